@@ -1,0 +1,73 @@
+package tmpl
+
+import (
+	"encoding/json"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// RenderURL fills an address. Values are percent-encoded, so none adds a segment or a parameter.
+func RenderURL(template string, v *Vars) string {
+	return Expand(template, v, func(_ string, value Value) string {
+		return strings.ReplaceAll(url.QueryEscape(value.Text), "+", "%20")
+	})
+}
+
+// RenderJSON fills a JSON document. Between quotes a value is escaped;
+// elsewhere it becomes one JSON value, null when it is missing.
+func RenderJSON(template string, v *Vars) string {
+	inString := false
+	return Expand(template, v, func(before string, value Value) string {
+		for i := 0; i < len(before); i++ {
+			switch before[i] {
+			case '\\':
+				i++
+			case '"':
+				inString = !inString
+			}
+		}
+		quoted, _ := json.Marshal(value.Text) // a string always encodes
+		switch {
+		case inString:
+			return string(quoted[1 : len(quoted)-1])
+		case !value.Found:
+			return "null"
+		case value.JSON != "":
+			return value.JSON
+		}
+		return string(quoted)
+	})
+}
+
+// Bind turns each variable of an SQL statement into the placeholder for the nth argument,
+// counted from 1, and returns the arguments. No value enters the statement's text.
+func Bind(template string, v *Vars, placeholder func(n int) string) (statement string, args []any) {
+	statement = Expand(template, v, func(_ string, value Value) string {
+		args = append(args, value.Native())
+		return placeholder(len(args))
+	})
+	return statement, args
+}
+
+// Native returns the value as nil, a bool, an int64, a float64 or a string.
+func (v Value) Native() any {
+	if v.Found && v.JSON == "" {
+		return v.Text
+	}
+	switch node := gjson.Parse(v.JSON); node.Type {
+	case gjson.Null:
+		return nil
+	case gjson.True, gjson.False:
+		return node.Bool()
+	case gjson.Number:
+		if n, err := strconv.ParseInt(node.Raw, 10, 64); err == nil {
+			return n
+		}
+		return node.Num
+	default:
+		return scalar(node)
+	}
+}
