@@ -1,0 +1,70 @@
+package schema
+
+import (
+	"entgo.io/ent"
+	"entgo.io/ent/dialect/entsql"
+	"entgo.io/ent/schema/field"
+	"entgo.io/ent/schema/index"
+)
+
+// Run is one tick of a schedule, or one start by hand or by an event.
+type Run struct{ ent.Schema }
+
+func (Run) Mixin() []ent.Mixin { return []ent.Mixin{Row{Prefix: "run"}} }
+
+func (Run) Fields() []ent.Field {
+	return []ent.Field{
+		field.String("schedule_id"),
+		field.Time("scheduled_at"),
+		field.String("slot").Default("").Comment("Empty for a tick, so that a tick has one run; otherwise the run's id."),
+		field.Enum("status").Values("PENDING", "RUNNING", "WAITING", "COMPLETED", "FAILED", "MISSED", "SKIPPED", "CANCELLED").Default("PENDING"),
+		field.Enum("origin").Values("TICK", "CATCH_UP", "MANUAL", "BACKFILL", "EVENT", "RESTART", "FOLLOW_UP", "TEST").Default("TICK"),
+		field.Enum("triggered_by").Values("SYSTEM", "USER", "AGENT", "EVENT").Default("SYSTEM"),
+		field.String("actor_id").Default(""),
+		field.String("actor_name").Default("").Comment("The user, agent or event that started it."),
+		field.Int("schedule_version").Default(0),
+
+		optionalTime("due_at"),
+		optionalTime("started_at"),
+		optionalTime("finished_at"),
+		field.Int("attempts").Default(0),
+		field.Int("retries").Default(0),
+		field.Int("epoch").Default(0).Comment("Raised by each claim; every write of an attempt must name it."),
+		optionalTime("lease_until"),
+		field.Int64("job_id").Default(0),
+		field.Bool("resuming").Default(false).Comment("The next claim continues the last attempt."),
+		field.Bool("woken").Default(false).Comment("Wake came while the attempt still held its lease."),
+
+		field.String("reason_code").Default(""),
+		text("reason_message"),
+		field.Int("missed_count").Default(0),
+		optionalTime("missed_until"),
+		jsonField("failed_attempts"),
+
+		field.Int("input_tokens").Default(0),
+		field.Int("output_tokens").Default(0),
+		field.Float("cost").Default(0),
+		field.String("conversation_id").Default(""),
+		field.Bool("private").Default(false),
+		jsonField("meta"),
+		field.Strings("event_chain").Optional().Comment("The schedules whose runs led to this one."),
+
+		jsonField("event"),
+		text("prompt"),
+		jsonField("data"),
+		field.Text("result").Optional().Nillable(),
+	}
+}
+
+func (Run) Edges() []ent.Edge { return []ent.Edge{parent("schedule", Schedule.Type, cascade)} }
+
+// Indexes: a run is live until finished_at is set, and can be claimed from due_at on.
+func (Run) Indexes() []ent.Index {
+	return []ent.Index{
+		index.Fields("schedule_id", "scheduled_at", "slot").Unique().StorageKey("run_tick"),
+		index.Fields("schedule_id", "scheduled_at").StorageKey("run_live").Annotations(entsql.IndexWhere("finished_at IS NULL")),
+		index.Fields("scheduled_at", "id"),
+		index.Fields("status", "scheduled_at"),
+		index.Fields("finished_at", "schedule_id").StorageKey("run_failed").Annotations(entsql.IndexWhere("status = 'FAILED'")),
+	}
+}

@@ -1,0 +1,30 @@
+// Package id makes the ids of rows: a prefix that names the type, then a UUIDv7 in base 32.
+// They are unique across types, safe in a URL, and sort in the order they were made.
+package id
+
+import (
+	"encoding/base32"
+	"strings"
+
+	"github.com/google/uuid"
+)
+
+var encoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
+
+// New returns a fresh id, such as sch_06fq8y7w3hr4d9k2m5n0p1t6vc.
+func New(prefix string) string {
+	u := uuid.Must(uuid.NewV7())
+	return prefix + "_" + encoding.EncodeToString(u[:])
+}
+
+// Prefix returns the part of an id that names its type.
+func Prefix(id string) string {
+	prefix, _, _ := strings.Cut(id, "_")
+	return prefix
+}
+
+// Derive returns the id, under another prefix, of the one row that belongs to the given one.
+func Derive(prefix, from string) string {
+	_, rest, _ := strings.Cut(from, "_")
+	return prefix + "_" + rest
+}
