@@ -130,7 +130,7 @@ func (b businessDays) first(from int64) (int64, bool) {
 func (b businessDays) inMonth(start time.Time) (int64, bool) {
 	open := make([]int64, 0, maxBusinessDays)
 	for date, end := start.UnixMilli(), start.AddDate(0, 1, 0).UnixMilli(); date < end; date += day {
-		if weekday := utc(date).Weekday(); weekday != time.Saturday && weekday != time.Sunday && !b.calendar.closed(date) {
+		if !isWeekend(date) && !b.calendar.closed(date) {
 			open = append(open, date)
 		}
 	}
@@ -145,3 +145,5 @@ func (b businessDays) inMonth(start time.Time) (int64, bool) {
 }
 
 func (b businessDays) count(from, to int64) int { return countByWalking(b, from, to) }
+
+func isWeekend(date int64) bool { return weekend.has(int(utc(date).Weekday())) }

@@ -141,9 +141,9 @@ func (e *expression) first(from int64) (int64, bool) {
 func (e *expression) count(from, to int64) int {
 	n := 0
 	for tick, ok := e.first(from); ok && tick < to; {
-		midnight := floorTo(tick, day)
-		n += e.timesBefore(min(to-midnight, day)) - e.timesBefore(tick-midnight)
-		tick, ok = e.first(midnight + day)
+		date := floorTo(tick, day)
+		n += e.timesBefore(min(to-date, day)) - e.timesBefore(tick-date)
+		tick, ok = e.first(date + day)
 	}
 	return n
 }

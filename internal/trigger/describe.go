@@ -28,7 +28,7 @@ func (t *Trigger) Describe(language string) string {
 		timeOfDay, _ := parseTimeOfDay(t.spec.TimeOfDay)
 		text = fmt.Sprintf(w.daysAt, fmt.Sprintf(w.ofEveryMonth, w.businessDay(t.spec.Nth)), clock(timeOfDay))
 	case Event:
-		return fmt.Sprintf(w.event, t.spec.Event)
+		return w.onEvent(t.spec.Event)
 	}
 	parts := []string{text}
 	if local {
@@ -76,6 +76,19 @@ func (w *words) every(d time.Duration) string {
 		return w.everyUnit[unit]
 	}
 	return fmt.Sprintf(w.everyN, w.duration(d))
+}
+
+func (w *words) onEvent(name string) string {
+	base, scheduleID, _ := strings.Cut(name, ":")
+	phrases, builtIn := map[string][2]string{RunCompleted: w.afterCompleted, RunFailed: w.afterFailed}[base]
+	switch {
+	case !builtIn:
+		return fmt.Sprintf(w.event, name)
+	case scheduleID == "":
+		return phrases[0]
+	default:
+		return phrases[1]
+	}
 }
 
 func (w *words) zone(name string) string {

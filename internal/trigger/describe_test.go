@@ -66,6 +66,7 @@ func TestDescribeInEachLanguage(t *testing.T) {
 			Spec{Kind: Once, At: at("2027-03-01T08:00:00Z")},
 			"Once, on 1 March 2027 at 08:00, UTC", "Einmalig am 01.03.2027 um 08:00, UTC", "2027년 3월 1일 08:00에 한 번, UTC",
 		},
+		{Spec{Kind: Event, Event: "run.failed:sch_1"}, "When the schedule it follows fails", "Wenn der vorangehende Zeitplan fehlschlägt", "선행 일정이 실패하면"},
 		{Spec{Kind: Event, Event: "order.paid"}, "On the event order.paid", "Beim Ereignis order.paid", "order.paid 이벤트 발생 시"},
 	} {
 		trigger := compile(t, c.spec, Bounds{MinInterval: 5 * time.Second})

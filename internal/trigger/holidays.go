@@ -58,17 +58,18 @@ import (
 )
 
 // holidays lists the public holidays of a whole country, by its ISO 3166-1 code.
-var holidays = map[string][]*cal.Holiday{
-	"AR": ar.Holidays, "AT": austria.Holidays, "BE": be.Holidays, "BG": bg.Holidays, "BJ": bj.Holidays, "BR": br.Holidays,
-	"CA": ca.Holidays, "CH": ch.Holidays, "CY": cy.Holidays, "CZ": cz.Holidays, "DE": de.Holidays, "DK": dk.Holidays,
-	"EE": ee.Holidays, "ES": es.Holidays, "FI": fi.Holidays, "FR": fr.Holidays, "GB": gb.Holidays, "GR": gr.Holidays,
-	"HR": hr.Holidays, "HU": hu.Holidays, "IE": ie.Holidays, "IS": is.Holidays, "IT": it.Holidays, "JP": jp.Holidays,
-	"KE": ke.Holidays, "LT": lt.Holidays, "LU": lu.Holidays, "LV": lv.Holidays, "MT": mt.Holidays, "MW": mw.Holidays,
-	"MX": mx.Holidays, "NC": nc.Holidays, "NL": nl.Holidays, "NO": no.Holidays, "NZ": nz.Holidays, "PL": pl.Holidays,
-	"PT": pt.Holidays, "RO": ro.Holidays, "RS": rs.Holidays, "RU": ru.Holidays, "SE": se.Holidays, "SI": si.Holidays,
-	"SK": sk.Holidays, "TH": th.Holidays, "UA": ua.Holidays, "US": us.Holidays, "ZA": za.Holidays,
+var holidays = map[string]func(year int) []int64{
+	"AR": byRule(ar.Holidays), "AT": byRule(austria.Holidays), "BE": byRule(be.Holidays), "BG": byRule(bg.Holidays), "BJ": byRule(bj.Holidays), "BR": byRule(br.Holidays),
+	"CA": byRule(ca.Holidays), "CH": byRule(ch.Holidays), "CY": byRule(cy.Holidays), "CZ": byRule(cz.Holidays), "DE": byRule(de.Holidays), "DK": byRule(dk.Holidays),
+	"EE": byRule(ee.Holidays), "ES": byRule(es.Holidays), "FI": byRule(fi.Holidays), "FR": byRule(fr.Holidays), "GB": byRule(gb.Holidays), "GR": byRule(gr.Holidays),
+	"HR": byRule(hr.Holidays), "HU": byRule(hu.Holidays), "IE": byRule(ie.Holidays), "IS": byRule(is.Holidays), "IT": byRule(it.Holidays), "JP": byRule(jp.Holidays),
+	"KE": byRule(ke.Holidays), "LT": byRule(lt.Holidays), "LU": byRule(lu.Holidays), "LV": byRule(lv.Holidays), "MT": byRule(mt.Holidays), "MW": byRule(mw.Holidays),
+	"MX": byRule(mx.Holidays), "NC": byRule(nc.Holidays), "NL": byRule(nl.Holidays), "NO": byRule(no.Holidays), "NZ": byRule(nz.Holidays), "PL": byRule(pl.Holidays),
+	"PT": byRule(pt.Holidays), "RO": byRule(ro.Holidays), "RS": byRule(rs.Holidays), "RU": byRule(ru.Holidays), "SE": byRule(se.Holidays), "SI": byRule(si.Holidays),
+	"SK": byRule(sk.Holidays), "TH": byRule(th.Holidays), "UA": byRule(ua.Holidays), "US": byRule(us.Holidays), "ZA": byRule(za.Holidays),
 	// The library lists Australia by state; these are the days that all states keep.
-	"AU": {au.NewYear, au.AustraliaDay, au.GoodFriday, au.EasterMonday, au.AnzacDay, au.ChristmasDay, au.BoxingDay},
+	"AU": byRule([]*cal.Holiday{au.NewYear, au.AustraliaDay, au.GoodFriday, au.EasterMonday, au.AnzacDay, au.ChristmasDay, au.BoxingDay}),
+	"KR": koreanHolidays,
 }
 
 // Countries returns the codes that Spec.HolidayCountry takes, in order.
@@ -90,27 +91,33 @@ func isHoliday(country string, date int64) bool {
 	key := countryYear{country, utc(date).Year()}
 	dates, ok := holidayDates.Get(key)
 	if !ok {
-		dates = holidaysAround(key)
+		dates = holidays[country](key.year)
 		holidayDates.Add(key, dates)
 	}
 	return slices.Contains(dates, date)
 }
 
-// holidaysAround takes in the years on both sides, since a day off can cross New Year.
-func holidaysAround(key countryYear) []int64 {
-	calculating.Lock()
-	defer calculating.Unlock()
-	cal.DefaultLoc = time.UTC // in the host's zone, a midnight may not exist
-	var dates []int64
-	for _, holiday := range holidays[key.country] {
-		for year := key.year - 1; year <= key.year+1; year++ {
-			actual, observed := holiday.Calc(year)
-			for _, date := range []time.Time{actual, observed} {
-				if y, m, d := date.Date(); y == key.year && !date.IsZero() {
-					dates = append(dates, time.Date(y, m, d, 0, 0, 0, 0, time.UTC).UnixMilli())
+func byRule(rules []*cal.Holiday) func(year int) []int64 {
+	return func(year int) []int64 {
+		calculating.Lock()
+		defer calculating.Unlock()
+		cal.DefaultLoc = time.UTC // in the host's zone, a midnight may not exist
+		var dates []int64
+		for _, rule := range rules {
+			// A day off can cross New Year.
+			for near := year - 1; near <= year+1; near++ {
+				actual, observed := rule.Calc(near)
+				for _, date := range []time.Time{actual, observed} {
+					if y, m, d := date.Date(); y == year && !date.IsZero() {
+						dates = append(dates, midnight(y, m, d))
+					}
 				}
 			}
 		}
+		return dates
 	}
-	return dates
+}
+
+func midnight(year int, month time.Month, day int) int64 {
+	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC).UnixMilli()
 }

@@ -29,6 +29,12 @@ const (
 	AnchorActivation = "ACTIVATION"
 )
 
+// Belfry's own events. Followed by a colon and a schedule's id, each is of that schedule alone.
+const (
+	RunCompleted = "run.completed"
+	RunFailed    = "run.failed"
+)
+
 // MaxJitter is the longest delay that Spec.Jitter may ask for.
 const MaxJitter = 24 * time.Hour
 

@@ -36,7 +36,9 @@ type words struct {
 
 	date        func(time.Time) string
 	once, event string
-	cityTime    string
+	// afterCompleted and afterFailed speak of any schedule, then of one.
+	afterCompleted, afterFailed [2]string
+	cityTime                    string
 	// cities holds the names that differ from the zone's own.
 	cities map[string]string
 
@@ -105,6 +107,8 @@ var english = words{
 
 	date: func(t time.Time) string { return t.Format("2 January 2006") },
 	once: "once, on %s at %s", event: "On the event %s", cityTime: "%s time",
+	afterCompleted: [2]string{"When a run of any schedule completes", "When the schedule it follows completes"},
+	afterFailed:    [2]string{"When a run of any schedule fails", "When the schedule it follows fails"},
 
 	exceptHolidays: "except on public holidays (%s)", withHolidays: "allowing for public holidays (%s)",
 	exceptDates: plural{"except on %d date", "except on %d dates"},
@@ -160,6 +164,8 @@ var german = words{
 
 	date: func(t time.Time) string { return t.Format("02.01.2006") },
 	once: "einmalig am %s um %s", event: "Beim Ereignis %s", cityTime: "Ortszeit %s",
+	afterCompleted: [2]string{"Wenn ein beliebiger Zeitplan erfolgreich war", "Wenn der vorangehende Zeitplan erfolgreich war"},
+	afterFailed:    [2]string{"Wenn ein beliebiger Zeitplan fehlschlägt", "Wenn der vorangehende Zeitplan fehlschlägt"},
 	cities: map[string]string{
 		"Vienna": "Wien", "Zurich": "Zürich", "Brussels": "Brüssel", "Rome": "Rom", "Prague": "Prag",
 		"Warsaw": "Warschau", "Copenhagen": "Kopenhagen", "Lisbon": "Lissabon", "Tokyo": "Tokio", "Singapore": "Singapur",
@@ -209,6 +215,8 @@ var korean = words{
 
 	date: func(t time.Time) string { return t.Format("2006년 1월 2일") },
 	once: "%s %s에 한 번", event: "%s 이벤트 발생 시", cityTime: "%s 시간",
+	afterCompleted: [2]string{"다른 일정의 실행이 완료될 때마다", "선행 일정이 완료되면"},
+	afterFailed:    [2]string{"다른 일정의 실행이 실패할 때마다", "선행 일정이 실패하면"},
 	cities: map[string]string{
 		"Seoul": "서울", "Tokyo": "도쿄", "Shanghai": "상하이", "Singapore": "싱가포르", "Sydney": "시드니", "Berlin": "베를린",
 		"London": "런던", "Paris": "파리", "New York": "뉴욕", "Chicago": "시카고", "Los Angeles": "로스앤젤레스",
