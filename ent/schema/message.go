@@ -28,4 +28,6 @@ func (Message) Edges() []ent.Edge {
 	return []ent.Edge{parent("conversation", Conversation.Type, cascade)}
 }
 
-func (Message) Indexes() []ent.Index { return []ent.Index{index.Fields("conversation_id", "id")} }
+func (Message) Indexes() []ent.Index {
+	return []ent.Index{index.Fields("conversation_id", "id"), index.Fields("run_id")}
+}
