@@ -1,0 +1,133 @@
+package plan
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"html"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"belfry/internal/apperr"
+	"belfry/internal/netguard"
+	"belfry/internal/tmpl"
+)
+
+var (
+	methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
+	// wholeVariable is an address that an earlier step supplies whole.
+	wholeVariable = regexp.MustCompile(`^\{\{[^{}]+\}\}$`)
+	originPart    = regexp.MustCompile(`^[^/]*//[^/?#]*`)
+)
+
+// Origin is the step's scheme and host, or empty when the address comes from a variable.
+func (h *HTTP) Origin() string {
+	return strings.ToLower(originPart.FindString(strings.TrimSpace(h.URL)))
+}
+
+func (r *reader) http(h *HTTP) {
+	if !slices.Contains(methods, strings.ToUpper(h.Method)) {
+		r.check(apperr.Invalid("method", "must be one of %s", strings.Join(methods, ", ")))
+	}
+	r.text("url", h.URL)
+	if strings.Contains(h.Origin(), "{{") {
+		r.check(apperr.Invalid("url", "a variable can stand in the path or the query, or be the whole address, but not in the host"))
+	} else if !wholeVariable.MatchString(strings.TrimSpace(h.URL)) {
+		_, err := netguard.CheckURL("url", tmpl.RenderURL(h.URL, &tmpl.Vars{}))
+		r.check(err)
+	}
+	if len(h.Headers) > maxPairs {
+		r.check(apperr.Limit("headers", "has %d entries; the limit is %d", len(h.Headers), maxPairs))
+		return
+	}
+	for i, header := range h.Headers {
+		r.header(fmt.Sprintf("headers.%d.", i), header, h)
+		if slices.ContainsFunc(h.Headers[:i], func(other Header) bool { return strings.EqualFold(other.Name, header.Name) }) {
+			r.check(apperr.Invalid(fmt.Sprintf("headers.%d.name", i), "%s is given twice", header.Name))
+		}
+	}
+	r.template("body", h.Body)
+	if h.Body != "" && h.sendsJSON() && !json.Valid([]byte(tmpl.RenderJSON(h.Body, &tmpl.Vars{}))) {
+		r.check(apperr.Invalid("body", "is not valid JSON; to send something else, add a Content-Type header"))
+	}
+}
+
+func (r *reader) header(field string, header Header, h *HTTP) {
+	if !httpguts.ValidHeaderFieldName(header.Name) {
+		r.check(apperr.Invalid(field+"name", "is not a valid header name"))
+	}
+	if !httpguts.ValidHeaderFieldValue(header.Value) {
+		r.check(apperr.Invalid(field+"value", "must be a single line"))
+	}
+	switch {
+	case !header.Secret:
+		r.template(field+"value", header.Value)
+	case h.Origin() == "":
+		r.check(apperr.Invalid(field+"secret", "a secret header needs an address with a fixed host"))
+	default:
+		r.check(apperr.Text(field+"value", header.Value, maxTemplate))
+	}
+}
+
+func (h *HTTP) contentType() string {
+	for _, header := range h.Headers {
+		if strings.EqualFold(header.Name, "Content-Type") {
+			return strings.ToLower(header.Value)
+		}
+	}
+	return "application/json"
+}
+
+func (h *HTTP) sendsJSON() bool { return strings.Contains(h.contentType(), "json") }
+
+// Request fills the step's templates, each value escaped for where it stands.
+// secret gives the value of a secret header by its name.
+func (h *HTTP) Request(ctx context.Context, vars *tmpl.Vars, secret func(name string) string) (*http.Request, error) {
+	address := strings.TrimSpace(h.URL)
+	if wholeVariable.MatchString(address) {
+		address = tmpl.Render(address, vars)
+	} else {
+		address = tmpl.RenderURL(address, vars)
+	}
+	u, err := netguard.CheckURL("url", address)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, strings.ToUpper(h.Method), u.String(), strings.NewReader(h.body(vars)))
+	if err != nil {
+		return nil, apperr.Invalid("url", "is not a valid address")
+	}
+	if h.Body != "" {
+		request.Header.Set("Content-Type", h.contentType())
+	}
+	for _, header := range h.Headers {
+		value := tmpl.Render(header.Value, vars)
+		if header.Secret {
+			if value = secret(header.Name); value == "" {
+				return nil, apperr.Invalid("headers", "the secret value of %s is no longer stored", header.Name)
+			}
+		}
+		if !httpguts.ValidHeaderFieldValue(value) {
+			return nil, apperr.Invalid("headers", "the value for %s has a line break or a control character", header.Name)
+		}
+		request.Header.Set(header.Name, value)
+	}
+	return request, nil
+}
+
+func (h *HTTP) body(vars *tmpl.Vars) string {
+	switch kind := h.contentType(); {
+	case h.sendsJSON():
+		return tmpl.RenderJSON(h.Body, vars)
+	case strings.Contains(kind, "x-www-form-urlencoded"):
+		return tmpl.RenderURL(h.Body, vars)
+	case strings.Contains(kind, "xml"), strings.Contains(kind, "html"):
+		return tmpl.Expand(h.Body, vars, func(_ string, value tmpl.Value) string { return html.EscapeString(value.Text) })
+	default:
+		return tmpl.Render(h.Body, vars)
+	}
+}

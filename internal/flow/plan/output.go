@@ -1,0 +1,116 @@
+package plan
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"belfry/internal/apperr"
+	"belfry/internal/tmpl"
+)
+
+// Result is what a flow that ran to its end gives.
+type Result struct {
+	Text string
+	// Data is the last step's output, when that is an object or a list.
+	Data json.RawMessage
+	// NothingToReport is true when every step at the end of the graph was skipped.
+	NothingToReport bool
+}
+
+func (p *Plan) conclude(e *execution, top []*Node, outcomes map[string]outcome) (Result, error) {
+	var last *Node
+	var keys []string
+	for _, n := range top {
+		keys = append(keys, n.Key)
+		followed := slices.ContainsFunc(top, func(other *Node) bool { return slices.Contains(other.waits, n) })
+		if !followed && !outcomes[n.Key].skipped {
+			last = n
+		}
+	}
+	if last == nil {
+		return Result{NothingToReport: true}, nil
+	}
+	output := outcomes[last.Key].output
+	result := Result{Text: Readable(last.Action.Kind(), output)}
+	if gjson.ParseBytes(output).Type == gjson.JSON {
+		result.Data = output
+	}
+	if p.result != "" {
+		vars := e.variables(keys, scope{outer: outcomes})
+		if err := missing(p.resultReads, vars, outcomes); err != nil {
+			return Result{}, apperr.Under("result", err)
+		}
+		result = Result{Text: tmpl.Expand(p.result, vars, func(_ string, value tmpl.Value) string {
+			if value.JSON == "" {
+				return value.Text
+			}
+			return Readable("", json.RawMessage(value.JSON))
+		})}
+	}
+	if strings.TrimSpace(result.Text) == "" {
+		return Result{}, apperr.Invalid("result", "is empty")
+	}
+	return result, nil
+}
+
+// Readable gives a step's output as Markdown: text as it is, rows as a table.
+func Readable(kind string, output json.RawMessage) string {
+	value := gjson.ParseBytes(output)
+	if kind == "sql" {
+		if value = value.Get("rows"); !value.Get("0").Exists() {
+			return "No rows."
+		}
+	}
+	switch {
+	case value.Type != gjson.JSON:
+		return value.String()
+	case value.Raw == "[]":
+		return "No items."
+	}
+	return tmpl.Render("{{result}}", &tmpl.Vars{Data: json.RawMessage(value.Raw)})
+}
+
+// Encode makes a step's output from a value that JSON can hold. It leaves <, > and & alone, since prompts show them.
+func Encode(value any) json.RawMessage {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(value) != nil {
+		return json.RawMessage("null")
+	}
+	return bytes.TrimSpace(out.Bytes())
+}
+
+// Parse makes a step's output from text: a JSON object or list as such, so that later steps can read its fields.
+func Parse(text string) json.RawMessage {
+	text = strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD"))
+	if json.Valid([]byte(text)) && gjson.Parse(text).Type == gjson.JSON {
+		return json.RawMessage(text)
+	}
+	return Encode(text)
+}
+
+// Table is the output of an SQL step. Each row is an object whose keys keep the order of the columns.
+func Table(columns []string, rows [][]any) (json.RawMessage, error) {
+	for i, name := range columns {
+		if slices.Contains(columns[:i], name) {
+			return nil, apperr.Invalid("", "two columns are called %s; name them apart with AS", name)
+		}
+	}
+	objects := make([]json.RawMessage, len(rows))
+	for i, row := range rows {
+		object := []byte{'{'}
+		for j, cell := range row {
+			if j > 0 {
+				object = append(object, ',')
+			}
+			object = append(append(append(object, Encode(columns[j])...), ':'), Encode(cell)...)
+		}
+		objects[i] = append(object, '}')
+	}
+	return Encode(map[string]any{"rows": objects, "columns": columns, "count": len(rows)}), nil
+}
