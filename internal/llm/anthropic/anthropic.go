@@ -121,7 +121,7 @@ func params(req llm.Request) sdk.MessageNewParams {
 			p.Messages = append(p.Messages, sdk.NewAssistantMessage(blocks(m)...))
 		case i > 0 && req.Messages[i-1].Role == llm.RoleTool:
 			// The results of one turn's calls share one message.
-			last := &p.Messages[len(p.Messages)-1]
+			last := p.Messages[len(p.Messages)-1].OfUser
 			last.Content = append(last.Content, blocks(m)...)
 		default:
 			p.Messages = append(p.Messages, sdk.NewUserMessage(blocks(m)...))
