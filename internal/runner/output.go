@@ -1,0 +1,126 @@
+package runner
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+
+	"belfry/internal/runner/wire"
+)
+
+// transcript is a script's output as numbered pieces. Writes gather in one open piece for each
+// stream, so the number of pieces follows time and size, not the number of writes.
+type transcript struct {
+	mu     sync.Mutex
+	pieces []wire.Output
+	open   []openPiece
+}
+
+type openPiece struct {
+	stderr bool
+	text   []byte
+}
+
+func (t *transcript) add(stderr bool, text []byte) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	i := slices.IndexFunc(t.open, func(p openPiece) bool { return p.stderr == stderr })
+	if i < 0 {
+		i, t.open = len(t.open), append(t.open, openPiece{stderr: stderr})
+	}
+	t.open[i].text = append(t.open[i].text, text...)
+}
+
+// since closes the open pieces, and returns all from the given number on.
+func (t *transcript) since(seq int) []wire.Output {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, p := range t.open {
+		for len(p.text) > 0 {
+			head := wholeRunes(p.text, wire.MaxPart)
+			t.pieces = append(t.pieces, wire.Output{Seq: len(t.pieces), Stderr: p.stderr, Text: string(head)})
+			p.text = p.text[len(head):]
+		}
+	}
+	t.open = nil
+	return t.pieces[min(seq, len(t.pieces)):]
+}
+
+// wholeRunes returns the longest start of text, up to limit bytes, that splits no character.
+func wholeRunes(text []byte, limit int) []byte {
+	if len(text) <= limit {
+		return text
+	}
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit]
+}
+
+// stream takes the bytes of one pipe through masking, repair as UTF-8 and the limit, in that order:
+// a secret that straddles the limit must not show its first half.
+type stream struct {
+	masker *masker
+	text   io.WriteCloser
+	to     *transcript
+	stderr bool
+	limit  int
+	kept   int
+	cut    bool
+}
+
+func newStream(to *transcript, stderr bool, limit int, secrets []string) *stream {
+	s := &stream{masker: newMasker(secrets), to: to, stderr: stderr, limit: limit}
+	// Map hands invalid bytes over as RuneError. NUL joins them because PostgreSQL cannot store it.
+	s.text = transform.NewWriter(writerFunc(s.keep), runes.Map(func(r rune) rune {
+		if r == 0 {
+			return utf8.RuneError
+		}
+		return r
+	}))
+	return s
+}
+
+// Write goes on taking bytes past the limit, so that the script is never blocked.
+func (s *stream) Write(p []byte) (int, error) {
+	if !s.cut {
+		_, _ = s.text.Write(s.masker.feed(p)) // keep does not fail
+	}
+	return len(p), nil
+}
+
+func (s *stream) keep(text []byte) {
+	if s.cut {
+		return
+	}
+	head := wholeRunes(text, s.limit-s.kept)
+	s.to.add(s.stderr, head)
+	s.kept += len(head)
+	s.cut = len(head) < len(text)
+}
+
+// close writes what was held back, and returns a note if the stream was cut.
+func (s *stream) close() []string {
+	_, _ = s.text.Write(s.masker.flush())
+	_ = s.text.Close()
+	if !s.cut {
+		return nil
+	}
+	name := "Standard output"
+	if s.stderr {
+		name = "Standard error"
+	}
+	return []string{fmt.Sprintf("%s was cut at its limit of %d MiB.", name, s.limit>>20)}
+}
+
+type writerFunc func([]byte)
+
+func (f writerFunc) Write(p []byte) (int, error) {
+	f(p)
+	return len(p), nil
+}
