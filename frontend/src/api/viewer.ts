@@ -1,0 +1,19 @@
+import { createContext, use } from "react";
+import { graphql, type ResultOf } from "./graphql";
+
+export const ViewerQuery = graphql(`
+  query Viewer {
+    viewer { id name email admin }
+  }
+`);
+
+export type Viewer = NonNullable<ResultOf<typeof ViewerQuery>["viewer"]>;
+
+export const ViewerContext = createContext<Viewer | null>(null);
+
+/** The signed-in user. Only for components under the `_app` route. */
+export function useViewer(): Viewer {
+  const viewer = use(ViewerContext);
+  if (!viewer) throw new Error("useViewer is used outside the signed-in app");
+  return viewer;
+}

@@ -1,0 +1,44 @@
+import { MantineProvider } from "@mantine/core";
+import { DatesProvider } from "@mantine/dates";
+import { Notifications } from "@mantine/notifications";
+import { createRouter, RouterProvider } from "@tanstack/react-router";
+import "dayjs/locale/de";
+import "dayjs/locale/ko";
+import { useTranslation } from "react-i18next";
+import { Provider } from "urql";
+import { client } from "@/api/client";
+import { routeTree } from "@/routeTree.gen";
+import { ConfirmDialog } from "@/ui/ConfirmDialog";
+import { Loading } from "@/ui/QueryState";
+import { Crashed, NotFound } from "./Fallbacks";
+import { cssVariables, theme } from "./theme";
+
+const router = createRouter({
+  routeTree,
+  defaultPreload: "intent",
+  defaultPendingComponent: () => <Loading />,
+  defaultErrorComponent: Crashed,
+  defaultNotFoundComponent: NotFound,
+  scrollRestoration: true,
+});
+
+declare module "@tanstack/react-router" {
+  interface Register {
+    router: typeof router;
+  }
+}
+
+export function App() {
+  const { i18n } = useTranslation();
+  return (
+    <MantineProvider theme={theme} cssVariablesResolver={cssVariables} defaultColorScheme="auto">
+      <DatesProvider settings={{ locale: i18n.language, firstDayOfWeek: i18n.language === "ko" ? 0 : 1 }}>
+        <Provider value={client}>
+          <RouterProvider router={router} />
+          <ConfirmDialog />
+          <Notifications limit={3} />
+        </Provider>
+      </DatesProvider>
+    </MantineProvider>
+  );
+}

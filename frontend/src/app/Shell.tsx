@@ -1,0 +1,77 @@
+import { AppShell, Burger, Group, Kbd, Text, UnstyledButton } from "@mantine/core";
+import { useHotkeys } from "@mantine/hooks";
+import { IconSearch } from "@tabler/icons-react";
+import { Outlet } from "@tanstack/react-router";
+import { lazy, Suspense, useState } from "react";
+import { useTranslation } from "react-i18next";
+import { Slotted, slot } from "@/slots";
+import { Preferences } from "@/ui/Preferences";
+import { Loading } from "@/ui/QueryState";
+import { Navigation } from "./Navigation";
+import { OfflineNotice } from "./OfflineNotice";
+import classes from "./Shell.module.css";
+
+const CommandPalette = lazy(() => import("./CommandPalette"));
+
+export function Shell() {
+  const { t } = useTranslation();
+  const [menuOpen, setMenuOpen] = useState(false);
+  const [paletteOpen, setPaletteOpen] = useState(false);
+  useHotkeys([["mod+K", () => setPaletteOpen((open) => !open)]], []);
+
+  return (
+    <AppShell
+      header={{ height: 52 }}
+      navbar={{ width: 232, breakpoint: "md", collapsed: { mobile: !menuOpen } }}
+      layout="alt"
+      padding={{ base: "sm", sm: "lg" }}
+    >
+      <a href="#main" className={classes.skip}>
+        {t("shell.skip")}
+      </a>
+      <AppShell.Navbar
+        className={classes.navbar}
+        data-open={menuOpen || undefined}
+        aria-label={t("shell.navigation")}
+        withBorder={false}
+      >
+        <Navigation onLeave={() => setMenuOpen(false)} />
+      </AppShell.Navbar>
+      <AppShell.Header>
+        <Group h="100%" px={{ base: "sm", sm: "lg" }} gap="xs" wrap="nowrap">
+          <Burger
+            opened={menuOpen}
+            onClick={() => setMenuOpen(true)}
+            hiddenFrom="md"
+            size="sm"
+            aria-label={t("shell.menu")}
+          />
+          <UnstyledButton
+            className={classes.search}
+            onClick={() => setPaletteOpen(true)}
+            aria-keyshortcuts="Control+K Meta+K"
+          >
+            <IconSearch size={16} aria-hidden />
+            <Text span size="sm" truncate flex={1}>
+              {t("palette.open")}
+            </Text>
+            <Kbd size="xs" visibleFrom="sm" aria-hidden>
+              {navigator.userAgent.includes("Mac") ? "⌘ K" : "Ctrl K"}
+            </Kbd>
+          </UnstyledButton>
+          <Group gap={6} ml="auto" wrap="nowrap">
+            <Preferences />
+            <Slotted entries={slot("header")} props={{}} />
+          </Group>
+        </Group>
+      </AppShell.Header>
+      <AppShell.Main id="main" tabIndex={-1} style={{ outline: "none" }}>
+        <OfflineNotice />
+        <Suspense fallback={<Loading />}>
+          <Outlet />
+        </Suspense>
+      </AppShell.Main>
+      <Suspense>{paletteOpen && <CommandPalette onClose={() => setPaletteOpen(false)} />}</Suspense>
+    </AppShell>
+  );
+}

@@ -1,0 +1,7 @@
+import { useTranslation } from "react-i18next";
+import { Page } from "@/ui/Page";
+
+export function RunPage() {
+  const { t } = useTranslation("slots");
+  return <Page title={t("scheduler.schedules")} />;
+}

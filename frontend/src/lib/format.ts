@@ -1,0 +1,99 @@
+import i18next from "i18next";
+
+type Instant = string | number | Date;
+
+export const second = 1000;
+export const minute = 60 * second;
+export const hour = 60 * minute;
+export const day = 24 * hour;
+
+/** The app's language, in the browser's regional form of it if there is one: en-GB keeps its 24-hour clock. */
+export function locale(): string {
+  const language = i18next.language ?? "en";
+  return (
+    globalThis.navigator?.languages?.find((tag) => tag.startsWith(`${language}-`) && !tag.includes("@")) ?? language
+  );
+}
+
+export function browserTimeZone(): string {
+  return Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
+
+// Making a formatter costs far more than using one, and a list uses hundreds.
+const dateFormats = new Map<string, Intl.DateTimeFormat>();
+
+/** Formats with any `Intl` options, in the app's language. */
+export function formatInstant(instant: Instant, options: Intl.DateTimeFormatOptions): string {
+  const key = locale() + JSON.stringify(options);
+  const format = dateFormats.get(key) ?? new Intl.DateTimeFormat(locale(), options);
+  dateFormats.set(key, format);
+  return format.format(new Date(instant));
+}
+
+export function formatDate(instant: Instant, timeZone?: string): string {
+  return formatInstant(instant, { dateStyle: "medium", timeZone });
+}
+
+export function formatDateTime(instant: Instant, timeZone?: string): string {
+  return formatInstant(instant, { dateStyle: "medium", timeStyle: "short", hourCycle: "h23", timeZone });
+}
+
+/** With seconds and the zone. */
+export function formatExact(instant: Instant, timeZone?: string): string {
+  return formatInstant(instant, { dateStyle: "medium", timeStyle: "long", hourCycle: "h23", timeZone });
+}
+
+const relativeUnits = [
+  ["year", 365 * day],
+  ["month", 30 * day],
+  ["day", day],
+  ["hour", hour],
+  ["minute", minute],
+] as const;
+
+/** "3 minutes ago", "in 2 days". */
+export function formatRelative(instant: Instant, now: number): string {
+  const distance = new Date(instant).getTime() - now;
+  const [unit, size] = relativeUnits.find(([, size]) => Math.abs(distance) >= size) ?? ["second", second];
+  // "Tomorrow" would be wrong for 30 hours from 23:00, so only "now" is spelled out.
+  const format = new Intl.RelativeTimeFormat(locale(), { numeric: unit === "second" ? "auto" : "always" });
+  return format.format(Math.round(distance / size), unit);
+}
+
+function formatUnit(value: number, unit: string) {
+  return formatNumber(value, { style: "unit", unit, unitDisplay: "short", maximumFractionDigits: 1 });
+}
+
+/** "340 ms", "2.5 sec", "3 min 20 sec": the two largest units. */
+export function formatDuration(milliseconds: number): string {
+  if (milliseconds < second) return formatUnit(Math.round(milliseconds), "millisecond");
+  if (milliseconds < minute) return formatUnit(milliseconds / second, "second");
+  const [large, largeSize, small, smallSize] =
+    milliseconds < hour
+      ? (["minute", minute, "second", second] as const)
+      : milliseconds < day
+        ? (["hour", hour, "minute", minute] as const)
+        : (["day", day, "hour", hour] as const);
+  const rest = Math.floor((milliseconds % largeSize) / smallSize);
+  const head = formatUnit(Math.floor(milliseconds / largeSize), large);
+  return rest ? `${head} ${formatUnit(rest, small)}` : head;
+}
+
+export function formatNumber(value: number, options?: Intl.NumberFormatOptions): string {
+  return value.toLocaleString(locale(), options);
+}
+
+/** Keeps the fractions of a cent that one model call costs. */
+export function formatMoney(amount: number, currency = "USD"): string {
+  return formatNumber(amount, { style: "currency", currency, maximumFractionDigits: Math.abs(amount) < 1 ? 4 : 2 });
+}
+
+export function formatBytes(bytes: number): string {
+  if (bytes < 1e3) return formatUnit(bytes, "byte");
+  return bytes < 1e6 ? formatUnit(bytes / 1e3, "kilobyte") : formatUnit(bytes / 1e6, "megabyte");
+}
+
+/** "a, b and c". */
+export function formatList(items: string[]): string {
+  return new Intl.ListFormat(locale()).format(items);
+}

@@ -1,0 +1,62 @@
+import i18next, { type BackendModule, type ResourceKey } from "i18next";
+import { initReactI18next } from "react-i18next";
+
+/** Each language under its own name. */
+export const languages = { en: "English", de: "Deutsch", ko: "한국어" };
+export type Language = keyof typeof languages;
+
+const storageKey = "belfry.language";
+const features = import.meta.glob<ResourceKey>("../locales/*/*.json", { import: "default" });
+const slotLabels = import.meta.glob<ResourceKey>("../locales/*/slots/*.json", { import: "default", eager: true });
+
+/** The `slots` namespace: the few labels that the shell needs of every area, each under its file's name. */
+function slotsIn(language: string) {
+  const folder = `../locales/${language}/slots/`;
+  return Object.fromEntries(
+    Object.entries(slotLabels)
+      .filter(([path]) => path.startsWith(folder))
+      .map(([path, labels]) => [path.slice(folder.length, -".json".length), labels]),
+  );
+}
+
+const backend: BackendModule = {
+  type: "backend",
+  init() {},
+  read(language, namespace, done) {
+    if (namespace === "slots") return done(null, slotsIn(language));
+    const load = features[`../locales/${language}/${namespace}.json`];
+    if (!load) return done(new Error(`no strings for ${language}/${namespace}`), false);
+    load().then(
+      (strings) => done(null, strings),
+      (error) => done(error, true),
+    );
+  },
+};
+
+function preferredLanguage() {
+  const wishes = [localStorage.getItem(storageKey), ...navigator.languages.map((tag) => tag.slice(0, 2))];
+  return wishes.find((wish) => wish && wish in languages) ?? "en";
+}
+
+export function chooseLanguage(language: Language) {
+  localStorage.setItem(storageKey, language);
+  void i18next.changeLanguage(language);
+}
+
+i18next.on("languageChanged", (language) => {
+  document.documentElement.lang = language;
+});
+
+void i18next
+  .use(backend)
+  .use(initReactI18next)
+  .init({
+    lng: preferredLanguage(),
+    // A test keeps every language complete, so none needs a second one loaded behind it.
+    fallbackLng: false,
+    ns: ["common", "slots"],
+    defaultNS: "common",
+    fallbackNS: "common",
+    // React escapes what it renders.
+    interpolation: { escapeValue: false },
+  });

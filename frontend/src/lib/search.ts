@@ -1,0 +1,14 @@
+// Readers for a route's `validateSearch`. Anyone can edit an address, so a value that makes no sense is dropped.
+
+/** The router parses `?q=2027` as a number; it is text all the same. */
+export function text(value: unknown): string | undefined {
+  return (typeof value === "string" && value !== "") || typeof value === "number" ? String(value) : undefined;
+}
+
+export function oneOf<const Option extends string>(value: unknown, options: readonly Option[]): Option | undefined {
+  return options.find((option) => option === value);
+}
+
+export function flag(value: unknown): true | undefined {
+  return value === true || undefined;
+}

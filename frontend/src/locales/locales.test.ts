@@ -1,0 +1,77 @@
+import { describe, expect, test } from "vitest";
+
+type Strings = { [key: string]: string | Strings };
+
+const files = import.meta.glob<Strings>("./*/**/*.json", { import: "default", eager: true });
+const sources = import.meta.glob<string>(["../**/*.{ts,tsx}", "!../**/*.{test,gen,d}.ts"], {
+  query: "?raw",
+  import: "default",
+  eager: true,
+});
+const pluralSuffix = /_(ordinal_)?(zero|one|two|few|many|other)$/;
+
+function flatten(strings: Strings, prefix: string): [string, string][] {
+  return Object.entries(strings).flatMap(([key, value]) =>
+    typeof value === "string" ? [[prefix + key, value] as [string, string]] : flatten(value, `${prefix}${key}.`),
+  );
+}
+
+/** Every string of a language by `namespace:key`. */
+function catalog(language: string) {
+  return new Map(
+    Object.entries(files).flatMap(([path, strings]) => {
+      const [, folder, ...rest] = path.replace(/\.json$/, "").split("/");
+      return folder === language ? flatten(strings, rest.length > 1 ? `${rest.join(":")}.` : `${rest}:`) : [];
+    }),
+  );
+}
+
+/** The placeholders of each key, over all its plural forms. A form may spell out its `count`. */
+function placeholders(language: string) {
+  const byKey: Record<string, string[]> = {};
+  for (const [key, text] of catalog(language)) {
+    const base = key.replace(pluralSuffix, "");
+    const names = [...text.matchAll(/{{\s*(\w+)/g)].map((match) => match[1] ?? "").filter((name) => name !== "count");
+    byKey[base] = [...new Set([...(byKey[base] ?? []), ...names])].sort();
+  }
+  return byKey;
+}
+
+describe.each(["en", "de", "ko"])("%s", (language) => {
+  const strings = catalog(language);
+
+  test.skipIf(language === "en")("has the keys and placeholders of English", () => {
+    expect(placeholders(language)).toEqual(placeholders("en"));
+  });
+
+  test("has no empty string, and every plural form that it needs", () => {
+    const forms = new Intl.PluralRules(language).resolvedOptions().pluralCategories;
+    const plurals = [...strings.keys()].filter((key) => pluralSuffix.test(key) && !key.includes("_ordinal_"));
+    const needed = plurals.flatMap((key) => forms.map((form) => key.replace(pluralSuffix, `_${form}`)));
+    expect([...strings.keys(), ...needed].filter((key) => !strings.get(key)?.trim())).toEqual([]);
+  });
+});
+
+test("every key written in the code exists", () => {
+  const known = Object.keys(placeholders("en"));
+  const missing: string[] = [];
+  for (const [path, source] of Object.entries(sources)) {
+    const named = [...source.matchAll(/useTranslation\(\[?([^)\]]*)/g)].flatMap(
+      (match) => match[1]?.match(/[\w-]+/g) ?? [],
+    );
+    const labels = path.startsWith("../slots/") ? [...source.matchAll(/\blabel: "([^"]+)"/g)] : [];
+    // A key with a computed end, such as `status.${status}`, must at least have that beginning.
+    for (const [, key = "", computed] of [...source.matchAll(/\bt\(\s*["`]([^"`$]+)(\$)?/g), ...labels]) {
+      const exists = known.some((entry) => {
+        const [namespace = "", name = ""] = entry.split(":");
+        // A file that is handed `t` names no namespace, so any may be meant.
+        const inReach = named.length === 0 || namespace === "common" || named.includes(namespace);
+        const candidate = key.includes(":") ? entry : inReach ? name : "";
+        return computed ? candidate.startsWith(key) : candidate === key;
+      });
+      if (!exists) missing.push(`${path}: ${key}`);
+    }
+  }
+  expect(Object.keys(sources).length).toBeGreaterThan(0);
+  expect(missing).toEqual([]);
+});

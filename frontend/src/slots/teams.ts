@@ -1,0 +1,3 @@
+import type { Slots } from "./types";
+
+export const teams: Slots = {};

@@ -1,0 +1,86 @@
+import { json } from "@codemirror/lang-json";
+import { python } from "@codemirror/lang-python";
+import { sql } from "@codemirror/lang-sql";
+import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
+import { powerShell } from "@codemirror/legacy-modes/mode/powershell";
+import { shell } from "@codemirror/legacy-modes/mode/shell";
+import { EditorView } from "@codemirror/view";
+import { tags } from "@lezer/highlight";
+import ReactCodeMirror from "@uiw/react-codemirror";
+import { useMemo } from "react";
+
+const languages = {
+  json,
+  sql,
+  python,
+  shell: () => StreamLanguage.define(shell),
+  powershell: () => StreamLanguage.define(powerShell),
+  text: () => [],
+};
+
+export interface CodeMirrorProps {
+  label: string;
+  language: keyof typeof languages;
+  value?: string;
+  onChange?(value: string): void;
+  placeholder?: string;
+  readOnly?: boolean;
+  minHeight?: number;
+}
+
+// The app's own colours, which follow its light and dark theme and keep their contrast.
+const color = (name: string) => `var(--mantine-color-${name})`;
+const look = [
+  EditorView.lineWrapping,
+  EditorView.theme({
+    "&": { fontSize: "13px" },
+    "&.cm-focused": { outline: "none" },
+    ".cm-scroller": { fontFamily: "var(--mantine-font-family-monospace)" },
+    ".cm-content": { caretColor: color("text") },
+    ".cm-gutters": { background: "var(--belfry-canvas)", color: color("dimmed"), border: "none" },
+    ".cm-placeholder": { color: color("placeholder") },
+    ".cm-tooltip": { background: color("body"), borderColor: color("default-border") },
+  }),
+  syntaxHighlighting(
+    HighlightStyle.define([
+      { tag: [tags.keyword, tags.propertyName], color: color("anchor") },
+      { tag: tags.string, color: color("green-text") },
+      { tag: [tags.number, tags.bool, tags.null, tags.atom], color: color("orange-text") },
+      {
+        tag: [tags.typeName, tags.definition(tags.variableName), tags.standard(tags.variableName)],
+        color: color("blue-text"),
+      },
+      { tag: tags.comment, color: color("dimmed"), fontStyle: "italic" },
+    ]),
+  ),
+];
+const setup = { foldGutter: false, highlightActiveLine: false, highlightActiveLineGutter: false, drawSelection: false };
+
+export default function CodeMirror({
+  label,
+  language,
+  value,
+  onChange,
+  placeholder,
+  readOnly,
+  minHeight,
+}: CodeMirrorProps) {
+  const extensions = useMemo(
+    () => [languages[language](), look, EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" })],
+    [language, label],
+  );
+  return (
+    <ReactCodeMirror
+      theme="none"
+      value={value}
+      onChange={(text) => onChange?.(text)}
+      placeholder={placeholder}
+      readOnly={readOnly}
+      minHeight={`${minHeight}px`}
+      maxHeight="60vh"
+      indentWithTab={false}
+      basicSetup={setup}
+      extensions={extensions}
+    />
+  );
+}

@@ -1,0 +1,48 @@
+import { NativeSelect, NumberInput } from "@mantine/core";
+import { type ReactNode, useState } from "react";
+import { useTranslation } from "react-i18next";
+import { day, hour, minute, second } from "@/lib/format";
+
+const units = { days: day, hours: hour, minutes: minute, seconds: second };
+
+interface DurationInputProps {
+  label: string;
+  description?: ReactNode;
+  placeholder?: string;
+  error?: ReactNode;
+  /** Milliseconds; null while empty. */
+  value?: number | null;
+  onChange(value: number | null): void;
+}
+
+/** A number with its unit. It opens in the largest unit that divides the value. */
+export function DurationInput({ value, onChange, ...input }: DurationInputProps) {
+  const { t } = useTranslation();
+  const [size, setSize] = useState(() =>
+    value ? (Object.values(units).find((unit) => value % unit === 0) ?? second) : minute,
+  );
+  return (
+    <NumberInput
+      {...input}
+      min={0}
+      value={value == null ? "" : value / size}
+      onChange={(amount) => onChange(amount === "" ? null : Math.round(Number(amount) * size))}
+      rightSectionWidth={108}
+      rightSectionPointerEvents="all"
+      rightSection={
+        <NativeSelect
+          aria-label={t("unitOf", { label: input.label })}
+          variant="unstyled"
+          w={100}
+          value={size}
+          data={Object.entries(units).map(([unit, value]) => ({ value: String(value), label: t(`unit.${unit}`) }))}
+          onChange={(event) => {
+            const next = Number(event.currentTarget.value);
+            setSize(next);
+            if (value != null) onChange(Math.round((value / size) * next));
+          }}
+        />
+      }
+    />
+  );
+}
