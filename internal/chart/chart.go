@@ -1,0 +1,96 @@
+// Package chart draws a table of values as a PNG image.
+package chart
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Kind is a way to draw a table.
+type Kind string
+
+// The kinds, named as the API names them.
+const (
+	Bar        Kind = "BAR"
+	GroupedBar Kind = "GROUPED_BAR"
+	Line       Kind = "LINE"
+	Pie        Kind = "PIE"
+	Scatter    Kind = "SCATTER"
+	Heatmap    Kind = "HEATMAP"
+	Histogram  Kind = "HISTOGRAM"
+)
+
+// Kinds lists every kind.
+var Kinds = []Kind{Bar, GroupedBar, Line, Pie, Scatter, Heatmap, Histogram}
+
+// Limits of one chart.
+const (
+	MaxRows    = 10_000
+	maxBars    = 400
+	maxSeries  = 10
+	maxHeatRow = 60
+)
+
+// Spec says what to draw. Columns are named without regard to case, and all may be left out.
+type Spec struct {
+	Kind  Kind
+	Title string
+	// X is the column of labels, or of numbers for a scatter plot. By default it is the first.
+	X string
+	// Y are the columns of values, one series each. By default they are the other columns of
+	// numbers. A pie and a histogram use the first alone.
+	Y []string
+	// Series is a column whose values split the first of Y into series, or into a heatmap's rows.
+	// By default a table of three columns, the second of them text, is split by that one.
+	Series string
+}
+
+// Render draws rows, whose cells are nil, numbers or text. Rows with the same label are added up.
+// The error says in words what is wrong with the data.
+func Render(spec Spec, columns []string, rows [][]any) ([]byte, error) {
+	if !slices.Contains(Kinds, spec.Kind) {
+		return nil, fmt.Errorf("%q is not a kind of chart; the kinds are %v", spec.Kind, Kinds)
+	}
+	t, err := newTable(spec, columns, rows)
+	if err != nil {
+		return nil, err
+	}
+	c, err := newCanvas(spec.Title)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.draw(spec.Kind, t); err != nil {
+		return nil, err
+	}
+	return c.Bytes()
+}
+
+var errNoValues = errors.New("there are no numbers to draw")
+
+func (c *canvas) draw(kind Kind, t *table) error {
+	switch kind {
+	case Scatter:
+		return c.scatter(t)
+	case Histogram:
+		return c.histogram(t)
+	}
+	limit := maxSeries
+	if kind == Heatmap {
+		limit = maxHeatRow
+	}
+	g, err := t.grid(limit)
+	if err != nil {
+		return err
+	}
+	switch kind {
+	case Line:
+		return c.line(g)
+	case Pie:
+		return c.pie(g)
+	case Heatmap:
+		return c.heatmap(g)
+	default:
+		return c.bars(g)
+	}
+}

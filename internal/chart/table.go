@@ -1,0 +1,261 @@
+package chart
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// maxMagnitude keeps sums and axis arithmetic finite.
+const maxMagnitude = 1e100
+
+// Number reads a cell as a finite number. Text counts when it is a plain decimal.
+func Number(cell any) (float64, bool) {
+	var n float64
+	switch v := cell.(type) {
+	case float64:
+		n = v
+	case int64:
+		n = float64(v)
+	case int:
+		n = float64(v)
+	case json.Number:
+		return Number(string(v))
+	case string:
+		parsed, err := strconv.ParseFloat(strings.TrimSpace(v), 64)
+		if err != nil {
+			return 0, false
+		}
+		n = parsed
+	default:
+		return 0, false
+	}
+	return n, math.Abs(n) <= maxMagnitude
+}
+
+func label(cell any) string {
+	switch v := cell.(type) {
+	case nil:
+		return "(empty)"
+	case float64:
+		return strconv.FormatFloat(v, 'f', -1, 64)
+	default:
+		return fmt.Sprint(v)
+	}
+}
+
+// table is the data with a Spec's columns resolved to positions. series is -1 when nothing splits.
+type table struct {
+	columns   []string
+	rows      [][]any
+	x, series int
+	y         []int
+}
+
+func newTable(spec Spec, columns []string, rows [][]any) (*table, error) {
+	switch {
+	case len(rows) == 0 || len(columns) == 0:
+		return nil, errors.New("there are no rows to draw")
+	case len(rows) > MaxRows:
+		return nil, fmt.Errorf("there are %d rows; a chart takes at most %d", len(rows), MaxRows)
+	}
+	for i, row := range rows {
+		if len(row) != len(columns) {
+			return nil, fmt.Errorf("row %d has %d values for %d columns", i+1, len(row), len(columns))
+		}
+	}
+	t := &table{columns: columns, rows: rows, series: -1}
+	var err error
+	if spec.X != "" {
+		if t.x, err = t.find(spec.X); err != nil {
+			return nil, err
+		}
+	}
+	if spec.Series != "" {
+		if t.series, err = t.find(spec.Series); err != nil {
+			return nil, err
+		}
+	} else if t.isLong(spec) {
+		t.series = 1
+	}
+	for _, name := range spec.Y {
+		i, err := t.find(name)
+		if err != nil {
+			return nil, err
+		}
+		t.y = append(t.y, i)
+	}
+	if len(t.y) == 0 {
+		t.y = t.defaultY(spec)
+	}
+	if len(t.y) == 0 {
+		return nil, fmt.Errorf("no column besides %q holds numbers", columns[t.x])
+	}
+	if t.series >= 0 || spec.Kind == Pie {
+		t.y = t.y[:1]
+	}
+	return t, nil
+}
+
+// isLong reports whether the rows are label, series, value. A heatmap's rows may be numbers, such as hours.
+func (t *table) isLong(spec Spec) bool {
+	if len(t.columns) != 3 || t.x != 0 || spec.Kind == Pie || spec.Kind == Histogram {
+		return false
+	}
+	if len(spec.Y) > 1 || len(spec.Y) == 1 && !strings.EqualFold(spec.Y[0], t.columns[2]) {
+		return false
+	}
+	if spec.Kind == Heatmap {
+		seen := map[string]bool{}
+		for _, row := range t.rows {
+			seen[label(row[0])] = true
+		}
+		if len(seen) < len(t.rows) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(t.rows, func(row []any) bool { return row[1] != nil }) && !t.numeric(1)
+}
+
+func (t *table) defaultY(spec Spec) []int {
+	if spec.Kind == Histogram && spec.X != "" && t.numeric(t.x) {
+		return []int{t.x}
+	}
+	var y []int
+	for i := range t.columns {
+		if i != t.x && i != t.series && t.numeric(i) {
+			y = append(y, i)
+		}
+	}
+	if len(y) == 0 && spec.Kind == Histogram {
+		return []int{t.x}
+	}
+	return y
+}
+
+func (t *table) find(name string) (int, error) {
+	i := slices.IndexFunc(t.columns, func(c string) bool { return strings.EqualFold(c, name) })
+	if i < 0 {
+		return 0, fmt.Errorf("there is no column %q; the columns are %s", name, strings.Join(t.columns, ", "))
+	}
+	return i, nil
+}
+
+// numeric reports whether a column holds a number.
+func (t *table) numeric(column int) bool {
+	return slices.ContainsFunc(t.rows, func(row []any) bool {
+		_, ok := Number(row[column])
+		return ok
+	})
+}
+
+// value is a cell's number, or NaN for an empty cell.
+func (t *table) value(row, column int) (float64, error) {
+	cell := t.rows[row][column]
+	if cell == nil || cell == "" {
+		return math.NaN(), nil
+	}
+	n, ok := Number(cell)
+	if !ok {
+		return 0, fmt.Errorf("row %d of column %q is %.40q, which is not a number that can be drawn", row+1, t.columns[column], label(cell))
+	}
+	return n, nil
+}
+
+// each calls f for every value, with its row and the name of its series.
+func (t *table) each(f func(row int, series string, value float64) error) error {
+	for r, row := range t.rows {
+		for _, y := range t.y {
+			value, err := t.value(r, y)
+			if err != nil {
+				return err
+			}
+			name := t.columns[y]
+			if t.series >= 0 {
+				name = label(row[t.series])
+			}
+			if err := f(r, name, value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// yName heads the value axis, unless the legend names several columns.
+func (t *table) yName() string {
+	if len(t.y) > 1 {
+		return ""
+	}
+	return t.columns[t.y[0]]
+}
+
+// names numbers distinct names in the order they are met.
+type names struct {
+	list  []string
+	index map[string]int
+}
+
+func (n *names) add(name string) int {
+	i, ok := n.index[name]
+	if !ok {
+		if n.index == nil {
+			n.index = map[string]int{}
+		}
+		i = len(n.list)
+		n.index[name] = i
+		n.list = append(n.list, name)
+	}
+	return i
+}
+
+// grid has one value, or NaN, for each series and label.
+type grid struct {
+	xName, yName   string
+	labels, series []string
+	values         [][]float64
+	span           span
+}
+
+func (t *table) grid(seriesLimit int) (*grid, error) {
+	var labels, series names
+	for _, row := range t.rows {
+		labels.add(label(row[t.x]))
+	}
+	g := &grid{xName: t.columns[t.x], yName: t.yName(), labels: labels.list}
+	err := t.each(func(row int, name string, value float64) error {
+		s := series.add(name)
+		if s >= seriesLimit {
+			return tooManySeries(seriesLimit)
+		}
+		if s == len(g.values) {
+			g.values = append(g.values, slices.Repeat([]float64{math.NaN()}, len(g.labels)))
+		}
+		cell := &g.values[s][labels.add(label(t.rows[row][t.x]))]
+		if math.IsNaN(*cell) {
+			*cell = value
+		} else if !math.IsNaN(value) {
+			*cell += value
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	g.series = series.list
+	for _, values := range g.values {
+		g.span.add(values...)
+	}
+	if !g.span.set {
+		return nil, errNoValues
+	}
+	return g, nil
+}
+
+func tooManySeries(limit int) error {
+	return fmt.Errorf("there are more than %d series; keep the largest and add up the rest", limit)
+}
