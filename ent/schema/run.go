@@ -5,6 +5,8 @@ import (
 	"entgo.io/ent/dialect/entsql"
 	"entgo.io/ent/schema/field"
 	"entgo.io/ent/schema/index"
+
+	"belfry/ent/viewer"
 )
 
 // Run is one tick of a schedule, or one start by hand or by an event.
@@ -55,6 +57,8 @@ func (Run) Fields() []ent.Field {
 		field.Text("result").Optional().Nillable(),
 	}
 }
+
+func (Run) Interceptors() []ent.Interceptor { return []ent.Interceptor{viewer.Redaction()} }
 
 func (Run) Edges() []ent.Edge { return []ent.Edge{parent("schedule", Schedule.Type, cascade)} }
 

@@ -21,6 +21,7 @@ func (Schedule) Fields() []ent.Field {
 		field.String("source_id").Default("").Comment("The agent that made it, or a system schedule's fixed key."),
 		field.Int("version").Default(1).Comment("Raised by each edit."),
 		field.String("edited_by").Default(""),
+		field.String("steered_by").Default("").Comment("Who, other than the owner, last changed the prompt, target or notifications."),
 		field.String("copied_from_id").Default(""),
 		field.String("copied_from_owner").Default(""),
 		field.Strings("tags").Optional(),

@@ -1,0 +1,115 @@
+// Command next writes the migration that brings both databases to the ent schema, or with
+// -check fails when one is needed. It replays the existing ones on scratch databases.
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	atlas "ariga.io/atlas/sql/migrate"
+	"entgo.io/ent/dialect"
+	entsql "entgo.io/ent/dialect/sql"
+	"entgo.io/ent/dialect/sql/schema"
+	_ "github.com/jackc/pgx/v5/stdlib"
+	_ "github.com/mattn/go-sqlite3"
+	"github.com/pressly/goose/v3"
+
+	"belfry/ent/migrate"
+)
+
+func main() {
+	dir := flag.String("dir", "ent/migrations", "the folder that holds sqlite and postgres")
+	name := flag.String("name", "change", "what the migration does, in snake case")
+	check := flag.Bool("check", false, "write nothing, and fail when a migration is missing")
+	flag.Parse()
+	if err := run(context.Background(), *dir, *name, *check); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context, dir, name string, check bool) error {
+	postgres, drop, err := scratchPostgres(os.Getenv("BELFRY_TEST_DATABASE_URL"))
+	if err != nil {
+		return fmt.Errorf("connecting to BELFRY_TEST_DATABASE_URL: %w", err)
+	}
+	defer drop()
+	sqlite, err := sql.Open("sqlite3", "file:scratch?mode=memory&cache=shared&_foreign_keys=on")
+	if err != nil {
+		return err
+	}
+	plans := map[string]string{}
+	for folder, driver := range map[string]*entsql.Driver{
+		"sqlite": entsql.OpenDB(dialect.SQLite, sqlite), "postgres": entsql.OpenDB(dialect.Postgres, postgres),
+	} {
+		if plans[folder], err = plan(ctx, driver, filepath.Join(dir, folder)); err != nil {
+			return fmt.Errorf("%s: %w", folder, err)
+		}
+	}
+	if plans["sqlite"]+plans["postgres"] == "" {
+		return nil
+	}
+	if check {
+		return fmt.Errorf("the ent schema has no migration for this; run make migration:\n%s%s", plans["sqlite"], plans["postgres"])
+	}
+	for folder, statements := range plans {
+		existing, _ := filepath.Glob(filepath.Join(dir, folder, "*.sql"))
+		path := filepath.Join(dir, folder, fmt.Sprintf("%05d_%s.sql", len(existing)+1, name))
+		if err := os.WriteFile(path, []byte("-- +goose Up\n"+statements), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func scratchPostgres(server string) (pool *sql.DB, drop func(), err error) {
+	u, err := url.Parse(server)
+	if err != nil {
+		return nil, nil, err
+	}
+	admin, err := sql.Open("pgx", server)
+	if err != nil {
+		return nil, nil, err
+	}
+	name := "belfry_scratch_" + strings.ToLower(rand.Text())
+	if _, err := admin.Exec("CREATE DATABASE " + name); err != nil {
+		return nil, nil, err
+	}
+	u.Path = "/" + name
+	pool, err = sql.Open("pgx", u.String())
+	return pool, func() { _, _ = admin.Exec("DROP DATABASE " + name + " WITH (FORCE)") }, err
+}
+
+// plan returns the statements that the migrations in folder lack.
+func plan(ctx context.Context, driver *entsql.Driver, folder string) (string, error) {
+	provider, err := goose.NewProvider(goose.Dialect(driver.Dialect()), driver.DB(), os.DirFS(folder))
+	if err == nil {
+		_, err = provider.Up(ctx)
+	}
+	if err != nil && !errors.Is(err, goose.ErrNoMigrations) {
+		return "", err
+	}
+	var statements strings.Builder
+	record := schema.WithApplyHook(func(schema.Applier) schema.Applier {
+		return schema.ApplyFunc(func(_ context.Context, _ dialect.ExecQuerier, p *atlas.Plan) error {
+			for _, change := range p.Changes {
+				statements.WriteString(change.Cmd + ";\n")
+			}
+			return nil
+		})
+	})
+	m, err := schema.NewMigrate(driver, record)
+	if err != nil {
+		return "", err
+	}
+	err = m.Create(ctx, migrate.Tables...)
+	return statements.String(), err
+}

@@ -1,0 +1,86 @@
+package rule
+
+import (
+	"entgo.io/ent/dialect/sql"
+
+	"belfry/ent"
+	"belfry/ent/grant"
+	"belfry/internal/apperr"
+)
+
+// Everyone allows every row to any signed-in viewer.
+func Everyone(*Viewer, *sql.Selector) *sql.Predicate { return sql.ExprP("1 = 1") }
+
+// Mine allows the rows whose column holds the viewer's id.
+func Mine(column string) Filter {
+	return func(v *Viewer, s *sql.Selector) *sql.Predicate { return sql.EQ(s.C(column), v.ID) }
+}
+
+// Either allows the rows that one of the filters allows.
+func Either(filters ...Filter) Filter {
+	return func(v *Viewer, s *sql.Selector) *sql.Predicate {
+		predicates := make([]*sql.Predicate, len(filters))
+		for i, f := range filters {
+			predicates[i] = f(v, s)
+		}
+		return sql.Or(predicates...)
+	}
+}
+
+// Granted allows the rows that are shared with the viewer at one of the levels.
+func Granted(levels ...any) Filter {
+	return func(v *Viewer, s *sql.Selector) *sql.Predicate {
+		principals := make([]any, len(v.Principals))
+		for i, p := range v.Principals {
+			principals[i] = p
+		}
+		grants := sql.Table(grant.Table)
+		return sql.In(s.C("id"), sql.Dialect(s.Dialect()).Select(grants.C(grant.FieldResourceID)).From(grants).Where(sql.And(
+			sql.In(grants.C(grant.FieldPrincipalID), principals...),
+			sql.In(grants.C(grant.FieldAccess), levels...),
+		)))
+	}
+}
+
+// Through allows the rows whose column names a row of table that parent allows.
+func Through(column, table string, parent Filter) Filter {
+	return func(v *Viewer, s *sql.Selector) *sql.Predicate {
+		parents := sql.Table(table)
+		ids := sql.Dialect(s.Dialect()).Select(parents.C("id")).From(parents)
+		return sql.In(s.C(column), ids.Where(parent(v, ids)))
+	}
+}
+
+// CreateMine allows a new row whose column holds the viewer's id.
+func CreateMine(column string) func(*Viewer, ent.Mutation) error {
+	return func(v *Viewer, m ent.Mutation) error {
+		if owner, _ := m.Field(column); owner != v.ID {
+			return apperr.Forbidden("you may create things only for yourself")
+		}
+		return nil
+	}
+}
+
+// Own is the rule of rows that only the user in column reads and writes.
+func Own(column string) Rule {
+	return Rule{Read: Mine(column), Write: Mine(column), Create: CreateMine(column)}
+}
+
+// Shared is the rule of an entity with an owner and grants.
+func Shared() Rule {
+	return Rule{
+		Read:   Either(Mine("owner_id"), Granted(grant.AccessREAD, grant.AccessWRITE)),
+		Write:  Either(Mine("owner_id"), Granted(grant.AccessWRITE)),
+		Create: CreateMine("owner_id"),
+	}
+}
+
+// ChildOf is the rule of rows that follow their parent. A service creates them as the
+// system, once access.ForWrite has given it the parent.
+func ChildOf(column, table string, parent Rule) Rule {
+	r := Rule{Read: Through(column, table, parent.Read)}
+	if parent.Write != nil {
+		r.Write = Through(column, table, parent.Write)
+	}
+	return r
+}

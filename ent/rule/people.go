@@ -1,0 +1,5 @@
+package rule
+
+import "belfry/ent"
+
+var peopleRules = Table{ent.TypeUser: {Read: Everyone}}

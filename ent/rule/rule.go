@@ -1,0 +1,110 @@
+// Package rule says who may read and write each kind of row. ent applies it to every query and
+// write. An entity without a rule is for admins alone.
+package rule
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	"entgo.io/ent/dialect/sql"
+
+	"belfry/ent"
+	"belfry/ent/intercept"
+	"belfry/internal/apperr"
+)
+
+// Viewer is the person for whom a request or a run acts.
+type Viewer struct {
+	ID    string
+	Name  string
+	Admin bool
+	// Principals are the ids that a grant can name to reach this viewer: the user's, and those of groups and units.
+	Principals []string
+}
+
+// Filter narrows a statement to the rows that a viewer may touch. A nil Filter allows none.
+type Filter func(v *Viewer, s *sql.Selector) *sql.Predicate
+
+// Rule is what a viewer who is not an admin may do with one entity.
+type Rule struct {
+	Read, Write Filter
+	// Create judges a new row; nil refuses it.
+	Create func(v *Viewer, m ent.Mutation) error
+}
+
+// Table holds rules by the name of their entity, such as ent.TypeRun.
+type Table map[string]Rule
+
+var all = merge(scheduleRules, peopleRules, deliveryRules, agentRules, sourceRules, deviceRules, flowRules, automationRules)
+
+func merge(tables ...Table) Table {
+	merged := Table{}
+	for _, t := range tables {
+		maps.Copy(merged, t)
+	}
+	return merged
+}
+
+// Policy applies the rules for one viewer.
+type Policy struct {
+	Viewer *Viewer
+	// Writable makes queries see only the rows that the viewer may change.
+	Writable bool
+}
+
+// EvalQuery implements ent.Policy.
+func (p Policy) EvalQuery(_ context.Context, q ent.Query) error {
+	if p.Viewer.Admin {
+		return nil
+	}
+	query, err := intercept.NewQuery(q)
+	if err != nil {
+		return err
+	}
+	filter := all[query.Type()].Read
+	if p.Writable {
+		filter = all[query.Type()].Write
+	}
+	query.WhereP(filter.where(p.Viewer))
+	return nil
+}
+
+// EvalMutation implements ent.Policy.
+func (p Policy) EvalMutation(_ context.Context, m ent.Mutation) error {
+	if p.Viewer.Admin {
+		return nil
+	}
+	r := all[m.Type()]
+	if m.Op().Is(ent.OpCreate) {
+		if r.Create == nil {
+			return apperr.Forbidden("only an admin may do this")
+		}
+		return r.Create(p.Viewer, m)
+	}
+	filtered, ok := m.(interface{ WhereP(...func(*sql.Selector)) })
+	if !ok {
+		return fmt.Errorf("%T cannot be filtered", m)
+	}
+	filtered.WhereP(r.Write.where(p.Viewer))
+	return nil
+}
+
+func (f Filter) where(v *Viewer) func(*sql.Selector) {
+	return func(s *sql.Selector) {
+		if f == nil {
+			s.Where(sql.False())
+		} else {
+			s.Where(f(v, s))
+		}
+	}
+}
+
+// System is the policy of Belfry's own work. It allows everything.
+type System struct{}
+
+// EvalQuery implements ent.Policy.
+func (System) EvalQuery(context.Context, ent.Query) error { return nil }
+
+// EvalMutation implements ent.Policy.
+func (System) EvalMutation(context.Context, ent.Mutation) error { return nil }

@@ -1,0 +1,4 @@
+package graph
+
+// Resolver holds the services.
+type Resolver struct{}

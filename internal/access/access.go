@@ -1,0 +1,97 @@
+// Package access says for whom a context acts, and answers questions about that viewer's rights.
+package access
+
+import (
+	"context"
+
+	"belfry/ent"
+	"belfry/ent/rule"
+	"belfry/ent/user"
+	"belfry/ent/viewer"
+	"belfry/internal/apperr"
+)
+
+// Viewer is the person for whom a request or a run acts.
+type Viewer = rule.Viewer
+
+type viewerKey struct{}
+
+// As returns a context that acts with v's rights.
+func As(ctx context.Context, v *Viewer) context.Context {
+	return viewer.WithPolicy(context.WithValue(ctx, viewerKey{}, v), rule.Policy{Viewer: v})
+}
+
+// System returns a context to which no rule applies. It still knows its viewer, if it had one.
+func System(ctx context.Context) context.Context { return viewer.WithPolicy(ctx, rule.System{}) }
+
+// Writable returns a context whose queries see only the rows that its viewer may change.
+func Writable(ctx context.Context) context.Context {
+	p, ok := viewer.PolicyOf(ctx).(rule.Policy)
+	if !ok {
+		return ctx
+	}
+	p.Writable = true
+	return viewer.WithPolicy(ctx, p)
+}
+
+// From returns the viewer, or nil.
+func From(ctx context.Context) *Viewer {
+	v, _ := ctx.Value(viewerKey{}).(*Viewer)
+	return v
+}
+
+// User returns the viewer, and refuses an anonymous caller.
+func User(ctx context.Context) (*Viewer, error) {
+	if v := From(ctx); v != nil {
+		return v, nil
+	}
+	return nil, apperr.Unauthenticated()
+}
+
+// Admin returns the viewer, and refuses anyone but an admin.
+func Admin(ctx context.Context) (*Viewer, error) {
+	v, err := User(ctx)
+	if err == nil && !v.Admin {
+		return nil, apperr.Forbidden("only an admin may do this")
+	}
+	return v, err
+}
+
+// ForRead gets a row by an ent client's Get, and calls it `what` when the viewer cannot see it.
+func ForRead[T any](ctx context.Context, what string, get func(context.Context, string) (T, error), id string) (T, error) {
+	row, err := get(ctx, id)
+	if ent.IsNotFound(err) {
+		err = apperr.NotFound(what)
+	}
+	return row, err
+}
+
+// ForWrite is ForRead for a row that is to change: one that the viewer may only read is forbidden.
+func ForWrite[T any](ctx context.Context, what string, get func(context.Context, string) (T, error), id string) (T, error) {
+	row, err := get(Writable(ctx), id)
+	if !ent.IsNotFound(err) {
+		return row, err
+	}
+	if _, err = ForRead(ctx, what, get, id); err == nil {
+		err = apperr.Forbidden("you may read this %s, but not change it", what)
+	}
+	return row, err
+}
+
+// Viewers returns, by id, the viewers of those users who exist and are not disabled.
+func Viewers(ctx context.Context, c *ent.Client, ids ...string) (map[string]*Viewer, error) {
+	users, err := c.User.Query().Where(user.IDIn(ids...), user.Disabled(false)).All(System(ctx))
+	viewers := make(map[string]*Viewer, len(users))
+	for _, u := range users {
+		viewers[u.ID] = &Viewer{ID: u.ID, Name: u.Name, Admin: u.Admin, Principals: []string{u.ID}}
+	}
+	return viewers, err
+}
+
+// MaySchedule refuses a viewer whose schedules must not run.
+func MaySchedule(v *Viewer) error {
+	if v == nil {
+		return apperr.Forbidden("the owner is disabled")
+	}
+	return nil
+}

@@ -1,0 +1,5 @@
+//go:build !sqlite_fts5
+
+package db
+
+const hasFTS5 = false

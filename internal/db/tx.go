@@ -1,0 +1,142 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"belfry/ent"
+	"belfry/internal/live"
+)
+
+// Tx is one transaction: an ent client, raw SQL and the queue, which commit together or not at all.
+type Tx struct {
+	*ent.Client
+	Conn
+	db      *DB
+	tx      *sql.Tx
+	changes []live.Change
+	after   []func()
+}
+
+type txKey struct{}
+
+// deadlockTries is how often a transaction that PostgreSQL picked as a deadlock's victim is run.
+const deadlockTries = 4
+
+// Tx runs fn in a transaction, and commits when it returns nil. fn may be run again after a
+// deadlock, so effects outside the database belong in AfterCommit. SQLite has one writer: fn
+// must not wait for the network, nor start another Tx except with a context from Tx.Context.
+func (d *DB) Tx(ctx context.Context, fn func(tx *Tx) error) error {
+	if outer, ok := ctx.Value(txKey{}).(*Tx); ok && outer.db == d {
+		return fn(outer)
+	}
+	for try := 1; ; try++ {
+		err := d.once(ctx, fn)
+		if e, ok := errors.AsType[*pgconn.PgError](err); !ok || e.Code != "40P01" || try == deadlockTries {
+			return err
+		}
+	}
+}
+
+func (d *DB) once(ctx context.Context, fn func(tx *Tx) error) error {
+	inner, err := d.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = inner.Rollback() }()
+	tx := &Tx{Conn: Conn{Dialect: d.Dialect, sql: inner}, db: d, tx: inner}
+	tx.Client = tx.client()
+	if err := fn(tx); err != nil {
+		return err
+	}
+	if err := inner.Commit(); err != nil {
+		return err
+	}
+	for _, f := range tx.after {
+		f()
+	}
+	if len(tx.changes) > 0 {
+		slices.SortStableFunc(tx.changes, func(a, b live.Change) int { return strings.Compare(a.Topic, b.Topic) })
+		d.Bus.Publish(tx.changes...)
+	}
+	return nil
+}
+
+// Get is Tx for a function that returns a value.
+func Get[T any](ctx context.Context, d *DB, fn func(tx *Tx) (T, error)) (T, error) {
+	var value T
+	err := d.Tx(ctx, func(tx *Tx) (err error) {
+		value, err = fn(tx)
+		return err
+	})
+	if err != nil {
+		var zero T
+		return zero, err
+	}
+	return value, nil
+}
+
+// Context returns a context in which DB.Tx and DB.Read join this transaction, so that several
+// service calls commit as one. Use it from one goroutine at a time.
+func (tx *Tx) Context(ctx context.Context) context.Context {
+	return context.WithValue(ctx, txKey{}, tx)
+}
+
+// readers sends a query to the transaction that its context carries, or else to the pool.
+type readers struct{ db *DB }
+
+func (r readers) of(ctx context.Context) executor {
+	if tx, ok := ctx.Value(txKey{}).(*Tx); ok && tx.db == r.db {
+		return tx.tx
+	}
+	return r.db.reader
+}
+
+func (r readers) ExecContext(context.Context, string, ...any) (sql.Result, error) {
+	return nil, errors.New("a write needs DB.Tx")
+}
+
+func (r readers) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	return r.of(ctx).QueryContext(ctx, query, args...)
+}
+
+func (r readers) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
+	return r.of(ctx).QueryRowContext(ctx, query, args...)
+}
+
+// Publish tells subscribers of changes, once the transaction has committed.
+func (tx *Tx) Publish(changes ...live.Change) { tx.changes = append(tx.changes, changes...) }
+
+// AfterCommit runs f once the transaction has committed.
+func (tx *Tx) AfterCommit(f func()) { tx.after = append(tx.after, f) }
+
+// Lock keeps other transactions from changing rows until this one ends. Lock a schedule before its runs.
+func (tx *Tx) Lock(ctx context.Context, table string, ids ...string) error {
+	if !tx.Postgres() || len(ids) == 0 {
+		return nil // SQLite's one writer has locked everything
+	}
+	_, err := tx.Exec(ctx, `SELECT 1 FROM "`+table+`" WHERE id = ANY($1::text[]) ORDER BY id FOR NO KEY UPDATE`, ids)
+	return err
+}
+
+// LockName makes transactions that name the same thing take turns.
+func (tx *Tx) LockName(ctx context.Context, name string) error {
+	if !tx.Postgres() {
+		return nil
+	}
+	_, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", name)
+	return err
+}
+
+// SkipLocked ends a SELECT that locks its rows and passes over those that another transaction holds.
+func (tx *Tx) SkipLocked() string {
+	if tx.Postgres() {
+		return " FOR NO KEY UPDATE SKIP LOCKED"
+	}
+	return ""
+}

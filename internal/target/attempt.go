@@ -1,0 +1,134 @@
+package target
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"belfry/ent"
+	"belfry/ent/attachment"
+	"belfry/internal/access"
+	"belfry/internal/db"
+	"belfry/internal/live"
+	"belfry/internal/tmpl"
+	"belfry/internal/trigger"
+)
+
+// Attempt is one claim of a run. Its methods are safe for several goroutines.
+type Attempt struct {
+	DB *db.DB
+	// Run and Schedule are as they were at the claim, and must not be changed.
+	// Run.Attempts is this attempt's number.
+	Run      *ent.Run
+	Schedule *ent.Schedule
+
+	journal journal
+}
+
+// Vars returns the template variables that are known before the result. The caller may change them.
+func (a *Attempt) Vars() *tmpl.Vars { return VarsOf(a.Schedule, a.Run) }
+
+// Prompt is the run's own prompt, or else the schedule's with its variables filled in.
+func (a *Attempt) Prompt() string { return a.Vars().Prompt }
+
+// VarsOf returns the template variables of a run as it stands, all but ChatURL.
+func VarsOf(s *ent.Schedule, r *ent.Run) *tmpl.Vars {
+	v := &tmpl.Vars{
+		ScheduleName: s.Name,
+		TargetType:   strings.ToLower(string(s.TargetKind)),
+		ScheduledAt:  r.ScheduledAt,
+		Location:     Zone(s),
+		Event:        r.Event,
+	}
+	if v.Prompt = r.Prompt; v.Prompt == "" {
+		v.Prompt = tmpl.Render(s.Prompt, v)
+	}
+	if r.FinishedAt == nil {
+		return v
+	}
+	v.Status, v.CompletedAt, v.Data = strings.ToLower(string(r.Status)), *r.FinishedAt, r.Data
+	if r.Result != nil {
+		v.Result = *r.Result
+	} else {
+		v.Error = r.ReasonMessage
+	}
+	var meta Meta
+	if json.Unmarshal(r.Meta, &meta) == nil {
+		v.DashboardURL, v.TimeRange = meta.DashboardURL, meta.TimeRange
+	}
+	return v
+}
+
+// Zone is the zone of a schedule's dates; UTC when the stored one is unknown.
+func Zone(s *ent.Schedule) *time.Location {
+	var spec trigger.Spec
+	if json.Unmarshal(s.Trigger, &spec) == nil && spec.TimeZone != "" {
+		if zone, err := trigger.Zone(spec.TimeZone); err == nil {
+			return zone
+		}
+	}
+	return time.UTC
+}
+
+// Write runs fn in a transaction that commits only while this attempt holds the run; otherwise
+// it returns ErrLeaseLost. No privacy rule applies to fn's context, and it outlasts a timeout,
+// so that work that was paid for is still recorded.
+func (a *Attempt) Write(ctx context.Context, fn func(ctx context.Context, tx *db.Tx) error) error {
+	ctx, cancel := context.WithTimeout(access.System(context.WithoutCancel(ctx)), time.Minute)
+	defer cancel()
+	var refusal error
+	err := a.DB.Tx(ctx, func(tx *db.Tx) error {
+		query := "SELECT id FROM runs WHERE id = $1 AND epoch = $2 AND lease_until IS NOT NULL"
+		if tx.Postgres() {
+			query += " FOR NO KEY UPDATE"
+		}
+		held, err := tx.Strings(ctx, query, a.Run.ID, a.Run.Epoch)
+		if err != nil {
+			return err
+		}
+		if refusal = ErrLeaseLost; len(held) > 0 {
+			refusal = fn(ctx, tx)
+		}
+		return refusal
+	})
+	if err != nil && (refusal == nil || db.Unavailable(err)) {
+		return &storeError{err}
+	}
+	return err
+}
+
+// storeError is a write that failed because the database did. The attempt is worth repeating.
+type storeError struct{ cause error }
+
+func (e *storeError) Error() string { return "the database is unavailable: " + e.cause.Error() }
+
+func (e *storeError) Unwrap() []error {
+	return []error{&Failure{Code: "database_unavailable", Message: "Belfry's database was unavailable.", Transient: true}, e.cause}
+}
+
+// Spend adds a model call's tokens and cost to the run, inside a Write.
+func (a *Attempt) Spend(ctx context.Context, tx *db.Tx, inputTokens, outputTokens int, cost float64) error {
+	tx.Publish(live.Change{Topic: live.TopicRun, ID: a.Run.ID, Parent: a.Run.ScheduleID})
+	return tx.Run.UpdateOneID(a.Run.ID).AddInputTokens(inputTokens).AddOutputTokens(outputTokens).AddCost(cost).Exec(ctx)
+}
+
+// File is the content of an attachment.
+type File struct {
+	Kind                   attachment.Kind
+	Name, Title, MediaType string
+	Content                []byte
+}
+
+// Attach stores a file with the run, inside a Write, in place of one of the same name. It returns its id.
+func (a *Attempt) Attach(ctx context.Context, tx *db.Tx, f File) (string, error) {
+	if _, err := tx.Attachment.Delete().Where(attachment.RunID(a.Run.ID), attachment.Name(f.Name)).Exec(ctx); err != nil {
+		return "", err
+	}
+	row, err := tx.Attachment.Create().SetRunID(a.Run.ID).SetKind(f.Kind).SetName(f.Name).SetTitle(db.Clean(f.Title)).
+		SetMediaType(f.MediaType).SetSize(len(f.Content)).SetContent(append([]byte{}, f.Content...)).Save(ctx)
+	if err != nil {
+		return "", err
+	}
+	return row.ID, nil
+}

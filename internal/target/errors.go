@@ -1,0 +1,59 @@
+package target
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Reason codes that several kinds of target share. They are part of the API.
+const (
+	AgentUnavailable      = "agent_unavailable"
+	ConversationBusy      = "conversation_busy"
+	ConversationForbidden = "conversation_forbidden"
+	InvalidConfig         = "invalid_config"
+	NothingToReport       = "nothing_to_report"
+	OverBudget            = "over_budget"
+	OwnerUnavailable      = "owner_unavailable"
+	RunnerUnavailable     = "runner_unavailable"
+)
+
+// ErrLeaseLost means that the run was cancelled or taken over. The attempt can write nothing more.
+var ErrLeaseLost = errors.New("the attempt has lost its lease")
+
+// Failure ends an attempt with a reason that people read, so it must hold no secret.
+type Failure struct {
+	Code, Message string
+	// Transient failures are retried while the schedule allows, no sooner than RetryAfter.
+	Transient  bool
+	RetryAfter time.Duration
+}
+
+func (f *Failure) Error() string { return f.Message }
+
+// Fail fails the run at once.
+func Fail(code, format string, args ...any) error {
+	return &Failure{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Transient fails the attempt for a cause that may pass. retryAfter is the wait that the other side asked for, or zero.
+func Transient(code string, retryAfter time.Duration, format string, args ...any) error {
+	return &Failure{Code: code, Message: fmt.Sprintf(format, args...), Transient: true, RetryAfter: retryAfter}
+}
+
+// Waiting parks a run without a worker or a lease. The engine calls Run again, as the same
+// attempt, when the run is woken or Until has come; Run then finds its place by the journal.
+type Waiting struct {
+	Code, Message string
+	// Until is zero for a wait that only Wake ends.
+	Until time.Time
+	// Running shows the run as RUNNING instead of WAITING: its work goes on elsewhere.
+	Running bool
+}
+
+func (w *Waiting) Error() string { return w.Message }
+
+// Wait parks the run as WAITING.
+func Wait(code string, until time.Time, format string, args ...any) error {
+	return &Waiting{Code: code, Message: fmt.Sprintf(format, args...), Until: until}
+}

@@ -1,0 +1,117 @@
+// Package target is the contract between the engine and the things that a schedule can run.
+// A kind checks its config and does one attempt; leases, retries and history are the engine's.
+package target
+
+import (
+	"context"
+	"encoding/json"
+
+	"belfry/ent"
+	"belfry/ent/schedule"
+	"belfry/internal/access"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/db"
+	"belfry/internal/live"
+)
+
+// Ref is a target as a schedule stores it.
+type Ref struct {
+	// ID is the target's id, or the handler's name.
+	ID string
+	// Config is shown to every reader of the schedule. Secrets belong in Sealed.
+	Config json.RawMessage
+	Sealed []byte
+}
+
+// RefOf returns a schedule's target.
+func RefOf(s *ent.Schedule) Ref {
+	return Ref{ID: s.TargetID, Config: s.TargetConfig, Sealed: s.TargetSealed}
+}
+
+// Kind is one kind of target.
+type Kind interface {
+	// Bind checks, with the viewer's rights, an input of this kind. old is the target that it
+	// replaces when that was of the same kind. Errors name their whole field, such as target.agentId.
+	Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, old Ref) (Ref, error)
+	// Names returns the names of those targets that still exist. No privacy rule applies to ctx.
+	Names(ctx context.Context, c *ent.Client, ids []string) (map[string]string, error)
+	// Run does one attempt with the owner's rights. ctx ends on timeout, cancel and a lost lease.
+	// An error that is not from Fail, Transient or Wait fails the run, with its text as the reason.
+	Run(ctx context.Context, a *Attempt) (*Result, error)
+}
+
+// Kinds holds the kinds of target. It is filled before the server starts.
+type Kinds map[schedule.TargetKind]Kind
+
+// Result is what a completed run leaves.
+type Result struct {
+	Text string
+	// Data is the structured output, when the target has a schema.
+	Data json.RawMessage
+	Meta Meta
+	// Reason is a warning such as panels_failed, or the code NothingToReport.
+	Reason *api.RunReason
+}
+
+// Meta is what templates know of a run beside its result. It is stored in Run.Meta.
+type Meta struct {
+	DashboardURL string `json:"dashboardUrl,omitempty"`
+	TimeRange    string `json:"timeRange,omitempty"`
+}
+
+// KindOf tells which member of the input is set.
+func KindOf(in *api.TargetInput) (schedule.TargetKind, error) {
+	var kinds []schedule.TargetKind
+	if in != nil {
+		for kind, set := range map[schedule.TargetKind]bool{
+			schedule.TargetKindMODEL:     in.ModelID != nil,
+			schedule.TargetKindAGENT:     in.AgentID != nil,
+			schedule.TargetKindFLOW:      in.FlowID != nil,
+			schedule.TargetKindDASHBOARD: in.DashboardID != nil,
+			schedule.TargetKindHANDLER:   in.Handler != nil,
+			schedule.TargetKindSCRIPT:    in.Script != nil,
+		} {
+			if set {
+				kinds = append(kinds, kind)
+			}
+		}
+	}
+	if len(kinds) != 1 {
+		return "", apperr.Invalid("target", "needs exactly one member")
+	}
+	return kinds[0], nil
+}
+
+// Input is the input that binds to a schedule's target. A script's Config is its ScriptTargetInput.
+func Input(s *ent.Schedule) (*api.TargetInput, error) {
+	in := &api.TargetInput{}
+	switch s.TargetKind {
+	case schedule.TargetKindMODEL:
+		in.ModelID = &s.TargetID
+	case schedule.TargetKindAGENT:
+		in.AgentID = &s.TargetID
+	case schedule.TargetKindFLOW:
+		in.FlowID = &s.TargetID
+	case schedule.TargetKindDASHBOARD:
+		in.DashboardID = &s.TargetID
+	case schedule.TargetKindHANDLER:
+		in.Handler = &api.HandlerTargetInput{Name: s.TargetID, Config: s.TargetConfig}
+	case schedule.TargetKindSCRIPT:
+		in.Script = &api.ScriptTargetInput{ScriptID: s.TargetID}
+		if len(s.TargetConfig) > 0 {
+			return in, json.Unmarshal(s.TargetConfig, in.Script)
+		}
+	}
+	return in, nil
+}
+
+// Gone marks the schedules of deleted targets as having no handler. Call it in the deleting transaction.
+func Gone(ctx context.Context, tx *db.Tx, kind schedule.TargetKind, ids ...string) error {
+	marked, err := tx.Strings(access.System(ctx), `UPDATE schedules SET target_missing = true
+		WHERE target_kind = $1 AND `+tx.In("target_id", "$2")+` AND NOT target_missing RETURNING id`, string(kind), tx.List(ids))
+	for _, id := range marked {
+		tx.Publish(live.Change{Topic: live.TopicSchedule, ID: id})
+	}
+	return err
+}
