@@ -1,0 +1,106 @@
+// Package channel is what all kinds of channel share. A kind, in its own folder, turns a Message
+// into the calls that its service takes and says which failures are final. Retries and records
+// of deliveries belong to package notify.
+package channel
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"belfry/internal/markup"
+)
+
+// Timeout limits one call to a service.
+const Timeout = 30 * time.Second
+
+// Channel is a kind's settings. They are stored as their JSON.
+type Channel interface {
+	// Check refuses bad settings, naming the field, and tidies good ones.
+	Check() error
+	// Parts formats a message. The same message gives the same parts, and the zero settings do for a preview.
+	Parts(m *Message) []Part
+}
+
+// Part is one call to a service.
+type Part struct {
+	// Key names the part within its message, so that a retry can leave out what arrived.
+	Key string
+	// Page is what the reader sees.
+	Page
+	// Payload is the request's JSON, or a mail's plain text.
+	Payload []byte
+	// Send makes the call. Its error is an *Error.
+	Send func(ctx context.Context, client *http.Client) error
+}
+
+// Page is a title with the blocks under it.
+type Page struct {
+	Title  string
+	Blocks []markup.Block
+}
+
+// Outcome is the tone of a message.
+type Outcome string
+
+// The outcomes.
+const (
+	Completed Outcome = "completed"
+	Warning   Outcome = "warning"
+	Failed    Outcome = "failed"
+)
+
+// Message is what is to be said, in no channel's form yet.
+type Message struct {
+	// ID is the same on every retry.
+	ID string `json:"id"`
+	// Title and Subject are single lines of at most 200 characters. Without a Subject, mail takes the Title.
+	Title   string  `json:"title"`
+	Subject string  `json:"subject,omitempty"`
+	Outcome Outcome `json:"outcome,omitempty"`
+	// Body is Markdown.
+	Body string `json:"body"`
+	// Link is where the whole of it can be read.
+	Link         string   `json:"link,omitempty"`
+	DashboardURL string   `json:"dashboardUrl,omitempty"`
+	Recipients   []string `json:"recipients,omitempty"`
+	Images       []File   `json:"images,omitempty"`
+	Files        []File   `json:"files,omitempty"`
+	// Event is the message for programs.
+	Event Event `json:"event"`
+}
+
+// File is a chart or an export.
+type File struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Title     string `json:"title,omitempty"`
+	MediaType string `json:"mediaType"`
+	// URL serves an image to whoever holds it. Public says whether a hosted service can reach it.
+	URL    string `json:"url,omitempty"`
+	Public bool   `json:"public,omitempty"`
+	// Content is nil for a file that is too large to send.
+	Content []byte `json:"-"`
+}
+
+// Event is a message as Standard Webhooks lays it out.
+type Event struct {
+	Type      string         `json:"type"`
+	Timestamp time.Time      `json:"timestamp"`
+	Data      map[string]any `json:"data"`
+}
+
+// Error is a failed call. Its message holds no secret.
+type Error struct {
+	Message string
+	// Permanent says that trying again cannot help.
+	Permanent bool
+	// PartOnly says that the other parts may still arrive.
+	PartOnly bool
+	// RateLimited says that the service asks for fewer calls.
+	RateLimited bool
+	// Wait is the pause that the service asked for, or 0.
+	Wait time.Duration
+}
+
+func (e *Error) Error() string { return e.Message }

@@ -1,0 +1,158 @@
+package channeltest
+
+import (
+	"bytes"
+	"crypto/tls"
+	"encoding/base64"
+	"io"
+	"mime"
+	"mime/multipart"
+	"net"
+	"net/mail"
+	"net/textproto"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/emersion/go-sasl"
+	"github.com/emersion/go-smtp"
+	"github.com/stretchr/testify/require"
+)
+
+// Password is the one that a Mailbox accepts, with any user name.
+const Password = "pa55word-of-the-box"
+
+// Mail is a message that a Mailbox took.
+type Mail struct {
+	To      string
+	Header  mail.Header
+	Subject string
+	// Parts are the decoded leaves, by file name, or by media type when they have none.
+	Parts map[string]string
+	TLS   bool
+}
+
+// Mailbox is a real SMTP server on loopback.
+type Mailbox struct {
+	Port int
+
+	mu      sync.Mutex
+	mails   []Mail
+	refused map[string]int
+}
+
+// StartMailbox serves until the test ends. With a config it offers STARTTLS, or, if implicit, speaks only TLS.
+func StartMailbox(t testing.TB, config *tls.Config, implicit bool) *Mailbox {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	box := &Mailbox{Port: listener.Addr().(*net.TCPAddr).Port, refused: map[string]int{}}
+	server := smtp.NewServer(smtp.BackendFunc(func(conn *smtp.Conn) (smtp.Session, error) {
+		return &session{box: box, conn: conn}, nil
+	}))
+	server.AllowInsecureAuth, server.TLSConfig = true, config
+	if implicit {
+		listener = tls.NewListener(listener, config)
+	}
+	go func() { _ = server.Serve(listener) }()
+	t.Cleanup(func() {
+		_ = server.Close()
+		_ = listener.Close()
+	})
+	return box
+}
+
+// Refuse answers a recipient with an SMTP code; 0 accepts them again.
+func (b *Mailbox) Refuse(recipient string, code int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.refused[recipient] = code
+}
+
+// Mails returns what has arrived, in order.
+func (b *Mailbox) Mails() []Mail {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clone(b.mails)
+}
+
+type session struct {
+	box  *Mailbox
+	conn *smtp.Conn
+	to   string
+}
+
+func (s *session) Reset()                               {}
+func (s *session) Logout() error                        { return nil }
+func (s *session) Mail(string, *smtp.MailOptions) error { return nil }
+func (s *session) AuthMechanisms() []string             { return []string{sasl.Plain} }
+
+func (s *session) Auth(string) (sasl.Server, error) {
+	return sasl.NewPlainServer(func(_, _, password string) error {
+		if password != Password {
+			return smtp.ErrAuthFailed
+		}
+		return nil
+	}), nil
+}
+
+func (s *session) Rcpt(to string, _ *smtp.RcptOptions) error {
+	s.box.mu.Lock()
+	defer s.box.mu.Unlock()
+	if code := s.box.refused[to]; code != 0 {
+		return &smtp.SMTPError{Code: code, Message: "mailbox unavailable"}
+	}
+	s.to = to
+	return nil
+}
+
+func (s *session) Data(r io.Reader) error {
+	message, err := mail.ReadMessage(r)
+	if err != nil {
+		return err
+	}
+	got := Mail{To: s.to, Header: message.Header, Parts: map[string]string{}}
+	_, got.TLS = s.conn.TLSConnectionState()
+	if got.Subject, err = new(mime.WordDecoder).DecodeHeader(message.Header.Get("Subject")); err != nil {
+		return err
+	}
+	if err := got.read(textproto.MIMEHeader(message.Header), message.Body); err != nil {
+		return err
+	}
+	s.box.mu.Lock()
+	defer s.box.mu.Unlock()
+	s.box.mails = append(s.box.mails, got)
+	return nil
+}
+
+func (m *Mail) read(header textproto.MIMEHeader, body io.Reader) error {
+	name, params, err := mime.ParseMediaType(header.Get("Content-Type"))
+	if err != nil {
+		return err
+	}
+	if strings.HasPrefix(name, "multipart/") {
+		parts := multipart.NewReader(body, params["boundary"])
+		for {
+			part, err := parts.NextPart()
+			if err == io.EOF {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			if err := m.read(part.Header, part); err != nil {
+				return err
+			}
+		}
+	}
+	if header.Get("Content-Transfer-Encoding") == "base64" {
+		body = base64.NewDecoder(base64.StdEncoding, body)
+	}
+	content, err := io.ReadAll(body)
+	if params["name"] != "" {
+		name = params["name"]
+	} else {
+		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
+	}
+	m.Parts[name] = string(content)
+	return err
+}

@@ -1,0 +1,130 @@
+// Package discord posts embeds to a Discord webhook.
+// https://github.com/discord/discord-api-docs/tree/main/developers/resources
+package discord
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"belfry/internal/channel"
+	"belfry/internal/markup"
+	"belfry/internal/tmpl"
+)
+
+const (
+	maxTitle       = 256
+	maxDescription = 4096
+	imageName      = "chart.png"
+	// userAgent has the form that Discord asks for; it may block others.
+	userAgent = "DiscordBot (belfry, 1)"
+	// wordJoiner is invisible, and keeps the characters around it from being read together.
+	wordJoiner = "\u2060"
+)
+
+// Config is a Discord channel.
+type Config struct{ channel.Hook }
+
+var colors = map[channel.Outcome]int{channel.Completed: 0x2f9e44, channel.Warning: 0xf08c00, channel.Failed: 0xe03131}
+
+// Parts implements channel.Channel.
+func (c *Config) Parts(m *channel.Message) []channel.Part {
+	images := m.UploadedImages()
+	images = images[:min(len(images), 1)]
+	pages := m.Pages(channel.Layout{
+		Limit:     maxDescription,
+		Size:      func(block markup.Block) int { return markup.Units(markdown(block)) + 2 },
+		GridWidth: 56,
+		Images:    len(images),
+	})
+	// Without wait, Discord answers before it knows whether the message was saved.
+	address := c.With("wait", "true")
+	parts := make([]channel.Part, len(pages))
+	for i, page := range pages {
+		embed := channel.Object{"title": title(page.Title), "color": colors[m.Outcome]}
+		if len(page.Blocks) > 0 {
+			embed["description"] = markup.Join(page.Blocks, markdown)
+		}
+		withImage := i == len(pages)-1 && len(images) > 0
+		if withImage {
+			embed["image"] = channel.Object{"url": "attachment://" + imageName}
+		}
+		payload := channel.JSON(channel.Object{
+			"embeds":           []channel.Object{embed},
+			"allowed_mentions": channel.Object{"parse": []string{}},
+		})
+		send := func(ctx context.Context, client *http.Client) error {
+			request := channel.Request{URL: address, Header: http.Header{}, Body: payload}
+			if withImage {
+				request = channel.Upload(address, map[string]string{"payload_json": string(payload)}, "files[0]", imageName, images[0])
+			}
+			request.Header.Set("User-Agent", userAgent)
+			return request.Post(ctx, client)
+		}
+		parts[i] = channel.Part{Key: channel.PageKey(i), Page: page, Payload: payload, Send: send}
+	}
+	return parts
+}
+
+// title escapes less than a description does: a title has styles, but no links or lists.
+func title(text string) string {
+	for limit := maxTitle; ; limit-- {
+		if escaped := escape(tmpl.OneLine(text, limit), "\\*_~`|"); markup.Units(escaped) <= maxTitle {
+			return escaped
+		}
+	}
+}
+
+var noMention = strings.NewReplacer("@everyone", "@"+wordJoiner+"everyone", "@here", "@"+wordJoiner+"here").Replace
+
+func markdown(block markup.Block) string {
+	if block.Kind == markup.Code {
+		code := noMention(markup.Visible(block.Spans))
+		return "```\n" + strings.ReplaceAll(code, "``", "`"+wordJoiner+"`"+wordJoiner) + "\n```"
+	}
+	var out strings.Builder
+	for _, span := range block.Spans {
+		out.WriteString(inline(span))
+	}
+	if block.Quote {
+		return markup.Quoted(out.String(), "> ")
+	}
+	return out.String()
+}
+
+func inline(span markup.Span) string {
+	text := escape(span.Text, "\\*_~`|[]<")
+	switch {
+	case span.URL != "" && span.URL == span.Text:
+		text = "<" + span.URL + ">"
+	case span.URL != "":
+		text = markup.Wrap(text, "[", "]("+span.URL+")")
+	case span.Code && !strings.Contains(span.Text, "`"):
+		text = markup.Wrap(noMention(span.Text), "`", "`")
+	}
+	if span.Strike {
+		text = markup.Wrap(text, "~~", "~~")
+	}
+	if span.Italic {
+		text = markup.Wrap(text, "*", "*")
+	}
+	if span.Bold {
+		text = markup.Wrap(text, "**", "**")
+	}
+	return text
+}
+
+// escape puts a backslash before marks, and before what would start a heading, quote or list.
+func escape(text, marks string) string {
+	var out strings.Builder
+	runes := []rune(noMention(text))
+	lineStart := true
+	for i, r := range runes {
+		if lineStart && strings.ContainsRune("#>-", r) || strings.ContainsRune(marks, r) && (r != '_' || !markup.InWord(runes, i)) {
+			out.WriteByte('\\')
+		}
+		out.WriteRune(r)
+		lineStart = r == '\n' || lineStart && r == ' '
+	}
+	return out.String()
+}

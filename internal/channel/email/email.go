@@ -1,0 +1,163 @@
+// Package email sends a message over SMTP, as HTML with a plain-text alternative.
+package email
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	netmail "net/mail"
+	"net/textproto"
+	"slices"
+	"strings"
+
+	"github.com/wneessen/go-mail"
+
+	"belfry/internal/apperr"
+	"belfry/internal/channel"
+	"belfry/internal/tmpl"
+)
+
+// MaxRecipients is the most addresses of one notification.
+const MaxRecipients = 50
+
+const maxWords = 300
+
+// Security is how the connection is encrypted.
+type Security string
+
+// The kinds of security.
+const (
+	StartTLS Security = "STARTTLS"
+	TLS      Security = "TLS"
+	None     Security = "NONE"
+)
+
+// Config is a mail server.
+type Config struct {
+	Host     string   `json:"host"`
+	Port     int      `json:"port"`
+	From     string   `json:"from"`
+	Security Security `json:"security"`
+	Username string   `json:"username,omitempty"`
+	Password string   `json:"password,omitempty"`
+	// roots are the certificates to trust; nil is the system's.
+	roots *x509.CertPool
+}
+
+// Check implements channel.Channel.
+func (c *Config) Check() (err error) {
+	if c.Host, err = apperr.Name("host", c.Host); err != nil {
+		return err
+	}
+	if strings.ContainsAny(c.Host, " /:@") && net.ParseIP(c.Host) == nil {
+		return apperr.Invalid("host", "must be a host name or IP address alone, with no scheme or port")
+	}
+	if c.Port < 1 || c.Port > 65535 {
+		return apperr.Invalid("port", "must be between 1 and 65535")
+	}
+	if c.From, err = apperr.Name("from", c.From); err != nil {
+		return err
+	}
+	if _, err := netmail.ParseAddress(c.From); err != nil {
+		return apperr.Invalid("from", "is not a mail address")
+	}
+	if c.Username = strings.TrimSpace(c.Username); c.Username == "" && c.Password != "" {
+		return apperr.Invalid("username", "is needed with a password")
+	}
+	return nil
+}
+
+// Recipients returns the distinct bare addresses of a list. An entry may itself be a list
+// as mail programs copy it, with names, commas or semicolons.
+func Recipients(field string, entries []string) ([]string, error) {
+	var addresses []string
+	for _, entry := range entries {
+		if entry = strings.Trim(strings.ReplaceAll(entry, ";", ","), ", \t"); entry == "" {
+			continue
+		}
+		list, err := netmail.ParseAddressList(entry)
+		if err != nil || strings.ContainsAny(entry, "\r\n") {
+			return nil, apperr.Invalid(field, "%q is not a mail address", tmpl.OneLine(entry, 80))
+		}
+		for _, parsed := range list {
+			if !slices.ContainsFunc(addresses, func(known string) bool { return strings.EqualFold(known, parsed.Address) }) {
+				addresses = append(addresses, parsed.Address)
+			}
+			if len(addresses) > MaxRecipients {
+				return nil, apperr.Limit(field, "the limit is %d recipients", MaxRecipients)
+			}
+		}
+	}
+	return addresses, nil
+}
+
+// Parts implements channel.Channel. Each recipient gets a mail of their own,
+// since one refused address would stop a shared mail for all.
+func (c *Config) Parts(m *channel.Message) []channel.Part {
+	l := newLetter(m)
+	page := channel.Page{Title: cmp.Or(m.Subject, m.Title), Blocks: slices.Concat(l.body, l.footer)}
+	parts := make([]channel.Part, len(m.Recipients))
+	for i, recipient := range m.Recipients {
+		send := func(ctx context.Context, _ *http.Client) error {
+			msg, err := l.compose(c.From, recipient)
+			if err != nil {
+				return &channel.Error{Message: err.Error(), Permanent: true, PartOnly: true}
+			}
+			return c.send(ctx, msg)
+		}
+		parts[i] = channel.Part{Key: recipient, Page: page, Payload: []byte(l.plain), Send: send}
+	}
+	return parts
+}
+
+func (c *Config) send(ctx context.Context, msg *mail.Msg) error {
+	client, err := mail.NewClient(c.Host, c.options()...)
+	if err == nil {
+		err = client.DialAndSendWithContext(ctx, msg)
+	}
+	// A mail that the server took is sent, even when saying goodbye fails.
+	if err == nil || msg.IsDelivered() {
+		return nil
+	}
+	words, _, _ := strings.Cut(err.Error(), ", affected message ID")
+	if c.Password != "" {
+		words = strings.ReplaceAll(words, c.Password, "[hidden]")
+	}
+	failure := &channel.Error{Message: tmpl.OneLine(words, maxWords)}
+	if refused, ok := errors.AsType[*mail.SendError](err); ok {
+		// Code 0 is a lost connection.
+		failure.Permanent = refused.ErrorCode() >= 500
+		failure.PartOnly = refused.Reason == mail.ErrSMTPRcptTo && refused.ErrorCode() != 0
+	} else if refused, ok := errors.AsType[*textproto.Error](err); ok {
+		failure.Permanent = refused.Code >= 500
+	} else {
+		// What is not the network's fault is a setting's: no STARTTLS, a bad certificate.
+		_, network := errors.AsType[net.Error](err)
+		failure.Permanent = !network && ctx.Err() == nil && !errors.Is(err, io.EOF)
+	}
+	return failure
+}
+
+func (c *Config) options() []mail.Option {
+	options := []mail.Option{
+		mail.WithTimeout(channel.Timeout),
+		mail.WithTLSConfig(&tls.Config{ServerName: c.Host, RootCAs: c.roots, MinVersion: tls.VersionTLS12}),
+	}
+	auth := mail.WithSMTPAuth(mail.SMTPAuthAutoDiscover)
+	switch c.Security {
+	case TLS:
+		options = append(options, mail.WithSSL())
+	case None:
+		options = append(options, mail.WithTLSPolicy(mail.NoTLS))
+		auth = mail.WithOpportunisticSMTPAuth(mail.SMTPAuthCramMD5, mail.SMTPAuthPlainNoEnc, mail.SMTPAuthLoginNoEnc)
+	}
+	if c.Username != "" {
+		options = append(options, auth, mail.WithUsername(c.Username), mail.WithPassword(c.Password))
+	}
+	return append(options, mail.WithPort(c.Port))
+}

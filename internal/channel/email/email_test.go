@@ -1,0 +1,119 @@
+package email
+
+import (
+	"crypto/x509"
+	"errors"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"belfry/internal/apperr"
+	"belfry/internal/channel"
+	"belfry/internal/channel/channeltest"
+	"belfry/internal/tmpl"
+)
+
+func at(box *channeltest.Mailbox, security Security) *Config {
+	return &Config{Host: "127.0.0.1", Port: box.Port, From: "Belfry Büro <belfry@example.com>", Security: security}
+}
+
+func send(t *testing.T, c *Config, m *channel.Message) *channel.Error {
+	m.ID, m.Recipients = "dlv_1", []string{"ann@example.com"}
+	failure, _ := errors.AsType[*channel.Error](c.Parts(m)[0].Send(t.Context(), nil))
+	return failure
+}
+
+func TestReportWithChartAndExport(t *testing.T) {
+	t.Parallel()
+	box := channeltest.StartMailbox(t, nil, false)
+	m := &channel.Message{
+		Title: "Umsätze <b>", Subject: "매출\r\nBcc: eve@example.com",
+		Body:   "**Up** <script>x</script>\n\n|a|b|\n|-|-|\n|1|2|\n\n.\n![p](https://tracker.example/p.png)",
+		Images: []channel.File{{Name: "c.png", Title: `"Sales"`, MediaType: "image/png", Content: []byte("PNG")}},
+		Files:  []channel.File{{Name: "sales.html", MediaType: "text/html", Content: []byte("<p>")}, {Name: "huge.html"}},
+	}
+	require.Nil(t, send(t, at(box, None), m))
+	require.Nil(t, send(t, at(box, None), m))
+
+	got := box.Mails()[0]
+	assert.Empty(t, got.Header.Get("Bcc"))
+	assert.Contains(t, got.Subject, "매출")
+	assert.Equal(t, box.Mails()[1].Header.Get("Message-ID"), got.Header.Get("Message-ID"))
+	assert.Equal(t, "PNG", got.Parts["chart-1.png"])
+	assert.Equal(t, "<p>", got.Parts["sales.html"])
+	assert.Equal(t, "Umsätze <b>\n\nUp <script>x</script>\n\na  b\n----\n1  2\n\n.\np (https://tracker.example/p.png)\n\nhuge.html is too large to attach.\n",
+		got.Parts["text/plain"])
+	html := got.Parts["text/html"]
+	for _, piece := range []string{"Umsätze &lt;b&gt;", "<b>Up</b> &lt;script&gt;", "<table", `src="cid:chart-1.png" alt="&#34;Sales&#34;"`} {
+		assert.Contains(t, html, piece)
+	}
+	assert.Equal(t, 1, strings.Count(html, "<img"), "no image is fetched from elsewhere")
+}
+
+func TestSecurityAndSignIn(t *testing.T) {
+	t.Parallel()
+	certified := httptest.NewTLSServer(nil)
+	certified.Close()
+	roots := x509.NewCertPool()
+	roots.AddCert(certified.Certificate())
+
+	for _, security := range []Security{StartTLS, TLS, None} {
+		box := channeltest.StartMailbox(t, certified.TLS, security == TLS)
+		config := at(box, security)
+		config.Username, config.Password, config.roots = "belfry", channeltest.Password, roots
+		require.Nil(t, send(t, config, &channel.Message{Title: "x"}), security)
+		assert.Equal(t, security != None, box.Mails()[0].TLS)
+
+		config.Password = "wrong"
+		assert.True(t, send(t, config, &channel.Message{}).Permanent, security)
+		if security != None {
+			assert.Contains(t, send(t, at(box, security), &channel.Message{}).Message, "certificate")
+		}
+	}
+	plain := channeltest.StartMailbox(t, nil, false)
+	assert.True(t, send(t, at(plain, StartTLS), &channel.Message{}).Permanent, "STARTTLS is not optional")
+	assert.Empty(t, plain.Mails())
+}
+
+func TestRefusedRecipient(t *testing.T) {
+	t.Parallel()
+	box := channeltest.StartMailbox(t, nil, false)
+	for code, permanent := range map[int]bool{451: false, 550: true} {
+		box.Refuse("ann@example.com", code)
+		failure := send(t, at(box, None), &channel.Message{})
+		assert.Equal(t, permanent, failure.Permanent)
+		assert.True(t, failure.PartOnly)
+		assert.Contains(t, failure.Message, "mailbox unavailable")
+		assert.Contains(t, failure.Message, "ann@example.com")
+	}
+}
+
+func TestRecipients(t *testing.T) {
+	t.Parallel()
+	got, err := Recipients("to", []string{" Ann <ann@example.com>; bo@example.com;", "", "ANN@example.com"})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"ann@example.com", "bo@example.com"}, got)
+	for _, bad := range []string{"ann", "ann@example.com\r\nBcc: eve@example.com"} {
+		_, err := Recipients("to", []string{bad})
+		assert.True(t, apperr.Is(err, apperr.CodeInvalid), bad)
+	}
+}
+
+func FuzzAnyResultIsAValidMail(f *testing.F) {
+	f.Add("\r\n.\r\nQUIT\r\n--boundary\n" + strings.Repeat("가", 2000))
+	f.Add("\x00\xff<img src=x> ![a](https://a.example/\"><img>)")
+	f.Add(strings.Repeat("x", 5000))
+	box := channeltest.StartMailbox(f, nil, false)
+	f.Fuzz(func(t *testing.T, result string) {
+		m := &channel.Message{Title: tmpl.Title("x {{result_raw}}", &tmpl.Vars{Result: result}), Body: result}
+		require.Nil(t, send(t, at(box, None), m))
+		mails := box.Mails()
+		got := mails[len(mails)-1]
+		assert.Len(t, got.Parts, 2)
+		assert.NotContains(t, got.Parts["text/html"], "<img")
+		assert.True(t, strings.HasPrefix(got.Parts["text/plain"], m.Title))
+	})
+}

@@ -1,0 +1,100 @@
+package channel
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"belfry/internal/markup"
+)
+
+const (
+	// MaxPages is the most messages that one text is split into. The last says that the rest is cut.
+	MaxPages = 5
+	// MaxImages is the most charts in one message.
+	MaxImages = 10
+)
+
+// Layout is the room that a chat service gives.
+type Layout struct {
+	// Limit is the most that the sizes of a page's blocks add up to. It leaves room for title and images.
+	Limit int
+	// Size measures a block as it will be sent, with its separator.
+	Size func(markup.Block) int
+	// GridWidth is the widest table that is shown as aligned text.
+	GridWidth int
+	// Images is how many of the message's charts the service will be sent.
+	Images int
+}
+
+// Pages splits a message into one to MaxPages pages of linear blocks. The last ends with the footer.
+func (m *Message) Pages(layout Layout) []Page {
+	blocks, long := markup.Parse(m.Body)
+	room := layout.Limit
+	for _, block := range m.Footer(true, layout.Images) {
+		room -= layout.Size(block)
+	}
+	bodies, cut := markup.Pack(markup.Linear(blocks, layout.GridWidth), room, MaxPages, layout.Size)
+	if len(bodies) == 0 {
+		bodies = [][]markup.Block{nil}
+	}
+	pages := make([]Page, len(bodies))
+	for i, body := range bodies {
+		pages[i] = Page{Title: m.Title, Blocks: body}
+		if len(bodies) > 1 {
+			pages[i].Title += fmt.Sprintf(" (%d/%d)", i+1, len(bodies))
+		}
+	}
+	last := &pages[len(pages)-1]
+	last.Blocks = append(last.Blocks, m.Footer(long || cut, layout.Images)...)
+	return pages
+}
+
+// Footer says what the message leaves out, and links to where it all is.
+func (m *Message) Footer(cut bool, imagesShown int) []markup.Block {
+	var notes []string
+	if cut {
+		notes = append(notes, "This message is cut. The rest is in Belfry.")
+	}
+	if left := len(m.Images) - imagesShown; left == 1 {
+		notes = append(notes, "1 chart is not shown here.")
+	} else if left > 1 {
+		notes = append(notes, strconv.Itoa(left)+" charts are not shown here.")
+	}
+	var footer []markup.Block
+	if len(notes) > 0 {
+		note := markup.Span{Text: strings.Join(notes, " "), Style: markup.Style{Italic: true}}
+		footer = append(footer, markup.Block{Spans: []markup.Span{note}})
+	}
+	var links []markup.Span
+	if m.DashboardURL != "" {
+		links = append(links, markup.Link("Open the dashboard", m.DashboardURL), markup.Span{Text: " · "})
+	}
+	if m.Link != "" {
+		footer = append(footer, markup.Block{Spans: append(links, markup.Link("Open in Belfry", m.Link))})
+	}
+	return footer
+}
+
+// LinkedImages are the charts that a hosted service can fetch.
+func (m *Message) LinkedImages() []File {
+	return m.images(func(image File) bool { return !image.Public })
+}
+
+// UploadedImages are the charts whose bytes are at hand.
+func (m *Message) UploadedImages() []File {
+	return m.images(func(image File) bool { return image.Content == nil })
+}
+
+func (m *Message) images(without func(File) bool) []File {
+	images := slices.DeleteFunc(slices.Clone(m.Images), without)
+	return images[:min(len(images), MaxImages)]
+}
+
+// Label is a file's title, or else its name.
+func (f File) Label() string { return cmp.Or(f.Title, f.Name) }
+
+// PageKey is the key of the part that carries the ith page.
+func PageKey(i int) string { return "text-" + strconv.Itoa(i+1) }

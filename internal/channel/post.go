@@ -1,0 +1,166 @@
+package channel
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"mime/multipart"
+	"net/http"
+	"net/textproto"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"belfry/internal/netguard"
+	"belfry/internal/tmpl"
+)
+
+const (
+	maxAnswer = 64 << 10
+	// maxWords is the most characters of a service's answer that an error repeats.
+	maxWords = 300
+	// minSecret is the shortest piece of an address that is taken for a credential.
+	minSecret = 8
+)
+
+// Hook is the settings of a service that is reached by one secret address.
+type Hook struct {
+	URL string `json:"url"`
+}
+
+// Check implements part of Channel.
+func (h *Hook) Check() error {
+	u, err := netguard.CheckURL("url", h.URL)
+	if err == nil {
+		h.URL = u.String()
+	}
+	return err
+}
+
+// With returns the address with one more query parameter. The address's own query stays as it is written.
+func (h *Hook) With(name, value string) string {
+	address, _, _ := strings.Cut(h.URL, "#")
+	address, query, _ := strings.Cut(address, "?")
+	kept := slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool {
+		return pair == "" || strings.HasPrefix(pair, name+"=")
+	})
+	return address + "?" + strings.Join(append(kept, name+"="+url.QueryEscape(value)), "&")
+}
+
+// Object is a JSON object of a payload.
+type Object = map[string]any
+
+// JSON encodes a payload, writing <, > and & as one byte each.
+func JSON(payload any) []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(payload) // payloads are built of strings, numbers and valid JSON
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+}
+
+// Request is one POST. It is JSON unless Header says otherwise.
+type Request struct {
+	URL    string
+	Header http.Header
+	Body   []byte
+}
+
+// Upload returns a multipart request with text fields and one file.
+func Upload(address string, fields map[string]string, fileField, fileName string, file File) Request {
+	// Writing to a buffer does not fail.
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	for name, value := range fields {
+		_ = form.WriteField(name, value)
+	}
+	part, _ := form.CreatePart(textproto.MIMEHeader{
+		"Content-Disposition": {multipart.FileContentDisposition(fileField, fileName)},
+		"Content-Type":        {file.MediaType},
+	})
+	_, _ = part.Write(file.Content)
+	_ = form.Close()
+	return Request{URL: address, Header: http.Header{"Content-Type": {form.FormDataContentType()}}, Body: body.Bytes()}
+}
+
+// Post sends the request and follows no redirect. A 2xx is success; 408, 429, 5xx and a lost
+// connection pass; anything else is permanent.
+func (r Request) Post(ctx context.Context, client *http.Client) error {
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.URL, bytes.NewReader(r.Body))
+	if err != nil {
+		return &Error{Message: "the address is not valid", Permanent: true}
+	}
+	request.Header = http.Header{"Content-Type": {"application/json"}, "User-Agent": {"Belfry"}}
+	maps.Copy(request.Header, r.Header)
+
+	direct := *client
+	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	response, err := direct.Do(request)
+	switch {
+	case errors.Is(err, netguard.ErrPrivate):
+		return &Error{Message: netguard.ErrPrivate.Error(), Permanent: true}
+	case errors.Is(err, context.DeadlineExceeded):
+		return &Error{Message: "the service did not answer in time"}
+	case err != nil:
+		return &Error{Message: redact(netguard.Scrub(err).Error(), request.URL)}
+	}
+	defer func() { _ = response.Body.Close() }()
+	// The status decides; a body that breaks off only says less.
+	answer, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
+	if response.StatusCode/100 == 2 {
+		return nil
+	}
+	return refusal(response, gjson.ParseBytes(answer), string(answer))
+}
+
+func refusal(response *http.Response, parsed gjson.Result, words string) *Error {
+	status := response.StatusCode
+	refused := &Error{
+		Permanent:   status < 500 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests,
+		RateLimited: status == http.StatusTooManyRequests,
+		Wait:        netguard.RetryAfter(response.Header),
+	}
+	if parsed.IsObject() {
+		// Discord and Telegram also name the wait in the body, the first more exactly than in the header.
+		for _, wait := range gjson.GetMany(words, "retry_after", "parameters.retry_after") {
+			if wait.Num > 0 {
+				refused.Wait = max(refused.Wait, time.Duration(min(wait.Num, 86400)*float64(time.Second)))
+			}
+		}
+	}
+	if status/100 == 3 {
+		words = "a redirect is not followed"
+	}
+	refused.Message = strings.TrimSpace(fmt.Sprintf("%d %s", status, http.StatusText(status)))
+	if words = tmpl.OneLine(redact(words, response.Request.URL), maxWords); words != "" {
+		refused.Message += ": " + words
+	}
+	return refused
+}
+
+// redact blanks whatever of an address may be a credential, since services repeat it in their refusals.
+func redact(text string, address *url.URL) string {
+	password, _ := address.User.Password()
+	pieces := strings.FieldsFunc(address.Path+"/"+address.EscapedPath()+"/"+address.RawQuery, func(r rune) bool {
+		return strings.ContainsRune("/&=:", r)
+	})
+	for _, values := range address.Query() {
+		pieces = append(pieces, values...)
+	}
+	pieces = slices.DeleteFunc(pieces, func(piece string) bool { return len(piece) < minSecret })
+	for _, secret := range slices.Concat([]string{address.RequestURI(), address.Path, password}, pieces) {
+		if len(secret) > 1 {
+			text = strings.ReplaceAll(text, secret, "[hidden]")
+		}
+	}
+	return text
+}

@@ -1,0 +1,134 @@
+// Package teams posts Adaptive Cards to a Microsoft Teams workflow.
+// https://learn.microsoft.com/connectors/teams/
+package teams
+
+import (
+	"strings"
+
+	"belfry/internal/channel"
+	"belfry/internal/markup"
+	"belfry/internal/tmpl"
+)
+
+const (
+	// maxRequest is in bytes. Teams refuses 28 KB after adding its own, and does so after it answered 202.
+	maxRequest = 20_000
+	// maxHead is the room kept for the card's frame and title.
+	maxHead    = 2000
+	maxAltText = 100
+)
+
+// Config is a Teams channel.
+type Config struct{ channel.Hook }
+
+// Parts implements channel.Channel.
+func (c *Config) Parts(m *channel.Message) []channel.Part {
+	var images []channel.Object
+	for _, image := range m.LinkedImages() {
+		images = append(images, channel.Object{
+			"type": "Image", "url": image.URL, "altText": tmpl.OneLine(image.Label(), maxAltText),
+			"msTeams": channel.Object{"allowExpand": true},
+		})
+	}
+	pages := m.Pages(channel.Layout{
+		Limit:     maxRequest - maxHead - len(channel.JSON(images)),
+		Size:      func(block markup.Block) int { return len(channel.JSON(elements(block))) },
+		GridWidth: 60,
+		Images:    len(images),
+	})
+	parts := make([]channel.Part, len(pages))
+	for i, page := range pages {
+		body := []channel.Object{heading(page.Title, m.Outcome)}
+		for _, block := range page.Blocks {
+			body = append(body, elements(block)...)
+		}
+		if i == len(pages)-1 {
+			body = append(body, images...)
+		}
+		request := channel.Request{URL: c.URL, Body: card(body)}
+		parts[i] = channel.Part{Key: channel.PageKey(i), Page: page, Payload: request.Body, Send: request.Post}
+	}
+	return parts
+}
+
+func card(body []channel.Object) []byte {
+	return channel.JSON(channel.Object{
+		"type": "message",
+		"attachments": []channel.Object{{
+			"contentType": "application/vnd.microsoft.card.adaptive",
+			"content": channel.Object{
+				"$schema": "http://adaptivecards.io/schemas/adaptive-card.json",
+				"type":    "AdaptiveCard",
+				// Workflows refuse 1.5, and with it tables.
+				"version": "1.4",
+				"msteams": channel.Object{"width": "Full"},
+				"body":    body,
+			},
+		}},
+	})
+}
+
+type textRun struct {
+	Type          string         `json:"type"`
+	Text          string         `json:"text"`
+	Size          string         `json:"size,omitempty"`
+	Color         string         `json:"color,omitempty"`
+	Weight        string         `json:"weight,omitempty"`
+	FontType      string         `json:"fontType,omitempty"`
+	Italic        bool           `json:"italic,omitempty"`
+	Strikethrough bool           `json:"strikethrough,omitempty"`
+	IsSubtle      bool           `json:"isSubtle,omitempty"`
+	SelectAction  channel.Object `json:"selectAction,omitempty"`
+}
+
+var colors = map[channel.Outcome]string{channel.Warning: "Warning", channel.Failed: "Attention"}
+
+func heading(title string, outcome channel.Outcome) channel.Object {
+	run := textRun{Type: "TextRun", Text: title, Size: "Large", Weight: "Bolder", Color: colors[outcome]}
+	return channel.Object{"type": "RichTextBlock", "inlines": []textRun{run}}
+}
+
+// elements gives a RichTextBlock for each line. A TextBlock would read the text as Markdown, and has no escape.
+func elements(block markup.Block) []channel.Object {
+	lines := [][]textRun{nil}
+	for _, span := range block.Spans {
+		for i, text := range strings.Split(span.Text, "\n") {
+			if i > 0 {
+				lines = append(lines, nil)
+			}
+			if text != "" {
+				lines[len(lines)-1] = append(lines[len(lines)-1], newRun(text, span.Style, block))
+			}
+		}
+	}
+	var out []channel.Object
+	tight := block.Tight
+	for _, runs := range lines {
+		if len(runs) > 0 {
+			element := channel.Object{"type": "RichTextBlock", "inlines": runs}
+			if tight {
+				element["spacing"] = "None"
+			}
+			out = append(out, element)
+		}
+		tight = len(runs) > 0
+	}
+	return out
+}
+
+// keepAlignment stops Teams from collapsing the blanks that line code and tables up.
+var keepAlignment = strings.NewReplacer("  ", "\u00a0\u00a0", "\t", "\u00a0\u00a0\u00a0\u00a0")
+
+func newRun(text string, style markup.Style, block markup.Block) textRun {
+	run := textRun{Type: "TextRun", Text: text, Italic: style.Italic, Strikethrough: style.Strike, IsSubtle: block.Quote}
+	if style.Bold {
+		run.Weight = "Bolder"
+	}
+	if style.Code || block.Kind == markup.Code {
+		run.FontType, run.Text = "Monospace", keepAlignment.Replace(text)
+	}
+	if style.URL != "" {
+		run.Color, run.SelectAction = "Accent", channel.Object{"type": "Action.OpenUrl", "url": style.URL}
+	}
+	return run
+}

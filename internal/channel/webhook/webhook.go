@@ -1,0 +1,82 @@
+// Package webhook posts a message as JSON, signed as Standard Webhooks when there is a secret.
+// https://github.com/standard-webhooks/standard-webhooks/blob/main/spec/standard-webhooks.md
+package webhook
+
+import (
+	"context"
+	"encoding/base64"
+	"maps"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"belfry/internal/apperr"
+	"belfry/internal/channel"
+	"belfry/internal/markup"
+)
+
+const (
+	secretPrefix = "whsec_"
+	minKey       = 24
+	maxKey       = 64
+)
+
+// Config is a webhook channel.
+type Config struct {
+	channel.Hook
+	Secret string `json:"secret,omitempty"`
+}
+
+// Check implements channel.Channel.
+func (c *Config) Check() error {
+	if c.Secret = strings.TrimSpace(c.Secret); c.Secret != "" {
+		key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(c.Secret, secretPrefix))
+		if err != nil || len(key) < minKey || len(key) > maxKey {
+			return apperr.Invalid("secret", "must be %s and the base64 of %d to %d bytes; generate one in the app, or with `openssl rand -base64 32`",
+				secretPrefix, minKey, maxKey)
+		}
+	}
+	return c.Hook.Check()
+}
+
+// Parts implements channel.Channel.
+func (c *Config) Parts(m *channel.Message) []channel.Part {
+	images := []channel.Object{}
+	for _, image := range m.Images {
+		images = append(images, channel.Object{"title": image.Label(), "url": image.URL})
+	}
+	event := m.Event
+	event.Data = channel.Object{"title": m.Title, "message": m.Body, "url": m.Link, "images": images}
+	maps.Copy(event.Data, m.Event.Data)
+	payload := channel.JSON(event)
+
+	send := func(ctx context.Context, client *http.Client) error {
+		header, err := c.header(m.ID, payload)
+		if err != nil {
+			return &channel.Error{Message: "the signing secret is not valid", Permanent: true}
+		}
+		return channel.Request{URL: c.URL, Header: header, Body: payload}.Post(ctx, client)
+	}
+	blocks, _ := markup.Parse(m.Body)
+	return []channel.Part{{Key: "event", Page: channel.Page{Title: m.Title, Blocks: blocks}, Payload: payload, Send: send}}
+}
+
+func (c *Config) header(id string, payload []byte) (http.Header, error) {
+	now := time.Now()
+	header := http.Header{}
+	header.Set(standard.HeaderWebhookID, id)
+	header.Set(standard.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	if c.Secret == "" {
+		return header, nil
+	}
+	signer, err := standard.NewWebhook(c.Secret)
+	if err != nil {
+		return nil, err
+	}
+	signature, err := signer.Sign(id, now, payload)
+	header.Set(standard.HeaderWebhookSignature, signature)
+	return header, err
+}

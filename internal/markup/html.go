@@ -1,0 +1,132 @@
+package markup
+
+import (
+	"strings"
+)
+
+// EscapeHTML escapes text for use between tags.
+var EscapeHTML = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
+
+// InlineHTML writes spans with the tags that every channel which takes HTML knows:
+// b, i, s and a, and code if withCode. Line breaks stay as they are.
+func InlineHTML(spans []Span, withCode bool) string {
+	var out strings.Builder
+	for _, span := range spans {
+		text := EscapeHTML(span.Text)
+		tag := func(on bool, name string) {
+			if on {
+				text = "<" + name + ">" + text + "</" + name + ">"
+			}
+		}
+		// Telegram allows no other style around code.
+		if withCode && span.Code && span.URL == "" {
+			tag(true, "code")
+		} else {
+			tag(span.Strike, "s")
+			tag(span.Italic, "i")
+			tag(span.Bold, "b")
+		}
+		if span.URL != "" {
+			text = `<a href="` + EscapeHTML(span.URL) + `">` + text + "</a>"
+		}
+		out.WriteString(text)
+	}
+	return out.String()
+}
+
+// HTML writes blocks as a fragment. Styles gives a tag's style attribute, as mail needs; it may be nil.
+func HTML(blocks []Block, styles map[string]string) string {
+	w := htmlWriter{styles: styles}
+	for _, block := range blocks {
+		w.enterLists(block)
+		if block.Quote {
+			w.open("blockquote", "")
+		}
+		w.block(block)
+		if block.Quote {
+			w.WriteString("</blockquote>")
+		}
+		w.WriteString("\n")
+	}
+	w.enterLists(Block{})
+	return w.String()
+}
+
+type htmlWriter struct {
+	strings.Builder
+	styles map[string]string
+	// lists are the tags of the open lists, each with an item open.
+	lists []string
+}
+
+func (w *htmlWriter) open(tag, attributes string) {
+	if style := w.styles[tag]; style != "" {
+		attributes += ` style="` + style + `"`
+	}
+	w.WriteString("<" + tag + attributes + ">")
+}
+
+func (w *htmlWriter) element(tag, attributes, content string) {
+	w.open(tag, attributes)
+	w.WriteString(content + "</" + tag + ">")
+}
+
+// enterLists closes and opens lists and items until the block's place is reached.
+func (w *htmlWriter) enterLists(block Block) {
+	tag, start := "ul", ""
+	if number, ordered := strings.CutSuffix(block.Marker, "."); ordered {
+		tag, start = "ol", ` start="`+number+`"`
+	}
+	for n := len(w.lists); n > block.Depth || n == block.Depth && block.Marker != "" && w.lists[n-1] != tag; n-- {
+		w.WriteString("</li></" + w.lists[n-1] + ">")
+		w.lists = w.lists[:n-1]
+	}
+	if block.Marker == "" {
+		return
+	}
+	if len(w.lists) == block.Depth {
+		w.WriteString("</li><li>")
+	}
+	for len(w.lists) < block.Depth {
+		w.open(tag, start)
+		w.WriteString("<li>")
+		w.lists = append(w.lists, tag)
+	}
+}
+
+func (w *htmlWriter) block(block Block) {
+	switch {
+	case block.Kind == Heading:
+		w.element("h2", "", richText(block.Spans))
+	case block.Kind == Code:
+		w.element("pre", "", EscapeHTML(Visible(block.Spans)))
+	case block.Kind == Rule:
+		w.open("hr", "")
+	case block.Kind == Table:
+		w.table(block)
+	case block.Marker != "":
+		w.WriteString(richText(block.Spans))
+	default:
+		w.element("p", "", richText(block.Spans))
+	}
+}
+
+func (w *htmlWriter) table(table Block) {
+	w.open("table", "")
+	tag := "th"
+	for _, row := range table.Rows {
+		w.WriteString("<tr>")
+		for i, cell := range row {
+			align := ` align="left"`
+			if table.Right[i] {
+				align = ` align="right"`
+			}
+			w.element(tag, align, richText(cell))
+		}
+		w.WriteString("</tr>\n")
+		tag = "td"
+	}
+	w.WriteString("</table>")
+}
+
+func richText(spans []Span) string { return strings.ReplaceAll(InlineHTML(spans, true), "\n", "<br>") }
