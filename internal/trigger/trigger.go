@@ -228,19 +228,27 @@ func (t *Trigger) first(from int64) (int64, bool) {
 	return tick, ok && tick < t.end
 }
 
-// Span returns the number of ticks in (after, until] and the last of them. Its cost follows the
-// days between the two, not the ticks, unless a cron expression is slowed.
+// Count returns the number of ticks in (after, until]. Its cost follows the days between the two,
+// not the ticks, unless a cron expression is slowed.
+func (t *Trigger) Count(after, until time.Time) int {
+	from, to := max(after.UnixMilli()+1, t.start), min(until.UnixMilli()+1, t.end)
+	if t.ticks == nil || from >= to {
+		return 0
+	}
+	return t.ticks.count(from-t.offset, to-t.offset)
+}
+
+// Span is Count with the last of those ticks.
 func (t *Trigger) Span(after, until time.Time) (count int, last time.Time) {
-	to := min(until.UnixMilli()+1, t.end)
-	from, ok := t.first(after.UnixMilli() + 1)
-	if !ok || from >= to {
+	if count = t.Count(after, until); count == 0 {
 		return 0, time.Time{}
 	}
-	count = t.ticks.count(from-t.offset, to-t.offset)
+	from, _ := t.first(after.UnixMilli() + 1)
 	if count == 1 {
 		return count, utc(from)
 	}
 	// The last tick is the first instant with no tick between it and the end.
+	to := until.UnixMilli() + 1
 	distance := sort.Search(int(to-from), func(i int) bool {
 		tick, ok := t.first(from + int64(i) + 1)
 		return !ok || tick >= to

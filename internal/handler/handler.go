@@ -1,0 +1,111 @@
+// Package handler is the kind of target for Belfry's built-in work, which only admins may schedule.
+package handler
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"belfry/ent"
+	"belfry/internal/access"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/db"
+	"belfry/internal/target"
+)
+
+// Handler is one piece of built-in work.
+type Handler interface {
+	// Bind checks a config and returns how it is stored. old is this handler's last target on
+	// the schedule, if any. The fields of errors are relative to the config.
+	Bind(config json.RawMessage, old target.Ref) (target.Ref, error)
+	Run(ctx context.Context, a *target.Attempt) (*target.Result, error)
+}
+
+// Kind is the handlers by name. It implements target.Kind.
+type Kind map[string]Handler
+
+// Bind implements target.Kind. Someone who may edit an admin's schedule can send its target back unchanged.
+func (k Kind) Bind(ctx context.Context, _ *db.Tx, in *api.TargetInput, old target.Ref) (target.Ref, error) {
+	name := in.Handler.Name
+	if old.ID != name {
+		old = target.Ref{}
+	}
+	if !isAdmin(ctx) {
+		if old.ID != "" && sameJSON(old.Config, in.Handler.Config) {
+			return old, nil
+		}
+		return target.Ref{}, &apperr.Error{Code: apperr.CodeForbidden, Field: "target.handler", Message: "only an admin may choose a handler"}
+	}
+	h, ok := k[name]
+	if !ok {
+		return target.Ref{}, apperr.Invalid("target.handler.name", "%.50q is not a handler; use %s", name, strings.Join(slices.Sorted(maps.Keys(k)), ", "))
+	}
+	ref, err := h.Bind(in.Handler.Config, old)
+	ref.ID = name
+	return ref, apperr.Under("target.handler.config", err)
+}
+
+// isAdmin holds for Belfry itself too, which has no viewer.
+func isAdmin(ctx context.Context) bool {
+	v := access.From(ctx)
+	return v == nil || v.Admin
+}
+
+func sameJSON(a, b json.RawMessage) bool {
+	var x, y any
+	return json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
+}
+
+// Names implements target.Kind.
+func (k Kind) Names(_ context.Context, _ *ent.Client, ids []string) (map[string]string, error) {
+	names := map[string]string{}
+	for _, id := range ids {
+		if k[id] != nil {
+			names[id] = id
+		}
+	}
+	return names, nil
+}
+
+// Run implements target.Kind.
+func (k Kind) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
+	h, ok := k[a.Schedule.TargetID]
+	switch {
+	case !ok:
+		return nil, target.Fail(target.InvalidConfig, "There is no handler called %q.", a.Schedule.TargetID)
+	case a.Schedule.OwnerID != "" && !isAdmin(ctx):
+		return nil, target.Fail(target.OwnerUnavailable, "Handlers run for admins only, and this schedule's owner is not one.")
+	}
+	return h.Run(ctx, a)
+}
+
+// decode reads a config strictly; none is an empty one. keys is what the refusal of another key offers.
+func decode[T any](raw json.RawMessage, keys string) (config T, err error) {
+	if len(raw) == 0 {
+		return config, nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.DisallowUnknownFields()
+	if err = decoder.Decode(&config); err == nil {
+		return config, nil
+	}
+	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		wanted := map[reflect.Kind]string{reflect.String: "text", reflect.Int: "a whole number", reflect.Map: "an object", reflect.Struct: "an object"}
+		return config, apperr.Invalid(e.Field, "needs %s, not %s", wanted[e.Type.Kind()], e.Value)
+	}
+	return config, apperr.Invalid("", "%s; it takes %s", strings.TrimPrefix(err.Error(), "json: "), keys)
+}
+
+// stored reads the config of an attempt's schedule.
+func stored[T any](a *target.Attempt) (config T, err error) {
+	if raw := a.Schedule.TargetConfig; len(raw) > 0 && json.Unmarshal(raw, &config) != nil {
+		err = target.Fail(target.InvalidConfig, "The handler's stored settings cannot be read. Save the schedule again.")
+	}
+	return config, err
+}

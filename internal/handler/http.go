@@ -1,0 +1,271 @@
+package handler
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"html"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/db"
+	"belfry/internal/netguard"
+	"belfry/internal/secret"
+	"belfry/internal/target"
+	"belfry/internal/tmpl"
+)
+
+// Mask stands for a header's value in a stored config. Sent back, it keeps that value.
+const Mask = "********"
+
+const (
+	maxHeaders     = 50
+	maxHeaderValue = 8192
+	maxBody        = 100_000
+	maxAnswer      = 1 << 20
+)
+
+var (
+	methods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
+	// plainHeaders are the only ones whose values are no secret.
+	plainHeaders = []string{"Accept", "Accept-Language", "Content-Type", "User-Agent"}
+	ownHeaders   = []string{
+		"Belfry-Schedule-Id", "Belfry-Run-Id", "Belfry-Scheduled-At", "Belfry-Attempt", "Idempotency-Key",
+		"Content-Length", "Transfer-Encoding", "Connection",
+	}
+	passingStatuses = []int{
+		http.StatusRequestTimeout, http.StatusTooManyRequests,
+		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
+	}
+)
+
+type httpConfig struct {
+	URL     string            `json:"url"`
+	Method  string            `json:"method,omitempty"`
+	Headers map[string]string `json:"headers,omitempty"`
+	// Body is text, or any other JSON value, which is sent as JSON.
+	Body json.RawMessage `json:"body,omitempty"`
+}
+
+// HTTP calls an address. A 2xx answer completes the run, with its body as the result.
+type HTTP struct{ Box *secret.Box }
+
+// Bind implements Handler.
+func (h HTTP) Bind(raw json.RawMessage, old target.Ref) (target.Ref, error) {
+	config, err := decode[httpConfig](raw, "url, method, headers and body")
+	if err == nil {
+		err = config.check()
+	}
+	if err != nil {
+		return target.Ref{}, err
+	}
+	secrets := map[string]string{}
+	for name, value := range config.Headers {
+		key := http.CanonicalHeaderKey(name)
+		if slices.Contains(plainHeaders, key) {
+			continue
+		}
+		if value == Mask {
+			kept, _ := h.secrets(old.Sealed)
+			var ok bool
+			if value, ok = kept[key]; !ok {
+				return target.Ref{}, apperr.Invalid("headers."+name, "has no stored value to keep; enter it")
+			}
+		}
+		secrets[key], config.Headers[name] = value, Mask
+	}
+	var ref target.Ref
+	if len(secrets) > 0 {
+		plain, _ := json.Marshal(secrets) // strings always encode
+		ref.Sealed = h.Box.Seal(plain)
+	}
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err = encoder.Encode(config)
+	ref.Config = bytes.TrimSpace(out.Bytes())
+	return ref, err
+}
+
+func (h HTTP) secrets(sealed []byte) (values map[string]string, err error) {
+	plain, err := h.Box.Open(sealed)
+	if len(plain) > 0 {
+		err = json.Unmarshal(plain, &values)
+	}
+	return values, err
+}
+
+func (c *httpConfig) check() error {
+	c.URL, c.Method = strings.TrimSpace(c.URL), strings.ToUpper(c.Method)
+	if string(c.Body) == "null" {
+		c.Body = nil
+	}
+	if c.Method != "" && !slices.Contains(methods, c.Method) {
+		return apperr.Invalid("method", "must be one of %s", strings.Join(methods, ", "))
+	}
+	if len(c.Headers) > maxHeaders {
+		return apperr.Limit("headers", "has %d headers; the limit is %d", len(c.Headers), maxHeaders)
+	}
+	seen := map[string]bool{}
+	for name, value := range c.Headers {
+		switch key := http.CanonicalHeaderKey(name); {
+		case !httpguts.ValidHeaderFieldName(name):
+			return apperr.Invalid("headers", "%.50q is not the name of a header", name)
+		case seen[key]:
+			return apperr.Invalid("headers."+name, "is given twice")
+		case slices.Contains(ownHeaders, key):
+			return apperr.Invalid("headers."+name, "is set by Belfry")
+		case !httpguts.ValidHeaderFieldValue(value):
+			return apperr.Invalid("headers."+name, "must be one line of text")
+		case len(value) > maxHeaderValue:
+			return apperr.Limit("headers."+name, "has %d bytes; the limit is %d", len(value), maxHeaderValue)
+		default:
+			seen[key] = true
+		}
+	}
+	body, _ := c.template()
+	return cmp.Or(checkAddress(c.URL), apperr.Text("body", body, maxBody), tmpl.Check("body", body))
+}
+
+func checkAddress(template string) error {
+	filled := func(value string) string {
+		return tmpl.Expand(template, &tmpl.Vars{}, func(string, tmpl.Value) string { return value })
+	}
+	address, err := netguard.CheckURL("url", filled("1"))
+	if err != nil {
+		return err
+	}
+	// An event's payload must not choose where the secret headers go.
+	if other, err := url.Parse(filled("2")); err != nil || other.Host != address.Host {
+		return apperr.Invalid("url", "may have variables in its path and query, not in its host")
+	}
+	if address.User != nil {
+		return apperr.Invalid("url", "must not hold a password, since readers of the schedule see it; use an Authorization header")
+	}
+	return tmpl.Check("url", template)
+}
+
+// template returns the body's template, and whether it looks like JSON.
+func (c *httpConfig) template() (text string, isJSON bool) {
+	if len(c.Body) == 0 {
+		return "", false
+	}
+	if json.Unmarshal(c.Body, &text) != nil {
+		return string(c.Body), true
+	}
+	start := strings.TrimSpace(text)
+	return text, start != "" && strings.ContainsAny(start[:1], "{[") && json.Valid([]byte(tmpl.RenderJSON(text, &tmpl.Vars{})))
+}
+
+// Run implements Handler.
+func (h HTTP) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
+	req, err := h.request(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	// The transport follows no redirect, which could take the headers elsewhere or drop the body.
+	res, err := netguard.Client(true).Transport.RoundTrip(req)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), connectionFailure(req.URL.Host, err))
+	}
+	defer func() { _ = res.Body.Close() }()
+	answer, readErr := io.ReadAll(io.LimitReader(res.Body, maxAnswer+1))
+	text := db.Clean(string(answer[:min(len(answer), maxAnswer)]))
+	if res.StatusCode/100 != 2 {
+		message := strings.TrimSuffix(req.URL.Host+" answered "+res.Status+": "+tmpl.OneLine(text, 500), ": ")
+		return nil, &target.Failure{
+			Code: "http_error", Message: message,
+			Transient: slices.Contains(passingStatuses, res.StatusCode), RetryAfter: netguard.RetryAfter(res.Header),
+		}
+	}
+	result := &target.Result{Text: cmp.Or(text, res.Status)}
+	if readErr != nil || len(answer) > maxAnswer {
+		result.Reason = &api.RunReason{Code: "answer_cut", Message: "The call succeeded, but its answer broke off or was over 1 MiB. The start is kept."}
+	}
+	return result, nil
+}
+
+func (h HTTP) request(ctx context.Context, a *target.Attempt) (*http.Request, error) {
+	config, err := stored[httpConfig](a)
+	if err != nil {
+		return nil, err
+	}
+	secrets, err := h.secrets(a.Schedule.TargetSealed)
+	if err != nil {
+		return nil, target.Fail(target.InvalidConfig, "The headers cannot be read: %v.", err)
+	}
+	header := http.Header{
+		"User-Agent":          {"Belfry"},
+		"Belfry-Schedule-Id":  {a.Schedule.ID},
+		"Belfry-Run-Id":       {a.Run.ID},
+		"Belfry-Scheduled-At": {a.Run.ScheduledAt.UTC().Format(time.RFC3339Nano)},
+		"Belfry-Attempt":      {strconv.Itoa(a.Run.Attempts)},
+		// Spelled Idempotency-Key, it lets net/http repeat a POST on a broken connection, unrecorded.
+		"idempotency-key": {a.Run.ID},
+	}
+	for name, value := range config.Headers {
+		header.Set(name, value)
+	}
+	for name, value := range secrets {
+		header.Set(name, value)
+	}
+	address := config.URL
+	if strings.Contains(address, "{{") {
+		address = tmpl.RenderURL(address, a.Vars())
+	}
+	req, err := http.NewRequestWithContext(ctx, cmp.Or(config.Method, http.MethodPost), address, strings.NewReader(config.body(a, header)))
+	if err != nil {
+		return nil, target.Fail(target.InvalidConfig, "The handler's address is not valid.")
+	}
+	req.Header, req.Host = header, cmp.Or(header.Get("Host"), req.Host)
+	return req, nil
+}
+
+// body renders the body, with values escaped for its content type, which it sets if header has none.
+func (c *httpConfig) body(a *target.Attempt, header http.Header) string {
+	template, isJSON := c.template()
+	if template == "" {
+		return ""
+	}
+	if header.Get("Content-Type") == "" {
+		header.Set("Content-Type", "text/plain; charset=utf-8")
+		if isJSON {
+			header.Set("Content-Type", "application/json")
+		}
+	}
+	switch contentType := strings.ToLower(header.Get("Content-Type")); {
+	case !strings.Contains(template, "{{"):
+		return template
+	case strings.Contains(contentType, "json"):
+		return tmpl.RenderJSON(template, a.Vars())
+	case strings.Contains(contentType, "x-www-form-urlencoded"):
+		return tmpl.RenderURL(template, a.Vars())
+	case strings.Contains(contentType, "xml") || strings.Contains(contentType, "html"):
+		return tmpl.Expand(template, a.Vars(), func(_ string, v tmpl.Value) string { return html.EscapeString(v.Text) })
+	default:
+		return tmpl.Render(template, a.Vars())
+	}
+}
+
+func connectionFailure(host string, err error) error {
+	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+	lookup, _ := errors.AsType[*net.DNSError](err)
+	return &target.Failure{
+		Code: "connection_failed", Message: "The call to " + host + " failed: " + err.Error(),
+		Transient: !badCertificate && !notTLS && (lookup == nil || !lookup.IsNotFound),
+	}
+}

@@ -1,0 +1,337 @@
+package manifest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	udiff "github.com/aymanbagabas/go-udiff"
+
+	"belfry/internal/apperr"
+	"belfry/internal/client"
+)
+
+// Store is an installation, as one viewer may change it.
+type Store interface {
+	client.API
+	// Atomically runs f in one transaction, which calls with f's context join.
+	Atomically(ctx context.Context, f func(ctx context.Context) error) error
+	// Fingerprint returns a value that changes when one of a thing's secrets does.
+	Fingerprint(ctx context.Context, id string) (string, error)
+}
+
+// Request is a file and how to apply it.
+type Request struct {
+	Source, FileName string
+	// Secrets holds the values of environment variables that the file names.
+	Secrets map[string]string
+	DryRun  bool
+	// Prune deletes what an export would hold and the file does not.
+	Prune bool
+	// All covers other people's things too, where the viewer may edit them.
+	All bool
+	// CreateOnly leaves what exists under a name as it is.
+	CreateOnly bool
+}
+
+// Action is what happens to a thing.
+type Action string
+
+// The actions, as the API spells them.
+const (
+	Create Action = "CREATE"
+	Update Action = "UPDATE"
+	Delete Action = "DELETE"
+	Keep   Action = "KEEP"
+)
+
+// Change is what applying a file does to one thing.
+type Change struct {
+	Kind   string `json:"kind"`
+	Name   string `json:"name"`
+	Action Action `json:"action"`
+	Diff   string `json:"diff"`
+}
+
+var errRollBack = errors.New("roll back")
+
+// Apply makes the store match a file, all or nothing, and returns what happens to each thing.
+func (f *Format) Apply(ctx context.Context, store Store, req Request) ([]Change, error) {
+	entries, err := f.read(req.Source, req.Secrets)
+	if err != nil {
+		return nil, locate(req.FileName, err)
+	}
+	// A file may spell a value otherwise than the API stores it, so only the result shows whether an
+	// edit changes anything. One that does not would still raise a version and re-arm a schedule:
+	// the work is then rolled back, and done again without it.
+	idle := map[*entry]bool{}
+	for {
+		a := &applier{Format: f, store: store, req: req, idle: idle, fingerprints: map[string]string{}}
+		known := len(idle)
+		var changes []Change
+		err := store.Atomically(ctx, func(ctx context.Context) (err error) {
+			if changes, err = a.apply(ctx, entries); err == nil && (req.DryRun || len(idle) > known) {
+				return errRollBack
+			}
+			return err
+		})
+		if err != nil && !errors.Is(err, errRollBack) {
+			return nil, locate(req.FileName, err)
+		}
+		if err == nil || req.DryRun {
+			return changes, nil
+		}
+	}
+}
+
+// applier is one try at applying a file.
+type applier struct {
+	*Format
+	store  Store
+	req    Request
+	before *state
+	// idle holds the entries that are known to change nothing.
+	idle map[*entry]bool
+	// fingerprints holds, for each edited thing, that of its secrets beforehand.
+	fingerprints map[string]string
+	// written holds the id of each entry that was created or edited.
+	written map[*entry]string
+}
+
+func (a *applier) stored(e *entry) *thing { return a.before.byLabel[[2]string{e.kind.name, e.label}] }
+
+func (a *applier) apply(ctx context.Context, entries []*entry) (changes []Change, err error) {
+	if a.before, err = a.load(ctx, a.store, a.req.All); err != nil {
+		return nil, err
+	}
+	a.written = map[*entry]string{}
+	// Creating comes first, so that an edit can name what the same file makes.
+	var waiting []*entry
+	for _, e := range entries {
+		if a.stored(e) == nil {
+			complete, err := a.create(ctx, e)
+			if err != nil {
+				return nil, e.fault(err)
+			}
+			if !complete {
+				waiting = append(waiting, e)
+			}
+		}
+	}
+	for _, e := range waiting {
+		if err := a.send(ctx, e, a.written[e], map[string]any{"trigger": e.value["trigger"]}); err != nil {
+			return nil, e.fault(err)
+		}
+	}
+	for _, e := range entries {
+		if t := a.stored(e); t != nil && !a.idle[e] && !a.req.CreateOnly {
+			if err := a.update(ctx, e, t); err != nil {
+				return nil, e.fault(err)
+			}
+		}
+	}
+	deleted, err := a.prune(ctx, entries)
+	if err != nil {
+		return nil, err
+	}
+	changes, err = a.compare(ctx, entries)
+	return append(changes, deleted...), err
+}
+
+// input converts an entry's values for the API.
+func (a *applier) input(ctx context.Context, e *entry, values map[string]any) (map[string]any, error) {
+	catalog := a.before.catalog
+	if _, err := catalog.ensureFolder(ctx, a.store, dig[string](values, "folder")); err != nil {
+		return nil, apperr.Under("folderId", err)
+	}
+	for _, header := range flowHeaders(values) {
+		if _, ok := header["value"].(secret); ok {
+			header["secret"] = true
+		}
+	}
+	return converter{catalog, a.stored(e) == nil, a.mask}.object(values, e.kind.shape, "")
+}
+
+// resolveFollowed puts the id of the schedule that input follows in place of its label.
+func (a *applier) resolveFollowed(input map[string]any) error {
+	event, label, ok := follows(input)
+	if !ok {
+		return nil
+	}
+	id, err := a.before.catalog.id("schedule", label, "trigger.event.name")
+	dig[map[string]any](input, "trigger", "event")["name"] = event + id
+	return err
+}
+
+// create is not complete for a schedule that follows one that does not exist yet.
+func (a *applier) create(ctx context.Context, e *entry) (complete bool, err error) {
+	input, err := a.input(ctx, e, e.value)
+	if err != nil {
+		return false, err
+	}
+	if complete = a.resolveFollowed(input) == nil; !complete {
+		input["trigger"] = client.Vars{"event": client.Vars{"name": "manifest.pending"}}
+	}
+	name := e.kind.typeName
+	made, err := client.Get[named](ctx, a.store, "mutation($input: Create"+name+"Input!) { create"+name+"(input: $input) { id } }", client.Vars{"input": input})
+	a.before.catalog.add(e.kind.name, e.label, made.ID)
+	a.written[e] = made.ID
+	return complete, err
+}
+
+// update sends the fields that differ, or that hold a secret's value.
+func (a *applier) update(ctx context.Context, e *entry, t *thing) error {
+	values := map[string]any{}
+	for _, f := range e.kind.shape.fields {
+		if !same(e.value[f.key], t.value[f.key]) {
+			values[f.key] = f.filled(e.value[f.key])
+		}
+	}
+	if len(values) == 0 {
+		return nil
+	}
+	var err error
+	if a.fingerprints[t.id], err = a.store.Fingerprint(ctx, t.id); err != nil {
+		return err
+	}
+	a.written[e] = t.id
+	// A trigger with no zone of its own must not inherit that of the one it replaces.
+	if values["trigger"] != nil && values["timeZone"] == nil {
+		values["timeZone"] = cmp.Or(dig[string](e.value, "timeZone"), "UTC")
+	}
+	if dig[any](e.value, "trigger", "cron") != nil || dig[any](e.value, "trigger", "businessDay") != nil {
+		delete(values, "timeZone")
+	}
+	paused, switched := values["paused"].(bool)
+	delete(values, "paused")
+	if len(values) > 0 {
+		err = a.send(ctx, e, t.id, values)
+	}
+	if err == nil && switched {
+		_, err = client.SetPaused(ctx, a.store, t.id, paused)
+	}
+	return err
+}
+
+func (a *applier) send(ctx context.Context, e *entry, id string, values map[string]any) error {
+	input, err := a.input(ctx, e, values)
+	if err == nil {
+		err = a.resolveFollowed(input)
+	}
+	if err == nil && input["notifications"] != nil {
+		err = continueNotifications(input, e, a.stored(e))
+	}
+	if err != nil {
+		return err
+	}
+	name := e.kind.typeName
+	return a.store.Do(ctx, "mutation($id: ID!, $input: Update"+name+"Input!) { update"+name+"(id: $id, input: $input) { id } }",
+		client.Vars{"id": id, "input": input}, nil)
+}
+
+// same reports whether a file's value is known to be the stored one.
+func same(wanted, stored any) bool {
+	switch w := wanted.(type) {
+	case secret:
+		s, ok := stored.(secret)
+		return ok && !w.given && w.env == s.env
+	case []any:
+		s, ok := stored.([]any)
+		return ok && slices.EqualFunc(w, s, same)
+	case map[string]any:
+		s, ok := stored.(map[string]any)
+		return ok && maps.EqualFunc(w, s, same)
+	default:
+		return wanted == stored
+	}
+}
+
+func (a *applier) prune(ctx context.Context, entries []*entry) ([]Change, error) {
+	if !a.req.Prune {
+		return nil, nil
+	}
+	kept := map[*thing]*entry{}
+	for _, e := range entries {
+		kept[a.stored(e)] = e
+	}
+	var changes []Change
+	freed := map[[2]string]bool{}
+	for _, t := range slices.Backward(a.before.things) {
+		if kept[t] != nil {
+			continue
+		}
+		if err := a.store.Do(ctx, "mutation($id: ID!) { delete"+t.kind.typeName+"(id: $id) }", client.Vars{"id": t.id}, nil); err != nil {
+			return nil, apperr.Under(fmt.Sprintf("deleting the %s %q", t.kind.name, t.label), err)
+		}
+		change, err := t.kind.change(t.label, Delete, t.value, nil)
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, change)
+		freed[[2]string{t.kind.name, dig[string](t.row, "name")}] = true
+	}
+	// "Report #2" would become "Report" once that is gone, and the file would no longer match it.
+	for _, t := range a.before.things {
+		if name := dig[string](t.row, "name"); kept[t] != nil && name != t.label && freed[[2]string{t.kind.name, name}] {
+			if err := a.send(ctx, kept[t], t.id, map[string]any{"name": t.label}); err != nil {
+				return nil, kept[t].fault(err)
+			}
+		}
+	}
+	return changes, nil
+}
+
+// compare reads the result back, and notes the edits that changed nothing.
+func (a *applier) compare(ctx context.Context, entries []*entry) ([]Change, error) {
+	after := a.before
+	if len(a.written) > 0 {
+		var err error
+		if after, err = a.load(ctx, a.store, a.req.All); err != nil {
+			return nil, err
+		}
+	}
+	changes := make([]Change, len(entries))
+	for i, e := range entries {
+		var err error
+		switch t := after.byID[a.written[e]]; {
+		case t == nil:
+			changes[i] = Change{Kind: e.kind.name, Name: e.label, Action: Keep}
+		case a.stored(e) == nil:
+			changes[i], err = e.kind.change(e.label, Create, nil, t.value)
+		default:
+			changes[i], err = a.edited(ctx, e, t)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return changes, nil
+}
+
+func (a *applier) edited(ctx context.Context, e *entry, after *thing) (Change, error) {
+	change, err := e.kind.change(e.label, Update, a.stored(e).value, after.value)
+	if err != nil {
+		return change, err
+	}
+	fingerprint, err := a.store.Fingerprint(ctx, after.id)
+	if fingerprint != a.fingerprints[after.id] {
+		change.Diff += "# Its secrets change.\n"
+	}
+	if change.Diff == "" {
+		change.Action, a.idle[e] = Keep, true
+	}
+	return change, err
+}
+
+func (k *kind) change(label string, action Action, before, after map[string]any) (Change, error) {
+	old, err := k.describe(before)
+	if err != nil {
+		return Change{}, err
+	}
+	updated, err := k.describe(after)
+	title := k.name + "/" + label
+	return Change{k.name, label, action, udiff.Unified(title, title, old, updated)}, err
+}

@@ -1,0 +1,70 @@
+package manifest
+
+import "encoding/json"
+
+type keywords = map[string]any
+
+// JSONSchema returns the format as a JSON Schema, for editors.
+func (f *Format) JSONSchema() ([]byte, error) {
+	sections := keywords{"version": keywords{"const": 1, "description": "The version of the format."}}
+	for _, k := range f.kinds {
+		sections[k.plural()] = keywords{"type": "array", "items": k.shape.jsonSchema()}
+	}
+	return json.MarshalIndent(keywords{
+		"$schema": "http://json-schema.org/draft-07/schema#", "title": "Belfry manifest",
+		"type": "object", "properties": sections, "patternProperties": keywords{"^x-": keywords{}}, "additionalProperties": false,
+	}, "", "  ")
+}
+
+var jsonTypes = map[form]any{
+	text: "string", integer: "integer", number: "number", boolean: "boolean", instant: "string", reference: "string",
+	duration: []string{"string", "number"},
+}
+
+func (s *shape) jsonSchema() keywords {
+	switch s.form {
+	case object:
+		properties, required := keywords{}, []string{}
+		for _, f := range s.fields {
+			property := f.jsonSchema()
+			property["description"] = f.description()
+			if f.fallback != nil {
+				property["default"] = f.fallback
+			}
+			if properties[f.key] = property; f.required {
+				required = append(required, f.key)
+			}
+		}
+		schema := keywords{"type": "object", "properties": properties, "required": required, "additionalProperties": false}
+		if s.oneOf {
+			schema["minProperties"], schema["maxProperties"] = 1, 1
+		}
+		return schema
+	case list:
+		return keywords{"type": "array", "items": s.item.jsonSchema()}
+	case choice:
+		return keywords{"enum": s.choices}
+	case secretText:
+		return keywords{
+			"type": []string{"string", "object"}, "properties": keywords{"env": keywords{"type": "string"}},
+			"required": []string{"env"}, "additionalProperties": false,
+		}
+	case anyJSON:
+		return keywords{}
+	default:
+		return keywords{"type": jsonTypes[s.form]}
+	}
+}
+
+func (f field) description() string {
+	switch {
+	case f.form == duration:
+		return f.doc + " Written as a duration, such as 90s, 10m or 7d."
+	case f.form == reference || f.form == list && f.item.form == reference:
+		return f.doc + " Written by name."
+	case f.form == secretText:
+		return f.doc + " {env: NAME} takes it from the environment."
+	default:
+		return f.doc
+	}
+}

@@ -1,0 +1,181 @@
+// Package manifest exports schedules, agents, flows, dashboards and scripts as YAML, and applies such
+// a file. It works through the GraphQL API alone, so every check and every right is the API's own.
+package manifest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/vektah/gqlparser/v2/ast"
+
+	"belfry/internal/client"
+)
+
+// Format is the file format that follows from the API's schema.
+type Format struct {
+	// kinds are in the order in which they can name each other.
+	kinds []*kind
+	mask  string
+}
+
+// kind is a sort of thing that a manifest defines.
+type kind struct {
+	name string
+	// typeName is its type in the API, from which the names of its inputs and mutations follow.
+	typeName  string
+	shape     *shape
+	selection string
+	// asInput rewrites, in place, what the API gives into what it takes.
+	asInput func(row map[string]any)
+}
+
+func (k *kind) plural() string { return k.name + "s" }
+
+// NewFormat returns the format for a schema. mask is what a handler's settings show for a secret.
+func NewFormat(schema *ast.Schema, mask string) *Format {
+	f := &Format{mask: mask}
+	add := func(typeName string, special map[string]string, asInput func(map[string]any)) {
+		s := objectShape(schema, schema.Types["Create"+typeName+"Input"])
+		selection := "id canEdit owner { id } " + s.selection(schema, schema.Types[typeName], special)
+		f.kinds = append(f.kinds, &kind{strings.ToLower(typeName), typeName, s, selection, asInput})
+	}
+	add("Script", map[string]string{"secrets": "secretNames"}, scriptAsInput)
+	add("Agent", nil, func(map[string]any) {})
+	add("Flow", nil, flowAsInput)
+	add("Dashboard", nil, func(map[string]any) {})
+	add("Schedule", scheduleSelection, func(row map[string]any) { scheduleAsInput(row, mask) })
+	return f
+}
+
+func scriptAsInput(row map[string]any) {
+	secrets := []any{}
+	for _, name := range dig[[]any](row, "secretNames") {
+		secrets = append(secrets, map[string]any{"name": name, "value": secret{}})
+	}
+	row["secrets"] = secrets
+}
+
+func flowHeaders(flow map[string]any) []map[string]any {
+	var headers []map[string]any
+	for _, step := range objects(flow, "steps") {
+		headers = append(headers, objects(step, "action", "http", "headers")...)
+	}
+	return headers
+}
+
+func flowAsInput(row map[string]any) {
+	for _, header := range flowHeaders(row) {
+		if dig[bool](header, "secret") {
+			header["value"] = secret{}
+		}
+	}
+}
+
+// thing is one stored thing.
+type thing struct {
+	kind      *kind
+	id, label string
+	// row is what the API gave, and value the same as a manifest has it.
+	row, value map[string]any
+}
+
+// state is what an installation holds for one viewer.
+type state struct {
+	catalog *catalog
+	// things are those that a manifest covers, by kind and then by label.
+	things  []*thing
+	byLabel map[[2]string]*thing
+	byID    map[string]*thing
+}
+
+func (f *Format) load(ctx context.Context, api client.API, all bool) (*state, error) {
+	s := &state{catalog: newCatalog(), byLabel: map[[2]string]*thing{}, byID: map[string]*thing{}}
+	viewer, err := client.Get[named](ctx, api, `{ viewer { id } }`, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.catalog.addResources(ctx, api); err != nil {
+		return nil, err
+	}
+	for _, k := range f.kinds {
+		if err := s.loadKind(ctx, api, k, viewer.ID, all); err != nil {
+			return nil, fmt.Errorf("reading %s: %w", k.plural(), err)
+		}
+	}
+	variables := map[string]int{}
+	for _, t := range s.things {
+		t.kind.asInput(t.row)
+		t.value = dig[map[string]any](s.catalog.fromAPI(t.row, t.kind.shape))
+		t.value["name"] = t.label
+		if event, id, ok := follows(t.value); ok {
+			dig[map[string]any](t.value, "trigger", "event")["name"] = event + s.catalog.label(id)
+		}
+		eachSecret(t.value, []string{t.kind.name, t.label}, func(trail []string, _ secret) secret {
+			return secret{env: variableName(trail, variables)}
+		})
+	}
+	return s, nil
+}
+
+func (s *state) loadKind(ctx context.Context, api client.API, k *kind, viewerID string, all bool) error {
+	rows, err := k.list(ctx, api, viewerID, all)
+	if err != nil {
+		return err
+	}
+	// The viewer's own things come first, and so keep their plain names.
+	rank := func(row map[string]any) string {
+		return fmt.Sprint(dig[string](row, "owner", "id") != viewerID, row["id"])
+	}
+	slices.SortFunc(rows, func(a, b map[string]any) int { return cmp.Compare(rank(a), rank(b)) })
+	names := make([]named, len(rows))
+	for i, row := range rows {
+		names[i] = named{ID: dig[string](row, "id"), Name: dig[string](row, "name")}
+	}
+	s.catalog.addAll(k.name, names)
+	start := len(s.things)
+	for i, row := range rows {
+		if row["source"] == "SYSTEM" || dig[string](row, "owner", "id") != viewerID && (!all || row["canEdit"] != true) {
+			continue
+		}
+		t := &thing{kind: k, id: names[i].ID, label: s.catalog.label(names[i].ID), row: row}
+		s.things = append(s.things, t)
+		s.byLabel[[2]string{k.name, t.label}], s.byID[t.id] = t, t
+	}
+	slices.SortFunc(s.things[start:], func(a, b *thing) int { return cmp.Compare(a.label, b.label) })
+	return nil
+}
+
+func (k *kind) list(ctx context.Context, api client.API, viewerID string, all bool) ([]map[string]any, error) {
+	if k.name != "schedule" {
+		return client.Get[[]map[string]any](ctx, api, "{ "+k.plural()+" { "+k.selection+" } }", nil)
+	}
+	return listSchedules(ctx, api, k.selection, viewerID, all)
+}
+
+var notInVariable = regexp.MustCompile(`[^A-Z0-9]+`)
+
+// variableName makes up the environment variable of a secret, unlike those that used has counted.
+func variableName(trail []string, used map[string]int) string {
+	base := strings.Trim(notInVariable.ReplaceAllString(strings.ToUpper(strings.Join(trail, "_")), "_"), "_")
+	if used[base]++; used[base] == 1 {
+		return base
+	}
+	return fmt.Sprintf("%s__%d", base, used[base])
+}
+
+// Export returns the viewer's things as YAML; with all, also the others that the viewer may edit.
+func (f *Format) Export(ctx context.Context, api client.API, all bool) (string, error) {
+	s, err := f.load(ctx, api, all)
+	if err != nil {
+		return "", err
+	}
+	doc := Document{}
+	for _, t := range s.things {
+		doc[t.kind.plural()] = append(doc[t.kind.plural()], t.value)
+	}
+	return f.Write(doc)
+}

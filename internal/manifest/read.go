@@ -1,0 +1,418 @@
+package manifest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"belfry/internal/apperr"
+)
+
+// Limits on a file once its aliases are expanded.
+const (
+	maxValues = 500_000
+	maxBytes  = 16 << 20
+	maxDepth  = 64
+)
+
+// lineError is a fault at a line of the file.
+type lineError struct {
+	line int
+	err  error
+}
+
+func (e lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.err) }
+
+// locate puts the file's name and the line at the start of a refusal.
+func locate(file string, err error) error {
+	at, ok := errors.AsType[lineError](err)
+	if !ok {
+		return err
+	}
+	refusal := apperr.As(at.err)
+	if refusal == nil {
+		return at.err
+	}
+	return &apperr.Error{Code: refusal.Code, Message: fmt.Sprintf("%s:%d: %v", file, at.line, refusal)}
+}
+
+// entry is one thing that a file defines.
+type entry struct {
+	kind  *kind
+	label string
+	value map[string]any
+	// lines holds the line of each place, by its path in the API; "" is the entry itself.
+	lines map[string]int
+}
+
+// fault places an error of the API at the line of its field.
+func (e *entry) fault(err error) error {
+	refusal := apperr.As(err)
+	if refusal == nil {
+		return err
+	}
+	path := strings.Split(refusal.Field, ".")
+	line := e.lines[""]
+	for i, part := range path {
+		if at, ok := e.lines[strings.Join(path[:i+1], ".")]; ok && part != "" {
+			line = at
+		}
+	}
+	subject := fmt.Sprintf("%s %q", e.kind.name, e.label)
+	if refusal.Field != "" {
+		subject += ": " + manifestPath(refusal.Field)
+	}
+	return lineError{line, &apperr.Error{Code: refusal.Code, Field: subject, Message: refusal.Message}}
+}
+
+func manifestPath(apiPath string) string {
+	parts := strings.Split(apiPath, ".")
+	for i, part := range parts {
+		parts[i] = keyOf(part)
+	}
+	return strings.Join(parts, ".")
+}
+
+type reader struct {
+	secrets       map[string]string
+	lines         map[string]int
+	values, bytes int
+}
+
+var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
+
+func documents(source string) ([]*yaml.Node, error) {
+	var roots []*yaml.Node
+	for decoder := yaml.NewDecoder(strings.NewReader(source)); ; {
+		var doc yaml.Node
+		err := decoder.Decode(&doc)
+		if errors.Is(err, io.EOF) {
+			return roots, nil
+		}
+		if err != nil {
+			line, message := 1, err.Error()
+			if m := syntaxError.FindStringSubmatch(message); m != nil {
+				line, _ = strconv.Atoi(m[1])
+				message = m[2]
+			}
+			return nil, lineError{max(line, 1), apperr.Invalid("", "not valid YAML: %s (indent with spaces, and quote text that begins with * @ or {)", message)}
+		}
+		if root := doc.Content[0]; !isNull(root) {
+			roots = append(roots, root)
+		}
+	}
+}
+
+// read returns the entries of a file, in the order of kinds and then of the file.
+func (f *Format) read(source string, secrets map[string]string) ([]*entry, error) {
+	roots, err := documents(source)
+	if err != nil {
+		return nil, err
+	}
+	if len(roots) == 0 {
+		// With prune, a file that came out empty by mistake would delete everything.
+		return nil, lineError{1, apperr.Invalid("", `the file is empty; one that defines nothing says "version: 1"`)}
+	}
+	r := &reader{secrets: secrets}
+	var entries []*entry
+	for _, root := range roots {
+		sections, err := r.pairs(root, "", 0)
+		if err != nil {
+			return nil, err
+		}
+		for _, section := range sections {
+			more, err := r.section(f, section)
+			if err != nil {
+				return nil, err
+			}
+			entries = append(entries, more...)
+		}
+	}
+	first := map[[2]string]int{}
+	for _, e := range entries {
+		if line, again := first[[2]string{e.kind.name, e.label}]; again {
+			return nil, e.fault(apperr.Invalid("name", "is used at line %d too", line))
+		}
+		first[[2]string{e.kind.name, e.label}] = e.lines[""]
+	}
+	slices.SortStableFunc(entries, func(a, b *entry) int { return slices.Index(f.kinds, a.kind) - slices.Index(f.kinds, b.kind) })
+	return entries, nil
+}
+
+func (r *reader) section(f *Format, section pair) ([]*entry, error) {
+	name, node := section.key.Value, section.value
+	i := slices.IndexFunc(f.kinds, func(k *kind) bool { return k.plural() == name })
+	switch {
+	case name == "version" && node.Value != "1":
+		return nil, invalid(node, name, "must be 1; a later version needs a later Belfry")
+	case name == "version" || strings.HasPrefix(name, "x-") || i >= 0 && isNull(node):
+		return nil, nil
+	case i < 0:
+		return nil, invalid(section.key, "", "%q is not known; use version, scripts, agents, flows, dashboards or schedules", name)
+	case node.Kind != yaml.SequenceNode:
+		return nil, invalid(node, name, `must be a list, with "- " before each item`)
+	}
+	var entries []*entry
+	for _, item := range node.Content {
+		r.lines = map[string]int{"": item.Line}
+		value, err := r.object(item, f.kinds[i].shape, "", 0)
+		if err != nil {
+			return nil, err
+		}
+		label := strings.TrimSpace(dig[string](value, "name"))
+		value["name"] = label
+		entries = append(entries, &entry{f.kinds[i], label, value, r.lines})
+	}
+	return entries, nil
+}
+
+func invalid(node *yaml.Node, path, format string, args ...any) error {
+	return lineError{node.Line, apperr.Invalid(manifestPath(path), format, args...)}
+}
+
+func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
+
+func join(path, part string) string { return strings.TrimPrefix(path+"."+part, ".") }
+
+// enter follows an alias, and counts the node against the limits.
+func (r *reader) enter(node *yaml.Node, depth int) (*yaml.Node, error) {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	r.values++
+	r.bytes += len(node.Value)
+	if r.values > maxValues || r.bytes > maxBytes || depth > maxDepth {
+		return nil, lineError{node.Line, apperr.Limit("", "with its aliases expanded, a file may have %d values, %d MiB and %d levels", maxValues, maxBytes>>20, maxDepth)}
+	}
+	return node, nil
+}
+
+type pair struct{ key, value *yaml.Node }
+
+// pairs returns the members of a mapping, with those that << merges in.
+func (r *reader) pairs(node *yaml.Node, path string, depth int) ([]pair, error) {
+	node, err := r.enter(node, depth)
+	if err != nil {
+		return nil, err
+	}
+	if node.Kind != yaml.MappingNode {
+		return nil, invalid(node, path, `must be a mapping of "key: value" lines`)
+	}
+	var own []pair
+	var bases []*yaml.Node
+	seen := map[string]bool{}
+	for member := range slices.Chunk(node.Content, 2) {
+		key := member[0]
+		value, err := r.enter(member[1], depth)
+		switch {
+		case err != nil:
+			return nil, err
+		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
+			bases = append(bases, value.Content...)
+		case key.ShortTag() == "!!merge":
+			bases = append(bases, value)
+		case key.Kind != yaml.ScalarNode:
+			return nil, invalid(key, path, "has a key that is not text; quote a value that begins with {{")
+		case seen[key.Value]:
+			return nil, invalid(key, path, "has the key %q twice", key.Value)
+		default:
+			seen[key.Value] = true
+			own = append(own, pair{key, value})
+		}
+	}
+	for _, base := range bases {
+		merged, err := r.pairs(base, path, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range merged {
+			if !seen[p.key.Value] {
+				seen[p.key.Value] = true
+				own = append(own, p)
+			}
+		}
+	}
+	return own, nil
+}
+
+func (r *reader) object(node *yaml.Node, s *shape, path string, depth int) (map[string]any, error) {
+	pairs, err := r.pairs(node, path, depth)
+	if err != nil {
+		return nil, err
+	}
+	object := map[string]any{}
+	for _, p := range pairs {
+		i := slices.Index(s.keys(), p.key.Value)
+		if i < 0 {
+			return nil, invalid(p.key, path, "%q is not known; use %s", p.key.Value, strings.Join(s.keys(), ", "))
+		}
+		f := s.fields[i]
+		r.lines[join(path, f.api)] = p.key.Line
+		value, err := r.value(p.value, f.shape, join(path, f.api), depth+1)
+		if err != nil {
+			return nil, err
+		}
+		f.keep(object, value)
+	}
+	for _, f := range s.fields {
+		if f.required && object[f.key] == nil {
+			return nil, invalid(node, join(path, f.api), "is missing")
+		}
+	}
+	if s.oneOf && len(object) != 1 {
+		return nil, invalid(node, path, "needs exactly one of %s", strings.Join(s.keys(), ", "))
+	}
+	return object, nil
+}
+
+func (r *reader) value(node *yaml.Node, s *shape, path string, depth int) (any, error) {
+	node, err := r.enter(node, depth)
+	switch {
+	case err != nil || isNull(node):
+		return nil, err
+	case s.form == object:
+		return r.object(node, s, path, depth)
+	case s.form == list && node.Kind != yaml.SequenceNode:
+		return nil, invalid(node, path, `must be a list, such as [a, b]`)
+	case s.form == list:
+		return r.list(node, s.item, path, depth)
+	case s.form == anyJSON:
+		return r.json(node, path, depth)
+	case s.form == secretText && node.Kind == yaml.MappingNode:
+		return r.secret(node, path)
+	case node.Kind != yaml.ScalarNode:
+		return nil, invalid(node, path, "must be a single value; quote text that begins with { or [")
+	}
+	value, wanted := scalar(node.Value, s)
+	if wanted != "" {
+		return nil, invalid(node, path, "%.60q is not %s", node.Value, wanted)
+	}
+	return value, nil
+}
+
+func (r *reader) list(node *yaml.Node, item *shape, path string, depth int) (any, error) {
+	items := []any{}
+	for _, child := range node.Content {
+		at := join(path, strconv.Itoa(len(items)))
+		r.lines[at] = child.Line
+		value, err := r.value(child, item, at, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		if value != nil || item.form == anyJSON {
+			items = append(items, value)
+		}
+	}
+	return items, nil
+}
+
+// scalar reads text by the form of its place, whatever type YAML would guess for it.
+// If it cannot, it says what it wanted.
+func scalar(written string, s *shape) (value any, wanted string) {
+	word := strings.ToLower(strings.TrimSpace(written))
+	switch s.form {
+	case integer:
+		if n, err := strconv.ParseInt(strings.ReplaceAll(word, "_", ""), 10, 64); err == nil {
+			return json.Number(strconv.FormatInt(n, 10)), ""
+		}
+		return nil, "a whole number"
+	case number:
+		if n, err := strconv.ParseFloat(word, 64); err == nil && !math.IsInf(n, 0) && !math.IsNaN(n) {
+			return json.Number(strconv.FormatFloat(n, 'f', -1, 64)), ""
+		}
+		return nil, "a number such as 2.5"
+	case boolean:
+		if i := slices.Index([]string{"true", "yes", "on", "false", "no", "off"}, word); i >= 0 {
+			return i < 3, ""
+		}
+		return nil, "true or false"
+	case duration:
+		if d, ok := parseDuration(word); ok {
+			return formatDuration(d), ""
+		}
+		return nil, "a duration such as 90s, 10m, 1h30m or 7d"
+	case instant:
+		if t, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(word), " ", "T", 1)); err == nil {
+			return t.UTC().Format(time.RFC3339Nano), ""
+		}
+		return nil, "a time with its offset, such as 2027-01-31T09:00:00+01:00"
+	case choice:
+		if word = strings.NewReplacer("-", "_", " ", "_").Replace(word); slices.Contains(s.choices, word) {
+			return word, ""
+		}
+		return nil, "one of " + strings.Join(s.choices, ", ")
+	default:
+		return written, ""
+	}
+}
+
+// handlerHeaders is the one place inside free JSON that holds secrets.
+const handlerHeaders = "target.handler.config.headers."
+
+func (r *reader) json(node *yaml.Node, path string, depth int) (any, error) {
+	free := &shape{form: anyJSON}
+	switch {
+	case strings.HasPrefix(path, handlerHeaders) && node.Kind == yaml.MappingNode:
+		return r.secret(node, path)
+	case strings.HasPrefix(path, handlerHeaders):
+		return node.Value, nil
+	case node.Kind == yaml.SequenceNode:
+		return r.list(node, free, path, depth)
+	case node.Kind == yaml.MappingNode:
+		pairs, err := r.pairs(node, path, depth)
+		object := map[string]any{}
+		for _, p := range pairs {
+			r.lines[join(path, p.key.Value)] = p.key.Line
+			if object[p.key.Value], err = r.value(p.value, free, join(path, p.key.Value), depth+1); err != nil {
+				break
+			}
+		}
+		return object, err
+	case node.ShortTag() == "!!bool":
+		return strings.EqualFold(node.Value, "true"), nil
+	case (node.ShortTag() == "!!int" || node.ShortTag() == "!!float") && json.Valid([]byte(node.Value)):
+		return json.Number(node.Value), nil
+	default:
+		return node.Value, nil
+	}
+}
+
+func (r *reader) secret(node *yaml.Node, path string) (any, error) {
+	name, ok := secretName(node)
+	if !ok {
+		return nil, invalid(node, path, "must be text, or {env: NAME} for a secret; quote text that begins with {{")
+	}
+	value, given := r.secrets[name]
+	return secret{name, value, given}, nil
+}
+
+func secretName(node *yaml.Node) (string, bool) {
+	if node.Kind != yaml.MappingNode || len(node.Content) != 2 || node.Content[0].Value != "env" {
+		return "", false
+	}
+	return node.Content[1].Value, node.Content[1].Kind == yaml.ScalarNode && node.Content[1].Value != ""
+}
+
+// SecretNames returns the environment variables that a file names as {env: NAME}.
+// For a file that is not YAML it returns none; applying it says why.
+func SecretNames(source string) []string {
+	var names []string
+	nodes, _ := documents(source)
+	for len(nodes) > 0 {
+		node := nodes[len(nodes)-1]
+		nodes = append(nodes[:len(nodes)-1], node.Content...)
+		if name, ok := secretName(node); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,139 @@
+package manifest
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"belfry/internal/client"
+	"belfry/internal/trigger"
+)
+
+// scheduleSelection reads the fields in which a schedule differs from its input.
+var scheduleSelection = map[string]string{
+	"trigger": "trigger { kind expression every anchor at event nth time }",
+	"target":  "target { kind id config }",
+	"paused":  "state source",
+	"notifications": `notifications { id kind channel { id } urlHost when changeField respectQuietHours
+		recipients subject message }`,
+}
+
+// listSchedules reads the schedules that a manifest covers, and the names of others that they follow.
+func listSchedules(ctx context.Context, api client.API, selection, viewerID string, all bool) ([]map[string]any, error) {
+	list := func(selection string, filter client.Vars) ([]map[string]any, error) {
+		return client.List[map[string]any](ctx, api, `query($first: Int, $after: Cursor, $filter: ScheduleFilter) {
+			schedules(first: $first, after: $after, filter: $filter) { nodes { `+selection+` } pageInfo { hasNextPage endCursor } }
+		}`, client.Vars{"filter": filter}, 0, nil)
+	}
+	if all {
+		return list(selection, nil)
+	}
+	rows, err := list(selection, client.Vars{"ownerId": viewerID})
+	if err != nil {
+		return nil, err
+	}
+	foreign := map[string]bool{}
+	for _, row := range rows {
+		if _, id, ok := splitEvent(dig[string](row, "trigger", "event")); ok {
+			foreign[id] = true
+		}
+	}
+	for _, row := range rows {
+		delete(foreign, dig[string](row, "id"))
+	}
+	if len(foreign) == 0 {
+		return rows, nil
+	}
+	followed, err := list("id name", client.Vars{"ids": slices.Collect(maps.Keys(foreign))})
+	return append(rows, followed...), err
+}
+
+func scheduleAsInput(row map[string]any, mask string) {
+	row["paused"] = row["state"] == "PAUSED"
+
+	t := dig[map[string]any](row, "trigger")
+	switch t["kind"] {
+	case "CRON", "BUSINESS_DAY":
+		t["timeZone"] = row["timeZone"]
+		delete(row, "timeZone")
+	case "EVENT":
+		t["name"] = t["event"]
+	}
+	if key := triggerKeys[t["kind"]]; key == "once" {
+		row["trigger"] = map[string]any{key: t["at"]}
+	} else {
+		row["trigger"] = map[string]any{key: t}
+	}
+
+	kind, id, config := strings.ToLower(dig[string](row, "target", "kind")), dig[string](row, "target", "id"), dig[map[string]any](row, "target", "config")
+	switch kind {
+	case "handler":
+		headers := dig[map[string]any](config, "headers")
+		for name, value := range headers {
+			if value == mask {
+				headers[name] = secret{}
+			}
+		}
+		row["target"] = map[string]any{kind: map[string]any{"name": id, "config": config}}
+	case "script":
+		script := map[string]any{}
+		maps.Copy(script, config)
+		script["scriptId"] = id
+		row["target"] = map[string]any{kind: script}
+	default:
+		row["target"] = map[string]any{kind + "Id": id}
+	}
+
+	for _, n := range objects(row, "notifications") {
+		if n["urlHost"] != "" {
+			n["url"] = secret{}
+		} else {
+			n["channelId"], n["kind"] = dig[any](n, "channel", "id"), nil
+		}
+	}
+}
+
+var triggerKeys = map[any]string{"CRON": "cron", "INTERVAL": "interval", "ONCE": "once", "EVENT": "event", "BUSINESS_DAY": "businessDay"}
+
+// splitEvent splits an event of one schedule's runs after its colon.
+func splitEvent(name string) (event, schedule string, ok bool) {
+	event, schedule, ok = strings.Cut(name, ":")
+	return event + ":", schedule, ok && (event == trigger.RunCompleted || event == trigger.RunFailed)
+}
+
+// follows splits the event of a schedule that follows another, as a manifest or the API's input has it.
+func follows(schedule map[string]any) (event, followed string, ok bool) {
+	return splitEvent(dig[string](schedule, "trigger", "event", "name"))
+}
+
+// continueNotifications gives the notifications of an update the ids of the stored ones that they
+// continue, so that a direct address is kept and "on change" remembers its last result.
+func continueNotifications(input map[string]any, e *entry, t *thing) error {
+	inputs, wanted := objects(input, "notifications"), objects(e.value, "notifications")
+	rows, stored := objects(t.row, "notifications"), objects(t.value, "notifications")
+	taken := make([]bool, len(stored))
+	match := func(same func(want, have int) bool) {
+		for i, n := range inputs {
+			for j := range stored {
+				if n["id"] == nil && !taken[j] && same(i, j) {
+					n["id"], taken[j] = rows[j]["id"], true
+				}
+			}
+		}
+	}
+	match(func(i, j int) bool {
+		return wanted[i]["channel"] == stored[j]["channel"] && dig[secret](wanted[i], "url").env == dig[secret](stored[j], "url").env
+	})
+	// A variable of the file's own choosing says nothing; then only an unchanged place in the list does.
+	match(func(i, j int) bool {
+		return len(wanted) == len(stored) && i == j && wanted[i]["url"] != nil && stored[j]["url"] != nil
+	})
+	for i, n := range inputs {
+		if url, ok := wanted[i]["url"].(secret); ok && !url.given && n["id"] == nil {
+			return missingSecret(fmt.Sprintf("notifications.%d.url", i), url)
+		}
+	}
+	return nil
+}
