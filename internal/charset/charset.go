@@ -1,0 +1,35 @@
+// Package charset turns a file's bytes into text.
+package charset
+
+import (
+	"errors"
+	"io"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"belfry/internal/apperr"
+)
+
+// Reader decodes r by its byte-order mark, or else by the named encoding, which is UTF-8 when empty.
+func Reader(r io.Reader, name string) (io.Reader, error) {
+	decoder := encoding.UTF8Validator
+	if name != "" {
+		named, err := htmlindex.Get(name)
+		if err != nil {
+			return nil, apperr.Invalid("encoding", "is not a known encoding; windows-1252 and euc-kr are two")
+		}
+		decoder = named.NewDecoder()
+	}
+	return transform.NewReader(r, unicode.BOMOverride(decoder)), nil
+}
+
+// Explain words the error of a Reader that met bytes which are not UTF-8. Other errors pass unchanged.
+func Explain(err error) error {
+	if errors.Is(err, encoding.ErrInvalidUTF8) {
+		return apperr.Invalid("encoding", "the file is not UTF-8 text; save it as UTF-8, or give its encoding, such as windows-1252 or euc-kr")
+	}
+	return err
+}

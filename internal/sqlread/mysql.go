@@ -1,0 +1,170 @@
+package sqlread
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+
+	"belfry/internal/apperr"
+)
+
+const mysqlColumns = `SELECT table_name, column_name, column_type FROM information_schema.columns
+WHERE table_schema = DATABASE() ORDER BY BINARY table_name, ordinal_position`
+
+// mysqlTooManyConnections is the one refusal of a connection that passes.
+const mysqlTooManyConnections = 1040
+
+// mysqlSession is read-only as a whole, since a statement such as DROP would end a mere transaction.
+// The driver's defaults refuse several statements in one, and a server's request for a local file.
+type mysqlSession struct {
+	pool *sql.DB
+	conn *sql.Conn
+	id   int64
+	// running is set while the server may still be working on a query.
+	running bool
+}
+
+func openMySQL(ctx context.Context, a *Address, timeout time.Duration) (session, error) {
+	config := mysql.NewConfig()
+	config.User, config.Passwd, config.DBName = a.url.User.Username(), a.password(), a.database()
+	config.Net, config.Addr = "tcp", net.JoinHostPort(a.url.Hostname(), cmp.Or(a.url.Port(), "3306"))
+	if socket := a.url.Query().Get("socket"); socket != "" {
+		config.Net, config.Addr = "unix", socket
+	}
+	config.TLSConfig = cmp.Or(a.url.Query().Get("tls"), "preferred")
+	config.DialFunc = a.dial
+	config.Logger = &mysql.NopLogger{}
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, refused("has a value of tls other than true, false, skip-verify or preferred")
+	}
+	s := &mysqlSession{pool: sql.OpenDB(connector)}
+	if err := s.begin(ctx, timeout); err != nil {
+		s.close()
+		if e, ok := errors.AsType[*mysql.MySQLError](err); ok && e.Number != mysqlTooManyConnections {
+			return nil, apperr.Conflict("the database refused the connection: %s", e.Message)
+		}
+		return nil, unreachable(err)
+	}
+	return s, nil
+}
+
+func (s *mysqlSession) begin(ctx context.Context, timeout time.Duration) (err error) {
+	if s.conn, err = s.pool.Conn(ctx); err != nil {
+		return err
+	}
+	var version string
+	if err := s.conn.QueryRowContext(ctx, "SELECT CONNECTION_ID(), VERSION()").Scan(&s.id, &version); err != nil {
+		return err
+	}
+	limit := fmt.Sprintf("SET SESSION max_execution_time = %d", timeout.Milliseconds())
+	if strings.Contains(version, "MariaDB") {
+		limit = fmt.Sprintf("SET SESSION max_statement_time = %.3f", timeout.Seconds())
+	}
+	for _, statement := range []string{limit, "SET SESSION TRANSACTION READ ONLY", "START TRANSACTION READ ONLY"} {
+		if _, err := s.conn.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *mysqlSession) query(ctx context.Context, statement string, args []any, out *collector) error {
+	s.running = true
+	rows, err := s.conn.QueryContext(ctx, statement, args...)
+	if err != nil {
+		return s.failed(err)
+	}
+	defer func() {
+		s.stop() // or closing the rows would read them all
+		_ = rows.Close()
+	}()
+	types, err := rows.ColumnTypes()
+	if err != nil {
+		return s.failed(err)
+	}
+	columns := make([]string, len(types))
+	for i, column := range types {
+		columns[i] = column.Name()
+	}
+	if err := out.start(columns); err != nil {
+		return err
+	}
+	for rows.Next() {
+		row, err := mysqlRow(rows, types)
+		if err != nil {
+			return s.failed(err)
+		}
+		if err := out.add(row); err != nil || out.Truncated {
+			return err
+		}
+	}
+	if err := rows.Err(); err != nil {
+		return s.failed(err)
+	}
+	s.running = false
+	return nil
+}
+
+func mysqlRow(rows *sql.Rows, types []*sql.ColumnType) ([]any, error) {
+	row, into := make([]any, len(types)), make([]any, len(types))
+	for i := range row {
+		into[i] = &row[i]
+	}
+	if err := rows.Scan(into...); err != nil {
+		return nil, err
+	}
+	for i, cell := range row {
+		raw, ok := cell.([]byte)
+		switch kind := types[i].DatabaseTypeName(); {
+		case ok && strings.HasSuffix(kind, "DECIMAL"):
+			row[i] = number(string(raw))
+		case ok && kind == "BIT" && len(raw) == 1:
+			row[i] = int64(raw[0])
+		}
+	}
+	return row, nil
+}
+
+func (s *mysqlSession) failed(err error) error {
+	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		s.running = false
+		return apperr.Invalid("sql", "%s", e.Message)
+	}
+	return unreachable(err)
+}
+
+func (s *mysqlSession) tables(ctx context.Context) ([]Table, error) {
+	out := newCollector(maxSchemaColumns)
+	err := s.query(ctx, mysqlColumns, nil, out)
+	tables := groupColumns(out.Rows)
+	for i := range tables {
+		tables[i].Name = Quote(MySQL, tables[i].Name)
+	}
+	return tables, err
+}
+
+// stop ends an unfinished query from a second connection: the server does not notice a dropped one.
+func (s *mysqlSession) stop() {
+	if s.running {
+		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+		defer cancel()
+		_, _ = s.pool.ExecContext(ctx, fmt.Sprintf("KILL %d", s.id))
+		s.running = false
+	}
+}
+
+func (s *mysqlSession) close() {
+	s.stop()
+	if s.conn != nil {
+		_ = s.conn.Close()
+	}
+	_ = s.pool.Close()
+}

@@ -1,0 +1,238 @@
+package sqlread
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"belfry/internal/apperr"
+)
+
+// A query runs as a cursor in a read-only transaction that is never committed. The grammar of a
+// cursor takes one SELECT and nothing else, so there is no COPY, DO or SET.
+//
+// A superuser's SELECT could still read the server's files, and could undo a SET ROLE with set_config.
+// So its rows are fetched inside a security-definer function of the role pg_read_all_data, where
+// PostgreSQL allows no change of role.
+const shedSuperuser = `
+SET TRANSACTION READ WRITE;
+SET LOCAL ROLE pg_read_all_data;
+CREATE FUNCTION pg_temp.belfry_fetch(c refcursor, n int) RETURNS SETOF text LANGUAGE plpgsql SECURITY DEFINER AS $$
+DECLARE r record;
+BEGIN
+  FOR i IN 1..n LOOP
+    FETCH c INTO r;
+    EXIT WHEN NOT FOUND;
+    RETURN NEXT r::text;
+  END LOOP;
+END $$;`
+
+const postgresChecks = `SELECT
+  (SELECT count(DISTINCT relname) FROM pg_catalog.pg_class WHERE relname IN ` + ownTables + `) = 3,
+  EXISTS (SELECT FROM pg_catalog.pg_roles WHERE rolsuper AND pg_catalog.pg_has_role(session_user, oid, 'MEMBER'))`
+
+const postgresColumns = `SELECT c.oid::regclass::text, a.attname, format_type(a.atttypid, a.atttypmod)
+FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_attribute a ON a.attrelid = c.oid
+WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition AND a.attnum > 0 AND NOT a.attisdropped
+  AND n.nspname <> 'information_schema' AND n.nspname !~ '^pg_'
+  AND has_schema_privilege(n.oid, 'USAGE') AND has_column_privilege(c.oid, a.attnum, 'SELECT')
+ORDER BY 1, a.attnum`
+
+type postgresSession struct {
+	conn      *pgconn.PgConn
+	superuser bool
+}
+
+// postgresConfig takes no credential from this process's environment or home folder,
+// where the driver would look for those of Belfry's own database.
+func postgresConfig(a *Address) (*pgconn.Config, error) {
+	settings := url.Values{
+		"host": {a.url.Hostname()}, "port": {a.url.Port()}, "user": {a.url.User.Username()}, "dbname": {a.database()},
+		"password": {a.password()}, "passfile": {""}, "options": {""}, "application_name": {"belfry"},
+		"sslmode": {"prefer"}, "sslrootcert": {""}, "sslcert": {""}, "sslkey": {""}, "target_session_attrs": {"any"},
+	}
+	for key, values := range a.url.Query() {
+		settings[key] = values
+	}
+	var text strings.Builder
+	escape := strings.NewReplacer(`\`, `\\`, `'`, `\'`)
+	for key := range settings {
+		fmt.Fprintf(&text, "%s='%s' ", key, escape.Replace(settings.Get(key)))
+	}
+	config, err := pgconn.ParseConfig(text.String())
+	if err != nil {
+		return nil, refused("has a port or an option with a value that PostgreSQL does not take")
+	}
+	if config.RuntimeParams["options"] == "" {
+		delete(config.RuntimeParams, "options") // PgBouncer refuses it, even empty.
+	}
+	config.RuntimeParams["client_encoding"] = "UTF8"
+	config.DialFunc = a.dial
+	config.MaxProtocolMessageBodyLen = maxResult
+	return config, nil
+}
+
+func openPostgres(ctx context.Context, a *Address, timeout time.Duration) (session, error) {
+	config, err := postgresConfig(a)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := pgconn.ConnectConfig(ctx, config)
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && !postgresBusy(e) {
+		return nil, apperr.Conflict("the database refused the connection: %s", e.Message)
+	} else if err != nil {
+		return nil, unreachable(errors.Unwrap(err))
+	}
+	s := &postgresSession{conn: conn}
+	if err := s.begin(ctx, timeout); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *postgresSession) begin(ctx context.Context, timeout time.Duration) error {
+	results, err := s.conn.Exec(ctx, postgresChecks).ReadAll()
+	if err != nil {
+		return postgresError(err)
+	}
+	if len(results) != 1 || len(results[0].Rows) != 1 || len(results[0].Rows[0]) != 2 {
+		return apperr.Conflict("the server does not answer as PostgreSQL does")
+	}
+	if string(results[0].Rows[0][0]) == "t" {
+		return errOwnDatabase
+	}
+	setup := "BEGIN;"
+	if s.superuser = string(results[0].Rows[0][1]) == "t"; s.superuser {
+		setup += shedSuperuser
+	}
+	setup += fmt.Sprintf(`SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = %d; SET LOCAL DateStyle = ISO;
+		SET LOCAL standard_conforming_strings = on; SET LOCAL cursor_tuple_fraction = 1`, timeout.Milliseconds())
+	err = s.conn.Exec(ctx, setup).Close()
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && s.superuser {
+		return apperr.Conflict("the account is a superuser, and its rights could not be dropped (%s); use an account that can only read", e.Message)
+	}
+	return postgresError(err)
+}
+
+func (s *postgresSession) query(ctx context.Context, statement string, args []any, out *collector) error {
+	values, types := postgresArgs(args)
+	if _, err := s.conn.ExecParams(ctx, "DECLARE belfry NO SCROLL CURSOR FOR "+statement, values, types, nil, nil).Close(); err != nil {
+		return postgresError(err)
+	}
+	shape, err := s.conn.Prepare(ctx, "", "FETCH belfry", nil)
+	if err != nil {
+		return postgresError(err)
+	}
+	columns := make([]string, len(shape.Fields))
+	for i, field := range shape.Fields {
+		columns[i] = field.Name
+	}
+	if err := out.start(columns); err != nil {
+		return err
+	}
+	fetch := "FETCH %d FROM belfry"
+	if s.superuser {
+		fetch = "SELECT pg_temp.belfry_fetch('belfry', %d)"
+	}
+	reader := s.conn.ExecParams(ctx, fmt.Sprintf(fetch, out.limit+1), nil, nil, nil, nil)
+	for reader.NextRow() {
+		cells := reader.Values()
+		if s.superuser && len(cells) == 1 {
+			cells = splitRecord(cells[0])
+		}
+		row := make([]any, len(columns))
+		for i, cell := range cells[:min(len(cells), len(row))] {
+			row[i] = postgresValue(cell, shape.Fields[i].DataTypeOID)
+		}
+		if err := out.add(row); err != nil || out.size > maxResult {
+			// The rest is not wanted, and closing the reader would wait for it.
+			_ = s.conn.Conn().Close()
+			_, _ = reader.Close()
+			return err
+		}
+	}
+	_, err = reader.Close()
+	return postgresError(err)
+}
+
+// postgresArgs gives each argument the type that its literal would have, so that text can stand for a date.
+func postgresArgs(args []any) (values [][]byte, types []uint32) {
+	values, types = make([][]byte, len(args)), make([]uint32, len(args))
+	for i, arg := range args {
+		switch v := arg.(type) {
+		case nil:
+			continue
+		case bool:
+			types[i] = pgtype.BoolOID
+		case float64:
+			types[i] = pgtype.NumericOID
+		case int64:
+			types[i] = pgtype.Int8OID
+			if v >= math.MinInt32 && v <= math.MaxInt32 {
+				types[i] = pgtype.Int4OID
+			}
+		}
+		values[i] = fmt.Append([]byte{}, arg)
+	}
+	return values, types
+}
+
+func splitRecord(record []byte) (cells [][]byte) {
+	for scanner := pgtype.NewCompositeTextScanner(nil, record); scanner.Next(); {
+		cells = append(cells, scanner.Bytes())
+	}
+	return cells
+}
+
+func postgresValue(cell []byte, oid uint32) any {
+	if cell == nil {
+		return nil
+	}
+	switch oid {
+	case pgtype.BoolOID:
+		return string(cell) == "t"
+	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.Float4OID, pgtype.Float8OID, pgtype.NumericOID:
+		return number(string(cell))
+	}
+	return string(cell)
+}
+
+// postgresBusy reports a failure of the moment: no free connection, a restart, a conflict with replication.
+func postgresBusy(e *pgconn.PgError) bool {
+	return e.Code == "53300" || e.Code == "40001" || strings.HasPrefix(e.Code, "57P") || strings.HasPrefix(e.Code, "08") && e.Code != "08P01"
+}
+
+func postgresError(err error) error {
+	if err == nil {
+		return nil
+	}
+	if _, ok := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); ok || errors.Is(err, errTooMuch) {
+		return errLargeValue
+	}
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && !postgresBusy(e) {
+		return apperr.Invalid("sql", "%s", strings.TrimSuffix(e.Message+". "+e.Hint, ". "))
+	}
+	return unreachable(err)
+}
+
+func (s *postgresSession) tables(ctx context.Context) ([]Table, error) {
+	out := newCollector(maxSchemaColumns)
+	err := s.query(ctx, postgresColumns, nil, out)
+	return groupColumns(out.Rows), err
+}
+
+// close rolls back by leaving. If ctx ended during a query, the driver has already sent a cancel request.
+func (s *postgresSession) close() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = s.conn.Close(ctx)
+}

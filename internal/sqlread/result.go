@@ -1,0 +1,124 @@
+package sqlread
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"belfry/internal/apperr"
+)
+
+// Table is a table or a view. Its name is written as a query needs it, quoted where it must be.
+type Table struct {
+	Name    string
+	Columns []Column
+}
+
+// Column is a column's name and its type in the database's words.
+type Column struct{ Name, Type string }
+
+// maxSchemaColumns bounds what is read of a schema.
+const maxSchemaColumns = 20_000
+
+var errLargeValue = apperr.Limit("sql", "a row is too large; the limit is %d MiB for a value", maxValue>>20)
+
+// collector gathers rows until a limit is reached.
+type collector struct {
+	Result
+	limit, size int
+}
+
+func newCollector(limit int) *collector {
+	return &collector{limit: limit, Result: Result{Rows: [][]any{}}}
+}
+
+func (c *collector) start(columns []string) error {
+	if len(columns) > maxColumns {
+		return apperr.Limit("sql", "the result has %d columns; the limit is %d", len(columns), maxColumns)
+	}
+	c.Columns = columns
+	return nil
+}
+
+// add takes a row, or sets Truncated when there is no room for it.
+func (c *collector) add(row []any) error {
+	for i, cell := range row {
+		row[i] = plain(cell)
+		text, _ := row[i].(string)
+		if len(text) > maxValue {
+			return errLargeValue
+		}
+		c.size += 16 + len(text)
+	}
+	if c.Truncated = len(c.Rows) == c.limit || c.size > maxResult; !c.Truncated {
+		c.Rows = append(c.Rows, row)
+	}
+	return nil
+}
+
+// plain makes a driver's value one that JSON and every database can hold.
+func plain(cell any) any {
+	switch v := cell.(type) {
+	case nil, bool, int64:
+		return v
+	case float64:
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			return fmt.Sprint(v)
+		}
+		return v
+	case []byte:
+		return plain(string(v))
+	case string:
+		if !utf8.ValidString(v) || strings.ContainsRune(v, 0) {
+			return fmt.Sprintf("(%d bytes of binary data)", len(v))
+		}
+		return v
+	default:
+		return number(fmt.Sprint(v))
+	}
+}
+
+// number reads a database's decimal. One whose whole part a float would change stays text.
+func number(text string) any {
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return n
+	}
+	if f, err := strconv.ParseFloat(text, 64); err == nil && (math.Abs(f) < 1<<53 || strings.ContainsAny(text, "eE")) {
+		return f
+	}
+	return text
+}
+
+// groupColumns turns rows of table, column and type into tables.
+func groupColumns(rows [][]any) []Table {
+	var tables []Table
+	for _, row := range rows {
+		if name := fmt.Sprint(row[0]); len(tables) == 0 || tables[len(tables)-1].Name != name {
+			tables = append(tables, Table{Name: name})
+		}
+		last := &tables[len(tables)-1]
+		last.Columns = append(last.Columns, Column{Name: fmt.Sprint(row[1]), Type: fmt.Sprint(row[2])})
+	}
+	return tables
+}
+
+// Quote writes a name as an engine's SQL needs it: bare when it is a plain word, else in quotes.
+func Quote(kind Kind, name string) string {
+	if name != "" && word.FindString(name) == name && (kind != Postgres || strings.ToLower(name) == name) && !reserved[strings.ToLower(name)] {
+		return name
+	}
+	mark := `"`
+	if kind == MySQL {
+		mark = "`"
+	}
+	return mark + strings.ReplaceAll(name, mark, mark+mark) + mark
+}
+
+// reserved are the keywords that people commonly give to tables and columns.
+var reserved = map[string]bool{
+	"case": true, "check": true, "column": true, "default": true, "desc": true, "end": true, "from": true, "group": true,
+	"in": true, "index": true, "key": true, "limit": true, "order": true, "rank": true, "references": true, "select": true,
+	"set": true, "table": true, "to": true, "transaction": true, "user": true, "values": true, "when": true, "where": true,
+}

@@ -1,0 +1,222 @@
+package tabular
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"belfry/internal/apperr"
+)
+
+// sampleRows is how many rows are looked at to find the separator and the header.
+const sampleRows = 100
+
+var (
+	totalLabel = regexp.MustCompile(`(?i)^((grand )?totals?|sum|summe|gesamt(summe|ergebnis)?|insgesamt|합계|총계|총합계):?$`)
+	year       = regexp.MustCompile(`^(19|20)\d\d$`)
+	unitLabel  = regexp.MustCompile(`^([(\[].{1,12}[)\]]|in \S{1,8}|[^\d\s]{1,5})$`)
+	tidyText   = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\x00", "")
+)
+
+type row struct {
+	line  int
+	cells []string
+}
+
+// tidy cleans cells in place, and drops the empty ones at the end.
+func tidy(cells []string) []string {
+	for i, cell := range cells {
+		if strings.ContainsFunc(cell, func(r rune) bool { return r == 0 || r > '~' }) {
+			cell = norm.NFC.String(tidyText.Replace(cell))
+		}
+		cells[i] = strings.TrimSpace(cell)
+	}
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	return cells
+}
+
+func (r row) cell(i int) string {
+	if i < len(r.cells) {
+		return r.cells[i]
+	}
+	return ""
+}
+
+// filled counts the cells with text. The first counts in any case: many exports leave its name out.
+func (r row) filled() int {
+	n := 1
+	for _, cell := range r.cells[1:] {
+		if cell != "" {
+			n++
+		}
+	}
+	return n
+}
+
+func (r row) hasValues() bool { return slices.ContainsFunc(r.cells, isValue) }
+
+// isValue reports whether a cell is a number or a date.
+func isValue(cell string) bool { return isNumber(cell) || isDate(cell) }
+
+func isNumber(cell string) bool { return parseNumber(cell, Point).ok || parseNumber(cell, Comma).ok }
+
+func isDate(cell string) bool { return parseDate(cell, DayFirst).ok || parseDate(cell, MonthFirst).ok }
+
+// layout is where a sheet's table lies.
+type layout struct {
+	names []string
+	// after is the last line that is not data.
+	after int
+	notes []string
+}
+
+func findLayout(s sheet, headerRow *int) (layout, error) {
+	var sample []row
+	err := s.rows(func(line int, cells []string) error {
+		if cells = tidy(cells); len(cells) > maxColumns {
+			return tooWide(line, len(cells))
+		} else if len(cells) > 0 && (headerRow == nil || line >= *headerRow) {
+			sample = append(sample, row{line, slices.Clone(cells)})
+		}
+		if len(sample) == sampleRows {
+			return errEnough
+		}
+		return nil
+	})
+	switch {
+	case err != nil && !errors.Is(err, errEnough):
+		return layout{}, err
+	case headerRow != nil && *headerRow != 0 && (len(sample) == 0 || sample[0].line != *headerRow):
+		return layout{}, apperr.Invalid("headerRow", "there are no column names on line %d", *headerRow)
+	case len(sample) == 0:
+		return layout{}, errNoRows
+	case headerRow != nil && *headerRow == 0:
+		widest := slices.MaxFunc(sample, func(a, b row) int { return len(a.cells) - len(b.cells) })
+		return layout{names: make([]string, len(widest.cells))}, nil
+	case headerRow != nil:
+		return layout{names: sample[0].cells, after: *headerRow}, nil
+	}
+	return guessLayout(sample)
+}
+
+func tooWide(line, cells int) error {
+	return apperr.Limit("uploadId", "line %d has %d columns; the limit is %d", line, cells, maxColumns)
+}
+
+func guessLayout(sample []row) (layout, error) {
+	at := headerIndex(sample)
+	header, below := sample[at], sample[at+1:]
+	if len(below) > 0 && looksLikeData(header, below[0]) {
+		return layout{}, apperr.Invalid("headerRow", "line %d looks like data, not like column names; give the line of the names, or 0 if there are none", header.line)
+	}
+	l := layout{names: header.cells, after: header.line}
+	if len(below) > 1 && headsValues(below[0], below[1]) {
+		if groups := len(slices.Compact(slices.Clone(header.cells))); groups < len(below[0].cells) && below[0].filled() == len(below[0].cells) {
+			header, at = below[0], at+1
+			l.names, l.after = header.cells, header.line
+		} else if isUnits(below[0], below[1]) {
+			l.after = below[0].line
+			l.notes = append(l.notes, fmt.Sprintf("Line %d holds units, and was left out.", l.after))
+		}
+	}
+	if at > 0 {
+		l.notes = append(l.notes, fmt.Sprintf("The column names are on line %d. What stands above was left out.", header.line))
+	}
+	return l, nil
+}
+
+// headerIndex passes over titles and export details: rows much narrower than the table,
+// or a short block that an empty line parts from a row of names.
+func headerIndex(sample []row) int {
+	widths := make([]int, len(sample))
+	for i, r := range sample {
+		widths[i] = r.filled()
+	}
+	// One row that is too wide is a fault to report, not the table's width.
+	sorted := slices.Sorted(slices.Values(widths))
+	wide := sorted[len(sorted)-1]
+	if len(sorted) > 2 && sample[slices.Index(widths, wide)].hasValues() {
+		wide = sorted[len(sorted)-2]
+	}
+	at := slices.IndexFunc(widths, func(w int) bool { return w*3 > wide*2 })
+	for i := at + 1; i < min(at+8, len(sample)-1); i++ {
+		if sample[i].line > sample[i-1].line+1 && widths[i] >= wide && headsValues(sample[i], sample[i+1]) && !isUnits(sample[i], sample[i+1]) {
+			return i
+		}
+	}
+	return at
+}
+
+// looksLikeData reports whether r has a number above a number or a date above a date. Years may be names.
+func looksLikeData(r, next row) bool {
+	for i, cell := range r.cells {
+		if isNumber(cell) && !year.MatchString(cell) && isNumber(next.cell(i)) || isDate(cell) && isDate(next.cell(i)) {
+			return true
+		}
+	}
+	return false
+}
+
+// headsValues reports whether r has no value itself, and a word above a value of the next row.
+func headsValues(r, next row) bool {
+	for i, cell := range r.cells {
+		if cell != "" && !isMissing(cell) && isValue(next.cell(i)) {
+			return !r.hasValues()
+		}
+	}
+	return false
+}
+
+// isUnits reports whether r has nothing but short labels, all of them above values or in brackets.
+func isUnits(r, next row) bool {
+	for i, cell := range r.cells {
+		if cell != "" && cell != "-" && (!unitLabel.MatchString(cell) || !isValue(next.cell(i)) && cell[0] != '(' && cell[0] != '[') {
+			return false
+		}
+	}
+	return true
+}
+
+// dataRows passes the table's rows to f, and returns a note for each kind of row that it left out.
+func (l layout) dataRows(s sheet, f func(row) error) (notes []string, err error) {
+	var held row // a totals row is known only by being the last
+	repeats := 0
+	err = s.rows(func(line int, cells []string) error {
+		if line <= l.after {
+			return nil
+		}
+		switch cells = tidy(cells); {
+		case len(cells) == 0, len(cells) == 1 && cells[0] == "```":
+			return nil
+		case len(cells) > 1 && slices.Equal(cells, l.names):
+			repeats++
+			return nil
+		case len(cells) > len(l.names):
+			return apperr.Invalid("uploadId", "line %d has %d values, but there are %d column names; put a value that contains the separator in quotes, and name every column", line, len(cells), len(l.names))
+		}
+		if held.cells != nil {
+			if err := f(held); err != nil {
+				return err
+			}
+			held = row{}
+		}
+		if first := cells[slices.IndexFunc(cells, func(c string) bool { return c != "" })]; len(first) < 20 && len(cells) > 1 && totalLabel.MatchString(first) {
+			held = row{line, slices.Clone(cells)}
+			return nil
+		}
+		return f(row{line, cells})
+	})
+	if held.cells != nil {
+		notes = append(notes, fmt.Sprintf("Line %d holds totals, and was left out.", held.line))
+	}
+	if repeats > 0 {
+		notes = append(notes, fmt.Sprintf("Lines that repeat the column names were left out: %d.", repeats))
+	}
+	return notes, err
+}
