@@ -27,6 +27,11 @@ func Either(filters ...Filter) Filter {
 	}
 }
 
+// Both allows the rows that both filters allow.
+func Both(a, b Filter) Filter {
+	return func(v *Viewer, s *sql.Selector) *sql.Predicate { return sql.And(a(v, s), b(v, s)) }
+}
+
 // Granted allows the rows that are shared with the viewer at one of the levels.
 func Granted(levels ...any) Filter {
 	return func(v *Viewer, s *sql.Selector) *sql.Predicate {
@@ -47,7 +52,8 @@ func Through(column, table string, parent Filter) Filter {
 	return func(v *Viewer, s *sql.Selector) *sql.Predicate {
 		parents := sql.Table(table)
 		ids := sql.Dialect(s.Dialect()).Select(parents.C("id")).From(parents)
-		return sql.In(s.C(column), ids.Where(parent(v, ids)))
+		parent.where(v)(ids)
+		return sql.In(s.C(column), ids)
 	}
 }
 

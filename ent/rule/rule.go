@@ -14,15 +14,6 @@ import (
 	"belfry/internal/apperr"
 )
 
-// Viewer is the person for whom a request or a run acts.
-type Viewer struct {
-	ID    string
-	Name  string
-	Admin bool
-	// Principals are the ids that a grant can name to reach this viewer: the user's, and those of groups and units.
-	Principals []string
-}
-
 // Filter narrows a statement to the rows that a viewer may touch. A nil Filter allows none.
 type Filter func(v *Viewer, s *sql.Selector) *sql.Predicate
 
@@ -54,7 +45,7 @@ type Policy struct {
 }
 
 // EvalQuery implements ent.Policy.
-func (p Policy) EvalQuery(_ context.Context, q ent.Query) error {
+func (p Policy) EvalQuery(ctx context.Context, q ent.Query) error {
 	if p.Viewer.Admin {
 		return nil
 	}
@@ -62,9 +53,13 @@ func (p Policy) EvalQuery(_ context.Context, q ent.Query) error {
 	if err != nil {
 		return err
 	}
-	filter := all[query.Type()].Read
+	r := all[query.Type()]
+	if query.Type() == ent.TypeRun && escapesRedaction(ctx) {
+		r = runRule
+	}
+	filter := r.Read
 	if p.Writable {
-		filter = all[query.Type()].Write
+		filter = r.Write
 	}
 	query.WhereP(filter.where(p.Viewer))
 	return nil
@@ -72,6 +67,9 @@ func (p Policy) EvalQuery(_ context.Context, q ent.Query) error {
 
 // EvalMutation implements ent.Policy.
 func (p Policy) EvalMutation(_ context.Context, m ent.Mutation) error {
+	if p.Viewer.ReadOnly {
+		return ErrReadOnly
+	}
 	if p.Viewer.Admin {
 		return nil
 	}
@@ -79,6 +77,9 @@ func (p Policy) EvalMutation(_ context.Context, m ent.Mutation) error {
 	if m.Op().Is(ent.OpCreate) {
 		if r.Create == nil {
 			return apperr.Forbidden("only an admin may do this")
+		}
+		if err := p.Viewer.MayCreate(m.Type()); err != nil {
+			return err
 		}
 		return r.Create(p.Viewer, m)
 	}
@@ -92,7 +93,7 @@ func (p Policy) EvalMutation(_ context.Context, m ent.Mutation) error {
 
 func (f Filter) where(v *Viewer) func(*sql.Selector) {
 	return func(s *sql.Selector) {
-		if f == nil {
+		if f == nil || v.shutOut(s.TableName()) {
 			s.Where(sql.False())
 		} else {
 			s.Where(f(v, s))

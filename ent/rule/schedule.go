@@ -8,16 +8,20 @@ import (
 )
 
 var (
-	scheduleRule     = Shared()
-	runRule          = ChildOf(run.FieldScheduleID, schedule.Table, scheduleRule)
-	conversationRule = ChildOf(conversation.FieldScheduleID, schedule.Table, scheduleRule)
+	scheduleRule = Shared()
+	// runListedRule reaches every run of a schedule. Policy.Redact blanks the private ones.
+	runListedRule = ChildOf(run.FieldScheduleID, schedule.Table, scheduleRule)
+	// runRule reaches the runs whose content the viewer may see. It is the parent for whatever belongs to a run.
+	runRule          = unlessPrivate(runListedRule, ofOwnSchedule)
+	conversationRule = unlessPrivate(ChildOf(conversation.FieldScheduleID, schedule.Table, scheduleRule), ofOwnSchedule)
 )
 
 var scheduleRules = Table{
 	ent.TypeSchedule:     scheduleRule,
-	ent.TypeRun:          runRule,
+	ent.TypeRun:          runListedRule,
 	ent.TypeStep:         ChildOf("run_id", run.Table, runRule),
 	ent.TypeAttachment:   ChildOf("run_id", run.Table, runRule),
 	ent.TypeConversation: conversationRule,
-	ent.TypeMessage:      ChildOf("conversation_id", conversation.Table, conversationRule),
+	ent.TypeMessage: unlessPrivate(ChildOf("conversation_id", conversation.Table, conversationRule),
+		Through("conversation_id", conversation.Table, ofOwnSchedule)),
 }

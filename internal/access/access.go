@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"belfry/ent"
+	"belfry/ent/grant"
 	"belfry/ent/rule"
-	"belfry/ent/user"
 	"belfry/ent/viewer"
 	"belfry/internal/apperr"
 )
@@ -78,20 +78,23 @@ func ForWrite[T any](ctx context.Context, what string, get func(context.Context,
 	return row, err
 }
 
-// Viewers returns, by id, the viewers of those users who exist and are not disabled.
-func Viewers(ctx context.Context, c *ent.Client, ids ...string) (map[string]*Viewer, error) {
-	users, err := c.User.Query().Where(user.IDIn(ids...), user.Disabled(false)).All(System(ctx))
-	viewers := make(map[string]*Viewer, len(users))
-	for _, u := range users {
-		viewers[u.ID] = &Viewer{ID: u.ID, Name: u.Name, Admin: u.Admin, Principals: []string{u.ID}}
-	}
-	return viewers, err
-}
-
 // MaySchedule refuses a viewer whose schedules must not run.
 func MaySchedule(v *Viewer) error {
-	if v == nil {
+	switch {
+	case v == nil:
 		return apperr.Forbidden("the owner is disabled")
+	case !v.Admin && (!v.Permissions.ScheduledTasks || v.Permissions.Schedules == grant.AccessNONE):
+		return apperr.Forbidden("%s does not have the permission to run schedules", v.Name)
 	}
 	return nil
+}
+
+// MayCreate refuses a caller who may not create an entity such as ent.TypeAgent. The rules ask the
+// same of each new row; call it to refuse before costly work, or before creating as the system.
+func MayCreate(ctx context.Context, entity string) error {
+	v, err := User(ctx)
+	if err != nil {
+		return err
+	}
+	return v.MayCreate(entity)
 }
