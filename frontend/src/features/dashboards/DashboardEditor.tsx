@@ -1,0 +1,213 @@
+import {
+  Button,
+  Fieldset,
+  Group,
+  NativeSelect,
+  NumberInput,
+  Paper,
+  SimpleGrid,
+  Text,
+  TextInput,
+  Title,
+} from "@mantine/core";
+import { useForm } from "@mantine/form";
+import {
+  IconArrowLeft,
+  IconArrowRight,
+  IconLayoutDashboard,
+  IconPencil,
+  IconPlus,
+  IconTrash,
+} from "@tabler/icons-react";
+import { useNavigate } from "@tanstack/react-router";
+import { Fragment, useState } from "react";
+import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { graphql } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { Choice } from "@/features/targets/Choice";
+import { TargetSchedules } from "@/features/targets/TargetSchedules";
+import { useLeaveGuard } from "@/features/targets/useLeaveGuard";
+import { errorUnder, type FieldErrors } from "@/lib/errors";
+import { DurationInput } from "@/ui/DurationInput";
+import { EmptyState } from "@/ui/EmptyState";
+import { IconButton } from "@/ui/IconButton";
+import { Page } from "@/ui/Page";
+import { Section } from "@/ui/Section";
+import classes from "./Dashboard.module.css";
+import { PanelDialog } from "./PanelDialog";
+import { PanelPreview } from "./PanelPreview";
+import { type Dashboard, type Panel, timeRanges, valuesOf } from "./values";
+
+const Models = graphql(`query SummaryModels { models(kind: CHAT) { id name } }`);
+const Create = graphql(
+  `mutation CreateDashboard($input: CreateDashboardInput!) { createDashboard(input: $input) { id } }`,
+);
+const Update = graphql(
+  `mutation UpdateDashboard($id: ID!, $input: UpdateDashboardInput!) { updateDashboard(id: $id, input: $input) { id } }`,
+);
+
+export function DashboardEditor({ dashboard }: { dashboard?: Dashboard }) {
+  const { t } = useTranslation("dashboards");
+  const navigate = useNavigate();
+  const form = useForm({ initialValues: valuesOf(dashboard) });
+  useLeaveGuard(form.isDirty);
+  const [{ data }] = useQuery({ query: Models });
+  const create = useAction(Create, { form, success: t("saved") });
+  const update = useAction(Update, { form, success: t("saved") });
+  /** The place of the panel in the dialog; past the last for a new one. */
+  const [editing, edit] = useState<number>();
+  const { panels, timeRange } = form.values;
+  const readOnly = dashboard?.canEdit === false;
+
+  async function save() {
+    form.clearErrors();
+    const input = { ...form.getValues(), linkDays: Number(form.getValues().linkDays) };
+    if (dashboard) {
+      if (await update.run({ id: dashboard.id, input })) form.resetDirty();
+      return;
+    }
+    const created = await create.run({ input });
+    if (!created) return;
+    const params = { dashboardId: created.createDashboard.id };
+    await navigate({ to: "/dashboards/$dashboardId", params, replace: true, ignoreBlocker: true });
+  }
+
+  function setPanels(changed: Panel[]) {
+    form.clearErrors();
+    form.setFieldValue("panels", changed);
+  }
+
+  const move = (panel: Panel, from: number, to: number) => setPanels(panels.toSpliced(from, 1).toSpliced(to, 0, panel));
+  const add = !readOnly && (
+    <Button variant="default" leftSection={<IconPlus size={16} aria-hidden />} onClick={() => edit(panels.length)}>
+      {t("addPanel")}
+    </Button>
+  );
+
+  return (
+    <Page
+      title={dashboard?.name ?? t("new")}
+      description={readOnly && t("readOnly")}
+      back={{ label: t("title"), link: { to: "/dashboards" } }}
+      actions={
+        <>
+          {panels.length > 0 && add}
+          {!readOnly && (
+            <Button onClick={save} loading={create.pending || update.pending}>
+              {t("save")}
+            </Button>
+          )}
+        </>
+      }
+    >
+      <SimpleGrid cols={{ base: 1, sm: 3 }}>
+        <TextInput label={t("name")} required readOnly={readOnly} {...form.getInputProps("name")} />
+        <TextInput label={t("description")} readOnly={readOnly} {...form.getInputProps("description")} />
+        <NativeSelect
+          label={t("timeRange")}
+          disabled={readOnly}
+          data={timeRanges.map((value) => ({ value, label: t(`range.${value}`) }))}
+          {...form.getInputProps("timeRange")}
+        />
+      </SimpleGrid>
+      {panels.length === 0 && (
+        <EmptyState icon={IconLayoutDashboard} title={t("noPanels")} description={t("noPanelsHint")} action={add} />
+      )}
+      {form.errors.panels && (
+        <Text c="red" size="sm" role="alert">
+          {form.errors.panels}
+        </Text>
+      )}
+      <div className={classes.panels}>
+        {panels.map((panel, index) => (
+          <Fragment key={index}>
+            {index > 0 && (panel.kind === "NUMBER") !== (panels[index - 1]?.kind === "NUMBER") && (
+              <div className={classes.break} />
+            )}
+            <Paper
+              component="section"
+              aria-label={panel.title}
+              withBorder
+              p="md"
+              className={classes.panel}
+              data-kind={panel.kind}
+              data-wide={panel.wide || undefined}
+            >
+              <Group justify="space-between" wrap="nowrap" gap={4} mb={6}>
+                <Title order={2} fz="sm" c="dimmed" lineClamp={1}>
+                  {panel.title}
+                </Title>
+                {!readOnly && (
+                  <Group gap={0} wrap="nowrap">
+                    {index > 0 && (
+                      <IconButton
+                        icon={IconArrowLeft}
+                        size={24}
+                        label={t("moveEarlier")}
+                        onClick={() => move(panel, index, index - 1)}
+                      />
+                    )}
+                    {index < panels.length - 1 && (
+                      <IconButton
+                        icon={IconArrowRight}
+                        size={24}
+                        label={t("moveLater")}
+                        onClick={() => move(panel, index, index + 1)}
+                      />
+                    )}
+                    <IconButton icon={IconPencil} size={24} label={t("editPanel")} onClick={() => edit(index)} />
+                    <IconButton
+                      icon={IconTrash}
+                      size={24}
+                      label={t("removePanel")}
+                      onClick={() => setPanels(panels.toSpliced(index, 1))}
+                    />
+                  </Group>
+                )}
+              </Group>
+              <PanelPreview
+                panel={panel}
+                timeRange={timeRange}
+                problem={errorUnder(form.errors as FieldErrors, `panels.${index}`)}
+              />
+            </Paper>
+          </Fragment>
+        ))}
+      </div>
+      <Section title={t("export")} description={t("exportHint")}>
+        <Fieldset variant="unstyled" disabled={readOnly}>
+          <SimpleGrid cols={{ base: 1, sm: 3 }}>
+            <Choice
+              label={t("summaryModel")}
+              description={t("summaryHint")}
+              placeholder={t("noSummary")}
+              clearable
+              options={data?.models}
+              {...form.getInputProps("summaryModelId")}
+            />
+            <DurationInput
+              label={t("panelTimeout")}
+              description={t("panelTimeoutHint")}
+              {...form.getInputProps("panelTimeout")}
+            />
+            <NumberInput label={t("linkDays")} min={1} allowDecimal={false} {...form.getInputProps("linkDays")} />
+          </SimpleGrid>
+        </Fieldset>
+      </Section>
+      {dashboard && <TargetSchedules kind="DASHBOARD" id={dashboard.id} />}
+      {editing !== undefined && (
+        <PanelDialog
+          panel={panels[editing]}
+          databaseId={panels.findLast((panel) => panel.databaseId)?.databaseId ?? ""}
+          timeRange={timeRange}
+          onClose={() => edit(undefined)}
+          onDone={(panel) => {
+            setPanels(panels.toSpliced(editing, 1, panel));
+            edit(undefined);
+          }}
+        />
+      )}
+    </Page>
+  );
+}

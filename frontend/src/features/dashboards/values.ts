@@ -1,0 +1,56 @@
+import { type FragmentOf, graphql, type Schema } from "@/api/graphql";
+
+export const DashboardFields = graphql(`
+  fragment DashboardFields on Dashboard {
+    id name description canEdit timeRange summaryModelId panelTimeout linkDays
+    panels { title kind databaseId query text unit wide }
+  }
+`);
+
+export type Dashboard = FragmentOf<typeof DashboardFields>;
+export type Panel = Dashboard["panels"][number];
+export type TimeRange = Schema<"DashboardRange">;
+
+export const timeRanges: TimeRange[] = [
+  "TODAY",
+  "YESTERDAY",
+  "LAST_7_DAYS",
+  "LAST_30_DAYS",
+  "LAST_90_DAYS",
+  "LAST_WEEK",
+  "THIS_MONTH",
+  "LAST_MONTH",
+  "LAST_QUARTER",
+  "THIS_YEAR",
+];
+
+export const panelKinds: Panel["kind"][] = [
+  "NUMBER",
+  "TABLE",
+  "BAR",
+  "GROUPED_BAR",
+  "LINE",
+  "PIE",
+  "SCATTER",
+  "HEATMAP",
+  "HISTOGRAM",
+  "TEXT",
+];
+
+export function valuesOf(dashboard?: Dashboard) {
+  return {
+    name: dashboard?.name ?? "",
+    description: dashboard?.description ?? "",
+    timeRange: dashboard?.timeRange ?? "LAST_7_DAYS",
+    summaryModelId: dashboard?.summaryModelId ?? "",
+    panelTimeout: dashboard?.panelTimeout ?? 30_000,
+    linkDays: dashboard?.linkDays ?? 30,
+    panels: dashboard?.panels ?? [],
+  };
+}
+
+/** Leaves out what was typed for another kind of panel. */
+export function tidy(panel: Panel): Panel {
+  if (panel.kind === "TEXT") return { ...panel, databaseId: null, query: null, unit: null };
+  return { ...panel, text: null, unit: panel.kind === "NUMBER" ? panel.unit : null };
+}

@@ -1,0 +1,78 @@
+import { Stack, Textarea } from "@mantine/core";
+import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { graphql } from "@/api/graphql";
+import { Choice } from "@/features/targets/Choice";
+import { QueryFields } from "@/features/targets/QueryFields";
+import { Variables } from "@/features/targets/Variables";
+import { HttpFields } from "./HttpFields";
+import { ScriptFields } from "./ScriptFields";
+import { type FlowForm, kindOf, type Step } from "./values";
+
+const Choices = graphql(`query StepChoices { models(kind: CHAT) { id name } agents { id name } }`);
+
+export interface ActionProps {
+  form: FlowForm;
+  /** Where the action is in the form, such as `steps.2.action.sql`. */
+  path: string;
+  step: Step;
+  variables: string[];
+}
+
+/** The fields that are particular to a step's kind. */
+export function ActionFields(props: ActionProps) {
+  const { form, path, step, variables } = props;
+  const { t } = useTranslation("flows");
+  const [{ data }] = useQuery({ query: Choices, pause: !step.action.model && !step.action.agent });
+  const input = (name: string) => form.getInputProps(`${path}.${name}`);
+  const text = (name: string, example?: string) => (
+    <Stack gap={6}>
+      <Textarea
+        label={t(`field.${name}`)}
+        placeholder={example}
+        autosize
+        minRows={example ? 1 : 4}
+        maxRows={14}
+        styles={example ? { input: { fontFamily: "var(--mantine-font-family-monospace)" } } : undefined}
+        {...input(name)}
+      />
+      <Variables names={variables} bare={Boolean(example)} value={input(name).value} onChange={input(name).onChange} />
+    </Stack>
+  );
+
+  switch (kindOf(step)) {
+    case "model":
+      return (
+        <>
+          <Choice label={t("kind.model")} options={data?.models} {...input("modelId")} />
+          {text("prompt")}
+        </>
+      );
+    case "agent":
+      return (
+        <>
+          <Choice label={t("kind.agent")} options={data?.agents} {...input("agentId")} />
+          {text("prompt")}
+        </>
+      );
+    case "sql":
+      return (
+        <QueryFields
+          database={input("databaseId")}
+          query={input("query")}
+          hint={t("queryHint")}
+          variables={variables}
+        />
+      );
+    case "http":
+      return <HttpFields {...props} />;
+    case "script":
+      return <ScriptFields {...props} />;
+    case "condition":
+      return text("expression", "steps.query.count > 0");
+    case "forEach":
+      return text("items", "steps.query.rows");
+    case "approval":
+      return text("message");
+  }
+}

@@ -1,0 +1,197 @@
+import { Button, Fieldset, Grid, Menu, SimpleGrid, Stack, Text, Textarea, TextInput } from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { IconPlus, IconSitemap } from "@tabler/icons-react";
+import { useNavigate } from "@tanstack/react-router";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import { graphql } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { TargetSchedules } from "@/features/targets/TargetSchedules";
+import { useLeaveGuard } from "@/features/targets/useLeaveGuard";
+import { Variables } from "@/features/targets/Variables";
+import type { FieldErrors } from "@/lib/errors";
+import { EmptyState } from "@/ui/EmptyState";
+import { Page } from "@/ui/Page";
+import { Section } from "@/ui/Section";
+import { statusFill } from "@/ui/StatusBadge";
+import { FlowGraph } from "./FlowGraph";
+import { kindIcons, kinds } from "./kinds";
+import { StepForm } from "./StepForm";
+import { candidatesFor, needsOf, newStep, outputOf, removeStep } from "./steps";
+import { type Flow, FlowFields, inputOf, type Kind, kindOf, valuesOf } from "./values";
+
+const Create = graphql(`mutation CreateFlow($input: CreateFlowInput!) { createFlow(input: $input) { id } }`);
+const Update = graphql(
+  `mutation UpdateFlow($id: ID!, $input: UpdateFlowInput!) { updateFlow(id: $id, input: $input) { ...FlowFields } }`,
+  [FlowFields],
+);
+
+/** The place of the first step that an error is about, or -1. */
+function faultyStep(errors: object) {
+  return Number(
+    Object.keys(errors)
+      .join(" ")
+      .match(/steps\.(\d+)/)?.[1] ?? -1,
+  );
+}
+
+export function FlowEditor({ flow }: { flow?: Flow }) {
+  const { t } = useTranslation("flows");
+  const navigate = useNavigate();
+  const form = useForm({ initialValues: valuesOf(flow) });
+  const [selected, select] = useState(0);
+  useLeaveGuard(form.isDirty);
+  const errorTarget = {
+    getValues: form.getValues,
+    setErrors(errors: FieldErrors) {
+      form.setErrors(errors);
+      if (faultyStep(errors) >= 0) select(faultyStep(errors));
+    },
+  };
+  const create = useAction(Create, { form: errorTarget, success: t("saved") });
+  const update = useAction(Update, { form: errorTarget, success: t("saved") });
+  const { steps, result } = form.values;
+  const step = steps[selected];
+  const readOnly = flow?.canEdit === false;
+
+  async function save() {
+    form.clearErrors();
+    const input = inputOf(form.getValues());
+    if (flow) {
+      const saved = await update.run({ id: flow.id, input });
+      if (!saved) return;
+      form.setInitialValues(valuesOf(saved.updateFlow));
+      form.reset();
+      return;
+    }
+    const created = await create.run({ input });
+    if (created)
+      await navigate({
+        to: "/flows/$flowId",
+        params: { flowId: created.createFlow.id },
+        replace: true,
+        ignoreBlocker: true,
+      });
+  }
+
+  function add(kind: Kind) {
+    form.clearErrors();
+    form.insertListItem("steps", newStep(kind, steps, step));
+    select(steps.length);
+  }
+
+  function connect(from: number, to: number) {
+    const [before, later] = [steps[from], steps[to]];
+    if (!before || !later || !candidatesFor(later, steps).includes(before)) return;
+    form.setFieldValue(`steps.${to}.after`, [...new Set([...(later.after ?? []), before.key])]);
+    select(to);
+  }
+
+  const addMenu = !readOnly && (
+    <Menu position="bottom-end" width={300}>
+      <Menu.Target>
+        <Button variant="default" size="xs" leftSection={<IconPlus size={14} aria-hidden />}>
+          {t("addStep")}
+        </Button>
+      </Menu.Target>
+      <Menu.Dropdown>
+        {kinds.map((kind) => {
+          const Glyph = kindIcons[kind];
+          return (
+            <Menu.Item key={kind} leftSection={<Glyph size={18} stroke={1.7} aria-hidden />} onClick={() => add(kind)}>
+              {t(`kind.${kind}`)}{" "}
+              <Text span display="block" size="xs" c="dimmed">
+                {t(`kindHint.${kind}`)}
+              </Text>
+            </Menu.Item>
+          );
+        })}
+      </Menu.Dropdown>
+    </Menu>
+  );
+
+  return (
+    <Page
+      title={flow?.name ?? t("new")}
+      description={readOnly && t("readOnly")}
+      back={{ label: t("title"), link: { to: "/flows" } }}
+      actions={
+        !readOnly && (
+          <Button onClick={save} loading={create.pending || update.pending}>
+            {t("save")}
+          </Button>
+        )
+      }
+    >
+      <SimpleGrid cols={{ base: 1, sm: 2 }}>
+        <TextInput label={t("name")} required readOnly={readOnly} {...form.getInputProps("name")} />
+        <TextInput label={t("description")} readOnly={readOnly} {...form.getInputProps("description")} />
+      </SimpleGrid>
+      <Section title={t("steps")} description={t("stepsHint")} actions={step && addMenu}>
+        {step ? (
+          <Grid>
+            <Grid.Col span={{ base: 12, md: 6 }}>
+              <FlowGraph
+                steps={steps.map((one, index) => ({
+                  ...one,
+                  kind: kindOf(one),
+                  needs: needsOf(one),
+                  color: index === faultyStep(form.errors) ? statusFill("FAILED") : undefined,
+                }))}
+                selected={selected}
+                onSelect={select}
+                onConnect={readOnly ? undefined : connect}
+              />
+            </Grid.Col>
+            <Grid.Col span={{ base: 12, md: 6 }}>
+              <Fieldset variant="unstyled" disabled={readOnly} aria-label={t("stepNamed", { key: step.key })}>
+                <StepForm
+                  key={`${selected} of ${steps.length}`}
+                  form={form}
+                  index={selected}
+                  step={step}
+                  onRemove={() => {
+                    form.clearErrors();
+                    form.setFieldValue("steps", removeStep(steps, step));
+                    select(Math.max(0, selected - 1));
+                  }}
+                />
+              </Fieldset>
+            </Grid.Col>
+          </Grid>
+        ) : (
+          <EmptyState
+            plain
+            icon={IconSitemap}
+            title={t("noSteps")}
+            description={
+              <Text inherit c={form.errors.steps ? "red" : undefined}>
+                {form.errors.steps ?? t("noStepsHint")}
+              </Text>
+            }
+            action={addMenu}
+          />
+        )}
+      </Section>
+      <Section title={t("result")} description={t("resultHint")}>
+        <Stack gap={6}>
+          <Textarea
+            aria-label={t("resultTemplate")}
+            autosize
+            minRows={2}
+            readOnly={readOnly}
+            {...form.getInputProps("result")}
+          />
+          {!readOnly && (
+            <Variables
+              names={[...steps.filter((one) => !one.inside).map(outputOf), "date", "yesterday"]}
+              value={result}
+              onChange={(text) => form.setFieldValue("result", text)}
+            />
+          )}
+        </Stack>
+      </Section>
+      {flow && <TargetSchedules kind="FLOW" id={flow.id} />}
+    </Page>
+  );
+}

@@ -1,0 +1,110 @@
+import { Checkbox, Divider, Group, MultiSelect, Select, SimpleGrid, Stack, TextInput, Title } from "@mantine/core";
+import { IconTrash } from "@tabler/icons-react";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import { IconButton } from "@/ui/IconButton";
+import { ActionFields } from "./ActionFields";
+import { candidatesFor, needsOf, outputOf, renameInTemplate, renameStep } from "./steps";
+import { type FlowForm, kindOf, type Step } from "./values";
+
+interface StepFormProps {
+  form: FlowForm;
+  index: number;
+  step: Step;
+  onRemove(): void;
+}
+
+/** The settings of one step: its key, what it does, and when. */
+export function StepForm({ form, index, step, onRemove }: StepFormProps) {
+  const { t } = useTranslation("flows");
+  const { steps, result } = form.values;
+  const path = `steps.${index}`;
+  const [typedKey, setTypedKey] = useState(step.key);
+  const candidates = candidatesFor(step, steps);
+  const conditions = candidates.filter((other) => other.action.condition);
+  const loops = steps.filter((other) => other.action.forEach);
+  const variables = [
+    ...candidates.filter((other) => !other.action.condition && !other.action.approval).map(outputOf),
+    ...(step.inside ? ["item", "index"] : []),
+    "date",
+    "yesterday",
+    "prompt",
+  ];
+  const keyProblem = (key: string) => {
+    if (!/^[a-z]\w{0,39}$/.test(key)) return t("keyInvalid");
+    return steps.some((other) => other !== step && other.key === key) ? t("keyTaken") : undefined;
+  };
+
+  function rename(typed: string) {
+    const key = typed.toLowerCase().replace(/[ -]/g, "_");
+    setTypedKey(key);
+    if (keyProblem(key)) return;
+    form.clearFieldError(`${path}.key`);
+    form.setFieldValue("steps", renameStep(steps, step.key, key));
+    form.setFieldValue("result", renameInTemplate(result, step.key, key));
+  }
+
+  function branch(choice: string | null) {
+    const [field, key = null] = choice?.split(" ") ?? [];
+    form.setFieldValue(`${path}.when`, field === "when" ? key : null);
+    form.setFieldValue(`${path}.unless`, field === "unless" ? key : null);
+  }
+
+  return (
+    <Stack gap="sm">
+      <Group justify="space-between">
+        <Title order={3}>{t(`kind.${kindOf(step)}`)}</Title>
+        <IconButton icon={IconTrash} label={t("removeStep")} onClick={onRemove} />
+      </Group>
+      <TextInput
+        label={t("key")}
+        description={t("keyHint", { variable: `{{${outputOf(step)}}}` })}
+        value={typedKey}
+        onChange={(event) => rename(event.currentTarget.value)}
+        onBlur={() => setTypedKey(step.key)}
+        error={keyProblem(typedKey) ?? form.errors[`${path}.key`]}
+      />
+      <ActionFields form={form} path={`${path}.action.${kindOf(step)}`} step={step} variables={variables} />
+      <Divider />
+      <MultiSelect
+        label={t("after")}
+        description={t("afterHint")}
+        data={[...new Set([...candidates.map(({ key }) => key), ...(step.after ?? [])])]}
+        {...form.getInputProps(`${path}.after`)}
+        value={step.after ?? []}
+      />
+      <SimpleGrid cols={{ base: 1, xs: 2 }}>
+        {(conditions.length > 0 || step.when || step.unless) && (
+          <Select
+            label={t("branch")}
+            placeholder={t("always")}
+            clearable
+            data={conditions.flatMap(({ key }) => [
+              { value: `when ${key}`, label: t("isTrue", { key }) },
+              { value: `unless ${key}`, label: t("isFalse", { key }) },
+            ])}
+            value={step.when ? `when ${step.when}` : step.unless && `unless ${step.unless}`}
+            onChange={branch}
+            error={form.errors[`${path}.when`] ?? form.errors[`${path}.unless`]}
+          />
+        )}
+        {loops.length > 0 && !step.action.forEach && (
+          <Select
+            label={t("inside")}
+            placeholder={t("once")}
+            clearable
+            data={loops.map(({ key }) => key)}
+            {...form.getInputProps(`${path}.inside`)}
+          />
+        )}
+      </SimpleGrid>
+      {needsOf(step).length > 1 && (
+        <Checkbox
+          label={t("join")}
+          checked={Boolean(step.join)}
+          onChange={(event) => form.setFieldValue(`${path}.join`, event.currentTarget.checked)}
+        />
+      )}
+    </Stack>
+  );
+}

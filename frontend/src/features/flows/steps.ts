@@ -1,0 +1,98 @@
+import { type Kind, kindOf, type Step } from "./values";
+
+const blank: { [K in Kind]-?: { key: string; action: NonNullable<Step["action"][K]> } } = {
+  sql: { key: "query", action: { databaseId: "", query: "" } },
+  model: { key: "answer", action: { modelId: "", prompt: "" } },
+  agent: { key: "agent", action: { agentId: "", prompt: "" } },
+  http: { key: "request", action: { method: "GET", url: "", headers: [], body: "" } },
+  script: { key: "script", action: { scriptId: "", poolId: null, schedulerUserId: null, inputs: [] } },
+  condition: { key: "check", action: { expression: "" } },
+  forEach: { key: "each", action: { items: "" } },
+  approval: { key: "approval", action: { message: "" } },
+};
+
+/** A new step that follows the given one: on its true branch, or inside it, where that is what following means. */
+export function newStep(kind: Kind, steps: Step[], before?: Step): Step {
+  const { key: stem, action } = blank[kind];
+  let key = stem;
+  for (let n = 2; steps.some((step) => step.key === key); n++) key = `${stem}_${n}`;
+  const step: Step = {
+    key,
+    after: [],
+    when: null,
+    unless: null,
+    join: false,
+    inside: null,
+    action: { [kind]: structuredClone(action) },
+  };
+  if (!before) return step;
+  if (kind === "forEach" && before.inside) return { ...step, after: [before.inside] };
+  if (before.action.forEach && kind !== "forEach") return { ...step, inside: before.key };
+  if (before.action.condition) return { ...step, when: before.key, inside: before.inside };
+  return { ...step, after: [before.key], inside: before.inside };
+}
+
+const inTemplate = /(?<=\{\{\s*steps\.)\w+/g;
+const inExpression = /(?<=(?<![\w.])steps\.)\w+/g;
+
+function referencePattern(step: Step) {
+  return step.action.condition || step.action.forEach ? inExpression : inTemplate;
+}
+
+/** The keys of the steps that this one names or refers to. */
+export function needsOf(step: Step): string[] {
+  const referred = JSON.stringify(step.action).replaceAll("\\n", " ").match(referencePattern(step)) ?? [];
+  return [...new Set([...(step.after ?? []), step.when, step.unless, ...referred])].filter((key) => key !== null);
+}
+
+/** The steps whose output this one may read or wait for: none that would make a cycle, none inside another loop. */
+export function candidatesFor(step: Step, steps: Step[]): Step[] {
+  const later = new Set([step.key]);
+  for (const key of later) {
+    for (const other of steps) {
+      if (needsOf(other).includes(key) || (other.inside === key && key !== step.inside)) later.add(other.key);
+      if (other.key === key && other.inside) later.add(other.inside);
+    }
+  }
+  return steps.filter((other) => !later.has(other.key) && (!other.inside || other.inside === step.inside));
+}
+
+/** The variable that gives what people mostly want of a step. */
+export function outputOf(step: Step): string {
+  const kind = kindOf(step);
+  return `steps.${step.key}${kind === "sql" ? ".rows" : kind === "http" ? ".body" : ""}`;
+}
+
+export function renameInTemplate(template: string, from: string, to: string): string {
+  return template.replace(inTemplate, (key) => (key === from ? to : key));
+}
+
+/** Gives a step another key, in every place that names it. */
+export function renameStep(steps: Step[], from: string, to: string): Step[] {
+  const swap = <Key extends string | null>(key: Key) => (key === from ? to : key);
+  return steps.map((step) => ({
+    ...step,
+    key: swap(step.key),
+    after: step.after?.map(swap) ?? [],
+    when: swap(step.when),
+    unless: swap(step.unless),
+    inside: swap(step.inside),
+    action: JSON.parse(JSON.stringify(step.action), (_, value) =>
+      typeof value === "string" ? value.replace(referencePattern(step), swap) : value,
+    ),
+  }));
+}
+
+/** Takes a step out. Those that waited for it wait for what it waited for; variables that read it are left to be mended. */
+export function removeStep(steps: Step[], gone: Step): Step[] {
+  const keep = (key: string | null) => (key === gone.key ? null : key);
+  return steps
+    .filter((step) => step !== gone)
+    .map((step) => ({
+      ...step,
+      after: [...new Set(step.after?.flatMap((key) => (key === gone.key ? (gone.after ?? []) : key)))],
+      when: keep(step.when),
+      unless: keep(step.unless),
+      inside: keep(step.inside),
+    }));
+}

@@ -1,0 +1,54 @@
+import type { UseFormReturnType } from "@mantine/form";
+import { type FragmentOf, graphql, type Schema } from "@/api/graphql";
+
+export const FlowFields = graphql(`
+  fragment FlowFields on Flow {
+    id name description result canEdit
+    steps {
+      key after when unless join inside
+      action {
+        model { modelId prompt }
+        agent { agentId prompt }
+        sql { databaseId query }
+        http { method url body headers { name value secret } }
+        condition { expression }
+        forEach { items }
+        approval { message }
+        script { scriptId poolId schedulerUserId inputs { name value } }
+      }
+    }
+  }
+`);
+
+export type Flow = FragmentOf<typeof FlowFields>;
+type StoredStep = Flow["steps"][number];
+
+/** A step as the form holds it: like the input, with exactly one action set. */
+export interface Step extends Omit<StoredStep, "action"> {
+  action: Partial<StoredStep["action"]>;
+}
+export type Kind = keyof Step["action"];
+
+export interface FlowValues {
+  name: string;
+  description: string;
+  result: string;
+  steps: Step[];
+}
+export type FlowForm = UseFormReturnType<FlowValues>;
+
+export function valuesOf(flow?: Flow): FlowValues {
+  const steps = (flow?.steps ?? []).map((step) => ({
+    ...step,
+    action: Object.fromEntries(Object.entries(step.action).filter(([, action]) => action)),
+  }));
+  return { name: flow?.name ?? "", description: flow?.description ?? "", result: flow?.result ?? "", steps };
+}
+
+export function inputOf(values: FlowValues) {
+  return { ...values, steps: values.steps as Schema<"FlowStepInput">[] };
+}
+
+export function kindOf(step: Step): Kind {
+  return Object.keys(step.action)[0] as Kind;
+}

@@ -1,0 +1,51 @@
+import type { TFunction } from "i18next";
+import type { CSSProperties } from "react";
+import { type FragmentOf, graphql } from "@/api/graphql";
+import { formatDateTime, formatNumber } from "@/lib/format";
+import { type Status, statusFill } from "@/ui/StatusBadge";
+import { clock, dateOf } from "./range";
+
+export const MarkFields = graphql(`
+  fragment MarkFields on TimelineMark { kind start end count atLeast failed warnings runId status }
+`);
+
+export type Mark = FragmentOf<typeof MarkFields>;
+
+/** The status whose colour and word a mark takes; none for ticks to come. */
+function statusOf({ kind, status, failed, warnings, atLeast }: Mark): Status | undefined {
+  if (kind === "NEXT" || kind === "FUTURE") return undefined;
+  if (atLeast) return "ENDED";
+  if (status) return warnings > 0 ? "WARNING" : status;
+  return failed > 0 ? "FAILED" : warnings > 0 ? "WARNING" : "COMPLETED";
+}
+
+/** Sets `--fill`, which the class `mark` paints with. */
+export function fillOf(mark: Mark) {
+  const status = statusOf(mark);
+  return { "--fill": status ? statusFill(status) : "var(--mantine-color-anchor)" } as CSSProperties;
+}
+
+/** What a mark stands for, in words: "Failed", "96 runs, 2 failed". */
+export function meaningOf(mark: Mark, t: TFunction): string {
+  const { kind, count, failed, warnings } = mark;
+  const number = formatNumber(count);
+  if (mark.atLeast) return t("uncounted");
+  if (kind === "NEXT") return t("nextTick");
+  if (kind === "FUTURE") return t("ticks", { count, number });
+  const word = kind === "DUE" ? t("legend.DUE") : t(`status.${statusOf(mark)}`);
+  if (count === 1) return word;
+  const parts = [t("runs", { count, number })];
+  if (mark.status) parts.push(word);
+  else if (failed > 0) parts.push(t("failed", { number: formatNumber(failed) }));
+  if (!mark.status && warnings > 0) parts.push(t("warned", { number: formatNumber(warnings) }));
+  return parts.join(", ");
+}
+
+export function spanOf(start: string, end: string): string {
+  return `${formatDateTime(start)} – ${dateOf(start) === dateOf(Date.parse(end) - 1) ? clock(end) : formatDateTime(end)}`;
+}
+
+export function labelOf(name: string, mark: Mark, t: TFunction): string {
+  const when = mark.count > 1 || mark.atLeast ? spanOf(mark.start, mark.end) : formatDateTime(mark.start);
+  return `${name}: ${meaningOf(mark, t)} · ${when}`;
+}
