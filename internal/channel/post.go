@@ -44,6 +44,9 @@ func (h *Hook) Check() error {
 	return err
 }
 
+// Address gives access to the hook of the settings that embed it.
+func (h *Hook) Address() *Hook { return h }
+
 // With returns the address with one more query parameter. The address's own query stays as it is written.
 func (h *Hook) With(name, value string) string {
 	address, _, _ := strings.Cut(h.URL, "#")
@@ -93,9 +96,18 @@ func Upload(address string, fields map[string]string, fileField, fileName string
 // Post sends the request and follows no redirect. A 2xx is success; 408, 429, 5xx and a lost
 // connection pass; anything else is permanent.
 func (r Request) Post(ctx context.Context, client *http.Client) error {
+	return r.do(ctx, client, http.MethodPost)
+}
+
+// Get calls a secret address, and judges the answer as Post does.
+func Get(ctx context.Context, client *http.Client, address string) error {
+	return Request{URL: address}.do(ctx, client, http.MethodGet)
+}
+
+func (r Request) do(ctx context.Context, client *http.Client, method string) error {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.URL, bytes.NewReader(r.Body))
+	request, err := http.NewRequestWithContext(ctx, method, r.URL, bytes.NewReader(r.Body))
 	if err != nil {
 		return &Error{Message: "the address is not valid", Permanent: true}
 	}
@@ -119,23 +131,19 @@ func (r Request) Post(ctx context.Context, client *http.Client) error {
 	if response.StatusCode/100 == 2 {
 		return nil
 	}
-	return refusal(response, gjson.ParseBytes(answer), string(answer))
+	return refusal(response, string(answer))
 }
 
-func refusal(response *http.Response, parsed gjson.Result, words string) *Error {
+func refusal(response *http.Response, words string) *Error {
 	status := response.StatusCode
 	refused := &Error{
 		Permanent:   status < 500 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests,
 		RateLimited: status == http.StatusTooManyRequests,
 		Wait:        netguard.RetryAfter(response.Header),
 	}
-	if parsed.IsObject() {
-		// Discord and Telegram also name the wait in the body, the first more exactly than in the header.
-		for _, wait := range gjson.GetMany(words, "retry_after", "parameters.retry_after") {
-			if wait.Num > 0 {
-				refused.Wait = max(refused.Wait, time.Duration(min(wait.Num, 86400)*float64(time.Second)))
-			}
-		}
+	// Discord and Telegram also name the wait in the body.
+	for _, wait := range gjson.GetMany(words, "retry_after", "parameters.retry_after") {
+		refused.Wait = max(refused.Wait, time.Duration(min(max(wait.Num, 0), 86400)*float64(time.Second)))
 	}
 	if status/100 == 3 {
 		words = "a redirect is not followed"

@@ -1,0 +1,203 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"belfry/ent"
+	entchannel "belfry/ent/channel"
+	"belfry/ent/notification"
+	"belfry/internal/access"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/channel"
+	"belfry/internal/channel/email"
+	"belfry/internal/db"
+	"belfry/internal/id"
+	"belfry/internal/load"
+	"belfry/internal/markup"
+	"belfry/internal/netguard"
+)
+
+// Channels lists every channel by name.
+func (s *Service) Channels(ctx context.Context) ([]*ent.Channel, error) {
+	return s.DB.Read.Channel.Query().Order(entchannel.ByName()).All(ctx)
+}
+
+// Channel returns a channel, or nil.
+func (s *Service) Channel(ctx context.Context, id string) (*ent.Channel, error) {
+	return load.Row(ctx, "channel", id, func(c *ent.Channel) string { return c.ID },
+		func(ctx context.Context, ids []string) ([]*ent.Channel, error) {
+			return s.DB.Read.Channel.Query().Where(entchannel.IDIn(ids...)).All(ctx)
+		})
+}
+
+// Settings returns a channel's settings without their secrets to an admin, and nil to anyone else.
+func (s *Service) Settings(ctx context.Context, row *ent.Channel) (*api.ChannelSettings, error) {
+	if !isAdmin(ctx) {
+		return nil, nil
+	}
+	settings, err := s.open(row)
+	return describe(settings), err
+}
+
+// LastError is for admins alone, since it may name the recipients of anyone's message.
+func LastError(ctx context.Context, row *ent.Channel) *string {
+	if !isAdmin(ctx) {
+		return nil
+	}
+	return api.NilIfZero(row.LastError)
+}
+
+func isAdmin(ctx context.Context) bool {
+	v := access.From(ctx)
+	return v != nil && v.Admin
+}
+
+// NotificationCount counts those notifications of a channel that the viewer may read.
+func (s *Service) NotificationCount(ctx context.Context, channelID string) (int, error) {
+	return load.One(ctx, "channel notifications", channelID, func(ctx context.Context, ids []string) (map[string]int, error) {
+		var rows []struct {
+			ChannelID string `json:"channel_id"`
+			Count     int
+		}
+		err := s.DB.Read.Notification.Query().Where(notification.ChannelIDIn(ids...)).
+			GroupBy(notification.FieldChannelID).Aggregate(ent.Count()).Scan(ctx, &rows)
+		counts := map[string]int{}
+		for _, row := range rows {
+			counts[row.ChannelID] = row.Count
+		}
+		return counts, err
+	})
+}
+
+// CreateChannel registers a channel.
+func (s *Service) CreateChannel(ctx context.Context, in api.CreateChannelInput) (*ent.Channel, error) {
+	if _, err := access.Admin(ctx); err != nil {
+		return nil, err
+	}
+	name, err := apperr.Name("name", in.Name)
+	if err != nil {
+		return nil, err
+	}
+	kind, _ := member(in.Config)
+	sealed, err := s.seal(kind, kinds[kind].blank(channel.Hook{}), in.Config)
+	if err != nil {
+		return nil, err
+	}
+	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Channel, error) {
+		return nameTaken(tx.Channel.Create().SetName(name).SetKind(kind).SetConfigSealed(sealed).Save(ctx))
+	})
+}
+
+// UpdateChannel changes a channel. Deliveries that wait for a retry use the new settings.
+func (s *Service) UpdateChannel(ctx context.Context, id string, in api.UpdateChannelInput) (*ent.Channel, error) {
+	if _, err := access.Admin(ctx); err != nil {
+		return nil, err
+	}
+	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Channel, error) {
+		row, err := access.ForWrite(ctx, "channel", tx.Channel.Get, id)
+		if err != nil {
+			return nil, err
+		}
+		name, err := apperr.Name("name", api.Or(in.Name, row.Name))
+		if err != nil {
+			return nil, err
+		}
+		sealed := row.ConfigSealed
+		if in.Config != nil {
+			settings, err := s.open(row)
+			if err != nil {
+				// Settings that were sealed with a lost key can still be replaced whole.
+				settings = kinds[row.Kind].blank(channel.Hook{})
+			}
+			if sealed, err = s.seal(row.Kind, settings, in.Config); err != nil {
+				return nil, err
+			}
+		}
+		return nameTaken(tx.Channel.UpdateOne(row).SetName(name).SetConfigSealed(sealed).Save(ctx))
+	})
+}
+
+func (s *Service) seal(kind entchannel.Kind, settings channel.Channel, in *api.ChannelConfigInput) ([]byte, error) {
+	if given, _ := member(in); given != kind {
+		return nil, apperr.Invalid("config", "must be %s: a channel's kind cannot change", kinds[kind].field)
+	}
+	if err := apply(settings, in); err != nil {
+		return nil, apperr.Under("config."+kinds[kind].field, err)
+	}
+	return s.Box.Seal(channel.JSON(settings)), nil
+}
+
+func nameTaken(row *ent.Channel, err error) (*ent.Channel, error) {
+	if ent.IsConstraintError(err) {
+		err = apperr.Invalid("name", "another channel has this name")
+	}
+	return row, err
+}
+
+// DeleteChannel deletes a channel. One that is in use goes only together with its notifications.
+func (s *Service) DeleteChannel(ctx context.Context, id string, withNotifications bool) error {
+	if _, err := access.Admin(ctx); err != nil {
+		return err
+	}
+	return s.DB.Tx(ctx, func(tx *db.Tx) error {
+		if _, err := access.ForWrite(ctx, "channel", tx.Channel.Get, id); err != nil {
+			return err
+		}
+		used, err := tx.Notification.Delete().Where(notification.ChannelID(id)).Exec(ctx)
+		if err != nil {
+			return err
+		}
+		if used > 0 && !withNotifications {
+			return apperr.Conflict("notifications still use this channel (%d); change them first, or delete them with it", used)
+		}
+		return tx.Channel.DeleteOneID(id).Exec(ctx)
+	})
+}
+
+// TestChannel sends a short message at once, with no retry. Mail goes to recipient, or else to the viewer.
+func (s *Service) TestChannel(ctx context.Context, channelID, recipient string) (*api.ChannelTest, error) {
+	v, err := access.Admin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	row, err := access.ForRead(ctx, "channel", s.DB.Read.Channel.Get, channelID)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := s.open(row)
+	if err != nil {
+		return nil, err
+	}
+	admin, err := s.DB.Read.User.Get(ctx, v.ID)
+	if err != nil {
+		return nil, err
+	}
+	m := &channel.Message{
+		ID: id.New("tst"), Title: "Test from Belfry", Outcome: channel.Completed, Link: s.Config.PublicURL,
+		Body:  "The channel **" + markup.Escape(row.Name) + "** works.",
+		Event: channel.Event{Type: "channel.test", Timestamp: time.Now().UTC()},
+	}
+	if m.Recipients, err = email.Recipients("recipient", []string{cmp.Or(recipient, admin.Email)}); err != nil {
+		return nil, err
+	}
+	if len(m.Recipients) != 1 {
+		return nil, apperr.Invalid("recipient", "must be one mail address")
+	}
+	var words string
+	if err := settings.Parts(m)[0].Send(ctx, netguard.Client(true)); err != nil {
+		words = err.Error()
+	}
+	return &api.ChannelTest{Ok: words == "", Error: api.NilIfZero(words)},
+		s.DB.Tx(ctx, func(tx *db.Tx) error { return noteUse(ctx, tx, row.ID, words) })
+}
+
+// noteUse records on a channel how its latest message went.
+func noteUse(ctx context.Context, tx *db.Tx, channelID, failure string) error {
+	if channelID == "" {
+		return nil
+	}
+	return tx.Channel.Update().Where(entchannel.ID(channelID)).SetLastUsedAt(time.Now()).SetLastError(failure).Exec(ctx)
+}

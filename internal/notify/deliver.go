@@ -1,0 +1,230 @@
+package notify
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"belfry/ent"
+	entchannel "belfry/ent/channel"
+	"belfry/ent/delivery"
+	"belfry/ent/predicate"
+	"belfry/internal/access"
+	"belfry/internal/channel"
+	"belfry/internal/db"
+	"belfry/internal/netguard"
+	"belfry/internal/secret"
+)
+
+// errTurnOver means that the delivery has ended, is deleted, or belongs to a newer job.
+var errTurnOver = errors.New("the job's turn is over")
+
+// Deliver makes one attempt, or none when the destination is busy. It returns the time after
+// which the job must run again, or 0 when the job is done. Its error is the database's.
+func (s *Service) Deliver(ctx context.Context, job Job) (again time.Duration, err error) {
+	ctx = access.System(ctx)
+	lane := s.lane(job.Lane, kinds[job.Form].width)
+	leave, again := lane.enter(ctx)
+	if leave == nil {
+		err = s.touch(ctx, job, time.Now().Add(again))
+	} else {
+		defer leave()
+		again, err = s.attempt(ctx, job, lane)
+	}
+	if errors.Is(err, errTurnOver) || ent.IsNotFound(err) {
+		return 0, nil
+	}
+	return again, err
+}
+
+// held matches a job's delivery for as long as it is that job's turn.
+func (j Job) held() predicate.Delivery {
+	return delivery.And(delivery.ID(j.DeliveryID), delivery.Turn(j.Turn), delivery.StatusEQ(delivery.StatusPENDING))
+}
+
+// write changes a job's delivery, or returns errTurnOver. It outlasts ctx, so that what was sent is recorded.
+func (s *Service) write(ctx context.Context, job Job, change func(*ent.DeliveryUpdate), then func(context.Context, *db.Tx) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	return s.DB.Tx(ctx, func(tx *db.Tx) error {
+		update := tx.Delivery.Update().Where(job.held())
+		change(update)
+		if n, err := update.Save(ctx); err != nil {
+			return err
+		} else if n == 0 {
+			return errTurnOver
+		}
+		if then == nil {
+			return nil
+		}
+		return then(ctx, tx)
+	})
+}
+
+// touch tells Rescue when the job will next be heard of.
+func (s *Service) touch(ctx context.Context, job Job, at time.Time) error {
+	return s.write(ctx, job, func(u *ent.DeliveryUpdate) { u.SetDueAt(at) }, nil)
+}
+
+func (s *Service) attempt(ctx context.Context, job Job, lane *lane) (again time.Duration, err error) {
+	d, err := s.claim(ctx, job)
+	if err != nil {
+		return 0, err
+	}
+	if d.Failures > maxFailures {
+		return s.record(ctx, job, d, &channel.Error{Message: "no attempt came to an end", Permanent: true}, lane)
+	}
+	sending, stop := s.keepAlive(ctx, job)
+	err = s.send(sending, job, d)
+	stop()
+	if errors.Is(err, secret.ErrWrongKey) {
+		err = &channel.Error{Message: secret.ErrWrongKey.Error(), Permanent: true}
+	}
+	failure, judged := errors.AsType[*channel.Error](err)
+	if err != nil && !judged {
+		return 0, err
+	}
+	return s.record(ctx, job, d, failure, lane)
+}
+
+// claim counts the attempt as failed until it is recorded, so that one which kills its process is not repeated for ever.
+func (s *Service) claim(ctx context.Context, job Job) (*ent.Delivery, error) {
+	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Delivery, error) {
+		d, err := tx.Delivery.UpdateOneID(job.DeliveryID).Where(job.held()).AddAttempts(1).AddFailures(1).SetDueAt(time.Now()).Save(ctx)
+		if err != nil || d.ReasonCode != reasonQuietHours {
+			return d, err
+		}
+		return s.digest(tx.Context(ctx), tx, d)
+	})
+}
+
+// keepAlive moves due_at on until stop is called. The context ends when another job has taken over.
+func (s *Service) keepAlive(ctx context.Context, job Job) (alive context.Context, stop func()) {
+	alive, cancel := context.WithCancel(ctx)
+	var beating sync.WaitGroup
+	beating.Go(func() {
+		for {
+			select {
+			case <-alive.Done():
+				return
+			case now := <-time.After(heartbeat):
+				if errors.Is(s.touch(alive, job, now), errTurnOver) {
+					cancel()
+				}
+			}
+		}
+	})
+	return alive, func() {
+		cancel()
+		beating.Wait()
+	}
+}
+
+// send makes the calls that have yet to arrive, and notes each in d. Before any but the first it
+// stores the progress and the message, so that a retry neither repeats a part nor splits the text anew.
+func (s *Service) send(ctx context.Context, job Job, d *ent.Delivery) error {
+	settings, trusted, err := s.destinationOf(ctx, d)
+	if err != nil {
+		return err
+	}
+	m, err := s.messageOf(ctx, d)
+	if err != nil {
+		return err
+	}
+	parts := settings.Parts(m)
+	if d.Parts = len(parts); d.Parts == 0 {
+		return &channel.Error{Message: "there is no recipient", Permanent: true}
+	}
+	if d.ContentSealed == nil && d.Parts > 1 {
+		d.ContentSealed = s.Box.Seal(channel.JSON(m))
+	}
+	var failure error
+	unrecorded := false
+	for _, part := range parts {
+		if slices.Contains(d.SentParts, part.Key) {
+			continue
+		}
+		if unrecorded {
+			if err := s.write(ctx, job, func(u *ent.DeliveryUpdate) { setProgress(u, d) }, nil); err != nil {
+				return err
+			}
+		}
+		err := part.Send(ctx, netguard.Client(trusted))
+		refusal, refused := errors.AsType[*channel.Error](err)
+		switch unrecorded = !refused; {
+		case !refused:
+			d.SentParts = append(d.SentParts, part.Key)
+		case !refusal.PartOnly:
+			return refusal
+		case failure == nil || !refusal.Permanent:
+			failure = refusal
+		}
+	}
+	return failure
+}
+
+func setProgress(u *ent.DeliveryUpdate, d *ent.Delivery) {
+	u.SetParts(d.Parts).SetSentParts(d.SentParts)
+	if d.ContentSealed == nil {
+		u.ClearContentSealed()
+	} else {
+		u.SetContentSealed(d.ContentSealed)
+	}
+}
+
+// destinationOf returns where a delivery goes, and whether that may be a private address.
+func (s *Service) destinationOf(ctx context.Context, d *ent.Delivery) (settings channel.Channel, trusted bool, err error) {
+	if len(d.URLSealed) > 0 {
+		address, err := s.Box.Open(d.URLSealed)
+		return kinds[entchannel.Kind(d.Kind)].blank(channel.Hook{URL: string(address)}), d.URLTrusted || s.Config.AllowPrivateTargets, err
+	}
+	row, err := s.DB.Read.Channel.Get(ctx, d.ChannelID)
+	if ent.IsNotFound(err) {
+		return nil, false, &channel.Error{Message: "the channel was deleted", Permanent: true}
+	} else if err != nil {
+		return nil, false, err
+	}
+	settings, err = s.open(row)
+	return settings, true, err
+}
+
+func (s *Service) messageOf(ctx context.Context, d *ent.Delivery) (*channel.Message, error) {
+	m := &channel.Message{}
+	if len(d.ContentSealed) > 0 {
+		stored, err := s.Box.Open(d.ContentSealed)
+		if err != nil {
+			return nil, err
+		}
+		if err := decode(stored, m); err != nil {
+			return nil, err
+		}
+	} else {
+		var err error
+		if m, err = s.composeFor(ctx, d); err != nil {
+			return nil, err
+		}
+	}
+	// A message that is sent again on purpose must not be dropped as a repeat.
+	if m.ID, m.Recipients = d.ID, d.Recipients; d.Resends > 0 {
+		m.ID += "-" + strconv.Itoa(d.Resends)
+	}
+	if kinds[entchannel.Kind(d.Kind)].uploads {
+		return m, s.fill(ctx, m)
+	}
+	return m, nil
+}
+
+func (s *Service) composeFor(ctx context.Context, d *ent.Delivery) (*channel.Message, error) {
+	run, err := s.DB.Read.Run.Get(ctx, d.RunID)
+	if err != nil {
+		return nil, err
+	}
+	r, err := s.reportOf(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	return s.compose(r, wording{entchannel.Kind(d.Kind), d.Subject, d.Message}), nil
+}

@@ -1,0 +1,80 @@
+package notify
+
+import (
+	"context"
+	"time"
+
+	"belfry/ent"
+	"belfry/ent/delivery"
+	"belfry/ent/notification"
+	"belfry/internal/access"
+	"belfry/internal/apperr"
+	"belfry/internal/db"
+	"belfry/internal/live"
+	"belfry/internal/load"
+)
+
+// Deliveries returns a run's deliveries, in the order of its notifications.
+func (s *Service) Deliveries(ctx context.Context, runID string) ([]*ent.Delivery, error) {
+	return load.Many(ctx, "deliveries", runID, func(d *ent.Delivery) string { return d.RunID },
+		func(ctx context.Context, ids []string) ([]*ent.Delivery, error) {
+			return s.DB.Read.Delivery.Query().Where(delivery.RunIDIn(ids...)).Order(delivery.ByID()).All(ctx)
+		})
+}
+
+// Resend queues an ended delivery again. It goes where its notification now points, so that
+// a mistyped address can be mended first. Of a failed one, the parts that arrived are left out.
+func (s *Service) Resend(ctx context.Context, id string) (*ent.Delivery, error) {
+	v, err := access.User(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Delivery, error) {
+		if err := tx.Lock(ctx, delivery.Table, id); err != nil {
+			return nil, err
+		}
+		d, err := access.ForWrite(ctx, "delivery", tx.Delivery.Get, id)
+		if err != nil {
+			return nil, err
+		}
+		ctx := access.System(ctx)
+		r, err := access.ForRead(ctx, "delivery", tx.Run.Get, d.RunID)
+		if err != nil {
+			return nil, err
+		}
+		schedule, err := tx.Schedule.Get(ctx, r.ScheduleID)
+		switch {
+		case err != nil:
+			return nil, err
+		case r.Private && !v.Admin && v.ID != schedule.OwnerID:
+			return nil, apperr.Forbidden("this run read private data, so only its owner may resend it")
+		case d.Status == delivery.StatusPENDING:
+			return nil, apperr.Conflict("the delivery is still on its way")
+		}
+
+		now := time.Now()
+		update := tx.Delivery.UpdateOne(d).SetStatus(delivery.StatusPENDING).SetReasonCode("").SetFailures(0).AddTurn(1).
+			SetQueuedAt(now).SetDueAt(now).ClearFinishedAt().ClearError()
+		whole := d.Status != delivery.StatusFAILED
+		n, err := tx.Notification.Query().Where(notification.ID(d.NotificationID)).WithChannel().Only(ctx)
+		if ent.MaskNotFound(err) != nil {
+			return nil, err
+		}
+		if n != nil {
+			to, err := recipientsOf(ctx, tx, schedule.OwnerID, n)
+			if err != nil {
+				return nil, err
+			}
+			address(update.Mutation(), n, to)
+			whole = whole || n.Kind != d.Kind || n.ChannelID != d.ChannelID || !s.sameAddress(n.URLSealed, d.URLSealed)
+		}
+		if whole {
+			update.SetSentParts([]string{}).ClearContentSealed().AddResends(1)
+		}
+		if d, err = update.Save(ctx); err != nil {
+			return nil, err
+		}
+		tx.Publish(live.Change{Topic: live.TopicRun, ID: r.ID, Parent: r.ScheduleID})
+		return d, s.enqueue(ctx, tx, d)
+	})
+}

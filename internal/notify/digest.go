@@ -1,0 +1,90 @@
+package notify
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"belfry/ent"
+	"belfry/ent/delivery"
+	"belfry/internal/channel"
+	"belfry/internal/db"
+	"belfry/internal/markup"
+	"belfry/internal/tmpl"
+)
+
+const (
+	// A digest spells out the latest maxDigested messages, each up to maxExcerpt bytes.
+	maxDigested = 50
+	maxExcerpt  = 4000
+)
+
+// digest ends a claimed delivery's hold. If its notification held others, it becomes one message
+// for them all, and they are suppressed. Ctx joins tx.
+func (s *Service) digest(ctx context.Context, tx *db.Tx, d *ent.Delivery) (*ent.Delivery, error) {
+	held := delivery.And(delivery.DueAtNotNil(), delivery.NotificationID(d.NotificationID), delivery.ReasonCode(reasonQuietHours))
+	// Of two instances that each hold one of the rows, PostgreSQL makes one start over, to find its row suppressed.
+	latest, err := tx.Delivery.Query().Where(held).Order(ent.Desc(delivery.FieldQueuedAt, delivery.FieldID)).Limit(maxDigested).All(ctx)
+	if err != nil {
+		return nil, err
+	}
+	now := time.Now()
+	others, err := tx.Delivery.Update().Where(held, delivery.IDNEQ(d.ID)).
+		SetStatus(delivery.StatusSUPPRESSED).SetReasonCode(reasonInDigest).ClearDueAt().SetFinishedAt(now).Save(ctx)
+	if err != nil {
+		return nil, err
+	}
+	update := tx.Delivery.UpdateOne(d).SetReasonCode("").SetQueuedAt(now)
+	if others > 0 {
+		slices.Reverse(latest)
+		m, err := s.composeDigest(ctx, latest, others+1)
+		if err != nil {
+			return nil, err
+		}
+		update.SetContentSealed(s.Box.Seal(channel.JSON(m)))
+	}
+	return update.Save(ctx)
+}
+
+func (s *Service) composeDigest(ctx context.Context, latest []*ent.Delivery, total int) (*channel.Message, error) {
+	schedule, err := latest[0].QueryRun().QuerySchedule().Only(ctx)
+	if err != nil {
+		return nil, err
+	}
+	digest := &channel.Message{
+		Title:   tmpl.Title(fmt.Sprintf("[{{schedule_name}}] %d messages from your quiet hours", total), &tmpl.Vars{ScheduleName: schedule.Name}),
+		Outcome: channel.Completed,
+		Link:    s.Config.PublicURL + "/scheduler?schedule=" + schedule.ID,
+		Event:   channel.Event{Type: "digest", Timestamp: time.Now().UTC(), Data: channel.Object{"count": total}},
+	}
+	var body strings.Builder
+	if total > len(latest) {
+		fmt.Fprintf(&body, "These are the latest %d. The others are in Belfry.\n\n", len(latest))
+	}
+	for _, d := range latest {
+		m, err := s.composeFor(ctx, d)
+		if err != nil {
+			return nil, err
+		}
+		if m.Outcome != channel.Completed {
+			digest.Outcome = channel.Warning
+		}
+		fmt.Fprintf(&body, "## [%s](%s)\n\n%s\n\n", markup.Escape(m.Title), m.Link, excerpt(m.Body))
+	}
+	digest.Body = body.String()
+	return digest, nil
+}
+
+// excerpt shortens Markdown, and closes a piece of code that would swallow what follows.
+func excerpt(markdown string) string {
+	var more string
+	if len(markdown) > maxExcerpt {
+		markdown, more = strings.ToValidUTF8(markdown[:maxExcerpt], ""), "\n\n*The rest is in Belfry.*"
+	}
+	if strings.Count("\n"+markdown, "\n```")%2 == 1 {
+		markdown += "\n```"
+	}
+	return markdown + more
+}

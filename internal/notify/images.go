@@ -1,0 +1,56 @@
+package notify
+
+import (
+	"log/slog"
+	"net/http"
+	"strconv"
+	"time"
+
+	"belfry/ent"
+	"belfry/ent/attachment"
+	"belfry/internal/access"
+)
+
+// ImageRoute is the pattern that ServeImage answers. It ends like a file, as some services demand.
+const ImageRoute = "GET /images/{id}/{expires}/{signature}/chart.png"
+
+const (
+	imageLife    = 30 * 24 * time.Hour
+	imagePurpose = "image link"
+)
+
+func (s *Service) imageURL(attachmentID string) string {
+	return s.signImage(attachmentID, time.Now().Add(imageLife))
+}
+
+func (s *Service) signImage(attachmentID string, expires time.Time) string {
+	signed := attachmentID + "/" + strconv.FormatInt(expires.Unix(), 10)
+	return s.Config.PublicURL + "/images/" + signed + "/" + s.Box.Sign(imagePurpose, signed) + "/chart.png"
+}
+
+// ServeImage serves a chart to anyone who holds a link that has not expired.
+func (s *Service) ServeImage(w http.ResponseWriter, r *http.Request) {
+	id, expires := r.PathValue("id"), r.PathValue("expires")
+	if !s.Box.Verify(imagePurpose, id+"/"+expires, r.PathValue("signature")) {
+		http.NotFound(w, r)
+		return
+	}
+	if at, err := strconv.ParseInt(expires, 10, 64); err != nil || time.Now().Unix() > at {
+		http.Error(w, "This link has expired.", http.StatusGone)
+		return
+	}
+	chart, err := s.DB.Read.Attachment.Query().
+		Where(attachment.ID(id), attachment.KindEQ(attachment.KindCHART)).Only(access.System(r.Context()))
+	switch {
+	case ent.IsNotFound(err):
+		http.NotFound(w, r)
+	case err != nil:
+		slog.ErrorContext(r.Context(), "reading a chart failed", "attachment", id, "error", err)
+		http.Error(w, "internal error", http.StatusInternalServerError)
+	default:
+		w.Header().Set("Content-Type", "image/png")
+		w.Header().Set("Cache-Control", "private, max-age=3600")
+		w.Header().Set("Cross-Origin-Resource-Policy", "cross-origin")
+		_, _ = w.Write(chart.Content)
+	}
+}

@@ -1,0 +1,137 @@
+package notify
+
+import (
+	"context"
+	"maps"
+	"math/rand/v2"
+	"sync"
+	"time"
+)
+
+const (
+	// A delivery holds its worker for at most linger while it waits for a lane, behind at most maxWaiting others.
+	linger     = 2 * time.Second
+	maxWaiting = 32
+	// maxComeback is how far beyond the lane's pause a delivery that was turned away comes back.
+	maxComeback = 2 * time.Minute
+	firstPace   = 10 * time.Millisecond
+)
+
+// lane is this instance's way to one destination. It admits a few deliveries at once and turns
+// the rest away, so that a slow, dead or rate-limited destination holds few workers.
+type lane struct {
+	slots chan struct{}
+
+	mu      sync.Mutex
+	waiting int
+	// pausedUntil is the end of the wait that the service asked for.
+	pausedUntil time.Time
+	// comeback is when the last delivery that was turned away returns.
+	comeback time.Time
+	// pace is the running mean of the time from one delivery to the next.
+	pace     time.Duration
+	lastUsed time.Time
+}
+
+func newLane(width int) *lane { return &lane{slots: make(chan struct{}, width), pace: firstPace} }
+
+func (s *Service) lane(name string, width int) *lane {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.lanes == nil {
+		s.lanes = map[string]*lane{}
+	}
+	if s.lanes[name] == nil {
+		s.lanes[name] = newLane(width)
+	}
+	s.lanes[name].lastUsed = time.Now()
+	return s.lanes[name]
+}
+
+// forgetLanes drops the lanes that no delivery has come to for an hour, and that no pause holds.
+func (s *Service) forgetLanes(now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	maps.DeleteFunc(s.lanes, func(_ string, l *lane) bool { return now.Sub(l.lastUsed) > time.Hour && l.pause() <= 0 })
+}
+
+// enter returns the function that leaves the lane again, or nil and the time after which to come back.
+func (l *lane) enter(ctx context.Context) (leave func(), wait time.Duration) {
+	if !l.take(ctx) {
+		return nil, l.turnAway()
+	}
+	entered := time.Now()
+	leave = func() {
+		l.measure(time.Since(entered) / time.Duration(cap(l.slots)))
+		<-l.slots
+	}
+	for pause := l.pause(); pause > 0; pause = l.pause() {
+		if pause > linger || ctx.Err() != nil {
+			<-l.slots
+			return nil, l.turnAway()
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+	}
+	return leave, 0
+}
+
+func (l *lane) take(ctx context.Context) bool {
+	l.mu.Lock()
+	hopeless := l.waiting >= maxWaiting || l.pace*time.Duration(l.waiting) > linger
+	if !hopeless {
+		l.waiting++
+	}
+	l.mu.Unlock()
+	if hopeless {
+		return false
+	}
+	defer func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.waiting--
+	}()
+	select {
+	case l.slots <- struct{}{}:
+		return true
+	case <-time.After(linger):
+		l.measure(linger)
+	case <-ctx.Done():
+	}
+	return false
+}
+
+// turnAway spaces returns at twice the lane's pace: the lane stays busy, and a backlog is not woken all at once.
+func (l *lane) turnAway() time.Duration {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	pause := max(time.Until(l.pausedUntil), 0)
+	wait := max(time.Until(l.comeback), pause) + max(l.pace/2, time.Millisecond)
+	if wait > pause+maxComeback {
+		return pause + linger + rand.N(maxComeback)
+	}
+	l.comeback = time.Now().Add(wait)
+	return wait
+}
+
+func (l *lane) measure(took time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.pace += (took - l.pace) / 64
+}
+
+func (l *lane) pause() time.Duration {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return time.Until(l.pausedUntil)
+}
+
+func (l *lane) pauseFor(wait time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if until := time.Now().Add(wait); until.After(l.pausedUntil) {
+		l.pausedUntil = until
+	}
+}

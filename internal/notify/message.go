@@ -1,0 +1,176 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"belfry/ent"
+	"belfry/ent/attachment"
+	entchannel "belfry/ent/channel"
+	"belfry/ent/run"
+	"belfry/internal/api"
+	"belfry/internal/channel"
+	"belfry/internal/markup"
+	"belfry/internal/target"
+	"belfry/internal/tmpl"
+)
+
+const (
+	// maxEventField is the most bytes of the message, the result and the data in a webhook's event.
+	maxEventField = 1 << 20
+	// maxUpload is the most bytes of charts and exports in one message.
+	maxUpload = 10 << 20
+)
+
+// wording is the part of a notification that shapes its messages.
+type wording struct {
+	kind             entchannel.Kind
+	subject, message string
+}
+
+// report is an ended run with all that its messages are made of.
+type report struct {
+	schedule *ent.Schedule
+	run      *ent.Run
+	// files are without their content.
+	files []*ent.Attachment
+}
+
+// reportOf reads a run's schedule and files with the rights of ctx.
+func (s *Service) reportOf(ctx context.Context, r *ent.Run) (*report, error) {
+	schedule, err := s.DB.Read.Schedule.Get(ctx, r.ScheduleID)
+	if err != nil {
+		return nil, err
+	}
+	files, err := s.DB.Read.Attachment.Query().
+		Where(attachment.RunID(r.ID), attachment.KindIn(attachment.KindCHART, attachment.KindEXPORT)).
+		Order(attachment.ByCreatedAt(), attachment.ByID()).
+		Select(attachment.FieldKind, attachment.FieldName, attachment.FieldTitle, attachment.FieldMediaType).All(ctx)
+	return &report{schedule, r, files}, err
+}
+
+// compose renders a report. Its files are without their content.
+func (s *Service) compose(r *report, w wording) *channel.Message {
+	link := s.Config.PublicURL + "/runs/" + r.run.ID
+	v := target.VarsOf(r.schedule, r.run)
+	if v.ChatURL = link; r.run.ConversationID != "" {
+		v.ChatURL = s.Config.PublicURL + "/c/" + r.run.ConversationID
+	}
+	m := &channel.Message{
+		Title: tmpl.Title(r.schedule.TitleTemplate, v), Outcome: channel.Completed, Link: link, DashboardURL: v.DashboardURL,
+	}
+	if w.subject != "" {
+		m.Subject = tmpl.Title(w.subject, v)
+	}
+
+	// Whatever the template says, a failure or a warning does not pass for a clean result.
+	template := cmp.Or(w.message, "{{result}}")
+	var notice string
+	switch {
+	case r.run.Status == run.StatusFAILED:
+		m.Outcome = channel.Failed
+		if r.schedule.TitleTemplate == "" || r.schedule.TitleTemplate == tmpl.DefaultTitle {
+			m.Title = tmpl.Title("[{{schedule_name}}] Failed", v)
+		}
+		if !slices.Contains(tmpl.Names(template), "error") {
+			notice = "**The run failed.** " + markup.Escape(r.run.ReasonMessage) + "\n\n"
+		}
+	case r.run.ReasonCode != "" && r.run.ReasonCode != target.NothingToReport:
+		m.Outcome = channel.Warning
+		notice = "**Warning:** " + markup.Escape(r.run.ReasonMessage) + "\n\n"
+	}
+	// One byte past what is read is enough to have the message marked as cut.
+	m.Body = notice + markdown(template, v)
+	m.Body = m.Body[:min(len(m.Body), markup.MaxSource+1)]
+
+	for _, a := range r.files {
+		file := channel.File{ID: a.ID, Name: a.Name, Title: a.Title, MediaType: a.MediaType}
+		if a.Kind == attachment.KindCHART {
+			file.URL, file.Public = s.imageURL(a.ID), s.public()
+			m.Images = append(m.Images, file)
+		} else if w.kind == entchannel.KindEMAIL {
+			m.Files = append(m.Files, file)
+		}
+	}
+	if w.kind == entchannel.KindWEBHOOK {
+		m.Event = event(r, v, m, tmpl.Render(template, v))
+	}
+	return m
+}
+
+var backticks = regexp.MustCompile("`+")
+
+// markdown fills a message's template. A value is text, but for the result itself and those
+// of its fields that have several lines or members, which are Markdown.
+func markdown(template string, v *tmpl.Vars) string {
+	// fence is the run of backticks that opened the code in which the template now stands.
+	var fence string
+	return tmpl.Expand(template, v, func(before string, value tmpl.Value) string {
+		for _, ticks := range backticks.FindAllString(before, -1) {
+			if fence == "" {
+				fence = ticks
+			} else if fence == ticks {
+				fence = ""
+			}
+		}
+		inResult := strings.HasPrefix(value.Name, "result.")
+		composite := strings.HasPrefix(value.JSON, "{") || strings.HasPrefix(value.JSON, "[")
+		switch {
+		case fence != "":
+			return strings.ReplaceAll(value.Text, fence, strings.Repeat("'", len(fence)))
+		case value.Name == "result" || inResult && (composite || strings.Contains(value.Text, "\n")):
+			return value.Text
+		}
+		return markup.Escape(value.Text)
+	})
+}
+
+func event(r *report, v *tmpl.Vars, m *channel.Message, message string) channel.Event {
+	truncated := len(v.Data) > maxEventField
+	bounded := func(text string) string {
+		if len(text) <= maxEventField {
+			return text
+		}
+		truncated = true
+		return strings.ToValidUTF8(text[:maxEventField], "")
+	}
+	var data json.RawMessage
+	if !truncated && len(v.Data) > 0 {
+		data = v.Data
+	}
+	fields := channel.Object{
+		"schedule":      channel.Object{"id": r.schedule.ID, "name": r.schedule.Name},
+		"run":           channel.Object{"id": r.run.ID, "scheduled_at": r.run.ScheduledAt.UTC()},
+		"status":        v.Status,
+		"subject":       cmp.Or(m.Subject, m.Title),
+		"message":       bounded(message),
+		"result":        bounded(v.Result),
+		"data":          data,
+		"reason":        api.NilIfZero(api.RunReason{Code: r.run.ReasonCode, Message: r.run.ReasonMessage}),
+		"chat_url":      v.ChatURL,
+		"dashboard_url": api.NilIfZero(v.DashboardURL),
+	}
+	fields["truncated"] = truncated
+	return channel.Event{Type: "run." + v.Status, Timestamp: v.CompletedAt.UTC(), Data: fields}
+}
+
+// fill reads the content of a message's files, charts first, as far as maxUpload goes.
+func (s *Service) fill(ctx context.Context, m *channel.Message) error {
+	room := maxUpload
+	for _, files := range [][]channel.File{m.Images[:min(len(m.Images), channel.MaxImages)], m.Files} {
+		for i := range files {
+			row, err := s.DB.Read.Attachment.Query().Where(attachment.ID(files[i].ID), attachment.SizeLTE(room)).Only(ctx)
+			if ent.IsNotFound(err) {
+				continue
+			} else if err != nil {
+				return err
+			}
+			files[i].Content, room = row.Content, room-row.Size
+		}
+	}
+	return nil
+}

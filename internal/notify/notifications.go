@@ -1,0 +1,208 @@
+package notify
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"belfry/ent"
+	entchannel "belfry/ent/channel"
+	"belfry/ent/notification"
+	"belfry/internal/access"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/channel/email"
+	"belfry/internal/db"
+	"belfry/internal/id"
+	"belfry/internal/inbox"
+	"belfry/internal/load"
+	"belfry/internal/netguard"
+)
+
+// MaxNotifications is the most notifications of one schedule.
+const MaxNotifications = 20
+
+// Notifications returns a schedule's notifications in order, each with its channel.
+func (s *Service) Notifications(ctx context.Context, scheduleID string) ([]*ent.Notification, error) {
+	return load.Many(ctx, "notifications", scheduleID, scheduleOf, func(ctx context.Context, ids []string) ([]*ent.Notification, error) {
+		return notificationsOf(ctx, s.DB.Read, ids...)
+	})
+}
+
+func scheduleOf(n *ent.Notification) string { return n.ScheduleID }
+
+func notificationsOf(ctx context.Context, c *ent.Client, scheduleIDs ...string) ([]*ent.Notification, error) {
+	return c.Notification.Query().Where(notification.ScheduleIDIn(scheduleIDs...)).Order(notification.ByPosition()).WithChannel().All(ctx)
+}
+
+// plan checks the notifications that are to replace a schedule's stored ones, and returns them as rows.
+func (s *Service) plan(ctx context.Context, scheduleID string, inputs []*api.NotificationInput, stored []*ent.Notification, channels map[string]*ent.Channel) ([]*ent.Notification, error) {
+	if len(inputs) > MaxNotifications {
+		return nil, apperr.Limit("notifications", "a schedule has at most %d notifications", MaxNotifications)
+	}
+	rows := make([]*ent.Notification, len(inputs))
+	for i, in := range inputs {
+		n, err := s.check(ctx, in, stored, channels)
+		if err != nil {
+			return nil, apperr.Under("notifications."+strconv.Itoa(i), err)
+		}
+		n.ScheduleID, n.Position, n.ID = scheduleID, i, id.New("ntf")
+		// One that continues a stored notification keeps its id, and with it what it last saw.
+		for _, old := range stored {
+			same := old.ChannelID == n.ChannelID && s.sameAddress(old.URLSealed, n.URLSealed)
+			taken := slices.ContainsFunc(rows[:i], func(row *ent.Notification) bool { return row.ID == old.ID })
+			if taken || api.Or(in.ID, "") != old.ID && (in.ID != nil || !same) {
+				continue
+			}
+			if n.ID = old.ID; same && old.SendWhen == n.SendWhen && old.ChangeField == n.ChangeField {
+				n.LastSeen = old.LastSeen
+			}
+			break
+		}
+		rows[i] = n
+	}
+	return rows, nil
+}
+
+func (s *Service) sameAddress(a, b []byte) bool {
+	plainA, errA := s.Box.Open(a)
+	plainB, errB := s.Box.Open(b)
+	return errA == nil && errB == nil && bytes.Equal(plainA, plainB)
+}
+
+func (s *Service) check(ctx context.Context, in *api.NotificationInput, stored []*ent.Notification, channels map[string]*ent.Channel) (n *ent.Notification, err error) {
+	n = &ent.Notification{
+		SendWhen: in.When, RespectQuietHours: api.Or(in.RespectQuietHours, false),
+		Subject: strings.TrimSpace(api.Or(in.Subject, "")), Message: api.Or(in.Message, ""),
+	}
+	if n.SendWhen == "" {
+		n.SendWhen = notification.SendWhenALWAYS
+	}
+	if strings.TrimSpace(n.Message) == "" {
+		n.Message = ""
+	}
+	if err := (wording{subject: n.Subject, message: n.Message}).check(); err != nil {
+		return nil, err
+	}
+	if n.SendWhen == notification.SendWhenCHANGE {
+		// People write the field as they would in a template.
+		n.ChangeField = strings.TrimPrefix(strings.Trim(api.Or(in.ChangeField, ""), "{} "), "result.")
+		if err := apperr.Text("changeField", n.ChangeField, apperr.MaxName); err != nil {
+			return nil, err
+		}
+	}
+
+	channelID, address := api.Or(in.ChannelID, ""), api.Or(in.URL, "")
+	switch {
+	case channelID != "" && address != "":
+		err = apperr.Invalid("url", "give a channel or a direct address, not both")
+	case channelID != "" && channels[channelID] == nil:
+		err = apperr.Invalid("channelId", "there is no such channel")
+	case channelID != "":
+		n.ChannelID, n.Kind = channelID, string(channels[channelID].Kind)
+	default:
+		err = s.checkDirect(ctx, n, in, stored)
+	}
+	if err == nil && n.Kind == string(entchannel.KindEMAIL) {
+		n.Recipients, err = email.Recipients("recipients", in.Recipients)
+	}
+	return n, err
+}
+
+// checkDirect gives n the input's direct address, or else that of the stored notification which the input names.
+func (s *Service) checkDirect(ctx context.Context, n *ent.Notification, in *api.NotificationInput, stored []*ent.Notification) error {
+	kept := slices.IndexFunc(stored, func(old *ent.Notification) bool { return old.ID == api.Or(in.ID, "") && len(old.URLSealed) > 0 })
+	switch {
+	case api.Or(in.URL, "") != "":
+		u, err := netguard.CheckURL("url", *in.URL)
+		if err != nil {
+			return err
+		}
+		n.URLSealed, n.URLHost, n.URLTrusted = s.Box.Seal([]byte(u.String())), u.Hostname(), isAdmin(ctx)
+		n.Kind = string(kindAt(n.URLHost))
+		if !n.URLTrusted && !s.Config.AllowPrivateTargets && netguard.PrivateHost(n.URLHost) {
+			return apperr.Invalid("url", "is a private address, which only an admin may use")
+		}
+	case kept >= 0:
+		old := stored[kept]
+		n.URLSealed, n.URLHost, n.URLTrusted, n.Kind = old.URLSealed, old.URLHost, old.URLTrusted, old.Kind
+	default:
+		return apperr.Invalid("url", "give a channel or a direct address")
+	}
+	if in.Kind != nil {
+		if n.Kind = string(*in.Kind); !kinds[*in.Kind].direct {
+			return apperr.Invalid("kind", "%s needs a registered channel", *in.Kind)
+		}
+	}
+	return nil
+}
+
+// replace stores rows in place of the stored ones.
+func replace(ctx context.Context, tx *db.Tx, stored, rows []*ent.Notification) error {
+	ctx = access.System(ctx)
+	kept := map[string]bool{}
+	for _, n := range rows {
+		kept[n.ID] = true
+	}
+	for batch := range slices.Chunk(stored, batchSize) {
+		var ids, goneKeys []string
+		for _, old := range batch {
+			if ids = append(ids, old.ID); !kept[old.ID] {
+				goneKeys = append(goneKeys, failureKey(old.ID))
+			}
+		}
+		if _, err := tx.Notification.Delete().Where(notification.IDIn(ids...)).Exec(ctx); err != nil {
+			return err
+		}
+		if err := inbox.Resolve(ctx, tx, goneKeys...); err != nil {
+			return err
+		}
+	}
+	for batch := range slices.Chunk(rows, batchSize) {
+		if err := tx.Notification.MapCreateBulk(batch, func(c *ent.NotificationCreate, i int) {
+			n := batch[i]
+			c.SetID(n.ID).SetScheduleID(n.ScheduleID).SetPosition(n.Position).SetKind(n.Kind).SetNillableChannelID(api.NilIfZero(n.ChannelID)).
+				SetURLSealed(n.URLSealed).SetURLHost(n.URLHost).SetURLTrusted(n.URLTrusted).
+				SetSendWhen(n.SendWhen).SetChangeField(n.ChangeField).SetLastSeen(n.LastSeen).SetRespectQuietHours(n.RespectQuietHours).
+				SetRecipients(n.Recipients).SetSubject(n.Subject).SetMessage(n.Message)
+		}).Exec(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Copy gives a new schedule the notifications of another; those with a direct address only if withURLs.
+// The caller has checked the rights.
+func (s *Service) Copy(ctx context.Context, tx *db.Tx, fromScheduleID, toScheduleID string, withURLs bool) error {
+	rows, err := notificationsOf(access.System(ctx), tx.Client, fromScheduleID)
+	if err != nil {
+		return err
+	}
+	rows = slices.DeleteFunc(rows, func(n *ent.Notification) bool { return n.ChannelID == "" && !withURLs })
+	for _, n := range rows {
+		n.ID, n.ScheduleID, n.LastSeen = id.New("ntf"), toScheduleID, ""
+	}
+	return replace(ctx, tx, nil, rows)
+}
+
+// Snapshot returns, by schedule, the inputs that would restore its notifications. They hold
+// no secret: a direct address is named by the id of its notification.
+func (s *Service) Snapshot(ctx context.Context, c *ent.Client, scheduleIDs []string) (map[string][]*api.NotificationInput, error) {
+	rows, err := notificationsOf(ctx, c, scheduleIDs...)
+	inputs := map[string][]*api.NotificationInput{}
+	for _, n := range rows {
+		in := &api.NotificationInput{
+			ID: &n.ID, ChannelID: api.NilIfZero(n.ChannelID), When: n.SendWhen, ChangeField: api.NilIfZero(n.ChangeField),
+			RespectQuietHours: api.NilIfZero(n.RespectQuietHours), Recipients: n.Recipients,
+			Subject: api.NilIfZero(n.Subject), Message: api.NilIfZero(n.Message),
+		}
+		if n.ChannelID == "" {
+			in.Kind = new(entchannel.Kind(n.Kind))
+		}
+		inputs[n.ScheduleID] = append(inputs[n.ScheduleID], in)
+	}
+	return inputs, err
+}

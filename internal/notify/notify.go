@@ -1,0 +1,56 @@
+// Package notify gets results to people: it keeps channels and notifications, turns ended runs
+// into deliveries, and retries each delivery on its own. What a service takes is in package channel.
+package notify
+
+import (
+	"context"
+	"net/url"
+	"sync"
+
+	"belfry/ent"
+	entchannel "belfry/ent/channel"
+	"belfry/internal/access"
+	"belfry/internal/api"
+	"belfry/internal/config"
+	"belfry/internal/db"
+	"belfry/internal/netguard"
+	"belfry/internal/secret"
+)
+
+// Service is safe for several goroutines, and must not be copied.
+type Service struct {
+	DB     *db.DB
+	Box    *secret.Box
+	Config *config.Config
+
+	mu    sync.Mutex
+	lanes map[string]*lane
+}
+
+// Setup says what the installation is able to deliver.
+func (s *Service) Setup(ctx context.Context) (*api.DeliverySetup, error) {
+	if _, err := access.User(ctx); err != nil {
+		return nil, err
+	}
+	mail, err := mailChannel(ctx, s.DB.Read)
+	return &api.DeliverySetup{ImagesReachable: s.public(), Mail: mail != nil, Heartbeat: s.Config.HeartbeatURL != ""}, err
+}
+
+// public reports whether a hosted service could fetch from this installation.
+func (s *Service) public() bool {
+	return !netguard.PrivateHost(hostOf(s.Config.PublicURL))
+}
+
+func hostOf(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return u.Hostname()
+}
+
+// mailChannel returns the channel for Belfry's own mail, the oldest of its kind, or nil.
+func mailChannel(ctx context.Context, c *ent.Client) (*ent.Channel, error) {
+	row, err := c.Channel.Query().Where(entchannel.KindEQ(entchannel.KindEMAIL)).Order(entchannel.ByCreatedAt()).First(access.System(ctx))
+	return row, ent.MaskNotFound(err)
+}

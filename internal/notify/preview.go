@@ -1,0 +1,136 @@
+package notify
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	"belfry/ent"
+	entchannel "belfry/ent/channel"
+	"belfry/ent/run"
+	"belfry/internal/access"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/channel"
+	"belfry/internal/markup"
+	"belfry/internal/tmpl"
+)
+
+// maxSample limits each text of a preview that has no limit of its own here, in characters.
+const maxSample = 100_000
+
+// Preview renders a draft with the schedule's latest result, or else with a sample.
+func (s *Service) Preview(ctx context.Context, in api.NotificationPreviewInput) (*api.RenderedMessage, error) {
+	if _, err := access.User(ctx); err != nil {
+		return nil, err
+	}
+	w := wording{in.Kind, in.Subject, in.Message}
+	if err := cmp.Or(
+		w.check(),
+		checkTemplate("titleTemplate", in.TitleTemplate, maxSample),
+		apperr.Text("scheduleName", in.ScheduleName, maxSample),
+		apperr.Text("prompt", in.Prompt, maxSample),
+		apperr.Text("sampleResult", in.SampleResult, maxSample),
+	); err != nil {
+		return nil, err
+	}
+	r, err := s.sample(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	r.schedule.Name, r.schedule.Prompt, r.schedule.TitleTemplate = in.ScheduleName, in.Prompt, in.TitleTemplate
+	return s.render(r, w), nil
+}
+
+func (s *Service) sample(ctx context.Context, in api.NotificationPreviewInput) (*report, error) {
+	now := time.Now()
+	r := &report{
+		schedule: &ent.Schedule{},
+		run:      &ent.Run{Status: run.StatusCOMPLETED, ScheduledAt: now, FinishedAt: &now, Result: &in.SampleResult},
+	}
+	if in.Failed {
+		r.run.Status, r.run.Result, r.run.ReasonCode, r.run.ReasonMessage = run.StatusFAILED, nil, "example", in.SampleResult
+	}
+	if in.ScheduleID == nil {
+		return r, nil
+	}
+	var err error
+	if r.schedule, err = access.ForRead(ctx, "schedule", s.DB.Read.Schedule.Get, *in.ScheduleID); err != nil || in.Failed {
+		return r, err
+	}
+	latest, err := s.DB.Read.Run.Query().
+		Where(run.ScheduleID(r.schedule.ID), run.StatusEQ(run.StatusCOMPLETED), run.OriginNEQ(run.OriginFOLLOW_UP)).
+		Order(ent.Desc(run.FieldScheduledAt)).First(ctx)
+	// A private run comes without its result.
+	if err != nil || latest.Result == nil {
+		return r, ent.MaskNotFound(err)
+	}
+	return s.reportOf(ctx, latest)
+}
+
+// Rendered returns what the schedule's notifications would send for a run, as far as the viewer may read it.
+func (s *Service) Rendered(ctx context.Context, r *ent.Run) ([]*api.RenderedMessage, error) {
+	notifications, err := s.Notifications(ctx, r.ScheduleID)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		messages []*api.RenderedMessage
+		source   *report
+	)
+	for _, n := range notifications {
+		if !applies(n.SendWhen, r.Status) {
+			continue
+		}
+		if source == nil {
+			if source, err = s.reportOf(ctx, r); err != nil {
+				return nil, err
+			}
+		}
+		message := s.render(source, wording{entchannel.Kind(n.Kind), n.Subject, n.Message})
+		message.Destination = destination(n)
+		messages = append(messages, message)
+	}
+	return messages, nil
+}
+
+func (s *Service) render(r *report, w wording) *api.RenderedMessage {
+	m := s.compose(r, w)
+	// One recipient shows what all get, and files count as sent without being read.
+	m.Recipients = []string{""}
+	for _, files := range [][]channel.File{m.Images, m.Files} {
+		for i := range files {
+			files[i].Content = []byte{}
+		}
+	}
+	rendered := &api.RenderedMessage{Kind: w.kind, RunID: api.NilIfZero(r.run.ID)}
+	for _, part := range kinds[w.kind].blank(channel.Hook{}).Parts(m) {
+		var indented bytes.Buffer
+		if json.Indent(&indented, part.Payload, "", "  ") == nil {
+			part.Payload = indented.Bytes()
+		}
+		rendered.Parts = append(rendered.Parts, &api.RenderedPart{
+			Title: part.Title, HTML: markup.HTML(part.Blocks, nil), Payload: string(part.Payload),
+		})
+	}
+	return rendered
+}
+
+// The limits of a notification's templates, in characters.
+const (
+	maxSubject = 1000
+	maxMessage = 20_000
+)
+
+func (w wording) check() error {
+	return cmp.Or(checkTemplate("subject", w.subject, maxSubject), checkTemplate("message", w.message, maxMessage))
+}
+
+func checkTemplate(field, template string, limit int) error {
+	if err := apperr.Text(field, template, limit); err != nil {
+		return err
+	}
+	return tmpl.Check(field, template)
+}

@@ -1,0 +1,131 @@
+package notify
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"belfry/ent"
+	entchannel "belfry/ent/channel"
+	"belfry/ent/delivery"
+	"belfry/internal/access"
+	"belfry/internal/channel"
+	"belfry/internal/db"
+	"belfry/internal/tmpl"
+)
+
+const (
+	// Queue is the River queue of deliveries.
+	Queue = "deliveries"
+	// orphanAfter is how long a delivery may be overdue before its job is taken for dead.
+	// A live attempt moves due_at on every heartbeat.
+	orphanAfter = 20 * time.Second
+	heartbeat   = 5 * time.Second
+	// ownMailRetention is how long the record of a mail of Belfry's own is kept.
+	ownMailRetention = 7 * 24 * time.Hour
+	batchSize        = 500
+	maxMailSubject   = 200
+)
+
+// Job is the River job of one delivery.
+type Job struct {
+	DeliveryID string `json:"delivery"`
+	Turn       int    `json:"turn"`
+	// Lane and Form name the destination and its kind, so that a busy one costs no query.
+	Lane string          `json:"lane"`
+	Form entchannel.Kind `json:"form"`
+}
+
+// Kind implements river.JobArgs.
+func (Job) Kind() string { return "delivery" }
+
+// enqueue adds the jobs of those deliveries that are pending.
+func (s *Service) enqueue(ctx context.Context, tx *db.Tx, deliveries ...*ent.Delivery) error {
+	var jobs []river.InsertManyParams
+	for _, d := range deliveries {
+		if d.Status != delivery.StatusPENDING {
+			continue
+		}
+		lane := d.ChannelID
+		if lane == "" {
+			// An address that cannot be opened fails in the attempt, where it is reported.
+			address, _ := s.Box.Open(d.URLSealed)
+			lane = s.Box.Sign("lane", string(address))
+		}
+		jobs = append(jobs, river.InsertManyParams{
+			Args:       Job{DeliveryID: d.ID, Turn: d.Turn, Lane: lane, Form: entchannel.Kind(d.Kind)},
+			InsertOpts: &river.InsertOpts{Queue: Queue, ScheduledAt: *d.DueAt},
+		})
+	}
+	_, err := tx.EnqueueMany(ctx, jobs)
+	return err
+}
+
+// create stores deliveries together with their jobs.
+func (s *Service) create(ctx context.Context, tx *db.Tx, deliveries ...*ent.DeliveryCreate) error {
+	for batch := range slices.Chunk(deliveries, batchSize) {
+		rows, err := tx.Delivery.CreateBulk(batch...).Save(ctx)
+		if err != nil {
+			return err
+		}
+		if err := s.enqueue(ctx, tx, rows...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Mail queues a mail of Belfry's own, such as an invitation. It needs no rights, and its body is
+// stored encrypted until it is sent. Queued is false when there is no mail channel.
+func (s *Service) Mail(ctx context.Context, tx *db.Tx, to, subject, markdown string) (queued bool, err error) {
+	through, err := mailChannel(ctx, tx.Client)
+	if through == nil {
+		return false, err
+	}
+	content := channel.JSON(channel.Message{Title: tmpl.OneLine(subject, maxMailSubject), Body: markdown})
+	return true, s.create(access.System(ctx), tx, tx.Delivery.Create().
+		SetKind(string(through.Kind)).SetChannelID(through.ID).SetDestination(through.Name).
+		SetRecipients([]string{to}).SetContentSealed(s.Box.Seal(content)).SetDueAt(time.Now()))
+}
+
+// Rescue gives a new job to each delivery whose job died with its process, and returns how many.
+// A job that was only late finds that its turn is over.
+func (s *Service) Rescue(ctx context.Context, now time.Time) (rescued int, err error) {
+	ctx = access.System(ctx)
+	s.forgetLanes(now)
+	overdue := delivery.DueAtLT(now.Add(-orphanAfter))
+	for {
+		ids, err := s.DB.Read.Delivery.Query().Where(overdue).Limit(batchSize).IDs(ctx)
+		if err != nil || len(ids) == 0 {
+			return rescued, err
+		}
+		if err := s.DB.Tx(ctx, func(tx *db.Tx) error {
+			if err := tx.Lock(ctx, delivery.Table, ids...); err != nil {
+				return err
+			}
+			rows, err := tx.Delivery.Query().Where(delivery.IDIn(ids...), overdue).All(ctx)
+			if err != nil {
+				return err
+			}
+			for _, d := range rows {
+				d.Turn++
+			}
+			if err := tx.Delivery.Update().Where(delivery.IDIn(ids...), overdue).AddTurn(1).SetDueAt(now).Exec(ctx); err != nil {
+				return err
+			}
+			return s.enqueue(ctx, tx, rows...)
+		}); err != nil {
+			return rescued, err
+		}
+		rescued += len(ids)
+	}
+}
+
+// Purge deletes the old records of Belfry's own mail, and returns how many. A run's go with the run.
+func (s *Service) Purge(ctx context.Context, now time.Time) (int, error) {
+	return db.Get(ctx, s.DB, func(tx *db.Tx) (int, error) {
+		return tx.Delivery.Delete().Where(delivery.RunIDIsNil(), delivery.FinishedAtLT(now.Add(-ownMailRetention))).Exec(access.System(ctx))
+	})
+}

@@ -1,0 +1,104 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"math"
+	"time"
+
+	"belfry/ent"
+	"belfry/ent/delivery"
+	"belfry/ent/run"
+	"belfry/internal/channel"
+	"belfry/internal/db"
+	"belfry/internal/inbox"
+	"belfry/internal/live"
+)
+
+const (
+	// maxFailures attempts, with waits from a second up to maxBackoff, take about four hours.
+	maxFailures = 12
+	maxBackoff  = time.Hour
+	// A rate limit is no failure; it is waited out until the delivery is this old.
+	maxRateLimited = 24 * time.Hour
+	// maxBlindPause bounds the pause for a service that limits the rate and does not say for how long.
+	maxBlindPause = 30 * time.Second
+)
+
+// retryAfter returns the wait before the next attempt, or 0 to give up.
+func retryAfter(d *ent.Delivery, failure *channel.Error, now time.Time) time.Duration {
+	switch {
+	case failure.RateLimited && now.Sub(d.QueuedAt) < maxRateLimited:
+		return cmp.Or(failure.Wait, min(time.Duration(d.Attempts)*time.Second, maxBlindPause))
+	case failure.RateLimited || failure.Permanent || d.Failures >= maxFailures:
+		return 0
+	}
+	return max(failure.Wait, min(time.Duration(math.Pow(3, float64(d.Failures-1)))*time.Second, maxBackoff))
+}
+
+// record stores how an attempt went. Failure is nil when every part has arrived.
+func (s *Service) record(ctx context.Context, job Job, d *ent.Delivery, failure *channel.Error, lane *lane) (again time.Duration, err error) {
+	now := time.Now()
+	var words string
+	if failure != nil {
+		words, again = failure.Message, retryAfter(d, failure, now)
+		if failure.RateLimited {
+			lane.pauseFor(again)
+			d.Failures--
+		}
+	}
+	// A failed delivery keeps its message for Resend, which Belfry's own mail does not have.
+	if again == 0 && (failure == nil || d.RunID == "") {
+		d.ContentSealed = nil
+	}
+	return again, s.write(ctx, job, func(u *ent.DeliveryUpdate) {
+		setProgress(u, d)
+		switch {
+		case failure == nil:
+			u.SetStatus(delivery.StatusSENT).ClearError().ClearDueAt().SetFinishedAt(now)
+		case again == 0:
+			u.SetStatus(delivery.StatusFAILED).SetError(words).ClearDueAt().SetFinishedAt(now)
+		default:
+			u.SetError(words).SetFailures(d.Failures).SetDueAt(now.Add(again))
+		}
+	}, func(ctx context.Context, tx *db.Tx) error {
+		if err := tell(ctx, tx, d, words, again == 0); err != nil {
+			return err
+		}
+		// Last, since every delivery of the channel wants this row.
+		return noteUse(ctx, tx, d.ChannelID, words)
+	})
+}
+
+// tell shows a delivery's change to those who watch its run, and its end to the schedule's owner.
+func tell(ctx context.Context, tx *db.Tx, d *ent.Delivery, failure string, ended bool) error {
+	if ended && failure != "" {
+		tx.AfterCommit(func() { slog.Warn("gave up a delivery", "delivery", d.ID, "to", d.Destination, "error", failure) })
+	}
+	if d.RunID == "" {
+		return nil
+	}
+	scheduleID, err := tx.Run.Query().Where(run.ID(d.RunID)).Select(run.FieldScheduleID).String(ctx)
+	if err != nil {
+		return err
+	}
+	tx.Publish(live.Change{Topic: live.TopicRun, ID: d.RunID, Parent: scheduleID})
+	key := failureKey(d.NotificationID)
+	if !ended {
+		return nil
+	} else if failure == "" {
+		return inbox.Recover(ctx, tx, key)
+	}
+	schedule, err := tx.Schedule.Get(ctx, scheduleID)
+	if err != nil {
+		return err
+	}
+	return inbox.Raise(ctx, tx, inbox.Alert{
+		UserID: schedule.OwnerID, Kind: inbox.DeliveryFailed, Key: key, ScheduleID: scheduleID, RunID: d.RunID,
+		Subject: schedule.Name, Detail: d.Destination + ": " + failure,
+	})
+}
+
+// failureKey groups the alerts for a notification's failed deliveries.
+func failureKey(notificationID string) string { return "delivery:" + notificationID }
