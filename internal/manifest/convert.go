@@ -31,7 +31,7 @@ func (c *catalog) fromAPI(value any, s *shape) any {
 		return items
 	case duration:
 		milliseconds, _ := dig[json.Number](value).Int64()
-		return formatDuration(time.Duration(milliseconds) * time.Millisecond)
+		return FormatDuration(time.Duration(milliseconds) * time.Millisecond)
 	case instant:
 		t, _ := time.Parse(time.RFC3339, dig[string](value))
 		return t.UTC().Format(time.RFC3339Nano)

@@ -27,7 +27,8 @@ func parseDuration(text string) (time.Duration, bool) {
 	return total, err == nil && d >= 0 && total >= d && total%time.Millisecond == 0
 }
 
-func formatDuration(d time.Duration) string {
+// FormatDuration writes a duration as a manifest has it, such as 1h30m or 7d.
+func FormatDuration(d time.Duration) string {
 	var text string
 	for _, unit := range []struct {
 		size time.Duration

@@ -337,7 +337,7 @@ func scalar(written string, s *shape) (value any, wanted string) {
 		return nil, "true or false"
 	case duration:
 		if d, ok := parseDuration(word); ok {
-			return formatDuration(d), ""
+			return FormatDuration(d), ""
 		}
 		return nil, "a duration such as 90s, 10m, 1h30m or 7d"
 	case instant:

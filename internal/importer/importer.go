@@ -1,0 +1,106 @@
+// Package importer turns other schedulers' files into manifests. What it cannot carry over it
+// lists, and every schedule that it makes is paused.
+package importer
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"belfry/internal/apperr"
+	"belfry/internal/manifest"
+	"belfry/internal/tmpl"
+	"belfry/internal/trigger"
+)
+
+// Result is what an import makes of a file.
+type Result struct {
+	Document manifest.Document
+	Notes    []Note
+
+	names map[string]bool
+}
+
+// Note names something that was not carried over as it was.
+type Note struct {
+	// Where is a line, or a workflow and its node; empty for the whole file.
+	Where   string `json:"where"`
+	Message string `json:"message"`
+	// Skipped says that a whole job got no schedule.
+	Skipped bool `json:"skipped"`
+}
+
+type object = map[string]any
+
+func newResult() *Result {
+	return &Result{Document: manifest.Document{}, Notes: []Note{}, names: map[string]bool{}}
+}
+
+func (r *Result) note(where, format string, args ...any) {
+	r.Notes = append(r.Notes, Note{Where: where, Message: fmt.Sprintf(format, args...)})
+}
+
+func (r *Result) skip(where, format string, args ...any) {
+	r.Notes = append(r.Notes, Note{where, fmt.Sprintf(format, args...), true})
+}
+
+// name returns text as a name that this import has not used yet.
+func (r *Result) name(text string) string {
+	base := tmpl.OneLine(text, 80)
+	name := base
+	for n := 2; r.names[name]; n++ {
+		name = fmt.Sprintf("%s (%d)", base, n)
+	}
+	r.names[name] = true
+	return name
+}
+
+func (r *Result) addSchedule(schedule object, tag string) {
+	schedule["paused"], schedule["tags"] = true, []any{tag}
+	r.Document["schedules"] = append(r.Document["schedules"], schedule)
+}
+
+// addScript adds a script and returns the target that runs it.
+func (r *Result) addScript(script object, pool string) object {
+	r.Document["scripts"] = append(r.Document["scripts"], script)
+	target := object{"script": script["name"]}
+	if pool != "" {
+		target["pool"] = pool
+	}
+	return object{"script": target}
+}
+
+// cronTrigger returns a checked trigger, or why it cannot be one.
+func cronTrigger(expression, zone string) (object, string) {
+	_, err := trigger.Compile(trigger.Spec{Kind: trigger.Cron, Expression: expression, TimeZone: zone}, trigger.Bounds{})
+	if err != nil {
+		return nil, fmt.Sprintf("%q: %s", expression, apperr.As(err).Message)
+	}
+	return object{"cron": object{"expression": expression, "timeZone": zone}}, ""
+}
+
+func intervalTrigger(every time.Duration, anchor string) object {
+	return object{"interval": object{"every": manifest.FormatDuration(every), "anchor": anchor}}
+}
+
+func number(n int) json.Number { return json.Number(strconv.Itoa(n)) }
+
+// Text decodes a file: as UTF-16 where its first bytes say so, and otherwise as it is.
+func Text(content []byte) (string, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil {
+		return "", err
+	}
+	for i, line := range bytes.Split(text, []byte("\n")) {
+		if !utf8.Valid(line) || bytes.ContainsRune(line, 0) {
+			return "", apperr.Invalid("", "line %d is not UTF-8; save the file as UTF-8", i+1)
+		}
+	}
+	return string(text), nil
+}
