@@ -3,7 +3,15 @@ import { graphql, type ResultOf } from "./graphql";
 
 export const ViewerQuery = graphql(`
   query Viewer {
-    viewer { id name email admin }
+    viewer {
+      id
+      name
+      email
+      admin
+      account {
+        permissions { scheduledTasks schedules agents flows dashboards databases knowledge scripts }
+      }
+    }
   }
 `);
 
@@ -16,4 +24,9 @@ export function useViewer(): Viewer {
   const viewer = use(ViewerContext);
   if (!viewer) throw new Error("useViewer is used outside the signed-in app");
   return viewer;
+}
+
+/** Whether the viewer may create schedules. */
+export function maySchedule({ admin, account }: Viewer): boolean {
+  return admin || (account?.permissions.scheduledTasks === true && account.permissions.schedules === "WRITE");
 }

@@ -107,11 +107,13 @@ export const cssVariables: CSSVariablesResolver = ({ colors }) => ({
   variables: {},
   light: {
     "--belfry-canvas": colors.gray[0],
+    "--belfry-line": colors.gray[3],
     "--mantine-color-placeholder": "#737386",
     "--mantine-color-error": colors.red[7],
   },
   dark: {
     "--belfry-canvas": colors.dark[8],
+    "--belfry-line": colors.dark[4],
     "--mantine-color-placeholder": "#9393a8",
     "--mantine-color-error": colors.red[4],
   },

@@ -11,9 +11,9 @@ export function errorTitle(error: CombinedError): string {
   return t([`error.${errorCode(error)}`, "error.INTERNAL"]);
 }
 
-export function notifyError(error: CombinedError) {
+export function notifyError(error: CombinedError, title = errorTitle(error)) {
   notifications.show({
-    title: errorTitle(error),
+    title,
     message: errorMessage(error) || t("error.tryAgain"),
     color: "red",
     autoClose: 10_000,

@@ -1,7 +1,150 @@
+import { Alert, Button, Paper } from "@mantine/core";
+import { IconLock, IconMessage, IconPlayerStop, IconRefresh } from "@tabler/icons-react";
+import { useNavigate, useParams } from "@tanstack/react-router";
 import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { RunChanged } from "@/api/changes";
+import { useLiveRefresh } from "@/api/live";
+import { useAction } from "@/api/useAction";
+import { NotFound } from "@/app/Fallbacks";
+import { formatDateTime, formatExact, formatNumber, formatRelative } from "@/lib/format";
+import { useNow } from "@/lib/useNow";
+import { appliesTo, defaultOrder, Slotted, slot } from "@/slots";
+import { CodeBlock } from "@/ui/CodeBlock";
+import { Fact, Facts } from "@/ui/Facts";
+import { ButtonLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
+import { QueryState } from "@/ui/QueryState";
+import { Section } from "@/ui/Section";
+import { runStatus, StatusBadge, statusColors } from "@/ui/StatusBadge";
+import { Elapsed, isGoing, Reason, startedBy } from "./describe";
+import { CancelRun, RestartRun, type Run, RunDetail } from "./queries";
+import { RunResult } from "./RunResult";
+import { RunTimeline } from "./RunTimeline";
+import { usageInWords } from "./usage";
 
 export function RunPage() {
-  const { t } = useTranslation("slots");
-  return <Page title={t("scheduler.schedules")} />;
+  const { runId } = useParams({ from: "/_app/runs/$runId" });
+  const query = useQuery({ query: RunDetail, variables: { id: runId } });
+  const scheduleId = query[0].data?.run?.schedule.id;
+  useLiveRefresh(RunChanged, scheduleId ? { scheduleId } : null, RunDetail);
+  return <QueryState query={query}>{({ run }) => (run ? <RunView run={run} /> : <NotFound />)}</QueryState>;
+}
+
+function RunView({ run }: { run: Run }) {
+  const { t } = useTranslation("runs");
+  const { schedule, reason, missedUntil } = run;
+  const status = runStatus(run);
+  const sentence = useNow((now) =>
+    t(`sentence.${status}`, { when: formatRelative(run.finishedAt ?? run.startedAt ?? run.scheduledAt, now) }),
+  );
+  const sections = (from: number, to: number) => (
+    <Slotted
+      entries={slot("runSections")
+        .filter(appliesTo(schedule.target.kind))
+        .filter(({ order = defaultOrder }) => order >= from && order < to)}
+      props={{ run, schedule }}
+    />
+  );
+
+  return (
+    <Page
+      width="narrow"
+      title={schedule.name}
+      badge={<StatusBadge status={status} />}
+      description={sentence}
+      back={{
+        label: t("history.label"),
+        link: { to: "/scheduler", search: { schedule: schedule.id, tab: "history" } },
+      }}
+      actions={<RunActions run={run} />}
+    >
+      {run.withheld && (
+        <Alert role="note" color="gray" icon={<IconLock aria-hidden />}>
+          {t("withheld")}
+        </Alert>
+      )}
+      {reason && (
+        <Alert
+          role="note"
+          color={status === "COMPLETED" ? "gray" : statusColors[status]}
+          style={{ overflowWrap: "anywhere" }}
+        >
+          <Reason reason={reason} />
+        </Alert>
+      )}
+      <Paper withBorder p={{ base: "md", sm: "lg" }}>
+        <Facts>
+          <Fact label={t("fact.scheduled")}>{formatExact(run.scheduledAt)}</Fact>
+          <Fact label={t("fact.by")}>{startedBy(t, run)}</Fact>
+          {run.startedAt && (
+            <Fact label={t("fact.duration")}>
+              <Elapsed {...run} />
+            </Fact>
+          )}
+          {run.attempts > 0 && <Fact label={t("fact.attempts")}>{formatNumber(run.attempts)}</Fact>}
+          {run.missedCount > 1 && missedUntil && (
+            <Fact label={t("status.MISSED")}>
+              {t("history.missed", { count: run.missedCount, until: formatDateTime(missedUntil) })}
+            </Fact>
+          )}
+          {run.usage && <Fact label={t("fact.usage")}>{usageInWords(t, run.usage)}</Fact>}
+          {run.scheduleVersion > 0 && <Fact label={t("fact.version")}>{run.scheduleVersion}</Fact>}
+        </Facts>
+      </Paper>
+      {sections(Number.NEGATIVE_INFINITY, 30)}
+      <RunResult run={run} />
+      {sections(30, 60)}
+      <RunTimeline run={run} />
+      {run.event != null && (
+        <Section title={t("event")}>
+          <CodeBlock>{JSON.stringify(run.event, null, 2)}</CodeBlock>
+        </Section>
+      )}
+      {sections(60, Number.POSITIVE_INFINITY)}
+    </Page>
+  );
+}
+
+function RunActions({ run }: { run: Run }) {
+  const { t } = useTranslation("runs");
+  const navigate = useNavigate();
+  const cancel = useAction(CancelRun);
+  const restart = useAction(RestartRun);
+  const { id, status, conversation, schedule } = run;
+
+  async function startAgain() {
+    const done = await restart.run({ id });
+    if (done) await navigate({ to: "/runs/$runId", params: { runId: done.restartRun.id } });
+  }
+
+  return (
+    <>
+      {conversation && (
+        <ButtonLink
+          variant="default"
+          to="/c/$conversationId"
+          params={{ conversationId: conversation.id }}
+          leftSection={<IconMessage size={16} aria-hidden />}
+        >
+          {t("openConversation")}
+        </ButtonLink>
+      )}
+      {schedule.canEdit && isGoing(run) && (
+        <Button
+          variant="default"
+          leftSection={<IconPlayerStop size={16} aria-hidden />}
+          loading={cancel.pending}
+          onClick={() => cancel.run({ id })}
+        >
+          {t("cancelRun")}
+        </Button>
+      )}
+      {schedule.canEdit && (status === "FAILED" || status === "CANCELLED") && (
+        <Button leftSection={<IconRefresh size={16} aria-hidden />} loading={restart.pending} onClick={startAgain}>
+          {t("restart")}
+        </Button>
+      )}
+    </>
+  );
 }

@@ -12,7 +12,7 @@ import { statusFill } from "@/ui/StatusBadge";
 const Recent = graphql(`
   query RecentSchedules {
     schedules(first: 8, order: UPDATED, filter: { sources: [USER, AGENT] }) {
-      nodes { id name state }
+      nodes { id name state conversation { id } }
     }
   }
 `);
@@ -53,8 +53,15 @@ export function RecentSchedules({ classes, onLeave }: RecentSchedulesProps) {
         </ActionIcon>
       </Group>
       {open &&
-        data?.schedules.nodes.map(({ id, name, state }) => (
-          <Link key={id} to="/scheduler" search={{ schedule: id }} className={classes.link} onClick={onLeave}>
+        data?.schedules.nodes.map(({ id, name, state, conversation }) => (
+          <Link
+            key={id}
+            {...(conversation
+              ? { to: "/c/$conversationId", params: { conversationId: conversation.id } }
+              : { to: "/scheduler", search: { schedule: id } })}
+            className={classes.link}
+            onClick={onLeave}
+          >
             <Box
               role="img"
               aria-label={t(`status.${state}`)}

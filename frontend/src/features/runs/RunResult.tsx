@@ -1,0 +1,58 @@
+import { Anchor, Group, Text } from "@mantine/core";
+import { useClipboard } from "@mantine/hooks";
+import { IconCheck, IconCopy, IconDownload } from "@tabler/icons-react";
+import { useTranslation } from "react-i18next";
+import { formatBytes } from "@/lib/format";
+import { CodeBlock } from "@/ui/CodeBlock";
+import { IconButton } from "@/ui/IconButton";
+import { Markdown } from "@/ui/Markdown";
+import { Section } from "@/ui/Section";
+import type { Run } from "./queries";
+import classes from "./runs.module.css";
+
+// A result may have 5 MiB, and parsing that much Markdown would hold the page for many seconds.
+const longestMarkdown = 100_000;
+
+export function RunResult({ run: { result, data, attachments, schedule } }: { run: Run }) {
+  const { t } = useTranslation("runs");
+  const { copy, copied } = useClipboard();
+  if (!result && attachments.length === 0) return null;
+  const text = data == null ? (result ?? "") : JSON.stringify(data, null, 2);
+  const prose =
+    data == null &&
+    schedule.target.kind !== "HANDLER" &&
+    schedule.target.kind !== "SCRIPT" &&
+    text.length <= longestMarkdown;
+
+  return (
+    <Section
+      title={t("result")}
+      actions={
+        text && (
+          <IconButton
+            icon={copied ? IconCheck : IconCopy}
+            label={copied ? t("copied") : t("copy")}
+            onClick={() => copy(text)}
+          />
+        )
+      }
+    >
+      {text && (prose ? <Markdown>{text}</Markdown> : <CodeBlock>{text}</CodeBlock>)}
+      {attachments.map(({ id, kind, name, title, size, url }) =>
+        kind === "CHART" ? (
+          <img key={id} src={url} alt={title || name} className={classes.chart} />
+        ) : (
+          <Group key={id} gap={6}>
+            <IconDownload size={16} aria-hidden />
+            <Anchor href={url} download={name} size="sm">
+              {name}
+            </Anchor>
+            <Text span size="xs" c="dimmed">
+              {formatBytes(size)}
+            </Text>
+          </Group>
+        ),
+      )}
+    </Section>
+  );
+}

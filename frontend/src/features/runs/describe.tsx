@@ -1,0 +1,35 @@
+import type { TFunction } from "i18next";
+import { useTranslation } from "react-i18next";
+import { capitalize } from "@/lib/errors";
+import { formatDuration } from "@/lib/format";
+import { useNow } from "@/lib/useNow";
+import type { RunHead } from "./queries";
+
+export function isGoing({ status }: Pick<RunHead, "status">): boolean {
+  return status === "PENDING" || status === "RUNNING" || status === "WAITING";
+}
+
+/** Who or what started a run, with its origin where that is not plain from the rest. */
+export function startedBy(t: TFunction, { triggeredBy, triggeredByName, origin }: RunHead): string {
+  const who = t(`runs:by.${triggeredBy}`, { name: triggeredByName });
+  return origin === "TICK" || origin === "MANUAL" || origin === "EVENT"
+    ? who
+    : `${t(`runs:origin.${origin}`)} · ${who}`;
+}
+
+/** How long it took, or has taken so far. */
+export function Elapsed({ startedAt, finishedAt }: { startedAt: string | null; finishedAt: string | null }) {
+  return useNow((now) => {
+    if (!startedAt) return "–";
+    const elapsed = (finishedAt ? Date.parse(finishedAt) : now) - Date.parse(startedAt);
+    return formatDuration(finishedAt ? elapsed : Math.max(0, Math.floor(elapsed / 1000)) * 1000);
+  });
+}
+
+/** A reason in the reader's language, by its code, and then the server's own words with the particulars. */
+export function Reason({ reason: { code, message } }: { reason: { code: string; message: string } }) {
+  const { t, i18n } = useTranslation("reasons");
+  const meaning = t(code, { defaultValue: "" });
+  if (!meaning) return capitalize(message);
+  return i18n.language === "en" && message ? capitalize(message) : `${meaning} ${capitalize(message)}`;
+}

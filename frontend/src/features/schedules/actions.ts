@@ -1,0 +1,103 @@
+import type { CombinedError, OperationResult } from "@urql/core";
+import { t } from "i18next";
+import { client, refresh } from "@/api/client";
+import { graphql, type Schema } from "@/api/graphql";
+import { confirm } from "@/ui/ConfirmDialog";
+import { notifyError, notifySuccess } from "@/ui/notify";
+
+// Each action takes any number of schedules, so a row's button and the bulk bar do the same thing.
+
+interface Named {
+  id: string;
+  name: string;
+}
+
+const RunNow = graphql(`mutation RunNow($id: ID!) { runNow(scheduleId: $id) { id } }`);
+const Pause = graphql(`mutation PauseSchedule($id: ID!) { pauseSchedule(id: $id) { id } }`);
+const Resume = graphql(`mutation ResumeSchedule($id: ID!) { resumeSchedule(id: $id) { id } }`);
+const Delete = graphql(`mutation DeleteSchedule($id: ID!) { deleteSchedule(id: $id) }`);
+const Duplicate = graphql(
+  `mutation DuplicateSchedule($id: ID!, $name: String) { duplicateSchedule(id: $id, name: $name) { id } }`,
+);
+export const UpdateSchedule = graphql(`
+  mutation UpdateSchedule($id: ID!, $input: UpdateScheduleInput!) { updateSchedule(id: $id, input: $input) { id } }
+`);
+
+const later = { refresh: false };
+
+/** Goes on past a refusal, and names the schedules that were refused. Resolves to whether all worked. */
+async function each<Item extends Named>(
+  schedules: Item[],
+  send: (schedule: Item) => PromiseLike<Pick<OperationResult, "error">>,
+  done?: (count: number) => string,
+) {
+  const refused: { name: string; error: CombinedError }[] = [];
+  for (const schedule of schedules) {
+    const { error } = await send(schedule);
+    if (error) refused.push({ name: schedule.name, error });
+  }
+  refresh();
+  const [first] = refused;
+  if (done && refused.length < schedules.length) notifySuccess(done(schedules.length - refused.length));
+  if (first) {
+    const names =
+      refused
+        .slice(0, 5)
+        .map(({ name }) => name)
+        .join(", ") + (refused.length > 5 ? ", …" : "");
+    notifyError(first.error, schedules.length > 1 ? t("schedules:done.refused", { names }) : undefined);
+  }
+  return !first;
+}
+
+export function runNow(schedules: Named[]) {
+  return each(
+    schedules,
+    ({ id }) => client.mutation(RunNow, { id }, later),
+    (count) => t("schedules:done.started", { count }),
+  );
+}
+
+export function pause(schedules: Named[]) {
+  return each(schedules, ({ id }) => client.mutation(Pause, { id }, later));
+}
+
+export function resume(schedules: Named[]) {
+  return each(schedules, ({ id }) => client.mutation(Resume, { id }, later));
+}
+
+export function duplicate(schedules: Named[]) {
+  return each(
+    schedules,
+    ({ id, name }) => client.mutation(Duplicate, { id, name: t("schedules:copyOf", { name }) }, later),
+    (count) => t("schedules:done.duplicated", { count }),
+  );
+}
+
+export function reschedule<Item extends Named>(
+  schedules: Item[],
+  triggerOf: (schedule: Item) => Schema<"TriggerInput">,
+) {
+  return each(
+    schedules,
+    (schedule) => client.mutation(UpdateSchedule, { id: schedule.id, input: { trigger: triggerOf(schedule) } }, later),
+    (count) => t("schedules:done.rescheduled", { count }),
+  );
+}
+
+export async function remove(schedules: Named[]) {
+  const count = schedules.length;
+  const sure = await confirm({
+    title:
+      count === 1 ? t("schedules:remove.one", { name: schedules[0]?.name }) : t("schedules:remove.many", { count }),
+    message: t("schedules:remove.message"),
+  });
+  return (
+    sure &&
+    each(
+      schedules,
+      ({ id }) => client.mutation(Delete, { id }, later),
+      (count) => t("schedules:done.deleted", { count }),
+    )
+  );
+}

@@ -1,0 +1,28 @@
+import { type Icon, IconBolt, IconBriefcase, IconCalendarEvent, IconClock, IconRepeat } from "@tabler/icons-react";
+import type { TFunction } from "i18next";
+import type { Schema } from "@/api/graphql";
+import { capitalize } from "@/lib/errors";
+import type { ScheduleHead } from "./queries";
+
+export const triggerIcons: Record<Schema<"TriggerKind">, Icon> = {
+  CRON: IconClock,
+  INTERVAL: IconRepeat,
+  ONCE: IconCalendarEvent,
+  EVENT: IconBolt,
+  BUSINESS_DAY: IconBriefcase,
+};
+
+/** Why Run now is off, or null when it works. */
+export function whyNotRunNow(t: TFunction, { canEdit, state, problems, runNowBlocked }: ScheduleHead): string | null {
+  if (!canEdit) return t("schedules:blocked.readOnly");
+  if (!runNowBlocked) return null;
+  if (problems.some(({ kind }) => kind === "NO_HANDLER")) return t("schedules:blocked.NO_HANDLER");
+  return state === "PAUSED" || state === "DEAD_LETTER"
+    ? t(`schedules:blocked.${state}`)
+    : capitalize(runNowBlocked.message);
+}
+
+export function targetName(t: TFunction, { kind, id, name }: ScheduleHead["target"]): string {
+  if (kind === "HANDLER") return t(`schedules:handlerName.${id}`, { defaultValue: id });
+  return name ?? t("schedules:targetGone");
+}

@@ -1,0 +1,163 @@
+import { Button, Group, NativeSelect, NumberInput, Pill, SimpleGrid, Stack, TextInput } from "@mantine/core";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { graphql } from "@/api/graphql";
+import { errorUnder, type FieldErrors } from "@/lib/errors";
+import { formatDate, locale } from "@/lib/format";
+import { DurationInput } from "@/ui/DurationInput";
+import { Section } from "@/ui/Section";
+import { TriggerPreview, usePreview } from "../triggers/TriggerPreview";
+import { WhenFields } from "../triggers/WhenFields";
+import { Disclosure } from "./Disclosure";
+import { type DraftProps, inputOf } from "./draft";
+
+const HolidayCountries = graphql(`query HolidayCountries { holidayCountries }`);
+
+type FieldsProps = DraftProps & { errors: FieldErrors };
+
+export function TimingSection({
+  draft,
+  onChange,
+  errors: saveErrors,
+  scheduleId,
+}: FieldsProps & { scheduleId?: string }) {
+  const { t } = useTranslation("editor");
+  const { trigger, timeZone, calendar, startAt, endAt, maxRuns } = inputOf(draft);
+  const preview = usePreview(
+    trigger ? { trigger, timeZone, calendar, startAt, endAt, scheduleId, count: Math.min(5, maxRuns || 5) } : null,
+  );
+  const errors = { ...preview.errors, ...saveErrors };
+  const bounded = Boolean(
+    startAt || endAt || maxRuns || draft.skipDates.length || draft.holidayCountry || draft.jitter,
+  );
+
+  return (
+    <Section title={t("when.title")}>
+      <SimpleGrid cols={{ base: 1, sm: 2 }} spacing="lg">
+        <WhenFields
+          when={draft.when}
+          onChange={(patch) => onChange({ when: { ...draft.when, ...patch } })}
+          errors={errors}
+        />
+        <TriggerPreview preview={preview} timeZone={timeZone} />
+      </SimpleGrid>
+      <Disclosure
+        title={t("bounds.title")}
+        hint={t("bounds.hint")}
+        defaultOpen={bounded}
+        reveal={["startAt", "endAt", "maxRuns", "calendar"].some((path) => errorUnder(errors, path))}
+      >
+        <SimpleGrid cols={{ base: 1, sm: 2 }} spacing="lg" verticalSpacing="sm">
+          <TextInput
+            type="datetime-local"
+            label={t("bounds.startAt")}
+            value={draft.startAt}
+            onChange={(event) => onChange({ startAt: event.currentTarget.value })}
+            error={errors.startAt}
+          />
+          <TextInput
+            type="datetime-local"
+            label={t("bounds.endAt")}
+            value={draft.endAt}
+            onChange={(event) => onChange({ endAt: event.currentTarget.value })}
+            error={errors.endAt}
+          />
+          <HolidayField draft={draft} onChange={onChange} errors={errors} />
+          <SkipDatesField draft={draft} onChange={onChange} errors={errors} />
+          <NumberInput
+            label={t("bounds.maxRuns")}
+            placeholder={t("bounds.noLimit")}
+            min={1}
+            allowDecimal={false}
+            allowNegative={false}
+            value={draft.maxRuns ?? ""}
+            onChange={(count) => onChange({ maxRuns: Number(count) || null })}
+            error={errors.maxRuns}
+          />
+          <DurationInput
+            label={t("bounds.jitter")}
+            description={t("bounds.jitterHelp")}
+            placeholder={t("none")}
+            value={draft.jitter}
+            onChange={(jitter) => onChange({ jitter })}
+            error={errors["calendar.jitter"]}
+          />
+        </SimpleGrid>
+      </Disclosure>
+    </Section>
+  );
+}
+
+function HolidayField({ draft, onChange, errors }: FieldsProps) {
+  const { t } = useTranslation("editor");
+  const [{ data }] = useQuery({ query: HolidayCountries });
+  const names = new Intl.DisplayNames(locale(), { type: "region" });
+  const countries = (data?.holidayCountries ?? [])
+    .map((value) => ({ value, label: /^[A-Z]{2}$/.test(value) ? (names.of(value) ?? value) : value }))
+    .sort((a, b) => a.label.localeCompare(b.label, locale()));
+  return (
+    <NativeSelect
+      label={t("bounds.holidays")}
+      value={draft.holidayCountry ?? ""}
+      data={[{ value: "", label: t("none") }, ...countries]}
+      onChange={(event) => onChange({ holidayCountry: event.currentTarget.value || null })}
+      error={errors["calendar.holidayCountry"]}
+    />
+  );
+}
+
+function SkipDatesField({ draft: { skipDates }, onChange, errors }: FieldsProps) {
+  const { t } = useTranslation("editor");
+  const [date, setDate] = useState("");
+
+  function add() {
+    if (!date) return;
+    onChange({ skipDates: [...new Set([...skipDates, date])].sort() });
+    setDate("");
+  }
+
+  return (
+    <Stack gap={6}>
+      <TextInput
+        type="date"
+        max="9999-12-31"
+        label={t("bounds.skipDates")}
+        value={date}
+        onChange={(event) => setDate(event.currentTarget.value)}
+        // A date that was typed but not added would otherwise be lost on saving.
+        onBlur={add}
+        onKeyDown={(event) => {
+          if (event.key !== "Enter") return;
+          event.preventDefault();
+          add();
+        }}
+        error={errorUnder(errors, "calendar.skipDates")}
+        inputContainer={(input) => (
+          <Group gap={6} wrap="nowrap" align="flex-start" grow preventGrowOverflow={false}>
+            {input}
+            <Button variant="default" flex="none" onClick={add}>
+              {t("add")}
+            </Button>
+          </Group>
+        )}
+      />
+      <Group gap={4}>
+        {skipDates.map((skipped) => (
+          <Pill
+            key={skipped}
+            withRemoveButton
+            removeButtonProps={{
+              "aria-label": t("bounds.unskip", { date: formatDate(skipped, "UTC") }),
+              "aria-hidden": false,
+              tabIndex: 0,
+            }}
+            onRemove={() => onChange({ skipDates: skipDates.filter((other) => other !== skipped) })}
+          >
+            {formatDate(skipped, "UTC")}
+          </Pill>
+        ))}
+      </Group>
+    </Stack>
+  );
+}

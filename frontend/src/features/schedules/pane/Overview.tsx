@@ -1,0 +1,96 @@
+import { Badge, Button, Group, Paper, Stack, Text, Title } from "@mantine/core";
+import { useTranslation } from "react-i18next";
+import { LatestRuns } from "@/features/runs/RunHistory";
+import { formatDateTime, formatDuration, formatNumber } from "@/lib/format";
+import { appliesTo, Slotted, slot } from "@/slots";
+import { Fact, Facts } from "@/ui/Facts";
+import { TextLink } from "@/ui/links";
+import { targetName } from "../describe";
+import type { Detail } from "./queries";
+
+export function Overview({ schedule, onHistory }: { schedule: Detail; onHistory(): void }) {
+  const { t } = useTranslation(["schedules", "slots"]);
+  const { policy, target, timeZone, copiedFrom } = schedule;
+  const kind = slot("targets").find((entry) => entry.kind === target.kind);
+  return (
+    <Stack gap="lg">
+      <div>
+        <Text size="sm" fw={550}>
+          {schedule.summary}
+        </Text>
+        {schedule.description && (
+          <Text size="sm" c="dimmed" style={{ whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}>
+            {schedule.description}
+          </Text>
+        )}
+        {schedule.prompt && (
+          <Paper
+            bg="var(--belfry-canvas)"
+            px="sm"
+            py="xs"
+            mt="xs"
+            mah={180}
+            role="group"
+            aria-label={t("fact.prompt")}
+            tabIndex={0}
+            style={{ overflowY: "auto", whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}
+          >
+            {schedule.prompt}
+          </Paper>
+        )}
+      </div>
+      <Stack gap={6}>
+        <Group justify="space-between">
+          <Title order={3}>{t("column.recent")}</Title>
+          <Button variant="subtle" size="compact-xs" onClick={onHistory}>
+            {t("allRuns")}
+          </Button>
+        </Group>
+        <LatestRuns schedule={schedule} />
+      </Stack>
+      <Facts>
+        <Fact label={kind ? t(kind.label, { ns: "slots" }) : t("fact.target")}>{targetName(t, target)}</Fact>
+        <Fact label={t("owner")}>{schedule.owner.name}</Fact>
+        <Fact label={t("filter.source")}>{t(`source.${schedule.source}`)}</Fact>
+        <Fact label={t("fact.runs")}>
+          {t("row.runs", { count: schedule.runCount })}, {t("row.failures", { count: schedule.failureCount })}
+        </Fact>
+        {schedule.startAt && <Fact label={t("fact.startAt")}>{formatDateTime(schedule.startAt, timeZone)}</Fact>}
+        {schedule.endAt && <Fact label={t("fact.endAt")}>{formatDateTime(schedule.endAt, timeZone)}</Fact>}
+        {schedule.maxRuns > 0 && <Fact label={t("fact.maxRuns")}>{formatNumber(schedule.maxRuns)}</Fact>}
+        {schedule.slowedTo && <Fact label={t("fact.slowedTo")}>{formatDuration(schedule.slowedTo)}</Fact>}
+        <Fact label={t("policy.overlap")}>{t(`overlap.${policy.overlap}`)}</Fact>
+        <Fact label={t("policy.catchUp")}>{t(`catchUp.${policy.catchUp}`)}</Fact>
+        <Fact label={t("policy.maxRetries")}>
+          {policy.maxRetries
+            ? t("fact.retries", { times: policy.maxRetries, delay: formatDuration(policy.retryDelay) })
+            : t("none")}
+        </Fact>
+        <Fact label={t("policy.timeout")}>{formatDuration(policy.timeout)}</Fact>
+        <Fact label={t("fact.deadLetter")}>
+          {policy.deadLetterAfter ? t("fact.deadLetterAfter", { count: policy.deadLetterAfter }) : t("never")}
+        </Fact>
+        <Fact label={t("fact.created")}>{formatDateTime(schedule.createdAt)}</Fact>
+        {copiedFrom && (
+          <Fact label={t("fact.copiedFrom")}>
+            <TextLink to="/scheduler" search={{ schedule: copiedFrom.scheduleId }}>
+              {copiedFrom.ownerName}
+            </TextLink>
+          </Fact>
+        )}
+        {schedule.tags.length > 0 && (
+          <Fact label={t("fact.tags")}>
+            <Group gap={4}>
+              {schedule.tags.map((tag) => (
+                <Badge key={tag} variant="default">
+                  {tag}
+                </Badge>
+              ))}
+            </Group>
+          </Fact>
+        )}
+      </Facts>
+      <Slotted entries={slot("scheduleSections").filter(appliesTo(target.kind))} props={{ schedule }} />
+    </Stack>
+  );
+}

@@ -1,0 +1,29 @@
+import { graphql, type ResultOf } from "@/api/graphql";
+import { ScheduleHead } from "../queries";
+
+export const ScheduleDetail = graphql(
+  `
+  query ScheduleDetail($id: ID!, $language: String) {
+    schedule(id: $id) {
+      ...ScheduleHead
+      description
+      prompt
+      version
+      stateChangedAt
+      failureStreak
+      slowedTo
+      startAt
+      endAt
+      maxRuns
+      createdAt
+      owner { id name }
+      conversation { id }
+      copiedFrom { scheduleId ownerName }
+      policy { overlap catchUp maxRetries retryDelay timeout deadLetterAfter }
+    }
+  }
+`,
+  [ScheduleHead],
+);
+
+export type Detail = NonNullable<ResultOf<typeof ScheduleDetail>["schedule"]>;

@@ -1,0 +1,28 @@
+import { type FragmentOf, graphql } from "@/api/graphql";
+
+/** What both a row and the pane show of a schedule. */
+export const ScheduleHead = graphql(`
+  fragment ScheduleHead on Schedule {
+    id
+    name
+    state
+    source
+    canEdit
+    timeZone
+    tags
+    nextRunAt
+    runCount
+    failureCount
+    summary(language: $language)
+    trigger { kind expression every }
+    target { kind id name }
+    problems { kind reason }
+    runNowBlocked { code message }
+  }
+`);
+
+export type ScheduleHead = FragmentOf<typeof ScheduleHead>;
+
+export const ScheduleTags = graphql(`
+  query ScheduleTags { scheduleTags }
+`);

@@ -1,0 +1,218 @@
+import { Chip, Group, Input, NativeSelect, Select, Stack, TextInput } from "@mantine/core";
+import { useMemo } from "react";
+import { useTranslation } from "react-i18next";
+import { errorUnder, type FieldErrors } from "@/lib/errors";
+import { formatInstant } from "@/lib/format";
+import { oneOf } from "@/lib/search";
+import { DurationInput } from "@/ui/DurationInput";
+import { EventFields } from "./EventFields";
+import { expressionOf, minuteSteps, modes, type When } from "./when";
+
+export interface WhenProps {
+  when: When;
+  onChange(patch: Partial<When>): void;
+  /** What is wrong with the trigger, other than its zone. */
+  error?: string;
+}
+
+const range = (from: number, to: number) => Array.from({ length: to - from + 1 }, (_, index) => from + index);
+const zoneFields = ["timeZone", "trigger.cron.timeZone", "trigger.businessDay.timeZone"];
+
+export function WhenFields({ when, onChange, errors }: Omit<WhenProps, "error"> & { errors: FieldErrors }) {
+  const { t } = useTranslation("editor");
+  const zoneError = zoneFields.map((field) => errors[field]).find(Boolean);
+  const zones = useMemo(
+    () =>
+      [...new Set(["UTC", when.timeZone, ...Intl.supportedValuesOf("timeZone")])].map((value) => ({
+        value,
+        label: value.replaceAll("_", " "),
+      })),
+    [when.timeZone],
+  );
+  return (
+    <Stack gap="sm">
+      <NativeSelect
+        label={t("when.mode")}
+        value={when.mode}
+        data={modes.map((value) => ({ value, label: t(`mode.${value}`) }))}
+        // Custom starts from what the plain mode said, which teaches the expression.
+        onChange={(event) =>
+          onChange({ mode: oneOf(event.currentTarget.value, modes), expression: expressionOf(when) ?? when.expression })
+        }
+      />
+      <ModeFields when={when} onChange={onChange} error={zoneError ? undefined : errorUnder(errors, "trigger")} />
+      <Select
+        searchable
+        selectFirstOptionOnChange
+        allowDeselect={false}
+        label={t("when.timeZone")}
+        data={zones}
+        limit={50}
+        nothingFoundMessage={t("palette.nothing")}
+        value={when.timeZone}
+        onFocus={(event) => event.currentTarget.select()}
+        onChange={(timeZone) => timeZone && onChange({ timeZone })}
+        error={zoneError}
+      />
+    </Stack>
+  );
+}
+
+function ModeFields(props: WhenProps) {
+  const { t } = useTranslation("editor");
+  const { when, onChange, error } = props;
+  const time = (
+    <TextInput
+      type="time"
+      label={t("when.time")}
+      value={when.time}
+      onChange={(event) => onChange({ time: event.currentTarget.value })}
+      error={(when.mode !== "weekly" || when.weekdays.length > 0) && error}
+    />
+  );
+
+  switch (when.mode) {
+    case "minutes":
+      return (
+        <NativeSelect
+          label={t("when.step")}
+          value={when.minuteStep}
+          data={minuteSteps.map((count) => ({ value: String(count), label: t("when.minutes", { count }) }))}
+          onChange={(event) => onChange({ minuteStep: Number(event.currentTarget.value) })}
+          error={error}
+        />
+      );
+    case "hourly":
+      return (
+        <NativeSelect
+          label={t("when.minute")}
+          value={when.minute}
+          data={range(0, 59).map((minute) => ({ value: String(minute), label: `:${String(minute).padStart(2, "0")}` }))}
+          onChange={(event) => onChange({ minute: Number(event.currentTarget.value) })}
+          error={error}
+        />
+      );
+    case "daily":
+      return time;
+    case "weekly":
+      return (
+        <>
+          <Weekdays {...props} />
+          {time}
+        </>
+      );
+    case "monthly":
+      return (
+        <Group grow align="flex-start" gap="sm">
+          <NativeSelect
+            label={t("when.dayOfMonth")}
+            description={Number(when.dayOfMonth) > 28 && t("when.shortMonths")}
+            value={when.dayOfMonth}
+            data={[...range(1, 31).map(String), { value: "L", label: t("when.lastDay") }]}
+            onChange={(event) => onChange({ dayOfMonth: event.currentTarget.value })}
+          />
+          {time}
+        </Group>
+      );
+    case "businessDay":
+      return (
+        <>
+          <NativeSelect
+            label={t("when.businessDay")}
+            description={t("when.businessDayHelp")}
+            value={when.nth}
+            data={[...new Set([1, -1, ...range(2, 20), -2, -3, when.nth])].map((nth) => ({
+              value: String(nth),
+              label:
+                nth === 1
+                  ? t("when.first")
+                  : nth === -1
+                    ? t("when.last")
+                    : nth > 0
+                      ? t("when.nth", { nth })
+                      : t("when.nthLast", { nth: -nth }),
+            }))}
+            onChange={(event) => onChange({ nth: Number(event.currentTarget.value) })}
+          />
+          {time}
+        </>
+      );
+    case "interval":
+      return (
+        <>
+          <DurationInput
+            label={t("when.step")}
+            value={when.every}
+            onChange={(every) => onChange({ every })}
+            error={error}
+          />
+          <NativeSelect
+            label={t("when.anchor")}
+            value={when.anchor ?? ""}
+            data={[
+              { value: "", label: t("anchor.default") },
+              { value: "CLOCK", label: t("anchor.CLOCK") },
+              { value: "ACTIVATION", label: t("anchor.ACTIVATION") },
+            ]}
+            onChange={(event) =>
+              onChange({ anchor: oneOf(event.currentTarget.value, ["CLOCK", "ACTIVATION"]) ?? null })
+            }
+          />
+        </>
+      );
+    case "once":
+      return (
+        <TextInput
+          type="datetime-local"
+          label={t("when.at")}
+          value={when.at}
+          onChange={(event) => onChange({ at: event.currentTarget.value })}
+          error={error}
+        />
+      );
+    case "event":
+      return <EventFields {...props} />;
+    case "custom":
+      return (
+        <TextInput
+          label={t("when.expression")}
+          description={t("when.expressionHelp")}
+          value={when.expression}
+          onChange={(event) => onChange({ expression: event.currentTarget.value })}
+          error={error}
+          spellCheck={false}
+          styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)" } }}
+        />
+      );
+  }
+}
+
+function Weekdays({ when, onChange, error }: WhenProps) {
+  const { t } = useTranslation("editor");
+  // 1 January 2023 was a Sunday.
+  const name = (day: number, weekday: "short" | "long") =>
+    formatInstant(Date.UTC(2023, 0, 1 + day), { weekday, timeZone: "UTC" });
+  return (
+    <Input.Wrapper label={t("when.weekdays")} labelElement="div" error={when.weekdays.length === 0 && error}>
+      <Chip.Group
+        multiple
+        value={when.weekdays.map(String)}
+        onChange={(days) => onChange({ weekdays: days.map(Number) })}
+      >
+        <Group gap={4} mb={4} role="group" aria-label={t("when.weekdays")}>
+          {[1, 2, 3, 4, 5, 6, 0].map((day) => (
+            <Chip
+              key={day}
+              value={String(day)}
+              radius="md"
+              aria-label={name(day, "long")}
+              styles={{ iconWrapper: { display: "none" }, label: { paddingInline: 10 } }}
+            >
+              {name(day, "short")}
+            </Chip>
+          ))}
+        </Group>
+      </Chip.Group>
+    </Input.Wrapper>
+  );
+}

@@ -1,0 +1,7 @@
+import { createFileRoute } from "@tanstack/react-router";
+import { EditSchedulePage } from "@/features/schedules/editor/EditSchedulePage";
+
+export const Route = createFileRoute("/_app/scheduler/$scheduleId/edit")({
+  remountDeps: ({ params }) => params,
+  component: EditSchedulePage,
+});
