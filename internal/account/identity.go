@@ -1,0 +1,112 @@
+package account
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"belfry/ent"
+	"belfry/ent/group"
+	"belfry/ent/token"
+	"belfry/ent/user"
+	"belfry/internal/access"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/audit"
+	"belfry/internal/db"
+	"belfry/internal/tmpl"
+)
+
+// Identity is a person as an OpenID Connect provider vouches for them.
+type Identity struct {
+	Issuer, Subject, Email, Name string
+	// EmailVerified is nil when the provider does not say.
+	EmailVerified *bool
+	Groups        []string
+}
+
+// Provisioning is what a sign-in through the provider may change.
+type Provisioning struct {
+	CreateUsers bool
+	// AdminGroup, unless it is empty, decides at each sign-in who is an admin.
+	AdminGroup string
+}
+
+// The reasons for which someone whom the provider knows is not let in.
+var (
+	ErrNoAccount  = errors.New("there is no account for this person")
+	ErrDisabled   = errors.New("the account is disabled")
+	ErrUnverified = errors.New("the provider gave no verified email address")
+	ErrOtherLogin = errors.New("the account with this address belongs to another identity")
+)
+
+// SignInAs finds or creates the user for an identity, brings their groups up to date, and returns the secret of a new session.
+func (s *Service) SignInAs(ctx context.Context, id Identity, p Provisioning, b Browser) (string, error) {
+	ctx = access.System(ctx)
+	return inTurn(ctx, s, func(tx *db.Tx) (string, error) {
+		subject := db.Clean(id.Issuer + " " + id.Subject)
+		u, err := tx.User.Query().Where(user.OidcSubject(subject)).Only(ctx)
+		if ent.IsNotFound(err) {
+			u, err = adopt(ctx, tx, id, p)
+		}
+		if err != nil {
+			return "", err
+		}
+		if u.Disabled {
+			return "", ErrDisabled
+		}
+		update := tx.User.UpdateOne(u).SetOidcSubject(subject)
+		mapped, err := tx.Group.Query().Where(group.OidcNameNEQ("")).All(ctx)
+		if err != nil {
+			return "", err
+		}
+		for _, g := range mapped {
+			if slices.Contains(id.Groups, g.OidcName) {
+				update.AddGroupIDs(g.ID)
+			} else {
+				update.RemoveGroupIDs(g.ID)
+			}
+		}
+		if p.AdminGroup != "" {
+			lastAdmin := keepAnAdmin(ctx, tx, u)
+			if lastAdmin != nil && !errors.Is(lastAdmin, errLastAdmin) {
+				return "", lastAdmin
+			}
+			update.SetAdmin(lastAdmin != nil || slices.Contains(id.Groups, p.AdminGroup))
+		}
+		if err := update.Exec(ctx); err != nil {
+			return "", err
+		}
+		if err := revoke(ctx, tx, u.ID, token.KindEQ(token.KindPASSWORD)); err != nil {
+			return "", err
+		}
+		return startSession(ctx, tx, u, b, "signIn", audit.ViaSession)
+	})
+}
+
+// adopt finds the user for an identity that signs in for the first time. Whoever could choose their
+// address at the provider must not gain an existing account by it, so that takes a verified one.
+func adopt(ctx context.Context, tx *db.Tx, id Identity, p Provisioning) (*ent.User, error) {
+	if id.Email == "" || !api.Or(id.EmailVerified, true) {
+		return nil, ErrUnverified
+	}
+	u, err := tx.User.Query().Where(user.Email(normalEmail(id.Email))).Only(ctx)
+	switch {
+	case ent.IsNotFound(err) && p.CreateUsers:
+		name := cmp.Or(tmpl.OneLine(db.Clean(id.Name), apperr.MaxName-1), id.Email)
+		return createUser(ctx, tx, api.CreateUserInput{Name: name, Email: id.Email}, "")
+	case ent.IsNotFound(err):
+		return nil, ErrNoAccount
+	case err != nil:
+		return nil, err
+	case id.EmailVerified == nil:
+		return nil, ErrUnverified
+	case u.OidcSubject != nil && !strings.HasPrefix(*u.OidcSubject, id.Issuer+" "):
+		return u, nil // the installation has moved to another provider
+	case u.OidcSubject != nil:
+		return nil, ErrOtherLogin
+	}
+	return u, nil
+}

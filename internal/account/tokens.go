@@ -1,0 +1,193 @@
+package account
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"log/slog"
+	"strings"
+	"time"
+
+	"belfry/ent"
+	"belfry/ent/predicate"
+	"belfry/ent/token"
+	"belfry/ent/user"
+	"belfry/internal/access"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/audit"
+	"belfry/internal/db"
+)
+
+const (
+	// apiTokenPrefix lets people and secret scanners recognise a token.
+	apiTokenPrefix = "belfry_"
+	maxAPITokens   = 100
+	// touchEvery spares most requests the write that notes a token's use.
+	touchEvery = 5 * time.Minute
+)
+
+// digest needs no salt or stretching: a secret is 128 random bits or more.
+func digest(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+// issue stores a token with a fresh secret.
+func issue(ctx context.Context, create *ent.TokenCreate, prefix string) (row *ent.Token, secret string, err error) {
+	secret = prefix + strings.ToLower(rand.Text())
+	row, err = create.SetHash(digest(secret)).Save(ctx)
+	return row, secret, err
+}
+
+func unexpired() predicate.Token { return token.Or(token.ExpiresAtIsNil(), token.ExpiresAtGT(time.Now())) }
+
+// revoke deletes those of a user's tokens that match, and has their open connections closed.
+func revoke(ctx context.Context, tx *db.Tx, userID string, which ...predicate.Token) error {
+	tx.Publish(access.Changed(userID))
+	_, err := tx.Token.Delete().Where(token.UserID(userID)).Where(which...).Exec(ctx)
+	return err
+}
+
+// Authenticate returns the viewer that a session's or an API token's secret stands for, and when it expires, if ever.
+func (s *Service) Authenticate(ctx context.Context, kind token.Kind, secret string) (*access.Viewer, *time.Time, error) {
+	ctx = access.System(ctx)
+	row, err := s.DB.Read.Token.Query().Where(token.Hash(digest(secret)), token.KindEQ(kind), unexpired()).Only(ctx)
+	if ent.IsNotFound(err) {
+		return nil, nil, apperr.Unauthenticated()
+	} else if err != nil {
+		return nil, nil, err
+	}
+	viewers, err := access.Viewers(ctx, s.DB.Read, row.UserID)
+	if err != nil {
+		return nil, nil, err
+	}
+	v := viewers[row.UserID]
+	if v == nil {
+		return nil, nil, apperr.Unauthenticated()
+	}
+	v.TokenID, v.Session, v.ReadOnly = row.ID, kind == token.KindSESSION, row.ReadOnly
+	if row.LastUsedAt == nil || time.Since(*row.LastUsedAt) > touchEvery {
+		err := s.DB.Tx(ctx, func(tx *db.Tx) error {
+			return tx.Token.Update().Where(token.ID(row.ID)).SetLastUsedAt(time.Now()).Exec(ctx)
+		})
+		if err != nil && ctx.Err() == nil { // a full disk must not keep people from looking
+			slog.WarnContext(ctx, "could not note the use of a token", "error", err)
+		}
+	}
+	return v, row.ExpiresAt, nil
+}
+
+// own returns the viewer's tokens of one kind, newest first. It names the user, since the rules show an admin everyone's.
+func (s *Service) own(ctx context.Context, kind token.Kind, which ...predicate.Token) ([]*ent.Token, error) {
+	v, err := access.User(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.DB.Read.Token.Query().Where(token.UserID(v.ID), token.KindEQ(kind)).Where(which...).Order(ent.Desc(token.FieldID)).All(ctx)
+}
+
+func (s *Service) deleteOwn(ctx context.Context, kind token.Kind, what, id string) (string, error) {
+	rows, err := s.own(ctx, kind, token.ID(db.Clean(id)))
+	if err != nil {
+		return "", err
+	}
+	if len(rows) == 0 {
+		return "", apperr.NotFound(what)
+	}
+	return id, s.DB.Tx(ctx, func(tx *db.Tx) error { return revoke(ctx, tx, rows[0].UserID, token.ID(id)) })
+}
+
+// APITokens lists the viewer's API tokens.
+func (s *Service) APITokens(ctx context.Context) ([]*api.APIToken, error) {
+	rows, err := s.own(ctx, token.KindAPI)
+	tokens := make([]*api.APIToken, len(rows))
+	for i, row := range rows {
+		tokens[i] = apiToken(row)
+	}
+	return tokens, err
+}
+
+func apiToken(t *ent.Token) *api.APIToken {
+	return &api.APIToken{ID: t.ID, Name: t.Name, ReadOnly: t.ReadOnly, CreatedAt: t.CreatedAt, ExpiresAt: t.ExpiresAt, LastUsedAt: t.LastUsedAt}
+}
+
+// CreateAPIToken makes an API token for the viewer. One that is made with another token cannot outlive it.
+func (s *Service) CreateAPIToken(ctx context.Context, in api.CreateAPITokenInput) (*api.IssuedAPIToken, error) {
+	v, err := access.User(ctx)
+	if err != nil {
+		return nil, err
+	}
+	used, err := s.own(ctx, token.KindAPI, token.ID(v.TokenID), token.ExpiresAtNotNil())
+	if err != nil {
+		return nil, err
+	}
+	if len(used) > 0 && (in.ExpiresAt == nil || in.ExpiresAt.After(*used[0].ExpiresAt)) {
+		return nil, apperr.Invalid("expiresAt", "must not be later than %s, when the token in use expires", used[0].ExpiresAt.Format(time.RFC3339))
+	}
+	return db.Get(ctx, s.DB, func(tx *db.Tx) (*api.IssuedAPIToken, error) { return createAPIToken(ctx, tx, v.ID, in) })
+}
+
+// CreateAPITokenByCommand makes an API token for any user, for whoever can open the database.
+func (s *Service) CreateAPITokenByCommand(ctx context.Context, email string, in api.CreateAPITokenInput) (*api.IssuedAPIToken, error) {
+	ctx = access.System(ctx)
+	return db.Get(ctx, s.DB, func(tx *db.Tx) (*api.IssuedAPIToken, error) {
+		u, err := enabledUser(ctx, tx, email)
+		if err != nil {
+			return nil, err
+		}
+		issued, err := createAPIToken(ctx, tx, u.ID, in)
+		if err != nil {
+			return nil, err
+		}
+		return issued, audit.Record(ctx, tx, audit.Actor{Via: audit.ViaCommand}, audit.Entry{Action: "createApiToken", ResourceID: u.ID, ResourceName: u.Name})
+	})
+}
+
+func enabledUser(ctx context.Context, tx *db.Tx, email string) (*ent.User, error) {
+	u, err := tx.User.Query().Where(user.Email(normalEmail(email))).Only(ctx)
+	switch {
+	case ent.IsNotFound(err):
+		return nil, apperr.Invalid("email", "no user has the address %s", email)
+	case err == nil && u.Disabled:
+		return nil, apperr.Invalid("email", "%s is disabled", email)
+	}
+	return u, err
+}
+
+func createAPIToken(ctx context.Context, tx *db.Tx, userID string, in api.CreateAPITokenInput) (*api.IssuedAPIToken, error) {
+	name, err := apperr.Name("name", in.Name)
+	if err != nil {
+		return nil, err
+	}
+	if in.ExpiresAt != nil && !in.ExpiresAt.After(time.Now()) {
+		return nil, apperr.Invalid("expiresAt", "must be in the future")
+	}
+	if n, err := tx.Token.Query().Where(token.UserID(userID), token.KindEQ(token.KindAPI), unexpired()).Count(ctx); err != nil {
+		return nil, err
+	} else if n >= maxAPITokens {
+		return nil, apperr.Limit("", "a user has at most %d API tokens; revoke one first", maxAPITokens)
+	}
+	row, secret, err := issue(ctx, tx.Token.Create().SetKind(token.KindAPI).SetUserID(userID).
+		SetName(name).SetReadOnly(in.ReadOnly).SetNillableExpiresAt(in.ExpiresAt), apiTokenPrefix)
+	if err != nil {
+		return nil, err
+	}
+	return &api.IssuedAPIToken{APIToken: apiToken(row), Token: secret}, nil
+}
+
+// DeleteAPIToken revokes one of the viewer's API tokens.
+func (s *Service) DeleteAPIToken(ctx context.Context, id string) (string, error) {
+	return s.deleteOwn(ctx, token.KindAPI, "API token", id)
+}
+
+// expiredTokensKept is how long an expired token stays listed, so that its owner can see why a client stopped.
+const expiredTokensKept = 30 * 24 * time.Hour
+
+// Sweep deletes tokens that expired long ago, and returns how many.
+func (s *Service) Sweep(ctx context.Context) (int, error) {
+	return db.Get(ctx, s.DB, func(tx *db.Tx) (int, error) {
+		return tx.Token.Delete().Where(token.ExpiresAtLT(time.Now().Add(-expiredTokensKept))).Exec(access.System(ctx))
+	})
+}
