@@ -1,0 +1,64 @@
+import { Select, Text, TextInput } from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { type ComponentType, useState } from "react";
+import { useTranslation } from "react-i18next";
+import { graphql } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { FormDialog } from "@/ui/FormDialog";
+import { allKinds, type ChannelKind, kinds } from "./kinds";
+import { EmailFields } from "./kinds/EmailFields";
+import { HookFields } from "./kinds/HookFields";
+import { TelegramFields } from "./kinds/TelegramFields";
+import { type Channel, configInput, initialValues, type KindFieldsProps } from "./values";
+
+const CreateChannel = graphql(`
+  mutation CreateChannel($input: CreateChannelInput!) { createChannel(input: $input) { id } }
+`);
+const UpdateChannel = graphql(`
+  mutation UpdateChannel($id: ID!, $input: UpdateChannelInput!) { updateChannel(id: $id, input: $input) { id } }
+`);
+
+const ownFields: Partial<Record<ChannelKind, ComponentType<KindFieldsProps>>> = {
+  EMAIL: EmailFields,
+  TELEGRAM: TelegramFields,
+};
+
+export function ChannelDialog({ channel, onClose }: { channel?: Channel; onClose(): void }) {
+  const { t } = useTranslation("channels");
+  const [kind, setKind] = useState<ChannelKind>(channel?.kind ?? "EMAIL");
+  const form = useForm({ initialValues: initialValues(channel) });
+  const create = useAction(CreateChannel, { form });
+  const update = useAction(UpdateChannel, { form });
+  const Fields = ownFields[kind] ?? HookFields;
+  const { icon: Glyph } = kinds[kind];
+
+  const submit = form.onSubmit(async (values) => {
+    const input = { name: values.name, config: configInput(kind, values) };
+    if (await (channel ? update.run({ id: channel.id, input }) : create.run({ input }))) onClose();
+  });
+
+  return (
+    <FormDialog
+      title={channel ? t("editTitle", { name: channel.name }) : t("addChannel")}
+      submitLabel={channel ? undefined : t("add")}
+      pending={create.pending || update.pending}
+      onSubmit={submit}
+      onClose={onClose}
+    >
+      <Select
+        label={t("service")}
+        leftSection={<Glyph size={16} aria-hidden />}
+        data={allKinds.map((value) => ({ value, label: t(`kind.${value}`) }))}
+        value={kind}
+        onChange={(value) => value && setKind(value)}
+        disabled={!!channel}
+        maxDropdownHeight={300}
+      />
+      <Text size="xs" c="dimmed">
+        {t(`help.${kind}`)}
+      </Text>
+      <TextInput label={t("name")} required data-autofocus {...form.getInputProps("name")} />
+      <Fields kind={kind} form={form} stored={channel?.settings} />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,140 @@
+import { Alert, Button, Group, Stack, Text } from "@mantine/core";
+import { IconPencil, IconPhotoOff, IconPlus, IconSend, IconTrash } from "@tabler/icons-react";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { graphql } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { useViewer } from "@/api/viewer";
+import { confirm } from "@/ui/ConfirmDialog";
+import { DataTable, NameCell } from "@/ui/DataTable";
+import { EmptyState } from "@/ui/EmptyState";
+import { IconButton } from "@/ui/IconButton";
+import { notifySuccess } from "@/ui/notify";
+import { Page } from "@/ui/Page";
+import { QueryState } from "@/ui/QueryState";
+import { RelativeTime } from "@/ui/RelativeTime";
+import { StatusBadge } from "@/ui/StatusBadge";
+import { ChannelDialog } from "./ChannelDialog";
+import { type Channel, ChannelFields } from "./values";
+import { WithKindIcon } from "./WithKindIcon";
+
+const Channels = graphql(
+  `query Channels {
+    channels { ...ChannelFields }
+    deliverySetup { imagesReachable mail heartbeat }
+    installation { publicUrl }
+  }`,
+  [ChannelFields],
+);
+const TestChannel = graphql(`mutation TestChannel($id: ID!) { testChannel(id: $id) { ok } }`);
+const DeleteChannel = graphql(`
+  mutation DeleteChannel($id: ID!, $withNotifications: Boolean!) {
+    deleteChannel(id: $id, withNotifications: $withNotifications)
+  }
+`);
+
+export function ChannelsPage() {
+  const { t } = useTranslation("channels");
+  const query = useQuery({ query: Channels });
+  const [editing, setEditing] = useState<{ channel?: Channel } | null>(null);
+  return (
+    <Page
+      title={t("title")}
+      description={t("intro")}
+      actions={
+        <Button leftSection={<IconPlus size={16} aria-hidden />} onClick={() => setEditing({})}>
+          {t("addChannel")}
+        </Button>
+      }
+    >
+      <QueryState query={query}>
+        {({ channels, deliverySetup, installation }) => (
+          <>
+            <DataTable
+              label={t("title")}
+              rows={channels}
+              columns={[
+                { header: t("name"), cell: (channel) => <ChannelName channel={channel} /> },
+                { header: t("lastDelivery"), cell: (channel) => <LastDelivery channel={channel} /> },
+                {
+                  header: t("usedBy"),
+                  cell: (channel) => channel.notificationCount,
+                  align: "right",
+                  visibleFrom: "md",
+                },
+              ]}
+              actions={(channel) => <Actions channel={channel} onEdit={() => setEditing({ channel })} />}
+              empty={<EmptyState icon={IconSend} title={t("empty")} description={t("emptyHint")} />}
+            />
+            {!deliverySetup.imagesReachable && (
+              <Alert color="orange" icon={<IconPhotoOff aria-hidden />} title={t("noImagesTitle")} role="note">
+                {t("noImages", { url: installation.publicUrl })}
+              </Alert>
+            )}
+            <Text size="sm" c="dimmed">
+              {t(deliverySetup.mail ? "mailOn" : "mailOff")}{" "}
+              {t(deliverySetup.heartbeat ? "heartbeatOn" : "heartbeatOff")}
+            </Text>
+          </>
+        )}
+      </QueryState>
+      {editing && <ChannelDialog channel={editing.channel} onClose={() => setEditing(null)} />}
+    </Page>
+  );
+}
+
+function ChannelName({ channel }: { channel: Channel }) {
+  const { t } = useTranslation("channels");
+  const detail = [t(`kind.${channel.kind}`), channel.settings?.host].filter(Boolean).join(" · ");
+  return (
+    <WithKindIcon kind={channel.kind}>
+      <NameCell name={channel.name} detail={detail} />
+    </WithKindIcon>
+  );
+}
+
+function LastDelivery({ channel: { lastUsedAt, lastError } }: { channel: Channel }) {
+  return (
+    <Stack gap={2} maw={340}>
+      <Group gap="xs">
+        {lastUsedAt && <StatusBadge status={lastError ? "FAILED" : "SENT"} />}
+        <RelativeTime time={lastUsedAt} />
+      </Group>
+      {lastError && (
+        <Text size="xs" c="red" style={{ overflowWrap: "anywhere" }}>
+          {lastError}
+        </Text>
+      )}
+    </Stack>
+  );
+}
+
+function Actions({ channel, onEdit }: { channel: Channel; onEdit(): void }) {
+  const { t } = useTranslation("channels");
+  const { email } = useViewer();
+  const test = useAction(TestChannel);
+  const remove = useAction(DeleteChannel);
+  const { id, name, notificationCount: count } = channel;
+
+  // A refusal shows in the row, where it stays.
+  async function sendTest() {
+    const answer = await test.run({ id });
+    if (answer?.testChannel.ok) notifySuccess(t("testSent", { to: channel.kind === "EMAIL" ? email : name }));
+  }
+  async function ask() {
+    const message = count > 0 ? t("deleteUsed", { count }) : t("deleteUnused");
+    if (await confirm({ title: t("deleteTitle", { name }), message })) {
+      await remove.run({ id, withNotifications: count > 0 });
+    }
+  }
+  return (
+    <>
+      <Button variant="default" size="xs" loading={test.pending} onClick={sendTest}>
+        {t("sendTest")}
+      </Button>
+      <IconButton icon={IconPencil} label={t("edit")} onClick={onEdit} />
+      <IconButton icon={IconTrash} label={t("delete")} onClick={ask} />
+    </>
+  );
+}

@@ -1,0 +1,64 @@
+import type { UseFormReturnType } from "@mantine/form";
+import { type FragmentOf, graphql, type Schema } from "@/api/graphql";
+import { type ChannelKind, kinds } from "./kinds";
+
+export const ChannelFields = graphql(`
+  fragment ChannelFields on Channel {
+    id name kind lastUsedAt lastError notificationCount
+    settings { host hasSecret port from security username chatId }
+  }
+`);
+
+export type Channel = FragmentOf<typeof ChannelFields>;
+
+/** Shaped like the input, so that an error finds its field. Secrets start empty, which keeps the stored ones. */
+export function initialValues(channel?: Channel) {
+  const stored = channel?.settings;
+  const hook = () => ({ url: "", secret: "" });
+  return {
+    name: channel?.name ?? "",
+    config: {
+      email: {
+        host: stored?.host ?? "",
+        port: stored?.port ?? 587,
+        from: stored?.from ?? "",
+        security: stored?.security ?? "STARTTLS",
+        username: stored?.username ?? "",
+        password: "",
+      },
+      telegram: { botToken: "", chatId: stored?.chatId ?? "", apiUrl: "" },
+      slack: hook(),
+      teams: hook(),
+      discord: hook(),
+      googleChat: hook(),
+      webhook: hook(),
+    },
+  };
+}
+
+type Values = ReturnType<typeof initialValues>;
+
+export interface KindFieldsProps {
+  kind: ChannelKind;
+  form: UseFormReturnType<Values>;
+  /** Absent for a new channel. */
+  stored?: Channel["settings"];
+}
+
+export function configInput(kind: ChannelKind, { config }: Values): Schema<"ChannelConfigInput"> {
+  const { member } = kinds[kind];
+  if (member === "email") {
+    const { port, password } = config.email;
+    return { email: { ...config.email, port: Number(port), password: password || null } };
+  }
+  if (member === "telegram") return { telegram: { ...config.telegram, apiUrl: config.telegram.apiUrl || null } };
+  const hook = { url: config[member].url, secret: config[member].secret || null };
+  const inputs = {
+    slack: { slack: hook },
+    teams: { teams: hook },
+    discord: { discord: hook },
+    googleChat: { googleChat: hook },
+    webhook: { webhook: hook },
+  };
+  return inputs[member];
+}

@@ -1,0 +1,69 @@
+import { Box, Group, Text, ThemeIcon } from "@mantine/core";
+import {
+  IconCheck,
+  IconClockExclamation,
+  IconCoin,
+  IconHandStop,
+  IconPlayerStop,
+  IconSendOff,
+} from "@tabler/icons-react";
+import { useTranslation } from "react-i18next";
+import { type FragmentOf, graphql } from "@/api/graphql";
+import { IconButton } from "@/ui/IconButton";
+import { TextLink } from "@/ui/links";
+import { RelativeTime } from "@/ui/RelativeTime";
+import { StatusBadge } from "@/ui/StatusBadge";
+
+export const AlertFields = graphql(`
+  fragment AlertFields on Alert { id kind subject detail scheduleId runId occurrences lastAt resolvedAt read }
+`);
+
+const looks = {
+  MISSED: { icon: IconClockExclamation, color: "orange" },
+  DEAD_LETTER: { icon: IconPlayerStop, color: "red" },
+  DELIVERY_FAILED: { icon: IconSendOff, color: "red" },
+  BUDGET: { icon: IconCoin, color: "orange" },
+  APPROVAL: { icon: IconHandStop, color: "orange" },
+};
+
+export function AlertRow({ alert, onRead }: { alert: FragmentOf<typeof AlertFields>; onRead(): void }) {
+  const { t } = useTranslation("inbox");
+  const { kind, subject, detail, scheduleId, runId, occurrences, lastAt, resolvedAt, read } = alert;
+  const { icon: Glyph, color } = looks[kind];
+  const headline = t(`kind.${kind}`, { subject, count: occurrences });
+  return (
+    <Group gap="sm" wrap="nowrap" align="flex-start" px="md" py="sm">
+      <ThemeIcon variant="light" color={resolvedAt ? "gray" : color} size={32}>
+        <Glyph size={18} stroke={1.6} aria-hidden />
+      </ThemeIcon>
+      <Box flex={1} miw={0} style={{ overflowWrap: "anywhere" }}>
+        <Group gap="xs">
+          <Text size="sm" fw={read ? 400 : 650}>
+            {runId && kind !== "DEAD_LETTER" ? (
+              <TextLink to="/runs/$runId" params={{ runId }}>
+                {headline}
+              </TextLink>
+            ) : scheduleId ? (
+              <TextLink to="/scheduler" search={{ schedule: scheduleId }}>
+                {headline}
+              </TextLink>
+            ) : (
+              headline
+            )}
+          </Text>
+          {resolvedAt &&
+            (kind === "APPROVAL" ? (
+              <StatusBadge status="ENDED" />
+            ) : (
+              <StatusBadge status="COMPLETED" label={t("recovered")} />
+            ))}
+        </Group>
+        <Text size="xs" c="dimmed">
+          <RelativeTime time={lastAt} />
+          {detail && ` · ${detail}`}
+        </Text>
+      </Box>
+      {!read && <IconButton icon={IconCheck} label={t("markRead")} onClick={onRead} />}
+    </Group>
+  );
+}

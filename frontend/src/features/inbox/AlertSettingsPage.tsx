@@ -1,0 +1,81 @@
+import { Button, Group, Select, SimpleGrid, Stack, Switch, TextInput } from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { graphql, type ResultOf } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { useViewer } from "@/api/viewer";
+import { browserTimeZone } from "@/lib/format";
+import { Page } from "@/ui/Page";
+import { QueryState } from "@/ui/QueryState";
+import { Section } from "@/ui/Section";
+
+const AlertSettings = graphql(`
+  query AlertSettings {
+    alertSettings { mail quietHours { start end timeZone } }
+    deliverySetup { mail }
+  }
+`);
+const UpdateAlertSettings = graphql(`
+  mutation UpdateAlertSettings($input: AlertSettingsInput!) { updateAlertSettings(input: $input) { mail } }
+`);
+
+export function AlertSettingsPage() {
+  const { t } = useTranslation("inbox");
+  const query = useQuery({ query: AlertSettings });
+  return (
+    <Page title={t("alerts")} description={t("emptyHint")} width="narrow">
+      <QueryState query={query}>{(data) => <Form {...data} />}</QueryState>
+    </Page>
+  );
+}
+
+function Form({ alertSettings: stored, deliverySetup }: ResultOf<typeof AlertSettings>) {
+  const { t } = useTranslation("inbox");
+  const { email } = useViewer();
+  const form = useForm({
+    initialValues: {
+      mail: stored.mail,
+      quiet: stored.quietHours !== null,
+      quietHours: stored.quietHours ?? { start: "22:00", end: "07:00", timeZone: browserTimeZone() },
+    },
+  });
+  const save = useAction(UpdateAlertSettings, { form, success: t("saved") });
+  const submit = form.onSubmit(({ mail, quiet, quietHours }) =>
+    save.run({ input: { mail, quietHours: quiet ? quietHours : null } }),
+  );
+  return (
+    <form noValidate onSubmit={submit}>
+      <Stack>
+        <Section title={t("mail")}>
+          <Switch
+            label={t("mailMe", { email })}
+            description={deliverySetup.mail ? undefined : t("noMailChannel")}
+            {...form.getInputProps("mail", { type: "checkbox" })}
+          />
+        </Section>
+        <Section title={t("quietHours")} description={t("quietHint")}>
+          <Switch label={t("useQuietHours")} {...form.getInputProps("quiet", { type: "checkbox" })} />
+          {form.values.quiet && (
+            <SimpleGrid cols={{ base: 1, xs: 3 }} spacing="sm">
+              <TextInput type="time" label={t("from")} {...form.getInputProps("quietHours.start")} />
+              <TextInput type="time" label={t("until")} {...form.getInputProps("quietHours.end")} />
+              <Select
+                label={t("timeZone")}
+                searchable
+                allowDeselect={false}
+                data={[...new Set([form.values.quietHours.timeZone, "UTC", ...Intl.supportedValuesOf("timeZone")])]}
+                {...form.getInputProps("quietHours.timeZone")}
+              />
+            </SimpleGrid>
+          )}
+        </Section>
+        <Group justify="flex-end">
+          <Button type="submit" loading={save.pending}>
+            {t("save")}
+          </Button>
+        </Group>
+      </Stack>
+    </form>
+  );
+}

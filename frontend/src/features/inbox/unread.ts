@@ -1,0 +1,3 @@
+import { graphql } from "@/api/graphql";
+
+export const UnreadAlerts = graphql(`subscription UnreadAlerts { unreadAlerts }`);

@@ -1,0 +1,32 @@
+import { Paper, Stack, Text, Typography } from "@mantine/core";
+import { type FragmentOf, graphql } from "@/api/graphql";
+import { CodeBlock } from "@/ui/CodeBlock";
+import shared from "@/ui/ui.module.css";
+import classes from "./MessageView.module.css";
+
+export const MessageFields = graphql(`
+  fragment MessageFields on RenderedMessage { kind destination runId parts { title html payload } }
+`);
+
+interface MessageViewProps {
+  message: FragmentOf<typeof MessageFields>;
+  /** Shows what is sent, in place of what is seen. */
+  source?: boolean;
+}
+
+/** A message, with a card for each part that the channel would get. The server writes every tag and escapes all text. */
+export function MessageView({ message, source }: MessageViewProps) {
+  if (source) return <CodeBlock maxHeight={420}>{message.parts.map((part) => part.payload).join("\n\n")}</CodeBlock>;
+  return (
+    <Stack gap="xs" className={classes.message} tabIndex={0}>
+      {message.parts.map(({ title, html }, place) => (
+        <Paper key={place} withBorder p="sm">
+          <Text fw={600} size="sm" mb={html ? 6 : 0} style={{ overflowWrap: "anywhere" }}>
+            {title}
+          </Text>
+          <Typography className={shared.markdown} dangerouslySetInnerHTML={{ __html: html }} />
+        </Paper>
+      ))}
+    </Stack>
+  );
+}

@@ -1,0 +1,198 @@
+import { Accordion, Button, Group, Text } from "@mantine/core";
+import { IconPlus, IconTrash } from "@tabler/icons-react";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { graphql, type ResultOf } from "@/api/graphql";
+import { useViewer } from "@/api/viewer";
+import { WithKindIcon } from "@/features/channels/WithKindIcon";
+import type { FieldErrors } from "@/lib/errors";
+import type { EditorSectionProps } from "@/slots/types";
+import { NameCell } from "@/ui/DataTable";
+import { IconButton } from "@/ui/IconButton";
+import { TextLink } from "@/ui/links";
+import { QueryState } from "@/ui/QueryState";
+import { Section } from "@/ui/Section";
+import { type Draft, kindOf } from "./DestinationFields";
+import { NotificationFields } from "./NotificationFields";
+import { resultFields, sampleOf } from "./outputSchema";
+import { TemplateInput } from "./TemplateInput";
+import { usePreview } from "./usePreview";
+
+const NotificationsEditor = graphql(`
+  query NotificationsEditor($id: ID!, $stored: Boolean!, $agentId: ID!, $agent: Boolean!) {
+    channels { id name kind }
+    deliverySetup { imagesReachable }
+    agent(id: $agentId) @include(if: $agent) { id outputSchema }
+    schedule(id: $id) @include(if: $stored) {
+      id
+      titleTemplate
+      notifications { id kind channel { id } urlHost when changeField respectQuietHours recipients subject message }
+    }
+  }
+`);
+
+type Loaded = ResultOf<typeof NotificationsEditor>;
+
+const maxNotifications = 20;
+const defaultTitle = "[{{schedule_name}}] {{result.title}}";
+
+export default function NotificationsSection(props: EditorSectionProps) {
+  const { t } = useTranslation("notifications");
+  const { scheduleId, input } = props;
+  const agentId = input.target && "agentId" in input.target ? input.target.agentId : undefined;
+  const query = useQuery({
+    query: NotificationsEditor,
+    variables: { id: scheduleId ?? "", stored: !!scheduleId, agentId: agentId ?? "", agent: !!agentId },
+  });
+  return (
+    <Section title={t("title")} description={t("intro")}>
+      <QueryState query={query}>{(loaded) => <Fields {...props} loaded={loaded} />}</QueryState>
+    </Section>
+  );
+}
+
+function errorsOf(errors: FieldErrors, place: number): FieldErrors {
+  const prefix = `notifications.${place}.`;
+  const own = Object.entries(errors).filter(([field]) => field.startsWith(prefix));
+  return Object.fromEntries(own.map(([field, message]) => [field.slice(prefix.length), message]));
+}
+
+function Fields({
+  scheduleId,
+  targetKind,
+  input,
+  value,
+  onChange,
+  errors,
+  loaded,
+}: EditorSectionProps & { loaded: Loaded }) {
+  const { t } = useTranslation("notifications");
+  const { admin } = useViewer();
+  const { channels, schedule, agent, deliverySetup } = loaded;
+  const stored = schedule?.notifications ?? [];
+  const drafts: Draft[] =
+    value.notifications ??
+    stored.map(({ channel, urlHost, kind, ...rest }) => ({
+      ...rest,
+      channelId: channel?.id,
+      kind: urlHost ? kind : null,
+    }));
+  const titleTemplate = value.titleTemplate ?? schedule?.titleTemplate ?? "";
+
+  const [chosen, setChosen] = useState<string | null>(null);
+  const faulty = drafts.findIndex((_, place) => Object.keys(errorsOf(errors, place)).length > 0);
+  const [shownFaulty, setShownFaulty] = useState(-1);
+  if (faulty !== shownFaulty) {
+    setShownFaulty(faulty);
+    if (faulty >= 0) setChosen(String(faulty));
+  }
+
+  const fields = resultFields(agent?.outputSchema);
+  const context = {
+    scheduleId,
+    scheduleName: input.name || t("sampleName"),
+    prompt: input.prompt ?? "",
+    titleTemplate,
+    sampleResult: fields.length > 0 ? JSON.stringify(sampleOf(agent?.outputSchema)) : t("sampleResult"),
+  };
+  const title = usePreview({ ...context, kind: "EMAIL" });
+  const links = targetKind === "DASHBOARD" ? ["dashboard_url", "time_range"] : ["chat_url"];
+  const variables = ["schedule_name", "prompt", "result", "completed_at", "date", "status", ...links, ...fields];
+
+  const set = (notifications: Draft[], open: string | null) => {
+    onChange({ notifications });
+    setChosen(open);
+  };
+
+  return (
+    <>
+      <TemplateInput
+        label={t("titleTemplate")}
+        description={title.message ? t("titleReads", { title: title.message.parts[0]?.title }) : t("titleHint")}
+        placeholder={defaultTitle}
+        variables={[...new Set(["schedule_name", "result.title", "date", "completed_at", ...fields])]}
+        value={titleTemplate}
+        onChange={(titleTemplate) => onChange({ titleTemplate })}
+        error={title.errors.titleTemplate ?? errors.titleTemplate}
+      />
+      {drafts.length > 0 && (
+        <Accordion
+          variant="contained"
+          chevronPosition="left"
+          value={chosen}
+          onChange={setChosen}
+          transitionDuration={0}
+        >
+          {drafts.map((draft, place) => {
+            const key = String(place);
+            const storedHost = stored.find(({ id }) => id === draft.id)?.urlHost;
+            const name = channels.find(({ id }) => id === draft.channelId)?.name ?? (storedHost || t("direct"));
+            return (
+              <Accordion.Item key={key} value={key} bg="transparent">
+                <Group gap={0} pr="xs" wrap="nowrap">
+                  <Accordion.Control styles={{ label: { paddingBlock: 8 } }}>
+                    <WithKindIcon kind={kindOf(draft, channels)}>
+                      <NameCell name={name} detail={t(`when.${draft.when ?? "ALWAYS"}`)} />
+                    </WithKindIcon>
+                  </Accordion.Control>
+                  <IconButton
+                    icon={IconTrash}
+                    label={t("removeNamed", { name })}
+                    onClick={() =>
+                      set(
+                        drafts.filter((other) => other !== draft),
+                        null,
+                      )
+                    }
+                  />
+                </Group>
+                <Accordion.Panel>
+                  {chosen === key && (
+                    <NotificationFields
+                      draft={draft}
+                      onChange={(patch) =>
+                        set(
+                          drafts.map((other) => (other === draft ? { ...draft, ...patch } : other)),
+                          key,
+                        )
+                      }
+                      channels={channels}
+                      storedHost={storedHost}
+                      errors={errorsOf(errors, place)}
+                      context={context}
+                      variables={variables}
+                      resultFields={fields}
+                      imagesReachable={deliverySetup.imagesReachable}
+                    />
+                  )}
+                </Accordion.Panel>
+              </Accordion.Item>
+            );
+          })}
+        </Accordion>
+      )}
+      <Group gap="sm">
+        <Button
+          variant="default"
+          leftSection={<IconPlus size={16} aria-hidden />}
+          disabled={drafts.length >= maxNotifications}
+          onClick={() => set([...drafts, { channelId: channels[0]?.id, when: "ALWAYS" }], String(drafts.length))}
+        >
+          {t("addNotification")}
+        </Button>
+        <Text size="sm" c={errors.notifications ? "red" : "dimmed"}>
+          {errors.notifications ?? (drafts.length === 0 && t("nobodyTold"))}{" "}
+          {channels.length === 0 &&
+            (admin ? (
+              <TextLink to="/settings/channels" target="_blank" underline="always">
+                {t("registerChannel")}
+              </TextLink>
+            ) : (
+              t("askForChannel")
+            ))}
+        </Text>
+      </Group>
+    </>
+  );
+}
