@@ -19,6 +19,10 @@ func (r *dashboardResolver) Owner(ctx context.Context, obj *ent.Dashboard) (*ent
 	panic(fmt.Errorf("not implemented: Owner - owner"))
 }
 
+func (r *dashboardResolver) CanEdit(ctx context.Context, obj *ent.Dashboard) (bool, error) {
+	panic(fmt.Errorf("not implemented: CanEdit - canEdit"))
+}
+
 func (r *dashboardResolver) Panels(ctx context.Context, obj *ent.Dashboard) ([]*api.DashboardPanel, error) {
 	panic(fmt.Errorf("not implemented: Panels - panels"))
 }

@@ -17,6 +17,10 @@ func (r *flowResolver) Owner(ctx context.Context, obj *ent.Flow) (*ent.User, err
 	panic(fmt.Errorf("not implemented: Owner - owner"))
 }
 
+func (r *flowResolver) CanEdit(ctx context.Context, obj *ent.Flow) (bool, error) {
+	panic(fmt.Errorf("not implemented: CanEdit - canEdit"))
+}
+
 func (r *flowResolver) Steps(ctx context.Context, obj *ent.Flow) ([]*api.FlowStep, error) {
 	panic(fmt.Errorf("not implemented: Steps - steps"))
 }
