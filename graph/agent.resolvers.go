@@ -21,6 +21,10 @@ func (r *agentResolver) Model(ctx context.Context, obj *ent.Agent) (*ent.Model, 
 	panic(fmt.Errorf("not implemented: Model - model"))
 }
 
+func (r *agentResolver) Efforts(ctx context.Context, obj *ent.Agent) ([]api.Effort, error) {
+	panic(fmt.Errorf("not implemented: Efforts - efforts"))
+}
+
 func (r *agentResolver) Owner(ctx context.Context, obj *ent.Agent) (*ent.User, error) {
 	panic(fmt.Errorf("not implemented: Owner - owner"))
 }

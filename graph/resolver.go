@@ -1,4 +1,29 @@
+// Package graph serves the GraphQL API. A resolver converts, calls one service method and returns.
 package graph
 
-// Resolver holds the services.
-type Resolver struct{}
+import (
+	"belfry/internal/config"
+	"belfry/internal/db"
+	"belfry/internal/run"
+	"belfry/internal/schedule"
+)
+
+// Resolver holds the services, grouped by subject.
+type Resolver struct {
+	Config    *config.Config
+	DB        *db.DB
+	Schedules *schedule.Service
+	Runs      *run.Service
+	// Leading reports whether this instance is the leader.
+	Leading func() bool
+
+	PeopleServices
+	DeliveryServices
+	AgentServices
+	SourceServices
+	DeviceServices
+	FlowServices
+	AutomationServices
+
+	shared sharedLoads
+}

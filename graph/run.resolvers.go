@@ -9,69 +9,76 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
+	"belfry/internal/load"
+	"belfry/internal/run"
 	"context"
-	"fmt"
 	"time"
 )
 
 func (r *attachmentResolver) URL(ctx context.Context, obj *ent.Attachment) (string, error) {
-	panic(fmt.Errorf("not implemented: URL - url"))
+	return "/files/" + obj.ID, nil
 }
 
 func (r *mutationResolver) RunNow(ctx context.Context, scheduleID string) (*ent.Run, error) {
-	panic(fmt.Errorf("not implemented: RunNow - runNow"))
+	return r.Runs.Now(ctx, scheduleID)
 }
 
 func (r *mutationResolver) CancelRun(ctx context.Context, id string) (*ent.Run, error) {
-	panic(fmt.Errorf("not implemented: CancelRun - cancelRun"))
+	return r.Runs.Cancel(ctx, id)
 }
 
 func (r *mutationResolver) RestartRun(ctx context.Context, id string) (*ent.Run, error) {
-	panic(fmt.Errorf("not implemented: RestartRun - restartRun"))
+	return r.Runs.Restart(ctx, id)
 }
 
 func (r *mutationResolver) Backfill(ctx context.Context, scheduleID string, from time.Time, to time.Time, confirmCount int) (int, error) {
-	panic(fmt.Errorf("not implemented: Backfill - backfill"))
+	return r.Schedules.Backfill(ctx, scheduleID, from, to, confirmCount)
 }
 
 func (r *queryResolver) Run(ctx context.Context, id string) (*ent.Run, error) {
-	panic(fmt.Errorf("not implemented: Run - run"))
+	return orNil(r.DB.Read.Run.Get(ctx, id))
 }
 
 func (r *queryResolver) Runs(ctx context.Context, first *int, after *string, filter *api.RunFilter) (*api.RunPage, error) {
-	panic(fmt.Errorf("not implemented: Runs - runs"))
+	return r.Resolver.Runs.Page(ctx, first, after, filter, runDetail(ctx))
 }
 
 func (r *queryResolver) BackfillCount(ctx context.Context, scheduleID string, from time.Time, to time.Time) (int, error) {
-	panic(fmt.Errorf("not implemented: BackfillCount - backfillCount"))
+	return r.Resolver.Schedules.BackfillCount(ctx, scheduleID, from, to)
 }
 
 func (r *runResolver) Schedule(ctx context.Context, obj *ent.Run) (*ent.Schedule, error) {
-	panic(fmt.Errorf("not implemented: Schedule - schedule"))
+	if obj.Edges.Schedule != nil {
+		return obj.Edges.Schedule, nil
+	}
+	return r.loadSchedule(ctx, obj.ScheduleID)
 }
 
 func (r *runResolver) FailedAttempts(ctx context.Context, obj *ent.Run) ([]*api.FailedAttempt, error) {
-	panic(fmt.Errorf("not implemented: FailedAttempts - failedAttempts"))
+	return run.FailedAttempts(obj)
 }
 
 func (r *runResolver) Reason(ctx context.Context, obj *ent.Run) (*api.RunReason, error) {
-	panic(fmt.Errorf("not implemented: Reason - reason"))
+	if obj.ReasonCode == "" {
+		return nil, nil
+	}
+	return &api.RunReason{Code: obj.ReasonCode, Message: obj.ReasonMessage}, nil
 }
 
 func (r *runResolver) Usage(ctx context.Context, obj *ent.Run) (*api.Usage, error) {
-	panic(fmt.Errorf("not implemented: Usage - usage"))
+	return api.NilIfZero(api.Usage{InputTokens: obj.InputTokens, OutputTokens: obj.OutputTokens, Cost: obj.Cost}), nil
 }
 
 func (r *runResolver) Steps(ctx context.Context, obj *ent.Run) ([]*ent.Step, error) {
-	panic(fmt.Errorf("not implemented: Steps - steps"))
+	return load.Many(ctx, "run steps", obj.ID, func(s *ent.Step) string { return s.RunID }, r.Runs.Steps)
 }
 
 func (r *runResolver) Attachments(ctx context.Context, obj *ent.Run) ([]*ent.Attachment, error) {
-	panic(fmt.Errorf("not implemented: Attachments - attachments"))
+	return load.Many(ctx, "run attachments", obj.ID, func(a *ent.Attachment) string { return a.RunID }, r.Runs.Attachments)
 }
 
 func (r *subscriptionResolver) RunChanged(ctx context.Context, scheduleID *string) (<-chan *ent.Run, error) {
-	panic(fmt.Errorf("not implemented: RunChanged - runChanged"))
+	return r.followRuns(ctx, api.Or(scheduleID, ""))
 }
 
 func (r *Resolver) Attachment() exec.AttachmentResolver { return &attachmentResolver{r} }

@@ -9,113 +9,120 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
+	"belfry/internal/load"
+	"belfry/internal/run"
+	"belfry/internal/schedule"
 	"context"
-	"fmt"
 	"time"
 )
 
 func (r *mutationResolver) CreateSchedule(ctx context.Context, input api.CreateScheduleInput) (*ent.Schedule, error) {
-	panic(fmt.Errorf("not implemented: CreateSchedule - createSchedule"))
+	return r.Schedules.Create(ctx, &input)
 }
 
 func (r *mutationResolver) CreateSchedules(ctx context.Context, inputs []*api.CreateScheduleInput) ([]*ent.Schedule, error) {
-	panic(fmt.Errorf("not implemented: CreateSchedules - createSchedules"))
+	return r.Schedules.CreateMany(ctx, inputs)
 }
 
 func (r *mutationResolver) UpdateSchedule(ctx context.Context, id string, input api.UpdateScheduleInput) (*ent.Schedule, error) {
-	panic(fmt.Errorf("not implemented: UpdateSchedule - updateSchedule"))
+	return r.Schedules.Update(ctx, id, &input)
 }
 
 func (r *mutationResolver) PauseSchedule(ctx context.Context, id string) (*ent.Schedule, error) {
-	panic(fmt.Errorf("not implemented: PauseSchedule - pauseSchedule"))
+	return r.Schedules.Pause(ctx, id)
 }
 
 func (r *mutationResolver) ResumeSchedule(ctx context.Context, id string) (*ent.Schedule, error) {
-	panic(fmt.Errorf("not implemented: ResumeSchedule - resumeSchedule"))
+	return r.Schedules.Resume(ctx, id)
 }
 
 func (r *mutationResolver) DeleteSchedule(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteSchedule - deleteSchedule"))
+	return id, r.Schedules.Delete(ctx, id)
 }
 
 func (r *mutationResolver) DuplicateSchedule(ctx context.Context, id string, name *string) (*ent.Schedule, error) {
-	panic(fmt.Errorf("not implemented: DuplicateSchedule - duplicateSchedule"))
+	return r.Schedules.Duplicate(ctx, id, name)
 }
 
 func (r *queryResolver) Schedule(ctx context.Context, id string) (*ent.Schedule, error) {
-	panic(fmt.Errorf("not implemented: Schedule - schedule"))
+	return orNil(r.DB.Read.Schedule.Get(ctx, id))
 }
 
 func (r *queryResolver) Schedules(ctx context.Context, first *int, after *string, filter *api.ScheduleFilter, order *api.ScheduleOrder) (*api.SchedulePage, error) {
-	panic(fmt.Errorf("not implemented: Schedules - schedules"))
+	return r.Resolver.Schedules.Page(ctx, first, after, filter, order)
 }
 
 func (r *queryResolver) ScheduleTags(ctx context.Context) ([]string, error) {
-	panic(fmt.Errorf("not implemented: ScheduleTags - scheduleTags"))
+	return r.Resolver.Schedules.Tags(ctx)
 }
 
 func (r *scheduleResolver) Owner(ctx context.Context, obj *ent.Schedule) (*ent.User, error) {
-	panic(fmt.Errorf("not implemented: Owner - owner"))
+	return r.loadOwner(ctx, obj.OwnerID)
 }
 
 func (r *scheduleResolver) Problems(ctx context.Context, obj *ent.Schedule) ([]*api.ScheduleProblem, error) {
-	panic(fmt.Errorf("not implemented: Problems - problems"))
+	instances, err := r.loadInstances(ctx)
+	return schedule.Problems(obj, instances, time.Now()), err
 }
 
 func (r *scheduleResolver) RunNowBlocked(ctx context.Context, obj *ent.Schedule) (*api.RunReason, error) {
-	panic(fmt.Errorf("not implemented: RunNowBlocked - runNowBlocked"))
+	return run.Blocked(obj), nil
 }
 
 func (r *scheduleResolver) CanEdit(ctx context.Context, obj *ent.Schedule) (bool, error) {
-	panic(fmt.Errorf("not implemented: CanEdit - canEdit"))
+	return load.One(ctx, "editable schedules", obj.ID, r.Schedules.Editable)
 }
 
 func (r *scheduleResolver) Trigger(ctx context.Context, obj *ent.Schedule) (*api.Trigger, error) {
-	panic(fmt.Errorf("not implemented: Trigger - trigger"))
+	return schedule.TriggerOf(obj), nil
 }
 
 func (r *scheduleResolver) Summary(ctx context.Context, obj *ent.Schedule, language *string) (string, error) {
-	panic(fmt.Errorf("not implemented: Summary - summary"))
+	return r.Schedules.Summary(obj, api.Or(language, "en")), nil
 }
 
 func (r *scheduleResolver) TimeZone(ctx context.Context, obj *ent.Schedule) (string, error) {
-	panic(fmt.Errorf("not implemented: TimeZone - timeZone"))
+	return schedule.ZoneName(schedule.SpecOf(obj)), nil
 }
 
 func (r *scheduleResolver) Calendar(ctx context.Context, obj *ent.Schedule) (*api.Calendar, error) {
-	panic(fmt.Errorf("not implemented: Calendar - calendar"))
+	return schedule.CalendarOf(obj), nil
 }
 
 func (r *scheduleResolver) SlowedTo(ctx context.Context, obj *ent.Schedule) (*time.Duration, error) {
-	panic(fmt.Errorf("not implemented: SlowedTo - slowedTo"))
+	return r.Schedules.SlowedTo(obj), nil
 }
 
 func (r *scheduleResolver) Target(ctx context.Context, obj *ent.Schedule) (*api.ScheduleTarget, error) {
-	panic(fmt.Errorf("not implemented: Target - target"))
+	return r.loadTarget(ctx, obj)
 }
 
 func (r *scheduleResolver) Policy(ctx context.Context, obj *ent.Schedule) (*api.Policy, error) {
-	panic(fmt.Errorf("not implemented: Policy - policy"))
+	return schedule.PolicyOf(obj), nil
 }
 
 func (r *scheduleResolver) NextRunAt(ctx context.Context, obj *ent.Schedule) (*time.Time, error) {
-	panic(fmt.Errorf("not implemented: NextRunAt - nextRunAt"))
+	return r.Schedules.NextRunAt(obj, time.Now()), nil
 }
 
 func (r *scheduleResolver) LastRun(ctx context.Context, obj *ent.Schedule) (*ent.Run, error) {
-	panic(fmt.Errorf("not implemented: LastRun - lastRun"))
+	runs, err := r.loadRecentRuns(ctx, obj.ID, 1, true)
+	if len(runs) == 0 {
+		return nil, err
+	}
+	return runs[0], err
 }
 
 func (r *scheduleResolver) RecentRuns(ctx context.Context, obj *ent.Schedule, first *int) ([]*ent.Run, error) {
-	panic(fmt.Errorf("not implemented: RecentRuns - recentRuns"))
+	return r.loadRecentRuns(ctx, obj.ID, api.Or(first, 10), false)
 }
 
 func (r *scheduleResolver) CopiedFrom(ctx context.Context, obj *ent.Schedule) (*api.ScheduleOrigin, error) {
-	panic(fmt.Errorf("not implemented: CopiedFrom - copiedFrom"))
+	return api.NilIfZero(api.ScheduleOrigin{ScheduleID: obj.CopiedFromID, OwnerName: obj.CopiedFromOwner}), nil
 }
 
 func (r *subscriptionResolver) ScheduleChanged(ctx context.Context) (<-chan *api.ScheduleChange, error) {
-	panic(fmt.Errorf("not implemented: ScheduleChanged - scheduleChanged"))
+	return r.followSchedules(ctx), nil
 }
 
 func (r *Resolver) Schedule() exec.ScheduleResolver { return &scheduleResolver{r} }

@@ -7,15 +7,19 @@ package graph
 
 import (
 	"belfry/internal/api"
+	"belfry/internal/schedule"
+	"belfry/internal/trigger"
 	"context"
-	"fmt"
 	"time"
 )
 
 func (r *queryResolver) PreviewTrigger(ctx context.Context, trigger api.TriggerInput, after *time.Time, count *int, timeZone *string, calendar *api.CalendarInput, startAt *time.Time, endAt *time.Time, scheduleID *string, language *string) (*api.TriggerPreview, error) {
-	panic(fmt.Errorf("not implemented: PreviewTrigger - previewTrigger"))
+	return r.Resolver.Schedules.Preview(schedule.Preview{
+		Trigger: trigger, After: after, Count: count, TimeZone: timeZone, Calendar: calendar,
+		StartAt: startAt, EndAt: endAt, ScheduleID: scheduleID, Language: language,
+	})
 }
 
 func (r *queryResolver) HolidayCountries(ctx context.Context) ([]string, error) {
-	panic(fmt.Errorf("not implemented: HolidayCountries - holidayCountries"))
+	return trigger.Countries(), nil
 }

@@ -1130,11 +1130,19 @@ var (
 				Columns: []*schema.Column{RunsColumns[36], RunsColumns[2], RunsColumns[3]},
 			},
 			{
-				Name:    "run_live",
+				Name:    "run_unstarted",
 				Unique:  false,
-				Columns: []*schema.Column{RunsColumns[36], RunsColumns[2]},
+				Columns: []*schema.Column{RunsColumns[36], RunsColumns[2], RunsColumns[0]},
 				Annotation: &entsql.IndexAnnotation{
-					Where: "finished_at IS NULL",
+					Where: "finished_at IS NULL AND attempts = 0",
+				},
+			},
+			{
+				Name:    "run_going",
+				Unique:  false,
+				Columns: []*schema.Column{RunsColumns[36]},
+				Annotation: &entsql.IndexAnnotation{
+					Where: "finished_at IS NULL AND attempts > 0",
 				},
 			},
 			{

@@ -66,7 +66,8 @@ func (Run) Edges() []ent.Edge { return []ent.Edge{parent("schedule", Schedule.Ty
 func (Run) Indexes() []ent.Index {
 	return []ent.Index{
 		index.Fields("schedule_id", "scheduled_at", "slot").Unique().StorageKey("run_tick"),
-		index.Fields("schedule_id", "scheduled_at").StorageKey("run_live").Annotations(entsql.IndexWhere("finished_at IS NULL")),
+		index.Fields("schedule_id", "scheduled_at", "id").StorageKey("run_unstarted").Annotations(entsql.IndexWhere("finished_at IS NULL AND attempts = 0")),
+		index.Fields("schedule_id").StorageKey("run_going").Annotations(entsql.IndexWhere("finished_at IS NULL AND attempts > 0")),
 		index.Fields("scheduled_at", "id"),
 		index.Fields("status", "scheduled_at"),
 		index.Fields("finished_at", "schedule_id").StorageKey("run_failed").Annotations(entsql.IndexWhere("status = 'FAILED'")),

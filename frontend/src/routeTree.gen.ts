@@ -10,8 +10,6 @@
 
 import { Route as rootRouteImport } from "./routes/__root";
 import { Route as AppRouteImport } from "./routes/_app";
-import { Route as PasswordRouteImport } from "./routes/password";
-import { Route as SetupRouteImport } from "./routes/setup";
 import { Route as AppIndexRouteImport } from "./routes/_app/index";
 import { Route as AppSplatRouteImport } from "./routes/_app/$";
 import { Route as AppInboxRouteImport } from "./routes/_app/inbox";
@@ -27,28 +25,11 @@ import { Route as AppSchedulerIndexRouteImport } from "./routes/_app/scheduler/i
 import { Route as AppSchedulerNewRouteImport } from "./routes/_app/scheduler/new";
 import { Route as AppSettingsIndexRouteImport } from "./routes/_app/settings/index";
 import { Route as AppSettingsAlertsRouteImport } from "./routes/_app/settings/alerts";
-import { Route as AppSettingsAuditRouteImport } from "./routes/_app/settings/audit";
 import { Route as AppSettingsChannelsRouteImport } from "./routes/_app/settings/channels";
-import { Route as AppSettingsGroupsRouteImport } from "./routes/_app/settings/groups";
-import { Route as AppSettingsPermissionsRouteImport } from "./routes/_app/settings/permissions";
-import { Route as AppSettingsProfileRouteImport } from "./routes/_app/settings/profile";
-import { Route as AppSettingsTokensRouteImport } from "./routes/_app/settings/tokens";
-import { Route as AppSettingsUnitsRouteImport } from "./routes/_app/settings/units";
-import { Route as AppSettingsUsersRouteImport } from "./routes/_app/settings/users";
 import { Route as AppSchedulerScheduleIdEditRouteImport } from "./routes/_app/scheduler/$scheduleId.edit";
 
 const AppRoute = AppRouteImport.update({
   id: "/_app",
-  getParentRoute: () => rootRouteImport,
-} as any);
-const PasswordRoute = PasswordRouteImport.update({
-  id: "/password",
-  path: "/password",
-  getParentRoute: () => rootRouteImport,
-} as any);
-const SetupRoute = SetupRouteImport.update({
-  id: "/setup",
-  path: "/setup",
   getParentRoute: () => rootRouteImport,
 } as any);
 const AppIndexRoute = AppIndexRouteImport.update({
@@ -127,44 +108,9 @@ const AppSettingsAlertsRoute = AppSettingsAlertsRouteImport.update({
   path: "/alerts",
   getParentRoute: () => AppSettingsRouteRoute,
 } as any);
-const AppSettingsAuditRoute = AppSettingsAuditRouteImport.update({
-  id: "/audit",
-  path: "/audit",
-  getParentRoute: () => AppSettingsRouteRoute,
-} as any);
 const AppSettingsChannelsRoute = AppSettingsChannelsRouteImport.update({
   id: "/channels",
   path: "/channels",
-  getParentRoute: () => AppSettingsRouteRoute,
-} as any);
-const AppSettingsGroupsRoute = AppSettingsGroupsRouteImport.update({
-  id: "/groups",
-  path: "/groups",
-  getParentRoute: () => AppSettingsRouteRoute,
-} as any);
-const AppSettingsPermissionsRoute = AppSettingsPermissionsRouteImport.update({
-  id: "/permissions",
-  path: "/permissions",
-  getParentRoute: () => AppSettingsRouteRoute,
-} as any);
-const AppSettingsProfileRoute = AppSettingsProfileRouteImport.update({
-  id: "/profile",
-  path: "/profile",
-  getParentRoute: () => AppSettingsRouteRoute,
-} as any);
-const AppSettingsTokensRoute = AppSettingsTokensRouteImport.update({
-  id: "/tokens",
-  path: "/tokens",
-  getParentRoute: () => AppSettingsRouteRoute,
-} as any);
-const AppSettingsUnitsRoute = AppSettingsUnitsRouteImport.update({
-  id: "/units",
-  path: "/units",
-  getParentRoute: () => AppSettingsRouteRoute,
-} as any);
-const AppSettingsUsersRoute = AppSettingsUsersRouteImport.update({
-  id: "/users",
-  path: "/users",
   getParentRoute: () => AppSettingsRouteRoute,
 } as any);
 const AppSchedulerScheduleIdEditRoute =
@@ -176,8 +122,6 @@ const AppSchedulerScheduleIdEditRoute =
 
 export interface FileRoutesByFullPath {
   "/": typeof AppIndexRoute;
-  "/password": typeof PasswordRoute;
-  "/setup": typeof SetupRoute;
   "/settings": typeof AppSettingsRouteRouteWithChildren;
   "/$": typeof AppSplatRoute;
   "/inbox": typeof AppInboxRoute;
@@ -188,14 +132,7 @@ export interface FileRoutesByFullPath {
   "/runs/$runId": typeof AppRunsRunIdRoute;
   "/scheduler/new": typeof AppSchedulerNewRoute;
   "/settings/alerts": typeof AppSettingsAlertsRoute;
-  "/settings/audit": typeof AppSettingsAuditRoute;
   "/settings/channels": typeof AppSettingsChannelsRoute;
-  "/settings/groups": typeof AppSettingsGroupsRoute;
-  "/settings/permissions": typeof AppSettingsPermissionsRoute;
-  "/settings/profile": typeof AppSettingsProfileRoute;
-  "/settings/tokens": typeof AppSettingsTokensRoute;
-  "/settings/units": typeof AppSettingsUnitsRoute;
-  "/settings/users": typeof AppSettingsUsersRoute;
   "/dashboards/": typeof AppDashboardsIndexRoute;
   "/flows/": typeof AppFlowsIndexRoute;
   "/scheduler/": typeof AppSchedulerIndexRoute;
@@ -203,8 +140,6 @@ export interface FileRoutesByFullPath {
   "/scheduler/$scheduleId/edit": typeof AppSchedulerScheduleIdEditRoute;
 }
 export interface FileRoutesByTo {
-  "/password": typeof PasswordRoute;
-  "/setup": typeof SetupRoute;
   "/$": typeof AppSplatRoute;
   "/inbox": typeof AppInboxRoute;
   "/": typeof AppIndexRoute;
@@ -215,14 +150,7 @@ export interface FileRoutesByTo {
   "/runs/$runId": typeof AppRunsRunIdRoute;
   "/scheduler/new": typeof AppSchedulerNewRoute;
   "/settings/alerts": typeof AppSettingsAlertsRoute;
-  "/settings/audit": typeof AppSettingsAuditRoute;
   "/settings/channels": typeof AppSettingsChannelsRoute;
-  "/settings/groups": typeof AppSettingsGroupsRoute;
-  "/settings/permissions": typeof AppSettingsPermissionsRoute;
-  "/settings/profile": typeof AppSettingsProfileRoute;
-  "/settings/tokens": typeof AppSettingsTokensRoute;
-  "/settings/units": typeof AppSettingsUnitsRoute;
-  "/settings/users": typeof AppSettingsUsersRoute;
   "/dashboards": typeof AppDashboardsIndexRoute;
   "/flows": typeof AppFlowsIndexRoute;
   "/scheduler": typeof AppSchedulerIndexRoute;
@@ -232,8 +160,6 @@ export interface FileRoutesByTo {
 export interface FileRoutesById {
   __root__: typeof rootRouteImport;
   "/_app": typeof AppRouteWithChildren;
-  "/password": typeof PasswordRoute;
-  "/setup": typeof SetupRoute;
   "/_app/settings": typeof AppSettingsRouteRouteWithChildren;
   "/_app/$": typeof AppSplatRoute;
   "/_app/inbox": typeof AppInboxRoute;
@@ -245,14 +171,7 @@ export interface FileRoutesById {
   "/_app/runs/$runId": typeof AppRunsRunIdRoute;
   "/_app/scheduler/new": typeof AppSchedulerNewRoute;
   "/_app/settings/alerts": typeof AppSettingsAlertsRoute;
-  "/_app/settings/audit": typeof AppSettingsAuditRoute;
   "/_app/settings/channels": typeof AppSettingsChannelsRoute;
-  "/_app/settings/groups": typeof AppSettingsGroupsRoute;
-  "/_app/settings/permissions": typeof AppSettingsPermissionsRoute;
-  "/_app/settings/profile": typeof AppSettingsProfileRoute;
-  "/_app/settings/tokens": typeof AppSettingsTokensRoute;
-  "/_app/settings/units": typeof AppSettingsUnitsRoute;
-  "/_app/settings/users": typeof AppSettingsUsersRoute;
   "/_app/dashboards/": typeof AppDashboardsIndexRoute;
   "/_app/flows/": typeof AppFlowsIndexRoute;
   "/_app/scheduler/": typeof AppSchedulerIndexRoute;
@@ -263,8 +182,6 @@ export interface FileRouteTypes {
   fileRoutesByFullPath: FileRoutesByFullPath;
   fullPaths:
     | "/"
-    | "/password"
-    | "/setup"
     | "/settings"
     | "/$"
     | "/inbox"
@@ -275,14 +192,7 @@ export interface FileRouteTypes {
     | "/runs/$runId"
     | "/scheduler/new"
     | "/settings/alerts"
-    | "/settings/audit"
     | "/settings/channels"
-    | "/settings/groups"
-    | "/settings/permissions"
-    | "/settings/profile"
-    | "/settings/tokens"
-    | "/settings/units"
-    | "/settings/users"
     | "/dashboards/"
     | "/flows/"
     | "/scheduler/"
@@ -290,8 +200,6 @@ export interface FileRouteTypes {
     | "/scheduler/$scheduleId/edit";
   fileRoutesByTo: FileRoutesByTo;
   to:
-    | "/password"
-    | "/setup"
     | "/$"
     | "/inbox"
     | "/"
@@ -302,14 +210,7 @@ export interface FileRouteTypes {
     | "/runs/$runId"
     | "/scheduler/new"
     | "/settings/alerts"
-    | "/settings/audit"
     | "/settings/channels"
-    | "/settings/groups"
-    | "/settings/permissions"
-    | "/settings/profile"
-    | "/settings/tokens"
-    | "/settings/units"
-    | "/settings/users"
     | "/dashboards"
     | "/flows"
     | "/scheduler"
@@ -318,8 +219,6 @@ export interface FileRouteTypes {
   id:
     | "__root__"
     | "/_app"
-    | "/password"
-    | "/setup"
     | "/_app/settings"
     | "/_app/$"
     | "/_app/inbox"
@@ -331,14 +230,7 @@ export interface FileRouteTypes {
     | "/_app/runs/$runId"
     | "/_app/scheduler/new"
     | "/_app/settings/alerts"
-    | "/_app/settings/audit"
     | "/_app/settings/channels"
-    | "/_app/settings/groups"
-    | "/_app/settings/permissions"
-    | "/_app/settings/profile"
-    | "/_app/settings/tokens"
-    | "/_app/settings/units"
-    | "/_app/settings/users"
     | "/_app/dashboards/"
     | "/_app/flows/"
     | "/_app/scheduler/"
@@ -348,8 +240,6 @@ export interface FileRouteTypes {
 }
 export interface RootRouteChildren {
   AppRoute: typeof AppRouteWithChildren;
-  PasswordRoute: typeof PasswordRoute;
-  SetupRoute: typeof SetupRoute;
 }
 
 declare module "@tanstack/react-router" {
@@ -359,20 +249,6 @@ declare module "@tanstack/react-router" {
       path: "";
       fullPath: "/";
       preLoaderRoute: typeof AppRouteImport;
-      parentRoute: typeof rootRouteImport;
-    };
-    "/password": {
-      id: "/password";
-      path: "/password";
-      fullPath: "/password";
-      preLoaderRoute: typeof PasswordRouteImport;
-      parentRoute: typeof rootRouteImport;
-    };
-    "/setup": {
-      id: "/setup";
-      path: "/setup";
-      fullPath: "/setup";
-      preLoaderRoute: typeof SetupRouteImport;
       parentRoute: typeof rootRouteImport;
     };
     "/_app/": {
@@ -480,60 +356,11 @@ declare module "@tanstack/react-router" {
       preLoaderRoute: typeof AppSettingsAlertsRouteImport;
       parentRoute: typeof AppSettingsRouteRoute;
     };
-    "/_app/settings/audit": {
-      id: "/_app/settings/audit";
-      path: "/audit";
-      fullPath: "/settings/audit";
-      preLoaderRoute: typeof AppSettingsAuditRouteImport;
-      parentRoute: typeof AppSettingsRouteRoute;
-    };
     "/_app/settings/channels": {
       id: "/_app/settings/channels";
       path: "/channels";
       fullPath: "/settings/channels";
       preLoaderRoute: typeof AppSettingsChannelsRouteImport;
-      parentRoute: typeof AppSettingsRouteRoute;
-    };
-    "/_app/settings/groups": {
-      id: "/_app/settings/groups";
-      path: "/groups";
-      fullPath: "/settings/groups";
-      preLoaderRoute: typeof AppSettingsGroupsRouteImport;
-      parentRoute: typeof AppSettingsRouteRoute;
-    };
-    "/_app/settings/permissions": {
-      id: "/_app/settings/permissions";
-      path: "/permissions";
-      fullPath: "/settings/permissions";
-      preLoaderRoute: typeof AppSettingsPermissionsRouteImport;
-      parentRoute: typeof AppSettingsRouteRoute;
-    };
-    "/_app/settings/profile": {
-      id: "/_app/settings/profile";
-      path: "/profile";
-      fullPath: "/settings/profile";
-      preLoaderRoute: typeof AppSettingsProfileRouteImport;
-      parentRoute: typeof AppSettingsRouteRoute;
-    };
-    "/_app/settings/tokens": {
-      id: "/_app/settings/tokens";
-      path: "/tokens";
-      fullPath: "/settings/tokens";
-      preLoaderRoute: typeof AppSettingsTokensRouteImport;
-      parentRoute: typeof AppSettingsRouteRoute;
-    };
-    "/_app/settings/units": {
-      id: "/_app/settings/units";
-      path: "/units";
-      fullPath: "/settings/units";
-      preLoaderRoute: typeof AppSettingsUnitsRouteImport;
-      parentRoute: typeof AppSettingsRouteRoute;
-    };
-    "/_app/settings/users": {
-      id: "/_app/settings/users";
-      path: "/users";
-      fullPath: "/settings/users";
-      preLoaderRoute: typeof AppSettingsUsersRouteImport;
       parentRoute: typeof AppSettingsRouteRoute;
     };
     "/_app/scheduler/$scheduleId/edit": {
@@ -548,27 +375,13 @@ declare module "@tanstack/react-router" {
 
 interface AppSettingsRouteRouteChildren {
   AppSettingsAlertsRoute: typeof AppSettingsAlertsRoute;
-  AppSettingsAuditRoute: typeof AppSettingsAuditRoute;
   AppSettingsChannelsRoute: typeof AppSettingsChannelsRoute;
-  AppSettingsGroupsRoute: typeof AppSettingsGroupsRoute;
-  AppSettingsPermissionsRoute: typeof AppSettingsPermissionsRoute;
-  AppSettingsProfileRoute: typeof AppSettingsProfileRoute;
-  AppSettingsTokensRoute: typeof AppSettingsTokensRoute;
-  AppSettingsUnitsRoute: typeof AppSettingsUnitsRoute;
-  AppSettingsUsersRoute: typeof AppSettingsUsersRoute;
   AppSettingsIndexRoute: typeof AppSettingsIndexRoute;
 }
 
 const AppSettingsRouteRouteChildren: AppSettingsRouteRouteChildren = {
   AppSettingsAlertsRoute: AppSettingsAlertsRoute,
-  AppSettingsAuditRoute: AppSettingsAuditRoute,
   AppSettingsChannelsRoute: AppSettingsChannelsRoute,
-  AppSettingsGroupsRoute: AppSettingsGroupsRoute,
-  AppSettingsPermissionsRoute: AppSettingsPermissionsRoute,
-  AppSettingsProfileRoute: AppSettingsProfileRoute,
-  AppSettingsTokensRoute: AppSettingsTokensRoute,
-  AppSettingsUnitsRoute: AppSettingsUnitsRoute,
-  AppSettingsUsersRoute: AppSettingsUsersRoute,
   AppSettingsIndexRoute: AppSettingsIndexRoute,
 };
 
@@ -613,8 +426,6 @@ const AppRouteWithChildren = AppRoute._addFileChildren(AppRouteChildren);
 
 const rootRouteChildren: RootRouteChildren = {
   AppRoute: AppRouteWithChildren,
-  PasswordRoute: PasswordRoute,
-  SetupRoute: SetupRoute,
 };
 export const routeTree = rootRouteImport
   ._addFileChildren(rootRouteChildren)

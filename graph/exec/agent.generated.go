@@ -23,6 +23,7 @@ type AgentResolver interface {
 	Effort(ctx context.Context, obj *ent.Agent) (api.Effort, error)
 
 	Model(ctx context.Context, obj *ent.Agent) (*ent.Model, error)
+	Efforts(ctx context.Context, obj *ent.Agent) ([]api.Effort, error)
 	Owner(ctx context.Context, obj *ent.Agent) (*ent.User, error)
 	CanEdit(ctx context.Context, obj *ent.Agent) (bool, error)
 }
@@ -433,6 +434,29 @@ func (ec *executionContext) fieldContext_Agent_model(_ context.Context, field gr
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Agent_efforts(ctx context.Context, field graphql.CollectedField, obj *ent.Agent) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Agent_efforts(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Agent().Efforts(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []api.Effort) graphql.Marshaler {
+			return ec.marshalNEffort2ᚕbelfryᚋinternalᚋapiᚐEffortᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Agent_efforts(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Agent", field, true, true, "Effort")
 }
 
 func (ec *executionContext) _Agent_owner(ctx context.Context, field graphql.CollectedField, obj *ent.Agent) (ret graphql.Marshaler) {
@@ -947,6 +971,12 @@ func (ec *executionContext) _Agent(ctx context.Context, sel ast.SelectionSet, ob
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Agent_model(ctx, field, obj)
+				})
+		case "efforts":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Agent_efforts(ctx, field, obj)
 				})
 		case "owner":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,

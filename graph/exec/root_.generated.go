@@ -318,6 +318,8 @@ type Agent {
   scheduleCreate: Boolean!
   "Its model; null when that is gone or the viewer may not read it."
   model: Model
+  "The levels of effort that its model offers, least first."
+  efforts: [Effort!]!
   "Who made it."
   owner: User! @goField(forceResolver: true)
   "Whether the viewer may edit and delete it."
@@ -1143,7 +1145,7 @@ input TelegramInput {
 }
 
 extend type Mutation {
-  "Asks a follow-up question. It starts a run of the schedule that last wrote there, which is not counted or delivered."
+  "Asks a follow-up question. It starts a run of the conversation's schedule, which is not counted or delivered. For the schedule's owner and admins."
   replyToConversation("The conversation." id: ID!, "The question. It is no template." text: String!): Run!
 }
 
@@ -5134,6 +5136,8 @@ func (ec *executionContext) childFields_Agent(ctx context.Context, field graphql
 		return ec.fieldContext_Agent_scheduleCreate(ctx, field)
 	case "model":
 		return ec.fieldContext_Agent_model(ctx, field)
+	case "efforts":
+		return ec.fieldContext_Agent_efforts(ctx, field)
 	case "owner":
 		return ec.fieldContext_Agent_owner(ctx, field)
 	case "canEdit":

@@ -41,7 +41,9 @@ func issue(ctx context.Context, create *ent.TokenCreate, prefix string) (row *en
 	return row, secret, err
 }
 
-func unexpired() predicate.Token { return token.Or(token.ExpiresAtIsNil(), token.ExpiresAtGT(time.Now())) }
+func unexpired() predicate.Token {
+	return token.Or(token.ExpiresAtIsNil(), token.ExpiresAtGT(time.Now()))
+}
 
 // revoke deletes those of a user's tokens that match, and has their open connections closed.
 func revoke(ctx context.Context, tx *db.Tx, userID string, which ...predicate.Token) error {

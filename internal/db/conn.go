@@ -93,6 +93,15 @@ func (c Conn) In(column, param string) string {
 	return column + " IN (SELECT value FROM json_each(" + param + "))"
 }
 
+// Using follows a table's name and makes SQLite take an index. Without statistics it cannot tell
+// that a partial index is the small one; PostgreSQL can.
+func (c Conn) Using(index string) string {
+	if c.Postgres() {
+		return ""
+	}
+	return " INDEXED BY " + index
+}
+
 // List is the parameter for In.
 func (c Conn) List(values []string) any {
 	if c.Postgres() {
@@ -189,4 +198,13 @@ func (e utcExecutor) ExecContext(ctx context.Context, query string, args ...any)
 
 func (e utcExecutor) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	return e.executor.QueryContext(ctx, query, inUTC(args)...)
+}
+
+// IDIn is an ent predicate like IDIn that takes any number of ids in one parameter.
+func IDIn(ids []string) func(*entsql.Selector) {
+	return func(s *entsql.Selector) {
+		c := Conn{Dialect: s.Dialect()}
+		before, after, _ := strings.Cut(c.In(s.C("id"), "\x00"), "\x00")
+		s.Where(entsql.P(func(b *entsql.Builder) { b.WriteString(before).Arg(c.List(ids)).WriteString(after) }))
+	}
 }

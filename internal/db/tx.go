@@ -140,3 +140,20 @@ func (tx *Tx) SkipLocked() string {
 	}
 	return ""
 }
+
+// Savepoint undoes fn's writes when it fails, and leaves the transaction usable.
+func (tx *Tx) Savepoint(ctx context.Context, fn func() error) error {
+	if _, err := tx.Exec(ctx, "SAVEPOINT part"); err != nil {
+		return err
+	}
+	changes, after := tx.changes, tx.after
+	err := fn()
+	if err != nil {
+		tx.changes, tx.after = changes, after
+		if _, undoErr := tx.Exec(ctx, "ROLLBACK TO SAVEPOINT part"); undoErr != nil {
+			return errors.Join(undoErr, err)
+		}
+	}
+	_, releaseErr := tx.Exec(ctx, "RELEASE SAVEPOINT part")
+	return errors.Join(err, releaseErr)
+}

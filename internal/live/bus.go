@@ -185,3 +185,22 @@ func merge(changes []Change) []Change {
 	}
 	return merged
 }
+
+// Skip waits until the topic has changed, and passes over the changes without reading them.
+func (s *Subscription) Skip(ctx context.Context) error {
+	t := s.topic
+	for ctx.Err() == nil {
+		t.mu.RLock()
+		next, losses, signal := t.next, t.losses, t.signal
+		t.mu.RUnlock()
+		if next != s.next || losses != s.losses {
+			s.next, s.losses = next, losses
+			return nil
+		}
+		select {
+		case <-signal:
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
+}

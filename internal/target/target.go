@@ -5,6 +5,7 @@ package target
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"belfry/ent"
 	"belfry/ent/schedule"
@@ -100,7 +101,12 @@ func Input(s *ent.Schedule) (*api.TargetInput, error) {
 	case schedule.TargetKindSCRIPT:
 		in.Script = &api.ScriptTargetInput{ScriptID: s.TargetID}
 		if len(s.TargetConfig) > 0 {
-			return in, json.Unmarshal(s.TargetConfig, in.Script)
+			if err := json.Unmarshal(s.TargetConfig, in.Script); err != nil {
+				return nil, err
+			}
+		}
+		if wait := in.Script.QueueTimeout; wait != nil {
+			*wait *= time.Millisecond // clients read Config, so it is in their unit
 		}
 	}
 	return in, nil

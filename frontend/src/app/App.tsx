@@ -1,6 +1,9 @@
 import { MantineProvider } from "@mantine/core";
+import { DatesProvider } from "@mantine/dates";
 import { Notifications } from "@mantine/notifications";
 import { createRouter, RouterProvider } from "@tanstack/react-router";
+import "dayjs/locale/de";
+import "dayjs/locale/ko";
 import { useTranslation } from "react-i18next";
 import { Provider } from "urql";
 import { client } from "@/api/client";
@@ -26,15 +29,16 @@ declare module "@tanstack/react-router" {
 }
 
 export function App() {
-  // Waits for the shared strings, which the theme and plain functions read without a hook.
-  useTranslation();
+  const { i18n } = useTranslation();
   return (
     <MantineProvider theme={theme} cssVariablesResolver={cssVariables} defaultColorScheme="auto">
-      <Provider value={client}>
-        <RouterProvider router={router} />
-        <ConfirmDialog />
-        <Notifications limit={3} />
-      </Provider>
+      <DatesProvider settings={{ locale: i18n.language, firstDayOfWeek: i18n.language === "ko" ? 0 : 1 }}>
+        <Provider value={client}>
+          <RouterProvider router={router} />
+          <ConfirmDialog />
+          <Notifications limit={3} />
+        </Provider>
+      </DatesProvider>
     </MantineProvider>
   );
 }

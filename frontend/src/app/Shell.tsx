@@ -1,4 +1,4 @@
-import { Burger, Group, Kbd, Text, UnstyledButton } from "@mantine/core";
+import { AppShell, Burger, Group, Kbd, Text, UnstyledButton } from "@mantine/core";
 import { useHotkeys } from "@mantine/hooks";
 import { IconSearch } from "@tabler/icons-react";
 import { Outlet } from "@tanstack/react-router";
@@ -20,14 +20,24 @@ export function Shell() {
   useHotkeys([["mod+K", () => setPaletteOpen((open) => !open)]], []);
 
   return (
-    <div className={classes.shell}>
+    <AppShell
+      header={{ height: 52 }}
+      navbar={{ width: 232, breakpoint: "md", collapsed: { mobile: !menuOpen } }}
+      layout="alt"
+      padding={{ base: "sm", sm: "lg" }}
+    >
       <a href="#main" className={classes.skip}>
         {t("shell.skip")}
       </a>
-      <nav className={classes.navbar} data-open={menuOpen || undefined} aria-label={t("shell.navigation")}>
+      <AppShell.Navbar
+        className={classes.navbar}
+        data-open={menuOpen || undefined}
+        aria-label={t("shell.navigation")}
+        withBorder={false}
+      >
         <Navigation onLeave={() => setMenuOpen(false)} />
-      </nav>
-      <header className={classes.header}>
+      </AppShell.Navbar>
+      <AppShell.Header>
         <Group h="100%" px={{ base: "sm", sm: "lg" }} gap="xs" wrap="nowrap">
           <Burger
             opened={menuOpen}
@@ -54,14 +64,14 @@ export function Shell() {
             <Slotted entries={slot("header")} props={{}} />
           </Group>
         </Group>
-      </header>
-      <main id="main" tabIndex={-1} className={classes.main}>
+      </AppShell.Header>
+      <AppShell.Main id="main" tabIndex={-1} style={{ outline: "none" }}>
         <OfflineNotice />
         <Suspense fallback={<Loading />}>
           <Outlet />
         </Suspense>
-      </main>
+      </AppShell.Main>
       <Suspense>{paletteOpen && <CommandPalette onClose={() => setPaletteOpen(false)} />}</Suspense>
-    </div>
+    </AppShell>
   );
 }

@@ -1,0 +1,4 @@
+package graph
+
+// AutomationServices are the services behind the automation fields.
+type AutomationServices struct{}

@@ -1,0 +1,4 @@
+package graph
+
+// DeliveryServices are the services behind the delivery fields.
+type DeliveryServices struct{}

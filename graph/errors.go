@@ -1,0 +1,71 @@
+package graph
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"strings"
+
+	"github.com/99designs/gqlgen/graphql"
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/gqlerror"
+
+	"belfry/ent"
+	"belfry/internal/apperr"
+	"belfry/internal/db"
+)
+
+// codeInternal marks a fault of the server. Its cause is in the log alone.
+const codeInternal = "INTERNAL"
+
+// present gives every error its code, and keeps the text of unexpected ones from the client.
+func present(ctx context.Context, err error) *gqlerror.Error {
+	shown := graphql.DefaultErrorPresenter(ctx, err)
+	message, code, field := shown.Message, string(apperr.CodeInvalid), inputPath(ctx, shown.Path)
+	switch known := apperr.As(err); {
+	case known != nil:
+		if known.Field != "" {
+			field = known.Field
+		}
+		code, message = string(known.Code), (&apperr.Error{Field: field, Message: known.Message}).Error()
+	case ent.IsNotFound(err):
+		code, message = string(apperr.CodeNotFound), "not found"
+	case strings.Contains(message, "exceeded token limit") || strings.Contains(message, "introspection depth"):
+		code = string(apperr.CodeLimit)
+	case field != "" || graphql.GetFieldContext(ctx) == nil:
+		// gqlgen's own refusal of a query or an input
+	case errors.Is(err, context.Canceled):
+		code, message = codeInternal, "the request was cancelled"
+	default:
+		slog.Error("a request failed", "path", shown.Path.String(), "error", err)
+		if code, message = codeInternal, "internal error"; db.Unavailable(err) {
+			message = "the database is unavailable; try again"
+		}
+	}
+	extensions := map[string]any{"code": code}
+	if field != "" {
+		extensions["field"] = field
+	}
+	return &gqlerror.Error{Message: message, Path: shown.Path, Locations: shown.Locations, Extensions: extensions}
+}
+
+// inputPath is the part of an error's path that lies within a variable or an argument.
+func inputPath(ctx context.Context, path ast.Path) string {
+	skip := len(graphql.GetFieldContext(ctx).Path())
+	if skip == 0 && len(path) > 0 && path[0] == ast.PathName("variable") {
+		skip = min(2, len(path)-1)
+	}
+	var parts []string
+	for i, element := range path[min(skip, len(path)):] {
+		if i > 0 || element != ast.PathName("input") {
+			parts = append(parts, fmt.Sprint(element))
+		}
+	}
+	return strings.Join(parts, ".")
+}
+
+func recovered(_ context.Context, cause any) error {
+	return fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+}

@@ -1,0 +1,155 @@
+package graph
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"time"
+
+	"github.com/99designs/gqlgen/graphql"
+	"github.com/99designs/gqlgen/graphql/executor"
+	"github.com/99designs/gqlgen/graphql/handler"
+	"github.com/99designs/gqlgen/graphql/handler/extension"
+	"github.com/99designs/gqlgen/graphql/handler/lru"
+	"github.com/99designs/gqlgen/graphql/handler/transport"
+	"github.com/vektah/gqlparser/v2/ast"
+
+	"belfry/graph/exec"
+	"belfry/internal/apperr"
+	"belfry/internal/load"
+	"belfry/internal/web"
+)
+
+// Server answers GraphQL over HTTP and WebSocket, and within the process.
+type Server struct {
+	// Schema is the served schema.
+	Schema *ast.Schema
+	// SignInSocket returns a WebSocket's context, given its upgrade request and the Authorization
+	// in its init payload, which may be empty. The socket closes when that context ends.
+	SignInSocket func(ctx context.Context, r *http.Request, authorization string) (context.Context, error)
+
+	http  *handler.Server
+	local *executor.Executor
+}
+
+// NewServer serves r.
+func NewServer(r *Resolver) *Server {
+	schema := exec.NewExecutableSchema(exec.Config{Resolvers: r})
+	s := &Server{Schema: schema.Schema(), http: handler.New(schema), local: executor.New(schema)}
+	s.http.AddTransport(transport.Websocket{
+		Implementation:   sockets{},
+		InitFunc:         s.initSocket,
+		InitTimeout:      10 * time.Second,
+		PingPongInterval: 20 * time.Second,
+		MissingPongOk:    true,
+		PayloadReadLimit: new(int64(MaxRequest)),
+	})
+	s.http.AddTransport(transport.GET{})
+	s.http.AddTransport(transport.POST{})
+	for _, x := range []interface {
+		SetErrorPresenter(graphql.ErrorPresenterFunc)
+		SetRecoverFunc(graphql.RecoverFunc)
+		SetQueryCache(graphql.Cache[*ast.QueryDocument])
+		SetParserTokenLimit(int)
+		AroundRootFields(graphql.RootFieldMiddleware)
+	}{s.http, s.local} {
+		x.SetErrorPresenter(present)
+		x.SetRecoverFunc(recovered)
+		x.SetQueryCache(smallQueries{lru.New[*ast.QueryDocument](256)})
+		x.SetParserTokenLimit(maxTokens)
+		// A scope for each root field, so that a mutation never sees what was loaded before it.
+		x.AroundRootFields(func(ctx context.Context, next graphql.RootResolver) graphql.Marshaler { return next(load.Scope(ctx)) })
+	}
+	s.Use(extension.Introspection{})
+	s.Use(gate{s.Schema})
+	return s
+}
+
+// smallQueries caches parsed queries, except large ones, which would pin memory.
+type smallQueries struct {
+	graphql.Cache[*ast.QueryDocument]
+}
+
+func (c smallQueries) Add(ctx context.Context, query string, parsed *ast.QueryDocument) {
+	if len(query) <= 8<<10 {
+		c.Cache.Add(ctx, query, parsed)
+	}
+}
+
+// Use adds an extension, before the server starts.
+func (s *Server) Use(x graphql.HandlerExtension) {
+	s.http.Use(x)
+	s.local.Use(x)
+}
+
+// Execute runs a query or a mutation for ctx's viewer, under the same rules as a request.
+// Numbers among the variables are best given as json.Number.
+func (s *Server) Execute(ctx context.Context, query string, variables map[string]any) *graphql.Response {
+	ctx = graphql.StartOperationTrace(ctx)
+	op, errs := s.local.CreateOperationContext(ctx, &graphql.RawParams{Query: query, Variables: variables})
+	if errs != nil {
+		return s.local.DispatchError(graphql.WithOperationContext(ctx, op), errs)
+	}
+	respond, ctx := s.local.DispatchOperation(ctx, op)
+	return respond(ctx)
+}
+
+type upgradeKey struct{}
+
+func (s *Server) initSocket(ctx context.Context, payload transport.InitPayload) (context.Context, *transport.InitPayload, error) {
+	signedIn, err := s.SignInSocket(ctx, ctx.Value(upgradeKey{}).(*http.Request), payload.Authorization())
+	if err != nil {
+		const forbidden = 4403
+		return transport.WithWebsocketCloseCode(ctx, forbidden), nil, errors.New("forbidden")
+	}
+	return signedIn, nil, nil
+}
+
+// ServeHTTP expects the viewer in the request's context. It refuses a bad body itself, since
+// gqlgen would answer without a code, and echo it.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Header.Get("Upgrade") != "" {
+		s.http.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), upgradeKey{}, r)))
+		return
+	}
+	w.Header().Set("Cache-Control", "no-store")
+	if r.Method == http.MethodPost {
+		if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
+			web.ErrorStatus(w, http.StatusUnsupportedMediaType, apperr.Invalid("", "the Content-Type must be application/json"))
+			return
+		}
+		body, err := web.ReadBody(w, r, MaxRequest)
+		if err == nil && !isRequest(body) {
+			err = apperr.Invalid("", `the body must be a JSON object with "query", and optionally "variables" and "operationName"`)
+		}
+		if err != nil {
+			web.Error(w, err)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	s.http.ServeHTTP(wellFormed{w}, r)
+}
+
+func isRequest(body []byte) bool {
+	var request struct {
+		Query                 *string
+		OperationName         *string
+		Variables, Extensions map[string]json.RawMessage
+	}
+	return json.Unmarshal(body, &request) == nil && request.Query != nil
+}
+
+// wellFormed answers 200 where gqlgen says 422, as GraphQL over HTTP asks for application/json.
+type wellFormed struct{ http.ResponseWriter }
+
+func (w wellFormed) WriteHeader(status int) {
+	if status == http.StatusUnprocessableEntity {
+		status = http.StatusOK
+	}
+	w.ResponseWriter.WriteHeader(status)
+}

@@ -1,0 +1,4 @@
+package graph
+
+// SourceServices are the services behind the source fields.
+type SourceServices struct{}

@@ -1,0 +1,7 @@
+package app
+
+import "context"
+
+func (a *App) wireAgent(context.Context) error {
+	return nil
+}

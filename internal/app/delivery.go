@@ -1,0 +1,7 @@
+package app
+
+import "context"
+
+func (a *App) wireDelivery(context.Context) error {
+	return nil
+}

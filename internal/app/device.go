@@ -1,0 +1,7 @@
+package app
+
+import "context"
+
+func (a *App) wireDevice(context.Context) error {
+	return nil
+}

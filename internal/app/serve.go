@@ -1,0 +1,75 @@
+package app
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"belfry/internal/web"
+)
+
+// shutdownLimit is how long requests under way may take once the runs have drained.
+const shutdownLimit = time.Second
+
+// Serve answers on listener and runs schedules until ctx ends, then drains. ready is called once it does both.
+func (a *App) Serve(ctx context.Context, listener net.Listener, ready func()) error {
+	for _, start := range a.starters {
+		if err := start(ctx); err != nil {
+			return err
+		}
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	// Requests and loops outlast the drain, since the runs that drain may need them.
+	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	defer stopServing()
+	for _, loop := range a.loops {
+		loops.Go(func() { loop(serving) })
+	}
+	drained, err := a.startScheduler(ctx, stop)
+	if err != nil {
+		return err
+	}
+	server := &http.Server{
+		Handler: web.Guarded(a.Mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		BaseContext: func(net.Listener) context.Context { return serving },
+		ErrorLog:    slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	ready()
+	select {
+	case <-ctx.Done():
+	case err = <-failed:
+		stop(err)
+	}
+	drained()
+	limit, cancel := context.WithTimeout(serving, shutdownLimit)
+	defer cancel()
+	if server.Shutdown(limit) != nil {
+		_ = server.Close() // its one error is the listener's, which is closed
+	}
+	return err
+}
+
+func (a *App) startScheduler(ctx context.Context, stop context.CancelCauseFunc) (drained func(), err error) {
+	if !a.Config.Scheduler.Enabled {
+		return func() {}, nil
+	}
+	engineStopped, err := a.engine.Start(ctx)
+	if err != nil {
+		return nil, err
+	}
+	jobsStopped, err := a.Jobs.Start(ctx, a.engine.Instance())
+	if err != nil {
+		stop(err)
+		engineStopped()
+		return nil, err
+	}
+	return func() { jobsStopped(); engineStopped() }, nil
+}

@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"time"
+
+	entrun "belfry/ent/run"
+	"belfry/internal/access"
+	"belfry/internal/db"
+	"belfry/internal/run"
+	"belfry/internal/schedule"
+	"belfry/internal/target"
+)
+
+// MaxResult is the largest result that is stored, in bytes.
+const MaxResult = 5 << 20
+
+// maxBackoff bounds the doubling of a schedule's retry delay.
+const maxBackoff = time.Hour
+
+// The causes for which an attempt's context ends, beside target.ErrLeaseLost.
+var (
+	errTimeout = fmt.Errorf("the attempt took too long: %w", context.DeadlineExceeded)
+	errDrained = errors.New("the instance is stopping, and hands the run back")
+)
+
+// outcome is what is to be stored of an attempt. Its zero value, for one that lost its lease, is nothing.
+type outcome struct {
+	ending   *run.Ended
+	retry    *retry
+	wait     *target.Waiting
+	handBack bool
+}
+
+type retry struct {
+	at            time.Time
+	code, message string
+}
+
+func ending(t *ticket, status entrun.Status, code, message string) outcome {
+	return outcome{ending: new(run.As(t.run, t.schedule, status, code, message))}
+}
+
+// attempt calls the target of a claimed run.
+func (e *Engine) attempt(t *ticket) outcome {
+	ctx, cancel := context.WithTimeoutCause(t.lease.ctx, t.schedule.Timeout, errTimeout)
+	defer cancel()
+	result, err := e.call(ctx, t)
+	if err == nil {
+		return completed(t, result)
+	}
+	if wait, ok := errors.AsType[*target.Waiting](err); ok {
+		return outcome{wait: wait}
+	}
+	failure, known := errors.AsType[*target.Failure](err)
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, target.ErrLeaseLost) || errors.Is(err, target.ErrLeaseLost):
+		return outcome{}
+	case errors.Is(cause, errDrained):
+		return outcome{handBack: true}
+	case errors.Is(cause, errTimeout):
+		failure = &target.Failure{Code: run.ReasonTimeout, Message: fmt.Sprintf("The attempt took longer than its timeout of %s.", t.schedule.Timeout), Transient: true}
+	case !known:
+		failure = &target.Failure{Code: run.ReasonError, Message: err.Error(), Transient: db.Unavailable(err)}
+	}
+	return e.failed(t, failure)
+}
+
+func (e *Engine) call(ctx context.Context, t *ticket) (result *target.Result, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("a target panicked", "run", t.runID, "panic", cause, "stack", string(debug.Stack()))
+			err = target.Fail(run.ReasonError, "Belfry met an internal error. The server's log has the details.")
+		}
+	}()
+	if t.schedule.OwnerID == "" {
+		ctx = access.System(ctx)
+	} else if refusal := access.MaySchedule(t.owner); refusal != nil {
+		return nil, target.Fail(target.OwnerUnavailable, "The run cannot act as its owner: %v.", refusal)
+	} else {
+		ctx = access.As(ctx, t.owner)
+	}
+	kind := e.kinds[t.schedule.TargetKind]
+	if kind == nil {
+		return nil, target.Fail(target.InvalidConfig, "This kind of target is not available.")
+	}
+	if t.lease.lapsed() {
+		return nil, target.ErrLeaseLost // the process was frozen after the claim
+	}
+	return kind.Run(ctx, &target.Attempt{DB: e.db, Run: t.run, Schedule: t.schedule})
+}
+
+func completed(t *ticket, result *target.Result) outcome {
+	if size := max(len(result.Text), len(result.Data)); size > MaxResult {
+		return ending(t, entrun.StatusFAILED, run.ReasonResultTooLarge, fmt.Sprintf("The result has %.1f MiB, and the limit is 5 MiB.", float64(size)/(1<<20)))
+	}
+	o := ending(t, entrun.StatusCOMPLETED, "", "")
+	r := o.ending.Run
+	r.Result, r.Data = new(db.Clean(result.Text)), result.Data
+	if result.Reason != nil {
+		r.ReasonCode, r.ReasonMessage = result.Reason.Code, db.Clean(result.Reason.Message)
+	}
+	if result.Meta != (target.Meta{}) {
+		r.Meta, _ = json.Marshal(result.Meta) // strings always encode
+	}
+	return o
+}
+
+func (e *Engine) failed(t *ticket, f *target.Failure) outcome {
+	switch {
+	case !f.Transient || t.run.Retries >= t.schedule.MaxRetries:
+		return ending(t, entrun.StatusFAILED, f.Code, f.Message)
+	case t.run.Attempts >= e.settings.MaxAttempts:
+		return ending(t, entrun.StatusFAILED, run.ReasonAttemptsExhausted, exhausted(t.run.Attempts, f.Message))
+	}
+	delay := t.schedule.RetryDelay
+	for range t.run.Retries {
+		delay = max(delay, min(2*delay, maxBackoff))
+	}
+	delay = max(delay, min(f.RetryAfter, schedule.MaxRetryDelay))
+	return outcome{retry: &retry{at: time.Now().Add(delay), code: f.Code, message: db.Clean(f.Message)}}
+}
+
+func exhausted(attempts int, last string) string {
+	return fmt.Sprintf("All %d attempts are used up. The last one: %s", attempts, last)
+}

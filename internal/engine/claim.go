@@ -1,0 +1,155 @@
+package engine
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"time"
+
+	"belfry/ent"
+	entrun "belfry/ent/run"
+	entschedule "belfry/ent/schedule"
+	"belfry/internal/access"
+	"belfry/internal/db"
+	"belfry/internal/run"
+)
+
+// start is a run as its claim left it, and the end of its lease on this process's clock.
+type start struct {
+	run   *ent.Run
+	until time.Time
+}
+
+// standing is what the database says of a waiting run at the moment of its claim.
+type standing struct {
+	runID    string
+	editedAt time.Time
+	state    entschedule.State
+	// firstInLine is the schedule's earliest run that has not started.
+	firstInLine sql.NullString
+	// The schedule's run that is going, if any.
+	goingOrigin sql.NullString
+	goingSince  sql.NullTime
+}
+
+// claim starts, queues, skips or misses the runs of tickets, whose schedules are locked.
+func (e *Engine) claim(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*ticket]start, error) {
+	if len(tickets) == 0 {
+		return nil, nil
+	}
+	tickets, standings, err := e.check(ctx, tx, tickets)
+	if err != nil {
+		return nil, err
+	}
+	var starting []*ticket
+	var queued db.Rows
+	var promote []string
+	var endings []run.Ended
+	begun := map[string]bool{}
+	for _, t := range tickets {
+		v := e.judge(t, standings[t.runID], begun[t.schedule.ID])
+		switch v.action {
+		case actionEnd:
+			endings = append(endings, v.ending)
+		case actionQueue:
+			queued.Add(t.runID, v.origin)
+			promote = append(promote, t.schedule.ID)
+			tx.Publish(run.Changed(t.run))
+		case actionReplace:
+			_, err := e.runs.Abort(ctx, tx, t.schedule.ID, run.ReasonReplaced, "A newer run replaced it.", entrun.IDNEQ(t.runID),
+				entrun.ScheduledAtLTE(t.run.ScheduledAt), entrun.OriginNotIn(entrun.OriginTEST, entrun.OriginFOLLOW_UP),
+				entrun.Or(entrun.AttemptsGT(0), entrun.OriginNotIn(entrun.OriginBACKFILL, entrun.OriginCATCH_UP)))
+			if err != nil {
+				return nil, err
+			}
+			fallthrough
+		case actionStart:
+			t.run.Origin = v.origin
+			starting = append(starting, t)
+			begun[t.schedule.ID] = begun[t.schedule.ID] || run.Regular(t.run)
+		}
+	}
+	started, err := e.begin(ctx, tx, starting)
+	if err != nil {
+		return nil, err
+	}
+	if len(queued) > 0 {
+		_, err := tx.Exec(ctx, `UPDATE runs SET due_at = NULL, origin = v.origin, reason_code = $2, reason_message = 'It waits for the run before it.'
+			FROM `+tx.Table("$1", "id text", "origin text")+` v WHERE runs.id = v.id`, queued, run.ReasonQueued)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if _, err := e.runs.End(ctx, tx, endings...); err != nil {
+		return nil, err
+	}
+	return started, run.Promote(ctx, tx, promote)
+}
+
+// check returns, the earliest first, the tickets whose runs still wait for them, and reads again the schedules that were edited since the load.
+func (e *Engine) check(ctx context.Context, tx *db.Tx, tickets []*ticket) ([]*ticket, map[string]standing, error) {
+	var rows db.Rows
+	for _, t := range tickets {
+		rows.Add(t.runID, t.run.Epoch, t.jobID)
+	}
+	found, err := db.Collect(ctx, tx.Conn,
+		func(s *standing) []any {
+			return []any{&s.runID, &s.editedAt, &s.state, &s.firstInLine, &s.goingOrigin, &s.goingSince}
+		},
+		`SELECT r.id, s.updated_at, s.state, `+run.FirstInLineSQL(tx.Conn, "r.schedule_id")+`, o.origin, o.started_at
+		FROM `+tx.Table("$1", "id text", "epoch bigint", "job bigint")+` v CROSS JOIN runs r CROSS JOIN schedules s
+		LEFT JOIN runs o ON o.id = `+run.GoingSQL(tx.Conn, "r.schedule_id")+`
+		WHERE r.id = v.id AND s.id = r.schedule_id AND r.epoch = v.epoch AND r.job_id = v.job AND r.due_at IS NOT NULL`, rows)
+	if err != nil {
+		return nil, nil, err
+	}
+	standings := index(found, func(s standing) string { return s.runID })
+	valid := make([]*ticket, 0, len(tickets))
+	seen := make(map[string]bool, len(tickets))
+	for _, t := range tickets {
+		s, ok := standings[t.runID]
+		if !ok || seen[t.runID] {
+			continue
+		}
+		if !s.editedAt.Equal(t.schedule.UpdatedAt) {
+			if t.schedule, err = tx.Schedule.Get(ctx, t.schedule.ID); err != nil {
+				return nil, nil, err
+			}
+		}
+		valid, seen[t.runID] = append(valid, t), true
+	}
+	slices.SortStableFunc(valid, func(a, b *ticket) int { return a.run.ScheduledAt.Compare(b.run.ScheduledAt) })
+	return valid, standings, nil
+}
+
+// begin gives runs their leases, and their tickets the owners' present rights.
+func (e *Engine) begin(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*ticket]start, error) {
+	if len(tickets) == 0 {
+		return nil, nil
+	}
+	owners, err := access.Viewers(ctx, tx.Client, run.Distinct(tickets, func(t *ticket) string { return t.schedule.OwnerID })...)
+	if err != nil {
+		return nil, err
+	}
+	now := time.Now()
+	started := make(map[*ticket]start, len(tickets))
+	var rows db.Rows
+	for _, t := range tickets {
+		r := *t.run
+		if !r.Resuming || r.Attempts == 0 {
+			r.Attempts++
+		}
+		if r.StartedAt == nil {
+			r.StartedAt = &now
+		}
+		r.Status, r.Epoch, r.ScheduleVersion, r.ReasonCode, r.ReasonMessage = entrun.StatusRUNNING, r.Epoch+1, t.schedule.Version, "", ""
+		t.owner, started[t] = owners[t.schedule.OwnerID], start{run: &r, until: now.Add(e.settings.LeaseDuration)}
+		rows.Add(r.ID, r.Attempts, r.ScheduleVersion, r.Origin)
+		tx.Publish(run.Changed(&r))
+	}
+	_, err = tx.Exec(ctx, `UPDATE runs SET status = 'RUNNING', epoch = epoch + 1, attempts = v.attempts, schedule_version = v.version, origin = v.origin,
+			started_at = COALESCE(started_at, $2), lease_until = $3, due_at = NULL, resuming = false, woken = false, reason_code = '', reason_message = ''
+		FROM `+tx.Table("$1", "id text", "attempts bigint", "version bigint", "origin text")+` v WHERE runs.id = v.id`,
+		rows, now, e.pulse.Load().sharedNow().Add(e.settings.LeaseDuration))
+	return started, err
+}

@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	entrun "belfry/ent/run"
+	entschedule "belfry/ent/schedule"
+	"belfry/internal/access"
+	"belfry/internal/db"
+	"belfry/internal/run"
+)
+
+// commit stores outcomes and claims runs in one transaction, and answers every ticket. A batch that
+// fails through a fault of its own is repeated ticket by ticket, so that one run cannot harm the others.
+func (d *dispatcher) commit(ctx context.Context, ended, picked []*ticket) {
+	err := d.tryCommit(ctx, ended, picked)
+	for ctx.Err() == nil && (db.Unavailable(err) || errors.Is(err, context.DeadlineExceeded)) {
+		report(ctx, "could not start or end runs", err)
+		// The claims wait in their lanes again: by the time the database is back, their ticks may be missed.
+		for _, t := range picked {
+			d.lanes.release(t)
+		}
+		d.loaded.put(picked...)
+		if picked = nil; !sleep(ctx, errorPause) || len(ended) == 0 {
+			break
+		}
+		err = d.tryCommit(ctx, ended, nil)
+	}
+	switch {
+	case err == nil || len(ended)+len(picked) == 0:
+	case ctx.Err() == nil && len(ended)+len(picked) > 1:
+		for _, t := range ended {
+			d.commit(ctx, []*ticket{t}, nil)
+		}
+		for _, t := range picked {
+			d.commit(ctx, nil, []*ticket{t})
+		}
+	case ctx.Err() == nil && len(ended) == 1 && ended[0].outcome.ending != nil && ended[0].outcome.ending.Run.Result != nil:
+		t := ended[0]
+		slog.Error("could not store a result", "run", t.runID, "error", err)
+		t.outcome = ending(t, entrun.StatusFAILED, run.ReasonError, "The result could not be stored. The server's log says why.")
+		d.commit(ctx, ended, nil)
+	default:
+		slog.Error("could not start or end a run; the reaper will take it back", "runs", append(runIDs(ended), runIDs(picked)...), "error", err)
+		for _, t := range ended {
+			d.leases.end(t.lease)
+		}
+		for _, t := range picked {
+			d.lanes.release(t)
+		}
+		answerAll(ended, nil)
+		answerAll(picked, nil)
+	}
+}
+
+func (d *dispatcher) tryCommit(ctx context.Context, ended, picked []*ticket) error {
+	// The drivers start a goroutine for each statement of a context that can end, so only the transaction has one.
+	limited, cancel := context.WithTimeout(ctx, d.settings.ExecutorTimeout)
+	defer cancel()
+	if ctx = limited; !d.db.Postgres() {
+		ctx = context.WithoutCancel(ctx)
+	}
+	ctx = access.System(ctx)
+	var started map[*ticket]start
+	err := d.db.Tx(limited, func(tx *db.Tx) (err error) {
+		all := append(ended[:len(ended):len(ended)], picked...)
+		if err := tx.Lock(ctx, entschedule.Table, run.Distinct(all, func(t *ticket) string { return t.schedule.ID })...); err != nil {
+			return err
+		}
+		if err := d.finish(ctx, tx, ended); err != nil {
+			return err
+		}
+		started, err = d.claim(ctx, tx, picked)
+		return err
+	})
+	if err != nil {
+		return errors.Join(err, limited.Err())
+	}
+	for _, t := range picked {
+		if s, ok := started[t]; ok {
+			t.run, t.lease = s.run, d.leases.begin(s.run, s.until)
+			t.answer <- errStarted
+		} else {
+			d.lanes.release(t)
+			t.answer <- nil
+		}
+	}
+	for _, t := range ended {
+		d.leases.end(t.lease)
+		if retry := t.outcome.retry; retry != nil {
+			t.answer <- &Retry{At: retry.at, Code: retry.code}
+		} else {
+			t.answer <- nil
+		}
+	}
+	return nil
+}

@@ -1,0 +1,159 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"belfry/ent/schedule"
+)
+
+const (
+	// gatherFor is how long an outcome waits for those of the attempts that started with it.
+	gatherFor = 20 * time.Millisecond
+	// The lanes are reviewed every reviewEvery. One that would need more than stalledAfter reviews to empty is stalled.
+	reviewEvery  = 250 * time.Millisecond
+	stalledAfter = 200
+	// crowded is the number of tickets, half of River's places, from which slow kinds of run go to the backlog unseen.
+	crowded = 5000
+	// backlogStay is how long an instance in a cluster keeps a ticket from the backlog for which it has no worker.
+	backlogStay = 2 * time.Second
+)
+
+// dispatcher decides which runs start. It is one goroutine.
+type dispatcher struct {
+	*Engine
+	// early holds the tickets that are not yet due, the earliest first.
+	early []*ticket
+	lanes lanes
+	// ended holds outcomes that are not yet stored, since endedAt.
+	ended                          []*ticket
+	endedAt, startedAt, reviewedAt time.Time
+}
+
+func newDispatcher(e *Engine) *dispatcher {
+	return &dispatcher{Engine: e, lanes: lanes{workers: e.workers, all: map[laneKey]*lane{}}}
+}
+
+// loop returns when the engine has drained, or ctx ends.
+func (d *dispatcher) loop(ctx context.Context) {
+	defer func() {
+		d.refuseWaiting()
+		d.finished.close()
+		answerAll(d.ended, ErrStopping)
+		d.traffic.setRush(false)
+	}()
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for ctx.Err() == nil {
+		now := time.Now()
+		d.collect(now)
+		var picked []*ticket
+		switch {
+		case d.stopping.Load():
+			if d.refuseWaiting(); d.lanes.running+len(d.ended) == 0 {
+				return
+			}
+		case d.pulse.Load().fresh():
+			picked = d.lanes.pick(d.settings.ClaimBatchSize)
+		default:
+			// After a silence, only a heartbeat can tell whether ticks were missed.
+			d.beatNow.send()
+		}
+		d.traffic.setRush(len(picked) > 0 || (d.lanes.running > 0 && now.Sub(d.startedAt) < gatherFor))
+		if len(picked) > 0 || (len(d.ended) > 0 && (d.lanes.running == 0 || now.Sub(d.endedAt) >= gatherFor)) {
+			d.commit(ctx, d.ended, picked)
+			if d.ended = nil; len(picked) > 0 {
+				d.startedAt = time.Now()
+			}
+			continue
+		}
+		timer.Reset(d.idleFor(now))
+		select {
+		case <-d.wake:
+		case <-timer.C:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// collect takes in new tickets and outcomes, and moves the tickets that are due to their lanes.
+func (d *dispatcher) collect(now time.Time) {
+	for _, t := range d.finished.take() {
+		if d.ended = append(d.ended, t); len(d.ended) == 1 {
+			d.endedAt = now
+		}
+		d.lanes.release(t)
+	}
+	if loaded := d.loaded.take(); len(loaded) > 0 {
+		for _, t := range loaded {
+			d.admit(t)
+		}
+		slices.SortStableFunc(d.early, func(a, b *ticket) int { return a.due().Compare(b.due()) })
+	}
+	for len(d.early) > 0 && !d.early[0].due().After(now) {
+		d.lanes.enqueue(d.early[0], now)
+		d.early[0], d.early = nil, d.early[1:]
+	}
+	var next int64
+	if len(d.early) > 0 {
+		next = d.early[0].due().UnixNano()
+	}
+	d.traffic.nextDue.Store(next)
+	if now.Sub(d.reviewedAt) >= reviewEvery && d.pulse.Load().fresh() {
+		d.review(now)
+	}
+}
+
+func (d *dispatcher) admit(t *ticket) {
+	d.lanes.hold(t)
+	if !t.backlog && d.lanes.held > crowded && t.lane.held > crowded/5 && t.schedule.TargetKind != schedule.TargetKindHANDLER {
+		d.lanes.drop(t)
+		d.demoted.put(t)
+		return
+	}
+	d.early = append(d.early, t)
+}
+
+// review sends the tails of stalled lanes to the backlog. That frees River's places for punctual
+// runs, and lets other instances share the work.
+func (d *dispatcher) review(now time.Time) {
+	d.reviewedAt = now
+	cluster := d.pulse.Load().instances > 1
+	keep := d.workers
+	if cluster {
+		keep /= 10
+	}
+	shed := d.lanes.shed(keep, func(l *lane, t *ticket) bool {
+		waited := now.Sub(t.readyAt)
+		return len(l.queue) > stalledAfter*l.finished && waited >= reviewEvery && (!t.backlog || (cluster && waited >= backlogStay))
+	})
+	if len(shed) > 0 {
+		d.demoted.put(shed...)
+	}
+}
+
+// idleFor is never long while a run waits, so that a step of the clock is noticed.
+func (d *dispatcher) idleFor(now time.Time) time.Duration {
+	wait := time.Hour
+	if len(d.lanes.ready) > 0 {
+		wait = reviewEvery
+	}
+	if len(d.early) > 0 {
+		wait = min(reviewEvery, d.early[0].due().Sub(now))
+	}
+	if len(d.ended) > 0 || d.traffic.rush.Load() != nil {
+		wait = min(wait, gatherFor/4)
+	}
+	return wait
+}
+
+func (d *dispatcher) refuseWaiting() {
+	d.loaded.close()
+	for _, t := range d.early {
+		d.lanes.drop(t)
+	}
+	answerAll(d.early, ErrStopping)
+	d.early = nil
+	answerAll(d.lanes.shed(0, func(*lane, *ticket) bool { return true }), ErrStopping)
+}

@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"belfry/ent"
+	"belfry/internal/access"
+)
+
+// errStarted tells a job that its run is claimed.
+var errStarted = errors.New("started")
+
+// ticket is a job inside the engine. It belongs to whoever took it from a mailbox last.
+type ticket struct {
+	runID   string
+	jobID   int64
+	backlog bool
+	// answer gets errStarted, and then or instead what Work is to return.
+	answer chan error
+
+	run      *ent.Run
+	schedule *ent.Schedule
+	lane     *lane
+	// readyAt is when it began to wait for a worker.
+	readyAt time.Time
+
+	// owner is nil when the schedule's owner is disabled, or when it has none.
+	owner   *access.Viewer
+	lease   *lease
+	outcome outcome
+}
+
+func (t *ticket) due() time.Time { return *t.run.DueAt }
+
+func answerAll(tickets []*ticket, err error) {
+	for _, t := range tickets {
+		t.answer <- err
+	}
+}
+
+// signal wakes one waiter, and never blocks the sender.
+type signal chan struct{}
+
+func newSignal() signal { return make(signal, 1) }
+
+func (s signal) send() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+// mailbox passes tickets to a goroutine that takes all that wait at once. Once closed, it answers them with ErrStopping.
+type mailbox struct {
+	arrived signal
+	mu      sync.Mutex
+	tickets []*ticket
+	closed  bool
+}
+
+func (m *mailbox) put(tickets ...*ticket) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.closed {
+		answerAll(tickets, ErrStopping)
+		return
+	}
+	m.tickets = append(m.tickets, tickets...)
+	m.arrived.send()
+}
+
+func (m *mailbox) take() []*ticket {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	taken := m.tickets
+	m.tickets = nil
+	return taken
+}
+
+func (m *mailbox) close() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	answerAll(m.tickets, ErrStopping)
+	m.tickets, m.closed = nil, true
+}
+
+// serve gives the tickets to handle in batches, again after an error, until ctx ends.
+func (m *mailbox) serve(ctx context.Context, size int, handle func(context.Context, []*ticket) error) {
+	defer m.close()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-m.arrived:
+		}
+		for batch := range slices.Chunk(m.take(), size) {
+			if err := handle(ctx, batch); err != nil {
+				report(ctx, "could not prepare runs", err)
+				m.put(batch...)
+				sleep(ctx, errorPause)
+			}
+		}
+	}
+}

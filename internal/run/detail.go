@@ -1,0 +1,35 @@
+package run
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"belfry/ent"
+	"belfry/ent/attachment"
+	"belfry/ent/step"
+	"belfry/internal/api"
+)
+
+// FailedAttempts reads the attempts of a run that were followed by another.
+func FailedAttempts(r *ent.Run) (attempts []*api.FailedAttempt, err error) {
+	if len(r.FailedAttempts) > 0 {
+		err = json.Unmarshal(r.FailedAttempts, &attempts)
+	}
+	return attempts, err
+}
+
+// Steps returns the journals of runs, without the steps' outputs.
+func (s *Service) Steps(ctx context.Context, runIDs []string) ([]*ent.Step, error) {
+	return s.db.Read.Step.Query().Where(step.RunIDIn(runIDs...)).Order(step.ByID()).Select(without(step.Columns, step.FieldOutput)...).All(ctx)
+}
+
+// Attachments returns the files of runs, without their content.
+func (s *Service) Attachments(ctx context.Context, runIDs []string) ([]*ent.Attachment, error) {
+	return s.db.Read.Attachment.Query().Where(attachment.RunIDIn(runIDs...)).Order(attachment.ByID()).
+		Select(without(attachment.Columns, attachment.FieldContent)...).All(ctx)
+}
+
+func without(columns []string, left ...string) []string {
+	return slices.DeleteFunc(slices.Clone(columns), func(column string) bool { return slices.Contains(left, column) })
+}

@@ -1,0 +1,69 @@
+package run
+
+import (
+	"context"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"belfry/ent"
+	"belfry/internal/db"
+)
+
+// The River queues of runs.
+const (
+	Queue = "runs"
+	// Backlog holds runs that found no worker, so that they do not stand before punctual ones.
+	Backlog = "backlog"
+)
+
+// Lead is how long before its run a job is fetched. The worker then waits for the instant. The half
+// second keeps the fetch away from the ticks that fall on whole ones.
+const Lead = 2500 * time.Millisecond
+
+// Job asks an instance to try to claim a run. The row decides, so a job too many does no harm.
+type Job struct {
+	RunID string `json:"run"`
+	// Follows is the run's job before this one. It makes each job unique, and re-arming idempotent.
+	Follows int64 `json:"follows,omitempty"`
+}
+
+// Kind implements river.JobArgs.
+func (Job) Kind() string { return "run" }
+
+// enqueue gives each run that has a due time a new job, and sets its JobID.
+func enqueue(ctx context.Context, tx *db.Tx, queue string, runs []*ent.Run) error {
+	var jobs []river.InsertManyParams
+	var due []*ent.Run
+	for _, r := range runs {
+		if r.DueAt == nil {
+			continue
+		}
+		opts := &river.InsertOpts{Queue: queue, UniqueOpts: river.UniqueOpts{ByArgs: true}}
+		if fetchAt := r.DueAt.Add(-Lead); fetchAt.After(time.Now()) {
+			opts.ScheduledAt = fetchAt
+		}
+		jobs, due = append(jobs, river.InsertManyParams{Args: Job{RunID: r.ID, Follows: r.JobID}, InsertOpts: opts}), append(due, r)
+	}
+	ids, err := tx.EnqueueMany(ctx, jobs)
+	for i, id := range ids {
+		due[i].JobID = id
+	}
+	return err
+}
+
+// Rearm gives stored runs new jobs for their DueAt. It needs their ID, JobID and DueAt alone.
+func Rearm(ctx context.Context, tx *db.Tx, queue string, runs ...*ent.Run) error {
+	if len(runs) == 0 {
+		return nil
+	}
+	if err := enqueue(ctx, tx, queue, runs); err != nil {
+		return err
+	}
+	var rows db.Rows
+	for _, r := range runs {
+		rows.Add(r.ID, r.JobID)
+	}
+	_, err := tx.Exec(ctx, "UPDATE runs SET job_id = v.job FROM "+tx.Table("$1", "id text", "job bigint")+" v WHERE runs.id = v.id", rows)
+	return err
+}

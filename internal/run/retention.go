@@ -1,0 +1,49 @@
+package run
+
+import (
+	"context"
+	"time"
+
+	"belfry/internal/db"
+)
+
+// Each transaction of the clean-up is short, since on SQLite a tick waits behind it.
+const purgeBatch = 200
+
+// Purge deletes the runs that ended longer ago than they are kept, and returns their number.
+// Conversations stay, except the answers of handlers, which would otherwise pile up for ever.
+// pause is called before each batch.
+func (s *Service) Purge(ctx context.Context, keep, keepFailed time.Duration, pause func(context.Context)) (int, error) {
+	total := 0
+	for status, age := range map[string]time.Duration{
+		"COMPLETED": keep, "SKIPPED": keep, "CANCELLED": keep, "FAILED": keepFailed, "MISSED": keepFailed,
+	} {
+		for {
+			// A cancelled tick can end before its time, and must stay until that has passed too.
+			ids, err := s.db.Strings(ctx, "SELECT id FROM runs WHERE status = $1 AND scheduled_at < $2 AND finished_at < $2 LIMIT $3",
+				status, time.Now().Add(-age), purgeBatch)
+			if err != nil {
+				return total, err
+			}
+			if len(ids) == 0 {
+				break
+			}
+			pause(ctx)
+			if err := s.db.Tx(ctx, func(tx *db.Tx) error { return purge(ctx, tx, ids) }); err != nil {
+				return total, err
+			}
+			total += len(ids)
+		}
+	}
+	return total, nil
+}
+
+func purge(ctx context.Context, tx *db.Tx, ids []string) error {
+	_, err := tx.Exec(ctx, `DELETE FROM messages WHERE run_id IN (
+		SELECT r.id FROM runs r JOIN schedules s ON s.id = r.schedule_id WHERE `+tx.In("r.id", "$1")+` AND s.target_kind = 'HANDLER')`, tx.List(ids))
+	if err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, "DELETE FROM runs WHERE "+tx.In("id", "$1"), tx.List(ids))
+	return err
+}

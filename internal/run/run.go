@@ -1,0 +1,87 @@
+// Package run stores runs and moves them between their states: it starts, wakes, cancels, ends
+// and lists them. Package engine decides when.
+package run
+
+import (
+	"context"
+	"slices"
+
+	"belfry/ent"
+	entrun "belfry/ent/run"
+	"belfry/internal/db"
+	"belfry/internal/live"
+)
+
+// The reason codes that the engine gives. They are part of the API.
+const (
+	ReasonAttemptsExhausted = "attempts_exhausted"
+	ReasonCancelled         = "cancelled"
+	ReasonDeadLetter        = "dead_letter"
+	ReasonError             = "error"
+	ReasonLeaseExpired      = "lease_expired"
+	ReasonMissed            = "missed"
+	ReasonNoHandler         = "no_handler"
+	ReasonOverlap           = "overlap"
+	ReasonPaused            = "paused"
+	ReasonQueued            = "queued"
+	ReasonReplaced          = "replaced"
+	ReasonResultTooLarge    = "result_too_large"
+	ReasonTimeout           = "timeout"
+)
+
+// MissedMessage is the reason of a MISSED run.
+const MissedMessage = "No instance of Belfry was running at the time."
+
+// Ended is a run that has just got its last status.
+type Ended struct {
+	Run *ent.Run
+	// Schedule is as it was when the run was claimed.
+	Schedule *ent.Schedule
+	// DeadLettered says that this run's failure stopped the schedule.
+	DeadLettered bool
+}
+
+// Observer hears of ended runs, whatever their status, inside the transaction that ends them.
+// No privacy rule applies to ctx. A burst brings hundreds at a time, and the next tick waits.
+type Observer interface {
+	RunsEnded(ctx context.Context, tx *db.Tx, ended []Ended) error
+}
+
+// Service is the runs of one database.
+type Service struct {
+	db        *db.DB
+	observers []Observer
+}
+
+// New returns the service.
+func New(d *db.DB) *Service { return &Service{db: d} }
+
+// Observe adds an observer, before the server starts. They are called in this order.
+func (s *Service) Observe(o Observer) { s.observers = append(s.observers, o) }
+
+// Regular reports whether a run is the schedule's own work. Test runs and replies are not: they
+// are neither counted nor delivered, and no overlap policy applies to them.
+func Regular(r *ent.Run) bool {
+	return r.Origin != entrun.OriginTEST && r.Origin != entrun.OriginFOLLOW_UP
+}
+
+// regular is Regular in SQL.
+const regular = "origin NOT IN ('TEST', 'FOLLOW_UP')"
+
+// Changed is the announcement that a run changed.
+func Changed(r *ent.Run) live.Change {
+	return live.Change{Topic: live.TopicRun, ID: r.ID, Parent: r.ScheduleID}
+}
+
+// ScheduleChanged is the announcement that a schedule changed.
+func ScheduleChanged(id string) live.Change { return live.Change{Topic: live.TopicSchedule, ID: id} }
+
+// Distinct returns the keys of rows, sorted and each once.
+func Distinct[T any](rows []T, key func(T) string) []string {
+	keys := make([]string, len(rows))
+	for i, row := range rows {
+		keys[i] = key(row)
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}

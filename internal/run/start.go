@@ -1,0 +1,183 @@
+package run
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"belfry/ent"
+	entrun "belfry/ent/run"
+	entschedule "belfry/ent/schedule"
+	"belfry/ent/step"
+	"belfry/internal/access"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/db"
+	"belfry/internal/id"
+)
+
+// insertBatch keeps a statement under SQLite's limit of parameters.
+const insertBatch = 500
+
+// Request asks for a run that is not a tick.
+type Request struct {
+	ScheduleID string
+	Origin     entrun.Origin
+	// By is USER when left empty, and the actor then is the viewer.
+	By                 entrun.TriggeredBy
+	ActorID, ActorName string
+	// At is the moment that the run is about; now when zero.
+	At time.Time
+	// Prompt replaces the schedule's, and is no template.
+	Prompt string
+	// ConversationID fixes the conversation, whatever the schedule's mode.
+	ConversationID string
+	Event          json.RawMessage
+	EventChain     []string
+	Private        bool
+}
+
+// Start stores runs with their jobs. The caller has checked the viewer's rights.
+func (s *Service) Start(ctx context.Context, tx *db.Tx, requests ...Request) ([]*ent.Run, error) {
+	now := time.Now().UTC().Truncate(time.Millisecond)
+	runs := make([]*ent.Run, len(requests))
+	for i, q := range requests {
+		runs[i] = &ent.Run{ID: id.New("run"), DueAt: &now}
+		if q.Origin == entrun.OriginBACKFILL {
+			runs[i].DueAt = nil
+		}
+	}
+	if err := enqueue(ctx, tx, Queue, runs); err != nil {
+		return nil, err
+	}
+	creates := make([]*ent.RunCreate, len(requests))
+	for i, q := range requests {
+		if q.At.IsZero() {
+			q.At = now
+		}
+		if q.By == "" {
+			q.By = entrun.TriggeredByUSER
+			if v := access.From(ctx); v != nil {
+				q.ActorID, q.ActorName = v.ID, v.Name
+			}
+		}
+		r := runs[i]
+		creates[i] = tx.Run.Create().SetID(r.ID).SetSlot(r.ID).SetNillableDueAt(r.DueAt).SetJobID(r.JobID).
+			SetScheduleID(q.ScheduleID).SetScheduledAt(q.At).SetOrigin(q.Origin).SetTriggeredBy(q.By).
+			SetActorID(q.ActorID).SetActorName(q.ActorName).SetPrompt(q.Prompt).SetConversationID(q.ConversationID).SetPrivate(q.Private)
+		if len(q.Event) > 0 {
+			creates[i].SetEvent(q.Event)
+		}
+		if len(q.EventChain) > 0 {
+			creates[i].SetEventChain(q.EventChain)
+		}
+	}
+	runs = runs[:0]
+	for batch := range slices.Chunk(creates, insertBatch) {
+		stored, err := tx.Run.CreateBulk(batch...).Save(access.System(ctx))
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, stored...)
+	}
+	for _, r := range runs {
+		tx.Publish(Changed(r))
+	}
+	return runs, nil
+}
+
+// Blocked says why a schedule cannot be run by hand, or is nil.
+func Blocked(s *ent.Schedule) *api.RunReason {
+	switch {
+	case s.TargetMissing:
+		return &api.RunReason{Code: ReasonNoHandler, Message: "Its target no longer exists. Choose another."}
+	case s.State == entschedule.StatePAUSED:
+		return &api.RunReason{Code: ReasonPaused, Message: "The schedule is paused. Resume it first."}
+	case s.State == entschedule.StateDEAD_LETTER:
+		return &api.RunReason{Code: ReasonDeadLetter, Message: "The schedule is dead-letter: it stopped after failed runs in a row. Resume it first."}
+	}
+	return nil
+}
+
+// Runnable locks a schedule that the viewer may run by hand, and returns it.
+func Runnable(ctx context.Context, tx *db.Tx, scheduleID string) (*ent.Schedule, error) {
+	if err := tx.Lock(ctx, entschedule.Table, scheduleID); err != nil {
+		return nil, err
+	}
+	schedule, err := access.ForWrite(ctx, "schedule", tx.Schedule.Get, scheduleID)
+	if err != nil {
+		return nil, err
+	}
+	if reason := Blocked(schedule); reason != nil {
+		return nil, apperr.Conflict("%s", reason.Message)
+	}
+	return schedule, nil
+}
+
+// Now runs a schedule by hand.
+func (s *Service) Now(ctx context.Context, scheduleID string) (*ent.Run, error) {
+	return db.Get(ctx, s.db, func(tx *db.Tx) (*ent.Run, error) {
+		if _, err := Runnable(ctx, tx, scheduleID); err != nil {
+			return nil, err
+		}
+		runs, err := s.Start(ctx, tx, Request{ScheduleID: scheduleID, Origin: entrun.OriginMANUAL})
+		if err != nil {
+			return nil, err
+		}
+		return runs[0], nil
+	})
+}
+
+// Restart starts a run for the same moment as a failed or cancelled one, with its completed steps and its files.
+func (s *Service) Restart(ctx context.Context, runID string) (*ent.Run, error) {
+	return db.Get(ctx, s.db, func(tx *db.Tx) (*ent.Run, error) {
+		if _, err := access.ForWrite(ctx, "run", tx.Run.Get, runID); err != nil {
+			return nil, err
+		}
+		system := access.System(ctx)
+		old, err := tx.Run.Get(system, runID)
+		if err != nil {
+			return nil, err
+		}
+		if (old.Status != entrun.StatusFAILED && old.Status != entrun.StatusCANCELLED) || !Regular(old) {
+			return nil, apperr.Conflict("only a failed or cancelled run of the schedule itself can be restarted")
+		}
+		schedule, err := Runnable(ctx, tx, old.ScheduleID)
+		if err != nil {
+			return nil, err
+		}
+		runs, err := s.Start(ctx, tx, Request{
+			ScheduleID: old.ScheduleID, Origin: entrun.OriginRESTART, At: old.ScheduledAt,
+			Event: old.Event, EventChain: old.EventChain, Private: old.Private,
+		})
+		if err != nil {
+			return nil, err
+		}
+		// The steps of another version answered another question.
+		if schedule.Version == old.ScheduleVersion {
+			err = inherit(system, tx, old.ID, runs[0].ID)
+		}
+		return runs[0], err
+	})
+}
+
+func inherit(ctx context.Context, tx *db.Tx, from, to string) error {
+	for table, copied := range map[string]struct{ prefix, columns, where string }{
+		"steps":       {"stp", `"key", kind, name, status, attempt, started_at, finished_at, error, output`, " AND status = '" + string(step.StatusCOMPLETED) + "'"},
+		"attachments": {"att", "kind, name, title, media_type, size, content", ""},
+	} {
+		sources, err := tx.Strings(ctx, "SELECT id FROM "+table+" WHERE run_id = $1"+copied.where+" ORDER BY id", from)
+		if err != nil {
+			return err
+		}
+		for _, source := range sources {
+			_, err := tx.Exec(ctx, "INSERT INTO "+table+" (id, run_id, created_at, "+copied.columns+") SELECT $1, $2, created_at, "+
+				copied.columns+" FROM "+table+" WHERE id = $3", id.New(copied.prefix), to, source)
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

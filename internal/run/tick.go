@@ -1,0 +1,82 @@
+package run
+
+import (
+	"context"
+	"time"
+
+	"belfry/ent"
+	entrun "belfry/ent/run"
+	"belfry/internal/db"
+	"belfry/internal/id"
+	"belfry/internal/live"
+)
+
+// Tick is a tick to be stored as a run.
+type Tick struct {
+	Schedule *ent.Schedule
+	At       time.Time
+	// CatchUp makes it wait its turn behind the earlier ticks of its outage.
+	CatchUp bool
+	// Missed is the number of ticks, from At to Until, that it records as missed.
+	Missed int
+	Until  time.Time
+}
+
+// StoreTicks stores ticks with their jobs. Their schedules must be locked. A tick that has a run already is left alone.
+func (s *Service) StoreTicks(ctx context.Context, tx *db.Tx, ticks []Tick) error {
+	if len(ticks) == 0 {
+		return nil
+	}
+	now := time.Now()
+	runs := make([]*ent.Run, len(ticks))
+	var queued []string
+	for i, t := range ticks {
+		r := &ent.Run{
+			ID: id.New("run"), CreatedAt: now, ScheduleID: t.Schedule.ID, ScheduledAt: t.At,
+			Status: entrun.StatusPENDING, Origin: entrun.OriginTICK, TriggeredBy: entrun.TriggeredBySYSTEM,
+		}
+		switch {
+		case t.Missed > 0:
+			r.Status, r.FinishedAt, r.MissedCount, r.MissedUntil = entrun.StatusMISSED, &now, t.Missed, &t.Until
+			r.ReasonCode, r.ReasonMessage = ReasonMissed, MissedMessage
+		case t.CatchUp:
+			r.Origin, queued = entrun.OriginCATCH_UP, append(queued, r.ScheduleID)
+		default:
+			r.DueAt = &t.At
+		}
+		runs[i] = r
+	}
+	if err := enqueue(ctx, tx, Queue, runs); err != nil {
+		return err
+	}
+	var rows db.Rows
+	var missed []Ended
+	for i, r := range runs {
+		rows.Add(r.ID, r.ScheduleID, r.ScheduledAt, r.Status, r.Origin, r.DueAt, r.JobID, r.FinishedAt, r.MissedCount, r.MissedUntil, r.ReasonCode, r.ReasonMessage)
+		tx.Publish(Changed(r))
+		if r.Status == entrun.StatusMISSED {
+			missed = append(missed, Ended{Run: r, Schedule: ticks[i].Schedule})
+		}
+	}
+	_, err := tx.Exec(ctx, `INSERT INTO runs (id, schedule_id, scheduled_at, status, origin, due_at, job_id, finished_at,
+			missed_count, missed_until, reason_code, reason_message, created_at)
+		SELECT v.*, $2 FROM `+tx.Table("$1", "id text", "schedule text", "at timestamptz", "status text", "origin text", "due timestamptz",
+		"job bigint", "finished timestamptz", "missed bigint", "until timestamptz", "code text", "message text")+` v
+		WHERE true ON CONFLICT DO NOTHING`, rows, now)
+	if err != nil {
+		return err
+	}
+	if err := Promote(ctx, tx, queued); err != nil {
+		return err
+	}
+	return s.tell(ctx, tx, missed)
+}
+
+// Withdraw deletes the ticks of a locked schedule that are later than now, and returns their number.
+// They leave no history; their jobs find nothing to do.
+func Withdraw(ctx context.Context, tx *db.Tx, scheduleID string, now time.Time) (int, error) {
+	withdrawn, err := tx.Exec(ctx, `DELETE FROM runs`+tx.Using("run_unstarted")+`
+		WHERE schedule_id = $1 AND finished_at IS NULL AND attempts = 0 AND scheduled_at > $2 AND origin = 'TICK'`, scheduleID, now)
+	tx.Publish(live.Change{Topic: live.TopicSchedule, ID: scheduleID})
+	return withdrawn, err
+}

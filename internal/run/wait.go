@@ -1,0 +1,88 @@
+package run
+
+import (
+	"context"
+	"time"
+
+	"belfry/ent"
+	entrun "belfry/ent/run"
+	"belfry/internal/access"
+	"belfry/internal/api"
+	"belfry/internal/db"
+	"belfry/internal/target"
+)
+
+// lockLive returns the columns that waiting needs of a run that has not ended, or nil.
+func lockLive(ctx context.Context, tx *db.Tx, runID string) (*ent.Run, error) {
+	if err := tx.Lock(ctx, entrun.Table, runID); err != nil {
+		return nil, err
+	}
+	r, err := tx.Run.Query().Where(entrun.ID(runID), entrun.FinishedAtIsNil()).Select(entrun.FieldScheduleID, entrun.FieldEpoch,
+		entrun.FieldLeaseUntil, entrun.FieldDueAt, entrun.FieldJobID, entrun.FieldResuming, entrun.FieldWoken).Only(ctx)
+	return r, ent.MaskNotFound(err)
+}
+
+// Park gives up an attempt's lease until the run is woken. It does nothing when the attempt has lost the run.
+func Park(ctx context.Context, tx *db.Tx, held *ent.Run, w *target.Waiting) error {
+	ctx = access.System(ctx)
+	r, err := lockLive(ctx, tx, held.ID)
+	if err != nil || r == nil || r.Epoch != held.Epoch {
+		return err
+	}
+	r.DueAt = api.NilIfZero(w.Until)
+	if r.Woken {
+		r.DueAt = new(time.Now())
+	}
+	status := entrun.StatusWAITING
+	if w.Running {
+		status = entrun.StatusRUNNING
+	}
+	if err := enqueue(ctx, tx, Queue, []*ent.Run{r}); err != nil {
+		return err
+	}
+	tx.Publish(Changed(r))
+	_, err = tx.Exec(ctx, `UPDATE runs SET status = $2, reason_code = $3, reason_message = $4, due_at = $5, job_id = $6,
+		lease_until = NULL, resuming = true, woken = false WHERE id = $1`, r.ID, string(status), w.Code, db.Clean(w.Message), r.DueAt, r.JobID)
+	return err
+}
+
+// Wake makes the engine call the target of a parked run again. When the run has not parked yet,
+// it is woken as soon as it does. A run that has ended, or is gone, is left alone.
+func (s *Service) Wake(ctx context.Context, tx *db.Tx, runID string) error {
+	ctx = access.System(ctx)
+	r, err := lockLive(ctx, tx, runID)
+	if err != nil || r == nil {
+		return err
+	}
+	now := time.Now()
+	switch {
+	case r.LeaseUntil != nil:
+		_, err = tx.Exec(ctx, "UPDATE runs SET woken = true WHERE id = $1", runID)
+	case r.Resuming && (r.DueAt == nil || r.DueAt.After(now)):
+		r.DueAt = &now
+		if err = enqueue(ctx, tx, Queue, []*ent.Run{r}); err == nil {
+			_, err = tx.Exec(ctx, "UPDATE runs SET due_at = $2, job_id = $3 WHERE id = $1", runID, now, r.JobID)
+		}
+	}
+	return err
+}
+
+// Show changes the status, WAITING or RUNNING, and the reason of a parked run; reason may be nil.
+// A run that has not parked yet is woken when it does, so that its target can say it afresh.
+func (s *Service) Show(ctx context.Context, tx *db.Tx, runID string, status entrun.Status, reason *api.RunReason) error {
+	ctx = access.System(ctx)
+	r, err := lockLive(ctx, tx, runID)
+	switch {
+	case err != nil || r == nil:
+		return err
+	case r.LeaseUntil != nil:
+		return s.Wake(ctx, tx, runID)
+	case !r.Resuming:
+		return nil
+	}
+	shown := api.Or(reason, api.RunReason{})
+	tx.Publish(Changed(r))
+	_, err = tx.Exec(ctx, "UPDATE runs SET status = $2, reason_code = $3, reason_message = $4 WHERE id = $1",
+		runID, string(status), shown.Code, db.Clean(shown.Message))
+	return err
+}

@@ -1,0 +1,212 @@
+package schedule
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"belfry/ent"
+	entschedule "belfry/ent/schedule"
+	"belfry/internal/access"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/db"
+	"belfry/internal/id"
+	"belfry/internal/run"
+)
+
+// MaxBatch is the most schedules created at once.
+const MaxBatch = 1000
+
+// insertBatch keeps a statement under SQLite's limit of parameters.
+const insertBatch = 100
+
+// Origin says whose a new schedule is, and where it comes from.
+type Origin struct {
+	// OwnerID is empty for a system schedule.
+	OwnerID string
+	// Source is USER when empty. SourceID is the agent's id, or a system schedule's fixed key.
+	Source   entschedule.Source
+	SourceID string
+	// CopyOf is the original of a duplicate or a copy; CopiedFromOwner, for a copy, its owner's name.
+	CopyOf          *ent.Schedule
+	CopiedFromOwner string
+}
+
+// Create makes one schedule for the viewer.
+func (s *Service) Create(ctx context.Context, in *api.CreateScheduleInput) (*ent.Schedule, error) {
+	return first(s.createMine(ctx, nil, false, in))
+}
+
+// CreateMany makes schedules for the viewer, all or none. An error names its input, as in inputs.3.name.
+func (s *Service) CreateMany(ctx context.Context, inputs []*api.CreateScheduleInput) ([]*ent.Schedule, error) {
+	if len(inputs) > MaxBatch {
+		return nil, apperr.Limit("inputs", "at most %d schedules are created at once", MaxBatch)
+	}
+	return s.createMine(ctx, nil, true, inputs...)
+}
+
+// Duplicate makes a paused copy for the viewer. Secrets go along only when the viewer may edit the original.
+func (s *Service) Duplicate(ctx context.Context, scheduleID string, name *string) (*ent.Schedule, error) {
+	original, err := access.ForRead(ctx, "schedule", s.db.Read.Schedule.Get, scheduleID)
+	if err != nil {
+		return nil, err
+	}
+	in, err := s.Definition(ctx, s.db.Read, original)
+	if err != nil {
+		return nil, err
+	}
+	in.Name, in.Paused = api.Or(name, in.Name), new(true)
+	if _, err := access.ForWrite(ctx, "schedule", s.db.Read.Schedule.Get, scheduleID); apperr.Is(err, apperr.CodeForbidden) {
+		original = nil
+	} else if err != nil {
+		return nil, err
+	}
+	return first(s.createMine(ctx, original, false, in))
+}
+
+func first(rows []*ent.Schedule, err error) (*ent.Schedule, error) {
+	if err != nil {
+		return nil, err
+	}
+	return rows[0], nil
+}
+
+func (s *Service) createMine(ctx context.Context, copyOf *ent.Schedule, numbered bool, inputs ...*api.CreateScheduleInput) ([]*ent.Schedule, error) {
+	v, err := access.User(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := access.MayCreate(ctx, ent.TypeSchedule); err != nil {
+		return nil, err
+	}
+	return db.Get(ctx, s.db, func(tx *db.Tx) ([]*ent.Schedule, error) {
+		return s.create(ctx, tx, Origin{OwnerID: v.ID, CopyOf: copyOf}, numbered, inputs)
+	})
+}
+
+// CreateFor makes a schedule in the caller's transaction. ctx's rights decide which targets it
+// may have, and whether it may be created at all.
+func (s *Service) CreateFor(ctx context.Context, tx *db.Tx, origin Origin, in *api.CreateScheduleInput) (*ent.Schedule, error) {
+	return first(s.create(ctx, tx, origin, false, []*api.CreateScheduleInput{in}))
+}
+
+func (s *Service) create(ctx context.Context, tx *db.Tx, origin Origin, numbered bool, inputs []*api.CreateScheduleInput) ([]*ent.Schedule, error) {
+	now := time.Now().UTC().Truncate(time.Millisecond)
+	edits := make([]Edit, len(inputs))
+	creates := make([]*ent.ScheduleCreate, len(inputs))
+	var ticks []run.Tick
+	for i, in := range inputs {
+		row := blank()
+		row.ID, row.OwnerID, row.SourceID, row.StateChangedAt = id.New("sch"), origin.OwnerID, origin.SourceID, now
+		if origin.Source != "" {
+			row.Source = origin.Source
+		}
+		if origin.CopiedFromOwner != "" {
+			row.CopiedFromID, row.CopiedFromOwner = origin.CopyOf.ID, origin.CopiedFromOwner
+		}
+		if v := access.From(ctx); v != nil {
+			row.EditedBy = v.ID
+		}
+		edits[i] = Edit{Schedule: row, Input: AsUpdate(in), CopyOf: origin.CopyOf}
+		if err := s.apply(ctx, tx, edits[i], now); err != nil {
+			if numbered {
+				err = apperr.Under(fmt.Sprintf("inputs.%d", i), err)
+			}
+			return nil, err
+		}
+		if api.Or(in.Paused, false) {
+			row.State = entschedule.StatePAUSED
+		} else {
+			ticks = append(ticks, s.activate(tx, row, now, len(inputs))...)
+		}
+		creates[i] = tx.Schedule.Create().SetID(row.ID).SetOwnerID(row.OwnerID).SetSource(row.Source).SetSourceID(row.SourceID).
+			SetCopiedFromID(row.CopiedFromID).SetCopiedFromOwner(row.CopiedFromOwner)
+		store(creates[i].Mutation(), row)
+		tx.Publish(run.ScheduleChanged(row.ID))
+	}
+	var rows []*ent.Schedule
+	for batch := range slices.Chunk(creates, insertBatch) {
+		stored, err := tx.Schedule.CreateBulk(batch...).Save(ctx)
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, stored...)
+	}
+	for i := range edits {
+		edits[i].Schedule = rows[i]
+	}
+	if err := s.runs.StoreTicks(ctx, tx, ticks); err != nil {
+		return nil, err
+	}
+	return rows, s.saved(ctx, tx, edits...)
+}
+
+// store sets every column that an edit can change.
+func store(m *ent.ScheduleMutation, row *ent.Schedule) {
+	m.SetName(row.Name)
+	m.SetDescription(row.Description)
+	m.SetPrompt(row.Prompt)
+	m.SetTitleTemplate(row.TitleTemplate)
+	m.SetSearchText(row.SearchText)
+	m.SetTags(append([]string{}, row.Tags...))
+	m.SetVersion(row.Version)
+	m.SetEditedBy(row.EditedBy)
+	m.SetSteeredBy(row.SteeredBy)
+
+	m.SetTrigger(row.Trigger)
+	m.SetEditorMode(row.EditorMode)
+	m.SetEventName(row.EventName)
+	m.SetMaxRuns(row.MaxRuns)
+	setTime(m, row.StartAt, m.SetStartAt, m.ClearStartAt)
+	setTime(m, row.EndAt, m.SetEndAt, m.ClearEndAt)
+	storeArming(m, row)
+
+	m.SetTargetKind(row.TargetKind)
+	m.SetTargetID(row.TargetID)
+	m.SetTargetMissing(row.TargetMissing)
+	m.SetTargetSealed(append([]byte{}, row.TargetSealed...))
+	if len(row.TargetConfig) > 0 {
+		m.SetTargetConfig(row.TargetConfig)
+	} else if !m.Op().Is(ent.OpCreate) {
+		m.ClearTargetConfig()
+	}
+
+	m.SetOverlap(row.Overlap)
+	m.SetCatchUp(row.CatchUp)
+	m.SetMaxRetries(row.MaxRetries)
+	m.SetRetryDelay(row.RetryDelay)
+	m.SetTimeout(row.Timeout)
+	m.SetDeadLetterAfter(row.DeadLetterAfter)
+	m.SetMaxTokensPerRun(row.MaxTokensPerRun)
+	m.SetMaxCostPerRun(row.MaxCostPerRun)
+	m.SetMaxTokensPerMonth(row.MaxTokensPerMonth)
+	m.SetMaxCostPerMonth(row.MaxCostPerMonth)
+	m.SetEffort(row.Effort)
+	m.SetAutonomy(row.Autonomy)
+	m.SetCompletenessCheck(row.CompletenessCheck)
+	m.SetMemory(row.Memory)
+	m.SetConversationMode(row.ConversationMode)
+	m.SetConversationID(row.ConversationID)
+}
+
+// storeArming sets the columns that activate changes.
+func storeArming(m *ent.ScheduleMutation, row *ent.Schedule) {
+	m.SetState(row.State)
+	m.SetStateChangedAt(row.StateChangedAt)
+	m.SetActivatedAt(row.ActivatedAt)
+	m.SetTicks(row.Ticks)
+	m.SetNeverFires(row.NeverFires)
+	setTime(m, row.NextTickAt, m.SetNextTickAt, m.ClearNextTickAt)
+	setTime(m, row.LastTickAt, m.SetLastTickAt, m.ClearLastTickAt)
+	setTime(m, row.EndsAt, m.SetEndsAt, m.ClearEndsAt)
+}
+
+func setTime(m *ent.ScheduleMutation, value *time.Time, set func(time.Time), unset func()) {
+	if value != nil {
+		set(*value)
+	} else if !m.Op().Is(ent.OpCreate) {
+		unset()
+	}
+}

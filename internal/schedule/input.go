@@ -1,0 +1,231 @@
+package schedule
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"belfry/ent"
+	entschedule "belfry/ent/schedule"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/db"
+	"belfry/internal/target"
+	"belfry/internal/tmpl"
+	"belfry/internal/trigger"
+)
+
+// The limits of a schedule.
+const (
+	MaxPrompt      = 100_000
+	MaxDescription = 10_000
+	MaxTitle       = 1000
+	MaxTags        = 20
+	MaxTag         = 50
+	MaxRetries     = 100
+	MaxTimeout     = 24 * time.Hour
+	MaxRetryDelay  = 24 * time.Hour
+	maxEditorMode  = 50
+)
+
+// blank is a new schedule before its input.
+func blank() *ent.Schedule {
+	return &ent.Schedule{
+		State: entschedule.StateACTIVE, Source: entschedule.SourceUSER, Version: 1,
+		Overlap: entschedule.DefaultOverlap, CatchUp: entschedule.DefaultCatchUp, MaxRetries: entschedule.DefaultMaxRetries,
+		RetryDelay: 5 * time.Second, Timeout: 10 * time.Minute, DeadLetterAfter: entschedule.DefaultDeadLetterAfter,
+		Autonomy: entschedule.DefaultAutonomy, ConversationMode: entschedule.DefaultConversationMode,
+	}
+}
+
+// apply checks e.Input and lays it over e.Schedule.
+func (s *Service) apply(ctx context.Context, tx *db.Tx, e Edit, now time.Time) error {
+	if err := applyText(e.Schedule, e.Input); err != nil {
+		return err
+	}
+	if err := s.applyTiming(e, now); err != nil {
+		return err
+	}
+	if err := s.applyTarget(ctx, tx, e); err != nil {
+		return err
+	}
+	if err := applyPolicy(e.Schedule, e.Input.Policy); err != nil {
+		return apperr.Under("policy", err)
+	}
+	for _, x := range s.extensions {
+		if x.Prepare != nil {
+			if err := x.Prepare(ctx, tx, e); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func applyText(row *ent.Schedule, in *api.UpdateScheduleInput) (err error) {
+	if row.Name, err = apperr.Name("name", api.Or(in.Name, row.Name)); err != nil {
+		return err
+	}
+	for _, f := range []struct {
+		name     string
+		in, to   *string
+		limit    int
+		template bool
+	}{
+		{"description", in.Description, &row.Description, MaxDescription, false},
+		{"prompt", in.Prompt, &row.Prompt, MaxPrompt, true},
+		{"titleTemplate", in.TitleTemplate, &row.TitleTemplate, MaxTitle, true},
+		{"editorMode", in.EditorMode, &row.EditorMode, maxEditorMode, false},
+	} {
+		if f.in == nil {
+			continue
+		}
+		if err = apperr.Text(f.name, *f.in, f.limit); err == nil && f.template {
+			err = tmpl.Check(f.name, *f.in)
+		}
+		if err != nil {
+			return err
+		}
+		*f.to = *f.in
+	}
+	row.SearchText = strings.ToLower(row.Name + "\n" + row.Description + "\n" + row.Prompt)
+	if in.Tags != nil {
+		row.Tags, err = cleanTags(in.Tags)
+	}
+	return err
+}
+
+func cleanTags(given []string) ([]string, error) {
+	if len(given) > MaxTags {
+		return nil, apperr.Limit("tags", "a schedule has at most %d tags", MaxTags)
+	}
+	tags := make([]string, len(given))
+	for i, tag := range given {
+		field := fmt.Sprintf("tags.%d", i)
+		err := apperr.Text(field, tag, MaxTag)
+		if err == nil {
+			tags[i], err = apperr.Name(field, tag)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	slices.Sort(tags)
+	return slices.Compact(tags), nil
+}
+
+func (s *Service) applyTiming(e Edit, now time.Time) error {
+	row, in := e.Schedule, e.Input
+	old := SpecOf(row)
+	if e.Old == nil && in.Trigger == nil {
+		return apperr.Invalid("trigger", "is required")
+	}
+	spec, err := s.merge(old, in.Trigger, in.TimeZone, in.Calendar)
+	if err != nil {
+		return err
+	}
+	if at, given := in.StartAt.ValueOK(); given {
+		row.StartAt = at
+	}
+	if at, given := in.EndAt.ValueOK(); given {
+		row.EndAt = at
+	}
+	if row.MaxRuns = api.Or(in.MaxRuns, row.MaxRuns); row.MaxRuns < 0 {
+		return apperr.Invalid("maxRuns", "must not be negative")
+	}
+	encoded, err := json.Marshal(spec)
+	if err != nil {
+		return err
+	}
+	changed := !bytes.Equal(encoded, row.Trigger)
+	if spec.Kind != old.Kind || spec.Every != old.Every || spec.Anchor != old.Anchor {
+		row.ActivatedAt = now
+	}
+	if changed && in.Trigger != nil && in.EditorMode == nil {
+		row.EditorMode = ""
+	}
+	row.Trigger, row.EventName = encoded, spec.Event
+	t, err := s.compile(spec, row)
+	if err != nil || !changed {
+		return err
+	}
+	return mustFire(t, spec, row, now)
+}
+
+// mustFire refuses a new trigger that has no tick, and names what takes them away.
+func mustFire(t *trigger.Trigger, spec trigger.Spec, row *ent.Schedule, now time.Time) error {
+	_, fires := t.Next(now)
+	switch {
+	case row.EndAt != nil && !row.EndAt.After(now):
+		return apperr.Invalid("endAt", "is in the past, so the schedule would never fire")
+	case fires || spec.Kind == trigger.Event:
+		return nil
+	case spec.Kind == trigger.Once && !spec.At.After(now):
+		return apperr.Invalid("trigger.once", "is in the past, so the schedule would never fire")
+	case row.EndAt != nil:
+		return apperr.Invalid("endAt", "comes before the first tick, so the schedule would never fire")
+	}
+	return apperr.Invalid("trigger", "would never fire: its start date or its calendar leaves no tick")
+}
+
+func (s *Service) applyTarget(ctx context.Context, tx *db.Tx, e Edit) error {
+	row := e.Schedule
+	if e.Input.Target != nil || e.Old == nil {
+		name, err := target.KindOf(e.Input.Target)
+		if err != nil {
+			return err
+		}
+		var old target.Ref
+		for _, before := range []*ent.Schedule{e.Old, e.CopyOf} {
+			if before != nil && before.TargetKind == name {
+				old = target.RefOf(before)
+			}
+		}
+		kind, known := s.kinds[name]
+		if !known {
+			return apperr.Invalid("target", "this kind of target is not available")
+		}
+		ref, err := kind.Bind(ctx, tx, e.Input.Target, old)
+		if err != nil {
+			return err
+		}
+		row.TargetKind, row.TargetID, row.TargetConfig, row.TargetSealed, row.TargetMissing = name, ref.ID, ref.Config, ref.Sealed, false
+	}
+	if row.TargetKind == entschedule.TargetKindMODEL && strings.TrimSpace(row.Prompt) == "" {
+		return apperr.Invalid("prompt", "must not be empty: it is what the model is asked")
+	}
+	return nil
+}
+
+func applyPolicy(row *ent.Schedule, in *api.PolicyInput) error {
+	if in == nil {
+		return nil
+	}
+	row.Overlap, row.CatchUp = api.Or(in.Overlap, row.Overlap), api.Or(in.CatchUp, row.CatchUp)
+	row.MaxRetries, row.RetryDelay = api.Or(in.MaxRetries, row.MaxRetries), api.Or(in.RetryDelay, row.RetryDelay)
+	row.Timeout, row.DeadLetterAfter = api.Or(in.Timeout, row.Timeout), api.Or(in.DeadLetterAfter, row.DeadLetterAfter)
+	row.MaxTokensPerRun = api.Or(in.MaxTokensPerRun, row.MaxTokensPerRun)
+	switch {
+	case row.MaxRetries < 0:
+		return apperr.Invalid("maxRetries", "must not be negative")
+	case row.MaxRetries > MaxRetries:
+		return apperr.Limit("maxRetries", "a run is retried at most %d times", MaxRetries)
+	case row.RetryDelay < 0:
+		return apperr.Invalid("retryDelay", "must not be negative")
+	case row.RetryDelay > MaxRetryDelay:
+		return apperr.Limit("retryDelay", "a retry waits at most 24 hours")
+	case row.Timeout <= 0:
+		return apperr.Invalid("timeout", "must be above zero")
+	case row.Timeout > MaxTimeout:
+		return apperr.Limit("timeout", "an attempt takes at most 24 hours")
+	case row.DeadLetterAfter < 0:
+		return apperr.Invalid("deadLetterAfter", "must not be negative")
+	case row.MaxTokensPerRun < 0:
+		return apperr.Invalid("maxTokensPerRun", "must not be negative")
+	}
+	return nil
+}

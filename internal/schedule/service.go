@@ -1,0 +1,67 @@
+// Package schedule creates, edits and lists schedules, and turns their ticks into runs.
+package schedule
+
+import (
+	"context"
+
+	"belfry/ent"
+	"belfry/internal/api"
+	"belfry/internal/config"
+	"belfry/internal/db"
+	"belfry/internal/run"
+	"belfry/internal/target"
+)
+
+// Service is the schedules of one database.
+type Service struct {
+	db         *db.DB
+	settings   config.Scheduler
+	runs       *run.Service
+	kinds      target.Kinds
+	extensions []Extension
+}
+
+// New returns the service.
+func New(d *db.DB, settings config.Scheduler, runs *run.Service, kinds target.Kinds) *Service {
+	return &Service{db: d, settings: settings, runs: runs, kinds: kinds}
+}
+
+// Edit is one schedule on its way into the database.
+type Edit struct {
+	// Schedule is the new state, with its id. Prepare may set its columns.
+	Schedule *ent.Schedule
+	// Old is nil for a new schedule.
+	Old *ent.Schedule
+	// Input is what was asked for. A creation's input is given in the same form.
+	Input *api.UpdateScheduleInput
+	// CopyOf is the original of a duplicate or a copy, whose secrets the new schedule may take over.
+	CopyOf *ent.Schedule
+}
+
+// Extension lets another subject keep its part of a schedule. Each function may be nil, and runs
+// in the schedule's transaction with the caller's rights.
+type Extension struct {
+	// Prepare checks its part of the input before the row is written. It is called for each of up
+	// to 1,000 schedules, so it asks the database only when its part is there.
+	Prepare func(ctx context.Context, tx *db.Tx, e Edit) error
+	// Saved stores its own rows, after the schedules' are written.
+	Saved func(ctx context.Context, tx *db.Tx, edits []Edit) error
+	// Describe adds its part to a schedule's definition, without secrets.
+	Describe func(ctx context.Context, c *ent.Client, s *ent.Schedule, into *api.CreateScheduleInput) error
+	// Deleting removes what no foreign key does.
+	Deleting func(ctx context.Context, tx *db.Tx, s *ent.Schedule) error
+}
+
+// Extend adds an extension, before the server starts.
+func (s *Service) Extend(e Extension) { s.extensions = append(s.extensions, e) }
+
+func (s *Service) saved(ctx context.Context, tx *db.Tx, edits ...Edit) error {
+	for _, x := range s.extensions {
+		if x.Saved != nil {
+			if err := x.Saved(ctx, tx, edits); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
