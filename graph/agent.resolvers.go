@@ -9,56 +9,59 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
+	"belfry/internal/load"
+	"belfry/internal/provider"
 	"context"
-	"fmt"
 )
 
 func (r *agentResolver) Effort(ctx context.Context, obj *ent.Agent) (api.Effort, error) {
-	panic(fmt.Errorf("not implemented: Effort - effort"))
+	return provider.Level(obj.Effort), nil
 }
 
 func (r *agentResolver) Model(ctx context.Context, obj *ent.Agent) (*ent.Model, error) {
-	panic(fmt.Errorf("not implemented: Model - model"))
+	return r.loadModel(ctx, obj.ModelID)
 }
 
 func (r *agentResolver) Efforts(ctx context.Context, obj *ent.Agent) ([]api.Effort, error) {
-	panic(fmt.Errorf("not implemented: Efforts - efforts"))
+	thinker, err := load.One(ctx, "thinkers", obj.ID, r.Agents.Thinkers)
+	return thinker.Offered(), err
 }
 
 func (r *agentResolver) Owner(ctx context.Context, obj *ent.Agent) (*ent.User, error) {
-	panic(fmt.Errorf("not implemented: Owner - owner"))
+	return r.loadOwner(ctx, obj.OwnerID)
 }
 
 func (r *agentResolver) CanEdit(ctx context.Context, obj *ent.Agent) (bool, error) {
-	panic(fmt.Errorf("not implemented: CanEdit - canEdit"))
+	return load.One(ctx, "editable agents", obj.ID, r.Agents.Editable)
 }
 
 func (r *mutationResolver) CreateAgent(ctx context.Context, input api.CreateAgentInput) (*ent.Agent, error) {
-	panic(fmt.Errorf("not implemented: CreateAgent - createAgent"))
+	return r.Agents.Create(ctx, input)
 }
 
 func (r *mutationResolver) UpdateAgent(ctx context.Context, id string, input api.UpdateAgentInput) (*ent.Agent, error) {
-	panic(fmt.Errorf("not implemented: UpdateAgent - updateAgent"))
+	return r.Agents.Update(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteAgent(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteAgent - deleteAgent"))
+	return id, r.Agents.Delete(ctx, id)
 }
 
 func (r *queryResolver) Agents(ctx context.Context) ([]*ent.Agent, error) {
-	panic(fmt.Errorf("not implemented: Agents - agents"))
+	return r.AgentServices.Agents.List(ctx)
 }
 
 func (r *queryResolver) Agent(ctx context.Context, id string) (*ent.Agent, error) {
-	panic(fmt.Errorf("not implemented: Agent - agent"))
+	return orNil(r.DB.Read.Agent.Get(ctx, id))
 }
 
 func (r *scheduleResolver) Effort(ctx context.Context, obj *ent.Schedule) (api.Effort, error) {
-	panic(fmt.Errorf("not implemented: Effort - effort"))
+	return provider.Level(obj.Effort), nil
 }
 
 func (r *scheduleResolver) EffortInForce(ctx context.Context, obj *ent.Schedule) (*api.EffortInForce, error) {
-	panic(fmt.Errorf("not implemented: EffortInForce - effortInForce"))
+	thinker, err := load.One(ctx, "thinkers", obj.TargetID, r.Agents.Thinkers)
+	return thinker.InForce(obj), err
 }
 
 func (r *Resolver) Agent() exec.AgentResolver { return &agentResolver{r} }

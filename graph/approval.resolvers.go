@@ -10,24 +10,24 @@ import (
 	"belfry/ent/approval"
 	"belfry/graph/exec"
 	"belfry/internal/api"
+	"belfry/internal/load"
 	"context"
-	"fmt"
 )
 
 func (r *approvalResolver) Run(ctx context.Context, obj *ent.Approval) (*ent.Run, error) {
-	panic(fmt.Errorf("not implemented: Run - run"))
+	return r.loadRunByID(ctx, obj.RunID)
 }
 
 func (r *mutationResolver) DecideApproval(ctx context.Context, id string, approve bool, comment *string) (*ent.Approval, error) {
-	panic(fmt.Errorf("not implemented: DecideApproval - decideApproval"))
+	return r.Approvals.Decide(ctx, id, approve, api.Or(comment, ""))
 }
 
 func (r *queryResolver) Approvals(ctx context.Context, first *int, after *string, status *approval.Status) (*api.ApprovalConnection, error) {
-	panic(fmt.Errorf("not implemented: Approvals - approvals"))
+	return r.AgentServices.Approvals.List(ctx, first, after, status)
 }
 
 func (r *runResolver) Approvals(ctx context.Context, obj *ent.Run) ([]*ent.Approval, error) {
-	panic(fmt.Errorf("not implemented: Approvals - approvals"))
+	return load.Many(ctx, "approvals", obj.ID, func(a *ent.Approval) string { return a.RunID }, r.AgentServices.Approvals.OfRuns)
 }
 
 func (r *Resolver) Approval() exec.ApprovalResolver { return &approvalResolver{r} }

@@ -9,29 +9,29 @@ import (
 	"belfry/ent"
 	"belfry/internal/api"
 	"context"
-	"fmt"
 )
 
 func (r *mutationResolver) SetBudgets(ctx context.Context, input api.BudgetsInput) (*api.Budgets, error) {
-	panic(fmt.Errorf("not implemented: SetBudgets - setBudgets"))
+	return r.Budgets.SetBudgets(ctx, input)
 }
 
 func (r *mutationResolver) TestRun(ctx context.Context, scheduleID string) (*ent.Run, error) {
-	panic(fmt.Errorf("not implemented: TestRun - testRun"))
+	return r.Trials.Start(ctx, scheduleID)
 }
 
 func (r *queryResolver) UsageReport(ctx context.Context, month *string, userID *string) (*api.UsageReport, error) {
-	panic(fmt.Errorf("not implemented: UsageReport - usageReport"))
+	return r.AgentServices.Budgets.Report(ctx, month, userID)
 }
 
 func (r *queryResolver) Budgets(ctx context.Context) (*api.Budgets, error) {
-	panic(fmt.Errorf("not implemented: Budgets - budgets"))
+	return r.AgentServices.Budgets.Budgets(ctx)
 }
 
 func (r *queryResolver) Currency(ctx context.Context) (string, error) {
-	panic(fmt.Errorf("not implemented: Currency - currency"))
+	return r.AgentServices.Budgets.Currency(ctx)
 }
 
 func (r *runResolver) Forecast(ctx context.Context, obj *ent.Run) (*api.UsageForecast, error) {
-	panic(fmt.Errorf("not implemented: Forecast - forecast"))
+	s, err := r.loadSchedule(ctx, obj.ScheduleID)
+	return r.Trials.Forecast(s, obj), err
 }

@@ -9,64 +9,66 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
+	"belfry/internal/conversation"
+	"belfry/internal/provider"
 	"context"
-	"fmt"
 )
 
 func (r *conversationResolver) Messages(ctx context.Context, obj *ent.Conversation, first *int, after *string) (*api.MessageConnection, error) {
-	panic(fmt.Errorf("not implemented: Messages - messages"))
+	return r.Conversations.Messages(ctx, obj.ID, first, after, false)
 }
 
 func (r *conversationResolver) LatestMessages(ctx context.Context, obj *ent.Conversation, first *int, after *string) (*api.MessageConnection, error) {
-	panic(fmt.Errorf("not implemented: LatestMessages - latestMessages"))
+	return r.Conversations.Messages(ctx, obj.ID, first, after, true)
 }
 
 func (r *conversationResolver) Schedule(ctx context.Context, obj *ent.Conversation) (*ent.Schedule, error) {
-	panic(fmt.Errorf("not implemented: Schedule - schedule"))
+	return r.loadSchedule(ctx, obj.ScheduleID)
 }
 
 func (r *conversationResolver) ActiveRun(ctx context.Context, obj *ent.Conversation) (*ent.Run, error) {
-	panic(fmt.Errorf("not implemented: ActiveRun - activeRun"))
+	return r.loadActiveRun(ctx, obj.ID)
 }
 
 func (r *conversationResolver) Effort(ctx context.Context, obj *ent.Conversation) (api.Effort, error) {
-	panic(fmt.Errorf("not implemented: Effort - effort"))
+	return provider.Level(obj.Effort), nil
 }
 
 func (r *conversationResolver) CanReply(ctx context.Context, obj *ent.Conversation) (bool, error) {
-	panic(fmt.Errorf("not implemented: CanReply - canReply"))
+	s, err := r.loadSchedule(ctx, obj.ScheduleID)
+	return conversation.MayReply(ctx, s) == nil, err
 }
 
 func (r *messageResolver) ToolCall(ctx context.Context, obj *ent.Message) (*api.MessageToolCall, error) {
-	panic(fmt.Errorf("not implemented: ToolCall - toolCall"))
+	return conversation.ToolCall(obj)
 }
 
 func (r *messageResolver) Run(ctx context.Context, obj *ent.Message) (*ent.Run, error) {
-	panic(fmt.Errorf("not implemented: Run - run"))
+	return r.loadRunByID(ctx, obj.RunID)
 }
 
 func (r *mutationResolver) ReplyToConversation(ctx context.Context, id string, text string) (*ent.Run, error) {
-	panic(fmt.Errorf("not implemented: ReplyToConversation - replyToConversation"))
+	return r.Conversations.Reply(ctx, id, text)
 }
 
 func (r *queryResolver) Conversation(ctx context.Context, id string) (*ent.Conversation, error) {
-	panic(fmt.Errorf("not implemented: Conversation - conversation"))
+	return orNil(r.DB.Read.Conversation.Get(ctx, id))
 }
 
 func (r *queryResolver) Conversations(ctx context.Context, first *int, search *string) ([]*ent.Conversation, error) {
-	panic(fmt.Errorf("not implemented: Conversations - conversations"))
+	return r.AgentServices.Conversations.Own(ctx, first, api.Or(search, ""))
 }
 
 func (r *runResolver) Conversation(ctx context.Context, obj *ent.Run) (*ent.Conversation, error) {
-	panic(fmt.Errorf("not implemented: Conversation - conversation"))
+	return r.loadConversation(ctx, obj.ConversationID)
 }
 
 func (r *scheduleResolver) Conversation(ctx context.Context, obj *ent.Schedule) (*ent.Conversation, error) {
-	panic(fmt.Errorf("not implemented: Conversation - conversation"))
+	return r.loadConversationOf(ctx, obj)
 }
 
 func (r *subscriptionResolver) ConversationChanged(ctx context.Context, id string) (<-chan *api.ConversationChange, error) {
-	panic(fmt.Errorf("not implemented: ConversationChanged - conversationChanged"))
+	return r.followConversation(ctx, id)
 }
 
 func (r *Resolver) Conversation() exec.ConversationResolver { return &conversationResolver{r} }

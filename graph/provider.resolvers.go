@@ -10,72 +10,73 @@ import (
 	"belfry/ent/model"
 	"belfry/graph/exec"
 	"belfry/internal/api"
+	"belfry/internal/load"
+	"belfry/internal/provider"
 	"context"
-	"fmt"
 )
 
 func (r *modelResolver) ProviderName(ctx context.Context, obj *ent.Model) (string, error) {
-	panic(fmt.Errorf("not implemented: ProviderName - providerName"))
+	return load.One(ctx, "provider names", obj.ProviderID, r.Providers.Names)
 }
 
 func (r *modelResolver) Efforts(ctx context.Context, obj *ent.Model) ([]api.Effort, error) {
-	panic(fmt.Errorf("not implemented: Efforts - efforts"))
+	return provider.Levels(obj.Efforts), nil
 }
 
 func (r *modelResolver) DefaultEffort(ctx context.Context, obj *ent.Model) (api.Effort, error) {
-	panic(fmt.Errorf("not implemented: DefaultEffort - defaultEffort"))
+	return provider.Level(obj.DefaultEffort), nil
 }
 
 func (r *mutationResolver) CreateProvider(ctx context.Context, input api.CreateProviderInput) (*ent.Provider, error) {
-	panic(fmt.Errorf("not implemented: CreateProvider - createProvider"))
+	return r.Providers.Create(ctx, input)
 }
 
 func (r *mutationResolver) UpdateProvider(ctx context.Context, id string, input api.UpdateProviderInput) (*ent.Provider, error) {
-	panic(fmt.Errorf("not implemented: UpdateProvider - updateProvider"))
+	return r.Providers.Update(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteProvider(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteProvider - deleteProvider"))
+	return id, r.Providers.Delete(ctx, id)
 }
 
 func (r *mutationResolver) TestProvider(ctx context.Context, input api.TestProviderInput) (*api.ProviderTest, error) {
-	panic(fmt.Errorf("not implemented: TestProvider - testProvider"))
+	return r.Providers.Test(ctx, input)
 }
 
 func (r *mutationResolver) CreateModel(ctx context.Context, input api.CreateModelInput) (*ent.Model, error) {
-	panic(fmt.Errorf("not implemented: CreateModel - createModel"))
+	return r.Providers.CreateModel(ctx, input)
 }
 
 func (r *mutationResolver) UpdateModel(ctx context.Context, id string, input api.UpdateModelInput) (*ent.Model, error) {
-	panic(fmt.Errorf("not implemented: UpdateModel - updateModel"))
+	return r.Providers.UpdateModel(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteModel(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteModel - deleteModel"))
+	return id, r.Providers.DeleteModel(ctx, id)
 }
 
 func (r *providerResolver) HasAPIKey(ctx context.Context, obj *ent.Provider) (bool, error) {
-	panic(fmt.Errorf("not implemented: HasAPIKey - hasApiKey"))
+	return len(obj.APIKeySealed) > 0, nil
 }
 
 func (r *providerResolver) Models(ctx context.Context, obj *ent.Provider) ([]*ent.Model, error) {
-	panic(fmt.Errorf("not implemented: Models - models"))
+	return r.loadModelsOf(ctx, obj.ID)
 }
 
 func (r *queryResolver) Providers(ctx context.Context) ([]*ent.Provider, error) {
-	panic(fmt.Errorf("not implemented: Providers - providers"))
+	return r.AgentServices.Providers.List(ctx)
 }
 
 func (r *queryResolver) Provider(ctx context.Context, id string) (*ent.Provider, error) {
-	panic(fmt.Errorf("not implemented: Provider - provider"))
+	return orNil(r.DB.Read.Provider.Get(ctx, id))
 }
 
 func (r *queryResolver) Models(ctx context.Context, kind *model.Kind) ([]*ent.Model, error) {
-	panic(fmt.Errorf("not implemented: Models - models"))
+	return r.AgentServices.Providers.Models(ctx, kind)
 }
 
 func (r *queryResolver) Model(ctx context.Context, id string) (*ent.Model, error) {
-	panic(fmt.Errorf("not implemented: Model - model"))
+	return orNil(r.DB.Read.Model.Get(ctx, id))
 }
 
 func (r *Resolver) Model() exec.ModelResolver { return &modelResolver{r} }

@@ -14,6 +14,11 @@ import { Route as AppIndexRouteImport } from "./routes/_app/index";
 import { Route as AppSplatRouteImport } from "./routes/_app/$";
 import { Route as AppInboxRouteImport } from "./routes/_app/inbox";
 import { Route as AppSettingsRouteRouteImport } from "./routes/_app/settings/route";
+import { Route as AppUsageRouteImport } from "./routes/_app/usage";
+import { Route as AppAgentsIndexRouteImport } from "./routes/_app/agents/index";
+import { Route as AppAgentsAgentIdRouteImport } from "./routes/_app/agents/$agentId";
+import { Route as AppAgentsNewRouteImport } from "./routes/_app/agents/new";
+import { Route as AppCConversationIdRouteImport } from "./routes/_app/c.$conversationId";
 import { Route as AppDashboardsIndexRouteImport } from "./routes/_app/dashboards/index";
 import { Route as AppDashboardsDashboardIdRouteImport } from "./routes/_app/dashboards/$dashboardId";
 import { Route as AppDashboardsNewRouteImport } from "./routes/_app/dashboards/new";
@@ -25,7 +30,9 @@ import { Route as AppSchedulerIndexRouteImport } from "./routes/_app/scheduler/i
 import { Route as AppSchedulerNewRouteImport } from "./routes/_app/scheduler/new";
 import { Route as AppSettingsIndexRouteImport } from "./routes/_app/settings/index";
 import { Route as AppSettingsAlertsRouteImport } from "./routes/_app/settings/alerts";
+import { Route as AppSettingsBudgetsRouteImport } from "./routes/_app/settings/budgets";
 import { Route as AppSettingsChannelsRouteImport } from "./routes/_app/settings/channels";
+import { Route as AppSettingsProvidersRouteImport } from "./routes/_app/settings/providers";
 import { Route as AppSchedulerScheduleIdEditRouteImport } from "./routes/_app/scheduler/$scheduleId.edit";
 
 const AppRoute = AppRouteImport.update({
@@ -50,6 +57,31 @@ const AppInboxRoute = AppInboxRouteImport.update({
 const AppSettingsRouteRoute = AppSettingsRouteRouteImport.update({
   id: "/settings",
   path: "/settings",
+  getParentRoute: () => AppRoute,
+} as any);
+const AppUsageRoute = AppUsageRouteImport.update({
+  id: "/usage",
+  path: "/usage",
+  getParentRoute: () => AppRoute,
+} as any);
+const AppAgentsIndexRoute = AppAgentsIndexRouteImport.update({
+  id: "/agents/",
+  path: "/agents/",
+  getParentRoute: () => AppRoute,
+} as any);
+const AppAgentsAgentIdRoute = AppAgentsAgentIdRouteImport.update({
+  id: "/agents/$agentId",
+  path: "/agents/$agentId",
+  getParentRoute: () => AppRoute,
+} as any);
+const AppAgentsNewRoute = AppAgentsNewRouteImport.update({
+  id: "/agents/new",
+  path: "/agents/new",
+  getParentRoute: () => AppRoute,
+} as any);
+const AppCConversationIdRoute = AppCConversationIdRouteImport.update({
+  id: "/c/$conversationId",
+  path: "/c/$conversationId",
   getParentRoute: () => AppRoute,
 } as any);
 const AppDashboardsIndexRoute = AppDashboardsIndexRouteImport.update({
@@ -108,9 +140,19 @@ const AppSettingsAlertsRoute = AppSettingsAlertsRouteImport.update({
   path: "/alerts",
   getParentRoute: () => AppSettingsRouteRoute,
 } as any);
+const AppSettingsBudgetsRoute = AppSettingsBudgetsRouteImport.update({
+  id: "/budgets",
+  path: "/budgets",
+  getParentRoute: () => AppSettingsRouteRoute,
+} as any);
 const AppSettingsChannelsRoute = AppSettingsChannelsRouteImport.update({
   id: "/channels",
   path: "/channels",
+  getParentRoute: () => AppSettingsRouteRoute,
+} as any);
+const AppSettingsProvidersRoute = AppSettingsProvidersRouteImport.update({
+  id: "/providers",
+  path: "/providers",
   getParentRoute: () => AppSettingsRouteRoute,
 } as any);
 const AppSchedulerScheduleIdEditRoute =
@@ -125,6 +167,10 @@ export interface FileRoutesByFullPath {
   "/settings": typeof AppSettingsRouteRouteWithChildren;
   "/$": typeof AppSplatRoute;
   "/inbox": typeof AppInboxRoute;
+  "/usage": typeof AppUsageRoute;
+  "/agents/$agentId": typeof AppAgentsAgentIdRoute;
+  "/agents/new": typeof AppAgentsNewRoute;
+  "/c/$conversationId": typeof AppCConversationIdRoute;
   "/dashboards/$dashboardId": typeof AppDashboardsDashboardIdRoute;
   "/dashboards/new": typeof AppDashboardsNewRoute;
   "/flows/$flowId": typeof AppFlowsFlowIdRoute;
@@ -132,7 +178,10 @@ export interface FileRoutesByFullPath {
   "/runs/$runId": typeof AppRunsRunIdRoute;
   "/scheduler/new": typeof AppSchedulerNewRoute;
   "/settings/alerts": typeof AppSettingsAlertsRoute;
+  "/settings/budgets": typeof AppSettingsBudgetsRoute;
   "/settings/channels": typeof AppSettingsChannelsRoute;
+  "/settings/providers": typeof AppSettingsProvidersRoute;
+  "/agents/": typeof AppAgentsIndexRoute;
   "/dashboards/": typeof AppDashboardsIndexRoute;
   "/flows/": typeof AppFlowsIndexRoute;
   "/scheduler/": typeof AppSchedulerIndexRoute;
@@ -142,7 +191,11 @@ export interface FileRoutesByFullPath {
 export interface FileRoutesByTo {
   "/$": typeof AppSplatRoute;
   "/inbox": typeof AppInboxRoute;
+  "/usage": typeof AppUsageRoute;
   "/": typeof AppIndexRoute;
+  "/agents/$agentId": typeof AppAgentsAgentIdRoute;
+  "/agents/new": typeof AppAgentsNewRoute;
+  "/c/$conversationId": typeof AppCConversationIdRoute;
   "/dashboards/$dashboardId": typeof AppDashboardsDashboardIdRoute;
   "/dashboards/new": typeof AppDashboardsNewRoute;
   "/flows/$flowId": typeof AppFlowsFlowIdRoute;
@@ -150,7 +203,10 @@ export interface FileRoutesByTo {
   "/runs/$runId": typeof AppRunsRunIdRoute;
   "/scheduler/new": typeof AppSchedulerNewRoute;
   "/settings/alerts": typeof AppSettingsAlertsRoute;
+  "/settings/budgets": typeof AppSettingsBudgetsRoute;
   "/settings/channels": typeof AppSettingsChannelsRoute;
+  "/settings/providers": typeof AppSettingsProvidersRoute;
+  "/agents": typeof AppAgentsIndexRoute;
   "/dashboards": typeof AppDashboardsIndexRoute;
   "/flows": typeof AppFlowsIndexRoute;
   "/scheduler": typeof AppSchedulerIndexRoute;
@@ -163,7 +219,11 @@ export interface FileRoutesById {
   "/_app/settings": typeof AppSettingsRouteRouteWithChildren;
   "/_app/$": typeof AppSplatRoute;
   "/_app/inbox": typeof AppInboxRoute;
+  "/_app/usage": typeof AppUsageRoute;
   "/_app/": typeof AppIndexRoute;
+  "/_app/agents/$agentId": typeof AppAgentsAgentIdRoute;
+  "/_app/agents/new": typeof AppAgentsNewRoute;
+  "/_app/c/$conversationId": typeof AppCConversationIdRoute;
   "/_app/dashboards/$dashboardId": typeof AppDashboardsDashboardIdRoute;
   "/_app/dashboards/new": typeof AppDashboardsNewRoute;
   "/_app/flows/$flowId": typeof AppFlowsFlowIdRoute;
@@ -171,7 +231,10 @@ export interface FileRoutesById {
   "/_app/runs/$runId": typeof AppRunsRunIdRoute;
   "/_app/scheduler/new": typeof AppSchedulerNewRoute;
   "/_app/settings/alerts": typeof AppSettingsAlertsRoute;
+  "/_app/settings/budgets": typeof AppSettingsBudgetsRoute;
   "/_app/settings/channels": typeof AppSettingsChannelsRoute;
+  "/_app/settings/providers": typeof AppSettingsProvidersRoute;
+  "/_app/agents/": typeof AppAgentsIndexRoute;
   "/_app/dashboards/": typeof AppDashboardsIndexRoute;
   "/_app/flows/": typeof AppFlowsIndexRoute;
   "/_app/scheduler/": typeof AppSchedulerIndexRoute;
@@ -185,6 +248,10 @@ export interface FileRouteTypes {
     | "/settings"
     | "/$"
     | "/inbox"
+    | "/usage"
+    | "/agents/$agentId"
+    | "/agents/new"
+    | "/c/$conversationId"
     | "/dashboards/$dashboardId"
     | "/dashboards/new"
     | "/flows/$flowId"
@@ -192,7 +259,10 @@ export interface FileRouteTypes {
     | "/runs/$runId"
     | "/scheduler/new"
     | "/settings/alerts"
+    | "/settings/budgets"
     | "/settings/channels"
+    | "/settings/providers"
+    | "/agents/"
     | "/dashboards/"
     | "/flows/"
     | "/scheduler/"
@@ -202,7 +272,11 @@ export interface FileRouteTypes {
   to:
     | "/$"
     | "/inbox"
+    | "/usage"
     | "/"
+    | "/agents/$agentId"
+    | "/agents/new"
+    | "/c/$conversationId"
     | "/dashboards/$dashboardId"
     | "/dashboards/new"
     | "/flows/$flowId"
@@ -210,7 +284,10 @@ export interface FileRouteTypes {
     | "/runs/$runId"
     | "/scheduler/new"
     | "/settings/alerts"
+    | "/settings/budgets"
     | "/settings/channels"
+    | "/settings/providers"
+    | "/agents"
     | "/dashboards"
     | "/flows"
     | "/scheduler"
@@ -222,7 +299,11 @@ export interface FileRouteTypes {
     | "/_app/settings"
     | "/_app/$"
     | "/_app/inbox"
+    | "/_app/usage"
     | "/_app/"
+    | "/_app/agents/$agentId"
+    | "/_app/agents/new"
+    | "/_app/c/$conversationId"
     | "/_app/dashboards/$dashboardId"
     | "/_app/dashboards/new"
     | "/_app/flows/$flowId"
@@ -230,7 +311,10 @@ export interface FileRouteTypes {
     | "/_app/runs/$runId"
     | "/_app/scheduler/new"
     | "/_app/settings/alerts"
+    | "/_app/settings/budgets"
     | "/_app/settings/channels"
+    | "/_app/settings/providers"
+    | "/_app/agents/"
     | "/_app/dashboards/"
     | "/_app/flows/"
     | "/_app/scheduler/"
@@ -277,6 +361,41 @@ declare module "@tanstack/react-router" {
       path: "/settings";
       fullPath: "/settings";
       preLoaderRoute: typeof AppSettingsRouteRouteImport;
+      parentRoute: typeof AppRoute;
+    };
+    "/_app/usage": {
+      id: "/_app/usage";
+      path: "/usage";
+      fullPath: "/usage";
+      preLoaderRoute: typeof AppUsageRouteImport;
+      parentRoute: typeof AppRoute;
+    };
+    "/_app/agents/": {
+      id: "/_app/agents/";
+      path: "/agents";
+      fullPath: "/agents/";
+      preLoaderRoute: typeof AppAgentsIndexRouteImport;
+      parentRoute: typeof AppRoute;
+    };
+    "/_app/agents/$agentId": {
+      id: "/_app/agents/$agentId";
+      path: "/agents/$agentId";
+      fullPath: "/agents/$agentId";
+      preLoaderRoute: typeof AppAgentsAgentIdRouteImport;
+      parentRoute: typeof AppRoute;
+    };
+    "/_app/agents/new": {
+      id: "/_app/agents/new";
+      path: "/agents/new";
+      fullPath: "/agents/new";
+      preLoaderRoute: typeof AppAgentsNewRouteImport;
+      parentRoute: typeof AppRoute;
+    };
+    "/_app/c/$conversationId": {
+      id: "/_app/c/$conversationId";
+      path: "/c/$conversationId";
+      fullPath: "/c/$conversationId";
+      preLoaderRoute: typeof AppCConversationIdRouteImport;
       parentRoute: typeof AppRoute;
     };
     "/_app/dashboards/": {
@@ -356,11 +475,25 @@ declare module "@tanstack/react-router" {
       preLoaderRoute: typeof AppSettingsAlertsRouteImport;
       parentRoute: typeof AppSettingsRouteRoute;
     };
+    "/_app/settings/budgets": {
+      id: "/_app/settings/budgets";
+      path: "/budgets";
+      fullPath: "/settings/budgets";
+      preLoaderRoute: typeof AppSettingsBudgetsRouteImport;
+      parentRoute: typeof AppSettingsRouteRoute;
+    };
     "/_app/settings/channels": {
       id: "/_app/settings/channels";
       path: "/channels";
       fullPath: "/settings/channels";
       preLoaderRoute: typeof AppSettingsChannelsRouteImport;
+      parentRoute: typeof AppSettingsRouteRoute;
+    };
+    "/_app/settings/providers": {
+      id: "/_app/settings/providers";
+      path: "/providers";
+      fullPath: "/settings/providers";
+      preLoaderRoute: typeof AppSettingsProvidersRouteImport;
       parentRoute: typeof AppSettingsRouteRoute;
     };
     "/_app/scheduler/$scheduleId/edit": {
@@ -375,13 +508,17 @@ declare module "@tanstack/react-router" {
 
 interface AppSettingsRouteRouteChildren {
   AppSettingsAlertsRoute: typeof AppSettingsAlertsRoute;
+  AppSettingsBudgetsRoute: typeof AppSettingsBudgetsRoute;
   AppSettingsChannelsRoute: typeof AppSettingsChannelsRoute;
+  AppSettingsProvidersRoute: typeof AppSettingsProvidersRoute;
   AppSettingsIndexRoute: typeof AppSettingsIndexRoute;
 }
 
 const AppSettingsRouteRouteChildren: AppSettingsRouteRouteChildren = {
   AppSettingsAlertsRoute: AppSettingsAlertsRoute,
+  AppSettingsBudgetsRoute: AppSettingsBudgetsRoute,
   AppSettingsChannelsRoute: AppSettingsChannelsRoute,
+  AppSettingsProvidersRoute: AppSettingsProvidersRoute,
   AppSettingsIndexRoute: AppSettingsIndexRoute,
 };
 
@@ -392,13 +529,18 @@ interface AppRouteChildren {
   AppSettingsRouteRoute: typeof AppSettingsRouteRouteWithChildren;
   AppSplatRoute: typeof AppSplatRoute;
   AppInboxRoute: typeof AppInboxRoute;
+  AppUsageRoute: typeof AppUsageRoute;
   AppIndexRoute: typeof AppIndexRoute;
+  AppAgentsAgentIdRoute: typeof AppAgentsAgentIdRoute;
+  AppAgentsNewRoute: typeof AppAgentsNewRoute;
+  AppCConversationIdRoute: typeof AppCConversationIdRoute;
   AppDashboardsDashboardIdRoute: typeof AppDashboardsDashboardIdRoute;
   AppDashboardsNewRoute: typeof AppDashboardsNewRoute;
   AppFlowsFlowIdRoute: typeof AppFlowsFlowIdRoute;
   AppFlowsNewRoute: typeof AppFlowsNewRoute;
   AppRunsRunIdRoute: typeof AppRunsRunIdRoute;
   AppSchedulerNewRoute: typeof AppSchedulerNewRoute;
+  AppAgentsIndexRoute: typeof AppAgentsIndexRoute;
   AppDashboardsIndexRoute: typeof AppDashboardsIndexRoute;
   AppFlowsIndexRoute: typeof AppFlowsIndexRoute;
   AppSchedulerIndexRoute: typeof AppSchedulerIndexRoute;
@@ -409,13 +551,18 @@ const AppRouteChildren: AppRouteChildren = {
   AppSettingsRouteRoute: AppSettingsRouteRouteWithChildren,
   AppSplatRoute: AppSplatRoute,
   AppInboxRoute: AppInboxRoute,
+  AppUsageRoute: AppUsageRoute,
   AppIndexRoute: AppIndexRoute,
+  AppAgentsAgentIdRoute: AppAgentsAgentIdRoute,
+  AppAgentsNewRoute: AppAgentsNewRoute,
+  AppCConversationIdRoute: AppCConversationIdRoute,
   AppDashboardsDashboardIdRoute: AppDashboardsDashboardIdRoute,
   AppDashboardsNewRoute: AppDashboardsNewRoute,
   AppFlowsFlowIdRoute: AppFlowsFlowIdRoute,
   AppFlowsNewRoute: AppFlowsNewRoute,
   AppRunsRunIdRoute: AppRunsRunIdRoute,
   AppSchedulerNewRoute: AppSchedulerNewRoute,
+  AppAgentsIndexRoute: AppAgentsIndexRoute,
   AppDashboardsIndexRoute: AppDashboardsIndexRoute,
   AppFlowsIndexRoute: AppFlowsIndexRoute,
   AppSchedulerIndexRoute: AppSchedulerIndexRoute,

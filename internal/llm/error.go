@@ -22,6 +22,8 @@ type Error struct {
 	Message string
 	// Transient says that the same call may work later.
 	Transient bool
+	// Unreachable says that the request got no answer at all.
+	Unreachable bool
 	// RetryAfter is the wait that the provider asked for, or zero.
 	RetryAfter time.Duration
 }
@@ -72,7 +74,7 @@ func ErrorFromBody(status int, body string) *Error {
 	}
 }
 
-// Explain turns what an SDK returned into an *Error that names neither the address nor the key.
+// Explain turns what an SDK returned into an *Error that does not hold the key.
 // The end of ctx stays a context error.
 func (e Endpoint) Explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
@@ -82,15 +84,16 @@ func (e Endpoint) Explain(ctx context.Context, err error) error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		out = *known
 	} else {
-		if withAddress, ok := errors.AsType[*url.Error](err); ok {
+		withAddress, unreachable := errors.AsType[*url.Error](err)
+		if unreachable {
 			err = withAddress.Err
 		}
-		out = Error{Message: "the connection to the provider failed: " + err.Error(), Transient: true}
+		out = Error{Message: "the connection to the provider failed: " + err.Error(), Transient: true, Unreachable: unreachable}
 	}
 	if e.APIKey != "" {
 		out.Message = strings.ReplaceAll(out.Message, e.APIKey, "[key]")
 	}
-	out.Message = Shorten(Storable(out.Message), maxErrorLength)
+	out.Message = Shorten(out.Message, maxErrorLength)
 	return &out
 }
 

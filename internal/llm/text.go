@@ -18,11 +18,6 @@ func Shorten(text string, limit int) string {
 	return text
 }
 
-// Storable replaces what PostgreSQL refuses in text: NUL and broken UTF-8.
-func Storable(text string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
-}
-
 // DataURL returns the image as a data: address.
 func (i Image) DataURL() string {
 	return "data:" + i.MediaType + ";base64," + base64.StdEncoding.EncodeToString(i.Data)

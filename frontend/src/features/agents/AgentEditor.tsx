@@ -1,0 +1,175 @@
+import { Button, Fieldset, Group, NumberInput, SimpleGrid, Stack, Switch, Textarea, TextInput } from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { useNavigate } from "@tanstack/react-router";
+import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { type FragmentOf, graphql } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { EffortSelect } from "@/features/providers/EffortSelect";
+import { ModelSelect } from "@/features/providers/ModelSelect";
+import { ChatModelsQuery } from "@/features/providers/queries";
+import { hour } from "@/lib/format";
+import { CodeEditor } from "@/ui/CodeEditor";
+import { DurationInput } from "@/ui/DurationInput";
+import { ButtonLink } from "@/ui/links";
+import { Page } from "@/ui/Page";
+import { Section } from "@/ui/Section";
+import { UpdateAgent } from "./queries";
+import { SourceSelects } from "./SourceSelects";
+
+export const AgentFields = graphql(`
+  fragment AgentFields on Agent {
+    id canEdit name description enabled modelId instructions outputSchema effort maxSteps approvalTimeout
+    databaseIds knowledgeBaseIds mcpServerIds webFetch charts scheduleCreate
+  }
+`);
+
+const CreateAgent = graphql(`mutation CreateAgent($input: CreateAgentInput!) { createAgent(input: $input) { id } }`);
+
+const blank: FragmentOf<typeof AgentFields> = {
+  id: "",
+  canEdit: true,
+  name: "",
+  description: "",
+  enabled: true,
+  modelId: "",
+  instructions: "",
+  outputSchema: null,
+  effort: "AUTO",
+  maxSteps: 50,
+  approvalTimeout: 72 * hour,
+  databaseIds: [],
+  knowledgeBaseIds: [],
+  mcpServerIds: [],
+  webFetch: false,
+  charts: false,
+  scheduleCreate: false,
+};
+
+const schemaExample = `{ "type": "object", "properties": { "title": { "type": "string" } }, "required": ["title"] }`;
+
+function parseSchema(text: string): unknown {
+  return text.trim() ? JSON.parse(text) : null;
+}
+
+export function AgentEditor({ agent = blank }: { agent?: FragmentOf<typeof AgentFields> }) {
+  const { t } = useTranslation("agents");
+  const navigate = useNavigate();
+  const { id, canEdit, outputSchema, ...stored } = agent;
+  const form = useForm({
+    initialValues: { ...stored, outputSchema: outputSchema ? JSON.stringify(outputSchema, null, 2) : "" },
+    validate: {
+      name: (name) => !name.trim() && t("required"),
+      modelId: (modelId) => !modelId && t("chooseModel"),
+      maxSteps: (steps) => !steps && t("required"),
+      outputSchema(text) {
+        try {
+          parseSchema(text);
+          return null;
+        } catch (error) {
+          return t("output.notJson", { error: error instanceof Error ? error.message : "" });
+        }
+      },
+    },
+  });
+  const create = useAction(CreateAgent, { form, success: t("saved") });
+  const update = useAction(UpdateAgent, { form, success: t("saved") });
+  const [{ data }] = useQuery({ query: ChatModelsQuery });
+  const offered = data?.models.find((model) => model.id === form.values.modelId)?.efforts ?? [];
+
+  async function save(values: typeof form.values) {
+    const input = { ...values, outputSchema: parseSchema(values.outputSchema) };
+    if (await (id ? update.run({ id, input }) : create.run({ input }))) await navigate({ to: "/agents" });
+  }
+
+  const toggle = (field: "enabled" | "webFetch" | "charts" | "scheduleCreate") => (
+    <Switch
+      label={t(`field.${field}`)}
+      description={t(`field.${field}Hint`)}
+      {...form.getInputProps(field, { type: "checkbox" })}
+    />
+  );
+  return (
+    <Page
+      title={id ? agent.name : t("new")}
+      description={!canEdit && t("readOnly")}
+      width="narrow"
+      back={{ label: t("title"), link: { to: "/agents" } }}
+    >
+      <form
+        noValidate
+        onSubmit={form.onSubmit(save, (errors) => form.getInputNode(Object.keys(errors)[0] ?? "")?.focus())}
+      >
+        <Fieldset variant="unstyled" disabled={!canEdit} miw={0}>
+          <Stack>
+            <Section title={t("basics")}>
+              <TextInput label={t("name")} {...form.getInputProps("name")} />
+              <TextInput label={t("description")} {...form.getInputProps("description")} />
+              <ModelSelect
+                value={form.values.modelId}
+                error={form.errors.modelId}
+                onChange={(modelId) => form.setFieldValue("modelId", modelId)}
+              />
+              <Textarea
+                label={t("field.instructions")}
+                description={t("field.instructionsHint")}
+                autosize
+                minRows={5}
+                maxRows={24}
+                {...form.getInputProps("instructions")}
+              />
+              {toggle("enabled")}
+            </Section>
+            <Section title={t("tools.title")} description={t("tools.hint")}>
+              <SourceSelects value={form.values} errors={form.errors} onChange={form.setValues} />
+              {toggle("webFetch")}
+              {toggle("charts")}
+              {toggle("scheduleCreate")}
+            </Section>
+            <Section title={t("output.title")} description={t("output.hint")}>
+              <CodeEditor
+                label={t("output.schema")}
+                language="json"
+                readOnly={!canEdit}
+                placeholder={schemaExample}
+                {...form.getInputProps("outputSchema")}
+              />
+            </Section>
+            <Section title={t("limits")}>
+              <SimpleGrid cols={{ base: 1, sm: 2 }}>
+                <NumberInput
+                  label={t("field.maxSteps")}
+                  description={t("field.maxStepsHint")}
+                  min={1}
+                  allowDecimal={false}
+                  {...form.getInputProps("maxSteps")}
+                />
+                <DurationInput
+                  label={t("field.approvalTimeout")}
+                  description={t("field.approvalTimeoutHint")}
+                  {...form.getInputProps("approvalTimeout")}
+                />
+                <EffortSelect
+                  description={t("field.effortHint")}
+                  offered={offered}
+                  value={form.values.effort}
+                  onChange={(effort) => form.setFieldValue("effort", effort)}
+                />
+              </SimpleGrid>
+            </Section>
+            {canEdit && (
+              <Group justify="flex-end" gap="xs">
+                <ButtonLink to="/agents" variant="default">
+                  {t("cancel")}
+                </ButtonLink>
+                <Button type="submit" loading={create.pending || update.pending}>
+                  {t(id ? "save" : "createAgent")}
+                </Button>
+              </Group>
+            )}
+          </Stack>
+        </Fieldset>
+      </form>
+    </Page>
+  );
+}

@@ -1,0 +1,30 @@
+import { useTranslation } from "react-i18next";
+import { graphql } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { EffortSelect } from "@/features/providers/EffortSelect";
+import type { ScheduleProps } from "@/slots/types";
+import { useRoutine } from "./useRoutine";
+
+const SetEffort = graphql(`
+  mutation SetEffort($id: ID!, $effort: Effort!) { updateSchedule(id: $id, input: { effort: $effort }) { id } }
+`);
+
+/** The level that the next run uses and where it comes from. A change is saved at once. */
+export default function EffortInForce({ schedule: { id, canEdit } }: ScheduleProps) {
+  const { t } = useTranslation(["agents", "providers"]);
+  const stored = useRoutine(id);
+  const save = useAction(SetEffort, { success: t("saved") });
+  if (!stored?.effortInForce?.offered.length) return null;
+  const { level, source, offered } = stored.effortInForce;
+  return (
+    <EffortSelect
+      description={
+        level === "AUTO" ? t("effort.unset") : t(`effort.from.${source}`, { level: t(`providers:effort.${level}`) })
+      }
+      offered={offered}
+      value={stored.effort}
+      disabled={!canEdit}
+      onChange={(effort) => save.run({ id, effort })}
+    />
+  );
+}

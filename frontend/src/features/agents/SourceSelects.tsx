@@ -1,0 +1,52 @@
+import { MultiSelect } from "@mantine/core";
+import type { FormErrors } from "@mantine/form";
+import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { graphql } from "@/api/graphql";
+import { QueryState } from "@/ui/QueryState";
+
+const SourcesQuery = graphql(`
+  query AgentSources {
+    databaseIds: databases { id name }
+    knowledgeBaseIds: knowledgeBases { id name }
+    mcpServerIds: mcpServers { id name }
+  }
+`);
+
+const labels = { databaseIds: "databases", knowledgeBaseIds: "knowledge", mcpServerIds: "mcp" };
+const fields = ["databaseIds", "knowledgeBaseIds", "mcpServerIds"] as const;
+type Sources = Record<(typeof fields)[number], string[]>;
+
+interface SourceSelectsProps {
+  value: Sources;
+  errors: FormErrors;
+  onChange(change: Partial<Sources>): void;
+}
+
+export function SourceSelects({ value, errors, onChange }: SourceSelectsProps) {
+  const { t } = useTranslation("agents");
+  const query = useQuery({ query: SourcesQuery });
+  return (
+    <QueryState query={query}>
+      {(sources) =>
+        fields.map((field) => {
+          const listed = sources[field].map(({ id, name }) => ({ value: id, label: name }));
+          const hidden = value[field].filter((id) => !listed.some((source) => source.value === id));
+          return (
+            <MultiSelect
+              key={field}
+              label={t(`tools.${labels[field]}`)}
+              placeholder={value[field].length > 0 ? undefined : t(listed.length > 0 ? "none" : "tools.noneAvailable")}
+              searchable
+              hidePickedOptions
+              data={[...listed, ...hidden.map((id) => ({ value: id, label: t("tools.hidden") }))]}
+              value={value[field]}
+              error={errors[field]}
+              onChange={(ids) => onChange({ [field]: ids })}
+            />
+          );
+        })
+      }
+    </QueryState>
+  );
+}

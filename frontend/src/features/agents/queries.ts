@@ -1,0 +1,27 @@
+import { graphql } from "@/api/graphql";
+
+export const AgentsQuery = graphql(`
+  query Agents {
+    agents {
+      id name description enabled canEdit databaseIds knowledgeBaseIds mcpServerIds webFetch charts scheduleCreate
+      model { id name efforts }
+      owner { id name }
+    }
+  }
+`);
+
+export const UpdateAgent = graphql(`
+  mutation UpdateAgent($id: ID!, $input: UpdateAgentInput!) { updateAgent(id: $id, input: $input) { id } }
+`);
+
+/** The stored values of the editor's sections on models and agents. */
+export const RoutineQuery = graphql(`
+  query Routine($id: ID!) {
+    schedule(id: $id) {
+      id effort autonomy completenessCheck memory conversationMode
+      conversation { id title }
+      effortInForce { level source offered }
+      policy { maxTokensPerRun maxCostPerRun maxTokensPerMonth maxCostPerMonth }
+    }
+  }
+`);

@@ -1,0 +1,144 @@
+import { Button, Group, Paper, Stack, Text } from "@mantine/core";
+import { IconMessages } from "@tabler/icons-react";
+import { useParams } from "@tanstack/react-router";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { RunChanged } from "@/api/changes";
+import { refresh } from "@/api/client";
+import { graphql, type ResultOf } from "@/api/graphql";
+import { useLive, useLiveRefresh } from "@/api/live";
+import { NotFound } from "@/app/Fallbacks";
+import { ApprovalCard, ApprovalFields } from "@/features/approvals/ApprovalCard";
+import { EmptyState } from "@/ui/EmptyState";
+import { TextLink } from "@/ui/links";
+import { Markdown } from "@/ui/Markdown";
+import { Page } from "@/ui/Page";
+import { QueryState } from "@/ui/QueryState";
+import { StatusBadge } from "@/ui/StatusBadge";
+import { type Draft, extendDraft } from "./draft";
+import { MessageFields, MessageItem } from "./MessageItem";
+import { ReplyForm } from "./ReplyForm";
+import { useFollowEnd } from "./useFollowEnd";
+
+const ConversationQuery = graphql(
+  `query Conversation($id: ID!) {
+    conversation(id: $id) {
+      id title canReply
+      schedule { id name }
+      activeRun { id status reason { message } approvals { ...ApprovalFields } }
+      latestMessages { nodes { ...MessageFields } pageInfo { hasNextPage endCursor } }
+    }
+  }`,
+  [MessageFields, ApprovalFields],
+);
+
+const EarlierQuery = graphql(
+  `query EarlierMessages($id: ID!, $after: Cursor) {
+    conversation(id: $id) {
+      latestMessages(after: $after) { nodes { ...MessageFields } pageInfo { hasNextPage endCursor } }
+    }
+  }`,
+  [MessageFields],
+);
+
+const ConversationChanged = graphql(`
+  subscription ConversationChanged($id: ID!) { conversationChanged(id: $id) { draft { key index text } } }
+`);
+
+type Conversation = NonNullable<ResultOf<typeof ConversationQuery>["conversation"]>;
+
+export function ConversationPage() {
+  const { conversationId: id } = useParams({ from: "/_app/c/$conversationId" });
+  const query = useQuery({ query: ConversationQuery, variables: { id } });
+  return (
+    <QueryState query={query}>
+      {({ conversation }) => (conversation ? <Thread conversation={conversation} /> : <NotFound />)}
+    </QueryState>
+  );
+}
+
+function Thread({ conversation }: { conversation: Conversation }) {
+  const { t } = useTranslation("conversations");
+  const { id, title, schedule, activeRun, latestMessages } = conversation;
+  const followEnd = useFollowEnd();
+
+  // A draft shows until a newer message is on screen, so that the answer does not blink out in between.
+  const newest = latestMessages.nodes[0]?.id;
+  const [writing, setWriting] = useState<{ draft: Draft | null; replacedAfter?: string }>({ draft: null });
+  useLive(ConversationChanged, { id }, ({ conversationChanged: { draft: piece } }) => {
+    if (piece) return setWriting(({ draft }) => ({ draft: extendDraft(draft, piece) }));
+    setWriting(({ draft, replacedAfter }) => ({ draft, replacedAfter: replacedAfter ?? newest ?? "" }));
+    refresh(ConversationQuery);
+  });
+  useLiveRefresh(RunChanged, schedule && { scheduleId: schedule.id }, ConversationQuery);
+  const replaced = writing.replacedAfter !== undefined && writing.replacedAfter !== (newest ?? "");
+  const draft = activeRun?.status === "RUNNING" && !replaced ? writing.draft : null;
+
+  return (
+    <Page
+      title={title}
+      width="narrow"
+      back={
+        schedule ? { label: schedule.name, link: { to: "/scheduler", search: { schedule: schedule.id } } } : undefined
+      }
+    >
+      <Stack ref={followEnd} gap="xs" role="log" aria-label={t("conversation")}>
+        <Messages id={id} page={latestMessages} />
+        {!newest && !activeRun && <EmptyState icon={IconMessages} title={t("empty")} description={t("emptyHint")} />}
+        {draft && (
+          <Paper withBorder p="md" aria-busy>
+            <Markdown>{draft.text}</Markdown>
+          </Paper>
+        )}
+        {activeRun?.approvals.map(
+          (approval) => approval.status === "PENDING" && <ApprovalCard key={approval.id} approval={approval} />,
+        )}
+        {activeRun && (
+          <Group gap="sm" fz="xs">
+            <StatusBadge status={activeRun.status} />
+            {activeRun.reason && (
+              <Text span size="xs" c="dimmed">
+                {activeRun.reason.message}
+              </Text>
+            )}
+            <TextLink to="/runs/$runId" params={{ runId: activeRun.id }}>
+              {t("openRun")}
+            </TextLink>
+          </Group>
+        )}
+      </Stack>
+      {conversation.canReply && <ReplyForm id={id} busy={activeRun !== null} />}
+    </Page>
+  );
+}
+
+/** A page of messages, oldest first, below a button that opens the page before it. */
+function Messages({ id, page: { nodes, pageInfo } }: { id: string; page: Conversation["latestMessages"] }) {
+  const { t } = useTranslation("conversations");
+  const [opened, setOpened] = useState(false);
+  return (
+    <>
+      {pageInfo.hasNextPage &&
+        (opened ? (
+          <Earlier id={id} after={pageInfo.endCursor} />
+        ) : (
+          <Button variant="subtle" onClick={() => setOpened(true)}>
+            {t("earlier")}
+          </Button>
+        ))}
+      {[...nodes].reverse().map((message) => (
+        <MessageItem key={message.id} message={message} />
+      ))}
+    </>
+  );
+}
+
+function Earlier(variables: { id: string; after: string | null }) {
+  const query = useQuery({ query: EarlierQuery, variables });
+  return (
+    <QueryState query={query}>
+      {({ conversation }) => conversation && <Messages id={variables.id} page={conversation.latestMessages} />}
+    </QueryState>
+  );
+}

@@ -1,0 +1,107 @@
+import { Alert, Box, Group, Image, Paper, Spoiler, Stack, Text } from "@mantine/core";
+import { IconAlertTriangle } from "@tabler/icons-react";
+import { useTranslation } from "react-i18next";
+import { type FragmentOf, graphql } from "@/api/graphql";
+import { formatNumber } from "@/lib/format";
+import { CodeBlock } from "@/ui/CodeBlock";
+import { TextLink } from "@/ui/links";
+import { Markdown } from "@/ui/Markdown";
+import { RelativeTime } from "@/ui/RelativeTime";
+import { StatusBadge } from "@/ui/StatusBadge";
+import classes from "./conversation.module.css";
+import { prettyJson } from "./draft";
+
+export const MessageFields = graphql(`
+  fragment MessageFields on Message {
+    id role text final failed createdAt
+    toolCall { name arguments }
+    run { id origin reason { code } usage { inputTokens outputTokens } attachments { id kind title name url } }
+  }
+`);
+
+export type Message = FragmentOf<typeof MessageFields>;
+
+export function MessageItem({ message }: { message: Message }) {
+  const { t } = useTranslation("conversations");
+  const { role, text, toolCall, failed } = message;
+  if (role === "USER") {
+    return (
+      <Spoiler className={classes.prompt} maxHeight={160} showLabel={t("showMore")} hideLabel={t("showLess")} fz="sm">
+        {text}
+      </Spoiler>
+    );
+  }
+  if (toolCall) {
+    return (
+      <details className={classes.tool}>
+        <summary>
+          <Text span size="sm" fw={550} ff="monospace" c="var(--mantine-color-text)" mr="xs">
+            {toolCall.name}
+          </Text>
+          {failed && <StatusBadge status="FAILED" mr="xs" />}
+          {toolCall.arguments}
+        </summary>
+        <Stack gap={4} mt="xs">
+          <Text size="xs" c="dimmed">
+            {t("arguments")}
+          </Text>
+          <CodeBlock>{prettyJson(toolCall.arguments) ?? toolCall.arguments}</CodeBlock>
+          <Text size="xs" c="dimmed">
+            {t("result")}
+          </Text>
+          <CodeBlock>{text}</CodeBlock>
+        </Stack>
+      </details>
+    );
+  }
+  return message.final ? (
+    <Result message={message} />
+  ) : (
+    <Box px="sm">
+      <Answer text={text} />
+    </Box>
+  );
+}
+
+function Answer({ text }: { text: string }) {
+  const json = prettyJson(text);
+  return json ? <CodeBlock>{json}</CodeBlock> : <Markdown>{text}</Markdown>;
+}
+
+function Result({ message: { text, failed, createdAt, run } }: { message: Message }) {
+  const { t } = useTranslation("conversations");
+  const tokens = run?.usage && run.usage.inputTokens + run.usage.outputTokens;
+  return (
+    <Box component="article" mb="sm">
+      {failed ? (
+        <Alert color="red" role="note" icon={<IconAlertTriangle aria-hidden />} title={t("runFailed")}>
+          {text}
+        </Alert>
+      ) : (
+        <Paper withBorder p="md">
+          {run?.reason?.code === "nothing_to_report" ? (
+            <Text size="sm" c="dimmed">
+              {t("nothingToReport")}
+            </Text>
+          ) : (
+            <Answer text={text} />
+          )}
+          {run?.attachments.map(
+            ({ id, kind, title, name, url }) =>
+              kind === "CHART" && <Image key={id} src={url} alt={title || name} mt="sm" radius="sm" loading="lazy" />,
+          )}
+        </Paper>
+      )}
+      <Group gap="sm" mt={4} px={4} fz="xs" c="dimmed">
+        <RelativeTime time={createdAt} />
+        {run?.origin === "TEST" && <span>{t("testRun")}</span>}
+        {tokens ? <span>{t("tokens", { tokens: formatNumber(tokens) })}</span> : null}
+        {run && (
+          <TextLink to="/runs/$runId" params={{ runId: run.id }}>
+            {t("openRun")}
+          </TextLink>
+        )}
+      </Group>
+    </Box>
+  );
+}

@@ -1,0 +1,22 @@
+/** An answer that is still being written. */
+export interface Draft {
+  key: string;
+  index: number;
+  text: string;
+}
+
+/** Adds a piece to the draft. Pieces that were missed, as by opening the page late, show as an ellipsis. */
+export function extendDraft(draft: Draft | null, piece: Draft): Draft {
+  const before = draft?.key === piece.key ? draft : { index: -1, text: "" };
+  return { ...piece, text: before.text + (piece.index === before.index + 1 ? "" : " … ") + piece.text };
+}
+
+/** Text that is JSON, indented; otherwise null. */
+export function prettyJson(text: string): string | null {
+  if (!/^\s*[[{]/.test(text)) return null;
+  try {
+    return JSON.stringify(JSON.parse(text), null, 2);
+  } catch {
+    return null;
+  }
+}

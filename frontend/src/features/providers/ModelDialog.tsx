@@ -1,0 +1,145 @@
+import { Autocomplete, Checkbox, Group, NativeSelect, SimpleGrid, Switch } from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { useEffect } from "react";
+import { useTranslation } from "react-i18next";
+import { useMutation } from "urql";
+import { graphql } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { LimitInput } from "@/features/usage/LimitInput";
+import { useMoney } from "@/features/usage/useMoney";
+import { FormDialog } from "@/ui/FormDialog";
+import { EffortSelect } from "./EffortSelect";
+import { efforts } from "./effort";
+import { type Model, type Provider, TestProvider } from "./queries";
+
+const CreateModel = graphql(`mutation CreateModel($input: CreateModelInput!) { createModel(input: $input) { id } }`);
+const UpdateModel = graphql(`
+  mutation UpdateModel($id: ID!, $input: UpdateModelInput!) { updateModel(id: $id, input: $input) { id } }
+`);
+
+const blank: Model = {
+  id: "",
+  name: "",
+  kind: "CHAT",
+  everyone: true,
+  images: false,
+  efforts: [],
+  defaultEffort: "AUTO",
+  maxOutputTokens: 0,
+  inputPrice: 0,
+  outputPrice: 0,
+};
+
+interface ModelDialogProps {
+  provider: Provider;
+  /** Absent for a new one. */
+  model?: Model;
+  onClose(): void;
+}
+
+export function ModelDialog({ provider, model, onClose }: ModelDialogProps) {
+  const { t } = useTranslation("providers");
+  const { currency } = useMoney();
+  const form = useForm({ initialValues: model ?? blank });
+  const create = useAction(CreateModel, { form });
+  const update = useAction(UpdateModel, { form, success: t("saved") });
+  const [listing, list] = useMutation(TestProvider);
+  useEffect(() => {
+    void list({ input: { id: provider.id } }, { refresh: false });
+  }, [list, provider.id]);
+  const offered = listing.data?.testProvider;
+
+  function pick(name: string) {
+    const known = offered?.models.find((candidate) => candidate.name === name);
+    if (known && !model) form.setValues(known);
+  }
+
+  const { id, kind, ...input } = form.values;
+  const chat = kind === "CHAT";
+  async function save() {
+    const saved = model
+      ? await update.run({ id, input })
+      : await create.run({ input: { ...input, kind, providerId: provider.id } });
+    if (saved) onClose();
+  }
+
+  return (
+    <FormDialog
+      title={model ? t("model.edit") : t("model.addFrom", { provider: provider.name })}
+      size="lg"
+      onClose={onClose}
+      onSubmit={save}
+      pending={create.pending || update.pending}
+    >
+      <Autocomplete
+        label={t("model.name")}
+        description={offered?.error ? t("model.notListed", { error: offered.error }) : t("model.nameHint")}
+        data={[...new Set(offered?.models.map(({ name }) => name))]}
+        limit={100}
+        onOptionSubmit={pick}
+        {...form.getInputProps("name")}
+      />
+      {provider.kind !== "ANTHROPIC" && (
+        <NativeSelect
+          label={t("model.use")}
+          disabled={model !== undefined}
+          data={["CHAT", "EMBEDDING"].map((value) => ({ value, label: t(`model.${value}`) }))}
+          {...form.getInputProps("kind")}
+        />
+      )}
+      <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="sm">
+        <LimitInput
+          label={t("model.inputPrice")}
+          description={t("model.priceHint", { currency })}
+          placeholder="0"
+          {...form.getInputProps("inputPrice")}
+        />
+        {chat && (
+          <LimitInput
+            label={t("model.outputPrice")}
+            description={t("model.priceHint", { currency })}
+            placeholder="0"
+            {...form.getInputProps("outputPrice")}
+          />
+        )}
+      </SimpleGrid>
+      {chat && (
+        <>
+          <Checkbox.Group
+            label={t("model.efforts")}
+            description={t("model.effortsHint")}
+            {...form.getInputProps("efforts")}
+          >
+            <Group gap="sm" mt={6}>
+              {efforts.map((level) => (
+                <Checkbox key={level} value={level} label={t(`effort.${level}`)} />
+              ))}
+            </Group>
+          </Checkbox.Group>
+          <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="sm">
+            <LimitInput
+              label={t("model.cap")}
+              description={t("model.capHint")}
+              placeholder={t("model.capDefault")}
+              allowDecimal={false}
+              {...form.getInputProps("maxOutputTokens")}
+            />
+            <EffortSelect
+              label={t("model.defaultEffort")}
+              description={t("model.defaultEffortHint")}
+              offered={efforts.filter((level) => input.efforts.includes(level))}
+              value={input.defaultEffort}
+              onChange={(level) => form.setFieldValue("defaultEffort", level)}
+            />
+          </SimpleGrid>
+          <Switch label={t("model.images")} {...form.getInputProps("images", { type: "checkbox" })} />
+        </>
+      )}
+      <Switch
+        label={t("model.everyone")}
+        description={t("model.everyoneHint")}
+        {...form.getInputProps("everyone", { type: "checkbox" })}
+      />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,29 @@
+import { SimpleGrid } from "@mantine/core";
+import { useTranslation } from "react-i18next";
+import { useRoutine } from "@/features/agents/useRoutine";
+import type { EditorSectionProps } from "@/slots/types";
+import { LimitInput } from "./LimitInput";
+import { useMoney } from "./useMoney";
+
+const fields = ["maxTokensPerRun", "maxCostPerRun", "maxTokensPerMonth", "maxCostPerMonth"] as const;
+
+/** A schedule's budgets, in its editor. */
+export default function BudgetFields({ scheduleId, value, onChange, errors }: EditorSectionProps) {
+  const { t } = useTranslation("usage");
+  const { currency } = useMoney();
+  const stored = useRoutine(scheduleId);
+  return (
+    <SimpleGrid cols={{ base: 1, xs: 2 }}>
+      {fields.map((field) => (
+        <LimitInput
+          key={field}
+          label={t(`policy.${field}`, { currency })}
+          allowDecimal={field.includes("Cost")}
+          value={value.policy?.[field] ?? stored?.policy[field]}
+          error={errors[`policy.${field}`]}
+          onChange={(limit) => onChange({ policy: { [field]: limit } })}
+        />
+      ))}
+    </SimpleGrid>
+  );
+}

@@ -1,0 +1,102 @@
+package agent
+
+import (
+	"context"
+
+	"belfry/ent"
+	entagent "belfry/ent/agent"
+	"belfry/ent/model"
+	"belfry/internal/access"
+	"belfry/internal/api"
+	"belfry/internal/db"
+	"belfry/internal/private"
+	"belfry/internal/provider"
+	"belfry/internal/schedule"
+)
+
+// Extension keeps a schedule's effort and supervision.
+var Extension = schedule.Extension{Prepare: prepare, Describe: describe}
+
+func prepare(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
+	row, in := e.Schedule, e.Input
+	row.Effort = provider.StoredEffort(api.Or(in.Effort, provider.Level(row.Effort)))
+	row.Autonomy = api.Or(in.Autonomy, row.Autonomy)
+	row.CompletenessCheck = api.Or(in.CompletenessCheck, row.CompletenessCheck)
+	row.Memory = api.Or(in.Memory, row.Memory)
+	if e.Old != nil && e.Old.Autonomy != row.Autonomy {
+		return private.Steer(ctx, tx, e.Old)
+	}
+	return nil
+}
+
+func describe(_ context.Context, _ *ent.Client, s *ent.Schedule, into *api.CreateScheduleInput) error {
+	into.Effort, into.Autonomy = new(provider.Level(s.Effort)), &s.Autonomy
+	into.CompletenessCheck, into.Memory = &s.CompletenessCheck, &s.Memory
+	return nil
+}
+
+// Thinker is the model behind a target, with the agent's own level of effort if the target is one.
+type Thinker struct {
+	Model  *ent.Model
+	Effort string
+}
+
+// Thinkers returns, by id, what stands behind those models and agents that the viewer may read.
+func (s *Service) Thinkers(ctx context.Context, targetIDs []string) (map[string]*Thinker, error) {
+	agents, err := s.DB.Read.Agent.Query().Where(entagent.IDIn(targetIDs...)).Select(entagent.FieldModelID, entagent.FieldEffort).All(ctx)
+	if err != nil {
+		return nil, err
+	}
+	readable, err := s.DB.Read.Model.Query().Where(model.IDIn(targetIDs...)).All(ctx)
+	if err != nil {
+		return nil, err
+	}
+	thinkers, modelIDs := map[string]*Thinker{}, make([]string, len(agents))
+	for _, m := range readable {
+		thinkers[m.ID] = &Thinker{Model: m}
+	}
+	for i, a := range agents {
+		modelIDs[i] = a.ModelID
+	}
+	behind, err := s.DB.Read.Model.Query().Where(model.IDIn(modelIDs...)).All(access.System(ctx))
+	for _, m := range behind {
+		for _, a := range agents {
+			if a.ModelID == m.ID {
+				thinkers[a.ID] = &Thinker{Model: m, Effort: a.Effort}
+			}
+		}
+	}
+	return thinkers, err
+}
+
+// Offered lists the levels that the model takes; none for a nil Thinker.
+func (t *Thinker) Offered() []api.Effort {
+	if t == nil {
+		return nil
+	}
+	return provider.Levels(t.Model.Efforts)
+}
+
+// InForce is the level that a run of the schedule uses, and why; nil for a nil Thinker.
+func (t *Thinker) InForce(s *ent.Schedule) *api.EffortInForce {
+	if t == nil {
+		return nil
+	}
+	source := api.EffortSourceModel
+	if s.Effort != "" {
+		source = api.EffortSourceConversation
+	} else if t.Effort != "" {
+		source = api.EffortSourceAgent
+	}
+	return &api.EffortInForce{Level: provider.Level(provider.Effort(t.Model, s.Effort, t.Effort)), Source: source, Offered: t.Offered()}
+}
+
+// Editable reports which of the agents the viewer may change.
+func (s *Service) Editable(ctx context.Context, ids []string) (map[string]bool, error) {
+	found, err := s.DB.Read.Agent.Query().Where(entagent.IDIn(ids...)).IDs(access.Writable(ctx))
+	editable := make(map[string]bool, len(found))
+	for _, id := range found {
+		editable[id] = true
+	}
+	return editable, err
+}

@@ -1,0 +1,90 @@
+package agent
+
+import (
+	"context"
+
+	"belfry/ent"
+	entagent "belfry/ent/agent"
+	"belfry/ent/model"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/conversation"
+	"belfry/internal/db"
+	"belfry/internal/provider"
+	"belfry/internal/target"
+	"belfry/internal/tool"
+)
+
+// maxPauses bounds the turns of a bare model, which takes more than one only when its provider pauses it.
+const maxPauses = 5
+
+// Target runs a schedule's prompt through an agent.
+type Target struct{ Runner *Runner }
+
+// Bind implements target.Kind.
+func (Target) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ target.Ref) (target.Ref, error) {
+	readable, err := tx.Agent.Query().Where(entagent.ID(*in.AgentID)).Exist(ctx)
+	if err == nil && !readable {
+		err = apperr.Invalid("target.agentId", "is not an agent that you may use")
+	}
+	return target.Ref{ID: *in.AgentID}, err
+}
+
+// Names implements target.Kind.
+func (Target) Names(ctx context.Context, c *ent.Client, ids []string) (map[string]string, error) {
+	agents, err := c.Agent.Query().Where(entagent.IDIn(ids...)).Select(entagent.FieldName).All(ctx)
+	names := make(map[string]string, len(agents))
+	for _, a := range agents {
+		names[a.ID] = a.Name
+	}
+	return names, err
+}
+
+// Run implements target.Kind.
+func (t Target) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
+	agent, err := available(ctx, a.DB.Read, a.Schedule.TargetID)
+	if err != nil {
+		return nil, err
+	}
+	return t.Runner.run(ctx, a, agent, false)
+}
+
+// ModelTarget sends a schedule's prompt to a model.
+type ModelTarget struct{ Runner *Runner }
+
+// Bind implements target.Kind.
+func (ModelTarget) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ target.Ref) (target.Ref, error) {
+	return target.Ref{ID: *in.ModelID}, provider.CheckModel(ctx, tx.Client, "target.modelId", *in.ModelID, model.KindCHAT)
+}
+
+// Names implements target.Kind.
+func (ModelTarget) Names(ctx context.Context, c *ent.Client, ids []string) (map[string]string, error) {
+	models, err := c.Model.Query().Where(model.IDIn(ids...)).All(ctx)
+	names := make(map[string]string, len(models))
+	for _, m := range models {
+		names[m.ID] = m.Name
+	}
+	return names, err
+}
+
+// Run implements target.Kind.
+func (t ModelTarget) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
+	return t.Runner.run(ctx, a, &ent.Agent{ModelID: a.Schedule.TargetID, MaxSteps: maxPauses}, true)
+}
+
+func (r *Runner) run(ctx context.Context, a *target.Attempt, agent *ent.Agent, bare bool) (*target.Result, error) {
+	log, err := conversation.Open(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{Runner: r, bare: bare, log: log, Job: tool.Job{Attempt: a, Key: "agent", Agent: agent, Prompt: a.Prompt(), Memory: a.Schedule.Memory}}
+	answer, err := j.work(ctx)
+	if err != nil {
+		return nil, err
+	}
+	result := &target.Result{Text: answer.Text, Data: answer.Data}
+	if answer.NothingToReport {
+		result.Reason = &api.RunReason{Code: target.NothingToReport, Message: conversation.NothingToReport}
+	}
+	return result, nil
+}

@@ -1,0 +1,145 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"belfry/ent/message"
+	"belfry/ent/run"
+	"belfry/ent/schedule"
+	"belfry/internal/api"
+	"belfry/internal/approval"
+	"belfry/internal/conversation"
+	"belfry/internal/db"
+	"belfry/internal/llm"
+	"belfry/internal/shape"
+	"belfry/internal/target"
+	"belfry/internal/tool"
+)
+
+// In characters.
+const (
+	maxToolResult = 100_000
+	maxReason     = 1000
+)
+
+// maxCallsPerTurn bounds the work of one step.
+const maxCallsPerTurn = 50
+
+var nothingToReport = llm.Tool{
+	Name: "nothing_to_report",
+	Description: "Ends the run without an answer, so that nobody is notified. " +
+		"Call it alone, and only if the task asks for news or problems and there are none.",
+	Schema: json.RawMessage(`{"type":"object","properties":{}}`),
+}
+
+// endsQuietly reports whether a turn ends the job with nothing to report.
+func endsQuietly(calls []llm.ToolCall) bool {
+	return len(calls) > 0 && !slices.ContainsFunc(calls, func(c llm.ToolCall) bool { return c.Name != nothingToReport.Name })
+}
+
+// outcome is a tool call's entry in the journal.
+type outcome struct {
+	Text   string `json:"text"`
+	Failed bool   `json:"failed,omitempty"`
+}
+
+// callTools runs one turn's calls in order, and reports whether the agent has ended with nothing to report.
+func (l *loop) callTools(ctx context.Context, calls []llm.ToolCall) (quiet bool, err error) {
+	if endsQuietly(calls) && slices.ContainsFunc(l.request.Tools, func(t llm.Tool) bool { return t.Name == nothingToReport.Name }) {
+		return true, nil
+	}
+	if len(calls) > maxCallsPerTurn {
+		return false, target.Fail(TooManySteps, "The model asked for %d tool calls at once; the limit is %d.", len(calls), maxCallsPerTurn)
+	}
+	worked := false
+	for i, call := range calls {
+		out, err := l.callTool(ctx, l.key(fmt.Sprint("tool", i+1)), call)
+		if err != nil {
+			return false, err
+		}
+		l.request.Messages = append(l.request.Messages, llm.Message{Role: llm.RoleTool, CallID: call.ID, Text: out.Text, Failed: out.Failed})
+		l.calls = append(l.calls, fmt.Sprintf("%s(%s) → %s", call.Name, llm.Shorten(call.Arguments, 300), llm.Shorten(out.Text, 500)))
+		if worked = worked || !out.Failed; worked {
+			l.stuck = nil
+		} else {
+			l.stuck = target.Fail(ToolFailed, "The agent ended without recovering from a failed call of %s. %s",
+				llm.Shorten(call.Name, 64), llm.Shorten(out.Text, maxReason))
+		}
+	}
+	return false, nil
+}
+
+func (l *loop) callTool(ctx context.Context, key string, call llm.ToolCall) (outcome, error) {
+	work := func(ctx context.Context) (outcome, error) {
+		text, err := l.use(ctx, key, call)
+		switch {
+		case err == nil:
+			return outcome{Text: cmp.Or(llm.Shorten(text, maxToolResult), "Done.")}, nil
+		case ctx.Err() != nil || endsAttempt(err):
+			return outcome{}, err
+		}
+		return outcome{Text: "Error: " + llm.Shorten(err.Error(), maxToolResult), Failed: true}, nil
+	}
+	entry := target.Entry{Key: key, Kind: "tool", Name: llm.Shorten(call.Name, 64)}
+	return target.StepThen(ctx, l.Attempt, entry, work, func(ctx context.Context, tx *db.Tx, out outcome) error {
+		if out.Failed {
+			if err := noteError(ctx, tx, l.Attempt.Run.ID, key, out.Text); err != nil {
+				return err
+			}
+		}
+		return l.log.Append(ctx, tx, conversation.Entry{
+			Role: message.RoleTOOL, Text: out.Text, Failed: out.Failed, Call: &api.MessageToolCall{Name: call.Name, Arguments: call.Arguments},
+		})
+	})
+}
+
+// use checks a call, gets the approval that it needs, and makes it.
+func (l *loop) use(ctx context.Context, key string, call llm.ToolCall) (string, error) {
+	t, ok := l.tools[call.Name]
+	if !ok && call.Name == nothingToReport.Name {
+		return "", errors.New("this tool cannot be called now; go on, or give your answer")
+	} else if !ok {
+		return "", fmt.Errorf("there is no tool named %q", call.Name)
+	}
+	// An outside server's schema may not compile. That server then checks the arguments itself.
+	schema, _ := shape.Compile("schema", t.Schema)
+	arguments, err := schema.Parse(cmp.Or(strings.TrimSpace(call.Arguments), "{}"))
+	if err != nil {
+		return "", fmt.Errorf("the arguments do not fit the tool: %w", err)
+	}
+	if t.Acts && l.Attempt.Run.Origin == run.OriginTEST {
+		return "This is a test run, so the call was not made. Go on as if it had worked.", nil
+	}
+	if t.Acts && l.Attempt.Schedule.Autonomy == schedule.AutonomyASK {
+		_, err := l.Approvals.Ask(ctx, l.Attempt, key, approval.Request{
+			Title: fmt.Sprintf("%s wants to call %s", l.Agent.Name, t.Name), Tool: t.Name, Detail: string(arguments), Timeout: l.Agent.ApprovalTimeout,
+		})
+		if err != nil {
+			return "", &fatal{err}
+		}
+	}
+	return t.Call(ctx, tool.Call{Key: key, Arguments: arguments})
+}
+
+// fatal is an error of Belfry's own, which is not for the model to recover from.
+type fatal struct{ error }
+
+func (f *fatal) Unwrap() error { return f.error }
+
+func endsAttempt(err error) bool {
+	_, own := errors.AsType[*fatal](err)
+	_, failure := errors.AsType[*target.Failure](err)
+	return own || failure || parks(err)
+}
+
+// parks reports whether err hands the run over, to a later claim or to someone else.
+func parks(err error) bool {
+	_, waiting := errors.AsType[*target.Waiting](err)
+	return waiting || errors.Is(err, target.ErrLeaseLost)
+}

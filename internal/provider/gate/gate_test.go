@@ -1,0 +1,56 @@
+package gate
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestOwnersAreCalledBackInTurn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		calledBack := make(chan string, 10)
+		g := New(1, func(id string) { calledBack <- id })
+		leave, err := g.Enter(t.Context(), Ticket{ID: "running", Owner: "ann"})
+		require.NoError(t, err)
+
+		entered := make(chan func(), 1)
+		go func() {
+			leave, _ := g.Enter(t.Context(), Ticket{ID: "waiting", Owner: "ann"})
+			entered <- leave
+		}()
+		synctest.Wait()
+		assert.Empty(t, entered, "the second call waits for the first")
+
+		for i, ticket := range []Ticket{{"a1", "ann"}, {"a2", "ann"}, {"a3", "ann"}, {"b1", "bob"}} {
+			_, err := g.Enter(t.Context(), ticket)
+			assert.Equal(t, &Full{Queued: i + 1}, err)
+		}
+		leave()
+		assert.Equal(t, "a1", <-calledBack)
+		(<-entered)()
+		assert.Equal(t, "b1", <-calledBack)
+
+		// Neither of them came, so the others are called without a call having ended.
+		start := time.Now()
+		assert.Equal(t, []string{"a2", "a3"}, []string{<-calledBack, <-calledBack})
+		assert.Equal(t, 2*callBackAgain, time.Since(start))
+	})
+}
+
+func TestCancelledWaitLeavesItsPlace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := New(1, nil)
+		_, err := g.Enter(t.Context(), Ticket{})
+		require.NoError(t, err)
+		for range 3 {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			_, err = g.Enter(ctx, Ticket{ID: "run"})
+			cancel()
+			assert.ErrorIs(t, err, context.DeadlineExceeded)
+		}
+	})
+}
