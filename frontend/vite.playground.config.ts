@@ -10,6 +10,6 @@ export default defineConfig({
     emptyOutDir: false,
     reportCompressedSize: false,
     chunkSizeWarningLimit: 5000,
-    rolldownOptions: { input: "playground.html" },
+    rolldownOptions: { input: "playground.html", checks: { moduleLevelDirective: false } },
   },
 });

@@ -10,6 +10,8 @@
 
 import { Route as rootRouteImport } from "./routes/__root";
 import { Route as AppRouteImport } from "./routes/_app";
+import { Route as PasswordRouteImport } from "./routes/password";
+import { Route as SetupRouteImport } from "./routes/setup";
 import { Route as AppIndexRouteImport } from "./routes/_app/index";
 import { Route as AppSplatRouteImport } from "./routes/_app/$";
 import { Route as AppInboxRouteImport } from "./routes/_app/inbox";
@@ -30,13 +32,30 @@ import { Route as AppSchedulerIndexRouteImport } from "./routes/_app/scheduler/i
 import { Route as AppSchedulerNewRouteImport } from "./routes/_app/scheduler/new";
 import { Route as AppSettingsIndexRouteImport } from "./routes/_app/settings/index";
 import { Route as AppSettingsAlertsRouteImport } from "./routes/_app/settings/alerts";
+import { Route as AppSettingsAuditRouteImport } from "./routes/_app/settings/audit";
 import { Route as AppSettingsBudgetsRouteImport } from "./routes/_app/settings/budgets";
 import { Route as AppSettingsChannelsRouteImport } from "./routes/_app/settings/channels";
+import { Route as AppSettingsGroupsRouteImport } from "./routes/_app/settings/groups";
+import { Route as AppSettingsPermissionsRouteImport } from "./routes/_app/settings/permissions";
+import { Route as AppSettingsProfileRouteImport } from "./routes/_app/settings/profile";
 import { Route as AppSettingsProvidersRouteImport } from "./routes/_app/settings/providers";
+import { Route as AppSettingsTokensRouteImport } from "./routes/_app/settings/tokens";
+import { Route as AppSettingsUnitsRouteImport } from "./routes/_app/settings/units";
+import { Route as AppSettingsUsersRouteImport } from "./routes/_app/settings/users";
 import { Route as AppSchedulerScheduleIdEditRouteImport } from "./routes/_app/scheduler/$scheduleId.edit";
 
 const AppRoute = AppRouteImport.update({
   id: "/_app",
+  getParentRoute: () => rootRouteImport,
+} as any);
+const PasswordRoute = PasswordRouteImport.update({
+  id: "/password",
+  path: "/password",
+  getParentRoute: () => rootRouteImport,
+} as any);
+const SetupRoute = SetupRouteImport.update({
+  id: "/setup",
+  path: "/setup",
   getParentRoute: () => rootRouteImport,
 } as any);
 const AppIndexRoute = AppIndexRouteImport.update({
@@ -140,6 +159,11 @@ const AppSettingsAlertsRoute = AppSettingsAlertsRouteImport.update({
   path: "/alerts",
   getParentRoute: () => AppSettingsRouteRoute,
 } as any);
+const AppSettingsAuditRoute = AppSettingsAuditRouteImport.update({
+  id: "/audit",
+  path: "/audit",
+  getParentRoute: () => AppSettingsRouteRoute,
+} as any);
 const AppSettingsBudgetsRoute = AppSettingsBudgetsRouteImport.update({
   id: "/budgets",
   path: "/budgets",
@@ -150,9 +174,39 @@ const AppSettingsChannelsRoute = AppSettingsChannelsRouteImport.update({
   path: "/channels",
   getParentRoute: () => AppSettingsRouteRoute,
 } as any);
+const AppSettingsGroupsRoute = AppSettingsGroupsRouteImport.update({
+  id: "/groups",
+  path: "/groups",
+  getParentRoute: () => AppSettingsRouteRoute,
+} as any);
+const AppSettingsPermissionsRoute = AppSettingsPermissionsRouteImport.update({
+  id: "/permissions",
+  path: "/permissions",
+  getParentRoute: () => AppSettingsRouteRoute,
+} as any);
+const AppSettingsProfileRoute = AppSettingsProfileRouteImport.update({
+  id: "/profile",
+  path: "/profile",
+  getParentRoute: () => AppSettingsRouteRoute,
+} as any);
 const AppSettingsProvidersRoute = AppSettingsProvidersRouteImport.update({
   id: "/providers",
   path: "/providers",
+  getParentRoute: () => AppSettingsRouteRoute,
+} as any);
+const AppSettingsTokensRoute = AppSettingsTokensRouteImport.update({
+  id: "/tokens",
+  path: "/tokens",
+  getParentRoute: () => AppSettingsRouteRoute,
+} as any);
+const AppSettingsUnitsRoute = AppSettingsUnitsRouteImport.update({
+  id: "/units",
+  path: "/units",
+  getParentRoute: () => AppSettingsRouteRoute,
+} as any);
+const AppSettingsUsersRoute = AppSettingsUsersRouteImport.update({
+  id: "/users",
+  path: "/users",
   getParentRoute: () => AppSettingsRouteRoute,
 } as any);
 const AppSchedulerScheduleIdEditRoute =
@@ -164,6 +218,8 @@ const AppSchedulerScheduleIdEditRoute =
 
 export interface FileRoutesByFullPath {
   "/": typeof AppIndexRoute;
+  "/password": typeof PasswordRoute;
+  "/setup": typeof SetupRoute;
   "/settings": typeof AppSettingsRouteRouteWithChildren;
   "/$": typeof AppSplatRoute;
   "/inbox": typeof AppInboxRoute;
@@ -178,9 +234,16 @@ export interface FileRoutesByFullPath {
   "/runs/$runId": typeof AppRunsRunIdRoute;
   "/scheduler/new": typeof AppSchedulerNewRoute;
   "/settings/alerts": typeof AppSettingsAlertsRoute;
+  "/settings/audit": typeof AppSettingsAuditRoute;
   "/settings/budgets": typeof AppSettingsBudgetsRoute;
   "/settings/channels": typeof AppSettingsChannelsRoute;
+  "/settings/groups": typeof AppSettingsGroupsRoute;
+  "/settings/permissions": typeof AppSettingsPermissionsRoute;
+  "/settings/profile": typeof AppSettingsProfileRoute;
   "/settings/providers": typeof AppSettingsProvidersRoute;
+  "/settings/tokens": typeof AppSettingsTokensRoute;
+  "/settings/units": typeof AppSettingsUnitsRoute;
+  "/settings/users": typeof AppSettingsUsersRoute;
   "/agents/": typeof AppAgentsIndexRoute;
   "/dashboards/": typeof AppDashboardsIndexRoute;
   "/flows/": typeof AppFlowsIndexRoute;
@@ -189,6 +252,8 @@ export interface FileRoutesByFullPath {
   "/scheduler/$scheduleId/edit": typeof AppSchedulerScheduleIdEditRoute;
 }
 export interface FileRoutesByTo {
+  "/password": typeof PasswordRoute;
+  "/setup": typeof SetupRoute;
   "/$": typeof AppSplatRoute;
   "/inbox": typeof AppInboxRoute;
   "/usage": typeof AppUsageRoute;
@@ -203,9 +268,16 @@ export interface FileRoutesByTo {
   "/runs/$runId": typeof AppRunsRunIdRoute;
   "/scheduler/new": typeof AppSchedulerNewRoute;
   "/settings/alerts": typeof AppSettingsAlertsRoute;
+  "/settings/audit": typeof AppSettingsAuditRoute;
   "/settings/budgets": typeof AppSettingsBudgetsRoute;
   "/settings/channels": typeof AppSettingsChannelsRoute;
+  "/settings/groups": typeof AppSettingsGroupsRoute;
+  "/settings/permissions": typeof AppSettingsPermissionsRoute;
+  "/settings/profile": typeof AppSettingsProfileRoute;
   "/settings/providers": typeof AppSettingsProvidersRoute;
+  "/settings/tokens": typeof AppSettingsTokensRoute;
+  "/settings/units": typeof AppSettingsUnitsRoute;
+  "/settings/users": typeof AppSettingsUsersRoute;
   "/agents": typeof AppAgentsIndexRoute;
   "/dashboards": typeof AppDashboardsIndexRoute;
   "/flows": typeof AppFlowsIndexRoute;
@@ -216,6 +288,8 @@ export interface FileRoutesByTo {
 export interface FileRoutesById {
   __root__: typeof rootRouteImport;
   "/_app": typeof AppRouteWithChildren;
+  "/password": typeof PasswordRoute;
+  "/setup": typeof SetupRoute;
   "/_app/settings": typeof AppSettingsRouteRouteWithChildren;
   "/_app/$": typeof AppSplatRoute;
   "/_app/inbox": typeof AppInboxRoute;
@@ -231,9 +305,16 @@ export interface FileRoutesById {
   "/_app/runs/$runId": typeof AppRunsRunIdRoute;
   "/_app/scheduler/new": typeof AppSchedulerNewRoute;
   "/_app/settings/alerts": typeof AppSettingsAlertsRoute;
+  "/_app/settings/audit": typeof AppSettingsAuditRoute;
   "/_app/settings/budgets": typeof AppSettingsBudgetsRoute;
   "/_app/settings/channels": typeof AppSettingsChannelsRoute;
+  "/_app/settings/groups": typeof AppSettingsGroupsRoute;
+  "/_app/settings/permissions": typeof AppSettingsPermissionsRoute;
+  "/_app/settings/profile": typeof AppSettingsProfileRoute;
   "/_app/settings/providers": typeof AppSettingsProvidersRoute;
+  "/_app/settings/tokens": typeof AppSettingsTokensRoute;
+  "/_app/settings/units": typeof AppSettingsUnitsRoute;
+  "/_app/settings/users": typeof AppSettingsUsersRoute;
   "/_app/agents/": typeof AppAgentsIndexRoute;
   "/_app/dashboards/": typeof AppDashboardsIndexRoute;
   "/_app/flows/": typeof AppFlowsIndexRoute;
@@ -245,6 +326,8 @@ export interface FileRouteTypes {
   fileRoutesByFullPath: FileRoutesByFullPath;
   fullPaths:
     | "/"
+    | "/password"
+    | "/setup"
     | "/settings"
     | "/$"
     | "/inbox"
@@ -259,9 +342,16 @@ export interface FileRouteTypes {
     | "/runs/$runId"
     | "/scheduler/new"
     | "/settings/alerts"
+    | "/settings/audit"
     | "/settings/budgets"
     | "/settings/channels"
+    | "/settings/groups"
+    | "/settings/permissions"
+    | "/settings/profile"
     | "/settings/providers"
+    | "/settings/tokens"
+    | "/settings/units"
+    | "/settings/users"
     | "/agents/"
     | "/dashboards/"
     | "/flows/"
@@ -270,6 +360,8 @@ export interface FileRouteTypes {
     | "/scheduler/$scheduleId/edit";
   fileRoutesByTo: FileRoutesByTo;
   to:
+    | "/password"
+    | "/setup"
     | "/$"
     | "/inbox"
     | "/usage"
@@ -284,9 +376,16 @@ export interface FileRouteTypes {
     | "/runs/$runId"
     | "/scheduler/new"
     | "/settings/alerts"
+    | "/settings/audit"
     | "/settings/budgets"
     | "/settings/channels"
+    | "/settings/groups"
+    | "/settings/permissions"
+    | "/settings/profile"
     | "/settings/providers"
+    | "/settings/tokens"
+    | "/settings/units"
+    | "/settings/users"
     | "/agents"
     | "/dashboards"
     | "/flows"
@@ -296,6 +395,8 @@ export interface FileRouteTypes {
   id:
     | "__root__"
     | "/_app"
+    | "/password"
+    | "/setup"
     | "/_app/settings"
     | "/_app/$"
     | "/_app/inbox"
@@ -311,9 +412,16 @@ export interface FileRouteTypes {
     | "/_app/runs/$runId"
     | "/_app/scheduler/new"
     | "/_app/settings/alerts"
+    | "/_app/settings/audit"
     | "/_app/settings/budgets"
     | "/_app/settings/channels"
+    | "/_app/settings/groups"
+    | "/_app/settings/permissions"
+    | "/_app/settings/profile"
     | "/_app/settings/providers"
+    | "/_app/settings/tokens"
+    | "/_app/settings/units"
+    | "/_app/settings/users"
     | "/_app/agents/"
     | "/_app/dashboards/"
     | "/_app/flows/"
@@ -324,6 +432,8 @@ export interface FileRouteTypes {
 }
 export interface RootRouteChildren {
   AppRoute: typeof AppRouteWithChildren;
+  PasswordRoute: typeof PasswordRoute;
+  SetupRoute: typeof SetupRoute;
 }
 
 declare module "@tanstack/react-router" {
@@ -333,6 +443,20 @@ declare module "@tanstack/react-router" {
       path: "";
       fullPath: "/";
       preLoaderRoute: typeof AppRouteImport;
+      parentRoute: typeof rootRouteImport;
+    };
+    "/password": {
+      id: "/password";
+      path: "/password";
+      fullPath: "/password";
+      preLoaderRoute: typeof PasswordRouteImport;
+      parentRoute: typeof rootRouteImport;
+    };
+    "/setup": {
+      id: "/setup";
+      path: "/setup";
+      fullPath: "/setup";
+      preLoaderRoute: typeof SetupRouteImport;
       parentRoute: typeof rootRouteImport;
     };
     "/_app/": {
@@ -475,6 +599,13 @@ declare module "@tanstack/react-router" {
       preLoaderRoute: typeof AppSettingsAlertsRouteImport;
       parentRoute: typeof AppSettingsRouteRoute;
     };
+    "/_app/settings/audit": {
+      id: "/_app/settings/audit";
+      path: "/audit";
+      fullPath: "/settings/audit";
+      preLoaderRoute: typeof AppSettingsAuditRouteImport;
+      parentRoute: typeof AppSettingsRouteRoute;
+    };
     "/_app/settings/budgets": {
       id: "/_app/settings/budgets";
       path: "/budgets";
@@ -489,11 +620,53 @@ declare module "@tanstack/react-router" {
       preLoaderRoute: typeof AppSettingsChannelsRouteImport;
       parentRoute: typeof AppSettingsRouteRoute;
     };
+    "/_app/settings/groups": {
+      id: "/_app/settings/groups";
+      path: "/groups";
+      fullPath: "/settings/groups";
+      preLoaderRoute: typeof AppSettingsGroupsRouteImport;
+      parentRoute: typeof AppSettingsRouteRoute;
+    };
+    "/_app/settings/permissions": {
+      id: "/_app/settings/permissions";
+      path: "/permissions";
+      fullPath: "/settings/permissions";
+      preLoaderRoute: typeof AppSettingsPermissionsRouteImport;
+      parentRoute: typeof AppSettingsRouteRoute;
+    };
+    "/_app/settings/profile": {
+      id: "/_app/settings/profile";
+      path: "/profile";
+      fullPath: "/settings/profile";
+      preLoaderRoute: typeof AppSettingsProfileRouteImport;
+      parentRoute: typeof AppSettingsRouteRoute;
+    };
     "/_app/settings/providers": {
       id: "/_app/settings/providers";
       path: "/providers";
       fullPath: "/settings/providers";
       preLoaderRoute: typeof AppSettingsProvidersRouteImport;
+      parentRoute: typeof AppSettingsRouteRoute;
+    };
+    "/_app/settings/tokens": {
+      id: "/_app/settings/tokens";
+      path: "/tokens";
+      fullPath: "/settings/tokens";
+      preLoaderRoute: typeof AppSettingsTokensRouteImport;
+      parentRoute: typeof AppSettingsRouteRoute;
+    };
+    "/_app/settings/units": {
+      id: "/_app/settings/units";
+      path: "/units";
+      fullPath: "/settings/units";
+      preLoaderRoute: typeof AppSettingsUnitsRouteImport;
+      parentRoute: typeof AppSettingsRouteRoute;
+    };
+    "/_app/settings/users": {
+      id: "/_app/settings/users";
+      path: "/users";
+      fullPath: "/settings/users";
+      preLoaderRoute: typeof AppSettingsUsersRouteImport;
       parentRoute: typeof AppSettingsRouteRoute;
     };
     "/_app/scheduler/$scheduleId/edit": {
@@ -508,17 +681,31 @@ declare module "@tanstack/react-router" {
 
 interface AppSettingsRouteRouteChildren {
   AppSettingsAlertsRoute: typeof AppSettingsAlertsRoute;
+  AppSettingsAuditRoute: typeof AppSettingsAuditRoute;
   AppSettingsBudgetsRoute: typeof AppSettingsBudgetsRoute;
   AppSettingsChannelsRoute: typeof AppSettingsChannelsRoute;
+  AppSettingsGroupsRoute: typeof AppSettingsGroupsRoute;
+  AppSettingsPermissionsRoute: typeof AppSettingsPermissionsRoute;
+  AppSettingsProfileRoute: typeof AppSettingsProfileRoute;
   AppSettingsProvidersRoute: typeof AppSettingsProvidersRoute;
+  AppSettingsTokensRoute: typeof AppSettingsTokensRoute;
+  AppSettingsUnitsRoute: typeof AppSettingsUnitsRoute;
+  AppSettingsUsersRoute: typeof AppSettingsUsersRoute;
   AppSettingsIndexRoute: typeof AppSettingsIndexRoute;
 }
 
 const AppSettingsRouteRouteChildren: AppSettingsRouteRouteChildren = {
   AppSettingsAlertsRoute: AppSettingsAlertsRoute,
+  AppSettingsAuditRoute: AppSettingsAuditRoute,
   AppSettingsBudgetsRoute: AppSettingsBudgetsRoute,
   AppSettingsChannelsRoute: AppSettingsChannelsRoute,
+  AppSettingsGroupsRoute: AppSettingsGroupsRoute,
+  AppSettingsPermissionsRoute: AppSettingsPermissionsRoute,
+  AppSettingsProfileRoute: AppSettingsProfileRoute,
   AppSettingsProvidersRoute: AppSettingsProvidersRoute,
+  AppSettingsTokensRoute: AppSettingsTokensRoute,
+  AppSettingsUnitsRoute: AppSettingsUnitsRoute,
+  AppSettingsUsersRoute: AppSettingsUsersRoute,
   AppSettingsIndexRoute: AppSettingsIndexRoute,
 };
 
@@ -573,6 +760,8 @@ const AppRouteWithChildren = AppRoute._addFileChildren(AppRouteChildren);
 
 const rootRouteChildren: RootRouteChildren = {
   AppRoute: AppRouteWithChildren,
+  PasswordRoute: PasswordRoute,
+  SetupRoute: SetupRoute,
 };
 export const routeTree = rootRouteImport
   ._addFileChildren(rootRouteChildren)

@@ -5,7 +5,7 @@ import type { introspection } from "../graphql-env";
 export const graphql = initGraphQLTada<{
   introspection: introspection;
   disableMasking: true;
-  scalars: { ID: string; Time: string; Cursor: string; Milliseconds: number; JSON: unknown; Upload: File };
+  scalars: { ID: string; Time: string; Cursor: string; Milliseconds: number; JSON: unknown };
 }>();
 
 export type { FragmentOf, ResultOf, VariablesOf } from "gql.tada";

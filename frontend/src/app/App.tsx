@@ -1,9 +1,6 @@
 import { MantineProvider } from "@mantine/core";
-import { DatesProvider } from "@mantine/dates";
 import { Notifications } from "@mantine/notifications";
 import { createRouter, RouterProvider } from "@tanstack/react-router";
-import "dayjs/locale/de";
-import "dayjs/locale/ko";
 import { useTranslation } from "react-i18next";
 import { Provider } from "urql";
 import { client } from "@/api/client";
@@ -29,16 +26,15 @@ declare module "@tanstack/react-router" {
 }
 
 export function App() {
-  const { i18n } = useTranslation();
+  // Waits for the shared strings, which the theme and plain functions read without a hook.
+  useTranslation();
   return (
     <MantineProvider theme={theme} cssVariablesResolver={cssVariables} defaultColorScheme="auto">
-      <DatesProvider settings={{ locale: i18n.language, firstDayOfWeek: i18n.language === "ko" ? 0 : 1 }}>
-        <Provider value={client}>
-          <RouterProvider router={router} />
-          <ConfirmDialog />
-          <Notifications limit={3} />
-        </Provider>
-      </DatesProvider>
+      <Provider value={client}>
+        <RouterProvider router={router} />
+        <ConfirmDialog />
+        <Notifications limit={3} />
+      </Provider>
     </MantineProvider>
   );
 }

@@ -1,4 +1,4 @@
-import { AppShell, Burger, Group, Kbd, Text, UnstyledButton } from "@mantine/core";
+import { Burger, Group, Kbd, Text, UnstyledButton } from "@mantine/core";
 import { useHotkeys } from "@mantine/hooks";
 import { IconSearch } from "@tabler/icons-react";
 import { Outlet } from "@tanstack/react-router";
@@ -20,24 +20,14 @@ export function Shell() {
   useHotkeys([["mod+K", () => setPaletteOpen((open) => !open)]], []);
 
   return (
-    <AppShell
-      header={{ height: 52 }}
-      navbar={{ width: 232, breakpoint: "md", collapsed: { mobile: !menuOpen } }}
-      layout="alt"
-      padding={{ base: "sm", sm: "lg" }}
-    >
+    <div className={classes.shell}>
       <a href="#main" className={classes.skip}>
         {t("shell.skip")}
       </a>
-      <AppShell.Navbar
-        className={classes.navbar}
-        data-open={menuOpen || undefined}
-        aria-label={t("shell.navigation")}
-        withBorder={false}
-      >
+      <nav className={classes.navbar} data-open={menuOpen || undefined} aria-label={t("shell.navigation")}>
         <Navigation onLeave={() => setMenuOpen(false)} />
-      </AppShell.Navbar>
-      <AppShell.Header>
+      </nav>
+      <header className={classes.header}>
         <Group h="100%" px={{ base: "sm", sm: "lg" }} gap="xs" wrap="nowrap">
           <Burger
             opened={menuOpen}
@@ -64,14 +54,14 @@ export function Shell() {
             <Slotted entries={slot("header")} props={{}} />
           </Group>
         </Group>
-      </AppShell.Header>
-      <AppShell.Main id="main" tabIndex={-1} style={{ outline: "none" }}>
+      </header>
+      <main id="main" tabIndex={-1} className={classes.main}>
         <OfflineNotice />
         <Suspense fallback={<Loading />}>
           <Outlet />
         </Suspense>
-      </AppShell.Main>
+      </main>
       <Suspense>{paletteOpen && <CommandPalette onClose={() => setPaletteOpen(false)} />}</Suspense>
-    </AppShell>
+    </div>
   );
 }

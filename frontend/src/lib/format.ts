@@ -93,6 +93,11 @@ export function formatBytes(bytes: number): string {
   return bytes < 1e6 ? formatUnit(bytes / 1e3, "kilobyte") : formatUnit(bytes / 1e6, "megabyte");
 }
 
+/** A country's name from its ISO code. Any other code stays as it is. */
+export function formatCountry(code: string): string {
+  return (/^[A-Z]{2}$/.test(code) && new Intl.DisplayNames(locale(), { type: "region" }).of(code)) || code;
+}
+
 /** "a, b and c". */
 export function formatList(items: string[]): string {
   return new Intl.ListFormat(locale()).format(items);

@@ -108,11 +108,6 @@ export interface SchedulerViewProps {
   onOpenRun(id: string): void;
 }
 
-export interface CreateWayProps {
-  /** Opens the editor with these values, for the user to confirm. */
-  onDraft(draft: SchedulePatch): void;
-}
-
 /** What one area of the product adds to the screens that all areas share. */
 export interface Slots {
   navigation?: LinkEntry<"main" | "build" | "sources" | "machines">[];
@@ -124,8 +119,6 @@ export interface Slots {
   session?: [{ SignIn: ComponentType; Expired: ComponentType } & Ordered];
   targets?: TargetEntry[];
   editorSections?: EditorSection[];
-  /** Above the starting points of a new schedule. */
-  createWays?: Part<CreateWayProps>[];
   /** Beside List; `id` is the URL's `view`. */
   schedulerViews?: (Part<SchedulerViewProps> & Labelled)[];
   /** Buttons in the head of a schedule's pane: `size="xs" variant="default"`. */

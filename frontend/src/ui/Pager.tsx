@@ -8,7 +8,11 @@ import { IconButton } from "./IconButton";
 interface PagerProps {
   pages: ReturnType<typeof usePages>;
   size: number;
-  page: { nodes: readonly unknown[]; totalCount: number; pageInfo: { hasNextPage: boolean; endCursor: string | null } };
+  page: {
+    nodes: readonly unknown[];
+    totalCount?: number;
+    pageInfo: { hasNextPage: boolean; endCursor: string | null };
+  };
 }
 
 /** "51–100 of 2,400" with its two arrows; nothing when there is one page. */
@@ -19,11 +23,12 @@ export function Pager({ pages, size, page: { nodes, totalCount, pageInfo } }: Pa
   return (
     <Group justify="flex-end" gap={4}>
       <Text size="xs" c="dimmed" mr="xs">
-        {t("pager.range", {
-          from: formatNumber(skipped + Math.min(1, nodes.length)),
-          to: formatNumber(skipped + nodes.length),
-          total: formatNumber(totalCount),
-        })}
+        {totalCount !== undefined &&
+          t("pager.range", {
+            from: formatNumber(skipped + Math.min(1, nodes.length)),
+            to: formatNumber(skipped + nodes.length),
+            total: formatNumber(totalCount),
+          })}
       </Text>
       <IconButton
         icon={IconChevronLeft}

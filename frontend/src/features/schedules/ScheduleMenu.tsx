@@ -1,5 +1,6 @@
 import { Menu } from "@mantine/core";
 import {
+  IconBolt,
   IconClockEdit,
   IconCopy,
   IconDots,
@@ -18,15 +19,18 @@ import { duplicate, pause, remove, resume } from "./actions";
 import type { ScheduleHead } from "./queries";
 
 const RescheduleDialog = lazy(() => import("./RescheduleDialog"));
+const PublishDialog = lazy(() => import("./PublishDialog"));
 const BackfillDialog = lazy(() => import("./BackfillDialog"));
 
 export function ScheduleMenu({ schedule, onDeleted }: { schedule: ScheduleHead; onDeleted?(): void }) {
   const { t } = useTranslation("schedules");
   const viewer = useViewer();
   const navigate = useNavigate();
-  const [dialog, setDialog] = useState<"reschedule" | "backfill">();
+  const [dialog, setDialog] = useState<"reschedule" | "backfill" | "publish">();
   const close = () => setDialog(undefined);
   const { id, name, state, canEdit, trigger } = schedule;
+  // Belfry's own events cannot be published from outside.
+  const event = trigger.event?.match(/^(?!run\.(completed|failed)).+/)?.[0];
   return (
     <>
       <Menu position="bottom-end" width={210}>
@@ -72,6 +76,11 @@ export function ScheduleMenu({ schedule, onDeleted }: { schedule: ScheduleHead; 
           >
             {t("action.backfill")}
           </Menu.Item>
+          {event && (
+            <Menu.Item leftSection={<IconBolt size={16} />} disabled={!canEdit} onClick={() => setDialog("publish")}>
+              {t("action.publish")}
+            </Menu.Item>
+          )}
           <Menu.Item
             leftSection={<IconCopy size={16} />}
             disabled={!maySchedule(viewer)}
@@ -93,6 +102,7 @@ export function ScheduleMenu({ schedule, onDeleted }: { schedule: ScheduleHead; 
       <Suspense>
         {dialog === "reschedule" && <RescheduleDialog schedules={[schedule]} onClose={close} />}
         {dialog === "backfill" && <BackfillDialog schedule={schedule} onClose={close} />}
+        {dialog === "publish" && event && <PublishDialog name={event} onClose={close} />}
       </Suspense>
     </>
   );

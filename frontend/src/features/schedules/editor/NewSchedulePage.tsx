@@ -6,10 +6,11 @@ import { client } from "@/api/client";
 import { graphql } from "@/api/graphql";
 import { maySchedule, useViewer } from "@/api/viewer";
 import { browserTimeZone } from "@/lib/format";
-import { Slotted, slot, visibleTo } from "@/slots";
+import { visibleTo } from "@/slots";
 import type { SchedulePatch, TargetKind } from "@/slots/types";
 import { confirm } from "@/ui/ConfirmDialog";
 import { Page } from "@/ui/Page";
+import { DescribeIt } from "./DescribeIt";
 import { draftOf } from "./draft";
 import classes from "./editor.module.css";
 import { type CompleteInput, ScheduleEditor } from "./ScheduleEditor";
@@ -75,7 +76,7 @@ export function NewSchedulePage() {
       )}
       {!asked && (
         <>
-          <Slotted entries={slot("createWays")} props={{ onDraft: startFrom }} />
+          <DescribeIt onDraft={startFrom} />
           <SimpleGrid component="section" aria-label={t("start.label")} cols={{ base: 1, xs: 2 }} spacing="xs">
             {startingPoints
               .filter(({ targetKind }) => kinds.some(({ kind }) => kind === targetKind))

@@ -4,7 +4,7 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { errorUnder, type FieldErrors } from "@/lib/errors";
-import { formatDate, locale } from "@/lib/format";
+import { formatCountry, formatDate, locale } from "@/lib/format";
 import { DurationInput } from "@/ui/DurationInput";
 import { Section } from "@/ui/Section";
 import { TriggerPreview, usePreview } from "../triggers/TriggerPreview";
@@ -92,9 +92,8 @@ export function TimingSection({
 function HolidayField({ draft, onChange, errors }: FieldsProps) {
   const { t } = useTranslation("editor");
   const [{ data }] = useQuery({ query: HolidayCountries });
-  const names = new Intl.DisplayNames(locale(), { type: "region" });
   const countries = (data?.holidayCountries ?? [])
-    .map((value) => ({ value, label: /^[A-Z]{2}$/.test(value) ? (names.of(value) ?? value) : value }))
+    .map((value) => ({ value, label: formatCountry(value) }))
     .sort((a, b) => a.label.localeCompare(b.label, locale()));
   return (
     <NativeSelect

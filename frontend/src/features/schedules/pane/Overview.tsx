@@ -1,16 +1,17 @@
 import { Badge, Button, Group, Paper, Stack, Text, Title } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import { LatestRuns } from "@/features/runs/RunHistory";
-import { formatDateTime, formatDuration, formatNumber } from "@/lib/format";
+import { formatCountry, formatDate, formatDateTime, formatDuration, formatList, formatNumber } from "@/lib/format";
 import { appliesTo, Slotted, slot } from "@/slots";
 import { Fact, Facts } from "@/ui/Facts";
 import { TextLink } from "@/ui/links";
 import { targetName } from "../describe";
+import { InboundHook } from "./InboundHook";
 import type { Detail } from "./queries";
 
 export function Overview({ schedule, onHistory }: { schedule: Detail; onHistory(): void }) {
   const { t } = useTranslation(["schedules", "slots"]);
-  const { policy, target, timeZone, copiedFrom } = schedule;
+  const { policy, target, timeZone, calendar, copiedFrom } = schedule;
   const kind = slot("targets").find((entry) => entry.kind === target.kind);
   return (
     <Stack gap="lg">
@@ -58,6 +59,15 @@ export function Overview({ schedule, onHistory }: { schedule: Detail; onHistory(
         {schedule.startAt && <Fact label={t("fact.startAt")}>{formatDateTime(schedule.startAt, timeZone)}</Fact>}
         {schedule.endAt && <Fact label={t("fact.endAt")}>{formatDateTime(schedule.endAt, timeZone)}</Fact>}
         {schedule.maxRuns > 0 && <Fact label={t("fact.maxRuns")}>{formatNumber(schedule.maxRuns)}</Fact>}
+        {calendar.holidayCountry && <Fact label={t("fact.holidays")}>{formatCountry(calendar.holidayCountry)}</Fact>}
+        {calendar.skipDates.length > 0 && (
+          <Fact label={t("fact.skipDates")}>
+            <Text inherit lineClamp={3}>
+              {formatList(calendar.skipDates.map((date) => formatDate(date, "UTC")))}
+            </Text>
+          </Fact>
+        )}
+        {calendar.jitter > 0 && <Fact label={t("fact.jitter")}>{formatDuration(calendar.jitter)}</Fact>}
         {schedule.slowedTo && <Fact label={t("fact.slowedTo")}>{formatDuration(schedule.slowedTo)}</Fact>}
         <Fact label={t("policy.overlap")}>{t(`overlap.${policy.overlap}`)}</Fact>
         <Fact label={t("policy.catchUp")}>{t(`catchUp.${policy.catchUp}`)}</Fact>
@@ -91,6 +101,7 @@ export function Overview({ schedule, onHistory }: { schedule: Detail; onHistory(
         )}
       </Facts>
       <Slotted entries={slot("scheduleSections").filter(appliesTo(target.kind))} props={{ schedule }} />
+      <InboundHook schedule={schedule} />
     </Stack>
   );
 }

@@ -16,6 +16,8 @@ export const ScheduleDetail = graphql(
       endAt
       maxRuns
       createdAt
+      calendar { skipDates holidayCountry jitter }
+      inboundHook { lastUsedAt }
       owner { id name }
       conversation { id }
       copiedFrom { scheduleId ownerName }

@@ -1,0 +1,134 @@
+import { Button, Select, Switch, TextInput } from "@mantine/core";
+import { isNotEmpty, useForm } from "@mantine/form";
+import { IconKey, IconPlus, IconTrash } from "@tabler/icons-react";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { graphql } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { day } from "@/lib/format";
+import { confirm } from "@/ui/ConfirmDialog";
+import { DataTable, NameCell } from "@/ui/DataTable";
+import { EmptyState } from "@/ui/EmptyState";
+import { FormDialog } from "@/ui/FormDialog";
+import { IconButton } from "@/ui/IconButton";
+import { Page } from "@/ui/Page";
+import { QueryState } from "@/ui/QueryState";
+import { RelativeTime } from "@/ui/RelativeTime";
+import { StatusBadge } from "@/ui/StatusBadge";
+import { SecretDialog } from "./SecretDialog";
+
+const ApiTokens = graphql(`query ApiTokens { apiTokens { id name readOnly createdAt expiresAt lastUsedAt } }`);
+const CreateApiToken = graphql(`
+  mutation CreateApiToken($input: CreateApiTokenInput!) { createApiToken(input: $input) { token } }
+`);
+const DeleteApiToken = graphql(`mutation DeleteApiToken($id: ID!) { deleteApiToken(id: $id) }`);
+
+export function TokensPage() {
+  const { t } = useTranslation("people");
+  const query = useQuery({ query: ApiTokens });
+  const revoke = useAction(DeleteApiToken);
+  const [creating, setCreating] = useState(false);
+  const [secret, setSecret] = useState<string>();
+
+  async function askRevoke({ id, name }: { id: string; name: string }) {
+    const question = { title: t("tokens.revokeTitle", { name }), message: t("tokens.revokeMessage") };
+    if (await confirm({ ...question, confirmLabel: t("tokens.revoke") })) await revoke.run({ id });
+  }
+
+  return (
+    <Page
+      title={t("tokens.title")}
+      description={t("tokens.hint")}
+      actions={
+        <Button leftSection={<IconPlus size={16} aria-hidden />} onClick={() => setCreating(true)}>
+          {t("tokens.new")}
+        </Button>
+      }
+    >
+      <QueryState query={query}>
+        {({ apiTokens }) => (
+          <DataTable
+            label={t("tokens.title")}
+            rows={apiTokens}
+            columns={[
+              {
+                header: t("name"),
+                cell: ({ name, readOnly }) => (
+                  <NameCell name={name} detail={t(readOnly ? "tokens.readOnly" : "tokens.full")} />
+                ),
+              },
+              { header: t("lastUsed"), visibleFrom: "sm", cell: (token) => <RelativeTime time={token.lastUsedAt} /> },
+              {
+                header: t("tokens.expires"),
+                cell: ({ expiresAt }) =>
+                  expiresAt && Date.parse(expiresAt) < Date.now() ? (
+                    <StatusBadge status="EXPIRED" />
+                  ) : (
+                    <RelativeTime time={expiresAt} />
+                  ),
+              },
+            ]}
+            actions={(token) => (
+              <IconButton icon={IconTrash} label={t("tokens.revoke")} onClick={() => askRevoke(token)} />
+            )}
+            empty={<EmptyState icon={IconKey} title={t("tokens.empty")} description={t("tokens.emptyHint")} />}
+          />
+        )}
+      </QueryState>
+      {creating && <NewTokenDialog onClose={() => setCreating(false)} onCreated={setSecret} />}
+      {secret && (
+        <SecretDialog
+          title={t("tokens.createdTitle")}
+          hint={t("tokens.createdHint")}
+          label={t("tokens.token")}
+          value={secret}
+          onClose={() => setSecret(undefined)}
+        />
+      )}
+    </Page>
+  );
+}
+
+const lifetimes = [7, 30, 90, 365];
+
+function NewTokenDialog({ onClose, onCreated }: { onClose(): void; onCreated(token: string): void }) {
+  const { t } = useTranslation("people");
+  const form = useForm({
+    initialValues: { name: "", readOnly: false, days: "90" },
+    validate: { name: isNotEmpty(t("required")) },
+  });
+  const create = useAction(CreateApiToken, { form });
+  async function submit({ days, ...values }: typeof form.values) {
+    const expiresAt = days === "never" ? null : new Date(Date.now() + Number(days) * day).toISOString();
+    const data = await create.run({ input: { ...values, expiresAt } });
+    if (!data) return;
+    onClose();
+    onCreated(data.createApiToken.token);
+  }
+  return (
+    <FormDialog
+      title={t("tokens.new")}
+      onClose={onClose}
+      onSubmit={form.onSubmit(submit)}
+      submitLabel={t("create")}
+      pending={create.pending}
+    >
+      <TextInput label={t("name")} description={t("tokens.nameHint")} data-autofocus {...form.getInputProps("name")} />
+      <Select
+        label={t("tokens.expires")}
+        allowDeselect={false}
+        data={[
+          ...lifetimes.map((days) => ({ value: String(days), label: t("tokens.afterDays", { days }) })),
+          { value: "never", label: t("never") },
+        ]}
+        {...form.getInputProps("days")}
+      />
+      <Switch
+        label={t("tokens.readOnly")}
+        description={t("tokens.readOnlyHint")}
+        {...form.getInputProps("readOnly", { type: "checkbox" })}
+      />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,113 @@
+import { Badge, Box, Button, Group, Paper, Stack, Text } from "@mantine/core";
+import { diffWords } from "diff";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { graphql } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import type { ScheduleProps } from "@/slots/types";
+import { confirm } from "@/ui/ConfirmDialog";
+import { QueryState } from "@/ui/QueryState";
+import { RelativeTime } from "@/ui/RelativeTime";
+import classes from "./versions.module.css";
+
+const Versions = graphql(`
+  query ScheduleVersions($id: ID!, $first: Int!) {
+    schedule(id: $id) {
+      id
+      versions(first: $first) { number createdAt author { id name } changes { field before after } }
+    }
+  }
+`);
+const Restore = graphql(`
+  mutation RestoreScheduleVersion($id: ID!, $version: Int!, $expectedVersion: Int) {
+    restoreScheduleVersion(id: $id, version: $version, expectedVersion: $expectedVersion) { id }
+  }
+`);
+
+const pageSize = 20;
+const largestPage = 500;
+
+export default function VersionsTab({ schedule }: ScheduleProps) {
+  const { t } = useTranslation("audit");
+  const [first, setFirst] = useState(pageSize);
+  const query = useQuery({ query: Versions, variables: { id: schedule.id, first } });
+  const restore = useAction(Restore, { success: t("versions.restored") });
+
+  async function askRestore(version: number) {
+    const question = { title: t("versions.restoreTitle", { version }), message: t("versions.restoreMessage") };
+    if (await confirm({ ...question, confirmLabel: t("versions.restore"), danger: false })) {
+      await restore.run({ id: schedule.id, version, expectedVersion: schedule.version });
+    }
+  }
+
+  return (
+    <QueryState query={query}>
+      {(data) => {
+        const versions = data.schedule?.versions ?? [];
+        return (
+          <Stack gap="xs">
+            {versions.map(({ number, createdAt, author, changes }, index) => (
+              <Paper key={number} component="article" aria-label={t("versions.number", { number })} withBorder p="sm">
+                <Group justify="space-between" wrap="nowrap">
+                  <Box>
+                    <Text size="sm" fw={600}>
+                      {t("versions.number", { number })}
+                    </Text>
+                    <Text size="xs" c="dimmed">
+                      {author?.name ?? t("versions.unknownAuthor")} · <RelativeTime time={createdAt} />
+                    </Text>
+                  </Box>
+                  {index === 0 && <Badge color="gray">{t("versions.current")}</Badge>}
+                  {index > 0 && schedule.canEdit && (
+                    <Button variant="default" size="xs" onClick={() => askRestore(number)}>
+                      {t("versions.restore")}
+                    </Button>
+                  )}
+                </Group>
+                {changes.length === 0 ? (
+                  <Text size="sm" c="dimmed" mt="xs">
+                    {t(number === 1 ? "versions.created" : "versions.unchanged")}
+                  </Text>
+                ) : (
+                  <dl className={classes.changes}>
+                    {changes.map(({ field, before, after }) => (
+                      <div key={field}>
+                        <dt>{field}</dt>
+                        <dd>
+                          <Difference before={before ?? ""} after={after ?? ""} />
+                        </dd>
+                      </div>
+                    ))}
+                  </dl>
+                )}
+              </Paper>
+            ))}
+            {versions.length === first && first < largestPage && (
+              <Button variant="subtle" onClick={() => setFirst(first + pageSize)}>
+                {t("showMore")}
+              </Button>
+            )}
+          </Stack>
+        );
+      }}
+    </QueryState>
+  );
+}
+
+/** A short value reads best as old beside new; in a long one, only the words that changed are marked. */
+function Difference({ before, after }: { before: string; after: string }) {
+  const parts = before.length > 40 && after.length > 40 ? diffWords(before, after, { timeout: 200 }) : undefined;
+  if (!parts) {
+    return (
+      <>
+        {before && <del>{before}</del>} {after && <ins>{after}</ins>}
+      </>
+    );
+  }
+  return parts.map(({ value, added, removed }, position) => {
+    const Tag = added ? "ins" : removed ? "del" : "span";
+    // biome-ignore lint/suspicious/noArrayIndexKey: the parts have no identity but their place
+    return <Tag key={position}>{value}</Tag>;
+  });
+}

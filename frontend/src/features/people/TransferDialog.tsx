@@ -1,0 +1,49 @@
+import { Text } from "@mantine/core";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import { graphql } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { type Principal, PrincipalPicker, PrincipalRow } from "@/features/sharing/PrincipalPicker";
+import { FormDialog } from "@/ui/FormDialog";
+import { notifySuccess } from "@/ui/notify";
+
+const TransferOwnership = graphql(`
+  mutation TransferOwnership($fromUserId: ID!, $toUserId: ID!, $resourceIds: [ID!]) {
+    transferOwnership(fromUserId: $fromUserId, toUserId: $toUserId, resourceIds: $resourceIds) { schedules others }
+  }
+`);
+
+interface TransferDialogProps {
+  from: { id: string; name: string };
+  /** One thing to hand over; by default everything that the user owns. */
+  only?: { id: string; name: string };
+  onClose(): void;
+}
+
+export function TransferDialog({ from, only, onClose }: TransferDialogProps) {
+  const { t } = useTranslation("people");
+  const [to, setTo] = useState<Principal>();
+  const transfer = useAction(TransferOwnership);
+
+  async function submit() {
+    const data = to && (await transfer.run({ fromUserId: from.id, toUserId: to.id, resourceIds: only && [only.id] }));
+    if (!data) return;
+    notifySuccess(t("transfer.done", { name: to.name, ...data.transferOwnership }));
+    onClose();
+  }
+
+  return (
+    <FormDialog
+      title={only ? t("transfer.titleOne", { name: only.name }) : t("transfer.title", { name: from.name })}
+      onClose={onClose}
+      onSubmit={submit}
+      submitLabel={t("transfer.submit")}
+      submitDisabled={!to}
+      pending={transfer.pending}
+    >
+      <Text size="sm">{t(only ? "transfer.hintOne" : "transfer.hint")}</Text>
+      <PrincipalPicker label={t("transfer.to")} kinds={["USER"]} exclude={[from.id]} onPick={setTo} />
+      {to && <PrincipalRow principal={to} />}
+    </FormDialog>
+  );
+}

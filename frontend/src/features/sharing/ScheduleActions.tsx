@@ -1,0 +1,27 @@
+import { Button } from "@mantine/core";
+import { IconSend } from "@tabler/icons-react";
+import { Suspense, useState } from "react";
+import { useTranslation } from "react-i18next";
+import type { ScheduleProps } from "@/slots/types";
+import { CopyDialog } from "./CopyDialog";
+import { ShareButton } from "./ShareButton";
+
+export default function ScheduleActions({ schedule }: ScheduleProps) {
+  const { t } = useTranslation("sharing");
+  const [copying, setCopying] = useState(false);
+  if (schedule.source === "SYSTEM") return null;
+  return (
+    <>
+      <ShareButton resourceId={schedule.id} name={schedule.name} hint={t("scheduleHint")} size="xs" />
+      <Button
+        variant="default"
+        size="xs"
+        leftSection={<IconSend size={14} aria-hidden />}
+        onClick={() => setCopying(true)}
+      >
+        {t("copying.open")}
+      </Button>
+      <Suspense>{copying && <CopyDialog schedule={schedule} onClose={() => setCopying(false)} />}</Suspense>
+    </>
+  );
+}

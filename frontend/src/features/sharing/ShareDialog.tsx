@@ -1,0 +1,122 @@
+import { Modal, NativeSelect, Stack, Text } from "@mantine/core";
+import { IconX } from "@tabler/icons-react";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { graphql, type ResultOf } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { FormDialog } from "@/ui/FormDialog";
+import { IconButton } from "@/ui/IconButton";
+import { QueryState } from "@/ui/QueryState";
+import { asPrincipal, PrincipalFragment, PrincipalPicker, PrincipalRow } from "./PrincipalPicker";
+
+const SharingQuery = graphql(
+  `query Sharing($resourceId: ID!) {
+    sharing(resourceId: $resourceId) {
+      owner { id name email }
+      access
+      canManage
+      grants { access principal { ...Principal } }
+    }
+  }`,
+  [PrincipalFragment],
+);
+const SetGrants = graphql(`
+  mutation SetGrants($resourceId: ID!, $grants: [GrantInput!]!) {
+    setGrants(resourceId: $resourceId, grants: $grants) { access }
+  }
+`);
+
+type Sharing = NonNullable<ResultOf<typeof SharingQuery>["sharing"]>;
+
+export interface ShareSubject {
+  resourceId: string;
+  name: string;
+  /** Words for the two levels, where "Can view" and "Can edit" would mislead. */
+  levels?: { READ: string; WRITE: string };
+  /** A sentence on what sharing this kind of thing means. */
+  hint?: string;
+}
+
+type ShareDialogProps = ShareSubject & { onClose(): void };
+
+const idFields = { USER: "userId", GROUP: "groupId", ORG_UNIT: "orgUnitId" } as const;
+
+export default function ShareDialog(props: ShareDialogProps) {
+  const { t } = useTranslation("sharing");
+  const query = useQuery({ query: SharingQuery, variables: { resourceId: props.resourceId } });
+  const [{ data, error }] = query;
+  if (data?.sharing?.canManage) return <GrantsForm {...props} sharing={data.sharing} />;
+  if (!data && !error) return null;
+  return (
+    <Modal opened onClose={props.onClose} title={t("title", { name: props.name })}>
+      <QueryState query={query}>
+        {({ sharing }) => (
+          <Text size="sm">
+            {sharing
+              ? `${t(`yours.${sharing.access}`)} ${t("onlyOwner", { name: sharing.owner?.name ?? "Belfry" })}`
+              : t("notFound.description")}
+          </Text>
+        )}
+      </QueryState>
+    </Modal>
+  );
+}
+
+function GrantsForm({ resourceId, name, levels, hint, sharing, onClose }: ShareDialogProps & { sharing: Sharing }) {
+  const { t } = useTranslation("sharing");
+  const [grants, setGrants] = useState(sharing.grants);
+  const save = useAction(SetGrants, { success: t("sharingSaved") });
+
+  async function submit() {
+    const input = grants.map(({ access, principal }) => ({ access, [idFields[principal.kind]]: principal.id }));
+    if (await save.run({ resourceId, grants: input })) onClose();
+  }
+
+  return (
+    <FormDialog title={t("title", { name })} onClose={onClose} onSubmit={submit} pending={save.pending} size="lg">
+      <PrincipalPicker
+        label={t("shareWith")}
+        description={hint}
+        exclude={[sharing.owner?.id ?? "", ...grants.map(({ principal }) => principal.id)]}
+        onPick={(principal) => setGrants([...grants, { principal, access: "READ" }])}
+      />
+      <Stack gap="xs" mt="xs">
+        {sharing.owner && (
+          <PrincipalRow principal={asPrincipal(sharing.owner)}>
+            <Text size="sm" c="dimmed">
+              {t("owner")}
+            </Text>
+          </PrincipalRow>
+        )}
+        {grants.map((grant) => (
+          <PrincipalRow key={grant.principal.id} principal={grant.principal}>
+            <NativeSelect
+              size="xs"
+              aria-label={t("accessOf", { name: grant.principal.name })}
+              value={grant.access}
+              data={(["READ", "WRITE"] as const).map((value) => ({
+                value,
+                label: levels?.[value] ?? t(`level.${value}`),
+              }))}
+              onChange={({ currentTarget }) => {
+                const access = currentTarget.value === "WRITE" ? "WRITE" : "READ";
+                setGrants(grants.map((other) => (other === grant ? { ...grant, access } : other)));
+              }}
+            />
+            <IconButton
+              icon={IconX}
+              label={t("removeName", { name: grant.principal.name })}
+              onClick={() => setGrants(grants.filter((other) => other !== grant))}
+            />
+          </PrincipalRow>
+        ))}
+        {grants.length === 0 && (
+          <Text size="sm" c="dimmed">
+            {t("notShared")}
+          </Text>
+        )}
+      </Stack>
+    </FormDialog>
+  );
+}
