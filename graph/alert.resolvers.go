@@ -8,25 +8,24 @@ package graph
 import (
 	"belfry/internal/api"
 	"context"
-	"fmt"
 )
 
 func (r *mutationResolver) MarkAlertsRead(ctx context.Context, ids []string) (int, error) {
-	panic(fmt.Errorf("not implemented: MarkAlertsRead - markAlertsRead"))
+	return r.Inbox.MarkRead(ctx, ids)
 }
 
 func (r *mutationResolver) UpdateAlertSettings(ctx context.Context, input api.AlertSettingsInput) (*api.AlertSettings, error) {
-	panic(fmt.Errorf("not implemented: UpdateAlertSettings - updateAlertSettings"))
+	return r.Inbox.UpdateSettings(ctx, input)
 }
 
 func (r *queryResolver) Alerts(ctx context.Context, first *int, after *string, unread bool) (*api.AlertConnection, error) {
-	panic(fmt.Errorf("not implemented: Alerts - alerts"))
+	return r.Inbox.List(ctx, first, after, unread)
 }
 
 func (r *queryResolver) AlertSettings(ctx context.Context) (*api.AlertSettings, error) {
-	panic(fmt.Errorf("not implemented: AlertSettings - alertSettings"))
+	return r.Inbox.Settings(ctx)
 }
 
 func (r *subscriptionResolver) UnreadAlerts(ctx context.Context) (<-chan int, error) {
-	panic(fmt.Errorf("not implemented: UnreadAlerts - unreadAlerts"))
+	return r.Inbox.WatchUnread(ctx)
 }

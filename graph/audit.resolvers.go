@@ -9,17 +9,16 @@ import (
 	"belfry/ent"
 	"belfry/internal/api"
 	"context"
-	"fmt"
 )
 
 func (r *mutationResolver) RestoreScheduleVersion(ctx context.Context, id string, version int, expectedVersion *int) (*ent.Schedule, error) {
-	panic(fmt.Errorf("not implemented: RestoreScheduleVersion - restoreScheduleVersion"))
+	return r.Revisions.Restore(ctx, id, version, expectedVersion)
 }
 
 func (r *queryResolver) AuditLog(ctx context.Context, first *int, after *string, filter *api.AuditFilter) (*api.AuditEntryConnection, error) {
-	panic(fmt.Errorf("not implemented: AuditLog - auditLog"))
+	return r.Audit.List(ctx, first, after, filter)
 }
 
 func (r *scheduleResolver) Versions(ctx context.Context, obj *ent.Schedule, first *int, before *int) ([]*api.ScheduleVersion, error) {
-	panic(fmt.Errorf("not implemented: Versions - versions"))
+	return r.Revisions.Versions(ctx, obj, first, before)
 }

@@ -1,4 +1,12 @@
 package graph
 
-// AutomationServices are the services behind the automation fields.
-type AutomationServices struct{}
+import (
+	"belfry/internal/event"
+	"belfry/internal/manifest"
+)
+
+// AutomationServices are the services behind events and manifests.
+type AutomationServices struct {
+	Events    *event.Service
+	Manifests *manifest.Service
+}

@@ -9,48 +9,48 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
+	"belfry/internal/notify"
 	"context"
-	"fmt"
 )
 
 func (r *channelResolver) Settings(ctx context.Context, obj *ent.Channel) (*api.ChannelSettings, error) {
-	panic(fmt.Errorf("not implemented: Settings - settings"))
+	return r.Notify.Settings(ctx, obj)
 }
 
 func (r *channelResolver) LastError(ctx context.Context, obj *ent.Channel) (*string, error) {
-	panic(fmt.Errorf("not implemented: LastError - lastError"))
+	return notify.LastError(ctx, obj), nil
 }
 
 func (r *channelResolver) NotificationCount(ctx context.Context, obj *ent.Channel) (int, error) {
-	panic(fmt.Errorf("not implemented: NotificationCount - notificationCount"))
+	return r.Notify.NotificationCount(ctx, obj.ID)
 }
 
 func (r *mutationResolver) CreateChannel(ctx context.Context, input api.CreateChannelInput) (*ent.Channel, error) {
-	panic(fmt.Errorf("not implemented: CreateChannel - createChannel"))
+	return r.Notify.CreateChannel(ctx, input)
 }
 
 func (r *mutationResolver) UpdateChannel(ctx context.Context, id string, input api.UpdateChannelInput) (*ent.Channel, error) {
-	panic(fmt.Errorf("not implemented: UpdateChannel - updateChannel"))
+	return r.Notify.UpdateChannel(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteChannel(ctx context.Context, id string, withNotifications bool) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteChannel - deleteChannel"))
+	return id, r.Notify.DeleteChannel(ctx, id, withNotifications)
 }
 
 func (r *mutationResolver) TestChannel(ctx context.Context, id string, recipient *string) (*api.ChannelTest, error) {
-	panic(fmt.Errorf("not implemented: TestChannel - testChannel"))
+	return r.Notify.TestChannel(ctx, id, api.Or(recipient, ""))
 }
 
 func (r *queryResolver) Channels(ctx context.Context) ([]*ent.Channel, error) {
-	panic(fmt.Errorf("not implemented: Channels - channels"))
+	return r.Notify.Channels(ctx)
 }
 
 func (r *queryResolver) Channel(ctx context.Context, id string) (*ent.Channel, error) {
-	panic(fmt.Errorf("not implemented: Channel - channel"))
+	return r.Notify.Channel(ctx, id)
 }
 
 func (r *queryResolver) DeliverySetup(ctx context.Context) (*api.DeliverySetup, error) {
-	panic(fmt.Errorf("not implemented: DeliverySetup - deliverySetup"))
+	return r.Notify.Setup(ctx)
 }
 
 func (r *Resolver) Channel() exec.ChannelResolver { return &channelResolver{r} }

@@ -10,61 +10,62 @@ import (
 	"belfry/ent/dashboard"
 	"belfry/graph/exec"
 	"belfry/internal/api"
+	boards "belfry/internal/dashboard"
+	"belfry/internal/load"
 	"context"
-	"fmt"
 	"time"
 )
 
 func (r *dashboardResolver) Owner(ctx context.Context, obj *ent.Dashboard) (*ent.User, error) {
-	panic(fmt.Errorf("not implemented: Owner - owner"))
+	return r.loadOwner(ctx, obj.OwnerID)
 }
 
 func (r *dashboardResolver) CanEdit(ctx context.Context, obj *ent.Dashboard) (bool, error) {
-	panic(fmt.Errorf("not implemented: CanEdit - canEdit"))
+	return load.Has(ctx, "editable dashboards", obj.ID, r.Boards.Editable)
 }
 
 func (r *dashboardResolver) Panels(ctx context.Context, obj *ent.Dashboard) ([]*api.DashboardPanel, error) {
-	panic(fmt.Errorf("not implemented: Panels - panels"))
+	return boards.Panels(obj)
 }
 
 func (r *dashboardResolver) PanelTimeout(ctx context.Context, obj *ent.Dashboard) (time.Duration, error) {
-	panic(fmt.Errorf("not implemented: PanelTimeout - panelTimeout"))
+	return obj.PanelTimeout, nil
 }
 
 func (r *dashboardLinkResolver) URL(ctx context.Context, obj *ent.DashboardLink) (string, error) {
-	panic(fmt.Errorf("not implemented: URL - url"))
+	return r.Boards.URL(obj), nil
 }
 
 func (r *mutationResolver) CreateDashboard(ctx context.Context, input api.CreateDashboardInput) (*ent.Dashboard, error) {
-	panic(fmt.Errorf("not implemented: CreateDashboard - createDashboard"))
+	return r.Boards.Create(ctx, input)
 }
 
 func (r *mutationResolver) UpdateDashboard(ctx context.Context, id string, input api.UpdateDashboardInput) (*ent.Dashboard, error) {
-	panic(fmt.Errorf("not implemented: UpdateDashboard - updateDashboard"))
+	return r.Boards.Update(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteDashboard(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteDashboard - deleteDashboard"))
+	return id, r.Boards.Delete(ctx, id)
 }
 
 func (r *mutationResolver) RevokeDashboardLink(ctx context.Context, runID string) (*ent.DashboardLink, error) {
-	panic(fmt.Errorf("not implemented: RevokeDashboardLink - revokeDashboardLink"))
+	return r.Boards.Revoke(ctx, runID)
 }
 
 func (r *queryResolver) Dashboard(ctx context.Context, id string) (*ent.Dashboard, error) {
-	panic(fmt.Errorf("not implemented: Dashboard - dashboard"))
+	return orNil(r.DB.Read.Dashboard.Get(ctx, id))
 }
 
 func (r *queryResolver) Dashboards(ctx context.Context) ([]*ent.Dashboard, error) {
-	panic(fmt.Errorf("not implemented: Dashboards - dashboards"))
+	return r.Boards.List(ctx)
 }
 
 func (r *queryResolver) PreviewDashboardPanel(ctx context.Context, panel api.DashboardPanelInput, timeRange dashboard.TimeRange, timeZone string) (*api.DashboardPanelPreview, error) {
-	panic(fmt.Errorf("not implemented: PreviewDashboardPanel - previewDashboardPanel"))
+	return r.Boards.Preview(ctx, panel, timeRange, timeZone)
 }
 
 func (r *runResolver) DashboardLink(ctx context.Context, obj *ent.Run) (*ent.DashboardLink, error) {
-	panic(fmt.Errorf("not implemented: DashboardLink - dashboardLink"))
+	return load.Row(ctx, "dashboard links", obj.ID, func(l *ent.DashboardLink) string { return l.RunID }, r.Boards.Links)
 }
 
 func (r *Resolver) Dashboard() exec.DashboardResolver { return &dashboardResolver{r} }

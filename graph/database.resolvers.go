@@ -10,47 +10,46 @@ import (
 	"belfry/graph/exec"
 	"belfry/internal/api"
 	"context"
-	"fmt"
 )
 
 func (r *databaseResolver) Owner(ctx context.Context, obj *ent.Database) (*ent.User, error) {
-	panic(fmt.Errorf("not implemented: Owner - owner"))
+	return r.loadOwner(ctx, obj.OwnerID)
 }
 
 func (r *databaseResolver) Schema(ctx context.Context, obj *ent.Database) (*api.DatabaseSchema, error) {
-	panic(fmt.Errorf("not implemented: Schema - schema"))
+	return r.Data.Schema(ctx, obj)
 }
 
 func (r *mutationResolver) CreateDatabase(ctx context.Context, input api.CreateDatabaseInput) (*ent.Database, error) {
-	panic(fmt.Errorf("not implemented: CreateDatabase - createDatabase"))
+	return r.Data.Create(ctx, input)
 }
 
 func (r *mutationResolver) UpdateDatabase(ctx context.Context, id string, input api.UpdateDatabaseInput) (*ent.Database, error) {
-	panic(fmt.Errorf("not implemented: UpdateDatabase - updateDatabase"))
+	return r.Data.Update(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteDatabase(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteDatabase - deleteDatabase"))
+	return id, r.Data.Delete(ctx, id)
 }
 
 func (r *mutationResolver) ImportTables(ctx context.Context, input api.ImportTablesInput) (*api.TableImport, error) {
-	panic(fmt.Errorf("not implemented: ImportTables - importTables"))
+	return r.Data.Import(ctx, input)
 }
 
 func (r *mutationResolver) DeleteDatabaseTable(ctx context.Context, id string, table string) (*ent.Database, error) {
-	panic(fmt.Errorf("not implemented: DeleteDatabaseTable - deleteDatabaseTable"))
+	return r.Data.DeleteTable(ctx, id, table)
 }
 
 func (r *queryResolver) Database(ctx context.Context, id string) (*ent.Database, error) {
-	panic(fmt.Errorf("not implemented: Database - database"))
+	return orNil(r.DB.Read.Database.Get(ctx, id))
 }
 
 func (r *queryResolver) Databases(ctx context.Context, search *string) ([]*ent.Database, error) {
-	panic(fmt.Errorf("not implemented: Databases - databases"))
+	return r.Data.List(ctx, api.Or(search, ""))
 }
 
 func (r *queryResolver) QueryDatabase(ctx context.Context, id string, sql string, maxRows *int) (*api.DatabaseRows, error) {
-	panic(fmt.Errorf("not implemented: QueryDatabase - queryDatabase"))
+	return r.Data.Rows(ctx, id, sql, api.Or(maxRows, 0))
 }
 
 func (r *Resolver) Database() exec.DatabaseResolver { return &databaseResolver{r} }

@@ -1,4 +1,12 @@
 package graph
 
+import (
+	"belfry/internal/inbox"
+	"belfry/internal/notify"
+)
+
 // DeliveryServices are the services behind the delivery fields.
-type DeliveryServices struct{}
+type DeliveryServices struct {
+	Notify *notify.Service
+	Inbox  *inbox.Service
+}

@@ -10,105 +10,105 @@ import (
 	"belfry/ent/scriptversion"
 	"belfry/graph/exec"
 	"belfry/internal/api"
+	"belfry/internal/device"
 	"context"
-	"fmt"
 	"time"
 )
 
 func (r *deviceResolver) Online(ctx context.Context, obj *ent.Device) (bool, error) {
-	panic(fmt.Errorf("not implemented: Online - online"))
+	return device.Online(obj), nil
 }
 
 func (r *deviceResolver) State(ctx context.Context, obj *ent.Device) (api.DeviceState, error) {
-	panic(fmt.Errorf("not implemented: State - state"))
+	return r.Fleet.State(ctx, obj)
 }
 
 func (r *deviceResolver) Pool(ctx context.Context, obj *ent.Device) (*ent.Pool, error) {
-	panic(fmt.Errorf("not implemented: Pool - pool"))
+	return r.Fleet.Pool(ctx, api.Or(obj.PoolID, ""))
 }
 
 func (r *deviceResolver) Slots(ctx context.Context, obj *ent.Device) (int, error) {
-	panic(fmt.Errorf("not implemented: Slots - slots"))
+	return device.Slots(obj), nil
 }
 
 func (r *deviceResolver) Load(ctx context.Context, obj *ent.Device) (int, error) {
-	panic(fmt.Errorf("not implemented: Load - load"))
+	return r.Fleet.Load(ctx, obj.ID)
 }
 
 func (r *deviceResolver) Interpreters(ctx context.Context, obj *ent.Device) ([]scriptversion.Interpreter, error) {
-	panic(fmt.Errorf("not implemented: Interpreters - interpreters"))
+	return device.Interpreters(obj), nil
 }
 
 func (r *deviceResolver) CanEdit(ctx context.Context, obj *ent.Device) (bool, error) {
-	panic(fmt.Errorf("not implemented: CanEdit - canEdit"))
+	return r.Fleet.CanEditPool(ctx, api.Or(obj.PoolID, ""))
 }
 
 func (r *mutationResolver) CreatePool(ctx context.Context, input api.CreatePoolInput) (*ent.Pool, error) {
-	panic(fmt.Errorf("not implemented: CreatePool - createPool"))
+	return r.Fleet.CreatePool(ctx, input)
 }
 
 func (r *mutationResolver) UpdatePool(ctx context.Context, id string, input api.UpdatePoolInput) (*ent.Pool, error) {
-	panic(fmt.Errorf("not implemented: UpdatePool - updatePool"))
+	return r.Fleet.UpdatePool(ctx, id, input)
 }
 
 func (r *mutationResolver) DeletePool(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeletePool - deletePool"))
+	return r.Fleet.DeletePool(ctx, id)
 }
 
 func (r *mutationResolver) EnrollDevice(ctx context.Context, input api.EnrollDeviceInput) (*api.DeviceEnrollment, error) {
-	panic(fmt.Errorf("not implemented: EnrollDevice - enrollDevice"))
+	return r.Fleet.Enroll(ctx, input)
 }
 
 func (r *mutationResolver) UpdateDevice(ctx context.Context, id string, input api.UpdateDeviceInput) (*ent.Device, error) {
-	panic(fmt.Errorf("not implemented: UpdateDevice - updateDevice"))
+	return r.Fleet.UpdateDevice(ctx, id, input)
 }
 
 func (r *mutationResolver) RevokeDeviceToken(ctx context.Context, id string) (*ent.Device, error) {
-	panic(fmt.Errorf("not implemented: RevokeDeviceToken - revokeDeviceToken"))
+	return r.Fleet.RevokeToken(ctx, id)
 }
 
 func (r *mutationResolver) RenewDeviceToken(ctx context.Context, id string) (*api.DeviceEnrollment, error) {
-	panic(fmt.Errorf("not implemented: RenewDeviceToken - renewDeviceToken"))
+	return r.Fleet.RenewToken(ctx, id)
 }
 
 func (r *mutationResolver) DeleteDevice(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteDevice - deleteDevice"))
+	return r.Fleet.DeleteDevice(ctx, id)
 }
 
 func (r *mutationResolver) UpdateDeviceSettings(ctx context.Context, input api.DeviceSettingsInput) (*api.DeviceSettings, error) {
-	panic(fmt.Errorf("not implemented: UpdateDeviceSettings - updateDeviceSettings"))
+	return r.Fleet.UpdateSettings(ctx, input)
 }
 
 func (r *poolResolver) Devices(ctx context.Context, obj *ent.Pool) ([]*ent.Device, error) {
-	panic(fmt.Errorf("not implemented: Devices - devices"))
+	return r.Fleet.DevicesOf(ctx, obj.ID)
 }
 
 func (r *poolResolver) CanEdit(ctx context.Context, obj *ent.Pool) (bool, error) {
-	panic(fmt.Errorf("not implemented: CanEdit - canEdit"))
+	return r.Fleet.CanEditPool(ctx, obj.ID)
 }
 
 func (r *queryResolver) Devices(ctx context.Context) ([]*ent.Device, error) {
-	panic(fmt.Errorf("not implemented: Devices - devices"))
+	return r.Fleet.Devices(ctx)
 }
 
 func (r *queryResolver) Device(ctx context.Context, id string) (*ent.Device, error) {
-	panic(fmt.Errorf("not implemented: Device - device"))
+	return r.Fleet.Device(ctx, id)
 }
 
 func (r *queryResolver) Pools(ctx context.Context) ([]*ent.Pool, error) {
-	panic(fmt.Errorf("not implemented: Pools - pools"))
+	return r.Fleet.Pools(ctx)
 }
 
 func (r *queryResolver) Pool(ctx context.Context, id string) (*ent.Pool, error) {
-	panic(fmt.Errorf("not implemented: Pool - pool"))
+	return r.Fleet.Pool(ctx, id)
 }
 
 func (r *queryResolver) DeviceSettings(ctx context.Context) (*api.DeviceSettings, error) {
-	panic(fmt.Errorf("not implemented: DeviceSettings - deviceSettings"))
+	return r.Fleet.Settings(ctx)
 }
 
 func (r *subscriptionResolver) DevicesChanged(ctx context.Context) (<-chan *time.Time, error) {
-	panic(fmt.Errorf("not implemented: DevicesChanged - devicesChanged"))
+	return r.Fleet.FollowChanges(ctx)
 }
 
 func (r *Resolver) Device() exec.DeviceResolver { return &deviceResolver{r} }

@@ -8,9 +8,8 @@ package graph
 import (
 	"belfry/internal/api"
 	"context"
-	"fmt"
 )
 
 func (r *mutationResolver) DraftSchedule(ctx context.Context, input api.DraftScheduleInput) (*api.ScheduleDraft, error) {
-	panic(fmt.Errorf("not implemented: DraftSchedule - draftSchedule"))
+	return r.Drafts.Make(ctx, input)
 }

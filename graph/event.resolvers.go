@@ -8,23 +8,23 @@ package graph
 import (
 	"belfry/ent"
 	"belfry/internal/api"
+	"belfry/internal/load"
 	"context"
 	"encoding/json"
-	"fmt"
 )
 
 func (r *mutationResolver) PublishEvent(ctx context.Context, name string, payload json.RawMessage, key *string) ([]*ent.Run, error) {
-	panic(fmt.Errorf("not implemented: PublishEvent - publishEvent"))
+	return r.Events.Publish(ctx, name, payload, api.Or(key, ""))
 }
 
 func (r *mutationResolver) CreateInboundHook(ctx context.Context, scheduleID string) (*api.InboundHookSecret, error) {
-	panic(fmt.Errorf("not implemented: CreateInboundHook - createInboundHook"))
+	return r.Events.CreateHook(ctx, scheduleID)
 }
 
 func (r *mutationResolver) DeleteInboundHook(ctx context.Context, scheduleID string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteInboundHook - deleteInboundHook"))
+	return scheduleID, r.Events.DeleteHook(ctx, scheduleID)
 }
 
 func (r *scheduleResolver) InboundHook(ctx context.Context, obj *ent.Schedule) (*ent.InboundHook, error) {
-	panic(fmt.Errorf("not implemented: InboundHook - inboundHook"))
+	return load.Row(ctx, "inbound hooks", obj.ID, func(h *ent.InboundHook) string { return h.ScheduleID }, r.Events.Hooks)
 }

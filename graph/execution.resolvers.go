@@ -9,44 +9,44 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
+	"belfry/internal/device"
 	"context"
-	"fmt"
 )
 
 func (r *executionResolver) Run(ctx context.Context, obj *ent.Execution) (*ent.Run, error) {
-	panic(fmt.Errorf("not implemented: Run - run"))
+	return r.loadRunByID(ctx, api.Or(obj.RunID, ""))
 }
 
 func (r *executionResolver) Wait(ctx context.Context, obj *ent.Execution) (*api.ExecutionWait, error) {
-	panic(fmt.Errorf("not implemented: Wait - wait"))
+	return r.Fleet.Wait(ctx, obj)
 }
 
 func (r *executionResolver) Reason(ctx context.Context, obj *ent.Execution) (*api.RunReason, error) {
-	panic(fmt.Errorf("not implemented: Reason - reason"))
+	return device.Reason(obj), nil
 }
 
 func (r *executionResolver) Log(ctx context.Context, obj *ent.Execution, from int, first int) ([]*ent.ExecutionLog, error) {
-	panic(fmt.Errorf("not implemented: Log - log"))
+	return r.Fleet.Log(ctx, obj.ID, from, first)
 }
 
 func (r *queryResolver) ScriptQueue(ctx context.Context, first *int) (*api.ScriptQueue, error) {
-	panic(fmt.Errorf("not implemented: ScriptQueue - scriptQueue"))
+	return r.Fleet.Queue(ctx, first)
 }
 
 func (r *queryResolver) Execution(ctx context.Context, id string) (*ent.Execution, error) {
-	panic(fmt.Errorf("not implemented: Execution - execution"))
+	return r.Fleet.Execution(ctx, id)
 }
 
 func (r *runResolver) Device(ctx context.Context, obj *ent.Run) (*ent.Device, error) {
-	panic(fmt.Errorf("not implemented: Device - device"))
+	return r.Fleet.DeviceOf(ctx, obj.ID)
 }
 
 func (r *runResolver) Executions(ctx context.Context, obj *ent.Run) ([]*ent.Execution, error) {
-	panic(fmt.Errorf("not implemented: Executions - executions"))
+	return r.Fleet.ExecutionsOf(ctx, obj.ID)
 }
 
 func (r *subscriptionResolver) ExecutionLog(ctx context.Context, id string, from int) (<-chan []*ent.ExecutionLog, error) {
-	panic(fmt.Errorf("not implemented: ExecutionLog - executionLog"))
+	return r.Fleet.FollowLog(ctx, id, from)
 }
 
 func (r *Resolver) Execution() exec.ExecutionResolver { return &executionResolver{r} }

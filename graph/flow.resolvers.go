@@ -9,44 +9,45 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
+	"belfry/internal/flow"
+	"belfry/internal/load"
 	"context"
-	"fmt"
 )
 
 func (r *flowResolver) Owner(ctx context.Context, obj *ent.Flow) (*ent.User, error) {
-	panic(fmt.Errorf("not implemented: Owner - owner"))
+	return r.loadOwner(ctx, obj.OwnerID)
 }
 
 func (r *flowResolver) CanEdit(ctx context.Context, obj *ent.Flow) (bool, error) {
-	panic(fmt.Errorf("not implemented: CanEdit - canEdit"))
+	return load.Has(ctx, "editable flows", obj.ID, r.Graphs.Editable)
 }
 
 func (r *flowResolver) Steps(ctx context.Context, obj *ent.Flow) ([]*api.FlowStep, error) {
-	panic(fmt.Errorf("not implemented: Steps - steps"))
+	return flow.Steps(obj)
 }
 
 func (r *mutationResolver) CreateFlow(ctx context.Context, input api.CreateFlowInput) (*ent.Flow, error) {
-	panic(fmt.Errorf("not implemented: CreateFlow - createFlow"))
+	return r.Graphs.Create(ctx, input)
 }
 
 func (r *mutationResolver) UpdateFlow(ctx context.Context, id string, input api.UpdateFlowInput) (*ent.Flow, error) {
-	panic(fmt.Errorf("not implemented: UpdateFlow - updateFlow"))
+	return r.Graphs.Update(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteFlow(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteFlow - deleteFlow"))
+	return id, r.Graphs.Delete(ctx, id)
 }
 
 func (r *queryResolver) Flow(ctx context.Context, id string) (*ent.Flow, error) {
-	panic(fmt.Errorf("not implemented: Flow - flow"))
+	return orNil(r.DB.Read.Flow.Get(ctx, id))
 }
 
 func (r *queryResolver) Flows(ctx context.Context) ([]*ent.Flow, error) {
-	panic(fmt.Errorf("not implemented: Flows - flows"))
+	return r.Graphs.List(ctx)
 }
 
 func (r *runResolver) Flow(ctx context.Context, obj *ent.Run) (*api.FlowRun, error) {
-	panic(fmt.Errorf("not implemented: Flow - flow"))
+	return load.One(ctx, "flows of runs", obj.ID, r.Graphs.Progress)
 }
 
 func (r *Resolver) Flow() exec.FlowResolver { return &flowResolver{r} }

@@ -1,4 +1,14 @@
 package graph
 
-// FlowServices are the services behind the flow fields.
-type FlowServices struct{}
+import (
+	"belfry/internal/dashboard"
+	"belfry/internal/flow"
+	"belfry/internal/timeline"
+)
+
+// FlowServices are the services behind flows, dashboards and the timeline.
+type FlowServices struct {
+	Graphs   *flow.Service
+	Boards   *dashboard.Service
+	Timeline *timeline.Service
+}

@@ -8,61 +8,61 @@ package graph
 import (
 	"belfry/ent"
 	"belfry/graph/exec"
+	"belfry/internal/account"
 	"belfry/internal/api"
 	"context"
-	"fmt"
 )
 
 func (r *groupResolver) OidcName(ctx context.Context, obj *ent.Group) (*string, error) {
-	panic(fmt.Errorf("not implemented: OidcName - oidcName"))
+	return account.GroupMapping(ctx, obj), nil
 }
 
 func (r *groupResolver) Permissions(ctx context.Context, obj *ent.Group) (*api.PermissionOverrides, error) {
-	panic(fmt.Errorf("not implemented: Permissions - permissions"))
+	return account.GroupPermissions(ctx, obj)
 }
 
 func (r *groupResolver) MemberCount(ctx context.Context, obj *ent.Group) (int, error) {
-	panic(fmt.Errorf("not implemented: MemberCount - memberCount"))
+	return r.Accounts.GroupSize(ctx, obj.ID)
 }
 
 func (r *mutationResolver) CreateGroup(ctx context.Context, input api.CreateGroupInput) (*ent.Group, error) {
-	panic(fmt.Errorf("not implemented: CreateGroup - createGroup"))
+	return r.Accounts.CreateGroup(ctx, input)
 }
 
 func (r *mutationResolver) UpdateGroup(ctx context.Context, id string, input api.UpdateGroupInput) (*ent.Group, error) {
-	panic(fmt.Errorf("not implemented: UpdateGroup - updateGroup"))
+	return r.Accounts.UpdateGroup(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteGroup(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteGroup - deleteGroup"))
+	return r.Accounts.DeleteGroup(ctx, id)
 }
 
 func (r *mutationResolver) CreateOrgUnit(ctx context.Context, input api.CreateOrgUnitInput) (*ent.OrgUnit, error) {
-	panic(fmt.Errorf("not implemented: CreateOrgUnit - createOrgUnit"))
+	return r.Accounts.CreateUnit(ctx, input)
 }
 
 func (r *mutationResolver) UpdateOrgUnit(ctx context.Context, id string, input api.UpdateOrgUnitInput) (*ent.OrgUnit, error) {
-	panic(fmt.Errorf("not implemented: UpdateOrgUnit - updateOrgUnit"))
+	return r.Accounts.UpdateUnit(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteOrgUnit(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteOrgUnit - deleteOrgUnit"))
+	return r.Accounts.DeleteUnit(ctx, id)
 }
 
 func (r *orgUnitResolver) MemberCount(ctx context.Context, obj *ent.OrgUnit) (int, error) {
-	panic(fmt.Errorf("not implemented: MemberCount - memberCount"))
+	return r.Accounts.UnitSize(ctx, obj.ID)
 }
 
 func (r *queryResolver) Group(ctx context.Context, id string) (*ent.Group, error) {
-	panic(fmt.Errorf("not implemented: Group - group"))
+	return r.Accounts.Group(ctx, id)
 }
 
 func (r *queryResolver) Groups(ctx context.Context) ([]*ent.Group, error) {
-	panic(fmt.Errorf("not implemented: Groups - groups"))
+	return r.Accounts.Groups(ctx)
 }
 
 func (r *queryResolver) OrgUnits(ctx context.Context) ([]*ent.OrgUnit, error) {
-	panic(fmt.Errorf("not implemented: OrgUnits - orgUnits"))
+	return r.Accounts.Units(ctx)
 }
 
 func (r *Resolver) Group() exec.GroupResolver { return &groupResolver{r} }

@@ -9,13 +9,16 @@ import (
 	"belfry/ent"
 	"belfry/internal/api"
 	"context"
-	"fmt"
 )
 
 func (r *runResolver) Previous(ctx context.Context, obj *ent.Run) (*ent.Run, error) {
-	panic(fmt.Errorf("not implemented: Previous - previous"))
+	id, err := r.History.PreviousID(ctx, obj.ID)
+	if err != nil {
+		return nil, err
+	}
+	return r.loadRunByID(ctx, id)
 }
 
 func (r *scheduleResolver) Trend(ctx context.Context, obj *ent.Schedule, runs int, points int) ([]*api.TrendPoint, error) {
-	panic(fmt.Errorf("not implemented: Trend - trend"))
+	return r.History.Trend(ctx, obj.ID, runs, points)
 }

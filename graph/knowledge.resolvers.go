@@ -9,56 +9,56 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
+	"belfry/internal/load"
 	"context"
-	"fmt"
 )
 
 func (r *knowledgeBaseResolver) EmbeddingModelID(ctx context.Context, obj *ent.KnowledgeBase) (*string, error) {
-	panic(fmt.Errorf("not implemented: EmbeddingModelID - embeddingModelId"))
+	return api.NilIfZero(obj.EmbeddingModelID), nil
 }
 
 func (r *knowledgeBaseResolver) Owner(ctx context.Context, obj *ent.KnowledgeBase) (*ent.User, error) {
-	panic(fmt.Errorf("not implemented: Owner - owner"))
+	return r.loadOwner(ctx, obj.OwnerID)
 }
 
 func (r *knowledgeBaseResolver) Documents(ctx context.Context, obj *ent.KnowledgeBase) ([]*ent.Document, error) {
-	panic(fmt.Errorf("not implemented: Documents - documents"))
+	return load.Many(ctx, "documents of knowledge bases", obj.ID, func(d *ent.Document) string { return d.KnowledgeBaseID }, r.Knowledge.Documents)
 }
 
 func (r *mutationResolver) CreateKnowledgeBase(ctx context.Context, input api.CreateKnowledgeBaseInput) (*ent.KnowledgeBase, error) {
-	panic(fmt.Errorf("not implemented: CreateKnowledgeBase - createKnowledgeBase"))
+	return r.Knowledge.Create(ctx, input)
 }
 
 func (r *mutationResolver) UpdateKnowledgeBase(ctx context.Context, id string, input api.UpdateKnowledgeBaseInput) (*ent.KnowledgeBase, error) {
-	panic(fmt.Errorf("not implemented: UpdateKnowledgeBase - updateKnowledgeBase"))
+	return r.Knowledge.Update(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteKnowledgeBase(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteKnowledgeBase - deleteKnowledgeBase"))
+	return id, r.Knowledge.Delete(ctx, id)
 }
 
 func (r *mutationResolver) AddDocument(ctx context.Context, input api.AddDocumentInput) (*ent.Document, error) {
-	panic(fmt.Errorf("not implemented: AddDocument - addDocument"))
+	return r.Knowledge.AddDocument(ctx, input)
 }
 
 func (r *mutationResolver) DeleteDocument(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteDocument - deleteDocument"))
+	return id, r.Knowledge.DeleteDocument(ctx, id)
 }
 
 func (r *queryResolver) KnowledgeBase(ctx context.Context, id string) (*ent.KnowledgeBase, error) {
-	panic(fmt.Errorf("not implemented: KnowledgeBase - knowledgeBase"))
+	return orNil(r.DB.Read.KnowledgeBase.Get(ctx, id))
 }
 
 func (r *queryResolver) KnowledgeBases(ctx context.Context, search *string) ([]*ent.KnowledgeBase, error) {
-	panic(fmt.Errorf("not implemented: KnowledgeBases - knowledgeBases"))
+	return r.Knowledge.List(ctx, api.Or(search, ""))
 }
 
 func (r *queryResolver) SearchKnowledge(ctx context.Context, id string, query string) ([]*api.KnowledgePassage, error) {
-	panic(fmt.Errorf("not implemented: SearchKnowledge - searchKnowledge"))
+	return r.Knowledge.Search(ctx, id, query)
 }
 
 func (r *scheduleResolver) Documents(ctx context.Context, obj *ent.Schedule) ([]*ent.Document, error) {
-	panic(fmt.Errorf("not implemented: Documents - documents"))
+	return load.Many(ctx, "documents of schedules", obj.ID, func(d *ent.Document) string { return d.ScheduleID }, r.Knowledge.Documents)
 }
 
 func (r *Resolver) KnowledgeBase() exec.KnowledgeBaseResolver { return &knowledgeBaseResolver{r} }

@@ -8,13 +8,12 @@ package graph
 import (
 	"belfry/internal/api"
 	"context"
-	"fmt"
 )
 
 func (r *mutationResolver) ApplyManifest(ctx context.Context, input api.ApplyManifestInput) ([]*api.ManifestChange, error) {
-	panic(fmt.Errorf("not implemented: ApplyManifest - applyManifest"))
+	return r.Manifests.Apply(ctx, input)
 }
 
 func (r *queryResolver) ExportManifest(ctx context.Context, all bool) (string, error) {
-	panic(fmt.Errorf("not implemented: ExportManifest - exportManifest"))
+	return r.Manifests.Export(ctx, all)
 }

@@ -9,40 +9,44 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
+	"belfry/internal/load"
 	"context"
-	"fmt"
 )
 
 func (r *mcpServerResolver) HasToken(ctx context.Context, obj *ent.MCPServer) (bool, error) {
-	panic(fmt.Errorf("not implemented: HasToken - hasToken"))
+	if !obj.Personal {
+		return len(obj.TokenSealed) > 0, nil
+	}
+	own, err := load.One(ctx, "own MCP tokens", obj.ID, r.MCP.OwnTokens)
+	return own != nil, err
 }
 
 func (r *mutationResolver) CreateMcpServer(ctx context.Context, input api.CreateMcpServerInput) (*ent.MCPServer, error) {
-	panic(fmt.Errorf("not implemented: CreateMcpServer - createMcpServer"))
+	return r.MCP.Create(ctx, input)
 }
 
 func (r *mutationResolver) UpdateMcpServer(ctx context.Context, id string, input api.UpdateMcpServerInput) (*ent.MCPServer, error) {
-	panic(fmt.Errorf("not implemented: UpdateMcpServer - updateMcpServer"))
+	return r.MCP.Update(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteMcpServer(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteMcpServer - deleteMcpServer"))
+	return id, r.MCP.Delete(ctx, id)
 }
 
 func (r *mutationResolver) SetMcpServerToken(ctx context.Context, id string, token string) (*ent.MCPServer, error) {
-	panic(fmt.Errorf("not implemented: SetMcpServerToken - setMcpServerToken"))
+	return r.MCP.SetToken(ctx, id, token)
 }
 
 func (r *queryResolver) McpServer(ctx context.Context, id string) (*ent.MCPServer, error) {
-	panic(fmt.Errorf("not implemented: McpServer - mcpServer"))
+	return orNil(r.DB.Read.MCPServer.Get(ctx, id))
 }
 
 func (r *queryResolver) McpServers(ctx context.Context) ([]*ent.MCPServer, error) {
-	panic(fmt.Errorf("not implemented: McpServers - mcpServers"))
+	return r.MCP.List(ctx)
 }
 
 func (r *queryResolver) McpServerTools(ctx context.Context, id string) ([]*api.McpServerTool, error) {
-	panic(fmt.Errorf("not implemented: McpServerTools - mcpServerTools"))
+	return r.MCP.Tools(ctx, id)
 }
 
 func (r *Resolver) McpServer() exec.McpServerResolver { return &mcpServerResolver{r} }

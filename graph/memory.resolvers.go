@@ -8,28 +8,29 @@ package graph
 import (
 	"belfry/ent"
 	"belfry/graph/exec"
+	"belfry/internal/api"
+	"belfry/internal/load"
 	"context"
-	"fmt"
 )
 
 func (r *memoryResolver) RunID(ctx context.Context, obj *ent.Memory) (*string, error) {
-	panic(fmt.Errorf("not implemented: RunID - runId"))
+	return api.NilIfZero(obj.RunID), nil
 }
 
 func (r *mutationResolver) CreateMemory(ctx context.Context, scheduleID string, text string) (*ent.Memory, error) {
-	panic(fmt.Errorf("not implemented: CreateMemory - createMemory"))
+	return r.Notes.Create(ctx, scheduleID, text)
 }
 
 func (r *mutationResolver) UpdateMemory(ctx context.Context, id string, text string) (*ent.Memory, error) {
-	panic(fmt.Errorf("not implemented: UpdateMemory - updateMemory"))
+	return r.Notes.Update(ctx, id, text)
 }
 
 func (r *mutationResolver) DeleteMemory(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteMemory - deleteMemory"))
+	return id, r.Notes.Delete(ctx, id)
 }
 
 func (r *scheduleResolver) Memories(ctx context.Context, obj *ent.Schedule) ([]*ent.Memory, error) {
-	panic(fmt.Errorf("not implemented: Memories - memories"))
+	return load.Many(ctx, "notes", obj.ID, func(m *ent.Memory) string { return m.ScheduleID }, r.Notes.Of)
 }
 
 func (r *Resolver) Memory() exec.MemoryResolver { return &memoryResolver{r} }

@@ -11,43 +11,42 @@ import (
 	"belfry/graph/exec"
 	"belfry/internal/api"
 	"context"
-	"fmt"
 )
 
 func (r *deliveryResolver) Kind(ctx context.Context, obj *ent.Delivery) (channel.Kind, error) {
-	panic(fmt.Errorf("not implemented: Kind - kind"))
+	return channel.Kind(obj.Kind), nil
 }
 
 func (r *deliveryResolver) PartsSent(ctx context.Context, obj *ent.Delivery) (int, error) {
-	panic(fmt.Errorf("not implemented: PartsSent - partsSent"))
+	return len(obj.SentParts), nil
 }
 
 func (r *mutationResolver) ResendDelivery(ctx context.Context, id string) (*ent.Delivery, error) {
-	panic(fmt.Errorf("not implemented: ResendDelivery - resendDelivery"))
+	return r.Notify.Resend(ctx, id)
 }
 
 func (r *notificationResolver) Kind(ctx context.Context, obj *ent.Notification) (channel.Kind, error) {
-	panic(fmt.Errorf("not implemented: Kind - kind"))
+	return channel.Kind(obj.Kind), nil
 }
 
 func (r *notificationResolver) Channel(ctx context.Context, obj *ent.Notification) (*ent.Channel, error) {
-	panic(fmt.Errorf("not implemented: Channel - channel"))
+	return obj.Edges.Channel, nil
 }
 
 func (r *queryResolver) PreviewNotification(ctx context.Context, input api.NotificationPreviewInput) (*api.RenderedMessage, error) {
-	panic(fmt.Errorf("not implemented: PreviewNotification - previewNotification"))
+	return r.Notify.Preview(ctx, input)
 }
 
 func (r *runResolver) Deliveries(ctx context.Context, obj *ent.Run) ([]*ent.Delivery, error) {
-	panic(fmt.Errorf("not implemented: Deliveries - deliveries"))
+	return r.Notify.Deliveries(ctx, obj.ID)
 }
 
 func (r *runResolver) RenderedMessages(ctx context.Context, obj *ent.Run) ([]*api.RenderedMessage, error) {
-	panic(fmt.Errorf("not implemented: RenderedMessages - renderedMessages"))
+	return r.Notify.Rendered(ctx, obj)
 }
 
 func (r *scheduleResolver) Notifications(ctx context.Context, obj *ent.Schedule) ([]*ent.Notification, error) {
-	panic(fmt.Errorf("not implemented: Notifications - notifications"))
+	return r.Notify.Notifications(ctx, obj.ID)
 }
 
 func (r *Resolver) Delivery() exec.DeliveryResolver { return &deliveryResolver{r} }

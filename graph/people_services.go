@@ -1,8 +1,16 @@
 package graph
 
-import "belfry/internal/account"
+import (
+	"belfry/internal/account"
+	"belfry/internal/audit"
+	"belfry/internal/revision"
+	"belfry/internal/sharing"
+)
 
 // PeopleServices are the services behind the people fields.
 type PeopleServices struct {
-	Accounts *account.Service
+	Accounts  *account.Service
+	Shares    *sharing.Service
+	Audit     *audit.Log
+	Revisions *revision.Service
 }

@@ -8,13 +8,12 @@ package graph
 import (
 	"belfry/internal/api"
 	"context"
-	"fmt"
 )
 
 func (r *mutationResolver) SetDefaultPermissions(ctx context.Context, input api.PermissionsInput) (*api.Permissions, error) {
-	panic(fmt.Errorf("not implemented: SetDefaultPermissions - setDefaultPermissions"))
+	return r.Accounts.SetDefaultPermissions(ctx, input)
 }
 
 func (r *queryResolver) DefaultPermissions(ctx context.Context) (*api.Permissions, error) {
-	panic(fmt.Errorf("not implemented: DefaultPermissions - defaultPermissions"))
+	return r.Accounts.DefaultPermissions(ctx)
 }

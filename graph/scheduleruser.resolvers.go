@@ -10,79 +10,78 @@ import (
 	"belfry/graph/exec"
 	"belfry/internal/api"
 	"context"
-	"fmt"
 )
 
 func (r *mutationResolver) CreateRunAsUser(ctx context.Context, input api.CreateRunAsUserInput) (*ent.RunAsUser, error) {
-	panic(fmt.Errorf("not implemented: CreateRunAsUser - createRunAsUser"))
+	return r.Fleet.CreateRunAsUser(ctx, input)
 }
 
 func (r *mutationResolver) UpdateRunAsUser(ctx context.Context, id string, input api.UpdateRunAsUserInput) (*ent.RunAsUser, error) {
-	panic(fmt.Errorf("not implemented: UpdateRunAsUser - updateRunAsUser"))
+	return r.Fleet.UpdateRunAsUser(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteRunAsUser(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteRunAsUser - deleteRunAsUser"))
+	return r.Fleet.DeleteRunAsUser(ctx, id)
 }
 
 func (r *mutationResolver) CreateSchedulerUser(ctx context.Context, input api.CreateSchedulerUserInput) (*ent.SchedulerUser, error) {
-	panic(fmt.Errorf("not implemented: CreateSchedulerUser - createSchedulerUser"))
+	return r.Fleet.CreateSchedulerUser(ctx, input)
 }
 
 func (r *mutationResolver) UpdateSchedulerUser(ctx context.Context, id string, input api.UpdateSchedulerUserInput) (*ent.SchedulerUser, error) {
-	panic(fmt.Errorf("not implemented: UpdateSchedulerUser - updateSchedulerUser"))
+	return r.Fleet.UpdateSchedulerUser(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteSchedulerUser(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteSchedulerUser - deleteSchedulerUser"))
+	return r.Fleet.DeleteSchedulerUser(ctx, id)
 }
 
 func (r *queryResolver) RunAsUsers(ctx context.Context) ([]*ent.RunAsUser, error) {
-	panic(fmt.Errorf("not implemented: RunAsUsers - runAsUsers"))
+	return r.Fleet.RunAsUsers(ctx)
 }
 
 func (r *queryResolver) RunAsUser(ctx context.Context, id string) (*ent.RunAsUser, error) {
-	panic(fmt.Errorf("not implemented: RunAsUser - runAsUser"))
+	return r.Fleet.RunAsUser(ctx, id)
 }
 
 func (r *queryResolver) SchedulerUsers(ctx context.Context) ([]*ent.SchedulerUser, error) {
-	panic(fmt.Errorf("not implemented: SchedulerUsers - schedulerUsers"))
+	return r.Fleet.SchedulerUsers(ctx)
 }
 
 func (r *queryResolver) SchedulerUser(ctx context.Context, id string) (*ent.SchedulerUser, error) {
-	panic(fmt.Errorf("not implemented: SchedulerUser - schedulerUser"))
+	return r.Fleet.SchedulerUser(ctx, id)
 }
 
 func (r *runAsUserResolver) Credentials(ctx context.Context, obj *ent.RunAsUser) ([]*api.DeviceCredential, error) {
-	panic(fmt.Errorf("not implemented: Credentials - credentials"))
+	return r.Fleet.Credentials(ctx, obj)
 }
 
 func (r *runAsUserResolver) Busy(ctx context.Context, obj *ent.RunAsUser) (bool, error) {
-	panic(fmt.Errorf("not implemented: Busy - busy"))
+	return r.Fleet.Busy(ctx, obj.ID)
 }
 
 func (r *runAsUserResolver) CanEdit(ctx context.Context, obj *ent.RunAsUser) (bool, error) {
-	panic(fmt.Errorf("not implemented: CanEdit - canEdit"))
+	return r.Fleet.CanEditRunAsUser(ctx, obj.ID)
 }
 
 func (r *schedulerUserResolver) Role(ctx context.Context, obj *ent.SchedulerUser) (*ent.Group, error) {
-	panic(fmt.Errorf("not implemented: Role - role"))
+	return r.Fleet.Role(ctx, obj)
 }
 
 func (r *schedulerUserResolver) RunAsUsers(ctx context.Context, obj *ent.SchedulerUser) ([]*api.SchedulerUserMember, error) {
-	panic(fmt.Errorf("not implemented: RunAsUsers - runAsUsers"))
+	return r.Fleet.Members(ctx, obj)
 }
 
 func (r *schedulerUserResolver) Pools(ctx context.Context, obj *ent.SchedulerUser) ([]*api.SchedulerUserPool, error) {
-	panic(fmt.Errorf("not implemented: Pools - pools"))
+	return r.Fleet.PoolsOf(ctx, obj)
 }
 
 func (r *schedulerUserResolver) Checklist(ctx context.Context, obj *ent.SchedulerUser) ([]*api.SchedulerUserCheck, error) {
-	panic(fmt.Errorf("not implemented: Checklist - checklist"))
+	return r.Fleet.Checklist(ctx, obj)
 }
 
 func (r *schedulerUserResolver) CanEdit(ctx context.Context, obj *ent.SchedulerUser) (bool, error) {
-	panic(fmt.Errorf("not implemented: CanEdit - canEdit"))
+	return r.Fleet.CanEditSchedulerUser(ctx, obj.ID)
 }
 
 func (r *Resolver) RunAsUser() exec.RunAsUserResolver { return &runAsUserResolver{r} }

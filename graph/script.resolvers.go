@@ -10,76 +10,78 @@ import (
 	"belfry/ent/scriptversion"
 	"belfry/graph/exec"
 	"belfry/internal/api"
+	"belfry/internal/script"
 	"context"
-	"fmt"
 )
 
 func (r *mutationResolver) CreateScript(ctx context.Context, input api.CreateScriptInput) (*ent.Script, error) {
-	panic(fmt.Errorf("not implemented: CreateScript - createScript"))
+	return r.Library.Create(ctx, input)
 }
 
 func (r *mutationResolver) UpdateScript(ctx context.Context, id string, input api.UpdateScriptInput) (*ent.Script, error) {
-	panic(fmt.Errorf("not implemented: UpdateScript - updateScript"))
+	return r.Library.Update(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteScript(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteScript - deleteScript"))
+	return r.Library.Delete(ctx, id)
 }
 
 func (r *mutationResolver) CreateScriptFolder(ctx context.Context, input api.CreateScriptFolderInput) (*ent.ScriptFolder, error) {
-	panic(fmt.Errorf("not implemented: CreateScriptFolder - createScriptFolder"))
+	return r.Library.CreateFolder(ctx, input)
 }
 
 func (r *mutationResolver) UpdateScriptFolder(ctx context.Context, id string, input api.UpdateScriptFolderInput) (*ent.ScriptFolder, error) {
-	panic(fmt.Errorf("not implemented: UpdateScriptFolder - updateScriptFolder"))
+	return r.Library.UpdateFolder(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteScriptFolder(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteScriptFolder - deleteScriptFolder"))
+	return r.Library.DeleteFolder(ctx, id)
 }
 
 func (r *queryResolver) Scripts(ctx context.Context) ([]*ent.Script, error) {
-	panic(fmt.Errorf("not implemented: Scripts - scripts"))
+	return r.Library.List(ctx)
 }
 
 func (r *queryResolver) Script(ctx context.Context, id string) (*ent.Script, error) {
-	panic(fmt.Errorf("not implemented: Script - script"))
+	return r.Library.Get(ctx, id)
 }
 
 func (r *queryResolver) ScriptFolders(ctx context.Context) ([]*ent.ScriptFolder, error) {
-	panic(fmt.Errorf("not implemented: ScriptFolders - scriptFolders"))
+	return r.Library.Folders(ctx)
 }
 
 func (r *queryResolver) CheckScriptTarget(ctx context.Context, target api.ScriptTargetInput, scheduleID *string) (*api.ScriptTargetCheck, error) {
-	panic(fmt.Errorf("not implemented: CheckScriptTarget - checkScriptTarget"))
+	return r.Fleet.Check(ctx, target, scheduleID)
 }
 
 func (r *scriptResolver) Owner(ctx context.Context, obj *ent.Script) (*ent.User, error) {
-	panic(fmt.Errorf("not implemented: Owner - owner"))
+	return r.loadOwner(ctx, obj.OwnerID)
 }
 
 func (r *scriptResolver) Interpreter(ctx context.Context, obj *ent.Script) (scriptversion.Interpreter, error) {
-	panic(fmt.Errorf("not implemented: Interpreter - interpreter"))
+	latest, err := r.Library.Latest(ctx, obj)
+	return latest.Interpreter, err
 }
 
 func (r *scriptResolver) Source(ctx context.Context, obj *ent.Script) (string, error) {
-	panic(fmt.Errorf("not implemented: Source - source"))
+	latest, err := r.Library.Latest(ctx, obj)
+	return latest.Source, err
 }
 
 func (r *scriptResolver) Versions(ctx context.Context, obj *ent.Script, first *int, before *int) ([]*ent.ScriptVersion, error) {
-	panic(fmt.Errorf("not implemented: Versions - versions"))
+	return r.Library.Versions(ctx, obj, first, before)
 }
 
 func (r *scriptResolver) Inputs(ctx context.Context, obj *ent.Script) ([]*api.ScriptParameter, error) {
-	panic(fmt.Errorf("not implemented: Inputs - inputs"))
+	return script.Parameters(obj)
 }
 
 func (r *scriptResolver) CanEdit(ctx context.Context, obj *ent.Script) (bool, error) {
-	panic(fmt.Errorf("not implemented: CanEdit - canEdit"))
+	return r.Library.CanEdit(ctx, obj.ID)
 }
 
 func (r *scriptFolderResolver) CanEdit(ctx context.Context, obj *ent.ScriptFolder) (bool, error) {
-	panic(fmt.Errorf("not implemented: CanEdit - canEdit"))
+	return r.Library.CanEditFolder(ctx, obj.ID)
 }
 
 func (r *Resolver) Script() exec.ScriptResolver { return &scriptResolver{r} }

@@ -20,6 +20,7 @@ import (
 
 	"belfry/graph/exec"
 	"belfry/internal/apperr"
+	"belfry/internal/client"
 	"belfry/internal/load"
 	"belfry/internal/web"
 )
@@ -66,6 +67,10 @@ func NewServer(r *Resolver) *Server {
 	}
 	s.Use(extension.Introspection{})
 	s.Use(gate{s.Schema})
+	s.local.AroundFields(func(ctx context.Context, next graphql.Resolver) (any, error) {
+		defer load.TakeTurn(ctx)()
+		return next(ctx)
+	})
 	return s
 }
 
@@ -86,11 +91,28 @@ func (s *Server) Use(x graphql.HandlerExtension) {
 	s.local.Use(x)
 }
 
-// Execute runs a query or a mutation for ctx's viewer, under the same rules as a request.
-// Numbers among the variables are best given as json.Number.
-func (s *Server) Execute(ctx context.Context, query string, variables map[string]any) *graphql.Response {
-	ctx = graphql.StartOperationTrace(ctx)
-	op, errs := s.local.CreateOperationContext(ctx, &graphql.RawParams{Query: query, Variables: variables})
+// Do implements client.API within the process: it runs a query or a mutation for ctx's viewer, under the same rules as a request.
+func (s *Server) Do(ctx context.Context, query string, variables client.Vars, out any) error {
+	// The variables take the form that a request would give them.
+	encoded, err := json.Marshal(variables)
+	if err != nil {
+		return err
+	}
+	params := &graphql.RawParams{Query: query}
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.UseNumber()
+	if err := decoder.Decode(&params.Variables); err != nil {
+		return err
+	}
+	answer, err := json.Marshal(s.execute(graphql.StartOperationTrace(ctx), params))
+	if err != nil {
+		return err
+	}
+	return client.Decode(bytes.NewReader(answer), out)
+}
+
+func (s *Server) execute(ctx context.Context, params *graphql.RawParams) *graphql.Response {
+	op, errs := s.local.CreateOperationContext(ctx, params)
 	if errs != nil {
 		return s.local.DispatchError(graphql.WithOperationContext(ctx, op), errs)
 	}

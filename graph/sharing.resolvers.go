@@ -8,49 +8,58 @@ package graph
 import (
 	"belfry/ent"
 	"belfry/graph/exec"
+	"belfry/internal/access"
 	"belfry/internal/api"
+	"belfry/internal/private"
 	"context"
-	"fmt"
 )
 
 func (r *grantResolver) Principal(ctx context.Context, obj *ent.Grant) (*api.Principal, error) {
-	panic(fmt.Errorf("not implemented: Principal - principal"))
+	return r.Shares.Principal(ctx, obj.PrincipalID)
 }
 
 func (r *mutationResolver) SetGrants(ctx context.Context, resourceID string, grants []*api.GrantInput) ([]*ent.Grant, error) {
-	panic(fmt.Errorf("not implemented: SetGrants - setGrants"))
+	return r.Shares.SetGrants(ctx, resourceID, grants)
 }
 
 func (r *mutationResolver) CopySchedule(ctx context.Context, id string, userIds []string, includeDirectUrls bool) ([]*ent.Schedule, error) {
-	panic(fmt.Errorf("not implemented: CopySchedule - copySchedule"))
+	return r.Shares.Copy(ctx, id, userIds, includeDirectUrls)
 }
 
 func (r *mutationResolver) TransferOwnership(ctx context.Context, fromUserID string, toUserID string, resourceIds []string) (*api.Transfer, error) {
-	panic(fmt.Errorf("not implemented: TransferOwnership - transferOwnership"))
+	return r.Shares.Transfer(ctx, fromUserID, toUserID, resourceIds)
 }
 
 func (r *mutationResolver) ApproveScheduleEdits(ctx context.Context, id string, version int) (*ent.Schedule, error) {
-	panic(fmt.Errorf("not implemented: ApproveScheduleEdits - approveScheduleEdits"))
+	return private.Approve(ctx, r.DB, id, version)
 }
 
 func (r *queryResolver) Principals(ctx context.Context, search string, kinds []api.PrincipalKind) ([]*api.Principal, error) {
-	panic(fmt.Errorf("not implemented: Principals - principals"))
+	return r.Shares.Principals(ctx, search, kinds)
 }
 
 func (r *queryResolver) Sharing(ctx context.Context, resourceID string) (*api.Sharing, error) {
-	panic(fmt.Errorf("not implemented: Sharing - sharing"))
+	return r.Shares.Sharing(ctx, resourceID)
 }
 
 func (r *queryResolver) PreviewCopy(ctx context.Context, id string, userIds []string) (*api.CopyPreview, error) {
-	panic(fmt.Errorf("not implemented: PreviewCopy - previewCopy"))
+	return r.Shares.PreviewCopy(ctx, id, userIds)
 }
 
 func (r *runResolver) Withheld(ctx context.Context, obj *ent.Run) (bool, error) {
-	panic(fmt.Errorf("not implemented: Withheld - withheld"))
+	if !obj.Private {
+		return false, nil
+	}
+	s, err := r.loadSchedule(ctx, obj.ScheduleID)
+	return s == nil || !access.Manages(ctx, s.OwnerID), err
 }
 
 func (r *scheduleResolver) UnapprovedEditor(ctx context.Context, obj *ent.Schedule) (*ent.User, error) {
-	panic(fmt.Errorf("not implemented: UnapprovedEditor - unapprovedEditor"))
+	editor, err := r.Accounts.User(ctx, obj.SteeredBy)
+	if editor == nil && obj.SteeredBy != "" {
+		editor = &ent.User{ID: obj.SteeredBy, Name: "A deleted user", Disabled: true}
+	}
+	return editor, err
 }
 
 func (r *Resolver) Grant() exec.GrantResolver { return &grantResolver{r} }

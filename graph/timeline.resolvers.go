@@ -8,17 +8,16 @@ package graph
 import (
 	"belfry/internal/api"
 	"context"
-	"fmt"
 )
 
 func (r *queryResolver) TimelineGantt(ctx context.Context, window api.TimelineWindowInput, filter *api.ScheduleFilter, order *api.ScheduleOrder, first *int, after *string) (*api.TimelineGantt, error) {
-	panic(fmt.Errorf("not implemented: TimelineGantt - timelineGantt"))
+	return r.Timeline.Gantt(ctx, window, filter, order, api.Or(first, 25), after)
 }
 
 func (r *queryResolver) TimelineCalendar(ctx context.Context, window api.TimelineWindowInput, filter *api.ScheduleFilter) (*api.TimelineCalendar, error) {
-	panic(fmt.Errorf("not implemented: TimelineCalendar - timelineCalendar"))
+	return r.Timeline.Calendar(ctx, window, filter)
 }
 
 func (r *queryResolver) TimelineLoad(ctx context.Context, window api.TimelineWindowInput, filter *api.ScheduleFilter) (*api.TimelineLoad, error) {
-	panic(fmt.Errorf("not implemented: TimelineLoad - timelineLoad"))
+	return r.Timeline.Load(ctx, window, filter)
 }

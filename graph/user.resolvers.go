@@ -10,67 +10,66 @@ import (
 	"belfry/graph/exec"
 	"belfry/internal/api"
 	"context"
-	"fmt"
 )
 
 func (r *mutationResolver) CreateUser(ctx context.Context, input api.CreateUserInput) (*ent.User, error) {
-	panic(fmt.Errorf("not implemented: CreateUser - createUser"))
+	return r.Accounts.CreateUser(ctx, input)
 }
 
 func (r *mutationResolver) UpdateUser(ctx context.Context, id string, input api.UpdateUserInput) (*ent.User, error) {
-	panic(fmt.Errorf("not implemented: UpdateUser - updateUser"))
+	return r.Accounts.UpdateUser(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteUser(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteUser - deleteUser"))
+	return r.Accounts.DeleteUser(ctx, id)
 }
 
 func (r *mutationResolver) CreatePasswordLink(ctx context.Context, userID string) (*api.PasswordLink, error) {
-	panic(fmt.Errorf("not implemented: CreatePasswordLink - createPasswordLink"))
+	return r.Accounts.CreatePasswordLink(ctx, userID)
 }
 
 func (r *mutationResolver) UpdateProfile(ctx context.Context, name string) (*ent.User, error) {
-	panic(fmt.Errorf("not implemented: UpdateProfile - updateProfile"))
+	return r.Accounts.Rename(ctx, name)
 }
 
 func (r *mutationResolver) ChangePassword(ctx context.Context, currentPassword string, newPassword string) (*ent.User, error) {
-	panic(fmt.Errorf("not implemented: ChangePassword - changePassword"))
+	return r.Accounts.ChangePassword(ctx, currentPassword, newPassword)
 }
 
 func (r *mutationResolver) EndSession(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: EndSession - endSession"))
+	return r.Accounts.EndSession(ctx, id)
 }
 
 func (r *mutationResolver) CreateAPIToken(ctx context.Context, input api.CreateAPITokenInput) (*api.IssuedAPIToken, error) {
-	panic(fmt.Errorf("not implemented: CreateAPIToken - createApiToken"))
+	return r.Accounts.CreateAPIToken(ctx, input)
 }
 
 func (r *mutationResolver) DeleteAPIToken(ctx context.Context, id string) (string, error) {
-	panic(fmt.Errorf("not implemented: DeleteAPIToken - deleteApiToken"))
+	return r.Accounts.DeleteAPIToken(ctx, id)
 }
 
 func (r *queryResolver) Viewer(ctx context.Context) (*ent.User, error) {
-	panic(fmt.Errorf("not implemented: Viewer - viewer"))
+	return r.Accounts.Viewer(ctx)
 }
 
 func (r *queryResolver) User(ctx context.Context, id string) (*ent.User, error) {
-	panic(fmt.Errorf("not implemented: User - user"))
+	return r.Accounts.User(ctx, id)
 }
 
 func (r *queryResolver) Users(ctx context.Context, first *int, after *string, filter *api.UserFilter) (*api.UserConnection, error) {
-	panic(fmt.Errorf("not implemented: Users - users"))
+	return r.Accounts.Users(ctx, first, after, filter)
 }
 
 func (r *queryResolver) Sessions(ctx context.Context) ([]*api.Session, error) {
-	panic(fmt.Errorf("not implemented: Sessions - sessions"))
+	return r.Accounts.Sessions(ctx)
 }
 
 func (r *queryResolver) APITokens(ctx context.Context) ([]*api.APIToken, error) {
-	panic(fmt.Errorf("not implemented: APITokens - apiTokens"))
+	return r.Accounts.APITokens(ctx)
 }
 
 func (r *userResolver) Account(ctx context.Context, obj *ent.User) (*api.Account, error) {
-	panic(fmt.Errorf("not implemented: Account - account"))
+	return r.Accounts.Account(ctx, obj.ID)
 }
 
 func (r *Resolver) User() exec.UserResolver { return &userResolver{r} }

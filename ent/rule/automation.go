@@ -1,3 +1,11 @@
 package rule
 
-var automationRules = Table{}
+import (
+	"belfry/ent"
+	"belfry/ent/inboundhook"
+	"belfry/ent/schedule"
+)
+
+var automationRules = Table{
+	ent.TypeInboundHook: ChildOf(inboundhook.FieldScheduleID, schedule.Table, scheduleRule),
+}

@@ -14,7 +14,10 @@ import { Route as PasswordRouteImport } from "./routes/password";
 import { Route as SetupRouteImport } from "./routes/setup";
 import { Route as AppIndexRouteImport } from "./routes/_app/index";
 import { Route as AppSplatRouteImport } from "./routes/_app/$";
+import { Route as AppDevicesRouteImport } from "./routes/_app/devices";
 import { Route as AppInboxRouteImport } from "./routes/_app/inbox";
+import { Route as AppQueueRouteImport } from "./routes/_app/queue";
+import { Route as AppSchedulerUsersRouteImport } from "./routes/_app/scheduler-users";
 import { Route as AppSettingsRouteRouteImport } from "./routes/_app/settings/route";
 import { Route as AppUsageRouteImport } from "./routes/_app/usage";
 import { Route as AppAgentsIndexRouteImport } from "./routes/_app/agents/index";
@@ -30,11 +33,15 @@ import { Route as AppFlowsNewRouteImport } from "./routes/_app/flows/new";
 import { Route as AppRunsRunIdRouteImport } from "./routes/_app/runs.$runId";
 import { Route as AppSchedulerIndexRouteImport } from "./routes/_app/scheduler/index";
 import { Route as AppSchedulerNewRouteImport } from "./routes/_app/scheduler/new";
+import { Route as AppScriptsIndexRouteImport } from "./routes/_app/scripts/index";
+import { Route as AppScriptsScriptIdRouteImport } from "./routes/_app/scripts/$scriptId";
+import { Route as AppScriptsNewRouteImport } from "./routes/_app/scripts/new";
 import { Route as AppSettingsIndexRouteImport } from "./routes/_app/settings/index";
 import { Route as AppSettingsAlertsRouteImport } from "./routes/_app/settings/alerts";
 import { Route as AppSettingsAuditRouteImport } from "./routes/_app/settings/audit";
 import { Route as AppSettingsBudgetsRouteImport } from "./routes/_app/settings/budgets";
 import { Route as AppSettingsChannelsRouteImport } from "./routes/_app/settings/channels";
+import { Route as AppSettingsDevicesRouteImport } from "./routes/_app/settings/devices";
 import { Route as AppSettingsGroupsRouteImport } from "./routes/_app/settings/groups";
 import { Route as AppSettingsPermissionsRouteImport } from "./routes/_app/settings/permissions";
 import { Route as AppSettingsProfileRouteImport } from "./routes/_app/settings/profile";
@@ -68,9 +75,24 @@ const AppSplatRoute = AppSplatRouteImport.update({
   path: "/$",
   getParentRoute: () => AppRoute,
 } as any);
+const AppDevicesRoute = AppDevicesRouteImport.update({
+  id: "/devices",
+  path: "/devices",
+  getParentRoute: () => AppRoute,
+} as any);
 const AppInboxRoute = AppInboxRouteImport.update({
   id: "/inbox",
   path: "/inbox",
+  getParentRoute: () => AppRoute,
+} as any);
+const AppQueueRoute = AppQueueRouteImport.update({
+  id: "/queue",
+  path: "/queue",
+  getParentRoute: () => AppRoute,
+} as any);
+const AppSchedulerUsersRoute = AppSchedulerUsersRouteImport.update({
+  id: "/scheduler-users",
+  path: "/scheduler-users",
   getParentRoute: () => AppRoute,
 } as any);
 const AppSettingsRouteRoute = AppSettingsRouteRouteImport.update({
@@ -149,6 +171,21 @@ const AppSchedulerNewRoute = AppSchedulerNewRouteImport.update({
   path: "/scheduler/new",
   getParentRoute: () => AppRoute,
 } as any);
+const AppScriptsIndexRoute = AppScriptsIndexRouteImport.update({
+  id: "/scripts/",
+  path: "/scripts/",
+  getParentRoute: () => AppRoute,
+} as any);
+const AppScriptsScriptIdRoute = AppScriptsScriptIdRouteImport.update({
+  id: "/scripts/$scriptId",
+  path: "/scripts/$scriptId",
+  getParentRoute: () => AppRoute,
+} as any);
+const AppScriptsNewRoute = AppScriptsNewRouteImport.update({
+  id: "/scripts/new",
+  path: "/scripts/new",
+  getParentRoute: () => AppRoute,
+} as any);
 const AppSettingsIndexRoute = AppSettingsIndexRouteImport.update({
   id: "/",
   path: "/",
@@ -172,6 +209,11 @@ const AppSettingsBudgetsRoute = AppSettingsBudgetsRouteImport.update({
 const AppSettingsChannelsRoute = AppSettingsChannelsRouteImport.update({
   id: "/channels",
   path: "/channels",
+  getParentRoute: () => AppSettingsRouteRoute,
+} as any);
+const AppSettingsDevicesRoute = AppSettingsDevicesRouteImport.update({
+  id: "/devices",
+  path: "/devices",
   getParentRoute: () => AppSettingsRouteRoute,
 } as any);
 const AppSettingsGroupsRoute = AppSettingsGroupsRouteImport.update({
@@ -222,7 +264,10 @@ export interface FileRoutesByFullPath {
   "/setup": typeof SetupRoute;
   "/settings": typeof AppSettingsRouteRouteWithChildren;
   "/$": typeof AppSplatRoute;
+  "/devices": typeof AppDevicesRoute;
   "/inbox": typeof AppInboxRoute;
+  "/queue": typeof AppQueueRoute;
+  "/scheduler-users": typeof AppSchedulerUsersRoute;
   "/usage": typeof AppUsageRoute;
   "/agents/$agentId": typeof AppAgentsAgentIdRoute;
   "/agents/new": typeof AppAgentsNewRoute;
@@ -233,10 +278,13 @@ export interface FileRoutesByFullPath {
   "/flows/new": typeof AppFlowsNewRoute;
   "/runs/$runId": typeof AppRunsRunIdRoute;
   "/scheduler/new": typeof AppSchedulerNewRoute;
+  "/scripts/$scriptId": typeof AppScriptsScriptIdRoute;
+  "/scripts/new": typeof AppScriptsNewRoute;
   "/settings/alerts": typeof AppSettingsAlertsRoute;
   "/settings/audit": typeof AppSettingsAuditRoute;
   "/settings/budgets": typeof AppSettingsBudgetsRoute;
   "/settings/channels": typeof AppSettingsChannelsRoute;
+  "/settings/devices": typeof AppSettingsDevicesRoute;
   "/settings/groups": typeof AppSettingsGroupsRoute;
   "/settings/permissions": typeof AppSettingsPermissionsRoute;
   "/settings/profile": typeof AppSettingsProfileRoute;
@@ -248,6 +296,7 @@ export interface FileRoutesByFullPath {
   "/dashboards/": typeof AppDashboardsIndexRoute;
   "/flows/": typeof AppFlowsIndexRoute;
   "/scheduler/": typeof AppSchedulerIndexRoute;
+  "/scripts/": typeof AppScriptsIndexRoute;
   "/settings/": typeof AppSettingsIndexRoute;
   "/scheduler/$scheduleId/edit": typeof AppSchedulerScheduleIdEditRoute;
 }
@@ -255,7 +304,10 @@ export interface FileRoutesByTo {
   "/password": typeof PasswordRoute;
   "/setup": typeof SetupRoute;
   "/$": typeof AppSplatRoute;
+  "/devices": typeof AppDevicesRoute;
   "/inbox": typeof AppInboxRoute;
+  "/queue": typeof AppQueueRoute;
+  "/scheduler-users": typeof AppSchedulerUsersRoute;
   "/usage": typeof AppUsageRoute;
   "/": typeof AppIndexRoute;
   "/agents/$agentId": typeof AppAgentsAgentIdRoute;
@@ -267,10 +319,13 @@ export interface FileRoutesByTo {
   "/flows/new": typeof AppFlowsNewRoute;
   "/runs/$runId": typeof AppRunsRunIdRoute;
   "/scheduler/new": typeof AppSchedulerNewRoute;
+  "/scripts/$scriptId": typeof AppScriptsScriptIdRoute;
+  "/scripts/new": typeof AppScriptsNewRoute;
   "/settings/alerts": typeof AppSettingsAlertsRoute;
   "/settings/audit": typeof AppSettingsAuditRoute;
   "/settings/budgets": typeof AppSettingsBudgetsRoute;
   "/settings/channels": typeof AppSettingsChannelsRoute;
+  "/settings/devices": typeof AppSettingsDevicesRoute;
   "/settings/groups": typeof AppSettingsGroupsRoute;
   "/settings/permissions": typeof AppSettingsPermissionsRoute;
   "/settings/profile": typeof AppSettingsProfileRoute;
@@ -282,6 +337,7 @@ export interface FileRoutesByTo {
   "/dashboards": typeof AppDashboardsIndexRoute;
   "/flows": typeof AppFlowsIndexRoute;
   "/scheduler": typeof AppSchedulerIndexRoute;
+  "/scripts": typeof AppScriptsIndexRoute;
   "/settings": typeof AppSettingsIndexRoute;
   "/scheduler/$scheduleId/edit": typeof AppSchedulerScheduleIdEditRoute;
 }
@@ -292,7 +348,10 @@ export interface FileRoutesById {
   "/setup": typeof SetupRoute;
   "/_app/settings": typeof AppSettingsRouteRouteWithChildren;
   "/_app/$": typeof AppSplatRoute;
+  "/_app/devices": typeof AppDevicesRoute;
   "/_app/inbox": typeof AppInboxRoute;
+  "/_app/queue": typeof AppQueueRoute;
+  "/_app/scheduler-users": typeof AppSchedulerUsersRoute;
   "/_app/usage": typeof AppUsageRoute;
   "/_app/": typeof AppIndexRoute;
   "/_app/agents/$agentId": typeof AppAgentsAgentIdRoute;
@@ -304,10 +363,13 @@ export interface FileRoutesById {
   "/_app/flows/new": typeof AppFlowsNewRoute;
   "/_app/runs/$runId": typeof AppRunsRunIdRoute;
   "/_app/scheduler/new": typeof AppSchedulerNewRoute;
+  "/_app/scripts/$scriptId": typeof AppScriptsScriptIdRoute;
+  "/_app/scripts/new": typeof AppScriptsNewRoute;
   "/_app/settings/alerts": typeof AppSettingsAlertsRoute;
   "/_app/settings/audit": typeof AppSettingsAuditRoute;
   "/_app/settings/budgets": typeof AppSettingsBudgetsRoute;
   "/_app/settings/channels": typeof AppSettingsChannelsRoute;
+  "/_app/settings/devices": typeof AppSettingsDevicesRoute;
   "/_app/settings/groups": typeof AppSettingsGroupsRoute;
   "/_app/settings/permissions": typeof AppSettingsPermissionsRoute;
   "/_app/settings/profile": typeof AppSettingsProfileRoute;
@@ -319,6 +381,7 @@ export interface FileRoutesById {
   "/_app/dashboards/": typeof AppDashboardsIndexRoute;
   "/_app/flows/": typeof AppFlowsIndexRoute;
   "/_app/scheduler/": typeof AppSchedulerIndexRoute;
+  "/_app/scripts/": typeof AppScriptsIndexRoute;
   "/_app/settings/": typeof AppSettingsIndexRoute;
   "/_app/scheduler/$scheduleId/edit": typeof AppSchedulerScheduleIdEditRoute;
 }
@@ -330,7 +393,10 @@ export interface FileRouteTypes {
     | "/setup"
     | "/settings"
     | "/$"
+    | "/devices"
     | "/inbox"
+    | "/queue"
+    | "/scheduler-users"
     | "/usage"
     | "/agents/$agentId"
     | "/agents/new"
@@ -341,10 +407,13 @@ export interface FileRouteTypes {
     | "/flows/new"
     | "/runs/$runId"
     | "/scheduler/new"
+    | "/scripts/$scriptId"
+    | "/scripts/new"
     | "/settings/alerts"
     | "/settings/audit"
     | "/settings/budgets"
     | "/settings/channels"
+    | "/settings/devices"
     | "/settings/groups"
     | "/settings/permissions"
     | "/settings/profile"
@@ -356,6 +425,7 @@ export interface FileRouteTypes {
     | "/dashboards/"
     | "/flows/"
     | "/scheduler/"
+    | "/scripts/"
     | "/settings/"
     | "/scheduler/$scheduleId/edit";
   fileRoutesByTo: FileRoutesByTo;
@@ -363,7 +433,10 @@ export interface FileRouteTypes {
     | "/password"
     | "/setup"
     | "/$"
+    | "/devices"
     | "/inbox"
+    | "/queue"
+    | "/scheduler-users"
     | "/usage"
     | "/"
     | "/agents/$agentId"
@@ -375,10 +448,13 @@ export interface FileRouteTypes {
     | "/flows/new"
     | "/runs/$runId"
     | "/scheduler/new"
+    | "/scripts/$scriptId"
+    | "/scripts/new"
     | "/settings/alerts"
     | "/settings/audit"
     | "/settings/budgets"
     | "/settings/channels"
+    | "/settings/devices"
     | "/settings/groups"
     | "/settings/permissions"
     | "/settings/profile"
@@ -390,6 +466,7 @@ export interface FileRouteTypes {
     | "/dashboards"
     | "/flows"
     | "/scheduler"
+    | "/scripts"
     | "/settings"
     | "/scheduler/$scheduleId/edit";
   id:
@@ -399,7 +476,10 @@ export interface FileRouteTypes {
     | "/setup"
     | "/_app/settings"
     | "/_app/$"
+    | "/_app/devices"
     | "/_app/inbox"
+    | "/_app/queue"
+    | "/_app/scheduler-users"
     | "/_app/usage"
     | "/_app/"
     | "/_app/agents/$agentId"
@@ -411,10 +491,13 @@ export interface FileRouteTypes {
     | "/_app/flows/new"
     | "/_app/runs/$runId"
     | "/_app/scheduler/new"
+    | "/_app/scripts/$scriptId"
+    | "/_app/scripts/new"
     | "/_app/settings/alerts"
     | "/_app/settings/audit"
     | "/_app/settings/budgets"
     | "/_app/settings/channels"
+    | "/_app/settings/devices"
     | "/_app/settings/groups"
     | "/_app/settings/permissions"
     | "/_app/settings/profile"
@@ -426,6 +509,7 @@ export interface FileRouteTypes {
     | "/_app/dashboards/"
     | "/_app/flows/"
     | "/_app/scheduler/"
+    | "/_app/scripts/"
     | "/_app/settings/"
     | "/_app/scheduler/$scheduleId/edit";
   fileRoutesById: FileRoutesById;
@@ -473,11 +557,32 @@ declare module "@tanstack/react-router" {
       preLoaderRoute: typeof AppSplatRouteImport;
       parentRoute: typeof AppRoute;
     };
+    "/_app/devices": {
+      id: "/_app/devices";
+      path: "/devices";
+      fullPath: "/devices";
+      preLoaderRoute: typeof AppDevicesRouteImport;
+      parentRoute: typeof AppRoute;
+    };
     "/_app/inbox": {
       id: "/_app/inbox";
       path: "/inbox";
       fullPath: "/inbox";
       preLoaderRoute: typeof AppInboxRouteImport;
+      parentRoute: typeof AppRoute;
+    };
+    "/_app/queue": {
+      id: "/_app/queue";
+      path: "/queue";
+      fullPath: "/queue";
+      preLoaderRoute: typeof AppQueueRouteImport;
+      parentRoute: typeof AppRoute;
+    };
+    "/_app/scheduler-users": {
+      id: "/_app/scheduler-users";
+      path: "/scheduler-users";
+      fullPath: "/scheduler-users";
+      preLoaderRoute: typeof AppSchedulerUsersRouteImport;
       parentRoute: typeof AppRoute;
     };
     "/_app/settings": {
@@ -585,6 +690,27 @@ declare module "@tanstack/react-router" {
       preLoaderRoute: typeof AppSchedulerNewRouteImport;
       parentRoute: typeof AppRoute;
     };
+    "/_app/scripts/": {
+      id: "/_app/scripts/";
+      path: "/scripts";
+      fullPath: "/scripts/";
+      preLoaderRoute: typeof AppScriptsIndexRouteImport;
+      parentRoute: typeof AppRoute;
+    };
+    "/_app/scripts/$scriptId": {
+      id: "/_app/scripts/$scriptId";
+      path: "/scripts/$scriptId";
+      fullPath: "/scripts/$scriptId";
+      preLoaderRoute: typeof AppScriptsScriptIdRouteImport;
+      parentRoute: typeof AppRoute;
+    };
+    "/_app/scripts/new": {
+      id: "/_app/scripts/new";
+      path: "/scripts/new";
+      fullPath: "/scripts/new";
+      preLoaderRoute: typeof AppScriptsNewRouteImport;
+      parentRoute: typeof AppRoute;
+    };
     "/_app/settings/": {
       id: "/_app/settings/";
       path: "/";
@@ -618,6 +744,13 @@ declare module "@tanstack/react-router" {
       path: "/channels";
       fullPath: "/settings/channels";
       preLoaderRoute: typeof AppSettingsChannelsRouteImport;
+      parentRoute: typeof AppSettingsRouteRoute;
+    };
+    "/_app/settings/devices": {
+      id: "/_app/settings/devices";
+      path: "/devices";
+      fullPath: "/settings/devices";
+      preLoaderRoute: typeof AppSettingsDevicesRouteImport;
       parentRoute: typeof AppSettingsRouteRoute;
     };
     "/_app/settings/groups": {
@@ -684,6 +817,7 @@ interface AppSettingsRouteRouteChildren {
   AppSettingsAuditRoute: typeof AppSettingsAuditRoute;
   AppSettingsBudgetsRoute: typeof AppSettingsBudgetsRoute;
   AppSettingsChannelsRoute: typeof AppSettingsChannelsRoute;
+  AppSettingsDevicesRoute: typeof AppSettingsDevicesRoute;
   AppSettingsGroupsRoute: typeof AppSettingsGroupsRoute;
   AppSettingsPermissionsRoute: typeof AppSettingsPermissionsRoute;
   AppSettingsProfileRoute: typeof AppSettingsProfileRoute;
@@ -699,6 +833,7 @@ const AppSettingsRouteRouteChildren: AppSettingsRouteRouteChildren = {
   AppSettingsAuditRoute: AppSettingsAuditRoute,
   AppSettingsBudgetsRoute: AppSettingsBudgetsRoute,
   AppSettingsChannelsRoute: AppSettingsChannelsRoute,
+  AppSettingsDevicesRoute: AppSettingsDevicesRoute,
   AppSettingsGroupsRoute: AppSettingsGroupsRoute,
   AppSettingsPermissionsRoute: AppSettingsPermissionsRoute,
   AppSettingsProfileRoute: AppSettingsProfileRoute,
@@ -715,7 +850,10 @@ const AppSettingsRouteRouteWithChildren =
 interface AppRouteChildren {
   AppSettingsRouteRoute: typeof AppSettingsRouteRouteWithChildren;
   AppSplatRoute: typeof AppSplatRoute;
+  AppDevicesRoute: typeof AppDevicesRoute;
   AppInboxRoute: typeof AppInboxRoute;
+  AppQueueRoute: typeof AppQueueRoute;
+  AppSchedulerUsersRoute: typeof AppSchedulerUsersRoute;
   AppUsageRoute: typeof AppUsageRoute;
   AppIndexRoute: typeof AppIndexRoute;
   AppAgentsAgentIdRoute: typeof AppAgentsAgentIdRoute;
@@ -727,17 +865,23 @@ interface AppRouteChildren {
   AppFlowsNewRoute: typeof AppFlowsNewRoute;
   AppRunsRunIdRoute: typeof AppRunsRunIdRoute;
   AppSchedulerNewRoute: typeof AppSchedulerNewRoute;
+  AppScriptsScriptIdRoute: typeof AppScriptsScriptIdRoute;
+  AppScriptsNewRoute: typeof AppScriptsNewRoute;
   AppAgentsIndexRoute: typeof AppAgentsIndexRoute;
   AppDashboardsIndexRoute: typeof AppDashboardsIndexRoute;
   AppFlowsIndexRoute: typeof AppFlowsIndexRoute;
   AppSchedulerIndexRoute: typeof AppSchedulerIndexRoute;
+  AppScriptsIndexRoute: typeof AppScriptsIndexRoute;
   AppSchedulerScheduleIdEditRoute: typeof AppSchedulerScheduleIdEditRoute;
 }
 
 const AppRouteChildren: AppRouteChildren = {
   AppSettingsRouteRoute: AppSettingsRouteRouteWithChildren,
   AppSplatRoute: AppSplatRoute,
+  AppDevicesRoute: AppDevicesRoute,
   AppInboxRoute: AppInboxRoute,
+  AppQueueRoute: AppQueueRoute,
+  AppSchedulerUsersRoute: AppSchedulerUsersRoute,
   AppUsageRoute: AppUsageRoute,
   AppIndexRoute: AppIndexRoute,
   AppAgentsAgentIdRoute: AppAgentsAgentIdRoute,
@@ -749,10 +893,13 @@ const AppRouteChildren: AppRouteChildren = {
   AppFlowsNewRoute: AppFlowsNewRoute,
   AppRunsRunIdRoute: AppRunsRunIdRoute,
   AppSchedulerNewRoute: AppSchedulerNewRoute,
+  AppScriptsScriptIdRoute: AppScriptsScriptIdRoute,
+  AppScriptsNewRoute: AppScriptsNewRoute,
   AppAgentsIndexRoute: AppAgentsIndexRoute,
   AppDashboardsIndexRoute: AppDashboardsIndexRoute,
   AppFlowsIndexRoute: AppFlowsIndexRoute,
   AppSchedulerIndexRoute: AppSchedulerIndexRoute,
+  AppScriptsIndexRoute: AppScriptsIndexRoute,
   AppSchedulerScheduleIdEditRoute: AppSchedulerScheduleIdEditRoute,
 };
 

@@ -1840,7 +1840,7 @@ input DeviceSettingsInput {
   licenses: Int @goField(omittable: true)
   "How long a script waits for a device, unless its schedule says otherwise; 30 minutes by default."
   queueTimeout: Milliseconds
-  "How long a device may be silent before its running scripts are given up; 1 minute by default."
+  "How long a device may be silent before its running scripts are given up; 45 seconds by default."
   lostAfter: Milliseconds
 }
 `, BuiltIn: false},
@@ -4283,7 +4283,7 @@ enum ScriptObstacleKind {
 type Script {
   "Its id."
   id: ID!
-  "Unique in its folder."
+  "Its name."
   name: String!
   "What it does."
   description: String!
@@ -4365,7 +4365,7 @@ input ScriptSecretInput {
 
 "A new script."
 input CreateScriptInput {
-  "Unique in its folder."
+  "Its name."
   name: String!
   "What runs it."
   interpreter: Interpreter! = SH
@@ -4385,7 +4385,7 @@ input CreateScriptInput {
 
 "A field left out keeps its value."
 input UpdateScriptInput {
-  "Unique in its folder."
+  "Its name."
   name: String
   "What runs it."
   interpreter: Interpreter
@@ -4409,7 +4409,7 @@ input UpdateScriptInput {
 type ScriptFolder {
   "Its id."
   id: ID!
-  "Unique among its siblings."
+  "Its name."
   name: String!
   "The folder above it; null at the top."
   parentId: ID
@@ -4419,7 +4419,7 @@ type ScriptFolder {
 
 "A new folder."
 input CreateScriptFolderInput {
-  "Unique among its siblings."
+  "Its name."
   name: String!
   "The folder above it."
   parentId: ID
@@ -4427,7 +4427,7 @@ input CreateScriptFolderInput {
 
 "A field left out keeps its value."
 input UpdateScriptFolderInput {
-  "Unique among its siblings."
+  "Its name."
   name: String
   "The folder above it; the empty string is the top. Only its owner and admins move it."
   parentId: ID

@@ -57,6 +57,12 @@ func Admin(ctx context.Context) (*Viewer, error) {
 	return v, err
 }
 
+// Manages reports whether the viewer is this owner or an admin.
+func Manages(ctx context.Context, ownerID string) bool {
+	v := From(ctx)
+	return v != nil && (v.Admin || v.ID == ownerID)
+}
+
 // ForRead gets a row by an ent client's Get, and calls it `what` when the viewer cannot see it.
 func ForRead[T any](ctx context.Context, what string, get func(context.Context, string) (T, error), id string) (T, error) {
 	row, err := get(ctx, id)
@@ -87,6 +93,11 @@ func MaySchedule(v *Viewer) error {
 		return apperr.Forbidden("%s does not have the permission to run schedules", v.Name)
 	}
 	return nil
+}
+
+// Creator is MayCreate for a caller who needs the viewer.
+func Creator(ctx context.Context, entity string) (*Viewer, error) {
+	return From(ctx), MayCreate(ctx, entity)
 }
 
 // MayCreate refuses a caller who may not create an entity such as ent.TypeAgent. The rules ask the

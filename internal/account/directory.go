@@ -93,7 +93,7 @@ func userConditions(f *api.UserFilter) (all []predicate.User) {
 
 // Account returns what only a user and admins may know of that user, and nil for anyone else.
 func (s *Service) Account(ctx context.Context, userID string) (*api.Account, error) {
-	if v := access.From(ctx); v == nil || !v.Admin && v.ID != userID {
+	if !access.Manages(ctx, userID) {
 		return nil, nil
 	}
 	return load.One(ctx, "account.account", userID, s.accounts)

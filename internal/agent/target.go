@@ -7,7 +7,6 @@ import (
 	entagent "belfry/ent/agent"
 	"belfry/ent/model"
 	"belfry/internal/api"
-	"belfry/internal/apperr"
 	"belfry/internal/conversation"
 	"belfry/internal/db"
 	"belfry/internal/provider"
@@ -23,21 +22,12 @@ type Target struct{ Runner *Runner }
 
 // Bind implements target.Kind.
 func (Target) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ target.Ref) (target.Ref, error) {
-	readable, err := tx.Agent.Query().Where(entagent.ID(*in.AgentID)).Exist(ctx)
-	if err == nil && !readable {
-		err = apperr.Invalid("target.agentId", "is not an agent that you may use")
-	}
-	return target.Ref{ID: *in.AgentID}, err
+	return target.BindID(ctx, "target.agentId", *in.AgentID, tx.Agent.Query().Where(entagent.ID(*in.AgentID)).Exist)
 }
 
 // Names implements target.Kind.
 func (Target) Names(ctx context.Context, c *ent.Client, ids []string) (map[string]string, error) {
-	agents, err := c.Agent.Query().Where(entagent.IDIn(ids...)).Select(entagent.FieldName).All(ctx)
-	names := make(map[string]string, len(agents))
-	for _, a := range agents {
-		names[a.ID] = a.Name
-	}
-	return names, err
+	return target.ScanNames(ctx, c.Agent.Query().Where(db.IDIn(ids)).Select(entagent.FieldID, entagent.FieldName).Scan)
 }
 
 // Run implements target.Kind.
@@ -59,12 +49,7 @@ func (ModelTarget) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ t
 
 // Names implements target.Kind.
 func (ModelTarget) Names(ctx context.Context, c *ent.Client, ids []string) (map[string]string, error) {
-	models, err := c.Model.Query().Where(model.IDIn(ids...)).All(ctx)
-	names := make(map[string]string, len(models))
-	for _, m := range models {
-		names[m.ID] = m.Name
-	}
-	return names, err
+	return target.ScanNames(ctx, c.Model.Query().Where(db.IDIn(ids)).Select(model.FieldID, model.FieldName).Scan)
 }
 
 // Run implements target.Kind.

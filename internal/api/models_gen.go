@@ -564,7 +564,7 @@ type CreateSchedulerUserInput struct {
 
 // A new folder.
 type CreateScriptFolderInput struct {
-	// Unique among its siblings.
+	// Its name.
 	Name string `json:"name"`
 	// The folder above it.
 	ParentID *string `json:"parentId,omitempty"`
@@ -572,7 +572,7 @@ type CreateScriptFolderInput struct {
 
 // A new script.
 type CreateScriptInput struct {
-	// Unique in its folder.
+	// Its name.
 	Name string `json:"name"`
 	// What runs it.
 	Interpreter scriptversion.Interpreter `json:"interpreter"`
@@ -764,7 +764,7 @@ type DeviceSettingsInput struct {
 	Licenses graphql.Omittable[*int] `json:"licenses,omitempty"`
 	// How long a script waits for a device, unless its schedule says otherwise; 30 minutes by default.
 	QueueTimeout *time.Duration `json:"queueTimeout,omitempty"`
-	// How long a device may be silent before its running scripts are given up; 1 minute by default.
+	// How long a device may be silent before its running scripts are given up; 45 seconds by default.
 	LostAfter *time.Duration `json:"lostAfter,omitempty"`
 }
 
@@ -2305,7 +2305,7 @@ type UpdateSchedulerUserInput struct {
 
 // A field left out keeps its value.
 type UpdateScriptFolderInput struct {
-	// Unique among its siblings.
+	// Its name.
 	Name *string `json:"name,omitempty"`
 	// The folder above it; the empty string is the top. Only its owner and admins move it.
 	ParentID *string `json:"parentId,omitempty"`
@@ -2313,7 +2313,7 @@ type UpdateScriptFolderInput struct {
 
 // A field left out keeps its value.
 type UpdateScriptInput struct {
-	// Unique in its folder.
+	// Its name.
 	Name *string `json:"name,omitempty"`
 	// What runs it.
 	Interpreter *scriptversion.Interpreter `json:"interpreter,omitempty"`

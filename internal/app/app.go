@@ -51,7 +51,7 @@ func New(ctx context.Context, c *config.Config) (*App, error) {
 	}
 	a := &App{Config: c, DB: d, Kinds: target.Kinds{}, Runs: run.New(d), Mux: http.NewServeMux(), Jobs: jobs.New(d, c.Scheduler)}
 	for _, wire := range []func(context.Context) error{
-		a.wireCore, a.wirePeople, a.wireDelivery, a.wireAgent, a.wireSource, a.wireDevice, a.wireFlow, a.wireAutomation, a.wireRoutes,
+		a.wireCore, a.wirePeople, a.wireDelivery, a.wireAgent, a.wireSource, a.wireDevice, a.wireFlow, a.wireAutomation, a.wireMonitor, a.wireRoutes,
 	} {
 		if err := wire(ctx); err != nil {
 			return nil, errors.Join(err, a.Close())

@@ -2,16 +2,36 @@ package app
 
 import (
 	"context"
+	"net/http"
 
+	"belfry/graph"
 	"belfry/internal/account"
+	"belfry/internal/audit"
 	"belfry/internal/auth"
+	"belfry/internal/handler"
+	"belfry/internal/private"
+	"belfry/internal/revision"
+	"belfry/internal/sharing"
 )
 
 func (a *App) wirePeople(context.Context) (err error) {
-	a.Resolver.Accounts = &account.Service{DB: a.DB, PublicURL: a.Config.PublicURL}
-	if a.Auth, err = auth.New(a.Resolver.Accounts, a.Box, a.Config); err != nil {
+	s := graph.PeopleServices{
+		Accounts:  &account.Service{DB: a.DB, PublicURL: a.Config.PublicURL},
+		Shares:    &sharing.Service{DB: a.DB, Schedules: a.Schedules},
+		Audit:     &audit.Log{DB: a.DB},
+		Revisions: &revision.Service{DB: a.DB, Box: a.Box, Schedules: a.Schedules},
+	}
+	a.Resolver.PeopleServices = s
+	if a.Auth, err = auth.New(s.Accounts, a.Box, a.Config); err != nil {
 		return err
 	}
 	a.Mux.Handle("/auth/", a.Auth.Routes())
+	a.Mux.Handle("GET /export/audit.csv", a.SignedIn(http.HandlerFunc(s.Audit.ServeCSV)))
+	a.GraphQL.Use(&audit.Mutations{DB: a.DB})
+	a.Schedules.Extend(private.Guard(a.Schedules))
+	a.Schedules.Extend(s.Revisions.Extension())
+	a.Sweeps = append(a.Sweeps,
+		handler.Sweep{What: "Expired tokens", Run: s.Accounts.Sweep},
+		handler.Sweep{What: "Grants of deleted things", Run: s.Shares.Sweep})
 	return nil
 }

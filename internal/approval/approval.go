@@ -125,10 +125,10 @@ func alertKey(approvalID string) string { return "approval:" + approvalID }
 
 // RunsEnded implements run.Observer. It withdraws what the runs were still asking.
 func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
-	var scheduleIDs, runIDs []string
+	var runIDs []string
 	for _, e := range ended {
 		if e.Run.Attempts > 0 && e.Schedule.TargetKind != schedule.TargetKindHANDLER {
-			scheduleIDs, runIDs = append(scheduleIDs, e.Schedule.ID), append(runIDs, e.Run.ID)
+			runIDs = append(runIDs, e.Run.ID)
 		}
 	}
 	if len(runIDs) == 0 {
@@ -138,11 +138,7 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 	if asked, err := tx.Approval.Query().Where(undecided).Exist(ctx); !asked {
 		return err
 	}
-	err := tx.Approval.Update().Where(undecided, entapproval.StatusEQ(entapproval.StatusPENDING)).SetStatus(entapproval.StatusWITHDRAWN).Exec(ctx)
-	if err != nil {
-		return err
-	}
-	return inbox.ResolveApprovals(ctx, tx, scheduleIDs, runIDs)
+	return tx.Approval.Update().Where(undecided, entapproval.StatusEQ(entapproval.StatusPENDING)).SetStatus(entapproval.StatusWITHDRAWN).Exec(ctx)
 }
 
 // List returns a page of the viewer's approvals, newest first.

@@ -3,12 +3,12 @@ package auth
 import (
 	"encoding/json"
 	"errors"
-	"log/slog"
 	"net/http"
 	"time"
 
 	"belfry/internal/account"
 	"belfry/internal/apperr"
+	"belfry/internal/web"
 )
 
 const maxBody = 16 << 10
@@ -64,19 +64,19 @@ func (a *Auth) options(w http.ResponseWriter, r *http.Request) {
 		// Then the first admin can come in through the provider.
 		needsSetup = needsSetup && a.provider.config.AdminGroup == ""
 	}
-	answer(w, r, map[string]any{"needsSetup": needsSetup, "singleSignOn": name, "resetByMail": canMail}, errors.Join(setupErr, mailErr))
+	answer(w, map[string]any{"needsSetup": needsSetup, "singleSignOn": name, "resetByMail": canMail}, errors.Join(setupErr, mailErr))
 }
 
 func (a *Auth) post(handle func(http.ResponseWriter, *http.Request, form) (any, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var f form
 		if a.origins.Check(r) != nil {
-			answer(w, r, nil, apperr.Forbidden("a page of another site may not do this"))
+			answer(w, nil, apperr.Forbidden("a page of another site may not do this"))
 		} else if json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody)).Decode(&f) != nil {
-			answer(w, r, nil, apperr.Invalid("", "the body must be a JSON object of at most %d KiB", maxBody>>10))
+			answer(w, nil, apperr.Invalid("", "the body must be a JSON object of at most %d KiB", maxBody>>10))
 		} else {
 			result, err := handle(w, r, f)
-			answer(w, r, result, err)
+			answer(w, result, err)
 		}
 	}
 }
@@ -92,26 +92,14 @@ func (a *Auth) signsIn(start func(*http.Request, form) (string, error)) http.Han
 	})
 }
 
-var statuses = map[apperr.Code]int{
-	apperr.CodeUnauthenticated: http.StatusUnauthorized,
-	apperr.CodeForbidden:       http.StatusForbidden,
-	apperr.CodeNotFound:        http.StatusNotFound,
-	apperr.CodeInvalid:         http.StatusBadRequest,
-	apperr.CodeConflict:        http.StatusConflict,
-	apperr.CodeLimit:           http.StatusTooManyRequests,
-}
-
-// answer writes result as JSON or, when there is an error, its code, field and message.
-func answer(w http.ResponseWriter, r *http.Request, result any, err error) {
-	status := http.StatusOK
-	if e := apperr.As(err); e != nil {
-		status, result = statuses[e.Code], map[string]any{"code": e.Code, "field": e.Field, "message": e.Message}
-	} else if err != nil {
-		slog.ErrorContext(r.Context(), "a request failed", "path", r.URL.Path, "error", err)
-		status, result = http.StatusInternalServerError, map[string]any{"code": "INTERNAL", "message": "internal error"}
+// answer writes result as JSON, or else the error. A limit on no field is that on the number of tries.
+func answer(w http.ResponseWriter, result any, err error) {
+	switch {
+	case err == nil:
+		web.JSON(w, http.StatusOK, result)
+	case apperr.Is(err, apperr.CodeLimit) && apperr.As(err).Field == "":
+		web.ErrorStatus(w, http.StatusTooManyRequests, err)
+	default:
+		web.Error(w, err)
 	}
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Cache-Control", "no-store")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(result) // the caller has gone
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -36,9 +35,9 @@ var moment = time.Date(2027, 3, 1, 9, 0, 0, 123456000, time.UTC)
 
 // fill puts a row with every column set into every table, and a job into the queue.
 func fill(t *testing.T, d *db.DB, box *secret.Box) {
-	sample := func(table *schema.Table, c *schema.Column) any {
+	sample := func(c *schema.Column) any {
 		switch {
-		case c.Name == "id" || slices.ContainsFunc(table.ForeignKeys, func(k *schema.ForeignKey) bool { return k.Columns[0] == c }):
+		case c.Type == field.TypeString && (c.Name == "id" || strings.HasSuffix(c.Name, "_id")):
 			return "row"
 		case c.Type == field.TypeBytes:
 			return box.Seal([]byte(c.Name))
@@ -55,7 +54,7 @@ func fill(t *testing.T, d *db.DB, box *secret.Box) {
 			var places []string
 			var values []any
 			for i, c := range table.Columns {
-				places, values = append(places, fmt.Sprint("$", i+1)), append(values, sample(table, c))
+				places, values = append(places, fmt.Sprint("$", i+1)), append(values, sample(c))
 			}
 			_, err := tx.Exec(t.Context(), fmt.Sprintf(`INSERT INTO "%s" (%s) VALUES (%s)`, table.Name, quoted(columnNames(table)), strings.Join(places, ",")), values...)
 			require.NoError(t, err, table.Name)
@@ -127,6 +126,20 @@ func TestEveryColumnSurvivesABackupOnEitherDatabase(t *testing.T) {
 			require.NoError(t, restored.Tx(t.Context(), func(tx *db.Tx) error { return tx.Enqueue(t.Context(), probeArgs{}, nil) }))
 		})
 	})
+}
+
+func TestNoColumnIsLeftOutOfACopy(t *testing.T) {
+	t.Parallel()
+	var copied []string
+	for _, table := range tables()[:len(tables())-1] {
+		for _, c := range table.Columns {
+			copied = append(copied, table.Name+"."+c.Name)
+		}
+	}
+	stored, err := dbtest.Open(t, dbtest.SQLite(t)).Strings(t.Context(), `SELECT t.name || '.' || c.name FROM pragma_table_list t, pragma_table_info(t.name) c
+		WHERE t.type = 'table' AND t.name NOT LIKE 'river%' AND t.name NOT LIKE 'sqlite%' AND t.name NOT LIKE 'goose%'`)
+	require.NoError(t, err)
+	assert.ElementsMatch(t, stored, copied)
 }
 
 func TestRestoreRefusesAndChangesNothing(t *testing.T) {

@@ -25,6 +25,22 @@ var jobs = &schema.Table{Name: "river_job", Columns: []*schema.Column{
 	{Name: "args", Type: field.TypeJSON}, {Name: "scheduled_at", Type: field.TypeTime},
 }}
 
+// handWritten are the tables that a migration makes without ent, parents first. SQLite's full-text index fills itself.
+var handWritten = []*schema.Table{
+	{Name: "files", Columns: []*schema.Column{
+		{Name: "id", Type: field.TypeString}, {Name: "uploader_id", Type: field.TypeString}, {Name: "name", Type: field.TypeString},
+		{Name: "size", Type: field.TypeInt64}, {Name: "created_unix", Type: field.TypeInt64},
+	}},
+	{Name: "file_parts", Columns: []*schema.Column{
+		{Name: "file_id", Type: field.TypeString}, {Name: "seq", Type: field.TypeInt64}, {Name: "content", Type: field.TypeBytes},
+	}},
+	{Name: "passages", Columns: []*schema.Column{
+		{Name: "id", Type: field.TypeInt64}, {Name: "document_id", Type: field.TypeString}, {Name: "page", Type: field.TypeInt64},
+		{Name: "embedded_with", Type: field.TypeString}, {Name: "embedding", Type: field.TypeBytes},
+		{Name: "text", Type: field.TypeString}, {Name: "terms", Type: field.TypeString},
+	}},
+}
+
 // tables returns every table, with parents before their children.
 func tables() []*schema.Table {
 	var ordered []*schema.Table
@@ -43,7 +59,7 @@ func tables() []*schema.Table {
 	for _, t := range migrate.Tables {
 		add(t)
 	}
-	return append(ordered, jobs)
+	return append(append(ordered, handWritten...), jobs)
 }
 
 func columnNames(t *schema.Table) []string {

@@ -2,12 +2,14 @@ package backup
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"strings"
 
 	"belfry/internal/db"
 	"belfry/internal/secret"
+	"belfry/internal/setting"
 )
 
 // sealedColumns yields the table and name of each column that secret.Box has encrypted.
@@ -47,39 +49,69 @@ func CheckKey(ctx context.Context, d *db.DB, box *secret.Box) error {
 	return nil
 }
 
-// Reseal encrypts every stored secret with another key, all or nothing, and returns how many there
-// were. One that has the new key already is left, so that a rotation that broke off can be repeated.
-func Reseal(ctx context.Context, d *db.DB, from, to *secret.Box) (int, error) {
-	return db.Get(ctx, d, func(tx *db.Tx) (count int, err error) {
+// keySetting holds a signature by the key that last opened the secrets.
+const keySetting = "secret_key_check"
+
+// RequireKey refuses a key that does not open the stored secrets. It looks at them only when the key is new to the database.
+func RequireKey(ctx context.Context, d *db.DB, box *secret.Box) error {
+	signature := box.Sign(keySetting, "")
+	if known, err := setting.Get(ctx, d.Read, keySetting, ""); err != nil || known == signature {
+		return err
+	}
+	if err := CheckKey(ctx, d, box); errors.Is(err, secret.ErrWrongKey) {
+		return fmt.Errorf("%w; start with the installation's key or, if that is lost, run belfry rotate-key --lost", err)
+	} else if err != nil {
+		return err
+	}
+	return d.Tx(ctx, func(tx *db.Tx) error { return setting.Put(ctx, tx, keySetting, signature) })
+}
+
+// Resealing moves the stored secrets from one key to another.
+type Resealing struct {
+	From, To *secret.Box
+	// EraseLost erases a secret that neither key opens, instead of giving up.
+	EraseLost bool
+	// Moved and Erased are set by Run.
+	Moved, Erased int
+}
+
+// Run is all or nothing. A secret that has the new key already is left, so that a rotation that broke off can be repeated.
+func (r *Resealing) Run(ctx context.Context, d *db.DB) error {
+	return d.Tx(ctx, func(tx *db.Tx) error {
+		r.Moved, r.Erased = 0, 0
 		for table, column := range sealedColumns() {
-			n, err := resealColumn(ctx, tx, table, column, from, to)
-			if err != nil {
-				return 0, fmt.Errorf("%s.%s: %w", table, column, err)
+			if err := r.column(ctx, tx, table, column); err != nil {
+				return fmt.Errorf("%s.%s: %w", table, column, err)
 			}
-			count += n
 		}
-		return count, nil
+		return setting.Put(ctx, tx, keySetting, r.To.Sign(keySetting, ""))
 	})
 }
 
-func resealColumn(ctx context.Context, tx *db.Tx, table, column string, from, to *secret.Box) (count int, err error) {
+func (r *Resealing) column(ctx context.Context, tx *db.Tx, table, column string) error {
 	const batch = 100
 	for last := ""; ; {
 		rows, err := readSealed(ctx, tx.Conn, table, column, last, batch)
 		if err != nil || len(rows) == 0 {
-			return count, err
+			return err
 		}
 		for _, row := range rows {
-			last, count = row.id, count+1
-			if _, err := to.Open(row.value); err == nil {
+			last = row.id
+			if _, err := r.To.Open(row.value); err == nil {
 				continue
 			}
-			plain, err := from.Open(row.value)
-			if err == nil {
-				_, err = tx.Exec(ctx, fmt.Sprintf(`UPDATE "%s" SET %s = $1 WHERE id = $2`, table, column), to.Seal(plain), row.id)
+			plain, err := r.From.Open(row.value)
+			switch {
+			case err == nil:
+				r.Moved++
+			case r.EraseLost:
+				r.Erased++
+			default:
+				return err
 			}
-			if err != nil {
-				return 0, err
+			resealed := append([]byte{}, r.To.Seal(plain)...) // never NULL, which some columns refuse
+			if _, err := tx.Exec(ctx, fmt.Sprintf(`UPDATE "%s" SET %s = $1 WHERE id = $2`, table, column), resealed, row.id); err != nil {
+				return err
 			}
 		}
 	}

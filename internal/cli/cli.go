@@ -12,18 +12,32 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
 
 	"belfry/internal/app"
+	"belfry/internal/apperr"
+	"belfry/internal/client"
 	"belfry/internal/config"
 )
 
 type commands struct {
-	Serve serveCommand `cmd:"" help:"Serve the app and the API, and run schedules."`
+	Serve  serveCommand  `cmd:"" help:"Serve the app and the API, and run schedules."`
+	Runner runnerCommand `cmd:"" help:"Run scripts on this device; its token is in BELFRY_RUNNER_TOKEN."`
 
-	People     peopleCommands     `embed:""`
-	Devices    deviceCommands     `embed:""`
-	Flows      flowCommands       `embed:""`
-	Automation automationCommands `embed:""`
+	Schedule scheduleCommands `cmd:"" group:"Against the server at BELFRY_URL, with BELFRY_TOKEN" help:"Show and steer schedules."`
+	Run      runCommands      `cmd:"" group:"Against the server at BELFRY_URL, with BELFRY_TOKEN" help:"Show runs."`
+	Export   exportCommand    `cmd:"" group:"Against the server at BELFRY_URL, with BELFRY_TOKEN" help:"Print schedules, agents, flows, dashboards and scripts as YAML."`
+	Apply    applyCommand     `cmd:"" group:"Against the server at BELFRY_URL, with BELFRY_TOKEN" help:"Make the server match a YAML file."`
+	Import   importCommands   `cmd:"" group:"Against the server at BELFRY_URL, with BELFRY_TOKEN" help:"Create paused schedules from another scheduler's file."`
+	Doctor   doctorCommand    `cmd:"" group:"Against the server at BELFRY_URL, with BELFRY_TOKEN" help:"Check the server, and say what is wrong."`
+
+	People  peopleCommands  `embed:"" group:"On the database directly"`
+	Storage storageCommands `embed:"" group:"On the database directly"`
+
+	Next       nextCommand       `cmd:"" help:"Print the next ticks of a cron expression."`
+	Schema     schemaCommand     `cmd:"" help:"Print the JSON Schema of the YAML format, or the GraphQL schema."`
+	Version    versionCommand    `cmd:"" help:"Print the version."`
+	Completion completionCommand `cmd:"" help:"Print the lines that add completion to a shell."`
 }
 
 // Console is what a command reads and writes.
@@ -41,14 +55,44 @@ func Main(args []string) int {
 	return Run(ctx, &Console{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Environ: os.Environ()}, args)
 }
 
-// exitUsage is the exit code of a command line that cannot be read.
-const exitUsage = 2
+// The exit codes, beside 0 and the 1 of any other error.
+const (
+	exitUsage       = 2
+	exitUnreachable = 3
+	exitDenied      = 4
+	exitNotFound    = 5
+	// exitUnwell says that the command worked, and that what it found is bad: a run failed, or a check did.
+	exitUnwell = 6
+)
 
-// Run runs a command. An error with an ExitCode method chooses the code; any other gives 1.
+// unwell is the error for exitUnwell.
+type unwell string
+
+func (u unwell) Error() string { return string(u) }
+
+func exitCode(err error) int {
+	_, isUnwell := errors.AsType[unwell](err)
+	switch {
+	case isUnwell:
+		return exitUnwell
+	case errors.Is(err, client.ErrUnreachable):
+		return exitUnreachable
+	case apperr.Is(err, apperr.CodeUnauthenticated), apperr.Is(err, apperr.CodeForbidden):
+		return exitDenied
+	case apperr.Is(err, apperr.CodeNotFound):
+		return exitNotFound
+	case apperr.Is(err, apperr.CodeInvalid), apperr.Is(err, apperr.CodeLimit):
+		return exitUsage
+	}
+	return 1
+}
+
+// Run runs a command, and returns its exit code.
 func Run(ctx context.Context, console *Console, args []string) int {
 	parser := kong.Must(&commands{}, kong.Name("belfry"), kong.Description("A self-hosted scheduler for AI work and automation."),
 		kong.Writers(console.Out, console.Err), kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(console),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	kongplete.Complete(parser)
 	command, err := parser.Parse(args)
 	if err != nil {
 		_, _ = fmt.Fprintf(console.Err, "belfry: %v\nRun belfry --help for the commands.\n", err)
@@ -58,10 +102,7 @@ func Run(ctx context.Context, console *Console, args []string) int {
 		return 0
 	}
 	_, _ = fmt.Fprintln(console.Err, "belfry:", err)
-	if coded := kong.ExitCoder(nil); errors.As(err, &coded) {
-		return coded.ExitCode()
-	}
-	return 1
+	return exitCode(err)
 }
 
 // settings reads the BELFRY_… settings, and sets up the log.

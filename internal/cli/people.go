@@ -12,10 +12,11 @@ import (
 
 type peopleCommands struct {
 	User struct {
-		Create userCreateCommand `cmd:"" help:"Create a user, on the database directly."`
+		Create userCreateCommand `cmd:"" help:"Create a user."`
+		Reset  userResetCommand  `cmd:"" help:"Print a link with which a user sets a new password."`
 	} `cmd:"" help:"Manage users."`
 	Token struct {
-		Create tokenCreateCommand `cmd:"" help:"Print a new API token, on the database directly."`
+		Create tokenCreateCommand `cmd:"" help:"Print a new API token."`
 	} `cmd:"" help:"Manage API tokens."`
 }
 
@@ -56,5 +57,19 @@ func (c tokenCreateCommand) Run(ctx context.Context, console *Console) error {
 			_, err = fmt.Fprintln(console.Out, issued.Token)
 		}
 		return err
+	})
+}
+
+type userResetCommand struct {
+	Email string `required:"" help:"The user's address."`
+}
+
+func (c userResetCommand) Run(ctx context.Context, console *Console) error {
+	return console.direct(ctx, func(a *app.App) error {
+		link, err := a.Resolver.Accounts.CreatePasswordLinkByCommand(ctx, c.Email)
+		if err != nil {
+			return err
+		}
+		return console.say(link.URL)
 	})
 }

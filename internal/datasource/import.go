@@ -27,7 +27,7 @@ func (s *Service) Import(ctx context.Context, in api.ImportTablesInput) (*api.Ta
 	if in.DatabaseID != nil {
 		row, err = s.uploaded(ctx, *in.DatabaseID)
 	} else {
-		_, err = mayCreate(ctx)
+		err = access.MayCreate(ctx, ent.TypeDatabase)
 	}
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (s *Service) Import(ctx context.Context, in api.ImportTablesInput) (*api.Ta
 
 // CreateFromCSV makes the viewer a database with one table for each reader.
 func (s *Service) CreateFromCSV(ctx context.Context, name string, tables map[string]io.Reader) (*ent.Database, error) {
-	if _, err := mayCreate(ctx); err != nil {
+	if err := access.MayCreate(ctx, ent.TypeDatabase); err != nil {
 		return nil, err
 	}
 	return s.rewrite(ctx, &ent.Database{Name: name}, func(path string) error {

@@ -8,7 +8,7 @@ import (
 	"belfry/ent/database"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
-	"belfry/internal/db"
+	"belfry/internal/private"
 	"belfry/internal/sqlread"
 	"belfry/internal/target"
 )
@@ -39,19 +39,10 @@ func (s *Service) QueryInRun(ctx context.Context, a *target.Attempt, id string, 
 	if err != nil {
 		return nil, err
 	}
-	if err := markIf(ctx, a, row.Private); err != nil {
+	if err := private.ReadIf(ctx, a, row.Private, row.Name); err != nil {
 		return nil, err
 	}
 	return s.query(ctx, row, q)
-}
-
-func markIf(ctx context.Context, a *target.Attempt, private bool) error {
-	if !private {
-		return nil
-	}
-	return a.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
-		return tx.Run.UpdateOneID(a.Run.ID).SetPrivate(true).Exec(ctx)
-	})
 }
 
 func (s *Service) query(ctx context.Context, row *ent.Database, q Query) (*Result, error) {

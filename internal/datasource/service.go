@@ -57,7 +57,7 @@ func (s *Service) List(ctx context.Context, search string) ([]*ent.Database, err
 
 // Create registers an outside database.
 func (s *Service) Create(ctx context.Context, in api.CreateDatabaseInput) (*ent.Database, error) {
-	viewer, err := mayCreate(ctx)
+	viewer, err := access.Creator(ctx, ent.TypeDatabase)
 	if err != nil {
 		return nil, err
 	}
@@ -170,5 +170,3 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 	}
 	return s.forget(ctx, row.FileID)
 }
-
-func mayCreate(ctx context.Context) (*access.Viewer, error) { return access.User(ctx) }

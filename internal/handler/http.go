@@ -179,17 +179,13 @@ func (h HTTP) Run(ctx context.Context, a *target.Attempt) (*target.Result, error
 	// The transport follows no redirect, which could take the headers elsewhere or drop the body.
 	res, err := netguard.Client(true).Transport.RoundTrip(req)
 	if err != nil {
-		return nil, cmp.Or(ctx.Err(), connectionFailure(req.URL.Host, err))
+		return nil, cmp.Or(ctx.Err(), ConnectionFailure(req.URL.Host, err))
 	}
 	defer func() { _ = res.Body.Close() }()
 	answer, readErr := io.ReadAll(io.LimitReader(res.Body, maxAnswer+1))
 	text := db.Clean(string(answer[:min(len(answer), maxAnswer)]))
 	if res.StatusCode/100 != 2 {
-		message := strings.TrimSuffix(req.URL.Host+" answered "+res.Status+": "+tmpl.OneLine(text, 500), ": ")
-		return nil, &target.Failure{
-			Code: "http_error", Message: message,
-			Transient: slices.Contains(passingStatuses, res.StatusCode), RetryAfter: netguard.RetryAfter(res.Header),
-		}
+		return nil, StatusFailure(req.URL.Host, res, text)
 	}
 	result := &target.Result{Text: cmp.Or(text, res.Status)}
 	if readErr != nil || len(answer) > maxAnswer {
@@ -260,12 +256,21 @@ func (c *httpConfig) body(a *target.Attempt, header http.Header) string {
 	}
 }
 
-func connectionFailure(host string, err error) error {
+// StatusFailure is the failure for an answer that is no 2xx.
+func StatusFailure(host string, res *http.Response, body string) error {
+	return &target.Failure{
+		Code: "http_error", Message: strings.TrimSuffix(host+" answered "+res.Status+": "+tmpl.OneLine(db.Clean(body), 500), ": "),
+		Transient: slices.Contains(passingStatuses, res.StatusCode), RetryAfter: netguard.RetryAfter(res.Header),
+	}
+}
+
+// ConnectionFailure is the failure for a call that got no answer.
+func ConnectionFailure(host string, err error) error {
 	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	lookup, _ := errors.AsType[*net.DNSError](err)
 	return &target.Failure{
 		Code: "connection_failed", Message: "The call to " + host + " failed: " + err.Error(),
-		Transient: !badCertificate && !notTLS && (lookup == nil || !lookup.IsNotFound),
+		Transient: !badCertificate && !notTLS && !errors.Is(err, netguard.ErrPrivate) && (lookup == nil || !lookup.IsNotFound),
 	}
 }

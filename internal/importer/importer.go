@@ -3,15 +3,10 @@
 package importer
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"strconv"
 	"time"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"belfry/internal/apperr"
 	"belfry/internal/manifest"
@@ -90,17 +85,3 @@ func intervalTrigger(every time.Duration, anchor string) object {
 }
 
 func number(n int) json.Number { return json.Number(strconv.Itoa(n)) }
-
-// Text decodes a file: as UTF-16 where its first bytes say so, and otherwise as it is.
-func Text(content []byte) (string, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	if err != nil {
-		return "", err
-	}
-	for i, line := range bytes.Split(text, []byte("\n")) {
-		if !utf8.Valid(line) || bytes.ContainsRune(line, 0) {
-			return "", apperr.Invalid("", "line %d is not UTF-8; save the file as UTF-8", i+1)
-		}
-	}
-	return string(text), nil
-}

@@ -143,9 +143,9 @@ func Resolve(ctx context.Context, tx *db.Tx, keys ...string) error {
 	return end(ctx, tx, false, alert.KeyIn(keys...))
 }
 
-// ResolveApprovals is Resolve for the approvals of runs that have ended.
-func ResolveApprovals(ctx context.Context, tx *db.Tx, scheduleIDs, runIDs []string) error {
-	return end(ctx, tx, false, alert.ScheduleIDIn(scheduleIDs...), alert.KindEQ(Approval), alert.RunIDIn(runIDs...))
+// ResolveSchedule is Resolve for all the alerts of a schedule.
+func ResolveSchedule(ctx context.Context, tx *db.Tx, scheduleID string) error {
+	return end(ctx, tx, false, alert.ScheduleID(scheduleID))
 }
 
 // Recover closes alerts whose cause went away, and tells of that once.

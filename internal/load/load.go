@@ -32,6 +32,7 @@ func One[V any](ctx context.Context, name, key string, fetch func(ctx context.Co
 	loader, ok := scope.Load(name)
 	if !ok {
 		loader, _ = scope.LoadOrStore(name, dataloadgen.NewLoader(func(ctx context.Context, keys []string) ([]V, []error) {
+			defer TakeTurn(ctx)()
 			found, err := fetch(ctx, keys)
 			values, errs := make([]V, len(keys)), make([]error, len(keys))
 			for i, k := range keys {
@@ -40,6 +41,7 @@ func One[V any](ctx context.Context, name, key string, fetch func(ctx context.Co
 			return values, errs
 		}, dataloadgen.WithWait(gatherFor), dataloadgen.WithBatchCapacity(maxBatch)))
 	}
+	defer standAside(ctx)()
 	return loader.(*dataloadgen.Loader[string, V]).Load(ctx, key)
 }
 

@@ -10,76 +10,30 @@ import (
 
 	udiff "github.com/aymanbagabas/go-udiff"
 
+	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/client"
 )
 
-// Store is an installation, as one viewer may change it.
-type Store interface {
-	client.API
-	// Atomically runs f in one transaction, which calls with f's context join.
-	Atomically(ctx context.Context, f func(ctx context.Context) error) error
-	// Fingerprint returns a value that changes when one of a thing's secrets does.
-	Fingerprint(ctx context.Context, id string) (string, error)
-}
-
-// Request is a file and how to apply it.
-type Request struct {
-	Source, FileName string
-	// Secrets holds the values of environment variables that the file names.
-	Secrets map[string]string
-	DryRun  bool
-	// Prune deletes what an export would hold and the file does not.
-	Prune bool
-	// All covers other people's things too, where the viewer may edit them.
-	All bool
-	// CreateOnly leaves what exists under a name as it is.
-	CreateOnly bool
-}
-
-// Action is what happens to a thing.
-type Action string
-
-// The actions, as the API spells them.
-const (
-	Create Action = "CREATE"
-	Update Action = "UPDATE"
-	Delete Action = "DELETE"
-	Keep   Action = "KEEP"
-)
-
-// Change is what applying a file does to one thing.
-type Change struct {
-	Kind   string `json:"kind"`
-	Name   string `json:"name"`
-	Action Action `json:"action"`
-	Diff   string `json:"diff"`
-}
-
 var errRollBack = errors.New("roll back")
 
-// Apply makes the store match a file, all or nothing, and returns what happens to each thing.
-func (f *Format) Apply(ctx context.Context, store Store, req Request) ([]Change, error) {
-	entries, err := f.read(req.Source, req.Secrets)
-	if err != nil {
-		return nil, locate(req.FileName, err)
-	}
+func (s *Service) applyAll(ctx context.Context, entries []*entry, req api.ApplyManifestInput) ([]*api.ManifestChange, error) {
 	// A file may spell a value otherwise than the API stores it, so only the result shows whether an
 	// edit changes anything. One that does not would still raise a version and re-arm a schedule:
 	// the work is then rolled back, and done again without it.
 	idle := map[*entry]bool{}
 	for {
-		a := &applier{Format: f, store: store, req: req, idle: idle, fingerprints: map[string]string{}}
+		a := &applier{Service: s, req: req, idle: idle, fingerprints: map[string]string{}}
 		known := len(idle)
-		var changes []Change
-		err := store.Atomically(ctx, func(ctx context.Context) (err error) {
+		var changes []*api.ManifestChange
+		err := s.atomically(ctx, func(ctx context.Context) (err error) {
 			if changes, err = a.apply(ctx, entries); err == nil && (req.DryRun || len(idle) > known) {
 				return errRollBack
 			}
 			return err
 		})
 		if err != nil && !errors.Is(err, errRollBack) {
-			return nil, locate(req.FileName, err)
+			return nil, err
 		}
 		if err == nil || req.DryRun {
 			return changes, nil
@@ -89,9 +43,8 @@ func (f *Format) Apply(ctx context.Context, store Store, req Request) ([]Change,
 
 // applier is one try at applying a file.
 type applier struct {
-	*Format
-	store  Store
-	req    Request
+	*Service
+	req    api.ApplyManifestInput
 	before *state
 	// idle holds the entries that are known to change nothing.
 	idle map[*entry]bool
@@ -103,8 +56,8 @@ type applier struct {
 
 func (a *applier) stored(e *entry) *thing { return a.before.byLabel[[2]string{e.kind.name, e.label}] }
 
-func (a *applier) apply(ctx context.Context, entries []*entry) (changes []Change, err error) {
-	if a.before, err = a.load(ctx, a.store, a.req.All); err != nil {
+func (a *applier) apply(ctx context.Context, entries []*entry) (changes []*api.ManifestChange, err error) {
+	if a.before, err = a.Format.load(ctx, a.API, a.req.All); err != nil {
 		return nil, err
 	}
 	a.written = map[*entry]string{}
@@ -144,7 +97,7 @@ func (a *applier) apply(ctx context.Context, entries []*entry) (changes []Change
 // input converts an entry's values for the API.
 func (a *applier) input(ctx context.Context, e *entry, values map[string]any) (map[string]any, error) {
 	catalog := a.before.catalog
-	if _, err := catalog.ensureFolder(ctx, a.store, dig[string](values, "folder")); err != nil {
+	if _, err := catalog.ensureFolder(ctx, a.API, dig[string](values, "folder")); err != nil {
 		return nil, apperr.Under("folderId", err)
 	}
 	for _, header := range flowHeaders(values) {
@@ -152,7 +105,7 @@ func (a *applier) input(ctx context.Context, e *entry, values map[string]any) (m
 			header["secret"] = true
 		}
 	}
-	return converter{catalog, a.stored(e) == nil, a.mask}.object(values, e.kind.shape, "")
+	return converter{catalog, a.stored(e) == nil, a.Format.mask}.object(values, e.kind.shape, "")
 }
 
 // resolveFollowed puts the id of the schedule that input follows in place of its label.
@@ -176,7 +129,7 @@ func (a *applier) create(ctx context.Context, e *entry) (complete bool, err erro
 		input["trigger"] = client.Vars{"event": client.Vars{"name": "manifest.pending"}}
 	}
 	name := e.kind.typeName
-	made, err := client.Get[named](ctx, a.store, "mutation($input: Create"+name+"Input!) { create"+name+"(input: $input) { id } }", client.Vars{"input": input})
+	made, err := client.Get[named](ctx, a.API, "mutation($input: Create"+name+"Input!) { create"+name+"(input: $input) { id } }", client.Vars{"input": input})
 	a.before.catalog.add(e.kind.name, e.label, made.ID)
 	a.written[e] = made.ID
 	return complete, err
@@ -194,7 +147,7 @@ func (a *applier) update(ctx context.Context, e *entry, t *thing) error {
 		return nil
 	}
 	var err error
-	if a.fingerprints[t.id], err = a.store.Fingerprint(ctx, t.id); err != nil {
+	if a.fingerprints[t.id], err = a.fingerprint(ctx, t.id); err != nil {
 		return err
 	}
 	a.written[e] = t.id
@@ -211,7 +164,7 @@ func (a *applier) update(ctx context.Context, e *entry, t *thing) error {
 		err = a.send(ctx, e, t.id, values)
 	}
 	if err == nil && switched {
-		_, err = client.SetPaused(ctx, a.store, t.id, paused)
+		_, err = client.SetPaused(ctx, a.API, t.id, paused)
 	}
 	return err
 }
@@ -228,7 +181,7 @@ func (a *applier) send(ctx context.Context, e *entry, id string, values map[stri
 		return err
 	}
 	name := e.kind.typeName
-	return a.store.Do(ctx, "mutation($id: ID!, $input: Update"+name+"Input!) { update"+name+"(id: $id, input: $input) { id } }",
+	return a.API.Do(ctx, "mutation($id: ID!, $input: Update"+name+"Input!) { update"+name+"(id: $id, input: $input) { id } }",
 		client.Vars{"id": id, "input": input}, nil)
 }
 
@@ -249,7 +202,7 @@ func same(wanted, stored any) bool {
 	}
 }
 
-func (a *applier) prune(ctx context.Context, entries []*entry) ([]Change, error) {
+func (a *applier) prune(ctx context.Context, entries []*entry) ([]*api.ManifestChange, error) {
 	if !a.req.Prune {
 		return nil, nil
 	}
@@ -257,16 +210,16 @@ func (a *applier) prune(ctx context.Context, entries []*entry) ([]Change, error)
 	for _, e := range entries {
 		kept[a.stored(e)] = e
 	}
-	var changes []Change
+	var changes []*api.ManifestChange
 	freed := map[[2]string]bool{}
 	for _, t := range slices.Backward(a.before.things) {
 		if kept[t] != nil {
 			continue
 		}
-		if err := a.store.Do(ctx, "mutation($id: ID!) { delete"+t.kind.typeName+"(id: $id) }", client.Vars{"id": t.id}, nil); err != nil {
+		if err := a.API.Do(ctx, "mutation($id: ID!) { delete"+t.kind.typeName+"(id: $id) }", client.Vars{"id": t.id}, nil); err != nil {
 			return nil, apperr.Under(fmt.Sprintf("deleting the %s %q", t.kind.name, t.label), err)
 		}
-		change, err := t.kind.change(t.label, Delete, t.value, nil)
+		change, err := t.kind.change(t.label, api.ManifestActionDelete, t.value, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -285,22 +238,22 @@ func (a *applier) prune(ctx context.Context, entries []*entry) ([]Change, error)
 }
 
 // compare reads the result back, and notes the edits that changed nothing.
-func (a *applier) compare(ctx context.Context, entries []*entry) ([]Change, error) {
+func (a *applier) compare(ctx context.Context, entries []*entry) ([]*api.ManifestChange, error) {
 	after := a.before
 	if len(a.written) > 0 {
 		var err error
-		if after, err = a.load(ctx, a.store, a.req.All); err != nil {
+		if after, err = a.Format.load(ctx, a.API, a.req.All); err != nil {
 			return nil, err
 		}
 	}
-	changes := make([]Change, len(entries))
+	changes := make([]*api.ManifestChange, len(entries))
 	for i, e := range entries {
 		var err error
 		switch t := after.byID[a.written[e]]; {
 		case t == nil:
-			changes[i] = Change{Kind: e.kind.name, Name: e.label, Action: Keep}
+			changes[i] = &api.ManifestChange{Kind: e.kind.name, Name: e.label, Action: api.ManifestActionKeep}
 		case a.stored(e) == nil:
-			changes[i], err = e.kind.change(e.label, Create, nil, t.value)
+			changes[i], err = e.kind.change(e.label, api.ManifestActionCreate, nil, t.value)
 		default:
 			changes[i], err = a.edited(ctx, e, t)
 		}
@@ -311,27 +264,27 @@ func (a *applier) compare(ctx context.Context, entries []*entry) ([]Change, erro
 	return changes, nil
 }
 
-func (a *applier) edited(ctx context.Context, e *entry, after *thing) (Change, error) {
-	change, err := e.kind.change(e.label, Update, a.stored(e).value, after.value)
+func (a *applier) edited(ctx context.Context, e *entry, after *thing) (*api.ManifestChange, error) {
+	change, err := e.kind.change(e.label, api.ManifestActionUpdate, a.stored(e).value, after.value)
 	if err != nil {
 		return change, err
 	}
-	fingerprint, err := a.store.Fingerprint(ctx, after.id)
+	fingerprint, err := a.fingerprint(ctx, after.id)
 	if fingerprint != a.fingerprints[after.id] {
 		change.Diff += "# Its secrets change.\n"
 	}
 	if change.Diff == "" {
-		change.Action, a.idle[e] = Keep, true
+		change.Action, a.idle[e] = api.ManifestActionKeep, true
 	}
 	return change, err
 }
 
-func (k *kind) change(label string, action Action, before, after map[string]any) (Change, error) {
+func (k *kind) change(label string, action api.ManifestAction, before, after map[string]any) (*api.ManifestChange, error) {
 	old, err := k.describe(before)
 	if err != nil {
-		return Change{}, err
+		return nil, err
 	}
 	updated, err := k.describe(after)
 	title := k.name + "/" + label
-	return Change{k.name, label, action, udiff.Unified(title, title, old, updated)}, err
+	return &api.ManifestChange{Kind: k.name, Name: label, Action: action, Diff: udiff.Unified(title, title, old, updated)}, err
 }

@@ -167,8 +167,7 @@ func variableName(trail []string, used map[string]int) string {
 	return fmt.Sprintf("%s__%d", base, used[base])
 }
 
-// Export returns the viewer's things as YAML; with all, also the others that the viewer may edit.
-func (f *Format) Export(ctx context.Context, api client.API, all bool) (string, error) {
+func (f *Format) export(ctx context.Context, api client.API, all bool) (string, error) {
 	s, err := f.load(ctx, api, all)
 	if err != nil {
 		return "", err

@@ -99,8 +99,8 @@ var triggerKeys = map[any]string{"CRON": "cron", "INTERVAL": "interval", "ONCE":
 
 // splitEvent splits an event of one schedule's runs after its colon.
 func splitEvent(name string) (event, schedule string, ok bool) {
-	event, schedule, ok = strings.Cut(name, ":")
-	return event + ":", schedule, ok && (event == trigger.RunCompleted || event == trigger.RunFailed)
+	event, schedule, ok = trigger.RunEvent(name)
+	return event + ":", schedule, ok && schedule != ""
 }
 
 // follows splits the event of a schedule that follows another, as a manifest or the API's input has it.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"belfry/ent"
@@ -66,6 +68,9 @@ var kinds = map[entchannel.Kind]kind{
 		blank: func(h channel.Hook) channel.Channel { return &webhook.Config{Hook: h} },
 	},
 }
+
+// Kinds lists the kinds of channel.
+func Kinds() []entchannel.Kind { return slices.Sorted(maps.Keys(kinds)) }
 
 // kindAt returns the kind whose service a host belongs to, or else the plain webhook.
 func kindAt(host string) entchannel.Kind {

@@ -37,11 +37,15 @@ func notificationsOf(ctx context.Context, c *ent.Client, scheduleIDs ...string) 
 	return c.Notification.Query().Where(notification.ScheduleIDIn(scheduleIDs...)).Order(notification.ByPosition()).WithChannel().All(ctx)
 }
 
+func checkCount(inputs []*api.NotificationInput) error {
+	if len(inputs) > MaxNotifications {
+		return apperr.Limit("notifications", "a schedule has at most %d notifications", MaxNotifications)
+	}
+	return nil
+}
+
 // plan checks the notifications that are to replace a schedule's stored ones, and returns them as rows.
 func (s *Service) plan(ctx context.Context, scheduleID string, inputs []*api.NotificationInput, stored []*ent.Notification, channels map[string]*ent.Channel) ([]*ent.Notification, error) {
-	if len(inputs) > MaxNotifications {
-		return nil, apperr.Limit("notifications", "a schedule has at most %d notifications", MaxNotifications)
-	}
 	rows := make([]*ent.Notification, len(inputs))
 	for i, in := range inputs {
 		n, err := s.check(ctx, in, stored, channels)
@@ -172,37 +176,4 @@ func replace(ctx context.Context, tx *db.Tx, stored, rows []*ent.Notification) e
 		}
 	}
 	return nil
-}
-
-// Copy gives a new schedule the notifications of another; those with a direct address only if withURLs.
-// The caller has checked the rights.
-func (s *Service) Copy(ctx context.Context, tx *db.Tx, fromScheduleID, toScheduleID string, withURLs bool) error {
-	rows, err := notificationsOf(access.System(ctx), tx.Client, fromScheduleID)
-	if err != nil {
-		return err
-	}
-	rows = slices.DeleteFunc(rows, func(n *ent.Notification) bool { return n.ChannelID == "" && !withURLs })
-	for _, n := range rows {
-		n.ID, n.ScheduleID, n.LastSeen = id.New("ntf"), toScheduleID, ""
-	}
-	return replace(ctx, tx, nil, rows)
-}
-
-// Snapshot returns, by schedule, the inputs that would restore its notifications. They hold
-// no secret: a direct address is named by the id of its notification.
-func (s *Service) Snapshot(ctx context.Context, c *ent.Client, scheduleIDs []string) (map[string][]*api.NotificationInput, error) {
-	rows, err := notificationsOf(ctx, c, scheduleIDs...)
-	inputs := map[string][]*api.NotificationInput{}
-	for _, n := range rows {
-		in := &api.NotificationInput{
-			ID: &n.ID, ChannelID: api.NilIfZero(n.ChannelID), When: n.SendWhen, ChangeField: api.NilIfZero(n.ChangeField),
-			RespectQuietHours: api.NilIfZero(n.RespectQuietHours), Recipients: n.Recipients,
-			Subject: api.NilIfZero(n.Subject), Message: api.NilIfZero(n.Message),
-		}
-		if n.ChannelID == "" {
-			in.Kind = new(entchannel.Kind(n.Kind))
-		}
-		inputs[n.ScheduleID] = append(inputs[n.ScheduleID], in)
-	}
-	return inputs, err
 }

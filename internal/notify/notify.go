@@ -22,6 +22,8 @@ type Service struct {
 	DB     *db.DB
 	Box    *secret.Box
 	Config *config.Config
+	// Watchers hear of each attempt to deliver. They are added before the server starts.
+	Watchers []func(Attempt)
 
 	mu    sync.Mutex
 	lanes map[string]*lane

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,12 +15,13 @@ import (
 	entchannel "belfry/ent/channel"
 	"belfry/ent/delivery"
 	"belfry/ent/notification"
-	"belfry/ent/run"
+	entrun "belfry/ent/run"
 	"belfry/ent/user"
 	"belfry/internal/api"
 	"belfry/internal/channel"
 	"belfry/internal/db"
 	"belfry/internal/inbox"
+	"belfry/internal/run"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 )
@@ -32,40 +34,44 @@ const (
 )
 
 // applies reports whether a notification is for runs that end with a status.
-func applies(when notification.SendWhen, status run.Status) bool {
+func applies(when notification.SendWhen, status entrun.Status) bool {
 	switch status {
-	case run.StatusCOMPLETED:
+	case entrun.StatusCOMPLETED:
 		return when != notification.SendWhenFAILURE
-	case run.StatusFAILED:
+	case entrun.StatusFAILED:
 		return when == notification.SendWhenFAILURE || when == notification.SendWhenALWAYS
 	default:
 		return false
 	}
 }
 
-// dispatch stores a delivery, with its job, for each notification that applies to the runs.
-func (s *Service) dispatch(ctx context.Context, tx *db.Tx, runIDs []string) error {
-	runs, err := tx.Run.Query().Where(run.IDIn(runIDs...)).Order(run.ByScheduledAt()).WithSchedule().All(ctx)
-	if err != nil {
+// RunsEnded implements run.Observer. It stores a delivery, with its job, for each notification that applies.
+func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
+	ended = slices.DeleteFunc(slices.Clone(ended), func(e run.Ended) bool {
+		return !run.Regular(e.Run) || !applies(notification.SendWhenALWAYS, e.Run.Status)
+	})
+	if len(ended) == 0 {
+		return nil
+	}
+	scheduleIDs := run.Distinct(ended, func(e run.Ended) string { return e.Run.ScheduleID })
+	notifying, err := tx.Strings(ctx, "SELECT DISTINCT schedule_id FROM notifications WHERE "+tx.In("schedule_id", "$1"), tx.List(scheduleIDs))
+	if err != nil || len(notifying) == 0 {
 		return err
 	}
-	var scheduleIDs []string
-	for _, r := range runs {
-		scheduleIDs = append(scheduleIDs, r.ScheduleID)
-	}
-	all, err := notificationsOf(ctx, tx.Client, scheduleIDs...)
+	all, err := notificationsOf(ctx, tx.Client, notifying...)
 	if err != nil {
 		return err
 	}
 	notifications := bySchedule(all)
 
+	slices.SortStableFunc(ended, func(a, b run.Ended) int { return a.Run.ScheduledAt.Compare(b.Run.ScheduledAt) })
 	var deliveries []*ent.DeliveryCreate
-	for _, r := range runs {
-		for _, n := range notifications[r.ScheduleID] {
-			if !applies(n.SendWhen, r.Status) {
+	for _, e := range ended {
+		for _, n := range notifications[e.Run.ScheduleID] {
+			if !applies(n.SendWhen, e.Run.Status) {
 				continue
 			}
-			d, err := newDelivery(ctx, tx, r, n)
+			d, err := newDelivery(ctx, tx, e.Run, e.Schedule.OwnerID, n)
 			if err != nil {
 				return err
 			}
@@ -83,8 +89,8 @@ func bySchedule(all []*ent.Notification) map[string][]*ent.Notification {
 	return grouped
 }
 
-func newDelivery(ctx context.Context, tx *db.Tx, r *ent.Run, n *ent.Notification) (*ent.DeliveryCreate, error) {
-	ownerID, now := r.Edges.Schedule.OwnerID, time.Now()
+func newDelivery(ctx context.Context, tx *db.Tx, r *ent.Run, ownerID string, n *ent.Notification) (*ent.DeliveryCreate, error) {
+	now := time.Now()
 	to, err := recipientsOf(ctx, tx, ownerID, n)
 	if err != nil {
 		return nil, err

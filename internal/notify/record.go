@@ -26,6 +26,36 @@ const (
 	maxBlindPause = 30 * time.Second
 )
 
+// Outcome is how an attempt ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Sent        Outcome = "sent"
+	Retried     Outcome = "retried"
+	RateLimited Outcome = "rate_limited"
+	Failed      Outcome = "failed"
+)
+
+// Attempt is an attempt to deliver that has ended.
+type Attempt struct {
+	DeliveryID, RunID, Kind string
+	Began                   time.Time
+	Outcome                 Outcome
+}
+
+func outcomeOf(failure *channel.Error, again time.Duration) Outcome {
+	switch {
+	case failure == nil:
+		return Sent
+	case again == 0:
+		return Failed
+	case failure.RateLimited:
+		return RateLimited
+	}
+	return Retried
+}
+
 // retryAfter returns the wait before the next attempt, or 0 to give up.
 func retryAfter(d *ent.Delivery, failure *channel.Error, now time.Time) time.Duration {
 	switch {
@@ -48,16 +78,20 @@ func (s *Service) record(ctx context.Context, job Job, d *ent.Delivery, failure 
 			d.Failures--
 		}
 	}
+	outcome := outcomeOf(failure, again)
+	for _, watch := range s.Watchers {
+		watch(Attempt{DeliveryID: d.ID, RunID: d.RunID, Kind: d.Kind, Began: *d.DueAt, Outcome: outcome})
+	}
 	// A failed delivery keeps its message for Resend, which Belfry's own mail does not have.
 	if again == 0 && (failure == nil || d.RunID == "") {
 		d.ContentSealed = nil
 	}
 	return again, s.write(ctx, job, func(u *ent.DeliveryUpdate) {
 		setProgress(u, d)
-		switch {
-		case failure == nil:
+		switch outcome {
+		case Sent:
 			u.SetStatus(delivery.StatusSENT).ClearError().ClearDueAt().SetFinishedAt(now)
-		case again == 0:
+		case Failed:
 			u.SetStatus(delivery.StatusFAILED).SetError(words).ClearDueAt().SetFinishedAt(now)
 		default:
 			u.SetError(words).SetFailures(d.Failures).SetDueAt(now.Add(again))

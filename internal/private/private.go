@@ -7,13 +7,11 @@ package private
 import (
 	"context"
 
-	"belfry/ent"
 	"belfry/ent/conversation"
 	"belfry/ent/message"
 	"belfry/ent/run"
+	"belfry/ent/schedule"
 	"belfry/ent/user"
-	"belfry/internal/access"
-	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/live"
 	"belfry/internal/target"
@@ -26,10 +24,13 @@ const Refused = "private_source_refused"
 // source, or takes in a private message, memory or result; source names that for people. It fails
 // the run when someone other than the owner or an admin wrote what the run is told to do.
 func Read(ctx context.Context, a *target.Attempt, source string) error {
-	if a.Schedule.SteeredBy != "" {
-		return target.Fail(Refused, "“%s” is private, and someone else has changed this schedule. Its owner must approve the change first.", source)
-	}
 	return a.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
+		// The stored schedule counts too: notifications are read when the run ends, and may have been changed since it began.
+		if steered, err := tx.Schedule.Query().Where(schedule.ID(a.Schedule.ID), schedule.SteeredByNEQ("")).Exist(ctx); err != nil {
+			return err
+		} else if steered || a.Schedule.SteeredBy != "" {
+			return target.Fail(Refused, "“%s” is private, and someone else has changed this schedule. Its owner must approve the change first.", source)
+		}
 		r, err := tx.Run.Query().Where(run.ID(a.Run.ID)).Select(run.FieldPrivate, run.FieldConversationID).Only(ctx)
 		if err != nil {
 			return err
@@ -56,6 +57,14 @@ func Read(ctx context.Context, a *target.Attempt, source string) error {
 	})
 }
 
+// ReadIf is Read for a source that may not be private.
+func ReadIf(ctx context.Context, a *target.Attempt, isPrivate bool, source string) error {
+	if !isPrivate {
+		return nil
+	}
+	return Read(ctx, a, source)
+}
+
 // askedByOther reports whether the run has a prompt of its own, as a reply does, from someone who is neither owner nor admin.
 func askedByOther(ctx context.Context, tx *db.Tx, a *target.Attempt) (bool, error) {
 	if a.Run.Prompt == "" || a.Run.TriggeredBy != run.TriggeredByUSER || a.Run.ActorID == a.Schedule.OwnerID {
@@ -63,23 +72,4 @@ func askedByOther(ctx context.Context, tx *db.Tx, a *target.Attempt) (bool, erro
 	}
 	admin, err := tx.User.Query().Where(user.ID(a.Run.ActorID), user.Admin(true)).Exist(ctx)
 	return !admin, err
-}
-
-// Steer is called, with the viewer's context, in the transaction that changes what a schedule's runs
-// are told or where their results go. The owner and admins always may. Anyone else is refused if the
-// schedule has read a private source; if not, its runs get none until the owner has approved.
-func Steer(ctx context.Context, tx *db.Tx, s *ent.Schedule) error {
-	v := access.From(ctx)
-	if v == nil || v.Admin || v.ID == s.OwnerID {
-		return nil
-	}
-	ctx = access.System(ctx)
-	if used, err := tx.Run.Query().Where(run.ScheduleID(s.ID), run.Private(true)).Exist(ctx); err != nil {
-		return err
-	} else if used {
-		return apperr.Forbidden("this schedule reads private sources, so only its owner or an admin may change what it does or where its results go")
-	}
-	_, err := tx.Exec(ctx, "UPDATE schedules SET steered_by = $1 WHERE id = $2", v.ID, s.ID)
-	tx.Publish(live.Change{Topic: live.TopicSchedule, ID: s.ID})
-	return err
 }

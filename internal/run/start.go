@@ -9,7 +9,6 @@ import (
 	"belfry/ent"
 	entrun "belfry/ent/run"
 	entschedule "belfry/ent/schedule"
-	"belfry/ent/step"
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
@@ -162,9 +161,10 @@ func (s *Service) Restart(ctx context.Context, runID string) (*ent.Run, error) {
 	})
 }
 
+// inherit copies a run's journal and files, except a step whose key ends in the run's own id.
 func inherit(ctx context.Context, tx *db.Tx, from, to string) error {
 	for table, copied := range map[string]struct{ prefix, columns, where string }{
-		"steps":       {"stp", `"key", kind, name, status, attempt, started_at, finished_at, error, output`, " AND status = '" + string(step.StatusCOMPLETED) + "'"},
+		"steps":       {"stp", `"key", kind, name, status, attempt, started_at, finished_at, error, output`, ` AND status = 'COMPLETED' AND "key" NOT LIKE '%' || run_id`},
 		"attachments": {"att", "kind, name, title, media_type, size, content", ""},
 	} {
 		sources, err := tx.Strings(ctx, "SELECT id FROM "+table+" WHERE run_id = $1"+copied.where+" ORDER BY id", from)

@@ -14,6 +14,7 @@ import (
 	"belfry/internal/id"
 	"belfry/internal/live"
 	"belfry/internal/resource"
+	"belfry/internal/schedule"
 )
 
 // maxRecipients is the most grants of one thing, and the most copies made at once.
@@ -21,7 +22,8 @@ const maxRecipients = 500
 
 // Service is safe for several goroutines.
 type Service struct {
-	DB *db.DB
+	DB        *db.DB
+	Schedules *schedule.Service
 }
 
 // reach returns a thing with what the viewer may do to it, or nil when they may not know of it.
@@ -37,11 +39,6 @@ func reach(ctx context.Context, conn db.Conn, c *ent.Client, resourceID string) 
 	return r, level, nil
 }
 
-func manages(ctx context.Context, ownerID string) bool {
-	v := access.From(ctx)
-	return v != nil && (v.Admin || v.ID == ownerID)
-}
-
 func grantsOf(ctx context.Context, c *ent.Client, resourceID string) ([]*ent.Grant, error) {
 	return c.Grant.Query().Where(grant.ResourceID(resourceID)).Order(grant.ByID()).All(access.System(ctx))
 }
@@ -52,7 +49,7 @@ func (s *Service) Sharing(ctx context.Context, resourceID string) (*api.Sharing,
 	if r == nil {
 		return nil, err
 	}
-	sharing := &api.Sharing{Access: level, CanManage: manages(ctx, r.OwnerID)}
+	sharing := &api.Sharing{Access: level, CanManage: access.Manages(ctx, r.OwnerID)}
 	if sharing.Owner, err = s.DB.Read.User.Get(ctx, r.OwnerID); ent.MaskNotFound(err) != nil {
 		return nil, err
 	}
@@ -75,7 +72,7 @@ func (s *Service) SetGrants(ctx context.Context, resourceID string, inputs []*ap
 			return nil, err
 		case r == nil:
 			return nil, apperr.NotFound("the thing to share")
-		case !manages(ctx, r.OwnerID):
+		case !access.Manages(ctx, r.OwnerID):
 			return nil, apperr.Forbidden("only its owner or an admin may share this %s", r.Noun)
 		case r.OwnerID == "" && id.Prefix(r.ID) == schedulePrefix:
 			return nil, apperr.Forbidden("a system schedule is for admins alone")

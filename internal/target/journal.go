@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"belfry/ent"
 	"belfry/ent/step"
 	"belfry/internal/access"
@@ -47,7 +49,10 @@ func StepThen[T any](ctx context.Context, a *Attempt, e Entry, work func(ctx con
 	if err := a.Mark(ctx, e, step.StatusRUNNING, ""); err != nil {
 		return result, err
 	}
-	if result, err = work(ctx); err != nil {
+	// Without a trace in ctx, this span does nothing.
+	traced, span := trace.SpanFromContext(ctx).TracerProvider().Tracer("belfry").Start(ctx, "step "+e.Kind)
+	result, err = work(traced)
+	if span.End(); err != nil {
 		status, message := step.StatusFAILED, err.Error()
 		if _, ok := errors.AsType[*Waiting](err); ok {
 			status, message = step.StatusWAITING, ""

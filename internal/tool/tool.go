@@ -74,3 +74,19 @@ type Call struct {
 	// Arguments is a JSON object.
 	Arguments json.RawMessage
 }
+
+// New returns a tool whose arguments are decoded into T.
+func New[T any](name, description, schema string, call func(ctx context.Context, key string, args T) (string, error)) Tool {
+	return Tool{Name: name, Description: description, Schema: json.RawMessage(schema), Call: func(ctx context.Context, c Call) (string, error) {
+		var args T
+		if err := json.Unmarshal(c.Arguments, &args); err != nil {
+			return "", err
+		}
+		return call(ctx, c.Key, args)
+	}}
+}
+
+// Gone is the error of an Offer whose agent names something, such as a database, that the run's owner cannot read.
+func Gone(job *Job, what string) error {
+	return target.Fail(target.InvalidConfig, "The agent %s uses %s that is deleted, or not shared with the schedule's owner.", job.Agent.Name, what)
+}

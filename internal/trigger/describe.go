@@ -79,8 +79,8 @@ func (w *words) every(d time.Duration) string {
 }
 
 func (w *words) onEvent(name string) string {
-	base, scheduleID, _ := strings.Cut(name, ":")
-	phrases, builtIn := map[string][2]string{RunCompleted: w.afterCompleted, RunFailed: w.afterFailed}[base]
+	base, scheduleID, builtIn := RunEvent(name)
+	phrases := map[string][2]string{RunCompleted: w.afterCompleted, RunFailed: w.afterFailed}[base]
 	switch {
 	case !builtIn:
 		return fmt.Sprintf(w.event, name)

@@ -6,6 +6,7 @@ import (
 	"hash/fnv"
 	"regexp"
 	"sort"
+	"strings"
 	"time"
 
 	"belfry/internal/apperr"
@@ -34,6 +35,12 @@ const (
 	RunCompleted = "run.completed"
 	RunFailed    = "run.failed"
 )
+
+// RunEvent splits the name of one of Belfry's own events. scheduleID is empty when it is of every schedule.
+func RunEvent(name string) (event, scheduleID string, ok bool) {
+	event, scheduleID, _ = strings.Cut(name, ":")
+	return event, scheduleID, event == RunCompleted || event == RunFailed
+}
 
 // MaxJitter is the longest delay that Spec.Jitter may ask for.
 const MaxJitter = 24 * time.Hour

@@ -3,6 +3,7 @@
 package placement
 
 import (
+	"encoding/json"
 	"slices"
 )
 
@@ -37,6 +38,20 @@ type Route struct {
 	RunAsUsers []string `json:"runAsUsers,omitempty"`
 }
 
+// String is the stored form. Equal routes have equal text.
+func (r Route) String() string {
+	text, _ := json.Marshal(r) // strings always encode
+	return string(text)
+}
+
+// ParseRoute reads the stored form. A damaged one leads to no device.
+func ParseRoute(text string) (r Route) {
+	if json.Unmarshal([]byte(text), &r) != nil {
+		return Route{}
+	}
+	return r
+}
+
 // Competes reports whether two routes wait for some of the same things.
 func (r Route) Competes(other Route) bool {
 	shared := func(a, b []string) bool {
@@ -50,6 +65,16 @@ type Fleet struct {
 	// Devices are in the order in which ties are broken.
 	Devices    []*Device
 	RunAsUsers map[string]*RunAsUser
+}
+
+// FreeSlots counts the slots that could be filled now.
+func (f *Fleet) FreeSlots() (n int) {
+	for _, d := range f.Devices {
+		if d.Online && !d.Drained {
+			n += max(d.free(), 0)
+		}
+	}
+	return n
 }
 
 // Spot is a device, and the run-as user to run under there.

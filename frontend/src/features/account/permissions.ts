@@ -1,6 +1,6 @@
 import { useTranslation } from "react-i18next";
 import { graphql, type Schema } from "@/api/graphql";
-import { useViewer } from "@/api/viewer";
+import { maySchedule, useViewer } from "@/api/viewer";
 
 /** The kinds of thing that have a permission of their own. */
 export const kinds = ["schedules", "agents", "flows", "dashboards", "databases", "knowledge", "scripts"] as const;
@@ -18,14 +18,15 @@ export const OverridesFragment = graphql(`
   }
 `);
 
-/** Why the viewer may not create things of this kind, or null when they may. */
-export function useCreateBlocked(kind: Kind): string | null {
-  const { t } = useTranslation();
-  const { admin, account } = useViewer();
-  return admin || account?.permissions[kind] === "WRITE" ? null : t("mayNotCreate");
-}
-
 /** Only the permissions themselves, without whatever else a query's answer carries. */
 export function permissionsInput(from: Schema<"PermissionsInput"> | null | undefined): Schema<"PermissionsInput"> {
   return { scheduledTasks: from?.scheduledTasks, ...Object.fromEntries(kinds.map((kind) => [kind, from?.[kind]])) };
+}
+
+/** Why the viewer may not create things of a kind, in words; null when they may. */
+export function useCreateBlocked(kind: Kind): string | null {
+  const { t } = useTranslation("slots");
+  const viewer = useViewer();
+  const allowed = kind === "schedules" ? maySchedule(viewer) : viewer.account?.permissions[kind] === "WRITE";
+  return allowed ? null : t("teams.cannotCreate");
 }

@@ -107,7 +107,6 @@ function Difference({ before, after }: { before: string; after: string }) {
   }
   return parts.map(({ value, added, removed }, position) => {
     const Tag = added ? "ins" : removed ? "del" : "span";
-    // biome-ignore lint/suspicious/noArrayIndexKey: the parts have no identity but their place
     return <Tag key={position}>{value}</Tag>;
   });
 }

@@ -18,7 +18,9 @@ export async function callAuth<Data = object>(route: string, body?: object): Pro
       body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) },
     );
     const answer = await response.json();
-    return response.ok ? { data: answer } : { refusal: { ...answer, message: capitalize(answer.message) } };
+    if (response.ok) return { data: answer };
+    const { message, extensions } = answer.errors[0];
+    return { refusal: { ...extensions, message: capitalize(message.replace(`${extensions.field}: `, "")) } };
   } catch {
     return { refusal: { code: "NETWORK", message: "" } };
   }

@@ -1,0 +1,185 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"belfry/graph"
+	"belfry/graph/exec"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/charset"
+	"belfry/internal/client"
+	"belfry/internal/handler"
+	"belfry/internal/importer"
+	"belfry/internal/manifest"
+)
+
+func manifestFormat() *manifest.Format {
+	return manifest.NewFormat(exec.NewExecutableSchema(exec.Config{}).Schema(), handler.Mask)
+}
+
+type exportCommand struct {
+	All bool `help:"Take in other people's things too, where you may edit them."`
+}
+
+func (c exportCommand) Run(ctx context.Context, console *Console) error {
+	yaml, err := client.Get[string](ctx, console.api(), `query($all: Boolean!) { exportManifest(all: $all) }`, client.Vars{"all": c.All})
+	if err == nil {
+		_, err = io.WriteString(console.Out, yaml)
+	}
+	return err
+}
+
+// readText reads a file, or standard input for -.
+func (c *Console) readText(path, encoding string) (string, error) {
+	in := c.In
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return "", err
+		}
+		defer func() { _ = file.Close() }()
+		in = file
+	}
+	decoded, err := charset.Reader(in, encoding)
+	if err != nil {
+		return "", err
+	}
+	text, err := io.ReadAll(io.LimitReader(decoded, graph.MaxRequest+1))
+	if len(text) > graph.MaxRequest {
+		return "", apperr.Limit(path, "a file has at most %d MiB", graph.MaxRequest>>20)
+	}
+	return string(text), apperr.Under(path, charset.Explain(err))
+}
+
+type applying struct {
+	format
+	DryRun   bool   `help:"Show what would change, and change nothing."`
+	Encoding string `help:"The file's encoding, such as windows-1252; by default UTF-8."`
+}
+
+func (c applying) apply(ctx context.Context, console *Console, input client.Vars) ([]api.ManifestChange, error) {
+	input["dryRun"] = c.DryRun
+	return client.Get[[]api.ManifestChange](ctx, console.api(),
+		`mutation($input: ApplyManifestInput!) { applyManifest(input: $input) { kind name action diff } }`, client.Vars{"input": input})
+}
+
+func (c applying) report(console *Console, changes []api.ManifestChange) error {
+	var lines []string
+	counts := map[api.ManifestAction]int{}
+	for _, change := range changes {
+		if counts[change.Action]++; change.Action == api.ManifestActionKeep {
+			continue
+		}
+		if lines = append(lines, fmt.Sprintf("%s %s %s", word(string(change.Action)), change.Kind, change.Name)); c.DryRun {
+			lines = append(lines, change.Diff)
+		}
+	}
+	summary := fmt.Sprintf("%d created, %d updated, %d deleted, %d unchanged",
+		counts[api.ManifestActionCreate], counts[api.ManifestActionUpdate], counts[api.ManifestActionDelete], counts[api.ManifestActionKeep])
+	if c.DryRun {
+		summary += " (a dry run: nothing was changed)"
+	}
+	return console.say(append(lines, summary)...)
+}
+
+type applyCommand struct {
+	applying
+	File  string `short:"f" required:"" help:"The file; - is standard input."`
+	Prune bool   `help:"Delete what an export would hold and the file does not."`
+	All   bool   `help:"Also match, and prune, other people's things that you may edit."`
+}
+
+func (c applyCommand) Run(ctx context.Context, console *Console) error {
+	yaml, err := console.readText(c.File, c.Encoding)
+	if err != nil {
+		return err
+	}
+	secrets := map[string]string{}
+	for _, name := range manifest.SecretNames(yaml) {
+		if value := console.getenv(name); value != "" {
+			secrets[name] = value
+		}
+	}
+	changes, err := c.apply(ctx, console, client.Vars{"yaml": yaml, "fileName": c.File, "secrets": secrets, "prune": c.Prune, "all": c.All})
+	if err != nil {
+		return err
+	}
+	return c.print(console, changes, func() error { return c.report(console, changes) })
+}
+
+type importCommands struct {
+	Crontab crontabCommand `cmd:"" help:"Make a script and a paused schedule of each job of a crontab."`
+	N8N     n8nCommand     `cmd:"" name:"n8n" help:"Make a paused schedule of each Schedule Trigger rule of a workflow export."`
+}
+
+type importing struct {
+	applying
+	File string `arg:"" optional:"" default:"-" help:"The file; by default standard input."`
+	TZ   string `name:"tz" help:"The zone of the jobs that name none."`
+	YAML bool   `name:"yaml" help:"Print a file for belfry apply, and call no server."`
+}
+
+func (c importing) run(ctx context.Context, console *Console, convert func(source string) (*importer.Result, error)) error {
+	source, err := console.readText(c.File, c.Encoding)
+	if err != nil {
+		return err
+	}
+	result, err := convert(source)
+	if err != nil {
+		return apperr.Under(c.File, err)
+	}
+	var skipped error
+	for _, note := range result.Notes {
+		if console.note("%s", strings.TrimPrefix(note.Where+": "+note.Message, ": ")); note.Skipped {
+			skipped = unwell("some jobs were not carried over; they are listed above")
+		}
+	}
+	yaml, err := manifestFormat().Write(result.Document)
+	if err != nil || c.YAML {
+		_, writeErr := io.WriteString(console.Out, yaml)
+		return cmp.Or(err, writeErr, skipped)
+	}
+	changes, err := c.apply(ctx, console, client.Vars{"yaml": yaml, "fileName": "import", "createOnly": true})
+	if err != nil {
+		return err
+	}
+	return cmp.Or(c.print(console, client.Vars{"changes": changes, "notes": result.Notes}, func() error { return c.report(console, changes) }), skipped)
+}
+
+type crontabCommand struct {
+	importing
+	System bool   `help:"Each line names a user, as in /etc/crontab."`
+	Pool   string `help:"The pool on which the scripts run."`
+}
+
+func (c crontabCommand) Run(ctx context.Context, console *Console) error {
+	return c.run(ctx, console, func(source string) (*importer.Result, error) {
+		return importer.Crontab(source, importer.CrontabOptions{TimeZone: c.TZ, System: c.System, Pool: c.Pool}), nil
+	})
+}
+
+type n8nCommand struct {
+	importing
+	Flow  string `xor:"target" help:"The flow that the schedules run. With no target, each workflow gets a script to fill in."`
+	Agent string `xor:"target" help:"The agent that the schedules run."`
+	URL   string `xor:"target" name:"url" help:"An address that the schedules call, such as the workflow's webhook."`
+}
+
+func (c n8nCommand) Run(ctx context.Context, console *Console) error {
+	options := importer.N8NOptions{TimeZone: c.TZ}
+	switch {
+	case c.Flow != "":
+		options.Target = client.Vars{"flow": c.Flow}
+	case c.Agent != "":
+		options.Target = client.Vars{"agent": c.Agent}
+	case c.URL != "":
+		options.Target = client.Vars{"handler": client.Vars{"name": "http", "config": client.Vars{"url": c.URL}}}
+	}
+	return c.run(ctx, console, func(source string) (*importer.Result, error) { return importer.N8N(source, options) })
+}

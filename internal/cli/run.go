@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
+	"belfry/internal/api"
+	"belfry/internal/client"
+)
+
+type runCommands struct {
+	List runListCommand `cmd:"" help:"List runs, newest first."`
+	Show runShowCommand `cmd:"" help:"Show a run and its result."`
+	Logs runLogsCommand `cmd:"" help:"Print what happened in a run."`
+}
+
+type runListCommand struct {
+	format
+	Schedule string   `help:"Only those of the schedule with this name or id."`
+	Status   []string `enum:"pending,running,waiting,completed,failed,missed,skipped,cancelled" help:"Only those with one of these: ${enum}."`
+	Limit    uint     `default:"50" help:"The most rows; 0 is all."`
+}
+
+func (c runListCommand) Run(ctx context.Context, console *Console) error {
+	runs, err := client.Runs(ctx, console.api(), c.Schedule, enums(c.Status), int(c.Limit), console.rowsSoFar)
+	if err != nil {
+		return err
+	}
+	return c.print(console, runs, func() error {
+		rows := [][]string{{"ID", "SCHEDULE", "STATUS", "SCHEDULED", "TOOK", "REASON"}}
+		for _, r := range runs {
+			rows = append(rows, []string{r.ID, r.Schedule.Name, word(r.Status), moment(&r.ScheduledAt), took(&r), reason(&r)})
+		}
+		return console.table(rows...)
+	})
+}
+
+func took(r *client.RunSummary) string {
+	if r.StartedAt == nil || r.FinishedAt == nil {
+		return ""
+	}
+	return r.FinishedAt.Sub(*r.StartedAt).Round(time.Millisecond).String()
+}
+
+func reason(r *client.RunSummary) string { return api.Or(r.Reason, client.Reason{}).Message }
+
+// verdict is the error of a command that waited for a run.
+func verdict(r *client.RunSummary) error {
+	if r.Status == "COMPLETED" {
+		return nil
+	}
+	return unwell(plain(fmt.Sprintf("the run ended as %s: %s", word(r.Status), reason(r))))
+}
+
+type runShowCommand struct {
+	format
+	ID string `arg:"" help:"The run's id."`
+}
+
+func (c runShowCommand) Run(ctx context.Context, console *Console) error {
+	r, err := client.GetRun(ctx, console.api(), c.ID)
+	if err != nil {
+		return err
+	}
+	return c.print(console, r, func() error {
+		rows := [][]string{
+			{"Id", r.ID}, {"Schedule", r.Schedule.Name}, {"Status", word(r.Status)}, {"Reason", reason(&r.RunSummary)},
+			{"Scheduled", moment(&r.ScheduledAt)}, {"Took", took(&r.RunSummary)}, {"Attempts", strconv.Itoa(r.Attempts)},
+		}
+		if u := r.Usage; u != nil {
+			rows = append(rows, []string{"Usage", fmt.Sprintf("%d tokens in, %d out, cost %.4f", u.InputTokens, u.OutputTokens, u.Cost)})
+		}
+		for _, d := range r.Deliveries {
+			rows = append(rows, []string{"Delivery", d.Destination + ": " + word(d.Status) + " " + api.Or(d.Error, "")})
+		}
+		return cmp.Or(console.table(rows...), console.say("", api.Or(r.Result, "")))
+	})
+}
+
+type runLogsCommand struct {
+	ID     string `arg:"" help:"The run's id."`
+	Follow bool   `short:"f" help:"Go on until the run ends, and exit with 6 unless it completed."`
+	JSON   bool   `help:"Print one JSON object on each line."`
+}
+
+func (c runLogsCommand) Run(ctx context.Context, console *Console) error {
+	log := &client.Log{API: console.api(), RunID: c.ID}
+	return client.Poll(ctx, func() (bool, error) {
+		entries, r, err := log.Next(ctx)
+		for _, entry := range entries {
+			err = cmp.Or(err, c.write(console, entry))
+		}
+		if err != nil || !c.Follow || r.FinishedAt == nil {
+			return !c.Follow, err
+		}
+		return true, verdict(r)
+	})
+}
+
+func (c runLogsCommand) write(console *Console, entry client.LogEntry) (err error) {
+	switch {
+	case c.JSON:
+		err = json.NewEncoder(console.Out).Encode(entry)
+	case !entry.At.IsZero():
+		err = console.say(moment(&entry.At) + "  " + entry.Text)
+	case entry.Kind == "result":
+		err = console.say(entry.Text)
+	default:
+		_, err = io.WriteString(console.Out, plain(entry.Text))
+	}
+	return err
+}

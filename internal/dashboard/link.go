@@ -1,0 +1,74 @@
+package dashboard
+
+import (
+	"context"
+	"crypto/rand"
+	"net/http"
+	"time"
+
+	"belfry/ent"
+	"belfry/ent/attachment"
+	"belfry/ent/dashboardlink"
+	"belfry/internal/access"
+	"belfry/internal/dashboard/report"
+	"belfry/internal/db"
+	"belfry/internal/run"
+	"belfry/internal/web"
+)
+
+// Route serves exports to whoever has a link.
+const Route = "GET /d/{token}"
+
+// URL is a link's address.
+func (s *Service) URL(link *ent.DashboardLink) string { return s.PublicURL + "/d/" + link.Token }
+
+func newLink(ctx context.Context, tx *db.Tx, runID, timeRange string, days int) (*ent.DashboardLink, error) {
+	if _, err := tx.DashboardLink.Delete().Where(dashboardlink.RunID(runID)).Exec(ctx); err != nil {
+		return nil, err
+	}
+	return tx.DashboardLink.Create().SetRunID(runID).SetToken(rand.Text()).SetTimeRange(timeRange).SetExpiresAt(time.Now().AddDate(0, 0, days)).Save(ctx)
+}
+
+// Links returns the links of those runs whose content the viewer may see.
+func (s *Service) Links(ctx context.Context, runIDs []string) ([]*ent.DashboardLink, error) {
+	return s.DB.Read.DashboardLink.Query().Where(dashboardlink.RunIDIn(runIDs...)).All(ctx)
+}
+
+// Revoke makes the link of a run stop working.
+func (s *Service) Revoke(ctx context.Context, runID string) (*ent.DashboardLink, error) {
+	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.DashboardLink, error) {
+		link, err := access.ForWrite(ctx, "dashboard link", func(ctx context.Context, runID string) (*ent.DashboardLink, error) {
+			return tx.DashboardLink.Query().Where(dashboardlink.RunID(runID)).WithRun().Only(ctx)
+		}, runID)
+		if err != nil || link.RevokedAt != nil {
+			return link, err
+		}
+		tx.Publish(run.Changed(link.Edges.Run))
+		return tx.DashboardLink.UpdateOne(link).SetRevokedAt(time.Now()).Save(ctx)
+	})
+}
+
+// ServeExport answers Route. An expired or revoked link reads like one that never was.
+func (s *Service) ServeExport(w http.ResponseWriter, r *http.Request) {
+	ctx := access.System(r.Context())
+	link, err := s.DB.Read.DashboardLink.Query().
+		Where(dashboardlink.Token(db.Clean(r.PathValue("token"))), dashboardlink.RevokedAtIsNil(), dashboardlink.ExpiresAtGT(time.Now())).Only(ctx)
+	var file *ent.Attachment
+	if err == nil {
+		file, err = s.DB.Read.Attachment.Query().Where(attachment.RunID(link.RunID), attachment.KindEQ(attachment.KindEXPORT)).First(ctx)
+	}
+	if ent.IsNotFound(err) {
+		http.Error(w, "This link has expired, or was revoked.", http.StatusNotFound)
+		return
+	} else if err != nil {
+		web.Error(w, err)
+		return
+	}
+	h := w.Header()
+	h.Set("Content-Type", file.MediaType)
+	h.Set("Content-Security-Policy", "sandbox allow-popups allow-popups-to-escape-sandbox; "+report.ContentSecurityPolicy)
+	h.Set("Referrer-Policy", "no-referrer")
+	h.Set("X-Robots-Tag", "noindex")
+	h.Set("Cache-Control", "no-store")
+	_, _ = w.Write(file.Content) // the caller has gone
+}

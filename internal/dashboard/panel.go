@@ -1,0 +1,68 @@
+package dashboard
+
+import (
+	"context"
+	"time"
+
+	entdashboard "belfry/ent/dashboard"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/dashboard/period"
+	"belfry/internal/dashboard/report"
+	"belfry/internal/datasource"
+	"belfry/internal/sqltmpl"
+	"belfry/internal/tmpl"
+	"belfry/internal/trigger"
+)
+
+// querier runs a panel's query on a database.
+type querier func(ctx context.Context, databaseID string, q datasource.Query) (*datasource.Result, error)
+
+func blank(spec *api.DashboardPanel) report.Panel {
+	return report.Panel{Title: spec.Title, Kind: string(spec.Kind), Wide: api.Or(spec.Wide, false), Unit: api.Or(spec.Unit, "")}
+}
+
+// fill gives a panel fresh data. What is wrong with the panel or its database is an apperr.Error.
+func fill(ctx context.Context, spec *api.DashboardPanel, days period.Period, timeout time.Duration, query querier) (report.Panel, error) {
+	panel := blank(spec)
+	if spec.Kind == api.DashboardPanelKindText {
+		panel.Text = tmpl.Render(api.Or(spec.Text, ""), days.Vars())
+		return panel, nil
+	}
+	sql, params := sqltmpl.Bind(api.Or(spec.Query, ""), days.Vars())
+	result, err := query(ctx, api.Or(spec.DatabaseID, ""), datasource.Query{SQL: sql, Params: params, MaxRows: panel.MaxRows(), Timeout: timeout})
+	if err != nil {
+		return panel, err
+	}
+	if err := panel.Fill(result.Columns, result.Rows, result.Truncated); err != nil {
+		return blank(spec), apperr.Invalid("", "%v", err)
+	}
+	return panel, nil
+}
+
+// Preview fills one panel as the viewer, and stores nothing.
+func (s *Service) Preview(ctx context.Context, in api.DashboardPanelInput, timeRange entdashboard.TimeRange, timeZone string) (*api.DashboardPanelPreview, error) {
+	zone, err := trigger.Zone(timeZone)
+	if err != nil {
+		return nil, apperr.Invalid("timeZone", "is not an IANA zone")
+	}
+	if err := checkPanel(ctx, s.DB.Read, &in); err != nil {
+		return nil, apperr.Under("panel", err)
+	}
+	days := period.Of(string(timeRange), time.Now(), zone)
+	panel, err := fill(ctx, new(api.DashboardPanel(in)), days, 0, s.Data.Query)
+	preview := &api.DashboardPanelPreview{
+		TimeRange: days.String(), Number: api.NilIfZero(panel.Number), Change: api.NilIfZero(panel.Change), Text: api.NilIfZero(panel.Text),
+		Rows: panel.Rows, Truncated: panel.Truncated,
+	}
+	if refusal := apperr.As(err); refusal != nil {
+		preview.Error, err = &refusal.Message, nil
+	}
+	if panel.PNG != nil {
+		preview.Image = new(report.DataURL(panel.PNG))
+	}
+	for _, column := range panel.Columns {
+		preview.Columns = append(preview.Columns, column.Name)
+	}
+	return preview, err
+}

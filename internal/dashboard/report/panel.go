@@ -1,0 +1,170 @@
+// Package report turns the rows of a dashboard's queries into panels, and the panels into one HTML file.
+package report
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"belfry/internal/chart"
+	"belfry/internal/tmpl"
+)
+
+// The kinds of panel that are not charts. Any other is a chart.Kind.
+const (
+	Number = "NUMBER"
+	Table  = "TABLE"
+	Text   = "TEXT"
+)
+
+const (
+	// MaxTableRows is how many rows a table shows; the rest is left out, and the table says so.
+	MaxTableRows = 200
+	// MaxChartRows is how many rows a chart takes. More fail the panel, since a part would mislead.
+	MaxChartRows = 10_000
+
+	maxColumns = 30
+	maxCell    = 200
+	// chartRows is how many of a chart's rows are kept as figures beside its picture.
+	chartRows = 50
+)
+
+// Panel is a panel with its content.
+type Panel struct {
+	Title string `json:"title"`
+	Kind  string `json:"kind"`
+	Wide  bool   `json:"wide,omitempty"`
+	// Error stands in place of the content.
+	Error string `json:"error,omitempty"`
+
+	Number string `json:"number,omitempty"`
+	Unit   string `json:"unit,omitempty"`
+	Change string `json:"change,omitempty"`
+	// Text is Markdown.
+	Text      string     `json:"text,omitempty"`
+	PNG       []byte     `json:"png,omitempty"`
+	Columns   []Column   `json:"columns,omitempty"`
+	Rows      [][]string `json:"rows,omitempty"`
+	Truncated bool       `json:"truncated,omitempty"`
+}
+
+// Column heads the cells of a table.
+type Column struct {
+	Name    string `json:"name"`
+	Numeric bool   `json:"numeric,omitempty"`
+}
+
+// MaxRows is how many rows the panel's query should fetch.
+func (p *Panel) MaxRows() int {
+	switch p.Kind {
+	case Number:
+		return 1
+	case Table:
+		return MaxTableRows
+	default:
+		return MaxChartRows
+	}
+}
+
+// Fill gives the panel the rows of its query; more says that there were over MaxRows.
+// No rows is not an error: a quiet day has none. The error is for people to read.
+func (p *Panel) Fill(columns []string, rows [][]any, more bool) (err error) {
+	switch {
+	case len(columns) > maxColumns:
+		return fmt.Errorf("the query gives %d columns; the limit is %d", len(columns), maxColumns)
+	case len(rows) == 0:
+		return nil
+	case p.Kind == Number:
+		return p.fillNumber(rows[0], more)
+	case p.Kind == Table:
+		p.fillRows(columns, rows, more)
+		return nil
+	case more:
+		return fmt.Errorf("the query gives over %d rows, the limit for a chart; group them", MaxChartRows)
+	}
+	if p.PNG, err = chart.Render(chart.Spec{Kind: chart.Kind(p.Kind)}, columns, rows); err != nil {
+		return err
+	}
+	p.fillRows(columns, rows[:min(len(rows), chartRows)], len(rows) > chartRows)
+	return nil
+}
+
+func (p *Panel) fillNumber(row []any, more bool) error {
+	if more {
+		return errors.New("the query gives several rows, and a number needs one")
+	}
+	if row[0] == nil {
+		return nil
+	}
+	value, ok := chart.Number(row[0])
+	if !ok {
+		return fmt.Errorf("the first column holds %q, which is not a number", tmpl.OneLine(fmt.Sprint(row[0]), 40))
+	}
+	p.Number = formatNumber(value)
+	if len(row) > 1 {
+		if earlier, ok := chart.Number(row[1]); ok && earlier != 0 {
+			p.Change = fmt.Sprintf("%+.1f%%", (value-earlier)/math.Abs(earlier)*100)
+		}
+	}
+	return nil
+}
+
+func (p *Panel) fillRows(columns []string, rows [][]any, more bool) {
+	p.Truncated, p.Rows = more, make([][]string, len(rows))
+	for j, name := range columns {
+		numeric, fractions := true, false
+		for _, row := range rows {
+			switch cell := row[j].(type) {
+			case float64:
+				fractions = fractions || cell != math.Trunc(cell)
+			case nil, int64:
+			default:
+				numeric = false
+			}
+		}
+		p.Columns = append(p.Columns, Column{Name: name, Numeric: numeric})
+		for i, row := range rows {
+			p.Rows[i] = append(p.Rows[i], formatCell(row[j], name, fractions))
+		}
+	}
+}
+
+var english = message.NewPrinter(language.English)
+
+func formatCell(cell any, column string, fractions bool) string {
+	switch cell := cell.(type) {
+	case nil:
+		return ""
+	case int64:
+		if label := strings.ToLower(column); label == "id" || label == "year" || strings.HasSuffix(label, "_id") {
+			return strconv.FormatInt(cell, 10)
+		}
+		if fractions {
+			return english.Sprintf("%d.00", cell)
+		}
+		return english.Sprintf("%d", cell)
+	case float64:
+		if fractions && cell == math.Trunc(cell) {
+			return english.Sprintf("%.2f", cell)
+		}
+		return formatNumber(cell)
+	default:
+		return tmpl.OneLine(fmt.Sprint(cell), maxCell)
+	}
+}
+
+func formatNumber(value float64) string {
+	switch {
+	case value == math.Trunc(value):
+		return english.Sprintf("%.0f", value)
+	case math.Abs(value) < 0.1:
+		return strconv.FormatFloat(value, 'g', 3, 64)
+	default:
+		return english.Sprintf("%.2f", value)
+	}
+}

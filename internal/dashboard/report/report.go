@@ -1,0 +1,166 @@
+package report
+
+import (
+	"bytes"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/microcosm-cc/bluemonday"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+)
+
+// ContentSecurityPolicy is all that an export needs: no script, and no request to anywhere.
+const ContentSecurityPolicy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+
+// Report is one export of a dashboard.
+type Report struct {
+	Title, Description, TimeRange string
+	// MadeAt is in the schedule's zone.
+	MadeAt time.Time
+	// Summary is the model's, as a text panel; nil when there is none.
+	Summary *Panel
+	Panels  []Panel
+}
+
+// Failed returns the titles of the panels that have an error, the summary included.
+func (r *Report) Failed() []string {
+	var titles []string
+	for _, p := range r.Panels {
+		if p.Error != "" {
+			titles = append(titles, p.Title)
+		}
+	}
+	if r.Summary != nil && r.Summary.Error != "" {
+		titles = append(titles, r.Summary.Title)
+	}
+	return titles
+}
+
+//go:embed report.html
+var page string
+
+var (
+	markdown = goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough))
+	// safe has no images: they would be fetched from elsewhere.
+	safe = func() *bluemonday.Policy {
+		p := bluemonday.NewPolicy()
+		p.AllowElements("p", "br", "hr", "strong", "em", "del", "code", "pre", "blockquote", "h1", "h2", "h3", "h4", "h5", "h6")
+		p.AllowLists()
+		p.AllowTables()
+		p.AllowStandardURLs()
+		p.AllowAttrs("href").OnElements("a")
+		return p
+	}()
+	layout = template.Must(template.New("report").Funcs(template.FuncMap{
+		"join":   strings.Join,
+		"policy": func() string { return ContentSecurityPolicy },
+		"image":  func(png []byte) template.URL { return template.URL(DataURL(png)) },
+		"markdown": func(text string) (template.HTML, error) {
+			var out bytes.Buffer
+			err := markdown.Convert([]byte(text), &out)
+			return template.HTML(safe.SanitizeBytes(out.Bytes())), err
+		},
+	}).Parse(page))
+)
+
+// DataURL is an address that holds the image itself.
+func DataURL(png []byte) string {
+	return "data:image/png;base64," + base64.StdEncoding.EncodeToString(png)
+}
+
+// HTML returns the export: one file that needs nothing else.
+func (r *Report) HTML() ([]byte, error) {
+	var out bytes.Buffer
+	if err := layout.Execute(&out, r); err != nil {
+		return nil, fmt.Errorf("writing the export: %w", err)
+	}
+	return out.Bytes(), nil
+}
+
+// Digest is the run's result, in Markdown: the summary, the numbers, and what failed.
+// It holds neither the link nor the time of day, so that it changes only when the data does.
+func (r *Report) Digest() string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "# %s, %s\n\n", plain(r.Title), r.TimeRange)
+	if r.Summary != nil && r.Summary.Text != "" {
+		out.WriteString(r.Summary.Text + "\n\n")
+	}
+	for _, p := range r.Panels {
+		if p.Kind == Number || p.Error != "" {
+			fmt.Fprintf(&out, "- **%s:** %s\n", plain(p.Title), p.headline())
+		}
+	}
+	for _, p := range r.Panels {
+		if p.Kind == Table && p.Error == "" {
+			fmt.Fprintf(&out, "\n## %s\n\n%s", plain(p.Title), p.table(10))
+		}
+	}
+	return strings.TrimSpace(out.String())
+}
+
+// Figures is what a model gets to summarise: every panel, with its first rows.
+func (r *Report) Figures() string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "# %s, %s\n\n%s\n", r.Title, r.TimeRange, r.Description)
+	for _, p := range r.Panels {
+		fmt.Fprintf(&out, "\n## %s\n\n", p.Title)
+		switch {
+		case p.Kind == Text:
+			out.WriteString(p.Text + "\n")
+		case len(p.Rows) > 0:
+			out.WriteString(p.table(chartRows))
+		default:
+			out.WriteString(p.headline() + "\n")
+		}
+	}
+	return out.String()
+}
+
+func (p *Panel) headline() string {
+	switch {
+	case p.Error != "":
+		return "failed (" + plain(p.Error) + ")"
+	case p.Number == "":
+		return "no data"
+	}
+	text := strings.TrimSpace(p.Number + " " + plain(p.Unit))
+	if p.Change != "" {
+		text += " (" + p.Change + ")"
+	}
+	return text
+}
+
+func (p *Panel) table(limit int) string {
+	if len(p.Rows) == 0 {
+		return "No data.\n"
+	}
+	var out, rule strings.Builder
+	for _, column := range p.Columns {
+		out.WriteString("| " + plain(column.Name) + " ")
+		rule.WriteString(map[bool]string{false: "| --- ", true: "| ---: "}[column.Numeric])
+	}
+	out.WriteString("|\n" + rule.String() + "|\n")
+	for _, row := range p.Rows[:min(len(p.Rows), limit)] {
+		for _, cell := range row {
+			out.WriteString("| " + plain(cell) + " ")
+		}
+		out.WriteString("|\n")
+	}
+	if p.Truncated || len(p.Rows) > limit {
+		fmt.Fprintf(&out, "\nThe first %d rows.\n", min(len(p.Rows), limit))
+	}
+	return out.String()
+}
+
+var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&]")
+
+// plain keeps text from being read as Markdown.
+func plain(text string) string {
+	return markup.ReplaceAllString(strings.Join(strings.Fields(text), " "), `\$0`)
+}

@@ -1,0 +1,153 @@
+package dashboard
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"belfry/ent"
+	"belfry/ent/attachment"
+	entdashboard "belfry/ent/dashboard"
+	"belfry/internal/access"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/dashboard/period"
+	"belfry/internal/dashboard/report"
+	"belfry/internal/datasource"
+	"belfry/internal/db"
+	"belfry/internal/inference"
+	"belfry/internal/target"
+)
+
+// PanelsFailed is the reason code of an export that lacks some panels, and of a run with none.
+const PanelsFailed = "panels_failed"
+
+const (
+	parallelPanels = 8
+	summarising    = "Summarise this dashboard for a busy reader in a few sentences of Markdown, with no heading. " +
+		"Lead with what changed most. Use only the figures given."
+)
+
+// Bind implements target.Kind.
+func (*Service) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ target.Ref) (target.Ref, error) {
+	return target.BindID(ctx, "target.dashboardId", *in.DashboardID, tx.Dashboard.Query().Where(entdashboard.ID(*in.DashboardID)).Exist)
+}
+
+// Names implements target.Kind.
+func (*Service) Names(ctx context.Context, c *ent.Client, ids []string) (map[string]string, error) {
+	return target.ScanNames(ctx, c.Dashboard.Query().Where(db.IDIn(ids)).Select(entdashboard.FieldID, entdashboard.FieldName).Scan)
+}
+
+// Run implements target.Kind.
+func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
+	row, err := s.DB.Read.Dashboard.Get(ctx, a.Schedule.TargetID)
+	if ent.IsNotFound(err) {
+		err = target.Fail(target.InvalidConfig, "The dashboard is deleted, or no longer shared with the schedule's owner.")
+	}
+	if err != nil {
+		return nil, err
+	}
+	zone := target.Zone(a.Schedule)
+	days := period.Of(string(row.TimeRange), a.Run.ScheduledAt, zone)
+	made := &report.Report{Title: row.Name, Description: row.Description, TimeRange: days.String(), MadeAt: time.Now().In(zone)}
+	if made.Panels, err = s.fillAll(ctx, a, row, days); err != nil {
+		return nil, err
+	}
+	if row.SummaryModelID != nil {
+		if made.Summary, err = s.summarise(ctx, a, *row.SummaryModelID, made); err != nil {
+			return nil, err
+		}
+	}
+	link, err := export(ctx, a, row, made)
+	if err != nil {
+		return nil, err
+	}
+	result := &target.Result{Text: made.Digest(), Meta: target.Meta{DashboardURL: s.URL(link), TimeRange: made.TimeRange}}
+	if failed := made.Failed(); len(failed) > 0 {
+		result.Reason = &api.RunReason{Code: PanelsFailed, Message: "These panels failed: " + strings.Join(failed, ", ") + "."}
+	}
+	return result, nil
+}
+
+// fillAll fills the panels side by side. They get three quarters of the attempt's time, so that the rest is still exported.
+func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashboard, days period.Period) ([]report.Panel, error) {
+	specs, err := Panels(row)
+	if err != nil {
+		return nil, err
+	}
+	deadline := time.Now().Add(a.Schedule.Timeout * 3 / 4)
+	query := func(ctx context.Context, id string, q datasource.Query) (*datasource.Result, error) {
+		return s.Data.QueryInRun(ctx, a, id, q)
+	}
+	panels, faults := make([]report.Panel, len(specs)), make([]error, len(specs))
+	var group errgroup.Group
+	group.SetLimit(parallelPanels)
+	for i, spec := range specs {
+		group.Go(func() (err error) {
+			entry := target.Entry{Key: fmt.Sprintf("panel/%d/%d", row.UpdatedAt.UnixMicro(), i), Kind: "panel", Name: spec.Title}
+			panels[i], err = target.Step(ctx, a, entry, func(ctx context.Context) (report.Panel, error) {
+				return fill(ctx, spec, days, max(min(row.PanelTimeout, time.Until(deadline)), time.Millisecond), query)
+			})
+			if refusal := apperr.As(err); refusal != nil {
+				panels[i].Error, faults[i], err = refusal.Message, err, nil
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	first := slices.IndexFunc(panels, func(p report.Panel) bool { return p.Error != "" })
+	if first < 0 || slices.ContainsFunc(panels, func(p report.Panel) bool { return p.Error == "" && p.Kind != report.Text }) {
+		return panels, nil
+	}
+	return nil, &target.Failure{
+		Code: PanelsFailed, Message: fmt.Sprintf("No panel could be filled. %s: %s", panels[first].Title, panels[first].Error),
+		Transient: errors.Is(errors.Join(faults...), datasource.ErrUnreachable),
+	}
+}
+
+// summarise asks the dashboard's model, which the right to the dashboard includes. Once retries are spent, its failure is a panel's.
+func (s *Service) summarise(ctx context.Context, a *target.Attempt, modelID string, made *report.Report) (*report.Panel, error) {
+	figures := made.Figures()
+	answer, err := s.Models.Ask(access.System(ctx), a, fmt.Sprintf("summary/%.4x", sha256.Sum256([]byte(figures))), inference.Question{
+		ModelID: modelID, Purpose: "Summary", System: inference.Paragraphs(summarising, inference.Clock(a)), Prompt: inference.Paragraphs(a.Prompt(), figures),
+	})
+	panel := &report.Panel{Title: "Summary", Kind: report.Text, Wide: true, Text: answer.Text}
+	if f, ok := errors.AsType[*target.Failure](err); ok && (!f.Transient || a.Run.Retries >= a.Schedule.MaxRetries) {
+		panel.Error, err = f.Message, nil
+	}
+	return panel, err
+}
+
+// export stores the file, the charts for messages, and the link.
+func export(ctx context.Context, a *target.Attempt, row *ent.Dashboard, made *report.Report) (link *ent.DashboardLink, err error) {
+	page, err := made.HTML()
+	if err != nil {
+		return nil, err
+	}
+	name := "dashboard-" + a.Run.ScheduledAt.In(made.MadeAt.Location()).Format(time.DateOnly) + ".html"
+	files := []target.File{{Kind: attachment.KindEXPORT, Name: name, Title: row.Name, MediaType: "text/html; charset=utf-8", Content: page}}
+	for i, p := range made.Panels {
+		if p.PNG != nil {
+			files = append(files, target.File{Kind: attachment.KindCHART, Name: fmt.Sprintf("panel-%d.png", i+1), Title: cmp.Or(p.Title, row.Name), MediaType: "image/png", Content: p.PNG})
+		}
+	}
+	err = a.Write(ctx, func(ctx context.Context, tx *db.Tx) (err error) {
+		for _, file := range files {
+			if _, err := a.Attach(ctx, tx, file); err != nil {
+				return err
+			}
+		}
+		link, err = newLink(ctx, tx, a.Run.ID, made.TimeRange, row.LinkDays)
+		return err
+	})
+	return link, err
+}

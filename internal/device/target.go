@@ -1,0 +1,205 @@
+package device
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"belfry/ent"
+	entscript "belfry/ent/script"
+	"belfry/internal/access"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/db"
+	"belfry/internal/device/placement"
+	"belfry/internal/runner/wire"
+	"belfry/internal/script"
+	"belfry/internal/target"
+	"belfry/internal/tmpl"
+)
+
+const maxPriority = 100
+
+// Kind is the script as a schedule's target.
+type Kind struct{ Service *Service }
+
+// Bind implements target.Kind. It refuses a target that no amount of waiting would let run.
+func (Kind) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ target.Ref) (target.Ref, error) {
+	stored := *in.Script
+	err := checkOptions(stored)
+	if err == nil {
+		err = check(ctx, tx.Client, requestOf(stored, func(template string) string { return template }))
+	}
+	if err != nil {
+		return target.Ref{}, apperr.Under("target.script", err)
+	}
+	if stored.QueueTimeout != nil {
+		stored.QueueTimeout = new(*stored.QueueTimeout / time.Millisecond) // as target.Input reads it
+	}
+	config, err := json.Marshal(stored)
+	return target.Ref{ID: stored.ScriptID, Config: config}, err
+}
+
+func checkOptions(in api.ScriptTargetInput) error {
+	if p := api.Or(in.Priority, 0); p < -maxPriority || p > maxPriority {
+		return apperr.Invalid("priority", "must be from -%d to %d", maxPriority, maxPriority)
+	}
+	if api.Or(in.Version, 1) < 1 {
+		return apperr.Invalid("version", "counts from 1")
+	}
+	named := map[string]bool{}
+	for i, input := range in.Inputs {
+		if named[input.Name] {
+			return apperr.Invalid(fmt.Sprintf("inputs.%d.name", i), "%s is given twice", input.Name)
+		}
+		named[input.Name] = true
+		if err := tmpl.Check(fmt.Sprintf("inputs.%d.value", i), input.Value); err != nil {
+			return err
+		}
+	}
+	return checkWait("queueTimeout", in.QueueTimeout, minQueueTimeout)
+}
+
+func requestOf(in api.ScriptTargetInput, render func(template string) string) request {
+	r := request{
+		ScriptID: in.ScriptID, Version: api.Or(in.Version, 0), PoolID: api.Or(in.PoolID, ""), RunAsUserIDs: in.RunAsUserIds,
+		SchedulerUserID: api.Or(in.SchedulerUserID, ""), Env: map[string]string{},
+		priority: api.Or(in.Priority, 0), queueTimeout: api.Or(in.QueueTimeout, 0),
+	}
+	for _, input := range in.Inputs {
+		r.Env[input.Name] = render(input.Value)
+	}
+	return r
+}
+
+// check refuses to save a request that the viewer could not run.
+func check(ctx context.Context, c *ent.Client, r request) error {
+	p, err := resolve(ctx, c, r)
+	if err != nil {
+		return err
+	}
+	if _, err := script.Environment(p.script, r.Env); err != nil {
+		return err
+	}
+	if err := p.survey(ctx, c); err != nil {
+		return err
+	}
+	if causes := p.blocked(); causes != "" {
+		return apperr.Invalid("", "the script cannot run: %s", causes)
+	}
+	return nil
+}
+
+// Names implements target.Kind.
+func (Kind) Names(ctx context.Context, c *ent.Client, ids []string) (map[string]string, error) {
+	return target.ScanNames(ctx, c.Script.Query().Where(db.IDIn(ids)).Select(entscript.FieldID, entscript.FieldName).Scan)
+}
+
+// Run implements target.Kind. The run is parked from the moment the script is queued until it has ended.
+func (k Kind) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
+	in, err := target.Input(a.Schedule)
+	if err != nil {
+		return nil, target.Fail(target.InvalidConfig, "The stored target cannot be read. Choose the script again.")
+	}
+	vars := a.Vars()
+	e, stdout, err := k.Service.await(ctx, a, "", requestOf(*in.Script, func(template string) string { return tmpl.Render(template, vars) }))
+	if err != nil {
+		return nil, err
+	}
+	result := &target.Result{Text: stdout}
+	if len(e.Notes) > 0 {
+		result.Reason = &api.RunReason{Code: reasonOutputCut, Message: strings.Join(e.Notes, " ")}
+	}
+	if e.StdoutCut {
+		result.Text += fmt.Sprintf("\n[The output is cut here, at its limit of %d MiB.]\n", wire.MaxStdout>>20)
+	}
+	return result, nil
+}
+
+// Call is a script as a flow's step.
+type Call struct {
+	ScriptID, PoolID, SchedulerUserID, FlowID string
+	Inputs                                    map[string]string
+}
+
+func (c Call) request() request {
+	return request{ScriptID: c.ScriptID, PoolID: c.PoolID, SchedulerUserID: c.SchedulerUserID, FlowID: c.FlowID, Env: c.Inputs}
+}
+
+// CheckStep refuses a step whose script the viewer may not run, or whose inputs do not fit it. Where it runs
+// is judged when it does: that depends on the schedule's owner, and on a scheduler user that may name the flow later.
+func CheckStep(ctx context.Context, c *ent.Client, call Call) error {
+	p, err := resolve(ctx, c, call.request())
+	if err == nil {
+		_, err = script.Environment(p.script, call.Inputs)
+	}
+	return err
+}
+
+// RunStep starts a step's script once for its key, and returns its standard output. Until the
+// script has ended the error is a *target.Waiting; the run is woken whenever the answer changes.
+func (s *Service) RunStep(ctx context.Context, a *target.Attempt, key string, call Call) (string, error) {
+	e, stdout, err := s.await(ctx, a, key, call.request())
+	if err == nil && e.StdoutCut {
+		return "", target.Fail(reasonOutputCut, "The script printed more than %d MiB, so later steps would get only a part.", wire.MaxStdout>>20)
+	}
+	return stdout, err
+}
+
+// Check answers "why can't this run?", with the rights of a schedule's owner or else the viewer's.
+func (s *Service) Check(ctx context.Context, in api.ScriptTargetInput, scheduleID *string) (*api.ScriptTargetCheck, error) {
+	if scheduleID != nil {
+		var err error
+		if ctx, err = s.asOwner(ctx, *scheduleID, in); err != nil {
+			return nil, err
+		}
+	}
+	p, err := resolve(ctx, s.db.Read, requestOf(in, func(template string) string { return template }))
+	if err != nil {
+		return nil, apperr.Under("target", err)
+	}
+	err = p.survey(ctx, s.db.Read)
+	out := &api.ScriptTargetCheck{RoutedBy: api.NilIfZero(p.routedBy), SchedulerUserName: p.schedulerUser}
+	for _, o := range p.obstacles {
+		out.Obstacles = append(out.Obstacles, shown(o))
+	}
+	return out, err
+}
+
+// asOwner lends the rights of a schedule's owner: to its readers for the target that it has, to its editors for any.
+func (s *Service) asOwner(ctx context.Context, scheduleID string, in api.ScriptTargetInput) (context.Context, error) {
+	schedule, err := access.ForRead(ctx, "schedule", s.db.Read.Schedule.Get, scheduleID)
+	if err != nil {
+		return nil, err
+	}
+	if stored, err := target.Input(schedule); err != nil || stored.Script == nil || !sameRoute(*stored.Script, in) {
+		if _, err := access.ForWrite(ctx, "schedule", s.db.Read.Schedule.Get, scheduleID); err != nil {
+			return nil, err
+		}
+	}
+	owner, err := ownerOf(ctx, s.db.Read, schedule.OwnerID)
+	return access.As(ctx, owner), err
+}
+
+func sameRoute(a, b api.ScriptTargetInput) bool {
+	return a.ScriptID == b.ScriptID && api.Or(a.PoolID, "") == api.Or(b.PoolID, "") &&
+		api.Or(a.SchedulerUserID, "") == api.Or(b.SchedulerUserID, "") && len(without(b.RunAsUserIds, a.RunAsUserIds)) == 0
+}
+
+// ownerOf returns a person's present rights, and refuses one whose schedules must not run.
+func ownerOf(ctx context.Context, c *ent.Client, id string) (*access.Viewer, error) {
+	viewers, err := access.Viewers(ctx, c, id)
+	if err != nil {
+		return nil, err
+	}
+	return viewers[id], access.MaySchedule(viewers[id])
+}
+
+func shown(o *placement.Obstacle) *api.ScriptObstacle {
+	if o == nil {
+		return nil
+	}
+	return &api.ScriptObstacle{Kind: api.ScriptObstacleKind(o.Kind), Subject: o.Subject, Message: o.String(), Blocking: o.Blocking()}
+}

@@ -1,0 +1,128 @@
+package event
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/subtle"
+	"encoding/json"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"belfry/ent"
+	entrun "belfry/ent/run"
+	"belfry/internal/access"
+	"belfry/internal/apperr"
+	"belfry/internal/db"
+	"belfry/internal/run"
+	"belfry/internal/web"
+)
+
+// Routes answers the calls of inbound webhooks, below /hooks/.
+func (s *Service) Routes() http.Handler {
+	receive := func(w http.ResponseWriter, r *http.Request) {
+		runs, err := s.receive(access.System(r.Context()), w, r)
+		if err != nil {
+			web.Error(w, err)
+			return
+		}
+		answer := map[string]any{"runId": nil}
+		for _, started := range runs {
+			answer["runId"] = started.ID
+		}
+		web.JSON(w, http.StatusAccepted, answer)
+	}
+	// A GET starts nothing, since chat services open the links that are pasted into them.
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /hooks/{id}", receive)
+	mux.HandleFunc("POST /hooks/{id}/{secret}", receive)
+	return mux
+}
+
+// errNoHook does not tell a wrong secret from a wrong id.
+var errNoHook = apperr.NotFound("webhook")
+
+func (s *Service) receive(ctx context.Context, w http.ResponseWriter, r *http.Request) ([]*ent.Run, error) {
+	_, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	hook, err := s.DB.Read.InboundHook.Get(ctx, db.Clean(r.PathValue("id")))
+	if ent.IsNotFound(err) || err == nil && subtle.ConstantTimeCompare(hook.SecretHash, hashOf(cmp.Or(r.PathValue("secret"), bearer))) != 1 {
+		return nil, errNoHook
+	} else if err != nil {
+		return nil, err
+	}
+	body, err := web.ReadBody(w, r, MaxPayload)
+	if err != nil {
+		return nil, err
+	}
+	request := run.Request{ScheduleID: hook.ScheduleID, ActorID: hook.ID, ActorName: "webhook"}
+	if request.Event, err = payloadFrom(r.Header.Get("Content-Type"), body); err != nil {
+		return nil, err
+	}
+	if request.EventChain, err = s.chainBehind(ctx, r.Header.Get("Belfry-Run-Id")); err != nil {
+		return nil, err
+	}
+	if slices.Contains(request.EventChain, hook.ScheduleID) {
+		return nil, apperr.Conflict("this call comes from a run that the schedule itself led to, so it would make a loop")
+	}
+	return s.once(ctx, hook.ID, r.Header.Get("Idempotency-Key"), func(tx *db.Tx) ([]*ent.Run, error) {
+		if _, err := run.Runnable(ctx, tx, hook.ScheduleID); err != nil {
+			return nil, err
+		}
+		if err := tx.InboundHook.UpdateOneID(hook.ID).SetLastUsedAt(time.Now()).Exec(ctx); ent.IsNotFound(err) {
+			return nil, errNoHook
+		} else if err != nil {
+			return nil, err
+		}
+		runs, err := s.start(ctx, tx, []run.Request{request})
+		if err == nil && len(runs) == 0 {
+			err = apperr.Conflict("the schedule has ended, or its start date has not come")
+		}
+		return runs, err
+	})
+}
+
+// chainBehind returns the chain of the run that is calling, when the http handler of this installation is.
+func (s *Service) chainBehind(ctx context.Context, runID string) ([]string, error) {
+	if runID == "" {
+		return nil, nil
+	}
+	caller, err := s.DB.Read.Run.Query().Where(entrun.ID(db.Clean(runID))).Select(entrun.FieldScheduleID, entrun.FieldEventChain).Only(ctx)
+	if err != nil {
+		return nil, ent.MaskNotFound(err)
+	}
+	return chainOf(caller), nil
+}
+
+// payloadFrom makes a payload of a body: JSON as it is, a form as an object, and other text as {"text": …}.
+func payloadFrom(contentType string, body []byte) (json.RawMessage, error) {
+	text := db.Clean(string(bytes.TrimPrefix(body, []byte("\uFEFF"))))
+	kind, _, _ := mime.ParseMediaType(contentType)
+	switch trimmed := strings.TrimSpace(text); {
+	case trimmed == "":
+		return nil, nil
+	// `curl -d` calls whatever it sends a form.
+	case strings.HasSuffix(kind, "json") || strings.ContainsAny(trimmed[:1], "{[") && json.Valid([]byte(text)):
+		var payload json.RawMessage
+		if err := json.Unmarshal([]byte(text), &payload); err != nil {
+			return nil, apperr.Invalid("", "the body is not valid JSON: %v", err)
+		}
+		return payload, nil
+	case kind == "application/x-www-form-urlencoded":
+		form, err := url.ParseQuery(text)
+		if err != nil {
+			return nil, apperr.Invalid("", "the body is not a valid form: %v", err)
+		}
+		fields := make(map[string]any, len(form))
+		for name, values := range form {
+			if fields[name] = values; len(values) == 1 {
+				fields[name] = values[0]
+			}
+		}
+		return json.Marshal(fields)
+	}
+	return json.Marshal(map[string]string{"text": text})
+}

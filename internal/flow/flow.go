@@ -1,0 +1,178 @@
+// Package flow keeps flows, and runs them as a schedule's target. Package plan holds their graph.
+package flow
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"belfry/ent"
+	entagent "belfry/ent/agent"
+	"belfry/ent/database"
+	entflow "belfry/ent/flow"
+	"belfry/ent/model"
+	"belfry/ent/schedule"
+	"belfry/internal/access"
+	"belfry/internal/agent"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/datasource"
+	"belfry/internal/db"
+	"belfry/internal/device"
+	"belfry/internal/flow/plan"
+	"belfry/internal/provider"
+	"belfry/internal/secret"
+	"belfry/internal/target"
+)
+
+const maxDescription = 2000
+
+// Service manages flows, and is their target.Kind.
+type Service struct {
+	DB           *db.DB
+	Box          *secret.Box
+	Agents       *agent.Runner
+	Data         *datasource.Service
+	Fleet        *device.Service
+	AllowPrivate bool
+}
+
+// stored is the column steps.
+type stored struct {
+	plan.Definition
+	// Trusted says that an admin saved the steps, so their fixed addresses may be private ones.
+	Trusted bool `json:"trusted,omitempty"`
+}
+
+// recast converts between the API's steps and the plan's, which have the same JSON.
+func recast[T any](from any) (to T, err error) {
+	encoded, err := json.Marshal(from)
+	if err == nil {
+		err = json.Unmarshal(encoded, &to)
+	}
+	return to, err
+}
+
+// Steps returns a flow's steps as the API shows them.
+func Steps(row *ent.Flow) ([]*api.FlowStep, error) {
+	shown, err := recast[struct{ Steps []*api.FlowStep }](row.Steps)
+	return shown.Steps, err
+}
+
+// List returns the flows that the viewer may read, by name.
+func (s *Service) List(ctx context.Context) ([]*ent.Flow, error) {
+	return s.DB.Read.Flow.Query().Order(entflow.ByName(), entflow.ByID()).All(ctx)
+}
+
+// Editable narrows ids to the flows that the viewer may change.
+func (s *Service) Editable(ctx context.Context, ids []string) ([]string, error) {
+	return s.DB.Read.Flow.Query().Where(db.IDIn(ids)).IDs(access.Writable(ctx))
+}
+
+// Create makes a flow for the viewer.
+func (s *Service) Create(ctx context.Context, in api.CreateFlowInput) (*ent.Flow, error) {
+	viewer, err := access.Creator(ctx, ent.TypeFlow)
+	if err != nil {
+		return nil, err
+	}
+	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Flow, error) {
+		create := tx.Flow.Create().SetOwnerID(viewer.ID)
+		edit := api.UpdateFlowInput{Name: &in.Name, Description: in.Description, Steps: append([]*api.FlowStepInput{}, in.Steps...), Result: in.Result}
+		if err := s.apply(ctx, tx, create.Mutation(), &ent.Flow{}, edit); err != nil {
+			return nil, err
+		}
+		return create.Save(ctx)
+	})
+}
+
+// Update edits a flow.
+func (s *Service) Update(ctx context.Context, id string, in api.UpdateFlowInput) (*ent.Flow, error) {
+	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Flow, error) {
+		old, err := access.ForWrite(ctx, "flow", tx.Flow.Get, id)
+		if err != nil {
+			return nil, err
+		}
+		update := tx.Flow.UpdateOne(old)
+		if err := s.apply(ctx, tx, update.Mutation(), old, in); err != nil {
+			return nil, err
+		}
+		return update.Save(ctx)
+	})
+}
+
+// Delete removes a flow.
+func (s *Service) Delete(ctx context.Context, id string) error {
+	return s.DB.Tx(ctx, func(tx *db.Tx) error {
+		if _, err := access.ForWrite(ctx, "flow", tx.Flow.Get, id); err != nil {
+			return err
+		}
+		if err := target.Gone(ctx, tx, schedule.TargetKindFLOW, id); err != nil {
+			return err
+		}
+		return tx.Flow.DeleteOneID(id).Exec(ctx)
+	})
+}
+
+func (s *Service) apply(ctx context.Context, tx *db.Tx, m *ent.FlowMutation, old *ent.Flow, in api.UpdateFlowInput) error {
+	name, err := apperr.Name("name", api.Or(in.Name, old.Name))
+	description := api.Or(in.Description, old.Description)
+	m.SetName(name)
+	m.SetDescription(description)
+	if err = cmp.Or(err, apperr.Text("description", description, maxDescription)); err != nil || (in.Steps == nil && in.Result == nil) {
+		return err
+	}
+	def, err := recast[stored](old.Steps)
+	if err == nil && in.Steps != nil {
+		def.Steps, err = recast[[]plan.Step](in.Steps)
+		def.Trusted = access.From(ctx).Admin
+	}
+	if def.Result = api.Or(in.Result, old.Result); err != nil {
+		return err
+	}
+	if _, err := plan.Compile(def.Definition); err != nil {
+		return err
+	}
+	// Whoever edits a flow must be able to use all of it, or could have its owner's runs tell what they read.
+	for i, step := range def.Steps {
+		if err := mayUse(ctx, tx.Client, old.ID, step.Action); err != nil {
+			return apperr.Under(fmt.Sprintf("steps.%d.action.%s", i, step.Action.Kind()), err)
+		}
+	}
+	sealed, err := s.sealHeaders(def.Steps, old.HeadersSealed)
+	if err != nil {
+		return err
+	}
+	m.SetHeadersSealed(sealed)
+	m.SetResult(def.Result)
+	m.SetSteps(plan.Encode(def))
+	return nil
+}
+
+func mayUse(ctx context.Context, c *ent.Client, flowID string, a plan.Action) error {
+	require := func(field string, exists func(context.Context) (bool, error)) error {
+		if ok, err := exists(ctx); ok || err != nil {
+			return err
+		}
+		return apperr.Invalid(field, "does not exist, or is not shared with you")
+	}
+	switch {
+	case a.Model != nil:
+		return provider.CheckModel(ctx, c, "modelId", a.Model.ModelID, model.KindCHAT)
+	case a.Agent != nil:
+		return require("agentId", c.Agent.Query().Where(entagent.ID(a.Agent.AgentID)).Exist)
+	case a.SQL != nil:
+		return require("databaseId", c.Database.Query().Where(database.ID(a.SQL.DatabaseID)).Exist)
+	case a.Script != nil:
+		return device.CheckStep(ctx, c, scriptCall(flowID, a.Script, func(template string) string { return template }))
+	}
+	return nil
+}
+
+func scriptCall(flowID string, s *plan.Script, render func(template string) string) device.Call {
+	call := device.Call{ScriptID: s.ScriptID, PoolID: s.PoolID, SchedulerUserID: s.SchedulerUserID, FlowID: flowID, Inputs: map[string]string{}}
+	for _, input := range s.Inputs {
+		call.Inputs[input.Name] = render(input.Value)
+	}
+	return call
+}

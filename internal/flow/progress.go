@@ -1,0 +1,90 @@
+package flow
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"belfry/ent"
+	"belfry/ent/step"
+	"belfry/internal/api"
+	"belfry/internal/flow/plan"
+	"belfry/internal/llm"
+)
+
+// maxShown is how many characters of a step's output the graph shows.
+const maxShown = 4000
+
+// gravity orders the states of a step's items; the last is shown.
+var gravity = []api.FlowStepStatus{
+	api.FlowStepStatusPending, api.FlowStepStatusSkipped, api.FlowStepStatusCompleted,
+	api.FlowStepStatusWaiting, api.FlowStepStatusRunning, api.FlowStepStatusCancelled, api.FlowStepStatusFailed,
+}
+
+// Progress returns, by run, the states of the steps of those runs that ran a flow and whose content the viewer may see.
+func (s *Service) Progress(ctx context.Context, runIDs []string) (map[string]*api.FlowRun, error) {
+	rows, err := s.DB.Read.Step.Query().Where(step.RunIDIn(runIDs...), step.KindIn("flow", "step")).
+		WithRun(func(q *ent.RunQuery) { q.Select("finished_at") }).All(ctx)
+	if err != nil {
+		return nil, err
+	}
+	journal := make(map[[2]string]*ent.Step, len(rows))
+	for _, row := range rows {
+		journal[[2]string{row.RunID, row.Key}] = row
+	}
+	progress := map[string]*api.FlowRun{}
+	for _, runID := range runIDs {
+		begun := journal[[2]string{runID, planKey(runID)}]
+		var def plan.Definition
+		if begun == nil || json.Unmarshal(begun.Output, &def) != nil {
+			continue
+		}
+		graph, err := plan.Compile(def)
+		if err != nil {
+			continue // the run's reason says why
+		}
+		progress[runID] = &api.FlowRun{}
+		for _, node := range graph.Nodes {
+			shown := stateOf(node, begun.Edges.Run.FinishedAt != nil, func(key string) *ent.Step { return journal[[2]string{runID, key}] })
+			progress[runID].Steps = append(progress[runID].Steps, shown)
+		}
+	}
+	return progress, nil
+}
+
+func stateOf(node *plan.Node, runEnded bool, find func(key string) *ent.Step) *api.FlowStepRun {
+	shown := &api.FlowStepRun{
+		Key: node.Key, Kind: node.Action.Kind(), Needs: node.Needs, Status: api.FlowStepStatusPending,
+		When: api.NilIfZero(node.When), Unless: api.NilIfZero(node.Unless), Inside: api.NilIfZero(node.Inside),
+	}
+	items := 1
+	if node.Inside != "" {
+		items = plan.MaxItems
+	}
+	for item := range items {
+		row := find(node.JournalKey(item))
+		if row == nil {
+			continue
+		}
+		status := api.FlowStepStatus(row.Status)
+		if runEnded && row.FinishedAt == nil {
+			status = api.FlowStepStatusCancelled
+		}
+		if slices.Index(gravity, status) > slices.Index(gravity, shown.Status) {
+			shown.Status, shown.Message = status, api.NilIfZero(row.Error)
+		}
+		if shown.StartedAt == nil {
+			shown.StartedAt = &row.StartedAt
+		}
+		if row.FinishedAt != nil && row.FinishedAt.After(api.Or(shown.FinishedAt, row.StartedAt.Add(-1))) {
+			shown.FinishedAt = row.FinishedAt
+		}
+		if row.Status != step.StatusCOMPLETED {
+			continue
+		}
+		if shown.Finished++; shown.Output == nil {
+			shown.Output = new(llm.Shorten(plan.Readable(shown.Kind, row.Output), maxShown))
+		}
+	}
+	return shown
+}

@@ -1,0 +1,75 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"belfry/ent"
+	entflow "belfry/ent/flow"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/conversation"
+	"belfry/internal/db"
+	"belfry/internal/flow/plan"
+	"belfry/internal/target"
+)
+
+// StepFailed is the reason code of a step that has no code of its own.
+const StepFailed = "step_failed"
+
+// planKey journals the steps that a run started with. It ends in the run's id, so a restart takes the flow as it then is.
+func planKey(runID string) string { return "plan/" + runID }
+
+// Bind implements target.Kind.
+func (*Service) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ target.Ref) (target.Ref, error) {
+	return target.BindID(ctx, "target.flowId", *in.FlowID, tx.Flow.Query().Where(entflow.ID(*in.FlowID)).Exist)
+}
+
+// Names implements target.Kind.
+func (*Service) Names(ctx context.Context, c *ent.Client, ids []string) (map[string]string, error) {
+	return target.ScanNames(ctx, c.Flow.Query().Where(db.IDIn(ids)).Select(entflow.FieldID, entflow.FieldName).Scan)
+}
+
+// Run implements target.Kind.
+func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
+	row, err := s.DB.Read.Flow.Get(ctx, a.Schedule.TargetID)
+	if ent.IsNotFound(err) {
+		err = target.Fail(target.InvalidConfig, "The flow is deleted, or no longer shared with the schedule's owner.")
+	}
+	if err != nil {
+		return nil, err
+	}
+	def, err := target.Step(ctx, a, target.Entry{Key: planKey(a.Run.ID), Kind: "flow", Name: row.Name},
+		func(context.Context) (stored, error) { return recast[stored](row.Steps) })
+	if err != nil {
+		return nil, err
+	}
+	graph, err := plan.Compile(def.Definition)
+	if err != nil {
+		return nil, target.Fail(target.InvalidConfig, "The stored flow no longer holds: %v", err)
+	}
+	made, err := graph.Run(ctx, &host{Service: s, attempt: a, trusted: def.Trusted, secrets: s.openHeaders(row.HeadersSealed)}, *a.Vars())
+	switch {
+	case err != nil:
+		return nil, failure(err)
+	case made.NothingToReport:
+		return &target.Result{Reason: &api.RunReason{Code: target.NothingToReport, Message: conversation.NothingToReport}}, nil
+	}
+	return &target.Result{Text: made.Text, Data: made.Data}, nil
+}
+
+// failure names the step in the run's reason.
+func failure(err error) error {
+	if f, ok := errors.AsType[*target.Failure](err); ok {
+		named := *f
+		if at, ok := errors.AsType[*plan.StepError](err); ok {
+			named.Message = fmt.Sprintf("Step %s: %s", at.Step, f.Message)
+		}
+		return &named
+	}
+	if apperr.As(err) != nil {
+		return target.Fail(StepFailed, "The flow stopped at %v", err)
+	}
+	return err
+}

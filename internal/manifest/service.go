@@ -1,0 +1,91 @@
+package manifest
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
+	"belfry/internal/access"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/client"
+	"belfry/internal/db"
+	"belfry/internal/load"
+	secrets "belfry/internal/secret"
+)
+
+// Service exports and applies manifests inside a server.
+type Service struct {
+	Format *Format
+	API    client.API
+	DB     *db.DB
+	Box    *secrets.Box
+}
+
+// Export returns the viewer's things as YAML; with all, also the others that the viewer may edit.
+func (s *Service) Export(ctx context.Context, all bool) (string, error) {
+	ctx, release, err := viewerOnly(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	return s.Format.export(ctx, s.API, all)
+}
+
+// Apply makes the installation match a file, all or nothing, and returns what happens to each thing.
+func (s *Service) Apply(ctx context.Context, in api.ApplyManifestInput) ([]*api.ManifestChange, error) {
+	var given map[string]string
+	if len(in.Secrets) > 0 && json.Unmarshal(in.Secrets, &given) != nil {
+		return nil, apperr.Invalid("secrets", "must be an object whose values are text")
+	}
+	ctx, release, err := viewerOnly(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	entries, err := s.Format.read(in.Yaml, given)
+	if err != nil {
+		return nil, locate(in.FileName, err)
+	}
+	changes, err := s.applyAll(ctx, entries, in)
+	return changes, locate(in.FileName, err)
+}
+
+// viewerOnly keeps a context's viewer and its end. The operations that a manifest runs would
+// otherwise be taken for parts of the request that asked for it.
+func viewerOnly(ctx context.Context) (context.Context, func(), error) {
+	v, err := access.User(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	fresh, cancel := context.WithCancel(context.Background())
+	stop := context.AfterFunc(ctx, cancel)
+	return access.As(fresh, v), func() { stop(); cancel() }, nil
+}
+
+// atomically runs f in one transaction, which calls of the API with f's context join.
+func (s *Service) atomically(ctx context.Context, f func(ctx context.Context) error) error {
+	return s.DB.Tx(ctx, func(tx *db.Tx) error {
+		// Two at once would each create what the other has not committed.
+		if err := tx.LockName(ctx, "manifest"); err != nil {
+			return err
+		}
+		return f(load.InTurns(tx.Context(ctx)))
+	})
+}
+
+// fingerprint returns a value that changes when one of a thing's secrets does.
+func (s *Service) fingerprint(ctx context.Context, id string) (string, error) {
+	sealed, err := db.Collect(ctx, s.DB.Conn, func(value *[]byte) []any { return []any{value} }, `SELECT value FROM (
+		SELECT id, target_sealed AS value FROM schedules WHERE id = $1
+		UNION ALL SELECT id, url_sealed FROM notifications WHERE schedule_id = $1
+		UNION ALL SELECT id, headers_sealed FROM flows WHERE id = $1
+		UNION ALL SELECT id, secrets_sealed FROM scripts WHERE id = $1) sealed WHERE length(value) > 0 ORDER BY id`, id)
+	sum := sha256.New()
+	for _, value := range sealed {
+		plain, _ := s.Box.Open(value) // one that cannot be read counts as none
+		_, _ = fmt.Fprintf(sum, "%q", plain)
+	}
+	return string(sum.Sum(nil)), err
+}

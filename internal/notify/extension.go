@@ -1,0 +1,126 @@
+package notify
+
+import (
+	"context"
+	"slices"
+
+	"belfry/ent"
+	entchannel "belfry/ent/channel"
+	"belfry/ent/notification"
+	"belfry/internal/access"
+	"belfry/internal/api"
+	"belfry/internal/db"
+	"belfry/internal/id"
+	"belfry/internal/inbox"
+	"belfry/internal/schedule"
+)
+
+// Extension keeps a schedule's notifications as the schedule is saved, copied and deleted.
+func (s *Service) Extension() schedule.Extension {
+	return schedule.Extension{
+		Prepare: func(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
+			_, _, err := s.planEdit(ctx, tx, e)
+			return err
+		},
+		Saved: func(ctx context.Context, tx *db.Tx, edits []schedule.Edit) error {
+			var stored, rows []*ent.Notification
+			for _, e := range edits {
+				old, planned, err := s.planEdit(ctx, tx, e)
+				if err != nil {
+					return err
+				}
+				stored, rows = append(stored, old...), append(rows, planned...)
+			}
+			return replace(ctx, tx, stored, rows)
+		},
+		Describe: describeNotifications,
+		Deleting: func(ctx context.Context, tx *db.Tx, row *ent.Schedule) error {
+			return inbox.ResolveSchedule(ctx, tx, row.ID)
+		},
+	}
+}
+
+// planEdit returns the notifications that an edit replaces, and those that take their place.
+func (s *Service) planEdit(ctx context.Context, tx *db.Tx, e schedule.Edit) (stored, rows []*ent.Notification, err error) {
+	inputs := e.Input.Notifications
+	if inputs == nil || len(inputs) == 0 && e.Old == nil {
+		return nil, nil, nil
+	}
+	if err := checkCount(inputs); err != nil {
+		return nil, nil, err
+	}
+	switch {
+	case e.Old != nil:
+		stored, err = notificationsOf(access.System(ctx), tx.Client, e.Old.ID)
+	case e.CopyOf != nil:
+		stored, err = notificationsOf(access.System(ctx), tx.Client, e.CopyOf.ID)
+	default:
+		inputs, err = withoutOthersAddresses(ctx, tx, inputs)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	channels, err := channelsNamed(ctx, tx, inputs)
+	if err != nil {
+		return nil, nil, err
+	}
+	rows, err = s.plan(ctx, e.Schedule.ID, inputs, stored, channels)
+	if e.Old != nil {
+		return stored, rows, err
+	}
+	for _, n := range rows {
+		n.ID, n.LastSeen = id.New("ntf"), ""
+	}
+	return nil, rows, err
+}
+
+// withoutOthersAddresses serves a duplicate made by a mere reader, who has no right to the original's direct addresses.
+func withoutOthersAddresses(ctx context.Context, tx *db.Tx, inputs []*api.NotificationInput) ([]*api.NotificationInput, error) {
+	var kept []*api.NotificationInput
+	for _, in := range inputs {
+		if in.ID != nil && in.ChannelID == nil && in.URL == nil {
+			if readable, err := tx.Notification.Query().Where(notification.ID(*in.ID)).Exist(ctx); err != nil {
+				return nil, err
+			} else if readable {
+				continue
+			}
+		}
+		kept = append(kept, in)
+	}
+	return kept, nil
+}
+
+func channelsNamed(ctx context.Context, tx *db.Tx, inputs []*api.NotificationInput) (map[string]*ent.Channel, error) {
+	var ids []string
+	for _, in := range inputs {
+		if in.ChannelID != nil && !slices.Contains(ids, *in.ChannelID) {
+			ids = append(ids, db.Clean(*in.ChannelID))
+		}
+	}
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	rows, err := tx.Channel.Query().Where(entchannel.IDIn(ids...)).Select(entchannel.FieldKind).All(access.System(ctx))
+	channels := map[string]*ent.Channel{}
+	for _, row := range rows {
+		channels[row.ID] = row
+	}
+	return channels, err
+}
+
+// describeNotifications gives no secret away: a direct address is named by the id of its notification.
+func describeNotifications(ctx context.Context, c *ent.Client, row *ent.Schedule, into *api.CreateScheduleInput) error {
+	rows, err := c.Notification.Query().Where(notification.ScheduleID(row.ID)).Order(notification.ByPosition()).All(access.System(ctx))
+	into.Notifications = make([]*api.NotificationInput, len(rows))
+	for i, n := range rows {
+		into.Notifications[i] = &api.NotificationInput{
+			ID: &n.ID, ChannelID: api.NilIfZero(n.ChannelID), When: n.SendWhen, ChangeField: api.NilIfZero(n.ChangeField),
+			RespectQuietHours: api.NilIfZero(n.RespectQuietHours), Recipients: n.Recipients,
+			Subject: api.NilIfZero(n.Subject), Message: api.NilIfZero(n.Message),
+		}
+		if n.ChannelID == "" {
+			into.Notifications[i].Kind = new(entchannel.Kind(n.Kind))
+		}
+	}
+	return err
+}

@@ -1,0 +1,27 @@
+package target
+
+import (
+	"context"
+
+	"belfry/internal/apperr"
+)
+
+// BindID is Kind.Bind for a target that is a row. readable asks with the viewer's rights.
+func BindID(ctx context.Context, field, id string, readable func(context.Context) (bool, error)) (Ref, error) {
+	ok, err := readable(ctx)
+	if err == nil && !ok {
+		err = apperr.Invalid(field, "does not exist, or is not shared with you")
+	}
+	return Ref{ID: id}, err
+}
+
+// ScanNames is Kind.Names for the Scan of a query that selects id and name.
+func ScanNames(ctx context.Context, scan func(context.Context, any) error) (map[string]string, error) {
+	var rows []struct{ ID, Name string }
+	err := scan(ctx, &rows)
+	names := make(map[string]string, len(rows))
+	for _, row := range rows {
+		names[row.ID] = row.Name
+	}
+	return names, err
+}

@@ -1,0 +1,51 @@
+package jobs
+
+import (
+	"context"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"belfry/internal/channel"
+	"belfry/internal/inbox"
+	"belfry/internal/notify"
+)
+
+const (
+	// deliveryWorkers leaves room for the others while several destinations hang.
+	deliveryWorkers = 256
+	deliveryPass    = 5 * time.Second
+)
+
+// AddDelivery adds the worker of deliveries, and the passes that rescue them and mail alerts.
+func (s *Set) AddDelivery(n *notify.Service, alerts *inbox.Service) {
+	river.AddWorker(s.Workers, &deliveryWorker{notify: n})
+	s.Queues[notify.Queue] = river.QueueConfig{MaxWorkers: deliveryWorkers}
+	s.AddPass(Pass{Name: "delivery_rescue", Every: deliveryPass, Timeout: time.Minute, Run: func(ctx context.Context) (int, error) {
+		return n.Rescue(ctx, time.Now())
+	}})
+	s.AddPass(Pass{Name: "alert_mail", Every: deliveryPass, Timeout: time.Minute, Run: func(ctx context.Context) (int, error) {
+		return alerts.MailDue(ctx, time.Now())
+	}})
+	if n.Config.HeartbeatURL != "" {
+		s.AddPass(Pass{Name: "heartbeat", Every: n.Config.HeartbeatInterval, Timeout: channel.Timeout, Run: func(ctx context.Context) (int, error) {
+			return 0, n.Heartbeat(ctx)
+		}})
+	}
+}
+
+type deliveryWorker struct {
+	river.WorkerDefaults[notify.Job]
+	notify *notify.Service
+}
+
+// Timeout has room for the longest delivery, a mail to each of the most recipients. Each call has its own.
+func (*deliveryWorker) Timeout(*river.Job[notify.Job]) time.Duration { return time.Hour }
+
+func (w *deliveryWorker) Work(ctx context.Context, job *river.Job[notify.Job]) error {
+	again, err := w.notify.Deliver(ctx, job.Args)
+	if err == nil && again > 0 {
+		return river.JobSnooze(again)
+	}
+	return err
+}
