@@ -7,6 +7,8 @@ const chromium = (process.env.PATH ?? "")
   .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)))
   .find(existsSync);
 
+const wait = Number(process.env.E2E_WAIT_MS ?? 30_000);
+
 export default defineConfig({
   testDir: "e2e",
   // Benchmarks and the screenshot tour are asked for by name; they are no part of the tests.
@@ -14,7 +16,7 @@ export default defineConfig({
   workers: 1,
   forbidOnly: Boolean(process.env.CI),
   timeout: 180_000,
-  expect: { timeout: 30_000 },
+  expect: { timeout: wait },
   reporter: "list",
   use: {
     // With none on PATH, Playwright looks for the one that it installs itself.
@@ -23,7 +25,7 @@ export default defineConfig({
     locale: "en-US",
     timezoneId: "Europe/Berlin",
     contextOptions: { reducedMotion: "reduce" },
-    actionTimeout: 30_000,
+    actionTimeout: wait,
     screenshot: "only-on-failure",
   },
 });

@@ -18,5 +18,9 @@ export default defineConfig({
     },
   },
   // The Host header is kept, so that the server sees requests from its own origin.
-  server: { proxy: { "^/(graphql|auth|files|hooks|mcp)(/|$)": { target: server, ws: true, changeOrigin: false } } },
+  server: {
+    proxy: {
+      "^/(graphql|auth|files|hooks|mcp|uploads|documents)([/?]|$)": { target: server, ws: true, changeOrigin: false },
+    },
+  },
 });

@@ -154,7 +154,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
 	}
-	s.http.ServeHTTP(wellFormed{w}, r)
+	s.http.ServeHTTP(&wellFormed{ResponseWriter: w}, r)
 }
 
 func isRequest(body []byte) bool {
@@ -166,10 +166,24 @@ func isRequest(body []byte) bool {
 	return json.Unmarshal(body, &request) == nil && request.Query != nil
 }
 
-// wellFormed answers 200 where gqlgen says 422, as GraphQL over HTTP asks for application/json.
-type wellFormed struct{ http.ResponseWriter }
+// wellFormed brings gqlgen's answer to a request that was not executed in line with GraphQL over
+// HTTP: it has no data entry, and under application/json its status is 200, not 422.
+type wellFormed struct {
+	http.ResponseWriter
+	refused bool
+}
 
-func (w wellFormed) WriteHeader(status int) {
+func (w *wellFormed) Write(body []byte) (int, error) {
+	var answer map[string]json.RawMessage
+	if !w.refused || json.Unmarshal(body, &answer) != nil {
+		return w.ResponseWriter.Write(body)
+	}
+	delete(answer, "data")
+	return len(body), json.NewEncoder(w.ResponseWriter).Encode(answer)
+}
+
+func (w *wellFormed) WriteHeader(status int) {
+	w.refused = status >= http.StatusBadRequest
 	if status == http.StatusUnprocessableEntity {
 		status = http.StatusOK
 	}

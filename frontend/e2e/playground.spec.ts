@@ -7,14 +7,12 @@ test("the playground runs a query and follows a subscription", async ({ page, ap
   });
   await page.goto("/playground");
   const result = page.locator(".result-window");
-  const execute = page.getByRole("button", { name: /^(Execute|Run)/ }).first();
-
-  await execute.click();
-  await page.getByRole("menuitem", { name: "Schedules" }).click();
+  await page.getByRole("button", { name: "Run operation" }).click();
   await expect(result).toContainText("Heartbeat");
 
-  await execute.click();
-  await page.getByRole("menuitem", { name: "Runs" }).click();
+  await page.getByRole("button", { name: "Choose operation to run" }).click();
+  await page.getByRole("menuitemradio", { name: "Runs" }).click();
+  await page.getByRole("button", { name: "Run operation" }).click();
   await expect(async () => {
     await runNow(api, id);
     await expect(result).toContainText("runChanged", { timeout: 2000 });

@@ -1,6 +1,7 @@
 import { Button, Group, Modal, type ModalProps, Stack } from "@mantine/core";
 import { type ReactNode, type SubmitEvent, Suspense } from "react";
 import { useTranslation } from "react-i18next";
+import { useReturnFocus } from "@/lib/useReturnFocus";
 import { Loading } from "./QueryState";
 
 interface FormDialogProps {
@@ -31,6 +32,7 @@ export function FormDialog({
   children,
 }: FormDialogProps) {
   const { t } = useTranslation();
+  useReturnFocus();
   return (
     <Modal opened onClose={onClose} title={title} size={size} closeOnClickOutside={false}>
       <form

@@ -4,12 +4,12 @@ import { CodeBlock } from "@/ui/CodeBlock";
 import shared from "@/ui/ui.module.css";
 import classes from "./MessageView.module.css";
 
-export const MessageFields = graphql(`
-  fragment MessageFields on RenderedMessage { kind destination runId parts { title html payload } }
+export const RenderedMessageFields = graphql(`
+  fragment RenderedMessageFields on RenderedMessage { kind destination runId parts { title html payload } }
 `);
 
 interface MessageViewProps {
-  message: FragmentOf<typeof MessageFields>;
+  message: FragmentOf<typeof RenderedMessageFields>;
   /** Shows what is sent, in place of what is seen. */
   source?: boolean;
 }

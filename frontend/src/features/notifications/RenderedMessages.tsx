@@ -3,11 +3,11 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { QueryState } from "@/ui/QueryState";
-import { MessageFields, MessageView } from "./MessageView";
+import { MessageView, RenderedMessageFields } from "./MessageView";
 
 const RunMessages = graphql(
-  `query RunMessages($id: ID!) { run(id: $id) { id renderedMessages { ...MessageFields } } }`,
-  [MessageFields],
+  `query RunMessages($id: ID!) { run(id: $id) { id renderedMessages { ...RenderedMessageFields } } }`,
+  [RenderedMessageFields],
 );
 
 /** What a finished run's notifications would send. */

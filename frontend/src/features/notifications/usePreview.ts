@@ -3,11 +3,11 @@ import { useMemo } from "react";
 import { useQuery } from "urql";
 import { graphql, type Schema } from "@/api/graphql";
 import { fieldErrors } from "@/lib/errors";
-import { MessageFields } from "./MessageView";
+import { RenderedMessageFields } from "./MessageView";
 
 const PreviewNotification = graphql(
-  `query PreviewNotification($input: NotificationPreviewInput!) { previewNotification(input: $input) { ...MessageFields } }`,
-  [MessageFields],
+  `query PreviewNotification($input: NotificationPreviewInput!) { previewNotification(input: $input) { ...RenderedMessageFields } }`,
+  [RenderedMessageFields],
 );
 
 type PreviewInput = Schema<"NotificationPreviewInput">;

@@ -1,0 +1,74 @@
+import { NativeSelect, NumberInput, TextInput } from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { useTranslation } from "react-i18next";
+import { graphql } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { useViewer } from "@/api/viewer";
+import { FormDialog } from "@/ui/FormDialog";
+import { type Device, options, type Pool } from "./queries";
+import type { Enrollment } from "./TokenDialog";
+
+const Enroll = graphql(`
+  mutation EnrollDevice($input: EnrollDeviceInput!) { enrollDevice(input: $input) { token device { id name } } }
+`);
+const Update = graphql(`
+  mutation UpdateDevice($id: ID!, $input: UpdateDeviceInput!) { updateDevice(id: $id, input: $input) { id } }
+`);
+
+interface DeviceDialogProps {
+  /** Absent to enroll a new one. */
+  device?: Device;
+  pools: Pool[];
+  onToken(enrollment: Enrollment): void;
+  onClose(): void;
+}
+
+export function DeviceDialog({ device, pools, onToken, onClose }: DeviceDialogProps) {
+  const { t } = useTranslation("devices");
+  const { admin } = useViewer();
+  const form = useForm({
+    initialValues: {
+      name: device?.name ?? "",
+      poolId: (device ? device.pool : pools[0])?.id ?? "",
+      capacity: device?.capacity ?? 1,
+    },
+  });
+  const enroll = useAction(Enroll, { form });
+  const update = useAction(Update, { form });
+
+  const submit = form.onSubmit(async (values) => {
+    const input = { ...values, capacity: Number(values.capacity) };
+    if (device) {
+      if (await update.run({ id: device.id, input })) onClose();
+      return;
+    }
+    const data = await enroll.run({ input });
+    if (!data) return;
+    onClose();
+    onToken(data.enrollDevice);
+  });
+
+  return (
+    <FormDialog
+      title={device ? t("editTitle", { name: device.name }) : t("enroll")}
+      submitLabel={device ? undefined : t("enrollSubmit")}
+      pending={enroll.pending || update.pending}
+      onSubmit={submit}
+      onClose={onClose}
+    >
+      <TextInput label={t("name")} data-autofocus {...form.getInputProps("name")} />
+      <NativeSelect
+        label={t("pool")}
+        data={[...options(pools), ...(admin ? [{ value: "", label: t("noPool") }] : [])]}
+        {...form.getInputProps("poolId")}
+      />
+      <NumberInput
+        label={t("capacity")}
+        description={t("capacityHint")}
+        min={1}
+        allowDecimal={false}
+        {...form.getInputProps("capacity")}
+      />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,106 @@
+import { Button, Text, TextInput } from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { IconPencil, IconTrash } from "@tabler/icons-react";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import { graphql } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { useViewer } from "@/api/viewer";
+import { ShareButton } from "@/features/sharing/ShareButton";
+import { confirm } from "@/ui/ConfirmDialog";
+import { DataTable, NameCell } from "@/ui/DataTable";
+import { FormDialog } from "@/ui/FormDialog";
+import { IconButton } from "@/ui/IconButton";
+import { Section } from "@/ui/Section";
+import type { Device, Pool } from "./queries";
+
+const Create = graphql(`mutation CreatePool($input: CreatePoolInput!) { createPool(input: $input) { id } }`);
+const Update = graphql(`
+  mutation UpdatePool($id: ID!, $input: UpdatePoolInput!) { updatePool(id: $id, input: $input) { id } }
+`);
+const Delete = graphql(`mutation DeletePool($id: ID!) { deletePool(id: $id) }`);
+
+export function PoolsSection({ pools, devices }: { pools: Pool[]; devices: Device[] }) {
+  const { t } = useTranslation("devices");
+  const { admin } = useViewer();
+  const [editing, setEditing] = useState<Pool | "new">();
+  const remove = useAction(Delete);
+
+  const members = (pool: Pool) => devices.filter((device) => device.pool?.id === pool.id);
+  const freeSlots = (pool: Pool) =>
+    members(pool)
+      .filter(({ state }) => state === "IDLE" || state === "BUSY")
+      .reduce((sum, { slots, load }) => sum + Math.max(0, slots - load), 0);
+
+  async function ask({ id, name }: Pool) {
+    if (await confirm({ title: t("deleteTitle", { name }), message: t("pools.deleteMessage") }))
+      await remove.run({ id });
+  }
+
+  return (
+    <Section
+      title={t("pools.title")}
+      description={t("pools.intro")}
+      actions={
+        admin && (
+          <Button variant="default" onClick={() => setEditing("new")}>
+            {t("pools.new")}
+          </Button>
+        )
+      }
+    >
+      <DataTable
+        plain
+        label={t("pools.title")}
+        rows={pools}
+        columns={[
+          { header: t("name"), cell: (pool) => <NameCell name={pool.name} detail={pool.description} /> },
+          {
+            header: t("pools.online"),
+            cell: (pool) =>
+              t("loadOf", {
+                load: members(pool).filter((device) => device.online).length,
+                slots: members(pool).length,
+              }),
+          },
+          { header: t("pools.free"), visibleFrom: "xs", cell: freeSlots },
+        ]}
+        actions={(pool) =>
+          pool.canEdit && (
+            <>
+              <ShareButton resourceId={pool.id} name={pool.name} />
+              <IconButton icon={IconPencil} label={t("edit")} onClick={() => setEditing(pool)} />
+              <IconButton icon={IconTrash} label={t("delete")} onClick={() => ask(pool)} />
+            </>
+          )
+        }
+        empty={
+          <Text size="sm" c="dimmed">
+            {t("pools.empty")}
+          </Text>
+        }
+      />
+      {editing && <PoolDialog pool={editing === "new" ? undefined : editing} onClose={() => setEditing(undefined)} />}
+    </Section>
+  );
+}
+
+function PoolDialog({ pool, onClose }: { pool?: Pool; onClose(): void }) {
+  const { t } = useTranslation("devices");
+  const form = useForm({ initialValues: { name: pool?.name ?? "", description: pool?.description ?? "" } });
+  const create = useAction(Create, { form });
+  const update = useAction(Update, { form });
+  return (
+    <FormDialog
+      title={pool ? t("editTitle", { name: pool.name }) : t("pools.new")}
+      pending={create.pending || update.pending}
+      onSubmit={form.onSubmit(async (input) => {
+        if (await (pool ? update.run({ id: pool.id, input }) : create.run({ input }))) onClose();
+      })}
+      onClose={onClose}
+    >
+      <TextInput label={t("name")} data-autofocus {...form.getInputProps("name")} />
+      <TextInput label={t("description")} {...form.getInputProps("description")} />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,21 @@
+import { graphql, type ResultOf } from "@/api/graphql";
+
+export const DevicesChanged = graphql(`subscription DevicesChanged { devicesChanged }`);
+
+export const Fleet = graphql(`
+  query Fleet {
+    devices {
+      id name state online capacity slots load drained lastSeenAt hostname platform runnerVersion canEdit
+      pool { id name }
+    }
+    pools { id name description canEdit }
+  }
+`);
+
+export type Device = ResultOf<typeof Fleet>["devices"][number];
+export type Pool = ResultOf<typeof Fleet>["pools"][number];
+
+/** Named things as the options of a Select. */
+export function options(things: readonly { id: string; name: string }[]) {
+  return things.map(({ id, name }) => ({ value: id, label: name }));
+}

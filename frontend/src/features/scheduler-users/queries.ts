@@ -1,0 +1,27 @@
+import { graphql, type ResultOf } from "@/api/graphql";
+
+export const Identities = graphql(`
+  query SchedulerUsers {
+    schedulerUsers {
+      id name description global teamIds processIds canEdit
+      role { id name }
+      runAsUsers { id name }
+      pools { poolId name role }
+      checklist { item done }
+    }
+    runAsUsers { id name licensed busy defaultDeviceId canEdit credentials { deviceId deviceName account } }
+    deviceSettings { licenses licensesUsed poolAdmin }
+  }
+`);
+
+export type SchedulerUser = ResultOf<typeof Identities>["schedulerUsers"][number];
+export type RunAsUser = ResultOf<typeof Identities>["runAsUsers"][number];
+
+/** Options for what is chosen already and what can be chosen, each once. */
+export function withChosen(
+  chosen: readonly { id: string; name: string }[],
+  available: readonly { id: string; name: string }[],
+) {
+  const names = new Map([...chosen, ...available].map(({ id, name }) => [id, name]));
+  return [...names].map(([value, label]) => ({ value, label }));
+}

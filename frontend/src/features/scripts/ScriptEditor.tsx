@@ -1,0 +1,130 @@
+import { Button, Checkbox, Fieldset, Grid, Group, NativeSelect, Stack, TextInput } from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { useBlocker, useNavigate } from "@tanstack/react-router";
+import { useRef } from "react";
+import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { type FragmentOf, graphql } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { CodeEditor } from "@/ui/CodeEditor";
+import { confirm } from "@/ui/ConfirmDialog";
+import { Section } from "@/ui/Section";
+import { folderOptions } from "./folders";
+import { interpreters } from "./interpreters";
+import { ScriptVersions } from "./ScriptVersions";
+import { InputFields, SecretFields } from "./VariableFields";
+import { type ScriptValues, toInput, toValues } from "./values";
+
+export const EditedScript = graphql(`
+  fragment EditedScript on Script {
+    id name description folderId version interpreter source safeToRepeat secretNames canEdit
+    inputs { name default }
+  }
+`);
+const Folders = graphql(`query ScriptFolders { scriptFolders { id name parentId canEdit } }`);
+const Create = graphql(`mutation CreateScript($input: CreateScriptInput!) { createScript(input: $input) { id } }`);
+const Update = graphql(
+  `mutation UpdateScript($id: ID!, $input: UpdateScriptInput!) { updateScript(id: $id, input: $input) { ...EditedScript } }`,
+  [EditedScript],
+);
+
+export type Script = FragmentOf<typeof EditedScript>;
+
+/** Edits `script`, or else makes a new one in `folderId`. */
+export function ScriptEditor({ script, folderId }: { script?: Script; folderId?: string }) {
+  const { t } = useTranslation("scripts");
+  const navigate = useNavigate();
+  const folders = useQuery({ query: Folders })[0].data?.scriptFolders ?? [];
+  const form = useForm<ScriptValues>({ initialValues: toValues(script, folderId) });
+  const create = useAction(Create, { form });
+  const update = useAction(Update, { form, success: t("saved") });
+  // The version that the text in the editor came from, whatever has been fetched since.
+  const expectedVersion = useRef(script?.version);
+  const readOnly = script?.canEdit === false;
+
+  useBlocker({
+    enableBeforeUnload: () => form.isDirty(),
+    shouldBlockFn: async () =>
+      form.isDirty() &&
+      !(await confirm({ title: t("leaveTitle"), message: t("leaveMessage"), confirmLabel: t("leave") })),
+  });
+
+  const submit = form.onSubmit(async (values) => {
+    if (!script) {
+      const data = await create.run({ input: toInput(values) });
+      if (data)
+        await navigate({ to: "/scripts/$scriptId", params: { scriptId: data.createScript.id }, ignoreBlocker: true });
+      return;
+    }
+    const input = { ...toInput(values), expectedVersion: expectedVersion.current };
+    const saved = (await update.run({ id: script.id, input }))?.updateScript;
+    if (!saved) return;
+    expectedVersion.current = saved.version;
+    const stored = toValues(saved);
+    form.setFieldValue("secrets", stored.secrets);
+    form.resetDirty({ ...values, secrets: stored.secrets });
+  });
+
+  return (
+    <form noValidate onSubmit={submit}>
+      <Grid>
+        <Grid.Col span={{ base: 12, lg: 7 }}>
+          <Stack>
+            <Section title={t("code")} description={t("codeHint")}>
+              <Fieldset variant="unstyled" disabled={readOnly}>
+                <Group gap="sm" align="flex-start">
+                  <TextInput label={t("name")} flex="1 1 200px" {...form.getInputProps("name")} />
+                  <NativeSelect
+                    label={t("interpreter")}
+                    data={Object.entries(interpreters).map(([value, { label }]) => ({ value, label }))}
+                    {...form.getInputProps("interpreter")}
+                  />
+                </Group>
+              </Fieldset>
+              <CodeEditor
+                label={t("source")}
+                language={interpreters[form.values.interpreter].language}
+                minHeight={320}
+                readOnly={readOnly}
+                {...form.getInputProps("source")}
+              />
+              {!readOnly && (
+                <Group justify="flex-end">
+                  <Button type="submit" loading={create.pending || update.pending}>
+                    {t("save")}
+                  </Button>
+                </Group>
+              )}
+            </Section>
+            {script && <ScriptVersions id={script.id} onRestore={readOnly ? undefined : form.setValues} />}
+          </Stack>
+        </Grid.Col>
+        <Grid.Col span={{ base: 12, lg: 5 }}>
+          <Fieldset variant="unstyled" disabled={readOnly}>
+            <Stack>
+              <Section title={t("details")}>
+                <TextInput label={t("description")} {...form.getInputProps("description")} />
+                <NativeSelect
+                  label={t("folder")}
+                  data={folderOptions(
+                    folders,
+                    folders.filter(({ id, canEdit }) => canEdit || id === script?.folderId),
+                    t("all"),
+                  )}
+                  {...form.getInputProps("folderId")}
+                />
+                <Checkbox
+                  label={t("safeToRepeat")}
+                  description={t("safeToRepeatHint")}
+                  {...form.getInputProps("safeToRepeat", { type: "checkbox" })}
+                />
+              </Section>
+              <InputFields form={form} />
+              <SecretFields form={form} />
+            </Stack>
+          </Fieldset>
+        </Grid.Col>
+      </Grid>
+    </form>
+  );
+}

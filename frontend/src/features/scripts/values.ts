@@ -1,0 +1,41 @@
+import { randomId } from "@mantine/hooks";
+import type { Schema } from "@/api/graphql";
+import type { Script } from "./ScriptEditor";
+
+/** The script editor's form. `key` tells rows apart while their names are typed. */
+export interface ScriptValues {
+  name: string;
+  description: string;
+  folderId: string;
+  interpreter: Schema<"Interpreter">;
+  source: string;
+  safeToRepeat: boolean;
+  inputs: { key: string; name: string; default: string; required: boolean }[];
+  secrets: { key: string; name: string; value: string; stored: boolean }[];
+}
+
+export function toValues(script?: Script, folderId?: string): ScriptValues {
+  return {
+    name: script?.name ?? "",
+    description: script?.description ?? "",
+    folderId: script?.folderId ?? folderId ?? "",
+    interpreter: script?.interpreter ?? "SH",
+    source: script?.source ?? "",
+    safeToRepeat: script?.safeToRepeat ?? false,
+    inputs: (script?.inputs ?? []).map((input) => ({
+      key: randomId(),
+      name: input.name,
+      default: input.default ?? "",
+      required: input.default === null,
+    })),
+    secrets: (script?.secretNames ?? []).map((name) => ({ key: randomId(), name, value: "", stored: true })),
+  };
+}
+
+export function toInput({ inputs, secrets, ...rest }: ScriptValues): Schema<"CreateScriptInput"> {
+  return {
+    ...rest,
+    inputs: inputs.map((input) => ({ name: input.name, default: input.required ? null : input.default })),
+    secrets: secrets.map(({ name, value }) => ({ name, value: value || null })),
+  };
+}
