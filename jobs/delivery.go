@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -46,6 +47,9 @@ func (w *deliveryWorker) Work(ctx context.Context, job *river.Job[notify.Job]) e
 	again, err := w.notify.Deliver(ctx, job.Args)
 	if err == nil && again > 0 {
 		return river.JobSnooze(again)
+	}
+	if err != nil && ctx.Err() == nil {
+		slog.ErrorContext(ctx, "a delivery could not be attempted", "delivery", job.Args.DeliveryID, "error", err)
 	}
 	return err
 }

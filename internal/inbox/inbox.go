@@ -16,9 +16,12 @@ import (
 // retention is how long an alert stays after it last happened.
 const retention = 90 * 24 * time.Hour
 
-// Mailer queues a mail of Belfry's own. Queued is false when there is no mail channel.
+// Mailer is what the inbox needs of deliveries.
 type Mailer interface {
+	// Mail queues a mail of Belfry's own. Queued is false when there is no mail channel.
 	Mail(ctx context.Context, tx *db.Tx, to, subject, markdown string) (queued bool, err error)
+	// HoldUntil gives a new time to the messages that a user's quiet hours hold.
+	HoldUntil(ctx context.Context, tx *db.Tx, userID string, until time.Time) error
 }
 
 // Service shows the viewer's inbox, and mails everyone's.

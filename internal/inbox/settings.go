@@ -44,7 +44,12 @@ func (s *Service) UpdateSettings(ctx context.Context, in api.AlertSettingsInput)
 			return nil, apperr.Under("quietHours", err)
 		}
 	}
-	return settings, s.DB.Tx(ctx, func(tx *db.Tx) error { return setting.Put(ctx, tx, settingKey(v.ID), settings) })
+	return settings, s.DB.Tx(ctx, func(tx *db.Tx) error {
+		if err := setting.Put(ctx, tx, settingKey(v.ID), settings); err != nil {
+			return err
+		}
+		return s.Mailer.HoldUntil(ctx, tx, v.ID, quietUntil(settings.QuietHours, time.Now()))
+	})
 }
 
 func checkQuietHours(in *api.QuietHoursInput) (*api.QuietHours, error) {

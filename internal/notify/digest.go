@@ -9,6 +9,9 @@ import (
 
 	"belfry/ent"
 	"belfry/ent/delivery"
+	"belfry/ent/run"
+	entschedule "belfry/ent/schedule"
+	"belfry/internal/access"
 	"belfry/internal/channel"
 	"belfry/internal/db"
 	"belfry/internal/markup"
@@ -20,6 +23,21 @@ const (
 	maxDigested = 50
 	maxExcerpt  = 4000
 )
+
+// HoldUntil gives a new time to the messages that a user's quiet hours hold, when those hours change.
+func (s *Service) HoldUntil(ctx context.Context, tx *db.Tx, userID string, until time.Time) error {
+	ctx = access.System(ctx)
+	held := delivery.And(delivery.DueAtNotNil(), delivery.ReasonCode(reasonQuietHours),
+		delivery.HasRunWith(run.HasScheduleWith(entschedule.OwnerID(userID))))
+	if err := tx.Delivery.Update().Where(held).AddTurn(1).SetDueAt(until).Exec(ctx); err != nil {
+		return err
+	}
+	rows, err := tx.Delivery.Query().Where(held).All(ctx)
+	if err != nil {
+		return err
+	}
+	return s.enqueue(ctx, tx, rows...)
+}
 
 // digest ends a claimed delivery's hold. If its notification held others, it becomes one message
 // for them all, and they are suppressed. Ctx joins tx.
@@ -49,7 +67,8 @@ func (s *Service) digest(ctx context.Context, tx *db.Tx, d *ent.Delivery) (*ent.
 }
 
 func (s *Service) composeDigest(ctx context.Context, latest []*ent.Delivery, total int) (*channel.Message, error) {
-	schedule, err := latest[0].QueryRun().QuerySchedule().Only(ctx)
+	// PostgreSQL cannot compare JSON columns, so the rows must not be asked for as distinct.
+	schedule, err := latest[0].QueryRun().QuerySchedule().Unique(false).Only(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -28,6 +28,8 @@ type lane struct {
 	pausedUntil time.Time
 	// comeback is when the last delivery that was turned away returns.
 	comeback time.Time
+	// backlogFrom and backlogUntil span the time for which some delivery has been away.
+	backlogFrom, backlogUntil time.Time
 	// pace is the running mean of the time from one delivery to the next.
 	pace     time.Duration
 	lastUsed time.Time
@@ -104,15 +106,24 @@ func (l *lane) take(ctx context.Context) bool {
 }
 
 // turnAway spaces returns at twice the lane's pace: the lane stays busy, and a backlog is not woken all at once.
+// None stays away for longer than the backlog has lasted, so a short stall that spoils the pace costs little.
 func (l *lane) turnAway() time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	pause := max(time.Until(l.pausedUntil), 0)
-	wait := max(time.Until(l.comeback), pause) + max(l.pace/2, time.Millisecond)
-	if wait > pause+maxComeback {
-		return pause + linger + rand.N(maxComeback)
+	now := time.Now()
+	if now.After(l.backlogUntil) {
+		l.backlogFrom = now
 	}
-	l.comeback = time.Now().Add(wait)
+	pause, longest := max(l.pausedUntil.Sub(now), 0), min(linger+now.Sub(l.backlogFrom), maxComeback)
+	wait := max(l.comeback.Sub(now), pause) + max(l.pace/2, time.Millisecond)
+	if wait > pause+longest {
+		wait = pause + linger + rand.N(longest)
+	} else {
+		l.comeback = now.Add(wait)
+	}
+	if now.Add(wait).After(l.backlogUntil) {
+		l.backlogUntil = now.Add(wait)
+	}
 	return wait
 }
 

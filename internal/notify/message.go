@@ -84,7 +84,7 @@ func (s *Service) compose(r *report, w wording) *channel.Message {
 		notice = "**Warning:** " + markup.Escape(r.run.ReasonMessage) + "\n\n"
 	}
 	// One byte past what is read is enough to have the message marked as cut.
-	m.Body = notice + markdown(template, v)
+	m.Body = notice + withoutHeading(markdown(template, v), m.Title)
 	m.Body = m.Body[:min(len(m.Body), markup.MaxSource+1)]
 
 	for _, a := range r.files {
@@ -100,6 +100,16 @@ func (s *Service) compose(r *report, w wording) *channel.Message {
 		m.Event = event(r, v, m, tmpl.Render(template, v))
 	}
 	return m
+}
+
+// withoutHeading drops a first heading that the title already ends with.
+func withoutHeading(body, title string) string {
+	first, rest, _ := strings.Cut(body, "\n")
+	marks, heading, _ := strings.Cut(strings.TrimSpace(first), " ")
+	if marks == "" || strings.Trim(marks, "#") != "" || strings.TrimSpace(rest) == "" || !strings.HasSuffix(" "+title, " "+heading) {
+		return body
+	}
+	return rest
 }
 
 var backticks = regexp.MustCompile("`+")
