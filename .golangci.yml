@@ -18,12 +18,12 @@ linters:
             - {pkg: belfry/graph/exec, desc: the API calls a subject and never the reverse}
             - {pkg: belfry/jobs, desc: a job calls a subject and never the reverse}
             - {pkg: belfry/internal/app$, desc: only the command line builds an app}
-            - {pkg: belfry/internal/cli, desc: only server.go calls the command line}
+            - {pkg: belfry/internal/cli$, desc: only server.go calls the command line}
         edges:
           files: ["**/graph/**", "**/jobs/**", "!$test"]
           deny:
             - {pkg: belfry/internal/app$, desc: only the command line builds an app}
-            - {pkg: belfry/internal/cli, desc: only server.go calls the command line}
+            - {pkg: belfry/internal/cli$, desc: only server.go calls the command line}
         database:
           files: ["**/internal/db/**", "!$test"]
           list-mode: lax

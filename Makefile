@@ -9,7 +9,7 @@ MODULES := frontend/node_modules/.package-lock.json
 APP := frontend/dist/index.html
 APP_SOURCES := $(shell find frontend/src frontend/playground frontend/public) $(wildcard frontend/*.html frontend/vite*.ts)
 
-.PHONY: run build dev test test-go test-app test-race test-live bench chaos chaos-proof lint generate migration dist install help
+.PHONY: run build dev test test-go test-app test-race test-live bench chaos chaos-proof lint generate migration freeze dist install help
 
 run: build ## Build, and serve on http://127.0.0.1:8080
 	@exec bin/belfry serve
@@ -64,6 +64,9 @@ generate: $(MODULES) ## Regenerate the code of ent, gqlgen and the app's types
 
 migration: ## Write the migration for a change to ent/schema: NAME=add_thing; needs PostgreSQL
 	$(WITH_POSTGRES) go run ./ent/migrations/next -name $(or $(NAME),$(error set NAME))
+
+freeze: build ## Record the served schema, once the tests show that it only adds to the recorded one
+	bin/belfry schema --graphql > docs/schema.graphql
 
 dist: build ## Write an archive for this platform to dist/
 	VERSION=$(VERSION) scripts/dist.sh

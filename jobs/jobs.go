@@ -4,7 +4,7 @@ package jobs
 import (
 	"context"
 	"log/slog"
-	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -52,7 +52,7 @@ func (s *Set) Start(ctx context.Context, instance string) (wait func(), err erro
 		ID: instance, Workers: s.Workers, Queues: s.Queues,
 		FetchCooldown: min(db.FetchCooldown, s.settings.ExecutorInterval), FetchPollInterval: s.settings.ExecutorInterval,
 		CompletedJobRetentionPeriod: finishedJobsKept, CancelledJobRetentionPeriod: finishedJobsKept,
-		Logger: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
+		Logger: slog.New(riverLog{slog.Default().Handler(), &sync.Map{}}),
 		// River calls this hook on a new leader, with a context that ends when the term does.
 		Hooks: []rivertype.Hook{river.HookPeriodicJobsStartFunc(func(term context.Context, _ *rivertype.HookPeriodicJobsStartParams) error {
 			s.terms.Add(1)

@@ -212,13 +212,12 @@ func TestResealMovesEverySecretToTheNewKey(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d *db.DB) {
 		old, fresh := boxOf(t, "old"), boxOf(t, "new")
 		fill(t, d, old)
-		_, err := Reseal(t.Context(), d, boxOf(t, "wrong"), fresh)
+		err := (&Resealing{From: boxOf(t, "wrong"), To: fresh}).Run(t.Context(), d)
 		require.ErrorIs(t, err, secret.ErrWrongKey)
-		for range 2 {
-			count, err := Reseal(t.Context(), d, old, fresh)
-			require.NoError(t, err)
-			assert.Greater(t, count, 5)
-		}
+		move := &Resealing{From: old, To: fresh}
+		require.NoError(t, move.Run(t.Context(), d))
+		assert.Greater(t, move.Moved, 5)
+		require.NoError(t, move.Run(t.Context(), d), "a rotation can be repeated")
 		for table, column := range sealedColumns() {
 			rows, err := readSealed(t.Context(), d.Conn, table, column, "", 1)
 			require.NoError(t, err)

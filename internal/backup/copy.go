@@ -128,7 +128,7 @@ func read(ctx context.Context, tx *sql.Tx, postgres bool, t *schema.Table) (*sou
 			query = strings.Replace(query, `"args"`, "json(args)", 1)
 		}
 	}
-	rows, err := tx.QueryContext(ctx, query)
+	rows, err := tx.QueryContext(ctx, query) //nolint:rowserrcheck // whoever reads the source asks
 	return &source{Rows: rows, columns: t.Columns}, err
 }
 

@@ -96,6 +96,7 @@ func (c migrateCommand) Run(ctx context.Context, console *Console) error {
 	if err := backup.RequireStopped(ctx, db.Location{Dir: settings.DataDir}); err != nil {
 		return err
 	}
+	to.Dir = settings.DataDir
 	if _, err := console.restore(ctx, settings, filepath.Join(settings.DataDir, db.FileName), to, false); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -85,6 +86,11 @@ func check(ctx context.Context, c *ent.Client, r request) error {
 	}
 	if err := p.survey(ctx, c); err != nil {
 		return err
+	}
+	if target.Paused(ctx) {
+		p.obstacles = slices.DeleteFunc(p.obstacles, func(o *placement.Obstacle) bool {
+			return o.Kind == placement.NoSchedulerUser || o.Kind == placement.NoDevice
+		})
 	}
 	if causes := p.blocked(); causes != "" {
 		return apperr.Invalid("", "the script cannot run: %s", causes)

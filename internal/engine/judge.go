@@ -40,9 +40,10 @@ func (e *Engine) judge(t *ticket, s standing, begun bool) verdict {
 		return v
 	}
 	if r.Origin != entrun.OriginMANUAL && r.Origin != entrun.OriginRESTART {
-		if s.state == entschedule.StatePAUSED {
+		switch s.state {
+		case entschedule.StatePAUSED:
 			return end(entrun.StatusSKIPPED, run.ReasonPaused, "The schedule was paused before it started.")
-		} else if s.state == entschedule.StateDEAD_LETTER {
+		case entschedule.StateDEAD_LETTER:
 			return end(entrun.StatusSKIPPED, run.ReasonDeadLetter, "The schedule stopped after failed runs in a row, before it started.")
 		}
 	}

@@ -132,7 +132,7 @@ func (h *host) request(ctx context.Context, call plan.Call, vars *tmpl.Vars) (js
 	if err != nil {
 		return nil, err
 	}
-	request.Header["idempotency-key"] = []string{h.attempt.Run.ID + "/" + call.ID} //nolint:staticcheck // see handler.HTTP
+	request.Header["idempotency-key"] = []string{h.attempt.Run.ID + "/" + call.ID} // spelled as in handler.HTTP
 	// The transport follows no redirect, which could take a secret header elsewhere.
 	res, err := netguard.Client(h.AllowPrivate || (h.trusted && spec.Origin() != "")).Transport.RoundTrip(request)
 	if err != nil {

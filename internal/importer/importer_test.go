@@ -1,8 +1,10 @@
 package importer
 
 import (
+	"belfry/internal/charset"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -89,12 +91,12 @@ func TestACrontabReadsTheSameHoweverItIsSaved(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	require.NoError(t, err)
 	for _, variant := range []string{strings.ReplaceAll(clean, "\n", " \r\n"), "\ufeff" + clean, utf16, strings.Replace(clean, "30 2 *", " 30\t2  *", 1)} {
-		text, err := Text([]byte(variant))
+		decoded, err := charset.Reader(strings.NewReader(variant), "")
 		require.NoError(t, err)
-		assert.Equal(t, Crontab(clean, CrontabOptions{}), Crontab(text, CrontabOptions{}))
+		text, err := io.ReadAll(decoded)
+		require.NoError(t, err)
+		assert.Equal(t, Crontab(clean, CrontabOptions{}), Crontab(string(text), CrontabOptions{}))
 	}
-	_, err = Text([]byte("one\nGr\xfc\xdfe"))
-	assert.ErrorContains(t, err, "line 2")
 }
 
 func TestN8NWorkflow(t *testing.T) {

@@ -121,9 +121,10 @@ func markdown(template string, v *tmpl.Vars) string {
 	var fence string
 	return tmpl.Expand(template, v, func(before string, value tmpl.Value) string {
 		for _, ticks := range backticks.FindAllString(before, -1) {
-			if fence == "" {
+			switch fence {
+			case "":
 				fence = ticks
-			} else if fence == ticks {
+			case ticks:
 				fence = ""
 			}
 		}

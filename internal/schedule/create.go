@@ -109,6 +109,9 @@ func (s *Service) create(ctx context.Context, tx *db.Tx, origin Origin, numbered
 		if v := access.From(ctx); v != nil {
 			row.EditedBy = v.ID
 		}
+		if api.Or(in.Paused, false) {
+			row.State = entschedule.StatePAUSED
+		}
 		edits[i] = Edit{Schedule: row, Input: AsUpdate(in), CopyOf: origin.CopyOf}
 		if err := s.apply(ctx, tx, edits[i], now); err != nil {
 			if numbered {
@@ -116,9 +119,7 @@ func (s *Service) create(ctx context.Context, tx *db.Tx, origin Origin, numbered
 			}
 			return nil, err
 		}
-		if api.Or(in.Paused, false) {
-			row.State = entschedule.StatePAUSED
-		} else {
+		if row.State != entschedule.StatePAUSED {
 			ticks = append(ticks, s.activate(tx, row, now, len(inputs))...)
 		}
 		creates[i] = tx.Schedule.Create().SetID(row.ID).SetOwnerID(row.OwnerID).SetSource(row.Source).SetSourceID(row.SourceID).

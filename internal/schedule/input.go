@@ -189,6 +189,9 @@ func (s *Service) applyTarget(ctx context.Context, tx *db.Tx, e Edit) error {
 		if !known {
 			return apperr.Invalid("target", "this kind of target is not available")
 		}
+		if row.State == entschedule.StatePAUSED {
+			ctx = target.ForPaused(ctx)
+		}
 		ref, err := kind.Bind(ctx, tx, e.Input.Target, old)
 		if err != nil {
 			return err

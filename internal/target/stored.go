@@ -25,3 +25,11 @@ func ScanNames(ctx context.Context, scan func(context.Context, any) error) (map[
 	}
 	return names, err
 }
+
+type pausedKey struct{}
+
+// ForPaused marks the context in which the target of a paused schedule is bound.
+func ForPaused(ctx context.Context) context.Context { return context.WithValue(ctx, pausedKey{}, true) }
+
+// Paused reports whether Bind may accept a target that has nowhere to run yet, as an import's has not.
+func Paused(ctx context.Context) bool { return ctx.Value(pausedKey{}) != nil }

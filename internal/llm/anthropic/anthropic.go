@@ -100,7 +100,7 @@ func response(message sdk.Message) (llm.Response, error) {
 }
 
 func params(req llm.Request) sdk.MessageNewParams {
-	p := sdk.MessageNewParams{Model: sdk.Model(req.Model), MaxTokens: int64(cmp.Or(req.MaxOutputTokens, defaultMaxTokens))}
+	p := sdk.MessageNewParams{Model: req.Model, MaxTokens: int64(cmp.Or(req.MaxOutputTokens, defaultMaxTokens))}
 	p.OutputConfig.Effort = sdk.OutputConfigEffort(strings.ToLower(string(req.Effort)))
 	p.OutputConfig.Format.Schema, _ = llm.PortableSchema(req.Schema)
 	if req.System != "" {

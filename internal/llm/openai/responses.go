@@ -47,7 +47,7 @@ func finishResponse(final responses.Response, items []responses.ResponseOutputIt
 		Usage:   llm.Usage{Input: int(final.Usage.InputTokens), Output: int(final.Usage.OutputTokens)},
 	}
 	if final.Status != responses.ResponseStatusCompleted {
-		res.Stop, res.Detail = llm.StopCutOff, cmp.Or(string(final.IncompleteDetails.Reason), string(final.Status))
+		res.Stop, res.Detail = llm.StopCutOff, cmp.Or(final.IncompleteDetails.Reason, string(final.Status))
 		if res.Detail == "content_filter" {
 			res.Stop = llm.StopRefused
 		}

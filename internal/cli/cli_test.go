@@ -1,0 +1,160 @@
+package cli_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"belfry/internal/app/apptest"
+	"belfry/internal/cli"
+	"belfry/internal/db/dbtest"
+	"belfry/internal/llm/llmtest"
+)
+
+type obj = apptest.V
+
+// shell runs commands with one environment.
+type shell struct {
+	t       *testing.T
+	environ []string
+	in      string
+}
+
+func shellOf(t *testing.T, s *apptest.Server, more ...string) shell {
+	return shell{t: t, environ: slices.Concat(s.Environ, []string{"BELFRY_URL=" + s.URL, "BELFRY_TOKEN=" + s.Token}, more)}
+}
+
+func (s shell) given(in string) shell { s.in = in; return s }
+
+// exits requires an exit code, and returns standard output and standard error.
+func (s shell) exits(code int, args ...string) (string, string) {
+	s.t.Helper()
+	var out, errs strings.Builder
+	got := cli.Run(s.t.Context(), &cli.Console{In: strings.NewReader(s.in), Out: &out, Err: &errs, Environ: append(s.environ, "BELFRY_LOG_LEVEL=error")}, args)
+	require.Equal(s.t, code, got, "%v\n%s%s", args, out.String(), errs.String())
+	return out.String(), errs.String()
+}
+
+func (s shell) ok(args ...string) string {
+	s.t.Helper()
+	out, _ := s.exits(0, args...)
+	return out
+}
+
+func TestOfflineCommands(t *testing.T) {
+	sh := shell{t: t}
+	assert.Equal(t, "Weekdays at 09:00, Berlin time\nMon 2027-03-29 09:00:00 CEST\n", sh.ok("next", "0 9 * * 1-5", "--tz", "Europe/Berlin", "-n", "1", "--after", "2027-03-27T00:00:00Z"))
+	_, complaint := sh.exits(2, "next", "0 25 * * *")
+	assert.Contains(t, complaint, "hour")
+	assert.True(t, gjson.Get(sh.ok("schema"), "properties.schedules").Exists())
+	assert.NotEmpty(t, gjson.Get(sh.ok("version", "--json"), "version").Str)
+	sh.exits(2, "schedule", "lsit")
+}
+
+func TestSchedulesAndRunsWithTheirExitCodes(t *testing.T) {
+	s := apptest.New(t)
+	sh := shellOf(t, s)
+	modelID := s.CreateModel(llmtest.Script(t, llmtest.Say("All \x1b[31mgood."), llmtest.Refuse(404, "no such model")))
+	s.CreateSchedule(obj{"name": "Briefing", "prompt": "Brief", "target": obj{"modelId": modelID}})
+	assert.Equal(t, "All [31mgood.\n", sh.ok("schedule", "run", "briefing", "--wait"))
+	_, complaint := sh.exits(6, "run", "logs", "--follow", strings.TrimSpace(sh.ok("schedule", "run", "Briefing")))
+	assert.Contains(t, complaint, "no such model")
+	completed := gjson.Get(sh.ok("run", "list", "--status", "completed", "--schedule", "Briefing", "--json"), "#.id").Array()
+	require.Len(t, completed, 1)
+	assert.Contains(t, sh.ok("run", "show", completed[0].Str), "10 tokens in")
+	assert.Contains(t, sh.ok("schedule", "pause", "Briefing"), "paused")
+	assert.Len(t, strings.Split(sh.ok("schedule", "list", "--state", "paused"), "\n"), 3)
+	sh.exits(1, "schedule", "run", "Briefing")
+	sh.ok("schedule", "resume", "Briefing")
+	sh.ok("doctor")
+	sh.exits(5, "schedule", "show", "Nothing")
+	shellOf(t, s, "BELFRY_TOKEN=wrong").exits(4, "schedule", "list")
+	s.Do(`mutation($id: ID!) { deleteModel(id: $id) }`, obj{"id": modelID})
+	report, _ := sh.exits(6, "doctor")
+	assert.Contains(t, report, "no longer exists")
+	s.Stop()
+	sh.exits(3, "doctor")
+}
+
+func TestTheDemoRunsAndItsExportRebuildsIt(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		sh := shellOf(t, s)
+		sh.ok("demo")
+		assert.Contains(t, sh.ok("schedule", "run", "--wait", "Demo: weekly dashboard"), "Revenue")
+		assert.Contains(t, sh.ok("schedule", "run", "--wait", "Demo: sales check"), "Best sellers")
+		s.CreateModel(llmtest.Script(t, llmtest.Call("query_database", `{"database":"Demo sales","sql":"SELECT count(*) FROM sales"}`), llmtest.Say("Up.")))
+		assert.Contains(t, sh.ok("demo"), "Created the agent")
+		assert.Equal(t, "Up.\n", sh.ok("schedule", "run", "--wait", "Demo: yesterday's sales"))
+
+		exported := sh.ok("export")
+		assert.NotRegexp(t, `sch_|dbs_|mdl_`, exported)
+		assert.Equal(t, "0 created, 0 updated, 0 deleted, 6 unchanged\n", sh.given(exported).ok("apply", "-f", "-"))
+		assert.Contains(t, sh.given(strings.Replace(exported, "30 8 * * *", "45 8 * * *", 1)).ok("apply", "-f", "-", "--dry-run"), "45 8 * * *")
+		assert.Equal(t, exported, sh.ok("export"))
+		assert.Contains(t, sh.given("schedules: []").ok("apply", "-f", "-", "--prune"), "6 deleted")
+		sh.given("\ufeff"+strings.ReplaceAll(exported, "\n", "\r\n")).ok("apply", "-f", "-")
+		assert.Equal(t, exported, sh.ok("export"))
+	})
+}
+
+func TestApplyIsAllOrNothingAndKeepsSecretsOutOfFiles(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		sh, receiver := shellOf(t, s, "KEY=hush"), apptest.NewReceiver(t, nil)
+		one := func(name, cron string) string {
+			return "  - name: " + name + "\n    trigger: {cron: {expression: '" + cron + "'}}\n" +
+				"    target: {handler: {name: http, config: {url: '" + receiver.URL + "', headers: {X-Key: {env: KEY}}}}}\n"
+		}
+		file := filepath.Join(t.TempDir(), "belfry.yaml")
+		require.NoError(t, os.WriteFile(file, []byte("schedules:\n"+one("Good", "0 9 1 1 *")+one("Bad", "0 25 * * *")), 0o600))
+		_, complaint := sh.exits(2, "apply", "-f", file)
+		assert.Contains(t, complaint, file+":6")
+		sh.exits(5, "schedule", "show", "Good")
+
+		sh.given("schedules:\n"+one("Good", "0 9 1 1 *")).ok("apply", "-f", "-")
+		exported := sh.ok("export")
+		assert.NotContains(t, exported, "hush")
+		assert.Contains(t, shellOf(t, s).given(exported).ok("apply", "-f", "-"), "1 unchanged")
+		sh.ok("schedule", "run", "--wait", "Good")
+		assert.Equal(t, "hush", receiver.Calls()[0].Header.Get("X-Key"))
+	})
+}
+
+func TestImportsStartPausedAndListWhatIsLeft(t *testing.T) {
+	s := apptest.New(t)
+	sh := shellOf(t, s)
+	_, notes := sh.given("CRON_TZ=Europe/Berlin\n# Nightly dump\n@daily pg_dump app\n@reboot warm-cache\n").exits(6, "import", "crontab")
+	assert.Contains(t, notes, "@reboot")
+	const workflow = `{"name":"2 hours","nodes":[{"name":"When","type":"n8n-nodes-base.scheduleTrigger","parameters":{"rule":{"interval":[{"field":"hours","hoursInterval":2}]}}}]}`
+	sh.given(workflow).ok("import", "n8n", "--tz", "UTC", "--url", apptest.NewReceiver(t, nil).URL)
+	assert.Equal(t, `["UTC","Europe/Berlin"]`, gjson.Get(sh.ok("schedule", "list", "--state", "paused", "--json"), "#.timeZone|@ugly").Raw)
+}
+
+func TestAnInstallationSurvivesBackupRotationAndTheMoveToPostgres(t *testing.T) {
+	s, receiver := apptest.New(t), apptest.NewReceiver(t, nil)
+	id := s.CreateSchedule(obj{"target": obj{"handler": obj{"name": "http", "config": obj{"url": receiver.URL, "headers": obj{"X-Key": "hush"}}}}})
+	s.AwaitRun(s.RunNow(id), "COMPLETED")
+	file := filepath.Join(t.TempDir(), "backup.db")
+	shellOf(t, s).ok("backup", file)
+	s.Do(`mutation($id: ID!) { deleteSchedule(id: $id) }`, obj{"id": id})
+	shellOf(t, s).exits(1, "restore", "--replace", file)
+	s.Stop()
+	shellOf(t, s).ok("restore", "--replace", file)
+
+	const key = "another key, also of 32 characters or more"
+	shellOf(t, s, "BELFRY_NEW_SECRET_KEY="+key).ok("rotate-key")
+	_, complaint := shellOf(t, s).exits(1, "serve")
+	assert.Contains(t, complaint, "BELFRY_SECRET_KEY")
+
+	at := dbtest.EmptyPostgres(t)
+	shellOf(t, s, "BELFRY_SECRET_KEY="+key).ok("migrate-to-postgres", "--to", at.URL)
+	moved := apptest.Start(t, at, "BELFRY_SECRET_KEY="+key)
+	moved.AwaitRun(moved.RunNow(id), "COMPLETED")
+	assert.Len(t, moved.History(id), 2)
+	assert.Equal(t, "hush", receiver.Calls()[1].Header.Get("X-Key"))
+}
