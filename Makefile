@@ -9,7 +9,7 @@ MODULES := frontend/node_modules/.package-lock.json
 APP := frontend/dist/index.html
 APP_SOURCES := $(shell find frontend/src frontend/playground frontend/public) $(wildcard frontend/*.html frontend/vite*.ts)
 
-.PHONY: run build dev test test-go test-app test-race test-live bench chaos chaos-proof lint generate migration freeze dist install help
+.PHONY: run build dev test test-go test-app test-race test-live test-install bench chaos chaos-proof lint generate migration freeze dist install help
 
 run: build ## Build, and serve on http://127.0.0.1:8080
 	@exec bin/belfry serve
@@ -42,6 +42,9 @@ test-race: build ## The Go tests under the race detector
 
 test-live: build ## Run a prompt and an agent on a real small model
 	scripts/test-live.sh
+
+test-install: ## Run the main job from `make install` and `make dist` of a fresh clone
+	scripts/test-install.sh
 
 bench: build ## Measure the engine from outside; CASES="steady burst" picks some
 	go run ./internal/bench $(CASES)

@@ -19,7 +19,7 @@ serve_local_model() {
 			echo "Install llama.cpp or micromamba, or set BELFRY_LIVE_URL and BELFRY_LIVE_MODEL." >&2
 			exit 1
 		fi
-		micromamba create --yes --quiet --prefix "$cache/env" --channel conda-forge 'llama.cpp=*=cpu*'
+		micromamba create --yes --quiet --prefix "$cache/env" --override-channels --channel conda-forge 'llama.cpp=*=cpu*'
 	fi
 	if [ ! -f "$weights" ]; then
 		python3 -m venv "$cache/venv"
@@ -45,4 +45,4 @@ serve_local_model() {
 }
 
 [ -n "${BELFRY_LIVE_URL:-}" ] || serve_local_model
-go test -tags sqlite_fts5,live -count=1 -timeout 30m -v -run Live ./internal/agent/agenttest
+go test -tags sqlite_fts5,live -count=1 -timeout 30m -v -run Live ./internal/app

@@ -1,0 +1,89 @@
+package app_test
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"belfry/internal/app/apptest"
+	"belfry/internal/llm/llmtest"
+	"belfry/internal/runner"
+)
+
+// everything reads what people stored, and nothing that depends on the time.
+const everything = `{
+	schedules { nodes { id name prompt tags state version timeZone summary owner { email } trigger { kind expression every at event }
+		policy { overlap catchUp timeout } target { kind id name config } documents { name size } memories { text } inboundHook { id }
+		conversation { title messages { nodes { role text } } } } }
+	runs(filter: {statuses: [COMPLETED, FAILED]}) { nodes { id status result data scheduledAt finishedAt usage { inputTokens } steps { key status }
+		attachments { name size } approvals { status } deliveries { status } dashboardLink { timeRange } executions { exitCode log { text } } flow { steps { key status output } } } }
+	providers { name hasApiKey models { name } } agents { name instructions databaseIds } flows { name steps { key action { sql { query } } } }
+	dashboards { name panels { title query } } databases { name schema { tables { name columns { name type } } } } knowledgeBases { name documents { name passages } }
+	mcpServers { name hasToken } channels { name } users { nodes { email } } groups { name } orgUnits { name } pools { name devices { name } }
+	scripts { name source secretNames } scriptFolders { name } runAsUsers { name } schedulerUsers { name } budgets { currency } }`
+
+// fillInstallation uses every part of Belfry, and returns an idle server with one run pending.
+func fillInstallation(t *testing.T, s *apptest.Server) (*apptest.Server, storedRelease) {
+	stored := storedRelease{Token: s.Token, Query: everything}
+	outside := apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNotFound) })
+	group := createNamed(s.Client, "Group", obj{"name": "Sales", "userIds": []string{s.User("Analyst").UserID}})
+	createNamed(s.Client, "OrgUnit", obj{"name": "Europe"})
+	s.Do(`mutation { setBudgets(input: {currency: "EUR"}) { currency } }`)
+
+	database, base := salesDatabase(s.Client), createNamed(s.Client, "KnowledgeBase", obj{"name": "Handbook"})
+	addDocument(s.Client, obj{"knowledgeBaseId": base}, "größe.md", "매출 counts net of tax.")
+	s.Do(`mutation($id: ID!) { setMcpServerToken(id: $id, token: "hush") { id } }`,
+		obj{"id": createNamed(s.Client, "McpServer", obj{"name": "Mail", "url": outside.URL, "personal": true})})
+	channel := deliveryChannel(s, "Hook", obj{"webhook": obj{"url": outside.URL}})
+	report := routine(s, llmtest.Script(t, drawChart, llmtest.Say("# Up\nSales rose."), llmtest.Say(`{"notes":["Sales rose."]}`)),
+		obj{"databaseIds": []string{database}, "charts": true, "instructions": "Be brief."},
+		obj{"name": "Report", "memory": true, "tags": []string{"sales"}, "trigger": onEvent("sales.closed"), "notifications": []obj{{"channelId": channel}}})
+	s.Do(`mutation($id: ID!, $group: ID!) { setGrants(resourceId: $id, grants: [{groupId: $group, access: READ}]) { __typename } createInboundHook(scheduleId: $id) { url } }`,
+		obj{"id": report, "group": group})
+	editSchedule(s.Client, report, obj{"prompt": "Report on {{yesterday}}"})
+	deliveryAwait(s.Client, s.Do(`mutation { publishEvent(name: "sales.closed", key: "day 1") { id } }`).Get("publishEvent.0.id").Str)
+	stored.SecretSchedule = s.CreateSchedule(obj{
+		"name": "Call", "paused": true, "trigger": obj{"cron": obj{"expression": "0 9 * * 1-5", "timeZone": "Europe/Berlin"}},
+		"target": obj{"handler": obj{"name": "http", "config": obj{"url": outside.URL, "headers": obj{"X-Key": "hush"}}}},
+	})
+
+	const total = "SELECT sum(amount) AS total FROM sales"
+	checked := s.RunNow(s.CreateSchedule(obj{"name": "Check", "target": obj{"flowId": createNamed(s.Client, "Flow", obj{"name": "Check", "steps": []obj{
+		{"key": "total", "action": obj{"sql": obj{"databaseId": database, "query": total}}},
+		{"key": "ok", "action": obj{"approval": obj{"message": "Is {{steps.total.rows.0.total}} right?"}}},
+	}})}}))
+	decideApproval(s, checked, true)
+	s.AwaitRun(checked, "COMPLETED")
+	board := s.CreateSchedule(obj{"name": "Board", "target": obj{"dashboardId": createNamed(s.Client, "Dashboard", obj{
+		"name": "Board", "panels": []obj{{"title": "Total", "kind": "NUMBER", "databaseId": database, "query": total}},
+	})}})
+	s.AwaitRun(s.RunNow(board), "COMPLETED")
+	fillDevices(t, s, group)
+
+	s = s.Restart(idle)
+	stored.PendingRun = s.RunNow(board)
+	return s, stored
+}
+
+func fillDevices(t *testing.T, s *apptest.Server, role string) {
+	pool := createNamed(s.Client, "Pool", obj{"name": "Servers"})
+	token := s.Do(`mutation($id: ID!) { enrollDevice(input: {name: "One", poolId: $id}) { token } }`, obj{"id": pool}).Get("enrollDevice.token").Str
+	createNamed(s.Client, "SchedulerUser", obj{
+		"name": "Bots", "roleId": role, "pools": []obj{{"poolId": pool}}, "runAsUserIds": []string{createNamed(s.Client, "RunAsUser", obj{"name": "Bot"})},
+	})
+	script := createNamed(s.Client, "Script", obj{
+		"name": "Greet", "source": `echo "Hello $KEY"`, "secrets": []obj{{"name": "KEY", "value": "hush hush"}}, "folderId": createNamed(s.Client, "ScriptFolder", obj{"name": "Tools"}),
+	})
+	ctx, stop := context.WithCancel(t.Context())
+	ended := make(chan error)
+	go func() {
+		ended <- runner.Run(ctx, runner.Config{Server: s.URL, Token: token, Log: slog.New(slog.DiscardHandler)})
+	}()
+	s.AwaitRun(s.RunNow(s.CreateSchedule(obj{"name": "Greet", "target": obj{"script": obj{"scriptId": script, "poolId": pool}}})), "COMPLETED")
+	stop()
+	assert.NoError(t, <-ended)
+	execSQL(t, s.DB, "UPDATE devices SET hostname = 'one'")
+}
