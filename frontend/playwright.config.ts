@@ -13,7 +13,8 @@ export default defineConfig({
   testDir: "e2e",
   // Benchmarks and the screenshot tour are asked for by name; they are no part of the tests.
   testMatch: `*.${process.env.E2E_KIND ?? "spec"}.ts`,
-  workers: 1,
+  workers: 2,
+  fullyParallel: true,
   forbidOnly: Boolean(process.env.CI),
   timeout: 180_000,
   expect: { timeout: wait },

@@ -9,11 +9,16 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
+	"belfry/internal/load"
 	"context"
 )
 
 func (r *databaseResolver) Owner(ctx context.Context, obj *ent.Database) (*ent.User, error) {
 	return r.loadOwner(ctx, obj.OwnerID)
+}
+
+func (r *databaseResolver) CanEdit(ctx context.Context, obj *ent.Database) (bool, error) {
+	return load.Has(ctx, "editable databases", obj.ID, r.Data.Editable)
 }
 
 func (r *databaseResolver) Schema(ctx context.Context, obj *ent.Database) (*api.DatabaseSchema, error) {

@@ -21,6 +21,10 @@ func (r *knowledgeBaseResolver) Owner(ctx context.Context, obj *ent.KnowledgeBas
 	return r.loadOwner(ctx, obj.OwnerID)
 }
 
+func (r *knowledgeBaseResolver) CanEdit(ctx context.Context, obj *ent.KnowledgeBase) (bool, error) {
+	return load.Has(ctx, "editable knowledge bases", obj.ID, r.Knowledge.Editable)
+}
+
 func (r *knowledgeBaseResolver) Documents(ctx context.Context, obj *ent.KnowledgeBase) ([]*ent.Document, error) {
 	return load.Many(ctx, "documents of knowledge bases", obj.ID, func(d *ent.Document) string { return d.KnowledgeBaseID }, r.Knowledge.Documents)
 }

@@ -16,6 +16,7 @@ import { Route as AppIndexRouteImport } from "./routes/_app/index";
 import { Route as AppSplatRouteImport } from "./routes/_app/$";
 import { Route as AppDevicesRouteImport } from "./routes/_app/devices";
 import { Route as AppInboxRouteImport } from "./routes/_app/inbox";
+import { Route as AppMcpServersRouteImport } from "./routes/_app/mcp-servers";
 import { Route as AppQueueRouteImport } from "./routes/_app/queue";
 import { Route as AppSchedulerUsersRouteImport } from "./routes/_app/scheduler-users";
 import { Route as AppSettingsRouteRouteImport } from "./routes/_app/settings/route";
@@ -27,9 +28,13 @@ import { Route as AppCConversationIdRouteImport } from "./routes/_app/c.$convers
 import { Route as AppDashboardsIndexRouteImport } from "./routes/_app/dashboards/index";
 import { Route as AppDashboardsDashboardIdRouteImport } from "./routes/_app/dashboards/$dashboardId";
 import { Route as AppDashboardsNewRouteImport } from "./routes/_app/dashboards/new";
+import { Route as AppDatabasesIndexRouteImport } from "./routes/_app/databases/index";
+import { Route as AppDatabasesDatabaseIdRouteImport } from "./routes/_app/databases/$databaseId";
 import { Route as AppFlowsIndexRouteImport } from "./routes/_app/flows/index";
 import { Route as AppFlowsFlowIdRouteImport } from "./routes/_app/flows/$flowId";
 import { Route as AppFlowsNewRouteImport } from "./routes/_app/flows/new";
+import { Route as AppKnowledgeIndexRouteImport } from "./routes/_app/knowledge/index";
+import { Route as AppKnowledgeBaseIdRouteImport } from "./routes/_app/knowledge/$baseId";
 import { Route as AppRunsRunIdRouteImport } from "./routes/_app/runs.$runId";
 import { Route as AppSchedulerIndexRouteImport } from "./routes/_app/scheduler/index";
 import { Route as AppSchedulerNewRouteImport } from "./routes/_app/scheduler/new";
@@ -83,6 +88,11 @@ const AppDevicesRoute = AppDevicesRouteImport.update({
 const AppInboxRoute = AppInboxRouteImport.update({
   id: "/inbox",
   path: "/inbox",
+  getParentRoute: () => AppRoute,
+} as any);
+const AppMcpServersRoute = AppMcpServersRouteImport.update({
+  id: "/mcp-servers",
+  path: "/mcp-servers",
   getParentRoute: () => AppRoute,
 } as any);
 const AppQueueRoute = AppQueueRouteImport.update({
@@ -141,6 +151,16 @@ const AppDashboardsNewRoute = AppDashboardsNewRouteImport.update({
   path: "/dashboards/new",
   getParentRoute: () => AppRoute,
 } as any);
+const AppDatabasesIndexRoute = AppDatabasesIndexRouteImport.update({
+  id: "/databases/",
+  path: "/databases/",
+  getParentRoute: () => AppRoute,
+} as any);
+const AppDatabasesDatabaseIdRoute = AppDatabasesDatabaseIdRouteImport.update({
+  id: "/databases/$databaseId",
+  path: "/databases/$databaseId",
+  getParentRoute: () => AppRoute,
+} as any);
 const AppFlowsIndexRoute = AppFlowsIndexRouteImport.update({
   id: "/flows/",
   path: "/flows/",
@@ -154,6 +174,16 @@ const AppFlowsFlowIdRoute = AppFlowsFlowIdRouteImport.update({
 const AppFlowsNewRoute = AppFlowsNewRouteImport.update({
   id: "/flows/new",
   path: "/flows/new",
+  getParentRoute: () => AppRoute,
+} as any);
+const AppKnowledgeIndexRoute = AppKnowledgeIndexRouteImport.update({
+  id: "/knowledge/",
+  path: "/knowledge/",
+  getParentRoute: () => AppRoute,
+} as any);
+const AppKnowledgeBaseIdRoute = AppKnowledgeBaseIdRouteImport.update({
+  id: "/knowledge/$baseId",
+  path: "/knowledge/$baseId",
   getParentRoute: () => AppRoute,
 } as any);
 const AppRunsRunIdRoute = AppRunsRunIdRouteImport.update({
@@ -266,6 +296,7 @@ export interface FileRoutesByFullPath {
   "/$": typeof AppSplatRoute;
   "/devices": typeof AppDevicesRoute;
   "/inbox": typeof AppInboxRoute;
+  "/mcp-servers": typeof AppMcpServersRoute;
   "/queue": typeof AppQueueRoute;
   "/scheduler-users": typeof AppSchedulerUsersRoute;
   "/usage": typeof AppUsageRoute;
@@ -274,8 +305,10 @@ export interface FileRoutesByFullPath {
   "/c/$conversationId": typeof AppCConversationIdRoute;
   "/dashboards/$dashboardId": typeof AppDashboardsDashboardIdRoute;
   "/dashboards/new": typeof AppDashboardsNewRoute;
+  "/databases/$databaseId": typeof AppDatabasesDatabaseIdRoute;
   "/flows/$flowId": typeof AppFlowsFlowIdRoute;
   "/flows/new": typeof AppFlowsNewRoute;
+  "/knowledge/$baseId": typeof AppKnowledgeBaseIdRoute;
   "/runs/$runId": typeof AppRunsRunIdRoute;
   "/scheduler/new": typeof AppSchedulerNewRoute;
   "/scripts/$scriptId": typeof AppScriptsScriptIdRoute;
@@ -294,7 +327,9 @@ export interface FileRoutesByFullPath {
   "/settings/users": typeof AppSettingsUsersRoute;
   "/agents/": typeof AppAgentsIndexRoute;
   "/dashboards/": typeof AppDashboardsIndexRoute;
+  "/databases/": typeof AppDatabasesIndexRoute;
   "/flows/": typeof AppFlowsIndexRoute;
+  "/knowledge/": typeof AppKnowledgeIndexRoute;
   "/scheduler/": typeof AppSchedulerIndexRoute;
   "/scripts/": typeof AppScriptsIndexRoute;
   "/settings/": typeof AppSettingsIndexRoute;
@@ -306,6 +341,7 @@ export interface FileRoutesByTo {
   "/$": typeof AppSplatRoute;
   "/devices": typeof AppDevicesRoute;
   "/inbox": typeof AppInboxRoute;
+  "/mcp-servers": typeof AppMcpServersRoute;
   "/queue": typeof AppQueueRoute;
   "/scheduler-users": typeof AppSchedulerUsersRoute;
   "/usage": typeof AppUsageRoute;
@@ -315,8 +351,10 @@ export interface FileRoutesByTo {
   "/c/$conversationId": typeof AppCConversationIdRoute;
   "/dashboards/$dashboardId": typeof AppDashboardsDashboardIdRoute;
   "/dashboards/new": typeof AppDashboardsNewRoute;
+  "/databases/$databaseId": typeof AppDatabasesDatabaseIdRoute;
   "/flows/$flowId": typeof AppFlowsFlowIdRoute;
   "/flows/new": typeof AppFlowsNewRoute;
+  "/knowledge/$baseId": typeof AppKnowledgeBaseIdRoute;
   "/runs/$runId": typeof AppRunsRunIdRoute;
   "/scheduler/new": typeof AppSchedulerNewRoute;
   "/scripts/$scriptId": typeof AppScriptsScriptIdRoute;
@@ -335,7 +373,9 @@ export interface FileRoutesByTo {
   "/settings/users": typeof AppSettingsUsersRoute;
   "/agents": typeof AppAgentsIndexRoute;
   "/dashboards": typeof AppDashboardsIndexRoute;
+  "/databases": typeof AppDatabasesIndexRoute;
   "/flows": typeof AppFlowsIndexRoute;
+  "/knowledge": typeof AppKnowledgeIndexRoute;
   "/scheduler": typeof AppSchedulerIndexRoute;
   "/scripts": typeof AppScriptsIndexRoute;
   "/settings": typeof AppSettingsIndexRoute;
@@ -350,6 +390,7 @@ export interface FileRoutesById {
   "/_app/$": typeof AppSplatRoute;
   "/_app/devices": typeof AppDevicesRoute;
   "/_app/inbox": typeof AppInboxRoute;
+  "/_app/mcp-servers": typeof AppMcpServersRoute;
   "/_app/queue": typeof AppQueueRoute;
   "/_app/scheduler-users": typeof AppSchedulerUsersRoute;
   "/_app/usage": typeof AppUsageRoute;
@@ -359,8 +400,10 @@ export interface FileRoutesById {
   "/_app/c/$conversationId": typeof AppCConversationIdRoute;
   "/_app/dashboards/$dashboardId": typeof AppDashboardsDashboardIdRoute;
   "/_app/dashboards/new": typeof AppDashboardsNewRoute;
+  "/_app/databases/$databaseId": typeof AppDatabasesDatabaseIdRoute;
   "/_app/flows/$flowId": typeof AppFlowsFlowIdRoute;
   "/_app/flows/new": typeof AppFlowsNewRoute;
+  "/_app/knowledge/$baseId": typeof AppKnowledgeBaseIdRoute;
   "/_app/runs/$runId": typeof AppRunsRunIdRoute;
   "/_app/scheduler/new": typeof AppSchedulerNewRoute;
   "/_app/scripts/$scriptId": typeof AppScriptsScriptIdRoute;
@@ -379,7 +422,9 @@ export interface FileRoutesById {
   "/_app/settings/users": typeof AppSettingsUsersRoute;
   "/_app/agents/": typeof AppAgentsIndexRoute;
   "/_app/dashboards/": typeof AppDashboardsIndexRoute;
+  "/_app/databases/": typeof AppDatabasesIndexRoute;
   "/_app/flows/": typeof AppFlowsIndexRoute;
+  "/_app/knowledge/": typeof AppKnowledgeIndexRoute;
   "/_app/scheduler/": typeof AppSchedulerIndexRoute;
   "/_app/scripts/": typeof AppScriptsIndexRoute;
   "/_app/settings/": typeof AppSettingsIndexRoute;
@@ -395,6 +440,7 @@ export interface FileRouteTypes {
     | "/$"
     | "/devices"
     | "/inbox"
+    | "/mcp-servers"
     | "/queue"
     | "/scheduler-users"
     | "/usage"
@@ -403,8 +449,10 @@ export interface FileRouteTypes {
     | "/c/$conversationId"
     | "/dashboards/$dashboardId"
     | "/dashboards/new"
+    | "/databases/$databaseId"
     | "/flows/$flowId"
     | "/flows/new"
+    | "/knowledge/$baseId"
     | "/runs/$runId"
     | "/scheduler/new"
     | "/scripts/$scriptId"
@@ -423,7 +471,9 @@ export interface FileRouteTypes {
     | "/settings/users"
     | "/agents/"
     | "/dashboards/"
+    | "/databases/"
     | "/flows/"
+    | "/knowledge/"
     | "/scheduler/"
     | "/scripts/"
     | "/settings/"
@@ -435,6 +485,7 @@ export interface FileRouteTypes {
     | "/$"
     | "/devices"
     | "/inbox"
+    | "/mcp-servers"
     | "/queue"
     | "/scheduler-users"
     | "/usage"
@@ -444,8 +495,10 @@ export interface FileRouteTypes {
     | "/c/$conversationId"
     | "/dashboards/$dashboardId"
     | "/dashboards/new"
+    | "/databases/$databaseId"
     | "/flows/$flowId"
     | "/flows/new"
+    | "/knowledge/$baseId"
     | "/runs/$runId"
     | "/scheduler/new"
     | "/scripts/$scriptId"
@@ -464,7 +517,9 @@ export interface FileRouteTypes {
     | "/settings/users"
     | "/agents"
     | "/dashboards"
+    | "/databases"
     | "/flows"
+    | "/knowledge"
     | "/scheduler"
     | "/scripts"
     | "/settings"
@@ -478,6 +533,7 @@ export interface FileRouteTypes {
     | "/_app/$"
     | "/_app/devices"
     | "/_app/inbox"
+    | "/_app/mcp-servers"
     | "/_app/queue"
     | "/_app/scheduler-users"
     | "/_app/usage"
@@ -487,8 +543,10 @@ export interface FileRouteTypes {
     | "/_app/c/$conversationId"
     | "/_app/dashboards/$dashboardId"
     | "/_app/dashboards/new"
+    | "/_app/databases/$databaseId"
     | "/_app/flows/$flowId"
     | "/_app/flows/new"
+    | "/_app/knowledge/$baseId"
     | "/_app/runs/$runId"
     | "/_app/scheduler/new"
     | "/_app/scripts/$scriptId"
@@ -507,7 +565,9 @@ export interface FileRouteTypes {
     | "/_app/settings/users"
     | "/_app/agents/"
     | "/_app/dashboards/"
+    | "/_app/databases/"
     | "/_app/flows/"
+    | "/_app/knowledge/"
     | "/_app/scheduler/"
     | "/_app/scripts/"
     | "/_app/settings/"
@@ -569,6 +629,13 @@ declare module "@tanstack/react-router" {
       path: "/inbox";
       fullPath: "/inbox";
       preLoaderRoute: typeof AppInboxRouteImport;
+      parentRoute: typeof AppRoute;
+    };
+    "/_app/mcp-servers": {
+      id: "/_app/mcp-servers";
+      path: "/mcp-servers";
+      fullPath: "/mcp-servers";
+      preLoaderRoute: typeof AppMcpServersRouteImport;
       parentRoute: typeof AppRoute;
     };
     "/_app/queue": {
@@ -648,6 +715,20 @@ declare module "@tanstack/react-router" {
       preLoaderRoute: typeof AppDashboardsNewRouteImport;
       parentRoute: typeof AppRoute;
     };
+    "/_app/databases/": {
+      id: "/_app/databases/";
+      path: "/databases";
+      fullPath: "/databases/";
+      preLoaderRoute: typeof AppDatabasesIndexRouteImport;
+      parentRoute: typeof AppRoute;
+    };
+    "/_app/databases/$databaseId": {
+      id: "/_app/databases/$databaseId";
+      path: "/databases/$databaseId";
+      fullPath: "/databases/$databaseId";
+      preLoaderRoute: typeof AppDatabasesDatabaseIdRouteImport;
+      parentRoute: typeof AppRoute;
+    };
     "/_app/flows/": {
       id: "/_app/flows/";
       path: "/flows";
@@ -667,6 +748,20 @@ declare module "@tanstack/react-router" {
       path: "/flows/new";
       fullPath: "/flows/new";
       preLoaderRoute: typeof AppFlowsNewRouteImport;
+      parentRoute: typeof AppRoute;
+    };
+    "/_app/knowledge/": {
+      id: "/_app/knowledge/";
+      path: "/knowledge";
+      fullPath: "/knowledge/";
+      preLoaderRoute: typeof AppKnowledgeIndexRouteImport;
+      parentRoute: typeof AppRoute;
+    };
+    "/_app/knowledge/$baseId": {
+      id: "/_app/knowledge/$baseId";
+      path: "/knowledge/$baseId";
+      fullPath: "/knowledge/$baseId";
+      preLoaderRoute: typeof AppKnowledgeBaseIdRouteImport;
       parentRoute: typeof AppRoute;
     };
     "/_app/runs/$runId": {
@@ -852,6 +947,7 @@ interface AppRouteChildren {
   AppSplatRoute: typeof AppSplatRoute;
   AppDevicesRoute: typeof AppDevicesRoute;
   AppInboxRoute: typeof AppInboxRoute;
+  AppMcpServersRoute: typeof AppMcpServersRoute;
   AppQueueRoute: typeof AppQueueRoute;
   AppSchedulerUsersRoute: typeof AppSchedulerUsersRoute;
   AppUsageRoute: typeof AppUsageRoute;
@@ -861,15 +957,19 @@ interface AppRouteChildren {
   AppCConversationIdRoute: typeof AppCConversationIdRoute;
   AppDashboardsDashboardIdRoute: typeof AppDashboardsDashboardIdRoute;
   AppDashboardsNewRoute: typeof AppDashboardsNewRoute;
+  AppDatabasesDatabaseIdRoute: typeof AppDatabasesDatabaseIdRoute;
   AppFlowsFlowIdRoute: typeof AppFlowsFlowIdRoute;
   AppFlowsNewRoute: typeof AppFlowsNewRoute;
+  AppKnowledgeBaseIdRoute: typeof AppKnowledgeBaseIdRoute;
   AppRunsRunIdRoute: typeof AppRunsRunIdRoute;
   AppSchedulerNewRoute: typeof AppSchedulerNewRoute;
   AppScriptsScriptIdRoute: typeof AppScriptsScriptIdRoute;
   AppScriptsNewRoute: typeof AppScriptsNewRoute;
   AppAgentsIndexRoute: typeof AppAgentsIndexRoute;
   AppDashboardsIndexRoute: typeof AppDashboardsIndexRoute;
+  AppDatabasesIndexRoute: typeof AppDatabasesIndexRoute;
   AppFlowsIndexRoute: typeof AppFlowsIndexRoute;
+  AppKnowledgeIndexRoute: typeof AppKnowledgeIndexRoute;
   AppSchedulerIndexRoute: typeof AppSchedulerIndexRoute;
   AppScriptsIndexRoute: typeof AppScriptsIndexRoute;
   AppSchedulerScheduleIdEditRoute: typeof AppSchedulerScheduleIdEditRoute;
@@ -880,6 +980,7 @@ const AppRouteChildren: AppRouteChildren = {
   AppSplatRoute: AppSplatRoute,
   AppDevicesRoute: AppDevicesRoute,
   AppInboxRoute: AppInboxRoute,
+  AppMcpServersRoute: AppMcpServersRoute,
   AppQueueRoute: AppQueueRoute,
   AppSchedulerUsersRoute: AppSchedulerUsersRoute,
   AppUsageRoute: AppUsageRoute,
@@ -889,15 +990,19 @@ const AppRouteChildren: AppRouteChildren = {
   AppCConversationIdRoute: AppCConversationIdRoute,
   AppDashboardsDashboardIdRoute: AppDashboardsDashboardIdRoute,
   AppDashboardsNewRoute: AppDashboardsNewRoute,
+  AppDatabasesDatabaseIdRoute: AppDatabasesDatabaseIdRoute,
   AppFlowsFlowIdRoute: AppFlowsFlowIdRoute,
   AppFlowsNewRoute: AppFlowsNewRoute,
+  AppKnowledgeBaseIdRoute: AppKnowledgeBaseIdRoute,
   AppRunsRunIdRoute: AppRunsRunIdRoute,
   AppSchedulerNewRoute: AppSchedulerNewRoute,
   AppScriptsScriptIdRoute: AppScriptsScriptIdRoute,
   AppScriptsNewRoute: AppScriptsNewRoute,
   AppAgentsIndexRoute: AppAgentsIndexRoute,
   AppDashboardsIndexRoute: AppDashboardsIndexRoute,
+  AppDatabasesIndexRoute: AppDatabasesIndexRoute,
   AppFlowsIndexRoute: AppFlowsIndexRoute,
+  AppKnowledgeIndexRoute: AppKnowledgeIndexRoute,
   AppSchedulerIndexRoute: AppSchedulerIndexRoute,
   AppScriptsIndexRoute: AppScriptsIndexRoute,
   AppSchedulerScheduleIdEditRoute: AppSchedulerScheduleIdEditRoute,

@@ -21,6 +21,7 @@ import (
 
 type DatabaseResolver interface {
 	Owner(ctx context.Context, obj *ent.Database) (*ent.User, error)
+	CanEdit(ctx context.Context, obj *ent.Database) (bool, error)
 
 	Schema(ctx context.Context, obj *ent.Database) (*api.DatabaseSchema, error)
 }
@@ -201,6 +202,29 @@ func (ec *executionContext) fieldContext_Database_owner(_ context.Context, field
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Database_canEdit(ctx context.Context, field graphql.CollectedField, obj *ent.Database) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Database_canEdit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Database().CanEdit(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Database_canEdit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Database", field, true, true, "Boolean")
 }
 
 func (ec *executionContext) _Database_updatedAt(ctx context.Context, field graphql.CollectedField, obj *ent.Database) (ret graphql.Marshaler) {
@@ -894,6 +918,12 @@ func (ec *executionContext) _Database(ctx context.Context, sel ast.SelectionSet,
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Database_owner(ctx, field, obj)
+				})
+		case "canEdit":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Database_canEdit(ctx, field, obj)
 				})
 		case "updatedAt":
 			out.Values[i] = ec._Database_updatedAt(ctx, field, obj)

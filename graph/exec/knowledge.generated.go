@@ -21,6 +21,7 @@ type KnowledgeBaseResolver interface {
 	EmbeddingModelID(ctx context.Context, obj *ent.KnowledgeBase) (*string, error)
 
 	Owner(ctx context.Context, obj *ent.KnowledgeBase) (*ent.User, error)
+	CanEdit(ctx context.Context, obj *ent.KnowledgeBase) (bool, error)
 
 	Documents(ctx context.Context, obj *ent.KnowledgeBase) ([]*ent.Document, error)
 }
@@ -339,6 +340,29 @@ func (ec *executionContext) fieldContext_KnowledgeBase_owner(_ context.Context, 
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _KnowledgeBase_canEdit(ctx context.Context, field graphql.CollectedField, obj *ent.KnowledgeBase) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_KnowledgeBase_canEdit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.KnowledgeBase().CanEdit(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_KnowledgeBase_canEdit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("KnowledgeBase", field, true, true, "Boolean")
 }
 
 func (ec *executionContext) _KnowledgeBase_updatedAt(ctx context.Context, field graphql.CollectedField, obj *ent.KnowledgeBase) (ret graphql.Marshaler) {
@@ -735,6 +759,12 @@ func (ec *executionContext) _KnowledgeBase(ctx context.Context, sel ast.Selectio
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._KnowledgeBase_owner(ctx, field, obj)
+				})
+		case "canEdit":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._KnowledgeBase_canEdit(ctx, field, obj)
 				})
 		case "updatedAt":
 			out.Values[i] = ec._KnowledgeBase_updatedAt(ctx, field, obj)

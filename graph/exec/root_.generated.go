@@ -1535,6 +1535,8 @@ type Database {
   private: Boolean!
   "Whose it is."
   owner: User! @goField(forceResolver: true)
+  "Whether the viewer may change it."
+  canEdit: Boolean! @goField(forceResolver: true)
   "When it was last changed."
   updatedAt: Time!
   "Its tables, read from the database now."
@@ -2591,6 +2593,8 @@ type KnowledgeBase {
   embeddingProblem: String!
   "Whose it is."
   owner: User! @goField(forceResolver: true)
+  "Whether the viewer may change it."
+  canEdit: Boolean! @goField(forceResolver: true)
   "When it was last changed."
   updatedAt: Time!
   "Its documents, by name."
@@ -5554,6 +5558,8 @@ func (ec *executionContext) childFields_Database(ctx context.Context, field grap
 		return ec.fieldContext_Database_private(ctx, field)
 	case "owner":
 		return ec.fieldContext_Database_owner(ctx, field)
+	case "canEdit":
+		return ec.fieldContext_Database_canEdit(ctx, field)
 	case "updatedAt":
 		return ec.fieldContext_Database_updatedAt(ctx, field)
 	case "schema":
@@ -6174,6 +6180,8 @@ func (ec *executionContext) childFields_KnowledgeBase(ctx context.Context, field
 		return ec.fieldContext_KnowledgeBase_embeddingProblem(ctx, field)
 	case "owner":
 		return ec.fieldContext_KnowledgeBase_owner(ctx, field)
+	case "canEdit":
+		return ec.fieldContext_KnowledgeBase_canEdit(ctx, field)
 	case "updatedAt":
 		return ec.fieldContext_KnowledgeBase_updatedAt(ctx, field)
 	case "documents":

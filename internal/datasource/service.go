@@ -170,3 +170,8 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 	}
 	return s.forget(ctx, row.FileID)
 }
+
+// Editable narrows ids to the databases that the viewer may change.
+func (s *Service) Editable(ctx context.Context, ids []string) ([]string, error) {
+	return s.db.Read.Database.Query().Where(db.IDIn(ids)).IDs(access.Writable(ctx))
+}

@@ -97,3 +97,8 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 		return tx.KnowledgeBase.DeleteOneID(id).Exec(ctx)
 	})
 }
+
+// Editable narrows ids to the knowledge bases that the viewer may change.
+func (s *Service) Editable(ctx context.Context, ids []string) ([]string, error) {
+	return s.db.Read.KnowledgeBase.Query().Where(db.IDIn(ids)).IDs(access.Writable(ctx))
+}

@@ -4,6 +4,7 @@ import { type Account, type Api, Belfry } from "./belfry";
 import { ModelServer, Receiver } from "./servers";
 
 export { binary } from "./belfry";
+export * from "./controls";
 export { type Account, type Api, expect };
 
 interface Fixtures {
@@ -91,7 +92,7 @@ export const test = base.extend<Fixtures>({
     );
     const { createModel } = await api<{ createModel: { id: string } }>(
       "mutation ($input: CreateModelInput!) { createModel(input: $input) { id } }",
-      { input: { providerId: createProvider.id, name: llm.model } },
+      { input: { providerId: createProvider.id, name: llm.model, everyone: true, inputPrice: 3, outputPrice: 15 } },
     );
     await use(createModel.id);
   },
@@ -142,6 +143,10 @@ export async function runNow(api: Api, scheduleId: string, status = "COMPLETED")
 
 /** Fails on any serious or critical fault that axe finds in what the page shows now. */
 export async function expectAccessible(page: Page) {
+  expect(await seriousFaults(page)).toEqual([]);
+}
+
+export async function seriousFaults(page: Page) {
   // Half-faded text has too little contrast.
   await page.waitForFunction(() =>
     document
@@ -152,8 +157,7 @@ export async function expectAccessible(page: Page) {
     .options({ resultTypes: ["violations"] })
     .setLegacyMode()
     .analyze();
-  const faults = violations
+  return violations
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`));
-  expect(faults).toEqual([]);
 }

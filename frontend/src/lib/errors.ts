@@ -15,10 +15,16 @@ export function errorMessage(error: CombinedError): string {
   return error.graphQLErrors.map(({ message }) => capitalize(message)).join(" ");
 }
 
+function withoutPath(message: string, field: string) {
+  return message.startsWith(`${field}: `) ? message.slice(field.length + 2) : message;
+}
+
 export function fieldErrors(error: CombinedError | undefined): FieldErrors {
   const errors: FieldErrors = {};
   for (const { extensions, message } of error?.graphQLErrors ?? []) {
-    if (typeof extensions.field === "string" && extensions.field) errors[extensions.field] ??= capitalize(message);
+    const { field } = extensions;
+    // The message starts with the field's path, which says nothing to someone who sees it under that field.
+    if (typeof field === "string" && field) errors[field] ??= capitalize(withoutPath(message, field));
   }
   return errors;
 }

@@ -44,6 +44,7 @@ export function SchedulerUserDialog({ user, onClose }: { user?: SchedulerUser; o
       processIds: user?.processIds ?? [],
       global: user?.global ?? false,
     },
+    validate: { roleId: (id) => !id && t("required") },
   });
   const create = useAction(Create, { form });
   const update = useAction(Update, { form });

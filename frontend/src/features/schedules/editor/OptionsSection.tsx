@@ -4,9 +4,9 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { errorUnder, type FieldErrors } from "@/lib/errors";
 import { oneOf } from "@/lib/search";
+import { Disclosure } from "@/ui/Disclosure";
 import { DurationInput } from "@/ui/DurationInput";
 import { ScheduleTags } from "../queries";
-import { Disclosure } from "./Disclosure";
 import type { Draft, DraftProps } from "./draft";
 
 const overlaps = ["SKIP", "QUEUE", "REPLACE", "ALLOW"] as const;

@@ -5,11 +5,11 @@ import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { errorUnder, type FieldErrors } from "@/lib/errors";
 import { formatCountry, formatDate, locale } from "@/lib/format";
+import { Disclosure } from "@/ui/Disclosure";
 import { DurationInput } from "@/ui/DurationInput";
 import { Section } from "@/ui/Section";
 import { TriggerPreview, usePreview } from "../triggers/TriggerPreview";
 import { WhenFields } from "../triggers/WhenFields";
-import { Disclosure } from "./Disclosure";
 import { type DraftProps, inputOf } from "./draft";
 
 const HolidayCountries = graphql(`query HolidayCountries { holidayCountries }`);

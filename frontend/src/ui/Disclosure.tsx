@@ -1,18 +1,18 @@
 import { Text } from "@mantine/core";
 import { IconChevronRight } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
-import classes from "./editor.module.css";
+import classes from "./ui.module.css";
 
 interface DisclosureProps {
   title: string;
-  hint: string;
+  hint?: string;
   defaultOpen?: boolean;
   /** Opens it, so that an error inside is seen. */
   reveal: boolean;
   children: ReactNode;
 }
 
-/** Fields that most schedules leave alone. They stay mounted while hidden. */
+/** Fields that most people leave alone. They stay mounted while hidden. */
 export function Disclosure({ title, hint, defaultOpen = false, reveal, children }: DisclosureProps) {
   const [open, setOpen] = useState(defaultOpen);
   if (reveal && !open) setOpen(true);

@@ -1,0 +1,16 @@
+import type { Account, Belfry } from "./belfry";
+
+/** Imports a database named Shop, whose table `sales` has a region and an amount; the amounts add up to 42. */
+export async function createShop(belfry: Belfry, account: Account) {
+  const response = await fetch(`${belfry.url}/uploads?name=sales.csv`, {
+    method: "POST",
+    headers: { authorization: `Bearer ${account.token}` },
+    body: "region,amount\nNorth,12\nSouth,30\n",
+  });
+  await belfry.apiAs(account)(
+    "mutation ($input: ImportTablesInput!) { importTables(input: $input) { database { id } } }",
+    {
+      input: { uploadId: (await response.json()).id, name: "Shop" },
+    },
+  );
+}

@@ -1,0 +1,84 @@
+import { Switch, Textarea, TextInput } from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { useTranslation } from "react-i18next";
+import { graphql } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { useViewer } from "@/api/viewer";
+import { FormDialog } from "@/ui/FormDialog";
+import type { Database } from "./queries";
+
+const CreateDatabase = graphql(`
+  mutation CreateDatabase($input: CreateDatabaseInput!) { saved: createDatabase(input: $input) { id } }
+`);
+const UpdateDatabase = graphql(`
+  mutation UpdateDatabase($id: ID!, $input: UpdateDatabaseInput!) { saved: updateDatabase(id: $id, input: $input) { id } }
+`);
+
+interface DatabaseDialogProps {
+  /** Absent for a new one. */
+  database?: Database;
+  onClose(): void;
+  onSaved(id: string): void;
+}
+
+export function DatabaseDialog({ database, onClose, onSaved }: DatabaseDialogProps) {
+  const { t } = useTranslation("databases");
+  const viewer = useViewer();
+  const governs = !database || viewer.admin || viewer.id === database.owner.id;
+  const form = useForm({
+    initialValues: {
+      name: database?.name ?? "",
+      description: database?.description ?? "",
+      private: database?.private ?? false,
+      url: "",
+    },
+    validate: {
+      name: (name) => !name.trim() && t("required"),
+      url: (url) => !database && !url.trim() && t("required"),
+    },
+  });
+  const create = useAction(CreateDatabase, { form });
+  const update = useAction(UpdateDatabase, { form });
+
+  async function save(input: typeof form.values) {
+    const result = await (database
+      ? update.run({ id: database.id, input: { ...input, url: input.url || undefined } })
+      : create.run({ input }));
+    if (result) onSaved(result.saved.id);
+  }
+
+  return (
+    <FormDialog
+      title={database ? t("editNamed", { name: database.name }) : t("connect")}
+      size="lg"
+      onClose={onClose}
+      onSubmit={form.onSubmit(save)}
+      pending={create.pending || update.pending}
+    >
+      <TextInput label={t("name")} data-autofocus {...form.getInputProps("name")} />
+      {database?.kind !== "UPLOAD" && governs && (
+        <TextInput
+          label={t("url")}
+          autoComplete="off"
+          spellCheck={false}
+          placeholder={database?.address ?? "postgres://reader:password@host/sales"}
+          description={t(database ? "urlKept" : viewer.admin ? "urlHintAdmin" : "urlHint")}
+          {...form.getInputProps("url")}
+        />
+      )}
+      <Textarea
+        label={t("description")}
+        description={t("descriptionHint")}
+        autosize
+        minRows={2}
+        {...form.getInputProps("description")}
+      />
+      <Switch
+        label={t("private")}
+        description={t("privateHint")}
+        disabled={!governs}
+        {...form.getInputProps("private", { type: "checkbox" })}
+      />
+    </FormDialog>
+  );
+}

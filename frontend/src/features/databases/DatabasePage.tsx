@@ -1,0 +1,158 @@
+import { Alert, Button, Group, Text } from "@mantine/core";
+import { IconAlertTriangle, IconEye, IconPencil, IconTable, IconTrash, IconUpload } from "@tabler/icons-react";
+import { useParams } from "@tanstack/react-router";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { graphql } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { NotFound } from "@/app/Fallbacks";
+import { ShareButton } from "@/features/sharing/ShareButton";
+import { capitalize } from "@/lib/errors";
+import { confirm } from "@/ui/ConfirmDialog";
+import { DataTable } from "@/ui/DataTable";
+import { EmptyState } from "@/ui/EmptyState";
+import { IconButton } from "@/ui/IconButton";
+import { Page } from "@/ui/Page";
+import { PrivateBadge } from "@/ui/PrivateBadge";
+import { QueryState } from "@/ui/QueryState";
+import { Section } from "@/ui/Section";
+import { DatabaseDialog } from "./DatabaseDialog";
+import { ImportDialog } from "./ImportDialog";
+import { QueryConsole, useConsole } from "./QueryConsole";
+import { type Database, DatabaseFields } from "./queries";
+
+const DatabaseQuery = graphql(`query Database($id: ID!) { database(id: $id) { ...DatabaseFields } }`, [DatabaseFields]);
+// Apart from the rest, because a database that does not answer takes a while to say so.
+const TablesQuery = graphql(`
+  query DatabaseTables($id: ID!) { database(id: $id) { schema { problem tables { name columns { name type } } } } }
+`);
+const DeleteTable = graphql(`
+  mutation DeleteDatabaseTable($id: ID!, $table: String!) { deleteDatabaseTable(id: $id, table: $table) { id } }
+`);
+
+export function DatabasePage() {
+  const { databaseId } = useParams({ from: "/_app/databases/$databaseId" });
+  const query = useQuery({ query: DatabaseQuery, variables: { id: databaseId } });
+  return (
+    <QueryState query={query}>
+      {({ database }) => (database ? <Details database={database} /> : <NotFound />)}
+    </QueryState>
+  );
+}
+
+function Details({ database }: { database: Database }) {
+  const { t } = useTranslation("databases");
+  const { id, name, kind, canEdit } = database;
+  const tables = useQuery({ query: TablesQuery, variables: { id } });
+  const remove = useAction(DeleteTable);
+  const sqlConsole = useConsole(id);
+  const [dialog, setDialog] = useState<"edit" | "import">();
+  const close = () => setDialog(undefined);
+  const takesFiles = canEdit && kind === "UPLOAD";
+
+  async function askToDelete(table: string) {
+    const question = { title: t("deleteNamedTitle", { name: table }), message: t("deleteTable") };
+    if (await confirm(question)) await remove.run({ id, table });
+  }
+
+  return (
+    <Page
+      title={name}
+      badge={database.private && <PrivateBadge />}
+      description={[t(`kind.${kind}`), database.address, database.description].filter(Boolean).join(" · ")}
+      back={{ label: t("title"), link: { to: "/databases" } }}
+      actions={
+        <>
+          <ShareButton resourceId={id} name={name} />
+          {canEdit && (
+            <Button
+              variant="default"
+              leftSection={<IconPencil size={16} aria-hidden />}
+              onClick={() => setDialog("edit")}
+            >
+              {t("edit")}
+            </Button>
+          )}
+        </>
+      }
+    >
+      <Section
+        title={t("tables")}
+        actions={
+          takesFiles && (
+            <Button
+              size="xs"
+              variant="default"
+              leftSection={<IconUpload size={14} aria-hidden />}
+              onClick={() => setDialog("import")}
+            >
+              {t("import.open")}
+            </Button>
+          )
+        }
+      >
+        <QueryState query={tables}>
+          {({ database }) =>
+            database?.schema.problem ? (
+              <Alert color="red" icon={<IconAlertTriangle aria-hidden />} title={t("unreachable")}>
+                {capitalize(database.schema.problem)}
+              </Alert>
+            ) : (
+              <DataTable
+                plain
+                label={t("tables")}
+                rows={database?.schema.tables.map((table) => ({ ...table, id: table.name })) ?? []}
+                empty={<EmptyState plain icon={IconTable} title={t("noTables")} />}
+                columns={[
+                  {
+                    header: t("name"),
+                    cell: (table) => (
+                      <Text size="sm" fw={550}>
+                        {table.name}
+                      </Text>
+                    ),
+                  },
+                  {
+                    header: t("columns"),
+                    cell: ({ columns }) => (
+                      <Group gap="2px 14px" fz="xs" ff="monospace">
+                        {columns.map((column) => (
+                          <span key={column.name}>
+                            {column.name}{" "}
+                            <Text span inherit c="dimmed">
+                              {column.type.toLowerCase()}
+                            </Text>
+                          </span>
+                        ))}
+                      </Group>
+                    ),
+                  },
+                ]}
+                actions={(table) => (
+                  <>
+                    <IconButton
+                      icon={IconEye}
+                      label={t("peek", { name: table.name })}
+                      onClick={() => sqlConsole.run(`SELECT * FROM ${table.name}`)}
+                    />
+                    {takesFiles && (
+                      <IconButton
+                        icon={IconTrash}
+                        label={t("deleteNamed", { name: table.name })}
+                        onClick={() => askToDelete(table.name)}
+                      />
+                    )}
+                  </>
+                )}
+              />
+            )
+          }
+        </QueryState>
+      </Section>
+      <QueryConsole {...sqlConsole} />
+      {dialog === "edit" && <DatabaseDialog database={database} onClose={close} onSaved={close} />}
+      {dialog === "import" && <ImportDialog databaseId={id} onClose={close} onImported={close} />}
+    </Page>
+  );
+}

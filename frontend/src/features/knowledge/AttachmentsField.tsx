@@ -1,0 +1,56 @@
+import { Group, Input, Paper, Text } from "@mantine/core";
+import { IconX } from "@tabler/icons-react";
+import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { errorUnder } from "@/lib/errors";
+import type { EditorSectionProps } from "@/slots/types";
+import { IconButton } from "@/ui/IconButton";
+import { AddDocuments } from "./AddDocuments";
+import { type Document, ScheduleDocuments } from "./queries";
+
+// The editor's draft holds ids only, and outlives a reload. No query finds a document that has no place yet.
+const nameKey = (id: string) => `belfry.document.${id}`;
+
+export default function AttachmentsField({ scheduleId, value, errors, onChange }: EditorSectionProps) {
+  const { t } = useTranslation("knowledge");
+  const [{ data }] = useQuery({ query: ScheduleDocuments, variables: { id: scheduleId ?? "" }, pause: !scheduleId });
+  // The input is the whole set, so a change made before the stored ones are known would delete them.
+  if (scheduleId && !data) return null;
+  const stored = data?.schedule?.documents ?? [];
+  const ids = value.documentIds ?? stored.map(({ id }) => id);
+  const nameOf = (id: string) =>
+    stored.find((document) => document.id === id)?.name ?? sessionStorage.getItem(nameKey(id)) ?? t("document");
+
+  function attach(added: Document[]) {
+    for (const { id, name } of added) sessionStorage.setItem(nameKey(id), name);
+    const kept = ids.filter((id) => !added.some(({ name }) => name === nameOf(id)));
+    onChange({ documentIds: [...kept, ...added.map(({ id }) => id)] });
+  }
+
+  return (
+    <Input.Wrapper
+      label={t("documents")}
+      labelElement="div"
+      description={t("attachHint")}
+      error={errorUnder(errors, "documentIds")}
+    >
+      <Group gap="xs" mb={4}>
+        {ids.map((id) => (
+          <Paper key={id} withBorder pl="xs" maw="100%">
+            <Group gap={2} wrap="nowrap">
+              <Text size="sm" truncate>
+                {nameOf(id)}
+              </Text>
+              <IconButton
+                icon={IconX}
+                label={t("detach", { name: nameOf(id) })}
+                onClick={() => onChange({ documentIds: ids.filter((other) => other !== id) })}
+              />
+            </Group>
+          </Paper>
+        ))}
+        <AddDocuments onAdded={attach} />
+      </Group>
+    </Input.Wrapper>
+  );
+}

@@ -1,0 +1,94 @@
+import { Checkbox, PasswordInput, SimpleGrid, Switch, TextInput } from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import { graphql } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { FormDialog } from "@/ui/FormDialog";
+import type { McpServer } from "./queries";
+
+const CreateServer = graphql(
+  `mutation CreateMcpServer($input: CreateMcpServerInput!) { createMcpServer(input: $input) { id } }`,
+);
+const UpdateServer = graphql(`
+  mutation UpdateMcpServer($id: ID!, $input: UpdateMcpServerInput!) { updateMcpServer(id: $id, input: $input) { id } }
+`);
+
+export function ServerDialog({ server, onClose }: { server?: McpServer; onClose(): void }) {
+  const { t } = useTranslation("mcp");
+  const form = useForm({
+    initialValues: {
+      name: server?.name ?? "",
+      description: server?.description ?? "",
+      private: server?.private ?? false,
+      personal: server?.personal ?? false,
+      tokenHeader: server?.tokenHeader ?? "Authorization",
+      url: "",
+      token: "",
+    },
+    validate: { name: (name) => !name.trim() && t("required"), url: (url) => !server && !url.trim() && t("required") },
+  });
+  const [forget, setForget] = useState(false);
+  const create = useAction(CreateServer, { form });
+  const update = useAction(UpdateServer, { form });
+  const { personal } = form.values;
+  const holdsToken = server?.hasToken && !server.personal && !form.values.url;
+
+  async function save({ url, token, ...values }: typeof form.values) {
+    const input = { ...values, token: personal ? undefined : forget && holdsToken ? "" : token || undefined };
+    const saved = server
+      ? update.run({ id: server.id, input: { ...input, url: url || undefined } })
+      : create.run({ input: { ...input, url } });
+    if (await saved) onClose();
+  }
+
+  return (
+    <FormDialog
+      title={server ? t("editNamed", { name: server.name }) : t("new")}
+      size="lg"
+      onClose={onClose}
+      onSubmit={form.onSubmit(save)}
+      pending={create.pending || update.pending}
+    >
+      <TextInput label={t("name")} description={t("nameHint")} data-autofocus {...form.getInputProps("name")} />
+      <TextInput
+        label={t("url")}
+        autoComplete="off"
+        placeholder={server?.address ?? "https://tools.example.com/mcp"}
+        description={t(server ? "urlKept" : "urlHint")}
+        {...form.getInputProps("url")}
+      />
+      <TextInput label={t("description")} {...form.getInputProps("description")} />
+      <Switch
+        label={t("personal")}
+        description={t("personalHint")}
+        {...form.getInputProps("personal", { type: "checkbox" })}
+      />
+      <SimpleGrid cols={{ base: 1, xs: 2 }}>
+        <TextInput label={t("token.header")} {...form.getInputProps("tokenHeader")} />
+        {!personal && (
+          <PasswordInput
+            label={t("token.title")}
+            autoComplete="new-password"
+            placeholder={t(holdsToken && !forget ? "token.kept" : "none")}
+            disabled={holdsToken && forget}
+            {...form.getInputProps("token")}
+          />
+        )}
+      </SimpleGrid>
+      {holdsToken && !personal && (
+        <Checkbox
+          label={t("token.forget")}
+          checked={forget}
+          onChange={(event) => setForget(event.currentTarget.checked)}
+        />
+      )}
+      <Switch
+        label={t("private")}
+        description={t("privateHint")}
+        {...form.getInputProps("private", { type: "checkbox" })}
+        {...(personal && { checked: true, disabled: true })}
+      />
+    </FormDialog>
+  );
+}
