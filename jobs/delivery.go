@@ -21,7 +21,7 @@ const (
 // AddDelivery adds the worker of deliveries, and the passes that rescue them and mail alerts.
 func (s *Set) AddDelivery(n *notify.Service, alerts *inbox.Service) {
 	river.AddWorker(s.Workers, &deliveryWorker{notify: n})
-	s.Queues[notify.Queue] = river.QueueConfig{MaxWorkers: deliveryWorkers}
+	s.Queues[notify.Queue] = river.QueueConfig{MaxWorkers: deliveryWorkers, FetchPollInterval: slowPoll}
 	s.AddPass(Pass{Name: "delivery_rescue", Every: deliveryPass, Timeout: time.Minute, Run: func(ctx context.Context) (int, error) {
 		return n.Rescue(ctx, time.Now())
 	}})

@@ -19,6 +19,8 @@ const (
 	// Runs and deliveries keep their own history, so a finished job is of no further use.
 	finishedJobsKept = time.Minute
 	stopLimit        = 5 * time.Second
+	// slowPoll is for queues whose new jobs are announced, and whose others are in no hurry. Polling is most of an idle instance's work.
+	slowPoll = 500 * time.Millisecond
 )
 
 // Set is the background work of one instance. It is filled before Start.

@@ -18,7 +18,7 @@ func (s *Set) AddEngine(e *engine.Engine, workers int) {
 	river.AddWorker(s.Workers, &runWorker{engine: e})
 	// A job that waits for its instant holds a place in River, and none of the engine's workers.
 	s.Queues[run.Queue] = river.QueueConfig{MaxWorkers: river.QueueNumWorkersMax}
-	s.Queues[run.Backlog] = river.QueueConfig{MaxWorkers: min(2*workers, river.QueueNumWorkersMax)}
+	s.Queues[run.Backlog] = river.QueueConfig{MaxWorkers: min(2*workers, river.QueueNumWorkersMax), FetchPollInterval: slowPoll}
 	c := s.settings
 	s.AddPass(Pass{Name: "materialization", Every: c.MaterializationInterval, Timeout: c.MaterializationTimeout, Run: e.Materialize, Nudge: e.Nudge()})
 	s.AddPass(Pass{Name: "reaper", Every: c.ReaperInterval, Timeout: c.ReaperTimeout, Run: e.Reap, Everywhere: true})

@@ -124,6 +124,17 @@ func (tx *Tx) Lock(ctx context.Context, table string, ids ...string) error {
 	return err
 }
 
+// ByKey tells PostgreSQL that this transaction finds all its rows by their keys. Its statistics
+// lag behind a burst, and it would otherwise read a whole table for each batch.
+func (tx *Tx) ByKey(ctx context.Context) error {
+	if !tx.Postgres() {
+		return nil
+	}
+	_, err := tx.Exec(ctx, `SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;
+		SET LOCAL plan_cache_mode = force_generic_plan`)
+	return err
+}
+
 // LockName makes transactions that name the same thing take turns.
 func (tx *Tx) LockName(ctx context.Context, name string) error {
 	if !tx.Postgres() {

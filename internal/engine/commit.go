@@ -65,6 +65,9 @@ func (d *dispatcher) tryCommit(ctx context.Context, ended, picked []*ticket) err
 	ctx = access.System(ctx)
 	var started map[*ticket]start
 	err := d.db.Tx(limited, func(tx *db.Tx) (err error) {
+		if err := tx.ByKey(ctx); err != nil {
+			return err
+		}
 		all := append(ended[:len(ended):len(ended)], picked...)
 		if err := tx.Lock(ctx, entschedule.Table, run.Distinct(all, func(t *ticket) string { return t.schedule.ID })...); err != nil {
 			return err

@@ -12,8 +12,10 @@ const (
 	// gatherFor is how long an outcome waits for those of the attempts that started with it.
 	gatherFor = 20 * time.Millisecond
 	// The lanes are reviewed every reviewEvery. One that would need more than stalledAfter reviews to empty is stalled.
-	reviewEvery  = 250 * time.Millisecond
-	stalledAfter = 200
+	reviewEvery  = time.Second
+	stalledAfter = 50
+	// A rush lasts while runs wait for workers, unless none has started for rushGap.
+	rushGap = 250 * time.Millisecond
 	// crowded is the number of tickets, half of River's places, from which slow kinds of run go to the backlog unseen.
 	crowded = 5000
 	// backlogStay is how long an instance in a cluster keeps a ticket from the backlog for which it has no worker.
@@ -24,15 +26,14 @@ const (
 type dispatcher struct {
 	*Engine
 	// early holds the tickets that are not yet due, the earliest first.
-	early []*ticket
-	lanes lanes
-	// ended holds outcomes that are not yet stored, since endedAt.
-	ended                          []*ticket
-	endedAt, startedAt, reviewedAt time.Time
+	early                 []*ticket
+	lanes                 lanes
+	ended                 outcomes
+	startedAt, reviewedAt time.Time
 }
 
 func newDispatcher(e *Engine) *dispatcher {
-	return &dispatcher{Engine: e, lanes: lanes{workers: e.workers, all: map[laneKey]*lane{}}}
+	return &dispatcher{Engine: e, lanes: lanes{workers: e.workers, all: map[laneKey]*lane{}}, ended: outcomes{bySchedule: map[string]int{}}}
 }
 
 // loop returns when the engine has drained, or ctx ends.
@@ -40,7 +41,7 @@ func (d *dispatcher) loop(ctx context.Context) {
 	defer func() {
 		d.refuseWaiting()
 		d.finished.close()
-		answerAll(d.ended, ErrStopping)
+		answerAll(slices.Concat(d.ended.prompt, d.ended.held), ErrStopping)
 		d.traffic.setRush(false)
 	}()
 	timer := time.NewTimer(0)
@@ -51,7 +52,7 @@ func (d *dispatcher) loop(ctx context.Context) {
 		var picked []*ticket
 		switch {
 		case d.stopping.Load():
-			if d.refuseWaiting(); d.lanes.running+len(d.ended) == 0 {
+			if d.refuseWaiting(); d.lanes.running+d.ended.count() == 0 {
 				return
 			}
 		case d.pulse.Load().fresh():
@@ -60,10 +61,12 @@ func (d *dispatcher) loop(ctx context.Context) {
 			// After a silence, only a heartbeat can tell whether ticks were missed.
 			d.beatNow.send()
 		}
-		d.traffic.setRush(len(picked) > 0 || (d.lanes.running > 0 && now.Sub(d.startedAt) < gatherFor))
-		if len(picked) > 0 || (len(d.ended) > 0 && (d.lanes.running == 0 || now.Sub(d.endedAt) >= gatherFor)) {
-			d.commit(ctx, d.ended, picked)
-			if d.ended = nil; len(picked) > 0 {
+		quiet := now.Sub(d.startedAt)
+		rushing := len(picked) > 0 || (d.lanes.running > 0 && quiet < gatherFor) || (len(d.lanes.ready) > 0 && quiet < rushGap)
+		ended := d.ended.take(picked, rushing, d.lanes.running == 0, now)
+		d.traffic.setRush(rushing || len(d.ended.held) > 0)
+		if len(picked)+len(ended) > 0 {
+			if d.commit(ctx, ended, picked); len(picked) > 0 {
 				d.startedAt = time.Now()
 			}
 			continue
@@ -80,9 +83,7 @@ func (d *dispatcher) loop(ctx context.Context) {
 // collect takes in new tickets and outcomes, and moves the tickets that are due to their lanes.
 func (d *dispatcher) collect(now time.Time) {
 	for _, t := range d.finished.take() {
-		if d.ended = append(d.ended, t); len(d.ended) == 1 {
-			d.endedAt = now
-		}
+		d.ended.add(t, len(d.lanes.ready) > 0, now)
 		d.lanes.release(t)
 	}
 	if loaded := d.loaded.take(); len(loaded) > 0 {
@@ -140,9 +141,9 @@ func (d *dispatcher) idleFor(now time.Time) time.Duration {
 		wait = reviewEvery
 	}
 	if len(d.early) > 0 {
-		wait = min(reviewEvery, d.early[0].due().Sub(now))
+		wait = min(reviewEvery/4, d.early[0].due().Sub(now))
 	}
-	if len(d.ended) > 0 || d.traffic.rush.Load() != nil {
+	if d.ended.count() > 0 || d.traffic.rush.Load() != nil {
 		wait = min(wait, gatherFor/4)
 	}
 	return wait

@@ -89,6 +89,9 @@ func (e *Engine) renew(ctx context.Context, tx *db.Tx, p *pulse) error {
 	if len(held) == 0 {
 		return nil
 	}
+	if err := tx.ByKey(ctx); err != nil {
+		return err
+	}
 	var rows db.Rows
 	for _, l := range held {
 		rows.Add(l.runID, l.epoch)

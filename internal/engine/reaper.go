@@ -23,9 +23,15 @@ func (e *Engine) Reap(ctx context.Context) (int, error) {
 	total := 0
 	var errs []error
 	for _, mend := range []func(context.Context) (int, error){
-		e.takeBack, e.rearmOrphans, e.unblockQueues, e.schedules.EndSpent,
+		e.takeBack, e.rearmOrphans, e.unblockQueues,
 		func(ctx context.Context) (int, error) {
 			return e.arm(ctx, min(2*e.settings.ReaperInterval, e.settings.MaterializationWindow))
+		},
+		func(ctx context.Context) (int, error) {
+			if e.traffic.rush.Load() != nil {
+				return 0, nil // most of them end with their last run
+			}
+			return e.schedules.EndSpent(ctx)
 		},
 	} {
 		count, err := mend(ctx)

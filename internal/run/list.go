@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"entgo.io/ent/dialect"
 	"entgo.io/ent/dialect/sql"
 
 	"belfry/ent"
@@ -100,7 +101,13 @@ func Going() Predicate {
 // FailedLately matches the runs that failed in the 24 hours before now.
 func FailedLately(now time.Time) Predicate {
 	return entrun.And(
-		func(s *sql.Selector) { s.Where(sql.ExprP(s.C("status") + " = 'FAILED'")) },
+		func(s *sql.Selector) {
+			failed := s.C("status") + " = 'FAILED'"
+			if s.Dialect() == dialect.SQLite {
+				failed = "likely(" + failed + ")" // or it would read every failure there is
+			}
+			s.Where(sql.ExprP(failed))
+		},
 		entrun.FinishedAtGT(now.Add(-24*time.Hour)),
 	)
 }

@@ -145,6 +145,10 @@ func (s *Service) Page(ctx context.Context, first *int, after *string, filter *a
 	}
 	rows, err := q.All(ctx)
 	page := &api.SchedulePage{Count: s.db.Read.Schedule.Query().Where(match...).Count}
+	if cursor == nil && len(rows) <= size {
+		// A search that finds little has read every schedule once already.
+		page.Count = func(context.Context) (int, error) { return len(rows), nil }
+	}
 	page.Nodes, page.PageInfo = api.Paginate(rows, size, func(row *ent.Schedule) string { return api.Cursor(key(row), row.ID) })
 	return page, err
 }

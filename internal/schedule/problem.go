@@ -57,7 +57,8 @@ func (s *Service) notRunnable(ctx context.Context, now time.Time) (Predicate, er
 	instances, err := s.Instances(ctx)
 	// Each part reads one small index, which an OR would not.
 	parts := []Predicate{
-		entschedule.And(entschedule.TargetMissing(true), entschedule.StateNEQ(entschedule.StateENDED)),
+		// ent would write the bare column, for which SQLite takes no index.
+		entschedule.And(func(s *sql.Selector) { s.Where(sql.ExprP(s.C(entschedule.FieldTargetMissing) + " = true")) }, entschedule.StateNEQ(entschedule.StateENDED)),
 		entschedule.NeverFiresGT(""),
 		entschedule.NextTickAtLT(now.Add(-unarmedAfter)),
 	}
