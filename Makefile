@@ -9,7 +9,7 @@ MODULES := frontend/node_modules/.package-lock.json
 APP := frontend/dist/index.html
 APP_SOURCES := $(shell find frontend/src frontend/playground frontend/public) $(wildcard frontend/*.html frontend/vite*.ts)
 
-.PHONY: run build dev test test-go test-app test-race test-live test-install bench chaos chaos-proof lint generate migration freeze dist install help
+.PHONY: run build dev test test-go test-app test-race test-live test-install bench chaos chaos-proof lint generate migration freeze dist runners install help
 
 run: build ## Build, and serve on http://127.0.0.1:8080
 	@exec bin/belfry serve
@@ -73,6 +73,12 @@ freeze: build ## Record the served schema, once the tests show that it only adds
 
 dist: build ## Write an archive for this platform to dist/
 	VERSION=$(VERSION) scripts/dist.sh
+
+runners: ## Write the runner alone to dist/, for Linux, macOS and Windows
+	for system in linux darwin windows; do for arch in amd64 arm64; do \
+		CGO_ENABLED=0 GOOS=$$system GOARCH=$$arch go build -ldflags '-s -w -X belfry/internal/version.version=$(VERSION)' \
+			-o dist/runner-$$system-$$arch/ ./internal/runner/belfry-runner || exit; \
+	done; done
 
 install: build ## Copy the binary to PREFIX/bin
 	install -d '$(DESTDIR)$(PREFIX)/bin'

@@ -34,16 +34,27 @@ func Both(a, b Filter) Filter {
 
 // Granted allows the rows that are shared with the viewer at one of the levels.
 func Granted(levels ...any) Filter {
+	return func(v *Viewer, s *sql.Selector) *sql.Predicate { return sql.In(s.C("id"), grantedIDs(v, s, levels)) }
+}
+
+func grantedIDs(v *Viewer, s *sql.Selector, levels []any) *sql.Selector {
+	principals := make([]any, len(v.Principals))
+	for i, p := range v.Principals {
+		principals[i] = p
+	}
+	grants := sql.Table(grant.Table)
+	return sql.Dialect(s.Dialect()).Select(grants.C(grant.FieldResourceID)).From(grants).Where(sql.And(
+		sql.In(grants.C(grant.FieldPrincipalID), principals...),
+		sql.In(grants.C(grant.FieldAccess), levels...),
+	))
+}
+
+// ownedOrGranted is one list of ids from two indexes. As an OR it would make the database read the whole table.
+func ownedOrGranted(levels ...any) Filter {
 	return func(v *Viewer, s *sql.Selector) *sql.Predicate {
-		principals := make([]any, len(v.Principals))
-		for i, p := range v.Principals {
-			principals[i] = p
-		}
-		grants := sql.Table(grant.Table)
-		return sql.In(s.C("id"), sql.Dialect(s.Dialect()).Select(grants.C(grant.FieldResourceID)).From(grants).Where(sql.And(
-			sql.In(grants.C(grant.FieldPrincipalID), principals...),
-			sql.In(grants.C(grant.FieldAccess), levels...),
-		)))
+		rows := sql.Table(s.TableName())
+		owned := sql.Dialect(s.Dialect()).Select(rows.C("id")).From(rows).Where(sql.EQ(rows.C("owner_id"), v.ID))
+		return sql.In(s.C("id"), owned.UnionAll(grantedIDs(v, s, levels)))
 	}
 }
 
@@ -75,8 +86,8 @@ func Own(column string) Rule {
 // Shared is the rule of an entity with an owner and grants.
 func Shared() Rule {
 	return Rule{
-		Read:   Either(Mine("owner_id"), Granted(grant.AccessREAD, grant.AccessWRITE)),
-		Write:  Either(Mine("owner_id"), Granted(grant.AccessWRITE)),
+		Read:   ownedOrGranted(grant.AccessREAD, grant.AccessWRITE),
+		Write:  ownedOrGranted(grant.AccessWRITE),
 		Create: CreateMine("owner_id"),
 	}
 }
