@@ -9,6 +9,8 @@ export default defineConfig({
   plugins: [tanstackRouter(), react()],
   resolve: { tsconfigPaths: true },
   build: {
+    // For older browsers, `light-dark()` would be rewritten to variables that nothing sets.
+    cssTarget: ["chrome123", "firefox120", "safari17.5"],
     reportCompressedSize: false,
     chunkSizeWarningLimit: 700,
     rolldownOptions: {

@@ -1,4 +1,4 @@
-import { createAndRun, expect, expectAccessible, field, pick, press, region, test } from "./harness";
+import { createAndRun, expect, expectAccessible, field, nameSchedule, pick, press, region, test } from "./harness";
 
 test("a result goes to a channel; a refusal reaches the inbox and is resent", async ({
   page,
@@ -19,7 +19,7 @@ test("a result goes to a channel; a refusal reaches the inbox and is resent", as
   expect(receiver.requests).toHaveLength(1);
 
   await press(page, "Add a schedule");
-  await field(page, "Name").fill("Sales");
+  await nameSchedule(page, "Sales");
   await field(page, "Prompt").fill("How were sales?");
   await press(page, "Add a notification");
   await field(page, "Message").fill("{{nonsense}}");

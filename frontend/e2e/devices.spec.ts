@@ -2,7 +2,18 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { binary, createAndRun, expect, expectAccessible, field, pick, press, region, test } from "./harness";
+import {
+  binary,
+  createAndRun,
+  expect,
+  expectAccessible,
+  field,
+  nameSchedule,
+  pick,
+  press,
+  region,
+  test,
+} from "./harness";
 
 test("a script runs on an enrolled device, with its log live and its secret masked", async ({ page, belfry }) => {
   await page.goto("/devices");
@@ -36,7 +47,7 @@ test("a script runs on an enrolled device, with its log live and its secret mask
     await expectAccessible(page);
     await press(page, "Save");
     await press(page, "Schedule it");
-    await field(page, "Name").fill("Post invoices");
+    await nameSchedule(page, "Post invoices");
     await pick(page, "Pool", "Office");
     await expect(page.getByText("It could start now")).toBeVisible();
     await createAndRun(page);

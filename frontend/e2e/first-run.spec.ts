@@ -1,4 +1,4 @@
-import { expect, expectAccessible, field, pick, press, test } from "./harness";
+import { expect, expectAccessible, field, nameSchedule, pick, press, test } from "./harness";
 
 test.use({ signedIn: false });
 
@@ -28,7 +28,7 @@ test("a new user gets from the printed link to an answer, which is still there a
   await expect(dialog).toBeHidden();
 
   await press(page, "Add a schedule");
-  await field(page, "Name").fill("Team briefing");
+  await nameSchedule(page, "Team briefing");
   await field(page, "Prompt").fill("Write today's team briefing.");
   await press(page, "Create schedule");
 

@@ -14,16 +14,20 @@ test.use({
 test("takes a picture of every screen", async ({ page, belfry, api, llm, modelId, receiver }) => {
   test.setTimeout(900_000);
   const { screens, schedules } = await furnish({ belfry, api, llm, modelId, receiver });
+  receiver.handle = ({ path }, response) =>
+    response.writeHead(path === "/stock" && receiver.requests.length === 30 ? 404 : 200).end("ok");
   const range = { from: new Date(Date.now() - 96 * hour), to: new Date() };
   for (const [id, count] of [
     [schedules.ping, 48],
     [schedules.check, 12],
+    [schedules.sales, 4],
   ]) {
     await api(
       "mutation ($id: ID!, $from: Time!, $to: Time!, $count: Int!) { backfill(scheduleId: $id, from: $from, to: $to, confirmCount: $count) }",
       { id, count, ...range },
     );
   }
+  await expect.poll(() => receiver.requests.length).toBeGreaterThan(55);
   await page.goto("/scheduler");
   await expect(page.getByRole("table")).toBeVisible();
   for (const [screen, address] of Object.entries(screens).filter(([screen]) => only.test(screen))) {
@@ -32,7 +36,7 @@ test("takes a picture of every screen", async ({ page, belfry, api, llm, modelId
     await page.waitForTimeout(400);
     await page.screenshot({
       path: `.cache/tour/${language}-${scheme}-${width}/${screen}.png`,
-      fullPage: !address.startsWith("/scheduler?"),
+      fullPage: !/^\/(scheduler\?|c\/)/.test(address),
     });
   }
 });

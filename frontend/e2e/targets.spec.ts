@@ -1,4 +1,15 @@
-import { chooseFiles, createAndRun, expect, expectAccessible, field, pick, press, region, test } from "./harness";
+import {
+  chooseFiles,
+  createAndRun,
+  expect,
+  expectAccessible,
+  field,
+  nameSchedule,
+  pick,
+  press,
+  region,
+  test,
+} from "./harness";
 import { createShop } from "./harness/sales";
 
 test.beforeEach(({ belfry, admin }) => createShop(belfry, admin));
@@ -17,7 +28,7 @@ test("an agent reads a database and its documents, asks before it acts, and has 
   await press(page, "Create agent");
   await press(page, "Schedule Analyst");
 
-  await field(page, "Name").fill("Sales");
+  await nameSchedule(page, "Sales");
   await field(page, "Prompt").fill("Add up the sales.");
   await press(page, "Add documents");
   await chooseFiles(page.getByRole("dialog"), { "style.md": "Always answer in euros." });
@@ -74,7 +85,7 @@ test("a flow is refused at its faulty step, and restarts from the step that fail
   await press(page, "Save");
 
   await press(page, "Schedule it");
-  await field(page, "Name").fill("Morning digest");
+  await nameSchedule(page, "Morning digest");
   llm.reply({ status: 400, error: "not today" }, "A total of 42.");
   await createAndRun(page);
   await expect(page.getByRole("main")).toContainText(/This run failed.*not today/);
@@ -102,7 +113,7 @@ test("a dashboard is built with previews, and its export opens until it is revok
   await press(page, "Save");
 
   await press(page, "Schedule it");
-  await field(page, "Name").fill("Weekly overview");
+  await nameSchedule(page, "Weekly overview");
   await createAndRun(page);
   const link = (await page.getByRole("link", { name: "Open the export" }).getAttribute("href")) ?? "";
   expect(await (await request.get(link)).text()).toMatch(/Revenue.*42.*By region/s);

@@ -40,3 +40,24 @@ test("Gantt and Calendar are live, open what a mark stands for, and know a day's
   await calendar.getByRole("button", { name: "Hourly" }).filter({ hasText: "25×" }).click();
   await expect(page.getByRole("dialog", { name: "Hourly" })).toBeVisible();
 });
+
+test("a backfilled run stands at its tick, and is no longer than it took", async ({ api, receiver }) => {
+  const id = await createSchedule(api, {
+    name: "Old",
+    target: { handler: { name: "http", config: { url: receiver.url } } },
+  });
+  await api(
+    'mutation ($id: ID!) { backfill(scheduleId: $id, from: "2020-03-01T00:00:00Z", to: "2020-03-02T00:00:00Z", confirmCount: 1) }',
+    { id },
+  );
+  const marks = () =>
+    api(
+      '{ timelineGantt(window: { zoom: DAY, date: "2020-03-01" }, filter: { sources: [USER] }) { rows { marks { status start end } } } }',
+    );
+  const mark = {
+    status: "COMPLETED",
+    start: "2020-03-01T09:00:00.000Z",
+    end: expect.stringMatching(/^2020-03-01T09:0/),
+  };
+  await expect.poll(marks).toEqual({ timelineGantt: { rows: [{ marks: [mark] }] } });
+});

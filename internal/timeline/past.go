@@ -18,11 +18,11 @@ const (
 	maxCounted = 200
 	// maxNotable bounds the failed and unfinished runs that are read for all dense schedules.
 	maxNotable = 20_000
-	runColumns = "SELECT r.id, r.schedule_id, r.scheduled_at, r.finished_at, r.status, r.reason_code FROM "
+	runColumns = "SELECT r.id, r.schedule_id, r.scheduled_at, r.started_at, r.finished_at, r.status, r.reason_code FROM "
 )
 
 func runFields(r *ent.Run) []any {
-	return []any{&r.ID, &r.ScheduleID, &r.ScheduledAt, &r.FinishedAt, &r.Status, &r.ReasonCode}
+	return []any{&r.ID, &r.ScheduleID, &r.ScheduledAt, &r.StartedAt, &r.FinishedAt, &r.Status, &r.ReasonCode}
 }
 
 // past returns, by schedule, the marks of the runs that have come due. Whoever may read a schedule may see that it ran.
@@ -128,6 +128,14 @@ func (b *board) widen(mark *api.TimelineMark, slot int) {
 	mark.Start, mark.End, mark.RunID, mark.Status = b.slots[slot], b.slots[slot+1], nil, nil
 }
 
+// end makes a finished run as long as it took. Up to its real end, one that was backfilled or caught up would cover days.
+func (b *board) end(r *ent.Run) time.Time {
+	if r.FinishedAt == nil {
+		return b.now
+	}
+	return r.ScheduledAt.Add(r.FinishedAt.Sub(api.Or(r.StartedAt, *r.FinishedAt)))
+}
+
 func (b *board) add(r *ent.Run) {
 	p := place{scheduleID: r.ScheduleID, slot: b.slots.Index(r.ScheduledAt), kind: api.TimelineMarkKindPast}
 	if r.Status == entrun.StatusPENDING {
@@ -137,7 +145,7 @@ func (b *board) add(r *ent.Run) {
 	}
 	mark := b.at(p)
 	if mark.Count++; mark.Count == 1 {
-		mark.Start, mark.End, mark.RunID, mark.Status = r.ScheduledAt, api.Or(r.FinishedAt, b.now), &r.ID, &r.Status
+		mark.Start, mark.End, mark.RunID, mark.Status = r.ScheduledAt, b.end(r), &r.ID, &r.Status
 	} else {
 		b.widen(mark, p.slot)
 	}

@@ -55,8 +55,18 @@ export async function visit(page: Page, address: string) {
   await page.evaluate((to) => history.pushState({}, "", to), address);
   await expect(nowhere).toBeHidden();
   await expect(page.getByRole("heading", { level: 1, includeHidden: true }).first()).toBeAttached();
-  await expect
-    .poll(async () => Math.max(open, 0) + (await page.locator(".mantine-Skeleton-root").count()), { intervals: [100] })
-    .toBe(0);
+  // One part asks for the next, with short gaps, so it must stay quiet for a few looks.
+  let quiet = 0;
+  async function quietLooks() {
+    const waiting = open > 0 || (await page.locator(".mantine-Skeleton-root").count()) > 0;
+    quiet = waiting ? 0 : quiet + 1;
+    return quiet;
+  }
+  await expect.poll(quietLooks, { intervals: [60] }).toBeGreaterThan(2);
   page.off("request", started).off("requestfinished", ended).off("requestfailed", ended);
+}
+
+/** Waits for the editor first, since the screen that led to it may have a Name field too. */
+export async function nameSchedule(page: Page, name: string) {
+  await field(region(page, "What runs"), "Name").fill(name);
 }

@@ -10,7 +10,7 @@ import { Loading } from "@/ui/QueryState";
 import { Crashed, NotFound } from "./Fallbacks";
 import { cssVariables, theme } from "./theme";
 
-const router = createRouter({
+export const router = createRouter({
   routeTree,
   defaultPreload: "intent",
   defaultPendingComponent: () => <Loading />,

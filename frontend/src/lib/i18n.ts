@@ -47,16 +47,27 @@ i18next.on("languageChanged", (language) => {
   document.documentElement.lang = language;
 });
 
-void i18next
+/** Settles when the strings of the shell and of the first screen have arrived. */
+export const stringsReady = i18next
   .use(backend)
   .use(initReactI18next)
   .init({
     lng: preferredLanguage(),
     // A test keeps every language complete, so none needs a second one loaded behind it.
     fallbackLng: false,
-    ns: ["common", "slots"],
+    ns: ["common", "slots", "schedules"],
     defaultNS: "common",
     fallbackNS: "common",
     // React escapes what it renders.
     interpolation: { escapeValue: false },
   });
+
+// Once someone is at work, the other screens' strings are fetched, so that no part of a screen waits for its own.
+addEventListener(
+  "pointerdown",
+  () => {
+    const namespaces = Object.keys(features).flatMap((path) => path.match(/\/en\/(\w+)\.json$/)?.[1] ?? []);
+    void i18next.loadNamespaces(namespaces);
+  },
+  { once: true },
+);

@@ -34,6 +34,8 @@ export function DurationInput({ value, onChange, ...input }: DurationInputProps)
           aria-label={t("unitOf", { label: input.label })}
           variant="unstyled"
           w={100}
+          rightSectionWidth={24}
+          styles={{ wrapper: { margin: 0 } }}
           value={size}
           data={Object.entries(units).map(([unit, value]) => ({ value: String(value), label: t(`unit.${unit}`) }))}
           onChange={(event) => {

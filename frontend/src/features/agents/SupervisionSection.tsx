@@ -31,7 +31,7 @@ export default function SupervisionSection({ scheduleId, value, onChange }: Edit
         value={value.autonomy ?? stored?.autonomy ?? null}
         onChange={(picked) => onChange({ autonomy: autonomies.find((autonomy) => autonomy === picked) })}
       >
-        <Stack gap="xs" mt="xs">
+        <Stack gap="xs" my="xs">
           {autonomies.map((autonomy) => (
             <Radio
               key={autonomy}

@@ -68,7 +68,7 @@ export function PoolsSection({ pools, devices }: { pools: Pool[]; devices: Devic
         actions={(pool) =>
           pool.canEdit && (
             <>
-              <ShareButton resourceId={pool.id} name={pool.name} />
+              <ShareButton compact resourceId={pool.id} name={pool.name} />
               <IconButton icon={IconPencil} label={t("edit")} onClick={() => setEditing(pool)} />
               <IconButton icon={IconTrash} label={t("delete")} onClick={() => ask(pool)} />
             </>

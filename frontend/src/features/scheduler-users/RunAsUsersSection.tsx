@@ -73,7 +73,7 @@ export function RunAsUsersSection({ users, licenses, licensesUsed, poolAdmin }: 
         actions={(user) =>
           user.canEdit && (
             <>
-              <ShareButton resourceId={user.id} name={user.name} />
+              <ShareButton compact resourceId={user.id} name={user.name} />
               <IconButton icon={IconPencil} label={t("edit")} onClick={() => setEditing(user)} />
               <IconButton icon={IconTrash} label={t("delete")} onClick={() => ask(user)} />
             </>

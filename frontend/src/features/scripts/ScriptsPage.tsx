@@ -196,7 +196,7 @@ function Listing({ rows, paths, onEdit }: ListingProps) {
         row.canEdit && (
           <>
             {"parentId" in row && <IconButton icon={IconPencil} label={t("edit")} onClick={() => onEdit(row)} />}
-            <ShareButton resourceId={row.id} name={row.name} />
+            <ShareButton compact resourceId={row.id} name={row.name} />
             <IconButton icon={IconTrash} label={t("delete")} onClick={() => ask(row)} />
           </>
         )

@@ -8,7 +8,7 @@ import { formatDate, formatInstant, formatNumber, hour } from "@/lib/format";
 import type { SchedulerViewProps } from "@/slots/types";
 import { EmptyState } from "@/ui/EmptyState";
 import { QueryState } from "@/ui/QueryState";
-import { Frame } from "./Frame";
+import { Frame, scrollToNow } from "./Frame";
 import { LoadStrip } from "./LoadStrip";
 import { fillOf, labelOf, MarkFields } from "./marks";
 import { clock, dateOf, weekday, windowOf } from "./range";
@@ -91,7 +91,7 @@ export default function CalendarView(props: SchedulerViewProps) {
                 </Text>
               )}
               <LoadStrip range={range} filter={props.filter} />
-              <div className={classes.scroller}>
+              <div className={classes.scroller} ref={scrollToNow}>
                 <Grid cells={cells} today={today} entries={entries} onOpenDay={openDay} />
               </div>
             </>

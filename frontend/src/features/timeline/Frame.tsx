@@ -106,3 +106,11 @@ function Tips({ children }: { children: ReactNode }) {
     </Stack>
   );
 }
+
+/** A ref for a view that is wider than the screen: it opens at the present. */
+export function scrollToNow(scroller: HTMLElement | null) {
+  const now = scroller?.querySelector(`.${classes.now}, [aria-current="date"]`);
+  if (!scroller || !now) return;
+  const offset = now.getBoundingClientRect().left - scroller.getBoundingClientRect().left;
+  scroller.scrollLeft += offset - scroller.clientWidth * 0.6;
+}

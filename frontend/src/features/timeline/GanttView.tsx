@@ -10,7 +10,7 @@ import type { SchedulerViewProps, Zoom } from "@/slots/types";
 import { NameCell } from "@/ui/DataTable";
 import { EmptyState } from "@/ui/EmptyState";
 import { QueryState } from "@/ui/QueryState";
-import { Frame } from "./Frame";
+import { Frame, scrollToNow } from "./Frame";
 import { LoadStrip } from "./LoadStrip";
 import { fillOf, labelOf, MarkFields } from "./marks";
 import { gridLines, scale, windowOf } from "./range";
@@ -56,7 +56,7 @@ export default function GanttView(props: SchedulerViewProps) {
           const first = cursors.length * pageSize;
           return (
             <>
-              <div className={classes.scroller}>
+              <div className={classes.scroller} ref={scrollToNow}>
                 <div className={classes.gantt}>
                   <Axis start={start} end={end} />
                   <LoadStrip range={range} filter={filter} />

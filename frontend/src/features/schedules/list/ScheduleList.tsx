@@ -1,6 +1,6 @@
 import { Button, Checkbox, Paper, Table, VisuallyHidden } from "@mantine/core";
 import { IconCalendarTime, IconSearchOff } from "@tabler/icons-react";
-import { lazy, Suspense, useCallback, useState } from "react";
+import { lazy, Suspense, useCallback, useDeferredValue, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { RunChanged, ScheduleChanged } from "@/api/changes";
@@ -46,12 +46,14 @@ export function ScheduleList() {
   });
   useLiveRefresh(ScheduleChanged, {}, Schedules);
   useLiveRefresh(RunChanged, {}, Schedules);
+  // In a burst of runs every row changes at once. Deferred, they render in slices, between which the page answers.
+  const refreshed = useDeferredValue(query[0].data?.schedules.nodes);
 
   return (
     <QueryState query={query} skeleton={<Loading rows={6} />}>
       {({ schedules }) => (
         <>
-          <ScheduleTable pageKey={listKey + pages.after} live={schedules.nodes} />
+          <ScheduleTable pageKey={listKey + pages.after} live={refreshed ?? schedules.nodes} />
           <Pager pages={pages} size={pageSize} page={schedules} />
         </>
       )}

@@ -1,5 +1,5 @@
 import type { Schema } from "@/api/graphql";
-import { hour } from "@/lib/format";
+import { day, hour, minute, second } from "@/lib/format";
 import { fromWallTime, toWallTime } from "@/lib/wallTime";
 
 type TriggerInput = Schema<"TriggerInput">;
@@ -160,6 +160,8 @@ export function whenOf(trigger: TriggerInput, fallbackZone: string, editorMode?:
 
 /** A bare number is milliseconds; anything else is a cron expression or a shorthand, which the server reads. */
 export function parseQuickTrigger(text: string, timeZone: string): TriggerInput {
-  const [, milliseconds] = text.match(/^\s*(\d+)\s*(?:ms)?\s*$/i) ?? [];
-  return milliseconds ? { interval: { every: Number(milliseconds) } } : { cron: { expression: text.trim(), timeZone } };
+  const units: Record<string, number> = { ms: 1, s: second, m: minute, h: hour, d: day };
+  const [, amount, unit = "ms"] = text.toLowerCase().match(/^\s*(\d+)\s*(ms|[smhd])?\s*$/) ?? [];
+  if (!amount) return { cron: { expression: text.trim(), timeZone } };
+  return { interval: { every: Number(amount) * (units[unit] ?? 1) } };
 }

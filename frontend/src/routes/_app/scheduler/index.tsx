@@ -3,6 +3,8 @@ import { SchedulerPage } from "@/features/schedules/SchedulerPage";
 import { parseSchedulerSearch } from "@/features/schedules/search";
 
 export const Route = createFileRoute("/_app/scheduler/")({
+  // Nearly every visit starts here, so it is part of the first script.
+  codeSplitGroupings: [],
   validateSearch: parseSchedulerSearch,
   component: SchedulerPage,
 });
