@@ -3,6 +3,7 @@ package app_test
 import (
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -324,4 +325,45 @@ func TestInstancesStartTogetherShareChangesAndElectOneLeader(t *testing.T) {
 	}
 	a.Stop()
 	b.Until("the other leads", func() bool { return role(b) == "LEADER" })
+}
+
+func TestAFullDiskLosesNoResultAndHeals(t *testing.T) {
+	t.Parallel()
+	answer, release := strings.Repeat("x", 1<<20), make(chan struct{})
+	s, receiver := apptest.New(t), apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, _ *http.Request) {
+		<-release
+		_, _ = io.WriteString(w, answer)
+	})
+	id := s.RunNow(s.CreateSchedule(obj{"target": receiver.Target()}))
+	s.Until("the call arrives", func() bool { return len(receiver.Calls()) > 0 })
+	execSQL(t, s.DB, "PRAGMA max_page_count = 1") // SQLite then keeps the file at its size, and answers SQLITE_FULL
+	close(release)
+	time.Sleep(time.Second)
+	assert.Equal(t, "RUNNING", s.Run(id).Get("status").Str)
+	execSQL(t, s.DB, "PRAGMA max_page_count = 1000000")
+	assert.Equal(t, answer, s.AwaitRun(id, "COMPLETED").Get("result").Str)
+	assert.Len(t, receiver.Calls(), 1)
+}
+
+func TestASubscriberThatNeverReadsHoldsNothingUp(t *testing.T) {
+	t.Parallel()
+	answer := strings.Repeat("x", 1<<20)
+	s, receiver := apptest.New(t), apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, answer) })
+	s.Subscribe(`subscription { runChanged { a: result b: result c: result d: result } }`)
+	reading := s.Subscribe(`subscription { runChanged { status } }`)
+	id := s.CreateSchedule(obj{"target": receiver.Target()})
+	for range 8 {
+		s.RunNow(id)
+		reading.Await("runChanged.status", "COMPLETED")
+	}
+	assert.Len(t, awaitHistory(s, id, 8, "COMPLETED"), 8)
+}
+
+func TestTheShortestIntervalSlowsASchedule(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t, "BELFRY_SCHEDULER_MIN_INTERVAL=2", "BELFRY_SCHEDULER_INTERVAL_ANCHOR=activation")
+	id := s.CreateSchedule(obj{"trigger": eachSecond, "target": apptest.NewReceiver(t, nil).Target()})
+	assert.JSONEq(t, `{"slowedTo":2000,"trigger":{"anchor":"ACTIVATION"}}`, scheduleField(s.Client, id, "slowedTo trigger { anchor }").Raw)
+	runs := awaitHistory(s, id, 2)
+	assert.Equal(t, 2*time.Second, runs[1].Get("scheduledAt").Time().Sub(runs[0].Get("scheduledAt").Time()))
 }

@@ -13,9 +13,13 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	atlas "ariga.io/atlas/sql/migrate"
+	"ariga.io/atlas/sql/postgres"
+	tables "ariga.io/atlas/sql/schema"
 	"entgo.io/ent/dialect"
 	entsql "entgo.io/ent/dialect/sql"
 	"entgo.io/ent/dialect/sql/schema"
@@ -37,7 +41,7 @@ func main() {
 }
 
 func run(ctx context.Context, dir, name string, check bool) error {
-	postgres, drop, err := scratchPostgres(os.Getenv("BELFRY_TEST_DATABASE_URL"))
+	scratch, drop, err := scratchPostgres(os.Getenv("BELFRY_TEST_DATABASE_URL"))
 	if err != nil {
 		return fmt.Errorf("connecting to BELFRY_TEST_DATABASE_URL: %w", err)
 	}
@@ -48,7 +52,7 @@ func run(ctx context.Context, dir, name string, check bool) error {
 	}
 	plans := map[string]string{}
 	for folder, driver := range map[string]*entsql.Driver{
-		"sqlite": entsql.OpenDB(dialect.SQLite, sqlite), "postgres": entsql.OpenDB(dialect.Postgres, postgres),
+		"sqlite": entsql.OpenDB(dialect.SQLite, sqlite), "postgres": entsql.OpenDB(dialect.Postgres, scratch),
 	} {
 		if plans[folder], err = plan(ctx, driver, filepath.Join(dir, folder)); err != nil {
 			return fmt.Errorf("%s: %w", folder, err)
@@ -106,10 +110,38 @@ func plan(ctx context.Context, driver *entsql.Driver, folder string) (string, er
 			return nil
 		})
 	})
-	m, err := schema.NewMigrate(driver, record)
+	m, err := schema.NewMigrate(driver, record, schema.WithDiffHook(samePredicates))
 	if err != nil {
 		return "", err
 	}
 	err = m.Create(ctx, migrate.Tables...)
 	return statements.String(), err
+}
+
+// decoration is what PostgreSQL adds to the condition of a partial index.
+var decoration = regexp.MustCompile(`[()]|::text`)
+
+// samePredicates drops the changes to indexes that differ in decoration alone.
+func samePredicates(next schema.Differ) schema.Differ {
+	condition := func(index *tables.Index) string {
+		for _, attribute := range index.Attrs {
+			if predicate, ok := attribute.(*postgres.IndexPredicate); ok {
+				return decoration.ReplaceAllString(predicate.P, "")
+			}
+		}
+		return ""
+	}
+	return schema.DiffFunc(func(current, desired *tables.Schema) ([]tables.Change, error) {
+		changes, err := next.Diff(current, desired)
+		return slices.DeleteFunc(changes, func(change tables.Change) bool {
+			table, ok := change.(*tables.ModifyTable)
+			if ok {
+				table.Changes = slices.DeleteFunc(table.Changes, func(change tables.Change) bool {
+					index, ok := change.(*tables.ModifyIndex)
+					return ok && index.Change == tables.ChangeAttr && condition(index.To) != "" && condition(index.From) == condition(index.To)
+				})
+			}
+			return ok && len(table.Changes) == 0
+		}), err
+	})
 }
