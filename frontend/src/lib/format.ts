@@ -19,15 +19,23 @@ export function browserTimeZone(): string {
   return Intl.DateTimeFormat().resolvedOptions().timeZone;
 }
 
-// Making a formatter costs far more than using one, and a list uses hundreds.
-const dateFormats = new Map<string, Intl.DateTimeFormat>();
+/** Keeps each formatter of a kind: making one costs far more than using one, and a list uses hundreds. */
+function formatters<Options, Format>(Kind: new (locale: string, options: Options) => Format) {
+  const made = new Map<string, Format>();
+  return (options: Options) => {
+    const key = locale() + JSON.stringify(options);
+    const format = made.get(key) ?? new Kind(locale(), options);
+    made.set(key, format);
+    return format;
+  };
+}
+
+const dateFormat = formatters<Intl.DateTimeFormatOptions, Intl.DateTimeFormat>(Intl.DateTimeFormat);
+const relativeFormat = formatters<Intl.RelativeTimeFormatOptions, Intl.RelativeTimeFormat>(Intl.RelativeTimeFormat);
 
 /** Formats with any `Intl` options, in the app's language. */
 export function formatInstant(instant: Instant, options: Intl.DateTimeFormatOptions): string {
-  const key = locale() + JSON.stringify(options);
-  const format = dateFormats.get(key) ?? new Intl.DateTimeFormat(locale(), options);
-  dateFormats.set(key, format);
-  return format.format(new Date(instant));
+  return dateFormat(options).format(new Date(instant));
 }
 
 export function formatDate(instant: Instant, timeZone?: string): string {
@@ -56,7 +64,7 @@ export function formatRelative(instant: Instant, now: number): string {
   const distance = new Date(instant).getTime() - now;
   const [unit, size] = relativeUnits.find(([, size]) => Math.abs(distance) >= size) ?? ["second", second];
   // "Tomorrow" would be wrong for 30 hours from 23:00, so only "now" is spelled out.
-  const format = new Intl.RelativeTimeFormat(locale(), { numeric: unit === "second" ? "auto" : "always" });
+  const format = relativeFormat({ numeric: unit === "second" ? "auto" : "always" });
   return format.format(Math.round(distance / size), unit);
 }
 

@@ -1,7 +1,7 @@
-import { Button, Group, Modal, type ModalProps, Stack } from "@mantine/core";
+import { Button, Group, type ModalProps, Stack } from "@mantine/core";
 import { type ReactNode, type SubmitEvent, Suspense } from "react";
 import { useTranslation } from "react-i18next";
-import { useReturnFocus } from "@/lib/useReturnFocus";
+import { Dialog } from "./Dialog";
 import { Loading } from "./QueryState";
 
 interface FormDialogProps {
@@ -32,9 +32,8 @@ export function FormDialog({
   children,
 }: FormDialogProps) {
   const { t } = useTranslation();
-  useReturnFocus();
   return (
-    <Modal opened onClose={onClose} title={title} size={size} closeOnClickOutside={false}>
+    <Dialog onClose={onClose} title={title} size={size} closeOnClickOutside={false}>
       <form
         noValidate
         onSubmit={(event) => {
@@ -59,6 +58,6 @@ export function FormDialog({
           </Group>
         </Stack>
       </form>
-    </Modal>
+    </Dialog>
   );
 }

@@ -1,6 +1,7 @@
-import { Button, Group, Modal, Stack, Text } from "@mantine/core";
+import { Button, Group, Stack, Text } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import { CopyField } from "@/ui/CopyField";
+import { Dialog } from "@/ui/Dialog";
 
 interface SecretDialogProps {
   title: string;
@@ -14,7 +15,7 @@ interface SecretDialogProps {
 export function SecretDialog({ title, hint, label, value, onClose }: SecretDialogProps) {
   const { t } = useTranslation("people");
   return (
-    <Modal opened onClose={onClose} title={title} size="lg" closeOnClickOutside={false}>
+    <Dialog onClose={onClose} title={title} size="lg" closeOnClickOutside={false}>
       <Stack gap="sm">
         <Text size="sm">{hint}</Text>
         <CopyField label={label} value={value} data-autofocus />
@@ -22,6 +23,6 @@ export function SecretDialog({ title, hint, label, value, onClose }: SecretDialo
           <Button onClick={onClose}>{t("done")}</Button>
         </Group>
       </Stack>
-    </Modal>
+    </Dialog>
   );
 }

@@ -1,4 +1,4 @@
-import { Button, Code, Group, Modal, TextInput } from "@mantine/core";
+import { Button, Code, Group, TextInput } from "@mantine/core";
 import { useDebouncedCallback } from "@mantine/hooks";
 import { IconDownload, IconFileSearch, IconHistory, IconSearch } from "@tabler/icons-react";
 import { getRouteApi } from "@tanstack/react-router";
@@ -10,6 +10,7 @@ import { graphql } from "@/api/graphql";
 import { usePages } from "@/lib/usePages";
 import { CodeBlock } from "@/ui/CodeBlock";
 import { DataTable, NameCell } from "@/ui/DataTable";
+import { Dialog } from "@/ui/Dialog";
 import { EmptyState } from "@/ui/EmptyState";
 import { IconButton } from "@/ui/IconButton";
 import { Page } from "@/ui/Page";
@@ -109,9 +110,9 @@ export function AuditPage() {
         )}
       </QueryState>
       {shown && (
-        <Modal opened onClose={() => setShown(undefined)} title={shown.action} size="lg">
+        <Dialog onClose={() => setShown(undefined)} title={shown.action} size="lg">
           <CodeBlock>{JSON.stringify(shown.details, null, 2)}</CodeBlock>
-        </Modal>
+        </Dialog>
       )}
     </Page>
   );

@@ -2,7 +2,6 @@ import {
   Box,
   Button,
   FileInput,
-  Modal,
   NativeSelect,
   NumberInput,
   SimpleGrid,
@@ -20,6 +19,7 @@ import { client } from "@/api/client";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { createUploader } from "@/api/upload";
 import { capitalize, errorMessage, fieldErrors } from "@/lib/errors";
+import { Dialog } from "@/ui/Dialog";
 import { Disclosure } from "@/ui/Disclosure";
 import { EncodingInput } from "@/ui/EncodingInput";
 import { FormDialog } from "@/ui/FormDialog";
@@ -93,7 +93,7 @@ export function ImportDialog({ databaseId, onClose, onImported }: ImportDialogPr
   if (imported) {
     const done = () => onImported(imported.database.id);
     return (
-      <Modal opened onClose={done} title={t("import.done")} size="lg">
+      <Dialog onClose={done} title={t("import.done")} size="lg">
         <Stack gap="sm">
           {imported.tables.map(({ name, rows, notes }) => (
             <Box key={name}>
@@ -111,7 +111,7 @@ export function ImportDialog({ databaseId, onClose, onImported }: ImportDialogPr
             {t("import.show")}
           </Button>
         </Stack>
-      </Modal>
+      </Dialog>
     );
   }
 

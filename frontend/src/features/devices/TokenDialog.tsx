@@ -1,6 +1,7 @@
-import { Button, Group, Modal, Stack, Text } from "@mantine/core";
+import { Button, Group, Stack, Text } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import { CopyField } from "@/ui/CopyField";
+import { Dialog } from "@/ui/Dialog";
 import { StatusBadge } from "@/ui/StatusBadge";
 
 export interface Enrollment {
@@ -18,13 +19,7 @@ interface TokenDialogProps {
 export function TokenDialog({ enrollment: { token, device }, online, onClose }: TokenDialogProps) {
   const { t } = useTranslation("devices");
   return (
-    <Modal
-      opened
-      size="lg"
-      title={t("token.title", { name: device.name })}
-      closeOnClickOutside={false}
-      onClose={onClose}
-    >
+    <Dialog size="lg" title={t("token.title", { name: device.name })} closeOnClickOutside={false} onClose={onClose}>
       <Stack gap="sm">
         <Text size="sm">{t("token.intro")}</Text>
         <CopyField label={t("token.token")} description={t("token.tokenHint")} value={token} />
@@ -36,6 +31,6 @@ export function TokenDialog({ enrollment: { token, device }, online, onClose }: 
           <Button onClick={onClose}>{t("token.done")}</Button>
         </Group>
       </Stack>
-    </Modal>
+    </Dialog>
   );
 }

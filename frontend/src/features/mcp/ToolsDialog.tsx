@@ -1,9 +1,9 @@
-import { Badge, Box, Group, Modal, Stack, Text } from "@mantine/core";
+import { Badge, Box, Group, Stack, Text } from "@mantine/core";
 import { IconTool } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
-import { useReturnFocus } from "@/lib/useReturnFocus";
+import { Dialog } from "@/ui/Dialog";
 import { EmptyState } from "@/ui/EmptyState";
 import { QueryState } from "@/ui/QueryState";
 import type { McpServer } from "./queries";
@@ -13,9 +13,8 @@ const Tools = graphql(`query McpServerTools($id: ID!) { mcpServerTools(id: $id) 
 export function ToolsDialog({ server, onClose }: { server: McpServer; onClose(): void }) {
   const { t } = useTranslation("mcp");
   const query = useQuery({ query: Tools, variables: { id: server.id } });
-  useReturnFocus();
   return (
-    <Modal opened onClose={onClose} title={t("tools.named", { name: server.name })} size="lg">
+    <Dialog onClose={onClose} title={t("tools.named", { name: server.name })} size="lg">
       <QueryState query={query}>
         {({ mcpServerTools: tools }) => (
           <Stack gap="sm">
@@ -36,6 +35,6 @@ export function ToolsDialog({ server, onClose }: { server: McpServer; onClose():
           </Stack>
         )}
       </QueryState>
-    </Modal>
+    </Dialog>
   );
 }

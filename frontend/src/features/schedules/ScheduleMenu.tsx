@@ -24,11 +24,9 @@ const BackfillDialog = lazy(() => import("./BackfillDialog"));
 
 export function ScheduleMenu({ schedule, onDeleted }: { schedule: ScheduleHead; onDeleted?(): void }) {
   const { t } = useTranslation("schedules");
-  const viewer = useViewer();
-  const navigate = useNavigate();
-  const [dialog, setDialog] = useState<"reschedule" | "backfill" | "publish">();
+  const [dialog, setDialog] = useState<Dialog>();
   const close = () => setDialog(undefined);
-  const { id, name, state, canEdit, trigger } = schedule;
+  const { name, trigger } = schedule;
   // Belfry's own events cannot be published from outside.
   const event = trigger.event?.match(/^(?!run\.(completed|failed)).+/)?.[0];
   return (
@@ -38,65 +36,7 @@ export function ScheduleMenu({ schedule, onDeleted }: { schedule: ScheduleHead; 
           <IconButton icon={IconDots} label={t("action.more")} aria-label={t("action.moreFor", { name })} />
         </Menu.Target>
         <Menu.Dropdown>
-          <Menu.Item
-            leftSection={<IconPencil size={16} />}
-            disabled={!canEdit}
-            onClick={() => navigate({ to: "/scheduler/$scheduleId/edit", params: { scheduleId: id } })}
-          >
-            {t("edit")}
-          </Menu.Item>
-          {state === "ACTIVE" ? (
-            <Menu.Item
-              leftSection={<IconPlayerPause size={16} />}
-              disabled={!canEdit}
-              onClick={() => pause([schedule])}
-            >
-              {t("action.pause")}
-            </Menu.Item>
-          ) : (
-            <Menu.Item
-              leftSection={<IconPlayerPlay size={16} />}
-              disabled={!canEdit || state === "ENDED"}
-              onClick={() => resume([schedule])}
-            >
-              {t("action.resume")}
-            </Menu.Item>
-          )}
-          <Menu.Item
-            leftSection={<IconClockEdit size={16} />}
-            disabled={!canEdit}
-            onClick={() => setDialog("reschedule")}
-          >
-            {t("action.reschedule")}
-          </Menu.Item>
-          <Menu.Item
-            leftSection={<IconHistory size={16} />}
-            disabled={!canEdit || trigger.kind === "EVENT"}
-            onClick={() => setDialog("backfill")}
-          >
-            {t("action.backfill")}
-          </Menu.Item>
-          {event && (
-            <Menu.Item leftSection={<IconBolt size={16} />} disabled={!canEdit} onClick={() => setDialog("publish")}>
-              {t("action.publish")}
-            </Menu.Item>
-          )}
-          <Menu.Item
-            leftSection={<IconCopy size={16} />}
-            disabled={!maySchedule(viewer)}
-            onClick={() => duplicate([schedule])}
-          >
-            {t("action.duplicate")}
-          </Menu.Item>
-          <Menu.Divider />
-          <Menu.Item
-            color="red"
-            leftSection={<IconTrash size={16} />}
-            disabled={!canEdit}
-            onClick={async () => (await remove([schedule])) && onDeleted?.()}
-          >
-            {t("delete")}
-          </Menu.Item>
+          <Items schedule={schedule} event={event} onDialog={setDialog} onDeleted={onDeleted} />
         </Menu.Dropdown>
       </Menu>
       <Suspense>
@@ -104,6 +44,78 @@ export function ScheduleMenu({ schedule, onDeleted }: { schedule: ScheduleHead; 
         {dialog === "backfill" && <BackfillDialog schedule={schedule} onClose={close} />}
         {dialog === "publish" && event && <PublishDialog name={event} onClose={close} />}
       </Suspense>
+    </>
+  );
+}
+
+type Dialog = "reschedule" | "backfill" | "publish";
+
+interface ItemsProps {
+  schedule: ScheduleHead;
+  event?: string;
+  onDialog(dialog: Dialog): void;
+  onDeleted?(): void;
+}
+
+/** A component of its own, so that a closed menu, of which a list has many, costs little. */
+function Items({ schedule, event, onDialog, onDeleted }: ItemsProps) {
+  const { t } = useTranslation("schedules");
+  const viewer = useViewer();
+  const navigate = useNavigate();
+  const { id, state, canEdit, trigger } = schedule;
+  return (
+    <>
+      <Menu.Item
+        leftSection={<IconPencil size={16} />}
+        disabled={!canEdit}
+        onClick={() => navigate({ to: "/scheduler/$scheduleId/edit", params: { scheduleId: id } })}
+      >
+        {t("edit")}
+      </Menu.Item>
+      {state === "ACTIVE" ? (
+        <Menu.Item leftSection={<IconPlayerPause size={16} />} disabled={!canEdit} onClick={() => pause([schedule])}>
+          {t("action.pause")}
+        </Menu.Item>
+      ) : (
+        <Menu.Item
+          leftSection={<IconPlayerPlay size={16} />}
+          disabled={!canEdit || state === "ENDED"}
+          onClick={() => resume([schedule])}
+        >
+          {t("action.resume")}
+        </Menu.Item>
+      )}
+      <Menu.Item leftSection={<IconClockEdit size={16} />} disabled={!canEdit} onClick={() => onDialog("reschedule")}>
+        {t("action.reschedule")}
+      </Menu.Item>
+      <Menu.Item
+        leftSection={<IconHistory size={16} />}
+        disabled={!canEdit || trigger.kind === "EVENT"}
+        onClick={() => onDialog("backfill")}
+      >
+        {t("action.backfill")}
+      </Menu.Item>
+      {event && (
+        <Menu.Item leftSection={<IconBolt size={16} />} disabled={!canEdit} onClick={() => onDialog("publish")}>
+          {t("action.publish")}
+        </Menu.Item>
+      )}
+      <Menu.Item
+        leftSection={<IconCopy size={16} />}
+        disabled={!maySchedule(viewer)}
+        onClick={() => duplicate([schedule])}
+      >
+        {t("action.duplicate")}
+      </Menu.Item>
+      <Menu.Divider />
+      <Menu.Item
+        color="red"
+        leftSection={<IconTrash size={16} />}
+        disabled={!canEdit}
+        onClick={async () => (await remove([schedule])) && onDeleted?.()}
+      >
+        {t("delete")}
+      </Menu.Item>
     </>
   );
 }

@@ -1,10 +1,11 @@
-import { Modal, NativeSelect, Stack, Text } from "@mantine/core";
+import { NativeSelect, Stack, Text } from "@mantine/core";
 import { IconX } from "@tabler/icons-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { Dialog } from "@/ui/Dialog";
 import { FormDialog } from "@/ui/FormDialog";
 import { IconButton } from "@/ui/IconButton";
 import { QueryState } from "@/ui/QueryState";
@@ -49,7 +50,7 @@ export default function ShareDialog(props: ShareDialogProps) {
   if (data?.sharing?.canManage) return <GrantsForm {...props} sharing={data.sharing} />;
   if (!data && !error) return null;
   return (
-    <Modal opened onClose={props.onClose} title={t("title", { name: props.name })}>
+    <Dialog onClose={props.onClose} title={t("title", { name: props.name })}>
       <QueryState query={query}>
         {({ sharing }) => (
           <Text size="sm">
@@ -59,7 +60,7 @@ export default function ShareDialog(props: ShareDialogProps) {
           </Text>
         )}
       </QueryState>
-    </Modal>
+    </Dialog>
   );
 }
 

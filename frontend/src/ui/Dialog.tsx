@@ -1,10 +1,11 @@
+import { Modal, type ModalProps } from "@mantine/core";
 import { useEffect, useState } from "react";
 
 /**
- * For a dialog that is unmounted rather than closed, where Mantine's own return of the focus never happens.
- * If what opened it is gone, as a menu's item is, the focus goes to the dialog underneath.
+ * A dialog that is rendered only while it is open. Mantine returns the focus when a dialog is closed, but not when it
+ * is unmounted. If what opened it is gone, as a menu's item is, the focus goes to the dialog underneath.
  */
-export function useReturnFocus() {
+export function Dialog(props: Omit<ModalProps, "opened">) {
   const [opener] = useState(document.activeElement);
   useEffect(
     () => () => {
@@ -15,4 +16,5 @@ export function useReturnFocus() {
     },
     [opener],
   );
+  return <Modal opened {...props} />;
 }
