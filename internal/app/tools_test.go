@@ -134,7 +134,8 @@ func TestAnAgentCallsAPersonalMCPServer(t *testing.T) {
 	mail := mcp.NewServer(&mcp.Implementation{Name: "mail"}, nil)
 	mcp.AddTool(mail, &mcp.Tool{Name: "unread", Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}},
 		func(_ context.Context, r *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, any, error) {
-			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "3 for " + r.Extra.Header.Get("Authorization")}}}, nil, nil
+			assert.Equal(t, "Bearer mine", r.Extra.Header.Get("Authorization"))
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "3 unread"}}}, nil, nil
 		})
 	outside := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return mail }, nil))
 	defer outside.Close()
@@ -146,7 +147,7 @@ func TestAnAgentCallsAPersonalMCPServer(t *testing.T) {
 	s.Do(`mutation($id: ID!) { setMcpServerToken(id: $id, token: "mine") { id } }`, obj{"id": server})
 	runID := s.RunNow(id)
 	s.AwaitRun(runID, "COMPLETED")
-	assert.Equal(t, "3 for Bearer mine", model.Requests()[1].Last().Text)
+	assert.Equal(t, "3 unread", model.Requests()[1].Last().Text)
 	assert.True(t, s.DB.Read.Run.GetX(s.System(), runID).Private)
 	outside.Close()
 	assert.NotContains(t, s.Refused(`query($id: ID!) { mcpServerTools(id: $id) { name } }`, obj{"id": server}).Message, "hidden-path")

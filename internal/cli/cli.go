@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -18,6 +20,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/client"
 	"belfry/internal/config"
+	"belfry/internal/db"
 )
 
 type commands struct {
@@ -101,7 +104,7 @@ func Run(ctx context.Context, console *Console, args []string) int {
 	if err = command.Run(); err == nil {
 		return 0
 	}
-	_, _ = fmt.Fprintln(console.Err, "belfry:", err)
+	console.note("belfry: %v", err)
 	return exitCode(err)
 }
 
@@ -131,4 +134,23 @@ func (c *Console) direct(ctx context.Context, work func(a *app.App) error) error
 		return err
 	}
 	return errors.Join(work(a), a.Close())
+}
+
+// installed is direct for work that makes no sense on a new installation, which direct would create in a mistaken folder.
+func (c *Console) installed(ctx context.Context, work func(a *app.App) error) error {
+	settings, err := c.settings()
+	if err != nil {
+		return err
+	}
+	if err := requireInstalled(settings); err != nil {
+		return err
+	}
+	return c.direct(ctx, work)
+}
+
+func requireInstalled(settings *config.Config) error {
+	if _, err := os.Stat(filepath.Join(settings.DataDir, db.FileName)); settings.DatabaseURL == "" && errors.Is(err, fs.ErrNotExist) {
+		return apperr.Invalid("BELFRY_DATA_DIR", "there is no installation in %s; give this command the server's settings", settings.DataDir)
+	}
+	return nil
 }

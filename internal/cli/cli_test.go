@@ -55,6 +55,7 @@ func TestOfflineCommands(t *testing.T) {
 	assert.True(t, gjson.Get(sh.ok("schema"), "properties.schedules").Exists())
 	assert.NotEmpty(t, gjson.Get(sh.ok("version", "--json"), "version").Str)
 	sh.exits(2, "schedule", "lsit")
+	sh.exits(2, "run", "list", "--limit", "18446744073709551615")
 }
 
 func TestSchedulesAndRunsWithTheirExitCodes(t *testing.T) {
@@ -157,4 +158,35 @@ func TestAnInstallationSurvivesBackupRotationAndTheMoveToPostgres(t *testing.T) 
 	moved.AwaitRun(moved.RunNow(id), "COMPLETED")
 	assert.Len(t, moved.History(id), 2)
 	assert.Equal(t, "hush", receiver.Calls()[1].Header.Get("X-Key"))
+}
+
+func TestAMistakenFolderIsNotTakenForAnEmptyInstallation(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "typo")
+	sh := shell{t: t, environ: []string{"BELFRY_DATA_DIR=" + dir, "BELFRY_NEW_SECRET_KEY=" + apptest.SecretKey}}
+	for _, args := range [][]string{
+		{"backup", dir + ".db"},
+		{"rotate-key"},
+		{"demo"},
+		{"migrate-to-postgres", "--to", "postgres:///unused"},
+		{"token", "create", "--email", "a@example.com", "--name", "a"},
+		{"user", "reset", "--email", "a@example.com"},
+	} {
+		_, complaint := sh.exits(2, args...)
+		assert.Contains(t, complaint, "no installation in "+dir)
+		assert.NoDirExists(t, dir)
+	}
+}
+
+func TestABackupReplacesOnlyABackup(t *testing.T) {
+	s := apptest.New(t)
+	sh, dir := shellOf(t, s), t.TempDir()
+	notes := filepath.Join(dir, "notes.txt")
+	require.NoError(t, os.WriteFile(notes, []byte("mine"), 0o600))
+	for path, want := range map[string]string{s.DB.Path(): "the database itself", notes: "not a backup", dir: "not a backup"} {
+		_, complaint := sh.exits(2, "backup", path)
+		assert.Contains(t, complaint, want)
+	}
+	for range 2 {
+		sh.ok("backup", filepath.Join(dir, "backup.db"))
+	}
 }

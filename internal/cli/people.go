@@ -51,7 +51,7 @@ type tokenCreateCommand struct {
 }
 
 func (c tokenCreateCommand) Run(ctx context.Context, console *Console) error {
-	return console.direct(ctx, func(a *app.App) error {
+	return console.installed(ctx, func(a *app.App) error {
 		issued, err := a.Resolver.Accounts.CreateAPITokenByCommand(ctx, c.Email, api.CreateAPITokenInput{Name: c.Name})
 		if err == nil {
 			_, err = fmt.Fprintln(console.Out, issued.Token)
@@ -65,7 +65,7 @@ type userResetCommand struct {
 }
 
 func (c userResetCommand) Run(ctx context.Context, console *Console) error {
-	return console.direct(ctx, func(a *app.App) error {
+	return console.installed(ctx, func(a *app.App) error {
 		link, err := a.Resolver.Accounts.CreatePasswordLinkByCommand(ctx, c.Email)
 		if err != nil {
 			return err

@@ -23,7 +23,7 @@ type runListCommand struct {
 	format
 	Schedule string   `help:"Only those of the schedule with this name or id."`
 	Status   []string `enum:"pending,running,waiting,completed,failed,missed,skipped,cancelled" help:"Only those with one of these: ${enum}."`
-	Limit    uint     `default:"50" help:"The most rows; 0 is all."`
+	Limit    uint32   `default:"50" help:"The most rows; 0 is all."`
 }
 
 func (c runListCommand) Run(ctx context.Context, console *Console) error {

@@ -23,7 +23,7 @@ type scheduleListCommand struct {
 	Search string   `help:"Only those with this text in the name, description or prompt."`
 	State  []string `enum:"active,paused,dead-letter,ended" help:"Only those in one of these states: ${enum}."`
 	Tag    string   `help:"Only those with this tag."`
-	Limit  uint     `help:"The most rows; by default all."`
+	Limit  uint32   `help:"The most rows; by default all."`
 }
 
 func (c scheduleListCommand) Run(ctx context.Context, console *Console) error {

@@ -3,7 +3,10 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -27,7 +30,7 @@ type storageCommands struct {
 type demoCommand struct{}
 
 func (demoCommand) Run(ctx context.Context, console *Console) error {
-	return console.direct(ctx, func(a *app.App) error {
+	return console.installed(ctx, func(a *app.App) error {
 		done, err := demo.Service{DB: a.DB, Data: a.Resolver.Data, Manifests: a.Resolver.Manifests}.Load(ctx)
 		if err != nil {
 			return err
@@ -47,7 +50,40 @@ type backupCommand struct {
 }
 
 func (c backupCommand) Run(ctx context.Context, console *Console) error {
-	return console.direct(ctx, func(a *app.App) error { return backup.Write(ctx, a.DB, c.File, console.tableCopied) })
+	return console.installed(ctx, func(a *app.App) error {
+		if err := checkReplaceable(c.File, filepath.Join(a.Config.DataDir, db.FileName)); err != nil {
+			return err
+		}
+		return backup.Write(ctx, a.DB, c.File, console.tableCopied)
+	})
+}
+
+// checkReplaceable lets a backup take the place of an older one, and of nothing else: least of all of the live database.
+func checkReplaceable(path, live string) error {
+	there, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if database, err := os.Stat(live); err == nil && os.SameFile(there, database) {
+		return apperr.Invalid(path, "is the database itself; name another file")
+	}
+	other := apperr.Invalid(path, "exists, and is not a backup; name another file")
+	if !there.Mode().IsRegular() {
+		return other
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	const header = "SQLite format 3\x00"
+	start, err := io.ReadAll(io.LimitReader(file, int64(len(header))))
+	if err == nil && len(start) > 0 && string(start) != header {
+		return other
+	}
+	return err
 }
 
 type restoreCommand struct {
@@ -93,6 +129,9 @@ func (c migrateCommand) Run(ctx context.Context, console *Console) error {
 	if err != nil {
 		return err
 	}
+	if err := requireInstalled(settings); err != nil {
+		return err
+	}
 	if err := backup.RequireStopped(ctx, db.Location{Dir: settings.DataDir}); err != nil {
 		return err
 	}
@@ -118,6 +157,9 @@ func (c rotateKeyCommand) Run(ctx context.Context, console *Console) error {
 	}
 	settings, err := console.settings()
 	if err != nil {
+		return err
+	}
+	if err := requireInstalled(settings); err != nil {
 		return err
 	}
 	if err := backup.RequireStopped(ctx, db.Location{URL: settings.DatabaseURL, Dir: settings.DataDir}); err != nil {

@@ -91,6 +91,12 @@ func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashb
 	group.SetLimit(parallelPanels)
 	for i, spec := range specs {
 		group.Go(func() (err error) {
+			defer func() {
+				// The engine cannot recover a panic on this goroutine, and it would end the process.
+				if cause := recover(); cause != nil {
+					err = fmt.Errorf("panel %s: panic: %v", spec.Title, cause)
+				}
+			}()
 			entry := target.Entry{Key: fmt.Sprintf("panel/%d/%d", row.UpdatedAt.UnixMicro(), i), Kind: "panel", Name: spec.Title}
 			panels[i], err = target.Step(ctx, a, entry, func(ctx context.Context) (report.Panel, error) {
 				return fill(ctx, spec, days, max(min(row.PanelTimeout, time.Until(deadline)), time.Millisecond), query)

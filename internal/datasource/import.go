@@ -32,6 +32,9 @@ func (s *Service) Import(ctx context.Context, in api.ImportTablesInput) (*api.Ta
 	if err != nil {
 		return nil, err
 	}
+	if row != nil && api.Or(in.Private, false) && !row.Private {
+		return nil, apperr.Invalid("private", "holds only for a new database, and %s is not private; make it private first", row.Name)
+	}
 	file, err := s.files.Mine(ctx, in.UploadID)
 	if err != nil {
 		return nil, err

@@ -18,11 +18,13 @@ import (
 	"belfry/internal/flow/plan"
 	"belfry/internal/handler"
 	"belfry/internal/inference"
+	"belfry/internal/llm"
 	"belfry/internal/netguard"
 	"belfry/internal/sqlread"
 	"belfry/internal/sqltmpl"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
+	"belfry/internal/tool"
 )
 
 const httpLimit = 2 * time.Minute
@@ -60,7 +62,7 @@ func (*host) Severity(err error) plan.Severity {
 func (h *host) Act(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.RawMessage, error) {
 	a, action := h.attempt, call.Action
 	if action.Script != nil || (action.HTTP != nil && !isGet(action.HTTP)) {
-		if made, err := h.mayAct(ctx, call); err != nil || !made {
+		if made, err := h.mayAct(ctx, call, vars); err != nil || !made {
 			return json.RawMessage(`{"status":0,"body":"This is a test run, so the step did not act."}`), err
 		}
 	}
@@ -88,14 +90,14 @@ func (h *host) Act(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.R
 }
 
 // mayAct applies the schedule's autonomy to a step that changes something. It is false in a test run.
-func (h *host) mayAct(ctx context.Context, call plan.Call) (bool, error) {
+func (h *host) mayAct(ctx context.Context, call plan.Call, vars *tmpl.Vars) (bool, error) {
 	switch a := h.attempt; {
 	case a.Run.Origin == run.OriginTEST:
 		return false, nil
 	case a.Schedule.Autonomy == schedule.AutonomyREAD_ONLY:
 		return false, apperr.Invalid("", "it acts, and the schedule may only read")
 	case a.Schedule.Autonomy == schedule.AutonomyASK:
-		_, err := h.Agents.Approvals.Ask(ctx, a, call.ID, approval.Request{Title: a.Schedule.Name + " wants to run the step " + call.Name})
+		_, err := h.Agents.Approvals.Ask(ctx, a, call.ID, approval.Request{Title: a.Schedule.Name + " wants to run the step " + call.Name, Detail: llm.Shorten(call.Action.Describe(vars), maxShown)})
 		return true, err
 	}
 	return true, nil
@@ -132,18 +134,29 @@ func (h *host) request(ctx context.Context, call plan.Call, vars *tmpl.Vars) (js
 	if err != nil {
 		return nil, err
 	}
-	request.Header["idempotency-key"] = []string{h.attempt.Run.ID + "/" + call.ID} // spelled as in handler.HTTP
+	// A step's own key wins, since a receiver may refuse two.
+	if request.Header.Get("Idempotency-Key") == "" {
+		request.Header["idempotency-key"] = []string{h.attempt.Run.ID + "/" + call.ID} // spelled as in handler.HTTP
+	}
 	// The transport follows no redirect, which could take a secret header elsewhere.
 	res, err := netguard.Client(h.AllowPrivate || (h.trusted && spec.Origin() != "")).Transport.RoundTrip(request)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), handler.ConnectionFailure(request.URL.Host, err))
 	}
 	defer func() { _ = res.Body.Close() }()
-	body, err := io.ReadAll(io.LimitReader(res.Body, plan.MaxOutput+1))
+	read, err := io.ReadAll(io.LimitReader(res.Body, plan.MaxOutput+1))
+	body := string(read)
+	for _, header := range spec.Headers {
+		body = tool.Hide(body, h.secrets[headerKey(call.Step, header.Name)])
+	}
 	if res.StatusCode/100 != 2 {
-		return nil, handler.StatusFailure(request.URL.Host, res, string(body))
+		return nil, handler.StatusFailure(request.URL.Host, res, body)
 	} else if err != nil {
 		return nil, cmp.Or(ctx.Err(), handler.ConnectionFailure(request.URL.Host, err))
 	}
-	return plan.Encode(map[string]any{"status": res.StatusCode, "body": plan.Parse(string(body))}), nil
+	// Trimmed or masked, the start of a longer answer could pass for the whole.
+	if len(read) > plan.MaxOutput {
+		return nil, apperr.Limit("", "the answer is over the limit of %d bytes", plan.MaxOutput)
+	}
+	return plan.Encode(map[string]any{"status": res.StatusCode, "body": plan.Parse(body)}), nil
 }

@@ -96,6 +96,9 @@ func (s *Service) apply(m *ent.MCPServerMutation, old *ent.MCPServer, in api.Upd
 		if err != nil {
 			return err
 		}
+		if address.User != nil {
+			return apperr.Invalid("url", "must not hold a password, which would not be sent; give \"Basic …\" as the token")
+		}
 		m.SetAddress(address.Scheme + "://" + address.Host)
 		m.SetURLSealed(s.Box.Seal([]byte(strings.TrimSpace(*in.URL))))
 	}

@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -17,6 +19,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/netguard"
+	"belfry/internal/tool"
 	"belfry/internal/version"
 )
 
@@ -31,21 +34,27 @@ const (
 type session struct {
 	*mcp.ClientSession
 	tools []*mcp.Tool
+	token string
 }
 
 // dialer puts in the address and the token, so that the SDK's errors can repeat neither. It follows no redirect.
 type dialer struct {
 	address       *url.URL
 	header, token string
+	// refused is set once the server has answered 401 or 403.
+	refused atomic.Bool
 }
 
-func (d dialer) RoundTrip(r *http.Request) (*http.Response, error) {
+func (d *dialer) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
 	if r.URL, r.Host = d.address, d.address.Host; d.token != "" {
 		r.Header.Set(d.header, d.token)
 	}
 	res, err := netguard.Client(true).Transport.RoundTrip(r)
 	if err == nil {
+		if res.StatusCode == http.StatusUnauthorized || res.StatusCode == http.StatusForbidden {
+			d.refused.Store(true)
+		}
 		res.Header.Del("Location")
 		res.Body = struct {
 			io.Reader
@@ -84,6 +93,17 @@ func (s *Service) connect(ctx context.Context, row *ent.MCPServer) (*session, er
 	if err != nil {
 		return nil, err
 	}
+	opened, err := d.open(ctx, row)
+	switch {
+	case err == nil || apperr.As(err) != nil:
+		return opened, err
+	case d.refused.Load():
+		return nil, apperr.Conflict("%s refused the token", row.Name)
+	}
+	return nil, errors.New(tool.Hide(err.Error(), d.token))
+}
+
+func (d *dialer) open(ctx context.Context, row *ent.MCPServer) (*session, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectLimit)
 	defer cancel()
 	client := mcp.NewClient(&mcp.Implementation{Name: "Belfry", Version: version.String()}, nil)
@@ -93,7 +113,7 @@ func (s *Service) connect(ctx context.Context, row *ent.MCPServer) (*session, er
 	if err != nil {
 		return nil, err
 	}
-	opened := &session{ClientSession: connected}
+	opened := &session{ClientSession: connected, token: d.token}
 	for listed, err := range connected.Tools(ctx, nil) {
 		if err == nil && len(opened.tools) == maxTools {
 			err = apperr.Limit("", "%s has over %d tools", row.Name, maxTools)
@@ -132,7 +152,7 @@ func (s *session) call(ctx context.Context, name, idempotencyKey string, argumen
 	defer cancel()
 	result, err := s.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: arguments, Meta: mcp.Meta{"belfry/idempotencyKey": idempotencyKey}})
 	if err != nil {
-		return "", err
+		return "", cmp.Or(ctx.Err(), errors.New(tool.Hide(err.Error(), s.token)))
 	}
 	var parts []string
 	for _, content := range result.Content {
@@ -151,8 +171,9 @@ func (s *session) call(ctx context.Context, name, idempotencyKey string, argumen
 		encoded, _ := json.Marshal(result.StructuredContent) // it was decoded from JSON
 		parts = []string{string(encoded)}
 	}
+	text := tool.Hide(strings.Join(parts, "\n"), s.token)
 	if result.IsError {
-		return "", errors.New(strings.Join(parts, "\n"))
+		return "", errors.New(text)
 	}
-	return strings.Join(parts, "\n"), nil
+	return text, nil
 }

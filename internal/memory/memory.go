@@ -34,13 +34,10 @@ func (s *Service) Create(ctx context.Context, scheduleID, text string) (*ent.Mem
 		if err := mayWrite(ctx, tx, scheduleID, text); err != nil {
 			return nil, err
 		}
-		ctx := access.System(ctx)
-		if n, err := tx.Memory.Query().Where(entmemory.ScheduleID(scheduleID), entmemory.RunID("")).Count(ctx); err != nil {
+		if err := checkRoom(ctx, tx, scheduleID); err != nil {
 			return nil, err
-		} else if n >= maxNotes {
-			return nil, apperr.Limit("", "a schedule has at most %d notes that people wrote", maxNotes)
 		}
-		return tx.Memory.Create().SetScheduleID(scheduleID).SetText(strings.TrimSpace(text)).Save(ctx)
+		return tx.Memory.Create().SetScheduleID(scheduleID).SetText(strings.TrimSpace(text)).Save(access.System(ctx))
 	})
 }
 
@@ -51,11 +48,23 @@ func (s *Service) Update(ctx context.Context, id, text string) (*ent.Memory, err
 		if err == nil {
 			err = mayWrite(ctx, tx, note.ScheduleID, text)
 		}
+		if err == nil && note.RunID != "" {
+			err = checkRoom(ctx, tx, note.ScheduleID)
+		}
 		if err != nil {
 			return nil, err
 		}
 		return tx.Memory.UpdateOne(note).SetRunID("").SetText(strings.TrimSpace(text)).Save(ctx)
 	})
+}
+
+// checkRoom refuses one more note of people's, be it new or a captured one that is rewritten.
+func checkRoom(ctx context.Context, tx *db.Tx, scheduleID string) error {
+	n, err := tx.Memory.Query().Where(entmemory.ScheduleID(scheduleID), entmemory.RunID("")).Count(access.System(ctx))
+	if err == nil && n >= maxNotes {
+		return apperr.Limit("", "a schedule has at most %d notes that people wrote or edited", maxNotes)
+	}
+	return err
 }
 
 func mayWrite(ctx context.Context, tx *db.Tx, scheduleID, text string) error {

@@ -108,3 +108,16 @@ func (r *reader) script(s *Script) {
 		r.template(field+"value", input.Value)
 	}
 }
+
+// Describe says what an HTTP or script step is about to send, for whoever must approve it. It leaves out the headers.
+func (a Action) Describe(vars *tmpl.Vars) string {
+	var lines []string
+	if h := a.HTTP; h != nil {
+		lines = []string{strings.ToUpper(h.Method) + " " + h.address(vars), h.body(vars)}
+	} else if a.Script != nil {
+		for _, input := range a.Script.Inputs {
+			lines = append(lines, input.Name+"="+tmpl.Render(input.Value, vars))
+		}
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n\n"))
+}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -50,7 +51,7 @@ func compileExpression(field, source string) (*expression, error) {
 	if ast.Walk(&tree.Node, &found); found.err != nil {
 		return nil, found.err
 	}
-	program, err := expr.Compile(source, expr.DisableBuiltin("date"), expr.Optimize(false))
+	program, err := expr.Compile(source, expr.DisableBuiltin("date"), expr.Optimize(false), expr.Patch(watcher{}))
 	if err != nil {
 		return nil, apperr.Invalid(field, "%s", explain(err))
 	}
@@ -93,8 +94,19 @@ func (v *inspector) unknownFunction(name string) {
 	v.err = apperr.Invalid(v.field, "unknown function %s; use one of %s", name, strings.Join(functions, ", "))
 }
 
-func (e *expression) evaluate(vars *tmpl.Vars) (any, error) {
-	env := map[string]any{}
+// watcher makes each test on a list's item pass through the function alive, since expr itself cannot be interrupted.
+type watcher struct{}
+
+const alive = "alive"
+
+func (watcher) Visit(node *ast.Node) {
+	if test, ok := (*node).(*ast.PredicateNode); ok {
+		test.Node = &ast.CallNode{Callee: &ast.IdentifierNode{Value: alive}, Arguments: []ast.Node{test.Node}}
+	}
+}
+
+func (e *expression) evaluate(ctx context.Context, vars *tmpl.Vars) (any, error) {
+	env := map[string]any{alive: func(value any) (any, error) { return value, ctx.Err() }}
 	for _, path := range e.paths {
 		root, _, _ := strings.Cut(path, ".")
 		if _, done := env[root]; done {
@@ -107,6 +119,9 @@ func (e *expression) evaluate(vars *tmpl.Vars) (any, error) {
 		}
 	}
 	value, err := expr.Run(e.program, env)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	if err != nil {
 		return nil, apperr.Invalid("", "%s", explain(err))
 	}
@@ -136,8 +151,8 @@ func native(node gjson.Result) any {
 	return value
 }
 
-func (e *expression) decide(vars *tmpl.Vars) (json.RawMessage, error) {
-	value, err := e.evaluate(vars)
+func (e *expression) decide(ctx context.Context, vars *tmpl.Vars) (json.RawMessage, error) {
+	value, err := e.evaluate(ctx, vars)
 	if err != nil {
 		return nil, err
 	}
@@ -147,8 +162,8 @@ func (e *expression) decide(vars *tmpl.Vars) (json.RawMessage, error) {
 	return json.Marshal(value)
 }
 
-func (e *expression) list(vars *tmpl.Vars) (json.RawMessage, error) {
-	value, err := e.evaluate(vars)
+func (e *expression) list(ctx context.Context, vars *tmpl.Vars) (json.RawMessage, error) {
+	value, err := e.evaluate(ctx, vars)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html"
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,7 +38,7 @@ func (r *reader) http(h *HTTP) {
 	if strings.Contains(h.Origin(), "{{") {
 		r.check(apperr.Invalid("url", "a variable can stand in the path or the query, or be the whole address, but not in the host"))
 	} else if !wholeVariable.MatchString(strings.TrimSpace(h.URL)) {
-		_, err := netguard.CheckURL("url", tmpl.RenderURL(h.URL, &tmpl.Vars{}))
+		_, err := checkAddress(tmpl.RenderURL(h.URL, &tmpl.Vars{}))
 		r.check(err)
 	}
 	if len(h.Headers) > maxPairs {
@@ -87,13 +88,7 @@ func (h *HTTP) sendsJSON() bool { return strings.Contains(h.contentType(), "json
 // Request fills the step's templates, each value escaped for where it stands.
 // secret gives the value of a secret header by its name.
 func (h *HTTP) Request(ctx context.Context, vars *tmpl.Vars, secret func(name string) string) (*http.Request, error) {
-	address := strings.TrimSpace(h.URL)
-	if wholeVariable.MatchString(address) {
-		address = tmpl.Render(address, vars)
-	} else {
-		address = tmpl.RenderURL(address, vars)
-	}
-	u, err := netguard.CheckURL("url", address)
+	u, err := checkAddress(h.address(vars))
 	if err != nil {
 		return nil, err
 	}
@@ -117,6 +112,22 @@ func (h *HTTP) Request(ctx context.Context, vars *tmpl.Vars, secret func(name st
 		request.Header.Set(header.Name, value)
 	}
 	return request, nil
+}
+
+func (h *HTTP) address(vars *tmpl.Vars) string {
+	address := strings.TrimSpace(h.URL)
+	if wholeVariable.MatchString(address) {
+		return tmpl.Render(address, vars)
+	}
+	return tmpl.RenderURL(address, vars)
+}
+
+func checkAddress(address string) (*url.URL, error) {
+	u, err := netguard.CheckURL("url", address)
+	if err == nil && u.User != nil {
+		return nil, apperr.Invalid("url", "must not hold a password, since readers of the flow see it; use a secret Authorization header")
+	}
+	return u, err
 }
 
 func (h *HTTP) body(vars *tmpl.Vars) string {

@@ -178,9 +178,9 @@ func (e *execution) do(ctx context.Context, call Call, in scope) (output json.Ra
 	vars := e.variables(call.Needs, in)
 	switch {
 	case call.Action.Condition != nil:
-		output, err = call.expression.decide(vars)
+		output, err = call.expression.decide(ctx, vars)
 	case call.Action.ForEach != nil:
-		output, err = call.expression.list(vars)
+		output, err = call.expression.list(ctx, vars)
 	default:
 		if err = missing(call.references, vars, in.outer); err == nil {
 			output, err = e.host.Act(ctx, call, vars)

@@ -239,3 +239,22 @@ func TestRequestEscapesValuesForWhereTheyStand(t *testing.T) {
 	_, err = h.Request(t.Context(), vars, nil)
 	assert.ErrorContains(t, err, "line break")
 }
+
+func TestALongExpressionEndsWithItsRun(t *testing.T) {
+	p, err := plan.Compile(plan.Definition{Steps: []plan.Step{
+		ask("a", strings.Repeat("ab", 40_000)), condition("c", `any(1..900000, steps.a matches "(a|b)*c$")`),
+	}})
+	require.NoError(t, err)
+	// Left alone, the expression would take hours.
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	_, err = p.Run(ctx, &host{journal: map[string]json.RawMessage{}}, tmpl.Vars{})
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+}
+
+func TestTestsOnItemsKeepTheirValues(t *testing.T) {
+	result, err := new(host).run(t, "", ask("a", `[{"n":2},{"n":1},{"n":null}]`), condition("c",
+		`sum(filter(steps.a, .n != nil), .n) == 3 && first(sortBy(take(steps.a, 2), .n)).n == 1 && count(steps.a, .n == nil) == 1`))
+	require.NoError(t, err)
+	assert.Equal(t, "true", result.Text)
+}

@@ -3,6 +3,7 @@ package builtin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -38,6 +39,10 @@ func (f Fetch) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 			From int
 		},
 		) (string, error) {
+			// The schema does not see a key in another case, which decoding takes all the same.
+			if args.From < 0 {
+				return "", errors.New("from must not be negative")
+			}
 			text, err := f.read(ctx, args.URL)
 			rest := []rune(text)
 			if rest = rest[min(args.From, len(rest)):]; len(rest) > pagePiece {

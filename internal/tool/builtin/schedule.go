@@ -21,7 +21,8 @@ import (
 	"belfry/internal/tool"
 )
 
-// maxByAgents is how many schedules that have not ended agents may make for one owner.
+// maxByAgents is how many schedules agents may make for one owner. One that has ended counts until it
+// is a day old, or a chain of schedules that each run once and make the next would have no bound.
 const maxByAgents = 20
 
 const scheduleSchema = `{"type":"object","properties":{
@@ -108,7 +109,7 @@ func (s Scheduler) create(ctx context.Context, tx *db.Tx, job *tool.Job, in *api
 		return err
 	}
 	made, err := tx.Schedule.Query().Where(entschedule.OwnerID(owner.ID), entschedule.SourceEQ(entschedule.SourceAGENT),
-		entschedule.StateNEQ(entschedule.StateENDED)).Count(ctx)
+		entschedule.Or(entschedule.StateNEQ(entschedule.StateENDED), entschedule.CreatedAtGT(time.Now().Add(-24*time.Hour)))).Count(ctx)
 	if err != nil {
 		return err
 	} else if made >= maxByAgents {
