@@ -32,6 +32,7 @@ async function create(api: Api, from: number, to: number, url: string, cron: (in
 async function timeToList(open: () => Promise<Page>) {
   const times: number[] = [];
   const busy: number[] = [];
+  const requests: number[] = [];
   for (let round = 0; round < 7; round++) {
     const page = await open();
     const devtools = await page.context().newCDPSession(page);
@@ -51,10 +52,14 @@ async function timeToList(open: () => Promise<Page>) {
     times.push(Math.round(Number(await mark.jsonValue())));
     const { metrics } = await devtools.send("Performance.getMetrics");
     busy.push(Math.round((metrics.find(({ name }) => name === "ThreadTime")?.value ?? Number.NaN) * 1000));
+    const durations = await page.evaluate(() =>
+      performance.getEntriesByName(`${location.origin}/graphql`).map(({ duration }) => duration),
+    );
+    requests.push(Math.round(Math.max(...durations)));
     await page.context().close();
   }
-  for (const figures of [times, busy]) figures.sort((a, b) => a - b);
-  return `median ${times[3]} ms, ${times[0]} to ${times[6]}; main thread's CPU ${busy[3]} ms`;
+  for (const figures of [times, busy, requests]) figures.sort((a, b) => a - b);
+  return `median ${times[3]} ms, ${times[0]} to ${times[6]}; main thread's CPU ${busy[3]} ms; slowest query ${requests[3]} ms`;
 }
 
 /** The longest task on the page's main thread while `during` runs. The browser reports none under 50 ms. */

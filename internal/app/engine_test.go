@@ -367,3 +367,15 @@ func TestTheShortestIntervalSlowsASchedule(t *testing.T) {
 	runs := awaitHistory(s, id, 2)
 	assert.Equal(t, 2*time.Second, runs[1].Get("scheduledAt").Time().Sub(runs[0].Get("scheduledAt").Time()))
 }
+
+func TestASecretHeaderThatTheReceiverRepeatsIsMasked(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		receiver := apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, r *http.Request) {
+			http.Error(w, "bad "+r.Header.Get("X-Key"), http.StatusUnauthorized)
+		})
+		id := s.CreateSchedule(obj{"target": obj{"handler": obj{"name": "http", "config": obj{"url": receiver.URL, "headers": obj{"X-Key": "very-secret-token"}}}}})
+		assert.NotContains(t, s.AwaitRun(s.RunNow(id), "FAILED").Raw, "very-secret")
+		response, _ := s.Request(http.MethodGet, "/files/a%00%ff", nil)
+		assert.Equal(t, http.StatusNotFound, response.StatusCode)
+	})
+}

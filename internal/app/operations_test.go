@@ -55,6 +55,9 @@ func TestSystemSchedulesExistOnceAndWork(t *testing.T) {
 		s = s.Restart()
 		system := s.Do(`{ schedules(filter: {sources: [SYSTEM]}) { nodes { id owner { id } } } }`).Get("schedules.nodes").Array()
 		require.Len(t, system, 2)
+		for sources, want := range map[string]int64{"USER": 0, "USER, AGENT": 0, "USER, SYSTEM": 2, "USER, AGENT, SYSTEM": 2} {
+			assert.Equal(t, want, s.Do(`{ schedules(filter: {sources: [`+sources+`]}) { totalCount } }`).Get("schedules.totalCount").Int(), sources)
+		}
 		for _, row := range system {
 			assert.Equal(t, s.UserID, row.Get("owner.id").Str)
 			s.AwaitRun(s.RunNow(row.Get("id").Str), "COMPLETED")

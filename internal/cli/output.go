@@ -19,7 +19,7 @@ func (c *Console) getenv(name string) string { return env.ToMap(c.Environ)[name]
 
 // api is the server that the remote commands call.
 func (c *Console) api() client.HTTP {
-	return client.HTTP{URL: cmp.Or(c.getenv("BELFRY_URL"), "http://127.0.0.1:8080"), Token: strings.TrimSpace(c.getenv("BELFRY_TOKEN"))}
+	return client.HTTP{URL: cmp.Or(strings.TrimSpace(c.getenv("BELFRY_URL")), "http://127.0.0.1:8080"), Token: strings.TrimSpace(c.getenv("BELFRY_TOKEN"))}
 }
 
 // plain keeps text from steering the terminal.

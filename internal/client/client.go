@@ -41,6 +41,9 @@ func (h HTTP) Do(ctx context.Context, query string, variables Vars, out any) err
 		return err
 	}
 	base := strings.TrimSuffix(strings.TrimRight(h.URL, "/"), "/graphql")
+	if _, err := netguard.CheckURL("BELFRY_URL", base); err != nil {
+		return err
+	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, base+"/graphql", bytes.NewReader(body))
 	if err != nil {
 		return err

@@ -20,11 +20,11 @@ import (
 	"belfry/internal/inference"
 	"belfry/internal/llm"
 	"belfry/internal/netguard"
+	"belfry/internal/secret"
 	"belfry/internal/sqlread"
 	"belfry/internal/sqltmpl"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
-	"belfry/internal/tool"
 )
 
 const httpLimit = 2 * time.Minute
@@ -147,7 +147,7 @@ func (h *host) request(ctx context.Context, call plan.Call, vars *tmpl.Vars) (js
 	read, err := io.ReadAll(io.LimitReader(res.Body, plan.MaxOutput+1))
 	body := string(read)
 	for _, header := range spec.Headers {
-		body = tool.Hide(body, h.secrets[headerKey(call.Step, header.Name)])
+		body = secret.Hide(body, h.secrets[headerKey(call.Step, header.Name)])
 	}
 	if res.StatusCode/100 != 2 {
 		return nil, handler.StatusFailure(request.URL.Host, res, body)

@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -172,7 +173,11 @@ func (c *httpConfig) template() (text string, isJSON bool) {
 
 // Run implements Handler.
 func (h HTTP) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
-	req, err := h.request(ctx, a)
+	secrets, err := h.secrets(a.Schedule.TargetSealed)
+	if err != nil {
+		return nil, target.Fail(target.InvalidConfig, "The headers cannot be read: %v.", err)
+	}
+	req, err := request(ctx, a, secrets)
 	if err != nil {
 		return nil, err
 	}
@@ -183,7 +188,7 @@ func (h HTTP) Run(ctx context.Context, a *target.Attempt) (*target.Result, error
 	}
 	defer func() { _ = res.Body.Close() }()
 	answer, readErr := io.ReadAll(io.LimitReader(res.Body, maxAnswer+1))
-	text := db.Clean(string(answer[:min(len(answer), maxAnswer)]))
+	text := secret.Hide(db.Clean(string(answer[:min(len(answer), maxAnswer)])), credentials(secrets)...)
 	if res.StatusCode/100 != 2 {
 		return nil, StatusFailure(req.URL.Host, res, text)
 	}
@@ -194,14 +199,23 @@ func (h HTTP) Run(ctx context.Context, a *target.Attempt) (*target.Result, error
 	return result, nil
 }
 
-func (h HTTP) request(ctx context.Context, a *target.Attempt) (*http.Request, error) {
+// ordinaryHeader matches the headers whose values are everyday words, such as application/json.
+var ordinaryHeader = regexp.MustCompile(`(?i)^(accept|content-|user-agent$|cache-control$)`)
+
+// credentials lists the header values to mask in an answer.
+func credentials(headers map[string]string) (values []string) {
+	for name, value := range headers {
+		if !ordinaryHeader.MatchString(name) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+func request(ctx context.Context, a *target.Attempt, secrets map[string]string) (*http.Request, error) {
 	config, err := stored[httpConfig](a)
 	if err != nil {
 		return nil, err
-	}
-	secrets, err := h.secrets(a.Schedule.TargetSealed)
-	if err != nil {
-		return nil, target.Fail(target.InvalidConfig, "The headers cannot be read: %v.", err)
 	}
 	header := http.Header{
 		"User-Agent":          {"Belfry"},

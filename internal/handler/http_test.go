@@ -143,9 +143,21 @@ func TestHeaderValuesAreMaskedAndKept(t *testing.T) {
 
 	second, err := bind(t, k, admin, "http", `{"url": "http://localhost/b", "headers": {"authorization": "********"}}`, first)
 	require.NoError(t, err)
-	req, err := k["http"].(HTTP).request(t.Context(), attemptOf(second))
+	secrets, err := k["http"].(HTTP).secrets(second.Sealed)
+	require.NoError(t, err)
+	req, err := request(t.Context(), attemptOf(second), secrets)
 	require.NoError(t, err)
 	assert.Equal(t, "s3cret", req.Header.Get("Authorization"))
+}
+
+func TestHTTPMasksACredentialThatTheAnswerRepeats(t *testing.T) {
+	t.Parallel()
+	config := `{"url": "URL", "headers": {"Authorization": "Bearer long-s3cret", "Accept": "application/json"}}`
+	result, err := call(t, config, func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "long-s3cret may read application/json")
+	})
+	require.NoError(t, err)
+	assert.Equal(t, "******** may read application/json", result.Text)
 }
 
 func TestHandlersAreForAdmins(t *testing.T) {

@@ -206,7 +206,7 @@ func (s *Service) Documents(ctx context.Context, placeIDs []string) ([]*ent.Docu
 
 // ServeDocument sends the file of the document in the path.
 func (s *Service) ServeDocument(w http.ResponseWriter, r *http.Request) {
-	row, err := access.ForRead(r.Context(), "document", s.db.Read.Document.Get, db.Clean(r.PathValue("id")))
+	row, err := access.ForRead(r.Context(), "document", s.db.Read.Document.Get, r.PathValue("id"))
 	if err != nil {
 		web.Error(w, err)
 		return

@@ -19,7 +19,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/netguard"
-	"belfry/internal/tool"
+	"belfry/internal/secret"
 	"belfry/internal/version"
 )
 
@@ -100,7 +100,7 @@ func (s *Service) connect(ctx context.Context, row *ent.MCPServer) (*session, er
 	case d.refused.Load():
 		return nil, apperr.Conflict("%s refused the token", row.Name)
 	}
-	return nil, errors.New(tool.Hide(err.Error(), d.token))
+	return nil, errors.New(secret.Hide(err.Error(), d.token))
 }
 
 func (d *dialer) open(ctx context.Context, row *ent.MCPServer) (*session, error) {
@@ -152,7 +152,7 @@ func (s *session) call(ctx context.Context, name, idempotencyKey string, argumen
 	defer cancel()
 	result, err := s.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: arguments, Meta: mcp.Meta{"belfry/idempotencyKey": idempotencyKey}})
 	if err != nil {
-		return "", cmp.Or(ctx.Err(), errors.New(tool.Hide(err.Error(), s.token)))
+		return "", cmp.Or(ctx.Err(), errors.New(secret.Hide(err.Error(), s.token)))
 	}
 	var parts []string
 	for _, content := range result.Content {
@@ -171,7 +171,7 @@ func (s *session) call(ctx context.Context, name, idempotencyKey string, argumen
 		encoded, _ := json.Marshal(result.StructuredContent) // it was decoded from JSON
 		parts = []string{string(encoded)}
 	}
-	text := tool.Hide(strings.Join(parts, "\n"), s.token)
+	text := secret.Hide(strings.Join(parts, "\n"), s.token)
 	if result.IsError {
 		return "", errors.New(text)
 	}

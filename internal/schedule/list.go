@@ -60,7 +60,7 @@ func (s *Service) Matching(ctx context.Context, f *api.ScheduleFilter) ([]Predic
 	}
 	when(search != "", containing(search))
 	when(len(f.States) > 0, entschedule.StateIn(f.States...))
-	when(len(f.Sources) > 0, entschedule.SourceIn(f.Sources...))
+	when(len(f.Sources) > 0, fromSources(f.Sources))
 	when(f.OwnerID != nil, entschedule.OwnerID(api.Or(f.OwnerID, "")))
 	when(f.TargetID != nil, entschedule.TargetID(api.Or(f.TargetID, "")))
 	when(f.Ids != nil, db.IDIn(f.Ids))
@@ -83,6 +83,16 @@ func (s *Service) Matching(ctx context.Context, f *api.ScheduleFilter) ([]Predic
 		return append(match, entschedule.IDNotIn(hidden...)), err
 	}
 	return match, nil
+}
+
+// fromSources matches the schedules of some sources. Nearly all are users', so a set with that source is put as
+// what it leaves out: SQLite would otherwise read them all through the index on source, and sort them for one page.
+func fromSources(sources []entschedule.Source) Predicate {
+	if !slices.Contains(sources, entschedule.SourceUSER) {
+		return entschedule.SourceIn(sources...)
+	}
+	others := []entschedule.Source{entschedule.SourceAGENT, entschedule.SourceSYSTEM}
+	return entschedule.SourceNotIn(slices.DeleteFunc(others, func(s entschedule.Source) bool { return slices.Contains(sources, s) })...)
 }
 
 // containing matches text as it is: no character of a search is a wildcard.

@@ -4,7 +4,6 @@ package tool
 import (
 	"context"
 	"encoding/json"
-	"strings"
 
 	"belfry/ent"
 	"belfry/internal/llm"
@@ -90,20 +89,4 @@ func New[T any](name, description, schema string, call func(ctx context.Context,
 // Gone is the error of an Offer whose agent names something, such as a database, that the run's owner cannot read.
 func Gone(job *Job, what string) error {
 	return target.Fail(target.InvalidConfig, "The agent %s uses %s that is deleted, or not shared with the schedule's owner.", job.Agent.Name, what)
-}
-
-// minHidden is the shortest secret that Hide looks for. A shorter one would match ordinary text.
-const minHidden = 8
-
-// Hide masks the secrets that an outside service repeats in its answer, which people who may not
-// know them can read in the run. Of "Bearer TOKEN", the token alone is masked too.
-func Hide(text string, secrets ...string) string {
-	for _, secret := range secrets {
-		for _, part := range []string{secret, secret[strings.LastIndexByte(secret, ' ')+1:]} {
-			if len(part) >= minHidden {
-				text = strings.ReplaceAll(text, part, "********")
-			}
-		}
-	}
-	return text
 }

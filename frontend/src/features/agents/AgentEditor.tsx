@@ -42,7 +42,7 @@ const blank: FragmentOf<typeof AgentFields> = {
   knowledgeBaseIds: [],
   mcpServerIds: [],
   webFetch: false,
-  charts: false,
+  charts: true,
   scheduleCreate: false,
 };
 
