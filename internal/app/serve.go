@@ -36,7 +36,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, ready func()) er
 		return err
 	}
 	server := &http.Server{
-		Handler: web.Guarded(a.Mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		Handler: web.Lingering(web.Guarded(a.Mux)), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		BaseContext: func(net.Listener) context.Context { return serving },
 		ErrorLog:    slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
 	}
