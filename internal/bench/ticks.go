@@ -77,7 +77,17 @@ func burst(b *bench) {
 		compare("floor", floor)
 		compare("plain River", b.onBaseline(l, true).at(1))
 		compare("Belfry", b.onBelfry(b.serve(b.location()), l).at(1))
+		compare("Belfry after rest", b.onBelfry(b.rested(), l).at(1))
 	}
+}
+
+// rested is an instance with a little history, whose statistics and query plans date from a time with no work.
+func (b *bench) rested() *rig.Instance {
+	at := b.location()
+	instance := b.serve(at)
+	b.storeRuns(at, must(instance.Create(b.ctx, 100, b.receiver.URL, daily)))
+	time.Sleep(10 * time.Second)
+	return instance
 }
 
 // daily spreads schedules over the hours that the benchmark does not reach.

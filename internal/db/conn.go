@@ -124,7 +124,9 @@ func (c Conn) Table(param string, columns ...string) string {
 	}
 	source := "json_each(" + param + ")"
 	if c.Postgres() {
-		source = "jsonb_array_elements(" + param + "::text::jsonb)"
+		// The condition always holds, but the planner expects one row from it, and so looks each row's key up.
+		// With its usual guess of 100 it would compare the batch with every row of a small table.
+		source = "jsonb_array_elements(" + param + "::text::jsonb) WHERE jsonb_typeof(value) = 'array'"
 	}
 	return "(SELECT " + strings.Join(selected, ", ") + " FROM " + source + ")"
 }

@@ -32,6 +32,14 @@ const (
 	postgresConnections = 20
 )
 
+const postgresSession = `
+	-- Compiling a plan costs more than any of Belfry's statements.
+	SET jit = off;
+	-- The queue is empty at rest. A plan kept from then would scan it once for each job of a burst.
+	SET plan_cache_mode = force_custom_plan;
+	-- A frozen instance must not keep its row locks past its leases.
+	SET idle_in_transaction_session_timeout = '15s'`
+
 // Location says where a database is: at URL when that is set, else in a file in Dir.
 type Location struct{ URL, Dir string }
 
@@ -115,11 +123,10 @@ func (d *DB) openPostgres(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Compiling a plan costs more than any of Belfry's statements.
-	settings.RuntimeParams["jit"] = "off"
-	// A frozen instance must not keep its row locks past its leases.
-	settings.RuntimeParams["idle_in_transaction_session_timeout"] = "15000"
-	pool := stdlib.OpenDB(*settings)
+	pool := stdlib.OpenDB(*settings, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, postgresSession)
+		return err
+	}))
 	pool.SetMaxOpenConns(postgresConnections)
 	pool.SetMaxIdleConns(postgresConnections)
 	pool.SetConnMaxIdleTime(5 * time.Minute)
