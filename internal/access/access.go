@@ -3,13 +3,13 @@ package access
 
 import (
 	"context"
-	"strings"
 
 	"belfry/ent"
 	"belfry/ent/grant"
 	"belfry/ent/rule"
 	"belfry/ent/viewer"
 	"belfry/internal/apperr"
+	"belfry/internal/db"
 )
 
 // Viewer is the person for whom a request or a run acts.
@@ -66,7 +66,7 @@ func Manages(ctx context.Context, ownerID string) bool {
 
 // ForRead gets a row by an ent client's Get, and calls it `what` when the viewer cannot see it.
 func ForRead[T any](ctx context.Context, what string, get func(context.Context, string) (T, error), id string) (T, error) {
-	row, err := get(ctx, strings.ToValidUTF8(strings.ReplaceAll(id, "\x00", "?"), "?")) // PostgreSQL refuses these
+	row, err := get(ctx, db.Clean(id))
 	if ent.IsNotFound(err) {
 		err = apperr.NotFound(what)
 	}
