@@ -375,7 +375,5 @@ func TestASecretHeaderThatTheReceiverRepeatsIsMasked(t *testing.T) {
 		})
 		id := s.CreateSchedule(obj{"target": obj{"handler": obj{"name": "http", "config": obj{"url": receiver.URL, "headers": obj{"X-Key": "very-secret-token"}}}}})
 		assert.NotContains(t, s.AwaitRun(s.RunNow(id), "FAILED").Raw, "very-secret")
-		response, _ := s.Request(http.MethodGet, "/files/a%00%ff", nil)
-		assert.Equal(t, http.StatusNotFound, response.StatusCode)
 	})
 }

@@ -44,3 +44,10 @@ func TestARefusalReachesAClientThatSendsAllBeforeItReads(t *testing.T) {
 		})
 	}
 }
+
+func TestAnIdThatIsNotTextIsNotFound(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		response, _ := s.Request(http.MethodGet, "/files/a%00%ff", nil)
+		assert.Equal(t, http.StatusNotFound, response.StatusCode)
+	})
+}

@@ -55,7 +55,8 @@ func TestOfflineCommands(t *testing.T) {
 	assert.True(t, gjson.Get(sh.ok("schema"), "properties.schedules").Exists())
 	assert.NotEmpty(t, gjson.Get(sh.ok("version", "--json"), "version").Str)
 	sh.exits(2, "schedule", "lsit")
-	_, complaint = shell{t: t, environ: []string{"BELFRY_URL=127.0.0.1:1"}}.exits(2, "schedule", "list")
+	noScheme := strings.TrimPrefix(apptest.NewReceiver(t, nil).URL, "http://")
+	_, complaint = shell{t: t, environ: []string{"BELFRY_URL=" + noScheme}}.exits(2, "schedule", "list")
 	assert.Contains(t, complaint, "BELFRY_URL")
 	sh.exits(2, "run", "list", "--limit", "18446744073709551615")
 }
