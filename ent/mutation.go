@@ -28561,6 +28561,9 @@ type RunMutation struct {
 	actor_name            *string
 	schedule_version      *int
 	addschedule_version   *int
+	dated_at              *time.Time
+	restart_of            *string
+	restarted_as          *string
 	due_at                *time.Time
 	started_at            *time.Time
 	finished_at           *time.Time
@@ -28575,6 +28578,7 @@ type RunMutation struct {
 	addjob_id             *int64
 	resuming              *bool
 	woken                 *bool
+	held_up               *bool
 	reason_code           *string
 	reason_message        *string
 	missed_count          *int
@@ -28590,6 +28594,7 @@ type RunMutation struct {
 	addcost               *float64
 	conversation_id       *string
 	private               *bool
+	private_to            *string
 	meta                  *json.RawMessage
 	appendmeta            json.RawMessage
 	event_chain           *[]string
@@ -29092,6 +29097,127 @@ func (m *RunMutation) ResetScheduleVersion() {
 	m.addschedule_version = nil
 }
 
+// SetDatedAt sets the "dated_at" field.
+func (m *RunMutation) SetDatedAt(t time.Time) {
+	m.dated_at = &t
+}
+
+// DatedAt returns the value of the "dated_at" field in the mutation.
+func (m *RunMutation) DatedAt() (r time.Time, exists bool) {
+	v := m.dated_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldDatedAt returns the old "dated_at" field's value of the Run entity.
+// If the Run object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *RunMutation) OldDatedAt(ctx context.Context) (v *time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldDatedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldDatedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldDatedAt: %w", err)
+	}
+	return oldValue.DatedAt, nil
+}
+
+// ClearDatedAt clears the value of the "dated_at" field.
+func (m *RunMutation) ClearDatedAt() {
+	m.dated_at = nil
+	m.clearedFields[run.FieldDatedAt] = struct{}{}
+}
+
+// DatedAtCleared returns if the "dated_at" field was cleared in this mutation.
+func (m *RunMutation) DatedAtCleared() bool {
+	_, ok := m.clearedFields[run.FieldDatedAt]
+	return ok
+}
+
+// ResetDatedAt resets all changes to the "dated_at" field.
+func (m *RunMutation) ResetDatedAt() {
+	m.dated_at = nil
+	delete(m.clearedFields, run.FieldDatedAt)
+}
+
+// SetRestartOf sets the "restart_of" field.
+func (m *RunMutation) SetRestartOf(s string) {
+	m.restart_of = &s
+}
+
+// RestartOf returns the value of the "restart_of" field in the mutation.
+func (m *RunMutation) RestartOf() (r string, exists bool) {
+	v := m.restart_of
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldRestartOf returns the old "restart_of" field's value of the Run entity.
+// If the Run object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *RunMutation) OldRestartOf(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldRestartOf is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldRestartOf requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldRestartOf: %w", err)
+	}
+	return oldValue.RestartOf, nil
+}
+
+// ResetRestartOf resets all changes to the "restart_of" field.
+func (m *RunMutation) ResetRestartOf() {
+	m.restart_of = nil
+}
+
+// SetRestartedAs sets the "restarted_as" field.
+func (m *RunMutation) SetRestartedAs(s string) {
+	m.restarted_as = &s
+}
+
+// RestartedAs returns the value of the "restarted_as" field in the mutation.
+func (m *RunMutation) RestartedAs() (r string, exists bool) {
+	v := m.restarted_as
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldRestartedAs returns the old "restarted_as" field's value of the Run entity.
+// If the Run object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *RunMutation) OldRestartedAs(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldRestartedAs is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldRestartedAs requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldRestartedAs: %w", err)
+	}
+	return oldValue.RestartedAs, nil
+}
+
+// ResetRestartedAs resets all changes to the "restarted_as" field.
+func (m *RunMutation) ResetRestartedAs() {
+	m.restarted_as = nil
+}
+
 // SetDueAt sets the "due_at" field.
 func (m *RunMutation) SetDueAt(t time.Time) {
 	m.due_at = &t
@@ -29584,6 +29710,42 @@ func (m *RunMutation) ResetWoken() {
 	m.woken = nil
 }
 
+// SetHeldUp sets the "held_up" field.
+func (m *RunMutation) SetHeldUp(b bool) {
+	m.held_up = &b
+}
+
+// HeldUp returns the value of the "held_up" field in the mutation.
+func (m *RunMutation) HeldUp() (r bool, exists bool) {
+	v := m.held_up
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldHeldUp returns the old "held_up" field's value of the Run entity.
+// If the Run object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *RunMutation) OldHeldUp(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldHeldUp is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldHeldUp requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldHeldUp: %w", err)
+	}
+	return oldValue.HeldUp, nil
+}
+
+// ResetHeldUp resets all changes to the "held_up" field.
+func (m *RunMutation) ResetHeldUp() {
+	m.held_up = nil
+}
+
 // SetReasonCode sets the "reason_code" field.
 func (m *RunMutation) SetReasonCode(s string) {
 	m.reason_code = &s
@@ -30066,6 +30228,42 @@ func (m *RunMutation) ResetPrivate() {
 	m.private = nil
 }
 
+// SetPrivateTo sets the "private_to" field.
+func (m *RunMutation) SetPrivateTo(s string) {
+	m.private_to = &s
+}
+
+// PrivateTo returns the value of the "private_to" field in the mutation.
+func (m *RunMutation) PrivateTo() (r string, exists bool) {
+	v := m.private_to
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldPrivateTo returns the old "private_to" field's value of the Run entity.
+// If the Run object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *RunMutation) OldPrivateTo(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldPrivateTo is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldPrivateTo requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldPrivateTo: %w", err)
+	}
+	return oldValue.PrivateTo, nil
+}
+
+// ResetPrivateTo resets all changes to the "private_to" field.
+func (m *RunMutation) ResetPrivateTo() {
+	m.private_to = nil
+}
+
 // SetMeta sets the "meta" field.
 func (m *RunMutation) SetMeta(jm json.RawMessage) {
 	m.meta = &jm
@@ -30472,7 +30670,7 @@ func (m *RunMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *RunMutation) Fields() []string {
-	fields := make([]string, 0, 36)
+	fields := make([]string, 0, 41)
 	if m.created_at != nil {
 		fields = append(fields, run.FieldCreatedAt)
 	}
@@ -30502,6 +30700,15 @@ func (m *RunMutation) Fields() []string {
 	}
 	if m.schedule_version != nil {
 		fields = append(fields, run.FieldScheduleVersion)
+	}
+	if m.dated_at != nil {
+		fields = append(fields, run.FieldDatedAt)
+	}
+	if m.restart_of != nil {
+		fields = append(fields, run.FieldRestartOf)
+	}
+	if m.restarted_as != nil {
+		fields = append(fields, run.FieldRestartedAs)
 	}
 	if m.due_at != nil {
 		fields = append(fields, run.FieldDueAt)
@@ -30533,6 +30740,9 @@ func (m *RunMutation) Fields() []string {
 	if m.woken != nil {
 		fields = append(fields, run.FieldWoken)
 	}
+	if m.held_up != nil {
+		fields = append(fields, run.FieldHeldUp)
+	}
 	if m.reason_code != nil {
 		fields = append(fields, run.FieldReasonCode)
 	}
@@ -30562,6 +30772,9 @@ func (m *RunMutation) Fields() []string {
 	}
 	if m.private != nil {
 		fields = append(fields, run.FieldPrivate)
+	}
+	if m.private_to != nil {
+		fields = append(fields, run.FieldPrivateTo)
 	}
 	if m.meta != nil {
 		fields = append(fields, run.FieldMeta)
@@ -30609,6 +30822,12 @@ func (m *RunMutation) Field(name string) (ent.Value, bool) {
 		return m.ActorName()
 	case run.FieldScheduleVersion:
 		return m.ScheduleVersion()
+	case run.FieldDatedAt:
+		return m.DatedAt()
+	case run.FieldRestartOf:
+		return m.RestartOf()
+	case run.FieldRestartedAs:
+		return m.RestartedAs()
 	case run.FieldDueAt:
 		return m.DueAt()
 	case run.FieldStartedAt:
@@ -30629,6 +30848,8 @@ func (m *RunMutation) Field(name string) (ent.Value, bool) {
 		return m.Resuming()
 	case run.FieldWoken:
 		return m.Woken()
+	case run.FieldHeldUp:
+		return m.HeldUp()
 	case run.FieldReasonCode:
 		return m.ReasonCode()
 	case run.FieldReasonMessage:
@@ -30649,6 +30870,8 @@ func (m *RunMutation) Field(name string) (ent.Value, bool) {
 		return m.ConversationID()
 	case run.FieldPrivate:
 		return m.Private()
+	case run.FieldPrivateTo:
+		return m.PrivateTo()
 	case run.FieldMeta:
 		return m.Meta()
 	case run.FieldEventChain:
@@ -30690,6 +30913,12 @@ func (m *RunMutation) OldField(ctx context.Context, name string) (ent.Value, err
 		return m.OldActorName(ctx)
 	case run.FieldScheduleVersion:
 		return m.OldScheduleVersion(ctx)
+	case run.FieldDatedAt:
+		return m.OldDatedAt(ctx)
+	case run.FieldRestartOf:
+		return m.OldRestartOf(ctx)
+	case run.FieldRestartedAs:
+		return m.OldRestartedAs(ctx)
 	case run.FieldDueAt:
 		return m.OldDueAt(ctx)
 	case run.FieldStartedAt:
@@ -30710,6 +30939,8 @@ func (m *RunMutation) OldField(ctx context.Context, name string) (ent.Value, err
 		return m.OldResuming(ctx)
 	case run.FieldWoken:
 		return m.OldWoken(ctx)
+	case run.FieldHeldUp:
+		return m.OldHeldUp(ctx)
 	case run.FieldReasonCode:
 		return m.OldReasonCode(ctx)
 	case run.FieldReasonMessage:
@@ -30730,6 +30961,8 @@ func (m *RunMutation) OldField(ctx context.Context, name string) (ent.Value, err
 		return m.OldConversationID(ctx)
 	case run.FieldPrivate:
 		return m.OldPrivate(ctx)
+	case run.FieldPrivateTo:
+		return m.OldPrivateTo(ctx)
 	case run.FieldMeta:
 		return m.OldMeta(ctx)
 	case run.FieldEventChain:
@@ -30821,6 +31054,27 @@ func (m *RunMutation) SetField(name string, value ent.Value) error {
 		}
 		m.SetScheduleVersion(v)
 		return nil
+	case run.FieldDatedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetDatedAt(v)
+		return nil
+	case run.FieldRestartOf:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetRestartOf(v)
+		return nil
+	case run.FieldRestartedAs:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetRestartedAs(v)
+		return nil
 	case run.FieldDueAt:
 		v, ok := value.(time.Time)
 		if !ok {
@@ -30891,6 +31145,13 @@ func (m *RunMutation) SetField(name string, value ent.Value) error {
 		}
 		m.SetWoken(v)
 		return nil
+	case run.FieldHeldUp:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetHeldUp(v)
+		return nil
 	case run.FieldReasonCode:
 		v, ok := value.(string)
 		if !ok {
@@ -30960,6 +31221,13 @@ func (m *RunMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetPrivate(v)
+		return nil
+	case run.FieldPrivateTo:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetPrivateTo(v)
 		return nil
 	case run.FieldMeta:
 		v, ok := value.(json.RawMessage)
@@ -31144,6 +31412,9 @@ func (m *RunMutation) AddField(name string, value ent.Value) error {
 // mutation.
 func (m *RunMutation) ClearedFields() []string {
 	var fields []string
+	if m.FieldCleared(run.FieldDatedAt) {
+		fields = append(fields, run.FieldDatedAt)
+	}
 	if m.FieldCleared(run.FieldDueAt) {
 		fields = append(fields, run.FieldDueAt)
 	}
@@ -31191,6 +31462,9 @@ func (m *RunMutation) FieldCleared(name string) bool {
 // error if the field is not defined in the schema.
 func (m *RunMutation) ClearField(name string) error {
 	switch name {
+	case run.FieldDatedAt:
+		m.ClearDatedAt()
+		return nil
 	case run.FieldDueAt:
 		m.ClearDueAt()
 		return nil
@@ -31262,6 +31536,15 @@ func (m *RunMutation) ResetField(name string) error {
 	case run.FieldScheduleVersion:
 		m.ResetScheduleVersion()
 		return nil
+	case run.FieldDatedAt:
+		m.ResetDatedAt()
+		return nil
+	case run.FieldRestartOf:
+		m.ResetRestartOf()
+		return nil
+	case run.FieldRestartedAs:
+		m.ResetRestartedAs()
+		return nil
 	case run.FieldDueAt:
 		m.ResetDueAt()
 		return nil
@@ -31292,6 +31575,9 @@ func (m *RunMutation) ResetField(name string) error {
 	case run.FieldWoken:
 		m.ResetWoken()
 		return nil
+	case run.FieldHeldUp:
+		m.ResetHeldUp()
+		return nil
 	case run.FieldReasonCode:
 		m.ResetReasonCode()
 		return nil
@@ -31321,6 +31607,9 @@ func (m *RunMutation) ResetField(name string) error {
 		return nil
 	case run.FieldPrivate:
 		m.ResetPrivate()
+		return nil
+	case run.FieldPrivateTo:
+		m.ResetPrivateTo()
 		return nil
 	case run.FieldMeta:
 		m.ResetMeta()
@@ -32205,6 +32494,8 @@ type ScheduleMutation struct {
 	ends_at                 *time.Time
 	ticks                   *int
 	addticks                *int
+	ticks_per_minute        *int
+	addticks_per_minute     *int
 	never_fires             *string
 	target_kind             *schedule.TargetKind
 	target_id               *string
@@ -32222,6 +32513,7 @@ type ScheduleMutation struct {
 	addtimeout              *time.Duration
 	dead_letter_after       *int
 	adddead_letter_after    *int
+	auto_resume             *bool
 	max_tokens_per_run      *int
 	addmax_tokens_per_run   *int
 	max_cost_per_run        *float64
@@ -32242,6 +32534,8 @@ type ScheduleMutation struct {
 	addfailure_count        *int
 	failure_streak          *int
 	addfailure_streak       *int
+	try_at                  *time.Time
+	blocked                 *bool
 	title_template          *string
 	description             *string
 	prompt                  *string
@@ -33439,6 +33733,62 @@ func (m *ScheduleMutation) ResetTicks() {
 	m.addticks = nil
 }
 
+// SetTicksPerMinute sets the "ticks_per_minute" field.
+func (m *ScheduleMutation) SetTicksPerMinute(i int) {
+	m.ticks_per_minute = &i
+	m.addticks_per_minute = nil
+}
+
+// TicksPerMinute returns the value of the "ticks_per_minute" field in the mutation.
+func (m *ScheduleMutation) TicksPerMinute() (r int, exists bool) {
+	v := m.ticks_per_minute
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldTicksPerMinute returns the old "ticks_per_minute" field's value of the Schedule entity.
+// If the Schedule object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ScheduleMutation) OldTicksPerMinute(ctx context.Context) (v int, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldTicksPerMinute is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldTicksPerMinute requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldTicksPerMinute: %w", err)
+	}
+	return oldValue.TicksPerMinute, nil
+}
+
+// AddTicksPerMinute adds i to the "ticks_per_minute" field.
+func (m *ScheduleMutation) AddTicksPerMinute(i int) {
+	if m.addticks_per_minute != nil {
+		*m.addticks_per_minute += i
+	} else {
+		m.addticks_per_minute = &i
+	}
+}
+
+// AddedTicksPerMinute returns the value that was added to the "ticks_per_minute" field in this mutation.
+func (m *ScheduleMutation) AddedTicksPerMinute() (r int, exists bool) {
+	v := m.addticks_per_minute
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// ResetTicksPerMinute resets all changes to the "ticks_per_minute" field.
+func (m *ScheduleMutation) ResetTicksPerMinute() {
+	m.ticks_per_minute = nil
+	m.addticks_per_minute = nil
+}
+
 // SetNeverFires sets the "never_fires" field.
 func (m *ScheduleMutation) SetNeverFires(s string) {
 	m.never_fires = &s
@@ -33991,6 +34341,42 @@ func (m *ScheduleMutation) AddedDeadLetterAfter() (r int, exists bool) {
 func (m *ScheduleMutation) ResetDeadLetterAfter() {
 	m.dead_letter_after = nil
 	m.adddead_letter_after = nil
+}
+
+// SetAutoResume sets the "auto_resume" field.
+func (m *ScheduleMutation) SetAutoResume(b bool) {
+	m.auto_resume = &b
+}
+
+// AutoResume returns the value of the "auto_resume" field in the mutation.
+func (m *ScheduleMutation) AutoResume() (r bool, exists bool) {
+	v := m.auto_resume
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldAutoResume returns the old "auto_resume" field's value of the Schedule entity.
+// If the Schedule object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ScheduleMutation) OldAutoResume(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldAutoResume is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldAutoResume requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldAutoResume: %w", err)
+	}
+	return oldValue.AutoResume, nil
+}
+
+// ResetAutoResume resets all changes to the "auto_resume" field.
+func (m *ScheduleMutation) ResetAutoResume() {
+	m.auto_resume = nil
 }
 
 // SetMaxTokensPerRun sets the "max_tokens_per_run" field.
@@ -34601,6 +34987,91 @@ func (m *ScheduleMutation) ResetFailureStreak() {
 	m.addfailure_streak = nil
 }
 
+// SetTryAt sets the "try_at" field.
+func (m *ScheduleMutation) SetTryAt(t time.Time) {
+	m.try_at = &t
+}
+
+// TryAt returns the value of the "try_at" field in the mutation.
+func (m *ScheduleMutation) TryAt() (r time.Time, exists bool) {
+	v := m.try_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldTryAt returns the old "try_at" field's value of the Schedule entity.
+// If the Schedule object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ScheduleMutation) OldTryAt(ctx context.Context) (v *time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldTryAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldTryAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldTryAt: %w", err)
+	}
+	return oldValue.TryAt, nil
+}
+
+// ClearTryAt clears the value of the "try_at" field.
+func (m *ScheduleMutation) ClearTryAt() {
+	m.try_at = nil
+	m.clearedFields[schedule.FieldTryAt] = struct{}{}
+}
+
+// TryAtCleared returns if the "try_at" field was cleared in this mutation.
+func (m *ScheduleMutation) TryAtCleared() bool {
+	_, ok := m.clearedFields[schedule.FieldTryAt]
+	return ok
+}
+
+// ResetTryAt resets all changes to the "try_at" field.
+func (m *ScheduleMutation) ResetTryAt() {
+	m.try_at = nil
+	delete(m.clearedFields, schedule.FieldTryAt)
+}
+
+// SetBlocked sets the "blocked" field.
+func (m *ScheduleMutation) SetBlocked(b bool) {
+	m.blocked = &b
+}
+
+// Blocked returns the value of the "blocked" field in the mutation.
+func (m *ScheduleMutation) Blocked() (r bool, exists bool) {
+	v := m.blocked
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldBlocked returns the old "blocked" field's value of the Schedule entity.
+// If the Schedule object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ScheduleMutation) OldBlocked(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldBlocked is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldBlocked requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldBlocked: %w", err)
+	}
+	return oldValue.Blocked, nil
+}
+
+// ResetBlocked resets all changes to the "blocked" field.
+func (m *ScheduleMutation) ResetBlocked() {
+	m.blocked = nil
+}
+
 // SetTitleTemplate sets the "title_template" field.
 func (m *ScheduleMutation) SetTitleTemplate(s string) {
 	m.title_template = &s
@@ -34779,7 +35250,7 @@ func (m *ScheduleMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *ScheduleMutation) Fields() []string {
-	fields := make([]string, 0, 54)
+	fields := make([]string, 0, 58)
 	if m.created_at != nil {
 		fields = append(fields, schedule.FieldCreatedAt)
 	}
@@ -34855,6 +35326,9 @@ func (m *ScheduleMutation) Fields() []string {
 	if m.ticks != nil {
 		fields = append(fields, schedule.FieldTicks)
 	}
+	if m.ticks_per_minute != nil {
+		fields = append(fields, schedule.FieldTicksPerMinute)
+	}
 	if m.never_fires != nil {
 		fields = append(fields, schedule.FieldNeverFires)
 	}
@@ -34890,6 +35364,9 @@ func (m *ScheduleMutation) Fields() []string {
 	}
 	if m.dead_letter_after != nil {
 		fields = append(fields, schedule.FieldDeadLetterAfter)
+	}
+	if m.auto_resume != nil {
+		fields = append(fields, schedule.FieldAutoResume)
 	}
 	if m.max_tokens_per_run != nil {
 		fields = append(fields, schedule.FieldMaxTokensPerRun)
@@ -34929,6 +35406,12 @@ func (m *ScheduleMutation) Fields() []string {
 	}
 	if m.failure_streak != nil {
 		fields = append(fields, schedule.FieldFailureStreak)
+	}
+	if m.try_at != nil {
+		fields = append(fields, schedule.FieldTryAt)
+	}
+	if m.blocked != nil {
+		fields = append(fields, schedule.FieldBlocked)
 	}
 	if m.title_template != nil {
 		fields = append(fields, schedule.FieldTitleTemplate)
@@ -35000,6 +35483,8 @@ func (m *ScheduleMutation) Field(name string) (ent.Value, bool) {
 		return m.EndsAt()
 	case schedule.FieldTicks:
 		return m.Ticks()
+	case schedule.FieldTicksPerMinute:
+		return m.TicksPerMinute()
 	case schedule.FieldNeverFires:
 		return m.NeverFires()
 	case schedule.FieldTargetKind:
@@ -35024,6 +35509,8 @@ func (m *ScheduleMutation) Field(name string) (ent.Value, bool) {
 		return m.Timeout()
 	case schedule.FieldDeadLetterAfter:
 		return m.DeadLetterAfter()
+	case schedule.FieldAutoResume:
+		return m.AutoResume()
 	case schedule.FieldMaxTokensPerRun:
 		return m.MaxTokensPerRun()
 	case schedule.FieldMaxCostPerRun:
@@ -35050,6 +35537,10 @@ func (m *ScheduleMutation) Field(name string) (ent.Value, bool) {
 		return m.FailureCount()
 	case schedule.FieldFailureStreak:
 		return m.FailureStreak()
+	case schedule.FieldTryAt:
+		return m.TryAt()
+	case schedule.FieldBlocked:
+		return m.Blocked()
 	case schedule.FieldTitleTemplate:
 		return m.TitleTemplate()
 	case schedule.FieldDescription:
@@ -35117,6 +35608,8 @@ func (m *ScheduleMutation) OldField(ctx context.Context, name string) (ent.Value
 		return m.OldEndsAt(ctx)
 	case schedule.FieldTicks:
 		return m.OldTicks(ctx)
+	case schedule.FieldTicksPerMinute:
+		return m.OldTicksPerMinute(ctx)
 	case schedule.FieldNeverFires:
 		return m.OldNeverFires(ctx)
 	case schedule.FieldTargetKind:
@@ -35141,6 +35634,8 @@ func (m *ScheduleMutation) OldField(ctx context.Context, name string) (ent.Value
 		return m.OldTimeout(ctx)
 	case schedule.FieldDeadLetterAfter:
 		return m.OldDeadLetterAfter(ctx)
+	case schedule.FieldAutoResume:
+		return m.OldAutoResume(ctx)
 	case schedule.FieldMaxTokensPerRun:
 		return m.OldMaxTokensPerRun(ctx)
 	case schedule.FieldMaxCostPerRun:
@@ -35167,6 +35662,10 @@ func (m *ScheduleMutation) OldField(ctx context.Context, name string) (ent.Value
 		return m.OldFailureCount(ctx)
 	case schedule.FieldFailureStreak:
 		return m.OldFailureStreak(ctx)
+	case schedule.FieldTryAt:
+		return m.OldTryAt(ctx)
+	case schedule.FieldBlocked:
+		return m.OldBlocked(ctx)
 	case schedule.FieldTitleTemplate:
 		return m.OldTitleTemplate(ctx)
 	case schedule.FieldDescription:
@@ -35359,6 +35858,13 @@ func (m *ScheduleMutation) SetField(name string, value ent.Value) error {
 		}
 		m.SetTicks(v)
 		return nil
+	case schedule.FieldTicksPerMinute:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetTicksPerMinute(v)
+		return nil
 	case schedule.FieldNeverFires:
 		v, ok := value.(string)
 		if !ok {
@@ -35442,6 +35948,13 @@ func (m *ScheduleMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetDeadLetterAfter(v)
+		return nil
+	case schedule.FieldAutoResume:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetAutoResume(v)
 		return nil
 	case schedule.FieldMaxTokensPerRun:
 		v, ok := value.(int)
@@ -35534,6 +36047,20 @@ func (m *ScheduleMutation) SetField(name string, value ent.Value) error {
 		}
 		m.SetFailureStreak(v)
 		return nil
+	case schedule.FieldTryAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetTryAt(v)
+		return nil
+	case schedule.FieldBlocked:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetBlocked(v)
+		return nil
 	case schedule.FieldTitleTemplate:
 		v, ok := value.(string)
 		if !ok {
@@ -35578,6 +36105,9 @@ func (m *ScheduleMutation) AddedFields() []string {
 	}
 	if m.addticks != nil {
 		fields = append(fields, schedule.FieldTicks)
+	}
+	if m.addticks_per_minute != nil {
+		fields = append(fields, schedule.FieldTicksPerMinute)
 	}
 	if m.addmax_retries != nil {
 		fields = append(fields, schedule.FieldMaxRetries)
@@ -35626,6 +36156,8 @@ func (m *ScheduleMutation) AddedField(name string) (ent.Value, bool) {
 		return m.AddedMaxRuns()
 	case schedule.FieldTicks:
 		return m.AddedTicks()
+	case schedule.FieldTicksPerMinute:
+		return m.AddedTicksPerMinute()
 	case schedule.FieldMaxRetries:
 		return m.AddedMaxRetries()
 	case schedule.FieldRetryDelay:
@@ -35677,6 +36209,13 @@ func (m *ScheduleMutation) AddField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.AddTicks(v)
+		return nil
+	case schedule.FieldTicksPerMinute:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.AddTicksPerMinute(v)
 		return nil
 	case schedule.FieldMaxRetries:
 		v, ok := value.(int)
@@ -35790,6 +36329,9 @@ func (m *ScheduleMutation) ClearedFields() []string {
 	if m.FieldCleared(schedule.FieldTargetSealed) {
 		fields = append(fields, schedule.FieldTargetSealed)
 	}
+	if m.FieldCleared(schedule.FieldTryAt) {
+		fields = append(fields, schedule.FieldTryAt)
+	}
 	return fields
 }
 
@@ -35830,6 +36372,9 @@ func (m *ScheduleMutation) ClearField(name string) error {
 		return nil
 	case schedule.FieldTargetSealed:
 		m.ClearTargetSealed()
+		return nil
+	case schedule.FieldTryAt:
+		m.ClearTryAt()
 		return nil
 	}
 	return fmt.Errorf("unknown Schedule nullable field %s", name)
@@ -35914,6 +36459,9 @@ func (m *ScheduleMutation) ResetField(name string) error {
 	case schedule.FieldTicks:
 		m.ResetTicks()
 		return nil
+	case schedule.FieldTicksPerMinute:
+		m.ResetTicksPerMinute()
+		return nil
 	case schedule.FieldNeverFires:
 		m.ResetNeverFires()
 		return nil
@@ -35949,6 +36497,9 @@ func (m *ScheduleMutation) ResetField(name string) error {
 		return nil
 	case schedule.FieldDeadLetterAfter:
 		m.ResetDeadLetterAfter()
+		return nil
+	case schedule.FieldAutoResume:
+		m.ResetAutoResume()
 		return nil
 	case schedule.FieldMaxTokensPerRun:
 		m.ResetMaxTokensPerRun()
@@ -35988,6 +36539,12 @@ func (m *ScheduleMutation) ResetField(name string) error {
 		return nil
 	case schedule.FieldFailureStreak:
 		m.ResetFailureStreak()
+		return nil
+	case schedule.FieldTryAt:
+		m.ResetTryAt()
+		return nil
+	case schedule.FieldBlocked:
+		m.ResetBlocked()
 		return nil
 	case schedule.FieldTitleTemplate:
 		m.ResetTitleTemplate()

@@ -39,6 +39,12 @@ type Run struct {
 	ActorName string `json:"actor_name,omitempty"`
 	// ScheduleVersion holds the value of the "schedule_version" field.
 	ScheduleVersion int `json:"schedule_version,omitempty"`
+	// DatedAt holds the value of the "dated_at" field.
+	DatedAt *time.Time `json:"dated_at,omitempty"`
+	// RestartOf holds the value of the "restart_of" field.
+	RestartOf string `json:"restart_of,omitempty"`
+	// RestartedAs holds the value of the "restarted_as" field.
+	RestartedAs string `json:"restarted_as,omitempty"`
 	// DueAt holds the value of the "due_at" field.
 	DueAt *time.Time `json:"due_at,omitempty"`
 	// StartedAt holds the value of the "started_at" field.
@@ -59,6 +65,8 @@ type Run struct {
 	Resuming bool `json:"resuming,omitempty"`
 	// Wake came while the attempt still held its lease.
 	Woken bool `json:"woken,omitempty"`
+	// A tick that starts late because of a backfill or a catch-up.
+	HeldUp bool `json:"held_up,omitempty"`
 	// ReasonCode holds the value of the "reason_code" field.
 	ReasonCode string `json:"reason_code,omitempty"`
 	// ReasonMessage holds the value of the "reason_message" field.
@@ -79,6 +87,8 @@ type Run struct {
 	ConversationID string `json:"conversation_id,omitempty"`
 	// Private holds the value of the "private" field.
 	Private bool `json:"private,omitempty"`
+	// Whose private sources it read.
+	PrivateTo string `json:"private_to,omitempty"`
 	// Meta holds the value of the "meta" field.
 	Meta json.RawMessage `json:"meta,omitempty"`
 	// The schedules whose runs led to this one.
@@ -124,15 +134,15 @@ func (*Run) scanValues(columns []string) ([]any, error) {
 		switch columns[i] {
 		case run.FieldFailedAttempts, run.FieldMeta, run.FieldEventChain, run.FieldEvent, run.FieldData:
 			values[i] = new([]byte)
-		case run.FieldResuming, run.FieldWoken, run.FieldPrivate:
+		case run.FieldResuming, run.FieldWoken, run.FieldHeldUp, run.FieldPrivate:
 			values[i] = new(sql.NullBool)
 		case run.FieldCost:
 			values[i] = new(sql.NullFloat64)
 		case run.FieldScheduleVersion, run.FieldAttempts, run.FieldRetries, run.FieldEpoch, run.FieldJobID, run.FieldMissedCount, run.FieldInputTokens, run.FieldOutputTokens:
 			values[i] = new(sql.NullInt64)
-		case run.FieldID, run.FieldScheduleID, run.FieldSlot, run.FieldStatus, run.FieldOrigin, run.FieldTriggeredBy, run.FieldActorID, run.FieldActorName, run.FieldReasonCode, run.FieldReasonMessage, run.FieldConversationID, run.FieldPrompt, run.FieldResult:
+		case run.FieldID, run.FieldScheduleID, run.FieldSlot, run.FieldStatus, run.FieldOrigin, run.FieldTriggeredBy, run.FieldActorID, run.FieldActorName, run.FieldRestartOf, run.FieldRestartedAs, run.FieldReasonCode, run.FieldReasonMessage, run.FieldConversationID, run.FieldPrivateTo, run.FieldPrompt, run.FieldResult:
 			values[i] = new(sql.NullString)
-		case run.FieldCreatedAt, run.FieldScheduledAt, run.FieldDueAt, run.FieldStartedAt, run.FieldFinishedAt, run.FieldLeaseUntil, run.FieldMissedUntil:
+		case run.FieldCreatedAt, run.FieldScheduledAt, run.FieldDatedAt, run.FieldDueAt, run.FieldStartedAt, run.FieldFinishedAt, run.FieldLeaseUntil, run.FieldMissedUntil:
 			values[i] = new(sql.NullTime)
 		default:
 			values[i] = new(sql.UnknownType)
@@ -215,6 +225,25 @@ func (_m *Run) assignValues(columns []string, values []any) error {
 			} else if value.Valid {
 				_m.ScheduleVersion = int(value.Int64)
 			}
+		case run.FieldDatedAt:
+			if value, ok := values[i].(*sql.NullTime); !ok {
+				return fmt.Errorf("unexpected type %T for field dated_at", values[i])
+			} else if value.Valid {
+				_m.DatedAt = new(time.Time)
+				*_m.DatedAt = value.Time
+			}
+		case run.FieldRestartOf:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field restart_of", values[i])
+			} else if value.Valid {
+				_m.RestartOf = value.String
+			}
+		case run.FieldRestartedAs:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field restarted_as", values[i])
+			} else if value.Valid {
+				_m.RestartedAs = value.String
+			}
 		case run.FieldDueAt:
 			if value, ok := values[i].(*sql.NullTime); !ok {
 				return fmt.Errorf("unexpected type %T for field due_at", values[i])
@@ -279,6 +308,12 @@ func (_m *Run) assignValues(columns []string, values []any) error {
 			} else if value.Valid {
 				_m.Woken = value.Bool
 			}
+		case run.FieldHeldUp:
+			if value, ok := values[i].(*sql.NullBool); !ok {
+				return fmt.Errorf("unexpected type %T for field held_up", values[i])
+			} else if value.Valid {
+				_m.HeldUp = value.Bool
+			}
 		case run.FieldReasonCode:
 			if value, ok := values[i].(*sql.NullString); !ok {
 				return fmt.Errorf("unexpected type %T for field reason_code", values[i])
@@ -341,6 +376,12 @@ func (_m *Run) assignValues(columns []string, values []any) error {
 				return fmt.Errorf("unexpected type %T for field private", values[i])
 			} else if value.Valid {
 				_m.Private = value.Bool
+			}
+		case run.FieldPrivateTo:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field private_to", values[i])
+			} else if value.Valid {
+				_m.PrivateTo = value.String
 			}
 		case run.FieldMeta:
 			if value, ok := values[i].(*[]byte); !ok {
@@ -458,6 +499,17 @@ func (_m *Run) String() string {
 	builder.WriteString("schedule_version=")
 	builder.WriteString(fmt.Sprintf("%v", _m.ScheduleVersion))
 	builder.WriteString(", ")
+	if v := _m.DatedAt; v != nil {
+		builder.WriteString("dated_at=")
+		builder.WriteString(v.Format(time.ANSIC))
+	}
+	builder.WriteString(", ")
+	builder.WriteString("restart_of=")
+	builder.WriteString(_m.RestartOf)
+	builder.WriteString(", ")
+	builder.WriteString("restarted_as=")
+	builder.WriteString(_m.RestartedAs)
+	builder.WriteString(", ")
 	if v := _m.DueAt; v != nil {
 		builder.WriteString("due_at=")
 		builder.WriteString(v.Format(time.ANSIC))
@@ -496,6 +548,9 @@ func (_m *Run) String() string {
 	builder.WriteString("woken=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Woken))
 	builder.WriteString(", ")
+	builder.WriteString("held_up=")
+	builder.WriteString(fmt.Sprintf("%v", _m.HeldUp))
+	builder.WriteString(", ")
 	builder.WriteString("reason_code=")
 	builder.WriteString(_m.ReasonCode)
 	builder.WriteString(", ")
@@ -527,6 +582,9 @@ func (_m *Run) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("private=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Private))
+	builder.WriteString(", ")
+	builder.WriteString("private_to=")
+	builder.WriteString(_m.PrivateTo)
 	builder.WriteString(", ")
 	builder.WriteString("meta=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Meta))

@@ -146,6 +146,48 @@ func (_c *RunCreate) SetNillableScheduleVersion(v *int) *RunCreate {
 	return _c
 }
 
+// SetDatedAt sets the "dated_at" field.
+func (_c *RunCreate) SetDatedAt(v time.Time) *RunCreate {
+	_c.mutation.SetDatedAt(v)
+	return _c
+}
+
+// SetNillableDatedAt sets the "dated_at" field if the given value is not nil.
+func (_c *RunCreate) SetNillableDatedAt(v *time.Time) *RunCreate {
+	if v != nil {
+		_c.SetDatedAt(*v)
+	}
+	return _c
+}
+
+// SetRestartOf sets the "restart_of" field.
+func (_c *RunCreate) SetRestartOf(v string) *RunCreate {
+	_c.mutation.SetRestartOf(v)
+	return _c
+}
+
+// SetNillableRestartOf sets the "restart_of" field if the given value is not nil.
+func (_c *RunCreate) SetNillableRestartOf(v *string) *RunCreate {
+	if v != nil {
+		_c.SetRestartOf(*v)
+	}
+	return _c
+}
+
+// SetRestartedAs sets the "restarted_as" field.
+func (_c *RunCreate) SetRestartedAs(v string) *RunCreate {
+	_c.mutation.SetRestartedAs(v)
+	return _c
+}
+
+// SetNillableRestartedAs sets the "restarted_as" field if the given value is not nil.
+func (_c *RunCreate) SetNillableRestartedAs(v *string) *RunCreate {
+	if v != nil {
+		_c.SetRestartedAs(*v)
+	}
+	return _c
+}
+
 // SetDueAt sets the "due_at" field.
 func (_c *RunCreate) SetDueAt(v time.Time) *RunCreate {
 	_c.mutation.SetDueAt(v)
@@ -286,6 +328,20 @@ func (_c *RunCreate) SetNillableWoken(v *bool) *RunCreate {
 	return _c
 }
 
+// SetHeldUp sets the "held_up" field.
+func (_c *RunCreate) SetHeldUp(v bool) *RunCreate {
+	_c.mutation.SetHeldUp(v)
+	return _c
+}
+
+// SetNillableHeldUp sets the "held_up" field if the given value is not nil.
+func (_c *RunCreate) SetNillableHeldUp(v *bool) *RunCreate {
+	if v != nil {
+		_c.SetHeldUp(*v)
+	}
+	return _c
+}
+
 // SetReasonCode sets the "reason_code" field.
 func (_c *RunCreate) SetReasonCode(v string) *RunCreate {
 	_c.mutation.SetReasonCode(v)
@@ -414,6 +470,20 @@ func (_c *RunCreate) SetPrivate(v bool) *RunCreate {
 func (_c *RunCreate) SetNillablePrivate(v *bool) *RunCreate {
 	if v != nil {
 		_c.SetPrivate(*v)
+	}
+	return _c
+}
+
+// SetPrivateTo sets the "private_to" field.
+func (_c *RunCreate) SetPrivateTo(v string) *RunCreate {
+	_c.mutation.SetPrivateTo(v)
+	return _c
+}
+
+// SetNillablePrivateTo sets the "private_to" field if the given value is not nil.
+func (_c *RunCreate) SetNillablePrivateTo(v *string) *RunCreate {
+	if v != nil {
+		_c.SetPrivateTo(*v)
 	}
 	return _c
 }
@@ -561,6 +631,14 @@ func (_c *RunCreate) defaults() error {
 		v := run.DefaultScheduleVersion
 		_c.mutation.SetScheduleVersion(v)
 	}
+	if _, ok := _c.mutation.RestartOf(); !ok {
+		v := run.DefaultRestartOf
+		_c.mutation.SetRestartOf(v)
+	}
+	if _, ok := _c.mutation.RestartedAs(); !ok {
+		v := run.DefaultRestartedAs
+		_c.mutation.SetRestartedAs(v)
+	}
 	if _, ok := _c.mutation.Attempts(); !ok {
 		v := run.DefaultAttempts
 		_c.mutation.SetAttempts(v)
@@ -584,6 +662,10 @@ func (_c *RunCreate) defaults() error {
 	if _, ok := _c.mutation.Woken(); !ok {
 		v := run.DefaultWoken
 		_c.mutation.SetWoken(v)
+	}
+	if _, ok := _c.mutation.HeldUp(); !ok {
+		v := run.DefaultHeldUp
+		_c.mutation.SetHeldUp(v)
 	}
 	if _, ok := _c.mutation.ReasonCode(); !ok {
 		v := run.DefaultReasonCode
@@ -616,6 +698,10 @@ func (_c *RunCreate) defaults() error {
 	if _, ok := _c.mutation.Private(); !ok {
 		v := run.DefaultPrivate
 		_c.mutation.SetPrivate(v)
+	}
+	if _, ok := _c.mutation.PrivateTo(); !ok {
+		v := run.DefaultPrivateTo
+		_c.mutation.SetPrivateTo(v)
 	}
 	if _, ok := _c.mutation.Prompt(); !ok {
 		v := run.DefaultPrompt
@@ -678,6 +764,12 @@ func (_c *RunCreate) check() error {
 	if _, ok := _c.mutation.ScheduleVersion(); !ok {
 		return &ValidationError{Name: "schedule_version", err: errors.New(`ent: missing required field "Run.schedule_version"`)}
 	}
+	if _, ok := _c.mutation.RestartOf(); !ok {
+		return &ValidationError{Name: "restart_of", err: errors.New(`ent: missing required field "Run.restart_of"`)}
+	}
+	if _, ok := _c.mutation.RestartedAs(); !ok {
+		return &ValidationError{Name: "restarted_as", err: errors.New(`ent: missing required field "Run.restarted_as"`)}
+	}
 	if _, ok := _c.mutation.Attempts(); !ok {
 		return &ValidationError{Name: "attempts", err: errors.New(`ent: missing required field "Run.attempts"`)}
 	}
@@ -695,6 +787,9 @@ func (_c *RunCreate) check() error {
 	}
 	if _, ok := _c.mutation.Woken(); !ok {
 		return &ValidationError{Name: "woken", err: errors.New(`ent: missing required field "Run.woken"`)}
+	}
+	if _, ok := _c.mutation.HeldUp(); !ok {
+		return &ValidationError{Name: "held_up", err: errors.New(`ent: missing required field "Run.held_up"`)}
 	}
 	if _, ok := _c.mutation.ReasonCode(); !ok {
 		return &ValidationError{Name: "reason_code", err: errors.New(`ent: missing required field "Run.reason_code"`)}
@@ -719,6 +814,9 @@ func (_c *RunCreate) check() error {
 	}
 	if _, ok := _c.mutation.Private(); !ok {
 		return &ValidationError{Name: "private", err: errors.New(`ent: missing required field "Run.private"`)}
+	}
+	if _, ok := _c.mutation.PrivateTo(); !ok {
+		return &ValidationError{Name: "private_to", err: errors.New(`ent: missing required field "Run.private_to"`)}
 	}
 	if _, ok := _c.mutation.Prompt(); !ok {
 		return &ValidationError{Name: "prompt", err: errors.New(`ent: missing required field "Run.prompt"`)}
@@ -797,6 +895,18 @@ func (_c *RunCreate) createSpec() (*Run, *sqlgraph.CreateSpec) {
 		_spec.SetField(run.FieldScheduleVersion, field.TypeInt, value)
 		_node.ScheduleVersion = value
 	}
+	if value, ok := _c.mutation.DatedAt(); ok {
+		_spec.SetField(run.FieldDatedAt, field.TypeTime, value)
+		_node.DatedAt = &value
+	}
+	if value, ok := _c.mutation.RestartOf(); ok {
+		_spec.SetField(run.FieldRestartOf, field.TypeString, value)
+		_node.RestartOf = value
+	}
+	if value, ok := _c.mutation.RestartedAs(); ok {
+		_spec.SetField(run.FieldRestartedAs, field.TypeString, value)
+		_node.RestartedAs = value
+	}
 	if value, ok := _c.mutation.DueAt(); ok {
 		_spec.SetField(run.FieldDueAt, field.TypeTime, value)
 		_node.DueAt = &value
@@ -837,6 +947,10 @@ func (_c *RunCreate) createSpec() (*Run, *sqlgraph.CreateSpec) {
 		_spec.SetField(run.FieldWoken, field.TypeBool, value)
 		_node.Woken = value
 	}
+	if value, ok := _c.mutation.HeldUp(); ok {
+		_spec.SetField(run.FieldHeldUp, field.TypeBool, value)
+		_node.HeldUp = value
+	}
 	if value, ok := _c.mutation.ReasonCode(); ok {
 		_spec.SetField(run.FieldReasonCode, field.TypeString, value)
 		_node.ReasonCode = value
@@ -876,6 +990,10 @@ func (_c *RunCreate) createSpec() (*Run, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.Private(); ok {
 		_spec.SetField(run.FieldPrivate, field.TypeBool, value)
 		_node.Private = value
+	}
+	if value, ok := _c.mutation.PrivateTo(); ok {
+		_spec.SetField(run.FieldPrivateTo, field.TypeString, value)
+		_node.PrivateTo = value
 	}
 	if value, ok := _c.mutation.Meta(); ok {
 		_spec.SetField(run.FieldMeta, field.TypeJSON, value)

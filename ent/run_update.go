@@ -165,6 +165,54 @@ func (_u *RunUpdate) AddScheduleVersion(v int) *RunUpdate {
 	return _u
 }
 
+// SetDatedAt sets the "dated_at" field.
+func (_u *RunUpdate) SetDatedAt(v time.Time) *RunUpdate {
+	_u.mutation.SetDatedAt(v)
+	return _u
+}
+
+// SetNillableDatedAt sets the "dated_at" field if the given value is not nil.
+func (_u *RunUpdate) SetNillableDatedAt(v *time.Time) *RunUpdate {
+	if v != nil {
+		_u.SetDatedAt(*v)
+	}
+	return _u
+}
+
+// ClearDatedAt clears the value of the "dated_at" field.
+func (_u *RunUpdate) ClearDatedAt() *RunUpdate {
+	_u.mutation.ClearDatedAt()
+	return _u
+}
+
+// SetRestartOf sets the "restart_of" field.
+func (_u *RunUpdate) SetRestartOf(v string) *RunUpdate {
+	_u.mutation.SetRestartOf(v)
+	return _u
+}
+
+// SetNillableRestartOf sets the "restart_of" field if the given value is not nil.
+func (_u *RunUpdate) SetNillableRestartOf(v *string) *RunUpdate {
+	if v != nil {
+		_u.SetRestartOf(*v)
+	}
+	return _u
+}
+
+// SetRestartedAs sets the "restarted_as" field.
+func (_u *RunUpdate) SetRestartedAs(v string) *RunUpdate {
+	_u.mutation.SetRestartedAs(v)
+	return _u
+}
+
+// SetNillableRestartedAs sets the "restarted_as" field if the given value is not nil.
+func (_u *RunUpdate) SetNillableRestartedAs(v *string) *RunUpdate {
+	if v != nil {
+		_u.SetRestartedAs(*v)
+	}
+	return _u
+}
+
 // SetDueAt sets the "due_at" field.
 func (_u *RunUpdate) SetDueAt(v time.Time) *RunUpdate {
 	_u.mutation.SetDueAt(v)
@@ -357,6 +405,20 @@ func (_u *RunUpdate) SetNillableWoken(v *bool) *RunUpdate {
 	return _u
 }
 
+// SetHeldUp sets the "held_up" field.
+func (_u *RunUpdate) SetHeldUp(v bool) *RunUpdate {
+	_u.mutation.SetHeldUp(v)
+	return _u
+}
+
+// SetNillableHeldUp sets the "held_up" field if the given value is not nil.
+func (_u *RunUpdate) SetNillableHeldUp(v *bool) *RunUpdate {
+	if v != nil {
+		_u.SetHeldUp(*v)
+	}
+	return _u
+}
+
 // SetReasonCode sets the "reason_code" field.
 func (_u *RunUpdate) SetReasonCode(v string) *RunUpdate {
 	_u.mutation.SetReasonCode(v)
@@ -531,6 +593,20 @@ func (_u *RunUpdate) SetPrivate(v bool) *RunUpdate {
 func (_u *RunUpdate) SetNillablePrivate(v *bool) *RunUpdate {
 	if v != nil {
 		_u.SetPrivate(*v)
+	}
+	return _u
+}
+
+// SetPrivateTo sets the "private_to" field.
+func (_u *RunUpdate) SetPrivateTo(v string) *RunUpdate {
+	_u.mutation.SetPrivateTo(v)
+	return _u
+}
+
+// SetNillablePrivateTo sets the "private_to" field if the given value is not nil.
+func (_u *RunUpdate) SetNillablePrivateTo(v *string) *RunUpdate {
+	if v != nil {
+		_u.SetPrivateTo(*v)
 	}
 	return _u
 }
@@ -752,6 +828,18 @@ func (_u *RunUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	if value, ok := _u.mutation.AddedScheduleVersion(); ok {
 		_spec.AddField(run.FieldScheduleVersion, field.TypeInt, value)
 	}
+	if value, ok := _u.mutation.DatedAt(); ok {
+		_spec.SetField(run.FieldDatedAt, field.TypeTime, value)
+	}
+	if _u.mutation.DatedAtCleared() {
+		_spec.ClearField(run.FieldDatedAt, field.TypeTime)
+	}
+	if value, ok := _u.mutation.RestartOf(); ok {
+		_spec.SetField(run.FieldRestartOf, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.RestartedAs(); ok {
+		_spec.SetField(run.FieldRestartedAs, field.TypeString, value)
+	}
 	if value, ok := _u.mutation.DueAt(); ok {
 		_spec.SetField(run.FieldDueAt, field.TypeTime, value)
 	}
@@ -806,6 +894,9 @@ func (_u *RunUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	if value, ok := _u.mutation.Woken(); ok {
 		_spec.SetField(run.FieldWoken, field.TypeBool, value)
 	}
+	if value, ok := _u.mutation.HeldUp(); ok {
+		_spec.SetField(run.FieldHeldUp, field.TypeBool, value)
+	}
 	if value, ok := _u.mutation.ReasonCode(); ok {
 		_spec.SetField(run.FieldReasonCode, field.TypeString, value)
 	}
@@ -858,6 +949,9 @@ func (_u *RunUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if value, ok := _u.mutation.Private(); ok {
 		_spec.SetField(run.FieldPrivate, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.PrivateTo(); ok {
+		_spec.SetField(run.FieldPrivateTo, field.TypeString, value)
 	}
 	if value, ok := _u.mutation.Meta(); ok {
 		_spec.SetField(run.FieldMeta, field.TypeJSON, value)
@@ -1096,6 +1190,54 @@ func (_u *RunUpdateOne) AddScheduleVersion(v int) *RunUpdateOne {
 	return _u
 }
 
+// SetDatedAt sets the "dated_at" field.
+func (_u *RunUpdateOne) SetDatedAt(v time.Time) *RunUpdateOne {
+	_u.mutation.SetDatedAt(v)
+	return _u
+}
+
+// SetNillableDatedAt sets the "dated_at" field if the given value is not nil.
+func (_u *RunUpdateOne) SetNillableDatedAt(v *time.Time) *RunUpdateOne {
+	if v != nil {
+		_u.SetDatedAt(*v)
+	}
+	return _u
+}
+
+// ClearDatedAt clears the value of the "dated_at" field.
+func (_u *RunUpdateOne) ClearDatedAt() *RunUpdateOne {
+	_u.mutation.ClearDatedAt()
+	return _u
+}
+
+// SetRestartOf sets the "restart_of" field.
+func (_u *RunUpdateOne) SetRestartOf(v string) *RunUpdateOne {
+	_u.mutation.SetRestartOf(v)
+	return _u
+}
+
+// SetNillableRestartOf sets the "restart_of" field if the given value is not nil.
+func (_u *RunUpdateOne) SetNillableRestartOf(v *string) *RunUpdateOne {
+	if v != nil {
+		_u.SetRestartOf(*v)
+	}
+	return _u
+}
+
+// SetRestartedAs sets the "restarted_as" field.
+func (_u *RunUpdateOne) SetRestartedAs(v string) *RunUpdateOne {
+	_u.mutation.SetRestartedAs(v)
+	return _u
+}
+
+// SetNillableRestartedAs sets the "restarted_as" field if the given value is not nil.
+func (_u *RunUpdateOne) SetNillableRestartedAs(v *string) *RunUpdateOne {
+	if v != nil {
+		_u.SetRestartedAs(*v)
+	}
+	return _u
+}
+
 // SetDueAt sets the "due_at" field.
 func (_u *RunUpdateOne) SetDueAt(v time.Time) *RunUpdateOne {
 	_u.mutation.SetDueAt(v)
@@ -1288,6 +1430,20 @@ func (_u *RunUpdateOne) SetNillableWoken(v *bool) *RunUpdateOne {
 	return _u
 }
 
+// SetHeldUp sets the "held_up" field.
+func (_u *RunUpdateOne) SetHeldUp(v bool) *RunUpdateOne {
+	_u.mutation.SetHeldUp(v)
+	return _u
+}
+
+// SetNillableHeldUp sets the "held_up" field if the given value is not nil.
+func (_u *RunUpdateOne) SetNillableHeldUp(v *bool) *RunUpdateOne {
+	if v != nil {
+		_u.SetHeldUp(*v)
+	}
+	return _u
+}
+
 // SetReasonCode sets the "reason_code" field.
 func (_u *RunUpdateOne) SetReasonCode(v string) *RunUpdateOne {
 	_u.mutation.SetReasonCode(v)
@@ -1462,6 +1618,20 @@ func (_u *RunUpdateOne) SetPrivate(v bool) *RunUpdateOne {
 func (_u *RunUpdateOne) SetNillablePrivate(v *bool) *RunUpdateOne {
 	if v != nil {
 		_u.SetPrivate(*v)
+	}
+	return _u
+}
+
+// SetPrivateTo sets the "private_to" field.
+func (_u *RunUpdateOne) SetPrivateTo(v string) *RunUpdateOne {
+	_u.mutation.SetPrivateTo(v)
+	return _u
+}
+
+// SetNillablePrivateTo sets the "private_to" field if the given value is not nil.
+func (_u *RunUpdateOne) SetNillablePrivateTo(v *string) *RunUpdateOne {
+	if v != nil {
+		_u.SetPrivateTo(*v)
 	}
 	return _u
 }
@@ -1713,6 +1883,18 @@ func (_u *RunUpdateOne) sqlSave(ctx context.Context) (_node *Run, err error) {
 	if value, ok := _u.mutation.AddedScheduleVersion(); ok {
 		_spec.AddField(run.FieldScheduleVersion, field.TypeInt, value)
 	}
+	if value, ok := _u.mutation.DatedAt(); ok {
+		_spec.SetField(run.FieldDatedAt, field.TypeTime, value)
+	}
+	if _u.mutation.DatedAtCleared() {
+		_spec.ClearField(run.FieldDatedAt, field.TypeTime)
+	}
+	if value, ok := _u.mutation.RestartOf(); ok {
+		_spec.SetField(run.FieldRestartOf, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.RestartedAs(); ok {
+		_spec.SetField(run.FieldRestartedAs, field.TypeString, value)
+	}
 	if value, ok := _u.mutation.DueAt(); ok {
 		_spec.SetField(run.FieldDueAt, field.TypeTime, value)
 	}
@@ -1767,6 +1949,9 @@ func (_u *RunUpdateOne) sqlSave(ctx context.Context) (_node *Run, err error) {
 	if value, ok := _u.mutation.Woken(); ok {
 		_spec.SetField(run.FieldWoken, field.TypeBool, value)
 	}
+	if value, ok := _u.mutation.HeldUp(); ok {
+		_spec.SetField(run.FieldHeldUp, field.TypeBool, value)
+	}
 	if value, ok := _u.mutation.ReasonCode(); ok {
 		_spec.SetField(run.FieldReasonCode, field.TypeString, value)
 	}
@@ -1819,6 +2004,9 @@ func (_u *RunUpdateOne) sqlSave(ctx context.Context) (_node *Run, err error) {
 	}
 	if value, ok := _u.mutation.Private(); ok {
 		_spec.SetField(run.FieldPrivate, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.PrivateTo(); ok {
+		_spec.SetField(run.FieldPrivateTo, field.TypeString, value)
 	}
 	if value, ok := _u.mutation.Meta(); ok {
 		_spec.SetField(run.FieldMeta, field.TypeJSON, value)

@@ -68,6 +68,8 @@ type Schedule struct {
 	EndsAt *time.Time `json:"ends_at,omitempty"`
 	// Ticks that became runs, counted against max_runs.
 	Ticks int `json:"ticks,omitempty"`
+	// Zero when its ticks are more than a minute apart.
+	TicksPerMinute int `json:"ticks_per_minute,omitempty"`
 	// Why the stored trigger yields no tick.
 	NeverFires string `json:"never_fires,omitempty"`
 	// TargetKind holds the value of the "target_kind" field.
@@ -92,6 +94,8 @@ type Schedule struct {
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// DeadLetterAfter holds the value of the "dead_letter_after" field.
 	DeadLetterAfter int `json:"dead_letter_after,omitempty"`
+	// AutoResume holds the value of the "auto_resume" field.
+	AutoResume bool `json:"auto_resume,omitempty"`
 	// MaxTokensPerRun holds the value of the "max_tokens_per_run" field.
 	MaxTokensPerRun int `json:"max_tokens_per_run,omitempty"`
 	// MaxCostPerRun holds the value of the "max_cost_per_run" field.
@@ -118,6 +122,10 @@ type Schedule struct {
 	FailureCount int `json:"failure_count,omitempty"`
 	// FailureStreak holds the value of the "failure_streak" field.
 	FailureStreak int `json:"failure_streak,omitempty"`
+	// TryAt holds the value of the "try_at" field.
+	TryAt *time.Time `json:"try_at,omitempty"`
+	// A dead letter that waits for its budget or its owner.
+	Blocked bool `json:"blocked,omitempty"`
 	// TitleTemplate holds the value of the "title_template" field.
 	TitleTemplate string `json:"title_template,omitempty"`
 	// Description holds the value of the "description" field.
@@ -136,15 +144,15 @@ func (*Schedule) scanValues(columns []string) ([]any, error) {
 		switch columns[i] {
 		case schedule.FieldTags, schedule.FieldTrigger, schedule.FieldTargetConfig, schedule.FieldTargetSealed:
 			values[i] = new([]byte)
-		case schedule.FieldTargetMissing, schedule.FieldCompletenessCheck, schedule.FieldMemory:
+		case schedule.FieldTargetMissing, schedule.FieldAutoResume, schedule.FieldCompletenessCheck, schedule.FieldMemory, schedule.FieldBlocked:
 			values[i] = new(sql.NullBool)
 		case schedule.FieldMaxCostPerRun, schedule.FieldMaxCostPerMonth:
 			values[i] = new(sql.NullFloat64)
-		case schedule.FieldVersion, schedule.FieldMaxRuns, schedule.FieldTicks, schedule.FieldMaxRetries, schedule.FieldRetryDelay, schedule.FieldTimeout, schedule.FieldDeadLetterAfter, schedule.FieldMaxTokensPerRun, schedule.FieldMaxTokensPerMonth, schedule.FieldRunCount, schedule.FieldFailureCount, schedule.FieldFailureStreak:
+		case schedule.FieldVersion, schedule.FieldMaxRuns, schedule.FieldTicks, schedule.FieldTicksPerMinute, schedule.FieldMaxRetries, schedule.FieldRetryDelay, schedule.FieldTimeout, schedule.FieldDeadLetterAfter, schedule.FieldMaxTokensPerRun, schedule.FieldMaxTokensPerMonth, schedule.FieldRunCount, schedule.FieldFailureCount, schedule.FieldFailureStreak:
 			values[i] = new(sql.NullInt64)
 		case schedule.FieldID, schedule.FieldOwnerID, schedule.FieldName, schedule.FieldState, schedule.FieldSource, schedule.FieldSourceID, schedule.FieldEditedBy, schedule.FieldSteeredBy, schedule.FieldCopiedFromID, schedule.FieldCopiedFromOwner, schedule.FieldEditorMode, schedule.FieldEventName, schedule.FieldNeverFires, schedule.FieldTargetKind, schedule.FieldTargetID, schedule.FieldOverlap, schedule.FieldCatchUp, schedule.FieldEffort, schedule.FieldAutonomy, schedule.FieldConversationMode, schedule.FieldConversationID, schedule.FieldTitleTemplate, schedule.FieldDescription, schedule.FieldPrompt, schedule.FieldSearchText:
 			values[i] = new(sql.NullString)
-		case schedule.FieldCreatedAt, schedule.FieldUpdatedAt, schedule.FieldStateChangedAt, schedule.FieldStartAt, schedule.FieldEndAt, schedule.FieldActivatedAt, schedule.FieldNextTickAt, schedule.FieldLastTickAt, schedule.FieldEndsAt:
+		case schedule.FieldCreatedAt, schedule.FieldUpdatedAt, schedule.FieldStateChangedAt, schedule.FieldStartAt, schedule.FieldEndAt, schedule.FieldActivatedAt, schedule.FieldNextTickAt, schedule.FieldLastTickAt, schedule.FieldEndsAt, schedule.FieldTryAt:
 			values[i] = new(sql.NullTime)
 		default:
 			values[i] = new(sql.UnknownType)
@@ -326,6 +334,12 @@ func (_m *Schedule) assignValues(columns []string, values []any) error {
 			} else if value.Valid {
 				_m.Ticks = int(value.Int64)
 			}
+		case schedule.FieldTicksPerMinute:
+			if value, ok := values[i].(*sql.NullInt64); !ok {
+				return fmt.Errorf("unexpected type %T for field ticks_per_minute", values[i])
+			} else if value.Valid {
+				_m.TicksPerMinute = int(value.Int64)
+			}
 		case schedule.FieldNeverFires:
 			if value, ok := values[i].(*sql.NullString); !ok {
 				return fmt.Errorf("unexpected type %T for field never_fires", values[i])
@@ -399,6 +413,12 @@ func (_m *Schedule) assignValues(columns []string, values []any) error {
 				return fmt.Errorf("unexpected type %T for field dead_letter_after", values[i])
 			} else if value.Valid {
 				_m.DeadLetterAfter = int(value.Int64)
+			}
+		case schedule.FieldAutoResume:
+			if value, ok := values[i].(*sql.NullBool); !ok {
+				return fmt.Errorf("unexpected type %T for field auto_resume", values[i])
+			} else if value.Valid {
+				_m.AutoResume = value.Bool
 			}
 		case schedule.FieldMaxTokensPerRun:
 			if value, ok := values[i].(*sql.NullInt64); !ok {
@@ -477,6 +497,19 @@ func (_m *Schedule) assignValues(columns []string, values []any) error {
 				return fmt.Errorf("unexpected type %T for field failure_streak", values[i])
 			} else if value.Valid {
 				_m.FailureStreak = int(value.Int64)
+			}
+		case schedule.FieldTryAt:
+			if value, ok := values[i].(*sql.NullTime); !ok {
+				return fmt.Errorf("unexpected type %T for field try_at", values[i])
+			} else if value.Valid {
+				_m.TryAt = new(time.Time)
+				*_m.TryAt = value.Time
+			}
+		case schedule.FieldBlocked:
+			if value, ok := values[i].(*sql.NullBool); !ok {
+				return fmt.Errorf("unexpected type %T for field blocked", values[i])
+			} else if value.Valid {
+				_m.Blocked = value.Bool
 			}
 		case schedule.FieldTitleTemplate:
 			if value, ok := values[i].(*sql.NullString); !ok {
@@ -623,6 +656,9 @@ func (_m *Schedule) String() string {
 	builder.WriteString("ticks=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Ticks))
 	builder.WriteString(", ")
+	builder.WriteString("ticks_per_minute=")
+	builder.WriteString(fmt.Sprintf("%v", _m.TicksPerMinute))
+	builder.WriteString(", ")
 	builder.WriteString("never_fires=")
 	builder.WriteString(_m.NeverFires)
 	builder.WriteString(", ")
@@ -657,6 +693,9 @@ func (_m *Schedule) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("dead_letter_after=")
 	builder.WriteString(fmt.Sprintf("%v", _m.DeadLetterAfter))
+	builder.WriteString(", ")
+	builder.WriteString("auto_resume=")
+	builder.WriteString(fmt.Sprintf("%v", _m.AutoResume))
 	builder.WriteString(", ")
 	builder.WriteString("max_tokens_per_run=")
 	builder.WriteString(fmt.Sprintf("%v", _m.MaxTokensPerRun))
@@ -696,6 +735,14 @@ func (_m *Schedule) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("failure_streak=")
 	builder.WriteString(fmt.Sprintf("%v", _m.FailureStreak))
+	builder.WriteString(", ")
+	if v := _m.TryAt; v != nil {
+		builder.WriteString("try_at=")
+		builder.WriteString(v.Format(time.ANSIC))
+	}
+	builder.WriteString(", ")
+	builder.WriteString("blocked=")
+	builder.WriteString(fmt.Sprintf("%v", _m.Blocked))
 	builder.WriteString(", ")
 	builder.WriteString("title_template=")
 	builder.WriteString(_m.TitleTemplate)

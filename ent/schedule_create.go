@@ -339,6 +339,20 @@ func (_c *ScheduleCreate) SetNillableTicks(v *int) *ScheduleCreate {
 	return _c
 }
 
+// SetTicksPerMinute sets the "ticks_per_minute" field.
+func (_c *ScheduleCreate) SetTicksPerMinute(v int) *ScheduleCreate {
+	_c.mutation.SetTicksPerMinute(v)
+	return _c
+}
+
+// SetNillableTicksPerMinute sets the "ticks_per_minute" field if the given value is not nil.
+func (_c *ScheduleCreate) SetNillableTicksPerMinute(v *int) *ScheduleCreate {
+	if v != nil {
+		_c.SetTicksPerMinute(*v)
+	}
+	return _c
+}
+
 // SetNeverFires sets the "never_fires" field.
 func (_c *ScheduleCreate) SetNeverFires(v string) *ScheduleCreate {
 	_c.mutation.SetNeverFires(v)
@@ -471,6 +485,20 @@ func (_c *ScheduleCreate) SetDeadLetterAfter(v int) *ScheduleCreate {
 func (_c *ScheduleCreate) SetNillableDeadLetterAfter(v *int) *ScheduleCreate {
 	if v != nil {
 		_c.SetDeadLetterAfter(*v)
+	}
+	return _c
+}
+
+// SetAutoResume sets the "auto_resume" field.
+func (_c *ScheduleCreate) SetAutoResume(v bool) *ScheduleCreate {
+	_c.mutation.SetAutoResume(v)
+	return _c
+}
+
+// SetNillableAutoResume sets the "auto_resume" field if the given value is not nil.
+func (_c *ScheduleCreate) SetNillableAutoResume(v *bool) *ScheduleCreate {
+	if v != nil {
+		_c.SetAutoResume(*v)
 	}
 	return _c
 }
@@ -653,6 +681,34 @@ func (_c *ScheduleCreate) SetFailureStreak(v int) *ScheduleCreate {
 func (_c *ScheduleCreate) SetNillableFailureStreak(v *int) *ScheduleCreate {
 	if v != nil {
 		_c.SetFailureStreak(*v)
+	}
+	return _c
+}
+
+// SetTryAt sets the "try_at" field.
+func (_c *ScheduleCreate) SetTryAt(v time.Time) *ScheduleCreate {
+	_c.mutation.SetTryAt(v)
+	return _c
+}
+
+// SetNillableTryAt sets the "try_at" field if the given value is not nil.
+func (_c *ScheduleCreate) SetNillableTryAt(v *time.Time) *ScheduleCreate {
+	if v != nil {
+		_c.SetTryAt(*v)
+	}
+	return _c
+}
+
+// SetBlocked sets the "blocked" field.
+func (_c *ScheduleCreate) SetBlocked(v bool) *ScheduleCreate {
+	_c.mutation.SetBlocked(v)
+	return _c
+}
+
+// SetNillableBlocked sets the "blocked" field if the given value is not nil.
+func (_c *ScheduleCreate) SetNillableBlocked(v *bool) *ScheduleCreate {
+	if v != nil {
+		_c.SetBlocked(*v)
 	}
 	return _c
 }
@@ -840,6 +896,10 @@ func (_c *ScheduleCreate) defaults() error {
 		v := schedule.DefaultTicks
 		_c.mutation.SetTicks(v)
 	}
+	if _, ok := _c.mutation.TicksPerMinute(); !ok {
+		v := schedule.DefaultTicksPerMinute
+		_c.mutation.SetTicksPerMinute(v)
+	}
 	if _, ok := _c.mutation.NeverFires(); !ok {
 		v := schedule.DefaultNeverFires
 		_c.mutation.SetNeverFires(v)
@@ -871,6 +931,10 @@ func (_c *ScheduleCreate) defaults() error {
 	if _, ok := _c.mutation.DeadLetterAfter(); !ok {
 		v := schedule.DefaultDeadLetterAfter
 		_c.mutation.SetDeadLetterAfter(v)
+	}
+	if _, ok := _c.mutation.AutoResume(); !ok {
+		v := schedule.DefaultAutoResume
+		_c.mutation.SetAutoResume(v)
 	}
 	if _, ok := _c.mutation.MaxTokensPerRun(); !ok {
 		v := schedule.DefaultMaxTokensPerRun
@@ -923,6 +987,10 @@ func (_c *ScheduleCreate) defaults() error {
 	if _, ok := _c.mutation.FailureStreak(); !ok {
 		v := schedule.DefaultFailureStreak
 		_c.mutation.SetFailureStreak(v)
+	}
+	if _, ok := _c.mutation.Blocked(); !ok {
+		v := schedule.DefaultBlocked
+		_c.mutation.SetBlocked(v)
 	}
 	if _, ok := _c.mutation.TitleTemplate(); !ok {
 		v := schedule.DefaultTitleTemplate
@@ -1016,6 +1084,9 @@ func (_c *ScheduleCreate) check() error {
 	if _, ok := _c.mutation.Ticks(); !ok {
 		return &ValidationError{Name: "ticks", err: errors.New(`ent: missing required field "Schedule.ticks"`)}
 	}
+	if _, ok := _c.mutation.TicksPerMinute(); !ok {
+		return &ValidationError{Name: "ticks_per_minute", err: errors.New(`ent: missing required field "Schedule.ticks_per_minute"`)}
+	}
 	if _, ok := _c.mutation.NeverFires(); !ok {
 		return &ValidationError{Name: "never_fires", err: errors.New(`ent: missing required field "Schedule.never_fires"`)}
 	}
@@ -1060,6 +1131,9 @@ func (_c *ScheduleCreate) check() error {
 	}
 	if _, ok := _c.mutation.DeadLetterAfter(); !ok {
 		return &ValidationError{Name: "dead_letter_after", err: errors.New(`ent: missing required field "Schedule.dead_letter_after"`)}
+	}
+	if _, ok := _c.mutation.AutoResume(); !ok {
+		return &ValidationError{Name: "auto_resume", err: errors.New(`ent: missing required field "Schedule.auto_resume"`)}
 	}
 	if _, ok := _c.mutation.MaxTokensPerRun(); !ok {
 		return &ValidationError{Name: "max_tokens_per_run", err: errors.New(`ent: missing required field "Schedule.max_tokens_per_run"`)}
@@ -1109,6 +1183,9 @@ func (_c *ScheduleCreate) check() error {
 	}
 	if _, ok := _c.mutation.FailureStreak(); !ok {
 		return &ValidationError{Name: "failure_streak", err: errors.New(`ent: missing required field "Schedule.failure_streak"`)}
+	}
+	if _, ok := _c.mutation.Blocked(); !ok {
+		return &ValidationError{Name: "blocked", err: errors.New(`ent: missing required field "Schedule.blocked"`)}
 	}
 	if _, ok := _c.mutation.TitleTemplate(); !ok {
 		return &ValidationError{Name: "title_template", err: errors.New(`ent: missing required field "Schedule.title_template"`)}
@@ -1257,6 +1334,10 @@ func (_c *ScheduleCreate) createSpec() (*Schedule, *sqlgraph.CreateSpec) {
 		_spec.SetField(schedule.FieldTicks, field.TypeInt, value)
 		_node.Ticks = value
 	}
+	if value, ok := _c.mutation.TicksPerMinute(); ok {
+		_spec.SetField(schedule.FieldTicksPerMinute, field.TypeInt, value)
+		_node.TicksPerMinute = value
+	}
 	if value, ok := _c.mutation.NeverFires(); ok {
 		_spec.SetField(schedule.FieldNeverFires, field.TypeString, value)
 		_node.NeverFires = value
@@ -1304,6 +1385,10 @@ func (_c *ScheduleCreate) createSpec() (*Schedule, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.DeadLetterAfter(); ok {
 		_spec.SetField(schedule.FieldDeadLetterAfter, field.TypeInt, value)
 		_node.DeadLetterAfter = value
+	}
+	if value, ok := _c.mutation.AutoResume(); ok {
+		_spec.SetField(schedule.FieldAutoResume, field.TypeBool, value)
+		_node.AutoResume = value
 	}
 	if value, ok := _c.mutation.MaxTokensPerRun(); ok {
 		_spec.SetField(schedule.FieldMaxTokensPerRun, field.TypeInt, value)
@@ -1356,6 +1441,14 @@ func (_c *ScheduleCreate) createSpec() (*Schedule, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.FailureStreak(); ok {
 		_spec.SetField(schedule.FieldFailureStreak, field.TypeInt, value)
 		_node.FailureStreak = value
+	}
+	if value, ok := _c.mutation.TryAt(); ok {
+		_spec.SetField(schedule.FieldTryAt, field.TypeTime, value)
+		_node.TryAt = &value
+	}
+	if value, ok := _c.mutation.Blocked(); ok {
+		_spec.SetField(schedule.FieldBlocked, field.TypeBool, value)
+		_node.Blocked = value
 	}
 	if value, ok := _c.mutation.TitleTemplate(); ok {
 		_spec.SetField(schedule.FieldTitleTemplate, field.TypeString, value)

@@ -418,6 +418,27 @@ func (_u *ScheduleUpdate) AddTicks(v int) *ScheduleUpdate {
 	return _u
 }
 
+// SetTicksPerMinute sets the "ticks_per_minute" field.
+func (_u *ScheduleUpdate) SetTicksPerMinute(v int) *ScheduleUpdate {
+	_u.mutation.ResetTicksPerMinute()
+	_u.mutation.SetTicksPerMinute(v)
+	return _u
+}
+
+// SetNillableTicksPerMinute sets the "ticks_per_minute" field if the given value is not nil.
+func (_u *ScheduleUpdate) SetNillableTicksPerMinute(v *int) *ScheduleUpdate {
+	if v != nil {
+		_u.SetTicksPerMinute(*v)
+	}
+	return _u
+}
+
+// AddTicksPerMinute adds value to the "ticks_per_minute" field.
+func (_u *ScheduleUpdate) AddTicksPerMinute(v int) *ScheduleUpdate {
+	_u.mutation.AddTicksPerMinute(v)
+	return _u
+}
+
 // SetNeverFires sets the "never_fires" field.
 func (_u *ScheduleUpdate) SetNeverFires(v string) *ScheduleUpdate {
 	_u.mutation.SetNeverFires(v)
@@ -613,6 +634,20 @@ func (_u *ScheduleUpdate) SetNillableDeadLetterAfter(v *int) *ScheduleUpdate {
 // AddDeadLetterAfter adds value to the "dead_letter_after" field.
 func (_u *ScheduleUpdate) AddDeadLetterAfter(v int) *ScheduleUpdate {
 	_u.mutation.AddDeadLetterAfter(v)
+	return _u
+}
+
+// SetAutoResume sets the "auto_resume" field.
+func (_u *ScheduleUpdate) SetAutoResume(v bool) *ScheduleUpdate {
+	_u.mutation.SetAutoResume(v)
+	return _u
+}
+
+// SetNillableAutoResume sets the "auto_resume" field if the given value is not nil.
+func (_u *ScheduleUpdate) SetNillableAutoResume(v *bool) *ScheduleUpdate {
+	if v != nil {
+		_u.SetAutoResume(*v)
+	}
 	return _u
 }
 
@@ -844,6 +879,40 @@ func (_u *ScheduleUpdate) SetNillableFailureStreak(v *int) *ScheduleUpdate {
 // AddFailureStreak adds value to the "failure_streak" field.
 func (_u *ScheduleUpdate) AddFailureStreak(v int) *ScheduleUpdate {
 	_u.mutation.AddFailureStreak(v)
+	return _u
+}
+
+// SetTryAt sets the "try_at" field.
+func (_u *ScheduleUpdate) SetTryAt(v time.Time) *ScheduleUpdate {
+	_u.mutation.SetTryAt(v)
+	return _u
+}
+
+// SetNillableTryAt sets the "try_at" field if the given value is not nil.
+func (_u *ScheduleUpdate) SetNillableTryAt(v *time.Time) *ScheduleUpdate {
+	if v != nil {
+		_u.SetTryAt(*v)
+	}
+	return _u
+}
+
+// ClearTryAt clears the value of the "try_at" field.
+func (_u *ScheduleUpdate) ClearTryAt() *ScheduleUpdate {
+	_u.mutation.ClearTryAt()
+	return _u
+}
+
+// SetBlocked sets the "blocked" field.
+func (_u *ScheduleUpdate) SetBlocked(v bool) *ScheduleUpdate {
+	_u.mutation.SetBlocked(v)
+	return _u
+}
+
+// SetNillableBlocked sets the "blocked" field if the given value is not nil.
+func (_u *ScheduleUpdate) SetNillableBlocked(v *bool) *ScheduleUpdate {
+	if v != nil {
+		_u.SetBlocked(*v)
+	}
 	return _u
 }
 
@@ -1120,6 +1189,12 @@ func (_u *ScheduleUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	if value, ok := _u.mutation.AddedTicks(); ok {
 		_spec.AddField(schedule.FieldTicks, field.TypeInt, value)
 	}
+	if value, ok := _u.mutation.TicksPerMinute(); ok {
+		_spec.SetField(schedule.FieldTicksPerMinute, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.AddedTicksPerMinute(); ok {
+		_spec.AddField(schedule.FieldTicksPerMinute, field.TypeInt, value)
+	}
 	if value, ok := _u.mutation.NeverFires(); ok {
 		_spec.SetField(schedule.FieldNeverFires, field.TypeString, value)
 	}
@@ -1178,6 +1253,9 @@ func (_u *ScheduleUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if value, ok := _u.mutation.AddedDeadLetterAfter(); ok {
 		_spec.AddField(schedule.FieldDeadLetterAfter, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.AutoResume(); ok {
+		_spec.SetField(schedule.FieldAutoResume, field.TypeBool, value)
 	}
 	if value, ok := _u.mutation.MaxTokensPerRun(); ok {
 		_spec.SetField(schedule.FieldMaxTokensPerRun, field.TypeInt, value)
@@ -1238,6 +1316,15 @@ func (_u *ScheduleUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if value, ok := _u.mutation.AddedFailureStreak(); ok {
 		_spec.AddField(schedule.FieldFailureStreak, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.TryAt(); ok {
+		_spec.SetField(schedule.FieldTryAt, field.TypeTime, value)
+	}
+	if _u.mutation.TryAtCleared() {
+		_spec.ClearField(schedule.FieldTryAt, field.TypeTime)
+	}
+	if value, ok := _u.mutation.Blocked(); ok {
+		_spec.SetField(schedule.FieldBlocked, field.TypeBool, value)
 	}
 	if value, ok := _u.mutation.TitleTemplate(); ok {
 		_spec.SetField(schedule.FieldTitleTemplate, field.TypeString, value)
@@ -1660,6 +1747,27 @@ func (_u *ScheduleUpdateOne) AddTicks(v int) *ScheduleUpdateOne {
 	return _u
 }
 
+// SetTicksPerMinute sets the "ticks_per_minute" field.
+func (_u *ScheduleUpdateOne) SetTicksPerMinute(v int) *ScheduleUpdateOne {
+	_u.mutation.ResetTicksPerMinute()
+	_u.mutation.SetTicksPerMinute(v)
+	return _u
+}
+
+// SetNillableTicksPerMinute sets the "ticks_per_minute" field if the given value is not nil.
+func (_u *ScheduleUpdateOne) SetNillableTicksPerMinute(v *int) *ScheduleUpdateOne {
+	if v != nil {
+		_u.SetTicksPerMinute(*v)
+	}
+	return _u
+}
+
+// AddTicksPerMinute adds value to the "ticks_per_minute" field.
+func (_u *ScheduleUpdateOne) AddTicksPerMinute(v int) *ScheduleUpdateOne {
+	_u.mutation.AddTicksPerMinute(v)
+	return _u
+}
+
 // SetNeverFires sets the "never_fires" field.
 func (_u *ScheduleUpdateOne) SetNeverFires(v string) *ScheduleUpdateOne {
 	_u.mutation.SetNeverFires(v)
@@ -1855,6 +1963,20 @@ func (_u *ScheduleUpdateOne) SetNillableDeadLetterAfter(v *int) *ScheduleUpdateO
 // AddDeadLetterAfter adds value to the "dead_letter_after" field.
 func (_u *ScheduleUpdateOne) AddDeadLetterAfter(v int) *ScheduleUpdateOne {
 	_u.mutation.AddDeadLetterAfter(v)
+	return _u
+}
+
+// SetAutoResume sets the "auto_resume" field.
+func (_u *ScheduleUpdateOne) SetAutoResume(v bool) *ScheduleUpdateOne {
+	_u.mutation.SetAutoResume(v)
+	return _u
+}
+
+// SetNillableAutoResume sets the "auto_resume" field if the given value is not nil.
+func (_u *ScheduleUpdateOne) SetNillableAutoResume(v *bool) *ScheduleUpdateOne {
+	if v != nil {
+		_u.SetAutoResume(*v)
+	}
 	return _u
 }
 
@@ -2086,6 +2208,40 @@ func (_u *ScheduleUpdateOne) SetNillableFailureStreak(v *int) *ScheduleUpdateOne
 // AddFailureStreak adds value to the "failure_streak" field.
 func (_u *ScheduleUpdateOne) AddFailureStreak(v int) *ScheduleUpdateOne {
 	_u.mutation.AddFailureStreak(v)
+	return _u
+}
+
+// SetTryAt sets the "try_at" field.
+func (_u *ScheduleUpdateOne) SetTryAt(v time.Time) *ScheduleUpdateOne {
+	_u.mutation.SetTryAt(v)
+	return _u
+}
+
+// SetNillableTryAt sets the "try_at" field if the given value is not nil.
+func (_u *ScheduleUpdateOne) SetNillableTryAt(v *time.Time) *ScheduleUpdateOne {
+	if v != nil {
+		_u.SetTryAt(*v)
+	}
+	return _u
+}
+
+// ClearTryAt clears the value of the "try_at" field.
+func (_u *ScheduleUpdateOne) ClearTryAt() *ScheduleUpdateOne {
+	_u.mutation.ClearTryAt()
+	return _u
+}
+
+// SetBlocked sets the "blocked" field.
+func (_u *ScheduleUpdateOne) SetBlocked(v bool) *ScheduleUpdateOne {
+	_u.mutation.SetBlocked(v)
+	return _u
+}
+
+// SetNillableBlocked sets the "blocked" field if the given value is not nil.
+func (_u *ScheduleUpdateOne) SetNillableBlocked(v *bool) *ScheduleUpdateOne {
+	if v != nil {
+		_u.SetBlocked(*v)
+	}
 	return _u
 }
 
@@ -2392,6 +2548,12 @@ func (_u *ScheduleUpdateOne) sqlSave(ctx context.Context) (_node *Schedule, err 
 	if value, ok := _u.mutation.AddedTicks(); ok {
 		_spec.AddField(schedule.FieldTicks, field.TypeInt, value)
 	}
+	if value, ok := _u.mutation.TicksPerMinute(); ok {
+		_spec.SetField(schedule.FieldTicksPerMinute, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.AddedTicksPerMinute(); ok {
+		_spec.AddField(schedule.FieldTicksPerMinute, field.TypeInt, value)
+	}
 	if value, ok := _u.mutation.NeverFires(); ok {
 		_spec.SetField(schedule.FieldNeverFires, field.TypeString, value)
 	}
@@ -2450,6 +2612,9 @@ func (_u *ScheduleUpdateOne) sqlSave(ctx context.Context) (_node *Schedule, err 
 	}
 	if value, ok := _u.mutation.AddedDeadLetterAfter(); ok {
 		_spec.AddField(schedule.FieldDeadLetterAfter, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.AutoResume(); ok {
+		_spec.SetField(schedule.FieldAutoResume, field.TypeBool, value)
 	}
 	if value, ok := _u.mutation.MaxTokensPerRun(); ok {
 		_spec.SetField(schedule.FieldMaxTokensPerRun, field.TypeInt, value)
@@ -2510,6 +2675,15 @@ func (_u *ScheduleUpdateOne) sqlSave(ctx context.Context) (_node *Schedule, err 
 	}
 	if value, ok := _u.mutation.AddedFailureStreak(); ok {
 		_spec.AddField(schedule.FieldFailureStreak, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.TryAt(); ok {
+		_spec.SetField(schedule.FieldTryAt, field.TypeTime, value)
+	}
+	if _u.mutation.TryAtCleared() {
+		_spec.ClearField(schedule.FieldTryAt, field.TypeTime)
+	}
+	if value, ok := _u.mutation.Blocked(); ok {
+		_spec.SetField(schedule.FieldBlocked, field.TypeBool, value)
 	}
 	if value, ok := _u.mutation.TitleTemplate(); ok {
 		_spec.SetField(schedule.FieldTitleTemplate, field.TypeString, value)

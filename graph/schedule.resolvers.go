@@ -13,6 +13,7 @@ import (
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 	"context"
+	"fmt"
 	"time"
 )
 
@@ -103,6 +104,14 @@ func (r *scheduleResolver) Policy(ctx context.Context, obj *ent.Schedule) (*api.
 
 func (r *scheduleResolver) NextRunAt(ctx context.Context, obj *ent.Schedule) (*time.Time, error) {
 	return r.Schedules.NextRunAt(obj, time.Now()), nil
+}
+
+func (r *scheduleResolver) NextTryAt(ctx context.Context, obj *ent.Schedule) (*time.Time, error) {
+	panic(fmt.Errorf("not implemented: NextTryAt - nextTryAt"))
+}
+
+func (r *scheduleResolver) Warnings(ctx context.Context, obj *ent.Schedule) ([]string, error) {
+	panic(fmt.Errorf("not implemented: Warnings - warnings"))
 }
 
 func (r *scheduleResolver) LastRun(ctx context.Context, obj *ent.Schedule) (*ent.Run, error) {

@@ -1082,6 +1082,9 @@ var (
 		{Name: "actor_id", Type: field.TypeString, Default: ""},
 		{Name: "actor_name", Type: field.TypeString, Default: ""},
 		{Name: "schedule_version", Type: field.TypeInt, Default: 0},
+		{Name: "dated_at", Type: field.TypeTime, Nullable: true},
+		{Name: "restart_of", Type: field.TypeString, Default: ""},
+		{Name: "restarted_as", Type: field.TypeString, Default: ""},
 		{Name: "due_at", Type: field.TypeTime, Nullable: true},
 		{Name: "started_at", Type: field.TypeTime, Nullable: true},
 		{Name: "finished_at", Type: field.TypeTime, Nullable: true},
@@ -1092,6 +1095,7 @@ var (
 		{Name: "job_id", Type: field.TypeInt64, Default: 0},
 		{Name: "resuming", Type: field.TypeBool, Default: false},
 		{Name: "woken", Type: field.TypeBool, Default: false},
+		{Name: "held_up", Type: field.TypeBool, Default: false},
 		{Name: "reason_code", Type: field.TypeString, Default: ""},
 		{Name: "reason_message", Type: field.TypeString, Size: 2147483647, Default: ""},
 		{Name: "missed_count", Type: field.TypeInt, Default: 0},
@@ -1102,6 +1106,7 @@ var (
 		{Name: "cost", Type: field.TypeFloat64, Default: 0},
 		{Name: "conversation_id", Type: field.TypeString, Default: ""},
 		{Name: "private", Type: field.TypeBool, Default: false},
+		{Name: "private_to", Type: field.TypeString, Default: ""},
 		{Name: "meta", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
 		{Name: "event_chain", Type: field.TypeJSON, Nullable: true},
 		{Name: "event", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
@@ -1118,7 +1123,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "runs_schedules_schedule",
-				Columns:    []*schema.Column{RunsColumns[36]},
+				Columns:    []*schema.Column{RunsColumns[41]},
 				RefColumns: []*schema.Column{SchedulesColumns[0]},
 				OnDelete:   schema.Cascade,
 			},
@@ -1127,20 +1132,28 @@ var (
 			{
 				Name:    "run_tick",
 				Unique:  true,
-				Columns: []*schema.Column{RunsColumns[36], RunsColumns[2], RunsColumns[3]},
+				Columns: []*schema.Column{RunsColumns[41], RunsColumns[2], RunsColumns[3]},
 			},
 			{
 				Name:    "run_unstarted",
 				Unique:  false,
-				Columns: []*schema.Column{RunsColumns[36], RunsColumns[2], RunsColumns[0]},
+				Columns: []*schema.Column{RunsColumns[41], RunsColumns[2], RunsColumns[0]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "finished_at IS NULL AND attempts = 0",
 				},
 			},
 			{
+				Name:    "run_queued",
+				Unique:  false,
+				Columns: []*schema.Column{RunsColumns[41], RunsColumns[2], RunsColumns[0], RunsColumns[5]},
+				Annotation: &entsql.IndexAnnotation{
+					Where: "reason_code = 'queued' AND attempts = 0 AND origin <> 'BACKFILL' AND origin <> 'CATCH_UP'",
+				},
+			},
+			{
 				Name:    "run_going",
 				Unique:  false,
-				Columns: []*schema.Column{RunsColumns[36]},
+				Columns: []*schema.Column{RunsColumns[41]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "finished_at IS NULL AND attempts > 0",
 				},
@@ -1158,7 +1171,7 @@ var (
 			{
 				Name:    "run_failed",
 				Unique:  false,
-				Columns: []*schema.Column{RunsColumns[12], RunsColumns[36]},
+				Columns: []*schema.Column{RunsColumns[15], RunsColumns[41]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "status = 'FAILED'",
 				},
@@ -1225,6 +1238,7 @@ var (
 		{Name: "last_tick_at", Type: field.TypeTime, Nullable: true},
 		{Name: "ends_at", Type: field.TypeTime, Nullable: true},
 		{Name: "ticks", Type: field.TypeInt, Default: 0},
+		{Name: "ticks_per_minute", Type: field.TypeInt, Default: 0},
 		{Name: "never_fires", Type: field.TypeString, Default: ""},
 		{Name: "target_kind", Type: field.TypeEnum, Enums: []string{"MODEL", "AGENT", "FLOW", "DASHBOARD", "HANDLER", "SCRIPT"}},
 		{Name: "target_id", Type: field.TypeString},
@@ -1237,6 +1251,7 @@ var (
 		{Name: "retry_delay", Type: field.TypeInt64, Default: 0},
 		{Name: "timeout", Type: field.TypeInt64, Default: 0},
 		{Name: "dead_letter_after", Type: field.TypeInt, Default: 5},
+		{Name: "auto_resume", Type: field.TypeBool, Default: true},
 		{Name: "max_tokens_per_run", Type: field.TypeInt, Default: 0},
 		{Name: "max_cost_per_run", Type: field.TypeFloat64, Default: 0},
 		{Name: "max_tokens_per_month", Type: field.TypeInt, Default: 0},
@@ -1250,6 +1265,8 @@ var (
 		{Name: "run_count", Type: field.TypeInt, Default: 0},
 		{Name: "failure_count", Type: field.TypeInt, Default: 0},
 		{Name: "failure_streak", Type: field.TypeInt, Default: 0},
+		{Name: "try_at", Type: field.TypeTime, Nullable: true},
+		{Name: "blocked", Type: field.TypeBool, Default: false},
 		{Name: "title_template", Type: field.TypeString, Size: 2147483647, Default: ""},
 		{Name: "description", Type: field.TypeString, Size: 2147483647, Default: ""},
 		{Name: "prompt", Type: field.TypeString, Size: 2147483647, Default: ""},
@@ -1283,6 +1300,14 @@ var (
 				},
 			},
 			{
+				Name:    "schedule_frequent",
+				Unique:  false,
+				Columns: []*schema.Column{SchedulesColumns[2], SchedulesColumns[5], SchedulesColumns[26]},
+				Annotation: &entsql.IndexAnnotation{
+					Where: "ticks_per_minute > 0",
+				},
+			},
+			{
 				Name:    "schedule_state_id",
 				Unique:  false,
 				Columns: []*schema.Column{SchedulesColumns[5], SchedulesColumns[0]},
@@ -1290,7 +1315,7 @@ var (
 			{
 				Name:    "schedule_target_kind_target_id",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[27], SchedulesColumns[28]},
+				Columns: []*schema.Column{SchedulesColumns[28], SchedulesColumns[29]},
 			},
 			{
 				Name:    "schedule_event_name",
@@ -1315,12 +1340,12 @@ var (
 			{
 				Name:    "schedule_target_missing",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[31]},
+				Columns: []*schema.Column{SchedulesColumns[32]},
 			},
 			{
 				Name:    "schedule_never_fires",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[26]},
+				Columns: []*schema.Column{SchedulesColumns[27]},
 			},
 		},
 	}

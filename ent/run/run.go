@@ -36,6 +36,12 @@ const (
 	FieldActorName = "actor_name"
 	// FieldScheduleVersion holds the string denoting the schedule_version field in the database.
 	FieldScheduleVersion = "schedule_version"
+	// FieldDatedAt holds the string denoting the dated_at field in the database.
+	FieldDatedAt = "dated_at"
+	// FieldRestartOf holds the string denoting the restart_of field in the database.
+	FieldRestartOf = "restart_of"
+	// FieldRestartedAs holds the string denoting the restarted_as field in the database.
+	FieldRestartedAs = "restarted_as"
 	// FieldDueAt holds the string denoting the due_at field in the database.
 	FieldDueAt = "due_at"
 	// FieldStartedAt holds the string denoting the started_at field in the database.
@@ -56,6 +62,8 @@ const (
 	FieldResuming = "resuming"
 	// FieldWoken holds the string denoting the woken field in the database.
 	FieldWoken = "woken"
+	// FieldHeldUp holds the string denoting the held_up field in the database.
+	FieldHeldUp = "held_up"
 	// FieldReasonCode holds the string denoting the reason_code field in the database.
 	FieldReasonCode = "reason_code"
 	// FieldReasonMessage holds the string denoting the reason_message field in the database.
@@ -76,6 +84,8 @@ const (
 	FieldConversationID = "conversation_id"
 	// FieldPrivate holds the string denoting the private field in the database.
 	FieldPrivate = "private"
+	// FieldPrivateTo holds the string denoting the private_to field in the database.
+	FieldPrivateTo = "private_to"
 	// FieldMeta holds the string denoting the meta field in the database.
 	FieldMeta = "meta"
 	// FieldEventChain holds the string denoting the event_chain field in the database.
@@ -114,6 +124,9 @@ var Columns = []string{
 	FieldActorID,
 	FieldActorName,
 	FieldScheduleVersion,
+	FieldDatedAt,
+	FieldRestartOf,
+	FieldRestartedAs,
 	FieldDueAt,
 	FieldStartedAt,
 	FieldFinishedAt,
@@ -124,6 +137,7 @@ var Columns = []string{
 	FieldJobID,
 	FieldResuming,
 	FieldWoken,
+	FieldHeldUp,
 	FieldReasonCode,
 	FieldReasonMessage,
 	FieldMissedCount,
@@ -134,6 +148,7 @@ var Columns = []string{
 	FieldCost,
 	FieldConversationID,
 	FieldPrivate,
+	FieldPrivateTo,
 	FieldMeta,
 	FieldEventChain,
 	FieldEvent,
@@ -171,6 +186,10 @@ var (
 	DefaultActorName string
 	// DefaultScheduleVersion holds the default value on creation for the "schedule_version" field.
 	DefaultScheduleVersion int
+	// DefaultRestartOf holds the default value on creation for the "restart_of" field.
+	DefaultRestartOf string
+	// DefaultRestartedAs holds the default value on creation for the "restarted_as" field.
+	DefaultRestartedAs string
 	// DefaultAttempts holds the default value on creation for the "attempts" field.
 	DefaultAttempts int
 	// DefaultRetries holds the default value on creation for the "retries" field.
@@ -183,6 +202,8 @@ var (
 	DefaultResuming bool
 	// DefaultWoken holds the default value on creation for the "woken" field.
 	DefaultWoken bool
+	// DefaultHeldUp holds the default value on creation for the "held_up" field.
+	DefaultHeldUp bool
 	// DefaultReasonCode holds the default value on creation for the "reason_code" field.
 	DefaultReasonCode string
 	// DefaultReasonMessage holds the default value on creation for the "reason_message" field.
@@ -199,6 +220,8 @@ var (
 	DefaultConversationID string
 	// DefaultPrivate holds the default value on creation for the "private" field.
 	DefaultPrivate bool
+	// DefaultPrivateTo holds the default value on creation for the "private_to" field.
+	DefaultPrivateTo string
 	// DefaultPrompt holds the default value on creation for the "prompt" field.
 	DefaultPrompt string
 	// DefaultID holds the default value on creation for the "id" field.
@@ -355,6 +378,21 @@ func ByScheduleVersion(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldScheduleVersion, opts...).ToFunc()
 }
 
+// ByDatedAt orders the results by the dated_at field.
+func ByDatedAt(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldDatedAt, opts...).ToFunc()
+}
+
+// ByRestartOf orders the results by the restart_of field.
+func ByRestartOf(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldRestartOf, opts...).ToFunc()
+}
+
+// ByRestartedAs orders the results by the restarted_as field.
+func ByRestartedAs(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldRestartedAs, opts...).ToFunc()
+}
+
 // ByDueAt orders the results by the due_at field.
 func ByDueAt(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldDueAt, opts...).ToFunc()
@@ -405,6 +443,11 @@ func ByWoken(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldWoken, opts...).ToFunc()
 }
 
+// ByHeldUp orders the results by the held_up field.
+func ByHeldUp(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldHeldUp, opts...).ToFunc()
+}
+
 // ByReasonCode orders the results by the reason_code field.
 func ByReasonCode(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldReasonCode, opts...).ToFunc()
@@ -448,6 +491,11 @@ func ByConversationID(opts ...sql.OrderTermOption) OrderOption {
 // ByPrivate orders the results by the private field.
 func ByPrivate(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldPrivate, opts...).ToFunc()
+}
+
+// ByPrivateTo orders the results by the private_to field.
+func ByPrivateTo(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldPrivateTo, opts...).ToFunc()
 }
 
 // ByPrompt orders the results by the prompt field.

@@ -100,6 +100,21 @@ func ScheduleVersion(v int) predicate.Run {
 	return predicate.Run(sql.FieldEQ(FieldScheduleVersion, v))
 }
 
+// DatedAt applies equality check predicate on the "dated_at" field. It's identical to DatedAtEQ.
+func DatedAt(v time.Time) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldDatedAt, v))
+}
+
+// RestartOf applies equality check predicate on the "restart_of" field. It's identical to RestartOfEQ.
+func RestartOf(v string) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldRestartOf, v))
+}
+
+// RestartedAs applies equality check predicate on the "restarted_as" field. It's identical to RestartedAsEQ.
+func RestartedAs(v string) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldRestartedAs, v))
+}
+
 // DueAt applies equality check predicate on the "due_at" field. It's identical to DueAtEQ.
 func DueAt(v time.Time) predicate.Run {
 	return predicate.Run(sql.FieldEQ(FieldDueAt, v))
@@ -150,6 +165,11 @@ func Woken(v bool) predicate.Run {
 	return predicate.Run(sql.FieldEQ(FieldWoken, v))
 }
 
+// HeldUp applies equality check predicate on the "held_up" field. It's identical to HeldUpEQ.
+func HeldUp(v bool) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldHeldUp, v))
+}
+
 // ReasonCode applies equality check predicate on the "reason_code" field. It's identical to ReasonCodeEQ.
 func ReasonCode(v string) predicate.Run {
 	return predicate.Run(sql.FieldEQ(FieldReasonCode, v))
@@ -193,6 +213,11 @@ func ConversationID(v string) predicate.Run {
 // Private applies equality check predicate on the "private" field. It's identical to PrivateEQ.
 func Private(v bool) predicate.Run {
 	return predicate.Run(sql.FieldEQ(FieldPrivate, v))
+}
+
+// PrivateTo applies equality check predicate on the "private_to" field. It's identical to PrivateToEQ.
+func PrivateTo(v string) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldPrivateTo, v))
 }
 
 // Prompt applies equality check predicate on the "prompt" field. It's identical to PromptEQ.
@@ -645,6 +670,186 @@ func ScheduleVersionLTE(v int) predicate.Run {
 	return predicate.Run(sql.FieldLTE(FieldScheduleVersion, v))
 }
 
+// DatedAtEQ applies the EQ predicate on the "dated_at" field.
+func DatedAtEQ(v time.Time) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldDatedAt, v))
+}
+
+// DatedAtNEQ applies the NEQ predicate on the "dated_at" field.
+func DatedAtNEQ(v time.Time) predicate.Run {
+	return predicate.Run(sql.FieldNEQ(FieldDatedAt, v))
+}
+
+// DatedAtIn applies the In predicate on the "dated_at" field.
+func DatedAtIn(vs ...time.Time) predicate.Run {
+	return predicate.Run(sql.FieldIn(FieldDatedAt, vs...))
+}
+
+// DatedAtNotIn applies the NotIn predicate on the "dated_at" field.
+func DatedAtNotIn(vs ...time.Time) predicate.Run {
+	return predicate.Run(sql.FieldNotIn(FieldDatedAt, vs...))
+}
+
+// DatedAtGT applies the GT predicate on the "dated_at" field.
+func DatedAtGT(v time.Time) predicate.Run {
+	return predicate.Run(sql.FieldGT(FieldDatedAt, v))
+}
+
+// DatedAtGTE applies the GTE predicate on the "dated_at" field.
+func DatedAtGTE(v time.Time) predicate.Run {
+	return predicate.Run(sql.FieldGTE(FieldDatedAt, v))
+}
+
+// DatedAtLT applies the LT predicate on the "dated_at" field.
+func DatedAtLT(v time.Time) predicate.Run {
+	return predicate.Run(sql.FieldLT(FieldDatedAt, v))
+}
+
+// DatedAtLTE applies the LTE predicate on the "dated_at" field.
+func DatedAtLTE(v time.Time) predicate.Run {
+	return predicate.Run(sql.FieldLTE(FieldDatedAt, v))
+}
+
+// DatedAtIsNil applies the IsNil predicate on the "dated_at" field.
+func DatedAtIsNil() predicate.Run {
+	return predicate.Run(sql.FieldIsNull(FieldDatedAt))
+}
+
+// DatedAtNotNil applies the NotNil predicate on the "dated_at" field.
+func DatedAtNotNil() predicate.Run {
+	return predicate.Run(sql.FieldNotNull(FieldDatedAt))
+}
+
+// RestartOfEQ applies the EQ predicate on the "restart_of" field.
+func RestartOfEQ(v string) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldRestartOf, v))
+}
+
+// RestartOfNEQ applies the NEQ predicate on the "restart_of" field.
+func RestartOfNEQ(v string) predicate.Run {
+	return predicate.Run(sql.FieldNEQ(FieldRestartOf, v))
+}
+
+// RestartOfIn applies the In predicate on the "restart_of" field.
+func RestartOfIn(vs ...string) predicate.Run {
+	return predicate.Run(sql.FieldIn(FieldRestartOf, vs...))
+}
+
+// RestartOfNotIn applies the NotIn predicate on the "restart_of" field.
+func RestartOfNotIn(vs ...string) predicate.Run {
+	return predicate.Run(sql.FieldNotIn(FieldRestartOf, vs...))
+}
+
+// RestartOfGT applies the GT predicate on the "restart_of" field.
+func RestartOfGT(v string) predicate.Run {
+	return predicate.Run(sql.FieldGT(FieldRestartOf, v))
+}
+
+// RestartOfGTE applies the GTE predicate on the "restart_of" field.
+func RestartOfGTE(v string) predicate.Run {
+	return predicate.Run(sql.FieldGTE(FieldRestartOf, v))
+}
+
+// RestartOfLT applies the LT predicate on the "restart_of" field.
+func RestartOfLT(v string) predicate.Run {
+	return predicate.Run(sql.FieldLT(FieldRestartOf, v))
+}
+
+// RestartOfLTE applies the LTE predicate on the "restart_of" field.
+func RestartOfLTE(v string) predicate.Run {
+	return predicate.Run(sql.FieldLTE(FieldRestartOf, v))
+}
+
+// RestartOfContains applies the Contains predicate on the "restart_of" field.
+func RestartOfContains(v string) predicate.Run {
+	return predicate.Run(sql.FieldContains(FieldRestartOf, v))
+}
+
+// RestartOfHasPrefix applies the HasPrefix predicate on the "restart_of" field.
+func RestartOfHasPrefix(v string) predicate.Run {
+	return predicate.Run(sql.FieldHasPrefix(FieldRestartOf, v))
+}
+
+// RestartOfHasSuffix applies the HasSuffix predicate on the "restart_of" field.
+func RestartOfHasSuffix(v string) predicate.Run {
+	return predicate.Run(sql.FieldHasSuffix(FieldRestartOf, v))
+}
+
+// RestartOfEqualFold applies the EqualFold predicate on the "restart_of" field.
+func RestartOfEqualFold(v string) predicate.Run {
+	return predicate.Run(sql.FieldEqualFold(FieldRestartOf, v))
+}
+
+// RestartOfContainsFold applies the ContainsFold predicate on the "restart_of" field.
+func RestartOfContainsFold(v string) predicate.Run {
+	return predicate.Run(sql.FieldContainsFold(FieldRestartOf, v))
+}
+
+// RestartedAsEQ applies the EQ predicate on the "restarted_as" field.
+func RestartedAsEQ(v string) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldRestartedAs, v))
+}
+
+// RestartedAsNEQ applies the NEQ predicate on the "restarted_as" field.
+func RestartedAsNEQ(v string) predicate.Run {
+	return predicate.Run(sql.FieldNEQ(FieldRestartedAs, v))
+}
+
+// RestartedAsIn applies the In predicate on the "restarted_as" field.
+func RestartedAsIn(vs ...string) predicate.Run {
+	return predicate.Run(sql.FieldIn(FieldRestartedAs, vs...))
+}
+
+// RestartedAsNotIn applies the NotIn predicate on the "restarted_as" field.
+func RestartedAsNotIn(vs ...string) predicate.Run {
+	return predicate.Run(sql.FieldNotIn(FieldRestartedAs, vs...))
+}
+
+// RestartedAsGT applies the GT predicate on the "restarted_as" field.
+func RestartedAsGT(v string) predicate.Run {
+	return predicate.Run(sql.FieldGT(FieldRestartedAs, v))
+}
+
+// RestartedAsGTE applies the GTE predicate on the "restarted_as" field.
+func RestartedAsGTE(v string) predicate.Run {
+	return predicate.Run(sql.FieldGTE(FieldRestartedAs, v))
+}
+
+// RestartedAsLT applies the LT predicate on the "restarted_as" field.
+func RestartedAsLT(v string) predicate.Run {
+	return predicate.Run(sql.FieldLT(FieldRestartedAs, v))
+}
+
+// RestartedAsLTE applies the LTE predicate on the "restarted_as" field.
+func RestartedAsLTE(v string) predicate.Run {
+	return predicate.Run(sql.FieldLTE(FieldRestartedAs, v))
+}
+
+// RestartedAsContains applies the Contains predicate on the "restarted_as" field.
+func RestartedAsContains(v string) predicate.Run {
+	return predicate.Run(sql.FieldContains(FieldRestartedAs, v))
+}
+
+// RestartedAsHasPrefix applies the HasPrefix predicate on the "restarted_as" field.
+func RestartedAsHasPrefix(v string) predicate.Run {
+	return predicate.Run(sql.FieldHasPrefix(FieldRestartedAs, v))
+}
+
+// RestartedAsHasSuffix applies the HasSuffix predicate on the "restarted_as" field.
+func RestartedAsHasSuffix(v string) predicate.Run {
+	return predicate.Run(sql.FieldHasSuffix(FieldRestartedAs, v))
+}
+
+// RestartedAsEqualFold applies the EqualFold predicate on the "restarted_as" field.
+func RestartedAsEqualFold(v string) predicate.Run {
+	return predicate.Run(sql.FieldEqualFold(FieldRestartedAs, v))
+}
+
+// RestartedAsContainsFold applies the ContainsFold predicate on the "restarted_as" field.
+func RestartedAsContainsFold(v string) predicate.Run {
+	return predicate.Run(sql.FieldContainsFold(FieldRestartedAs, v))
+}
+
 // DueAtEQ applies the EQ predicate on the "due_at" field.
 func DueAtEQ(v time.Time) predicate.Run {
 	return predicate.Run(sql.FieldEQ(FieldDueAt, v))
@@ -1023,6 +1228,16 @@ func WokenEQ(v bool) predicate.Run {
 // WokenNEQ applies the NEQ predicate on the "woken" field.
 func WokenNEQ(v bool) predicate.Run {
 	return predicate.Run(sql.FieldNEQ(FieldWoken, v))
+}
+
+// HeldUpEQ applies the EQ predicate on the "held_up" field.
+func HeldUpEQ(v bool) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldHeldUp, v))
+}
+
+// HeldUpNEQ applies the NEQ predicate on the "held_up" field.
+func HeldUpNEQ(v bool) predicate.Run {
+	return predicate.Run(sql.FieldNEQ(FieldHeldUp, v))
 }
 
 // ReasonCodeEQ applies the EQ predicate on the "reason_code" field.
@@ -1448,6 +1663,71 @@ func PrivateEQ(v bool) predicate.Run {
 // PrivateNEQ applies the NEQ predicate on the "private" field.
 func PrivateNEQ(v bool) predicate.Run {
 	return predicate.Run(sql.FieldNEQ(FieldPrivate, v))
+}
+
+// PrivateToEQ applies the EQ predicate on the "private_to" field.
+func PrivateToEQ(v string) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldPrivateTo, v))
+}
+
+// PrivateToNEQ applies the NEQ predicate on the "private_to" field.
+func PrivateToNEQ(v string) predicate.Run {
+	return predicate.Run(sql.FieldNEQ(FieldPrivateTo, v))
+}
+
+// PrivateToIn applies the In predicate on the "private_to" field.
+func PrivateToIn(vs ...string) predicate.Run {
+	return predicate.Run(sql.FieldIn(FieldPrivateTo, vs...))
+}
+
+// PrivateToNotIn applies the NotIn predicate on the "private_to" field.
+func PrivateToNotIn(vs ...string) predicate.Run {
+	return predicate.Run(sql.FieldNotIn(FieldPrivateTo, vs...))
+}
+
+// PrivateToGT applies the GT predicate on the "private_to" field.
+func PrivateToGT(v string) predicate.Run {
+	return predicate.Run(sql.FieldGT(FieldPrivateTo, v))
+}
+
+// PrivateToGTE applies the GTE predicate on the "private_to" field.
+func PrivateToGTE(v string) predicate.Run {
+	return predicate.Run(sql.FieldGTE(FieldPrivateTo, v))
+}
+
+// PrivateToLT applies the LT predicate on the "private_to" field.
+func PrivateToLT(v string) predicate.Run {
+	return predicate.Run(sql.FieldLT(FieldPrivateTo, v))
+}
+
+// PrivateToLTE applies the LTE predicate on the "private_to" field.
+func PrivateToLTE(v string) predicate.Run {
+	return predicate.Run(sql.FieldLTE(FieldPrivateTo, v))
+}
+
+// PrivateToContains applies the Contains predicate on the "private_to" field.
+func PrivateToContains(v string) predicate.Run {
+	return predicate.Run(sql.FieldContains(FieldPrivateTo, v))
+}
+
+// PrivateToHasPrefix applies the HasPrefix predicate on the "private_to" field.
+func PrivateToHasPrefix(v string) predicate.Run {
+	return predicate.Run(sql.FieldHasPrefix(FieldPrivateTo, v))
+}
+
+// PrivateToHasSuffix applies the HasSuffix predicate on the "private_to" field.
+func PrivateToHasSuffix(v string) predicate.Run {
+	return predicate.Run(sql.FieldHasSuffix(FieldPrivateTo, v))
+}
+
+// PrivateToEqualFold applies the EqualFold predicate on the "private_to" field.
+func PrivateToEqualFold(v string) predicate.Run {
+	return predicate.Run(sql.FieldEqualFold(FieldPrivateTo, v))
+}
+
+// PrivateToContainsFold applies the ContainsFold predicate on the "private_to" field.
+func PrivateToContainsFold(v string) predicate.Run {
+	return predicate.Run(sql.FieldContainsFold(FieldPrivateTo, v))
 }
 
 // MetaIsNil applies the IsNil predicate on the "meta" field.

@@ -1353,64 +1353,80 @@ func init() {
 	runDescScheduleVersion := runFields[8].Descriptor()
 	// run.DefaultScheduleVersion holds the default value on creation for the schedule_version field.
 	run.DefaultScheduleVersion = runDescScheduleVersion.Default.(int)
+	// runDescRestartOf is the schema descriptor for restart_of field.
+	runDescRestartOf := runFields[10].Descriptor()
+	// run.DefaultRestartOf holds the default value on creation for the restart_of field.
+	run.DefaultRestartOf = runDescRestartOf.Default.(string)
+	// runDescRestartedAs is the schema descriptor for restarted_as field.
+	runDescRestartedAs := runFields[11].Descriptor()
+	// run.DefaultRestartedAs holds the default value on creation for the restarted_as field.
+	run.DefaultRestartedAs = runDescRestartedAs.Default.(string)
 	// runDescAttempts is the schema descriptor for attempts field.
-	runDescAttempts := runFields[12].Descriptor()
+	runDescAttempts := runFields[15].Descriptor()
 	// run.DefaultAttempts holds the default value on creation for the attempts field.
 	run.DefaultAttempts = runDescAttempts.Default.(int)
 	// runDescRetries is the schema descriptor for retries field.
-	runDescRetries := runFields[13].Descriptor()
+	runDescRetries := runFields[16].Descriptor()
 	// run.DefaultRetries holds the default value on creation for the retries field.
 	run.DefaultRetries = runDescRetries.Default.(int)
 	// runDescEpoch is the schema descriptor for epoch field.
-	runDescEpoch := runFields[14].Descriptor()
+	runDescEpoch := runFields[17].Descriptor()
 	// run.DefaultEpoch holds the default value on creation for the epoch field.
 	run.DefaultEpoch = runDescEpoch.Default.(int)
 	// runDescJobID is the schema descriptor for job_id field.
-	runDescJobID := runFields[16].Descriptor()
+	runDescJobID := runFields[19].Descriptor()
 	// run.DefaultJobID holds the default value on creation for the job_id field.
 	run.DefaultJobID = runDescJobID.Default.(int64)
 	// runDescResuming is the schema descriptor for resuming field.
-	runDescResuming := runFields[17].Descriptor()
+	runDescResuming := runFields[20].Descriptor()
 	// run.DefaultResuming holds the default value on creation for the resuming field.
 	run.DefaultResuming = runDescResuming.Default.(bool)
 	// runDescWoken is the schema descriptor for woken field.
-	runDescWoken := runFields[18].Descriptor()
+	runDescWoken := runFields[21].Descriptor()
 	// run.DefaultWoken holds the default value on creation for the woken field.
 	run.DefaultWoken = runDescWoken.Default.(bool)
+	// runDescHeldUp is the schema descriptor for held_up field.
+	runDescHeldUp := runFields[22].Descriptor()
+	// run.DefaultHeldUp holds the default value on creation for the held_up field.
+	run.DefaultHeldUp = runDescHeldUp.Default.(bool)
 	// runDescReasonCode is the schema descriptor for reason_code field.
-	runDescReasonCode := runFields[19].Descriptor()
+	runDescReasonCode := runFields[23].Descriptor()
 	// run.DefaultReasonCode holds the default value on creation for the reason_code field.
 	run.DefaultReasonCode = runDescReasonCode.Default.(string)
 	// runDescReasonMessage is the schema descriptor for reason_message field.
-	runDescReasonMessage := runFields[20].Descriptor()
+	runDescReasonMessage := runFields[24].Descriptor()
 	// run.DefaultReasonMessage holds the default value on creation for the reason_message field.
 	run.DefaultReasonMessage = runDescReasonMessage.Default.(string)
 	// runDescMissedCount is the schema descriptor for missed_count field.
-	runDescMissedCount := runFields[21].Descriptor()
+	runDescMissedCount := runFields[25].Descriptor()
 	// run.DefaultMissedCount holds the default value on creation for the missed_count field.
 	run.DefaultMissedCount = runDescMissedCount.Default.(int)
 	// runDescInputTokens is the schema descriptor for input_tokens field.
-	runDescInputTokens := runFields[24].Descriptor()
+	runDescInputTokens := runFields[28].Descriptor()
 	// run.DefaultInputTokens holds the default value on creation for the input_tokens field.
 	run.DefaultInputTokens = runDescInputTokens.Default.(int)
 	// runDescOutputTokens is the schema descriptor for output_tokens field.
-	runDescOutputTokens := runFields[25].Descriptor()
+	runDescOutputTokens := runFields[29].Descriptor()
 	// run.DefaultOutputTokens holds the default value on creation for the output_tokens field.
 	run.DefaultOutputTokens = runDescOutputTokens.Default.(int)
 	// runDescCost is the schema descriptor for cost field.
-	runDescCost := runFields[26].Descriptor()
+	runDescCost := runFields[30].Descriptor()
 	// run.DefaultCost holds the default value on creation for the cost field.
 	run.DefaultCost = runDescCost.Default.(float64)
 	// runDescConversationID is the schema descriptor for conversation_id field.
-	runDescConversationID := runFields[27].Descriptor()
+	runDescConversationID := runFields[31].Descriptor()
 	// run.DefaultConversationID holds the default value on creation for the conversation_id field.
 	run.DefaultConversationID = runDescConversationID.Default.(string)
 	// runDescPrivate is the schema descriptor for private field.
-	runDescPrivate := runFields[28].Descriptor()
+	runDescPrivate := runFields[32].Descriptor()
 	// run.DefaultPrivate holds the default value on creation for the private field.
 	run.DefaultPrivate = runDescPrivate.Default.(bool)
+	// runDescPrivateTo is the schema descriptor for private_to field.
+	runDescPrivateTo := runFields[33].Descriptor()
+	// run.DefaultPrivateTo holds the default value on creation for the private_to field.
+	run.DefaultPrivateTo = runDescPrivateTo.Default.(string)
 	// runDescPrompt is the schema descriptor for prompt field.
-	runDescPrompt := runFields[32].Descriptor()
+	runDescPrompt := runFields[37].Descriptor()
 	// run.DefaultPrompt holds the default value on creation for the prompt field.
 	run.DefaultPrompt = runDescPrompt.Default.(string)
 	// runDescID is the schema descriptor for id field.
@@ -1525,88 +1541,100 @@ func init() {
 	scheduleDescTicks := scheduleFields[21].Descriptor()
 	// schedule.DefaultTicks holds the default value on creation for the ticks field.
 	schedule.DefaultTicks = scheduleDescTicks.Default.(int)
+	// scheduleDescTicksPerMinute is the schema descriptor for ticks_per_minute field.
+	scheduleDescTicksPerMinute := scheduleFields[22].Descriptor()
+	// schedule.DefaultTicksPerMinute holds the default value on creation for the ticks_per_minute field.
+	schedule.DefaultTicksPerMinute = scheduleDescTicksPerMinute.Default.(int)
 	// scheduleDescNeverFires is the schema descriptor for never_fires field.
-	scheduleDescNeverFires := scheduleFields[22].Descriptor()
+	scheduleDescNeverFires := scheduleFields[23].Descriptor()
 	// schedule.DefaultNeverFires holds the default value on creation for the never_fires field.
 	schedule.DefaultNeverFires = scheduleDescNeverFires.Default.(string)
 	// scheduleDescTargetMissing is the schema descriptor for target_missing field.
-	scheduleDescTargetMissing := scheduleFields[27].Descriptor()
+	scheduleDescTargetMissing := scheduleFields[28].Descriptor()
 	// schedule.DefaultTargetMissing holds the default value on creation for the target_missing field.
 	schedule.DefaultTargetMissing = scheduleDescTargetMissing.Default.(bool)
 	// scheduleDescMaxRetries is the schema descriptor for max_retries field.
-	scheduleDescMaxRetries := scheduleFields[30].Descriptor()
+	scheduleDescMaxRetries := scheduleFields[31].Descriptor()
 	// schedule.DefaultMaxRetries holds the default value on creation for the max_retries field.
 	schedule.DefaultMaxRetries = scheduleDescMaxRetries.Default.(int)
 	// scheduleDescRetryDelay is the schema descriptor for retry_delay field.
-	scheduleDescRetryDelay := scheduleFields[31].Descriptor()
+	scheduleDescRetryDelay := scheduleFields[32].Descriptor()
 	// schedule.DefaultRetryDelay holds the default value on creation for the retry_delay field.
 	schedule.DefaultRetryDelay = time.Duration(scheduleDescRetryDelay.Default.(int64))
 	// scheduleDescTimeout is the schema descriptor for timeout field.
-	scheduleDescTimeout := scheduleFields[32].Descriptor()
+	scheduleDescTimeout := scheduleFields[33].Descriptor()
 	// schedule.DefaultTimeout holds the default value on creation for the timeout field.
 	schedule.DefaultTimeout = time.Duration(scheduleDescTimeout.Default.(int64))
 	// scheduleDescDeadLetterAfter is the schema descriptor for dead_letter_after field.
-	scheduleDescDeadLetterAfter := scheduleFields[33].Descriptor()
+	scheduleDescDeadLetterAfter := scheduleFields[34].Descriptor()
 	// schedule.DefaultDeadLetterAfter holds the default value on creation for the dead_letter_after field.
 	schedule.DefaultDeadLetterAfter = scheduleDescDeadLetterAfter.Default.(int)
+	// scheduleDescAutoResume is the schema descriptor for auto_resume field.
+	scheduleDescAutoResume := scheduleFields[35].Descriptor()
+	// schedule.DefaultAutoResume holds the default value on creation for the auto_resume field.
+	schedule.DefaultAutoResume = scheduleDescAutoResume.Default.(bool)
 	// scheduleDescMaxTokensPerRun is the schema descriptor for max_tokens_per_run field.
-	scheduleDescMaxTokensPerRun := scheduleFields[34].Descriptor()
+	scheduleDescMaxTokensPerRun := scheduleFields[36].Descriptor()
 	// schedule.DefaultMaxTokensPerRun holds the default value on creation for the max_tokens_per_run field.
 	schedule.DefaultMaxTokensPerRun = scheduleDescMaxTokensPerRun.Default.(int)
 	// scheduleDescMaxCostPerRun is the schema descriptor for max_cost_per_run field.
-	scheduleDescMaxCostPerRun := scheduleFields[35].Descriptor()
+	scheduleDescMaxCostPerRun := scheduleFields[37].Descriptor()
 	// schedule.DefaultMaxCostPerRun holds the default value on creation for the max_cost_per_run field.
 	schedule.DefaultMaxCostPerRun = scheduleDescMaxCostPerRun.Default.(float64)
 	// scheduleDescMaxTokensPerMonth is the schema descriptor for max_tokens_per_month field.
-	scheduleDescMaxTokensPerMonth := scheduleFields[36].Descriptor()
+	scheduleDescMaxTokensPerMonth := scheduleFields[38].Descriptor()
 	// schedule.DefaultMaxTokensPerMonth holds the default value on creation for the max_tokens_per_month field.
 	schedule.DefaultMaxTokensPerMonth = scheduleDescMaxTokensPerMonth.Default.(int)
 	// scheduleDescMaxCostPerMonth is the schema descriptor for max_cost_per_month field.
-	scheduleDescMaxCostPerMonth := scheduleFields[37].Descriptor()
+	scheduleDescMaxCostPerMonth := scheduleFields[39].Descriptor()
 	// schedule.DefaultMaxCostPerMonth holds the default value on creation for the max_cost_per_month field.
 	schedule.DefaultMaxCostPerMonth = scheduleDescMaxCostPerMonth.Default.(float64)
 	// scheduleDescEffort is the schema descriptor for effort field.
-	scheduleDescEffort := scheduleFields[38].Descriptor()
+	scheduleDescEffort := scheduleFields[40].Descriptor()
 	// schedule.DefaultEffort holds the default value on creation for the effort field.
 	schedule.DefaultEffort = scheduleDescEffort.Default.(string)
 	// scheduleDescCompletenessCheck is the schema descriptor for completeness_check field.
-	scheduleDescCompletenessCheck := scheduleFields[40].Descriptor()
+	scheduleDescCompletenessCheck := scheduleFields[42].Descriptor()
 	// schedule.DefaultCompletenessCheck holds the default value on creation for the completeness_check field.
 	schedule.DefaultCompletenessCheck = scheduleDescCompletenessCheck.Default.(bool)
 	// scheduleDescMemory is the schema descriptor for memory field.
-	scheduleDescMemory := scheduleFields[41].Descriptor()
+	scheduleDescMemory := scheduleFields[43].Descriptor()
 	// schedule.DefaultMemory holds the default value on creation for the memory field.
 	schedule.DefaultMemory = scheduleDescMemory.Default.(bool)
 	// scheduleDescConversationID is the schema descriptor for conversation_id field.
-	scheduleDescConversationID := scheduleFields[43].Descriptor()
+	scheduleDescConversationID := scheduleFields[45].Descriptor()
 	// schedule.DefaultConversationID holds the default value on creation for the conversation_id field.
 	schedule.DefaultConversationID = scheduleDescConversationID.Default.(string)
 	// scheduleDescRunCount is the schema descriptor for run_count field.
-	scheduleDescRunCount := scheduleFields[44].Descriptor()
+	scheduleDescRunCount := scheduleFields[46].Descriptor()
 	// schedule.DefaultRunCount holds the default value on creation for the run_count field.
 	schedule.DefaultRunCount = scheduleDescRunCount.Default.(int)
 	// scheduleDescFailureCount is the schema descriptor for failure_count field.
-	scheduleDescFailureCount := scheduleFields[45].Descriptor()
+	scheduleDescFailureCount := scheduleFields[47].Descriptor()
 	// schedule.DefaultFailureCount holds the default value on creation for the failure_count field.
 	schedule.DefaultFailureCount = scheduleDescFailureCount.Default.(int)
 	// scheduleDescFailureStreak is the schema descriptor for failure_streak field.
-	scheduleDescFailureStreak := scheduleFields[46].Descriptor()
+	scheduleDescFailureStreak := scheduleFields[48].Descriptor()
 	// schedule.DefaultFailureStreak holds the default value on creation for the failure_streak field.
 	schedule.DefaultFailureStreak = scheduleDescFailureStreak.Default.(int)
+	// scheduleDescBlocked is the schema descriptor for blocked field.
+	scheduleDescBlocked := scheduleFields[50].Descriptor()
+	// schedule.DefaultBlocked holds the default value on creation for the blocked field.
+	schedule.DefaultBlocked = scheduleDescBlocked.Default.(bool)
 	// scheduleDescTitleTemplate is the schema descriptor for title_template field.
-	scheduleDescTitleTemplate := scheduleFields[47].Descriptor()
+	scheduleDescTitleTemplate := scheduleFields[51].Descriptor()
 	// schedule.DefaultTitleTemplate holds the default value on creation for the title_template field.
 	schedule.DefaultTitleTemplate = scheduleDescTitleTemplate.Default.(string)
 	// scheduleDescDescription is the schema descriptor for description field.
-	scheduleDescDescription := scheduleFields[48].Descriptor()
+	scheduleDescDescription := scheduleFields[52].Descriptor()
 	// schedule.DefaultDescription holds the default value on creation for the description field.
 	schedule.DefaultDescription = scheduleDescDescription.Default.(string)
 	// scheduleDescPrompt is the schema descriptor for prompt field.
-	scheduleDescPrompt := scheduleFields[49].Descriptor()
+	scheduleDescPrompt := scheduleFields[53].Descriptor()
 	// schedule.DefaultPrompt holds the default value on creation for the prompt field.
 	schedule.DefaultPrompt = scheduleDescPrompt.Default.(string)
 	// scheduleDescSearchText is the schema descriptor for search_text field.
-	scheduleDescSearchText := scheduleFields[50].Descriptor()
+	scheduleDescSearchText := scheduleFields[54].Descriptor()
 	// schedule.DefaultSearchText holds the default value on creation for the search_text field.
 	schedule.DefaultSearchText = scheduleDescSearchText.Default.(string)
 	// scheduleDescID is the schema descriptor for id field.

@@ -65,6 +65,8 @@ const (
 	FieldEndsAt = "ends_at"
 	// FieldTicks holds the string denoting the ticks field in the database.
 	FieldTicks = "ticks"
+	// FieldTicksPerMinute holds the string denoting the ticks_per_minute field in the database.
+	FieldTicksPerMinute = "ticks_per_minute"
 	// FieldNeverFires holds the string denoting the never_fires field in the database.
 	FieldNeverFires = "never_fires"
 	// FieldTargetKind holds the string denoting the target_kind field in the database.
@@ -89,6 +91,8 @@ const (
 	FieldTimeout = "timeout"
 	// FieldDeadLetterAfter holds the string denoting the dead_letter_after field in the database.
 	FieldDeadLetterAfter = "dead_letter_after"
+	// FieldAutoResume holds the string denoting the auto_resume field in the database.
+	FieldAutoResume = "auto_resume"
 	// FieldMaxTokensPerRun holds the string denoting the max_tokens_per_run field in the database.
 	FieldMaxTokensPerRun = "max_tokens_per_run"
 	// FieldMaxCostPerRun holds the string denoting the max_cost_per_run field in the database.
@@ -115,6 +119,10 @@ const (
 	FieldFailureCount = "failure_count"
 	// FieldFailureStreak holds the string denoting the failure_streak field in the database.
 	FieldFailureStreak = "failure_streak"
+	// FieldTryAt holds the string denoting the try_at field in the database.
+	FieldTryAt = "try_at"
+	// FieldBlocked holds the string denoting the blocked field in the database.
+	FieldBlocked = "blocked"
 	// FieldTitleTemplate holds the string denoting the title_template field in the database.
 	FieldTitleTemplate = "title_template"
 	// FieldDescription holds the string denoting the description field in the database.
@@ -155,6 +163,7 @@ var Columns = []string{
 	FieldLastTickAt,
 	FieldEndsAt,
 	FieldTicks,
+	FieldTicksPerMinute,
 	FieldNeverFires,
 	FieldTargetKind,
 	FieldTargetID,
@@ -167,6 +176,7 @@ var Columns = []string{
 	FieldRetryDelay,
 	FieldTimeout,
 	FieldDeadLetterAfter,
+	FieldAutoResume,
 	FieldMaxTokensPerRun,
 	FieldMaxCostPerRun,
 	FieldMaxTokensPerMonth,
@@ -180,6 +190,8 @@ var Columns = []string{
 	FieldRunCount,
 	FieldFailureCount,
 	FieldFailureStreak,
+	FieldTryAt,
+	FieldBlocked,
 	FieldTitleTemplate,
 	FieldDescription,
 	FieldPrompt,
@@ -234,6 +246,8 @@ var (
 	DefaultActivatedAt func() time.Time
 	// DefaultTicks holds the default value on creation for the "ticks" field.
 	DefaultTicks int
+	// DefaultTicksPerMinute holds the default value on creation for the "ticks_per_minute" field.
+	DefaultTicksPerMinute int
 	// DefaultNeverFires holds the default value on creation for the "never_fires" field.
 	DefaultNeverFires string
 	// DefaultTargetMissing holds the default value on creation for the "target_missing" field.
@@ -246,6 +260,8 @@ var (
 	DefaultTimeout time.Duration
 	// DefaultDeadLetterAfter holds the default value on creation for the "dead_letter_after" field.
 	DefaultDeadLetterAfter int
+	// DefaultAutoResume holds the default value on creation for the "auto_resume" field.
+	DefaultAutoResume bool
 	// DefaultMaxTokensPerRun holds the default value on creation for the "max_tokens_per_run" field.
 	DefaultMaxTokensPerRun int
 	// DefaultMaxCostPerRun holds the default value on creation for the "max_cost_per_run" field.
@@ -268,6 +284,8 @@ var (
 	DefaultFailureCount int
 	// DefaultFailureStreak holds the default value on creation for the "failure_streak" field.
 	DefaultFailureStreak int
+	// DefaultBlocked holds the default value on creation for the "blocked" field.
+	DefaultBlocked bool
 	// DefaultTitleTemplate holds the default value on creation for the "title_template" field.
 	DefaultTitleTemplate string
 	// DefaultDescription holds the default value on creation for the "description" field.
@@ -594,6 +612,11 @@ func ByTicks(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldTicks, opts...).ToFunc()
 }
 
+// ByTicksPerMinute orders the results by the ticks_per_minute field.
+func ByTicksPerMinute(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldTicksPerMinute, opts...).ToFunc()
+}
+
 // ByNeverFires orders the results by the never_fires field.
 func ByNeverFires(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldNeverFires, opts...).ToFunc()
@@ -642,6 +665,11 @@ func ByTimeout(opts ...sql.OrderTermOption) OrderOption {
 // ByDeadLetterAfter orders the results by the dead_letter_after field.
 func ByDeadLetterAfter(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldDeadLetterAfter, opts...).ToFunc()
+}
+
+// ByAutoResume orders the results by the auto_resume field.
+func ByAutoResume(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldAutoResume, opts...).ToFunc()
 }
 
 // ByMaxTokensPerRun orders the results by the max_tokens_per_run field.
@@ -707,6 +735,16 @@ func ByFailureCount(opts ...sql.OrderTermOption) OrderOption {
 // ByFailureStreak orders the results by the failure_streak field.
 func ByFailureStreak(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldFailureStreak, opts...).ToFunc()
+}
+
+// ByTryAt orders the results by the try_at field.
+func ByTryAt(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldTryAt, opts...).ToFunc()
+}
+
+// ByBlocked orders the results by the blocked field.
+func ByBlocked(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldBlocked, opts...).ToFunc()
 }
 
 // ByTitleTemplate orders the results by the title_template field.

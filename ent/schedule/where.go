@@ -169,6 +169,11 @@ func Ticks(v int) predicate.Schedule {
 	return predicate.Schedule(sql.FieldEQ(FieldTicks, v))
 }
 
+// TicksPerMinute applies equality check predicate on the "ticks_per_minute" field. It's identical to TicksPerMinuteEQ.
+func TicksPerMinute(v int) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldTicksPerMinute, v))
+}
+
 // NeverFires applies equality check predicate on the "never_fires" field. It's identical to NeverFiresEQ.
 func NeverFires(v string) predicate.Schedule {
 	return predicate.Schedule(sql.FieldEQ(FieldNeverFires, v))
@@ -209,6 +214,11 @@ func Timeout(v time.Duration) predicate.Schedule {
 // DeadLetterAfter applies equality check predicate on the "dead_letter_after" field. It's identical to DeadLetterAfterEQ.
 func DeadLetterAfter(v int) predicate.Schedule {
 	return predicate.Schedule(sql.FieldEQ(FieldDeadLetterAfter, v))
+}
+
+// AutoResume applies equality check predicate on the "auto_resume" field. It's identical to AutoResumeEQ.
+func AutoResume(v bool) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldAutoResume, v))
 }
 
 // MaxTokensPerRun applies equality check predicate on the "max_tokens_per_run" field. It's identical to MaxTokensPerRunEQ.
@@ -264,6 +274,16 @@ func FailureCount(v int) predicate.Schedule {
 // FailureStreak applies equality check predicate on the "failure_streak" field. It's identical to FailureStreakEQ.
 func FailureStreak(v int) predicate.Schedule {
 	return predicate.Schedule(sql.FieldEQ(FieldFailureStreak, v))
+}
+
+// TryAt applies equality check predicate on the "try_at" field. It's identical to TryAtEQ.
+func TryAt(v time.Time) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldTryAt, v))
+}
+
+// Blocked applies equality check predicate on the "blocked" field. It's identical to BlockedEQ.
+func Blocked(v bool) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldBlocked, v))
 }
 
 // TitleTemplate applies equality check predicate on the "title_template" field. It's identical to TitleTemplateEQ.
@@ -1461,6 +1481,46 @@ func TicksLTE(v int) predicate.Schedule {
 	return predicate.Schedule(sql.FieldLTE(FieldTicks, v))
 }
 
+// TicksPerMinuteEQ applies the EQ predicate on the "ticks_per_minute" field.
+func TicksPerMinuteEQ(v int) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldTicksPerMinute, v))
+}
+
+// TicksPerMinuteNEQ applies the NEQ predicate on the "ticks_per_minute" field.
+func TicksPerMinuteNEQ(v int) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNEQ(FieldTicksPerMinute, v))
+}
+
+// TicksPerMinuteIn applies the In predicate on the "ticks_per_minute" field.
+func TicksPerMinuteIn(vs ...int) predicate.Schedule {
+	return predicate.Schedule(sql.FieldIn(FieldTicksPerMinute, vs...))
+}
+
+// TicksPerMinuteNotIn applies the NotIn predicate on the "ticks_per_minute" field.
+func TicksPerMinuteNotIn(vs ...int) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNotIn(FieldTicksPerMinute, vs...))
+}
+
+// TicksPerMinuteGT applies the GT predicate on the "ticks_per_minute" field.
+func TicksPerMinuteGT(v int) predicate.Schedule {
+	return predicate.Schedule(sql.FieldGT(FieldTicksPerMinute, v))
+}
+
+// TicksPerMinuteGTE applies the GTE predicate on the "ticks_per_minute" field.
+func TicksPerMinuteGTE(v int) predicate.Schedule {
+	return predicate.Schedule(sql.FieldGTE(FieldTicksPerMinute, v))
+}
+
+// TicksPerMinuteLT applies the LT predicate on the "ticks_per_minute" field.
+func TicksPerMinuteLT(v int) predicate.Schedule {
+	return predicate.Schedule(sql.FieldLT(FieldTicksPerMinute, v))
+}
+
+// TicksPerMinuteLTE applies the LTE predicate on the "ticks_per_minute" field.
+func TicksPerMinuteLTE(v int) predicate.Schedule {
+	return predicate.Schedule(sql.FieldLTE(FieldTicksPerMinute, v))
+}
+
 // NeverFiresEQ applies the EQ predicate on the "never_fires" field.
 func NeverFiresEQ(v string) predicate.Schedule {
 	return predicate.Schedule(sql.FieldEQ(FieldNeverFires, v))
@@ -1907,6 +1967,16 @@ func DeadLetterAfterLT(v int) predicate.Schedule {
 // DeadLetterAfterLTE applies the LTE predicate on the "dead_letter_after" field.
 func DeadLetterAfterLTE(v int) predicate.Schedule {
 	return predicate.Schedule(sql.FieldLTE(FieldDeadLetterAfter, v))
+}
+
+// AutoResumeEQ applies the EQ predicate on the "auto_resume" field.
+func AutoResumeEQ(v bool) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldAutoResume, v))
+}
+
+// AutoResumeNEQ applies the NEQ predicate on the "auto_resume" field.
+func AutoResumeNEQ(v bool) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNEQ(FieldAutoResume, v))
 }
 
 // MaxTokensPerRunEQ applies the EQ predicate on the "max_tokens_per_run" field.
@@ -2377,6 +2447,66 @@ func FailureStreakLT(v int) predicate.Schedule {
 // FailureStreakLTE applies the LTE predicate on the "failure_streak" field.
 func FailureStreakLTE(v int) predicate.Schedule {
 	return predicate.Schedule(sql.FieldLTE(FieldFailureStreak, v))
+}
+
+// TryAtEQ applies the EQ predicate on the "try_at" field.
+func TryAtEQ(v time.Time) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldTryAt, v))
+}
+
+// TryAtNEQ applies the NEQ predicate on the "try_at" field.
+func TryAtNEQ(v time.Time) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNEQ(FieldTryAt, v))
+}
+
+// TryAtIn applies the In predicate on the "try_at" field.
+func TryAtIn(vs ...time.Time) predicate.Schedule {
+	return predicate.Schedule(sql.FieldIn(FieldTryAt, vs...))
+}
+
+// TryAtNotIn applies the NotIn predicate on the "try_at" field.
+func TryAtNotIn(vs ...time.Time) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNotIn(FieldTryAt, vs...))
+}
+
+// TryAtGT applies the GT predicate on the "try_at" field.
+func TryAtGT(v time.Time) predicate.Schedule {
+	return predicate.Schedule(sql.FieldGT(FieldTryAt, v))
+}
+
+// TryAtGTE applies the GTE predicate on the "try_at" field.
+func TryAtGTE(v time.Time) predicate.Schedule {
+	return predicate.Schedule(sql.FieldGTE(FieldTryAt, v))
+}
+
+// TryAtLT applies the LT predicate on the "try_at" field.
+func TryAtLT(v time.Time) predicate.Schedule {
+	return predicate.Schedule(sql.FieldLT(FieldTryAt, v))
+}
+
+// TryAtLTE applies the LTE predicate on the "try_at" field.
+func TryAtLTE(v time.Time) predicate.Schedule {
+	return predicate.Schedule(sql.FieldLTE(FieldTryAt, v))
+}
+
+// TryAtIsNil applies the IsNil predicate on the "try_at" field.
+func TryAtIsNil() predicate.Schedule {
+	return predicate.Schedule(sql.FieldIsNull(FieldTryAt))
+}
+
+// TryAtNotNil applies the NotNil predicate on the "try_at" field.
+func TryAtNotNil() predicate.Schedule {
+	return predicate.Schedule(sql.FieldNotNull(FieldTryAt))
+}
+
+// BlockedEQ applies the EQ predicate on the "blocked" field.
+func BlockedEQ(v bool) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldBlocked, v))
+}
+
+// BlockedNEQ applies the NEQ predicate on the "blocked" field.
+func BlockedNEQ(v bool) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNEQ(FieldBlocked, v))
 }
 
 // TitleTemplateEQ applies the EQ predicate on the "title_template" field.

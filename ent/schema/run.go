@@ -9,7 +9,8 @@ import (
 	"belfry/ent/viewer"
 )
 
-// Run is one tick of a schedule, or one start by hand or by an event.
+// Run is one tick of a schedule, or one start by hand or by an event. dated_at is set on a run that follows
+// another, to the tick that began the chain.
 type Run struct{ ent.Schema }
 
 func (Run) Mixin() []ent.Mixin { return []ent.Mixin{Row{Prefix: "run"}} }
@@ -25,6 +26,9 @@ func (Run) Fields() []ent.Field {
 		field.String("actor_id").Default(""),
 		field.String("actor_name").Default("").Comment("The user, agent or event that started it."),
 		field.Int("schedule_version").Default(0),
+		optionalTime("dated_at"),
+		field.String("restart_of").Default(""),
+		field.String("restarted_as").Default(""),
 
 		optionalTime("due_at"),
 		optionalTime("started_at"),
@@ -36,6 +40,7 @@ func (Run) Fields() []ent.Field {
 		field.Int64("job_id").Default(0),
 		field.Bool("resuming").Default(false).Comment("The next claim continues the last attempt."),
 		field.Bool("woken").Default(false).Comment("Wake came while the attempt still held its lease."),
+		field.Bool("held_up").Default(false).Comment("A tick that starts late because of a backfill or a catch-up."),
 
 		field.String("reason_code").Default(""),
 		text("reason_message"),
@@ -48,6 +53,7 @@ func (Run) Fields() []ent.Field {
 		field.Float("cost").Default(0),
 		field.String("conversation_id").Default(""),
 		field.Bool("private").Default(false),
+		field.String("private_to").Default("").Comment("Whose private sources it read."),
 		jsonField("meta"),
 		field.Strings("event_chain").Optional().Comment("The schedules whose runs led to this one."),
 
@@ -67,6 +73,8 @@ func (Run) Indexes() []ent.Index {
 	return []ent.Index{
 		index.Fields("schedule_id", "scheduled_at", "slot").Unique().StorageKey("run_tick"),
 		index.Fields("schedule_id", "scheduled_at", "id").StorageKey("run_unstarted").Annotations(entsql.IndexWhere("finished_at IS NULL AND attempts = 0")),
+		index.Fields("schedule_id", "scheduled_at", "id", "origin").StorageKey("run_queued").
+			Annotations(entsql.IndexWhere("reason_code = 'queued' AND attempts = 0 AND origin <> 'BACKFILL' AND origin <> 'CATCH_UP'")),
 		index.Fields("schedule_id").StorageKey("run_going").Annotations(entsql.IndexWhere("finished_at IS NULL AND attempts > 0")),
 		index.Fields("scheduled_at", "id"),
 		index.Fields("status", "scheduled_at"),

@@ -38,6 +38,7 @@ func (Schedule) Fields() []ent.Field {
 		optionalTime("last_tick_at"),
 		optionalTime("ends_at"),
 		field.Int("ticks").Default(0).Comment("Ticks that became runs, counted against max_runs."),
+		field.Int("ticks_per_minute").Default(0).Comment("Zero when its ticks are more than a minute apart."),
 		field.String("never_fires").Default("").Comment("Why the stored trigger yields no tick."),
 
 		field.Enum("target_kind").Values("MODEL", "AGENT", "FLOW", "DASHBOARD", "HANDLER", "SCRIPT"),
@@ -52,6 +53,7 @@ func (Schedule) Fields() []ent.Field {
 		duration("retry_delay"),
 		duration("timeout"),
 		field.Int("dead_letter_after").Default(5),
+		field.Bool("auto_resume").Default(true),
 		field.Int("max_tokens_per_run").Default(0),
 		field.Float("max_cost_per_run").Default(0),
 		field.Int("max_tokens_per_month").Default(0),
@@ -67,6 +69,8 @@ func (Schedule) Fields() []ent.Field {
 		field.Int("run_count").Default(0),
 		field.Int("failure_count").Default(0),
 		field.Int("failure_streak").Default(0),
+		optionalTime("try_at"),
+		field.Bool("blocked").Default(false).Comment("A dead letter that waits for its budget or its owner."),
 
 		text("title_template"),
 		text("description"),
@@ -77,10 +81,12 @@ func (Schedule) Fields() []ent.Field {
 
 // Indexes serve the passes and the health counters. next_tick_at is the first tick not yet stored
 // as a run, last_tick_at the last that was, and ends_at is set once no further tick will follow.
+// try_at is when a dead letter tries its next run.
 func (Schedule) Indexes() []ent.Index {
 	return []ent.Index{
 		index.Fields("next_tick_at").Annotations(entsql.IndexWhere("next_tick_at IS NOT NULL")),
 		index.Fields("ends_at").Annotations(entsql.IndexWhere("ends_at IS NOT NULL")),
+		index.Fields("owner_id", "state", "ticks_per_minute").StorageKey("schedule_frequent").Annotations(entsql.IndexWhere("ticks_per_minute > 0")),
 		index.Fields("state", "id"),
 		index.Fields("target_kind", "target_id"),
 		index.Fields("event_name"),

@@ -3641,6 +3641,10 @@ type Schedule {
   policy: Policy!
   "Its next tick."
   nextRunAt: Time
+  "When a dead letter tries its next run. One that waits for events tries the oldest from then on."
+  nextTryAt: Time
+  "Settings that will not hold as they are written, each with its cause."
+  warnings: [String!]!
   "The latest run that started."
   lastRun: Run
   "Its latest runs that have come due, newest first."
@@ -3885,7 +3889,7 @@ enum TargetKind @goModel(model: "belfry/ent/schedule.TargetKind") {
 
 "A field left out takes its default on creation, and keeps its value on update."
 input PolicyInput {
-  "SKIP by default."
+  "SKIP by default, and QUEUE for a schedule whose trigger is an event. Under SKIP, a timed schedule still queues the calls of its webhook."
   overlap: OverlapPolicy
   "LATEST by default."
   catchUp: CatchUpPolicy
@@ -3897,13 +3901,15 @@ input PolicyInput {
   timeout: Milliseconds
   "Failed runs in a row; 0 is never. 5 by default."
   deadLetterAfter: Int
+  "A dead letter tries a tick now and then, and is active again once one completes. On unless set to false."
+  autoResume: Boolean
   "A run stops before the model call that would start past this; 0 is no limit."
   maxTokensPerRun: Int
 }
 
 "How a schedule's runs overlap, catch up, retry and stop."
 type Policy {
-  "What a tick does while the last run still goes."
+  "What a tick or an event does while the last run still goes."
   overlap: OverlapPolicy!
   "What becomes of the ticks of an outage."
   catchUp: CatchUpPolicy!
@@ -3915,6 +3921,8 @@ type Policy {
   timeout: Milliseconds!
   "Failed runs in a row that stop the schedule; 0 is never."
   deadLetterAfter: Int!
+  "Whether a dead letter tries a tick now and then, and is active again once one completes."
+  autoResume: Boolean!
   "The token budget of a run; 0 is no limit."
   maxTokensPerRun: Int!
 }
@@ -6484,6 +6492,8 @@ func (ec *executionContext) childFields_Policy(ctx context.Context, field graphq
 		return ec.fieldContext_Policy_timeout(ctx, field)
 	case "deadLetterAfter":
 		return ec.fieldContext_Policy_deadLetterAfter(ctx, field)
+	case "autoResume":
+		return ec.fieldContext_Policy_autoResume(ctx, field)
 	case "maxTokensPerRun":
 		return ec.fieldContext_Policy_maxTokensPerRun(ctx, field)
 	case "maxCostPerRun":
@@ -6760,6 +6770,10 @@ func (ec *executionContext) childFields_Schedule(ctx context.Context, field grap
 		return ec.fieldContext_Schedule_policy(ctx, field)
 	case "nextRunAt":
 		return ec.fieldContext_Schedule_nextRunAt(ctx, field)
+	case "nextTryAt":
+		return ec.fieldContext_Schedule_nextTryAt(ctx, field)
+	case "warnings":
+		return ec.fieldContext_Schedule_warnings(ctx, field)
 	case "lastRun":
 		return ec.fieldContext_Schedule_lastRun(ctx, field)
 	case "recentRuns":

@@ -36,6 +36,8 @@ type ScheduleResolver interface {
 	Target(ctx context.Context, obj *ent.Schedule) (*api.ScheduleTarget, error)
 	Policy(ctx context.Context, obj *ent.Schedule) (*api.Policy, error)
 	NextRunAt(ctx context.Context, obj *ent.Schedule) (*time.Time, error)
+	NextTryAt(ctx context.Context, obj *ent.Schedule) (*time.Time, error)
+	Warnings(ctx context.Context, obj *ent.Schedule) ([]string, error)
 	LastRun(ctx context.Context, obj *ent.Schedule) (*ent.Run, error)
 	RecentRuns(ctx context.Context, obj *ent.Schedule, first *int) ([]*ent.Run, error)
 
@@ -271,6 +273,29 @@ func (ec *executionContext) _Policy_deadLetterAfter(ctx context.Context, field g
 }
 func (ec *executionContext) fieldContext_Policy_deadLetterAfter(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Policy", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Policy_autoResume(ctx context.Context, field graphql.CollectedField, obj *api.Policy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Policy_autoResume(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AutoResume, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Policy_autoResume(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Policy", field, false, false, "Boolean")
 }
 
 func (ec *executionContext) _Policy_maxTokensPerRun(ctx context.Context, field graphql.CollectedField, obj *api.Policy) (ret graphql.Marshaler) {
@@ -1022,6 +1047,52 @@ func (ec *executionContext) _Schedule_nextRunAt(ctx context.Context, field graph
 }
 func (ec *executionContext) fieldContext_Schedule_nextRunAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Schedule", field, true, true, "Time")
+}
+
+func (ec *executionContext) _Schedule_nextTryAt(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_nextTryAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Schedule().NextTryAt(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_nextTryAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, true, true, "Time")
+}
+
+func (ec *executionContext) _Schedule_warnings(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_warnings(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Schedule().Warnings(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_warnings(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, true, true, "String")
 }
 
 func (ec *executionContext) _Schedule_lastRun(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
@@ -2263,7 +2334,7 @@ func (ec *executionContext) unmarshalInputPolicyInput(ctx context.Context, obj a
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"overlap", "catchUp", "maxRetries", "retryDelay", "timeout", "deadLetterAfter", "maxTokensPerRun", "maxCostPerRun", "maxTokensPerMonth", "maxCostPerMonth"}
+	fieldsInOrder := [...]string{"overlap", "catchUp", "maxRetries", "retryDelay", "timeout", "deadLetterAfter", "autoResume", "maxTokensPerRun", "maxCostPerRun", "maxTokensPerMonth", "maxCostPerMonth"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -2312,6 +2383,13 @@ func (ec *executionContext) unmarshalInputPolicyInput(ctx context.Context, obj a
 				return it, err
 			}
 			it.DeadLetterAfter = data
+		case "autoResume":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("autoResume"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AutoResume = data
 		case "maxTokensPerRun":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxTokensPerRun"))
 			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
@@ -2750,6 +2828,11 @@ func (ec *executionContext) _Policy(ctx context.Context, sel ast.SelectionSet, o
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "autoResume":
+			out.Values[i] = ec._Policy_autoResume(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "maxTokensPerRun":
 			out.Values[i] = ec._Policy_maxTokensPerRun(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -2934,6 +3017,18 @@ func (ec *executionContext) _Schedule(ctx context.Context, sel ast.SelectionSet,
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Schedule_nextRunAt(ctx, field, obj)
+				})
+		case "nextTryAt":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Schedule_nextTryAt(ctx, field, obj)
+				})
+		case "warnings":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Schedule_warnings(ctx, field, obj)
 				})
 		case "lastRun":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,

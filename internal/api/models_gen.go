@@ -1407,7 +1407,7 @@ type PermissionsInput struct {
 
 // How a schedule's runs overlap, catch up, retry and stop.
 type Policy struct {
-	// What a tick does while the last run still goes.
+	// What a tick or an event does while the last run still goes.
 	Overlap schedule.Overlap `json:"overlap"`
 	// What becomes of the ticks of an outage.
 	CatchUp schedule.CatchUp `json:"catchUp"`
@@ -1419,6 +1419,8 @@ type Policy struct {
 	Timeout time.Duration `json:"timeout"`
 	// Failed runs in a row that stop the schedule; 0 is never.
 	DeadLetterAfter int `json:"deadLetterAfter"`
+	// Whether a dead letter tries a tick now and then, and is active again once one completes.
+	AutoResume bool `json:"autoResume"`
 	// The token budget of a run; 0 is no limit.
 	MaxTokensPerRun int `json:"maxTokensPerRun"`
 	// The money budget of a run; 0 is no limit.
@@ -1431,7 +1433,7 @@ type Policy struct {
 
 // A field left out takes its default on creation, and keeps its value on update.
 type PolicyInput struct {
-	// SKIP by default.
+	// SKIP by default, and QUEUE for a schedule whose trigger is an event. Under SKIP, a timed schedule still queues the calls of its webhook.
 	Overlap *schedule.Overlap `json:"overlap,omitempty"`
 	// LATEST by default.
 	CatchUp *schedule.CatchUp `json:"catchUp,omitempty"`
@@ -1443,6 +1445,8 @@ type PolicyInput struct {
 	Timeout *time.Duration `json:"timeout,omitempty"`
 	// Failed runs in a row; 0 is never. 5 by default.
 	DeadLetterAfter *int `json:"deadLetterAfter,omitempty"`
+	// A dead letter tries a tick now and then, and is active again once one completes. On unless set to false.
+	AutoResume *bool `json:"autoResume,omitempty"`
 	// A run stops before the model call that would start past this; 0 is no limit.
 	MaxTokensPerRun *int `json:"maxTokensPerRun,omitempty"`
 	// A run stops before the model call that would start past this cost; 0 is no limit.
