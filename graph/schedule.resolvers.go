@@ -13,7 +13,6 @@ import (
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 	"context"
-	"fmt"
 	"time"
 )
 
@@ -107,11 +106,11 @@ func (r *scheduleResolver) NextRunAt(ctx context.Context, obj *ent.Schedule) (*t
 }
 
 func (r *scheduleResolver) NextTryAt(ctx context.Context, obj *ent.Schedule) (*time.Time, error) {
-	panic(fmt.Errorf("not implemented: NextTryAt - nextTryAt"))
+	return schedule.NextTryAt(obj, time.Now()), nil
 }
 
 func (r *scheduleResolver) Warnings(ctx context.Context, obj *ent.Schedule) ([]string, error) {
-	panic(fmt.Errorf("not implemented: Warnings - warnings"))
+	return r.Schedules.Warnings(obj), nil
 }
 
 func (r *scheduleResolver) LastRun(ctx context.Context, obj *ent.Schedule) (*ent.Run, error) {

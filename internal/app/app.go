@@ -8,6 +8,7 @@ import (
 
 	"belfry/graph"
 	"belfry/internal/auth"
+	"belfry/internal/budget"
 	"belfry/internal/config"
 	"belfry/internal/db"
 	"belfry/internal/engine"
@@ -64,8 +65,9 @@ func (a *App) wireCore(context.Context) (err error) {
 	if a.Box, err = secret.Load(a.Config.SecretKey, a.Config.DataDir); err != nil {
 		return err
 	}
+	a.Schedules = schedule.New(a.DB, a.Config.Scheduler, a.Runs, a.Kinds, &budget.Service{DB: a.DB})
+	a.Runs.Observe(a.Schedules)
 	a.Runs.Observe(transcript.Recorder{})
-	a.Schedules = schedule.New(a.DB, a.Config.Scheduler, a.Runs, a.Kinds)
 	a.engine = engine.New(a.DB, a.Config, a.Runs, a.Schedules, a.Kinds)
 	a.Jobs.AddEngine(a.engine, a.Config.Workers)
 	a.Resolver = &graph.Resolver{Config: a.Config, DB: a.DB, Schedules: a.Schedules, Runs: a.Runs, Leading: a.Jobs.Leading}

@@ -1,6 +1,6 @@
 //go:build unix
 
-// Package chaos kills, freezes and edits real instances, and then accounts for every tick.
+// Package chaos kills, freezes and edits real instances, and then accounts for every tick and event.
 package chaos
 
 import (
@@ -80,6 +80,7 @@ func storm(t *testing.T, at db.Location, count int, server *pgtemp.Server) {
 	editing, stop := context.WithDeadline(t.Context(), last)
 	defer stop()
 	go edit(editing, instances, ids[rewound:])
+	checkEvents := sendEvents(editing, t, instances)
 	random := rand.New(rand.NewPCG(*seed, uint64(count)))
 	faults := []func(victim *rig.Instance){
 		func(victim *rig.Instance) {
@@ -125,6 +126,7 @@ func storm(t *testing.T, at db.Location, count int, server *pgtemp.Server) {
 		}
 	}
 	account(t, instances[0], seen, ids, first, last)
+	checkEvents()
 }
 
 func edit(ctx context.Context, instances []*rig.Instance, ids []string) {

@@ -61,7 +61,8 @@ type Scheduler struct {
 	ReaperInterval          time.Duration `env:"REAPER_INTERVAL" envDefault:"5s"`
 	ReaperBatchSize         int           `env:"REAPER_BATCH_SIZE" envDefault:"100"`
 	ReaperTimeout           time.Duration `env:"REAPER_TIMEOUT" envDefault:"60s"`
-	MaxAttempts             int           `env:"MAX_ATTEMPTS" envDefault:"5"`
+	MaxAttempts             int           `env:"MAX_ATTEMPTS" zero:"allowed"`
+	MaxTicksPerMinute       int           `env:"MAX_TICKS_PER_MINUTE" envDefault:"12000"`
 	Retention               time.Duration `env:"RETENTION" envDefault:"720h"`
 	FailedRetention         time.Duration `env:"FAILED_RETENTION" envDefault:"720h"`
 	RetentionInterval       time.Duration `env:"RETENTION_INTERVAL" envDefault:"1h"`

@@ -37,6 +37,13 @@ type outcome struct {
 	handBack bool
 }
 
+func (o outcome) size() int {
+	if o.ending == nil || o.ending.Run.Result == nil {
+		return 0
+	}
+	return len(*o.ending.Run.Result) + len(o.ending.Run.Data)
+}
+
 type retry struct {
 	at            time.Time
 	code, message string
@@ -115,7 +122,7 @@ func (e *Engine) failed(t *ticket, f *target.Failure) outcome {
 	switch {
 	case !f.Transient || t.run.Retries >= t.schedule.MaxRetries:
 		return ending(t, entrun.StatusFAILED, f.Code, f.Message)
-	case t.run.Attempts >= e.settings.MaxAttempts:
+	case e.settings.MaxAttempts > 0 && t.run.Attempts >= e.settings.MaxAttempts:
 		return ending(t, entrun.StatusFAILED, run.ReasonAttemptsExhausted, exhausted(t.run.Attempts, f.Message))
 	}
 	delay := t.schedule.RetryDelay

@@ -25,11 +25,13 @@ type standing struct {
 	runID    string
 	editedAt time.Time
 	state    entschedule.State
-	// firstInLine is the schedule's earliest run that has not started.
-	firstInLine sql.NullString
+	tryAt    sql.NullTime
+	// The schedule's run whose turn is next, if any.
+	firstID, firstOrigin sql.NullString
 	// The schedule's run that is going, if any.
-	goingOrigin sql.NullString
-	goingSince  sql.NullTime
+	goingOrigin           sql.NullString
+	goingSince, goingTick sql.NullTime
+	goingHeldUp           sql.NullBool
 }
 
 // claim starts, queues, skips or misses the runs of tickets, whose schedules are locked.
@@ -52,7 +54,7 @@ func (e *Engine) claim(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 		case actionEnd:
 			endings = append(endings, v.ending)
 		case actionQueue:
-			queued.Add(t.runID, v.origin)
+			queued.Add(t.runID, v.origin, v.heldUp)
 			promote = append(promote, t.schedule.ID)
 			tx.Publish(run.Changed(t.run))
 		case actionReplace:
@@ -74,8 +76,9 @@ func (e *Engine) claim(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 		return nil, err
 	}
 	if len(queued) > 0 {
-		_, err := tx.Exec(ctx, `UPDATE runs SET due_at = NULL, origin = v.origin, reason_code = $2, reason_message = 'It waits for the run before it.'
-			FROM `+tx.Table("$1", "id text", "origin text")+` v WHERE runs.id = v.id`, queued, run.ReasonQueued)
+		_, err := tx.Exec(ctx, `UPDATE runs SET due_at = NULL, origin = v.origin, held_up = runs.held_up OR v.held,
+				reason_code = $2, reason_message = 'It waits for the run before it.'
+			FROM `+tx.Table("$1", "id text", "origin text", "held boolean")+` v WHERE runs.id = v.id`, queued, run.ReasonQueued)
 		if err != nil {
 			return nil, err
 		}
@@ -94,10 +97,11 @@ func (e *Engine) check(ctx context.Context, tx *db.Tx, tickets []*ticket) ([]*ti
 	}
 	found, err := db.Collect(ctx, tx.Conn,
 		func(s *standing) []any {
-			return []any{&s.runID, &s.editedAt, &s.state, &s.firstInLine, &s.goingOrigin, &s.goingSince}
+			return []any{&s.runID, &s.editedAt, &s.state, &s.tryAt, &s.firstID, &s.firstOrigin, &s.goingOrigin, &s.goingSince, &s.goingTick, &s.goingHeldUp}
 		},
-		`SELECT r.id, s.updated_at, s.state, `+run.FirstInLineSQL(tx.Conn, "r.schedule_id")+`, o.origin, o.started_at
+		`SELECT r.id, s.updated_at, s.state, s.try_at, f.id, f.origin, o.origin, o.started_at, o.scheduled_at, o.held_up
 		FROM `+tx.Table("$1", "id text", "epoch bigint", "job bigint")+` v CROSS JOIN runs r CROSS JOIN schedules s
+		LEFT JOIN runs f ON f.id = `+run.FirstInLineSQL(tx.Conn, "r.schedule_id")+`
 		LEFT JOIN runs o ON o.id = `+run.GoingSQL(tx.Conn, "r.schedule_id")+`
 		WHERE r.id = v.id AND s.id = r.schedule_id AND r.epoch = v.epoch AND r.job_id = v.job AND r.due_at IS NOT NULL`, rows)
 	if err != nil {

@@ -33,7 +33,7 @@ type dispatcher struct {
 }
 
 func newDispatcher(e *Engine) *dispatcher {
-	return &dispatcher{Engine: e, lanes: lanes{workers: e.workers, all: map[laneKey]*lane{}}, ended: outcomes{bySchedule: map[string]int{}}}
+	return &dispatcher{Engine: e, lanes: newLanes(e.workers)}
 }
 
 // loop returns when the engine has drained, or ctx ends.
@@ -41,7 +41,7 @@ func (d *dispatcher) loop(ctx context.Context) {
 	defer func() {
 		d.refuseWaiting()
 		d.finished.close()
-		answerAll(slices.Concat(d.ended.prompt, d.ended.held), ErrStopping)
+		answerAll(d.ended.tickets, ErrStopping)
 		d.traffic.setRush(false)
 	}()
 	timer := time.NewTimer(0)
@@ -49,10 +49,17 @@ func (d *dispatcher) loop(ctx context.Context) {
 	for ctx.Err() == nil {
 		now := time.Now()
 		d.collect(now)
-		var picked []*ticket
+		// Outcomes go with the next claims. With none to make, they wait a moment for each other.
+		var ended, picked []*ticket
+		if d.lanes.waiting > 0 || len(d.ended.tickets) == d.lanes.running || now.Sub(d.ended.since) >= gatherFor {
+			ended = d.ended.take()
+		}
+		for _, t := range ended {
+			d.lanes.release(t)
+		}
 		switch {
 		case d.stopping.Load():
-			if d.refuseWaiting(); d.lanes.running+d.ended.count() == 0 {
+			if d.refuseWaiting(); d.lanes.running+len(ended) == 0 {
 				return
 			}
 		case d.pulse.Load().fresh():
@@ -62,9 +69,8 @@ func (d *dispatcher) loop(ctx context.Context) {
 			d.beatNow.send()
 		}
 		quiet := now.Sub(d.startedAt)
-		rushing := len(picked) > 0 || (d.lanes.running > 0 && quiet < gatherFor) || (len(d.lanes.ready) > 0 && quiet < rushGap)
-		ended := d.ended.take(picked, rushing, d.lanes.running == 0, now)
-		d.traffic.setRush(rushing || len(d.ended.held) > 0)
+		rushing := len(picked) > 0 || (d.lanes.running > 0 && quiet < gatherFor) || (d.lanes.waiting > 0 && quiet < rushGap)
+		d.traffic.setRush(rushing)
 		if len(picked)+len(ended) > 0 {
 			if d.commit(ctx, ended, picked); len(picked) > 0 {
 				d.startedAt = time.Now()
@@ -82,10 +88,7 @@ func (d *dispatcher) loop(ctx context.Context) {
 
 // collect takes in new tickets and outcomes, and moves the tickets that are due to their lanes.
 func (d *dispatcher) collect(now time.Time) {
-	for _, t := range d.finished.take() {
-		d.ended.add(t, len(d.lanes.ready) > 0, now)
-		d.lanes.release(t)
-	}
+	d.ended.add(d.finished.take(), now)
 	if loaded := d.loaded.take(); len(loaded) > 0 {
 		for _, t := range loaded {
 			d.admit(t)
@@ -137,13 +140,13 @@ func (d *dispatcher) review(now time.Time) {
 // idleFor is never long while a run waits, so that a step of the clock is noticed.
 func (d *dispatcher) idleFor(now time.Time) time.Duration {
 	wait := time.Hour
-	if len(d.lanes.ready) > 0 {
+	if d.lanes.waiting > 0 {
 		wait = reviewEvery
 	}
 	if len(d.early) > 0 {
 		wait = min(reviewEvery/4, d.early[0].due().Sub(now))
 	}
-	if d.ended.count() > 0 || d.traffic.rush.Load() != nil {
+	if len(d.ended.tickets) > 0 || d.traffic.rush.Load() != nil {
 		wait = min(wait, gatherFor/4)
 	}
 	return wait

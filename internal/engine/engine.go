@@ -132,6 +132,7 @@ func (e *Engine) Work(runID string, jobID int64, queue string) error {
 		t.outcome = e.attempt(t)
 		e.finished.put(t)
 		err = <-t.answer
+		t.outcome = outcome{}
 	}
 	if err == nil && !t.backlog {
 		// River records each finished job with a write of its own, which can wait until a burst is over.

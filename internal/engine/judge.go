@@ -25,6 +25,8 @@ const (
 type verdict struct {
 	action action
 	origin entrun.Origin
+	// heldUp says that a live run waits because of a backfill or a catch-up.
+	heldUp bool
 	ending run.Ended
 }
 
@@ -39,13 +41,15 @@ func (e *Engine) judge(t *ticket, s standing, begun bool) verdict {
 	if r.Attempts > 0 || !run.Regular(r) {
 		return v
 	}
-	if r.Origin != entrun.OriginMANUAL && r.Origin != entrun.OriginRESTART {
-		switch s.state {
-		case entschedule.StatePAUSED:
+	if r.Origin != entrun.OriginMANUAL && r.Origin != entrun.OriginRESTART && s.stopped() && !s.tries(r) {
+		switch {
+		case r.Origin == entrun.OriginEVENT:
+			v.action = actionQueue
+			return v
+		case s.state == entschedule.StatePAUSED:
 			return end(entrun.StatusSKIPPED, run.ReasonPaused, "The schedule was paused before it started.")
-		case entschedule.StateDEAD_LETTER:
-			return end(entrun.StatusSKIPPED, run.ReasonDeadLetter, "The schedule stopped after failed runs in a row, before it started.")
 		}
+		return end(entrun.StatusSKIPPED, run.ReasonDeadLetter, run.DeadLetterMessage)
 	}
 	// A tick that has been queued was seen by an instance, and so was not missed.
 	if out, ok := e.pulse.Load().outageAt(r.ScheduledAt); ok && r.Origin == entrun.OriginTICK && r.ReasonCode == "" {
@@ -57,13 +61,16 @@ func (e *Engine) judge(t *ticket, s standing, begun bool) verdict {
 		v.origin = entrun.OriginCATCH_UP
 	}
 
-	inOrder := v.origin == entrun.OriginCATCH_UP || v.origin == entrun.OriginBACKFILL
+	makesUp := run.MakesUp(v.origin)
 	going := s.goingSince.Valid
 	goingFor := r.ScheduledAt.Sub(s.goingSince.Time)
-	switch policy := t.schedule.Overlap; {
-	case !going && !begun && s.firstInLine.String == r.ID, policy == entschedule.OverlapALLOW && !inOrder:
-	case inOrder || !going || goingFor < 0:
-		v.action = actionQueue
+	first := s.firstID.String == r.ID || (!makesUp && run.MakesUp(entrun.Origin(s.firstOrigin.String)))
+	switch policy := overlapFor(t.schedule, v.origin, s); {
+	case !going && !begun && first, policy == entschedule.OverlapALLOW && !makesUp:
+	case makesUp || !going || goingFor < 0:
+		v.action, v.heldUp = actionQueue, run.MakesUp(entrun.Origin(s.goingOrigin.String))
+	case e.heldUp(t, s) && (first || policy != entschedule.OverlapSKIP):
+		v.action, v.heldUp = actionQueue, true
 	case policy == entschedule.OverlapREPLACE && !begun:
 		v.action = actionReplace
 	case policy == entschedule.OverlapSKIP && (v.origin == entrun.OriginTICK || v.origin == entrun.OriginEVENT) &&
@@ -73,6 +80,44 @@ func (e *Engine) judge(t *ticket, s standing, begun bool) verdict {
 		v.action = actionQueue
 	}
 	return v
+}
+
+func (s standing) stopped() bool {
+	return s.state == entschedule.StatePAUSED || s.state == entschedule.StateDEAD_LETTER
+}
+
+// tries reports whether a dead letter tries this run: the tick that it planned, or an event from then on.
+func (s standing) tries(r *ent.Run) bool {
+	if r.Origin == entrun.OriginEVENT {
+		return s.tryAt.Valid && !s.tryAt.Time.After(time.Now())
+	}
+	return s.tryAt.Valid && s.tryAt.Time.Equal(r.ScheduledAt)
+}
+
+// overlapFor is the policy for one run. A dead letter tries one at a time, and on a timed schedule SKIP
+// is for the ticks, which replace each other as the calls of its webhook do not.
+func overlapFor(row *ent.Schedule, origin entrun.Origin, s standing) entschedule.Overlap {
+	if s.stopped() || (origin == entrun.OriginEVENT && row.EventName == "" && row.Overlap == entschedule.OverlapSKIP) {
+		return entschedule.OverlapQUEUE
+	}
+	return row.Overlap
+}
+
+// heldUp reports whether the run that is going makes up for a past tick, or is the tick just before
+// this one and started late behind such a run. Neither is a reason to drop or replace a live run.
+func (e *Engine) heldUp(t *ticket, s standing) bool {
+	if run.MakesUp(entrun.Origin(s.goingOrigin.String)) {
+		return true
+	}
+	if !s.goingHeldUp.Bool {
+		return false
+	}
+	trigger, err := e.schedules.Compile(t.schedule)
+	if err != nil {
+		return false
+	}
+	next, _ := trigger.Next(s.goingTick.Time)
+	return next.Equal(t.run.ScheduledAt)
 }
 
 // caughtUp reports whether a tick that was stored before an outage, and fell into it, is to run.

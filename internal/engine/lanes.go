@@ -3,38 +3,48 @@ package engine
 import (
 	"container/heap"
 	"time"
-
-	"belfry/ent/schedule"
 )
 
-// A lane is the runs of one owner on one kind of target. A free worker goes to the lane that has
-// the fewest, and the last tenth of the workers is kept for lanes that have few.
-type lane struct {
-	key   laneKey
-	queue []*ticket
-	// held counts its tickets in the dispatcher, due or not; finished, its attempts since the last review.
-	held, running, finished int
-	// place is its index in lanes.ready, while it has a queue.
-	place int
-}
-
-type laneKey struct {
-	owner string
-	kind  schedule.TargetKind
-}
-
+// lanes shares the workers. A free one goes to the owner who has the fewest, and there to the
+// destination that has the fewest. The last tenth is kept for destinations that have few, and half of
+// that for owners who have few, so that neither a host that hangs nor one owner's burst stops the rest.
 type lanes struct {
-	workers, running, held int
-	all                    map[laneKey]*lane
-	ready                  laneHeap
+	workers int
+	// held counts the tickets in the dispatcher; waiting, those that are due and have no worker.
+	running, held, waiting int
+	owners                 map[string]*share
+	ready                  byNeed[*share]
 }
+
+// share is the lanes of one owner.
+type share struct {
+	need
+	owner string
+	lanes map[string]*lane
+	ready byNeed[*lane]
+}
+
+// A lane is the runs of one owner to one destination.
+type lane struct {
+	need
+	share *share
+	queue []*ticket
+	// held counts its tickets, due or not; finished, its attempts since the last review.
+	held, finished int
+}
+
+func newLanes(workers int) lanes { return lanes{workers: workers, owners: map[string]*share{}} }
 
 func (ls *lanes) hold(t *ticket) {
-	key := laneKey{t.schedule.OwnerID, t.schedule.TargetKind}
-	if ls.all[key] == nil {
-		ls.all[key] = &lane{key: key}
+	s := ls.owners[t.schedule.OwnerID]
+	if s == nil {
+		s = &share{owner: t.schedule.OwnerID, lanes: map[string]*lane{}}
+		ls.owners[s.owner] = s
 	}
-	t.lane = ls.all[key]
+	if s.lanes[t.destination] == nil {
+		s.lanes[t.destination] = &lane{share: s}
+	}
+	t.lane = s.lanes[t.destination]
 	t.lane.held++
 	ls.held++
 }
@@ -42,99 +52,154 @@ func (ls *lanes) hold(t *ticket) {
 // drop forgets a ticket that is in no queue and has no worker.
 func (ls *lanes) drop(t *ticket) {
 	ls.held--
+	s := t.lane.share
 	if t.lane.held--; t.lane.held == 0 {
-		delete(ls.all, t.lane.key)
+		delete(s.lanes, t.destination)
+	}
+	if len(s.lanes) == 0 {
+		delete(ls.owners, s.owner)
 	}
 }
 
 func (ls *lanes) enqueue(t *ticket, now time.Time) {
-	t.readyAt = now
-	if t.lane.queue = append(t.lane.queue, t); len(t.lane.queue) == 1 {
-		heap.Push(&ls.ready, t.lane)
+	t.readyAt, t.lane.queue = now, append(t.lane.queue, t)
+	ls.waiting++
+	ls.rank(t.lane)
+}
+
+// rank puts a lane and its share in their places, after a change to its queue or its workers.
+func (ls *lanes) rank(l *lane) {
+	s := l.share
+	if len(l.queue) > 0 {
+		l.due = l.queue[0].due()
 	}
+	s.ready.set(l, len(l.queue) > 0)
+	if len(s.ready) > 0 {
+		s.due = s.ready[0].due
+	}
+	ls.ready.set(s, len(s.ready) > 0)
 }
 
 // pick gives workers to up to n tickets.
 func (ls *lanes) pick(n int) []*ticket {
 	var picked []*ticket
-	for len(picked) < n && len(ls.ready) > 0 {
-		l, free := ls.ready[0], ls.workers-ls.running
-		if free <= ls.workers/10 && l.running >= free {
-			break
+	var passed []*share
+	for len(picked) < n && len(ls.ready) > 0 && ls.running < ls.workers {
+		s := ls.ready[0]
+		l := s.ready[0]
+		if !ls.admits(l) {
+			ls.ready.set(s, false)
+			passed = append(passed, s)
+			continue
 		}
 		picked = append(picked, l.queue[0])
 		l.queue[0], l.queue = nil, l.queue[1:]
-		l.running++
-		ls.running++
-		if len(l.queue) == 0 {
-			heap.Pop(&ls.ready)
-		} else {
-			heap.Fix(&ls.ready, 0)
-		}
+		ls.waiting--
+		ls.count(l, 1)
+	}
+	for _, s := range passed {
+		ls.ready.set(s, true)
 	}
 	return picked
 }
 
+func (ls *lanes) admits(l *lane) bool {
+	free := ls.workers - ls.running
+	if free > ls.workers/10 {
+		return true
+	}
+	if l.share.running >= free {
+		free -= ls.workers / 20
+	}
+	return l.running < free
+}
+
+func (ls *lanes) count(l *lane, workers int) {
+	l.running += workers
+	l.share.running += workers
+	ls.running += workers
+	ls.rank(l)
+}
+
 // release frees a ticket's worker, and forgets it.
 func (ls *lanes) release(t *ticket) {
-	l := t.lane
-	l.running--
-	l.finished++
-	ls.running--
-	if len(l.queue) > 0 {
-		heap.Fix(&ls.ready, l.place)
-	}
+	t.lane.finished++
+	ls.count(t.lane, -1)
 	ls.drop(t)
 }
 
-// shed removes from each queue, behind its first `keep`, the tickets for which leave is true.
+// shed removes from each queue the tickets for which leave is true, behind the first `keep` of their owner.
 func (ls *lanes) shed(keep int, leave func(l *lane, t *ticket) bool) []*ticket {
 	var shed []*ticket
-	var ready laneHeap
-	for _, l := range ls.ready {
-		var kept []*ticket
-		for i, t := range l.queue {
-			if i >= keep && leave(l, t) {
-				shed = append(shed, t)
-			} else {
-				kept = append(kept, t)
+	for _, s := range ls.owners {
+		keepEach := (keep + len(s.lanes) - 1) / len(s.lanes)
+		for _, l := range s.lanes {
+			var kept []*ticket
+			for i, t := range l.queue {
+				if i >= keepEach && leave(l, t) {
+					shed = append(shed, t)
+				} else {
+					kept = append(kept, t)
+				}
 			}
-		}
-		if l.queue, l.finished = kept, 0; len(kept) > 0 {
-			ready.Push(l)
+			l.queue, l.finished = kept, 0
+			ls.rank(l)
 		}
 	}
-	ls.ready = ready
-	heap.Init(&ls.ready)
+	ls.waiting -= len(shed)
 	for _, t := range shed {
 		ls.drop(t)
 	}
 	return shed
 }
 
-type laneHeap []*lane
+// need orders those who wait for workers: the fewest first, and then the longest due.
+type need struct {
+	running int
+	due     time.Time
+	// place is the position in a heap, from 1; zero outside it.
+	place int
+}
 
-func (h laneHeap) Len() int { return len(h) }
+func (n *need) ranking() *need { return n }
 
-func (h laneHeap) Less(i, j int) bool {
-	if h[i].running != h[j].running {
-		return h[i].running < h[j].running
+// byNeed is a heap.
+type byNeed[T interface{ ranking() *need }] []T
+
+// set adds, moves or removes an entry.
+func (h *byNeed[T]) set(entry T, waits bool) {
+	switch place := entry.ranking().place; {
+	case place == 0 && waits:
+		heap.Push(h, entry)
+	case waits:
+		heap.Fix(h, place-1)
+	case place > 0:
+		heap.Remove(h, place-1)
 	}
-	return h[i].queue[0].due().Before(h[j].queue[0].due())
 }
 
-func (h laneHeap) Swap(i, j int) {
+func (h byNeed[T]) Len() int { return len(h) }
+
+func (h byNeed[T]) Less(i, j int) bool {
+	a, b := h[i].ranking(), h[j].ranking()
+	if a.running != b.running {
+		return a.running < b.running
+	}
+	return a.due.Before(b.due)
+}
+
+func (h byNeed[T]) Swap(i, j int) {
 	h[i], h[j] = h[j], h[i]
-	h[i].place, h[j].place = i, j
+	h[i].ranking().place, h[j].ranking().place = i+1, j+1
 }
 
-func (h *laneHeap) Push(l any) {
-	l.(*lane).place = len(*h)
-	*h = append(*h, l.(*lane))
+func (h *byNeed[T]) Push(entry any) {
+	*h = append(*h, entry.(T))
+	entry.(T).ranking().place = len(*h)
 }
 
-func (h *laneHeap) Pop() any {
+func (h *byNeed[T]) Pop() any {
 	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
+	*h, last.ranking().place = (*h)[:len(*h)-1], 0
 	return last
 }

@@ -30,6 +30,10 @@ func (e *Engine) load(ctx context.Context, tickets []*ticket) error {
 	if err != nil {
 		return err
 	}
+	destinations, err := e.kinds.Destinations(ctx, e.db.Read, schedules)
+	if err != nil {
+		return err
+	}
 	runByID := index(runs, func(r *ent.Run) string { return r.ID })
 	scheduleByID := index(schedules, func(s *ent.Schedule) string { return s.ID })
 	wanted := make([]*ticket, 0, len(tickets))
@@ -39,7 +43,7 @@ func (e *Engine) load(ctx context.Context, tickets []*ticket) error {
 			t.answer <- nil // withdrawn, claimed, ended or given to a newer job
 			continue
 		}
-		t.run, t.schedule = r, scheduleByID[r.ScheduleID]
+		t.run, t.schedule, t.destination = r, scheduleByID[r.ScheduleID], destinations[r.ScheduleID]
 		wanted = append(wanted, t)
 	}
 	e.loaded.put(wanted...)

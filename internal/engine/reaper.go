@@ -16,6 +16,9 @@ import (
 
 const leaseExpired = "The instance that ran it stopped answering."
 
+// maxDeaths ends a run that keeps killing its process, unless MaxAttempts is set.
+const maxDeaths = 5
+
 // Reap mends what a dead instance left behind, and returns the number of runs that it moved on.
 // It also stores the ticks that are about to come, so that none depends on there being a leader.
 func (e *Engine) Reap(ctx context.Context) (int, error) {
@@ -23,7 +26,7 @@ func (e *Engine) Reap(ctx context.Context) (int, error) {
 	total := 0
 	var errs []error
 	for _, mend := range []func(context.Context) (int, error){
-		e.takeBack, e.rearmOrphans, e.unblockQueues,
+		e.takeBack, e.rearmOrphans, e.unblockQueues, e.schedules.TendDeadLetters,
 		func(ctx context.Context) (int, error) {
 			return e.arm(ctx, min(2*e.settings.ReaperInterval, e.settings.MaterializationWindow))
 		},
@@ -80,7 +83,7 @@ func (e *Engine) expire(ctx context.Context, tx *db.Tx, runs []*ent.Run) error {
 	var again []setback
 	var endings []run.Ended
 	for _, r := range runs {
-		if r.Attempts >= e.settings.MaxAttempts {
+		if e.lastAttempt(r) {
 			endings = append(endings, run.As(r, r.Edges.Schedule, entrun.StatusFAILED, run.ReasonAttemptsExhausted, exhausted(r.Attempts, leaseExpired)))
 		} else {
 			again = append(again, setback{run: r, due: time.Now(), code: run.ReasonLeaseExpired, message: leaseExpired})
@@ -91,6 +94,14 @@ func (e *Engine) expire(ctx context.Context, tx *db.Tx, runs []*ent.Run) error {
 	}
 	_, err := e.runs.End(ctx, tx, endings...)
 	return err
+}
+
+// lastAttempt reports whether a run whose process died is not to be taken over again.
+func (e *Engine) lastAttempt(r *ent.Run) bool {
+	if e.settings.MaxAttempts > 0 {
+		return r.Attempts >= e.settings.MaxAttempts
+	}
+	return r.Attempts-r.Retries >= maxDeaths
 }
 
 // rearmOrphans gives a new job to each due run whose job is gone, or was fetched by an instance
@@ -133,7 +144,7 @@ func (e *Engine) rearmOrphans(ctx context.Context) (int, error) {
 func (e *Engine) unblockQueues(ctx context.Context) (int, error) {
 	stuck, err := e.db.Strings(ctx, `SELECT q.schedule_id FROM (
 			SELECT DISTINCT schedule_id FROM runs WHERE status = 'PENDING' AND scheduled_at <= $1 AND due_at IS NULL
-		) q WHERE `+run.GoingSQL(e.db.Conn, "q.schedule_id")+` IS NULL
+		) q JOIN schedules s ON s.id = q.schedule_id WHERE `+run.TakesEventsSQL+` AND `+run.GoingSQL(e.db.Conn, "q.schedule_id")+` IS NULL
 		AND (SELECT due_at FROM runs WHERE id = `+run.FirstInLineSQL(e.db.Conn, "q.schedule_id")+`) IS NULL LIMIT $2`,
 		time.Now(), e.settings.ReaperBatchSize)
 	if err != nil || len(stuck) == 0 {

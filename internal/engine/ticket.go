@@ -25,8 +25,9 @@ type ticket struct {
 	run      *ent.Run
 	schedule *ent.Schedule
 	lane     *lane
-	// readyAt is when it began to wait for a worker, and endedAt when it gave that back.
-	readyAt, endedAt time.Time
+	// destination is where its work goes, and readyAt when it began to wait for a worker.
+	destination string
+	readyAt     time.Time
 
 	// owner is nil when the schedule's owner is disabled, or when it has none.
 	owner   *access.Viewer

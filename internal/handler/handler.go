@@ -73,6 +73,18 @@ func (k Kind) Names(_ context.Context, _ *ent.Client, ids []string) (map[string]
 	return names, nil
 }
 
+// Addresses implements target.Remote.
+func (Kind) Addresses(_ context.Context, _ *ent.Client, schedules []*ent.Schedule) (map[string]string, error) {
+	addresses := make(map[string]string, len(schedules))
+	for _, s := range schedules {
+		var config struct{ URL string }
+		if json.Unmarshal(s.TargetConfig, &config) == nil {
+			addresses[s.ID] = config.URL
+		}
+	}
+	return addresses, nil
+}
+
 // Run implements target.Kind.
 func (k Kind) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
 	h, ok := k[a.Schedule.TargetID]

@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"database/sql"
 	"log/slog"
 	"time"
 
@@ -33,9 +32,6 @@ func (s *Service) End(ctx context.Context, tx *db.Tx, endings ...Ended) ([]Ended
 	if err != nil || len(ended) == 0 {
 		return nil, err
 	}
-	if err := count(ctx, tx, ended); err != nil {
-		return nil, err
-	}
 	if err := s.tell(ctx, tx, ended); err != nil {
 		return nil, err
 	}
@@ -51,14 +47,14 @@ func storeEndings(ctx context.Context, tx *db.Tx, endings []Ended) ([]Ended, err
 	// What the attempt wrote on the way comes back, so that observers see the whole run.
 	stored, err := db.Collect(ctx, tx.Conn,
 		func(r *ent.Run) []any {
-			return []any{&r.ID, &r.ConversationID, &r.Private, &r.InputTokens, &r.OutputTokens, &r.Cost}
+			return []any{&r.ID, &r.ConversationID, &r.Private, &r.PrivateTo, &r.InputTokens, &r.OutputTokens, &r.Cost}
 		},
 		`UPDATE runs SET status = v.status, finished_at = v.finished, reason_code = v.code, reason_message = v.message,
 			result = v.result, data = v.data, meta = v.meta, missed_count = v.missed, missed_until = v.until, lease_until = NULL, due_at = NULL
 		FROM `+tx.Table("$1", "run text", "epoch bigint", "status text", "finished timestamptz", "code text", "message text",
 			"result text", "data json", "meta json", "missed bigint", "until timestamptz")+` v
 		WHERE runs.id = v.run AND runs.epoch = v.epoch AND runs.finished_at IS NULL
-		RETURNING id, conversation_id, private, input_tokens, output_tokens, cost`, rows)
+		RETURNING id, conversation_id, private, private_to, input_tokens, output_tokens, cost`, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +67,8 @@ func storeEndings(ctx context.Context, tx *db.Tx, endings []Ended) ([]Ended, err
 		if row := byID[e.Run.ID]; row != nil {
 			delete(byID, row.ID)
 			r := *e.Run
-			r.ConversationID, r.Private, r.InputTokens, r.OutputTokens, r.Cost = row.ConversationID, row.Private, row.InputTokens, row.OutputTokens, row.Cost
+			r.ConversationID, r.Private, r.PrivateTo = row.ConversationID, row.Private, row.PrivateTo
+			r.InputTokens, r.OutputTokens, r.Cost = row.InputTokens, row.OutputTokens, row.Cost
 			ended = append(ended, Ended{Run: &r, Schedule: e.Schedule})
 			tx.Publish(Changed(&r))
 		}
@@ -79,78 +76,18 @@ func storeEndings(ctx context.Context, tx *db.Tx, endings []Ended) ([]Ended, err
 	return ended, nil
 }
 
-// tally is what a batch of endings adds to one schedule.
-type tally struct {
-	runs, failures int
-	// streak is the failures since the batch's last completed run; lastFailure is the index of the last.
-	streak, lastFailure int
-	completed           bool
-}
-
-// count updates the schedules' counters, and stops those that failed too often or have no tick left.
-func count(ctx context.Context, tx *db.Tx, ended []Ended) error {
-	tallies := map[string]*tally{}
-	for i, e := range ended {
-		failed := e.Run.Status == entrun.StatusFAILED
-		if !Regular(e.Run) || (!failed && e.Run.Status != entrun.StatusCOMPLETED) {
-			continue
-		}
-		t := tallies[e.Run.ScheduleID]
-		if t == nil {
-			t = &tally{}
-			tallies[e.Run.ScheduleID] = t
-		}
-		if t.runs++; failed {
-			t.failures, t.streak, t.lastFailure = t.failures+1, t.streak+1, i
-		} else {
-			t.streak, t.completed = 0, true
-		}
-	}
-	if len(tallies) == 0 {
-		return nil
-	}
-	var rows db.Rows
-	for id, t := range tallies {
-		rows.Add(id, t.runs, t.failures, t.streak, t.completed)
-		tx.Publish(ScheduleChanged(id))
-	}
-	type verdict struct {
-		id         string
-		dead, over sql.NullBool
-	}
-	now := time.Now()
-	verdicts, err := db.Collect(ctx, tx.Conn, func(v *verdict) []any { return []any{&v.id, &v.dead, &v.over} },
-		`UPDATE schedules SET run_count = run_count + v.runs, failure_count = failure_count + v.failures,
-			failure_streak = CASE WHEN v.completed THEN 0 ELSE failure_streak END + v.streak
-		FROM `+tx.Table("$1", "schedule text", "runs bigint", "failures bigint", "streak bigint", "completed boolean")+` v
-		WHERE schedules.id = v.schedule
-		RETURNING id, state = 'ACTIVE' AND dead_letter_after > 0 AND failure_streak >= dead_letter_after, ends_at <= $2`, rows, now)
-	if err != nil {
-		return err
-	}
-	var over []string
-	for _, v := range verdicts {
-		switch {
-		case v.dead.Bool:
-			ended[tallies[v.id].lastFailure].DeadLettered = true
-			if err := Stop(ctx, tx, v.id, entschedule.StateDEAD_LETTER, now); err != nil {
-				return err
-			}
-		case v.over.Bool:
-			over = append(over, v.id)
-		}
-	}
-	return MarkOver(ctx, tx, over, now)
-}
-
-// Stop takes a locked schedule out of service, and withdraws its ticks.
+// Stop takes a locked schedule out of service, and withdraws its ticks. Its events go on waiting.
 func Stop(ctx context.Context, tx *db.Tx, scheduleID string, state entschedule.State, now time.Time) error {
 	withdrawn, err := Withdraw(ctx, tx, scheduleID, now)
 	if err != nil {
 		return err
 	}
-	_, err = tx.Exec(ctx, `UPDATE schedules SET state = $2, state_changed_at = $3, ticks = ticks - $4,
-		next_tick_at = NULL, last_tick_at = NULL, ends_at = NULL, never_fires = '' WHERE id = $1`, scheduleID, string(state), now, withdrawn)
+	backlog, err := withdrawCatchUp(ctx, tx, scheduleID, now)
+	if err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, `UPDATE schedules SET state = $2, state_changed_at = $3, ticks = ticks - $4, try_at = NULL, blocked = false,
+		next_tick_at = NULL, last_tick_at = NULL, ends_at = NULL, never_fires = '' WHERE id = $1`, scheduleID, string(state), now, withdrawn+backlog)
 	return err
 }
 

@@ -141,3 +141,8 @@ func (s *Service) Recent(ctx context.Context, scheduleIDs []string, n int, start
 	}
 	return s.Find(ctx, detail, 0, db.IDIn(ids))
 }
+
+// Unfinished matches the runs of a schedule that have not ended.
+func Unfinished(scheduleID string) Predicate {
+	return entrun.And(entrun.ScheduleID(scheduleID), entrun.FinishedAtIsNil())
+}

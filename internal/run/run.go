@@ -17,6 +17,7 @@ const (
 	ReasonAttemptsExhausted = "attempts_exhausted"
 	ReasonCancelled         = "cancelled"
 	ReasonDeadLetter        = "dead_letter"
+	ReasonDeclined          = "approval_rejected"
 	ReasonError             = "error"
 	ReasonLeaseExpired      = "lease_expired"
 	ReasonMissed            = "missed"
@@ -27,10 +28,14 @@ const (
 	ReasonReplaced          = "replaced"
 	ReasonResultTooLarge    = "result_too_large"
 	ReasonTimeout           = "timeout"
+	ReasonWithdrawn         = "withdrawn"
 )
 
 // MissedMessage is the reason of a MISSED run.
 const MissedMessage = "No instance of Belfry was running at the time."
+
+// DeadLetterMessage is the reason of a tick that a dead letter skips.
+const DeadLetterMessage = "The schedule had stopped after failed runs in a row."
 
 // Ended is a run that has just got its last status.
 type Ended struct {
@@ -63,6 +68,16 @@ func (s *Service) Observe(o Observer) { s.observers = append(s.observers, o) }
 // are neither counted nor delivered, and no overlap policy applies to them.
 func Regular(r *ent.Run) bool {
 	return r.Origin != entrun.OriginTEST && r.Origin != entrun.OriginFOLLOW_UP
+}
+
+// Declined reports whether a run failed because a person said no, which is no failure of its schedule.
+func Declined(r *ent.Run) bool {
+	return r.Status == entrun.StatusFAILED && r.ReasonCode == ReasonDeclined
+}
+
+// MakesUp reports whether an origin is that of a past tick which is made up for. Such runs yield to live ones.
+func MakesUp(origin entrun.Origin) bool {
+	return origin == entrun.OriginBACKFILL || origin == entrun.OriginCATCH_UP
 }
 
 // regular is Regular in SQL.

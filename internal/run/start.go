@@ -28,6 +28,10 @@ type Request struct {
 	ActorID, ActorName string
 	// At is the moment that the run is about; now when zero.
 	At time.Time
+	// DatedAt, for a run that follows another, is the tick that began the chain.
+	DatedAt *time.Time
+	// RestartOf is the run that this one restarts.
+	RestartOf string
 	// Prompt replaces the schedule's, and is no template.
 	Prompt string
 	// ConversationID fixes the conversation, whatever the schedule's mode.
@@ -35,6 +39,7 @@ type Request struct {
 	Event          json.RawMessage
 	EventChain     []string
 	Private        bool
+	PrivateTo      string
 }
 
 // Start stores runs with their jobs. The caller has checked the viewer's rights.
@@ -64,7 +69,8 @@ func (s *Service) Start(ctx context.Context, tx *db.Tx, requests ...Request) ([]
 		r := runs[i]
 		creates[i] = tx.Run.Create().SetID(r.ID).SetSlot(r.ID).SetNillableDueAt(r.DueAt).SetJobID(r.JobID).
 			SetScheduleID(q.ScheduleID).SetScheduledAt(q.At).SetOrigin(q.Origin).SetTriggeredBy(q.By).
-			SetActorID(q.ActorID).SetActorName(q.ActorName).SetPrompt(q.Prompt).SetConversationID(q.ConversationID).SetPrivate(q.Private)
+			SetActorID(q.ActorID).SetActorName(q.ActorName).SetPrompt(q.Prompt).SetConversationID(q.ConversationID).
+			SetPrivate(q.Private).SetPrivateTo(q.PrivateTo).SetNillableDatedAt(q.DatedAt).SetRestartOf(q.RestartOf)
 		if len(q.Event) > 0 {
 			creates[i].SetEvent(q.Event)
 		}

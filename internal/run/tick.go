@@ -80,3 +80,33 @@ func Withdraw(ctx context.Context, tx *db.Tx, scheduleID string, now time.Time) 
 	tx.Publish(live.Change{Topic: live.TopicSchedule, ID: scheduleID})
 	return withdrawn, err
 }
+
+// withdrawCatchUp turns the ticks that wait to be caught up into one missed row, and returns their number.
+func withdrawCatchUp(ctx context.Context, tx *db.Tx, scheduleID string, now time.Time) (int, error) {
+	backlog, err := db.Collect(ctx, tx.Conn, func(r *ent.Run) []any { return []any{&r.ID, &r.ScheduledAt} },
+		`SELECT id, scheduled_at FROM runs`+tx.Using("run_unstarted")+`
+		WHERE schedule_id = $1 AND finished_at IS NULL AND attempts = 0 AND origin = 'CATCH_UP' ORDER BY scheduled_at`, scheduleID)
+	if err != nil || len(backlog) == 0 {
+		return 0, err
+	}
+	first, last := backlog[0], backlog[len(backlog)-1]
+	_, err = tx.Exec(ctx, `UPDATE runs SET status = 'MISSED', finished_at = $2, due_at = NULL, missed_count = $3, missed_until = $4,
+		reason_code = $5, reason_message = 'The schedule was stopped before these ticks were caught up.' WHERE id = $1`,
+		first.ID, now, len(backlog), last.ScheduledAt, ReasonWithdrawn)
+	if err != nil {
+		return 0, err
+	}
+	tx.Publish(live.Change{Topic: live.TopicRun, ID: first.ID, Parent: scheduleID})
+	_, err = tx.Exec(ctx, `DELETE FROM runs`+tx.Using("run_unstarted")+`
+		WHERE schedule_id = $1 AND finished_at IS NULL AND attempts = 0 AND origin = 'CATCH_UP'`, scheduleID)
+	return len(backlog), err
+}
+
+// PassOver records, as one skipped row, the ticks from first to last that a dead letter did not try.
+func PassOver(ctx context.Context, tx *db.Tx, scheduleID string, first, last time.Time, count int) error {
+	runID, now := id.New("run"), time.Now()
+	tx.Publish(live.Change{Topic: live.TopicRun, ID: runID, Parent: scheduleID})
+	_, err := tx.Exec(ctx, `INSERT INTO runs (id, schedule_id, scheduled_at, status, missed_count, missed_until, reason_code, reason_message, created_at, finished_at)
+		VALUES ($1, $2, $3, 'SKIPPED', $4, $5, $6, $7, $8, $8) ON CONFLICT DO NOTHING`, runID, scheduleID, first, count, last, ReasonDeadLetter, DeadLetterMessage, now)
+	return err
+}

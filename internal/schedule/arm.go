@@ -26,7 +26,7 @@ const armBatch = 500
 // activate sets the cursor of a schedule that is created, edited or resumed, as one of `among`,
 // and returns its first ticks. What the batch has no room for is left to a pass.
 func (s *Service) activate(tx *db.Tx, row *ent.Schedule, now time.Time, among int) []run.Tick {
-	row.NextTickAt, row.LastTickAt, row.EndsAt, row.NeverFires = nil, nil, nil, ""
+	row.NextTickAt, row.LastTickAt, row.EndsAt, row.NeverFires, row.TicksPerMinute = nil, nil, nil, "", 0
 	state := entschedule.StateACTIVE
 	var ticks []run.Tick
 	t, err := s.Compile(row)
@@ -39,7 +39,7 @@ func (s *Service) activate(tx *db.Tx, row *ent.Schedule, now time.Time, among in
 		row.EndsAt = row.EndAt
 	default:
 		if next, ok := t.Next(now); ok {
-			row.NextTickAt = &next
+			row.NextTickAt, row.TicksPerMinute = &next, ticksPerMinute(t, next)
 		} else {
 			state = entschedule.StateENDED
 		}
@@ -138,12 +138,14 @@ func (s *Service) armSome(ctx context.Context, tx *db.Tx, ids []string, outageEn
 			row.NextTickAt, row.NeverFires = nil, err.Error()
 			tx.Publish(run.ScheduleChanged(row.ID))
 		} else {
+			row.TicksPerMinute = ticksPerMinute(t, *row.NextTickAt)
 			ticks = append(ticks, advance(row, t, outageEnd, horizon, armBatch/len(rows))...)
 		}
-		cursors.Add(row.ID, row.NextTickAt, row.LastTickAt, row.EndsAt, row.Ticks, row.NeverFires)
+		cursors.Add(row.ID, row.NextTickAt, row.LastTickAt, row.EndsAt, row.Ticks, row.NeverFires, row.TicksPerMinute)
 	}
-	_, err = tx.Exec(ctx, `UPDATE schedules SET next_tick_at = v.next, last_tick_at = v.last, ends_at = v.ends, ticks = v.ticks, never_fires = v.why
-		FROM `+tx.Table("$1", "id text", "next timestamptz", "last timestamptz", "ends timestamptz", "ticks bigint", "why text")+` v
+	_, err = tx.Exec(ctx, `UPDATE schedules SET next_tick_at = v.next, last_tick_at = v.last, ends_at = v.ends, ticks = v.ticks, never_fires = v.why,
+			ticks_per_minute = v.rate
+		FROM `+tx.Table("$1", "id text", "next timestamptz", "last timestamptz", "ends timestamptz", "ticks bigint", "why text", "rate bigint")+` v
 		WHERE schedules.id = v.id`, cursors)
 	if err != nil {
 		return 0, err

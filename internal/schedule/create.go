@@ -138,6 +138,9 @@ func (s *Service) create(ctx context.Context, tx *db.Tx, origin Origin, numbered
 	for i := range edits {
 		edits[i].Schedule = rows[i]
 	}
+	if err := s.checkRate(ctx, tx, "trigger", rows...); err != nil {
+		return nil, err
+	}
 	if err := s.runs.StoreTicks(ctx, tx, ticks); err != nil {
 		return nil, err
 	}
@@ -180,6 +183,7 @@ func store(m *ent.ScheduleMutation, row *ent.Schedule) {
 	m.SetRetryDelay(row.RetryDelay)
 	m.SetTimeout(row.Timeout)
 	m.SetDeadLetterAfter(row.DeadLetterAfter)
+	m.SetAutoResume(row.AutoResume)
 	m.SetMaxTokensPerRun(row.MaxTokensPerRun)
 	m.SetMaxCostPerRun(row.MaxCostPerRun)
 	m.SetMaxTokensPerMonth(row.MaxTokensPerMonth)
@@ -198,6 +202,8 @@ func storeArming(m *ent.ScheduleMutation, row *ent.Schedule) {
 	m.SetStateChangedAt(row.StateChangedAt)
 	m.SetActivatedAt(row.ActivatedAt)
 	m.SetTicks(row.Ticks)
+	m.SetTicksPerMinute(row.TicksPerMinute)
+	setTime(m, row.TryAt, m.SetTryAt, m.ClearTryAt)
 	m.SetNeverFires(row.NeverFires)
 	setTime(m, row.NextTickAt, m.SetNextTickAt, m.ClearNextTickAt)
 	setTime(m, row.LastTickAt, m.SetLastTickAt, m.ClearLastTickAt)

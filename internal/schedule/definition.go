@@ -28,7 +28,7 @@ func (s *Service) Definition(ctx context.Context, c *ent.Client, row *ent.Schedu
 		Target:   runs, StartAt: row.StartAt, EndAt: row.EndAt, MaxRuns: &row.MaxRuns, Paused: new(row.State == entschedule.StatePAUSED),
 		Policy: &api.PolicyInput{
 			Overlap: &row.Overlap, CatchUp: &row.CatchUp, MaxRetries: &row.MaxRetries, RetryDelay: &row.RetryDelay,
-			Timeout: &row.Timeout, DeadLetterAfter: &row.DeadLetterAfter, MaxTokensPerRun: &row.MaxTokensPerRun,
+			Timeout: &row.Timeout, DeadLetterAfter: &row.DeadLetterAfter, AutoResume: &row.AutoResume, MaxTokensPerRun: &row.MaxTokensPerRun,
 		},
 	}
 	for _, x := range s.extensions {
@@ -102,7 +102,7 @@ func CalendarOf(row *ent.Schedule) *api.Calendar {
 func PolicyOf(row *ent.Schedule) *api.Policy {
 	return &api.Policy{
 		Overlap: row.Overlap, CatchUp: row.CatchUp, MaxRetries: row.MaxRetries, RetryDelay: row.RetryDelay, Timeout: row.Timeout,
-		DeadLetterAfter: row.DeadLetterAfter, MaxTokensPerRun: row.MaxTokensPerRun, MaxCostPerRun: row.MaxCostPerRun,
+		DeadLetterAfter: row.DeadLetterAfter, AutoResume: row.AutoResume, MaxTokensPerRun: row.MaxTokensPerRun, MaxCostPerRun: row.MaxCostPerRun,
 		MaxTokensPerMonth: row.MaxTokensPerMonth, MaxCostPerMonth: row.MaxCostPerMonth,
 	}
 }

@@ -36,6 +36,11 @@ func (s *Service) Update(ctx context.Context, scheduleID string, in *api.UpdateS
 			return nil, apperr.Conflict("someone saved this schedule while you were editing it: it is at version %d now", old.Version)
 		}
 		row := new(*old)
+		if old.State == entschedule.StateDEAD_LETTER {
+			if err := s.dropTry(ctx, tx, row, now); err != nil {
+				return nil, err
+			}
+		}
 		row.Version, row.EditedBy = old.Version+1, ""
 		if v := access.From(ctx); v != nil {
 			row.EditedBy = v.ID
@@ -62,6 +67,11 @@ func (s *Service) Update(ctx context.Context, scheduleID string, in *api.UpdateS
 		if err := s.runs.StoreTicks(ctx, tx, ticks); err != nil {
 			return nil, err
 		}
+		if row.TicksPerMinute > old.TicksPerMinute || row.State != old.State {
+			if err := s.checkRate(ctx, tx, "trigger", row); err != nil {
+				return nil, err
+			}
+		}
 		return edit.Schedule, s.saved(ctx, tx, edit)
 	})
 }
@@ -72,14 +82,21 @@ func (s *Service) Pause(ctx context.Context, scheduleID string) (*ent.Schedule, 
 		if row.State == entschedule.StatePAUSED {
 			return row, nil
 		}
-		if err := s.runs.StoreTicks(ctx, tx, s.unarmed(row, now)); err != nil {
-			return nil, err
-		}
-		if err := run.Stop(ctx, tx, scheduleID, entschedule.StatePAUSED, now); err != nil {
+		if err := s.pause(ctx, tx, row, now); err != nil {
 			return nil, err
 		}
 		return tx.Schedule.Get(ctx, scheduleID)
 	})
+}
+
+func (s *Service) pause(ctx context.Context, tx *db.Tx, row *ent.Schedule, now time.Time) error {
+	if err := s.passOver(ctx, tx, row, now); err != nil {
+		return err
+	}
+	if err := s.runs.StoreTicks(ctx, tx, s.unarmed(row, now)); err != nil {
+		return err
+	}
+	return run.Stop(ctx, tx, row.ID, entschedule.StatePAUSED, now)
 }
 
 // Resume starts a paused or dead-letter schedule again, from now.
@@ -89,37 +106,28 @@ func (s *Service) Resume(ctx context.Context, scheduleID string) (*ent.Schedule,
 			return row, nil
 		}
 		row.ActivatedAt = now
-		ticks := s.activate(tx, row, now, 1)
-		update := tx.Schedule.UpdateOneID(scheduleID).SetFailureStreak(0)
-		storeArming(update.Mutation(), row)
-		resumed, err := update.Save(access.System(ctx))
+		resumed, err := s.resume(ctx, tx, row, now)
 		if err != nil {
 			return nil, err
 		}
-		return resumed, s.runs.StoreTicks(ctx, tx, ticks)
+		return resumed, s.checkRate(ctx, tx, "id", resumed)
 	})
 }
 
-// Delete removes a schedule with its history, and stops its runs.
-func (s *Service) Delete(ctx context.Context, scheduleID string) error {
-	_, err := s.change(ctx, scheduleID, func(tx *db.Tx, row *ent.Schedule, _ time.Time) (*ent.Schedule, error) {
-		if row.Source == entschedule.SourceSYSTEM {
-			return nil, apperr.Conflict("a system schedule cannot be deleted; pause it instead")
-		}
-		for _, x := range s.extensions {
-			if x.Deleting != nil {
-				if err := x.Deleting(ctx, tx, row); err != nil {
-					return nil, err
-				}
-			}
-		}
-		if _, err := s.runs.Abort(ctx, tx, scheduleID, run.ReasonCancelled, "The schedule was deleted.", run.Going()); err != nil {
-			return nil, err
-		}
-		if err := announceDeletion(ctx, tx, row); err != nil {
-			return nil, err
-		}
-		return nil, tx.Schedule.DeleteOneID(scheduleID).Exec(access.System(ctx))
-	})
-	return err
+// resume arms a locked schedule from now, and lets the events that waited go on.
+func (s *Service) resume(ctx context.Context, tx *db.Tx, row *ent.Schedule, now time.Time) (*ent.Schedule, error) {
+	if err := s.dropTry(ctx, tx, row, now); err != nil {
+		return nil, err
+	}
+	ticks := s.activate(tx, row, now, 1)
+	update := tx.Schedule.UpdateOneID(row.ID).SetFailureStreak(0).SetBlocked(false)
+	storeArming(update.Mutation(), row)
+	resumed, err := update.Save(access.System(ctx))
+	if err != nil {
+		return nil, err
+	}
+	if err := s.runs.StoreTicks(ctx, tx, ticks); err != nil {
+		return nil, err
+	}
+	return resumed, run.Replan(ctx, tx, row.ID)
 }

@@ -38,7 +38,7 @@ func blank() *ent.Schedule {
 		State: entschedule.StateACTIVE, Source: entschedule.SourceUSER, Version: 1,
 		Overlap: entschedule.DefaultOverlap, CatchUp: entschedule.DefaultCatchUp, MaxRetries: entschedule.DefaultMaxRetries,
 		RetryDelay: 5 * time.Second, Timeout: 10 * time.Minute, DeadLetterAfter: entschedule.DefaultDeadLetterAfter,
-		Autonomy: entschedule.DefaultAutonomy, ConversationMode: entschedule.DefaultConversationMode,
+		AutoResume: entschedule.DefaultAutoResume, Autonomy: entschedule.DefaultAutonomy, ConversationMode: entschedule.DefaultConversationMode,
 	}
 }
 
@@ -53,6 +53,7 @@ func (s *Service) apply(ctx context.Context, tx *db.Tx, e Edit, now time.Time) e
 	if err := s.applyTarget(ctx, tx, e); err != nil {
 		return err
 	}
+	applyDefaults(e)
 	if err := applyPolicy(e.Schedule, e.Input.Policy); err != nil {
 		return apperr.Under("policy", err)
 	}
@@ -64,6 +65,18 @@ func (s *Service) apply(ctx context.Context, tx *db.Tx, e Edit, now time.Time) e
 		}
 	}
 	return nil
+}
+
+// applyDefaults sets the defaults that depend on the trigger or the target, when a schedule first gets
+// such a one: events queue, and an agent asks before it acts.
+func applyDefaults(e Edit) {
+	row, old := e.Schedule, api.Or(e.Old, ent.Schedule{})
+	if row.EventName != "" && old.EventName == "" && row.Overlap == entschedule.OverlapSKIP {
+		row.Overlap = entschedule.OverlapQUEUE
+	}
+	if row.TargetKind == entschedule.TargetKindAGENT && old.TargetKind != row.TargetKind && row.Autonomy == entschedule.AutonomyFULL {
+		row.Autonomy = entschedule.AutonomyASK
+	}
 }
 
 func applyText(row *ent.Schedule, in *api.UpdateScheduleInput) (err error) {
@@ -211,7 +224,7 @@ func applyPolicy(row *ent.Schedule, in *api.PolicyInput) error {
 	row.Overlap, row.CatchUp = api.Or(in.Overlap, row.Overlap), api.Or(in.CatchUp, row.CatchUp)
 	row.MaxRetries, row.RetryDelay = api.Or(in.MaxRetries, row.MaxRetries), api.Or(in.RetryDelay, row.RetryDelay)
 	row.Timeout, row.DeadLetterAfter = api.Or(in.Timeout, row.Timeout), api.Or(in.DeadLetterAfter, row.DeadLetterAfter)
-	row.MaxTokensPerRun = api.Or(in.MaxTokensPerRun, row.MaxTokensPerRun)
+	row.AutoResume, row.MaxTokensPerRun = api.Or(in.AutoResume, row.AutoResume), api.Or(in.MaxTokensPerRun, row.MaxTokensPerRun)
 	switch {
 	case row.MaxRetries < 0:
 		return apperr.Invalid("maxRetries", "must not be negative")

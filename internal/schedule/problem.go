@@ -136,3 +136,11 @@ func (s *Service) Health(ctx context.Context) (*api.Health, error) {
 	}
 	return h, nil
 }
+
+// Warnings names the settings of a schedule that will not hold as they are written.
+func (s *Service) Warnings(row *ent.Schedule) []string {
+	if limit := s.settings.MaxAttempts; limit > 0 && row.MaxRetries >= limit {
+		return []string{fmt.Sprintf("It is set to %d retries, but this installation allows a run %d attempts in all (BELFRY_SCHEDULER_MAX_ATTEMPTS).", row.MaxRetries, limit)}
+	}
+	return nil
+}

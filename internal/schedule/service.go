@@ -18,12 +18,18 @@ type Service struct {
 	settings   config.Scheduler
 	runs       *run.Service
 	kinds      target.Kinds
+	budgets    Budgets
 	extensions []Extension
 }
 
-// New returns the service.
-func New(d *db.DB, settings config.Scheduler, runs *run.Service, kinds target.Kinds) *Service {
-	return &Service{db: d, settings: settings, runs: runs, kinds: kinds}
+// Budgets says whether the monthly budgets leave a schedule anything to spend.
+type Budgets interface {
+	Allows(ctx context.Context, s *ent.Schedule) (bool, error)
+}
+
+// New returns the service, which is to be the first observer of runs.
+func New(d *db.DB, settings config.Scheduler, runs *run.Service, kinds target.Kinds, budgets Budgets) *Service {
+	return &Service{db: d, settings: settings, runs: runs, kinds: kinds, budgets: budgets}
 }
 
 // Edit is one schedule on its way into the database.

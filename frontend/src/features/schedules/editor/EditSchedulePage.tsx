@@ -34,7 +34,7 @@ const StoredSchedule = graphql(`
       trigger { kind expression every anchor at event nth time }
       calendar { skipDates holidayCountry jitter }
       target { kind id config }
-      policy { overlap catchUp maxRetries retryDelay timeout deadLetterAfter }
+      policy { overlap catchUp maxRetries retryDelay timeout deadLetterAfter autoResume }
     }
   }
 `);

@@ -1,4 +1,4 @@
-import { NativeSelect, NumberInput, Paper, SimpleGrid, Stack, TagsInput, Textarea } from "@mantine/core";
+import { NativeSelect, NumberInput, Paper, SimpleGrid, Stack, Switch, TagsInput, Textarea } from "@mantine/core";
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
@@ -97,6 +97,13 @@ export function OptionsSection({ draft, onChange, errors, children, sectionField
               {...count("deadLetterAfter")}
             />
           </SimpleGrid>
+          <Switch
+            label={t("options.autoResume")}
+            description={t("options.autoResumeHelp")}
+            checked={policy.autoResume ?? true}
+            disabled={policy.deadLetterAfter === 0}
+            onChange={(event) => set({ autoResume: event.currentTarget.checked })}
+          />
           {children}
         </Stack>
       </Disclosure>

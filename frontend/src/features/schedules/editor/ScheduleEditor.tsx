@@ -7,7 +7,7 @@ import { appliesTo, Slotted, slot } from "@/slots";
 import type { EditorSection, EditorSectionProps, SchedulePatch } from "@/slots/types";
 import { ErrorAlert } from "@/ui/QueryState";
 import { Section } from "@/ui/Section";
-import { type Draft, inputOf, mergePatch, without } from "./draft";
+import { type Draft, inputOf, mergePatch, withEventDefaults, without } from "./draft";
 import classes from "./editor.module.css";
 import { OptionsSection } from "./OptionsSection";
 import { PromptField } from "./PromptField";
@@ -76,7 +76,7 @@ export function ScheduleEditor({ kept, scheduleId, submitLabel, onSubmit, onCanc
     setRefusal(error && { errors: fieldErrors(error), error, input });
   }
 
-  const fields = { draft, errors, onChange: (patch: Partial<Draft>) => kept.update(() => patch) };
+  const fields = { draft, errors, onChange: (patch: Partial<Draft>) => kept.update((old) => withEventDefaults(old, patch)) };
   const sectionProps: EditorSectionProps = {
     scheduleId,
     targetKind: draft.targetKind,

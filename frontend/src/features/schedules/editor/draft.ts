@@ -38,6 +38,7 @@ const defaultPolicy = {
   retryDelay: 5 * second,
   timeout: 10 * minute,
   deadLetterAfter: 5,
+  autoResume: true,
 } as const;
 
 const kindOfField: Record<string, TargetKind> = {
@@ -84,9 +85,15 @@ export function draftOf(input: SchedulePatch, fallback: { targetKind: TargetKind
     skipDates: calendar?.skipDates ?? [],
     holidayCountry: calendar?.holidayCountry ?? null,
     jitter: calendar?.jitter || null,
-    policy: { ...defaultPolicy, ...policy },
+    policy: { ...defaultPolicy, ...(when.mode === "event" && { overlap: "QUEUE" }), ...policy },
     extra,
   };
+}
+
+/** Events queue unless the owner chooses otherwise, so a draft that turns to an event stops skipping. */
+export function withEventDefaults(draft: Draft, patch: Partial<Draft>): Partial<Draft> {
+  const turns = patch.when?.mode === "event" && draft.when.mode !== "event" && draft.policy.overlap === "SKIP";
+  return turns ? { ...patch, policy: { ...draft.policy, overlap: "QUEUE" } } : patch;
 }
 
 export function mergePatch(base: SchedulePatch, patch: SchedulePatch): SchedulePatch {
@@ -140,6 +147,8 @@ export function changesOf(before: SchedulePatch, after: SchedulePatch): Schema<"
   return {
     ...changes,
     ...(changes.policy && { policy: differing(before.policy ?? {}, changes.policy) }),
+    // The server would give a new event trigger its own default.
+    ...(changes.trigger?.event && { policy: after.policy }),
     // The server forgets the mode when it gets a trigger without one.
     ...(changes.trigger && { editorMode: after.editorMode }),
   };

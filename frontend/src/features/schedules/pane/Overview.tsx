@@ -80,6 +80,9 @@ export function Overview({ schedule, onHistory }: { schedule: Detail; onHistory(
         <Fact label={t("fact.deadLetter")}>
           {policy.deadLetterAfter ? t("fact.deadLetterAfter", { count: policy.deadLetterAfter }) : t("never")}
         </Fact>
+        {policy.deadLetterAfter > 0 && (
+          <Fact label={t("fact.resumes")}>{t(policy.autoResume ? "fact.resumesItself" : "fact.resumesByHand")}</Fact>
+        )}
         <Fact label={t("fact.created")}>{formatDateTime(schedule.createdAt)}</Fact>
         {copiedFrom && (
           <Fact label={t("fact.copiedFrom")}>

@@ -104,14 +104,25 @@ function Head({ schedule, onDeleted }: { schedule: Detail; onDeleted(): void }) 
     return schedule.trigger.kind === "EVENT" ? t("sentence.event") : t("sentence.noNext");
   });
 
+  const nextTry = useNow((now) => {
+    if (state !== "DEAD_LETTER" || !schedule.policy.autoResume) return "";
+    if (schedule.nextTryAt) return t("sentence.nextTry", { when: formatRelative(schedule.nextTryAt, now) });
+    return schedule.trigger.kind === "EVENT" ? t("sentence.triesEvent") : "";
+  });
+
   return (
     <>
       <Group gap="xs">
         <StatusBadge status={state} />
         <Text size="sm" flex="1 1 220px">
-          {sentence}
+          {sentence} {nextTry}
         </Text>
       </Group>
+      {schedule.warnings.map((warning) => (
+        <Alert key={warning} color="orange" icon={<IconAlertTriangle aria-hidden />} py="xs">
+          {warning}
+        </Alert>
+      ))}
       {schedule.problems.map(({ kind, reason }) => (
         <Alert
           key={kind}

@@ -11,6 +11,8 @@ export const ScheduleDetail = graphql(
       version
       stateChangedAt
       failureStreak
+      nextTryAt
+      warnings
       slowedTo
       startAt
       endAt
@@ -21,7 +23,7 @@ export const ScheduleDetail = graphql(
       owner { id name }
       conversation { id }
       copiedFrom { scheduleId ownerName }
-      policy { overlap catchUp maxRetries retryDelay timeout deadLetterAfter }
+      policy { overlap catchUp maxRetries retryDelay timeout deadLetterAfter autoResume }
     }
   }
 `,
