@@ -27,7 +27,7 @@ linters:
         database:
           files: ["**/internal/db/**", "!$test"]
           list-mode: lax
-          allow: [belfry/ent, belfry/internal/db, belfry/internal/live]
+          allow: [belfry/ent, belfry/internal/apperr, belfry/internal/db, belfry/internal/live]
           deny:
             - {pkg: belfry/, desc: the database layer knows no subject}
         leaves:

@@ -40,6 +40,8 @@ type Alert struct {
 	LastAt time.Time `json:"last_at,omitempty"`
 	// ResolvedAt holds the value of the "resolved_at" field.
 	ResolvedAt *time.Time `json:"resolved_at,omitempty"`
+	// It was resolved because the thing worked again.
+	Recovered bool `json:"recovered,omitempty"`
 	// Read holds the value of the "read" field.
 	Read bool `json:"read,omitempty"`
 	// MailDue holds the value of the "mail_due" field.
@@ -75,7 +77,7 @@ func (*Alert) scanValues(columns []string) ([]any, error) {
 	values := make([]any, len(columns))
 	for i := range columns {
 		switch columns[i] {
-		case alert.FieldRead, alert.FieldMailDue:
+		case alert.FieldRecovered, alert.FieldRead, alert.FieldMailDue:
 			values[i] = new(sql.NullBool)
 		case alert.FieldOccurrences:
 			values[i] = new(sql.NullInt64)
@@ -171,6 +173,12 @@ func (_m *Alert) assignValues(columns []string, values []any) error {
 				_m.ResolvedAt = new(time.Time)
 				*_m.ResolvedAt = value.Time
 			}
+		case alert.FieldRecovered:
+			if value, ok := values[i].(*sql.NullBool); !ok {
+				return fmt.Errorf("unexpected type %T for field recovered", values[i])
+			} else if value.Valid {
+				_m.Recovered = value.Bool
+			}
 		case alert.FieldRead:
 			if value, ok := values[i].(*sql.NullBool); !ok {
 				return fmt.Errorf("unexpected type %T for field read", values[i])
@@ -258,6 +266,9 @@ func (_m *Alert) String() string {
 		builder.WriteString("resolved_at=")
 		builder.WriteString(v.Format(time.ANSIC))
 	}
+	builder.WriteString(", ")
+	builder.WriteString("recovered=")
+	builder.WriteString(fmt.Sprintf("%v", _m.Recovered))
 	builder.WriteString(", ")
 	builder.WriteString("read=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Read))

@@ -143,6 +143,20 @@ func (_c *AlertCreate) SetNillableResolvedAt(v *time.Time) *AlertCreate {
 	return _c
 }
 
+// SetRecovered sets the "recovered" field.
+func (_c *AlertCreate) SetRecovered(v bool) *AlertCreate {
+	_c.mutation.SetRecovered(v)
+	return _c
+}
+
+// SetNillableRecovered sets the "recovered" field if the given value is not nil.
+func (_c *AlertCreate) SetNillableRecovered(v *bool) *AlertCreate {
+	if v != nil {
+		_c.SetRecovered(*v)
+	}
+	return _c
+}
+
 // SetRead sets the "read" field.
 func (_c *AlertCreate) SetRead(v bool) *AlertCreate {
 	_c.mutation.SetRead(v)
@@ -257,6 +271,10 @@ func (_c *AlertCreate) defaults() error {
 		v := alert.DefaultLastAt()
 		_c.mutation.SetLastAt(v)
 	}
+	if _, ok := _c.mutation.Recovered(); !ok {
+		v := alert.DefaultRecovered
+		_c.mutation.SetRecovered(v)
+	}
 	if _, ok := _c.mutation.Read(); !ok {
 		v := alert.DefaultRead
 		_c.mutation.SetRead(v)
@@ -311,6 +329,9 @@ func (_c *AlertCreate) check() error {
 	}
 	if _, ok := _c.mutation.LastAt(); !ok {
 		return &ValidationError{Name: "last_at", err: errors.New(`ent: missing required field "Alert.last_at"`)}
+	}
+	if _, ok := _c.mutation.Recovered(); !ok {
+		return &ValidationError{Name: "recovered", err: errors.New(`ent: missing required field "Alert.recovered"`)}
 	}
 	if _, ok := _c.mutation.Read(); !ok {
 		return &ValidationError{Name: "read", err: errors.New(`ent: missing required field "Alert.read"`)}
@@ -395,6 +416,10 @@ func (_c *AlertCreate) createSpec() (*Alert, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.ResolvedAt(); ok {
 		_spec.SetField(alert.FieldResolvedAt, field.TypeTime, value)
 		_node.ResolvedAt = &value
+	}
+	if value, ok := _c.mutation.Recovered(); ok {
+		_spec.SetField(alert.FieldRecovered, field.TypeBool, value)
+		_node.Recovered = value
 	}
 	if value, ok := _c.mutation.Read(); ok {
 		_spec.SetField(alert.FieldRead, field.TypeBool, value)

@@ -183,6 +183,20 @@ func (_u *AlertUpdate) ClearResolvedAt() *AlertUpdate {
 	return _u
 }
 
+// SetRecovered sets the "recovered" field.
+func (_u *AlertUpdate) SetRecovered(v bool) *AlertUpdate {
+	_u.mutation.SetRecovered(v)
+	return _u
+}
+
+// SetNillableRecovered sets the "recovered" field if the given value is not nil.
+func (_u *AlertUpdate) SetNillableRecovered(v *bool) *AlertUpdate {
+	if v != nil {
+		_u.SetRecovered(*v)
+	}
+	return _u
+}
+
 // SetRead sets the "read" field.
 func (_u *AlertUpdate) SetRead(v bool) *AlertUpdate {
 	_u.mutation.SetRead(v)
@@ -317,6 +331,9 @@ func (_u *AlertUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if _u.mutation.ResolvedAtCleared() {
 		_spec.ClearField(alert.FieldResolvedAt, field.TypeTime)
+	}
+	if value, ok := _u.mutation.Recovered(); ok {
+		_spec.SetField(alert.FieldRecovered, field.TypeBool, value)
 	}
 	if value, ok := _u.mutation.Read(); ok {
 		_spec.SetField(alert.FieldRead, field.TypeBool, value)
@@ -528,6 +545,20 @@ func (_u *AlertUpdateOne) ClearResolvedAt() *AlertUpdateOne {
 	return _u
 }
 
+// SetRecovered sets the "recovered" field.
+func (_u *AlertUpdateOne) SetRecovered(v bool) *AlertUpdateOne {
+	_u.mutation.SetRecovered(v)
+	return _u
+}
+
+// SetNillableRecovered sets the "recovered" field if the given value is not nil.
+func (_u *AlertUpdateOne) SetNillableRecovered(v *bool) *AlertUpdateOne {
+	if v != nil {
+		_u.SetRecovered(*v)
+	}
+	return _u
+}
+
 // SetRead sets the "read" field.
 func (_u *AlertUpdateOne) SetRead(v bool) *AlertUpdateOne {
 	_u.mutation.SetRead(v)
@@ -692,6 +723,9 @@ func (_u *AlertUpdateOne) sqlSave(ctx context.Context) (_node *Alert, err error)
 	}
 	if _u.mutation.ResolvedAtCleared() {
 		_spec.ClearField(alert.FieldResolvedAt, field.TypeTime)
+	}
+	if value, ok := _u.mutation.Recovered(); ok {
+		_spec.SetField(alert.FieldRecovered, field.TypeBool, value)
 	}
 	if value, ok := _u.mutation.Read(); ok {
 		_spec.SetField(alert.FieldRead, field.TypeBool, value)

@@ -17,6 +17,7 @@ import (
 	"belfry/ent/attachment"
 	"belfry/ent/auditentry"
 	"belfry/ent/channel"
+	"belfry/ent/consent"
 	"belfry/ent/conversation"
 	"belfry/ent/dashboard"
 	"belfry/ent/dashboardlink"
@@ -24,6 +25,7 @@ import (
 	"belfry/ent/delivery"
 	"belfry/ent/device"
 	"belfry/ent/document"
+	"belfry/ent/edit"
 	"belfry/ent/eventreceipt"
 	"belfry/ent/execution"
 	"belfry/ent/executionlog"
@@ -42,6 +44,7 @@ import (
 	"belfry/ent/orgunit"
 	"belfry/ent/pool"
 	"belfry/ent/provider"
+	"belfry/ent/reservation"
 	"belfry/ent/revision"
 	"belfry/ent/run"
 	"belfry/ent/runasuser"
@@ -51,6 +54,7 @@ import (
 	"belfry/ent/scriptfolder"
 	"belfry/ent/scriptversion"
 	"belfry/ent/setting"
+	"belfry/ent/sourceuse"
 	"belfry/ent/spend"
 	"belfry/ent/step"
 	"belfry/ent/token"
@@ -79,6 +83,8 @@ type Client struct {
 	AuditEntry *AuditEntryClient
 	// Channel is the client for interacting with the Channel builders.
 	Channel *ChannelClient
+	// Consent is the client for interacting with the Consent builders.
+	Consent *ConsentClient
 	// Conversation is the client for interacting with the Conversation builders.
 	Conversation *ConversationClient
 	// Dashboard is the client for interacting with the Dashboard builders.
@@ -93,6 +99,8 @@ type Client struct {
 	Device *DeviceClient
 	// Document is the client for interacting with the Document builders.
 	Document *DocumentClient
+	// Edit is the client for interacting with the Edit builders.
+	Edit *EditClient
 	// EventReceipt is the client for interacting with the EventReceipt builders.
 	EventReceipt *EventReceiptClient
 	// Execution is the client for interacting with the Execution builders.
@@ -129,6 +137,8 @@ type Client struct {
 	Pool *PoolClient
 	// Provider is the client for interacting with the Provider builders.
 	Provider *ProviderClient
+	// Reservation is the client for interacting with the Reservation builders.
+	Reservation *ReservationClient
 	// Revision is the client for interacting with the Revision builders.
 	Revision *RevisionClient
 	// Run is the client for interacting with the Run builders.
@@ -147,6 +157,8 @@ type Client struct {
 	ScriptVersion *ScriptVersionClient
 	// Setting is the client for interacting with the Setting builders.
 	Setting *SettingClient
+	// SourceUse is the client for interacting with the SourceUse builders.
+	SourceUse *SourceUseClient
 	// Spend is the client for interacting with the Spend builders.
 	Spend *SpendClient
 	// Step is the client for interacting with the Step builders.
@@ -172,6 +184,7 @@ func (c *Client) init() {
 	c.Attachment = NewAttachmentClient(c.config)
 	c.AuditEntry = NewAuditEntryClient(c.config)
 	c.Channel = NewChannelClient(c.config)
+	c.Consent = NewConsentClient(c.config)
 	c.Conversation = NewConversationClient(c.config)
 	c.Dashboard = NewDashboardClient(c.config)
 	c.DashboardLink = NewDashboardLinkClient(c.config)
@@ -179,6 +192,7 @@ func (c *Client) init() {
 	c.Delivery = NewDeliveryClient(c.config)
 	c.Device = NewDeviceClient(c.config)
 	c.Document = NewDocumentClient(c.config)
+	c.Edit = NewEditClient(c.config)
 	c.EventReceipt = NewEventReceiptClient(c.config)
 	c.Execution = NewExecutionClient(c.config)
 	c.ExecutionLog = NewExecutionLogClient(c.config)
@@ -197,6 +211,7 @@ func (c *Client) init() {
 	c.OrgUnit = NewOrgUnitClient(c.config)
 	c.Pool = NewPoolClient(c.config)
 	c.Provider = NewProviderClient(c.config)
+	c.Reservation = NewReservationClient(c.config)
 	c.Revision = NewRevisionClient(c.config)
 	c.Run = NewRunClient(c.config)
 	c.RunAsUser = NewRunAsUserClient(c.config)
@@ -206,6 +221,7 @@ func (c *Client) init() {
 	c.ScriptFolder = NewScriptFolderClient(c.config)
 	c.ScriptVersion = NewScriptVersionClient(c.config)
 	c.Setting = NewSettingClient(c.config)
+	c.SourceUse = NewSourceUseClient(c.config)
 	c.Spend = NewSpendClient(c.config)
 	c.Step = NewStepClient(c.config)
 	c.Token = NewTokenClient(c.config)
@@ -308,6 +324,7 @@ func (c *Client) Tx(ctx context.Context) (*Tx, error) {
 		Attachment:    NewAttachmentClient(cfg),
 		AuditEntry:    NewAuditEntryClient(cfg),
 		Channel:       NewChannelClient(cfg),
+		Consent:       NewConsentClient(cfg),
 		Conversation:  NewConversationClient(cfg),
 		Dashboard:     NewDashboardClient(cfg),
 		DashboardLink: NewDashboardLinkClient(cfg),
@@ -315,6 +332,7 @@ func (c *Client) Tx(ctx context.Context) (*Tx, error) {
 		Delivery:      NewDeliveryClient(cfg),
 		Device:        NewDeviceClient(cfg),
 		Document:      NewDocumentClient(cfg),
+		Edit:          NewEditClient(cfg),
 		EventReceipt:  NewEventReceiptClient(cfg),
 		Execution:     NewExecutionClient(cfg),
 		ExecutionLog:  NewExecutionLogClient(cfg),
@@ -333,6 +351,7 @@ func (c *Client) Tx(ctx context.Context) (*Tx, error) {
 		OrgUnit:       NewOrgUnitClient(cfg),
 		Pool:          NewPoolClient(cfg),
 		Provider:      NewProviderClient(cfg),
+		Reservation:   NewReservationClient(cfg),
 		Revision:      NewRevisionClient(cfg),
 		Run:           NewRunClient(cfg),
 		RunAsUser:     NewRunAsUserClient(cfg),
@@ -342,6 +361,7 @@ func (c *Client) Tx(ctx context.Context) (*Tx, error) {
 		ScriptFolder:  NewScriptFolderClient(cfg),
 		ScriptVersion: NewScriptVersionClient(cfg),
 		Setting:       NewSettingClient(cfg),
+		SourceUse:     NewSourceUseClient(cfg),
 		Spend:         NewSpendClient(cfg),
 		Step:          NewStepClient(cfg),
 		Token:         NewTokenClient(cfg),
@@ -371,6 +391,7 @@ func (c *Client) BeginTx(ctx context.Context, opts *sql.TxOptions) (*Tx, error) 
 		Attachment:    NewAttachmentClient(cfg),
 		AuditEntry:    NewAuditEntryClient(cfg),
 		Channel:       NewChannelClient(cfg),
+		Consent:       NewConsentClient(cfg),
 		Conversation:  NewConversationClient(cfg),
 		Dashboard:     NewDashboardClient(cfg),
 		DashboardLink: NewDashboardLinkClient(cfg),
@@ -378,6 +399,7 @@ func (c *Client) BeginTx(ctx context.Context, opts *sql.TxOptions) (*Tx, error) 
 		Delivery:      NewDeliveryClient(cfg),
 		Device:        NewDeviceClient(cfg),
 		Document:      NewDocumentClient(cfg),
+		Edit:          NewEditClient(cfg),
 		EventReceipt:  NewEventReceiptClient(cfg),
 		Execution:     NewExecutionClient(cfg),
 		ExecutionLog:  NewExecutionLogClient(cfg),
@@ -396,6 +418,7 @@ func (c *Client) BeginTx(ctx context.Context, opts *sql.TxOptions) (*Tx, error) 
 		OrgUnit:       NewOrgUnitClient(cfg),
 		Pool:          NewPoolClient(cfg),
 		Provider:      NewProviderClient(cfg),
+		Reservation:   NewReservationClient(cfg),
 		Revision:      NewRevisionClient(cfg),
 		Run:           NewRunClient(cfg),
 		RunAsUser:     NewRunAsUserClient(cfg),
@@ -405,6 +428,7 @@ func (c *Client) BeginTx(ctx context.Context, opts *sql.TxOptions) (*Tx, error) 
 		ScriptFolder:  NewScriptFolderClient(cfg),
 		ScriptVersion: NewScriptVersionClient(cfg),
 		Setting:       NewSettingClient(cfg),
+		SourceUse:     NewSourceUseClient(cfg),
 		Spend:         NewSpendClient(cfg),
 		Step:          NewStepClient(cfg),
 		Token:         NewTokenClient(cfg),
@@ -438,14 +462,14 @@ func (c *Client) Close() error {
 // In order to add hooks to a specific client, call: `client.Node.Use(...)`.
 func (c *Client) Use(hooks ...Hook) {
 	for _, n := range []interface{ Use(...Hook) }{
-		c.Agent, c.Alert, c.Approval, c.Attachment, c.AuditEntry, c.Channel,
+		c.Agent, c.Alert, c.Approval, c.Attachment, c.AuditEntry, c.Channel, c.Consent,
 		c.Conversation, c.Dashboard, c.DashboardLink, c.Database, c.Delivery, c.Device,
-		c.Document, c.EventReceipt, c.Execution, c.ExecutionLog, c.Flow, c.Grant,
-		c.Group, c.InboundHook, c.Instance, c.KnowledgeBase, c.MCPCredential,
+		c.Document, c.Edit, c.EventReceipt, c.Execution, c.ExecutionLog, c.Flow,
+		c.Grant, c.Group, c.InboundHook, c.Instance, c.KnowledgeBase, c.MCPCredential,
 		c.MCPServer, c.Memory, c.Message, c.Model, c.Notification, c.OrgUnit, c.Pool,
-		c.Provider, c.Revision, c.Run, c.RunAsUser, c.Schedule, c.SchedulerUser,
-		c.Script, c.ScriptFolder, c.ScriptVersion, c.Setting, c.Spend, c.Step, c.Token,
-		c.User,
+		c.Provider, c.Reservation, c.Revision, c.Run, c.RunAsUser, c.Schedule,
+		c.SchedulerUser, c.Script, c.ScriptFolder, c.ScriptVersion, c.Setting,
+		c.SourceUse, c.Spend, c.Step, c.Token, c.User,
 	} {
 		n.Use(hooks...)
 	}
@@ -455,14 +479,14 @@ func (c *Client) Use(hooks ...Hook) {
 // In order to add interceptors to a specific client, call: `client.Node.Intercept(...)`.
 func (c *Client) Intercept(interceptors ...Interceptor) {
 	for _, n := range []interface{ Intercept(...Interceptor) }{
-		c.Agent, c.Alert, c.Approval, c.Attachment, c.AuditEntry, c.Channel,
+		c.Agent, c.Alert, c.Approval, c.Attachment, c.AuditEntry, c.Channel, c.Consent,
 		c.Conversation, c.Dashboard, c.DashboardLink, c.Database, c.Delivery, c.Device,
-		c.Document, c.EventReceipt, c.Execution, c.ExecutionLog, c.Flow, c.Grant,
-		c.Group, c.InboundHook, c.Instance, c.KnowledgeBase, c.MCPCredential,
+		c.Document, c.Edit, c.EventReceipt, c.Execution, c.ExecutionLog, c.Flow,
+		c.Grant, c.Group, c.InboundHook, c.Instance, c.KnowledgeBase, c.MCPCredential,
 		c.MCPServer, c.Memory, c.Message, c.Model, c.Notification, c.OrgUnit, c.Pool,
-		c.Provider, c.Revision, c.Run, c.RunAsUser, c.Schedule, c.SchedulerUser,
-		c.Script, c.ScriptFolder, c.ScriptVersion, c.Setting, c.Spend, c.Step, c.Token,
-		c.User,
+		c.Provider, c.Reservation, c.Revision, c.Run, c.RunAsUser, c.Schedule,
+		c.SchedulerUser, c.Script, c.ScriptFolder, c.ScriptVersion, c.Setting,
+		c.SourceUse, c.Spend, c.Step, c.Token, c.User,
 	} {
 		n.Intercept(interceptors...)
 	}
@@ -483,6 +507,8 @@ func (c *Client) Mutate(ctx context.Context, m Mutation) (Value, error) {
 		return c.AuditEntry.mutate(ctx, m)
 	case *ChannelMutation:
 		return c.Channel.mutate(ctx, m)
+	case *ConsentMutation:
+		return c.Consent.mutate(ctx, m)
 	case *ConversationMutation:
 		return c.Conversation.mutate(ctx, m)
 	case *DashboardMutation:
@@ -497,6 +523,8 @@ func (c *Client) Mutate(ctx context.Context, m Mutation) (Value, error) {
 		return c.Device.mutate(ctx, m)
 	case *DocumentMutation:
 		return c.Document.mutate(ctx, m)
+	case *EditMutation:
+		return c.Edit.mutate(ctx, m)
 	case *EventReceiptMutation:
 		return c.EventReceipt.mutate(ctx, m)
 	case *ExecutionMutation:
@@ -533,6 +561,8 @@ func (c *Client) Mutate(ctx context.Context, m Mutation) (Value, error) {
 		return c.Pool.mutate(ctx, m)
 	case *ProviderMutation:
 		return c.Provider.mutate(ctx, m)
+	case *ReservationMutation:
+		return c.Reservation.mutate(ctx, m)
 	case *RevisionMutation:
 		return c.Revision.mutate(ctx, m)
 	case *RunMutation:
@@ -551,6 +581,8 @@ func (c *Client) Mutate(ctx context.Context, m Mutation) (Value, error) {
 		return c.ScriptVersion.mutate(ctx, m)
 	case *SettingMutation:
 		return c.Setting.mutate(ctx, m)
+	case *SourceUseMutation:
+		return c.SourceUse.mutate(ctx, m)
 	case *SpendMutation:
 		return c.Spend.mutate(ctx, m)
 	case *StepMutation:
@@ -1413,6 +1445,156 @@ func (c *ChannelClient) mutate(ctx context.Context, m *ChannelMutation) (Value, 
 		return (&ChannelDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
 	default:
 		return nil, fmt.Errorf("ent: unknown Channel mutation op: %q", m.Op())
+	}
+}
+
+// ConsentClient is a client for the Consent schema.
+type ConsentClient struct {
+	config
+}
+
+// NewConsentClient returns a client for the Consent from the given config.
+func NewConsentClient(c config) *ConsentClient {
+	return &ConsentClient{config: c}
+}
+
+// Use adds a list of mutation hooks to the hooks stack.
+// A call to `Use(f, g, h)` equals to `consent.Hooks(f(g(h())))`.
+func (c *ConsentClient) Use(hooks ...Hook) {
+	c.hooks.Consent = append(c.hooks.Consent, hooks...)
+}
+
+// Intercept adds a list of query interceptors to the interceptors stack.
+// A call to `Intercept(f, g, h)` equals to `consent.Intercept(f(g(h())))`.
+func (c *ConsentClient) Intercept(interceptors ...Interceptor) {
+	c.inters.Consent = append(c.inters.Consent, interceptors...)
+}
+
+// Create returns a builder for creating a Consent entity.
+func (c *ConsentClient) Create() *ConsentCreate {
+	mutation := newConsentMutation(c.config, OpCreate)
+	return &ConsentCreate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// CreateBulk returns a builder for creating a bulk of Consent entities.
+func (c *ConsentClient) CreateBulk(builders ...*ConsentCreate) *ConsentCreateBulk {
+	return &ConsentCreateBulk{config: c.config, builders: builders}
+}
+
+// MapCreateBulk creates a bulk creation builder from the given slice. For each item in the slice, the function creates
+// a builder and applies setFunc on it.
+func (c *ConsentClient) MapCreateBulk(slice any, setFunc func(*ConsentCreate, int)) *ConsentCreateBulk {
+	rv := reflect.ValueOf(slice)
+	if rv.Kind() != reflect.Slice {
+		return &ConsentCreateBulk{err: fmt.Errorf("calling to ConsentClient.MapCreateBulk with wrong type %T, need slice", slice)}
+	}
+	builders := make([]*ConsentCreate, rv.Len())
+	for i := 0; i < rv.Len(); i++ {
+		builders[i] = c.Create()
+		setFunc(builders[i], i)
+	}
+	return &ConsentCreateBulk{config: c.config, builders: builders}
+}
+
+// Update returns an update builder for Consent.
+func (c *ConsentClient) Update() *ConsentUpdate {
+	mutation := newConsentMutation(c.config, OpUpdate)
+	return &ConsentUpdate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOne returns an update builder for the given entity.
+func (c *ConsentClient) UpdateOne(_m *Consent) *ConsentUpdateOne {
+	mutation := newConsentMutation(c.config, OpUpdateOne, withConsent(_m))
+	return &ConsentUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOneID returns an update builder for the given id.
+func (c *ConsentClient) UpdateOneID(id string) *ConsentUpdateOne {
+	mutation := newConsentMutation(c.config, OpUpdateOne, withConsentID(id))
+	return &ConsentUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// Delete returns a delete builder for Consent.
+func (c *ConsentClient) Delete() *ConsentDelete {
+	mutation := newConsentMutation(c.config, OpDelete)
+	return &ConsentDelete{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// DeleteOne returns a builder for deleting the given entity.
+func (c *ConsentClient) DeleteOne(_m *Consent) *ConsentDeleteOne {
+	return c.DeleteOneID(_m.ID)
+}
+
+// DeleteOneID returns a builder for deleting the given entity by its id.
+func (c *ConsentClient) DeleteOneID(id string) *ConsentDeleteOne {
+	builder := c.Delete().Where(consent.ID(id))
+	builder.mutation.id = &id
+	builder.mutation.op = OpDeleteOne
+	return &ConsentDeleteOne{builder}
+}
+
+// Query returns a query builder for Consent.
+func (c *ConsentClient) Query() *ConsentQuery {
+	return &ConsentQuery{
+		config: c.config,
+		ctx:    &QueryContext{Type: TypeConsent},
+		inters: c.Interceptors(),
+	}
+}
+
+// Get returns a Consent entity by its id.
+func (c *ConsentClient) Get(ctx context.Context, id string) (*Consent, error) {
+	return c.Query().Where(consent.ID(id)).Only(ctx)
+}
+
+// GetX is like Get, but panics if an error occurs.
+func (c *ConsentClient) GetX(ctx context.Context, id string) *Consent {
+	obj, err := c.Get(ctx, id)
+	if err != nil {
+		panic(err)
+	}
+	return obj
+}
+
+// QueryEdit queries the edit edge of a Consent.
+func (c *ConsentClient) QueryEdit(_m *Consent) *EditQuery {
+	query := (&EditClient{config: c.config}).Query()
+	query.path = func(context.Context) (fromV *sql.Selector, _ error) {
+		id := _m.ID
+		step := sqlgraph.NewStep(
+			sqlgraph.From(consent.Table, consent.FieldID, id),
+			sqlgraph.To(edit.Table, edit.FieldID),
+			sqlgraph.Edge(sqlgraph.M2O, false, consent.EditTable, consent.EditColumn),
+		)
+		fromV = sqlgraph.Neighbors(_m.driver.Dialect(), step)
+		return fromV, nil
+	}
+	return query
+}
+
+// Hooks returns the client hooks.
+func (c *ConsentClient) Hooks() []Hook {
+	hooks := c.hooks.Consent
+	return append(hooks[:len(hooks):len(hooks)], consent.Hooks[:]...)
+}
+
+// Interceptors returns the client interceptors.
+func (c *ConsentClient) Interceptors() []Interceptor {
+	return c.inters.Consent
+}
+
+func (c *ConsentClient) mutate(ctx context.Context, m *ConsentMutation) (Value, error) {
+	switch m.Op() {
+	case OpCreate:
+		return (&ConsentCreate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdate:
+		return (&ConsentUpdate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdateOne:
+		return (&ConsentUpdateOne{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpDelete, OpDeleteOne:
+		return (&ConsentDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
+	default:
+		return nil, fmt.Errorf("ent: unknown Consent mutation op: %q", m.Op())
 	}
 }
 
@@ -2447,6 +2629,140 @@ func (c *DocumentClient) mutate(ctx context.Context, m *DocumentMutation) (Value
 		return (&DocumentDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
 	default:
 		return nil, fmt.Errorf("ent: unknown Document mutation op: %q", m.Op())
+	}
+}
+
+// EditClient is a client for the Edit schema.
+type EditClient struct {
+	config
+}
+
+// NewEditClient returns a client for the Edit from the given config.
+func NewEditClient(c config) *EditClient {
+	return &EditClient{config: c}
+}
+
+// Use adds a list of mutation hooks to the hooks stack.
+// A call to `Use(f, g, h)` equals to `edit.Hooks(f(g(h())))`.
+func (c *EditClient) Use(hooks ...Hook) {
+	c.hooks.Edit = append(c.hooks.Edit, hooks...)
+}
+
+// Intercept adds a list of query interceptors to the interceptors stack.
+// A call to `Intercept(f, g, h)` equals to `edit.Intercept(f(g(h())))`.
+func (c *EditClient) Intercept(interceptors ...Interceptor) {
+	c.inters.Edit = append(c.inters.Edit, interceptors...)
+}
+
+// Create returns a builder for creating a Edit entity.
+func (c *EditClient) Create() *EditCreate {
+	mutation := newEditMutation(c.config, OpCreate)
+	return &EditCreate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// CreateBulk returns a builder for creating a bulk of Edit entities.
+func (c *EditClient) CreateBulk(builders ...*EditCreate) *EditCreateBulk {
+	return &EditCreateBulk{config: c.config, builders: builders}
+}
+
+// MapCreateBulk creates a bulk creation builder from the given slice. For each item in the slice, the function creates
+// a builder and applies setFunc on it.
+func (c *EditClient) MapCreateBulk(slice any, setFunc func(*EditCreate, int)) *EditCreateBulk {
+	rv := reflect.ValueOf(slice)
+	if rv.Kind() != reflect.Slice {
+		return &EditCreateBulk{err: fmt.Errorf("calling to EditClient.MapCreateBulk with wrong type %T, need slice", slice)}
+	}
+	builders := make([]*EditCreate, rv.Len())
+	for i := 0; i < rv.Len(); i++ {
+		builders[i] = c.Create()
+		setFunc(builders[i], i)
+	}
+	return &EditCreateBulk{config: c.config, builders: builders}
+}
+
+// Update returns an update builder for Edit.
+func (c *EditClient) Update() *EditUpdate {
+	mutation := newEditMutation(c.config, OpUpdate)
+	return &EditUpdate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOne returns an update builder for the given entity.
+func (c *EditClient) UpdateOne(_m *Edit) *EditUpdateOne {
+	mutation := newEditMutation(c.config, OpUpdateOne, withEdit(_m))
+	return &EditUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOneID returns an update builder for the given id.
+func (c *EditClient) UpdateOneID(id string) *EditUpdateOne {
+	mutation := newEditMutation(c.config, OpUpdateOne, withEditID(id))
+	return &EditUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// Delete returns a delete builder for Edit.
+func (c *EditClient) Delete() *EditDelete {
+	mutation := newEditMutation(c.config, OpDelete)
+	return &EditDelete{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// DeleteOne returns a builder for deleting the given entity.
+func (c *EditClient) DeleteOne(_m *Edit) *EditDeleteOne {
+	return c.DeleteOneID(_m.ID)
+}
+
+// DeleteOneID returns a builder for deleting the given entity by its id.
+func (c *EditClient) DeleteOneID(id string) *EditDeleteOne {
+	builder := c.Delete().Where(edit.ID(id))
+	builder.mutation.id = &id
+	builder.mutation.op = OpDeleteOne
+	return &EditDeleteOne{builder}
+}
+
+// Query returns a query builder for Edit.
+func (c *EditClient) Query() *EditQuery {
+	return &EditQuery{
+		config: c.config,
+		ctx:    &QueryContext{Type: TypeEdit},
+		inters: c.Interceptors(),
+	}
+}
+
+// Get returns a Edit entity by its id.
+func (c *EditClient) Get(ctx context.Context, id string) (*Edit, error) {
+	return c.Query().Where(edit.ID(id)).Only(ctx)
+}
+
+// GetX is like Get, but panics if an error occurs.
+func (c *EditClient) GetX(ctx context.Context, id string) *Edit {
+	obj, err := c.Get(ctx, id)
+	if err != nil {
+		panic(err)
+	}
+	return obj
+}
+
+// Hooks returns the client hooks.
+func (c *EditClient) Hooks() []Hook {
+	hooks := c.hooks.Edit
+	return append(hooks[:len(hooks):len(hooks)], edit.Hooks[:]...)
+}
+
+// Interceptors returns the client interceptors.
+func (c *EditClient) Interceptors() []Interceptor {
+	return c.inters.Edit
+}
+
+func (c *EditClient) mutate(ctx context.Context, m *EditMutation) (Value, error) {
+	switch m.Op() {
+	case OpCreate:
+		return (&EditCreate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdate:
+		return (&EditUpdate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdateOne:
+		return (&EditUpdateOne{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpDelete, OpDeleteOne:
+		return (&EditDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
+	default:
+		return nil, fmt.Errorf("ent: unknown Edit mutation op: %q", m.Op())
 	}
 }
 
@@ -5038,6 +5354,140 @@ func (c *ProviderClient) mutate(ctx context.Context, m *ProviderMutation) (Value
 	}
 }
 
+// ReservationClient is a client for the Reservation schema.
+type ReservationClient struct {
+	config
+}
+
+// NewReservationClient returns a client for the Reservation from the given config.
+func NewReservationClient(c config) *ReservationClient {
+	return &ReservationClient{config: c}
+}
+
+// Use adds a list of mutation hooks to the hooks stack.
+// A call to `Use(f, g, h)` equals to `reservation.Hooks(f(g(h())))`.
+func (c *ReservationClient) Use(hooks ...Hook) {
+	c.hooks.Reservation = append(c.hooks.Reservation, hooks...)
+}
+
+// Intercept adds a list of query interceptors to the interceptors stack.
+// A call to `Intercept(f, g, h)` equals to `reservation.Intercept(f(g(h())))`.
+func (c *ReservationClient) Intercept(interceptors ...Interceptor) {
+	c.inters.Reservation = append(c.inters.Reservation, interceptors...)
+}
+
+// Create returns a builder for creating a Reservation entity.
+func (c *ReservationClient) Create() *ReservationCreate {
+	mutation := newReservationMutation(c.config, OpCreate)
+	return &ReservationCreate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// CreateBulk returns a builder for creating a bulk of Reservation entities.
+func (c *ReservationClient) CreateBulk(builders ...*ReservationCreate) *ReservationCreateBulk {
+	return &ReservationCreateBulk{config: c.config, builders: builders}
+}
+
+// MapCreateBulk creates a bulk creation builder from the given slice. For each item in the slice, the function creates
+// a builder and applies setFunc on it.
+func (c *ReservationClient) MapCreateBulk(slice any, setFunc func(*ReservationCreate, int)) *ReservationCreateBulk {
+	rv := reflect.ValueOf(slice)
+	if rv.Kind() != reflect.Slice {
+		return &ReservationCreateBulk{err: fmt.Errorf("calling to ReservationClient.MapCreateBulk with wrong type %T, need slice", slice)}
+	}
+	builders := make([]*ReservationCreate, rv.Len())
+	for i := 0; i < rv.Len(); i++ {
+		builders[i] = c.Create()
+		setFunc(builders[i], i)
+	}
+	return &ReservationCreateBulk{config: c.config, builders: builders}
+}
+
+// Update returns an update builder for Reservation.
+func (c *ReservationClient) Update() *ReservationUpdate {
+	mutation := newReservationMutation(c.config, OpUpdate)
+	return &ReservationUpdate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOne returns an update builder for the given entity.
+func (c *ReservationClient) UpdateOne(_m *Reservation) *ReservationUpdateOne {
+	mutation := newReservationMutation(c.config, OpUpdateOne, withReservation(_m))
+	return &ReservationUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOneID returns an update builder for the given id.
+func (c *ReservationClient) UpdateOneID(id string) *ReservationUpdateOne {
+	mutation := newReservationMutation(c.config, OpUpdateOne, withReservationID(id))
+	return &ReservationUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// Delete returns a delete builder for Reservation.
+func (c *ReservationClient) Delete() *ReservationDelete {
+	mutation := newReservationMutation(c.config, OpDelete)
+	return &ReservationDelete{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// DeleteOne returns a builder for deleting the given entity.
+func (c *ReservationClient) DeleteOne(_m *Reservation) *ReservationDeleteOne {
+	return c.DeleteOneID(_m.ID)
+}
+
+// DeleteOneID returns a builder for deleting the given entity by its id.
+func (c *ReservationClient) DeleteOneID(id string) *ReservationDeleteOne {
+	builder := c.Delete().Where(reservation.ID(id))
+	builder.mutation.id = &id
+	builder.mutation.op = OpDeleteOne
+	return &ReservationDeleteOne{builder}
+}
+
+// Query returns a query builder for Reservation.
+func (c *ReservationClient) Query() *ReservationQuery {
+	return &ReservationQuery{
+		config: c.config,
+		ctx:    &QueryContext{Type: TypeReservation},
+		inters: c.Interceptors(),
+	}
+}
+
+// Get returns a Reservation entity by its id.
+func (c *ReservationClient) Get(ctx context.Context, id string) (*Reservation, error) {
+	return c.Query().Where(reservation.ID(id)).Only(ctx)
+}
+
+// GetX is like Get, but panics if an error occurs.
+func (c *ReservationClient) GetX(ctx context.Context, id string) *Reservation {
+	obj, err := c.Get(ctx, id)
+	if err != nil {
+		panic(err)
+	}
+	return obj
+}
+
+// Hooks returns the client hooks.
+func (c *ReservationClient) Hooks() []Hook {
+	hooks := c.hooks.Reservation
+	return append(hooks[:len(hooks):len(hooks)], reservation.Hooks[:]...)
+}
+
+// Interceptors returns the client interceptors.
+func (c *ReservationClient) Interceptors() []Interceptor {
+	return c.inters.Reservation
+}
+
+func (c *ReservationClient) mutate(ctx context.Context, m *ReservationMutation) (Value, error) {
+	switch m.Op() {
+	case OpCreate:
+		return (&ReservationCreate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdate:
+		return (&ReservationUpdate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdateOne:
+		return (&ReservationUpdateOne{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpDelete, OpDeleteOne:
+		return (&ReservationDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
+	default:
+		return nil, fmt.Errorf("ent: unknown Reservation mutation op: %q", m.Op())
+	}
+}
+
 // RevisionClient is a client for the Revision schema.
 type RevisionClient struct {
 	config
@@ -6341,6 +6791,156 @@ func (c *SettingClient) mutate(ctx context.Context, m *SettingMutation) (Value, 
 	}
 }
 
+// SourceUseClient is a client for the SourceUse schema.
+type SourceUseClient struct {
+	config
+}
+
+// NewSourceUseClient returns a client for the SourceUse from the given config.
+func NewSourceUseClient(c config) *SourceUseClient {
+	return &SourceUseClient{config: c}
+}
+
+// Use adds a list of mutation hooks to the hooks stack.
+// A call to `Use(f, g, h)` equals to `sourceuse.Hooks(f(g(h())))`.
+func (c *SourceUseClient) Use(hooks ...Hook) {
+	c.hooks.SourceUse = append(c.hooks.SourceUse, hooks...)
+}
+
+// Intercept adds a list of query interceptors to the interceptors stack.
+// A call to `Intercept(f, g, h)` equals to `sourceuse.Intercept(f(g(h())))`.
+func (c *SourceUseClient) Intercept(interceptors ...Interceptor) {
+	c.inters.SourceUse = append(c.inters.SourceUse, interceptors...)
+}
+
+// Create returns a builder for creating a SourceUse entity.
+func (c *SourceUseClient) Create() *SourceUseCreate {
+	mutation := newSourceUseMutation(c.config, OpCreate)
+	return &SourceUseCreate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// CreateBulk returns a builder for creating a bulk of SourceUse entities.
+func (c *SourceUseClient) CreateBulk(builders ...*SourceUseCreate) *SourceUseCreateBulk {
+	return &SourceUseCreateBulk{config: c.config, builders: builders}
+}
+
+// MapCreateBulk creates a bulk creation builder from the given slice. For each item in the slice, the function creates
+// a builder and applies setFunc on it.
+func (c *SourceUseClient) MapCreateBulk(slice any, setFunc func(*SourceUseCreate, int)) *SourceUseCreateBulk {
+	rv := reflect.ValueOf(slice)
+	if rv.Kind() != reflect.Slice {
+		return &SourceUseCreateBulk{err: fmt.Errorf("calling to SourceUseClient.MapCreateBulk with wrong type %T, need slice", slice)}
+	}
+	builders := make([]*SourceUseCreate, rv.Len())
+	for i := 0; i < rv.Len(); i++ {
+		builders[i] = c.Create()
+		setFunc(builders[i], i)
+	}
+	return &SourceUseCreateBulk{config: c.config, builders: builders}
+}
+
+// Update returns an update builder for SourceUse.
+func (c *SourceUseClient) Update() *SourceUseUpdate {
+	mutation := newSourceUseMutation(c.config, OpUpdate)
+	return &SourceUseUpdate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOne returns an update builder for the given entity.
+func (c *SourceUseClient) UpdateOne(_m *SourceUse) *SourceUseUpdateOne {
+	mutation := newSourceUseMutation(c.config, OpUpdateOne, withSourceUse(_m))
+	return &SourceUseUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOneID returns an update builder for the given id.
+func (c *SourceUseClient) UpdateOneID(id string) *SourceUseUpdateOne {
+	mutation := newSourceUseMutation(c.config, OpUpdateOne, withSourceUseID(id))
+	return &SourceUseUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// Delete returns a delete builder for SourceUse.
+func (c *SourceUseClient) Delete() *SourceUseDelete {
+	mutation := newSourceUseMutation(c.config, OpDelete)
+	return &SourceUseDelete{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// DeleteOne returns a builder for deleting the given entity.
+func (c *SourceUseClient) DeleteOne(_m *SourceUse) *SourceUseDeleteOne {
+	return c.DeleteOneID(_m.ID)
+}
+
+// DeleteOneID returns a builder for deleting the given entity by its id.
+func (c *SourceUseClient) DeleteOneID(id string) *SourceUseDeleteOne {
+	builder := c.Delete().Where(sourceuse.ID(id))
+	builder.mutation.id = &id
+	builder.mutation.op = OpDeleteOne
+	return &SourceUseDeleteOne{builder}
+}
+
+// Query returns a query builder for SourceUse.
+func (c *SourceUseClient) Query() *SourceUseQuery {
+	return &SourceUseQuery{
+		config: c.config,
+		ctx:    &QueryContext{Type: TypeSourceUse},
+		inters: c.Interceptors(),
+	}
+}
+
+// Get returns a SourceUse entity by its id.
+func (c *SourceUseClient) Get(ctx context.Context, id string) (*SourceUse, error) {
+	return c.Query().Where(sourceuse.ID(id)).Only(ctx)
+}
+
+// GetX is like Get, but panics if an error occurs.
+func (c *SourceUseClient) GetX(ctx context.Context, id string) *SourceUse {
+	obj, err := c.Get(ctx, id)
+	if err != nil {
+		panic(err)
+	}
+	return obj
+}
+
+// QuerySchedule queries the schedule edge of a SourceUse.
+func (c *SourceUseClient) QuerySchedule(_m *SourceUse) *ScheduleQuery {
+	query := (&ScheduleClient{config: c.config}).Query()
+	query.path = func(context.Context) (fromV *sql.Selector, _ error) {
+		id := _m.ID
+		step := sqlgraph.NewStep(
+			sqlgraph.From(sourceuse.Table, sourceuse.FieldID, id),
+			sqlgraph.To(schedule.Table, schedule.FieldID),
+			sqlgraph.Edge(sqlgraph.M2O, false, sourceuse.ScheduleTable, sourceuse.ScheduleColumn),
+		)
+		fromV = sqlgraph.Neighbors(_m.driver.Dialect(), step)
+		return fromV, nil
+	}
+	return query
+}
+
+// Hooks returns the client hooks.
+func (c *SourceUseClient) Hooks() []Hook {
+	hooks := c.hooks.SourceUse
+	return append(hooks[:len(hooks):len(hooks)], sourceuse.Hooks[:]...)
+}
+
+// Interceptors returns the client interceptors.
+func (c *SourceUseClient) Interceptors() []Interceptor {
+	return c.inters.SourceUse
+}
+
+func (c *SourceUseClient) mutate(ctx context.Context, m *SourceUseMutation) (Value, error) {
+	switch m.Op() {
+	case OpCreate:
+		return (&SourceUseCreate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdate:
+		return (&SourceUseUpdate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdateOne:
+		return (&SourceUseUpdateOne{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpDelete, OpDeleteOne:
+		return (&SourceUseDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
+	default:
+		return nil, fmt.Errorf("ent: unknown SourceUse mutation op: %q", m.Op())
+	}
+}
+
 // SpendClient is a client for the Spend schema.
 type SpendClient struct {
 	config
@@ -6944,21 +7544,21 @@ func (c *UserClient) mutate(ctx context.Context, m *UserMutation) (Value, error)
 // hooks and interceptors per client, for fast access.
 type (
 	hooks struct {
-		Agent, Alert, Approval, Attachment, AuditEntry, Channel, Conversation,
-		Dashboard, DashboardLink, Database, Delivery, Device, Document, EventReceipt,
-		Execution, ExecutionLog, Flow, Grant, Group, InboundHook, Instance,
-		KnowledgeBase, MCPCredential, MCPServer, Memory, Message, Model, Notification,
-		OrgUnit, Pool, Provider, Revision, Run, RunAsUser, Schedule, SchedulerUser,
-		Script, ScriptFolder, ScriptVersion, Setting, Spend, Step, Token,
-		User []ent.Hook
+		Agent, Alert, Approval, Attachment, AuditEntry, Channel, Consent, Conversation,
+		Dashboard, DashboardLink, Database, Delivery, Device, Document, Edit,
+		EventReceipt, Execution, ExecutionLog, Flow, Grant, Group, InboundHook,
+		Instance, KnowledgeBase, MCPCredential, MCPServer, Memory, Message, Model,
+		Notification, OrgUnit, Pool, Provider, Reservation, Revision, Run, RunAsUser,
+		Schedule, SchedulerUser, Script, ScriptFolder, ScriptVersion, Setting,
+		SourceUse, Spend, Step, Token, User []ent.Hook
 	}
 	inters struct {
-		Agent, Alert, Approval, Attachment, AuditEntry, Channel, Conversation,
-		Dashboard, DashboardLink, Database, Delivery, Device, Document, EventReceipt,
-		Execution, ExecutionLog, Flow, Grant, Group, InboundHook, Instance,
-		KnowledgeBase, MCPCredential, MCPServer, Memory, Message, Model, Notification,
-		OrgUnit, Pool, Provider, Revision, Run, RunAsUser, Schedule, SchedulerUser,
-		Script, ScriptFolder, ScriptVersion, Setting, Spend, Step, Token,
-		User []ent.Interceptor
+		Agent, Alert, Approval, Attachment, AuditEntry, Channel, Consent, Conversation,
+		Dashboard, DashboardLink, Database, Delivery, Device, Document, Edit,
+		EventReceipt, Execution, ExecutionLog, Flow, Grant, Group, InboundHook,
+		Instance, KnowledgeBase, MCPCredential, MCPServer, Memory, Message, Model,
+		Notification, OrgUnit, Pool, Provider, Reservation, Revision, Run, RunAsUser,
+		Schedule, SchedulerUser, Script, ScriptFolder, ScriptVersion, Setting,
+		SourceUse, Spend, Step, Token, User []ent.Interceptor
 	}
 )

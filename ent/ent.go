@@ -9,6 +9,7 @@ import (
 	"belfry/ent/attachment"
 	"belfry/ent/auditentry"
 	"belfry/ent/channel"
+	"belfry/ent/consent"
 	"belfry/ent/conversation"
 	"belfry/ent/dashboard"
 	"belfry/ent/dashboardlink"
@@ -16,6 +17,7 @@ import (
 	"belfry/ent/delivery"
 	"belfry/ent/device"
 	"belfry/ent/document"
+	"belfry/ent/edit"
 	"belfry/ent/eventreceipt"
 	"belfry/ent/execution"
 	"belfry/ent/executionlog"
@@ -34,6 +36,7 @@ import (
 	"belfry/ent/orgunit"
 	"belfry/ent/pool"
 	"belfry/ent/provider"
+	"belfry/ent/reservation"
 	"belfry/ent/revision"
 	"belfry/ent/run"
 	"belfry/ent/runasuser"
@@ -43,6 +46,7 @@ import (
 	"belfry/ent/scriptfolder"
 	"belfry/ent/scriptversion"
 	"belfry/ent/setting"
+	"belfry/ent/sourceuse"
 	"belfry/ent/spend"
 	"belfry/ent/step"
 	"belfry/ent/token"
@@ -122,6 +126,7 @@ func checkColumn(t, c string) error {
 			attachment.Table:    attachment.ValidColumn,
 			auditentry.Table:    auditentry.ValidColumn,
 			channel.Table:       channel.ValidColumn,
+			consent.Table:       consent.ValidColumn,
 			conversation.Table:  conversation.ValidColumn,
 			dashboard.Table:     dashboard.ValidColumn,
 			dashboardlink.Table: dashboardlink.ValidColumn,
@@ -129,6 +134,7 @@ func checkColumn(t, c string) error {
 			delivery.Table:      delivery.ValidColumn,
 			device.Table:        device.ValidColumn,
 			document.Table:      document.ValidColumn,
+			edit.Table:          edit.ValidColumn,
 			eventreceipt.Table:  eventreceipt.ValidColumn,
 			execution.Table:     execution.ValidColumn,
 			executionlog.Table:  executionlog.ValidColumn,
@@ -147,6 +153,7 @@ func checkColumn(t, c string) error {
 			orgunit.Table:       orgunit.ValidColumn,
 			pool.Table:          pool.ValidColumn,
 			provider.Table:      provider.ValidColumn,
+			reservation.Table:   reservation.ValidColumn,
 			revision.Table:      revision.ValidColumn,
 			run.Table:           run.ValidColumn,
 			runasuser.Table:     runasuser.ValidColumn,
@@ -156,6 +163,7 @@ func checkColumn(t, c string) error {
 			scriptfolder.Table:  scriptfolder.ValidColumn,
 			scriptversion.Table: scriptversion.ValidColumn,
 			setting.Table:       setting.ValidColumn,
+			sourceuse.Table:     sourceuse.ValidColumn,
 			spend.Table:         spend.ValidColumn,
 			step.Table:          step.ValidColumn,
 			token.Table:         token.ValidColumn,

@@ -23,7 +23,9 @@ type EventReceipt struct {
 	// Of the publisher, the event's name and its key.
 	Digest string `json:"digest,omitempty"`
 	// RunIds holds the value of the "run_ids" field.
-	RunIds       []string `json:"run_ids,omitempty"`
+	RunIds []string `json:"run_ids,omitempty"`
+	// The schedules that waited for the event, and did not take it.
+	Owed         []string `json:"owed,omitempty"`
 	selectValues sql.SelectValues
 }
 
@@ -32,7 +34,7 @@ func (*EventReceipt) scanValues(columns []string) ([]any, error) {
 	values := make([]any, len(columns))
 	for i := range columns {
 		switch columns[i] {
-		case eventreceipt.FieldRunIds:
+		case eventreceipt.FieldRunIds, eventreceipt.FieldOwed:
 			values[i] = new([]byte)
 		case eventreceipt.FieldID, eventreceipt.FieldDigest:
 			values[i] = new(sql.NullString)
@@ -79,6 +81,14 @@ func (_m *EventReceipt) assignValues(columns []string, values []any) error {
 					return fmt.Errorf("unmarshal field run_ids: %w", err)
 				}
 			}
+		case eventreceipt.FieldOwed:
+			if value, ok := values[i].(*[]byte); !ok {
+				return fmt.Errorf("unexpected type %T for field owed", values[i])
+			} else if value != nil && len(*value) > 0 {
+				if err := json.Unmarshal(*value, &_m.Owed); err != nil {
+					return fmt.Errorf("unmarshal field owed: %w", err)
+				}
+			}
 		default:
 			_m.selectValues.Set(columns[i], values[i])
 		}
@@ -123,6 +133,9 @@ func (_m *EventReceipt) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("run_ids=")
 	builder.WriteString(fmt.Sprintf("%v", _m.RunIds))
+	builder.WriteString(", ")
+	builder.WriteString("owed=")
+	builder.WriteString(fmt.Sprintf("%v", _m.Owed))
 	builder.WriteByte(')')
 	return builder.String()
 }

@@ -46,6 +46,12 @@ func (_c *EventReceiptCreate) SetRunIds(v []string) *EventReceiptCreate {
 	return _c
 }
 
+// SetOwed sets the "owed" field.
+func (_c *EventReceiptCreate) SetOwed(v []string) *EventReceiptCreate {
+	_c.mutation.SetOwed(v)
+	return _c
+}
+
 // SetID sets the "id" field.
 func (_c *EventReceiptCreate) SetID(v string) *EventReceiptCreate {
 	_c.mutation.SetID(v)
@@ -168,6 +174,10 @@ func (_c *EventReceiptCreate) createSpec() (*EventReceipt, *sqlgraph.CreateSpec)
 	if value, ok := _c.mutation.RunIds(); ok {
 		_spec.SetField(eventreceipt.FieldRunIds, field.TypeJSON, value)
 		_node.RunIds = value
+	}
+	if value, ok := _c.mutation.Owed(); ok {
+		_spec.SetField(eventreceipt.FieldOwed, field.TypeJSON, value)
+		_node.Owed = value
 	}
 	return _node, _spec
 }

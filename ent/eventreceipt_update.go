@@ -61,6 +61,24 @@ func (_u *EventReceiptUpdate) ClearRunIds() *EventReceiptUpdate {
 	return _u
 }
 
+// SetOwed sets the "owed" field.
+func (_u *EventReceiptUpdate) SetOwed(v []string) *EventReceiptUpdate {
+	_u.mutation.SetOwed(v)
+	return _u
+}
+
+// AppendOwed appends value to the "owed" field.
+func (_u *EventReceiptUpdate) AppendOwed(v []string) *EventReceiptUpdate {
+	_u.mutation.AppendOwed(v)
+	return _u
+}
+
+// ClearOwed clears the value of the "owed" field.
+func (_u *EventReceiptUpdate) ClearOwed() *EventReceiptUpdate {
+	_u.mutation.ClearOwed()
+	return _u
+}
+
 // Mutation returns the EventReceiptMutation object of the builder.
 func (_u *EventReceiptUpdate) Mutation() *EventReceiptMutation {
 	return _u.mutation
@@ -122,6 +140,17 @@ func (_u *EventReceiptUpdate) sqlSave(ctx context.Context) (_node int, err error
 	if _u.mutation.RunIdsCleared() {
 		_spec.ClearField(eventreceipt.FieldRunIds, field.TypeJSON)
 	}
+	if value, ok := _u.mutation.Owed(); ok {
+		_spec.SetField(eventreceipt.FieldOwed, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedOwed(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, eventreceipt.FieldOwed, value)
+		})
+	}
+	if _u.mutation.OwedCleared() {
+		_spec.ClearField(eventreceipt.FieldOwed, field.TypeJSON)
+	}
 	_spec.AddModifiers(_u.modifiers...)
 	if _node, err = sqlgraph.UpdateNodes(ctx, _u.driver, _spec); err != nil {
 		if _, ok := err.(*sqlgraph.NotFoundError); ok {
@@ -173,6 +202,24 @@ func (_u *EventReceiptUpdateOne) AppendRunIds(v []string) *EventReceiptUpdateOne
 // ClearRunIds clears the value of the "run_ids" field.
 func (_u *EventReceiptUpdateOne) ClearRunIds() *EventReceiptUpdateOne {
 	_u.mutation.ClearRunIds()
+	return _u
+}
+
+// SetOwed sets the "owed" field.
+func (_u *EventReceiptUpdateOne) SetOwed(v []string) *EventReceiptUpdateOne {
+	_u.mutation.SetOwed(v)
+	return _u
+}
+
+// AppendOwed appends value to the "owed" field.
+func (_u *EventReceiptUpdateOne) AppendOwed(v []string) *EventReceiptUpdateOne {
+	_u.mutation.AppendOwed(v)
+	return _u
+}
+
+// ClearOwed clears the value of the "owed" field.
+func (_u *EventReceiptUpdateOne) ClearOwed() *EventReceiptUpdateOne {
+	_u.mutation.ClearOwed()
 	return _u
 }
 
@@ -266,6 +313,17 @@ func (_u *EventReceiptUpdateOne) sqlSave(ctx context.Context) (_node *EventRecei
 	}
 	if _u.mutation.RunIdsCleared() {
 		_spec.ClearField(eventreceipt.FieldRunIds, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.Owed(); ok {
+		_spec.SetField(eventreceipt.FieldOwed, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedOwed(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, eventreceipt.FieldOwed, value)
+		})
+	}
+	if _u.mutation.OwedCleared() {
+		_spec.ClearField(eventreceipt.FieldOwed, field.TypeJSON)
 	}
 	_spec.AddModifiers(_u.modifiers...)
 	_node = &EventReceipt{config: _u.config}

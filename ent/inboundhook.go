@@ -22,6 +22,8 @@ type InboundHook struct {
 	CreatedAt time.Time `json:"created_at,omitempty"`
 	// ScheduleID holds the value of the "schedule_id" field.
 	ScheduleID string `json:"schedule_id,omitempty"`
+	// It works while this user may edit the schedule; empty for the owner.
+	MadeBy string `json:"made_by,omitempty"`
 	// SecretHash holds the value of the "secret_hash" field.
 	SecretHash []byte `json:"-"`
 	// LastUsedAt holds the value of the "last_used_at" field.
@@ -59,7 +61,7 @@ func (*InboundHook) scanValues(columns []string) ([]any, error) {
 		switch columns[i] {
 		case inboundhook.FieldSecretHash:
 			values[i] = new([]byte)
-		case inboundhook.FieldID, inboundhook.FieldScheduleID:
+		case inboundhook.FieldID, inboundhook.FieldScheduleID, inboundhook.FieldMadeBy:
 			values[i] = new(sql.NullString)
 		case inboundhook.FieldCreatedAt, inboundhook.FieldLastUsedAt:
 			values[i] = new(sql.NullTime)
@@ -95,6 +97,12 @@ func (_m *InboundHook) assignValues(columns []string, values []any) error {
 				return fmt.Errorf("unexpected type %T for field schedule_id", values[i])
 			} else if value.Valid {
 				_m.ScheduleID = value.String
+			}
+		case inboundhook.FieldMadeBy:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field made_by", values[i])
+			} else if value.Valid {
+				_m.MadeBy = value.String
 			}
 		case inboundhook.FieldSecretHash:
 			if value, ok := values[i].(*[]byte); !ok {
@@ -155,6 +163,9 @@ func (_m *InboundHook) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("schedule_id=")
 	builder.WriteString(_m.ScheduleID)
+	builder.WriteString(", ")
+	builder.WriteString("made_by=")
+	builder.WriteString(_m.MadeBy)
 	builder.WriteString(", ")
 	builder.WriteString("secret_hash=<sensitive>")
 	builder.WriteString(", ")

@@ -41,6 +41,20 @@ func (_c *InboundHookCreate) SetScheduleID(v string) *InboundHookCreate {
 	return _c
 }
 
+// SetMadeBy sets the "made_by" field.
+func (_c *InboundHookCreate) SetMadeBy(v string) *InboundHookCreate {
+	_c.mutation.SetMadeBy(v)
+	return _c
+}
+
+// SetNillableMadeBy sets the "made_by" field if the given value is not nil.
+func (_c *InboundHookCreate) SetNillableMadeBy(v *string) *InboundHookCreate {
+	if v != nil {
+		_c.SetMadeBy(*v)
+	}
+	return _c
+}
+
 // SetSecretHash sets the "secret_hash" field.
 func (_c *InboundHookCreate) SetSecretHash(v []byte) *InboundHookCreate {
 	_c.mutation.SetSecretHash(v)
@@ -124,6 +138,10 @@ func (_c *InboundHookCreate) defaults() error {
 		v := inboundhook.DefaultCreatedAt()
 		_c.mutation.SetCreatedAt(v)
 	}
+	if _, ok := _c.mutation.MadeBy(); !ok {
+		v := inboundhook.DefaultMadeBy
+		_c.mutation.SetMadeBy(v)
+	}
 	if _, ok := _c.mutation.ID(); !ok {
 		if inboundhook.DefaultID == nil {
 			return fmt.Errorf("ent: uninitialized inboundhook.DefaultID (forgotten import ent/runtime?)")
@@ -141,6 +159,9 @@ func (_c *InboundHookCreate) check() error {
 	}
 	if _, ok := _c.mutation.ScheduleID(); !ok {
 		return &ValidationError{Name: "schedule_id", err: errors.New(`ent: missing required field "InboundHook.schedule_id"`)}
+	}
+	if _, ok := _c.mutation.MadeBy(); !ok {
+		return &ValidationError{Name: "made_by", err: errors.New(`ent: missing required field "InboundHook.made_by"`)}
 	}
 	if _, ok := _c.mutation.SecretHash(); !ok {
 		return &ValidationError{Name: "secret_hash", err: errors.New(`ent: missing required field "InboundHook.secret_hash"`)}
@@ -186,6 +207,10 @@ func (_c *InboundHookCreate) createSpec() (*InboundHook, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.CreatedAt(); ok {
 		_spec.SetField(inboundhook.FieldCreatedAt, field.TypeTime, value)
 		_node.CreatedAt = value
+	}
+	if value, ok := _c.mutation.MadeBy(); ok {
+		_spec.SetField(inboundhook.FieldMadeBy, field.TypeString, value)
+		_node.MadeBy = value
 	}
 	if value, ok := _c.mutation.SecretHash(); ok {
 		_spec.SetField(inboundhook.FieldSecretHash, field.TypeBytes, value)

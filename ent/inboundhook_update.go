@@ -44,6 +44,20 @@ func (_u *InboundHookUpdate) SetNillableScheduleID(v *string) *InboundHookUpdate
 	return _u
 }
 
+// SetMadeBy sets the "made_by" field.
+func (_u *InboundHookUpdate) SetMadeBy(v string) *InboundHookUpdate {
+	_u.mutation.SetMadeBy(v)
+	return _u
+}
+
+// SetNillableMadeBy sets the "made_by" field if the given value is not nil.
+func (_u *InboundHookUpdate) SetNillableMadeBy(v *string) *InboundHookUpdate {
+	if v != nil {
+		_u.SetMadeBy(*v)
+	}
+	return _u
+}
+
 // SetSecretHash sets the "secret_hash" field.
 func (_u *InboundHookUpdate) SetSecretHash(v []byte) *InboundHookUpdate {
 	_u.mutation.SetSecretHash(v)
@@ -139,6 +153,9 @@ func (_u *InboundHookUpdate) sqlSave(ctx context.Context) (_node int, err error)
 			}
 		}
 	}
+	if value, ok := _u.mutation.MadeBy(); ok {
+		_spec.SetField(inboundhook.FieldMadeBy, field.TypeString, value)
+	}
 	if value, ok := _u.mutation.SecretHash(); ok {
 		_spec.SetField(inboundhook.FieldSecretHash, field.TypeBytes, value)
 	}
@@ -209,6 +226,20 @@ func (_u *InboundHookUpdateOne) SetScheduleID(v string) *InboundHookUpdateOne {
 func (_u *InboundHookUpdateOne) SetNillableScheduleID(v *string) *InboundHookUpdateOne {
 	if v != nil {
 		_u.SetScheduleID(*v)
+	}
+	return _u
+}
+
+// SetMadeBy sets the "made_by" field.
+func (_u *InboundHookUpdateOne) SetMadeBy(v string) *InboundHookUpdateOne {
+	_u.mutation.SetMadeBy(v)
+	return _u
+}
+
+// SetNillableMadeBy sets the "made_by" field if the given value is not nil.
+func (_u *InboundHookUpdateOne) SetNillableMadeBy(v *string) *InboundHookUpdateOne {
+	if v != nil {
+		_u.SetMadeBy(*v)
 	}
 	return _u
 }
@@ -337,6 +368,9 @@ func (_u *InboundHookUpdateOne) sqlSave(ctx context.Context) (_node *InboundHook
 				ps[i](selector)
 			}
 		}
+	}
+	if value, ok := _u.mutation.MadeBy(); ok {
+		_spec.SetField(inboundhook.FieldMadeBy, field.TypeString, value)
 	}
 	if value, ok := _u.mutation.SecretHash(); ok {
 		_spec.SetField(inboundhook.FieldSecretHash, field.TypeBytes, value)

@@ -26,6 +26,8 @@ type Memory struct {
 	RunID string `json:"run_id,omitempty"`
 	// Private holds the value of the "private" field.
 	Private bool `json:"private,omitempty"`
+	// As on a run.
+	PrivateTo string `json:"private_to,omitempty"`
 	// UpdatedAt holds the value of the "updated_at" field.
 	UpdatedAt time.Time `json:"updated_at,omitempty"`
 	// Text holds the value of the "text" field.
@@ -63,7 +65,7 @@ func (*Memory) scanValues(columns []string) ([]any, error) {
 		switch columns[i] {
 		case memory.FieldPrivate:
 			values[i] = new(sql.NullBool)
-		case memory.FieldID, memory.FieldScheduleID, memory.FieldRunID, memory.FieldText:
+		case memory.FieldID, memory.FieldScheduleID, memory.FieldRunID, memory.FieldPrivateTo, memory.FieldText:
 			values[i] = new(sql.NullString)
 		case memory.FieldCreatedAt, memory.FieldUpdatedAt:
 			values[i] = new(sql.NullTime)
@@ -111,6 +113,12 @@ func (_m *Memory) assignValues(columns []string, values []any) error {
 				return fmt.Errorf("unexpected type %T for field private", values[i])
 			} else if value.Valid {
 				_m.Private = value.Bool
+			}
+		case memory.FieldPrivateTo:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field private_to", values[i])
+			} else if value.Valid {
+				_m.PrivateTo = value.String
 			}
 		case memory.FieldUpdatedAt:
 			if value, ok := values[i].(*sql.NullTime); !ok {
@@ -176,6 +184,9 @@ func (_m *Memory) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("private=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Private))
+	builder.WriteString(", ")
+	builder.WriteString("private_to=")
+	builder.WriteString(_m.PrivateTo)
 	builder.WriteString(", ")
 	builder.WriteString("updated_at=")
 	builder.WriteString(_m.UpdatedAt.Format(time.ANSIC))

@@ -69,6 +69,20 @@ func (_c *MemoryCreate) SetNillablePrivate(v *bool) *MemoryCreate {
 	return _c
 }
 
+// SetPrivateTo sets the "private_to" field.
+func (_c *MemoryCreate) SetPrivateTo(v string) *MemoryCreate {
+	_c.mutation.SetPrivateTo(v)
+	return _c
+}
+
+// SetNillablePrivateTo sets the "private_to" field if the given value is not nil.
+func (_c *MemoryCreate) SetNillablePrivateTo(v *string) *MemoryCreate {
+	if v != nil {
+		_c.SetPrivateTo(*v)
+	}
+	return _c
+}
+
 // SetUpdatedAt sets the "updated_at" field.
 func (_c *MemoryCreate) SetUpdatedAt(v time.Time) *MemoryCreate {
 	_c.mutation.SetUpdatedAt(v)
@@ -168,6 +182,10 @@ func (_c *MemoryCreate) defaults() error {
 		v := memory.DefaultPrivate
 		_c.mutation.SetPrivate(v)
 	}
+	if _, ok := _c.mutation.PrivateTo(); !ok {
+		v := memory.DefaultPrivateTo
+		_c.mutation.SetPrivateTo(v)
+	}
 	if _, ok := _c.mutation.UpdatedAt(); !ok {
 		if memory.DefaultUpdatedAt == nil {
 			return fmt.Errorf("ent: uninitialized memory.DefaultUpdatedAt (forgotten import ent/runtime?)")
@@ -202,6 +220,9 @@ func (_c *MemoryCreate) check() error {
 	}
 	if _, ok := _c.mutation.Private(); !ok {
 		return &ValidationError{Name: "private", err: errors.New(`ent: missing required field "Memory.private"`)}
+	}
+	if _, ok := _c.mutation.PrivateTo(); !ok {
+		return &ValidationError{Name: "private_to", err: errors.New(`ent: missing required field "Memory.private_to"`)}
 	}
 	if _, ok := _c.mutation.UpdatedAt(); !ok {
 		return &ValidationError{Name: "updated_at", err: errors.New(`ent: missing required field "Memory.updated_at"`)}
@@ -258,6 +279,10 @@ func (_c *MemoryCreate) createSpec() (*Memory, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.Private(); ok {
 		_spec.SetField(memory.FieldPrivate, field.TypeBool, value)
 		_node.Private = value
+	}
+	if value, ok := _c.mutation.PrivateTo(); ok {
+		_spec.SetField(memory.FieldPrivateTo, field.TypeString, value)
+		_node.PrivateTo = value
 	}
 	if value, ok := _c.mutation.UpdatedAt(); ok {
 		_spec.SetField(memory.FieldUpdatedAt, field.TypeTime, value)

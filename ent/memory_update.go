@@ -72,6 +72,20 @@ func (_u *MemoryUpdate) SetNillablePrivate(v *bool) *MemoryUpdate {
 	return _u
 }
 
+// SetPrivateTo sets the "private_to" field.
+func (_u *MemoryUpdate) SetPrivateTo(v string) *MemoryUpdate {
+	_u.mutation.SetPrivateTo(v)
+	return _u
+}
+
+// SetNillablePrivateTo sets the "private_to" field if the given value is not nil.
+func (_u *MemoryUpdate) SetNillablePrivateTo(v *string) *MemoryUpdate {
+	if v != nil {
+		_u.SetPrivateTo(*v)
+	}
+	return _u
+}
+
 // SetUpdatedAt sets the "updated_at" field.
 func (_u *MemoryUpdate) SetUpdatedAt(v time.Time) *MemoryUpdate {
 	_u.mutation.SetUpdatedAt(v)
@@ -182,6 +196,9 @@ func (_u *MemoryUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	if value, ok := _u.mutation.Private(); ok {
 		_spec.SetField(memory.FieldPrivate, field.TypeBool, value)
 	}
+	if value, ok := _u.mutation.PrivateTo(); ok {
+		_spec.SetField(memory.FieldPrivateTo, field.TypeString, value)
+	}
 	if value, ok := _u.mutation.UpdatedAt(); ok {
 		_spec.SetField(memory.FieldUpdatedAt, field.TypeTime, value)
 	}
@@ -277,6 +294,20 @@ func (_u *MemoryUpdateOne) SetPrivate(v bool) *MemoryUpdateOne {
 func (_u *MemoryUpdateOne) SetNillablePrivate(v *bool) *MemoryUpdateOne {
 	if v != nil {
 		_u.SetPrivate(*v)
+	}
+	return _u
+}
+
+// SetPrivateTo sets the "private_to" field.
+func (_u *MemoryUpdateOne) SetPrivateTo(v string) *MemoryUpdateOne {
+	_u.mutation.SetPrivateTo(v)
+	return _u
+}
+
+// SetNillablePrivateTo sets the "private_to" field if the given value is not nil.
+func (_u *MemoryUpdateOne) SetNillablePrivateTo(v *string) *MemoryUpdateOne {
+	if v != nil {
+		_u.SetPrivateTo(*v)
 	}
 	return _u
 }
@@ -420,6 +451,9 @@ func (_u *MemoryUpdateOne) sqlSave(ctx context.Context) (_node *Memory, err erro
 	}
 	if value, ok := _u.mutation.Private(); ok {
 		_spec.SetField(memory.FieldPrivate, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.PrivateTo(); ok {
+		_spec.SetField(memory.FieldPrivateTo, field.TypeString, value)
 	}
 	if value, ok := _u.mutation.UpdatedAt(); ok {
 		_spec.SetField(memory.FieldUpdatedAt, field.TypeTime, value)

@@ -33,6 +33,8 @@ type Message struct {
 	Failed bool `json:"failed,omitempty"`
 	// Private holds the value of the "private" field.
 	Private bool `json:"private,omitempty"`
+	// As on a run.
+	PrivateTo string `json:"private_to,omitempty"`
 	// Detail holds the value of the "detail" field.
 	Detail json.RawMessage `json:"detail,omitempty"`
 	// Text holds the value of the "text" field.
@@ -72,7 +74,7 @@ func (*Message) scanValues(columns []string) ([]any, error) {
 			values[i] = new([]byte)
 		case message.FieldFinal, message.FieldFailed, message.FieldPrivate:
 			values[i] = new(sql.NullBool)
-		case message.FieldID, message.FieldConversationID, message.FieldRunID, message.FieldRole, message.FieldText:
+		case message.FieldID, message.FieldConversationID, message.FieldRunID, message.FieldRole, message.FieldPrivateTo, message.FieldText:
 			values[i] = new(sql.NullString)
 		case message.FieldCreatedAt:
 			values[i] = new(sql.NullTime)
@@ -138,6 +140,12 @@ func (_m *Message) assignValues(columns []string, values []any) error {
 				return fmt.Errorf("unexpected type %T for field private", values[i])
 			} else if value.Valid {
 				_m.Private = value.Bool
+			}
+		case message.FieldPrivateTo:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field private_to", values[i])
+			} else if value.Valid {
+				_m.PrivateTo = value.String
 			}
 		case message.FieldDetail:
 			if value, ok := values[i].(*[]byte); !ok {
@@ -214,6 +222,9 @@ func (_m *Message) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("private=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Private))
+	builder.WriteString(", ")
+	builder.WriteString("private_to=")
+	builder.WriteString(_m.PrivateTo)
 	builder.WriteString(", ")
 	builder.WriteString("detail=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Detail))

@@ -104,6 +104,20 @@ func (_c *MessageCreate) SetNillablePrivate(v *bool) *MessageCreate {
 	return _c
 }
 
+// SetPrivateTo sets the "private_to" field.
+func (_c *MessageCreate) SetPrivateTo(v string) *MessageCreate {
+	_c.mutation.SetPrivateTo(v)
+	return _c
+}
+
+// SetNillablePrivateTo sets the "private_to" field if the given value is not nil.
+func (_c *MessageCreate) SetNillablePrivateTo(v *string) *MessageCreate {
+	if v != nil {
+		_c.SetPrivateTo(*v)
+	}
+	return _c
+}
+
 // SetDetail sets the "detail" field.
 func (_c *MessageCreate) SetDetail(v json.RawMessage) *MessageCreate {
 	_c.mutation.SetDetail(v)
@@ -203,6 +217,10 @@ func (_c *MessageCreate) defaults() error {
 		v := message.DefaultPrivate
 		_c.mutation.SetPrivate(v)
 	}
+	if _, ok := _c.mutation.PrivateTo(); !ok {
+		v := message.DefaultPrivateTo
+		_c.mutation.SetPrivateTo(v)
+	}
 	if _, ok := _c.mutation.Text(); !ok {
 		v := message.DefaultText
 		_c.mutation.SetText(v)
@@ -244,6 +262,9 @@ func (_c *MessageCreate) check() error {
 	}
 	if _, ok := _c.mutation.Private(); !ok {
 		return &ValidationError{Name: "private", err: errors.New(`ent: missing required field "Message.private"`)}
+	}
+	if _, ok := _c.mutation.PrivateTo(); !ok {
+		return &ValidationError{Name: "private_to", err: errors.New(`ent: missing required field "Message.private_to"`)}
 	}
 	if _, ok := _c.mutation.Text(); !ok {
 		return &ValidationError{Name: "text", err: errors.New(`ent: missing required field "Message.text"`)}
@@ -309,6 +330,10 @@ func (_c *MessageCreate) createSpec() (*Message, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.Private(); ok {
 		_spec.SetField(message.FieldPrivate, field.TypeBool, value)
 		_node.Private = value
+	}
+	if value, ok := _c.mutation.PrivateTo(); ok {
+		_spec.SetField(message.FieldPrivateTo, field.TypeString, value)
+		_node.PrivateTo = value
 	}
 	if value, ok := _c.mutation.Detail(); ok {
 		_spec.SetField(message.FieldDetail, field.TypeJSON, value)

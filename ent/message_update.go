@@ -115,6 +115,20 @@ func (_u *MessageUpdate) SetNillablePrivate(v *bool) *MessageUpdate {
 	return _u
 }
 
+// SetPrivateTo sets the "private_to" field.
+func (_u *MessageUpdate) SetPrivateTo(v string) *MessageUpdate {
+	_u.mutation.SetPrivateTo(v)
+	return _u
+}
+
+// SetNillablePrivateTo sets the "private_to" field if the given value is not nil.
+func (_u *MessageUpdate) SetNillablePrivateTo(v *string) *MessageUpdate {
+	if v != nil {
+		_u.SetPrivateTo(*v)
+	}
+	return _u
+}
+
 // SetDetail sets the "detail" field.
 func (_u *MessageUpdate) SetDetail(v json.RawMessage) *MessageUpdate {
 	_u.mutation.SetDetail(v)
@@ -235,6 +249,9 @@ func (_u *MessageUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if value, ok := _u.mutation.Private(); ok {
 		_spec.SetField(message.FieldPrivate, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.PrivateTo(); ok {
+		_spec.SetField(message.FieldPrivateTo, field.TypeString, value)
 	}
 	if value, ok := _u.mutation.Detail(); ok {
 		_spec.SetField(message.FieldDetail, field.TypeJSON, value)
@@ -381,6 +398,20 @@ func (_u *MessageUpdateOne) SetPrivate(v bool) *MessageUpdateOne {
 func (_u *MessageUpdateOne) SetNillablePrivate(v *bool) *MessageUpdateOne {
 	if v != nil {
 		_u.SetPrivate(*v)
+	}
+	return _u
+}
+
+// SetPrivateTo sets the "private_to" field.
+func (_u *MessageUpdateOne) SetPrivateTo(v string) *MessageUpdateOne {
+	_u.mutation.SetPrivateTo(v)
+	return _u
+}
+
+// SetNillablePrivateTo sets the "private_to" field if the given value is not nil.
+func (_u *MessageUpdateOne) SetNillablePrivateTo(v *string) *MessageUpdateOne {
+	if v != nil {
+		_u.SetPrivateTo(*v)
 	}
 	return _u
 }
@@ -535,6 +566,9 @@ func (_u *MessageUpdateOne) sqlSave(ctx context.Context) (_node *Message, err er
 	}
 	if value, ok := _u.mutation.Private(); ok {
 		_spec.SetField(message.FieldPrivate, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.PrivateTo(); ok {
+		_spec.SetField(message.FieldPrivateTo, field.TypeString, value)
 	}
 	if value, ok := _u.mutation.Detail(); ok {
 		_spec.SetField(message.FieldDetail, field.TypeJSON, value)

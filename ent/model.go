@@ -45,6 +45,10 @@ type Model struct {
 	InputPrice float64 `json:"input_price,omitempty"`
 	// For a million tokens.
 	OutputPrice float64 `json:"output_price,omitempty"`
+	// False while the price is unknown.
+	InputPriced bool `json:"input_priced,omitempty"`
+	// OutputPriced holds the value of the "output_priced" field.
+	OutputPriced bool `json:"output_priced,omitempty"`
 	// Edges holds the relations/edges for other nodes in the graph.
 	// The values are being populated by the ModelQuery when eager-loading is set.
 	Edges        ModelEdges `json:"edges"`
@@ -78,7 +82,7 @@ func (*Model) scanValues(columns []string) ([]any, error) {
 		switch columns[i] {
 		case model.FieldEfforts:
 			values[i] = new([]byte)
-		case model.FieldEveryone, model.FieldImages:
+		case model.FieldEveryone, model.FieldImages, model.FieldInputPriced, model.FieldOutputPriced:
 			values[i] = new(sql.NullBool)
 		case model.FieldInputPrice, model.FieldOutputPrice:
 			values[i] = new(sql.NullFloat64)
@@ -189,6 +193,18 @@ func (_m *Model) assignValues(columns []string, values []any) error {
 			} else if value.Valid {
 				_m.OutputPrice = value.Float64
 			}
+		case model.FieldInputPriced:
+			if value, ok := values[i].(*sql.NullBool); !ok {
+				return fmt.Errorf("unexpected type %T for field input_priced", values[i])
+			} else if value.Valid {
+				_m.InputPriced = value.Bool
+			}
+		case model.FieldOutputPriced:
+			if value, ok := values[i].(*sql.NullBool); !ok {
+				return fmt.Errorf("unexpected type %T for field output_priced", values[i])
+			} else if value.Valid {
+				_m.OutputPriced = value.Bool
+			}
 		default:
 			_m.selectValues.Set(columns[i], values[i])
 		}
@@ -268,6 +284,12 @@ func (_m *Model) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("output_price=")
 	builder.WriteString(fmt.Sprintf("%v", _m.OutputPrice))
+	builder.WriteString(", ")
+	builder.WriteString("input_priced=")
+	builder.WriteString(fmt.Sprintf("%v", _m.InputPriced))
+	builder.WriteString(", ")
+	builder.WriteString("output_priced=")
+	builder.WriteString(fmt.Sprintf("%v", _m.OutputPriced))
 	builder.WriteByte(')')
 	return builder.String()
 }

@@ -171,6 +171,34 @@ func (_c *ModelCreate) SetNillableOutputPrice(v *float64) *ModelCreate {
 	return _c
 }
 
+// SetInputPriced sets the "input_priced" field.
+func (_c *ModelCreate) SetInputPriced(v bool) *ModelCreate {
+	_c.mutation.SetInputPriced(v)
+	return _c
+}
+
+// SetNillableInputPriced sets the "input_priced" field if the given value is not nil.
+func (_c *ModelCreate) SetNillableInputPriced(v *bool) *ModelCreate {
+	if v != nil {
+		_c.SetInputPriced(*v)
+	}
+	return _c
+}
+
+// SetOutputPriced sets the "output_priced" field.
+func (_c *ModelCreate) SetOutputPriced(v bool) *ModelCreate {
+	_c.mutation.SetOutputPriced(v)
+	return _c
+}
+
+// SetNillableOutputPriced sets the "output_priced" field if the given value is not nil.
+func (_c *ModelCreate) SetNillableOutputPriced(v *bool) *ModelCreate {
+	if v != nil {
+		_c.SetOutputPriced(*v)
+	}
+	return _c
+}
+
 // SetID sets the "id" field.
 func (_c *ModelCreate) SetID(v string) *ModelCreate {
 	_c.mutation.SetID(v)
@@ -269,6 +297,14 @@ func (_c *ModelCreate) defaults() error {
 		v := model.DefaultOutputPrice
 		_c.mutation.SetOutputPrice(v)
 	}
+	if _, ok := _c.mutation.InputPriced(); !ok {
+		v := model.DefaultInputPriced
+		_c.mutation.SetInputPriced(v)
+	}
+	if _, ok := _c.mutation.OutputPriced(); !ok {
+		v := model.DefaultOutputPriced
+		_c.mutation.SetOutputPriced(v)
+	}
 	if _, ok := _c.mutation.ID(); !ok {
 		if model.DefaultID == nil {
 			return fmt.Errorf("ent: uninitialized model.DefaultID (forgotten import ent/runtime?)")
@@ -321,6 +357,12 @@ func (_c *ModelCreate) check() error {
 	}
 	if _, ok := _c.mutation.OutputPrice(); !ok {
 		return &ValidationError{Name: "output_price", err: errors.New(`ent: missing required field "Model.output_price"`)}
+	}
+	if _, ok := _c.mutation.InputPriced(); !ok {
+		return &ValidationError{Name: "input_priced", err: errors.New(`ent: missing required field "Model.input_priced"`)}
+	}
+	if _, ok := _c.mutation.OutputPriced(); !ok {
+		return &ValidationError{Name: "output_priced", err: errors.New(`ent: missing required field "Model.output_priced"`)}
 	}
 	if len(_c.mutation.ProviderIDs()) == 0 {
 		return &ValidationError{Name: "provider", err: errors.New(`ent: missing required edge "Model.provider"`)}
@@ -407,6 +449,14 @@ func (_c *ModelCreate) createSpec() (*Model, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.OutputPrice(); ok {
 		_spec.SetField(model.FieldOutputPrice, field.TypeFloat64, value)
 		_node.OutputPrice = value
+	}
+	if value, ok := _c.mutation.InputPriced(); ok {
+		_spec.SetField(model.FieldInputPriced, field.TypeBool, value)
+		_node.InputPriced = value
+	}
+	if value, ok := _c.mutation.OutputPriced(); ok {
+		_spec.SetField(model.FieldOutputPriced, field.TypeBool, value)
+		_node.OutputPriced = value
 	}
 	if nodes := _c.mutation.ProviderIDs(); len(nodes) > 0 {
 		edge := &sqlgraph.EdgeSpec{

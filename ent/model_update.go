@@ -202,6 +202,34 @@ func (_u *ModelUpdate) AddOutputPrice(v float64) *ModelUpdate {
 	return _u
 }
 
+// SetInputPriced sets the "input_priced" field.
+func (_u *ModelUpdate) SetInputPriced(v bool) *ModelUpdate {
+	_u.mutation.SetInputPriced(v)
+	return _u
+}
+
+// SetNillableInputPriced sets the "input_priced" field if the given value is not nil.
+func (_u *ModelUpdate) SetNillableInputPriced(v *bool) *ModelUpdate {
+	if v != nil {
+		_u.SetInputPriced(*v)
+	}
+	return _u
+}
+
+// SetOutputPriced sets the "output_priced" field.
+func (_u *ModelUpdate) SetOutputPriced(v bool) *ModelUpdate {
+	_u.mutation.SetOutputPriced(v)
+	return _u
+}
+
+// SetNillableOutputPriced sets the "output_priced" field if the given value is not nil.
+func (_u *ModelUpdate) SetNillableOutputPriced(v *bool) *ModelUpdate {
+	if v != nil {
+		_u.SetOutputPriced(*v)
+	}
+	return _u
+}
+
 // SetProvider sets the "provider" edge to the Provider entity.
 func (_u *ModelUpdate) SetProvider(v *Provider) *ModelUpdate {
 	return _u.SetProviderID(v.ID)
@@ -332,6 +360,12 @@ func (_u *ModelUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if value, ok := _u.mutation.AddedOutputPrice(); ok {
 		_spec.AddField(model.FieldOutputPrice, field.TypeFloat64, value)
+	}
+	if value, ok := _u.mutation.InputPriced(); ok {
+		_spec.SetField(model.FieldInputPriced, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.OutputPriced(); ok {
+		_spec.SetField(model.FieldOutputPriced, field.TypeBool, value)
 	}
 	if _u.mutation.ProviderCleared() {
 		edge := &sqlgraph.EdgeSpec{
@@ -555,6 +589,34 @@ func (_u *ModelUpdateOne) AddOutputPrice(v float64) *ModelUpdateOne {
 	return _u
 }
 
+// SetInputPriced sets the "input_priced" field.
+func (_u *ModelUpdateOne) SetInputPriced(v bool) *ModelUpdateOne {
+	_u.mutation.SetInputPriced(v)
+	return _u
+}
+
+// SetNillableInputPriced sets the "input_priced" field if the given value is not nil.
+func (_u *ModelUpdateOne) SetNillableInputPriced(v *bool) *ModelUpdateOne {
+	if v != nil {
+		_u.SetInputPriced(*v)
+	}
+	return _u
+}
+
+// SetOutputPriced sets the "output_priced" field.
+func (_u *ModelUpdateOne) SetOutputPriced(v bool) *ModelUpdateOne {
+	_u.mutation.SetOutputPriced(v)
+	return _u
+}
+
+// SetNillableOutputPriced sets the "output_priced" field if the given value is not nil.
+func (_u *ModelUpdateOne) SetNillableOutputPriced(v *bool) *ModelUpdateOne {
+	if v != nil {
+		_u.SetOutputPriced(*v)
+	}
+	return _u
+}
+
 // SetProvider sets the "provider" edge to the Provider entity.
 func (_u *ModelUpdateOne) SetProvider(v *Provider) *ModelUpdateOne {
 	return _u.SetProviderID(v.ID)
@@ -715,6 +777,12 @@ func (_u *ModelUpdateOne) sqlSave(ctx context.Context) (_node *Model, err error)
 	}
 	if value, ok := _u.mutation.AddedOutputPrice(); ok {
 		_spec.AddField(model.FieldOutputPrice, field.TypeFloat64, value)
+	}
+	if value, ok := _u.mutation.InputPriced(); ok {
+		_spec.SetField(model.FieldInputPriced, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.OutputPriced(); ok {
+		_spec.SetField(model.FieldOutputPriced, field.TypeBool, value)
 	}
 	if _u.mutation.ProviderCleared() {
 		edge := &sqlgraph.EdgeSpec{

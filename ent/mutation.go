@@ -9,6 +9,7 @@ import (
 	"belfry/ent/attachment"
 	"belfry/ent/auditentry"
 	"belfry/ent/channel"
+	"belfry/ent/consent"
 	"belfry/ent/conversation"
 	"belfry/ent/dashboard"
 	"belfry/ent/dashboardlink"
@@ -16,6 +17,7 @@ import (
 	"belfry/ent/delivery"
 	"belfry/ent/device"
 	"belfry/ent/document"
+	"belfry/ent/edit"
 	"belfry/ent/eventreceipt"
 	"belfry/ent/execution"
 	"belfry/ent/executionlog"
@@ -35,6 +37,7 @@ import (
 	"belfry/ent/pool"
 	"belfry/ent/predicate"
 	"belfry/ent/provider"
+	"belfry/ent/reservation"
 	"belfry/ent/revision"
 	"belfry/ent/run"
 	"belfry/ent/runasuser"
@@ -44,6 +47,7 @@ import (
 	"belfry/ent/scriptfolder"
 	"belfry/ent/scriptversion"
 	"belfry/ent/setting"
+	"belfry/ent/sourceuse"
 	"belfry/ent/spend"
 	"belfry/ent/step"
 	"belfry/ent/token"
@@ -74,6 +78,7 @@ const (
 	TypeAttachment    = "Attachment"
 	TypeAuditEntry    = "AuditEntry"
 	TypeChannel       = "Channel"
+	TypeConsent       = "Consent"
 	TypeConversation  = "Conversation"
 	TypeDashboard     = "Dashboard"
 	TypeDashboardLink = "DashboardLink"
@@ -81,6 +86,7 @@ const (
 	TypeDelivery      = "Delivery"
 	TypeDevice        = "Device"
 	TypeDocument      = "Document"
+	TypeEdit          = "Edit"
 	TypeEventReceipt  = "EventReceipt"
 	TypeExecution     = "Execution"
 	TypeExecutionLog  = "ExecutionLog"
@@ -99,6 +105,7 @@ const (
 	TypeOrgUnit       = "OrgUnit"
 	TypePool          = "Pool"
 	TypeProvider      = "Provider"
+	TypeReservation   = "Reservation"
 	TypeRevision      = "Revision"
 	TypeRun           = "Run"
 	TypeRunAsUser     = "RunAsUser"
@@ -108,6 +115,7 @@ const (
 	TypeScriptFolder  = "ScriptFolder"
 	TypeScriptVersion = "ScriptVersion"
 	TypeSetting       = "Setting"
+	TypeSourceUse     = "SourceUse"
 	TypeSpend         = "Spend"
 	TypeStep          = "Step"
 	TypeToken         = "Token"
@@ -1597,6 +1605,7 @@ type AlertMutation struct {
 	addoccurrences *int
 	last_at        *time.Time
 	resolved_at    *time.Time
+	recovered      *bool
 	read           *bool
 	mail_due       *bool
 	clearedFields  map[string]struct{}
@@ -2140,6 +2149,42 @@ func (m *AlertMutation) ResetResolvedAt() {
 	delete(m.clearedFields, alert.FieldResolvedAt)
 }
 
+// SetRecovered sets the "recovered" field.
+func (m *AlertMutation) SetRecovered(b bool) {
+	m.recovered = &b
+}
+
+// Recovered returns the value of the "recovered" field in the mutation.
+func (m *AlertMutation) Recovered() (r bool, exists bool) {
+	v := m.recovered
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldRecovered returns the old "recovered" field's value of the Alert entity.
+// If the Alert object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AlertMutation) OldRecovered(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldRecovered is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldRecovered requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldRecovered: %w", err)
+	}
+	return oldValue.Recovered, nil
+}
+
+// ResetRecovered resets all changes to the "recovered" field.
+func (m *AlertMutation) ResetRecovered() {
+	m.recovered = nil
+}
+
 // SetRead sets the "read" field.
 func (m *AlertMutation) SetRead(b bool) {
 	m.read = &b
@@ -2273,7 +2318,7 @@ func (m *AlertMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *AlertMutation) Fields() []string {
-	fields := make([]string, 0, 13)
+	fields := make([]string, 0, 14)
 	if m.created_at != nil {
 		fields = append(fields, alert.FieldCreatedAt)
 	}
@@ -2306,6 +2351,9 @@ func (m *AlertMutation) Fields() []string {
 	}
 	if m.resolved_at != nil {
 		fields = append(fields, alert.FieldResolvedAt)
+	}
+	if m.recovered != nil {
+		fields = append(fields, alert.FieldRecovered)
 	}
 	if m.read != nil {
 		fields = append(fields, alert.FieldRead)
@@ -2343,6 +2391,8 @@ func (m *AlertMutation) Field(name string) (ent.Value, bool) {
 		return m.LastAt()
 	case alert.FieldResolvedAt:
 		return m.ResolvedAt()
+	case alert.FieldRecovered:
+		return m.Recovered()
 	case alert.FieldRead:
 		return m.Read()
 	case alert.FieldMailDue:
@@ -2378,6 +2428,8 @@ func (m *AlertMutation) OldField(ctx context.Context, name string) (ent.Value, e
 		return m.OldLastAt(ctx)
 	case alert.FieldResolvedAt:
 		return m.OldResolvedAt(ctx)
+	case alert.FieldRecovered:
+		return m.OldRecovered(ctx)
 	case alert.FieldRead:
 		return m.OldRead(ctx)
 	case alert.FieldMailDue:
@@ -2467,6 +2519,13 @@ func (m *AlertMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetResolvedAt(v)
+		return nil
+	case alert.FieldRecovered:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetRecovered(v)
 		return nil
 	case alert.FieldRead:
 		v, ok := value.(bool)
@@ -2587,6 +2646,9 @@ func (m *AlertMutation) ResetField(name string) error {
 		return nil
 	case alert.FieldResolvedAt:
 		m.ResetResolvedAt()
+		return nil
+	case alert.FieldRecovered:
+		m.ResetRecovered()
 		return nil
 	case alert.FieldRead:
 		m.ResetRead()
@@ -5791,6 +5853,500 @@ func (m *ChannelMutation) ClearEdge(name string) error {
 // It returns an error if the edge is not defined in the schema.
 func (m *ChannelMutation) ResetEdge(name string) error {
 	return fmt.Errorf("unknown Channel edge %s", name)
+}
+
+// ConsentMutation represents an operation that mutates the Consent nodes in the graph.
+type ConsentMutation struct {
+	config
+	op            Op
+	typ           string
+	id            *string
+	created_at    *time.Time
+	user_id       *string
+	clearedFields map[string]struct{}
+	edit          *string
+	clearededit   bool
+	done          bool
+	oldValue      func(context.Context) (*Consent, error)
+	predicates    []predicate.Consent
+}
+
+var _ ent.Mutation = (*ConsentMutation)(nil)
+
+// consentOption allows management of the mutation configuration using functional options.
+type consentOption func(*ConsentMutation)
+
+// newConsentMutation creates new mutation for the Consent entity.
+func newConsentMutation(c config, op Op, opts ...consentOption) *ConsentMutation {
+	m := &ConsentMutation{
+		config:        c,
+		op:            op,
+		typ:           TypeConsent,
+		clearedFields: make(map[string]struct{}),
+	}
+	for _, opt := range opts {
+		opt(m)
+	}
+	return m
+}
+
+// withConsentID sets the ID field of the mutation.
+func withConsentID(id string) consentOption {
+	return func(m *ConsentMutation) {
+		var (
+			err   error
+			once  sync.Once
+			value *Consent
+		)
+		m.oldValue = func(ctx context.Context) (*Consent, error) {
+			once.Do(func() {
+				if m.done {
+					err = errors.New("querying old values post mutation is not allowed")
+				} else {
+					value, err = m.Client().Consent.Get(ctx, id)
+				}
+			})
+			return value, err
+		}
+		m.id = &id
+	}
+}
+
+// withConsent sets the old Consent of the mutation.
+func withConsent(node *Consent) consentOption {
+	return func(m *ConsentMutation) {
+		m.oldValue = func(context.Context) (*Consent, error) {
+			return node, nil
+		}
+		m.id = &node.ID
+	}
+}
+
+// Client returns a new `ent.Client` from the mutation. If the mutation was
+// executed in a transaction (ent.Tx), a transactional client is returned.
+func (m ConsentMutation) Client() *Client {
+	client := &Client{config: m.config}
+	client.init()
+	return client
+}
+
+// Tx returns an `ent.Tx` for mutations that were executed in transactions;
+// it returns an error otherwise.
+func (m ConsentMutation) Tx() (*Tx, error) {
+	if _, ok := m.driver.(*txDriver); !ok {
+		return nil, errors.New("ent: mutation is not running in a transaction")
+	}
+	tx := &Tx{config: m.config}
+	tx.init()
+	return tx, nil
+}
+
+// SetID sets the value of the id field. Note that this
+// operation is only accepted on creation of Consent entities.
+func (m *ConsentMutation) SetID(id string) {
+	m.id = &id
+}
+
+// ID returns the ID value in the mutation. Note that the ID is only available
+// if it was provided to the builder or after it was returned from the database.
+func (m *ConsentMutation) ID() (id string, exists bool) {
+	if m.id == nil {
+		return
+	}
+	return *m.id, true
+}
+
+// IDs queries the database and returns the entity ids that match the mutation's predicate.
+// That means, if the mutation is applied within a transaction with an isolation level such
+// as sql.LevelSerializable, the returned ids match the ids of the rows that will be updated
+// or updated by the mutation.
+func (m *ConsentMutation) IDs(ctx context.Context) ([]string, error) {
+	switch {
+	case m.op.Is(OpUpdateOne | OpDeleteOne):
+		id, exists := m.ID()
+		if exists {
+			return []string{id}, nil
+		}
+		fallthrough
+	case m.op.Is(OpUpdate | OpDelete):
+		return m.Client().Consent.Query().Where(m.predicates...).IDs(ctx)
+	default:
+		return nil, fmt.Errorf("IDs is not allowed on %s operations", m.op)
+	}
+}
+
+// SetCreatedAt sets the "created_at" field.
+func (m *ConsentMutation) SetCreatedAt(t time.Time) {
+	m.created_at = &t
+}
+
+// CreatedAt returns the value of the "created_at" field in the mutation.
+func (m *ConsentMutation) CreatedAt() (r time.Time, exists bool) {
+	v := m.created_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldCreatedAt returns the old "created_at" field's value of the Consent entity.
+// If the Consent object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ConsentMutation) OldCreatedAt(ctx context.Context) (v time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldCreatedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldCreatedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldCreatedAt: %w", err)
+	}
+	return oldValue.CreatedAt, nil
+}
+
+// ResetCreatedAt resets all changes to the "created_at" field.
+func (m *ConsentMutation) ResetCreatedAt() {
+	m.created_at = nil
+}
+
+// SetEditID sets the "edit_id" field.
+func (m *ConsentMutation) SetEditID(s string) {
+	m.edit = &s
+}
+
+// EditID returns the value of the "edit_id" field in the mutation.
+func (m *ConsentMutation) EditID() (r string, exists bool) {
+	v := m.edit
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldEditID returns the old "edit_id" field's value of the Consent entity.
+// If the Consent object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ConsentMutation) OldEditID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldEditID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldEditID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldEditID: %w", err)
+	}
+	return oldValue.EditID, nil
+}
+
+// ResetEditID resets all changes to the "edit_id" field.
+func (m *ConsentMutation) ResetEditID() {
+	m.edit = nil
+}
+
+// SetUserID sets the "user_id" field.
+func (m *ConsentMutation) SetUserID(s string) {
+	m.user_id = &s
+}
+
+// UserID returns the value of the "user_id" field in the mutation.
+func (m *ConsentMutation) UserID() (r string, exists bool) {
+	v := m.user_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldUserID returns the old "user_id" field's value of the Consent entity.
+// If the Consent object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ConsentMutation) OldUserID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldUserID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldUserID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldUserID: %w", err)
+	}
+	return oldValue.UserID, nil
+}
+
+// ResetUserID resets all changes to the "user_id" field.
+func (m *ConsentMutation) ResetUserID() {
+	m.user_id = nil
+}
+
+// ClearEdit clears the "edit" edge to the Edit entity.
+func (m *ConsentMutation) ClearEdit() {
+	m.clearededit = true
+	m.clearedFields[consent.FieldEditID] = struct{}{}
+}
+
+// EditCleared reports if the "edit" edge to the Edit entity was cleared.
+func (m *ConsentMutation) EditCleared() bool {
+	return m.clearededit
+}
+
+// EditIDs returns the "edit" edge IDs in the mutation.
+// Note that IDs always returns len(IDs) <= 1 for unique edges, and you should use
+// EditID instead. It exists only for internal usage by the builders.
+func (m *ConsentMutation) EditIDs() (ids []string) {
+	if id := m.edit; id != nil {
+		ids = append(ids, *id)
+	}
+	return
+}
+
+// ResetEdit resets all changes to the "edit" edge.
+func (m *ConsentMutation) ResetEdit() {
+	m.edit = nil
+	m.clearededit = false
+}
+
+// Where appends a list predicates to the ConsentMutation builder.
+func (m *ConsentMutation) Where(ps ...predicate.Consent) {
+	m.predicates = append(m.predicates, ps...)
+}
+
+// WhereP appends storage-level predicates to the ConsentMutation builder. Using this method,
+// users can use type-assertion to append predicates that do not depend on any generated package.
+func (m *ConsentMutation) WhereP(ps ...func(*sql.Selector)) {
+	p := make([]predicate.Consent, len(ps))
+	for i := range ps {
+		p[i] = ps[i]
+	}
+	m.Where(p...)
+}
+
+// Op returns the operation name.
+func (m *ConsentMutation) Op() Op {
+	return m.op
+}
+
+// SetOp allows setting the mutation operation.
+func (m *ConsentMutation) SetOp(op Op) {
+	m.op = op
+}
+
+// Type returns the node type of this mutation (Consent).
+func (m *ConsentMutation) Type() string {
+	return m.typ
+}
+
+// Fields returns all fields that were changed during this mutation. Note that in
+// order to get all numeric fields that were incremented/decremented, call
+// AddedFields().
+func (m *ConsentMutation) Fields() []string {
+	fields := make([]string, 0, 3)
+	if m.created_at != nil {
+		fields = append(fields, consent.FieldCreatedAt)
+	}
+	if m.edit != nil {
+		fields = append(fields, consent.FieldEditID)
+	}
+	if m.user_id != nil {
+		fields = append(fields, consent.FieldUserID)
+	}
+	return fields
+}
+
+// Field returns the value of a field with the given name. The second boolean
+// return value indicates that this field was not set, or was not defined in the
+// schema.
+func (m *ConsentMutation) Field(name string) (ent.Value, bool) {
+	switch name {
+	case consent.FieldCreatedAt:
+		return m.CreatedAt()
+	case consent.FieldEditID:
+		return m.EditID()
+	case consent.FieldUserID:
+		return m.UserID()
+	}
+	return nil, false
+}
+
+// OldField returns the old value of the field from the database. An error is
+// returned if the mutation operation is not UpdateOne, or the query to the
+// database failed.
+func (m *ConsentMutation) OldField(ctx context.Context, name string) (ent.Value, error) {
+	switch name {
+	case consent.FieldCreatedAt:
+		return m.OldCreatedAt(ctx)
+	case consent.FieldEditID:
+		return m.OldEditID(ctx)
+	case consent.FieldUserID:
+		return m.OldUserID(ctx)
+	}
+	return nil, fmt.Errorf("unknown Consent field %s", name)
+}
+
+// SetField sets the value of a field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *ConsentMutation) SetField(name string, value ent.Value) error {
+	switch name {
+	case consent.FieldCreatedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetCreatedAt(v)
+		return nil
+	case consent.FieldEditID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetEditID(v)
+		return nil
+	case consent.FieldUserID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetUserID(v)
+		return nil
+	}
+	return fmt.Errorf("unknown Consent field %s", name)
+}
+
+// AddedFields returns all numeric fields that were incremented/decremented during
+// this mutation.
+func (m *ConsentMutation) AddedFields() []string {
+	return nil
+}
+
+// AddedField returns the numeric value that was incremented/decremented on a field
+// with the given name. The second boolean return value indicates that this field
+// was not set, or was not defined in the schema.
+func (m *ConsentMutation) AddedField(name string) (ent.Value, bool) {
+	return nil, false
+}
+
+// AddField adds the value to the field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *ConsentMutation) AddField(name string, value ent.Value) error {
+	switch name {
+	}
+	return fmt.Errorf("unknown Consent numeric field %s", name)
+}
+
+// ClearedFields returns all nullable fields that were cleared during this
+// mutation.
+func (m *ConsentMutation) ClearedFields() []string {
+	return nil
+}
+
+// FieldCleared returns a boolean indicating if a field with the given name was
+// cleared in this mutation.
+func (m *ConsentMutation) FieldCleared(name string) bool {
+	_, ok := m.clearedFields[name]
+	return ok
+}
+
+// ClearField clears the value of the field with the given name. It returns an
+// error if the field is not defined in the schema.
+func (m *ConsentMutation) ClearField(name string) error {
+	return fmt.Errorf("unknown Consent nullable field %s", name)
+}
+
+// ResetField resets all changes in the mutation for the field with the given name.
+// It returns an error if the field is not defined in the schema.
+func (m *ConsentMutation) ResetField(name string) error {
+	switch name {
+	case consent.FieldCreatedAt:
+		m.ResetCreatedAt()
+		return nil
+	case consent.FieldEditID:
+		m.ResetEditID()
+		return nil
+	case consent.FieldUserID:
+		m.ResetUserID()
+		return nil
+	}
+	return fmt.Errorf("unknown Consent field %s", name)
+}
+
+// AddedEdges returns all edge names that were set/added in this mutation.
+func (m *ConsentMutation) AddedEdges() []string {
+	edges := make([]string, 0, 1)
+	if m.edit != nil {
+		edges = append(edges, consent.EdgeEdit)
+	}
+	return edges
+}
+
+// AddedIDs returns all IDs (to other nodes) that were added for the given edge
+// name in this mutation.
+func (m *ConsentMutation) AddedIDs(name string) []ent.Value {
+	switch name {
+	case consent.EdgeEdit:
+		if id := m.edit; id != nil {
+			return []ent.Value{*id}
+		}
+	}
+	return nil
+}
+
+// RemovedEdges returns all edge names that were removed in this mutation.
+func (m *ConsentMutation) RemovedEdges() []string {
+	edges := make([]string, 0, 1)
+	return edges
+}
+
+// RemovedIDs returns all IDs (to other nodes) that were removed for the edge with
+// the given name in this mutation.
+func (m *ConsentMutation) RemovedIDs(name string) []ent.Value {
+	return nil
+}
+
+// ClearedEdges returns all edge names that were cleared in this mutation.
+func (m *ConsentMutation) ClearedEdges() []string {
+	edges := make([]string, 0, 1)
+	if m.clearededit {
+		edges = append(edges, consent.EdgeEdit)
+	}
+	return edges
+}
+
+// EdgeCleared returns a boolean which indicates if the edge with the given name
+// was cleared in this mutation.
+func (m *ConsentMutation) EdgeCleared(name string) bool {
+	switch name {
+	case consent.EdgeEdit:
+		return m.clearededit
+	}
+	return false
+}
+
+// ClearEdge clears the value of the edge with the given name. It returns an error
+// if that edge is not defined in the schema.
+func (m *ConsentMutation) ClearEdge(name string) error {
+	switch name {
+	case consent.EdgeEdit:
+		m.ClearEdit()
+		return nil
+	}
+	return fmt.Errorf("unknown Consent unique edge %s", name)
+}
+
+// ResetEdge resets all changes to the edge with the given name in this mutation.
+// It returns an error if the edge is not defined in the schema.
+func (m *ConsentMutation) ResetEdge(name string) error {
+	switch name {
+	case consent.EdgeEdit:
+		m.ResetEdit()
+		return nil
+	}
+	return fmt.Errorf("unknown Consent edge %s", name)
 }
 
 // ConversationMutation represents an operation that mutates the Conversation nodes in the graph.
@@ -13373,6 +13929,629 @@ func (m *DocumentMutation) ResetEdge(name string) error {
 	return fmt.Errorf("unknown Document edge %s", name)
 }
 
+// EditMutation represents an operation that mutates the Edit nodes in the graph.
+type EditMutation struct {
+	config
+	op            Op
+	typ           string
+	id            *string
+	created_at    *time.Time
+	resource_id   *string
+	version       *int
+	addversion    *int
+	author_id     *string
+	changes       *json.RawMessage
+	appendchanges json.RawMessage
+	clearedFields map[string]struct{}
+	done          bool
+	oldValue      func(context.Context) (*Edit, error)
+	predicates    []predicate.Edit
+}
+
+var _ ent.Mutation = (*EditMutation)(nil)
+
+// editOption allows management of the mutation configuration using functional options.
+type editOption func(*EditMutation)
+
+// newEditMutation creates new mutation for the Edit entity.
+func newEditMutation(c config, op Op, opts ...editOption) *EditMutation {
+	m := &EditMutation{
+		config:        c,
+		op:            op,
+		typ:           TypeEdit,
+		clearedFields: make(map[string]struct{}),
+	}
+	for _, opt := range opts {
+		opt(m)
+	}
+	return m
+}
+
+// withEditID sets the ID field of the mutation.
+func withEditID(id string) editOption {
+	return func(m *EditMutation) {
+		var (
+			err   error
+			once  sync.Once
+			value *Edit
+		)
+		m.oldValue = func(ctx context.Context) (*Edit, error) {
+			once.Do(func() {
+				if m.done {
+					err = errors.New("querying old values post mutation is not allowed")
+				} else {
+					value, err = m.Client().Edit.Get(ctx, id)
+				}
+			})
+			return value, err
+		}
+		m.id = &id
+	}
+}
+
+// withEdit sets the old Edit of the mutation.
+func withEdit(node *Edit) editOption {
+	return func(m *EditMutation) {
+		m.oldValue = func(context.Context) (*Edit, error) {
+			return node, nil
+		}
+		m.id = &node.ID
+	}
+}
+
+// Client returns a new `ent.Client` from the mutation. If the mutation was
+// executed in a transaction (ent.Tx), a transactional client is returned.
+func (m EditMutation) Client() *Client {
+	client := &Client{config: m.config}
+	client.init()
+	return client
+}
+
+// Tx returns an `ent.Tx` for mutations that were executed in transactions;
+// it returns an error otherwise.
+func (m EditMutation) Tx() (*Tx, error) {
+	if _, ok := m.driver.(*txDriver); !ok {
+		return nil, errors.New("ent: mutation is not running in a transaction")
+	}
+	tx := &Tx{config: m.config}
+	tx.init()
+	return tx, nil
+}
+
+// SetID sets the value of the id field. Note that this
+// operation is only accepted on creation of Edit entities.
+func (m *EditMutation) SetID(id string) {
+	m.id = &id
+}
+
+// ID returns the ID value in the mutation. Note that the ID is only available
+// if it was provided to the builder or after it was returned from the database.
+func (m *EditMutation) ID() (id string, exists bool) {
+	if m.id == nil {
+		return
+	}
+	return *m.id, true
+}
+
+// IDs queries the database and returns the entity ids that match the mutation's predicate.
+// That means, if the mutation is applied within a transaction with an isolation level such
+// as sql.LevelSerializable, the returned ids match the ids of the rows that will be updated
+// or updated by the mutation.
+func (m *EditMutation) IDs(ctx context.Context) ([]string, error) {
+	switch {
+	case m.op.Is(OpUpdateOne | OpDeleteOne):
+		id, exists := m.ID()
+		if exists {
+			return []string{id}, nil
+		}
+		fallthrough
+	case m.op.Is(OpUpdate | OpDelete):
+		return m.Client().Edit.Query().Where(m.predicates...).IDs(ctx)
+	default:
+		return nil, fmt.Errorf("IDs is not allowed on %s operations", m.op)
+	}
+}
+
+// SetCreatedAt sets the "created_at" field.
+func (m *EditMutation) SetCreatedAt(t time.Time) {
+	m.created_at = &t
+}
+
+// CreatedAt returns the value of the "created_at" field in the mutation.
+func (m *EditMutation) CreatedAt() (r time.Time, exists bool) {
+	v := m.created_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldCreatedAt returns the old "created_at" field's value of the Edit entity.
+// If the Edit object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *EditMutation) OldCreatedAt(ctx context.Context) (v time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldCreatedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldCreatedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldCreatedAt: %w", err)
+	}
+	return oldValue.CreatedAt, nil
+}
+
+// ResetCreatedAt resets all changes to the "created_at" field.
+func (m *EditMutation) ResetCreatedAt() {
+	m.created_at = nil
+}
+
+// SetResourceID sets the "resource_id" field.
+func (m *EditMutation) SetResourceID(s string) {
+	m.resource_id = &s
+}
+
+// ResourceID returns the value of the "resource_id" field in the mutation.
+func (m *EditMutation) ResourceID() (r string, exists bool) {
+	v := m.resource_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldResourceID returns the old "resource_id" field's value of the Edit entity.
+// If the Edit object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *EditMutation) OldResourceID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldResourceID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldResourceID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldResourceID: %w", err)
+	}
+	return oldValue.ResourceID, nil
+}
+
+// ResetResourceID resets all changes to the "resource_id" field.
+func (m *EditMutation) ResetResourceID() {
+	m.resource_id = nil
+}
+
+// SetVersion sets the "version" field.
+func (m *EditMutation) SetVersion(i int) {
+	m.version = &i
+	m.addversion = nil
+}
+
+// Version returns the value of the "version" field in the mutation.
+func (m *EditMutation) Version() (r int, exists bool) {
+	v := m.version
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldVersion returns the old "version" field's value of the Edit entity.
+// If the Edit object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *EditMutation) OldVersion(ctx context.Context) (v int, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldVersion is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldVersion requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldVersion: %w", err)
+	}
+	return oldValue.Version, nil
+}
+
+// AddVersion adds i to the "version" field.
+func (m *EditMutation) AddVersion(i int) {
+	if m.addversion != nil {
+		*m.addversion += i
+	} else {
+		m.addversion = &i
+	}
+}
+
+// AddedVersion returns the value that was added to the "version" field in this mutation.
+func (m *EditMutation) AddedVersion() (r int, exists bool) {
+	v := m.addversion
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// ResetVersion resets all changes to the "version" field.
+func (m *EditMutation) ResetVersion() {
+	m.version = nil
+	m.addversion = nil
+}
+
+// SetAuthorID sets the "author_id" field.
+func (m *EditMutation) SetAuthorID(s string) {
+	m.author_id = &s
+}
+
+// AuthorID returns the value of the "author_id" field in the mutation.
+func (m *EditMutation) AuthorID() (r string, exists bool) {
+	v := m.author_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldAuthorID returns the old "author_id" field's value of the Edit entity.
+// If the Edit object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *EditMutation) OldAuthorID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldAuthorID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldAuthorID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldAuthorID: %w", err)
+	}
+	return oldValue.AuthorID, nil
+}
+
+// ResetAuthorID resets all changes to the "author_id" field.
+func (m *EditMutation) ResetAuthorID() {
+	m.author_id = nil
+}
+
+// SetChanges sets the "changes" field.
+func (m *EditMutation) SetChanges(jm json.RawMessage) {
+	m.changes = &jm
+	m.appendchanges = nil
+}
+
+// Changes returns the value of the "changes" field in the mutation.
+func (m *EditMutation) Changes() (r json.RawMessage, exists bool) {
+	v := m.changes
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldChanges returns the old "changes" field's value of the Edit entity.
+// If the Edit object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *EditMutation) OldChanges(ctx context.Context) (v json.RawMessage, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldChanges is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldChanges requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldChanges: %w", err)
+	}
+	return oldValue.Changes, nil
+}
+
+// AppendChanges adds jm to the "changes" field.
+func (m *EditMutation) AppendChanges(jm json.RawMessage) {
+	m.appendchanges = append(m.appendchanges, jm...)
+}
+
+// AppendedChanges returns the list of values that were appended to the "changes" field in this mutation.
+func (m *EditMutation) AppendedChanges() (json.RawMessage, bool) {
+	if len(m.appendchanges) == 0 {
+		return nil, false
+	}
+	return m.appendchanges, true
+}
+
+// ClearChanges clears the value of the "changes" field.
+func (m *EditMutation) ClearChanges() {
+	m.changes = nil
+	m.appendchanges = nil
+	m.clearedFields[edit.FieldChanges] = struct{}{}
+}
+
+// ChangesCleared returns if the "changes" field was cleared in this mutation.
+func (m *EditMutation) ChangesCleared() bool {
+	_, ok := m.clearedFields[edit.FieldChanges]
+	return ok
+}
+
+// ResetChanges resets all changes to the "changes" field.
+func (m *EditMutation) ResetChanges() {
+	m.changes = nil
+	m.appendchanges = nil
+	delete(m.clearedFields, edit.FieldChanges)
+}
+
+// Where appends a list predicates to the EditMutation builder.
+func (m *EditMutation) Where(ps ...predicate.Edit) {
+	m.predicates = append(m.predicates, ps...)
+}
+
+// WhereP appends storage-level predicates to the EditMutation builder. Using this method,
+// users can use type-assertion to append predicates that do not depend on any generated package.
+func (m *EditMutation) WhereP(ps ...func(*sql.Selector)) {
+	p := make([]predicate.Edit, len(ps))
+	for i := range ps {
+		p[i] = ps[i]
+	}
+	m.Where(p...)
+}
+
+// Op returns the operation name.
+func (m *EditMutation) Op() Op {
+	return m.op
+}
+
+// SetOp allows setting the mutation operation.
+func (m *EditMutation) SetOp(op Op) {
+	m.op = op
+}
+
+// Type returns the node type of this mutation (Edit).
+func (m *EditMutation) Type() string {
+	return m.typ
+}
+
+// Fields returns all fields that were changed during this mutation. Note that in
+// order to get all numeric fields that were incremented/decremented, call
+// AddedFields().
+func (m *EditMutation) Fields() []string {
+	fields := make([]string, 0, 5)
+	if m.created_at != nil {
+		fields = append(fields, edit.FieldCreatedAt)
+	}
+	if m.resource_id != nil {
+		fields = append(fields, edit.FieldResourceID)
+	}
+	if m.version != nil {
+		fields = append(fields, edit.FieldVersion)
+	}
+	if m.author_id != nil {
+		fields = append(fields, edit.FieldAuthorID)
+	}
+	if m.changes != nil {
+		fields = append(fields, edit.FieldChanges)
+	}
+	return fields
+}
+
+// Field returns the value of a field with the given name. The second boolean
+// return value indicates that this field was not set, or was not defined in the
+// schema.
+func (m *EditMutation) Field(name string) (ent.Value, bool) {
+	switch name {
+	case edit.FieldCreatedAt:
+		return m.CreatedAt()
+	case edit.FieldResourceID:
+		return m.ResourceID()
+	case edit.FieldVersion:
+		return m.Version()
+	case edit.FieldAuthorID:
+		return m.AuthorID()
+	case edit.FieldChanges:
+		return m.Changes()
+	}
+	return nil, false
+}
+
+// OldField returns the old value of the field from the database. An error is
+// returned if the mutation operation is not UpdateOne, or the query to the
+// database failed.
+func (m *EditMutation) OldField(ctx context.Context, name string) (ent.Value, error) {
+	switch name {
+	case edit.FieldCreatedAt:
+		return m.OldCreatedAt(ctx)
+	case edit.FieldResourceID:
+		return m.OldResourceID(ctx)
+	case edit.FieldVersion:
+		return m.OldVersion(ctx)
+	case edit.FieldAuthorID:
+		return m.OldAuthorID(ctx)
+	case edit.FieldChanges:
+		return m.OldChanges(ctx)
+	}
+	return nil, fmt.Errorf("unknown Edit field %s", name)
+}
+
+// SetField sets the value of a field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *EditMutation) SetField(name string, value ent.Value) error {
+	switch name {
+	case edit.FieldCreatedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetCreatedAt(v)
+		return nil
+	case edit.FieldResourceID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetResourceID(v)
+		return nil
+	case edit.FieldVersion:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetVersion(v)
+		return nil
+	case edit.FieldAuthorID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetAuthorID(v)
+		return nil
+	case edit.FieldChanges:
+		v, ok := value.(json.RawMessage)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetChanges(v)
+		return nil
+	}
+	return fmt.Errorf("unknown Edit field %s", name)
+}
+
+// AddedFields returns all numeric fields that were incremented/decremented during
+// this mutation.
+func (m *EditMutation) AddedFields() []string {
+	var fields []string
+	if m.addversion != nil {
+		fields = append(fields, edit.FieldVersion)
+	}
+	return fields
+}
+
+// AddedField returns the numeric value that was incremented/decremented on a field
+// with the given name. The second boolean return value indicates that this field
+// was not set, or was not defined in the schema.
+func (m *EditMutation) AddedField(name string) (ent.Value, bool) {
+	switch name {
+	case edit.FieldVersion:
+		return m.AddedVersion()
+	}
+	return nil, false
+}
+
+// AddField adds the value to the field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *EditMutation) AddField(name string, value ent.Value) error {
+	switch name {
+	case edit.FieldVersion:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.AddVersion(v)
+		return nil
+	}
+	return fmt.Errorf("unknown Edit numeric field %s", name)
+}
+
+// ClearedFields returns all nullable fields that were cleared during this
+// mutation.
+func (m *EditMutation) ClearedFields() []string {
+	var fields []string
+	if m.FieldCleared(edit.FieldChanges) {
+		fields = append(fields, edit.FieldChanges)
+	}
+	return fields
+}
+
+// FieldCleared returns a boolean indicating if a field with the given name was
+// cleared in this mutation.
+func (m *EditMutation) FieldCleared(name string) bool {
+	_, ok := m.clearedFields[name]
+	return ok
+}
+
+// ClearField clears the value of the field with the given name. It returns an
+// error if the field is not defined in the schema.
+func (m *EditMutation) ClearField(name string) error {
+	switch name {
+	case edit.FieldChanges:
+		m.ClearChanges()
+		return nil
+	}
+	return fmt.Errorf("unknown Edit nullable field %s", name)
+}
+
+// ResetField resets all changes in the mutation for the field with the given name.
+// It returns an error if the field is not defined in the schema.
+func (m *EditMutation) ResetField(name string) error {
+	switch name {
+	case edit.FieldCreatedAt:
+		m.ResetCreatedAt()
+		return nil
+	case edit.FieldResourceID:
+		m.ResetResourceID()
+		return nil
+	case edit.FieldVersion:
+		m.ResetVersion()
+		return nil
+	case edit.FieldAuthorID:
+		m.ResetAuthorID()
+		return nil
+	case edit.FieldChanges:
+		m.ResetChanges()
+		return nil
+	}
+	return fmt.Errorf("unknown Edit field %s", name)
+}
+
+// AddedEdges returns all edge names that were set/added in this mutation.
+func (m *EditMutation) AddedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// AddedIDs returns all IDs (to other nodes) that were added for the given edge
+// name in this mutation.
+func (m *EditMutation) AddedIDs(name string) []ent.Value {
+	return nil
+}
+
+// RemovedEdges returns all edge names that were removed in this mutation.
+func (m *EditMutation) RemovedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// RemovedIDs returns all IDs (to other nodes) that were removed for the edge with
+// the given name in this mutation.
+func (m *EditMutation) RemovedIDs(name string) []ent.Value {
+	return nil
+}
+
+// ClearedEdges returns all edge names that were cleared in this mutation.
+func (m *EditMutation) ClearedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// EdgeCleared returns a boolean which indicates if the edge with the given name
+// was cleared in this mutation.
+func (m *EditMutation) EdgeCleared(name string) bool {
+	return false
+}
+
+// ClearEdge clears the value of the edge with the given name. It returns an error
+// if that edge is not defined in the schema.
+func (m *EditMutation) ClearEdge(name string) error {
+	return fmt.Errorf("unknown Edit unique edge %s", name)
+}
+
+// ResetEdge resets all changes to the edge with the given name in this mutation.
+// It returns an error if the edge is not defined in the schema.
+func (m *EditMutation) ResetEdge(name string) error {
+	return fmt.Errorf("unknown Edit edge %s", name)
+}
+
 // EventReceiptMutation represents an operation that mutates the EventReceipt nodes in the graph.
 type EventReceiptMutation struct {
 	config
@@ -13383,6 +14562,8 @@ type EventReceiptMutation struct {
 	digest        *string
 	run_ids       *[]string
 	appendrun_ids []string
+	owed          *[]string
+	appendowed    []string
 	clearedFields map[string]struct{}
 	done          bool
 	oldValue      func(context.Context) (*EventReceipt, error)
@@ -13630,6 +14811,71 @@ func (m *EventReceiptMutation) ResetRunIds() {
 	delete(m.clearedFields, eventreceipt.FieldRunIds)
 }
 
+// SetOwed sets the "owed" field.
+func (m *EventReceiptMutation) SetOwed(s []string) {
+	m.owed = &s
+	m.appendowed = nil
+}
+
+// Owed returns the value of the "owed" field in the mutation.
+func (m *EventReceiptMutation) Owed() (r []string, exists bool) {
+	v := m.owed
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldOwed returns the old "owed" field's value of the EventReceipt entity.
+// If the EventReceipt object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *EventReceiptMutation) OldOwed(ctx context.Context) (v []string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldOwed is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldOwed requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldOwed: %w", err)
+	}
+	return oldValue.Owed, nil
+}
+
+// AppendOwed adds s to the "owed" field.
+func (m *EventReceiptMutation) AppendOwed(s []string) {
+	m.appendowed = append(m.appendowed, s...)
+}
+
+// AppendedOwed returns the list of values that were appended to the "owed" field in this mutation.
+func (m *EventReceiptMutation) AppendedOwed() ([]string, bool) {
+	if len(m.appendowed) == 0 {
+		return nil, false
+	}
+	return m.appendowed, true
+}
+
+// ClearOwed clears the value of the "owed" field.
+func (m *EventReceiptMutation) ClearOwed() {
+	m.owed = nil
+	m.appendowed = nil
+	m.clearedFields[eventreceipt.FieldOwed] = struct{}{}
+}
+
+// OwedCleared returns if the "owed" field was cleared in this mutation.
+func (m *EventReceiptMutation) OwedCleared() bool {
+	_, ok := m.clearedFields[eventreceipt.FieldOwed]
+	return ok
+}
+
+// ResetOwed resets all changes to the "owed" field.
+func (m *EventReceiptMutation) ResetOwed() {
+	m.owed = nil
+	m.appendowed = nil
+	delete(m.clearedFields, eventreceipt.FieldOwed)
+}
+
 // Where appends a list predicates to the EventReceiptMutation builder.
 func (m *EventReceiptMutation) Where(ps ...predicate.EventReceipt) {
 	m.predicates = append(m.predicates, ps...)
@@ -13664,7 +14910,7 @@ func (m *EventReceiptMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *EventReceiptMutation) Fields() []string {
-	fields := make([]string, 0, 3)
+	fields := make([]string, 0, 4)
 	if m.created_at != nil {
 		fields = append(fields, eventreceipt.FieldCreatedAt)
 	}
@@ -13673,6 +14919,9 @@ func (m *EventReceiptMutation) Fields() []string {
 	}
 	if m.run_ids != nil {
 		fields = append(fields, eventreceipt.FieldRunIds)
+	}
+	if m.owed != nil {
+		fields = append(fields, eventreceipt.FieldOwed)
 	}
 	return fields
 }
@@ -13688,6 +14937,8 @@ func (m *EventReceiptMutation) Field(name string) (ent.Value, bool) {
 		return m.Digest()
 	case eventreceipt.FieldRunIds:
 		return m.RunIds()
+	case eventreceipt.FieldOwed:
+		return m.Owed()
 	}
 	return nil, false
 }
@@ -13703,6 +14954,8 @@ func (m *EventReceiptMutation) OldField(ctx context.Context, name string) (ent.V
 		return m.OldDigest(ctx)
 	case eventreceipt.FieldRunIds:
 		return m.OldRunIds(ctx)
+	case eventreceipt.FieldOwed:
+		return m.OldOwed(ctx)
 	}
 	return nil, fmt.Errorf("unknown EventReceipt field %s", name)
 }
@@ -13732,6 +14985,13 @@ func (m *EventReceiptMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetRunIds(v)
+		return nil
+	case eventreceipt.FieldOwed:
+		v, ok := value.([]string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetOwed(v)
 		return nil
 	}
 	return fmt.Errorf("unknown EventReceipt field %s", name)
@@ -13766,6 +15026,9 @@ func (m *EventReceiptMutation) ClearedFields() []string {
 	if m.FieldCleared(eventreceipt.FieldRunIds) {
 		fields = append(fields, eventreceipt.FieldRunIds)
 	}
+	if m.FieldCleared(eventreceipt.FieldOwed) {
+		fields = append(fields, eventreceipt.FieldOwed)
+	}
 	return fields
 }
 
@@ -13783,6 +15046,9 @@ func (m *EventReceiptMutation) ClearField(name string) error {
 	case eventreceipt.FieldRunIds:
 		m.ClearRunIds()
 		return nil
+	case eventreceipt.FieldOwed:
+		m.ClearOwed()
+		return nil
 	}
 	return fmt.Errorf("unknown EventReceipt nullable field %s", name)
 }
@@ -13799,6 +15065,9 @@ func (m *EventReceiptMutation) ResetField(name string) error {
 		return nil
 	case eventreceipt.FieldRunIds:
 		m.ResetRunIds()
+		return nil
+	case eventreceipt.FieldOwed:
+		m.ResetOwed()
 		return nil
 	}
 	return fmt.Errorf("unknown EventReceipt field %s", name)
@@ -19047,6 +20316,7 @@ type InboundHookMutation struct {
 	typ             string
 	id              *string
 	created_at      *time.Time
+	made_by         *string
 	secret_hash     *[]byte
 	last_used_at    *time.Time
 	clearedFields   map[string]struct{}
@@ -19233,6 +20503,42 @@ func (m *InboundHookMutation) ResetScheduleID() {
 	m.schedule = nil
 }
 
+// SetMadeBy sets the "made_by" field.
+func (m *InboundHookMutation) SetMadeBy(s string) {
+	m.made_by = &s
+}
+
+// MadeBy returns the value of the "made_by" field in the mutation.
+func (m *InboundHookMutation) MadeBy() (r string, exists bool) {
+	v := m.made_by
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldMadeBy returns the old "made_by" field's value of the InboundHook entity.
+// If the InboundHook object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *InboundHookMutation) OldMadeBy(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldMadeBy is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldMadeBy requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldMadeBy: %w", err)
+	}
+	return oldValue.MadeBy, nil
+}
+
+// ResetMadeBy resets all changes to the "made_by" field.
+func (m *InboundHookMutation) ResetMadeBy() {
+	m.made_by = nil
+}
+
 // SetSecretHash sets the "secret_hash" field.
 func (m *InboundHookMutation) SetSecretHash(b []byte) {
 	m.secret_hash = &b
@@ -19379,12 +20685,15 @@ func (m *InboundHookMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *InboundHookMutation) Fields() []string {
-	fields := make([]string, 0, 4)
+	fields := make([]string, 0, 5)
 	if m.created_at != nil {
 		fields = append(fields, inboundhook.FieldCreatedAt)
 	}
 	if m.schedule != nil {
 		fields = append(fields, inboundhook.FieldScheduleID)
+	}
+	if m.made_by != nil {
+		fields = append(fields, inboundhook.FieldMadeBy)
 	}
 	if m.secret_hash != nil {
 		fields = append(fields, inboundhook.FieldSecretHash)
@@ -19404,6 +20713,8 @@ func (m *InboundHookMutation) Field(name string) (ent.Value, bool) {
 		return m.CreatedAt()
 	case inboundhook.FieldScheduleID:
 		return m.ScheduleID()
+	case inboundhook.FieldMadeBy:
+		return m.MadeBy()
 	case inboundhook.FieldSecretHash:
 		return m.SecretHash()
 	case inboundhook.FieldLastUsedAt:
@@ -19421,6 +20732,8 @@ func (m *InboundHookMutation) OldField(ctx context.Context, name string) (ent.Va
 		return m.OldCreatedAt(ctx)
 	case inboundhook.FieldScheduleID:
 		return m.OldScheduleID(ctx)
+	case inboundhook.FieldMadeBy:
+		return m.OldMadeBy(ctx)
 	case inboundhook.FieldSecretHash:
 		return m.OldSecretHash(ctx)
 	case inboundhook.FieldLastUsedAt:
@@ -19447,6 +20760,13 @@ func (m *InboundHookMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetScheduleID(v)
+		return nil
+	case inboundhook.FieldMadeBy:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetMadeBy(v)
 		return nil
 	case inboundhook.FieldSecretHash:
 		v, ok := value.([]byte)
@@ -19525,6 +20845,9 @@ func (m *InboundHookMutation) ResetField(name string) error {
 		return nil
 	case inboundhook.FieldScheduleID:
 		m.ResetScheduleID()
+		return nil
+	case inboundhook.FieldMadeBy:
+		m.ResetMadeBy()
 		return nil
 	case inboundhook.FieldSecretHash:
 		m.ResetSecretHash()
@@ -22257,6 +23580,7 @@ type MemoryMutation struct {
 	created_at      *time.Time
 	run_id          *string
 	private         *bool
+	private_to      *string
 	updated_at      *time.Time
 	text            *string
 	clearedFields   map[string]struct{}
@@ -22515,6 +23839,42 @@ func (m *MemoryMutation) ResetPrivate() {
 	m.private = nil
 }
 
+// SetPrivateTo sets the "private_to" field.
+func (m *MemoryMutation) SetPrivateTo(s string) {
+	m.private_to = &s
+}
+
+// PrivateTo returns the value of the "private_to" field in the mutation.
+func (m *MemoryMutation) PrivateTo() (r string, exists bool) {
+	v := m.private_to
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldPrivateTo returns the old "private_to" field's value of the Memory entity.
+// If the Memory object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *MemoryMutation) OldPrivateTo(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldPrivateTo is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldPrivateTo requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldPrivateTo: %w", err)
+	}
+	return oldValue.PrivateTo, nil
+}
+
+// ResetPrivateTo resets all changes to the "private_to" field.
+func (m *MemoryMutation) ResetPrivateTo() {
+	m.private_to = nil
+}
+
 // SetUpdatedAt sets the "updated_at" field.
 func (m *MemoryMutation) SetUpdatedAt(t time.Time) {
 	m.updated_at = &t
@@ -22648,7 +24008,7 @@ func (m *MemoryMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *MemoryMutation) Fields() []string {
-	fields := make([]string, 0, 6)
+	fields := make([]string, 0, 7)
 	if m.created_at != nil {
 		fields = append(fields, memory.FieldCreatedAt)
 	}
@@ -22660,6 +24020,9 @@ func (m *MemoryMutation) Fields() []string {
 	}
 	if m.private != nil {
 		fields = append(fields, memory.FieldPrivate)
+	}
+	if m.private_to != nil {
+		fields = append(fields, memory.FieldPrivateTo)
 	}
 	if m.updated_at != nil {
 		fields = append(fields, memory.FieldUpdatedAt)
@@ -22683,6 +24046,8 @@ func (m *MemoryMutation) Field(name string) (ent.Value, bool) {
 		return m.RunID()
 	case memory.FieldPrivate:
 		return m.Private()
+	case memory.FieldPrivateTo:
+		return m.PrivateTo()
 	case memory.FieldUpdatedAt:
 		return m.UpdatedAt()
 	case memory.FieldText:
@@ -22704,6 +24069,8 @@ func (m *MemoryMutation) OldField(ctx context.Context, name string) (ent.Value, 
 		return m.OldRunID(ctx)
 	case memory.FieldPrivate:
 		return m.OldPrivate(ctx)
+	case memory.FieldPrivateTo:
+		return m.OldPrivateTo(ctx)
 	case memory.FieldUpdatedAt:
 		return m.OldUpdatedAt(ctx)
 	case memory.FieldText:
@@ -22744,6 +24111,13 @@ func (m *MemoryMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetPrivate(v)
+		return nil
+	case memory.FieldPrivateTo:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetPrivateTo(v)
 		return nil
 	case memory.FieldUpdatedAt:
 		v, ok := value.(time.Time)
@@ -22819,6 +24193,9 @@ func (m *MemoryMutation) ResetField(name string) error {
 		return nil
 	case memory.FieldPrivate:
 		m.ResetPrivate()
+		return nil
+	case memory.FieldPrivateTo:
+		m.ResetPrivateTo()
 		return nil
 	case memory.FieldUpdatedAt:
 		m.ResetUpdatedAt()
@@ -22916,6 +24293,7 @@ type MessageMutation struct {
 	final               *bool
 	failed              *bool
 	private             *bool
+	private_to          *string
 	detail              *json.RawMessage
 	appenddetail        json.RawMessage
 	text                *string
@@ -23283,6 +24661,42 @@ func (m *MessageMutation) ResetPrivate() {
 	m.private = nil
 }
 
+// SetPrivateTo sets the "private_to" field.
+func (m *MessageMutation) SetPrivateTo(s string) {
+	m.private_to = &s
+}
+
+// PrivateTo returns the value of the "private_to" field in the mutation.
+func (m *MessageMutation) PrivateTo() (r string, exists bool) {
+	v := m.private_to
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldPrivateTo returns the old "private_to" field's value of the Message entity.
+// If the Message object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *MessageMutation) OldPrivateTo(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldPrivateTo is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldPrivateTo requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldPrivateTo: %w", err)
+	}
+	return oldValue.PrivateTo, nil
+}
+
+// ResetPrivateTo resets all changes to the "private_to" field.
+func (m *MessageMutation) ResetPrivateTo() {
+	m.private_to = nil
+}
+
 // SetDetail sets the "detail" field.
 func (m *MessageMutation) SetDetail(jm json.RawMessage) {
 	m.detail = &jm
@@ -23445,7 +24859,7 @@ func (m *MessageMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *MessageMutation) Fields() []string {
-	fields := make([]string, 0, 9)
+	fields := make([]string, 0, 10)
 	if m.created_at != nil {
 		fields = append(fields, message.FieldCreatedAt)
 	}
@@ -23466,6 +24880,9 @@ func (m *MessageMutation) Fields() []string {
 	}
 	if m.private != nil {
 		fields = append(fields, message.FieldPrivate)
+	}
+	if m.private_to != nil {
+		fields = append(fields, message.FieldPrivateTo)
 	}
 	if m.detail != nil {
 		fields = append(fields, message.FieldDetail)
@@ -23495,6 +24912,8 @@ func (m *MessageMutation) Field(name string) (ent.Value, bool) {
 		return m.Failed()
 	case message.FieldPrivate:
 		return m.Private()
+	case message.FieldPrivateTo:
+		return m.PrivateTo()
 	case message.FieldDetail:
 		return m.Detail()
 	case message.FieldText:
@@ -23522,6 +24941,8 @@ func (m *MessageMutation) OldField(ctx context.Context, name string) (ent.Value,
 		return m.OldFailed(ctx)
 	case message.FieldPrivate:
 		return m.OldPrivate(ctx)
+	case message.FieldPrivateTo:
+		return m.OldPrivateTo(ctx)
 	case message.FieldDetail:
 		return m.OldDetail(ctx)
 	case message.FieldText:
@@ -23583,6 +25004,13 @@ func (m *MessageMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetPrivate(v)
+		return nil
+	case message.FieldPrivateTo:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetPrivateTo(v)
 		return nil
 	case message.FieldDetail:
 		v, ok := value.(json.RawMessage)
@@ -23676,6 +25104,9 @@ func (m *MessageMutation) ResetField(name string) error {
 		return nil
 	case message.FieldPrivate:
 		m.ResetPrivate()
+		return nil
+	case message.FieldPrivateTo:
+		m.ResetPrivateTo()
 		return nil
 	case message.FieldDetail:
 		m.ResetDetail()
@@ -23783,6 +25214,8 @@ type ModelMutation struct {
 	addinput_price       *float64
 	output_price         *float64
 	addoutput_price      *float64
+	input_priced         *bool
+	output_priced        *bool
 	clearedFields        map[string]struct{}
 	provider             *string
 	clearedprovider      bool
@@ -24452,6 +25885,78 @@ func (m *ModelMutation) ResetOutputPrice() {
 	m.addoutput_price = nil
 }
 
+// SetInputPriced sets the "input_priced" field.
+func (m *ModelMutation) SetInputPriced(b bool) {
+	m.input_priced = &b
+}
+
+// InputPriced returns the value of the "input_priced" field in the mutation.
+func (m *ModelMutation) InputPriced() (r bool, exists bool) {
+	v := m.input_priced
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldInputPriced returns the old "input_priced" field's value of the Model entity.
+// If the Model object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ModelMutation) OldInputPriced(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldInputPriced is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldInputPriced requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldInputPriced: %w", err)
+	}
+	return oldValue.InputPriced, nil
+}
+
+// ResetInputPriced resets all changes to the "input_priced" field.
+func (m *ModelMutation) ResetInputPriced() {
+	m.input_priced = nil
+}
+
+// SetOutputPriced sets the "output_priced" field.
+func (m *ModelMutation) SetOutputPriced(b bool) {
+	m.output_priced = &b
+}
+
+// OutputPriced returns the value of the "output_priced" field in the mutation.
+func (m *ModelMutation) OutputPriced() (r bool, exists bool) {
+	v := m.output_priced
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldOutputPriced returns the old "output_priced" field's value of the Model entity.
+// If the Model object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ModelMutation) OldOutputPriced(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldOutputPriced is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldOutputPriced requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldOutputPriced: %w", err)
+	}
+	return oldValue.OutputPriced, nil
+}
+
+// ResetOutputPriced resets all changes to the "output_priced" field.
+func (m *ModelMutation) ResetOutputPriced() {
+	m.output_priced = nil
+}
+
 // ClearProvider clears the "provider" edge to the Provider entity.
 func (m *ModelMutation) ClearProvider() {
 	m.clearedprovider = true
@@ -24513,7 +26018,7 @@ func (m *ModelMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *ModelMutation) Fields() []string {
-	fields := make([]string, 0, 13)
+	fields := make([]string, 0, 15)
 	if m.created_at != nil {
 		fields = append(fields, model.FieldCreatedAt)
 	}
@@ -24553,6 +26058,12 @@ func (m *ModelMutation) Fields() []string {
 	if m.output_price != nil {
 		fields = append(fields, model.FieldOutputPrice)
 	}
+	if m.input_priced != nil {
+		fields = append(fields, model.FieldInputPriced)
+	}
+	if m.output_priced != nil {
+		fields = append(fields, model.FieldOutputPriced)
+	}
 	return fields
 }
 
@@ -24587,6 +26098,10 @@ func (m *ModelMutation) Field(name string) (ent.Value, bool) {
 		return m.InputPrice()
 	case model.FieldOutputPrice:
 		return m.OutputPrice()
+	case model.FieldInputPriced:
+		return m.InputPriced()
+	case model.FieldOutputPriced:
+		return m.OutputPriced()
 	}
 	return nil, false
 }
@@ -24622,6 +26137,10 @@ func (m *ModelMutation) OldField(ctx context.Context, name string) (ent.Value, e
 		return m.OldInputPrice(ctx)
 	case model.FieldOutputPrice:
 		return m.OldOutputPrice(ctx)
+	case model.FieldInputPriced:
+		return m.OldInputPriced(ctx)
+	case model.FieldOutputPriced:
+		return m.OldOutputPriced(ctx)
 	}
 	return nil, fmt.Errorf("unknown Model field %s", name)
 }
@@ -24721,6 +26240,20 @@ func (m *ModelMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetOutputPrice(v)
+		return nil
+	case model.FieldInputPriced:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetInputPriced(v)
+		return nil
+	case model.FieldOutputPriced:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetOutputPriced(v)
 		return nil
 	}
 	return fmt.Errorf("unknown Model field %s", name)
@@ -24857,6 +26390,12 @@ func (m *ModelMutation) ResetField(name string) error {
 		return nil
 	case model.FieldOutputPrice:
 		m.ResetOutputPrice()
+		return nil
+	case model.FieldInputPriced:
+		m.ResetInputPriced()
+		return nil
+	case model.FieldOutputPriced:
+		m.ResetOutputPriced()
 		return nil
 	}
 	return fmt.Errorf("unknown Model field %s", name)
@@ -27907,6 +29446,1079 @@ func (m *ProviderMutation) ResetEdge(name string) error {
 	return fmt.Errorf("unknown Provider edge %s", name)
 }
 
+// ReservationMutation represents an operation that mutates the Reservation nodes in the graph.
+type ReservationMutation struct {
+	config
+	op               Op
+	typ              string
+	id               *string
+	created_at       *time.Time
+	user_id          *string
+	schedule_id      *string
+	run_id           *string
+	epoch            *int
+	addepoch         *int
+	model_id         *string
+	most_tokens      *int
+	addmost_tokens   *int
+	most_cost        *float64
+	addmost_cost     *float64
+	input_tokens     *int
+	addinput_tokens  *int
+	output_tokens    *int
+	addoutput_tokens *int
+	cost             *float64
+	addcost          *float64
+	clearedFields    map[string]struct{}
+	done             bool
+	oldValue         func(context.Context) (*Reservation, error)
+	predicates       []predicate.Reservation
+}
+
+var _ ent.Mutation = (*ReservationMutation)(nil)
+
+// reservationOption allows management of the mutation configuration using functional options.
+type reservationOption func(*ReservationMutation)
+
+// newReservationMutation creates new mutation for the Reservation entity.
+func newReservationMutation(c config, op Op, opts ...reservationOption) *ReservationMutation {
+	m := &ReservationMutation{
+		config:        c,
+		op:            op,
+		typ:           TypeReservation,
+		clearedFields: make(map[string]struct{}),
+	}
+	for _, opt := range opts {
+		opt(m)
+	}
+	return m
+}
+
+// withReservationID sets the ID field of the mutation.
+func withReservationID(id string) reservationOption {
+	return func(m *ReservationMutation) {
+		var (
+			err   error
+			once  sync.Once
+			value *Reservation
+		)
+		m.oldValue = func(ctx context.Context) (*Reservation, error) {
+			once.Do(func() {
+				if m.done {
+					err = errors.New("querying old values post mutation is not allowed")
+				} else {
+					value, err = m.Client().Reservation.Get(ctx, id)
+				}
+			})
+			return value, err
+		}
+		m.id = &id
+	}
+}
+
+// withReservation sets the old Reservation of the mutation.
+func withReservation(node *Reservation) reservationOption {
+	return func(m *ReservationMutation) {
+		m.oldValue = func(context.Context) (*Reservation, error) {
+			return node, nil
+		}
+		m.id = &node.ID
+	}
+}
+
+// Client returns a new `ent.Client` from the mutation. If the mutation was
+// executed in a transaction (ent.Tx), a transactional client is returned.
+func (m ReservationMutation) Client() *Client {
+	client := &Client{config: m.config}
+	client.init()
+	return client
+}
+
+// Tx returns an `ent.Tx` for mutations that were executed in transactions;
+// it returns an error otherwise.
+func (m ReservationMutation) Tx() (*Tx, error) {
+	if _, ok := m.driver.(*txDriver); !ok {
+		return nil, errors.New("ent: mutation is not running in a transaction")
+	}
+	tx := &Tx{config: m.config}
+	tx.init()
+	return tx, nil
+}
+
+// SetID sets the value of the id field. Note that this
+// operation is only accepted on creation of Reservation entities.
+func (m *ReservationMutation) SetID(id string) {
+	m.id = &id
+}
+
+// ID returns the ID value in the mutation. Note that the ID is only available
+// if it was provided to the builder or after it was returned from the database.
+func (m *ReservationMutation) ID() (id string, exists bool) {
+	if m.id == nil {
+		return
+	}
+	return *m.id, true
+}
+
+// IDs queries the database and returns the entity ids that match the mutation's predicate.
+// That means, if the mutation is applied within a transaction with an isolation level such
+// as sql.LevelSerializable, the returned ids match the ids of the rows that will be updated
+// or updated by the mutation.
+func (m *ReservationMutation) IDs(ctx context.Context) ([]string, error) {
+	switch {
+	case m.op.Is(OpUpdateOne | OpDeleteOne):
+		id, exists := m.ID()
+		if exists {
+			return []string{id}, nil
+		}
+		fallthrough
+	case m.op.Is(OpUpdate | OpDelete):
+		return m.Client().Reservation.Query().Where(m.predicates...).IDs(ctx)
+	default:
+		return nil, fmt.Errorf("IDs is not allowed on %s operations", m.op)
+	}
+}
+
+// SetCreatedAt sets the "created_at" field.
+func (m *ReservationMutation) SetCreatedAt(t time.Time) {
+	m.created_at = &t
+}
+
+// CreatedAt returns the value of the "created_at" field in the mutation.
+func (m *ReservationMutation) CreatedAt() (r time.Time, exists bool) {
+	v := m.created_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldCreatedAt returns the old "created_at" field's value of the Reservation entity.
+// If the Reservation object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ReservationMutation) OldCreatedAt(ctx context.Context) (v time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldCreatedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldCreatedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldCreatedAt: %w", err)
+	}
+	return oldValue.CreatedAt, nil
+}
+
+// ResetCreatedAt resets all changes to the "created_at" field.
+func (m *ReservationMutation) ResetCreatedAt() {
+	m.created_at = nil
+}
+
+// SetUserID sets the "user_id" field.
+func (m *ReservationMutation) SetUserID(s string) {
+	m.user_id = &s
+}
+
+// UserID returns the value of the "user_id" field in the mutation.
+func (m *ReservationMutation) UserID() (r string, exists bool) {
+	v := m.user_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldUserID returns the old "user_id" field's value of the Reservation entity.
+// If the Reservation object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ReservationMutation) OldUserID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldUserID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldUserID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldUserID: %w", err)
+	}
+	return oldValue.UserID, nil
+}
+
+// ResetUserID resets all changes to the "user_id" field.
+func (m *ReservationMutation) ResetUserID() {
+	m.user_id = nil
+}
+
+// SetScheduleID sets the "schedule_id" field.
+func (m *ReservationMutation) SetScheduleID(s string) {
+	m.schedule_id = &s
+}
+
+// ScheduleID returns the value of the "schedule_id" field in the mutation.
+func (m *ReservationMutation) ScheduleID() (r string, exists bool) {
+	v := m.schedule_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldScheduleID returns the old "schedule_id" field's value of the Reservation entity.
+// If the Reservation object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ReservationMutation) OldScheduleID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldScheduleID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldScheduleID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldScheduleID: %w", err)
+	}
+	return oldValue.ScheduleID, nil
+}
+
+// ResetScheduleID resets all changes to the "schedule_id" field.
+func (m *ReservationMutation) ResetScheduleID() {
+	m.schedule_id = nil
+}
+
+// SetRunID sets the "run_id" field.
+func (m *ReservationMutation) SetRunID(s string) {
+	m.run_id = &s
+}
+
+// RunID returns the value of the "run_id" field in the mutation.
+func (m *ReservationMutation) RunID() (r string, exists bool) {
+	v := m.run_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldRunID returns the old "run_id" field's value of the Reservation entity.
+// If the Reservation object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ReservationMutation) OldRunID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldRunID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldRunID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldRunID: %w", err)
+	}
+	return oldValue.RunID, nil
+}
+
+// ResetRunID resets all changes to the "run_id" field.
+func (m *ReservationMutation) ResetRunID() {
+	m.run_id = nil
+}
+
+// SetEpoch sets the "epoch" field.
+func (m *ReservationMutation) SetEpoch(i int) {
+	m.epoch = &i
+	m.addepoch = nil
+}
+
+// Epoch returns the value of the "epoch" field in the mutation.
+func (m *ReservationMutation) Epoch() (r int, exists bool) {
+	v := m.epoch
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldEpoch returns the old "epoch" field's value of the Reservation entity.
+// If the Reservation object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ReservationMutation) OldEpoch(ctx context.Context) (v int, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldEpoch is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldEpoch requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldEpoch: %w", err)
+	}
+	return oldValue.Epoch, nil
+}
+
+// AddEpoch adds i to the "epoch" field.
+func (m *ReservationMutation) AddEpoch(i int) {
+	if m.addepoch != nil {
+		*m.addepoch += i
+	} else {
+		m.addepoch = &i
+	}
+}
+
+// AddedEpoch returns the value that was added to the "epoch" field in this mutation.
+func (m *ReservationMutation) AddedEpoch() (r int, exists bool) {
+	v := m.addepoch
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// ResetEpoch resets all changes to the "epoch" field.
+func (m *ReservationMutation) ResetEpoch() {
+	m.epoch = nil
+	m.addepoch = nil
+}
+
+// SetModelID sets the "model_id" field.
+func (m *ReservationMutation) SetModelID(s string) {
+	m.model_id = &s
+}
+
+// ModelID returns the value of the "model_id" field in the mutation.
+func (m *ReservationMutation) ModelID() (r string, exists bool) {
+	v := m.model_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldModelID returns the old "model_id" field's value of the Reservation entity.
+// If the Reservation object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ReservationMutation) OldModelID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldModelID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldModelID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldModelID: %w", err)
+	}
+	return oldValue.ModelID, nil
+}
+
+// ResetModelID resets all changes to the "model_id" field.
+func (m *ReservationMutation) ResetModelID() {
+	m.model_id = nil
+}
+
+// SetMostTokens sets the "most_tokens" field.
+func (m *ReservationMutation) SetMostTokens(i int) {
+	m.most_tokens = &i
+	m.addmost_tokens = nil
+}
+
+// MostTokens returns the value of the "most_tokens" field in the mutation.
+func (m *ReservationMutation) MostTokens() (r int, exists bool) {
+	v := m.most_tokens
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldMostTokens returns the old "most_tokens" field's value of the Reservation entity.
+// If the Reservation object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ReservationMutation) OldMostTokens(ctx context.Context) (v int, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldMostTokens is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldMostTokens requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldMostTokens: %w", err)
+	}
+	return oldValue.MostTokens, nil
+}
+
+// AddMostTokens adds i to the "most_tokens" field.
+func (m *ReservationMutation) AddMostTokens(i int) {
+	if m.addmost_tokens != nil {
+		*m.addmost_tokens += i
+	} else {
+		m.addmost_tokens = &i
+	}
+}
+
+// AddedMostTokens returns the value that was added to the "most_tokens" field in this mutation.
+func (m *ReservationMutation) AddedMostTokens() (r int, exists bool) {
+	v := m.addmost_tokens
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// ResetMostTokens resets all changes to the "most_tokens" field.
+func (m *ReservationMutation) ResetMostTokens() {
+	m.most_tokens = nil
+	m.addmost_tokens = nil
+}
+
+// SetMostCost sets the "most_cost" field.
+func (m *ReservationMutation) SetMostCost(f float64) {
+	m.most_cost = &f
+	m.addmost_cost = nil
+}
+
+// MostCost returns the value of the "most_cost" field in the mutation.
+func (m *ReservationMutation) MostCost() (r float64, exists bool) {
+	v := m.most_cost
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldMostCost returns the old "most_cost" field's value of the Reservation entity.
+// If the Reservation object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ReservationMutation) OldMostCost(ctx context.Context) (v float64, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldMostCost is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldMostCost requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldMostCost: %w", err)
+	}
+	return oldValue.MostCost, nil
+}
+
+// AddMostCost adds f to the "most_cost" field.
+func (m *ReservationMutation) AddMostCost(f float64) {
+	if m.addmost_cost != nil {
+		*m.addmost_cost += f
+	} else {
+		m.addmost_cost = &f
+	}
+}
+
+// AddedMostCost returns the value that was added to the "most_cost" field in this mutation.
+func (m *ReservationMutation) AddedMostCost() (r float64, exists bool) {
+	v := m.addmost_cost
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// ResetMostCost resets all changes to the "most_cost" field.
+func (m *ReservationMutation) ResetMostCost() {
+	m.most_cost = nil
+	m.addmost_cost = nil
+}
+
+// SetInputTokens sets the "input_tokens" field.
+func (m *ReservationMutation) SetInputTokens(i int) {
+	m.input_tokens = &i
+	m.addinput_tokens = nil
+}
+
+// InputTokens returns the value of the "input_tokens" field in the mutation.
+func (m *ReservationMutation) InputTokens() (r int, exists bool) {
+	v := m.input_tokens
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldInputTokens returns the old "input_tokens" field's value of the Reservation entity.
+// If the Reservation object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ReservationMutation) OldInputTokens(ctx context.Context) (v int, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldInputTokens is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldInputTokens requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldInputTokens: %w", err)
+	}
+	return oldValue.InputTokens, nil
+}
+
+// AddInputTokens adds i to the "input_tokens" field.
+func (m *ReservationMutation) AddInputTokens(i int) {
+	if m.addinput_tokens != nil {
+		*m.addinput_tokens += i
+	} else {
+		m.addinput_tokens = &i
+	}
+}
+
+// AddedInputTokens returns the value that was added to the "input_tokens" field in this mutation.
+func (m *ReservationMutation) AddedInputTokens() (r int, exists bool) {
+	v := m.addinput_tokens
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// ResetInputTokens resets all changes to the "input_tokens" field.
+func (m *ReservationMutation) ResetInputTokens() {
+	m.input_tokens = nil
+	m.addinput_tokens = nil
+}
+
+// SetOutputTokens sets the "output_tokens" field.
+func (m *ReservationMutation) SetOutputTokens(i int) {
+	m.output_tokens = &i
+	m.addoutput_tokens = nil
+}
+
+// OutputTokens returns the value of the "output_tokens" field in the mutation.
+func (m *ReservationMutation) OutputTokens() (r int, exists bool) {
+	v := m.output_tokens
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldOutputTokens returns the old "output_tokens" field's value of the Reservation entity.
+// If the Reservation object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ReservationMutation) OldOutputTokens(ctx context.Context) (v int, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldOutputTokens is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldOutputTokens requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldOutputTokens: %w", err)
+	}
+	return oldValue.OutputTokens, nil
+}
+
+// AddOutputTokens adds i to the "output_tokens" field.
+func (m *ReservationMutation) AddOutputTokens(i int) {
+	if m.addoutput_tokens != nil {
+		*m.addoutput_tokens += i
+	} else {
+		m.addoutput_tokens = &i
+	}
+}
+
+// AddedOutputTokens returns the value that was added to the "output_tokens" field in this mutation.
+func (m *ReservationMutation) AddedOutputTokens() (r int, exists bool) {
+	v := m.addoutput_tokens
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// ResetOutputTokens resets all changes to the "output_tokens" field.
+func (m *ReservationMutation) ResetOutputTokens() {
+	m.output_tokens = nil
+	m.addoutput_tokens = nil
+}
+
+// SetCost sets the "cost" field.
+func (m *ReservationMutation) SetCost(f float64) {
+	m.cost = &f
+	m.addcost = nil
+}
+
+// Cost returns the value of the "cost" field in the mutation.
+func (m *ReservationMutation) Cost() (r float64, exists bool) {
+	v := m.cost
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldCost returns the old "cost" field's value of the Reservation entity.
+// If the Reservation object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ReservationMutation) OldCost(ctx context.Context) (v float64, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldCost is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldCost requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldCost: %w", err)
+	}
+	return oldValue.Cost, nil
+}
+
+// AddCost adds f to the "cost" field.
+func (m *ReservationMutation) AddCost(f float64) {
+	if m.addcost != nil {
+		*m.addcost += f
+	} else {
+		m.addcost = &f
+	}
+}
+
+// AddedCost returns the value that was added to the "cost" field in this mutation.
+func (m *ReservationMutation) AddedCost() (r float64, exists bool) {
+	v := m.addcost
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// ResetCost resets all changes to the "cost" field.
+func (m *ReservationMutation) ResetCost() {
+	m.cost = nil
+	m.addcost = nil
+}
+
+// Where appends a list predicates to the ReservationMutation builder.
+func (m *ReservationMutation) Where(ps ...predicate.Reservation) {
+	m.predicates = append(m.predicates, ps...)
+}
+
+// WhereP appends storage-level predicates to the ReservationMutation builder. Using this method,
+// users can use type-assertion to append predicates that do not depend on any generated package.
+func (m *ReservationMutation) WhereP(ps ...func(*sql.Selector)) {
+	p := make([]predicate.Reservation, len(ps))
+	for i := range ps {
+		p[i] = ps[i]
+	}
+	m.Where(p...)
+}
+
+// Op returns the operation name.
+func (m *ReservationMutation) Op() Op {
+	return m.op
+}
+
+// SetOp allows setting the mutation operation.
+func (m *ReservationMutation) SetOp(op Op) {
+	m.op = op
+}
+
+// Type returns the node type of this mutation (Reservation).
+func (m *ReservationMutation) Type() string {
+	return m.typ
+}
+
+// Fields returns all fields that were changed during this mutation. Note that in
+// order to get all numeric fields that were incremented/decremented, call
+// AddedFields().
+func (m *ReservationMutation) Fields() []string {
+	fields := make([]string, 0, 11)
+	if m.created_at != nil {
+		fields = append(fields, reservation.FieldCreatedAt)
+	}
+	if m.user_id != nil {
+		fields = append(fields, reservation.FieldUserID)
+	}
+	if m.schedule_id != nil {
+		fields = append(fields, reservation.FieldScheduleID)
+	}
+	if m.run_id != nil {
+		fields = append(fields, reservation.FieldRunID)
+	}
+	if m.epoch != nil {
+		fields = append(fields, reservation.FieldEpoch)
+	}
+	if m.model_id != nil {
+		fields = append(fields, reservation.FieldModelID)
+	}
+	if m.most_tokens != nil {
+		fields = append(fields, reservation.FieldMostTokens)
+	}
+	if m.most_cost != nil {
+		fields = append(fields, reservation.FieldMostCost)
+	}
+	if m.input_tokens != nil {
+		fields = append(fields, reservation.FieldInputTokens)
+	}
+	if m.output_tokens != nil {
+		fields = append(fields, reservation.FieldOutputTokens)
+	}
+	if m.cost != nil {
+		fields = append(fields, reservation.FieldCost)
+	}
+	return fields
+}
+
+// Field returns the value of a field with the given name. The second boolean
+// return value indicates that this field was not set, or was not defined in the
+// schema.
+func (m *ReservationMutation) Field(name string) (ent.Value, bool) {
+	switch name {
+	case reservation.FieldCreatedAt:
+		return m.CreatedAt()
+	case reservation.FieldUserID:
+		return m.UserID()
+	case reservation.FieldScheduleID:
+		return m.ScheduleID()
+	case reservation.FieldRunID:
+		return m.RunID()
+	case reservation.FieldEpoch:
+		return m.Epoch()
+	case reservation.FieldModelID:
+		return m.ModelID()
+	case reservation.FieldMostTokens:
+		return m.MostTokens()
+	case reservation.FieldMostCost:
+		return m.MostCost()
+	case reservation.FieldInputTokens:
+		return m.InputTokens()
+	case reservation.FieldOutputTokens:
+		return m.OutputTokens()
+	case reservation.FieldCost:
+		return m.Cost()
+	}
+	return nil, false
+}
+
+// OldField returns the old value of the field from the database. An error is
+// returned if the mutation operation is not UpdateOne, or the query to the
+// database failed.
+func (m *ReservationMutation) OldField(ctx context.Context, name string) (ent.Value, error) {
+	switch name {
+	case reservation.FieldCreatedAt:
+		return m.OldCreatedAt(ctx)
+	case reservation.FieldUserID:
+		return m.OldUserID(ctx)
+	case reservation.FieldScheduleID:
+		return m.OldScheduleID(ctx)
+	case reservation.FieldRunID:
+		return m.OldRunID(ctx)
+	case reservation.FieldEpoch:
+		return m.OldEpoch(ctx)
+	case reservation.FieldModelID:
+		return m.OldModelID(ctx)
+	case reservation.FieldMostTokens:
+		return m.OldMostTokens(ctx)
+	case reservation.FieldMostCost:
+		return m.OldMostCost(ctx)
+	case reservation.FieldInputTokens:
+		return m.OldInputTokens(ctx)
+	case reservation.FieldOutputTokens:
+		return m.OldOutputTokens(ctx)
+	case reservation.FieldCost:
+		return m.OldCost(ctx)
+	}
+	return nil, fmt.Errorf("unknown Reservation field %s", name)
+}
+
+// SetField sets the value of a field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *ReservationMutation) SetField(name string, value ent.Value) error {
+	switch name {
+	case reservation.FieldCreatedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetCreatedAt(v)
+		return nil
+	case reservation.FieldUserID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetUserID(v)
+		return nil
+	case reservation.FieldScheduleID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetScheduleID(v)
+		return nil
+	case reservation.FieldRunID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetRunID(v)
+		return nil
+	case reservation.FieldEpoch:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetEpoch(v)
+		return nil
+	case reservation.FieldModelID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetModelID(v)
+		return nil
+	case reservation.FieldMostTokens:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetMostTokens(v)
+		return nil
+	case reservation.FieldMostCost:
+		v, ok := value.(float64)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetMostCost(v)
+		return nil
+	case reservation.FieldInputTokens:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetInputTokens(v)
+		return nil
+	case reservation.FieldOutputTokens:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetOutputTokens(v)
+		return nil
+	case reservation.FieldCost:
+		v, ok := value.(float64)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetCost(v)
+		return nil
+	}
+	return fmt.Errorf("unknown Reservation field %s", name)
+}
+
+// AddedFields returns all numeric fields that were incremented/decremented during
+// this mutation.
+func (m *ReservationMutation) AddedFields() []string {
+	var fields []string
+	if m.addepoch != nil {
+		fields = append(fields, reservation.FieldEpoch)
+	}
+	if m.addmost_tokens != nil {
+		fields = append(fields, reservation.FieldMostTokens)
+	}
+	if m.addmost_cost != nil {
+		fields = append(fields, reservation.FieldMostCost)
+	}
+	if m.addinput_tokens != nil {
+		fields = append(fields, reservation.FieldInputTokens)
+	}
+	if m.addoutput_tokens != nil {
+		fields = append(fields, reservation.FieldOutputTokens)
+	}
+	if m.addcost != nil {
+		fields = append(fields, reservation.FieldCost)
+	}
+	return fields
+}
+
+// AddedField returns the numeric value that was incremented/decremented on a field
+// with the given name. The second boolean return value indicates that this field
+// was not set, or was not defined in the schema.
+func (m *ReservationMutation) AddedField(name string) (ent.Value, bool) {
+	switch name {
+	case reservation.FieldEpoch:
+		return m.AddedEpoch()
+	case reservation.FieldMostTokens:
+		return m.AddedMostTokens()
+	case reservation.FieldMostCost:
+		return m.AddedMostCost()
+	case reservation.FieldInputTokens:
+		return m.AddedInputTokens()
+	case reservation.FieldOutputTokens:
+		return m.AddedOutputTokens()
+	case reservation.FieldCost:
+		return m.AddedCost()
+	}
+	return nil, false
+}
+
+// AddField adds the value to the field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *ReservationMutation) AddField(name string, value ent.Value) error {
+	switch name {
+	case reservation.FieldEpoch:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.AddEpoch(v)
+		return nil
+	case reservation.FieldMostTokens:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.AddMostTokens(v)
+		return nil
+	case reservation.FieldMostCost:
+		v, ok := value.(float64)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.AddMostCost(v)
+		return nil
+	case reservation.FieldInputTokens:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.AddInputTokens(v)
+		return nil
+	case reservation.FieldOutputTokens:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.AddOutputTokens(v)
+		return nil
+	case reservation.FieldCost:
+		v, ok := value.(float64)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.AddCost(v)
+		return nil
+	}
+	return fmt.Errorf("unknown Reservation numeric field %s", name)
+}
+
+// ClearedFields returns all nullable fields that were cleared during this
+// mutation.
+func (m *ReservationMutation) ClearedFields() []string {
+	return nil
+}
+
+// FieldCleared returns a boolean indicating if a field with the given name was
+// cleared in this mutation.
+func (m *ReservationMutation) FieldCleared(name string) bool {
+	_, ok := m.clearedFields[name]
+	return ok
+}
+
+// ClearField clears the value of the field with the given name. It returns an
+// error if the field is not defined in the schema.
+func (m *ReservationMutation) ClearField(name string) error {
+	return fmt.Errorf("unknown Reservation nullable field %s", name)
+}
+
+// ResetField resets all changes in the mutation for the field with the given name.
+// It returns an error if the field is not defined in the schema.
+func (m *ReservationMutation) ResetField(name string) error {
+	switch name {
+	case reservation.FieldCreatedAt:
+		m.ResetCreatedAt()
+		return nil
+	case reservation.FieldUserID:
+		m.ResetUserID()
+		return nil
+	case reservation.FieldScheduleID:
+		m.ResetScheduleID()
+		return nil
+	case reservation.FieldRunID:
+		m.ResetRunID()
+		return nil
+	case reservation.FieldEpoch:
+		m.ResetEpoch()
+		return nil
+	case reservation.FieldModelID:
+		m.ResetModelID()
+		return nil
+	case reservation.FieldMostTokens:
+		m.ResetMostTokens()
+		return nil
+	case reservation.FieldMostCost:
+		m.ResetMostCost()
+		return nil
+	case reservation.FieldInputTokens:
+		m.ResetInputTokens()
+		return nil
+	case reservation.FieldOutputTokens:
+		m.ResetOutputTokens()
+		return nil
+	case reservation.FieldCost:
+		m.ResetCost()
+		return nil
+	}
+	return fmt.Errorf("unknown Reservation field %s", name)
+}
+
+// AddedEdges returns all edge names that were set/added in this mutation.
+func (m *ReservationMutation) AddedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// AddedIDs returns all IDs (to other nodes) that were added for the given edge
+// name in this mutation.
+func (m *ReservationMutation) AddedIDs(name string) []ent.Value {
+	return nil
+}
+
+// RemovedEdges returns all edge names that were removed in this mutation.
+func (m *ReservationMutation) RemovedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// RemovedIDs returns all IDs (to other nodes) that were removed for the edge with
+// the given name in this mutation.
+func (m *ReservationMutation) RemovedIDs(name string) []ent.Value {
+	return nil
+}
+
+// ClearedEdges returns all edge names that were cleared in this mutation.
+func (m *ReservationMutation) ClearedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// EdgeCleared returns a boolean which indicates if the edge with the given name
+// was cleared in this mutation.
+func (m *ReservationMutation) EdgeCleared(name string) bool {
+	return false
+}
+
+// ClearEdge clears the value of the edge with the given name. It returns an error
+// if that edge is not defined in the schema.
+func (m *ReservationMutation) ClearEdge(name string) error {
+	return fmt.Errorf("unknown Reservation unique edge %s", name)
+}
+
+// ResetEdge resets all changes to the edge with the given name in this mutation.
+// It returns an error if the edge is not defined in the schema.
+func (m *ReservationMutation) ResetEdge(name string) error {
+	return fmt.Errorf("unknown Reservation edge %s", name)
+}
+
 // RevisionMutation represents an operation that mutates the Revision nodes in the graph.
 type RevisionMutation struct {
 	config
@@ -28599,6 +31211,8 @@ type RunMutation struct {
 	appendmeta            json.RawMessage
 	event_chain           *[]string
 	appendevent_chain     []string
+	event_size            *int
+	addevent_size         *int
 	event                 *json.RawMessage
 	appendevent           json.RawMessage
 	prompt                *string
@@ -30394,6 +33008,62 @@ func (m *RunMutation) ResetEventChain() {
 	delete(m.clearedFields, run.FieldEventChain)
 }
 
+// SetEventSize sets the "event_size" field.
+func (m *RunMutation) SetEventSize(i int) {
+	m.event_size = &i
+	m.addevent_size = nil
+}
+
+// EventSize returns the value of the "event_size" field in the mutation.
+func (m *RunMutation) EventSize() (r int, exists bool) {
+	v := m.event_size
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldEventSize returns the old "event_size" field's value of the Run entity.
+// If the Run object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *RunMutation) OldEventSize(ctx context.Context) (v int, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldEventSize is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldEventSize requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldEventSize: %w", err)
+	}
+	return oldValue.EventSize, nil
+}
+
+// AddEventSize adds i to the "event_size" field.
+func (m *RunMutation) AddEventSize(i int) {
+	if m.addevent_size != nil {
+		*m.addevent_size += i
+	} else {
+		m.addevent_size = &i
+	}
+}
+
+// AddedEventSize returns the value that was added to the "event_size" field in this mutation.
+func (m *RunMutation) AddedEventSize() (r int, exists bool) {
+	v := m.addevent_size
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// ResetEventSize resets all changes to the "event_size" field.
+func (m *RunMutation) ResetEventSize() {
+	m.event_size = nil
+	m.addevent_size = nil
+}
+
 // SetEvent sets the "event" field.
 func (m *RunMutation) SetEvent(jm json.RawMessage) {
 	m.event = &jm
@@ -30670,7 +33340,7 @@ func (m *RunMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *RunMutation) Fields() []string {
-	fields := make([]string, 0, 41)
+	fields := make([]string, 0, 42)
 	if m.created_at != nil {
 		fields = append(fields, run.FieldCreatedAt)
 	}
@@ -30782,6 +33452,9 @@ func (m *RunMutation) Fields() []string {
 	if m.event_chain != nil {
 		fields = append(fields, run.FieldEventChain)
 	}
+	if m.event_size != nil {
+		fields = append(fields, run.FieldEventSize)
+	}
 	if m.event != nil {
 		fields = append(fields, run.FieldEvent)
 	}
@@ -30876,6 +33549,8 @@ func (m *RunMutation) Field(name string) (ent.Value, bool) {
 		return m.Meta()
 	case run.FieldEventChain:
 		return m.EventChain()
+	case run.FieldEventSize:
+		return m.EventSize()
 	case run.FieldEvent:
 		return m.Event()
 	case run.FieldPrompt:
@@ -30967,6 +33642,8 @@ func (m *RunMutation) OldField(ctx context.Context, name string) (ent.Value, err
 		return m.OldMeta(ctx)
 	case run.FieldEventChain:
 		return m.OldEventChain(ctx)
+	case run.FieldEventSize:
+		return m.OldEventSize(ctx)
 	case run.FieldEvent:
 		return m.OldEvent(ctx)
 	case run.FieldPrompt:
@@ -31243,6 +33920,13 @@ func (m *RunMutation) SetField(name string, value ent.Value) error {
 		}
 		m.SetEventChain(v)
 		return nil
+	case run.FieldEventSize:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetEventSize(v)
+		return nil
 	case run.FieldEvent:
 		v, ok := value.(json.RawMessage)
 		if !ok {
@@ -31306,6 +33990,9 @@ func (m *RunMutation) AddedFields() []string {
 	if m.addcost != nil {
 		fields = append(fields, run.FieldCost)
 	}
+	if m.addevent_size != nil {
+		fields = append(fields, run.FieldEventSize)
+	}
 	return fields
 }
 
@@ -31332,6 +34019,8 @@ func (m *RunMutation) AddedField(name string) (ent.Value, bool) {
 		return m.AddedOutputTokens()
 	case run.FieldCost:
 		return m.AddedCost()
+	case run.FieldEventSize:
+		return m.AddedEventSize()
 	}
 	return nil, false
 }
@@ -31403,6 +34092,13 @@ func (m *RunMutation) AddField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.AddCost(v)
+		return nil
+	case run.FieldEventSize:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.AddEventSize(v)
 		return nil
 	}
 	return fmt.Errorf("unknown Run numeric field %s", name)
@@ -31616,6 +34312,9 @@ func (m *RunMutation) ResetField(name string) error {
 		return nil
 	case run.FieldEventChain:
 		m.ResetEventChain()
+		return nil
+	case run.FieldEventSize:
+		m.ResetEventSize()
 		return nil
 	case run.FieldEvent:
 		m.ResetEvent()
@@ -40608,6 +43307,500 @@ func (m *SettingMutation) ResetEdge(name string) error {
 	return fmt.Errorf("unknown Setting edge %s", name)
 }
 
+// SourceUseMutation represents an operation that mutates the SourceUse nodes in the graph.
+type SourceUseMutation struct {
+	config
+	op              Op
+	typ             string
+	id              *string
+	created_at      *time.Time
+	source_id       *string
+	clearedFields   map[string]struct{}
+	schedule        *string
+	clearedschedule bool
+	done            bool
+	oldValue        func(context.Context) (*SourceUse, error)
+	predicates      []predicate.SourceUse
+}
+
+var _ ent.Mutation = (*SourceUseMutation)(nil)
+
+// sourceuseOption allows management of the mutation configuration using functional options.
+type sourceuseOption func(*SourceUseMutation)
+
+// newSourceUseMutation creates new mutation for the SourceUse entity.
+func newSourceUseMutation(c config, op Op, opts ...sourceuseOption) *SourceUseMutation {
+	m := &SourceUseMutation{
+		config:        c,
+		op:            op,
+		typ:           TypeSourceUse,
+		clearedFields: make(map[string]struct{}),
+	}
+	for _, opt := range opts {
+		opt(m)
+	}
+	return m
+}
+
+// withSourceUseID sets the ID field of the mutation.
+func withSourceUseID(id string) sourceuseOption {
+	return func(m *SourceUseMutation) {
+		var (
+			err   error
+			once  sync.Once
+			value *SourceUse
+		)
+		m.oldValue = func(ctx context.Context) (*SourceUse, error) {
+			once.Do(func() {
+				if m.done {
+					err = errors.New("querying old values post mutation is not allowed")
+				} else {
+					value, err = m.Client().SourceUse.Get(ctx, id)
+				}
+			})
+			return value, err
+		}
+		m.id = &id
+	}
+}
+
+// withSourceUse sets the old SourceUse of the mutation.
+func withSourceUse(node *SourceUse) sourceuseOption {
+	return func(m *SourceUseMutation) {
+		m.oldValue = func(context.Context) (*SourceUse, error) {
+			return node, nil
+		}
+		m.id = &node.ID
+	}
+}
+
+// Client returns a new `ent.Client` from the mutation. If the mutation was
+// executed in a transaction (ent.Tx), a transactional client is returned.
+func (m SourceUseMutation) Client() *Client {
+	client := &Client{config: m.config}
+	client.init()
+	return client
+}
+
+// Tx returns an `ent.Tx` for mutations that were executed in transactions;
+// it returns an error otherwise.
+func (m SourceUseMutation) Tx() (*Tx, error) {
+	if _, ok := m.driver.(*txDriver); !ok {
+		return nil, errors.New("ent: mutation is not running in a transaction")
+	}
+	tx := &Tx{config: m.config}
+	tx.init()
+	return tx, nil
+}
+
+// SetID sets the value of the id field. Note that this
+// operation is only accepted on creation of SourceUse entities.
+func (m *SourceUseMutation) SetID(id string) {
+	m.id = &id
+}
+
+// ID returns the ID value in the mutation. Note that the ID is only available
+// if it was provided to the builder or after it was returned from the database.
+func (m *SourceUseMutation) ID() (id string, exists bool) {
+	if m.id == nil {
+		return
+	}
+	return *m.id, true
+}
+
+// IDs queries the database and returns the entity ids that match the mutation's predicate.
+// That means, if the mutation is applied within a transaction with an isolation level such
+// as sql.LevelSerializable, the returned ids match the ids of the rows that will be updated
+// or updated by the mutation.
+func (m *SourceUseMutation) IDs(ctx context.Context) ([]string, error) {
+	switch {
+	case m.op.Is(OpUpdateOne | OpDeleteOne):
+		id, exists := m.ID()
+		if exists {
+			return []string{id}, nil
+		}
+		fallthrough
+	case m.op.Is(OpUpdate | OpDelete):
+		return m.Client().SourceUse.Query().Where(m.predicates...).IDs(ctx)
+	default:
+		return nil, fmt.Errorf("IDs is not allowed on %s operations", m.op)
+	}
+}
+
+// SetCreatedAt sets the "created_at" field.
+func (m *SourceUseMutation) SetCreatedAt(t time.Time) {
+	m.created_at = &t
+}
+
+// CreatedAt returns the value of the "created_at" field in the mutation.
+func (m *SourceUseMutation) CreatedAt() (r time.Time, exists bool) {
+	v := m.created_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldCreatedAt returns the old "created_at" field's value of the SourceUse entity.
+// If the SourceUse object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *SourceUseMutation) OldCreatedAt(ctx context.Context) (v time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldCreatedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldCreatedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldCreatedAt: %w", err)
+	}
+	return oldValue.CreatedAt, nil
+}
+
+// ResetCreatedAt resets all changes to the "created_at" field.
+func (m *SourceUseMutation) ResetCreatedAt() {
+	m.created_at = nil
+}
+
+// SetScheduleID sets the "schedule_id" field.
+func (m *SourceUseMutation) SetScheduleID(s string) {
+	m.schedule = &s
+}
+
+// ScheduleID returns the value of the "schedule_id" field in the mutation.
+func (m *SourceUseMutation) ScheduleID() (r string, exists bool) {
+	v := m.schedule
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldScheduleID returns the old "schedule_id" field's value of the SourceUse entity.
+// If the SourceUse object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *SourceUseMutation) OldScheduleID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldScheduleID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldScheduleID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldScheduleID: %w", err)
+	}
+	return oldValue.ScheduleID, nil
+}
+
+// ResetScheduleID resets all changes to the "schedule_id" field.
+func (m *SourceUseMutation) ResetScheduleID() {
+	m.schedule = nil
+}
+
+// SetSourceID sets the "source_id" field.
+func (m *SourceUseMutation) SetSourceID(s string) {
+	m.source_id = &s
+}
+
+// SourceID returns the value of the "source_id" field in the mutation.
+func (m *SourceUseMutation) SourceID() (r string, exists bool) {
+	v := m.source_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldSourceID returns the old "source_id" field's value of the SourceUse entity.
+// If the SourceUse object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *SourceUseMutation) OldSourceID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldSourceID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldSourceID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldSourceID: %w", err)
+	}
+	return oldValue.SourceID, nil
+}
+
+// ResetSourceID resets all changes to the "source_id" field.
+func (m *SourceUseMutation) ResetSourceID() {
+	m.source_id = nil
+}
+
+// ClearSchedule clears the "schedule" edge to the Schedule entity.
+func (m *SourceUseMutation) ClearSchedule() {
+	m.clearedschedule = true
+	m.clearedFields[sourceuse.FieldScheduleID] = struct{}{}
+}
+
+// ScheduleCleared reports if the "schedule" edge to the Schedule entity was cleared.
+func (m *SourceUseMutation) ScheduleCleared() bool {
+	return m.clearedschedule
+}
+
+// ScheduleIDs returns the "schedule" edge IDs in the mutation.
+// Note that IDs always returns len(IDs) <= 1 for unique edges, and you should use
+// ScheduleID instead. It exists only for internal usage by the builders.
+func (m *SourceUseMutation) ScheduleIDs() (ids []string) {
+	if id := m.schedule; id != nil {
+		ids = append(ids, *id)
+	}
+	return
+}
+
+// ResetSchedule resets all changes to the "schedule" edge.
+func (m *SourceUseMutation) ResetSchedule() {
+	m.schedule = nil
+	m.clearedschedule = false
+}
+
+// Where appends a list predicates to the SourceUseMutation builder.
+func (m *SourceUseMutation) Where(ps ...predicate.SourceUse) {
+	m.predicates = append(m.predicates, ps...)
+}
+
+// WhereP appends storage-level predicates to the SourceUseMutation builder. Using this method,
+// users can use type-assertion to append predicates that do not depend on any generated package.
+func (m *SourceUseMutation) WhereP(ps ...func(*sql.Selector)) {
+	p := make([]predicate.SourceUse, len(ps))
+	for i := range ps {
+		p[i] = ps[i]
+	}
+	m.Where(p...)
+}
+
+// Op returns the operation name.
+func (m *SourceUseMutation) Op() Op {
+	return m.op
+}
+
+// SetOp allows setting the mutation operation.
+func (m *SourceUseMutation) SetOp(op Op) {
+	m.op = op
+}
+
+// Type returns the node type of this mutation (SourceUse).
+func (m *SourceUseMutation) Type() string {
+	return m.typ
+}
+
+// Fields returns all fields that were changed during this mutation. Note that in
+// order to get all numeric fields that were incremented/decremented, call
+// AddedFields().
+func (m *SourceUseMutation) Fields() []string {
+	fields := make([]string, 0, 3)
+	if m.created_at != nil {
+		fields = append(fields, sourceuse.FieldCreatedAt)
+	}
+	if m.schedule != nil {
+		fields = append(fields, sourceuse.FieldScheduleID)
+	}
+	if m.source_id != nil {
+		fields = append(fields, sourceuse.FieldSourceID)
+	}
+	return fields
+}
+
+// Field returns the value of a field with the given name. The second boolean
+// return value indicates that this field was not set, or was not defined in the
+// schema.
+func (m *SourceUseMutation) Field(name string) (ent.Value, bool) {
+	switch name {
+	case sourceuse.FieldCreatedAt:
+		return m.CreatedAt()
+	case sourceuse.FieldScheduleID:
+		return m.ScheduleID()
+	case sourceuse.FieldSourceID:
+		return m.SourceID()
+	}
+	return nil, false
+}
+
+// OldField returns the old value of the field from the database. An error is
+// returned if the mutation operation is not UpdateOne, or the query to the
+// database failed.
+func (m *SourceUseMutation) OldField(ctx context.Context, name string) (ent.Value, error) {
+	switch name {
+	case sourceuse.FieldCreatedAt:
+		return m.OldCreatedAt(ctx)
+	case sourceuse.FieldScheduleID:
+		return m.OldScheduleID(ctx)
+	case sourceuse.FieldSourceID:
+		return m.OldSourceID(ctx)
+	}
+	return nil, fmt.Errorf("unknown SourceUse field %s", name)
+}
+
+// SetField sets the value of a field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *SourceUseMutation) SetField(name string, value ent.Value) error {
+	switch name {
+	case sourceuse.FieldCreatedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetCreatedAt(v)
+		return nil
+	case sourceuse.FieldScheduleID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetScheduleID(v)
+		return nil
+	case sourceuse.FieldSourceID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetSourceID(v)
+		return nil
+	}
+	return fmt.Errorf("unknown SourceUse field %s", name)
+}
+
+// AddedFields returns all numeric fields that were incremented/decremented during
+// this mutation.
+func (m *SourceUseMutation) AddedFields() []string {
+	return nil
+}
+
+// AddedField returns the numeric value that was incremented/decremented on a field
+// with the given name. The second boolean return value indicates that this field
+// was not set, or was not defined in the schema.
+func (m *SourceUseMutation) AddedField(name string) (ent.Value, bool) {
+	return nil, false
+}
+
+// AddField adds the value to the field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *SourceUseMutation) AddField(name string, value ent.Value) error {
+	switch name {
+	}
+	return fmt.Errorf("unknown SourceUse numeric field %s", name)
+}
+
+// ClearedFields returns all nullable fields that were cleared during this
+// mutation.
+func (m *SourceUseMutation) ClearedFields() []string {
+	return nil
+}
+
+// FieldCleared returns a boolean indicating if a field with the given name was
+// cleared in this mutation.
+func (m *SourceUseMutation) FieldCleared(name string) bool {
+	_, ok := m.clearedFields[name]
+	return ok
+}
+
+// ClearField clears the value of the field with the given name. It returns an
+// error if the field is not defined in the schema.
+func (m *SourceUseMutation) ClearField(name string) error {
+	return fmt.Errorf("unknown SourceUse nullable field %s", name)
+}
+
+// ResetField resets all changes in the mutation for the field with the given name.
+// It returns an error if the field is not defined in the schema.
+func (m *SourceUseMutation) ResetField(name string) error {
+	switch name {
+	case sourceuse.FieldCreatedAt:
+		m.ResetCreatedAt()
+		return nil
+	case sourceuse.FieldScheduleID:
+		m.ResetScheduleID()
+		return nil
+	case sourceuse.FieldSourceID:
+		m.ResetSourceID()
+		return nil
+	}
+	return fmt.Errorf("unknown SourceUse field %s", name)
+}
+
+// AddedEdges returns all edge names that were set/added in this mutation.
+func (m *SourceUseMutation) AddedEdges() []string {
+	edges := make([]string, 0, 1)
+	if m.schedule != nil {
+		edges = append(edges, sourceuse.EdgeSchedule)
+	}
+	return edges
+}
+
+// AddedIDs returns all IDs (to other nodes) that were added for the given edge
+// name in this mutation.
+func (m *SourceUseMutation) AddedIDs(name string) []ent.Value {
+	switch name {
+	case sourceuse.EdgeSchedule:
+		if id := m.schedule; id != nil {
+			return []ent.Value{*id}
+		}
+	}
+	return nil
+}
+
+// RemovedEdges returns all edge names that were removed in this mutation.
+func (m *SourceUseMutation) RemovedEdges() []string {
+	edges := make([]string, 0, 1)
+	return edges
+}
+
+// RemovedIDs returns all IDs (to other nodes) that were removed for the edge with
+// the given name in this mutation.
+func (m *SourceUseMutation) RemovedIDs(name string) []ent.Value {
+	return nil
+}
+
+// ClearedEdges returns all edge names that were cleared in this mutation.
+func (m *SourceUseMutation) ClearedEdges() []string {
+	edges := make([]string, 0, 1)
+	if m.clearedschedule {
+		edges = append(edges, sourceuse.EdgeSchedule)
+	}
+	return edges
+}
+
+// EdgeCleared returns a boolean which indicates if the edge with the given name
+// was cleared in this mutation.
+func (m *SourceUseMutation) EdgeCleared(name string) bool {
+	switch name {
+	case sourceuse.EdgeSchedule:
+		return m.clearedschedule
+	}
+	return false
+}
+
+// ClearEdge clears the value of the edge with the given name. It returns an error
+// if that edge is not defined in the schema.
+func (m *SourceUseMutation) ClearEdge(name string) error {
+	switch name {
+	case sourceuse.EdgeSchedule:
+		m.ClearSchedule()
+		return nil
+	}
+	return fmt.Errorf("unknown SourceUse unique edge %s", name)
+}
+
+// ResetEdge resets all changes to the edge with the given name in this mutation.
+// It returns an error if the edge is not defined in the schema.
+func (m *SourceUseMutation) ResetEdge(name string) error {
+	switch name {
+	case sourceuse.EdgeSchedule:
+		m.ResetSchedule()
+		return nil
+	}
+	return fmt.Errorf("unknown SourceUse edge %s", name)
+}
+
 // SpendMutation represents an operation that mutates the Spend nodes in the graph.
 type SpendMutation struct {
 	config
@@ -41576,6 +44769,8 @@ type StepMutation struct {
 	addattempt    *int
 	started_at    *time.Time
 	finished_at   *time.Time
+	input         *string
+	acts          *bool
 	error         *string
 	output        *json.RawMessage
 	appendoutput  json.RawMessage
@@ -42048,6 +45243,78 @@ func (m *StepMutation) ResetFinishedAt() {
 	delete(m.clearedFields, step.FieldFinishedAt)
 }
 
+// SetInput sets the "input" field.
+func (m *StepMutation) SetInput(s string) {
+	m.input = &s
+}
+
+// Input returns the value of the "input" field in the mutation.
+func (m *StepMutation) Input() (r string, exists bool) {
+	v := m.input
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldInput returns the old "input" field's value of the Step entity.
+// If the Step object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *StepMutation) OldInput(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldInput is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldInput requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldInput: %w", err)
+	}
+	return oldValue.Input, nil
+}
+
+// ResetInput resets all changes to the "input" field.
+func (m *StepMutation) ResetInput() {
+	m.input = nil
+}
+
+// SetActs sets the "acts" field.
+func (m *StepMutation) SetActs(b bool) {
+	m.acts = &b
+}
+
+// Acts returns the value of the "acts" field in the mutation.
+func (m *StepMutation) Acts() (r bool, exists bool) {
+	v := m.acts
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldActs returns the old "acts" field's value of the Step entity.
+// If the Step object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *StepMutation) OldActs(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldActs is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldActs requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldActs: %w", err)
+	}
+	return oldValue.Acts, nil
+}
+
+// ResetActs resets all changes to the "acts" field.
+func (m *StepMutation) ResetActs() {
+	m.acts = nil
+}
+
 // SetError sets the "error" field.
 func (m *StepMutation) SetError(s string) {
 	m.error = &s
@@ -42210,7 +45477,7 @@ func (m *StepMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *StepMutation) Fields() []string {
-	fields := make([]string, 0, 11)
+	fields := make([]string, 0, 13)
 	if m.created_at != nil {
 		fields = append(fields, step.FieldCreatedAt)
 	}
@@ -42237,6 +45504,12 @@ func (m *StepMutation) Fields() []string {
 	}
 	if m.finished_at != nil {
 		fields = append(fields, step.FieldFinishedAt)
+	}
+	if m.input != nil {
+		fields = append(fields, step.FieldInput)
+	}
+	if m.acts != nil {
+		fields = append(fields, step.FieldActs)
 	}
 	if m.error != nil {
 		fields = append(fields, step.FieldError)
@@ -42270,6 +45543,10 @@ func (m *StepMutation) Field(name string) (ent.Value, bool) {
 		return m.StartedAt()
 	case step.FieldFinishedAt:
 		return m.FinishedAt()
+	case step.FieldInput:
+		return m.Input()
+	case step.FieldActs:
+		return m.Acts()
 	case step.FieldError:
 		return m.Error()
 	case step.FieldOutput:
@@ -42301,6 +45578,10 @@ func (m *StepMutation) OldField(ctx context.Context, name string) (ent.Value, er
 		return m.OldStartedAt(ctx)
 	case step.FieldFinishedAt:
 		return m.OldFinishedAt(ctx)
+	case step.FieldInput:
+		return m.OldInput(ctx)
+	case step.FieldActs:
+		return m.OldActs(ctx)
 	case step.FieldError:
 		return m.OldError(ctx)
 	case step.FieldOutput:
@@ -42376,6 +45657,20 @@ func (m *StepMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetFinishedAt(v)
+		return nil
+	case step.FieldInput:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetInput(v)
+		return nil
+	case step.FieldActs:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetActs(v)
 		return nil
 	case step.FieldError:
 		v, ok := value.(string)
@@ -42497,6 +45792,12 @@ func (m *StepMutation) ResetField(name string) error {
 	case step.FieldFinishedAt:
 		m.ResetFinishedAt()
 		return nil
+	case step.FieldInput:
+		m.ResetInput()
+		return nil
+	case step.FieldActs:
+		m.ResetActs()
+		return nil
 	case step.FieldError:
 		m.ResetError()
 		return nil
@@ -42593,6 +45894,7 @@ type TokenMutation struct {
 	name          *string
 	address       *string
 	read_only     *bool
+	suspended     *bool
 	expires_at    *time.Time
 	last_used_at  *time.Time
 	clearedFields map[string]struct{}
@@ -42972,6 +46274,42 @@ func (m *TokenMutation) ResetReadOnly() {
 	m.read_only = nil
 }
 
+// SetSuspended sets the "suspended" field.
+func (m *TokenMutation) SetSuspended(b bool) {
+	m.suspended = &b
+}
+
+// Suspended returns the value of the "suspended" field in the mutation.
+func (m *TokenMutation) Suspended() (r bool, exists bool) {
+	v := m.suspended
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldSuspended returns the old "suspended" field's value of the Token entity.
+// If the Token object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *TokenMutation) OldSuspended(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldSuspended is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldSuspended requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldSuspended: %w", err)
+	}
+	return oldValue.Suspended, nil
+}
+
+// ResetSuspended resets all changes to the "suspended" field.
+func (m *TokenMutation) ResetSuspended() {
+	m.suspended = nil
+}
+
 // SetExpiresAt sets the "expires_at" field.
 func (m *TokenMutation) SetExpiresAt(t time.Time) {
 	m.expires_at = &t
@@ -43131,7 +46469,7 @@ func (m *TokenMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *TokenMutation) Fields() []string {
-	fields := make([]string, 0, 9)
+	fields := make([]string, 0, 10)
 	if m.created_at != nil {
 		fields = append(fields, token.FieldCreatedAt)
 	}
@@ -43152,6 +46490,9 @@ func (m *TokenMutation) Fields() []string {
 	}
 	if m.read_only != nil {
 		fields = append(fields, token.FieldReadOnly)
+	}
+	if m.suspended != nil {
+		fields = append(fields, token.FieldSuspended)
 	}
 	if m.expires_at != nil {
 		fields = append(fields, token.FieldExpiresAt)
@@ -43181,6 +46522,8 @@ func (m *TokenMutation) Field(name string) (ent.Value, bool) {
 		return m.Address()
 	case token.FieldReadOnly:
 		return m.ReadOnly()
+	case token.FieldSuspended:
+		return m.Suspended()
 	case token.FieldExpiresAt:
 		return m.ExpiresAt()
 	case token.FieldLastUsedAt:
@@ -43208,6 +46551,8 @@ func (m *TokenMutation) OldField(ctx context.Context, name string) (ent.Value, e
 		return m.OldAddress(ctx)
 	case token.FieldReadOnly:
 		return m.OldReadOnly(ctx)
+	case token.FieldSuspended:
+		return m.OldSuspended(ctx)
 	case token.FieldExpiresAt:
 		return m.OldExpiresAt(ctx)
 	case token.FieldLastUsedAt:
@@ -43269,6 +46614,13 @@ func (m *TokenMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetReadOnly(v)
+		return nil
+	case token.FieldSuspended:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetSuspended(v)
 		return nil
 	case token.FieldExpiresAt:
 		v, ok := value.(time.Time)
@@ -43375,6 +46727,9 @@ func (m *TokenMutation) ResetField(name string) error {
 	case token.FieldReadOnly:
 		m.ResetReadOnly()
 		return nil
+	case token.FieldSuspended:
+		m.ResetSuspended()
+		return nil
 	case token.FieldExpiresAt:
 		m.ResetExpiresAt()
 		return nil
@@ -43462,29 +46817,30 @@ func (m *TokenMutation) ResetEdge(name string) error {
 // UserMutation represents an operation that mutates the User nodes in the graph.
 type UserMutation struct {
 	config
-	op                Op
-	typ               string
-	id                *string
-	created_at        *time.Time
-	email             *string
-	name              *string
-	admin             *bool
-	disabled          *bool
-	password_hash     *string
-	oidc_subject      *string
-	search_text       *string
-	last_sign_in_at   *time.Time
-	permissions       *json.RawMessage
-	appendpermissions json.RawMessage
-	clearedFields     map[string]struct{}
-	groups            map[string]struct{}
-	removedgroups     map[string]struct{}
-	clearedgroups     bool
-	org_unit          *string
-	clearedorg_unit   bool
-	done              bool
-	oldValue          func(context.Context) (*User, error)
-	predicates        []predicate.User
+	op                  Op
+	typ                 string
+	id                  *string
+	created_at          *time.Time
+	email               *string
+	name                *string
+	admin               *bool
+	disabled            *bool
+	password_hash       *string
+	oidc_subject        *string
+	oidc_refresh_sealed *[]byte
+	search_text         *string
+	last_sign_in_at     *time.Time
+	permissions         *json.RawMessage
+	appendpermissions   json.RawMessage
+	clearedFields       map[string]struct{}
+	groups              map[string]struct{}
+	removedgroups       map[string]struct{}
+	clearedgroups       bool
+	org_unit            *string
+	clearedorg_unit     bool
+	done                bool
+	oldValue            func(context.Context) (*User, error)
+	predicates          []predicate.User
 }
 
 var _ ent.Mutation = (*UserMutation)(nil)
@@ -43856,6 +47212,55 @@ func (m *UserMutation) ResetOidcSubject() {
 	delete(m.clearedFields, user.FieldOidcSubject)
 }
 
+// SetOidcRefreshSealed sets the "oidc_refresh_sealed" field.
+func (m *UserMutation) SetOidcRefreshSealed(b []byte) {
+	m.oidc_refresh_sealed = &b
+}
+
+// OidcRefreshSealed returns the value of the "oidc_refresh_sealed" field in the mutation.
+func (m *UserMutation) OidcRefreshSealed() (r []byte, exists bool) {
+	v := m.oidc_refresh_sealed
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldOidcRefreshSealed returns the old "oidc_refresh_sealed" field's value of the User entity.
+// If the User object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *UserMutation) OldOidcRefreshSealed(ctx context.Context) (v []byte, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldOidcRefreshSealed is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldOidcRefreshSealed requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldOidcRefreshSealed: %w", err)
+	}
+	return oldValue.OidcRefreshSealed, nil
+}
+
+// ClearOidcRefreshSealed clears the value of the "oidc_refresh_sealed" field.
+func (m *UserMutation) ClearOidcRefreshSealed() {
+	m.oidc_refresh_sealed = nil
+	m.clearedFields[user.FieldOidcRefreshSealed] = struct{}{}
+}
+
+// OidcRefreshSealedCleared returns if the "oidc_refresh_sealed" field was cleared in this mutation.
+func (m *UserMutation) OidcRefreshSealedCleared() bool {
+	_, ok := m.clearedFields[user.FieldOidcRefreshSealed]
+	return ok
+}
+
+// ResetOidcRefreshSealed resets all changes to the "oidc_refresh_sealed" field.
+func (m *UserMutation) ResetOidcRefreshSealed() {
+	m.oidc_refresh_sealed = nil
+	delete(m.clearedFields, user.FieldOidcRefreshSealed)
+}
+
 // SetOrgUnitID sets the "org_unit_id" field.
 func (m *UserMutation) SetOrgUnitID(s string) {
 	m.org_unit = &s
@@ -44170,7 +47575,7 @@ func (m *UserMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *UserMutation) Fields() []string {
-	fields := make([]string, 0, 11)
+	fields := make([]string, 0, 12)
 	if m.created_at != nil {
 		fields = append(fields, user.FieldCreatedAt)
 	}
@@ -44191,6 +47596,9 @@ func (m *UserMutation) Fields() []string {
 	}
 	if m.oidc_subject != nil {
 		fields = append(fields, user.FieldOidcSubject)
+	}
+	if m.oidc_refresh_sealed != nil {
+		fields = append(fields, user.FieldOidcRefreshSealed)
 	}
 	if m.org_unit != nil {
 		fields = append(fields, user.FieldOrgUnitID)
@@ -44226,6 +47634,8 @@ func (m *UserMutation) Field(name string) (ent.Value, bool) {
 		return m.PasswordHash()
 	case user.FieldOidcSubject:
 		return m.OidcSubject()
+	case user.FieldOidcRefreshSealed:
+		return m.OidcRefreshSealed()
 	case user.FieldOrgUnitID:
 		return m.OrgUnitID()
 	case user.FieldSearchText:
@@ -44257,6 +47667,8 @@ func (m *UserMutation) OldField(ctx context.Context, name string) (ent.Value, er
 		return m.OldPasswordHash(ctx)
 	case user.FieldOidcSubject:
 		return m.OldOidcSubject(ctx)
+	case user.FieldOidcRefreshSealed:
+		return m.OldOidcRefreshSealed(ctx)
 	case user.FieldOrgUnitID:
 		return m.OldOrgUnitID(ctx)
 	case user.FieldSearchText:
@@ -44323,6 +47735,13 @@ func (m *UserMutation) SetField(name string, value ent.Value) error {
 		}
 		m.SetOidcSubject(v)
 		return nil
+	case user.FieldOidcRefreshSealed:
+		v, ok := value.([]byte)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetOidcRefreshSealed(v)
+		return nil
 	case user.FieldOrgUnitID:
 		v, ok := value.(string)
 		if !ok {
@@ -44384,6 +47803,9 @@ func (m *UserMutation) ClearedFields() []string {
 	if m.FieldCleared(user.FieldOidcSubject) {
 		fields = append(fields, user.FieldOidcSubject)
 	}
+	if m.FieldCleared(user.FieldOidcRefreshSealed) {
+		fields = append(fields, user.FieldOidcRefreshSealed)
+	}
 	if m.FieldCleared(user.FieldOrgUnitID) {
 		fields = append(fields, user.FieldOrgUnitID)
 	}
@@ -44409,6 +47831,9 @@ func (m *UserMutation) ClearField(name string) error {
 	switch name {
 	case user.FieldOidcSubject:
 		m.ClearOidcSubject()
+		return nil
+	case user.FieldOidcRefreshSealed:
+		m.ClearOidcRefreshSealed()
 		return nil
 	case user.FieldOrgUnitID:
 		m.ClearOrgUnitID()
@@ -44447,6 +47872,9 @@ func (m *UserMutation) ResetField(name string) error {
 		return nil
 	case user.FieldOidcSubject:
 		m.ResetOidcSubject()
+		return nil
+	case user.FieldOidcRefreshSealed:
+		m.ResetOidcRefreshSealed()
 		return nil
 	case user.FieldOrgUnitID:
 		m.ResetOrgUnitID()

@@ -87,12 +87,14 @@ type Run struct {
 	ConversationID string `json:"conversation_id,omitempty"`
 	// Private holds the value of the "private" field.
 	Private bool `json:"private,omitempty"`
-	// Whose private sources it read.
+	// The owner from whom its schedule was transferred, if it is private.
 	PrivateTo string `json:"private_to,omitempty"`
 	// Meta holds the value of the "meta" field.
 	Meta json.RawMessage `json:"meta,omitempty"`
 	// The schedules whose runs led to this one.
 	EventChain []string `json:"event_chain,omitempty"`
+	// EventSize holds the value of the "event_size" field.
+	EventSize int `json:"event_size,omitempty"`
 	// Event holds the value of the "event" field.
 	Event json.RawMessage `json:"event,omitempty"`
 	// Prompt holds the value of the "prompt" field.
@@ -138,7 +140,7 @@ func (*Run) scanValues(columns []string) ([]any, error) {
 			values[i] = new(sql.NullBool)
 		case run.FieldCost:
 			values[i] = new(sql.NullFloat64)
-		case run.FieldScheduleVersion, run.FieldAttempts, run.FieldRetries, run.FieldEpoch, run.FieldJobID, run.FieldMissedCount, run.FieldInputTokens, run.FieldOutputTokens:
+		case run.FieldScheduleVersion, run.FieldAttempts, run.FieldRetries, run.FieldEpoch, run.FieldJobID, run.FieldMissedCount, run.FieldInputTokens, run.FieldOutputTokens, run.FieldEventSize:
 			values[i] = new(sql.NullInt64)
 		case run.FieldID, run.FieldScheduleID, run.FieldSlot, run.FieldStatus, run.FieldOrigin, run.FieldTriggeredBy, run.FieldActorID, run.FieldActorName, run.FieldRestartOf, run.FieldRestartedAs, run.FieldReasonCode, run.FieldReasonMessage, run.FieldConversationID, run.FieldPrivateTo, run.FieldPrompt, run.FieldResult:
 			values[i] = new(sql.NullString)
@@ -399,6 +401,12 @@ func (_m *Run) assignValues(columns []string, values []any) error {
 					return fmt.Errorf("unmarshal field event_chain: %w", err)
 				}
 			}
+		case run.FieldEventSize:
+			if value, ok := values[i].(*sql.NullInt64); !ok {
+				return fmt.Errorf("unexpected type %T for field event_size", values[i])
+			} else if value.Valid {
+				_m.EventSize = int(value.Int64)
+			}
 		case run.FieldEvent:
 			if value, ok := values[i].(*[]byte); !ok {
 				return fmt.Errorf("unexpected type %T for field event", values[i])
@@ -591,6 +599,9 @@ func (_m *Run) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("event_chain=")
 	builder.WriteString(fmt.Sprintf("%v", _m.EventChain))
+	builder.WriteString(", ")
+	builder.WriteString("event_size=")
+	builder.WriteString(fmt.Sprintf("%v", _m.EventSize))
 	builder.WriteString(", ")
 	builder.WriteString("event=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Event))

@@ -500,6 +500,20 @@ func (_c *RunCreate) SetEventChain(v []string) *RunCreate {
 	return _c
 }
 
+// SetEventSize sets the "event_size" field.
+func (_c *RunCreate) SetEventSize(v int) *RunCreate {
+	_c.mutation.SetEventSize(v)
+	return _c
+}
+
+// SetNillableEventSize sets the "event_size" field if the given value is not nil.
+func (_c *RunCreate) SetNillableEventSize(v *int) *RunCreate {
+	if v != nil {
+		_c.SetEventSize(*v)
+	}
+	return _c
+}
+
 // SetEvent sets the "event" field.
 func (_c *RunCreate) SetEvent(v json.RawMessage) *RunCreate {
 	_c.mutation.SetEvent(v)
@@ -703,6 +717,10 @@ func (_c *RunCreate) defaults() error {
 		v := run.DefaultPrivateTo
 		_c.mutation.SetPrivateTo(v)
 	}
+	if _, ok := _c.mutation.EventSize(); !ok {
+		v := run.DefaultEventSize
+		_c.mutation.SetEventSize(v)
+	}
 	if _, ok := _c.mutation.Prompt(); !ok {
 		v := run.DefaultPrompt
 		_c.mutation.SetPrompt(v)
@@ -817,6 +835,9 @@ func (_c *RunCreate) check() error {
 	}
 	if _, ok := _c.mutation.PrivateTo(); !ok {
 		return &ValidationError{Name: "private_to", err: errors.New(`ent: missing required field "Run.private_to"`)}
+	}
+	if _, ok := _c.mutation.EventSize(); !ok {
+		return &ValidationError{Name: "event_size", err: errors.New(`ent: missing required field "Run.event_size"`)}
 	}
 	if _, ok := _c.mutation.Prompt(); !ok {
 		return &ValidationError{Name: "prompt", err: errors.New(`ent: missing required field "Run.prompt"`)}
@@ -1002,6 +1023,10 @@ func (_c *RunCreate) createSpec() (*Run, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.EventChain(); ok {
 		_spec.SetField(run.FieldEventChain, field.TypeJSON, value)
 		_node.EventChain = value
+	}
+	if value, ok := _c.mutation.EventSize(); ok {
+		_spec.SetField(run.FieldEventSize, field.TypeInt, value)
+		_node.EventSize = value
 	}
 	if value, ok := _c.mutation.Event(); ok {
 		_spec.SetField(run.FieldEvent, field.TypeJSON, value)

@@ -647,6 +647,27 @@ func (_u *RunUpdate) ClearEventChain() *RunUpdate {
 	return _u
 }
 
+// SetEventSize sets the "event_size" field.
+func (_u *RunUpdate) SetEventSize(v int) *RunUpdate {
+	_u.mutation.ResetEventSize()
+	_u.mutation.SetEventSize(v)
+	return _u
+}
+
+// SetNillableEventSize sets the "event_size" field if the given value is not nil.
+func (_u *RunUpdate) SetNillableEventSize(v *int) *RunUpdate {
+	if v != nil {
+		_u.SetEventSize(*v)
+	}
+	return _u
+}
+
+// AddEventSize adds value to the "event_size" field.
+func (_u *RunUpdate) AddEventSize(v int) *RunUpdate {
+	_u.mutation.AddEventSize(v)
+	return _u
+}
+
 // SetEvent sets the "event" field.
 func (_u *RunUpdate) SetEvent(v json.RawMessage) *RunUpdate {
 	_u.mutation.SetEvent(v)
@@ -974,6 +995,12 @@ func (_u *RunUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if _u.mutation.EventChainCleared() {
 		_spec.ClearField(run.FieldEventChain, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.EventSize(); ok {
+		_spec.SetField(run.FieldEventSize, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.AddedEventSize(); ok {
+		_spec.AddField(run.FieldEventSize, field.TypeInt, value)
 	}
 	if value, ok := _u.mutation.Event(); ok {
 		_spec.SetField(run.FieldEvent, field.TypeJSON, value)
@@ -1672,6 +1699,27 @@ func (_u *RunUpdateOne) ClearEventChain() *RunUpdateOne {
 	return _u
 }
 
+// SetEventSize sets the "event_size" field.
+func (_u *RunUpdateOne) SetEventSize(v int) *RunUpdateOne {
+	_u.mutation.ResetEventSize()
+	_u.mutation.SetEventSize(v)
+	return _u
+}
+
+// SetNillableEventSize sets the "event_size" field if the given value is not nil.
+func (_u *RunUpdateOne) SetNillableEventSize(v *int) *RunUpdateOne {
+	if v != nil {
+		_u.SetEventSize(*v)
+	}
+	return _u
+}
+
+// AddEventSize adds value to the "event_size" field.
+func (_u *RunUpdateOne) AddEventSize(v int) *RunUpdateOne {
+	_u.mutation.AddEventSize(v)
+	return _u
+}
+
 // SetEvent sets the "event" field.
 func (_u *RunUpdateOne) SetEvent(v json.RawMessage) *RunUpdateOne {
 	_u.mutation.SetEvent(v)
@@ -2029,6 +2077,12 @@ func (_u *RunUpdateOne) sqlSave(ctx context.Context) (_node *Run, err error) {
 	}
 	if _u.mutation.EventChainCleared() {
 		_spec.ClearField(run.FieldEventChain, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.EventSize(); ok {
+		_spec.SetField(run.FieldEventSize, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.AddedEventSize(); ok {
+		_spec.AddField(run.FieldEventSize, field.TypeInt, value)
 	}
 	if value, ok := _u.mutation.Event(); ok {
 		_spec.SetField(run.FieldEvent, field.TypeJSON, value)

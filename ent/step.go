@@ -37,6 +37,10 @@ type Step struct {
 	StartedAt time.Time `json:"started_at,omitempty"`
 	// FinishedAt holds the value of the "finished_at" field.
 	FinishedAt *time.Time `json:"finished_at,omitempty"`
+	// A digest of what the work depends on, by which a restart finds it.
+	Input string `json:"input,omitempty"`
+	// Acts holds the value of the "acts" field.
+	Acts bool `json:"acts,omitempty"`
 	// Error holds the value of the "error" field.
 	Error string `json:"error,omitempty"`
 	// Output holds the value of the "output" field.
@@ -74,9 +78,11 @@ func (*Step) scanValues(columns []string) ([]any, error) {
 		switch columns[i] {
 		case step.FieldOutput:
 			values[i] = new([]byte)
+		case step.FieldActs:
+			values[i] = new(sql.NullBool)
 		case step.FieldAttempt:
 			values[i] = new(sql.NullInt64)
-		case step.FieldID, step.FieldRunID, step.FieldKey, step.FieldKind, step.FieldName, step.FieldStatus, step.FieldError:
+		case step.FieldID, step.FieldRunID, step.FieldKey, step.FieldKind, step.FieldName, step.FieldStatus, step.FieldInput, step.FieldError:
 			values[i] = new(sql.NullString)
 		case step.FieldCreatedAt, step.FieldStartedAt, step.FieldFinishedAt:
 			values[i] = new(sql.NullTime)
@@ -155,6 +161,18 @@ func (_m *Step) assignValues(columns []string, values []any) error {
 			} else if value.Valid {
 				_m.FinishedAt = new(time.Time)
 				*_m.FinishedAt = value.Time
+			}
+		case step.FieldInput:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field input", values[i])
+			} else if value.Valid {
+				_m.Input = value.String
+			}
+		case step.FieldActs:
+			if value, ok := values[i].(*sql.NullBool); !ok {
+				return fmt.Errorf("unexpected type %T for field acts", values[i])
+			} else if value.Valid {
+				_m.Acts = value.Bool
 			}
 		case step.FieldError:
 			if value, ok := values[i].(*sql.NullString); !ok {
@@ -239,6 +257,12 @@ func (_m *Step) String() string {
 		builder.WriteString("finished_at=")
 		builder.WriteString(v.Format(time.ANSIC))
 	}
+	builder.WriteString(", ")
+	builder.WriteString("input=")
+	builder.WriteString(_m.Input)
+	builder.WriteString(", ")
+	builder.WriteString("acts=")
+	builder.WriteString(fmt.Sprintf("%v", _m.Acts))
 	builder.WriteString(", ")
 	builder.WriteString("error=")
 	builder.WriteString(_m.Error)

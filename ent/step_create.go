@@ -92,6 +92,34 @@ func (_c *StepCreate) SetNillableFinishedAt(v *time.Time) *StepCreate {
 	return _c
 }
 
+// SetInput sets the "input" field.
+func (_c *StepCreate) SetInput(v string) *StepCreate {
+	_c.mutation.SetInput(v)
+	return _c
+}
+
+// SetNillableInput sets the "input" field if the given value is not nil.
+func (_c *StepCreate) SetNillableInput(v *string) *StepCreate {
+	if v != nil {
+		_c.SetInput(*v)
+	}
+	return _c
+}
+
+// SetActs sets the "acts" field.
+func (_c *StepCreate) SetActs(v bool) *StepCreate {
+	_c.mutation.SetActs(v)
+	return _c
+}
+
+// SetNillableActs sets the "acts" field if the given value is not nil.
+func (_c *StepCreate) SetNillableActs(v *bool) *StepCreate {
+	if v != nil {
+		_c.SetActs(*v)
+	}
+	return _c
+}
+
 // SetError sets the "error" field.
 func (_c *StepCreate) SetError(v string) *StepCreate {
 	_c.mutation.SetError(v)
@@ -175,6 +203,14 @@ func (_c *StepCreate) defaults() error {
 		v := step.DefaultCreatedAt()
 		_c.mutation.SetCreatedAt(v)
 	}
+	if _, ok := _c.mutation.Input(); !ok {
+		v := step.DefaultInput
+		_c.mutation.SetInput(v)
+	}
+	if _, ok := _c.mutation.Acts(); !ok {
+		v := step.DefaultActs
+		_c.mutation.SetActs(v)
+	}
 	if _, ok := _c.mutation.Error(); !ok {
 		v := step.DefaultError
 		_c.mutation.SetError(v)
@@ -219,6 +255,12 @@ func (_c *StepCreate) check() error {
 	}
 	if _, ok := _c.mutation.StartedAt(); !ok {
 		return &ValidationError{Name: "started_at", err: errors.New(`ent: missing required field "Step.started_at"`)}
+	}
+	if _, ok := _c.mutation.Input(); !ok {
+		return &ValidationError{Name: "input", err: errors.New(`ent: missing required field "Step.input"`)}
+	}
+	if _, ok := _c.mutation.Acts(); !ok {
+		return &ValidationError{Name: "acts", err: errors.New(`ent: missing required field "Step.acts"`)}
 	}
 	if _, ok := _c.mutation.Error(); !ok {
 		return &ValidationError{Name: "error", err: errors.New(`ent: missing required field "Step.error"`)}
@@ -292,6 +334,14 @@ func (_c *StepCreate) createSpec() (*Step, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.FinishedAt(); ok {
 		_spec.SetField(step.FieldFinishedAt, field.TypeTime, value)
 		_node.FinishedAt = &value
+	}
+	if value, ok := _c.mutation.Input(); ok {
+		_spec.SetField(step.FieldInput, field.TypeString, value)
+		_node.Input = value
+	}
+	if value, ok := _c.mutation.Acts(); ok {
+		_spec.SetField(step.FieldActs, field.TypeBool, value)
+		_node.Acts = value
 	}
 	if value, ok := _c.mutation.Error(); ok {
 		_spec.SetField(step.FieldError, field.TypeString, value)

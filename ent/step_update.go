@@ -157,6 +157,34 @@ func (_u *StepUpdate) ClearFinishedAt() *StepUpdate {
 	return _u
 }
 
+// SetInput sets the "input" field.
+func (_u *StepUpdate) SetInput(v string) *StepUpdate {
+	_u.mutation.SetInput(v)
+	return _u
+}
+
+// SetNillableInput sets the "input" field if the given value is not nil.
+func (_u *StepUpdate) SetNillableInput(v *string) *StepUpdate {
+	if v != nil {
+		_u.SetInput(*v)
+	}
+	return _u
+}
+
+// SetActs sets the "acts" field.
+func (_u *StepUpdate) SetActs(v bool) *StepUpdate {
+	_u.mutation.SetActs(v)
+	return _u
+}
+
+// SetNillableActs sets the "acts" field if the given value is not nil.
+func (_u *StepUpdate) SetNillableActs(v *bool) *StepUpdate {
+	if v != nil {
+		_u.SetActs(*v)
+	}
+	return _u
+}
+
 // SetError sets the "error" field.
 func (_u *StepUpdate) SetError(v string) *StepUpdate {
 	_u.mutation.SetError(v)
@@ -289,6 +317,12 @@ func (_u *StepUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if _u.mutation.FinishedAtCleared() {
 		_spec.ClearField(step.FieldFinishedAt, field.TypeTime)
+	}
+	if value, ok := _u.mutation.Input(); ok {
+		_spec.SetField(step.FieldInput, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.Acts(); ok {
+		_spec.SetField(step.FieldActs, field.TypeBool, value)
 	}
 	if value, ok := _u.mutation.Error(); ok {
 		_spec.SetField(step.FieldError, field.TypeString, value)
@@ -480,6 +514,34 @@ func (_u *StepUpdateOne) ClearFinishedAt() *StepUpdateOne {
 	return _u
 }
 
+// SetInput sets the "input" field.
+func (_u *StepUpdateOne) SetInput(v string) *StepUpdateOne {
+	_u.mutation.SetInput(v)
+	return _u
+}
+
+// SetNillableInput sets the "input" field if the given value is not nil.
+func (_u *StepUpdateOne) SetNillableInput(v *string) *StepUpdateOne {
+	if v != nil {
+		_u.SetInput(*v)
+	}
+	return _u
+}
+
+// SetActs sets the "acts" field.
+func (_u *StepUpdateOne) SetActs(v bool) *StepUpdateOne {
+	_u.mutation.SetActs(v)
+	return _u
+}
+
+// SetNillableActs sets the "acts" field if the given value is not nil.
+func (_u *StepUpdateOne) SetNillableActs(v *bool) *StepUpdateOne {
+	if v != nil {
+		_u.SetActs(*v)
+	}
+	return _u
+}
+
 // SetError sets the "error" field.
 func (_u *StepUpdateOne) SetError(v string) *StepUpdateOne {
 	_u.mutation.SetError(v)
@@ -642,6 +704,12 @@ func (_u *StepUpdateOne) sqlSave(ctx context.Context) (_node *Step, err error) {
 	}
 	if _u.mutation.FinishedAtCleared() {
 		_spec.ClearField(step.FieldFinishedAt, field.TypeTime)
+	}
+	if value, ok := _u.mutation.Input(); ok {
+		_spec.SetField(step.FieldInput, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.Acts(); ok {
+		_spec.SetField(step.FieldActs, field.TypeBool, value)
 	}
 	if value, ok := _u.mutation.Error(); ok {
 		_spec.SetField(step.FieldError, field.TypeString, value)

@@ -32,6 +32,8 @@ type Token struct {
 	Address string `json:"address,omitempty"`
 	// ReadOnly holds the value of the "read_only" field.
 	ReadOnly bool `json:"read_only,omitempty"`
+	// Until its user next signs in through the provider.
+	Suspended bool `json:"suspended,omitempty"`
 	// ExpiresAt holds the value of the "expires_at" field.
 	ExpiresAt *time.Time `json:"expires_at,omitempty"`
 	// LastUsedAt holds the value of the "last_used_at" field.
@@ -67,7 +69,7 @@ func (*Token) scanValues(columns []string) ([]any, error) {
 	values := make([]any, len(columns))
 	for i := range columns {
 		switch columns[i] {
-		case token.FieldReadOnly:
+		case token.FieldReadOnly, token.FieldSuspended:
 			values[i] = new(sql.NullBool)
 		case token.FieldID, token.FieldKind, token.FieldUserID, token.FieldHash, token.FieldName, token.FieldAddress:
 			values[i] = new(sql.NullString)
@@ -135,6 +137,12 @@ func (_m *Token) assignValues(columns []string, values []any) error {
 				return fmt.Errorf("unexpected type %T for field read_only", values[i])
 			} else if value.Valid {
 				_m.ReadOnly = value.Bool
+			}
+		case token.FieldSuspended:
+			if value, ok := values[i].(*sql.NullBool); !ok {
+				return fmt.Errorf("unexpected type %T for field suspended", values[i])
+			} else if value.Valid {
+				_m.Suspended = value.Bool
 			}
 		case token.FieldExpiresAt:
 			if value, ok := values[i].(*sql.NullTime); !ok {
@@ -210,6 +218,9 @@ func (_m *Token) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("read_only=")
 	builder.WriteString(fmt.Sprintf("%v", _m.ReadOnly))
+	builder.WriteString(", ")
+	builder.WriteString("suspended=")
+	builder.WriteString(fmt.Sprintf("%v", _m.Suspended))
 	builder.WriteString(", ")
 	if v := _m.ExpiresAt; v != nil {
 		builder.WriteString("expires_at=")

@@ -103,6 +103,20 @@ func (_c *TokenCreate) SetNillableReadOnly(v *bool) *TokenCreate {
 	return _c
 }
 
+// SetSuspended sets the "suspended" field.
+func (_c *TokenCreate) SetSuspended(v bool) *TokenCreate {
+	_c.mutation.SetSuspended(v)
+	return _c
+}
+
+// SetNillableSuspended sets the "suspended" field if the given value is not nil.
+func (_c *TokenCreate) SetNillableSuspended(v *bool) *TokenCreate {
+	if v != nil {
+		_c.SetSuspended(*v)
+	}
+	return _c
+}
+
 // SetExpiresAt sets the "expires_at" field.
 func (_c *TokenCreate) SetExpiresAt(v time.Time) *TokenCreate {
 	_c.mutation.SetExpiresAt(v)
@@ -206,6 +220,10 @@ func (_c *TokenCreate) defaults() error {
 		v := token.DefaultReadOnly
 		_c.mutation.SetReadOnly(v)
 	}
+	if _, ok := _c.mutation.Suspended(); !ok {
+		v := token.DefaultSuspended
+		_c.mutation.SetSuspended(v)
+	}
 	if _, ok := _c.mutation.ID(); !ok {
 		if token.DefaultID == nil {
 			return fmt.Errorf("ent: uninitialized token.DefaultID (forgotten import ent/runtime?)")
@@ -240,6 +258,9 @@ func (_c *TokenCreate) check() error {
 	}
 	if _, ok := _c.mutation.ReadOnly(); !ok {
 		return &ValidationError{Name: "read_only", err: errors.New(`ent: missing required field "Token.read_only"`)}
+	}
+	if _, ok := _c.mutation.Suspended(); !ok {
+		return &ValidationError{Name: "suspended", err: errors.New(`ent: missing required field "Token.suspended"`)}
 	}
 	return nil
 }
@@ -299,6 +320,10 @@ func (_c *TokenCreate) createSpec() (*Token, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.ReadOnly(); ok {
 		_spec.SetField(token.FieldReadOnly, field.TypeBool, value)
 		_node.ReadOnly = value
+	}
+	if value, ok := _c.mutation.Suspended(); ok {
+		_spec.SetField(token.FieldSuspended, field.TypeBool, value)
+		_node.Suspended = value
 	}
 	if value, ok := _c.mutation.ExpiresAt(); ok {
 		_spec.SetField(token.FieldExpiresAt, field.TypeTime, value)

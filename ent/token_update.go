@@ -120,6 +120,20 @@ func (_u *TokenUpdate) SetNillableReadOnly(v *bool) *TokenUpdate {
 	return _u
 }
 
+// SetSuspended sets the "suspended" field.
+func (_u *TokenUpdate) SetSuspended(v bool) *TokenUpdate {
+	_u.mutation.SetSuspended(v)
+	return _u
+}
+
+// SetNillableSuspended sets the "suspended" field if the given value is not nil.
+func (_u *TokenUpdate) SetNillableSuspended(v *bool) *TokenUpdate {
+	if v != nil {
+		_u.SetSuspended(*v)
+	}
+	return _u
+}
+
 // SetExpiresAt sets the "expires_at" field.
 func (_u *TokenUpdate) SetExpiresAt(v time.Time) *TokenUpdate {
 	_u.mutation.SetExpiresAt(v)
@@ -245,6 +259,9 @@ func (_u *TokenUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if value, ok := _u.mutation.ReadOnly(); ok {
 		_spec.SetField(token.FieldReadOnly, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.Suspended(); ok {
+		_spec.SetField(token.FieldSuspended, field.TypeBool, value)
 	}
 	if value, ok := _u.mutation.ExpiresAt(); ok {
 		_spec.SetField(token.FieldExpiresAt, field.TypeTime, value)
@@ -395,6 +412,20 @@ func (_u *TokenUpdateOne) SetReadOnly(v bool) *TokenUpdateOne {
 func (_u *TokenUpdateOne) SetNillableReadOnly(v *bool) *TokenUpdateOne {
 	if v != nil {
 		_u.SetReadOnly(*v)
+	}
+	return _u
+}
+
+// SetSuspended sets the "suspended" field.
+func (_u *TokenUpdateOne) SetSuspended(v bool) *TokenUpdateOne {
+	_u.mutation.SetSuspended(v)
+	return _u
+}
+
+// SetNillableSuspended sets the "suspended" field if the given value is not nil.
+func (_u *TokenUpdateOne) SetNillableSuspended(v *bool) *TokenUpdateOne {
+	if v != nil {
+		_u.SetSuspended(*v)
 	}
 	return _u
 }
@@ -554,6 +585,9 @@ func (_u *TokenUpdateOne) sqlSave(ctx context.Context) (_node *Token, err error)
 	}
 	if value, ok := _u.mutation.ReadOnly(); ok {
 		_spec.SetField(token.FieldReadOnly, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.Suspended(); ok {
+		_spec.SetField(token.FieldSuspended, field.TypeBool, value)
 	}
 	if value, ok := _u.mutation.ExpiresAt(); ok {
 		_spec.SetField(token.FieldExpiresAt, field.TypeTime, value)

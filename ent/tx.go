@@ -24,6 +24,8 @@ type Tx struct {
 	AuditEntry *AuditEntryClient
 	// Channel is the client for interacting with the Channel builders.
 	Channel *ChannelClient
+	// Consent is the client for interacting with the Consent builders.
+	Consent *ConsentClient
 	// Conversation is the client for interacting with the Conversation builders.
 	Conversation *ConversationClient
 	// Dashboard is the client for interacting with the Dashboard builders.
@@ -38,6 +40,8 @@ type Tx struct {
 	Device *DeviceClient
 	// Document is the client for interacting with the Document builders.
 	Document *DocumentClient
+	// Edit is the client for interacting with the Edit builders.
+	Edit *EditClient
 	// EventReceipt is the client for interacting with the EventReceipt builders.
 	EventReceipt *EventReceiptClient
 	// Execution is the client for interacting with the Execution builders.
@@ -74,6 +78,8 @@ type Tx struct {
 	Pool *PoolClient
 	// Provider is the client for interacting with the Provider builders.
 	Provider *ProviderClient
+	// Reservation is the client for interacting with the Reservation builders.
+	Reservation *ReservationClient
 	// Revision is the client for interacting with the Revision builders.
 	Revision *RevisionClient
 	// Run is the client for interacting with the Run builders.
@@ -92,6 +98,8 @@ type Tx struct {
 	ScriptVersion *ScriptVersionClient
 	// Setting is the client for interacting with the Setting builders.
 	Setting *SettingClient
+	// SourceUse is the client for interacting with the SourceUse builders.
+	SourceUse *SourceUseClient
 	// Spend is the client for interacting with the Spend builders.
 	Spend *SpendClient
 	// Step is the client for interacting with the Step builders.
@@ -237,6 +245,7 @@ func (tx *Tx) init() {
 	tx.Attachment = NewAttachmentClient(tx.config)
 	tx.AuditEntry = NewAuditEntryClient(tx.config)
 	tx.Channel = NewChannelClient(tx.config)
+	tx.Consent = NewConsentClient(tx.config)
 	tx.Conversation = NewConversationClient(tx.config)
 	tx.Dashboard = NewDashboardClient(tx.config)
 	tx.DashboardLink = NewDashboardLinkClient(tx.config)
@@ -244,6 +253,7 @@ func (tx *Tx) init() {
 	tx.Delivery = NewDeliveryClient(tx.config)
 	tx.Device = NewDeviceClient(tx.config)
 	tx.Document = NewDocumentClient(tx.config)
+	tx.Edit = NewEditClient(tx.config)
 	tx.EventReceipt = NewEventReceiptClient(tx.config)
 	tx.Execution = NewExecutionClient(tx.config)
 	tx.ExecutionLog = NewExecutionLogClient(tx.config)
@@ -262,6 +272,7 @@ func (tx *Tx) init() {
 	tx.OrgUnit = NewOrgUnitClient(tx.config)
 	tx.Pool = NewPoolClient(tx.config)
 	tx.Provider = NewProviderClient(tx.config)
+	tx.Reservation = NewReservationClient(tx.config)
 	tx.Revision = NewRevisionClient(tx.config)
 	tx.Run = NewRunClient(tx.config)
 	tx.RunAsUser = NewRunAsUserClient(tx.config)
@@ -271,6 +282,7 @@ func (tx *Tx) init() {
 	tx.ScriptFolder = NewScriptFolderClient(tx.config)
 	tx.ScriptVersion = NewScriptVersionClient(tx.config)
 	tx.Setting = NewSettingClient(tx.config)
+	tx.SourceUse = NewSourceUseClient(tx.config)
 	tx.Spend = NewSpendClient(tx.config)
 	tx.Step = NewStepClient(tx.config)
 	tx.Token = NewTokenClient(tx.config)

@@ -33,6 +33,8 @@ type User struct {
 	PasswordHash string `json:"-"`
 	// The issuer, a space and the subject.
 	OidcSubject *string `json:"oidc_subject,omitempty"`
+	// The refresh token by which the provider is asked about this person.
+	OidcRefreshSealed []byte `json:"-"`
 	// OrgUnitID holds the value of the "org_unit_id" field.
 	OrgUnitID string `json:"org_unit_id,omitempty"`
 	// The name and the address, in lower case.
@@ -83,7 +85,7 @@ func (*User) scanValues(columns []string) ([]any, error) {
 	values := make([]any, len(columns))
 	for i := range columns {
 		switch columns[i] {
-		case user.FieldPermissions:
+		case user.FieldOidcRefreshSealed, user.FieldPermissions:
 			values[i] = new([]byte)
 		case user.FieldAdmin, user.FieldDisabled:
 			values[i] = new(sql.NullBool)
@@ -154,6 +156,12 @@ func (_m *User) assignValues(columns []string, values []any) error {
 			} else if value.Valid {
 				_m.OidcSubject = new(string)
 				*_m.OidcSubject = value.String
+			}
+		case user.FieldOidcRefreshSealed:
+			if value, ok := values[i].(*[]byte); !ok {
+				return fmt.Errorf("unexpected type %T for field oidc_refresh_sealed", values[i])
+			} else if value != nil {
+				_m.OidcRefreshSealed = *value
 			}
 		case user.FieldOrgUnitID:
 			if value, ok := values[i].(*sql.NullString); !ok {
@@ -249,6 +257,8 @@ func (_m *User) String() string {
 		builder.WriteString("oidc_subject=")
 		builder.WriteString(*v)
 	}
+	builder.WriteString(", ")
+	builder.WriteString("oidc_refresh_sealed=<sensitive>")
 	builder.WriteString(", ")
 	builder.WriteString("org_unit_id=")
 	builder.WriteString(_m.OrgUnitID)

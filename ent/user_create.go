@@ -105,6 +105,12 @@ func (_c *UserCreate) SetNillableOidcSubject(v *string) *UserCreate {
 	return _c
 }
 
+// SetOidcRefreshSealed sets the "oidc_refresh_sealed" field.
+func (_c *UserCreate) SetOidcRefreshSealed(v []byte) *UserCreate {
+	_c.mutation.SetOidcRefreshSealed(v)
+	return _c
+}
+
 // SetOrgUnitID sets the "org_unit_id" field.
 func (_c *UserCreate) SetOrgUnitID(v string) *UserCreate {
 	_c.mutation.SetOrgUnitID(v)
@@ -342,6 +348,10 @@ func (_c *UserCreate) createSpec() (*User, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.OidcSubject(); ok {
 		_spec.SetField(user.FieldOidcSubject, field.TypeString, value)
 		_node.OidcSubject = &value
+	}
+	if value, ok := _c.mutation.OidcRefreshSealed(); ok {
+		_spec.SetField(user.FieldOidcRefreshSealed, field.TypeBytes, value)
+		_node.OidcRefreshSealed = value
 	}
 	if value, ok := _c.mutation.SearchText(); ok {
 		_spec.SetField(user.FieldSearchText, field.TypeString, value)

@@ -123,6 +123,18 @@ func (_u *UserUpdate) ClearOidcSubject() *UserUpdate {
 	return _u
 }
 
+// SetOidcRefreshSealed sets the "oidc_refresh_sealed" field.
+func (_u *UserUpdate) SetOidcRefreshSealed(v []byte) *UserUpdate {
+	_u.mutation.SetOidcRefreshSealed(v)
+	return _u
+}
+
+// ClearOidcRefreshSealed clears the value of the "oidc_refresh_sealed" field.
+func (_u *UserUpdate) ClearOidcRefreshSealed() *UserUpdate {
+	_u.mutation.ClearOidcRefreshSealed()
+	return _u
+}
+
 // SetOrgUnitID sets the "org_unit_id" field.
 func (_u *UserUpdate) SetOrgUnitID(v string) *UserUpdate {
 	_u.mutation.SetOrgUnitID(v)
@@ -309,6 +321,12 @@ func (_u *UserUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if _u.mutation.OidcSubjectCleared() {
 		_spec.ClearField(user.FieldOidcSubject, field.TypeString)
+	}
+	if value, ok := _u.mutation.OidcRefreshSealed(); ok {
+		_spec.SetField(user.FieldOidcRefreshSealed, field.TypeBytes, value)
+	}
+	if _u.mutation.OidcRefreshSealedCleared() {
+		_spec.ClearField(user.FieldOidcRefreshSealed, field.TypeBytes)
 	}
 	if value, ok := _u.mutation.SearchText(); ok {
 		_spec.SetField(user.FieldSearchText, field.TypeString, value)
@@ -513,6 +531,18 @@ func (_u *UserUpdateOne) SetNillableOidcSubject(v *string) *UserUpdateOne {
 // ClearOidcSubject clears the value of the "oidc_subject" field.
 func (_u *UserUpdateOne) ClearOidcSubject() *UserUpdateOne {
 	_u.mutation.ClearOidcSubject()
+	return _u
+}
+
+// SetOidcRefreshSealed sets the "oidc_refresh_sealed" field.
+func (_u *UserUpdateOne) SetOidcRefreshSealed(v []byte) *UserUpdateOne {
+	_u.mutation.SetOidcRefreshSealed(v)
+	return _u
+}
+
+// ClearOidcRefreshSealed clears the value of the "oidc_refresh_sealed" field.
+func (_u *UserUpdateOne) ClearOidcRefreshSealed() *UserUpdateOne {
+	_u.mutation.ClearOidcRefreshSealed()
 	return _u
 }
 
@@ -732,6 +762,12 @@ func (_u *UserUpdateOne) sqlSave(ctx context.Context) (_node *User, err error) {
 	}
 	if _u.mutation.OidcSubjectCleared() {
 		_spec.ClearField(user.FieldOidcSubject, field.TypeString)
+	}
+	if value, ok := _u.mutation.OidcRefreshSealed(); ok {
+		_spec.SetField(user.FieldOidcRefreshSealed, field.TypeBytes, value)
+	}
+	if _u.mutation.OidcRefreshSealedCleared() {
+		_spec.ClearField(user.FieldOidcRefreshSealed, field.TypeBytes)
 	}
 	if value, ok := _u.mutation.SearchText(); ok {
 		_spec.SetField(user.FieldSearchText, field.TypeString, value)

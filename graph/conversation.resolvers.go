@@ -51,6 +51,10 @@ func (r *mutationResolver) ReplyToConversation(ctx context.Context, id string, t
 	return r.Conversations.Reply(ctx, id, text)
 }
 
+func (r *mutationResolver) DeleteConversation(ctx context.Context, id string) (string, error) {
+	return id, r.Resolver.Conversations.Delete(ctx, id)
+}
+
 func (r *queryResolver) Conversation(ctx context.Context, id string) (*ent.Conversation, error) {
 	return orNil(r.DB.Read.Conversation.Get(ctx, id))
 }

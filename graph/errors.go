@@ -30,6 +30,8 @@ func present(ctx context.Context, err error) *gqlerror.Error {
 			field = known.Field
 		}
 		code, message = string(known.Code), (&apperr.Error{Field: field, Message: known.Message}).Error()
+	case errors.Is(err, errPanic):
+		code, message, field = codeInternal, "internal error", ""
 	case ent.IsNotFound(err):
 		code, message = string(apperr.CodeNotFound), "not found"
 	case strings.Contains(message, "exceeded token limit") || strings.Contains(message, "introspection depth"):
@@ -66,6 +68,9 @@ func inputPath(ctx context.Context, path ast.Path) string {
 	return strings.Join(parts, ".")
 }
 
+var errPanic = errors.New("internal error")
+
 func recovered(_ context.Context, cause any) error {
-	return fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+	slog.Error("a request panicked", "panic", cause, "stack", string(debug.Stack()))
+	return errPanic
 }

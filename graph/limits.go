@@ -22,8 +22,9 @@ const (
 	MaxCost    = 250_000
 	listLength = 5
 	// maxFields bounds the work of judging a query, in which fragments can multiply.
-	maxFields = 10_000
-	maxTokens = 200_000
+	maxFields       = 10_000
+	maxIntrospected = 600
+	maxTokens       = 200_000
 )
 
 // gate judges an operation before any of it runs.
@@ -45,18 +46,15 @@ func (g gate) MutateOperationContext(ctx context.Context, op *graphql.OperationC
 }
 
 type walk struct {
-	schema    *ast.Schema
-	variables map[string]any
-	anonymous bool
-	visited   int
+	schema       *ast.Schema
+	variables    map[string]any
+	anonymous    bool
+	introspected int
 }
 
 func (w *walk) cost(set ast.SelectionSet, depth int) (int, error) {
 	total := 0
 	for _, selection := range set {
-		if w.visited++; w.visited > maxFields {
-			return 0, apperr.Limit("", "the query has more than %d fields", maxFields)
-		}
 		var cost int
 		var err error
 		switch s := selection.(type) {
@@ -79,10 +77,11 @@ func (w *walk) field(f *ast.Field, depth int) (int, error) {
 	switch {
 	case f.Name == "__typename":
 		return 1, nil
-	case f.Name == "__schema" || f.Name == "__type":
-		// Its depth is bounded by validation; this price bounds how often it is asked.
-		_, err := w.introspection(f.SelectionSet)
-		return MaxCost / 20, err
+	case f.Name == "__schema":
+		// Its depth is bounded by validation; the price bounds how often it is asked.
+		return MaxCost / 3, w.introspection(f.SelectionSet, false)
+	case f.Name == "__type":
+		return MaxCost / 20, w.introspection(f.SelectionSet, true)
 	case depth == 1 && w.anonymous && f.Name != "viewer":
 		return 0, apperr.Unauthenticated()
 	case depth > MaxDepth:
@@ -114,26 +113,28 @@ func (w *walk) field(f *ast.Field, depth int) (int, error) {
 	return 1 + max(rows, 1)*below, err
 }
 
-// introspection counts its fields towards maxFields, without a price or a depth.
-func (w *walk) introspection(set ast.SelectionSet) (int, error) {
+// introspection refuses to describe the whole schema under aliases, or at great length. Either would multiply the answer.
+func (w *walk) introspection(set ast.SelectionSet, aliases bool) error {
 	for _, selection := range set {
-		if w.visited++; w.visited > maxFields {
-			return 0, apperr.Limit("", "the query has more than %d fields", maxFields)
+		if w.introspected++; w.introspected > maxIntrospected {
+			return apperr.Limit("", "the query asks about the schema with more than %d fields", maxIntrospected)
 		}
 		var below ast.SelectionSet
 		switch s := selection.(type) {
 		case *ast.Field:
-			below = s.SelectionSet
+			if below = s.SelectionSet; !aliases && s.Alias != s.Name {
+				return apperr.Limit("", "the fields within __schema take no alias")
+			}
 		case *ast.InlineFragment:
 			below = s.SelectionSet
 		case *ast.FragmentSpread:
 			below = s.Definition.SelectionSet
 		}
-		if _, err := w.introspection(below); err != nil {
-			return 0, err
+		if err := w.introspection(below, aliases); err != nil {
+			return err
 		}
 	}
-	return 0, nil
+	return nil
 }
 
 // underArgument names a field as the services do: relative to an argument called input.

@@ -3,6 +3,7 @@ package graph
 import (
 	"belfry/internal/account"
 	"belfry/internal/audit"
+	"belfry/internal/private"
 	"belfry/internal/revision"
 	"belfry/internal/sharing"
 )
@@ -11,6 +12,7 @@ import (
 type PeopleServices struct {
 	Accounts  *account.Service
 	Shares    *sharing.Service
+	Edits     *private.Service
 	Audit     *audit.Log
 	Revisions *revision.Service
 }

@@ -10,6 +10,7 @@ import (
 	"belfry/ent/model"
 	"belfry/graph/exec"
 	"belfry/internal/api"
+	"belfry/internal/budget"
 	"belfry/internal/load"
 	"belfry/internal/provider"
 	"context"
@@ -25,6 +26,10 @@ func (r *modelResolver) Efforts(ctx context.Context, obj *ent.Model) ([]api.Effo
 
 func (r *modelResolver) DefaultEffort(ctx context.Context, obj *ent.Model) (api.Effort, error) {
 	return provider.Level(obj.DefaultEffort), nil
+}
+
+func (r *modelResolver) Priced(ctx context.Context, obj *ent.Model) (bool, error) {
+	return budget.Priced(obj), nil
 }
 
 func (r *mutationResolver) CreateProvider(ctx context.Context, input api.CreateProviderInput) (*ent.Provider, error) {

@@ -6,6 +6,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
+	"belfry/internal/target"
 )
 
 // Resolver holds the services, grouped by subject.
@@ -14,6 +15,7 @@ type Resolver struct {
 	DB        *db.DB
 	Schedules *schedule.Service
 	Runs      *run.Service
+	Kinds     target.Kinds
 	// Leading reports whether this instance is the leader.
 	Leading func() bool
 

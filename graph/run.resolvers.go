@@ -47,6 +47,18 @@ func (r *queryResolver) BackfillCount(ctx context.Context, scheduleID string, fr
 	return r.Resolver.Schedules.BackfillCount(ctx, scheduleID, from, to)
 }
 
+func (r *runResolver) RestartedAs(ctx context.Context, obj *ent.Run) (*ent.Run, error) {
+	return r.loadRunByID(ctx, obj.RestartedAs)
+}
+
+func (r *runResolver) RestartOf(ctx context.Context, obj *ent.Run) (*ent.Run, error) {
+	return r.loadRunByID(ctx, obj.RestartOf)
+}
+
+func (r *runResolver) RestartRepeats(ctx context.Context, obj *ent.Run) ([]string, error) {
+	return r.Resolver.Runs.Repeats(ctx, r.Kinds, obj.ID)
+}
+
 func (r *runResolver) Schedule(ctx context.Context, obj *ent.Run) (*ent.Schedule, error) {
 	if obj.Edges.Schedule != nil {
 		return obj.Edges.Schedule, nil

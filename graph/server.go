@@ -33,8 +33,9 @@ type Server struct {
 	// in its init payload, which may be empty. The socket closes when that context ends.
 	SignInSocket func(ctx context.Context, r *http.Request, authorization string) (context.Context, error)
 
-	http  *handler.Server
-	local *executor.Executor
+	http   *handler.Server
+	local  *executor.Executor
+	unread tally
 }
 
 // NewServer serves r.
@@ -51,6 +52,7 @@ func NewServer(r *Resolver) *Server {
 	})
 	s.http.AddTransport(transport.GET{})
 	s.http.AddTransport(transport.POST{})
+	known := smallQueries{lru.New[*ast.QueryDocument](256)}
 	for _, x := range []interface {
 		SetErrorPresenter(graphql.ErrorPresenterFunc)
 		SetRecoverFunc(graphql.RecoverFunc)
@@ -60,13 +62,15 @@ func NewServer(r *Resolver) *Server {
 	}{s.http, s.local} {
 		x.SetErrorPresenter(present)
 		x.SetRecoverFunc(recovered)
-		x.SetQueryCache(smallQueries{lru.New[*ast.QueryDocument](256)})
+		x.SetQueryCache(known)
 		x.SetParserTokenLimit(maxTokens)
 		// A scope for each root field, so that a mutation never sees what was loaded before it.
 		x.AroundRootFields(func(ctx context.Context, next graphql.RootResolver) graphql.Marshaler { return next(load.Scope(ctx)) })
 	}
 	s.Use(extension.Introspection{})
+	s.Use(shapeGate{known})
 	s.Use(gate{s.Schema})
+	s.http.Use(&quota{})
 	s.local.AroundFields(func(ctx context.Context, next graphql.Resolver) (any, error) {
 		defer load.TakeTurn(ctx)()
 		return next(ctx)
@@ -144,6 +148,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			web.ErrorStatus(w, http.StatusUnsupportedMediaType, apperr.Invalid("", "the Content-Type must be application/json"))
 			return
 		}
+		if callerOf(r.Context()) == "" && r.ContentLength > maxAnonymousRequest {
+			web.Error(w, errAnonymousSize)
+			return
+		}
 		body, err := web.ReadBody(w, r, MaxRequest)
 		if err == nil && !isRequest(body) {
 			err = apperr.Invalid("", `the body must be a JSON object with "query", and optionally "variables" and "operationName"`)
@@ -154,7 +162,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
 	}
-	s.http.ServeHTTP(&wellFormed{ResponseWriter: w}, r)
+	s.http.ServeHTTP(&wellFormed{ResponseWriter: w, unread: &s.unread, caller: callerOf(r.Context())}, r)
 }
 
 func isRequest(body []byte) bool {
@@ -171,9 +179,19 @@ func isRequest(body []byte) bool {
 type wellFormed struct {
 	http.ResponseWriter
 	refused bool
+	unread  *tally
+	caller  string
 }
 
 func (w *wellFormed) Write(body []byte) (int, error) {
+	if len(body) > smallAnswer {
+		give, ok := w.unread.take(w.caller, len(body), maxUnread)
+		defer give()
+		if !ok {
+			web.Error(w.ResponseWriter, apperr.Busy("your earlier answers are still unread; the limit is %d MiB", maxUnread>>20))
+			return len(body), nil
+		}
+	}
 	var answer map[string]json.RawMessage
 	if !w.refused || json.Unmarshal(body, &answer) != nil {
 		return w.ResponseWriter.Write(body)

@@ -11,8 +11,25 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/private"
+	"cmp"
 	"context"
 )
+
+func (r *agentResolver) StoppedSchedules(ctx context.Context, obj *ent.Agent) ([]*api.StoppedSchedule, error) {
+	return r.Edits.Stopped(ctx, obj.ID)
+}
+
+func (r *dashboardResolver) StoppedSchedules(ctx context.Context, obj *ent.Dashboard) ([]*api.StoppedSchedule, error) {
+	return r.Edits.Stopped(ctx, obj.ID)
+}
+
+func (r *flowResolver) StoppedSchedules(ctx context.Context, obj *ent.Flow) ([]*api.StoppedSchedule, error) {
+	return r.Edits.Stopped(ctx, obj.ID)
+}
+
+func (r *flowResolver) UnapprovedEdits(ctx context.Context, obj *ent.Flow) ([]*api.UnapprovedEdit, error) {
+	return r.Edits.OfHolder(ctx, obj.ID)
+}
 
 func (r *grantResolver) Principal(ctx context.Context, obj *ent.Grant) (*api.Principal, error) {
 	return r.Shares.Principal(ctx, obj.PrincipalID)
@@ -30,8 +47,12 @@ func (r *mutationResolver) TransferOwnership(ctx context.Context, fromUserID str
 	return r.Shares.Transfer(ctx, fromUserID, toUserID, resourceIds)
 }
 
-func (r *mutationResolver) ApproveScheduleEdits(ctx context.Context, id string, version int) (*ent.Schedule, error) {
-	return private.Approve(ctx, r.DB, id, version)
+func (r *mutationResolver) ApproveScheduleEdits(ctx context.Context, id string, version int, lastEditID *string) (*ent.Schedule, error) {
+	return r.Edits.ApproveSchedule(ctx, id, version, lastEditID)
+}
+
+func (r *mutationResolver) ApproveEdits(ctx context.Context, resourceID string, lastEditID string) (string, error) {
+	return resourceID, r.Edits.Approve(ctx, resourceID, lastEditID)
 }
 
 func (r *queryResolver) Principals(ctx context.Context, search string, kinds []api.PrincipalKind) ([]*api.Principal, error) {
@@ -47,19 +68,36 @@ func (r *queryResolver) PreviewCopy(ctx context.Context, id string, userIds []st
 }
 
 func (r *runResolver) Withheld(ctx context.Context, obj *ent.Run) (bool, error) {
-	if !obj.Private {
+	if !obj.Private || access.Manages(ctx, obj.PrivateTo) {
 		return false, nil
 	}
 	s, err := r.loadSchedule(ctx, obj.ScheduleID)
-	return s == nil || !access.Manages(ctx, s.OwnerID), err
+	return s == nil || !access.Manages(ctx, cmp.Or(obj.PrivateTo, s.OwnerID)), err
 }
 
 func (r *scheduleResolver) UnapprovedEditor(ctx context.Context, obj *ent.Schedule) (*ent.User, error) {
-	editor, err := r.Accounts.User(ctx, obj.SteeredBy)
-	if editor == nil && obj.SteeredBy != "" {
-		editor = &ent.User{ID: obj.SteeredBy, Name: "A deleted user", Disabled: true}
+	id, err := private.Editor(ctx, r.DB, obj)
+	if id == "" {
+		return nil, err
 	}
-	return editor, err
+	editor, err := r.Accounts.User(ctx, id)
+	return cmp.Or(editor, &ent.User{ID: id, Name: "A deleted user", Disabled: true}), err
+}
+
+func (r *scheduleResolver) UnapprovedEdits(ctx context.Context, obj *ent.Schedule) ([]*api.UnapprovedEdit, error) {
+	return r.Edits.OfSchedule(ctx, obj)
+}
+
+func (r *scheduleResolver) StoppedSchedules(ctx context.Context, obj *ent.Schedule) ([]*api.StoppedSchedule, error) {
+	return r.Edits.Stopped(ctx, obj.ID)
+}
+
+func (r *scriptResolver) StoppedSchedules(ctx context.Context, obj *ent.Script) ([]*api.StoppedSchedule, error) {
+	return r.Edits.Stopped(ctx, obj.ID)
+}
+
+func (r *scriptResolver) UnapprovedEdits(ctx context.Context, obj *ent.Script) ([]*api.UnapprovedEdit, error) {
+	return r.Edits.OfHolder(ctx, obj.ID)
 }
 
 func (r *Resolver) Grant() exec.GrantResolver { return &grantResolver{r} }

@@ -9,9 +9,6 @@ import (
 	"github.com/gorilla/websocket"
 )
 
-// writeLimit is how long a client may leave a message unread before its socket is closed.
-const writeLimit = 30 * time.Second
-
 // sockets puts gqlgen's transport on gorilla/websocket.
 type sockets struct{}
 
@@ -39,10 +36,7 @@ func (s socket) NextReader() (int, io.Reader, error) {
 }
 
 func (s socket) WriteJSON(message any) error {
-	err := s.SetWriteDeadline(time.Now().Add(writeLimit))
-	if err == nil {
-		err = s.Conn.WriteJSON(message)
-	}
+	err := s.Conn.WriteJSON(message)
 	if err != nil {
 		_ = s.Close() // which ends the reader, and with it the subscriptions
 	}

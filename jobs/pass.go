@@ -15,6 +15,8 @@ type Pass struct {
 	Every, Timeout time.Duration
 	// Everywhere runs it on followers too.
 	Everywhere bool
+	// LeaderOnly keeps a follower from running it at its start, for work that must not run twice at once.
+	LeaderOnly bool
 	// Nudge, which may be nil, asks this instance for a pass at once.
 	Nudge <-chan struct{}
 	// Run returns how many things it dealt with.
@@ -46,8 +48,11 @@ func (s *Set) repeat(ctx context.Context, p Pass, running *sync.WaitGroup) {
 			s.once(ctx, p)
 		})
 	}
-	places <- struct{}{}
-	for start(); ; {
+	if !p.LeaderOnly || s.Leading() {
+		places <- struct{}{}
+		start()
+	}
+	for {
 		select {
 		case <-ctx.Done():
 			return

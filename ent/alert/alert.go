@@ -38,6 +38,8 @@ const (
 	FieldLastAt = "last_at"
 	// FieldResolvedAt holds the string denoting the resolved_at field in the database.
 	FieldResolvedAt = "resolved_at"
+	// FieldRecovered holds the string denoting the recovered field in the database.
+	FieldRecovered = "recovered"
 	// FieldRead holds the string denoting the read field in the database.
 	FieldRead = "read"
 	// FieldMailDue holds the string denoting the mail_due field in the database.
@@ -69,6 +71,7 @@ var Columns = []string{
 	FieldOccurrences,
 	FieldLastAt,
 	FieldResolvedAt,
+	FieldRecovered,
 	FieldRead,
 	FieldMailDue,
 }
@@ -103,6 +106,8 @@ var (
 	DefaultOccurrences int
 	// DefaultLastAt holds the default value on creation for the "last_at" field.
 	DefaultLastAt func() time.Time
+	// DefaultRecovered holds the default value on creation for the "recovered" field.
+	DefaultRecovered bool
 	// DefaultRead holds the default value on creation for the "read" field.
 	DefaultRead bool
 	// DefaultMailDue holds the default value on creation for the "mail_due" field.
@@ -121,6 +126,10 @@ const (
 	KindDELIVERY_FAILED Kind = "DELIVERY_FAILED"
 	KindBUDGET          Kind = "BUDGET"
 	KindAPPROVAL        Kind = "APPROVAL"
+	KindRUN_FAILED      Kind = "RUN_FAILED"
+	KindDEVICE_OFFLINE  Kind = "DEVICE_OFFLINE"
+	KindFREE_MODELS     Kind = "FREE_MODELS"
+	KindUSER_GONE       Kind = "USER_GONE"
 )
 
 func (k Kind) String() string {
@@ -130,7 +139,7 @@ func (k Kind) String() string {
 // KindValidator is a validator for the "kind" field enum values. It is called by the builders before save.
 func KindValidator(k Kind) error {
 	switch k {
-	case KindMISSED, KindDEAD_LETTER, KindDELIVERY_FAILED, KindBUDGET, KindAPPROVAL:
+	case KindMISSED, KindDEAD_LETTER, KindDELIVERY_FAILED, KindBUDGET, KindAPPROVAL, KindRUN_FAILED, KindDEVICE_OFFLINE, KindFREE_MODELS, KindUSER_GONE:
 		return nil
 	default:
 		return fmt.Errorf("alert: invalid enum value for kind field: %q", k)
@@ -198,6 +207,11 @@ func ByLastAt(opts ...sql.OrderTermOption) OrderOption {
 // ByResolvedAt orders the results by the resolved_at field.
 func ByResolvedAt(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldResolvedAt, opts...).ToFunc()
+}
+
+// ByRecovered orders the results by the recovered field.
+func ByRecovered(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldRecovered, opts...).ToFunc()
 }
 
 // ByRead orders the results by the read field.

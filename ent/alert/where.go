@@ -115,6 +115,11 @@ func ResolvedAt(v time.Time) predicate.Alert {
 	return predicate.Alert(sql.FieldEQ(FieldResolvedAt, v))
 }
 
+// Recovered applies equality check predicate on the "recovered" field. It's identical to RecoveredEQ.
+func Recovered(v bool) predicate.Alert {
+	return predicate.Alert(sql.FieldEQ(FieldRecovered, v))
+}
+
 // Read applies equality check predicate on the "read" field. It's identical to ReadEQ.
 func Read(v bool) predicate.Alert {
 	return predicate.Alert(sql.FieldEQ(FieldRead, v))
@@ -703,6 +708,16 @@ func ResolvedAtIsNil() predicate.Alert {
 // ResolvedAtNotNil applies the NotNil predicate on the "resolved_at" field.
 func ResolvedAtNotNil() predicate.Alert {
 	return predicate.Alert(sql.FieldNotNull(FieldResolvedAt))
+}
+
+// RecoveredEQ applies the EQ predicate on the "recovered" field.
+func RecoveredEQ(v bool) predicate.Alert {
+	return predicate.Alert(sql.FieldEQ(FieldRecovered, v))
+}
+
+// RecoveredNEQ applies the NEQ predicate on the "recovered" field.
+func RecoveredNEQ(v bool) predicate.Alert {
+	return predicate.Alert(sql.FieldNEQ(FieldRecovered, v))
 }
 
 // ReadEQ applies the EQ predicate on the "read" field.

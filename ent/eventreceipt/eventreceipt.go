@@ -20,6 +20,8 @@ const (
 	FieldDigest = "digest"
 	// FieldRunIds holds the string denoting the run_ids field in the database.
 	FieldRunIds = "run_ids"
+	// FieldOwed holds the string denoting the owed field in the database.
+	FieldOwed = "owed"
 	// Table holds the table name of the eventreceipt in the database.
 	Table = "event_receipts"
 )
@@ -30,6 +32,7 @@ var Columns = []string{
 	FieldCreatedAt,
 	FieldDigest,
 	FieldRunIds,
+	FieldOwed,
 }
 
 // ValidColumn reports if the column name is valid (part of the table columns).

@@ -189,6 +189,16 @@ func RunIdsNotNil() predicate.EventReceipt {
 	return predicate.EventReceipt(sql.FieldNotNull(FieldRunIds))
 }
 
+// OwedIsNil applies the IsNil predicate on the "owed" field.
+func OwedIsNil() predicate.EventReceipt {
+	return predicate.EventReceipt(sql.FieldIsNull(FieldOwed))
+}
+
+// OwedNotNil applies the NotNil predicate on the "owed" field.
+func OwedNotNil() predicate.EventReceipt {
+	return predicate.EventReceipt(sql.FieldNotNull(FieldOwed))
+}
+
 // And groups predicates with the AND operator between them.
 func And(predicates ...predicate.EventReceipt) predicate.EventReceipt {
 	return predicate.EventReceipt(sql.AndPredicates(predicates...))

@@ -19,6 +19,8 @@ const (
 	FieldCreatedAt = "created_at"
 	// FieldScheduleID holds the string denoting the schedule_id field in the database.
 	FieldScheduleID = "schedule_id"
+	// FieldMadeBy holds the string denoting the made_by field in the database.
+	FieldMadeBy = "made_by"
 	// FieldSecretHash holds the string denoting the secret_hash field in the database.
 	FieldSecretHash = "secret_hash"
 	// FieldLastUsedAt holds the string denoting the last_used_at field in the database.
@@ -41,6 +43,7 @@ var Columns = []string{
 	FieldID,
 	FieldCreatedAt,
 	FieldScheduleID,
+	FieldMadeBy,
 	FieldSecretHash,
 	FieldLastUsedAt,
 }
@@ -65,6 +68,8 @@ var (
 	Policy ent.Policy
 	// DefaultCreatedAt holds the default value on creation for the "created_at" field.
 	DefaultCreatedAt func() time.Time
+	// DefaultMadeBy holds the default value on creation for the "made_by" field.
+	DefaultMadeBy string
 	// DefaultID holds the default value on creation for the "id" field.
 	DefaultID func() string
 )
@@ -85,6 +90,11 @@ func ByCreatedAt(opts ...sql.OrderTermOption) OrderOption {
 // ByScheduleID orders the results by the schedule_id field.
 func ByScheduleID(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldScheduleID, opts...).ToFunc()
+}
+
+// ByMadeBy orders the results by the made_by field.
+func ByMadeBy(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldMadeBy, opts...).ToFunc()
 }
 
 // ByLastUsedAt orders the results by the last_used_at field.

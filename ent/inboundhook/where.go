@@ -75,6 +75,11 @@ func ScheduleID(v string) predicate.InboundHook {
 	return predicate.InboundHook(sql.FieldEQ(FieldScheduleID, v))
 }
 
+// MadeBy applies equality check predicate on the "made_by" field. It's identical to MadeByEQ.
+func MadeBy(v string) predicate.InboundHook {
+	return predicate.InboundHook(sql.FieldEQ(FieldMadeBy, v))
+}
+
 // SecretHash applies equality check predicate on the "secret_hash" field. It's identical to SecretHashEQ.
 func SecretHash(v []byte) predicate.InboundHook {
 	return predicate.InboundHook(sql.FieldEQ(FieldSecretHash, v))
@@ -188,6 +193,71 @@ func ScheduleIDEqualFold(v string) predicate.InboundHook {
 // ScheduleIDContainsFold applies the ContainsFold predicate on the "schedule_id" field.
 func ScheduleIDContainsFold(v string) predicate.InboundHook {
 	return predicate.InboundHook(sql.FieldContainsFold(FieldScheduleID, v))
+}
+
+// MadeByEQ applies the EQ predicate on the "made_by" field.
+func MadeByEQ(v string) predicate.InboundHook {
+	return predicate.InboundHook(sql.FieldEQ(FieldMadeBy, v))
+}
+
+// MadeByNEQ applies the NEQ predicate on the "made_by" field.
+func MadeByNEQ(v string) predicate.InboundHook {
+	return predicate.InboundHook(sql.FieldNEQ(FieldMadeBy, v))
+}
+
+// MadeByIn applies the In predicate on the "made_by" field.
+func MadeByIn(vs ...string) predicate.InboundHook {
+	return predicate.InboundHook(sql.FieldIn(FieldMadeBy, vs...))
+}
+
+// MadeByNotIn applies the NotIn predicate on the "made_by" field.
+func MadeByNotIn(vs ...string) predicate.InboundHook {
+	return predicate.InboundHook(sql.FieldNotIn(FieldMadeBy, vs...))
+}
+
+// MadeByGT applies the GT predicate on the "made_by" field.
+func MadeByGT(v string) predicate.InboundHook {
+	return predicate.InboundHook(sql.FieldGT(FieldMadeBy, v))
+}
+
+// MadeByGTE applies the GTE predicate on the "made_by" field.
+func MadeByGTE(v string) predicate.InboundHook {
+	return predicate.InboundHook(sql.FieldGTE(FieldMadeBy, v))
+}
+
+// MadeByLT applies the LT predicate on the "made_by" field.
+func MadeByLT(v string) predicate.InboundHook {
+	return predicate.InboundHook(sql.FieldLT(FieldMadeBy, v))
+}
+
+// MadeByLTE applies the LTE predicate on the "made_by" field.
+func MadeByLTE(v string) predicate.InboundHook {
+	return predicate.InboundHook(sql.FieldLTE(FieldMadeBy, v))
+}
+
+// MadeByContains applies the Contains predicate on the "made_by" field.
+func MadeByContains(v string) predicate.InboundHook {
+	return predicate.InboundHook(sql.FieldContains(FieldMadeBy, v))
+}
+
+// MadeByHasPrefix applies the HasPrefix predicate on the "made_by" field.
+func MadeByHasPrefix(v string) predicate.InboundHook {
+	return predicate.InboundHook(sql.FieldHasPrefix(FieldMadeBy, v))
+}
+
+// MadeByHasSuffix applies the HasSuffix predicate on the "made_by" field.
+func MadeByHasSuffix(v string) predicate.InboundHook {
+	return predicate.InboundHook(sql.FieldHasSuffix(FieldMadeBy, v))
+}
+
+// MadeByEqualFold applies the EqualFold predicate on the "made_by" field.
+func MadeByEqualFold(v string) predicate.InboundHook {
+	return predicate.InboundHook(sql.FieldEqualFold(FieldMadeBy, v))
+}
+
+// MadeByContainsFold applies the ContainsFold predicate on the "made_by" field.
+func MadeByContainsFold(v string) predicate.InboundHook {
+	return predicate.InboundHook(sql.FieldContainsFold(FieldMadeBy, v))
 }
 
 // SecretHashEQ applies the EQ predicate on the "secret_hash" field.

@@ -13,6 +13,7 @@ import (
 	"belfry/ent/attachment"
 	"belfry/ent/auditentry"
 	"belfry/ent/channel"
+	"belfry/ent/consent"
 	"belfry/ent/conversation"
 	"belfry/ent/dashboard"
 	"belfry/ent/dashboardlink"
@@ -20,6 +21,7 @@ import (
 	"belfry/ent/delivery"
 	"belfry/ent/device"
 	"belfry/ent/document"
+	"belfry/ent/edit"
 	"belfry/ent/eventreceipt"
 	"belfry/ent/execution"
 	"belfry/ent/executionlog"
@@ -39,6 +41,7 @@ import (
 	"belfry/ent/pool"
 	"belfry/ent/predicate"
 	"belfry/ent/provider"
+	"belfry/ent/reservation"
 	"belfry/ent/revision"
 	"belfry/ent/run"
 	"belfry/ent/runasuser"
@@ -48,6 +51,7 @@ import (
 	"belfry/ent/scriptfolder"
 	"belfry/ent/scriptversion"
 	"belfry/ent/setting"
+	"belfry/ent/sourceuse"
 	"belfry/ent/spend"
 	"belfry/ent/step"
 	"belfry/ent/token"
@@ -274,6 +278,33 @@ func (f TraverseChannel) Traverse(ctx context.Context, q ent.Query) error {
 	return fmt.Errorf("unexpected query type %T. expect *ent.ChannelQuery", q)
 }
 
+// The ConsentFunc type is an adapter to allow the use of ordinary function as a Querier.
+type ConsentFunc func(context.Context, *ent.ConsentQuery) (ent.Value, error)
+
+// Query calls f(ctx, q).
+func (f ConsentFunc) Query(ctx context.Context, q ent.Query) (ent.Value, error) {
+	if q, ok := q.(*ent.ConsentQuery); ok {
+		return f(ctx, q)
+	}
+	return nil, fmt.Errorf("unexpected query type %T. expect *ent.ConsentQuery", q)
+}
+
+// The TraverseConsent type is an adapter to allow the use of ordinary function as Traverser.
+type TraverseConsent func(context.Context, *ent.ConsentQuery) error
+
+// Intercept is a dummy implementation of Intercept that returns the next Querier in the pipeline.
+func (f TraverseConsent) Intercept(next ent.Querier) ent.Querier {
+	return next
+}
+
+// Traverse calls f(ctx, q).
+func (f TraverseConsent) Traverse(ctx context.Context, q ent.Query) error {
+	if q, ok := q.(*ent.ConsentQuery); ok {
+		return f(ctx, q)
+	}
+	return fmt.Errorf("unexpected query type %T. expect *ent.ConsentQuery", q)
+}
+
 // The ConversationFunc type is an adapter to allow the use of ordinary function as a Querier.
 type ConversationFunc func(context.Context, *ent.ConversationQuery) (ent.Value, error)
 
@@ -461,6 +492,33 @@ func (f TraverseDocument) Traverse(ctx context.Context, q ent.Query) error {
 		return f(ctx, q)
 	}
 	return fmt.Errorf("unexpected query type %T. expect *ent.DocumentQuery", q)
+}
+
+// The EditFunc type is an adapter to allow the use of ordinary function as a Querier.
+type EditFunc func(context.Context, *ent.EditQuery) (ent.Value, error)
+
+// Query calls f(ctx, q).
+func (f EditFunc) Query(ctx context.Context, q ent.Query) (ent.Value, error) {
+	if q, ok := q.(*ent.EditQuery); ok {
+		return f(ctx, q)
+	}
+	return nil, fmt.Errorf("unexpected query type %T. expect *ent.EditQuery", q)
+}
+
+// The TraverseEdit type is an adapter to allow the use of ordinary function as Traverser.
+type TraverseEdit func(context.Context, *ent.EditQuery) error
+
+// Intercept is a dummy implementation of Intercept that returns the next Querier in the pipeline.
+func (f TraverseEdit) Intercept(next ent.Querier) ent.Querier {
+	return next
+}
+
+// Traverse calls f(ctx, q).
+func (f TraverseEdit) Traverse(ctx context.Context, q ent.Query) error {
+	if q, ok := q.(*ent.EditQuery); ok {
+		return f(ctx, q)
+	}
+	return fmt.Errorf("unexpected query type %T. expect *ent.EditQuery", q)
 }
 
 // The EventReceiptFunc type is an adapter to allow the use of ordinary function as a Querier.
@@ -949,6 +1007,33 @@ func (f TraverseProvider) Traverse(ctx context.Context, q ent.Query) error {
 	return fmt.Errorf("unexpected query type %T. expect *ent.ProviderQuery", q)
 }
 
+// The ReservationFunc type is an adapter to allow the use of ordinary function as a Querier.
+type ReservationFunc func(context.Context, *ent.ReservationQuery) (ent.Value, error)
+
+// Query calls f(ctx, q).
+func (f ReservationFunc) Query(ctx context.Context, q ent.Query) (ent.Value, error) {
+	if q, ok := q.(*ent.ReservationQuery); ok {
+		return f(ctx, q)
+	}
+	return nil, fmt.Errorf("unexpected query type %T. expect *ent.ReservationQuery", q)
+}
+
+// The TraverseReservation type is an adapter to allow the use of ordinary function as Traverser.
+type TraverseReservation func(context.Context, *ent.ReservationQuery) error
+
+// Intercept is a dummy implementation of Intercept that returns the next Querier in the pipeline.
+func (f TraverseReservation) Intercept(next ent.Querier) ent.Querier {
+	return next
+}
+
+// Traverse calls f(ctx, q).
+func (f TraverseReservation) Traverse(ctx context.Context, q ent.Query) error {
+	if q, ok := q.(*ent.ReservationQuery); ok {
+		return f(ctx, q)
+	}
+	return fmt.Errorf("unexpected query type %T. expect *ent.ReservationQuery", q)
+}
+
 // The RevisionFunc type is an adapter to allow the use of ordinary function as a Querier.
 type RevisionFunc func(context.Context, *ent.RevisionQuery) (ent.Value, error)
 
@@ -1192,6 +1277,33 @@ func (f TraverseSetting) Traverse(ctx context.Context, q ent.Query) error {
 	return fmt.Errorf("unexpected query type %T. expect *ent.SettingQuery", q)
 }
 
+// The SourceUseFunc type is an adapter to allow the use of ordinary function as a Querier.
+type SourceUseFunc func(context.Context, *ent.SourceUseQuery) (ent.Value, error)
+
+// Query calls f(ctx, q).
+func (f SourceUseFunc) Query(ctx context.Context, q ent.Query) (ent.Value, error) {
+	if q, ok := q.(*ent.SourceUseQuery); ok {
+		return f(ctx, q)
+	}
+	return nil, fmt.Errorf("unexpected query type %T. expect *ent.SourceUseQuery", q)
+}
+
+// The TraverseSourceUse type is an adapter to allow the use of ordinary function as Traverser.
+type TraverseSourceUse func(context.Context, *ent.SourceUseQuery) error
+
+// Intercept is a dummy implementation of Intercept that returns the next Querier in the pipeline.
+func (f TraverseSourceUse) Intercept(next ent.Querier) ent.Querier {
+	return next
+}
+
+// Traverse calls f(ctx, q).
+func (f TraverseSourceUse) Traverse(ctx context.Context, q ent.Query) error {
+	if q, ok := q.(*ent.SourceUseQuery); ok {
+		return f(ctx, q)
+	}
+	return fmt.Errorf("unexpected query type %T. expect *ent.SourceUseQuery", q)
+}
+
 // The SpendFunc type is an adapter to allow the use of ordinary function as a Querier.
 type SpendFunc func(context.Context, *ent.SpendQuery) (ent.Value, error)
 
@@ -1315,6 +1427,8 @@ func NewQuery(q ent.Query) (Query, error) {
 		return &query[*ent.AuditEntryQuery, predicate.AuditEntry, auditentry.OrderOption]{typ: ent.TypeAuditEntry, tq: q}, nil
 	case *ent.ChannelQuery:
 		return &query[*ent.ChannelQuery, predicate.Channel, channel.OrderOption]{typ: ent.TypeChannel, tq: q}, nil
+	case *ent.ConsentQuery:
+		return &query[*ent.ConsentQuery, predicate.Consent, consent.OrderOption]{typ: ent.TypeConsent, tq: q}, nil
 	case *ent.ConversationQuery:
 		return &query[*ent.ConversationQuery, predicate.Conversation, conversation.OrderOption]{typ: ent.TypeConversation, tq: q}, nil
 	case *ent.DashboardQuery:
@@ -1329,6 +1443,8 @@ func NewQuery(q ent.Query) (Query, error) {
 		return &query[*ent.DeviceQuery, predicate.Device, device.OrderOption]{typ: ent.TypeDevice, tq: q}, nil
 	case *ent.DocumentQuery:
 		return &query[*ent.DocumentQuery, predicate.Document, document.OrderOption]{typ: ent.TypeDocument, tq: q}, nil
+	case *ent.EditQuery:
+		return &query[*ent.EditQuery, predicate.Edit, edit.OrderOption]{typ: ent.TypeEdit, tq: q}, nil
 	case *ent.EventReceiptQuery:
 		return &query[*ent.EventReceiptQuery, predicate.EventReceipt, eventreceipt.OrderOption]{typ: ent.TypeEventReceipt, tq: q}, nil
 	case *ent.ExecutionQuery:
@@ -1365,6 +1481,8 @@ func NewQuery(q ent.Query) (Query, error) {
 		return &query[*ent.PoolQuery, predicate.Pool, pool.OrderOption]{typ: ent.TypePool, tq: q}, nil
 	case *ent.ProviderQuery:
 		return &query[*ent.ProviderQuery, predicate.Provider, provider.OrderOption]{typ: ent.TypeProvider, tq: q}, nil
+	case *ent.ReservationQuery:
+		return &query[*ent.ReservationQuery, predicate.Reservation, reservation.OrderOption]{typ: ent.TypeReservation, tq: q}, nil
 	case *ent.RevisionQuery:
 		return &query[*ent.RevisionQuery, predicate.Revision, revision.OrderOption]{typ: ent.TypeRevision, tq: q}, nil
 	case *ent.RunQuery:
@@ -1383,6 +1501,8 @@ func NewQuery(q ent.Query) (Query, error) {
 		return &query[*ent.ScriptVersionQuery, predicate.ScriptVersion, scriptversion.OrderOption]{typ: ent.TypeScriptVersion, tq: q}, nil
 	case *ent.SettingQuery:
 		return &query[*ent.SettingQuery, predicate.Setting, setting.OrderOption]{typ: ent.TypeSetting, tq: q}, nil
+	case *ent.SourceUseQuery:
+		return &query[*ent.SourceUseQuery, predicate.SourceUse, sourceuse.OrderOption]{typ: ent.TypeSourceUse, tq: q}, nil
 	case *ent.SpendQuery:
 		return &query[*ent.SpendQuery, predicate.Spend, spend.OrderOption]{typ: ent.TypeSpend, tq: q}, nil
 	case *ent.StepQuery:

@@ -23,6 +23,8 @@ const (
 	FieldRunID = "run_id"
 	// FieldPrivate holds the string denoting the private field in the database.
 	FieldPrivate = "private"
+	// FieldPrivateTo holds the string denoting the private_to field in the database.
+	FieldPrivateTo = "private_to"
 	// FieldUpdatedAt holds the string denoting the updated_at field in the database.
 	FieldUpdatedAt = "updated_at"
 	// FieldText holds the string denoting the text field in the database.
@@ -47,6 +49,7 @@ var Columns = []string{
 	FieldScheduleID,
 	FieldRunID,
 	FieldPrivate,
+	FieldPrivateTo,
 	FieldUpdatedAt,
 	FieldText,
 }
@@ -75,6 +78,8 @@ var (
 	DefaultRunID string
 	// DefaultPrivate holds the default value on creation for the "private" field.
 	DefaultPrivate bool
+	// DefaultPrivateTo holds the default value on creation for the "private_to" field.
+	DefaultPrivateTo string
 	// DefaultUpdatedAt holds the default value on creation for the "updated_at" field.
 	DefaultUpdatedAt func() time.Time
 	// UpdateDefaultUpdatedAt holds the default value on update for the "updated_at" field.
@@ -111,6 +116,11 @@ func ByRunID(opts ...sql.OrderTermOption) OrderOption {
 // ByPrivate orders the results by the private field.
 func ByPrivate(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldPrivate, opts...).ToFunc()
+}
+
+// ByPrivateTo orders the results by the private_to field.
+func ByPrivateTo(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldPrivateTo, opts...).ToFunc()
 }
 
 // ByUpdatedAt orders the results by the updated_at field.

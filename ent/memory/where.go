@@ -85,6 +85,11 @@ func Private(v bool) predicate.Memory {
 	return predicate.Memory(sql.FieldEQ(FieldPrivate, v))
 }
 
+// PrivateTo applies equality check predicate on the "private_to" field. It's identical to PrivateToEQ.
+func PrivateTo(v string) predicate.Memory {
+	return predicate.Memory(sql.FieldEQ(FieldPrivateTo, v))
+}
+
 // UpdatedAt applies equality check predicate on the "updated_at" field. It's identical to UpdatedAtEQ.
 func UpdatedAt(v time.Time) predicate.Memory {
 	return predicate.Memory(sql.FieldEQ(FieldUpdatedAt, v))
@@ -273,6 +278,71 @@ func PrivateEQ(v bool) predicate.Memory {
 // PrivateNEQ applies the NEQ predicate on the "private" field.
 func PrivateNEQ(v bool) predicate.Memory {
 	return predicate.Memory(sql.FieldNEQ(FieldPrivate, v))
+}
+
+// PrivateToEQ applies the EQ predicate on the "private_to" field.
+func PrivateToEQ(v string) predicate.Memory {
+	return predicate.Memory(sql.FieldEQ(FieldPrivateTo, v))
+}
+
+// PrivateToNEQ applies the NEQ predicate on the "private_to" field.
+func PrivateToNEQ(v string) predicate.Memory {
+	return predicate.Memory(sql.FieldNEQ(FieldPrivateTo, v))
+}
+
+// PrivateToIn applies the In predicate on the "private_to" field.
+func PrivateToIn(vs ...string) predicate.Memory {
+	return predicate.Memory(sql.FieldIn(FieldPrivateTo, vs...))
+}
+
+// PrivateToNotIn applies the NotIn predicate on the "private_to" field.
+func PrivateToNotIn(vs ...string) predicate.Memory {
+	return predicate.Memory(sql.FieldNotIn(FieldPrivateTo, vs...))
+}
+
+// PrivateToGT applies the GT predicate on the "private_to" field.
+func PrivateToGT(v string) predicate.Memory {
+	return predicate.Memory(sql.FieldGT(FieldPrivateTo, v))
+}
+
+// PrivateToGTE applies the GTE predicate on the "private_to" field.
+func PrivateToGTE(v string) predicate.Memory {
+	return predicate.Memory(sql.FieldGTE(FieldPrivateTo, v))
+}
+
+// PrivateToLT applies the LT predicate on the "private_to" field.
+func PrivateToLT(v string) predicate.Memory {
+	return predicate.Memory(sql.FieldLT(FieldPrivateTo, v))
+}
+
+// PrivateToLTE applies the LTE predicate on the "private_to" field.
+func PrivateToLTE(v string) predicate.Memory {
+	return predicate.Memory(sql.FieldLTE(FieldPrivateTo, v))
+}
+
+// PrivateToContains applies the Contains predicate on the "private_to" field.
+func PrivateToContains(v string) predicate.Memory {
+	return predicate.Memory(sql.FieldContains(FieldPrivateTo, v))
+}
+
+// PrivateToHasPrefix applies the HasPrefix predicate on the "private_to" field.
+func PrivateToHasPrefix(v string) predicate.Memory {
+	return predicate.Memory(sql.FieldHasPrefix(FieldPrivateTo, v))
+}
+
+// PrivateToHasSuffix applies the HasSuffix predicate on the "private_to" field.
+func PrivateToHasSuffix(v string) predicate.Memory {
+	return predicate.Memory(sql.FieldHasSuffix(FieldPrivateTo, v))
+}
+
+// PrivateToEqualFold applies the EqualFold predicate on the "private_to" field.
+func PrivateToEqualFold(v string) predicate.Memory {
+	return predicate.Memory(sql.FieldEqualFold(FieldPrivateTo, v))
+}
+
+// PrivateToContainsFold applies the ContainsFold predicate on the "private_to" field.
+func PrivateToContainsFold(v string) predicate.Memory {
+	return predicate.Memory(sql.FieldContainsFold(FieldPrivateTo, v))
 }
 
 // UpdatedAtEQ applies the EQ predicate on the "updated_at" field.

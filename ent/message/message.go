@@ -30,6 +30,8 @@ const (
 	FieldFailed = "failed"
 	// FieldPrivate holds the string denoting the private field in the database.
 	FieldPrivate = "private"
+	// FieldPrivateTo holds the string denoting the private_to field in the database.
+	FieldPrivateTo = "private_to"
 	// FieldDetail holds the string denoting the detail field in the database.
 	FieldDetail = "detail"
 	// FieldText holds the string denoting the text field in the database.
@@ -57,6 +59,7 @@ var Columns = []string{
 	FieldFinal,
 	FieldFailed,
 	FieldPrivate,
+	FieldPrivateTo,
 	FieldDetail,
 	FieldText,
 }
@@ -89,6 +92,8 @@ var (
 	DefaultFailed bool
 	// DefaultPrivate holds the default value on creation for the "private" field.
 	DefaultPrivate bool
+	// DefaultPrivateTo holds the default value on creation for the "private_to" field.
+	DefaultPrivateTo string
 	// DefaultText holds the default value on creation for the "text" field.
 	DefaultText string
 	// DefaultID holds the default value on creation for the "id" field.
@@ -160,6 +165,11 @@ func ByFailed(opts ...sql.OrderTermOption) OrderOption {
 // ByPrivate orders the results by the private field.
 func ByPrivate(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldPrivate, opts...).ToFunc()
+}
+
+// ByPrivateTo orders the results by the private_to field.
+func ByPrivateTo(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldPrivateTo, opts...).ToFunc()
 }
 
 // ByText orders the results by the text field.

@@ -95,6 +95,11 @@ func Private(v bool) predicate.Message {
 	return predicate.Message(sql.FieldEQ(FieldPrivate, v))
 }
 
+// PrivateTo applies equality check predicate on the "private_to" field. It's identical to PrivateToEQ.
+func PrivateTo(v string) predicate.Message {
+	return predicate.Message(sql.FieldEQ(FieldPrivateTo, v))
+}
+
 // Text applies equality check predicate on the "text" field. It's identical to TextEQ.
 func Text(v string) predicate.Message {
 	return predicate.Message(sql.FieldEQ(FieldText, v))
@@ -318,6 +323,71 @@ func PrivateEQ(v bool) predicate.Message {
 // PrivateNEQ applies the NEQ predicate on the "private" field.
 func PrivateNEQ(v bool) predicate.Message {
 	return predicate.Message(sql.FieldNEQ(FieldPrivate, v))
+}
+
+// PrivateToEQ applies the EQ predicate on the "private_to" field.
+func PrivateToEQ(v string) predicate.Message {
+	return predicate.Message(sql.FieldEQ(FieldPrivateTo, v))
+}
+
+// PrivateToNEQ applies the NEQ predicate on the "private_to" field.
+func PrivateToNEQ(v string) predicate.Message {
+	return predicate.Message(sql.FieldNEQ(FieldPrivateTo, v))
+}
+
+// PrivateToIn applies the In predicate on the "private_to" field.
+func PrivateToIn(vs ...string) predicate.Message {
+	return predicate.Message(sql.FieldIn(FieldPrivateTo, vs...))
+}
+
+// PrivateToNotIn applies the NotIn predicate on the "private_to" field.
+func PrivateToNotIn(vs ...string) predicate.Message {
+	return predicate.Message(sql.FieldNotIn(FieldPrivateTo, vs...))
+}
+
+// PrivateToGT applies the GT predicate on the "private_to" field.
+func PrivateToGT(v string) predicate.Message {
+	return predicate.Message(sql.FieldGT(FieldPrivateTo, v))
+}
+
+// PrivateToGTE applies the GTE predicate on the "private_to" field.
+func PrivateToGTE(v string) predicate.Message {
+	return predicate.Message(sql.FieldGTE(FieldPrivateTo, v))
+}
+
+// PrivateToLT applies the LT predicate on the "private_to" field.
+func PrivateToLT(v string) predicate.Message {
+	return predicate.Message(sql.FieldLT(FieldPrivateTo, v))
+}
+
+// PrivateToLTE applies the LTE predicate on the "private_to" field.
+func PrivateToLTE(v string) predicate.Message {
+	return predicate.Message(sql.FieldLTE(FieldPrivateTo, v))
+}
+
+// PrivateToContains applies the Contains predicate on the "private_to" field.
+func PrivateToContains(v string) predicate.Message {
+	return predicate.Message(sql.FieldContains(FieldPrivateTo, v))
+}
+
+// PrivateToHasPrefix applies the HasPrefix predicate on the "private_to" field.
+func PrivateToHasPrefix(v string) predicate.Message {
+	return predicate.Message(sql.FieldHasPrefix(FieldPrivateTo, v))
+}
+
+// PrivateToHasSuffix applies the HasSuffix predicate on the "private_to" field.
+func PrivateToHasSuffix(v string) predicate.Message {
+	return predicate.Message(sql.FieldHasSuffix(FieldPrivateTo, v))
+}
+
+// PrivateToEqualFold applies the EqualFold predicate on the "private_to" field.
+func PrivateToEqualFold(v string) predicate.Message {
+	return predicate.Message(sql.FieldEqualFold(FieldPrivateTo, v))
+}
+
+// PrivateToContainsFold applies the ContainsFold predicate on the "private_to" field.
+func PrivateToContainsFold(v string) predicate.Message {
+	return predicate.Message(sql.FieldContainsFold(FieldPrivateTo, v))
 }
 
 // DetailIsNil applies the IsNil predicate on the "detail" field.

@@ -53,7 +53,7 @@ var (
 	AlertsColumns = []*schema.Column{
 		{Name: "id", Type: field.TypeString},
 		{Name: "created_at", Type: field.TypeTime},
-		{Name: "kind", Type: field.TypeEnum, Enums: []string{"MISSED", "DEAD_LETTER", "DELIVERY_FAILED", "BUDGET", "APPROVAL"}},
+		{Name: "kind", Type: field.TypeEnum, Enums: []string{"MISSED", "DEAD_LETTER", "DELIVERY_FAILED", "BUDGET", "APPROVAL", "RUN_FAILED", "DEVICE_OFFLINE", "FREE_MODELS", "USER_GONE"}},
 		{Name: "key", Type: field.TypeString},
 		{Name: "schedule_id", Type: field.TypeString, Default: ""},
 		{Name: "run_id", Type: field.TypeString, Default: ""},
@@ -62,6 +62,7 @@ var (
 		{Name: "occurrences", Type: field.TypeInt, Default: 1},
 		{Name: "last_at", Type: field.TypeTime},
 		{Name: "resolved_at", Type: field.TypeTime, Nullable: true},
+		{Name: "recovered", Type: field.TypeBool, Default: false},
 		{Name: "read", Type: field.TypeBool, Default: false},
 		{Name: "mail_due", Type: field.TypeBool, Default: true},
 		{Name: "user_id", Type: field.TypeString},
@@ -74,7 +75,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "alerts_users_user",
-				Columns:    []*schema.Column{AlertsColumns[13]},
+				Columns:    []*schema.Column{AlertsColumns[14]},
 				RefColumns: []*schema.Column{UsersColumns[0]},
 				OnDelete:   schema.Cascade,
 			},
@@ -83,7 +84,7 @@ var (
 			{
 				Name:    "alert_user_id_last_at_id",
 				Unique:  false,
-				Columns: []*schema.Column{AlertsColumns[13], AlertsColumns[9], AlertsColumns[0]},
+				Columns: []*schema.Column{AlertsColumns[14], AlertsColumns[9], AlertsColumns[0]},
 			},
 			{
 				Name:    "alert_key",
@@ -104,7 +105,7 @@ var (
 			{
 				Name:    "alert_mail_due",
 				Unique:  false,
-				Columns: []*schema.Column{AlertsColumns[12]},
+				Columns: []*schema.Column{AlertsColumns[13]},
 			},
 		},
 	}
@@ -232,6 +233,34 @@ var (
 		Name:       "channels",
 		Columns:    ChannelsColumns,
 		PrimaryKey: []*schema.Column{ChannelsColumns[0]},
+	}
+	// ConsentsColumns holds the columns for the "consents" table.
+	ConsentsColumns = []*schema.Column{
+		{Name: "id", Type: field.TypeString},
+		{Name: "created_at", Type: field.TypeTime},
+		{Name: "user_id", Type: field.TypeString},
+		{Name: "edit_id", Type: field.TypeString},
+	}
+	// ConsentsTable holds the schema information for the "consents" table.
+	ConsentsTable = &schema.Table{
+		Name:       "consents",
+		Columns:    ConsentsColumns,
+		PrimaryKey: []*schema.Column{ConsentsColumns[0]},
+		ForeignKeys: []*schema.ForeignKey{
+			{
+				Symbol:     "consents_edits_edit",
+				Columns:    []*schema.Column{ConsentsColumns[3]},
+				RefColumns: []*schema.Column{EditsColumns[0]},
+				OnDelete:   schema.Cascade,
+			},
+		},
+		Indexes: []*schema.Index{
+			{
+				Name:    "consent_edit_id_user_id",
+				Unique:  true,
+				Columns: []*schema.Column{ConsentsColumns[3], ConsentsColumns[2]},
+			},
+		},
 	}
 	// ConversationsColumns holds the columns for the "conversations" table.
 	ConversationsColumns = []*schema.Column{
@@ -504,12 +533,35 @@ var (
 			},
 		},
 	}
+	// EditsColumns holds the columns for the "edits" table.
+	EditsColumns = []*schema.Column{
+		{Name: "id", Type: field.TypeString},
+		{Name: "created_at", Type: field.TypeTime},
+		{Name: "resource_id", Type: field.TypeString},
+		{Name: "version", Type: field.TypeInt, Default: 0},
+		{Name: "author_id", Type: field.TypeString},
+		{Name: "changes", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
+	}
+	// EditsTable holds the schema information for the "edits" table.
+	EditsTable = &schema.Table{
+		Name:       "edits",
+		Columns:    EditsColumns,
+		PrimaryKey: []*schema.Column{EditsColumns[0]},
+		Indexes: []*schema.Index{
+			{
+				Name:    "edit_resource_id_id",
+				Unique:  false,
+				Columns: []*schema.Column{EditsColumns[2], EditsColumns[0]},
+			},
+		},
+	}
 	// EventReceiptsColumns holds the columns for the "event_receipts" table.
 	EventReceiptsColumns = []*schema.Column{
 		{Name: "id", Type: field.TypeString},
 		{Name: "created_at", Type: field.TypeTime},
 		{Name: "digest", Type: field.TypeString, Unique: true},
 		{Name: "run_ids", Type: field.TypeJSON, Nullable: true},
+		{Name: "owed", Type: field.TypeJSON, Nullable: true},
 	}
 	// EventReceiptsTable holds the schema information for the "event_receipts" table.
 	EventReceiptsTable = &schema.Table{
@@ -694,6 +746,7 @@ var (
 	InboundHooksColumns = []*schema.Column{
 		{Name: "id", Type: field.TypeString},
 		{Name: "created_at", Type: field.TypeTime},
+		{Name: "made_by", Type: field.TypeString, Default: ""},
 		{Name: "secret_hash", Type: field.TypeBytes},
 		{Name: "last_used_at", Type: field.TypeTime, Nullable: true},
 		{Name: "schedule_id", Type: field.TypeString},
@@ -706,7 +759,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "inbound_hooks_schedules_schedule",
-				Columns:    []*schema.Column{InboundHooksColumns[4]},
+				Columns:    []*schema.Column{InboundHooksColumns[5]},
 				RefColumns: []*schema.Column{SchedulesColumns[0]},
 				OnDelete:   schema.Cascade,
 			},
@@ -715,7 +768,7 @@ var (
 			{
 				Name:    "inboundhook_schedule_id",
 				Unique:  true,
-				Columns: []*schema.Column{InboundHooksColumns[4]},
+				Columns: []*schema.Column{InboundHooksColumns[5]},
 			},
 		},
 	}
@@ -831,6 +884,7 @@ var (
 		{Name: "created_at", Type: field.TypeTime},
 		{Name: "run_id", Type: field.TypeString, Default: ""},
 		{Name: "private", Type: field.TypeBool, Default: false},
+		{Name: "private_to", Type: field.TypeString, Default: ""},
 		{Name: "updated_at", Type: field.TypeTime},
 		{Name: "text", Type: field.TypeString, Size: 2147483647, Default: ""},
 		{Name: "schedule_id", Type: field.TypeString},
@@ -843,7 +897,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "memories_schedules_schedule",
-				Columns:    []*schema.Column{MemoriesColumns[6]},
+				Columns:    []*schema.Column{MemoriesColumns[7]},
 				RefColumns: []*schema.Column{SchedulesColumns[0]},
 				OnDelete:   schema.Cascade,
 			},
@@ -852,7 +906,7 @@ var (
 			{
 				Name:    "memory_schedule_id",
 				Unique:  false,
-				Columns: []*schema.Column{MemoriesColumns[6]},
+				Columns: []*schema.Column{MemoriesColumns[7]},
 			},
 		},
 	}
@@ -865,6 +919,7 @@ var (
 		{Name: "final", Type: field.TypeBool, Default: false},
 		{Name: "failed", Type: field.TypeBool, Default: false},
 		{Name: "private", Type: field.TypeBool, Default: false},
+		{Name: "private_to", Type: field.TypeString, Default: ""},
 		{Name: "detail", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
 		{Name: "text", Type: field.TypeString, Size: 2147483647, Default: ""},
 		{Name: "conversation_id", Type: field.TypeString},
@@ -877,7 +932,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "messages_conversations_conversation",
-				Columns:    []*schema.Column{MessagesColumns[9]},
+				Columns:    []*schema.Column{MessagesColumns[10]},
 				RefColumns: []*schema.Column{ConversationsColumns[0]},
 				OnDelete:   schema.Cascade,
 			},
@@ -886,7 +941,7 @@ var (
 			{
 				Name:    "message_conversation_id_id",
 				Unique:  false,
-				Columns: []*schema.Column{MessagesColumns[9], MessagesColumns[0]},
+				Columns: []*schema.Column{MessagesColumns[10], MessagesColumns[0]},
 			},
 			{
 				Name:    "message_run_id",
@@ -910,6 +965,8 @@ var (
 		{Name: "max_output_tokens", Type: field.TypeInt, Default: 0},
 		{Name: "input_price", Type: field.TypeFloat64, Default: 0},
 		{Name: "output_price", Type: field.TypeFloat64, Default: 0},
+		{Name: "input_priced", Type: field.TypeBool, Default: true},
+		{Name: "output_priced", Type: field.TypeBool, Default: true},
 		{Name: "provider_id", Type: field.TypeString},
 	}
 	// ModelsTable holds the schema information for the "models" table.
@@ -920,7 +977,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "models_providers_provider",
-				Columns:    []*schema.Column{ModelsColumns[13]},
+				Columns:    []*schema.Column{ModelsColumns[15]},
 				RefColumns: []*schema.Column{ProvidersColumns[0]},
 				OnDelete:   schema.Cascade,
 			},
@@ -934,7 +991,7 @@ var (
 			{
 				Name:    "model_provider_id",
 				Unique:  false,
-				Columns: []*schema.Column{ModelsColumns[13]},
+				Columns: []*schema.Column{ModelsColumns[15]},
 			},
 		},
 	}
@@ -1040,6 +1097,27 @@ var (
 		Columns:    ProvidersColumns,
 		PrimaryKey: []*schema.Column{ProvidersColumns[0]},
 	}
+	// ReservationsColumns holds the columns for the "reservations" table.
+	ReservationsColumns = []*schema.Column{
+		{Name: "id", Type: field.TypeString},
+		{Name: "created_at", Type: field.TypeTime},
+		{Name: "user_id", Type: field.TypeString},
+		{Name: "schedule_id", Type: field.TypeString},
+		{Name: "run_id", Type: field.TypeString},
+		{Name: "epoch", Type: field.TypeInt},
+		{Name: "model_id", Type: field.TypeString},
+		{Name: "most_tokens", Type: field.TypeInt},
+		{Name: "most_cost", Type: field.TypeFloat64},
+		{Name: "input_tokens", Type: field.TypeInt},
+		{Name: "output_tokens", Type: field.TypeInt},
+		{Name: "cost", Type: field.TypeFloat64},
+	}
+	// ReservationsTable holds the schema information for the "reservations" table.
+	ReservationsTable = &schema.Table{
+		Name:       "reservations",
+		Columns:    ReservationsColumns,
+		PrimaryKey: []*schema.Column{ReservationsColumns[0]},
+	}
 	// RevisionsColumns holds the columns for the "revisions" table.
 	RevisionsColumns = []*schema.Column{
 		{Name: "id", Type: field.TypeString},
@@ -1109,6 +1187,7 @@ var (
 		{Name: "private_to", Type: field.TypeString, Default: ""},
 		{Name: "meta", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
 		{Name: "event_chain", Type: field.TypeJSON, Nullable: true},
+		{Name: "event_size", Type: field.TypeInt, Default: 0},
 		{Name: "event", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
 		{Name: "prompt", Type: field.TypeString, Size: 2147483647, Default: ""},
 		{Name: "data", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
@@ -1123,7 +1202,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "runs_schedules_schedule",
-				Columns:    []*schema.Column{RunsColumns[41]},
+				Columns:    []*schema.Column{RunsColumns[42]},
 				RefColumns: []*schema.Column{SchedulesColumns[0]},
 				OnDelete:   schema.Cascade,
 			},
@@ -1132,12 +1211,12 @@ var (
 			{
 				Name:    "run_tick",
 				Unique:  true,
-				Columns: []*schema.Column{RunsColumns[41], RunsColumns[2], RunsColumns[3]},
+				Columns: []*schema.Column{RunsColumns[42], RunsColumns[2], RunsColumns[3]},
 			},
 			{
 				Name:    "run_unstarted",
 				Unique:  false,
-				Columns: []*schema.Column{RunsColumns[41], RunsColumns[2], RunsColumns[0]},
+				Columns: []*schema.Column{RunsColumns[42], RunsColumns[2], RunsColumns[0]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "finished_at IS NULL AND attempts = 0",
 				},
@@ -1145,15 +1224,23 @@ var (
 			{
 				Name:    "run_queued",
 				Unique:  false,
-				Columns: []*schema.Column{RunsColumns[41], RunsColumns[2], RunsColumns[0], RunsColumns[5]},
+				Columns: []*schema.Column{RunsColumns[42], RunsColumns[2], RunsColumns[0], RunsColumns[5]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "reason_code = 'queued' AND attempts = 0 AND origin <> 'BACKFILL' AND origin <> 'CATCH_UP'",
 				},
 			},
 			{
+				Name:    "run_event",
+				Unique:  false,
+				Columns: []*schema.Column{RunsColumns[42], RunsColumns[37]},
+				Annotation: &entsql.IndexAnnotation{
+					Where: "origin = 'EVENT' AND finished_at IS NULL AND attempts = 0",
+				},
+			},
+			{
 				Name:    "run_going",
 				Unique:  false,
-				Columns: []*schema.Column{RunsColumns[41]},
+				Columns: []*schema.Column{RunsColumns[42]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "finished_at IS NULL AND attempts > 0",
 				},
@@ -1171,7 +1258,7 @@ var (
 			{
 				Name:    "run_failed",
 				Unique:  false,
-				Columns: []*schema.Column{RunsColumns[15], RunsColumns[41]},
+				Columns: []*schema.Column{RunsColumns[15], RunsColumns[42]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "status = 'FAILED'",
 				},
@@ -1498,6 +1585,39 @@ var (
 		Columns:    SettingsColumns,
 		PrimaryKey: []*schema.Column{SettingsColumns[0]},
 	}
+	// SourceUsesColumns holds the columns for the "source_uses" table.
+	SourceUsesColumns = []*schema.Column{
+		{Name: "id", Type: field.TypeString},
+		{Name: "created_at", Type: field.TypeTime},
+		{Name: "source_id", Type: field.TypeString},
+		{Name: "schedule_id", Type: field.TypeString},
+	}
+	// SourceUsesTable holds the schema information for the "source_uses" table.
+	SourceUsesTable = &schema.Table{
+		Name:       "source_uses",
+		Columns:    SourceUsesColumns,
+		PrimaryKey: []*schema.Column{SourceUsesColumns[0]},
+		ForeignKeys: []*schema.ForeignKey{
+			{
+				Symbol:     "source_uses_schedules_schedule",
+				Columns:    []*schema.Column{SourceUsesColumns[3]},
+				RefColumns: []*schema.Column{SchedulesColumns[0]},
+				OnDelete:   schema.Cascade,
+			},
+		},
+		Indexes: []*schema.Index{
+			{
+				Name:    "sourceuse_schedule_id_source_id",
+				Unique:  true,
+				Columns: []*schema.Column{SourceUsesColumns[3], SourceUsesColumns[2]},
+			},
+			{
+				Name:    "sourceuse_source_id",
+				Unique:  false,
+				Columns: []*schema.Column{SourceUsesColumns[2]},
+			},
+		},
+	}
 	// SpendsColumns holds the columns for the "spends" table.
 	SpendsColumns = []*schema.Column{
 		{Name: "id", Type: field.TypeString},
@@ -1541,6 +1661,8 @@ var (
 		{Name: "attempt", Type: field.TypeInt},
 		{Name: "started_at", Type: field.TypeTime},
 		{Name: "finished_at", Type: field.TypeTime, Nullable: true},
+		{Name: "input", Type: field.TypeString, Default: ""},
+		{Name: "acts", Type: field.TypeBool, Default: false},
 		{Name: "error", Type: field.TypeString, Size: 2147483647, Default: ""},
 		{Name: "output", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
 		{Name: "run_id", Type: field.TypeString},
@@ -1553,7 +1675,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "steps_runs_run",
-				Columns:    []*schema.Column{StepsColumns[11]},
+				Columns:    []*schema.Column{StepsColumns[13]},
 				RefColumns: []*schema.Column{RunsColumns[0]},
 				OnDelete:   schema.Cascade,
 			},
@@ -1562,7 +1684,7 @@ var (
 			{
 				Name:    "step_run_id_key",
 				Unique:  true,
-				Columns: []*schema.Column{StepsColumns[11], StepsColumns[2]},
+				Columns: []*schema.Column{StepsColumns[13], StepsColumns[2]},
 			},
 		},
 	}
@@ -1575,6 +1697,7 @@ var (
 		{Name: "name", Type: field.TypeString, Default: ""},
 		{Name: "address", Type: field.TypeString, Default: ""},
 		{Name: "read_only", Type: field.TypeBool, Default: false},
+		{Name: "suspended", Type: field.TypeBool, Default: false},
 		{Name: "expires_at", Type: field.TypeTime, Nullable: true},
 		{Name: "last_used_at", Type: field.TypeTime, Nullable: true},
 		{Name: "user_id", Type: field.TypeString, Nullable: true},
@@ -1587,7 +1710,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "tokens_users_user",
-				Columns:    []*schema.Column{TokensColumns[9]},
+				Columns:    []*schema.Column{TokensColumns[10]},
 				RefColumns: []*schema.Column{UsersColumns[0]},
 				OnDelete:   schema.Cascade,
 			},
@@ -1596,7 +1719,7 @@ var (
 			{
 				Name:    "token_user_id_kind",
 				Unique:  false,
-				Columns: []*schema.Column{TokensColumns[9], TokensColumns[2]},
+				Columns: []*schema.Column{TokensColumns[10], TokensColumns[2]},
 			},
 		},
 	}
@@ -1610,6 +1733,7 @@ var (
 		{Name: "disabled", Type: field.TypeBool, Default: false},
 		{Name: "password_hash", Type: field.TypeString, Default: ""},
 		{Name: "oidc_subject", Type: field.TypeString, Unique: true, Nullable: true},
+		{Name: "oidc_refresh_sealed", Type: field.TypeBytes, Nullable: true},
 		{Name: "search_text", Type: field.TypeString, Default: ""},
 		{Name: "last_sign_in_at", Type: field.TypeTime, Nullable: true},
 		{Name: "permissions", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
@@ -1623,7 +1747,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "users_org_units_org_unit",
-				Columns:    []*schema.Column{UsersColumns[11]},
+				Columns:    []*schema.Column{UsersColumns[12]},
 				RefColumns: []*schema.Column{OrgUnitsColumns[0]},
 				OnDelete:   schema.SetNull,
 			},
@@ -1632,7 +1756,7 @@ var (
 			{
 				Name:    "user_org_unit_id",
 				Unique:  false,
-				Columns: []*schema.Column{UsersColumns[11]},
+				Columns: []*schema.Column{UsersColumns[12]},
 			},
 		},
 	}
@@ -1669,6 +1793,7 @@ var (
 		AttachmentsTable,
 		AuditEntriesTable,
 		ChannelsTable,
+		ConsentsTable,
 		ConversationsTable,
 		DashboardsTable,
 		DashboardLinksTable,
@@ -1676,6 +1801,7 @@ var (
 		DeliveriesTable,
 		DevicesTable,
 		DocumentsTable,
+		EditsTable,
 		EventReceiptsTable,
 		ExecutionsTable,
 		ExecutionLogsTable,
@@ -1694,6 +1820,7 @@ var (
 		OrgUnitsTable,
 		PoolsTable,
 		ProvidersTable,
+		ReservationsTable,
 		RevisionsTable,
 		RunsTable,
 		RunAsUsersTable,
@@ -1703,6 +1830,7 @@ var (
 		ScriptFoldersTable,
 		ScriptVersionsTable,
 		SettingsTable,
+		SourceUsesTable,
 		SpendsTable,
 		StepsTable,
 		TokensTable,
@@ -1715,6 +1843,7 @@ func init() {
 	AlertsTable.ForeignKeys[0].RefTable = UsersTable
 	ApprovalsTable.ForeignKeys[0].RefTable = RunsTable
 	AttachmentsTable.ForeignKeys[0].RefTable = RunsTable
+	ConsentsTable.ForeignKeys[0].RefTable = EditsTable
 	ConversationsTable.ForeignKeys[0].RefTable = SchedulesTable
 	DashboardLinksTable.ForeignKeys[0].RefTable = RunsTable
 	DeliveriesTable.ForeignKeys[0].RefTable = RunsTable
@@ -1737,6 +1866,7 @@ func init() {
 	SchedulerUsersTable.ForeignKeys[0].RefTable = GroupsTable
 	ScriptsTable.ForeignKeys[0].RefTable = ScriptFoldersTable
 	ScriptVersionsTable.ForeignKeys[0].RefTable = ScriptsTable
+	SourceUsesTable.ForeignKeys[0].RefTable = SchedulesTable
 	StepsTable.ForeignKeys[0].RefTable = RunsTable
 	TokensTable.ForeignKeys[0].RefTable = UsersTable
 	UsersTable.ForeignKeys[0].RefTable = OrgUnitsTable

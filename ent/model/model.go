@@ -42,6 +42,10 @@ const (
 	FieldInputPrice = "input_price"
 	// FieldOutputPrice holds the string denoting the output_price field in the database.
 	FieldOutputPrice = "output_price"
+	// FieldInputPriced holds the string denoting the input_priced field in the database.
+	FieldInputPriced = "input_priced"
+	// FieldOutputPriced holds the string denoting the output_priced field in the database.
+	FieldOutputPriced = "output_priced"
 	// EdgeProvider holds the string denoting the provider edge name in mutations.
 	EdgeProvider = "provider"
 	// Table holds the table name of the model in the database.
@@ -71,6 +75,8 @@ var Columns = []string{
 	FieldMaxOutputTokens,
 	FieldInputPrice,
 	FieldOutputPrice,
+	FieldInputPriced,
+	FieldOutputPriced,
 }
 
 // ValidColumn reports if the column name is valid (part of the table columns).
@@ -109,6 +115,10 @@ var (
 	DefaultInputPrice float64
 	// DefaultOutputPrice holds the default value on creation for the "output_price" field.
 	DefaultOutputPrice float64
+	// DefaultInputPriced holds the default value on creation for the "input_priced" field.
+	DefaultInputPriced bool
+	// DefaultOutputPriced holds the default value on creation for the "output_priced" field.
+	DefaultOutputPriced bool
 	// DefaultID holds the default value on creation for the "id" field.
 	DefaultID func() string
 )
@@ -205,6 +215,16 @@ func ByInputPrice(opts ...sql.OrderTermOption) OrderOption {
 // ByOutputPrice orders the results by the output_price field.
 func ByOutputPrice(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldOutputPrice, opts...).ToFunc()
+}
+
+// ByInputPriced orders the results by the input_priced field.
+func ByInputPriced(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldInputPriced, opts...).ToFunc()
+}
+
+// ByOutputPriced orders the results by the output_priced field.
+func ByOutputPriced(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldOutputPriced, opts...).ToFunc()
 }
 
 // ByProviderField orders the results by provider field.

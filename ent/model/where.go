@@ -120,6 +120,16 @@ func OutputPrice(v float64) predicate.Model {
 	return predicate.Model(sql.FieldEQ(FieldOutputPrice, v))
 }
 
+// InputPriced applies equality check predicate on the "input_priced" field. It's identical to InputPricedEQ.
+func InputPriced(v bool) predicate.Model {
+	return predicate.Model(sql.FieldEQ(FieldInputPriced, v))
+}
+
+// OutputPriced applies equality check predicate on the "output_priced" field. It's identical to OutputPricedEQ.
+func OutputPriced(v bool) predicate.Model {
+	return predicate.Model(sql.FieldEQ(FieldOutputPriced, v))
+}
+
 // CreatedAtEQ applies the EQ predicate on the "created_at" field.
 func CreatedAtEQ(v time.Time) predicate.Model {
 	return predicate.Model(sql.FieldEQ(FieldCreatedAt, v))
@@ -628,6 +638,26 @@ func OutputPriceLT(v float64) predicate.Model {
 // OutputPriceLTE applies the LTE predicate on the "output_price" field.
 func OutputPriceLTE(v float64) predicate.Model {
 	return predicate.Model(sql.FieldLTE(FieldOutputPrice, v))
+}
+
+// InputPricedEQ applies the EQ predicate on the "input_priced" field.
+func InputPricedEQ(v bool) predicate.Model {
+	return predicate.Model(sql.FieldEQ(FieldInputPriced, v))
+}
+
+// InputPricedNEQ applies the NEQ predicate on the "input_priced" field.
+func InputPricedNEQ(v bool) predicate.Model {
+	return predicate.Model(sql.FieldNEQ(FieldInputPriced, v))
+}
+
+// OutputPricedEQ applies the EQ predicate on the "output_priced" field.
+func OutputPricedEQ(v bool) predicate.Model {
+	return predicate.Model(sql.FieldEQ(FieldOutputPriced, v))
+}
+
+// OutputPricedNEQ applies the NEQ predicate on the "output_priced" field.
+func OutputPricedNEQ(v bool) predicate.Model {
+	return predicate.Model(sql.FieldNEQ(FieldOutputPriced, v))
 }
 
 // HasProvider applies the HasEdge predicate on the "provider" edge.

@@ -24,6 +24,9 @@ type AuditEntry func(*sql.Selector)
 // Channel is the predicate function for channel builders.
 type Channel func(*sql.Selector)
 
+// Consent is the predicate function for consent builders.
+type Consent func(*sql.Selector)
+
 // Conversation is the predicate function for conversation builders.
 type Conversation func(*sql.Selector)
 
@@ -44,6 +47,9 @@ type Device func(*sql.Selector)
 
 // Document is the predicate function for document builders.
 type Document func(*sql.Selector)
+
+// Edit is the predicate function for edit builders.
+type Edit func(*sql.Selector)
 
 // EventReceipt is the predicate function for eventreceipt builders.
 type EventReceipt func(*sql.Selector)
@@ -99,6 +105,9 @@ type Pool func(*sql.Selector)
 // Provider is the predicate function for provider builders.
 type Provider func(*sql.Selector)
 
+// Reservation is the predicate function for reservation builders.
+type Reservation func(*sql.Selector)
+
 // Revision is the predicate function for revision builders.
 type Revision func(*sql.Selector)
 
@@ -125,6 +134,9 @@ type ScriptVersion func(*sql.Selector)
 
 // Setting is the predicate function for setting builders.
 type Setting func(*sql.Selector)
+
+// SourceUse is the predicate function for sourceuse builders.
+type SourceUse func(*sql.Selector)
 
 // Spend is the predicate function for spend builders.
 type Spend func(*sql.Selector)

@@ -14,7 +14,7 @@ func forEveryone(_ *Viewer, s *sql.Selector) *sql.Predicate {
 }
 
 // approver is the schedule's owner, in whose name the run would act. A write grant does not make one.
-var approver = Through(approval.FieldRunID, run.Table, ofOwnSchedule)
+var approver = Through(approval.FieldRunID, run.Table, Both(ofOwnSchedule, notBequeathed))
 
 // Providers and the sums of spending are for admins alone.
 var agentRules = Table{

@@ -26,6 +26,17 @@ func unlessPrivate(r Rule, owned Filter) Rule {
 	return r
 }
 
+// notBequeathed allows the rows that did not stay with an earlier owner, unless the viewer is that one.
+func notBequeathed(v *Viewer, s *sql.Selector) *sql.Predicate {
+	return sql.In(s.C("private_to"), "", v.ID)
+}
+
+// orBequeathed widens a rule to the rows that stayed with the viewer when their schedule was transferred.
+func orBequeathed(r Rule) Rule {
+	r.Read = Either(r.Read, Mine("private_to"))
+	return r
+}
+
 // runContent is what blank takes from a run.
 var runContent = []string{
 	run.FieldResult, run.FieldData, run.FieldEvent, run.FieldPrompt, run.FieldMeta,
@@ -45,7 +56,7 @@ func escapesRedaction(ctx context.Context) bool {
 		return false
 	}
 	return q.Op == entgo.OpQuerySelect || q.Op == entgo.OpQueryGroupBy ||
-		!slices.Contains(q.Fields, run.FieldPrivate) || !slices.Contains(q.Fields, run.FieldScheduleID)
+		!slices.Contains(q.Fields, run.FieldPrivate) || !slices.Contains(q.Fields, run.FieldPrivateTo) || !slices.Contains(q.Fields, run.FieldScheduleID)
 }
 
 // Redact implements viewer.Redactor. Of another's private run it leaves only that it ran.
@@ -67,7 +78,7 @@ func (p Policy) Redact(ctx context.Context, q ent.Query, rows ent.Value) error {
 	owned, err := query.Clone().Where(run.IDIn(private...)).Offset(0).
 		QuerySchedule().Where(schedule.OwnerID(p.Viewer.ID)).IDs(viewer.WithPolicy(ctx, System{}))
 	for _, r := range runs {
-		if r.Private && !slices.Contains(owned, r.ScheduleID) {
+		if r.Private && r.PrivateTo != p.Viewer.ID && (r.PrivateTo != "" || !slices.Contains(owned, r.ScheduleID)) {
 			blank(r)
 		}
 	}

@@ -37,7 +37,7 @@ func unplacedDocument(v *Viewer, s *sql.Selector) *sql.Predicate {
 
 // memoryFilter allows a schedule's owner every note, and those whom shared allows the notes that are not private.
 func memoryFilter(shared Filter) Filter {
-	return Either(Through(memory.FieldScheduleID, schedule.Table, Mine(schedule.FieldOwnerID)), func(v *Viewer, s *sql.Selector) *sql.Predicate {
+	return Either(Both(ofOwnSchedule, notBequeathed), func(v *Viewer, s *sql.Selector) *sql.Predicate {
 		return sql.And(sql.EQ(s.C(memory.FieldPrivate), false), Through(memory.FieldScheduleID, schedule.Table, shared)(v, s))
 	})
 }

@@ -90,6 +90,8 @@ const (
 	FieldMeta = "meta"
 	// FieldEventChain holds the string denoting the event_chain field in the database.
 	FieldEventChain = "event_chain"
+	// FieldEventSize holds the string denoting the event_size field in the database.
+	FieldEventSize = "event_size"
 	// FieldEvent holds the string denoting the event field in the database.
 	FieldEvent = "event"
 	// FieldPrompt holds the string denoting the prompt field in the database.
@@ -151,6 +153,7 @@ var Columns = []string{
 	FieldPrivateTo,
 	FieldMeta,
 	FieldEventChain,
+	FieldEventSize,
 	FieldEvent,
 	FieldPrompt,
 	FieldData,
@@ -222,6 +225,8 @@ var (
 	DefaultPrivate bool
 	// DefaultPrivateTo holds the default value on creation for the "private_to" field.
 	DefaultPrivateTo string
+	// DefaultEventSize holds the default value on creation for the "event_size" field.
+	DefaultEventSize int
 	// DefaultPrompt holds the default value on creation for the "prompt" field.
 	DefaultPrompt string
 	// DefaultID holds the default value on creation for the "id" field.
@@ -496,6 +501,11 @@ func ByPrivate(opts ...sql.OrderTermOption) OrderOption {
 // ByPrivateTo orders the results by the private_to field.
 func ByPrivateTo(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldPrivateTo, opts...).ToFunc()
+}
+
+// ByEventSize orders the results by the event_size field.
+func ByEventSize(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldEventSize, opts...).ToFunc()
 }
 
 // ByPrompt orders the results by the prompt field.

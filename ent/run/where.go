@@ -220,6 +220,11 @@ func PrivateTo(v string) predicate.Run {
 	return predicate.Run(sql.FieldEQ(FieldPrivateTo, v))
 }
 
+// EventSize applies equality check predicate on the "event_size" field. It's identical to EventSizeEQ.
+func EventSize(v int) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldEventSize, v))
+}
+
 // Prompt applies equality check predicate on the "prompt" field. It's identical to PromptEQ.
 func Prompt(v string) predicate.Run {
 	return predicate.Run(sql.FieldEQ(FieldPrompt, v))
@@ -1748,6 +1753,46 @@ func EventChainIsNil() predicate.Run {
 // EventChainNotNil applies the NotNil predicate on the "event_chain" field.
 func EventChainNotNil() predicate.Run {
 	return predicate.Run(sql.FieldNotNull(FieldEventChain))
+}
+
+// EventSizeEQ applies the EQ predicate on the "event_size" field.
+func EventSizeEQ(v int) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldEventSize, v))
+}
+
+// EventSizeNEQ applies the NEQ predicate on the "event_size" field.
+func EventSizeNEQ(v int) predicate.Run {
+	return predicate.Run(sql.FieldNEQ(FieldEventSize, v))
+}
+
+// EventSizeIn applies the In predicate on the "event_size" field.
+func EventSizeIn(vs ...int) predicate.Run {
+	return predicate.Run(sql.FieldIn(FieldEventSize, vs...))
+}
+
+// EventSizeNotIn applies the NotIn predicate on the "event_size" field.
+func EventSizeNotIn(vs ...int) predicate.Run {
+	return predicate.Run(sql.FieldNotIn(FieldEventSize, vs...))
+}
+
+// EventSizeGT applies the GT predicate on the "event_size" field.
+func EventSizeGT(v int) predicate.Run {
+	return predicate.Run(sql.FieldGT(FieldEventSize, v))
+}
+
+// EventSizeGTE applies the GTE predicate on the "event_size" field.
+func EventSizeGTE(v int) predicate.Run {
+	return predicate.Run(sql.FieldGTE(FieldEventSize, v))
+}
+
+// EventSizeLT applies the LT predicate on the "event_size" field.
+func EventSizeLT(v int) predicate.Run {
+	return predicate.Run(sql.FieldLT(FieldEventSize, v))
+}
+
+// EventSizeLTE applies the LTE predicate on the "event_size" field.
+func EventSizeLTE(v int) predicate.Run {
+	return predicate.Run(sql.FieldLTE(FieldEventSize, v))
 }
 
 // EventIsNil applies the IsNil predicate on the "event" field.

@@ -9,6 +9,7 @@ import (
 	"belfry/ent/attachment"
 	"belfry/ent/auditentry"
 	"belfry/ent/channel"
+	"belfry/ent/consent"
 	"belfry/ent/conversation"
 	"belfry/ent/dashboard"
 	"belfry/ent/dashboardlink"
@@ -16,6 +17,7 @@ import (
 	"belfry/ent/delivery"
 	"belfry/ent/device"
 	"belfry/ent/document"
+	"belfry/ent/edit"
 	"belfry/ent/eventreceipt"
 	"belfry/ent/execution"
 	"belfry/ent/executionlog"
@@ -34,6 +36,7 @@ import (
 	"belfry/ent/orgunit"
 	"belfry/ent/pool"
 	"belfry/ent/provider"
+	"belfry/ent/reservation"
 	"belfry/ent/revision"
 	"belfry/ent/run"
 	"belfry/ent/runasuser"
@@ -44,6 +47,7 @@ import (
 	"belfry/ent/scriptfolder"
 	"belfry/ent/scriptversion"
 	"belfry/ent/setting"
+	"belfry/ent/sourceuse"
 	"belfry/ent/spend"
 	"belfry/ent/step"
 	"belfry/ent/token"
@@ -159,12 +163,16 @@ func init() {
 	alertDescLastAt := alertFields[8].Descriptor()
 	// alert.DefaultLastAt holds the default value on creation for the last_at field.
 	alert.DefaultLastAt = alertDescLastAt.Default.(func() time.Time)
+	// alertDescRecovered is the schema descriptor for recovered field.
+	alertDescRecovered := alertFields[10].Descriptor()
+	// alert.DefaultRecovered holds the default value on creation for the recovered field.
+	alert.DefaultRecovered = alertDescRecovered.Default.(bool)
 	// alertDescRead is the schema descriptor for read field.
-	alertDescRead := alertFields[10].Descriptor()
+	alertDescRead := alertFields[11].Descriptor()
 	// alert.DefaultRead holds the default value on creation for the read field.
 	alert.DefaultRead = alertDescRead.Default.(bool)
 	// alertDescMailDue is the schema descriptor for mail_due field.
-	alertDescMailDue := alertFields[11].Descriptor()
+	alertDescMailDue := alertFields[12].Descriptor()
 	// alert.DefaultMailDue holds the default value on creation for the mail_due field.
 	alert.DefaultMailDue = alertDescMailDue.Default.(bool)
 	// alertDescID is the schema descriptor for id field.
@@ -303,6 +311,28 @@ func init() {
 	channelDescID := channelMixinFields0[0].Descriptor()
 	// channel.DefaultID holds the default value on creation for the id field.
 	channel.DefaultID = channelDescID.Default.(func() string)
+	consentMixin := schema.Consent{}.Mixin()
+	consent.Policy = privacy.NewPolicies(consentMixin[0], schema.Consent{})
+	consent.Hooks[0] = func(next ent.Mutator) ent.Mutator {
+		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+			if err := consent.Policy.EvalMutation(ctx, m); err != nil {
+				return nil, err
+			}
+			return next.Mutate(ctx, m)
+		})
+	}
+	consentMixinFields0 := consentMixin[0].Fields()
+	_ = consentMixinFields0
+	consentFields := schema.Consent{}.Fields()
+	_ = consentFields
+	// consentDescCreatedAt is the schema descriptor for created_at field.
+	consentDescCreatedAt := consentMixinFields0[1].Descriptor()
+	// consent.DefaultCreatedAt holds the default value on creation for the created_at field.
+	consent.DefaultCreatedAt = consentDescCreatedAt.Default.(func() time.Time)
+	// consentDescID is the schema descriptor for id field.
+	consentDescID := consentMixinFields0[0].Descriptor()
+	// consent.DefaultID holds the default value on creation for the id field.
+	consent.DefaultID = consentDescID.Default.(func() string)
 	conversationMixin := schema.Conversation{}.Mixin()
 	conversation.Policy = privacy.NewPolicies(conversationMixin[0], schema.Conversation{})
 	conversation.Hooks[0] = func(next ent.Mutator) ent.Mutator {
@@ -613,6 +643,32 @@ func init() {
 	documentDescID := documentMixinFields0[0].Descriptor()
 	// document.DefaultID holds the default value on creation for the id field.
 	document.DefaultID = documentDescID.Default.(func() string)
+	editMixin := schema.Edit{}.Mixin()
+	edit.Policy = privacy.NewPolicies(editMixin[0], schema.Edit{})
+	edit.Hooks[0] = func(next ent.Mutator) ent.Mutator {
+		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+			if err := edit.Policy.EvalMutation(ctx, m); err != nil {
+				return nil, err
+			}
+			return next.Mutate(ctx, m)
+		})
+	}
+	editMixinFields0 := editMixin[0].Fields()
+	_ = editMixinFields0
+	editFields := schema.Edit{}.Fields()
+	_ = editFields
+	// editDescCreatedAt is the schema descriptor for created_at field.
+	editDescCreatedAt := editMixinFields0[1].Descriptor()
+	// edit.DefaultCreatedAt holds the default value on creation for the created_at field.
+	edit.DefaultCreatedAt = editDescCreatedAt.Default.(func() time.Time)
+	// editDescVersion is the schema descriptor for version field.
+	editDescVersion := editFields[1].Descriptor()
+	// edit.DefaultVersion holds the default value on creation for the version field.
+	edit.DefaultVersion = editDescVersion.Default.(int)
+	// editDescID is the schema descriptor for id field.
+	editDescID := editMixinFields0[0].Descriptor()
+	// edit.DefaultID holds the default value on creation for the id field.
+	edit.DefaultID = editDescID.Default.(func() string)
 	eventreceiptMixin := schema.EventReceipt{}.Mixin()
 	eventreceipt.Policy = privacy.NewPolicies(eventreceiptMixin[0], schema.EventReceipt{})
 	eventreceipt.Hooks[0] = func(next ent.Mutator) ent.Mutator {
@@ -871,6 +927,10 @@ func init() {
 	inboundhookDescCreatedAt := inboundhookMixinFields0[1].Descriptor()
 	// inboundhook.DefaultCreatedAt holds the default value on creation for the created_at field.
 	inboundhook.DefaultCreatedAt = inboundhookDescCreatedAt.Default.(func() time.Time)
+	// inboundhookDescMadeBy is the schema descriptor for made_by field.
+	inboundhookDescMadeBy := inboundhookFields[1].Descriptor()
+	// inboundhook.DefaultMadeBy holds the default value on creation for the made_by field.
+	inboundhook.DefaultMadeBy = inboundhookDescMadeBy.Default.(string)
 	// inboundhookDescID is the schema descriptor for id field.
 	inboundhookDescID := inboundhookMixinFields0[0].Descriptor()
 	// inboundhook.DefaultID holds the default value on creation for the id field.
@@ -1045,14 +1105,18 @@ func init() {
 	memoryDescPrivate := memoryFields[2].Descriptor()
 	// memory.DefaultPrivate holds the default value on creation for the private field.
 	memory.DefaultPrivate = memoryDescPrivate.Default.(bool)
+	// memoryDescPrivateTo is the schema descriptor for private_to field.
+	memoryDescPrivateTo := memoryFields[3].Descriptor()
+	// memory.DefaultPrivateTo holds the default value on creation for the private_to field.
+	memory.DefaultPrivateTo = memoryDescPrivateTo.Default.(string)
 	// memoryDescUpdatedAt is the schema descriptor for updated_at field.
-	memoryDescUpdatedAt := memoryFields[3].Descriptor()
+	memoryDescUpdatedAt := memoryFields[4].Descriptor()
 	// memory.DefaultUpdatedAt holds the default value on creation for the updated_at field.
 	memory.DefaultUpdatedAt = memoryDescUpdatedAt.Default.(func() time.Time)
 	// memory.UpdateDefaultUpdatedAt holds the default value on update for the updated_at field.
 	memory.UpdateDefaultUpdatedAt = memoryDescUpdatedAt.UpdateDefault.(func() time.Time)
 	// memoryDescText is the schema descriptor for text field.
-	memoryDescText := memoryFields[4].Descriptor()
+	memoryDescText := memoryFields[5].Descriptor()
 	// memory.DefaultText holds the default value on creation for the text field.
 	memory.DefaultText = memoryDescText.Default.(string)
 	// memoryDescID is the schema descriptor for id field.
@@ -1093,8 +1157,12 @@ func init() {
 	messageDescPrivate := messageFields[5].Descriptor()
 	// message.DefaultPrivate holds the default value on creation for the private field.
 	message.DefaultPrivate = messageDescPrivate.Default.(bool)
+	// messageDescPrivateTo is the schema descriptor for private_to field.
+	messageDescPrivateTo := messageFields[6].Descriptor()
+	// message.DefaultPrivateTo holds the default value on creation for the private_to field.
+	message.DefaultPrivateTo = messageDescPrivateTo.Default.(string)
 	// messageDescText is the schema descriptor for text field.
-	messageDescText := messageFields[7].Descriptor()
+	messageDescText := messageFields[8].Descriptor()
 	// message.DefaultText holds the default value on creation for the text field.
 	message.DefaultText = messageDescText.Default.(string)
 	// messageDescID is the schema descriptor for id field.
@@ -1151,6 +1219,14 @@ func init() {
 	modelDescOutputPrice := modelFields[9].Descriptor()
 	// model.DefaultOutputPrice holds the default value on creation for the output_price field.
 	model.DefaultOutputPrice = modelDescOutputPrice.Default.(float64)
+	// modelDescInputPriced is the schema descriptor for input_priced field.
+	modelDescInputPriced := modelFields[10].Descriptor()
+	// model.DefaultInputPriced holds the default value on creation for the input_priced field.
+	model.DefaultInputPriced = modelDescInputPriced.Default.(bool)
+	// modelDescOutputPriced is the schema descriptor for output_priced field.
+	modelDescOutputPriced := modelFields[11].Descriptor()
+	// model.DefaultOutputPriced holds the default value on creation for the output_priced field.
+	model.DefaultOutputPriced = modelDescOutputPriced.Default.(bool)
 	// modelDescID is the schema descriptor for id field.
 	modelDescID := modelMixinFields0[0].Descriptor()
 	// model.DefaultID holds the default value on creation for the id field.
@@ -1291,6 +1367,28 @@ func init() {
 	providerDescID := providerMixinFields0[0].Descriptor()
 	// provider.DefaultID holds the default value on creation for the id field.
 	provider.DefaultID = providerDescID.Default.(func() string)
+	reservationMixin := schema.Reservation{}.Mixin()
+	reservation.Policy = privacy.NewPolicies(reservationMixin[0], schema.Reservation{})
+	reservation.Hooks[0] = func(next ent.Mutator) ent.Mutator {
+		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+			if err := reservation.Policy.EvalMutation(ctx, m); err != nil {
+				return nil, err
+			}
+			return next.Mutate(ctx, m)
+		})
+	}
+	reservationMixinFields0 := reservationMixin[0].Fields()
+	_ = reservationMixinFields0
+	reservationFields := schema.Reservation{}.Fields()
+	_ = reservationFields
+	// reservationDescCreatedAt is the schema descriptor for created_at field.
+	reservationDescCreatedAt := reservationMixinFields0[1].Descriptor()
+	// reservation.DefaultCreatedAt holds the default value on creation for the created_at field.
+	reservation.DefaultCreatedAt = reservationDescCreatedAt.Default.(func() time.Time)
+	// reservationDescID is the schema descriptor for id field.
+	reservationDescID := reservationMixinFields0[0].Descriptor()
+	// reservation.DefaultID holds the default value on creation for the id field.
+	reservation.DefaultID = reservationDescID.Default.(func() string)
 	revisionMixin := schema.Revision{}.Mixin()
 	revision.Policy = privacy.NewPolicies(revisionMixin[0], schema.Revision{})
 	revision.Hooks[0] = func(next ent.Mutator) ent.Mutator {
@@ -1425,8 +1523,12 @@ func init() {
 	runDescPrivateTo := runFields[33].Descriptor()
 	// run.DefaultPrivateTo holds the default value on creation for the private_to field.
 	run.DefaultPrivateTo = runDescPrivateTo.Default.(string)
+	// runDescEventSize is the schema descriptor for event_size field.
+	runDescEventSize := runFields[36].Descriptor()
+	// run.DefaultEventSize holds the default value on creation for the event_size field.
+	run.DefaultEventSize = runDescEventSize.Default.(int)
 	// runDescPrompt is the schema descriptor for prompt field.
-	runDescPrompt := runFields[37].Descriptor()
+	runDescPrompt := runFields[38].Descriptor()
 	// run.DefaultPrompt holds the default value on creation for the prompt field.
 	run.DefaultPrompt = runDescPrompt.Default.(string)
 	// runDescID is the schema descriptor for id field.
@@ -1803,6 +1905,28 @@ func init() {
 	settingDescID := settingMixinFields0[0].Descriptor()
 	// setting.DefaultID holds the default value on creation for the id field.
 	setting.DefaultID = settingDescID.Default.(func() string)
+	sourceuseMixin := schema.SourceUse{}.Mixin()
+	sourceuse.Policy = privacy.NewPolicies(sourceuseMixin[0], schema.SourceUse{})
+	sourceuse.Hooks[0] = func(next ent.Mutator) ent.Mutator {
+		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+			if err := sourceuse.Policy.EvalMutation(ctx, m); err != nil {
+				return nil, err
+			}
+			return next.Mutate(ctx, m)
+		})
+	}
+	sourceuseMixinFields0 := sourceuseMixin[0].Fields()
+	_ = sourceuseMixinFields0
+	sourceuseFields := schema.SourceUse{}.Fields()
+	_ = sourceuseFields
+	// sourceuseDescCreatedAt is the schema descriptor for created_at field.
+	sourceuseDescCreatedAt := sourceuseMixinFields0[1].Descriptor()
+	// sourceuse.DefaultCreatedAt holds the default value on creation for the created_at field.
+	sourceuse.DefaultCreatedAt = sourceuseDescCreatedAt.Default.(func() time.Time)
+	// sourceuseDescID is the schema descriptor for id field.
+	sourceuseDescID := sourceuseMixinFields0[0].Descriptor()
+	// sourceuse.DefaultID holds the default value on creation for the id field.
+	sourceuse.DefaultID = sourceuseDescID.Default.(func() string)
 	spendMixin := schema.Spend{}.Mixin()
 	spend.Policy = privacy.NewPolicies(spendMixin[0], schema.Spend{})
 	spend.Hooks[0] = func(next ent.Mutator) ent.Mutator {
@@ -1843,8 +1967,16 @@ func init() {
 	stepDescCreatedAt := stepMixinFields0[1].Descriptor()
 	// step.DefaultCreatedAt holds the default value on creation for the created_at field.
 	step.DefaultCreatedAt = stepDescCreatedAt.Default.(func() time.Time)
+	// stepDescInput is the schema descriptor for input field.
+	stepDescInput := stepFields[8].Descriptor()
+	// step.DefaultInput holds the default value on creation for the input field.
+	step.DefaultInput = stepDescInput.Default.(string)
+	// stepDescActs is the schema descriptor for acts field.
+	stepDescActs := stepFields[9].Descriptor()
+	// step.DefaultActs holds the default value on creation for the acts field.
+	step.DefaultActs = stepDescActs.Default.(bool)
 	// stepDescError is the schema descriptor for error field.
-	stepDescError := stepFields[8].Descriptor()
+	stepDescError := stepFields[10].Descriptor()
 	// step.DefaultError holds the default value on creation for the error field.
 	step.DefaultError = stepDescError.Default.(string)
 	// stepDescID is the schema descriptor for id field.
@@ -1881,6 +2013,10 @@ func init() {
 	tokenDescReadOnly := tokenFields[5].Descriptor()
 	// token.DefaultReadOnly holds the default value on creation for the read_only field.
 	token.DefaultReadOnly = tokenDescReadOnly.Default.(bool)
+	// tokenDescSuspended is the schema descriptor for suspended field.
+	tokenDescSuspended := tokenFields[6].Descriptor()
+	// token.DefaultSuspended holds the default value on creation for the suspended field.
+	token.DefaultSuspended = tokenDescSuspended.Default.(bool)
 	// tokenDescID is the schema descriptor for id field.
 	tokenDescID := tokenMixinFields0[0].Descriptor()
 	// token.DefaultID holds the default value on creation for the id field.
@@ -1916,7 +2052,7 @@ func init() {
 	// user.DefaultPasswordHash holds the default value on creation for the password_hash field.
 	user.DefaultPasswordHash = userDescPasswordHash.Default.(string)
 	// userDescSearchText is the schema descriptor for search_text field.
-	userDescSearchText := userFields[7].Descriptor()
+	userDescSearchText := userFields[8].Descriptor()
 	// user.DefaultSearchText holds the default value on creation for the search_text field.
 	user.DefaultSearchText = userDescSearchText.Default.(string)
 	// userDescID is the schema descriptor for id field.

@@ -14,6 +14,7 @@ func (InboundHook) Mixin() []ent.Mixin { return []ent.Mixin{Row{Prefix: "hok"}} 
 func (InboundHook) Fields() []ent.Field {
 	return []ent.Field{
 		field.String("schedule_id"),
+		field.String("made_by").Default("").Comment("It works while this user may edit the schedule; empty for the owner."),
 		field.Bytes("secret_hash").Sensitive(),
 		optionalTime("last_used_at"),
 	}
@@ -32,6 +33,7 @@ func (EventReceipt) Fields() []ent.Field {
 	return []ent.Field{
 		field.String("digest").Unique().Comment("Of the publisher, the event's name and its key."),
 		field.Strings("run_ids").Optional(),
+		field.Strings("owed").Optional().Comment("The schedules that waited for the event, and did not take it."),
 	}
 }
 

@@ -16,6 +16,7 @@ func (Memory) Fields() []ent.Field {
 		field.String("schedule_id"),
 		field.String("run_id").Default("").Comment("The run that captured it; empty once a person wrote or edited it."),
 		field.Bool("private").Default(false),
+		field.String("private_to").Default("").Comment("As on a run."),
 		field.Time("updated_at").Default(now).UpdateDefault(now),
 		text("text"),
 	}

@@ -19,6 +19,7 @@ func (Message) Fields() []ent.Field {
 		field.Bool("final").Default(false).Comment("The run's result, or why it has none."),
 		field.Bool("failed").Default(false),
 		field.Bool("private").Default(false),
+		field.String("private_to").Default("").Comment("As on a run."),
 		jsonField("detail"),
 		text("text"),
 	}

@@ -38,6 +38,8 @@ func (Model) Fields() []ent.Field {
 		field.Int("max_output_tokens").Default(0),
 		field.Float("input_price").Default(0).Comment("For a million tokens."),
 		field.Float("output_price").Default(0).Comment("For a million tokens."),
+		field.Bool("input_priced").Default(true).Comment("False while the price is unknown."),
+		field.Bool("output_priced").Default(true),
 	}
 }
 

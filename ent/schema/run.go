@@ -53,10 +53,11 @@ func (Run) Fields() []ent.Field {
 		field.Float("cost").Default(0),
 		field.String("conversation_id").Default(""),
 		field.Bool("private").Default(false),
-		field.String("private_to").Default("").Comment("Whose private sources it read."),
+		field.String("private_to").Default("").Comment("The owner from whom its schedule was transferred, if it is private."),
 		jsonField("meta"),
 		field.Strings("event_chain").Optional().Comment("The schedules whose runs led to this one."),
 
+		field.Int("event_size").Default(0),
 		jsonField("event"),
 		text("prompt"),
 		jsonField("data"),
@@ -75,6 +76,7 @@ func (Run) Indexes() []ent.Index {
 		index.Fields("schedule_id", "scheduled_at", "id").StorageKey("run_unstarted").Annotations(entsql.IndexWhere("finished_at IS NULL AND attempts = 0")),
 		index.Fields("schedule_id", "scheduled_at", "id", "origin").StorageKey("run_queued").
 			Annotations(entsql.IndexWhere("reason_code = 'queued' AND attempts = 0 AND origin <> 'BACKFILL' AND origin <> 'CATCH_UP'")),
+		index.Fields("schedule_id", "event_size").StorageKey("run_event").Annotations(entsql.IndexWhere("origin = 'EVENT' AND finished_at IS NULL AND attempts = 0")),
 		index.Fields("schedule_id").StorageKey("run_going").Annotations(entsql.IndexWhere("finished_at IS NULL AND attempts > 0")),
 		index.Fields("scheduled_at", "id"),
 		index.Fields("status", "scheduled_at"),

@@ -32,3 +32,23 @@ func (Spend) Indexes() []ent.Index {
 		index.Fields("schedule_id", "day"),
 	}
 }
+
+// Reservation holds back the most that a model call in flight can use, under a budget.
+type Reservation struct{ ent.Schema }
+
+func (Reservation) Mixin() []ent.Mixin { return []ent.Mixin{Row{Prefix: "rsv"}} }
+
+func (Reservation) Fields() []ent.Field {
+	return []ent.Field{
+		field.String("user_id"),
+		field.String("schedule_id"),
+		field.String("run_id").Comment("With epoch, the attempt whose lease keeps it; empty outside a run."),
+		field.Int("epoch"),
+		field.String("model_id"),
+		field.Int("most_tokens"),
+		field.Float("most_cost"),
+		field.Int("input_tokens").Comment("With the next two, the estimate that is charged if its process dies."),
+		field.Int("output_tokens"),
+		field.Float("cost"),
+	}
+}

@@ -21,6 +21,8 @@ func (Step) Fields() []ent.Field {
 		field.Int("attempt"),
 		field.Time("started_at"),
 		optionalTime("finished_at"),
+		field.String("input").Default("").Comment("A digest of what the work depends on, by which a restart finds it."),
+		field.Bool("acts").Default(false),
 		text("error"),
 		jsonField("output"),
 	}

@@ -21,6 +21,7 @@ func (User) Fields() []ent.Field {
 		field.Bool("disabled").Default(false),
 		field.String("password_hash").Default("").Sensitive(),
 		field.String("oidc_subject").Optional().Nillable().Unique().Comment("The issuer, a space and the subject."),
+		field.Bytes("oidc_refresh_sealed").Optional().Sensitive().Comment("The refresh token by which the provider is asked about this person."),
 		field.String("org_unit_id").Optional(),
 		field.String("search_text").Default("").Comment("The name and the address, in lower case."),
 		optionalTime("last_sign_in_at"),
@@ -79,6 +80,7 @@ func (Token) Fields() []ent.Field {
 		field.String("name").Default("").Comment("An API token's name, or a session's User-Agent."),
 		field.String("address").Default(""),
 		field.Bool("read_only").Default(false),
+		field.Bool("suspended").Default(false).Comment("Until its user next signs in through the provider."),
 		optionalTime("expires_at"),
 		optionalTime("last_used_at"),
 	}

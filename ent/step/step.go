@@ -34,6 +34,10 @@ const (
 	FieldStartedAt = "started_at"
 	// FieldFinishedAt holds the string denoting the finished_at field in the database.
 	FieldFinishedAt = "finished_at"
+	// FieldInput holds the string denoting the input field in the database.
+	FieldInput = "input"
+	// FieldActs holds the string denoting the acts field in the database.
+	FieldActs = "acts"
 	// FieldError holds the string denoting the error field in the database.
 	FieldError = "error"
 	// FieldOutput holds the string denoting the output field in the database.
@@ -63,6 +67,8 @@ var Columns = []string{
 	FieldAttempt,
 	FieldStartedAt,
 	FieldFinishedAt,
+	FieldInput,
+	FieldActs,
 	FieldError,
 	FieldOutput,
 }
@@ -87,6 +93,10 @@ var (
 	Policy ent.Policy
 	// DefaultCreatedAt holds the default value on creation for the "created_at" field.
 	DefaultCreatedAt func() time.Time
+	// DefaultInput holds the default value on creation for the "input" field.
+	DefaultInput string
+	// DefaultActs holds the default value on creation for the "acts" field.
+	DefaultActs bool
 	// DefaultError holds the default value on creation for the "error" field.
 	DefaultError string
 	// DefaultID holds the default value on creation for the "id" field.
@@ -170,6 +180,16 @@ func ByStartedAt(opts ...sql.OrderTermOption) OrderOption {
 // ByFinishedAt orders the results by the finished_at field.
 func ByFinishedAt(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldFinishedAt, opts...).ToFunc()
+}
+
+// ByInput orders the results by the input field.
+func ByInput(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldInput, opts...).ToFunc()
+}
+
+// ByActs orders the results by the acts field.
+func ByActs(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldActs, opts...).ToFunc()
 }
 
 // ByError orders the results by the error field.

@@ -105,6 +105,16 @@ func FinishedAt(v time.Time) predicate.Step {
 	return predicate.Step(sql.FieldEQ(FieldFinishedAt, v))
 }
 
+// Input applies equality check predicate on the "input" field. It's identical to InputEQ.
+func Input(v string) predicate.Step {
+	return predicate.Step(sql.FieldEQ(FieldInput, v))
+}
+
+// Acts applies equality check predicate on the "acts" field. It's identical to ActsEQ.
+func Acts(v bool) predicate.Step {
+	return predicate.Step(sql.FieldEQ(FieldActs, v))
+}
+
 // Error applies equality check predicate on the "error" field. It's identical to ErrorEQ.
 func Error(v string) predicate.Step {
 	return predicate.Step(sql.FieldEQ(FieldError, v))
@@ -558,6 +568,81 @@ func FinishedAtIsNil() predicate.Step {
 // FinishedAtNotNil applies the NotNil predicate on the "finished_at" field.
 func FinishedAtNotNil() predicate.Step {
 	return predicate.Step(sql.FieldNotNull(FieldFinishedAt))
+}
+
+// InputEQ applies the EQ predicate on the "input" field.
+func InputEQ(v string) predicate.Step {
+	return predicate.Step(sql.FieldEQ(FieldInput, v))
+}
+
+// InputNEQ applies the NEQ predicate on the "input" field.
+func InputNEQ(v string) predicate.Step {
+	return predicate.Step(sql.FieldNEQ(FieldInput, v))
+}
+
+// InputIn applies the In predicate on the "input" field.
+func InputIn(vs ...string) predicate.Step {
+	return predicate.Step(sql.FieldIn(FieldInput, vs...))
+}
+
+// InputNotIn applies the NotIn predicate on the "input" field.
+func InputNotIn(vs ...string) predicate.Step {
+	return predicate.Step(sql.FieldNotIn(FieldInput, vs...))
+}
+
+// InputGT applies the GT predicate on the "input" field.
+func InputGT(v string) predicate.Step {
+	return predicate.Step(sql.FieldGT(FieldInput, v))
+}
+
+// InputGTE applies the GTE predicate on the "input" field.
+func InputGTE(v string) predicate.Step {
+	return predicate.Step(sql.FieldGTE(FieldInput, v))
+}
+
+// InputLT applies the LT predicate on the "input" field.
+func InputLT(v string) predicate.Step {
+	return predicate.Step(sql.FieldLT(FieldInput, v))
+}
+
+// InputLTE applies the LTE predicate on the "input" field.
+func InputLTE(v string) predicate.Step {
+	return predicate.Step(sql.FieldLTE(FieldInput, v))
+}
+
+// InputContains applies the Contains predicate on the "input" field.
+func InputContains(v string) predicate.Step {
+	return predicate.Step(sql.FieldContains(FieldInput, v))
+}
+
+// InputHasPrefix applies the HasPrefix predicate on the "input" field.
+func InputHasPrefix(v string) predicate.Step {
+	return predicate.Step(sql.FieldHasPrefix(FieldInput, v))
+}
+
+// InputHasSuffix applies the HasSuffix predicate on the "input" field.
+func InputHasSuffix(v string) predicate.Step {
+	return predicate.Step(sql.FieldHasSuffix(FieldInput, v))
+}
+
+// InputEqualFold applies the EqualFold predicate on the "input" field.
+func InputEqualFold(v string) predicate.Step {
+	return predicate.Step(sql.FieldEqualFold(FieldInput, v))
+}
+
+// InputContainsFold applies the ContainsFold predicate on the "input" field.
+func InputContainsFold(v string) predicate.Step {
+	return predicate.Step(sql.FieldContainsFold(FieldInput, v))
+}
+
+// ActsEQ applies the EQ predicate on the "acts" field.
+func ActsEQ(v bool) predicate.Step {
+	return predicate.Step(sql.FieldEQ(FieldActs, v))
+}
+
+// ActsNEQ applies the NEQ predicate on the "acts" field.
+func ActsNEQ(v bool) predicate.Step {
+	return predicate.Step(sql.FieldNEQ(FieldActs, v))
 }
 
 // ErrorEQ applies the EQ predicate on the "error" field.

@@ -30,6 +30,8 @@ const (
 	FieldAddress = "address"
 	// FieldReadOnly holds the string denoting the read_only field in the database.
 	FieldReadOnly = "read_only"
+	// FieldSuspended holds the string denoting the suspended field in the database.
+	FieldSuspended = "suspended"
 	// FieldExpiresAt holds the string denoting the expires_at field in the database.
 	FieldExpiresAt = "expires_at"
 	// FieldLastUsedAt holds the string denoting the last_used_at field in the database.
@@ -57,6 +59,7 @@ var Columns = []string{
 	FieldName,
 	FieldAddress,
 	FieldReadOnly,
+	FieldSuspended,
 	FieldExpiresAt,
 	FieldLastUsedAt,
 }
@@ -87,6 +90,8 @@ var (
 	DefaultAddress string
 	// DefaultReadOnly holds the default value on creation for the "read_only" field.
 	DefaultReadOnly bool
+	// DefaultSuspended holds the default value on creation for the "suspended" field.
+	DefaultSuspended bool
 	// DefaultID holds the default value on creation for the "id" field.
 	DefaultID func() string
 )
@@ -157,6 +162,11 @@ func ByAddress(opts ...sql.OrderTermOption) OrderOption {
 // ByReadOnly orders the results by the read_only field.
 func ByReadOnly(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldReadOnly, opts...).ToFunc()
+}
+
+// BySuspended orders the results by the suspended field.
+func BySuspended(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldSuspended, opts...).ToFunc()
 }
 
 // ByExpiresAt orders the results by the expires_at field.

@@ -95,6 +95,11 @@ func ReadOnly(v bool) predicate.Token {
 	return predicate.Token(sql.FieldEQ(FieldReadOnly, v))
 }
 
+// Suspended applies equality check predicate on the "suspended" field. It's identical to SuspendedEQ.
+func Suspended(v bool) predicate.Token {
+	return predicate.Token(sql.FieldEQ(FieldSuspended, v))
+}
+
 // ExpiresAt applies equality check predicate on the "expires_at" field. It's identical to ExpiresAtEQ.
 func ExpiresAt(v time.Time) predicate.Token {
 	return predicate.Token(sql.FieldEQ(FieldExpiresAt, v))
@@ -443,6 +448,16 @@ func ReadOnlyEQ(v bool) predicate.Token {
 // ReadOnlyNEQ applies the NEQ predicate on the "read_only" field.
 func ReadOnlyNEQ(v bool) predicate.Token {
 	return predicate.Token(sql.FieldNEQ(FieldReadOnly, v))
+}
+
+// SuspendedEQ applies the EQ predicate on the "suspended" field.
+func SuspendedEQ(v bool) predicate.Token {
+	return predicate.Token(sql.FieldEQ(FieldSuspended, v))
+}
+
+// SuspendedNEQ applies the NEQ predicate on the "suspended" field.
+func SuspendedNEQ(v bool) predicate.Token {
+	return predicate.Token(sql.FieldNEQ(FieldSuspended, v))
 }
 
 // ExpiresAtEQ applies the EQ predicate on the "expires_at" field.

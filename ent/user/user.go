@@ -29,6 +29,8 @@ const (
 	FieldPasswordHash = "password_hash"
 	// FieldOidcSubject holds the string denoting the oidc_subject field in the database.
 	FieldOidcSubject = "oidc_subject"
+	// FieldOidcRefreshSealed holds the string denoting the oidc_refresh_sealed field in the database.
+	FieldOidcRefreshSealed = "oidc_refresh_sealed"
 	// FieldOrgUnitID holds the string denoting the org_unit_id field in the database.
 	FieldOrgUnitID = "org_unit_id"
 	// FieldSearchText holds the string denoting the search_text field in the database.
@@ -67,6 +69,7 @@ var Columns = []string{
 	FieldDisabled,
 	FieldPasswordHash,
 	FieldOidcSubject,
+	FieldOidcRefreshSealed,
 	FieldOrgUnitID,
 	FieldSearchText,
 	FieldLastSignInAt,

@@ -100,6 +100,11 @@ func OidcSubject(v string) predicate.User {
 	return predicate.User(sql.FieldEQ(FieldOidcSubject, v))
 }
 
+// OidcRefreshSealed applies equality check predicate on the "oidc_refresh_sealed" field. It's identical to OidcRefreshSealedEQ.
+func OidcRefreshSealed(v []byte) predicate.User {
+	return predicate.User(sql.FieldEQ(FieldOidcRefreshSealed, v))
+}
+
 // OrgUnitID applies equality check predicate on the "org_unit_id" field. It's identical to OrgUnitIDEQ.
 func OrgUnitID(v string) predicate.User {
 	return predicate.User(sql.FieldEQ(FieldOrgUnitID, v))
@@ -443,6 +448,56 @@ func OidcSubjectEqualFold(v string) predicate.User {
 // OidcSubjectContainsFold applies the ContainsFold predicate on the "oidc_subject" field.
 func OidcSubjectContainsFold(v string) predicate.User {
 	return predicate.User(sql.FieldContainsFold(FieldOidcSubject, v))
+}
+
+// OidcRefreshSealedEQ applies the EQ predicate on the "oidc_refresh_sealed" field.
+func OidcRefreshSealedEQ(v []byte) predicate.User {
+	return predicate.User(sql.FieldEQ(FieldOidcRefreshSealed, v))
+}
+
+// OidcRefreshSealedNEQ applies the NEQ predicate on the "oidc_refresh_sealed" field.
+func OidcRefreshSealedNEQ(v []byte) predicate.User {
+	return predicate.User(sql.FieldNEQ(FieldOidcRefreshSealed, v))
+}
+
+// OidcRefreshSealedIn applies the In predicate on the "oidc_refresh_sealed" field.
+func OidcRefreshSealedIn(vs ...[]byte) predicate.User {
+	return predicate.User(sql.FieldIn(FieldOidcRefreshSealed, vs...))
+}
+
+// OidcRefreshSealedNotIn applies the NotIn predicate on the "oidc_refresh_sealed" field.
+func OidcRefreshSealedNotIn(vs ...[]byte) predicate.User {
+	return predicate.User(sql.FieldNotIn(FieldOidcRefreshSealed, vs...))
+}
+
+// OidcRefreshSealedGT applies the GT predicate on the "oidc_refresh_sealed" field.
+func OidcRefreshSealedGT(v []byte) predicate.User {
+	return predicate.User(sql.FieldGT(FieldOidcRefreshSealed, v))
+}
+
+// OidcRefreshSealedGTE applies the GTE predicate on the "oidc_refresh_sealed" field.
+func OidcRefreshSealedGTE(v []byte) predicate.User {
+	return predicate.User(sql.FieldGTE(FieldOidcRefreshSealed, v))
+}
+
+// OidcRefreshSealedLT applies the LT predicate on the "oidc_refresh_sealed" field.
+func OidcRefreshSealedLT(v []byte) predicate.User {
+	return predicate.User(sql.FieldLT(FieldOidcRefreshSealed, v))
+}
+
+// OidcRefreshSealedLTE applies the LTE predicate on the "oidc_refresh_sealed" field.
+func OidcRefreshSealedLTE(v []byte) predicate.User {
+	return predicate.User(sql.FieldLTE(FieldOidcRefreshSealed, v))
+}
+
+// OidcRefreshSealedIsNil applies the IsNil predicate on the "oidc_refresh_sealed" field.
+func OidcRefreshSealedIsNil() predicate.User {
+	return predicate.User(sql.FieldIsNull(FieldOidcRefreshSealed))
+}
+
+// OidcRefreshSealedNotNil applies the NotNil predicate on the "oidc_refresh_sealed" field.
+func OidcRefreshSealedNotNil() predicate.User {
+	return predicate.User(sql.FieldNotNull(FieldOidcRefreshSealed))
 }
 
 // OrgUnitIDEQ applies the EQ predicate on the "org_unit_id" field.

@@ -25,6 +25,8 @@ type DashboardResolver interface {
 	Panels(ctx context.Context, obj *ent.Dashboard) ([]*api.DashboardPanel, error)
 
 	PanelTimeout(ctx context.Context, obj *ent.Dashboard) (time.Duration, error)
+
+	StoppedSchedules(ctx context.Context, obj *ent.Dashboard) ([]*api.StoppedSchedule, error)
 }
 type DashboardLinkResolver interface {
 	URL(ctx context.Context, obj *ent.DashboardLink) (string, error)
@@ -330,6 +332,38 @@ func (ec *executionContext) _Dashboard_updatedAt(ctx context.Context, field grap
 }
 func (ec *executionContext) fieldContext_Dashboard_updatedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Dashboard", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Dashboard_stoppedSchedules(ctx context.Context, field graphql.CollectedField, obj *ent.Dashboard) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Dashboard_stoppedSchedules(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Dashboard().StoppedSchedules(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*api.StoppedSchedule) graphql.Marshaler {
+			return ec.marshalNStoppedSchedule2ᚕᚖbelfryᚋinternalᚋapiᚐStoppedScheduleᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Dashboard_stoppedSchedules(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Dashboard",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_StoppedSchedule(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _DashboardLink_id(ctx context.Context, field graphql.CollectedField, obj *ent.DashboardLink) (ret graphql.Marshaler) {
@@ -1118,6 +1152,12 @@ func (ec *executionContext) _Dashboard(ctx context.Context, sel ast.SelectionSet
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "stoppedSchedules":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Dashboard_stoppedSchedules(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}

@@ -23,6 +23,29 @@ import (
 
 // region    **************************** field.gotpl *****************************
 
+func (ec *executionContext) _ManifestChange_warnings(ctx context.Context, field graphql.CollectedField, obj *api.ManifestChange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ManifestChange_warnings(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Warnings, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ManifestChange_warnings(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ManifestChange", field, false, false, "String")
+}
+
 func (ec *executionContext) _ManifestChange_kind(ctx context.Context, field graphql.CollectedField, obj *api.ManifestChange) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -146,7 +169,7 @@ func (ec *executionContext) unmarshalInputApplyManifestInput(ctx context.Context
 		asMap["createOnly"] = false
 	}
 
-	fieldsInOrder := [...]string{"yaml", "fileName", "secrets", "dryRun", "prune", "all", "createOnly"}
+	fieldsInOrder := [...]string{"yaml", "fileName", "more", "secrets", "dryRun", "prune", "all", "createOnly"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -167,6 +190,13 @@ func (ec *executionContext) unmarshalInputApplyManifestInput(ctx context.Context
 				return it, err
 			}
 			it.FileName = data
+		case "more":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("more"))
+			data, err := ec.unmarshalOManifestFileInput2ᚕᚖbelfryᚋinternalᚋapiᚐManifestFileInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.More = data
 		case "secrets":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("secrets"))
 			data, err := ec.unmarshalOJSON2encodingᚋjsonᚐRawMessage(ctx, v)
@@ -207,6 +237,43 @@ func (ec *executionContext) unmarshalInputApplyManifestInput(ctx context.Context
 	return it, nil
 }
 
+func (ec *executionContext) unmarshalInputManifestFileInput(ctx context.Context, obj any) (api.ManifestFileInput, error) {
+	var it api.ManifestFileInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"yaml", "fileName"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "yaml":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("yaml"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Yaml = data
+		case "fileName":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("fileName"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.FileName = data
+		}
+	}
+	return it, nil
+}
+
 // endregion **************************** input.gotpl *****************************
 
 // region    ************************** interface.gotpl ***************************
@@ -226,6 +293,11 @@ func (ec *executionContext) _ManifestChange(ctx context.Context, sel ast.Selecti
 		switch field.Name {
 		case "__typename":
 			out.Values[i] = graphql.MarshalString("ManifestChange")
+		case "warnings":
+			out.Values[i] = ec._ManifestChange_warnings(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "kind":
 			out.Values[i] = ec._ManifestChange_kind(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -304,6 +376,28 @@ func (ec *executionContext) marshalNManifestChange2ᚖbelfryᚋinternalᚋapiᚐ
 		return graphql.Null
 	}
 	return ec._ManifestChange(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNManifestFileInput2ᚖbelfryᚋinternalᚋapiᚐManifestFileInput(ctx context.Context, v any) (*api.ManifestFileInput, error) {
+	res, err := ec.unmarshalInputManifestFileInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalOManifestFileInput2ᚕᚖbelfryᚋinternalᚋapiᚐManifestFileInputᚄ(ctx context.Context, v any) ([]*api.ManifestFileInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*api.ManifestFileInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNManifestFileInput2ᚖbelfryᚋinternalᚋapiᚐManifestFileInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
 }
 
 // endregion ***************************** type.gotpl *****************************

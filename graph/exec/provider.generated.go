@@ -23,6 +23,8 @@ type ModelResolver interface {
 
 	Efforts(ctx context.Context, obj *ent.Model) ([]api.Effort, error)
 	DefaultEffort(ctx context.Context, obj *ent.Model) (api.Effort, error)
+
+	Priced(ctx context.Context, obj *ent.Model) (bool, error)
 }
 type ProviderResolver interface {
 	HasAPIKey(ctx context.Context, obj *ent.Provider) (bool, error)
@@ -312,6 +314,29 @@ func (ec *executionContext) _Model_outputPrice(ctx context.Context, field graphq
 }
 func (ec *executionContext) fieldContext_Model_outputPrice(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Model", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Model_priced(ctx context.Context, field graphql.CollectedField, obj *ent.Model) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Model_priced(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Model().Priced(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Model_priced(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Model", field, true, true, "Boolean")
 }
 
 func (ec *executionContext) _OfferedModel_name(ctx context.Context, field graphql.CollectedField, obj *api.OfferedModel) (ret graphql.Marshaler) {
@@ -1049,6 +1074,12 @@ func (ec *executionContext) _Model(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "priced":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Model_priced(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}

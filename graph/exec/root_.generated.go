@@ -133,6 +133,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("HandlerTargetInput", ec.unmarshalInputHandlerTargetInput),
 			graphql.NewInputUnmarshaler("ImportTablesInput", ec.unmarshalInputImportTablesInput),
 			graphql.NewInputUnmarshaler("IntervalTriggerInput", ec.unmarshalInputIntervalTriggerInput),
+			graphql.NewInputUnmarshaler("ManifestFileInput", ec.unmarshalInputManifestFileInput),
 			graphql.NewInputUnmarshaler("NotificationInput", ec.unmarshalInputNotificationInput),
 			graphql.NewInputUnmarshaler("NotificationPreviewInput", ec.unmarshalInputNotificationPreviewInput),
 			graphql.NewInputUnmarshaler("PermissionsInput", ec.unmarshalInputPermissionsInput),
@@ -489,6 +490,8 @@ extend type Subscription {
 
 "An entry of the inbox. Repeats share it until it is resolved."
 type Alert {
+  "Whether it was resolved because the thing worked again, and not because it was deleted or decided."
+  recovered: Boolean!
   "Its id."
   id: ID!
   "What happened."
@@ -525,6 +528,14 @@ enum AlertKind @goModel(model: "belfry/ent/alert.Kind") {
   BUDGET
   "A run waits for an approval."
   APPROVAL
+  "A run failed. Further failures count up, and the next completed run resolves it."
+  RUN_FAILED
+  "A device that schedules depend on has gone offline."
+  DEVICE_OFFLINE
+  "Models have a price of zero that nobody has confirmed, so money budgets do not hold them."
+  FREE_MODELS
+  "The single sign-on provider no longer knows a person, whose API tokens are suspended."
+  USER_GONE
 }
 
 "A page of alerts."
@@ -1273,6 +1284,11 @@ extend input UpdateScheduleInput {
   "With the mode EXISTING, a conversation of the schedule's owner."
   conversationId: ID
 }
+
+extend type Mutation {
+  "Deletes a conversation with its messages, for its owner or an admin. Runs keep their results. Returns its id."
+  deleteConversation("Its id." id: ID!): ID!
+}
 `, BuiltIn: false},
 	{Name: "../dashboard.graphqls", Input: `extend type Query {
   "Null when it does not exist or the viewer may not read it."
@@ -1881,8 +1897,9 @@ type ScheduleDraft {
 `, BuiltIn: false},
 	{Name: "../event.graphqls", Input: `extend type Mutation {
   """
-  Starts each active schedule that waits for this event and that the viewer may run, and returns the runs.
-  The same name and key again, from the same user, returns the same runs and starts none.
+  Starts each schedule that takes events, waits for this one and that the viewer may run, and returns the runs.
+  The same name and key again, from the same user, returns the same runs, and starts only schedules that waited for it and took none.
+  When one of them has too many events waiting, the answer is LIMIT_EXCEEDED and none is started.
   """
   publishEvent(
     "The event's name. Those that begin with run.completed or run.failed are Belfry's own."
@@ -2679,6 +2696,8 @@ input ApplyManifestInput {
   yaml: String!
   "The name that errors give it."
   fileName: String! = "belfry.yaml"
+  "Further files, which are read as one with it."
+  more: [ManifestFileInput!]
   "The values of the secrets that it names, as an object. One left out keeps its stored value."
   secrets: JSON
   "Checks everything and reports the changes, but makes none."
@@ -2691,8 +2710,18 @@ input ApplyManifestInput {
   createOnly: Boolean! = false
 }
 
+"One more file to apply."
+input ManifestFileInput {
+  "The file's content."
+  yaml: String!
+  "The name that errors give it."
+  fileName: String!
+}
+
 "What applying a file does to one thing."
 type ManifestChange {
+  "The settings of a schedule that will not hold as they are written."
+  warnings: [String!]!
   "schedule, agent, flow, dashboard or script."
   kind: String!
   "Its name."
@@ -3220,6 +3249,8 @@ type Model {
   inputPrice: Float!
   "The price of a million tokens received."
   outputPrice: Float!
+  "False while a price is unknown. That price then reads 0, and under a money budget the model is refused."
+  priced: Boolean!
 }
 
 "What a model makes."
@@ -3268,9 +3299,9 @@ input CreateModelInput {
   defaultEffort: Effort
   "The cap on one answer, reasoning included."
   maxOutputTokens: Int
-  "The price of a million tokens sent."
+  "The price of a million tokens sent. Left out it is unknown; 0 is free."
   inputPrice: Float
-  "The price of a million tokens received."
+  "The price of a million tokens received. Left out it is unknown; 0 is free."
   outputPrice: Float
 }
 
@@ -3315,7 +3346,7 @@ extend type Mutation {
   runNow("The schedule." scheduleId: ID!): Run!
   "Ends a run that has not finished, and stops its call in flight."
   cancelRun("Its id." id: ID!): Run!
-  "Starts a new run for the same moment that keeps the finished steps of a failed or cancelled one."
+  "Starts a new run for the same moment as a failed or cancelled one, by today's definitions. It keeps each finished step whose input is unchanged. A run is restarted once."
   restartRun("The run that failed." id: ID!): Run!
   "Runs, in order, each past tick in the range that has no completed or unfinished run; at most 1,000. Returns how many."
   backfill(
@@ -3337,6 +3368,12 @@ extend type Subscription {
 
 "One tick of a schedule, or one start by hand or by an event."
 type Run {
+  "The run that restarted this one."
+  restartedAs: Run @goField(forceResolver: true)
+  "The run that this one restarts."
+  restartOf: Run @goField(forceResolver: true)
+  "The steps that act, and that a restart may do again although they were done. Empty for those who cannot restart it."
+  restartRepeats: [String!]!
   "Its id."
   id: ID!
   "Its schedule."
@@ -4546,9 +4583,13 @@ type Transfer {
 extend type Schedule {
   """
   Who, other than the owner or an admin, last changed what the schedule does or where its results go.
-  Until the owner approves that, its runs are refused every private source.
+  That includes its agent, flow, dashboard or script. Until the owner approves it, its runs get no private source and no secret.
   """
   unapprovedEditor: User @goField(forceResolver: true)
+  "Those changes, oldest first. Empty for anyone but the owner and admins."
+  unapprovedEdits: [UnapprovedEdit!]!
+  "Itself, if it is stopped until an edit is approved."
+  stoppedSchedules: [StoppedSchedule!]!
 }
 
 extend type Run {
@@ -4589,7 +4630,56 @@ extend type Mutation {
     resourceIds: [ID!]
   ): Transfer!
   "Accepts what others changed in a schedule, so that its runs may read private sources again. For its owner and admins."
-  approveScheduleEdits("The schedule's id." id: ID!, "The version that was reviewed; any other gives CONFLICT." version: Int!): Schedule!
+  approveScheduleEdits("The schedule's id." id: ID!, "The version that was reviewed; any other gives CONFLICT." version: Int!,
+    "The last edit that was reviewed; a later one gives CONFLICT." lastEditId: ID): Schedule!
+  "Accepts what others changed in a flow or a script, so that it gets its secrets again. For its owner and admins. Returns its id."
+  approveEdits("Its id." resourceId: ID!, "The last edit that was reviewed; a later one gives CONFLICT." lastEditId: ID!): ID!
+}
+
+"A change that someone else made, and that waits for approval."
+type UnapprovedEdit {
+  "Its id."
+  id: ID!
+  "The name of what was changed."
+  resourceName: String!
+  "Who changed it."
+  authorName: String!
+  "When."
+  createdAt: Time!
+  "What differs."
+  changes: [ScheduleVersionChange!]!
+}
+
+"A schedule that uses private sources or secrets, and fails until an edit is approved."
+type StoppedSchedule {
+  "Its name."
+  name: String!
+  "Its owner's name."
+  ownerName: String!
+}
+
+extend type Agent {
+  "The schedules that fail until an edit is approved; at most 100. Empty for those who may not edit it."
+  stoppedSchedules: [StoppedSchedule!]!
+}
+
+extend type Flow {
+  "The schedules that fail until an edit is approved; at most 100. Empty for those who may not edit it."
+  stoppedSchedules: [StoppedSchedule!]!
+  "What others changed since its owner last approved, if it has secrets. Empty for anyone but the owner and admins."
+  unapprovedEdits: [UnapprovedEdit!]!
+}
+
+extend type Dashboard {
+  "The schedules that fail until an edit is approved; at most 100. Empty for those who may not edit it."
+  stoppedSchedules: [StoppedSchedule!]!
+}
+
+extend type Script {
+  "The schedules that fail until an edit is approved; at most 100. Empty for those who may not edit it."
+  stoppedSchedules: [StoppedSchedule!]!
+  "What others changed since its owner last approved, if it has secrets. Empty for anyone but the owner and admins."
+  unapprovedEdits: [UnapprovedEdit!]!
 }
 `, BuiltIn: false},
 	{Name: "../timeline.graphqls", Input: `extend type Query {
@@ -5156,12 +5246,16 @@ func (ec *executionContext) childFields_Agent(ctx context.Context, field graphql
 		return ec.fieldContext_Agent_canEdit(ctx, field)
 	case "updatedAt":
 		return ec.fieldContext_Agent_updatedAt(ctx, field)
+	case "stoppedSchedules":
+		return ec.fieldContext_Agent_stoppedSchedules(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Agent", field.Name)
 }
 
 func (ec *executionContext) childFields_Alert(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
+	case "recovered":
+		return ec.fieldContext_Alert_recovered(ctx, field)
 	case "id":
 		return ec.fieldContext_Alert_id(ctx, field)
 	case "kind":
@@ -5486,6 +5580,8 @@ func (ec *executionContext) childFields_Dashboard(ctx context.Context, field gra
 		return ec.fieldContext_Dashboard_createdAt(ctx, field)
 	case "updatedAt":
 		return ec.fieldContext_Dashboard_updatedAt(ctx, field)
+	case "stoppedSchedules":
+		return ec.fieldContext_Dashboard_stoppedSchedules(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Dashboard", field.Name)
 }
@@ -5872,6 +5968,10 @@ func (ec *executionContext) childFields_Flow(ctx context.Context, field graphql.
 		return ec.fieldContext_Flow_createdAt(ctx, field)
 	case "updatedAt":
 		return ec.fieldContext_Flow_updatedAt(ctx, field)
+	case "stoppedSchedules":
+		return ec.fieldContext_Flow_stoppedSchedules(ctx, field)
+	case "unapprovedEdits":
+		return ec.fieldContext_Flow_unapprovedEdits(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Flow", field.Name)
 }
@@ -6212,6 +6312,8 @@ func (ec *executionContext) childFields_KnowledgePassage(ctx context.Context, fi
 
 func (ec *executionContext) childFields_ManifestChange(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
+	case "warnings":
+		return ec.fieldContext_ManifestChange_warnings(ctx, field)
 	case "kind":
 		return ec.fieldContext_ManifestChange_kind(ctx, field)
 	case "name":
@@ -6356,6 +6458,8 @@ func (ec *executionContext) childFields_Model(ctx context.Context, field graphql
 		return ec.fieldContext_Model_inputPrice(ctx, field)
 	case "outputPrice":
 		return ec.fieldContext_Model_outputPrice(ctx, field)
+	case "priced":
+		return ec.fieldContext_Model_priced(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Model", field.Name)
 }
@@ -6606,6 +6710,12 @@ func (ec *executionContext) childFields_RenderedPart(ctx context.Context, field 
 
 func (ec *executionContext) childFields_Run(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
+	case "restartedAs":
+		return ec.fieldContext_Run_restartedAs(ctx, field)
+	case "restartOf":
+		return ec.fieldContext_Run_restartOf(ctx, field)
+	case "restartRepeats":
+		return ec.fieldContext_Run_restartRepeats(ctx, field)
 	case "id":
 		return ec.fieldContext_Run_id(ctx, field)
 	case "schedule":
@@ -6820,6 +6930,10 @@ func (ec *executionContext) childFields_Schedule(ctx context.Context, field grap
 		return ec.fieldContext_Schedule_notifications(ctx, field)
 	case "unapprovedEditor":
 		return ec.fieldContext_Schedule_unapprovedEditor(ctx, field)
+	case "unapprovedEdits":
+		return ec.fieldContext_Schedule_unapprovedEdits(ctx, field)
+	case "stoppedSchedules":
+		return ec.fieldContext_Schedule_stoppedSchedules(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Schedule", field.Name)
 }
@@ -7018,6 +7132,10 @@ func (ec *executionContext) childFields_Script(ctx context.Context, field graphq
 		return ec.fieldContext_Script_canEdit(ctx, field)
 	case "updatedAt":
 		return ec.fieldContext_Script_updatedAt(ctx, field)
+	case "stoppedSchedules":
+		return ec.fieldContext_Script_stoppedSchedules(ctx, field)
+	case "unapprovedEdits":
+		return ec.fieldContext_Script_unapprovedEdits(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Script", field.Name)
 }
@@ -7156,6 +7274,16 @@ func (ec *executionContext) childFields_Step(ctx context.Context, field graphql.
 		return ec.fieldContext_Step_error(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Step", field.Name)
+}
+
+func (ec *executionContext) childFields_StoppedSchedule(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_StoppedSchedule_name(ctx, field)
+	case "ownerName":
+		return ec.fieldContext_StoppedSchedule_ownerName(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type StoppedSchedule", field.Name)
 }
 
 func (ec *executionContext) childFields_TableImport(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -7346,6 +7474,22 @@ func (ec *executionContext) childFields_TriggerPreview(ctx context.Context, fiel
 		return ec.fieldContext_TriggerPreview_description(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type TriggerPreview", field.Name)
+}
+
+func (ec *executionContext) childFields_UnapprovedEdit(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_UnapprovedEdit_id(ctx, field)
+	case "resourceName":
+		return ec.fieldContext_UnapprovedEdit_resourceName(ctx, field)
+	case "authorName":
+		return ec.fieldContext_UnapprovedEdit_authorName(ctx, field)
+	case "createdAt":
+		return ec.fieldContext_UnapprovedEdit_createdAt(ctx, field)
+	case "changes":
+		return ec.fieldContext_UnapprovedEdit_changes(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type UnapprovedEdit", field.Name)
 }
 
 func (ec *executionContext) childFields_Usage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {

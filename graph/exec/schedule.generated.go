@@ -55,6 +55,8 @@ type ScheduleResolver interface {
 	Memories(ctx context.Context, obj *ent.Schedule) ([]*ent.Memory, error)
 	Notifications(ctx context.Context, obj *ent.Schedule) ([]*ent.Notification, error)
 	UnapprovedEditor(ctx context.Context, obj *ent.Schedule) (*ent.User, error)
+	UnapprovedEdits(ctx context.Context, obj *ent.Schedule) ([]*api.UnapprovedEdit, error)
+	StoppedSchedules(ctx context.Context, obj *ent.Schedule) ([]*api.StoppedSchedule, error)
 }
 
 // endregion ************************** generated!.gotpl **************************
@@ -1768,6 +1770,70 @@ func (ec *executionContext) fieldContext_Schedule_unapprovedEditor(_ context.Con
 	return fc, nil
 }
 
+func (ec *executionContext) _Schedule_unapprovedEdits(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_unapprovedEdits(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Schedule().UnapprovedEdits(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*api.UnapprovedEdit) graphql.Marshaler {
+			return ec.marshalNUnapprovedEdit2ᚕᚖbelfryᚋinternalᚋapiᚐUnapprovedEditᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_unapprovedEdits(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Schedule",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_UnapprovedEdit(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Schedule_stoppedSchedules(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_stoppedSchedules(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Schedule().StoppedSchedules(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*api.StoppedSchedule) graphql.Marshaler {
+			return ec.marshalNStoppedSchedule2ᚕᚖbelfryᚋinternalᚋapiᚐStoppedScheduleᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_stoppedSchedules(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Schedule",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_StoppedSchedule(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _ScheduleChange_id(ctx context.Context, field graphql.CollectedField, obj *api.ScheduleChange) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -3157,6 +3223,18 @@ func (ec *executionContext) _Schedule(ctx context.Context, sel ast.SelectionSet,
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Schedule_unapprovedEditor(ctx, field, obj)
+				})
+		case "unapprovedEdits":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Schedule_unapprovedEdits(ctx, field, obj)
+				})
+		case "stoppedSchedules":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Schedule_stoppedSchedules(ctx, field, obj)
 				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))

@@ -29,6 +29,9 @@ type ScriptResolver interface {
 	Inputs(ctx context.Context, obj *ent.Script) ([]*api.ScriptParameter, error)
 
 	CanEdit(ctx context.Context, obj *ent.Script) (bool, error)
+
+	StoppedSchedules(ctx context.Context, obj *ent.Script) ([]*api.StoppedSchedule, error)
+	UnapprovedEdits(ctx context.Context, obj *ent.Script) ([]*api.UnapprovedEdit, error)
 }
 type ScriptFolderResolver interface {
 	CanEdit(ctx context.Context, obj *ent.ScriptFolder) (bool, error)
@@ -423,6 +426,70 @@ func (ec *executionContext) _Script_updatedAt(ctx context.Context, field graphql
 }
 func (ec *executionContext) fieldContext_Script_updatedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Script", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Script_stoppedSchedules(ctx context.Context, field graphql.CollectedField, obj *ent.Script) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Script_stoppedSchedules(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Script().StoppedSchedules(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*api.StoppedSchedule) graphql.Marshaler {
+			return ec.marshalNStoppedSchedule2ᚕᚖbelfryᚋinternalᚋapiᚐStoppedScheduleᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Script_stoppedSchedules(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Script",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_StoppedSchedule(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Script_unapprovedEdits(ctx context.Context, field graphql.CollectedField, obj *ent.Script) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Script_unapprovedEdits(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Script().UnapprovedEdits(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*api.UnapprovedEdit) graphql.Marshaler {
+			return ec.marshalNUnapprovedEdit2ᚕᚖbelfryᚋinternalᚋapiᚐUnapprovedEditᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Script_unapprovedEdits(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Script",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_UnapprovedEdit(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _ScriptFolder_id(ctx context.Context, field graphql.CollectedField, obj *ent.ScriptFolder) (ret graphql.Marshaler) {
@@ -1403,6 +1470,18 @@ func (ec *executionContext) _Script(ctx context.Context, sel ast.SelectionSet, o
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "stoppedSchedules":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Script_stoppedSchedules(ctx, field, obj)
+				})
+		case "unapprovedEdits":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Script_unapprovedEdits(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}

@@ -10,6 +10,7 @@ import (
 	"math"
 	"strconv"
 	"sync/atomic"
+	"time"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/ast"
@@ -396,6 +397,52 @@ func (ec *executionContext) fieldContext_Sharing_grants(_ context.Context, field
 	return fc, nil
 }
 
+func (ec *executionContext) _StoppedSchedule_name(ctx context.Context, field graphql.CollectedField, obj *api.StoppedSchedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StoppedSchedule_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StoppedSchedule_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StoppedSchedule", field, false, false, "String")
+}
+
+func (ec *executionContext) _StoppedSchedule_ownerName(ctx context.Context, field graphql.CollectedField, obj *api.StoppedSchedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StoppedSchedule_ownerName(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OwnerName, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StoppedSchedule_ownerName(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StoppedSchedule", field, false, false, "String")
+}
+
 func (ec *executionContext) _Transfer_schedules(ctx context.Context, field graphql.CollectedField, obj *api.Transfer) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -440,6 +487,130 @@ func (ec *executionContext) _Transfer_others(ctx context.Context, field graphql.
 }
 func (ec *executionContext) fieldContext_Transfer_others(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Transfer", field, false, false, "Int")
+}
+
+func (ec *executionContext) _UnapprovedEdit_id(ctx context.Context, field graphql.CollectedField, obj *api.UnapprovedEdit) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_UnapprovedEdit_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_UnapprovedEdit_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("UnapprovedEdit", field, false, false, "ID")
+}
+
+func (ec *executionContext) _UnapprovedEdit_resourceName(ctx context.Context, field graphql.CollectedField, obj *api.UnapprovedEdit) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_UnapprovedEdit_resourceName(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ResourceName, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_UnapprovedEdit_resourceName(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("UnapprovedEdit", field, false, false, "String")
+}
+
+func (ec *executionContext) _UnapprovedEdit_authorName(ctx context.Context, field graphql.CollectedField, obj *api.UnapprovedEdit) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_UnapprovedEdit_authorName(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AuthorName, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_UnapprovedEdit_authorName(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("UnapprovedEdit", field, false, false, "String")
+}
+
+func (ec *executionContext) _UnapprovedEdit_createdAt(ctx context.Context, field graphql.CollectedField, obj *api.UnapprovedEdit) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_UnapprovedEdit_createdAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CreatedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_UnapprovedEdit_createdAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("UnapprovedEdit", field, false, false, "Time")
+}
+
+func (ec *executionContext) _UnapprovedEdit_changes(ctx context.Context, field graphql.CollectedField, obj *api.UnapprovedEdit) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_UnapprovedEdit_changes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Changes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*api.ScheduleVersionChange) graphql.Marshaler {
+			return ec.marshalNScheduleVersionChange2ᚕᚖbelfryᚋinternalᚋapiᚐScheduleVersionChangeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_UnapprovedEdit_changes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "UnapprovedEdit",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ScheduleVersionChange(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 // endregion **************************** field.gotpl *****************************
@@ -716,6 +887,44 @@ func (ec *executionContext) _Sharing(ctx context.Context, sel ast.SelectionSet, 
 	return out
 }
 
+var stoppedScheduleImplementors = []string{"StoppedSchedule"}
+
+func (ec *executionContext) _StoppedSchedule(ctx context.Context, sel ast.SelectionSet, obj *api.StoppedSchedule) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, stoppedScheduleImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("StoppedSchedule")
+		case "name":
+			out.Values[i] = ec._StoppedSchedule_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "ownerName":
+			out.Values[i] = ec._StoppedSchedule_ownerName(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var transferImplementors = []string{"Transfer"}
 
 func (ec *executionContext) _Transfer(ctx context.Context, sel ast.SelectionSet, obj *api.Transfer) graphql.Marshaler {
@@ -734,6 +943,59 @@ func (ec *executionContext) _Transfer(ctx context.Context, sel ast.SelectionSet,
 			}
 		case "others":
 			out.Values[i] = ec._Transfer_others(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var unapprovedEditImplementors = []string{"UnapprovedEdit"}
+
+func (ec *executionContext) _UnapprovedEdit(ctx context.Context, sel ast.SelectionSet, obj *api.UnapprovedEdit) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, unapprovedEditImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("UnapprovedEdit")
+		case "id":
+			out.Values[i] = ec._UnapprovedEdit_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "resourceName":
+			out.Values[i] = ec._UnapprovedEdit_resourceName(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "authorName":
+			out.Values[i] = ec._UnapprovedEdit_authorName(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "createdAt":
+			out.Values[i] = ec._UnapprovedEdit_createdAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "changes":
+			out.Values[i] = ec._UnapprovedEdit_changes(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -892,12 +1154,60 @@ func (ec *executionContext) marshalNPrincipalKind2belfryᚋinternalᚋapiᚐPrin
 	return v
 }
 
+func (ec *executionContext) marshalNStoppedSchedule2ᚕᚖbelfryᚋinternalᚋapiᚐStoppedScheduleᚄ(ctx context.Context, sel ast.SelectionSet, v []*api.StoppedSchedule) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNStoppedSchedule2ᚖbelfryᚋinternalᚋapiᚐStoppedSchedule(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNStoppedSchedule2ᚖbelfryᚋinternalᚋapiᚐStoppedSchedule(ctx context.Context, sel ast.SelectionSet, v *api.StoppedSchedule) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "StoppedSchedule!")
+		return graphql.Null
+	}
+	return ec._StoppedSchedule(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNTransfer2ᚖbelfryᚋinternalᚋapiᚐTransfer(ctx context.Context, sel ast.SelectionSet, v *api.Transfer) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Transfer!")
 		return graphql.Null
 	}
 	return ec._Transfer(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNUnapprovedEdit2ᚕᚖbelfryᚋinternalᚋapiᚐUnapprovedEditᚄ(ctx context.Context, sel ast.SelectionSet, v []*api.UnapprovedEdit) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNUnapprovedEdit2ᚖbelfryᚋinternalᚋapiᚐUnapprovedEdit(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNUnapprovedEdit2ᚖbelfryᚋinternalᚋapiᚐUnapprovedEdit(ctx context.Context, sel ast.SelectionSet, v *api.UnapprovedEdit) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "UnapprovedEdit!")
+		return graphql.Null
+	}
+	return ec._UnapprovedEdit(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOAccess2ᚖbelfryᚋentᚋgrantᚐAccess(ctx context.Context, v any) (*grant.Access, error) {

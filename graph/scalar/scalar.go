@@ -2,6 +2,7 @@
 package scalar
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -66,4 +67,7 @@ func MarshalJSON(value json.RawMessage) graphql.Marshaler {
 }
 
 // UnmarshalJSON takes any value.
-func UnmarshalJSON(v any) (json.RawMessage, error) { return json.Marshal(v) }
+func UnmarshalJSON(v any) (json.RawMessage, error) {
+	encoded, err := json.Marshal(v)
+	return encoded, cmp.Or(apperr.Nesting("", encoded), err)
+}

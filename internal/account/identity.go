@@ -16,6 +16,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/audit"
 	"belfry/internal/db"
+	"belfry/internal/inbox"
 	"belfry/internal/tmpl"
 )
 
@@ -25,6 +26,8 @@ type Identity struct {
 	// EmailVerified is nil when the provider does not say.
 	EmailVerified *bool
 	Groups        []string
+	// Refresh is the provider's refresh token, sealed; empty when it gave none.
+	Refresh []byte
 }
 
 // Provisioning is what a sign-in through the provider may change.
@@ -57,33 +60,43 @@ func (s *Service) SignInAs(ctx context.Context, id Identity, p Provisioning, b B
 		if u.Disabled {
 			return "", ErrDisabled
 		}
-		update := tx.User.UpdateOne(u).SetOidcSubject(subject)
-		mapped, err := tx.Group.Query().Where(group.OidcNameNEQ("")).All(ctx)
+		update := tx.User.UpdateOne(u).SetOidcSubject(subject).SetOidcRefreshSealed(id.Refresh)
+		if err := provision(ctx, tx, update, u, id.Groups, p); err != nil {
+			return "", err
+		}
+		if u, err = update.Save(ctx); err != nil {
+			return "", err
+		}
+		err = cmp.Or(revoke(ctx, tx, u.ID, token.KindEQ(token.KindPASSWORD)), inbox.Recover(ctx, tx, goneKey(u.ID)),
+			tx.Token.Update().Where(token.UserID(u.ID), token.Suspended(true)).SetSuspended(false).Exec(ctx))
 		if err != nil {
-			return "", err
-		}
-		for _, g := range mapped {
-			if slices.Contains(id.Groups, g.OidcName) {
-				update.AddGroupIDs(g.ID)
-			} else {
-				update.RemoveGroupIDs(g.ID)
-			}
-		}
-		if p.AdminGroup != "" {
-			lastAdmin := keepAnAdmin(ctx, tx, u)
-			if lastAdmin != nil && !errors.Is(lastAdmin, errLastAdmin) {
-				return "", lastAdmin
-			}
-			update.SetAdmin(lastAdmin != nil || slices.Contains(id.Groups, p.AdminGroup))
-		}
-		if err := update.Exec(ctx); err != nil {
-			return "", err
-		}
-		if err := revoke(ctx, tx, u.ID, token.KindEQ(token.KindPASSWORD)); err != nil {
 			return "", err
 		}
 		return startSession(ctx, tx, u, b, "signIn", audit.ViaSession)
 	})
+}
+
+// provision brings a user's groups and admin right in line with the provider's groups.
+func provision(ctx context.Context, tx *db.Tx, update *ent.UserUpdateOne, u *ent.User, groups []string, p Provisioning) error {
+	mapped, err := tx.Group.Query().Where(group.OidcNameNEQ("")).All(ctx)
+	if err != nil {
+		return err
+	}
+	for _, g := range mapped {
+		if slices.Contains(groups, g.OidcName) {
+			update.AddGroupIDs(g.ID)
+		} else {
+			update.RemoveGroupIDs(g.ID)
+		}
+	}
+	if p.AdminGroup != "" {
+		lastAdmin := keepAnAdmin(ctx, tx, u)
+		if lastAdmin != nil && !errors.Is(lastAdmin, errLastAdmin) {
+			return lastAdmin
+		}
+		update.SetAdmin(lastAdmin != nil || slices.Contains(groups, p.AdminGroup))
+	}
+	return nil
 }
 
 // adopt finds the user for an identity that signs in for the first time. Whoever could choose their

@@ -75,9 +75,12 @@ func (s *Service) SignIn(ctx context.Context, email, password string, b Browser)
 
 // startSession signs a user in, and records the action that led to it.
 func startSession(ctx context.Context, tx *db.Tx, u *ent.User, b Browser, action, via string) (string, error) {
-	now := time.Now()
+	now, lifetime := time.Now(), SessionLifetime
+	if u.OidcSubject != nil {
+		lifetime = vouchedFor
+	}
 	_, secret, err := issue(ctx, tx.Token.Create().SetKind(token.KindSESSION).SetUserID(u.ID).SetName(tmpl.OneLine(db.Clean(b.UserAgent), 300)).
-		SetAddress(b.Address.String()).SetExpiresAt(now.Add(SessionLifetime)).SetLastUsedAt(now), "")
+		SetAddress(b.Address.String()).SetExpiresAt(now.Add(lifetime)).SetLastUsedAt(now), "")
 	if err != nil {
 		return "", err
 	}

@@ -1,6 +1,7 @@
 package account
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -60,6 +61,9 @@ func (s *Service) Authenticate(ctx context.Context, kind token.Kind, secret stri
 		return nil, nil, apperr.Unauthenticated()
 	} else if err != nil {
 		return nil, nil, err
+	}
+	if row.Suspended {
+		return nil, nil, &apperr.Error{Code: apperr.CodeUnauthenticated, Message: "this token is suspended until its user signs in through single sign-on again"}
 	}
 	viewers, err := access.Viewers(ctx, s.DB.Read, row.UserID)
 	if err != nil {
@@ -191,5 +195,18 @@ const expiredTokensKept = 30 * 24 * time.Hour
 func (s *Service) Sweep(ctx context.Context) (int, error) {
 	return db.Get(ctx, s.DB, func(tx *db.Tx) (int, error) {
 		return tx.Token.Delete().Where(token.ExpiresAtLT(time.Now().Add(-expiredTokensKept))).Exec(access.System(ctx))
+	})
+}
+
+// EndAll ends every session and password link of a restored backup and, with apiTokens, revokes those too.
+func (s *Service) EndAll(ctx context.Context, apiTokens bool) error {
+	kinds := []token.Kind{token.KindSESSION, token.KindPASSWORD}
+	if apiTokens {
+		kinds = append(kinds, token.KindAPI)
+	}
+	return s.DB.Tx(ctx, func(tx *db.Tx) error {
+		_, err := tx.Token.Delete().Where(token.KindIn(kinds...)).Exec(access.System(ctx))
+		// The provider has replaced them since, and would take an old one for a stolen one.
+		return cmp.Or(err, tx.User.Update().ClearOidcRefreshSealed().Exec(access.System(ctx)))
 	})
 }

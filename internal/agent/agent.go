@@ -21,6 +21,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/approval"
 	"belfry/internal/db"
+	"belfry/internal/private"
 	"belfry/internal/provider"
 	"belfry/internal/shape"
 	"belfry/internal/target"
@@ -74,7 +75,7 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateAgentInput
 		if err != nil {
 			return nil, err
 		}
-		update := tx.Agent.UpdateOne(old)
+		update, before := tx.Agent.UpdateOne(old), executed(old)
 		if v := access.From(ctx); v != nil && !v.Admin && v.ID != old.OwnerID {
 			offerSourcesAnew(old, &in)
 		}
@@ -86,8 +87,20 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateAgentInput
 				return nil, err
 			}
 		}
-		return update.Save(ctx)
+		saved, err := update.Save(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return saved, private.Record(ctx, tx, id, 0, private.Diff(before, executed(saved)))
 	})
+}
+
+// executed is what an edit can change about the runs of an agent.
+func executed(a *ent.Agent) private.Fields {
+	return private.Fields{
+		"instructions": a.Instructions, "modelId": a.ModelID, "outputSchema": a.OutputSchema, "webFetch": a.WebFetch, "charts": a.Charts,
+		"scheduleCreate": a.ScheduleCreate, "databaseIds": a.DatabaseIds, "knowledgeBaseIds": a.KnowledgeBaseIds, "mcpServerIds": a.McpServerIds,
+	}
 }
 
 // offerSourcesAnew has an edit name all of the agent's sources as if they were new. Someone who

@@ -34,6 +34,8 @@ type loop struct {
 	stuck error
 	// calls tells the completeness check what was done.
 	calls []string
+	// asked counts the calls of each tool with the same arguments.
+	asked map[string]int
 }
 
 func (j *job) loop(ctx context.Context, b brief) (inference.Answer, error) {
@@ -41,7 +43,7 @@ func (j *job) loop(ctx context.Context, b brief) (inference.Answer, error) {
 	if err != nil {
 		return inference.Answer{}, err
 	}
-	l := &loop{job: j, output: output, request: llm.Request{
+	l := &loop{job: j, output: output, asked: map[string]int{}, request: llm.Request{
 		System: b.System, Messages: b.Messages, Tools: b.Tools, Schema: b.Schema, Effort: b.Effort,
 	}}
 	for l.turn = 1; l.turn <= j.Agent.MaxSteps; l.turn++ {

@@ -9,7 +9,6 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/db"
-	"belfry/internal/private"
 	"belfry/internal/provider"
 	"belfry/internal/schedule"
 )
@@ -17,15 +16,12 @@ import (
 // Extension keeps a schedule's effort and supervision.
 var Extension = schedule.Extension{Prepare: prepare, Describe: describe}
 
-func prepare(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
+func prepare(_ context.Context, _ *db.Tx, e schedule.Edit) error {
 	row, in := e.Schedule, e.Input
 	row.Effort = provider.StoredEffort(api.Or(in.Effort, provider.Level(row.Effort)))
 	row.Autonomy = api.Or(in.Autonomy, row.Autonomy)
 	row.CompletenessCheck = api.Or(in.CompletenessCheck, row.CompletenessCheck)
 	row.Memory = api.Or(in.Memory, row.Memory)
-	if e.Old != nil && e.Old.Autonomy != row.Autonomy {
-		return private.Steer(ctx, tx, e.Old)
-	}
 	return nil
 }
 

@@ -96,6 +96,9 @@ func (j *job) work(ctx context.Context) (answer inference.Answer, err error) {
 	if err := j.connect(ctx, j.Agent.ModelID); err != nil {
 		return answer, err
 	}
+	if err := private.Recheck(ctx, j.Attempt); err != nil {
+		return answer, err
+	}
 	defer j.closeOffers()
 	if err := j.gatherOffers(ctx); err != nil {
 		return answer, err
@@ -165,10 +168,21 @@ func (j *job) begin(ctx context.Context) (brief, error) {
 		}
 		return j.brief(history)
 	}
-	entry := target.Entry{Key: j.Key + "/brief", Kind: "prompt", Name: "Prompt"}
-	return target.StepThen(ctx, j.Attempt, entry, prepare, func(ctx context.Context, tx *db.Tx, b brief) error {
+	return target.StepThen(ctx, j.Attempt, j.briefEntry(), prepare, func(ctx context.Context, tx *db.Tx, b brief) error {
+		if j.Attempt.Run.RestartOf != "" {
+			// The job begins anew, and draws its own charts.
+			if _, err := tx.Exec(ctx, "DELETE FROM attachments WHERE run_id = $1 AND name LIKE $2", j.Attempt.Run.ID, j.ChartPrefix()+"%"); err != nil {
+				return err
+			}
+		}
 		return j.log.Append(ctx, tx, conversation.Entry{Role: message.RoleUSER, Text: b.Messages[len(b.Messages)-1].Text})
 	})
+}
+
+// briefEntry lets a restart go on from the same brief only while the agent and its task are as they were.
+func (j *job) briefEntry() target.Entry {
+	s := j.Attempt.Schedule
+	return target.Entry{Key: j.Key + "/brief", Kind: "prompt", Name: "Prompt", Input: []any{j.Key, executed(j.Agent), j.Agent.Effort, j.Prompt, s.Effort, s.Autonomy, j.Memory}}
 }
 
 func (j *job) brief(history []llm.Message) (brief, error) {

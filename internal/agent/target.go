@@ -6,6 +6,7 @@ import (
 	"belfry/ent"
 	entagent "belfry/ent/agent"
 	"belfry/ent/model"
+	"belfry/ent/step"
 	"belfry/internal/api"
 	"belfry/internal/conversation"
 	"belfry/internal/db"
@@ -39,6 +40,25 @@ func (t Target) Run(ctx context.Context, a *target.Attempt) (*target.Result, err
 	return t.Runner.run(ctx, a, agent, false)
 }
 
+// Keeps implements target.Keeper. The model is asked again from the first tool that failed, or from the start if its brief changed.
+func (Target) Keeps(ctx context.Context, a *target.Attempt) (func(*ent.Step) bool, error) {
+	agent, err := a.DB.Read.Agent.Get(ctx, a.Schedule.TargetID)
+	if err != nil {
+		return func(*ent.Step) bool { return true }, ent.MaskNotFound(err)
+	}
+	j := &job{Job: jobOf(a, agent)}
+	briefed, err := a.Inherited(ctx, j.briefEntry())
+	if err != nil {
+		return nil, err
+	}
+	failed, err := a.DB.Read.Step.Query().Where(step.RunID(a.Run.RestartOf), step.Kind("tool"), step.ErrorNEQ("")).Order(step.ByID()).FirstID(ctx)
+	return func(s *ent.Step) bool { return briefed != nil && (failed == "" || s.ID < failed) }, ent.MaskNotFound(err)
+}
+
+func jobOf(a *target.Attempt, agent *ent.Agent) tool.Job {
+	return tool.Job{Attempt: a, Key: "agent", Agent: agent, Prompt: a.Prompt(), Memory: a.Schedule.Memory}
+}
+
 // ModelTarget sends a schedule's prompt to a model.
 type ModelTarget struct{ Runner *Runner }
 
@@ -62,7 +82,7 @@ func (r *Runner) run(ctx context.Context, a *target.Attempt, agent *ent.Agent, b
 	if err != nil {
 		return nil, err
 	}
-	j := &job{Runner: r, bare: bare, log: log, Job: tool.Job{Attempt: a, Key: "agent", Agent: agent, Prompt: a.Prompt(), Memory: a.Schedule.Memory}}
+	j := &job{Runner: r, bare: bare, log: log, Job: jobOf(a, agent)}
 	answer, err := j.work(ctx)
 	if err != nil {
 		return nil, err

@@ -9,14 +9,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"belfry/ent/message"
 	"belfry/ent/run"
 	"belfry/ent/schedule"
 	"belfry/internal/api"
+	"belfry/internal/apperr"
 	"belfry/internal/approval"
 	"belfry/internal/conversation"
 	"belfry/internal/db"
 	"belfry/internal/llm"
+	"belfry/internal/private"
 	"belfry/internal/shape"
 	"belfry/internal/target"
 	"belfry/internal/tool"
@@ -86,7 +90,16 @@ func (l *loop) callTool(ctx context.Context, key string, call llm.ToolCall) (out
 		}
 		return outcome{Text: "Error: " + llm.Shorten(err.Error(), maxToolResult), Failed: true}, nil
 	}
-	entry := target.Entry{Key: key, Kind: "tool", Name: llm.Shorten(call.Name, 64)}
+	// A restart finds a call by what it asks, wherever in the exchange the model asks for it.
+	asked := call.Name + " " + call.Arguments
+	if apperr.Nesting("", call.Arguments) == nil {
+		asked = call.Name + " " + gjson.Get(call.Arguments, `@pretty:{"sortKeys":true}`).Raw
+	}
+	l.asked[asked]++
+	entry := target.Entry{Key: key, Kind: "tool", Name: llm.Shorten(call.Name, 64), Acts: l.tools[call.Name].Acts, Input: []any{l.Key, asked, l.asked[asked]}}
+	if l.tools[call.Name].Redo {
+		entry.Input = nil
+	}
 	return target.StepThen(ctx, l.Attempt, entry, work, func(ctx context.Context, tx *db.Tx, out outcome) error {
 		if out.Failed {
 			if err := noteError(ctx, tx, l.Attempt.Run.ID, key, out.Text); err != nil {
@@ -112,6 +125,14 @@ func (l *loop) use(ctx context.Context, key string, call llm.ToolCall) (string, 
 	arguments, err := schema.Parse(cmp.Or(strings.TrimSpace(call.Arguments), "{}"))
 	if err != nil {
 		return "", fmt.Errorf("the arguments do not fit the tool: %w", err)
+	}
+	if !t.Acts && t.Sends {
+		if t.Acts, err = private.IsPrivate(ctx, l.Attempt); err != nil {
+			return "", &fatal{err}
+		}
+	}
+	if t.Acts && l.Attempt.Schedule.Autonomy == schedule.AutonomyREAD_ONLY {
+		return "", errors.New("the run has read a private source and may only read, so it can send nothing to another host")
 	}
 	if t.Acts && l.Attempt.Run.Origin == run.OriginTEST {
 		return "This is a test run, so the call was not made. Go on as if it had worked.", nil

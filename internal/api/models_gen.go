@@ -106,6 +106,8 @@ type ApplyManifestInput struct {
 	Yaml string `json:"yaml"`
 	// The name that errors give it.
 	FileName string `json:"fileName"`
+	// Further files, which are read as one with it.
+	More []*ManifestFileInput `json:"more,omitempty"`
 	// The values of the secrets that it names, as an object. One left out keeps its stored value.
 	Secrets json.RawMessage `json:"secrets,omitempty"`
 	// Checks everything and reports the changes, but makes none.
@@ -444,9 +446,9 @@ type CreateModelInput struct {
 	DefaultEffort *Effort `json:"defaultEffort,omitempty"`
 	// The cap on one answer, reasoning included.
 	MaxOutputTokens *int `json:"maxOutputTokens,omitempty"`
-	// The price of a million tokens sent.
+	// The price of a million tokens sent. Left out it is unknown; 0 is free.
 	InputPrice *float64 `json:"inputPrice,omitempty"`
-	// The price of a million tokens received.
+	// The price of a million tokens received. Left out it is unknown; 0 is free.
 	OutputPrice *float64 `json:"outputPrice,omitempty"`
 }
 
@@ -1224,6 +1226,8 @@ type KnowledgePassage struct {
 
 // What applying a file does to one thing.
 type ManifestChange struct {
+	// The settings of a schedule that will not hold as they are written.
+	Warnings []string `json:"warnings"`
 	// schedule, agent, flow, dashboard or script.
 	Kind string `json:"kind"`
 	// Its name.
@@ -1232,6 +1236,14 @@ type ManifestChange struct {
 	Action ManifestAction `json:"action"`
 	// A unified diff of its YAML.
 	Diff string `json:"diff"`
+}
+
+// One more file to apply.
+type ManifestFileInput struct {
+	// The file's content.
+	Yaml string `json:"yaml"`
+	// The name that errors give it.
+	FileName string `json:"fileName"`
 }
 
 // A tool of an MCP server.
@@ -1809,6 +1821,14 @@ type SMTPInput struct {
 	Password *string `json:"password,omitempty"`
 }
 
+// A schedule that uses private sources or secrets, and fails until an edit is approved.
+type StoppedSchedule struct {
+	// Its name.
+	Name string `json:"name"`
+	// Its owner's name.
+	OwnerName string `json:"ownerName"`
+}
+
 // What an import made.
 type TableImport struct {
 	// The database that holds the tables.
@@ -2033,6 +2053,20 @@ type TriggerPreview struct {
 	Ticks []*time.Time `json:"ticks"`
 	// The trigger in words.
 	Description string `json:"description"`
+}
+
+// A change that someone else made, and that waits for approval.
+type UnapprovedEdit struct {
+	// Its id.
+	ID string `json:"id"`
+	// The name of what was changed.
+	ResourceName string `json:"resourceName"`
+	// Who changed it.
+	AuthorName string `json:"authorName"`
+	// When.
+	CreatedAt time.Time `json:"createdAt"`
+	// What differs.
+	Changes []*ScheduleVersionChange `json:"changes"`
 }
 
 // A field left out keeps its value.

@@ -97,6 +97,7 @@ var accessTable = map[string]accessCase{
 	"copySchedule":         {who: accessWriters, arguments: `id: $schedule, userIds: [$owner]`},
 	"transferOwnership":    {who: accessAdmins, arguments: `fromUserId: $owner, toUserId: $user, resourceIds: [$script]`},
 	"approveScheduleEdits": {who: accessOwners, arguments: `id: $schedule, version: 1`},
+	"approveEdits":         {who: accessOwners, arguments: `resourceId: $script, lastEditId: ""`},
 
 	// Schedules
 	"schedule":               {who: accessReaders, arguments: `id: $schedule`},
@@ -138,6 +139,7 @@ var accessTable = map[string]accessCase{
 	"conversation":        {who: accessReaders, arguments: `id: $conversation`},
 	"conversations":       {who: accessSelf, arguments: `first: 10`, shows: "$conversation"},
 	"conversationChanged": {who: accessReaders, arguments: `id: $conversation`, poke: `replyToConversation(id: $conversation, text: "More") { id }`},
+	"deleteConversation":  {who: accessOwners, arguments: `id: $conversation`},
 	"replyToConversation": {who: accessOwners, arguments: `id: $conversation, text: "More"`},
 
 	// Delivery

@@ -20,7 +20,7 @@ import (
 
 func (a *App) wireAgent(context.Context) error {
 	providers := &provider.Service{DB: a.DB, Secrets: a.Box, Dial: dial.Client, Wake: a.wakeRun}
-	budgets := &budget.Service{DB: a.DB}
+	budgets := &budget.Service{DB: a.DB, Runs: a.Runs}
 	approvals := &approval.Service{DB: a.DB, Runs: a.Runs}
 	models := &inference.Service{DB: a.DB, Providers: providers, Budgets: budgets}
 	runner := &agent.Runner{Inference: models, Approvals: approvals}

@@ -189,7 +189,7 @@ func TestAgentsMakeALimitedNumberOfSchedules(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)
 	model := llmtest.Script(t, llmtest.Call("schedule_create", `{"prompt":"Again","cron":"0 9 1 1 *"}`))
-	s.AwaitRun(s.RunNow(routine(s, model, obj{"scheduleCreate": true, "maxSteps": 23}, nil)), "FAILED")
+	s.AwaitRun(s.RunNow(routine(s, model, obj{"scheduleCreate": true, "maxSteps": 23}, obj{"autonomy": "FULL"})), "FAILED")
 	assert.EqualValues(t, 20, s.Do(`{ schedules(filter: {sources: [AGENT]}) { totalCount } }`).Get("schedules.totalCount").Int())
 	assert.Contains(t, model.Requests()[21].Last().Text, "limit")
 }

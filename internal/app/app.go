@@ -70,7 +70,7 @@ func (a *App) wireCore(context.Context) (err error) {
 	a.Runs.Observe(transcript.Recorder{})
 	a.engine = engine.New(a.DB, a.Config, a.Runs, a.Schedules, a.Kinds)
 	a.Jobs.AddEngine(a.engine, a.Config.Workers)
-	a.Resolver = &graph.Resolver{Config: a.Config, DB: a.DB, Schedules: a.Schedules, Runs: a.Runs, Leading: a.Jobs.Leading}
+	a.Resolver = &graph.Resolver{Config: a.Config, DB: a.DB, Schedules: a.Schedules, Runs: a.Runs, Kinds: a.Kinds, Leading: a.Jobs.Leading}
 	a.GraphQL = graph.NewServer(a.Resolver)
 	return nil
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"belfry/ent/token"
 	"belfry/internal/app"
 	"belfry/internal/app/apptest"
 	"belfry/internal/db/dbtest"
@@ -310,4 +311,42 @@ func TestAuthSingleSignOn(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, response.Body.Close())
 	assert.Nil(t, second.viewer().Value())
+}
+
+func TestSomeoneWhomTheProviderNoLongerKnowsLosesSessionsAndTokens(t *testing.T) {
+	t.Parallel()
+	provider, err := mockoidc.Run()
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = provider.Shutdown() })
+	s := apptest.New(t, "BELFRY_OIDC_ISSUER="+provider.Issuer(), "BELFRY_OIDC_CLIENT_ID="+provider.ClientID, "BELFRY_OIDC_CLIENT_SECRET="+provider.ClientSecret)
+	program, browser := s.User("Grace"), authBrowser(s)
+	signIn := func() {
+		provider.QueueUser(&mockoidc.MockUser{Subject: "1", Email: program.Email, EmailVerified: true})
+		response, err := browser.Get(s.URL + "/auth/oidc/start")
+		require.NoError(t, err)
+		require.NoError(t, response.Body.Close())
+	}
+	recheck := func(status int, code, description string) {
+		provider.QueueError(&mockoidc.ServerError{Code: status, Error: code, Description: description})
+		_, _ = s.Auth.Recheck(t.Context())
+	}
+	signIn()
+	answered, err := s.Auth.Recheck(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, 1, answered)
+	ends, err := s.DB.Read.Token.Query().Where(token.KindEQ(token.KindSESSION)).Only(s.System())
+	require.NoError(t, err)
+	assert.WithinDuration(t, time.Now().Add(24*time.Hour), *ends.ExpiresAt, time.Minute)
+
+	recheck(http.StatusServiceUnavailable, "temporarily_unavailable", "")
+	recheck(http.StatusBadRequest, "invalid_grant", "Token is not active")
+	assert.Equal(t, program.UserID, program.Do(`{ viewer { id } }`).Get("viewer.id").Str)
+
+	signIn()
+	recheck(http.StatusBadRequest, "invalid_grant", "User disabled")
+	assert.Nil(t, browser.viewer().Value())
+	assert.Contains(t, program.Refused(`{ viewer { id } }`).Message, "suspended")
+	assert.Equal(t, `["Grace"]`, alertsOf(s.Client, "USER_GONE").Get("#.subject").Raw)
+	signIn()
+	program.Do(`{ viewer { id } }`)
 }

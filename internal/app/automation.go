@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"net/http"
+	"time"
 
 	entschedule "belfry/ent/schedule"
 	"belfry/graph"
@@ -16,6 +17,7 @@ import (
 	"belfry/internal/schedule"
 	"belfry/internal/version"
 	"belfry/internal/web"
+	"belfry/jobs"
 )
 
 // wireAutomation comes after the subjects that add sweeps.
@@ -27,6 +29,9 @@ func (a *App) wireAutomation(context.Context) error {
 		Manifests: &manifest.Service{Format: format, API: a.GraphQL, DB: a.DB, Box: a.Box},
 	}
 	a.Runs.Observe(events)
+	a.keep("conversations", a.Config.Scheduler.ConversationRetention, a.Resolver.Conversations.Purge)
+	a.keep("audit entries", a.Config.Scheduler.AuditRetention, a.Resolver.Audit.Purge)
+	a.keep("versions", a.Config.Scheduler.VersionRetention, a.Resolver.Revisions.Purge)
 	a.Schedules.Extend(schedule.Extension{Prepare: event.CheckFollowed})
 	a.Schedules.Extend(schedule.Extension{Prepare: handler.KeepSystemTarget})
 	a.Kinds[entschedule.TargetKindHANDLER] = handler.Kind{
@@ -40,6 +45,13 @@ func (a *App) wireAutomation(context.Context) error {
 	a.Mux.Handle("/hooks/", events.Routes())
 	a.Mux.Handle("/mcp", a.SignedIn(tokenOnly(mcpapi.Handler(a.GraphQL, version.String(), graph.MaxRequest))))
 	return nil
+}
+
+// keep adds the pass of an optional retention.
+func (a *App) keep(what string, age time.Duration, purge func(context.Context, time.Duration) (int, error)) {
+	if c := a.Config.Scheduler; age > 0 {
+		a.Jobs.AddPass(jobs.Pass{Name: "retention of " + what, Every: c.RetentionInterval, Timeout: c.RetentionTimeout, Run: func(ctx context.Context) (int, error) { return purge(ctx, age) }})
+	}
 }
 
 // tokenOnly refuses a browser's session, so that no other site can act through it.

@@ -436,7 +436,6 @@ func TestDeliveryChannelInUseGoesOnlyWithItsNotifications(t *testing.T) {
 
 		assert.Equal(t, "CONFLICT", s.Refused(`mutation($id: ID!) { deleteChannel(id: $id) }`, channel).Code)
 		s.Do(`mutation($id: ID!) { deleteChannel(id: $id, withNotifications: true) }`, channel)
-		deliveryResend(s.Client, deliveriesOf(s.Client, run).Get("0.id").Str)
-		assert.Contains(t, deliveryAwait(s.Client, run).Get("0.error").Str, "deleted")
+		assert.Contains(t, s.Refused(`mutation($id: ID!) { resendDelivery(id: $id) { id } }`, apptest.V{"id": deliveriesOf(s.Client, run).Get("0.id").Str}).Message, "removed")
 	})
 }

@@ -104,6 +104,7 @@ sleep 600 &
 echo $! > "$DIR/$BELFRY_RUN_ID.child"
 echo "$BELFRY_RUN_ID" >> "$DIR/starts"
 until [ -e "$DIR/$BELFRY_RUN_ID" ] || [ -e "$DIR/all" ]; do sleep 0.1; done
+kill $!
 echo after
 touch "$DIR/$BELFRY_RUN_ID.ended"`
 

@@ -7,8 +7,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"belfry/internal/app/apptest"
+	"belfry/internal/budget"
 	"belfry/internal/llm/llmtest"
 	"belfry/internal/runner"
 )
@@ -31,7 +33,7 @@ func fillInstallation(t *testing.T, s *apptest.Server) (*apptest.Server, storedR
 	outside := apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNotFound) })
 	group := createNamed(s.Client, "Group", obj{"name": "Sales", "userIds": []string{s.User("Analyst").UserID}})
 	createNamed(s.Client, "OrgUnit", obj{"name": "Europe"})
-	s.Do(`mutation { setBudgets(input: {currency: "EUR"}) { currency } }`)
+	s.Do(`mutation { setBudgets(input: {currency: "EUR", perUser: {tokens: 1000000, cost: 0}}) { currency } }`)
 
 	database, base := salesDatabase(s.Client), createNamed(s.Client, "KnowledgeBase", obj{"name": "Handbook"})
 	addDocument(s.Client, obj{"knowledgeBaseId": base}, "größe.md", "매출 counts net of tax.")
@@ -62,6 +64,15 @@ func fillInstallation(t *testing.T, s *apptest.Server) (*apptest.Server, storedR
 	})}})
 	s.AwaitRun(s.RunNow(board), "COMPLETED")
 	fillDevices(t, s, group)
+
+	agent := scheduleField(s.Client, report, "target { id }").Get("target.id").Str
+	analyst := s.User("Analyst")
+	teamsShare(s.Client, agent, teamsTo(analyst, "WRITE"))
+	teamsShare(s.Client, database, teamsTo(analyst, "READ"))
+	update(analyst, "Agent", agent, obj{"webFetch": true})
+	s.Do(`mutation($id: ID!) { approveScheduleEdits(id: $id, version: 2) { id } }`, obj{"id": report})
+	_, err := s.Resolver.Budgets.Reserve(t.Context(), budget.Payer{UserID: s.UserID}, budget.Call{Model: s.DB.Read.Model.Query().FirstX(s.System())})
+	require.NoError(t, err)
 
 	s = s.Restart(idle)
 	stored.PendingRun = s.RunNow(board)

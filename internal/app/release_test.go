@@ -13,10 +13,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"belfry/ent/migrate"
 	"belfry/internal/app/apptest"
@@ -33,6 +35,13 @@ type storedRelease struct {
 	Answer                            json.RawMessage
 	Rows                              map[string]int
 }
+
+// upgrades holds, by release, what the migrations since are meant to change. CHANGELOG.md names each.
+var upgrades = map[string]func(*storedRelease){"0.1": func(r *storedRelease) {
+	r.Rows["alerts"]++ // its model has no prices
+	report := gjson.GetBytes(r.Answer, `schedules.nodes.#(name=="Report").policy.overlap`)
+	r.Answer = slices.Concat(r.Answer[:report.Index], []byte(`"QUEUE"`), r.Answer[report.Index+len(report.Raw):])
+}}
 
 // idle keeps a server from changing what it holds.
 const idle = "BELFRY_SCHEDULER_ENABLED=false"
@@ -54,6 +63,9 @@ func TestReleasedInstallationsOpenWhole(t *testing.T) {
 			content, err := os.ReadFile(file)
 			require.NoError(t, err)
 			require.NoError(t, json.Unmarshal(content, &want))
+			if upgrade := upgrades[filepath.Base(filepath.Dir(file))]; upgrade != nil {
+				upgrade(&want)
+			}
 			at := unpackRelease(t, file)
 			d := dbtest.Open(t, at)
 			for table, rows := range want.Rows {

@@ -41,7 +41,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, ready func()) er
 		ErrorLog:    slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() { failed <- server.Serve(web.Impatient(listener)) }()
 	ready()
 	select {
 	case <-ctx.Done():

@@ -56,7 +56,7 @@ func TestFetchRefusesANegativeStart(t *testing.T) {
 func TestSchedulesThatAgentsMadeCountAfterTheyEnd(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)
-	id := routine(s, llmtest.Script(t, llmtest.Call("schedule_create", `{"prompt":"Again","cron":"0 9 1 1 *"}`)), obj{"scheduleCreate": true, "maxSteps": 23}, nil)
+	id := routine(s, llmtest.Script(t, llmtest.Call("schedule_create", `{"prompt":"Again","cron":"0 9 1 1 *"}`)), obj{"scheduleCreate": true, "maxSteps": 23}, obj{"autonomy": "FULL"})
 	s.AwaitRun(s.RunNow(id), "FAILED")
 	require.NoError(t, s.DB.Tx(s.System(), func(tx *db.Tx) error {
 		return tx.Schedule.Update().Where(schedule.SourceEQ(schedule.SourceAGENT)).SetState(schedule.StateENDED).Exec(s.System())

@@ -26,6 +26,8 @@ type Error struct {
 	// Field is the dotted path of the input at fault, or empty.
 	Field   string
 	Message string
+	// Passing marks a limit that the same request may be within later.
+	Passing bool
 }
 
 func (e *Error) Error() string {
@@ -43,6 +45,11 @@ func Invalid(field, format string, args ...any) error {
 // Limit refuses input past a stated limit. The message names the limit; field may be empty.
 func Limit(field, format string, args ...any) error {
 	return &Error{Code: CodeLimit, Field: field, Message: fmt.Sprintf(format, args...)}
+}
+
+// Busy refuses work for which there is no room at present. Over HTTP it is a 429.
+func Busy(format string, args ...any) error {
+	return &Error{Code: CodeLimit, Message: fmt.Sprintf(format, args...), Passing: true}
 }
 
 // NotFound says that a thing does not exist, or that the caller may not know of it.

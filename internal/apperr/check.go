@@ -30,3 +30,27 @@ func Text(field, value string, limit int) error {
 	}
 	return nil
 }
+
+// MaxNesting is the most levels of lists and objects in JSON that Belfry takes in.
+const MaxNesting = 100
+
+// Nesting refuses JSON that is nested too deeply. Readers of it recurse, and many refuse what they would take from others.
+func Nesting[T ~string | ~[]byte](field string, json T) error {
+	depth, quoted := 0, false
+	for i := 0; i < len(json); i++ {
+		switch c := json[i]; {
+		case c == '"':
+			quoted = !quoted
+		case quoted && c == '\\':
+			i++
+		case quoted:
+		case c == ']' || c == '}':
+			depth--
+		case c == '[' || c == '{':
+			if depth++; depth > MaxNesting {
+				return Limit(field, "the JSON is nested deeper than the limit of %d levels", MaxNesting)
+			}
+		}
+	}
+	return nil
+}

@@ -23,7 +23,7 @@ import (
 // The reason codes of approvals. They are part of the API.
 const (
 	Pending  = "approval_pending"
-	Rejected = "approval_rejected"
+	Rejected = run.ReasonDeclined
 	Expired  = "approval_expired"
 )
 

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"belfry/ent"
 	"belfry/ent/auditentry"
@@ -21,6 +22,8 @@ const (
 	ViaToken   = "token"
 	ViaCommand = "command"
 	ViaLink    = "link"
+	// ViaProvider is the single sign-on provider.
+	ViaProvider = "provider"
 )
 
 // Actor is who made a change. The command line has no id and no address.
@@ -42,20 +45,28 @@ type Entry struct {
 
 // Record adds entries to the log. GraphQL mutations are recorded by Mutations and need no call.
 func Record(ctx context.Context, tx *db.Tx, actor Actor, entries ...Entry) error {
+	_, err := store(ctx, tx, actor, entries)
+	return err
+}
+
+func store(ctx context.Context, tx *db.Tx, actor Actor, entries []Entry) (ids []string, err error) {
 	for batch := range slices.Chunk(entries, 500) {
-		err := tx.AuditEntry.MapCreateBulk(batch, func(c *ent.AuditEntryCreate, i int) {
+		rows, err := tx.AuditEntry.MapCreateBulk(batch, func(c *ent.AuditEntryCreate, i int) {
 			e := batch[i]
 			c.SetActorID(actor.ID).SetActorEmail(actor.Email).SetVia(actor.Via).
 				SetAction(e.Action).SetResourceID(db.Clean(e.ResourceID)).SetResourceName(e.ResourceName)
 			if e.Details != nil {
 				c.SetDetails(e.Details)
 			}
-		}).Exec(access.System(ctx))
+		}).Save(access.System(ctx))
 		if err != nil {
-			return err
+			return nil, err
+		}
+		for _, row := range rows {
+			ids = append(ids, row.ID)
 		}
 	}
-	return nil
+	return ids, nil
 }
 
 // Log reads the audit log, for admins.
@@ -106,4 +117,9 @@ func (l *Log) matching(f *api.AuditFilter) *ent.AuditEntryQuery {
 		q.Where(auditentry.CreatedAtLT(*f.To))
 	}
 	return q
+}
+
+// Purge deletes the entries that are older than keep, and returns their number.
+func (l *Log) Purge(ctx context.Context, keep time.Duration) (int, error) {
+	return l.DB.Purge(ctx, auditentry.Table, "SELECT id FROM audit_entries WHERE created_at < $1", time.Now().Add(-keep))
 }

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/ast"
@@ -61,17 +62,57 @@ func (m *Mutations) InterceptField(ctx context.Context, next graphql.Resolver) (
 	if entry.ResourceName, err = m.nameOf(ctx, entry.ResourceID); err != nil {
 		return nil, err
 	}
-	result, err := next(ctx)
-	if err != nil {
-		return result, err
+	j := &journal{actor: ActorOf(v), entry: entry}
+	lasting := context.WithoutCancel(ctx)
+	result, err := next(db.WithRider(ctx, func(tx *db.Tx, result any) error { return j.ride(lasting, tx, result) }))
+	var final []Entry
+	if err == nil {
+		final = entriesFor(entry, result)
 	}
-	ctx = context.WithoutCancel(ctx)
-	entries := entriesFor(entry, result)
-	if err := m.DB.Tx(ctx, func(tx *db.Tx) error { return Record(ctx, tx, ActorOf(v), entries...) }); err != nil {
+	if logErr := j.settle(lasting, m.DB, final); logErr != nil {
 		// The change has committed, so the caller must not be told that it failed.
-		slog.ErrorContext(ctx, "could not write the audit log", "action", entry.Action, "actor", v.ID, "resource", entry.ResourceID, "error", err)
+		slog.ErrorContext(ctx, "could not complete the audit log", "action", entry.Action, "actor", v.ID, "resource", entry.ResourceID, "error", logErr)
 	}
-	return result, nil
+	return result, err
+}
+
+// journal is the entries of one mutation. They commit with its first transaction, so that no crash
+// leaves a change without one, and are corrected only when the mutation ends otherwise than that foretold.
+type journal struct {
+	actor Actor
+	entry Entry
+
+	mu      sync.Mutex
+	written []Entry
+	ids     []string
+}
+
+func (j *journal) ride(ctx context.Context, tx *db.Tx, result any) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.ids != nil {
+		return nil
+	}
+	entries := entriesFor(j.entry, result)
+	ids, err := store(ctx, tx, j.actor, entries)
+	tx.AfterCommit(func() {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.written, j.ids = entries, append(j.ids, ids...)
+	})
+	return err
+}
+
+func (j *journal) settle(ctx context.Context, d *db.DB, final []Entry) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if reflect.DeepEqual(j.written, final) {
+		return nil
+	}
+	return d.Tx(ctx, func(tx *db.Tx) error {
+		_, err := tx.AuditEntry.Delete().Where(db.IDIn(j.ids)).Exec(access.System(ctx))
+		return cmp.Or(err, Record(ctx, tx, j.actor, final...))
+	})
 }
 
 // subject is the id of the thing that a mutation's arguments point at, or empty.

@@ -97,8 +97,7 @@ func (a *Auth) finishSingleSignOn(w http.ResponseWriter, r *http.Request) {
 		refuseSingleSignOn(w, r, err)
 		return
 	}
-	rules := account.Provisioning{CreateUsers: a.provider.config.CreateUsers, AdminGroup: a.provider.config.AdminGroup}
-	session, err := a.accounts.SignInAs(r.Context(), identity, rules, a.browser(r))
+	session, err := a.accounts.SignInAs(r.Context(), identity, a.provider.rules(), a.browser(r))
 	if err != nil {
 		refuseSingleSignOn(w, r, err)
 		return
@@ -124,8 +123,11 @@ func (p *provider) resume(r *http.Request) (f flow, err error) {
 	return f, nil
 }
 
-// identify redeems the code and verifies the ID token. Some providers keep claims for their
-// UserInfo endpoint, so that is asked when the token lacks one.
+func (p *provider) rules() account.Provisioning {
+	return account.Provisioning{CreateUsers: p.config.CreateUsers, AdminGroup: p.config.AdminGroup}
+}
+
+// identify redeems the code.
 func (p *provider) identify(ctx context.Context, f flow, code string) (id account.Identity, err error) {
 	known, client, err := p.client(ctx)
 	if err != nil {
@@ -136,12 +138,20 @@ func (p *provider) identify(ctx context.Context, f flow, code string) (id accoun
 	if err != nil {
 		return id, fmt.Errorf("redeeming the code: %w", err)
 	}
+	id, err = p.claims(ctx, known, tokens, f.Nonce)
+	id.Refresh = p.sealRefresh(tokens)
+	return id, err
+}
+
+// claims verifies the ID token, with its nonce unless that is empty. Some providers keep claims for their
+// UserInfo endpoint, so that is asked when the token lacks one.
+func (p *provider) claims(ctx context.Context, known *oidc.Provider, tokens *oauth2.Token, nonce string) (id account.Identity, err error) {
 	raw, _ := tokens.Extra("id_token").(string)
 	verified, err := known.Verifier(&oidc.Config{ClientID: p.config.ClientID}).Verify(ctx, raw)
 	if err != nil {
 		return id, fmt.Errorf("verifying the ID token: %w", err)
 	}
-	if verified.Nonce != f.Nonce {
+	if nonce != "" && verified.Nonce != nonce {
 		return id, errors.New("the ID token belongs to another sign-in")
 	}
 	var fromToken, fromEndpoint json.RawMessage
@@ -182,6 +192,9 @@ func identityOf(issuer, subject, groupsClaim string, fromToken, fromEndpoint []b
 	id := account.Identity{Issuer: issuer, Subject: subject, Email: get("email").Str, Name: cmp.Or(get("name").Str, get("preferred_username").Str)}
 	if verified := claim(holderOf("email"), "email_verified"); verified.Exists() {
 		id.EmailVerified = new(verified.Bool())
+	}
+	if get(groupsClaim).Exists() {
+		id.Groups = []string{}
 	}
 	for _, group := range get(groupsClaim).Array() {
 		id.Groups = append(id.Groups, group.String())

@@ -27,6 +27,8 @@ type Restoration struct {
 	// Box, unless nil, must open the secrets in File.
 	Box      *secret.Box
 	Progress Progress
+	// Prepare, unless nil, changes the copy of the backup before that takes the database's place.
+	Prepare func(copy *db.DB) error
 }
 
 // Restore makes a database hold what a backup holds, all or nothing, and upgrades a backup of an
@@ -56,6 +58,11 @@ func Restore(ctx context.Context, r Restoration) (previous string, err error) {
 	err = with(ctx, db.Location{Dir: scratch}, func(from *db.DB) error {
 		if r.Box != nil {
 			if err := CheckKey(ctx, from, r.Box); err != nil {
+				return err
+			}
+		}
+		if r.Prepare != nil {
+			if err := r.Prepare(from); err != nil {
 				return err
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/id"
 	"belfry/internal/inbox"
+	"belfry/internal/live"
 )
 
 const (
@@ -21,9 +22,17 @@ const (
 // Payer is whom a model call counts against.
 type Payer struct {
 	UserID string
-	// Schedule and RunID are set for a call within a run.
+	// The others are set for a call within a run.
 	Schedule *ent.Schedule
 	RunID    string
+	Epoch    int
+}
+
+func (p Payer) scheduleID() string {
+	if p.Schedule == nil {
+		return ""
+	}
+	return p.Schedule.ID
 }
 
 // Charge is what one model call used.
@@ -46,6 +55,8 @@ type meter struct {
 	limit amount
 	query string
 	args  []any
+	// covers reports whether a reservation counts against it.
+	covers func(*ent.Reservation) bool
 }
 
 // meters returns the payer's budgets that have a limit.
@@ -59,12 +70,15 @@ func meters(p Payer, s settings, now time.Time) (limited []meter) {
 	}
 	if sch := p.Schedule; sch != nil {
 		add(meter{"", "The run's budget", amount{sch.MaxTokensPerRun, sch.MaxCostPerRun},
-			`SELECT input_tokens + output_tokens, cost FROM runs WHERE id = $1`, []any{p.RunID}})
+			`SELECT input_tokens + output_tokens, cost FROM runs WHERE id = $1`, []any{p.RunID},
+			func(r *ent.Reservation) bool { return r.RunID == p.RunID }})
 		add(meter{spend.LevelSCHEDULE, "The schedule's monthly budget", amount{sch.MaxTokensPerMonth, sch.MaxCostPerMonth},
-			sum + `schedule_id = $2`, []any{first, sch.ID}})
+			sum + `schedule_id = $2`, []any{first, sch.ID}, func(r *ent.Reservation) bool { return r.ScheduleID == sch.ID }})
 	}
-	add(meter{spend.LevelUSER, "The user's monthly budget", s.of(p.UserID), sum + `level = 'USER' AND user_id = $2`, []any{first, p.UserID}})
-	add(meter{spend.LevelINSTALLATION, "The installation's monthly budget", s.Installation, sum + `level = 'INSTALLATION' AND user_id = ''`, []any{first}})
+	add(meter{spend.LevelUSER, "The user's monthly budget", s.of(p.UserID), sum + `level = 'USER' AND user_id = $2`, []any{first, p.UserID},
+		func(r *ent.Reservation) bool { return r.UserID == p.UserID }})
+	add(meter{spend.LevelINSTALLATION, "The installation's monthly budget", s.Installation, sum + `level = 'INSTALLATION' AND user_id = ''`, []any{first},
+		func(*ent.Reservation) bool { return true }})
 	return limited
 }
 
@@ -93,29 +107,34 @@ func money(value float64) string {
 	return strconv.FormatFloat(value, 'f', 2, 64)
 }
 
-// Check returns *Spent when one of the payer's budgets leaves nothing for another call.
-func (s *Service) Check(ctx context.Context, p Payer) error {
+// Allows reports whether every monthly budget of a schedule has something left.
+func (s *Service) Allows(ctx context.Context, row *ent.Schedule) (bool, error) {
 	stored, err := load(ctx, s.DB.Read)
 	if err != nil {
-		return err
+		return false, err
 	}
-	for _, m := range meters(p, stored, time.Now()) {
+	for _, m := range meters(Payer{UserID: row.OwnerID, Schedule: row}, stored, time.Now()) {
+		if m.level == "" {
+			continue
+		}
 		used, err := m.read(ctx, s.DB.Conn)
+		if _, spent := m.reached(used, 1, stored.Currency); spent || err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// record adds a call to its run and to the day's sums.
+func (s *Service) record(ctx context.Context, tx *db.Tx, p Payer, c Charge) error {
+	now, scheduleID := time.Now().UTC(), p.scheduleID()
+	if p.RunID != "" {
+		tx.Publish(live.Change{Topic: live.TopicRun, ID: p.RunID, Parent: scheduleID})
+		_, err := tx.Exec(ctx, "UPDATE runs SET input_tokens = input_tokens + $2, output_tokens = output_tokens + $3, cost = cost + $4 WHERE id = $1",
+			p.RunID, c.InputTokens, c.OutputTokens, c.Cost)
 		if err != nil {
 			return err
 		}
-		if words, spent := m.reached(used, 1, stored.Currency); spent {
-			return &Spent{fmt.Sprintf("%s is spent: %s.", m.name, words)}
-		}
-	}
-	return nil
-}
-
-// Record adds a call to the day's sums.
-func (s *Service) Record(ctx context.Context, tx *db.Tx, p Payer, c Charge) error {
-	now, scheduleID := time.Now().UTC(), ""
-	if p.Schedule != nil {
-		scheduleID = p.Schedule.ID
 	}
 	_, err := tx.Exec(ctx, `INSERT INTO spends (id, level, user_id, schedule_id, created_at, day, model_id, calls, input_tokens, output_tokens, cost)
 		VALUES ($1, 'SCHEDULE', $4, $5, $6, $7, $8, 1, $9, $10, $11),

@@ -16,6 +16,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/run"
 	"belfry/internal/schedule"
 	"belfry/internal/setting"
 )
@@ -28,7 +29,10 @@ const (
 )
 
 // Service keeps the budgets and what was spent against them.
-type Service struct{ DB *db.DB }
+type Service struct {
+	DB   *db.DB
+	Runs *run.Service
+}
 
 // amount is a budget or what was used of one. In a budget, zero is no limit.
 type amount struct {
@@ -158,16 +162,16 @@ func checkAmount[T int | float64](field string, value T) error {
 // Extension keeps the budgets in a schedule's policy.
 var Extension = schedule.Extension{Prepare: prepare, Describe: describe}
 
-func prepare(_ context.Context, _ *db.Tx, e schedule.Edit) error {
-	in, row := e.Input.Policy, e.Schedule
-	if in == nil {
+func prepare(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
+	if e.Input.Policy == nil && e.Input.Target == nil {
 		return nil
 	}
+	in, row := api.Or(e.Input.Policy, api.PolicyInput{}), e.Schedule
 	row.MaxCostPerRun = api.Or(in.MaxCostPerRun, row.MaxCostPerRun)
 	row.MaxTokensPerMonth = api.Or(in.MaxTokensPerMonth, row.MaxTokensPerMonth)
 	row.MaxCostPerMonth = api.Or(in.MaxCostPerMonth, row.MaxCostPerMonth)
 	return cmp.Or(checkAmount("policy.maxCostPerRun", row.MaxCostPerRun),
-		checkAmount("policy.maxTokensPerMonth", row.MaxTokensPerMonth), checkAmount("policy.maxCostPerMonth", row.MaxCostPerMonth))
+		checkAmount("policy.maxTokensPerMonth", row.MaxTokensPerMonth), checkAmount("policy.maxCostPerMonth", row.MaxCostPerMonth), checkPrices(ctx, tx, row))
 }
 
 func describe(_ context.Context, _ *ent.Client, s *ent.Schedule, into *api.CreateScheduleInput) error {

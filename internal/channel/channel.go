@@ -70,13 +70,13 @@ type Message struct {
 	Event Event `json:"event"`
 }
 
-// File is a chart or an export.
+// File is a chart, an export or a script's output.
 type File struct {
 	ID        string `json:"id"`
 	Name      string `json:"name"`
 	Title     string `json:"title,omitempty"`
 	MediaType string `json:"mediaType"`
-	// URL serves an image to whoever holds it. Public says whether a hosted service can reach it.
+	// URL serves an image to whoever holds it, and another file to the run's readers. Public says whether a hosted service can reach it.
 	URL    string `json:"url,omitempty"`
 	Public bool   `json:"public,omitempty"`
 	// Content is nil for a file that is too large to send.

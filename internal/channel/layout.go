@@ -52,6 +52,9 @@ func (m *Message) Pages(layout Layout) []Page {
 	return pages
 }
 
+// maxNamedFiles keeps a footer within the smallest message that a service takes.
+const maxNamedFiles = 5
+
 // Footer says what the message leaves out, and links to where it all is.
 func (m *Message) Footer(cut bool, imagesShown int) []markup.Block {
 	var notes []string
@@ -67,6 +70,16 @@ func (m *Message) Footer(cut bool, imagesShown int) []markup.Block {
 	if len(notes) > 0 {
 		note := markup.Span{Text: strings.Join(notes, " "), Style: markup.Style{Italic: true}}
 		footer = append(footer, markup.Block{Spans: []markup.Span{note}})
+	}
+	if unsent := slices.DeleteFunc(slices.Clone(m.Files), func(f File) bool { return f.Content != nil }); len(unsent) > 0 {
+		spans := []markup.Span{{Text: "Files in Belfry:"}}
+		for _, file := range unsent[:min(len(unsent), maxNamedFiles)] {
+			spans = append(spans, markup.Span{Text: " "}, markup.Link(fmt.Sprintf("%.60s", file.Name), file.URL))
+		}
+		if more := len(unsent) - maxNamedFiles; more > 0 {
+			spans = append(spans, markup.Span{Text: fmt.Sprintf(" and %d more", more)})
+		}
+		footer = append(footer, markup.Block{Spans: spans})
 	}
 	var links []markup.Span
 	if m.DashboardURL != "" {

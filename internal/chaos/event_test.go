@@ -36,7 +36,7 @@ func sendEvents(ctx context.Context, t *testing.T, instances []*rig.Instance) (c
 			n := fmt.Sprint(len(sent))
 			limited, cancel := context.WithTimeout(t.Context(), time.Second)
 			err := instances[random.IntN(len(instances))].Do(limited, `mutation($key: String, $payload: JSON) { publishEvent(name: "numbered", key: $key, payload: $payload) { id } }`,
-				client.Vars{"key": n, "payload": client.Vars{"n": n}}, nil)
+				client.Vars{"key": n, "payload": client.Vars{"n": len(sent)}}, nil)
 			cancel()
 			if unsure = err != nil; !unsure {
 				sent = append(sent, n)

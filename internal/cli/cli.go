@@ -30,7 +30,7 @@ type commands struct {
 	Schedule scheduleCommands `cmd:"" group:"Against the server at BELFRY_URL, with BELFRY_TOKEN" help:"Show and steer schedules."`
 	Run      runCommands      `cmd:"" group:"Against the server at BELFRY_URL, with BELFRY_TOKEN" help:"Show runs."`
 	Export   exportCommand    `cmd:"" group:"Against the server at BELFRY_URL, with BELFRY_TOKEN" help:"Print schedules, agents, flows, dashboards and scripts as YAML."`
-	Apply    applyCommand     `cmd:"" group:"Against the server at BELFRY_URL, with BELFRY_TOKEN" help:"Make the server match a YAML file."`
+	Apply    applyCommand     `cmd:"" group:"Against the server at BELFRY_URL, with BELFRY_TOKEN" help:"Make the server match YAML files."`
 	Import   importCommands   `cmd:"" group:"Against the server at BELFRY_URL, with BELFRY_TOKEN" help:"Create paused schedules from another scheduler's file."`
 	Doctor   doctorCommand    `cmd:"" group:"Against the server at BELFRY_URL, with BELFRY_TOKEN" help:"Check the server, and say what is wrong."`
 
@@ -97,6 +97,9 @@ func Run(ctx context.Context, console *Console, args []string) int {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 	kongplete.Complete(parser)
 	command, err := parser.Parse(args)
+	if err == nil {
+		err = repeatedFlag(command)
+	}
 	if err != nil {
 		_, _ = fmt.Fprintf(console.Err, "belfry: %v\nRun belfry --help for the commands.\n", err)
 		return exitUsage
@@ -106,6 +109,18 @@ func Run(ctx context.Context, console *Console, args []string) int {
 	}
 	console.note("belfry: %v", err)
 	return exitCode(err)
+}
+
+// repeatedFlag refuses a flag that takes one value and is given twice, since only the last would count.
+func repeatedFlag(command *kong.Context) error {
+	seen := map[*kong.Flag]bool{}
+	for _, part := range command.Path {
+		if part.Flag != nil && seen[part.Flag] && !part.Flag.IsCumulative() && !part.Flag.IsBool() {
+			return fmt.Errorf("--%s is given twice, and takes one value", part.Flag.Name)
+		}
+		seen[part.Flag] = true
+	}
+	return nil
 }
 
 // settings reads the BELFRY_… settings, and sets up the log.

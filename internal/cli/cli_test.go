@@ -193,3 +193,49 @@ func TestABackupReplacesOnlyABackup(t *testing.T) {
 		sh.ok("backup", filepath.Join(dir, "backup.db"))
 	}
 }
+
+func TestApplyReadsAllFilesAsOneAndLeavesAloneWhatTheyDoNotSay(t *testing.T) {
+	s := apptest.New(t)
+	sh, dir := shellOf(t, s), t.TempDir()
+	agent := obj{"agentId": s.CreateAgent(s.CreateModel(llmtest.Script(t)))}
+	s.CreateSchedule(obj{"name": "Stored", "target": agent, "autonomy": "FULL", "paused": true, "trigger": obj{"event": obj{"name": "go"}}})
+	write := func(name, schedule string) string {
+		path := filepath.Join(dir, name)
+		require.NoError(t, os.WriteFile(path, []byte("schedules: [{name: "+schedule+", target: {agent: Analyst}, trigger: {event: {name: go}}}]"), 0o600))
+		return path
+	}
+	a, b := write("a,1.yaml", "Stored"), write("b.YML", "New")
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "agent.yaml"), []byte("agents: [{name: Analyst, model: "+llmtest.Model+"}]"), 0o600))
+	assert.Contains(t, sh.ok("apply", "-f", a, "-f", b), "1 created, 0 updated, 0 deleted, 1 unchanged")
+	assert.Contains(t, sh.ok("apply", "-f", dir, "--prune"), "0 created, 0 updated, 0 deleted, 3 unchanged")
+	assert.Equal(t, `[["New","ACTIVE","ASK","QUEUE"],["Stored","PAUSED","FULL","QUEUE"]]`,
+		s.Do(`{ schedules(filter: {sources: [USER]}) { nodes { name state autonomy policy { overlap } } } }`).Get("schedules.nodes.#.[name,state,autonomy,policy.overlap]").Raw)
+	assert.Contains(t, sh.ok("export"), "autonomy: full")
+
+	_, complaint := sh.exits(2, "apply", "-f", a, "-f", write("c.yaml", "Stored"))
+	assert.Regexp(t, `c.yaml:1: .* line 1 of .*a,1.yaml`, complaint)
+	_, complaint = sh.exits(2, "next", "* * * * *", "--tz", "UTC", "--tz", "Asia/Seoul")
+	assert.Contains(t, complaint, "--tz is given twice")
+}
+
+func TestARestoreDoesNotRunTheTicksSinceTheBackup(t *testing.T) {
+	s, receiver := apptest.New(t), apptest.NewReceiver(t, nil)
+	id := s.CreateSchedule(obj{"trigger": obj{"interval": obj{"every": 1000}}, "target": receiver.Target(), "policy": obj{"catchUp": "ALL"}})
+	file := filepath.Join(t.TempDir(), "backup.db")
+	shellOf(t, s).ok("backup", file)
+	s.Until("ticks have run since", func() bool { return len(s.History(id, "COMPLETED")) > 2 })
+	s.Stop()
+	before, old := receiver.Calls(), s.Client
+	assert.Contains(t, shellOf(t, s).ok("restore", "--replace", "--revoke-tokens", file), "recorded as missed")
+	s = s.Restart()
+	assert.Equal(t, "UNAUTHENTICATED", old.Refused(`{ viewer { id } }`).Code)
+	s.Until("new ticks run", func() bool { return len(receiver.Calls()) > len(before) })
+	last := before[len(before)-1].Header
+	assert.Greater(t, receiver.Calls()[len(before)].Header.Get("Belfry-Scheduled-At"), last.Get("Belfry-Scheduled-At"))
+	assert.Equal(t, "restored", s.History(id, "MISSED")[0].Get("reason.code").Str)
+
+	s.Do(`mutation($id: ID!, $at: Time!) { backfill(scheduleId: $id, from: $at, to: $at, confirmCount: 1) }`, obj{"id": id, "at": last.Get("Belfry-Scheduled-At")})
+	s.Until("the tick comes again under its key", func() bool {
+		return slices.ContainsFunc(receiver.Calls()[len(before):], func(c apptest.Call) bool { return c.Header.Get("Idempotency-Key") == last.Get("Idempotency-Key") })
+	})
+}

@@ -5,7 +5,10 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"belfry/graph"
@@ -66,13 +69,16 @@ type applying struct {
 func (c applying) apply(ctx context.Context, console *Console, input client.Vars) ([]api.ManifestChange, error) {
 	input["dryRun"] = c.DryRun
 	return client.Get[[]api.ManifestChange](ctx, console.api(),
-		`mutation($input: ApplyManifestInput!) { applyManifest(input: $input) { kind name action diff } }`, client.Vars{"input": input})
+		`mutation($input: ApplyManifestInput!) { applyManifest(input: $input) { kind name action diff warnings } }`, client.Vars{"input": input})
 }
 
 func (c applying) report(console *Console, changes []api.ManifestChange) error {
 	var lines []string
 	counts := map[api.ManifestAction]int{}
 	for _, change := range changes {
+		for _, warning := range change.Warnings {
+			console.note("%s %s: %s", change.Kind, change.Name, warning)
+		}
 		if counts[change.Action]++; change.Action == api.ManifestActionKeep {
 			continue
 		}
@@ -90,27 +96,63 @@ func (c applying) report(console *Console, changes []api.ManifestChange) error {
 
 type applyCommand struct {
 	applying
-	File  string `short:"f" required:"" help:"The file; - is standard input."`
-	Prune bool   `help:"Delete what an export would hold and the file does not."`
-	All   bool   `help:"Also match, and prune, other people's things that you may edit."`
+	File  []string `short:"f" required:"" sep:"none" help:"A file, or a folder of .yaml and .yml files; - is standard input. Repeat it to read several as one."`
+	Prune bool     `help:"Delete what an export would hold and the file does not."`
+	All   bool     `help:"Also match, and prune, other people's things that you may edit."`
 }
 
 func (c applyCommand) Run(ctx context.Context, console *Console) error {
-	yaml, err := console.readText(c.File, c.Encoding)
+	paths, err := yamlFiles(c.File)
 	if err != nil {
 		return err
 	}
-	secrets := map[string]string{}
-	for _, name := range manifest.SecretNames(yaml) {
-		if value := console.getenv(name); value != "" {
-			secrets[name] = value
+	files, secrets := make([]api.ManifestFileInput, len(paths)), map[string]string{}
+	for i, path := range paths {
+		files[i].FileName = path
+		if files[i].Yaml, err = console.readText(path, c.Encoding); err != nil {
+			return err
+		}
+		for _, name := range manifest.SecretNames(files[i].Yaml) {
+			if value := console.getenv(name); value != "" {
+				secrets[name] = value
+			}
 		}
 	}
-	changes, err := c.apply(ctx, console, client.Vars{"yaml": yaml, "fileName": c.File, "secrets": secrets, "prune": c.Prune, "all": c.All})
+	changes, err := c.apply(ctx, console, client.Vars{
+		"yaml": files[0].Yaml, "fileName": files[0].FileName, "more": files[1:], "secrets": secrets, "prune": c.Prune, "all": c.All,
+	})
 	if err != nil {
 		return err
 	}
 	return c.print(console, changes, func() error { return c.report(console, changes) })
+}
+
+// yamlFiles puts the YAML files below each folder in its place, and leaves out hidden ones and repeats.
+func yamlFiles(paths []string) (files []string, err error) {
+	for _, root := range paths {
+		found := []string{root}
+		if info, err := os.Stat(root); err == nil && info.IsDir() {
+			found = nil
+			err := fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+				switch hidden := path != "." && err == nil && strings.HasPrefix(entry.Name(), "."); {
+				case hidden && entry.IsDir():
+					return fs.SkipDir
+				case err == nil && !hidden && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path))):
+					found = append(found, filepath.Join(root, path))
+				}
+				return err
+			})
+			if err != nil || found == nil {
+				return nil, cmp.Or(err, apperr.Invalid(root, "the folder has no .yaml or .yml file"))
+			}
+		}
+		for _, file := range found {
+			if file = filepath.Clean(file); !slices.Contains(files, file) {
+				files = append(files, file)
+			}
+		}
+	}
+	return files, nil
 }
 
 type importCommands struct {

@@ -10,12 +10,15 @@ import (
 	"os"
 	"path/filepath"
 
+	"belfry/internal/account"
 	"belfry/internal/app"
 	"belfry/internal/apperr"
 	"belfry/internal/backup"
 	"belfry/internal/config"
 	"belfry/internal/db"
 	"belfry/internal/demo"
+	"belfry/internal/run"
+	"belfry/internal/schedule"
 	"belfry/internal/secret"
 )
 
@@ -87,8 +90,9 @@ func checkReplaceable(path, live string) error {
 }
 
 type restoreCommand struct {
-	File    string `arg:"" help:"The backup."`
-	Replace bool   `help:"Replace an installation that is there."`
+	File         string `arg:"" help:"The backup."`
+	Replace      bool   `help:"Replace an installation that is there."`
+	RevokeTokens bool   `help:"Revoke every API token, since those revoked after the backup would be valid again."`
 }
 
 func (c restoreCommand) Run(ctx context.Context, console *Console) error {
@@ -96,22 +100,35 @@ func (c restoreCommand) Run(ctx context.Context, console *Console) error {
 	if err != nil {
 		return err
 	}
-	previous, err := console.restore(ctx, settings, c.File, db.Location{URL: settings.DatabaseURL, Dir: settings.DataDir}, c.Replace)
+	var missed int
+	previous, err := console.restore(ctx, settings, backup.Restoration{
+		File: c.File, To: db.Location{URL: settings.DatabaseURL, Dir: settings.DataDir}, Replace: c.Replace,
+		Prepare: func(d *db.DB) (err error) {
+			missed, err = schedule.New(d, settings.Scheduler, run.New(d), nil, nil).Forfeit(ctx)
+			return cmp.Or(err, (&account.Service{DB: d}).EndAll(ctx, c.RevokeTokens))
+		},
+	})
 	if err != nil {
 		return err
 	}
 	if previous != "" {
 		console.note("The database that was there is kept as %s.", previous)
 	}
-	return console.say("Restored " + c.File)
+	tokens := "API tokens that were revoked since the backup are valid again; --revoke-tokens revokes all."
+	if c.RevokeTokens {
+		tokens = "All API tokens are revoked."
+	}
+	return console.say("Restored "+c.File,
+		fmt.Sprintf("Ticks between the backup and now are recorded as missed, and will not run: %d. Backfill those that should.", missed),
+		"All sessions are ended. "+tokens)
 }
 
-func (c *Console) restore(ctx context.Context, settings *config.Config, file string, to db.Location, replace bool) (previous string, err error) {
-	box, err := secret.Load(settings.SecretKey, settings.DataDir)
-	if err != nil {
+func (c *Console) restore(ctx context.Context, settings *config.Config, r backup.Restoration) (previous string, err error) {
+	r.Progress = c.tableCopied
+	if r.Box, err = secret.Load(settings.SecretKey, settings.DataDir); err != nil {
 		return "", err
 	}
-	return backup.Restore(ctx, backup.Restoration{File: file, To: to, Replace: replace, Box: box, Progress: c.tableCopied})
+	return backup.Restore(ctx, r)
 }
 
 type migrateCommand struct {
@@ -136,7 +153,7 @@ func (c migrateCommand) Run(ctx context.Context, console *Console) error {
 		return err
 	}
 	to.Dir = settings.DataDir
-	if _, err := console.restore(ctx, settings, filepath.Join(settings.DataDir, db.FileName), to, false); err != nil {
+	if _, err := console.restore(ctx, settings, backup.Restoration{File: filepath.Join(settings.DataDir, db.FileName), To: to}); err != nil {
 		return err
 	}
 	key := "the same key"

@@ -65,6 +65,9 @@ type Scheduler struct {
 	MaxTicksPerMinute       int           `env:"MAX_TICKS_PER_MINUTE" envDefault:"12000"`
 	Retention               time.Duration `env:"RETENTION" envDefault:"720h"`
 	FailedRetention         time.Duration `env:"FAILED_RETENTION" envDefault:"720h"`
+	ConversationRetention   time.Duration `env:"CONVERSATION_RETENTION" zero:"allowed"`
+	AuditRetention          time.Duration `env:"AUDIT_RETENTION" zero:"allowed"`
+	VersionRetention        time.Duration `env:"VERSION_RETENTION" zero:"allowed"`
 	RetentionInterval       time.Duration `env:"RETENTION_INTERVAL" envDefault:"1h"`
 	RetentionTimeout        time.Duration `env:"RETENTION_TIMEOUT" envDefault:"5m"`
 	MaxConcurrentPasses     int           `env:"MAX_CONCURRENT_PASSES" envDefault:"10"`

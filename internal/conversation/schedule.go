@@ -9,7 +9,6 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/private"
 	"belfry/internal/schedule"
 )
 
@@ -42,10 +41,7 @@ func prepare(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
 		}
 	}
 	row.ConversationMode, row.ConversationID = mode, id
-	if e.Old == nil {
-		return nil
-	}
-	return private.Steer(ctx, tx, e.Old)
+	return nil
 }
 
 func describe(_ context.Context, _ *ent.Client, s *ent.Schedule, into *api.CreateScheduleInput) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"belfry/ent"
 	entconversation "belfry/ent/conversation"
@@ -14,9 +15,11 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/id"
 	"belfry/internal/live"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
+	"belfry/internal/transcript"
 )
 
 // Service serves conversations to their readers.
@@ -64,6 +67,10 @@ func (s *Service) Messages(ctx context.Context, id string, first *int, after *st
 	query := s.DB.Read.Message.Query().Where(message.ConversationID(id)).Order(order(message.FieldID)).Limit(size + 1)
 	if cursor != nil {
 		query.Where(past(cursor[0]))
+	}
+	ids, err := query.Clone().IDs(ctx)
+	if err := cmp.Or(err, s.DB.FitsPage(ctx, message.Table, message.FieldText, ids)); err != nil {
+		return nil, err
 	}
 	rows, err := query.All(ctx)
 	page := &api.MessageConnection{}
@@ -139,4 +146,48 @@ func (s *Service) Changes(ctx context.Context, changes []live.Change) ([]*api.Co
 		out[i] = &api.ConversationChange{Draft: parseDraft(change.Data)}
 	}
 	return out, nil
+}
+
+// Delete removes a conversation with its messages, for its owner or an admin.
+func (s *Service) Delete(ctx context.Context, id string) error {
+	row, err := access.ForRead(ctx, "conversation", s.DB.Read.Conversation.Get, id)
+	if err != nil {
+		return err
+	}
+	if !access.Manages(ctx, row.OwnerID) {
+		return apperr.Forbidden("only its owner or an admin may delete a conversation")
+	}
+	if err := s.requireUnused(ctx, id); err != nil {
+		return err
+	}
+	if _, err := s.DB.Purge(ctx, message.Table, "SELECT id FROM messages WHERE conversation_id = $1", id); err != nil {
+		return err
+	}
+	return s.DB.Tx(ctx, func(tx *db.Tx) error {
+		tx.Publish(transcript.Changed(id), run.ScheduleChanged(row.ScheduleID))
+		return cmp.Or(s.requireUnused(tx.Context(ctx), id), tx.Conversation.DeleteOneID(id).Exec(access.System(ctx)))
+	})
+}
+
+func (s *Service) requireUnused(ctx context.Context, id string) error {
+	if active, err := s.ActiveRuns(access.System(ctx), []string{id}); err != nil || len(active) > 0 {
+		return cmp.Or(err, apperr.Conflict("a run is writing to this conversation; wait for it, or cancel it"))
+	}
+	reusing, err := s.DB.Strings(ctx, "SELECT name FROM schedules WHERE conversation_id = $1 LIMIT 1", id)
+	if len(reusing) > 0 {
+		return apperr.Conflict("the schedule “%s” writes to this conversation; give it another first", reusing[0])
+	}
+	return err
+}
+
+// Purge deletes the messages that are older than keep, and the conversations that this leaves empty and that no schedule names.
+func (s *Service) Purge(ctx context.Context, keep time.Duration) (int, error) {
+	before := time.Now().Add(-keep)
+	deleted, err := s.DB.Purge(ctx, message.Table, "SELECT id FROM messages WHERE id < $1", id.At("msg", before))
+	if err == nil {
+		_, err = s.DB.Purge(ctx, entconversation.Table, `SELECT id FROM conversations c WHERE updated_at < $1
+			AND NOT EXISTS (SELECT 1 FROM messages WHERE conversation_id = c.id) AND id NOT IN (SELECT conversation_id FROM schedules)
+			AND id NOT IN (SELECT conversation_id FROM runs WHERE finished_at IS NULL)`, before)
+	}
+	return deleted, err
 }

@@ -21,6 +21,7 @@ import (
 	"belfry/internal/datasource"
 	"belfry/internal/db"
 	"belfry/internal/inference"
+	"belfry/internal/private"
 	"belfry/internal/provider"
 	"belfry/internal/sqlread"
 	"belfry/internal/sqltmpl"
@@ -91,8 +92,17 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateDashboardI
 		if err := apply(ctx, tx.Client, update.Mutation(), old, in); err != nil {
 			return nil, err
 		}
-		return update.Save(ctx)
+		saved, err := update.Save(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return saved, private.Record(ctx, tx, id, 0, private.Diff(executed(old), executed(saved)))
 	})
+}
+
+// executed is what an edit can change about the runs of a dashboard.
+func executed(d *ent.Dashboard) private.Fields {
+	return private.Fields{"panels": d.Panels, "timeRange": d.TimeRange, "summaryModelId": d.SummaryModelID, "linkDays": d.LinkDays}
 }
 
 // Delete removes a dashboard. Its exports stay with their runs.

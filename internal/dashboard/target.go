@@ -23,6 +23,8 @@ import (
 	"belfry/internal/datasource"
 	"belfry/internal/db"
 	"belfry/internal/inference"
+	"belfry/internal/private"
+	"belfry/internal/run"
 	"belfry/internal/target"
 )
 
@@ -54,8 +56,11 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 	if err != nil {
 		return nil, err
 	}
+	if err := private.Recheck(ctx, a); err != nil {
+		return nil, err
+	}
 	zone := target.Zone(a.Schedule)
-	days := period.Of(string(row.TimeRange), a.Run.ScheduledAt, zone)
+	days := period.Of(string(row.TimeRange), target.Dated(a.Run), zone)
 	made := &report.Report{Title: row.Name, Description: row.Description, TimeRange: days.String(), MadeAt: time.Now().In(zone)}
 	if made.Panels, err = s.fillAll(ctx, a, row, days); err != nil {
 		return nil, err
@@ -69,7 +74,10 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 	if err != nil {
 		return nil, err
 	}
-	result := &target.Result{Text: made.Digest(), Meta: target.Meta{DashboardURL: s.URL(link), TimeRange: made.TimeRange}}
+	result := &target.Result{Text: made.Digest(), Meta: target.Meta{TimeRange: made.TimeRange}}
+	if link != nil {
+		result.Meta.DashboardURL = s.URL(link)
+	}
 	if failed := made.Failed(); len(failed) > 0 {
 		result.Reason = &api.RunReason{Code: PanelsFailed, Message: "These panels failed: " + strings.Join(failed, ", ") + "."}
 	}
@@ -97,7 +105,7 @@ func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashb
 					err = fmt.Errorf("panel %s: panic: %v", spec.Title, cause)
 				}
 			}()
-			entry := target.Entry{Key: fmt.Sprintf("panel/%d/%d", row.UpdatedAt.UnixMicro(), i), Kind: "panel", Name: spec.Title}
+			entry := target.Entry{Key: fmt.Sprintf("panel/%d/%d", row.UpdatedAt.UnixMicro(), i), Kind: "panel", Name: spec.Title, Input: []any{spec, days.String()}}
 			panels[i], err = target.Step(ctx, a, entry, func(ctx context.Context) (report.Panel, error) {
 				return fill(ctx, spec, days, max(min(row.PanelTimeout, time.Until(deadline)), time.Millisecond), query)
 			})
@@ -133,13 +141,13 @@ func (s *Service) summarise(ctx context.Context, a *target.Attempt, modelID stri
 	return panel, err
 }
 
-// export stores the file, the charts for messages, and the link.
+// export stores the file, the charts for messages, and, unless the run is a test, the link.
 func export(ctx context.Context, a *target.Attempt, row *ent.Dashboard, made *report.Report) (link *ent.DashboardLink, err error) {
 	page, err := made.HTML()
 	if err != nil {
 		return nil, err
 	}
-	name := "dashboard-" + a.Run.ScheduledAt.In(made.MadeAt.Location()).Format(time.DateOnly) + ".html"
+	name := "dashboard-" + target.Dated(a.Run).In(made.MadeAt.Location()).Format(time.DateOnly) + ".html"
 	files := []target.File{{Kind: attachment.KindEXPORT, Name: name, Title: row.Name, MediaType: "text/html; charset=utf-8", Content: page}}
 	for i, p := range made.Panels {
 		if p.PNG != nil {
@@ -152,7 +160,9 @@ func export(ctx context.Context, a *target.Attempt, row *ent.Dashboard, made *re
 				return err
 			}
 		}
-		link, err = newLink(ctx, tx, a.Run.ID, made.TimeRange, row.LinkDays)
+		if run.Regular(a.Run) {
+			link, err = newLink(ctx, tx, a.Run.ID, made.TimeRange, row.LinkDays)
+		}
 		return err
 	})
 	return link, err

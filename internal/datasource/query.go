@@ -39,7 +39,7 @@ func (s *Service) QueryInRun(ctx context.Context, a *target.Attempt, id string, 
 	if err != nil {
 		return nil, err
 	}
-	if err := private.ReadIf(ctx, a, row.Private, row.Name); err != nil {
+	if err := private.ReadSource(ctx, a, row.ID, row.Name, row.Private); err != nil {
 		return nil, err
 	}
 	return s.query(ctx, row, q)

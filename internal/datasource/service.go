@@ -13,6 +13,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/private"
 	"belfry/internal/secret"
 	"belfry/internal/sqlread"
 	"belfry/internal/upload"
@@ -92,7 +93,11 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateDatabaseIn
 	return db.Get(ctx, s.db, func(tx *db.Tx) (*ent.Database, error) {
 		update := tx.Database.UpdateOneID(id)
 		fill(update.Mutation())
-		return update.Save(ctx)
+		saved, err := update.Save(ctx)
+		if err == nil && saved.Private && !row.Private {
+			err = private.Hide(ctx, tx, id)
+		}
+		return saved, err
 	})
 }
 

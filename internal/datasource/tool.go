@@ -68,7 +68,7 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (tool.Offer, error) 
 }
 
 func (s *Service) describe(ctx context.Context, a *target.Attempt, row *ent.Database) (string, error) {
-	if err := private.ReadIf(ctx, a, row.Private, row.Name); err != nil {
+	if err := private.ReadSource(ctx, a, row.ID, row.Name, row.Private); err != nil {
 		return "", err
 	}
 	tables, err := s.tables(ctx, row)

@@ -13,6 +13,7 @@ import (
 	entsql "entgo.io/ent/dialect/sql"
 
 	"belfry/ent"
+	"belfry/internal/apperr"
 )
 
 type executor interface {
@@ -209,4 +210,36 @@ func IDIn(ids []string) func(*entsql.Selector) {
 		before, after, _ := strings.Cut(c.In(s.C("id"), "\x00"), "\x00")
 		s.Where(entsql.P(func(b *entsql.Builder) { b.WriteString(before).Arg(c.List(ids)).WriteString(after) }))
 	}
+}
+
+// purgeBatch keeps each transaction of a clean-up short, since on SQLite a tick waits behind it.
+const purgeBatch = 200
+
+// Purge deletes, in batches, the rows of a table whose ids a query selects, and returns their number.
+func (d *DB) Purge(ctx context.Context, table, ids string, args ...any) (total int, err error) {
+	for {
+		batch, err := d.Strings(ctx, fmt.Sprint(ids, " LIMIT ", purgeBatch), args...)
+		if err != nil || len(batch) == 0 {
+			return total, err
+		}
+		deleted, err := Get(ctx, d, func(tx *Tx) (int, error) {
+			return tx.Exec(ctx, "DELETE FROM "+table+" WHERE "+tx.In("id", "$1"), tx.List(batch))
+		})
+		if total += deleted; err != nil {
+			return total, err
+		}
+	}
+}
+
+// maxPageText is the most bytes of long text that one page of rows brings into memory.
+const maxPageText = 32 << 20
+
+// FitsPage refuses rows whose text in one column is too much to read at once.
+func (c Conn) FitsPage(ctx context.Context, table, column string, ids []string) error {
+	var size int
+	err := c.QueryRow(ctx, "SELECT COALESCE(SUM(octet_length("+column+")), 0) FROM "+table+" WHERE "+c.In("id", "$1"), c.List(ids)).Scan(&size)
+	if size > maxPageText {
+		return apperr.Limit("", "these %s have over %d MiB of text; ask for fewer", table, maxPageText>>20)
+	}
+	return err
 }

@@ -55,11 +55,12 @@ type DB struct {
 	writer, reader *sql.DB
 	queue          *river.Client[*sql.Tx]
 	stopRelay      func()
+	turn           chan struct{}
 }
 
 // Open connects, and brings the database's format up to date.
 func Open(ctx context.Context, at Location) (*DB, error) {
-	d := &DB{Location: at, Bus: &live.Bus{}}
+	d := &DB{Location: at, Bus: &live.Bus{}, turn: make(chan struct{}, 1)}
 	open := d.openSQLite
 	if at.URL != "" {
 		open = d.openPostgres
@@ -115,7 +116,8 @@ func (d *DB) openSQLite(ctx context.Context) (err error) {
 		return err
 	}
 	d.Conn = Conn{Dialect: dialect.SQLite, sql: readers{d}}
-	return d.writer.PingContext(ctx)
+	_, err = d.writer.ExecContext(ctx, "PRAGMA journal_size_limit = 16777216") // or the log keeps the size of its largest burst
+	return err
 }
 
 func (d *DB) openPostgres(ctx context.Context) error {

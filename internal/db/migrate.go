@@ -30,6 +30,7 @@ func migrateSQLite(ctx context.Context, path string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, pool.Close()) }()
+	allowShrinking(ctx, pool)
 	changed, err := migrate(ctx, dialect.SQLite, pool, riversqlite.New(pool))
 	if err != nil || !changed {
 		return err

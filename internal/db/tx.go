@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -21,6 +22,8 @@ type Tx struct {
 	tx      *sql.Tx
 	changes []live.Change
 	after   []func()
+	// result is what the function of Get returned.
+	result any
 }
 
 type txKey struct{}
@@ -44,6 +47,11 @@ func (d *DB) Tx(ctx context.Context, fn func(tx *Tx) error) error {
 }
 
 func (d *DB) once(ctx context.Context, fn func(tx *Tx) error) error {
+	leave, err := d.awaitTurn(ctx)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	inner, err := d.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return err
@@ -54,9 +62,15 @@ func (d *DB) once(ctx context.Context, fn func(tx *Tx) error) error {
 	if err := fn(tx); err != nil {
 		return err
 	}
+	if rider, ok := ctx.Value(riderKey{}).(Rider); ok {
+		if err := rider(tx, tx.result); err != nil {
+			return err
+		}
+	}
 	if err := inner.Commit(); err != nil {
 		return err
 	}
+	leave()
 	for _, f := range tx.after {
 		f()
 	}
@@ -67,11 +81,45 @@ func (d *DB) once(ctx context.Context, fn func(tx *Tx) error) error {
 	return nil
 }
 
+type urgentKey struct{}
+
+// Urgent returns a context whose transactions wait for SQLite's writer behind one other at most.
+func Urgent(ctx context.Context) context.Context { return context.WithValue(ctx, urgentKey{}, true) }
+
+// awaitTurn lines up the transactions that are not urgent.
+func (d *DB) awaitTurn(ctx context.Context) (leave func(), err error) {
+	if d.Postgres() || ctx.Value(urgentKey{}) != nil {
+		return func() {}, nil
+	}
+	select {
+	case d.turn <- struct{}{}:
+		return sync.OnceFunc(func() { <-d.turn }), nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// A Rider adds its writes to a transaction that is about to commit. result is what that gives Get, or nil.
+type Rider func(tx *Tx, result any) error
+
+type riderKey struct{}
+
+// WithRider returns a context whose transactions each call r.
+func WithRider(ctx context.Context, r Rider) context.Context {
+	return context.WithValue(ctx, riderKey{}, r)
+}
+
+// KeepRider returns ctx with the rider of another context.
+func KeepRider(ctx, from context.Context) context.Context {
+	return context.WithValue(ctx, riderKey{}, from.Value(riderKey{}))
+}
+
 // Get is Tx for a function that returns a value.
 func Get[T any](ctx context.Context, d *DB, fn func(tx *Tx) (T, error)) (T, error) {
 	var value T
 	err := d.Tx(ctx, func(tx *Tx) (err error) {
 		value, err = fn(tx)
+		tx.result = value
 		return err
 	})
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/device/placement"
+	"belfry/internal/private"
 	"belfry/internal/run"
 	"belfry/internal/script"
 	"belfry/internal/target"
@@ -22,7 +23,7 @@ import (
 
 // The reason codes of scripts. They are part of the API.
 const (
-	reasonWaiting     = "waiting_for_device"
+	reasonWaiting     = run.ReasonDevice
 	reasonFailed      = "script_failed"
 	reasonNotStarted  = "script_not_started"
 	reasonInterrupted = "script_interrupted"
@@ -89,6 +90,12 @@ func (s *Service) enqueue(ctx context.Context, a *target.Attempt, step string, r
 		return nil, err
 	}
 	r.Version = p.version.Number
+	if err = private.Recheck(ctx, a); err == nil && len(p.script.SecretNames) > 0 {
+		err = private.UseSecrets(ctx, a, p.script.ID, "The secrets of “"+p.script.Name+"”")
+	}
+	if err != nil {
+		return nil, err
+	}
 	describeRun(r.Env, a)
 	stored, err := json.Marshal(r)
 	if err != nil {

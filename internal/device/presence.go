@@ -10,6 +10,7 @@ import (
 	"belfry/ent/execution"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/inbox"
 	"belfry/internal/runner/wire"
 )
 
@@ -54,6 +55,9 @@ func (l *link) arrive(ctx context.Context, tokenHash string, hello *wire.Hello) 
 			return nil, err
 		}
 		l.changed(tx, d.ID)
+		if err := inbox.Recover(ctx, tx, offlineKey(d.ID)); err != nil {
+			return nil, err
+		}
 		if err := l.giveUp(ctx, tx, "had its runner restarted", execution.DeviceID(d.ID), execution.SessionNEQ(l.session)); err != nil {
 			return nil, err
 		}
@@ -160,7 +164,10 @@ func (s *Service) watch(ctx context.Context, w *watch) error {
 			return err
 		}
 	}
-	return err
+	if err != nil || listening < stored.LostAfter {
+		return err
+	}
+	return s.tellOffline(ctx, now.Add(-stored.LostAfter))
 }
 
 // storeHeartbeats marks, in one statement, the devices that were heard after a moment.

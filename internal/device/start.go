@@ -14,6 +14,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/private"
 	"belfry/internal/run"
 	"belfry/internal/runner/wire"
 	"belfry/internal/target"
@@ -68,6 +69,12 @@ func (l *link) commitStart(ctx context.Context, tx *db.Tx, e *ent.Execution) (*w
 	p, err := resolve(access.As(ctx, owner), tx.Client, r)
 	if err := cmp.Or(refusal(err), p.refusal()); err != nil {
 		return nil, err
+	}
+	if len(p.script.SecretNames) > 0 {
+		// Secrets may have been added since the script was queued.
+		if err := private.Vouched(tx.Context(ctx), l.db, p.script.ID, r.Version, "The secrets of “"+p.script.Name+"”"); err != nil {
+			return nil, err
+		}
 	}
 	secrets, err := l.scripts.Secrets(p.script)
 	if err != nil {

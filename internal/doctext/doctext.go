@@ -11,12 +11,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
 	"belfry/internal/apperr"
 	"belfry/internal/charset"
+	"belfry/internal/confine"
 )
 
 // MaxText is the most text that a document may have, in bytes.
@@ -55,7 +57,21 @@ type Page struct {
 func IsImage(mediaType string) bool { return strings.HasPrefix(mediaType, "image/") }
 
 // Read tells a file's format by its content, and reads it. What is wrong with the file is an apperr.Error.
-func Read(ctx context.Context, src Source) (doc Document, err error) {
+func Read(ctx context.Context, src Source) (Document, error) { return reader.Run(ctx, readLimit, src) }
+
+const readLimit = time.Minute
+
+// reader is confined, since a small file can make the libraries for these formats take any amount of memory.
+var reader = &confine.Task[Source, Document]{
+	Name: "documents", Memory: 512 << 20, AtOnce: 2, Work: read,
+	Exceeded: func(limit string) error {
+		return apperr.Limit(field, "reading the file was stopped at its %s; split it, or save it anew", limit)
+	},
+}
+
+func init() { reader.Serve() }
+
+func read(ctx context.Context, src Source) (doc Document, err error) {
 	doc.MediaType, _, _ = strings.Cut(http.DetectContentType(src.Data), ";")
 	var text string
 	switch ext := strings.ToLower(filepath.Ext(src.Name)); {

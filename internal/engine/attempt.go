@@ -11,6 +11,7 @@ import (
 
 	entrun "belfry/ent/run"
 	"belfry/internal/access"
+	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
@@ -105,6 +106,9 @@ func (e *Engine) call(ctx context.Context, t *ticket) (result *target.Result, er
 func completed(t *ticket, result *target.Result) outcome {
 	if size := max(len(result.Text), len(result.Data)); size > MaxResult {
 		return ending(t, entrun.StatusFAILED, run.ReasonResultTooLarge, fmt.Sprintf("The result has %.1f MiB, and the limit is 5 MiB.", float64(size)/(1<<20)))
+	}
+	if err := apperr.Nesting("", result.Data); err != nil {
+		return ending(t, entrun.StatusFAILED, run.ReasonResultTooLarge, fmt.Sprintf("In the result, %v.", err))
 	}
 	o := ending(t, entrun.StatusCOMPLETED, "", "")
 	r := o.ending.Run

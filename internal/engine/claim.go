@@ -32,6 +32,8 @@ type standing struct {
 	goingOrigin           sql.NullString
 	goingSince, goingTick sql.NullTime
 	goingHeldUp           sql.NullBool
+	// deviceBusy says that the schedule lets runs overlap, and that one of them waits for a device.
+	deviceBusy bool
 }
 
 // claim starts, queues, skips or misses the runs of tickets, whose schedules are locked.
@@ -97,9 +99,11 @@ func (e *Engine) check(ctx context.Context, tx *db.Tx, tickets []*ticket) ([]*ti
 	}
 	found, err := db.Collect(ctx, tx.Conn,
 		func(s *standing) []any {
-			return []any{&s.runID, &s.editedAt, &s.state, &s.tryAt, &s.firstID, &s.firstOrigin, &s.goingOrigin, &s.goingSince, &s.goingTick, &s.goingHeldUp}
+			return []any{&s.runID, &s.editedAt, &s.state, &s.tryAt, &s.firstID, &s.firstOrigin, &s.goingOrigin, &s.goingSince, &s.goingTick, &s.goingHeldUp, &s.deviceBusy}
 		},
-		`SELECT r.id, s.updated_at, s.state, s.try_at, f.id, f.origin, o.origin, o.started_at, o.scheduled_at, o.held_up
+		`SELECT r.id, s.updated_at, s.state, s.try_at, f.id, f.origin, o.origin, o.started_at, o.scheduled_at, o.held_up,
+			CASE WHEN s.overlap = 'ALLOW' AND o.id IS NOT NULL THEN EXISTS (SELECT 1 FROM runs w`+tx.Using("run_going")+` WHERE w.schedule_id = s.id
+				AND w.finished_at IS NULL AND w.attempts > 0 AND w.reason_code = '`+run.ReasonDevice+`') ELSE false END
 		FROM `+tx.Table("$1", "id text", "epoch bigint", "job bigint")+` v CROSS JOIN runs r CROSS JOIN schedules s
 		LEFT JOIN runs f ON f.id = `+run.FirstInLineSQL(tx.Conn, "r.schedule_id")+`
 		LEFT JOIN runs o ON o.id = `+run.GoingSQL(tx.Conn, "r.schedule_id")+`

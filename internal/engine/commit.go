@@ -57,7 +57,7 @@ func (d *dispatcher) commit(ctx context.Context, ended, picked []*ticket) {
 
 func (d *dispatcher) tryCommit(ctx context.Context, ended, picked []*ticket) error {
 	// The drivers start a goroutine for each statement of a context that can end, so only the transaction has one.
-	limited, cancel := context.WithTimeout(ctx, d.settings.ExecutorTimeout)
+	limited, cancel := context.WithTimeout(db.Urgent(ctx), d.settings.ExecutorTimeout)
 	defer cancel()
 	if ctx = limited; !d.db.Postgres() {
 		ctx = context.WithoutCancel(ctx)

@@ -66,6 +66,8 @@ func (e *Engine) judge(t *ticket, s standing, begun bool) verdict {
 	goingFor := r.ScheduledAt.Sub(s.goingSince.Time)
 	first := s.firstID.String == r.ID || (!makesUp && run.MakesUp(entrun.Origin(s.firstOrigin.String)))
 	switch policy := overlapFor(t.schedule, v.origin, s); {
+	case s.deviceBusy && v.origin == entrun.OriginTICK:
+		return end(entrun.StatusSKIPPED, run.ReasonOverlap, "The run before it was still waiting for a device.")
 	case !going && !begun && first, policy == entschedule.OverlapALLOW && !makesUp:
 	case makesUp || !going || goingFor < 0:
 		v.action, v.heldUp = actionQueue, run.MakesUp(entrun.Origin(s.goingOrigin.String))

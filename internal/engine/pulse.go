@@ -81,7 +81,7 @@ func (e *Engine) keepBeating(ctx context.Context) {
 
 // beat says that this instance is alive, renews its leases, and records an outage when none has been.
 func (e *Engine) beat(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(access.System(ctx), max(e.settings.LeaseDuration, maxBeat))
+	ctx, cancel := context.WithTimeout(db.Urgent(access.System(ctx)), max(e.settings.LeaseDuration, maxBeat))
 	defer cancel()
 	p, err := db.Get(ctx, e.db, func(tx *db.Tx) (p *pulse, err error) {
 		p = &pulse{at: time.Now()}

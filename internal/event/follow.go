@@ -16,6 +16,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
+	"belfry/internal/target"
 	"belfry/internal/trigger"
 )
 
@@ -58,12 +59,12 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 				open := !e.Run.Private || f.ownerID == e.Schedule.OwnerID && f.steeredBy == ""
 				requests = append(requests, run.Request{
 					ScheduleID: f.id, ActorName: name, Event: payloadOf(e, open), EventChain: chain, Private: e.Run.Private && open,
+					DatedAt: new(target.Dated(e.Run)),
 				})
 			}
 		}
 	}
-	_, err = s.start(ctx, tx, requests)
-	return err
+	return s.follow(ctx, tx, requests)
 }
 
 // chainOf returns the schedules that have had their turn once a run ends.

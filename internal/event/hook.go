@@ -1,6 +1,7 @@
 package event
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -27,7 +28,7 @@ func (s *Service) CreateHook(ctx context.Context, scheduleID string) (*api.Inbou
 		if err := removeHook(ctx, tx, scheduleID); err != nil {
 			return nil, err
 		}
-		return tx.InboundHook.Create().SetScheduleID(scheduleID).SetSecretHash(hashOf(secret)).Save(access.System(ctx))
+		return tx.InboundHook.Create().SetScheduleID(scheduleID).SetMadeBy(access.From(ctx).ID).SetSecretHash(hashOf(secret)).Save(access.System(ctx))
 	})
 	if err != nil {
 		return nil, err
@@ -50,6 +51,23 @@ func removeHook(ctx context.Context, tx *db.Tx, scheduleID string) error {
 	tx.Publish(run.ScheduleChanged(scheduleID))
 	_, err := tx.InboundHook.Delete().Where(inboundhook.ScheduleID(scheduleID)).Exec(access.System(ctx))
 	return err
+}
+
+// honoured refuses a webhook whose maker may no longer edit its schedule. One that the owner made stays
+// while the owner is disabled, so that its events wait.
+func (s *Service) honoured(ctx context.Context, hook *ent.InboundHook) error {
+	of := s.DB.Read.Schedule.Query().Where(entschedule.ID(hook.ScheduleID))
+	if own, err := of.Clone().Where(entschedule.OwnerID(hook.MadeBy)).Exist(ctx); err != nil || own || hook.MadeBy == "" {
+		return err
+	}
+	makers, err := access.Viewers(ctx, s.DB.Read, hook.MadeBy)
+	if maker := makers[hook.MadeBy]; err == nil && maker != nil {
+		var may bool
+		if may, err = of.Exist(access.Writable(access.As(ctx, maker))); may {
+			return nil
+		}
+	}
+	return cmp.Or(err, errNoHook)
 }
 
 // Hooks returns the inbound webhooks of those schedules that the viewer may read.

@@ -15,7 +15,9 @@ import (
 
 	"belfry/ent"
 	entrun "belfry/ent/run"
+	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
+	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/run"
@@ -43,6 +45,8 @@ func (s *Service) Routes() http.Handler {
 	return mux
 }
 
+const largeBody = 64 << 10
+
 // errNoHook does not tell a wrong secret from a wrong id.
 var errNoHook = apperr.NotFound("webhook")
 
@@ -54,9 +58,17 @@ func (s *Service) receive(ctx context.Context, w http.ResponseWriter, r *http.Re
 	} else if err != nil {
 		return nil, err
 	}
+	if err := s.honoured(ctx, hook); err != nil {
+		return nil, err
+	}
 	body, err := web.ReadBody(w, r, MaxPayload)
 	if err != nil {
 		return nil, err
+	}
+	if len(body) > largeBody {
+		// Storing a body takes many times its size.
+		s.large.Lock()
+		defer s.large.Unlock()
 	}
 	request := run.Request{ScheduleID: hook.ScheduleID, ActorID: hook.ID, ActorName: "webhook"}
 	if request.Event, err = payloadFrom(r.Header.Get("Content-Type"), body); err != nil {
@@ -68,20 +80,26 @@ func (s *Service) receive(ctx context.Context, w http.ResponseWriter, r *http.Re
 	if slices.Contains(request.EventChain, hook.ScheduleID) {
 		return nil, apperr.Conflict("this call comes from a run that the schedule itself led to, so it would make a loop")
 	}
-	return s.once(ctx, hook.ID, r.Header.Get("Idempotency-Key"), func(tx *db.Tx) ([]*ent.Run, error) {
-		if _, err := run.Runnable(ctx, tx, hook.ScheduleID); err != nil {
+	return s.once(ctx, hook.ID, r.Header.Get("Idempotency-Key"), func(tx *db.Tx) ([]run.Request, error) {
+		// Calls take turns, so that their runs are in order and the bound on them is exact.
+		if err := tx.Lock(ctx, entschedule.Table, hook.ScheduleID); err != nil {
 			return nil, err
 		}
-		if err := tx.InboundHook.UpdateOneID(hook.ID).SetLastUsedAt(time.Now()).Exec(ctx); ent.IsNotFound(err) {
-			return nil, errNoHook
-		} else if err != nil {
+		row, err := access.ForRead(ctx, "webhook", tx.Schedule.Get, hook.ScheduleID)
+		if err != nil {
 			return nil, err
 		}
-		runs, err := s.start(ctx, tx, []run.Request{request})
-		if err == nil && len(runs) == 0 {
-			err = apperr.Conflict("the schedule has ended, or its start date has not come")
+		if reason := run.Blocked(row); reason != nil && (reason.Code != run.ReasonDeadLetter || !row.AutoResume) {
+			return nil, apperr.Conflict("%s", reason.Message)
 		}
-		return runs, err
+		if now := time.Now(); row.State == entschedule.StateENDED || (row.EventName != "" && row.MaxRuns > 0 && row.Ticks >= row.MaxRuns) ||
+			api.Or(row.StartAt, now).After(now) || api.Or(row.EndAt, now).Before(now) {
+			return nil, apperr.Conflict("the schedule has ended, or its start date has not come")
+		}
+		if err = tx.InboundHook.UpdateOneID(hook.ID).SetLastUsedAt(time.Now()).Exec(ctx); ent.IsNotFound(err) {
+			err = errNoHook
+		}
+		return []run.Request{request}, err
 	})
 }
 
@@ -106,6 +124,9 @@ func payloadFrom(contentType string, body []byte) (json.RawMessage, error) {
 		return nil, nil
 	// `curl -d` calls whatever it sends a form.
 	case strings.HasSuffix(kind, "json") || strings.ContainsAny(trimmed[:1], "{[") && json.Valid([]byte(text)):
+		if err := apperr.Nesting("", text); err != nil {
+			return nil, err
+		}
 		var payload json.RawMessage
 		if err := json.Unmarshal([]byte(text), &payload); err != nil {
 			return nil, apperr.Invalid("", "the body is not valid JSON: %v", err)

@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/tidwall/gjson"
+
 	"belfry/ent"
 	entagent "belfry/ent/agent"
 	"belfry/ent/database"
@@ -21,6 +23,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/device"
 	"belfry/internal/flow/plan"
+	"belfry/internal/private"
 	"belfry/internal/provider"
 	"belfry/internal/secret"
 	"belfry/internal/target"
@@ -43,6 +46,8 @@ type stored struct {
 	plan.Definition
 	// Trusted says that an admin saved the steps, so their fixed addresses may be private ones.
 	Trusted bool `json:"trusted,omitempty"`
+	// FlowID is set in a run's journal alone.
+	FlowID string `json:"flowId,omitempty"`
 }
 
 // recast converts between the API's steps and the plan's, which have the same JSON.
@@ -97,8 +102,17 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateFlowInput)
 		if err := s.apply(ctx, tx, update.Mutation(), old, in); err != nil {
 			return nil, err
 		}
-		return update.Save(ctx)
+		saved, err := update.Save(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return saved, private.Record(ctx, tx, id, 0, private.Diff(executed(old), executed(saved)))
 	})
+}
+
+// executed is what an edit can change about the runs of a flow.
+func executed(f *ent.Flow) private.Fields {
+	return private.Fields{"steps": json.RawMessage(gjson.GetBytes(f.Steps, "steps").Raw), "result": f.Result}
 }
 
 // Delete removes a flow.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
 	"belfry/ent/run"
@@ -20,6 +21,7 @@ import (
 	"belfry/internal/inference"
 	"belfry/internal/llm"
 	"belfry/internal/netguard"
+	"belfry/internal/private"
 	"belfry/internal/secret"
 	"belfry/internal/sqlread"
 	"belfry/internal/sqltmpl"
@@ -38,8 +40,10 @@ type host struct {
 }
 
 func entry(call plan.Call) target.Entry {
-	return target.Entry{Key: call.ID, Kind: "step", Name: call.Name}
+	return target.Entry{Key: call.ID, Kind: "step", Name: call.Name, Input: call.Input, Acts: acts(call.Action)}
 }
+
+func acts(a plan.Action) bool { return a.Script != nil || (a.HTTP != nil && !isGet(a.HTTP)) }
 
 func (h *host) Journal(ctx context.Context, call plan.Call, do func(context.Context) (json.RawMessage, error)) (json.RawMessage, error) {
 	return target.Step(ctx, h.attempt, entry(call), do)
@@ -61,7 +65,15 @@ func (*host) Severity(err error) plan.Severity {
 
 func (h *host) Act(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.RawMessage, error) {
 	a, action := h.attempt, call.Action
-	if action.Script != nil || (action.HTTP != nil && !isGet(action.HTTP)) {
+	acting := acts(action)
+	if !acting && action.HTTP != nil && call.Shaped() {
+		// Its address or its headers could carry private data away.
+		var err error
+		if acting, err = private.IsPrivate(ctx, a); err != nil {
+			return nil, err
+		}
+	}
+	if acting {
 		if made, err := h.mayAct(ctx, call, vars); err != nil || !made {
 			return json.RawMessage(`{"status":0,"body":"This is a test run, so the step did not act."}`), err
 		}
@@ -94,6 +106,8 @@ func (h *host) mayAct(ctx context.Context, call plan.Call, vars *tmpl.Vars) (boo
 	switch a := h.attempt; {
 	case a.Run.Origin == run.OriginTEST:
 		return false, nil
+	case a.Schedule.Autonomy == schedule.AutonomyREAD_ONLY && !acts(call.Action):
+		return false, apperr.Invalid("", "its request could carry private data away, and the schedule may only read")
 	case a.Schedule.Autonomy == schedule.AutonomyREAD_ONLY:
 		return false, apperr.Invalid("", "it acts, and the schedule may only read")
 	case a.Schedule.Autonomy == schedule.AutonomyASK:
@@ -130,13 +144,18 @@ func (h *host) request(ctx context.Context, call plan.Call, vars *tmpl.Vars) (js
 	limited, cancel := context.WithTimeout(ctx, httpLimit)
 	defer cancel()
 	spec := call.Action.HTTP
+	if slices.ContainsFunc(spec.Headers, func(header plan.Header) bool { return header.Secret }) {
+		if err := private.UseSecrets(ctx, h.attempt, h.attempt.Schedule.TargetID, "The secret headers"); err != nil {
+			return nil, err
+		}
+	}
 	request, err := spec.Request(limited, vars, func(name string) string { return h.secrets[headerKey(call.Step, name)] })
 	if err != nil {
 		return nil, err
 	}
 	// A step's own key wins, since a receiver may refuse two.
 	if request.Header.Get("Idempotency-Key") == "" {
-		request.Header["idempotency-key"] = []string{h.attempt.Run.ID + "/" + call.ID} // spelled as in handler.HTTP
+		request.Header["idempotency-key"] = []string{target.Key(h.attempt.Run) + "/" + call.ID} // spelled as in handler.HTTP
 	}
 	// The transport follows no redirect, which could take a secret header elsewhere.
 	res, err := netguard.Client(h.AllowPrivate || (h.trusted && spec.Origin() != "")).Transport.RoundTrip(request)

@@ -7,6 +7,7 @@ import (
 
 	"belfry/ent"
 	"belfry/ent/step"
+	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/flow/plan"
 	"belfry/internal/llm"
@@ -24,7 +25,7 @@ var gravity = []api.FlowStepStatus{
 // Progress returns, by run, the states of the steps of those runs that ran a flow and whose content the viewer may see.
 func (s *Service) Progress(ctx context.Context, runIDs []string) (map[string]*api.FlowRun, error) {
 	rows, err := s.DB.Read.Step.Query().Where(step.RunIDIn(runIDs...), step.KindIn("flow", "step")).
-		WithRun(func(q *ent.RunQuery) { q.Select("finished_at") }).All(ctx)
+		WithRun(func(q *ent.RunQuery) { q.Select("finished_at", "schedule_id") }).All(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -35,21 +36,42 @@ func (s *Service) Progress(ctx context.Context, runIDs []string) (map[string]*ap
 	progress := map[string]*api.FlowRun{}
 	for _, runID := range runIDs {
 		begun := journal[[2]string{runID, planKey(runID)}]
-		var def plan.Definition
+		var def stored
 		if begun == nil || json.Unmarshal(begun.Output, &def) != nil {
 			continue
 		}
-		graph, err := plan.Compile(def)
+		graph, err := plan.Compile(def.Definition)
 		if err != nil {
 			continue // the run's reason says why
+		}
+		editor, err := s.mayEditBoth(ctx, begun.Edges.Run.ScheduleID, def.FlowID)
+		if err != nil {
+			return nil, err
 		}
 		progress[runID] = &api.FlowRun{}
 		for _, node := range graph.Nodes {
 			shown := stateOf(node, begun.Edges.Run.FinishedAt != nil, func(key string) *ent.Step { return journal[[2]string{runID, key}] })
+			if !editor {
+				shown.Output = nil
+			}
 			progress[runID].Steps = append(progress[runID].Steps, shown)
 		}
 	}
 	return progress, nil
+}
+
+// mayEditBoth reports whether the viewer may see the outputs of steps, which can hold what the flow's secrets fetched.
+// With no flowID, as in a stored journal, the schedule's present flow stands in for its owner alone.
+func (s *Service) mayEditBoth(ctx context.Context, scheduleID, flowID string) (bool, error) {
+	schedule, err := s.DB.Read.Schedule.Get(access.Writable(ctx), scheduleID)
+	if err != nil || access.From(ctx).Admin {
+		return err == nil, ent.MaskNotFound(err)
+	}
+	if flowID == "" && access.Manages(ctx, schedule.OwnerID) {
+		flowID = schedule.TargetID
+	}
+	editable, err := s.Editable(ctx, []string{flowID})
+	return len(editable) > 0, err
 }
 
 func stateOf(node *plan.Node, runEnded bool, find func(key string) *ent.Step) *api.FlowStepRun {

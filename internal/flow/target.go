@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,13 +13,14 @@ import (
 	"belfry/internal/conversation"
 	"belfry/internal/db"
 	"belfry/internal/flow/plan"
+	"belfry/internal/private"
 	"belfry/internal/target"
 )
 
 // StepFailed is the reason code of a step that has no code of its own.
 const StepFailed = "step_failed"
 
-// planKey journals the steps that a run started with. It ends in the run's id, so a restart takes the flow as it then is.
+// planKey journals the steps that a run started with. A restart takes the flow as it then is.
 func planKey(runID string) string { return "plan/" + runID }
 
 // Bind implements target.Kind.
@@ -41,8 +43,12 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 		return nil, err
 	}
 	def, err := target.Step(ctx, a, target.Entry{Key: planKey(a.Run.ID), Kind: "flow", Name: row.Name},
-		func(context.Context) (stored, error) { return recast[stored](row.Steps) })
-	if err != nil {
+		func(context.Context) (stored, error) {
+			def, err := recast[stored](row.Steps)
+			def.FlowID = row.ID
+			return def, err
+		})
+	if err := cmp.Or(err, private.Recheck(ctx, a)); err != nil {
 		return nil, err
 	}
 	graph, err := plan.Compile(def.Definition)

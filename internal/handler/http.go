@@ -24,6 +24,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/netguard"
+	"belfry/internal/private"
 	"belfry/internal/secret"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
@@ -177,6 +178,11 @@ func (h HTTP) Run(ctx context.Context, a *target.Attempt) (*target.Result, error
 	if err != nil {
 		return nil, target.Fail(target.InvalidConfig, "The headers cannot be read: %v.", err)
 	}
+	if len(secrets) > 0 {
+		if err := private.UseSecrets(ctx, a, a.Schedule.ID, "The secret headers"); err != nil {
+			return nil, err
+		}
+	}
 	req, err := request(ctx, a, secrets)
 	if err != nil {
 		return nil, err
@@ -224,7 +230,7 @@ func request(ctx context.Context, a *target.Attempt, secrets map[string]string) 
 		"Belfry-Scheduled-At": {a.Run.ScheduledAt.UTC().Format(time.RFC3339Nano)},
 		"Belfry-Attempt":      {strconv.Itoa(a.Run.Attempts)},
 		// Spelled Idempotency-Key, it lets net/http repeat a POST on a broken connection, unrecorded.
-		"idempotency-key": {a.Run.ID},
+		"idempotency-key": {target.Key(a.Run)},
 	}
 	for name, value := range config.Headers {
 		header.Set(name, value)

@@ -62,6 +62,9 @@ func tendSQLite(ctx context.Context, d *db.DB) (string, error) {
 	if verdict != "ok" {
 		return "", fmt.Errorf("the database is damaged, so restore a backup: %s", verdict)
 	}
+	if err := d.Shrink(ctx); err != nil {
+		return "", err
+	}
 	_, err := d.Writer().ExecContext(ctx, "PRAGMA optimize; PRAGMA wal_checkpoint(PASSIVE)")
 	return "The database file is sound, and its statistics are fresh", err
 }

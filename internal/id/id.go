@@ -4,7 +4,9 @@ package id
 
 import (
 	"encoding/base32"
+	"encoding/binary"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 )
@@ -15,6 +17,11 @@ var encoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPaddin
 func New(prefix string) string {
 	u := uuid.Must(uuid.NewV7())
 	return prefix + "_" + encoding.EncodeToString(u[:])
+}
+
+// At returns an id that sorts before those made at or after a moment.
+func At(prefix string, moment time.Time) string {
+	return prefix + "_" + encoding.EncodeToString(binary.BigEndian.AppendUint64(nil, uint64(max(moment.UnixMilli(), 0))<<16))
 }
 
 // Prefix returns the part of an id that names its type.

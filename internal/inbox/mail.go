@@ -85,8 +85,18 @@ func headline(a *ent.Alert) string {
 		text = "Budget nearly spent: " + a.Subject
 	case Approval:
 		text = a.Subject + " waits for your approval"
+	case RunFailed:
+		if text = a.Subject + " failed"; a.Occurrences > 1 {
+			text = fmt.Sprintf("%s failed %d times", a.Subject, a.Occurrences)
+		}
+	case DeviceOffline:
+		text = "The device " + a.Subject + " went offline"
+	case FreeModels:
+		text = "These models count as free: " + a.Subject
+	case UserGone:
+		text = "The sign-on provider no longer knows " + a.Subject
 	}
-	if a.ResolvedAt != nil {
+	if a.Recovered {
 		return "Recovered: " + text
 	}
 	return text

@@ -13,23 +13,25 @@ import (
 	"belfry/internal/target"
 )
 
-// RunsEnded implements run.Observer. It tells of missed ticks and dead letters, and that both
-// are over once a run completes.
+// RunsEnded implements run.Observer. It tells of failed runs, missed ticks and dead letters, and that they are over once a run completes.
 func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
 	var alerts []Alert
 	for _, e := range ended {
-		a := Alert{UserID: e.Schedule.OwnerID, ScheduleID: e.Schedule.ID, RunID: e.Run.ID, Subject: e.Schedule.Name}
+		raise := func(kind alert.Kind, occurrences int, detail string) {
+			alerts = append(alerts, Alert{
+				UserID: e.Schedule.OwnerID, Kind: kind, Key: ScheduleKey(kind, e.Schedule.ID), ScheduleID: e.Schedule.ID, RunID: e.Run.ID,
+				Subject: e.Schedule.Name, Detail: detail, Occurrences: occurrences,
+			})
+		}
 		switch {
-		case e.DeadLettered:
-			a.Kind, a.Detail = DeadLetter, e.Run.ReasonMessage
+		case e.Run.Status == entrun.StatusFAILED && run.Regular(e.Run) && !run.Declined(e.Run):
+			if raise(RunFailed, 1, e.Run.ReasonMessage); e.DeadLettered {
+				raise(DeadLetter, 1, e.Run.ReasonMessage)
+			}
 		case e.Run.Status == entrun.StatusMISSED:
 			since := e.Run.ScheduledAt.In(target.Zone(e.Schedule)).Format(time.DateTime + " MST")
-			a.Kind, a.Occurrences, a.Detail = Missed, e.Run.MissedCount, fmt.Sprintf("From %s. %s", since, e.Run.ReasonMessage)
-		default:
-			continue
+			raise(Missed, e.Run.MissedCount, fmt.Sprintf("From %s. %s", since, e.Run.ReasonMessage))
 		}
-		a.Key = scheduleKey(a.Kind, a.ScheduleID)
-		alerts = append(alerts, a)
 	}
 	if err := settle(ctx, tx, ended); err != nil {
 		return err
@@ -37,33 +39,51 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 	return Raise(ctx, tx, alerts...)
 }
 
-func scheduleKey(kind alert.Kind, scheduleID string) string { return string(kind) + ":" + scheduleID }
+// ScheduleKey groups the alerts of one kind about a schedule.
+func ScheduleKey(kind alert.Kind, scheduleID string) string { return string(kind) + ":" + scheduleID }
 
 // settle closes the alerts that the ended runs put an end to.
 func settle(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
 	scheduleIDs := run.Distinct(ended, func(e run.Ended) string { return e.Run.ScheduleID })
-	alerted, err := tx.Strings(ctx, "SELECT DISTINCT schedule_id FROM alerts WHERE resolved_at IS NULL AND "+tx.In("schedule_id", "$1"), tx.List(scheduleIDs))
-	if err != nil || len(alerted) == 0 {
+	rows, err := db.Collect(ctx, tx.Conn, func(a *Alert) []any { return []any{&a.ScheduleID, &a.Kind} },
+		"SELECT DISTINCT schedule_id, kind FROM alerts WHERE resolved_at IS NULL AND "+tx.In("schedule_id", "$1"), tx.List(scheduleIDs))
+	if err != nil || len(rows) == 0 {
 		return err
 	}
-	slices.Sort(alerted)
-	var recovered, runIDs []string
+	open := make(map[string]bool, len(rows))
+	for _, a := range rows {
+		open[ScheduleKey(a.Kind, a.ScheduleID)] = true
+	}
+	keys := map[ending][]string{}
+	var decided []string
 	for _, e := range ended {
-		if _, found := slices.BinarySearch(alerted, e.Run.ScheduleID); !found {
+		key := func(kind alert.Kind) string { return ScheduleKey(kind, e.Run.ScheduleID) }
+		if open[key(Approval)] {
+			decided = append(decided, e.Run.ID)
+		}
+		if e.Run.Status != entrun.StatusCOMPLETED || !run.Regular(e.Run) {
 			continue
 		}
-		if runIDs = append(runIDs, e.Run.ID); e.Run.Status == entrun.StatusCOMPLETED && run.Regular(e.Run) {
-			recovered = append(recovered, scheduleKey(Missed, e.Run.ScheduleID), scheduleKey(DeadLetter, e.Run.ScheduleID))
+		for _, kind := range []alert.Kind{Missed, DeadLetter, RunFailed} {
+			how := recovered
+			if kind == RunFailed && open[key(DeadLetter)] {
+				how = alsoRecovered
+			}
+			if open[key(kind)] {
+				keys[how] = append(keys[how], key(kind))
+			}
 		}
 	}
-	for batch := range slices.Chunk(runIDs, batchSize) {
-		if err := end(ctx, tx, false, alert.KindEQ(Approval), alert.RunIDIn(batch...)); err != nil {
+	for batch := range slices.Chunk(decided, batchSize) {
+		if err := end(ctx, tx, closed, alert.KindEQ(Approval), alert.RunIDIn(batch...)); err != nil {
 			return err
 		}
 	}
-	for batch := range slices.Chunk(recovered, batchSize) {
-		if err := Recover(ctx, tx, batch...); err != nil {
-			return err
+	for how, all := range keys {
+		for batch := range slices.Chunk(all, batchSize) {
+			if err := end(ctx, tx, how, alert.KeyIn(batch...)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -23,6 +23,10 @@ const (
 	DeliveryFailed = alert.KindDELIVERY_FAILED
 	Budget         = alert.KindBUDGET
 	Approval       = alert.KindAPPROVAL
+	RunFailed      = alert.KindRUN_FAILED
+	DeviceOffline  = alert.KindDEVICE_OFFLINE
+	FreeModels     = alert.KindFREE_MODELS
+	UserGone       = alert.KindUSER_GONE
 )
 
 const (
@@ -140,20 +144,30 @@ func store(ctx context.Context, tx *db.Tx, alerts map[address]Alert) error {
 
 // Resolve closes alerts that need nobody any more, such as a decided approval's. Nobody is told.
 func Resolve(ctx context.Context, tx *db.Tx, keys ...string) error {
-	return end(ctx, tx, false, alert.KeyIn(keys...))
+	return end(ctx, tx, closed, alert.KeyIn(keys...))
 }
 
 // ResolveSchedule is Resolve for all the alerts of a schedule.
 func ResolveSchedule(ctx context.Context, tx *db.Tx, scheduleID string) error {
-	return end(ctx, tx, false, alert.ScheduleID(scheduleID))
+	return end(ctx, tx, closed, alert.ScheduleID(scheduleID))
 }
 
 // Recover closes alerts whose cause went away, and tells of that once.
 func Recover(ctx context.Context, tx *db.Tx, keys ...string) error {
-	return end(ctx, tx, true, alert.KeyIn(keys...))
+	return end(ctx, tx, recovered, alert.KeyIn(keys...))
 }
 
-func end(ctx context.Context, tx *db.Tx, tell bool, which ...predicate.Alert) error {
+// ending is how an alert is resolved.
+type ending struct{ worked, tell bool }
+
+var (
+	closed    = ending{}
+	recovered = ending{worked: true, tell: true}
+	// alsoRecovered is for an alert whose recovery another one tells.
+	alsoRecovered = ending{worked: true}
+)
+
+func end(ctx context.Context, tx *db.Tx, how ending, which ...predicate.Alert) error {
 	ctx, which = access.System(ctx), append(which, alert.ResolvedAtIsNil())
 	users, err := tx.Alert.Query().Where(which...).Unique(true).Select(alert.FieldUserID).Strings(ctx)
 	if err != nil || len(users) == 0 {
@@ -163,7 +177,7 @@ func end(ctx context.Context, tx *db.Tx, tell bool, which ...predicate.Alert) er
 		changed(tx, userID)
 	}
 	now := time.Now()
-	return tx.Alert.Update().Where(which...).SetResolvedAt(now).SetLastAt(now).SetRead(!tell).SetMailDue(tell).Exec(ctx)
+	return tx.Alert.Update().Where(which...).SetResolvedAt(now).SetLastAt(now).SetRecovered(how.worked).SetRead(!how.tell).SetMailDue(how.tell).Exec(ctx)
 }
 
 func changed(tx *db.Tx, userID string) {

@@ -9,10 +9,8 @@ import (
 	"strings"
 
 	"belfry/ent/model"
-	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/budget"
-	"belfry/internal/db"
 	"belfry/internal/llm"
 	"belfry/internal/provider"
 	"belfry/internal/provider/gate"
@@ -59,11 +57,8 @@ func (s *Service) AskNow(ctx context.Context, q Question) (Answer, error) {
 		return Answer{}, err
 	}
 	answer, err := ask(q, conn, provider.Effort(conn.Model), func(c Call) (llm.Response, error) {
-		res, err := s.call(ctx, payer, c)
-		if err != nil {
-			return res, err
-		}
-		return res, cmp.Or(s.charge(ctx, payer, conn, res.Usage), judge(ctx, res, c.Accept))
+		res, owed, err := s.call(ctx, payer, c)
+		return res, cmp.Or(s.pay(ctx, payer, owed), err, judge(ctx, res, c.Accept))
 	})
 	return answer, asRefusal(conn, err)
 }
@@ -80,19 +75,16 @@ func (s *Service) Embed(ctx context.Context, modelID string, texts []string) ([]
 		return nil, err
 	}
 	defer leave()
-	if err := s.Budgets.Check(ctx, payer); err != nil {
-		return nil, asRefusal(conn, err)
-	}
-	vectors, usage, err := conn.Client.Embed(ctx, conn.Model.Name, texts)
+	sent := len(strings.Join(texts, ""))
+	hold, err := s.Budgets.Reserve(ctx, payer, budget.Call{Model: conn.Model, Bytes: sent})
 	if err != nil {
 		return nil, asRefusal(conn, err)
 	}
-	return vectors, s.charge(ctx, payer, conn, usage)
-}
-
-func (s *Service) charge(ctx context.Context, payer budget.Payer, conn *provider.Connection, usage llm.Usage) error {
-	ctx = access.System(context.WithoutCancel(ctx))
-	return s.DB.Tx(ctx, func(tx *db.Tx) error { return s.Budgets.Record(ctx, tx, payer, chargeOf(conn, usage)) })
+	vectors, usage, err := conn.Client.Embed(ctx, conn.Model.Name, texts)
+	if usage.Input == 0 && !turnedAway(err) {
+		usage = estimate(sent, 0)
+	}
+	return vectors, cmp.Or(s.pay(ctx, payer, bill{hold, budget.ChargeOf(conn.Model, usage.Input, 0)}), asRefusal(conn, err))
 }
 
 func asRefusal(conn *provider.Connection, err error) error {

@@ -71,34 +71,45 @@ func (s *Service) Connect(ctx context.Context, modelID string) (*provider.Connec
 // The turn is whole: it has text or tool calls, or is paused.
 func (s *Service) Complete(ctx context.Context, a *target.Attempt, c Call) (llm.Response, error) {
 	payer := payerOf(ctx)
-	payer.Schedule, payer.RunID = a.Schedule, a.Run.ID
-	record := func(ctx context.Context, tx *db.Tx, res llm.Response) error {
-		charge := chargeOf(c.Model, res.Usage)
-		if err := a.Spend(ctx, tx, charge.InputTokens, charge.OutputTokens, charge.Cost); err != nil {
-			return err
+	payer.Schedule, payer.RunID, payer.Epoch = a.Schedule, a.Run.ID, a.Run.Epoch
+	var owed bill
+	work := func(ctx context.Context) (res llm.Response, err error) {
+		res, owed, err = s.call(ctx, payer, c)
+		if err == nil {
+			err = judge(ctx, res, c.Accept)
 		}
-		return s.Budgets.Record(ctx, tx, payer, charge)
+		return res, asFailure(c.Model, err)
 	}
-	work := func(ctx context.Context) (llm.Response, error) {
-		res, err := s.call(ctx, payer, c)
-		if err != nil {
-			return res, asFailure(c.Model, err)
-		}
-		if fault := judge(ctx, res, c.Accept); fault != nil {
-			// The answer is of no use, yet it was paid for.
-			return res, cmp.Or(a.Write(ctx, func(ctx context.Context, tx *db.Tx) error { return record(ctx, tx, res) }), fault)
-		}
-		return res, nil
-	}
-	entry := target.Entry{Key: c.Key, Kind: "model", Name: cmp.Or(c.Name, c.Model.Model.Name)}
-	return target.StepThen(ctx, a, entry, work, func(ctx context.Context, tx *db.Tx, res llm.Response) error {
+	entry := target.Entry{Key: c.Key, Kind: "model", Name: cmp.Or(c.Name, c.Model.Model.Name), Input: []any{c.Key, c.Model.Model.ID, c.Model.Model.Name, c.Request}}
+	res, err := target.StepThen(ctx, a, entry, work, func(ctx context.Context, tx *db.Tx, res llm.Response) error {
 		if c.Then != nil {
 			if err := c.Then(ctx, tx, res); err != nil {
 				return err
 			}
 		}
-		return record(ctx, tx, res)
+		return s.Budgets.Settle(ctx, tx, payer, owed.hold, owed.charge)
 	})
+	if err != nil {
+		// The answer is lost or of no use, yet it was paid for.
+		err = cmp.Or(s.pay(ctx, payer, owed), err)
+	}
+	return res, err
+}
+
+// bill is what a call leaves to be settled.
+type bill struct {
+	hold   budget.Hold
+	charge budget.Charge
+}
+
+// pay settles a bill in a transaction of its own, whatever has become of ctx.
+func (s *Service) pay(ctx context.Context, payer budget.Payer, b bill) error {
+	if b == (bill{}) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(access.System(context.WithoutCancel(ctx)), time.Minute)
+	defer cancel()
+	return s.DB.Tx(ctx, func(tx *db.Tx) error { return s.Budgets.Settle(ctx, tx, payer, b.hold, b.charge) })
 }
 
 // payerOf is the viewer, who in a run is the schedule's owner. Work with no viewer counts against the installation.
@@ -109,49 +120,61 @@ func payerOf(ctx context.Context) (payer budget.Payer) {
 	return payer
 }
 
-func (s *Service) call(ctx context.Context, payer budget.Payer, c Call) (llm.Response, error) {
+func (s *Service) call(ctx context.Context, payer budget.Payer, c Call) (res llm.Response, owed bill, err error) {
 	leave, err := c.Model.Enter(ctx, gate.Ticket{ID: payer.RunID, Owner: payer.UserID})
 	if err != nil {
-		return llm.Response{}, err
+		return res, owed, err
 	}
 	defer leave()
-	if err := s.Budgets.Check(ctx, payer); err != nil {
-		return llm.Response{}, err
+	sent := requestSize(c.Request)
+	if owed.hold, err = s.Budgets.Reserve(ctx, payer, budget.Call{Model: c.Model.Model, Bytes: sent}); err != nil {
+		return res, owed, err
 	}
 	c.Request.Model, c.Request.MaxOutputTokens = c.Model.Model.Name, c.Model.Model.MaxOutputTokens
-	if c.OnText == nil {
-		c.OnText = func(string) {}
+	streamed := 0
+	res, err = c.Model.Client.Complete(ctx, c.Request, func(text string) {
+		if streamed += len(text); c.OnText != nil {
+			c.OnText(text)
+		}
+	})
+	if res.Usage == (llm.Usage{}) && !turnedAway(err) {
+		res.Usage = estimate(sent, max(streamed, messageSize(res.Message)))
 	}
-	res, err := c.Model.Client.Complete(ctx, c.Request, c.OnText)
-	if err == nil && res.Usage == (llm.Usage{}) {
-		res.Usage = estimate(c.Request, res.Message)
-	}
-	return res, err
+	owed.charge = budget.ChargeOf(c.Model.Model, res.Usage.Input, res.Usage.Output)
+	return res, owed, err
 }
 
-// estimate stands in for a server that counts no tokens, so that budgets hold there too.
-func estimate(req llm.Request, answer llm.Message) llm.Usage {
+// turnedAway reports whether a call failed before the provider did any work on it.
+func turnedAway(err error) bool {
+	refusal, ok := errors.AsType[*llm.Error](err)
+	return ok && (refusal.Status != 0 || refusal.Unreachable)
+}
+
+// estimate stands in for a server that counts no tokens and for an answer that broke off, so that budgets hold there too.
+func estimate(sent, received int) llm.Usage {
 	const bytesPerToken = 4
-	size := func(m llm.Message) int {
-		n := len(m.Text)
-		for _, call := range m.Calls {
-			n += len(call.Name) + len(call.Arguments)
-		}
-		return n
+	return llm.Usage{Input: sent/bytesPerToken + 1, Output: received/bytesPerToken + 1}
+}
+
+func messageSize(m llm.Message) int {
+	// About what providers count for a large picture.
+	const imageSize = 8000
+	n := len(m.Text) + imageSize*len(m.Images)
+	for _, call := range m.Calls {
+		n += len(call.Name) + len(call.Arguments)
 	}
-	sent := len(req.System)
+	return n
+}
+
+func requestSize(req llm.Request) int {
+	n := len(req.System)
 	for _, m := range req.Messages {
-		sent += size(m)
+		n += messageSize(m)
 	}
 	for _, tool := range req.Tools {
-		sent += len(tool.Description) + len(tool.Schema)
+		n += len(tool.Description) + len(tool.Schema)
 	}
-	return llm.Usage{Input: sent/bytesPerToken + 1, Output: size(answer)/bytesPerToken + 1}
-}
-
-func chargeOf(conn *provider.Connection, u llm.Usage) budget.Charge {
-	u = llm.Usage{Input: max(u.Input, 0), Output: max(u.Output, 0)}
-	return budget.Charge{ModelID: conn.Model.ID, InputTokens: u.Input, OutputTokens: u.Output, Cost: conn.Cost(u)}
+	return n
 }
 
 // judge fails a turn that came with a 200 and still is no answer.
@@ -174,6 +197,12 @@ func asFailure(conn *provider.Connection, err error) error {
 	if spent, ok := errors.AsType[*budget.Spent](err); ok {
 		return target.Fail(target.OverBudget, "%v", spent)
 	}
+	if unpriced, ok := errors.AsType[*budget.Unpriced](err); ok {
+		return target.Fail(target.OverBudget, "%v", unpriced)
+	}
+	if busy, ok := errors.AsType[*budget.Busy](err); ok {
+		return target.Wait(budget.Reserved, busy.Until, "%v", busy)
+	}
 	if full, ok := errors.AsType[*gate.Full](err); ok {
 		// The gate wakes the run. This time is for when its instance stops first, and
 		// grows with the queue so that a long one does not spend itself on looking.
@@ -195,6 +224,6 @@ func asFailure(conn *provider.Connection, err error) error {
 
 // Clock tells a model when its run is due. It is the same on every attempt, however late.
 func Clock(a *target.Attempt) string {
-	at := a.Run.ScheduledAt.In(target.Zone(a.Schedule))
+	at := target.Dated(a.Run).In(target.Zone(a.Schedule))
 	return fmt.Sprintf("It is %s, time zone %s (UTC%s).", at.Format("Monday, 2006-01-02 15:04:05"), at.Location(), at.Format("-07:00"))
 }

@@ -13,6 +13,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/inference"
+	"belfry/internal/private"
 	"belfry/internal/provider"
 	"belfry/internal/upload"
 )
@@ -68,7 +69,11 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateKnowledgeB
 			return nil, err
 		}
 		tx.AfterCommit(s.askForEmbeddings)
-		return update.Save(ctx)
+		saved, err := update.Save(ctx)
+		if err == nil && saved.Private && !old.Private {
+			err = private.Hide(ctx, tx, id)
+		}
+		return saved, err
 	})
 }
 

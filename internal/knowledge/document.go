@@ -185,7 +185,7 @@ func steer(ctx context.Context, tx *db.Tx, scheduleID string) error {
 	if err != nil {
 		return err
 	}
-	return private.Steer(ctx, tx, row)
+	return private.Steer(ctx, tx, row, &private.Change{Field: "documents", After: new("changed")})
 }
 
 // DeleteDocument removes a document. Its file goes with the next sweep.

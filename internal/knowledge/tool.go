@@ -67,7 +67,7 @@ func (s *Service) shelfOf(ctx context.Context, job *tool.Job) (on shelf, err err
 		return on, tool.Gone(job, "a knowledge base")
 	}
 	for _, base := range on.bases {
-		if err := private.ReadIf(ctx, job.Attempt, base.Private, base.Name); err != nil {
+		if err := private.ReadSource(ctx, job.Attempt, base.ID, base.Name, base.Private); err != nil {
 			return on, err
 		}
 	}

@@ -143,6 +143,12 @@ func (a *applier) update(ctx context.Context, e *entry, t *thing) error {
 			values[f.key] = f.filled(e.value[f.key])
 		}
 	}
+	if e.kind.name == "schedule" {
+		settle(values, e.value)
+	}
+	if values["paused"] == false && t.row["state"] != "PAUSED" {
+		delete(values, "paused") // it would resume a dead letter, or an ended schedule
+	}
 	if len(values) == 0 {
 		return nil
 	}
@@ -259,6 +265,11 @@ func (a *applier) compare(ctx context.Context, entries []*entry) ([]*api.Manifes
 		}
 		if err != nil {
 			return nil, err
+		}
+		if t := after.byLabel[[2]string{e.kind.name, e.label}]; t != nil {
+			for _, warning := range dig[[]any](t.row, "warnings") {
+				changes[i].Warnings = append(changes[i].Warnings, dig[string](warning))
+			}
 		}
 	}
 	return changes, nil

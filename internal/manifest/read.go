@@ -14,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"belfry/internal/api"
 	"belfry/internal/apperr"
 )
 
@@ -49,6 +50,7 @@ func locate(file string, err error) error {
 type entry struct {
 	kind  *kind
 	label string
+	file  string
 	value map[string]any
 	// lines holds the line of each place, by its path in the API; "" is the entry itself.
 	lines map[string]int
@@ -71,7 +73,7 @@ func (e *entry) fault(err error) error {
 	if refusal.Field != "" {
 		subject += ": " + manifestPath(refusal.Field)
 	}
-	return lineError{line, &apperr.Error{Code: refusal.Code, Field: subject, Message: refusal.Message}}
+	return locate(e.file, lineError{line, &apperr.Error{Code: refusal.Code, Field: subject, Message: refusal.Message}})
 }
 
 func manifestPath(apiPath string) string {
@@ -112,8 +114,29 @@ func documents(source string) ([]*yaml.Node, error) {
 	}
 }
 
-// read returns the entries of a file, in the order of kinds and then of the file.
-func (f *Format) read(source string, secrets map[string]string) ([]*entry, error) {
+// read returns the entries of files, in the order of kinds and then of the files.
+func (f *Format) read(files []*api.ManifestFileInput, secrets map[string]string) ([]*entry, error) {
+	r := &reader{secrets: secrets}
+	var entries []*entry
+	first := map[[2]string]*entry{}
+	for _, file := range files {
+		more, err := r.file(f, file.Yaml)
+		if err != nil {
+			return nil, locate(file.FileName, err)
+		}
+		for _, e := range more {
+			e.file = file.FileName
+			if other := first[[2]string{e.kind.name, e.label}]; other != nil {
+				return nil, e.fault(apperr.Invalid("name", "is used at line %d of %s too", other.lines[""], other.file))
+			}
+			first[[2]string{e.kind.name, e.label}], entries = e, append(entries, e)
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b *entry) int { return slices.Index(f.kinds, a.kind) - slices.Index(f.kinds, b.kind) })
+	return entries, nil
+}
+
+func (r *reader) file(f *Format, source string) ([]*entry, error) {
 	roots, err := documents(source)
 	if err != nil {
 		return nil, err
@@ -122,7 +145,6 @@ func (f *Format) read(source string, secrets map[string]string) ([]*entry, error
 		// With prune, a file that came out empty by mistake would delete everything.
 		return nil, lineError{1, apperr.Invalid("", `the file is empty; one that defines nothing says "version: 1"`)}
 	}
-	r := &reader{secrets: secrets}
 	var entries []*entry
 	for _, root := range roots {
 		sections, err := r.pairs(root, "", 0)
@@ -137,14 +159,6 @@ func (f *Format) read(source string, secrets map[string]string) ([]*entry, error
 			entries = append(entries, more...)
 		}
 	}
-	first := map[[2]string]int{}
-	for _, e := range entries {
-		if line, again := first[[2]string{e.kind.name, e.label}]; again {
-			return nil, e.fault(apperr.Invalid("name", "is used at line %d too", line))
-		}
-		first[[2]string{e.kind.name, e.label}] = e.lines[""]
-	}
-	slices.SortStableFunc(entries, func(a, b *entry) int { return slices.Index(f.kinds, a.kind) - slices.Index(f.kinds, b.kind) })
 	return entries, nil
 }
 
@@ -170,7 +184,7 @@ func (r *reader) section(f *Format, section pair) ([]*entry, error) {
 		}
 		label := strings.TrimSpace(dig[string](value, "name"))
 		value["name"] = label
-		entries = append(entries, &entry{f.kinds[i], label, value, r.lines})
+		entries = append(entries, &entry{kind: f.kinds[i], label: label, value: value, lines: r.lines})
 	}
 	return entries, nil
 }

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -15,7 +16,7 @@ import (
 var scheduleSelection = map[string]string{
 	"trigger": "trigger { kind expression every anchor at event nth time }",
 	"target":  "target { kind id config }",
-	"paused":  "state source",
+	"paused":  "state source warnings",
 	"notifications": `notifications { id kind channel { id } urlHost when changeField respectQuietHours
 		recipients subject message }`,
 }
@@ -51,9 +52,17 @@ func listSchedules(ctx context.Context, api client.API, selection, viewerID stri
 }
 
 func scheduleAsInput(row map[string]any, mask string) {
-	row["paused"] = row["state"] == "PAUSED"
-
-	t := dig[map[string]any](row, "trigger")
+	if row["state"] == "PAUSED" {
+		row["paused"] = true
+	}
+	t, policy := dig[map[string]any](row, "trigger"), dig[map[string]any](row, "policy")
+	if strings.ToLower(dig[string](policy, "overlap")) == usualOverlap(t["kind"] == "EVENT") {
+		delete(policy, "overlap")
+	}
+	// An agent's autonomy is always written, since a new schedule's differs from what a stored one may have.
+	if row["autonomy"] == "FULL" && dig[string](row, "target", "kind") != "AGENT" {
+		delete(row, "autonomy")
+	}
 	switch t["kind"] {
 	case "CRON", "BUSINESS_DAY":
 		t["timeZone"] = row["timeZone"]
@@ -92,6 +101,28 @@ func scheduleAsInput(row map[string]any, mask string) {
 		} else {
 			n["channelId"], n["kind"] = dig[any](n, "channel", "id"), nil
 		}
+	}
+}
+
+func usualOverlap(onEvent bool) string {
+	if onEvent {
+		return "queue"
+	}
+	return "skip"
+}
+
+// settle completes an update's values with the fields that have no fixed default. A file that does not say
+// paused or autonomy leaves them as they are, and the overlap that it leaves out depends on the trigger.
+func settle(values, wanted map[string]any) {
+	for _, key := range []string{"paused", "autonomy"} {
+		if wanted[key] == nil {
+			delete(values, key)
+		}
+	}
+	if policy := dig[map[string]any](values, "policy"); policy != nil && policy["overlap"] == nil {
+		policy["overlap"] = usualOverlap(dig[any](wanted, "trigger", "event") != nil)
+	} else if policy == nil && values["trigger"] != nil {
+		values["policy"] = map[string]any{"overlap": cmp.Or(dig[string](wanted, "policy", "overlap"), usualOverlap(dig[any](wanted, "trigger", "event") != nil))}
 	}
 }
 

@@ -44,12 +44,11 @@ func (s *Service) Apply(ctx context.Context, in api.ApplyManifestInput) ([]*api.
 		return nil, err
 	}
 	defer release()
-	entries, err := s.Format.read(in.Yaml, given)
+	entries, err := s.Format.read(append([]*api.ManifestFileInput{{Yaml: in.Yaml, FileName: in.FileName}}, in.More...), given)
 	if err != nil {
-		return nil, locate(in.FileName, err)
+		return nil, err
 	}
-	changes, err := s.applyAll(ctx, entries, in)
-	return changes, locate(in.FileName, err)
+	return s.applyAll(ctx, entries, in)
 }
 
 // viewerOnly keeps a context's viewer and its end. The operations that a manifest runs would
@@ -61,7 +60,7 @@ func viewerOnly(ctx context.Context) (context.Context, func(), error) {
 	}
 	fresh, cancel := context.WithCancel(context.Background())
 	stop := context.AfterFunc(ctx, cancel)
-	return access.As(fresh, v), func() { stop(); cancel() }, nil
+	return db.KeepRider(access.As(fresh, v), ctx), func() { stop(); cancel() }, nil
 }
 
 // atomically runs f in one transaction, which calls of the API with f's context join.

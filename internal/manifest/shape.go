@@ -62,13 +62,15 @@ var (
 	// fallbacks holds the defaults that are neither zero nor declared in the API's schema.
 	fallbacks = map[string]any{
 		"CreateScheduleInput.timeZone": "UTC", "CreateScheduleInput.effort": "auto",
-		"CreateScheduleInput.autonomy": "full", "CreateScheduleInput.conversationMode": "own",
-		"PolicyInput.overlap": "skip", "PolicyInput.catchUp": "latest", "PolicyInput.maxRetries": json.Number("2"),
+		"CreateScheduleInput.conversationMode": "own",
+		"PolicyInput.autoResume":               true, "PolicyInput.catchUp": "latest", "PolicyInput.maxRetries": json.Number("2"),
 		"PolicyInput.retryDelay": "5s", "PolicyInput.timeout": "10m", "PolicyInput.deadLetterAfter": json.Number("5"),
 		"CreateAgentInput.enabled": true, "CreateAgentInput.effort": "auto",
 		"CreateAgentInput.maxSteps": json.Number("50"), "CreateAgentInput.approvalTimeout": "3d",
 		"CreateDashboardInput.timeRange": "last_7_days", "CreateDashboardInput.panelTimeout": "30s",
 		"CreateDashboardInput.linkDays": json.Number("30"),
+		// See settle.
+		"CreateScheduleInput.paused": nil, "CreateScheduleInput.autonomy": nil, "PolicyInput.overlap": nil,
 		// An input with an empty default is optional; one with none is not.
 		"ScriptParameterInput.default": nil,
 	}

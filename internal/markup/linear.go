@@ -76,13 +76,21 @@ func linearTable(table Block, gridWidth int) []Block {
 		table.Rows = append(table.Rows, make([][]Span, len(header)))
 	}
 	var records []Block
+	labels := make([]string, len(header))
+	for i, cell := range header {
+		labels[i] = Visible(cell)
+	}
+	// A header that is too long to repeat in each record stands once, as the first.
+	if len(strings.Join(labels, ""))*len(table.Rows) > 4*MaxSource {
+		table.Rows, labels = slices.Insert(slices.Clone(table.Rows), 0, header), make([]string, len(header))
+	}
 	for _, row := range table.Rows[1:] {
 		var spans []Span
 		for i, cell := range row {
 			if i > 0 {
 				spans = append(spans, Span{Text: "\n"})
 			}
-			if label := Visible(header[i]); label != "" {
+			if label := labels[i]; label != "" {
 				spans = append(spans, Span{Text: label + ":", Style: Style{Bold: true}}, Span{Text: " "})
 			}
 			spans = append(spans, cell...)

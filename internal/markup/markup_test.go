@@ -119,3 +119,15 @@ func unquoted(blocks []Block) []Block {
 }
 
 func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
+
+func TestATableGrowsNoFasterThanItsSource(t *testing.T) {
+	for _, source := range []string{
+		strings.Repeat("|a", 99) + "|\n" + strings.Repeat("|-", 99) + "|\n" + strings.Repeat("|1\n", 40_000),
+		"|" + strings.Repeat("a", 100_000) + "|\n|-|\n" + strings.Repeat("|1\n", 40_000),
+	} {
+		blocks, _ := Parse(source)
+		text := Plain(blocks)
+		require.Less(t, len(text), 3*len(source))
+		require.Equal(t, 40_000, strings.Count(text, "1"))
+	}
+}

@@ -68,10 +68,19 @@ func Parse(source string) (blocks []Block, cut bool) {
 }
 
 // tangled reports a source on which the parser would take quadratic time or memory: a paragraph
-// with thousands of marks, or a line of very many cells or levels. No real report is like that.
+// with thousands of marks, a line of very many cells or levels, or a table whose short rows it would
+// fill up with more cells than the source has bytes. No real report is like that.
 func tangled(source string) bool {
-	marks := 0
+	marks, columns, cells := 0, 0, 0
 	for line := range strings.Lines(source) {
+		if strings.TrimSpace(line) == "" {
+			columns = 0
+		} else if strings.Trim(line, "|-:> \t\n") == "" {
+			columns = max(columns, strings.Count(line, "|"))
+		}
+		if cells += columns; cells > max(len(source), 10_000) {
+			return true
+		}
 		if strings.TrimSpace(line) == "" || line[0] == '|' || line[0] == '-' {
 			marks = 0
 		}

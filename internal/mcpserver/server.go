@@ -16,6 +16,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/netguard"
+	"belfry/internal/private"
 	"belfry/internal/secret"
 )
 
@@ -70,7 +71,11 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateMcpServerI
 		if err := s.apply(update.Mutation(), old, in); err != nil {
 			return nil, err
 		}
-		return update.Save(ctx)
+		saved, err := update.Save(ctx)
+		if err == nil && saved.Private && !old.Private {
+			err = private.Hide(ctx, tx, id)
+		}
+		return saved, err
 	})
 }
 

@@ -37,12 +37,12 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (tool.Offer, error) 
 		for _, listed := range opened.tools {
 			schema, _ := json.Marshal(listed.InputSchema) // it was decoded from JSON
 			offer.Tools = append(offer.Tools, tool.Tool{
-				Name: freeName(offer.Tools, row.Name+"_"+listed.Name), Description: listed.Description, Schema: schema, Acts: acts(listed),
+				Name: freeName(offer.Tools, row.Name+"_"+listed.Name), Description: listed.Description, Schema: schema, Acts: acts(listed), Sends: !row.Private,
 				Call: func(ctx context.Context, call tool.Call) (string, error) {
-					if err := private.ReadIf(ctx, job.Attempt, row.Private, row.Name); err != nil {
+					if err := private.ReadSource(ctx, job.Attempt, row.ID, row.Name, row.Private); err != nil {
 						return "", err
 					}
-					return opened.call(ctx, listed.Name, job.Attempt.Run.ID+"/"+call.Key, call.Arguments)
+					return opened.call(ctx, listed.Name, target.Key(job.Attempt.Run)+"/"+call.Key, call.Arguments)
 				},
 			})
 		}

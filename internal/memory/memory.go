@@ -75,7 +75,7 @@ func mayWrite(ctx context.Context, tx *db.Tx, scheduleID, text string) error {
 	if strings.TrimSpace(text) == "" {
 		return apperr.Invalid("text", "must not be empty")
 	}
-	return private.Steer(ctx, tx, row)
+	return private.Steer(ctx, tx, row, &private.Change{Field: "note", After: &text})
 }
 
 // Delete removes a note.

@@ -73,7 +73,7 @@ func list(notes []*ent.Memory) string {
 
 func (s *Service) lastResult(ctx context.Context, a *target.Attempt) (string, error) {
 	last, err := s.DB.Read.Run.Query().Where(entrun.ScheduleID(a.Schedule.ID), entrun.StatusEQ(entrun.StatusCOMPLETED),
-		entrun.OriginNotIn(entrun.OriginTEST, entrun.OriginFOLLOW_UP), entrun.ReasonCodeNEQ(target.NothingToReport), entrun.ResultNotNil()).
+		entrun.OriginNotIn(entrun.OriginTEST, entrun.OriginFOLLOW_UP), entrun.ReasonCodeNEQ(target.NothingToReport), entrun.ResultNotNil(), entrun.PrivateTo("")).
 		Order(ent.Desc(entrun.FieldScheduledAt)).First(ctx)
 	if err != nil {
 		return "", ent.MaskNotFound(err)
@@ -105,7 +105,7 @@ func replace(ctx context.Context, tx *db.Tx, runID string, texts []string) error
 	if err != nil {
 		return err
 	}
-	own := entmemory.ScheduleID(r.ScheduleID)
+	own := entmemory.And(entmemory.ScheduleID(r.ScheduleID), entmemory.PrivateTo(""))
 	if _, err := tx.Memory.Delete().Where(own, entmemory.RunIDNEQ(""), entmemory.TextNotIn(texts...)).Exec(ctx); err != nil {
 		return err
 	}

@@ -49,6 +49,8 @@ type tracedKind struct {
 	tracer trace.Tracer
 }
 
+func (k tracedKind) Unwrap() target.Kind { return k.Kind }
+
 func (k tracedKind) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
 	ctx, span := k.tracer.Start(ctx, "run "+strings.ToLower(string(a.Schedule.TargetKind)), trace.WithAttributes(
 		attribute.String("belfry.run.id", a.Run.ID), attribute.String("belfry.schedule.id", a.Schedule.ID), attribute.Int("belfry.attempt", a.Run.Attempts)))

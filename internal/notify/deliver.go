@@ -1,10 +1,14 @@
 package notify
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,6 +21,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/netguard"
 	"belfry/internal/secret"
+	"belfry/internal/target"
 )
 
 // errTurnOver means that the delivery has ended, is deleted, or belongs to a newer job.
@@ -78,7 +83,9 @@ func (s *Service) attempt(ctx context.Context, job Job, lane *lane) (again time.
 		return s.record(ctx, job, d, &channel.Error{Message: "no attempt came to an end", Permanent: true}, lane)
 	}
 	sending, stop := s.keepAlive(ctx, job)
-	err = s.send(sending, job, d)
+	if err = s.stillWanted(ctx, d); err == nil {
+		err = s.send(sending, job, d)
+	}
 	stop()
 	if errors.Is(err, secret.ErrWrongKey) {
 		err = &channel.Error{Message: secret.ErrWrongKey.Error(), Permanent: true}
@@ -88,6 +95,24 @@ func (s *Service) attempt(ctx context.Context, job Job, lane *lane) (again time.
 		return 0, err
 	}
 	return s.record(ctx, job, d, failure, lane)
+}
+
+// stillWanted refuses a delivery whose destination has been removed from its schedule since, and drops the recipients who have.
+func (s *Service) stillWanted(ctx context.Context, d *ent.Delivery) error {
+	if d.RunID == "" {
+		return nil
+	}
+	n, err := s.DB.Read.Notification.Get(ctx, d.NotificationID)
+	if ent.IsNotFound(err) || err == nil && !s.sameDestination(n, d) {
+		return &channel.Error{Message: "its notification was removed, or points elsewhere now", Permanent: true}
+	} else if err == nil && len(n.Recipients) > 0 {
+		d.Recipients = slices.DeleteFunc(d.Recipients, func(to string) bool { return !slices.Contains(n.Recipients, to) })
+	}
+	return err
+}
+
+func (s *Service) sameDestination(n *ent.Notification, d *ent.Delivery) bool {
+	return n.Kind == d.Kind && n.ChannelID == d.ChannelID && s.sameAddress(n.URLSealed, d.URLSealed)
 }
 
 // claim counts the attempt as failed until it is recorded, so that one which kills its process is not repeated for ever.
@@ -208,11 +233,14 @@ func (s *Service) messageOf(ctx context.Context, d *ent.Delivery) (*channel.Mess
 		}
 	}
 	// A message that is sent again on purpose must not be dropped as a repeat.
-	if m.ID, m.Recipients = d.ID, d.Recipients; d.Resends > 0 {
+	if m.ID, m.Recipients = cmp.Or(m.ID, d.ID), d.Recipients; d.Resends > 0 && !strings.HasSuffix(m.ID, "-"+strconv.Itoa(d.Resends)) {
 		m.ID += "-" + strconv.Itoa(d.Resends)
 	}
-	if kinds[entchannel.Kind(d.Kind)].uploads {
-		return m, s.fill(ctx, m)
+	switch images := m.Images[:min(len(m.Images), channel.MaxImages)]; {
+	case d.Kind == string(entchannel.KindEMAIL):
+		return m, s.fill(ctx, images, m.Files)
+	case kinds[entchannel.Kind(d.Kind)].uploads:
+		return m, s.fill(ctx, images)
 	}
 	return m, nil
 }
@@ -226,5 +254,8 @@ func (s *Service) composeFor(ctx context.Context, d *ent.Delivery) (*channel.Mes
 	if err != nil {
 		return nil, err
 	}
-	return s.compose(r, wording{entchannel.Kind(d.Kind), d.Subject, d.Message}), nil
+	m := s.compose(r, wording{entchannel.Kind(d.Kind), d.Subject, d.Message})
+	// The same tick gives the same id, also after a restore.
+	m.ID = fmt.Sprintf("msg_%.13x", sha256.Sum256([]byte(target.Key(run)+string(run.Status)+d.NotificationID)))
+	return m, nil
 }

@@ -57,17 +57,17 @@ func (s *Service) Resend(ctx context.Context, id string) (*ent.Delivery, error) 
 			SetQueuedAt(now).SetDueAt(now).ClearFinishedAt().ClearError()
 		whole := d.Status != delivery.StatusFAILED
 		n, err := tx.Notification.Query().Where(notification.ID(d.NotificationID)).WithChannel().Only(ctx)
-		if ent.MaskNotFound(err) != nil {
+		if ent.IsNotFound(err) {
+			return nil, apperr.Conflict("its notification has been removed from the schedule")
+		} else if err != nil {
 			return nil, err
 		}
-		if n != nil {
-			to, err := recipientsOf(ctx, tx, schedule.OwnerID, n)
-			if err != nil {
-				return nil, err
-			}
-			address(update.Mutation(), n, to)
-			whole = whole || n.Kind != d.Kind || n.ChannelID != d.ChannelID || !s.sameAddress(n.URLSealed, d.URLSealed)
+		to, err := recipientsOf(ctx, tx, schedule.OwnerID, n)
+		if err != nil {
+			return nil, err
 		}
+		address(update.Mutation(), n, to)
+		whole = whole || !s.sameDestination(n, d)
 		if whole {
 			update.SetSentParts([]string{}).ClearContentSealed().AddResends(1)
 		}

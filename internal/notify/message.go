@@ -47,7 +47,7 @@ func (s *Service) reportOf(ctx context.Context, r *ent.Run) (*report, error) {
 		return nil, err
 	}
 	files, err := s.DB.Read.Attachment.Query().
-		Where(attachment.RunID(r.ID), attachment.KindIn(attachment.KindCHART, attachment.KindEXPORT)).
+		Where(attachment.RunID(r.ID)).
 		Order(attachment.ByCreatedAt(), attachment.ByID()).
 		Select(attachment.FieldKind, attachment.FieldName, attachment.FieldTitle, attachment.FieldMediaType).All(ctx)
 	return &report{schedule, r, files}, err
@@ -89,10 +89,12 @@ func (s *Service) compose(r *report, w wording) *channel.Message {
 
 	for _, a := range r.files {
 		file := channel.File{ID: a.ID, Name: a.Name, Title: a.Title, MediaType: a.MediaType}
-		if a.Kind == attachment.KindCHART {
+		switch {
+		case a.Kind == attachment.KindCHART:
 			file.URL, file.Public = s.imageURL(a.ID), s.public()
 			m.Images = append(m.Images, file)
-		} else if w.kind == entchannel.KindEMAIL {
+		case a.Kind == attachment.KindFILE || w.kind == entchannel.KindEMAIL: // elsewhere an export has its own link
+			file.URL = s.Config.PublicURL + "/files/" + a.ID
 			m.Files = append(m.Files, file)
 		}
 	}
@@ -169,10 +171,10 @@ func event(r *report, v *tmpl.Vars, m *channel.Message, message string) channel.
 	return channel.Event{Type: "run." + v.Status, Timestamp: v.CompletedAt.UTC(), Data: fields}
 }
 
-// fill reads the content of a message's files, charts first, as far as maxUpload goes.
-func (s *Service) fill(ctx context.Context, m *channel.Message) error {
+// fill reads the content of files, in order, as far as maxUpload goes.
+func (s *Service) fill(ctx context.Context, lists ...[]channel.File) error {
 	room := maxUpload
-	for _, files := range [][]channel.File{m.Images[:min(len(m.Images), channel.MaxImages)], m.Files} {
+	for _, files := range lists {
 		for i := range files {
 			row, err := s.DB.Read.Attachment.Query().Where(attachment.ID(files[i].ID), attachment.SizeLTE(room)).Only(ctx)
 			if ent.IsNotFound(err) {

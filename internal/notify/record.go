@@ -9,6 +9,7 @@ import (
 
 	"belfry/ent"
 	"belfry/ent/delivery"
+	"belfry/ent/notification"
 	"belfry/ent/run"
 	"belfry/internal/channel"
 	"belfry/internal/db"
@@ -123,6 +124,10 @@ func tell(ctx context.Context, tx *db.Tx, d *ent.Delivery, failure string, ended
 		return nil
 	} else if failure == "" {
 		return inbox.Recover(ctx, tx, key)
+	}
+	// Nobody need hear that a message did not go where it is no longer wanted.
+	if wanted, err := tx.Notification.Query().Where(notification.ID(d.NotificationID)).Exist(ctx); err != nil || !wanted {
+		return err
 	}
 	schedule, err := tx.Schedule.Get(ctx, scheduleID)
 	if err != nil {

@@ -64,8 +64,3 @@ func (c *Connection) Enter(ctx context.Context, t gate.Ticket) (leave func(), er
 	}
 	return c.gate.Enter(ctx, t)
 }
-
-// Cost prices a call.
-func (c *Connection) Cost(u llm.Usage) float64 {
-	return (float64(u.Input)*c.Model.InputPrice + float64(u.Output)*c.Model.OutputPrice) / 1e6
-}

@@ -113,6 +113,8 @@ func applyModel(m *ent.ModelMutation, old *ent.Model, in api.UpdateModelInput) e
 	m.SetMaxOutputTokens(tokens)
 	m.SetInputPrice(inputPrice)
 	m.SetOutputPrice(outputPrice)
+	m.SetInputPriced(old.InputPriced || in.InputPrice != nil)
+	m.SetOutputPriced(old.OutputPriced || in.OutputPrice != nil)
 	m.SetEveryone(api.Or(in.Everyone, old.Everyone))
 	m.SetImages(api.Or(in.Images, old.Images))
 	if in.DefaultEffort != nil {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net/url"
 	"slices"
+	"time"
 
 	"belfry/ent"
 	"belfry/ent/notification"
@@ -15,6 +16,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/id"
 	"belfry/internal/schedule"
 	"belfry/internal/secret"
 )
@@ -198,4 +200,9 @@ func (s *snapshot) replacing(present *snapshot) *api.UpdateScheduleInput {
 		}
 	}
 	return in
+}
+
+// Purge deletes the versions of schedules that were replaced longer ago than keep, and returns their number.
+func (s *Service) Purge(ctx context.Context, keep time.Duration) (int, error) {
+	return s.DB.Purge(ctx, entrevision.Table, "SELECT id FROM revisions WHERE id < $1", id.At("rev", time.Now().Add(-keep)))
 }

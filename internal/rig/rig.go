@@ -63,6 +63,9 @@ func (in *Installation) Serve() (*Instance, error) {
 	return instance, instance.Start()
 }
 
+// Another starts one more instance of the same installation.
+func (i *Instance) Another() (*Instance, error) { return i.installation.Serve() }
+
 // Start returns once a new process is ready.
 func (i *Instance) Start() error {
 	cmd := i.installation.command("serve")

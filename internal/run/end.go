@@ -47,14 +47,14 @@ func storeEndings(ctx context.Context, tx *db.Tx, endings []Ended) ([]Ended, err
 	// What the attempt wrote on the way comes back, so that observers see the whole run.
 	stored, err := db.Collect(ctx, tx.Conn,
 		func(r *ent.Run) []any {
-			return []any{&r.ID, &r.ConversationID, &r.Private, &r.PrivateTo, &r.InputTokens, &r.OutputTokens, &r.Cost}
+			return []any{&r.ID, &r.ConversationID, &r.Private, &r.InputTokens, &r.OutputTokens, &r.Cost}
 		},
 		`UPDATE runs SET status = v.status, finished_at = v.finished, reason_code = v.code, reason_message = v.message,
 			result = v.result, data = v.data, meta = v.meta, missed_count = v.missed, missed_until = v.until, lease_until = NULL, due_at = NULL
 		FROM `+tx.Table("$1", "run text", "epoch bigint", "status text", "finished timestamptz", "code text", "message text",
 			"result text", "data json", "meta json", "missed bigint", "until timestamptz")+` v
 		WHERE runs.id = v.run AND runs.epoch = v.epoch AND runs.finished_at IS NULL
-		RETURNING id, conversation_id, private, private_to, input_tokens, output_tokens, cost`, rows)
+		RETURNING id, conversation_id, private, input_tokens, output_tokens, cost`, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func storeEndings(ctx context.Context, tx *db.Tx, endings []Ended) ([]Ended, err
 		if row := byID[e.Run.ID]; row != nil {
 			delete(byID, row.ID)
 			r := *e.Run
-			r.ConversationID, r.Private, r.PrivateTo = row.ConversationID, row.Private, row.PrivateTo
+			r.ConversationID, r.Private = row.ConversationID, row.Private
 			r.InputTokens, r.OutputTokens, r.Cost = row.InputTokens, row.OutputTokens, row.Cost
 			ended = append(ended, Ended{Run: &r, Schedule: e.Schedule})
 			tx.Publish(Changed(&r))
@@ -89,6 +89,16 @@ func Stop(ctx context.Context, tx *db.Tx, scheduleID string, state entschedule.S
 	_, err = tx.Exec(ctx, `UPDATE schedules SET state = $2, state_changed_at = $3, ticks = ticks - $4, try_at = NULL, blocked = false,
 		next_tick_at = NULL, last_tick_at = NULL, ends_at = NULL, never_fires = '' WHERE id = $1`, scheduleID, string(state), now, withdrawn+backlog)
 	return err
+}
+
+// Spend takes one of a schedule's runs for an event, if it has one left. The last ends the schedule.
+func Spend(ctx context.Context, tx *db.Tx, scheduleID string, now time.Time) (bool, error) {
+	n, err := tx.Exec(ctx, `UPDATE schedules SET ticks = ticks + 1, ends_at = CASE WHEN ticks + 1 >= max_runs AND state = 'ACTIVE' THEN $2 ELSE ends_at END
+		WHERE id = $1 AND ticks < max_runs`, scheduleID, now)
+	if err != nil || n == 0 {
+		return false, err
+	}
+	return true, MarkOver(ctx, tx, []string{scheduleID}, now)
 }
 
 // MarkOver ends those of the schedules whose last tick has come.

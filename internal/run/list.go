@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -33,7 +34,11 @@ func (s *Service) Find(ctx context.Context, detail Detail, limit int, match ...P
 		q.Limit(limit)
 	}
 	if !detail {
-		q.Select(brief...)
+		return q.Select(brief...).All(ctx)
+	}
+	ids, err := q.Clone().IDs(ctx)
+	if err := cmp.Or(err, s.db.FitsPage(ctx, entrun.Table, entrun.FieldResult, ids)); err != nil {
+		return nil, err
 	}
 	return q.All(ctx)
 }
@@ -112,10 +117,11 @@ func FailedLately(now time.Time) Predicate {
 	)
 }
 
-// Overdue matches the runs that should long have started. One for a past moment counts from when it was asked for.
+// Overdue matches the runs that should long have started, here or on a device. One for a past moment counts from when it was asked for.
 func Overdue(now time.Time) Predicate {
 	limit := now.Add(-OverdueAfter)
-	return entrun.And(entrun.StatusEQ(entrun.StatusPENDING), entrun.ScheduledAtLT(limit), entrun.Attempts(0),
+	return entrun.And(entrun.StatusIn(entrun.StatusPENDING, entrun.StatusWAITING), entrun.ScheduledAtLT(limit),
+		entrun.Or(entrun.Attempts(0), entrun.ReasonCode(ReasonDevice)),
 		entrun.Or(entrun.OriginEQ(entrun.OriginTICK), entrun.CreatedAtLT(limit)))
 }
 

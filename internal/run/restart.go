@@ -2,65 +2,108 @@ package run
 
 import (
 	"context"
+	"slices"
 
 	"belfry/ent"
 	entrun "belfry/ent/run"
+	"belfry/ent/step"
 	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/id"
+	"belfry/internal/target"
 )
 
-// Restart starts a run for the same moment as a failed or cancelled one, with its completed steps and its files.
+// restartable returns a run that the viewer may restart, with its schedule.
+func restartable(ctx context.Context, c *ent.Client, runID string) (*ent.Run, error) {
+	if _, err := access.ForWrite(ctx, "run", c.Run.Get, runID); err != nil {
+		return nil, err
+	}
+	old, err := c.Run.Query().Where(entrun.ID(runID)).WithSchedule().Only(access.System(ctx))
+	switch {
+	case err != nil:
+		return nil, err
+	case (old.Status != entrun.StatusFAILED && old.Status != entrun.StatusCANCELLED) || !Regular(old):
+		return nil, apperr.Conflict("only a failed or cancelled run of the schedule itself can be restarted")
+	case old.RestartedAs != "":
+		return nil, apperr.Conflict("this run has been restarted already, as %s", old.RestartedAs)
+	case old.PrivateTo != "":
+		return nil, apperr.Conflict("this run read the private sources of an earlier owner")
+	}
+	return old, nil
+}
+
+// Restart starts a run for the same moment as a failed or cancelled one. It gets that run's files, and finds its finished steps by their input.
 func (s *Service) Restart(ctx context.Context, runID string) (*ent.Run, error) {
 	return db.Get(ctx, s.db, func(tx *db.Tx) (*ent.Run, error) {
-		if _, err := access.ForWrite(ctx, "run", tx.Run.Get, runID); err != nil {
-			return nil, err
-		}
-		system := access.System(ctx)
-		old, err := tx.Run.Get(system, runID)
+		old, err := restartable(ctx, tx.Client, runID)
 		if err != nil {
 			return nil, err
 		}
-		if (old.Status != entrun.StatusFAILED && old.Status != entrun.StatusCANCELLED) || !Regular(old) {
-			return nil, apperr.Conflict("only a failed or cancelled run of the schedule itself can be restarted")
+		if _, err := Runnable(ctx, tx, old.ScheduleID); err != nil {
+			return nil, err
 		}
-		schedule, err := Runnable(ctx, tx, old.ScheduleID)
-		if err != nil {
+		// Now that the schedule is locked, a second press sees the first.
+		if _, err := restartable(ctx, tx.Client, runID); err != nil {
 			return nil, err
 		}
 		runs, err := s.Start(ctx, tx, Request{
-			ScheduleID: old.ScheduleID, Origin: entrun.OriginRESTART, At: old.ScheduledAt,
+			ScheduleID: old.ScheduleID, Origin: entrun.OriginRESTART, At: old.ScheduledAt, DatedAt: old.DatedAt, RestartOf: old.ID,
 			Event: old.Event, EventChain: old.EventChain, Private: old.Private,
 		})
 		if err != nil {
 			return nil, err
 		}
-		// The steps of another version answered another question.
-		if schedule.Version == old.ScheduleVersion {
-			err = inherit(system, tx, old.ID, runs[0].ID)
+		tx.Publish(Changed(old))
+		if _, err := tx.Exec(ctx, "UPDATE runs SET restarted_as = $2 WHERE id = $1", old.ID, runs[0].ID); err != nil {
+			return nil, err
 		}
-		return runs[0], err
+		return runs[0], copyFiles(ctx, tx, old.ID, runs[0].ID)
 	})
 }
 
-// inherit copies a run's journal and files, except a step whose key ends in the run's own id.
-func inherit(ctx context.Context, tx *db.Tx, from, to string) error {
-	for table, copied := range map[string]struct{ prefix, columns, where string }{
-		"steps":       {"stp", `"key", kind, name, status, attempt, started_at, finished_at, error, output`, ` AND status = 'COMPLETED' AND "key" NOT LIKE '%' || run_id`},
-		"attachments": {"att", "kind, name, title, media_type, size, content", ""},
-	} {
-		sources, err := tx.Strings(ctx, "SELECT id FROM "+table+" WHERE run_id = $1"+copied.where+" ORDER BY id", from)
-		if err != nil {
-			return err
-		}
-		for _, source := range sources {
-			_, err := tx.Exec(ctx, "INSERT INTO "+table+" (id, run_id, created_at, "+copied.columns+") SELECT $1, $2, created_at, "+
-				copied.columns+" FROM "+table+" WHERE id = $3", id.New(copied.prefix), to, source)
-			if err != nil {
-				return err
-			}
+func copyFiles(ctx context.Context, tx *db.Tx, from, to string) error {
+	const columns = "created_at, kind, name, title, media_type, size, content"
+	files, err := tx.Strings(ctx, "SELECT id FROM attachments WHERE run_id = $1 ORDER BY id", from)
+	for i := 0; err == nil && i < len(files); i++ {
+		_, err = tx.Exec(ctx, "INSERT INTO attachments (id, run_id, "+columns+") SELECT $1, $2, "+columns+" FROM attachments WHERE id = $3", id.New("att"), to, files[i])
+	}
+	return err
+}
+
+// Repeats names the steps that act, that a run has done or begun, and that its restart may do again.
+func (s *Service) Repeats(ctx context.Context, kinds target.Kinds, runID string) ([]string, error) {
+	old, err := restartable(ctx, s.db.Read, runID)
+	if apperr.As(err) != nil {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	schedule := old.Edges.Schedule
+	keeper, ok := target.As[target.Keeper](kinds[schedule.TargetKind])
+	if !ok || (old.Private && !access.Manages(ctx, schedule.OwnerID)) {
+		return nil, nil
+	}
+	ctx = access.System(ctx)
+	next := *old
+	next.ID, next.RestartOf, next.FinishedAt = "", old.ID, nil
+	a := &target.Attempt{DB: s.db, Run: &next, Schedule: schedule}
+	earlier, err := a.Earlier(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// A tool's step with no input was stored without saying whether it acts.
+	acted, err := s.db.Read.Step.Query().Where(step.RunIDIn(earlier...), step.Or(step.Acts(true), step.And(step.Kind("tool"), step.Input(""), step.NameNEQ("create_chart"))),
+		step.StatusIn(step.StatusCOMPLETED, step.StatusRUNNING), step.Error("")).Order(step.ByID()).Select(without(step.Columns, step.FieldOutput)...).All(ctx)
+	if err != nil || len(acted) == 0 {
+		return nil, err
+	}
+	keeps, err := keeper.Keeps(ctx, a)
+	var names []string
+	for _, s := range acted {
+		if err == nil && !keeps(s) && !slices.Contains(names, s.Name) {
+			names = append(names, s.Name)
 		}
 	}
-	return nil
+	return names, err
 }

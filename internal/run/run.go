@@ -18,6 +18,7 @@ const (
 	ReasonCancelled         = "cancelled"
 	ReasonDeadLetter        = "dead_letter"
 	ReasonDeclined          = "approval_rejected"
+	ReasonDevice            = "waiting_for_device"
 	ReasonError             = "error"
 	ReasonLeaseExpired      = "lease_expired"
 	ReasonMissed            = "missed"

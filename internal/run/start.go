@@ -39,7 +39,8 @@ type Request struct {
 	Event          json.RawMessage
 	EventChain     []string
 	Private        bool
-	PrivateTo      string
+	// Missed, when set, stores the run as missed for that reason.
+	Missed *api.RunReason
 }
 
 // Start stores runs with their jobs. The caller has checked the viewer's rights.
@@ -48,7 +49,7 @@ func (s *Service) Start(ctx context.Context, tx *db.Tx, requests ...Request) ([]
 	runs := make([]*ent.Run, len(requests))
 	for i, q := range requests {
 		runs[i] = &ent.Run{ID: id.New("run"), DueAt: &now}
-		if q.Origin == entrun.OriginBACKFILL {
+		if q.Origin == entrun.OriginBACKFILL || q.Missed != nil {
 			runs[i].DueAt = nil
 		}
 	}
@@ -70,9 +71,12 @@ func (s *Service) Start(ctx context.Context, tx *db.Tx, requests ...Request) ([]
 		creates[i] = tx.Run.Create().SetID(r.ID).SetSlot(r.ID).SetNillableDueAt(r.DueAt).SetJobID(r.JobID).
 			SetScheduleID(q.ScheduleID).SetScheduledAt(q.At).SetOrigin(q.Origin).SetTriggeredBy(q.By).
 			SetActorID(q.ActorID).SetActorName(q.ActorName).SetPrompt(q.Prompt).SetConversationID(q.ConversationID).
-			SetPrivate(q.Private).SetPrivateTo(q.PrivateTo).SetNillableDatedAt(q.DatedAt).SetRestartOf(q.RestartOf)
+			SetPrivate(q.Private).SetNillableDatedAt(q.DatedAt).SetRestartOf(q.RestartOf)
 		if len(q.Event) > 0 {
-			creates[i].SetEvent(q.Event)
+			creates[i].SetEvent(q.Event).SetEventSize(len(q.Event))
+		}
+		if q.Missed != nil {
+			creates[i].SetStatus(entrun.StatusMISSED).SetMissedCount(1).SetFinishedAt(now).SetReasonCode(q.Missed.Code).SetReasonMessage(q.Missed.Message)
 		}
 		if len(q.EventChain) > 0 {
 			creates[i].SetEventChain(q.EventChain)

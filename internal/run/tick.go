@@ -1,11 +1,13 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"belfry/ent"
 	entrun "belfry/ent/run"
+	"belfry/internal/api"
 	"belfry/internal/db"
 	"belfry/internal/id"
 	"belfry/internal/live"
@@ -20,6 +22,8 @@ type Tick struct {
 	// Missed is the number of ticks, from At to Until, that it records as missed.
 	Missed int
 	Until  time.Time
+	// Why they are missed; by default, that no instance was running.
+	Why api.RunReason
 }
 
 // StoreTicks stores ticks with their jobs. Their schedules must be locked. A tick that has a run already is left alone.
@@ -38,7 +42,7 @@ func (s *Service) StoreTicks(ctx context.Context, tx *db.Tx, ticks []Tick) error
 		switch {
 		case t.Missed > 0:
 			r.Status, r.FinishedAt, r.MissedCount, r.MissedUntil = entrun.StatusMISSED, &now, t.Missed, &t.Until
-			r.ReasonCode, r.ReasonMessage = ReasonMissed, MissedMessage
+			r.ReasonCode, r.ReasonMessage = cmp.Or(t.Why.Code, ReasonMissed), cmp.Or(t.Why.Message, MissedMessage)
 		case t.CatchUp:
 			r.Origin, queued = entrun.OriginCATCH_UP, append(queued, r.ScheduleID)
 		default:
@@ -109,4 +113,13 @@ func PassOver(ctx context.Context, tx *db.Tx, scheduleID string, first, last tim
 	_, err := tx.Exec(ctx, `INSERT INTO runs (id, schedule_id, scheduled_at, status, missed_count, missed_until, reason_code, reason_message, created_at, finished_at)
 		VALUES ($1, $2, $3, 'SKIPPED', $4, $5, $6, $7, $8, $8) ON CONFLICT DO NOTHING`, runID, scheduleID, first, count, last, ReasonDeadLetter, DeadLetterMessage, now)
 	return err
+}
+
+// Restored is the reason of the ticks between a backup and its restore.
+var Restored = api.RunReason{Code: "restored", Message: "It came due between a backup and its restore, and may have run then."}
+
+// Forfeit records as missed the stored ticks up to now that have not started, and returns their number.
+func Forfeit(ctx context.Context, tx *db.Tx, now time.Time) (int, error) {
+	return tx.Exec(ctx, `UPDATE runs SET status = 'MISSED', finished_at = $1, due_at = NULL, missed_count = 1, missed_until = scheduled_at, reason_code = $2, reason_message = $3
+		WHERE status = 'PENDING' AND attempts = 0 AND scheduled_at <= $1 AND origin IN ('TICK', 'CATCH_UP')`, now, Restored.Code, Restored.Message)
 }

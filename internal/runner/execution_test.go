@@ -149,10 +149,14 @@ func TestTimeoutStopsTheScript(t *testing.T) {
 	require.Equal(t, wire.TimedOut, finish(t, wire.Job{Source: "sleep 300", TimeoutMillis: 50}).done.Ending)
 }
 
-func TestChildrenDoNotOutliveTheScript(t *testing.T) {
+func TestTheRunWaitsForBackgroundJobsWithinItsTimeout(t *testing.T) {
 	t.Parallel()
-	e := finish(t, wire.Job{Source: "sleep 300 & echo $!"})
-	require.Equal(t, 0, e.done.ExitCode)
+	e := finish(t, wire.Job{Source: "nohup sh -c 'sleep 0.3; echo late' &"})
+	require.Equal(t, wire.Exited, e.done.Ending)
+	require.Equal(t, "late\n", e.text(false))
+
+	e = finish(t, wire.Job{Source: "sleep 300 & echo $!", TimeoutMillis: 2000})
+	require.Equal(t, wire.TimedOut, e.done.Ending)
 	requireGone(t, strings.Fields(e.text(false)))
 }
 

@@ -17,7 +17,7 @@ const (
 	drainLimit = 2 * time.Second
 )
 
-// supervise runs cmd and leaves none of its processes behind. It returns ctx's cause when that ended
+// supervise runs cmd until its process group is empty. It returns ctx's cause when that ended
 // the script, and an error only when the script did not start. marker is an entry of cmd's
 // environment that no other process tree has.
 func supervise(ctx context.Context, cmd *exec.Cmd, who *account, marker string, stdout, stderr io.Writer) (stopped, err error) {
@@ -41,19 +41,33 @@ func supervise(ctx context.Context, cmd *exec.Cmd, who *account, marker string, 
 		_ = cmd.Wait() // the outcome is in cmd.ProcessState
 		close(exited)
 	}()
-	select {
-	case <-exited:
+	if awaitTree(ctx, exited, tree) {
 		return nil, nil
-	case <-ctx.Done():
 	}
 	tree.interrupt()
-	select {
-	case <-exited:
-	case <-time.After(killDelay):
-	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), killDelay)
+	defer cancel()
+	awaitTree(grace, exited, tree)
 	tree.kill()
 	<-exited
 	return context.Cause(ctx), nil
+}
+
+// awaitTree reports whether a script, and then all that it started in the background, ended before ctx.
+func awaitTree(ctx context.Context, exited <-chan struct{}, tree *tree) bool {
+	select {
+	case <-exited:
+	case <-ctx.Done():
+		return false
+	}
+	for pause := 5 * time.Millisecond; tree.alive(); pause = min(2*pause, 250*time.Millisecond) {
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
 }
 
 // pipeSet copies what a process tree writes.

@@ -4,3 +4,5 @@ package runner
 
 // killStrays needs Linux's /proc; elsewhere a process that leaves its group is out of reach.
 func killStrays(string) {}
+
+func onlyZombies(int) bool { return false }

@@ -3,7 +3,10 @@ package runner
 import (
 	"bytes"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -27,4 +30,15 @@ func killStrays(marker string) {
 			_ = unix.Kill(pid, unix.SIGKILL)
 		}
 	}
+}
+
+// onlyZombies reports whether every process of a group has ended. In a container, often nobody collects them.
+func onlyZombies(group int) bool {
+	stats, _ := filepath.Glob("/proc/[0-9]*/stat")
+	return !slices.ContainsFunc(stats, func(path string) bool {
+		stat, _ := os.ReadFile(path)
+		// After the name come the state, the parent and the group.
+		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+		return len(fields) > 2 && fields[0] != "Z" && fields[2] == strconv.Itoa(group)
+	})
 }

@@ -50,6 +50,9 @@ func startTree(cmd *exec.Cmd, who *account, marker string) (*tree, error) {
 	return t, nil
 }
 
+// alive reports whether the group has a process left.
+func (t *tree) alive() bool { return syscall.Kill(-t.group, 0) == nil && !onlyZombies(t.group) }
+
 func (t *tree) interrupt() {
 	_ = syscall.Kill(-t.group, syscall.SIGTERM)
 }

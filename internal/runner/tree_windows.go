@@ -85,6 +85,18 @@ func (t *tree) adopt(pid uint32) error {
 // interrupt kills: a service has no console through which to ask politely.
 func (t *tree) interrupt() { t.kill() }
 
+// alive reports whether the job has a process left.
+func (t *tree) alive() bool {
+	// JOBOBJECT_BASIC_ACCOUNTING_INFORMATION
+	var accounting struct {
+		_         [4]int64
+		_, _      uint32
+		active, _ uint32
+	}
+	err := windows.QueryInformationJobObject(t.job, windows.JobObjectBasicAccountingInformation, uintptr(unsafe.Pointer(&accounting)), uint32(unsafe.Sizeof(accounting)), nil)
+	return err == nil && accounting.active > 0
+}
+
 func (t *tree) kill() { _ = windows.TerminateJobObject(t.job, 1) }
 
 func (t *tree) close() { _ = windows.CloseHandle(t.job) }

@@ -7,7 +7,6 @@ import (
 	"belfry/ent"
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
-	"belfry/internal/api"
 	"belfry/internal/db"
 	"belfry/internal/live"
 	"belfry/internal/run"
@@ -172,42 +171,4 @@ func (s *Service) EndSpent(ctx context.Context) (int, error) {
 			return total, err
 		}
 	}
-}
-
-// Fire starts runs for an event. It leaves out the requests whose schedule is not active, is
-// outside its dates or has had its number of runs. The caller has checked rights.
-func (s *Service) Fire(ctx context.Context, tx *db.Tx, requests ...run.Request) ([]*ent.Run, error) {
-	ids := run.Distinct(requests, func(q run.Request) string { return q.ScheduleID })
-	if err := tx.Lock(ctx, entschedule.Table, ids...); err != nil {
-		return nil, err
-	}
-	rows, err := tx.Schedule.Query().Where(db.IDIn(ids), entschedule.StateEQ(entschedule.StateACTIVE)).All(access.System(ctx))
-	if err != nil {
-		return nil, err
-	}
-	active := make(map[string]*ent.Schedule, len(rows))
-	for _, row := range rows {
-		active[row.ID] = row
-	}
-	now := time.Now()
-	var accepted []run.Request
-	for _, q := range requests {
-		row := active[q.ScheduleID]
-		if row == nil || spent(row) || api.Or(row.StartAt, now).After(now) || api.Or(row.EndAt, now).Before(now) {
-			continue
-		}
-		if accepted, row.Ticks = append(accepted, q), row.Ticks+1; spent(row) {
-			row.EndsAt = &now
-		}
-	}
-	var counts db.Rows
-	for _, row := range rows {
-		counts.Add(row.ID, row.Ticks, row.EndsAt)
-	}
-	_, err = tx.Exec(ctx, "UPDATE schedules SET ticks = v.ticks, ends_at = v.ends FROM "+
-		tx.Table("$1", "id text", "ticks bigint", "ends timestamptz")+" v WHERE schedules.id = v.id", counts)
-	if err != nil {
-		return nil, err
-	}
-	return s.runs.Start(ctx, tx, accepted...)
 }

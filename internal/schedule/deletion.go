@@ -15,7 +15,7 @@ import (
 	"belfry/internal/run"
 )
 
-// deleteBatch is the most rows that one transaction deletes, since on SQLite a tick waits behind it.
+// deleteBatch is the most rows of one table that go in the same transaction as their schedule.
 const deleteBatch = 200
 
 // bulky is what a schedule can have any number of, by table, children first.
@@ -60,21 +60,8 @@ func (s *Service) Delete(ctx context.Context, scheduleID string) error {
 
 func (s *Service) clearHistory(ctx context.Context, scheduleID string) error {
 	for _, b := range bulky {
-		for {
-			ids, err := s.db.Strings(ctx, b.ids+" LIMIT $2", scheduleID, deleteBatch)
-			if err != nil {
-				return err
-			}
-			if len(ids) == 0 {
-				break
-			}
-			err = s.db.Tx(ctx, func(tx *db.Tx) error {
-				_, err := tx.Exec(ctx, "DELETE FROM "+b.table+" WHERE "+tx.In("id", "$1"), tx.List(ids))
-				return err
-			})
-			if err != nil {
-				return err
-			}
+		if _, err := s.db.Purge(ctx, b.table, b.ids, scheduleID); err != nil {
+			return err
 		}
 	}
 	return nil

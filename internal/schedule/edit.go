@@ -76,6 +76,12 @@ func (s *Service) Update(ctx context.Context, scheduleID string, in *api.UpdateS
 	})
 }
 
+// SetSteeredBy notes who, other than its owner, decided what a schedule's runs are told; empty once that is approved.
+func SetSteeredBy(ctx context.Context, tx *db.Tx, scheduleID, userID string) error {
+	tx.Publish(run.ScheduleChanged(scheduleID))
+	return tx.Schedule.UpdateOneID(scheduleID).SetSteeredBy(userID).Exec(access.System(ctx))
+}
+
 // Pause stops a schedule's ticks.
 func (s *Service) Pause(ctx context.Context, scheduleID string) (*ent.Schedule, error) {
 	return s.change(ctx, scheduleID, func(tx *db.Tx, row *ent.Schedule, now time.Time) (*ent.Schedule, error) {

@@ -17,6 +17,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/load"
+	"belfry/internal/private"
 	"belfry/internal/secret"
 	"belfry/internal/target"
 )
@@ -97,9 +98,22 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateScriptInpu
 				return nil, err
 			}
 			update.SetVersion(old.Version + 1)
+			changes := private.Diff(private.Fields{"interpreter": latest.Interpreter, "source": latest.Source}, private.Fields{"interpreter": interpreter, "source": unixLines(source)})
+			if err := private.Record(ctx, tx, id, old.Version+1, changes); err != nil {
+				return nil, err
+			}
 		}
-		return update.Save(ctx)
+		saved, err := update.Save(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return saved, private.Record(ctx, tx, id, 0, private.Diff(executed(old), executed(saved)))
 	})
+}
+
+// executed is what an edit can change about the runs of a script, whichever version they take.
+func executed(s *ent.Script) private.Fields {
+	return private.Fields{"inputs": s.Inputs, "secrets": s.SecretNames}
 }
 
 // apply checks and sets everything but the source and the interpreter.

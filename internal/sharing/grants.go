@@ -14,6 +14,7 @@ import (
 	"belfry/internal/id"
 	"belfry/internal/live"
 	"belfry/internal/resource"
+	"belfry/internal/run"
 	"belfry/internal/schedule"
 )
 
@@ -24,6 +25,7 @@ const maxRecipients = 500
 type Service struct {
 	DB        *db.DB
 	Schedules *schedule.Service
+	Runs      *run.Service
 }
 
 // reach returns a thing with what the viewer may do to it, or nil when they may not know of it.

@@ -13,6 +13,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/live"
+	"belfry/internal/private"
 	"belfry/internal/resource"
 	"belfry/internal/target"
 )
@@ -44,7 +45,10 @@ func (s *Service) Transfer(ctx context.Context, fromID, toID string, only []stri
 		if err != nil {
 			return nil, err
 		}
-		return &api.Transfer{Schedules: len(schedules), Others: len(others)}, s.settle(ctx, tx, heir, schedules)
+		if err := private.Inherit(ctx, tx, slices.Concat(schedules, others), fromID, toID); err != nil {
+			return nil, err
+		}
+		return &api.Transfer{Schedules: len(schedules), Others: len(others)}, s.settle(ctx, tx, fromID, heir, schedules)
 	})
 }
 
@@ -84,12 +88,16 @@ func move(ctx context.Context, tx *db.Tx, fromID, toID string, only []string) (s
 }
 
 // settle makes schedules that have changed hands run for their new owner.
-func (s *Service) settle(ctx context.Context, tx *db.Tx, heir *ent.User, ids []string) error {
+func (s *Service) settle(ctx context.Context, tx *db.Tx, fromID string, heir *ent.User, ids []string) error {
 	if err := mustRun(ctx, tx, heir, ids); err != nil {
+		return err
+	}
+	if err := private.Bequeath(ctx, tx, s.Runs, ids, fromID, heir.ID); err != nil {
 		return err
 	}
 	for _, statement := range []string{
 		"UPDATE conversations SET owner_id = $2 WHERE " + tx.In("schedule_id", "$1"),
+		"DELETE FROM inbound_hooks WHERE " + tx.In("schedule_id", "$1") + " AND made_by <> $2",
 		"UPDATE schedules SET steered_by = '' WHERE " + tx.In("id", "$1") + " AND steered_by = $2",
 	} {
 		if _, err := tx.Exec(ctx, statement, tx.List(ids), heir.ID); err != nil {

@@ -33,6 +33,10 @@ func openSQLite(ctx context.Context, path string) (session, error) {
 		return nil, refused("the file cannot be read as a SQLite database: %v", err)
 	}
 	s := &sqliteSession{conn.(*sqlite3.SQLiteConn)}
+	if _, err := s.conn.Exec(fmt.Sprint("PRAGMA hard_heap_limit = ", sqliteHeap), nil); err != nil {
+		s.close()
+		return nil, refused("the file cannot be read as a SQLite database: %v", err)
+	}
 	s.conn.SetLimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
 	s.conn.SetLimit(sqlite3.SQLITE_LIMIT_LENGTH, maxValue)
 	s.conn.RegisterAuthorizer(authorize)
@@ -50,8 +54,7 @@ func openSQLite(ctx context.Context, path string) (session, error) {
 	return s, nil
 }
 
-// sqliteFile resolves path without opening it: closing a file drops this process's locks on it,
-// which may be those of Belfry's own database.
+// sqliteFile resolves the path of a database file.
 func sqliteFile(path string) (string, error) {
 	path, err := filepath.Abs(path)
 	if err == nil {
@@ -130,6 +133,8 @@ func sqliteError(err error) error {
 	switch e, _ := errors.AsType[sqlite3.Error](err); e.Code {
 	case sqlite3.ErrTooBig:
 		return errLargeValue
+	case sqlite3.ErrNomem:
+		return stoppedAt(fmt.Sprintf("memory limit of %d MiB", sqliteHeap>>20))
 	case sqlite3.ErrAuth, sqlite3.ErrReadonly:
 		return apperr.Invalid("sql", "the database is read-only: %v", err)
 	case sqlite3.ErrBusy:

@@ -118,9 +118,9 @@ func (a *Address) Tables(ctx context.Context) (tables []Table, err error) {
 	return tables, err
 }
 
-// Check connects, and does nothing more.
+// Check connects, and reads nothing.
 func (a *Address) Check(ctx context.Context) error {
-	return a.use(ctx, connectTimeout, func(context.Context, session) error { return nil })
+	return a.use(ctx, connectTimeout, func(ctx context.Context, s session) error { return s.query(ctx, "SELECT 1", nil, newCollector(1)) })
 }
 
 func (a *Address) use(parent context.Context, timeout time.Duration, f func(context.Context, session) error) error {
@@ -143,7 +143,7 @@ func (a *Address) use(parent context.Context, timeout time.Duration, f func(cont
 	case parent.Err() != nil:
 		return parent.Err()
 	case ctx.Err() != nil:
-		return apperr.Limit("sql", "the query was stopped at its time limit of %s", timeout)
+		return stoppedAt(fmt.Sprint("time limit of ", timeout))
 	default:
 		return err
 	}
@@ -158,7 +158,7 @@ func (a *Address) open(ctx context.Context, timeout time.Duration) (session, err
 	case MySQL:
 		return openMySQL(ctx, a, backstop)
 	case SQLite:
-		return openSQLite(ctx, a.Path)
+		return confinedSession{a.Path, backstop}, nil
 	}
 	return nil, fmt.Errorf("unknown kind of database %q", a.Kind)
 }

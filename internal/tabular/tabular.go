@@ -11,11 +11,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
 	"belfry/internal/apperr"
+	"belfry/internal/confine"
 )
 
 // Limits of an import.
@@ -77,7 +79,34 @@ type sheet struct {
 // Import reads the file at path, which people know by name, into the SQLite database at target.
 // Tables of the same names are replaced. After an error, target is of no further use.
 func Import(ctx context.Context, target, path, name string, opts Options) ([]Table, error) {
-	file, err := os.Open(path)
+	return importer.Run(ctx, importLimit, job{target, path, name, opts, opts.HeaderRow != nil && *opts.HeaderRow == 0})
+}
+
+const importLimit = 5 * time.Minute
+
+type job struct {
+	Target, Path, Name string
+	Options            Options
+	// NoHeader stands for a HeaderRow of 0, which gob would not tell from none.
+	NoHeader bool
+}
+
+// importer is confined, since a small workbook can make its library take any amount of memory.
+var importer = &confine.Task[job, []Table]{
+	Name: "tables", Memory: 640 << 20, AtOnce: 2, Work: importFile,
+	Exceeded: func(limit string) error {
+		return apperr.Limit("uploadId", "reading the file was stopped at its %s; save it as CSV", limit)
+	},
+}
+
+func init() { importer.Serve() }
+
+func importFile(ctx context.Context, j job) ([]Table, error) {
+	target, name, opts := j.Target, j.Name, j.Options
+	if j.NoHeader {
+		opts.HeaderRow = new(0)
+	}
+	file, err := os.Open(j.Path)
 	if err != nil {
 		return nil, err
 	}

@@ -3,14 +3,18 @@ package target
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"belfry/ent"
 	"belfry/ent/attachment"
+	entrun "belfry/ent/run"
 	"belfry/internal/access"
+	"belfry/internal/api"
 	"belfry/internal/db"
-	"belfry/internal/live"
+	"belfry/internal/id"
 	"belfry/internal/tmpl"
 	"belfry/internal/trigger"
 )
@@ -24,6 +28,14 @@ type Attempt struct {
 	Schedule *ent.Schedule
 
 	journal journal
+	// noted holds what Once has been called with.
+	noted sync.Map
+}
+
+// Once reports whether this is the attempt's first call with a name.
+func (a *Attempt) Once(name string) bool {
+	_, again := a.noted.LoadOrStore(name, true)
+	return !again
 }
 
 // Vars returns the template variables that are known before the result. The caller may change them.
@@ -37,7 +49,7 @@ func VarsOf(s *ent.Schedule, r *ent.Run) *tmpl.Vars {
 	v := &tmpl.Vars{
 		ScheduleName: s.Name,
 		TargetType:   strings.ToLower(string(s.TargetKind)),
-		ScheduledAt:  r.ScheduledAt,
+		ScheduledAt:  Dated(r),
 		Location:     Zone(s),
 		Event:        r.Event,
 	}
@@ -58,6 +70,18 @@ func VarsOf(s *ent.Schedule, r *ent.Run) *tmpl.Vars {
 		v.DashboardURL, v.TimeRange = meta.DashboardURL, meta.TimeRange
 	}
 	return v
+}
+
+// Dated is the moment that a run's dates come from: its own, or the tick that began its chain.
+func Dated(r *ent.Run) time.Time { return api.Or(r.DatedAt, r.ScheduledAt) }
+
+// Key starts the idempotency keys of a run. That of a tick follows from its schedule and its time,
+// so it is the same when a restored installation runs the tick again.
+func Key(r *ent.Run) string {
+	if r.Origin != entrun.OriginTICK && r.Origin != entrun.OriginCATCH_UP && r.Origin != entrun.OriginBACKFILL {
+		return r.ID
+	}
+	return fmt.Sprint(id.Derive("tick", r.ScheduleID), "_", r.ScheduledAt.UnixMilli())
 }
 
 // Zone is the zone of a schedule's dates; UTC when the stored one is unknown.
@@ -105,12 +129,6 @@ func (e *storeError) Error() string { return "the database is unavailable: " + e
 
 func (e *storeError) Unwrap() []error {
 	return []error{&Failure{Code: "database_unavailable", Message: "Belfry's database was unavailable.", Transient: true}, e.cause}
-}
-
-// Spend adds a model call's tokens and cost to the run, inside a Write.
-func (a *Attempt) Spend(ctx context.Context, tx *db.Tx, inputTokens, outputTokens int, cost float64) error {
-	tx.Publish(live.Change{Topic: live.TopicRun, ID: a.Run.ID, Parent: a.Run.ScheduleID})
-	return tx.Run.UpdateOneID(a.Run.ID).AddInputTokens(inputTokens).AddOutputTokens(outputTokens).AddCost(cost).Exec(ctx)
 }
 
 // File is the content of an attachment.

@@ -26,7 +26,7 @@ func (k Kinds) Destinations(ctx context.Context, c *ent.Client, schedules []*ent
 	destinations := make(map[string]string, len(schedules))
 	for name, ofKind := range byKind {
 		var addresses map[string]string
-		if remote, ok := k[name].(Remote); ok {
+		if remote, ok := As[Remote](k[name]); ok {
 			var err error
 			if addresses, err = remote.Addresses(ctx, c, ofKind); err != nil {
 				return nil, err

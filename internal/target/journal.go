@@ -22,6 +22,13 @@ type Entry struct {
 	Key string
 	// Kind is the sort of work, such as "model" or "tool"; Name is for people.
 	Kind, Name string
+	// Input is all that the work depends on, as a value that JSON can hold. A restart takes the result of a
+	// step with the same input from the runs before it. With none, it does the work again.
+	Input any
+	// Acts says that the work changes something outside the run.
+	Acts bool
+
+	digest string
 }
 
 // journal remembers which steps the run has rows for.
@@ -45,6 +52,17 @@ func StepThen[T any](ctx context.Context, a *Attempt, e Entry, work func(ctx con
 	}
 	if err := ctx.Err(); err != nil {
 		return result, err
+	}
+	e.digest = e.hash()
+	if earlier, err := a.Inherited(ctx, e); err != nil {
+		return result, err
+	} else if earlier != nil {
+		if err := json.Unmarshal(earlier.Output, &result); err != nil {
+			return result, err
+		}
+		return result, a.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
+			return a.record(ctx, tx, e, step.StatusCOMPLETED, "", earlier.Output)
+		})
 	}
 	if err := a.Mark(ctx, e, step.StatusRUNNING, ""); err != nil {
 		return result, err
@@ -124,6 +142,8 @@ func (a *Attempt) record(ctx context.Context, tx *db.Tx, e Entry, status step.St
 		m, exec = create.SetRunID(a.Run.ID).SetKey(e.Key).SetStartedAt(now).Mutation(), create.Exec
 	}
 	m.SetKind(e.Kind)
+	m.SetInput(e.digest)
+	m.SetActs(e.Acts)
 	m.SetName(db.Clean(e.Name))
 	m.SetStatus(status)
 	m.SetAttempt(a.Run.Attempts)

@@ -45,6 +45,18 @@ type Kind interface {
 // Kinds holds the kinds of target. It is filled before the server starts.
 type Kinds map[schedule.TargetKind]Kind
 
+// Wrapper is a Kind that adds to another.
+type Wrapper interface{ Unwrap() Kind }
+
+// As finds an optional interface of a kind, also behind its wrappers.
+func As[T any](kind Kind) (T, bool) {
+	found, ok := kind.(T)
+	if wrapper, wraps := kind.(Wrapper); wraps && !ok {
+		return As[T](wrapper.Unwrap())
+	}
+	return found, ok
+}
+
 // Result is what a completed run leaves.
 type Result struct {
 	Text string

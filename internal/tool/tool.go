@@ -3,7 +3,9 @@ package tool
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 
 	"belfry/ent"
 	"belfry/internal/llm"
@@ -30,6 +32,9 @@ type Job struct {
 	// Images says that the model takes images.
 	Images bool
 }
+
+// ChartPrefix starts the names of the charts that the job draws.
+func (j *Job) ChartPrefix() string { return fmt.Sprintf("chart-%.2x", sha256.Sum256([]byte(j.Key))) }
 
 // Offer is what a source adds to a job. The first attempt's Context, Images and tool
 // descriptions are journaled, and later attempts send those again unchanged.
@@ -60,6 +65,10 @@ type Tool struct {
 	// Acts says that a call can change something outside the run. Such a tool is withheld from
 	// a read-only routine, waits for approval in one that asks, and is not run in a test.
 	Acts bool
+	// Sends says that a call takes the model's words to another host. Once the run holds private data, that is acting.
+	Sends bool
+	// Redo has a restart make the call again, since it leaves something with the run.
+	Redo bool
 	// Call returns the text that the model reads. The text of an error goes to the model too, which may
 	// recover, so it must hold no secret; only the errors of package target end the attempt instead.
 	// Either outcome is journaled, and the call is then never repeated.

@@ -38,7 +38,10 @@ func JSON(w http.ResponseWriter, status int, value any) {
 func Error(w http.ResponseWriter, err error) {
 	status := http.StatusInternalServerError
 	if e := apperr.As(err); e != nil {
-		status = statuses[e.Code]
+		if status = statuses[e.Code]; e.Passing {
+			status = http.StatusTooManyRequests
+			w.Header().Set("Retry-After", "30")
+		}
 	}
 	ErrorStatus(w, status, err)
 }

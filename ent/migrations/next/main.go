@@ -20,6 +20,7 @@ import (
 	atlas "ariga.io/atlas/sql/migrate"
 	"ariga.io/atlas/sql/postgres"
 	tables "ariga.io/atlas/sql/schema"
+	"ariga.io/atlas/sql/sqlite"
 	"entgo.io/ent/dialect"
 	entsql "entgo.io/ent/dialect/sql"
 	"entgo.io/ent/dialect/sql/schema"
@@ -46,13 +47,13 @@ func run(ctx context.Context, dir, name string, check bool) error {
 		return fmt.Errorf("connecting to BELFRY_TEST_DATABASE_URL: %w", err)
 	}
 	defer drop()
-	sqlite, err := sql.Open("sqlite3", "file:scratch?mode=memory&cache=shared&_foreign_keys=on")
+	memory, err := sql.Open("sqlite3", "file:scratch?mode=memory&cache=shared&_foreign_keys=on")
 	if err != nil {
 		return err
 	}
 	plans := map[string]string{}
 	for folder, driver := range map[string]*entsql.Driver{
-		"sqlite": entsql.OpenDB(dialect.SQLite, sqlite), "postgres": entsql.OpenDB(dialect.Postgres, scratch),
+		"sqlite": entsql.OpenDB(dialect.SQLite, memory), "postgres": entsql.OpenDB(dialect.Postgres, scratch),
 	} {
 		if plans[folder], err = plan(ctx, driver, filepath.Join(dir, folder)); err != nil {
 			return fmt.Errorf("%s: %w", folder, err)
@@ -110,12 +111,49 @@ func plan(ctx context.Context, driver *entsql.Driver, folder string) (string, er
 			return nil
 		})
 	})
-	m, err := schema.NewMigrate(driver, record, schema.WithDiffHook(samePredicates))
+	hooks := []schema.DiffHook{samePredicates}
+	if driver.Dialect() == dialect.SQLite {
+		hooks = append(hooks, addInPlace(&statements))
+	}
+	m, err := schema.NewMigrate(driver, record, schema.WithDiffHook(hooks...))
 	if err != nil {
 		return "", err
 	}
 	err = m.Create(ctx, migrate.Tables...)
 	return statements.String(), err
+}
+
+// addInPlace writes the statements that add columns with a default. Atlas would copy the whole table
+// for each, and drop the indexes that ent does not know of.
+func addInPlace(statements *strings.Builder) schema.DiffHook {
+	return without(func(table *tables.Table, change tables.Change) bool {
+		added, ok := change.(*tables.AddColumn)
+		if !ok || added.C.Default == nil {
+			return false
+		}
+		kind, err := sqlite.FormatType(added.C.Type.Type)
+		value, ok := added.C.Default.(*tables.RawExpr)
+		if ok = ok && err == nil; ok {
+			fmt.Fprintf(statements, "ALTER TABLE `%s` ADD COLUMN `%s` %s NOT NULL DEFAULT %s;\n", table.Name, added.C.Name, kind, value.X)
+		}
+		return ok
+	})
+}
+
+// without takes the changes to existing tables for which drop is true out of a plan.
+func without(drop func(*tables.Table, tables.Change) bool) schema.DiffHook {
+	return func(next schema.Differ) schema.Differ {
+		return schema.DiffFunc(func(current, desired *tables.Schema) ([]tables.Change, error) {
+			changes, err := next.Diff(current, desired)
+			return slices.DeleteFunc(changes, func(change tables.Change) bool {
+				table, ok := change.(*tables.ModifyTable)
+				if ok {
+					table.Changes = slices.DeleteFunc(table.Changes, func(change tables.Change) bool { return drop(table.T, change) })
+				}
+				return ok && len(table.Changes) == 0
+			}), err
+		})
+	}
 }
 
 // decoration is what PostgreSQL adds to the condition of a partial index.
@@ -131,17 +169,8 @@ func samePredicates(next schema.Differ) schema.Differ {
 		}
 		return ""
 	}
-	return schema.DiffFunc(func(current, desired *tables.Schema) ([]tables.Change, error) {
-		changes, err := next.Diff(current, desired)
-		return slices.DeleteFunc(changes, func(change tables.Change) bool {
-			table, ok := change.(*tables.ModifyTable)
-			if ok {
-				table.Changes = slices.DeleteFunc(table.Changes, func(change tables.Change) bool {
-					index, ok := change.(*tables.ModifyIndex)
-					return ok && index.Change == tables.ChangeAttr && condition(index.To) != "" && condition(index.From) == condition(index.To)
-				})
-			}
-			return ok && len(table.Changes) == 0
-		}), err
-	})
+	return without(func(_ *tables.Table, change tables.Change) bool {
+		index, ok := change.(*tables.ModifyIndex)
+		return ok && index.Change == tables.ChangeAttr && condition(index.To) != "" && condition(index.From) == condition(index.To)
+	})(next)
 }

@@ -1,7 +1,7 @@
 import type { AnyVariables, DocumentInput } from "@urql/core";
 import { useState } from "react";
 import { type FieldErrors, fieldErrors } from "@/lib/errors";
-import { notifyError, notifySuccess } from "@/ui/notify";
+import { notifyError, notifyStopped, notifySuccess } from "@/ui/notify";
 import { client } from "./client";
 
 interface ActionOptions {
@@ -35,6 +35,7 @@ export function useAction<Data, Variables extends AnyVariables>(
     setPending(false);
     if (!error) {
       if (success) notifySuccess(success);
+      notifyStopped(data);
       return data;
     }
     const errors = fieldErrors(error);

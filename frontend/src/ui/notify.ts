@@ -20,3 +20,17 @@ export function notifyError(error: CombinedError, title = errorTitle(error)) {
     closeButtonProps: { "aria-label": t("close") },
   });
 }
+
+/** Names the schedules that a saved edit stops, when the mutation's answer has any. */
+export function notifyStopped(answer: unknown) {
+  const saved: ({ stoppedSchedules?: { name: string; ownerName: string }[] } | null)[] = Object.values(answer ?? {});
+  const stopped = saved.flatMap((thing) => thing?.stoppedSchedules ?? []);
+  if (stopped.length === 0) return;
+  notifications.show({
+    title: t("stoppedUntilApproved"),
+    message: stopped.map(({ name, ownerName }) => `${name} (${ownerName})`).join(", "),
+    color: "orange",
+    autoClose: false,
+    closeButtonProps: { "aria-label": t("close") },
+  });
+}

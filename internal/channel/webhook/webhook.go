@@ -48,8 +48,12 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 	for _, image := range m.Images {
 		images = append(images, channel.Object{"title": image.Label(), "url": image.URL})
 	}
+	files := []channel.Object{}
+	for _, file := range m.Files {
+		files = append(files, channel.Object{"name": file.Name, "url": file.URL})
+	}
 	event := m.Event
-	event.Data = channel.Object{"title": m.Title, "message": m.Body, "url": m.Link, "images": images}
+	event.Data = channel.Object{"title": m.Title, "message": m.Body, "url": m.Link, "images": images, "files": files}
 	maps.Copy(event.Data, m.Event.Data)
 	payload := channel.JSON(event)
 

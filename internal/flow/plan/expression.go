@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
@@ -94,19 +95,9 @@ func (v *inspector) unknownFunction(name string) {
 	v.err = apperr.Invalid(v.field, "unknown function %s; use one of %s", name, strings.Join(functions, ", "))
 }
 
-// watcher makes each test on a list's item pass through the function alive, since expr itself cannot be interrupted.
-type watcher struct{}
-
-const alive = "alive"
-
-func (watcher) Visit(node *ast.Node) {
-	if test, ok := (*node).(*ast.PredicateNode); ok {
-		test.Node = &ast.CallNode{Callee: &ast.IdentifierNode{Value: alive}, Arguments: []ast.Node{test.Node}}
-	}
-}
-
 func (e *expression) evaluate(ctx context.Context, vars *tmpl.Vars) (any, error) {
-	env := map[string]any{alive: func(value any) (any, error) { return value, ctx.Err() }}
+	m := &meter{ctx: ctx, deadline: time.Now().Add(maxTime)}
+	env := map[string]any{metered: m.pass, matches: m.match}
 	for _, path := range e.paths {
 		root, _, _ := strings.Cut(path, ".")
 		if _, done := env[root]; done {
@@ -122,7 +113,12 @@ func (e *expression) evaluate(ctx context.Context, vars *tmpl.Vars) (any, error)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	if err != nil {
+	if err == nil {
+		m.weigh(value)
+	}
+	if m.err != nil {
+		return nil, m.err
+	} else if err != nil {
 		return nil, apperr.Invalid("", "%s", explain(err))
 	}
 	return value, nil

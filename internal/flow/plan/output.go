@@ -86,9 +86,10 @@ func Encode(value any) json.RawMessage {
 }
 
 // Parse makes a step's output from text: a JSON object or list as such, so that later steps can read its fields.
+// JSON that is nested too deeply stays text.
 func Parse(text string) json.RawMessage {
 	text = strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD"))
-	if json.Valid([]byte(text)) && gjson.Parse(text).Type == gjson.JSON {
+	if apperr.Nesting("", text) == nil && json.Valid([]byte(text)) && gjson.Parse(text).Type == gjson.JSON {
 		return json.RawMessage(text)
 	}
 	return Encode(text)
@@ -102,7 +103,11 @@ func Table(columns []string, rows [][]any) (json.RawMessage, error) {
 		}
 	}
 	objects := make([]json.RawMessage, len(rows))
+	size := 0
 	for i, row := range rows {
+		if size > MaxOutput {
+			return nil, apperr.Limit("", "its output is over the limit of %d bytes", MaxOutput)
+		}
 		object := []byte{'{'}
 		for j, cell := range row {
 			if j > 0 {
@@ -110,7 +115,7 @@ func Table(columns []string, rows [][]any) (json.RawMessage, error) {
 			}
 			object = append(append(append(object, Encode(columns[j])...), ':'), Encode(cell)...)
 		}
-		objects[i] = append(object, '}')
+		objects[i], size = append(object, '}'), size+len(object)
 	}
 	return Encode(map[string]any{"rows": objects, "columns": columns, "count": len(rows)}), nil
 }

@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,6 +27,16 @@ type Call struct {
 	ID string
 	// Name is the key, with the item's number inside a for-each step.
 	Name string
+	// Input is the step's action with the values that it reads, wherever its item stands in the list.
+	Input []any
+}
+
+// Shaped reports whether the step reads another step's output or an event.
+func (c Call) Shaped() bool {
+	return slices.ContainsFunc(c.references, func(ref reference) bool {
+		root, _, _ := strings.Cut(ref.path, ".")
+		return slices.Contains([]string{"steps", "item", "event", "prompt"}, root)
+	})
 }
 
 // Host keeps the journal and reaches the outside world. Its methods are called from several goroutines.
@@ -70,7 +82,8 @@ func (o outcome) ended() bool { return o.skipped || o.output != nil }
 type scope struct {
 	outer map[string]outcome
 	item  json.RawMessage
-	index int
+	// index is the item's place, and twin counts the equal items before it.
+	index, twin int
 }
 
 type execution struct {
@@ -167,15 +180,20 @@ func (e *execution) perform(ctx context.Context, call Call, in scope) (ended out
 		err = e.host.Skip(ctx, call)
 		return outcome{skipped: true}
 	}
-	ended.output, err = e.host.Journal(ctx, call, func(ctx context.Context) (json.RawMessage, error) { return e.do(ctx, call, in) })
+	vars := e.variables(call.Needs, in)
+	call.Input = []any{call.Key, call.Action, in.item, in.twin}
+	for _, ref := range call.references {
+		value := vars.Lookup(ref.path)
+		call.Input = append(call.Input, sha256.Sum256([]byte(cmp.Or(value.JSON, value.Text))))
+	}
+	ended.output, err = e.host.Journal(ctx, call, func(ctx context.Context) (json.RawMessage, error) { return e.do(ctx, call, vars, in) })
 	if err == nil {
 		err = e.count(len(ended.output))
 	}
 	return ended
 }
 
-func (e *execution) do(ctx context.Context, call Call, in scope) (output json.RawMessage, err error) {
-	vars := e.variables(call.Needs, in)
+func (e *execution) do(ctx context.Context, call Call, vars *tmpl.Vars, in scope) (output json.RawMessage, err error) {
 	switch {
 	case call.Action.Condition != nil:
 		output, err = call.expression.decide(ctx, vars)
@@ -189,7 +207,7 @@ func (e *execution) do(ctx context.Context, call Call, in scope) (output json.Ra
 	if len(output) > MaxOutput {
 		return nil, apperr.Limit("", "its output has %d bytes; the limit is %d", len(output), MaxOutput)
 	}
-	return output, err
+	return output, cmp.Or(err, apperr.Nesting("", output))
 }
 
 func (n *Node) skips(before map[string]outcome) bool {
@@ -215,10 +233,13 @@ func (e *execution) repeat(ctx context.Context, loop *Node, in scope, list json.
 	rounds := make([]map[string]json.RawMessage, len(items))
 	var group errgroup.Group
 	group.SetLimit(MaxParallel)
+	seen := map[string]int{}
 	for i, item := range items {
+		twin := seen[string(item)]
+		seen[string(item)]++
 		group.Go(func() error {
 			rounds[i] = map[string]json.RawMessage{"item": item}
-			for key, ended := range e.level(ctx, loop.body, scope{outer: in.outer, item: item, index: i}) {
+			for key, ended := range e.level(ctx, loop.body, scope{outer: in.outer, item: item, index: i, twin: twin}) {
 				if !ended.ended() {
 					return errUnfinished
 				}

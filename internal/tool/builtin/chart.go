@@ -46,11 +46,13 @@ func (Charts) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 		if err != nil {
 			return "", err
 		}
-		name := fmt.Sprintf("chart-%.4x.png", sha256.Sum256([]byte(job.Key+title)))
+		name := fmt.Sprintf("%s%.4x.png", job.ChartPrefix(), sha256.Sum256([]byte(title)))
 		return "The chart will be shown with your answer. Do not link to it.", job.Attempt.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
 			_, err := job.Attempt.Attach(ctx, tx, target.File{Kind: attachment.KindCHART, Name: name, Title: title, MediaType: "image/png", Content: png})
 			return err
 		})
 	}
-	return tool.Offer{Tools: []tool.Tool{tool.New("create_chart", "Draws a chart for the answer. It replaces one of the same title.", chartSchema, draw)}}, nil
+	create := tool.New("create_chart", "Draws a chart for the answer. It replaces one of the same title.", chartSchema, draw)
+	create.Redo = true
+	return tool.Offer{Tools: []tool.Tool{create}}, nil
 }

@@ -32,7 +32,7 @@ func (f Fetch) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 	if !job.Agent.WebFetch {
 		return tool.Offer{}, nil
 	}
-	return tool.Offer{Tools: []tool.Tool{tool.New("fetch_page", "Reads the text of a web page, or of a PDF at an address.",
+	fetch := tool.New("fetch_page", "Reads the text of a web page, or of a PDF at an address.",
 		`{"type":"object","properties":{"url":{"type":"string"},"from":{"type":"integer","minimum":0,"description":"The character to go on from."}},"required":["url"]}`,
 		func(ctx context.Context, _ string, args struct {
 			URL  string
@@ -49,7 +49,9 @@ func (f Fetch) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 				return fmt.Sprintf("%s\n\n[The page goes on; call again with from=%d.]", string(rest[:pagePiece]), args.From+pagePiece), err
 			}
 			return string(rest), err
-		})}}, nil
+		})
+	fetch.Sends = true
+	return tool.Offer{Tools: []tool.Tool{fetch}}, nil
 }
 
 func (f Fetch) read(ctx context.Context, raw string) (string, error) {

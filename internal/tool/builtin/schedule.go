@@ -14,6 +14,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/db"
+	"belfry/internal/private"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 	"belfry/internal/target"
@@ -120,7 +121,8 @@ func (s Scheduler) create(ctx context.Context, tx *db.Tx, job *tool.Job, in *api
 		return err
 	}
 	// What someone else told the parent to do needs the owner's approval in the child too.
-	if _, err = tx.Exec(ctx, "UPDATE schedules SET steered_by = $2 WHERE id = $1", row.ID, steerer(job)); err == nil && runNow {
+	author, err := steerer(tx.Context(ctx), job)
+	if err = cmp.Or(err, schedule.SetSteeredBy(ctx, tx, row.ID, author)); err == nil && runNow {
 		_, err = s.Runs.Start(ctx, tx, run.Request{
 			ScheduleID: row.ID, Origin: entrun.OriginMANUAL, By: entrun.TriggeredByAGENT, ActorID: job.Agent.ID, ActorName: job.Agent.Name,
 		})
@@ -129,9 +131,9 @@ func (s Scheduler) create(ctx context.Context, tx *db.Tx, job *tool.Job, in *api
 }
 
 // steerer is the person other than the owner who wrote what the run was told, if any.
-func steerer(job *tool.Job) string {
+func steerer(ctx context.Context, job *tool.Job) (string, error) {
 	if r := job.Attempt.Run; r.Prompt != "" && r.ActorID != job.Attempt.Schedule.OwnerID {
-		return r.ActorID
+		return r.ActorID, nil
 	}
-	return job.Attempt.Schedule.SteeredBy
+	return private.Editor(ctx, job.Attempt.DB, job.Attempt.Schedule)
 }

@@ -11,7 +11,7 @@ export const AgentsQuery = graphql(`
 `);
 
 export const UpdateAgent = graphql(`
-  mutation UpdateAgent($id: ID!, $input: UpdateAgentInput!) { updateAgent(id: $id, input: $input) { id } }
+  mutation UpdateAgent($id: ID!, $input: UpdateAgentInput!) { updateAgent(id: $id, input: $input) { id stoppedSchedules { name ownerName } } }
 `);
 
 /** The stored values of the editor's sections on models and agents. */

@@ -1,15 +1,14 @@
 import { Badge, Box, Button, Group, Paper, Stack, Text } from "@mantine/core";
-import { diffWords } from "diff";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import type { ScheduleProps } from "@/slots/types";
+import { Changes } from "@/ui/Changes";
 import { confirm } from "@/ui/ConfirmDialog";
 import { QueryState } from "@/ui/QueryState";
 import { RelativeTime } from "@/ui/RelativeTime";
-import classes from "./versions.module.css";
 
 const Versions = graphql(`
   query ScheduleVersions($id: ID!, $first: Int!) {
@@ -70,16 +69,7 @@ export default function VersionsTab({ schedule }: ScheduleProps) {
                     {t(number === 1 ? "versions.created" : "versions.unchanged")}
                   </Text>
                 ) : (
-                  <dl className={classes.changes}>
-                    {changes.map(({ field, before, after }) => (
-                      <div key={field}>
-                        <dt>{field}</dt>
-                        <dd>
-                          <Difference before={before ?? ""} after={after ?? ""} />
-                        </dd>
-                      </div>
-                    ))}
-                  </dl>
+                  <Changes changes={changes} />
                 )}
               </Paper>
             ))}
@@ -93,20 +83,4 @@ export default function VersionsTab({ schedule }: ScheduleProps) {
       }}
     </QueryState>
   );
-}
-
-/** A short value reads best as old beside new; in a long one, only the words that changed are marked. */
-function Difference({ before, after }: { before: string; after: string }) {
-  const parts = before.length > 40 && after.length > 40 ? diffWords(before, after, { timeout: 200 }) : undefined;
-  if (!parts) {
-    return (
-      <>
-        {before && <del>{before}</del>} {after && <ins>{after}</ins>}
-      </>
-    );
-  }
-  return parts.map(({ value, added, removed }, position) => {
-    const Tag = added ? "ins" : removed ? "del" : "span";
-    return <Tag key={position}>{value}</Tag>;
-  });
 }

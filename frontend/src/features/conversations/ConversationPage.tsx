@@ -1,6 +1,6 @@
 import { Button, Group, Paper, Stack, Text } from "@mantine/core";
 import { IconMessages } from "@tabler/icons-react";
-import { useParams } from "@tanstack/react-router";
+import { useNavigate, useParams } from "@tanstack/react-router";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
@@ -8,8 +8,10 @@ import { RunChanged } from "@/api/changes";
 import { refresh } from "@/api/client";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { useLive, useLiveRefresh } from "@/api/live";
+import { useAction } from "@/api/useAction";
 import { NotFound } from "@/app/Fallbacks";
 import { ApprovalCard, ApprovalFields } from "@/features/approvals/ApprovalCard";
+import { confirm } from "@/ui/ConfirmDialog";
 import { EmptyState } from "@/ui/EmptyState";
 import { TextLink } from "@/ui/links";
 import { Markdown } from "@/ui/Markdown";
@@ -46,6 +48,8 @@ const ConversationChanged = graphql(`
   subscription ConversationChanged($id: ID!) { conversationChanged(id: $id) { draft { key index text } } }
 `);
 
+const Delete = graphql(`mutation DeleteConversation($id: ID!) { deleteConversation(id: $id) }`);
+
 type Conversation = NonNullable<ResultOf<typeof ConversationQuery>["conversation"]>;
 
 export function ConversationPage() {
@@ -55,6 +59,21 @@ export function ConversationPage() {
     <QueryState query={query}>
       {({ conversation }) => (conversation ? <Thread conversation={conversation} /> : <NotFound />)}
     </QueryState>
+  );
+}
+
+function DeleteButton({ conversation: { id, title, schedule } }: { conversation: Conversation }) {
+  const { t } = useTranslation("conversations");
+  const navigate = useNavigate();
+  const remove = useAction(Delete);
+  async function ask() {
+    if (!(await confirm({ title: t("deleteTitle", { title }), message: t("deleteMessage") }))) return;
+    if (await remove.run({ id })) await navigate({ to: "/scheduler", search: { schedule: schedule?.id } });
+  }
+  return (
+    <Button variant="default" loading={remove.pending} onClick={ask}>
+      {t("delete")}
+    </Button>
   );
 }
 
@@ -77,6 +96,7 @@ function Thread({ conversation }: { conversation: Conversation }) {
 
   return (
     <Page
+      actions={conversation.canReply && <DeleteButton conversation={conversation} />}
       title={title}
       width="narrow"
       back={

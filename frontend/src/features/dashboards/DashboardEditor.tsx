@@ -44,7 +44,7 @@ const Create = graphql(
   `mutation CreateDashboard($input: CreateDashboardInput!) { createDashboard(input: $input) { id } }`,
 );
 const Update = graphql(
-  `mutation UpdateDashboard($id: ID!, $input: UpdateDashboardInput!) { updateDashboard(id: $id, input: $input) { id } }`,
+  `mutation UpdateDashboard($id: ID!, $input: UpdateDashboardInput!) { updateDashboard(id: $id, input: $input) { id stoppedSchedules { name ownerName } } }`,
 );
 
 export function DashboardEditor({ dashboard }: { dashboard?: Dashboard }) {

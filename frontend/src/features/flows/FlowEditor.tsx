@@ -6,6 +6,7 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { SecretsNotice } from "@/features/sharing/UnapprovedEdits";
 import { TargetSchedules } from "@/features/targets/TargetSchedules";
 import { useLeaveGuard } from "@/features/targets/useLeaveGuard";
 import { Variables } from "@/features/targets/Variables";
@@ -22,7 +23,7 @@ import { type Flow, FlowFields, inputOf, type Kind, kindOf, valuesOf } from "./v
 
 const Create = graphql(`mutation CreateFlow($input: CreateFlowInput!) { createFlow(input: $input) { id } }`);
 const Update = graphql(
-  `mutation UpdateFlow($id: ID!, $input: UpdateFlowInput!) { updateFlow(id: $id, input: $input) { ...FlowFields } }`,
+  `mutation UpdateFlow($id: ID!, $input: UpdateFlowInput!) { updateFlow(id: $id, input: $input) { stoppedSchedules { name ownerName } ...FlowFields } }`,
   [FlowFields],
 );
 
@@ -127,6 +128,7 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
         <TextInput label={t("name")} required readOnly={readOnly} {...form.getInputProps("name")} />
         <TextInput label={t("description")} readOnly={readOnly} {...form.getInputProps("description")} />
       </SimpleGrid>
+      {flow && <SecretsNotice id={flow.id} />}
       <Section title={t("steps")} description={t("stepsHint")} actions={step && addMenu}>
         {step ? (
           <Grid>

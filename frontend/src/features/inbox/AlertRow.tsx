@@ -1,11 +1,14 @@
 import { Box, Group, Text, ThemeIcon } from "@mantine/core";
 import {
+  IconAlertTriangle,
   IconCheck,
   IconClockExclamation,
   IconCoin,
+  IconDeviceDesktopOff,
   IconHandStop,
   IconPlayerStop,
   IconSendOff,
+  IconUserOff,
 } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { type FragmentOf, graphql } from "@/api/graphql";
@@ -15,7 +18,7 @@ import { RelativeTime } from "@/ui/RelativeTime";
 import { StatusBadge } from "@/ui/StatusBadge";
 
 export const AlertFields = graphql(`
-  fragment AlertFields on Alert { id kind subject detail scheduleId runId occurrences lastAt resolvedAt read }
+  fragment AlertFields on Alert { id kind subject detail scheduleId runId occurrences lastAt resolvedAt recovered read }
 `);
 
 const looks = {
@@ -24,6 +27,10 @@ const looks = {
   DELIVERY_FAILED: { icon: IconSendOff, color: "red" },
   BUDGET: { icon: IconCoin, color: "orange" },
   APPROVAL: { icon: IconHandStop, color: "orange" },
+  RUN_FAILED: { icon: IconAlertTriangle, color: "red" },
+  DEVICE_OFFLINE: { icon: IconDeviceDesktopOff, color: "red" },
+  FREE_MODELS: { icon: IconCoin, color: "orange" },
+  USER_GONE: { icon: IconUserOff, color: "orange" },
 };
 
 export function AlertRow({ alert, onRead }: { alert: FragmentOf<typeof AlertFields>; onRead(): void }) {
@@ -52,7 +59,7 @@ export function AlertRow({ alert, onRead }: { alert: FragmentOf<typeof AlertFiel
             )}
           </Text>
           {resolvedAt &&
-            (kind === "APPROVAL" ? (
+            (!alert.recovered ? (
               <StatusBadge status="ENDED" />
             ) : (
               <StatusBadge status="COMPLETED" label={t("recovered")} />

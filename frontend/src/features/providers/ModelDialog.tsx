@@ -1,4 +1,4 @@
-import { Autocomplete, Checkbox, Group, NativeSelect, SimpleGrid, Switch } from "@mantine/core";
+import { Autocomplete, Checkbox, Group, NativeSelect, NumberInput, SimpleGrid, Switch } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useEffect } from "react";
 import { useTranslation } from "react-i18next";
@@ -28,7 +28,18 @@ const blank: Model = {
   maxOutputTokens: 0,
   inputPrice: 0,
   outputPrice: 0,
+  priced: false,
 };
+
+type Typed = string | number;
+
+/** An empty price is unknown, and 0 is free. */
+function valuesOf({ priced, inputPrice, outputPrice, ...rest }: Model) {
+  const shown = (price: number): Typed => (priced || price ? price : "");
+  return { ...rest, inputPrice: shown(inputPrice), outputPrice: shown(outputPrice) };
+}
+
+const priceOf = (typed: Typed) => (typed === "" ? undefined : Number(typed));
 
 interface ModelDialogProps {
   provider: Provider;
@@ -40,7 +51,7 @@ interface ModelDialogProps {
 export function ModelDialog({ provider, model, onClose }: ModelDialogProps) {
   const { t } = useTranslation("providers");
   const { currency } = useMoney();
-  const form = useForm({ initialValues: model ?? blank });
+  const form = useForm({ initialValues: valuesOf(model ?? blank) });
   const create = useAction(CreateModel, { form });
   const update = useAction(UpdateModel, { form, success: t("saved") });
   const [listing, list] = useMutation(TestProvider);
@@ -54,7 +65,8 @@ export function ModelDialog({ provider, model, onClose }: ModelDialogProps) {
     if (known && !model) form.setValues(known);
   }
 
-  const { id, kind, ...input } = form.values;
+  const { id, kind, ...typed } = form.values;
+  const input = { ...typed, inputPrice: priceOf(typed.inputPrice), outputPrice: priceOf(typed.outputPrice) };
   const chat = kind === "CHAT";
   async function save() {
     const saved = model
@@ -88,17 +100,23 @@ export function ModelDialog({ provider, model, onClose }: ModelDialogProps) {
         />
       )}
       <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="sm">
-        <LimitInput
+        <NumberInput
           label={t("model.inputPrice")}
           description={t("model.priceHint", { currency })}
-          placeholder="0"
+          placeholder={t("model.unpriced")}
+          allowNegative={false}
+          allowedDecimalSeparators={[".", ","]}
+          hideControls
           {...form.getInputProps("inputPrice")}
         />
         {chat && (
-          <LimitInput
+          <NumberInput
             label={t("model.outputPrice")}
             description={t("model.priceHint", { currency })}
-            placeholder="0"
+            placeholder={t("model.unpriced")}
+            allowNegative={false}
+            allowedDecimalSeparators={[".", ","]}
+            hideControls
             {...form.getInputProps("outputPrice")}
           />
         )}

@@ -117,8 +117,8 @@ function ProviderCard({ provider, onOpen }: { provider: Provider; onOpen(dialog:
           {
             header: t("model.prices"),
             visibleFrom: "sm",
-            cell: ({ inputPrice, outputPrice }) =>
-              inputPrice || outputPrice ? `${money(inputPrice)} / ${money(outputPrice)}` : t("model.unpriced"),
+            cell: ({ inputPrice, outputPrice, priced }) =>
+              priced ? `${money(inputPrice)} / ${money(outputPrice)}` : t("model.unpriced"),
           },
           {
             header: t("model.usableBy"),

@@ -4,7 +4,7 @@ export const ProvidersQuery = graphql(`
   query Providers {
     providers {
       id name kind baseUrl hasApiKey maxConcurrentCalls
-      models { id name kind everyone images efforts defaultEffort maxOutputTokens inputPrice outputPrice }
+      models { id name kind everyone images efforts defaultEffort maxOutputTokens inputPrice outputPrice priced }
     }
   }
 `);

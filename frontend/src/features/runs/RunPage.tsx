@@ -11,6 +11,7 @@ import { formatDateTime, formatExact, formatNumber, formatRelative } from "@/lib
 import { useNow } from "@/lib/useNow";
 import { appliesTo, defaultOrder, Slotted, slot } from "@/slots";
 import { CodeBlock } from "@/ui/CodeBlock";
+import { confirm } from "@/ui/ConfirmDialog";
 import { Fact, Facts } from "@/ui/Facts";
 import { ButtonLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
@@ -111,9 +112,15 @@ function RunActions({ run }: { run: Run }) {
   const navigate = useNavigate();
   const cancel = useAction(CancelRun);
   const restart = useAction(RestartRun);
-  const { id, status, conversation, schedule } = run;
+  const { id, status, conversation, schedule, restartedAs, restartOf, restartRepeats } = run;
 
   async function startAgain() {
+    const question = {
+      title: t("repeatsTitle"),
+      message: t("repeats", { steps: restartRepeats.join(", ") }),
+      confirmLabel: t("restart"),
+    };
+    if (restartRepeats.length > 0 && !(await confirm(question))) return;
     const done = await restart.run({ id });
     if (done) await navigate({ to: "/runs/$runId", params: { runId: done.restartRun.id } });
   }
@@ -140,7 +147,17 @@ function RunActions({ run }: { run: Run }) {
           {t("cancelRun")}
         </Button>
       )}
-      {schedule.canEdit && (status === "FAILED" || status === "CANCELLED") && (
+      {restartOf && (
+        <ButtonLink variant="default" to="/runs/$runId" params={{ runId: restartOf.id }}>
+          {t("restartOf")}
+        </ButtonLink>
+      )}
+      {restartedAs && (
+        <ButtonLink to="/runs/$runId" params={{ runId: restartedAs.id }}>
+          {t("restartedAs")}
+        </ButtonLink>
+      )}
+      {schedule.canEdit && !restartedAs && (status === "FAILED" || status === "CANCELLED") && (
         <Button leftSection={<IconRefresh size={16} aria-hidden />} loading={restart.pending} onClick={startAgain}>
           {t("restart")}
         </Button>

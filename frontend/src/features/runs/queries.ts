@@ -28,6 +28,9 @@ export const RunDetail = graphql(
       ...RunHead
       scheduleVersion
       withheld
+      restartRepeats
+      restartedAs { id }
+      restartOf { id }
       result
       data
       event

@@ -20,7 +20,7 @@ const Duplicate = graphql(
   `mutation DuplicateSchedule($id: ID!, $name: String) { duplicateSchedule(id: $id, name: $name) { id } }`,
 );
 export const UpdateSchedule = graphql(`
-  mutation UpdateSchedule($id: ID!, $input: UpdateScheduleInput!) { updateSchedule(id: $id, input: $input) { id } }
+  mutation UpdateSchedule($id: ID!, $input: UpdateScheduleInput!) { updateSchedule(id: $id, input: $input) { id stoppedSchedules { name ownerName } } }
 `);
 
 const later = { refresh: false };

@@ -6,6 +6,7 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { type FragmentOf, graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { SecretsNotice } from "@/features/sharing/UnapprovedEdits";
 import { CodeEditor } from "@/ui/CodeEditor";
 import { confirm } from "@/ui/ConfirmDialog";
 import { Section } from "@/ui/Section";
@@ -24,7 +25,7 @@ export const EditedScript = graphql(`
 const Folders = graphql(`query ScriptFolders { scriptFolders { id name parentId canEdit } }`);
 const Create = graphql(`mutation CreateScript($input: CreateScriptInput!) { createScript(input: $input) { id } }`);
 const Update = graphql(
-  `mutation UpdateScript($id: ID!, $input: UpdateScriptInput!) { updateScript(id: $id, input: $input) { ...EditedScript } }`,
+  `mutation UpdateScript($id: ID!, $input: UpdateScriptInput!) { updateScript(id: $id, input: $input) { stoppedSchedules { name ownerName } ...EditedScript } }`,
   [EditedScript],
 );
 
@@ -70,6 +71,7 @@ export function ScriptEditor({ script, folderId }: { script?: Script; folderId?:
       <Grid>
         <Grid.Col span={{ base: 12, lg: 7 }}>
           <Stack>
+            {script && <SecretsNotice id={script.id} />}
             <Section title={t("code")} description={t("codeHint")}>
               <Fieldset variant="unstyled" disabled={readOnly}>
                 <Group gap="sm" align="flex-start">

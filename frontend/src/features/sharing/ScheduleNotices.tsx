@@ -1,5 +1,5 @@
 import { Alert, Button, Text } from "@mantine/core";
-import { IconShieldLock, IconUserOff } from "@tabler/icons-react";
+import { IconUserOff } from "@tabler/icons-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
@@ -8,12 +8,18 @@ import { useAction } from "@/api/useAction";
 import { useViewer } from "@/api/viewer";
 import { TransferDialog } from "@/features/people/TransferDialog";
 import type { ScheduleProps } from "@/slots/types";
+import { EditFields, UnapprovedEdits } from "./UnapprovedEdits";
 
-const Notices = graphql(`
-  query ScheduleNotices($id: ID!) { schedule(id: $id) { id owner { id disabled } unapprovedEditor { id name } } }
-`);
+const Notices = graphql(
+  `query ScheduleNotices($id: ID!) {
+    schedule(id: $id) { id owner { id disabled } unapprovedEditor { id name } unapprovedEdits { ...EditFields } }
+  }`,
+  [EditFields],
+);
 const Approve = graphql(`
-  mutation ApproveScheduleEdits($id: ID!, $version: Int!) { approveScheduleEdits(id: $id, version: $version) { id } }
+  mutation ApproveScheduleEdits($id: ID!, $version: Int!, $last: ID) {
+    approveScheduleEdits(id: $id, version: $version, lastEditId: $last) { id }
+  }
 `);
 
 /** What about its people keeps a schedule from working: an owner who left, or an edit that awaits the owner. */
@@ -24,6 +30,7 @@ export default function ScheduleNotices({ schedule }: ScheduleProps) {
   const approve = useAction(Approve);
   const [transferring, setTransferring] = useState(false);
   const editor = data?.schedule?.unapprovedEditor;
+  const edits = data?.schedule?.unapprovedEdits ?? [];
   return (
     <>
       {data?.schedule?.owner.disabled && (
@@ -37,18 +44,12 @@ export default function ScheduleNotices({ schedule }: ScheduleProps) {
         </Alert>
       )}
       {editor && (viewer.admin || viewer.id === schedule.owner.id) && (
-        <Alert color="blue" icon={<IconShieldLock aria-hidden />}>
-          <Text size="sm">{t("unapproved", { name: editor.name })}</Text>
-          <Button
-            variant="default"
-            size="xs"
-            mt="xs"
-            loading={approve.pending}
-            onClick={() => approve.run({ id: schedule.id, version: schedule.version })}
-          >
-            {t("approve")}
-          </Button>
-        </Alert>
+        <UnapprovedEdits
+          message={t("unapproved", { name: editor.name })}
+          edits={edits}
+          pending={approve.pending}
+          onApprove={() => approve.run({ id: schedule.id, version: schedule.version, last: edits.at(-1)?.id ?? "" })}
+        />
       )}
       {transferring && <TransferDialog from={schedule.owner} only={schedule} onClose={() => setTransferring(false)} />}
     </>

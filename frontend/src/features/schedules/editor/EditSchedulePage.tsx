@@ -9,6 +9,7 @@ import { client, refresh } from "@/api/client";
 import { graphql, type ResultOf, type Schema } from "@/api/graphql";
 import { NotFound } from "@/app/Fallbacks";
 import { slot } from "@/slots";
+import { notifyStopped } from "@/ui/notify";
 import { Page } from "@/ui/Page";
 import { QueryState } from "@/ui/QueryState";
 import { UpdateSchedule } from "../actions";
@@ -94,11 +95,12 @@ function EditSchedule({ stored }: { stored: Stored }) {
   async function save(input: CompleteInput) {
     const changes = changesOf(applicableInput(kept.base), input);
     if (Object.keys(changes).length > 0) {
-      const { error } = await client.mutation(UpdateSchedule, { id, input: { ...changes, expectedVersion } });
+      const { data, error } = await client.mutation(UpdateSchedule, { id, input: { ...changes, expectedVersion } });
       if (error) {
         refresh(StoredSchedule);
         return error;
       }
+      notifyStopped(data);
     }
     await leave();
     return undefined;

@@ -76,7 +76,11 @@ export function ScheduleEditor({ kept, scheduleId, submitLabel, onSubmit, onCanc
     setRefusal(error && { errors: fieldErrors(error), error, input });
   }
 
-  const fields = { draft, errors, onChange: (patch: Partial<Draft>) => kept.update((old) => withEventDefaults(old, patch)) };
+  const fields = {
+    draft,
+    errors,
+    onChange: (patch: Partial<Draft>) => kept.update((old) => withEventDefaults(old, patch)),
+  };
   const sectionProps: EditorSectionProps = {
     scheduleId,
     targetKind: draft.targetKind,

@@ -148,7 +148,7 @@ export function changesOf(before: SchedulePatch, after: SchedulePatch): Schema<"
     ...changes,
     ...(changes.policy && { policy: differing(before.policy ?? {}, changes.policy) }),
     // The server would give a new event trigger its own default.
-    ...(changes.trigger?.event && { policy: after.policy }),
+    ...(changes.trigger && "event" in changes.trigger && { policy: after.policy }),
     // The server forgets the mode when it gets a trigger without one.
     ...(changes.trigger && { editorMode: after.editorMode }),
   };

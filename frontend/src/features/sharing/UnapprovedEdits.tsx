@@ -1,0 +1,71 @@
+import { Alert, Button, Stack, Text } from "@mantine/core";
+import { IconShieldLock } from "@tabler/icons-react";
+import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { type FragmentOf, graphql } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { Changes } from "@/ui/Changes";
+import { RelativeTime } from "@/ui/RelativeTime";
+
+export const EditFields = graphql(`
+  fragment EditFields on UnapprovedEdit { id resourceName authorName createdAt changes { field before after } }
+`);
+
+interface UnapprovedEditsProps {
+  message: string;
+  edits: FragmentOf<typeof EditFields>[];
+  pending: boolean;
+  onApprove(): void;
+}
+
+/** What others changed, for the owner to read and approve. */
+export function UnapprovedEdits({ message, edits, pending, onApprove }: UnapprovedEditsProps) {
+  const { t } = useTranslation("sharing");
+  return (
+    <Alert color="orange" icon={<IconShieldLock aria-hidden />}>
+      <Stack gap="sm" align="flex-start">
+        <Text size="sm">{message}</Text>
+        {edits.map(({ id, resourceName, authorName, createdAt, changes }) => (
+          <div key={id}>
+            <Text size="sm" fw={550}>
+              {t("editedBy", { name: authorName, thing: resourceName })} · <RelativeTime time={createdAt} />
+            </Text>
+            <Changes changes={changes} />
+          </div>
+        ))}
+        <Button variant="default" size="xs" loading={pending} onClick={onApprove}>
+          {t("approve")}
+        </Button>
+      </Stack>
+    </Alert>
+  );
+}
+
+const Guarded = graphql(
+  `query GuardedEdits($id: ID!) {
+    flow(id: $id) { unapprovedEdits { ...EditFields } }
+    script(id: $id) { unapprovedEdits { ...EditFields } }
+  }`,
+  [EditFields],
+);
+const Approve = graphql(
+  `mutation ApproveEdits($id: ID!, $last: ID!) { approveEdits(resourceId: $id, lastEditId: $last) }`,
+);
+
+/** The edits that keep a flow or a script from its secrets. */
+export function SecretsNotice({ id }: { id: string }) {
+  const { t } = useTranslation("sharing");
+  const [{ data }] = useQuery({ query: Guarded, variables: { id } });
+  const approve = useAction(Approve);
+  const edits = (data?.flow ?? data?.script)?.unapprovedEdits ?? [];
+  const last = edits.at(-1)?.id;
+  if (!last) return null;
+  return (
+    <UnapprovedEdits
+      message={t("secretsHeld")}
+      edits={edits}
+      pending={approve.pending}
+      onApprove={() => approve.run({ id, last })}
+    />
+  );
+}

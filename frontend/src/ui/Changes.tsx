@@ -1,0 +1,34 @@
+import { diffWords } from "diff";
+import classes from "./changes.module.css";
+
+/** The fields that an edit changed, each old beside new. */
+export function Changes({ changes }: { changes: { field: string; before: string | null; after: string | null }[] }) {
+  return (
+    <dl className={classes.changes}>
+      {changes.map(({ field, before, after }) => (
+        <div key={field}>
+          <dt>{field}</dt>
+          <dd>
+            <Difference before={before ?? ""} after={after ?? ""} />
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+/** A short value reads best as old beside new; in a long one, only the words that changed are marked. */
+function Difference({ before, after }: { before: string; after: string }) {
+  const parts = before.length > 40 && after.length > 40 ? diffWords(before, after, { timeout: 200 }) : undefined;
+  if (!parts) {
+    return (
+      <>
+        {before && <del>{before}</del>} {after && <ins>{after}</ins>}
+      </>
+    );
+  }
+  return parts.map(({ value, added, removed }, position) => {
+    const Tag = added ? "ins" : removed ? "del" : "span";
+    return <Tag key={position}>{value}</Tag>;
+  });
+}

@@ -1,0 +1,193 @@
+package budget
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"belfry/ent"
+	"belfry/ent/model"
+	entrun "belfry/ent/run"
+	"belfry/internal/access"
+	"belfry/internal/db"
+	"belfry/internal/run"
+)
+
+const (
+	// Reserved is the reason code of a run that waits for other calls to be counted.
+	Reserved = "budget_reserved"
+	// unboundOutput is taken for the longest answer of a model that has no output cap.
+	unboundOutput = 128_000
+	// A reservation outside a run has no lease, and lapses after callLimit.
+	callLimit = 15 * time.Minute
+	lookAgain = 100 * time.Millisecond
+)
+
+// Call is a model call that is about to be made.
+type Call struct {
+	Model *ent.Model
+	// Bytes is the size of its request.
+	Bytes int
+}
+
+// Hold is a call's reservation. It is empty when no budget applies.
+type Hold string
+
+// Busy says that a budget may be used up by calls that are in flight.
+type Busy struct {
+	// Until is when to look again, unless the run is woken sooner.
+	Until time.Time
+	// own says that the payer's own run has such a call.
+	own bool
+}
+
+func (*Busy) Error() string {
+	return "It waits until the model calls in flight are counted against the budget."
+}
+
+// Reserve admits a call while each budget would have something left even if every call in flight used
+// its most, so that a budget is passed by one call at most. Its error is *Spent, *Unpriced or, in a run, *Busy.
+func (s *Service) Reserve(ctx context.Context, p Payer, c Call) (Hold, error) {
+	ctx = access.System(ctx)
+	for {
+		stored, err := load(ctx, s.DB.Read)
+		if err != nil {
+			return "", err
+		}
+		limits := meters(p, stored, time.Now())
+		if len(limits) == 0 {
+			return "", nil
+		}
+		if err := requirePrices(limits, c.Model); err != nil {
+			return "", err
+		}
+		var hold Hold
+		var refusal error
+		err = s.DB.Tx(ctx, func(tx *db.Tx) (err error) {
+			if refusal, err = s.judge(ctx, tx, p, limits, stored.Currency); err == nil && refusal == nil {
+				hold, err = reserve(ctx, tx, p, c)
+			}
+			return err
+		})
+		if busy, ok := errors.AsType[*Busy](refusal); err != nil || !ok || (p.RunID != "" && !busy.own) {
+			return hold, cmp.Or(err, refusal)
+		}
+		select {
+		case <-time.After(lookAgain):
+		case <-ctx.Done():
+			return "", ctx.Err()
+		}
+	}
+}
+
+// judge returns why the payer may make no call now, or nil. It keeps other reservations out until the transaction ends.
+func (s *Service) judge(ctx context.Context, tx *db.Tx, p Payer, limits []meter, currency string) (refusal, err error) {
+	if err := tx.LockName(ctx, "reservations"); err != nil {
+		return nil, err
+	}
+	if err := s.chargeLapsed(ctx, tx); err != nil {
+		return nil, err
+	}
+	// Read before the sums: a call that is settled in between then counts twice, and never not at all.
+	held, err := tx.Reservation.Query().All(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range limits {
+		used, err := m.read(ctx, tx.Conn)
+		if err != nil {
+			return nil, err
+		}
+		if words, spent := m.reached(used, 1, currency); spent {
+			return &Spent{fmt.Sprintf("%s is spent: %s.", m.name, words)}, s.wake(ctx, tx)
+		}
+		for _, r := range held {
+			if m.covers(r) {
+				used.Tokens, used.Cost = used.Tokens+r.MostTokens, used.Cost+r.MostCost
+			}
+		}
+		if _, full := m.reached(used, 1, currency); full {
+			refusal = &Busy{own: slices.ContainsFunc(held, func(r *ent.Reservation) bool { return r.RunID == p.RunID })}
+		}
+	}
+	if busy, ok := errors.AsType[*Busy](refusal); ok {
+		// The more runs wait, the less often each looks by itself.
+		waiting, err := tx.Run.Query().Where(waitingRuns...).Count(ctx)
+		busy.Until = time.Now().Add(2*time.Second + time.Duration(waiting)*20*time.Millisecond)
+		return busy, err
+	}
+	return nil, nil
+}
+
+// reserve holds the most that a call can use: a token for each byte sent and the longest answer, or
+// twice what the model's calls have used of late if that is more. A model's first call holds everything.
+func reserve(ctx context.Context, tx *db.Tx, p Payer, c Call) (Hold, error) {
+	var calls, input, output int
+	err := tx.QueryRow(ctx, `SELECT CAST(COALESCE(SUM(calls), 0) AS BIGINT), CAST(COALESCE(MAX(input_tokens / calls), 0) AS BIGINT), CAST(COALESCE(MAX(output_tokens / calls), 0) AS BIGINT)
+		FROM spends WHERE level = 'INSTALLATION' AND user_id = '' AND day >= $1 AND model_id = $2`,
+		time.Now().UTC().AddDate(0, -2, 0).Format(time.DateOnly), c.Model.ID).Scan(&calls, &input, &output)
+	if err != nil {
+		return "", err
+	}
+	longest := cmp.Or(c.Model.MaxOutputTokens, unboundOutput)
+	if c.Model.Kind == model.KindEMBEDDING {
+		longest = 0
+	}
+	likely, most := ChargeOf(c.Model, max(input, c.Bytes/4), output), ChargeOf(c.Model, max(c.Bytes, 2*input), max(longest, 2*output))
+	if calls == 0 {
+		most = ChargeOf(c.Model, maxAmount, maxAmount)
+	}
+	row, err := tx.Reservation.Create().SetUserID(p.UserID).SetScheduleID(p.scheduleID()).SetRunID(p.RunID).SetEpoch(p.Epoch).SetModelID(c.Model.ID).
+		SetMostTokens(most.InputTokens + most.OutputTokens).SetMostCost(most.Cost).
+		SetInputTokens(likely.InputTokens).SetOutputTokens(likely.OutputTokens).SetCost(likely.Cost).Save(ctx)
+	if err != nil {
+		return "", err
+	}
+	return Hold(row.ID), nil
+}
+
+// Settle charges a call in place of its reservation. One that had lapsed is charged already.
+func (s *Service) Settle(ctx context.Context, tx *db.Tx, p Payer, hold Hold, c Charge) error {
+	if hold != "" {
+		if held, err := tx.Exec(ctx, "DELETE FROM reservations WHERE id = $1", string(hold)); err != nil || held == 0 {
+			return err
+		}
+		if err := s.wake(ctx, tx); err != nil {
+			return err
+		}
+	}
+	if c.InputTokens+c.OutputTokens == 0 {
+		return nil
+	}
+	return s.record(ctx, tx, p, c)
+}
+
+// chargeLapsed charges an estimate for the calls whose attempt has ended without settling them, as when its process died.
+func (s *Service) chargeLapsed(ctx context.Context, tx *db.Tx) error {
+	lapsed, err := tx.Strings(ctx, `SELECT id FROM reservations v WHERE CASE WHEN run_id = '' THEN created_at < $1
+		ELSE NOT EXISTS (SELECT 1 FROM runs r WHERE r.id = v.run_id AND r.epoch = v.epoch AND r.lease_until IS NOT NULL) END`, time.Now().Add(-callLimit))
+	if err != nil || len(lapsed) == 0 {
+		return err
+	}
+	rows, err := tx.Reservation.Query().Where(db.IDIn(lapsed)).All(ctx)
+	for i := 0; err == nil && i < len(rows); i++ {
+		r := rows[i]
+		payer := Payer{UserID: r.UserID, Schedule: &ent.Schedule{ID: r.ScheduleID}, RunID: r.RunID}
+		err = s.Settle(ctx, tx, payer, Hold(r.ID), Charge{r.ModelID, r.InputTokens, r.OutputTokens, r.Cost})
+	}
+	return err
+}
+
+var waitingRuns = []run.Predicate{entrun.StatusEQ(entrun.StatusWAITING), entrun.ReasonCode(Reserved)}
+
+// wake calls the two runs that have waited longest, so that more go side by side while there is room.
+func (s *Service) wake(ctx context.Context, tx *db.Tx) error {
+	ids, err := tx.Run.Query().Where(waitingRuns...).Where(entrun.DueAtGT(time.Now())).Order(entrun.ByScheduledAt()).Limit(2).IDs(ctx)
+	for i := 0; err == nil && i < len(ids); i++ {
+		err = s.Runs.Wake(ctx, tx, ids[i])
+	}
+	return err
+}

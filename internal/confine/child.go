@@ -1,0 +1,68 @@
+package confine
+
+import (
+	"cmp"
+	"encoding/gob"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	"time"
+)
+
+type child struct {
+	cmd    *exec.Cmd
+	in     *gob.Encoder
+	out    *gob.Decoder
+	said   firstWords
+	retire *time.Timer
+}
+
+// start gives the child none of the server's settings, since they hold secrets.
+func start(task string) (*child, error) {
+	// This path still leads to the running binary after an upgrade has replaced the file.
+	self, err := "/proc/self/exe", error(nil)
+	if runtime.GOOS != "linux" {
+		self, err = os.Executable()
+	}
+	c := &child{cmd: exec.Command(self)}
+	c.cmd.Env = []string{asked + "=" + task, "TMPDIR=" + os.TempDir(), "GOMAXPROCS=2"}
+	c.cmd.Stderr = &c.said
+	in, inErr := c.cmd.StdinPipe()
+	out, outErr := c.cmd.StdoutPipe()
+	if err := cmp.Or(err, inErr, outErr); err != nil {
+		return nil, err
+	}
+	c.in, c.out = gob.NewEncoder(in), gob.NewDecoder(out)
+	return c, c.cmd.Start()
+}
+
+func (c *child) kill() { _ = c.cmd.Process.Kill() } // it may have died already
+
+func (c *child) end() {
+	c.kill()
+	_ = c.cmd.Wait()
+}
+
+// firstWords keeps the start of what a dying child says, without its stack.
+type firstWords struct{ strings.Builder }
+
+func (w *firstWords) Write(p []byte) (int, error) {
+	w.Builder.Write(p[:min(len(p), 200-w.Len())])
+	return len(p), nil
+}
+
+// capMemory makes allocations fail once this process has grown by limit bytes. Linux enforces it;
+// elsewhere only the collector heeds it.
+func capMemory(limit int) {
+	debug.SetMemoryLimit(int64(limit) / 2)
+	var pages [6]uint64
+	statm, _ := os.ReadFile("/proc/self/statm")
+	if _, err := fmt.Sscan(string(statm), &pages[0], &pages[1], &pages[2], &pages[3], &pages[4], &pages[5]); err == nil {
+		total := pages[5]*uint64(os.Getpagesize()) + uint64(limit)
+		_ = syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: total, Max: total}) // a lower one is in force
+	}
+}

@@ -1,0 +1,132 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"reflect"
+	"regexp"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/expr-lang/expr/ast"
+
+	"belfry/internal/apperr"
+)
+
+// The limits of one evaluation. maxWork counts the bytes of all the values that it makes.
+const (
+	maxWork = 64 << 20
+	maxTime = 5 * time.Second
+	// itemSize is what an item of a list or an object counts for.
+	itemSize = 16
+)
+
+// The names of the meter's functions in an expression's environment.
+const (
+	metered = "metered"
+	matches = "matching"
+)
+
+// watcher sends each value that an expression makes, and each test on a list's item, through a meter,
+// since expr itself can be neither interrupted nor bounded in bytes.
+type watcher struct{}
+
+func (watcher) Visit(node *ast.Node) {
+	call := func(name string, arguments ...ast.Node) ast.Node {
+		return &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: arguments}
+	}
+	switch n := (*node).(type) {
+	case *ast.PredicateNode:
+		n.Node = call(metered, n.Node, &ast.BoolNode{})
+	case *ast.BuiltinNode:
+		*node = call(metered, n, &ast.BoolNode{Value: n.Name == "fromJSON"})
+	case *ast.SliceNode:
+		*node = call(metered, n, &ast.BoolNode{})
+	case *ast.BinaryNode:
+		switch n.Operator {
+		case "+":
+			*node = call(metered, n, &ast.BoolNode{})
+		case "matches":
+			*node = call(matches, n.Left, n.Right)
+		}
+	}
+}
+
+// meter ends an evaluation at its limits.
+type meter struct {
+	ctx      context.Context
+	deadline time.Time
+	work     int
+	err      error
+}
+
+func (m *meter) check() error {
+	switch {
+	case m.work > maxWork:
+		m.err = apperr.Limit("", "the expression makes more than the limit of %d MiB of values", maxWork>>20)
+	case time.Now().After(m.deadline):
+		m.err = apperr.Limit("", "the expression takes longer than the limit of %s", maxTime)
+	}
+	return cmp.Or(m.err, m.ctx.Err())
+}
+
+// pass counts a value. fresh says that its parts are new too.
+func (m *meter) pass(value any, fresh bool) (any, error) {
+	switch v := reflect.ValueOf(value); {
+	case fresh:
+		m.weigh(value)
+	case v.Kind() == reflect.String:
+		m.work += v.Len()
+	case v.Kind() == reflect.Slice, v.Kind() == reflect.Map:
+		m.work += itemSize * v.Len()
+	}
+	return value, m.check()
+}
+
+// weigh counts a value with all that it holds, each part as often as it appears.
+func (m *meter) weigh(value any) {
+	m.work += itemSize
+	switch v := reflect.ValueOf(value); {
+	case m.work > maxWork:
+		_ = m.check() // it keeps the error
+	case v.Kind() == reflect.String:
+		m.work += v.Len()
+	case v.Kind() == reflect.Slice, v.Kind() == reflect.Map:
+		for _, part := range v.Seq2() {
+			if m.weigh(part.Interface()); m.err != nil {
+				return
+			}
+		}
+	}
+}
+
+// match is the operator matches, which it can interrupt. As there, nothing matches a missing value.
+func (m *meter) match(subject any, pattern string) (bool, error) {
+	text, ok := subject.(string)
+	if subject == nil {
+		return false, nil
+	} else if !ok || len(pattern) > maxExpression {
+		return false, fmt.Errorf("matches takes text, and a pattern of at most %d characters", maxExpression)
+	}
+	compiled, err := regexp.Compile(pattern)
+	if err != nil {
+		return false, err
+	}
+	found := compiled.MatchReader(meteredRunes{strings.NewReader(text), m})
+	return found, m.check()
+}
+
+type meteredRunes struct {
+	*strings.Reader
+	meter *meter
+}
+
+func (r meteredRunes) ReadRune() (rune, int, error) {
+	if r.Len()%64 < utf8.UTFMax && r.meter.check() != nil {
+		return 0, 0, io.EOF
+	}
+	return r.Reader.ReadRune()
+}
