@@ -52,7 +52,7 @@ func (r *mutationResolver) ReplyToConversation(ctx context.Context, id string, t
 }
 
 func (r *mutationResolver) DeleteConversation(ctx context.Context, id string) (string, error) {
-	return id, r.Resolver.Conversations.Delete(ctx, id)
+	return id, r.Conversations.Delete(ctx, id)
 }
 
 func (r *queryResolver) Conversation(ctx context.Context, id string) (*ent.Conversation, error) {

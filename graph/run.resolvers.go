@@ -56,7 +56,7 @@ func (r *runResolver) RestartOf(ctx context.Context, obj *ent.Run) (*ent.Run, er
 }
 
 func (r *runResolver) RestartRepeats(ctx context.Context, obj *ent.Run) ([]string, error) {
-	return r.Resolver.Runs.Repeats(ctx, r.Kinds, obj.ID)
+	return r.Runs.Repeats(ctx, r.Kinds, obj.ID)
 }
 
 func (r *runResolver) Schedule(ctx context.Context, obj *ent.Run) (*ent.Schedule, error) {

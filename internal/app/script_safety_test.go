@@ -3,7 +3,6 @@
 package app_test
 
 import (
-	"fmt"
 	"syscall"
 	"testing"
 	"time"
@@ -24,7 +23,7 @@ func TestAScriptsFilesAreAttachedToMailAndLinkedElsewhere(t *testing.T) {
 	editSchedule(f.Client, id, obj{"notifications": []obj{toMail, toSlack}})
 	deliveryAwait(f.Client, f.RunNow(id))
 	assert.Equal(t, "a,b", box.Mails()[0].Parts["sales.csv"])
-	assert.Regexp(t, `/files/att_\w+\|sales.csv`, fmt.Sprintf("%s", slack.Accepted()))
+	assert.Regexp(t, `/files/att_\w+\|sales.csv`, string(slack.Accepted()[0].JSON))
 }
 
 func TestAScriptsEditorGetsNoneOfItsSecrets(t *testing.T) {
