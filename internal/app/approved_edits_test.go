@@ -106,6 +106,7 @@ func TestPrivateHistoryStaysWithThePersonWhoseItWas(t *testing.T) {
 		assert.NotContains(t, teamsAllAbout(s, bo, id, run), teamsSecret)
 		assert.Contains(t, ada.Run(run).Raw, teamsSecret)
 		assert.Contains(t, s.Run(run).Raw, teamsSecret)
+		assert.Empty(t, ada.Do(`{ runs { nodes { schedule { name } } } }`).Get("runs.nodes").Array())
 	})
 }
 

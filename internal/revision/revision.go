@@ -82,7 +82,24 @@ func (s *Service) open(row *ent.Revision) (*snapshot, error) {
 		return nil, err
 	}
 	var stored snapshot
-	return &stored, json.Unmarshal(encoded, &stored)
+	if err := json.Unmarshal(encoded, &stored); err != nil {
+		return nil, err
+	}
+	stored.migrate()
+	return &stored, nil
+}
+
+// migrate does for a version in format 0.1, which has no autoResume, what the migrations did for its schedule.
+// They could not, as versions are sealed.
+func (s *snapshot) migrate() {
+	policy := s.Definition.Policy
+	if policy.AutoResume != nil {
+		return
+	}
+	policy.AutoResume = new(true)
+	if s.Definition.Trigger.Event != nil && *policy.Overlap == entschedule.OverlapSKIP {
+		policy.Overlap = new(entschedule.OverlapQUEUE)
+	}
 }
 
 // public is the definition as every reader of the schedule may see it: of a direct URL, only the host.

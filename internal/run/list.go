@@ -11,6 +11,7 @@ import (
 	"belfry/ent"
 	"belfry/ent/predicate"
 	entrun "belfry/ent/run"
+	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/db"
 )
@@ -50,6 +51,10 @@ func (s *Service) Page(ctx context.Context, first *int, after *string, filter *a
 		return nil, err
 	}
 	match := Matching(filter)
+	if viewer := access.From(ctx); viewer != nil && !viewer.Admin && (filter == nil || filter.ScheduleID == nil) {
+		// A run that stayed with an earlier owner may belong to a schedule which that person can no longer read.
+		match = append(match, entrun.PrivateToNEQ(viewer.ID))
+	}
 	page := &api.RunPage{Count: s.db.Read.Run.Query().Where(match...).Count}
 	cursor, err := api.ParseCursor(after, 2)
 	if err != nil {
