@@ -30,3 +30,7 @@ export function useViewer(): Viewer {
 export function maySchedule({ admin, account }: Viewer): boolean {
   return admin || (account?.permissions.scheduledTasks === true && account.permissions.schedules === "WRITE");
 }
+
+export function visibleTo<Entry extends { adminOnly?: boolean }>(viewer: Viewer, entries: Entry[]) {
+  return entries.filter((entry) => viewer.admin || !entry.adminOnly);
+}

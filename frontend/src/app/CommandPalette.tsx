@@ -7,9 +7,9 @@ import { useEffect, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
-import { useViewer } from "@/api/viewer";
+import { useViewer, visibleTo } from "@/api/viewer";
 import { chooseLanguage, type Language, languages } from "@/lib/i18n";
-import { visibleTo } from "@/slots";
+import { navigation, settingsPages } from "./pages";
 
 const PaletteSchedules = graphql(`
   query PaletteSchedules($search: String, $language: String) {
@@ -30,7 +30,7 @@ function action(
 }
 
 export default function CommandPalette({ onClose }: { onClose(): void }) {
-  const { t, i18n } = useTranslation("slots");
+  const { t, i18n } = useTranslation();
   const viewer = useViewer();
   const navigate = useNavigate();
   const { toggleColorScheme } = useMantineColorScheme();
@@ -50,8 +50,8 @@ export default function CommandPalette({ onClose }: { onClose(): void }) {
 
   const commands = [
     action("new", t("shell.newSchedule"), IconPlus, () => navigate({ to: "/scheduler/new" })),
-    ...visibleTo(viewer, "navigation").map(({ to, label, icon }) => action(to, t(label), icon, () => navigate({ to }))),
-    ...visibleTo(viewer, "settings").map(({ to, label, icon }) =>
+    ...visibleTo(viewer, navigation).map(({ to, label, icon }) => action(to, t(label), icon, () => navigate({ to }))),
+    ...visibleTo(viewer, settingsPages).map(({ to, label, icon }) =>
       action(to, `${t("shell.settings")} › ${t(label)}`, icon, () => navigate({ to })),
     ),
     action("theme", t("palette.theme"), IconSunMoon, () => toggleColorScheme()),

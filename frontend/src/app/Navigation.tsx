@@ -2,18 +2,18 @@ import { Box, CloseButton, Group, Text } from "@mantine/core";
 import { IconSettings } from "@tabler/icons-react";
 import { Link } from "@tanstack/react-router";
 import { useTranslation } from "react-i18next";
-import { useViewer } from "@/api/viewer";
+import { useViewer, visibleTo } from "@/api/viewer";
 import { RecentSchedules } from "@/features/schedules/RecentSchedules";
-import { visibleTo } from "@/slots";
 import { Logo } from "@/ui/Logo";
+import { navigation } from "./pages";
 import classes from "./Shell.module.css";
 
 const groups = ["main", "build", "sources", "machines"] as const;
 
 /** `onLeave` closes the menu, which covers the page on a narrow screen. */
 export function Navigation({ onLeave }: { onLeave(): void }) {
-  const { t } = useTranslation("slots");
-  const entries = visibleTo(useViewer(), "navigation");
+  const { t } = useTranslation();
+  const entries = visibleTo(useViewer(), navigation);
   return (
     <>
       <Group h={52} px="md" justify="space-between" flex="none">

@@ -1,10 +1,12 @@
 import { Center, Loader } from "@mantine/core";
-import { type ReactNode, Suspense, useState } from "react";
+import { lazy, type ReactNode, Suspense, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { type Viewer, ViewerContext, ViewerQuery } from "@/api/viewer";
-import { slot } from "@/slots";
 import { ErrorAlert } from "@/ui/QueryState";
+
+const SignInPage = lazy(() => import("@/features/session/SignInPage"));
+const ExpiredDialog = lazy(() => import("@/features/session/ExpiredDialog"));
 
 /**
  * Shows the sign-in screen, at the address that was asked for, until there is a user. When the session ends later,
@@ -15,17 +17,21 @@ export function SessionGate({ children }: { children: ReactNode }) {
   const [{ data, error }, retry] = useQuery({ query: ViewerQuery });
   const [viewer, setViewer] = useState<Viewer | null>(null);
   if (data?.viewer && data.viewer !== viewer) setViewer(data.viewer);
-  const [session] = slot("session");
 
   if (viewer) {
     return (
       <ViewerContext key={viewer.id} value={viewer}>
         {children}
-        <Suspense>{data && !data.viewer && session && <session.Expired />}</Suspense>
+        <Suspense>{data && !data.viewer && <ExpiredDialog />}</Suspense>
       </ViewerContext>
     );
   }
-  if (data) return <Suspense>{session && <session.SignIn />}</Suspense>;
+  if (data)
+    return (
+      <Suspense>
+        <SignInPage />
+      </Suspense>
+    );
   return (
     <Center h="100dvh">
       {error ? (

@@ -2,22 +2,22 @@ import { Box, NativeSelect, NavLink, Text } from "@mantine/core";
 import { Link, Navigate, Outlet, useLocation, useNavigate } from "@tanstack/react-router";
 import { Suspense } from "react";
 import { useTranslation } from "react-i18next";
-import { useViewer } from "@/api/viewer";
-import { visibleTo } from "@/slots";
+import { useViewer, visibleTo } from "@/api/viewer";
 import { Loading } from "@/ui/QueryState";
+import { settingsPages } from "./pages";
 import classes from "./Shell.module.css";
 
 const groupNames = ["account", "connections", "people", "installation"] as const;
 
 function useSettingsGroups() {
-  const entries = visibleTo(useViewer(), "settings");
+  const entries = visibleTo(useViewer(), settingsPages);
   return groupNames
     .map((name) => ({ name, entries: entries.filter((entry) => entry.group === name) }))
     .filter((group) => group.entries.length > 0);
 }
 
 export function SettingsLayout() {
-  const { t } = useTranslation("slots");
+  const { t } = useTranslation();
   const groups = useSettingsGroups();
   const navigate = useNavigate();
   const path = useLocation({ select: (location) => location.pathname });

@@ -4,7 +4,6 @@ import { IconSearch } from "@tabler/icons-react";
 import { Outlet } from "@tanstack/react-router";
 import { lazy, Suspense, useState } from "react";
 import { useTranslation } from "react-i18next";
-import { Slotted, slot } from "@/slots";
 import { Preferences } from "@/ui/Preferences";
 import { Loading } from "@/ui/QueryState";
 import { Navigation } from "./Navigation";
@@ -12,6 +11,8 @@ import { OfflineNotice } from "./OfflineNotice";
 import classes from "./Shell.module.css";
 
 const CommandPalette = lazy(() => import("./CommandPalette"));
+const InboxBell = lazy(() => import("@/features/inbox/InboxBell"));
+const AccountMenu = lazy(() => import("@/features/session/AccountMenu"));
 
 export function Shell() {
   const { t } = useTranslation();
@@ -51,7 +52,12 @@ export function Shell() {
           </UnstyledButton>
           <Group gap={6} ml="auto" wrap="nowrap">
             <Preferences />
-            <Slotted entries={slot("header")} props={{}} />
+            <Suspense>
+              <InboxBell />
+            </Suspense>
+            <Suspense>
+              <AccountMenu />
+            </Suspense>
           </Group>
         </Group>
       </header>

@@ -7,23 +7,11 @@ export type Language = keyof typeof languages;
 
 const storageKey = "belfry.language";
 const features = import.meta.glob<ResourceKey>("../locales/*/*.json", { import: "default" });
-const slotLabels = import.meta.glob<ResourceKey>("../locales/*/slots/*.json", { import: "default", eager: true });
-
-/** The `slots` namespace: the few labels that the shell needs of every area, each under its file's name. */
-function slotsIn(language: string) {
-  const folder = `../locales/${language}/slots/`;
-  return Object.fromEntries(
-    Object.entries(slotLabels)
-      .filter(([path]) => path.startsWith(folder))
-      .map(([path, labels]) => [path.slice(folder.length, -".json".length), labels]),
-  );
-}
 
 const backend: BackendModule = {
   type: "backend",
   init() {},
   read(language, namespace, done) {
-    if (namespace === "slots") return done(null, slotsIn(language));
     const load = features[`../locales/${language}/${namespace}.json`];
     if (!load) return done(new Error(`no strings for ${language}/${namespace}`), false);
     load().then(
@@ -55,7 +43,7 @@ export const stringsReady = i18next
     lng: preferredLanguage(),
     // A test keeps every language complete, so none needs a second one loaded behind it.
     fallbackLng: false,
-    ns: ["common", "slots", "schedules"],
+    ns: ["common", "schedules"],
     defaultNS: "common",
     fallbackNS: "common",
     // React escapes what it renders.

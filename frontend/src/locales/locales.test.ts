@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 
 type Strings = { [key: string]: string | Strings };
 
-const files = import.meta.glob<Strings>("./*/**/*.json", { import: "default", eager: true });
+const files = import.meta.glob<Strings>("./*/*.json", { import: "default", eager: true });
 const sources = import.meta.glob<string>(["../**/*.{ts,tsx}", "!../**/*.{test,gen,d}.ts"], {
   query: "?raw",
   import: "default",
@@ -20,8 +20,8 @@ function flatten(strings: Strings, prefix: string): [string, string][] {
 function catalog(language: string) {
   return new Map(
     Object.entries(files).flatMap(([path, strings]) => {
-      const [, folder, ...rest] = path.replace(/\.json$/, "").split("/");
-      return folder === language ? flatten(strings, rest.length > 1 ? `${rest.join(":")}.` : `${rest}:`) : [];
+      const [, folder, namespace] = path.replace(/\.json$/, "").split("/");
+      return folder === language ? flatten(strings, `${namespace}:`) : [];
     }),
   );
 }
@@ -59,7 +59,7 @@ test("every key written in the code exists", () => {
     const named = [...source.matchAll(/useTranslation\(\[?([^)\]]*)/g)].flatMap(
       (match) => match[1]?.match(/[\w-]+/g) ?? [],
     );
-    const labels = path.startsWith("../slots/") ? [...source.matchAll(/\blabel: "([^"]+)"/g)] : [];
+    const labels = [...source.matchAll(/\blabel: "(page\.[^"]+)"/g)];
     // A key with a computed end, such as `status.${status}`, must at least have that beginning.
     for (const [, key = "", computed] of [...source.matchAll(/\bt\(\s*["`]([^"`$]+)(\$)?/g), ...labels]) {
       const exists = known.some((entry) => {

@@ -25,8 +25,8 @@ export function permissionsInput(from: Schema<"PermissionsInput"> | null | undef
 
 /** Why the viewer may not create things of a kind, in words; null when they may. */
 export function useCreateBlocked(kind: Kind): string | null {
-  const { t } = useTranslation("slots");
+  const { t } = useTranslation();
   const viewer = useViewer();
   const allowed = kind === "schedules" ? maySchedule(viewer) : viewer.account?.permissions[kind] === "WRITE";
-  return allowed ? null : t("teams.cannotCreate");
+  return allowed ? null : t("shell.cannotCreate");
 }

@@ -1,8 +1,8 @@
 import { Alert, Input, Select, Text } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
+import type { TargetFormProps } from "@/features/targets/types";
 import { errorUnder } from "@/lib/errors";
-import type { TargetFormProps } from "@/slots/types";
 import { ButtonLink } from "@/ui/links";
 import { Loading, QueryState } from "@/ui/QueryState";
 import { AgentsQuery } from "./queries";

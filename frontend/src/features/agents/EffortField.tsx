@@ -2,7 +2,7 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { EffortSelect } from "@/features/providers/EffortSelect";
-import type { EditorSectionProps } from "@/slots/types";
+import type { EditorSectionProps } from "@/features/schedules/editor/types";
 import { useRoutine } from "./useRoutine";
 
 const OfferedQuery = graphql(`

@@ -2,7 +2,7 @@ import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { EffortSelect } from "@/features/providers/EffortSelect";
-import type { ScheduleProps } from "@/slots/types";
+import type { ScheduleProps } from "@/features/schedules/types";
 import { useRoutine } from "./useRoutine";
 
 const SetEffort = graphql(`

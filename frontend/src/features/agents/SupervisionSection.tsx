@@ -1,7 +1,7 @@
 import { Radio, Stack, Switch } from "@mantine/core";
 import { useEffect, useEffectEvent } from "react";
 import { useTranslation } from "react-i18next";
-import type { EditorSectionProps } from "@/slots/types";
+import type { EditorSectionProps } from "@/features/schedules/editor/types";
 import { Section } from "@/ui/Section";
 import { useRoutine } from "./useRoutine";
 

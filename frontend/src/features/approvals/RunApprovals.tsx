@@ -2,7 +2,7 @@ import { useQuery } from "urql";
 import { RunChanged } from "@/api/changes";
 import { graphql } from "@/api/graphql";
 import { useLiveRefresh } from "@/api/live";
-import type { RunProps } from "@/slots/types";
+import type { RunProps } from "@/features/runs/types";
 import { ApprovalCard, ApprovalFields } from "./ApprovalCard";
 
 const RunApprovalsQuery = graphql(`query RunApprovals($id: ID!) { run(id: $id) { approvals { ...ApprovalFields } } }`, [

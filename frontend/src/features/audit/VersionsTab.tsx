@@ -4,7 +4,7 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
-import type { ScheduleProps } from "@/slots/types";
+import type { ScheduleProps } from "@/features/schedules/types";
 import { Changes } from "@/ui/Changes";
 import { confirm } from "@/ui/ConfirmDialog";
 import { QueryState } from "@/ui/QueryState";

@@ -3,7 +3,7 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useRoutine } from "@/features/agents/useRoutine";
-import type { EditorSectionProps } from "@/slots/types";
+import type { EditorSectionProps } from "@/features/schedules/editor/types";
 
 const ConversationsQuery = graphql(`query OwnConversations { conversations(first: 500) { id title } }`);
 

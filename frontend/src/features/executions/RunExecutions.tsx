@@ -5,7 +5,7 @@ import { useQuery } from "urql";
 import { graphql, type ResultOf, type Schema } from "@/api/graphql";
 import { useLiveRefresh } from "@/api/live";
 import { DevicesChanged } from "@/features/devices/queries";
-import type { RunProps } from "@/slots/types";
+import type { RunProps } from "@/features/runs/types";
 import { Fact, Facts } from "@/ui/Facts";
 import { TextLink } from "@/ui/links";
 import { RelativeTime } from "@/ui/RelativeTime";

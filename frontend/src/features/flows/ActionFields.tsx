@@ -7,17 +7,9 @@ import { QueryFields } from "@/features/targets/QueryFields";
 import { Variables } from "@/features/targets/Variables";
 import { HttpFields } from "./HttpFields";
 import { ScriptFields } from "./ScriptFields";
-import { type FlowForm, kindOf, type Step } from "./values";
+import { type ActionProps, kindOf } from "./values";
 
 const Choices = graphql(`query StepChoices { models(kind: CHAT) { id name } agents { id name } }`);
-
-export interface ActionProps {
-  form: FlowForm;
-  /** Where the action is in the form, such as `steps.2.action.sql`. */
-  path: string;
-  step: Step;
-  variables: string[];
-}
 
 /** The fields that are particular to a step's kind. */
 export function ActionFields(props: ActionProps) {

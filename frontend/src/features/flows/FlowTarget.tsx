@@ -3,8 +3,8 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { Choice } from "@/features/targets/Choice";
+import type { TargetFormProps } from "@/features/targets/types";
 import { errorUnder } from "@/lib/errors";
-import type { TargetFormProps } from "@/slots/types";
 import { TextLink } from "@/ui/links";
 
 const Choices = graphql(`query FlowChoices { flows { id name } }`);

@@ -4,7 +4,7 @@ import { useTranslation } from "react-i18next";
 import { Variables } from "@/features/targets/Variables";
 import { CodeEditor } from "@/ui/CodeEditor";
 import { IconButton } from "@/ui/IconButton";
-import type { ActionProps } from "./ActionFields";
+import type { ActionProps } from "./values";
 
 export function HttpFields({ form, path, step: { action }, variables }: ActionProps) {
   const { t } = useTranslation("flows");

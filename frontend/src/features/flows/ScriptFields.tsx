@@ -3,7 +3,7 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { Choice } from "@/features/targets/Choice";
-import type { ActionProps } from "./ActionFields";
+import type { ActionProps } from "./values";
 
 const Choices = graphql(`
   query ScriptStepChoices {

@@ -52,3 +52,11 @@ export function inputOf(values: FlowValues) {
 export function kindOf(step: Step): Kind {
   return Object.keys(step.action)[0] as Kind;
 }
+
+export interface ActionProps {
+  form: FlowForm;
+  /** Where the action is in the form, such as `steps.2.action.sql`. */
+  path: string;
+  step: Step;
+  variables: string[];
+}

@@ -1,8 +1,8 @@
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
+import type { RunProps } from "@/features/runs/types";
 import { formatDateTime } from "@/lib/format";
-import type { RunProps } from "@/slots/types";
 import { TextLink } from "@/ui/links";
 import { Section } from "@/ui/Section";
 import { comparable } from "./diff";

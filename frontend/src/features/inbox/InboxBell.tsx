@@ -8,7 +8,7 @@ import { IconButton } from "@/ui/IconButton";
 import { UnreadAlerts } from "./unread";
 
 export default function InboxBell() {
-  const { t } = useTranslation("slots");
+  const { t } = useTranslation();
   const navigate = useNavigate();
   const [unread, setUnread] = useState(0);
   useLive(UnreadAlerts, {}, ({ unreadAlerts }) => setUnread(unreadAlerts));
@@ -21,7 +21,7 @@ export default function InboxBell() {
       offset={4}
       display="flex"
     >
-      <IconButton icon={IconBell} label={t("delivery.unread", { unread })} onClick={() => navigate({ to: "/inbox" })} />
+      <IconButton icon={IconBell} label={t("shell.unread", { unread })} onClick={() => navigate({ to: "/inbox" })} />
     </Indicator>
   );
 }

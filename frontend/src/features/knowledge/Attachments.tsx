@@ -1,7 +1,7 @@
 import { Anchor } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
-import type { ScheduleProps } from "@/slots/types";
+import type { ScheduleProps } from "@/features/schedules/types";
 import { Fact, Facts } from "@/ui/Facts";
 import { ScheduleDocuments } from "./queries";
 

@@ -8,7 +8,7 @@ import { RunChanged } from "@/api/changes";
 import { graphql } from "@/api/graphql";
 import { useLiveRefresh } from "@/api/live";
 import { useAction } from "@/api/useAction";
-import type { ScheduleProps } from "@/slots/types";
+import type { ScheduleProps } from "@/features/schedules/types";
 import { confirm } from "@/ui/ConfirmDialog";
 import { EmptyState } from "@/ui/EmptyState";
 import { FormDialog } from "@/ui/FormDialog";

@@ -6,7 +6,7 @@ import { type FragmentOf, graphql } from "@/api/graphql";
 import { useLiveRefresh } from "@/api/live";
 import { useAction } from "@/api/useAction";
 import { WithKindIcon } from "@/features/channels/WithKindIcon";
-import type { RunProps } from "@/slots/types";
+import type { RunProps } from "@/features/runs/types";
 import { DataTable, NameCell } from "@/ui/DataTable";
 import { RelativeTime } from "@/ui/RelativeTime";
 import { Section } from "@/ui/Section";

@@ -3,7 +3,7 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { WithKindIcon } from "@/features/channels/WithKindIcon";
-import type { ScheduleProps } from "@/slots/types";
+import type { ScheduleProps } from "@/features/schedules/types";
 import { NameCell } from "@/ui/DataTable";
 import { Section } from "@/ui/Section";
 

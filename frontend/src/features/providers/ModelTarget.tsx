@@ -1,7 +1,7 @@
 import { useTranslation } from "react-i18next";
 import { useViewer } from "@/api/viewer";
+import type { TargetFormProps } from "@/features/targets/types";
 import { errorUnder } from "@/lib/errors";
-import type { TargetFormProps } from "@/slots/types";
 import { ModelSelect } from "./ModelSelect";
 
 export default function ModelTarget({ value, onChange, errors }: TargetFormProps) {

@@ -1,15 +1,16 @@
 import { Alert, Button, Paper } from "@mantine/core";
 import { IconLock, IconMessage, IconPlayerStop, IconRefresh } from "@tabler/icons-react";
 import { useNavigate, useParams } from "@tanstack/react-router";
+import { lazy, Suspense } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { RunChanged } from "@/api/changes";
 import { useLiveRefresh } from "@/api/live";
 import { useAction } from "@/api/useAction";
 import { NotFound } from "@/app/Fallbacks";
+import { spends } from "@/features/targets/kinds";
 import { formatDateTime, formatExact, formatNumber, formatRelative } from "@/lib/format";
 import { useNow } from "@/lib/useNow";
-import { appliesTo, defaultOrder, Slotted, slot } from "@/slots";
 import { CodeBlock } from "@/ui/CodeBlock";
 import { confirm } from "@/ui/ConfirmDialog";
 import { Fact, Facts } from "@/ui/Facts";
@@ -23,6 +24,15 @@ import { CancelRun, RestartRun, type Run, RunDetail } from "./queries";
 import { RunResult } from "./RunResult";
 import { RunTimeline } from "./RunTimeline";
 import { usageInWords } from "./usage";
+
+const PrivateRunNotice = lazy(() => import("@/features/sharing/PrivateRunNotice"));
+const RunApprovals = lazy(() => import("@/features/approvals/RunApprovals"));
+const TestRunSummary = lazy(() => import("@/features/usage/TestRunSummary"));
+const ExportSection = lazy(() => import("@/features/dashboards/ExportSection"));
+const FlowRunSection = lazy(() => import("@/features/flows/FlowRunSection"));
+const RunExecutions = lazy(() => import("@/features/executions/RunExecutions"));
+const Deliveries = lazy(() => import("@/features/notifications/Deliveries"));
+const ResultDiff = lazy(() => import("@/features/history/ResultDiff"));
 
 export function RunPage() {
   const { runId } = useParams({ from: "/_app/runs/$runId" });
@@ -39,14 +49,8 @@ function RunView({ run }: { run: Run }) {
   const sentence = useNow((now) =>
     t(`sentence.${status}`, { when: formatRelative(run.finishedAt ?? run.startedAt ?? run.scheduledAt, now) }),
   );
-  const sections = (from: number, to: number) => (
-    <Slotted
-      entries={slot("runSections")
-        .filter(appliesTo(schedule.target.kind))
-        .filter(({ order = defaultOrder }) => order >= from && order < to)}
-      props={{ run, schedule }}
-    />
-  );
+  const { kind } = schedule.target;
+  const props = { run, schedule };
 
   return (
     <Page
@@ -93,16 +97,27 @@ function RunView({ run }: { run: Run }) {
           {run.scheduleVersion > 0 && <Fact label={t("fact.version")}>{run.scheduleVersion}</Fact>}
         </Facts>
       </Paper>
-      {sections(Number.NEGATIVE_INFINITY, 30)}
+      <Suspense>
+        <PrivateRunNotice {...props} />
+      </Suspense>
+      <Suspense>{(kind === "AGENT" || kind === "FLOW") && <RunApprovals {...props} />}</Suspense>
+      <Suspense>{spends(kind) && <TestRunSummary {...props} />}</Suspense>
+      <Suspense>{kind === "DASHBOARD" && <ExportSection {...props} />}</Suspense>
       <RunResult run={run} />
-      {sections(30, 60)}
+      <Suspense>{kind === "FLOW" && <FlowRunSection {...props} />}</Suspense>
+      <Suspense>{(kind === "SCRIPT" || kind === "FLOW") && <RunExecutions {...props} />}</Suspense>
+      <Suspense>
+        <Deliveries {...props} />
+      </Suspense>
+      <Suspense>
+        <ResultDiff {...props} />
+      </Suspense>
       <RunTimeline run={run} />
       {run.event != null && (
         <Section title={t("event")}>
           <CodeBlock>{JSON.stringify(run.event, null, 2)}</CodeBlock>
         </Section>
       )}
-      {sections(60, Number.POSITIVE_INFINITY)}
     </Page>
   );
 }

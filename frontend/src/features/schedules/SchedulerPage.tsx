@@ -5,7 +5,6 @@ import { lazy, Suspense } from "react";
 import { useTranslation } from "react-i18next";
 import { maySchedule, useViewer } from "@/api/viewer";
 import { HealthBar, useHealth } from "@/features/health/HealthBar";
-import { slot } from "@/slots";
 import { ButtonLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
 import { Loading } from "@/ui/QueryState";
@@ -14,6 +13,7 @@ import { ScheduleList } from "./list/ScheduleList";
 import { Toolbar } from "./list/Toolbar";
 import { filterOf } from "./search";
 import { useSchedulerSearch } from "./useSchedulerSearch";
+import { timelineViews } from "./views";
 
 const SchedulePane = lazy(() => import("./pane/SchedulePane"));
 
@@ -23,7 +23,7 @@ export function SchedulerPage() {
   const navigate = useNavigate();
   const [search, change] = useSchedulerSearch();
   const health = useHealth();
-  const view = slot("schedulerViews").find(({ id }) => id === search.view);
+  const view = timelineViews.find(({ id }) => id === search.view);
 
   return (
     <Page

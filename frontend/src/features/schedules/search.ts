@@ -1,6 +1,6 @@
 import type { Schema } from "@/api/graphql";
 import { flag, oneOf, text } from "@/lib/search";
-import type { Zoom } from "@/slots/types";
+import type { Zoom } from "./types";
 
 export const states = ["ACTIVE", "PAUSED", "DEAD_LETTER", "ENDED"] as const;
 export const sources = ["USER", "AGENT", "SYSTEM"] as const;

@@ -1,6 +1,6 @@
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
-import type { ScheduleProps } from "@/slots/types";
+import type { ScheduleProps } from "@/features/schedules/types";
 import { RouteCheck } from "./RouteCheck";
 
 const Target = graphql(`query ScheduleScriptTarget($id: ID!) { schedule(id: $id) { target { id config } } }`);

@@ -4,7 +4,7 @@ import { useBlocker, useNavigate } from "@tanstack/react-router";
 import { useRef } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
-import { type FragmentOf, graphql } from "@/api/graphql";
+import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { SecretsNotice } from "@/features/sharing/UnapprovedEdits";
 import { CodeEditor } from "@/ui/CodeEditor";
@@ -14,22 +14,14 @@ import { folderOptions } from "./folders";
 import { interpreters } from "./interpreters";
 import { ScriptVersions } from "./ScriptVersions";
 import { InputFields, SecretFields } from "./VariableFields";
-import { type ScriptValues, toInput, toValues } from "./values";
+import { EditedScript, type Script, type ScriptValues, toInput, toValues } from "./values";
 
-export const EditedScript = graphql(`
-  fragment EditedScript on Script {
-    id name description folderId version interpreter source safeToRepeat secretNames canEdit
-    inputs { name default }
-  }
-`);
 const Folders = graphql(`query ScriptFolders { scriptFolders { id name parentId canEdit } }`);
 const Create = graphql(`mutation CreateScript($input: CreateScriptInput!) { createScript(input: $input) { id } }`);
 const Update = graphql(
   `mutation UpdateScript($id: ID!, $input: UpdateScriptInput!) { updateScript(id: $id, input: $input) { stoppedSchedules { name ownerName } ...EditedScript } }`,
   [EditedScript],
 );
-
-export type Script = FragmentOf<typeof EditedScript>;
 
 /** Edits `script`, or else makes a new one in `folderId`. */
 export function ScriptEditor({ script, folderId }: { script?: Script; folderId?: string }) {

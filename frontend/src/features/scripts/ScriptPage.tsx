@@ -8,7 +8,8 @@ import { EmptyState } from "@/ui/EmptyState";
 import { ButtonLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
 import { QueryState } from "@/ui/QueryState";
-import { EditedScript, ScriptEditor } from "./ScriptEditor";
+import { ScriptEditor } from "./ScriptEditor";
+import { EditedScript } from "./values";
 
 const Script = graphql(`query Script($id: ID!) { script(id: $id) { ...EditedScript } }`, [EditedScript]);
 

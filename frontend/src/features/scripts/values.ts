@@ -1,6 +1,5 @@
 import { randomId } from "@mantine/hooks";
-import type { Schema } from "@/api/graphql";
-import type { Script } from "./ScriptEditor";
+import { type FragmentOf, graphql, type Schema } from "@/api/graphql";
 
 /** The script editor's form. `key` tells rows apart while their names are typed. */
 export interface ScriptValues {
@@ -39,3 +38,12 @@ export function toInput({ inputs, secrets, ...rest }: ScriptValues): Schema<"Cre
     secrets: secrets.map(({ name, value }) => ({ name, value: value || null })),
   };
 }
+
+export const EditedScript = graphql(`
+  fragment EditedScript on Script {
+    id name description folderId version interpreter source safeToRepeat secretNames canEdit
+    inputs { name default }
+  }
+`);
+
+export type Script = FragmentOf<typeof EditedScript>;

@@ -11,12 +11,12 @@ async function signOut() {
 }
 
 export default function AccountMenu() {
-  const { t } = useTranslation("slots");
+  const { t } = useTranslation();
   const { name, email } = useViewer();
   return (
     <Menu position="bottom-end" width={230}>
       <Menu.Target>
-        <UnstyledButton aria-label={t("teams.accountMenu")} ml={4} style={{ borderRadius: "50%" }}>
+        <UnstyledButton aria-label={t("shell.accountMenu")} ml={4} style={{ borderRadius: "50%" }}>
           <Avatar name={name} color="dusk" size={30} aria-hidden />
         </UnstyledButton>
       </Menu.Target>
@@ -31,13 +31,13 @@ export default function AccountMenu() {
         </Menu.Label>
         <Menu.Divider />
         <Menu.Item component={Link} to="/settings/profile" leftSection={<IconUser size={16} aria-hidden />}>
-          {t("teams.profile")}
+          {t("page.profile")}
         </Menu.Item>
         <Menu.Item component={Link} to="/settings/tokens" leftSection={<IconKey size={16} aria-hidden />}>
-          {t("teams.tokens")}
+          {t("page.tokens")}
         </Menu.Item>
         <Menu.Item onClick={signOut} leftSection={<IconLogout size={16} aria-hidden />}>
-          {t("teams.signOut")}
+          {t("shell.signOut")}
         </Menu.Item>
       </Menu.Dropdown>
     </Menu>

@@ -5,7 +5,7 @@ import { useQuery } from "urql";
 import { RunChanged } from "@/api/changes";
 import { graphql } from "@/api/graphql";
 import { useLiveRefresh } from "@/api/live";
-import type { RunProps } from "@/slots/types";
+import type { RunProps } from "@/features/runs/types";
 
 const RunPrivacy = graphql(`query RunPrivacy($id: ID!) { run(id: $id) { id private withheld } }`);
 

@@ -7,7 +7,7 @@ import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { useViewer } from "@/api/viewer";
 import { TransferDialog } from "@/features/people/TransferDialog";
-import type { ScheduleProps } from "@/slots/types";
+import type { ScheduleProps } from "@/features/schedules/types";
 import { EditFields, UnapprovedEdits } from "./UnapprovedEdits";
 
 const Notices = graphql(

@@ -14,12 +14,12 @@ interface ShareButtonProps extends ShareSubject, Pick<ButtonProps, "size"> {
 
 /** Opens the grants of anything that can be shared. Someone who may not change them is told who can. */
 export function ShareButton({ compact, size, ...subject }: ShareButtonProps) {
-  const { t } = useTranslation("slots");
+  const { t } = useTranslation();
   const [open, setOpen] = useState(false);
   return (
     <>
       {compact ? (
-        <IconButton icon={IconShare} label={t("teams.share")} onClick={() => setOpen(true)} />
+        <IconButton icon={IconShare} label={t("shell.share")} onClick={() => setOpen(true)} />
       ) : (
         <Button
           variant="default"
@@ -27,7 +27,7 @@ export function ShareButton({ compact, size, ...subject }: ShareButtonProps) {
           leftSection={<IconShare size={size === "xs" ? 14 : 16} aria-hidden />}
           onClick={() => setOpen(true)}
         >
-          {t("teams.share")}
+          {t("shell.share")}
         </Button>
       )}
       <Suspense>{open && <ShareDialog {...subject} onClose={() => setOpen(false)} />}</Suspense>

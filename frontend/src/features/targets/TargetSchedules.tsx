@@ -7,13 +7,13 @@ import { ScheduleChanged } from "@/api/changes";
 import { graphql } from "@/api/graphql";
 import { useLiveRefresh } from "@/api/live";
 import { useAction } from "@/api/useAction";
-import type { TargetKind } from "@/slots/types";
 import { DataTable, NameCell } from "@/ui/DataTable";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { QueryState } from "@/ui/QueryState";
 import { RelativeTime } from "@/ui/RelativeTime";
 import { Section } from "@/ui/Section";
 import { runStatus, StatusBadge } from "@/ui/StatusBadge";
+import type { TargetKind } from "./types";
 
 const Schedules = graphql(`
   query TargetSchedules($id: ID!, $language: String) {

@@ -2,8 +2,8 @@ import { Button, Group, Paper, Portal, SegmentedControl, Stack, Text, Title } fr
 import { IconChevronLeft, IconChevronRight } from "@tabler/icons-react";
 import { type CSSProperties, type KeyboardEvent, type ReactNode, type SyntheticEvent, useState } from "react";
 import { useTranslation } from "react-i18next";
+import type { SchedulerViewProps, Zoom } from "@/features/schedules/types";
 import { browserTimeZone } from "@/lib/format";
-import type { SchedulerViewProps, Zoom } from "@/slots/types";
 import { IconButton } from "@/ui/IconButton";
 import { statusFill } from "@/ui/StatusBadge";
 import { type Range, shift, titleOf } from "./range";

@@ -3,8 +3,8 @@ import type { DocumentInput } from "@urql/core";
 import { RunChanged, ScheduleChanged } from "@/api/changes";
 import { refresh } from "@/api/client";
 import { useLive } from "@/api/live";
+import type { SchedulerViewProps, Zoom } from "@/features/schedules/types";
 import { useNow } from "@/lib/useNow";
-import type { SchedulerViewProps, Zoom } from "@/slots/types";
 import type { Mark } from "./marks";
 import { dateOf, type Range } from "./range";
 

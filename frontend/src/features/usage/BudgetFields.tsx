@@ -1,7 +1,7 @@
 import { SimpleGrid } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import { useRoutine } from "@/features/agents/useRoutine";
-import type { EditorSectionProps } from "@/slots/types";
+import type { EditorSectionProps } from "@/features/schedules/editor/types";
 import { LimitInput } from "./LimitInput";
 import { useMoney } from "./useMoney";
 

@@ -4,7 +4,7 @@ import { useNavigate } from "@tanstack/react-router";
 import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
-import type { ScheduleProps } from "@/slots/types";
+import type { ScheduleProps } from "@/features/schedules/types";
 
 const TestRun = graphql(`mutation TestRun($id: ID!) { testRun(scheduleId: $id) { id } }`);
 

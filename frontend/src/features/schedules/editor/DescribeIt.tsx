@@ -7,8 +7,8 @@ import { graphql, type ResultOf, type Schema } from "@/api/graphql";
 import { ChatModelsQuery } from "@/features/providers/queries";
 import { errorMessage } from "@/lib/errors";
 import { browserTimeZone } from "@/lib/format";
-import type { SchedulePatch } from "@/slots/types";
 import { errorTitle } from "@/ui/notify";
+import type { SchedulePatch } from "./types";
 
 const DraftSchedule = graphql(`
   mutation DraftSchedule($input: DraftScheduleInput!) {

@@ -8,7 +8,7 @@ import { useQuery } from "urql";
 import { client, refresh } from "@/api/client";
 import { graphql, type ResultOf, type Schema } from "@/api/graphql";
 import { NotFound } from "@/app/Fallbacks";
-import { slot } from "@/slots";
+import { targetOf } from "@/features/targets/kinds";
 import { notifyStopped } from "@/ui/notify";
 import { Page } from "@/ui/Page";
 import { QueryState } from "@/ui/QueryState";
@@ -62,9 +62,7 @@ function opened(stored: Stored) {
   const input = {
     ...fields,
     trigger: storedTrigger(stored),
-    target: slot("targets")
-      .find(({ kind }) => kind === target.kind)
-      ?.fromStored(target),
+    target: targetOf(target.kind)?.fromStored(target),
   };
   return { version, base: draftOf(input, { targetKind: target.kind, timeZone: stored.timeZone }) };
 }

@@ -4,10 +4,10 @@ import { useNavigate, useSearch } from "@tanstack/react-router";
 import { useTranslation } from "react-i18next";
 import { client } from "@/api/client";
 import { graphql } from "@/api/graphql";
-import { maySchedule, useViewer } from "@/api/viewer";
+import { maySchedule, useViewer, visibleTo } from "@/api/viewer";
+import { targetKinds } from "@/features/targets/kinds";
+import type { TargetKind } from "@/features/targets/types";
 import { browserTimeZone } from "@/lib/format";
-import { visibleTo } from "@/slots";
-import type { SchedulePatch, TargetKind } from "@/slots/types";
 import { confirm } from "@/ui/ConfirmDialog";
 import { Page } from "@/ui/Page";
 import { DescribeIt } from "./DescribeIt";
@@ -15,6 +15,7 @@ import { draftOf } from "./draft";
 import classes from "./editor.module.css";
 import { type CompleteInput, ScheduleEditor } from "./ScheduleEditor";
 import { patchOf, startingPoints } from "./startingPoints";
+import type { SchedulePatch } from "./types";
 import { useKeptDraft } from "./useKeptDraft";
 
 const CreateSchedule = graphql(`
@@ -27,7 +28,7 @@ export function NewSchedulePage() {
   const navigate = useNavigate();
   const { target, targetId } = useSearch({ from: "/_app/scheduler/new" });
   const timeZone = browserTimeZone();
-  const kinds = visibleTo(viewer, "targets");
+  const kinds = visibleTo(viewer, targetKinds);
   const asked = kinds.find(({ kind }) => kind === target);
   const fresh = (patch: SchedulePatch, targetKind: TargetKind = asked?.kind ?? "MODEL") => ({
     base: draftOf(patch, { targetKind, timeZone }),

@@ -2,17 +2,18 @@ import { Alert, Button, Group, Paper, Stack, Text, TextInput } from "@mantine/co
 import type { CombinedError } from "@urql/core";
 import { type ReactNode, type SubmitEvent, useEffect, useRef, useState } from "react";
 import { useTranslation } from "react-i18next";
+import { targetOf } from "@/features/targets/kinds";
 import { errorCode, type FieldErrors, fieldErrors } from "@/lib/errors";
-import { appliesTo, Slotted, slot } from "@/slots";
-import type { EditorSection, EditorSectionProps, SchedulePatch } from "@/slots/types";
 import { ErrorAlert } from "@/ui/QueryState";
 import { Section } from "@/ui/Section";
 import { type Draft, inputOf, mergePatch, withEventDefaults, without } from "./draft";
 import classes from "./editor.module.css";
 import { OptionsSection } from "./OptionsSection";
 import { PromptField } from "./PromptField";
+import { AdvancedFields, advancedFields, FieldsUnderPrompt, hiddenFields, SectionsAfterTiming } from "./sections";
 import { TargetFields } from "./TargetFields";
 import { TimingSection } from "./TimingSection";
+import type { EditorSectionProps, SchedulePatch } from "./types";
 import type { KeptDraft } from "./useKeptDraft";
 
 export type CompleteInput = SchedulePatch & Required<Pick<SchedulePatch, "name" | "trigger" | "target">>;
@@ -30,11 +31,12 @@ interface ScheduleEditorProps {
 
 /** The input of a draft, without what does not apply to its kind of target. */
 export function applicableInput(draft: Draft) {
-  const sections = slot("editorSections");
-  const shown = sections.filter(appliesTo(draft.targetKind)).flatMap(({ fields = [] }) => fields);
-  const hidden = sections.flatMap(({ fields = [] }) => fields).filter((field) => !shown.includes(field));
-  const prompted = slot("targets").find(({ kind }) => kind === draft.targetKind)?.prompt !== "none";
-  return inputOf({ ...draft, prompt: prompted ? draft.prompt : "", extra: without(draft.extra, hidden) });
+  const prompted = targetOf(draft.targetKind)?.prompt !== "none";
+  return inputOf({
+    ...draft,
+    prompt: prompted ? draft.prompt : "",
+    extra: without(draft.extra, hiddenFields(draft.targetKind)),
+  });
 }
 
 export function ScheduleEditor({ kept, scheduleId, submitLabel, onSubmit, onCancel, conflict }: ScheduleEditorProps) {
@@ -44,7 +46,7 @@ export function ScheduleEditor({ kept, scheduleId, submitLabel, onSubmit, onCanc
   const [pending, setPending] = useState(false);
   const [refusal, setRefusal] = useState<{ errors: FieldErrors; error?: CombinedError; input: object }>();
   const input = applicableInput(draft);
-  const prompt = slot("targets").find(({ kind }) => kind === draft.targetKind)?.prompt ?? "optional";
+  const prompt = targetOf(draft.targetKind)?.prompt ?? "optional";
 
   // An error goes away as soon as its field is changed.
   const unchanged = (field: string) =>
@@ -89,14 +91,6 @@ export function ScheduleEditor({ kept, scheduleId, submitLabel, onSubmit, onCanc
     onChange: (patch) => kept.update(({ extra }) => ({ extra: mergePatch(extra, patch) })),
     errors,
   };
-  const sections = (place: EditorSection["place"]) => (
-    <Slotted
-      entries={slot("editorSections")
-        .filter(appliesTo(draft.targetKind))
-        .filter((section) => section.place === place)}
-      props={sectionProps}
-    />
-  );
 
   return (
     <form ref={form} noValidate onSubmit={submit} onKeyUp={kept.touch} onPointerUp={kept.touch} onChange={kept.touch}>
@@ -121,17 +115,12 @@ export function ScheduleEditor({ kept, scheduleId, submitLabel, onSubmit, onCanc
           />
           <TargetFields draft={draft} errors={errors} scheduleId={scheduleId} update={kept.update} />
           {prompt !== "none" && <PromptField {...fields} optional={prompt === "optional"} />}
-          {sections("target")}
+          <FieldsUnderPrompt {...sectionProps} />
         </Section>
         <TimingSection {...fields} scheduleId={scheduleId} />
-        {sections("main")}
-        <OptionsSection
-          {...fields}
-          sectionFields={slot("editorSections").flatMap(({ place, fields = [] }) =>
-            place === "advanced" ? fields : [],
-          )}
-        >
-          {sections("advanced")}
+        <SectionsAfterTiming {...sectionProps} />
+        <OptionsSection {...fields} sectionFields={advancedFields}>
+          <AdvancedFields {...sectionProps} />
         </OptionsSection>
         <Paper withBorder shadow="md" p="sm" className={classes.footer}>
           <Stack gap="xs">
@@ -142,7 +131,6 @@ export function ScheduleEditor({ kept, scheduleId, submitLabel, onSubmit, onCanc
               <Button variant="subtle" color="gray" onClick={onCancel}>
                 {t("cancel")}
               </Button>
-              {sections("actions")}
               <Button type="submit" loading={pending}>
                 {submitLabel}
               </Button>

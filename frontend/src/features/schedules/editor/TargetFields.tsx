@@ -2,8 +2,8 @@ import { Radio, Text } from "@mantine/core";
 import { Suspense } from "react";
 import { useTranslation } from "react-i18next";
 import { useViewer } from "@/api/viewer";
+import { targetKinds } from "@/features/targets/kinds";
 import type { FieldErrors } from "@/lib/errors";
-import { slot } from "@/slots";
 import { Loading } from "@/ui/QueryState";
 import type { Draft } from "./draft";
 import classes from "./editor.module.css";
@@ -17,9 +17,9 @@ interface TargetFieldsProps {
 }
 
 export function TargetFields({ draft: { targetKind, targets }, errors, scheduleId, update }: TargetFieldsProps) {
-  const { t } = useTranslation(["editor", "slots"]);
+  const { t } = useTranslation("editor");
   const { admin } = useViewer();
-  const kinds = slot("targets").filter(({ kind, adminOnly }) => admin || !adminOnly || kind in targets);
+  const kinds = targetKinds.filter(({ kind, adminOnly }) => admin || !adminOnly || kind in targets);
   const current = kinds.find(({ kind }) => kind === targetKind);
   return (
     <>
@@ -31,10 +31,10 @@ export function TargetFields({ draft: { targetKind, targets }, errors, scheduleI
         }
       >
         <div className={classes.kinds}>
-          {kinds.map(({ kind, label, icon: Glyph }) => (
+          {kinds.map(({ kind, icon: Glyph }) => (
             <Radio.Card key={kind} value={kind} className={classes.kind}>
               <Glyph size={20} stroke={1.6} aria-hidden />
-              {t(label, { ns: "slots" })}
+              {t(`targetKind.${kind}`)}
             </Radio.Card>
           ))}
         </div>

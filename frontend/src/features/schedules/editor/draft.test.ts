@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import type { SchedulePatch } from "@/slots/types";
 import { changesOf, draftOf, inputOf, mergePatch, without } from "./draft";
+import type { SchedulePatch } from "./types";
 
 const fallback = { targetKind: "MODEL", timeZone: "Asia/Seoul" } as const;
 const stored: SchedulePatch = {

@@ -1,8 +1,9 @@
 import type { Schema } from "@/api/graphql";
+import type { TargetInput, TargetKind } from "@/features/targets/types";
 import { minute, second } from "@/lib/format";
 import { fromWallTime, toWallTime } from "@/lib/wallTime";
-import type { SchedulePatch, TargetInput, TargetKind } from "@/slots/types";
 import { defaultWhen, triggerOf, type When, whenOf } from "../triggers/when";
+import type { SchedulePatch } from "./types";
 
 /** Everything in the editor, as plain JSON, so that it can be kept across a reload. */
 export interface Draft {
@@ -22,7 +23,7 @@ export interface Draft {
   holidayCountry: string | null;
   jitter: number | null;
   policy: Schema<"PolicyInput">;
-  /** The fields that belong to the sections of other areas. */
+  /** The fields that `sections.tsx` edits. */
   extra: SchedulePatch;
 }
 

@@ -1,6 +1,7 @@
 import { type Icon, IconChartBar, IconDatabaseExport, IconEye, IconLayoutDashboard } from "@tabler/icons-react";
 import type { TFunction } from "i18next";
-import type { SchedulePatch, TargetKind } from "@/slots/types";
+import type { TargetKind } from "@/features/targets/types";
+import type { SchedulePatch } from "./types";
 
 interface StartingPoint {
   id: string;

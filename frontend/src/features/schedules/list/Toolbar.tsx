@@ -3,23 +3,23 @@ import { useDebouncedCallback } from "@mantine/hooks";
 import { IconFilter, IconList, IconSearch, IconX } from "@tabler/icons-react";
 import { lazy, Suspense, useState } from "react";
 import { useTranslation } from "react-i18next";
-import { slot } from "@/slots";
 import { Loading } from "@/ui/QueryState";
 import { isFiltered, noFilters } from "../search";
 import { useSchedulerSearch } from "../useSchedulerSearch";
+import { timelineViews } from "../views";
 import classes from "./list.module.css";
 
 const Filters = lazy(() => import("./Filters"));
 
 export function Toolbar() {
-  const { t } = useTranslation(["schedules", "slots"]);
+  const { t } = useTranslation("schedules");
   const [search, change] = useSchedulerSearch();
   const chosen = search.only
     ? 0
     : [search.state, search.source, search.owner, search.tag, search.infrastructure].filter(Boolean).length;
   const views = [
     { id: undefined, name: t("list"), icon: IconList },
-    ...slot("schedulerViews").map(({ id, label, icon }) => ({ id, name: t(label, { ns: "slots" }), icon })),
+    ...timelineViews.map(({ id, label, icon }) => ({ id, name: t(label), icon })),
   ];
   const current = views.find(({ id }) => id === search.view)?.id;
 

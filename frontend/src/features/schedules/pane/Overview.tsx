@@ -1,18 +1,24 @@
 import { Badge, Button, Group, Paper, Stack, Text, Title } from "@mantine/core";
+import { lazy, Suspense } from "react";
 import { useTranslation } from "react-i18next";
 import { LatestRuns } from "@/features/runs/RunHistory";
+import { isPrompted } from "@/features/targets/kinds";
 import { formatCountry, formatDate, formatDateTime, formatDuration, formatList, formatNumber } from "@/lib/format";
-import { appliesTo, Slotted, slot } from "@/slots";
 import { Fact, Facts } from "@/ui/Facts";
 import { TextLink } from "@/ui/links";
 import { targetName } from "../describe";
 import { InboundHook } from "./InboundHook";
 import type { Detail } from "./queries";
 
+const ScheduleNotices = lazy(() => import("@/features/sharing/ScheduleNotices"));
+const EffortInForce = lazy(() => import("@/features/agents/EffortInForce"));
+const Attachments = lazy(() => import("@/features/knowledge/Attachments"));
+const ScheduleNotifications = lazy(() => import("@/features/notifications/ScheduleNotifications"));
+const ScheduleRoute = lazy(() => import("@/features/scripts/ScheduleRoute"));
+
 export function Overview({ schedule, onHistory }: { schedule: Detail; onHistory(): void }) {
-  const { t } = useTranslation(["schedules", "slots"]);
+  const { t } = useTranslation("schedules");
   const { policy, target, timeZone, calendar, copiedFrom } = schedule;
-  const kind = slot("targets").find((entry) => entry.kind === target.kind);
   return (
     <Stack gap="lg">
       <div>
@@ -50,7 +56,7 @@ export function Overview({ schedule, onHistory }: { schedule: Detail; onHistory(
         <LatestRuns schedule={schedule} />
       </Stack>
       <Facts>
-        <Fact label={kind ? t(kind.label, { ns: "slots" }) : t("fact.target")}>{targetName(t, target)}</Fact>
+        <Fact label={t(`targetKind.${target.kind}`)}>{targetName(t, target)}</Fact>
         <Fact label={t("owner")}>{schedule.owner.name}</Fact>
         <Fact label={t("filter.source")}>{t(`source.${schedule.source}`)}</Fact>
         <Fact label={t("fact.runs")}>
@@ -103,7 +109,15 @@ export function Overview({ schedule, onHistory }: { schedule: Detail; onHistory(
           </Fact>
         )}
       </Facts>
-      <Slotted entries={slot("scheduleSections").filter(appliesTo(target.kind))} props={{ schedule }} />
+      <Suspense>
+        <ScheduleNotices schedule={schedule} />
+      </Suspense>
+      <Suspense>{isPrompted(target.kind) && <EffortInForce schedule={schedule} />}</Suspense>
+      <Suspense>{target.kind === "AGENT" && <Attachments schedule={schedule} />}</Suspense>
+      <Suspense>
+        <ScheduleNotifications schedule={schedule} />
+      </Suspense>
+      <Suspense>{target.kind === "SCRIPT" && <ScheduleRoute schedule={schedule} />}</Suspense>
       <InboundHook schedule={schedule} />
     </Stack>
   );

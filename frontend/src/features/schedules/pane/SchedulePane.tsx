@@ -1,16 +1,15 @@
 import { Alert, Button, Drawer, Group, Stack, Tabs, Text } from "@mantine/core";
 import { IconAlertTriangle, IconMessage, IconPencil, IconPlayerPlay, IconSearchOff } from "@tabler/icons-react";
-import { type KeyboardEvent, Suspense, useState } from "react";
+import { type KeyboardEvent, lazy, Suspense, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { RunChanged, ScheduleChanged } from "@/api/changes";
 import { useLiveRefresh } from "@/api/live";
-import { useViewer } from "@/api/viewer";
 import { RunHistory } from "@/features/runs/RunHistory";
+import { spends } from "@/features/targets/kinds";
 import { capitalize } from "@/lib/errors";
 import { formatDateTime, formatRelative } from "@/lib/format";
 import { useNow } from "@/lib/useNow";
-import { appliesTo, Slotted, slot, visibleTo } from "@/slots";
 import { EmptyState } from "@/ui/EmptyState";
 import { ButtonLink } from "@/ui/links";
 import { Loading, QueryState } from "@/ui/QueryState";
@@ -21,6 +20,12 @@ import { whyNotRunNow } from "../describe";
 import { ScheduleMenu } from "../ScheduleMenu";
 import { Overview } from "./Overview";
 import { type Detail, ScheduleDetail } from "./queries";
+
+const TestRunButton = lazy(() => import("@/features/usage/TestRunButton"));
+const ScheduleActions = lazy(() => import("@/features/sharing/ScheduleActions"));
+const Trends = lazy(() => import("@/features/history/Trends"));
+const MemoryTab = lazy(() => import("@/features/memory/MemoryTab"));
+const VersionsTab = lazy(() => import("@/features/audit/VersionsTab"));
 
 interface SchedulePaneProps {
   id: string;
@@ -170,7 +175,10 @@ function Head({ schedule, onDeleted }: { schedule: Detail; onDeleted(): void }) 
             {t("action.conversation")}
           </ButtonLink>
         )}
-        <Slotted entries={slot("scheduleActions").filter(appliesTo(schedule.target.kind))} props={{ schedule }} />
+        <Suspense>{spends(schedule.target.kind) && <TestRunButton schedule={schedule} />}</Suspense>
+        <Suspense>
+          <ScheduleActions schedule={schedule} />
+        </Suspense>
         <ScheduleMenu schedule={schedule} onDeleted={onDeleted} />
       </Group>
     </>
@@ -178,9 +186,9 @@ function Head({ schedule, onDeleted }: { schedule: Detail; onDeleted(): void }) 
 }
 
 function PaneTabs({ schedule, tab, onTab }: { schedule: Detail } & Pick<SchedulePaneProps, "tab" | "onTab">) {
-  const { t } = useTranslation(["schedules", "slots"]);
-  const extra = visibleTo(useViewer(), "scheduleTabs").filter(appliesTo(schedule.target.kind));
-  const current = ["history", ...extra.map(({ id }) => id)].find((id) => id === tab) ?? "overview";
+  const { t } = useTranslation("schedules");
+  const tabs = ["overview", "history", "trends", ...(schedule.target.kind === "AGENT" ? ["memory"] : []), "versions"];
+  const current = tabs.find((id) => id === tab) ?? "overview";
   return (
     <Tabs
       value={current}
@@ -188,11 +196,9 @@ function PaneTabs({ schedule, tab, onTab }: { schedule: Detail } & Pick<Schedule
       keepMounted={false}
     >
       <Tabs.List mb="md">
-        <Tabs.Tab value="overview">{t("tab.overview")}</Tabs.Tab>
-        <Tabs.Tab value="history">{t("tab.history")}</Tabs.Tab>
-        {extra.map(({ id, label }) => (
+        {tabs.map((id) => (
           <Tabs.Tab key={id} value={id}>
-            {t(label, { ns: "slots" })}
+            {t(`tab.${id}`)}
           </Tabs.Tab>
         ))}
       </Tabs.List>
@@ -202,11 +208,21 @@ function PaneTabs({ schedule, tab, onTab }: { schedule: Detail } & Pick<Schedule
       <Tabs.Panel value="history">
         <RunHistory schedule={schedule} />
       </Tabs.Panel>
-      {extra.map((entry) => (
-        <Tabs.Panel key={entry.id} value={entry.id}>
-          <Slotted entries={[entry]} props={{ schedule }} fallback={<Loading />} />
-        </Tabs.Panel>
-      ))}
+      <Tabs.Panel value="trends">
+        <Suspense fallback={<Loading />}>
+          <Trends schedule={schedule} />
+        </Suspense>
+      </Tabs.Panel>
+      <Tabs.Panel value="memory">
+        <Suspense fallback={<Loading />}>
+          <MemoryTab schedule={schedule} />
+        </Suspense>
+      </Tabs.Panel>
+      <Tabs.Panel value="versions">
+        <Suspense fallback={<Loading />}>
+          <VersionsTab schedule={schedule} />
+        </Suspense>
+      </Tabs.Panel>
     </Tabs>
   );
 }

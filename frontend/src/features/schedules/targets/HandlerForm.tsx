@@ -2,8 +2,8 @@ import { Button, Group, Input, NativeSelect, NumberInput, SimpleGrid, Stack, Tex
 import { IconPlus, IconX } from "@tabler/icons-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
+import type { TargetFormProps } from "@/features/targets/types";
 import { errorUnder } from "@/lib/errors";
-import type { TargetFormProps } from "@/slots/types";
 import { IconButton } from "@/ui/IconButton";
 
 interface Config {

@@ -4,7 +4,7 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
-import type { WhenProps } from "./WhenFields";
+import type { WhenProps } from "./when";
 
 const Followable = graphql(`
   query FollowableSchedules($search: String, $chosen: ID!) {

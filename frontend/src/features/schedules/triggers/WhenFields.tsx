@@ -6,14 +6,7 @@ import { formatInstant } from "@/lib/format";
 import { oneOf } from "@/lib/search";
 import { DurationInput } from "@/ui/DurationInput";
 import { EventFields } from "./EventFields";
-import { expressionOf, minuteSteps, modes, type When } from "./when";
-
-export interface WhenProps {
-  when: When;
-  onChange(patch: Partial<When>): void;
-  /** What is wrong with the trigger, other than its zone. */
-  error?: string;
-}
+import { expressionOf, minuteSteps, modes, type WhenProps } from "./when";
 
 const range = (from: number, to: number) => Array.from({ length: to - from + 1 }, (_, index) => from + index);
 const zoneFields = ["timeZone", "trigger.cron.timeZone", "trigger.businessDay.timeZone"];

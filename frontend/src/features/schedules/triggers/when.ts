@@ -165,3 +165,10 @@ export function parseQuickTrigger(text: string, timeZone: string): TriggerInput 
   if (!amount) return { cron: { expression: text.trim(), timeZone } };
   return { interval: { every: Number(amount) * (units[unit] ?? 1) } };
 }
+
+export interface WhenProps {
+  when: When;
+  onChange(patch: Partial<When>): void;
+  /** What is wrong with the trigger, other than its zone. */
+  error?: string;
+}

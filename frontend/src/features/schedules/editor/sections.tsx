@@ -1,0 +1,61 @@
+import { lazy, Suspense } from "react";
+import { isPrompted, spends } from "@/features/targets/kinds";
+import type { TargetKind } from "@/features/targets/types";
+import type { EditorSectionProps } from "./types";
+
+const AttachmentsField = lazy(() => import("@/features/knowledge/AttachmentsField"));
+const EffortField = lazy(() => import("@/features/agents/EffortField"));
+const SupervisionSection = lazy(() => import("@/features/agents/SupervisionSection"));
+const NotificationsSection = lazy(() => import("@/features/notifications/NotificationsSection"));
+const ConversationField = lazy(() => import("@/features/conversations/ConversationField"));
+const BudgetFields = lazy(() => import("@/features/usage/BudgetFields"));
+
+const agentFields = ["documentIds", "autonomy", "completenessCheck", "memory"];
+const conversationFields = ["conversationMode", "conversationId"];
+const budgetFields = [
+  "policy.maxTokensPerRun",
+  "policy.maxCostPerRun",
+  "policy.maxTokensPerMonth",
+  "policy.maxCostPerMonth",
+];
+
+/** The input fields of `AdvancedFields`, as dotted paths. */
+export const advancedFields = [...conversationFields, ...budgetFields];
+
+/** The input fields that are not shown for a kind of target, and so are not sent. */
+export function hiddenFields(kind: TargetKind) {
+  return [
+    ...(kind === "AGENT" ? [] : agentFields),
+    ...(isPrompted(kind) ? [] : ["effort", ...conversationFields]),
+    ...(spends(kind) ? [] : budgetFields),
+  ];
+}
+
+export function FieldsUnderPrompt(props: EditorSectionProps) {
+  return (
+    <>
+      <Suspense>{props.targetKind === "AGENT" && <AttachmentsField {...props} />}</Suspense>
+      <Suspense>{isPrompted(props.targetKind) && <EffortField {...props} />}</Suspense>
+    </>
+  );
+}
+
+export function SectionsAfterTiming(props: EditorSectionProps) {
+  return (
+    <>
+      <Suspense>{props.targetKind === "AGENT" && <SupervisionSection {...props} />}</Suspense>
+      <Suspense>
+        <NotificationsSection {...props} />
+      </Suspense>
+    </>
+  );
+}
+
+export function AdvancedFields(props: EditorSectionProps) {
+  return (
+    <>
+      <Suspense>{isPrompted(props.targetKind) && <ConversationField {...props} />}</Suspense>
+      <Suspense>{spends(props.targetKind) && <BudgetFields {...props} />}</Suspense>
+    </>
+  );
+}

@@ -1,0 +1,16 @@
+import type { Schema } from "@/api/graphql";
+import type { FieldErrors } from "@/lib/errors";
+
+export type TargetKind = Schema<"TargetKind">;
+
+export type TargetInput = Schema<"TargetInput">;
+
+export interface TargetFormProps {
+  /** Null until one is chosen. A stored target comes as `{ modelId }` and the like, or from `fromStored`. */
+  value: TargetInput | null;
+  onChange(value: TargetInput | null): void;
+  /** All of the editor's errors. `errorUnder(errors, "target")` also covers "choose one". */
+  errors: FieldErrors;
+  /** The schedule being edited; absent for a new one. */
+  scheduleId?: string;
+}

@@ -1,3 +1,0 @@
-import type { Slots } from "./types";
-
-export const integrations: Slots = {};
