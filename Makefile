@@ -15,7 +15,7 @@ run: build ## Build, and serve on http://127.0.0.1:8080
 	@exec bin/belfry serve
 
 build: $(APP) ## Write bin/belfry, with the app inside
-	go build -ldflags '-s -w -X belfry/internal/version.version=$(VERSION)' -o bin/belfry .
+	go build -ldflags '-s -w -X belfry/internal/config/version.version=$(VERSION)' -o bin/belfry .
 
 $(MODULES): frontend/package-lock.json
 	cd frontend && npm ci --no-audit --no-fund
@@ -47,10 +47,10 @@ test-install: ## Run the main job from `make install` and `make dist` of a fresh
 	scripts/test-install.sh
 
 bench: build ## Measure the engine from outside; CASES="steady burst" picks some
-	go run ./internal/bench $(CASES)
+	go run ./internal/e2e/bench $(CASES)
 
 chaos: build ## Kill, freeze and edit for DURATION, from SEED, and account for every tick
-	go test -count=1 -v -timeout 0 -run TestChaos ./internal/chaos -duration=$(or $(DURATION),3m) -seed=$(or $(SEED),1)
+	go test -count=1 -v -timeout 0 -run TestChaos ./internal/e2e/chaos -duration=$(or $(DURATION),3m) -seed=$(or $(SEED),1)
 
 chaos-proof: build ## Show that the chaos test fails without the unique index, and without fencing
 	scripts/chaos-proof.sh
@@ -76,7 +76,7 @@ dist: build ## Write an archive for this platform to dist/
 
 runners: ## Write the runner alone to dist/, for Linux, macOS and Windows
 	for system in linux darwin windows; do for arch in amd64 arm64; do \
-		CGO_ENABLED=0 GOOS=$$system GOARCH=$$arch go build -ldflags '-s -w -X belfry/internal/version.version=$(VERSION)' \
+		CGO_ENABLED=0 GOOS=$$system GOARCH=$$arch go build -ldflags '-s -w -X belfry/internal/config/version.version=$(VERSION)' \
 			-o dist/runner-$$system-$$arch/ ./internal/runner/belfry-runner || exit; \
 	done; done
 

@@ -13,7 +13,7 @@ RUN go mod download
 COPY . .
 COPY --from=app /src/frontend/dist frontend/dist
 ARG VERSION=dev
-RUN go build -tags sqlite_fts5 -trimpath -buildvcs=false -ldflags "-s -w -X belfry/internal/version.version=$VERSION" -o /belfry . && mkdir /data
+RUN go build -tags sqlite_fts5 -trimpath -buildvcs=false -ldflags "-s -w -X belfry/internal/config/version.version=$VERSION" -o /belfry . && mkdir /data
 
 FROM debian:bookworm-slim
 COPY --from=server /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/

@@ -9,8 +9,9 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
-	"belfry/internal/load"
-	"belfry/internal/provider"
+	"belfry/internal/api/loader"
+	"belfry/internal/db"
+	"belfry/internal/llm/provider"
 	"context"
 )
 
@@ -23,7 +24,7 @@ func (r *agentResolver) Model(ctx context.Context, obj *ent.Agent) (*ent.Model, 
 }
 
 func (r *agentResolver) Efforts(ctx context.Context, obj *ent.Agent) ([]api.Effort, error) {
-	thinker, err := load.One(ctx, "thinkers", obj.ID, r.Agents.Thinkers)
+	thinker, err := loader.One(ctx, "thinkers", obj.ID, r.Agents.Thinkers)
 	return thinker.Offered(), err
 }
 
@@ -32,7 +33,7 @@ func (r *agentResolver) Owner(ctx context.Context, obj *ent.Agent) (*ent.User, e
 }
 
 func (r *agentResolver) CanEdit(ctx context.Context, obj *ent.Agent) (bool, error) {
-	return load.One(ctx, "editable agents", obj.ID, r.Agents.Editable)
+	return loader.One(ctx, "editable agents", obj.ID, r.Agents.Editable)
 }
 
 func (r *mutationResolver) CreateAgent(ctx context.Context, input api.CreateAgentInput) (*ent.Agent, error) {
@@ -48,11 +49,11 @@ func (r *mutationResolver) DeleteAgent(ctx context.Context, id string) (string, 
 }
 
 func (r *queryResolver) Agents(ctx context.Context) ([]*ent.Agent, error) {
-	return r.AgentServices.Agents.List(ctx)
+	return r.Resolver.Agents.List(ctx)
 }
 
 func (r *queryResolver) Agent(ctx context.Context, id string) (*ent.Agent, error) {
-	return orNil(r.DB.Read.Agent.Get(ctx, id))
+	return db.OrNil(r.DB.Read.Agent.Get(ctx, id))
 }
 
 func (r *scheduleResolver) Effort(ctx context.Context, obj *ent.Schedule) (api.Effort, error) {
@@ -60,7 +61,7 @@ func (r *scheduleResolver) Effort(ctx context.Context, obj *ent.Schedule) (api.E
 }
 
 func (r *scheduleResolver) EffortInForce(ctx context.Context, obj *ent.Schedule) (*api.EffortInForce, error) {
-	thinker, err := load.One(ctx, "thinkers", obj.TargetID, r.Agents.Thinkers)
+	thinker, err := loader.One(ctx, "thinkers", obj.TargetID, r.Agents.Thinkers)
 	return thinker.InForce(obj), err
 }
 

@@ -10,7 +10,7 @@ import (
 	"belfry/ent/approval"
 	"belfry/graph/exec"
 	"belfry/internal/api"
-	"belfry/internal/load"
+	"belfry/internal/api/loader"
 	"context"
 )
 
@@ -23,11 +23,11 @@ func (r *mutationResolver) DecideApproval(ctx context.Context, id string, approv
 }
 
 func (r *queryResolver) Approvals(ctx context.Context, first *int, after *string, status *approval.Status) (*api.ApprovalConnection, error) {
-	return r.AgentServices.Approvals.List(ctx, first, after, status)
+	return r.Resolver.Approvals.List(ctx, first, after, status)
 }
 
 func (r *runResolver) Approvals(ctx context.Context, obj *ent.Run) ([]*ent.Approval, error) {
-	return load.Many(ctx, "approvals", obj.ID, func(a *ent.Approval) string { return a.RunID }, r.AgentServices.Approvals.OfRuns)
+	return loader.Many(ctx, "approvals", obj.ID, func(a *ent.Approval) string { return a.RunID }, r.Resolver.Approvals.OfRuns)
 }
 
 func (r *Resolver) Approval() exec.ApprovalResolver { return &approvalResolver{r} }

@@ -9,7 +9,7 @@ import (
 	"belfry/ent/migrations"
 	"belfry/graph/exec"
 	"belfry/internal/api"
-	"belfry/internal/version"
+	"belfry/internal/config/version"
 	"context"
 	"time"
 )

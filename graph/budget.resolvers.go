@@ -16,22 +16,22 @@ func (r *mutationResolver) SetBudgets(ctx context.Context, input api.BudgetsInpu
 }
 
 func (r *mutationResolver) TestRun(ctx context.Context, scheduleID string) (*ent.Run, error) {
-	return r.Trials.Start(ctx, scheduleID)
+	return r.TestRuns.Start(ctx, scheduleID)
 }
 
 func (r *queryResolver) UsageReport(ctx context.Context, month *string, userID *string) (*api.UsageReport, error) {
-	return r.AgentServices.Budgets.Report(ctx, month, userID)
+	return r.Resolver.Budgets.Report(ctx, month, userID)
 }
 
 func (r *queryResolver) Budgets(ctx context.Context) (*api.Budgets, error) {
-	return r.AgentServices.Budgets.Budgets(ctx)
+	return r.Resolver.Budgets.Budgets(ctx)
 }
 
 func (r *queryResolver) Currency(ctx context.Context) (string, error) {
-	return r.AgentServices.Budgets.Currency(ctx)
+	return r.Resolver.Budgets.Currency(ctx)
 }
 
 func (r *runResolver) Forecast(ctx context.Context, obj *ent.Run) (*api.UsageForecast, error) {
 	s, err := r.loadSchedule(ctx, obj.ScheduleID)
-	return r.Trials.Forecast(s, obj), err
+	return r.TestRuns.Forecast(s, obj), err
 }

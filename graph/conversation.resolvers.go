@@ -8,9 +8,10 @@ package graph
 import (
 	"belfry/ent"
 	"belfry/graph/exec"
+	"belfry/internal/agent/conversation"
 	"belfry/internal/api"
-	"belfry/internal/conversation"
-	"belfry/internal/provider"
+	"belfry/internal/db"
+	"belfry/internal/llm/provider"
 	"context"
 )
 
@@ -56,11 +57,11 @@ func (r *mutationResolver) DeleteConversation(ctx context.Context, id string) (s
 }
 
 func (r *queryResolver) Conversation(ctx context.Context, id string) (*ent.Conversation, error) {
-	return orNil(r.DB.Read.Conversation.Get(ctx, id))
+	return db.OrNil(r.DB.Read.Conversation.Get(ctx, id))
 }
 
 func (r *queryResolver) Conversations(ctx context.Context, first *int, search *string) ([]*ent.Conversation, error) {
-	return r.AgentServices.Conversations.Own(ctx, first, api.Or(search, ""))
+	return r.Resolver.Conversations.Own(ctx, first, api.Or(search, ""))
 }
 
 func (r *runResolver) Conversation(ctx context.Context, obj *ent.Run) (*ent.Conversation, error) {

@@ -10,8 +10,9 @@ import (
 	"belfry/ent/dashboard"
 	"belfry/graph/exec"
 	"belfry/internal/api"
+	"belfry/internal/api/loader"
 	boards "belfry/internal/dashboard"
-	"belfry/internal/load"
+	"belfry/internal/db"
 	"context"
 	"time"
 )
@@ -21,7 +22,7 @@ func (r *dashboardResolver) Owner(ctx context.Context, obj *ent.Dashboard) (*ent
 }
 
 func (r *dashboardResolver) CanEdit(ctx context.Context, obj *ent.Dashboard) (bool, error) {
-	return load.Has(ctx, "editable dashboards", obj.ID, r.Boards.Editable)
+	return loader.Has(ctx, "editable dashboards", obj.ID, r.Dashboards.Editable)
 }
 
 func (r *dashboardResolver) Panels(ctx context.Context, obj *ent.Dashboard) ([]*api.DashboardPanel, error) {
@@ -33,39 +34,39 @@ func (r *dashboardResolver) PanelTimeout(ctx context.Context, obj *ent.Dashboard
 }
 
 func (r *dashboardLinkResolver) URL(ctx context.Context, obj *ent.DashboardLink) (string, error) {
-	return r.Boards.URL(obj), nil
+	return r.Dashboards.URL(obj), nil
 }
 
 func (r *mutationResolver) CreateDashboard(ctx context.Context, input api.CreateDashboardInput) (*ent.Dashboard, error) {
-	return r.Boards.Create(ctx, input)
+	return r.Dashboards.Create(ctx, input)
 }
 
 func (r *mutationResolver) UpdateDashboard(ctx context.Context, id string, input api.UpdateDashboardInput) (*ent.Dashboard, error) {
-	return r.Boards.Update(ctx, id, input)
+	return r.Dashboards.Update(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteDashboard(ctx context.Context, id string) (string, error) {
-	return id, r.Boards.Delete(ctx, id)
+	return id, r.Dashboards.Delete(ctx, id)
 }
 
 func (r *mutationResolver) RevokeDashboardLink(ctx context.Context, runID string) (*ent.DashboardLink, error) {
-	return r.Boards.Revoke(ctx, runID)
+	return r.Dashboards.Revoke(ctx, runID)
 }
 
 func (r *queryResolver) Dashboard(ctx context.Context, id string) (*ent.Dashboard, error) {
-	return orNil(r.DB.Read.Dashboard.Get(ctx, id))
+	return db.OrNil(r.DB.Read.Dashboard.Get(ctx, id))
 }
 
 func (r *queryResolver) Dashboards(ctx context.Context) ([]*ent.Dashboard, error) {
-	return r.Boards.List(ctx)
+	return r.Resolver.Dashboards.List(ctx)
 }
 
 func (r *queryResolver) PreviewDashboardPanel(ctx context.Context, panel api.DashboardPanelInput, timeRange dashboard.TimeRange, timeZone string) (*api.DashboardPanelPreview, error) {
-	return r.Boards.Preview(ctx, panel, timeRange, timeZone)
+	return r.Resolver.Dashboards.Preview(ctx, panel, timeRange, timeZone)
 }
 
 func (r *runResolver) DashboardLink(ctx context.Context, obj *ent.Run) (*ent.DashboardLink, error) {
-	return load.Row(ctx, "dashboard links", obj.ID, func(l *ent.DashboardLink) string { return l.RunID }, r.Boards.Links)
+	return loader.Row(ctx, "dashboard links", obj.ID, func(l *ent.DashboardLink) string { return l.RunID }, r.Dashboards.Links)
 }
 
 func (r *Resolver) Dashboard() exec.DashboardResolver { return &dashboardResolver{r} }

@@ -9,7 +9,8 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
-	"belfry/internal/load"
+	"belfry/internal/api/loader"
+	"belfry/internal/db"
 	"context"
 )
 
@@ -18,7 +19,7 @@ func (r *databaseResolver) Owner(ctx context.Context, obj *ent.Database) (*ent.U
 }
 
 func (r *databaseResolver) CanEdit(ctx context.Context, obj *ent.Database) (bool, error) {
-	return load.Has(ctx, "editable databases", obj.ID, r.Data.Editable)
+	return loader.Has(ctx, "editable databases", obj.ID, r.Data.Editable)
 }
 
 func (r *databaseResolver) Schema(ctx context.Context, obj *ent.Database) (*api.DatabaseSchema, error) {
@@ -46,7 +47,7 @@ func (r *mutationResolver) DeleteDatabaseTable(ctx context.Context, id string, t
 }
 
 func (r *queryResolver) Database(ctx context.Context, id string) (*ent.Database, error) {
-	return orNil(r.DB.Read.Database.Get(ctx, id))
+	return db.OrNil(r.DB.Read.Database.Get(ctx, id))
 }
 
 func (r *queryResolver) Databases(ctx context.Context, search *string) ([]*ent.Database, error) {

@@ -20,11 +20,11 @@ func (r *deviceResolver) Online(ctx context.Context, obj *ent.Device) (bool, err
 }
 
 func (r *deviceResolver) State(ctx context.Context, obj *ent.Device) (api.DeviceState, error) {
-	return r.Fleet.State(ctx, obj)
+	return r.Devices.State(ctx, obj)
 }
 
 func (r *deviceResolver) Pool(ctx context.Context, obj *ent.Device) (*ent.Pool, error) {
-	return r.Fleet.Pool(ctx, api.Or(obj.PoolID, ""))
+	return r.Devices.Pool(ctx, api.Or(obj.PoolID, ""))
 }
 
 func (r *deviceResolver) Slots(ctx context.Context, obj *ent.Device) (int, error) {
@@ -32,7 +32,7 @@ func (r *deviceResolver) Slots(ctx context.Context, obj *ent.Device) (int, error
 }
 
 func (r *deviceResolver) Load(ctx context.Context, obj *ent.Device) (int, error) {
-	return r.Fleet.Load(ctx, obj.ID)
+	return r.Devices.Load(ctx, obj.ID)
 }
 
 func (r *deviceResolver) Interpreters(ctx context.Context, obj *ent.Device) ([]scriptversion.Interpreter, error) {
@@ -40,75 +40,75 @@ func (r *deviceResolver) Interpreters(ctx context.Context, obj *ent.Device) ([]s
 }
 
 func (r *deviceResolver) CanEdit(ctx context.Context, obj *ent.Device) (bool, error) {
-	return r.Fleet.CanEditPool(ctx, api.Or(obj.PoolID, ""))
+	return r.Devices.CanEditPool(ctx, api.Or(obj.PoolID, ""))
 }
 
 func (r *mutationResolver) CreatePool(ctx context.Context, input api.CreatePoolInput) (*ent.Pool, error) {
-	return r.Fleet.CreatePool(ctx, input)
+	return r.Devices.CreatePool(ctx, input)
 }
 
 func (r *mutationResolver) UpdatePool(ctx context.Context, id string, input api.UpdatePoolInput) (*ent.Pool, error) {
-	return r.Fleet.UpdatePool(ctx, id, input)
+	return r.Devices.UpdatePool(ctx, id, input)
 }
 
 func (r *mutationResolver) DeletePool(ctx context.Context, id string) (string, error) {
-	return r.Fleet.DeletePool(ctx, id)
+	return r.Devices.DeletePool(ctx, id)
 }
 
 func (r *mutationResolver) EnrollDevice(ctx context.Context, input api.EnrollDeviceInput) (*api.DeviceEnrollment, error) {
-	return r.Fleet.Enroll(ctx, input)
+	return r.Devices.Enroll(ctx, input)
 }
 
 func (r *mutationResolver) UpdateDevice(ctx context.Context, id string, input api.UpdateDeviceInput) (*ent.Device, error) {
-	return r.Fleet.UpdateDevice(ctx, id, input)
+	return r.Devices.UpdateDevice(ctx, id, input)
 }
 
 func (r *mutationResolver) RevokeDeviceToken(ctx context.Context, id string) (*ent.Device, error) {
-	return r.Fleet.RevokeToken(ctx, id)
+	return r.Devices.RevokeToken(ctx, id)
 }
 
 func (r *mutationResolver) RenewDeviceToken(ctx context.Context, id string) (*api.DeviceEnrollment, error) {
-	return r.Fleet.RenewToken(ctx, id)
+	return r.Devices.RenewToken(ctx, id)
 }
 
 func (r *mutationResolver) DeleteDevice(ctx context.Context, id string) (string, error) {
-	return r.Fleet.DeleteDevice(ctx, id)
+	return r.Devices.DeleteDevice(ctx, id)
 }
 
 func (r *mutationResolver) UpdateDeviceSettings(ctx context.Context, input api.DeviceSettingsInput) (*api.DeviceSettings, error) {
-	return r.Fleet.UpdateSettings(ctx, input)
+	return r.Devices.UpdateSettings(ctx, input)
 }
 
 func (r *poolResolver) Devices(ctx context.Context, obj *ent.Pool) ([]*ent.Device, error) {
-	return r.Fleet.DevicesOf(ctx, obj.ID)
+	return r.Resolver.Devices.DevicesOf(ctx, obj.ID)
 }
 
 func (r *poolResolver) CanEdit(ctx context.Context, obj *ent.Pool) (bool, error) {
-	return r.Fleet.CanEditPool(ctx, obj.ID)
+	return r.Resolver.Devices.CanEditPool(ctx, obj.ID)
 }
 
 func (r *queryResolver) Devices(ctx context.Context) ([]*ent.Device, error) {
-	return r.Fleet.Devices(ctx)
+	return r.Resolver.Devices.Devices(ctx)
 }
 
 func (r *queryResolver) Device(ctx context.Context, id string) (*ent.Device, error) {
-	return r.Fleet.Device(ctx, id)
+	return r.Resolver.Devices.Device(ctx, id)
 }
 
 func (r *queryResolver) Pools(ctx context.Context) ([]*ent.Pool, error) {
-	return r.Fleet.Pools(ctx)
+	return r.Resolver.Devices.Pools(ctx)
 }
 
 func (r *queryResolver) Pool(ctx context.Context, id string) (*ent.Pool, error) {
-	return r.Fleet.Pool(ctx, id)
+	return r.Resolver.Devices.Pool(ctx, id)
 }
 
 func (r *queryResolver) DeviceSettings(ctx context.Context) (*api.DeviceSettings, error) {
-	return r.Fleet.Settings(ctx)
+	return r.Resolver.Devices.Settings(ctx)
 }
 
 func (r *subscriptionResolver) DevicesChanged(ctx context.Context) (<-chan *time.Time, error) {
-	return r.Fleet.FollowChanges(ctx)
+	return r.Devices.FollowChanges(ctx)
 }
 
 func (r *Resolver) Device() exec.DeviceResolver { return &deviceResolver{r} }

@@ -8,7 +8,7 @@ package graph
 import (
 	"belfry/ent"
 	"belfry/internal/api"
-	"belfry/internal/load"
+	"belfry/internal/api/loader"
 	"context"
 	"encoding/json"
 )
@@ -26,5 +26,5 @@ func (r *mutationResolver) DeleteInboundHook(ctx context.Context, scheduleID str
 }
 
 func (r *scheduleResolver) InboundHook(ctx context.Context, obj *ent.Schedule) (*ent.InboundHook, error) {
-	return load.Row(ctx, "inbound hooks", obj.ID, func(h *ent.InboundHook) string { return h.ScheduleID }, r.Events.Hooks)
+	return loader.Row(ctx, "inbound hooks", obj.ID, func(h *ent.InboundHook) string { return h.ScheduleID }, r.Events.Hooks)
 }

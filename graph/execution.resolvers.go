@@ -18,7 +18,7 @@ func (r *executionResolver) Run(ctx context.Context, obj *ent.Execution) (*ent.R
 }
 
 func (r *executionResolver) Wait(ctx context.Context, obj *ent.Execution) (*api.ExecutionWait, error) {
-	return r.Fleet.Wait(ctx, obj)
+	return r.Devices.Wait(ctx, obj)
 }
 
 func (r *executionResolver) Reason(ctx context.Context, obj *ent.Execution) (*api.RunReason, error) {
@@ -26,27 +26,27 @@ func (r *executionResolver) Reason(ctx context.Context, obj *ent.Execution) (*ap
 }
 
 func (r *executionResolver) Log(ctx context.Context, obj *ent.Execution, from int, first int) ([]*ent.ExecutionLog, error) {
-	return r.Fleet.Log(ctx, obj.ID, from, first)
+	return r.Devices.Log(ctx, obj.ID, from, first)
 }
 
 func (r *queryResolver) ScriptQueue(ctx context.Context, first *int) (*api.ScriptQueue, error) {
-	return r.Fleet.Queue(ctx, first)
+	return r.Resolver.Devices.Queue(ctx, first)
 }
 
 func (r *queryResolver) Execution(ctx context.Context, id string) (*ent.Execution, error) {
-	return r.Fleet.Execution(ctx, id)
+	return r.Resolver.Devices.Execution(ctx, id)
 }
 
 func (r *runResolver) Device(ctx context.Context, obj *ent.Run) (*ent.Device, error) {
-	return r.Fleet.DeviceOf(ctx, obj.ID)
+	return r.Devices.DeviceOf(ctx, obj.ID)
 }
 
 func (r *runResolver) Executions(ctx context.Context, obj *ent.Run) ([]*ent.Execution, error) {
-	return r.Fleet.ExecutionsOf(ctx, obj.ID)
+	return r.Devices.ExecutionsOf(ctx, obj.ID)
 }
 
 func (r *subscriptionResolver) ExecutionLog(ctx context.Context, id string, from int) (<-chan []*ent.ExecutionLog, error) {
-	return r.Fleet.FollowLog(ctx, id, from)
+	return r.Devices.FollowLog(ctx, id, from)
 }
 
 func (r *Resolver) Execution() exec.ExecutionResolver { return &executionResolver{r} }

@@ -9,8 +9,9 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
+	"belfry/internal/api/loader"
+	"belfry/internal/db"
 	"belfry/internal/flow"
-	"belfry/internal/load"
 	"context"
 )
 
@@ -19,7 +20,7 @@ func (r *flowResolver) Owner(ctx context.Context, obj *ent.Flow) (*ent.User, err
 }
 
 func (r *flowResolver) CanEdit(ctx context.Context, obj *ent.Flow) (bool, error) {
-	return load.Has(ctx, "editable flows", obj.ID, r.Graphs.Editable)
+	return loader.Has(ctx, "editable flows", obj.ID, r.Flows.Editable)
 }
 
 func (r *flowResolver) Steps(ctx context.Context, obj *ent.Flow) ([]*api.FlowStep, error) {
@@ -27,27 +28,27 @@ func (r *flowResolver) Steps(ctx context.Context, obj *ent.Flow) ([]*api.FlowSte
 }
 
 func (r *mutationResolver) CreateFlow(ctx context.Context, input api.CreateFlowInput) (*ent.Flow, error) {
-	return r.Graphs.Create(ctx, input)
+	return r.Flows.Create(ctx, input)
 }
 
 func (r *mutationResolver) UpdateFlow(ctx context.Context, id string, input api.UpdateFlowInput) (*ent.Flow, error) {
-	return r.Graphs.Update(ctx, id, input)
+	return r.Flows.Update(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteFlow(ctx context.Context, id string) (string, error) {
-	return id, r.Graphs.Delete(ctx, id)
+	return id, r.Flows.Delete(ctx, id)
 }
 
 func (r *queryResolver) Flow(ctx context.Context, id string) (*ent.Flow, error) {
-	return orNil(r.DB.Read.Flow.Get(ctx, id))
+	return db.OrNil(r.DB.Read.Flow.Get(ctx, id))
 }
 
 func (r *queryResolver) Flows(ctx context.Context) ([]*ent.Flow, error) {
-	return r.Graphs.List(ctx)
+	return r.Resolver.Flows.List(ctx)
 }
 
 func (r *runResolver) Flow(ctx context.Context, obj *ent.Run) (*api.FlowRun, error) {
-	return load.One(ctx, "flows of runs", obj.ID, r.Graphs.Progress)
+	return loader.One(ctx, "flows of runs", obj.ID, r.Flows.Progress)
 }
 
 func (r *Resolver) Flow() exec.FlowResolver { return &flowResolver{r} }

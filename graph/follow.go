@@ -16,7 +16,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/db"
-	"belfry/internal/live"
+	"belfry/internal/db/live"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 )

@@ -9,7 +9,8 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
-	"belfry/internal/load"
+	"belfry/internal/api/loader"
+	"belfry/internal/db"
 	"context"
 )
 
@@ -22,11 +23,11 @@ func (r *knowledgeBaseResolver) Owner(ctx context.Context, obj *ent.KnowledgeBas
 }
 
 func (r *knowledgeBaseResolver) CanEdit(ctx context.Context, obj *ent.KnowledgeBase) (bool, error) {
-	return load.Has(ctx, "editable knowledge bases", obj.ID, r.Knowledge.Editable)
+	return loader.Has(ctx, "editable knowledge bases", obj.ID, r.Knowledge.Editable)
 }
 
 func (r *knowledgeBaseResolver) Documents(ctx context.Context, obj *ent.KnowledgeBase) ([]*ent.Document, error) {
-	return load.Many(ctx, "documents of knowledge bases", obj.ID, func(d *ent.Document) string { return d.KnowledgeBaseID }, r.Knowledge.Documents)
+	return loader.Many(ctx, "documents of knowledge bases", obj.ID, func(d *ent.Document) string { return d.KnowledgeBaseID }, r.Knowledge.Documents)
 }
 
 func (r *mutationResolver) CreateKnowledgeBase(ctx context.Context, input api.CreateKnowledgeBaseInput) (*ent.KnowledgeBase, error) {
@@ -50,7 +51,7 @@ func (r *mutationResolver) DeleteDocument(ctx context.Context, id string) (strin
 }
 
 func (r *queryResolver) KnowledgeBase(ctx context.Context, id string) (*ent.KnowledgeBase, error) {
-	return orNil(r.DB.Read.KnowledgeBase.Get(ctx, id))
+	return db.OrNil(r.DB.Read.KnowledgeBase.Get(ctx, id))
 }
 
 func (r *queryResolver) KnowledgeBases(ctx context.Context, search *string) ([]*ent.KnowledgeBase, error) {
@@ -62,7 +63,7 @@ func (r *queryResolver) SearchKnowledge(ctx context.Context, id string, query st
 }
 
 func (r *scheduleResolver) Documents(ctx context.Context, obj *ent.Schedule) ([]*ent.Document, error) {
-	return load.Many(ctx, "documents of schedules", obj.ID, func(d *ent.Document) string { return d.ScheduleID }, r.Knowledge.Documents)
+	return loader.Many(ctx, "documents of schedules", obj.ID, func(d *ent.Document) string { return d.ScheduleID }, r.Knowledge.Documents)
 }
 
 func (r *Resolver) KnowledgeBase() exec.KnowledgeBaseResolver { return &knowledgeBaseResolver{r} }

@@ -12,20 +12,18 @@ import (
 	"belfry/ent/user"
 	"belfry/internal/access"
 	"belfry/internal/api"
+	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
-	"belfry/internal/load"
+	"belfry/internal/db"
 	"belfry/internal/run"
 )
 
 // maxRecentRuns is the most runs in Schedule.recentRuns.
 const maxRecentRuns = 30
 
-// orNil makes null of a row that does not exist, or that the viewer may not read.
-func orNil[T any](row *T, err error) (*T, error) { return row, ent.MaskNotFound(err) }
-
 // loadOwner returns the user who owns a thing. What has no owner is the first admin's.
 func (r *Resolver) loadOwner(ctx context.Context, ownerID string) (*ent.User, error) {
-	return load.One(access.System(ctx), "owners", ownerID, func(ctx context.Context, ids []string) (map[string]*ent.User, error) {
+	return loader.One(access.System(ctx), "owners", ownerID, func(ctx context.Context, ids []string) (map[string]*ent.User, error) {
 		users, err := r.DB.Read.User.Query().Where(user.IDIn(ids...)).All(ctx)
 		byID := make(map[string]*ent.User, len(users))
 		for _, u := range users {
@@ -40,18 +38,18 @@ func (r *Resolver) loadOwner(ctx context.Context, ownerID string) (*ent.User, er
 
 // loadSchedule returns nil for a schedule that the viewer may not read.
 func (r *Resolver) loadSchedule(ctx context.Context, id string) (*ent.Schedule, error) {
-	return load.Row(ctx, "schedules", id, func(s *ent.Schedule) string { return s.ID }, r.Schedules.Find)
+	return loader.Row(ctx, "schedules", id, func(s *ent.Schedule) string { return s.ID }, r.Schedules.Find)
 }
 
 func (r *Resolver) loadInstances(ctx context.Context) (int, error) {
-	return load.One(ctx, "instances", "", func(ctx context.Context, _ []string) (map[string]int, error) {
+	return loader.One(ctx, "instances", "", func(ctx context.Context, _ []string) (map[string]int, error) {
 		n, err := r.Schedules.Instances(ctx)
 		return map[string]int{"": n}, err
 	})
 }
 
 func (r *Resolver) loadTarget(ctx context.Context, s *ent.Schedule) (*api.ScheduleTarget, error) {
-	name, err := load.One(ctx, "names of "+string(s.TargetKind), s.TargetID, func(ctx context.Context, ids []string) (map[string]string, error) {
+	name, err := loader.One(ctx, "names of "+string(s.TargetKind), s.TargetID, func(ctx context.Context, ids []string) (map[string]string, error) {
 		return r.Schedules.TargetNames(ctx, s.TargetKind, ids)
 	})
 	return &api.ScheduleTarget{Kind: s.TargetKind, ID: s.TargetID, Name: api.NilIfZero(name), Config: s.TargetConfig}, err
@@ -65,7 +63,7 @@ func (r *Resolver) loadRecentRuns(ctx context.Context, scheduleID string, n int,
 		return nil, apperr.Limit("first", "a schedule shows at most %d recent runs; ask `runs` for more", maxRecentRuns)
 	}
 	detail := runDetail(ctx)
-	return load.Many(ctx, fmt.Sprint("recent runs ", n, started, detail), scheduleID, func(r *ent.Run) string { return r.ScheduleID },
+	return loader.Many(ctx, fmt.Sprint("recent runs ", n, started, detail), scheduleID, func(r *ent.Run) string { return r.ScheduleID },
 		func(ctx context.Context, ids []string) ([]*ent.Run, error) {
 			return r.Runs.Recent(ctx, ids, n, started, detail)
 		})
@@ -73,7 +71,7 @@ func (r *Resolver) loadRecentRuns(ctx context.Context, scheduleID string, n int,
 
 // runDetail reports whether the runs below the present field are asked for anything that needs their large columns.
 func runDetail(ctx context.Context) run.Detail {
-	return run.Detail(selects(graphql.GetFieldContext(ctx).Field.Selections, "result", "data", "event", "resultDiff", "renderedMessages"))
+	return run.Detail(selects(graphql.GetFieldContext(ctx).Field.Selections, "result", "data", "event", "renderedMessages"))
 }
 
 // selects reports whether a selection has one of the fields, directly or under `nodes`.
@@ -89,4 +87,21 @@ func selects(set ast.SelectionSet, names ...string) bool {
 		}
 		return false
 	})
+}
+
+func (r *Resolver) loadModel(ctx context.Context, id string) (*ent.Model, error) {
+	return loader.Row(ctx, "models", id, func(m *ent.Model) string { return m.ID }, r.Providers.FindModels)
+}
+
+func (r *Resolver) loadModelsOf(ctx context.Context, providerID string) ([]*ent.Model, error) {
+	return loader.Many(ctx, "models of providers", providerID, func(m *ent.Model) string { return m.ProviderID }, r.Providers.ModelsOf)
+}
+
+// loadRunByID returns nil for a run that the viewer may not read.
+func (r *Resolver) loadRunByID(ctx context.Context, id string) (*ent.Run, error) {
+	detail := runDetail(ctx)
+	return loader.Row(ctx, fmt.Sprint("runs by id ", detail), id, func(r *ent.Run) string { return r.ID },
+		func(ctx context.Context, ids []string) ([]*ent.Run, error) {
+			return r.Runs.Find(ctx, detail, 0, db.IDIn(ids))
+		})
 }

@@ -9,7 +9,8 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
-	"belfry/internal/load"
+	"belfry/internal/api/loader"
+	"belfry/internal/db"
 	"context"
 )
 
@@ -17,7 +18,7 @@ func (r *mcpServerResolver) HasToken(ctx context.Context, obj *ent.MCPServer) (b
 	if !obj.Personal {
 		return len(obj.TokenSealed) > 0, nil
 	}
-	own, err := load.One(ctx, "own MCP tokens", obj.ID, r.MCP.OwnTokens)
+	own, err := loader.One(ctx, "own MCP tokens", obj.ID, r.MCP.OwnTokens)
 	return own != nil, err
 }
 
@@ -38,7 +39,7 @@ func (r *mutationResolver) SetMcpServerToken(ctx context.Context, id string, tok
 }
 
 func (r *queryResolver) McpServer(ctx context.Context, id string) (*ent.MCPServer, error) {
-	return orNil(r.DB.Read.MCPServer.Get(ctx, id))
+	return db.OrNil(r.DB.Read.MCPServer.Get(ctx, id))
 }
 
 func (r *queryResolver) McpServers(ctx context.Context) ([]*ent.MCPServer, error) {

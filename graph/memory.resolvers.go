@@ -9,7 +9,7 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
-	"belfry/internal/load"
+	"belfry/internal/api/loader"
 	"context"
 )
 
@@ -30,7 +30,7 @@ func (r *mutationResolver) DeleteMemory(ctx context.Context, id string) (string,
 }
 
 func (r *scheduleResolver) Memories(ctx context.Context, obj *ent.Schedule) ([]*ent.Memory, error) {
-	return load.Many(ctx, "notes", obj.ID, func(m *ent.Memory) string { return m.ScheduleID }, r.Notes.Of)
+	return loader.Many(ctx, "notes", obj.ID, func(m *ent.Memory) string { return m.ScheduleID }, r.Notes.Of)
 }
 
 func (r *Resolver) Memory() exec.MemoryResolver { return &memoryResolver{r} }

@@ -10,14 +10,15 @@ import (
 	"belfry/ent/model"
 	"belfry/graph/exec"
 	"belfry/internal/api"
-	"belfry/internal/budget"
-	"belfry/internal/load"
-	"belfry/internal/provider"
+	"belfry/internal/api/loader"
+	"belfry/internal/db"
+	"belfry/internal/llm/budget"
+	"belfry/internal/llm/provider"
 	"context"
 )
 
 func (r *modelResolver) ProviderName(ctx context.Context, obj *ent.Model) (string, error) {
-	return load.One(ctx, "provider names", obj.ProviderID, r.Providers.Names)
+	return loader.One(ctx, "provider names", obj.ProviderID, r.Providers.Names)
 }
 
 func (r *modelResolver) Efforts(ctx context.Context, obj *ent.Model) ([]api.Effort, error) {
@@ -69,19 +70,19 @@ func (r *providerResolver) Models(ctx context.Context, obj *ent.Provider) ([]*en
 }
 
 func (r *queryResolver) Providers(ctx context.Context) ([]*ent.Provider, error) {
-	return r.AgentServices.Providers.List(ctx)
+	return r.Resolver.Providers.List(ctx)
 }
 
 func (r *queryResolver) Provider(ctx context.Context, id string) (*ent.Provider, error) {
-	return orNil(r.DB.Read.Provider.Get(ctx, id))
+	return db.OrNil(r.DB.Read.Provider.Get(ctx, id))
 }
 
 func (r *queryResolver) Models(ctx context.Context, kind *model.Kind) ([]*ent.Model, error) {
-	return r.AgentServices.Providers.Models(ctx, kind)
+	return r.Resolver.Providers.Models(ctx, kind)
 }
 
 func (r *queryResolver) Model(ctx context.Context, id string) (*ent.Model, error) {
-	return orNil(r.DB.Read.Model.Get(ctx, id))
+	return db.OrNil(r.DB.Read.Model.Get(ctx, id))
 }
 
 func (r *Resolver) Model() exec.ModelResolver { return &modelResolver{r} }

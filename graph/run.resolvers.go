@@ -9,7 +9,8 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
-	"belfry/internal/load"
+	"belfry/internal/api/loader"
+	"belfry/internal/db"
 	"belfry/internal/run"
 	"context"
 	"time"
@@ -36,7 +37,7 @@ func (r *mutationResolver) Backfill(ctx context.Context, scheduleID string, from
 }
 
 func (r *queryResolver) Run(ctx context.Context, id string) (*ent.Run, error) {
-	return orNil(r.DB.Read.Run.Get(ctx, id))
+	return db.OrNil(r.DB.Read.Run.Get(ctx, id))
 }
 
 func (r *queryResolver) Runs(ctx context.Context, first *int, after *string, filter *api.RunFilter) (*api.RunPage, error) {
@@ -82,11 +83,11 @@ func (r *runResolver) Usage(ctx context.Context, obj *ent.Run) (*api.Usage, erro
 }
 
 func (r *runResolver) Steps(ctx context.Context, obj *ent.Run) ([]*ent.Step, error) {
-	return load.Many(ctx, "run steps", obj.ID, func(s *ent.Step) string { return s.RunID }, r.Runs.Steps)
+	return loader.Many(ctx, "run steps", obj.ID, func(s *ent.Step) string { return s.RunID }, r.Runs.Steps)
 }
 
 func (r *runResolver) Attachments(ctx context.Context, obj *ent.Run) ([]*ent.Attachment, error) {
-	return load.Many(ctx, "run attachments", obj.ID, func(a *ent.Attachment) string { return a.RunID }, r.Runs.Attachments)
+	return loader.Many(ctx, "run attachments", obj.ID, func(a *ent.Attachment) string { return a.RunID }, r.Runs.Attachments)
 }
 
 func (r *subscriptionResolver) RunChanged(ctx context.Context, scheduleID *string) (<-chan *ent.Run, error) {

@@ -9,7 +9,8 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
-	"belfry/internal/load"
+	"belfry/internal/api/loader"
+	"belfry/internal/db"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 	"context"
@@ -45,7 +46,7 @@ func (r *mutationResolver) DuplicateSchedule(ctx context.Context, id string, nam
 }
 
 func (r *queryResolver) Schedule(ctx context.Context, id string) (*ent.Schedule, error) {
-	return orNil(r.DB.Read.Schedule.Get(ctx, id))
+	return db.OrNil(r.DB.Read.Schedule.Get(ctx, id))
 }
 
 func (r *queryResolver) Schedules(ctx context.Context, first *int, after *string, filter *api.ScheduleFilter, order *api.ScheduleOrder) (*api.SchedulePage, error) {
@@ -70,7 +71,7 @@ func (r *scheduleResolver) RunNowBlocked(ctx context.Context, obj *ent.Schedule)
 }
 
 func (r *scheduleResolver) CanEdit(ctx context.Context, obj *ent.Schedule) (bool, error) {
-	return load.One(ctx, "editable schedules", obj.ID, r.Schedules.Editable)
+	return loader.One(ctx, "editable schedules", obj.ID, r.Schedules.Editable)
 }
 
 func (r *scheduleResolver) Trigger(ctx context.Context, obj *ent.Schedule) (*api.Trigger, error) {

@@ -13,75 +13,75 @@ import (
 )
 
 func (r *mutationResolver) CreateRunAsUser(ctx context.Context, input api.CreateRunAsUserInput) (*ent.RunAsUser, error) {
-	return r.Fleet.CreateRunAsUser(ctx, input)
+	return r.Devices.CreateRunAsUser(ctx, input)
 }
 
 func (r *mutationResolver) UpdateRunAsUser(ctx context.Context, id string, input api.UpdateRunAsUserInput) (*ent.RunAsUser, error) {
-	return r.Fleet.UpdateRunAsUser(ctx, id, input)
+	return r.Devices.UpdateRunAsUser(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteRunAsUser(ctx context.Context, id string) (string, error) {
-	return r.Fleet.DeleteRunAsUser(ctx, id)
+	return r.Devices.DeleteRunAsUser(ctx, id)
 }
 
 func (r *mutationResolver) CreateSchedulerUser(ctx context.Context, input api.CreateSchedulerUserInput) (*ent.SchedulerUser, error) {
-	return r.Fleet.CreateSchedulerUser(ctx, input)
+	return r.Devices.CreateSchedulerUser(ctx, input)
 }
 
 func (r *mutationResolver) UpdateSchedulerUser(ctx context.Context, id string, input api.UpdateSchedulerUserInput) (*ent.SchedulerUser, error) {
-	return r.Fleet.UpdateSchedulerUser(ctx, id, input)
+	return r.Devices.UpdateSchedulerUser(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteSchedulerUser(ctx context.Context, id string) (string, error) {
-	return r.Fleet.DeleteSchedulerUser(ctx, id)
+	return r.Devices.DeleteSchedulerUser(ctx, id)
 }
 
 func (r *queryResolver) RunAsUsers(ctx context.Context) ([]*ent.RunAsUser, error) {
-	return r.Fleet.RunAsUsers(ctx)
+	return r.Resolver.Devices.RunAsUsers(ctx)
 }
 
 func (r *queryResolver) RunAsUser(ctx context.Context, id string) (*ent.RunAsUser, error) {
-	return r.Fleet.RunAsUser(ctx, id)
+	return r.Resolver.Devices.RunAsUser(ctx, id)
 }
 
 func (r *queryResolver) SchedulerUsers(ctx context.Context) ([]*ent.SchedulerUser, error) {
-	return r.Fleet.SchedulerUsers(ctx)
+	return r.Resolver.Devices.SchedulerUsers(ctx)
 }
 
 func (r *queryResolver) SchedulerUser(ctx context.Context, id string) (*ent.SchedulerUser, error) {
-	return r.Fleet.SchedulerUser(ctx, id)
+	return r.Resolver.Devices.SchedulerUser(ctx, id)
 }
 
 func (r *runAsUserResolver) Credentials(ctx context.Context, obj *ent.RunAsUser) ([]*api.DeviceCredential, error) {
-	return r.Fleet.Credentials(ctx, obj)
+	return r.Devices.Credentials(ctx, obj)
 }
 
 func (r *runAsUserResolver) Busy(ctx context.Context, obj *ent.RunAsUser) (bool, error) {
-	return r.Fleet.Busy(ctx, obj.ID)
+	return r.Devices.Busy(ctx, obj.ID)
 }
 
 func (r *runAsUserResolver) CanEdit(ctx context.Context, obj *ent.RunAsUser) (bool, error) {
-	return r.Fleet.CanEditRunAsUser(ctx, obj.ID)
+	return r.Devices.CanEditRunAsUser(ctx, obj.ID)
 }
 
 func (r *schedulerUserResolver) Role(ctx context.Context, obj *ent.SchedulerUser) (*ent.Group, error) {
-	return r.Fleet.Role(ctx, obj)
+	return r.Devices.Role(ctx, obj)
 }
 
 func (r *schedulerUserResolver) RunAsUsers(ctx context.Context, obj *ent.SchedulerUser) ([]*api.SchedulerUserMember, error) {
-	return r.Fleet.Members(ctx, obj)
+	return r.Devices.Members(ctx, obj)
 }
 
 func (r *schedulerUserResolver) Pools(ctx context.Context, obj *ent.SchedulerUser) ([]*api.SchedulerUserPool, error) {
-	return r.Fleet.PoolsOf(ctx, obj)
+	return r.Devices.PoolsOf(ctx, obj)
 }
 
 func (r *schedulerUserResolver) Checklist(ctx context.Context, obj *ent.SchedulerUser) ([]*api.SchedulerUserCheck, error) {
-	return r.Fleet.Checklist(ctx, obj)
+	return r.Devices.Checklist(ctx, obj)
 }
 
 func (r *schedulerUserResolver) CanEdit(ctx context.Context, obj *ent.SchedulerUser) (bool, error) {
-	return r.Fleet.CanEditSchedulerUser(ctx, obj.ID)
+	return r.Devices.CanEditSchedulerUser(ctx, obj.ID)
 }
 
 func (r *Resolver) RunAsUser() exec.RunAsUserResolver { return &runAsUserResolver{r} }

@@ -10,48 +10,48 @@ import (
 	"belfry/ent/scriptversion"
 	"belfry/graph/exec"
 	"belfry/internal/api"
-	"belfry/internal/script"
+	"belfry/internal/device/script"
 	"context"
 )
 
 func (r *mutationResolver) CreateScript(ctx context.Context, input api.CreateScriptInput) (*ent.Script, error) {
-	return r.Library.Create(ctx, input)
+	return r.Scripts.Create(ctx, input)
 }
 
 func (r *mutationResolver) UpdateScript(ctx context.Context, id string, input api.UpdateScriptInput) (*ent.Script, error) {
-	return r.Library.Update(ctx, id, input)
+	return r.Scripts.Update(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteScript(ctx context.Context, id string) (string, error) {
-	return r.Library.Delete(ctx, id)
+	return r.Scripts.Delete(ctx, id)
 }
 
 func (r *mutationResolver) CreateScriptFolder(ctx context.Context, input api.CreateScriptFolderInput) (*ent.ScriptFolder, error) {
-	return r.Library.CreateFolder(ctx, input)
+	return r.Scripts.CreateFolder(ctx, input)
 }
 
 func (r *mutationResolver) UpdateScriptFolder(ctx context.Context, id string, input api.UpdateScriptFolderInput) (*ent.ScriptFolder, error) {
-	return r.Library.UpdateFolder(ctx, id, input)
+	return r.Scripts.UpdateFolder(ctx, id, input)
 }
 
 func (r *mutationResolver) DeleteScriptFolder(ctx context.Context, id string) (string, error) {
-	return r.Library.DeleteFolder(ctx, id)
+	return r.Scripts.DeleteFolder(ctx, id)
 }
 
 func (r *queryResolver) Scripts(ctx context.Context) ([]*ent.Script, error) {
-	return r.Library.List(ctx)
+	return r.Resolver.Scripts.List(ctx)
 }
 
 func (r *queryResolver) Script(ctx context.Context, id string) (*ent.Script, error) {
-	return r.Library.Get(ctx, id)
+	return r.Resolver.Scripts.Get(ctx, id)
 }
 
 func (r *queryResolver) ScriptFolders(ctx context.Context) ([]*ent.ScriptFolder, error) {
-	return r.Library.Folders(ctx)
+	return r.Resolver.Scripts.Folders(ctx)
 }
 
 func (r *queryResolver) CheckScriptTarget(ctx context.Context, target api.ScriptTargetInput, scheduleID *string) (*api.ScriptTargetCheck, error) {
-	return r.Fleet.Check(ctx, target, scheduleID)
+	return r.Resolver.Devices.Check(ctx, target, scheduleID)
 }
 
 func (r *scriptResolver) Owner(ctx context.Context, obj *ent.Script) (*ent.User, error) {
@@ -59,17 +59,17 @@ func (r *scriptResolver) Owner(ctx context.Context, obj *ent.Script) (*ent.User,
 }
 
 func (r *scriptResolver) Interpreter(ctx context.Context, obj *ent.Script) (scriptversion.Interpreter, error) {
-	latest, err := r.Library.Latest(ctx, obj)
+	latest, err := r.Scripts.Latest(ctx, obj)
 	return latest.Interpreter, err
 }
 
 func (r *scriptResolver) Source(ctx context.Context, obj *ent.Script) (string, error) {
-	latest, err := r.Library.Latest(ctx, obj)
+	latest, err := r.Scripts.Latest(ctx, obj)
 	return latest.Source, err
 }
 
 func (r *scriptResolver) Versions(ctx context.Context, obj *ent.Script, first *int, before *int) ([]*ent.ScriptVersion, error) {
-	return r.Library.Versions(ctx, obj, first, before)
+	return r.Scripts.Versions(ctx, obj, first, before)
 }
 
 func (r *scriptResolver) Inputs(ctx context.Context, obj *ent.Script) ([]*api.ScriptParameter, error) {
@@ -77,11 +77,11 @@ func (r *scriptResolver) Inputs(ctx context.Context, obj *ent.Script) ([]*api.Sc
 }
 
 func (r *scriptResolver) CanEdit(ctx context.Context, obj *ent.Script) (bool, error) {
-	return r.Library.CanEdit(ctx, obj.ID)
+	return r.Scripts.CanEdit(ctx, obj.ID)
 }
 
 func (r *scriptFolderResolver) CanEdit(ctx context.Context, obj *ent.ScriptFolder) (bool, error) {
-	return r.Library.CanEditFolder(ctx, obj.ID)
+	return r.Scripts.CanEditFolder(ctx, obj.ID)
 }
 
 func (r *Resolver) Script() exec.ScriptResolver { return &scriptResolver{r} }

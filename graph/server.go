@@ -19,9 +19,9 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 
 	"belfry/graph/exec"
+	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/client"
-	"belfry/internal/load"
 	"belfry/internal/web"
 )
 
@@ -65,14 +65,14 @@ func NewServer(r *Resolver) *Server {
 		x.SetQueryCache(known)
 		x.SetParserTokenLimit(maxTokens)
 		// A scope for each root field, so that a mutation never sees what was loaded before it.
-		x.AroundRootFields(func(ctx context.Context, next graphql.RootResolver) graphql.Marshaler { return next(load.Scope(ctx)) })
+		x.AroundRootFields(func(ctx context.Context, next graphql.RootResolver) graphql.Marshaler { return next(loader.Scope(ctx)) })
 	}
 	s.Use(extension.Introspection{})
 	s.Use(shapeGate{known})
 	s.Use(gate{s.Schema})
 	s.http.Use(&quota{})
 	s.local.AroundFields(func(ctx context.Context, next graphql.Resolver) (any, error) {
-		defer load.TakeTurn(ctx)()
+		defer loader.TakeTurn(ctx)()
 		return next(ctx)
 	})
 	return s

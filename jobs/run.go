@@ -21,7 +21,12 @@ func (s *Set) AddEngine(e *engine.Engine, workers int) {
 	s.Queues[run.Backlog] = river.QueueConfig{MaxWorkers: min(2*workers, river.QueueNumWorkersMax), FetchPollInterval: slowPoll}
 	c := s.settings
 	s.AddPass(Pass{Name: "materialization", Every: c.MaterializationInterval, Timeout: c.MaterializationTimeout, Run: e.Materialize, Nudge: e.Nudge()})
-	s.AddPass(Pass{Name: "reaper", Every: c.ReaperInterval, Timeout: c.ReaperTimeout, Run: e.Reap, Everywhere: true})
+	for name, run := range map[string]func(context.Context) (int, error){
+		"reaper": e.Reap, "imminent ticks": e.MaterializeImminent, "dead letters": e.TendDeadLetters, "spent schedules": e.EndSpent,
+	} {
+		s.AddPass(Pass{Name: name, Every: c.ReaperInterval, Timeout: c.ReaperTimeout, Run: run, Everywhere: true})
+	}
+	s.AddPass(Pass{Name: "gone targets", Every: c.RetentionInterval, Timeout: c.RetentionTimeout, Run: e.FindGoneTargets})
 	s.AddPass(Pass{Name: "retention", Every: c.RetentionInterval, Timeout: c.RetentionTimeout, Run: e.Purge})
 }
 

@@ -5,7 +5,6 @@ package rule
 import (
 	"context"
 	"fmt"
-	"maps"
 
 	"entgo.io/ent/dialect/sql"
 
@@ -22,19 +21,6 @@ type Rule struct {
 	Read, Write Filter
 	// Create judges a new row; nil refuses it.
 	Create func(v *Viewer, m ent.Mutation) error
-}
-
-// Table holds rules by the name of their entity, such as ent.TypeRun.
-type Table map[string]Rule
-
-var all = merge(scheduleRules, peopleRules, deliveryRules, agentRules, sourceRules, deviceRules, flowRules, automationRules)
-
-func merge(tables ...Table) Table {
-	merged := Table{}
-	for _, t := range tables {
-		maps.Copy(merged, t)
-	}
-	return merged
 }
 
 // Policy applies the rules for one viewer.

@@ -1,6 +1,6 @@
 package access
 
-import "belfry/internal/live"
+import "belfry/internal/db/live"
 
 // Topic carries the id of a user whose sessions, tokens or rights changed, or no id when that may be true of anyone.
 const Topic = "access"

@@ -7,12 +7,11 @@ import (
 	"encoding/json"
 	"slices"
 
-	"belfry/ent"
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/config/setting"
 	"belfry/internal/db"
-	"belfry/internal/setting"
 )
 
 // Mailer queues a mail in Markdown, and reports false when there is no channel to send it through.
@@ -102,9 +101,6 @@ func existing(ctx context.Context, tx *db.Tx, field, table string, ids ...string
 	}
 	return ids, nil
 }
-
-// orNil turns "not found" into no row, for a query that answers null.
-func orNil[T any](row *T, err error) (*T, error) { return row, ent.MaskNotFound(err) }
 
 // counts returns, for each of the ids, how many rows of table hold it in column.
 func (s *Service) counts(ctx context.Context, table, column string, ids []string) (map[string]int, error) {

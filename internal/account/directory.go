@@ -14,8 +14,8 @@ import (
 	"belfry/ent/user"
 	"belfry/internal/access"
 	"belfry/internal/api"
+	"belfry/internal/api/loader"
 	"belfry/internal/db"
-	"belfry/internal/load"
 )
 
 // Viewer returns the signed-in user, or nil.
@@ -28,7 +28,7 @@ func (s *Service) Viewer(ctx context.Context) (*ent.User, error) {
 
 // User returns one user, or nil. The lookups of a list's rows share a query.
 func (s *Service) User(ctx context.Context, id string) (*ent.User, error) {
-	return load.Row(ctx, "account.user", db.Clean(id), func(u *ent.User) string { return u.ID }, func(ctx context.Context, ids []string) ([]*ent.User, error) {
+	return loader.Row(ctx, "account.user", db.Clean(id), func(u *ent.User) string { return u.ID }, func(ctx context.Context, ids []string) ([]*ent.User, error) {
 		return s.DB.Read.User.Query().Where(user.IDIn(ids...)).All(ctx)
 	})
 }
@@ -96,7 +96,7 @@ func (s *Service) Account(ctx context.Context, userID string) (*api.Account, err
 	if !access.Manages(ctx, userID) {
 		return nil, nil
 	}
-	return load.One(ctx, "account.account", userID, s.accounts)
+	return loader.One(ctx, "account.account", userID, s.accounts)
 }
 
 func (s *Service) accounts(ctx context.Context, ids []string) (map[string]*api.Account, error) {

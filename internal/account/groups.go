@@ -9,9 +9,9 @@ import (
 	"belfry/ent/user"
 	"belfry/internal/access"
 	"belfry/internal/api"
+	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/load"
 )
 
 const maxDescription = 2000
@@ -23,12 +23,12 @@ func (s *Service) Groups(ctx context.Context) ([]*ent.Group, error) {
 
 // Group returns one group, or nil.
 func (s *Service) Group(ctx context.Context, id string) (*ent.Group, error) {
-	return orNil(s.DB.Read.Group.Get(ctx, db.Clean(id)))
+	return db.OrNil(s.DB.Read.Group.Get(ctx, db.Clean(id)))
 }
 
 // GroupSize counts a group's members.
 func (s *Service) GroupSize(ctx context.Context, id string) (int, error) {
-	return load.One(ctx, "account.groupSize", id, func(ctx context.Context, ids []string) (map[string]int, error) {
+	return loader.One(ctx, "account.groupSize", id, func(ctx context.Context, ids []string) (map[string]int, error) {
 		return s.counts(ctx, group.UsersTable, "group_id", ids)
 	})
 }

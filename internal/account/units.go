@@ -9,9 +9,9 @@ import (
 	"belfry/ent/user"
 	"belfry/internal/access"
 	"belfry/internal/api"
+	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/load"
 )
 
 // Units returns all organisation units by name.
@@ -21,7 +21,7 @@ func (s *Service) Units(ctx context.Context) ([]*ent.OrgUnit, error) {
 
 // UnitSize counts the users who are placed directly in a unit.
 func (s *Service) UnitSize(ctx context.Context, id string) (int, error) {
-	return load.One(ctx, "account.unitSize", id, func(ctx context.Context, ids []string) (map[string]int, error) {
+	return loader.One(ctx, "account.unitSize", id, func(ctx context.Context, ids []string) (map[string]int, error) {
 		return s.counts(ctx, user.Table, user.FieldOrgUnitID, ids)
 	})
 }

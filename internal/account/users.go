@@ -12,11 +12,11 @@ import (
 	"belfry/ent/token"
 	"belfry/ent/user"
 	"belfry/internal/access"
+	"belfry/internal/access/ownable"
+	"belfry/internal/account/audit"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
-	"belfry/internal/audit"
 	"belfry/internal/db"
-	"belfry/internal/resource"
 )
 
 const maxEmail = 254
@@ -173,7 +173,7 @@ func (s *Service) DeleteUser(ctx context.Context, id string) (string, error) {
 		if err := keepAnAdmin(ctx, tx, u); err != nil {
 			return "", err
 		}
-		for _, kind := range resource.Kinds {
+		for _, kind := range ownable.Kinds {
 			owned, err := tx.Strings(ctx, `SELECT name FROM "`+kind.Table+`" WHERE owner_id = $1 LIMIT 1`, id)
 			if err != nil {
 				return "", err

@@ -11,7 +11,7 @@ import (
 	"belfry/ent/token"
 	"belfry/ent/user"
 	"belfry/internal/access"
-	"belfry/internal/audit"
+	"belfry/internal/account/audit"
 	"belfry/internal/db"
 	"belfry/internal/inbox"
 )

@@ -17,13 +17,13 @@ import (
 	"belfry/ent/model"
 	"belfry/ent/schedule"
 	"belfry/internal/access"
+	"belfry/internal/agent/approval"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
-	"belfry/internal/approval"
 	"belfry/internal/db"
-	"belfry/internal/private"
-	"belfry/internal/provider"
-	"belfry/internal/shape"
+	"belfry/internal/llm/provider"
+	"belfry/internal/llm/structured"
+	"belfry/internal/schedule/private"
 	"belfry/internal/target"
 )
 
@@ -204,6 +204,6 @@ func applySchema(m *ent.AgentMutation, schema json.RawMessage) error {
 		return nil
 	}
 	m.SetOutputSchema(schema)
-	_, err := shape.Compile("outputSchema", schema)
+	_, err := structured.Compile("outputSchema", schema)
 	return err
 }

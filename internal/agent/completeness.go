@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
-	"belfry/internal/inference"
 	"belfry/internal/llm"
+	"belfry/internal/llm/inference"
 	"belfry/internal/target"
 )
 

@@ -9,11 +9,11 @@ import (
 	"belfry/ent/message"
 	entprovider "belfry/ent/provider"
 	"belfry/ent/step"
-	"belfry/internal/conversation"
+	"belfry/internal/agent/conversation"
 	"belfry/internal/db"
-	"belfry/internal/inference"
 	"belfry/internal/llm"
-	"belfry/internal/shape"
+	"belfry/internal/llm/inference"
+	"belfry/internal/llm/structured"
 	"belfry/internal/target"
 )
 
@@ -77,7 +77,7 @@ func (l *loop) step(ctx context.Context) (answer inference.Answer, done bool, er
 	answer, fault := l.output.Read(text)
 	if fault != nil {
 		// A compatible server is given no schema beside tools, so prose is not yet the model's fault.
-		l.repairing = l.formatting || !l.schemaWithheld() || !errors.Is(fault, shape.ErrNotJSON)
+		l.repairing = l.formatting || !l.schemaWithheld() || !errors.Is(fault, structured.ErrNotJSON)
 		l.formatting = true
 		return answer, false, l.sendBack(ctx, "Repair", text, inference.Repair(fault))
 	}

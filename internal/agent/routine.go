@@ -9,7 +9,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/db"
-	"belfry/internal/provider"
+	"belfry/internal/llm/provider"
 	"belfry/internal/schedule"
 )
 

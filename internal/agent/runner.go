@@ -12,15 +12,15 @@ import (
 	"belfry/ent/run"
 	"belfry/ent/schedule"
 	"belfry/internal/access"
-	"belfry/internal/approval"
-	"belfry/internal/conversation"
+	"belfry/internal/agent/approval"
+	"belfry/internal/agent/conversation"
 	"belfry/internal/db"
-	"belfry/internal/inference"
 	"belfry/internal/llm"
-	"belfry/internal/private"
-	"belfry/internal/provider"
+	"belfry/internal/llm/inference"
+	"belfry/internal/llm/provider"
+	"belfry/internal/llm/tool"
+	"belfry/internal/schedule/private"
 	"belfry/internal/target"
-	"belfry/internal/tool"
 )
 
 // The reason codes of agents. They are part of the API.
@@ -40,12 +40,9 @@ const (
 type Runner struct {
 	Inference *inference.Service
 	Approvals *approval.Service
-
-	sources []tool.Source
+	// Sources offer agents their tools and context.
+	Sources []tool.Source
 }
-
-// AddSource offers agents more tools or context. It is called before the server starts.
-func (r *Runner) AddSource(s tool.Source) { r.sources = append(r.sources, s) }
 
 // Work has an agent work a prompt as one part of a run, such as a flow's step.
 // Its steps are journaled under key, and its errors are package target's.
@@ -134,7 +131,7 @@ func (j *job) gatherOffers(ctx context.Context) error {
 	if j.bare {
 		return nil
 	}
-	for _, source := range j.sources {
+	for _, source := range j.Sources {
 		offer, err := source.Offer(ctx, &j.Job)
 		if err != nil {
 			return err

@@ -7,12 +7,12 @@ import (
 	entagent "belfry/ent/agent"
 	"belfry/ent/model"
 	"belfry/ent/step"
+	"belfry/internal/agent/conversation"
 	"belfry/internal/api"
-	"belfry/internal/conversation"
 	"belfry/internal/db"
-	"belfry/internal/provider"
+	"belfry/internal/llm/provider"
+	"belfry/internal/llm/tool"
 	"belfry/internal/target"
-	"belfry/internal/tool"
 )
 
 // maxPauses bounds the turns of a bare model, which takes more than one only when its provider pauses it.
@@ -20,6 +20,15 @@ const maxPauses = 5
 
 // Target runs a schedule's prompt through an agent.
 type Target struct{ Runner *Runner }
+
+// Traits implements target.Kind.
+func (Target) Traits() target.Traits {
+	return target.Traits{
+		Given: func(in *api.TargetInput) bool { return in.AgentID != nil },
+		Input: func(ref target.Ref) (*api.TargetInput, error) { return &api.TargetInput{AgentID: &ref.ID}, nil },
+		Asks:  true, Testable: true,
+	}
+}
 
 // Bind implements target.Kind.
 func (Target) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ target.Ref) (target.Ref, error) {
@@ -61,6 +70,15 @@ func jobOf(a *target.Attempt, agent *ent.Agent) tool.Job {
 
 // ModelTarget sends a schedule's prompt to a model.
 type ModelTarget struct{ Runner *Runner }
+
+// Traits implements target.Kind.
+func (ModelTarget) Traits() target.Traits {
+	return target.Traits{
+		Given:       func(in *api.TargetInput) bool { return in.ModelID != nil },
+		Input:       func(ref target.Ref) (*api.TargetInput, error) { return &api.TargetInput{ModelID: &ref.ID}, nil },
+		NeedsPrompt: true, Testable: true,
+	}
+}
 
 // Bind implements target.Kind.
 func (ModelTarget) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ target.Ref) (target.Ref, error) {

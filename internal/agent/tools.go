@@ -14,16 +14,16 @@ import (
 	"belfry/ent/message"
 	"belfry/ent/run"
 	"belfry/ent/schedule"
+	"belfry/internal/agent/approval"
+	"belfry/internal/agent/conversation"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
-	"belfry/internal/approval"
-	"belfry/internal/conversation"
 	"belfry/internal/db"
 	"belfry/internal/llm"
-	"belfry/internal/private"
-	"belfry/internal/shape"
+	"belfry/internal/llm/structured"
+	"belfry/internal/llm/tool"
+	"belfry/internal/schedule/private"
 	"belfry/internal/target"
-	"belfry/internal/tool"
 )
 
 // In characters.
@@ -121,7 +121,7 @@ func (l *loop) use(ctx context.Context, key string, call llm.ToolCall) (string, 
 		return "", fmt.Errorf("there is no tool named %q", call.Name)
 	}
 	// An outside server's schema may not compile. That server then checks the arguments itself.
-	schema, _ := shape.Compile("schema", t.Schema)
+	schema, _ := structured.Compile("schema", t.Schema)
 	arguments, err := schema.Parse(cmp.Or(strings.TrimSpace(call.Arguments), "{}"))
 	if err != nil {
 		return "", fmt.Errorf("the arguments do not fit the tool: %w", err)

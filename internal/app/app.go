@@ -7,17 +7,17 @@ import (
 	"net/http"
 
 	"belfry/graph"
-	"belfry/internal/auth"
-	"belfry/internal/budget"
+	"belfry/internal/account/audit"
+	"belfry/internal/account/auth"
 	"belfry/internal/config"
 	"belfry/internal/db"
 	"belfry/internal/engine"
 	"belfry/internal/handler"
+	"belfry/internal/manifest"
+	"belfry/internal/monitor"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 	"belfry/internal/secret"
-	"belfry/internal/target"
-	"belfry/internal/transcript"
 	"belfry/jobs"
 )
 
@@ -26,60 +26,67 @@ type App struct {
 	Config    *config.Config
 	DB        *db.DB
 	Box       *secret.Box
-	Kinds     target.Kinds
 	Runs      *run.Service
 	Schedules *schedule.Service
 	Resolver  *graph.Resolver
 	GraphQL   *graph.Server
 	Auth      *auth.Auth
 	Mux       *http.ServeMux
-	// Jobs run only where the scheduler is enabled.
-	Jobs *jobs.Set
-	// Sweeps are the clean-ups of the maintenance handler.
-	Sweeps []handler.Sweep
 
-	engine   *engine.Engine
-	starters []func(context.Context) error
-	loops    []func(context.Context)
+	engine *engine.Engine
+	// jobs run only where the scheduler is enabled.
+	jobs *jobs.Set
+	// traces is nil without a collector.
+	traces *monitor.Traces
 }
 
-// New opens the database and wires every subject. The caller closes the app.
+// New opens the database and builds every subject. The caller closes the app.
 func New(ctx context.Context, c *config.Config) (*App, error) {
 	c.UseAddress(c.Listen)
 	d, err := db.Open(ctx, db.Location{URL: c.DatabaseURL, Dir: c.DataDir})
 	if err != nil {
 		return nil, err
 	}
-	a := &App{Config: c, DB: d, Kinds: target.Kinds{}, Runs: run.New(d), Mux: http.NewServeMux(), Jobs: jobs.New(d, c.Scheduler)}
-	for _, wire := range []func(context.Context) error{
-		a.wireCore, a.wirePeople, a.wireDelivery, a.wireAgent, a.wireSource, a.wireDevice, a.wireFlow, a.wireAutomation, a.wireMonitor, a.wireRoutes,
-	} {
-		if err := wire(ctx); err != nil {
-			return nil, errors.Join(err, a.Close())
-		}
+	a := &App{Config: c, DB: d, jobs: jobs.New(d, c.Scheduler)}
+	if err := a.build(ctx); err != nil {
+		return nil, errors.Join(err, a.Close())
 	}
 	return a, nil
 }
 
-func (a *App) wireCore(context.Context) (err error) {
-	if a.Box, err = secret.Load(a.Config.SecretKey, a.Config.DataDir); err != nil {
+func (a *App) build(ctx context.Context) (err error) {
+	c := a.Config
+	if a.Box, err = secret.Load(c.SecretKey, c.DataDir); err != nil {
 		return err
 	}
-	a.Schedules = schedule.New(a.DB, a.Config.Scheduler, a.Runs, a.Kinds, &budget.Service{DB: a.DB})
-	a.Runs.Observe(a.Schedules)
-	a.Runs.Observe(transcript.Recorder{})
-	a.engine = engine.New(a.DB, a.Config, a.Runs, a.Schedules, a.Kinds)
-	a.Jobs.AddEngine(a.engine, a.Config.Workers)
-	a.Resolver = &graph.Resolver{Config: a.Config, DB: a.DB, Schedules: a.Schedules, Runs: a.Runs, Kinds: a.Kinds, Leading: a.Jobs.Leading}
-	a.GraphQL = graph.NewServer(a.Resolver)
+	if c.OTLPEndpoint != "" {
+		if a.traces, err = monitor.NewTraces(ctx, c.OTLPEndpoint); err != nil {
+			return err
+		}
+	}
+	r := a.newServices()
+	a.Resolver, a.Runs, a.Schedules = r, r.Runs, r.Schedules
+	if a.Auth, err = auth.New(r.Accounts, a.Box, c); err != nil {
+		return err
+	}
+
+	a.GraphQL = graph.NewServer(r)
+	a.GraphQL.SignInSocket = a.Auth.Connection
+	a.GraphQL.Use(&audit.Mutations{DB: a.DB})
+	if a.traces != nil {
+		a.GraphQL.Use(a.traces)
+	}
+	// Manifests are applied through the API that also serves them.
+	r.Manifests = &manifest.Service{Format: manifest.NewFormat(a.GraphQL.Schema, handler.Mask), API: a.GraphQL, DB: a.DB, Box: a.Box}
+
+	metrics := monitor.NewMetrics(a.DB, r.Schedules, a.jobs.Leading)
+	a.engine = engine.New(a.DB, c, r.Runs, r.Schedules, r.Kinds)
+	observeRuns(r, metrics)
+	extendSchedules(r)
+	a.addJobs(metrics)
+	a.Mux = a.newRoutes(metrics)
 	return nil
 }
-
-// OnStart adds a step that Serve takes before it answers or runs anything.
-func (a *App) OnStart(step func(ctx context.Context) error) { a.starters = append(a.starters, step) }
-
-// Background adds a loop that runs while the instance serves, with or without the scheduler. Its context ends after the drain.
-func (a *App) Background(loop func(ctx context.Context)) { a.loops = append(a.loops, loop) }
 
 // Close closes the database.
 func (a *App) Close() error { return a.DB.Close() }

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"belfry/internal/app/apptest"
-	"belfry/internal/budget"
+	"belfry/internal/llm/budget"
 	"belfry/internal/llm/llmtest"
 	"belfry/internal/runner"
 )

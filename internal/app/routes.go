@@ -7,23 +7,62 @@ import (
 	"time"
 
 	"belfry/frontend"
+	"belfry/graph"
 	"belfry/internal/access"
 	"belfry/internal/apperr"
+	"belfry/internal/client/mcpserver"
+	"belfry/internal/config/version"
+	"belfry/internal/dashboard"
+	"belfry/internal/monitor"
+	"belfry/internal/notify"
+	"belfry/internal/runner/wire"
+	"belfry/internal/source/upload"
 	"belfry/internal/web"
 )
 
 const readyLimit = 3 * time.Second
 
-func (a *App) wireRoutes(context.Context) error {
-	a.GraphQL.SignInSocket = a.Auth.Connection
-	a.Mux.Handle("/graphql", a.withViewer(a.GraphQL))
-	a.Mux.Handle("GET /files/{id}", a.SignedIn(http.HandlerFunc(a.serveAttachment)))
-	a.Mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
+func (a *App) newRoutes(metrics *monitor.Metrics) *http.ServeMux {
+	r, mux := a.Resolver, http.NewServeMux()
+
+	// Open to all.
+	mux.Handle("/", web.App(frontend.Files()))
+	mux.Handle("/auth/", a.Auth.Routes())
+	mux.Handle("/graphql", a.withViewer(a.GraphQL))
+	mux.HandleFunc("GET /readyz", a.serveReady)
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		web.JSON(w, http.StatusOK, map[string]string{"status": "ok"})
 	})
-	a.Mux.HandleFunc("GET /readyz", a.serveReady)
-	a.Mux.Handle("/", web.App(frontend.Files()))
-	return nil
+
+	// Each checks a secret of its own.
+	mux.Handle("/hooks/", r.Events.Routes())
+	mux.Handle("GET "+wire.Path, r.Devices)
+	mux.Handle("GET /metrics", metrics.Handler(a.Config.MetricsToken, a.signedIn))
+	mux.HandleFunc(notify.ImageRoute, r.Notify.ServeImage)
+	mux.HandleFunc(dashboard.Route, r.Dashboards.ServeExport)
+
+	for pattern, serve := range map[string]http.HandlerFunc{
+		"/mcp":                  tokenOnly(mcpserver.Handler(a.GraphQL, version.String(), graph.MaxRequest)),
+		"POST /uploads":         upload.Store{DB: a.DB}.ServeHTTP,
+		"GET /files/{id}":       a.serveAttachment,
+		"GET /documents/{id}":   r.Knowledge.ServeDocument,
+		"GET /export/runs.csv":  r.History.ServeCSV,
+		"GET /export/audit.csv": r.Audit.ServeCSV,
+	} {
+		mux.Handle(pattern, a.signedIn(serve))
+	}
+	return mux
+}
+
+// tokenOnly refuses a browser's session, so that no other site can act through it.
+func tokenOnly(next http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if access.From(r.Context()).Session {
+			web.Error(w, apperr.Unauthenticated())
+			return
+		}
+		next.ServeHTTP(w, r)
+	}
 }
 
 // withViewer gives a request its viewer, if it has one. A WebSocket gets its own later, from its init payload.
@@ -38,8 +77,8 @@ func (a *App) withViewer(next http.Handler) http.Handler {
 	})
 }
 
-// SignedIn refuses a request with no session or API token, and gives the others their viewer.
-func (a *App) SignedIn(next http.Handler) http.Handler {
+// signedIn refuses a request with no session or API token, and gives the others their viewer.
+func (a *App) signedIn(next http.Handler) http.Handler {
 	return a.withViewer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if access.From(r.Context()) == nil {
 			web.Error(w, apperr.Unauthenticated())

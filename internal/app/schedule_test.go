@@ -21,20 +21,13 @@ import (
 
 const createScheduleMutation = `mutation($input: CreateScheduleInput!) { createSchedule(input: $input) { id } }`
 
-func sharedFile(t *testing.T, name string) string {
-	content, err := os.ReadFile("../../../shared/" + name)
-	if os.IsNotExist(err) {
-		t.Skip("../shared/" + name + " is not there")
-	}
-	require.NoError(t, err)
-	return string(content)
-}
-
 func TestCronCasesPassThroughThePreview(t *testing.T) {
 	t.Parallel()
-	cases, s := sharedFile(t, "cases/cron.jsonl"), apptest.New(t)
+	cases, err := os.ReadFile("../trigger/testdata/cron.jsonl")
+	require.NoError(t, err)
+	s := apptest.New(t)
 	const preview = `query($cron: String!, $timeZone: String!, $after: Time) { previewTrigger(trigger: {cron: {expression: $cron, timeZone: $timeZone}}, after: $after) { ticks } }`
-	for line := range strings.Lines(cases) {
+	for line := range strings.Lines(string(cases)) {
 		var given obj
 		require.NoError(t, json.Unmarshal([]byte(line), &given))
 		if given["invalid"] == true {
@@ -47,13 +40,6 @@ func TestCronCasesPassThroughThePreview(t *testing.T) {
 			assert.True(t, want.Time().Equal(ticks[i].Time()), line)
 		}
 	}
-}
-
-func TestTheServedSchemaHoldsTheContract(t *testing.T) {
-	t.Parallel()
-	contract, err := gqlparser.LoadSchema(&ast.Source{Input: sharedFile(t, "core.graphql")})
-	require.NoError(t, err)
-	assert.Empty(t, breakingChanges(contract, apptest.New(t).GraphQL.Schema))
 }
 
 func TestTheServedSchemaKeepsTheReleasedOneAndIsDocumented(t *testing.T) {

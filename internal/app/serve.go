@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"belfry/internal/backup"
+	"belfry/internal/handler"
 	"belfry/internal/web"
 )
 
@@ -16,10 +18,11 @@ const shutdownLimit = time.Second
 
 // Serve answers on listener and runs schedules until ctx ends, then drains. ready is called once it does both.
 func (a *App) Serve(ctx context.Context, listener net.Listener, ready func()) error {
-	for _, start := range a.starters {
-		if err := start(ctx); err != nil {
-			return err
-		}
+	if err := backup.RequireKey(ctx, a.DB, a.Box); err != nil {
+		return err
+	}
+	if err := handler.EnsureSystemSchedules(ctx, a.DB, a.Schedules); err != nil {
+		return err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -28,8 +31,9 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, ready func()) er
 	var loops sync.WaitGroup
 	defer loops.Wait()
 	defer stopServing()
-	for _, loop := range a.loops {
-		loops.Go(func() { loop(serving) })
+	loops.Go(func() { a.Resolver.Devices.Serve(serving) })
+	if a.traces != nil {
+		loops.Go(func() { a.traces.Flush(serving) })
 	}
 	drained, err := a.startScheduler(ctx, stop)
 	if err != nil {
@@ -65,7 +69,7 @@ func (a *App) startScheduler(ctx context.Context, stop context.CancelCauseFunc) 
 	if err != nil {
 		return nil, err
 	}
-	jobsStopped, err := a.Jobs.Start(ctx, a.engine.Instance())
+	jobsStopped, err := a.jobs.Start(ctx, a.engine.Instance())
 	if err != nil {
 		stop(err)
 		engineStopped()

@@ -133,7 +133,7 @@ func TestAnHTTPStepShowsWhatItWillSendAndNeverItsSecret(t *testing.T) {
 
 func TestAPanelThatPanicsFailsOnlyItsRun(t *testing.T) {
 	t.Parallel()
-	s := apptest.StartWith(t, dbtest.SQLite(t), func(a *app.App) { a.Resolver.Boards.Data = nil })
+	s := apptest.StartWith(t, dbtest.SQLite(t), func(a *app.App) { a.Resolver.Dashboards.Data = nil })
 	id := createNamed(s.Client, "Dashboard", obj{"name": "Sales", "panels": []obj{{"title": "One", "kind": "NUMBER", "databaseId": salesDatabase(s.Client), "query": "SELECT 1"}}})
 	assert.Equal(t, "error", s.AwaitRun(s.RunNow(s.CreateSchedule(obj{"target": obj{"dashboardId": id}})), "FAILED").Get("reason.code").Str)
 }

@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"belfry/internal/access/ownable"
 	"belfry/internal/app/apptest"
 	"belfry/internal/db"
 	"belfry/internal/llm/llmtest"
-	"belfry/internal/resource"
 )
 
 const teamsEdit = `mutation($id: ID!, $input: UpdateScheduleInput!) { updateSchedule(id: $id, input: $input) { version } }`
@@ -165,7 +165,7 @@ func TestTeamsDeletingLeavesNoUsableGrant(t *testing.T) {
 			{"Database", "$database"}, {"KnowledgeBase", "$knowledge"}, {"McpServer", "$mcp"}, {"Script", "$script"},
 			{"ScriptFolder", "$folder"}, {"SchedulerUser", "$schedulerUser"}, {"RunAsUser", "$runAs"}, {"Pool", "$pool"},
 		}
-		require.Len(t, things, len(resource.Kinds))
+		require.Len(t, things, len(ownable.Kinds))
 		for _, thing := range things {
 			w.mutate(s.Client, "delete"+thing[0]+"(id: "+thing[1]+")")
 			assert.Nil(t, w.writer.Do(w.fill(`{ sharing(resourceId: `+thing[1]+`) { access } }`)).Get("sharing").Value(), thing[0])

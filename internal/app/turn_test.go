@@ -100,6 +100,8 @@ func TestOneOwnersTicksAreBounded(t *testing.T) {
 		assert.Equal(t, "LIMIT_EXCEEDED", s.Refused(`mutation($id: ID!) { resumeSchedule(id: $id) { id } }`, obj{"id": paused}).Code)
 		daily := s.CreateSchedule(obj{"trigger": obj{"cron": obj{"expression": "0 9 * * *"}}, "target": input["target"]})
 		assert.Equal(t, "LIMIT_EXCEEDED", s.Refused(`mutation($id: ID!) { updateSchedule(id: $id, input: {trigger: {interval: {every: 1000}}}) { id } }`, obj{"id": daily}).Code)
+		// One that runs once adds nothing to the rate.
+		s.CreateSchedule(obj{"target": apptest.NewReceiver(t, nil).Target(), "trigger": obj{"interval": obj{"every": 1000}}, "startAt": "2099-01-01T00:00:00Z", "maxRuns": 1})
 	}, "BELFRY_SCHEDULER_MAX_TICKS_PER_MINUTE=120")
 }
 

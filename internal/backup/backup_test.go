@@ -59,7 +59,8 @@ func fill(t *testing.T, d *db.DB, box *secret.Box) {
 			_, err := tx.Exec(t.Context(), fmt.Sprintf(`INSERT INTO "%s" (%s) VALUES (%s)`, table.Name, quoted(columnNames(table)), strings.Join(places, ",")), values...)
 			require.NoError(t, err, table.Name)
 		}
-		return tx.Enqueue(t.Context(), probeArgs{"kept"}, &river.InsertOpts{ScheduledAt: time.Now().Add(-time.Minute).Truncate(time.Second)})
+		_, err := tx.EnqueueMany(t.Context(), []river.InsertManyParams{{Args: probeArgs{"kept"}, InsertOpts: &river.InsertOpts{ScheduledAt: time.Now().Add(-time.Minute).Truncate(time.Second)}}})
+		return err
 	}))
 }
 
@@ -123,7 +124,10 @@ func TestEveryColumnSurvivesABackupOnEitherDatabase(t *testing.T) {
 			restored := dbtest.Open(t, at)
 			assert.Equal(t, want, contents(t, restored))
 			assert.Equal(t, "kept", workOneJob(t, restored))
-			require.NoError(t, restored.Tx(t.Context(), func(tx *db.Tx) error { return tx.Enqueue(t.Context(), probeArgs{}, nil) }))
+			require.NoError(t, restored.Tx(t.Context(), func(tx *db.Tx) error {
+				_, err := tx.EnqueueMany(t.Context(), []river.InsertManyParams{{Args: probeArgs{}}})
+				return err
+			}))
 		})
 	})
 }

@@ -7,9 +7,9 @@ import (
 	"iter"
 	"strings"
 
+	"belfry/internal/config/setting"
 	"belfry/internal/db"
 	"belfry/internal/secret"
-	"belfry/internal/setting"
 )
 
 // sealedColumns yields the table and name of each column that secret.Box has encrypted.

@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"time"
 
-	"belfry/internal/markup"
+	"belfry/internal/tmpl/markup"
 )
 
 // Timeout limits one call to a service.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"belfry/internal/markup"
+	"belfry/internal/tmpl/markup"
 )
 
 const (

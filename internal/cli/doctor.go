@@ -9,7 +9,7 @@ import (
 
 	"belfry/internal/api"
 	"belfry/internal/client"
-	"belfry/internal/version"
+	"belfry/internal/config/version"
 )
 
 // maxSkew is how far this machine's clock may be from the server's.

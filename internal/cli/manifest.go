@@ -15,11 +15,11 @@ import (
 	"belfry/graph/exec"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
-	"belfry/internal/charset"
 	"belfry/internal/client"
 	"belfry/internal/handler"
-	"belfry/internal/importer"
 	"belfry/internal/manifest"
+	"belfry/internal/manifest/importer"
+	"belfry/internal/source/charset"
 )
 
 func manifestFormat() *manifest.Format {

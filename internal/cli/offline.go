@@ -8,9 +8,9 @@ import (
 
 	"belfry/graph/exec"
 	"belfry/internal/apperr"
+	"belfry/internal/config/version"
 	"belfry/internal/schedule"
 	"belfry/internal/trigger"
-	"belfry/internal/version"
 )
 
 type nextCommand struct {

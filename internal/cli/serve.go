@@ -8,7 +8,7 @@ import (
 	"net"
 
 	"belfry/internal/app"
-	"belfry/internal/version"
+	"belfry/internal/config/version"
 )
 
 type serveCommand struct{}

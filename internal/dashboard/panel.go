@@ -9,8 +9,8 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/dashboard/period"
 	"belfry/internal/dashboard/report"
-	"belfry/internal/datasource"
-	"belfry/internal/sqltmpl"
+	"belfry/internal/source/datasource"
+	"belfry/internal/source/sqltmpl"
 	"belfry/internal/tmpl"
 	"belfry/internal/trigger"
 )

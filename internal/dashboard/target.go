@@ -20,11 +20,11 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/dashboard/period"
 	"belfry/internal/dashboard/report"
-	"belfry/internal/datasource"
 	"belfry/internal/db"
-	"belfry/internal/inference"
-	"belfry/internal/private"
+	"belfry/internal/llm/inference"
 	"belfry/internal/run"
+	"belfry/internal/schedule/private"
+	"belfry/internal/source/datasource"
 	"belfry/internal/target"
 )
 
@@ -36,6 +36,15 @@ const (
 	summarising    = "Summarise this dashboard for a busy reader in a few sentences of Markdown, with no heading. " +
 		"Lead with what changed most. Use only the figures given."
 )
+
+// Traits implements target.Kind.
+func (*Service) Traits() target.Traits {
+	return target.Traits{
+		Given:    func(in *api.TargetInput) bool { return in.DashboardID != nil },
+		Input:    func(ref target.Ref) (*api.TargetInput, error) { return &api.TargetInput{DashboardID: &ref.ID}, nil },
+		Testable: true,
+	}
+}
 
 // Bind implements target.Kind.
 func (*Service) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ target.Ref) (target.Ref, error) {

@@ -21,7 +21,7 @@ import (
 
 	"belfry/ent"
 	_ "belfry/ent/runtime" // defaults and the privacy policy
-	"belfry/internal/live"
+	"belfry/internal/db/live"
 )
 
 // FileName is the SQLite database's name in the data folder.

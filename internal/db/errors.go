@@ -9,6 +9,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/mattn/go-sqlite3"
+
+	"belfry/ent"
 )
 
 // Unavailable reports whether a statement failed through no fault of its own: the connection
@@ -25,3 +27,6 @@ func Unavailable(err error) bool {
 	_, network := errors.AsType[*net.OpError](err)
 	return connecting || network || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
 }
+
+// OrNil turns a row that was not found into nil.
+func OrNil[T any](row *T, err error) (*T, error) { return row, ent.MaskNotFound(err) }

@@ -56,12 +56,6 @@ func (d *DB) NewQueue(ctx context.Context, config *river.Config) (client *river.
 	return client, release, nil
 }
 
-// Enqueue adds a job that commits with the transaction. opts may be nil.
-func (tx *Tx) Enqueue(ctx context.Context, args river.JobArgs, opts *river.InsertOpts) error {
-	_, err := tx.db.queue.InsertTx(ctx, tx.tx, args, opts)
-	return err
-}
-
 // EnqueueMany adds jobs in one statement, and returns their ids in the same order.
 func (tx *Tx) EnqueueMany(ctx context.Context, jobs []river.InsertManyParams) ([]int64, error) {
 	if len(jobs) == 0 {

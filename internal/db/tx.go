@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"belfry/ent"
-	"belfry/internal/live"
+	"belfry/internal/db/live"
 )
 
 // Tx is one transaction: an ent client, raw SQL and the queue, which commit together or not at all.

@@ -15,9 +15,9 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/device/placement"
-	"belfry/internal/private"
+	"belfry/internal/device/script"
 	"belfry/internal/run"
-	"belfry/internal/script"
+	"belfry/internal/schedule/private"
 	"belfry/internal/target"
 )
 

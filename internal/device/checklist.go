@@ -9,8 +9,8 @@ import (
 	"belfry/ent/rule"
 	"belfry/internal/access"
 	"belfry/internal/api"
+	"belfry/internal/api/loader"
 	"belfry/internal/device/placement"
-	"belfry/internal/load"
 )
 
 // Checklist says what is set up for a scheduler user, and what is missing.
@@ -20,14 +20,14 @@ func (s *Service) Checklist(ctx context.Context, u *ent.SchedulerUser) ([]*api.S
 		return nil, err
 	}
 	// A grant on a script inside a folder does not count: the role needs the folder too.
-	permitted, err := load.Once(ctx, "principals with scripts", func(ctx context.Context) ([]string, error) {
+	permitted, err := loader.Once(ctx, "principals with scripts", func(ctx context.Context) ([]string, error) {
 		return s.db.Strings(ctx, `SELECT DISTINCT principal_id FROM grants WHERE access <> 'NONE' AND resource_id IN
 			(SELECT id FROM script_folders UNION ALL SELECT id FROM scripts WHERE folder_id IS NULL)`)
 	})
 	if err != nil {
 		return nil, err
 	}
-	shared, err := load.Has(ctx, "shared scheduler users", u.ID, func(ctx context.Context, ids []string) ([]string, error) {
+	shared, err := loader.Has(ctx, "shared scheduler users", u.ID, func(ctx context.Context, ids []string) ([]string, error) {
 		return s.db.Read.Grant.Query().Where(grant.ResourceIDIn(ids...), grant.AccessNEQ(grant.AccessNONE)).
 			Select(grant.FieldResourceID).Strings(access.System(ctx))
 	})

@@ -13,9 +13,9 @@ import (
 	"belfry/ent/scriptversion"
 	"belfry/internal/access"
 	"belfry/internal/api"
+	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/load"
 	"belfry/internal/runner/wire"
 )
 
@@ -26,14 +26,14 @@ func (s *Service) Devices(ctx context.Context) ([]*ent.Device, error) {
 
 // Device returns nil for a device that the viewer cannot see, and for an empty id.
 func (s *Service) Device(ctx context.Context, id string) (*ent.Device, error) {
-	return load.Row(ctx, "devices", id, func(d *ent.Device) string { return d.ID }, func(ctx context.Context, ids []string) ([]*ent.Device, error) {
+	return loader.Row(ctx, "devices", id, func(d *ent.Device) string { return d.ID }, func(ctx context.Context, ids []string) ([]*ent.Device, error) {
 		return s.db.Read.Device.Query().Where(entdevice.IDIn(ids...)).All(ctx)
 	})
 }
 
 // DevicesOf returns a pool's devices, by name.
 func (s *Service) DevicesOf(ctx context.Context, poolID string) ([]*ent.Device, error) {
-	return load.Many(ctx, "devices of pools", poolID, func(d *ent.Device) string { return *d.PoolID },
+	return loader.Many(ctx, "devices of pools", poolID, func(d *ent.Device) string { return *d.PoolID },
 		func(ctx context.Context, ids []string) ([]*ent.Device, error) {
 			return s.db.Read.Device.Query().Where(entdevice.PoolIDIn(ids...)).Order(entdevice.ByName(), entdevice.ByID()).All(ctx)
 		})

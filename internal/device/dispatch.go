@@ -11,8 +11,8 @@ import (
 	"belfry/ent/execution"
 	"belfry/internal/access"
 	"belfry/internal/db"
+	"belfry/internal/db/live"
 	"belfry/internal/device/placement"
-	"belfry/internal/live"
 	"belfry/internal/runner/wire"
 )
 

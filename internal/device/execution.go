@@ -10,8 +10,8 @@ import (
 	"belfry/ent/executionlog"
 	"belfry/internal/access"
 	"belfry/internal/api"
+	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
-	"belfry/internal/load"
 )
 
 const (
@@ -30,7 +30,7 @@ func (s *Service) Execution(ctx context.Context, id string) (*ent.Execution, err
 
 // ExecutionsOf returns a run's executions, oldest first.
 func (s *Service) ExecutionsOf(ctx context.Context, runID string) ([]*ent.Execution, error) {
-	return load.Many(ctx, "executions of runs", runID, func(e *ent.Execution) string { return *e.RunID },
+	return loader.Many(ctx, "executions of runs", runID, func(e *ent.Execution) string { return *e.RunID },
 		func(ctx context.Context, ids []string) ([]*ent.Execution, error) {
 			return s.db.Read.Execution.Query().Where(execution.RunIDIn(ids...)).Order(execution.ByID()).All(ctx)
 		})

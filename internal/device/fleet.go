@@ -8,8 +8,8 @@ import (
 	"belfry/ent/execution"
 	"belfry/internal/access"
 	"belfry/internal/api"
+	"belfry/internal/api/loader"
 	"belfry/internal/device/placement"
-	"belfry/internal/load"
 )
 
 // fleet is what placement works on, as the database has it.
@@ -65,5 +65,5 @@ func loadFleet(ctx context.Context, c *ent.Client) (*fleet, error) {
 
 // currentFleet loads the fleet once for all fields of an answer. It must not be changed.
 func (s *Service) currentFleet(ctx context.Context) (*fleet, error) {
-	return load.Once(ctx, "fleet", func(ctx context.Context) (*fleet, error) { return loadFleet(ctx, s.db.Read) })
+	return loader.Once(ctx, "fleet", func(ctx context.Context) (*fleet, error) { return loadFleet(ctx, s.db.Read) })
 }

@@ -7,9 +7,9 @@ import (
 	"belfry/ent/pool"
 	"belfry/internal/access"
 	"belfry/internal/api"
+	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/load"
 )
 
 // Pools returns the pools that the viewer owns or consumes, by name.
@@ -19,7 +19,7 @@ func (s *Service) Pools(ctx context.Context) ([]*ent.Pool, error) {
 
 // Pool returns nil for a pool that the viewer cannot see, and for an empty id.
 func (s *Service) Pool(ctx context.Context, id string) (*ent.Pool, error) {
-	return load.Row(ctx, "pools", id, func(p *ent.Pool) string { return p.ID }, func(ctx context.Context, ids []string) ([]*ent.Pool, error) {
+	return loader.Row(ctx, "pools", id, func(p *ent.Pool) string { return p.ID }, func(ctx context.Context, ids []string) ([]*ent.Pool, error) {
 		return s.db.Read.Pool.Query().Where(pool.IDIn(ids...)).All(ctx)
 	})
 }
@@ -72,7 +72,7 @@ func (s *Service) CanEditPool(ctx context.Context, id string) (bool, error) {
 	if viewer := access.From(ctx); viewer != nil && viewer.Admin {
 		return true, nil
 	}
-	return load.Has(ctx, "writable pools", id, func(ctx context.Context, ids []string) ([]string, error) {
+	return loader.Has(ctx, "writable pools", id, func(ctx context.Context, ids []string) ([]string, error) {
 		return s.db.Read.Pool.Query().Where(pool.IDIn(ids...)).IDs(access.Writable(ctx))
 	})
 }

@@ -11,9 +11,9 @@ import (
 	entrun "belfry/ent/run"
 	"belfry/internal/access"
 	"belfry/internal/api"
+	"belfry/internal/api/loader"
 	"belfry/internal/db"
 	"belfry/internal/device/placement"
-	"belfry/internal/load"
 	"belfry/internal/target"
 )
 
@@ -112,7 +112,7 @@ func (s *Service) Wait(ctx context.Context, e *ent.Execution) (*api.ExecutionWai
 	if e.Status != execution.StatusQUEUED {
 		return nil, nil
 	}
-	waits, err := load.Once(ctx, "script queue", func(ctx context.Context) (map[string]*api.ExecutionWait, error) {
+	waits, err := loader.Once(ctx, "script queue", func(ctx context.Context) (map[string]*api.ExecutionWait, error) {
 		all, err := waiters(ctx, s.db.Read)
 		waits := make(map[string]*api.ExecutionWait, len(all))
 		for _, w := range all {

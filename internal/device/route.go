@@ -15,7 +15,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/device/placement"
-	"belfry/internal/script"
+	"belfry/internal/device/script"
 )
 
 // request is what a schedule or a flow's step asks for. It is stored with the execution, and judged

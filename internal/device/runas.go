@@ -10,9 +10,9 @@ import (
 	"belfry/ent/runasuser"
 	"belfry/internal/access"
 	"belfry/internal/api"
+	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/load"
 )
 
 // RunAsUsers returns those that the viewer may use, by name.
@@ -165,7 +165,7 @@ func (s *Service) Busy(ctx context.Context, id string) (bool, error) {
 
 // CanEditRunAsUser reports whether the viewer may change it.
 func (s *Service) CanEditRunAsUser(ctx context.Context, id string) (bool, error) {
-	return load.Has(ctx, "writable run-as users", id, func(ctx context.Context, ids []string) ([]string, error) {
+	return loader.Has(ctx, "writable run-as users", id, func(ctx context.Context, ids []string) ([]string, error) {
 		return s.db.Read.RunAsUser.Query().Where(runasuser.IDIn(ids...)).IDs(access.Writable(ctx))
 	})
 }

@@ -13,9 +13,9 @@ import (
 	entscript "belfry/ent/script"
 	"belfry/internal/access"
 	"belfry/internal/api"
+	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/load"
 )
 
 // SchedulerUsers returns those that the viewer may schedule through, by name.
@@ -201,7 +201,7 @@ func (s *Service) DeleteSchedulerUser(ctx context.Context, id string) (string, e
 
 // Role returns a scheduler user's group, or nil.
 func (s *Service) Role(ctx context.Context, u *ent.SchedulerUser) (*ent.Group, error) {
-	return load.Row(ctx, "scheduler roles", api.Or(u.RoleID, ""), func(g *ent.Group) string { return g.ID },
+	return loader.Row(ctx, "scheduler roles", api.Or(u.RoleID, ""), func(g *ent.Group) string { return g.ID },
 		func(ctx context.Context, ids []string) ([]*ent.Group, error) {
 			return s.db.Read.Group.Query().Where(group.IDIn(ids...)).All(ctx)
 		})
@@ -224,7 +224,7 @@ func (s *Service) Members(ctx context.Context, u *ent.SchedulerUser) ([]*api.Sch
 
 // PoolsOf names the pools of a scheduler user that still exist, to anyone who may use it.
 func (s *Service) PoolsOf(ctx context.Context, u *ent.SchedulerUser) ([]*api.SchedulerUserPool, error) {
-	all, err := load.Once(ctx, "all pools", func(ctx context.Context) ([]*ent.Pool, error) { return s.Pools(access.System(ctx)) })
+	all, err := loader.Once(ctx, "all pools", func(ctx context.Context) ([]*ent.Pool, error) { return s.Pools(access.System(ctx)) })
 	var pools []*api.SchedulerUserPool
 	for _, p := range all {
 		switch {
@@ -239,7 +239,7 @@ func (s *Service) PoolsOf(ctx context.Context, u *ent.SchedulerUser) ([]*api.Sch
 
 // CanEditSchedulerUser reports whether the viewer may change it.
 func (s *Service) CanEditSchedulerUser(ctx context.Context, id string) (bool, error) {
-	return load.Has(ctx, "writable scheduler users", id, func(ctx context.Context, ids []string) ([]string, error) {
+	return loader.Has(ctx, "writable scheduler users", id, func(ctx context.Context, ids []string) ([]string, error) {
 		return s.db.Read.SchedulerUser.Query().Where(scheduleruser.IDIn(ids...)).IDs(access.Writable(ctx))
 	})
 }

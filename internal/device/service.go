@@ -21,8 +21,8 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/db"
-	"belfry/internal/live"
-	"belfry/internal/script"
+	"belfry/internal/db/live"
+	"belfry/internal/device/script"
 )
 
 const (

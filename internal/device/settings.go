@@ -9,9 +9,9 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/config/setting"
 	"belfry/internal/db"
 	"belfry/internal/runner/wire"
-	"belfry/internal/setting"
 )
 
 const (

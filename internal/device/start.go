@@ -14,9 +14,9 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/private"
 	"belfry/internal/run"
 	"belfry/internal/runner/wire"
+	"belfry/internal/schedule/private"
 	"belfry/internal/target"
 )
 

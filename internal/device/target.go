@@ -9,14 +9,15 @@ import (
 	"time"
 
 	"belfry/ent"
+	entschedule "belfry/ent/schedule"
 	entscript "belfry/ent/script"
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/device/placement"
+	"belfry/internal/device/script"
 	"belfry/internal/runner/wire"
-	"belfry/internal/script"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 )
@@ -25,6 +26,14 @@ const maxPriority = 100
 
 // Kind is the script as a schedule's target.
 type Kind struct{ Service *Service }
+
+// Traits implements target.Kind.
+func (Kind) Traits() target.Traits {
+	return target.Traits{
+		Given: func(in *api.TargetInput) bool { return in.Script != nil },
+		Input: inputOf,
+	}
+}
 
 // Bind implements target.Kind. It refuses a target that no amount of waiting would let run.
 func (Kind) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ target.Ref) (target.Ref, error) {
@@ -37,10 +46,24 @@ func (Kind) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ target.R
 		return target.Ref{}, apperr.Under("target.script", err)
 	}
 	if stored.QueueTimeout != nil {
-		stored.QueueTimeout = new(*stored.QueueTimeout / time.Millisecond) // as target.Input reads it
+		stored.QueueTimeout = new(*stored.QueueTimeout / time.Millisecond) // as inputOf reads it
 	}
 	config, err := json.Marshal(stored)
 	return target.Ref{ID: stored.ScriptID, Config: config}, err
+}
+
+// inputOf reads what Bind stored.
+func inputOf(ref target.Ref) (*api.TargetInput, error) {
+	in := &api.ScriptTargetInput{ScriptID: ref.ID}
+	if len(ref.Config) > 0 {
+		if err := json.Unmarshal(ref.Config, in); err != nil {
+			return nil, err
+		}
+	}
+	if wait := in.QueueTimeout; wait != nil {
+		*wait *= time.Millisecond // clients read Config, so it is in their unit
+	}
+	return &api.TargetInput{Script: in}, nil
 }
 
 func checkOptions(in api.ScriptTargetInput) error {
@@ -105,7 +128,7 @@ func (Kind) Names(ctx context.Context, c *ent.Client, ids []string) (map[string]
 
 // Run implements target.Kind. The run is parked from the moment the script is queued until it has ended.
 func (k Kind) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
-	in, err := target.Input(a.Schedule)
+	in, err := inputOf(target.RefOf(a.Schedule))
 	if err != nil {
 		return nil, target.Fail(target.InvalidConfig, "The stored target cannot be read. Choose the script again.")
 	}
@@ -180,7 +203,7 @@ func (s *Service) asOwner(ctx context.Context, scheduleID string, in api.ScriptT
 	if err != nil {
 		return nil, err
 	}
-	if stored, err := target.Input(schedule); err != nil || stored.Script == nil || !sameRoute(*stored.Script, in) {
+	if stored, err := inputOf(target.RefOf(schedule)); err != nil || schedule.TargetKind != entschedule.TargetKindSCRIPT || !sameRoute(*stored.Script, in) {
 		if _, err := access.ForWrite(ctx, "schedule", s.db.Read.Schedule.Get, scheduleID); err != nil {
 			return nil, err
 		}

@@ -158,6 +158,6 @@ func (e *Engine) begin(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 	_, err = tx.Exec(ctx, `UPDATE runs SET status = 'RUNNING', epoch = epoch + 1, attempts = v.attempts, schedule_version = v.version, origin = v.origin,
 			started_at = COALESCE(started_at, $2), lease_until = $3, due_at = NULL, resuming = false, woken = false, reason_code = '', reason_message = ''
 		FROM `+tx.Table("$1", "id text", "attempts bigint", "version bigint", "origin text")+` v WHERE runs.id = v.id`,
-		rows, now, e.pulse.Load().sharedNow().Add(e.settings.LeaseDuration))
+		rows, now, e.lastBeat.Load().sharedNow().Add(e.settings.LeaseDuration))
 	return started, err
 }

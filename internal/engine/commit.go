@@ -84,18 +84,18 @@ func (d *dispatcher) tryCommit(ctx context.Context, ended, picked []*ticket) err
 	for _, t := range picked {
 		if s, ok := started[t]; ok {
 			t.run, t.lease = s.run, d.leases.begin(s.run, s.until)
-			t.answer <- errStarted
+			t.answer <- reply{started: true}
 		} else {
 			d.lanes.release(t)
-			t.answer <- nil
+			t.answer <- reply{}
 		}
 	}
 	for _, t := range ended {
 		d.leases.end(t.lease)
 		if retry := t.outcome.retry; retry != nil {
-			t.answer <- &Retry{At: retry.at, Code: retry.code}
+			t.answer <- reply{err: &Retry{At: retry.at, Code: retry.code}}
 		} else {
-			t.answer <- nil
+			t.answer <- reply{}
 		}
 	}
 	return nil

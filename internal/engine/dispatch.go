@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 	"time"
-
-	"belfry/ent/schedule"
 )
 
 const (
@@ -14,8 +12,8 @@ const (
 	// The lanes are reviewed every reviewEvery. One that would need more than stalledAfter reviews to empty is stalled.
 	reviewEvery  = time.Second
 	stalledAfter = 50
-	// A rush lasts while runs wait for workers, unless none has started for rushGap.
-	rushGap = 250 * time.Millisecond
+	// A burst lasts while runs wait for workers, unless none has started for burstGap.
+	burstGap = 250 * time.Millisecond
 	// crowded is the number of tickets, half of River's places, from which slow kinds of run go to the backlog unseen.
 	crowded = 5000
 	// backlogStay is how long an instance in a cluster keeps a ticket from the backlog for which it has no worker.
@@ -42,7 +40,7 @@ func (d *dispatcher) loop(ctx context.Context) {
 		d.refuseWaiting()
 		d.finished.close()
 		answerAll(d.ended.tickets, ErrStopping)
-		d.traffic.setRush(false)
+		d.priority.setBurst(false)
 	}()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
@@ -62,15 +60,15 @@ func (d *dispatcher) loop(ctx context.Context) {
 			if d.refuseWaiting(); d.lanes.running+len(ended) == 0 {
 				return
 			}
-		case d.pulse.Load().fresh():
+		case d.lastBeat.Load().fresh():
 			picked = d.lanes.pick(d.settings.ClaimBatchSize)
 		default:
 			// After a silence, only a heartbeat can tell whether ticks were missed.
 			d.beatNow.send()
 		}
 		quiet := now.Sub(d.startedAt)
-		rushing := len(picked) > 0 || (d.lanes.running > 0 && quiet < gatherFor) || (d.lanes.waiting > 0 && quiet < rushGap)
-		d.traffic.setRush(rushing)
+		inBurst := len(picked) > 0 || (d.lanes.running > 0 && quiet < gatherFor) || (d.lanes.waiting > 0 && quiet < burstGap)
+		d.priority.setBurst(inBurst)
 		if len(picked)+len(ended) > 0 {
 			if d.commit(ctx, ended, picked); len(picked) > 0 {
 				d.startedAt = time.Now()
@@ -103,15 +101,15 @@ func (d *dispatcher) collect(now time.Time) {
 	if len(d.early) > 0 {
 		next = d.early[0].due().UnixNano()
 	}
-	d.traffic.nextDue.Store(next)
-	if now.Sub(d.reviewedAt) >= reviewEvery && d.pulse.Load().fresh() {
+	d.priority.nextDue.Store(next)
+	if now.Sub(d.reviewedAt) >= reviewEvery && d.lastBeat.Load().fresh() {
 		d.review(now)
 	}
 }
 
 func (d *dispatcher) admit(t *ticket) {
 	d.lanes.hold(t)
-	if !t.backlog && d.lanes.held > crowded && t.lane.held > crowded/5 && t.schedule.TargetKind != schedule.TargetKindHANDLER {
+	if !t.backlog && d.lanes.held > crowded && t.lane.held > crowded/5 && !d.kinds[t.schedule.TargetKind].Traits().Brief {
 		d.lanes.drop(t)
 		d.demoted.put(t)
 		return
@@ -123,7 +121,7 @@ func (d *dispatcher) admit(t *ticket) {
 // runs, and lets other instances share the work.
 func (d *dispatcher) review(now time.Time) {
 	d.reviewedAt = now
-	cluster := d.pulse.Load().instances > 1
+	cluster := d.lastBeat.Load().instances > 1
 	keep := d.workers
 	if cluster {
 		keep /= 10
@@ -146,7 +144,7 @@ func (d *dispatcher) idleFor(now time.Time) time.Duration {
 	if len(d.early) > 0 {
 		wait = min(reviewEvery/4, d.early[0].due().Sub(now))
 	}
-	if len(d.ended.tickets) > 0 || d.traffic.rush.Load() != nil {
+	if len(d.ended.tickets) > 0 || d.priority.burst.Load() != nil {
 		wait = min(wait, gatherFor/4)
 	}
 	return wait

@@ -14,8 +14,8 @@ import (
 
 	"belfry/internal/config"
 	"belfry/internal/db"
+	"belfry/internal/db/live"
 	"belfry/internal/id"
-	"belfry/internal/live"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 	"belfry/internal/target"
@@ -53,9 +53,9 @@ type Engine struct {
 	offered, loaded, finished, demoted *mailbox
 	// wake rouses the dispatcher, beatNow the heartbeat and armNow the materialization pass.
 	wake, beatNow, armNow signal
-	pulse                 atomic.Pointer[pulse]
+	lastBeat              atomic.Pointer[heartbeat]
 	leases                leases
-	traffic               traffic
+	priority              priority
 	stopping              atomic.Bool
 }
 
@@ -78,7 +78,7 @@ func (e *Engine) Nudge() <-chan struct{} { return e.armNow }
 
 // Trouble says why this instance starts no runs although it should, or is empty.
 func (e *Engine) Trouble() string {
-	switch p := e.pulse.Load(); {
+	switch p := e.lastBeat.Load(); {
 	case e.stopping.Load():
 		return ErrStopping.Error()
 	case p != nil && !p.fresh():
@@ -125,20 +125,20 @@ func (e *Engine) Start(ctx context.Context) (wait func(), err error) {
 
 // Work is the body of a run's job. Its error is ErrStopping, a *Retry, or a fault of the database.
 func (e *Engine) Work(runID string, jobID int64, queue string) error {
-	t := &ticket{runID: runID, jobID: jobID, backlog: queue == run.Backlog, answer: make(chan error, 1)}
+	t := &ticket{runID: runID, jobID: jobID, backlog: queue == run.Backlog, answer: make(chan reply, 1)}
 	e.offered.put(t)
-	err := <-t.answer
-	if errors.Is(err, errStarted) {
+	got := <-t.answer
+	if got.started {
 		t.outcome = e.attempt(t)
 		e.finished.put(t)
-		err = <-t.answer
+		got = <-t.answer
 		t.outcome = outcome{}
 	}
-	if err == nil && !t.backlog {
+	if got.err == nil && !t.backlog {
 		// River records each finished job with a write of its own, which can wait until a burst is over.
-		e.traffic.awaitLull()
+		e.priority.awaitBurstEnd()
 	}
-	return err
+	return got.err
 }
 
 // sleep reports whether d passed before ctx ended.

@@ -52,7 +52,7 @@ func (e *Engine) judge(t *ticket, s standing, begun bool) verdict {
 		return end(entrun.StatusSKIPPED, run.ReasonDeadLetter, run.DeadLetterMessage)
 	}
 	// A tick that has been queued was seen by an instance, and so was not missed.
-	if out, ok := e.pulse.Load().outageAt(r.ScheduledAt); ok && r.Origin == entrun.OriginTICK && r.ReasonCode == "" {
+	if out, ok := e.lastBeat.Load().outageAt(r.ScheduledAt); ok && r.Origin == entrun.OriginTICK && r.ReasonCode == "" {
 		if !e.caughtUp(t.schedule, r.ScheduledAt, out) {
 			v = end(entrun.StatusMISSED, run.ReasonMissed, run.MissedMessage)
 			v.ending.Run.MissedCount, v.ending.Run.MissedUntil = 1, &r.ScheduledAt

@@ -10,7 +10,7 @@ import (
 
 	"belfry/ent"
 	"belfry/internal/db"
-	"belfry/internal/live"
+	"belfry/internal/db/live"
 	"belfry/internal/target"
 )
 
@@ -84,7 +84,7 @@ func (ls *leases) interruptAll(cause error) {
 }
 
 // renew extends this instance's leases in one statement, and stops the attempts that have lost theirs.
-func (e *Engine) renew(ctx context.Context, tx *db.Tx, p *pulse) error {
+func (e *Engine) renew(ctx context.Context, tx *db.Tx, p *heartbeat) error {
 	held := slices.DeleteFunc(e.leases.list(), (*lease).lapsed)
 	if len(held) == 0 {
 		return nil

@@ -40,7 +40,7 @@ func (e *Engine) load(ctx context.Context, tickets []*ticket) error {
 	for _, t := range tickets {
 		r := runByID[t.runID]
 		if r == nil || r.JobID != t.jobID || r.DueAt == nil || scheduleByID[r.ScheduleID] == nil {
-			t.answer <- nil // withdrawn, claimed, ended or given to a newer job
+			t.answer <- reply{} // withdrawn, claimed, ended or given to a newer job
 			continue
 		}
 		t.run, t.schedule, t.destination = r, scheduleByID[r.ScheduleID], destinations[r.ScheduleID]
@@ -52,7 +52,7 @@ func (e *Engine) load(ctx context.Context, tickets []*ticket) error {
 
 // demote moves tickets to the backlog, from which whichever instance has room takes them.
 func (e *Engine) demote(ctx context.Context, tickets []*ticket) error {
-	e.traffic.yield(ctx)
+	e.priority.yield(ctx)
 	jobs := make(map[string]int64, len(tickets))
 	for _, t := range tickets {
 		jobs[t.runID] = t.jobID

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"belfry/internal/access"
 	"belfry/internal/db"
 )
 
@@ -13,19 +14,39 @@ func (e *Engine) Materialize(ctx context.Context) (int, error) {
 	return e.arm(ctx, e.settings.MaterializationWindow)
 }
 
+// MaterializeImminent stores the ticks that are about to come. Every instance does, so that none depends on there being a leader.
+func (e *Engine) MaterializeImminent(ctx context.Context) (int, error) {
+	return e.arm(access.System(ctx), min(2*e.settings.ReaperInterval, e.settings.MaterializationWindow))
+}
+
 func (e *Engine) arm(ctx context.Context, window time.Duration) (int, error) {
-	p := e.pulse.Load()
+	p := e.lastBeat.Load()
 	if !p.fresh() {
 		return 0, nil // the next heartbeat says which ticks were missed, and asks for a pass
 	}
-	return e.schedules.Arm(db.Urgent(ctx), p.lastOutageEnd(), time.Now().Add(window), e.traffic.yield)
+	return e.schedules.Arm(db.Urgent(ctx), p.lastOutageEnd(), time.Now().Add(window), e.priority.yield)
+}
+
+// TendDeadLetters plans the tries of dead letters, and resumes those whose cause is gone.
+func (e *Engine) TendDeadLetters(ctx context.Context) (int, error) {
+	return e.schedules.TendDeadLetters(access.System(ctx))
+}
+
+// EndSpent ends the schedules that have no tick left. It sits out a burst, as most of them end with their last run.
+func (e *Engine) EndSpent(ctx context.Context) (int, error) {
+	if e.priority.burst.Load() != nil {
+		return 0, nil
+	}
+	return e.schedules.EndSpent(access.System(ctx))
+}
+
+// FindGoneTargets marks the schedules whose target no longer exists.
+func (e *Engine) FindGoneTargets(ctx context.Context) (int, error) {
+	return e.schedules.FindGoneTargets(ctx)
 }
 
 // Purge deletes the runs that are past their retention, gives freed space back, and returns their number.
 func (e *Engine) Purge(ctx context.Context) (int, error) {
-	if _, err := e.schedules.FindGoneTargets(ctx); err != nil {
-		return 0, err
-	}
-	purged, err := e.runs.Purge(ctx, e.settings.Retention, e.settings.FailedRetention, e.traffic.yield)
+	purged, err := e.runs.Purge(ctx, e.settings.Retention, e.settings.FailedRetention, e.priority.yield)
 	return purged, cmp.Or(err, e.db.Shrink(ctx))
 }

@@ -20,23 +20,11 @@ const leaseExpired = "The instance that ran it stopped answering."
 const maxDeaths = 5
 
 // Reap mends what a dead instance left behind, and returns the number of runs that it moved on.
-// It also stores the ticks that are about to come, so that none depends on there being a leader.
 func (e *Engine) Reap(ctx context.Context) (int, error) {
 	ctx = access.System(ctx)
 	total := 0
 	var errs []error
-	for _, mend := range []func(context.Context) (int, error){
-		e.takeBack, e.rearmOrphans, e.unblockQueues, e.schedules.TendDeadLetters,
-		func(ctx context.Context) (int, error) {
-			return e.arm(ctx, min(2*e.settings.ReaperInterval, e.settings.MaterializationWindow))
-		},
-		func(ctx context.Context) (int, error) {
-			if e.traffic.rush.Load() != nil {
-				return 0, nil // most of them end with their last run
-			}
-			return e.schedules.EndSpent(ctx)
-		},
-	} {
+	for _, mend := range []func(context.Context) (int, error){e.takeBack, e.rearmOrphans, e.unblockQueues} {
 		count, err := mend(ctx)
 		total, errs = total+count, append(errs, err)
 	}
@@ -47,7 +35,7 @@ func (e *Engine) Reap(ctx context.Context) (int, error) {
 func (e *Engine) takeBack(ctx context.Context) (int, error) {
 	total := 0
 	for {
-		p := e.pulse.Load()
+		p := e.lastBeat.Load()
 		// When the database was away, the other instances get a moment to store their outcomes.
 		if !p.fresh() || time.Since(p.steadySince) < e.beatEvery() {
 			return total, nil
@@ -112,7 +100,7 @@ func (e *Engine) rearmOrphans(ctx context.Context) (int, error) {
 	if e.db.Postgres() {
 		holder = "j.attempted_by[array_upper(j.attempted_by, 1)]"
 		others = " AND " + holder + " NOT IN (SELECT id FROM instances WHERE NOT stopped AND seen_at > $4)"
-		args = append(args, e.pulse.Load().sharedNow().Add(-e.beatEvery()*3/2))
+		args = append(args, e.lastBeat.Load().sharedNow().Add(-e.beatEvery()*3/2))
 	}
 	orphans, err := db.Collect(ctx, e.db.Conn, func(r *ent.Run) []any { return []any{&r.ID, &r.JobID} },
 		`SELECT r.id, r.job_id FROM (

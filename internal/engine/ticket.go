@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -11,16 +10,20 @@ import (
 	"belfry/internal/access"
 )
 
-// errStarted tells a job that its run is claimed.
-var errStarted = errors.New("started")
+// reply is what the engine tells a job.
+type reply struct {
+	// started says that the run is claimed. The job makes the attempt, and gets a second reply once the outcome is stored.
+	started bool
+	// err is what Work is to return.
+	err error
+}
 
 // ticket is a job inside the engine. It belongs to whoever took it from a mailbox last.
 type ticket struct {
 	runID   string
 	jobID   int64
 	backlog bool
-	// answer gets errStarted, and then or instead what Work is to return.
-	answer chan error
+	answer  chan reply
 
 	run      *ent.Run
 	schedule *ent.Schedule
@@ -39,7 +42,7 @@ func (t *ticket) due() time.Time { return *t.run.DueAt }
 
 func answerAll(tickets []*ticket, err error) {
 	for _, t := range tickets {
-		t.answer <- err
+		t.answer <- reply{err: err}
 	}
 }
 

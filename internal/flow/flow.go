@@ -19,13 +19,13 @@ import (
 	"belfry/internal/agent"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
-	"belfry/internal/datasource"
 	"belfry/internal/db"
 	"belfry/internal/device"
 	"belfry/internal/flow/plan"
-	"belfry/internal/private"
-	"belfry/internal/provider"
+	"belfry/internal/llm/provider"
+	"belfry/internal/schedule/private"
 	"belfry/internal/secret"
+	"belfry/internal/source/datasource"
 	"belfry/internal/target"
 )
 
@@ -37,7 +37,7 @@ type Service struct {
 	Box          *secret.Box
 	Agents       *agent.Runner
 	Data         *datasource.Service
-	Fleet        *device.Service
+	Devices      *device.Service
 	AllowPrivate bool
 }
 

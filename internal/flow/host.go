@@ -13,18 +13,18 @@ import (
 	"belfry/ent/run"
 	"belfry/ent/schedule"
 	"belfry/ent/step"
+	"belfry/internal/agent/approval"
 	"belfry/internal/apperr"
-	"belfry/internal/approval"
-	"belfry/internal/datasource"
 	"belfry/internal/flow/plan"
 	"belfry/internal/handler"
-	"belfry/internal/inference"
 	"belfry/internal/llm"
+	"belfry/internal/llm/inference"
 	"belfry/internal/netguard"
-	"belfry/internal/private"
+	"belfry/internal/schedule/private"
 	"belfry/internal/secret"
-	"belfry/internal/sqlread"
-	"belfry/internal/sqltmpl"
+	"belfry/internal/source/datasource"
+	"belfry/internal/source/sqlread"
+	"belfry/internal/source/sqltmpl"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 )
@@ -90,7 +90,7 @@ func (h *host) Act(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.R
 	case action.HTTP != nil:
 		return h.request(ctx, call, vars)
 	case action.Script != nil:
-		printed, err := h.Fleet.RunStep(ctx, a, call.ID, scriptCall(a.Schedule.TargetID, action.Script, func(t string) string { return tmpl.Render(t, vars) }))
+		printed, err := h.Devices.RunStep(ctx, a, call.ID, scriptCall(a.Schedule.TargetID, action.Script, func(t string) string { return tmpl.Render(t, vars) }))
 		return plan.Parse(printed), err
 	}
 	message := tmpl.Render(action.Approval.Message, vars)

@@ -8,12 +8,12 @@ import (
 
 	"belfry/ent"
 	entflow "belfry/ent/flow"
+	"belfry/internal/agent/conversation"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
-	"belfry/internal/conversation"
 	"belfry/internal/db"
 	"belfry/internal/flow/plan"
-	"belfry/internal/private"
+	"belfry/internal/schedule/private"
 	"belfry/internal/target"
 )
 
@@ -22,6 +22,15 @@ const StepFailed = "step_failed"
 
 // planKey journals the steps that a run started with. A restart takes the flow as it then is.
 func planKey(runID string) string { return "plan/" + runID }
+
+// Traits implements target.Kind.
+func (*Service) Traits() target.Traits {
+	return target.Traits{
+		Given:    func(in *api.TargetInput) bool { return in.FlowID != nil },
+		Input:    func(ref target.Ref) (*api.TargetInput, error) { return &api.TargetInput{FlowID: &ref.ID}, nil },
+		Testable: true,
+	}
+}
 
 // Bind implements target.Kind.
 func (*Service) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ target.Ref) (target.Ref, error) {

@@ -30,6 +30,17 @@ type Handler interface {
 // Kind is the handlers by name. It implements target.Kind.
 type Kind map[string]Handler
 
+// Traits implements target.Kind.
+func (Kind) Traits() target.Traits {
+	return target.Traits{
+		Given: func(in *api.TargetInput) bool { return in.Handler != nil },
+		Input: func(ref target.Ref) (*api.TargetInput, error) {
+			return &api.TargetInput{Handler: &api.HandlerTargetInput{Name: ref.ID, Config: ref.Config}}, nil
+		},
+		Brief: true,
+	}
+}
+
 // Bind implements target.Kind. Someone who may edit an admin's schedule can send its target back unchanged.
 func (k Kind) Bind(ctx context.Context, _ *db.Tx, in *api.TargetInput, old target.Ref) (target.Ref, error) {
 	name := in.Handler.Name

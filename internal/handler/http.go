@@ -24,7 +24,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/netguard"
-	"belfry/internal/private"
+	"belfry/internal/schedule/private"
 	"belfry/internal/secret"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"

@@ -10,7 +10,7 @@ import (
 	"belfry/ent/alert"
 	"belfry/internal/access"
 	"belfry/internal/db"
-	"belfry/internal/markup"
+	"belfry/internal/tmpl/markup"
 )
 
 // maxListed is the most alerts that one mail spells out.

@@ -12,7 +12,7 @@ import (
 	"belfry/ent/user"
 	"belfry/internal/access"
 	"belfry/internal/db"
-	"belfry/internal/live"
+	"belfry/internal/db/live"
 	"belfry/internal/tmpl"
 )
 

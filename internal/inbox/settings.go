@@ -9,8 +9,8 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/config/setting"
 	"belfry/internal/db"
-	"belfry/internal/setting"
 	"belfry/internal/trigger"
 )
 

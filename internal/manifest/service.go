@@ -8,10 +8,10 @@ import (
 
 	"belfry/internal/access"
 	"belfry/internal/api"
+	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/client"
 	"belfry/internal/db"
-	"belfry/internal/load"
 	secrets "belfry/internal/secret"
 )
 
@@ -70,7 +70,7 @@ func (s *Service) atomically(ctx context.Context, f func(ctx context.Context) er
 		if err := tx.LockName(ctx, "manifest"); err != nil {
 			return err
 		}
-		return f(load.InTurns(tx.Context(ctx)))
+		return f(loader.InTurns(tx.Context(ctx)))
 	})
 }
 

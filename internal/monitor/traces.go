@@ -14,8 +14,8 @@ import (
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
+	"belfry/internal/config/version"
 	"belfry/internal/target"
-	"belfry/internal/version"
 )
 
 // Traces makes a span of each attempt, with its steps, and of each GraphQL field at the root. Spans hold ids and codes, and no content.

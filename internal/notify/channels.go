@@ -10,14 +10,14 @@ import (
 	"belfry/ent/notification"
 	"belfry/internal/access"
 	"belfry/internal/api"
+	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
 	"belfry/internal/channel/email"
 	"belfry/internal/db"
 	"belfry/internal/id"
-	"belfry/internal/load"
-	"belfry/internal/markup"
 	"belfry/internal/netguard"
+	"belfry/internal/tmpl/markup"
 )
 
 // Channels lists every channel by name.
@@ -27,7 +27,7 @@ func (s *Service) Channels(ctx context.Context) ([]*ent.Channel, error) {
 
 // Channel returns a channel, or nil.
 func (s *Service) Channel(ctx context.Context, id string) (*ent.Channel, error) {
-	return load.Row(ctx, "channel", id, func(c *ent.Channel) string { return c.ID },
+	return loader.Row(ctx, "channel", id, func(c *ent.Channel) string { return c.ID },
 		func(ctx context.Context, ids []string) ([]*ent.Channel, error) {
 			return s.DB.Read.Channel.Query().Where(entchannel.IDIn(ids...)).All(ctx)
 		})
@@ -57,7 +57,7 @@ func isAdmin(ctx context.Context) bool {
 
 // NotificationCount counts those notifications of a channel that the viewer may read.
 func (s *Service) NotificationCount(ctx context.Context, channelID string) (int, error) {
-	return load.One(ctx, "channel notifications", channelID, func(ctx context.Context, ids []string) (map[string]int, error) {
+	return loader.One(ctx, "channel notifications", channelID, func(ctx context.Context, ids []string) (map[string]int, error) {
 		var rows []struct {
 			ChannelID string `json:"channel_id"`
 			Count     int
@@ -82,6 +82,9 @@ func (s *Service) CreateChannel(ctx context.Context, in api.CreateChannelInput) 
 		return nil, err
 	}
 	kind, _ := member(in.Config)
+	if kind == "" {
+		return nil, apperr.Invalid("config", "names no kind of channel")
+	}
 	sealed, err := s.seal(kind, kinds[kind].blank(channel.Hook{}), in.Config)
 	if err != nil {
 		return nil, err

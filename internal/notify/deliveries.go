@@ -8,15 +8,15 @@ import (
 	"belfry/ent/delivery"
 	"belfry/ent/notification"
 	"belfry/internal/access"
+	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/live"
-	"belfry/internal/load"
+	"belfry/internal/db/live"
 )
 
 // Deliveries returns a run's deliveries, in the order of its notifications.
 func (s *Service) Deliveries(ctx context.Context, runID string) ([]*ent.Delivery, error) {
-	return load.Many(ctx, "deliveries", runID, func(d *ent.Delivery) string { return d.RunID },
+	return loader.Many(ctx, "deliveries", runID, func(d *ent.Delivery) string { return d.RunID },
 		func(ctx context.Context, ids []string) ([]*ent.Delivery, error) {
 			return s.DB.Read.Delivery.Query().Where(delivery.RunIDIn(ids...)).Order(delivery.ByID()).All(ctx)
 		})

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -94,23 +95,17 @@ func (s *Service) open(row *ent.Channel) (channel.Channel, error) {
 	return settings, json.Unmarshal(plain, settings)
 }
 
-// member returns the kind that an input is for, with its webhook input where it has one.
+// member returns the kind that an input is for, with its webhook input where it has one. A member that no kind claims gives none.
 func member(in *api.ChannelConfigInput) (entchannel.Kind, *api.WebhookInput) {
-	switch {
-	case in.Email != nil:
-		return entchannel.KindEMAIL, nil
-	case in.Telegram != nil:
-		return entchannel.KindTELEGRAM, nil
-	case in.Slack != nil:
-		return entchannel.KindSLACK, in.Slack
-	case in.Teams != nil:
-		return entchannel.KindTEAMS, in.Teams
-	case in.Discord != nil:
-		return entchannel.KindDISCORD, in.Discord
-	case in.GoogleChat != nil:
-		return entchannel.KindGOOGLE_CHAT, in.GoogleChat
+	for field, value := range reflect.ValueOf(in).Elem().Fields() {
+		for name, k := range kinds {
+			if strings.EqualFold(k.field, field.Name) && !value.IsNil() {
+				hook, _ := value.Interface().(*api.WebhookInput)
+				return name, hook
+			}
+		}
 	}
-	return entchannel.KindWEBHOOK, cmp.Or(in.Webhook, &api.WebhookInput{})
+	return "", nil
 }
 
 // hooked is the settings of a kind that is reached by one address.

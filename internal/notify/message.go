@@ -14,9 +14,9 @@ import (
 	"belfry/ent/run"
 	"belfry/internal/api"
 	"belfry/internal/channel"
-	"belfry/internal/markup"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
+	"belfry/internal/tmpl/markup"
 )
 
 const (

@@ -12,12 +12,12 @@ import (
 	"belfry/ent/notification"
 	"belfry/internal/access"
 	"belfry/internal/api"
+	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/channel/email"
 	"belfry/internal/db"
 	"belfry/internal/id"
 	"belfry/internal/inbox"
-	"belfry/internal/load"
 	"belfry/internal/netguard"
 )
 
@@ -26,7 +26,7 @@ const MaxNotifications = 20
 
 // Notifications returns a schedule's notifications in order, each with its channel.
 func (s *Service) Notifications(ctx context.Context, scheduleID string) ([]*ent.Notification, error) {
-	return load.Many(ctx, "notifications", scheduleID, scheduleOf, func(ctx context.Context, ids []string) ([]*ent.Notification, error) {
+	return loader.Many(ctx, "notifications", scheduleID, scheduleOf, func(ctx context.Context, ids []string) ([]*ent.Notification, error) {
 		return notificationsOf(ctx, s.DB.Read, ids...)
 	})
 }

@@ -14,8 +14,8 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
-	"belfry/internal/markup"
 	"belfry/internal/tmpl"
+	"belfry/internal/tmpl/markup"
 )
 
 // maxSample limits each text of a preview that has no limit of its own here, in characters.

@@ -13,8 +13,8 @@ import (
 	"belfry/ent/run"
 	"belfry/internal/channel"
 	"belfry/internal/db"
+	"belfry/internal/db/live"
 	"belfry/internal/inbox"
-	"belfry/internal/live"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/live"
+	"belfry/internal/db/live"
 )
 
 // As returns the ending of r with a status and a reason. It leaves r as it is.

@@ -9,7 +9,7 @@ import (
 	"belfry/ent"
 	entrun "belfry/ent/run"
 	"belfry/internal/db"
-	"belfry/internal/live"
+	"belfry/internal/db/live"
 )
 
 // The reason codes that the engine gives. They are part of the API.

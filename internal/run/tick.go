@@ -9,8 +9,8 @@ import (
 	entrun "belfry/ent/run"
 	"belfry/internal/api"
 	"belfry/internal/db"
+	"belfry/internal/db/live"
 	"belfry/internal/id"
-	"belfry/internal/live"
 )
 
 // Tick is a tick to be stored as a run.

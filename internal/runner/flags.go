@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"time"
 
-	"belfry/internal/version"
+	"belfry/internal/config/version"
 )
 
 // Flags are the command line of `belfry runner` and of belfry-runner, for kong.

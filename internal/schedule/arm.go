@@ -8,7 +8,7 @@ import (
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
 	"belfry/internal/db"
-	"belfry/internal/live"
+	"belfry/internal/db/live"
 	"belfry/internal/run"
 	"belfry/internal/trigger"
 )
@@ -38,7 +38,7 @@ func (s *Service) activate(tx *db.Tx, row *ent.Schedule, now time.Time, among in
 		row.EndsAt = row.EndAt
 	default:
 		if next, ok := t.Next(now); ok {
-			row.NextTickAt, row.TicksPerMinute = &next, ticksPerMinute(t, next)
+			row.NextTickAt, row.TicksPerMinute = &next, ticksPerMinute(row, t, next)
 		} else {
 			state = entschedule.StateENDED
 		}
@@ -137,7 +137,7 @@ func (s *Service) armSome(ctx context.Context, tx *db.Tx, ids []string, outageEn
 			row.NextTickAt, row.NeverFires = nil, err.Error()
 			tx.Publish(run.ScheduleChanged(row.ID))
 		} else {
-			row.TicksPerMinute = ticksPerMinute(t, *row.NextTickAt)
+			row.TicksPerMinute = ticksPerMinute(row, t, *row.NextTickAt)
 			ticks = append(ticks, advance(row, t, outageEnd, horizon, armBatch/len(rows))...)
 		}
 		cursors.Add(row.ID, row.NextTickAt, row.LastTickAt, row.EndsAt, row.Ticks, row.NeverFires, row.TicksPerMinute)

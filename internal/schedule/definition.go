@@ -17,7 +17,7 @@ import (
 func (s *Service) Definition(ctx context.Context, c *ent.Client, row *ent.Schedule) (*api.CreateScheduleInput, error) {
 	row = new(*row)
 	spec := SpecOf(row)
-	runs, err := target.Input(row)
+	runs, err := s.kinds[row.TargetKind].Traits().Input(target.RefOf(row))
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/live"
+	"belfry/internal/db/live"
 	"belfry/internal/run"
 )
 

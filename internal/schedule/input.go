@@ -53,7 +53,7 @@ func (s *Service) apply(ctx context.Context, tx *db.Tx, e Edit, now time.Time) e
 	if err := s.applyTarget(ctx, tx, e); err != nil {
 		return err
 	}
-	applyDefaults(e)
+	s.applyDefaults(e)
 	if err := applyPolicy(e.Schedule, e.Input.Policy); err != nil {
 		return apperr.Under("policy", err)
 	}
@@ -69,12 +69,12 @@ func (s *Service) apply(ctx context.Context, tx *db.Tx, e Edit, now time.Time) e
 
 // applyDefaults sets the defaults that depend on the trigger or the target, when a schedule first gets
 // such a one: events queue, and an agent asks before it acts.
-func applyDefaults(e Edit) {
+func (s *Service) applyDefaults(e Edit) {
 	row, old := e.Schedule, api.Or(e.Old, ent.Schedule{})
 	if row.EventName != "" && old.EventName == "" && row.Overlap == entschedule.OverlapSKIP {
 		row.Overlap = entschedule.OverlapQUEUE
 	}
-	if row.TargetKind == entschedule.TargetKindAGENT && old.TargetKind != row.TargetKind && row.Autonomy == entschedule.AutonomyFULL {
+	if s.kinds[row.TargetKind].Traits().Asks && old.TargetKind != row.TargetKind && row.Autonomy == entschedule.AutonomyFULL {
 		row.Autonomy = entschedule.AutonomyASK
 	}
 }
@@ -188,7 +188,7 @@ func mustFire(t *trigger.Trigger, spec trigger.Spec, row *ent.Schedule, now time
 func (s *Service) applyTarget(ctx context.Context, tx *db.Tx, e Edit) error {
 	row := e.Schedule
 	if e.Input.Target != nil || e.Old == nil {
-		name, err := target.KindOf(e.Input.Target)
+		name, err := s.kinds.Of(e.Input.Target)
 		if err != nil {
 			return err
 		}
@@ -198,20 +198,16 @@ func (s *Service) applyTarget(ctx context.Context, tx *db.Tx, e Edit) error {
 				old = target.RefOf(before)
 			}
 		}
-		kind, known := s.kinds[name]
-		if !known {
-			return apperr.Invalid("target", "this kind of target is not available")
-		}
 		if row.State == entschedule.StatePAUSED {
 			ctx = target.ForPaused(ctx)
 		}
-		ref, err := kind.Bind(ctx, tx, e.Input.Target, old)
+		ref, err := s.kinds[name].Bind(ctx, tx, e.Input.Target, old)
 		if err != nil {
 			return err
 		}
 		row.TargetKind, row.TargetID, row.TargetConfig, row.TargetSealed, row.TargetMissing = name, ref.ID, ref.Config, ref.Sealed, false
 	}
-	if row.TargetKind == entschedule.TargetKindMODEL && strings.TrimSpace(row.Prompt) == "" {
+	if s.kinds[row.TargetKind].Traits().NeedsPrompt && strings.TrimSpace(row.Prompt) == "" {
 		return apperr.Invalid("prompt", "must not be empty: it is what the model is asked")
 	}
 	return nil

@@ -11,9 +11,12 @@ import (
 	"belfry/internal/trigger"
 )
 
-// ticksPerMinute counts the ticks in the minute from first on. It is zero when the second tick is further away.
-func ticksPerMinute(t *trigger.Trigger, first time.Time) int {
-	count, _ := t.Span(first, first.Add(time.Minute))
+// ticksPerMinute counts the ticks in the minute after first. It is zero when the second tick is further away, or never comes.
+func ticksPerMinute(row *ent.Schedule, t *trigger.Trigger, first time.Time) int {
+	count := t.Count(first, first.Add(time.Minute))
+	if row.MaxRuns > 0 {
+		return max(0, min(count, row.MaxRuns-row.Ticks-1))
+	}
 	return count
 }
 

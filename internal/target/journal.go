@@ -13,7 +13,7 @@ import (
 	"belfry/ent/step"
 	"belfry/internal/access"
 	"belfry/internal/db"
-	"belfry/internal/live"
+	"belfry/internal/db/live"
 )
 
 // Entry names a step of the journal.

@@ -5,7 +5,6 @@ package target
 import (
 	"context"
 	"encoding/json"
-	"time"
 
 	"belfry/ent"
 	"belfry/ent/schedule"
@@ -13,7 +12,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/live"
+	"belfry/internal/db/live"
 )
 
 // Ref is a target as a schedule stores it.
@@ -32,6 +31,7 @@ func RefOf(s *ent.Schedule) Ref {
 
 // Kind is one kind of target.
 type Kind interface {
+	Traits() Traits
 	// Bind checks, with the viewer's rights, an input of this kind. old is the target that it
 	// replaces when that was of the same kind. Errors name their whole field, such as target.agentId.
 	Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, old Ref) (Ref, error)
@@ -40,6 +40,22 @@ type Kind interface {
 	// Run does one attempt with the owner's rights. ctx ends on timeout, cancel and a lost lease.
 	// An error that is not from Fail, Transient or Wait fails the run, with its text as the reason.
 	Run(ctx context.Context, a *Attempt) (*Result, error)
+}
+
+// Traits is what other subjects need to know of a kind.
+type Traits struct {
+	// Given reports whether an input has the kind's member.
+	Given func(*api.TargetInput) bool
+	// Input is the input that binds to a stored target again.
+	Input func(Ref) (*api.TargetInput, error)
+	// NeedsPrompt refuses a schedule with none.
+	NeedsPrompt bool
+	// Asks makes Ask the autonomy of a new schedule.
+	Asks bool
+	// Testable says that a run can be tried without acting.
+	Testable bool
+	// Brief says that runs mostly end at once, so that the engine keeps a crowd of them in memory.
+	Brief bool
 }
 
 // Kinds holds the kinds of target. It is filled before the server starts.
@@ -73,55 +89,18 @@ type Meta struct {
 	TimeRange    string `json:"timeRange,omitempty"`
 }
 
-// KindOf tells which member of the input is set.
-func KindOf(in *api.TargetInput) (schedule.TargetKind, error) {
-	var kinds []schedule.TargetKind
-	if in != nil {
-		for kind, set := range map[schedule.TargetKind]bool{
-			schedule.TargetKindMODEL:     in.ModelID != nil,
-			schedule.TargetKindAGENT:     in.AgentID != nil,
-			schedule.TargetKindFLOW:      in.FlowID != nil,
-			schedule.TargetKindDASHBOARD: in.DashboardID != nil,
-			schedule.TargetKindHANDLER:   in.Handler != nil,
-			schedule.TargetKindSCRIPT:    in.Script != nil,
-		} {
-			if set {
-				kinds = append(kinds, kind)
-			}
+// Of tells for which kind the input is.
+func (k Kinds) Of(in *api.TargetInput) (schedule.TargetKind, error) {
+	var given []schedule.TargetKind
+	for name, kind := range k {
+		if in != nil && kind.Traits().Given(in) {
+			given = append(given, name)
 		}
 	}
-	if len(kinds) != 1 {
+	if len(given) != 1 {
 		return "", apperr.Invalid("target", "needs exactly one member")
 	}
-	return kinds[0], nil
-}
-
-// Input is the input that binds to a schedule's target. A script's Config is its ScriptTargetInput.
-func Input(s *ent.Schedule) (*api.TargetInput, error) {
-	in := &api.TargetInput{}
-	switch s.TargetKind {
-	case schedule.TargetKindMODEL:
-		in.ModelID = &s.TargetID
-	case schedule.TargetKindAGENT:
-		in.AgentID = &s.TargetID
-	case schedule.TargetKindFLOW:
-		in.FlowID = &s.TargetID
-	case schedule.TargetKindDASHBOARD:
-		in.DashboardID = &s.TargetID
-	case schedule.TargetKindHANDLER:
-		in.Handler = &api.HandlerTargetInput{Name: s.TargetID, Config: s.TargetConfig}
-	case schedule.TargetKindSCRIPT:
-		in.Script = &api.ScriptTargetInput{ScriptID: s.TargetID}
-		if len(s.TargetConfig) > 0 {
-			if err := json.Unmarshal(s.TargetConfig, in.Script); err != nil {
-				return nil, err
-			}
-		}
-		if wait := in.Script.QueueTimeout; wait != nil {
-			*wait *= time.Millisecond // clients read Config, so it is in their unit
-		}
-	}
-	return in, nil
+	return given[0], nil
 }
 
 // Gone marks the schedules of deleted targets as having no handler. Call it in the deleting transaction.

@@ -3,8 +3,6 @@ package trigger
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"strconv"
@@ -45,12 +43,10 @@ func ticks(trigger *Trigger, after time.Time, n int) []string {
 	return out
 }
 
-func TestSharedCronCases(t *testing.T) {
+// Each line has an expression, a zone and an instant, with the next five ticks or "invalid".
+func TestCronCases(t *testing.T) {
 	t.Parallel()
-	data, err := os.ReadFile("../../../shared/cases/cron.jsonl")
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skip("../shared/cases/cron.jsonl is not there")
-	}
+	data, err := os.ReadFile("testdata/cron.jsonl")
 	require.NoError(t, err)
 	for line := range bytes.Lines(data) {
 		var c struct {

@@ -13,7 +13,7 @@ import (
 	"github.com/wneessen/go-mail"
 
 	"belfry/internal/channel"
-	"belfry/internal/markup"
+	"belfry/internal/tmpl/markup"
 )
 
 // Mail programs drop style sheets, so every tag carries its own style.

@@ -15,7 +15,7 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
-	"belfry/internal/markup"
+	"belfry/internal/tmpl/markup"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/tmpl"
-	"belfry/internal/wallclock"
+	"belfry/internal/trigger/wallclock"
 )
 
 // Period is the days from From up to, and not including, To.

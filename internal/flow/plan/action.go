@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"belfry/internal/apperr"
-	"belfry/internal/sqltmpl"
+	"belfry/internal/source/sqltmpl"
 	"belfry/internal/tmpl"
 )
 

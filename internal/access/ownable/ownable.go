@@ -1,0 +1,86 @@
+// Package ownable lists the kinds of thing that have an owner and can be shared, so that
+// grants, transfers and the audit log can treat them alike.
+package ownable
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+
+	entsql "entgo.io/ent/dialect/sql"
+
+	"belfry/ent"
+	"belfry/ent/grant"
+	"belfry/internal/access"
+	"belfry/internal/db"
+	"belfry/internal/id"
+)
+
+// Kind is one entity with the columns owner_id and name.
+type Kind struct {
+	Prefix, Table, Noun string
+	// exists asks through ent, so that the context's rules apply.
+	exists func(c *ent.Client, is where) exister
+}
+
+type (
+	where   = func(*entsql.Selector)
+	exister interface {
+		Exist(context.Context) (bool, error)
+	}
+)
+
+// Kinds holds every kind that can be shared.
+var Kinds = []Kind{
+	{"sch", "schedules", "schedule", func(c *ent.Client, is where) exister { return c.Schedule.Query().Where(is) }},
+	{"mdl", "models", "model", func(c *ent.Client, is where) exister { return c.Model.Query().Where(is) }},
+	{"agt", "agents", "agent", func(c *ent.Client, is where) exister { return c.Agent.Query().Where(is) }},
+	{"flw", "flows", "flow", func(c *ent.Client, is where) exister { return c.Flow.Query().Where(is) }},
+	{"dsh", "dashboards", "dashboard", func(c *ent.Client, is where) exister { return c.Dashboard.Query().Where(is) }},
+	{"dbs", "databases", "database", func(c *ent.Client, is where) exister { return c.Database.Query().Where(is) }},
+	{"knb", "knowledge_bases", "knowledge base", func(c *ent.Client, is where) exister { return c.KnowledgeBase.Query().Where(is) }},
+	{"mcp", "mcp_servers", "MCP server", func(c *ent.Client, is where) exister { return c.MCPServer.Query().Where(is) }},
+	{"scr", "scripts", "script", func(c *ent.Client, is where) exister { return c.Script.Query().Where(is) }},
+	{"sfo", "script_folders", "script folder", func(c *ent.Client, is where) exister { return c.ScriptFolder.Query().Where(is) }},
+	{"pol", "pools", "pool", func(c *ent.Client, is where) exister { return c.Pool.Query().Where(is) }},
+	{"rau", "run_as_users", "run-as user", func(c *ent.Client, is where) exister { return c.RunAsUser.Query().Where(is) }},
+	{"scu", "scheduler_users", "scheduler user", func(c *ent.Client, is where) exister { return c.SchedulerUser.Query().Where(is) }},
+}
+
+// Resource is one thing of any kind.
+type Resource struct {
+	Kind
+	ID, OwnerID, Name string
+}
+
+// Find looks a thing up, whoever asks. It returns nil when there is none, or its kind cannot be shared.
+func Find(ctx context.Context, c db.Conn, resourceID string) (*Resource, error) {
+	for _, kind := range Kinds {
+		if kind.Prefix != id.Prefix(resourceID) {
+			continue
+		}
+		r := &Resource{Kind: kind, ID: resourceID}
+		err := c.QueryRow(ctx, `SELECT owner_id, name FROM "`+kind.Table+`" WHERE id = $1`, db.Clean(resourceID)).Scan(&r.OwnerID, &r.Name)
+		if errors.Is(err, sql.ErrNoRows) {
+			break
+		}
+		return r, err
+	}
+	return nil, nil
+}
+
+// Readable reports whether the context's viewer may read the thing.
+func (r *Resource) Readable(ctx context.Context, c *ent.Client) (bool, error) {
+	return r.exists(c, entsql.FieldEQ("id", r.ID)).Exist(ctx)
+}
+
+// Access is what the context's viewer may do with the thing.
+func (r *Resource) Access(ctx context.Context, c *ent.Client) (grant.Access, error) {
+	if writable, err := r.Readable(access.Writable(ctx), c); err != nil || writable {
+		return grant.AccessWRITE, err
+	}
+	if readable, err := r.Readable(ctx, c); err != nil || readable {
+		return grant.AccessREAD, err
+	}
+	return grant.AccessNONE, nil
+}

@@ -1,0 +1,169 @@
+package sharing
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"belfry/ent"
+	"belfry/ent/grant"
+	"belfry/ent/notification"
+	entschedule "belfry/ent/schedule"
+	"belfry/internal/access"
+	"belfry/internal/access/ownable"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/db"
+	"belfry/internal/schedule"
+)
+
+// copying is a copy that its sender may make.
+type copying struct {
+	original *ent.Schedule
+	// users are the recipients in the order given, each once.
+	users    []*ent.User
+	viewers  map[string]*access.Viewer
+	problems []*api.CopyProblem
+}
+
+func planCopy(ctx context.Context, conn db.Conn, c *ent.Client, scheduleID string, userIDs []string) (*copying, error) {
+	if len(userIDs) > maxRecipients {
+		return nil, apperr.Limit("userIds", "a schedule is copied to at most %d users at once", maxRecipients)
+	}
+	original, err := access.ForWrite(ctx, "schedule", c.Schedule.Get, scheduleID)
+	if err != nil {
+		return nil, err
+	}
+	if original.Source == entschedule.SourceSYSTEM {
+		return nil, apperr.Conflict("a system schedule cannot be copied")
+	}
+	if err := access.MayCreate(ctx, ent.TypeSchedule); err != nil {
+		return nil, err
+	}
+	found, err := c.User.Query().Where(db.IDIn(userIDs)).WithGroups().All(ctx)
+	if err != nil {
+		return nil, err
+	}
+	plan := &copying{original: original}
+	if plan.viewers, err = access.ViewersOf(ctx, c, found); err != nil {
+		return nil, err
+	}
+	for i, id := range userIDs {
+		at := slices.IndexFunc(found, func(u *ent.User) bool { return u.ID == id })
+		if at < 0 {
+			return nil, apperr.Invalid(fmt.Sprint("userIds.", i), "%q is not a user", id)
+		}
+		u := found[at]
+		if slices.Contains(plan.users, u) {
+			continue
+		}
+		plan.users = append(plan.users, u)
+		if obstacle, err := obstacleFor(ctx, conn, c, u, plan.viewers[id], original); err != nil {
+			return nil, err
+		} else if obstacle != "" {
+			plan.problems = append(plan.problems, &api.CopyProblem{User: u, Obstacle: obstacle})
+		}
+	}
+	return plan, nil
+}
+
+// obstacleFor is what keeps a schedule from running for a user; empty when nothing does.
+func obstacleFor(ctx context.Context, conn db.Conn, c *ent.Client, u *ent.User, v *access.Viewer, s *ent.Schedule) (api.CopyObstacle, error) {
+	switch {
+	case u.Disabled:
+		return api.CopyObstacleDisabled, nil
+	case access.MaySchedule(v) != nil:
+		return api.CopyObstacleCannotSchedule, nil
+	case v.Admin:
+		return "", nil
+	}
+	// A handler is no resource, so it stays unreadable.
+	target, err := ownable.Find(ctx, conn, s.TargetID)
+	readable := false
+	if err == nil && target != nil {
+		readable, err = target.Readable(access.As(ctx, v), c)
+	}
+	if !readable {
+		return api.CopyObstacleTargetUnreadable, err
+	}
+	return "", err
+}
+
+var obstacles = map[api.CopyObstacle]string{
+	api.CopyObstacleDisabled:         "is disabled",
+	api.CopyObstacleCannotSchedule:   "does not have the permission to run schedules",
+	api.CopyObstacleTargetUnreadable: "may not use the target",
+}
+
+func explain(u *ent.User, obstacle api.CopyObstacle) string {
+	return fmt.Sprintf("%s (%s) %s", u.Name, u.Email, obstacles[obstacle])
+}
+
+// PreviewCopy names the recipients for whom a copy would not run.
+func (s *Service) PreviewCopy(ctx context.Context, scheduleID string, userIDs []string) (*api.CopyPreview, error) {
+	plan, err := planCopy(ctx, s.DB.Conn, s.DB.Read, scheduleID, userIDs)
+	if err != nil {
+		return nil, err
+	}
+	direct, err := s.DB.Read.Notification.Query().Where(notification.ScheduleID(scheduleID), notification.ChannelIDIsNil()).Count(ctx)
+	return &api.CopyPreview{Problems: plan.problems, DirectUrls: direct}, err
+}
+
+// Copy gives each user a schedule of their own, or none of them one. The viewer must be able to
+// edit the original and to create schedules; a recipient only to run them.
+func (s *Service) Copy(ctx context.Context, scheduleID string, userIDs []string, withDirectURLs bool) ([]*ent.Schedule, error) {
+	return db.Get(ctx, s.DB, func(tx *db.Tx) ([]*ent.Schedule, error) {
+		plan, err := planCopy(ctx, tx.Conn, tx.Client, scheduleID, userIDs)
+		if err != nil {
+			return nil, err
+		}
+		if len(plan.problems) > 0 {
+			reasons := make([]string, len(plan.problems))
+			for i, p := range plan.problems {
+				reasons[i] = explain(p.User, p.Obstacle)
+			}
+			return nil, apperr.Invalid("userIds", "nothing was copied: %s", strings.Join(reasons, "; "))
+		}
+		if withDirectURLs && !access.Manages(ctx, plan.original.OwnerID) {
+			return nil, apperr.Forbidden("a direct URL is a secret, so only the schedule's owner or an admin may pass it on")
+		}
+		in, err := s.Schedules.Definition(ctx, tx.Client, plan.original)
+		if err != nil {
+			return nil, err
+		}
+		if !withDirectURLs {
+			in.Notifications = slices.DeleteFunc(in.Notifications, func(n *api.NotificationInput) bool { return n.ChannelID == nil })
+		}
+		owner, err := tx.User.Get(ctx, plan.original.OwnerID)
+		if err != nil {
+			return nil, err
+		}
+		copies := make([]*ent.Schedule, len(plan.users))
+		for i, u := range plan.users {
+			origin := schedule.Origin{OwnerID: u.ID, CopyOf: plan.original, CopiedFromOwner: owner.Name}
+			if copies[i], err = s.copyTo(ctx, tx, plan.viewers[u.ID], origin, in); err != nil {
+				return nil, err
+			}
+		}
+		return copies, nil
+	})
+}
+
+// copyTo creates one copy with its recipient's rights to the target, and its sender's right to create.
+func (s *Service) copyTo(ctx context.Context, tx *db.Tx, recipient *access.Viewer, origin schedule.Origin, in *api.CreateScheduleInput) (*ent.Schedule, error) {
+	creator := *recipient
+	creator.Permissions.Schedules = grant.AccessWRITE
+	created, err := s.Schedules.CreateFor(access.As(ctx, &creator), tx, origin, in)
+	if refusal := apperr.As(err); refusal != nil {
+		return nil, apperr.Invalid("userIds", "nothing was copied: the copy for %s (%s) is refused at %v", recipient.Name, recipient.Email, refusal)
+	} else if err != nil {
+		return nil, err
+	}
+	// Someone else wrote this prompt, so it gets none of the recipient's private sources until they approve it.
+	sender, author := access.From(ctx), origin.CopyOf.SteeredBy
+	if !access.Manages(ctx, recipient.ID) {
+		author = sender.ID
+	}
+	return tx.Schedule.UpdateOne(created).SetEditedBy(sender.ID).SetSteeredBy(author).Save(access.System(ctx))
+}

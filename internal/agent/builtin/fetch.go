@@ -1,0 +1,95 @@
+// Package builtin holds the tools that need nothing but a switch on the agent.
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+
+	"belfry/internal/llm/tool"
+	"belfry/internal/netguard"
+	"belfry/internal/source/doctext"
+)
+
+const (
+	fetchLimit = 30 * time.Second
+	maxPage    = 5 << 20
+	// pagePiece is how many characters of a page one call returns.
+	pagePiece = 20_000
+)
+
+// Fetch offers fetch_page.
+type Fetch struct{ AllowPrivate bool }
+
+// Offer implements tool.Source.
+func (f Fetch) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
+	if !job.Agent.WebFetch {
+		return tool.Offer{}, nil
+	}
+	fetch := tool.New("fetch_page", "Reads the text of a web page, or of a PDF at an address.",
+		`{"type":"object","properties":{"url":{"type":"string"},"from":{"type":"integer","minimum":0,"description":"The character to go on from."}},"required":["url"]}`,
+		func(ctx context.Context, _ string, args struct {
+			URL  string
+			From int
+		},
+		) (string, error) {
+			// The schema does not see a key in another case, which decoding takes all the same.
+			if args.From < 0 {
+				return "", errors.New("from must not be negative")
+			}
+			text, err := f.read(ctx, args.URL)
+			rest := []rune(text)
+			if rest = rest[min(args.From, len(rest)):]; len(rest) > pagePiece {
+				return fmt.Sprintf("%s\n\n[The page goes on; call again with from=%d.]", string(rest[:pagePiece]), args.From+pagePiece), err
+			}
+			return string(rest), err
+		})
+	fetch.Sends = true
+	return tool.Offer{Tools: []tool.Tool{fetch}}, nil
+}
+
+func (f Fetch) read(ctx context.Context, raw string) (string, error) {
+	address, err := netguard.CheckURL("url", raw)
+	if err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(ctx, fetchLimit)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return "", err
+	}
+	request.Header.Set("User-Agent", "Belfry")
+	res, err := netguard.Client(f.AllowPrivate).Do(request)
+	if err != nil {
+		return "", netguard.Scrub(err)
+	}
+	defer func() { _ = res.Body.Close() }()
+	body, err := io.ReadAll(io.LimitReader(res.Body, maxPage+1))
+	switch {
+	case err != nil:
+		return "", err
+	case res.StatusCode/100 != 2:
+		return "", fmt.Errorf("%s answered %s", address.Host, res.Status)
+	case len(body) > maxPage:
+		return "", fmt.Errorf("the page is over the limit of %d MiB", maxPage>>20)
+	}
+	kind, parameters, _ := mime.ParseMediaType(res.Header.Get("Content-Type")) // without one, the content decides
+	doc, err := doctext.Read(ctx, doctext.Source{
+		Name: path.Base(address.Path), Data: body, Encoding: parameters["charset"], HTML: strings.Contains(kind, "html"), Base: res.Request.URL,
+	})
+	if err == nil && doctext.IsImage(doc.MediaType) {
+		err = fmt.Errorf("the address holds an image (%s), and no text", doc.MediaType)
+	}
+	pages := make([]string, len(doc.Pages))
+	for i, page := range doc.Pages {
+		pages[i] = page.Text
+	}
+	return strings.Join(pages, "\n\n"), err
+}

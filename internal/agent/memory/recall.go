@@ -1,0 +1,119 @@
+package memory
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"belfry/ent"
+	entmemory "belfry/ent/memory"
+	entrun "belfry/ent/run"
+	"belfry/ent/schedule"
+	"belfry/internal/db"
+	"belfry/internal/llm"
+	"belfry/internal/llm/inference"
+	"belfry/internal/llm/tool"
+	"belfry/internal/run"
+	"belfry/internal/schedule/private"
+	"belfry/internal/target"
+)
+
+const (
+	// maxQuoted is how many characters of a result the model is shown.
+	maxQuoted   = 8000
+	notesSchema = `{"type":"object","properties":{"notes":{"type":"array","items":{"type":"string"}}},"required":["notes"],"additionalProperties":false}`
+)
+
+var capturing = fmt.Sprintf("You keep the memory of a task that runs again and again. Return the whole list of notes for its next run: "+
+	"keep those that still hold, and add what it must know, such as figures to compare with and what was reported already. "+
+	"Each note is one sentence, with its date where that matters. At most %d notes.", maxNotes)
+
+// Offer implements tool.Source. A routine always reads its notes. With memory on, it also gets its last result and takes new notes.
+func (s *Service) Offer(ctx context.Context, job *tool.Job) (offer tool.Offer, err error) {
+	a := job.Attempt
+	if a.Schedule.TargetKind != schedule.TargetKindAGENT {
+		return offer, nil
+	}
+	notes, err := s.Of(ctx, []string{a.Schedule.ID})
+	if err != nil {
+		return offer, err
+	}
+	if err := private.ReadIf(ctx, a, slices.ContainsFunc(notes, func(n *ent.Memory) bool { return n.Private }), "A note"); err != nil {
+		return offer, err
+	}
+	if len(notes) > 0 {
+		offer.Context = "# Notes from earlier runs\n\n" + list(notes)
+	}
+	if !job.Memory {
+		return offer, nil
+	}
+	if run.Regular(a.Run) {
+		offer.After = func(ctx context.Context, answer string, ask tool.Ask) error {
+			return capture(ctx, job, notes, answer, ask)
+		}
+	}
+	// The schedule's own conversation holds the last result already.
+	if a.Schedule.ConversationMode != schedule.ConversationModeOWN {
+		var last string
+		last, err = s.lastResult(ctx, a)
+		offer.Context = inference.Paragraphs(offer.Context, last)
+	}
+	return offer, err
+}
+
+func list(notes []*ent.Memory) string {
+	lines := make([]string, len(notes))
+	for i, note := range notes {
+		lines[i] = "- " + note.Text
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (s *Service) lastResult(ctx context.Context, a *target.Attempt) (string, error) {
+	last, err := s.DB.Read.Run.Query().Where(entrun.ScheduleID(a.Schedule.ID), entrun.StatusEQ(entrun.StatusCOMPLETED),
+		entrun.OriginNotIn(entrun.OriginTEST, entrun.OriginFOLLOW_UP), entrun.ReasonCodeNEQ(target.NothingToReport), entrun.ResultNotNil(), entrun.PrivateTo("")).
+		Order(ent.Desc(entrun.FieldScheduledAt)).First(ctx)
+	if err != nil {
+		return "", ent.MaskNotFound(err)
+	}
+	return "# The last result\n\n" + llm.Shorten(*last.Result, maxQuoted), private.ReadIf(ctx, a, last.Private, "The last result")
+}
+
+// capture replaces the notes that runs took. Doing it twice with one answer changes nothing more.
+func capture(ctx context.Context, job *tool.Job, notes []*ent.Memory, answer string, ask tool.Ask) error {
+	captured := slices.DeleteFunc(slices.Clone(notes), func(n *ent.Memory) bool { return n.RunID == "" })
+	reply, err := ask(ctx, "Memory", capturing, inference.Paragraphs(inference.Clock(job.Attempt), "# Task", llm.Shorten(job.Prompt, maxQuoted),
+		"# Notes so far", list(captured), "# This run's result", llm.Shorten(answer, maxQuoted)), json.RawMessage(notesSchema))
+	if err != nil {
+		return err
+	}
+	var wanted struct{ Notes []string }
+	if err := json.Unmarshal([]byte(reply), &wanted); err != nil {
+		return err
+	}
+	texts := wanted.Notes[:min(len(wanted.Notes), maxNotes)]
+	for i, text := range texts {
+		texts[i] = llm.Shorten(db.Clean(strings.TrimSpace(text)), maxNote)
+	}
+	return job.Attempt.Write(ctx, func(ctx context.Context, tx *db.Tx) error { return replace(ctx, tx, job.Attempt.Run.ID, texts) })
+}
+
+func replace(ctx context.Context, tx *db.Tx, runID string, texts []string) error {
+	r, err := tx.Run.Get(ctx, runID)
+	if err != nil {
+		return err
+	}
+	own := entmemory.And(entmemory.ScheduleID(r.ScheduleID), entmemory.PrivateTo(""))
+	if _, err := tx.Memory.Delete().Where(own, entmemory.RunIDNEQ(""), entmemory.TextNotIn(texts...)).Exec(ctx); err != nil {
+		return err
+	}
+	kept, err := tx.Memory.Query().Where(own).Select(entmemory.FieldText).Strings(ctx)
+	for _, text := range texts {
+		if err == nil && text != "" && !slices.Contains(kept, text) {
+			kept, err = append(kept, text), tx.Memory.Create().SetScheduleID(r.ScheduleID).SetRunID(runID).SetPrivate(r.Private).SetText(text).Exec(ctx)
+		}
+	}
+	return err
+}

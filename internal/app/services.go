@@ -1,0 +1,117 @@
+package app
+
+import (
+	"context"
+	"log/slog"
+	"path/filepath"
+	"time"
+
+	entschedule "belfry/ent/schedule"
+	"belfry/graph"
+	"belfry/internal/account"
+	"belfry/internal/account/audit"
+	"belfry/internal/account/sharing"
+	"belfry/internal/agent"
+	"belfry/internal/agent/approval"
+	"belfry/internal/agent/builtin"
+	"belfry/internal/agent/conversation"
+	"belfry/internal/agent/draft"
+	"belfry/internal/agent/mcpclient"
+	"belfry/internal/agent/memory"
+	"belfry/internal/dashboard"
+	"belfry/internal/db"
+	"belfry/internal/device"
+	"belfry/internal/device/script"
+	"belfry/internal/flow"
+	"belfry/internal/handler"
+	"belfry/internal/inbox"
+	"belfry/internal/llm/budget"
+	"belfry/internal/llm/inference"
+	"belfry/internal/llm/provider"
+	"belfry/internal/llm/tool"
+	"belfry/internal/llm/vendors"
+	"belfry/internal/notify"
+	"belfry/internal/run"
+	"belfry/internal/run/history"
+	"belfry/internal/schedule"
+	"belfry/internal/schedule/event"
+	"belfry/internal/schedule/private"
+	"belfry/internal/schedule/revision"
+	"belfry/internal/schedule/testrun"
+	"belfry/internal/schedule/timeline"
+	"belfry/internal/source/datasource"
+	"belfry/internal/source/knowledge"
+	"belfry/internal/target"
+)
+
+// newServices builds each service after those that it calls.
+func (a *App) newServices() *graph.Resolver {
+	c, d, box := a.Config, a.DB, a.Box
+	// Schedules check their targets, and an agent's tool makes schedules, so the kinds are filled in last.
+	r := &graph.Resolver{Config: c, DB: d, Kinds: target.Kinds{}, Leading: a.jobs.Leading}
+
+	r.Runs = run.New(d)
+	r.History = &history.Service{DB: d, Runs: r.Runs}
+	r.Budgets = &budget.Service{DB: d, Runs: r.Runs}
+	r.Schedules = schedule.New(d, c.Scheduler, r.Runs, r.Kinds, r.Budgets)
+	r.Revisions = &revision.Service{DB: d, Box: box, Schedules: r.Schedules}
+	r.Edits = &private.Service{DB: d}
+	r.Events = &event.Service{DB: d, Runs: r.Runs, PublicURL: c.PublicURL}
+	r.Timeline = &timeline.Service{DB: d, Schedules: r.Schedules}
+	r.TestRuns = &testrun.Service{DB: d, Runs: r.Runs, Schedules: r.Schedules, Kinds: r.Kinds}
+
+	r.Notify = &notify.Service{DB: d, Box: box, Config: c}
+	r.Inbox = &inbox.Service{DB: d, Config: c, Mailer: r.Notify}
+
+	r.Accounts = &account.Service{DB: d, PublicURL: c.PublicURL, Mail: r.Notify.Mail}
+	r.Shares = &sharing.Service{DB: d, Schedules: r.Schedules, Runs: r.Runs}
+	r.Audit = &audit.Log{DB: d}
+
+	r.Scripts = &script.Service{DB: d, Box: box}
+	r.Devices = device.New(d, r.Scripts, r.Runs, slog.Default())
+
+	r.Providers = &provider.Service{DB: d, Secrets: box, Dial: vendors.Client, Wake: a.wakeRun}
+	models := &inference.Service{DB: d, Providers: r.Providers, Budgets: r.Budgets}
+	r.Data = datasource.New(d, box, filepath.Join(c.DataDir, "cache"), c.AllowPrivateTargets)
+	r.Knowledge = knowledge.New(d, models)
+
+	r.Agents = &agent.Service{DB: d}
+	r.Approvals = &approval.Service{DB: d, Runs: r.Runs}
+	r.Conversations = &conversation.Service{DB: d, Runs: r.Runs}
+	r.Notes = &memory.Service{DB: d}
+	r.MCP = &mcpclient.Service{DB: d, Box: box}
+	r.Drafts = &draft.Service{Models: models, Schedules: r.Schedules}
+	agents := &agent.Runner{Inference: models, Approvals: r.Approvals, Sources: []tool.Source{
+		r.Data, r.Knowledge, r.Notes, r.MCP,
+		builtin.Fetch{AllowPrivate: c.AllowPrivateTargets}, builtin.Charts{}, builtin.Scheduler{Schedules: r.Schedules, Runs: r.Runs},
+	}}
+
+	r.Dashboards = &dashboard.Service{DB: d, Data: r.Data, Models: models, PublicURL: c.PublicURL}
+	r.Flows = &flow.Service{DB: d, Box: box, Agents: agents, Data: r.Data, Devices: r.Devices, AllowPrivate: c.AllowPrivateTargets}
+
+	for name, kind := range (target.Kinds{
+		entschedule.TargetKindMODEL:     agent.ModelTarget{Runner: agents},
+		entschedule.TargetKindAGENT:     agent.Target{Runner: agents},
+		entschedule.TargetKindFLOW:      r.Flows,
+		entschedule.TargetKindDASHBOARD: r.Dashboards,
+		entschedule.TargetKindSCRIPT:    device.Kind{Service: r.Devices},
+		entschedule.TargetKindHANDLER: handler.Kind{
+			"http": handler.HTTP{Box: box}, "backup": handler.Backup{DataDir: c.DataDir}, "maintenance": handler.Maintenance{Sweeps: sweeps(r)},
+		},
+	}) {
+		if a.traces != nil {
+			kind = a.traces.Kind(kind)
+		}
+		r.Kinds[name] = kind
+	}
+	return r
+}
+
+// wakeRun resumes a parked run. When that fails, the run goes on once its wait is over.
+func (a *App) wakeRun(runID string) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	if err := a.DB.Tx(ctx, func(tx *db.Tx) error { return a.Runs.Wake(ctx, tx, runID) }); err != nil {
+		slog.Warn("a run that waits for its provider was not woken", "run", runID, "error", err)
+	}
+}

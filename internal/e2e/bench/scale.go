@@ -1,0 +1,90 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/prometheus/procfs"
+
+	"belfry/internal/client"
+	"belfry/internal/db"
+	"belfry/internal/e2e/cluster"
+)
+
+const row = `id name state summary nextRunAt runCount failureCount canEdit problems { kind } target { name } owner { name } recentRuns { status }`
+
+var screens = []struct{ name, query string }{
+	{"list", `{ schedules(filter: {infrastructure: false}) { totalCount nodes { ` + row + ` } } }`},
+	{"search", `{ schedules(filter: {infrastructure: false, search: "report 4711"}) { totalCount nodes { ` + row + ` } } }`},
+	{"history", `query($id: ID) { runs(filter: {scheduleId: $id}) { totalCount nodes { id status scheduledAt reason { code } } } }`},
+	{"all history", `{ runs { nodes { id status scheduledAt schedule { name } } } }`},
+	{"health", `{ health { role active running failures24h deadLetter overdue notRunnable } }`},
+}
+
+// scale measures an installation with 100 schedules, as the baseline, and then with 100,000. Each schedule has ten runs.
+func scale(b *bench) {
+	for _, n := range []int{100, 100_000} {
+		at := b.location()
+		instance := b.serve(at)
+		ids := must(instance.Create(b.ctx, n, b.receiver.URL, daily))
+		instance.Kill()
+		b.storeRuns(at, ids)
+		label := func(what string) string { return fmt.Sprintf("%d schedules, %s", n, what) }
+
+		began := time.Now()
+		check(instance.Start())
+		report(label("ready"), time.Since(began).Round(time.Millisecond))
+		time.Sleep(5 * time.Second)
+		const idle = 30
+		before, _ := usage(instance)
+		time.Sleep(idle * time.Second)
+		after, _ := usage(instance)
+		report(label("idle"), fmt.Sprintf("%.1f%% of a core", (after-before)*100/idle))
+		for _, screen := range screens {
+			took := make(sample, 40)
+			for i := range took {
+				began := time.Now()
+				check(instance.Do(b.ctx, screen.query, client.Vars{"id": ids[i]}, nil))
+				took[i] = time.Since(began)
+			}
+			report(label(screen.name), took)
+		}
+		report(label("lateness"), b.onBelfry(instance, steadyLoad))
+		_, peak := usage(instance)
+		report(label("peak resident"), fmt.Sprintf("%d MiB", peak>>20))
+		b.clean()
+	}
+}
+
+func usage(instance *cluster.Instance) (cpuSeconds float64, peakBytes uint64) {
+	process := must(procfs.NewProc(instance.Process.Pid))
+	return must(process.Stat()).CPUTime(), must(process.NewStatus()).VmHWM
+}
+
+// storeRuns gives each schedule a run on each of the last ten days, of which one in a hundred failed.
+func (b *bench) storeRuns(at db.Location, ids []string) {
+	d := must(db.Open(b.ctx, at))
+	n := 0
+	for batch := range slices.Chunk(ids, 5000) {
+		var rows db.Rows
+		for _, id := range batch {
+			for day := range 10 {
+				n++
+				status := map[bool]string{true: "FAILED", false: "COMPLETED"}[n%101 == 0]
+				rows.Add(fmt.Sprintf("run_%026d", n), id, time.Now().AddDate(0, 0, -day).Add(-time.Duration(n%86400)*time.Second), status)
+			}
+		}
+		check(d.Tx(b.ctx, func(tx *db.Tx) error {
+			_, err := tx.Exec(b.ctx, `INSERT INTO runs (id, schedule_id, status, scheduled_at, created_at, started_at, finished_at, origin, attempts, result)
+				SELECT id, schedule, status, at, at, at, at, 'TICK', 1, '200 OK' FROM `+tx.Table("$1", "id text", "schedule text", "at timestamptz", "status text")+" v", rows)
+			return err
+		}))
+	}
+	if d.Postgres() {
+		// As autovacuum would have, had the rows come over ten days.
+		must(d.Writer().ExecContext(b.ctx, "VACUUM ANALYZE"))
+		must(d.Writer().ExecContext(b.ctx, "CHECKPOINT"))
+	}
+	check(d.Close())
+}

@@ -1,0 +1,142 @@
+//go:build unix
+
+// Package chaos kills, freezes and edits real instances, and then accounts for every tick and event.
+package chaos
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"belfry/internal/client"
+	"belfry/internal/db"
+	"belfry/internal/db/dbtest"
+	"belfry/internal/db/pgtemp"
+	"belfry/internal/e2e/cluster"
+)
+
+var (
+	duration = flag.Duration("duration", 25*time.Second, "how long the faults go on")
+	seed     = flag.Uint64("seed", 1, "chooses the faults")
+	binary   = flag.String("binary", "../../../bin/belfry", "the binary to test")
+)
+
+const (
+	schedules = 12
+	// The first few schedules are never edited, and have their cursors moved back instead.
+	rewound = 3
+	// freeze outlasts a lease and a pass of the reaper.
+	freeze = 5 * time.Second
+)
+
+func TestChaos(t *testing.T) {
+	t.Run("sqlite", func(t *testing.T) {
+		t.Parallel()
+		storm(t, db.Location{Dir: t.TempDir()}, 1, nil)
+	})
+	t.Run("postgres", func(t *testing.T) {
+		t.Parallel()
+		server, err := pgtemp.Start(true)
+		if errors.Is(err, pgtemp.ErrNotInstalled) {
+			t.Skip(err)
+		}
+		require.NoError(t, err)
+		t.Cleanup(func() { _ = server.Remove() })
+		storm(t, db.Location{URL: server.URL, Dir: t.TempDir()}, 3, server)
+	})
+}
+
+func storm(t *testing.T, at db.Location, count int, server *pgtemp.Server) {
+	installation, err := cluster.Install(*binary, at, "BELFRY_LOG_LEVEL=error+1",
+		"BELFRY_SCHEDULER_LEASE_DURATION=3s", "BELFRY_SCHEDULER_REAPER_INTERVAL=500ms", "BELFRY_SCHEDULER_MAX_ATTEMPTS=100",
+		"BELFRY_SCHEDULER_MATERIALIZATION_WINDOW=5s", "BELFRY_SCHEDULER_MATERIALIZATION_INTERVAL=1s")
+	require.NoError(t, err)
+	instances := make([]*cluster.Instance, count)
+	for i := range instances {
+		instances[i], err = installation.Serve()
+		require.NoError(t, err)
+		t.Cleanup(instances[i].Kill)
+	}
+	seen, store := newWitness(t), dbtest.Open(t, at)
+	first := time.Now().Add(5 * time.Second).Truncate(time.Second)
+	last := first.Add(*duration).Truncate(time.Second)
+	ids, err := instances[0].Create(t.Context(), schedules, seen.url, func(n int) client.Vars {
+		policy := client.Vars{"overlap": []string{"ALLOW", "SKIP"}[n%2], "catchUp": []string{"ALL", "LATEST", "NONE"}[n%3], "maxRetries": 100, "retryDelay": 0}
+		if n < rewound {
+			policy["catchUp"] = "ALL"
+		}
+		return client.Vars{"trigger": client.Vars{"interval": client.Vars{"every": 1000}}, "startAt": first, "endAt": last, "policy": policy}
+	})
+	require.NoError(t, err)
+
+	editing, stop := context.WithDeadline(t.Context(), last)
+	defer stop()
+	go edit(editing, instances, ids[rewound:])
+	checkEvents := sendEvents(editing, t, instances)
+	random := rand.New(rand.NewPCG(*seed, uint64(count)))
+	faults := []func(victim *cluster.Instance){
+		func(victim *cluster.Instance) {
+			victim.Kill()
+			require.NoError(t, victim.Start())
+		},
+		func(*cluster.Instance) {
+			// The leader's turn comes too, and whoever holds the calls in flight.
+			for _, victim := range instances {
+				seen.stalled(func() {
+					require.NoError(t, victim.Process.Signal(syscall.SIGSTOP))
+					time.Sleep(freeze)
+					require.NoError(t, victim.Process.Signal(syscall.SIGCONT))
+				})
+				if time.Sleep(time.Second); random.IntN(3) == 0 {
+					break
+				}
+			}
+		},
+		func(*cluster.Instance) {
+			// As if an instance had armed these ticks a second time. It fails while the database is away.
+			_ = store.Tx(t.Context(), func(tx *db.Tx) error {
+				_, err := tx.Exec(t.Context(), "UPDATE schedules SET next_tick_at = $2 WHERE next_tick_at > $2 AND "+tx.In("id", "$1"), tx.List(ids[:rewound]), first)
+				return err
+			})
+		},
+		func(victim *cluster.Instance) {
+			if server == nil {
+				victim.Kill()
+				time.Sleep(12 * time.Second) // long enough to miss ticks
+				require.NoError(t, victim.Start())
+				return
+			}
+			seen.stalled(func() { require.NoError(t, cmp.Or(server.Crash(), server.Resume())) })
+		},
+	}
+	// Each round has every fault once, and the first begins with the shorter ones.
+	for order := []int{2, 0, 1, 3}; len(order) > 0; {
+		time.Sleep(max(time.Until(first), 0) + time.Duration(500+random.IntN(1500))*time.Millisecond)
+		faults[order[0]](instances[random.IntN(count)])
+		if order = order[1:]; len(order) == 0 && time.Now().Before(last) {
+			order = random.Perm(len(faults))
+		}
+	}
+	account(t, instances[0], seen, ids, first, last)
+	checkEvents()
+}
+
+func edit(ctx context.Context, instances []*cluster.Instance, ids []string) {
+	random := rand.New(rand.NewPCG(*seed, 0))
+	for n := 0; ctx.Err() == nil; n++ {
+		limited, cancel := context.WithTimeout(ctx, time.Second)
+		// An edit may well meet a dead instance.
+		_ = instances[random.IntN(len(instances))].Do(limited, `mutation($id: ID!, $text: String) { updateSchedule(id: $id, input: {prompt: $text}) { id } }`,
+			client.Vars{"id": ids[random.IntN(len(ids))], "text": fmt.Sprint(n)}, nil)
+		cancel()
+		time.Sleep(100 * time.Millisecond)
+	}
+}

@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"belfry/ent"
+	"belfry/ent/instance"
+	"belfry/internal/access"
+	"belfry/internal/config/setting"
+	"belfry/internal/db"
+)
+
+const (
+	// missedAfter is how old a tick must be, when an instance returns, for the catch-up policy to apply.
+	missedAfter = 10 * time.Second
+	// maxBeat keeps an instance that is alive from looking like an outage.
+	maxBeat     = missedAfter / 2
+	outagesKey  = "outages"
+	outagesKept = 20
+)
+
+// outage is the ticks after From, up to Until, that came due while no instance was alive.
+type outage struct{ From, Until time.Time }
+
+// heartbeat is what one beat learnt.
+type heartbeat struct {
+	// at is its time on this process's clock, and shared on the database's.
+	at, shared time.Time
+	// steadySince is when the heartbeats last began to follow each other without a gap; zero when they always have.
+	steadySince time.Time
+	instances   int
+	outages     []outage
+}
+
+// fresh asks the wall clock too, which alone shows a clock step or a suspended machine.
+func (p *heartbeat) fresh() bool {
+	now := time.Now()
+	return now.Sub(p.at) < missedAfter && now.Round(0).Sub(p.at.Round(0)).Abs() < missedAfter
+}
+
+// sharedNow is the database's clock, by which leases end.
+func (p *heartbeat) sharedNow() time.Time { return p.shared.Add(time.Since(p.at)) }
+
+func (p *heartbeat) outageAt(tick time.Time) (outage, bool) {
+	for _, out := range p.outages {
+		if tick.After(out.From) && !tick.After(out.Until) {
+			return out, true
+		}
+	}
+	return outage{}, false
+}
+
+func (p *heartbeat) lastOutageEnd() time.Time {
+	if len(p.outages) == 0 {
+		return time.Time{}
+	}
+	return p.outages[len(p.outages)-1].Until
+}
+
+func (e *Engine) beatEvery() time.Duration { return min(e.settings.LeaseDuration/3, maxBeat) }
+
+func (e *Engine) keepBeating(ctx context.Context) {
+	for wait := e.beatEvery(); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-e.beatNow:
+			sleep(ctx, min(errorPause, e.beatEvery()))
+		case <-time.After(wait):
+			e.priority.yield(ctx)
+		}
+		wait = e.beatEvery()
+		if err := e.beat(ctx); err != nil {
+			report(ctx, "the heartbeat failed", err)
+			wait = min(wait, errorPause)
+		}
+	}
+}
+
+// beat says that this instance is alive, renews its leases, and records an outage when none has been.
+func (e *Engine) beat(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(db.Urgent(access.System(ctx)), max(e.settings.LeaseDuration, maxBeat))
+	defer cancel()
+	p, err := db.Get(ctx, e.db, func(tx *db.Tx) (p *heartbeat, err error) {
+		p = &heartbeat{at: time.Now()}
+		if p.shared, err = e.db.Now(tx.Context(ctx)); err != nil {
+			return nil, err
+		}
+		if err := e.announce(ctx, tx, p); err != nil {
+			return nil, err
+		}
+		return p, e.renew(ctx, tx, p)
+	})
+	if err != nil {
+		return err
+	}
+	if last := e.lastBeat.Load(); last != nil {
+		if p.steadySince = last.steadySince; !last.fresh() || p.at.Sub(last.at) > e.settings.LeaseDuration {
+			p.steadySince = p.at
+			e.armNow.send()
+		}
+	}
+	e.lastBeat.Store(p)
+	e.wake.send()
+	return nil
+}
+
+func (e *Engine) announce(ctx context.Context, tx *db.Tx, p *heartbeat) error {
+	// An instance that has just recorded an outage is seen here, and so its outage is read below.
+	instances, err := tx.Instance.Query().All(ctx)
+	if err != nil {
+		return err
+	}
+	if p.outages, err = setting.Get(ctx, tx.Client, outagesKey, []outage(nil)); err != nil || e.stopping.Load() {
+		return err
+	}
+	var self *ent.Instance
+	out := outage{Until: p.shared.Add(-missedAfter)}
+	p.instances = 1
+	for _, other := range instances {
+		if other.SeenAt.After(out.From) {
+			out.From = other.SeenAt
+		}
+		if other.ID == e.instance {
+			self = other
+		} else if !other.Stopped && other.SeenAt.After(out.Until) {
+			p.instances++
+		}
+	}
+	if out.Until.After(out.From) {
+		p.outages = append(p.outages[max(0, len(p.outages)+1-outagesKept):], out)
+		if err := setting.Put(ctx, tx, outagesKey, p.outages); err != nil {
+			return err
+		}
+	}
+	if self != nil {
+		return tx.Instance.Update().Where(instance.ID(e.instance)).SetSeenAt(p.shared).Exec(ctx)
+	}
+	if _, err := tx.Instance.Delete().Where(instance.SeenAtLT(p.shared.Add(-time.Hour))).Exec(ctx); err != nil {
+		return err
+	}
+	return tx.Instance.Create().SetID(e.instance).SetSeenAt(p.shared).Exec(ctx)
+}
+
+// retire records the moment from which this instance claimed nothing.
+func (e *Engine) retire(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(access.System(context.WithoutCancel(ctx)), time.Second)
+	defer cancel()
+	err := e.db.Tx(ctx, func(tx *db.Tx) error {
+		update := tx.Instance.Update().Where(instance.ID(e.instance)).SetStopped(true)
+		if p := e.lastBeat.Load(); p.fresh() {
+			update.SetSeenAt(p.sharedNow())
+		}
+		return update.Exec(ctx)
+	})
+	if err != nil {
+		slog.Warn("could not record that this instance stops", "error", err)
+	}
+}

@@ -1,0 +1,229 @@
+// Package inference calls models: within their provider's limit and the payer's budgets, with every
+// token recorded, and inside a run through its journal, so that no answer is paid for twice.
+package inference
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"belfry/ent/model"
+	"belfry/internal/access"
+	"belfry/internal/apperr"
+	"belfry/internal/db"
+	"belfry/internal/llm"
+	"belfry/internal/llm/budget"
+	"belfry/internal/llm/provider"
+	"belfry/internal/llm/provider/gate"
+	"belfry/internal/target"
+)
+
+// The reason codes of model calls. They are part of the API.
+const (
+	AnswerCutOff  = "answer_cut_off"
+	AnswerRefused = "answer_refused"
+	EmptyAnswer   = "empty_answer"
+	InvalidOutput = "invalid_output"
+	ProviderBusy  = "provider_busy"
+	ProviderError = "provider_error"
+)
+
+// Service calls models.
+type Service struct {
+	DB        *db.DB
+	Providers *provider.Service
+	Budgets   *budget.Service
+}
+
+// Call is one model call within a run.
+type Call struct {
+	Key string
+	// Name says in the run's timeline what the call is for; by default it is the model's.
+	Name  string
+	Model *provider.Connection
+	// Request needs no model and no output cap.
+	Request llm.Request
+	// Accept, when set, may fail the step over its answer, so that a restart asks again.
+	Accept func(context.Context, llm.Message) error
+	// OnText, when set, gets the answer as it is written.
+	OnText func(string)
+	// Then, when set, writes in the transaction that journals the answer.
+	Then func(ctx context.Context, tx *db.Tx, res llm.Response) error
+}
+
+// Connect prepares a run's calls to a chat model that ctx may use.
+func (s *Service) Connect(ctx context.Context, modelID string) (*provider.Connection, error) {
+	conn, err := s.Providers.Connect(ctx, modelID, model.KindCHAT)
+	switch {
+	case apperr.Is(err, apperr.CodeInvalid):
+		return nil, target.Fail(target.InvalidConfig, "The model is deleted, or no longer shared with the schedule's owner.")
+	case apperr.Is(err, apperr.CodeConflict):
+		return nil, target.Fail(target.RunnerUnavailable, "%v", err)
+	}
+	return conn, err
+}
+
+// Complete returns the model's turn, from the journal when an earlier attempt got it.
+// The turn is whole: it has text or tool calls, or is paused.
+func (s *Service) Complete(ctx context.Context, a *target.Attempt, c Call) (llm.Response, error) {
+	payer := payerOf(ctx)
+	payer.Schedule, payer.RunID, payer.Epoch = a.Schedule, a.Run.ID, a.Run.Epoch
+	var owed bill
+	work := func(ctx context.Context) (res llm.Response, err error) {
+		res, owed, err = s.call(ctx, payer, c)
+		if err == nil {
+			err = judge(ctx, res, c.Accept)
+		}
+		return res, asFailure(c.Model, err)
+	}
+	entry := target.Entry{Key: c.Key, Kind: "model", Name: cmp.Or(c.Name, c.Model.Model.Name), Input: []any{c.Key, c.Model.Model.ID, c.Model.Model.Name, c.Request}}
+	res, err := target.StepThen(ctx, a, entry, work, func(ctx context.Context, tx *db.Tx, res llm.Response) error {
+		if c.Then != nil {
+			if err := c.Then(ctx, tx, res); err != nil {
+				return err
+			}
+		}
+		return s.Budgets.Settle(ctx, tx, payer, owed.hold, owed.charge)
+	})
+	if err != nil {
+		// The answer is lost or of no use, yet it was paid for.
+		err = cmp.Or(s.pay(ctx, payer, owed), err)
+	}
+	return res, err
+}
+
+// bill is what a call leaves to be settled.
+type bill struct {
+	hold   budget.Hold
+	charge budget.Charge
+}
+
+// pay settles a bill in a transaction of its own, whatever has become of ctx.
+func (s *Service) pay(ctx context.Context, payer budget.Payer, b bill) error {
+	if b == (bill{}) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(access.System(context.WithoutCancel(ctx)), time.Minute)
+	defer cancel()
+	return s.DB.Tx(ctx, func(tx *db.Tx) error { return s.Budgets.Settle(ctx, tx, payer, b.hold, b.charge) })
+}
+
+// payerOf is the viewer, who in a run is the schedule's owner. Work with no viewer counts against the installation.
+func payerOf(ctx context.Context) (payer budget.Payer) {
+	if viewer := access.From(ctx); viewer != nil {
+		payer.UserID = viewer.ID
+	}
+	return payer
+}
+
+func (s *Service) call(ctx context.Context, payer budget.Payer, c Call) (res llm.Response, owed bill, err error) {
+	leave, err := c.Model.Enter(ctx, gate.Ticket{ID: payer.RunID, Owner: payer.UserID})
+	if err != nil {
+		return res, owed, err
+	}
+	defer leave()
+	sent := requestSize(c.Request)
+	if owed.hold, err = s.Budgets.Reserve(ctx, payer, budget.Call{Model: c.Model.Model, Bytes: sent}); err != nil {
+		return res, owed, err
+	}
+	c.Request.Model, c.Request.MaxOutputTokens = c.Model.Model.Name, c.Model.Model.MaxOutputTokens
+	streamed := 0
+	res, err = c.Model.Client.Complete(ctx, c.Request, func(text string) {
+		if streamed += len(text); c.OnText != nil {
+			c.OnText(text)
+		}
+	})
+	if res.Usage == (llm.Usage{}) && !turnedAway(err) {
+		res.Usage = estimate(sent, max(streamed, messageSize(res.Message)))
+	}
+	owed.charge = budget.ChargeOf(c.Model.Model, res.Usage.Input, res.Usage.Output)
+	return res, owed, err
+}
+
+// turnedAway reports whether a call failed before the provider did any work on it.
+func turnedAway(err error) bool {
+	refusal, ok := errors.AsType[*llm.Error](err)
+	return ok && (refusal.Status != 0 || refusal.Unreachable)
+}
+
+// estimate stands in for a server that counts no tokens and for an answer that broke off, so that budgets hold there too.
+func estimate(sent, received int) llm.Usage {
+	const bytesPerToken = 4
+	return llm.Usage{Input: sent/bytesPerToken + 1, Output: received/bytesPerToken + 1}
+}
+
+func messageSize(m llm.Message) int {
+	// About what providers count for a large picture.
+	const imageSize = 8000
+	n := len(m.Text) + imageSize*len(m.Images)
+	for _, call := range m.Calls {
+		n += len(call.Name) + len(call.Arguments)
+	}
+	return n
+}
+
+func requestSize(req llm.Request) int {
+	n := len(req.System)
+	for _, m := range req.Messages {
+		n += messageSize(m)
+	}
+	for _, tool := range req.Tools {
+		n += len(tool.Description) + len(tool.Schema)
+	}
+	return n
+}
+
+// judge fails a turn that came with a 200 and still is no answer.
+func judge(ctx context.Context, res llm.Response, accept func(context.Context, llm.Message) error) error {
+	switch {
+	case res.Stop == llm.StopCutOff:
+		return target.Fail(AnswerCutOff, "The model's answer was cut off (%s). Raise the model's output cap, or ask for less.", res.Detail)
+	case res.Stop == llm.StopRefused:
+		return target.Fail(AnswerRefused, "The model refused to answer: %s", llm.Shorten(res.Detail, 1000))
+	case res.Stop == llm.StopDone && len(res.Message.Calls) == 0 && strings.TrimSpace(res.Message.Text) == "":
+		return target.Fail(EmptyAnswer, "The model answered with no text.")
+	case accept != nil:
+		return accept(ctx, res.Message)
+	}
+	return nil
+}
+
+// asFailure gives the error of a call its reason code.
+func asFailure(conn *provider.Connection, err error) error {
+	if spent, ok := errors.AsType[*budget.Spent](err); ok {
+		return target.Fail(target.OverBudget, "%v", spent)
+	}
+	if unpriced, ok := errors.AsType[*budget.Unpriced](err); ok {
+		return target.Fail(target.OverBudget, "%v", unpriced)
+	}
+	if busy, ok := errors.AsType[*budget.Busy](err); ok {
+		return target.Wait(budget.Reserved, busy.Until, "%v", busy)
+	}
+	if full, ok := errors.AsType[*gate.Full](err); ok {
+		// The gate wakes the run. This time is for when its instance stops first, and
+		// grows with the queue so that a long one does not spend itself on looking.
+		until := time.Now().Add(min(30*time.Second+time.Duration(full.Queued)*100*time.Millisecond, 10*time.Minute))
+		return target.Wait(ProviderBusy, until, "%s is at its limit of calls at once (%d).", conn.Provider.Name, conn.Provider.MaxConcurrentCalls)
+	}
+	failed, ok := errors.AsType[*llm.Error](err)
+	if !ok {
+		return err
+	}
+	code := ProviderError
+	if failed.Unreachable || failed.Status == http.StatusUnauthorized || failed.Status == http.StatusForbidden {
+		code = target.RunnerUnavailable
+	}
+	return &target.Failure{
+		Code: code, Message: fmt.Sprintf("%s: %v", conn.Provider.Name, failed), Transient: failed.Transient, RetryAfter: failed.RetryAfter,
+	}
+}
+
+// Clock tells a model when its run is due. It is the same on every attempt, however late.
+func Clock(a *target.Attempt) string {
+	at := target.Dated(a.Run).In(target.Zone(a.Schedule))
+	return fmt.Sprintf("It is %s, time zone %s (UTC%s).", at.Format("Monday, 2006-01-02 15:04:05"), at.Location(), at.Format("-07:00"))
+}

@@ -1,0 +1,107 @@
+package datasource
+
+import (
+	"context"
+	"encoding/json"
+
+	"belfry/ent"
+	"belfry/ent/database"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/schedule/private"
+	"belfry/internal/source/sqlread"
+	"belfry/internal/target"
+)
+
+type (
+	// Query is one statement and its limits.
+	Query = sqlread.Query
+	// Result is the answer to a query.
+	Result = sqlread.Result
+)
+
+// ErrUnreachable is in the chain of an error that trying again may cure.
+var ErrUnreachable = sqlread.ErrUnreachable
+
+// Query runs a read-only statement with the viewer's rights. What is wrong with the statement or the
+// database is an apperr.Error. A run uses QueryInRun.
+func (s *Service) Query(ctx context.Context, id string, q Query) (*Result, error) {
+	row, err := s.Get(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return s.query(ctx, row, q)
+}
+
+// QueryInRun is Query for a run, which becomes private first if the database is.
+func (s *Service) QueryInRun(ctx context.Context, a *target.Attempt, id string, q Query) (*Result, error) {
+	row, err := s.Get(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if err := private.ReadSource(ctx, a, row.ID, row.Name, row.Private); err != nil {
+		return nil, err
+	}
+	return s.query(ctx, row, q)
+}
+
+func (s *Service) query(ctx context.Context, row *ent.Database, q Query) (*Result, error) {
+	return use(ctx, s, row, func(a *sqlread.Address) (*Result, error) { return a.Query(ctx, q) })
+}
+
+func (s *Service) tables(ctx context.Context, row *ent.Database) ([]sqlread.Table, error) {
+	return use(ctx, s, row, func(a *sqlread.Address) ([]sqlread.Table, error) { return a.Tables(ctx) })
+}
+
+// use calls f with a database's address. Uploaded tables that an import replaced meanwhile are read anew.
+func use[T any](ctx context.Context, s *Service, row *ent.Database, f func(*sqlread.Address) (T, error)) (result T, err error) {
+	address, err := s.address(ctx, row)
+	if err == nil {
+		result, err = f(address)
+	}
+	if err != nil && row.Kind == database.KindUPLOAD {
+		if now, _ := s.Get(ctx, row.ID); now != nil && now.FileID != row.FileID {
+			return use(ctx, s, now, f)
+		}
+	}
+	return result, err
+}
+
+func (s *Service) address(ctx context.Context, row *ent.Database) (*sqlread.Address, error) {
+	if row.Kind == database.KindUPLOAD {
+		path, err := s.cache.path(ctx, row.FileID)
+		return sqlread.File(path), err
+	}
+	url, err := s.box.Open(row.URLSealed)
+	if err != nil {
+		return nil, apperr.Conflict("%v; enter the database's address again", err)
+	}
+	return sqlread.Parse(string(url), s.reach(row.Trusted))
+}
+
+// Schema reads a database's tables, or says why it cannot.
+func (s *Service) Schema(ctx context.Context, row *ent.Database) (*api.DatabaseSchema, error) {
+	tables, err := s.tables(ctx, row)
+	if e := apperr.As(err); e != nil {
+		return &api.DatabaseSchema{Problem: &e.Message}, nil
+	}
+	schema := &api.DatabaseSchema{}
+	for _, t := range tables {
+		table := &api.DatabaseTable{Name: t.Name}
+		for _, c := range t.Columns {
+			table.Columns = append(table.Columns, &api.DatabaseColumn{Name: c.Name, Type: c.Type})
+		}
+		schema.Tables = append(schema.Tables, table)
+	}
+	return schema, err
+}
+
+// Rows is Query as the API answers it.
+func (s *Service) Rows(ctx context.Context, id, sql string, maxRows int) (*api.DatabaseRows, error) {
+	result, err := s.Query(ctx, id, Query{SQL: sql, MaxRows: maxRows})
+	if err != nil {
+		return nil, err
+	}
+	rows, err := json.Marshal(result.Rows)
+	return &api.DatabaseRows{Columns: result.Columns, Rows: rows, Truncated: result.Truncated}, err
+}

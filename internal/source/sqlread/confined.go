@@ -1,0 +1,85 @@
+package sqlread
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"belfry/internal/apperr"
+	"belfry/internal/source/confine"
+)
+
+// SQLite runs in a child process: one call of a function can take minutes and cannot be interrupted,
+// and its memory can be capped only for a whole process.
+
+// sqliteHeap is the most memory that SQLite itself takes for a statement.
+const sqliteHeap = 96 << 20
+
+// sqliteJob is a statement, or with none a request for the tables.
+type sqliteJob struct {
+	Path, Statement string
+	Args            []any
+	MaxRows         int
+}
+
+type sqliteOutcome struct {
+	Result Result
+	Tables []Table
+	// These say which sentinel the error had.
+	Refused, Unreachable bool
+}
+
+var sqliteTask = &confine.Task[sqliteJob, sqliteOutcome]{Name: "sqlite", Memory: 384 << 20, AtOnce: 16, Work: runSQLite, Exceeded: stoppedAt}
+
+func init() { sqliteTask.Serve() }
+
+func stoppedAt(limit string) error {
+	return apperr.Limit("sql", "the query was stopped at its %s", limit)
+}
+
+func runSQLite(ctx context.Context, job sqliteJob) (out sqliteOutcome, err error) {
+	defer func() { out.Refused, out.Unreachable = errors.Is(err, ErrRefused), errors.Is(err, ErrUnreachable) }()
+	s, err := openSQLite(ctx, job.Path)
+	if err != nil {
+		return out, err
+	}
+	defer s.close()
+	if job.Statement == "" {
+		out.Tables, err = s.tables(ctx)
+		return out, err
+	}
+	rows := newCollector(job.MaxRows)
+	err = s.query(ctx, job.Statement, job.Args, rows)
+	return sqliteOutcome{Result: rows.Result}, err
+}
+
+// confinedSession is a SQLite file, which a child opens for each request.
+type confinedSession struct {
+	path    string
+	timeout time.Duration
+}
+
+func (s confinedSession) run(ctx context.Context, job sqliteJob) (sqliteOutcome, error) {
+	job.Path = s.path
+	out, err := sqliteTask.Run(ctx, s.timeout, job)
+	switch {
+	case out.Refused:
+		err = marked{err, ErrRefused}
+	case out.Unreachable:
+		err = marked{err, ErrUnreachable}
+	}
+	return out, err
+}
+
+func (s confinedSession) query(ctx context.Context, statement string, args []any, rows *collector) error {
+	out, err := s.run(ctx, sqliteJob{Statement: statement, Args: args, MaxRows: rows.limit})
+	rows.Columns, rows.Rows, rows.Truncated = out.Result.Columns, append(rows.Rows, out.Result.Rows...), out.Result.Truncated
+	return err
+}
+
+func (s confinedSession) tables(ctx context.Context) ([]Table, error) {
+	out, err := s.run(ctx, sqliteJob{})
+	return out.Tables, err
+}
+
+func (confinedSession) close() {}

@@ -1,0 +1,127 @@
+package tabular
+
+import (
+	"encoding/csv"
+	"errors"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	"belfry/internal/apperr"
+	"belfry/internal/source/charset"
+)
+
+var (
+	errLongRow = apperr.Limit("uploadId", "a row is longer than the limit of %d KiB; a quotation mark may be left open", maxRow>>10)
+	// errEnough ends a reading that needed only the first rows.
+	errEnough = errors.New("enough rows")
+)
+
+type csvFile struct {
+	file      *os.File
+	encoding  string
+	separator rune
+	// lazy allows a quotation mark inside a field, as in 5" disk.
+	lazy bool
+}
+
+func openCSV(file *os.File, name, encoding string) (sheet, error) {
+	c := &csvFile{file: file, encoding: encoding, separator: ','}
+	best, bestWidth := 0, 0
+	for _, separator := range ",;\t|" {
+		trial := csvFile{file: file, encoding: encoding, separator: separator, lazy: true}
+		if count, width := trial.agreement(); count > best || count == best && width > bestWidth {
+			c.separator, best, bestWidth = separator, count, width
+		}
+	}
+	// Quotation marks are read strictly where possible, since only then is an open one noticed.
+	err := c.rows(func(int, []string) error { return nil })
+	if c.lazy = errors.Is(err, csv.ErrBareQuote); err != nil && !c.lazy {
+		return sheet{}, err
+	}
+	s := sheet{name: name, rows: c.rows}
+	if c.separator == ',' {
+		s.mark = Point
+	}
+	return s, nil
+}
+
+// agreement returns how many of the first rows have the commonest number of fields above one, and that number.
+func (c *csvFile) agreement() (count, width int) {
+	counts, seen := map[int]int{}, 0
+	_ = c.rows(func(_ int, cells []string) error { // A fault shows again when the file is read.
+		if counts[len(cells)]++; len(cells) > 1 && counts[len(cells)] > count {
+			count, width = counts[len(cells)], len(cells)
+		}
+		if seen++; seen == sampleRows {
+			return errEnough
+		}
+		return nil
+	})
+	if count*3 < seen && count < 2 || count*10 < seen {
+		return 0, 0
+	}
+	return count, width
+}
+
+func (c *csvFile) rows(f func(line int, cells []string) error) error {
+	text, err := charset.Reader(io.NewSectionReader(c.file, 0, math.MaxInt64), c.encoding)
+	if err != nil {
+		return err
+	}
+	lines := &lineReader{r: text}
+	r := csv.NewReader(lines)
+	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.ReuseRecord = c.separator, -1, c.lazy, true
+	r.TrimLeadingSpace = c.separator != '\t'
+	for width := 0; ; lines.since = 0 {
+		cells, err := r.Read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if e, ok := errors.AsType[*csv.ParseError](err); ok && errors.Is(err, csv.ErrQuote) {
+			return openQuote(e.StartLine)
+		} else if err != nil {
+			return charset.Explain(err)
+		}
+		line, _ := r.FieldPos(0)
+		if c.lazy && len(cells) < width && slices.ContainsFunc(cells, func(cell string) bool { return strings.Contains(cell, "\n") }) {
+			return openQuote(line)
+		}
+		width = len(cells)
+		if err := f(line, cells); err != nil {
+			return err
+		}
+	}
+}
+
+func openQuote(line int) error {
+	return apperr.Invalid("uploadId", `line %d has a quotation mark that is not closed, or one inside quotes that is not written as ""`, line)
+}
+
+// lineReader ends every line with \n, and bounds the bytes read since its count was last reset.
+type lineReader struct {
+	r       io.Reader
+	since   int
+	afterCR bool
+}
+
+func (l *lineReader) Read(p []byte) (int, error) {
+	if l.since > maxRow {
+		return 0, errLongRow
+	}
+	n, err := l.r.Read(p)
+	out := p[:0]
+	for _, b := range p[:n] {
+		switch {
+		case b == '\r':
+			out = append(out, '\n')
+		case b != '\n' || !l.afterCR:
+			out = append(out, b)
+		}
+		l.afterCR = b == '\r'
+	}
+	l.since += n
+	return len(out), err
+}
