@@ -47,17 +47,13 @@ func (d *dispatcher) loop(ctx context.Context) {
 	for ctx.Err() == nil {
 		now := time.Now()
 		d.collect(now)
-		// Outcomes go with the next claims. With none to make, they wait a moment for each other.
 		var ended, picked []*ticket
-		if d.lanes.waiting > 0 || len(d.ended.tickets) == d.lanes.running || now.Sub(d.ended.since) >= gatherFor {
-			ended = d.ended.take()
-		}
-		for _, t := range ended {
-			d.lanes.release(t)
+		if d.ended.ripe(now, &d.lanes) {
+			ended = d.ended.take(&d.lanes)
 		}
 		switch {
 		case d.stopping.Load():
-			if d.refuseWaiting(); d.lanes.running+len(ended) == 0 {
+			if d.refuseWaiting(); d.lanes.running+len(ended)+len(d.ended.tickets) == 0 {
 				return
 			}
 		case d.lastBeat.Load().fresh():
@@ -65,6 +61,9 @@ func (d *dispatcher) loop(ctx context.Context) {
 		default:
 			// After a silence, only a heartbeat can tell whether ticks were missed.
 			d.beatNow.send()
+		}
+		if len(ended) == 0 && d.ended.concern(picked) {
+			ended = d.ended.take(&d.lanes)
 		}
 		quiet := now.Sub(d.startedAt)
 		inBurst := len(picked) > 0 || (d.lanes.running > 0 && quiet < gatherFor) || (d.lanes.waiting > 0 && quiet < burstGap)
@@ -86,7 +85,7 @@ func (d *dispatcher) loop(ctx context.Context) {
 
 // collect takes in new tickets and outcomes, and moves the tickets that are due to their lanes.
 func (d *dispatcher) collect(now time.Time) {
-	d.ended.add(d.finished.take(), now)
+	d.ended.add(d.finished.take(), now, &d.lanes)
 	if loaded := d.loaded.take(); len(loaded) > 0 {
 		for _, t := range loaded {
 			d.admit(t)

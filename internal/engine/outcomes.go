@@ -1,31 +1,68 @@
 package engine
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
-// commitBytes bounds the results in one transaction, which holds several copies of each, and keeps ticks and heartbeats waiting.
-const commitBytes = 4 << 20
+const (
+	// commitBytes bounds the results in one transaction, which holds several copies of each, and keeps ticks and heartbeats waiting.
+	commitBytes = 4 << 20
+	// Up to spareOutcomes, of spareBytes together, give up their workers before they are stored. The others keep
+	// them, so a crash repeats at most that many attempts more than there are workers.
+	spareOutcomes, spareBytes = 200, 1 << 20
+	// burstGatherFor is how long an outcome waits for others while runs wait for workers.
+	burstGatherFor = 200 * time.Millisecond
+)
 
-// outcomes holds the attempts that have ended and are not yet stored, the oldest first. Each keeps its
-// worker until it is stored, so a crash repeats at most as many attempts as there are workers.
+// outcomes holds the attempts that have ended and are not yet stored, the oldest first.
 type outcomes struct {
 	tickets []*ticket
 	since   time.Time
+	// freed counts the first tickets, which have given up their workers, and freedBytes their results.
+	freed, freedBytes int
 }
 
-func (o *outcomes) add(tickets []*ticket, now time.Time) {
+// add frees the workers that can be spared.
+func (o *outcomes) add(tickets []*ticket, now time.Time, ls *lanes) {
 	if len(o.tickets) == 0 {
 		o.since = now
 	}
 	o.tickets = append(o.tickets, tickets...)
+	for _, t := range o.tickets[o.freed:] {
+		if o.freed == spareOutcomes || o.freedBytes+t.outcome.size() > spareBytes {
+			break
+		}
+		o.freed, o.freedBytes = o.freed+1, o.freedBytes+t.outcome.size()
+		ls.release(t)
+	}
 }
 
-// take returns as many as one transaction stores.
-func (o *outcomes) take() []*ticket {
-	n := 0
-	for size := 0; n < len(o.tickets) && size < commitBytes; n++ {
+// ripe reports whether waiting for more outcomes would gain nothing.
+func (o *outcomes) ripe(now time.Time, ls *lanes) bool {
+	if ls.waiting > 0 {
+		return o.freed < len(o.tickets) || now.Sub(o.since) >= burstGatherFor
+	}
+	return len(o.tickets)-o.freed == ls.running || now.Sub(o.since) >= gatherFor
+}
+
+// concern reports whether one of the outcomes is of the same schedule as a run that is to be judged.
+func (o *outcomes) concern(picked []*ticket) bool {
+	schedules := make(map[string]bool, len(picked))
+	for _, t := range picked {
+		schedules[t.schedule.ID] = true
+	}
+	return slices.ContainsFunc(o.tickets, func(t *ticket) bool { return schedules[t.schedule.ID] })
+}
+
+// take returns as many as one transaction stores, and frees the workers that they still hold.
+func (o *outcomes) take(ls *lanes) []*ticket {
+	n := o.freed
+	for size := o.freedBytes; n < len(o.tickets) && size < commitBytes; n++ {
 		size += o.tickets[n].outcome.size()
+		ls.release(o.tickets[n])
 	}
 	taken := o.tickets[:n:n]
-	o.tickets = append([]*ticket(nil), o.tickets[n:]...)
+	o.tickets, o.freed, o.freedBytes = slices.Clone(o.tickets[n:]), 0, 0
 	return taken
 }
