@@ -48,6 +48,7 @@ type Engine struct {
 	schedules *schedule.Service
 	kinds     target.Kinds
 	instance  string
+	bulk      target.Bulk
 
 	// A ticket goes from offered to loaded, and from there to finished or demoted.
 	offered, loaded, finished, demoted *mailbox
@@ -63,7 +64,7 @@ type Engine struct {
 func New(d *db.DB, c *config.Config, runs *run.Service, schedules *schedule.Service, kinds target.Kinds) *Engine {
 	e := &Engine{
 		db: d, settings: c.Scheduler, workers: c.Workers, runs: runs, schedules: schedules, kinds: kinds, instance: id.New("ins"),
-		wake: newSignal(), beatNow: newSignal(), armNow: newSignal(),
+		wake: newSignal(), beatNow: newSignal(), armNow: newSignal(), bulk: target.NewBulk(),
 	}
 	e.offered, e.demoted = &mailbox{arrived: newSignal()}, &mailbox{arrived: newSignal()}
 	e.loaded, e.finished = &mailbox{arrived: e.wake}, &mailbox{arrived: e.wake}
@@ -129,10 +130,12 @@ func (e *Engine) Work(runID string, jobID int64, queue string) error {
 	e.offered.put(t)
 	got := <-t.answer
 	if got.started {
+		t.intake = &target.Intake{Bulk: e.bulk}
 		t.outcome = e.attempt(t)
 		e.finished.put(t)
 		got = <-t.answer
 		t.outcome = outcome{}
+		t.intake.Release()
 	}
 	if got.err == nil && !t.backlog {
 		// River records each finished job with a write of its own, which can wait until a burst is over.

@@ -8,6 +8,7 @@ import (
 
 	"belfry/ent"
 	"belfry/internal/access"
+	"belfry/internal/target"
 )
 
 // reply is what the engine tells a job.
@@ -35,6 +36,7 @@ type ticket struct {
 	// owner is nil when the schedule's owner is disabled, or when it has none.
 	owner   *access.Viewer
 	lease   *lease
+	intake  *target.Intake
 	outcome outcome
 }
 

@@ -26,6 +26,7 @@ type Attempt struct {
 	// Run.Attempts is this attempt's number.
 	Run      *ent.Run
 	Schedule *ent.Schedule
+	Intake   *Intake
 
 	journal journal
 	// noted holds what Once has been called with.

@@ -16,7 +16,7 @@ import (
 	"belfry/internal/db/dbtest"
 )
 
-func TestAKillLateInABurstRepeatsNoMoreCallsThanThereAreWorkers(t *testing.T) {
+func TestAKillLateInABurstRepeatsAtMost300Calls(t *testing.T) {
 	const runs, mostRepeats = 1500, 300
 	dbtest.EachLocation(t, func(t *testing.T, at db.Location) {
 		instance, s := killable(t, at)

@@ -74,7 +74,13 @@ func (s *Service) Complete(ctx context.Context, a *target.Attempt, c Call) (llm.
 	payer.Schedule, payer.RunID, payer.Epoch = a.Schedule, a.Run.ID, a.Run.Epoch
 	var owed bill
 	work := func(ctx context.Context) (res llm.Response, err error) {
-		res, owed, err = s.call(ctx, payer, c)
+		counted := c
+		counted.OnText = func(text string) {
+			if a.Intake.Add(ctx, len(text)); c.OnText != nil {
+				c.OnText(text)
+			}
+		}
+		res, owed, err = s.call(ctx, payer, counted)
 		if err == nil {
 			err = judge(ctx, res, c.Accept)
 		}

@@ -1,0 +1,49 @@
+package target
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+)
+
+const (
+	// bulkyFrom is more than a model writes in earnest. On its way to the database, text is held about five times over.
+	bulkyFrom  = 512 << 10
+	bulkPlaces = 8
+)
+
+// Bulk holds an instance's places for attempts that take in megabytes.
+type Bulk chan struct{}
+
+// NewBulk returns places that are all free.
+func NewBulk() Bulk { return make(Bulk, bulkPlaces) }
+
+// Intake counts what one attempt takes in. It is safe for several goroutines.
+type Intake struct {
+	Bulk Bulk
+
+	bytes atomic.Int64
+	enter sync.Once
+	holds atomic.Bool
+}
+
+// Add counts n bytes. Once the attempt is bulky, it waits for a place or for ctx to end.
+func (in *Intake) Add(ctx context.Context, n int) {
+	if in.bytes.Add(int64(n)) < bulkyFrom {
+		return
+	}
+	in.enter.Do(func() {
+		select {
+		case in.Bulk <- struct{}{}:
+			in.holds.Store(true)
+		case <-ctx.Done():
+		}
+	})
+}
+
+// Release gives up the place, once the attempt's outcome is stored.
+func (in *Intake) Release() {
+	if in.holds.Swap(false) {
+		<-in.Bulk
+	}
+}
