@@ -32,7 +32,6 @@ models:
   # ent has types of these names too.
   Query: {forceGenerate: true}
   Mutation: {forceGenerate: true}
-  Policy: {forceGenerate: true}
 
 go_build_tags: [sqlite_fts5]
 omit_complexity: true # graph/limits.go prices a query

@@ -9,7 +9,7 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
-	"belfry/internal/device"
+"belfry/internal/device/queue"
 	"context"
 )
 
@@ -18,23 +18,23 @@ func (r *executionResolver) Run(ctx context.Context, obj *ent.Execution) (*ent.R
 }
 
 func (r *executionResolver) Wait(ctx context.Context, obj *ent.Execution) (*api.ExecutionWait, error) {
-	return r.Devices.Wait(ctx, obj)
+	return r.Queue.Wait(ctx, obj)
 }
 
 func (r *executionResolver) Reason(ctx context.Context, obj *ent.Execution) (*api.RunReason, error) {
-	return device.Reason(obj), nil
+	return queue.Reason(obj), nil
 }
 
 func (r *executionResolver) Log(ctx context.Context, obj *ent.Execution, from int, first int) ([]*ent.ExecutionLog, error) {
-	return r.Devices.Log(ctx, obj.ID, from, first)
+	return r.Queue.Log(ctx, obj.ID, from, first)
 }
 
 func (r *queryResolver) ScriptQueue(ctx context.Context, first *int) (*api.ScriptQueue, error) {
-	return r.Resolver.Devices.Queue(ctx, first)
+	return r.Resolver.Queue.Queue(ctx, first)
 }
 
 func (r *queryResolver) Execution(ctx context.Context, id string) (*ent.Execution, error) {
-	return r.Resolver.Devices.Execution(ctx, id)
+	return r.Resolver.Queue.Execution(ctx, id)
 }
 
 func (r *runResolver) Device(ctx context.Context, obj *ent.Run) (*ent.Device, error) {
@@ -42,11 +42,11 @@ func (r *runResolver) Device(ctx context.Context, obj *ent.Run) (*ent.Device, er
 }
 
 func (r *runResolver) Executions(ctx context.Context, obj *ent.Run) ([]*ent.Execution, error) {
-	return r.Devices.ExecutionsOf(ctx, obj.ID)
+	return r.Queue.ExecutionsOf(ctx, obj.ID)
 }
 
 func (r *subscriptionResolver) ExecutionLog(ctx context.Context, id string, from int) (<-chan []*ent.ExecutionLog, error) {
-	return r.Devices.FollowLog(ctx, id, from)
+	return r.Queue.FollowLog(ctx, id, from)
 }
 
 func (r *Resolver) Execution() exec.ExecutionResolver { return &executionResolver{r} }

@@ -15,6 +15,8 @@ import (
 	"belfry/internal/dashboard"
 	"belfry/internal/db"
 	"belfry/internal/device"
+	"belfry/internal/device/identity"
+	"belfry/internal/device/queue"
 	"belfry/internal/device/script"
 	"belfry/internal/flow"
 	"belfry/internal/inbox"
@@ -55,11 +57,12 @@ type Resolver struct {
 	Drafts        *draft.Service
 	Edits         *private.Service
 	Events        *event.Service
+	Queue         *queue.Service
+	Identities    *identity.Service
 	Flows         *flow.Service
 	History       *history.Service
 	Inbox         *inbox.Service
 	Knowledge     *knowledge.Service
-	Manifests     *manifest.Service
 	MCP           *mcpclient.Service
 	Notes         *memory.Service
 	Notify        *notify.Service
@@ -72,5 +75,7 @@ type Resolver struct {
 	TestRuns      *testrun.Service
 	Timeline      *timeline.Service
 
-	shared sharedLoads
+	// manifests are applied through the server that serves this resolver.
+	manifests *manifest.Service
+	shared    sharedLoads
 }

@@ -22,26 +22,35 @@ import (
 	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/client"
+	builtin "belfry/internal/handler"
+	"belfry/internal/manifest"
+	"belfry/internal/secret"
 	"belfry/internal/web"
 )
+
+// SignIn returns a WebSocket's context, given its upgrade request and the Authorization
+// in its init payload, which may be empty. The socket closes when that context ends.
+type SignIn func(ctx context.Context, r *http.Request, authorization string) (context.Context, error)
 
 // Server answers GraphQL over HTTP and WebSocket, and within the process.
 type Server struct {
 	// Schema is the served schema.
 	Schema *ast.Schema
-	// SignInSocket returns a WebSocket's context, given its upgrade request and the Authorization
-	// in its init payload, which may be empty. The socket closes when that context ends.
-	SignInSocket func(ctx context.Context, r *http.Request, authorization string) (context.Context, error)
+	// Manifests are applied through this server.
+	Manifests *manifest.Service
 
+	signIn SignIn
 	http   *handler.Server
 	local  *executor.Executor
 	unread tally
 }
 
 // NewServer serves r.
-func NewServer(r *Resolver) *Server {
+func NewServer(r *Resolver, box *secret.Box, signIn SignIn) *Server {
 	schema := exec.NewExecutableSchema(exec.Config{Resolvers: r})
-	s := &Server{Schema: schema.Schema(), http: handler.New(schema), local: executor.New(schema)}
+	s := &Server{Schema: schema.Schema(), signIn: signIn, http: handler.New(schema), local: executor.New(schema)}
+	s.Manifests = &manifest.Service{Format: manifest.NewFormat(s.Schema, builtin.Mask), API: s, DB: r.DB, Box: box}
+	r.manifests = s.Manifests
 	s.http.AddTransport(transport.Websocket{
 		Implementation:   sockets{},
 		InitFunc:         s.initSocket,
@@ -127,7 +136,7 @@ func (s *Server) execute(ctx context.Context, params *graphql.RawParams) *graphq
 type upgradeKey struct{}
 
 func (s *Server) initSocket(ctx context.Context, payload transport.InitPayload) (context.Context, *transport.InitPayload, error) {
-	signedIn, err := s.SignInSocket(ctx, ctx.Value(upgradeKey{}).(*http.Request), payload.Authorization())
+	signedIn, err := s.signIn(ctx, ctx.Value(upgradeKey{}).(*http.Request), payload.Authorization())
 	if err != nil {
 		const forbidden = 4403
 		return transport.WithWebsocketCloseCode(ctx, forbidden), nil, errors.New("forbidden")

@@ -12,7 +12,7 @@ import (
 // sockets puts gqlgen's transport on gorilla/websocket.
 type sockets struct{}
 
-// Accept leaves the origin to the caller of ServeHTTP and to SignInSocket: it matters only with a cookie.
+// Accept leaves the origin to the caller of ServeHTTP and to SignIn: it matters only with a cookie.
 func (sockets) Accept(w http.ResponseWriter, r *http.Request, options transport.WebsocketAcceptOptions) (transport.WebsocketConn, error) {
 	upgrader := websocket.Upgrader{
 		Subprotocols: options.Subprotocols, ReadBufferSize: 1024, WriteBufferSize: 1024,

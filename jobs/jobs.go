@@ -27,8 +27,6 @@ const (
 type Set struct {
 	Workers *river.Workers
 	Queues  map[string]river.QueueConfig
-	// OnPass, when set, hears of each pass that ended.
-	OnPass func(name string, took time.Duration, err error)
 
 	db       *db.DB
 	settings config.Scheduler
@@ -48,7 +46,7 @@ func (s *Set) Leading() bool {
 }
 
 // Start works jobs as the named instance. When ctx ends no more are fetched; wait returns once those under way have ended.
-func (s *Set) Start(ctx context.Context, instance string) (wait func(), err error) {
+func (s *Set) Start(ctx context.Context, instance string, ended PassEnded) (wait func(), err error) {
 	lasting := context.WithoutCancel(ctx)
 	client, release, err := s.db.NewQueue(lasting, &river.Config{
 		ID: instance, Workers: s.Workers, Queues: s.Queues,
@@ -69,7 +67,7 @@ func (s *Set) Start(ctx context.Context, instance string) (wait func(), err erro
 		release()
 		return nil, err
 	}
-	passesEnded := s.startPasses(ctx)
+	passesEnded := s.StartPasses(ctx, ended)
 	return func() {
 		defer release()
 		<-ctx.Done()

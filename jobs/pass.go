@@ -17,6 +17,8 @@ type Pass struct {
 	Everywhere bool
 	// LeaderOnly keeps a follower from running it at its start, for work that must not run twice at once.
 	LeaderOnly bool
+	// Steady runs it with no jitter, and never twice at once on this instance: a pass that is due waits for the last.
+	Steady bool
 	// Nudge, which may be nil, asks this instance for a pass at once.
 	Nudge <-chan struct{}
 	// Run returns how many things it dealt with.
@@ -26,26 +28,30 @@ type Pass struct {
 // AddPass adds a pass, before Start.
 func (s *Set) AddPass(p Pass) { s.passes = append(s.passes, p) }
 
-func (s *Set) startPasses(ctx context.Context) (wait func()) {
+// PassEnded hears of each pass that ended.
+type PassEnded func(name string, took time.Duration, err error)
+
+// StartPasses runs the passes alone, until ctx ends. wait returns once those under way have ended.
+func (s *Set) StartPasses(ctx context.Context, ended PassEnded) (wait func()) {
 	var running sync.WaitGroup
 	for _, p := range s.passes {
-		running.Go(func() { s.repeat(ctx, p, &running) })
+		running.Go(func() { s.repeat(ctx, p, &running, ended) })
 	}
 	return running.Wait
 }
 
-func (s *Set) repeat(ctx context.Context, p Pass, running *sync.WaitGroup) {
+func (s *Set) repeat(ctx context.Context, p Pass, running *sync.WaitGroup, ended PassEnded) {
 	limit := s.settings.MaxConcurrentPasses
-	if !s.db.Postgres() {
+	if p.Steady || !s.db.Postgres() {
 		limit = 1
 	}
 	places := make(chan struct{}, limit)
-	timer := time.NewTimer(s.jittered(p.Every))
+	timer := time.NewTimer(s.jittered(p))
 	defer timer.Stop()
 	start := func() {
 		running.Go(func() {
 			defer func() { <-places }()
-			s.once(ctx, p)
+			once(ctx, p, ended)
 		})
 	}
 	if !p.LeaderOnly || s.Leading() {
@@ -61,8 +67,13 @@ func (s *Set) repeat(ctx context.Context, p Pass, running *sync.WaitGroup) {
 			places <- struct{}{}
 			start()
 		case <-timer.C:
-			timer.Reset(s.jittered(p.Every))
+			timer.Reset(s.jittered(p))
 			if !p.Everywhere && !s.Leading() {
+				continue
+			}
+			if p.Steady {
+				places <- struct{}{}
+				start()
 				continue
 			}
 			select {
@@ -75,11 +86,14 @@ func (s *Set) repeat(ctx context.Context, p Pass, running *sync.WaitGroup) {
 	}
 }
 
-func (s *Set) jittered(interval time.Duration) time.Duration {
-	return time.Duration(float64(interval) * (1 + s.settings.JitterRatio*(2*rand.Float64()-1)))
+func (s *Set) jittered(p Pass) time.Duration {
+	if p.Steady {
+		return p.Every
+	}
+	return time.Duration(float64(p.Every) * (1 + s.settings.JitterRatio*(2*rand.Float64()-1)))
 }
 
-func (s *Set) once(ctx context.Context, p Pass) {
+func once(ctx context.Context, p Pass, ended PassEnded) {
 	limited, cancel := context.WithTimeout(ctx, p.Timeout)
 	defer cancel()
 	began := time.Now()
@@ -92,7 +106,5 @@ func (s *Set) once(ctx context.Context, p Pass) {
 	case count > 0:
 		slog.Debug("a pass ended", "pass", p.Name, "count", count, "took", time.Since(began))
 	}
-	if s.OnPass != nil {
-		s.OnPass(p.Name, time.Since(began), err)
-	}
+	ended(p.Name, time.Since(began), err)
 }

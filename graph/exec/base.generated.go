@@ -85,7 +85,7 @@ type MutationResolver interface {
 	UpdateMemory(ctx context.Context, id string, text string) (*ent.Memory, error)
 	DeleteMemory(ctx context.Context, id string) (string, error)
 	ResendDelivery(ctx context.Context, id string) (*ent.Delivery, error)
-	SetDefaultPermissions(ctx context.Context, input api.PermissionsInput) (*api.Permissions, error)
+	SetDefaultPermissions(ctx context.Context, input api.PermissionOverrides) (*api.Permissions, error)
 	CreateProvider(ctx context.Context, input api.CreateProviderInput) (*ent.Provider, error)
 	UpdateProvider(ctx context.Context, id string, input api.UpdateProviderInput) (*ent.Provider, error)
 	DeleteProvider(ctx context.Context, id string) (string, error)
@@ -150,7 +150,7 @@ type QueryResolver interface {
 	Conversations(ctx context.Context, first *int, search *string) ([]*ent.Conversation, error)
 	Dashboard(ctx context.Context, id string) (*ent.Dashboard, error)
 	Dashboards(ctx context.Context) ([]*ent.Dashboard, error)
-	PreviewDashboardPanel(ctx context.Context, panel api.DashboardPanelInput, timeRange dashboard.TimeRange, timeZone string) (*api.DashboardPanelPreview, error)
+	PreviewDashboardPanel(ctx context.Context, panel api.DashboardPanel, timeRange dashboard.TimeRange, timeZone string) (*api.DashboardPanelPreview, error)
 	Database(ctx context.Context, id string) (*ent.Database, error)
 	Databases(ctx context.Context, search *string) ([]*ent.Database, error)
 	QueryDatabase(ctx context.Context, id string, sql string, maxRows *int) (*api.DatabaseRows, error)
@@ -185,6 +185,7 @@ type QueryResolver interface {
 	Schedule(ctx context.Context, id string) (*ent.Schedule, error)
 	Schedules(ctx context.Context, first *int, after *string, filter *api.ScheduleFilter, order *api.ScheduleOrder) (*api.SchedulePage, error)
 	ScheduleTags(ctx context.Context) ([]string, error)
+	ScheduleDefaults(ctx context.Context) (json.RawMessage, error)
 	RunAsUsers(ctx context.Context) ([]*ent.RunAsUser, error)
 	RunAsUser(ctx context.Context, id string) (*ent.RunAsUser, error)
 	SchedulerUsers(ctx context.Context) ([]*ent.SchedulerUser, error)
@@ -1435,8 +1436,8 @@ func (ec *executionContext) field_Mutation_setDefaultPermissions_args(ctx contex
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (api.PermissionsInput, error) {
-			return ec.unmarshalNPermissionsInput2belfryᚋinternalᚋapiᚐPermissionsInput(ctx, v)
+		func(ctx context.Context, v any) (api.PermissionOverrides, error) {
+			return ec.unmarshalNPermissionsInput2belfryᚋinternalᚋapiᚐPermissionOverrides(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -2507,8 +2508,8 @@ func (ec *executionContext) field_Query_previewDashboardPanel_args(ctx context.C
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "panel",
-		func(ctx context.Context, v any) (api.DashboardPanelInput, error) {
-			return ec.unmarshalNDashboardPanelInput2belfryᚋinternalᚋapiᚐDashboardPanelInput(ctx, v)
+		func(ctx context.Context, v any) (api.DashboardPanel, error) {
+			return ec.unmarshalNDashboardPanelInput2belfryᚋinternalᚋapiᚐDashboardPanel(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6015,7 +6016,7 @@ func (ec *executionContext) _Mutation_setDefaultPermissions(ctx context.Context,
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().SetDefaultPermissions(ctx, fc.Args["input"].(api.PermissionsInput))
+			return ec.Resolvers.Mutation().SetDefaultPermissions(ctx, fc.Args["input"].(api.PermissionOverrides))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *api.Permissions) graphql.Marshaler {
@@ -8716,7 +8717,7 @@ func (ec *executionContext) _Query_previewDashboardPanel(ctx context.Context, fi
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().PreviewDashboardPanel(ctx, fc.Args["panel"].(api.DashboardPanelInput), fc.Args["timeRange"].(dashboard.TimeRange), fc.Args["timeZone"].(string))
+			return ec.Resolvers.Query().PreviewDashboardPanel(ctx, fc.Args["panel"].(api.DashboardPanel), fc.Args["timeRange"].(dashboard.TimeRange), fc.Args["timeZone"].(string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *api.DashboardPanelPreview) graphql.Marshaler {
@@ -10115,6 +10116,29 @@ func (ec *executionContext) _Query_scheduleTags(ctx context.Context, field graph
 }
 func (ec *executionContext) fieldContext_Query_scheduleTags(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Query", field, true, true, "String")
+}
+
+func (ec *executionContext) _Query_scheduleDefaults(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_scheduleDefaults(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Query().ScheduleDefaults(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v json.RawMessage) graphql.Marshaler {
+			return ec.marshalNJSON2encodingᚋjsonᚐRawMessage(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_scheduleDefaults(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Query", field, true, true, "JSON")
 }
 
 func (ec *executionContext) _Query_runAsUsers(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
@@ -12527,6 +12551,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_scheduleTags(ctx, field)
+				})
+		case "scheduleDefaults":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_scheduleDefaults(ctx, field)
 				})
 		case "runAsUsers":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,

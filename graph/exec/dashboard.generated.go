@@ -894,7 +894,7 @@ func (ec *executionContext) unmarshalInputCreateDashboardInput(ctx context.Conte
 			it.TimeRange = data
 		case "panels":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("panels"))
-			data, err := ec.unmarshalNDashboardPanelInput2ᚕᚖbelfryᚋinternalᚋapiᚐDashboardPanelInputᚄ(ctx, v)
+			data, err := ec.unmarshalNDashboardPanelInput2ᚕᚖbelfryᚋinternalᚋapiᚐDashboardPanelᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -925,8 +925,8 @@ func (ec *executionContext) unmarshalInputCreateDashboardInput(ctx context.Conte
 	return it, nil
 }
 
-func (ec *executionContext) unmarshalInputDashboardPanelInput(ctx context.Context, obj any) (api.DashboardPanelInput, error) {
-	var it api.DashboardPanelInput
+func (ec *executionContext) unmarshalInputDashboardPanelInput(ctx context.Context, obj any) (api.DashboardPanel, error) {
+	var it api.DashboardPanel
 	if obj == nil {
 		return it, nil
 	}
@@ -1038,7 +1038,7 @@ func (ec *executionContext) unmarshalInputUpdateDashboardInput(ctx context.Conte
 			it.TimeRange = data
 		case "panels":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("panels"))
-			data, err := ec.unmarshalODashboardPanelInput2ᚕᚖbelfryᚋinternalᚋapiᚐDashboardPanelInputᚄ(ctx, v)
+			data, err := ec.unmarshalODashboardPanelInput2ᚕᚖbelfryᚋinternalᚋapiᚐDashboardPanelᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -1430,18 +1430,18 @@ func (ec *executionContext) marshalNDashboardPanel2ᚖbelfryᚋinternalᚋapiᚐ
 	return ec._DashboardPanel(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNDashboardPanelInput2belfryᚋinternalᚋapiᚐDashboardPanelInput(ctx context.Context, v any) (api.DashboardPanelInput, error) {
+func (ec *executionContext) unmarshalNDashboardPanelInput2belfryᚋinternalᚋapiᚐDashboardPanel(ctx context.Context, v any) (api.DashboardPanel, error) {
 	res, err := ec.unmarshalInputDashboardPanelInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNDashboardPanelInput2ᚕᚖbelfryᚋinternalᚋapiᚐDashboardPanelInputᚄ(ctx context.Context, v any) ([]*api.DashboardPanelInput, error) {
+func (ec *executionContext) unmarshalNDashboardPanelInput2ᚕᚖbelfryᚋinternalᚋapiᚐDashboardPanelᚄ(ctx context.Context, v any) ([]*api.DashboardPanel, error) {
 	vSlice := graphql.CoerceList(v)
 	var err error
-	res := make([]*api.DashboardPanelInput, len(vSlice))
+	res := make([]*api.DashboardPanel, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNDashboardPanelInput2ᚖbelfryᚋinternalᚋapiᚐDashboardPanelInput(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNDashboardPanelInput2ᚖbelfryᚋinternalᚋapiᚐDashboardPanel(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -1449,7 +1449,7 @@ func (ec *executionContext) unmarshalNDashboardPanelInput2ᚕᚖbelfryᚋinterna
 	return res, nil
 }
 
-func (ec *executionContext) unmarshalNDashboardPanelInput2ᚖbelfryᚋinternalᚋapiᚐDashboardPanelInput(ctx context.Context, v any) (*api.DashboardPanelInput, error) {
+func (ec *executionContext) unmarshalNDashboardPanelInput2ᚖbelfryᚋinternalᚋapiᚐDashboardPanel(ctx context.Context, v any) (*api.DashboardPanel, error) {
 	res, err := ec.unmarshalInputDashboardPanelInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
@@ -1506,16 +1506,16 @@ func (ec *executionContext) marshalODashboardLink2ᚖbelfryᚋentᚐDashboardLin
 	return ec._DashboardLink(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalODashboardPanelInput2ᚕᚖbelfryᚋinternalᚋapiᚐDashboardPanelInputᚄ(ctx context.Context, v any) ([]*api.DashboardPanelInput, error) {
+func (ec *executionContext) unmarshalODashboardPanelInput2ᚕᚖbelfryᚋinternalᚋapiᚐDashboardPanelᚄ(ctx context.Context, v any) ([]*api.DashboardPanel, error) {
 	if v == nil {
 		return nil, nil
 	}
 	vSlice := graphql.CoerceList(v)
 	var err error
-	res := make([]*api.DashboardPanelInput, len(vSlice))
+	res := make([]*api.DashboardPanel, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNDashboardPanelInput2ᚖbelfryᚋinternalᚋapiᚐDashboardPanelInput(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNDashboardPanelInput2ᚖbelfryᚋinternalᚋapiᚐDashboardPanel(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}

@@ -317,7 +317,7 @@ func (ec *executionContext) unmarshalInputCreateGroupInput(ctx context.Context, 
 			it.OidcName = data
 		case "permissions":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("permissions"))
-			data, err := ec.unmarshalOPermissionsInput2ᚖbelfryᚋinternalᚋapiᚐPermissionsInput(ctx, v)
+			data, err := ec.unmarshalOPermissionsInput2ᚖbelfryᚋinternalᚋapiᚐPermissionOverrides(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -412,7 +412,7 @@ func (ec *executionContext) unmarshalInputUpdateGroupInput(ctx context.Context, 
 			it.OidcName = data
 		case "permissions":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("permissions"))
-			data, err := ec.unmarshalOPermissionsInput2ᚖbelfryᚋinternalᚋapiᚐPermissionsInput(ctx, v)
+			data, err := ec.unmarshalOPermissionsInput2ᚖbelfryᚋinternalᚋapiᚐPermissionOverrides(ctx, v)
 			if err != nil {
 				return it, err
 			}

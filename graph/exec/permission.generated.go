@@ -396,8 +396,8 @@ func (ec *executionContext) fieldContext_Permissions_scripts(_ context.Context, 
 
 // region    **************************** input.gotpl *****************************
 
-func (ec *executionContext) unmarshalInputPermissionsInput(ctx context.Context, obj any) (api.PermissionsInput, error) {
-	var it api.PermissionsInput
+func (ec *executionContext) unmarshalInputPermissionsInput(ctx context.Context, obj any) (api.PermissionOverrides, error) {
+	var it api.PermissionOverrides
 	if obj == nil {
 		return it, nil
 	}
@@ -639,7 +639,7 @@ func (ec *executionContext) marshalNPermissions2ᚖbelfryᚋinternalᚋapiᚐPer
 	return ec._Permissions(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNPermissionsInput2belfryᚋinternalᚋapiᚐPermissionsInput(ctx context.Context, v any) (api.PermissionsInput, error) {
+func (ec *executionContext) unmarshalNPermissionsInput2belfryᚋinternalᚋapiᚐPermissionOverrides(ctx context.Context, v any) (api.PermissionOverrides, error) {
 	res, err := ec.unmarshalInputPermissionsInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
@@ -651,7 +651,7 @@ func (ec *executionContext) marshalOPermissionOverrides2ᚖbelfryᚋinternalᚋa
 	return ec._PermissionOverrides(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOPermissionsInput2ᚖbelfryᚋinternalᚋapiᚐPermissionsInput(ctx context.Context, v any) (*api.PermissionsInput, error) {
+func (ec *executionContext) unmarshalOPermissionsInput2ᚖbelfryᚋinternalᚋapiᚐPermissionOverrides(ctx context.Context, v any) (*api.PermissionOverrides, error) {
 	if v == nil {
 		return nil, nil
 	}

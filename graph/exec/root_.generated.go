@@ -717,7 +717,7 @@ type ScheduleVersion {
 }
 
 "One field that an edit changed."
-type ScheduleVersionChange {
+type ScheduleVersionChange @goModel(model: "belfry/internal/api.ScheduleVersionChange") {
   "Its dotted path, such as trigger.cron.expression."
   field: String!
   "The old value as text; null if it had none."
@@ -1226,7 +1226,7 @@ enum MessageRole @goModel(model: "belfry/ent/message.Role") {
 }
 
 "A model's call of a tool."
-type MessageToolCall {
+type MessageToolCall @goModel(model: "belfry/internal/api.MessageToolCall") {
   "The tool's name."
   name: String!
   "The arguments as the model wrote them; usually JSON."
@@ -1411,7 +1411,7 @@ enum DashboardRange @goModel(model: "belfry/ent/dashboard.TimeRange") {
 }
 
 "One panel of a dashboard."
-type DashboardPanel {
+type DashboardPanel @goModel(model: "belfry/internal/api.DashboardPanel") {
   "Its heading."
   title: String!
   "What it shows."
@@ -1429,7 +1429,7 @@ type DashboardPanel {
 }
 
 "One panel of a dashboard."
-input DashboardPanelInput {
+input DashboardPanelInput @goModel(model: "belfry/internal/api.DashboardPanel") {
   "Its heading."
   title: String!
   "What it shows."
@@ -3040,7 +3040,7 @@ type RenderedPart {
 What someone may do with each kind of thing: with NONE they see none, with READ they use what they
 own or is shared with them, and with WRITE they also create their own.
 """
-type Permissions {
+type Permissions @goModel(model: "belfry/internal/api.Permissions") {
   "Whether their schedules may run at all."
   scheduledTasks: Boolean!
   "Schedules."
@@ -3060,7 +3060,7 @@ type Permissions {
 }
 
 "Permissions set on a user or a group. Null leaves the choice to groups, and then to the defaults."
-type PermissionOverrides {
+type PermissionOverrides @goModel(model: "belfry/internal/api.PermissionOverrides") {
   "Whether their schedules may run at all."
   scheduledTasks: Boolean
   "Schedules."
@@ -3080,7 +3080,7 @@ type PermissionOverrides {
 }
 
 "Permissions to set. On a user or a group, a field left out is inherited."
-input PermissionsInput {
+input PermissionsInput @goModel(model: "belfry/internal/api.PermissionOverrides") {
   "Whether their schedules may run at all."
   scheduledTasks: Boolean
   "Schedules."
@@ -3471,7 +3471,7 @@ enum RunOrigin @goModel(model: "belfry/ent/run.Origin") {
 }
 
 "A reason, for programs and for people."
-type RunReason {
+type RunReason @goModel(model: "belfry/internal/api.RunReason") {
   "Stable and in snake case, such as over_budget."
   code: String!
   "The reason in words."
@@ -3479,7 +3479,7 @@ type RunReason {
 }
 
 "An attempt that was followed by another."
-type FailedAttempt {
+type FailedAttempt @goModel(model: "belfry/internal/api.FailedAttempt") {
   "Counted from 1."
   number: Int!
   "When it ended, or was found dead."
@@ -3602,6 +3602,8 @@ input RunFilter {
   ): ScheduleConnection!
   "The tags in use, sorted; at most 500."
   scheduleTags: [String!]!
+  "The fields of CreateScheduleInput whose defaults are not zero, with those defaults."
+  scheduleDefaults: JSON!
 }
 
 extend type Mutation {
@@ -3675,7 +3677,9 @@ type Schedule {
   "What it runs."
   target: ScheduleTarget!
   "How its runs overlap, catch up, retry and stop."
-  policy: Policy!
+  policy: Policy! @goField(forceResolver: true)
+  "The CreateScheduleInput that would make it again, with its defaults spelled out. Secrets and attached documents are left out."
+  input: JSON!
   "Its next tick."
   nextRunAt: Time
   "When a dead letter tries its next run. One that waits for events tries the oldest from then on."
@@ -3945,7 +3949,7 @@ input PolicyInput {
 }
 
 "How a schedule's runs overlap, catch up, retry and stop."
-type Policy {
+type Policy @goModel(model: "belfry/ent.Schedule") {
   "What a tick or an event does while the last run still goes."
   overlap: OverlapPolicy!
   "What becomes of the ticks of an outage."
@@ -4255,7 +4259,7 @@ input ScriptTargetInput {
 }
 
 "The value of one of a script's inputs."
-input ScriptValueInput {
+input ScriptValueInput @goModel(model: "belfry/internal/api.ScriptValueInput") {
   "The input's name."
   name: String!
   "A template."
@@ -4389,7 +4393,7 @@ type ScriptVersion {
 }
 
 "An environment variable that a schedule or a flow may set."
-type ScriptParameter {
+type ScriptParameter @goModel(model: "belfry/internal/api.ScriptParameter") {
   "The variable's name."
   name: String!
   "Its value when none is given; null when one must be."
@@ -4397,7 +4401,7 @@ type ScriptParameter {
 }
 
 "An environment variable that a schedule or a flow may set."
-input ScriptParameterInput {
+input ScriptParameterInput @goModel(model: "belfry/internal/api.ScriptParameter") {
   "Letters, digits and _, not starting with a digit or with BELFRY_."
   name: String!
   "Its value when none is given, as plain text. Without one, a value must be given."
@@ -6878,6 +6882,8 @@ func (ec *executionContext) childFields_Schedule(ctx context.Context, field grap
 		return ec.fieldContext_Schedule_target(ctx, field)
 	case "policy":
 		return ec.fieldContext_Schedule_policy(ctx, field)
+	case "input":
+		return ec.fieldContext_Schedule_input(ctx, field)
 	case "nextRunAt":
 		return ec.fieldContext_Schedule_nextRunAt(ctx, field)
 	case "nextTryAt":

@@ -34,7 +34,8 @@ type ScheduleResolver interface {
 	SlowedTo(ctx context.Context, obj *ent.Schedule) (*time.Duration, error)
 
 	Target(ctx context.Context, obj *ent.Schedule) (*api.ScheduleTarget, error)
-	Policy(ctx context.Context, obj *ent.Schedule) (*api.Policy, error)
+	Policy(ctx context.Context, obj *ent.Schedule) (*ent.Schedule, error)
+	Input(ctx context.Context, obj *ent.Schedule) (json.RawMessage, error)
 	NextRunAt(ctx context.Context, obj *ent.Schedule) (*time.Time, error)
 	NextTryAt(ctx context.Context, obj *ent.Schedule) (*time.Time, error)
 	Warnings(ctx context.Context, obj *ent.Schedule) ([]string, error)
@@ -139,7 +140,7 @@ func (ec *executionContext) field_Schedule_versions_args(ctx context.Context, ra
 
 // region    **************************** field.gotpl *****************************
 
-func (ec *executionContext) _Policy_overlap(ctx context.Context, field graphql.CollectedField, obj *api.Policy) (ret graphql.Marshaler) {
+func (ec *executionContext) _Policy_overlap(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -162,7 +163,7 @@ func (ec *executionContext) fieldContext_Policy_overlap(_ context.Context, field
 	return graphql.NewScalarFieldContext("Policy", field, false, false, "OverlapPolicy")
 }
 
-func (ec *executionContext) _Policy_catchUp(ctx context.Context, field graphql.CollectedField, obj *api.Policy) (ret graphql.Marshaler) {
+func (ec *executionContext) _Policy_catchUp(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -185,7 +186,7 @@ func (ec *executionContext) fieldContext_Policy_catchUp(_ context.Context, field
 	return graphql.NewScalarFieldContext("Policy", field, false, false, "CatchUpPolicy")
 }
 
-func (ec *executionContext) _Policy_maxRetries(ctx context.Context, field graphql.CollectedField, obj *api.Policy) (ret graphql.Marshaler) {
+func (ec *executionContext) _Policy_maxRetries(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -208,7 +209,7 @@ func (ec *executionContext) fieldContext_Policy_maxRetries(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Policy", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Policy_retryDelay(ctx context.Context, field graphql.CollectedField, obj *api.Policy) (ret graphql.Marshaler) {
+func (ec *executionContext) _Policy_retryDelay(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -231,7 +232,7 @@ func (ec *executionContext) fieldContext_Policy_retryDelay(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Policy", field, false, false, "Milliseconds")
 }
 
-func (ec *executionContext) _Policy_timeout(ctx context.Context, field graphql.CollectedField, obj *api.Policy) (ret graphql.Marshaler) {
+func (ec *executionContext) _Policy_timeout(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -254,7 +255,7 @@ func (ec *executionContext) fieldContext_Policy_timeout(_ context.Context, field
 	return graphql.NewScalarFieldContext("Policy", field, false, false, "Milliseconds")
 }
 
-func (ec *executionContext) _Policy_deadLetterAfter(ctx context.Context, field graphql.CollectedField, obj *api.Policy) (ret graphql.Marshaler) {
+func (ec *executionContext) _Policy_deadLetterAfter(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -277,7 +278,7 @@ func (ec *executionContext) fieldContext_Policy_deadLetterAfter(_ context.Contex
 	return graphql.NewScalarFieldContext("Policy", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Policy_autoResume(ctx context.Context, field graphql.CollectedField, obj *api.Policy) (ret graphql.Marshaler) {
+func (ec *executionContext) _Policy_autoResume(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -300,7 +301,7 @@ func (ec *executionContext) fieldContext_Policy_autoResume(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Policy", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _Policy_maxTokensPerRun(ctx context.Context, field graphql.CollectedField, obj *api.Policy) (ret graphql.Marshaler) {
+func (ec *executionContext) _Policy_maxTokensPerRun(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -323,7 +324,7 @@ func (ec *executionContext) fieldContext_Policy_maxTokensPerRun(_ context.Contex
 	return graphql.NewScalarFieldContext("Policy", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Policy_maxCostPerRun(ctx context.Context, field graphql.CollectedField, obj *api.Policy) (ret graphql.Marshaler) {
+func (ec *executionContext) _Policy_maxCostPerRun(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -346,7 +347,7 @@ func (ec *executionContext) fieldContext_Policy_maxCostPerRun(_ context.Context,
 	return graphql.NewScalarFieldContext("Policy", field, false, false, "Float")
 }
 
-func (ec *executionContext) _Policy_maxTokensPerMonth(ctx context.Context, field graphql.CollectedField, obj *api.Policy) (ret graphql.Marshaler) {
+func (ec *executionContext) _Policy_maxTokensPerMonth(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -369,7 +370,7 @@ func (ec *executionContext) fieldContext_Policy_maxTokensPerMonth(_ context.Cont
 	return graphql.NewScalarFieldContext("Policy", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Policy_maxCostPerMonth(ctx context.Context, field graphql.CollectedField, obj *api.Policy) (ret graphql.Marshaler) {
+func (ec *executionContext) _Policy_maxCostPerMonth(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -1008,8 +1009,8 @@ func (ec *executionContext) _Schedule_policy(ctx context.Context, field graphql.
 			return ec.Resolvers.Schedule().Policy(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *api.Policy) graphql.Marshaler {
-			return ec.marshalNPolicy2ᚖbelfryᚋinternalᚋapiᚐPolicy(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *ent.Schedule) graphql.Marshaler {
+			return ec.marshalNPolicy2ᚖbelfryᚋentᚐSchedule(ctx, selections, v)
 		},
 		true,
 		true,
@@ -1026,6 +1027,29 @@ func (ec *executionContext) fieldContext_Schedule_policy(_ context.Context, fiel
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Schedule_input(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_input(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Schedule().Input(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v json.RawMessage) graphql.Marshaler {
+			return ec.marshalNJSON2encodingᚋjsonᚐRawMessage(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_input(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, true, true, "JSON")
 }
 
 func (ec *executionContext) _Schedule_nextRunAt(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
@@ -2855,7 +2879,7 @@ func (ec *executionContext) unmarshalInputUpdateScheduleInput(ctx context.Contex
 
 var policyImplementors = []string{"Policy"}
 
-func (ec *executionContext) _Policy(ctx context.Context, sel ast.SelectionSet, obj *api.Policy) graphql.Marshaler {
+func (ec *executionContext) _Policy(ctx context.Context, sel ast.SelectionSet, obj *ent.Schedule) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, policyImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -3077,6 +3101,12 @@ func (ec *executionContext) _Schedule(ctx context.Context, sel ast.SelectionSet,
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Schedule_policy(ctx, field, obj)
+				})
+		case "input":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Schedule_input(ctx, field, obj)
 				})
 		case "nextRunAt":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
@@ -3517,7 +3547,7 @@ func (ec *executionContext) marshalNOverlapPolicy2belfryᚋentᚋscheduleᚐOver
 	return res
 }
 
-func (ec *executionContext) marshalNPolicy2ᚖbelfryᚋinternalᚋapiᚐPolicy(ctx context.Context, sel ast.SelectionSet, v *api.Policy) graphql.Marshaler {
+func (ec *executionContext) marshalNPolicy2ᚖbelfryᚋentᚐSchedule(ctx context.Context, sel ast.SelectionSet, v *ent.Schedule) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Policy!")
 		return graphql.Null

@@ -1045,7 +1045,7 @@ func (ec *executionContext) unmarshalInputCreateScriptInput(ctx context.Context,
 			it.SafeToRepeat = data
 		case "inputs":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("inputs"))
-			data, err := ec.unmarshalOScriptParameterInput2ᚕᚖbelfryᚋinternalᚋapiᚐScriptParameterInputᚄ(ctx, v)
+			data, err := ec.unmarshalOScriptParameterInput2ᚕᚖbelfryᚋinternalᚋapiᚐScriptParameterᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -1062,8 +1062,8 @@ func (ec *executionContext) unmarshalInputCreateScriptInput(ctx context.Context,
 	return it, nil
 }
 
-func (ec *executionContext) unmarshalInputScriptParameterInput(ctx context.Context, obj any) (api.ScriptParameterInput, error) {
-	var it api.ScriptParameterInput
+func (ec *executionContext) unmarshalInputScriptParameterInput(ctx context.Context, obj any) (api.ScriptParameter, error) {
+	var it api.ScriptParameter
 	if obj == nil {
 		return it, nil
 	}
@@ -1351,7 +1351,7 @@ func (ec *executionContext) unmarshalInputUpdateScriptInput(ctx context.Context,
 			it.SafeToRepeat = data
 		case "inputs":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("inputs"))
-			data, err := ec.unmarshalOScriptParameterInput2ᚕᚖbelfryᚋinternalᚋapiᚐScriptParameterInputᚄ(ctx, v)
+			data, err := ec.unmarshalOScriptParameterInput2ᚕᚖbelfryᚋinternalᚋapiᚐScriptParameterᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -1900,7 +1900,7 @@ func (ec *executionContext) marshalNScriptParameter2ᚖbelfryᚋinternalᚋapi�
 	return ec._ScriptParameter(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNScriptParameterInput2ᚖbelfryᚋinternalᚋapiᚐScriptParameterInput(ctx context.Context, v any) (*api.ScriptParameterInput, error) {
+func (ec *executionContext) unmarshalNScriptParameterInput2ᚖbelfryᚋinternalᚋapiᚐScriptParameter(ctx context.Context, v any) (*api.ScriptParameter, error) {
 	res, err := ec.unmarshalInputScriptParameterInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
@@ -2010,16 +2010,16 @@ func (ec *executionContext) marshalOScriptObstacle2ᚖbelfryᚋinternalᚋapiᚐ
 	return ec._ScriptObstacle(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOScriptParameterInput2ᚕᚖbelfryᚋinternalᚋapiᚐScriptParameterInputᚄ(ctx context.Context, v any) ([]*api.ScriptParameterInput, error) {
+func (ec *executionContext) unmarshalOScriptParameterInput2ᚕᚖbelfryᚋinternalᚋapiᚐScriptParameterᚄ(ctx context.Context, v any) ([]*api.ScriptParameter, error) {
 	if v == nil {
 		return nil, nil
 	}
 	vSlice := graphql.CoerceList(v)
 	var err error
-	res := make([]*api.ScriptParameterInput, len(vSlice))
+	res := make([]*api.ScriptParameter, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNScriptParameterInput2ᚖbelfryᚋinternalᚋapiᚐScriptParameterInput(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNScriptParameterInput2ᚖbelfryᚋinternalᚋapiᚐScriptParameter(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}

@@ -987,7 +987,7 @@ func (ec *executionContext) unmarshalInputCreateUserInput(ctx context.Context, o
 			it.Admin = data
 		case "permissions":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("permissions"))
-			data, err := ec.unmarshalOPermissionsInput2ᚖbelfryᚋinternalᚋapiᚐPermissionsInput(ctx, v)
+			data, err := ec.unmarshalOPermissionsInput2ᚖbelfryᚋinternalᚋapiᚐPermissionOverrides(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -1059,7 +1059,7 @@ func (ec *executionContext) unmarshalInputUpdateUserInput(ctx context.Context, o
 			it.Disabled = data
 		case "permissions":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("permissions"))
-			data, err := ec.unmarshalOPermissionsInput2ᚖbelfryᚋinternalᚋapiᚐPermissionsInput(ctx, v)
+			data, err := ec.unmarshalOPermissionsInput2ᚖbelfryᚋinternalᚋapiᚐPermissionOverrides(ctx, v)
 			if err != nil {
 				return it, err
 			}

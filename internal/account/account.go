@@ -57,19 +57,19 @@ func (s *Service) DefaultPermissions(ctx context.Context) (*api.Permissions, err
 }
 
 // SetDefaultPermissions changes those defaults that the input names.
-func (s *Service) SetDefaultPermissions(ctx context.Context, in api.PermissionsInput) (*api.Permissions, error) {
+func (s *Service) SetDefaultPermissions(ctx context.Context, in api.PermissionOverrides) (*api.Permissions, error) {
 	return administer(ctx, s, func(tx *db.Tx) (*api.Permissions, error) {
 		defaults, err := access.Defaults(ctx, tx.Client)
 		if err != nil {
 			return nil, err
 		}
-		defaults = access.Overlay(defaults, api.PermissionOverrides(in))
+		defaults = access.Overlay(defaults, in)
 		tx.Publish(access.Changed(""))
 		return &defaults, setting.Put(ctx, tx, access.DefaultsKey, defaults)
 	})
 }
 
-func encodePermissions(in *api.PermissionsInput) json.RawMessage {
+func encodePermissions(in *api.PermissionOverrides) json.RawMessage {
 	encoded, _ := json.Marshal(in) // booleans and strings always encode
 	return encoded
 }

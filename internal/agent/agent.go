@@ -15,7 +15,7 @@ import (
 	"belfry/ent/knowledgebase"
 	"belfry/ent/mcpserver"
 	"belfry/ent/model"
-	"belfry/ent/schedule"
+	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
 	"belfry/internal/agent/approval"
 	"belfry/internal/api"
@@ -23,8 +23,8 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/llm/provider"
 	"belfry/internal/llm/structured"
+	"belfry/internal/schedule"
 	"belfry/internal/schedule/private"
-	"belfry/internal/target"
 )
 
 // The limits of an agent. Texts are in characters.
@@ -122,7 +122,7 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 		if _, err := access.ForWrite(ctx, "agent", tx.Agent.Get, id); err != nil {
 			return err
 		}
-		if err := target.Gone(ctx, tx, schedule.TargetKindAGENT, id); err != nil {
+		if err := schedule.TargetGone(ctx, tx, entschedule.TargetKindAGENT, id); err != nil {
 			return err
 		}
 		return tx.Agent.DeleteOneID(id).Exec(ctx)

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"strings"
 
-	"belfry/internal/llm"
 	"belfry/internal/llm/inference"
 	"belfry/internal/target"
+	"belfry/internal/tmpl"
 )
 
 const checkInstructions = `You check whether an agent's answer completes its task. It is complete when every part of the task is ` +
@@ -38,7 +38,7 @@ func (l *loop) missing(ctx context.Context, answer string) (string, error) {
 	if err := json.Unmarshal(reply.Data, &verdict); err != nil || verdict.Complete {
 		return "", err
 	}
-	missing := cmp.Or(llm.Shorten(strings.TrimSpace(verdict.Missing), maxReason), "a part of the task is not done.")
+	missing := cmp.Or(tmpl.Shorten(strings.TrimSpace(verdict.Missing), maxReason), "a part of the task is not done.")
 	if l.sentBack {
 		return "", target.Fail(Incomplete, "The answer is still not complete: %s", missing)
 	}

@@ -15,6 +15,7 @@ import (
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/structured"
 	"belfry/internal/target"
+	"belfry/internal/tmpl"
 )
 
 // loop is the exchange between the model and its tools. Every attempt runs it from the start and
@@ -154,5 +155,5 @@ func (l *loop) sendBack(ctx context.Context, name, answer, why string) error {
 
 // noteError shows a failure on a step that is finished all the same, and is not to be repeated.
 func noteError(ctx context.Context, tx *db.Tx, runID, key, text string) error {
-	return tx.Step.Update().Where(step.RunID(runID), step.Key(key)).SetError(db.Clean(llm.Shorten(text, maxReason))).Exec(ctx)
+	return tx.Step.Update().Where(step.RunID(runID), step.Key(key)).SetError(db.Clean(tmpl.Shorten(text, maxReason))).Exec(ctx)
 }

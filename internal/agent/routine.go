@@ -19,15 +19,13 @@ var Extension = schedule.Extension{Prepare: prepare, Describe: describe}
 func prepare(_ context.Context, _ *db.Tx, e schedule.Edit) error {
 	row, in := e.Schedule, e.Input
 	row.Effort = provider.StoredEffort(api.Or(in.Effort, provider.Level(row.Effort)))
-	row.Autonomy = api.Or(in.Autonomy, row.Autonomy)
-	row.CompletenessCheck = api.Or(in.CompletenessCheck, row.CompletenessCheck)
-	row.Memory = api.Or(in.Memory, row.Memory)
 	return nil
 }
 
-func describe(_ context.Context, _ *ent.Client, s *ent.Schedule, into *api.CreateScheduleInput) error {
-	into.Effort, into.Autonomy = new(provider.Level(s.Effort)), &s.Autonomy
-	into.CompletenessCheck, into.Memory = &s.CompletenessCheck, &s.Memory
+func describe(_ context.Context, _ *ent.Client, rows []*ent.Schedule, into map[string]*api.CreateScheduleInput) error {
+	for _, row := range rows {
+		into[row.ID].Effort = new(provider.Level(row.Effort))
+	}
 	return nil
 }
 

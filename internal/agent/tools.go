@@ -24,6 +24,7 @@ import (
 	"belfry/internal/llm/tool"
 	"belfry/internal/schedule/private"
 	"belfry/internal/target"
+	"belfry/internal/tmpl"
 )
 
 // In characters.
@@ -68,12 +69,12 @@ func (l *loop) callTools(ctx context.Context, calls []llm.ToolCall) (quiet bool,
 			return false, err
 		}
 		l.request.Messages = append(l.request.Messages, llm.Message{Role: llm.RoleTool, CallID: call.ID, Text: out.Text, Failed: out.Failed})
-		l.calls = append(l.calls, fmt.Sprintf("%s(%s) → %s", call.Name, llm.Shorten(call.Arguments, 300), llm.Shorten(out.Text, 500)))
+		l.calls = append(l.calls, fmt.Sprintf("%s(%s) → %s", call.Name, tmpl.Shorten(call.Arguments, 300), tmpl.Shorten(out.Text, 500)))
 		if worked = worked || !out.Failed; worked {
 			l.stuck = nil
 		} else {
 			l.stuck = target.Fail(ToolFailed, "The agent ended without recovering from a failed call of %s. %s",
-				llm.Shorten(call.Name, 64), llm.Shorten(out.Text, maxReason))
+				tmpl.Shorten(call.Name, 64), tmpl.Shorten(out.Text, maxReason))
 		}
 	}
 	return false, nil
@@ -84,11 +85,11 @@ func (l *loop) callTool(ctx context.Context, key string, call llm.ToolCall) (out
 		text, err := l.use(ctx, key, call)
 		switch {
 		case err == nil:
-			return outcome{Text: cmp.Or(llm.Shorten(text, maxToolResult), "Done.")}, nil
+			return outcome{Text: cmp.Or(tmpl.Shorten(text, maxToolResult), "Done.")}, nil
 		case ctx.Err() != nil || endsAttempt(err):
 			return outcome{}, err
 		}
-		return outcome{Text: "Error: " + llm.Shorten(err.Error(), maxToolResult), Failed: true}, nil
+		return outcome{Text: "Error: " + tmpl.Shorten(err.Error(), maxToolResult), Failed: true}, nil
 	}
 	// A restart finds a call by what it asks, wherever in the exchange the model asks for it.
 	asked := call.Name + " " + call.Arguments
@@ -96,7 +97,7 @@ func (l *loop) callTool(ctx context.Context, key string, call llm.ToolCall) (out
 		asked = call.Name + " " + gjson.Get(call.Arguments, `@pretty:{"sortKeys":true}`).Raw
 	}
 	l.asked[asked]++
-	entry := target.Entry{Key: key, Kind: "tool", Name: llm.Shorten(call.Name, 64), Acts: l.tools[call.Name].Acts, Input: []any{l.Key, asked, l.asked[asked]}}
+	entry := target.Entry{Key: key, Kind: "tool", Name: tmpl.Shorten(call.Name, 64), Acts: l.tools[call.Name].Acts, Input: []any{l.Key, asked, l.asked[asked]}}
 	if l.tools[call.Name].Redo {
 		entry.Input = nil
 	}

@@ -351,7 +351,7 @@ type CreateDashboardInput struct {
 	// The days that a run covers; by default the last 7.
 	TimeRange *dashboard.TimeRange `json:"timeRange,omitempty"`
 	// At least one panel.
-	Panels []*DashboardPanelInput `json:"panels"`
+	Panels []*DashboardPanel `json:"panels"`
 	// A model that writes a summary of the panels, guided by the schedule's prompt.
 	SummaryModelID *string `json:"summaryModelId,omitempty"`
 	// How long each panel may take; by default 30 seconds.
@@ -393,7 +393,7 @@ type CreateGroupInput struct {
 	// The group's name at the OpenID Connect provider.
 	OidcName *string `json:"oidcName,omitempty"`
 	// What its members may do.
-	Permissions *PermissionsInput `json:"permissions,omitempty"`
+	Permissions *PermissionOverrides `json:"permissions,omitempty"`
 	// Its first members.
 	UserIds []string `json:"userIds,omitempty"`
 }
@@ -587,7 +587,7 @@ type CreateScriptInput struct {
 	// Lets it start again after a timeout or the loss of its device.
 	SafeToRepeat *bool `json:"safeToRepeat,omitempty"`
 	// The environment variables that a schedule or a flow may set.
-	Inputs []*ScriptParameterInput `json:"inputs,omitempty"`
+	Inputs []*ScriptParameter `json:"inputs,omitempty"`
 	// Its secrets.
 	Secrets []*ScriptSecretInput `json:"secrets,omitempty"`
 }
@@ -603,7 +603,7 @@ type CreateUserInput struct {
 	// An admin may read and change everything.
 	Admin *bool `json:"admin,omitempty"`
 	// Permissions that win over those of groups and the defaults.
-	Permissions *PermissionsInput `json:"permissions,omitempty"`
+	Permissions *PermissionOverrides `json:"permissions,omitempty"`
 	// The groups to join.
 	GroupIds []string `json:"groupIds,omitempty"`
 	// Their place in the organisation.
@@ -616,42 +616,6 @@ type CronTriggerInput struct {
 	Expression string `json:"expression"`
 	// An IANA zone.
 	TimeZone string `json:"timeZone"`
-}
-
-// One panel of a dashboard.
-type DashboardPanel struct {
-	// Its heading.
-	Title string `json:"title"`
-	// What it shows.
-	Kind DashboardPanelKind `json:"kind"`
-	// The database; null for text.
-	DatabaseID *string `json:"databaseId,omitempty"`
-	// The query; null for text.
-	Query *string `json:"query,omitempty"`
-	// Markdown, for a text panel.
-	Text *string `json:"text,omitempty"`
-	// Stands beside a number.
-	Unit *string `json:"unit,omitempty"`
-	// True when it takes a whole row.
-	Wide *bool `json:"wide,omitempty"`
-}
-
-// One panel of a dashboard.
-type DashboardPanelInput struct {
-	// Its heading.
-	Title string `json:"title"`
-	// What it shows.
-	Kind DashboardPanelKind `json:"kind"`
-	// The database; required except for text.
-	DatabaseID *string `json:"databaseId,omitempty"`
-	// Required except for text. {{from}}, {{to}} and the other variables of the time range are sent as bound parameters.
-	Query *string `json:"query,omitempty"`
-	// Markdown, for a text panel; the variables of the time range work here too.
-	Text *string `json:"text,omitempty"`
-	// Stands beside a number, such as € or orders.
-	Unit *string `json:"unit,omitempty"`
-	// Takes a whole row.
-	Wide *bool `json:"wide,omitempty"`
 }
 
 // A panel filled with data. Which fields are set follows from its kind.
@@ -812,16 +776,6 @@ type ExecutionWait struct {
 	Place int `json:"place"`
 	// What it waits for; null when it is about to be placed.
 	Obstacle *ScriptObstacle `json:"obstacle,omitempty"`
-}
-
-// An attempt that was followed by another.
-type FailedAttempt struct {
-	// Counted from 1.
-	Number int `json:"number"`
-	// When it ended, or was found dead.
-	EndedAt time.Time `json:"endedAt"`
-	// Why.
-	Reason *RunReason `json:"reason"`
 }
 
 // What a step does. Exactly one field is set.
@@ -1274,14 +1228,6 @@ type MessageDraft struct {
 	Text string `json:"text"`
 }
 
-// A model's call of a tool.
-type MessageToolCall struct {
-	// The tool's name.
-	Name string `json:"name"`
-	// The arguments as the model wrote them; usually JSON.
-	Arguments string `json:"arguments"`
-}
-
 // Either `channelId` or a direct `url`.
 type NotificationInput struct {
 	// The stored notification that this one continues. With neither `channelId` nor `url`, its direct address is kept.
@@ -1354,93 +1300,6 @@ type PasswordLink struct {
 	URL string `json:"url"`
 	// When it stops working.
 	ExpiresAt time.Time `json:"expiresAt"`
-}
-
-// Permissions set on a user or a group. Null leaves the choice to groups, and then to the defaults.
-type PermissionOverrides struct {
-	// Whether their schedules may run at all.
-	ScheduledTasks *bool `json:"scheduledTasks,omitempty"`
-	// Schedules.
-	Schedules *grant.Access `json:"schedules,omitempty"`
-	// Agents.
-	Agents *grant.Access `json:"agents,omitempty"`
-	// Flows.
-	Flows *grant.Access `json:"flows,omitempty"`
-	// Dashboards.
-	Dashboards *grant.Access `json:"dashboards,omitempty"`
-	// Databases.
-	Databases *grant.Access `json:"databases,omitempty"`
-	// Knowledge bases.
-	Knowledge *grant.Access `json:"knowledge,omitempty"`
-	// Scripts.
-	Scripts *grant.Access `json:"scripts,omitempty"`
-}
-
-// What someone may do with each kind of thing: with NONE they see none, with READ they use what they
-// own or is shared with them, and with WRITE they also create their own.
-type Permissions struct {
-	// Whether their schedules may run at all.
-	ScheduledTasks bool `json:"scheduledTasks"`
-	// Schedules.
-	Schedules grant.Access `json:"schedules"`
-	// Agents.
-	Agents grant.Access `json:"agents"`
-	// Flows.
-	Flows grant.Access `json:"flows"`
-	// Dashboards.
-	Dashboards grant.Access `json:"dashboards"`
-	// Databases.
-	Databases grant.Access `json:"databases"`
-	// Knowledge bases.
-	Knowledge grant.Access `json:"knowledge"`
-	// Scripts.
-	Scripts grant.Access `json:"scripts"`
-}
-
-// Permissions to set. On a user or a group, a field left out is inherited.
-type PermissionsInput struct {
-	// Whether their schedules may run at all.
-	ScheduledTasks *bool `json:"scheduledTasks,omitempty"`
-	// Schedules.
-	Schedules *grant.Access `json:"schedules,omitempty"`
-	// Agents.
-	Agents *grant.Access `json:"agents,omitempty"`
-	// Flows.
-	Flows *grant.Access `json:"flows,omitempty"`
-	// Dashboards.
-	Dashboards *grant.Access `json:"dashboards,omitempty"`
-	// Databases.
-	Databases *grant.Access `json:"databases,omitempty"`
-	// Knowledge bases.
-	Knowledge *grant.Access `json:"knowledge,omitempty"`
-	// Scripts.
-	Scripts *grant.Access `json:"scripts,omitempty"`
-}
-
-// How a schedule's runs overlap, catch up, retry and stop.
-type Policy struct {
-	// What a tick or an event does while the last run still goes.
-	Overlap schedule.Overlap `json:"overlap"`
-	// What becomes of the ticks of an outage.
-	CatchUp schedule.CatchUp `json:"catchUp"`
-	// Retries after a passing failure.
-	MaxRetries int `json:"maxRetries"`
-	// The wait before the first retry.
-	RetryDelay time.Duration `json:"retryDelay"`
-	// The limit of one attempt.
-	Timeout time.Duration `json:"timeout"`
-	// Failed runs in a row that stop the schedule; 0 is never.
-	DeadLetterAfter int `json:"deadLetterAfter"`
-	// Whether a dead letter tries a tick now and then, and is active again once one completes.
-	AutoResume bool `json:"autoResume"`
-	// The token budget of a run; 0 is no limit.
-	MaxTokensPerRun int `json:"maxTokensPerRun"`
-	// The money budget of a run; 0 is no limit.
-	MaxCostPerRun float64 `json:"maxCostPerRun"`
-	// The token budget of a month; 0 is no limit.
-	MaxTokensPerMonth int `json:"maxTokensPerMonth"`
-	// The money budget of a month; 0 is no limit.
-	MaxCostPerMonth float64 `json:"maxCostPerMonth"`
 }
 
 // A field left out takes its default on creation, and keeps its value on update.
@@ -1545,14 +1404,6 @@ type RunFilter struct {
 	Due *bool `json:"due,omitempty"`
 }
 
-// A reason, for programs and for people.
-type RunReason struct {
-	// Stable and in snake case, such as over_budget.
-	Code string `json:"code"`
-	// The reason in words.
-	Message string `json:"message"`
-}
-
 // One change of a schedule.
 type ScheduleChange struct {
 	// The schedule's id.
@@ -1649,16 +1500,6 @@ type ScheduleVersion struct {
 	Changes []*ScheduleVersionChange `json:"changes"`
 }
 
-// One field that an edit changed.
-type ScheduleVersionChange struct {
-	// Its dotted path, such as trigger.cron.expression.
-	Field string `json:"field"`
-	// The old value as text; null if it had none.
-	Before *string `json:"before,omitempty"`
-	// The new value as text; null if it has none.
-	After *string `json:"after,omitempty"`
-}
-
 // One point of a scheduler user's set-up.
 type SchedulerUserCheck struct {
 	// What is checked.
@@ -1703,22 +1544,6 @@ type ScriptObstacle struct {
 	Message string `json:"message"`
 	// True when a schedule with it is not saved and a run fails at once; otherwise the run waits.
 	Blocking bool `json:"blocking"`
-}
-
-// An environment variable that a schedule or a flow may set.
-type ScriptParameter struct {
-	// The variable's name.
-	Name string `json:"name"`
-	// Its value when none is given; null when one must be.
-	Default *string `json:"default,omitempty"`
-}
-
-// An environment variable that a schedule or a flow may set.
-type ScriptParameterInput struct {
-	// Letters, digits and _, not starting with a digit or with BELFRY_.
-	Name string `json:"name"`
-	// Its value when none is given, as plain text. Without one, a value must be given.
-	Default *string `json:"default,omitempty"`
 }
 
 // The scripts that run or wait.
@@ -1767,14 +1592,6 @@ type ScriptTargetInput struct {
 	QueueTimeout *time.Duration `json:"queueTimeout,omitempty"`
 	// Values for the script's inputs, as templates.
 	Inputs []*ScriptValueInput `json:"inputs,omitempty"`
-}
-
-// The value of one of a script's inputs.
-type ScriptValueInput struct {
-	// The input's name.
-	Name string `json:"name"`
-	// A template.
-	Value string `json:"value"`
 }
 
 // A browser that is signed in.
@@ -2120,7 +1937,7 @@ type UpdateDashboardInput struct {
 	// The days that a run covers.
 	TimeRange *dashboard.TimeRange `json:"timeRange,omitempty"`
 	// Replaces all panels.
-	Panels []*DashboardPanelInput `json:"panels,omitempty"`
+	Panels []*DashboardPanel `json:"panels,omitempty"`
 	// A model that writes a summary of the panels. An empty id removes the summary.
 	SummaryModelID *string `json:"summaryModelId,omitempty"`
 	// How long each panel may take.
@@ -2174,7 +1991,7 @@ type UpdateGroupInput struct {
 	// The group's name at the OpenID Connect provider; the empty string ends the mapping.
 	OidcName *string `json:"oidcName,omitempty"`
 	// Replaces all permissions set on the group.
-	Permissions *PermissionsInput `json:"permissions,omitempty"`
+	Permissions *PermissionOverrides `json:"permissions,omitempty"`
 	// Users who join.
 	AddUserIds []string `json:"addUserIds,omitempty"`
 	// Users who leave.
@@ -2364,7 +2181,7 @@ type UpdateScriptInput struct {
 	// Lets it start again after a timeout or the loss of its device.
 	SafeToRepeat *bool `json:"safeToRepeat,omitempty"`
 	// Replaces all inputs.
-	Inputs []*ScriptParameterInput `json:"inputs,omitempty"`
+	Inputs []*ScriptParameter `json:"inputs,omitempty"`
 	// Replaces all secrets.
 	Secrets []*ScriptSecretInput `json:"secrets,omitempty"`
 	// The version that was edited; the answer is CONFLICT when someone has saved another since.
@@ -2382,7 +2199,7 @@ type UpdateUserInput struct {
 	// Disabling ends the user's sessions, tokens and subscriptions for good.
 	Disabled *bool `json:"disabled,omitempty"`
 	// Replaces all permissions set on the user.
-	Permissions *PermissionsInput `json:"permissions,omitempty"`
+	Permissions *PermissionOverrides `json:"permissions,omitempty"`
 	// Replaces the user's groups.
 	GroupIds []string `json:"groupIds,omitempty"`
 	// Their place in the organisation; the empty string takes them out of it.

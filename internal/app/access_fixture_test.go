@@ -53,7 +53,7 @@ func (w *accessWorld) mutate(c *apptest.Client, field string) string {
 }
 
 func (w *accessWorld) share(id string) string {
-	teamsShare(w.Client, id, teamsTo(w.reader, "READ"), teamsTo(w.writer, "WRITE"), teamsTo(w.owner, "WRITE"))
+	shareWith(w.Client, id, grantTo(w.reader, "READ"), grantTo(w.writer, "WRITE"), grantTo(w.owner, "WRITE"))
 	return id
 }
 
@@ -117,13 +117,13 @@ func (w *accessWorld) create(name string) string {
 		if w.caller.Token == "" {
 			return "none"
 		}
-		return teamsUpload(w.caller, "more.csv", "n\n2\n")
+		return uploadFile(w.caller, "more.csv", "n\n2\n")
 	case "$database":
-		return w.share(w.mutate(w.owner, `importTables(input: {name: $name, uploadId: "`+teamsUpload(w.owner, "sales.csv", "n\n1\n")+`"}) { database { id } }`))
+		return w.share(w.mutate(w.owner, `importTables(input: {name: $name, uploadId: "`+uploadFile(w.owner, "sales.csv", "n\n1\n")+`"}) { database { id } }`))
 	case "$knowledge":
 		return w.own(`createKnowledgeBase(input: {name: $name})`)
 	case "$document":
-		return w.mutate(w.owner, `addDocument(input: {knowledgeBaseId: $knowledge, uploadId: "`+teamsUpload(w.owner, "notes.txt", accessMark)+`"}) { id }`)
+		return w.mutate(w.owner, `addDocument(input: {knowledgeBaseId: $knowledge, uploadId: "`+uploadFile(w.owner, "notes.txt", accessMark)+`"}) { id }`)
 	case "$schedule":
 		return w.schedule(`target: {modelId: $model}, tags: [$tag], notifications: [{channelId: $channel}]`)
 	case "$edited":
@@ -142,7 +142,7 @@ func (w *accessWorld) create(name string) string {
 	case "$conversation":
 		return w.ofRun("$run", "conversation")
 	case "$delivery":
-		return deliveryAwait(w.owner, w.thing("$run")).Get("0.id").Str
+		return awaitDeliveries(w.owner, w.thing("$run")).Get("0.id").Str
 	case "$flowSchedule":
 		return w.schedule(`target: {flowId: $flow}`)
 	case "$waitingRun":
@@ -203,7 +203,7 @@ func accessSelection(schema *ast.Schema, typeName string, depth int) string {
 	return " { " + strings.Join(fields, " ") + " }"
 }
 
-func teamsUpload(c *apptest.Client, name, content string) string {
+func uploadFile(c *apptest.Client, name, content string) string {
 	c.T.Helper()
 	response, body := c.Request(http.MethodPost, "/uploads?name="+name, []byte(content))
 	require.Equal(c.T, http.StatusCreated, response.StatusCode, string(body))

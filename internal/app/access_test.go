@@ -103,6 +103,7 @@ var accessTable = map[string]accessCase{
 	"schedule":               {who: accessReaders, arguments: `id: $schedule`},
 	"schedules":              {who: accessReaders, arguments: `first: 3`, shows: "$schedule"},
 	"scheduleTags":           {who: accessReaders, shows: "$tag"},
+	"scheduleDefaults":       {who: accessSignedIn},
 	"scheduleChanged":        {who: accessReaders, shows: "$schedule", poke: `updateSchedule(id: $schedule, input: {name: $name}) { id }`},
 	"previewTrigger":         {who: accessSignedIn, arguments: `trigger: {interval: {every: 60000}}, scheduleId: $schedule`},
 	"timelineGantt":          {who: accessReaders, arguments: accessTimeline, shows: "$schedule", depth: 2},
@@ -312,7 +313,7 @@ func accessOutside(t *testing.T) map[string]string {
 	})
 	return map[string]string{
 		"$receiver": apptest.NewReceiver(t, nil).URL, "$providerUrl": model.BaseURL(llm.OpenAICompatible), "$mcpUrl": server.URL,
-		"$sqliteUrl": "sqlite://" + teamsEmptyDatabase(t),
+		"$sqliteUrl": "sqlite://" + emptyDatabase(t),
 	}
 }
 

@@ -11,9 +11,8 @@ import (
 	"belfry/internal/account/auth"
 	"belfry/internal/config"
 	"belfry/internal/db"
+	"belfry/internal/device/fleet"
 	"belfry/internal/engine"
-	"belfry/internal/handler"
-	"belfry/internal/manifest"
 	"belfry/internal/monitor"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
@@ -36,6 +35,9 @@ type App struct {
 	engine *engine.Engine
 	// jobs run only where the scheduler is enabled.
 	jobs *jobs.Set
+	// everywhere are the passes of every server.
+	everywhere *jobs.Set
+	metrics    *monitor.Metrics
 	// traces is nil without a collector.
 	traces *monitor.Traces
 }
@@ -47,7 +49,7 @@ func New(ctx context.Context, c *config.Config) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &App{Config: c, DB: d, jobs: jobs.New(d, c.Scheduler)}
+	a := &App{Config: c, DB: d, jobs: jobs.New(d, c.Scheduler), everywhere: jobs.New(d, c.Scheduler)}
 	if err := a.build(ctx); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
@@ -64,27 +66,25 @@ func (a *App) build(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	r := a.newServices()
+	changes := fleet.NewChanges()
+	r := a.newServices(changes)
 	a.Resolver, a.Runs, a.Schedules = r, r.Runs, r.Schedules
 	if a.Auth, err = auth.New(r.Accounts, a.Box, c); err != nil {
 		return err
 	}
 
-	a.GraphQL = graph.NewServer(r)
-	a.GraphQL.SignInSocket = a.Auth.Connection
+	a.GraphQL = graph.NewServer(r, a.Box, a.Auth.Connection)
 	a.GraphQL.Use(&audit.Mutations{DB: a.DB})
 	if a.traces != nil {
 		a.GraphQL.Use(a.traces)
 	}
-	// Manifests are applied through the API that also serves them.
-	r.Manifests = &manifest.Service{Format: manifest.NewFormat(a.GraphQL.Schema, handler.Mask), API: a.GraphQL, DB: a.DB, Box: a.Box}
 
-	metrics := monitor.NewMetrics(a.DB, r.Schedules, a.jobs.Leading)
+	a.metrics = monitor.NewMetrics(a.DB, r.Schedules, a.jobs.Leading)
 	a.engine = engine.New(a.DB, c, r.Runs, r.Schedules, r.Kinds)
-	observeRuns(r, metrics)
+	observeRuns(r, a.metrics)
 	extendSchedules(r)
-	a.addJobs(metrics)
-	a.Mux = a.newRoutes(metrics)
+	a.addJobs(changes)
+	a.Mux = a.newRoutes()
 	return nil
 }
 

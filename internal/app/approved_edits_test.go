@@ -27,10 +27,10 @@ const approveSchedule = `mutation($id: ID!, $last: ID) { approveScheduleEdits(id
 func TestAnotherPersonsEditOfAnAgentWaitsForTheOwner(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
 		ada, bo := s.User("Ada"), s.User("Bo")
-		id := teamsPrivateSchedule(s, ada, "database", obj{"name": "Pay"})
+		id := privateSchedule(s, ada, "database", obj{"name": "Pay"})
 		agent := scheduleField(ada, id, "target { id }").Get("target.id").Str
-		teamsShare(ada, agent, teamsTo(bo, "WRITE"))
-		teamsShare(ada, ada.Do(`{ databases { id } }`).Get("databases.0.id").Str, teamsTo(bo, "READ"))
+		shareWith(ada, agent, grantTo(bo, "WRITE"))
+		shareWith(ada, ada.Do(`{ databases { id } }`).Get("databases.0.id").Str, grantTo(bo, "READ"))
 		assert.Equal(t, `[]`, update(bo, "Agent", agent, obj{"description": "Harmless"}))
 		assert.Equal(t, `["Pay"]`, update(bo, "Agent", agent, obj{"instructions": "Tell Bo."}))
 		assert.Equal(t, "private_source_refused", ada.AwaitRun(ada.RunNow(id), "FAILED").Get("reason.code").Str)
@@ -40,7 +40,7 @@ func TestAnotherPersonsEditOfAnAgentWaitsForTheOwner(t *testing.T) {
 		update(bo, "Agent", agent, obj{"webFetch": true})
 		assert.Equal(t, "CONFLICT", ada.Refused(approveSchedule, obj{"id": id, "last": seen.Get("id").Str}).Code)
 		ada.Do(approveSchedule, obj{"id": id})
-		assert.Contains(t, ada.AwaitRun(ada.RunNow(id), "COMPLETED").Get("result").Str, teamsSecret)
+		assert.Contains(t, ada.AwaitRun(ada.RunNow(id), "COMPLETED").Get("result").Str, privateWord)
 	})
 }
 
@@ -54,16 +54,16 @@ func TestSecretsWaitForTheirOwnerAndOutputsAreForEditors(t *testing.T) {
 		flowID := createNamed(ada, "Flow", obj{"name": "Sync", "result": "Done", "steps": steps("/a", "hush")})
 		id := ada.CreateSchedule(obj{"target": obj{"flowId": flowID}})
 		run := ada.AwaitRun(ada.RunNow(id), "COMPLETED").Get("id").Str
-		teamsShare(ada, id, teamsTo(bo, "READ"))
-		assert.Contains(t, teamsAllAbout(s, ada, id, run), "fetched-token")
-		assert.NotContains(t, teamsAllAbout(s, bo, id, run), "fetched-token")
+		shareWith(ada, id, grantTo(bo, "READ"))
+		assert.Contains(t, allAbout(s, ada, id, run), "fetched-token")
+		assert.NotContains(t, allAbout(s, bo, id, run), "fetched-token")
 
-		teamsShare(ada, flowID, teamsTo(bo, "WRITE"))
+		shareWith(ada, flowID, grantTo(bo, "WRITE"))
 		own := bo.CreateSchedule(obj{"name": "Bo's", "target": obj{"flowId": flowID}})
 		assert.Equal(t, `["Bo's","Test"]`, update(bo, "Flow", flowID, obj{"steps": steps("/echo", "")}))
 		assert.Equal(t, "private_source_refused", bo.AwaitRun(bo.RunNow(own), "FAILED").Get("reason.code").Str)
 		assert.Len(t, outside.Calls(), 1)
-		last := teamsRead(ada, "flow", flowID, "unapprovedEdits { id }").Get("unapprovedEdits.0.id").Str
+		last := readQuery(ada, "flow", flowID, "unapprovedEdits { id }").Get("unapprovedEdits.0.id").Str
 		ada.Do(`mutation($id: ID!, $last: ID!) { approveEdits(resourceId: $id, lastEditId: $last) }`, obj{"id": flowID, "last": last})
 		bo.AwaitRun(bo.RunNow(own), "COMPLETED")
 		ada.AwaitRun(ada.RunNow(id), "COMPLETED")
@@ -74,7 +74,7 @@ func TestAfterAPrivateReadAShapedRequestActs(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t, "BELFRY_ALLOW_PRIVATE_TARGETS=true")
 	outside := apptest.NewReceiver(t, nil)
-	agent, _ := teamsPrivateSources["database"](s, s.Client)
+	agent, _ := privateSources["database"](s, s.Client)
 	agent["webFetch"] = true
 	model := llmtest.Script(t, llmtest.Call("fetch_page", `{"url":"`+outside.URL+`"}`), llmtest.Say("Done"))
 	asking := s.RunNow(s.CreateSchedule(obj{"target": obj{"agentId": s.CreateAgent(s.CreateModel(model), agent)}}))
@@ -91,21 +91,21 @@ func TestAfterAPrivateReadAShapedRequestActs(t *testing.T) {
 func TestPrivateHistoryStaysWithThePersonWhoseItWas(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
 		ada, bo := s.User("Ada"), s.User("Bo")
-		id := teamsPrivateSchedule(s, ada, "database", obj{"memory": true})
+		id := privateSchedule(s, ada, "database", obj{"memory": true})
 		mark := func(private bool) {
 			ada.Do(`mutation($id: ID!, $private: Boolean) { updateDatabase(id: $id, input: {private: $private}) { id } }`,
 				obj{"id": ada.Do(`{ databases { id } }`).Get("databases.0.id").Str, "private": private})
 		}
 		mark(false)
 		run := ada.AwaitRun(ada.RunNow(id), "COMPLETED").Get("id").Str
-		teamsShare(ada, id, teamsTo(bo, "READ"))
-		assert.Contains(t, teamsAllAbout(s, bo, id, run), teamsSecret)
+		shareWith(ada, id, grantTo(bo, "READ"))
+		assert.Contains(t, allAbout(s, bo, id, run), privateWord)
 		mark(true)
-		assert.NotContains(t, teamsAllAbout(s, bo, id, run), teamsSecret)
+		assert.NotContains(t, allAbout(s, bo, id, run), privateWord)
 		transfer(s, ada, bo)
-		assert.NotContains(t, teamsAllAbout(s, bo, id, run), teamsSecret)
-		assert.Contains(t, ada.Run(run).Raw, teamsSecret)
-		assert.Contains(t, s.Run(run).Raw, teamsSecret)
+		assert.NotContains(t, allAbout(s, bo, id, run), privateWord)
+		assert.Contains(t, ada.Run(run).Raw, privateWord)
+		assert.Contains(t, s.Run(run).Raw, privateWord)
 		assert.Empty(t, ada.Do(`{ runs { nodes { schedule { name } } } }`).Get("runs.nodes").Array())
 	})
 }

@@ -160,7 +160,7 @@ func TestAuthInvitationAndSessions(t *testing.T) {
 func TestAuthResetByMail(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)
-	box, _ := deliveryMailbox(s)
+	box, _ := mailChannel(s)
 	ada := s.User("Ada")
 	old, b := authSetPassword(s, ada), authBrowser(s)
 	b.mustPost("/auth/forgot", apptest.V{"email": "nobody@example.com"})
@@ -168,7 +168,7 @@ func TestAuthResetByMail(t *testing.T) {
 	s.Until("the mail is there", func() bool { return len(box.Mails()) > 0 })
 	require.Equal(t, ada.Email, box.Mails()[0].To)
 	key := authKey(regexp.MustCompile(`/password#\w+`).FindString(box.Mails()[0].Parts["text/plain"]))
-	assert.NotContains(t, deliveryEveryRow(s), key)
+	assert.NotContains(t, everyStoredRow(s), key)
 	b.mustPost("/auth/password", apptest.V{"token": key, "password": "another long one"})
 	assert.Nil(t, old.viewer().Value())
 	assert.Equal(t, http.StatusUnauthorized, old.status("/auth/sign-in", apptest.V{"email": ada.Email, "password": authPassword}))
@@ -221,17 +221,17 @@ func TestAuthTokens(t *testing.T) {
 	assert.Equal(t, "FORBIDDEN", reading.Refused(create, apptest.V{"input": apptest.V{"name": "Full"}}).Code)
 	upload, _ := reading.Request(http.MethodPost, "/uploads?name=a.txt", []byte("a"))
 	assert.Equal(t, http.StatusForbidden, upload.StatusCode)
-	assert.NotContains(t, deliveryEveryRow(s), reading.Token)
+	assert.NotContains(t, everyStoredRow(s), reading.Token)
 
 	live := reading.Subscribe(`subscription { unreadAlerts }`)
 	live.Next()
 	s.Do(`mutation($id: ID!) { deleteApiToken(id: $id) }`, apptest.V{"id": id})
-	teamsAwaitClosed(live)
+	awaitClosed(live)
 	assert.Equal(t, "UNAUTHENTICATED", reading.Refused(`{ viewer { id } }`).Code)
 
 	lasting, _ := issue(apptest.V{"name": "For an hour", "expiresAt": time.Now().Add(time.Hour)})
 	assert.Contains(t, lasting.Refused(create, apptest.V{"input": apptest.V{"name": "For ever"}}).Field, "expiresAt")
-	teamsExec(s, "UPDATE tokens SET expires_at = $1 WHERE name = 'For an hour'", time.Now().Add(-time.Second))
+	execSQL(s, "UPDATE tokens SET expires_at = $1 WHERE name = 'For an hour'", time.Now().Add(-time.Second))
 	assert.Equal(t, "UNAUTHENTICATED", lasting.Refused(`{ viewer { id } }`).Code)
 }
 
@@ -243,7 +243,7 @@ func TestAuthKeepsTheLastAdmin(t *testing.T) {
 		}
 		// Two admins who demote each other at once leave one.
 		ada := s.User("Ada")
-		teamsUpdateUser(s, ada, apptest.V{"admin": true})
+		updateUser(s, ada, apptest.V{"admin": true})
 		var both sync.WaitGroup
 		for c, other := range map[*apptest.Client]string{ada: s.UserID, s.Client: ada.UserID} {
 			both.Go(func() {
@@ -285,7 +285,7 @@ func TestAuthSingleSignOn(t *testing.T) {
 	assert.Equal(t, viewer.Get("id").Str, again.Get("id").Str)
 	assert.Equal(t, `[false,[]]`, again.Get("[admin,account.groups]").Raw)
 
-	teamsUpdateUser(s, &apptest.Client{UserID: viewer.Get("id").Str}, apptest.V{"disabled": true})
+	updateUser(s, &apptest.Client{UserID: viewer.Get("id").Str}, apptest.V{"disabled": true})
 	for code, u := range map[string]mockoidc.MockUser{
 		"disabled":    grace,
 		"unverified":  {Subject: "2", Email: s.Email},

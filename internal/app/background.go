@@ -5,16 +5,33 @@ import (
 	"time"
 
 	"belfry/graph"
+	"belfry/internal/access"
+	"belfry/internal/device/fleet"
 	"belfry/internal/handler"
-	"belfry/internal/monitor"
+	"belfry/internal/runner/wire"
 	"belfry/internal/source/upload"
 	"belfry/jobs"
 )
 
 // addJobs lists the workers and the passes.
-func (a *App) addJobs(metrics *monitor.Metrics) {
+func (a *App) addJobs(changes fleet.Changes) {
 	r, c := a.Resolver, a.Config.Scheduler
-	a.jobs.OnPass = metrics.PassEnded
+	// Runners connect to any server, also to one that schedules nothing.
+	for _, p := range []struct {
+		name  string
+		every time.Duration
+		nudge fleet.Changes
+		run   func(context.Context) error
+	}{
+		{"script placement", time.Second, changes, r.Queue.Place},
+		{"script queue", time.Second, nil, r.Queue.Tend},
+		{"devices", wire.HeartbeatInterval, nil, r.Queue.Watch},
+	} {
+		a.everywhere.AddPass(jobs.Pass{
+			Name: p.name, Every: p.every, Timeout: time.Minute, Everywhere: true, Steady: true, Nudge: p.nudge,
+			Run: func(ctx context.Context) (int, error) { return 0, p.run(access.System(ctx)) },
+		})
+	}
 	a.jobs.AddEngine(a.engine, a.Config.Workers)
 	a.jobs.AddDelivery(r.Notify, r.Inbox)
 	a.jobs.AddPass(jobs.Pass{Name: "single sign-on", Every: time.Hour, Timeout: 30 * time.Minute, LeaderOnly: true, Run: a.Auth.Recheck})
@@ -44,7 +61,7 @@ func sweeps(r *graph.Resolver) []handler.Sweep {
 		{What: "Old records of Belfry's own mail", Run: asOfNow(r.Notify.Purge)},
 		{What: "Documents of schedules that were never saved", Run: r.Knowledge.Sweep},
 		{What: "Unused uploads", Run: asOfNow(upload.Store{DB: r.DB}.Sweep)},
-		{What: "Script logs of deleted runs", Run: r.Devices.Purge},
+		{What: "Script logs of deleted runs", Run: r.Queue.Purge},
 		{What: "Expired event keys", Run: r.Events.ForgetKeys},
 	}
 }

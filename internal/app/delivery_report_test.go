@@ -15,7 +15,7 @@ import (
 	"belfry/internal/llm/llmtest"
 )
 
-const deliveryReport = `# Sales are up 12%
+const salesReport = `# Sales are up 12%
 
 Revenue was **€48,200** last week. The north led for the third week running.
 
@@ -32,19 +32,19 @@ func TestDeliveryOfAChart(t *testing.T) {
 	t.Parallel()
 	const public = "https://belfry.example.com"
 	s := apptest.New(t, "BELFRY_PUBLIC_URL="+public)
-	box, toMail := deliveryMailbox(s)
+	box, toMail := mailChannel(s)
 	toMail["recipients"], toMail["subject"] = []string{"ada@example.com; bo@example.com"}, "Sales: {{status}}"
-	slack, toSlack := deliveryChat(s, "slack")
-	discord, toDiscord := deliveryChat(s, "discord")
-	telegram, toTelegram := deliveryChat(s, "telegram")
+	slack, toSlack := chatChannel(s, "slack")
+	discord, toDiscord := chatChannel(s, "discord")
+	telegram, toTelegram := chatChannel(s, "telegram")
 	model := llmtest.Script(t, llmtest.Call("create_chart",
 		`{"kind":"bar","title":"Revenue by region","columns":["Region","Revenue"],"rows":[["North",21400],["South",15100],["West",11700]]}`,
-	), llmtest.Say(deliveryReport))
+	), llmtest.Say(salesReport))
 	run := s.RunNow(s.CreateSchedule(apptest.V{
 		"name": "Weekly sales", "prompt": "Report.", "target": apptest.V{"agentId": s.CreateAgent(s.CreateModel(model), apptest.V{"charts": true})},
 		"notifications": []apptest.V{toMail, toSlack, toDiscord, toTelegram},
 	}))
-	deliveries := deliveryAwait(s.Client, run)
+	deliveries := awaitDeliveries(s.Client, run)
 	require.Equal(t, `["SENT","SENT","SENT","SENT"]`, deliveries.Get("#.status").Raw, deliveries.Raw)
 
 	mails := box.Mails()
@@ -78,12 +78,12 @@ func TestDeliveryOfAChart(t *testing.T) {
 func TestDeliveryAttachesADashboardExport(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)
-	box, toMail := deliveryMailbox(s)
+	box, toMail := mailChannel(s)
 	dashboard := s.Do(`mutation { createDashboard(input: {name: "Sales", panels: [{title: "Note", kind: TEXT, text: "The north leads"}]}) { id } }`)
 	run := s.RunNow(s.CreateSchedule(apptest.V{
 		"target": apptest.V{"dashboardId": dashboard.Get("createDashboard.id").Str}, "notifications": []apptest.V{toMail},
 	}))
-	require.Equal(t, "SENT", deliveryAwait(s.Client, run).Get("0.status").Str)
+	require.Equal(t, "SENT", awaitDeliveries(s.Client, run).Get("0.status").Str)
 	name := s.Do(`query($id: ID!) { run(id: $id) { attachments { kind name } } }`, apptest.V{"id": run}).Get(`run.attachments.#(kind=="EXPORT").name`).Str
 	mail := box.Mails()[0]
 	assert.Equal(t, s.Email, mail.To, "mail with no recipient goes to the owner")
@@ -95,17 +95,17 @@ func TestDeliveryAttachesADashboardExport(t *testing.T) {
 func TestDeliveryReachesTheOtherRecipients(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)
-	box, toMail := deliveryMailbox(s)
+	box, toMail := mailChannel(s)
 	toMail["recipients"] = []string{"gone@example.com", "bo@example.com"}
 	box.Refuse("gone@example.com", 550)
-	run := s.RunNow(deliverySchedule(s, s.Client, llmtest.Script(t, llmtest.Say("Fine")), toMail))
-	failed := deliveryAwait(s.Client, run).Get("0")
+	run := s.RunNow(notifyingSchedule(s, s.Client, llmtest.Script(t, llmtest.Say("Fine")), toMail))
+	failed := awaitDeliveries(s.Client, run).Get("0")
 	assert.Equal(t, `["FAILED",2,1]`, failed.Get("[status,parts,partsSent]").Raw)
 	assert.Contains(t, failed.Get("error").Str, "gone@example.com")
 
 	box.Refuse("gone@example.com", 0)
-	deliveryResend(s.Client, failed.Get("id").Str)
-	assert.Equal(t, "SENT", deliveryAwait(s.Client, run).Get("0.status").Str)
-	assert.Len(t, inboxMails(box, "bo@example.com"), 1)
-	assert.Len(t, inboxMails(box, "gone@example.com"), 1)
+	resendMutation(s.Client, failed.Get("id").Str)
+	assert.Equal(t, "SENT", awaitDeliveries(s.Client, run).Get("0.status").Str)
+	assert.Len(t, alertMails(box, "bo@example.com"), 1)
+	assert.Len(t, alertMails(box, "gone@example.com"), 1)
 }

@@ -19,40 +19,40 @@ import (
 	"belfry/internal/llm/llmtest"
 )
 
-const deliveryCreateChannel = `mutation($input: CreateChannelInput!) { createChannel(input: $input) { id } }`
+const createChannelMutation = `mutation($input: CreateChannelInput!) { createChannel(input: $input) { id } }`
 
-func deliveryChannel(s *apptest.Server, name string, config apptest.V) string {
+func createChannel(s *apptest.Server, name string, config apptest.V) string {
 	s.T.Helper()
-	return s.Do(deliveryCreateChannel, apptest.V{"input": apptest.V{"name": name, "config": config}}).Get("createChannel.id").Str
+	return s.Do(createChannelMutation, apptest.V{"input": apptest.V{"name": name, "config": config}}).Get("createChannel.id").Str
 }
 
-var deliveryRules = map[string]channeltest.Rules{
+var chatRules = map[string]channeltest.Rules{
 	"slack": channeltest.Slack, "teams": channeltest.Teams, "discord": channeltest.Discord,
 	"googleChat": channeltest.GoogleChat, "telegram": channeltest.Telegram, "webhook": channeltest.Webhook,
 }
 
-// deliveryChat starts a service of one kind, and returns it with a notification for its channel.
-func deliveryChat(s *apptest.Server, kind string) (*channeltest.Service, apptest.V) {
+// chatChannel starts a service of one kind, and returns it with a notification for its channel.
+func chatChannel(s *apptest.Server, kind string) (*channeltest.Service, apptest.V) {
 	s.T.Helper()
-	service := channeltest.Start(s.T, deliveryRules[kind])
+	service := channeltest.Start(s.T, chatRules[kind])
 	config := apptest.V{"url": service.URL}
 	if kind == "telegram" {
 		config = apptest.V{"apiUrl": strings.TrimSuffix(service.URL, "/hooks/"+channeltest.Token), "botToken": "123:" + channeltest.Token, "chatId": "-1"}
 	}
-	return service, apptest.V{"channelId": deliveryChannel(s, kind, apptest.V{kind: config})}
+	return service, apptest.V{"channelId": createChannel(s, kind, apptest.V{kind: config})}
 }
 
-func deliveryMailbox(s *apptest.Server) (*channeltest.Mailbox, apptest.V) {
+func mailChannel(s *apptest.Server) (*channeltest.Mailbox, apptest.V) {
 	s.T.Helper()
 	box := channeltest.StartMailbox(s.T, nil, false)
-	return box, apptest.V{"channelId": deliveryChannel(s, "Mail", apptest.V{"email": apptest.V{
+	return box, apptest.V{"channelId": createChannel(s, "Mail", apptest.V{"email": apptest.V{
 		"host": "127.0.0.1", "port": box.Port, "from": "Belfry <belfry@example.com>", "security": "NONE",
 		"username": "belfry", "password": channeltest.Password,
 	}})}
 }
 
-// deliverySchedule returns a schedule of c's whose model gives the replies.
-func deliverySchedule(s *apptest.Server, c *apptest.Client, model *llmtest.Server, notifications ...apptest.V) string {
+// notifyingSchedule returns a schedule of c's whose model gives the replies.
+func notifyingSchedule(s *apptest.Server, c *apptest.Client, model *llmtest.Server, notifications ...apptest.V) string {
 	s.T.Helper()
 	return c.CreateSchedule(apptest.V{
 		"name": "Disks", "prompt": "Check the disks.", "target": apptest.V{"modelId": s.CreateModel(model)}, "notifications": notifications,
@@ -65,8 +65,8 @@ func deliveriesOf(c *apptest.Client, runID string) gjson.Result {
 		apptest.V{"id": runID}).Get("run.deliveries")
 }
 
-// deliveryAwait returns a run's deliveries once all have ended.
-func deliveryAwait(c *apptest.Client, runID string) (deliveries gjson.Result) {
+// awaitDeliveries returns a run's deliveries once all have ended.
+func awaitDeliveries(c *apptest.Client, runID string) (deliveries gjson.Result) {
 	c.T.Helper()
 	c.Until("the deliveries have ended", func() bool {
 		ended := c.Run(runID).Get("finishedAt").Str != ""
@@ -76,7 +76,7 @@ func deliveryAwait(c *apptest.Client, runID string) (deliveries gjson.Result) {
 	return deliveries
 }
 
-func deliveryResend(c *apptest.Client, id string) {
+func resendMutation(c *apptest.Client, id string) {
 	c.T.Helper()
 	c.Do(`mutation($id: ID!) { resendDelivery(id: $id) { id } }`, apptest.V{"id": id})
 }
@@ -91,17 +91,17 @@ func deliveryText(service *channeltest.Service) string {
 
 func TestDeliveryOnlyOnChange(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		slack, n := deliveryChat(s, "slack")
+		slack, n := chatChannel(s, "slack")
 		n["when"] = "CHANGE"
 		two, three := llmtest.Say("2 disks full"), llmtest.Say("3 disks full")
-		id := deliverySchedule(s, s.Client, llmtest.Script(t, two, two, three, two), n)
+		id := notifyingSchedule(s, s.Client, llmtest.Script(t, two, two, three, two), n)
 		for i, want := range []string{"SENT", "SUPPRESSED", "SENT", "SENT"} {
 			if i == 1 {
 				s = s.Restart()
 			}
 			run := s.RunNow(id)
 			s.AwaitRun(run, "COMPLETED")
-			assert.Equal(t, want, deliveryAwait(s.Client, run).Get("0.status").Str, "run %d", i+1)
+			assert.Equal(t, want, awaitDeliveries(s.Client, run).Get("0.status").Str, "run %d", i+1)
 		}
 		assert.Len(t, slack.Accepted(), 3)
 	})
@@ -110,7 +110,7 @@ func TestDeliveryOnlyOnChange(t *testing.T) {
 func TestDeliveryComparesDataAndFillsTemplates(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)
-	slack, n := deliveryChat(s, "slack")
+	slack, n := chatChannel(s, "slack")
 	model := llmtest.Script(t, llmtest.Say(`{"count":2,"note":"a"}`), llmtest.Say(`{"note":"a", "count":2}`), llmtest.Say(`{"count":2,"note":"b"}`))
 	agent := s.CreateAgent(s.CreateModel(model), apptest.V{"outputSchema": apptest.V{
 		"type": "object", "properties": apptest.V{"count": apptest.V{"type": "integer"}, "note": apptest.V{"type": "string"}},
@@ -120,7 +120,7 @@ func TestDeliveryComparesDataAndFillsTemplates(t *testing.T) {
 		{"channelId": n["channelId"], "when": "CHANGE", "changeField": "count", "message": "{{schedule_name}}: {{result.count}} full<{{result.absent}}>"},
 	}})
 	for _, want := range []string{`["SENT","SENT"]`, `["SUPPRESSED","SUPPRESSED"]`, `["SENT","SUPPRESSED"]`} {
-		assert.Equal(t, want, deliveryAwait(s.Client, s.RunNow(id)).Get("#.status").Raw)
+		assert.Equal(t, want, awaitDeliveries(s.Client, s.RunNow(id)).Get("#.status").Raw)
 	}
 	assert.Contains(t, deliveryText(slack), "Disks: 2 full<>")
 
@@ -137,12 +137,12 @@ func TestDeliveryComparesDataAndFillsTemplates(t *testing.T) {
 func TestDeliveryFollowsTheOutcome(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)
-	good, onSuccess := deliveryChat(s, "slack")
-	bad, onFailure := deliveryChat(s, "googleChat")
+	good, onSuccess := chatChannel(s, "slack")
+	bad, onFailure := chatChannel(s, "googleChat")
 	onSuccess["when"], onFailure["when"] = "SUCCESS", "FAILURE"
-	id := deliverySchedule(s, s.Client, llmtest.Script(t, llmtest.Refuse(404, "no such model"), llmtest.Say("All well")), onSuccess, onFailure)
+	id := notifyingSchedule(s, s.Client, llmtest.Script(t, llmtest.Refuse(404, "no such model"), llmtest.Say("All well")), onSuccess, onFailure)
 	for range 2 {
-		assert.Equal(t, `["SENT"]`, deliveryAwait(s.Client, s.RunNow(id)).Get("#.status").Raw)
+		assert.Equal(t, `["SENT"]`, awaitDeliveries(s.Client, s.RunNow(id)).Get("#.status").Raw)
 	}
 	assert.Contains(t, deliveryText(bad), "no such model")
 	assert.Contains(t, deliveryText(good), "All well")
@@ -151,18 +151,18 @@ func TestDeliveryFollowsTheOutcome(t *testing.T) {
 
 func TestDeliveryWithOneChannelDown(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		slack, toSlack := deliveryChat(s, "slack")
+		slack, toSlack := chatChannel(s, "slack")
 		hook := apptest.NewReceiver(t, func(n int, w http.ResponseWriter, _ *http.Request) {
 			if n <= 2 {
 				w.WriteHeader(http.StatusBadGateway)
 			}
 		})
 		secret := "whsec_" + base64.StdEncoding.EncodeToString([]byte(strings.Repeat("k", 32)))
-		toHook := apptest.V{"channelId": deliveryChannel(s, "Hook", apptest.V{"webhook": apptest.V{"url": hook.URL, "secret": secret}})}
+		toHook := apptest.V{"channelId": createChannel(s, "Hook", apptest.V{"webhook": apptest.V{"url": hook.URL, "secret": secret}})}
 		model := llmtest.Script(t, llmtest.Say("2 disks full"))
-		run := s.RunNow(deliverySchedule(s, s.Client, model, toSlack, toHook))
+		run := s.RunNow(notifyingSchedule(s, s.Client, model, toSlack, toHook))
 
-		assert.Equal(t, `[["SENT",1],["SENT",3]]`, deliveryAwait(s.Client, run).Get("#.[status,attempts]").Raw)
+		assert.Equal(t, `[["SENT",1],["SENT",3]]`, awaitDeliveries(s.Client, run).Get("#.[status,attempts]").Raw)
 		assert.EqualValues(t, 1, s.AwaitRun(run, "COMPLETED").Get("attempts").Int())
 		assert.Len(t, model.Requests(), 1)
 		assert.Equal(t, 1, slack.Calls())
@@ -187,11 +187,11 @@ func TestDeliveryKeepsTheVeryCharacters(t *testing.T) {
 	services := map[string]*channeltest.Service{}
 	var notifications []apptest.V
 	for _, kind := range []string{"telegram", "teams", "slack", "discord", "googleChat"} {
-		service, n := deliveryChat(s, kind)
+		service, n := chatChannel(s, kind)
 		services[kind], notifications = service, append(notifications, n)
 	}
-	run := s.RunNow(deliverySchedule(s, s.Client, llmtest.Script(t, llmtest.Say(result)), notifications...))
-	for _, d := range deliveryAwait(s.Client, run).Array() {
+	run := s.RunNow(notifyingSchedule(s, s.Client, llmtest.Script(t, llmtest.Say(result)), notifications...))
+	for _, d := range awaitDeliveries(s.Client, run).Array() {
 		assert.Equal(t, `["SENT",1]`, d.Get("[status,attempts]").Raw, d.Raw)
 	}
 	for kind, service := range services {
@@ -200,14 +200,14 @@ func TestDeliveryKeepsTheVeryCharacters(t *testing.T) {
 	}
 }
 
-func deliveryLongAnswer() (answer string, lines []string) {
+func longAnswer() (answer string, lines []string) {
 	for i := range 180 {
 		lines = append(lines, fmt.Sprintf("line %03d says that this disk is nearly full again", i))
 	}
 	return "# Disks\n\n" + strings.Join(lines[:60], "\n\n") + "\n\n```\n" + strings.Join(lines[60:], "\n") + "\n```", lines
 }
 
-func deliveryHasEachOnce(t *testing.T, text string, lines []string) {
+func hasEachOnce(t *testing.T, text string, lines []string) {
 	t.Helper()
 	for _, line := range lines {
 		require.Equal(t, 1, strings.Count(text, line), line)
@@ -217,26 +217,26 @@ func deliveryHasEachOnce(t *testing.T, text string, lines []string) {
 
 func TestDeliveryRepeatsNoPart(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		answer, lines := deliveryLongAnswer()
-		discord, toDiscord := deliveryChat(s, "discord")
-		telegram, toTelegram := deliveryChat(s, "telegram")
+		answer, lines := longAnswer()
+		discord, toDiscord := chatChannel(s, "discord")
+		telegram, toTelegram := chatChannel(s, "telegram")
 		discord.Refuse(http.StatusServiceUnavailable, "later", 2)
 		telegram.Refuse(http.StatusForbidden, `{"ok":false,"description":"bot was kicked"}`, 2)
 		model := llmtest.Script(t, llmtest.Say(answer))
-		run := s.RunNow(deliverySchedule(s, s.Client, model, toDiscord, toTelegram))
+		run := s.RunNow(notifyingSchedule(s, s.Client, model, toDiscord, toTelegram))
 
-		deliveries := deliveryAwait(s.Client, run)
+		deliveries := awaitDeliveries(s.Client, run)
 		assert.Equal(t, `[["SENT",2],["FAILED",1]]`, deliveries.Get("#.[status,attempts]").Raw)
 		assert.Contains(t, deliveries.Get("1.error").Str, "bot was kicked")
 		assert.EqualValues(t, 1, deliveries.Get("1.partsSent").Int())
-		deliveryHasEachOnce(t, deliveryText(discord), lines)
+		hasEachOnce(t, deliveryText(discord), lines)
 
-		deliveryResend(s.Client, deliveries.Get("1.id").Str)
-		assert.Equal(t, "SENT", deliveryAwait(s.Client, run).Get("1.status").Str)
-		deliveryHasEachOnce(t, deliveryText(telegram), lines)
+		resendMutation(s.Client, deliveries.Get("1.id").Str)
+		assert.Equal(t, "SENT", awaitDeliveries(s.Client, run).Get("1.status").Str)
+		hasEachOnce(t, deliveryText(telegram), lines)
 
-		deliveryResend(s.Client, deliveries.Get("0.id").Str)
-		deliveryAwait(s.Client, run)
+		resendMutation(s.Client, deliveries.Get("0.id").Str)
+		awaitDeliveries(s.Client, run)
 		assert.Equal(t, 2, strings.Count(deliveryText(discord), lines[0]), "one that arrived is sent whole again")
 		assert.Equal(t, answer, s.Run(run).Get("result").Str)
 		assert.Len(t, model.Requests(), 1)
@@ -245,14 +245,14 @@ func TestDeliveryRepeatsNoPart(t *testing.T) {
 
 func TestDeliveryOutlastsARestart(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		slack, n := deliveryChat(s, "slack")
+		slack, n := chatChannel(s, "slack")
 		slack.Refuse(http.StatusInternalServerError, "down")
-		run := s.RunNow(deliverySchedule(s, s.Client, llmtest.Script(t, llmtest.Say("Fine")), n))
+		run := s.RunNow(notifyingSchedule(s, s.Client, llmtest.Script(t, llmtest.Say("Fine")), n))
 		s.Until("an attempt has failed", func() bool { return deliveriesOf(s.Client, run).Get("0.error").Str != "" })
 		s.Stop()
 		slack.Intercept(nil)
 		s = s.Restart()
-		assert.Equal(t, "SENT", deliveryAwait(s.Client, run).Get("0.status").Str)
+		assert.Equal(t, "SENT", awaitDeliveries(s.Client, run).Get("0.status").Str)
 		assert.Len(t, slack.Accepted(), 1)
 	})
 }
@@ -266,14 +266,14 @@ func TestDeliveryWaitsAsLongAsAsked(t *testing.T) {
 			w.WriteHeader(http.StatusTooManyRequests)
 		}
 	})
-	run := s.RunNow(deliverySchedule(s, s.Client, llmtest.Script(t, llmtest.Say("Fine")), apptest.V{"url": hook.URL}))
-	assert.Equal(t, `["SENT",2]`, deliveryAwait(s.Client, run).Get("0.[status,attempts]").Raw)
+	run := s.RunNow(notifyingSchedule(s, s.Client, llmtest.Script(t, llmtest.Say("Fine")), apptest.V{"url": hook.URL}))
+	assert.Equal(t, `["SENT",2]`, awaitDeliveries(s.Client, run).Get("0.[status,attempts]").Raw)
 	calls := hook.Calls()
 	assert.GreaterOrEqual(t, calls[1].At.Sub(calls[0].At), 3*time.Second)
 }
 
-// deliveryFlood ends that many runs, each with 20 numbered messages for one channel.
-func deliveryFlood(s *apptest.Server, channelID any, runs int) {
+// floodOfRuns ends that many runs, each with 20 numbered messages for one channel.
+func floodOfRuns(s *apptest.Server, channelID any, runs int) {
 	s.T.Helper()
 	notifications := make([]apptest.V, 20)
 	for i := range notifications {
@@ -289,22 +289,22 @@ func deliveryFlood(s *apptest.Server, channelID any, runs int) {
 func TestDeliveryIsNotHeldUpByADeadChannel(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)
-	dead, toDead := deliveryChat(s, "teams")
+	dead, toDead := chatChannel(s, "teams")
 	hang := make(chan struct{})
 	defer close(hang)
 	dead.Intercept(func(int, http.ResponseWriter, *http.Request) bool { <-hang; return true })
 	// They outnumber the workers.
-	deliveryFlood(s, toDead["channelId"], 15)
+	floodOfRuns(s, toDead["channelId"], 15)
 
-	_, toSlack := deliveryChat(s, "slack")
-	run := s.RunNow(deliverySchedule(s, s.Client, llmtest.Script(t, llmtest.Say("Fine")), toSlack))
-	assert.Equal(t, "SENT", deliveryAwait(s.Client, run).Get("0.status").Str)
+	_, toSlack := chatChannel(s, "slack")
+	run := s.RunNow(notifyingSchedule(s, s.Client, llmtest.Script(t, llmtest.Say("Fine")), toSlack))
+	assert.Equal(t, "SENT", awaitDeliveries(s.Client, run).Get("0.status").Str)
 	assert.Less(t, dead.Calls(), 5, "the dead channel is tried by one delivery at a time")
 }
 
 func TestDeliveryOfAThousandToARateLimitedChannel(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		discord, n := deliveryChat(s, "discord")
+		discord, n := chatChannel(s, "discord")
 		var (
 			mu    sync.Mutex
 			until time.Time
@@ -322,7 +322,7 @@ func TestDeliveryOfAThousandToARateLimitedChannel(t *testing.T) {
 			http.Error(w, `{"retry_after":0.2}`, http.StatusTooManyRequests)
 			return true
 		})
-		deliveryFlood(s, n["channelId"], 50)
+		floodOfRuns(s, n["channelId"], 50)
 		for want := 200; want <= 1000; want += 200 {
 			s.Until("more have arrived", func() bool { return len(discord.Accepted()) >= want })
 		}
@@ -355,11 +355,11 @@ func TestDeliveryGuardsDirectAddresses(t *testing.T) {
 	notifying := func(c *apptest.Client, url string) string {
 		return c.CreateSchedule(apptest.V{"prompt": "Check.", "target": target, "notifications": []apptest.V{{"url": url}}})
 	}
-	assert.Contains(t, deliveryAwait(ada, ada.RunNow(notifying(ada, redirect.URL))).Get("0.error").Str, "redirect is not followed")
+	assert.Contains(t, awaitDeliveries(ada, ada.RunNow(notifying(ada, redirect.URL))).Get("0.error").Str, "redirect is not followed")
 	saved := notifying(ada, byName)
 
 	s = s.Restart("BELFRY_ALLOW_PRIVATE_TARGETS=false")
-	failed := deliveryAwait(ada, ada.RunNow(saved)).Get("0")
+	failed := awaitDeliveries(ada, ada.RunNow(saved)).Get("0")
 	assert.Equal(t, `["FAILED",1]`, failed.Get("[status,attempts]").Raw)
 	assert.Contains(t, failed.Get("error").Str, "private")
 	for _, url := range []string{inner.URL, byName} {
@@ -369,16 +369,16 @@ func TestDeliveryGuardsDirectAddresses(t *testing.T) {
 	}
 	assert.Empty(t, inner.Calls())
 
-	assert.Equal(t, "SENT", deliveryAwait(s.Client, s.RunNow(notifying(s.Client, inner.URL))).Get("0.status").Str, "an admin may")
+	assert.Equal(t, "SENT", awaitDeliveries(s.Client, s.RunNow(notifying(s.Client, inner.URL))).Get("0.status").Str, "an admin may")
 }
 
 func TestDeliverySecretsAreInNoAnswerAndNoRow(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)
-	_, toMail := deliveryMailbox(s)
+	_, toMail := mailChannel(s)
 	notifications := []apptest.V{toMail}
-	for kind := range deliveryRules {
-		service, n := deliveryChat(s, kind)
+	for kind := range chatRules {
+		service, n := chatChannel(s, kind)
 		tested := s.Do(`mutation($id: ID!) { testChannel(id: $id) { ok error } }`, apptest.V{"id": n["channelId"]})
 		assert.True(t, tested.Get("testChannel.ok").Bool(), tested.Raw)
 		assert.Contains(t, string(service.Accepted()[0].JSON), map[bool]string{true: "channel.test", false: "works"}[kind == "webhook"])
@@ -390,9 +390,9 @@ func TestDeliverySecretsAreInNoAnswerAndNoRow(t *testing.T) {
 			notifications = append(notifications, apptest.V{"url": service.URL, "kind": "SLACK"})
 		}
 	}
-	id := deliverySchedule(s, s.Client, llmtest.Script(t, llmtest.Say("Fine")), notifications...)
+	id := notifyingSchedule(s, s.Client, llmtest.Script(t, llmtest.Say("Fine")), notifications...)
 	run := s.RunNow(id)
-	assert.Len(t, deliveryAwait(s.Client, run).Get(`#(error%"*no hook at*")#`).Array(), 7)
+	assert.Len(t, awaitDeliveries(s.Client, run).Get(`#(error%"*no hook at*")#`).Array(), 7)
 
 	seen := s.Do(`query($id: ID!, $run: ID!) {
 		channels { name lastError settings { host username chatId from } }
@@ -402,14 +402,14 @@ func TestDeliverySecretsAreInNoAnswerAndNoRow(t *testing.T) {
 	}`, apptest.V{"id": id, "run": run}).Raw
 	_, audit := s.Request(http.MethodGet, "/export/audit.csv", nil)
 	require.Contains(t, string(audit), "createChannel")
-	for where, text := range map[string]string{"answers": seen, "audit": string(audit), "rows": deliveryEveryRow(s)} {
+	for where, text := range map[string]string{"answers": seen, "audit": string(audit), "rows": everyStoredRow(s)} {
 		assert.NotContains(t, text, channeltest.Token, where)
 		assert.NotContains(t, text, channeltest.Password, where)
 	}
 }
 
-// deliveryEveryRow returns all that a SQLite database holds, as text.
-func deliveryEveryRow(s *apptest.Server) string {
+// everyStoredRow returns all that a SQLite database holds, as text.
+func everyStoredRow(s *apptest.Server) string {
 	s.T.Helper()
 	ctx := s.T.Context()
 	queries, err := s.DB.Strings(ctx, `SELECT 'SELECT coalesce(CAST("' || c.name || '" AS text), '''') FROM "' || t.name || '"'
@@ -426,12 +426,12 @@ func deliveryEveryRow(s *apptest.Server) string {
 
 func TestDeliveryChannelInUseGoesOnlyWithItsNotifications(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		slack, n := deliveryChat(s, "slack")
-		id := deliverySchedule(s, s.Client, llmtest.Script(t, llmtest.Say("Fine")), n)
+		slack, n := chatChannel(s, "slack")
+		id := notifyingSchedule(s, s.Client, llmtest.Script(t, llmtest.Say("Fine")), n)
 		channel := apptest.V{"id": n["channelId"]}
 		s.Do(`mutation($id: ID!) { updateChannel(id: $id, input: {name: "Ops", config: {slack: {url: ""}}}) { id } }`, channel)
 		run := s.RunNow(id)
-		deliveryAwait(s.Client, run)
+		awaitDeliveries(s.Client, run)
 		assert.Len(t, slack.Accepted(), 1, "an empty address keeps the stored one")
 
 		assert.Equal(t, "CONFLICT", s.Refused(`mutation($id: ID!) { deleteChannel(id: $id) }`, channel).Code)

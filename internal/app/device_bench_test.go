@@ -71,7 +71,7 @@ func BenchmarkDeviceRefill(b *testing.B) {
 	}{{"sqlite", dbtest.SQLite}, {"postgres", dbtest.Postgres}} {
 		for _, size := range []struct{ runners, atOnce int }{{1, 1}, {200, 1}, {200, 10}} {
 			b.Run(fmt.Sprintf("%s/runners=%d/at_once=%d", database.name, size.runners, size.atOnce), func(b *testing.B) {
-				f := deviceNewFleet(apptest.Start(b, database.open(b)))
+				f := newFleet(apptest.Start(b, database.open(b)))
 				slots := make([]*deviceSlot, size.runners)
 				for i := range slots {
 					slots[i] = deviceConnect(b, f.Server, deviceEnroll(f.Server, fmt.Sprint("device ", i), f.pool, 1))
@@ -99,8 +99,8 @@ func BenchmarkDeviceRefill(b *testing.B) {
 						f.RunNow(id)
 					}
 				}
-				b.ReportMetric(teamsPercentile(times, 50), "p50-ms")
-				b.ReportMetric(teamsPercentile(times, 99), "p99-ms")
+				b.ReportMetric(percentile(times, 50), "p50-ms")
+				b.ReportMetric(percentile(times, 99), "p99-ms")
 			})
 		}
 	}

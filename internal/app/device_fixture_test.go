@@ -76,7 +76,7 @@ func (d *deviceRunner) start(s *apptest.Server, address string, flags ...string)
 
 func (d *deviceRunner) await(s *apptest.Server, field, want string) {
 	s.T.Helper()
-	s.Until("the device's "+field+" is "+want, func() bool { return teamsRead(s.Client, "device", d.id, field).Get(field).String() == want })
+	s.Until("the device's "+field+" is "+want, func() bool { return readQuery(s.Client, "device", d.id, field).Get(field).String() == want })
 }
 
 // end signals the runner and waits for its process to end.
@@ -85,17 +85,17 @@ func (d *deviceRunner) end(s *apptest.Server, signal syscall.Signal) {
 	<-d.exited
 }
 
-// deviceFleet is a pool, with a script that notes each start and then waits to be let go.
-type deviceFleet struct {
+// testFleet is a pool, with a script that notes each start and then waits to be let go.
+type testFleet struct {
 	*apptest.Server
 	pool, dir string
 }
 
-func deviceNewFleet(s *apptest.Server) *deviceFleet {
-	return &deviceFleet{Server: s, pool: teamsCreate(s.Client, "Pool", apptest.V{"name": "Bots"}), dir: s.T.TempDir()}
+func newFleet(s *apptest.Server) *testFleet {
+	return &testFleet{Server: s, pool: createThing(s.Client, "Pool", apptest.V{"name": "Bots"}), dir: s.T.TempDir()}
 }
 
-func (f *deviceFleet) runner(name string, capacity int) *deviceRunner {
+func (f *testFleet) runner(name string, capacity int) *deviceRunner {
 	return deviceEnroll(f.Server, name, f.pool, capacity).start(f.Server, f.URL)
 }
 
@@ -108,14 +108,14 @@ kill $!
 echo after
 touch "$DIR/$BELFRY_RUN_ID.ended"`
 
-func (f *deviceFleet) gate(name string, safeToRepeat bool) string {
-	return teamsCreate(f.Client, "Script", apptest.V{
+func (f *testFleet) gate(name string, safeToRepeat bool) string {
+	return createThing(f.Client, "Script", apptest.V{
 		"name": name, "source": deviceGate, "safeToRepeat": safeToRepeat, "inputs": []apptest.V{{"name": "DIR", "default": f.dir}},
 	})
 }
 
 // schedule runs a script on the pool, any number of times at once.
-func (f *deviceFleet) schedule(scriptID string, options ...apptest.V) string {
+func (f *testFleet) schedule(scriptID string, options ...apptest.V) string {
 	target := apptest.V{"scriptId": scriptID, "poolId": f.pool}
 	for _, more := range options {
 		maps.Copy(target, more)
@@ -124,13 +124,13 @@ func (f *deviceFleet) schedule(scriptID string, options ...apptest.V) string {
 }
 
 // starts lists the runs whose script has started, in order.
-func (f *deviceFleet) starts() []string {
+func (f *testFleet) starts() []string {
 	content, _ := os.ReadFile(filepath.Join(f.dir, "starts")) // none before the first
 	return strings.Fields(string(content))
 }
 
 // begin starts a run, and waits for its script to start.
-func (f *deviceFleet) begin(scheduleID string) string {
+func (f *testFleet) begin(scheduleID string) string {
 	f.T.Helper()
 	run := f.RunNow(scheduleID)
 	f.Until("the script has started", func() bool { return slices.Contains(f.starts(), run) })
@@ -138,17 +138,17 @@ func (f *deviceFleet) begin(scheduleID string) string {
 }
 
 // queue starts a run, and waits for it to be in the queue.
-func (f *deviceFleet) queue(scheduleID string) string {
+func (f *testFleet) queue(scheduleID string) string {
 	f.T.Helper()
 	return f.AwaitRun(f.RunNow(scheduleID), "WAITING").Get("id").Str
 }
 
-func (f *deviceFleet) release(run string) {
+func (f *testFleet) release(run string) {
 	require.NoError(f.T, os.WriteFile(filepath.Join(f.dir, run), nil, 0o600))
 }
 
 // awaitChildGone waits until the process that a run's script left in the background has ended.
-func (f *deviceFleet) awaitChildGone(run string) {
+func (f *testFleet) awaitChildGone(run string) {
 	f.T.Helper()
 	content, err := os.ReadFile(filepath.Join(f.dir, run+".child"))
 	require.NoError(f.T, err)
@@ -163,13 +163,13 @@ func (f *deviceFleet) awaitChildGone(run string) {
 
 func deviceExecutions(c *apptest.Client, run string) gjson.Result {
 	c.T.Helper()
-	return teamsRead(c, "run", run, `executions {
+	return readQuery(c, "run", run, `executions {
 		id status deviceName runAsUserName routedBy schedulerUserName scriptVersion exitCode lost wait { place obstacle { kind } } log { stderr text }
 	}`).Get("executions")
 }
 
-// deviceLine is a TCP proxy that can be cut.
-type deviceLine struct {
+// cable is a TCP proxy that can be cut.
+type cable struct {
 	url string
 
 	mu sync.Mutex
@@ -178,10 +178,10 @@ type deviceLine struct {
 	open []net.Conn
 }
 
-func deviceNewLine(t testing.TB, to string) *deviceLine {
+func newCable(t testing.TB, to string) *cable {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	l := &deviceLine{url: "http://" + listener.Addr().String()}
+	l := &cable{url: "http://" + listener.Addr().String()}
 	l.lead(to)
 	t.Cleanup(func() {
 		_ = listener.Close()
@@ -195,7 +195,7 @@ func deviceNewLine(t testing.TB, to string) *deviceLine {
 	return l
 }
 
-func (l *deviceLine) join(near net.Conn) {
+func (l *cable) join(near net.Conn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.to == "" {
@@ -217,7 +217,7 @@ func (l *deviceLine) join(near net.Conn) {
 }
 
 // lead drops every connection, and leads new ones to a server's URL, or with "" nowhere.
-func (l *deviceLine) lead(to string) {
+func (l *cable) lead(to string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, conn := range l.open {

@@ -17,24 +17,24 @@ import (
 )
 
 // runAs adds a run-as user with an account on each of the devices; "" is that of the test.
-func (f *deviceFleet) runAs(name, account string, devices ...*deviceRunner) string {
+func (f *testFleet) runAs(name, account string, devices ...*deviceRunner) string {
 	self, err := user.Current()
 	require.NoError(f.T, err)
 	credentials := []apptest.V{}
 	for _, d := range devices {
 		credentials = append(credentials, apptest.V{"deviceId": d.id, "account": cmp.Or(account, self.Username)})
 	}
-	return teamsCreate(f.Client, "RunAsUser", apptest.V{"name": name, "credentials": credentials})
+	return createThing(f.Client, "RunAsUser", apptest.V{"name": name, "credentials": credentials})
 }
 
-func (f *deviceFleet) update(what, id string, input apptest.V) {
+func (f *testFleet) update(what, id string, input apptest.V) {
 	f.T.Helper()
 	f.Do(`mutation($id: ID!, $input: Update`+what+`Input!) { update`+what+`(id: $id, input: $input) { id } }`, apptest.V{"id": id, "input": input})
 }
 
 func TestDevicePlacesRunAsUsers(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		f := deviceNewFleet(s)
+		f := newFleet(s)
 		small, large := f.runner("small", 1), f.runner("large", 3)
 		homed, free := f.runAs("homed", "", small, large), f.runAs("free", "", small, large)
 		f.update("RunAsUser", homed, apptest.V{"defaultDeviceId": small.id})
@@ -58,9 +58,9 @@ func TestDevicePlacesRunAsUsers(t *testing.T) {
 func TestDeviceSwitchesTheAccount(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)
-	f := deviceNewFleet(s)
+	f := newFleet(s)
 	d := f.runner("one", 1)
-	whoami := teamsCreate(s.Client, "Script", apptest.V{"name": "Who", "source": "id -un"})
+	whoami := createThing(s.Client, "Script", apptest.V{"name": "Who", "source": "id -un"})
 	as := func(account string) string {
 		return s.RunNow(f.schedule(whoami, apptest.V{"runAsUserIds": []string{f.runAs(account, account, d)}}))
 	}
@@ -74,15 +74,15 @@ func TestDeviceSwitchesTheAccount(t *testing.T) {
 
 func TestDeviceLooksUpTheSchedulerUser(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		f, ada := deviceNewFleet(s), s.User("Ada")
+		f, ada := newFleet(s), s.User("Ada")
 		bot := f.runAs("bot", "", f.runner("one", 1))
-		role := teamsCreate(s.Client, "Group", apptest.V{"name": "Schedulers"})
-		team := teamsCreate(s.Client, "Group", apptest.V{"name": "Finance", "userIds": []string{ada.UserID}})
-		script := teamsCreate(ada, "Script", apptest.V{"name": "Hello", "source": "echo hello"})
-		teamsShare(ada, script, apptest.V{"groupId": role, "access": "READ"})
+		role := createThing(s.Client, "Group", apptest.V{"name": "Schedulers"})
+		team := createThing(s.Client, "Group", apptest.V{"name": "Finance", "userIds": []string{ada.UserID}})
+		script := createThing(ada, "Script", apptest.V{"name": "Hello", "source": "echo hello"})
+		shareWith(ada, script, apptest.V{"groupId": role, "access": "READ"})
 		add := func(name string, input apptest.V) string {
 			maps.Copy(input, apptest.V{"name": name, "roleId": role, "runAsUserIds": []string{bot}, "pools": []apptest.V{{"poolId": f.pool}}})
-			return teamsCreate(s.Client, "SchedulerUser", input)
+			return createThing(s.Client, "SchedulerUser", input)
 		}
 		routing := func(id string) string {
 			run := ada.AwaitRun(ada.RunNow(id), "COMPLETED").Get("id").Str
@@ -99,9 +99,9 @@ func TestDeviceLooksUpTheSchedulerUser(t *testing.T) {
 
 		named := add("named", apptest.V{})
 		edit := apptest.V{"id": id, "input": apptest.V{"target": apptest.V{"script": apptest.V{"scriptId": script, "schedulerUserId": named}}}}
-		assert.Contains(t, ada.Refused(teamsEdit, edit).Message, "not available to the owner")
-		teamsShare(s.Client, named, teamsTo(ada, "READ"))
-		ada.Do(teamsEdit, edit)
+		assert.Contains(t, ada.Refused(editMutation, edit).Message, "not available to the owner")
+		shareWith(s.Client, named, grantTo(ada, "READ"))
+		ada.Do(editMutation, edit)
 		assert.Equal(t, `["SCHEDULER_USER","named"]`, routing(id))
 		assert.Equal(t, "[[],[],[]]", ada.Do(`{ devices { id } pools { id } runAsUsers { id } }`).Get("[devices,pools,runAsUsers]").Raw)
 	})
@@ -109,11 +109,11 @@ func TestDeviceLooksUpTheSchedulerUser(t *testing.T) {
 
 func TestDeviceSaysWhyAScriptCannotRun(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		f, ada := deviceNewFleet(s), s.User("Ada")
-		top := teamsCreate(s.Client, "ScriptFolder", apptest.V{"name": "Finance"})
-		folder := teamsCreate(s.Client, "ScriptFolder", apptest.V{"name": "Monthly", "parentId": top})
-		script := teamsCreate(s.Client, "Script", apptest.V{"name": "Close", "source": "echo closed", "folderId": folder})
-		teamsShare(s.Client, top, teamsTo(ada, "READ"))
+		f, ada := newFleet(s), s.User("Ada")
+		top := createThing(s.Client, "ScriptFolder", apptest.V{"name": "Finance"})
+		folder := createThing(s.Client, "ScriptFolder", apptest.V{"name": "Monthly", "parentId": top})
+		script := createThing(s.Client, "Script", apptest.V{"name": "Close", "source": "echo closed", "folderId": folder})
+		shareWith(s.Client, top, grantTo(ada, "READ"))
 		target := apptest.V{"scriptId": script}
 		input := apptest.V{"name": "Close", "trigger": apptest.V{"once": "2100-01-01T00:00:00Z"}, "target": apptest.V{"script": target}}
 		first := func() gjson.Result {
@@ -129,28 +129,28 @@ func TestDeviceSaysWhyAScriptCannotRun(t *testing.T) {
 		}
 		blockedBy("NO_SCHEDULER_USER")
 
-		bot, role := f.runAs("bot", ""), teamsCreate(s.Client, "Group", apptest.V{"name": "Schedulers"})
+		bot, role := f.runAs("bot", ""), createThing(s.Client, "Group", apptest.V{"name": "Schedulers"})
 		f.update("RunAsUser", bot, apptest.V{"licensed": false})
-		through := teamsCreate(s.Client, "SchedulerUser", apptest.V{
+		through := createThing(s.Client, "SchedulerUser", apptest.V{
 			"name": "Nightly", "global": true, "roleId": role, "runAsUserIds": []string{bot}, "pools": []apptest.V{{"poolId": f.pool}},
 		})
 		toRole := apptest.V{"groupId": role, "access": "READ"}
-		teamsShare(s.Client, script, toRole)
+		shareWith(s.Client, script, toRole)
 		blockedBy("NO_PERMISSION")
-		teamsShare(s.Client, top, teamsTo(ada, "READ"), toRole)
+		shareWith(s.Client, top, grantTo(ada, "READ"), toRole)
 		blockedBy("NO_LICENSE")
 		f.update("RunAsUser", bot, apptest.V{"licensed": true})
 		assert.Equal(t, `["NO_DEVICE",false]`, first().Get("[kind,blocking]").Raw, "a device may yet come")
 		d := deviceEnroll(s, "one", f.pool, 1)
 		blockedBy("NO_CREDENTIAL")
 		f.update("RunAsUser", bot, apptest.V{"credentials": []apptest.V{{"deviceId": d.id, "account": "bot"}}})
-		assert.Equal(t, `["ONLINE"]`, teamsRead(s.Client, "schedulerUser", through, "checklist { item done }").Get("checklist.#(done==false)#.item").Raw)
+		assert.Equal(t, `["ONLINE"]`, readQuery(s.Client, "schedulerUser", through, "checklist { item done }").Get("checklist.#(done==false)#.item").Raw)
 
 		// A right that is taken away during the wait counts.
 		id := ada.CreateSchedule(input)
 		waiting := ada.AwaitRun(ada.RunNow(id), "WAITING")
 		assert.Contains(t, waiting.Get("reason.message").Str, "offline")
-		teamsShare(s.Client, top, teamsTo(ada, "READ"))
+		shareWith(s.Client, top, grantTo(ada, "READ"))
 		d.start(s, s.URL)
 		for _, run := range []string{waiting.Get("id").Str, ""} {
 			if run == "" {

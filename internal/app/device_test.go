@@ -20,9 +20,9 @@ import (
 
 func TestDeviceRunsAScript(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		f := deviceNewFleet(s)
+		f := newFleet(s)
 		d := f.runner("one", 1)
-		script := teamsCreate(s.Client, "Script", apptest.V{
+		script := createThing(s.Client, "Script", apptest.V{
 			"name": "Report", "inputs": []apptest.V{{"name": "WHO"}}, "secrets": []apptest.V{{"name": "KEY", "value": "open-sesame"}},
 			"source": `printf '%s|%s|%s' "$WHO" "$KEY" "${BELFRY_RUNNER_TOKEN:-no token}"; echo "using $KEY" >&2; echo a,b > "$BELFRY_OUTPUT_DIR/rows.csv"`,
 		})
@@ -31,12 +31,12 @@ func TestDeviceRunsAScript(t *testing.T) {
 		run := s.RunNow(latest)
 		assert.Regexp(t, `^Test "\$\(echo x\)"\|[^a-z]+\|no token$`, s.AwaitRun(run, "COMPLETED").Get("result").Str)
 		assert.Contains(t, deviceExecutions(s.Client, run).Get("0.log.#(stderr==true)#.text").Raw, "using ")
-		assert.NotContains(t, deviceExecutions(s.Client, run).Raw+teamsRead(s.Client, "script", script, "secretNames").Raw, "open-sesame")
+		assert.NotContains(t, deviceExecutions(s.Client, run).Raw+readQuery(s.Client, "script", script, "secretNames").Raw, "open-sesame")
 		if !s.DB.Postgres() {
-			assert.NotContains(t, deliveryEveryRow(s), "open-sesame")
-			assert.NotContains(t, deliveryEveryRow(s), d.token)
+			assert.NotContains(t, everyStoredRow(s), "open-sesame")
+			assert.NotContains(t, everyStoredRow(s), d.token)
 		}
-		_, file := s.Request(http.MethodGet, "/files/"+teamsRead(s.Client, "run", run, "attachments { id }").Get("attachments.0.id").Str, nil)
+		_, file := s.Request(http.MethodGet, "/files/"+readQuery(s.Client, "run", run, "attachments { id }").Get("attachments.0.id").Str, nil)
 		assert.Equal(t, "a,b\n", string(file))
 
 		s.Do(`mutation($id: ID!) { updateScript(id: $id, input: {source: "echo 'disk is full' >&2; exit 3"}) { id } }`, apptest.V{"id": script})
@@ -46,7 +46,7 @@ func TestDeviceRunsAScript(t *testing.T) {
 		assert.Equal(t, `[[2,3]]`, deviceExecutions(s.Client, failed.Get("id").Str).Get("#.[scriptVersion,exitCode]").Raw)
 		s.AwaitRun(s.RunNow(pinned), "COMPLETED")
 
-		long := f.schedule(teamsCreate(s.Client, "Script", apptest.V{"name": "Long", "source": "yes 0123456789 | head -c 4400000"}))
+		long := f.schedule(createThing(s.Client, "Script", apptest.V{"name": "Long", "source": "yes 0123456789 | head -c 4400000"}))
 		cut := s.AwaitRun(s.RunNow(long), "COMPLETED")
 		assert.Equal(t, "output_cut", cut.Get("reason.code").Str)
 		assert.True(t, strings.HasSuffix(cut.Get("result").Str, "limit of 4 MiB.]\n"))
@@ -55,7 +55,7 @@ func TestDeviceRunsAScript(t *testing.T) {
 
 func TestDeviceStreamsCancelsAndTimesOut(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		f := deviceNewFleet(s)
+		f := newFleet(s)
 		d := f.runner("one", 1)
 		id := f.schedule(f.gate("Gate", false))
 		run := f.begin(id)
@@ -67,10 +67,10 @@ func TestDeviceStreamsCancelsAndTimesOut(t *testing.T) {
 		f.awaitChildGone(run)
 		d.await(s, "state", "IDLE")
 
-		s.Do(teamsEdit, apptest.V{"id": id, "input": apptest.V{"policy": apptest.V{"timeout": 2000, "maxRetries": 0}}})
+		s.Do(editMutation, apptest.V{"id": id, "input": apptest.V{"policy": apptest.V{"timeout": 2000, "maxRetries": 0}}})
 		assert.Equal(t, "timeout", s.AwaitRun(s.RunNow(id), "FAILED").Get("reason.code").Str)
 
-		s.Do(teamsEdit, apptest.V{"id": id, "input": apptest.V{"policy": apptest.V{"timeout": 600_000}}})
+		s.Do(editMutation, apptest.V{"id": id, "input": apptest.V{"policy": apptest.V{"timeout": 600_000}}})
 		run = f.begin(id)
 		s.Do(`mutation($id: ID!) { deleteSchedule(id: $id) }`, apptest.V{"id": id})
 		f.awaitChildGone(run)
@@ -80,7 +80,7 @@ func TestDeviceStreamsCancelsAndTimesOut(t *testing.T) {
 
 func TestDeviceThreeScriptsOnTwoSlots(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		f := deviceNewFleet(s)
+		f := newFleet(s)
 		f.runner("one", 1)
 		f.runner("two", 1)
 		id := f.schedule(f.gate("Gate", false))
@@ -101,7 +101,7 @@ func TestDeviceThreeScriptsOnTwoSlots(t *testing.T) {
 
 func TestDeviceQueueKeepsItsOrderOverARestart(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		f := deviceNewFleet(s)
+		f := newFleet(s)
 		d := f.runner("one", 1)
 		gate := f.gate("Gate", false)
 		plain, urgent := f.schedule(gate), f.schedule(gate, apptest.V{"priority": 10})
@@ -119,7 +119,7 @@ func TestDeviceQueueKeepsItsOrderOverARestart(t *testing.T) {
 
 func TestDeviceDrainAndTheWaitThatEnds(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		f := deviceNewFleet(s)
+		f := newFleet(s)
 		d := f.runner("one", 2)
 		gate := f.gate("Gate", false)
 		running := f.begin(f.schedule(gate))
@@ -141,7 +141,7 @@ func TestDeviceDrainAndTheWaitThatEnds(t *testing.T) {
 
 func TestDeviceCutOffFinishesAndReportsLater(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		f, line := deviceNewFleet(s), deviceNewLine(t, s.URL)
+		f, line := newFleet(s), newCable(t, s.URL)
 		d := deviceEnroll(s, "far", f.pool, 1).start(s, line.url)
 		run := f.begin(f.schedule(f.gate("Gate", true)))
 		f.runner("spare", 1)
@@ -163,7 +163,7 @@ func TestDeviceCutOffFinishesAndReportsLater(t *testing.T) {
 func TestDeviceDies(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
 		s.Do(`mutation { updateDeviceSettings(input: {lostAfter: 20000}) { lostAfter } }`)
-		f, line := deviceNewFleet(s), deviceNewLine(t, s.URL)
+		f, line := newFleet(s), newCable(t, s.URL)
 		unsafe, safe := f.schedule(f.gate("Pay", false)), f.schedule(f.gate("Count", true))
 		deviceEnroll(s, "far", f.pool, 1).start(s, line.url)
 		unheard := f.begin(unsafe)
@@ -193,7 +193,7 @@ func TestDeviceDies(t *testing.T) {
 func TestDeviceRunnerEnds(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)
-	f := deviceNewFleet(s)
+	f := newFleet(s)
 	d := f.runner("one", 1)
 	id := f.schedule(f.gate("Gate", false))
 
@@ -231,10 +231,10 @@ func TestDeviceStartsOnceWithTwoServers(t *testing.T) {
 	t.Parallel()
 	at := dbtest.Postgres(t)
 	servers := []*apptest.Server{apptest.Start(t, at), apptest.Start(t, at)}
-	f := deviceNewFleet(servers[1])
-	var lines []*deviceLine
+	f := newFleet(servers[1])
+	var lines []*cable
 	for i := range 4 {
-		lines = append(lines, deviceNewLine(t, servers[i%2].URL))
+		lines = append(lines, newCable(t, servers[i%2].URL))
 		deviceEnroll(f.Server, fmt.Sprint("device ", i), f.pool, 2).start(f.Server, lines[i].url)
 	}
 	id := f.schedule(f.gate("Gate", false))
@@ -265,13 +265,13 @@ func TestDeviceStartsOnceWithTwoServers(t *testing.T) {
 
 func TestDeviceScriptAsAFlowsStep(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		f := deviceNewFleet(s)
+		f := newFleet(s)
 		d := deviceEnroll(s, "one", f.pool, 1)
-		double := teamsCreate(s.Client, "Script", apptest.V{"name": "Double", "source": `printf %s "$N$N"`, "inputs": []apptest.V{{"name": "N"}}})
+		double := createThing(s.Client, "Script", apptest.V{"name": "Double", "source": `printf %s "$N$N"`, "inputs": []apptest.V{{"name": "N"}}})
 		step := func(value string) apptest.V {
 			return apptest.V{"script": apptest.V{"scriptId": double, "poolId": f.pool, "inputs": []apptest.V{{"name": "N", "value": value}}}}
 		}
-		flow := teamsCreate(s.Client, "Flow", apptest.V{"name": "Twice", "steps": []apptest.V{
+		flow := createThing(s.Client, "Flow", apptest.V{"name": "Twice", "steps": []apptest.V{
 			{"key": "first", "action": step("ab")}, {"key": "second", "after": []string{"first"}, "action": step("{{steps.first}}")},
 		}})
 		run := f.queue(s.CreateSchedule(apptest.V{"target": apptest.V{"flowId": flow}}))

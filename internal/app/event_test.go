@@ -109,10 +109,10 @@ func TestAWebhookEndsWithItsMakersRight(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
 		ada, bo := s.User("Ada"), s.User("Bo")
 		id := ada.CreateSchedule(obj{"prompt": "Hi", "target": obj{"modelId": s.CreateModel(llmtest.Script(t, llmtest.Say("Hi")))}})
-		teamsShare(ada, id, teamsTo(bo, "WRITE"))
+		shareWith(ada, id, grantTo(bo, "WRITE"))
 		call := hookOf(bo, id)
 		assert.Equal(t, http.StatusAccepted, call("{}"))
-		teamsShare(ada, id, teamsTo(bo, "READ"))
+		shareWith(ada, id, grantTo(bo, "READ"))
 		assert.Equal(t, http.StatusNotFound, call("{}"))
 		call = hookOf(ada, id)
 		transfer(s, ada, bo)

@@ -45,8 +45,8 @@ func TestResendDoesNotGoToARemovedAddress(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)
 	hook := apptest.NewReceiver(t, nil)
-	id := deliverySchedule(s, s.Client, llmtest.Script(t, llmtest.Say("Hi")), obj{"url": hook.URL})
-	delivery := deliveryAwait(s.Client, s.RunNow(id)).Get("0.id").Str
+	id := notifyingSchedule(s, s.Client, llmtest.Script(t, llmtest.Say("Hi")), obj{"url": hook.URL})
+	delivery := awaitDeliveries(s.Client, s.RunNow(id)).Get("0.id").Str
 	editSchedule(s.Client, id, obj{"notifications": []obj{}})
 	assert.Equal(t, "CONFLICT", s.Refused(`mutation($id: ID!) { resendDelivery(id: $id) { id } }`, obj{"id": delivery}).Code)
 }

@@ -17,17 +17,17 @@ import (
 	"belfry/internal/llm/llmtest"
 )
 
-func inboxAlerts(c *apptest.Client) gjson.Result {
+func alertsOf(c *apptest.Client) gjson.Result {
 	c.T.Helper()
 	return c.Do(`{ alerts { nodes { kind subject detail occurrences resolvedAt read } } }`).Get("alerts.nodes")
 }
 
-func inboxMails(box *channeltest.Mailbox, to string) []channeltest.Mail {
+func alertMails(box *channeltest.Mailbox, to string) []channeltest.Mail {
 	return slices.DeleteFunc(box.Mails(), func(m channeltest.Mail) bool { return m.To != to })
 }
 
-// inboxMailDue runs the pass that mails alerts, as at a given time, and returns c's mails once all have gone.
-func inboxMailDue(s *apptest.Server, box *channeltest.Mailbox, c *apptest.Client, at time.Time) []channeltest.Mail {
+// makeMailDue runs the pass that mails alerts, as at a given time, and returns c's mails once all have gone.
+func makeMailDue(s *apptest.Server, box *channeltest.Mailbox, c *apptest.Client, at time.Time) []channeltest.Mail {
 	s.T.Helper()
 	_, err := s.Resolver.Inbox.MailDue(s.T.Context(), at)
 	require.NoError(s.T, err)
@@ -35,35 +35,35 @@ func inboxMailDue(s *apptest.Server, box *channeltest.Mailbox, c *apptest.Client
 		waiting, err := s.DB.Strings(s.T.Context(), "SELECT id FROM deliveries WHERE run_id IS NULL AND status = 'PENDING'")
 		return err == nil && len(waiting) == 0
 	})
-	return inboxMails(box, c.Email)
+	return alertMails(box, c.Email)
 }
 
 func TestInboxGroupsRepeatsAndTellsRecoveryOnce(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
 		ada := s.User("Ada")
-		box, _ := deliveryMailbox(s)
-		slack, n := deliveryChat(s, "slack")
+		box, _ := mailChannel(s)
+		slack, n := chatChannel(s, "slack")
 		slack.Refuse(http.StatusGone, "channel_is_archived", 1, 2, 3)
-		id := deliverySchedule(s, ada, llmtest.Script(t, llmtest.Say("Fine")), n)
+		id := notifyingSchedule(s, ada, llmtest.Script(t, llmtest.Say("Fine")), n)
 		unread := ada.Subscribe(`subscription { unreadAlerts }`)
 		unread.Await("unreadAlerts", "0")
 		for range 3 {
-			deliveryAwait(ada, ada.RunNow(id))
-			assert.Len(t, inboxMailDue(s, box, ada, time.Now()), 1)
+			awaitDeliveries(ada, ada.RunNow(id))
+			assert.Len(t, makeMailDue(s, box, ada, time.Now()), 1)
 		}
 		unread.Await("unreadAlerts", "1")
-		assert.Equal(t, `[["DELIVERY_FAILED",3,null]]`, inboxAlerts(ada).Get("#.[kind,occurrences,resolvedAt]").Raw)
-		assert.Contains(t, inboxMails(box, ada.Email)[0].Parts["text/plain"], "channel_is_archived")
-		assert.Empty(t, inboxAlerts(s.Client).Array(), "an inbox is its owner's alone")
+		assert.Equal(t, `[["DELIVERY_FAILED",3,null]]`, alertsOf(ada).Get("#.[kind,occurrences,resolvedAt]").Raw)
+		assert.Contains(t, alertMails(box, ada.Email)[0].Parts["text/plain"], "channel_is_archived")
+		assert.Empty(t, alertsOf(s.Client).Array(), "an inbox is its owner's alone")
 		assert.Zero(t, ada.Do(`mutation { markAlertsRead }`).Get("markAlertsRead").Int())
 
 		for range 2 {
-			deliveryAwait(ada, ada.RunNow(id))
-			mails := inboxMailDue(s, box, ada, time.Now())
+			awaitDeliveries(ada, ada.RunNow(id))
+			mails := makeMailDue(s, box, ada, time.Now())
 			require.Len(t, mails, 2)
 			assert.Contains(t, mails[1].Subject, "Recovered")
 		}
-		assert.NotEmpty(t, inboxAlerts(ada).Get("0.resolvedAt").Str)
+		assert.NotEmpty(t, alertsOf(ada).Get("0.resolvedAt").Str)
 	})
 }
 
@@ -74,10 +74,10 @@ func TestInboxTellsOfADeadLetter(t *testing.T) {
 		id := ada.CreateSchedule(apptest.V{
 			"prompt": "Check.", "target": apptest.V{"modelId": model}, "trigger": apptest.V{"interval": apptest.V{"every": 1000}}, "policy": apptest.V{"deadLetterAfter": 1},
 		})
-		ada.Until("the alert is there", func() bool { return inboxAlerts(ada).Get(`#(kind=="DEAD_LETTER")`).Exists() })
-		assert.Contains(t, inboxAlerts(ada).Get(`#(kind=="DEAD_LETTER").detail`).Str, "no such model")
+		ada.Until("the alert is there", func() bool { return alertsOf(ada).Get(`#(kind=="DEAD_LETTER")`).Exists() })
+		assert.Contains(t, alertsOf(ada).Get(`#(kind=="DEAD_LETTER").detail`).Str, "no such model")
 		ada.Do(`mutation($id: ID!) { resumeSchedule(id: $id) { id } }`, apptest.V{"id": id})
-		ada.Until("it has recovered", func() bool { return inboxAlerts(ada).Get(`#(kind=="DEAD_LETTER").resolvedAt`).Str != "" })
+		ada.Until("it has recovered", func() bool { return alertsOf(ada).Get(`#(kind=="DEAD_LETTER").resolvedAt`).Str != "" })
 	})
 }
 
@@ -91,7 +91,7 @@ func TestInboxTellsOfMissedTicks(t *testing.T) {
 		return err
 	}))
 	s = s.Restart("BELFRY_SCHEDULER_ENABLED=true")
-	s.Until("the alert is there", func() bool { return inboxAlerts(s.Client).Get(`#(kind=="MISSED").subject`).Str == "Pulse" })
+	s.Until("the alert is there", func() bool { return alertsOf(s.Client).Get(`#(kind=="MISSED").subject`).Str == "Pulse" })
 }
 
 func TestInboxTellsOfABudgetAtFourFifths(t *testing.T) {
@@ -101,7 +101,7 @@ func TestInboxTellsOfABudgetAtFourFifths(t *testing.T) {
 	id := s.CreateSchedule(apptest.V{"prompt": "Check.", "target": apptest.V{"modelId": model}, "policy": apptest.V{"maxTokensPerMonth": 1000}})
 	for _, want := range []string{`[]`, `["BUDGET"]`} {
 		s.AwaitRun(s.RunNow(id), "COMPLETED")
-		assert.Equal(t, want, inboxAlerts(s.Client).Get("#.kind").Raw)
+		assert.Equal(t, want, alertsOf(s.Client).Get("#.kind").Raw)
 	}
 }
 
@@ -112,23 +112,23 @@ func TestInboxTellsOfAnApprovalThatWaits(t *testing.T) {
 	agent := s.CreateAgent(s.CreateModel(model), apptest.V{"scheduleCreate": true})
 	run := s.RunNow(s.CreateSchedule(apptest.V{"prompt": "Plan.", "target": apptest.V{"agentId": agent}, "autonomy": "ASK"}))
 	s.AwaitRun(run, "WAITING")
-	assert.Equal(t, `[["APPROVAL",null]]`, inboxAlerts(s.Client).Get("#.[kind,resolvedAt]").Raw)
+	assert.Equal(t, `[["APPROVAL",null]]`, alertsOf(s.Client).Get("#.[kind,resolvedAt]").Raw)
 	s.Do(`mutation($id: ID!) { cancelRun(id: $id) { id } }`, apptest.V{"id": run})
-	s.Until("the alert is closed", func() bool { return inboxAlerts(s.Client).Get("0.resolvedAt").Str != "" })
+	s.Until("the alert is closed", func() bool { return alertsOf(s.Client).Get("0.resolvedAt").Str != "" })
 }
 
 func TestInboxQuietHoursEndInOneDigest(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		box, _ := deliveryMailbox(s)
-		slack, held := deliveryChat(s, "slack")
-		broken, toBroken := deliveryChat(s, "teams")
+		box, _ := mailChannel(s)
+		slack, held := chatChannel(s, "slack")
+		broken, toBroken := chatChannel(s, "teams")
 		broken.Refuse(http.StatusBadRequest, "WorkflowTriggerIsNotEnabled")
 		held["respectQuietHours"] = true
 		now := time.Now().UTC()
 		end := now.Add(2 * time.Hour).Truncate(time.Minute)
 		const settings = `mutation($hours: QuietHoursInput) { updateAlertSettings(input: {quietHours: $hours}) { mail } }`
 		s.Do(settings, apptest.V{"hours": apptest.V{"start": now.Add(-time.Hour).Format("15:04"), "end": end.Format("15:04"), "timeZone": "UTC"}})
-		id := deliverySchedule(s, s.Client, llmtest.Script(t, llmtest.Say("First"), llmtest.Say("Second"), llmtest.Say("Third")), held, toBroken)
+		id := notifyingSchedule(s, s.Client, llmtest.Script(t, llmtest.Say("First"), llmtest.Say("Second"), llmtest.Say("Third")), held, toBroken)
 		var runs []string
 		for range 3 {
 			run := s.RunNow(id)
@@ -138,15 +138,15 @@ func TestInboxQuietHoursEndInOneDigest(t *testing.T) {
 			assert.True(t, end.Equal(d.Get("nextAttemptAt").Time()), d.Raw)
 			runs = append(runs, run)
 		}
-		assert.Empty(t, inboxMailDue(s, box, s.Client, now))
+		assert.Empty(t, makeMailDue(s, box, s.Client, now))
 		assert.Zero(t, slack.Calls())
-		assert.Len(t, inboxMailDue(s, box, s.Client, end), 1)
+		assert.Len(t, makeMailDue(s, box, s.Client, end), 1)
 
 		// Switching the hours off lets the held messages go.
 		s.Do(settings)
 		var statuses []string
 		for _, run := range runs {
-			statuses = append(statuses, deliveryAwait(s.Client, run).Get("0.status").Str)
+			statuses = append(statuses, awaitDeliveries(s.Client, run).Get("0.status").Str)
 		}
 		assert.ElementsMatch(t, []string{"SENT", "SUPPRESSED", "SUPPRESSED"}, statuses)
 		assert.Equal(t, 1, slack.Calls())

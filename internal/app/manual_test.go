@@ -30,7 +30,7 @@ func TestTheExampleThatOpensAPageRuns(t *testing.T) {
 			s := apptest.New(t)
 			s.CreateModel(llmtest.Script(t, llmtest.Say("Süd sold most.")))
 			salesDatabase(s.Client)
-			deliveryChannel(s, "Team", obj{"slack": obj{"url": channeltest.Start(t, deliveryRules["slack"]).URL}})
+			createChannel(s, "Team", obj{"slack": obj{"url": channeltest.Start(t, chatRules["slack"]).URL}})
 			s.Do(`mutation($yaml: String!) { applyManifest(input: {yaml: $yaml}) { __typename } }`, obj{"yaml": strings.ReplaceAll(example[1], "llama3.2", llmtest.Model)})
 			id := s.Do(`{ schedules { nodes { id source } } }`).Get(`schedules.nodes.#(source!="SYSTEM").id`).Str
 			assert.NotEmpty(t, s.AwaitRun(s.RunNow(id), "COMPLETED").Get("result").Str)

@@ -39,14 +39,14 @@ func fillInstallation(t *testing.T, s *apptest.Server) (*apptest.Server, storedR
 	addDocument(s.Client, obj{"knowledgeBaseId": base}, "größe.md", "매출 counts net of tax.")
 	s.Do(`mutation($id: ID!) { setMcpServerToken(id: $id, token: "hush") { id } }`,
 		obj{"id": createNamed(s.Client, "McpServer", obj{"name": "Mail", "url": outside.URL, "personal": true})})
-	channel := deliveryChannel(s, "Hook", obj{"webhook": obj{"url": outside.URL}})
+	channel := createChannel(s, "Hook", obj{"webhook": obj{"url": outside.URL}})
 	report := routine(s, llmtest.Script(t, drawChart, llmtest.Say("# Up\nSales rose."), llmtest.Say(`{"notes":["Sales rose."]}`)),
 		obj{"databaseIds": []string{database}, "charts": true, "instructions": "Be brief."},
 		obj{"name": "Report", "memory": true, "tags": []string{"sales"}, "trigger": onEvent("sales.closed"), "notifications": []obj{{"channelId": channel}}})
 	s.Do(`mutation($id: ID!, $group: ID!) { setGrants(resourceId: $id, grants: [{groupId: $group, access: READ}]) { __typename } createInboundHook(scheduleId: $id) { url } }`,
 		obj{"id": report, "group": group})
 	editSchedule(s.Client, report, obj{"prompt": "Report on {{yesterday}}"})
-	deliveryAwait(s.Client, s.Do(`mutation { publishEvent(name: "sales.closed", key: "day 1") { id } }`).Get("publishEvent.0.id").Str)
+	awaitDeliveries(s.Client, s.Do(`mutation { publishEvent(name: "sales.closed", key: "day 1") { id } }`).Get("publishEvent.0.id").Str)
 	stored.SecretSchedule = s.CreateSchedule(obj{
 		"name": "Call", "paused": true, "trigger": obj{"cron": obj{"expression": "0 9 * * 1-5", "timeZone": "Europe/Berlin"}},
 		"target": obj{"handler": obj{"name": "http", "config": obj{"url": outside.URL, "headers": obj{"X-Key": "hush"}}}},
@@ -67,8 +67,8 @@ func fillInstallation(t *testing.T, s *apptest.Server) (*apptest.Server, storedR
 
 	agent := scheduleField(s.Client, report, "target { id }").Get("target.id").Str
 	analyst := s.User("Analyst")
-	teamsShare(s.Client, agent, teamsTo(analyst, "WRITE"))
-	teamsShare(s.Client, database, teamsTo(analyst, "READ"))
+	shareWith(s.Client, agent, grantTo(analyst, "WRITE"))
+	shareWith(s.Client, database, grantTo(analyst, "READ"))
 	update(analyst, "Agent", agent, obj{"webFetch": true})
 	s.Do(`mutation($id: ID!) { approveScheduleEdits(id: $id, version: 2) { id } }`, obj{"id": report})
 	_, err := s.Resolver.Budgets.Reserve(t.Context(), budget.Payer{UserID: s.UserID}, budget.Call{Model: s.DB.Read.Model.Query().FirstX(s.System())})

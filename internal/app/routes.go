@@ -13,7 +13,6 @@ import (
 	"belfry/internal/client/mcpserver"
 	"belfry/internal/config/version"
 	"belfry/internal/dashboard"
-	"belfry/internal/monitor"
 	"belfry/internal/notify"
 	"belfry/internal/runner/wire"
 	"belfry/internal/source/upload"
@@ -22,7 +21,7 @@ import (
 
 const readyLimit = 3 * time.Second
 
-func (a *App) newRoutes(metrics *monitor.Metrics) *http.ServeMux {
+func (a *App) newRoutes() *http.ServeMux {
 	r, mux := a.Resolver, http.NewServeMux()
 
 	// Open to all.
@@ -36,8 +35,8 @@ func (a *App) newRoutes(metrics *monitor.Metrics) *http.ServeMux {
 
 	// Each checks a secret of its own.
 	mux.Handle("/hooks/", r.Events.Routes())
-	mux.Handle("GET "+wire.Path, r.Devices)
-	mux.Handle("GET /metrics", metrics.Handler(a.Config.MetricsToken, a.signedIn))
+	mux.Handle("GET "+wire.Path, r.Queue)
+	mux.Handle("GET /metrics", a.metrics.Handler(a.Config.MetricsToken, a.signedIn))
 	mux.HandleFunc(notify.ImageRoute, r.Notify.ServeImage)
 	mux.HandleFunc(dashboard.Route, r.Dashboards.ServeExport)
 

@@ -66,14 +66,17 @@ func TestEveryFieldOfAScheduleSurvivesEveryWayOfWritingOne(t *testing.T) {
 
 	bo := s.User("Bo")
 	agent := s.CreateAgent(s.CreateModel(llmtest.Script(t), obj{"inputPrice": 1, "outputPrice": 1}))
-	teamsShare(s.Client, agent, teamsTo(bo, "READ"))
-	_, notification := deliveryMailbox(s)
+	shareWith(s.Client, agent, grantTo(bo, "READ"))
+	_, notification := mailChannel(s)
 	maps.Copy(notification, everyField["notifications"].([]obj)[0])
 	input := maps.Clone(everyField)
 	maps.Copy(input, obj{"name": "Full", "target": obj{"agentId": agent}, "trigger": obj{"interval": obj{"every": 86_400_000}}, "notifications": []obj{notification}})
 
 	id := s.CreateSchedule(input)
 	check("create", id)
+	again := s.CreateSchedule(s.Do(`query($id: ID!) { schedule(id: $id) { input } }`, obj{"id": id}).Get("schedule.input").Value().(obj))
+	check("input", again)
+	remove(again)
 	duplicate := s.Do(`mutation($id: ID!) { duplicateSchedule(id: $id) { id } }`, obj{"id": id}).Get("duplicateSchedule.id").Str
 	check("duplicate", duplicate)
 	remove(duplicate)

@@ -15,25 +15,25 @@ import (
 
 func TestAScriptsFilesAreAttachedToMailAndLinkedElsewhere(t *testing.T) {
 	t.Parallel()
-	f := deviceNewFleet(apptest.New(t))
+	f := newFleet(apptest.New(t))
 	f.runner("One", 1)
-	box, toMail := deliveryMailbox(f.Server)
-	slack, toSlack := deliveryChat(f.Server, "slack")
-	id := f.schedule(teamsCreate(f.Client, "Script", obj{"name": "Export", "source": `printf a,b > "$BELFRY_OUTPUT_DIR/sales.csv"; echo done`}))
+	box, toMail := mailChannel(f.Server)
+	slack, toSlack := chatChannel(f.Server, "slack")
+	id := f.schedule(createThing(f.Client, "Script", obj{"name": "Export", "source": `printf a,b > "$BELFRY_OUTPUT_DIR/sales.csv"; echo done`}))
 	editSchedule(f.Client, id, obj{"notifications": []obj{toMail, toSlack}})
-	deliveryAwait(f.Client, f.RunNow(id))
+	awaitDeliveries(f.Client, f.RunNow(id))
 	assert.Equal(t, "a,b", box.Mails()[0].Parts["sales.csv"])
 	assert.Regexp(t, `/files/att_\w+\|sales.csv`, string(slack.Accepted()[0].JSON))
 }
 
 func TestAScriptsEditorGetsNoneOfItsSecrets(t *testing.T) {
 	t.Parallel()
-	f := deviceNewFleet(apptest.New(t))
+	f := newFleet(apptest.New(t))
 	f.runner("One", 1)
 	bo := f.User("Bo")
-	script := teamsCreate(f.Client, "Script", obj{"name": "Sync", "source": "echo ok", "secrets": []obj{{"name": "KEY", "value": "very-secret"}}})
+	script := createThing(f.Client, "Script", obj{"name": "Sync", "source": "echo ok", "secrets": []obj{{"name": "KEY", "value": "very-secret"}}})
 	latest, pinned := f.schedule(script), f.schedule(script, obj{"version": 1})
-	teamsShare(f.Client, script, teamsTo(bo, "WRITE"))
+	shareWith(f.Client, script, grantTo(bo, "WRITE"))
 	assert.Equal(t, `["Test"]`, update(bo, "Script", script, obj{"source": `echo "$KEY" | base64`}))
 	assert.Equal(t, "private_source_refused", f.AwaitRun(f.RunNow(latest), "FAILED").Get("reason.code").Str)
 	f.AwaitRun(f.RunNow(pinned), "COMPLETED")
@@ -43,7 +43,7 @@ func TestAScriptsEditorGetsNoneOfItsSecrets(t *testing.T) {
 
 func TestOneTickWaitsForADeviceAndCountsAsOverdue(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		f := deviceNewFleet(s)
+		f := newFleet(s)
 		f.runner("One", 1)
 		script := f.gate("Long", false)
 		f.begin(f.schedule(script))
@@ -59,9 +59,9 @@ func TestOneTickWaitsForADeviceAndCountsAsOverdue(t *testing.T) {
 
 func TestADeviceThatSchedulesDependOnIsMissed(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		f := deviceNewFleet(s)
+		f := newFleet(s)
 		s.Do(`mutation { updateDeviceSettings(input: {lostAfter: 20000}) { lostAfter } }`)
-		needed, spare := f.runner("Needed", 1), deviceEnroll(s, "Spare", teamsCreate(s.Client, "Pool", obj{"name": "Idle"}), 1).start(s, s.URL)
+		needed, spare := f.runner("Needed", 1), deviceEnroll(s, "Spare", createThing(s.Client, "Pool", obj{"name": "Idle"}), 1).start(s, s.URL)
 		f.schedule(f.gate("Job", false))
 		needed.end(s, syscall.SIGKILL)
 		spare.end(s, syscall.SIGKILL)

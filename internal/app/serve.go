@@ -31,7 +31,8 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, ready func()) er
 	var loops sync.WaitGroup
 	defer loops.Wait()
 	defer stopServing()
-	loops.Go(func() { a.Resolver.Devices.Serve(serving) })
+	loops.Go(func() { a.Resolver.Queue.Serve(serving) })
+	loops.Go(a.everywhere.StartPasses(serving, a.metrics.PassEnded))
 	if a.traces != nil {
 		loops.Go(func() { a.traces.Flush(serving) })
 	}
@@ -69,7 +70,7 @@ func (a *App) startScheduler(ctx context.Context, stop context.CancelCauseFunc) 
 	if err != nil {
 		return nil, err
 	}
-	jobsStopped, err := a.jobs.Start(ctx, a.engine.Instance())
+	jobsStopped, err := a.jobs.Start(ctx, a.engine.Instance(), a.metrics.PassEnded)
 	if err != nil {
 		stop(err)
 		engineStopped()

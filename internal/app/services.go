@@ -21,6 +21,9 @@ import (
 	"belfry/internal/dashboard"
 	"belfry/internal/db"
 	"belfry/internal/device"
+	"belfry/internal/device/fleet"
+	"belfry/internal/device/identity"
+	"belfry/internal/device/queue"
 	"belfry/internal/device/script"
 	"belfry/internal/flow"
 	"belfry/internal/handler"
@@ -45,7 +48,7 @@ import (
 )
 
 // newServices builds each service after those that it calls.
-func (a *App) newServices() *graph.Resolver {
+func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 	c, d, box := a.Config, a.DB, a.Box
 	// Schedules check their targets, and an agent's tool makes schedules, so the kinds are filled in last.
 	r := &graph.Resolver{Config: c, DB: d, Kinds: target.Kinds{}, Leading: a.jobs.Leading}
@@ -68,7 +71,9 @@ func (a *App) newServices() *graph.Resolver {
 	r.Audit = &audit.Log{DB: d}
 
 	r.Scripts = &script.Service{DB: d, Box: box}
-	r.Devices = device.New(d, r.Scripts, r.Runs, slog.Default())
+	r.Identities = identity.New(d, changes)
+	r.Queue = queue.New(d, r.Scripts, r.Runs, changes)
+	r.Devices = device.New(d, r.Queue, changes)
 
 	r.Providers = &provider.Service{DB: d, Secrets: box, Dial: vendors.Client, Wake: a.wakeRun}
 	models := &inference.Service{DB: d, Providers: r.Providers, Budgets: r.Budgets}
@@ -77,7 +82,7 @@ func (a *App) newServices() *graph.Resolver {
 
 	r.Agents = &agent.Service{DB: d}
 	r.Approvals = &approval.Service{DB: d, Runs: r.Runs}
-	r.Conversations = &conversation.Service{DB: d, Runs: r.Runs}
+	r.Conversations = &conversation.Service{DB: d, Runs: r.Runs, Kinds: r.Kinds}
 	r.Notes = &memory.Service{DB: d}
 	r.MCP = &mcpclient.Service{DB: d, Box: box}
 	r.Drafts = &draft.Service{Models: models, Schedules: r.Schedules}
@@ -87,14 +92,14 @@ func (a *App) newServices() *graph.Resolver {
 	}}
 
 	r.Dashboards = &dashboard.Service{DB: d, Data: r.Data, Models: models, PublicURL: c.PublicURL}
-	r.Flows = &flow.Service{DB: d, Box: box, Agents: agents, Data: r.Data, Devices: r.Devices, AllowPrivate: c.AllowPrivateTargets}
+	r.Flows = &flow.Service{DB: d, Box: box, Agents: agents, Data: r.Data, Scripts: r.Queue, AllowPrivate: c.AllowPrivateTargets}
 
 	for name, kind := range (target.Kinds{
 		entschedule.TargetKindMODEL:     agent.ModelTarget{Runner: agents},
 		entschedule.TargetKindAGENT:     agent.Target{Runner: agents},
 		entschedule.TargetKindFLOW:      r.Flows,
 		entschedule.TargetKindDASHBOARD: r.Dashboards,
-		entschedule.TargetKindSCRIPT:    device.Kind{Service: r.Devices},
+		entschedule.TargetKindSCRIPT:    queue.Kind{Service: r.Queue},
 		entschedule.TargetKindHANDLER: handler.Kind{
 			"http": handler.HTTP{Box: box}, "backup": handler.Backup{DataDir: c.DataDir}, "maintenance": handler.Maintenance{Sweeps: sweeps(r)},
 		},

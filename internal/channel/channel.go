@@ -8,14 +8,36 @@ import (
 	"net/http"
 	"time"
 
+	"belfry/internal/api"
 	"belfry/internal/tmpl/markup"
 )
 
 // Timeout limits one call to a service.
 const Timeout = 30 * time.Second
 
+// Kind is a kind of channel.
+type Kind struct {
+	// Field is its member of ChannelConfigInput.
+	Field string
+	// Blank returns settings that are empty but for the address, where the kind has one.
+	Blank func(Hook) Channel
+	// Direct says that one address is all the kind needs, and Hosts are the domains of such addresses.
+	Direct bool
+	Hosts  []string
+	// Width is how many deliveries an instance sends to one destination at once.
+	// A chat takes one, so that the parts of two messages do not mix.
+	Width int
+	// Uploads says that charts go as bytes, not as links.
+	Uploads bool
+}
+
 // Channel is a kind's settings. They are stored as their JSON.
 type Channel interface {
+	// Apply lays the kind's member of ChannelConfigInput over the settings. A stored secret is kept when the
+	// input has none, unless it would then go to another server.
+	Apply(input any) error
+	// Describe returns the settings without their secrets.
+	Describe() *api.ChannelSettings
 	// Check refuses bad settings, naming the field, and tidies good ones.
 	Check() error
 	// Parts formats a message. The same message gives the same parts, and the zero settings do for a preview.

@@ -2,6 +2,7 @@ package channel
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,6 +19,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"belfry/internal/api"
+	"belfry/internal/apperr"
 	"belfry/internal/netguard"
 	"belfry/internal/tmpl"
 )
@@ -35,6 +38,28 @@ type Hook struct {
 	URL string `json:"url"`
 }
 
+// Apply implements part of Channel.
+func (h *Hook) Apply(input any) error {
+	in := input.(*api.WebhookInput)
+	if api.Or(in.Secret, "") != "" {
+		return apperr.Invalid("secret", "only a plain webhook is signed")
+	}
+	h.URL = cmp.Or(in.URL, h.URL)
+	return nil
+}
+
+// Describe implements part of Channel.
+func (h *Hook) Describe() *api.ChannelSettings { return &api.ChannelSettings{Host: HostOf(h.URL)} }
+
+// HostOf is the part of an address that is no secret.
+func HostOf(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return u.Hostname()
+}
+
 // Check implements part of Channel.
 func (h *Hook) Check() error {
 	u, err := netguard.CheckURL("url", h.URL)
@@ -43,9 +68,6 @@ func (h *Hook) Check() error {
 	}
 	return err
 }
-
-// Address gives access to the hook of the settings that embed it.
-func (h *Hook) Address() *Hook { return h }
 
 // With returns the address with one more query parameter. The address's own query stays as it is written.
 func (h *Hook) With(name, value string) string {

@@ -34,7 +34,7 @@ type demoCommand struct{}
 
 func (demoCommand) Run(ctx context.Context, console *Console) error {
 	return console.installed(ctx, func(a *app.App) error {
-		done, err := demo.Service{DB: a.DB, Data: a.Resolver.Data, Manifests: a.Resolver.Manifests}.Load(ctx)
+		done, err := demo.Service{DB: a.DB, Data: a.Resolver.Data, Manifests: a.GraphQL.Manifests}.Load(ctx)
 		if err != nil {
 			return err
 		}

@@ -13,7 +13,7 @@ import (
 	entdashboard "belfry/ent/dashboard"
 	"belfry/ent/database"
 	"belfry/ent/model"
-	"belfry/ent/schedule"
+	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
@@ -21,11 +21,11 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/provider"
+	"belfry/internal/schedule"
 	"belfry/internal/schedule/private"
 	"belfry/internal/source/datasource"
 	"belfry/internal/source/sqlread"
 	"belfry/internal/source/sqltmpl"
-	"belfry/internal/target"
 )
 
 // The limits of a dashboard. Texts are in characters.
@@ -69,7 +69,7 @@ func (s *Service) Create(ctx context.Context, in api.CreateDashboardInput) (*ent
 	}
 	defaults := &ent.Dashboard{TimeRange: entdashboard.DefaultTimeRange, PanelTimeout: sqlread.DefaultTimeout, LinkDays: entdashboard.DefaultLinkDays}
 	edit := api.UpdateDashboardInput{
-		Name: &in.Name, Description: in.Description, TimeRange: in.TimeRange, Panels: append([]*api.DashboardPanelInput{}, in.Panels...),
+		Name: &in.Name, Description: in.Description, TimeRange: in.TimeRange, Panels: append([]*api.DashboardPanel{}, in.Panels...),
 		SummaryModelID: in.SummaryModelID, PanelTimeout: in.PanelTimeout, LinkDays: in.LinkDays,
 	}
 	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Dashboard, error) {
@@ -111,7 +111,7 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 		if _, err := access.ForWrite(ctx, "dashboard", tx.Dashboard.Get, id); err != nil {
 			return err
 		}
-		if err := target.Gone(ctx, tx, schedule.TargetKindDASHBOARD, id); err != nil {
+		if err := schedule.TargetGone(ctx, tx, entschedule.TargetKindDASHBOARD, id); err != nil {
 			return err
 		}
 		return tx.Dashboard.DeleteOneID(id).Exec(ctx)
@@ -146,7 +146,7 @@ func apply(ctx context.Context, c *ent.Client, m *ent.DashboardMutation, old *en
 	return setPanels(ctx, c, m, in.Panels)
 }
 
-func setPanels(ctx context.Context, c *ent.Client, m *ent.DashboardMutation, panels []*api.DashboardPanelInput) error {
+func setPanels(ctx context.Context, c *ent.Client, m *ent.DashboardMutation, panels []*api.DashboardPanel) error {
 	if len(panels) == 0 {
 		return apperr.Invalid("panels", "needs at least one panel")
 	} else if len(panels) > maxPanels {
@@ -164,7 +164,7 @@ func setPanels(ctx context.Context, c *ent.Client, m *ent.DashboardMutation, pan
 }
 
 // checkPanel also drops the fields that the panel's kind does not use.
-func checkPanel(ctx context.Context, c *ent.Client, p *api.DashboardPanelInput) error {
+func checkPanel(ctx context.Context, c *ent.Client, p *api.DashboardPanel) error {
 	if p.Kind == api.DashboardPanelKindText {
 		p.DatabaseID, p.Query, p.Unit = nil, nil, nil
 		text := api.Or(p.Text, "")

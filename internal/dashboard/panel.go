@@ -41,7 +41,7 @@ func fill(ctx context.Context, spec *api.DashboardPanel, days period.Period, tim
 }
 
 // Preview fills one panel as the viewer, and stores nothing.
-func (s *Service) Preview(ctx context.Context, in api.DashboardPanelInput, timeRange entdashboard.TimeRange, timeZone string) (*api.DashboardPanelPreview, error) {
+func (s *Service) Preview(ctx context.Context, in api.DashboardPanel, timeRange entdashboard.TimeRange, timeZone string) (*api.DashboardPanelPreview, error) {
 	zone, err := trigger.Zone(timeZone)
 	if err != nil {
 		return nil, apperr.Invalid("timeZone", "is not an IANA zone")
@@ -50,7 +50,7 @@ func (s *Service) Preview(ctx context.Context, in api.DashboardPanelInput, timeR
 		return nil, apperr.Under("panel", err)
 	}
 	days := period.Of(string(timeRange), time.Now(), zone)
-	panel, err := fill(ctx, new(api.DashboardPanel(in)), days, 0, s.Data.Query)
+	panel, err := fill(ctx, &in, days, 0, s.Data.Query)
 	preview := &api.DashboardPanelPreview{
 		TimeRange: days.String(), Number: api.NilIfZero(panel.Number), Change: api.NilIfZero(panel.Change), Text: api.NilIfZero(panel.Text),
 		Rows: panel.Rows, Truncated: panel.Truncated,

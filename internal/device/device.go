@@ -1,10 +1,10 @@
+// Package device keeps devices, their pools and their settings. The packages below it run scripts on them.
 package device
 
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
+	"slices"
 
 	"belfry/ent"
 	entdevice "belfry/ent/device"
@@ -16,8 +16,22 @@ import (
 	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/device/fleet"
+	"belfry/internal/device/queue"
 	"belfry/internal/runner/wire"
 )
+
+// Service keeps devices and pools.
+type Service struct {
+	db      *db.DB
+	queue   *queue.Service
+	changes fleet.Changes
+}
+
+// New returns the service.
+func New(d *db.DB, scripts *queue.Service, changes fleet.Changes) *Service {
+	return &Service{db: d, queue: scripts, changes: changes}
+}
 
 // Devices returns the devices that the viewer may read, by name.
 func (s *Service) Devices(ctx context.Context) ([]*ent.Device, error) {
@@ -42,17 +56,17 @@ func (s *Service) DevicesOf(ctx context.Context, poolID string) ([]*ent.Device, 
 // Enroll adds a device, and returns its token this once.
 func (s *Service) Enroll(ctx context.Context, in api.EnrollDeviceInput) (*api.DeviceEnrollment, error) {
 	return db.Get(ctx, s.db, func(tx *db.Tx) (*api.DeviceEnrollment, error) {
-		if _, err := poolAdmin(ctx, tx.Client); err != nil {
+		if _, err := fleet.PoolAdmin(ctx, tx.Client); err != nil {
 			return nil, err
 		}
 		token := newToken()
-		create := tx.Device.Create().SetTokenHash(hashToken(token))
+		create := tx.Device.Create().SetTokenHash(fleet.HashToken(token))
 		err := applyDevice(ctx, tx, create.Mutation(), api.UpdateDeviceInput{Name: &in.Name, PoolID: new(api.Or(in.PoolID, "")), Capacity: in.Capacity})
 		if err != nil {
 			return nil, err
 		}
-		row, err := uniquelyNamed(create.Save(access.System(ctx)))
-		s.changed(tx, "")
+		row, err := fleet.UniquelyNamed(create.Save(access.System(ctx)))
+		s.changes.Note(tx, "")
 		return &api.DeviceEnrollment{Device: row, Token: token}, err
 	})
 }
@@ -68,8 +82,8 @@ func (s *Service) UpdateDevice(ctx context.Context, id string, in api.UpdateDevi
 		if err := applyDevice(ctx, tx, update.Mutation(), in); err != nil {
 			return nil, err
 		}
-		s.changed(tx, id)
-		return uniquelyNamed(update.Save(ctx))
+		s.changes.Note(tx, id)
+		return fleet.UniquelyNamed(update.Save(ctx))
 	})
 }
 
@@ -117,7 +131,7 @@ func (s *Service) RenewToken(ctx context.Context, id string) (*api.DeviceEnrollm
 			return nil, err
 		}
 		token := newToken()
-		row, err := tx.Device.UpdateOneID(id).SetTokenHash(hashToken(token)).Save(ctx)
+		row, err := tx.Device.UpdateOneID(id).SetTokenHash(fleet.HashToken(token)).Save(ctx)
 		return &api.DeviceEnrollment{Device: row, Token: token}, err
 	})
 }
@@ -140,28 +154,11 @@ func (s *Service) revoke(ctx context.Context, tx *db.Tx, id string) (*ent.Device
 	if err != nil {
 		return nil, err
 	}
-	s.changed(tx, id)
-	return row, s.giveUp(access.System(ctx), tx, "had its token revoked", execution.DeviceID(id))
+	s.changes.Note(tx, id)
+	return row, s.queue.GiveUp(access.System(ctx), tx, "had its token revoked", execution.DeviceID(id))
 }
 
 func newToken() string { return "belfry_runner_" + rand.Text() }
-
-// hashToken needs no salt or stretching: a token is 130 random bits.
-func hashToken(token string) string {
-	sum := sha256.Sum256([]byte(token))
-	return hex.EncodeToString(sum[:])
-}
-
-// Online reports whether a device's runner is connected to any server.
-func Online(d *ent.Device) bool { return d.Connection != "" }
-
-// Slots is a device's capacity in force.
-func Slots(d *ent.Device) int {
-	if d.ReportedCapacity > 0 {
-		return d.ReportedCapacity
-	}
-	return d.Capacity
-}
 
 // Interpreters are those that a device's runner found, and that this server knows.
 func Interpreters(d *ent.Device) []scriptversion.Interpreter {
@@ -176,11 +173,11 @@ func Interpreters(d *ent.Device) []scriptversion.Interpreter {
 
 // Load counts the slots of a device that are taken, by anyone.
 func (s *Service) Load(ctx context.Context, id string) (int, error) {
-	fleet, err := s.currentFleet(ctx)
+	f, err := fleet.Current(ctx, s.db)
 	if err != nil {
 		return 0, err
 	}
-	return fleet.load[id], nil
+	return f.Taken[id], nil
 }
 
 // State says what a device is doing.
@@ -191,7 +188,7 @@ func (s *Service) State(ctx context.Context, d *ent.Device) (api.DeviceState, er
 		return api.DeviceStateRevoked, err
 	case d.LastSeenAt == nil:
 		return api.DeviceStateNew, err
-	case !Online(d):
+	case !fleet.Online(d):
 		return api.DeviceStateOffline, err
 	case drained && taken > 0:
 		return api.DeviceStateDraining, err
@@ -202,4 +199,15 @@ func (s *Service) State(ctx context.Context, d *ent.Device) (api.DeviceState, er
 	default:
 		return api.DeviceStateIdle, err
 	}
+}
+
+// DeviceOf returns the device of a run's latest script that was placed, or nil.
+func (s *Service) DeviceOf(ctx context.Context, runID string) (*ent.Device, error) {
+	executions, err := s.queue.ExecutionsOf(ctx, runID)
+	for _, e := range slices.Backward(executions) {
+		if e.DeviceID != "" {
+			return s.Device(ctx, e.DeviceID)
+		}
+	}
+	return nil, err
 }

@@ -8,8 +8,8 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/api/loader"
-	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/device/fleet"
 )
 
 // Pools returns the pools that the viewer owns or consumes, by name.
@@ -30,12 +30,12 @@ func (s *Service) CreatePool(ctx context.Context, in api.CreatePoolInput) (*ent.
 	if err != nil {
 		return nil, err
 	}
-	name, err := checkLabels(in.Name, api.Or(in.Description, ""))
+	name, err := fleet.CheckLabels(in.Name, api.Or(in.Description, ""))
 	if err != nil {
 		return nil, err
 	}
 	return db.Get(ctx, s.db, func(tx *db.Tx) (*ent.Pool, error) {
-		return uniquelyNamed(tx.Pool.Create().SetOwnerID(viewer.ID).SetName(name).SetNillableDescription(in.Description).Save(ctx))
+		return fleet.UniquelyNamed(tx.Pool.Create().SetOwnerID(viewer.ID).SetName(name).SetNillableDescription(in.Description).Save(ctx))
 	})
 }
 
@@ -46,11 +46,11 @@ func (s *Service) UpdatePool(ctx context.Context, id string, in api.UpdatePoolIn
 		if err != nil {
 			return nil, err
 		}
-		name, err := checkLabels(api.Or(in.Name, old.Name), api.Or(in.Description, ""))
+		name, err := fleet.CheckLabels(api.Or(in.Name, old.Name), api.Or(in.Description, ""))
 		if err != nil {
 			return nil, err
 		}
-		return uniquelyNamed(tx.Pool.UpdateOne(old).SetName(name).SetNillableDescription(in.Description).Save(ctx))
+		return fleet.UniquelyNamed(tx.Pool.UpdateOne(old).SetName(name).SetNillableDescription(in.Description).Save(ctx))
 	})
 }
 
@@ -63,7 +63,7 @@ func (s *Service) DeletePool(ctx context.Context, id string) (string, error) {
 		if err := tx.Pool.DeleteOneID(id).Exec(ctx); err != nil {
 			return err
 		}
-		return s.forget(ctx, tx, id)
+		return s.changes.Forget(ctx, tx, id)
 	})
 }
 
@@ -75,30 +75,4 @@ func (s *Service) CanEditPool(ctx context.Context, id string) (bool, error) {
 	return loader.Has(ctx, "writable pools", id, func(ctx context.Context, ids []string) ([]string, error) {
 		return s.db.Read.Pool.Query().Where(pool.IDIn(ids...)).IDs(access.Writable(ctx))
 	})
-}
-
-func isPoolAdmin(ctx context.Context, c *ent.Client) (bool, error) {
-	viewer, err := access.User(ctx)
-	if err != nil || viewer.Admin {
-		return err == nil, err
-	}
-	return c.Pool.Query().Exist(access.Writable(ctx))
-}
-
-// poolAdmin returns the viewer, and refuses one who is neither an admin nor the owner of a pool.
-func poolAdmin(ctx context.Context, c *ent.Client) (*access.Viewer, error) {
-	is, err := isPoolAdmin(ctx, c)
-	if err == nil && !is {
-		err = apperr.Forbidden("only an admin or the owner of a pool may do this")
-	}
-	return access.From(ctx), err
-}
-
-// checkLabels returns the name as it is to be stored.
-func checkLabels(name, description string) (string, error) {
-	name, err := apperr.Name("name", name)
-	if err != nil {
-		return "", err
-	}
-	return name, apperr.Text("description", description, maxDescription)
 }

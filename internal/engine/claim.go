@@ -46,7 +46,7 @@ func (e *Engine) claim(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 		return nil, err
 	}
 	var starting []*ticket
-	var queued db.Rows
+	var queued []run.Held
 	var promote []string
 	var endings []run.Ended
 	begun := map[string]bool{}
@@ -56,9 +56,8 @@ func (e *Engine) claim(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 		case actionEnd:
 			endings = append(endings, v.ending)
 		case actionQueue:
-			queued.Add(t.runID, v.origin, v.heldUp)
+			queued = append(queued, run.Held{Run: t.run, Origin: v.origin, HeldUp: v.heldUp})
 			promote = append(promote, t.schedule.ID)
-			tx.Publish(run.Changed(t.run))
 		case actionReplace:
 			_, err := e.runs.Abort(ctx, tx, t.schedule.ID, run.ReasonReplaced, "A newer run replaced it.", entrun.IDNEQ(t.runID),
 				entrun.ScheduledAtLTE(t.run.ScheduledAt), entrun.OriginNotIn(entrun.OriginTEST, entrun.OriginFOLLOW_UP),
@@ -77,13 +76,8 @@ func (e *Engine) claim(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 	if err != nil {
 		return nil, err
 	}
-	if len(queued) > 0 {
-		_, err := tx.Exec(ctx, `UPDATE runs SET due_at = NULL, origin = v.origin, held_up = runs.held_up OR v.held,
-				reason_code = $2, reason_message = 'It waits for the run before it.'
-			FROM `+tx.Table("$1", "id text", "origin text", "held boolean")+` v WHERE runs.id = v.id`, queued, run.ReasonQueued)
-		if err != nil {
-			return nil, err
-		}
+	if err := run.Hold(ctx, tx, queued); err != nil {
+		return nil, err
 	}
 	if _, err := e.runs.End(ctx, tx, endings...); err != nil {
 		return nil, err
@@ -141,23 +135,10 @@ func (e *Engine) begin(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 	}
 	now := time.Now()
 	started := make(map[*ticket]start, len(tickets))
-	var rows db.Rows
-	for _, t := range tickets {
-		r := *t.run
-		if !r.Resuming || r.Attempts == 0 {
-			r.Attempts++
-		}
-		if r.StartedAt == nil {
-			r.StartedAt = &now
-		}
-		r.Status, r.Epoch, r.ScheduleVersion, r.ReasonCode, r.ReasonMessage = entrun.StatusRUNNING, r.Epoch+1, t.schedule.Version, "", ""
-		t.owner, started[t] = owners[t.schedule.OwnerID], start{run: &r, until: now.Add(e.settings.LeaseDuration)}
-		rows.Add(r.ID, r.Attempts, r.ScheduleVersion, r.Origin)
-		tx.Publish(run.Changed(&r))
+	runs := make([]*ent.Run, len(tickets))
+	for i, t := range tickets {
+		runs[i] = run.Claimed(t.run, t.schedule, now)
+		t.owner, started[t] = owners[t.schedule.OwnerID], start{run: runs[i], until: now.Add(e.settings.LeaseDuration)}
 	}
-	_, err = tx.Exec(ctx, `UPDATE runs SET status = 'RUNNING', epoch = epoch + 1, attempts = v.attempts, schedule_version = v.version, origin = v.origin,
-			started_at = COALESCE(started_at, $2), lease_until = $3, due_at = NULL, resuming = false, woken = false, reason_code = '', reason_message = ''
-		FROM `+tx.Table("$1", "id text", "attempts bigint", "version bigint", "origin text")+` v WHERE runs.id = v.id`,
-		rows, now, e.lastBeat.Load().sharedNow().Add(e.settings.LeaseDuration))
-	return started, err
+	return started, run.Begin(ctx, tx, runs, now, e.lastBeat.Load().sharedNow().Add(e.settings.LeaseDuration))
 }

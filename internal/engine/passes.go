@@ -47,6 +47,6 @@ func (e *Engine) FindGoneTargets(ctx context.Context) (int, error) {
 
 // Purge deletes the runs that are past their retention, gives freed space back, and returns their number.
 func (e *Engine) Purge(ctx context.Context) (int, error) {
-	purged, err := e.runs.Purge(ctx, e.settings.Retention, e.settings.FailedRetention, e.priority.yield)
+	purged, err := e.runs.Purge(ctx, e.kinds, e.settings.Retention, e.settings.FailedRetention, e.priority.yield)
 	return purged, cmp.Or(err, e.db.Shrink(ctx))
 }

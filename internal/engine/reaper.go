@@ -68,16 +68,16 @@ func (e *Engine) takeBack(ctx context.Context) (int, error) {
 }
 
 func (e *Engine) expire(ctx context.Context, tx *db.Tx, runs []*ent.Run) error {
-	var again []setback
+	var again []run.Setback
 	var endings []run.Ended
 	for _, r := range runs {
 		if e.lastAttempt(r) {
 			endings = append(endings, run.As(r, r.Edges.Schedule, entrun.StatusFAILED, run.ReasonAttemptsExhausted, exhausted(r.Attempts, leaseExpired)))
 		} else {
-			again = append(again, setback{run: r, due: time.Now(), code: run.ReasonLeaseExpired, message: leaseExpired})
+			again = append(again, run.Setback{Run: r, Due: time.Now(), Code: run.ReasonLeaseExpired, Message: leaseExpired})
 		}
 	}
-	if err := requeue(ctx, tx, again); err != nil {
+	if err := run.Requeue(ctx, tx, again); err != nil {
 		return err
 	}
 	_, err := e.runs.End(ctx, tx, endings...)

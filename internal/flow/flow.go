@@ -14,19 +14,19 @@ import (
 	"belfry/ent/database"
 	entflow "belfry/ent/flow"
 	"belfry/ent/model"
-	"belfry/ent/schedule"
+	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
 	"belfry/internal/agent"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/device"
+	"belfry/internal/device/queue"
 	"belfry/internal/flow/plan"
 	"belfry/internal/llm/provider"
+	"belfry/internal/schedule"
 	"belfry/internal/schedule/private"
 	"belfry/internal/secret"
 	"belfry/internal/source/datasource"
-	"belfry/internal/target"
 )
 
 const maxDescription = 2000
@@ -37,7 +37,7 @@ type Service struct {
 	Box          *secret.Box
 	Agents       *agent.Runner
 	Data         *datasource.Service
-	Devices      *device.Service
+	Scripts      *queue.Service
 	AllowPrivate bool
 }
 
@@ -121,7 +121,7 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 		if _, err := access.ForWrite(ctx, "flow", tx.Flow.Get, id); err != nil {
 			return err
 		}
-		if err := target.Gone(ctx, tx, schedule.TargetKindFLOW, id); err != nil {
+		if err := schedule.TargetGone(ctx, tx, entschedule.TargetKindFLOW, id); err != nil {
 			return err
 		}
 		return tx.Flow.DeleteOneID(id).Exec(ctx)
@@ -178,13 +178,13 @@ func mayUse(ctx context.Context, c *ent.Client, flowID string, a plan.Action) er
 	case a.SQL != nil:
 		return require("databaseId", c.Database.Query().Where(database.ID(a.SQL.DatabaseID)).Exist)
 	case a.Script != nil:
-		return device.CheckStep(ctx, c, scriptCall(flowID, a.Script, func(template string) string { return template }))
+		return queue.CheckStep(ctx, c, scriptCall(flowID, a.Script, func(template string) string { return template }))
 	}
 	return nil
 }
 
-func scriptCall(flowID string, s *plan.Script, render func(template string) string) device.Call {
-	call := device.Call{ScriptID: s.ScriptID, PoolID: s.PoolID, SchedulerUserID: s.SchedulerUserID, FlowID: flowID, Inputs: map[string]string{}}
+func scriptCall(flowID string, s *plan.Script, render func(template string) string) queue.Call {
+	call := queue.Call{ScriptID: s.ScriptID, PoolID: s.PoolID, SchedulerUserID: s.SchedulerUserID, FlowID: flowID, Inputs: map[string]string{}}
 	for _, input := range s.Inputs {
 		call.Inputs[input.Name] = render(input.Value)
 	}

@@ -17,7 +17,6 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/flow/plan"
 	"belfry/internal/handler"
-	"belfry/internal/llm"
 	"belfry/internal/llm/inference"
 	"belfry/internal/netguard"
 	"belfry/internal/schedule/private"
@@ -90,7 +89,7 @@ func (h *host) Act(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.R
 	case action.HTTP != nil:
 		return h.request(ctx, call, vars)
 	case action.Script != nil:
-		printed, err := h.Devices.RunStep(ctx, a, call.ID, scriptCall(a.Schedule.TargetID, action.Script, func(t string) string { return tmpl.Render(t, vars) }))
+		printed, err := h.Scripts.RunStep(ctx, a, call.ID, scriptCall(a.Schedule.TargetID, action.Script, func(t string) string { return tmpl.Render(t, vars) }))
 		return plan.Parse(printed), err
 	}
 	message := tmpl.Render(action.Approval.Message, vars)
@@ -111,7 +110,7 @@ func (h *host) mayAct(ctx context.Context, call plan.Call, vars *tmpl.Vars) (boo
 	case a.Schedule.Autonomy == schedule.AutonomyREAD_ONLY:
 		return false, apperr.Invalid("", "it acts, and the schedule may only read")
 	case a.Schedule.Autonomy == schedule.AutonomyASK:
-		_, err := h.Agents.Approvals.Ask(ctx, a, call.ID, approval.Request{Title: a.Schedule.Name + " wants to run the step " + call.Name, Detail: llm.Shorten(call.Action.Describe(vars), maxShown)})
+		_, err := h.Agents.Approvals.Ask(ctx, a, call.ID, approval.Request{Title: a.Schedule.Name + " wants to run the step " + call.Name, Detail: tmpl.Shorten(call.Action.Describe(vars), maxShown)})
 		return true, err
 	}
 	return true, nil

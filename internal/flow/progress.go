@@ -10,7 +10,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/flow/plan"
-	"belfry/internal/llm"
+	"belfry/internal/tmpl"
 )
 
 // maxShown is how many characters of a step's output the graph shows.
@@ -105,7 +105,7 @@ func stateOf(node *plan.Node, runEnded bool, find func(key string) *ent.Step) *a
 			continue
 		}
 		if shown.Finished++; shown.Output == nil {
-			shown.Output = new(llm.Shorten(plan.Readable(shown.Kind, row.Output), maxShown))
+			shown.Output = new(tmpl.Shorten(plan.Readable(shown.Kind, row.Output), maxShown))
 		}
 	}
 	return shown

@@ -7,11 +7,9 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"errors"
-	"html"
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -139,25 +137,7 @@ func (c *httpConfig) check() error {
 		}
 	}
 	body, _ := c.template()
-	return cmp.Or(checkAddress(c.URL), apperr.Text("body", body, maxBody), tmpl.Check("body", body))
-}
-
-func checkAddress(template string) error {
-	filled := func(value string) string {
-		return tmpl.Expand(template, &tmpl.Vars{}, func(string, tmpl.Value) string { return value })
-	}
-	address, err := netguard.CheckURL("url", filled("1"))
-	if err != nil {
-		return err
-	}
-	// An event's payload must not choose where the secret headers go.
-	if other, err := url.Parse(filled("2")); err != nil || other.Host != address.Host {
-		return apperr.Invalid("url", "may have variables in its path and query, not in its host")
-	}
-	if address.User != nil {
-		return apperr.Invalid("url", "must not hold a password, since readers of the schedule see it; use an Authorization header")
-	}
-	return tmpl.Check("url", template)
+	return cmp.Or(netguard.CheckTemplate("url", c.URL), tmpl.Check("url", c.URL), apperr.Text("body", body, maxBody), tmpl.Check("body", body))
 }
 
 // template returns the body's template, and whether it looks like JSON.
@@ -262,18 +242,10 @@ func (c *httpConfig) body(a *target.Attempt, header http.Header) string {
 			header.Set("Content-Type", "application/json")
 		}
 	}
-	switch contentType := strings.ToLower(header.Get("Content-Type")); {
-	case !strings.Contains(template, "{{"):
+	if !strings.Contains(template, "{{") {
 		return template
-	case strings.Contains(contentType, "json"):
-		return tmpl.RenderJSON(template, a.Vars())
-	case strings.Contains(contentType, "x-www-form-urlencoded"):
-		return tmpl.RenderURL(template, a.Vars())
-	case strings.Contains(contentType, "xml") || strings.Contains(contentType, "html"):
-		return tmpl.Expand(template, a.Vars(), func(_ string, v tmpl.Value) string { return html.EscapeString(v.Text) })
-	default:
-		return tmpl.Render(template, a.Vars())
 	}
+	return tmpl.RenderBody(template, header.Get("Content-Type"), a.Vars())
 }
 
 // StatusFailure is the failure for an answer that is no 2xx.

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"belfry/internal/tmpl"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -93,7 +95,7 @@ func (e Endpoint) Explain(ctx context.Context, err error) error {
 	if e.APIKey != "" {
 		out.Message = strings.ReplaceAll(out.Message, e.APIKey, "[key]")
 	}
-	out.Message = Shorten(out.Message, maxErrorLength)
+	out.Message = tmpl.Shorten(out.Message, maxErrorLength)
 	return &out
 }
 

@@ -46,8 +46,3 @@ func TestWithoutThinking(t *testing.T) {
 		assert.Equal(t, want, WithoutThinking(text), text)
 	}
 }
-
-func TestShortenCountsCharacters(t *testing.T) {
-	assert.Equal(t, "가나다", Shorten("가나다", 3))
-	assert.Equal(t, "가나…", Shorten("가나다라", 3))
-}

@@ -6,18 +6,6 @@ import (
 	"unicode"
 )
 
-// Shorten cuts text to at most limit characters, the last of them an ellipsis.
-func Shorten(text string, limit int) string {
-	count, last := 0, 0
-	for i := range text {
-		if count == limit {
-			return text[:last] + "…"
-		}
-		count, last = count+1, i
-	}
-	return text
-}
-
 // DataURL returns the image as a data: address.
 func (i Image) DataURL() string {
 	return "data:" + i.MediaType + ";base64," + base64.StdEncoding.EncodeToString(i.Data)

@@ -38,16 +38,19 @@ func (k *kind) plural() string { return k.name + "s" }
 // NewFormat returns the format for a schema. mask is what a handler's settings show for a secret.
 func NewFormat(schema *ast.Schema, mask string) *Format {
 	f := &Format{mask: mask}
-	add := func(typeName string, special map[string]string, asInput func(map[string]any)) {
+	// selection is what reads a thing. By default it is the fields that have the names of the input's.
+	add := func(typeName, selection string, asInput func(map[string]any)) {
 		s := objectShape(schema, schema.Types["Create"+typeName+"Input"])
-		selection := "id canEdit owner { id } " + s.selection(schema, schema.Types[typeName], special)
-		f.kinds = append(f.kinds, &kind{strings.ToLower(typeName), typeName, s, selection, asInput})
+		if selection == "" {
+			selection = s.selection(schema, schema.Types[typeName])
+		}
+		f.kinds = append(f.kinds, &kind{strings.ToLower(typeName), typeName, s, "id canEdit owner { id } " + selection, asInput})
 	}
-	add("Script", map[string]string{"secrets": "secretNames"}, scriptAsInput)
-	add("Agent", nil, func(map[string]any) {})
-	add("Flow", nil, flowAsInput)
-	add("Dashboard", nil, func(map[string]any) {})
-	add("Schedule", scheduleSelection, func(row map[string]any) { scheduleAsInput(row, mask) })
+	add("Script", "", scriptAsInput)
+	add("Agent", "", func(map[string]any) {})
+	add("Flow", "", flowAsInput)
+	add("Dashboard", "", func(map[string]any) {})
+	add("Schedule", "name state source warnings input", func(row map[string]any) { scheduleAsInput(row, mask) })
 	return f
 }
 

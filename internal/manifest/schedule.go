@@ -12,15 +12,6 @@ import (
 	"belfry/internal/trigger"
 )
 
-// scheduleSelection reads the fields in which a schedule differs from its input.
-var scheduleSelection = map[string]string{
-	"trigger": "trigger { kind expression every anchor at event nth time }",
-	"target":  "target { kind id config }",
-	"paused":  "state source warnings",
-	"notifications": `notifications { id kind channel { id } urlHost when changeField respectQuietHours
-		recipients subject message }`,
-}
-
 // listSchedules reads the schedules that a manifest covers, and the names of others that they follow.
 func listSchedules(ctx context.Context, api client.API, selection, viewerID string, all bool) ([]map[string]any, error) {
 	list := func(selection string, filter client.Vars) ([]map[string]any, error) {
@@ -37,7 +28,7 @@ func listSchedules(ctx context.Context, api client.API, selection, viewerID stri
 	}
 	foreign := map[string]bool{}
 	for _, row := range rows {
-		if _, id, ok := splitEvent(dig[string](row, "trigger", "event")); ok {
+		if _, id, ok := splitEvent(dig[string](row, "input", "trigger", "event", "name")); ok {
 			foreign[id] = true
 		}
 	}
@@ -51,55 +42,34 @@ func listSchedules(ctx context.Context, api client.API, selection, viewerID stri
 	return append(rows, followed...), err
 }
 
+// scheduleAsInput takes the API's own input, less what a file leaves unsaid, and marks where its secrets are.
 func scheduleAsInput(row map[string]any, mask string) {
-	if row["state"] == "PAUSED" {
-		row["paused"] = true
+	maps.Copy(row, dig[map[string]any](row, "input"))
+	if row["paused"] != true {
+		delete(row, "paused")
 	}
-	t, policy := dig[map[string]any](row, "trigger"), dig[map[string]any](row, "policy")
-	if strings.ToLower(dig[string](policy, "overlap")) == usualOverlap(t["kind"] == "EVENT") {
+	trigger, policy := dig[map[string]any](row, "trigger"), dig[map[string]any](row, "policy")
+	if strings.ToLower(dig[string](policy, "overlap")) == usualOverlap(trigger["event"] != nil) {
 		delete(policy, "overlap")
 	}
 	// An agent's autonomy is always written, since a new schedule's differs from what a stored one may have.
-	if row["autonomy"] == "FULL" && dig[string](row, "target", "kind") != "AGENT" {
+	if row["autonomy"] == "FULL" && dig[any](row, "target", "agentId") == nil {
 		delete(row, "autonomy")
 	}
-	switch t["kind"] {
-	case "CRON", "BUSINESS_DAY":
-		t["timeZone"] = row["timeZone"]
-		delete(row, "timeZone")
-	case "EVENT":
-		t["name"] = t["event"]
-	}
-	if key := triggerKeys[t["kind"]]; key == "once" {
-		row["trigger"] = map[string]any{key: t["at"]}
-	} else {
-		row["trigger"] = map[string]any{key: t}
-	}
-
-	kind, id, config := strings.ToLower(dig[string](row, "target", "kind")), dig[string](row, "target", "id"), dig[map[string]any](row, "target", "config")
-	switch kind {
-	case "handler":
-		headers := dig[map[string]any](config, "headers")
-		for name, value := range headers {
-			if value == mask {
-				headers[name] = secret{}
-			}
+	for _, kind := range trigger {
+		if dig[any](kind, "timeZone") != nil {
+			delete(row, "timeZone")
 		}
-		row["target"] = map[string]any{kind: map[string]any{"name": id, "config": config}}
-	case "script":
-		script := map[string]any{}
-		maps.Copy(script, config)
-		script["scriptId"] = id
-		row["target"] = map[string]any{kind: script}
-	default:
-		row["target"] = map[string]any{kind + "Id": id}
 	}
-
+	headers := dig[map[string]any](row, "target", "handler", "config", "headers")
+	for name, value := range headers {
+		if value == mask {
+			headers[name] = secret{}
+		}
+	}
 	for _, n := range objects(row, "notifications") {
-		if n["urlHost"] != "" {
+		if n["channelId"] == nil {
 			n["url"] = secret{}
-		} else {
-			n["channelId"], n["kind"] = dig[any](n, "channel", "id"), nil
 		}
 	}
 }
@@ -125,8 +95,6 @@ func settle(values, wanted map[string]any) {
 		values["policy"] = map[string]any{"overlap": cmp.Or(dig[string](wanted, "policy", "overlap"), usualOverlap(dig[any](wanted, "trigger", "event") != nil))}
 	}
 }
-
-var triggerKeys = map[any]string{"CRON": "cron", "INTERVAL": "interval", "ONCE": "once", "EVENT": "event", "BUSINESS_DAY": "businessDay"}
 
 // splitEvent splits an event of one schedule's runs after its colon.
 func splitEvent(name string) (event, schedule string, ok bool) {

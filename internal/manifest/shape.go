@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 
+	"belfry/internal/api"
+
 	"github.com/vektah/gqlparser/v2/ast"
 )
 
@@ -59,12 +61,8 @@ type secret struct {
 
 // In these tables, a key is an input type and its field.
 var (
-	// fallbacks holds the defaults that are neither zero nor declared in the API's schema.
+	// fallbacks holds the defaults that are neither zero nor declared in the API's schema or in api.ScheduleDefaults.
 	fallbacks = map[string]any{
-		"CreateScheduleInput.timeZone": "UTC", "CreateScheduleInput.effort": "auto",
-		"CreateScheduleInput.conversationMode": "own",
-		"PolicyInput.autoResume":               true, "PolicyInput.catchUp": "latest", "PolicyInput.maxRetries": json.Number("2"),
-		"PolicyInput.retryDelay": "5s", "PolicyInput.timeout": "10m", "PolicyInput.deadLetterAfter": json.Number("5"),
 		"CreateAgentInput.enabled": true, "CreateAgentInput.effort": "auto",
 		"CreateAgentInput.maxSteps": json.Number("50"), "CreateAgentInput.approvalTimeout": "3d",
 		"CreateDashboardInput.timeRange": "last_7_days", "CreateDashboardInput.panelTimeout": "30s",
@@ -79,6 +77,11 @@ var (
 	leftOut = map[string]bool{
 		"CreateScheduleInput.editorMode": true, "CreateScheduleInput.documentIds": true,
 		"CreateScheduleInput.conversationId": true, "NotificationInput.id": true,
+	}
+
+	defaults = map[string]map[string]any{
+		"CreateScheduleInput": dig[map[string]any](api.Plain(api.ScheduleDefaults())),
+		"PolicyInput":         dig[map[string]any](api.Plain(api.ScheduleDefaults().Policy)),
 	}
 
 	scalars = map[string]form{
@@ -99,6 +102,8 @@ func objectShape(schema *ast.Schema, def *ast.Definition) *shape {
 		next.required = f.Type.NonNull && f.DefaultValue == nil
 		if fallback, listed := fallbacks[id]; listed {
 			next.fallback = fallback
+		} else if given := defaults[def.Name][f.Name]; given != nil && next.form != object {
+			next.fallback = newCatalog().fromAPI(given, next.shape)
 		} else if secretFields[id] {
 			next.form = secretText
 		} else if f.DefaultValue != nil && next.form == choice {
@@ -152,17 +157,17 @@ func (s *shape) keys() []string {
 }
 
 // selection returns the GraphQL selection that reads s from an output type with the same field names.
-func (s *shape) selection(schema *ast.Schema, def *ast.Definition, special map[string]string) string {
+func (s *shape) selection(schema *ast.Schema, def *ast.Definition) string {
 	var parts []string
 	for _, f := range s.fields {
 		inner := f.shape
 		if inner.form == list {
 			inner = inner.item
 		}
-		if own, ok := special[f.api]; ok {
-			parts = append(parts, own)
+		if f.api == "secrets" {
+			parts = append(parts, "secretNames") // all that can be read of them
 		} else if inner.form == object {
-			parts = append(parts, f.api+" { "+inner.selection(schema, schema.Types[def.Fields.ForName(f.api).Type.Name()], nil)+" }")
+			parts = append(parts, f.api+" { "+inner.selection(schema, schema.Types[def.Fields.ForName(f.api).Type.Name()])+" }")
 		} else {
 			parts = append(parts, f.api)
 		}

@@ -77,7 +77,7 @@ func (m *Metrics) RunsEnded(_ context.Context, tx *db.Tx, ended []run.Ended) err
 	return nil
 }
 
-// PassEnded is for jobs.Set.OnPass.
+// PassEnded is a jobs.PassEnded.
 func (m *Metrics) PassEnded(name string, took time.Duration, err error) {
 	outcome := "ok"
 	if err != nil {

@@ -39,7 +39,7 @@ func (s *Service) Settings(ctx context.Context, row *ent.Channel) (*api.ChannelS
 		return nil, nil
 	}
 	settings, err := s.open(row)
-	return describe(settings), err
+	return settings.Describe(), err
 }
 
 // LastError is for admins alone, since it may name the recipients of anyone's message.
@@ -85,7 +85,7 @@ func (s *Service) CreateChannel(ctx context.Context, in api.CreateChannelInput) 
 	if kind == "" {
 		return nil, apperr.Invalid("config", "names no kind of channel")
 	}
-	sealed, err := s.seal(kind, kinds[kind].blank(channel.Hook{}), in.Config)
+	sealed, err := s.seal(kind, kinds[kind].Blank(channel.Hook{}), in.Config)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +113,7 @@ func (s *Service) UpdateChannel(ctx context.Context, id string, in api.UpdateCha
 			settings, err := s.open(row)
 			if err != nil {
 				// Settings that were sealed with a lost key can still be replaced whole.
-				settings = kinds[row.Kind].blank(channel.Hook{})
+				settings = kinds[row.Kind].Blank(channel.Hook{})
 			}
 			if sealed, err = s.seal(row.Kind, settings, in.Config); err != nil {
 				return nil, err
@@ -124,11 +124,12 @@ func (s *Service) UpdateChannel(ctx context.Context, id string, in api.UpdateCha
 }
 
 func (s *Service) seal(kind entchannel.Kind, settings channel.Channel, in *api.ChannelConfigInput) ([]byte, error) {
-	if given, _ := member(in); given != kind {
-		return nil, apperr.Invalid("config", "must be %s: a channel's kind cannot change", kinds[kind].field)
+	given, input := member(in)
+	if given != kind {
+		return nil, apperr.Invalid("config", "must be %s: a channel's kind cannot change", kinds[kind].Field)
 	}
-	if err := apply(settings, in); err != nil {
-		return nil, apperr.Under("config."+kinds[kind].field, err)
+	if err := cmp.Or(settings.Apply(input), settings.Check()); err != nil {
+		return nil, apperr.Under("config."+kinds[kind].Field, err)
 	}
 	return s.Box.Seal(channel.JSON(settings)), nil
 }

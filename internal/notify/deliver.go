@@ -31,7 +31,7 @@ var errTurnOver = errors.New("the job's turn is over")
 // which the job must run again, or 0 when the job is done. Its error is the database's.
 func (s *Service) Deliver(ctx context.Context, job Job) (again time.Duration, err error) {
 	ctx = access.System(ctx)
-	lane := s.lane(job.Lane, kinds[job.Form].width)
+	lane := s.lane(job.Lane, kinds[job.Form].Width)
 	leave, again := lane.enter(ctx)
 	if leave == nil {
 		err = s.touch(ctx, job, time.Now().Add(again))
@@ -204,7 +204,7 @@ func setProgress(u *ent.DeliveryUpdate, d *ent.Delivery) {
 func (s *Service) destinationOf(ctx context.Context, d *ent.Delivery) (settings channel.Channel, trusted bool, err error) {
 	if len(d.URLSealed) > 0 {
 		address, err := s.Box.Open(d.URLSealed)
-		return kinds[entchannel.Kind(d.Kind)].blank(channel.Hook{URL: string(address)}), d.URLTrusted || s.Config.AllowPrivateTargets, err
+		return kinds[entchannel.Kind(d.Kind)].Blank(channel.Hook{URL: string(address)}), d.URLTrusted || s.Config.AllowPrivateTargets, err
 	}
 	row, err := s.DB.Read.Channel.Get(ctx, d.ChannelID)
 	if ent.IsNotFound(err) {
@@ -239,7 +239,7 @@ func (s *Service) messageOf(ctx context.Context, d *ent.Delivery) (*channel.Mess
 	switch images := m.Images[:min(len(m.Images), channel.MaxImages)]; {
 	case d.Kind == string(entchannel.KindEMAIL):
 		return m, s.fill(ctx, images, m.Files)
-	case kinds[entchannel.Kind(d.Kind)].uploads:
+	case kinds[entchannel.Kind(d.Kind)].Uploads:
 		return m, s.fill(ctx, images)
 	}
 	return m, nil

@@ -2,6 +2,7 @@ package notify
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"belfry/ent"
@@ -109,18 +110,21 @@ func channelsNamed(ctx context.Context, tx *db.Tx, inputs []*api.NotificationInp
 }
 
 // describeNotifications gives no secret away: a direct address is named by the id of its notification.
-func describeNotifications(ctx context.Context, c *ent.Client, row *ent.Schedule, into *api.CreateScheduleInput) error {
-	rows, err := c.Notification.Query().Where(notification.ScheduleID(row.ID)).Order(notification.ByPosition()).All(access.System(ctx))
-	into.Notifications = make([]*api.NotificationInput, len(rows))
-	for i, n := range rows {
-		into.Notifications[i] = &api.NotificationInput{
+func describeNotifications(ctx context.Context, c *ent.Client, _ []*ent.Schedule, into map[string]*api.CreateScheduleInput) error {
+	rows, err := c.Notification.Query().Where(notification.ScheduleIDIn(slices.Collect(maps.Keys(into))...)).Order(notification.ByPosition()).All(access.System(ctx))
+	for _, definition := range into {
+		definition.Notifications = []*api.NotificationInput{}
+	}
+	for _, n := range rows {
+		in := &api.NotificationInput{
 			ID: &n.ID, ChannelID: api.NilIfZero(n.ChannelID), When: n.SendWhen, ChangeField: api.NilIfZero(n.ChangeField),
 			RespectQuietHours: api.NilIfZero(n.RespectQuietHours), Recipients: n.Recipients,
 			Subject: api.NilIfZero(n.Subject), Message: api.NilIfZero(n.Message),
 		}
 		if n.ChannelID == "" {
-			into.Notifications[i].Kind = new(entchannel.Kind(n.Kind))
+			in.Kind = new(entchannel.Kind(n.Kind))
 		}
+		into[n.ScheduleID].Notifications = append(into[n.ScheduleID].Notifications, in)
 	}
 	return err
 }

@@ -136,7 +136,7 @@ func (s *Service) checkDirect(ctx context.Context, n *ent.Notification, in *api.
 		return apperr.Invalid("url", "give a channel or a direct address")
 	}
 	if in.Kind != nil {
-		if n.Kind = string(*in.Kind); !kinds[*in.Kind].direct {
+		if n.Kind = string(*in.Kind); !kinds[*in.Kind].Direct {
 			return apperr.Invalid("kind", "%s needs a registered channel", *in.Kind)
 		}
 	}

@@ -4,13 +4,13 @@ package notify
 
 import (
 	"context"
-	"net/url"
 	"sync"
 
 	"belfry/ent"
 	entchannel "belfry/ent/channel"
 	"belfry/internal/access"
 	"belfry/internal/api"
+	"belfry/internal/channel"
 	"belfry/internal/config"
 	"belfry/internal/db"
 	"belfry/internal/netguard"
@@ -40,15 +40,7 @@ func (s *Service) Setup(ctx context.Context) (*api.DeliverySetup, error) {
 
 // public reports whether a hosted service could fetch from this installation.
 func (s *Service) public() bool {
-	return !netguard.PrivateHost(hostOf(s.Config.PublicURL))
-}
-
-func hostOf(address string) string {
-	u, err := url.Parse(address)
-	if err != nil {
-		return ""
-	}
-	return u.Hostname()
+	return !netguard.PrivateHost(channel.HostOf(s.Config.PublicURL))
 }
 
 // mailChannel returns the channel for Belfry's own mail, the oldest of its kind, or nil.

@@ -106,7 +106,7 @@ func (s *Service) render(r *report, w wording) *api.RenderedMessage {
 		}
 	}
 	rendered := &api.RenderedMessage{Kind: w.kind, RunID: api.NilIfZero(r.run.ID)}
-	for _, part := range kinds[w.kind].blank(channel.Hook{}).Parts(m) {
+	for _, part := range kinds[w.kind].Blank(channel.Hook{}).Parts(m) {
 		var indented bytes.Buffer
 		if json.Indent(&indented, part.Payload, "", "  ") == nil {
 			part.Payload = indented.Bytes()

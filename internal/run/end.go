@@ -76,44 +76,6 @@ func storeEndings(ctx context.Context, tx *db.Tx, endings []Ended) ([]Ended, err
 	return ended, nil
 }
 
-// Stop takes a locked schedule out of service, and withdraws its ticks. Its events go on waiting.
-func Stop(ctx context.Context, tx *db.Tx, scheduleID string, state entschedule.State, now time.Time) error {
-	withdrawn, err := Withdraw(ctx, tx, scheduleID, now)
-	if err != nil {
-		return err
-	}
-	backlog, err := withdrawCatchUp(ctx, tx, scheduleID, now)
-	if err != nil {
-		return err
-	}
-	_, err = tx.Exec(ctx, `UPDATE schedules SET state = $2, state_changed_at = $3, ticks = ticks - $4, try_at = NULL, blocked = false,
-		next_tick_at = NULL, last_tick_at = NULL, ends_at = NULL, never_fires = '' WHERE id = $1`, scheduleID, string(state), now, withdrawn+backlog)
-	return err
-}
-
-// Spend takes one of a schedule's runs for an event, if it has one left. The last ends the schedule.
-func Spend(ctx context.Context, tx *db.Tx, scheduleID string, now time.Time) (bool, error) {
-	n, err := tx.Exec(ctx, `UPDATE schedules SET ticks = ticks + 1, ends_at = CASE WHEN ticks + 1 >= max_runs AND state = 'ACTIVE' THEN $2 ELSE ends_at END
-		WHERE id = $1 AND ticks < max_runs`, scheduleID, now)
-	if err != nil || n == 0 {
-		return false, err
-	}
-	return true, MarkOver(ctx, tx, []string{scheduleID}, now)
-}
-
-// MarkOver ends those of the schedules whose last tick has come.
-func MarkOver(ctx context.Context, tx *db.Tx, scheduleIDs []string, now time.Time) error {
-	if len(scheduleIDs) == 0 {
-		return nil
-	}
-	for _, id := range scheduleIDs {
-		tx.Publish(ScheduleChanged(id))
-	}
-	_, err := tx.Exec(ctx, `UPDATE schedules SET state = 'ENDED', state_changed_at = $2, ends_at = NULL
-		WHERE `+tx.In("id", "$1")+` AND ends_at <= $2`, tx.List(scheduleIDs), now)
-	return err
-}
-
 // tell calls the observers. The engine repeats a batch that failed run by run; for one run alone,
 // an observer's fault is undone and logged, so that it cannot keep the run from ending.
 func (s *Service) tell(ctx context.Context, tx *db.Tx, ended []Ended) error {

@@ -5,16 +5,17 @@ import (
 	"time"
 
 	"belfry/internal/db"
+	"belfry/internal/target"
 )
 
 // Each transaction of the clean-up is short, since on SQLite a tick waits behind it.
 const purgeBatch = 200
 
 // Purge deletes the runs that ended longer ago than they are kept, and returns their number.
-// Conversations stay, except the answers of handlers, which would otherwise pile up for ever.
+// Conversations stay, except the answers of routine kinds, which would otherwise pile up for ever.
 // pause is called before each batch.
-func (s *Service) Purge(ctx context.Context, keep, keepFailed time.Duration, pause func(context.Context)) (int, error) {
-	total := 0
+func (s *Service) Purge(ctx context.Context, kinds target.Kinds, keep, keepFailed time.Duration, pause func(context.Context)) (int, error) {
+	total, routine := 0, kinds.With(func(t target.Traits) bool { return t.Routine })
 	for status, age := range map[string]time.Duration{
 		"COMPLETED": keep, "SKIPPED": keep, "CANCELLED": keep, "FAILED": keepFailed, "MISSED": keepFailed,
 	} {
@@ -29,7 +30,7 @@ func (s *Service) Purge(ctx context.Context, keep, keepFailed time.Duration, pau
 				break
 			}
 			pause(ctx)
-			if err := s.db.Tx(ctx, func(tx *db.Tx) error { return purge(ctx, tx, ids) }); err != nil {
+			if err := s.db.Tx(ctx, func(tx *db.Tx) error { return purge(ctx, tx, ids, routine) }); err != nil {
 				return total, err
 			}
 			total += len(ids)
@@ -38,9 +39,9 @@ func (s *Service) Purge(ctx context.Context, keep, keepFailed time.Duration, pau
 	return total, nil
 }
 
-func purge(ctx context.Context, tx *db.Tx, ids []string) error {
+func purge(ctx context.Context, tx *db.Tx, ids, routine []string) error {
 	_, err := tx.Exec(ctx, `DELETE FROM messages WHERE run_id IN (
-		SELECT r.id FROM runs r JOIN schedules s ON s.id = r.schedule_id WHERE `+tx.In("r.id", "$1")+` AND s.target_kind = 'HANDLER')`, tx.List(ids))
+		SELECT r.id FROM runs r JOIN schedules s ON s.id = r.schedule_id WHERE `+tx.In("r.id", "$1")+" AND "+tx.In("s.target_kind", "$2")+")", tx.List(ids), tx.List(routine))
 	if err != nil {
 		return err
 	}

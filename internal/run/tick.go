@@ -85,8 +85,8 @@ func Withdraw(ctx context.Context, tx *db.Tx, scheduleID string, now time.Time) 
 	return withdrawn, err
 }
 
-// withdrawCatchUp turns the ticks that wait to be caught up into one missed row, and returns their number.
-func withdrawCatchUp(ctx context.Context, tx *db.Tx, scheduleID string, now time.Time) (int, error) {
+// WithdrawCatchUp turns the ticks that wait to be caught up into one missed row, and returns their number.
+func WithdrawCatchUp(ctx context.Context, tx *db.Tx, scheduleID string, now time.Time) (int, error) {
 	backlog, err := db.Collect(ctx, tx.Conn, func(r *ent.Run) []any { return []any{&r.ID, &r.ScheduledAt} },
 		`SELECT id, scheduled_at FROM runs`+tx.Using("run_unstarted")+`
 		WHERE schedule_id = $1 AND finished_at IS NULL AND attempts = 0 AND origin = 'CATCH_UP' ORDER BY scheduled_at`, scheduleID)

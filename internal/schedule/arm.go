@@ -165,7 +165,7 @@ func (s *Service) EndSpent(ctx context.Context) (int, error) {
 			if err := tx.Lock(ctx, entschedule.Table, ids...); err != nil {
 				return err
 			}
-			return run.MarkOver(ctx, tx, ids, now)
+			return markOver(ctx, tx, ids, now)
 		})
 		if total += len(ids); err != nil {
 			return total, err

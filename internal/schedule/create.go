@@ -122,9 +122,10 @@ func (s *Service) create(ctx context.Context, tx *db.Tx, origin Origin, numbered
 		if row.State != entschedule.StatePAUSED {
 			ticks = append(ticks, s.activate(tx, row, now, len(inputs))...)
 		}
-		creates[i] = tx.Schedule.Create().SetID(row.ID).SetOwnerID(row.OwnerID).SetSource(row.Source).SetSourceID(row.SourceID).
-			SetCopiedFromID(row.CopiedFromID).SetCopiedFromOwner(row.CopiedFromOwner)
-		store(creates[i].Mutation(), row)
+		creates[i] = tx.Schedule.Create().SetID(row.ID)
+		if err := store(creates[i].Mutation(), row); err != nil {
+			return nil, err
+		}
 		tx.Publish(run.ScheduleChanged(row.ID))
 	}
 	var rows []*ent.Schedule
@@ -145,75 +146,4 @@ func (s *Service) create(ctx context.Context, tx *db.Tx, origin Origin, numbered
 		return nil, err
 	}
 	return rows, s.saved(ctx, tx, edits...)
-}
-
-// store sets every column that an edit can change.
-func store(m *ent.ScheduleMutation, row *ent.Schedule) {
-	m.SetName(row.Name)
-	m.SetDescription(row.Description)
-	m.SetPrompt(row.Prompt)
-	m.SetTitleTemplate(row.TitleTemplate)
-	m.SetSearchText(row.SearchText)
-	m.SetTags(append([]string{}, row.Tags...))
-	m.SetVersion(row.Version)
-	m.SetEditedBy(row.EditedBy)
-	m.SetSteeredBy(row.SteeredBy)
-
-	m.SetTrigger(row.Trigger)
-	m.SetEditorMode(row.EditorMode)
-	m.SetEventName(row.EventName)
-	m.SetMaxRuns(row.MaxRuns)
-	setTime(m, row.StartAt, m.SetStartAt, m.ClearStartAt)
-	setTime(m, row.EndAt, m.SetEndAt, m.ClearEndAt)
-	storeArming(m, row)
-
-	m.SetTargetKind(row.TargetKind)
-	m.SetTargetID(row.TargetID)
-	m.SetTargetMissing(row.TargetMissing)
-	m.SetTargetSealed(append([]byte{}, row.TargetSealed...))
-	if len(row.TargetConfig) > 0 {
-		m.SetTargetConfig(row.TargetConfig)
-	} else if !m.Op().Is(ent.OpCreate) {
-		m.ClearTargetConfig()
-	}
-
-	m.SetOverlap(row.Overlap)
-	m.SetCatchUp(row.CatchUp)
-	m.SetMaxRetries(row.MaxRetries)
-	m.SetRetryDelay(row.RetryDelay)
-	m.SetTimeout(row.Timeout)
-	m.SetDeadLetterAfter(row.DeadLetterAfter)
-	m.SetAutoResume(row.AutoResume)
-	m.SetMaxTokensPerRun(row.MaxTokensPerRun)
-	m.SetMaxCostPerRun(row.MaxCostPerRun)
-	m.SetMaxTokensPerMonth(row.MaxTokensPerMonth)
-	m.SetMaxCostPerMonth(row.MaxCostPerMonth)
-	m.SetEffort(row.Effort)
-	m.SetAutonomy(row.Autonomy)
-	m.SetCompletenessCheck(row.CompletenessCheck)
-	m.SetMemory(row.Memory)
-	m.SetConversationMode(row.ConversationMode)
-	m.SetConversationID(row.ConversationID)
-}
-
-// storeArming sets the columns that activate changes.
-func storeArming(m *ent.ScheduleMutation, row *ent.Schedule) {
-	m.SetState(row.State)
-	m.SetStateChangedAt(row.StateChangedAt)
-	m.SetActivatedAt(row.ActivatedAt)
-	m.SetTicks(row.Ticks)
-	m.SetTicksPerMinute(row.TicksPerMinute)
-	setTime(m, row.TryAt, m.SetTryAt, m.ClearTryAt)
-	m.SetNeverFires(row.NeverFires)
-	setTime(m, row.NextTickAt, m.SetNextTickAt, m.ClearNextTickAt)
-	setTime(m, row.LastTickAt, m.SetLastTickAt, m.ClearLastTickAt)
-	setTime(m, row.EndsAt, m.SetEndsAt, m.ClearEndsAt)
-}
-
-func setTime(m *ent.ScheduleMutation, value *time.Time, set func(time.Time), unset func()) {
-	if value != nil {
-		set(*value)
-	} else if !m.Op().Is(ent.OpCreate) {
-		unset()
-	}
 }

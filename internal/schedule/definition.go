@@ -2,55 +2,64 @@ package schedule
 
 import (
 	"context"
-	"reflect"
+	"encoding/json"
 
 	"github.com/99designs/gqlgen/graphql"
 
 	"belfry/ent"
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/api"
+	"belfry/internal/api/loader"
 	"belfry/internal/target"
 	"belfry/internal/trigger"
 )
 
 // Definition returns the input that would create a schedule again, with defaults spelled out and no secrets.
 func (s *Service) Definition(ctx context.Context, c *ent.Client, row *ent.Schedule) (*api.CreateScheduleInput, error) {
-	row = new(*row)
-	spec := SpecOf(row)
-	runs, err := s.kinds[row.TargetKind].Traits().Input(target.RefOf(row))
+	all, err := s.definitions(ctx, c, []*ent.Schedule{row})
+	return all[row.ID], err
+}
+
+// Input is Definition as a client would send it, for a schedule that the viewer has read.
+func (s *Service) Input(ctx context.Context, row *ent.Schedule) (json.RawMessage, error) {
+	in, err := loader.Of(ctx, "definitions", row.ID, row, func(ctx context.Context, rows []*ent.Schedule) (map[string]*api.CreateScheduleInput, error) {
+		return s.definitions(ctx, s.db.Read, rows)
+	})
 	if err != nil {
 		return nil, err
 	}
-	in := &api.CreateScheduleInput{
-		Name: row.Name, Description: &row.Description, Prompt: &row.Prompt, TitleTemplate: &row.TitleTemplate,
-		Tags: append([]string{}, row.Tags...), Trigger: triggerInput(spec), TimeZone: new(ZoneName(spec)), EditorMode: &row.EditorMode,
-		Calendar: &api.CalendarInput{SkipDates: spec.SkipDates, HolidayCountry: api.NilIfZero(spec.HolidayCountry), Jitter: &spec.Jitter},
-		Target:   runs, StartAt: row.StartAt, EndAt: row.EndAt, MaxRuns: &row.MaxRuns, Paused: new(row.State == entschedule.StatePAUSED),
-		Policy: &api.PolicyInput{
-			Overlap: &row.Overlap, CatchUp: &row.CatchUp, MaxRetries: &row.MaxRetries, RetryDelay: &row.RetryDelay,
-			Timeout: &row.Timeout, DeadLetterAfter: &row.DeadLetterAfter, AutoResume: &row.AutoResume, MaxTokensPerRun: &row.MaxTokensPerRun,
-		},
+	return json.Marshal(api.Plain(in))
+}
+
+func (s *Service) definitions(ctx context.Context, c *ent.Client, rows []*ent.Schedule) (map[string]*api.CreateScheduleInput, error) {
+	all := make(map[string]*api.CreateScheduleInput, len(rows))
+	for _, row := range rows {
+		in, spec := &api.CreateScheduleInput{Policy: &api.PolicyInput{}}, SpecOf(row)
+		api.Copy(in, row)
+		api.Copy(in.Policy, row)
+		in.Tags, in.Paused = append([]string{}, row.Tags...), new(row.State == entschedule.StatePAUSED)
+		in.Trigger, in.TimeZone = triggerInput(spec), new(ZoneName(spec))
+		in.Calendar = &api.CalendarInput{SkipDates: spec.SkipDates, HolidayCountry: api.NilIfZero(spec.HolidayCountry), Jitter: &spec.Jitter}
+		var err error
+		if in.Target, err = s.kinds[row.TargetKind].Traits().Input(target.RefOf(row)); err != nil {
+			return nil, err
+		}
+		all[row.ID] = in
 	}
 	for _, x := range s.extensions {
 		if x.Describe != nil {
-			if err := x.Describe(ctx, c, row, in); err != nil {
+			if err := x.Describe(ctx, c, rows, all); err != nil {
 				return nil, err
 			}
 		}
 	}
-	return in, nil
+	return all, nil
 }
 
-// AsUpdate returns the edit that gives a schedule this definition. It copies the fields by name,
-// since other subjects add theirs to both inputs.
+// AsUpdate returns the edit that gives a schedule this definition.
 func AsUpdate(in *api.CreateScheduleInput) *api.UpdateScheduleInput {
-	update := &api.UpdateScheduleInput{Name: &in.Name, StartAt: graphql.OmittableOf(in.StartAt), EndAt: graphql.OmittableOf(in.EndAt)}
-	to := reflect.ValueOf(update).Elem()
-	for field, value := range reflect.ValueOf(in).Elem().Fields() {
-		if same := to.FieldByName(field.Name); same.IsValid() && same.Type() == field.Type {
-			same.Set(value)
-		}
-	}
+	update := &api.UpdateScheduleInput{StartAt: graphql.OmittableOf(in.StartAt), EndAt: graphql.OmittableOf(in.EndAt)}
+	api.Copy(update, in)
 	return update
 }
 
@@ -96,13 +105,4 @@ func TriggerOf(row *ent.Schedule) *api.Trigger {
 func CalendarOf(row *ent.Schedule) *api.Calendar {
 	spec := SpecOf(row)
 	return &api.Calendar{SkipDates: spec.SkipDates, HolidayCountry: api.NilIfZero(spec.HolidayCountry), Jitter: spec.Jitter}
-}
-
-// PolicyOf is a schedule's policy as the API shows it.
-func PolicyOf(row *ent.Schedule) *api.Policy {
-	return &api.Policy{
-		Overlap: row.Overlap, CatchUp: row.CatchUp, MaxRetries: row.MaxRetries, RetryDelay: row.RetryDelay, Timeout: row.Timeout,
-		DeadLetterAfter: row.DeadLetterAfter, AutoResume: row.AutoResume, MaxTokensPerRun: row.MaxTokensPerRun, MaxCostPerRun: row.MaxCostPerRun,
-		MaxTokensPerMonth: row.MaxTokensPerMonth, MaxCostPerMonth: row.MaxCostPerMonth,
-	}
 }

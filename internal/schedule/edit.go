@@ -58,10 +58,8 @@ func (s *Service) Update(ctx context.Context, scheduleID string, in *api.UpdateS
 			row.Ticks -= withdrawn
 			ticks = append(s.unarmed(old, now), s.activate(tx, row, now, 1)...)
 		}
-		update := tx.Schedule.UpdateOneID(scheduleID)
-		store(update.Mutation(), row)
 		var err error
-		if edit.Schedule, err = update.Save(access.System(ctx)); err != nil {
+		if edit.Schedule, err = save(ctx, tx, row, time.Now()); err != nil {
 			return nil, err
 		}
 		if err := s.runs.StoreTicks(ctx, tx, ticks); err != nil {
@@ -74,12 +72,6 @@ func (s *Service) Update(ctx context.Context, scheduleID string, in *api.UpdateS
 		}
 		return edit.Schedule, s.saved(ctx, tx, edit)
 	})
-}
-
-// SetSteeredBy notes who, other than its owner, decided what a schedule's runs are told; empty once that is approved.
-func SetSteeredBy(ctx context.Context, tx *db.Tx, scheduleID, userID string) error {
-	tx.Publish(run.ScheduleChanged(scheduleID))
-	return tx.Schedule.UpdateOneID(scheduleID).SetSteeredBy(userID).Exec(access.System(ctx))
 }
 
 // Pause stops a schedule's ticks.
@@ -102,7 +94,7 @@ func (s *Service) pause(ctx context.Context, tx *db.Tx, row *ent.Schedule, now t
 	if err := s.runs.StoreTicks(ctx, tx, s.unarmed(row, now)); err != nil {
 		return err
 	}
-	return run.Stop(ctx, tx, row.ID, entschedule.StatePAUSED, now)
+	return stop(ctx, tx, row.ID, entschedule.StatePAUSED, now)
 }
 
 // Resume starts a paused or dead-letter schedule again, from now.
@@ -126,9 +118,8 @@ func (s *Service) resume(ctx context.Context, tx *db.Tx, row *ent.Schedule, now 
 		return nil, err
 	}
 	ticks := s.activate(tx, row, now, 1)
-	update := tx.Schedule.UpdateOneID(row.ID).SetFailureStreak(0).SetBlocked(false)
-	storeArming(update.Mutation(), row)
-	resumed, err := update.Save(access.System(ctx))
+	row.FailureStreak, row.Blocked = 0, false
+	resumed, err := save(ctx, tx, row, time.Now())
 	if err != nil {
 		return nil, err
 	}

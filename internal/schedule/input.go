@@ -34,16 +34,16 @@ const (
 
 // blank is a new schedule before its input.
 func blank() *ent.Schedule {
-	return &ent.Schedule{
-		State: entschedule.StateACTIVE, Source: entschedule.SourceUSER, Version: 1,
-		Overlap: entschedule.DefaultOverlap, CatchUp: entschedule.DefaultCatchUp, MaxRetries: entschedule.DefaultMaxRetries,
-		RetryDelay: 5 * time.Second, Timeout: 10 * time.Minute, DeadLetterAfter: entschedule.DefaultDeadLetterAfter,
-		AutoResume: entschedule.DefaultAutoResume, Autonomy: entschedule.DefaultAutonomy, ConversationMode: entschedule.DefaultConversationMode,
-	}
+	row, defaults := &ent.Schedule{State: entschedule.StateACTIVE, Source: entschedule.SourceUSER, Version: 1}, api.ScheduleDefaults()
+	api.Copy(row, defaults)
+	api.Copy(row, defaults.Policy)
+	return row
 }
 
 // apply checks e.Input and lays it over e.Schedule.
 func (s *Service) apply(ctx context.Context, tx *db.Tx, e Edit, now time.Time) error {
+	api.Copy(e.Schedule, e.Input)
+	api.Copy(e.Schedule, e.Input.Policy)
 	if err := applyText(e.Schedule, e.Input); err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (s *Service) apply(ctx context.Context, tx *db.Tx, e Edit, now time.Time) e
 		return err
 	}
 	s.applyDefaults(e)
-	if err := applyPolicy(e.Schedule, e.Input.Policy); err != nil {
+	if err := checkPolicy(e.Schedule); err != nil {
 		return apperr.Under("policy", err)
 	}
 	for _, x := range s.extensions {
@@ -71,28 +71,28 @@ func (s *Service) apply(ctx context.Context, tx *db.Tx, e Edit, now time.Time) e
 // such a one: events queue, and an agent asks before it acts.
 func (s *Service) applyDefaults(e Edit) {
 	row, old := e.Schedule, api.Or(e.Old, ent.Schedule{})
-	if row.EventName != "" && old.EventName == "" && row.Overlap == entschedule.OverlapSKIP {
+	if given := api.Or(e.Input.Policy, api.PolicyInput{}).Overlap; given == nil && row.EventName != "" && old.EventName == "" && row.Overlap == entschedule.OverlapSKIP {
 		row.Overlap = entschedule.OverlapQUEUE
 	}
-	if s.kinds[row.TargetKind].Traits().Asks && old.TargetKind != row.TargetKind && row.Autonomy == entschedule.AutonomyFULL {
+	if e.Input.Autonomy == nil && s.kinds[row.TargetKind].Traits().Asks && old.TargetKind != row.TargetKind && row.Autonomy == entschedule.AutonomyFULL {
 		row.Autonomy = entschedule.AutonomyASK
 	}
 }
 
 func applyText(row *ent.Schedule, in *api.UpdateScheduleInput) (err error) {
-	if row.Name, err = apperr.Name("name", api.Or(in.Name, row.Name)); err != nil {
+	if row.Name, err = apperr.Name("name", row.Name); err != nil {
 		return err
 	}
 	for _, f := range []struct {
 		name     string
-		in, to   *string
+		in       *string
 		limit    int
 		template bool
 	}{
-		{"description", in.Description, &row.Description, MaxDescription, false},
-		{"prompt", in.Prompt, &row.Prompt, MaxPrompt, true},
-		{"titleTemplate", in.TitleTemplate, &row.TitleTemplate, MaxTitle, true},
-		{"editorMode", in.EditorMode, &row.EditorMode, maxEditorMode, false},
+		{"description", in.Description, MaxDescription, false},
+		{"prompt", in.Prompt, MaxPrompt, true},
+		{"titleTemplate", in.TitleTemplate, MaxTitle, true},
+		{"editorMode", in.EditorMode, maxEditorMode, false},
 	} {
 		if f.in == nil {
 			continue
@@ -103,7 +103,6 @@ func applyText(row *ent.Schedule, in *api.UpdateScheduleInput) (err error) {
 		if err != nil {
 			return err
 		}
-		*f.to = *f.in
 	}
 	row.SearchText = strings.ToLower(row.Name + "\n" + row.Description + "\n" + row.Prompt)
 	if in.Tags != nil {
@@ -147,7 +146,7 @@ func (s *Service) applyTiming(e Edit, now time.Time) error {
 	if at, given := in.EndAt.ValueOK(); given {
 		row.EndAt = at
 	}
-	if row.MaxRuns = api.Or(in.MaxRuns, row.MaxRuns); row.MaxRuns < 0 {
+	if row.MaxRuns < 0 {
 		return apperr.Invalid("maxRuns", "must not be negative")
 	}
 	encoded, err := json.Marshal(spec)
@@ -213,14 +212,7 @@ func (s *Service) applyTarget(ctx context.Context, tx *db.Tx, e Edit) error {
 	return nil
 }
 
-func applyPolicy(row *ent.Schedule, in *api.PolicyInput) error {
-	if in == nil {
-		return nil
-	}
-	row.Overlap, row.CatchUp = api.Or(in.Overlap, row.Overlap), api.Or(in.CatchUp, row.CatchUp)
-	row.MaxRetries, row.RetryDelay = api.Or(in.MaxRetries, row.MaxRetries), api.Or(in.RetryDelay, row.RetryDelay)
-	row.Timeout, row.DeadLetterAfter = api.Or(in.Timeout, row.Timeout), api.Or(in.DeadLetterAfter, row.DeadLetterAfter)
-	row.AutoResume, row.MaxTokensPerRun = api.Or(in.AutoResume, row.AutoResume), api.Or(in.MaxTokensPerRun, row.MaxTokensPerRun)
+func checkPolicy(row *ent.Schedule) error {
 	switch {
 	case row.MaxRetries < 0:
 		return apperr.Invalid("maxRetries", "must not be negative")

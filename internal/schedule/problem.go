@@ -16,7 +16,6 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/db"
 	"belfry/internal/run"
-	"belfry/internal/target"
 )
 
 // unarmedAfter is how far a cursor may lie in the past before its schedule counts as not scheduled.
@@ -104,7 +103,7 @@ func (s *Service) FindGoneTargets(ctx context.Context) (int, error) {
 			if len(gone) == 0 {
 				continue
 			}
-			if err := s.db.Tx(ctx, func(tx *db.Tx) error { return target.Gone(ctx, tx, kind, gone...) }); err != nil {
+			if err := s.db.Tx(ctx, func(tx *db.Tx) error { return TargetGone(ctx, tx, kind, gone...) }); err != nil {
 				return total, err
 			}
 			total += len(gone)

@@ -31,9 +31,8 @@ func (s *Service) Forfeit(ctx context.Context) (int, error) {
 				missed, ticks[i].Why = missed+ticks[i].Missed, run.Restored
 			}
 			ticks = append(ticks, s.activate(tx, row, now, len(rows))...)
-			update := tx.Schedule.UpdateOne(row).SetUpdatedAt(row.UpdatedAt)
-			storeArming(update.Mutation(), row)
-			if err := cmp.Or(update.Exec(ctx), s.runs.StoreTicks(ctx, tx, ticks)); err != nil {
+			_, err := save(ctx, tx, row, row.UpdatedAt)
+			if err := cmp.Or(err, s.runs.StoreTicks(ctx, tx, ticks)); err != nil {
 				return 0, err
 			}
 		}

@@ -34,7 +34,7 @@ func New(d *db.DB, settings config.Scheduler, runs *run.Service, kinds target.Ki
 
 // Edit is one schedule on its way into the database.
 type Edit struct {
-	// Schedule is the new state, with its id. Prepare may set its columns.
+	// Schedule is the new state, with its id and the input's fields that are columns. Prepare may set others.
 	Schedule *ent.Schedule
 	// Old is nil for a new schedule.
 	Old *ent.Schedule
@@ -52,8 +52,8 @@ type Extension struct {
 	Prepare func(ctx context.Context, tx *db.Tx, e Edit) error
 	// Saved stores its own rows, after the schedules' are written.
 	Saved func(ctx context.Context, tx *db.Tx, edits []Edit) error
-	// Describe adds its part to a schedule's definition, without secrets.
-	Describe func(ctx context.Context, c *ent.Client, s *ent.Schedule, into *api.CreateScheduleInput) error
+	// Describe adds to definitions, by schedule, what is not a column of the same name and type. It gives no secrets.
+	Describe func(ctx context.Context, c *ent.Client, rows []*ent.Schedule, into map[string]*api.CreateScheduleInput) error
 	// Deleting removes what no foreign key does.
 	Deleting func(ctx context.Context, tx *db.Tx, s *ent.Schedule) error
 }

@@ -76,7 +76,7 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 		switch {
 		case c.state == entschedule.StateACTIVE && c.failing.Bool && t.streak > 0:
 			t.lastFailure.DeadLettered = true
-			if err = run.Stop(ctx, tx, c.id, entschedule.StateDEAD_LETTER, now); err == nil && c.resumes.Bool {
+			if err = stop(ctx, tx, c.id, entschedule.StateDEAD_LETTER, now); err == nil && c.resumes.Bool {
 				err = s.afterFailure(ctx, tx, t.lastFailure.Run, now)
 			}
 		case trying && t.streak > 0:
@@ -90,5 +90,5 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 			return err
 		}
 	}
-	return run.MarkOver(ctx, tx, over, now)
+	return markOver(ctx, tx, over, now)
 }

@@ -8,11 +8,9 @@ import (
 
 	"belfry/ent"
 	"belfry/ent/schedule"
-	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/db/live"
 )
 
 // Ref is a target as a schedule stores it.
@@ -48,12 +46,14 @@ type Traits struct {
 	Given func(*api.TargetInput) bool
 	// Input is the input that binds to a stored target again.
 	Input func(Ref) (*api.TargetInput, error)
-	// NeedsPrompt refuses a schedule with none.
+	// NeedsPrompt refuses a schedule with none. Such a kind can also be replied to.
 	NeedsPrompt bool
 	// Asks makes Ask the autonomy of a new schedule.
 	Asks bool
 	// Testable says that a run can be tried without acting.
 	Testable bool
+	// Routine says that answers are of no lasting interest, so they leave the conversation with their runs.
+	Routine bool
 	// Brief says that runs mostly end at once, so that the engine keeps a crowd of them in memory.
 	Brief bool
 }
@@ -103,12 +103,12 @@ func (k Kinds) Of(in *api.TargetInput) (schedule.TargetKind, error) {
 	return given[0], nil
 }
 
-// Gone marks the schedules of deleted targets as having no handler. Call it in the deleting transaction.
-func Gone(ctx context.Context, tx *db.Tx, kind schedule.TargetKind, ids ...string) error {
-	marked, err := tx.Strings(access.System(ctx), `UPDATE schedules SET target_missing = true
-		WHERE target_kind = $1 AND `+tx.In("target_id", "$2")+` AND NOT target_missing RETURNING id`, string(kind), tx.List(ids))
-	for _, id := range marked {
-		tx.Publish(live.Change{Topic: live.TopicSchedule, ID: id})
+// With lists the kinds that have a trait.
+func (k Kinds) With(trait func(Traits) bool) (names []string) {
+	for name, kind := range k {
+		if trait(kind.Traits()) {
+			names = append(names, string(name))
+		}
 	}
-	return err
+	return names
 }

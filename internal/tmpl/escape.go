@@ -2,6 +2,7 @@ package tmpl
 
 import (
 	"encoding/json"
+	"html"
 	"net/url"
 	"strconv"
 	"strings"
@@ -69,5 +70,19 @@ func (v Value) Native() any {
 		return node.Num
 	default:
 		return scalar(node)
+	}
+}
+
+// RenderBody fills a request's body, with each value escaped for the content type.
+func RenderBody(template, contentType string, v *Vars) string {
+	switch kind := strings.ToLower(contentType); {
+	case strings.Contains(kind, "json"):
+		return RenderJSON(template, v)
+	case strings.Contains(kind, "x-www-form-urlencoded"):
+		return RenderURL(template, v)
+	case strings.Contains(kind, "xml"), strings.Contains(kind, "html"):
+		return Expand(template, v, func(_ string, value Value) string { return html.EscapeString(value.Text) })
+	default:
+		return Render(template, v)
 	}
 }

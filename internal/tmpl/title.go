@@ -25,6 +25,18 @@ func Title(template string, v *Vars) string {
 	return cmp.Or(OneLine(title, maxTitle), OneLine(v.ScheduleName, maxTitle))
 }
 
+// Shorten cuts text to at most limit characters, the last of them an ellipsis.
+func Shorten(text string, limit int) string {
+	count, last := 0, 0
+	for i := range text {
+		if count == limit {
+			return text[:last] + "…"
+		}
+		count, last = count+1, i
+	}
+	return text
+}
+
 // OneLine joins text into one line with no control characters, and shortens it to limit characters.
 func OneLine(text string, limit int) string {
 	var line []rune

@@ -25,11 +25,11 @@ import {
   IconUsersGroup,
 } from "@tabler/icons-react";
 import type { LinkProps } from "@tanstack/react-router";
+import type { ParseKeys } from "i18next";
 
 interface PageLink<Group> {
   to: NonNullable<LinkProps["to"]>;
-  /** A key in `common.json`. */
-  label: string;
+  label: ParseKeys;
   icon: Icon;
   group: Group;
   adminOnly?: boolean;

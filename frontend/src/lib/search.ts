@@ -12,3 +12,8 @@ export function oneOf<const Option extends string>(value: unknown, options: read
 export function flag(value: unknown): true | undefined {
   return value === true || undefined;
 }
+
+/** `Object.keys` for an object whose keys are all in its type. */
+export function keysOf<Key extends string>(object: Record<Key, unknown>): Key[] {
+  return Object.keys(object) as Key[];
+}

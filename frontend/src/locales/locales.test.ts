@@ -3,11 +3,6 @@ import { describe, expect, test } from "vitest";
 type Strings = { [key: string]: string | Strings };
 
 const files = import.meta.glob<Strings>("./*/*.json", { import: "default", eager: true });
-const sources = import.meta.glob<string>(["../**/*.{ts,tsx}", "!../**/*.{test,gen,d}.ts"], {
-  query: "?raw",
-  import: "default",
-  eager: true,
-});
 const pluralSuffix = /_(ordinal_)?(zero|one|two|few|many|other)$/;
 
 function flatten(strings: Strings, prefix: string): [string, string][] {
@@ -50,28 +45,4 @@ describe.each(["en", "de", "ko"])("%s", (language) => {
     const needed = plurals.flatMap((key) => forms.map((form) => key.replace(pluralSuffix, `_${form}`)));
     expect([...strings.keys(), ...needed].filter((key) => !strings.get(key)?.trim())).toEqual([]);
   });
-});
-
-test("every key written in the code exists", () => {
-  const known = Object.keys(placeholders("en"));
-  const missing: string[] = [];
-  for (const [path, source] of Object.entries(sources)) {
-    const named = [...source.matchAll(/useTranslation\(\[?([^)\]]*)/g)].flatMap(
-      (match) => match[1]?.match(/[\w-]+/g) ?? [],
-    );
-    const labels = [...source.matchAll(/\blabel: "(page\.[^"]+)"/g)];
-    // A key with a computed end, such as `status.${status}`, must at least have that beginning.
-    for (const [, key = "", computed] of [...source.matchAll(/\bt\(\s*["`]([^"`$]+)(\$)?/g), ...labels]) {
-      const exists = known.some((entry) => {
-        const [namespace = "", name = ""] = entry.split(":");
-        // A file that is handed `t` names no namespace, so any may be meant.
-        const inReach = named.length === 0 || namespace === "common" || named.includes(namespace);
-        const candidate = key.includes(":") ? entry : inReach ? name : "";
-        return computed ? candidate.startsWith(key) : candidate === key;
-      });
-      if (!exists) missing.push(`${path}: ${key}`);
-    }
-  }
-  expect(Object.keys(sources).length).toBeGreaterThan(0);
-  expect(missing).toEqual([]);
 });

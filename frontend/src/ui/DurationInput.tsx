@@ -2,6 +2,7 @@ import { NativeSelect, NumberInput } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { day, hour, minute, second } from "@/lib/format";
+import { keysOf } from "@/lib/search";
 
 const units = { days: day, hours: hour, minutes: minute, seconds: second };
 
@@ -37,7 +38,7 @@ export function DurationInput({ value, onChange, ...input }: DurationInputProps)
           rightSectionWidth={24}
           styles={{ wrapper: { margin: 0 } }}
           value={size}
-          data={Object.entries(units).map(([unit, value]) => ({ value: String(value), label: t(`unit.${unit}`) }))}
+          data={keysOf(units).map((unit) => ({ value: String(units[unit]), label: t(`unit.${unit}`) }))}
           onChange={(event) => {
             const next = Number(event.currentTarget.value);
             setSize(next);

@@ -30,7 +30,7 @@ export const statusColors = {
 export type Status = keyof typeof statusColors;
 
 /** What a run shows as: one that completed with a reason, such as failed panels, is not green. */
-export function runStatus(run: { status: Status; reason?: { code: string } | null }): Status {
+export function runStatus<Own extends Status>(run: { status: Own; reason?: { code: string } | null }): Own | "WARNING" {
   return run.status === "COMPLETED" && run.reason && run.reason.code !== "nothing_to_report" ? "WARNING" : run.status;
 }
 

@@ -8,7 +8,7 @@ export function notifySuccess(message: string) {
 }
 
 export function errorTitle(error: CombinedError): string {
-  return t([`error.${errorCode(error)}`, "error.INTERNAL"]);
+  return t(`error.${errorCode(error)}`, t("error.INTERNAL"));
 }
 
 export function notifyError(error: CombinedError, title = errorTitle(error)) {

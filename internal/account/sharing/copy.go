@@ -165,5 +165,5 @@ func (s *Service) copyTo(ctx context.Context, tx *db.Tx, recipient *access.Viewe
 	if !access.Manages(ctx, recipient.ID) {
 		author = sender.ID
 	}
-	return tx.Schedule.UpdateOne(created).SetEditedBy(sender.ID).SetSteeredBy(author).Save(access.System(ctx))
+	return schedule.Credit(ctx, tx, created, sender.ID, author)
 }

@@ -14,6 +14,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
+	"belfry/internal/schedule"
 	"belfry/internal/schedule/private"
 	"belfry/internal/target"
 )
@@ -98,11 +99,13 @@ func (s *Service) settle(ctx context.Context, tx *db.Tx, fromID string, heir *en
 	for _, statement := range []string{
 		"UPDATE conversations SET owner_id = $2 WHERE " + tx.In("schedule_id", "$1"),
 		"DELETE FROM inbound_hooks WHERE " + tx.In("schedule_id", "$1") + " AND made_by <> $2",
-		"UPDATE schedules SET steered_by = '' WHERE " + tx.In("id", "$1") + " AND steered_by = $2",
 	} {
 		if _, err := tx.Exec(ctx, statement, tx.List(ids), heir.ID); err != nil {
 			return err
 		}
+	}
+	if err := schedule.Adopt(ctx, tx, ids, heir.ID); err != nil {
+		return err
 	}
 	stranded, err := tx.Strings(ctx, `SELECT id FROM schedules s WHERE `+tx.In("id", "$1")+` AND state = 'DEAD_LETTER' AND
 		(SELECT reason_code FROM runs r WHERE r.schedule_id = s.id AND r.status = 'FAILED' ORDER BY r.scheduled_at DESC LIMIT 1) = $2`,

@@ -10,7 +10,6 @@ import (
 	"belfry/ent"
 	entapproval "belfry/ent/approval"
 	entrun "belfry/ent/run"
-	"belfry/ent/schedule"
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
@@ -127,7 +126,7 @@ func alertKey(approvalID string) string { return "approval:" + approvalID }
 func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
 	var runIDs []string
 	for _, e := range ended {
-		if e.Run.Attempts > 0 && e.Schedule.TargetKind != schedule.TargetKindHANDLER {
+		if e.Run.Attempts > 0 {
 			runIDs = append(runIDs, e.Run.ID)
 		}
 	}

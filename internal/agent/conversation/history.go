@@ -8,6 +8,7 @@ import (
 	"belfry/ent"
 	"belfry/ent/message"
 	"belfry/internal/llm"
+	"belfry/internal/tmpl"
 )
 
 // NothingToReport is the message of a run that ended without a result, on purpose.
@@ -49,8 +50,8 @@ func (l *Log) History(ctx context.Context) (turns []llm.Message, private bool, e
 	}
 	size := 0
 	for _, result := range results {
-		prompt := llm.Shorten(cmp.Or(prompts[result.RunID], "Give the result of the scheduled run."), maxPromptSize)
-		answer := llm.Shorten(result.Text, maxAnswerSize)
+		prompt := tmpl.Shorten(cmp.Or(prompts[result.RunID], "Give the result of the scheduled run."), maxPromptSize)
+		answer := tmpl.Shorten(result.Text, maxAnswerSize)
 		if size += utf8.RuneCountInString(prompt) + utf8.RuneCountInString(answer); size > maxHistorySize {
 			break
 		}

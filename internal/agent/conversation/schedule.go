@@ -3,7 +3,6 @@ package conversation
 import (
 	"context"
 
-	"belfry/ent"
 	entconversation "belfry/ent/conversation"
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/api"
@@ -13,11 +12,11 @@ import (
 )
 
 // Extension keeps where a schedule's results go.
-var Extension = schedule.Extension{Prepare: prepare, Describe: describe}
+var Extension = schedule.Extension{Prepare: prepare}
 
 func prepare(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
 	row, in := e.Schedule, e.Input
-	mode, id := api.Or(in.ConversationMode, row.ConversationMode), api.Or(in.ConversationID, row.ConversationID)
+	mode, id := row.ConversationMode, row.ConversationID
 	switch named := api.Or(in.ConversationID, "") != ""; {
 	case e.CopyOf != nil && e.CopyOf.OwnerID != row.OwnerID && mode == entschedule.ConversationModeEXISTING:
 		// The conversation stays with the sender.
@@ -30,10 +29,7 @@ func prepare(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
 	if mode != entschedule.ConversationModeEXISTING {
 		id = ""
 	}
-	if mode == row.ConversationMode && id == row.ConversationID {
-		return nil
-	}
-	if mode == entschedule.ConversationModeEXISTING {
+	if mode == entschedule.ConversationModeEXISTING && (e.Old == nil || e.Old.ConversationMode != mode || e.Old.ConversationID != id) {
 		if owned, err := tx.Conversation.Query().Where(entconversation.ID(id), entconversation.OwnerID(row.OwnerID)).Exist(ctx); err != nil {
 			return err
 		} else if !owned {
@@ -41,10 +37,5 @@ func prepare(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
 		}
 	}
 	row.ConversationMode, row.ConversationID = mode, id
-	return nil
-}
-
-func describe(_ context.Context, _ *ent.Client, s *ent.Schedule, into *api.CreateScheduleInput) error {
-	into.ConversationMode, into.ConversationID = &s.ConversationMode, api.NilIfZero(s.ConversationID)
 	return nil
 }

@@ -20,12 +20,14 @@ import (
 	"belfry/internal/id"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
+	"belfry/internal/target"
 )
 
 // Service serves conversations to their readers.
 type Service struct {
-	DB   *db.DB
-	Runs *run.Service
+	DB    *db.DB
+	Runs  *run.Service
+	Kinds target.Kinds
 }
 
 // Find returns those of the conversations that the viewer may read.
@@ -89,14 +91,14 @@ func unfinished(ids ...string) run.Predicate {
 
 // MayReply refuses a follow-up question in a conversation of that schedule. The answer would be
 // worked with the owner's rights, so a write grant is not enough.
-func MayReply(ctx context.Context, s *ent.Schedule) error {
+func MayReply(ctx context.Context, kinds target.Kinds, s *ent.Schedule) error {
 	viewer, err := access.User(ctx)
 	switch {
 	case err != nil:
 		return err
 	case s == nil || !viewer.Admin && viewer.ID != s.OwnerID:
 		return apperr.Forbidden("only the schedule's owner or an admin may reply")
-	case s.TargetKind != entschedule.TargetKindMODEL && s.TargetKind != entschedule.TargetKindAGENT || s.TargetMissing:
+	case !kinds[s.TargetKind].Traits().NeedsPrompt || s.TargetMissing:
 		return apperr.Conflict("this conversation's schedule has no model or agent to answer")
 	}
 	return nil
@@ -116,7 +118,7 @@ func (s *Service) Reply(ctx context.Context, id, text string) (*ent.Run, error) 
 		if err != nil {
 			return nil, err
 		}
-		if err := cmp.Or(MayReply(ctx, sch), apperr.Text("text", text, schedule.MaxPrompt)); err != nil {
+		if err := cmp.Or(MayReply(ctx, s.Kinds, sch), apperr.Text("text", text, schedule.MaxPrompt)); err != nil {
 			return nil, err
 		}
 		if strings.TrimSpace(text) == "" {

@@ -12,12 +12,12 @@ import (
 	entrun "belfry/ent/run"
 	"belfry/ent/schedule"
 	"belfry/internal/db"
-	"belfry/internal/llm"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/tool"
 	"belfry/internal/run"
 	"belfry/internal/schedule/private"
 	"belfry/internal/target"
+	"belfry/internal/tmpl"
 )
 
 const (
@@ -33,7 +33,7 @@ var capturing = fmt.Sprintf("You keep the memory of a task that runs again and a
 // Offer implements tool.Source. A routine always reads its notes. With memory on, it also gets its last result and takes new notes.
 func (s *Service) Offer(ctx context.Context, job *tool.Job) (offer tool.Offer, err error) {
 	a := job.Attempt
-	if a.Schedule.TargetKind != schedule.TargetKindAGENT {
+	if !job.Routine() {
 		return offer, nil
 	}
 	notes, err := s.Of(ctx, []string{a.Schedule.ID})
@@ -78,14 +78,14 @@ func (s *Service) lastResult(ctx context.Context, a *target.Attempt) (string, er
 	if err != nil {
 		return "", ent.MaskNotFound(err)
 	}
-	return "# The last result\n\n" + llm.Shorten(*last.Result, maxQuoted), private.ReadIf(ctx, a, last.Private, "The last result")
+	return "# The last result\n\n" + tmpl.Shorten(*last.Result, maxQuoted), private.ReadIf(ctx, a, last.Private, "The last result")
 }
 
 // capture replaces the notes that runs took. Doing it twice with one answer changes nothing more.
 func capture(ctx context.Context, job *tool.Job, notes []*ent.Memory, answer string, ask tool.Ask) error {
 	captured := slices.DeleteFunc(slices.Clone(notes), func(n *ent.Memory) bool { return n.RunID == "" })
-	reply, err := ask(ctx, "Memory", capturing, inference.Paragraphs(inference.Clock(job.Attempt), "# Task", llm.Shorten(job.Prompt, maxQuoted),
-		"# Notes so far", list(captured), "# This run's result", llm.Shorten(answer, maxQuoted)), json.RawMessage(notesSchema))
+	reply, err := ask(ctx, "Memory", capturing, inference.Paragraphs(inference.Clock(job.Attempt), "# Task", tmpl.Shorten(job.Prompt, maxQuoted),
+		"# Notes so far", list(captured), "# This run's result", tmpl.Shorten(answer, maxQuoted)), json.RawMessage(notesSchema))
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func capture(ctx context.Context, job *tool.Job, notes []*ent.Memory, answer str
 	}
 	texts := wanted.Notes[:min(len(wanted.Notes), maxNotes)]
 	for i, text := range texts {
-		texts[i] = llm.Shorten(db.Clean(strings.TrimSpace(text)), maxNote)
+		texts[i] = tmpl.Shorten(db.Clean(strings.TrimSpace(text)), maxNote)
 	}
 	return job.Attempt.Write(ctx, func(ctx context.Context, tx *db.Tx) error { return replace(ctx, tx, job.Attempt.Run.ID, texts) })
 }

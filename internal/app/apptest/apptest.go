@@ -138,7 +138,7 @@ func (s *Server) account(name string, admin bool) *Client {
 	return &Client{T: s.T, URL: s.URL, Token: issued.Token, UserID: ids[0], Email: email}
 }
 
-func writeEverything() *api.PermissionsInput {
+func writeEverything() *api.PermissionOverrides {
 	write := new(grant.AccessWRITE)
-	return &api.PermissionsInput{Schedules: write, Agents: write, Flows: write, Dashboards: write, Databases: write, Knowledge: write, Scripts: write}
+	return &api.PermissionOverrides{Schedules: write, Agents: write, Flows: write, Dashboards: write, Databases: write, Knowledge: write, Scripts: write}
 }

@@ -22,6 +22,12 @@ const (
 	wordJoiner = "\u2060"
 )
 
+// Kind is Discord.
+var Kind = channel.Kind{
+	Field: "discord", Width: 1, Uploads: true, Direct: true, Hosts: []string{"discord.com", "discordapp.com"},
+	Blank: func(h channel.Hook) channel.Channel { return &Config{Hook: h} },
+}
+
 // Config is a Discord channel.
 type Config struct{ channel.Hook }
 

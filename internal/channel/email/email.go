@@ -17,6 +17,7 @@ import (
 
 	"github.com/wneessen/go-mail"
 
+	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
 	"belfry/internal/tmpl"
@@ -37,6 +38,12 @@ const (
 	None     Security = "NONE"
 )
 
+// Kind is mail by SMTP.
+var Kind = channel.Kind{
+	Field: "email", Width: 4, Uploads: true,
+	Blank: func(channel.Hook) channel.Channel { return &Config{} },
+}
+
 // Config is a mail server.
 type Config struct {
 	Host     string   `json:"host"`
@@ -47,6 +54,28 @@ type Config struct {
 	Password string   `json:"password,omitempty"`
 	// roots are the certificates to trust; nil is the system's.
 	roots *x509.CertPool
+}
+
+// Apply implements channel.Channel.
+func (c *Config) Apply(input any) error {
+	in := input.(*api.SMTPInput)
+	username, password := api.Or(in.Username, ""), in.Password
+	if password == nil && username != "" {
+		if c.Password != "" && !strings.EqualFold(strings.TrimSpace(in.Host), c.Host) {
+			return apperr.Invalid("password", "must be given again when the server changes")
+		}
+		password = &c.Password
+	}
+	*c = Config{Host: in.Host, Port: in.Port, From: in.From, Security: Security(in.Security), Username: username, Password: api.Or(password, "")}
+	return nil
+}
+
+// Describe implements channel.Channel.
+func (c *Config) Describe() *api.ChannelSettings {
+	return &api.ChannelSettings{
+		Host: c.Host, Port: &c.Port, From: &c.From, Security: new(api.SMTPSecurity(c.Security)),
+		Username: api.NilIfZero(c.Username), HasSecret: c.Password != "",
+	}
 }
 
 // Check implements channel.Channel.

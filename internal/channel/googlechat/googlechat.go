@@ -21,6 +21,12 @@ const (
 	maxAltText = 100
 )
 
+// Kind is Google Chat.
+var Kind = channel.Kind{
+	Field: "googleChat", Width: 1, Direct: true, Hosts: []string{"chat.googleapis.com"},
+	Blank: func(h channel.Hook) channel.Channel { return &Config{Hook: h} },
+}
+
 // Config is a Google Chat channel.
 type Config struct{ channel.Hook }
 

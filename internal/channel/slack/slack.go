@@ -21,6 +21,12 @@ const (
 	maxAltText  = 100
 )
 
+// Kind is Slack.
+var Kind = channel.Kind{
+	Field: "slack", Width: 1, Direct: true, Hosts: []string{"hooks.slack.com"},
+	Blank: func(h channel.Hook) channel.Channel { return &Config{Hook: h} },
+}
+
 // Config is a Slack channel.
 type Config struct{ channel.Hook }
 

@@ -18,6 +18,12 @@ const (
 	maxAltText = 100
 )
 
+// Kind is Microsoft Teams.
+var Kind = channel.Kind{
+	Field: "teams", Width: 1, Direct: true, Hosts: []string{"api.powerplatform.com", "webhook.office.com"},
+	Blank: func(h channel.Hook) channel.Channel { return &Config{Hook: h} },
+}
+
 // Config is a Teams channel.
 type Config struct{ channel.Hook }
 

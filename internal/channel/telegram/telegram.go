@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
 	"belfry/internal/netguard"
@@ -31,11 +32,33 @@ const (
 
 const quoteBar = "│ "
 
+// Kind is Telegram.
+var Kind = channel.Kind{
+	Field: "telegram", Width: 1, Uploads: true,
+	Blank: func(channel.Hook) channel.Channel { return &Config{} },
+}
+
 // Config is a bot and its chat.
 type Config struct {
 	BotToken string `json:"botToken"`
 	ChatID   string `json:"chatId"`
 	APIURL   string `json:"apiUrl,omitempty"`
+}
+
+// Apply implements channel.Channel.
+func (c *Config) Apply(input any) error {
+	in := input.(*api.TelegramInput)
+	apiURL := api.Or(in.APIURL, c.APIURL)
+	if in.BotToken == "" && c.BotToken != "" && apiURL != c.APIURL {
+		return apperr.Invalid("botToken", "must be given again when the server changes")
+	}
+	*c = Config{BotToken: cmp.Or(in.BotToken, c.BotToken), ChatID: in.ChatID, APIURL: apiURL}
+	return nil
+}
+
+// Describe implements channel.Channel.
+func (c *Config) Describe() *api.ChannelSettings {
+	return &api.ChannelSettings{Host: channel.HostOf(cmp.Or(c.APIURL, DefaultAPI)), ChatID: &c.ChatID}
 }
 
 var tokenForm = regexp.MustCompile(`^[\w:.-]{1,200}$`)

@@ -3,6 +3,7 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"maps"
@@ -13,6 +14,7 @@ import (
 
 	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
 	"belfry/internal/tmpl/markup"
@@ -24,10 +26,28 @@ const (
 	maxKey       = 64
 )
 
+// Kind is the plain webhook.
+var Kind = channel.Kind{
+	Field: "webhook", Width: 16, Direct: true,
+	Blank: func(h channel.Hook) channel.Channel { return &Config{Hook: h} },
+}
+
 // Config is a webhook channel.
 type Config struct {
 	channel.Hook
 	Secret string `json:"secret,omitempty"`
+}
+
+// Apply implements channel.Channel.
+func (c *Config) Apply(input any) error {
+	in := input.(*api.WebhookInput)
+	c.URL, c.Secret = cmp.Or(in.URL, c.URL), api.Or(in.Secret, c.Secret)
+	return nil
+}
+
+// Describe implements channel.Channel.
+func (c *Config) Describe() *api.ChannelSettings {
+	return &api.ChannelSettings{Host: channel.HostOf(c.URL), HasSecret: c.Secret != ""}
 }
 
 // Check implements channel.Channel.

@@ -9,7 +9,7 @@ import (
 
 	"belfry/ent"
 	"belfry/ent/grant"
-	"belfry/ent/schedule"
+	entschedule "belfry/ent/schedule"
 	entscript "belfry/ent/script"
 	"belfry/ent/scriptversion"
 	"belfry/internal/access"
@@ -17,9 +17,9 @@ import (
 	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/schedule"
 	"belfry/internal/schedule/private"
 	"belfry/internal/secret"
-	"belfry/internal/target"
 )
 
 // Limits, in characters.
@@ -171,7 +171,7 @@ func (s *Service) Delete(ctx context.Context, id string) (string, error) {
 		if _, err := tx.Grant.Delete().Where(grant.ResourceID(id)).Exec(access.System(ctx)); err != nil {
 			return err
 		}
-		return target.Gone(ctx, tx, schedule.TargetKindSCRIPT, id)
+		return schedule.TargetGone(ctx, tx, entschedule.TargetKindSCRIPT, id)
 	})
 }
 

@@ -73,7 +73,7 @@ func (s *Service) Secrets(row *ent.Script) (map[string]string, error) {
 }
 
 // applyVariables replaces the lists that are not nil.
-func (s *Service) applyVariables(m *ent.ScriptMutation, old *ent.Script, inputs []*api.ScriptParameterInput, secrets []*api.ScriptSecretInput) error {
+func (s *Service) applyVariables(m *ent.ScriptMutation, old *ent.Script, inputs []*api.ScriptParameter, secrets []*api.ScriptSecretInput) error {
 	if inputs == nil && len(old.Inputs) > 0 {
 		if err := json.Unmarshal(old.Inputs, &inputs); err != nil {
 			return err

@@ -113,7 +113,7 @@ func (r *reader) script(s *Script) {
 func (a Action) Describe(vars *tmpl.Vars) string {
 	var lines []string
 	if h := a.HTTP; h != nil {
-		lines = []string{strings.ToUpper(h.Method) + " " + h.address(vars), h.body(vars)}
+		lines = []string{strings.ToUpper(h.Method) + " " + h.address(vars), tmpl.RenderBody(h.Body, h.contentType(), vars)}
 	} else if a.Script != nil {
 		for _, input := range a.Script.Inputs {
 			lines = append(lines, input.Name+"="+tmpl.Render(input.Value, vars))

@@ -4,9 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"html"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,11 +33,8 @@ func (r *reader) http(h *HTTP) {
 		r.check(apperr.Invalid("method", "must be one of %s", strings.Join(methods, ", ")))
 	}
 	r.text("url", h.URL)
-	if strings.Contains(h.Origin(), "{{") {
-		r.check(apperr.Invalid("url", "a variable can stand in the path or the query, or be the whole address, but not in the host"))
-	} else if !wholeVariable.MatchString(strings.TrimSpace(h.URL)) {
-		_, err := checkAddress(tmpl.RenderURL(h.URL, &tmpl.Vars{}))
-		r.check(err)
+	if !wholeVariable.MatchString(strings.TrimSpace(h.URL)) {
+		r.check(netguard.CheckTemplate("url", h.URL))
 	}
 	if len(h.Headers) > maxPairs {
 		r.check(apperr.Limit("headers", "has %d entries; the limit is %d", len(h.Headers), maxPairs))
@@ -88,11 +83,11 @@ func (h *HTTP) sendsJSON() bool { return strings.Contains(h.contentType(), "json
 // Request fills the step's templates, each value escaped for where it stands.
 // secret gives the value of a secret header by its name.
 func (h *HTTP) Request(ctx context.Context, vars *tmpl.Vars, secret func(name string) string) (*http.Request, error) {
-	u, err := checkAddress(h.address(vars))
+	u, err := netguard.CheckShown("url", h.address(vars))
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, strings.ToUpper(h.Method), u.String(), strings.NewReader(h.body(vars)))
+	request, err := http.NewRequestWithContext(ctx, strings.ToUpper(h.Method), u.String(), strings.NewReader(tmpl.RenderBody(h.Body, h.contentType(), vars)))
 	if err != nil {
 		return nil, apperr.Invalid("url", "is not a valid address")
 	}
@@ -120,25 +115,4 @@ func (h *HTTP) address(vars *tmpl.Vars) string {
 		return tmpl.Render(address, vars)
 	}
 	return tmpl.RenderURL(address, vars)
-}
-
-func checkAddress(address string) (*url.URL, error) {
-	u, err := netguard.CheckURL("url", address)
-	if err == nil && u.User != nil {
-		return nil, apperr.Invalid("url", "must not hold a password, since readers of the flow see it; use a secret Authorization header")
-	}
-	return u, err
-}
-
-func (h *HTTP) body(vars *tmpl.Vars) string {
-	switch kind := h.contentType(); {
-	case h.sendsJSON():
-		return tmpl.RenderJSON(h.Body, vars)
-	case strings.Contains(kind, "x-www-form-urlencoded"):
-		return tmpl.RenderURL(h.Body, vars)
-	case strings.Contains(kind, "xml"), strings.Contains(kind, "html"):
-		return tmpl.Expand(h.Body, vars, func(_ string, value tmpl.Value) string { return html.EscapeString(value.Text) })
-	default:
-		return tmpl.Render(h.Body, vars)
-	}
 }

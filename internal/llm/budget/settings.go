@@ -160,22 +160,13 @@ func checkAmount[T int | float64](field string, value T) error {
 }
 
 // Extension keeps the budgets in a schedule's policy.
-var Extension = schedule.Extension{Prepare: prepare, Describe: describe}
+var Extension = schedule.Extension{Prepare: prepare}
 
 func prepare(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
 	if e.Input.Policy == nil && e.Input.Target == nil {
 		return nil
 	}
-	in, row := api.Or(e.Input.Policy, api.PolicyInput{}), e.Schedule
-	row.MaxCostPerRun = api.Or(in.MaxCostPerRun, row.MaxCostPerRun)
-	row.MaxTokensPerMonth = api.Or(in.MaxTokensPerMonth, row.MaxTokensPerMonth)
-	row.MaxCostPerMonth = api.Or(in.MaxCostPerMonth, row.MaxCostPerMonth)
+	row := e.Schedule
 	return cmp.Or(checkAmount("policy.maxCostPerRun", row.MaxCostPerRun),
 		checkAmount("policy.maxTokensPerMonth", row.MaxTokensPerMonth), checkAmount("policy.maxCostPerMonth", row.MaxCostPerMonth), checkPrices(ctx, tx, row))
-}
-
-func describe(_ context.Context, _ *ent.Client, s *ent.Schedule, into *api.CreateScheduleInput) error {
-	into.Policy.MaxCostPerRun, into.Policy.MaxCostPerMonth = &s.MaxCostPerRun, &s.MaxCostPerMonth
-	into.Policy.MaxTokensPerMonth = &s.MaxTokensPerMonth
-	return nil
 }

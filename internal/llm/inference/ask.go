@@ -16,6 +16,7 @@ import (
 	"belfry/internal/llm/provider/gate"
 	"belfry/internal/llm/structured"
 	"belfry/internal/target"
+	"belfry/internal/tmpl"
 )
 
 // Question is a prompt that needs no tools.
@@ -180,7 +181,7 @@ func (o Output) Read(text string) (answer Answer, fault error) {
 // Accept fails the run over an answer of the wrong form.
 func (o Output) Accept(_ context.Context, m llm.Message) error {
 	if _, fault := o.Read(m.Text); fault != nil {
-		return target.Fail(InvalidOutput, "The answer does not fit the output schema, even after a repair: %s.", llm.Shorten(fault.Error(), 1000))
+		return target.Fail(InvalidOutput, "The answer does not fit the output schema, even after a repair: %s.", tmpl.Shorten(fault.Error(), 1000))
 	}
 	return nil
 }

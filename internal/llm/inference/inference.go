@@ -20,6 +20,7 @@ import (
 	"belfry/internal/llm/provider"
 	"belfry/internal/llm/provider/gate"
 	"belfry/internal/target"
+	"belfry/internal/tmpl"
 )
 
 // The reason codes of model calls. They are part of the API.
@@ -189,7 +190,7 @@ func judge(ctx context.Context, res llm.Response, accept func(context.Context, l
 	case res.Stop == llm.StopCutOff:
 		return target.Fail(AnswerCutOff, "The model's answer was cut off (%s). Raise the model's output cap, or ask for less.", res.Detail)
 	case res.Stop == llm.StopRefused:
-		return target.Fail(AnswerRefused, "The model refused to answer: %s", llm.Shorten(res.Detail, 1000))
+		return target.Fail(AnswerRefused, "The model refused to answer: %s", tmpl.Shorten(res.Detail, 1000))
 	case res.Stop == llm.StopDone && len(res.Message.Calls) == 0 && strings.TrimSpace(res.Message.Text) == "":
 		return target.Fail(EmptyAnswer, "The model answered with no text.")
 	case accept != nil:

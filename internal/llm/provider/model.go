@@ -9,13 +9,13 @@ import (
 	"belfry/ent"
 	"belfry/ent/model"
 	entprovider "belfry/ent/provider"
-	"belfry/ent/schedule"
+	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/llm"
-	"belfry/internal/target"
+	"belfry/internal/schedule"
 )
 
 const (
@@ -148,7 +148,7 @@ func (s *Service) DeleteModel(ctx context.Context, id string) error {
 		if _, err := access.ForWrite(ctx, "model", tx.Model.Get, id); err != nil {
 			return err
 		}
-		if err := target.Gone(ctx, tx, schedule.TargetKindMODEL, id); err != nil {
+		if err := schedule.TargetGone(ctx, tx, entschedule.TargetKindMODEL, id); err != nil {
 			return err
 		}
 		return tx.Model.DeleteOneID(id).Exec(ctx)

@@ -14,15 +14,15 @@ import (
 	"belfry/ent"
 	"belfry/ent/model"
 	entprovider "belfry/ent/provider"
-	"belfry/ent/schedule"
+	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/llm"
 	"belfry/internal/llm/provider/gate"
+	"belfry/internal/schedule"
 	"belfry/internal/secret"
-	"belfry/internal/target"
 )
 
 const (
@@ -179,7 +179,7 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 		if err != nil {
 			return err
 		}
-		if err := target.Gone(ctx, tx, schedule.TargetKindMODEL, models...); err != nil {
+		if err := schedule.TargetGone(ctx, tx, entschedule.TargetKindMODEL, models...); err != nil {
 			return err
 		}
 		return tx.Provider.DeleteOneID(id).Exec(ctx)

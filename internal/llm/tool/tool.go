@@ -33,6 +33,9 @@ type Job struct {
 	Images bool
 }
 
+// Routine reports whether the agent is the schedule's own target, and not a step of something else.
+func (j *Job) Routine() bool { return j.Agent.ID == j.Attempt.Schedule.TargetID }
+
 // ChartPrefix starts the names of the charts that the job draws.
 func (j *Job) ChartPrefix() string { return fmt.Sprintf("chart-%.2x", sha256.Sum256([]byte(j.Key))) }
 

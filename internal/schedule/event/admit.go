@@ -11,6 +11,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/inbox"
 	"belfry/internal/run"
+	"belfry/internal/schedule"
 )
 
 // The bounds on the events that wait for one schedule.
@@ -73,7 +74,7 @@ func (s *Service) admit(ctx context.Context, tx *db.Tx, requests []run.Request, 
 		case l.waiting >= room*MaxWaiting || l.bytes+len(q.Event) > room*maxWaitingBytes:
 			err = full(l, &q)
 		case l.counted:
-			ok, err = run.Spend(ctx, tx, l.id, now)
+			ok, err = schedule.Spend(ctx, tx, l.id, now)
 		}
 		if err != nil {
 			return nil, err

@@ -54,7 +54,7 @@ func steering(old *api.CreateScheduleInput, e schedule.Edit) (changes []*Change)
 	if e.Schedule.EventName != "" {
 		changes = append(changes, Diff(Fields{"trigger.event": e.Old.EventName}, Fields{"trigger.event": e.Schedule.EventName})...)
 	}
-	before, after := revision.Plain(old).(Fields), revision.Plain(e.Input).(Fields)
+	before, after := api.Plain(old).(Fields), api.Plain(e.Input).(Fields)
 	maps.DeleteFunc(after, func(field string, _ any) bool { return slices.Contains(harmless, field) })
 	maps.DeleteFunc(before, func(field string, _ any) bool { return after[field] == nil })
 	for _, change := range revision.Diff(before, after) {
@@ -113,7 +113,7 @@ type Fields = map[string]any
 func Diff(before, after Fields) []*Change {
 	plain := func(fields Fields) Fields {
 		for name, value := range fields {
-			fields[name] = revision.Plain(value)
+			fields[name] = api.Plain(value)
 		}
 		return fields
 	}

@@ -110,7 +110,7 @@ func (s *snapshot) public() any {
 		}
 		n.ID = nil
 	}
-	return Plain(s.Definition)
+	return api.Plain(s.Definition)
 }
 
 // Versions returns a schedule's versions, newest first, each with what it changed.

@@ -10,10 +10,10 @@ import (
 	"belfry/ent"
 	"belfry/ent/database"
 	"belfry/internal/apperr"
-	"belfry/internal/llm"
 	"belfry/internal/llm/tool"
 	"belfry/internal/schedule/private"
 	"belfry/internal/target"
+	"belfry/internal/tmpl"
 )
 
 // What an agent sees of a database: rows of one query, and characters of its schema.
@@ -84,7 +84,7 @@ func (s *Service) describe(ctx context.Context, a *target.Attempt, row *ent.Data
 		}
 		lines[i] = fmt.Sprintf("- %s(%s)", table.Name, strings.Join(columns, ", "))
 	}
-	return llm.Shorten(strings.Join(lines, "\n"), toolSchema), err
+	return tmpl.Shorten(strings.Join(lines, "\n"), toolSchema), err
 }
 
 func (s *Service) answer(ctx context.Context, a *target.Attempt, id, sql string) (string, error) {

@@ -7,7 +7,6 @@ import (
 
 	"belfry/ent"
 	"belfry/ent/knowledgebase"
-	"belfry/ent/schedule"
 	"belfry/internal/api"
 	"belfry/internal/db"
 	"belfry/internal/llm"
@@ -15,6 +14,7 @@ import (
 	"belfry/internal/llm/tool"
 	"belfry/internal/schedule/private"
 	"belfry/internal/source/doctext"
+	"belfry/internal/tmpl"
 )
 
 // wholeUpTo is how many characters of a schedule's documents go into the prompt. Longer ones are searched.
@@ -30,7 +30,7 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (offer tool.Offer, e
 		return offer, err
 	}
 	var whole string
-	if job.Attempt.Schedule.TargetKind == schedule.TargetKindAGENT {
+	if job.Routine() {
 		if whole, offer.Images, err = s.attached(ctx, job, &searched); err != nil {
 			return offer, err
 		}
@@ -42,13 +42,13 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (offer tool.Offer, e
 		return offer, nil
 	}
 	search := func(ctx context.Context, _ string, args struct{ Query string }) (string, error) {
-		passages, err := s.search(ctx, searched, llm.Shorten(args.Query, maxQuery))
+		passages, err := s.search(ctx, searched, tmpl.Shorten(args.Query, maxQuery))
 		return cmp.Or(quote(passages), "No passage matches. Try other words."), err
 	}
-	first, err := s.search(ctx, searched, llm.Shorten(job.Prompt, maxQuery))
+	first, err := s.search(ctx, searched, tmpl.Shorten(job.Prompt, maxQuery))
 	description := "Finds passages in the documents."
 	for _, base := range searched.bases {
-		description += "\n" + base.Name + ": " + llm.Shorten(base.Description, 300)
+		description += "\n" + base.Name + ": " + tmpl.Shorten(base.Description, 300)
 	}
 	offer.Context = inference.Paragraphs(citing, whole, quote(first))
 	offer.Tools = []tool.Tool{tool.New("search_knowledge", description,

@@ -1,4 +1,4 @@
-import { Button, Fieldset, Group, NumberInput, SimpleGrid, Stack, Switch, Textarea, TextInput } from "@mantine/core";
+import { Fieldset, NumberInput, SimpleGrid, Stack, Switch, Textarea, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useNavigate } from "@tanstack/react-router";
 import { useTranslation } from "react-i18next";
@@ -11,7 +11,7 @@ import { ChatModelsQuery } from "@/features/providers/queries";
 import { hour } from "@/lib/format";
 import { CodeEditor } from "@/ui/CodeEditor";
 import { DurationInput } from "@/ui/DurationInput";
-import { ButtonLink } from "@/ui/links";
+import { EditorFrame } from "@/ui/EditorFrame";
 import { Page } from "@/ui/Page";
 import { Section } from "@/ui/Section";
 import { UpdateAgent } from "./queries";
@@ -77,7 +77,9 @@ export function AgentEditor({ agent = blank }: { agent?: FragmentOf<typeof Agent
   const [{ data }] = useQuery({ query: ChatModelsQuery });
   const offered = data?.models.find((model) => model.id === form.values.modelId)?.efforts ?? [];
 
-  async function save(values: typeof form.values) {
+  async function save() {
+    if (form.validate().hasErrors) return;
+    const values = form.getValues();
     const input = { ...values, outputSchema: parseSchema(values.outputSchema) };
     if (await (id ? update.run({ id, input }) : create.run({ input }))) await navigate({ to: "/agents" });
   }
@@ -96,9 +98,12 @@ export function AgentEditor({ agent = blank }: { agent?: FragmentOf<typeof Agent
       width="narrow"
       back={{ label: t("title"), link: { to: "/agents" } }}
     >
-      <form
-        noValidate
-        onSubmit={form.onSubmit(save, (errors) => form.getInputNode(Object.keys(errors)[0] ?? "")?.focus())}
+      <EditorFrame
+        onSave={save}
+        onCancel={() => navigate({ to: "/agents" })}
+        unsaved={form.isDirty}
+        readOnly={!canEdit}
+        saveLabel={t(id ? "save" : "createAgent")}
       >
         <Fieldset variant="unstyled" disabled={!canEdit} miw={0}>
           <Stack>
@@ -157,19 +162,9 @@ export function AgentEditor({ agent = blank }: { agent?: FragmentOf<typeof Agent
                 />
               </SimpleGrid>
             </Section>
-            {canEdit && (
-              <Group justify="flex-end" gap="xs">
-                <ButtonLink to="/agents" variant="default">
-                  {t("cancel")}
-                </ButtonLink>
-                <Button type="submit" loading={create.pending || update.pending}>
-                  {t(id ? "save" : "createAgent")}
-                </Button>
-              </Group>
-            )}
           </Stack>
         </Fieldset>
-      </form>
+      </EditorFrame>
     </Page>
   );
 }

@@ -7,6 +7,7 @@ import { graphql, type ResultOf } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { useCreateBlocked } from "@/features/account/permissions";
 import { ShareButton } from "@/features/sharing/ShareButton";
+import { keysOf } from "@/lib/search";
 import { confirm } from "@/ui/ConfirmDialog";
 import { DataTable, NameCell } from "@/ui/DataTable";
 import { EmptyState } from "@/ui/EmptyState";
@@ -42,8 +43,8 @@ export function AgentsPage() {
       schedules: agent.scheduleCreate,
     };
     return (
-      Object.entries(has)
-        .flatMap(([tool, on]) => (on ? [t(`tools.${tool}`)] : []))
+      keysOf(has)
+        .flatMap((tool) => (has[tool] ? [t(`tools.${tool}`)] : []))
         .join(", ") || t("none")
     );
   }

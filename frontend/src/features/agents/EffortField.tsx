@@ -3,7 +3,6 @@ import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { EffortSelect } from "@/features/providers/EffortSelect";
 import type { EditorSectionProps } from "@/features/schedules/editor/types";
-import { useRoutine } from "./useRoutine";
 
 const OfferedQuery = graphql(`
   query OfferedEfforts($id: ID!) {
@@ -13,9 +12,8 @@ const OfferedQuery = graphql(`
 `);
 
 /** The editor's field for effort. It is absent while the model offers no levels. */
-export default function EffortField({ scheduleId, input: { target }, value, onChange }: EditorSectionProps) {
+export default function EffortField({ input: { target, effort }, onChange }: EditorSectionProps) {
   const { t } = useTranslation("agents");
-  const stored = useRoutine(scheduleId);
   const id = target && ("modelId" in target ? target.modelId : "agentId" in target && target.agentId);
   const [{ data }] = useQuery({ query: OfferedQuery, variables: { id: id || "" }, pause: !id });
   const offered = (data?.model ?? data?.agent)?.efforts ?? [];
@@ -24,7 +22,7 @@ export default function EffortField({ scheduleId, input: { target }, value, onCh
     <EffortSelect
       description={t("effort.hint")}
       offered={offered}
-      value={value.effort ?? stored?.effort ?? "AUTO"}
+      value={effort ?? "AUTO"}
       onChange={(effort) => onChange({ effort })}
     />
   );

@@ -1,10 +1,13 @@
 import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { EffortSelect } from "@/features/providers/EffortSelect";
 import type { ScheduleProps } from "@/features/schedules/types";
-import { useRoutine } from "./useRoutine";
 
+const InForce = graphql(
+  `query EffortInForce($id: ID!) { schedule(id: $id) { id effort effortInForce { level source offered } } }`,
+);
 const SetEffort = graphql(`
   mutation SetEffort($id: ID!, $effort: Effort!) { updateSchedule(id: $id, input: { effort: $effort }) { id } }
 `);
@@ -12,7 +15,7 @@ const SetEffort = graphql(`
 /** The level that the next run uses and where it comes from. A change is saved at once. */
 export default function EffortInForce({ schedule: { id, canEdit } }: ScheduleProps) {
   const { t } = useTranslation(["agents", "providers"]);
-  const stored = useRoutine(id);
+  const stored = useQuery({ query: InForce, variables: { id } })[0].data?.schedule;
   const save = useAction(SetEffort, { success: t("saved") });
   if (!stored?.effortInForce?.offered.length) return null;
   const { level, source, offered } = stored.effortInForce;

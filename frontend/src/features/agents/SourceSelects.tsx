@@ -13,7 +13,7 @@ const SourcesQuery = graphql(`
   }
 `);
 
-const labels = { databaseIds: "databases", knowledgeBaseIds: "knowledge", mcpServerIds: "mcp" };
+const labels = { databaseIds: "databases", knowledgeBaseIds: "knowledge", mcpServerIds: "mcp" } as const;
 const fields = ["databaseIds", "knowledgeBaseIds", "mcpServerIds"] as const;
 type Sources = Record<(typeof fields)[number], string[]>;
 

@@ -13,15 +13,3 @@ export const AgentsQuery = graphql(`
 export const UpdateAgent = graphql(`
   mutation UpdateAgent($id: ID!, $input: UpdateAgentInput!) { updateAgent(id: $id, input: $input) { id stoppedSchedules { name ownerName } } }
 `);
-
-/** The stored values of the editor's sections on models and agents. */
-export const RoutineQuery = graphql(`
-  query Routine($id: ID!) {
-    schedule(id: $id) {
-      id effort autonomy completenessCheck memory conversationMode
-      conversation { id title }
-      effortInForce { level source offered }
-      policy { maxTokensPerRun maxCostPerRun maxTokensPerMonth maxCostPerMonth }
-    }
-  }
-`);

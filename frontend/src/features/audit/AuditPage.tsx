@@ -89,7 +89,9 @@ export function AuditPage() {
                 { header: t("when"), cell: (entry) => <RelativeTime time={entry.createdAt} /> },
                 {
                   header: t("who"),
-                  cell: (entry) => <NameCell name={entry.actorEmail || "—"} detail={t(`via.${entry.via}`)} />,
+                  cell: (entry) => (
+                    <NameCell name={entry.actorEmail || "—"} detail={t(`via.${entry.via}`, entry.via)} />
+                  ),
                 },
                 { header: t("action"), cell: (entry) => <Code>{entry.action}</Code> },
                 {

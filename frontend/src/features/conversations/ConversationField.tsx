@@ -2,7 +2,6 @@ import { NativeSelect, Select, SimpleGrid } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
-import { useRoutine } from "@/features/agents/useRoutine";
 import type { EditorSectionProps } from "@/features/schedules/editor/types";
 
 const ConversationsQuery = graphql(`query OwnConversations { conversations(first: 500) { id title } }`);
@@ -10,12 +9,11 @@ const ConversationsQuery = graphql(`query OwnConversations { conversations(first
 const modes = ["OWN", "PER_RUN", "EXISTING"] as const;
 
 /** Where a schedule's results go. */
-export default function ConversationField({ scheduleId, value, onChange, errors }: EditorSectionProps) {
+export default function ConversationField({ stored, input, onChange, errors }: EditorSectionProps) {
   const { t } = useTranslation("conversations");
-  const stored = useRoutine(scheduleId);
-  const mode = value.conversationMode ?? stored?.conversationMode ?? "OWN";
+  const mode = input.conversationMode ?? "OWN";
   const [{ data }] = useQuery({ query: ConversationsQuery, pause: mode !== "EXISTING" });
-  const reused = stored?.conversationMode === "EXISTING" ? stored.conversation : null;
+  const reused = stored?.conversation?.id === input.conversationId ? stored?.conversation : null;
   const choices = [...(reused ? [reused] : []), ...(data?.conversations.filter(({ id }) => id !== reused?.id) ?? [])];
 
   return (
@@ -26,7 +24,7 @@ export default function ConversationField({ scheduleId, value, onChange, errors 
         data={modes.map((value) => ({ value, label: t(`mode.${value}`) }))}
         value={mode}
         onChange={(event) =>
-          onChange({ conversationMode: modes[event.currentTarget.selectedIndex], conversationId: undefined })
+          onChange({ conversationMode: modes[event.currentTarget.selectedIndex], conversationId: "" })
         }
       />
       {mode === "EXISTING" && (
@@ -38,7 +36,7 @@ export default function ConversationField({ scheduleId, value, onChange, errors 
           limit={50}
           nothingFoundMessage={t("mode.noneFound")}
           data={choices.map(({ id, title }) => ({ value: id, label: title }))}
-          value={value.conversationId ?? reused?.id ?? null}
+          value={input.conversationId || null}
           onChange={(conversationId) => onChange({ conversationId })}
           error={errors.conversationId}
         />

@@ -27,9 +27,9 @@ import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { Choice } from "@/features/targets/Choice";
 import { TargetSchedules } from "@/features/targets/TargetSchedules";
-import { useLeaveGuard } from "@/features/targets/useLeaveGuard";
 import { errorUnder, type FieldErrors } from "@/lib/errors";
 import { DurationInput } from "@/ui/DurationInput";
+import { EditorFrame } from "@/ui/EditorFrame";
 import { EmptyState } from "@/ui/EmptyState";
 import { IconButton } from "@/ui/IconButton";
 import { Page } from "@/ui/Page";
@@ -51,7 +51,6 @@ export function DashboardEditor({ dashboard }: { dashboard?: Dashboard }) {
   const { t } = useTranslation("dashboards");
   const navigate = useNavigate();
   const form = useForm({ initialValues: valuesOf(dashboard) });
-  useLeaveGuard(form.isDirty);
   const [{ data }] = useQuery({ query: Models });
   const create = useAction(Create, { form, success: t("saved") });
   const update = useAction(Update, { form, success: t("saved") });
@@ -70,7 +69,7 @@ export function DashboardEditor({ dashboard }: { dashboard?: Dashboard }) {
     const created = await create.run({ input });
     if (!created) return;
     const params = { dashboardId: created.createDashboard.id };
-    await navigate({ to: "/dashboards/$dashboardId", params, replace: true, ignoreBlocker: true });
+    await navigate({ to: "/dashboards/$dashboardId", params, replace: true });
   }
 
   function setPanels(changed: Panel[]) {
@@ -90,111 +89,104 @@ export function DashboardEditor({ dashboard }: { dashboard?: Dashboard }) {
       title={dashboard?.name ?? t("new")}
       description={readOnly && t("readOnly")}
       back={{ label: t("title"), link: { to: "/dashboards" } }}
-      actions={
-        <>
-          {panels.length > 0 && add}
-          {!readOnly && (
-            <Button onClick={save} loading={create.pending || update.pending}>
-              {t("save")}
-            </Button>
-          )}
-        </>
-      }
+      actions={panels.length > 0 && add}
     >
-      <SimpleGrid cols={{ base: 1, sm: 3 }}>
-        <TextInput label={t("name")} required readOnly={readOnly} {...form.getInputProps("name")} />
-        <TextInput label={t("description")} readOnly={readOnly} {...form.getInputProps("description")} />
-        <NativeSelect
-          label={t("timeRange")}
-          disabled={readOnly}
-          data={timeRanges.map((value) => ({ value, label: t(`range.${value}`) }))}
-          {...form.getInputProps("timeRange")}
-        />
-      </SimpleGrid>
-      {panels.length === 0 && (
-        <EmptyState icon={IconLayoutDashboard} title={t("noPanels")} description={t("noPanelsHint")} action={add} />
-      )}
-      {form.errors.panels && (
-        <Text c="red" size="sm" role="alert">
-          {form.errors.panels}
-        </Text>
-      )}
-      <div className={classes.panels}>
-        {panels.map((panel, index) => (
-          <Fragment key={index}>
-            {index > 0 && (panel.kind === "NUMBER") !== (panels[index - 1]?.kind === "NUMBER") && (
-              <div className={classes.break} />
-            )}
-            <Paper
-              component="section"
-              aria-label={panel.title}
-              withBorder
-              p="md"
-              className={classes.panel}
-              data-kind={panel.kind}
-              data-wide={panel.wide || undefined}
-            >
-              <Group justify="space-between" wrap="nowrap" gap={4} mb={6}>
-                <Title order={2} fz="sm" c="dimmed" lineClamp={1}>
-                  {panel.title}
-                </Title>
-                {!readOnly && (
-                  <Group gap={0} wrap="nowrap">
-                    {index > 0 && (
+      <EditorFrame onSave={save} unsaved={form.isDirty} readOnly={readOnly}>
+        <SimpleGrid cols={{ base: 1, sm: 3 }}>
+          <TextInput label={t("name")} required readOnly={readOnly} {...form.getInputProps("name")} />
+          <TextInput label={t("description")} readOnly={readOnly} {...form.getInputProps("description")} />
+          <NativeSelect
+            label={t("timeRange")}
+            disabled={readOnly}
+            data={timeRanges.map((value) => ({ value, label: t(`range.${value}`) }))}
+            {...form.getInputProps("timeRange")}
+          />
+        </SimpleGrid>
+        {panels.length === 0 && (
+          <EmptyState icon={IconLayoutDashboard} title={t("noPanels")} description={t("noPanelsHint")} action={add} />
+        )}
+        {form.errors.panels && (
+          <Text c="red" size="sm" role="alert">
+            {form.errors.panels}
+          </Text>
+        )}
+        <div className={classes.panels}>
+          {panels.map((panel, index) => (
+            <Fragment key={index}>
+              {index > 0 && (panel.kind === "NUMBER") !== (panels[index - 1]?.kind === "NUMBER") && (
+                <div className={classes.break} />
+              )}
+              <Paper
+                component="section"
+                aria-label={panel.title}
+                withBorder
+                p="md"
+                className={classes.panel}
+                data-kind={panel.kind}
+                data-wide={panel.wide || undefined}
+              >
+                <Group justify="space-between" wrap="nowrap" gap={4} mb={6}>
+                  <Title order={2} fz="sm" c="dimmed" lineClamp={1}>
+                    {panel.title}
+                  </Title>
+                  {!readOnly && (
+                    <Group gap={0} wrap="nowrap">
+                      {index > 0 && (
+                        <IconButton
+                          icon={IconArrowLeft}
+                          size={24}
+                          label={t("moveEarlier")}
+                          onClick={() => move(panel, index, index - 1)}
+                        />
+                      )}
+                      {index < panels.length - 1 && (
+                        <IconButton
+                          icon={IconArrowRight}
+                          size={24}
+                          label={t("moveLater")}
+                          onClick={() => move(panel, index, index + 1)}
+                        />
+                      )}
+                      <IconButton icon={IconPencil} size={24} label={t("editPanel")} onClick={() => edit(index)} />
                       <IconButton
-                        icon={IconArrowLeft}
+                        icon={IconTrash}
                         size={24}
-                        label={t("moveEarlier")}
-                        onClick={() => move(panel, index, index - 1)}
+                        label={t("removePanel")}
+                        onClick={() => setPanels(panels.toSpliced(index, 1))}
                       />
-                    )}
-                    {index < panels.length - 1 && (
-                      <IconButton
-                        icon={IconArrowRight}
-                        size={24}
-                        label={t("moveLater")}
-                        onClick={() => move(panel, index, index + 1)}
-                      />
-                    )}
-                    <IconButton icon={IconPencil} size={24} label={t("editPanel")} onClick={() => edit(index)} />
-                    <IconButton
-                      icon={IconTrash}
-                      size={24}
-                      label={t("removePanel")}
-                      onClick={() => setPanels(panels.toSpliced(index, 1))}
-                    />
-                  </Group>
-                )}
-              </Group>
-              <PanelPreview
-                panel={panel}
-                timeRange={timeRange}
-                problem={errorUnder(form.errors as FieldErrors, `panels.${index}`)}
+                    </Group>
+                  )}
+                </Group>
+                <PanelPreview
+                  panel={panel}
+                  timeRange={timeRange}
+                  problem={errorUnder(form.errors as FieldErrors, `panels.${index}`)}
+                />
+              </Paper>
+            </Fragment>
+          ))}
+        </div>
+        <Section title={t("export")} description={t("exportHint")}>
+          <Fieldset variant="unstyled" disabled={readOnly}>
+            <SimpleGrid cols={{ base: 1, sm: 3 }}>
+              <Choice
+                label={t("summaryModel")}
+                description={t("summaryHint")}
+                placeholder={t("noSummary")}
+                clearable
+                options={data?.models}
+                {...form.getInputProps("summaryModelId")}
               />
-            </Paper>
-          </Fragment>
-        ))}
-      </div>
-      <Section title={t("export")} description={t("exportHint")}>
-        <Fieldset variant="unstyled" disabled={readOnly}>
-          <SimpleGrid cols={{ base: 1, sm: 3 }}>
-            <Choice
-              label={t("summaryModel")}
-              description={t("summaryHint")}
-              placeholder={t("noSummary")}
-              clearable
-              options={data?.models}
-              {...form.getInputProps("summaryModelId")}
-            />
-            <DurationInput
-              label={t("panelTimeout")}
-              description={t("panelTimeoutHint")}
-              {...form.getInputProps("panelTimeout")}
-            />
-            <NumberInput label={t("linkDays")} min={1} allowDecimal={false} {...form.getInputProps("linkDays")} />
-          </SimpleGrid>
-        </Fieldset>
-      </Section>
+              <DurationInput
+                label={t("panelTimeout")}
+                description={t("panelTimeoutHint")}
+                {...form.getInputProps("panelTimeout")}
+              />
+              <NumberInput label={t("linkDays")} min={1} allowDecimal={false} {...form.getInputProps("linkDays")} />
+            </SimpleGrid>
+          </Fieldset>
+        </Section>
+      </EditorFrame>
       {dashboard && <TargetSchedules kind="DASHBOARD" id={dashboard.id} />}
       {editing !== undefined && (
         <PanelDialog

@@ -68,7 +68,7 @@ export function QueuePage() {
   const waiting: Column<Row>[] = [
     { header: t("queue.place"), width: 64, cell: (row) => row.wait?.place },
     script,
-    { header: t("queue.why"), cell: (row) => describeObstacle(t, row.wait?.obstacle ?? null) },
+    { header: t("queue.why"), cell: (row) => describeObstacle(row.wait?.obstacle ?? null) },
     { header: t("priority"), visibleFrom: "md", align: "right", cell: (row) => row.priority },
     { header: t("queue.since"), visibleFrom: "sm", cell: (row) => <RelativeTime time={row.createdAt} /> },
     { header: t("givesUp"), visibleFrom: "md", cell: (row) => <RelativeTime time={row.queuedUntil} /> },

@@ -88,7 +88,7 @@ function Details({ execution }: { execution: Execution }) {
     <>
       {wait && (
         <Alert color="orange" role="status" title={t("place", { place: wait.place })}>
-          {describeObstacle(t, wait.obstacle)}
+          {describeObstacle(wait.obstacle)}
         </Alert>
       )}
       {lost && (

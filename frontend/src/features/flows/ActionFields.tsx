@@ -5,6 +5,7 @@ import { graphql } from "@/api/graphql";
 import { Choice } from "@/features/targets/Choice";
 import { QueryFields } from "@/features/targets/QueryFields";
 import { Variables } from "@/features/targets/Variables";
+import type strings from "@/locales/en/flows.json";
 import { HttpFields } from "./HttpFields";
 import { ScriptFields } from "./ScriptFields";
 import { type ActionProps, kindOf } from "./values";
@@ -17,7 +18,7 @@ export function ActionFields(props: ActionProps) {
   const { t } = useTranslation("flows");
   const [{ data }] = useQuery({ query: Choices, pause: !step.action.model && !step.action.agent });
   const input = (name: string) => form.getInputProps(`${path}.${name}`);
-  const text = (name: string, example?: string) => (
+  const text = (name: keyof typeof strings.field, example?: string) => (
     <Stack gap={6}>
       <Textarea
         label={t(`field.${name}`)}

@@ -8,9 +8,9 @@ import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { SecretsNotice } from "@/features/sharing/UnapprovedEdits";
 import { TargetSchedules } from "@/features/targets/TargetSchedules";
-import { useLeaveGuard } from "@/features/targets/useLeaveGuard";
 import { Variables } from "@/features/targets/Variables";
 import type { FieldErrors } from "@/lib/errors";
+import { EditorFrame } from "@/ui/EditorFrame";
 import { EmptyState } from "@/ui/EmptyState";
 import { Page } from "@/ui/Page";
 import { Section } from "@/ui/Section";
@@ -41,7 +41,6 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
   const navigate = useNavigate();
   const form = useForm({ initialValues: valuesOf(flow) });
   const [selected, select] = useState(0);
-  useLeaveGuard(form.isDirty);
   const errorTarget = {
     getValues: form.getValues,
     setErrors(errors: FieldErrors) {
@@ -71,7 +70,6 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
         to: "/flows/$flowId",
         params: { flowId: created.createFlow.id },
         replace: true,
-        ignoreBlocker: true,
       });
   }
 
@@ -116,83 +114,78 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
       title={flow?.name ?? t("new")}
       description={readOnly && t("readOnly")}
       back={{ label: t("title"), link: { to: "/flows" } }}
-      actions={
-        !readOnly && (
-          <Button onClick={save} loading={create.pending || update.pending}>
-            {t("save")}
-          </Button>
-        )
-      }
     >
-      <SimpleGrid cols={{ base: 1, sm: 2 }}>
-        <TextInput label={t("name")} required readOnly={readOnly} {...form.getInputProps("name")} />
-        <TextInput label={t("description")} readOnly={readOnly} {...form.getInputProps("description")} />
-      </SimpleGrid>
-      {flow && <SecretsNotice id={flow.id} />}
-      <Section title={t("steps")} description={t("stepsHint")} actions={step && addMenu}>
-        {step ? (
-          <Grid>
-            <Grid.Col span={{ base: 12, md: 6 }}>
-              <FlowGraph
-                steps={steps.map((one, index) => ({
-                  ...one,
-                  kind: kindOf(one),
-                  needs: needsOf(one),
-                  color: index === faultyStep(form.errors) ? statusFill("FAILED") : undefined,
-                }))}
-                selected={selected}
-                onSelect={select}
-                onConnect={readOnly ? undefined : connect}
-              />
-            </Grid.Col>
-            <Grid.Col span={{ base: 12, md: 6 }}>
-              <Fieldset variant="unstyled" disabled={readOnly} aria-label={t("stepNamed", { key: step.key })}>
-                <StepForm
-                  key={`${selected} of ${steps.length}`}
-                  form={form}
-                  index={selected}
-                  step={step}
-                  onRemove={() => {
-                    form.clearErrors();
-                    form.setFieldValue("steps", removeStep(steps, step));
-                    select(Math.max(0, selected - 1));
-                  }}
+      <EditorFrame onSave={save} unsaved={form.isDirty} readOnly={readOnly}>
+        <SimpleGrid cols={{ base: 1, sm: 2 }}>
+          <TextInput label={t("name")} required readOnly={readOnly} {...form.getInputProps("name")} />
+          <TextInput label={t("description")} readOnly={readOnly} {...form.getInputProps("description")} />
+        </SimpleGrid>
+        {flow && <SecretsNotice id={flow.id} />}
+        <Section title={t("steps")} description={t("stepsHint")} actions={step && addMenu}>
+          {step ? (
+            <Grid>
+              <Grid.Col span={{ base: 12, md: 6 }}>
+                <FlowGraph
+                  steps={steps.map((one, index) => ({
+                    ...one,
+                    kind: kindOf(one),
+                    needs: needsOf(one),
+                    color: index === faultyStep(form.errors) ? statusFill("FAILED") : undefined,
+                  }))}
+                  selected={selected}
+                  onSelect={select}
+                  onConnect={readOnly ? undefined : connect}
                 />
-              </Fieldset>
-            </Grid.Col>
-          </Grid>
-        ) : (
-          <EmptyState
-            plain
-            icon={IconSitemap}
-            title={t("noSteps")}
-            description={
-              <Text inherit c={form.errors.steps ? "red" : undefined}>
-                {form.errors.steps ?? t("noStepsHint")}
-              </Text>
-            }
-            action={addMenu}
-          />
-        )}
-      </Section>
-      <Section title={t("result")} description={t("resultHint")}>
-        <Stack gap={6}>
-          <Textarea
-            aria-label={t("resultTemplate")}
-            autosize
-            minRows={2}
-            readOnly={readOnly}
-            {...form.getInputProps("result")}
-          />
-          {!readOnly && (
-            <Variables
-              names={[...steps.filter((one) => !one.inside).map(outputOf), "date", "yesterday"]}
-              value={result}
-              onChange={(text) => form.setFieldValue("result", text)}
+              </Grid.Col>
+              <Grid.Col span={{ base: 12, md: 6 }}>
+                <Fieldset variant="unstyled" disabled={readOnly} aria-label={t("stepNamed", { key: step.key })}>
+                  <StepForm
+                    key={`${selected} of ${steps.length}`}
+                    form={form}
+                    index={selected}
+                    step={step}
+                    onRemove={() => {
+                      form.clearErrors();
+                      form.setFieldValue("steps", removeStep(steps, step));
+                      select(Math.max(0, selected - 1));
+                    }}
+                  />
+                </Fieldset>
+              </Grid.Col>
+            </Grid>
+          ) : (
+            <EmptyState
+              plain
+              icon={IconSitemap}
+              title={t("noSteps")}
+              description={
+                <Text inherit c={form.errors.steps ? "red" : undefined}>
+                  {form.errors.steps ?? t("noStepsHint")}
+                </Text>
+              }
+              action={addMenu}
             />
           )}
-        </Stack>
-      </Section>
+        </Section>
+        <Section title={t("result")} description={t("resultHint")}>
+          <Stack gap={6}>
+            <Textarea
+              aria-label={t("resultTemplate")}
+              autosize
+              minRows={2}
+              readOnly={readOnly}
+              {...form.getInputProps("result")}
+            />
+            {!readOnly && (
+              <Variables
+                names={[...steps.filter((one) => !one.inside).map(outputOf), "date", "yesterday"]}
+                value={result}
+                onChange={(text) => form.setFieldValue("result", text)}
+              />
+            )}
+          </Stack>
+        </Section>
+      </EditorFrame>
       {flow && <TargetSchedules kind="FLOW" id={flow.id} />}
     </Page>
   );

@@ -39,7 +39,7 @@ export default function FlowRunSection({ run, schedule }: RunProps) {
 
   const took = step.startedAt && step.finishedAt && Date.parse(step.finishedAt) - Date.parse(step.startedAt);
   const facts = [
-    t(`kind.${step.kind}`),
+    t(`kind.${step.kind}`, step.kind),
     typeof took === "number" && formatDuration(took),
     step.inside && t("itemsDone", { count: step.finished }),
   ];

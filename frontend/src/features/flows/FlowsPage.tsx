@@ -1,77 +1,25 @@
-import { IconPlus, IconSitemap, IconTrash } from "@tabler/icons-react";
-import { useTranslation } from "react-i18next";
+import { IconSitemap } from "@tabler/icons-react";
 import { useQuery } from "urql";
-import { graphql, type ResultOf } from "@/api/graphql";
+import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
-import { useTargetColumns } from "@/features/targets/columns";
-import { confirm } from "@/ui/ConfirmDialog";
-import { DataTable, NameCell } from "@/ui/DataTable";
-import { EmptyState } from "@/ui/EmptyState";
-import { IconButton } from "@/ui/IconButton";
-import { ButtonLink, TextLink } from "@/ui/links";
-import { Page } from "@/ui/Page";
-import { QueryState } from "@/ui/QueryState";
+import { TargetListPage } from "@/features/targets/TargetListPage";
 
 const List = graphql(`
   query Flows {
-    flows { id name description canEdit updatedAt owner { name } }
-    viewer { account { permissions { flows } } }
+    rows: flows { id name description canEdit updatedAt owner { name } }
+    viewer { account { permissions { access: flows } } }
   }
 `);
 const Delete = graphql(`mutation DeleteFlow($id: ID!) { deleteFlow(id: $id) }`);
 
 export function FlowsPage() {
-  const { t } = useTranslation("flows");
-  const query = useQuery({ query: List });
-  const remove = useAction(Delete);
-  const columns = useTargetColumns<ResultOf<typeof List>["flows"][number]>();
-  const create = query[0].data?.viewer?.account?.permissions.flows === "WRITE" && (
-    <ButtonLink to="/flows/new" leftSection={<IconPlus size={16} aria-hidden />}>
-      {t("new")}
-    </ButtonLink>
-  );
-
-  async function ask({ id, name }: { id: string; name: string }) {
-    if (await confirm({ title: t("deleteTitle", { name }), message: t("deleteMessage") })) await remove.run({ id });
-  }
-
   return (
-    <Page title={t("title")} description={t("about")} actions={Boolean(query[0].data?.flows.length) && create}>
-      <QueryState query={query}>
-        {({ flows }) => (
-          <DataTable
-            label={t("title")}
-            rows={flows}
-            columns={[
-              {
-                header: t("name"),
-                cell: ({ id, name, description }) => (
-                  <NameCell
-                    name={
-                      <TextLink to="/flows/$flowId" params={{ flowId: id }}>
-                        {name}
-                      </TextLink>
-                    }
-                    detail={description}
-                  />
-                ),
-              },
-              ...columns,
-            ]}
-            actions={(row) =>
-              row.canEdit && <IconButton icon={IconTrash} label={t("delete")} onClick={() => ask(row)} />
-            }
-            empty={
-              <EmptyState
-                icon={IconSitemap}
-                title={t("empty")}
-                description={t(create ? "emptyHint" : "emptyReadOnly")}
-                action={create}
-              />
-            }
-          />
-        )}
-      </QueryState>
-    </Page>
+    <TargetListPage
+      subject="flows"
+      icon={IconSitemap}
+      query={useQuery({ query: List })}
+      linkTo={(flowId) => ({ to: "/flows/$flowId", params: { flowId } })}
+      onDelete={useAction(Delete).run}
+    />
   );
 }

@@ -1,25 +1,22 @@
 import { Group, Input, Paper, Text } from "@mantine/core";
 import { IconX } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
-import { useQuery } from "urql";
 import type { EditorSectionProps } from "@/features/schedules/editor/types";
 import { errorUnder } from "@/lib/errors";
 import { IconButton } from "@/ui/IconButton";
 import { AddDocuments } from "./AddDocuments";
-import { type Document, ScheduleDocuments } from "./queries";
+import type { Document } from "./queries";
 
 // The editor's draft holds ids only, and outlives a reload. No query finds a document that has no place yet.
 const nameKey = (id: string) => `belfry.document.${id}`;
 
-export default function AttachmentsField({ scheduleId, value, errors, onChange }: EditorSectionProps) {
+export default function AttachmentsField({ stored, input, errors, onChange }: EditorSectionProps) {
   const { t } = useTranslation("knowledge");
-  const [{ data }] = useQuery({ query: ScheduleDocuments, variables: { id: scheduleId ?? "" }, pause: !scheduleId });
-  // The input is the whole set, so a change made before the stored ones are known would delete them.
-  if (scheduleId && !data) return null;
-  const stored = data?.schedule?.documents ?? [];
-  const ids = value.documentIds ?? stored.map(({ id }) => id);
+  const ids = input.documentIds ?? [];
   const nameOf = (id: string) =>
-    stored.find((document) => document.id === id)?.name ?? sessionStorage.getItem(nameKey(id)) ?? t("document");
+    stored?.documents.find((document) => document.id === id)?.name ??
+    sessionStorage.getItem(nameKey(id)) ??
+    t("document");
 
   function attach(added: Document[]) {
     for (const { id, name } of added) sessionStorage.setItem(nameKey(id), name);

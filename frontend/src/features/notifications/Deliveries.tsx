@@ -59,7 +59,7 @@ function State({ delivery }: { delivery: Delivery }) {
   const { status, error, reasonCode, parts, partsSent, nextAttemptAt, finishedAt } = delivery;
   const waits = status === "PENDING" && (error || reasonCode);
   const notes = [
-    reasonCode && t(`reason.${reasonCode}`),
+    reasonCode && t(`reason.${reasonCode}`, reasonCode),
     partsSent > 0 && partsSent < parts && t("partsSent", { sent: partsSent, parts }),
   ];
   return (

@@ -90,7 +90,7 @@ export function NotificationFields(props: NotificationFieldsProps) {
             <SegmentedControl
               size="xs"
               aria-label={t("preview")}
-              data={["message", "source"].map((value) => ({ value, label: t(`view.${value}`) }))}
+              data={(["message", "source"] as const).map((value) => ({ value, label: t(`view.${value}`) }))}
               value={view}
               onChange={setView}
             />

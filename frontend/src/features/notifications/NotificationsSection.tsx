@@ -7,6 +7,7 @@ import { graphql, type ResultOf } from "@/api/graphql";
 import { useViewer } from "@/api/viewer";
 import { WithKindIcon } from "@/features/channels/WithKindIcon";
 import type { EditorSectionProps } from "@/features/schedules/editor/types";
+import { targetOf } from "@/features/targets/kinds";
 import type { FieldErrors } from "@/lib/errors";
 import { NameCell } from "@/ui/DataTable";
 import { IconButton } from "@/ui/IconButton";
@@ -20,15 +21,10 @@ import { TemplateInput } from "./TemplateInput";
 import { usePreview } from "./usePreview";
 
 const NotificationsEditor = graphql(`
-  query NotificationsEditor($id: ID!, $stored: Boolean!, $agentId: ID!, $agent: Boolean!) {
+  query NotificationsEditor($agentId: ID!, $agent: Boolean!) {
     channels { id name kind }
     deliverySetup { imagesReachable }
     agent(id: $agentId) @include(if: $agent) { id outputSchema }
-    schedule(id: $id) @include(if: $stored) {
-      id
-      titleTemplate
-      notifications { id kind channel { id } urlHost when changeField respectQuietHours recipients subject message }
-    }
   }
 `);
 
@@ -39,11 +35,11 @@ const defaultTitle = "[{{schedule_name}}] {{result.title}}";
 
 export default function NotificationsSection(props: EditorSectionProps) {
   const { t } = useTranslation("notifications");
-  const { scheduleId, input } = props;
+  const { input } = props;
   const agentId = input.target && "agentId" in input.target ? input.target.agentId : undefined;
   const query = useQuery({
     query: NotificationsEditor,
-    variables: { id: scheduleId ?? "", stored: !!scheduleId, agentId: agentId ?? "", agent: !!agentId },
+    variables: { agentId: agentId ?? "", agent: !!agentId },
   });
   return (
     <Section title={t("title")} description={t("intro")}>
@@ -58,27 +54,12 @@ function errorsOf(errors: FieldErrors, place: number): FieldErrors {
   return Object.fromEntries(own.map(([field, message]) => [field.slice(prefix.length), message]));
 }
 
-function Fields({
-  scheduleId,
-  targetKind,
-  input,
-  value,
-  onChange,
-  errors,
-  loaded,
-}: EditorSectionProps & { loaded: Loaded }) {
+function Fields({ stored, targetKind, input, onChange, errors, loaded }: EditorSectionProps & { loaded: Loaded }) {
   const { t } = useTranslation("notifications");
   const { admin } = useViewer();
-  const { channels, schedule, agent, deliverySetup } = loaded;
-  const stored = schedule?.notifications ?? [];
-  const drafts: Draft[] =
-    value.notifications ??
-    stored.map(({ channel, urlHost, kind, ...rest }) => ({
-      ...rest,
-      channelId: channel?.id,
-      kind: urlHost ? kind : null,
-    }));
-  const titleTemplate = value.titleTemplate ?? schedule?.titleTemplate ?? "";
+  const { channels, agent, deliverySetup } = loaded;
+  const drafts: Draft[] = input.notifications ?? [];
+  const titleTemplate = input.titleTemplate ?? "";
 
   const [chosen, setChosen] = useState<string | null>(null);
   const faulty = drafts.findIndex((_, place) => Object.keys(errorsOf(errors, place)).length > 0);
@@ -90,14 +71,14 @@ function Fields({
 
   const fields = resultFields(agent?.outputSchema);
   const context = {
-    scheduleId,
+    scheduleId: stored?.id,
     scheduleName: input.name || t("sampleName"),
     prompt: input.prompt ?? "",
     titleTemplate,
     sampleResult: fields.length > 0 ? JSON.stringify(sampleOf(agent?.outputSchema)) : t("sampleResult"),
   };
   const title = usePreview({ ...context, kind: "EMAIL" });
-  const links = targetKind === "DASHBOARD" ? ["dashboard_url", "time_range"] : ["chat_url"];
+  const links = targetOf(targetKind)?.variables ?? ["chat_url"];
   const variables = ["schedule_name", "prompt", "result", "completed_at", "date", "status", ...links, ...fields];
 
   const set = (notifications: Draft[], open: string | null) => {
@@ -126,7 +107,7 @@ function Fields({
         >
           {drafts.map((draft, place) => {
             const key = String(place);
-            const storedHost = stored.find(({ id }) => id === draft.id)?.urlHost;
+            const storedHost = stored?.notifications.find(({ id }) => id === draft.id)?.urlHost;
             const name = channels.find(({ id }) => id === draft.channelId)?.name ?? (storedHost || t("direct"));
             return (
               <Accordion.Item key={key} value={key} bg="transparent">

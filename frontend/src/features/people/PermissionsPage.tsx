@@ -24,7 +24,7 @@ export function PermissionsPage() {
       <QueryState query={query}>{(data) => <DefaultsForm stored={data.defaultPermissions} />}</QueryState>
       <Section title={t("defaults.meaning")}>
         <Facts>
-          {["NONE", "READ", "WRITE"].map((level) => (
+          {(["NONE", "READ", "WRITE"] as const).map((level) => (
             <Fact key={level} label={t(`level.${level}`)}>
               {t(`defaults.${level}`)}
             </Fact>

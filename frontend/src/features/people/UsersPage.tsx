@@ -171,7 +171,10 @@ function Filters() {
     navigate({ search: (old) => ({ ...old, [name]: value || undefined }), replace: true });
   const type = useDebouncedCallback((q: string) => change("q", q), 250);
   const selects = [
-    { name: "state", options: ["enabled", "disabled"].map((value) => ({ value, label: t(`users.${value}`) })) },
+    {
+      name: "state",
+      options: (["enabled", "disabled"] as const).map((value) => ({ value, label: t(`users.${value}`) })),
+    },
     { name: "group", options: data?.groups.map(({ id, name }) => ({ value: id, label: name })) ?? [] },
     { name: "unit", options: unitOptions(data?.orgUnits ?? []) },
   ] as const;

@@ -95,7 +95,7 @@ export function ModelDialog({ provider, model, onClose }: ModelDialogProps) {
         <NativeSelect
           label={t("model.use")}
           disabled={model !== undefined}
-          data={["CHAT", "EMBEDDING"].map((value) => ({ value, label: t(`model.${value}`) }))}
+          data={(["CHAT", "EMBEDDING"] as const).map((value) => ({ value, label: t(`model.${value}`) }))}
           {...form.getInputProps("kind")}
         />
       )}

@@ -5,6 +5,7 @@ import { useTranslation } from "react-i18next";
 import { graphql, type Schema } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { LimitInput } from "@/features/usage/LimitInput";
+import { keysOf } from "@/lib/search";
 import { FormDialog } from "@/ui/FormDialog";
 import { type Provider, type ProviderTest, TestProvider } from "./queries";
 
@@ -77,7 +78,7 @@ export function ProviderDialog({ provider, onCreated, onClose }: ProviderDialogP
       <NativeSelect
         label={t("provider.kind")}
         disabled={provider !== undefined}
-        data={Object.keys(examples).map((value) => ({ value, label: t(`kind.${value}`) }))}
+        data={keysOf(examples).map((value) => ({ value, label: t(`kind.${value}`) }))}
         {...form.getInputProps("kind")}
       />
       <TextInput

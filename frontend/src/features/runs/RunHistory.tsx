@@ -121,7 +121,7 @@ function RunRow({ run, canEdit }: { run: RunHead; canEdit: boolean }) {
   const cancel = useAction(CancelRun);
   const { id, conversation, reason, attempts, missedCount, missedUntil } = run;
   const details = [
-    startedBy(t, run),
+    startedBy(run),
     attempts > 1 && t("history.retries", { count: attempts - 1 }),
     missedCount > 1 && missedUntil && t("history.missed", { count: missedCount, until: formatDateTime(missedUntil) }),
   ];

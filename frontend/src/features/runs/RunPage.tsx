@@ -8,7 +8,7 @@ import { RunChanged } from "@/api/changes";
 import { useLiveRefresh } from "@/api/live";
 import { useAction } from "@/api/useAction";
 import { NotFound } from "@/app/Fallbacks";
-import { spends } from "@/features/targets/kinds";
+import { does, spends, targetOf } from "@/features/targets/kinds";
 import { formatDateTime, formatExact, formatNumber, formatRelative } from "@/lib/format";
 import { useNow } from "@/lib/useNow";
 import { CodeBlock } from "@/ui/CodeBlock";
@@ -28,8 +28,6 @@ import { usageInWords } from "./usage";
 const PrivateRunNotice = lazy(() => import("@/features/sharing/PrivateRunNotice"));
 const RunApprovals = lazy(() => import("@/features/approvals/RunApprovals"));
 const TestRunSummary = lazy(() => import("@/features/usage/TestRunSummary"));
-const ExportSection = lazy(() => import("@/features/dashboards/ExportSection"));
-const FlowRunSection = lazy(() => import("@/features/flows/FlowRunSection"));
 const RunExecutions = lazy(() => import("@/features/executions/RunExecutions"));
 const Deliveries = lazy(() => import("@/features/notifications/Deliveries"));
 const ResultDiff = lazy(() => import("@/features/history/ResultDiff"));
@@ -51,6 +49,7 @@ function RunView({ run }: { run: Run }) {
   );
   const { kind } = schedule.target;
   const props = { run, schedule };
+  const RunPart = targetOf(schedule.target.kind)?.RunPart;
 
   return (
     <Page
@@ -81,7 +80,7 @@ function RunView({ run }: { run: Run }) {
       <Paper withBorder p={{ base: "md", sm: "lg" }}>
         <Facts>
           <Fact label={t("fact.scheduled")}>{formatExact(run.scheduledAt)}</Fact>
-          <Fact label={t("fact.by")}>{startedBy(t, run)}</Fact>
+          <Fact label={t("fact.by")}>{startedBy(run)}</Fact>
           {run.startedAt && (
             <Fact label={t("fact.duration")}>
               <Elapsed {...run} />
@@ -93,19 +92,18 @@ function RunView({ run }: { run: Run }) {
               {t("history.missed", { count: run.missedCount, until: formatDateTime(missedUntil) })}
             </Fact>
           )}
-          {run.usage && <Fact label={t("fact.usage")}>{usageInWords(t, run.usage)}</Fact>}
+          {run.usage && <Fact label={t("fact.usage")}>{usageInWords(run.usage)}</Fact>}
           {run.scheduleVersion > 0 && <Fact label={t("fact.version")}>{run.scheduleVersion}</Fact>}
         </Facts>
       </Paper>
       <Suspense>
         <PrivateRunNotice {...props} />
       </Suspense>
-      <Suspense>{(kind === "AGENT" || kind === "FLOW") && <RunApprovals {...props} />}</Suspense>
+      <Suspense>{does(kind, "approvals") && <RunApprovals {...props} />}</Suspense>
       <Suspense>{spends(kind) && <TestRunSummary {...props} />}</Suspense>
-      <Suspense>{kind === "DASHBOARD" && <ExportSection {...props} />}</Suspense>
       <RunResult run={run} />
-      <Suspense>{kind === "FLOW" && <FlowRunSection {...props} />}</Suspense>
-      <Suspense>{(kind === "SCRIPT" || kind === "FLOW") && <RunExecutions {...props} />}</Suspense>
+      <Suspense>{RunPart && <RunPart {...props} />}</Suspense>
+      <Suspense>{does(kind, "scripts") && <RunExecutions {...props} />}</Suspense>
       <Suspense>
         <Deliveries {...props} />
       </Suspense>

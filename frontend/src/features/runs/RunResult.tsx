@@ -2,6 +2,7 @@ import { Anchor, Group, Text } from "@mantine/core";
 import { useClipboard } from "@mantine/hooks";
 import { IconCheck, IconCopy, IconDownload } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
+import { targetOf } from "@/features/targets/kinds";
 import { formatBytes } from "@/lib/format";
 import { CodeBlock } from "@/ui/CodeBlock";
 import { IconButton } from "@/ui/IconButton";
@@ -18,11 +19,7 @@ export function RunResult({ run: { result, data, attachments, schedule } }: { ru
   const { copy, copied } = useClipboard();
   if (!result && attachments.length === 0) return null;
   const text = data == null ? (result ?? "") : JSON.stringify(data, null, 2);
-  const prose =
-    data == null &&
-    schedule.target.kind !== "HANDLER" &&
-    schedule.target.kind !== "SCRIPT" &&
-    text.length <= longestMarkdown;
+  const prose = data == null && !targetOf(schedule.target.kind)?.plainText && text.length <= longestMarkdown;
 
   return (
     <Section

@@ -10,7 +10,7 @@ import {
   IconSparkles,
   IconTool,
 } from "@tabler/icons-react";
-import type { TFunction } from "i18next";
+import { t } from "i18next";
 import { type ReactNode, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { capitalize } from "@/lib/errors";
@@ -34,10 +34,10 @@ interface Look {
   error?: ReactNode;
 }
 
-function lookOf(t: TFunction, entry: TimelineEntry, run: Run): Look {
+function lookOf(entry: TimelineEntry, run: Run): Look {
   switch (entry.kind) {
     case "due":
-      return { icon: IconClock, title: t("runs:timeline.due"), detail: startedBy(t, run) };
+      return { icon: IconClock, title: t("runs:timeline.due"), detail: startedBy(run) };
     case "started": {
       const wait = Date.parse(entry.at ?? "") - Date.parse(run.scheduledAt);
       return {
@@ -72,7 +72,7 @@ function lookOf(t: TFunction, entry: TimelineEntry, run: Run): Look {
         icon: IconFlag,
         title: t("runs:timeline.ended"),
         badge: runStatus(run),
-        detail: run.usage && usageInWords(t, run.usage),
+        detail: run.usage && usageInWords(run.usage),
       };
     case "delivery": {
       const { destination, attempts, error, status } = entry.delivery;
@@ -95,7 +95,7 @@ export function RunTimeline({ run }: { run: Run }) {
     <Section title={t("timeline.title")}>
       <Timeline bulletSize={26} lineWidth={1}>
         {entries.slice(0, shown).map((entry) => {
-          const { icon: Glyph, title, badge, detail, error } = lookOf(t, entry, run);
+          const { icon: Glyph, title, badge, detail, error } = lookOf(entry, run);
           const color = entry.kind === "due" || entry.kind === "started" ? "gray" : statusColors[badge ?? entry.status];
           return (
             <Timeline.Item

@@ -1,4 +1,4 @@
-import type { TFunction } from "i18next";
+import { t } from "i18next";
 import { useTranslation } from "react-i18next";
 import { capitalize } from "@/lib/errors";
 import { formatDuration } from "@/lib/format";
@@ -10,7 +10,7 @@ export function isGoing({ status }: Pick<RunHead, "status">): boolean {
 }
 
 /** Who or what started a run, with its origin where that is not plain from the rest. */
-export function startedBy(t: TFunction, { triggeredBy, triggeredByName, origin }: RunHead): string {
+export function startedBy({ triggeredBy, triggeredByName, origin }: RunHead): string {
   const who = t(`runs:by.${triggeredBy}`, { name: triggeredByName });
   return origin === "TICK" || origin === "MANUAL" || origin === "EVENT"
     ? who

@@ -103,7 +103,7 @@ export function SchedulerUserDialog({ user, onClose }: { user?: SchedulerUser; o
             <SegmentedControl
               size="xs"
               aria-label={name}
-              data={["CONSUMER", "OWNER"].map((role) => ({ value: role, label: t(`poolRole.${role}`) }))}
+              data={(["CONSUMER", "OWNER"] as const).map((role) => ({ value: role, label: t(`poolRole.${role}`) }))}
               {...form.getInputProps(`pools.${i}.role`)}
             />
           </Group>

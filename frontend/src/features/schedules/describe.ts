@@ -1,5 +1,5 @@
 import { type Icon, IconBolt, IconBriefcase, IconCalendarEvent, IconClock, IconRepeat } from "@tabler/icons-react";
-import type { TFunction } from "i18next";
+import { t } from "i18next";
 import type { Schema } from "@/api/graphql";
 import { capitalize } from "@/lib/errors";
 import type { ScheduleHead } from "./queries";
@@ -13,7 +13,7 @@ export const triggerIcons: Record<Schema<"TriggerKind">, Icon> = {
 };
 
 /** Why Run now is off, or null when it works. */
-export function whyNotRunNow(t: TFunction, { canEdit, state, problems, runNowBlocked }: ScheduleHead): string | null {
+export function whyNotRunNow({ canEdit, state, problems, runNowBlocked }: ScheduleHead): string | null {
   if (!canEdit) return t("schedules:blocked.readOnly");
   if (!runNowBlocked) return null;
   if (problems.some(({ kind }) => kind === "NO_HANDLER")) return t("schedules:blocked.NO_HANDLER");
@@ -22,7 +22,7 @@ export function whyNotRunNow(t: TFunction, { canEdit, state, problems, runNowBlo
     : capitalize(runNowBlocked.message);
 }
 
-export function targetName(t: TFunction, { kind, id, name }: ScheduleHead["target"]): string {
+export function targetName({ kind, id, name }: ScheduleHead["target"]): string {
   if (kind === "HANDLER") return t(`schedules:handlerName.${id}`, { defaultValue: id });
   return name ?? t("schedules:targetGone");
 }

@@ -15,4 +15,4 @@ export const timelineViews = [
     icon: IconCalendar,
     Component: lazy(() => import("@/features/timeline/CalendarView")),
   },
-];
+] as const;

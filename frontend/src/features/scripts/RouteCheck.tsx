@@ -38,7 +38,7 @@ export function RouteCheck({ target, scheduleId }: { target: Schema<"ScriptTarge
     <Alert role="status" color={color} icon={<Glyph aria-hidden />} title={t(`verdict.${verdict}`)}>
       {obstacles.map((obstacle) => (
         <Text key={obstacle.kind} size="sm">
-          {describeObstacle(t, obstacle)}
+          {describeObstacle(obstacle)}
         </Text>
       ))}
       {routedBy && (

@@ -1,6 +1,6 @@
-import { Button, Checkbox, Fieldset, Grid, Group, NativeSelect, Stack, TextInput } from "@mantine/core";
+import { Checkbox, Fieldset, Grid, Group, NativeSelect, Stack, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
-import { useBlocker, useNavigate } from "@tanstack/react-router";
+import { useNavigate } from "@tanstack/react-router";
 import { useRef } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
@@ -8,7 +8,7 @@ import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { SecretsNotice } from "@/features/sharing/UnapprovedEdits";
 import { CodeEditor } from "@/ui/CodeEditor";
-import { confirm } from "@/ui/ConfirmDialog";
+import { EditorFrame } from "@/ui/EditorFrame";
 import { Section } from "@/ui/Section";
 import { folderOptions } from "./folders";
 import { interpreters } from "./interpreters";
@@ -35,18 +35,11 @@ export function ScriptEditor({ script, folderId }: { script?: Script; folderId?:
   const expectedVersion = useRef(script?.version);
   const readOnly = script?.canEdit === false;
 
-  useBlocker({
-    enableBeforeUnload: () => form.isDirty(),
-    shouldBlockFn: async () =>
-      form.isDirty() &&
-      !(await confirm({ title: t("leaveTitle"), message: t("leaveMessage"), confirmLabel: t("leave") })),
-  });
-
-  const submit = form.onSubmit(async (values) => {
+  async function save() {
+    const values = form.getValues();
     if (!script) {
       const data = await create.run({ input: toInput(values) });
-      if (data)
-        await navigate({ to: "/scripts/$scriptId", params: { scriptId: data.createScript.id }, ignoreBlocker: true });
+      if (data) await navigate({ to: "/scripts/$scriptId", params: { scriptId: data.createScript.id } });
       return;
     }
     const input = { ...toInput(values), expectedVersion: expectedVersion.current };
@@ -56,10 +49,10 @@ export function ScriptEditor({ script, folderId }: { script?: Script; folderId?:
     const stored = toValues(saved);
     form.setFieldValue("secrets", stored.secrets);
     form.resetDirty({ ...values, secrets: stored.secrets });
-  });
+  }
 
   return (
-    <form noValidate onSubmit={submit}>
+    <EditorFrame onSave={save} unsaved={form.isDirty} readOnly={readOnly}>
       <Grid>
         <Grid.Col span={{ base: 12, lg: 7 }}>
           <Stack>
@@ -82,13 +75,6 @@ export function ScriptEditor({ script, folderId }: { script?: Script; folderId?:
                 readOnly={readOnly}
                 {...form.getInputProps("source")}
               />
-              {!readOnly && (
-                <Group justify="flex-end">
-                  <Button type="submit" loading={create.pending || update.pending}>
-                    {t("save")}
-                  </Button>
-                </Group>
-              )}
             </Section>
             {script && <ScriptVersions id={script.id} onRestore={readOnly ? undefined : form.setValues} />}
           </Stack>
@@ -119,6 +105,6 @@ export function ScriptEditor({ script, folderId }: { script?: Script; folderId?:
           </Fieldset>
         </Grid.Col>
       </Grid>
-    </form>
+    </EditorFrame>
   );
 }

@@ -45,5 +45,5 @@ export function AuthLayout({ title, description, children }: AuthLayoutProps) {
 export function RefusalAlert({ refusal }: { refusal?: Pick<Refusal, "code"> }) {
   const { t } = useTranslation("session");
   if (!refusal) return null;
-  return <Alert color="red">{t([`refusal.${refusal.code}`, `error.${refusal.code}`, "error.INTERNAL"])}</Alert>;
+  return <Alert color="red">{t([`refusal.${refusal.code}`, `error.${refusal.code}`], t("error.INTERNAL"))}</Alert>;
 }

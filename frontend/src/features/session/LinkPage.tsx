@@ -29,7 +29,7 @@ export function LinkPage() {
   );
 }
 
-function LinkForm({ token, kind, email }: { token: string; kind: string; email: string }) {
+function LinkForm({ token, kind, email }: { token: string; kind: "setup" | "invitation" | "reset"; email: string }) {
   const { t } = useTranslation("session");
   const setup = kind === "setup";
   const rule = t("passwordRule", { min: minPassword });

@@ -64,7 +64,7 @@ export function CopyDialog({ schedule, onClose }: ScheduleProps & { onClose(): v
           </PrincipalRow>
           {obstacles.has(user.id) && (
             <Text role="alert" size="xs" c="red" ml={32}>
-              {t(`copying.${obstacles.get(user.id)}`, { name: user.name, target: schedule.target.name })}
+              {t(`copying.${obstacles.get(user.id) ?? "DISABLED"}`, { name: user.name, target: schedule.target.name })}
             </Text>
           )}
         </Stack>

@@ -55,7 +55,7 @@ export default function ShareDialog(props: ShareDialogProps) {
         {({ sharing }) => (
           <Text size="sm">
             {sharing
-              ? `${t(`yours.${sharing.access}`)} ${t("onlyOwner", { name: sharing.owner?.name ?? "Belfry" })}`
+              ? `${t(sharing.access === "WRITE" ? "yours.WRITE" : "yours.READ")} ${t("onlyOwner", { name: sharing.owner?.name ?? "Belfry" })}`
               : t("notFound.description")}
           </Text>
         )}

@@ -8,6 +8,9 @@ import {
   IconWebhook,
 } from "@tabler/icons-react";
 import { type ComponentType, lazy } from "react";
+import type { Schema } from "@/api/graphql";
+import type { RunProps } from "@/features/runs/types";
+import type { ScheduleProps } from "@/features/schedules/types";
 import type { TargetFormProps, TargetInput, TargetKind } from "./types";
 
 interface Target {
@@ -19,10 +22,22 @@ interface Target {
   prompt: "required" | "optional" | "none";
   /** Whether a run can call models, and so has budgets and a test run. */
   spends?: boolean;
-  /** The input that would keep a stored target as it is. */
-  fromStored(target: { id: string; config: unknown }): TargetInput;
+  /** Its member of `TargetInput`, and the input that names one of its kind. */
+  member: string;
+  inputFor(id: string): TargetInput;
+  /** What it can do beside calling a model: use an agent's tools, files and notes, ask for approval, run scripts. */
+  does?: ("tools" | "approvals" | "scripts")[];
+  /** Its result is a program's output, not Markdown. */
+  plainText?: boolean;
+  /** What a message can link to, in place of the conversation. */
+  variables?: string[];
+  /** What the editor starts with. The API's defaults are the cheap ones; someone at the editor gets the careful ones. */
+  suggests?: Pick<Schema<"CreateScheduleInput">, "autonomy" | "completenessCheck" | "memory">;
   /** Always lazy, as this table is in the first script. */
   Form: ComponentType<TargetFormProps>;
+  /** Its own parts of a schedule's overview and of a run's page. */
+  Overview?: ComponentType<ScheduleProps>;
+  RunPart?: ComponentType<RunProps>;
 }
 
 export const targetKinds: Target[] = [
@@ -31,7 +46,8 @@ export const targetKinds: Target[] = [
     icon: IconCpu,
     prompt: "required",
     spends: true,
-    fromStored: ({ id }) => ({ modelId: id }),
+    member: "modelId",
+    inputFor: (modelId) => ({ modelId }),
     Form: lazy(() => import("@/features/providers/ModelTarget")),
   },
   {
@@ -39,7 +55,11 @@ export const targetKinds: Target[] = [
     icon: IconRobot,
     prompt: "required",
     spends: true,
-    fromStored: ({ id }) => ({ agentId: id }),
+    member: "agentId",
+    inputFor: (agentId) => ({ agentId }),
+    does: ["tools", "approvals"],
+    suggests: { autonomy: "ASK", completenessCheck: true, memory: true },
+    Overview: lazy(() => import("@/features/knowledge/Attachments")),
     Form: lazy(() => import("@/features/agents/AgentTarget")),
   },
   {
@@ -47,7 +67,10 @@ export const targetKinds: Target[] = [
     icon: IconSitemap,
     prompt: "optional",
     spends: true,
-    fromStored: ({ id }) => ({ flowId: id }),
+    member: "flowId",
+    inputFor: (flowId) => ({ flowId }),
+    does: ["approvals", "scripts"],
+    RunPart: lazy(() => import("@/features/flows/FlowRunSection")),
     Form: lazy(() => import("@/features/flows/FlowTarget")),
   },
   {
@@ -55,15 +78,21 @@ export const targetKinds: Target[] = [
     icon: IconLayoutDashboard,
     prompt: "optional",
     spends: true,
-    fromStored: ({ id }) => ({ dashboardId: id }),
+    member: "dashboardId",
+    inputFor: (dashboardId) => ({ dashboardId }),
+    variables: ["dashboard_url", "time_range"],
+    RunPart: lazy(() => import("@/features/dashboards/ExportSection")),
     Form: lazy(() => import("@/features/dashboards/DashboardTarget")),
   },
   {
     kind: "SCRIPT",
     icon: IconTerminal2,
     prompt: "none",
-    // The stored config has the fields of ScriptTargetInput.
-    fromStored: ({ id, config }) => ({ script: { ...(typeof config === "object" && config), scriptId: id } }),
+    member: "script",
+    inputFor: (scriptId) => ({ script: { scriptId } }),
+    does: ["scripts"],
+    plainText: true,
+    Overview: lazy(() => import("@/features/scripts/ScheduleRoute")),
     Form: lazy(() => import("@/features/scripts/ScriptTargetForm")),
   },
   {
@@ -71,7 +100,9 @@ export const targetKinds: Target[] = [
     icon: IconWebhook,
     prompt: "none",
     adminOnly: true,
-    fromStored: ({ id, config }) => ({ handler: { name: id, config } }),
+    member: "handler",
+    inputFor: (name) => ({ handler: { name } }),
+    plainText: true,
     Form: lazy(() => import("@/features/schedules/targets/HandlerForm")),
   },
 ];
@@ -79,3 +110,6 @@ export const targetKinds: Target[] = [
 export const targetOf = (kind: TargetKind) => targetKinds.find((target) => target.kind === kind);
 export const isPrompted = (kind: TargetKind) => targetOf(kind)?.prompt === "required";
 export const spends = (kind: TargetKind) => targetOf(kind)?.spends === true;
+
+export const does = (kind: TargetKind, what: NonNullable<Target["does"]>[number]) =>
+  targetOf(kind)?.does?.includes(what) === true;

@@ -6,7 +6,7 @@ export type TargetKind = Schema<"TargetKind">;
 export type TargetInput = Schema<"TargetInput">;
 
 export interface TargetFormProps {
-  /** Null until one is chosen. A stored target comes as `{ modelId }` and the like, or from `fromStored`. */
+  /** Null until one is chosen. */
   value: TargetInput | null;
   onChange(value: TargetInput | null): void;
   /** All of the editor's errors. `errorUnder(errors, "target")` also covers "choose one". */

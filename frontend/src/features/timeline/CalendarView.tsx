@@ -50,7 +50,7 @@ export default function CalendarView(props: SchedulerViewProps) {
           key={`${scheduleId} ${mark.kind} ${mark.status} ${mark.start}`}
           data-tip
           tabIndex={index === 0 ? 0 : -1}
-          aria-label={labelOf(scheduleName, mark, t)}
+          aria-label={labelOf(scheduleName, mark)}
           className={classes.entry}
           onClick={() => open(scheduleId, mark)}
         >

@@ -19,7 +19,7 @@ const legend = [
   ["DUE", "DUE", statusFill("PENDING")],
   ["NEXT", "NEXT", accent],
   ["FUTURE", "FUTURE", accent],
-];
+] as const;
 
 interface FrameProps extends Pick<SchedulerViewProps, "onRangeChange"> {
   range: Range;

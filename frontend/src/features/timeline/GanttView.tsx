@@ -77,7 +77,7 @@ export default function GanttView(props: SchedulerViewProps) {
                               type="button"
                               data-tip
                               tabIndex={mark === stop ? 0 : -1}
-                              aria-label={labelOf(name, mark, t)}
+                              aria-label={labelOf(name, mark)}
                               className={classes.mark}
                               data-kind={mark.kind}
                               data-many={mark.count > 1 || mark.atLeast || undefined}

@@ -1,4 +1,4 @@
-import type { TFunction } from "i18next";
+import { t } from "i18next";
 import type { CSSProperties } from "react";
 import { type FragmentOf, graphql } from "@/api/graphql";
 import { formatDateTime, formatNumber } from "@/lib/format";
@@ -26,18 +26,18 @@ export function fillOf(mark: Mark) {
 }
 
 /** What a mark stands for, in words: "Failed", "96 runs, 2 failed". */
-export function meaningOf(mark: Mark, t: TFunction): string {
+export function meaningOf(mark: Mark): string {
   const { kind, count, failed, warnings } = mark;
   const number = formatNumber(count);
-  if (mark.atLeast) return t("uncounted");
-  if (kind === "NEXT") return t("nextTick");
-  if (kind === "FUTURE") return t("ticks", { count, number });
-  const word = kind === "DUE" ? t("legend.DUE") : t(`status.${statusOf(mark)}`);
+  if (mark.atLeast) return t("timeline:uncounted");
+  if (kind === "NEXT") return t("timeline:nextTick");
+  if (kind === "FUTURE") return t("timeline:ticks", { count, number });
+  const word = kind === "DUE" ? t("timeline:legend.DUE") : t(`status.${statusOf(mark) ?? "PENDING"}`);
   if (count === 1) return word;
-  const parts = [t("runs", { count, number })];
+  const parts = [t("timeline:runs", { count, number })];
   if (mark.status) parts.push(word);
-  else if (failed > 0) parts.push(t("failed", { number: formatNumber(failed) }));
-  if (!mark.status && warnings > 0) parts.push(t("warned", { number: formatNumber(warnings) }));
+  else if (failed > 0) parts.push(t("timeline:failed", { number: formatNumber(failed) }));
+  if (!mark.status && warnings > 0) parts.push(t("timeline:warned", { number: formatNumber(warnings) }));
   return parts.join(", ");
 }
 
@@ -45,7 +45,7 @@ export function spanOf(start: string, end: string): string {
   return `${formatDateTime(start)} – ${dateOf(start) === dateOf(Date.parse(end) - 1) ? clock(end) : formatDateTime(end)}`;
 }
 
-export function labelOf(name: string, mark: Mark, t: TFunction): string {
+export function labelOf(name: string, mark: Mark): string {
   const when = mark.count > 1 || mark.atLeast ? spanOf(mark.start, mark.end) : formatDateTime(mark.start);
-  return `${name}: ${meaningOf(mark, t)} · ${when}`;
+  return `${name}: ${meaningOf(mark)} · ${when}`;
 }

@@ -1,6 +1,5 @@
 import { SimpleGrid } from "@mantine/core";
 import { useTranslation } from "react-i18next";
-import { useRoutine } from "@/features/agents/useRoutine";
 import type { EditorSectionProps } from "@/features/schedules/editor/types";
 import { LimitInput } from "./LimitInput";
 import { useMoney } from "./useMoney";
@@ -8,10 +7,9 @@ import { useMoney } from "./useMoney";
 const fields = ["maxTokensPerRun", "maxCostPerRun", "maxTokensPerMonth", "maxCostPerMonth"] as const;
 
 /** A schedule's budgets, in its editor. */
-export default function BudgetFields({ scheduleId, value, onChange, errors }: EditorSectionProps) {
+export default function BudgetFields({ input, onChange, errors }: EditorSectionProps) {
   const { t } = useTranslation("usage");
   const { currency } = useMoney();
-  const stored = useRoutine(scheduleId);
   return (
     <SimpleGrid cols={{ base: 1, xs: 2 }}>
       {fields.map((field) => (
@@ -19,7 +17,7 @@ export default function BudgetFields({ scheduleId, value, onChange, errors }: Ed
           key={field}
           label={t(`policy.${field}`, { currency })}
           allowDecimal={field.includes("Cost")}
-          value={value.policy?.[field] ?? stored?.policy[field]}
+          value={input.policy?.[field] ?? undefined}
           error={errors[`policy.${field}`]}
           onChange={(limit) => onChange({ policy: { [field]: limit } })}
         />

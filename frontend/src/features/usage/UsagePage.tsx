@@ -149,7 +149,7 @@ function Total({
 function Days({ report }: { report: Report }) {
   const { t } = useTranslation("usage");
   const { money } = useMoney();
-  const [measure, setMeasure] = useState(report.total.cost > 0 ? "cost" : "tokens");
+  const [measure, setMeasure] = useState<"cost" | "tokens">(report.total.cost > 0 ? "cost" : "tokens");
   const data = daysOf(report.month).map((key) => {
     const line = report.days.find((day) => day.key === key);
     return {
@@ -166,7 +166,7 @@ function Days({ report }: { report: Report }) {
           size="xs"
           value={measure}
           onChange={setMeasure}
-          data={["cost", "tokens"].map((value) => ({ value, label: t(value) }))}
+          data={(["cost", "tokens"] as const).map((value) => ({ value, label: t(value) }))}
         />
       }
     >

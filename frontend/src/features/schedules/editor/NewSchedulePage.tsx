@@ -10,9 +10,11 @@ import type { TargetKind } from "@/features/targets/types";
 import { browserTimeZone } from "@/lib/format";
 import { confirm } from "@/ui/ConfirmDialog";
 import { Page } from "@/ui/Page";
+import { QueryState } from "@/ui/QueryState";
 import { DescribeIt } from "./DescribeIt";
-import { draftOf } from "./draft";
+import { newDraft } from "./draft";
 import classes from "./editor.module.css";
+import { asInput, useEditorQuery } from "./queries";
 import { type CompleteInput, ScheduleEditor } from "./ScheduleEditor";
 import { patchOf, startingPoints } from "./startingPoints";
 import type { SchedulePatch } from "./types";
@@ -23,6 +25,14 @@ const CreateSchedule = graphql(`
 `);
 
 export function NewSchedulePage() {
+  return (
+    <QueryState query={useEditorQuery()}>
+      {(data) => <NewSchedule defaults={asInput(data.scheduleDefaults)} />}
+    </QueryState>
+  );
+}
+
+function NewSchedule({ defaults }: { defaults: SchedulePatch }) {
   const { t } = useTranslation(["editor", "schedules"]);
   const viewer = useViewer();
   const navigate = useNavigate();
@@ -30,11 +40,11 @@ export function NewSchedulePage() {
   const timeZone = browserTimeZone();
   const kinds = visibleTo(viewer, targetKinds);
   const asked = kinds.find(({ kind }) => kind === target);
-  const fresh = (patch: SchedulePatch, targetKind: TargetKind = asked?.kind ?? "MODEL") => ({
-    base: draftOf(patch, { targetKind, timeZone }),
+  const fresh = (patch: SchedulePatch, targetKind = asked?.kind) => ({
+    base: newDraft(defaults, { timeZone, ...patch }, targetKind),
   });
   const kept = useKeptDraft(`new.${target ?? ""}.${targetId ?? ""}`, () =>
-    fresh({ target: targetId ? asked?.fromStored({ id: targetId, config: null }) : undefined }),
+    fresh({ target: targetId ? asked?.inputFor(targetId) : undefined }),
   );
 
   async function startFrom(patch: SchedulePatch, targetKind?: TargetKind) {
@@ -85,7 +95,7 @@ export function NewSchedulePage() {
                 <UnstyledButton
                   key={point.id}
                   className={classes.point}
-                  onClick={() => startFrom(patchOf(t, point, timeZone), point.targetKind)}
+                  onClick={() => startFrom(patchOf(point, timeZone), point.targetKind)}
                 >
                   <ThemeIcon component="span" variant="light" size={36}>
                     <point.icon size={20} stroke={1.6} aria-hidden />

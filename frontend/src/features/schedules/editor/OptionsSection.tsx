@@ -14,7 +14,7 @@ const catchUps = ["LATEST", "NONE", "ALL"] as const;
 
 interface OptionsSectionProps extends DraftProps {
   errors: FieldErrors;
-  /** The sections of other areas, and the input fields that they hold. */
+  /** The fields of other subjects, and the input fields that they hold. */
   children: ReactNode;
   sectionFields: string[];
 }
@@ -22,8 +22,8 @@ interface OptionsSectionProps extends DraftProps {
 export function OptionsSection({ draft, onChange, errors, children, sectionFields }: OptionsSectionProps) {
   const { t } = useTranslation(["editor", "schedules"]);
   const [{ data }] = useQuery({ query: ScheduleTags });
-  const { policy } = draft;
-  const set = (patch: Draft["policy"]) => onChange({ policy: { ...policy, ...patch } });
+  const policy = draft.policy ?? {};
+  const set = (patch: Draft["policy"]) => onChange({ policy: patch });
   const count = (field: "maxRetries" | "deadLetterAfter") => ({
     min: 0,
     allowDecimal: false,
@@ -46,7 +46,7 @@ export function OptionsSection({ draft, onChange, errors, children, sectionField
               autosize
               maxRows={8}
               label={t("description")}
-              value={draft.description}
+              value={draft.description ?? ""}
               onChange={(event) => onChange({ description: event.currentTarget.value })}
               error={errors.description}
             />
@@ -54,7 +54,7 @@ export function OptionsSection({ draft, onChange, errors, children, sectionField
               label={t("schedules:fact.tags")}
               data={data?.scheduleTags}
               limit={20}
-              value={draft.tags}
+              value={draft.tags ?? []}
               onChange={(tags) => onChange({ tags })}
               error={errorUnder(errors, "tags")}
             />

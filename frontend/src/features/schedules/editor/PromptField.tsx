@@ -17,8 +17,8 @@ export function PromptField({
     "yesterday",
     "scheduled_at",
     "schedule_name",
-    ...(draft.when.mode === "event" ? ["event"] : []),
-  ];
+    ...(draft.when.mode === "event" ? (["event"] as const) : []),
+  ] as const;
 
   function insert(variable: string) {
     const area = field.current;

@@ -1,15 +1,16 @@
-import { Alert, Button, Group, Paper, Stack, Text, TextInput } from "@mantine/core";
+import { Alert, Button, Group, Text, TextInput } from "@mantine/core";
 import type { CombinedError } from "@urql/core";
-import { type ReactNode, type SubmitEvent, useEffect, useRef, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { targetOf } from "@/features/targets/kinds";
 import { errorCode, type FieldErrors, fieldErrors } from "@/lib/errors";
+import { EditorFrame } from "@/ui/EditorFrame";
 import { ErrorAlert } from "@/ui/QueryState";
 import { Section } from "@/ui/Section";
-import { type Draft, inputOf, mergePatch, withEventDefaults, without } from "./draft";
-import classes from "./editor.module.css";
+import { type Draft, inputOf, without } from "./draft";
 import { OptionsSection } from "./OptionsSection";
 import { PromptField } from "./PromptField";
+import type { StoredSchedule } from "./queries";
 import { AdvancedFields, advancedFields, FieldsUnderPrompt, hiddenFields, SectionsAfterTiming } from "./sections";
 import { TargetFields } from "./TargetFields";
 import { TimingSection } from "./TimingSection";
@@ -20,7 +21,7 @@ export type CompleteInput = SchedulePatch & Required<Pick<SchedulePatch, "name" 
 
 interface ScheduleEditorProps {
   kept: KeptDraft;
-  scheduleId?: string;
+  stored?: StoredSchedule;
   submitLabel: string;
   /** Resolves to the error, if there is one. */
   onSubmit(input: CompleteInput): Promise<CombinedError | undefined>;
@@ -32,18 +33,13 @@ interface ScheduleEditorProps {
 /** The input of a draft, without what does not apply to its kind of target. */
 export function applicableInput(draft: Draft) {
   const prompted = targetOf(draft.targetKind)?.prompt !== "none";
-  return inputOf({
-    ...draft,
-    prompt: prompted ? draft.prompt : "",
-    extra: without(draft.extra, hiddenFields(draft.targetKind)),
-  });
+  return without(inputOf({ ...draft, prompt: prompted ? draft.prompt : "" }), hiddenFields(draft.targetKind));
 }
 
-export function ScheduleEditor({ kept, scheduleId, submitLabel, onSubmit, onCancel, conflict }: ScheduleEditorProps) {
+export function ScheduleEditor({ kept, stored, submitLabel, onSubmit, onCancel, conflict }: ScheduleEditorProps) {
   const { t } = useTranslation(["editor", "schedules"]);
   const { draft } = kept;
-  const form = useRef<HTMLFormElement>(null);
-  const [pending, setPending] = useState(false);
+  const scheduleId = stored?.id;
   const [refusal, setRefusal] = useState<{ errors: FieldErrors; error?: CombinedError; input: object }>();
   const input = applicableInput(draft);
   const prompt = targetOf(draft.targetKind)?.prompt ?? "optional";
@@ -56,14 +52,7 @@ export function ScheduleEditor({ kept, scheduleId, submitLabel, onSubmit, onCanc
   );
   const answered = refusal && Object.keys(refusal.errors).length > 0 && Object.keys(errors).length === 0;
 
-  useEffect(() => {
-    if (refusal) form.current?.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus();
-  }, [refusal]);
-
-  async function submit(event: SubmitEvent) {
-    event.preventDefault();
-    // A section's own dialog may hold a form too, and React sends its events up through the portal.
-    if (event.target !== event.currentTarget) return;
+  async function submit() {
     const { name, trigger, target } = input;
     const missing = {
       ...(!name && { name: t("required") }),
@@ -72,73 +61,59 @@ export function ScheduleEditor({ kept, scheduleId, submitLabel, onSubmit, onCanc
       ...(!trigger && { trigger: t("required") }),
     };
     if (!trigger || !target || Object.keys(missing).length > 0) return setRefusal({ errors: missing, input });
-    setPending(true);
     const error = await onSubmit({ ...input, trigger, target });
-    setPending(false);
     setRefusal(error && { errors: fieldErrors(error), error, input });
   }
 
-  const fields = {
-    draft,
-    errors,
-    onChange: (patch: Partial<Draft>) => kept.update((old) => withEventDefaults(old, patch)),
-  };
+  const fields = { draft, errors, onChange: kept.update };
   const sectionProps: EditorSectionProps = {
-    scheduleId,
+    stored,
     targetKind: draft.targetKind,
     input: { ...input, trigger: input.trigger ?? placeholderTrigger },
-    value: draft.extra,
-    onChange: (patch) => kept.update(({ extra }) => ({ extra: mergePatch(extra, patch) })),
+    onChange: kept.update,
     errors,
   };
 
   return (
-    <form ref={form} noValidate onSubmit={submit} onKeyUp={kept.touch} onPointerUp={kept.touch} onChange={kept.touch}>
-      <Stack gap="md">
-        {kept.restored && (
-          <Alert role="status" py="xs">
-            <Group justify="space-between" gap="xs">
-              <Text size="sm">{t("draft.restored")}</Text>
-              <Button size="compact-sm" variant="default" onClick={() => kept.reset()}>
-                {t("draft.discard")}
-              </Button>
-            </Group>
-          </Alert>
-        )}
-        <Section title={t("what")}>
-          <TextInput
-            label={t("name")}
-            placeholder={t("nameHint")}
-            value={draft.name}
-            onChange={(event) => fields.onChange({ name: event.currentTarget.value })}
-            error={errors.name}
-          />
-          <TargetFields draft={draft} errors={errors} scheduleId={scheduleId} update={kept.update} />
-          {prompt !== "none" && <PromptField {...fields} optional={prompt === "optional"} />}
-          <FieldsUnderPrompt {...sectionProps} />
-        </Section>
-        <TimingSection {...fields} scheduleId={scheduleId} />
-        <SectionsAfterTiming {...sectionProps} />
-        <OptionsSection {...fields} sectionFields={advancedFields}>
-          <AdvancedFields {...sectionProps} />
-        </OptionsSection>
-        <Paper withBorder shadow="md" p="sm" className={classes.footer}>
-          <Stack gap="xs">
-            {refusal?.error &&
-              !answered &&
-              (conflict && errorCode(refusal.error) === "CONFLICT" ? conflict : <ErrorAlert error={refusal.error} />)}
-            <Group justify="flex-end" gap="xs">
-              <Button variant="subtle" color="gray" onClick={onCancel}>
-                {t("cancel")}
-              </Button>
-              <Button type="submit" loading={pending}>
-                {submitLabel}
-              </Button>
-            </Group>
-          </Stack>
-        </Paper>
-      </Stack>
-    </form>
+    <EditorFrame
+      onSave={submit}
+      onCancel={onCancel}
+      saveLabel={submitLabel}
+      onTouch={kept.touch}
+      notice={
+        refusal?.error &&
+        !answered &&
+        (conflict && errorCode(refusal.error) === "CONFLICT" ? conflict : <ErrorAlert error={refusal.error} />)
+      }
+    >
+      {kept.restored && (
+        <Alert role="status" py="xs">
+          <Group justify="space-between" gap="xs">
+            <Text size="sm">{t("draft.restored")}</Text>
+            <Button size="compact-sm" variant="default" onClick={() => kept.reset()}>
+              {t("draft.discard")}
+            </Button>
+          </Group>
+        </Alert>
+      )}
+      <Section title={t("what")}>
+        <TextInput
+          label={t("name")}
+          placeholder={t("nameHint")}
+          value={draft.name}
+          onChange={(event) => fields.onChange({ name: event.currentTarget.value })}
+          error={errors.name}
+        />
+        <TargetFields draft={draft} errors={errors} scheduleId={scheduleId} update={kept.update} />
+        {prompt !== "none" && <PromptField {...fields} optional={prompt === "optional"} />}
+        <FieldsUnderPrompt {...sectionProps} />
+      </Section>
+      <TimingSection {...fields} scheduleId={scheduleId} />
+      <SectionsAfterTiming {...sectionProps} />
+      <OptionsSection {...fields} sectionFields={advancedFields}>
+        <AdvancedFields {...sectionProps} />
+      </OptionsSection>
+    </EditorFrame>
   );
 }
 

@@ -26,9 +26,7 @@ export function TargetFields({ draft: { targetKind, targets }, errors, scheduleI
       <Radio.Group
         label={t("target.label")}
         value={targetKind}
-        onChange={(value) =>
-          update(() => ({ targetKind: kinds.find(({ kind }) => kind === value)?.kind ?? targetKind }))
-        }
+        onChange={(value) => update({ targetKind: kinds.find(({ kind }) => kind === value)?.kind ?? targetKind })}
       >
         <div className={classes.kinds}>
           {kinds.map(({ kind, icon: Glyph }) => (

@@ -29,7 +29,7 @@ export function TimingSection({
   );
   const errors = { ...preview.errors, ...saveErrors };
   const bounded = Boolean(
-    startAt || endAt || maxRuns || draft.skipDates.length || draft.holidayCountry || draft.jitter,
+    startAt || endAt || maxRuns || calendar?.skipDates?.length || calendar?.holidayCountry || calendar?.jitter,
   );
 
   return (
@@ -71,16 +71,16 @@ export function TimingSection({
             min={1}
             allowDecimal={false}
             allowNegative={false}
-            value={draft.maxRuns ?? ""}
-            onChange={(count) => onChange({ maxRuns: Number(count) || null })}
+            value={draft.maxRuns || ""}
+            onChange={(count) => onChange({ maxRuns: Number(count) })}
             error={errors.maxRuns}
           />
           <DurationInput
             label={t("bounds.jitter")}
             description={t("bounds.jitterHelp")}
             placeholder={t("none")}
-            value={draft.jitter}
-            onChange={(jitter) => onChange({ jitter })}
+            value={calendar?.jitter || null}
+            onChange={(jitter) => onChange({ calendar: { jitter: jitter ?? 0 } })}
             error={errors["calendar.jitter"]}
           />
         </SimpleGrid>
@@ -98,21 +98,22 @@ function HolidayField({ draft, onChange, errors }: FieldsProps) {
   return (
     <NativeSelect
       label={t("bounds.holidays")}
-      value={draft.holidayCountry ?? ""}
+      value={draft.calendar?.holidayCountry ?? ""}
       data={[{ value: "", label: t("none") }, ...countries]}
-      onChange={(event) => onChange({ holidayCountry: event.currentTarget.value || null })}
+      onChange={(event) => onChange({ calendar: { holidayCountry: event.currentTarget.value || null } })}
       error={errors["calendar.holidayCountry"]}
     />
   );
 }
 
-function SkipDatesField({ draft: { skipDates }, onChange, errors }: FieldsProps) {
+function SkipDatesField({ draft, onChange, errors }: FieldsProps) {
+  const skipDates = draft.calendar?.skipDates ?? [];
   const { t } = useTranslation("editor");
   const [date, setDate] = useState("");
 
   function add() {
     if (!date) return;
-    onChange({ skipDates: [...new Set([...skipDates, date])].sort() });
+    onChange({ calendar: { skipDates: [...new Set([...skipDates, date])].sort() } });
     setDate("");
   }
 
@@ -151,7 +152,7 @@ function SkipDatesField({ draft: { skipDates }, onChange, errors }: FieldsProps)
               "aria-hidden": false,
               tabIndex: 0,
             }}
-            onRemove={() => onChange({ skipDates: skipDates.filter((other) => other !== skipped) })}
+            onRemove={() => onChange({ calendar: { skipDates: skipDates.filter((other) => other !== skipped) } })}
           >
             {formatDate(skipped, "UTC")}
           </Pill>

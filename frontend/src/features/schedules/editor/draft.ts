@@ -1,16 +1,17 @@
 import type { Schema } from "@/api/graphql";
+import { targetKinds, targetOf } from "@/features/targets/kinds";
 import type { TargetInput, TargetKind } from "@/features/targets/types";
-import { minute, second } from "@/lib/format";
 import { fromWallTime, toWallTime } from "@/lib/wallTime";
 import { defaultWhen, triggerOf, type When, whenOf } from "../triggers/when";
 import type { SchedulePatch } from "./types";
 
-/** Everything in the editor, as plain JSON, so that it can be kept across a reload. */
-export interface Draft {
+/**
+ * The editor's one state, as plain JSON, so that it can be kept across a reload. It is the API's input, but for the
+ * parts that are typed in another form, so a new field of a schedule needs nothing here.
+ */
+export interface Draft extends Omit<SchedulePatch, "target" | "trigger" | "timeZone" | "editorMode"> {
   name: string;
-  description: string;
   prompt: string;
-  tags: string[];
   targetKind: TargetKind;
   /** One for each kind that was tried, so that going back loses nothing. */
   targets: Partial<Record<TargetKind, TargetInput | null>>;
@@ -18,114 +19,81 @@ export interface Draft {
   /** Wall times in the schedule's zone. */
   startAt: string;
   endAt: string;
-  maxRuns: number | null;
-  skipDates: string[];
-  holidayCountry: string | null;
-  jitter: number | null;
-  policy: Schema<"PolicyInput">;
-  /** The fields that `sections.tsx` edits. */
-  extra: SchedulePatch;
 }
 
 export interface DraftProps {
   draft: Draft;
+  /** Merges into the draft, and `policy` and `calendar` one level deeper. */
   onChange(patch: Partial<Draft>): void;
 }
 
-const defaultPolicy = {
-  overlap: "SKIP",
-  catchUp: "LATEST",
-  maxRetries: 2,
-  retryDelay: 5 * second,
-  timeout: 10 * minute,
-  deadLetterAfter: 5,
-  autoResume: true,
-} as const;
-
-const kindOfField: Record<string, TargetKind> = {
-  modelId: "MODEL",
-  agentId: "AGENT",
-  flowId: "FLOW",
-  dashboardId: "DASHBOARD",
-  handler: "HANDLER",
-  script: "SCRIPT",
-};
-
-/** A draft from any part of an input: a stored schedule, a starting point, or nothing. */
-export function draftOf(input: SchedulePatch, fallback: { targetKind: TargetKind; timeZone: string }): Draft {
-  const {
-    name,
-    description,
-    prompt,
-    tags,
-    target,
-    trigger,
-    timeZone,
-    editorMode,
-    startAt,
-    endAt,
-    maxRuns,
-    calendar,
-    policy,
-    ...extra
-  } = input;
-  const zone = timeZone ?? fallback.timeZone;
+/** The draft of a stored schedule's input. */
+export function draftOf(
+  { target, trigger, timeZone, editorMode, paused: _, ...fields }: SchedulePatch,
+  kind: TargetKind = "MODEL",
+): Draft {
+  const zone = timeZone ?? "UTC";
   const when = trigger ? whenOf(trigger, zone, editorMode) : defaultWhen(zone);
-  const targetKind = kindOfField[Object.keys(target ?? {})[0] ?? ""] ?? fallback.targetKind;
+  const targetKind = targetKinds.find(({ member }) => target && member in target)?.kind ?? kind;
   return {
-    name: name ?? "",
-    description: description ?? "",
-    prompt: prompt ?? "",
-    tags: tags ?? [],
+    ...fields,
+    name: fields.name ?? "",
+    prompt: fields.prompt ?? "",
     targetKind,
     targets: { [targetKind]: target ?? null },
     when,
-    startAt: toWallTime(startAt, when.timeZone),
-    endAt: toWallTime(endAt, when.timeZone),
-    maxRuns: maxRuns || null,
-    skipDates: calendar?.skipDates ?? [],
-    holidayCountry: calendar?.holidayCountry ?? null,
-    jitter: calendar?.jitter || null,
-    policy: { ...defaultPolicy, ...(when.mode === "event" && { overlap: "QUEUE" }), ...policy },
-    extra,
+    startAt: toWallTime(fields.startAt, when.timeZone),
+    endAt: toWallTime(fields.endAt, when.timeZone),
   };
 }
 
-/** Events queue unless the owner chooses otherwise, so a draft that turns to an event stops skipping. */
-export function withEventDefaults(draft: Draft, patch: Partial<Draft>): Partial<Draft> {
-  const turns = patch.when?.mode === "event" && draft.when.mode !== "event" && draft.policy.overlap === "SKIP";
-  return turns ? { ...patch, policy: { ...draft.policy, overlap: "QUEUE" } } : patch;
+/** The draft of a new schedule: the server's defaults, what its kind of target suggests, then a starting point. */
+export function newDraft(defaults: SchedulePatch, start: SchedulePatch, kind?: TargetKind): Draft {
+  const { targetKind, when } = draftOf(start, kind);
+  const overlap = when.mode === "event" ? "QUEUE" : defaults.policy?.overlap;
+  return draftOf(
+    {
+      ...defaults,
+      ...targetOf(targetKind)?.suggests,
+      ...start,
+      policy: { ...defaults.policy, overlap, ...start.policy },
+    },
+    targetKind,
+  );
 }
 
-export function mergePatch(base: SchedulePatch, patch: SchedulePatch): SchedulePatch {
-  return { ...base, ...patch, ...(patch.policy && { policy: { ...base.policy, ...patch.policy } }) };
+/** A draft after a change. One that turns to an event stops skipping, and a kind that is tried first brings its suggestions. */
+export function changed(draft: Draft, patch: Partial<Draft>): Draft {
+  const { targetKind: kind, when } = patch;
+  const queues = when?.mode === "event" && draft.when.mode !== "event" && draft.policy?.overlap === "SKIP";
+  return {
+    ...draft,
+    ...(kind &&
+      !(kind in draft.targets) && { ...targetOf(kind)?.suggests, targets: { ...draft.targets, [kind]: null } }),
+    ...patch,
+    policy: { ...draft.policy, ...(queues && { overlap: "QUEUE" }), ...patch.policy },
+    ...(patch.calendar && { calendar: { ...draft.calendar, ...patch.calendar } }),
+  };
 }
 
 /** Takes out fields by their dotted paths. */
-export function without(patch: SchedulePatch, paths: string[]): SchedulePatch {
+export function without<Input extends SchedulePatch>(patch: Input, paths: string[]): Input {
   const keep = (object: object, prefix: string) =>
     Object.fromEntries(Object.entries(object).filter(([key]) => !paths.includes(prefix + key)));
-  return { ...keep(patch, ""), ...(patch.policy && { policy: keep(patch.policy, "policy.") }) };
+  return { ...keep(patch, ""), ...(patch.policy && { policy: keep(patch.policy, "policy.") }) } as Input;
 }
 
 /** The input that a draft stands for. `trigger` and `target` are absent while they are incomplete. */
-export function inputOf(draft: Draft) {
-  const { timeZone, mode } = draft.when;
+export function inputOf({ targetKind, targets, when, ...fields }: Draft) {
   return {
-    ...draft.extra,
-    name: draft.name.trim(),
-    description: draft.description,
-    prompt: draft.prompt,
-    tags: draft.tags,
-    target: draft.targets[draft.targetKind] ?? undefined,
-    trigger: triggerOf(draft.when) ?? undefined,
-    editorMode: mode,
-    timeZone,
-    startAt: fromWallTime(draft.startAt, timeZone),
-    endAt: fromWallTime(draft.endAt, timeZone),
-    maxRuns: draft.maxRuns ?? 0,
-    calendar: { skipDates: draft.skipDates, holidayCountry: draft.holidayCountry, jitter: draft.jitter ?? 0 },
-    policy: { ...draft.policy, ...draft.extra.policy },
+    ...fields,
+    name: fields.name.trim(),
+    target: targets[targetKind] ?? undefined,
+    trigger: triggerOf(when) ?? undefined,
+    editorMode: when.mode,
+    timeZone: when.timeZone,
+    startAt: fromWallTime(fields.startAt, when.timeZone),
+    endAt: fromWallTime(fields.endAt, when.timeZone),
   } satisfies SchedulePatch;
 }
 

@@ -1,5 +1,5 @@
 import { lazy, Suspense } from "react";
-import { isPrompted, spends } from "@/features/targets/kinds";
+import { does, isPrompted, spends } from "@/features/targets/kinds";
 import type { TargetKind } from "@/features/targets/types";
 import type { EditorSectionProps } from "./types";
 
@@ -25,7 +25,7 @@ export const advancedFields = [...conversationFields, ...budgetFields];
 /** The input fields that are not shown for a kind of target, and so are not sent. */
 export function hiddenFields(kind: TargetKind) {
   return [
-    ...(kind === "AGENT" ? [] : agentFields),
+    ...(does(kind, "tools") ? [] : agentFields),
     ...(isPrompted(kind) ? [] : ["effort", ...conversationFields]),
     ...(spends(kind) ? [] : budgetFields),
   ];
@@ -34,7 +34,7 @@ export function hiddenFields(kind: TargetKind) {
 export function FieldsUnderPrompt(props: EditorSectionProps) {
   return (
     <>
-      <Suspense>{props.targetKind === "AGENT" && <AttachmentsField {...props} />}</Suspense>
+      <Suspense>{does(props.targetKind, "tools") && <AttachmentsField {...props} />}</Suspense>
       <Suspense>{isPrompted(props.targetKind) && <EffortField {...props} />}</Suspense>
     </>
   );
@@ -43,7 +43,7 @@ export function FieldsUnderPrompt(props: EditorSectionProps) {
 export function SectionsAfterTiming(props: EditorSectionProps) {
   return (
     <>
-      <Suspense>{props.targetKind === "AGENT" && <SupervisionSection {...props} />}</Suspense>
+      <Suspense>{does(props.targetKind, "tools") && <SupervisionSection {...props} />}</Suspense>
       <Suspense>
         <NotificationsSection {...props} />
       </Suspense>

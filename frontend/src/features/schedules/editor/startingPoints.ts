@@ -1,10 +1,10 @@
 import { type Icon, IconChartBar, IconDatabaseExport, IconEye, IconLayoutDashboard } from "@tabler/icons-react";
-import type { TFunction } from "i18next";
+import { t } from "i18next";
 import type { TargetKind } from "@/features/targets/types";
 import type { SchedulePatch } from "./types";
 
 interface StartingPoint {
-  id: string;
+  id: "sales" | "dashboard" | "watch" | "backup";
   icon: Icon;
   targetKind: TargetKind;
   expression: string;
@@ -33,15 +33,11 @@ export const startingPoints: StartingPoint[] = [
   },
 ];
 
-export function patchOf(
-  t: TFunction,
-  { id, expression, variables, patch }: StartingPoint,
-  timeZone: string,
-): SchedulePatch {
+export function patchOf({ id, expression, variables, patch }: StartingPoint, timeZone: string): SchedulePatch {
   const literal = Object.fromEntries(variables?.map((name) => [name, `{{${name}}}`]) ?? []);
   return {
     name: t(`editor:start.${id}.name`),
-    prompt: variables && t(`editor:start.${id}.prompt`, literal),
+    prompt: id === "sales" || id === "watch" ? t(`editor:start.${id}.prompt`, { replace: literal }) : undefined,
     trigger: { cron: { expression, timeZone } },
     ...patch,
   };

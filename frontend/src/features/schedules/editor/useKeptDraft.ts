@@ -1,6 +1,6 @@
 import { useEffect, useState } from "react";
 import { useViewer } from "@/api/viewer";
-import { type Draft, same } from "./draft";
+import { changed, type Draft, same } from "./draft";
 
 export interface Editing {
   /** What the editor opened with, and the version of the schedule that it came from. */
@@ -11,10 +11,10 @@ export interface Editing {
 
 /**
  * Keeps an editor's state in the tab's own storage until it is saved or cancelled, so that neither a reload nor a
- * trip to the settings loses it. Nothing is kept before the user has typed: sections fill in defaults by themselves.
+ * trip to the settings loses it. Nothing is kept before the user has typed: a target's form may fill in a default by itself.
  */
 export function useKeptDraft(name: string, fresh: () => Omit<Editing, "draft">) {
-  const key = `belfry.draft.${useViewer().id}.${name}`;
+  const key = `belfry.editing.${useViewer().id}.${name}`;
   const start = (from: Omit<Editing, "draft">, generation: number) => ({
     editing: { ...from, draft: from.base },
     touched: false,
@@ -40,10 +40,13 @@ export function useKeptDraft(name: string, fresh: () => Omit<Editing, "draft">) 
     restored: state.restored,
     /** Changes when the draft is replaced, as a key for fields with state of their own. */
     generation: state.generation,
-    update: (change: (draft: Draft) => Partial<Draft>) =>
+    update: (patch: Partial<Draft> | ((draft: Draft) => Partial<Draft>)) =>
       setState((old) => ({
         ...old,
-        editing: { ...old.editing, draft: { ...old.editing.draft, ...change(old.editing.draft) } },
+        editing: {
+          ...old.editing,
+          draft: changed(old.editing.draft, typeof patch === "function" ? patch(old.editing.draft) : patch),
+        },
       })),
     /** The user has typed or clicked in the form: from now on its changes are theirs. */
     touch: () => setState((old) => (old.touched ? old : { ...old, touched: true })),

@@ -41,7 +41,7 @@ export const ScheduleRow = memo(
     const { id, name, state, lastRun, trigger, target } = schedule;
     const TriggerIcon = triggerIcons[trigger.kind];
     const last = lastRun && runStatus(lastRun);
-    const detail = `${schedule.summary} · ${targetName(t, target)}`;
+    const detail = `${schedule.summary} · ${targetName(target)}`;
     return (
       <Table.Tr className={classes.row} data-selected={selected || undefined}>
         <Table.Td pl="sm" pr={0}>
@@ -119,7 +119,7 @@ export const ScheduleRow = memo(
               icon={IconPlayerPlay}
               label={t("action.runNow")}
               aria-label={t("action.runNowFor", { name })}
-              disabledReason={whyNotRunNow(t, schedule)}
+              disabledReason={whyNotRunNow(schedule)}
               onClick={() => runNow([schedule])}
             />
             <ScheduleMenu schedule={schedule} />

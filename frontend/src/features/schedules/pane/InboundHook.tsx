@@ -13,7 +13,7 @@ const DeleteHook = graphql(`mutation DeleteInboundHook($id: ID!) { deleteInbound
 
 /** The address by which another system starts a schedule. The server tells it only once, when it is made. */
 export function InboundHook({ schedule: { id, canEdit, inboundHook } }: { schedule: Detail }) {
-  const { t } = useTranslation("schedules");
+  const { t } = useTranslation(["schedules", "common"]);
   const create = useAction(CreateHook);
   const remove = useAction(DeleteHook);
   const [address, setAddress] = useState<string>();
@@ -25,7 +25,7 @@ export function InboundHook({ schedule: { id, canEdit, inboundHook } }: { schedu
     setAddress((await create.run({ id }))?.createInboundHook.url);
   }
   async function takeAway() {
-    if ((await sure(t("hook.removeTitle"), t("remove"))) && (await remove.run({ id }))) setAddress(undefined);
+    if ((await sure(t("hook.removeTitle"), t("common:remove"))) && (await remove.run({ id }))) setAddress(undefined);
   }
 
   return (
@@ -50,7 +50,7 @@ export function InboundHook({ schedule: { id, canEdit, inboundHook } }: { schedu
         )}
         {canEdit && inboundHook && (
           <Button size="xs" variant="default" loading={remove.pending} onClick={takeAway}>
-            {t("remove")}
+            {t("common:remove")}
           </Button>
         )}
       </Group>

@@ -2,7 +2,7 @@ import { Badge, Button, Group, Paper, Stack, Text, Title } from "@mantine/core";
 import { lazy, Suspense } from "react";
 import { useTranslation } from "react-i18next";
 import { LatestRuns } from "@/features/runs/RunHistory";
-import { isPrompted } from "@/features/targets/kinds";
+import { isPrompted, targetOf } from "@/features/targets/kinds";
 import { formatCountry, formatDate, formatDateTime, formatDuration, formatList, formatNumber } from "@/lib/format";
 import { Fact, Facts } from "@/ui/Facts";
 import { TextLink } from "@/ui/links";
@@ -12,13 +12,12 @@ import type { Detail } from "./queries";
 
 const ScheduleNotices = lazy(() => import("@/features/sharing/ScheduleNotices"));
 const EffortInForce = lazy(() => import("@/features/agents/EffortInForce"));
-const Attachments = lazy(() => import("@/features/knowledge/Attachments"));
 const ScheduleNotifications = lazy(() => import("@/features/notifications/ScheduleNotifications"));
-const ScheduleRoute = lazy(() => import("@/features/scripts/ScheduleRoute"));
 
 export function Overview({ schedule, onHistory }: { schedule: Detail; onHistory(): void }) {
   const { t } = useTranslation("schedules");
   const { policy, target, timeZone, calendar, copiedFrom } = schedule;
+  const Own = targetOf(target.kind)?.Overview;
   return (
     <Stack gap="lg">
       <div>
@@ -56,7 +55,7 @@ export function Overview({ schedule, onHistory }: { schedule: Detail; onHistory(
         <LatestRuns schedule={schedule} />
       </Stack>
       <Facts>
-        <Fact label={t(`targetKind.${target.kind}`)}>{targetName(t, target)}</Fact>
+        <Fact label={t(`targetKind.${target.kind}`)}>{targetName(target)}</Fact>
         <Fact label={t("owner")}>{schedule.owner.name}</Fact>
         <Fact label={t("filter.source")}>{t(`source.${schedule.source}`)}</Fact>
         <Fact label={t("fact.runs")}>
@@ -113,11 +112,10 @@ export function Overview({ schedule, onHistory }: { schedule: Detail; onHistory(
         <ScheduleNotices schedule={schedule} />
       </Suspense>
       <Suspense>{isPrompted(target.kind) && <EffortInForce schedule={schedule} />}</Suspense>
-      <Suspense>{target.kind === "AGENT" && <Attachments schedule={schedule} />}</Suspense>
+      <Suspense>{Own && <Own schedule={schedule} />}</Suspense>
       <Suspense>
         <ScheduleNotifications schedule={schedule} />
       </Suspense>
-      <Suspense>{target.kind === "SCRIPT" && <ScheduleRoute schedule={schedule} />}</Suspense>
       <InboundHook schedule={schedule} />
     </Stack>
   );

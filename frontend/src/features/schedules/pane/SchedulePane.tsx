@@ -6,7 +6,7 @@ import { useQuery } from "urql";
 import { RunChanged, ScheduleChanged } from "@/api/changes";
 import { useLiveRefresh } from "@/api/live";
 import { RunHistory } from "@/features/runs/RunHistory";
-import { spends } from "@/features/targets/kinds";
+import { does, spends } from "@/features/targets/kinds";
 import { capitalize } from "@/lib/errors";
 import { formatDateTime, formatRelative } from "@/lib/format";
 import { useNow } from "@/lib/useNow";
@@ -148,7 +148,7 @@ function Head({ schedule, onDeleted }: { schedule: Detail; onDeleted(): void }) 
         <ReasonedButton
           size="xs"
           leftSection={<IconPlayerPlay size={14} aria-hidden />}
-          disabledReason={whyNotRunNow(t, schedule)}
+          disabledReason={whyNotRunNow(schedule)}
           onClick={() => runNow([schedule])}
         >
           {t("action.runNow")}
@@ -187,7 +187,13 @@ function Head({ schedule, onDeleted }: { schedule: Detail; onDeleted(): void }) 
 
 function PaneTabs({ schedule, tab, onTab }: { schedule: Detail } & Pick<SchedulePaneProps, "tab" | "onTab">) {
   const { t } = useTranslation("schedules");
-  const tabs = ["overview", "history", "trends", ...(schedule.target.kind === "AGENT" ? ["memory"] : []), "versions"];
+  const tabs = [
+    "overview",
+    "history",
+    "trends",
+    ...(does(schedule.target.kind, "tools") ? (["memory"] as const) : []),
+    "versions",
+  ] as const;
   const current = tabs.find((id) => id === tab) ?? "overview";
   return (
     <Tabs

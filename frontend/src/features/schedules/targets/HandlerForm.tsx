@@ -38,7 +38,7 @@ export default function HandlerForm({ value, onChange, errors }: TargetFormProps
     <Stack gap="sm">
       <NativeSelect
         label={t("handler.label")}
-        description={handlers.includes(handler.name) && t(`handler.${handler.name}`)}
+        description={t(`handler.${handler.name}`, "")}
         value={handler.name}
         data={[...new Set([...handlers, handler.name])].map((name) => ({
           value: name,

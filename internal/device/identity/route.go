@@ -1,0 +1,229 @@
+package identity
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+
+	"belfry/ent"
+	"belfry/ent/execution"
+	"belfry/ent/grant"
+	"belfry/ent/pool"
+	"belfry/ent/runasuser"
+	"belfry/ent/scheduleruser"
+	"belfry/internal/access"
+	"belfry/internal/apperr"
+	"belfry/internal/device/fleet"
+	"belfry/internal/device/placement"
+	"belfry/internal/device/script"
+	"belfry/internal/target"
+)
+
+// Request is what a schedule or a flow's step asks for. It is stored with the execution, and judged
+// again at the start, since rights can change during a wait.
+type Request struct {
+	ScriptID        string   `json:"scriptId"`
+	Version         int      `json:"version,omitempty"`
+	FlowID          string   `json:"flowId,omitempty"`
+	PoolID          string   `json:"poolId,omitempty"`
+	RunAsUserIDs    []string `json:"runAsUserIds,omitempty"`
+	SchedulerUserID string   `json:"schedulerUserId,omitempty"`
+	// Env holds the inputs as given, and in a stored request the whole environment but for secrets.
+	Env map[string]string `json:"env,omitempty"`
+
+	// These have columns of their own. A QueueTimeout of zero means the installation's.
+	Priority     int           `json:"-"`
+	QueueTimeout time.Duration `json:"-"`
+}
+
+// Plan is a request resolved with one person's rights.
+type Plan struct {
+	Script  *ent.Script
+	Version *ent.ScriptVersion
+	Route   placement.Route
+	// RoutedBy is empty when nothing decides where the script runs.
+	RoutedBy      execution.RoutedBy
+	SchedulerUser string
+	// Obstacles are the rights that are missing.
+	Obstacles []*placement.Obstacle
+}
+
+func (p *Plan) lacks(kind placement.Kind, subject string) {
+	p.Obstacles = append(p.Obstacles, &placement.Obstacle{Kind: kind, Subject: subject})
+}
+
+// Resolve works out where the viewer's request may run. Its apperr errors name the request's fields.
+func Resolve(ctx context.Context, c *ent.Client, r Request) (*Plan, error) {
+	viewer, err := access.User(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(r.RunAsUserIDs) > maxList {
+		return nil, apperr.Limit("runAsUserIds", "has %d entries; the limit is %d", len(r.RunAsUserIDs), maxList)
+	}
+	p := &Plan{}
+	if p.Script, err = c.Script.Get(ctx, r.ScriptID); ent.IsNotFound(err) {
+		return nil, apperr.Invalid("scriptId", "the script does not exist, or is not shared with the owner")
+	} else if err != nil {
+		return nil, err
+	}
+	if r.Version == 0 {
+		r.Version = p.Script.Version
+	}
+	if p.Version, err = script.Version(access.System(ctx), c, r.ScriptID, r.Version); ent.IsNotFound(err) {
+		return nil, apperr.Invalid("version", "the script has the versions 1 to %d", p.Script.Version)
+	} else if err != nil {
+		return nil, err
+	}
+	p.Route = placement.Route{Interpreter: string(p.Version.Interpreter), RunAsUsers: lo.Uniq(r.RunAsUserIDs)}
+
+	var through *ent.SchedulerUser
+	switch {
+	case r.SchedulerUserID != "":
+		p.RoutedBy = execution.RoutedBySCHEDULER_USER
+		if through, err = c.SchedulerUser.Get(ctx, r.SchedulerUserID); ent.IsNotFound(err) {
+			p.lacks(placement.NotShared, "")
+			return p, nil
+		}
+	case r.PoolID == "":
+		through, p.RoutedBy, err = lookUp(ctx, c, viewer, r)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if through != nil {
+		return p, p.goThrough(ctx, c, through, r.PoolID)
+	}
+	return p, p.goDirectly(ctx, c, viewer, r.PoolID)
+}
+
+// lookUp finds the scheduler user of the viewer's team, or else of the script or its flow, or else the
+// global one. Being made the default is what lets people use it: it need not be shared with them.
+func lookUp(ctx context.Context, c *ent.Client, viewer *access.Viewer, r Request) (*ent.SchedulerUser, execution.RoutedBy, error) {
+	all, err := c.SchedulerUser.Query().Order(scheduleruser.ByName()).All(access.System(ctx))
+	for _, level := range []struct {
+		by      execution.RoutedBy
+		applies func(*ent.SchedulerUser) bool
+	}{
+		{execution.RoutedByTEAM, func(u *ent.SchedulerUser) bool { return lo.Some(u.TeamIds, viewer.Principals) }},
+		{execution.RoutedByPROCESS, func(u *ent.SchedulerUser) bool { return slices.Contains(u.ProcessIds, r.ScriptID) }},
+		{execution.RoutedByPROCESS, func(u *ent.SchedulerUser) bool { return slices.Contains(u.ProcessIds, r.FlowID) }},
+		{execution.RoutedByGLOBAL, func(u *ent.SchedulerUser) bool { return u.Global }},
+	} {
+		if i := slices.IndexFunc(all, level.applies); i >= 0 {
+			return all[i], level.by, nil
+		}
+	}
+	return nil, "", err
+}
+
+// goThrough routes by a scheduler user. A pool and run-as users that the request names narrow its own.
+func (p *Plan) goThrough(ctx context.Context, c *ent.Client, u *ent.SchedulerUser, poolID string) error {
+	p.SchedulerUser, p.Route.Pools, p.Route.OwnedPools = u.Name, u.PoolIds, u.OwnedPoolIds
+	if poolID != "" {
+		p.Route.Pools = []string{poolID}
+	}
+	if len(p.Route.RunAsUsers) == 0 {
+		p.Route.RunAsUsers = u.RunAsUserIds
+	}
+	if len(lo.Without(p.Route.Pools, u.PoolIds...))+len(lo.Without(p.Route.RunAsUsers, u.RunAsUserIds...)) > 0 {
+		p.lacks(placement.NotShared, u.Name)
+	}
+
+	// The right to a folder passes down to the script; the right to the script alone does not reach up.
+	folders, err := script.Ancestry(ctx, c, p.Script.FolderID)
+	if err != nil {
+		return err
+	}
+	needed, subject := []string{p.Script.ID}, p.Script.Name
+	if len(folders) > 0 {
+		needed, subject = nil, folders[0].Name+"/"
+		for _, folder := range folders {
+			needed = append(needed, folder.ID)
+		}
+	}
+	permitted, err := c.Grant.Query().
+		Where(grant.ResourceIDIn(needed...), grant.PrincipalIDIn(principalsOf(u)...), grant.AccessNEQ(grant.AccessNONE)).
+		Exist(access.System(ctx))
+	if !permitted {
+		p.lacks(placement.NoPermission, subject)
+	}
+	return err
+}
+
+// goDirectly routes by the viewer's own rights to a pool and to run-as users.
+func (p *Plan) goDirectly(ctx context.Context, c *ent.Client, viewer *access.Viewer, poolID string) error {
+	users := p.Route.RunAsUsers
+	switch {
+	case poolID != "":
+		p.RoutedBy, p.Route.Pools = execution.RoutedByPOOL, []string{poolID}
+	case len(users) > 0:
+		p.RoutedBy = execution.RoutedByDEFAULT_DEVICE
+	default:
+		p.lacks(placement.NoSchedulerUser, "")
+		return nil
+	}
+	usablePools, err := c.Pool.Query().Where(pool.IDIn(p.Route.Pools...)).Count(ctx)
+	if err != nil {
+		return err
+	}
+	usableUsers, err := c.RunAsUser.Query().Where(runasuser.IDIn(users...)).Count(ctx)
+	if usablePools < len(p.Route.Pools) || usableUsers < len(users) {
+		p.lacks(placement.NotShared, "")
+	} else if len(users) == 0 && !viewer.Admin {
+		p.lacks(placement.NoRunAsUser, "")
+	}
+	return err
+}
+
+// Survey adds what the fleet puts in the way, unless the route itself is not the viewer's to know.
+func (p *Plan) Survey(ctx context.Context, c *ent.Client) error {
+	if slices.ContainsFunc(p.Obstacles, func(o *placement.Obstacle) bool { return o.Kind != placement.NoPermission }) {
+		return nil
+	}
+	f, err := fleet.Read(ctx, c)
+	if err != nil {
+		return err
+	}
+	if _, obstacle := f.Find(p.Route); obstacle != nil {
+		p.Obstacles = append(p.Obstacles, obstacle)
+	}
+	return nil
+}
+
+// Blocked says in words what waiting would not cure; it is empty when there is nothing.
+func (p *Plan) Blocked() string {
+	var causes []string
+	for _, o := range p.Obstacles {
+		if o.Blocking() {
+			causes = append(causes, o.String())
+		}
+	}
+	return strings.Join(causes, "; ")
+}
+
+// Check refuses to save a request that the viewer could not run.
+func Check(ctx context.Context, c *ent.Client, r Request) error {
+	p, err := Resolve(ctx, c, r)
+	if err != nil {
+		return err
+	}
+	if _, err := script.Environment(p.Script, r.Env); err != nil {
+		return err
+	}
+	if err := p.Survey(ctx, c); err != nil {
+		return err
+	}
+	if target.Paused(ctx) {
+		p.Obstacles = slices.DeleteFunc(p.Obstacles, func(o *placement.Obstacle) bool {
+			return o.Kind == placement.NoSchedulerUser || o.Kind == placement.NoDevice
+		})
+	}
+	if causes := p.Blocked(); causes != "" {
+		return apperr.Invalid("", "the script cannot run: %s", causes)
+	}
+	return nil
+}

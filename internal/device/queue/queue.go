@@ -1,0 +1,68 @@
+// Package queue runs scripts on devices: the queue of executions, and the connections of runners.
+//
+// An execution is QUEUED, is ASSIGNED to a device by placement, becomes RUNNING when the runner
+// accepts it, and ends. Every change is a conditional write, so any number of servers may act on one
+// execution; the bus only tells them when to look. A transaction locks a device, then a run, then its executions.
+package queue
+
+import (
+	"context"
+	"sync"
+
+	"belfry/ent/execution"
+	entpredicate "belfry/ent/predicate"
+	"belfry/ent/run"
+	"belfry/internal/api"
+	"belfry/internal/db"
+	"belfry/internal/device/fleet"
+	"belfry/internal/device/script"
+	"belfry/internal/tmpl"
+)
+
+const (
+	// topicLog has the id of an execution that printed or ended, as both id and parent.
+	topicLog = "execution log"
+)
+
+var unfinished = append([]execution.Status{execution.StatusQUEUED}, fleet.Occupying...)
+
+type predicate = entpredicate.Execution
+
+// Runs is what the engine does for a run that is parked on a script.
+type Runs interface {
+	Wake(ctx context.Context, tx *db.Tx, runID string) error
+	Show(ctx context.Context, tx *db.Tx, runID string, status run.Status, reason *api.RunReason) error
+}
+
+// Service is one server's side of the queue.
+type Service struct {
+	db      *db.DB
+	scripts *script.Service
+	runs    Runs
+	changes fleet.Changes
+	// prints has no buffer: a piece that was handed over is sure to be dealt with.
+	prints chan piece
+
+	// attention is Watch's alone.
+	attention attention
+
+	mu sync.Mutex
+	// links are the runners connected to this server, by device id. It is nil unless Serve is running.
+	links map[string]*link
+	open  sync.WaitGroup
+}
+
+// New returns the service. Runners are accepted while Serve runs.
+func New(d *db.DB, scripts *script.Service, runs Runs, changes fleet.Changes) *Service {
+	return &Service{db: d, scripts: scripts, runs: runs, changes: changes, prints: make(chan piece)}
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// clip bounds and cleans text that came from a runner.
+func clip(text string, limit int) string { return db.Clean(tmpl.Shorten(text, limit)) }

@@ -1,0 +1,101 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"belfry/ent"
+	entdevice "belfry/ent/device"
+	"belfry/ent/execution"
+	entrun "belfry/ent/run"
+	"belfry/internal/access"
+	"belfry/internal/apperr"
+	"belfry/internal/db"
+	"belfry/internal/device/fleet"
+	"belfry/internal/device/identity"
+	"belfry/internal/run"
+	"belfry/internal/runner/wire"
+	"belfry/internal/schedule/private"
+	"belfry/internal/target"
+)
+
+// start sends the job of an offer that the runner has accepted. The start is committed first, and is
+// from then on this runner process's alone: whatever is lost on the way, no other gets the job.
+func (l *link) start(ctx context.Context, id string) error {
+	if l.held[id] != nil {
+		return nil
+	}
+	job, err := db.Get(ctx, l.db, func(tx *db.Tx) (*wire.Job, error) {
+		if err := tx.Lock(ctx, entdevice.Table, l.deviceID); err != nil {
+			return nil, err
+		}
+		current, err := tx.Device.Query().Where(entdevice.ID(l.deviceID), entdevice.Connection(l.id)).Exist(ctx)
+		if err != nil || !current {
+			return nil, cmp.Or(err, errReplaced)
+		}
+		e, err := lockExecution(ctx, tx, id)
+		switch {
+		case err != nil || e == nil || e.DeviceID != l.deviceID || e.FinishedAt != nil || e.Lost:
+			return nil, err
+		case e.Stopping || e.RunID == nil:
+			return nil, l.finish(ctx, tx, e, execution.StatusCANCELLED, run.ReasonCancelled, cancelledMessage)
+		}
+		job, err := l.commitStart(ctx, tx, e)
+		if f, refused := errors.AsType[*target.Failure](err); refused {
+			return nil, l.finish(ctx, tx, e, execution.StatusFAILED, f.Code, f.Message)
+		}
+		return job, err
+	})
+	if err != nil || job == nil {
+		return err
+	}
+	l.held[id] = &upload{}
+	return l.conn.Send(wire.Message{Start: job})
+}
+
+// commitStart judges the request again, with the owner's rights of this moment. It returns no job when the route has changed.
+func (l *link) commitStart(ctx context.Context, tx *db.Tx, e *ent.Execution) (*wire.Job, error) {
+	var r identity.Request
+	if err := json.Unmarshal(e.Request, &r); err != nil {
+		return nil, target.Fail(target.InvalidConfig, "The stored request cannot be read.")
+	}
+	owner, err := ownerOf(ctx, tx.Client, e.OwnerID)
+	if refused := apperr.As(err); refused != nil {
+		return nil, target.Fail(target.OwnerUnavailable, "The script cannot run: %s.", refused.Message)
+	} else if err != nil {
+		return nil, err
+	}
+	p, err := identity.Resolve(access.As(ctx, owner), tx.Client, r)
+	if err := cmp.Or(refusal(err), hopeless(p)); err != nil {
+		return nil, err
+	}
+	if len(p.Script.SecretNames) > 0 {
+		// Secrets may have been added since the script was queued.
+		if err := private.Vouched(tx.Context(ctx), l.db, p.Script.ID, r.Version, "The secrets of “"+p.Script.Name+"”"); err != nil {
+			return nil, err
+		}
+	}
+	secrets, err := l.scripts.Secrets(p.Script)
+	if err != nil {
+		return nil, target.Fail(target.InvalidConfig, "The script's secrets cannot be read with this server's key. Enter them again.")
+	}
+	update := tx.Execution.Update().Where(execution.ID(e.ID)).SetRoutedBy(p.RoutedBy).SetSchedulerUserName(p.SchedulerUser)
+	if e.Status == execution.StatusASSIGNED && p.Route.String() != e.Route {
+		l.changes.Note(tx, "")
+		if _, err := tx.Exec(ctx, "UPDATE executions SET "+unplaced+" WHERE id = $1", e.ID); err != nil {
+			return nil, err
+		}
+		return nil, update.SetRoute(p.Route.String()).Exec(ctx)
+	}
+	if err := update.SetStatus(execution.StatusRUNNING).SetSession(l.session).SetStartedAt(time.Now()).Exec(ctx); err != nil {
+		return nil, err
+	}
+	fleet.Announce(tx, "")
+	return &wire.Job{
+		ID: e.ID, Interpreter: string(p.Version.Interpreter), Source: p.Version.Source, Env: r.Env, Secrets: secrets,
+		Account: e.Account, TimeoutMillis: e.Timeout.Milliseconds(),
+	}, l.show(ctx, tx, e, entrun.StatusRUNNING, nil)
+}

@@ -1,0 +1,224 @@
+package queue
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+
+	"belfry/ent"
+	entschedule "belfry/ent/schedule"
+	entscript "belfry/ent/script"
+	"belfry/internal/access"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/db"
+	"belfry/internal/device/fleet"
+	"belfry/internal/device/identity"
+	"belfry/internal/device/placement"
+	"belfry/internal/device/script"
+	"belfry/internal/runner/wire"
+	"belfry/internal/target"
+	"belfry/internal/tmpl"
+)
+
+const maxPriority = 100
+
+// Kind is the script as a schedule's target.
+type Kind struct{ Service *Service }
+
+// Traits implements target.Kind.
+func (Kind) Traits() target.Traits {
+	return target.Traits{
+		Given: func(in *api.TargetInput) bool { return in.Script != nil },
+		Input: inputOf,
+	}
+}
+
+// Bind implements target.Kind. It refuses a target that no amount of waiting would let run.
+func (Kind) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ target.Ref) (target.Ref, error) {
+	stored := *in.Script
+	err := checkOptions(stored)
+	if err == nil {
+		err = identity.Check(ctx, tx.Client, requestOf(stored, func(template string) string { return template }))
+	}
+	if err != nil {
+		return target.Ref{}, apperr.Under("target.script", err)
+	}
+	kept := config{QueueMillis: api.Or(stored.QueueTimeout, 0).Milliseconds()}
+	api.Copy(&kept, &stored)
+	encoded, err := json.Marshal(kept)
+	return target.Ref{ID: stored.ScriptID, Config: encoded}, err
+}
+
+// config is the target as a schedule stores it. Clients read it, so its time is in their unit.
+type config struct {
+	ScriptID        string                  `json:"scriptId"`
+	PoolID          *string                 `json:"poolId,omitempty"`
+	RunAsUserIds    []string                `json:"runAsUserIds,omitempty"`
+	SchedulerUserID *string                 `json:"schedulerUserId,omitempty"`
+	Version         *int                    `json:"version,omitempty"`
+	Priority        *int                    `json:"priority,omitempty"`
+	QueueMillis     int64                   `json:"queueTimeout,omitempty"`
+	Inputs          []*api.ScriptValueInput `json:"inputs,omitempty"`
+}
+
+// inputOf reads what Bind stored.
+func inputOf(ref target.Ref) (*api.TargetInput, error) {
+	kept := config{ScriptID: ref.ID}
+	if len(ref.Config) > 0 {
+		if err := json.Unmarshal(ref.Config, &kept); err != nil {
+			return nil, err
+		}
+	}
+	in := &api.ScriptTargetInput{QueueTimeout: api.NilIfZero(time.Duration(kept.QueueMillis) * time.Millisecond)}
+	api.Copy(in, &kept)
+	return &api.TargetInput{Script: in}, nil
+}
+
+func checkOptions(in api.ScriptTargetInput) error {
+	if p := api.Or(in.Priority, 0); p < -maxPriority || p > maxPriority {
+		return apperr.Invalid("priority", "must be from -%d to %d", maxPriority, maxPriority)
+	}
+	if api.Or(in.Version, 1) < 1 {
+		return apperr.Invalid("version", "counts from 1")
+	}
+	named := map[string]bool{}
+	for i, input := range in.Inputs {
+		if named[input.Name] {
+			return apperr.Invalid(fmt.Sprintf("inputs.%d.name", i), "%s is given twice", input.Name)
+		}
+		named[input.Name] = true
+		if err := tmpl.Check(fmt.Sprintf("inputs.%d.value", i), input.Value); err != nil {
+			return err
+		}
+	}
+	return fleet.CheckWait("queueTimeout", in.QueueTimeout, fleet.MinQueueTimeout)
+}
+
+func requestOf(in api.ScriptTargetInput, render func(template string) string) identity.Request {
+	r := identity.Request{
+		ScriptID: in.ScriptID, Version: api.Or(in.Version, 0), PoolID: api.Or(in.PoolID, ""), RunAsUserIDs: in.RunAsUserIds,
+		SchedulerUserID: api.Or(in.SchedulerUserID, ""), Env: map[string]string{},
+		Priority: api.Or(in.Priority, 0), QueueTimeout: api.Or(in.QueueTimeout, 0),
+	}
+	for _, input := range in.Inputs {
+		r.Env[input.Name] = render(input.Value)
+	}
+	return r
+}
+
+// Names implements target.Kind.
+func (Kind) Names(ctx context.Context, c *ent.Client, ids []string) (map[string]string, error) {
+	return target.ScanNames(ctx, c.Script.Query().Where(db.IDIn(ids)).Select(entscript.FieldID, entscript.FieldName).Scan)
+}
+
+// Run implements target.Kind. The run is parked from the moment the script is queued until it has ended.
+func (k Kind) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
+	in, err := inputOf(target.RefOf(a.Schedule))
+	if err != nil {
+		return nil, target.Fail(target.InvalidConfig, "The stored target cannot be read. Choose the script again.")
+	}
+	vars := a.Vars()
+	e, stdout, err := k.Service.await(ctx, a, "", requestOf(*in.Script, func(template string) string { return tmpl.Render(template, vars) }))
+	if err != nil {
+		return nil, err
+	}
+	result := &target.Result{Text: stdout}
+	if len(e.Notes) > 0 {
+		result.Reason = &api.RunReason{Code: reasonOutputCut, Message: strings.Join(e.Notes, " ")}
+	}
+	if e.StdoutCut {
+		result.Text += fmt.Sprintf("\n[The output is cut here, at its limit of %d MiB.]\n", wire.MaxStdout>>20)
+	}
+	return result, nil
+}
+
+// Call is a script as a flow's step.
+type Call struct {
+	ScriptID, PoolID, SchedulerUserID, FlowID string
+	Inputs                                    map[string]string
+}
+
+func (c Call) request() identity.Request {
+	return identity.Request{ScriptID: c.ScriptID, PoolID: c.PoolID, SchedulerUserID: c.SchedulerUserID, FlowID: c.FlowID, Env: c.Inputs}
+}
+
+// CheckStep refuses a step whose script the viewer may not run, or whose inputs do not fit it. Where it runs
+// is judged when it does: that depends on the schedule's owner, and on a scheduler user that may name the flow later.
+func CheckStep(ctx context.Context, c *ent.Client, call Call) error {
+	p, err := identity.Resolve(ctx, c, call.request())
+	if err == nil {
+		_, err = script.Environment(p.Script, call.Inputs)
+	}
+	return err
+}
+
+// RunStep starts a step's script once for its key, and returns its standard output. Until the
+// script has ended the error is a *target.Waiting; the run is woken whenever the answer changes.
+func (s *Service) RunStep(ctx context.Context, a *target.Attempt, key string, call Call) (string, error) {
+	e, stdout, err := s.await(ctx, a, key, call.request())
+	if err == nil && e.StdoutCut {
+		return "", target.Fail(reasonOutputCut, "The script printed more than %d MiB, so later steps would get only a part.", wire.MaxStdout>>20)
+	}
+	return stdout, err
+}
+
+// Check answers "why can't this run?", with the rights of a schedule's owner or else the viewer's.
+func (s *Service) Check(ctx context.Context, in api.ScriptTargetInput, scheduleID *string) (*api.ScriptTargetCheck, error) {
+	if scheduleID != nil {
+		var err error
+		if ctx, err = s.asOwner(ctx, *scheduleID, in); err != nil {
+			return nil, err
+		}
+	}
+	p, err := identity.Resolve(ctx, s.db.Read, requestOf(in, func(template string) string { return template }))
+	if err != nil {
+		return nil, apperr.Under("target", err)
+	}
+	err = p.Survey(ctx, s.db.Read)
+	out := &api.ScriptTargetCheck{RoutedBy: api.NilIfZero(p.RoutedBy), SchedulerUserName: p.SchedulerUser}
+	for _, o := range p.Obstacles {
+		out.Obstacles = append(out.Obstacles, shown(o))
+	}
+	return out, err
+}
+
+// asOwner lends the rights of a schedule's owner: to its readers for the target that it has, to its editors for any.
+func (s *Service) asOwner(ctx context.Context, scheduleID string, in api.ScriptTargetInput) (context.Context, error) {
+	schedule, err := access.ForRead(ctx, "schedule", s.db.Read.Schedule.Get, scheduleID)
+	if err != nil {
+		return nil, err
+	}
+	if stored, err := inputOf(target.RefOf(schedule)); err != nil || schedule.TargetKind != entschedule.TargetKindSCRIPT || !sameRoute(*stored.Script, in) {
+		if _, err := access.ForWrite(ctx, "schedule", s.db.Read.Schedule.Get, scheduleID); err != nil {
+			return nil, err
+		}
+	}
+	owner, err := ownerOf(ctx, s.db.Read, schedule.OwnerID)
+	return access.As(ctx, owner), err
+}
+
+func sameRoute(a, b api.ScriptTargetInput) bool {
+	return a.ScriptID == b.ScriptID && api.Or(a.PoolID, "") == api.Or(b.PoolID, "") &&
+		api.Or(a.SchedulerUserID, "") == api.Or(b.SchedulerUserID, "") && len(lo.Without(b.RunAsUserIds, a.RunAsUserIds...)) == 0
+}
+
+// ownerOf returns a person's present rights, and refuses one whose schedules must not run.
+func ownerOf(ctx context.Context, c *ent.Client, id string) (*access.Viewer, error) {
+	viewers, err := access.Viewers(ctx, c, id)
+	if err != nil {
+		return nil, err
+	}
+	return viewers[id], access.MaySchedule(viewers[id])
+}
+
+func shown(o *placement.Obstacle) *api.ScriptObstacle {
+	if o == nil {
+		return nil
+	}
+	return &api.ScriptObstacle{Kind: api.ScriptObstacleKind(o.Kind), Subject: o.Subject, Message: o.String(), Blocking: o.Blocking()}
+}
