@@ -9,7 +9,7 @@ import (
 	"belfry/ent"
 	"belfry/graph/exec"
 	"belfry/internal/api"
-"belfry/internal/device/queue"
+	"belfry/internal/device/queue"
 	"context"
 )
 

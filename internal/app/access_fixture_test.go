@@ -3,13 +3,11 @@ package app_test
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/stretchr/testify/require"
-	"github.com/tidwall/gjson"
 	"github.com/vektah/gqlparser/v2/ast"
 
 	"belfry/internal/app/apptest"
@@ -201,11 +199,4 @@ func accessSelection(schema *ast.Schema, typeName string, depth int) string {
 		}
 	}
 	return " { " + strings.Join(fields, " ") + " }"
-}
-
-func uploadFile(c *apptest.Client, name, content string) string {
-	c.T.Helper()
-	response, body := c.Request(http.MethodPost, "/uploads?name="+name, []byte(content))
-	require.Equal(c.T, http.StatusCreated, response.StatusCode, string(body))
-	return gjson.GetBytes(body, "id").Str
 }

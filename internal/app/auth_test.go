@@ -231,7 +231,7 @@ func TestAuthTokens(t *testing.T) {
 
 	lasting, _ := issue(apptest.V{"name": "For an hour", "expiresAt": time.Now().Add(time.Hour)})
 	assert.Contains(t, lasting.Refused(create, apptest.V{"input": apptest.V{"name": "For ever"}}).Field, "expiresAt")
-	execSQL(s, "UPDATE tokens SET expires_at = $1 WHERE name = 'For an hour'", time.Now().Add(-time.Second))
+	mustExec(s, "UPDATE tokens SET expires_at = $1 WHERE name = 'For an hour'", time.Now().Add(-time.Second))
 	assert.Equal(t, "UNAUTHENTICATED", lasting.Refused(`{ viewer { id } }`).Code)
 }
 

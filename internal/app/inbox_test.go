@@ -17,7 +17,7 @@ import (
 	"belfry/internal/llm/llmtest"
 )
 
-func alertsOf(c *apptest.Client) gjson.Result {
+func inboxOf(c *apptest.Client) gjson.Result {
 	c.T.Helper()
 	return c.Do(`{ alerts { nodes { kind subject detail occurrences resolvedAt read } } }`).Get("alerts.nodes")
 }
@@ -52,9 +52,9 @@ func TestInboxGroupsRepeatsAndTellsRecoveryOnce(t *testing.T) {
 			assert.Len(t, makeMailDue(s, box, ada, time.Now()), 1)
 		}
 		unread.Await("unreadAlerts", "1")
-		assert.Equal(t, `[["DELIVERY_FAILED",3,null]]`, alertsOf(ada).Get("#.[kind,occurrences,resolvedAt]").Raw)
+		assert.Equal(t, `[["DELIVERY_FAILED",3,null]]`, inboxOf(ada).Get("#.[kind,occurrences,resolvedAt]").Raw)
 		assert.Contains(t, alertMails(box, ada.Email)[0].Parts["text/plain"], "channel_is_archived")
-		assert.Empty(t, alertsOf(s.Client).Array(), "an inbox is its owner's alone")
+		assert.Empty(t, inboxOf(s.Client).Array(), "an inbox is its owner's alone")
 		assert.Zero(t, ada.Do(`mutation { markAlertsRead }`).Get("markAlertsRead").Int())
 
 		for range 2 {
@@ -63,7 +63,7 @@ func TestInboxGroupsRepeatsAndTellsRecoveryOnce(t *testing.T) {
 			require.Len(t, mails, 2)
 			assert.Contains(t, mails[1].Subject, "Recovered")
 		}
-		assert.NotEmpty(t, alertsOf(ada).Get("0.resolvedAt").Str)
+		assert.NotEmpty(t, inboxOf(ada).Get("0.resolvedAt").Str)
 	})
 }
 
@@ -74,10 +74,10 @@ func TestInboxTellsOfADeadLetter(t *testing.T) {
 		id := ada.CreateSchedule(apptest.V{
 			"prompt": "Check.", "target": apptest.V{"modelId": model}, "trigger": apptest.V{"interval": apptest.V{"every": 1000}}, "policy": apptest.V{"deadLetterAfter": 1},
 		})
-		ada.Until("the alert is there", func() bool { return alertsOf(ada).Get(`#(kind=="DEAD_LETTER")`).Exists() })
-		assert.Contains(t, alertsOf(ada).Get(`#(kind=="DEAD_LETTER").detail`).Str, "no such model")
+		ada.Until("the alert is there", func() bool { return inboxOf(ada).Get(`#(kind=="DEAD_LETTER")`).Exists() })
+		assert.Contains(t, inboxOf(ada).Get(`#(kind=="DEAD_LETTER").detail`).Str, "no such model")
 		ada.Do(`mutation($id: ID!) { resumeSchedule(id: $id) { id } }`, apptest.V{"id": id})
-		ada.Until("it has recovered", func() bool { return alertsOf(ada).Get(`#(kind=="DEAD_LETTER").resolvedAt`).Str != "" })
+		ada.Until("it has recovered", func() bool { return inboxOf(ada).Get(`#(kind=="DEAD_LETTER").resolvedAt`).Str != "" })
 	})
 }
 
@@ -91,7 +91,7 @@ func TestInboxTellsOfMissedTicks(t *testing.T) {
 		return err
 	}))
 	s = s.Restart("BELFRY_SCHEDULER_ENABLED=true")
-	s.Until("the alert is there", func() bool { return alertsOf(s.Client).Get(`#(kind=="MISSED").subject`).Str == "Pulse" })
+	s.Until("the alert is there", func() bool { return inboxOf(s.Client).Get(`#(kind=="MISSED").subject`).Str == "Pulse" })
 }
 
 func TestInboxTellsOfABudgetAtFourFifths(t *testing.T) {
@@ -101,7 +101,7 @@ func TestInboxTellsOfABudgetAtFourFifths(t *testing.T) {
 	id := s.CreateSchedule(apptest.V{"prompt": "Check.", "target": apptest.V{"modelId": model}, "policy": apptest.V{"maxTokensPerMonth": 1000}})
 	for _, want := range []string{`[]`, `["BUDGET"]`} {
 		s.AwaitRun(s.RunNow(id), "COMPLETED")
-		assert.Equal(t, want, alertsOf(s.Client).Get("#.kind").Raw)
+		assert.Equal(t, want, inboxOf(s.Client).Get("#.kind").Raw)
 	}
 }
 
@@ -112,9 +112,9 @@ func TestInboxTellsOfAnApprovalThatWaits(t *testing.T) {
 	agent := s.CreateAgent(s.CreateModel(model), apptest.V{"scheduleCreate": true})
 	run := s.RunNow(s.CreateSchedule(apptest.V{"prompt": "Plan.", "target": apptest.V{"agentId": agent}, "autonomy": "ASK"}))
 	s.AwaitRun(run, "WAITING")
-	assert.Equal(t, `[["APPROVAL",null]]`, alertsOf(s.Client).Get("#.[kind,resolvedAt]").Raw)
+	assert.Equal(t, `[["APPROVAL",null]]`, inboxOf(s.Client).Get("#.[kind,resolvedAt]").Raw)
 	s.Do(`mutation($id: ID!) { cancelRun(id: $id) { id } }`, apptest.V{"id": run})
-	s.Until("the alert is closed", func() bool { return alertsOf(s.Client).Get("0.resolvedAt").Str != "" })
+	s.Until("the alert is closed", func() bool { return inboxOf(s.Client).Get("0.resolvedAt").Str != "" })
 }
 
 func TestInboxQuietHoursEndInOneDigest(t *testing.T) {

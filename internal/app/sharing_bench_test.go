@@ -45,7 +45,7 @@ func cloneRows(s *apptest.Server, numbers, table string, columns []string, id st
 			values[i] = `o."` + column + `"`
 		}
 	}
-	execSQL(s, numbers+`INSERT INTO `+table+` ("`+strings.Join(columns, `", "`)+`") SELECT `+strings.Join(values, ", ")+
+	mustExec(s, numbers+`INSERT INTO `+table+` ("`+strings.Join(columns, `", "`)+`") SELECT `+strings.Join(values, ", ")+
 		` FROM t, `+table+` o WHERE o.id = $1`, id)
 }
 
@@ -75,7 +75,7 @@ func BenchmarkSharedList(b *testing.B) {
 					"id": "'sch_' || n", "owner_id": owner, "name": "'Report ' || n", "search_text": "'report ' || n",
 				})
 				cloneRows(s, numbers, "runs", run.Columns, done, map[string]string{"id": "'run_' || n", "schedule_id": "'sch_' || n"})
-				execSQL(s, numbers+`INSERT INTO grants (id, created_at, resource_id, principal_id, access)
+				mustExec(s, numbers+`INSERT INTO grants (id, created_at, resource_id, principal_id, access)
 					SELECT 'grt_' || n, o.created_at, 'sch_' || n, `+principal+`, 'READ' FROM t, schedules o WHERE o.id = $1`, original)
 			}
 			addUsers(0, 24)
@@ -100,7 +100,7 @@ func BenchmarkSharedList(b *testing.B) {
 			addUsers(25, 9_999)
 			addSchedules(260, 99_999, "'usr_' || (n % 10000)", "'usr_' || ((n + 1) % 10000)")
 			if s.DB.Postgres() {
-				execSQL(s, "ANALYZE") // as autovacuum does within a minute
+				mustExec(s, "ANALYZE") // as autovacuum does within a minute
 			}
 			b.Run("company", measure)
 		})

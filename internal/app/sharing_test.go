@@ -48,7 +48,7 @@ func readQuery(c *apptest.Client, field, id, selection string) gjson.Result {
 	return c.Do(`query($id: ID!) { it: `+field+`(id: $id) { `+selection+` } }`, apptest.V{"id": id}).Get("it")
 }
 
-func execSQL(s *apptest.Server, statement string, args ...any) {
+func mustExec(s *apptest.Server, statement string, args ...any) {
 	s.T.Helper()
 	require.NoError(s.T, s.DB.Tx(s.T.Context(), func(tx *db.Tx) error {
 		_, err := tx.Exec(s.T.Context(), statement, args...)
@@ -255,7 +255,7 @@ func TestOwnerLeaves(t *testing.T) {
 		assert.Equal(t, "UNAUTHENTICATED", ada.Refused(`{ viewer { id } }`).Code)
 		assert.Equal(t, "owner_unavailable", s.AwaitRun(pending, "FAILED").Get("reason.code").Str)
 		assert.Empty(t, model.Requests())
-		assert.Equal(t, "DEAD_LETTER", alertsOf(s.Client).Get("0.kind").Str, "the admins are told in the owner's place")
+		assert.Equal(t, "DEAD_LETTER", inboxOf(s.Client).Get("0.kind").Str, "the admins are told in the owner's place")
 		assert.Equal(t, `[["Ada",1]]`, s.Do(`{ users(filter: {disabled: true, ownsSchedules: true}) { nodes { name account { scheduleCount } } } }`).
 			Get("users.nodes.#.[name,account.scheduleCount]").Raw)
 		assert.Equal(t, "CONFLICT", s.Refused(`mutation($id: ID!) { deleteUser(id: $id) }`, apptest.V{"id": ada.UserID}).Code)

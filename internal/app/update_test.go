@@ -19,9 +19,6 @@ func TestAnUpdateChangesWhatItNamesAndNothingElse(t *testing.T) {
 	s := apptest.New(t)
 	server := llmtest.Script(t)
 	model := s.CreateModel(server)
-	create := func(thing string, input obj) string {
-		return s.Do(`mutation($input: Create`+thing+`Input!) { made: create`+thing+`(input: $input) { id } }`, obj{"input": input}).Get("made.id").Str
-	}
 	ask := func(key string) []obj {
 		return []obj{{"key": key, "action": obj{"approval": obj{"message": "Go on?"}}}}
 	}
@@ -31,19 +28,19 @@ func TestAnUpdateChangesWhatItNamesAndNothingElse(t *testing.T) {
 		id      string
 		changes obj
 	}{
-		"Flow": {create("Flow", obj{"name": "a", "steps": ask("first")}), obj{"name": "b", "description": "c", "steps": ask("second"), "result": "Done on {{date}}"}},
-		"Dashboard": {create("Dashboard", obj{"name": "a", "panels": text("First")}), obj{
+		"Flow": {createNamed(s.Client, "Flow", obj{"name": "a", "steps": ask("first")}), obj{"name": "b", "description": "c", "steps": ask("second"), "result": "Done on {{date}}"}},
+		"Dashboard": {createNamed(s.Client, "Dashboard", obj{"name": "a", "panels": text("First")}), obj{
 			"name": "b", "description": "c", "timeRange": "LAST_MONTH", "panels": text("Second"), "summaryModelId": model, "panelTimeout": 7000, "linkDays": 7,
 		}},
 		"Agent": {s.CreateAgent(model), obj{
 			"name": "b", "description": "c", "instructions": "d", "enabled": false, "maxSteps": 7, "approvalTimeout": 7_200_000, "webFetch": true, "scheduleCreate": true,
 		}},
-		"Database":      {create("Database", obj{"name": "a", "url": emptyDatabase(t)}), obj{"name": "b", "description": "c", "private": true}},
-		"Provider":      {s.CreateProvider(server, llm.Kind("OPENAI"), obj{"name": "a"}), obj{"name": "b", "baseUrl": server.URL + "/other", "maxConcurrentCalls": 7}},
+		"Database":      {createNamed(s.Client, "Database", obj{"name": "a", "url": emptyDatabase(t)}), obj{"name": "b", "description": "c", "private": true}},
+		"Provider":      {s.CreateProvider(server, llm.Kind("OPENAI"), obj{"name": "a"}), obj{"name": "b", "baseUrl": server.BaseURL("OPENAI") + "/other", "maxConcurrentCalls": 7}},
 		"Model":         {model, obj{"name": "b", "images": true, "efforts": []string{"LOW", "HIGH"}, "maxOutputTokens": 700, "inputPrice": 1.5, "outputPrice": 2.5}},
-		"KnowledgeBase": {create("KnowledgeBase", obj{"name": "a"}), obj{"name": "b", "description": "c", "private": true}},
-		"Pool":          {create("Pool", obj{"name": "a"}), obj{"name": "b", "description": "c"}},
-		"Group":         {create("Group", obj{"name": "a"}), obj{"name": "b", "description": "c", "oidcName": "d"}},
+		"KnowledgeBase": {createNamed(s.Client, "KnowledgeBase", obj{"name": "a"}), obj{"name": "b", "description": "c", "private": true}},
+		"Pool":          {createNamed(s.Client, "Pool", obj{"name": "a"}), obj{"name": "b", "description": "c"}},
+		"Group":         {createNamed(s.Client, "Group", obj{"name": "a"}), obj{"name": "b", "description": "c", "oidcName": "d"}},
 	} {
 		update := func(input obj) (fields obj) {
 			answer := s.Do(`mutation($id: ID!, $input: Update`+thing+`Input!) { it: update`+thing+`(id: $id, input: $input) `+selectionOf(c.changes)+` }`, obj{"id": c.id, "input": input})

@@ -78,7 +78,7 @@ func TestCompileRefuses(t *testing.T) {
 		"whole environment":      {steps{condition("c", "len($env) > 0")}, expression, "unknown variable"},
 		"clock":                  {steps{condition("c", "now() != nil")}, expression, "unknown function now"},
 		"nested tests":           {steps{condition("c", "any(1..9, any(1..9, # > 1))")}, expression, "cannot hold another"},
-		"variable in host":       {steps{call(plan.HTTP{Method: "GET", URL: "https://{{date}}.example.com/"})}, "steps.0.action.http.url", "not in the host"},
+		"variable in host":       {steps{call(plan.HTTP{Method: "GET", URL: "https://{{date}}.example.com/"})}, "steps.0.action.http.url", "not in its host"},
 		"scheme":                 {steps{call(plan.HTTP{Method: "GET", URL: "ftp://example.com"})}, "steps.0.action.http.url", "must start with"},
 		"body":                   {steps{call(plan.HTTP{Method: "POST", URL: "https://example.com", Body: "a={{date}}"})}, "steps.0.action.http.body", "not valid JSON"},
 		"secret to a given host": {steps{call(plan.HTTP{Method: "GET", URL: "{{event.url}}", Headers: []plan.Header{{Name: "Key", Secret: true}}})}, "steps.0.action.http.headers.0.secret", "fixed host"},
