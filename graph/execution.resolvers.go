@@ -30,11 +30,11 @@ func (r *executionResolver) Log(ctx context.Context, obj *ent.Execution, from in
 }
 
 func (r *queryResolver) ScriptQueue(ctx context.Context, first *int) (*api.ScriptQueue, error) {
-	return r.Resolver.Queue.Queue(ctx, first)
+	return r.Queue.Queue(ctx, first)
 }
 
 func (r *queryResolver) Execution(ctx context.Context, id string) (*ent.Execution, error) {
-	return r.Resolver.Queue.Execution(ctx, id)
+	return r.Queue.Execution(ctx, id)
 }
 
 func (r *runResolver) Device(ctx context.Context, obj *ent.Run) (*ent.Device, error) {

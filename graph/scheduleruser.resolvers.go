@@ -37,19 +37,19 @@ func (r *mutationResolver) DeleteSchedulerUser(ctx context.Context, id string) (
 }
 
 func (r *queryResolver) RunAsUsers(ctx context.Context) ([]*ent.RunAsUser, error) {
-	return r.Resolver.Identities.RunAsUsers(ctx)
+	return r.Identities.RunAsUsers(ctx)
 }
 
 func (r *queryResolver) RunAsUser(ctx context.Context, id string) (*ent.RunAsUser, error) {
-	return r.Resolver.Identities.RunAsUser(ctx, id)
+	return r.Identities.RunAsUser(ctx, id)
 }
 
 func (r *queryResolver) SchedulerUsers(ctx context.Context) ([]*ent.SchedulerUser, error) {
-	return r.Resolver.Identities.SchedulerUsers(ctx)
+	return r.Identities.SchedulerUsers(ctx)
 }
 
 func (r *queryResolver) SchedulerUser(ctx context.Context, id string) (*ent.SchedulerUser, error) {
-	return r.Resolver.Identities.SchedulerUser(ctx, id)
+	return r.Identities.SchedulerUser(ctx, id)
 }
 
 func (r *runAsUserResolver) Credentials(ctx context.Context, obj *ent.RunAsUser) ([]*api.DeviceCredential, error) {

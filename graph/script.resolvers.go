@@ -39,19 +39,19 @@ func (r *mutationResolver) DeleteScriptFolder(ctx context.Context, id string) (s
 }
 
 func (r *queryResolver) Scripts(ctx context.Context) ([]*ent.Script, error) {
-	return r.Resolver.Scripts.List(ctx)
+	return r.Scripts.List(ctx)
 }
 
 func (r *queryResolver) Script(ctx context.Context, id string) (*ent.Script, error) {
-	return r.Resolver.Scripts.Get(ctx, id)
+	return r.Scripts.Get(ctx, id)
 }
 
 func (r *queryResolver) ScriptFolders(ctx context.Context) ([]*ent.ScriptFolder, error) {
-	return r.Resolver.Scripts.Folders(ctx)
+	return r.Scripts.Folders(ctx)
 }
 
 func (r *queryResolver) CheckScriptTarget(ctx context.Context, target api.ScriptTargetInput, scheduleID *string) (*api.ScriptTargetCheck, error) {
-	return r.Resolver.Queue.Check(ctx, target, scheduleID)
+	return r.Queue.Check(ctx, target, scheduleID)
 }
 
 func (r *scriptResolver) Owner(ctx context.Context, obj *ent.Script) (*ent.User, error) {
