@@ -39,15 +39,15 @@ func (r *mutationResolver) DeleteScriptFolder(ctx context.Context, id string) (s
 }
 
 func (r *queryResolver) Scripts(ctx context.Context) ([]*ent.Script, error) {
-	return r.Scripts.List(ctx)
+	return r.Resolver.Scripts.List(ctx)
 }
 
 func (r *queryResolver) Script(ctx context.Context, id string) (*ent.Script, error) {
-	return r.Scripts.Get(ctx, id)
+	return r.Resolver.Scripts.Get(ctx, id)
 }
 
 func (r *queryResolver) ScriptFolders(ctx context.Context) ([]*ent.ScriptFolder, error) {
-	return r.Scripts.Folders(ctx)
+	return r.Resolver.Scripts.Folders(ctx)
 }
 
 func (r *queryResolver) CheckScriptTarget(ctx context.Context, target api.ScriptTargetInput, scheduleID *string) (*api.ScriptTargetCheck, error) {
