@@ -22,7 +22,7 @@ services:
   proxy:
     image: caddy:2
     restart: unless-stopped
-    command: caddy reverse-proxy --from :8080 --to one:8080 --to two:8080
+    volumes: [./Caddyfile:/etc/caddy/Caddyfile:ro]
     ports: [127.0.0.1:8080:8080]
   postgres:
     image: postgres:17

@@ -42,6 +42,8 @@ type Agent struct {
 	KnowledgeBaseIds []string `json:"knowledge_base_ids,omitempty"`
 	// McpServerIds holds the value of the "mcp_server_ids" field.
 	McpServerIds []string `json:"mcp_server_ids,omitempty"`
+	// McpTools holds the value of the "mcp_tools" field.
+	McpTools json.RawMessage `json:"mcp_tools,omitempty"`
 	// WebFetch holds the value of the "web_fetch" field.
 	WebFetch bool `json:"web_fetch,omitempty"`
 	// Charts holds the value of the "charts" field.
@@ -62,7 +64,7 @@ func (*Agent) scanValues(columns []string) ([]any, error) {
 	values := make([]any, len(columns))
 	for i := range columns {
 		switch columns[i] {
-		case agent.FieldDatabaseIds, agent.FieldKnowledgeBaseIds, agent.FieldMcpServerIds, agent.FieldOutputSchema:
+		case agent.FieldDatabaseIds, agent.FieldKnowledgeBaseIds, agent.FieldMcpServerIds, agent.FieldMcpTools, agent.FieldOutputSchema:
 			values[i] = new([]byte)
 		case agent.FieldEnabled, agent.FieldWebFetch, agent.FieldCharts, agent.FieldScheduleCreate:
 			values[i] = new(sql.NullBool)
@@ -169,6 +171,14 @@ func (_m *Agent) assignValues(columns []string, values []any) error {
 			} else if value != nil && len(*value) > 0 {
 				if err := json.Unmarshal(*value, &_m.McpServerIds); err != nil {
 					return fmt.Errorf("unmarshal field mcp_server_ids: %w", err)
+				}
+			}
+		case agent.FieldMcpTools:
+			if value, ok := values[i].(*[]byte); !ok {
+				return fmt.Errorf("unexpected type %T for field mcp_tools", values[i])
+			} else if value != nil && len(*value) > 0 {
+				if err := json.Unmarshal(*value, &_m.McpTools); err != nil {
+					return fmt.Errorf("unmarshal field mcp_tools: %w", err)
 				}
 			}
 		case agent.FieldWebFetch:
@@ -280,6 +290,9 @@ func (_m *Agent) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("mcp_server_ids=")
 	builder.WriteString(fmt.Sprintf("%v", _m.McpServerIds))
+	builder.WriteString(", ")
+	builder.WriteString("mcp_tools=")
+	builder.WriteString(fmt.Sprintf("%v", _m.McpTools))
 	builder.WriteString(", ")
 	builder.WriteString("web_fetch=")
 	builder.WriteString(fmt.Sprintf("%v", _m.WebFetch))

@@ -133,6 +133,12 @@ func (_c *AgentCreate) SetMcpServerIds(v []string) *AgentCreate {
 	return _c
 }
 
+// SetMcpTools sets the "mcp_tools" field.
+func (_c *AgentCreate) SetMcpTools(v json.RawMessage) *AgentCreate {
+	_c.mutation.SetMcpTools(v)
+	return _c
+}
+
 // SetWebFetch sets the "web_fetch" field.
 func (_c *AgentCreate) SetWebFetch(v bool) *AgentCreate {
 	_c.mutation.SetWebFetch(v)
@@ -442,6 +448,10 @@ func (_c *AgentCreate) createSpec() (*Agent, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.McpServerIds(); ok {
 		_spec.SetField(agent.FieldMcpServerIds, field.TypeJSON, value)
 		_node.McpServerIds = value
+	}
+	if value, ok := _c.mutation.McpTools(); ok {
+		_spec.SetField(agent.FieldMcpTools, field.TypeJSON, value)
+		_node.McpTools = value
 	}
 	if value, ok := _c.mutation.WebFetch(); ok {
 		_spec.SetField(agent.FieldWebFetch, field.TypeBool, value)

@@ -203,6 +203,24 @@ func (_u *AgentUpdate) ClearMcpServerIds() *AgentUpdate {
 	return _u
 }
 
+// SetMcpTools sets the "mcp_tools" field.
+func (_u *AgentUpdate) SetMcpTools(v json.RawMessage) *AgentUpdate {
+	_u.mutation.SetMcpTools(v)
+	return _u
+}
+
+// AppendMcpTools appends value to the "mcp_tools" field.
+func (_u *AgentUpdate) AppendMcpTools(v json.RawMessage) *AgentUpdate {
+	_u.mutation.AppendMcpTools(v)
+	return _u
+}
+
+// ClearMcpTools clears the value of the "mcp_tools" field.
+func (_u *AgentUpdate) ClearMcpTools() *AgentUpdate {
+	_u.mutation.ClearMcpTools()
+	return _u
+}
+
 // SetWebFetch sets the "web_fetch" field.
 func (_u *AgentUpdate) SetWebFetch(v bool) *AgentUpdate {
 	_u.mutation.SetWebFetch(v)
@@ -415,6 +433,17 @@ func (_u *AgentUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if _u.mutation.McpServerIdsCleared() {
 		_spec.ClearField(agent.FieldMcpServerIds, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.McpTools(); ok {
+		_spec.SetField(agent.FieldMcpTools, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedMcpTools(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, agent.FieldMcpTools, value)
+		})
+	}
+	if _u.mutation.McpToolsCleared() {
+		_spec.ClearField(agent.FieldMcpTools, field.TypeJSON)
 	}
 	if value, ok := _u.mutation.WebFetch(); ok {
 		_spec.SetField(agent.FieldWebFetch, field.TypeBool, value)
@@ -633,6 +662,24 @@ func (_u *AgentUpdateOne) AppendMcpServerIds(v []string) *AgentUpdateOne {
 // ClearMcpServerIds clears the value of the "mcp_server_ids" field.
 func (_u *AgentUpdateOne) ClearMcpServerIds() *AgentUpdateOne {
 	_u.mutation.ClearMcpServerIds()
+	return _u
+}
+
+// SetMcpTools sets the "mcp_tools" field.
+func (_u *AgentUpdateOne) SetMcpTools(v json.RawMessage) *AgentUpdateOne {
+	_u.mutation.SetMcpTools(v)
+	return _u
+}
+
+// AppendMcpTools appends value to the "mcp_tools" field.
+func (_u *AgentUpdateOne) AppendMcpTools(v json.RawMessage) *AgentUpdateOne {
+	_u.mutation.AppendMcpTools(v)
+	return _u
+}
+
+// ClearMcpTools clears the value of the "mcp_tools" field.
+func (_u *AgentUpdateOne) ClearMcpTools() *AgentUpdateOne {
+	_u.mutation.ClearMcpTools()
 	return _u
 }
 
@@ -878,6 +925,17 @@ func (_u *AgentUpdateOne) sqlSave(ctx context.Context) (_node *Agent, err error)
 	}
 	if _u.mutation.McpServerIdsCleared() {
 		_spec.ClearField(agent.FieldMcpServerIds, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.McpTools(); ok {
+		_spec.SetField(agent.FieldMcpTools, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedMcpTools(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, agent.FieldMcpTools, value)
+		})
+	}
+	if _u.mutation.McpToolsCleared() {
+		_spec.ClearField(agent.FieldMcpTools, field.TypeJSON)
 	}
 	if value, ok := _u.mutation.WebFetch(); ok {
 		_spec.SetField(agent.FieldWebFetch, field.TypeBool, value)

@@ -145,6 +145,8 @@ type AgentMutation struct {
 	appendknowledge_base_ids []string
 	mcp_server_ids           *[]string
 	appendmcp_server_ids     []string
+	mcp_tools                *json.RawMessage
+	appendmcp_tools          json.RawMessage
 	web_fetch                *bool
 	charts                   *bool
 	schedule_create          *bool
@@ -821,6 +823,71 @@ func (m *AgentMutation) ResetMcpServerIds() {
 	delete(m.clearedFields, agent.FieldMcpServerIds)
 }
 
+// SetMcpTools sets the "mcp_tools" field.
+func (m *AgentMutation) SetMcpTools(jm json.RawMessage) {
+	m.mcp_tools = &jm
+	m.appendmcp_tools = nil
+}
+
+// McpTools returns the value of the "mcp_tools" field in the mutation.
+func (m *AgentMutation) McpTools() (r json.RawMessage, exists bool) {
+	v := m.mcp_tools
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldMcpTools returns the old "mcp_tools" field's value of the Agent entity.
+// If the Agent object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AgentMutation) OldMcpTools(ctx context.Context) (v json.RawMessage, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldMcpTools is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldMcpTools requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldMcpTools: %w", err)
+	}
+	return oldValue.McpTools, nil
+}
+
+// AppendMcpTools adds jm to the "mcp_tools" field.
+func (m *AgentMutation) AppendMcpTools(jm json.RawMessage) {
+	m.appendmcp_tools = append(m.appendmcp_tools, jm...)
+}
+
+// AppendedMcpTools returns the list of values that were appended to the "mcp_tools" field in this mutation.
+func (m *AgentMutation) AppendedMcpTools() (json.RawMessage, bool) {
+	if len(m.appendmcp_tools) == 0 {
+		return nil, false
+	}
+	return m.appendmcp_tools, true
+}
+
+// ClearMcpTools clears the value of the "mcp_tools" field.
+func (m *AgentMutation) ClearMcpTools() {
+	m.mcp_tools = nil
+	m.appendmcp_tools = nil
+	m.clearedFields[agent.FieldMcpTools] = struct{}{}
+}
+
+// McpToolsCleared returns if the "mcp_tools" field was cleared in this mutation.
+func (m *AgentMutation) McpToolsCleared() bool {
+	_, ok := m.clearedFields[agent.FieldMcpTools]
+	return ok
+}
+
+// ResetMcpTools resets all changes to the "mcp_tools" field.
+func (m *AgentMutation) ResetMcpTools() {
+	m.mcp_tools = nil
+	m.appendmcp_tools = nil
+	delete(m.clearedFields, agent.FieldMcpTools)
+}
+
 // SetWebFetch sets the "web_fetch" field.
 func (m *AgentMutation) SetWebFetch(b bool) {
 	m.web_fetch = &b
@@ -1100,7 +1167,7 @@ func (m *AgentMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *AgentMutation) Fields() []string {
-	fields := make([]string, 0, 18)
+	fields := make([]string, 0, 19)
 	if m.created_at != nil {
 		fields = append(fields, agent.FieldCreatedAt)
 	}
@@ -1136,6 +1203,9 @@ func (m *AgentMutation) Fields() []string {
 	}
 	if m.mcp_server_ids != nil {
 		fields = append(fields, agent.FieldMcpServerIds)
+	}
+	if m.mcp_tools != nil {
+		fields = append(fields, agent.FieldMcpTools)
 	}
 	if m.web_fetch != nil {
 		fields = append(fields, agent.FieldWebFetch)
@@ -1187,6 +1257,8 @@ func (m *AgentMutation) Field(name string) (ent.Value, bool) {
 		return m.KnowledgeBaseIds()
 	case agent.FieldMcpServerIds:
 		return m.McpServerIds()
+	case agent.FieldMcpTools:
+		return m.McpTools()
 	case agent.FieldWebFetch:
 		return m.WebFetch()
 	case agent.FieldCharts:
@@ -1232,6 +1304,8 @@ func (m *AgentMutation) OldField(ctx context.Context, name string) (ent.Value, e
 		return m.OldKnowledgeBaseIds(ctx)
 	case agent.FieldMcpServerIds:
 		return m.OldMcpServerIds(ctx)
+	case agent.FieldMcpTools:
+		return m.OldMcpTools(ctx)
 	case agent.FieldWebFetch:
 		return m.OldWebFetch(ctx)
 	case agent.FieldCharts:
@@ -1336,6 +1410,13 @@ func (m *AgentMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetMcpServerIds(v)
+		return nil
+	case agent.FieldMcpTools:
+		v, ok := value.(json.RawMessage)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetMcpTools(v)
 		return nil
 	case agent.FieldWebFetch:
 		v, ok := value.(bool)
@@ -1445,6 +1526,9 @@ func (m *AgentMutation) ClearedFields() []string {
 	if m.FieldCleared(agent.FieldMcpServerIds) {
 		fields = append(fields, agent.FieldMcpServerIds)
 	}
+	if m.FieldCleared(agent.FieldMcpTools) {
+		fields = append(fields, agent.FieldMcpTools)
+	}
 	if m.FieldCleared(agent.FieldOutputSchema) {
 		fields = append(fields, agent.FieldOutputSchema)
 	}
@@ -1470,6 +1554,9 @@ func (m *AgentMutation) ClearField(name string) error {
 		return nil
 	case agent.FieldMcpServerIds:
 		m.ClearMcpServerIds()
+		return nil
+	case agent.FieldMcpTools:
+		m.ClearMcpTools()
 		return nil
 	case agent.FieldOutputSchema:
 		m.ClearOutputSchema()
@@ -1517,6 +1604,9 @@ func (m *AgentMutation) ResetField(name string) error {
 		return nil
 	case agent.FieldMcpServerIds:
 		m.ResetMcpServerIds()
+		return nil
+	case agent.FieldMcpTools:
+		m.ResetMcpTools()
 		return nil
 	case agent.FieldWebFetch:
 		m.ResetWebFetch()

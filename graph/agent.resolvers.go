@@ -8,6 +8,7 @@ package graph
 import (
 	"belfry/ent"
 	"belfry/graph/exec"
+	"belfry/internal/agent/mcpclient"
 	"belfry/internal/api"
 	"belfry/internal/api/loader"
 	"belfry/internal/db"
@@ -17,6 +18,10 @@ import (
 
 func (r *agentResolver) Effort(ctx context.Context, obj *ent.Agent) (api.Effort, error) {
 	return provider.Level(obj.Effort), nil
+}
+
+func (r *agentResolver) McpTools(ctx context.Context, obj *ent.Agent) ([]*api.AgentMcpTools, error) {
+	return mcpclient.Choices(obj), nil
 }
 
 func (r *agentResolver) Model(ctx context.Context, obj *ent.Agent) (*ent.Model, error) {

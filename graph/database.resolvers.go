@@ -46,6 +46,10 @@ func (r *mutationResolver) DeleteDatabaseTable(ctx context.Context, id string, t
 	return r.Data.DeleteTable(ctx, id, table)
 }
 
+func (r *queryResolver) PreviewImport(ctx context.Context, input api.ImportTablesInput) ([]*api.ImportedTable, error) {
+	return r.Data.PreviewImport(ctx, input)
+}
+
 func (r *queryResolver) Database(ctx context.Context, id string) (*ent.Database, error) {
 	return db.OrNil(r.DB.Read.Database.Get(ctx, id))
 }

@@ -12,6 +12,7 @@ import (
 	"belfry/internal/api/loader"
 	"belfry/internal/db"
 	"belfry/internal/run"
+	"belfry/internal/target"
 	"context"
 	"time"
 )
@@ -76,6 +77,14 @@ func (r *runResolver) Reason(ctx context.Context, obj *ent.Run) (*api.RunReason,
 		return nil, nil
 	}
 	return &api.RunReason{Code: obj.ReasonCode, Message: obj.ReasonMessage}, nil
+}
+
+func (r *runResolver) DataText(ctx context.Context, obj *ent.Run) (*string, error) {
+	return api.NilIfZero(string(obj.Data)), nil
+}
+
+func (r *runResolver) Plain(ctx context.Context, obj *ent.Run) (bool, error) {
+	return target.MetaOf(obj).Plain && !target.MetaOf(obj).LaidOut, nil
 }
 
 func (r *runResolver) Usage(ctx context.Context, obj *ent.Run) (*api.Usage, error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/99designs/gqlgen/graphql/handler/extension"
 	"github.com/99designs/gqlgen/graphql/handler/lru"
 	"github.com/99designs/gqlgen/graphql/handler/transport"
+	"github.com/tidwall/gjson"
 	"github.com/vektah/gqlparser/v2/ast"
 
 	"belfry/graph/exec"
@@ -68,10 +69,12 @@ func NewServer(r *Resolver, box *secret.Box, signIn SignIn) *Server {
 		SetQueryCache(graphql.Cache[*ast.QueryDocument])
 		SetParserTokenLimit(int)
 		AroundRootFields(graphql.RootFieldMiddleware)
+		AroundOperations(graphql.OperationMiddleware)
 	}{s.http, s.local} {
 		x.SetErrorPresenter(present)
 		x.SetRecoverFunc(recovered)
 		x.SetQueryCache(known)
+		x.AroundOperations(s.keepWritten)
 		x.SetParserTokenLimit(maxTokens)
 		// A scope for each root field, so that a mutation never sees what was loaded before it.
 		x.AroundRootFields(func(ctx context.Context, next graphql.RootResolver) graphql.Marshaler { return next(loader.Scope(ctx)) })
@@ -117,6 +120,7 @@ func (s *Server) Do(ctx context.Context, query string, variables client.Vars, ou
 	if err := decoder.Decode(&params.Variables); err != nil {
 		return err
 	}
+	ctx = context.WithValue(ctx, writtenKey{}, gjson.ParseBytes(encoded))
 	answer, err := json.Marshal(s.execute(graphql.StartOperationTrace(ctx), params))
 	if err != nil {
 		return err
@@ -138,8 +142,7 @@ type upgradeKey struct{}
 func (s *Server) initSocket(ctx context.Context, payload transport.InitPayload) (context.Context, *transport.InitPayload, error) {
 	signedIn, err := s.signIn(ctx, ctx.Value(upgradeKey{}).(*http.Request), payload.Authorization())
 	if err != nil {
-		const forbidden = 4403
-		return transport.WithWebsocketCloseCode(ctx, forbidden), nil, errors.New("forbidden")
+		return transport.WithWebsocketCloseCode(ctx, closeForbidden), nil, errors.New("forbidden")
 	}
 	return signedIn, nil, nil
 }
@@ -170,6 +173,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
+		r = r.WithContext(context.WithValue(r.Context(), writtenKey{}, gjson.GetBytes(body, "variables")))
 	}
 	s.http.ServeHTTP(&wellFormed{ResponseWriter: w, unread: &s.unread, caller: callerOf(r.Context())}, r)
 }

@@ -38,6 +38,8 @@ const (
 	FieldKnowledgeBaseIds = "knowledge_base_ids"
 	// FieldMcpServerIds holds the string denoting the mcp_server_ids field in the database.
 	FieldMcpServerIds = "mcp_server_ids"
+	// FieldMcpTools holds the string denoting the mcp_tools field in the database.
+	FieldMcpTools = "mcp_tools"
 	// FieldWebFetch holds the string denoting the web_fetch field in the database.
 	FieldWebFetch = "web_fetch"
 	// FieldCharts holds the string denoting the charts field in the database.
@@ -69,6 +71,7 @@ var Columns = []string{
 	FieldDatabaseIds,
 	FieldKnowledgeBaseIds,
 	FieldMcpServerIds,
+	FieldMcpTools,
 	FieldWebFetch,
 	FieldCharts,
 	FieldScheduleCreate,

@@ -3,8 +3,9 @@
 package agent
 
 import (
-	"belfry/ent/predicate"
 	"time"
+
+	"belfry/ent/predicate"
 
 	"entgo.io/ent/dialect/sql"
 )
@@ -607,6 +608,16 @@ func McpServerIdsIsNil() predicate.Agent {
 // McpServerIdsNotNil applies the NotNil predicate on the "mcp_server_ids" field.
 func McpServerIdsNotNil() predicate.Agent {
 	return predicate.Agent(sql.FieldNotNull(FieldMcpServerIds))
+}
+
+// McpToolsIsNil applies the IsNil predicate on the "mcp_tools" field.
+func McpToolsIsNil() predicate.Agent {
+	return predicate.Agent(sql.FieldIsNull(FieldMcpTools))
+}
+
+// McpToolsNotNil applies the NotNil predicate on the "mcp_tools" field.
+func McpToolsNotNil() predicate.Agent {
+	return predicate.Agent(sql.FieldNotNull(FieldMcpTools))
 }
 
 // WebFetchEQ applies the EQ predicate on the "web_fetch" field.

@@ -24,6 +24,7 @@ var (
 		{Name: "database_ids", Type: field.TypeJSON, Nullable: true},
 		{Name: "knowledge_base_ids", Type: field.TypeJSON, Nullable: true},
 		{Name: "mcp_server_ids", Type: field.TypeJSON, Nullable: true},
+		{Name: "mcp_tools", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
 		{Name: "web_fetch", Type: field.TypeBool, Default: false},
 		{Name: "charts", Type: field.TypeBool, Default: false},
 		{Name: "schedule_create", Type: field.TypeBool, Default: false},

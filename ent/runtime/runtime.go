@@ -3,6 +3,9 @@
 package runtime
 
 import (
+	"context"
+	"time"
+
 	"belfry/ent/agent"
 	"belfry/ent/alert"
 	"belfry/ent/approval"
@@ -52,8 +55,6 @@ import (
 	"belfry/ent/step"
 	"belfry/ent/token"
 	"belfry/ent/user"
-	"context"
-	"time"
 
 	"entgo.io/ent"
 	"entgo.io/ent/privacy"
@@ -102,23 +103,23 @@ func init() {
 	// agent.DefaultApprovalTimeout holds the default value on creation for the approval_timeout field.
 	agent.DefaultApprovalTimeout = time.Duration(agentDescApprovalTimeout.Default.(int64))
 	// agentDescWebFetch is the schema descriptor for web_fetch field.
-	agentDescWebFetch := agentFields[9].Descriptor()
+	agentDescWebFetch := agentFields[10].Descriptor()
 	// agent.DefaultWebFetch holds the default value on creation for the web_fetch field.
 	agent.DefaultWebFetch = agentDescWebFetch.Default.(bool)
 	// agentDescCharts is the schema descriptor for charts field.
-	agentDescCharts := agentFields[10].Descriptor()
+	agentDescCharts := agentFields[11].Descriptor()
 	// agent.DefaultCharts holds the default value on creation for the charts field.
 	agent.DefaultCharts = agentDescCharts.Default.(bool)
 	// agentDescScheduleCreate is the schema descriptor for schedule_create field.
-	agentDescScheduleCreate := agentFields[11].Descriptor()
+	agentDescScheduleCreate := agentFields[12].Descriptor()
 	// agent.DefaultScheduleCreate holds the default value on creation for the schedule_create field.
 	agent.DefaultScheduleCreate = agentDescScheduleCreate.Default.(bool)
 	// agentDescDescription is the schema descriptor for description field.
-	agentDescDescription := agentFields[13].Descriptor()
+	agentDescDescription := agentFields[14].Descriptor()
 	// agent.DefaultDescription holds the default value on creation for the description field.
 	agent.DefaultDescription = agentDescDescription.Default.(string)
 	// agentDescInstructions is the schema descriptor for instructions field.
-	agentDescInstructions := agentFields[14].Descriptor()
+	agentDescInstructions := agentFields[15].Descriptor()
 	// agent.DefaultInstructions holds the default value on creation for the instructions field.
 	agent.DefaultInstructions = agentDescInstructions.Default.(string)
 	// agentDescID is the schema descriptor for id field.

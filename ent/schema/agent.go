@@ -22,6 +22,7 @@ func (Agent) Fields() []ent.Field {
 		field.Strings("database_ids").Optional(),
 		field.Strings("knowledge_base_ids").Optional(),
 		field.Strings("mcp_server_ids").Optional(),
+		jsonField("mcp_tools"),
 		field.Bool("web_fetch").Default(false),
 		field.Bool("charts").Default(false),
 		field.Bool("schedule_create").Default(false),

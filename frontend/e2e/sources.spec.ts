@@ -5,14 +5,13 @@ test("a file becomes a table once its dates are explained, and can only be read"
   await press(page, "Upload a file");
   const dialog = page.getByRole("dialog");
   await chooseFiles(dialog, { "orders.csv": "day,city,amount\n01/02/2027,Köln,12\n03/04/2027,서울,30\n" });
-  await press(dialog, "Import");
-  const order = dialog.getByLabel("01/02/2027 means");
-  await expect(order).toHaveAccessibleDescription(/day or the month first/);
+  const order = dialog.getByLabel("01/02/03 means");
+  await expect(order).toHaveAccessibleDescription(/more than one date/);
+  await expect(dialog.getByRole("button", { name: "Import" })).toBeDisabled();
   await expectAccessible(page);
-  await order.selectOption("1 February");
+  await order.selectOption("1 February 2003");
+  await expect(dialog.getByRole("table", { name: "orders" })).toContainText(/2027-02-01Köln12.*Σ 42/);
   await press(dialog, "Import");
-  await expect(dialog).toContainText("orders · 2 rows");
-  await press(dialog, "Show the tables");
 
   await press(page, "Show rows of orders");
   await expect(page.getByRole("table", { name: "Answer" })).toContainText(/2027-02-01Köln12.*서울30/);

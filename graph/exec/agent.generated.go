@@ -22,6 +22,8 @@ import (
 type AgentResolver interface {
 	Effort(ctx context.Context, obj *ent.Agent) (api.Effort, error)
 
+	McpTools(ctx context.Context, obj *ent.Agent) ([]*api.AgentMcpTools, error)
+
 	Model(ctx context.Context, obj *ent.Agent) (*ent.Model, error)
 	Efforts(ctx context.Context, obj *ent.Agent) ([]api.Effort, error)
 	Owner(ctx context.Context, obj *ent.Agent) (*ent.User, error)
@@ -337,6 +339,38 @@ func (ec *executionContext) fieldContext_Agent_mcpServerIds(_ context.Context, f
 	return graphql.NewScalarFieldContext("Agent", field, false, false, "ID")
 }
 
+func (ec *executionContext) _Agent_mcpTools(ctx context.Context, field graphql.CollectedField, obj *ent.Agent) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Agent_mcpTools(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Agent().McpTools(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*api.AgentMcpTools) graphql.Marshaler {
+			return ec.marshalNAgentMcpTools2ᚕᚖbelfryᚋinternalᚋapiᚐAgentMcpToolsᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Agent_mcpTools(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Agent",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_AgentMcpTools(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Agent_webFetch(ctx context.Context, field graphql.CollectedField, obj *ent.Agent) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -571,6 +605,52 @@ func (ec *executionContext) fieldContext_Agent_stoppedSchedules(_ context.Contex
 	return fc, nil
 }
 
+func (ec *executionContext) _AgentMcpTools_mcpServerId(ctx context.Context, field graphql.CollectedField, obj *api.AgentMcpTools) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AgentMcpTools_mcpServerId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.McpServerID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AgentMcpTools_mcpServerId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AgentMcpTools", field, false, false, "ID")
+}
+
+func (ec *executionContext) _AgentMcpTools_names(ctx context.Context, field graphql.CollectedField, obj *api.AgentMcpTools) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AgentMcpTools_names(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Names, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AgentMcpTools_names(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AgentMcpTools", field, false, false, "String")
+}
+
 func (ec *executionContext) _EffortInForce_level(ctx context.Context, field graphql.CollectedField, obj *api.EffortInForce) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -644,6 +724,43 @@ func (ec *executionContext) fieldContext_EffortInForce_offered(_ context.Context
 
 // region    **************************** input.gotpl *****************************
 
+func (ec *executionContext) unmarshalInputAgentMcpToolsInput(ctx context.Context, obj any) (api.AgentMcpTools, error) {
+	var it api.AgentMcpTools
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"mcpServerId", "names"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "mcpServerId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("mcpServerId"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.McpServerID = data
+		case "names":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("names"))
+			data, err := ec.unmarshalNString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Names = data
+		}
+	}
+	return it, nil
+}
+
 func (ec *executionContext) unmarshalInputCreateAgentInput(ctx context.Context, obj any) (api.CreateAgentInput, error) {
 	var it api.CreateAgentInput
 	if obj == nil {
@@ -655,7 +772,7 @@ func (ec *executionContext) unmarshalInputCreateAgentInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "description", "enabled", "modelId", "instructions", "outputSchema", "effort", "maxSteps", "approvalTimeout", "databaseIds", "knowledgeBaseIds", "mcpServerIds", "webFetch", "charts", "scheduleCreate"}
+	fieldsInOrder := [...]string{"name", "description", "enabled", "modelId", "instructions", "outputSchema", "effort", "maxSteps", "approvalTimeout", "databaseIds", "knowledgeBaseIds", "mcpServerIds", "mcpTools", "webFetch", "charts", "scheduleCreate"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -746,6 +863,13 @@ func (ec *executionContext) unmarshalInputCreateAgentInput(ctx context.Context, 
 				return it, err
 			}
 			it.McpServerIds = data
+		case "mcpTools":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("mcpTools"))
+			data, err := ec.unmarshalOAgentMcpToolsInput2ᚕᚖbelfryᚋinternalᚋapiᚐAgentMcpToolsᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.McpTools = data
 		case "webFetch":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("webFetch"))
 			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
@@ -783,7 +907,7 @@ func (ec *executionContext) unmarshalInputUpdateAgentInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "description", "enabled", "modelId", "instructions", "outputSchema", "effort", "maxSteps", "approvalTimeout", "databaseIds", "knowledgeBaseIds", "mcpServerIds", "webFetch", "charts", "scheduleCreate"}
+	fieldsInOrder := [...]string{"name", "description", "enabled", "modelId", "instructions", "outputSchema", "effort", "maxSteps", "approvalTimeout", "databaseIds", "knowledgeBaseIds", "mcpServerIds", "mcpTools", "webFetch", "charts", "scheduleCreate"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -874,6 +998,13 @@ func (ec *executionContext) unmarshalInputUpdateAgentInput(ctx context.Context, 
 				return it, err
 			}
 			it.McpServerIds = data
+		case "mcpTools":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("mcpTools"))
+			data, err := ec.unmarshalOAgentMcpToolsInput2ᚕᚖbelfryᚋinternalᚋapiᚐAgentMcpToolsᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.McpTools = data
 		case "webFetch":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("webFetch"))
 			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
@@ -985,6 +1116,12 @@ func (ec *executionContext) _Agent(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "mcpTools":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Agent_mcpTools(ctx, field, obj)
+				})
 		case "webFetch":
 			out.Values[i] = ec._Agent_webFetch(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -1035,6 +1172,44 @@ func (ec *executionContext) _Agent(ctx context.Context, sel ast.SelectionSet, ob
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Agent_stoppedSchedules(ctx, field, obj)
 				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var agentMcpToolsImplementors = []string{"AgentMcpTools"}
+
+func (ec *executionContext) _AgentMcpTools(ctx context.Context, sel ast.SelectionSet, obj *api.AgentMcpTools) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, agentMcpToolsImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("AgentMcpTools")
+		case "mcpServerId":
+			out.Values[i] = ec._AgentMcpTools_mcpServerId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "names":
+			out.Values[i] = ec._AgentMcpTools_names(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -1123,6 +1298,35 @@ func (ec *executionContext) marshalNAgent2ᚖbelfryᚋentᚐAgent(ctx context.Co
 	return ec._Agent(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNAgentMcpTools2ᚕᚖbelfryᚋinternalᚋapiᚐAgentMcpToolsᚄ(ctx context.Context, sel ast.SelectionSet, v []*api.AgentMcpTools) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNAgentMcpTools2ᚖbelfryᚋinternalᚋapiᚐAgentMcpTools(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNAgentMcpTools2ᚖbelfryᚋinternalᚋapiᚐAgentMcpTools(ctx context.Context, sel ast.SelectionSet, v *api.AgentMcpTools) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "AgentMcpTools!")
+		return graphql.Null
+	}
+	return ec._AgentMcpTools(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNAgentMcpToolsInput2ᚖbelfryᚋinternalᚋapiᚐAgentMcpTools(ctx context.Context, v any) (*api.AgentMcpTools, error) {
+	res, err := ec.unmarshalInputAgentMcpToolsInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNAutonomy2belfryᚋentᚋscheduleᚐAutonomy(ctx context.Context, v any) (schedule.Autonomy, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := schedule.Autonomy(tmp)
@@ -1163,6 +1367,23 @@ func (ec *executionContext) marshalOAgent2ᚖbelfryᚋentᚐAgent(ctx context.Co
 		return graphql.Null
 	}
 	return ec._Agent(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOAgentMcpToolsInput2ᚕᚖbelfryᚋinternalᚋapiᚐAgentMcpToolsᚄ(ctx context.Context, v any) ([]*api.AgentMcpTools, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*api.AgentMcpTools, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNAgentMcpToolsInput2ᚖbelfryᚋinternalᚋapiᚐAgentMcpTools(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
 }
 
 func (ec *executionContext) unmarshalOAutonomy2ᚖbelfryᚋentᚋscheduleᚐAutonomy(ctx context.Context, v any) (*schedule.Autonomy, error) {

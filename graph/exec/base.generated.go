@@ -151,6 +151,7 @@ type QueryResolver interface {
 	Dashboard(ctx context.Context, id string) (*ent.Dashboard, error)
 	Dashboards(ctx context.Context) ([]*ent.Dashboard, error)
 	PreviewDashboardPanel(ctx context.Context, panel api.DashboardPanel, timeRange dashboard.TimeRange, timeZone string) (*api.DashboardPanelPreview, error)
+	PreviewImport(ctx context.Context, input api.ImportTablesInput) ([]*api.ImportedTable, error)
 	Database(ctx context.Context, id string) (*ent.Database, error)
 	Databases(ctx context.Context, search *string) ([]*ent.Database, error)
 	QueryDatabase(ctx context.Context, id string, sql string, maxRows *int) (*api.DatabaseRows, error)
@@ -2531,6 +2532,20 @@ func (ec *executionContext) field_Query_previewDashboardPanel_args(ctx context.C
 		return nil, err
 	}
 	args["timeZone"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_previewImport_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (api.ImportTablesInput, error) {
+			return ec.unmarshalNImportTablesInput2belfryᚋinternalᚋapiᚐImportTablesInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
 	return args, nil
 }
 
@@ -8751,6 +8766,50 @@ func (ec *executionContext) fieldContext_Query_previewDashboardPanel(ctx context
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_previewImport(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_previewImport(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().PreviewImport(ctx, fc.Args["input"].(api.ImportTablesInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*api.ImportedTable) graphql.Marshaler {
+			return ec.marshalNImportedTable2ᚕᚖbelfryᚋinternalᚋapiᚐImportedTableᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_previewImport(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ImportedTable(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_previewImport_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_database(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -12347,6 +12406,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_previewDashboardPanel(ctx, field)
+				})
+		case "previewImport":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_previewImport(ctx, field)
 				})
 		case "database":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,

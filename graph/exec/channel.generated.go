@@ -341,6 +341,38 @@ func (ec *executionContext) fieldContext_ChannelSettings_username(_ context.Cont
 	return graphql.NewScalarFieldContext("ChannelSettings", field, false, false, "String")
 }
 
+func (ec *executionContext) _ChannelSettings_oauth(ctx context.Context, field graphql.CollectedField, obj *api.ChannelSettings) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChannelSettings_oauth(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Oauth, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *api.SMTPOAuth) graphql.Marshaler {
+			return ec.marshalOSmtpOAuth2ᚖbelfryᚋinternalᚋapiᚐSMTPOAuth(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ChannelSettings_oauth(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ChannelSettings",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SmtpOAuth(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _ChannelSettings_chatId(ctx context.Context, field graphql.CollectedField, obj *api.ChannelSettings) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -479,6 +511,98 @@ func (ec *executionContext) fieldContext_DeliverySetup_heartbeat(_ context.Conte
 	return graphql.NewScalarFieldContext("DeliverySetup", field, false, false, "Boolean")
 }
 
+func (ec *executionContext) _SmtpOAuth_tokenUrl(ctx context.Context, field graphql.CollectedField, obj *api.SMTPOAuth) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SmtpOAuth_tokenUrl(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TokenURL, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SmtpOAuth_tokenUrl(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SmtpOAuth", field, false, false, "String")
+}
+
+func (ec *executionContext) _SmtpOAuth_clientId(ctx context.Context, field graphql.CollectedField, obj *api.SMTPOAuth) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SmtpOAuth_clientId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ClientID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SmtpOAuth_clientId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SmtpOAuth", field, false, false, "String")
+}
+
+func (ec *executionContext) _SmtpOAuth_scope(ctx context.Context, field graphql.CollectedField, obj *api.SMTPOAuth) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SmtpOAuth_scope(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Scope, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SmtpOAuth_scope(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SmtpOAuth", field, false, false, "String")
+}
+
+func (ec *executionContext) _SmtpOAuth_hasRefreshToken(ctx context.Context, field graphql.CollectedField, obj *api.SMTPOAuth) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SmtpOAuth_hasRefreshToken(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.HasRefreshToken, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SmtpOAuth_hasRefreshToken(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SmtpOAuth", field, false, false, "Boolean")
+}
+
 // endregion **************************** field.gotpl *****************************
 
 // region    **************************** input.gotpl *****************************
@@ -607,7 +731,7 @@ func (ec *executionContext) unmarshalInputSmtpInput(ctx context.Context, obj any
 		asMap["security"] = "STARTTLS"
 	}
 
-	fieldsInOrder := [...]string{"host", "port", "from", "security", "username", "password"}
+	fieldsInOrder := [...]string{"host", "port", "from", "security", "username", "password", "oauth"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -656,6 +780,71 @@ func (ec *executionContext) unmarshalInputSmtpInput(ctx context.Context, obj any
 				return it, err
 			}
 			it.Password = data
+		case "oauth":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("oauth"))
+			data, err := ec.unmarshalOSmtpOAuthInput2ᚖbelfryᚋinternalᚋapiᚐSMTPOAuthInput(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Oauth = data
+		}
+	}
+	return it, nil
+}
+
+func (ec *executionContext) unmarshalInputSmtpOAuthInput(ctx context.Context, obj any) (api.SMTPOAuthInput, error) {
+	var it api.SMTPOAuthInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"tokenUrl", "clientId", "clientSecret", "refreshToken", "scope"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "tokenUrl":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("tokenUrl"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.TokenURL = data
+		case "clientId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("clientId"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ClientID = data
+		case "clientSecret":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("clientSecret"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ClientSecret = data
+		case "refreshToken":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("refreshToken"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.RefreshToken = data
+		case "scope":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("scope"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Scope = data
 		}
 	}
 	return it, nil
@@ -894,6 +1083,11 @@ func (ec *executionContext) _ChannelSettings(ctx context.Context, sel ast.Select
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
+		case "oauth":
+			out.Values[i] = ec._ChannelSettings_oauth(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
 		case "chatId":
 			out.Values[i] = ec._ChannelSettings_chatId(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
@@ -977,6 +1171,54 @@ func (ec *executionContext) _DeliverySetup(ctx context.Context, sel ast.Selectio
 			}
 		case "heartbeat":
 			out.Values[i] = ec._DeliverySetup_heartbeat(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var smtpOAuthImplementors = []string{"SmtpOAuth"}
+
+func (ec *executionContext) _SmtpOAuth(ctx context.Context, sel ast.SelectionSet, obj *api.SMTPOAuth) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, smtpOAuthImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("SmtpOAuth")
+		case "tokenUrl":
+			out.Values[i] = ec._SmtpOAuth_tokenUrl(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "clientId":
+			out.Values[i] = ec._SmtpOAuth_clientId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "scope":
+			out.Values[i] = ec._SmtpOAuth_scope(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "hasRefreshToken":
+			out.Values[i] = ec._SmtpOAuth_hasRefreshToken(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -1127,6 +1369,21 @@ func (ec *executionContext) unmarshalOSmtpInput2ᚖbelfryᚋinternalᚋapiᚐSMT
 		return nil, nil
 	}
 	res, err := ec.unmarshalInputSmtpInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOSmtpOAuth2ᚖbelfryᚋinternalᚋapiᚐSMTPOAuth(ctx context.Context, sel ast.SelectionSet, v *api.SMTPOAuth) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._SmtpOAuth(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOSmtpOAuthInput2ᚖbelfryᚋinternalᚋapiᚐSMTPOAuthInput(ctx context.Context, v any) (*api.SMTPOAuthInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputSmtpOAuthInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 

@@ -40,6 +40,75 @@ type DashboardLinkResolver interface {
 
 // region    **************************** field.gotpl *****************************
 
+func (ec *executionContext) _ColumnFormat_column(ctx context.Context, field graphql.CollectedField, obj *api.ColumnFormat) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ColumnFormat_column(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Column, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ColumnFormat_column(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ColumnFormat", field, false, false, "String")
+}
+
+func (ec *executionContext) _ColumnFormat_style(ctx context.Context, field graphql.CollectedField, obj *api.ColumnFormat) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ColumnFormat_style(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Style, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v api.ColumnStyle) graphql.Marshaler {
+			return ec.marshalNColumnStyle2belfryᚋinternalᚋapiᚐColumnStyle(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ColumnFormat_style(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ColumnFormat", field, false, false, "ColumnStyle")
+}
+
+func (ec *executionContext) _ColumnFormat_decimals(ctx context.Context, field graphql.CollectedField, obj *api.ColumnFormat) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ColumnFormat_decimals(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Decimals, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ColumnFormat_decimals(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ColumnFormat", field, false, false, "Int")
+}
+
 func (ec *executionContext) _Dashboard_id(ctx context.Context, field graphql.CollectedField, obj *ent.Dashboard) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -642,6 +711,38 @@ func (ec *executionContext) fieldContext_DashboardPanel_wide(_ context.Context, 
 	return graphql.NewScalarFieldContext("DashboardPanel", field, false, false, "Boolean")
 }
 
+func (ec *executionContext) _DashboardPanel_formats(ctx context.Context, field graphql.CollectedField, obj *api.DashboardPanel) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DashboardPanel_formats(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Formats, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*api.ColumnFormat) graphql.Marshaler {
+			return ec.marshalNColumnFormat2ᚕᚖbelfryᚋinternalᚋapiᚐColumnFormatᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_DashboardPanel_formats(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "DashboardPanel",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ColumnFormat(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _DashboardPanelPreview_timeRange(ctx context.Context, field graphql.CollectedField, obj *api.DashboardPanelPreview) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -853,6 +954,54 @@ func (ec *executionContext) fieldContext_DashboardPanelPreview_truncated(_ conte
 
 // region    **************************** input.gotpl *****************************
 
+func (ec *executionContext) unmarshalInputColumnFormatInput(ctx context.Context, obj any) (api.ColumnFormat, error) {
+	var it api.ColumnFormat
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	if _, present := asMap["style"]; !present {
+		asMap["style"] = "NUMBER"
+	}
+
+	fieldsInOrder := [...]string{"column", "style", "decimals"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "column":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("column"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Column = data
+		case "style":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("style"))
+			data, err := ec.unmarshalNColumnStyle2belfryᚋinternalᚋapiᚐColumnStyle(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Style = data
+		case "decimals":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("decimals"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Decimals = data
+		}
+	}
+	return it, nil
+}
+
 func (ec *executionContext) unmarshalInputCreateDashboardInput(ctx context.Context, obj any) (api.CreateDashboardInput, error) {
 	var it api.CreateDashboardInput
 	if obj == nil {
@@ -936,7 +1085,7 @@ func (ec *executionContext) unmarshalInputDashboardPanelInput(ctx context.Contex
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"title", "kind", "databaseId", "query", "text", "unit", "wide"}
+	fieldsInOrder := [...]string{"title", "kind", "databaseId", "query", "text", "unit", "wide", "formats"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -992,6 +1141,13 @@ func (ec *executionContext) unmarshalInputDashboardPanelInput(ctx context.Contex
 				return it, err
 			}
 			it.Wide = data
+		case "formats":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("formats"))
+			data, err := ec.unmarshalOColumnFormatInput2ᚕᚖbelfryᚋinternalᚋapiᚐColumnFormatᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Formats = data
 		}
 	}
 	return it, nil
@@ -1076,6 +1232,49 @@ func (ec *executionContext) unmarshalInputUpdateDashboardInput(ctx context.Conte
 // endregion ************************** interface.gotpl ***************************
 
 // region    **************************** object.gotpl ****************************
+
+var columnFormatImplementors = []string{"ColumnFormat"}
+
+func (ec *executionContext) _ColumnFormat(ctx context.Context, sel ast.SelectionSet, obj *api.ColumnFormat) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, columnFormatImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ColumnFormat")
+		case "column":
+			out.Values[i] = ec._ColumnFormat_column(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "style":
+			out.Values[i] = ec._ColumnFormat_style(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "decimals":
+			out.Values[i] = ec._ColumnFormat_decimals(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
 
 var dashboardImplementors = []string{"Dashboard"}
 
@@ -1275,6 +1474,11 @@ func (ec *executionContext) _DashboardPanel(ctx context.Context, sel ast.Selecti
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
+		case "formats":
+			out.Values[i] = ec._DashboardPanel_formats(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -1368,6 +1572,45 @@ func (ec *executionContext) _DashboardPanelPreview(ctx context.Context, sel ast.
 // endregion **************************** object.gotpl ****************************
 
 // region    ***************************** type.gotpl *****************************
+
+func (ec *executionContext) marshalNColumnFormat2ᚕᚖbelfryᚋinternalᚋapiᚐColumnFormatᚄ(ctx context.Context, sel ast.SelectionSet, v []*api.ColumnFormat) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNColumnFormat2ᚖbelfryᚋinternalᚋapiᚐColumnFormat(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNColumnFormat2ᚖbelfryᚋinternalᚋapiᚐColumnFormat(ctx context.Context, sel ast.SelectionSet, v *api.ColumnFormat) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ColumnFormat!")
+		return graphql.Null
+	}
+	return ec._ColumnFormat(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNColumnFormatInput2ᚖbelfryᚋinternalᚋapiᚐColumnFormat(ctx context.Context, v any) (*api.ColumnFormat, error) {
+	res, err := ec.unmarshalInputColumnFormatInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNColumnStyle2belfryᚋinternalᚋapiᚐColumnStyle(ctx context.Context, v any) (api.ColumnStyle, error) {
+	var res api.ColumnStyle
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNColumnStyle2belfryᚋinternalᚋapiᚐColumnStyle(ctx context.Context, sel ast.SelectionSet, v api.ColumnStyle) graphql.Marshaler {
+	return v
+}
 
 func (ec *executionContext) unmarshalNCreateDashboardInput2belfryᚋinternalᚋapiᚐCreateDashboardInput(ctx context.Context, v any) (api.CreateDashboardInput, error) {
 	res, err := ec.unmarshalInputCreateDashboardInput(ctx, v)
@@ -1490,6 +1733,23 @@ func (ec *executionContext) marshalNDashboardRange2belfryᚋentᚋdashboardᚐTi
 func (ec *executionContext) unmarshalNUpdateDashboardInput2belfryᚋinternalᚋapiᚐUpdateDashboardInput(ctx context.Context, v any) (api.UpdateDashboardInput, error) {
 	res, err := ec.unmarshalInputUpdateDashboardInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalOColumnFormatInput2ᚕᚖbelfryᚋinternalᚋapiᚐColumnFormatᚄ(ctx context.Context, v any) ([]*api.ColumnFormat, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*api.ColumnFormat, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNColumnFormatInput2ᚖbelfryᚋinternalᚋapiᚐColumnFormat(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
 }
 
 func (ec *executionContext) marshalODashboard2ᚖbelfryᚋentᚐDashboard(ctx context.Context, sel ast.SelectionSet, v *ent.Dashboard) graphql.Marshaler {

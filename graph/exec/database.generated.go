@@ -507,6 +507,52 @@ func (ec *executionContext) fieldContext_DatabaseTable_columns(_ context.Context
 	return fc, nil
 }
 
+func (ec *executionContext) _ImportQuestion_field(ctx context.Context, field graphql.CollectedField, obj *api.ImportQuestion) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ImportQuestion_field(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Field, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ImportQuestion_field(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ImportQuestion", field, false, false, "String")
+}
+
+func (ec *executionContext) _ImportQuestion_message(ctx context.Context, field graphql.CollectedField, obj *api.ImportQuestion) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ImportQuestion_message(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Message, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ImportQuestion_message(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ImportQuestion", field, false, false, "String")
+}
+
 func (ec *executionContext) _ImportedTable_name(ctx context.Context, field graphql.CollectedField, obj *api.ImportedTable) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -606,6 +652,130 @@ func (ec *executionContext) _ImportedTable_notes(ctx context.Context, field grap
 }
 func (ec *executionContext) fieldContext_ImportedTable_notes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("ImportedTable", field, false, false, "String")
+}
+
+func (ec *executionContext) _ImportedTable_sheet(ctx context.Context, field graphql.CollectedField, obj *api.ImportedTable) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ImportedTable_sheet(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Sheet, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ImportedTable_sheet(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ImportedTable", field, false, false, "String")
+}
+
+func (ec *executionContext) _ImportedTable_firstRows(ctx context.Context, field graphql.CollectedField, obj *api.ImportedTable) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ImportedTable_firstRows(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FirstRows, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v [][]string) graphql.Marshaler {
+			return ec.marshalNString2ᚕᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ImportedTable_firstRows(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ImportedTable", field, false, false, "String")
+}
+
+func (ec *executionContext) _ImportedTable_sums(ctx context.Context, field graphql.CollectedField, obj *api.ImportedTable) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ImportedTable_sums(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Sums, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*string) graphql.Marshaler {
+			return ec.marshalNString2ᚕᚖstring(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ImportedTable_sums(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ImportedTable", field, false, false, "String")
+}
+
+func (ec *executionContext) _ImportedTable_exists(ctx context.Context, field graphql.CollectedField, obj *api.ImportedTable) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ImportedTable_exists(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Exists, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ImportedTable_exists(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ImportedTable", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _ImportedTable_question(ctx context.Context, field graphql.CollectedField, obj *api.ImportedTable) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ImportedTable_question(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Question, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *api.ImportQuestion) graphql.Marshaler {
+			return ec.marshalOImportQuestion2ᚖbelfryᚋinternalᚋapiᚐImportQuestion(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ImportedTable_question(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ImportedTable",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ImportQuestion(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _TableImport_database(ctx context.Context, field graphql.CollectedField, obj *api.TableImport) (ret graphql.Marshaler) {
@@ -727,6 +897,78 @@ func (ec *executionContext) unmarshalInputCreateDatabaseInput(ctx context.Contex
 	return it, nil
 }
 
+func (ec *executionContext) unmarshalInputImportSheetInput(ctx context.Context, obj any) (api.ImportSheetInput, error) {
+	var it api.ImportSheetInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"sheet", "skip", "table", "dateOrder", "decimalMark", "headerRow", "onConflict"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "sheet":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sheet"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Sheet = data
+		case "skip":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("skip"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Skip = data
+		case "table":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("table"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Table = data
+		case "dateOrder":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("dateOrder"))
+			data, err := ec.unmarshalOImportDateOrder2ᚖbelfryᚋinternalᚋapiᚐImportDateOrder(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.DateOrder = data
+		case "decimalMark":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("decimalMark"))
+			data, err := ec.unmarshalOImportDecimalMark2ᚖbelfryᚋinternalᚋapiᚐImportDecimalMark(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.DecimalMark = data
+		case "headerRow":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("headerRow"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.HeaderRow = data
+		case "onConflict":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("onConflict"))
+			data, err := ec.unmarshalOImportConflict2ᚖbelfryᚋinternalᚋapiᚐImportConflict(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.OnConflict = data
+		}
+	}
+	return it, nil
+}
+
 func (ec *executionContext) unmarshalInputImportTablesInput(ctx context.Context, obj any) (api.ImportTablesInput, error) {
 	var it api.ImportTablesInput
 	if obj == nil {
@@ -738,7 +980,7 @@ func (ec *executionContext) unmarshalInputImportTablesInput(ctx context.Context,
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"uploadId", "databaseId", "name", "private", "table", "dateOrder", "decimalMark", "encoding", "headerRow"}
+	fieldsInOrder := [...]string{"uploadId", "databaseId", "name", "private", "table", "dateOrder", "decimalMark", "encoding", "headerRow", "onConflict", "sheets"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -808,6 +1050,20 @@ func (ec *executionContext) unmarshalInputImportTablesInput(ctx context.Context,
 				return it, err
 			}
 			it.HeaderRow = data
+		case "onConflict":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("onConflict"))
+			data, err := ec.unmarshalOImportConflict2ᚖbelfryᚋinternalᚋapiᚐImportConflict(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.OnConflict = data
+		case "sheets":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sheets"))
+			data, err := ec.unmarshalOImportSheetInput2ᚕᚖbelfryᚋinternalᚋapiᚐImportSheetInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Sheets = data
 		}
 	}
 	return it, nil
@@ -1110,6 +1366,44 @@ func (ec *executionContext) _DatabaseTable(ctx context.Context, sel ast.Selectio
 	return out
 }
 
+var importQuestionImplementors = []string{"ImportQuestion"}
+
+func (ec *executionContext) _ImportQuestion(ctx context.Context, sel ast.SelectionSet, obj *api.ImportQuestion) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, importQuestionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ImportQuestion")
+		case "field":
+			out.Values[i] = ec._ImportQuestion_field(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "message":
+			out.Values[i] = ec._ImportQuestion_message(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var importedTableImplementors = []string{"ImportedTable"}
 
 func (ec *executionContext) _ImportedTable(ctx context.Context, sel ast.SelectionSet, obj *api.ImportedTable) graphql.Marshaler {
@@ -1139,6 +1433,31 @@ func (ec *executionContext) _ImportedTable(ctx context.Context, sel ast.Selectio
 		case "notes":
 			out.Values[i] = ec._ImportedTable_notes(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "sheet":
+			out.Values[i] = ec._ImportedTable_sheet(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "firstRows":
+			out.Values[i] = ec._ImportedTable_firstRows(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "sums":
+			out.Values[i] = ec._ImportedTable_sums(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "exists":
+			out.Values[i] = ec._ImportedTable_exists(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "question":
+			out.Values[i] = ec._ImportedTable_question(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		default:
@@ -1308,6 +1627,11 @@ func (ec *executionContext) marshalNDatabaseTable2ᚖbelfryᚋinternalᚋapiᚐD
 	return ec._DatabaseTable(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNImportSheetInput2ᚖbelfryᚋinternalᚋapiᚐImportSheetInput(ctx context.Context, v any) (*api.ImportSheetInput, error) {
+	res, err := ec.unmarshalInputImportSheetInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNImportTablesInput2belfryᚋinternalᚋapiᚐImportTablesInput(ctx context.Context, v any) (api.ImportTablesInput, error) {
 	res, err := ec.unmarshalInputImportTablesInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -1357,6 +1681,22 @@ func (ec *executionContext) marshalODatabase2ᚖbelfryᚋentᚐDatabase(ctx cont
 	return ec._Database(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalOImportConflict2ᚖbelfryᚋinternalᚋapiᚐImportConflict(ctx context.Context, v any) (*api.ImportConflict, error) {
+	if v == nil {
+		return nil, nil
+	}
+	var res = new(api.ImportConflict)
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOImportConflict2ᚖbelfryᚋinternalᚋapiᚐImportConflict(ctx context.Context, sel ast.SelectionSet, v *api.ImportConflict) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return v
+}
+
 func (ec *executionContext) unmarshalOImportDateOrder2ᚖbelfryᚋinternalᚋapiᚐImportDateOrder(ctx context.Context, v any) (*api.ImportDateOrder, error) {
 	if v == nil {
 		return nil, nil
@@ -1387,6 +1727,30 @@ func (ec *executionContext) marshalOImportDecimalMark2ᚖbelfryᚋinternalᚋapi
 		return graphql.Null
 	}
 	return v
+}
+
+func (ec *executionContext) marshalOImportQuestion2ᚖbelfryᚋinternalᚋapiᚐImportQuestion(ctx context.Context, sel ast.SelectionSet, v *api.ImportQuestion) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._ImportQuestion(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOImportSheetInput2ᚕᚖbelfryᚋinternalᚋapiᚐImportSheetInputᚄ(ctx context.Context, v any) ([]*api.ImportSheetInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*api.ImportSheetInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNImportSheetInput2ᚖbelfryᚋinternalᚋapiᚐImportSheetInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
 }
 
 // endregion ***************************** type.gotpl *****************************

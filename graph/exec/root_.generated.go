@@ -83,6 +83,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 	inputUnmarshalers := func() *graphql.InputUnmarshalerIndex {
 		return graphql.NewInputUnmarshalerIndex(
 			graphql.NewInputUnmarshaler("AddDocumentInput", ec.unmarshalInputAddDocumentInput),
+			graphql.NewInputUnmarshaler("AgentMcpToolsInput", ec.unmarshalInputAgentMcpToolsInput),
 			graphql.NewInputUnmarshaler("AlertSettingsInput", ec.unmarshalInputAlertSettingsInput),
 			graphql.NewInputUnmarshaler("ApplyManifestInput", ec.unmarshalInputApplyManifestInput),
 			graphql.NewInputUnmarshaler("AuditFilter", ec.unmarshalInputAuditFilter),
@@ -91,6 +92,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("BusinessDayTriggerInput", ec.unmarshalInputBusinessDayTriggerInput),
 			graphql.NewInputUnmarshaler("CalendarInput", ec.unmarshalInputCalendarInput),
 			graphql.NewInputUnmarshaler("ChannelConfigInput", ec.unmarshalInputChannelConfigInput),
+			graphql.NewInputUnmarshaler("ColumnFormatInput", ec.unmarshalInputColumnFormatInput),
 			graphql.NewInputUnmarshaler("CreateAgentInput", ec.unmarshalInputCreateAgentInput),
 			graphql.NewInputUnmarshaler("CreateApiTokenInput", ec.unmarshalInputCreateApiTokenInput),
 			graphql.NewInputUnmarshaler("CreateChannelInput", ec.unmarshalInputCreateChannelInput),
@@ -131,6 +133,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("FlowStepInput", ec.unmarshalInputFlowStepInput),
 			graphql.NewInputUnmarshaler("GrantInput", ec.unmarshalInputGrantInput),
 			graphql.NewInputUnmarshaler("HandlerTargetInput", ec.unmarshalInputHandlerTargetInput),
+			graphql.NewInputUnmarshaler("ImportSheetInput", ec.unmarshalInputImportSheetInput),
 			graphql.NewInputUnmarshaler("ImportTablesInput", ec.unmarshalInputImportTablesInput),
 			graphql.NewInputUnmarshaler("IntervalTriggerInput", ec.unmarshalInputIntervalTriggerInput),
 			graphql.NewInputUnmarshaler("ManifestFileInput", ec.unmarshalInputManifestFileInput),
@@ -147,6 +150,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("ScriptTargetInput", ec.unmarshalInputScriptTargetInput),
 			graphql.NewInputUnmarshaler("ScriptValueInput", ec.unmarshalInputScriptValueInput),
 			graphql.NewInputUnmarshaler("SmtpInput", ec.unmarshalInputSmtpInput),
+			graphql.NewInputUnmarshaler("SmtpOAuthInput", ec.unmarshalInputSmtpOAuthInput),
 			graphql.NewInputUnmarshaler("TargetInput", ec.unmarshalInputTargetInput),
 			graphql.NewInputUnmarshaler("TelegramInput", ec.unmarshalInputTelegramInput),
 			graphql.NewInputUnmarshaler("TestProviderInput", ec.unmarshalInputTestProviderInput),
@@ -311,6 +315,8 @@ type Agent {
   knowledgeBaseIds: [ID!]!
   "The MCP servers whose tools it may call."
   mcpServerIds: [ID!]!
+  "The tools that it is offered of some of its MCP servers. Of any other, it is offered all."
+  mcpTools: [AgentMcpTools!]! @goField(forceResolver: true)
   "Whether it may fetch web pages."
   webFetch: Boolean!
   "Whether it may draw charts."
@@ -327,6 +333,22 @@ type Agent {
   canEdit: Boolean!
   "When it was last edited."
   updatedAt: Time!
+}
+
+"The chosen tools of one MCP server."
+type AgentMcpTools @goModel(model: "belfry/internal/api.AgentMcpTools") {
+  "One of the agent's MCP servers."
+  mcpServerId: ID!
+  "The tools, as the server names them."
+  names: [String!]!
+}
+
+"The chosen tools of one MCP server."
+input AgentMcpToolsInput @goModel(model: "belfry/internal/api.AgentMcpTools") {
+  "One of the agent's MCP servers."
+  mcpServerId: ID!
+  "The tools, as the server names them."
+  names: [String!]!
 }
 
 "A new agent."
@@ -355,6 +377,8 @@ input CreateAgentInput {
   knowledgeBaseIds: [ID!]
   "The MCP servers whose tools it may call."
   mcpServerIds: [ID!]
+  "The tools that it is offered of some of its MCP servers. Of any other, it is offered all."
+  mcpTools: [AgentMcpToolsInput!]
   "Whether it may fetch web pages."
   webFetch: Boolean
   "Whether it may draw charts."
@@ -389,6 +413,8 @@ input UpdateAgentInput {
   knowledgeBaseIds: [ID!]
   "The MCP servers whose tools it may call."
   mcpServerIds: [ID!]
+  "The tools that it is offered of some of its MCP servers. Of any other, it is offered all."
+  mcpTools: [AgentMcpToolsInput!]
   "Whether it may fetch web pages."
   webFetch: Boolean
   "Whether it may draw charts."
@@ -1048,8 +1074,22 @@ type ChannelSettings {
   security: SmtpSecurity
   "The account on the mail server."
   username: String
+  "How mail signs in without a password."
+  oauth: SmtpOAuth
   "The Telegram chat."
   chatId: String
+}
+
+"A mail server's OAuth settings, without their secrets."
+type SmtpOAuth {
+  "Where access tokens come from."
+  tokenUrl: String!
+  "The application's id."
+  clientId: String!
+  "What is asked for."
+  scope: String!
+  "Whether a refresh token is stored."
+  hasRefreshToken: Boolean!
 }
 
 "The outcome of a test message."
@@ -1118,6 +1158,22 @@ input SmtpInput {
   username: String
   "Its password."
   password: String
+  "Signs in by XOAUTH2 in place of a password, as Microsoft 365 and Gmail want."
+  oauth: SmtpOAuthInput
+}
+
+"How to get access tokens for a mail server. A secret that is left out keeps its stored value."
+input SmtpOAuthInput {
+  "The provider's token endpoint."
+  tokenUrl: String!
+  "The application's id."
+  clientId: String!
+  "The application's secret."
+  clientSecret: String
+  "Signs in as the person who gave it, as Gmail needs. Without one, the application signs in as itself."
+  refreshToken: String
+  "For Microsoft 365, https://outlook.office365.com/.default."
+  scope: String
 }
 
 "How the connection to a mail server is encrypted."
@@ -1426,6 +1482,8 @@ type DashboardPanel @goModel(model: "belfry/internal/api.DashboardPanel") {
   unit: String
   "True when it takes a whole row."
   wide: Boolean
+  "How some columns are written. Any other shows the decimals that it needs, and years and codes get no thousands marks."
+  formats: [ColumnFormat!]!
 }
 
 "One panel of a dashboard."
@@ -1444,6 +1502,8 @@ input DashboardPanelInput @goModel(model: "belfry/internal/api.DashboardPanel") 
   unit: String
   "Takes a whole row."
   wide: Boolean
+  "How some columns are written. Any other shows the decimals that it needs, and years and codes get no thousands marks."
+  formats: [ColumnFormatInput!]
 }
 
 "What a panel shows, and which columns its query gives."
@@ -1505,8 +1565,40 @@ type DashboardLink {
   "When it was revoked."
   revokedAt: Time
 }
+
+"How a panel writes one column of numbers."
+type ColumnFormat @goModel(model: "belfry/internal/api.ColumnFormat") {
+  "The column's name in the query's result."
+  column: String!
+  "How it looks."
+  style: ColumnStyle!
+  "From 0 to 12; by default as many as its values need."
+  decimals: Int
+}
+
+"How a panel writes one column of numbers."
+input ColumnFormatInput @goModel(model: "belfry/internal/api.ColumnFormat") {
+  "The column's name in the query's result."
+  column: String!
+  "How it looks."
+  style: ColumnStyle! = NUMBER
+  "From 0 to 12; by default as many as its values need."
+  decimals: Int
+}
+
+"How a number looks."
+enum ColumnStyle {
+  "With thousands marks: 1,234.50."
+  NUMBER
+  "Its digits alone: 2027."
+  PLAIN
+  "A share: 0.125 is 12.5%."
+  PERCENT
+}
 `, BuiltIn: false},
 	{Name: "../database.graphqls", Input: `extend type Query {
+  "What importTables would make of a file, with the question that each sheet leaves open. It stores nothing."
+  previewImport("The file, and where its tables would go." input: ImportTablesInput!): [ImportedTable!]!
   "Null when it does not exist or the viewer may not read it."
   database("Its id." id: ID!): Database
   "The databases that the viewer may read, by name; at most 500."
@@ -1599,7 +1691,7 @@ type DatabaseColumn {
 type DatabaseRows {
   "The columns' names."
   columns: [String!]!
-  "An array of rows, each an array of null, booleans, numbers and strings."
+  "An array of rows, each an array of null, booleans, numbers and strings. A whole number past 2^53 is a string."
   rows: JSON!
   "Whether there were more rows."
   truncated: Boolean!
@@ -1649,6 +1741,46 @@ input ImportTablesInput {
   encoding: String
   "The line with the column names, from 1; by default it is found."
   headerRow: Int
+  "Needed when the database has a table with a sheet's name. One that is named by the file or by ` + "`" + `table` + "`" + ` is replaced by default."
+  onConflict: ImportConflict
+  "What is otherwise for some of a workbook's sheets."
+  sheets: [ImportSheetInput!]
+}
+
+"How one sheet is read. A field left out is as for the whole file."
+input ImportSheetInput {
+  "The sheet's title."
+  sheet: String!
+  "Leaves the sheet out."
+  skip: Boolean
+  "Its table's name; by default the title."
+  table: String
+  "How its dates are written."
+  dateOrder: ImportDateOrder
+  "How its numbers are written."
+  decimalMark: ImportDecimalMark
+  "The line with the column names, from 1, or 0 for none."
+  headerRow: Int
+  "What happens if its table exists."
+  onConflict: ImportConflict
+}
+
+"What happens when the database has a table of the same name."
+enum ImportConflict {
+  "The new table takes its place."
+  REPLACE
+  "The rows are added to it. Their columns must be among its own."
+  APPEND
+  "The new table gets a number after its name."
+  RENAME
+}
+
+"What must be said before a table can be read."
+type ImportQuestion {
+  "The option that answers it, or uploadId when the file itself is at fault."
+  field: String!
+  "The question, in words."
+  message: String!
 }
 
 "How to read 01/02/2027."
@@ -1657,6 +1789,8 @@ enum ImportDateOrder {
   DAY_FIRST
   "2 January."
   MONTH_FIRST
+  "For two-digit years: 27.03.14 is 14 March 2027."
+  YEAR_FIRST
 }
 
 "What stands before a number's fraction."
@@ -1685,6 +1819,16 @@ type ImportedTable {
   columns: [DatabaseColumn!]!
   "What was left out or read in a special way, in words."
   notes: [String!]!
+  "The title of its sheet; null for a CSV file."
+  sheet: String
+  "Its first five rows, as they are stored."
+  firstRows: [[String!]!]!
+  "For each column, the sum of its numbers; null for a column of another type."
+  sums: [String]!
+  "Whether the database had a table of this name."
+  exists: Boolean!
+  "Why a preview could not read it; then it has no rows."
+  question: ImportQuestion
 }
 `, BuiltIn: false},
 	{Name: "../device.graphqls", Input: `extend type Query {
@@ -3408,6 +3552,10 @@ type Run {
   result: String
   "The result parsed, when the target has an output schema."
   data: JSON
+  "The JSON of data as text, for a client whose parser would round its numbers."
+  dataText: String @goField(forceResolver: true)
+  "Whether the result is a program's output, to be shown as it is and not as Markdown."
+  plain: Boolean! @goField(forceResolver: true)
   "The payload of the event that started it."
   event: JSON
   "Its tokens; null when it called no model."
@@ -5234,6 +5382,8 @@ func (ec *executionContext) childFields_Agent(ctx context.Context, field graphql
 		return ec.fieldContext_Agent_knowledgeBaseIds(ctx, field)
 	case "mcpServerIds":
 		return ec.fieldContext_Agent_mcpServerIds(ctx, field)
+	case "mcpTools":
+		return ec.fieldContext_Agent_mcpTools(ctx, field)
 	case "webFetch":
 		return ec.fieldContext_Agent_webFetch(ctx, field)
 	case "charts":
@@ -5254,6 +5404,16 @@ func (ec *executionContext) childFields_Agent(ctx context.Context, field graphql
 		return ec.fieldContext_Agent_stoppedSchedules(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Agent", field.Name)
+}
+
+func (ec *executionContext) childFields_AgentMcpTools(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "mcpServerId":
+		return ec.fieldContext_AgentMcpTools_mcpServerId(ctx, field)
+	case "names":
+		return ec.fieldContext_AgentMcpTools_names(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type AgentMcpTools", field.Name)
 }
 
 func (ec *executionContext) childFields_Alert(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -5490,6 +5650,8 @@ func (ec *executionContext) childFields_ChannelSettings(ctx context.Context, fie
 		return ec.fieldContext_ChannelSettings_security(ctx, field)
 	case "username":
 		return ec.fieldContext_ChannelSettings_username(ctx, field)
+	case "oauth":
+		return ec.fieldContext_ChannelSettings_oauth(ctx, field)
 	case "chatId":
 		return ec.fieldContext_ChannelSettings_chatId(ctx, field)
 	}
@@ -5504,6 +5666,18 @@ func (ec *executionContext) childFields_ChannelTest(ctx context.Context, field g
 		return ec.fieldContext_ChannelTest_error(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ChannelTest", field.Name)
+}
+
+func (ec *executionContext) childFields_ColumnFormat(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "column":
+		return ec.fieldContext_ColumnFormat_column(ctx, field)
+	case "style":
+		return ec.fieldContext_ColumnFormat_style(ctx, field)
+	case "decimals":
+		return ec.fieldContext_ColumnFormat_decimals(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ColumnFormat", field.Name)
 }
 
 func (ec *executionContext) childFields_Conversation(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -5622,6 +5796,8 @@ func (ec *executionContext) childFields_DashboardPanel(ctx context.Context, fiel
 		return ec.fieldContext_DashboardPanel_unit(ctx, field)
 	case "wide":
 		return ec.fieldContext_DashboardPanel_wide(ctx, field)
+	case "formats":
+		return ec.fieldContext_DashboardPanel_formats(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type DashboardPanel", field.Name)
 }
@@ -6212,6 +6388,16 @@ func (ec *executionContext) childFields_Health(ctx context.Context, field graphq
 	return nil, fmt.Errorf("no field named %q was found under type Health", field.Name)
 }
 
+func (ec *executionContext) childFields_ImportQuestion(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "field":
+		return ec.fieldContext_ImportQuestion_field(ctx, field)
+	case "message":
+		return ec.fieldContext_ImportQuestion_message(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ImportQuestion", field.Name)
+}
+
 func (ec *executionContext) childFields_ImportedTable(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "name":
@@ -6222,6 +6408,16 @@ func (ec *executionContext) childFields_ImportedTable(ctx context.Context, field
 		return ec.fieldContext_ImportedTable_columns(ctx, field)
 	case "notes":
 		return ec.fieldContext_ImportedTable_notes(ctx, field)
+	case "sheet":
+		return ec.fieldContext_ImportedTable_sheet(ctx, field)
+	case "firstRows":
+		return ec.fieldContext_ImportedTable_firstRows(ctx, field)
+	case "sums":
+		return ec.fieldContext_ImportedTable_sums(ctx, field)
+	case "exists":
+		return ec.fieldContext_ImportedTable_exists(ctx, field)
+	case "question":
+		return ec.fieldContext_ImportedTable_question(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ImportedTable", field.Name)
 }
@@ -6754,6 +6950,10 @@ func (ec *executionContext) childFields_Run(ctx context.Context, field graphql.C
 		return ec.fieldContext_Run_result(ctx, field)
 	case "data":
 		return ec.fieldContext_Run_data(ctx, field)
+	case "dataText":
+		return ec.fieldContext_Run_dataText(ctx, field)
+	case "plain":
+		return ec.fieldContext_Run_plain(ctx, field)
 	case "event":
 		return ec.fieldContext_Run_event(ctx, field)
 	case "usage":
@@ -7256,6 +7456,20 @@ func (ec *executionContext) childFields_Sharing(ctx context.Context, field graph
 		return ec.fieldContext_Sharing_grants(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Sharing", field.Name)
+}
+
+func (ec *executionContext) childFields_SmtpOAuth(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "tokenUrl":
+		return ec.fieldContext_SmtpOAuth_tokenUrl(ctx, field)
+	case "clientId":
+		return ec.fieldContext_SmtpOAuth_clientId(ctx, field)
+	case "scope":
+		return ec.fieldContext_SmtpOAuth_scope(ctx, field)
+	case "hasRefreshToken":
+		return ec.fieldContext_SmtpOAuth_hasRefreshToken(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type SmtpOAuth", field.Name)
 }
 
 func (ec *executionContext) childFields_Step(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {

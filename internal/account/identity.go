@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -26,6 +27,8 @@ type Identity struct {
 	// EmailVerified is nil when the provider does not say.
 	EmailVerified *bool
 	Groups        []string
+	// GroupsUnknown says that the person has groups which the provider did not list. They keep what they had.
+	GroupsUnknown bool
 	// Refresh is the provider's refresh token, sealed; empty when it gave none.
 	Refresh []byte
 }
@@ -61,7 +64,9 @@ func (s *Service) SignInAs(ctx context.Context, id Identity, p Provisioning, b B
 			return "", ErrDisabled
 		}
 		update := tx.User.UpdateOne(u).SetOidcSubject(subject).SetOidcRefreshSealed(id.Refresh)
-		if err := provision(ctx, tx, update, u, id.Groups, p); err != nil {
+		if id.GroupsUnknown {
+			slog.WarnContext(ctx, "the provider listed no groups for a user who has too many; have it send only those assigned to Belfry", "user", u.ID)
+		} else if err := provision(ctx, tx, update, u, id.Groups, p); err != nil {
 			return "", err
 		}
 		if u, err = update.Save(ctx); err != nil {

@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"belfry/ent"
@@ -18,6 +20,7 @@ import (
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
 	"belfry/internal/agent/approval"
+	"belfry/internal/agent/mcpclient"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
@@ -58,7 +61,7 @@ func (s *Service) Create(ctx context.Context, in api.CreateAgentInput) (*ent.Age
 		err := cmp.Or(applySchema(create.Mutation(), in.OutputSchema), apply(ctx, tx.Client, create.Mutation(), defaults, api.UpdateAgentInput{
 			Name: &in.Name, Description: in.Description, Enabled: in.Enabled, ModelID: &in.ModelID, Instructions: in.Instructions,
 			Effort: in.Effort, MaxSteps: in.MaxSteps, ApprovalTimeout: in.ApprovalTimeout,
-			DatabaseIds: in.DatabaseIds, KnowledgeBaseIds: in.KnowledgeBaseIds, McpServerIds: in.McpServerIds,
+			DatabaseIds: in.DatabaseIds, KnowledgeBaseIds: in.KnowledgeBaseIds, McpServerIds: in.McpServerIds, McpTools: in.McpTools,
 			WebFetch: in.WebFetch, Charts: in.Charts, ScheduleCreate: in.ScheduleCreate,
 		}))
 		if err != nil {
@@ -97,10 +100,14 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateAgentInput
 
 // executed is what an edit can change about the runs of an agent.
 func executed(a *ent.Agent) private.Fields {
-	return private.Fields{
+	fields := private.Fields{
 		"instructions": a.Instructions, "modelId": a.ModelID, "outputSchema": a.OutputSchema, "webFetch": a.WebFetch, "charts": a.Charts,
 		"scheduleCreate": a.ScheduleCreate, "databaseIds": a.DatabaseIds, "knowledgeBaseIds": a.KnowledgeBaseIds, "mcpServerIds": a.McpServerIds,
 	}
+	if len(a.McpTools) > 0 {
+		fields["mcpTools"] = a.McpTools
+	}
+	return fields
 }
 
 // offerSourcesAnew has an edit name all of the agent's sources as if they were new. Someone who
@@ -170,7 +177,40 @@ func apply(ctx context.Context, c *ent.Client, m *ent.AgentMutation, old *ent.Ag
 			c.KnowledgeBase.Query().Where(knowledgebase.IDIn(in.KnowledgeBaseIds...)).IDs),
 		applySources(ctx, "mcpServerIds", in.McpServerIds, old.McpServerIds, m.SetMcpServerIds,
 			c.MCPServer.Query().Where(mcpserver.IDIn(in.McpServerIds...)).IDs),
+		applyToolChoice(m, old, in),
 	)
+}
+
+// applyToolChoice keeps the choices of the servers that the agent still has.
+func applyToolChoice(m *ent.AgentMutation, old *ent.Agent, in api.UpdateAgentInput) error {
+	servers, choices := in.McpServerIds, in.McpTools
+	if servers == nil {
+		servers = old.McpServerIds
+	}
+	if choices == nil {
+		choices = slices.DeleteFunc(mcpclient.Choices(old), func(c *api.AgentMcpTools) bool { return !slices.Contains(servers, c.McpServerID) })
+	}
+	for i, c := range choices {
+		field := fmt.Sprintf("mcpTools.%d.", i)
+		switch {
+		case !slices.Contains(servers, c.McpServerID):
+			return apperr.Invalid(field+"mcpServerId", "is not one of the agent's MCP servers")
+		case slices.ContainsFunc(choices[:i], func(other *api.AgentMcpTools) bool { return other.McpServerID == c.McpServerID }):
+			return apperr.Invalid(field+"mcpServerId", "is given twice")
+		case len(c.Names) == 0:
+			return apperr.Invalid(field+"names", "needs at least one tool")
+		}
+		if err := apperr.Text(field+"names", strings.Join(c.Names, " "), maxInstructions); err != nil {
+			return err
+		}
+	}
+	if len(choices) == 0 {
+		m.ClearMcpTools()
+		return nil
+	}
+	encoded, err := json.Marshal(choices)
+	m.SetMcpTools(encoded)
+	return err
 }
 
 // applySources sets a list of ids, of which each new one must be readable. Nil keeps the old list.

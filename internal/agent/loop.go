@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,8 @@ type loop struct {
 	sentBack              bool
 	// stuck is the failure of the latest round of tool calls, when none of them worked.
 	stuck error
+	// undone holds, by tool, the latest action that failed and that no later turn made good.
+	undone map[string]failedAction
 	// calls tells the completeness check what was done.
 	calls []string
 	// asked counts the calls of each tool with the same arguments.
@@ -44,7 +47,7 @@ func (j *job) loop(ctx context.Context, b brief) (inference.Answer, error) {
 	if err != nil {
 		return inference.Answer{}, err
 	}
-	l := &loop{job: j, output: output, asked: map[string]int{}, request: llm.Request{
+	l := &loop{job: j, output: output, asked: map[string]int{}, undone: map[string]failedAction{}, request: llm.Request{
 		System: b.System, Messages: b.Messages, Tools: b.Tools, Schema: b.Schema, Effort: b.Effort,
 	}}
 	for l.turn = 1; l.turn <= j.Agent.MaxSteps; l.turn++ {
@@ -88,7 +91,7 @@ func (l *loop) step(ctx context.Context) (answer inference.Answer, done bool, er
 	}
 	missing, err := l.missing(ctx, text)
 	if err != nil || missing == "" {
-		return answer, true, err
+		return answer, true, cmp.Or(err, l.firstUndone())
 	}
 	l.sentBack = true
 	return answer, false, l.sendBack(ctx, "Sent back", text, "The answer is not complete: "+missing+"\nFinish the task, then give the whole answer again.")
@@ -118,13 +121,13 @@ func (l *loop) think(ctx context.Context) (llm.Response, error) {
 
 // accept fails the model's step over a turn that ends the job badly. What the model wrote stays readable.
 func (l *loop) accept(ctx context.Context, m llm.Message) (fault error) {
-	switch {
+	switch failure := cmp.Or(l.firstUndone(), l.stuck); {
 	case endsQuietly(m.Calls):
 		// Silence must not hide a broken source.
-		fault = l.stuck
+		fault = failure
 	case len(m.Calls) > 0:
-	case l.stuck != nil && !l.checks():
-		fault = l.stuck
+	case failure != nil && !l.checks():
+		fault = failure
 	case l.repairing:
 		fault = l.output.Accept(ctx, m)
 	}

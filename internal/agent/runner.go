@@ -9,6 +9,7 @@ import (
 
 	"belfry/ent"
 	"belfry/ent/message"
+	entprovider "belfry/ent/provider"
 	"belfry/ent/run"
 	"belfry/ent/schedule"
 	"belfry/internal/access"
@@ -208,6 +209,10 @@ func (j *job) brief(history []llm.Message) (brief, error) {
 	}
 	if !j.bare && !followUp {
 		b.Tools = append(b.Tools, nothingToReport)
+	}
+	if len(b.Tools) > maxTools && j.model.Provider.Kind != entprovider.KindANTHROPIC {
+		return b, target.Fail(target.InvalidConfig, "The agent %s has %d tools, and its provider takes %d. Choose among its MCP servers' tools in the agent's editor.",
+			j.Agent.Name, len(b.Tools), maxTools)
 	}
 	output, err := inference.NewOutput(b.Schema)
 	b.System = inference.Paragraphs(append(system, output.Instruction())...)

@@ -26,7 +26,7 @@ func (Target) Traits() target.Traits {
 	return target.Traits{
 		Given: func(in *api.TargetInput) bool { return in.AgentID != nil },
 		Input: func(ref target.Ref) (*api.TargetInput, error) { return &api.TargetInput{AgentID: &ref.ID}, nil },
-		Asks:  true, Testable: true,
+		Asks:  true, Converses: true, Testable: true,
 	}
 }
 
@@ -76,7 +76,7 @@ func (ModelTarget) Traits() target.Traits {
 	return target.Traits{
 		Given:       func(in *api.TargetInput) bool { return in.ModelID != nil },
 		Input:       func(ref target.Ref) (*api.TargetInput, error) { return &api.TargetInput{ModelID: &ref.ID}, nil },
-		NeedsPrompt: true, Testable: true,
+		NeedsPrompt: true, Converses: true, Testable: true,
 	}
 }
 

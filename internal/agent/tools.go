@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -32,6 +33,9 @@ const (
 	maxToolResult = 100_000
 	maxReason     = 1000
 )
+
+// maxTools is the most tools in one request that servers in OpenAI's style take.
+const maxTools = 128
 
 // maxCallsPerTurn bounds the work of one step.
 const maxCallsPerTurn = 50
@@ -70,14 +74,33 @@ func (l *loop) callTools(ctx context.Context, calls []llm.ToolCall) (quiet bool,
 		}
 		l.request.Messages = append(l.request.Messages, llm.Message{Role: llm.RoleTool, CallID: call.ID, Text: out.Text, Failed: out.Failed})
 		l.calls = append(l.calls, fmt.Sprintf("%s(%s) → %s", call.Name, tmpl.Shorten(call.Arguments, 300), tmpl.Shorten(out.Text, 500)))
+		failure := target.Fail(ToolFailed, "The agent ended without recovering from a failed call of %s. %s",
+			tmpl.Shorten(call.Name, 64), tmpl.Shorten(out.Text, maxReason))
 		if worked = worked || !out.Failed; worked {
 			l.stuck = nil
 		} else {
-			l.stuck = target.Fail(ToolFailed, "The agent ended without recovering from a failed call of %s. %s",
-				tmpl.Shorten(call.Name, 64), tmpl.Shorten(out.Text, maxReason))
+			l.stuck = failure
+		}
+		if out.Failed && l.tools[call.Name].Acts {
+			l.undone[call.Name] = failedAction{l.turn, failure}
+		} else if l.undone[call.Name].turn < l.turn {
+			delete(l.undone, call.Name)
 		}
 	}
 	return false, nil
+}
+
+// failedAction is a call that should have changed something. Only the same tool can make it good, in a turn that knows of the failure.
+type failedAction struct {
+	turn int
+	err  error
+}
+
+func (l *loop) firstUndone() error {
+	if len(l.undone) == 0 {
+		return nil
+	}
+	return l.undone[slices.Min(slices.Collect(maps.Keys(l.undone)))].err
 }
 
 func (l *loop) callTool(ctx context.Context, key string, call llm.ToolCall) (outcome, error) {

@@ -256,6 +256,8 @@ type ChannelSettings struct {
 	Security *SMTPSecurity `json:"security,omitempty"`
 	// The account on the mail server.
 	Username *string `json:"username,omitempty"`
+	// How mail signs in without a password.
+	Oauth *SMTPOAuth `json:"oauth,omitempty"`
 	// The Telegram chat.
 	ChatID *string `json:"chatId,omitempty"`
 }
@@ -316,6 +318,8 @@ type CreateAgentInput struct {
 	KnowledgeBaseIds []string `json:"knowledgeBaseIds,omitempty"`
 	// The MCP servers whose tools it may call.
 	McpServerIds []string `json:"mcpServerIds,omitempty"`
+	// The tools that it is offered of some of its MCP servers. Of any other, it is offered all.
+	McpTools []*AgentMcpTools `json:"mcpTools,omitempty"`
 	// Whether it may fetch web pages.
 	WebFetch *bool `json:"webFetch,omitempty"`
 	// Whether it may draw charts.
@@ -652,7 +656,7 @@ type DatabaseColumn struct {
 type DatabaseRows struct {
 	// The columns' names.
 	Columns []string `json:"columns"`
-	// An array of rows, each an array of null, booleans, numbers and strings.
+	// An array of rows, each an array of null, booleans, numbers and strings. A whole number past 2^53 is a string.
 	Rows json.RawMessage `json:"rows"`
 	// Whether there were more rows.
 	Truncated bool `json:"truncated"`
@@ -1094,6 +1098,32 @@ type Health struct {
 	NotRunnable int `json:"notRunnable"`
 }
 
+// What must be said before a table can be read.
+type ImportQuestion struct {
+	// The option that answers it, or uploadId when the file itself is at fault.
+	Field string `json:"field"`
+	// The question, in words.
+	Message string `json:"message"`
+}
+
+// How one sheet is read. A field left out is as for the whole file.
+type ImportSheetInput struct {
+	// The sheet's title.
+	Sheet string `json:"sheet"`
+	// Leaves the sheet out.
+	Skip *bool `json:"skip,omitempty"`
+	// Its table's name; by default the title.
+	Table *string `json:"table,omitempty"`
+	// How its dates are written.
+	DateOrder *ImportDateOrder `json:"dateOrder,omitempty"`
+	// How its numbers are written.
+	DecimalMark *ImportDecimalMark `json:"decimalMark,omitempty"`
+	// The line with the column names, from 1, or 0 for none.
+	HeaderRow *int `json:"headerRow,omitempty"`
+	// What happens if its table exists.
+	OnConflict *ImportConflict `json:"onConflict,omitempty"`
+}
+
 // A file to turn into tables.
 type ImportTablesInput struct {
 	// From POST /uploads.
@@ -1114,6 +1144,10 @@ type ImportTablesInput struct {
 	Encoding *string `json:"encoding,omitempty"`
 	// The line with the column names, from 1; by default it is found.
 	HeaderRow *int `json:"headerRow,omitempty"`
+	// Needed when the database has a table with a sheet's name. One that is named by the file or by `table` is replaced by default.
+	OnConflict *ImportConflict `json:"onConflict,omitempty"`
+	// What is otherwise for some of a workbook's sheets.
+	Sheets []*ImportSheetInput `json:"sheets,omitempty"`
 }
 
 // One table of an import.
@@ -1126,6 +1160,16 @@ type ImportedTable struct {
 	Columns []*DatabaseColumn `json:"columns"`
 	// What was left out or read in a special way, in words.
 	Notes []string `json:"notes"`
+	// The title of its sheet; null for a CSV file.
+	Sheet *string `json:"sheet,omitempty"`
+	// Its first five rows, as they are stored.
+	FirstRows [][]string `json:"firstRows"`
+	// For each column, the sum of its numbers; null for a column of another type.
+	Sums []*string `json:"sums"`
+	// Whether the database had a table of this name.
+	Exists bool `json:"exists"`
+	// Why a preview could not read it; then it has no rows.
+	Question *ImportQuestion `json:"question,omitempty"`
 }
 
 // A new inbound webhook. Its secret is shown this once.
@@ -1636,6 +1680,34 @@ type SMTPInput struct {
 	Username *string `json:"username,omitempty"`
 	// Its password.
 	Password *string `json:"password,omitempty"`
+	// Signs in by XOAUTH2 in place of a password, as Microsoft 365 and Gmail want.
+	Oauth *SMTPOAuthInput `json:"oauth,omitempty"`
+}
+
+// A mail server's OAuth settings, without their secrets.
+type SMTPOAuth struct {
+	// Where access tokens come from.
+	TokenURL string `json:"tokenUrl"`
+	// The application's id.
+	ClientID string `json:"clientId"`
+	// What is asked for.
+	Scope string `json:"scope"`
+	// Whether a refresh token is stored.
+	HasRefreshToken bool `json:"hasRefreshToken"`
+}
+
+// How to get access tokens for a mail server. A secret that is left out keeps its stored value.
+type SMTPOAuthInput struct {
+	// The provider's token endpoint.
+	TokenURL string `json:"tokenUrl"`
+	// The application's id.
+	ClientID string `json:"clientId"`
+	// The application's secret.
+	ClientSecret *string `json:"clientSecret,omitempty"`
+	// Signs in as the person who gave it, as Gmail needs. Without one, the application signs in as itself.
+	RefreshToken *string `json:"refreshToken,omitempty"`
+	// For Microsoft 365, https://outlook.office365.com/.default.
+	Scope *string `json:"scope,omitempty"`
 }
 
 // A schedule that uses private sources or secrets, and fails until an edit is approved.
@@ -1912,6 +1984,8 @@ type UpdateAgentInput struct {
 	KnowledgeBaseIds []string `json:"knowledgeBaseIds,omitempty"`
 	// The MCP servers whose tools it may call.
 	McpServerIds []string `json:"mcpServerIds,omitempty"`
+	// The tools that it is offered of some of its MCP servers. Of any other, it is offered all.
+	McpTools []*AgentMcpTools `json:"mcpTools,omitempty"`
 	// Whether it may fetch web pages.
 	WebFetch *bool `json:"webFetch,omitempty"`
 	// Whether it may draw charts.
@@ -2306,6 +2380,67 @@ type WebhookInput struct {
 	URL string `json:"url"`
 	// whsec_ and the base64 of 24 to 64 bytes. For a plain webhook alone.
 	Secret *string `json:"secret,omitempty"`
+}
+
+// How a number looks.
+type ColumnStyle string
+
+const (
+	// With thousands marks: 1,234.50.
+	ColumnStyleNumber ColumnStyle = "NUMBER"
+	// Its digits alone: 2027.
+	ColumnStylePlain ColumnStyle = "PLAIN"
+	// A share: 0.125 is 12.5%.
+	ColumnStylePercent ColumnStyle = "PERCENT"
+)
+
+var AllColumnStyle = []ColumnStyle{
+	ColumnStyleNumber,
+	ColumnStylePlain,
+	ColumnStylePercent,
+}
+
+func (e ColumnStyle) IsValid() bool {
+	switch e {
+	case ColumnStyleNumber, ColumnStylePlain, ColumnStylePercent:
+		return true
+	}
+	return false
+}
+
+func (e ColumnStyle) String() string {
+	return string(e)
+}
+
+func (e *ColumnStyle) UnmarshalGQL(v any) error {
+	str, ok := v.(string)
+	if !ok {
+		return fmt.Errorf("enums must be strings")
+	}
+
+	*e = ColumnStyle(str)
+	if !e.IsValid() {
+		return fmt.Errorf("%s is not a valid ColumnStyle", str)
+	}
+	return nil
+}
+
+func (e ColumnStyle) MarshalGQL(w io.Writer) {
+	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
+}
+
+func (e *ColumnStyle) UnmarshalJSON(b []byte) error {
+	s, err := strconv.Unquote(string(b))
+	if err != nil {
+		return err
+	}
+	return e.UnmarshalGQL(s)
+}
+
+func (e ColumnStyle) MarshalJSON() ([]byte, error) {
+	var buf bytes.Buffer
+	e.MarshalGQL(&buf)
+	return buf.Bytes(), nil
 }
 
 // Why a copy of a schedule would not run for its recipient.
@@ -2734,6 +2869,67 @@ func (e FlowStepStatus) MarshalJSON() ([]byte, error) {
 	return buf.Bytes(), nil
 }
 
+// What happens when the database has a table of the same name.
+type ImportConflict string
+
+const (
+	// The new table takes its place.
+	ImportConflictReplace ImportConflict = "REPLACE"
+	// The rows are added to it. Their columns must be among its own.
+	ImportConflictAppend ImportConflict = "APPEND"
+	// The new table gets a number after its name.
+	ImportConflictRename ImportConflict = "RENAME"
+)
+
+var AllImportConflict = []ImportConflict{
+	ImportConflictReplace,
+	ImportConflictAppend,
+	ImportConflictRename,
+}
+
+func (e ImportConflict) IsValid() bool {
+	switch e {
+	case ImportConflictReplace, ImportConflictAppend, ImportConflictRename:
+		return true
+	}
+	return false
+}
+
+func (e ImportConflict) String() string {
+	return string(e)
+}
+
+func (e *ImportConflict) UnmarshalGQL(v any) error {
+	str, ok := v.(string)
+	if !ok {
+		return fmt.Errorf("enums must be strings")
+	}
+
+	*e = ImportConflict(str)
+	if !e.IsValid() {
+		return fmt.Errorf("%s is not a valid ImportConflict", str)
+	}
+	return nil
+}
+
+func (e ImportConflict) MarshalGQL(w io.Writer) {
+	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
+}
+
+func (e *ImportConflict) UnmarshalJSON(b []byte) error {
+	s, err := strconv.Unquote(string(b))
+	if err != nil {
+		return err
+	}
+	return e.UnmarshalGQL(s)
+}
+
+func (e ImportConflict) MarshalJSON() ([]byte, error) {
+	var buf bytes.Buffer
+	e.MarshalGQL(&buf)
+	return buf.Bytes(), nil
+}
+
 // How to read 01/02/2027.
 type ImportDateOrder string
 
@@ -2742,16 +2938,19 @@ const (
 	ImportDateOrderDayFirst ImportDateOrder = "DAY_FIRST"
 	// 2 January.
 	ImportDateOrderMonthFirst ImportDateOrder = "MONTH_FIRST"
+	// For two-digit years: 27.03.14 is 14 March 2027.
+	ImportDateOrderYearFirst ImportDateOrder = "YEAR_FIRST"
 )
 
 var AllImportDateOrder = []ImportDateOrder{
 	ImportDateOrderDayFirst,
 	ImportDateOrderMonthFirst,
+	ImportDateOrderYearFirst,
 }
 
 func (e ImportDateOrder) IsValid() bool {
 	switch e {
-	case ImportDateOrderDayFirst, ImportDateOrderMonthFirst:
+	case ImportDateOrderDayFirst, ImportDateOrderMonthFirst, ImportDateOrderYearFirst:
 		return true
 	}
 	return false

@@ -18,6 +18,14 @@ type DashboardPanel struct {
 	Text       *string            `json:"text,omitempty"`
 	Unit       *string            `json:"unit,omitempty"`
 	Wide       *bool              `json:"wide,omitempty"`
+	Formats    []*ColumnFormat    `json:"formats,omitempty"`
+}
+
+// ColumnFormat is how a panel writes one column.
+type ColumnFormat struct {
+	Column   string      `json:"column"`
+	Style    ColumnStyle `json:"style"`
+	Decimals *int        `json:"decimals,omitempty"`
 }
 
 // ScriptParameter is an input that a script declares.
@@ -80,4 +88,10 @@ type ScheduleVersionChange struct {
 type ScriptValueInput struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
+}
+
+// AgentMcpTools is an agent's choice among the tools of one server.
+type AgentMcpTools struct {
+	McpServerID string   `json:"mcpServerId"`
+	Names       []string `json:"names"`
 }

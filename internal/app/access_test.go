@@ -199,6 +199,7 @@ var accessTable = map[string]accessCase{
 	"updateDatabase":      {who: accessWriters, arguments: `id: $database` + accessRename},
 	"deleteDatabase":      {who: accessWriters, arguments: `id: $database`},
 	"importTables":        {who: accessWriters, arguments: `input: {databaseId: $database, uploadId: $upload}`},
+	"previewImport":       {who: accessWriters, arguments: `input: {databaseId: $database, uploadId: $upload}`},
 	"deleteDatabaseTable": {who: accessWriters, arguments: `id: $database, table: "sales"`},
 	"knowledgeBases":      {who: accessReaders, shows: "$knowledge"},
 	"knowledgeBase":       {who: accessReaders, arguments: `id: $knowledge`},

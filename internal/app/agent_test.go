@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
@@ -52,12 +53,14 @@ func TestGreenMeansDone(t *testing.T) {
 		agent   obj
 		replies []llmtest.Reply
 	}{
-		"provider_error": {nil, []llmtest.Reply{llmtest.Refuse(404, "no such model")}},
-		"empty_answer":   {nil, []llmtest.Reply{llmtest.Say("")}},
-		"answer_cut_off": {nil, []llmtest.Reply{{Text: "The sales of", Stop: llm.StopCutOff}}},
-		"invalid_output": {schema, []llmtest.Reply{llmtest.Say(`{"count":"many"}`)}},
-		"tool_failed":    {obj{"charts": true}, []llmtest.Reply{llmtest.Call("create_chart", `{}`), llmtest.Say("Done.")}},
-		"too_many_steps": {obj{"charts": true, "maxSteps": 2}, []llmtest.Reply{drawChart}},
+		"provider_error":    {nil, []llmtest.Reply{llmtest.Refuse(404, "no such model")}},
+		"empty_answer":      {nil, []llmtest.Reply{llmtest.Say("")}},
+		"answer_cut_off":    {nil, []llmtest.Reply{{Text: "The sales of", Stop: llm.StopCutOff}}},
+		"invalid_output":    {schema, []llmtest.Reply{llmtest.Say(`{"count":"many"}`)}},
+		"tool_failed":       {obj{"charts": true}, []llmtest.Reply{llmtest.Call("create_chart", `{}`), llmtest.Say("Done.")}},
+		"tool_call_as_text": {nil, []llmtest.Reply{llmtest.Say("<tool_call>\n<function=query>")}},
+		"prompt_cut_off":    {obj{"instructions": strings.Repeat("Be brief. ", 9000)}, []llmtest.Reply{{Text: "Fine.", Usage: llm.Usage{Input: 4096}}}},
+		"too_many_steps":    {obj{"charts": true, "maxSteps": 2}, []llmtest.Reply{drawChart}},
 	} {
 		r := s.AwaitRun(s.RunNow(routine(s, llmtest.Script(t, c.replies...), c.agent, nil)), "FAILED")
 		assert.Equal(t, code, r.Get("reason.code").Str, r.Raw)
@@ -250,4 +253,16 @@ func BenchmarkAgentStep(b *testing.B) {
 	}
 	b.ReportMetric(inBelfry.Seconds()*1000/float64(b.N*steps), "ms/step")
 	b.ReportMetric(bare.Seconds()*1000/float64(b.N*steps), "bare-ms/step")
+}
+
+func TestAnOutputSchemaKeepsItsOrder(t *testing.T) {
+	t.Parallel()
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		model := llmtest.Script(t, llmtest.Say(`{"why":"a","is":true}`))
+		id := routine(s, model, obj{"outputSchema": json.RawMessage(`{"type":"object","properties":{"why":{"type":"string"},"is":{"type":"boolean"}}}`)}, nil)
+		file := s.Do(`{ exportManifest }`).Get("exportManifest").Str
+		s.Do(`mutation($yaml: String!) { applyManifest(input: {yaml: $yaml}) { action } }`, obj{"yaml": strings.Replace(file, "type: string", "type: [string]", 1)})
+		s.AwaitRun(s.RunNow(id), "COMPLETED")
+		assert.Regexp(t, `(?s)"why":\{"type":\["string"\]\},"is"`, model.Requests()[0].System)
+	})
 }

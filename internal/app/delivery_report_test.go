@@ -3,6 +3,7 @@ package app_test
 import (
 	"bytes"
 	"image/png"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -108,4 +109,25 @@ func TestDeliveryReachesTheOtherRecipients(t *testing.T) {
 	assert.Equal(t, "SENT", awaitDeliveries(s.Client, run).Get("0.status").Str)
 	assert.Len(t, alertMails(box, "bo@example.com"), 1)
 	assert.Len(t, alertMails(box, "gone@example.com"), 1)
+}
+
+func TestWhatAProgramWroteArrivesAsItIs(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	box, mail := mailChannel(s)
+	const output = "3*4*5 = 60\n+ added.conf\n/srv/__pycache__/x\n\\\\nas\\share\\_old"
+	receiver := apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "\x1b[32m"+output+"\x1b[0m")
+	})
+	awaitDeliveries(s.Client, s.RunNow(s.CreateSchedule(obj{"target": receiver.Target(), "notifications": []obj{mail}})))
+	assert.Contains(t, box.Mails()[0].Parts["text/plain"], output)
+
+	fenced := s.CreateModel(llmtest.Script(t, llmtest.Say("```json\n{\"region\": \"Süd\"}\n```")))
+	flow := createNamed(s.Client, "Flow", obj{"name": "Sales", "steps": []obj{
+		{"key": "pick", "action": obj{"model": obj{"modelId": fenced, "prompt": "Pick."}}},
+		{"key": "sales", "action": obj{"sql": obj{"databaseId": salesDatabase(s.Client), "query": "SELECT *, '__a__' AS tag FROM sales WHERE region = {{steps.pick.region}}"}}},
+	}})
+	awaitDeliveries(s.Client, s.RunNow(s.CreateSchedule(obj{"target": obj{"flowId": flow}, "notifications": []obj{mail}})))
+	assert.Regexp(t, `region +amount +tag\n-+\nSüd +2.25 +__a__\n`, box.Mails()[1].Parts["text/plain"])
+	assert.NotContains(t, box.Mails()[1].Parts["text/plain"], "count")
 }

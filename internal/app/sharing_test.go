@@ -255,7 +255,7 @@ func TestOwnerLeaves(t *testing.T) {
 		assert.Equal(t, "UNAUTHENTICATED", ada.Refused(`{ viewer { id } }`).Code)
 		assert.Equal(t, "owner_unavailable", s.AwaitRun(pending, "FAILED").Get("reason.code").Str)
 		assert.Empty(t, model.Requests())
-		assert.Equal(t, "DEAD_LETTER", inboxOf(s.Client).Get("0.kind").Str, "the admins are told in the owner's place")
+		assert.Contains(t, inboxOf(s.Client).Get("#.kind").Raw, "DEAD_LETTER", "the admins are told in the owner's place")
 		assert.Equal(t, `[["Ada",1]]`, s.Do(`{ users(filter: {disabled: true, ownsSchedules: true}) { nodes { name account { scheduleCount } } } }`).
 			Get("users.nodes.#.[name,account.scheduleCount]").Raw)
 		assert.Equal(t, "CONFLICT", s.Refused(`mutation($id: ID!) { deleteUser(id: $id) }`, apptest.V{"id": ada.UserID}).Code)

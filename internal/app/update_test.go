@@ -35,7 +35,7 @@ func TestAnUpdateChangesWhatItNamesAndNothingElse(t *testing.T) {
 		"Agent": {s.CreateAgent(model), obj{
 			"name": "b", "description": "c", "instructions": "d", "enabled": false, "maxSteps": 7, "approvalTimeout": 7_200_000, "webFetch": true, "scheduleCreate": true,
 		}},
-		"Database":      {createNamed(s.Client, "Database", obj{"name": "a", "url": emptyDatabase(t)}), obj{"name": "b", "description": "c", "private": true}},
+		"Database":      {createNamed(s.Client, "Database", obj{"name": "a", "url": "sqlite:" + emptyDatabase(t)}), obj{"name": "b", "description": "c", "private": true}},
 		"Provider":      {s.CreateProvider(server, llm.Kind("OPENAI"), obj{"name": "a"}), obj{"name": "b", "baseUrl": server.BaseURL("OPENAI") + "/other", "maxConcurrentCalls": 7}},
 		"Model":         {model, obj{"name": "b", "images": true, "efforts": []string{"LOW", "HIGH"}, "maxOutputTokens": 700, "inputPrice": 1.5, "outputPrice": 2.5}},
 		"KnowledgeBase": {createNamed(s.Client, "KnowledgeBase", obj{"name": "a"}), obj{"name": "b", "description": "c", "private": true}},

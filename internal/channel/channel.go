@@ -88,6 +88,8 @@ type Message struct {
 	Recipients   []string `json:"recipients,omitempty"`
 	Images       []File   `json:"images,omitempty"`
 	Files        []File   `json:"files,omitempty"`
+	// Origin is the host at which people reach this installation.
+	Origin string `json:"-"`
 	// Event is the message for programs.
 	Event Event `json:"event"`
 }

@@ -6,7 +6,9 @@ const (
 	// valueSteps is about how many steps a value axis has.
 	valueSteps = 6
 	// slantRoom is the longest that a slanted label gets.
-	slantRoom = 170
+	slantRoom = 200
+	// labelDrop is how far below the plot the middle of a label stands.
+	labelDrop = 24
 )
 
 // reserveValues takes the room for a value axis's labels from the left.
@@ -39,7 +41,7 @@ func (c *canvas) numberAxis(s scale) {
 	for i := 0; i <= s.steps; i += every {
 		x := c.across(s.share(s.tick(i)))
 		c.rect(x, c.bottom, x+1, c.bottom+6, axisColor)
-		c.write(s.label(i), x, c.bottom+20, alignCenter, muted)
+		c.write(s.label(i), x, c.bottom+labelDrop, alignCenter, muted)
 	}
 }
 
@@ -56,7 +58,7 @@ func (c *canvas) labelAxis(labels []string, sequence bool) {
 		for i := 0; i < len(labels); i += int(math.Ceil(float64(widest+12) / slot * spacing(widest, slot))) {
 			if x := c.slotCenter(i, len(labels)); x+widest/2 < width {
 				c.rect(x, c.bottom, x+1, c.bottom+6, axisColor)
-				c.write(c.fit(labels[i], textSize, widest), x, c.bottom+20, alignCenter, muted)
+				c.write(c.fit(labels[i], textSize, widest), x, c.bottom+labelDrop, alignCenter, muted)
 			}
 		}
 		return
@@ -67,7 +69,7 @@ func (c *canvas) labelAxis(labels []string, sequence bool) {
 	for i := 0; i < len(labels); i += int(math.Ceil(lineHeight / slot)) {
 		text := c.fit(labels[i], textSize, slantRoom)
 		run := int(float64(c.measure(text, textSize)) / math.Sqrt2)
-		c.Text(text, c.slotCenter(i, len(labels))-run+4, c.bottom+run+20, -math.Pi/4, style(textSize, muted))
+		c.Text(text, c.slotCenter(i, len(labels))-run+4, c.bottom+run+labelDrop, -math.Pi/4, style(textSize, muted))
 	}
 }
 

@@ -15,19 +15,19 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// The image's size in pixels. It is meant to be shown at about half of that.
+// The image's size in pixels. The text is large, so that it can be read at a third of that, on a phone.
 const (
-	width  = 1200
-	height = 675
-	margin = 32
+	width  = 960
+	height = 600
+	margin = 24
 )
 
 const (
-	titleSize = 21
-	textSize  = 14
+	titleSize = 24
+	textSize  = 19
 	// lineHeight is the room that a line of textSize takes, and capHeight that of its digits.
-	lineHeight = 26
-	capHeight  = 13
+	lineHeight = 34
+	capHeight  = 18
 )
 
 var (

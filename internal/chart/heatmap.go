@@ -37,7 +37,7 @@ func (c *canvas) heatmap(g *grid) error {
 	figures := rowHeight >= lineHeight && c.figuresFit(g, (c.right-c.left)/len(g.labels)-6)
 	for n, values := range g.values {
 		top, bottom := c.up(1-float64(n)/float64(len(rows))), c.up(1-float64(n+1)/float64(len(rows)))
-		if n%(20/rowHeight+1) == 0 {
+		if n%(26/rowHeight+1) == 0 {
 			c.write(rows[n], c.left-12, (top+bottom)/2, alignRight, muted)
 		}
 		for i, v := range values {

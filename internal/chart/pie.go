@@ -52,13 +52,13 @@ func (c *canvas) pie(g *grid) error {
 		return err
 	}
 	const rowHeight = 42
-	radius := min(c.bottom-c.top, 520) / 2
-	center := charts.Point{X: c.left + radius + margin, Y: (c.top + c.bottom) / 2}
+	radius := min(c.bottom-c.top, 340) / 2
+	center := charts.Point{X: c.left + radius, Y: (c.top + c.bottom) / 2}
 	rim := func(turn float64) charts.Point {
 		sin, cos := math.Sincos(2 * math.Pi * turn)
 		return charts.Point{X: center.X + int(math.Round(sin*float64(radius))), Y: center.Y - int(math.Round(cos*float64(radius)))}
 	}
-	x, y := center.X+radius+2*margin, center.Y-rowHeight*(len(parts)-1)/2
+	x, y := center.X+radius+margin, center.Y-rowHeight*(len(parts)-1)/2
 	var edges []charts.Point
 	from := 0.0
 	for i, part := range parts {
@@ -72,8 +72,8 @@ func (c *canvas) pie(g *grid) error {
 		edges = append(edges, rim(from))
 
 		c.rect(x, y-9, x+18, y+9, palette[i])
-		c.write(c.fit(part.name, textSize, c.right-x-230), x+30, y, alignLeft, ink)
-		c.write(brief(part.value), c.right-100, y, alignRight, ink)
+		c.write(c.fit(part.name, textSize, c.right-x-260), x+30, y, alignLeft, ink)
+		c.write(brief(part.value), c.right-110, y, alignRight, ink)
 		c.write(fmt.Sprintf("%.1f%%", 100*share), c.right-10, y, alignRight, muted)
 		y += rowHeight
 	}

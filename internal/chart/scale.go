@@ -89,13 +89,15 @@ func figure(v float64, decimals int) string {
 
 // brief writes one value, as it stands on a bar or in a cell.
 func brief(v float64) string {
-	switch size := math.Abs(v); {
-	case size >= 1e15 || size < 1 && size > 0:
+	switch size := math.Abs(Settled(v)); {
+	case size == 0:
+		return "0"
+	case size >= 1e15 || size < 1e-6:
 		return strconv.FormatFloat(v, 'g', 3, 64)
 	case size >= 1e6:
 		return charts.FormatValueHumanizeShort(v, 2, false)
-	case size >= 1000 || v == math.Trunc(v):
+	case size >= 1000:
 		return figure(v, 0)
 	}
-	return strconv.FormatFloat(math.Round(v*100)/100, 'f', -1, 64)
+	return figure(v, Decimals(v))
 }

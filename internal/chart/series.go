@@ -9,11 +9,11 @@ import (
 )
 
 // frame draws everything around a plot of labels against values.
-func (c *canvas) frame(g *grid, s scale, sequence bool) {
+func (c *canvas) frame(g *grid, s scale, labelAxis func()) {
 	c.legend(g.series)
 	c.axisNames(g.xName, g.yName)
 	c.reserveValues(s)
-	c.labelAxis(g.labels, sequence)
+	labelAxis()
 	c.valueAxis(s)
 }
 
@@ -30,7 +30,7 @@ func (c *canvas) bars(g *grid) error {
 	}
 	// The margin leaves room for the figure at the end of the longest bar.
 	s := newScale(span{low: min(g.span.low*1.06, 0), high: max(g.span.high*1.06, 0)}, valueSteps, 0)
-	c.frame(g, s, inSequence(g.labels))
+	c.frame(g, s, func() { c.labelAxis(g.labels, inSequence(g.labels)) })
 
 	slot := float64(c.right-c.left) / float64(len(g.labels))
 	bar := min(slot*0.76/float64(len(g.series)), 140)
@@ -57,33 +57,6 @@ func (c *canvas) figuresFit(g *grid, room int) bool {
 	return !slices.ContainsFunc(slices.Concat(g.values...), func(v float64) bool {
 		return !math.IsNaN(v) && c.measure(brief(v), textSize) > room
 	})
-}
-
-// line draws each series through its values, with a gap where one is missing.
-func (c *canvas) line(g *grid) error {
-	s := newScale(g.span, valueSteps, 0)
-	c.frame(g, s, true)
-	for n, values := range g.values {
-		var stretch []charts.Point
-		flush := func() {
-			if len(stretch) > 1 {
-				c.LineStroke(stretch, palette[n], 3)
-			}
-			if len(stretch) == 1 || len(g.labels) <= 40 {
-				c.dots(stretch, palette[n], 5)
-			}
-			stretch = nil
-		}
-		for i, v := range values {
-			if math.IsNaN(v) {
-				flush()
-				continue
-			}
-			stretch = append(stretch, charts.Point{X: c.slotCenter(i, len(values)), Y: c.up(s.share(v))})
-		}
-		flush()
-	}
-	return nil
 }
 
 func (c *canvas) dots(points []charts.Point, color charts.Color, radius float64) {

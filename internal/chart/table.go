@@ -118,7 +118,26 @@ func (t *table) isLong(spec Spec) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(t.rows, func(row []any) bool { return row[1] != nil }) && !t.numeric(1)
+	if !t.numeric(1) {
+		return slices.ContainsFunc(t.rows, func(row []any) bool { return row[1] != nil })
+	}
+	return spec.Kind != Scatter && t.crosses()
+}
+
+// crosses reports whether the numbers in the second column are a second label, such as a year or a quarter:
+// the first labels repeat, and these few whole numbers alone tell their rows apart.
+func (t *table) crosses() bool {
+	var firsts, seconds, pairs names
+	for _, row := range t.rows {
+		if v, _ := Number(row[1]); v != math.Trunc(v) {
+			return false
+		}
+		firsts.add(label(row[0]))
+		seconds.add(label(row[1]))
+		pairs.add(label(row[0]) + "\x00" + label(row[1]))
+	}
+	n := len(t.rows)
+	return len(firsts.list) < n && (IsLabel(t.columns[1], t.rows, 1) || len(pairs.list) == n && len(seconds.list)*2 <= n && len(seconds.list) <= maxSeries)
 }
 
 func (t *table) defaultY(spec Spec) []int {
@@ -130,6 +149,9 @@ func (t *table) defaultY(spec Spec) []int {
 		if i != t.x && i != t.series && t.numeric(i) {
 			y = append(y, i)
 		}
+	}
+	if amounts := slices.DeleteFunc(slices.Clone(y), func(i int) bool { return IsLabel(t.columns[i], t.rows, i) }); len(amounts) > 0 {
+		return amounts
 	}
 	if len(y) == 0 && spec.Kind == Histogram {
 		return []int{t.x}

@@ -157,7 +157,7 @@ func yamlFiles(paths []string) (files []string, err error) {
 
 type importCommands struct {
 	Crontab crontabCommand `cmd:"" help:"Make a script and a paused schedule of each job of a crontab."`
-	N8N     n8nCommand     `cmd:"" name:"n8n" help:"Make a paused schedule of each Schedule Trigger rule of a workflow export."`
+	N8N     n8nCommand     `cmd:"" name:"n8n" help:"Make a paused schedule of each timed trigger of a workflow export."`
 }
 
 type importing struct {
@@ -196,14 +196,30 @@ func (c importing) run(ctx context.Context, console *Console, convert func(sourc
 
 type crontabCommand struct {
 	importing
-	System bool   `help:"Each line names a user, as in /etc/crontab."`
-	Pool   string `help:"The pool on which the scripts run."`
+	System      bool   `help:"Each line names a user, as in /etc/crontab."`
+	Pool        string `help:"The pool on which the scripts run."`
+	MailChannel string `help:"The channel for MAILTO; by default the first mail channel."`
 }
 
 func (c crontabCommand) Run(ctx context.Context, console *Console) error {
-	return c.run(ctx, console, func(source string) (*importer.Result, error) {
-		return importer.Crontab(source, importer.CrontabOptions{TimeZone: c.TZ, System: c.System, Pool: c.Pool}), nil
+	return c.run(ctx, console, func(source string) (_ *importer.Result, err error) {
+		if c.MailChannel == "" && !c.YAML && strings.Contains(source, "MAILTO") {
+			if c.MailChannel, err = c.firstMailChannel(ctx, console); err != nil {
+				return nil, err
+			}
+		}
+		return importer.Crontab(source, importer.CrontabOptions{TimeZone: c.TZ, System: c.System, Pool: c.Pool, MailChannel: c.MailChannel}), nil
 	})
+}
+
+func (c crontabCommand) firstMailChannel(ctx context.Context, console *Console) (string, error) {
+	channels, err := client.Get[[]struct{ Name, Kind string }](ctx, console.api(), `{ channels { name kind } }`, nil)
+	for _, channel := range channels {
+		if channel.Kind == "EMAIL" {
+			return channel.Name, nil
+		}
+	}
+	return "", err
 }
 
 type n8nCommand struct {

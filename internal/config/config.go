@@ -45,6 +45,7 @@ type OIDC struct {
 	Scopes       []string `env:"SCOPES" envDefault:"openid,profile,email"`
 	GroupsClaim  string   `env:"GROUPS_CLAIM" envDefault:"groups"`
 	AdminGroup   string   `env:"ADMIN_GROUP"`
+	TrustEmail   bool     `env:"TRUST_EMAIL"`
 	CreateUsers  bool     `env:"CREATE_USERS" envDefault:"true"`
 }
 

@@ -33,6 +33,8 @@ const (
 	maxPanels      = 30
 	maxDescription = 2000
 	maxText        = 20_000
+	maxFormats     = 30
+	maxDecimals    = 12
 	maxUnit        = 20
 	maxLinkDays    = 3650
 )
@@ -166,7 +168,7 @@ func setPanels(ctx context.Context, c *ent.Client, m *ent.DashboardMutation, pan
 // checkPanel also drops the fields that the panel's kind does not use.
 func checkPanel(ctx context.Context, c *ent.Client, p *api.DashboardPanel) error {
 	if p.Kind == api.DashboardPanelKindText {
-		p.DatabaseID, p.Query, p.Unit = nil, nil, nil
+		p.DatabaseID, p.Query, p.Unit, p.Formats = nil, nil, nil, nil
 		text := api.Or(p.Text, "")
 		if strings.TrimSpace(text) == "" {
 			return apperr.Invalid("text", "must not be empty")
@@ -174,6 +176,18 @@ func checkPanel(ctx context.Context, c *ent.Client, p *api.DashboardPanel) error
 		return cmp.Or(apperr.Text("text", text, maxText), period.Check("text", text))
 	}
 	p.Text = nil
+	if len(p.Formats) > maxFormats {
+		return apperr.Limit("formats", "a panel has at most %d", maxFormats)
+	}
+	for i, f := range p.Formats {
+		var err error
+		if f.Column, err = apperr.Name("column", f.Column); err == nil && (api.Or(f.Decimals, 0) < 0 || api.Or(f.Decimals, 0) > maxDecimals) {
+			err = apperr.Invalid("decimals", "must be from 0 to %d", maxDecimals)
+		}
+		if err != nil {
+			return apperr.Under(fmt.Sprint("formats.", i), err)
+		}
+	}
 	readable, err := c.Database.Query().Where(database.ID(api.Or(p.DatabaseID, ""))).Exist(ctx)
 	if err == nil && !readable {
 		err = apperr.Invalid("databaseId", "must be a database that you may read")

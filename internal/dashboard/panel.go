@@ -19,7 +19,7 @@ import (
 type querier func(ctx context.Context, databaseID string, q datasource.Query) (*datasource.Result, error)
 
 func blank(spec *api.DashboardPanel) report.Panel {
-	return report.Panel{Title: spec.Title, Kind: string(spec.Kind), Wide: api.Or(spec.Wide, false), Unit: api.Or(spec.Unit, "")}
+	return report.Panel{Title: spec.Title, Kind: string(spec.Kind), Wide: api.Or(spec.Wide, false), Unit: api.Or(spec.Unit, ""), Formats: spec.Formats}
 }
 
 // fill gives a panel fresh data. What is wrong with the panel or its database is an apperr.Error.

@@ -18,6 +18,7 @@ import (
 	"belfry/internal/flow/plan"
 	"belfry/internal/handler"
 	"belfry/internal/llm/inference"
+	"belfry/internal/llm/structured"
 	"belfry/internal/netguard"
 	"belfry/internal/schedule/private"
 	"belfry/internal/secret"
@@ -26,6 +27,7 @@ import (
 	"belfry/internal/source/sqltmpl"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
+	"belfry/internal/tmpl/markup"
 )
 
 const httpLimit = 2 * time.Minute
@@ -90,7 +92,7 @@ func (h *host) Act(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.R
 		return h.request(ctx, call, vars)
 	case action.Script != nil:
 		printed, err := h.Scripts.RunStep(ctx, a, call.ID, scriptCall(a.Schedule.TargetID, action.Script, func(t string) string { return tmpl.Render(t, vars) }))
-		return plan.Parse(printed), err
+		return plan.Parse(markup.WithoutColours(printed)), err
 	}
 	message := tmpl.Render(action.Approval.Message, vars)
 	given, err := h.Agents.Approvals.Ask(ctx, a, call.ID, approval.Request{Title: tmpl.OneLine(message, 150), Detail: message})
@@ -119,6 +121,9 @@ func (h *host) mayAct(ctx context.Context, call plan.Call, vars *tmpl.Vars) (boo
 func outputOf(answer inference.Answer, err error) (json.RawMessage, error) {
 	if answer.Data != nil {
 		return answer.Data, err
+	}
+	if inner := plan.Parse(structured.Unfence(answer.Text)); inner[0] != '"' {
+		return inner, err
 	}
 	return plan.Parse(answer.Text), err
 }

@@ -71,7 +71,7 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 	case made.NothingToReport:
 		return &target.Result{Reason: &api.RunReason{Code: target.NothingToReport, Message: conversation.NothingToReport}}, nil
 	}
-	return &target.Result{Text: made.Text, Data: made.Data}, nil
+	return &target.Result{Text: made.Text, Data: made.Data, Meta: target.Meta{Plain: made.Plain, LaidOut: made.Plain && made.Data != nil}}, nil
 }
 
 // failure names the step in the run's reason.

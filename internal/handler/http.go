@@ -26,6 +26,7 @@ import (
 	"belfry/internal/secret"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
+	"belfry/internal/tmpl/markup"
 )
 
 // Mask stands for a header's value in a stored config. Sent back, it keeps that value.
@@ -178,7 +179,7 @@ func (h HTTP) Run(ctx context.Context, a *target.Attempt) (*target.Result, error
 	if res.StatusCode/100 != 2 {
 		return nil, StatusFailure(req.URL.Host, res, text)
 	}
-	result := &target.Result{Text: cmp.Or(text, res.Status)}
+	result := &target.Result{Text: cmp.Or(markup.WithoutColours(text), res.Status), Meta: target.Meta{Plain: true}}
 	if readErr != nil || len(answer) > maxAnswer {
 		result.Reason = &api.RunReason{Code: "answer_cut", Message: "The call succeeded, but its answer broke off or was over 1 MiB. The start is kept."}
 	}

@@ -56,10 +56,16 @@ var (
 	}
 )
 
+// IsError reports whether an answer, or an event of a stream, is an error document.
+func IsError(document gjson.Result) bool {
+	inner := document.Get("error")
+	return inner.IsObject() && len(inner.Map()) > 0 || inner.Str != "" || document.Get("object").Str == "error"
+}
+
 // ErrorFromBody reads the error document of any of the protocols. Status is zero inside a stream.
 func ErrorFromBody(status int, body string) *Error {
 	doc := gjson.Parse(body)
-	if inner := doc.Get("error"); inner.Exists() {
+	if inner := doc.Get("error"); inner.Type != gjson.Null {
 		doc = inner
 	}
 	message := cmp.Or(doc.Get("message").Str, doc.Str, strings.TrimSpace(body), http.StatusText(status))

@@ -1,9 +1,14 @@
 package llm
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"net/http"
+	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 const (
@@ -20,7 +25,7 @@ type transport struct{ next http.RoundTripper }
 
 func newTransport() transport {
 	next := http.DefaultTransport.(*http.Transport).Clone()
-	next.MaxIdleConnsPerHost = next.MaxIdleConns
+	next.MaxIdleConns, next.MaxIdleConnsPerHost = 1000, 1000
 	return transport{next}
 }
 
@@ -31,7 +36,7 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	if res.StatusCode < http.StatusMultipleChoices {
 		res.Body = boundedBody{http.MaxBytesReader(nil, res.Body, maxResponse)}
-		return res, nil
+		return inspect(res)
 	}
 	defer func() { _ = res.Body.Close() }()
 	// The status is enough to judge by when the body breaks off.
@@ -39,6 +44,39 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	refusal := ErrorFromBody(res.StatusCode, string(body))
 	refusal.RetryAfter = retryAfter(res.Header)
 	return nil, refusal
+}
+
+// inspect sets the content type of a success by its body, and makes an *Error of one that holds an error or a web page.
+func inspect(res *http.Response) (*http.Response, error) {
+	body := bufio.NewReaderSize(res.Body, 512)
+	first, err := body.Peek(1)
+	for ; err == nil && first[0] <= ' '; first, err = body.Peek(1) {
+		_, _ = body.Discard(1) // it was peeked
+	}
+	if err != nil || !strings.Contains("{[<", string(first)) {
+		res.Header.Set("Content-Type", "text/event-stream")
+		res.Body = struct {
+			io.Reader
+			io.Closer
+		}{body, res.Body}
+		return res, nil
+	}
+	defer func(wire io.Closer) { _ = wire.Close() }(res.Body)
+	if first[0] == '<' {
+		return nil, &Error{Status: res.StatusCode, Message: "a web page, not an answer; check the provider's address, which often ends in /v1"}
+	}
+	whole, err := io.ReadAll(body)
+	if err != nil {
+		return nil, err
+	}
+	if document := gjson.ParseBytes(whole); IsError(document) {
+		refusal := ErrorFromBody(0, document.Raw)
+		refusal.Status = res.StatusCode
+		return nil, refusal
+	}
+	res.Header.Set("Content-Type", "application/json")
+	res.Body = io.NopCloser(bytes.NewReader(whole))
+	return res, nil
 }
 
 type boundedBody struct{ io.ReadCloser }

@@ -4,7 +4,10 @@ package llm
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
+	"slices"
+	"strings"
 )
 
 // Kind is the protocol that a provider speaks.
@@ -82,6 +85,11 @@ type Image struct {
 	Data      []byte `json:"data"`
 }
 
+// DataURL returns the image as a data: address.
+func (i Image) DataURL() string {
+	return "data:" + i.MediaType + ";base64," + base64.StdEncoding.EncodeToString(i.Data)
+}
+
 // Tool describes a tool to a model.
 type Tool struct {
 	// Name has at most 64 letters, digits, underscores and hyphens.
@@ -114,6 +122,33 @@ const (
 	StopRefused Stop = "refused"
 )
 
+// What the servers' reasons for an end contain when it is not a normal one. A normal end has too many names to list.
+var (
+	cutReasons     = []string{"length", "max_", "context", "token_limit", "truncat", "incomplete"}
+	brokenReasons  = []string{"error", "malformed", "insufficient_", "abort", "cancel", "timeout"}
+	refusedReasons = []string{"filter", "refus", "safety", "recitation", "block", "prohibited", "spii", "sensitive", "guardrail"}
+)
+
+// StopOf reads a server's reason for ending a turn. The error is for a turn that the server did not finish.
+func StopOf(reason string) (Stop, error) {
+	says := func(words []string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(reason), word) })
+	}
+	switch {
+	case reason == "":
+		return "", ErrStreamEnded
+	case reason == "pause_turn":
+		return StopPaused, nil
+	case says(cutReasons):
+		return StopCutOff, nil
+	case says(brokenReasons):
+		return "", &Error{Message: "the provider broke the answer off (" + reason + ")", Transient: true}
+	case says(refusedReasons):
+		return StopRefused, nil
+	}
+	return StopDone, nil
+}
+
 // Response is a model's finished turn. Its text never holds reasoning.
 type Response struct {
 	Message Message `json:"message"`
@@ -127,6 +162,8 @@ type Response struct {
 type Usage struct {
 	Input  int `json:"input"`
 	Output int `json:"output"`
+	// Cached is the input that the provider says it read from a cache.
+	Cached int `json:"cached,omitempty"`
 }
 
 // ModelInfo is an entry of a provider's list. Most providers tell only the name.

@@ -2,8 +2,10 @@ package llm
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // The keywords that every provider's constrained decoding takes.
@@ -16,9 +18,10 @@ const maxSchemaDepth = 10
 // patterns and formats are dropped, and objects are closed. It is nil when dropping would change the
 // answer's shape (references, conditions, open maps, a root that is no object); the prompt then
 // has to carry the schema alone. allRequired reports whether no property is optional.
+// Properties keep their order, in which a model must write them: a reason before its verdict.
 func PortableSchema(schema json.RawMessage) (portable map[string]any, allRequired bool) {
-	var root map[string]any
-	if json.Unmarshal(schema, &root) != nil || root["type"] != "object" {
+	root := gjson.ParseBytes(schema)
+	if root.Get("type").Str != "object" {
 		return nil, false
 	}
 	r := reducer{allRequired: true}
@@ -31,60 +34,103 @@ func PortableSchema(schema json.RawMessage) (portable map[string]any, allRequire
 
 type reducer struct{ unfit, allRequired bool }
 
-func (r *reducer) reduce(value any, depth int) map[string]any {
-	node, _ := value.(map[string]any)
+func (r *reducer) reduce(schema gjson.Result, depth int) map[string]any {
+	node := schema.Map()
 	has := func(keywords ...string) bool {
-		return slices.ContainsFunc(keywords, func(k string) bool { return node[k] != nil })
+		return slices.ContainsFunc(keywords, func(k string) bool { return node[k].Type != gjson.Null })
 	}
 	if depth > maxSchemaDepth || !has("type", "enum", "const", "anyOf") ||
 		has("$ref", "allOf", "oneOf", "if", "patternProperties", "prefixItems") {
 		r.unfit = true
 		return nil
 	}
-	out := maps.Clone(node)
-	maps.DeleteFunc(out, func(k string, _ any) bool { return !slices.Contains(portableKeywords, k) })
-	if choices, ok := node["anyOf"].([]any); ok {
-		reduced := make([]any, len(choices))
-		for i, choice := range choices {
-			reduced[i] = r.reduce(choice, depth+1)
+	out := map[string]any{}
+	for _, keyword := range portableKeywords {
+		if node[keyword].Exists() {
+			out[keyword] = json.RawMessage(node[keyword].Raw)
+		}
+	}
+	if has("anyOf") {
+		var reduced []any
+		for _, choice := range node["anyOf"].Array() {
+			reduced = append(reduced, r.reduce(choice, depth+1))
 		}
 		out["anyOf"] = reduced
 	}
-	if hasType(node, "array") {
+	isType := func(name string) bool {
+		return slices.ContainsFunc(node["type"].Array(), func(t gjson.Result) bool { return t.Str == name })
+	}
+	if isType("array") {
 		out["items"] = r.reduce(node["items"], depth+1)
 	}
-	if hasType(node, "object") {
+	if isType("object") {
 		out["properties"], out["additionalProperties"] = r.properties(node, depth), false
 	}
 	return out
 }
 
-func (r *reducer) properties(node map[string]any, depth int) map[string]any {
-	properties, _ := node["properties"].(map[string]any)
-	required, _ := node["required"].([]any)
-	_, isMap := node["additionalProperties"].(map[string]any)
-	undeclared := slices.ContainsFunc(required, func(name any) bool {
-		key, _ := name.(string)
-		return properties[key] == nil
-	})
-	r.unfit = r.unfit || isMap || undeclared || len(properties) == 0
+func (r *reducer) properties(node map[string]gjson.Result, depth int) json.RawMessage {
+	properties, required := node["properties"].Map(), node["required"].Array()
+	undeclared := slices.ContainsFunc(required, func(name gjson.Result) bool { return !properties[name.Str].Exists() })
+	r.unfit = r.unfit || node["additionalProperties"].IsObject() || undeclared || len(properties) == 0
 	r.allRequired = r.allRequired && len(required) == len(properties)
-	out := make(map[string]any, len(properties))
-	for name, property := range properties {
-		out[name] = r.reduce(property, depth+1)
+	out := []byte{'{'}
+	for name, property := range node["properties"].ForEach {
+		if len(out) > 1 {
+			out = append(out, ',')
+		}
+		reduced, _ := json.Marshal(r.reduce(property, depth+1)) // it holds only JSON
+		out = append(append(append(out, name.Raw...), ':'), reduced...)
 	}
-	return out
+	return append(out, '}')
 }
 
-func hasType(node map[string]any, name string) bool {
-	list, _ := node["type"].([]any)
-	return node["type"] == name || slices.Contains(list, any(name))
-}
-
-// Parameters returns the tool's schema in the form that the SDKs take.
+// Parameters returns the tool's schema as providers take it: one object at the root. The properties of
+// alternatives there are all offered; the tool's own schema still checks a call.
 func (t Tool) Parameters() map[string]any {
-	parameters := map[string]any{"type": "object", "properties": map[string]any{}}
-	// A tool without a schema takes no arguments.
-	_ = json.Unmarshal(t.Schema, &parameters)
+	parameters, properties := map[string]any{}, map[string]any{}
+	var required []string
+	merge := func(schema gjson.Result, binding bool) {
+		if ref := schema.Get("$ref").Str; ref != "" {
+			schema = referred(t.Schema, ref)
+		}
+		for name, property := range schema.Get("properties").ForEach {
+			var value any = json.RawMessage(property.Raw)
+			if other, taken := properties[name.Str]; taken && !binding {
+				value = map[string]any{"anyOf": []any{other, value}}
+			}
+			properties[name.Str] = value
+		}
+		for _, name := range schema.Get("required").Array() {
+			if binding && !slices.Contains(required, name.Str) {
+				required = append(required, name.Str)
+			}
+		}
+	}
+	root := gjson.ParseBytes(t.Schema)
+	merge(root, true)
+	for keyword, value := range root.ForEach {
+		switch keyword.Str {
+		case "anyOf", "oneOf", "allOf":
+			for _, choice := range value.Array() {
+				merge(choice, keyword.Str == "allOf")
+			}
+		case "$ref", "not", "enum", "const", "required":
+		default:
+			parameters[keyword.Str] = json.RawMessage(value.Raw)
+		}
+	}
+	if parameters["type"], parameters["properties"] = "object", properties; len(required) > 0 {
+		parameters["required"] = required
+	}
 	return parameters
+}
+
+// referred follows a reference within a schema.
+func referred(schema json.RawMessage, ref string) gjson.Result {
+	node := gjson.ParseBytes(schema)
+	for _, key := range strings.Split(ref, "/")[1:] {
+		node = node.Get(gjson.Escape(key))
+	}
+	return node
 }

@@ -3,13 +3,16 @@
 package manifest
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	"github.com/vektah/gqlparser/v2/ast"
 
 	"belfry/internal/client"
@@ -153,10 +156,24 @@ func (s *state) loadKind(ctx context.Context, api client.API, k *kind, viewerID 
 }
 
 func (k *kind) list(ctx context.Context, api client.API, viewerID string, all bool) ([]map[string]any, error) {
-	if k.name != "schedule" {
-		return client.Get[[]map[string]any](ctx, api, "{ "+k.plural()+" { "+k.selection+" } }", nil)
+	if k.name == "schedule" {
+		return listSchedules(ctx, api, k.selection, viewerID, all)
 	}
-	return listSchedules(ctx, api, k.selection, viewerID, all)
+	written, err := client.Get[[]json.RawMessage](ctx, api, "{ "+k.plural()+" { "+k.selection+" } }", nil)
+	rows := make([]map[string]any, len(written))
+	for i, source := range written {
+		decoder := json.NewDecoder(bytes.NewReader(source))
+		decoder.UseNumber()
+		if err := decoder.Decode(&rows[i]); err != nil {
+			return nil, err
+		}
+		for _, f := range k.shape.fields {
+			if f.form == orderedJSON && rows[i][f.api] != nil {
+				rows[i][f.api] = document(gjson.GetBytes(source, f.api).Raw)
+			}
+		}
+	}
+	return rows, err
 }
 
 var notInVariable = regexp.MustCompile(`[^A-Z0-9]+`)

@@ -301,6 +301,8 @@ func (r *reader) value(node *yaml.Node, s *shape, path string, depth int) (any, 
 		return r.list(node, s.item, path, depth)
 	case s.form == anyJSON:
 		return r.json(node, path, depth)
+	case s.form == orderedJSON:
+		return r.document(node, path, depth)
 	case s.form == secretText && node.Kind == yaml.MappingNode:
 		return r.secret(node, path)
 	case node.Kind != yaml.ScalarNode:
@@ -398,6 +400,43 @@ func (r *reader) json(node *yaml.Node, path string, depth int) (any, error) {
 	default:
 		return node.Value, nil
 	}
+}
+
+func (r *reader) document(node *yaml.Node, path string, depth int) (document, error) {
+	node, err := r.enter(node, depth)
+	var members []pair
+	var parts []string
+	switch {
+	case err != nil:
+		return "", err
+	case node.Kind == yaml.MappingNode:
+		members, err = r.pairs(node, path, depth)
+	case node.Kind == yaml.SequenceNode:
+		for _, item := range node.Content {
+			members = append(members, pair{value: item})
+		}
+	default:
+		value, err := r.value(node, &shape{form: anyJSON}, path, depth)
+		return document(encodeJSON(value)), err
+	}
+	for _, m := range members {
+		value, err := r.document(m.value, path, depth+1)
+		if err != nil {
+			return "", err
+		} else if m.key != nil {
+			value = document(encodeJSON(m.key.Value)) + ":" + value
+		}
+		parts = append(parts, string(value))
+	}
+	if node.Kind == yaml.SequenceNode {
+		return document("[" + strings.Join(parts, ",") + "]"), nil
+	}
+	return document("{" + strings.Join(parts, ",") + "}"), err
+}
+
+func encodeJSON(scalar any) []byte {
+	encoded, _ := json.Marshal(scalar) // text, a number, a boolean or nothing
+	return encoded
 }
 
 func (r *reader) secret(node *yaml.Node, path string) (any, error) {

@@ -27,6 +27,7 @@ const (
 	reference // the label of another thing
 	secretText
 	anyJSON
+	orderedJSON // a document
 )
 
 // shape describes a place. Shapes follow from the API's input types, so that a manifest can say
@@ -49,6 +50,11 @@ type field struct {
 	// fallback is what leaving it out means; nil for objects, lists and what has no such value.
 	fallback any
 }
+
+// document is compact JSON whose keys keep their order.
+type document string
+
+func (d document) MarshalJSON() ([]byte, error) { return []byte(d), nil }
 
 // secret is a value that the API takes and never gives back.
 type secret struct {
@@ -132,6 +138,9 @@ func shapeOf(schema *ast.Schema, t *ast.Type, name string) *shape {
 		}
 		return s
 	default:
+		if name == "outputSchema" {
+			return &shape{form: orderedJSON}
+		}
 		kind := strings.TrimSuffix(strings.TrimSuffix(name, "Ids"), "Id")
 		if kind == "summaryModel" {
 			kind = "model"

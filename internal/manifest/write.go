@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -81,6 +82,8 @@ func valueNode(value any, s *shape, nameSecrets bool) *yaml.Node {
 			node.Content = append(node.Content, valueNode(item, s, nameSecrets))
 		}
 		return node
+	case document:
+		return documentNode(gjson.Parse(string(v)))
 	case secret:
 		if !nameSecrets {
 			return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!secret", Value: "hidden"}
@@ -97,6 +100,26 @@ func valueNode(value any, s *shape, nameSecrets bool) *yaml.Node {
 	default:
 		return &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}
 	}
+}
+
+func documentNode(value gjson.Result) *yaml.Node {
+	switch value.Type {
+	case gjson.String:
+		return textNode(value.Str)
+	case gjson.JSON:
+		node := &yaml.Node{Kind: yaml.SequenceNode}
+		if value.IsObject() {
+			node.Kind = yaml.MappingNode
+		}
+		for key, member := range value.ForEach {
+			if value.IsObject() {
+				node.Content = append(node.Content, textNode(key.Str))
+			}
+			node.Content = append(node.Content, documentNode(member))
+		}
+		return node
+	}
+	return &yaml.Node{Kind: yaml.ScalarNode, Value: value.Raw}
 }
 
 func textNode(text string) *yaml.Node {

@@ -180,7 +180,7 @@ func (s *Service) TestChannel(ctx context.Context, channelID, recipient string) 
 		return nil, err
 	}
 	m := &channel.Message{
-		ID: id.New("tst"), Title: "Test from Belfry", Outcome: channel.Completed, Link: s.Config.PublicURL,
+		ID: id.New("tst"), Title: "Test from Belfry", Outcome: channel.Completed, Link: s.Config.PublicURL, Origin: channel.HostOf(s.Config.PublicURL),
 		Body:  "The channel **" + markup.Escape(row.Name) + "** works.",
 		Event: channel.Event{Type: "channel.test", Timestamp: time.Now().UTC()},
 	}

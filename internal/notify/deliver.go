@@ -232,6 +232,7 @@ func (s *Service) messageOf(ctx context.Context, d *ent.Delivery) (*channel.Mess
 			return nil, err
 		}
 	}
+	m.Origin = channel.HostOf(s.Config.PublicURL)
 	// A message that is sent again on purpose must not be dropped as a repeat.
 	if m.ID, m.Recipients = cmp.Or(m.ID, d.ID), d.Recipients; d.Resends > 0 && !strings.HasSuffix(m.ID, "-"+strconv.Itoa(d.Resends)) {
 		m.ID += "-" + strconv.Itoa(d.Resends)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -114,29 +113,17 @@ func withoutHeading(body, title string) string {
 	return rest
 }
 
-var backticks = regexp.MustCompile("`+")
-
-// markdown fills a message's template. A value is text, but for the result itself and those
-// of its fields that have several lines or members, which are Markdown.
+// markdown fills a message's template. A value is text, but for a result and those
+// of its fields that have several lines or members, which are Markdown unless a program wrote them.
 func markdown(template string, v *tmpl.Vars) string {
-	// fence is the run of backticks that opened the code in which the template now stands.
-	var fence string
-	return tmpl.Expand(template, v, func(before string, value tmpl.Value) string {
-		for _, ticks := range backticks.FindAllString(before, -1) {
-			switch fence {
-			case "":
-				fence = ticks
-			case ticks:
-				fence = ""
-			}
-		}
-		inResult := strings.HasPrefix(value.Name, "result.")
-		composite := strings.HasPrefix(value.JSON, "{") || strings.HasPrefix(value.JSON, "[")
+	return tmpl.RenderMarkdown(template, v, func(value tmpl.Value) string {
+		whole := value.Name == "result" || strings.HasPrefix(value.Name, "result.") && strings.Contains(value.Text, "\n")
+		composite := strings.HasPrefix(value.Name, "result") && (strings.HasPrefix(value.JSON, "{") || strings.HasPrefix(value.JSON, "["))
 		switch {
-		case fence != "":
-			return strings.ReplaceAll(value.Text, fence, strings.Repeat("'", len(fence)))
-		case value.Name == "result" || inResult && (composite || strings.Contains(value.Text, "\n")):
+		case composite || whole && !v.Plain:
 			return value.Text
+		case whole:
+			return markup.Literal(value.Text)
 		}
 		return markup.Escape(value.Text)
 	})

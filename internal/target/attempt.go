@@ -66,11 +66,15 @@ func VarsOf(s *ent.Schedule, r *ent.Run) *tmpl.Vars {
 	} else {
 		v.Error = r.ReasonMessage
 	}
-	var meta Meta
-	if json.Unmarshal(r.Meta, &meta) == nil {
-		v.DashboardURL, v.TimeRange = meta.DashboardURL, meta.TimeRange
-	}
+	meta := MetaOf(r)
+	v.DashboardURL, v.TimeRange, v.Plain = meta.DashboardURL, meta.TimeRange, meta.Plain
 	return v
+}
+
+// MetaOf returns what a run has stored beside its result.
+func MetaOf(r *ent.Run) (meta Meta) {
+	_ = json.Unmarshal(r.Meta, &meta) // most runs have none
+	return meta
 }
 
 // Dated is the moment that a run's dates come from: its own, or the tick that began its chain.

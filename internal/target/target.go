@@ -46,8 +46,10 @@ type Traits struct {
 	Given func(*api.TargetInput) bool
 	// Input is the input that binds to a stored target again.
 	Input func(Ref) (*api.TargetInput, error)
-	// NeedsPrompt refuses a schedule with none. Such a kind can also be replied to.
+	// NeedsPrompt refuses a schedule with none.
 	NeedsPrompt bool
+	// Converses says that a result can be replied to.
+	Converses bool
 	// Asks makes Ask the autonomy of a new schedule.
 	Asks bool
 	// Testable says that a run can be tried without acting.
@@ -87,6 +89,10 @@ type Result struct {
 type Meta struct {
 	DashboardURL string `json:"dashboardUrl,omitempty"`
 	TimeRange    string `json:"timeRange,omitempty"`
+	// Plain says that the result is a program's output, and not Markdown.
+	Plain bool `json:"plain,omitempty"`
+	// LaidOut says that the text is Belfry's own Markdown of such an output, which is in Data.
+	LaidOut bool `json:"laidOut,omitempty"`
 }
 
 // Of tells for which kind the input is.

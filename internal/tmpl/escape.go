@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"html"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -43,14 +44,26 @@ func RenderJSON(template string, v *Vars) string {
 	})
 }
 
-// Bind turns each variable of an SQL statement into the placeholder for the nth argument,
-// counted from 1, and returns the arguments. No value enters the statement's text.
-func Bind(template string, v *Vars, placeholder func(n int) string) (statement string, args []any) {
-	statement = Expand(template, v, func(_ string, value Value) string {
-		args = append(args, value.Native())
-		return placeholder(len(args))
+var backticks = regexp.MustCompile("`+")
+
+// RenderMarkdown fills Markdown. In code a value stays as it is; elsewhere write gives its Markdown.
+func RenderMarkdown(template string, v *Vars, write func(Value) string) string {
+	// fence is the run of backticks that opened the code in which the template now stands.
+	var fence string
+	return Expand(template, v, func(before string, value Value) string {
+		for _, ticks := range backticks.FindAllString(before, -1) {
+			switch fence {
+			case "":
+				fence = ticks
+			case ticks:
+				fence = ""
+			}
+		}
+		if fence != "" {
+			return strings.ReplaceAll(value.Text, fence, strings.Repeat("'", len(fence)))
+		}
+		return write(value)
 	})
-	return statement, args
 }
 
 // Native returns the value as nil, a bool, an int64, a float64 or a string.

@@ -4,36 +4,54 @@ import (
 	"slices"
 	"strings"
 
+	"belfry/internal/tmpl/markup"
+
 	"github.com/tidwall/gjson"
 )
 
 const (
 	// maxDepth is where nested values stop being laid out, and are shown as JSON.
 	maxDepth   = 6
-	maxColumns = 12
+	maxColumns = 30
 )
 
-// readable lays a JSON value out as Markdown: fields as labelled lines, records as a table.
-func readable(node gjson.Result) string {
+// layout writes a JSON value as Markdown. With plain, its strings are a program's and not Markdown themselves.
+type layout struct{ plain bool }
+
+func (l layout) text(node gjson.Result) string {
+	if l.plain || node.Type == gjson.JSON {
+		return strings.TrimSpace(markup.Literal(scalar(node)))
+	}
+	return scalar(node)
+}
+
+// readable gives fields as labelled lines, and records as a table.
+func (l layout) readable(node gjson.Result) string {
 	if node.Type != gjson.JSON {
 		return scalar(node)
 	}
-	if table, ok := asTable(node); ok {
+	if rows := node.Get("rows"); rows.IsArray() && node.Get("columns").IsArray() && node.Get("count").Exists() && len(node.Map()) == 3 {
+		if !rows.Get("0").Exists() {
+			return "No rows."
+		}
+		return layout{plain: true}.readable(rows)
+	}
+	if table, ok := l.asTable(node); ok {
 		return table
 	}
 	var out strings.Builder
 	if node.IsArray() {
-		writeList(&out, node, 0)
+		l.writeList(&out, node, 0)
 		return strings.TrimSpace(out.String())
 	}
 	for key, value := range node.ForEach {
-		out.WriteString("**" + key.Str + ":**")
-		if table, ok := asTable(value); ok {
+		out.WriteString("**" + markup.Inline(key.Str) + ":**")
+		if table, ok := l.asTable(value); ok {
 			out.WriteString("\n\n" + table + "\n")
 		} else if value.Type == gjson.JSON {
 			out.WriteString("\n\n")
-			writeList(&out, value, 0)
-		} else if text := scalar(value); strings.Contains(text, "\n") {
+			l.writeList(&out, value, 0)
+		} else if text := l.text(value); strings.Contains(text, "\n") {
 			out.WriteString("\n\n" + text + "\n")
 		} else {
 			out.WriteString(" " + text + "\n")
@@ -43,26 +61,30 @@ func readable(node gjson.Result) string {
 	return strings.TrimSpace(out.String())
 }
 
-func writeList(out *strings.Builder, node gjson.Result, depth int) {
+func (l layout) writeList(out *strings.Builder, node gjson.Result, depth int) {
 	indent := strings.Repeat("  ", depth)
 	for key, value := range node.ForEach {
 		out.WriteString(indent + "-")
 		if node.IsObject() {
-			out.WriteString(" **" + key.Str + ":**")
+			out.WriteString(" **" + markup.Inline(key.Str) + ":**")
 		}
 		if value.Type == gjson.JSON && depth < maxDepth {
 			out.WriteString("\n")
-			writeList(out, value, depth+1)
+			l.writeList(out, value, depth+1)
 			continue
 		}
-		out.WriteString(" " + strings.ReplaceAll(scalar(value), "\n", "\n  "+indent) + "\n")
+		text := " " + l.text(value)
+		if strings.HasPrefix(text, " ```") {
+			text = "\n" + text[1:]
+		}
+		out.WriteString(strings.ReplaceAll(text, "\n", "\n  "+indent) + "\n")
 	}
 }
 
 var cellText = strings.NewReplacer("|", `\|`, "\r", "", "\n", " ")
 
 // asTable lays out a list of flat objects with few keys.
-func asTable(node gjson.Result) (string, bool) {
+func (l layout) asTable(node gjson.Result) (string, bool) {
 	if !node.IsArray() {
 		return "", false
 	}
@@ -84,9 +106,13 @@ func asTable(node gjson.Result) (string, bool) {
 		return "", false
 	}
 	var out strings.Builder
+	escape := cellText.Replace
+	if l.plain {
+		escape = markup.Inline
+	}
 	writeRow := func(cell func(column string) string) {
 		for _, column := range columns {
-			out.WriteString("| " + cellText.Replace(cell(column)) + " ")
+			out.WriteString("| " + escape(cell(column)) + " ")
 		}
 		out.WriteString("|\n")
 	}

@@ -2,7 +2,6 @@ package tmpl
 
 import (
 	"encoding/json"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -104,10 +103,9 @@ func TestValuesStayValues(t *testing.T) {
 	assert.JSONEq(t, `{"a":"\"a \"b\"&c=/'","n":2,"none":null,"name":""}`,
 		RenderJSON(`{"a":"\"{{event.q}}","n":{{event.n}},"none":{{event.x}},"name":{{schedule_name}}}`, v))
 
-	statement, args := Bind("{{event.q}} {{event.n}} {{event.f}} {{event.ok}} {{event.x}}", v,
-		func(n int) string { return "$" + strconv.Itoa(n) })
-	assert.Equal(t, "$1 $2 $3 $4 $5", statement)
-	assert.Equal(t, []any{`a "b"&c=/'`, int64(2), 1.5, true, nil}, args)
+	for path, want := range map[string]any{"q": `a "b"&c=/'`, "n": int64(2), "f": 1.5, "ok": true, "x": nil} {
+		assert.Equal(t, want, v.Lookup("event."+path).Native())
+	}
 }
 
 func FuzzRender(f *testing.F) {

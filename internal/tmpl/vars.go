@@ -21,6 +21,8 @@ type Vars struct {
 	Event    json.RawMessage
 	// Result is the answer as it came.
 	Result string
+	// Plain says that the result is a program's output, and not Markdown.
+	Plain bool
 	// Data is the structured output. Without it, a Result that is a JSON object or list serves as such.
 	Data         json.RawMessage
 	Status       string
@@ -82,9 +84,12 @@ func (v *Vars) result(name, path string) Value {
 	switch {
 	case structured:
 		found := descend(data, path)
-		return Value{Name: name, Text: readable(found), JSON: found.Raw, Found: found.Exists()}
+		return Value{Name: name, Text: layout{v.Plain}.readable(found), JSON: found.Raw, Found: found.Exists()}
 	case path == "":
 		return Value{Name: name, Text: v.Result, Found: true}
+	case path == "title" && v.Plain:
+		line, _, _ := strings.Cut(strings.TrimSpace(v.Result), "\n")
+		return Value{Name: name, Text: OneLine(line, maxHeadline), Found: true}
 	case path == "title":
 		return Value{Name: name, Text: headline(v.Result), Found: true}
 	}

@@ -23,7 +23,7 @@ type calendar struct {
 
 func newCalendar(spec Spec) (calendar, error) {
 	c := calendar{country: strings.ToUpper(spec.HolidayCountry)}
-	if _, ok := holidays[c.country]; !ok && c.country != "" {
+	if _, ok := holidays()[c.country]; !ok && c.country != "" {
 		return c, apperr.Invalid("calendar.holidayCountry", "no holidays are known for %.20q; list them as skip dates, or use one of %s",
 			spec.HolidayCountry, strings.Join(Countries(), ", "))
 	}

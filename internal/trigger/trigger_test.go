@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -196,31 +195,6 @@ func TestJitterIsStableAndSpreads(t *testing.T) {
 		minutes[first.Minute()] = true
 	}
 	assert.Len(t, minutes, 10)
-}
-
-func TestEveryCountryHasHolidaysEveryYear(t *testing.T) {
-	t.Parallel()
-	for _, country := range Countries() {
-		for _, year := range []int{2027, 2050, 2200, 9999} {
-			assert.NotEmpty(t, holidays[country](year), "%s %d", country, year)
-		}
-	}
-}
-
-func TestKoreanDaysOff(t *testing.T) {
-	t.Parallel()
-	for year, want := range map[int]string{
-		2027: "01-01 02-08 02-09 03-01 05-03 05-05 05-13 07-19 08-16 09-14 09-15 09-16 10-04 10-11 12-27",
-		2028: "01-26 01-27 01-28 03-01 05-01 05-02 05-05 06-06 07-17 08-15 10-02 10-03 10-04 10-05 10-09 12-25",
-	} {
-		var got []string
-		for date := midnight(year, 1, 1); date < midnight(year+1, 1, 1); date += day {
-			if isHoliday("KR", date) && !isWeekend(date) {
-				got = append(got, utc(date).Format("01-02"))
-			}
-		}
-		assert.Equal(t, strings.Fields(want), got)
-	}
 }
 
 func pick[T any](r *rand.Rand, values ...T) T { return values[r.IntN(len(values))] }

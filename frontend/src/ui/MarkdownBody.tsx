@@ -1,6 +1,8 @@
 import { Typography } from "@mantine/core";
 import ReactMarkdown, { type Components } from "react-markdown";
+import remarkCjkFriendly from "remark-cjk-friendly";
 import remarkGfm from "remark-gfm";
+import { faithful, mendSource } from "./faithful";
 import classes from "./ui.module.css";
 
 function isOwnOrigin(address: string) {
@@ -32,8 +34,11 @@ const components: Components = {
 export default function MarkdownBody({ text }: { text: string }) {
   return (
     <Typography className={classes.markdown}>
-      <ReactMarkdown remarkPlugins={[remarkGfm]} components={components}>
-        {text}
+      <ReactMarkdown
+        remarkPlugins={[[remarkGfm, { singleTilde: false }], remarkCjkFriendly, faithful]}
+        components={components}
+      >
+        {mendSource(text)}
       </ReactMarkdown>
     </Typography>
   );

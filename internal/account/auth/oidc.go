@@ -20,6 +20,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"belfry/internal/account"
+	"belfry/internal/api"
 	"belfry/internal/config"
 	"belfry/internal/secret"
 )
@@ -29,6 +30,8 @@ const (
 	flowCookie    = "belfry_oidc"
 	flowLifetime  = 10 * time.Minute
 	providerLimit = 15 * time.Second
+	// personalAccounts is the tenant of Microsoft's consumer accounts.
+	personalAccounts = "9188040d-6c67-4c5b-b112-36a304b66dad"
 )
 
 // provider is an OpenID Connect provider. It is first contacted at a sign-in, so Belfry starts while it is down.
@@ -158,19 +161,27 @@ func (p *provider) claims(ctx context.Context, known *oidc.Provider, tokens *oau
 	if err := verified.Claims(&fromToken); err != nil {
 		return id, err
 	}
-	if known.UserInfoEndpoint() != "" && (!claim(fromToken, "email").Exists() || !claim(fromToken, p.config.GroupsClaim).Exists()) {
+	lacking := !claim(fromToken, "email").Exists() || !claim(fromToken, p.config.GroupsClaim).Exists()
+	if known.UserInfoEndpoint() != "" && (lacking || !claim(fromToken, "email_verified").Exists()) {
 		info, err := known.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
-		if err != nil {
+		switch {
+		case err != nil && lacking:
 			return id, fmt.Errorf("asking for the user's claims: %w", err)
-		}
-		if info.Subject != verified.Subject {
+		case err != nil:
+			slog.WarnContext(ctx, "the UserInfo endpoint did not say whether an address is verified", "error", err)
+		case info.Subject != verified.Subject:
 			return id, errors.New("the UserInfo endpoint answered for another subject")
-		}
-		if err := info.Claims(&fromEndpoint); err != nil {
-			return id, err
+		default:
+			if err := info.Claims(&fromEndpoint); err != nil {
+				return id, err
+			}
 		}
 	}
-	return identityOf(verified.Issuer, verified.Subject, p.config.GroupsClaim, fromToken, fromEndpoint), nil
+	id = identityOf(verified.Issuer, verified.Subject, p.config.GroupsClaim, fromToken, fromEndpoint)
+	if id.EmailVerified == nil && p.config.TrustEmail {
+		id.EmailVerified = new(true)
+	}
+	return id, nil
 }
 
 // claim finds a claim by its whole name, which may be a URL, or else by a dotted path such as realm_access.roles.
@@ -190,9 +201,24 @@ func identityOf(issuer, subject, groupsClaim string, fromToken, fromEndpoint []b
 	}
 	get := func(name string) gjson.Result { return claim(holderOf(name), name) }
 	id := account.Identity{Issuer: issuer, Subject: subject, Email: get("email").Str, Name: cmp.Or(get("name").Str, get("preferred_username").Str)}
-	if verified := claim(holderOf("email"), "email_verified"); verified.Exists() {
-		id.EmailVerified = new(verified.Bool())
+	for _, claims := range [][]byte{fromToken, fromEndpoint} {
+		// A flag speaks of the address beside it. Entra ID calls it xms_edov.
+		email := cmp.Or(claim(claims, "email").Str, id.Email)
+		for _, flag := range gjson.GetManyBytes(claims, "email_verified", "xms_edov") {
+			if flag.Exists() && strings.EqualFold(email, id.Email) {
+				id.EmailVerified = new(flag.Bool() && api.Or(id.EmailVerified, true))
+			}
+		}
 	}
+	// In Entra ID, the sign-in name of a tenant's own member is in a domain that the tenant has proved to own.
+	if tenant := claim(fromToken, "tid").Str; tenant != "" && strings.Contains(issuer, "/"+tenant+"/") && !claim(fromToken, "idp").Exists() && tenant != personalAccounts {
+		name := cmp.Or(claim(fromToken, "upn").Str, claim(fromToken, "preferred_username").Str)
+		if id.Email = cmp.Or(id.Email, name); id.EmailVerified == nil && strings.EqualFold(name, id.Email) {
+			id.EmailVerified = new(true)
+		}
+	}
+	// With too many groups for a token, Entra ID only says that there are some.
+	id.GroupsUnknown = !get(groupsClaim).Exists() && (claim([]byte(get("_claim_names").Raw), groupsClaim).Exists() || get("hasgroups").Bool())
 	if get(groupsClaim).Exists() {
 		id.Groups = []string{}
 	}

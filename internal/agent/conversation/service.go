@@ -98,7 +98,7 @@ func MayReply(ctx context.Context, kinds target.Kinds, s *ent.Schedule) error {
 		return err
 	case s == nil || !viewer.Admin && viewer.ID != s.OwnerID:
 		return apperr.Forbidden("only the schedule's owner or an admin may reply")
-	case !kinds[s.TargetKind].Traits().NeedsPrompt || s.TargetMissing:
+	case !kinds[s.TargetKind].Traits().Converses || s.TargetMissing:
 		return apperr.Conflict("this conversation's schedule has no model or agent to answer")
 	}
 	return nil

@@ -5,12 +5,16 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"reflect"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -26,7 +30,7 @@ import (
 const (
 	connectLimit = 20 * time.Second
 	callLimit    = 5 * time.Minute
-	maxTools     = 100
+	maxTools     = 1000
 	maxAnswer    = 16 << 20
 )
 
@@ -35,6 +39,8 @@ type session struct {
 	*mcp.ClientSession
 	tools []*mcp.Tool
 	token string
+	// again connects anew, for when the server has forgotten the session.
+	again func(context.Context) (*session, error)
 }
 
 // dialer puts in the address and the token, so that the SDK's errors can repeat neither. It follows no redirect.
@@ -108,12 +114,12 @@ func (d *dialer) open(ctx context.Context, row *ent.MCPServer) (*session, error)
 	defer cancel()
 	client := mcp.NewClient(&mcp.Implementation{Name: "Belfry", Version: version.String()}, nil)
 	connected, err := client.Connect(ctx, &mcp.StreamableClientTransport{
-		Endpoint: row.Address, HTTPClient: &http.Client{Transport: d}, DisableStandaloneSSE: true, MaxRetries: -1,
+		Endpoint: row.Address, HTTPClient: &http.Client{Transport: d}, DisableStandaloneSSE: true,
 	}, nil)
 	if err != nil {
 		return nil, err
 	}
-	opened := &session{ClientSession: connected, token: d.token}
+	opened := &session{ClientSession: connected, token: d.token, again: func(ctx context.Context) (*session, error) { return d.open(ctx, row) }}
 	for listed, err := range connected.Tools(ctx, nil) {
 		if err == nil && len(opened.tools) == maxTools {
 			err = apperr.Limit("", "%s has over %d tools", row.Name, maxTools)
@@ -150,30 +156,62 @@ func (s *Service) Tools(ctx context.Context, id string) ([]*api.McpServerTool, e
 func (s *session) call(ctx context.Context, name, idempotencyKey string, arguments json.RawMessage) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, callLimit)
 	defer cancel()
-	result, err := s.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: arguments, Meta: mcp.Meta{"belfry/idempotencyKey": idempotencyKey}})
+	params := &mcp.CallToolParams{Name: name, Arguments: arguments, Meta: mcp.Meta{"belfry/idempotencyKey": idempotencyKey}}
+	result, err := s.CallTool(ctx, params)
+	// A server that does not know the session has not made the call.
+	if errors.Is(err, mcp.ErrSessionMissing) {
+		var fresh *session
+		if fresh, err = s.again(ctx); err == nil {
+			_ = s.Close()
+			s.ClientSession = fresh.ClientSession
+			result, err = s.CallTool(ctx, params)
+		}
+	}
 	if err != nil {
 		return "", cmp.Or(ctx.Err(), errors.New(secret.Hide(err.Error(), s.token)))
 	}
+	text := secret.Hide(resultText(result), s.token)
+	if result.IsError {
+		return "", errors.New(text)
+	}
+	return text, nil
+}
+
+// resultText gives a model what it can read of a result, and names the rest.
+func resultText(result *mcp.CallToolResult) string {
 	var parts []string
+	leftOut := func(what string, size int) {
+		parts = append(parts, fmt.Sprintf("[The tool also returned %s, %d bytes, which is not text and cannot be shown to you.]", what, size))
+	}
 	for _, content := range result.Content {
 		switch c := content.(type) {
 		case *mcp.TextContent:
 			parts = append(parts, c.Text)
 		case *mcp.ResourceLink:
 			parts = append(parts, c.URI)
+		case *mcp.ImageContent:
+			leftOut("an image", len(c.Data))
+		case *mcp.AudioContent:
+			leftOut("a sound", len(c.Data))
 		case *mcp.EmbeddedResource:
-			parts = append(parts, api.Or(c.Resource, mcp.ResourceContents{}).Text)
-		default:
-			parts = append(parts, "[Content that is not text is left out.]")
+			switch r := api.Or(c.Resource, mcp.ResourceContents{}); {
+			case len(r.Blob) == 0:
+				parts = append(parts, r.Text)
+			case utf8.Valid(r.Blob) && (strings.HasPrefix(r.MIMEType, "text/") || strings.HasSuffix(r.MIMEType, "json")):
+				parts = append(parts, string(r.Blob))
+			default:
+				leftOut(strings.TrimSpace("the file "+r.URI+" "+r.MIMEType), len(r.Blob))
+			}
 		}
 	}
-	if len(parts) == 0 && result.StructuredContent != nil {
+	// Most servers repeat the structured content as text; some give only a sentence about it.
+	repeated := slices.ContainsFunc(parts, func(part string) bool {
+		var value any
+		return json.Unmarshal([]byte(part), &value) == nil && reflect.DeepEqual(value, result.StructuredContent)
+	})
+	if result.StructuredContent != nil && !repeated {
 		encoded, _ := json.Marshal(result.StructuredContent) // it was decoded from JSON
-		parts = []string{string(encoded)}
+		parts = append(parts, string(encoded))
 	}
-	text := secret.Hide(strings.Join(parts, "\n"), s.token)
-	if result.IsError {
-		return "", errors.New(text)
-	}
-	return text, nil
+	return strings.Join(parts, "\n")
 }

@@ -7,7 +7,11 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/samber/lo"
+
 	"belfry/ent"
+	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/llm/tool"
 	"belfry/internal/schedule/private"
@@ -34,7 +38,12 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (tool.Offer, error) 
 			return tool.Offer{}, err
 		}
 		sessions = append(sessions, opened)
-		for _, listed := range opened.tools {
+		chosen, err := choose(job.Agent, row, opened.tools)
+		if err != nil {
+			offer.Close()
+			return tool.Offer{}, err
+		}
+		for _, listed := range chosen {
 			schema, _ := json.Marshal(listed.InputSchema) // it was decoded from JSON
 			offer.Tools = append(offer.Tools, tool.Tool{
 				Name: freeName(offer.Tools, row.Name+"_"+listed.Name), Description: listed.Description, Schema: schema, Acts: acts(listed), Sends: !row.Private,
@@ -48,6 +57,30 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (tool.Offer, error) 
 		}
 	}
 	return offer, nil
+}
+
+// Choices returns the tools that an agent has chosen of its servers.
+func Choices(agent *ent.Agent) []*api.AgentMcpTools {
+	choices := []*api.AgentMcpTools{}
+	_ = json.Unmarshal(agent.McpTools, &choices) // none is stored as nothing
+	return choices
+}
+
+// choose fails over a chosen tool that is gone: the agent would do its task without it, and not say so.
+func choose(agent *ent.Agent, server *ent.MCPServer, listed []*mcp.Tool) (chosen []*mcp.Tool, err error) {
+	choices := Choices(agent)
+	i := slices.IndexFunc(choices, func(c *api.AgentMcpTools) bool { return c.McpServerID == server.ID })
+	if i < 0 {
+		return listed, nil
+	}
+	for _, name := range lo.Uniq(choices[i].Names) {
+		at := slices.IndexFunc(listed, func(t *mcp.Tool) bool { return t.Name == name })
+		if at < 0 {
+			return nil, target.Fail(target.InvalidConfig, "The MCP server %s no longer has the tool %s, which the agent %s has chosen.", server.Name, name, agent.Name)
+		}
+		chosen = append(chosen, listed[at])
+	}
+	return chosen, nil
 }
 
 func (s *Service) open(ctx context.Context, job *tool.Job, id string) (*ent.MCPServer, *session, error) {

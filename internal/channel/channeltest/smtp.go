@@ -31,6 +31,8 @@ type Mail struct {
 	// Parts are the decoded leaves, by file name, or by media type when they have none.
 	Parts map[string]string
 	TLS   bool
+	// Hello is the name with which the sender greeted.
+	Hello string
 }
 
 // Mailbox is a real SMTP server on loopback.
@@ -85,15 +87,28 @@ type session struct {
 func (s *session) Reset()                               {}
 func (s *session) Logout() error                        { return nil }
 func (s *session) Mail(string, *smtp.MailOptions) error { return nil }
-func (s *session) AuthMechanisms() []string             { return []string{sasl.Plain} }
+func (s *session) AuthMechanisms() []string             { return []string{sasl.Plain, "XOAUTH2"} }
 
-func (s *session) Auth(string) (sasl.Server, error) {
+func (s *session) Auth(mechanism string) (sasl.Server, error) {
+	if mechanism == "XOAUTH2" {
+		return bearer{}, nil
+	}
 	return sasl.NewPlainServer(func(_, _, password string) error {
 		if password != Password {
 			return smtp.ErrAuthFailed
 		}
 		return nil
 	}), nil
+}
+
+// bearer takes Password as an access token.
+type bearer struct{}
+
+func (bearer) Next(response []byte) ([]byte, bool, error) {
+	if !bytes.HasPrefix(response, []byte("user=")) || !bytes.HasSuffix(response, []byte("\x01auth=Bearer "+Password+"\x01\x01")) {
+		return nil, true, smtp.ErrAuthFailed
+	}
+	return nil, true, nil
 }
 
 func (s *session) Rcpt(to string, _ *smtp.RcptOptions) error {
@@ -111,7 +126,7 @@ func (s *session) Data(r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	got := Mail{To: s.to, Header: message.Header, Parts: map[string]string{}}
+	got := Mail{To: s.to, Hello: s.conn.Hostname(), Header: message.Header, Parts: map[string]string{}}
 	_, got.TLS = s.conn.TLSConnectionState()
 	if got.Subject, err = new(mime.WordDecoder).DecodeHeader(message.Header.Get("Subject")); err != nil {
 		return err

@@ -5,6 +5,7 @@ package discord
 import (
 	"context"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"belfry/internal/channel"
@@ -83,6 +84,9 @@ func title(text string) string {
 
 var noMention = strings.NewReplacer("@everyone", "@"+wordJoiner+"everyone", "@here", "@"+wordJoiner+"here").Replace
 
+// listNumber is what Discord would count on from the first of several.
+var listNumber = regexp.MustCompile(`(?m)^( *\d+)\.( )`)
+
 func markdown(block markup.Block) string {
 	if block.Kind == markup.Code {
 		code := noMention(markup.Visible(block.Spans))
@@ -92,10 +96,11 @@ func markdown(block markup.Block) string {
 	for _, span := range block.Spans {
 		out.WriteString(inline(span))
 	}
+	text := listNumber.ReplaceAllString(out.String(), `$1\.$2`)
 	if block.Quote {
-		return markup.Quoted(out.String(), "> ")
+		return markup.Quoted(text, "> ")
 	}
-	return out.String()
+	return text
 }
 
 func inline(span markup.Span) string {

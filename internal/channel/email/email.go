@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	netmail "net/mail"
+	"net/netip"
 	"net/textproto"
 	"slices"
 	"strings"
@@ -40,7 +41,8 @@ const (
 
 // Kind is mail by SMTP.
 var Kind = channel.Kind{
-	Field: "email", Width: 4, Uploads: true,
+	Field: "email", Uploads: true,
+	Width: 3, // Microsoft 365 takes no more connections
 	Blank: func(channel.Hook) channel.Channel { return &Config{} },
 }
 
@@ -52,6 +54,7 @@ type Config struct {
 	Security Security `json:"security"`
 	Username string   `json:"username,omitempty"`
 	Password string   `json:"password,omitempty"`
+	OAuth    *OAuth   `json:"oauth,omitempty"`
 	// roots are the certificates to trust; nil is the system's.
 	roots *x509.CertPool
 }
@@ -60,13 +63,18 @@ type Config struct {
 func (c *Config) Apply(input any) error {
 	in := input.(*api.SMTPInput)
 	username, password := api.Or(in.Username, ""), in.Password
-	if password == nil && username != "" {
-		if c.Password != "" && !strings.EqualFold(strings.TrimSpace(in.Host), c.Host) {
+	sameServer := strings.EqualFold(strings.TrimSpace(in.Host), c.Host)
+	oauth, err := c.OAuth.with(in.Oauth, sameServer)
+	if err != nil {
+		return apperr.Under("oauth", err)
+	}
+	if password == nil && username != "" && oauth == nil {
+		if c.Password != "" && !sameServer {
 			return apperr.Invalid("password", "must be given again when the server changes")
 		}
 		password = &c.Password
 	}
-	*c = Config{Host: in.Host, Port: in.Port, From: in.From, Security: Security(in.Security), Username: username, Password: api.Or(password, "")}
+	*c = Config{Host: in.Host, Port: in.Port, From: in.From, Security: Security(in.Security), Username: username, Password: api.Or(password, ""), OAuth: oauth}
 	return nil
 }
 
@@ -74,7 +82,7 @@ func (c *Config) Apply(input any) error {
 func (c *Config) Describe() *api.ChannelSettings {
 	return &api.ChannelSettings{
 		Host: c.Host, Port: &c.Port, From: &c.From, Security: new(api.SMTPSecurity(c.Security)),
-		Username: api.NilIfZero(c.Username), HasSecret: c.Password != "",
+		Username: api.NilIfZero(c.Username), HasSecret: c.Password != "" || c.OAuth != nil, Oauth: c.OAuth.describe(),
 	}
 }
 
@@ -97,6 +105,15 @@ func (c *Config) Check() (err error) {
 	}
 	if c.Username = strings.TrimSpace(c.Username); c.Username == "" && c.Password != "" {
 		return apperr.Invalid("username", "is needed with a password")
+	}
+	switch {
+	case c.OAuth == nil:
+	case c.Username == "":
+		return apperr.Invalid("username", "is needed with OAuth: the address of the mailbox")
+	case c.Password != "":
+		return apperr.Invalid("password", "is not used with OAuth; leave it empty")
+	case c.Security == None:
+		return apperr.Invalid("security", "must be STARTTLS or TLS with OAuth")
 	}
 	return nil
 }
@@ -132,20 +149,26 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 	page := channel.Page{Title: cmp.Or(m.Subject, m.Title), Blocks: slices.Concat(l.body, l.footer)}
 	parts := make([]channel.Part, len(m.Recipients))
 	for i, recipient := range m.Recipients {
-		send := func(ctx context.Context, _ *http.Client) error {
+		send := func(ctx context.Context, web *http.Client) error {
 			msg, err := l.compose(c.From, recipient)
 			if err != nil {
 				return &channel.Error{Message: err.Error(), Permanent: true, PartOnly: true}
 			}
-			return c.send(ctx, msg)
+			secret := c.Password
+			if c.OAuth != nil {
+				if secret, err = c.OAuth.token(ctx, web); err != nil {
+					return err
+				}
+			}
+			return c.send(ctx, msg, secret, m.Origin)
 		}
 		parts[i] = channel.Part{Key: recipient, Page: page, Payload: []byte(l.plain), Send: send}
 	}
 	return parts
 }
 
-func (c *Config) send(ctx context.Context, msg *mail.Msg) error {
-	client, err := mail.NewClient(c.Host, c.options()...)
+func (c *Config) send(ctx context.Context, msg *mail.Msg, secret, origin string) error {
+	client, err := mail.NewClient(c.Host, c.options(secret, origin)...)
 	if err == nil {
 		err = client.DialAndSendWithContext(ctx, msg)
 	}
@@ -154,8 +177,8 @@ func (c *Config) send(ctx context.Context, msg *mail.Msg) error {
 		return nil
 	}
 	words, _, _ := strings.Cut(err.Error(), ", affected message ID")
-	if c.Password != "" {
-		words = strings.ReplaceAll(words, c.Password, "[hidden]")
+	if secret != "" {
+		words = strings.ReplaceAll(words, secret, "[hidden]")
 	}
 	failure := &channel.Error{Message: tmpl.OneLine(words, maxWords)}
 	if refused, ok := errors.AsType[*mail.SendError](err); ok {
@@ -172,9 +195,22 @@ func (c *Config) send(ctx context.Context, msg *mail.Msg) error {
 	return failure
 }
 
-func (c *Config) options() []mail.Option {
+// helo is a host as SMTP writes it. Strict servers refuse the machine's own name, which is seldom a domain.
+func helo(host string) string {
+	switch ip, err := netip.ParseAddr(host); {
+	case err == nil && ip.Is6():
+		return "[IPv6:" + host + "]"
+	case err == nil:
+		return "[" + host + "]"
+	case !strings.Contains(host, "."):
+		return "[127.0.0.1]"
+	}
+	return host
+}
+
+func (c *Config) options(secret, origin string) []mail.Option {
 	options := []mail.Option{
-		mail.WithTimeout(channel.Timeout),
+		mail.WithTimeout(channel.Timeout), mail.WithHELO(helo(origin)),
 		mail.WithTLSConfig(&tls.Config{ServerName: c.Host, RootCAs: c.roots, MinVersion: tls.VersionTLS12}),
 	}
 	auth := mail.WithSMTPAuth(mail.SMTPAuthAutoDiscover)
@@ -185,8 +221,11 @@ func (c *Config) options() []mail.Option {
 		options = append(options, mail.WithTLSPolicy(mail.NoTLS))
 		auth = mail.WithOpportunisticSMTPAuth(mail.SMTPAuthCramMD5, mail.SMTPAuthPlainNoEnc, mail.SMTPAuthLoginNoEnc)
 	}
+	if c.OAuth != nil {
+		auth = mail.WithSMTPAuth(mail.SMTPAuthXOAUTH2)
+	}
 	if c.Username != "" {
-		options = append(options, auth, mail.WithUsername(c.Username), mail.WithPassword(c.Password))
+		options = append(options, auth, mail.WithUsername(c.Username), mail.WithPassword(secret))
 	}
 	return append(options, mail.WithPort(c.Port))
 }

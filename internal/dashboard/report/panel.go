@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
+	"slices"
 	"strings"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
+	"belfry/internal/api"
 	"belfry/internal/chart"
 	"belfry/internal/tmpl"
 )
@@ -51,6 +49,9 @@ type Panel struct {
 	Columns   []Column   `json:"columns,omitempty"`
 	Rows      [][]string `json:"rows,omitempty"`
 	Truncated bool       `json:"truncated,omitempty"`
+
+	// Formats say how Fill writes some of the columns.
+	Formats []*api.ColumnFormat `json:"-"`
 }
 
 // Column heads the cells of a table.
@@ -74,13 +75,18 @@ func (p *Panel) MaxRows() int {
 // Fill gives the panel the rows of its query; more says that there were over MaxRows.
 // No rows is not an error: a quiet day has none. The error is for people to read.
 func (p *Panel) Fill(columns []string, rows [][]any, more bool) (err error) {
+	for _, f := range p.Formats {
+		if !slices.ContainsFunc(columns, func(name string) bool { return strings.EqualFold(name, f.Column) }) {
+			return fmt.Errorf("a format is set for the column %q, but the query gives %s", f.Column, strings.Join(columns, ", "))
+		}
+	}
 	switch {
 	case len(columns) > maxColumns:
 		return fmt.Errorf("the query gives %d columns; the limit is %d", len(columns), maxColumns)
 	case len(rows) == 0:
 		return nil
 	case p.Kind == Number:
-		return p.fillNumber(rows[0], more)
+		return p.fillNumber(columns[0], rows[0], more)
 	case p.Kind == Table:
 		p.fillRows(columns, rows, more)
 		return nil
@@ -94,7 +100,7 @@ func (p *Panel) Fill(columns []string, rows [][]any, more bool) (err error) {
 	return nil
 }
 
-func (p *Panel) fillNumber(row []any, more bool) error {
+func (p *Panel) fillNumber(column string, row []any, more bool) error {
 	if more {
 		return errors.New("the query gives several rows, and a number needs one")
 	}
@@ -105,9 +111,9 @@ func (p *Panel) fillNumber(row []any, more bool) error {
 	if !ok {
 		return fmt.Errorf("the first column holds %q, which is not a number", tmpl.OneLine(fmt.Sprint(row[0]), 40))
 	}
-	p.Number = formatNumber(value)
+	p.Number = p.format(column, [][]any{row}, 0)(row[0])
 	if len(row) > 1 {
-		if earlier, ok := chart.Number(row[1]); ok && earlier != 0 {
+		if earlier, ok := chart.Number(row[1]); ok && chart.Settled(earlier) != 0 {
 			p.Change = fmt.Sprintf("%+.1f%%", (value-earlier)/math.Abs(earlier)*100)
 		}
 	}
@@ -117,54 +123,11 @@ func (p *Panel) fillNumber(row []any, more bool) error {
 func (p *Panel) fillRows(columns []string, rows [][]any, more bool) {
 	p.Truncated, p.Rows = more, make([][]string, len(rows))
 	for j, name := range columns {
-		numeric, fractions := true, false
-		for _, row := range rows {
-			switch cell := row[j].(type) {
-			case float64:
-				fractions = fractions || cell != math.Trunc(cell)
-			case nil, int64:
-			default:
-				numeric = false
-			}
-		}
+		numeric := !slices.ContainsFunc(rows, func(row []any) bool { return row[j] != nil && !isNumber(row[j]) })
 		p.Columns = append(p.Columns, Column{Name: name, Numeric: numeric})
+		format := p.format(name, rows, j)
 		for i, row := range rows {
-			p.Rows[i] = append(p.Rows[i], formatCell(row[j], name, fractions))
+			p.Rows[i] = append(p.Rows[i], format(row[j]))
 		}
-	}
-}
-
-var english = message.NewPrinter(language.English)
-
-func formatCell(cell any, column string, fractions bool) string {
-	switch cell := cell.(type) {
-	case nil:
-		return ""
-	case int64:
-		if label := strings.ToLower(column); label == "id" || label == "year" || strings.HasSuffix(label, "_id") {
-			return strconv.FormatInt(cell, 10)
-		}
-		if fractions {
-			return english.Sprintf("%d.00", cell)
-		}
-		return english.Sprintf("%d", cell)
-	case float64:
-		if fractions && cell == math.Trunc(cell) {
-			return english.Sprintf("%.2f", cell)
-		}
-		return formatNumber(cell)
-	default:
-		return tmpl.OneLine(fmt.Sprint(cell), maxCell)
-	}
-}
-
-func formatNumber(value float64) string {
-	switch {
-	case value == math.Trunc(value):
-		return english.Sprintf("%.0f", value)
-	case math.Abs(value) < 0.1:
-		return strconv.FormatFloat(value, 'g', 3, 64)
-	default:
-		return english.Sprintf("%.2f", value)
 	}
 }

@@ -6,13 +6,10 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html/template"
-	"regexp"
 	"strings"
 	"time"
 
-	"github.com/microcosm-cc/bluemonday"
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
+	"belfry/internal/tmpl/markup"
 )
 
 // ContentSecurityPolicy is all that an export needs: no script, and no request to anywhere.
@@ -45,29 +42,15 @@ func (r *Report) Failed() []string {
 //go:embed report.html
 var page string
 
-var (
-	markdown = goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough))
-	// safe has no images: they would be fetched from elsewhere.
-	safe = func() *bluemonday.Policy {
-		p := bluemonday.NewPolicy()
-		p.AllowElements("p", "br", "hr", "strong", "em", "del", "code", "pre", "blockquote", "h1", "h2", "h3", "h4", "h5", "h6")
-		p.AllowLists()
-		p.AllowTables()
-		p.AllowStandardURLs()
-		p.AllowAttrs("href").OnElements("a")
-		return p
-	}()
-	layout = template.Must(template.New("report").Funcs(template.FuncMap{
-		"join":   strings.Join,
-		"policy": func() string { return ContentSecurityPolicy },
-		"image":  func(png []byte) template.URL { return template.URL(DataURL(png)) },
-		"markdown": func(text string) (template.HTML, error) {
-			var out bytes.Buffer
-			err := markdown.Convert([]byte(text), &out)
-			return template.HTML(safe.SanitizeBytes(out.Bytes())), err
-		},
-	}).Parse(page))
-)
+var layout = template.Must(template.New("report").Funcs(template.FuncMap{
+	"join":   strings.Join,
+	"policy": func() string { return ContentSecurityPolicy },
+	"image":  func(png []byte) template.URL { return template.URL(DataURL(png)) },
+	"markdown": func(text string) template.HTML {
+		blocks, _ := markup.Parse(text) // a panel's text and a summary are far below its limit
+		return template.HTML(markup.HTML(blocks, nil))
+	},
+}).Parse(page))
 
 // DataURL is an address that holds the image itself.
 func DataURL(png []byte) string {
@@ -87,18 +70,18 @@ func (r *Report) HTML() ([]byte, error) {
 // It holds neither the link nor the time of day, so that it changes only when the data does.
 func (r *Report) Digest() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "# %s, %s\n\n", plain(r.Title), r.TimeRange)
+	fmt.Fprintf(&out, "# %s, %s\n\n", markup.Inline(r.Title), r.TimeRange)
 	if r.Summary != nil && r.Summary.Text != "" {
 		out.WriteString(r.Summary.Text + "\n\n")
 	}
 	for _, p := range r.Panels {
 		if p.Kind == Number || p.Error != "" {
-			fmt.Fprintf(&out, "- **%s:** %s\n", plain(p.Title), p.headline())
+			fmt.Fprintf(&out, "- **%s:** %s\n", markup.Inline(p.Title), p.headline())
 		}
 	}
 	for _, p := range r.Panels {
 		if p.Kind == Table && p.Error == "" {
-			fmt.Fprintf(&out, "\n## %s\n\n%s", plain(p.Title), p.table(10))
+			fmt.Fprintf(&out, "\n## %s\n\n%s", markup.Inline(p.Title), p.table(10))
 		}
 	}
 	return strings.TrimSpace(out.String())
@@ -125,11 +108,11 @@ func (r *Report) Figures() string {
 func (p *Panel) headline() string {
 	switch {
 	case p.Error != "":
-		return "failed (" + plain(p.Error) + ")"
+		return "failed (" + markup.Inline(p.Error) + ")"
 	case p.Number == "":
 		return "no data"
 	}
-	text := strings.TrimSpace(p.Number + " " + plain(p.Unit))
+	text := strings.TrimSpace(p.Number + " " + markup.Inline(p.Unit))
 	if p.Change != "" {
 		text += " (" + p.Change + ")"
 	}
@@ -142,13 +125,13 @@ func (p *Panel) table(limit int) string {
 	}
 	var out, rule strings.Builder
 	for _, column := range p.Columns {
-		out.WriteString("| " + plain(column.Name) + " ")
+		out.WriteString("| " + markup.Inline(column.Name) + " ")
 		rule.WriteString(map[bool]string{false: "| --- ", true: "| ---: "}[column.Numeric])
 	}
 	out.WriteString("|\n" + rule.String() + "|\n")
 	for _, row := range p.Rows[:min(len(p.Rows), limit)] {
 		for _, cell := range row {
-			out.WriteString("| " + plain(cell) + " ")
+			out.WriteString("| " + markup.Inline(cell) + " ")
 		}
 		out.WriteString("|\n")
 	}
@@ -156,11 +139,4 @@ func (p *Panel) table(limit int) string {
 		fmt.Fprintf(&out, "\nThe first %d rows.\n", min(len(p.Rows), limit))
 	}
 	return out.String()
-}
-
-var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&]")
-
-// plain keeps text from being read as Markdown.
-func plain(text string) string {
-	return markup.ReplaceAllString(strings.Join(strings.Fields(text), " "), `\$0`)
 }

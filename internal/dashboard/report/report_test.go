@@ -1,7 +1,12 @@
 package report_test
 
 import (
+	"strings"
 	"testing"
+
+	"github.com/samber/lo"
+
+	"belfry/internal/api"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -18,7 +23,7 @@ func filled(t *testing.T, kind string, columns []string, rows ...[]any) report.P
 
 func TestNumber(t *testing.T) {
 	p := filled(t, report.Number, []string{"now", "before"}, []any{12345.678, int64(10000)})
-	assert.Equal(t, "12,345.68", p.Number)
+	assert.Equal(t, "12,345.678", p.Number)
 	assert.Equal(t, "+23.5%", p.Change)
 	assert.Equal(t, "+50.0%", filled(t, report.Number, []string{"a", "b"}, []any{-5.0, -10.0}).Change)
 	assert.Empty(t, filled(t, report.Number, []string{"a", "b"}, []any{5.0, int64(0)}).Change)
@@ -31,7 +36,7 @@ func TestNumber(t *testing.T) {
 func TestTableFormatsEachColumnAlike(t *testing.T) {
 	p := filled(t, report.Table, []string{"order_id", "units", "amount", "rate"},
 		[]any{int64(10234), int64(1200), 1999.5, 0.00425}, []any{int64(7), nil, 20.0, 0.5})
-	assert.Equal(t, [][]string{{"10234", "1,200", "1,999.50", "0.00425"}, {"7", "", "20.00", "0.50"}}, p.Rows)
+	assert.Equal(t, [][]string{{"10234", "1,200", "1,999.50", "0.00425"}, {"7", "", "20.00", "0.50000"}}, p.Rows)
 }
 
 func TestAChartOfPartOfTheRowsIsRefused(t *testing.T) {
@@ -54,13 +59,43 @@ func TestExportIsSelfContainedAndKeepsTextAsText(t *testing.T) {
 	content, err := r.HTML()
 	require.NoError(t, err)
 	html := string(content)
-	for _, want := range []string{`src="data:image/png;base64,iVBOR`, "<strong>Up</strong>", "<td>서울</td>", "Could not be filled: Stock.", "No data in this time range."} {
+	for _, want := range []string{`src="data:image/png;base64,iVBOR`, "<b>Up</b>", "<td>서울</td>", "Could not be filled: Stock.", "No data in this time range."} {
 		assert.Contains(t, html, want)
 	}
-	for _, unwanted := range []string{"<script", "example.com", "javascript:"} {
+	for _, unwanted := range []string{"<script", `src="http`, `href="javascript:`} {
 		assert.NotContains(t, html, unwanted)
 	}
 	assert.Contains(t, r.Digest(), `| a\|b \<script\>`)
 	assert.Contains(t, r.Digest(), "- **Stock:** failed (took too long")
 	assert.Contains(t, r.Figures(), "| 서울 | 3 |")
+}
+
+func TestNumbersKeepTheirDigits(t *testing.T) {
+	tenth := 0.1
+	for _, c := range []struct {
+		column string
+		cells  []any
+		want   string
+	}{
+		{"rate", []any{1.0845, 1.0791}, "1.0845 1.0791"},
+		{"uptime", []any{99.996}, "99.996"},
+		{"uptime", []any{299.99 / 3}, "99.997"},
+		{"balance", []any{tenth + 0.2 - 0.3, 1200.5}, "0.00 1,200.50"},
+		{"mean", []any{1000.0 / 3, -2000.0 / 3}, "333.33 -666.67"},
+		{"dose", []any{2.5e-9}, "0.000000002500"},
+		{"n", []any{int64(9007199254740993), int64(-123456)}, "9,007,199,254,740,993 -123,456"},
+		{"Geschäftsjahr", []any{int64(2027)}, "2027"},
+		{"last_year", []any{int64(52027)}, "52,027"},
+		{"우편번호", []any{int64(48058)}, "48058"},
+		{"orderNumber", []any{int64(100234)}, "100234"},
+		{"number_of_orders", []any{int64(100234)}, "100,234"},
+		{"postcode", []any{"01067"}, "01067"},
+	} {
+		p := filled(t, report.Table, []string{c.column}, lo.Chunk(c.cells, 1)...)
+		assert.Equal(t, c.want, strings.Join(lo.Flatten(p.Rows), " "))
+	}
+	p := report.Panel{Kind: report.Table, Formats: []*api.ColumnFormat{{Column: "Share", Style: api.ColumnStylePercent}, {Column: "n", Style: api.ColumnStylePlain, Decimals: new(1)}}}
+	require.NoError(t, p.Fill([]string{"share", "n"}, [][]any{{0.125, 1234.56}}, false))
+	assert.Equal(t, [][]string{{"12.5%", "1234.6"}}, p.Rows)
+	assert.ErrorContains(t, p.Fill([]string{"share"}, [][]any{{1.0}}, false), `column "n"`)
 }

@@ -23,6 +23,7 @@ import (
 	"belfry/internal/runner/wire"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
+	"belfry/internal/tmpl/markup"
 )
 
 const maxPriority = 100
@@ -127,7 +128,7 @@ func (k Kind) Run(ctx context.Context, a *target.Attempt) (*target.Result, error
 	if err != nil {
 		return nil, err
 	}
-	result := &target.Result{Text: stdout}
+	result := &target.Result{Text: markup.WithoutColours(stdout), Meta: target.Meta{Plain: true}}
 	if len(e.Notes) > 0 {
 		result.Reason = &api.RunReason{Code: reasonOutputCut, Message: strings.Join(e.Notes, " ")}
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"bytes"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/tmpl"
+	"belfry/internal/tmpl/markup"
 )
 
 // Result is what a flow that ran to its end gives.
@@ -17,6 +19,8 @@ type Result struct {
 	Text string
 	// Data is the last step's output, when that is an object or a list.
 	Data json.RawMessage
+	// Plain says that a program wrote the last step's output.
+	Plain bool
 	// NothingToReport is true when every step at the end of the graph was skipped.
 	NothingToReport bool
 }
@@ -35,7 +39,7 @@ func (p *Plan) conclude(e *execution, top []*Node, outcomes map[string]outcome) 
 		return Result{NothingToReport: true}, nil
 	}
 	output := outcomes[last.Key].output
-	result := Result{Text: Readable(last.Action.Kind(), output)}
+	result := Result{Text: Readable(last.Action.Kind(), output), Plain: byProgram(last.Action.Kind())}
 	if gjson.ParseBytes(output).Type == gjson.JSON {
 		result.Data = output
 	}
@@ -44,12 +48,7 @@ func (p *Plan) conclude(e *execution, top []*Node, outcomes map[string]outcome) 
 		if err := missing(p.resultReads, vars, outcomes); err != nil {
 			return Result{}, apperr.Under("result", err)
 		}
-		result = Result{Text: tmpl.Expand(p.result, vars, func(_ string, value tmpl.Value) string {
-			if value.JSON == "" {
-				return value.Text
-			}
-			return Readable("", json.RawMessage(value.JSON))
-		})}
+		result = Result{Text: tmpl.RenderMarkdown(p.result, vars, p.insert)}
 	}
 	if strings.TrimSpace(result.Text) == "" {
 		return Result{}, apperr.Invalid("result", "is empty")
@@ -57,21 +56,34 @@ func (p *Plan) conclude(e *execution, top []*Node, outcomes map[string]outcome) 
 	return result, nil
 }
 
-// Readable gives a step's output as Markdown: text as it is, rows as a table.
-func Readable(kind string, output json.RawMessage) string {
-	value := gjson.ParseBytes(output)
-	if kind == "sql" {
-		if value = value.Get("rows"); !value.Get("0").Exists() {
-			return "No rows."
-		}
+// insert writes a value into the result's template, which is Markdown unless it is JSON.
+func (p *Plan) insert(value tmpl.Value) string {
+	path := strings.Split(value.Name, ".")
+	if value.JSON == "" || path[0] != "steps" {
+		return value.Text
 	}
-	switch {
+	kind := p.byKey[path[1]].Action.Kind()
+	if value.JSON[0] == '"' && byProgram(kind) && !jsonTemplate.MatchString(p.result) {
+		return markup.Literal(value.Text)
+	}
+	return Readable(kind, json.RawMessage(value.JSON))
+}
+
+var jsonTemplate = regexp.MustCompile(`^(\[\s*)?\{\s*"`)
+
+func byProgram(kind string) bool { return kind == "sql" || kind == "http" || kind == "script" }
+
+// Readable gives a step's output for people: text as it is, the rest as Markdown, with rows as a table.
+func Readable(kind string, output json.RawMessage) string {
+	switch value := gjson.ParseBytes(output); {
+	case value.Type == gjson.Number:
+		return value.Raw
 	case value.Type != gjson.JSON:
 		return value.String()
 	case value.Raw == "[]":
 		return "No items."
 	}
-	return tmpl.Render("{{result}}", &tmpl.Vars{Data: json.RawMessage(value.Raw)})
+	return tmpl.Render("{{result}}", &tmpl.Vars{Data: output, Plain: byProgram(kind)})
 }
 
 // Encode makes a step's output from a value that JSON can hold. It leaves <, > and & alone, since prompts show them.

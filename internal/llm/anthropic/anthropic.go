@@ -7,7 +7,10 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"net/http"
+	"slices"
 	"strings"
+	"sync"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
@@ -28,6 +31,8 @@ const (
 type Client struct {
 	endpoint llm.Endpoint
 	options  []option.RequestOption
+	// plain holds the models that take an effort and refuse adaptive thinking.
+	plain sync.Map
 }
 
 // New returns a client for the endpoint.
@@ -43,8 +48,18 @@ func New(e llm.Endpoint) *Client {
 
 // Complete implements llm.Client.
 func (c *Client) Complete(ctx context.Context, req llm.Request, onText func(string)) (llm.Response, error) {
+	_, plain := c.plain.Load(req.Model)
+	res, err := c.stream(ctx, params(req, !plain), onText)
+	if refusal, ok := errors.AsType[*llm.Error](err); ok && !plain && refusal.Status == http.StatusBadRequest && strings.Contains(refusal.Message, "adaptive") {
+		c.plain.Store(req.Model, true)
+		return c.stream(ctx, params(req, false), onText)
+	}
+	return res, err
+}
+
+func (c *Client) stream(ctx context.Context, p sdk.MessageNewParams, onText func(string)) (llm.Response, error) {
 	service := sdk.NewMessageService(c.options...)
-	stream := service.NewStreaming(ctx, params(req))
+	stream := service.NewStreaming(ctx, p)
 	defer func() { _ = stream.Close() }()
 
 	var message sdk.Message
@@ -60,7 +75,11 @@ func (c *Client) Complete(ctx context.Context, req llm.Request, onText func(stri
 	if err := stream.Err(); err != nil {
 		return llm.Response{}, c.explain(ctx, err)
 	}
-	return response(message)
+	res, err := response(message)
+	if err != nil {
+		return res, c.explain(ctx, err)
+	}
+	return res, nil
 }
 
 func response(message sdk.Message) (llm.Response, error) {
@@ -80,28 +99,33 @@ func response(message sdk.Message) (llm.Response, error) {
 			res.Message.Calls = append(res.Message.Calls, llm.ToolCall{ID: block.ID, Name: block.Name, Arguments: string(block.Input)})
 		}
 	}
-	switch message.StopReason {
-	case "":
-		return llm.Response{}, llm.ErrStreamEnded
-	case sdk.StopReasonEndTurn, sdk.StopReasonStopSequence, sdk.StopReasonToolUse:
-		res.Stop = llm.StopDone
-	case sdk.StopReasonPauseTurn:
-		res.Stop = llm.StopPaused
-	case sdk.StopReasonRefusal:
-		res.Stop, res.Detail = llm.StopRefused, cmp.Or(message.StopDetails.Explanation, string(message.StopReason))
-		return res, nil
-	default:
-		res.Stop, res.Detail = llm.StopCutOff, string(message.StopReason)
+	var err error
+	if res.Stop, err = llm.StopOf(string(message.StopReason)); err != nil {
+		return llm.Response{}, err
+	}
+	if res.Stop == llm.StopCutOff || res.Stop == llm.StopRefused {
+		res.Detail = cmp.Or(message.StopDetails.Explanation, string(message.StopReason))
 		return res, nil
 	}
-	var err error
+	// The API sends empty text blocks, and refuses to take them back.
+	message.Content = slices.DeleteFunc(message.Content, func(block sdk.ContentBlockUnion) bool {
+		return block.Type == "text" && strings.TrimSpace(block.Text) == ""
+	})
 	res.Message.Native, err = json.Marshal(message.ToParam())
 	return res, err
 }
 
-func params(req llm.Request) sdk.MessageNewParams {
+var efforts = []llm.Effort{"LOW", "MEDIUM", "HIGH", "XHIGH", "MAX"}
+
+func params(req llm.Request, thinks bool) sdk.MessageNewParams {
 	p := sdk.MessageNewParams{Model: req.Model, MaxTokens: int64(cmp.Or(req.MaxOutputTokens, defaultMaxTokens))}
-	p.OutputConfig.Effort = sdk.OutputConfigEffort(strings.ToLower(string(req.Effort)))
+	if req.Effort != "" && req.Effort != "NONE" {
+		p.OutputConfig.Effort = sdk.OutputConfigEffort(strings.ToLower(string(req.Effort.Clamp(efforts))))
+		// Some models think only when asked to, whatever the effort.
+		if thinks {
+			p.Thinking.OfAdaptive = &sdk.ThinkingConfigAdaptiveParam{}
+		}
+	}
 	p.OutputConfig.Format.Schema, _ = llm.PortableSchema(req.Schema)
 	if req.System != "" {
 		p.System = []sdk.TextBlockParam{{Text: req.System}}
@@ -137,7 +161,7 @@ func blocks(m llm.Message) (out []sdk.ContentBlockParamUnion) {
 	for _, image := range m.Images {
 		out = append(out, sdk.NewImageBlockBase64(image.MediaType, base64.StdEncoding.EncodeToString(image.Data)))
 	}
-	if m.Text != "" {
+	if strings.TrimSpace(m.Text) != "" {
 		out = append(out, sdk.NewTextBlock(m.Text))
 	}
 	for _, call := range m.Calls {

@@ -59,7 +59,7 @@ func (s *Service) AskNow(ctx context.Context, q Question) (Answer, error) {
 	}
 	answer, err := ask(q, conn, provider.Effort(conn.Model), func(c Call) (llm.Response, error) {
 		res, owed, err := s.call(ctx, payer, c)
-		return res, cmp.Or(s.pay(ctx, payer, owed), err, judge(ctx, res, c.Accept))
+		return res, cmp.Or(s.pay(ctx, payer, owed), err, judge(ctx, res, c))
 	})
 	return answer, asRefusal(conn, err)
 }

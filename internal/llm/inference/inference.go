@@ -25,12 +25,14 @@ import (
 
 // The reason codes of model calls. They are part of the API.
 const (
-	AnswerCutOff  = "answer_cut_off"
-	AnswerRefused = "answer_refused"
-	EmptyAnswer   = "empty_answer"
-	InvalidOutput = "invalid_output"
-	ProviderBusy  = "provider_busy"
-	ProviderError = "provider_error"
+	AnswerCutOff   = "answer_cut_off"
+	AnswerRefused  = "answer_refused"
+	EmptyAnswer    = "empty_answer"
+	InvalidOutput  = "invalid_output"
+	PromptCutOff   = "prompt_cut_off"
+	ToolCallAsText = "tool_call_as_text"
+	ProviderBusy   = "provider_busy"
+	ProviderError  = "provider_error"
 )
 
 // Service calls models.
@@ -83,7 +85,7 @@ func (s *Service) Complete(ctx context.Context, a *target.Attempt, c Call) (llm.
 		}
 		res, owed, err = s.call(ctx, payer, counted)
 		if err == nil {
-			err = judge(ctx, res, c.Accept)
+			err = judge(ctx, res, c)
 		}
 		return res, asFailure(c.Model, err)
 	}
@@ -144,8 +146,10 @@ func (s *Service) call(ctx context.Context, payer budget.Payer, c Call) (res llm
 			c.OnText(text)
 		}
 	})
+	res.Message.Text = llm.WithoutThinking(res.Message.Text)
 	if res.Usage == (llm.Usage{}) && !turnedAway(err) {
 		res.Usage = estimate(sent, max(streamed, messageSize(res.Message)))
+		res.Usage.Input = max(res.Usage.Input, leastInput(c.Request))
 	}
 	owed.charge = budget.ChargeOf(c.Model.Model, res.Usage.Input, res.Usage.Output)
 	return res, owed, err
@@ -185,16 +189,22 @@ func requestSize(req llm.Request) int {
 }
 
 // judge fails a turn that came with a 200 and still is no answer.
-func judge(ctx context.Context, res llm.Response, accept func(context.Context, llm.Message) error) error {
-	switch {
+func judge(ctx context.Context, res llm.Response, c Call) error {
+	switch least, cut := promptCut(c.Request, res.Usage); {
+	case cut:
+		return target.Fail(PromptCutOff, "The model read only %d tokens of a prompt that has at least %d, so its answer lacks the rest. "+
+			"Give its server a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH), or send less.", res.Usage.Input, least)
 	case res.Stop == llm.StopCutOff:
 		return target.Fail(AnswerCutOff, "The model's answer was cut off (%s). Raise the model's output cap, or ask for less.", res.Detail)
 	case res.Stop == llm.StopRefused:
 		return target.Fail(AnswerRefused, "The model refused to answer: %s", tmpl.Shorten(res.Detail, 1000))
 	case res.Stop == llm.StopDone && len(res.Message.Calls) == 0 && strings.TrimSpace(res.Message.Text) == "":
 		return target.Fail(EmptyAnswer, "The model answered with no text.")
-	case accept != nil:
-		return accept(ctx, res.Message)
+	case len(res.Message.Calls) == 0 && llm.HasWrittenCall(res.Message.Text, c.Request.Tools):
+		return target.Fail(ToolCallAsText, "The model wrote a tool call as text in place of an answer. "+
+			"Turn on tool calling in its server (for vLLM, --enable-auto-tool-choice and --tool-call-parser), or choose another model.")
+	case c.Accept != nil:
+		return c.Accept(ctx, res.Message)
 	}
 	return nil
 }

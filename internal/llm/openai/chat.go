@@ -1,159 +1,144 @@
 package openai
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
+	"errors"
+	"net/http"
+	"regexp"
 	"strings"
-
-	sdk "github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/shared"
 
 	"belfry/internal/llm"
 )
 
-func (c *Client) chat(ctx context.Context, req llm.Request, onText func(string)) (llm.Response, error) {
-	service := sdk.NewChatCompletionService(c.options...)
-	stream := service.NewStreaming(ctx, chatParams(req))
-	defer func() { _ = stream.Close() }()
-
-	turn := chatTurn{onText: onText, callAt: map[int64]*chatCall{}}
-	for stream.Next() {
-		turn.add(stream.Current())
-	}
-	if err := stream.Err(); err != nil {
-		return llm.Response{}, err
-	}
-	return turn.response(len(req.Messages))
+// dialect is how a server wants its requests. The zero value is the usual form.
+type dialect struct {
+	noStreamOptions bool
+	// newCap is max_completion_tokens, which Ollama ignores and some of OpenAI's models demand.
+	newCap bool
+	format format
 }
 
-// chatTurn gathers a stream. The SDK's accumulator is not used: it drops chunks whose id changes,
-// and merges calls that share an index, and compatible servers send both.
-type chatTurn struct {
-	onText        func(string)
-	text, refusal strings.Builder
-	// answering is set once any reasoning at the head of text has ended.
-	answering bool
-	calls     []*chatCall
-	callAt    map[int64]*chatCall
-	finish    string
-	usage     llm.Usage
-}
+// format is how an answer's schema is asked for. The system prompt has it in any case.
+type format int
 
-type chatCall struct {
-	id, name  string
-	arguments strings.Builder
-}
+const (
+	jsonSchema format = iota
+	jsonObject
+	promptOnly
+)
 
-func (t *chatTurn) add(chunk sdk.ChatCompletionChunk) {
-	if chunk.JSON.Usage.Valid() {
-		t.usage = llm.Usage{Input: int(chunk.Usage.PromptTokens), Output: int(chunk.Usage.CompletionTokens)}
-	}
-	for _, choice := range chunk.Choices {
-		t.finish = cmp.Or(choice.FinishReason, t.finish)
-		t.refusal.WriteString(choice.Delta.Refusal)
-		t.addText(choice.Delta.Content)
-		for _, part := range choice.Delta.ToolCalls {
-			call := t.callAt[part.Index]
-			if call == nil || part.Function.Name != "" && part.ID != "" && part.ID != call.id {
-				call = &chatCall{id: part.ID}
-				t.calls, t.callAt[part.Index] = append(t.calls, call), call
-			}
-			call.name = cmp.Or(part.Function.Name, call.name)
-			call.arguments.WriteString(part.Function.Arguments)
-		}
-	}
-}
+var (
+	refusesOptions = regexp.MustCompile(`stream_options|include_usage`)
+	refusesCap     = regexp.MustCompile(`(?is)max_completion_tokens|(unsupported|unknown|unrecognized|extra).*max_tokens|max_tokens.*not (supported|permitted|allowed)`)
+	refusesFormat  = regexp.MustCompile(`(?i)response[_ ]format|json[_ ](schema|object|mode)|structured.output`)
+)
 
-func (t *chatTurn) addText(piece string) {
-	t.text.WriteString(piece)
-	if !t.answering && piece != "" {
-		piece = llm.WithoutThinking(t.text.String())
-		t.answering = piece != ""
-	}
-	if piece != "" {
-		t.onText(piece)
-	}
-}
-
-// response ends the turn; position is its place in the conversation, to name calls that have no id.
-func (t *chatTurn) response(position int) (llm.Response, error) {
-	res := llm.Response{
-		Message: llm.Message{Role: llm.RoleAssistant, Text: llm.WithoutThinking(t.text.String())},
-		Stop:    llm.StopDone,
-		Usage:   t.usage,
-	}
-	for i, call := range t.calls {
-		id := cmp.Or(call.id, fmt.Sprintf("call_%d_%d", position, i))
-		res.Message.Calls = append(res.Message.Calls, llm.ToolCall{ID: id, Name: call.name, Arguments: call.arguments.String()})
+// next returns the form to try after a server refused body, if its words point to one.
+func (d dialect) next(body object, err error) (_ dialect, ok bool) {
+	refusal, refused := errors.AsType[*llm.Error](err)
+	if !refused || refusal.Status != http.StatusBadRequest && refusal.Status != http.StatusUnprocessableEntity {
+		return d, false
 	}
 	switch {
-	case t.finish == "":
-		return llm.Response{}, llm.ErrStreamEnded
-	case t.refusal.Len() > 0 || t.finish == "content_filter":
-		res.Stop, res.Detail = llm.StopRefused, cmp.Or(t.refusal.String(), t.finish)
-	case t.finish != "stop" && t.finish != "tool_calls":
-		res.Stop, res.Detail = llm.StopCutOff, t.finish
+	case body["stream_options"] != nil && refusesOptions.MatchString(refusal.Message):
+		d.noStreamOptions = true
+	case body["max_tokens"] != nil && refusesCap.MatchString(refusal.Message):
+		d.newCap = true
+	case body["response_format"] != nil && refusesFormat.MatchString(refusal.Message):
+		d.format++
+	default:
+		return d, false
 	}
-	return res, nil
+	return d, true
 }
 
-func chatParams(req llm.Request) sdk.ChatCompletionNewParams {
-	params := sdk.ChatCompletionNewParams{
-		Model:           req.Model,
-		ReasoningEffort: effort(req.Effort),
-		StreamOptions:   sdk.ChatCompletionStreamOptionsParam{IncludeUsage: sdk.Bool(true)},
+func (c *Client) chat(ctx context.Context, req llm.Request, onText func(string)) (llm.Response, error) {
+	stored, _ := c.dialects.Load(req.Model)
+	known, _ := stored.(dialect)
+	for d := known; ; {
+		body := d.request(req)
+		res, err := c.send(ctx, c.base.Path+"/chat/completions", body)
+		if other, ok := d.next(body, err); ok {
+			d = other
+			continue
+		} else if err != nil {
+			return llm.Response{}, err
+		}
+		if d != known {
+			c.dialects.Store(req.Model, d)
+		}
+		turn := chatTurn{onText: onText}
+		err = turn.read(res)
+		if _ = res.Body.Close(); err != nil {
+			return llm.Response{}, err
+		}
+		return turn.response(req)
 	}
-	if req.MaxOutputTokens > 0 {
-		// Ollama ignores the newer max_completion_tokens.
-		params.MaxTokens = sdk.Int(int64(req.MaxOutputTokens))
+}
+
+func (d dialect) request(req llm.Request) object {
+	body := object{"model": req.Model, "stream": true}
+	if !d.noStreamOptions {
+		body["stream_options"] = object{"include_usage": true}
 	}
+	if req.Effort != "" {
+		body["reasoning_effort"] = strings.ToLower(string(req.Effort))
+	}
+	if req.MaxOutputTokens > 0 && d.newCap {
+		body["max_completion_tokens"] = req.MaxOutputTokens
+	} else if req.MaxOutputTokens > 0 {
+		body["max_tokens"] = req.MaxOutputTokens
+	}
+	var messages, tools []any
 	if req.System != "" {
-		params.Messages = append(params.Messages, sdk.SystemMessage(req.System))
+		messages = append(messages, object{"role": "system", "content": req.System})
 	}
 	for _, m := range req.Messages {
-		params.Messages = append(params.Messages, chatMessage(m))
-	}
-	for _, tool := range req.Tools {
-		params.Tools = append(params.Tools, sdk.ChatCompletionFunctionTool(shared.FunctionDefinitionParam{
-			Name: tool.Name, Description: sdk.String(tool.Description), Parameters: tool.Parameters(),
-		}))
-	}
-	// On these servers a schema silences the tools, and the model invents a valid answer.
-	if schema, strict := llm.PortableSchema(req.Schema); schema != nil && len(req.Tools) == 0 {
-		params.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
-			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: schemaName, Schema: schema, Strict: sdk.Bool(strict)},
+		if m.Native != nil {
+			messages = append(messages, m.Native)
+		} else {
+			messages = append(messages, chatMessage(m))
 		}
 	}
-	return params
+	body["messages"] = messages
+	for _, tool := range req.Tools {
+		tools = append(tools, object{"type": "function", "function": object{"name": tool.Name, "description": tool.Description, "parameters": tool.Parameters()}})
+	}
+	switch schema, strict := llm.PortableSchema(req.Schema); {
+	case tools != nil:
+		// On these servers a schema silences the tools, and the model invents a valid answer.
+		body["tools"] = tools
+	case schema != nil && d.format == jsonSchema:
+		body["response_format"] = object{"type": "json_schema", "json_schema": object{"name": schemaName, "schema": schema, "strict": strict}}
+	case schema != nil && d.format == jsonObject:
+		body["response_format"] = object{"type": "json_object"}
+	}
+	return body
 }
 
-func chatMessage(m llm.Message) sdk.ChatCompletionMessageParamUnion {
-	switch {
-	case m.Role == llm.RoleTool:
-		return sdk.ToolMessage(m.Text, m.CallID)
-	case m.Role == llm.RoleAssistant:
-		turn := sdk.AssistantMessage(m.Text)
-		for _, call := range m.Calls {
-			// Servers parse the arguments of earlier calls, and refuse the whole request over broken ones.
-			if !json.Valid([]byte(call.Arguments)) {
-				call.Arguments = "{}"
-			}
-			turn.OfAssistant.ToolCalls = append(turn.OfAssistant.ToolCalls, sdk.ChatCompletionMessageToolCallUnionParam{
-				OfFunction: &sdk.ChatCompletionMessageFunctionToolCallParam{
-					ID:       call.ID,
-					Function: sdk.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: call.Arguments},
-				},
-			})
+func chatMessage(m llm.Message) object {
+	message := object{"role": m.Role, "content": m.Text}
+	if m.Role == llm.RoleTool {
+		message["tool_call_id"] = m.CallID
+	}
+	var calls []object
+	for _, call := range m.Calls {
+		// Servers parse the arguments of earlier calls, and refuse the whole request over broken ones.
+		if !json.Valid([]byte(call.Arguments)) {
+			call.Arguments = "{}"
 		}
-		return turn
-	case len(m.Images) == 0:
-		return sdk.UserMessage(m.Text)
+		calls = append(calls, object{"id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": call.Arguments}})
 	}
-	parts := []sdk.ChatCompletionContentPartUnionParam{sdk.TextContentPart(m.Text)}
-	for _, image := range m.Images {
-		parts = append(parts, sdk.ImageContentPart(sdk.ChatCompletionContentPartImageImageURLParam{URL: image.DataURL()}))
+	if calls != nil {
+		message["tool_calls"] = calls
 	}
-	return sdk.UserMessage(parts)
+	if len(m.Images) > 0 {
+		parts := []object{{"type": "text", "text": m.Text}}
+		for _, image := range m.Images {
+			parts = append(parts, object{"type": "image_url", "image_url": object{"url": image.DataURL()}})
+		}
+		message["content"] = parts
+	}
+	return message
 }

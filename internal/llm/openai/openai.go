@@ -3,46 +3,109 @@
 package openai
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
 	"strings"
+	"sync"
 
-	sdk "github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/ssestream"
-	"github.com/openai/openai-go/v3/shared"
+	"github.com/tidwall/gjson"
 
 	"belfry/internal/llm"
 )
 
-const defaultBaseURL = "https://api.openai.com/v1"
+const (
+	defaultBaseURL = "https://api.openai.com/v1"
+	// schemaName is required by both protocols and shown nowhere.
+	schemaName = "result"
+)
 
-// Client is an llm.Client. It builds each of the SDK's services on its own, because the SDK's
-// client would send the keys and headers in the server's environment to any base address.
+// Client is an llm.Client. Only Responses goes through the SDK: compatible servers add to and
+// depart from the other routes in ways that its types would drop.
 type Client struct {
 	endpoint llm.Endpoint
-	options  []option.RequestOption
+	base     url.URL
+	header   http.Header
+	// dialects holds, by model, the form of request that the server took.
+	dialects sync.Map
 }
+
+var (
+	// pastedRoute ends an address that was copied from an example of a call.
+	pastedRoute = regexp.MustCompile(`(/chat/completions|/responses|/embeddings)?/*$`)
+	deployment  = regexp.MustCompile(`^(.*)/deployments/([^/]+)$`)
+)
 
 // New returns a client for an endpoint of the kind OpenAI or OpenAICompatible.
 func New(e llm.Endpoint) *Client {
-	options := []option.RequestOption{
-		option.WithBaseURL(cmp.Or(e.BaseURL, defaultBaseURL)),
-		option.WithHTTPClient(llm.HTTPClient),
-		option.WithMaxRetries(0),
+	c := &Client{endpoint: e, header: http.Header{}}
+	if base, err := url.Parse(cmp.Or(e.BaseURL, defaultBaseURL)); err == nil {
+		c.base = *base
 	}
+	c.base.Path, c.base.RawPath = pastedRoute.ReplaceAllString(c.base.Path, ""), ""
 	if e.APIKey != "" {
-		options = append(options, option.WithAPIKey(e.APIKey))
+		c.header.Set("Authorization", "Bearer "+e.APIKey)
+		if c.base.Query().Has("api-version") || strings.HasSuffix(c.base.Hostname(), ".azure.com") {
+			c.header.Set("Api-Key", e.APIKey)
+		}
 	}
-	return &Client{endpoint: e, options: options}
+	return c
+}
+
+type object = map[string]any
+
+// send calls a path of the server: a POST with a body, else a GET.
+func (c *Client) send(ctx context.Context, path string, body object) (*http.Response, error) {
+	address, method := c.base, http.MethodGet
+	address.Path = path
+	var content bytes.Buffer
+	if body != nil {
+		method = http.MethodPost
+		encoder := json.NewEncoder(&content)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(body); err != nil {
+			return nil, err
+		}
+	}
+	req, err := http.NewRequestWithContext(ctx, method, address.String(), &content)
+	if err != nil {
+		return nil, err
+	}
+	req.Header = c.header.Clone()
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("User-Agent", "Belfry")
+	return llm.HTTPClient.Do(req)
+}
+
+func (c *Client) fetch(ctx context.Context, path string, body object) (gjson.Result, error) {
+	res, err := c.send(ctx, path, body)
+	if err != nil {
+		return gjson.Result{}, c.endpoint.Explain(ctx, err)
+	}
+	defer func() { _ = res.Body.Close() }()
+	whole, err := io.ReadAll(res.Body)
+	if err == nil && !gjson.ValidBytes(whole) {
+		err = &llm.Error{Message: "the provider's answer is not JSON; check its address"}
+	}
+	if err != nil {
+		return gjson.Result{}, c.endpoint.Explain(ctx, err)
+	}
+	return gjson.ParseBytes(whole), nil
 }
 
 // Complete implements llm.Client.
 func (c *Client) Complete(ctx context.Context, req llm.Request, onText func(string)) (llm.Response, error) {
 	complete := c.respond
-	if c.endpoint.Kind == llm.OpenAICompatible {
+	// A deployment of Azure has no Responses.
+	if c.endpoint.Kind == llm.OpenAICompatible || deployment.MatchString(c.base.Path) {
 		complete = c.chat
 	}
 	res, err := complete(ctx, req, onText)
@@ -57,23 +120,14 @@ func (c *Client) Complete(ctx context.Context, req llm.Request, onText func(stri
 
 // Embed implements llm.Client.
 func (c *Client) Embed(ctx context.Context, model string, texts []string) ([][]float32, llm.Usage, error) {
-	service := sdk.NewEmbeddingService(c.options...)
-	res, err := service.New(ctx, sdk.EmbeddingNewParams{
-		Model:          model,
-		Input:          sdk.EmbeddingNewParamsInputUnion{OfArrayOfStrings: texts},
-		EncodingFormat: sdk.EmbeddingNewParamsEncodingFormatFloat,
-	})
+	res, err := c.fetch(ctx, c.base.Path+"/embeddings", object{"model": model, "input": texts, "encoding_format": "float"})
 	if err != nil {
-		return nil, llm.Usage{}, c.endpoint.Explain(ctx, err)
+		return nil, llm.Usage{}, err
 	}
 	vectors := make([][]float32, len(texts))
-	for _, item := range res.Data {
-		if item.Index < 0 || item.Index >= int64(len(texts)) {
-			continue
-		}
-		vectors[item.Index] = make([]float32, len(item.Embedding))
-		for i, value := range item.Embedding {
-			vectors[item.Index][i] = float32(value)
+	for _, item := range res.Get("data").Array() {
+		if i := item.Get("index").Int(); i >= 0 && i < int64(len(texts)) && json.Unmarshal([]byte(item.Get("embedding").Raw), &vectors[i]) != nil {
+			vectors[i] = nil
 		}
 	}
 	for i, vector := range vectors {
@@ -81,26 +135,24 @@ func (c *Client) Embed(ctx context.Context, model string, texts []string) ([][]f
 			return nil, llm.Usage{}, &llm.Error{Message: fmt.Sprintf("the provider returned no embedding for text %d of %d", i+1, len(texts))}
 		}
 	}
-	return vectors, llm.Usage{Input: int(res.Usage.PromptTokens)}, nil
+	return vectors, llm.Usage{Input: int(res.Get("usage.prompt_tokens").Int())}, nil
 }
 
-// Models implements llm.Client.
+// Models implements llm.Client. A deployment of Azure is one model; the list then only tries the key.
 func (c *Client) Models(ctx context.Context) ([]llm.ModelInfo, error) {
-	service := sdk.NewModelService(c.options...)
-	page, err := service.List(ctx)
-	if err != nil {
-		return nil, c.endpoint.Explain(ctx, err)
+	if parts := deployment.FindStringSubmatch(c.base.Path); parts != nil {
+		if _, err := c.fetch(ctx, parts[1]+"/models", nil); err != nil {
+			return nil, err
+		}
+		return []llm.ModelInfo{{Name: parts[2]}}, nil
 	}
-	models := make([]llm.ModelInfo, len(page.Data))
-	for i, model := range page.Data {
-		models[i].Name = model.ID
+	list, err := c.fetch(ctx, c.base.Path+"/models", nil)
+	if list.IsObject() {
+		list = list.Get("data")
 	}
-	return models, nil
+	var models []llm.ModelInfo
+	for _, model := range list.Array() {
+		models = append(models, llm.ModelInfo{Name: model.Get("id").Str})
+	}
+	return models, err
 }
-
-func effort(e llm.Effort) shared.ReasoningEffort {
-	return shared.ReasoningEffort(strings.ToLower(string(e)))
-}
-
-// schemaName is required by both protocols and shown nowhere.
-const schemaName = "result"

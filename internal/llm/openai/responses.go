@@ -4,17 +4,33 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"strings"
 
-	sdk "github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/param"
 	"github.com/openai/openai-go/v3/responses"
+	"github.com/openai/openai-go/v3/shared"
 	"github.com/tidwall/gjson"
 
 	"belfry/internal/llm"
 )
 
+// options are all that the SDK's service gets. The SDK's client would add the keys in the server's environment.
+func (c *Client) options() []option.RequestOption {
+	base := c.base
+	base.RawQuery = ""
+	options := []option.RequestOption{option.WithBaseURL(base.String()), option.WithHTTPClient(llm.HTTPClient), option.WithMaxRetries(0)}
+	for name, values := range c.base.Query() {
+		options = append(options, option.WithQuery(name, values[0]))
+	}
+	for name, values := range c.header {
+		options = append(options, option.WithHeader(name, values[0]))
+	}
+	return options
+}
+
 func (c *Client) respond(ctx context.Context, req llm.Request, onText func(string)) (llm.Response, error) {
-	service := responses.NewResponseService(c.options...)
+	service := responses.NewResponseService(c.options()...)
 	stream := service.NewStreaming(ctx, responseParams(req))
 	defer func() { _ = stream.Close() }()
 
@@ -44,7 +60,10 @@ func finishResponse(final responses.Response, items []responses.ResponseOutputIt
 	res := llm.Response{
 		Message: llm.Message{Role: llm.RoleAssistant},
 		Stop:    llm.StopDone,
-		Usage:   llm.Usage{Input: int(final.Usage.InputTokens), Output: int(final.Usage.OutputTokens)},
+		Usage: llm.Usage{
+			Input: int(final.Usage.InputTokens), Output: int(max(final.Usage.OutputTokens, final.Usage.TotalTokens-final.Usage.InputTokens)),
+			Cached: int(final.Usage.InputTokensDetails.CachedTokens),
+		},
 	}
 	if final.Status != responses.ResponseStatusCompleted {
 		res.Stop, res.Detail = llm.StopCutOff, cmp.Or(final.IncompleteDetails.Reason, string(final.Status))
@@ -61,7 +80,7 @@ func finishResponse(final responses.Response, items []responses.ResponseOutputIt
 			res.Message.Calls = append(res.Message.Calls, llm.ToolCall{ID: call.CallID, Name: call.Name, Arguments: call.Arguments})
 		case "message":
 			for _, part := range item.Content {
-				if item.Phase != "commentary" {
+				if item.Phase != "commentary" && part.Type != "reasoning_text" {
 					res.Message.Text += part.Text
 				}
 				if part.Type == "refusal" {
@@ -78,27 +97,27 @@ func finishResponse(final responses.Response, items []responses.ResponseOutputIt
 func responseParams(req llm.Request) responses.ResponseNewParams {
 	params := responses.ResponseNewParams{
 		Model:   req.Model,
-		Store:   sdk.Bool(false),
+		Store:   param.NewOpt(false),
 		Include: []responses.ResponseIncludable{responses.ResponseIncludableReasoningEncryptedContent},
 	}
-	params.Reasoning.Effort = effort(req.Effort)
+	params.Reasoning.Effort = shared.ReasoningEffort(strings.ToLower(string(req.Effort)))
 	if req.System != "" {
-		params.Instructions = sdk.String(req.System)
+		params.Instructions = param.NewOpt(req.System)
 	}
 	if req.MaxOutputTokens > 0 {
-		params.MaxOutputTokens = sdk.Int(int64(req.MaxOutputTokens))
+		params.MaxOutputTokens = param.NewOpt(int64(req.MaxOutputTokens))
 	}
 	for _, m := range req.Messages {
 		params.Input.OfInputItemList = append(params.Input.OfInputItemList, inputItems(m)...)
 	}
 	for _, tool := range req.Tools {
 		params.Tools = append(params.Tools, responses.ToolUnionParam{OfFunction: &responses.FunctionToolParam{
-			Name: tool.Name, Description: sdk.String(tool.Description), Parameters: tool.Parameters(), Strict: sdk.Bool(false),
+			Name: tool.Name, Description: param.NewOpt(tool.Description), Parameters: tool.Parameters(), Strict: param.NewOpt(false),
 		}})
 	}
 	if schema, strict := llm.PortableSchema(req.Schema); schema != nil {
 		params.Text.Format.OfJSONSchema = &responses.ResponseFormatTextJSONSchemaConfigParam{
-			Name: schemaName, Schema: schema, Strict: sdk.Bool(strict),
+			Name: schemaName, Schema: schema, Strict: param.NewOpt(strict),
 		}
 	}
 	return params
@@ -112,13 +131,13 @@ func inputItems(m llm.Message) (items []responses.ResponseInputItemUnionParam) {
 		}
 	case m.Role == llm.RoleTool:
 		item := responses.ResponseInputItemParamOfFunctionCallOutput(m.Text)
-		item.OfFunctionCallOutput.CallID = sdk.String(m.CallID)
+		item.OfFunctionCallOutput.CallID = param.NewOpt(m.CallID)
 		items = append(items, item)
 	case len(m.Images) > 0:
 		parts := responses.ResponseInputMessageContentListParam{responses.ResponseInputContentParamOfInputText(m.Text)}
 		for _, image := range m.Images {
 			part := responses.ResponseInputContentParamOfInputImage(responses.ResponseInputImageDetailAuto)
-			part.OfInputImage.ImageURL = sdk.String(image.DataURL())
+			part.OfInputImage.ImageURL = param.NewOpt(image.DataURL())
 			parts = append(parts, part)
 		}
 		items = append(items, responses.ResponseInputItemParamOfMessage(parts, responses.EasyInputMessageRoleUser))

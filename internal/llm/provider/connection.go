@@ -37,7 +37,25 @@ func (s *Service) Connect(ctx context.Context, modelID string, kind model.Kind) 
 	if err != nil {
 		return nil, apperr.Conflict("The provider %s cannot be used. Its %v.", p.Name, err)
 	}
-	return &Connection{Model: m, Provider: p, Client: s.Dial(endpoint), gate: s.gateOf(p)}, nil
+	return &Connection{Model: m, Provider: p, Client: s.clientOf(p.ID, endpoint), gate: s.gateOf(p)}, nil
+}
+
+type dialed struct {
+	endpoint llm.Endpoint
+	client   llm.Client
+}
+
+// clientOf keeps a provider's client, which learns what form of request its server takes.
+func (s *Service) clientOf(id string, endpoint llm.Endpoint) llm.Client {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.clients == nil {
+		s.clients = map[string]dialed{}
+	}
+	if s.clients[id].endpoint != endpoint {
+		s.clients[id] = dialed{endpoint, s.Dial(endpoint)}
+	}
+	return s.clients[id].client
 }
 
 // gateOf returns nil for a provider with no limit. When the limit changes, calls that

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -40,8 +41,9 @@ type Service struct {
 	// Wake resumes a run that was turned away from a busy provider.
 	Wake func(runID string)
 
-	mu    sync.Mutex
-	gates map[string]*gate.Gate
+	mu      sync.Mutex
+	gates   map[string]*gate.Gate
+	clients map[string]dialed
 }
 
 // List returns the providers that the viewer may read, by name.
@@ -140,6 +142,9 @@ func (s *Service) endpoint(p *ent.Provider, baseURL, apiKey *string) (llm.Endpoi
 	return e, nil
 }
 
+// apiVersion is the query of Azure's addresses.
+var apiVersion = regexp.MustCompile(`^api-version=[\w.-]+$`)
+
 func check(e llm.Endpoint) error {
 	if err := cmp.Or(apperr.Text("baseUrl", e.BaseURL, maxURL), apperr.Text("apiKey", e.APIKey, maxKey)); err != nil {
 		return err
@@ -152,8 +157,8 @@ func check(e llm.Endpoint) error {
 		return nil
 	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
 		return apperr.Invalid("baseUrl", "must be an http or https address, such as http://localhost:11434/v1")
-	case u.User != nil || u.RawQuery != "":
-		return apperr.Invalid("baseUrl", "must have no password or query; a secret belongs in the API key")
+	case u.User != nil || u.RawQuery != "" && !apiVersion.MatchString(u.RawQuery):
+		return apperr.Invalid("baseUrl", "must have no password, and no query but api-version; a secret belongs in the API key")
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -79,7 +80,7 @@ func depth(value any) (deepest int) {
 // Parse returns the JSON in text, which may stand in a Markdown code fence, when it fits the schema.
 // The error says what does not fit, in words that a model can act on.
 func (s *Schema) Parse(text string) (json.RawMessage, error) {
-	source := []byte(unfence(text))
+	source := []byte(Unfence(text))
 	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(source))
 	if err != nil {
 		return nil, ErrNotJSON
@@ -92,10 +93,13 @@ func (s *Schema) Parse(text string) (json.RawMessage, error) {
 	return source, nil
 }
 
-func unfence(text string) string {
+var fenced = regexp.MustCompile("(?s)^```+(?i:json[c5]?)?(.*?)`*$")
+
+// Unfence returns what stands in the code fence that is the whole of text, or else text.
+func Unfence(text string) string {
 	text = strings.TrimSpace(text)
-	if inner, ok := strings.CutPrefix(text, "```"); ok {
-		return strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(inner, "json"), "```"))
+	if inner := fenced.FindStringSubmatch(text); inner != nil {
+		return strings.TrimSpace(inner[1])
 	}
 	return text
 }

@@ -81,7 +81,7 @@ func TestToolCallsGoBackWithTheirReasoning(t *testing.T) {
 		assert.Empty(t, sent.Effort)
 		require.Len(t, sent.Results(), 2)
 		assert.Equal(t, "no y", sent.Results()[1].Text)
-		assert.Equal(t, kind != llm.OpenAICompatible, strings.Contains(sent.Body, "sealed-reasoning"))
+		assert.Contains(t, sent.Body, "sealed-reasoning")
 		assert.Equal(t, kind == llm.OpenAI, strings.Contains(sent.Body, `"store":false`))
 	})
 }
@@ -148,6 +148,7 @@ func TestRefusalsAreJudgedAndNeverRetried(t *testing.T) {
 			llmtest.Reply{Status: 429, Body: `{"error":{"type":"rate_limit_error","message":"cap","details":{"error_code":"enforced_spend_limit_reached"}}}`},
 			llm.Error{Status: 429, Message: "cap"},
 		},
+		"a success that is none": {llmtest.Reply{Status: 200, Body: ` {"error":{"message":"no credit","code":402}}`}, llm.Error{Status: 200, Message: "no credit"}},
 		"inside a stream": {
 			llmtest.Reply{Status: 200, Body: "event: error\ndata: {\"type\":\"error\",\"error\":{\"type\":\"overloaded_error\",\"message\":\"later\"}}\n\n"},
 			llm.Error{Message: "later", Transient: true},

@@ -22,12 +22,17 @@ type CrontabOptions struct {
 	System bool
 	// Pool is where the scripts run; it may be empty.
 	Pool string
+	// MailChannel sends to those whom MAILTO names. Without one, that is only noted.
+	MailChannel string
 }
 
 var (
 	assignment = regexp.MustCompile(`^(?:export\s+)?([A-Za-z_]\w*)\s*=\s*(.*)$`)
 	longName   = regexp.MustCompile(`(?i)\b(sun|mon|tue|wed|thu|fri|sat|jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec)[a-z]{2,}\b|\b(jun|jul)[ey]\b`)
 	timeField  = regexp.MustCompile(`^[\d*?][\d*?,/-]*$`)
+	// userThenCommand is an account's name before what can only start a command, and wrapper the programs that stand there too.
+	userThenCommand = regexp.MustCompile(`^(www-data|nobody|postgres|daemon|deploy|ubuntu)\s+[^-\s]|^[a-z_][a-z0-9_-]*\s+(/|\[ |(cd|test|if|php|python3?|bash|sh|curl|nice|flock) )`)
+	wrapper         = regexp.MustCompile(`^(cd|(ba|z|da)?sh|php[\d.]*|python[\d.]*|perl|ruby|node|source|find|rm|cp|mv|cat|ls|touch|rsync|nice|nohup|flock|sudo|env|time|chronic|if|run-parts|du|df|logrotate|mkdir|exec)\s`)
 	// heading matches the comments that crontab -e and /etc/crontab begin with, or a job that is commented out.
 	heading = regexp.MustCompile(`^(m\s+h\s+dom|[*|.]|@\w+\s|\d\S*\s+[\d*]\S*\s+[\d*])`)
 )
@@ -38,6 +43,7 @@ type crontab struct {
 	CrontabOptions
 	zone, shell string
 	delay       time.Duration
+	mailTo      []any
 	// exports holds a shell line for each variable so far.
 	exports     []string
 	comments    []string
@@ -92,10 +98,21 @@ func (c *crontab) variable(where, name, value string) {
 	case "CRON_TZ":
 		c.zone = value
 		return
-	case "MAILTO", "MAILFROM":
-		if value != "" {
-			c.note(where, "%s is not carried over; add a notification to get mail.", name)
+	case "MAILTO":
+		c.mailTo = nil
+		for _, to := range strings.FieldsFunc(value, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+			switch {
+			case c.MailChannel == "":
+				c.note(where, "MAILTO %s is not carried over, as there is no mail channel; add one, or name it with --mail-channel.", to)
+			case !strings.Contains(to, "@"):
+				c.note(where, "MAILTO %s is not carried over: it is an account on the machine, and no mail address.", to)
+			default:
+				c.mailTo = append(c.mailTo, to)
+			}
 		}
+		return
+	case "MAILFROM":
+		c.note(where, "MAILFROM is not carried over; the mail channel sets the sender.")
 		return
 	case "RANDOM_DELAY":
 		if minutes, err := strconv.ParseUint(value, 10, 10); err == nil {
@@ -151,6 +168,10 @@ func (c *crontab) job(where, line string) {
 		c.skip(where, "It is not five time fields, %sand a command.", map[bool]string{true: "a user "}[c.System])
 		return
 	}
+	if !c.System && userThenCommand.MatchString(command) && !wrapper.MatchString(command) {
+		first, _ := cutWord(command)
+		c.note(where, "It runs %q as its command. If that is a user, as in a file of /etc/cron.d, import it with --system.", first)
+	}
 	when, why := c.trigger(fields)
 	if why != "" {
 		c.skip(where, "%s.", why)
@@ -169,6 +190,9 @@ func (c *crontab) job(where, line string) {
 	}
 	if len(c.comments) > 0 {
 		schedule["description"] = strings.Join(c.comments[max(len(c.comments)-10, 0):], "\n")
+	}
+	if c.mailTo != nil {
+		schedule["notifications"] = []any{object{"channel": c.MailChannel, "recipients": c.mailTo}}
 	}
 	if c.delay > 0 {
 		schedule["calendar"] = object{"jitter": manifest.FormatDuration(c.delay)}

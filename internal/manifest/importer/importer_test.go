@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"belfry/internal/source/charset"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -9,6 +8,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"belfry/internal/source/charset"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -161,4 +162,32 @@ func FuzzN8N(f *testing.F) {
 			require.NotZero(t, len(r.Document["schedules"])+len(r.Notes), "a workflow is imported or listed")
 		}
 	})
+}
+
+func TestOlderNodesAndStepsKeepTheirTicks(t *testing.T) {
+	sample, err := os.ReadFile("testdata/n8n-cron-node.json")
+	require.NoError(t, err)
+	node := func(kind, parameters string) string {
+		return `{"nodes":[{"name":"T","type":"n8n-nodes-base.` + kind + `","parameters":` + parameters + `}]}`
+	}
+	for source, want := range map[string]string{
+		string(sample): "30 8 * * *",
+		node("cron", `{"triggerTimes":{"item":[{"mode":"everyWeek","weekday":"5"}]}}`):              "0 14 * * 5",
+		node("cron", `{"triggerTimes":{"item":[{"mode":"everyX","unit":"minutes","value":10}]}}`):   "*/10 * * * *",
+		node("interval", `{"interval":90,"unit":"minutes"}`):                                        "1h30m",
+		node("scheduleTrigger", `{"rule":{"interval":[{"field":"minutes","minutesInterval":45}]}}`): "*/45 * * * *",
+	} {
+		result, err := N8N(source, N8NOptions{})
+		require.NoError(t, err)
+		require.Len(t, result.Document["schedules"], 1, result.Notes)
+		assert.Contains(t, fmt.Sprint(result.Document["schedules"][0]["trigger"]), ":"+want)
+	}
+}
+
+func TestMailtoAndAUserColumn(t *testing.T) {
+	result := Crontab("MAILTO=ops@example.com\n0 9 * * * www-data php /srv/job.php\nMAILTO=\"\"\n0 9 * * * php /srv/job.php\n", CrontabOptions{TimeZone: "UTC", MailChannel: "Mail"})
+	assert.Equal(t, []any{object{"channel": "Mail", "recipients": []any{"ops@example.com"}}}, result.Document["schedules"][0]["notifications"])
+	assert.Nil(t, result.Document["schedules"][1]["notifications"])
+	require.Len(t, result.Notes, 1)
+	assert.Contains(t, result.Notes[0].Message, "--system")
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"belfry/internal/apperr"
 	"belfry/internal/trigger"
 )
@@ -37,7 +39,7 @@ type workflow struct {
 	}
 }
 
-// N8N makes a schedule of each rule of each Schedule Trigger, in an export of one workflow or of several.
+// N8N makes a schedule of each rule of each Schedule Trigger, Cron node and Interval node, in an export of one workflow or of several.
 func N8N(source string, options N8NOptions) (*Result, error) {
 	workflows, err := readWorkflows(source)
 	if err != nil {
@@ -86,12 +88,10 @@ func (r *Result) workflow(w workflow, options N8NOptions) {
 		where := name + " › " + node.Name
 		switch kind := strings.TrimPrefix(node.Type, n8nPrefix); {
 		case kind == "stickyNote":
-		case kind == "scheduleTrigger" && node.Disabled:
+		case ruleReaders[kind] != nil && node.Disabled:
 			r.skip(where, "It is switched off.")
-		case kind == "scheduleTrigger":
-			triggers = append(triggers, r.rules(where, node.Parameters, cmp.Or(zone, n8nDefaultZone))...)
-		case kind == "cron" || kind == "interval":
-			r.skip(where, "It is n8n's older %s node; replace it with a Schedule Trigger, and export again.", kind)
+		case ruleReaders[kind] != nil:
+			triggers = append(triggers, r.rules(where, ruleReaders[kind], node.Parameters, cmp.Or(zone, n8nDefaultZone))...)
 		default:
 			others = append(others, node.Name)
 		}
@@ -129,6 +129,8 @@ type rule struct {
 	DaysInterval, WeeksInterval, MonthsInterval         count
 	TriggerAtMinute, TriggerAtHour, TriggerAtDayOfMonth count
 	TriggerAtDay                                        []count
+	// Unit is that of an Interval node, whose number is in SecondsInterval.
+	Unit time.Duration
 }
 
 // count is a whole number, which n8n sometimes writes as text.
@@ -145,25 +147,20 @@ func (c *count) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-func (r *Result) rules(where string, parameters json.RawMessage, zone string) []object {
-	var node struct {
-		Rule struct{ Interval []json.RawMessage }
-	}
-	if len(parameters) > 0 && json.Unmarshal(parameters, &node) != nil {
-		r.skip(where, "Its rules cannot be read.")
+func (r *Result) rules(where string, read ruleReader, parameters json.RawMessage, zone string) []object {
+	listed, err := read(gjson.ParseBytes(parameters))
+	if err != nil {
+		r.skip(where, "It is left out: %v.", err)
 		return nil
 	}
-	if node.Rule.Interval == nil {
-		node.Rule.Interval = []json.RawMessage{[]byte("{}")}
-	}
 	var triggers []object
-	for i, raw := range node.Rule.Interval {
+	for i, raw := range listed {
 		at := fmt.Sprintf("%s, rule %d", where, i+1)
 		one := rule{
 			Field: "days", SecondsInterval: 30, MinutesInterval: 5, HoursInterval: 1, DaysInterval: 1,
 			WeeksInterval: 1, MonthsInterval: 1, TriggerAtDayOfMonth: 1, TriggerAtDay: []count{0},
 		}
-		if err := json.Unmarshal(raw, &one); err != nil {
+		if err := json.Unmarshal([]byte(raw), &one); err != nil {
 			r.skip(at, "%v.", err)
 		} else if when, remark := one.trigger(zone); when == nil {
 			r.skip(at, "%s.", remark)
@@ -196,9 +193,21 @@ func (r rule) trigger(zone string) (when object, remark string) {
 		}
 		return nil, "Its cron expression is computed by n8n"
 	case "seconds":
+		if n := r.SecondsInterval; n > 0 && 60%n != 0 {
+			return cron("0-59/%d * * * * *", min(n, 60))
+		}
 		return every(r.SecondsInterval, time.Second, "clock", "")
 	case "minutes":
+		// n8n makes a cron step of it, which starts over each hour: 45 is :00 and :45.
+		if n := r.MinutesInterval; n > 60 {
+			when, _ = cron("0 * * * *")
+			return when, fmt.Sprintf("In n8n, every %d minutes fires once an hour, and so does this", n)
+		} else if n > 0 && 60%n != 0 {
+			return cron("%s * * * *", step(n))
+		}
 		return every(r.MinutesInterval, time.Minute, "clock", "")
+	case "elapsed":
+		return every(r.SecondsInterval, r.Unit, "activation", "")
 	case "hours":
 		if n := r.HoursInterval; n > 0 && 24%n == 0 {
 			return cron("%d %s * * *", minute, step(n))

@@ -2,8 +2,10 @@
 package charset
 
 import (
+	"cmp"
 	"errors"
 	"io"
+	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -13,11 +15,18 @@ import (
 	"belfry/internal/apperr"
 )
 
+// otherNames are what Windows and Python call some encodings.
+var otherNames = map[string]string{
+	"cp949": "euc-kr", "ms949": "euc-kr", "uhc": "euc-kr", "euc_kr": "euc-kr", "euckr": "euc-kr", "cp932": "shift_jis", "cp936": "gbk", "cp950": "big5",
+	"latin-1": "latin1", "utf-8-sig": "utf-8",
+}
+
 // Reader decodes r by its byte-order mark, or else by the named encoding, which is UTF-8 when empty.
 func Reader(r io.Reader, name string) (io.Reader, error) {
 	decoder := encoding.UTF8Validator
 	if name != "" {
-		named, err := htmlindex.Get(name)
+		label := strings.ToLower(strings.TrimSpace(name))
+		named, err := htmlindex.Get(cmp.Or(otherNames[label], label))
 		if err != nil {
 			return nil, apperr.Invalid("encoding", "is not a known encoding; windows-1252 and euc-kr are two")
 		}

@@ -15,61 +15,96 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/source/tabular"
+	"belfry/internal/source/upload"
 )
 
 // Import turns an upload into tables, of a new database or of one that holds uploaded tables.
 // After an error the upload is kept, so that it can be tried again with other options.
 func (s *Service) Import(ctx context.Context, in api.ImportTablesInput) (*api.TableImport, error) {
-	var (
-		row *ent.Database
-		err error
-	)
+	row, file, err := s.destination(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	made := &api.TableImport{}
+	made.Database, err = s.rewrite(ctx, row, func(path string) (err error) {
+		made.Tables, err = s.read(ctx, path, file, importOptions(in))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return made, s.files.Release(ctx, file.ID)
+}
+
+// PreviewImport says what Import would make, and stores nothing.
+func (s *Service) PreviewImport(ctx context.Context, in api.ImportTablesInput) (tables []*api.ImportedTable, err error) {
+	row, file, err := s.destination(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	opts := importOptions(in)
+	opts.Preview = true
+	err = s.onCopy(ctx, row, func(path string) (err error) {
+		tables, err = s.read(ctx, path, file, opts)
+		return err
+	})
+	return tables, err
+}
+
+// destination returns the database that an import is for, with no id if it is new, and the upload.
+func (s *Service) destination(ctx context.Context, in api.ImportTablesInput) (row *ent.Database, file upload.File, err error) {
 	if in.DatabaseID != nil {
 		row, err = s.uploaded(ctx, *in.DatabaseID)
 	} else {
 		err = access.MayCreate(ctx, ent.TypeDatabase)
 	}
 	if err != nil {
-		return nil, err
+		return nil, file, err
 	}
 	if row != nil && api.Or(in.Private, false) && !row.Private {
-		return nil, apperr.Invalid("private", "holds only for a new database, and %s is not private; make it private first", row.Name)
+		return nil, file, apperr.Invalid("private", "holds only for a new database, and %s is not private; make it private first", row.Name)
 	}
-	file, err := s.files.Mine(ctx, in.UploadID)
-	if err != nil {
-		return nil, err
-	}
-	if row == nil {
+	if file, err = s.files.Mine(ctx, in.UploadID); err == nil && row == nil {
 		row = &ent.Database{Private: api.Or(in.Private, false)}
-		if row.Name, err = apperr.Name("name", api.Or(in.Name, strings.TrimSuffix(file.Name, filepath.Ext(file.Name)))); err != nil {
-			return nil, err
+		row.Name, err = apperr.Name("name", api.Or(in.Name, strings.TrimSuffix(file.Name, filepath.Ext(file.Name))))
+	}
+	return row, file, err
+}
+
+func importOptions(in api.ImportTablesInput) tabular.Options {
+	of := func(in *api.ImportSheetInput) tabular.SheetOptions {
+		return tabular.SheetOptions{
+			Skip: api.Or(in.Skip, false), Table: api.Or(in.Table, ""), HeaderRow: in.HeaderRow, OnConflict: tabular.Conflict(api.Or(in.OnConflict, "")),
+			DateOrder: tabular.DateOrder(api.Or(in.DateOrder, "")), DecimalMark: tabular.DecimalMark(api.Or(in.DecimalMark, "")),
 		}
 	}
-	opts := tabular.Options{
-		Table: api.Or(in.Table, ""), Encoding: api.Or(in.Encoding, ""), HeaderRow: in.HeaderRow,
-		DateOrder: tabular.DateOrder(api.Or(in.DateOrder, "")), DecimalMark: tabular.DecimalMark(api.Or(in.DecimalMark, "")),
+	opts := tabular.Options{Encoding: api.Or(in.Encoding, ""), Sheets: map[string]tabular.SheetOptions{}, SheetOptions: of(&api.ImportSheetInput{
+		Table: in.Table, HeaderRow: in.HeaderRow, OnConflict: in.OnConflict, DateOrder: in.DateOrder, DecimalMark: in.DecimalMark,
+	})}
+	for _, sheet := range in.Sheets {
+		opts.Sheets[sheet.Sheet] = of(sheet)
 	}
-	var tables []tabular.Table
-	row, err = s.rewrite(ctx, row, func(path string) error {
-		source := path + ".upload"
-		if err := s.files.Save(ctx, source, file.ID); err != nil {
-			return err
-		}
-		tables, err = tabular.Import(ctx, path, source, file.Name, opts)
-		return err
-	})
-	if err != nil {
+	return opts
+}
+
+// read imports an upload into the SQLite file at path.
+func (s *Service) read(ctx context.Context, path string, file upload.File, opts tabular.Options) (made []*api.ImportedTable, err error) {
+	source := path + ".upload"
+	if err := s.files.Save(ctx, source, file.ID); err != nil {
 		return nil, err
 	}
-	made := &api.TableImport{Database: row}
+	tables, err := tabular.Import(ctx, path, source, file.Name, opts)
 	for _, t := range tables {
-		table := &api.ImportedTable{Name: t.Name, Rows: t.Rows, Notes: t.Notes}
-		for _, c := range t.Columns {
-			table.Columns = append(table.Columns, &api.DatabaseColumn{Name: c.Name, Type: c.Type})
+		table := &api.ImportedTable{Name: t.Name, Sheet: api.NilIfZero(t.Sheet), Rows: t.Rows, Notes: t.Notes, FirstRows: t.FirstRows, Exists: t.Exists}
+		if t.Question != nil {
+			table.Question = &api.ImportQuestion{Field: t.Question.Field, Message: t.Question.Message}
 		}
-		made.Tables = append(made.Tables, table)
+		for _, c := range t.Columns {
+			table.Columns, table.Sums = append(table.Columns, &api.DatabaseColumn{Name: c.Name, Type: c.Type}), append(table.Sums, api.NilIfZero(c.Sum))
+		}
+		made = append(made, table)
 	}
-	return made, s.files.Release(ctx, file.ID)
+	return made, err
 }
 
 // CreateFromCSV makes the viewer a database with one table for each reader.
@@ -115,21 +150,7 @@ func (s *Service) uploaded(ctx context.Context, id string) (*ent.Database, error
 // rewrite lets change work on a copy of a database's SQLite file, stores the copy, and only then
 // points the database at it. A row without an id is created.
 func (s *Service) rewrite(ctx context.Context, old *ent.Database, change func(path string) error) (row *ent.Database, err error) {
-	select {
-	case s.imports <- struct{}{}:
-		defer func() { <-s.imports }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	err = s.cache.scratch(func(dir string) error {
-		path := filepath.Join(dir, "tables.sqlite")
-		if old.FileID != "" {
-			if err := s.files.Save(ctx, path, old.FileID); apperr.Is(err, apperr.CodeNotFound) {
-				return errOvertaken
-			} else if err != nil {
-				return err
-			}
-		}
+	err = s.onCopy(ctx, old, func(path string) error {
 		if err := change(path); err != nil {
 			return err
 		}
@@ -148,6 +169,27 @@ func (s *Service) rewrite(ctx context.Context, old *ent.Database, change func(pa
 		return s.forget(ctx, old.FileID)
 	})
 	return row, err
+}
+
+// onCopy gives f a copy of a database's SQLite file, which lasts until it returns.
+func (s *Service) onCopy(ctx context.Context, row *ent.Database, f func(path string) error) error {
+	select {
+	case s.imports <- struct{}{}:
+		defer func() { <-s.imports }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	return s.cache.scratch(func(dir string) error {
+		path := filepath.Join(dir, "tables.sqlite")
+		if row.FileID != "" {
+			if err := s.files.Save(ctx, path, row.FileID); apperr.Is(err, apperr.CodeNotFound) {
+				return errOvertaken
+			} else if err != nil {
+				return err
+			}
+		}
+		return f(path)
+	})
 }
 
 var errOvertaken = apperr.Conflict("the database's tables were changed meanwhile; try again")

@@ -3,6 +3,7 @@ package datasource
 import (
 	"context"
 	"encoding/json"
+	"strconv"
 
 	"belfry/ent"
 	"belfry/ent/database"
@@ -101,6 +102,14 @@ func (s *Service) Rows(ctx context.Context, id, sql string, maxRows int) (*api.D
 	result, err := s.Query(ctx, id, Query{SQL: sql, MaxRows: maxRows})
 	if err != nil {
 		return nil, err
+	}
+	for _, row := range result.Rows {
+		for i, cell := range row {
+			// JavaScript would round it.
+			if n, ok := cell.(int64); ok && (n > 1<<53 || n < -1<<53) {
+				row[i] = strconv.FormatInt(n, 10)
+			}
+		}
 	}
 	rows, err := json.Marshal(result.Rows)
 	return &api.DatabaseRows{Columns: result.Columns, Rows: rows, Truncated: result.Truncated}, err

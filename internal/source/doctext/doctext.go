@@ -77,7 +77,8 @@ func read(ctx context.Context, src Source) (doc Document, err error) {
 	switch ext := strings.ToLower(filepath.Ext(src.Name)); {
 	case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, doc.MediaType):
 		return doc, nil
-	case doc.MediaType == "application/pdf":
+	case doc.MediaType == "application/pdf", pdfStart.Match(src.Data[:min(len(src.Data), 1024)]) && (ext == ".pdf" || bytes.Contains(src.Data[max(0, len(src.Data)-1024):], []byte("%%EOF"))):
+		doc.MediaType = "application/pdf"
 		doc.Pages, err = readPDF(ctx, src.Data)
 	case doc.MediaType == "application/zip":
 		doc.MediaType = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"

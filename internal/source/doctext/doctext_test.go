@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"net/url"
+	"os"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -110,4 +111,15 @@ func FuzzRead(f *testing.F) {
 			require.True(t, utf8.ValidString(page.Text) && !strings.ContainsRune(page.Text, 0))
 		}
 	})
+}
+
+func TestAFilledFormGivesItsValues(t *testing.T) {
+	t.Parallel()
+	form, err := os.ReadFile("testdata/filled-form.pdf")
+	require.NoError(t, err)
+	for _, junk := range []string{"", "\r\nContent-Type: x\r\n\r\n"} {
+		doc, err := Read(t.Context(), Source{Name: "form.pdf", Data: append([]byte(junk), form...)})
+		require.NoError(t, err)
+		assert.Contains(t, doc.Pages[0].Text, "supplier: Alder Tools")
+	}
 }

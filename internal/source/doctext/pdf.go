@@ -1,10 +1,13 @@
 package doctext
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/klippa-app/go-pdfium"
@@ -32,6 +35,8 @@ var (
 			WithMemoryLimitPages(pdfMemory / wasmPageSize).
 			WithCloseOnContextDone(true).
 			WithCompilationCache(wazero.NewCompilationCache())
+	// pdfStart may follow other bytes, which viewers pass over.
+	pdfStart = regexp.MustCompile(`%PDF-\d`)
 	// pdfTurn lets one PDF be read at a time.
 	pdfTurn = make(chan struct{}, 1)
 )
@@ -84,18 +89,78 @@ func pdfPages(reader pdfium.Pdfium, data []byte) ([]Page, error) {
 		return nil, apperr.Limit(field, "the PDF has %d pages; the limit is %d", count.PageCount, maxPDFPages)
 	}
 	var pages []Page
-	size := 0
+	size, broken := 0, 0
 	for i := range count.PageCount {
-		page, err := reader.GetPageText(&requests.GetPageText{Page: requests.Page{ByIndex: &requests.PageByIndex{Document: doc.Document, Index: i}}})
+		text, err := pdfPage(reader, requests.Page{ByIndex: &requests.PageByIndex{Document: doc.Document, Index: i}})
 		if err != nil {
-			return nil, err
+			if broken++; broken == count.PageCount || !errors.Is(err, pdferrors.ErrPage) {
+				return nil, err
+			}
+			text = "[This page of the PDF is damaged, and could not be read.]"
 		}
-		if size += len(page.Text); size > MaxText {
+		if size += len(text); size > MaxText {
 			return nil, errTooMuchText
 		}
-		if text := tidy(page.Text); text != "" {
+		if text = tidy(text); text != "" {
 			pages = append(pages, Page{Number: i + 1, Text: text})
 		}
 	}
 	return pages, nil
+}
+
+// pdfPage is a page's text, followed by what was filled in or typed onto it.
+func pdfPage(reader pdfium.Pdfium, page requests.Page) (string, error) {
+	printed, err := reader.GetPageText(&requests.GetPageText{Page: page})
+	if err != nil {
+		return "", err
+	}
+	annotations, err := reader.FPDFPage_GetAnnotCount(&requests.FPDFPage_GetAnnotCount{Page: page})
+	if err != nil {
+		return "", err
+	}
+	lines, hasForm := []string{printed.Text, ""}, false
+	for i := range annotations.Count {
+		a, err := reader.FPDFPage_GetAnnot(&requests.FPDFPage_GetAnnot{Page: page, Index: i})
+		if err != nil {
+			continue // an entry that is no annotation
+		}
+		value := func(key string) string {
+			if found, err := reader.FPDFAnnot_GetStringValue(&requests.FPDFAnnot_GetStringValue{Annotation: a.Annotation, Key: key}); err == nil {
+				return found.Value
+			}
+			return ""
+		}
+		switch value("Subtype") {
+		case "Widget":
+			hasForm = true
+		case "FreeText", "Text":
+			lines = append(lines, value("Contents"))
+		}
+		if _, err := reader.FPDFPage_CloseAnnot(&requests.FPDFPage_CloseAnnot{Annotation: a.Annotation}); err != nil {
+			return "", err
+		}
+	}
+	if hasForm {
+		lines = append(lines, pdfForm(reader, page)...)
+	}
+	return strings.Join(lines, "\n"), nil
+}
+
+func pdfForm(reader pdfium.Pdfium, page requests.Page) (lines []string) {
+	form, err := reader.GetForm(&requests.GetForm{Page: page})
+	if err != nil {
+		return []string{"[The form on this page could not be read.]"}
+	}
+	for _, f := range form.Fields {
+		value := strings.Join(f.Values, ", ")
+		if f.Value != nil {
+			value = cmp.Or(value, *f.Value)
+		} else if f.IsChecked != nil {
+			value = map[bool]string{true: "☑", false: "☐"}[*f.IsChecked]
+		}
+		if value != "" {
+			lines = append(lines, cmp.Or(f.ToolTip, f.Name)+": "+value)
+		}
+	}
+	return lines
 }

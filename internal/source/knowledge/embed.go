@@ -17,7 +17,10 @@ const (
 	embedBatch = 32
 	// embedAgain is the wait after a knowledge base could not be embedded.
 	embedAgain = 5 * time.Minute
-	ofBase     = " FROM passages WHERE document_id IN (SELECT id FROM documents WHERE knowledge_base_id = $1)"
+	// embedQueryLimit is how long a search waits for its query's embedding, before it goes by words alone.
+	embedQueryLimit = 10 * time.Second
+	embedBatchLimit = 3 * time.Minute
+	ofBase          = " FROM passages WHERE document_id IN (SELECT id FROM documents WHERE knowledge_base_id = $1)"
 )
 
 // EmbedSoon fires when there may be new passages for Embed.
@@ -69,7 +72,11 @@ func (s *Service) embedBase(ctx context.Context, base *ent.KnowledgeBase) (total
 		for i, p := range batch {
 			texts[i] = p.text
 		}
-		vectors, err := s.models.Embed(access.As(ctx, owners[base.OwnerID]), base.EmbeddingModelID, texts)
+		patient, cancel := context.WithTimeout(ctx, embedBatchLimit)
+		vectors, err := s.models.Embed(access.As(patient, owners[base.OwnerID]), base.EmbeddingModelID, texts)
+		if cancel(); errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+			err = apperr.Conflict("the embedding model did not answer within %s", embedBatchLimit)
+		}
 		if err != nil {
 			return total, err
 		}
@@ -91,7 +98,9 @@ func storeVectors(ctx context.Context, tx *db.Tx, modelID string, batch []passag
 
 // byMeaning ranks a knowledge base's passages by their nearness to the query. The right to the base includes its model.
 func (s *Service) byMeaning(ctx context.Context, base *ent.KnowledgeBase, query string) ([]int64, error) {
-	vectors, err := s.models.Embed(access.System(ctx), base.EmbeddingModelID, []string{query})
+	patient, cancel := context.WithTimeout(ctx, embedQueryLimit)
+	defer cancel()
+	vectors, err := s.models.Embed(access.System(patient), base.EmbeddingModelID, []string{query})
 	if err != nil {
 		return nil, err
 	}

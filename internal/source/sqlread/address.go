@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -50,10 +51,56 @@ type Address struct {
 var options = map[Kind]map[string]Reach{
 	Postgres: {
 		"sslmode": Public, "sslnegotiation": Public, "channel_binding": Public, "target_session_attrs": Public,
-		"application_name": Public, "search_path": Public, "options": Public, "connect_timeout": Public,
+		"application_name": Public, "search_path": Public, "schema": Public, "options": Public, "connect_timeout": Public,
 		"host": Server, "port": Server, "user": Public, "sslrootcert": Server, "sslcert": Server, "sslkey": Server,
 	},
 	MySQL: {"tls": Public, "socket": Server},
+}
+
+// otherDriver is the scheme of an address that was written for another language's driver.
+var otherDriver = regexp.MustCompile(`(?i)^(?:jdbc:)?(postgres(?:ql)?|mysql|mariadb)(?:2|\+\w+)?:`)
+
+// idle are the options of other drivers that hosting services put in an address, and that mean nothing here. Text is always UTF-8.
+var idle = []string{
+	"pgbouncer", "connectionlimit", "pooltimeout", "statementcachesize", "preparethreshold", "supa", "workaround", "uselibpqcompat", "reconnect", "autoreconnect",
+	"charset", "encoding", "clientencoding", "characterencoding", "useunicode", "collation", "parsetime", "loc", "servertimezone", "allowpublickeyretrieval",
+}
+
+// encryption gives, for the values of each driver's option, PostgreSQL's sslmode and the MySQL driver's tls.
+var encryption = map[string][2]string{
+	"disable": {"disable", "false"}, "disabled": {"disable", "false"}, "false": {"disable", "false"}, "0": {"disable", "false"},
+	"prefer": {"prefer", "preferred"}, "preferred": {"prefer", "preferred"},
+	"require": {"require", "skip-verify"}, "required": {"require", "skip-verify"}, "noverify": {"require", "skip-verify"},
+	"true": {"require", "skip-verify"}, "1": {"require", "skip-verify"}, "acceptinvalidcerts": {"require", "skip-verify"},
+	"rejectunauthorizedfalse": {"require", "skip-verify"}, "rejectunauthorizedtrue": {"verify-full", "true"}, "strict": {"verify-full", "true"},
+	"verifyca": {"verify-ca", "true"}, "verifyfull": {"verify-full", "true"}, "verifyidentity": {"verify-full", "true"},
+}
+
+var notWord = regexp.MustCompile(`[\W_]+`)
+
+// translate rewrites the options of other drivers as those that Belfry knows.
+func translate(kind Kind, query url.Values) {
+	bare := func(s string) string { return strings.ToLower(notWord.ReplaceAllString(s, "")) }
+	// In this order a mode wins over a mere switch.
+	switches, given := []string{"ssl", "usessl", "sslmode", "sslaccept"}, maps.Clone(query)
+	rank := func(key string) int { return slices.Index(switches, bare(key)) }
+	for _, key := range slices.SortedFunc(maps.Keys(given), func(a, b string) int { return rank(a) - rank(b) }) {
+		value := given.Get(key)
+		switch mode, known := encryption[bare(value)]; {
+		case slices.Contains(idle, bare(key)):
+			query.Del(key)
+		case bare(key) == "currentschema" && kind == Postgres:
+			query.Del(key)
+			query.Set("schema", value)
+		case !known || rank(key) < 0:
+		case kind == Postgres:
+			query.Del(key)
+			query.Set("sslmode", mode[0])
+		default:
+			query.Del(key)
+			query.Set("tls", mode[1])
+		}
+	}
 }
 
 // Parse reads postgres://…, mysql://… or sqlite:PATH. Its errors never repeat the address.
@@ -63,6 +110,7 @@ func Parse(raw string, reach Reach) (*Address, error) {
 		return nil, err
 	}
 	a := &Address{reach: reach}
+	raw = otherDriver.ReplaceAllString(raw, "$1:")
 	scheme, rest, _ := strings.Cut(raw, ":")
 	switch strings.ToLower(scheme) {
 	case "sqlite":
@@ -83,6 +131,8 @@ func Parse(raw string, reach Reach) (*Address, error) {
 	if err != nil {
 		return nil, refused("has options that cannot be read")
 	}
+	translate(a.Kind, query)
+	u.RawQuery = query.Encode()
 	for key := range query {
 		if need, known := options[a.Kind][key]; !known {
 			return nil, refused("has an option that is not supported; the options are %s", strings.Join(slices.Sorted(maps.Keys(options[a.Kind])), ", "))

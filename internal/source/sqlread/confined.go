@@ -72,6 +72,7 @@ func (s confinedSession) run(ctx context.Context, job sqliteJob) (sqliteOutcome,
 }
 
 func (s confinedSession) query(ctx context.Context, statement string, args []any, rows *collector) error {
+	args, _ = withoutZones(args)
 	out, err := s.run(ctx, sqliteJob{Statement: statement, Args: args, MaxRows: rows.limit})
 	rows.Columns, rows.Rows, rows.Truncated = out.Result.Columns, append(rows.Rows, out.Result.Rows...), out.Result.Truncated
 	return err

@@ -40,6 +40,8 @@ func openMySQL(ctx context.Context, a *Address, timeout time.Duration) (session,
 	}
 	config.TLSConfig = cmp.Or(a.url.Query().Get("tls"), "preferred")
 	config.DialFunc = a.dial
+	// The server cannot tell that two parameters are equal, so it would refuse an expression in both SELECT and GROUP BY.
+	config.InterpolateParams = true
 	config.Logger = &mysql.NopLogger{}
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
@@ -77,6 +79,13 @@ func (s *mysqlSession) begin(ctx context.Context, timeout time.Duration) (err er
 }
 
 func (s *mysqlSession) query(ctx context.Context, statement string, args []any, out *collector) error {
+	args, zoned := withoutZones(args)
+	if zoned {
+		// MySQL reads a time for a TIMESTAMP column in the session's zone, and MariaDB takes no offset.
+		if _, err := s.conn.ExecContext(ctx, "SET time_zone = '+00:00'"); err != nil {
+			return s.failed(err)
+		}
+	}
 	s.running = true
 	rows, err := s.conn.QueryContext(ctx, statement, args...)
 	if err != nil {

@@ -1,11 +1,17 @@
 package sqlread
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -21,10 +27,11 @@ import (
 //
 // A superuser's SELECT could still read the server's files, and could undo a SET ROLE with set_config.
 // So its rows are fetched inside a security-definer function of the role pg_read_all_data, where
-// PostgreSQL allows no change of role.
+// PostgreSQL allows no change of role. That role does not pass row-level security, which must then be an error and not an empty table.
 const shedSuperuser = `
 SET TRANSACTION READ WRITE;
 SET LOCAL ROLE pg_read_all_data;
+SET LOCAL row_security = off;
 CREATE FUNCTION pg_temp.belfry_fetch(c refcursor, n int) RETURNS SETOF text LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE r record;
 BEGIN
@@ -49,6 +56,8 @@ ORDER BY 1, a.attnum`
 type postgresSession struct {
 	conn      *pgconn.PgConn
 	superuser bool
+	// schema is the address's, if it names one.
+	schema string
 }
 
 // postgresConfig takes no credential from this process's environment or home folder,
@@ -62,6 +71,7 @@ func postgresConfig(a *Address) (*pgconn.Config, error) {
 	for key, values := range a.url.Query() {
 		settings[key] = values
 	}
+	delete(settings, "schema")
 	var text strings.Builder
 	escape := strings.NewReplacer(`\`, `\\`, `'`, `\'`)
 	for key := range settings {
@@ -91,7 +101,7 @@ func openPostgres(ctx context.Context, a *Address, timeout time.Duration) (sessi
 	} else if err != nil {
 		return nil, unreachable(errors.Unwrap(err))
 	}
-	s := &postgresSession{conn: conn}
+	s := &postgresSession{conn: conn, schema: a.url.Query().Get("schema")}
 	if err := s.begin(ctx, timeout); err != nil {
 		s.close()
 		return nil, err
@@ -116,6 +126,9 @@ func (s *postgresSession) begin(ctx context.Context, timeout time.Duration) erro
 	}
 	setup += fmt.Sprintf(`SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = %d; SET LOCAL DateStyle = ISO;
 		SET LOCAL standard_conforming_strings = on; SET LOCAL cursor_tuple_fraction = 1`, timeout.Milliseconds())
+	if s.schema != "" {
+		setup += `; SET LOCAL search_path = "` + strings.ReplaceAll(s.schema, `"`, `""`) + `", public`
+	}
 	err = s.conn.Exec(ctx, setup).Close()
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok && s.superuser {
 		return apperr.Conflict("the account is a superuser, and its rights could not be dropped (%s); use an account that can only read", e.Message)
@@ -124,8 +137,14 @@ func (s *postgresSession) begin(ctx context.Context, timeout time.Duration) erro
 }
 
 func (s *postgresSession) query(ctx context.Context, statement string, args []any, out *collector) error {
-	values, types := postgresArgs(args)
+	values, types, err := s.bind(ctx, statement, args)
+	if err != nil {
+		return err
+	}
 	if _, err := s.conn.ExecParams(ctx, "DECLARE belfry NO SCROLL CURSOR FOR "+statement, values, types, nil, nil).Close(); err != nil {
+		if s.superuser && strings.Contains(err.Error(), "row-level security") {
+			return apperr.Invalid("sql", "%v. Belfry drops a superuser's rights; use an account that may read the rows", postgresError(err))
+		}
 		return postgresError(err)
 	}
 	shape, err := s.conn.Prepare(ctx, "", "FETCH belfry", nil)
@@ -135,6 +154,14 @@ func (s *postgresSession) query(ctx context.Context, statement string, args []an
 	columns := make([]string, len(shape.Fields))
 	for i, field := range shape.Fields {
 		columns[i] = field.Name
+	}
+	moneyScale := 0
+	if slices.ContainsFunc(shape.Fields, func(f pgconn.FieldDescription) bool { return f.DataTypeOID == moneyOID }) {
+		zero := s.conn.ExecParams(ctx, "SELECT scale(0::money::numeric)", nil, nil, nil, nil).Read()
+		if zero.Err != nil || len(zero.Rows) != 1 {
+			return postgresError(cmp.Or(zero.Err, io.ErrUnexpectedEOF))
+		}
+		moneyScale, _ = strconv.Atoi(string(zero.Rows[0][0])) // it is an integer
 	}
 	if err := out.start(columns); err != nil {
 		return err
@@ -151,7 +178,7 @@ func (s *postgresSession) query(ctx context.Context, statement string, args []an
 		}
 		row := make([]any, len(columns))
 		for i, cell := range cells[:min(len(cells), len(row))] {
-			row[i] = postgresValue(cell, shape.Fields[i].DataTypeOID)
+			row[i] = postgresValue(cell, shape.Fields[i].DataTypeOID, moneyScale)
 		}
 		if err := out.add(row); err != nil || out.size > maxResult {
 			// The rest is not wanted, and closing the reader would wait for it.
@@ -162,6 +189,48 @@ func (s *postgresSession) query(ctx context.Context, statement string, args []an
 	}
 	_, err = reader.Close()
 	return postgresError(err)
+}
+
+var (
+	// errUngrouped may be cured by sharing: PostgreSQL matches an expression in SELECT with one in GROUP BY only if both have the same parameters.
+	errUngrouped    = errors.New("an expression is not grouped")
+	parameterNumber = regexp.MustCompile(`\$(\d+)`)
+)
+
+// bind has the server work out the arguments' types. One that nothing gives a type, as in concat($1) or $1 IS NULL, is text.
+func (s *postgresSession) bind(ctx context.Context, statement string, args []any) (values [][]byte, types []uint32, err error) {
+	if values, types = postgresArgs(args); len(args) == 0 {
+		return values, types, nil
+	}
+	for {
+		if err := s.conn.Exec(ctx, "SAVEPOINT types").Close(); err != nil {
+			return nil, nil, postgresError(err)
+		}
+		described, err := s.conn.Prepare(ctx, "", statement, types)
+		refusal, refused := errors.AsType[*pgconn.PgError](err)
+		if err == nil {
+			for i, oid := range described.ParamOIDs[:min(len(args), len(described.ParamOIDs))] {
+				if _, zoned := args[i].(UTC); zoned && oid == pgtype.TimestamptzOID {
+					values[i] = append(values[i], "+00"...)
+				}
+			}
+			return values, types, nil
+		} else if !refused || s.conn.Exec(ctx, "ROLLBACK TO types").Close() != nil {
+			return nil, nil, postgresError(err)
+		}
+		n := 0
+		if m := parameterNumber.FindStringSubmatch(refusal.Message); m != nil {
+			n, _ = strconv.Atoi(m[1]) // a number that is too long names no parameter
+		}
+		switch {
+		case (refusal.Code == "42P18" || refusal.Code == "42P08") && n > 0 && n <= len(types) && types[n-1] == 0:
+			types[n-1] = pgtype.TextOID
+		case refusal.Code == "42803" || refusal.Code == "42P10":
+			return nil, nil, marked{postgresError(err), errUngrouped}
+		default:
+			return nil, nil, postgresError(err)
+		}
+	}
 }
 
 // postgresArgs gives each argument the type that its literal would have, so that text can stand for a date.
@@ -193,11 +262,23 @@ func splitRecord(record []byte) (cells [][]byte) {
 	return cells
 }
 
-func postgresValue(cell []byte, oid uint32) any {
+const moneyOID = 790
+
+var notDigits = regexp.MustCompile(`\D+`)
+
+func postgresValue(cell []byte, oid uint32, moneyScale int) any {
 	if cell == nil {
 		return nil
 	}
 	switch oid {
+	case moneyOID:
+		// Its marks and its sign follow the server's locale; its digits do not.
+		digits := notDigits.ReplaceAllString(string(cell), "")
+		point := max(len(digits)-moneyScale, 0)
+		if digits = strings.TrimSuffix(digits[:point]+"."+digits[point:], "."); bytes.ContainsAny(cell, "-(") {
+			digits = "-" + digits
+		}
+		return number(digits)
 	case pgtype.BoolOID:
 		return string(cell) == "t"
 	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.Float4OID, pgtype.Float8OID, pgtype.NumericOID:

@@ -3,6 +3,7 @@ package sqlread
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -121,4 +122,15 @@ var reserved = map[string]bool{
 	"case": true, "check": true, "column": true, "default": true, "desc": true, "end": true, "from": true, "group": true,
 	"in": true, "index": true, "key": true, "limit": true, "order": true, "rank": true, "references": true, "select": true,
 	"set": true, "table": true, "to": true, "transaction": true, "user": true, "values": true, "when": true, "where": true,
+}
+
+// withoutZones turns each UTC into its text, and reports whether there was one.
+func withoutZones(args []any) (plain []any, zoned bool) {
+	plain = slices.Clone(args)
+	for i, arg := range args {
+		if moment, ok := arg.(UTC); ok {
+			plain[i], zoned = string(moment), true
+		}
+	}
+	return plain, zoned
 }

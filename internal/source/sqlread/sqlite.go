@@ -92,6 +92,14 @@ func authorize(action int, first, second, _ string) int {
 }
 
 func (s *sqliteSession) query(ctx context.Context, statement string, args []any, out *collector) error {
+	if strings.Contains(statement, `"`) {
+		strict, err := s.conn.Prepare(withBackticks(statement))
+		if err != nil && strings.HasPrefix(err.Error(), "no such column") {
+			return apperr.Invalid("sql", "%v; a name goes in double quotes, and text in single ones", err)
+		} else if err == nil {
+			_ = strict.Close()
+		}
+	}
 	named := make([]driver.NamedValue, len(args))
 	for i, arg := range args {
 		value, err := driver.DefaultParameterConverter.ConvertValue(arg)

@@ -29,12 +29,15 @@ const (
 // Query is one statement and its limits.
 type Query struct {
 	SQL string
-	// Params are bound to the :name placeholders of SQL. They are nil, bool, int64, float64 or string.
+	// Params are bound to the :name placeholders of SQL. They are nil, bool, int64, float64, string or UTC.
 	Params map[string]any
 	// MaxRows and Timeout take their defaults when zero.
 	MaxRows int
 	Timeout time.Duration
 }
+
+// UTC is a moment, written as 2027-03-01 15:00:00. A column that has a zone is compared with it as that moment.
+type UTC string
 
 // Result is the answer to a query. Cells are nil, bool, int64, float64 or string.
 type Result struct {
@@ -95,13 +98,18 @@ func (a *Address) Query(ctx context.Context, q Query) (*Result, error) {
 	if q.Timeout <= 0 {
 		q.Timeout = DefaultTimeout
 	}
-	statement, args, err := prepare(a.Kind, q.SQL, q.Params)
+	statement, args, err := prepare(a.Kind, q.SQL, q.Params, false)
 	if err != nil {
 		return nil, err
 	}
 	out := newCollector(q.MaxRows)
 	err = a.use(ctx, min(q.Timeout, MaxTimeout), func(ctx context.Context, s session) error {
-		return s.query(ctx, statement, args, out)
+		err := s.query(ctx, statement, args, out)
+		if errors.Is(err, errUngrouped) {
+			statement, args, _ = prepare(a.Kind, q.SQL, q.Params, true) // the same text has passed
+			err = s.query(ctx, statement, args, out)
+		}
+		return err
 	})
 	if err != nil {
 		return nil, err

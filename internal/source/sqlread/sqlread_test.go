@@ -73,6 +73,8 @@ func TestEngines(t *testing.T) {
 			a, err := Parse(s.url, Server)
 			require.NoError(t, err)
 			t.Run("reads", func(t *testing.T) { testReads(t, a) })
+			t.Run("takes parameters anywhere", func(t *testing.T) { testParameters(t, a) })
+			t.Run("compares with UTC", func(t *testing.T) { testUTC(t, s) })
 			t.Run("cannot write", func(t *testing.T) { testCannotWrite(t, a, s, e) })
 			t.Run("cannot reach files", func(t *testing.T) { testCannotReachFiles(t, a, e) })
 			t.Run("keeps to limits", func(t *testing.T) { testLimits(t, a, s, e) })
@@ -254,12 +256,12 @@ func TestPrepare(t *testing.T) {
 		`(SELECT $x$;:a$x$, E'\';:a', ":a")`: `(SELECT $x$;:a$x$, E'\';:a', ":a")`,
 		"select 'it''s;' /* ; */ ;; -- end":  "select 'it''s;' /* ; */ ",
 	} {
-		statement, _, err := prepare(Postgres, text, params)
+		statement, _, err := prepare(Postgres, text, params, false)
 		require.NoError(t, err)
 		assert.Equal(t, want, statement)
 	}
 	for text, want := range map[string]string{"SELECT 1; SELECT 2": "several statements", " ; -- x": "empty", "/* x */ delete from t": "read-only"} {
-		_, _, err := prepare(Postgres, text, params)
+		_, _, err := prepare(Postgres, text, params, false)
 		assert.ErrorContains(t, err, want)
 	}
 }
@@ -268,7 +270,7 @@ func FuzzPrepare(f *testing.F) {
 	f.Add("SELECT ':a', `b`, [c], $$d$$, e'\\'' -- \n/*!*/ :a;")
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, kind := range []Kind{Postgres, MySQL, SQLite} {
-			if statement, _, err := prepare(kind, text, nil); err == nil {
+			if statement, _, err := prepare(kind, text, nil, false); err == nil {
 				require.True(t, strings.HasPrefix(text, statement), "nothing is changed but the end")
 			}
 		}

@@ -1,6 +1,8 @@
 package sqlread
 
 import (
+	"bytes"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,15 +18,24 @@ var (
 	word      = regexp.MustCompile(`^[\pL_][\pL\pN_$]*`)
 	dollarTag = regexp.MustCompile(`^\$([\pL_][\pL\pN_]*)?\$`)
 	// fileWords are all the ways in which a MySQL query reaches the server's files.
-	fileWords = regexp.MustCompile(`LOAD_FILE|OUTFILE|DUMPFILE`)
+	fileWords = regexp.MustCompile(`(^|[^\pL_])(LOAD_FILE|OUTFILE|DUMPFILE)($|[^A-Z0-9_])`)
+	// typeName precedes a typed literal, such as DATE '2027-03-01', where the grammar takes no parameter.
+	typeName     = regexp.MustCompile(`(?i)\b(DATE|TIMESTAMPTZ|TIMESTAMP(?:\s+WITH(?:OUT)?\s+TIME\s+ZONE)?|TIME|INTERVAL)\s*$`)
+	intervalUnit = regexp.MustCompile(`(?i)^\s*(YEAR|MONTH|DAY|HOUR|MINUTE|SECOND)\b`)
+	// These stand around a column, and hardly ever around a string.
+	beforeColumn = regexp.MustCompile(`(?i)\b((SUM|AVG|MIN|MAX|COUNT)\s*\((\s*DISTINCT)?|(GROUP|ORDER)\s+BY)\s*$`)
+	afterColumn  = regexp.MustCompile(`(?i)^\s*([<>=]|!=|(NOT\s+)?(LIKE|BETWEEN|IN\s*\(\s*['"\d])|IS\b)`)
 )
 
 // prepare checks that text is one query, and turns each :name that params has into the engine's placeholder.
-func prepare(kind Kind, text string, params map[string]any) (statement string, args []any, err error) {
+// Each use is a parameter with a type of its own, unless shared is set, which only PostgreSQL knows.
+func prepare(kind Kind, text string, params map[string]any, shared bool) (statement string, args []any, err error) {
 	if err := apperr.Text("sql", text, MaxSQL); err != nil {
 		return "", nil, err
 	}
-	var out strings.Builder
+	var out bytes.Buffer
+	var names []string
+	written := func() []byte { return out.Bytes()[max(0, out.Len()-64):] }
 	first, ended := "", false
 	for rest := text; rest != ""; {
 		token, blank := nextToken(kind, rest)
@@ -39,12 +50,26 @@ func prepare(kind Kind, text string, params map[string]any) (statement string, a
 		case ended:
 			return "", nil, apperr.Invalid("sql", "holds several statements; send one at a time")
 		case token[0] == ':' && bound && word.MatchString(token[1:]):
-			args = append(args, value)
-			if kind == Postgres {
-				out.WriteString("$" + strconv.Itoa(len(args)))
-			} else {
-				out.WriteByte('?')
+			if !shared || !slices.Contains(names, token) {
+				names, args = append(names, token), append(args, value)
 			}
+			placeholder := "?"
+			if kind == Postgres && shared {
+				placeholder = "$" + strconv.Itoa(slices.Index(names, token)+1)
+			} else if kind == Postgres {
+				placeholder = "$" + strconv.Itoa(len(args))
+			}
+			if m := typeName.FindSubmatch(written()); m != nil {
+				name, unit := strings.ToUpper(string(m[1])), ""
+				if kind == Postgres && name == "INTERVAL" {
+					unit = intervalUnit.FindString(rest)
+				}
+				out.Truncate(out.Len() - len(m[0]))
+				placeholder, rest = typed(kind, name, placeholder, unit), rest[len(unit):]
+			}
+			out.WriteString(placeholder)
+		case kind == MySQL && token[0] == '"' && (beforeColumn.Match(written()) || afterColumn.MatchString(rest[:min(len(rest), 64)])):
+			return "", nil, apperr.Invalid("sql", "MySQL reads %.60s as text, not as a column; a column's name goes in backticks", token)
 		default:
 			if first == "" && token != "(" {
 				first = strings.ToUpper(token)
@@ -61,6 +86,35 @@ func prepare(kind Kind, text string, params map[string]any) (statement string, a
 		return "", nil, apperr.Invalid("sql", "must not contain LOAD_FILE, OUTFILE or DUMPFILE, which reach the server's files")
 	}
 	return out.String(), args, nil
+}
+
+// typed writes a parameter in place of a typed literal.
+func typed(kind Kind, name, placeholder, unit string) string {
+	stamp := strings.HasPrefix(name, "TIMESTAMP")
+	switch {
+	case name == "INTERVAL" && kind == Postgres:
+		return fmt.Sprintf("CAST(CAST(%s AS TEXT) || ' %s' AS INTERVAL)", placeholder, strings.TrimSpace(unit))
+	case name == "INTERVAL":
+		return name + " " + placeholder
+	case kind == SQLite:
+		return placeholder
+	case kind == MySQL && stamp:
+		name = "DATETIME"
+	}
+	return fmt.Sprintf("CAST(%s AS %s)", placeholder, name)
+}
+
+// withBackticks quotes a SQLite statement's names so that one which names nothing is an error. In double quotes it would be a string.
+func withBackticks(statement string) string {
+	var out strings.Builder
+	for statement != "" {
+		token, _ := nextToken(SQLite, statement)
+		if statement = statement[len(token):]; len(token) > 1 && token[0] == '"' {
+			token = "`" + strings.NewReplacer(`""`, `"`, "`", "``").Replace(token[1:len(token)-1]) + "`"
+		}
+		out.WriteString(token)
+	}
+	return out.String()
 }
 
 // withoutAccents spells text as MySQL compares the names of functions.

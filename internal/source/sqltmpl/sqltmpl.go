@@ -8,14 +8,15 @@ import (
 	"strings"
 
 	"belfry/internal/apperr"
+	"belfry/internal/source/sqlread"
 	"belfry/internal/tmpl"
 )
 
 // MaxQuery is the longest query, in characters.
 const MaxQuery = 20_000
 
-// quotedVariable is '{{name}}', which people write out of habit and which means the same as {{name}}.
-var quotedVariable = regexp.MustCompile(`'(\{\{[^{}'"]+\}\})'`)
+// piece finds a query's comments, quoted names and strings. Two plain braces are matched too, since their quotes open nothing.
+var piece = regexp.MustCompile("(?s)\\{\\{\"\\{\\{\"\\}\\}|--[^\n]*|/\\*.*?\\*/|\"[^\"]*\"|`[^`]*`|(?:\\b[EeNn])?'(?:[^']|'')*'")
 
 // Check refuses a query that is empty, too long, or has a variable where no parameter can stand.
 func Check(field, query string) error {
@@ -25,53 +26,45 @@ func Check(field, query string) error {
 	if err := apperr.Text(field, query, MaxQuery); err != nil {
 		return err
 	}
-	var closer string
-	var err error
-	tmpl.Expand(unquote(query), &tmpl.Vars{}, func(before string, value tmpl.Value) string {
-		closer = stillOpen(closer, before)
-		if err == nil && closer != "" && strings.Contains(quotes, closer) {
-			err = apperr.Invalid(field, "{{%s}} stands inside quotes, where it cannot be sent as a parameter; "+
-				"join it to the text instead, as in '%%' || {{%[1]s}}", value.Name)
+	for _, quoted := range piece.FindAllString(query, -1) {
+		if names := tmpl.Names(quoted); len(names) > 0 && (quoted[0] == '"' || quoted[0] == '`') {
+			return apperr.Invalid(field, "{{%s}} stands inside quotes for a name, and a name cannot be a parameter; text goes in single quotes", names[0])
 		}
-		return ""
-	})
-	return err
+	}
+	return nil
 }
 
-// Bind returns the query with :name parameters, and their values.
+// Bind returns the query with :name parameters, and their values. A string that holds variables becomes one parameter.
+// The same variable or string gets the same name. A variable whose name ends in _utc is a sqlread.UTC.
 func Bind(query string, vars *tmpl.Vars) (string, map[string]any) {
-	name := func(n int) string { return "p" + strconv.Itoa(n) }
-	// The blank keeps a parameter's name apart from what follows it.
-	statement, args := tmpl.Bind(unquote(query), vars, func(n int) string { return ":" + name(n) + " " })
-	params := make(map[string]any, len(args))
-	for i, arg := range args {
-		params[name(i+1)] = arg
+	params, names := map[string]any{}, map[string]string{}
+	bind := func(source string, value any) string {
+		if names[source] == "" {
+			names[source] = "p" + strconv.Itoa(len(names)+1)
+			params[names[source]] = value
+		}
+		// The blank keeps a parameter's name apart from what follows it.
+		return ":" + names[source] + " "
 	}
-	return statement, params
-}
-
-func unquote(query string) string { return quotedVariable.ReplaceAllString(query, "$1") }
-
-const quotes = "'\"`"
-
-// stillOpen reads on through text and returns what would close the quote or comment that is open at its end.
-func stillOpen(closer, text string) string {
-	for text != "" {
-		switch {
-		case closer != "":
-			var closed bool
-			if _, text, closed = strings.Cut(text, closer); closed {
-				closer = ""
-			}
-		case strings.HasPrefix(text, "--"):
-			closer, text = "\n", text[2:]
-		case strings.HasPrefix(text, "/*"):
-			closer, text = "*/", text[2:]
-		case strings.Contains(quotes, text[:1]):
-			closer, text = text[:1], text[1:]
-		default:
-			text = text[1:]
+	variable := func(_ string, value tmpl.Value) string {
+		if strings.HasSuffix(value.Name, "_utc") && !strings.Contains(value.Name, ".") {
+			return bind(value.Name, sqlread.UTC(value.Text))
+		}
+		return bind(value.Name, value.Native())
+	}
+	var out strings.Builder
+	from := 0
+	for _, at := range piece.FindAllStringIndex(query, -1) {
+		text, isString := strings.CutPrefix(strings.TrimLeft(query[at[0]:at[1]], "EeNn"), "'")
+		if !isString || len(tmpl.Names(text)) == 0 {
+			continue
+		}
+		out.WriteString(tmpl.Expand(query[from:at[0]], vars, variable))
+		if text, from = text[:len(text)-1], at[1]; tmpl.Expand(text, vars, func(string, tmpl.Value) string { return "." }) == "." {
+			out.WriteString(tmpl.Expand(text, vars, variable))
+		} else {
+			out.WriteString(bind("'"+text, tmpl.Render(strings.ReplaceAll(text, "''", "'"), vars)))
 		}
 	}
-	return closer
+	return out.String() + tmpl.Expand(query[from:], vars, variable), params
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"belfry/internal/apperr"
+	"belfry/internal/source/sqlread"
 	"belfry/internal/source/sqltmpl"
 	"belfry/internal/tmpl"
 )
@@ -27,9 +28,9 @@ func TestCheck(t *testing.T) {
 		"SELECT 1 -- it's\nWHERE d = {{date}}":     "",
 		`SELECT /* "a */ {{date}}`:                 "",
 		`SELECT '--', '{{1,2},{3,4}}', {{date}}`:   "",
-		`SELECT 1 WHERE a LIKE '%{{date}}%'`:       "inside quotes",
+		`SELECT 1 WHERE a LIKE '%{{date}}%'`:       "",
 		`SELECT "{{date}}"`:                        "inside quotes",
-		`SELECT {{date}}, 'from {{yesterday}} on'`: "{{yesterday}} stands inside quotes",
+		`SELECT {{date}}, 'from {{yesterday}} on'`: "",
 		" \n": "must not be empty",
 		strings.Repeat("x", sqltmpl.MaxQuery+1) + "": "the limit is",
 	} {
@@ -54,4 +55,12 @@ func FuzzBind(f *testing.F) {
 		without, _ := sqltmpl.Bind(query, &tmpl.Vars{})
 		require.Equal(t, without, with)
 	})
+}
+
+func TestAStringWithVariablesIsOneParameter(t *testing.T) {
+	vars := &tmpl.Vars{Extra: map[string]json.RawMessage{"x": []byte(`"a'b"`), "from_utc": []byte(`"2027-03-01 15:00:00"`)}}
+	query, params := sqltmpl.Bind(`SELECT {{x}}, '{{x}}' -- it's
+WHERE a LIKE '%{{x}}''s%' AND b >= {{from_utc}}`, vars)
+	assert.Equal(t, "SELECT :p1 , :p1  -- it's\nWHERE a LIKE :p2  AND b >= :p3 ", query)
+	assert.Equal(t, map[string]any{"p1": "a'b", "p2": "%a'b's%", "p3": sqlread.UTC("2027-03-01 15:00:00")}, params)
 }

@@ -17,7 +17,11 @@ const (
 	typeDateTime = "DATETIME_TEXT"
 )
 
-var dateName = regexp.MustCompile(`(^|_)date($|_)|datum$|날짜|일자$`)
+var (
+	dateName   = regexp.MustCompile(`(^|_)date($|_)|datum$|날짜|일자$`)
+	amountName = regexp.MustCompile(`amount|price|total|betrag|preis|summe|금액|가격|매출`)
+	codeName   = regexp.MustCompile(`(^|_)(id|no|nr|version)$|(code|nummer|번호|코드)$`)
+)
 
 // example is a cell that a message can point to.
 type example struct {
@@ -48,27 +52,40 @@ func (r *reading) count(fits, fine bool, line int, cell string) {
 	}
 }
 
-// choice is two ways to read a column, such as with a decimal point or a decimal comma.
+// choice is the ways to read a column, such as with a decimal point or a decimal comma.
 type choice struct {
-	ways [2]reading
-	// differ is a cell that both fit, with different results.
-	differ example
+	ways [len(orders)]reading
+	// differ holds, for two ways, a cell that both fit with different results.
+	differ [len(orders)][len(orders)]example
 }
 
-// settled returns the way that fits more cells, or -1.
-func (c *choice) settled() int {
-	switch {
-	case c.ways[0].fits > c.ways[1].fits:
-		return 0
-	case c.ways[1].fits > c.ways[0].fits:
-		return 1
+// best returns the ways that fit the most cells.
+func (c *choice) best() (ways []int) {
+	for way, r := range c.ways {
+		if r.fits == c.most() {
+			ways = append(ways, way)
+		}
 	}
-	return -1
+	return ways
+}
+
+func (c *choice) most() int { return max(c.ways[0].fits, c.ways[1].fits, c.ways[2].fits) }
+
+// conflict returns a cell on which some of the ways disagree, or none.
+func (c *choice) conflict(ways []int) example {
+	for i, a := range ways {
+		for _, b := range ways[i+1:] {
+			if c.differ[a][b].line > 0 {
+				return c.differ[a][b]
+			}
+		}
+	}
+	return example{}
 }
 
 var (
-	marks  = [2]DecimalMark{Point, Comma}
-	orders = [2]DateOrder{DayFirst, MonthFirst}
+	marks  = [...]DecimalMark{Point, Comma}
+	orders = [...]DateOrder{DayFirst, MonthFirst, YearFirst}
 )
 
 // column is what the first reading learns of a column, and then how its cells are converted.
@@ -77,7 +94,10 @@ type column struct {
 	values, missing, booleans int
 	numbers, dates            choice
 	codes, mixedUnits         bool
-	unit                      string
+	// padded is a number with a leading zero, and amounts says that another is written as no code is.
+	padded  example
+	amounts bool
+	unit    string
 	// serials counts the numbers that could be a spreadsheet's count of days.
 	serials int
 
@@ -94,44 +114,69 @@ func (c *column) observe(line int, cell string) {
 	if strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false") {
 		c.booleans++
 	}
-	var days [2]date
-	days[0] = parseDate(cell, DayFirst)
-	if days[1] = days[0]; strings.ContainsAny(cell[:min(3, len(cell))], "/-") {
-		days[1] = parseDate(cell, MonthFirst)
+	if !c.observeDate(line, cell) {
+		c.observeNumber(line, cell)
+		return
 	}
-	var numbers [2]number
-	if !days[0].ok && !days[1].ok {
-		numbers[0] = parseNumber(cell, Point)
-		if numbers[1] = numbers[0]; strings.ContainsAny(cell, ".,．，") {
-			numbers[1] = parseNumber(cell, Comma)
+	for i := range marks {
+		c.numbers.ways[i].count(false, false, line, cell)
+	}
+}
+
+func (c *column) observeDate(line int, cell string) (isDate bool) {
+	var days [len(orders)]date
+	for i, order := range orders {
+		if days[i] = days[0]; i == 0 || strings.ContainsAny(cell[:min(3, len(cell))], "/-.") {
+			days[i] = parseDate(cell, order)
 		}
-	}
-	for i := range 2 {
 		c.dates.ways[i].count(days[i].ok, !days[i].at.Equal(days[i].at.Truncate(24*time.Hour)), line, cell)
 		c.dates.ways[i].zoned = c.dates.ways[i].zoned || days[i].zoned
-		c.numbers.ways[i].count(numbers[i].ok, !numbers[i].whole, line, cell)
-		if unit := numbers[i].unit; unit != "" && unit != c.unit {
-			c.mixedUnits, c.unit = c.mixedUnits || c.unit != "", strings.Clone(unit)
+		for j, other := range days[:i] {
+			if other.ok && days[i].ok && !other.at.Equal(days[i].at) {
+				c.dates.differ[j][i].keep(line, cell)
+			}
 		}
+		isDate = isDate || days[i].ok
 	}
-	c.codes = c.codes || numbers[0].code || numbers[1].code
+	return isDate
+}
+
+func (c *column) observeNumber(line int, cell string) {
+	numbers := parseNumbers(cell)
+	for i, n := range numbers {
+		c.numbers.ways[i].count(n.ok, !n.whole, line, cell)
+		if n.unit != "" && n.unit != c.unit {
+			c.mixedUnits, c.unit = c.mixedUnits || c.unit != "", strings.Clone(n.unit)
+		}
+		if c.codes = c.codes || n.code; n.padded {
+			c.padded.keep(line, cell)
+		}
+		c.amounts = c.amounts || n.ok && (n.unit != "" || strings.ContainsAny(cell, ".,"))
+	}
 	if numbers[0].value > 20_000 && numbers[0].value < 80_000 {
 		c.serials++
 	}
-	if days[0].ok && days[1].ok && !days[0].at.Equal(days[1].at) {
-		c.dates.differ.keep(line, cell)
-	}
 	if numbers[0].ok && numbers[1].ok && numbers[0].value != numbers[1].value {
-		c.numbers.differ.keep(line, cell)
+		c.numbers.differ[0][1].keep(line, cell)
 	}
+}
+
+// parseNumbers reads a cell with each of the marks.
+func parseNumbers(cell string) (numbers [len(marks)]number) {
+	numbers[0] = parseNumber(cell, Point)
+	if numbers[1] = numbers[0]; strings.ContainsAny(cell, ".,．，") {
+		numbers[1] = parseNumber(cell, Comma)
+	}
+	return numbers
 }
 
 // mostly reports whether a choice fits enough of the cells to give the column its type.
-func (c *column) mostly(of *choice) bool {
-	return c.values > 0 && max(of.ways[0].fits, of.ways[1].fits)*10 >= c.values*7
-}
+func (c *column) mostly(of *choice) bool { return c.values > 0 && of.most()*10 >= c.values*7 }
 
-func (c *column) isNumbers() bool { return !c.codes && !c.mixedUnits && c.mostly(&c.numbers) }
+func (c *column) isNumbers() bool {
+	paddedCodes := c.padded.line > 0 && (codeName.MatchString(c.Name) || !c.amounts && !amountName.MatchString(c.Name))
+	return !c.codes && !paddedCodes && !c.mixedUnits && c.mostly(&c.numbers)
+}
 
 func (c *column) isDates() bool { return c.mostly(&c.dates) }
 
@@ -146,6 +191,9 @@ func (c *column) settle(way int) (notes []string) {
 		if r, c.mark, c.Type = c.numbers.ways[way], marks[way], typeInteger; r.fine {
 			c.Type = typeReal
 		}
+		if c.padded.line > 0 {
+			note("leading zeros, as of %q on line %d, were dropped.", c.padded.text, c.padded.line)
+		}
 		if c.unit != "" {
 			note("the numbers are stored without their unit, %s.", c.unit)
 		}
@@ -156,6 +204,9 @@ func (c *column) settle(way int) (notes []string) {
 		if r, c.order, c.Type = c.dates.ways[way], orders[way], typeDate; r.fine {
 			c.Type = typeDateTime
 		}
+		if e := c.dates.conflict(c.dates.best()); e.line > 0 {
+			note("%q was read as %s.", e.text, parseDate(e.text, c.order).at.Format(time.DateOnly))
+		}
 		if r.zoned {
 			note("times with a zone are stored in UTC.")
 		}
@@ -164,6 +215,8 @@ func (c *column) settle(way int) (notes []string) {
 	default:
 		if c.Type = typeText; c.mixedUnits && c.mostly(&c.numbers) {
 			note("the numbers have different units, so they were kept as text.")
+		} else if c.padded.line > 0 && c.mostly(&c.numbers) {
+			note("kept as text, because of leading zeros as in %q.", c.padded.text)
 		}
 		return notes
 	}

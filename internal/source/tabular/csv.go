@@ -41,11 +41,7 @@ func openCSV(file *os.File, name, encoding string) (sheet, error) {
 	if c.lazy = errors.Is(err, csv.ErrBareQuote); err != nil && !c.lazy {
 		return sheet{}, err
 	}
-	s := sheet{name: name, rows: c.rows}
-	if c.separator == ',' {
-		s.mark = Point
-	}
-	return s, nil
+	return sheet{name: name, rows: c.rows, separator: c.separator}, nil
 }
 
 // agreement returns how many of the first rows have the commonest number of fields above one, and that number.

@@ -15,13 +15,15 @@ type date struct {
 }
 
 var (
-	yearFirst  = regexp.MustCompile(`^(\d{4})(?:[-/]|[.년] ?)(\d\d?)(?:[-/]|[.월] ?)(\d\d?)[.일]?`)
-	withDots   = regexp.MustCompile(`^(?:(\d\d?)\. ?(\d\d?)\. ?(\d{4})|(\d\d)\.(\d\d)\.(\d\d))`)
-	yearLast   = regexp.MustCompile(`^(?:(\d\d?)/(\d\d?)/(\d{4}|\d\d)|(\d\d?)-(\d\d?)-(\d{4}))`)
-	dayThenMon = regexp.MustCompile(`^(\d\d?)\.?[- ](\pL{3,9})\.?,?[- ](\d{4}|\d\d)`)
-	monThenDay = regexp.MustCompile(`^(\pL{3,9})\.? (\d\d?),? (\d{4})`)
-	clock      = regexp.MustCompile(`^[T, ]+(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?([AaPp][Mm])? ?(Z|UTC|GMT|([-+])(\d\d):?(\d\d)?)?$`)
-	monthNames = [][]string{
+	yearFirst = regexp.MustCompile(`^(\d{4})(?:[-/]|[.년] ?)(\d\d?)(?:[-/]|[.월] ?)(\d\d?)[.일]?`)
+	withDots  = regexp.MustCompile(`^(?:(\d\d?)\. ?(\d\d?)\. ?(\d{4})|(\d\d)\.(\d\d)\.(\d\d))`)
+	// shortYearFirst may as well have the day first, unless it has Korean words.
+	shortYearFirst = regexp.MustCompile(`^(?:(\d\d)[-/.](\d\d)[-/.](\d\d)\b\.?|(\d\d)[.년] ?(\d\d?)(?:\. |월 ?)(\d\d?)[.일])`)
+	yearLast       = regexp.MustCompile(`^(?:(\d\d?)/(\d\d?)/(\d{4}|\d\d)|(\d\d?)-(\d\d?)-(\d{4}|\d\d))`)
+	dayThenMon     = regexp.MustCompile(`^(\d\d?)\.?[- ](\pL{3,9})\.?,?[- ](\d{4}|\d\d)`)
+	monThenDay     = regexp.MustCompile(`^(\pL{3,9})\.? (\d\d?),? (\d{4})`)
+	clock          = regexp.MustCompile(`^[T, ]+(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?([AaPp][Mm])? ?(Z|UTC|GMT|([-+])(\d\d):?(\d\d)?)?$`)
+	monthNames     = [][]string{
 		{"january", "januar"}, {"february", "februar"}, {"march", "märz", "mrz"}, {"april"}, {"may", "mai"}, {"june", "juni"},
 		{"july", "juli"}, {"august"}, {"september"}, {"october", "oktober"}, {"november"}, {"december", "dezember"},
 	}
@@ -69,9 +71,11 @@ func parseDay(cell string, order DateOrder) (day time.Time, rest string, ok bool
 	switch {
 	case match(yearFirst):
 		year, month, date = m[1], atoi(m[2]), atoi(m[3])
+	case (order == YearFirst || strings.Contains(cell, "년")) && match(shortYearFirst):
+		year, month, date = m[1]+m[4], atoi(m[2]+m[5]), atoi(m[3]+m[6])
 	case match(withDots):
 		year, month, date = m[3]+m[6], atoi(m[2]+m[5]), atoi(m[1]+m[4])
-	case match(yearLast):
+	case order != YearFirst && match(yearLast):
 		if year, month, date = m[3]+m[6], atoi(m[2]+m[5]), atoi(m[1]+m[4]); order == MonthFirst {
 			month, date = date, month
 		}

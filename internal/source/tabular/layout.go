@@ -16,15 +16,16 @@ import (
 const sampleRows = 100
 
 var (
-	totalLabel = regexp.MustCompile(`(?i)^((grand )?totals?|sum|summe|gesamt(summe|ergebnis)?|insgesamt|합계|총계|총합계):?$`)
-	year       = regexp.MustCompile(`^(19|20)\d\d$`)
-	unitLabel  = regexp.MustCompile(`^([(\[].{1,12}[)\]]|in \S{1,8}|[^\d\s]{1,5})$`)
-	tidyText   = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\x00", "")
+	year      = regexp.MustCompile(`^(19|20)\d\d$`)
+	unitLabel = regexp.MustCompile(`^([(\[].{1,12}[)\]]|in \S{1,8}|[^\d\s]{1,5})$`)
+	tidyText  = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\x00", "")
 )
 
 type row struct {
 	line  int
 	cells []string
+	// written counts the empty cells at the end too.
+	written int
 }
 
 // tidy cleans cells in place, and drops the empty ones at the end.
@@ -64,25 +65,41 @@ func (r row) hasValues() bool { return slices.ContainsFunc(r.cells, isValue) }
 // isValue reports whether a cell is a number or a date.
 func isValue(cell string) bool { return isNumber(cell) || isDate(cell) }
 
-func isNumber(cell string) bool { return parseNumber(cell, Point).ok || parseNumber(cell, Comma).ok }
+func isNumber(cell string) bool {
+	n := parseNumbers(cell)
+	return (n[0].ok || n[1].ok) && (!n[0].padded || !n[0].whole)
+}
 
-func isDate(cell string) bool { return parseDate(cell, DayFirst).ok || parseDate(cell, MonthFirst).ok }
+func isDate(cell string) bool {
+	return slices.ContainsFunc(orders[:], func(order DateOrder) bool { return parseDate(cell, order).ok })
+}
 
 // layout is where a sheet's table lies.
 type layout struct {
 	names []string
-	// after is the last line that is not data.
-	after int
-	notes []string
+	// width is how many cells a row may have: the header's, with those that have no name.
+	width int
+	// after is the last line above the data, and until the first one below it, or 0.
+	after, until int
+	// totals are lines, in order.
+	totals []int
+	notes  []string
 }
+
+func headedBy(header row) layout {
+	return layout{names: header.cells, width: header.written, after: header.line}
+}
+
+func (l *layout) name(i int) string { return row{cells: l.names}.cell(i) }
 
 func findLayout(s sheet, headerRow *int) (layout, error) {
 	var sample []row
 	err := s.rows(func(line int, cells []string) error {
+		written := len(cells)
 		if cells = tidy(cells); len(cells) > maxColumns {
 			return tooWide(line, len(cells))
 		} else if len(cells) > 0 && (headerRow == nil || line >= *headerRow) {
-			sample = append(sample, row{line, slices.Clone(cells)})
+			sample = append(sample, row{line, slices.Clone(cells), written})
 		}
 		if len(sample) == sampleRows {
 			return errEnough
@@ -97,12 +114,22 @@ func findLayout(s sheet, headerRow *int) (layout, error) {
 	case len(sample) == 0:
 		return layout{}, errNoRows
 	case headerRow != nil && *headerRow == 0:
-		widest := slices.MaxFunc(sample, func(a, b row) int { return len(a.cells) - len(b.cells) })
-		return layout{names: make([]string, len(widest.cells))}, nil
+		return unheaded(sample), nil
 	case headerRow != nil:
-		return layout{names: sample[0].cells, after: *headerRow}, nil
+		return headedBy(sample[0]), nil
 	}
-	return guessLayout(sample)
+	l, err := guessLayout(sample)
+	if err != nil && s.secondary {
+		// A summary beside a workbook's main table often has no names, and should not hold the import up.
+		l, err = unheaded(sample), nil
+		l.notes = []string{"The sheet has no column names, so every line was read as data."}
+	}
+	return l, err
+}
+
+func unheaded(sample []row) layout {
+	width := len(slices.MaxFunc(sample, func(a, b row) int { return len(a.cells) - len(b.cells) }).cells)
+	return layout{names: make([]string, width), width: width}
 }
 
 func tooWide(line, cells int) error {
@@ -115,11 +142,11 @@ func guessLayout(sample []row) (layout, error) {
 	if len(below) > 0 && looksLikeData(header, below[0]) {
 		return layout{}, apperr.Invalid("headerRow", "line %d looks like data, not like column names; give the line of the names, or 0 if there are none", header.line)
 	}
-	l := layout{names: header.cells, after: header.line}
+	l := headedBy(header)
 	if len(below) > 1 && headsValues(below[0], below[1]) {
 		if groups := len(slices.Compact(slices.Clone(header.cells))); groups < len(below[0].cells) && below[0].filled() == len(below[0].cells) {
 			header, at = below[0], at+1
-			l.names, l.after = header.cells, header.line
+			l = headedBy(header)
 		} else if isUnits(below[0], below[1]) {
 			l.after = below[0].line
 			l.notes = append(l.notes, fmt.Sprintf("Line %d holds units, and was left out.", l.after))
@@ -146,11 +173,18 @@ func headerIndex(sample []row) int {
 	}
 	at := slices.IndexFunc(widths, func(w int) bool { return w*3 > wide*2 })
 	for i := at + 1; i < min(at+8, len(sample)-1); i++ {
-		if sample[i].line > sample[i-1].line+1 && widths[i] >= wide && headsValues(sample[i], sample[i+1]) && !isUnits(sample[i], sample[i+1]) {
+		if sample[i].line > sample[i-1].line+1 && widths[i] >= wide && headsValues(sample[i], sample[i+1]) && !isUnits(sample[i], sample[i+1]) &&
+			!goesOn(sample[at:i], sample[i+1]) {
 			return i
 		}
 	}
 	return at
+}
+
+// goesOn reports whether a block is a table whose rows have their values where a later row has them.
+func goesOn(block []row, later row) bool {
+	last := block[len(block)-1]
+	return len(block) > 1 && !block[0].hasValues() && slices.EqualFunc(last.cells, later.cells, func(a, b string) bool { return isValue(a) == isValue(b) })
 }
 
 // looksLikeData reports whether r has a number above a number or a date above a date. Years may be names.
@@ -184,37 +218,26 @@ func isUnits(r, next row) bool {
 }
 
 // dataRows passes the table's rows to f, and returns a note for each kind of row that it left out.
-func (l layout) dataRows(s sheet, f func(row) error) (notes []string, err error) {
-	var held row // a totals row is known only by being the last
+func (l *layout) dataRows(s sheet, f func(row) error) (notes []string, err error) {
 	repeats := 0
 	err = s.rows(func(line int, cells []string) error {
-		if line <= l.after {
+		if _, total := slices.BinarySearch(l.totals, line); total || line <= l.after || l.until > 0 && line >= l.until {
 			return nil
 		}
+		written := len(cells)
 		switch cells = tidy(cells); {
 		case len(cells) == 0, len(cells) == 1 && cells[0] == "```":
 			return nil
 		case len(cells) > 1 && slices.Equal(cells, l.names):
 			repeats++
 			return nil
-		case len(cells) > len(l.names):
+		case len(cells) > maxColumns:
+			return tooWide(line, len(cells))
+		case len(cells) > len(l.names) && written > l.width && s.separator != 0:
 			return apperr.Invalid("uploadId", "line %d has %d values, but there are %d column names; put a value that contains the separator in quotes, and name every column", line, len(cells), len(l.names))
 		}
-		if held.cells != nil {
-			if err := f(held); err != nil {
-				return err
-			}
-			held = row{}
-		}
-		if first := cells[slices.IndexFunc(cells, func(c string) bool { return c != "" })]; len(first) < 20 && len(cells) > 1 && totalLabel.MatchString(first) {
-			held = row{line, slices.Clone(cells)}
-			return nil
-		}
-		return f(row{line, cells})
+		return f(row{line: line, cells: cells})
 	})
-	if held.cells != nil {
-		notes = append(notes, fmt.Sprintf("Line %d holds totals, and was left out.", held.line))
-	}
 	if repeats > 0 {
 		notes = append(notes, fmt.Sprintf("Lines that repeat the column names were left out: %d.", repeats))
 	}

@@ -22,8 +22,10 @@ func isMissing(cell string) bool { return len(cell) < 10 && missing[strings.ToLo
 // number is a cell read as one.
 type number struct {
 	ok bool
-	// code is set for digits that must stay text: 007, a telephone number, an IP address.
-	code    bool
+	// code is set for digits that must stay text: a telephone number, an IP address.
+	code bool
+	// padded is set for a leading zero, which a code has, and an amount at times.
+	padded  bool
 	value   float64
 	integer int64
 	whole   bool
@@ -84,10 +86,7 @@ func isPlain(s string, mark DecimalMark) bool {
 }
 
 func newNumber(digits string, negative bool, unit string) number {
-	if len(digits) > 1 && digits[0] == '0' && digits[1] >= '0' && digits[1] <= '9' {
-		return number{code: true}
-	}
-	n := number{ok: true, unit: unit}
+	n := number{ok: true, unit: unit, padded: len(digits) > 1 && digits[0] == '0' && digits[1] >= '0' && digits[1] <= '9'}
 	var err error
 	if strings.ContainsAny(digits, ".eE") {
 		if n.value, err = strconv.ParseFloat(digits, 64); err != nil {

@@ -3,121 +3,204 @@ package tabular
 import (
 	"context"
 	"fmt"
+	"math"
+	"math/big"
 	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/samber/lo"
 
 	"belfry/internal/apperr"
 )
 
 // plan is a sheet after its first reading. A column with neither name nor values is nil.
 type plan struct {
-	sheet   sheet
-	layout  layout
-	columns []*column
-	table   Table
+	sheet      sheet
+	layout     layout
+	columns    []*column
+	table      Table
+	onConflict Conflict
 }
 
-func newPlan(ctx context.Context, s sheet, opts Options) (*plan, error) {
+func newPlan(ctx context.Context, s sheet, opts SheetOptions) (*plan, error) {
 	l, err := findLayout(s, opts.HeaderRow)
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{sheet: s, layout: l, table: Table{Name: s.name}}
-	taken := map[string]bool{}
-	for i, name := range l.names {
-		p.columns = append(p.columns, &column{Column: Column{Name: unique(taken, Identifier(name, fmt.Sprintf("column_%d", i+1)))}})
-	}
-	left, err := l.dataRows(s, func(r row) error {
-		for i, cell := range r.cells {
-			if cell != "" {
-				p.columns[i].observe(r.line, cell)
-			}
+	p := &plan{sheet: s, layout: l}
+	var end ending
+	doubtful := false
+	err = p.observe(ctx, func(r row) { end.add(r); doubtful = doubtful || labelOf(r) != noTotal })
+	if err == nil && (doubtful || end.doubtful(len(l.names))) {
+		if err = p.layout.leaveOut(ctx, s, end); err == nil {
+			err = p.observe(ctx, func(row) {})
 		}
-		p.table.Rows++
-		return ctx.Err()
-	})
+	}
 	if err != nil {
 		return nil, err
 	}
 	if p.table.Rows == 0 {
 		return nil, errNoRows
 	}
-	p.table.Notes = slices.Concat(l.notes, left)
 	return p, p.settle(opts)
+}
+
+// observe reads the sheet, and learns its columns anew.
+func (p *plan) observe(ctx context.Context, also func(row)) error {
+	p.columns, p.table = nil, Table{Name: p.sheet.name, Sheet: p.sheet.title}
+	taken := map[string]bool{}
+	grow := func(width int) {
+		for i := len(p.columns); i < width; i++ {
+			name := Identifier(p.layout.name(i), fmt.Sprintf("column_%d", i+1))
+			p.columns = append(p.columns, &column{Column: Column{Name: unique(taken, name)}})
+		}
+	}
+	grow(len(p.layout.names))
+	left, err := p.layout.dataRows(p.sheet, func(r row) error {
+		grow(len(r.cells))
+		for i, cell := range r.cells {
+			if cell != "" {
+				p.columns[i].observe(r.line, cell)
+			}
+		}
+		also(r)
+		p.table.Rows++
+		return ctx.Err()
+	})
+	p.table.Notes = slices.Concat(p.sheet.notes, p.layout.notes, left)
+	return err
 }
 
 // settle types every column. What a column leaves open is taken from the options, then from the
 // other columns, then from the format; if it is still open, the person is asked.
-func (p *plan) settle(opts Options) error {
-	var numbers, dates []*choice
+func (p *plan) settle(opts SheetOptions) error {
+	agreedMarks, agreedOrders := []int{0, 1}, []int{0, 1, 2}
 	for _, c := range p.columns {
 		if c.isNumbers() {
-			numbers = append(numbers, &c.numbers)
+			agreedMarks = lo.Intersect(agreedMarks, c.numbers.best())
 		} else if c.isDates() {
-			dates = append(dates, &c.dates)
+			agreedOrders = lo.Intersect(agreedOrders, c.dates.best())
 		}
 	}
-	mark := firstKnown(slices.Index(marks[:], opts.DecimalMark), agreed(numbers), slices.Index(marks[:], p.sheet.mark))
-	order := firstKnown(slices.Index(orders[:], opts.DateOrder), agreed(dates))
-
 	for i, c := range p.columns {
-		if p.layout.names[i] == "" && c.values+c.missing == 0 {
+		if p.layout.name(i) == "" && c.values+c.missing == 0 {
 			p.columns[i] = nil
 			continue
 		}
-		way := 0
+		ways := []int{0}
 		if c.isNumbers() {
-			if way = firstKnown(c.numbers.settled(), mark); way < 0 && c.numbers.differ.line > 0 {
-				return ambiguous("decimalMark", c, c.numbers.differ, "may have a decimal mark or a thousands mark; say which mark stands before fractions")
+			ways = narrow(c.numbers.best(), []int{slices.Index(marks[:], opts.DecimalMark)}, agreedMarks, p.sheet.impliedMark(c.numbers.differ[0][1].text))
+			if e := c.numbers.conflict(ways); e.line > 0 {
+				return ambiguous("decimalMark", c, e, "may have a decimal mark or a thousands mark; say which mark stands before fractions")
 			}
 		} else if c.isDates() {
-			if way = firstKnown(c.dates.settled(), order); way < 0 && c.dates.differ.line > 0 {
-				return ambiguous("dateOrder", c, c.dates.differ, "may have the day or the month first; say which")
+			ways = narrow(c.dates.best(), []int{slices.Index(orders[:], opts.DateOrder)}, agreedOrders, p.impliedOrders())
+			if e := c.dates.conflict(ways); e.line > 0 {
+				return ambiguous("dateOrder", c, e, "can be read as more than one date; say whether the day, the month or the year comes first")
 			}
 		}
-		p.table.Notes = append(p.table.Notes, c.settle(max(way, 0))...)
+		if p.layout.name(i) == "" && p.layout.after > 0 {
+			p.table.Notes = append(p.table.Notes, fmt.Sprintf("Column %d has no name, and is called %s.", i+1, c.Name))
+		}
+		p.table.Notes = append(p.table.Notes, c.settle(ways[0])...)
 		p.table.Columns = append(p.table.Columns, c.Column)
 	}
 	return nil
+}
+
+// impliedMark is the way in which a format reads a number such as 1,200 or 1.200, if it has one.
+// Between commas, 1.200 may be either. A workbook writes no zero after its own decimals, so there it is a text's.
+func (s sheet) impliedMark(doubtful string) []int {
+	dotted := strings.Contains(doubtful, ".")
+	if s.separator == ',' && !dotted || s.title != "" && (!dotted || !strings.HasSuffix(doubtful, "0")) {
+		return []int{slices.Index(marks[:], Point)}
+	}
+	return nil
+}
+
+// impliedOrders has the year first under Korean names, and last in a file with semicolons.
+func (p *plan) impliedOrders() []int {
+	switch {
+	case strings.ContainsFunc(strings.Join(p.layout.names, ""), func(r rune) bool { return unicode.Is(unicode.Hangul, r) }):
+		return []int{slices.Index(orders[:], YearFirst)}
+	case p.sheet.separator == ';':
+		return []int{slices.Index(orders[:], DayFirst), slices.Index(orders[:], MonthFirst)}
+	}
+	return nil
+}
+
+// narrow keeps the ways that each hint allows, passing over a hint that allows none.
+func narrow(ways []int, hints ...[]int) []int {
+	for _, hint := range hints {
+		if left := lo.Filter(ways, func(way, _ int) bool { return slices.Contains(hint, way) }); len(left) > 0 {
+			ways = left
+		}
+	}
+	return ways
 }
 
 func ambiguous(option string, c *column, e example, why string) error {
 	return apperr.Invalid(option, "line %d, column %s: %q %s", e.line, c.Name, e.text, why)
 }
 
-// agreed returns the way that all settled choices share, or -1.
-func agreed(choices []*choice) int {
-	way := -1
-	for _, c := range choices {
-		if own := c.settled(); own >= 0 && way >= 0 && own != way {
-			return -1
-		} else if own >= 0 {
-			way = own
-		}
-	}
-	return way
-}
-
-// firstKnown returns the first of ways that is not -1, or -1.
-func firstKnown(ways ...int) int {
-	for _, way := range ways {
-		if way >= 0 {
-			return way
-		}
-	}
-	return -1
-}
-
-// each reads the sheet again, and passes every row's converted values to f.
+// each reads the sheet again, and passes every row's converted values to f. It keeps the first rows and the sums.
 func (p *plan) each(f func(values []any) error) error {
-	values := make([]any, 0, len(p.columns))
+	values, sums := make([]any, 0, len(p.columns)), make([]sum, len(p.table.Columns))
 	_, err := p.layout.dataRows(p.sheet, func(r row) error {
 		values = values[:0]
 		for i, c := range p.columns {
 			if c != nil {
-				values = append(values, c.convert(r.cell(i)))
+				value := c.convert(r.cell(i))
+				sums[len(values)].add(value)
+				values = append(values, value)
 			}
+		}
+		if len(p.table.FirstRows) < firstRows {
+			p.table.FirstRows = append(p.table.FirstRows, lo.Map(values, func(value any, _ int) string { return shown(value) }))
 		}
 		return f(values)
 	})
+	for i, c := range p.table.Columns {
+		if c.Type == typeInteger || c.Type == typeReal {
+			p.table.Columns[i].Sum = sums[i].String()
+		}
+	}
 	return err
+}
+
+const firstRows = 5
+
+func shown(value any) string {
+	switch v := value.(type) {
+	case nil:
+		return ""
+	case float64:
+		return strconv.FormatFloat(v, 'f', -1, 64)
+	}
+	return fmt.Sprintf("%.200s", fmt.Sprint(value))
+}
+
+// sum adds numbers up, whole ones exactly, and fractions with what each addition loses.
+type sum struct {
+	whole, term    big.Int
+	fraction, lost float64
+}
+
+func (s *sum) add(value any) {
+	switch v := value.(type) {
+	case int64:
+		s.whole.Add(&s.whole, s.term.SetInt64(v))
+	case float64:
+		next := s.fraction + (v - s.lost)
+		s.fraction, s.lost = next, next-s.fraction-(v-s.lost)
+	}
+}
+
+func (s *sum) String() string {
+	if s.fraction == 0 {
+		return s.whole.String()
+	}
+	return strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(s.fraction, 'f', max(1, min(9, 14-int(math.Log10(math.Abs(s.fraction)+1)))), 64), "0"), ".")
 }

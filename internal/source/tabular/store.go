@@ -3,11 +3,15 @@ package tabular
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/mattn/go-sqlite3"
 
@@ -37,10 +41,13 @@ func edit(ctx context.Context, path string, change func(*sql.DB) error) error {
 
 func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
-func store(ctx context.Context, path string, plans []*plan) (tables []Table, err error) {
+func store(ctx context.Context, path string, plans []*plan, preview bool) (tables []Table, err error) {
 	err = edit(ctx, path, func(db *sql.DB) error {
-		for _, p := range plans {
-			if err := p.store(ctx, db); err != nil {
+		for i, p := range plans {
+			if slices.ContainsFunc(plans[:i], func(other *plan) bool { return other.table.Name == p.table.Name }) {
+				return apperr.Invalid("sheets", "two sheets would make the table %s", p.table.Name)
+			}
+			if err := p.store(ctx, db, preview); err != nil {
 				return err
 			}
 			tables = append(tables, p.table)
@@ -54,16 +61,65 @@ func store(ctx context.Context, path string, plans []*plan) (tables []Table, err
 	return tables, err
 }
 
-func (p *plan) store(ctx context.Context, db *sql.DB) error {
-	columns := make([]string, len(p.table.Columns))
-	for i, c := range p.table.Columns {
-		columns[i] = quote(c.Name) + " " + c.Type
+// typesOf returns a stored table's types by column; none when there is no such table.
+func typesOf(ctx context.Context, db *sql.DB, table string) (types map[string]string, err error) {
+	var encoded []byte
+	if err = db.QueryRowContext(ctx, "SELECT json_group_object(name, type) FROM pragma_table_info(?)", table).Scan(&encoded); err == nil {
+		err = json.Unmarshal(encoded, &types)
 	}
-	name := quote(p.table.Name)
-	if _, err := db.ExecContext(ctx, fmt.Sprintf("BEGIN; DROP TABLE IF EXISTS %s; CREATE TABLE %[1]s (%s)", name, strings.Join(columns, ", "))); err != nil {
+	return types, err
+}
+
+// makeRoom returns the statements after which the rows can be inserted.
+func (p *plan) makeRoom(ctx context.Context, db *sql.DB, stored map[string]string) (_ string, err error) {
+	name := p.table.Name
+	switch {
+	case len(stored) == 0:
+	case p.onConflict == Append:
+		return "", p.fits(stored)
+	case p.onConflict == Rename:
+		for n := 2; len(stored) > 0 && err == nil; n++ {
+			p.table.Name = fmt.Sprintf("%s_%d", name, n)
+			stored, err = typesOf(ctx, db, p.table.Name)
+		}
+	case p.onConflict == Replace:
+		p.table.Notes = append(p.table.Notes, fmt.Sprintf("It replaces the earlier table %s.", name))
+	default:
+		return "", apperr.Invalid("onConflict", "there is a table called %s already; say whether to replace it, append to it or rename the new one", name)
+	}
+	columns := lo.Map(p.table.Columns, func(c Column, _ int) string { return quote(c.Name) + " " + c.Type })
+	return fmt.Sprintf("DROP TABLE IF EXISTS %s; CREATE TABLE %[1]s (%s)", quote(p.table.Name), strings.Join(columns, ", ")), err
+}
+
+// fits refuses to append what would make a column hold two kinds of value.
+func (p *plan) fits(stored map[string]string) error {
+	family := strings.NewReplacer(typeInteger, typeReal, typeDateTime, typeDate).Replace
+	for _, c := range lo.Compact(p.columns) {
+		if stored[c.Name] == "" {
+			return apperr.Invalid("onConflict", "the table %s has no column %s, so the rows cannot be appended", p.table.Name, c.Name)
+		} else if c.values > 0 && family(stored[c.Name]) != family(c.Type) {
+			return apperr.Invalid("onConflict", "the column %s is %s in the table %s and %s in the file, so the rows cannot be appended", c.Name, stored[c.Name], p.table.Name, c.Type)
+		}
+	}
+	return nil
+}
+
+func (p *plan) store(ctx context.Context, db *sql.DB, preview bool) error {
+	stored, err := typesOf(ctx, db, p.table.Name)
+	if p.table.Exists = len(stored) > 0; err != nil || p.table.Question != nil {
+		return err
+	} else if preview {
+		return p.each(func([]any) error { return ctx.Err() })
+	}
+	statements, err := p.makeRoom(ctx, db, stored)
+	if err != nil {
 		return err
 	}
-	insert, err := db.PrepareContext(ctx, "INSERT INTO "+name+" VALUES (?"+strings.Repeat(", ?", len(columns)-1)+")")
+	if _, err := db.ExecContext(ctx, "BEGIN;"+statements); err != nil {
+		return err
+	}
+	names := lo.Map(p.table.Columns, func(c Column, _ int) string { return quote(c.Name) })
+	insert, err := db.PrepareContext(ctx, fmt.Sprintf("INSERT INTO %s (%s) VALUES (?%s)", quote(p.table.Name), strings.Join(names, ", "), strings.Repeat(", ?", len(names)-1)))
 	if err != nil {
 		return err
 	}

@@ -4,12 +4,15 @@ package tabular
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -36,59 +39,90 @@ type DateOrder string
 // DecimalMark is what stands before a number's fraction.
 type DecimalMark string
 
+// Conflict is what happens when the database has a table of the same name.
+type Conflict string
+
 // The values of the options, named as the API names them.
 const (
 	DayFirst   DateOrder   = "DAY_FIRST"
 	MonthFirst DateOrder   = "MONTH_FIRST"
+	YearFirst  DateOrder   = "YEAR_FIRST"
 	Point      DecimalMark = "POINT"
 	Comma      DecimalMark = "COMMA"
+	Replace    Conflict    = "REPLACE"
+	Append     Conflict    = "APPEND"
+	Rename     Conflict    = "RENAME"
 )
 
 // Options settle what a file leaves open. An error's field names the option that would help.
 type Options struct {
-	// Table names the table of a file that holds one.
+	// SheetOptions hold for every sheet, but Table only for a file with one.
+	SheetOptions
+	Encoding string
+	// Sheets holds, by title, what is otherwise for a sheet.
+	Sheets map[string]SheetOptions
+	// Preview puts each sheet's question in its Table, and stores nothing.
+	Preview bool
+}
+
+// SheetOptions say how one table is read and stored.
+type SheetOptions struct {
+	Skip        bool
 	Table       string
 	DateOrder   DateOrder
 	DecimalMark DecimalMark
-	Encoding    string
 	// HeaderRow is the line of the column names, from 1, or 0 for none. When nil it is found.
 	HeaderRow *int
+	// OnConflict must be given for a table that is named after its sheet. Any other is replaced.
+	OnConflict Conflict
 }
 
 // Table says what an import made.
 type Table struct {
-	Name    string
-	Columns []Column
-	Rows    int
+	// Sheet is empty for a CSV file.
+	Name, Sheet string
+	Columns     []Column
+	Rows        int
+	FirstRows   [][]string
 	// Notes tell a person what was left out or read in a special way.
 	Notes []string
+	// Exists says that the database had a table of this name.
+	Exists bool
+	// Question is why a preview could not read the sheet.
+	Question *apperr.Error
 }
 
-// Column is a column's name and its SQLite type.
-type Column struct{ Name, Type string }
+// Column is a column's name, its SQLite type and, for numbers, their sum.
+type Column struct{ Name, Type, Sum string }
 
 // sheet is a grid of text that can be read more than once.
 type sheet struct {
-	name string
+	// name is the table's. A workbook's sheet has a title, and a CSV file a separator.
+	name, title string
+	separator   rune
 	// rows passes each row, with its line counted from 1, until f returns an error.
 	rows func(f func(line int, cells []string) error) error
-	// mark is the decimal mark that the format implies, if it does.
-	mark DecimalMark
+	// secondary says that an earlier sheet has a table.
+	secondary bool
+	notes     []string
 }
 
 // Import reads the file at path, which people know by name, into the SQLite database at target.
-// Tables of the same names are replaced. After an error, target is of no further use.
+// After an error, target is of no further use.
 func Import(ctx context.Context, target, path, name string, opts Options) ([]Table, error) {
-	return importer.Run(ctx, importLimit, job{target, path, name, opts, opts.HeaderRow != nil && *opts.HeaderRow == 0})
+	encoded, err := json.Marshal(opts)
+	if err != nil {
+		return nil, err
+	}
+	return importer.Run(ctx, importLimit, job{target, path, name, encoded})
 }
 
 const importLimit = 5 * time.Minute
 
 type job struct {
 	Target, Path, Name string
-	Options            Options
-	// NoHeader stands for a HeaderRow of 0, which gob would not tell from none.
-	NoHeader bool
+	// Options are JSON, since gob would not tell a HeaderRow of 0 from none.
+	Options []byte
 }
 
 // importer is confined, since a small workbook can make its library take any amount of memory.
@@ -102,42 +136,77 @@ var importer = &confine.Task[job, []Table]{
 func init() { importer.Serve() }
 
 func importFile(ctx context.Context, j job) ([]Table, error) {
-	target, name, opts := j.Target, j.Name, j.Options
-	if j.NoHeader {
-		opts.HeaderRow = new(0)
+	var opts Options
+	if err := json.Unmarshal(j.Options, &opts); err != nil {
+		return nil, err
 	}
 	file, err := os.Open(j.Path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	sheets, closeSheets, err := open(file, Identifier(strings.TrimSuffix(name, filepath.Ext(name)), "data"), opts)
+	fileName := Identifier(strings.TrimSuffix(j.Name, filepath.Ext(j.Name)), "data")
+	sheets, closeSheets, err := open(file, fileName, opts)
 	if err != nil {
 		return nil, err
 	}
 	defer closeSheets()
+	plans, err := planAll(ctx, sheets, opts)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range plans {
+		own := opts.of(p.sheet.title)
+		if len(plans) == 1 {
+			own.Table = cmp.Or(own.Table, opts.Table)
+		}
+		if p.onConflict = own.OnConflict; own.Table != "" || p.table.Name == fileName {
+			p.table.Name, p.onConflict = Identifier(cmp.Or(own.Table, fileName), "data"), cmp.Or(own.OnConflict, Replace)
+		}
+	}
+	return store(ctx, j.Target, plans, opts.Preview)
+}
 
-	var plans []*plan
+func (o Options) of(title string) SheetOptions {
+	own := o.Sheets[title]
+	own.DateOrder, own.DecimalMark = cmp.Or(own.DateOrder, o.DateOrder), cmp.Or(own.DecimalMark, o.DecimalMark)
+	own.HeaderRow, own.OnConflict = cmp.Or(own.HeaderRow, o.HeaderRow), cmp.Or(own.OnConflict, o.OnConflict)
+	return own
+}
+
+func planAll(ctx context.Context, sheets []sheet, opts Options) (plans []*plan, err error) {
+	for title := range opts.Sheets {
+		if !slices.ContainsFunc(sheets, func(s sheet) bool { return s.title == title }) {
+			return nil, apperr.Invalid("sheets", "the file has no visible sheet called %q", title)
+		}
+	}
+	var leftOut []string
 	for _, s := range sheets {
-		p, err := newPlan(ctx, s, opts)
-		if errors.Is(err, errNoRows) && len(sheets) > 1 {
+		if opts.of(s.title).Skip {
 			continue
 		}
-		if e := apperr.As(err); e != nil && len(sheets) > 1 {
-			return nil, &apperr.Error{Code: e.Code, Field: e.Field, Message: fmt.Sprintf("sheet %s: %s", s.name, e.Message)}
-		}
-		if err != nil {
+		s.secondary = len(plans) > 0
+		p, err := newPlan(ctx, s, opts.of(s.title))
+		switch refusal := apperr.As(err); {
+		case errors.Is(err, errNoRows):
+			leftOut = slices.Concat(leftOut, s.notes, []string{fmt.Sprintf("The sheet %s has no rows of data.", s.title)})
+			continue
+		case refusal != nil && opts.Preview:
+			p = &plan{sheet: s, table: Table{Name: s.name, Sheet: s.title, Question: refusal}}
+		case refusal != nil && len(sheets) > 1:
+			return nil, &apperr.Error{Code: refusal.Code, Field: refusal.Field, Message: fmt.Sprintf("sheet %s: %s", s.title, refusal.Message)}
+		case err != nil:
 			return nil, err
 		}
 		plans = append(plans, p)
 	}
-	if len(plans) == 0 {
+	if len(plans) == 0 && len(leftOut) > 1 {
+		return nil, apperr.Invalid("uploadId", "%s", strings.Join(leftOut, " "))
+	} else if len(plans) == 0 {
 		return nil, errNoRows
 	}
-	if len(plans) == 1 && opts.Table != "" {
-		plans[0].table.Name = Identifier(opts.Table, "data")
-	}
-	return store(ctx, target, plans)
+	plans[0].table.Notes = append(plans[0].table.Notes, leftOut...)
+	return plans, nil
 }
 
 var errNoRows = apperr.Invalid("uploadId", "the file has no rows of data")

@@ -33,7 +33,7 @@ func load(t testing.TB, content string, opts Options) ([]Table, [][]any, error) 
 const clean = "order_id,day,city,amount\n1,2027-02-13,Köln,1250.5\n2,2027-03-01,서울,-80\n"
 
 var (
-	cleanColumns = []Column{{"order_id", "INTEGER"}, {"day", "DATE_TEXT"}, {"city", "TEXT"}, {"amount", "REAL"}}
+	cleanColumns = []Column{{"order_id", "INTEGER", "3"}, {"day", "DATE_TEXT", ""}, {"city", "TEXT", ""}, {"amount", "REAL", "1170.5"}}
 	cleanRows    = [][]any{{int64(1), "2027-02-13", "Köln", 1250.5}, {int64(2), "2027-03-01", "서울", -80.0}}
 )
 
@@ -101,10 +101,12 @@ func TestAnOpenQuestionNamesTheOptionThatSettlesIt(t *testing.T) {
 		opts                    Options
 		want                    any
 	}{
-		{"a,b\n01/02/2027,x\n", "dateOrder", `line 2, column a: "01/02/2027"`, Options{DateOrder: MonthFirst}, "2027-01-02"},
-		{"a;b\n1.234;x\n", "decimalMark", `line 2, column a: "1.234"`, Options{DecimalMark: Comma}, int64(1234)},
+		{"a,b\n01/02/2027,x\n", "dateOrder", `line 2, column a: "01/02/2027"`, Options{SheetOptions: SheetOptions{DateOrder: MonthFirst}}, "2027-01-02"},
+		{"a;b\n1.234;x\n", "decimalMark", `line 2, column a: "1.234"`, Options{SheetOptions: SheetOptions{DecimalMark: Comma}}, int64(1234)},
+		{"a,b\n1.200,x\n950,y\n", "decimalMark", `"1.200"`, Options{SheetOptions: SheetOptions{DecimalMark: Comma}}, int64(1200)},
+		{"a,b\n27.03.14,x\n", "dateOrder", `"27.03.14"`, Options{SheetOptions: SheetOptions{DateOrder: YearFirst}}, "2027-03-14"},
 		{"a,b\nK\xf6ln,x\n", "encoding", "not UTF-8", Options{Encoding: "latin1"}, "Köln"},
-		{"5,x\n6,y\n", "headerRow", "line 1 looks like data", Options{HeaderRow: new(0)}, int64(5)},
+		{"5,x\n6,y\n", "headerRow", "line 1 looks like data", Options{SheetOptions: SheetOptions{HeaderRow: new(0)}}, int64(5)},
 	} {
 		_, _, err := load(t, c.content, Options{})
 		require.ErrorContains(t, err, c.message)
@@ -163,7 +165,7 @@ func TestWorkbookGivesValuesAndNotTheirLooks(t *testing.T) {
 	require.Len(t, tables, 2)
 	assert.Equal(t, cleanColumns, tables[0].Columns)
 	assert.Equal(t, cleanRows, rows)
-	assert.Equal(t, Table{Name: "ziele_2027", Columns: []Column{{"ziel", "INTEGER"}}, Rows: 1}, tables[1])
+	assert.Equal(t, Table{Name: "ziele_2027", Sheet: "Ziele 2027", Columns: []Column{{"ziel", "INTEGER", "5"}}, Rows: 1, FirstRows: [][]string{{"5"}}}, tables[1])
 }
 
 func FuzzImport(f *testing.F) {

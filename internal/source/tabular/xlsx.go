@@ -3,6 +3,7 @@ package tabular
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
@@ -37,32 +38,56 @@ func openWorkbook(path, name string) ([]sheet, func(), error) {
 		closeBook()
 		return nil, nil, brokenWorkbook(err)
 	}
+	parts, err := scanSheets(path, book)
+	if err != nil {
+		closeBook()
+		return nil, nil, brokenWorkbook(err)
+	}
 	var sheets []sheet
+	var hidden []string
 	taken := map[string]bool{}
 	for _, title := range titles {
 		if visible, _ := book.GetSheetVisible(title); !visible {
+			hidden = append(hidden, title)
 			continue
 		}
 		table := Identifier(title, name)
 		if unnamedSheet.MatchString(table) {
 			table = name
 		}
-		rows := func(f func(int, []string) error) error { return sheetRows(book, title, f) }
-		sheets = append(sheets, sheet{name: unique(taken, table), rows: rows, mark: Point})
+		rows := func(f func(int, []string) error) error { return sheetRows(book, title, parts[title].merges, f) }
+		sheets = append(sheets, sheet{name: unique(taken, table), title: title, rows: rows, notes: parts[title].notes()})
+	}
+	if len(hidden) > 0 && len(sheets) > 0 {
+		sheets[0].notes = append(sheets[0].notes, "Hidden sheets were left out: "+strings.Join(hidden, ", ")+".")
 	}
 	return sheets, closeBook, nil
 }
 
-func sheetRows(book *excelize.File, title string, f func(int, []string) error) error {
+// sheetRows repeats a label that is merged down several rows in each of them. An amount stays in the first, so that it counts once.
+func sheetRows(book *excelize.File, title string, merges map[int][]merge, f func(int, []string) error) error {
 	rows, err := book.Rows(title)
 	if err != nil {
 		return brokenWorkbook(err)
 	}
 	defer func() { _ = rows.Close() }()
+	var open []merge
 	for line := 1; rows.Next(); line++ {
 		cells, err := rows.Columns()
 		if err != nil {
 			return brokenWorkbook(err)
+		}
+		open = slices.DeleteFunc(open, func(m merge) bool { return m.lastLine < line })
+		for _, m := range open {
+			if len(cells) > 0 {
+				cells = append(cells, make([]string, max(m.column+1-len(cells), 0))...)
+				cells[m.column] = m.text
+			}
+		}
+		for _, m := range merges[line] {
+			if m.text = (row{cells: cells}).cell(m.column); m.text != "" && (m.column == 0 || !isNumber(m.text) || year.MatchString(m.text)) {
+				open = append(open, m)
+			}
 		}
 		if err := f(line, cells); err != nil {
 			return err

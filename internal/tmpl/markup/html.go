@@ -1,6 +1,7 @@
 package markup
 
 import (
+	"strconv"
 	"strings"
 )
 
@@ -55,8 +56,14 @@ func HTML(blocks []Block, styles map[string]string) string {
 type htmlWriter struct {
 	strings.Builder
 	styles map[string]string
-	// lists are the tags of the open lists, each with an item open.
-	lists []string
+	// lists are the open lists, each with an item open.
+	lists []openList
+}
+
+type openList struct {
+	tag string
+	// next is the marker of an item that would go on with it.
+	next string
 }
 
 func (w *htmlWriter) open(tag, attributes string) {
@@ -73,12 +80,12 @@ func (w *htmlWriter) element(tag, attributes, content string) {
 
 // enterLists closes and opens lists and items until the block's place is reached.
 func (w *htmlWriter) enterLists(block Block) {
-	tag, start := "ul", ""
-	if number, ordered := strings.CutSuffix(block.Marker, "."); ordered {
-		tag, start = "ol", ` start="`+number+`"`
+	list, start := openList{"ul", bullet}, ""
+	if number, err := strconv.Atoi(strings.TrimSuffix(block.Marker, ".")); err == nil {
+		list, start = openList{"ol", strconv.Itoa(number+1) + "."}, ` start="`+strconv.Itoa(number)+`"`
 	}
-	for n := len(w.lists); n > block.Depth || n == block.Depth && block.Marker != "" && w.lists[n-1] != tag; n-- {
-		w.WriteString("</li></" + w.lists[n-1] + ">")
+	for n := len(w.lists); n > block.Depth || n == block.Depth && block.Marker != "" && w.lists[n-1].next != block.Marker; n-- {
+		w.WriteString("</li></" + w.lists[n-1].tag + ">")
 		w.lists = w.lists[:n-1]
 	}
 	if block.Marker == "" {
@@ -86,11 +93,12 @@ func (w *htmlWriter) enterLists(block Block) {
 	}
 	if len(w.lists) == block.Depth {
 		w.WriteString("</li><li>")
+		w.lists[block.Depth-1] = list
 	}
 	for len(w.lists) < block.Depth {
-		w.open(tag, start)
+		w.open(list.tag, start)
 		w.WriteString("<li>")
-		w.lists = append(w.lists, tag)
+		w.lists = append(w.lists, list)
 	}
 }
 

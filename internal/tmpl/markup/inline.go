@@ -35,6 +35,8 @@ func (r *reader) inline(w *spanWriter, parent ast.Node, outer Style) {
 		case *ast.Text:
 			if value := node.Value(r.source); style.Code {
 				w.write(strings.ReplaceAll(string(value), "\n", " "), style)
+			} else if r.inCell {
+				w.write(unescape(lineBreak.ReplaceAllFunc(value, asLineFeed)), style)
 			} else {
 				w.write(unescape(value), style)
 			}
@@ -42,10 +44,10 @@ func (r *reader) inline(w *spanWriter, parent ast.Node, outer Style) {
 				w.write("\n", style)
 			}
 		case *ast.Link:
-			r.link(w, node, node.Destination, style)
+			r.link(w, node, node.Destination, node.Title, style)
 			continue
 		case *ast.Image:
-			r.link(w, node, node.Destination, style)
+			r.link(w, node, node.Destination, node.Title, style)
 			continue
 		case *ast.CodeSpan:
 			style.Code = true
@@ -59,9 +61,19 @@ func (r *reader) inline(w *spanWriter, parent ast.Node, outer Style) {
 	}
 }
 
+// lineBreak is the one tag that is read: a table's cell has no other way to break a line.
+var lineBreak = regexp.MustCompile(`(?i)\\.|<br ?/?>`)
+
+func asLineFeed(match []byte) []byte {
+	if match[0] == '\\' {
+		return match
+	}
+	return []byte("\n")
+}
+
 // link writes a link, or an image as a link: a message fetches nothing from an address in its text.
 // An address that cannot be linked follows its label as text.
-func (r *reader) link(w *spanWriter, node ast.Node, destination []byte, outer Style) {
+func (r *reader) link(w *spanWriter, node ast.Node, destination, title []byte, outer Style) {
 	address, linked := unescape(destination), outer
 	linked.URL = safeURL(address)
 	r.inline(w, node, linked)
@@ -70,6 +82,9 @@ func (r *reader) link(w *spanWriter, node ast.Node, destination []byte, outer St
 		w.write(address, linked)
 	case linked.URL == "" && address != "" && node.Kind() == ast.KindLink:
 		w.write(" ("+address+")", outer)
+	}
+	if len(title) > 0 {
+		w.write(" ("+unescape(title)+")", outer)
 	}
 }
 

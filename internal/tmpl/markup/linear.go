@@ -16,7 +16,7 @@ const (
 
 // Linear rewrites blocks as paragraphs and code alone, for channels that have no headings, lists
 // or tables. A table of at most gridWidth columns of text becomes aligned code; a wider one, or one
-// with links, becomes a labelled record for each row.
+// with links or line breaks, becomes a labelled record for each row.
 func Linear(blocks []Block, gridWidth int) []Block {
 	var out []Block
 	for _, block := range blocks {
@@ -107,7 +107,7 @@ func grid(table Block, gridWidth int) (string, bool) {
 		for i, cell := range row {
 			grown := max(widths[i], columns(Visible(cell)))
 			total, widths[i] = total+grown-widths[i], grown
-			if total > gridWidth || slices.ContainsFunc(cell, func(span Span) bool { return span.URL != "" }) {
+			if total > gridWidth || slices.ContainsFunc(cell, func(span Span) bool { return span.URL != "" || strings.Contains(span.Text, "\n") }) {
 				return "", false
 			}
 		}

@@ -109,21 +109,3 @@ func InWord(text []rune, i int) bool {
 	word := func(r rune) bool { return r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
 	return i > 0 && i < len(text)-1 && word(text[i-1]) && word(text[i+1])
 }
-
-// Escape returns Markdown that reads as exactly text, but for indents, which become no-break spaces.
-func Escape(text string) string {
-	var out strings.Builder
-	lineStart := true
-	for _, r := range text {
-		switch {
-		case lineStart && (r == ' ' || r == '\t'):
-			out.WriteRune('\u00a0')
-			continue
-		case r < unicode.MaxASCII && (unicode.IsPunct(r) || unicode.IsSymbol(r)):
-			out.WriteByte('\\')
-		}
-		out.WriteRune(r)
-		lineStart = r == '\n' || r == '\r'
-	}
-	return out.String()
-}

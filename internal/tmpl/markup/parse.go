@@ -2,9 +2,12 @@ package markup
 
 import (
 	"bytes"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
@@ -36,22 +39,41 @@ var markdown = parser.NewParser(
 	parser.WithInlineParsers(
 		util.Prioritized(parser.NewCodeSpanParser(), 100),
 		util.Prioritized(parser.NewLinkParser(), 200),
-		util.Prioritized(parser.NewEmphasisParser(), 500),
-		util.Prioritized(doubleTilde{extension.NewStrikethroughParser()}, 500),
+		util.Prioritized(marks{parser.NewEmphasisParser()}, 500),
+		util.Prioritized(marks{extension.NewStrikethroughParser()}, 500),
 	),
 	parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 200)),
 	parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
 )
 
-// doubleTilde leaves a single tilde alone: Korean writes ranges as 1~3.
-type doubleTilde struct{ parser.InlineParser }
+// marks reads emphasis as people mean it where CommonMark does not.
+type marks struct{ parser.InlineParser }
 
-func (p doubleTilde) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
-	if line, _ := block.PeekLine(); !bytes.HasPrefix(line, []byte("~~")) {
-		return nil
+func (p marks) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
+	before := block.PrecendingCharacter()
+	line, segment := block.PeekLine()
+	rest := bytes.TrimLeft(line, string(line[:1]))
+	after, _ := utf8.DecodeRune(rest)
+	// 3*4*5 is arithmetic, and Korean writes a range as 1~3.
+	if run := len(line) - len(rest); InWord([]rune{before, '*', after}, 1) || line[0] == '~' && run < 2 {
+		block.Advance(run)
+		return ast.NewTextSegment(segment.WithStop(segment.Start + run))
 	}
-	return p.InlineParser.Parse(parent, block, pc)
+	node := p.InlineParser.Parse(parent, block, pc)
+	// These languages put no blank between a word and its particle: **12.5%**가.
+	if mark, ok := node.(*parser.Delimiter); ok && mark.Char != '_' {
+		mark.CanClose = mark.CanClose || unspaced(after) && util.IsPunctRune(before)
+		mark.CanOpen = mark.CanOpen || unspaced(before) && util.IsPunctRune(after)
+	}
+	return node
 }
+
+func unspaced(r rune) bool {
+	return unicode.In(r, unicode.Hangul, unicode.Han, unicode.Hiragana, unicode.Katakana)
+}
+
+// language is what may follow a fence without being content.
+var language = regexp.MustCompile(`^[A-Za-z][\w+#.-]*$`)
 
 // Parse reads Markdown. Cut is true when the source is longer than MaxSource.
 func Parse(source string) (blocks []Block, cut bool) {
@@ -62,7 +84,7 @@ func Parse(source string) (blocks []Block, cut bool) {
 	if tangled(source) {
 		return []Block{Text(source)}, cut
 	}
-	r := reader{source: []byte(source)}
+	r := reader{source: []byte(mendTables(source))}
 	r.children(markdown.Parse(text.NewReader(r.source)), Block{})
 	return r.blocks, cut
 }
@@ -105,7 +127,17 @@ func clean(s string) string {
 			return -1
 		}
 		return r
-	}, strings.ReplaceAll(s, "\r\n", "\n"))
+	}, strings.ReplaceAll(WithoutColours(s), "\r\n", "\n"))
+}
+
+var terminalCode = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()][0-9A-B])`)
+
+// WithoutColours drops a terminal's escape codes.
+func WithoutColours(text string) string {
+	if !strings.Contains(text, "\x1b") {
+		return text
+	}
+	return terminalCode.ReplaceAllString(text, "")
 }
 
 type reader struct {
@@ -113,6 +145,9 @@ type reader struct {
 	blocks []Block
 	// marker waits for the first block of the list item that was just opened.
 	marker string
+	// lead is the numbers that wait to start the next paragraph.
+	lead   string
+	inCell bool
 }
 
 func (r *reader) children(parent ast.Node, at Block) {
@@ -134,10 +169,14 @@ func (r *reader) block(node ast.Node, at Block) {
 	case *ast.ThematicBreak:
 		at.Kind = Rule
 	case *ast.CodeBlock, *ast.FencedCodeBlock:
-		at.Kind = Code
-		at.Spans = []Span{{Text: strings.TrimRight(string(node.Lines().Value(r.source)), "\n")}}
+		code := string(node.Lines().Value(r.source))
+		if fenced, ok := node.(*ast.FencedCodeBlock); ok && fenced.Info != nil && !language.Match(fenced.Info.Value(r.source)) {
+			code = string(fenced.Info.Value(r.source)) + "\n" + code
+		}
+		at.Kind, at.Spans = Code, []Span{{Text: strings.TrimRight(code, "\n")}}
 	case *gfm.Table:
-		at.Kind = Table
+		at.Kind, r.inCell = Table, true
+		defer func() { r.inCell = false }()
 		for _, alignment := range node.Alignments {
 			at.Right = append(at.Right, alignment == gfm.AlignRight)
 		}
@@ -158,26 +197,56 @@ func (r *reader) block(node ast.Node, at Block) {
 }
 
 func (r *reader) add(block Block) {
+	if lead := r.lead; lead != "" {
+		if r.lead = ""; block.Kind == Paragraph || block.Kind == Heading {
+			block.Spans = slices.Insert(block.Spans, 0, Span{Text: lead})
+		} else {
+			r.add(Block{Spans: []Span{{Text: lead}}, Quote: block.Quote, Depth: block.Depth})
+		}
+	}
 	block.Marker, r.marker = r.marker, ""
-	block.Tight = block.Depth > 0 && len(r.blocks) > 0 && r.blocks[len(r.blocks)-1].Depth > 0
+	block.Tight = block.Tight || block.Depth > 0 && len(r.blocks) > 0 && r.blocks[len(r.blocks)-1].Depth > 0
 	r.blocks = append(r.blocks, block)
 }
 
-func (r *reader) list(list *ast.List, at Block) {
-	if r.marker != "" {
-		r.add(at)
-	}
-	at.Depth = min(at.Depth+1, maxDepth)
-	number := list.Start
+var itemNumber = regexp.MustCompile(`\d{1,9}[.)]`)
+
+// numbers returns an ordered list's numbers as they are written, and whether they count. Dates do not: 3. März, 2027. 3. 14.
+func (r *reader) numbers(list *ast.List) (written []string, count bool) {
+	count = r.lead == "" && (list.Start == 1 || list.ChildCount() > 1)
 	for item := list.FirstChild(); item != nil; item = item.NextSibling() {
-		r.marker = bullet
-		if list.IsOrdered() {
-			r.marker = strconv.Itoa(number) + "."
-			number++
+		number := string(itemNumber.Find(r.source[item.Pos():]))
+		inner, nested := item.FirstChild().(*ast.List)
+		count = count && number == strconv.Itoa(list.Start+len(written))+string(list.Marker) && (!nested || !inner.IsOrdered())
+		written = append(written, number)
+	}
+	return written, count
+}
+
+func (r *reader) list(list *ast.List, at Block) {
+	var numbers []string
+	isList := true
+	if list.IsOrdered() {
+		numbers, isList = r.numbers(list)
+	}
+	if isList {
+		if r.marker+r.lead != "" {
+			r.add(at)
+		}
+		at.Depth = min(at.Depth+1, maxDepth)
+	}
+	for i, item := 0, list.FirstChild(); item != nil; i, item = i+1, item.NextSibling() {
+		switch {
+		case !isList:
+			r.lead, at.Tight = r.lead+numbers[i]+" ", at.Tight || i > 0
+		case numbers != nil:
+			r.marker = numbers[i][:len(numbers[i])-1] + "."
+		default:
+			r.marker = bullet
 		}
 		r.children(item, at)
 		// An answer such as "42." is a list item with nothing in it.
-		if r.marker != "" {
+		if r.marker+r.lead != "" {
 			r.add(at)
 		}
 	}

@@ -20,7 +20,7 @@ import { SourceSelects } from "./SourceSelects";
 export const AgentFields = graphql(`
   fragment AgentFields on Agent {
     id canEdit name description enabled modelId instructions outputSchema effort maxSteps approvalTimeout
-    databaseIds knowledgeBaseIds mcpServerIds webFetch charts scheduleCreate
+    databaseIds knowledgeBaseIds mcpServerIds mcpTools { mcpServerId names } webFetch charts scheduleCreate
   }
 `);
 
@@ -41,6 +41,7 @@ const blank: FragmentOf<typeof AgentFields> = {
   databaseIds: [],
   knowledgeBaseIds: [],
   mcpServerIds: [],
+  mcpTools: [],
   webFetch: false,
   charts: true,
   scheduleCreate: false,
@@ -80,7 +81,10 @@ export function AgentEditor({ agent = blank }: { agent?: FragmentOf<typeof Agent
   async function save() {
     if (form.validate().hasErrors) return;
     const values = form.getValues();
-    const input = { ...values, outputSchema: parseSchema(values.outputSchema) };
+    const mcpTools = values.mcpTools.filter(
+      ({ mcpServerId, names }) => names.length > 0 && values.mcpServerIds.includes(mcpServerId),
+    );
+    const input = { ...values, mcpTools, outputSchema: parseSchema(values.outputSchema) };
     if (await (id ? update.run({ id, input }) : create.run({ input }))) await navigate({ to: "/agents" });
   }
 

@@ -4,6 +4,7 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { QueryState } from "@/ui/QueryState";
+import { ToolChoice } from "./ToolChoice";
 
 const SourcesQuery = graphql(`
   query AgentSources {
@@ -15,7 +16,7 @@ const SourcesQuery = graphql(`
 
 const labels = { databaseIds: "databases", knowledgeBaseIds: "knowledge", mcpServerIds: "mcp" } as const;
 const fields = ["databaseIds", "knowledgeBaseIds", "mcpServerIds"] as const;
-type Sources = Record<(typeof fields)[number], string[]>;
+type Sources = Record<(typeof fields)[number], string[]> & { mcpTools: { mcpServerId: string; names: string[] }[] };
 
 interface SourceSelectsProps {
   value: Sources;
@@ -28,25 +29,46 @@ export function SourceSelects({ value, errors, onChange }: SourceSelectsProps) {
   const query = useQuery({ query: SourcesQuery });
   return (
     <QueryState query={query}>
-      {(sources) =>
-        fields.map((field) => {
-          const listed = sources[field].map(({ id, name }) => ({ value: id, label: name }));
-          const hidden = value[field].filter((id) => !listed.some((source) => source.value === id));
-          return (
-            <MultiSelect
-              key={field}
-              label={t(`tools.${labels[field]}`)}
-              placeholder={value[field].length > 0 ? undefined : t(listed.length > 0 ? "none" : "tools.noneAvailable")}
-              searchable
-              hidePickedOptions
-              data={[...listed, ...hidden.map((id) => ({ value: id, label: t("tools.hidden") }))]}
-              value={value[field]}
-              error={errors[field]}
-              onChange={(ids) => onChange({ [field]: ids })}
-            />
-          );
-        })
-      }
+      {(sources) => (
+        <>
+          {fields.map((field) => {
+            const listed = sources[field].map(({ id, name }) => ({ value: id, label: name }));
+            const hidden = value[field].filter((id) => !listed.some((source) => source.value === id));
+            return (
+              <MultiSelect
+                key={field}
+                label={t(`tools.${labels[field]}`)}
+                placeholder={
+                  value[field].length > 0 ? undefined : t(listed.length > 0 ? "none" : "tools.noneAvailable")
+                }
+                searchable
+                hidePickedOptions
+                data={[...listed, ...hidden.map((id) => ({ value: id, label: t("tools.hidden") }))]}
+                value={value[field]}
+                error={errors[field]}
+                onChange={(ids) => onChange({ [field]: ids })}
+              />
+            );
+          })}
+          {sources.mcpServerIds
+            .filter(({ id }) => value.mcpServerIds.includes(id))
+            .map((server) => (
+              <ToolChoice
+                key={server.id}
+                server={server}
+                names={value.mcpTools.find(({ mcpServerId }) => mcpServerId === server.id)?.names ?? []}
+                onChange={(names) =>
+                  onChange({
+                    mcpTools: [
+                      ...value.mcpTools.filter(({ mcpServerId }) => mcpServerId !== server.id),
+                      { mcpServerId: server.id, names },
+                    ],
+                  })
+                }
+              />
+            ))}
+        </>
+      )}
     </QueryState>
   );
 }

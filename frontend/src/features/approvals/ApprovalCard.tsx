@@ -3,7 +3,7 @@ import { type ReactNode, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { type FragmentOf, graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
-import { prettyJson } from "@/features/conversations/draft";
+import { prettyJson } from "@/lib/json";
 import { CodeBlock } from "@/ui/CodeBlock";
 import { RelativeTime } from "@/ui/RelativeTime";
 import { StatusBadge } from "@/ui/StatusBadge";

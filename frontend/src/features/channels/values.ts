@@ -5,7 +5,7 @@ import { type ChannelKind, kinds } from "./kinds";
 export const ChannelFields = graphql(`
   fragment ChannelFields on Channel {
     id name kind lastUsedAt lastError notificationCount
-    settings { host hasSecret port from security username chatId }
+    settings { host hasSecret port from security username chatId oauth { tokenUrl clientId scope hasRefreshToken } }
   }
 `);
 
@@ -17,6 +17,7 @@ export function initialValues(channel?: Channel) {
   const hook = () => ({ url: "", secret: "" });
   return {
     name: channel?.name ?? "",
+    signIn: !stored?.oauth ? "password" : stored.oauth.hasRefreshToken ? "person" : "application",
     config: {
       email: {
         host: stored?.host ?? "",
@@ -25,6 +26,13 @@ export function initialValues(channel?: Channel) {
         security: stored?.security ?? "STARTTLS",
         username: stored?.username ?? "",
         password: "",
+        oauth: {
+          tokenUrl: stored?.oauth?.tokenUrl ?? "",
+          clientId: stored?.oauth?.clientId ?? "",
+          scope: stored?.oauth?.scope ?? "",
+          clientSecret: "",
+          refreshToken: "",
+        },
       },
       telegram: { botToken: "", chatId: stored?.chatId ?? "", apiUrl: "" },
       slack: hook(),
@@ -45,11 +53,14 @@ export interface KindFieldsProps {
   stored?: Channel["settings"];
 }
 
-export function configInput(kind: ChannelKind, { config }: Values): Schema<"ChannelConfigInput"> {
+export function configInput(kind: ChannelKind, { config, signIn }: Values): Schema<"ChannelConfigInput"> {
   const { member } = kinds[kind];
   if (member === "email") {
-    const { port, password } = config.email;
-    return { email: { ...config.email, port: Number(port), password: password || null } };
+    const { port, password, oauth, ...server } = config.email;
+    const email = { ...server, port: Number(port) };
+    if (signIn === "password") return { email: { ...email, password: password || null } };
+    const refreshToken = signIn === "person" ? oauth.refreshToken || null : "";
+    return { email: { ...email, oauth: { ...oauth, clientSecret: oauth.clientSecret || null, refreshToken } } };
   }
   if (member === "telegram") return { telegram: { ...config.telegram, apiUrl: config.telegram.apiUrl || null } };
   const hook = { url: config[member].url, secret: config[member].secret || null };

@@ -3,19 +3,19 @@ import { IconAlertTriangle } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { type FragmentOf, graphql } from "@/api/graphql";
 import { formatNumber } from "@/lib/format";
+import { prettyJson } from "@/lib/json";
 import { CodeBlock } from "@/ui/CodeBlock";
 import { TextLink } from "@/ui/links";
 import { Markdown } from "@/ui/Markdown";
 import { RelativeTime } from "@/ui/RelativeTime";
 import { StatusBadge } from "@/ui/StatusBadge";
 import classes from "./conversation.module.css";
-import { prettyJson } from "./draft";
 
 export const MessageFields = graphql(`
   fragment MessageFields on Message {
     id role text final failed createdAt
     toolCall { name arguments }
-    run { id origin reason { code } usage { inputTokens outputTokens } attachments { id kind title name url } }
+    run { id plain origin reason { code } usage { inputTokens outputTokens } attachments { id kind title name url } }
   }
 `);
 
@@ -63,9 +63,9 @@ export function MessageItem({ message }: { message: Message }) {
   );
 }
 
-function Answer({ text }: { text: string }) {
+function Answer({ text, plain }: { text: string; plain?: boolean }) {
   const json = prettyJson(text);
-  return json ? <CodeBlock>{json}</CodeBlock> : <Markdown>{text}</Markdown>;
+  return json || plain ? <CodeBlock>{json ?? text}</CodeBlock> : <Markdown>{text}</Markdown>;
 }
 
 function Result({ message: { text, failed, createdAt, run } }: { message: Message }) {
@@ -84,7 +84,7 @@ function Result({ message: { text, failed, createdAt, run } }: { message: Messag
               {t("nothingToReport")}
             </Text>
           ) : (
-            <Answer text={text} />
+            <Answer text={text} plain={run?.plain} />
           )}
           {run?.attachments.map(
             ({ id, kind, title, name, url }) =>

@@ -10,13 +10,3 @@ export function extendDraft(draft: Draft | null, piece: Draft): Draft {
   const before = draft?.key === piece.key ? draft : { index: -1, text: "" };
   return { ...piece, text: before.text + (piece.index === before.index + 1 ? "" : " … ") + piece.text };
 }
-
-/** Text that is JSON, indented; otherwise null. */
-export function prettyJson(text: string): string | null {
-  if (!/^\s*[[{]/.test(text)) return null;
-  try {
-    return JSON.stringify(JSON.parse(text), null, 2);
-  } catch {
-    return null;
-  }
-}

@@ -7,6 +7,7 @@ import { QueryFields } from "@/features/targets/QueryFields";
 import { fieldErrors } from "@/lib/errors";
 import { browserTimeZone } from "@/lib/format";
 import { FormDialog } from "@/ui/FormDialog";
+import { ColumnFormats } from "./ColumnFormats";
 import { PanelPreview, Preview } from "./PanelPreview";
 import { type Panel, panelKinds, type TimeRange, tidy } from "./values";
 
@@ -24,7 +25,16 @@ interface PanelDialogProps {
 export function PanelDialog({ panel, databaseId, timeRange, onDone, onClose }: PanelDialogProps) {
   const { t } = useTranslation("dashboards");
   const form = useForm<Panel>({
-    initialValues: panel ?? { title: "", kind: "NUMBER", databaseId, query: "", text: "", unit: "", wide: false },
+    initialValues: panel ?? {
+      title: "",
+      kind: "NUMBER",
+      databaseId,
+      query: "",
+      text: "",
+      unit: "",
+      wide: false,
+      formats: [],
+    },
   });
   const [previewed, setPreviewed] = useState<Panel>();
   const [pending, setPending] = useState(false);
@@ -84,6 +94,7 @@ export function PanelDialog({ panel, databaseId, timeRange, onDone, onClose }: P
           variables={variables}
         />
       )}
+      {(kind === "NUMBER" || kind === "TABLE") && <ColumnFormats form={form} />}
       <Checkbox label={t("wide")} checked={Boolean(wide)} onChange={form.getInputProps("wide").onChange} />
       {previewed && (
         <Paper withBorder p="md" role="region" aria-label={t("preview")}>

@@ -67,7 +67,7 @@ export function PanelPreview({ panel, timeRange, problem }: PanelPreviewProps) {
     );
 
   const align = (column: number) =>
-    shown.rows.every((row) => /^[-\d,.]*$/.test(row[column] ?? "")) ? "right" : "left";
+    shown.rows.every((row) => /^[-\d,.%]*$/.test(row[column] ?? "")) ? "right" : "left";
   const cell = (text: string, column: number) => (
     <Text key={column} inherit ta={align(column)}>
       {text}

@@ -3,7 +3,7 @@ import { type FragmentOf, graphql, type Schema } from "@/api/graphql";
 export const DashboardFields = graphql(`
   fragment DashboardFields on Dashboard {
     id name description canEdit timeRange summaryModelId panelTimeout linkDays
-    panels { title kind databaseId query text unit wide }
+    panels { title kind databaseId query text unit wide formats { column style decimals } }
   }
 `);
 
@@ -51,6 +51,6 @@ export function valuesOf(dashboard?: Dashboard) {
 
 /** Leaves out what was typed for another kind of panel. */
 export function tidy(panel: Panel): Panel {
-  if (panel.kind === "TEXT") return { ...panel, databaseId: null, query: null, unit: null };
+  if (panel.kind === "TEXT") return { ...panel, databaseId: null, query: null, unit: null, formats: [] };
   return { ...panel, text: null, unit: panel.kind === "NUMBER" ? panel.unit : null };
 }

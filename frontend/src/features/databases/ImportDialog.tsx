@@ -1,38 +1,26 @@
-import {
-  Box,
-  Button,
-  FileInput,
-  NativeSelect,
-  NumberInput,
-  SimpleGrid,
-  Stack,
-  Switch,
-  Text,
-  TextInput,
-} from "@mantine/core";
+import { FileInput, SimpleGrid, Switch, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
+import { useDebouncedValue } from "@mantine/hooks";
 import { IconFileSpreadsheet } from "@tabler/icons-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
-import { CombinedError } from "urql";
-import { client } from "@/api/client";
-import { graphql, type ResultOf } from "@/api/graphql";
-import { createUploader } from "@/api/upload";
-import { capitalize, errorMessage, fieldErrors } from "@/lib/errors";
-import { Dialog } from "@/ui/Dialog";
-import { Disclosure } from "@/ui/Disclosure";
+import { CombinedError, useQuery } from "urql";
+import { graphql } from "@/api/graphql";
+import { upload } from "@/api/upload";
+import { useAction } from "@/api/useAction";
+import { errorMessage, fieldErrors } from "@/lib/errors";
 import { EncodingInput } from "@/ui/EncodingInput";
 import { FormDialog } from "@/ui/FormDialog";
+import { Loading } from "@/ui/QueryState";
+import { type Sheet, SheetFields, type SheetOptions, SheetPreview } from "./SheetPreview";
 
+const PreviewImport = graphql(
+  `query PreviewImport($input: ImportTablesInput!) { previewImport(input: $input) { ...SheetFields } }`,
+  [SheetFields],
+);
 const ImportTables = graphql(`
-  mutation ImportTables($input: ImportTablesInput!) {
-    importTables(input: $input) { database { id } tables { name rows notes } }
-  }
+  mutation ImportTables($input: ImportTablesInput!) { importTables(input: $input) { database { id } } }
 `);
-
-const dateOrders = ["DAY_FIRST", "MONTH_FIRST"] as const;
-const decimalMarks = ["POINT", "COMMA"] as const;
-const readingOptions = ["dateOrder", "decimalMark", "encoding", "headerRow"];
 
 interface ImportDialogProps {
   /** The database that takes the tables; without it, a new one is made. */
@@ -41,89 +29,57 @@ interface ImportDialogProps {
   onImported(databaseId: string): void;
 }
 
+const titleOf = (sheet: Sheet) => sheet.sheet ?? "";
+
+/** Shows what a file will become, and stores it once no question is open. */
 export function ImportDialog({ databaseId, onClose, onImported }: ImportDialogProps) {
   const { t } = useTranslation("databases");
-  const [send] = useState(createUploader);
-  const [pending, setPending] = useState(false);
-  const [imported, setImported] = useState<ResultOf<typeof ImportTables>["importTables"]>();
-  const form = useForm({
-    initialValues: {
-      file: null as File | null,
-      name: "",
-      table: "",
-      private: false,
-      dateOrder: "",
-      decimalMark: "",
-      encoding: "",
-      headerRow: "" as number | "",
-    },
-    validate: { file: (file) => !file && t("required") },
+  const form = useForm({ initialValues: { name: "", private: false, encoding: "" } });
+  const [chosen, setChosen] = useState<{ file: File | null; sent?: { id: string } | CombinedError }>({ file: null });
+  const [options, setOptions] = useState<Record<string, SheetOptions>>({});
+  const store = useAction(ImportTables, { form, success: t("import.done") });
+
+  async function choose(file: File | null) {
+    setChosen({ file });
+    setOptions({});
+    const sent = file ? await upload(file) : undefined;
+    setChosen((now) => (now.file === file ? { file, sent } : now));
+  }
+
+  const { file, sent } = chosen;
+  const uploadId = sent instanceof CombinedError ? undefined : sent?.id;
+  const sheets = Object.entries(options).map(([sheet, own]) => ({ sheet, ...own }));
+  const input = { uploadId: uploadId ?? "", databaseId, encoding: form.values.encoding || undefined, sheets };
+  // A sheet that is left out stays in the preview, so that it can be taken back.
+  const asked = JSON.stringify({ ...input, sheets: sheets.map(({ skip, onConflict, ...reading }) => reading) });
+  const [settled] = useDebouncedValue(asked, 300);
+  const [preview] = useQuery({
+    query: PreviewImport,
+    variables: { input: JSON.parse(settled) },
+    pause: !uploadId || settled !== asked || store.pending,
+  });
+  const shown = (uploadId && preview.data?.previewImport) || [];
+  const failure = sent instanceof CombinedError ? sent : uploadId ? preview.error : undefined;
+  const { encoding: encodingError } = fieldErrors(failure);
+  const waiting = Boolean(file) && !failure && (!uploadId || preview.fetching || settled !== asked);
+  const taken = shown.filter((sheet) => !options[titleOf(sheet)]?.skip);
+  const open = taken.some((sheet) => sheet.question || (sheet.exists && !options[titleOf(sheet)]?.onConflict));
+
+  const submit = form.onSubmit(async ({ name, private: isPrivate }) => {
+    const place = databaseId ? {} : { name: name || undefined, private: isPrivate };
+    const made = await store.run({ input: { ...input, ...place } });
+    if (made) onImported(made.importTables.database.id);
   });
 
-  /** An error that names none of the options is about the file. */
-  function refuse(error: CombinedError) {
-    const named = Object.entries(fieldErrors(error)).filter(([field]) => field in form.values);
-    form.setErrors(named.length > 0 ? Object.fromEntries(named) : { file: errorMessage(error) || t("error.tryAgain") });
-  }
-
-  async function importFile(file: File, values: typeof form.values) {
-    const uploaded = await send(file);
-    if (uploaded instanceof CombinedError) return refuse(uploaded);
-    const { data, error } = await client.mutation(ImportTables, {
-      input: {
-        uploadId: uploaded.id,
-        ...(databaseId ? { databaseId } : { name: values.name || undefined, private: values.private }),
-        table: values.table || undefined,
-        dateOrder: dateOrders.find((order) => order === values.dateOrder),
-        decimalMark: decimalMarks.find((mark) => mark === values.decimalMark),
-        encoding: values.encoding || undefined,
-        headerRow: values.headerRow === "" ? undefined : values.headerRow,
-      },
-    });
-    return error ? refuse(error) : setImported(data?.importTables);
-  }
-
-  async function submit(values: typeof form.values) {
-    if (!values.file) return;
-    setPending(true);
-    await importFile(values.file, values);
-    setPending(false);
-  }
-
-  if (imported) {
-    const done = () => onImported(imported.database.id);
-    return (
-      <Dialog onClose={done} title={t("import.done")} size="lg">
-        <Stack gap="sm">
-          {imported.tables.map(({ name, rows, notes }) => (
-            <Box key={name}>
-              <Text size="sm">
-                <b>{name}</b> · {t("rows", { count: rows })}
-              </Text>
-              {notes.map((note) => (
-                <Text key={note} size="sm" c="dimmed">
-                  {capitalize(note)}
-                </Text>
-              ))}
-            </Box>
-          ))}
-          <Button ml="auto" data-autofocus onClick={done}>
-            {t("import.show")}
-          </Button>
-        </Stack>
-      </Dialog>
-    );
-  }
-
-  const detect = { value: "", label: t("import.detect") };
   return (
     <FormDialog
       title={t("import.open")}
-      size="lg"
+      size="xl"
       onClose={onClose}
-      onSubmit={form.onSubmit(submit)}
+      onSubmit={submit}
       submitLabel={t("import.submit")}
-      pending={pending}
+      submitDisabled={waiting || open || taken.length === 0}
+      pending={store.pending}
     >
       <FileInput
         label={t("import.file")}
@@ -131,13 +87,17 @@ export function ImportDialog({ databaseId, onClose, onImported }: ImportDialogPr
         placeholder={t("chooseFile")}
         accept=".csv,.tsv,.txt,.xlsx"
         leftSection={<IconFileSpreadsheet size={16} aria-hidden />}
-        {...form.getInputProps("file")}
+        value={file}
+        error={failure && !encodingError && (errorMessage(failure) || t("error.tryAgain"))}
+        onChange={choose}
       />
       <SimpleGrid cols={{ base: 1, xs: 2 }}>
         {!databaseId && (
           <TextInput label={t("import.name")} placeholder={t("import.fromFile")} {...form.getInputProps("name")} />
         )}
-        <TextInput label={t("import.table")} placeholder={t("import.fromFile")} {...form.getInputProps("table")} />
+        {(encodingError || form.values.encoding) && (
+          <EncodingInput {...form.getInputProps("encoding")} error={encodingError} />
+        )}
       </SimpleGrid>
       {!databaseId && (
         <Switch
@@ -146,28 +106,16 @@ export function ImportDialog({ databaseId, onClose, onImported }: ImportDialogPr
           {...form.getInputProps("private", { type: "checkbox" })}
         />
       )}
-      <Disclosure title={t("import.options")} reveal={readingOptions.some((option) => form.errors[option])}>
-        <SimpleGrid cols={{ base: 1, xs: 2 }}>
-          <NativeSelect
-            label={t("import.dateOrder")}
-            data={[detect, ...dateOrders.map((value) => ({ value, label: t(`import.${value}`) }))]}
-            {...form.getInputProps("dateOrder")}
-          />
-          <NativeSelect
-            label={t("import.decimalMark")}
-            data={[detect, ...decimalMarks.map((value) => ({ value, label: t(`import.${value}`) }))]}
-            {...form.getInputProps("decimalMark")}
-          />
-          <EncodingInput {...form.getInputProps("encoding")} />
-          <NumberInput
-            label={t("import.headerRow")}
-            placeholder={detect.label}
-            min={0}
-            allowDecimal={false}
-            {...form.getInputProps("headerRow")}
-          />
-        </SimpleGrid>
-      </Disclosure>
+      {waiting && shown.length === 0 && <Loading />}
+      {shown.map((sheet) => (
+        <SheetPreview
+          key={titleOf(sheet)}
+          sheet={sheet}
+          optional={shown.length > 1}
+          options={options[titleOf(sheet)] ?? {}}
+          onChange={(change) => setOptions({ ...options, [titleOf(sheet)]: { ...options[titleOf(sheet)], ...change } })}
+        />
+      ))}
     </FormDialog>
   );
 }

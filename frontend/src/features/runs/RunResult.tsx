@@ -2,8 +2,8 @@ import { Anchor, Group, Text } from "@mantine/core";
 import { useClipboard } from "@mantine/hooks";
 import { IconCheck, IconCopy, IconDownload } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
-import { targetOf } from "@/features/targets/kinds";
 import { formatBytes } from "@/lib/format";
+import { prettyJson } from "@/lib/json";
 import { CodeBlock } from "@/ui/CodeBlock";
 import { IconButton } from "@/ui/IconButton";
 import { Markdown } from "@/ui/Markdown";
@@ -14,12 +14,12 @@ import classes from "./runs.module.css";
 // A result may have 5 MiB, and parsing that much Markdown would hold the page for many seconds.
 const longestMarkdown = 100_000;
 
-export function RunResult({ run: { result, data, attachments, schedule } }: { run: Run }) {
+export function RunResult({ run: { result, dataText, plain, attachments } }: { run: Run }) {
   const { t } = useTranslation("runs");
   const { copy, copied } = useClipboard();
   if (!result && attachments.length === 0) return null;
-  const text = data == null ? (result ?? "") : JSON.stringify(data, null, 2);
-  const prose = data == null && !targetOf(schedule.target.kind)?.plainText && text.length <= longestMarkdown;
+  const text = result ? ((dataText && /^\s*(```|[[{])/.test(result) ? prettyJson(dataText) : null) ?? result) : "";
+  const prose = !plain && prettyJson(text) === null && text.length <= longestMarkdown;
 
   return (
     <Section

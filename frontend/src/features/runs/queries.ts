@@ -32,7 +32,8 @@ export const RunDetail = graphql(
       restartedAs { id }
       restartOf { id }
       result
-      data
+      dataText
+      plain
       event
       usage { inputTokens outputTokens cost }
       failedAttempts { number endedAt reason { code message } }

@@ -27,8 +27,6 @@ interface Target {
   inputFor(id: string): TargetInput;
   /** What it can do beside calling a model: use an agent's tools, files and notes, ask for approval, run scripts. */
   does?: ("tools" | "approvals" | "scripts")[];
-  /** Its result is a program's output, not Markdown. */
-  plainText?: boolean;
   /** What a message can link to, in place of the conversation. */
   variables?: string[];
   /** What the editor starts with. The API's defaults are the cheap ones; someone at the editor gets the careful ones. */
@@ -91,7 +89,6 @@ export const targetKinds: Target[] = [
     member: "script",
     inputFor: (scriptId) => ({ script: { scriptId } }),
     does: ["scripts"],
-    plainText: true,
     Overview: lazy(() => import("@/features/scripts/ScheduleRoute")),
     Form: lazy(() => import("@/features/scripts/ScriptTargetForm")),
   },
@@ -102,7 +99,6 @@ export const targetKinds: Target[] = [
     adminOnly: true,
     member: "handler",
     inputFor: (name) => ({ handler: { name } }),
-    plainText: true,
     Form: lazy(() => import("@/features/schedules/targets/HandlerForm")),
   },
 ];

@@ -1,0 +1,131 @@
+import {
+  Alert,
+  NativeSelect,
+  NumberInput,
+  Paper,
+  SimpleGrid,
+  Stack,
+  Switch,
+  Table,
+  Text,
+  TextInput,
+} from "@mantine/core";
+import { useTranslation } from "react-i18next";
+import { type FragmentOf, graphql, type Schema } from "@/api/graphql";
+import { capitalize } from "@/lib/errors";
+import { Disclosure } from "@/ui/Disclosure";
+
+export const SheetFields = graphql(`
+  fragment SheetFields on ImportedTable {
+    name sheet rows notes firstRows sums exists columns { name } question { field message }
+  }
+`);
+export type Sheet = FragmentOf<typeof SheetFields>;
+export type SheetOptions = Omit<Schema<"ImportSheetInput">, "sheet">;
+
+const dateOrders = ["DAY_FIRST", "MONTH_FIRST", "YEAR_FIRST"] as const;
+const decimalMarks = ["POINT", "COMMA"] as const;
+const conflicts = ["REPLACE", "APPEND", "RENAME"] as const;
+
+interface SheetPreviewProps {
+  sheet: Sheet;
+  options: SheetOptions;
+  /** Whether the file has other sheets, so that this one can be left out. */
+  optional: boolean;
+  onChange(change: SheetOptions): void;
+}
+
+/** What one table will hold, and the options that change it. */
+export function SheetPreview({ sheet, options, optional, onChange }: SheetPreviewProps) {
+  const { t } = useTranslation("databases");
+  const { question } = sheet;
+  const errorOf = (field: string) => question?.field === field && capitalize(question.message);
+  function choice(
+    field: "dateOrder" | "decimalMark" | "onConflict",
+    values: readonly (typeof dateOrders | typeof decimalMarks | typeof conflicts)[number][],
+    unset: string,
+  ) {
+    return (
+      <NativeSelect
+        label={t(`import.${field}`, { name: sheet.name })}
+        data={[{ value: "", label: unset }, ...values.map((value) => ({ value, label: t(`import.${value}`) }))]}
+        value={options[field] ?? ""}
+        error={errorOf(field)}
+        onChange={(event) => onChange({ [field]: values.find((value) => value === event.currentTarget.value) })}
+      />
+    );
+  }
+  const title = <b>{sheet.sheet ?? sheet.name}</b>;
+  return (
+    <Paper component="section" aria-label={sheet.sheet ?? sheet.name} withBorder p="sm">
+      <Stack gap="xs">
+        {optional ? (
+          <Switch
+            label={title}
+            checked={!options.skip}
+            onChange={(event) => onChange({ skip: !event.currentTarget.checked })}
+          />
+        ) : (
+          <Text size="sm">{title}</Text>
+        )}
+        {!options.skip && (
+          <>
+            {question?.field === "uploadId" && <Alert color="red">{capitalize(question.message)}</Alert>}
+            {!question && <FirstRows {...sheet} />}
+            {sheet.exists && choice("onConflict", conflicts, t("import.choose"))}
+            <Disclosure title={t("import.options")} reveal={Boolean(question)}>
+              <SimpleGrid cols={{ base: 1, xs: 2 }}>
+                {choice("dateOrder", dateOrders, t("import.detect"))}
+                {choice("decimalMark", decimalMarks, t("import.detect"))}
+                <NumberInput
+                  label={t("import.headerRow")}
+                  placeholder={t("import.detect")}
+                  min={0}
+                  allowDecimal={false}
+                  value={options.headerRow ?? ""}
+                  error={errorOf("headerRow")}
+                  onChange={(line) => onChange({ headerRow: line === "" ? undefined : Number(line) })}
+                />
+                <TextInput
+                  label={t("import.table")}
+                  placeholder={sheet.name}
+                  value={options.table ?? ""}
+                  onChange={(event) => onChange({ table: event.currentTarget.value || undefined })}
+                />
+              </SimpleGrid>
+            </Disclosure>
+          </>
+        )}
+      </Stack>
+    </Paper>
+  );
+}
+
+function FirstRows({ name, columns, firstRows, sums, rows, notes }: Sheet) {
+  const { t } = useTranslation("databases");
+  const aligned = (text: string, column: number) => (
+    <Text key={column} inherit ta={sums[column] == null ? "left" : "right"}>
+      {text}
+    </Text>
+  );
+  return (
+    <>
+      <Table.ScrollContainer minWidth={0} type="native" tabIndex={0}>
+        <Table
+          aria-label={name}
+          verticalSpacing={2}
+          fz="xs"
+          style={{ whiteSpace: "nowrap" }}
+          data={{
+            head: columns.map((column, i) => aligned(column.name, i)),
+            body: firstRows.map((row) => row.map(aligned)),
+            foot: sums.map((sum, i) => aligned(sum == null ? "" : `Σ ${sum}`, i)),
+          }}
+        />
+      </Table.ScrollContainer>
+      <Text size="xs" c="dimmed">
+        {[t("rows", { count: rows }), ...notes].join(" · ")}
+      </Text>
+    </>
+  );
+}

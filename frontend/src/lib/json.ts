@@ -1,0 +1,20 @@
+/** An object or a list, indented; null for any other text. Numbers stay as they are written, which parsing would not leave them. */
+export function prettyJson(text: string): string | null {
+  if (!/^\s*[[{]/.test(text)) return null;
+  try {
+    JSON.parse(text);
+  } catch {
+    return null;
+  }
+  let depth = 0;
+  const newLine = (change: number) => {
+    depth += change;
+    return `\n${"  ".repeat(depth)}`;
+  };
+  return text.replace(/"(?:[^"\\]+|\\.)*"|\[\s*\]|\{\s*\}|[[\]{},:]|\s+/g, (token) => {
+    if (token === "[" || token === "{") return token + newLine(1);
+    if (token === "]" || token === "}") return newLine(-1) + token;
+    if (token === ",") return `,${newLine(0)}`;
+    return token === ":" ? ": " : token.trim();
+  });
+}

@@ -1,0 +1,143 @@
+package tabular
+
+import (
+	"archive/zip"
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// sheetPart is what the library's row reader does not tell of a sheet. Its other calls would hold the whole sheet in memory.
+type sheetPart struct {
+	// merges are the cells that reach down over others, by their line.
+	merges map[int][]merge
+	// uncalculated counts the formulas with no stored value.
+	uncalculated      int
+	firstUncalculated string
+	emptyStyle        bool
+}
+
+type merge struct {
+	column, lastLine int
+	text             string
+}
+
+func (p sheetPart) notes() (notes []string) {
+	if len(p.merges) > 0 {
+		notes = append(notes, "A label in cells that are merged downwards was repeated in each row; an amount was kept in the first.")
+	}
+	if p.uncalculated > 0 {
+		notes = append(notes, fmt.Sprintf("Formulas with no stored value are empty: %d, the first in %s. Open the file in a spreadsheet program and save it.",
+			p.uncalculated, p.firstUncalculated))
+	}
+	return notes
+}
+
+// scanSheets reads each sheet's XML once, by title.
+func scanSheets(file string, book *excelize.File) (map[string]sheetPart, error) {
+	archive, err := zip.OpenReader(file)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = archive.Close() }()
+	var links struct {
+		Relationship []struct {
+			ID     string `xml:"Id,attr"`
+			Target string `xml:",attr"`
+		}
+	}
+	if source, err := fs.ReadFile(archive, "xl/_rels/workbook.xml.rels"); err != nil || xml.Unmarshal(source, &links) != nil {
+		return nil, errors.New("its list of sheets cannot be read")
+	}
+	parts := map[string]sheetPart{}
+	for _, s := range book.WorkBook.Sheets.Sheet {
+		for _, link := range links.Relationship {
+			if link.ID != s.ID {
+				continue
+			}
+			name := path.Join("xl", strings.TrimPrefix(link.Target, "/xl/"))
+			if parts[s.Name], err = scanSheet(archive, name); err != nil {
+				return nil, err
+			}
+			// The library takes an empty style for a broken number.
+			if parts[s.Name].emptyStyle {
+				source, err := fs.ReadFile(archive, name)
+				if err != nil {
+					return nil, err
+				}
+				book.Pkg.Store(name, bytes.ReplaceAll(source, emptyStyle, nil))
+			}
+		}
+	}
+	return parts, nil
+}
+
+var (
+	emptyStyle = []byte(` s=""`)
+	cellName   = regexp.MustCompile(`[A-Z]+\d+`)
+	mergedArea = regexp.MustCompile(`\sref="(\w+):(\w+)"`)
+)
+
+// scanSheet goes from tag to tag, which is many times quicker than an XML decoder.
+func scanSheet(archive fs.FS, name string) (part sheetPart, err error) {
+	source, err := archive.Open(name)
+	if err != nil {
+		return part, err
+	}
+	defer func() { _ = source.Close() }()
+	var cell []byte
+	awaitsValue := false
+	for tags := bufio.NewReaderSize(source, 64<<10); ; {
+		tag, err := tags.ReadSlice('<')
+		if errors.Is(err, io.EOF) {
+			return part, nil
+		} else if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return part, err
+		}
+		element := tag[:max(bytes.IndexAny(tag, " >"), 0)]
+		closing := bytes.HasPrefix(element, []byte("/"))
+		switch string(bytes.Trim(element[bytes.IndexByte(element, ':')+1:], "/")) {
+		case "c":
+			if !closing {
+				cell, part.emptyStyle = append(cell[:0], tag...), part.emptyStyle || bytes.Contains(tag, emptyStyle)
+			} else if awaitsValue {
+				part.uncalculated++
+				part.firstUncalculated = cmp.Or(part.firstUncalculated, string(cellName.Find(cell)))
+			}
+			awaitsValue = false
+		case "row":
+			part.emptyStyle = part.emptyStyle || bytes.Contains(tag, emptyStyle)
+		case "f":
+			awaitsValue = true
+		case "v":
+			// A formula that gives text may give an empty one.
+			awaitsValue = awaitsValue && bytes.HasSuffix(tag, []byte("><")) && !bytes.Contains(cell, []byte(`t="str"`))
+		case "mergeCell":
+			part.addMerge(mergedArea.FindSubmatch(tag))
+		}
+	}
+}
+
+func (p *sheetPart) addMerge(area [][]byte) {
+	if area == nil {
+		return
+	}
+	column, first, err := excelize.CellNameToCoordinates(string(area[1]))
+	_, last, otherErr := excelize.CellNameToCoordinates(string(area[2]))
+	if err == nil && otherErr == nil && last > first {
+		if p.merges == nil {
+			p.merges = map[int][]merge{}
+		}
+		p.merges[first] = append(p.merges[first], merge{column: column - 1, lastLine: last})
+	}
+}
