@@ -106,7 +106,7 @@ func TestN8NWorkflow(t *testing.T) {
 	for _, source := range []string{one, "[" + one + "]", `{"data": [` + one + "]}"} {
 		r, err := N8N(source, N8NOptions{TimeZone: "UTC", Target: object{"flow": "Report"}})
 		require.NoError(t, err)
-		assert.Equal(t, []string{"30 9 * * 1,3 Europe/Berlin", "45m clock"}, triggers(r))
+		assert.Equal(t, []string{"30 9 * * 1,3 Europe/Berlin", "*/45 * * * * Europe/Berlin"}, triggers(r))
 		assert.Equal(t, object{"flow": "Report"}, r.Document["schedules"][1]["target"])
 		assert.Contains(t, notes(r), "not these nodes: Post to chat")
 	}

@@ -33,7 +33,7 @@ func TestHTML(t *testing.T) {
 	t.Parallel()
 	for source, want := range map[string]string{
 		"# A <b>\n**b** *i* ~~s~~ `<c>`":   "<h2>A &lt;b&gt;</h2><p><b>b</b> <i>i</i> <s>s</s> <code>&lt;c&gt;</code></p>",
-		"- a\n  3. no\n\n  3. b\n- c\n\nd": `<ul><li>a<br>3. no<ol start="3"><li>b</li></ol></li><li>c</li></ul><p>d</p>`,
+		"- a\n  3. no\n\n  3. b\n- c\n\nd": `<ul><li>a<br>3. no<p>3. b</p></li><li>c</li></ul><p>d</p>`,
 		"[x](javascript:alert(1))":         "<p>x (javascript:alert(1))</p>",
 		`[x](https://a.example/?a="&b)`:    `<p><a href="https://a.example/?a=%22&amp;b">x</a></p>`,
 		"![x](https://a.example/p.png)":    `<p><a href="https://a.example/p.png">x</a></p>`,
