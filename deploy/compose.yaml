@@ -20,7 +20,7 @@ services:
   one: *instance
   two: *instance
   proxy:
-    image: caddy:2
+    image: caddy:2.11
     restart: unless-stopped
     volumes: [./Caddyfile:/etc/caddy/Caddyfile:ro]
     ports: [127.0.0.1:8080:8080]

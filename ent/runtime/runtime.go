@@ -3,9 +3,6 @@
 package runtime
 
 import (
-	"context"
-	"time"
-
 	"belfry/ent/agent"
 	"belfry/ent/alert"
 	"belfry/ent/approval"
@@ -55,6 +52,8 @@ import (
 	"belfry/ent/step"
 	"belfry/ent/token"
 	"belfry/ent/user"
+	"context"
+	"time"
 
 	"entgo.io/ent"
 	"entgo.io/ent/privacy"

@@ -256,7 +256,6 @@ func BenchmarkAgentStep(b *testing.B) {
 }
 
 func TestAnOutputSchemaKeepsItsOrder(t *testing.T) {
-	t.Parallel()
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
 		model := llmtest.Script(t, llmtest.Say(`{"why":"a","is":true}`))
 		id := routine(s, model, obj{"outputSchema": json.RawMessage(`{"type":"object","properties":{"why":{"type":"string"},"is":{"type":"boolean"}}}`)}, nil)

@@ -10,14 +10,16 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/mod/semver"
 
 	"belfry/internal/app/apptest"
 )
 
 func TestTheProxyOfComposeFailsOver(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("caddy"); err != nil {
-		t.Skip("no caddy is on PATH")
+	said, _ := exec.CommandContext(t.Context(), "caddy", "version").Output()
+	if version, _, _ := strings.Cut(string(said), " "); semver.Compare(version, "v2.11") < 0 {
+		t.Skip("no Caddy 2.11 or later is on PATH")
 	}
 	one, two, free := apptest.New(t), apptest.New(t), httptest.NewServer(nil)
 	free.Close()
