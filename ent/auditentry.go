@@ -33,7 +33,11 @@ type AuditEntry struct {
 	// ResourceName holds the value of the "resource_name" field.
 	ResourceName string `json:"resource_name,omitempty"`
 	// Details holds the value of the "details" field.
-	Details      json.RawMessage `json:"details,omitempty"`
+	Details json.RawMessage `json:"details,omitempty"`
+	// Sentence holds the value of the "sentence" field.
+	Sentence string `json:"sentence,omitempty"`
+	// SearchText holds the value of the "search_text" field.
+	SearchText   string `json:"search_text,omitempty"`
 	selectValues sql.SelectValues
 }
 
@@ -44,7 +48,7 @@ func (*AuditEntry) scanValues(columns []string) ([]any, error) {
 		switch columns[i] {
 		case auditentry.FieldDetails:
 			values[i] = new([]byte)
-		case auditentry.FieldID, auditentry.FieldActorID, auditentry.FieldActorEmail, auditentry.FieldVia, auditentry.FieldAction, auditentry.FieldResourceID, auditentry.FieldResourceName:
+		case auditentry.FieldID, auditentry.FieldActorID, auditentry.FieldActorEmail, auditentry.FieldVia, auditentry.FieldAction, auditentry.FieldResourceID, auditentry.FieldResourceName, auditentry.FieldSentence, auditentry.FieldSearchText:
 			values[i] = new(sql.NullString)
 		case auditentry.FieldCreatedAt:
 			values[i] = new(sql.NullTime)
@@ -119,6 +123,18 @@ func (_m *AuditEntry) assignValues(columns []string, values []any) error {
 					return fmt.Errorf("unmarshal field details: %w", err)
 				}
 			}
+		case auditentry.FieldSentence:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field sentence", values[i])
+			} else if value.Valid {
+				_m.Sentence = value.String
+			}
+		case auditentry.FieldSearchText:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field search_text", values[i])
+			} else if value.Valid {
+				_m.SearchText = value.String
+			}
 		default:
 			_m.selectValues.Set(columns[i], values[i])
 		}
@@ -178,6 +194,12 @@ func (_m *AuditEntry) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("details=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Details))
+	builder.WriteString(", ")
+	builder.WriteString("sentence=")
+	builder.WriteString(_m.Sentence)
+	builder.WriteString(", ")
+	builder.WriteString("search_text=")
+	builder.WriteString(_m.SearchText)
 	builder.WriteByte(')')
 	return builder.String()
 }

@@ -109,6 +109,34 @@ func (_c *AuditEntryCreate) SetDetails(v json.RawMessage) *AuditEntryCreate {
 	return _c
 }
 
+// SetSentence sets the "sentence" field.
+func (_c *AuditEntryCreate) SetSentence(v string) *AuditEntryCreate {
+	_c.mutation.SetSentence(v)
+	return _c
+}
+
+// SetNillableSentence sets the "sentence" field if the given value is not nil.
+func (_c *AuditEntryCreate) SetNillableSentence(v *string) *AuditEntryCreate {
+	if v != nil {
+		_c.SetSentence(*v)
+	}
+	return _c
+}
+
+// SetSearchText sets the "search_text" field.
+func (_c *AuditEntryCreate) SetSearchText(v string) *AuditEntryCreate {
+	_c.mutation.SetSearchText(v)
+	return _c
+}
+
+// SetNillableSearchText sets the "search_text" field if the given value is not nil.
+func (_c *AuditEntryCreate) SetNillableSearchText(v *string) *AuditEntryCreate {
+	if v != nil {
+		_c.SetSearchText(*v)
+	}
+	return _c
+}
+
 // SetID sets the "id" field.
 func (_c *AuditEntryCreate) SetID(v string) *AuditEntryCreate {
 	_c.mutation.SetID(v)
@@ -183,6 +211,14 @@ func (_c *AuditEntryCreate) defaults() error {
 		v := auditentry.DefaultResourceName
 		_c.mutation.SetResourceName(v)
 	}
+	if _, ok := _c.mutation.Sentence(); !ok {
+		v := auditentry.DefaultSentence
+		_c.mutation.SetSentence(v)
+	}
+	if _, ok := _c.mutation.SearchText(); !ok {
+		v := auditentry.DefaultSearchText
+		_c.mutation.SetSearchText(v)
+	}
 	if _, ok := _c.mutation.ID(); !ok {
 		if auditentry.DefaultID == nil {
 			return fmt.Errorf("ent: uninitialized auditentry.DefaultID (forgotten import ent/runtime?)")
@@ -215,6 +251,12 @@ func (_c *AuditEntryCreate) check() error {
 	}
 	if _, ok := _c.mutation.ResourceName(); !ok {
 		return &ValidationError{Name: "resource_name", err: errors.New(`ent: missing required field "AuditEntry.resource_name"`)}
+	}
+	if _, ok := _c.mutation.Sentence(); !ok {
+		return &ValidationError{Name: "sentence", err: errors.New(`ent: missing required field "AuditEntry.sentence"`)}
+	}
+	if _, ok := _c.mutation.SearchText(); !ok {
+		return &ValidationError{Name: "search_text", err: errors.New(`ent: missing required field "AuditEntry.search_text"`)}
 	}
 	return nil
 }
@@ -282,6 +324,14 @@ func (_c *AuditEntryCreate) createSpec() (*AuditEntry, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.Details(); ok {
 		_spec.SetField(auditentry.FieldDetails, field.TypeJSON, value)
 		_node.Details = value
+	}
+	if value, ok := _c.mutation.Sentence(); ok {
+		_spec.SetField(auditentry.FieldSentence, field.TypeString, value)
+		_node.Sentence = value
+	}
+	if value, ok := _c.mutation.SearchText(); ok {
+		_spec.SetField(auditentry.FieldSearchText, field.TypeString, value)
+		_node.SearchText = value
 	}
 	return _node, _spec
 }

@@ -132,6 +132,34 @@ func (_u *AuditEntryUpdate) ClearDetails() *AuditEntryUpdate {
 	return _u
 }
 
+// SetSentence sets the "sentence" field.
+func (_u *AuditEntryUpdate) SetSentence(v string) *AuditEntryUpdate {
+	_u.mutation.SetSentence(v)
+	return _u
+}
+
+// SetNillableSentence sets the "sentence" field if the given value is not nil.
+func (_u *AuditEntryUpdate) SetNillableSentence(v *string) *AuditEntryUpdate {
+	if v != nil {
+		_u.SetSentence(*v)
+	}
+	return _u
+}
+
+// SetSearchText sets the "search_text" field.
+func (_u *AuditEntryUpdate) SetSearchText(v string) *AuditEntryUpdate {
+	_u.mutation.SetSearchText(v)
+	return _u
+}
+
+// SetNillableSearchText sets the "search_text" field if the given value is not nil.
+func (_u *AuditEntryUpdate) SetNillableSearchText(v *string) *AuditEntryUpdate {
+	if v != nil {
+		_u.SetSearchText(*v)
+	}
+	return _u
+}
+
 // Mutation returns the AuditEntryMutation object of the builder.
 func (_u *AuditEntryUpdate) Mutation() *AuditEntryMutation {
 	return _u.mutation
@@ -207,6 +235,12 @@ func (_u *AuditEntryUpdate) sqlSave(ctx context.Context) (_node int, err error) 
 	}
 	if _u.mutation.DetailsCleared() {
 		_spec.ClearField(auditentry.FieldDetails, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.Sentence(); ok {
+		_spec.SetField(auditentry.FieldSentence, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.SearchText(); ok {
+		_spec.SetField(auditentry.FieldSearchText, field.TypeString, value)
 	}
 	_spec.AddModifiers(_u.modifiers...)
 	if _node, err = sqlgraph.UpdateNodes(ctx, _u.driver, _spec); err != nil {
@@ -332,6 +366,34 @@ func (_u *AuditEntryUpdateOne) ClearDetails() *AuditEntryUpdateOne {
 	return _u
 }
 
+// SetSentence sets the "sentence" field.
+func (_u *AuditEntryUpdateOne) SetSentence(v string) *AuditEntryUpdateOne {
+	_u.mutation.SetSentence(v)
+	return _u
+}
+
+// SetNillableSentence sets the "sentence" field if the given value is not nil.
+func (_u *AuditEntryUpdateOne) SetNillableSentence(v *string) *AuditEntryUpdateOne {
+	if v != nil {
+		_u.SetSentence(*v)
+	}
+	return _u
+}
+
+// SetSearchText sets the "search_text" field.
+func (_u *AuditEntryUpdateOne) SetSearchText(v string) *AuditEntryUpdateOne {
+	_u.mutation.SetSearchText(v)
+	return _u
+}
+
+// SetNillableSearchText sets the "search_text" field if the given value is not nil.
+func (_u *AuditEntryUpdateOne) SetNillableSearchText(v *string) *AuditEntryUpdateOne {
+	if v != nil {
+		_u.SetSearchText(*v)
+	}
+	return _u
+}
+
 // Mutation returns the AuditEntryMutation object of the builder.
 func (_u *AuditEntryUpdateOne) Mutation() *AuditEntryMutation {
 	return _u.mutation
@@ -437,6 +499,12 @@ func (_u *AuditEntryUpdateOne) sqlSave(ctx context.Context) (_node *AuditEntry, 
 	}
 	if _u.mutation.DetailsCleared() {
 		_spec.ClearField(auditentry.FieldDetails, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.Sentence(); ok {
+		_spec.SetField(auditentry.FieldSentence, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.SearchText(); ok {
+		_spec.SetField(auditentry.FieldSearchText, field.TypeString, value)
 	}
 	_spec.AddModifiers(_u.modifiers...)
 	_node = &AuditEntry{config: _u.config}

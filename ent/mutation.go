@@ -4587,6 +4587,8 @@ type AuditEntryMutation struct {
 	resource_name *string
 	details       *json.RawMessage
 	appenddetails json.RawMessage
+	sentence      *string
+	search_text   *string
 	clearedFields map[string]struct{}
 	done          bool
 	oldValue      func(context.Context) (*AuditEntry, error)
@@ -5014,6 +5016,78 @@ func (m *AuditEntryMutation) ResetDetails() {
 	delete(m.clearedFields, auditentry.FieldDetails)
 }
 
+// SetSentence sets the "sentence" field.
+func (m *AuditEntryMutation) SetSentence(s string) {
+	m.sentence = &s
+}
+
+// Sentence returns the value of the "sentence" field in the mutation.
+func (m *AuditEntryMutation) Sentence() (r string, exists bool) {
+	v := m.sentence
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldSentence returns the old "sentence" field's value of the AuditEntry entity.
+// If the AuditEntry object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AuditEntryMutation) OldSentence(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldSentence is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldSentence requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldSentence: %w", err)
+	}
+	return oldValue.Sentence, nil
+}
+
+// ResetSentence resets all changes to the "sentence" field.
+func (m *AuditEntryMutation) ResetSentence() {
+	m.sentence = nil
+}
+
+// SetSearchText sets the "search_text" field.
+func (m *AuditEntryMutation) SetSearchText(s string) {
+	m.search_text = &s
+}
+
+// SearchText returns the value of the "search_text" field in the mutation.
+func (m *AuditEntryMutation) SearchText() (r string, exists bool) {
+	v := m.search_text
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldSearchText returns the old "search_text" field's value of the AuditEntry entity.
+// If the AuditEntry object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AuditEntryMutation) OldSearchText(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldSearchText is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldSearchText requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldSearchText: %w", err)
+	}
+	return oldValue.SearchText, nil
+}
+
+// ResetSearchText resets all changes to the "search_text" field.
+func (m *AuditEntryMutation) ResetSearchText() {
+	m.search_text = nil
+}
+
 // Where appends a list predicates to the AuditEntryMutation builder.
 func (m *AuditEntryMutation) Where(ps ...predicate.AuditEntry) {
 	m.predicates = append(m.predicates, ps...)
@@ -5048,7 +5122,7 @@ func (m *AuditEntryMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *AuditEntryMutation) Fields() []string {
-	fields := make([]string, 0, 8)
+	fields := make([]string, 0, 10)
 	if m.created_at != nil {
 		fields = append(fields, auditentry.FieldCreatedAt)
 	}
@@ -5072,6 +5146,12 @@ func (m *AuditEntryMutation) Fields() []string {
 	}
 	if m.details != nil {
 		fields = append(fields, auditentry.FieldDetails)
+	}
+	if m.sentence != nil {
+		fields = append(fields, auditentry.FieldSentence)
+	}
+	if m.search_text != nil {
+		fields = append(fields, auditentry.FieldSearchText)
 	}
 	return fields
 }
@@ -5097,6 +5177,10 @@ func (m *AuditEntryMutation) Field(name string) (ent.Value, bool) {
 		return m.ResourceName()
 	case auditentry.FieldDetails:
 		return m.Details()
+	case auditentry.FieldSentence:
+		return m.Sentence()
+	case auditentry.FieldSearchText:
+		return m.SearchText()
 	}
 	return nil, false
 }
@@ -5122,6 +5206,10 @@ func (m *AuditEntryMutation) OldField(ctx context.Context, name string) (ent.Val
 		return m.OldResourceName(ctx)
 	case auditentry.FieldDetails:
 		return m.OldDetails(ctx)
+	case auditentry.FieldSentence:
+		return m.OldSentence(ctx)
+	case auditentry.FieldSearchText:
+		return m.OldSearchText(ctx)
 	}
 	return nil, fmt.Errorf("unknown AuditEntry field %s", name)
 }
@@ -5186,6 +5274,20 @@ func (m *AuditEntryMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetDetails(v)
+		return nil
+	case auditentry.FieldSentence:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetSentence(v)
+		return nil
+	case auditentry.FieldSearchText:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetSearchText(v)
 		return nil
 	}
 	return fmt.Errorf("unknown AuditEntry field %s", name)
@@ -5268,6 +5370,12 @@ func (m *AuditEntryMutation) ResetField(name string) error {
 		return nil
 	case auditentry.FieldDetails:
 		m.ResetDetails()
+		return nil
+	case auditentry.FieldSentence:
+		m.ResetSentence()
+		return nil
+	case auditentry.FieldSearchText:
+		m.ResetSearchText()
 		return nil
 	}
 	return fmt.Errorf("unknown AuditEntry field %s", name)
@@ -35257,6 +35365,9 @@ type ScheduleMutation struct {
 	owner_id                *string
 	updated_at              *time.Time
 	name                    *string
+	sort_name               *string
+	key                     *string
+	key_digest              *string
 	state                   *schedule.State
 	state_changed_at        *time.Time
 	source                  *schedule.Source
@@ -35292,6 +35403,7 @@ type ScheduleMutation struct {
 	appendtarget_config     json.RawMessage
 	target_sealed           *[]byte
 	target_missing          *bool
+	obstacle                *string
 	overlap                 *schedule.Overlap
 	catch_up                *schedule.CatchUp
 	max_retries             *int
@@ -35581,6 +35693,114 @@ func (m *ScheduleMutation) OldName(ctx context.Context) (v string, err error) {
 // ResetName resets all changes to the "name" field.
 func (m *ScheduleMutation) ResetName() {
 	m.name = nil
+}
+
+// SetSortName sets the "sort_name" field.
+func (m *ScheduleMutation) SetSortName(s string) {
+	m.sort_name = &s
+}
+
+// SortName returns the value of the "sort_name" field in the mutation.
+func (m *ScheduleMutation) SortName() (r string, exists bool) {
+	v := m.sort_name
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldSortName returns the old "sort_name" field's value of the Schedule entity.
+// If the Schedule object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ScheduleMutation) OldSortName(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldSortName is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldSortName requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldSortName: %w", err)
+	}
+	return oldValue.SortName, nil
+}
+
+// ResetSortName resets all changes to the "sort_name" field.
+func (m *ScheduleMutation) ResetSortName() {
+	m.sort_name = nil
+}
+
+// SetKey sets the "key" field.
+func (m *ScheduleMutation) SetKey(s string) {
+	m.key = &s
+}
+
+// Key returns the value of the "key" field in the mutation.
+func (m *ScheduleMutation) Key() (r string, exists bool) {
+	v := m.key
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldKey returns the old "key" field's value of the Schedule entity.
+// If the Schedule object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ScheduleMutation) OldKey(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldKey is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldKey requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldKey: %w", err)
+	}
+	return oldValue.Key, nil
+}
+
+// ResetKey resets all changes to the "key" field.
+func (m *ScheduleMutation) ResetKey() {
+	m.key = nil
+}
+
+// SetKeyDigest sets the "key_digest" field.
+func (m *ScheduleMutation) SetKeyDigest(s string) {
+	m.key_digest = &s
+}
+
+// KeyDigest returns the value of the "key_digest" field in the mutation.
+func (m *ScheduleMutation) KeyDigest() (r string, exists bool) {
+	v := m.key_digest
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldKeyDigest returns the old "key_digest" field's value of the Schedule entity.
+// If the Schedule object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ScheduleMutation) OldKeyDigest(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldKeyDigest is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldKeyDigest requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldKeyDigest: %w", err)
+	}
+	return oldValue.KeyDigest, nil
+}
+
+// ResetKeyDigest resets all changes to the "key_digest" field.
+func (m *ScheduleMutation) ResetKeyDigest() {
+	m.key_digest = nil
 }
 
 // SetState sets the "state" field.
@@ -36836,6 +37056,42 @@ func (m *ScheduleMutation) ResetTargetMissing() {
 	m.target_missing = nil
 }
 
+// SetObstacle sets the "obstacle" field.
+func (m *ScheduleMutation) SetObstacle(s string) {
+	m.obstacle = &s
+}
+
+// Obstacle returns the value of the "obstacle" field in the mutation.
+func (m *ScheduleMutation) Obstacle() (r string, exists bool) {
+	v := m.obstacle
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldObstacle returns the old "obstacle" field's value of the Schedule entity.
+// If the Schedule object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ScheduleMutation) OldObstacle(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldObstacle is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldObstacle requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldObstacle: %w", err)
+	}
+	return oldValue.Obstacle, nil
+}
+
+// ResetObstacle resets all changes to the "obstacle" field.
+func (m *ScheduleMutation) ResetObstacle() {
+	m.obstacle = nil
+}
+
 // SetOverlap sets the "overlap" field.
 func (m *ScheduleMutation) SetOverlap(s schedule.Overlap) {
 	m.overlap = &s
@@ -38039,7 +38295,7 @@ func (m *ScheduleMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *ScheduleMutation) Fields() []string {
-	fields := make([]string, 0, 58)
+	fields := make([]string, 0, 62)
 	if m.created_at != nil {
 		fields = append(fields, schedule.FieldCreatedAt)
 	}
@@ -38051,6 +38307,15 @@ func (m *ScheduleMutation) Fields() []string {
 	}
 	if m.name != nil {
 		fields = append(fields, schedule.FieldName)
+	}
+	if m.sort_name != nil {
+		fields = append(fields, schedule.FieldSortName)
+	}
+	if m.key != nil {
+		fields = append(fields, schedule.FieldKey)
+	}
+	if m.key_digest != nil {
+		fields = append(fields, schedule.FieldKeyDigest)
 	}
 	if m.state != nil {
 		fields = append(fields, schedule.FieldState)
@@ -38135,6 +38400,9 @@ func (m *ScheduleMutation) Fields() []string {
 	}
 	if m.target_missing != nil {
 		fields = append(fields, schedule.FieldTargetMissing)
+	}
+	if m.obstacle != nil {
+		fields = append(fields, schedule.FieldObstacle)
 	}
 	if m.overlap != nil {
 		fields = append(fields, schedule.FieldOverlap)
@@ -38230,6 +38498,12 @@ func (m *ScheduleMutation) Field(name string) (ent.Value, bool) {
 		return m.UpdatedAt()
 	case schedule.FieldName:
 		return m.Name()
+	case schedule.FieldSortName:
+		return m.SortName()
+	case schedule.FieldKey:
+		return m.Key()
+	case schedule.FieldKeyDigest:
+		return m.KeyDigest()
 	case schedule.FieldState:
 		return m.State()
 	case schedule.FieldStateChangedAt:
@@ -38286,6 +38560,8 @@ func (m *ScheduleMutation) Field(name string) (ent.Value, bool) {
 		return m.TargetSealed()
 	case schedule.FieldTargetMissing:
 		return m.TargetMissing()
+	case schedule.FieldObstacle:
+		return m.Obstacle()
 	case schedule.FieldOverlap:
 		return m.Overlap()
 	case schedule.FieldCatchUp:
@@ -38355,6 +38631,12 @@ func (m *ScheduleMutation) OldField(ctx context.Context, name string) (ent.Value
 		return m.OldUpdatedAt(ctx)
 	case schedule.FieldName:
 		return m.OldName(ctx)
+	case schedule.FieldSortName:
+		return m.OldSortName(ctx)
+	case schedule.FieldKey:
+		return m.OldKey(ctx)
+	case schedule.FieldKeyDigest:
+		return m.OldKeyDigest(ctx)
 	case schedule.FieldState:
 		return m.OldState(ctx)
 	case schedule.FieldStateChangedAt:
@@ -38411,6 +38693,8 @@ func (m *ScheduleMutation) OldField(ctx context.Context, name string) (ent.Value
 		return m.OldTargetSealed(ctx)
 	case schedule.FieldTargetMissing:
 		return m.OldTargetMissing(ctx)
+	case schedule.FieldObstacle:
+		return m.OldObstacle(ctx)
 	case schedule.FieldOverlap:
 		return m.OldOverlap(ctx)
 	case schedule.FieldCatchUp:
@@ -38499,6 +38783,27 @@ func (m *ScheduleMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetName(v)
+		return nil
+	case schedule.FieldSortName:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetSortName(v)
+		return nil
+	case schedule.FieldKey:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetKey(v)
+		return nil
+	case schedule.FieldKeyDigest:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetKeyDigest(v)
 		return nil
 	case schedule.FieldState:
 		v, ok := value.(schedule.State)
@@ -38695,6 +39000,13 @@ func (m *ScheduleMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetTargetMissing(v)
+		return nil
+	case schedule.FieldObstacle:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetObstacle(v)
 		return nil
 	case schedule.FieldOverlap:
 		v, ok := value.(schedule.Overlap)
@@ -39185,6 +39497,15 @@ func (m *ScheduleMutation) ResetField(name string) error {
 	case schedule.FieldName:
 		m.ResetName()
 		return nil
+	case schedule.FieldSortName:
+		m.ResetSortName()
+		return nil
+	case schedule.FieldKey:
+		m.ResetKey()
+		return nil
+	case schedule.FieldKeyDigest:
+		m.ResetKeyDigest()
+		return nil
 	case schedule.FieldState:
 		m.ResetState()
 		return nil
@@ -39268,6 +39589,9 @@ func (m *ScheduleMutation) ResetField(name string) error {
 		return nil
 	case schedule.FieldTargetMissing:
 		m.ResetTargetMissing()
+		return nil
+	case schedule.FieldObstacle:
+		m.ResetObstacle()
 		return nil
 	case schedule.FieldOverlap:
 		m.ResetOverlap()

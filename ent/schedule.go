@@ -26,6 +26,12 @@ type Schedule struct {
 	UpdatedAt time.Time `json:"updated_at,omitempty"`
 	// Name holds the value of the "name" field.
 	Name string `json:"name,omitempty"`
+	// The name in lower case.
+	SortName string `json:"sort_name,omitempty"`
+	// Its creator's own name for it.
+	Key string `json:"key,omitempty"`
+	// Of the input that came with the key.
+	KeyDigest string `json:"key_digest,omitempty"`
 	// State holds the value of the "state" field.
 	State schedule.State `json:"state,omitempty"`
 	// StateChangedAt holds the value of the "state_changed_at" field.
@@ -82,6 +88,8 @@ type Schedule struct {
 	TargetSealed []byte `json:"-"`
 	// TargetMissing holds the value of the "target_missing" field.
 	TargetMissing bool `json:"target_missing,omitempty"`
+	// Why it would not run for its owner.
+	Obstacle string `json:"obstacle,omitempty"`
 	// Overlap holds the value of the "overlap" field.
 	Overlap schedule.Overlap `json:"overlap,omitempty"`
 	// CatchUp holds the value of the "catch_up" field.
@@ -150,7 +158,7 @@ func (*Schedule) scanValues(columns []string) ([]any, error) {
 			values[i] = new(sql.NullFloat64)
 		case schedule.FieldVersion, schedule.FieldMaxRuns, schedule.FieldTicks, schedule.FieldTicksPerMinute, schedule.FieldMaxRetries, schedule.FieldRetryDelay, schedule.FieldTimeout, schedule.FieldDeadLetterAfter, schedule.FieldMaxTokensPerRun, schedule.FieldMaxTokensPerMonth, schedule.FieldRunCount, schedule.FieldFailureCount, schedule.FieldFailureStreak:
 			values[i] = new(sql.NullInt64)
-		case schedule.FieldID, schedule.FieldOwnerID, schedule.FieldName, schedule.FieldState, schedule.FieldSource, schedule.FieldSourceID, schedule.FieldEditedBy, schedule.FieldSteeredBy, schedule.FieldCopiedFromID, schedule.FieldCopiedFromOwner, schedule.FieldEditorMode, schedule.FieldEventName, schedule.FieldNeverFires, schedule.FieldTargetKind, schedule.FieldTargetID, schedule.FieldOverlap, schedule.FieldCatchUp, schedule.FieldEffort, schedule.FieldAutonomy, schedule.FieldConversationMode, schedule.FieldConversationID, schedule.FieldTitleTemplate, schedule.FieldDescription, schedule.FieldPrompt, schedule.FieldSearchText:
+		case schedule.FieldID, schedule.FieldOwnerID, schedule.FieldName, schedule.FieldSortName, schedule.FieldKey, schedule.FieldKeyDigest, schedule.FieldState, schedule.FieldSource, schedule.FieldSourceID, schedule.FieldEditedBy, schedule.FieldSteeredBy, schedule.FieldCopiedFromID, schedule.FieldCopiedFromOwner, schedule.FieldEditorMode, schedule.FieldEventName, schedule.FieldNeverFires, schedule.FieldTargetKind, schedule.FieldTargetID, schedule.FieldObstacle, schedule.FieldOverlap, schedule.FieldCatchUp, schedule.FieldEffort, schedule.FieldAutonomy, schedule.FieldConversationMode, schedule.FieldConversationID, schedule.FieldTitleTemplate, schedule.FieldDescription, schedule.FieldPrompt, schedule.FieldSearchText:
 			values[i] = new(sql.NullString)
 		case schedule.FieldCreatedAt, schedule.FieldUpdatedAt, schedule.FieldStateChangedAt, schedule.FieldStartAt, schedule.FieldEndAt, schedule.FieldActivatedAt, schedule.FieldNextTickAt, schedule.FieldLastTickAt, schedule.FieldEndsAt, schedule.FieldTryAt:
 			values[i] = new(sql.NullTime)
@@ -198,6 +206,24 @@ func (_m *Schedule) assignValues(columns []string, values []any) error {
 				return fmt.Errorf("unexpected type %T for field name", values[i])
 			} else if value.Valid {
 				_m.Name = value.String
+			}
+		case schedule.FieldSortName:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field sort_name", values[i])
+			} else if value.Valid {
+				_m.SortName = value.String
+			}
+		case schedule.FieldKey:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field key", values[i])
+			} else if value.Valid {
+				_m.Key = value.String
+			}
+		case schedule.FieldKeyDigest:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field key_digest", values[i])
+			} else if value.Valid {
+				_m.KeyDigest = value.String
 			}
 		case schedule.FieldState:
 			if value, ok := values[i].(*sql.NullString); !ok {
@@ -377,6 +403,12 @@ func (_m *Schedule) assignValues(columns []string, values []any) error {
 				return fmt.Errorf("unexpected type %T for field target_missing", values[i])
 			} else if value.Valid {
 				_m.TargetMissing = value.Bool
+			}
+		case schedule.FieldObstacle:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field obstacle", values[i])
+			} else if value.Valid {
+				_m.Obstacle = value.String
 			}
 		case schedule.FieldOverlap:
 			if value, ok := values[i].(*sql.NullString); !ok {
@@ -583,6 +615,15 @@ func (_m *Schedule) String() string {
 	builder.WriteString("name=")
 	builder.WriteString(_m.Name)
 	builder.WriteString(", ")
+	builder.WriteString("sort_name=")
+	builder.WriteString(_m.SortName)
+	builder.WriteString(", ")
+	builder.WriteString("key=")
+	builder.WriteString(_m.Key)
+	builder.WriteString(", ")
+	builder.WriteString("key_digest=")
+	builder.WriteString(_m.KeyDigest)
+	builder.WriteString(", ")
 	builder.WriteString("state=")
 	builder.WriteString(fmt.Sprintf("%v", _m.State))
 	builder.WriteString(", ")
@@ -675,6 +716,9 @@ func (_m *Schedule) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("target_missing=")
 	builder.WriteString(fmt.Sprintf("%v", _m.TargetMissing))
+	builder.WriteString(", ")
+	builder.WriteString("obstacle=")
+	builder.WriteString(_m.Obstacle)
 	builder.WriteString(", ")
 	builder.WriteString("overlap=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Overlap))

@@ -61,6 +61,48 @@ func (_c *ScheduleCreate) SetName(v string) *ScheduleCreate {
 	return _c
 }
 
+// SetSortName sets the "sort_name" field.
+func (_c *ScheduleCreate) SetSortName(v string) *ScheduleCreate {
+	_c.mutation.SetSortName(v)
+	return _c
+}
+
+// SetNillableSortName sets the "sort_name" field if the given value is not nil.
+func (_c *ScheduleCreate) SetNillableSortName(v *string) *ScheduleCreate {
+	if v != nil {
+		_c.SetSortName(*v)
+	}
+	return _c
+}
+
+// SetKey sets the "key" field.
+func (_c *ScheduleCreate) SetKey(v string) *ScheduleCreate {
+	_c.mutation.SetKey(v)
+	return _c
+}
+
+// SetNillableKey sets the "key" field if the given value is not nil.
+func (_c *ScheduleCreate) SetNillableKey(v *string) *ScheduleCreate {
+	if v != nil {
+		_c.SetKey(*v)
+	}
+	return _c
+}
+
+// SetKeyDigest sets the "key_digest" field.
+func (_c *ScheduleCreate) SetKeyDigest(v string) *ScheduleCreate {
+	_c.mutation.SetKeyDigest(v)
+	return _c
+}
+
+// SetNillableKeyDigest sets the "key_digest" field if the given value is not nil.
+func (_c *ScheduleCreate) SetNillableKeyDigest(v *string) *ScheduleCreate {
+	if v != nil {
+		_c.SetKeyDigest(*v)
+	}
+	return _c
+}
+
 // SetState sets the "state" field.
 func (_c *ScheduleCreate) SetState(v schedule.State) *ScheduleCreate {
 	_c.mutation.SetState(v)
@@ -401,6 +443,20 @@ func (_c *ScheduleCreate) SetTargetMissing(v bool) *ScheduleCreate {
 func (_c *ScheduleCreate) SetNillableTargetMissing(v *bool) *ScheduleCreate {
 	if v != nil {
 		_c.SetTargetMissing(*v)
+	}
+	return _c
+}
+
+// SetObstacle sets the "obstacle" field.
+func (_c *ScheduleCreate) SetObstacle(v string) *ScheduleCreate {
+	_c.mutation.SetObstacle(v)
+	return _c
+}
+
+// SetNillableObstacle sets the "obstacle" field if the given value is not nil.
+func (_c *ScheduleCreate) SetNillableObstacle(v *string) *ScheduleCreate {
+	if v != nil {
+		_c.SetObstacle(*v)
 	}
 	return _c
 }
@@ -834,6 +890,18 @@ func (_c *ScheduleCreate) defaults() error {
 		v := schedule.DefaultUpdatedAt()
 		_c.mutation.SetUpdatedAt(v)
 	}
+	if _, ok := _c.mutation.SortName(); !ok {
+		v := schedule.DefaultSortName
+		_c.mutation.SetSortName(v)
+	}
+	if _, ok := _c.mutation.Key(); !ok {
+		v := schedule.DefaultKey
+		_c.mutation.SetKey(v)
+	}
+	if _, ok := _c.mutation.KeyDigest(); !ok {
+		v := schedule.DefaultKeyDigest
+		_c.mutation.SetKeyDigest(v)
+	}
 	if _, ok := _c.mutation.State(); !ok {
 		v := schedule.DefaultState
 		_c.mutation.SetState(v)
@@ -907,6 +975,10 @@ func (_c *ScheduleCreate) defaults() error {
 	if _, ok := _c.mutation.TargetMissing(); !ok {
 		v := schedule.DefaultTargetMissing
 		_c.mutation.SetTargetMissing(v)
+	}
+	if _, ok := _c.mutation.Obstacle(); !ok {
+		v := schedule.DefaultObstacle
+		_c.mutation.SetObstacle(v)
 	}
 	if _, ok := _c.mutation.Overlap(); !ok {
 		v := schedule.DefaultOverlap
@@ -1032,6 +1104,15 @@ func (_c *ScheduleCreate) check() error {
 	if _, ok := _c.mutation.Name(); !ok {
 		return &ValidationError{Name: "name", err: errors.New(`ent: missing required field "Schedule.name"`)}
 	}
+	if _, ok := _c.mutation.SortName(); !ok {
+		return &ValidationError{Name: "sort_name", err: errors.New(`ent: missing required field "Schedule.sort_name"`)}
+	}
+	if _, ok := _c.mutation.Key(); !ok {
+		return &ValidationError{Name: "key", err: errors.New(`ent: missing required field "Schedule.key"`)}
+	}
+	if _, ok := _c.mutation.KeyDigest(); !ok {
+		return &ValidationError{Name: "key_digest", err: errors.New(`ent: missing required field "Schedule.key_digest"`)}
+	}
 	if _, ok := _c.mutation.State(); !ok {
 		return &ValidationError{Name: "state", err: errors.New(`ent: missing required field "Schedule.state"`)}
 	}
@@ -1103,6 +1184,9 @@ func (_c *ScheduleCreate) check() error {
 	}
 	if _, ok := _c.mutation.TargetMissing(); !ok {
 		return &ValidationError{Name: "target_missing", err: errors.New(`ent: missing required field "Schedule.target_missing"`)}
+	}
+	if _, ok := _c.mutation.Obstacle(); !ok {
+		return &ValidationError{Name: "obstacle", err: errors.New(`ent: missing required field "Schedule.obstacle"`)}
 	}
 	if _, ok := _c.mutation.Overlap(); !ok {
 		return &ValidationError{Name: "overlap", err: errors.New(`ent: missing required field "Schedule.overlap"`)}
@@ -1250,6 +1334,18 @@ func (_c *ScheduleCreate) createSpec() (*Schedule, *sqlgraph.CreateSpec) {
 		_spec.SetField(schedule.FieldName, field.TypeString, value)
 		_node.Name = value
 	}
+	if value, ok := _c.mutation.SortName(); ok {
+		_spec.SetField(schedule.FieldSortName, field.TypeString, value)
+		_node.SortName = value
+	}
+	if value, ok := _c.mutation.Key(); ok {
+		_spec.SetField(schedule.FieldKey, field.TypeString, value)
+		_node.Key = value
+	}
+	if value, ok := _c.mutation.KeyDigest(); ok {
+		_spec.SetField(schedule.FieldKeyDigest, field.TypeString, value)
+		_node.KeyDigest = value
+	}
 	if value, ok := _c.mutation.State(); ok {
 		_spec.SetField(schedule.FieldState, field.TypeEnum, value)
 		_node.State = value
@@ -1361,6 +1457,10 @@ func (_c *ScheduleCreate) createSpec() (*Schedule, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.TargetMissing(); ok {
 		_spec.SetField(schedule.FieldTargetMissing, field.TypeBool, value)
 		_node.TargetMissing = value
+	}
+	if value, ok := _c.mutation.Obstacle(); ok {
+		_spec.SetField(schedule.FieldObstacle, field.TypeString, value)
+		_node.Obstacle = value
 	}
 	if value, ok := _c.mutation.Overlap(); ok {
 		_spec.SetField(schedule.FieldOverlap, field.TypeEnum, value)

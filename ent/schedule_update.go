@@ -65,6 +65,48 @@ func (_u *ScheduleUpdate) SetNillableName(v *string) *ScheduleUpdate {
 	return _u
 }
 
+// SetSortName sets the "sort_name" field.
+func (_u *ScheduleUpdate) SetSortName(v string) *ScheduleUpdate {
+	_u.mutation.SetSortName(v)
+	return _u
+}
+
+// SetNillableSortName sets the "sort_name" field if the given value is not nil.
+func (_u *ScheduleUpdate) SetNillableSortName(v *string) *ScheduleUpdate {
+	if v != nil {
+		_u.SetSortName(*v)
+	}
+	return _u
+}
+
+// SetKey sets the "key" field.
+func (_u *ScheduleUpdate) SetKey(v string) *ScheduleUpdate {
+	_u.mutation.SetKey(v)
+	return _u
+}
+
+// SetNillableKey sets the "key" field if the given value is not nil.
+func (_u *ScheduleUpdate) SetNillableKey(v *string) *ScheduleUpdate {
+	if v != nil {
+		_u.SetKey(*v)
+	}
+	return _u
+}
+
+// SetKeyDigest sets the "key_digest" field.
+func (_u *ScheduleUpdate) SetKeyDigest(v string) *ScheduleUpdate {
+	_u.mutation.SetKeyDigest(v)
+	return _u
+}
+
+// SetNillableKeyDigest sets the "key_digest" field if the given value is not nil.
+func (_u *ScheduleUpdate) SetNillableKeyDigest(v *string) *ScheduleUpdate {
+	if v != nil {
+		_u.SetKeyDigest(*v)
+	}
+	return _u
+}
+
 // SetState sets the "state" field.
 func (_u *ScheduleUpdate) SetState(v schedule.State) *ScheduleUpdate {
 	_u.mutation.SetState(v)
@@ -521,6 +563,20 @@ func (_u *ScheduleUpdate) SetTargetMissing(v bool) *ScheduleUpdate {
 func (_u *ScheduleUpdate) SetNillableTargetMissing(v *bool) *ScheduleUpdate {
 	if v != nil {
 		_u.SetTargetMissing(*v)
+	}
+	return _u
+}
+
+// SetObstacle sets the "obstacle" field.
+func (_u *ScheduleUpdate) SetObstacle(v string) *ScheduleUpdate {
+	_u.mutation.SetObstacle(v)
+	return _u
+}
+
+// SetNillableObstacle sets the "obstacle" field if the given value is not nil.
+func (_u *ScheduleUpdate) SetNillableObstacle(v *string) *ScheduleUpdate {
+	if v != nil {
+		_u.SetObstacle(*v)
 	}
 	return _u
 }
@@ -1086,6 +1142,15 @@ func (_u *ScheduleUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	if value, ok := _u.mutation.Name(); ok {
 		_spec.SetField(schedule.FieldName, field.TypeString, value)
 	}
+	if value, ok := _u.mutation.SortName(); ok {
+		_spec.SetField(schedule.FieldSortName, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.Key(); ok {
+		_spec.SetField(schedule.FieldKey, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.KeyDigest(); ok {
+		_spec.SetField(schedule.FieldKeyDigest, field.TypeString, value)
+	}
 	if value, ok := _u.mutation.State(); ok {
 		_spec.SetField(schedule.FieldState, field.TypeEnum, value)
 	}
@@ -1223,6 +1288,9 @@ func (_u *ScheduleUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if value, ok := _u.mutation.TargetMissing(); ok {
 		_spec.SetField(schedule.FieldTargetMissing, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.Obstacle(); ok {
+		_spec.SetField(schedule.FieldObstacle, field.TypeString, value)
 	}
 	if value, ok := _u.mutation.Overlap(); ok {
 		_spec.SetField(schedule.FieldOverlap, field.TypeEnum, value)
@@ -1390,6 +1458,48 @@ func (_u *ScheduleUpdateOne) SetName(v string) *ScheduleUpdateOne {
 func (_u *ScheduleUpdateOne) SetNillableName(v *string) *ScheduleUpdateOne {
 	if v != nil {
 		_u.SetName(*v)
+	}
+	return _u
+}
+
+// SetSortName sets the "sort_name" field.
+func (_u *ScheduleUpdateOne) SetSortName(v string) *ScheduleUpdateOne {
+	_u.mutation.SetSortName(v)
+	return _u
+}
+
+// SetNillableSortName sets the "sort_name" field if the given value is not nil.
+func (_u *ScheduleUpdateOne) SetNillableSortName(v *string) *ScheduleUpdateOne {
+	if v != nil {
+		_u.SetSortName(*v)
+	}
+	return _u
+}
+
+// SetKey sets the "key" field.
+func (_u *ScheduleUpdateOne) SetKey(v string) *ScheduleUpdateOne {
+	_u.mutation.SetKey(v)
+	return _u
+}
+
+// SetNillableKey sets the "key" field if the given value is not nil.
+func (_u *ScheduleUpdateOne) SetNillableKey(v *string) *ScheduleUpdateOne {
+	if v != nil {
+		_u.SetKey(*v)
+	}
+	return _u
+}
+
+// SetKeyDigest sets the "key_digest" field.
+func (_u *ScheduleUpdateOne) SetKeyDigest(v string) *ScheduleUpdateOne {
+	_u.mutation.SetKeyDigest(v)
+	return _u
+}
+
+// SetNillableKeyDigest sets the "key_digest" field if the given value is not nil.
+func (_u *ScheduleUpdateOne) SetNillableKeyDigest(v *string) *ScheduleUpdateOne {
+	if v != nil {
+		_u.SetKeyDigest(*v)
 	}
 	return _u
 }
@@ -1850,6 +1960,20 @@ func (_u *ScheduleUpdateOne) SetTargetMissing(v bool) *ScheduleUpdateOne {
 func (_u *ScheduleUpdateOne) SetNillableTargetMissing(v *bool) *ScheduleUpdateOne {
 	if v != nil {
 		_u.SetTargetMissing(*v)
+	}
+	return _u
+}
+
+// SetObstacle sets the "obstacle" field.
+func (_u *ScheduleUpdateOne) SetObstacle(v string) *ScheduleUpdateOne {
+	_u.mutation.SetObstacle(v)
+	return _u
+}
+
+// SetNillableObstacle sets the "obstacle" field if the given value is not nil.
+func (_u *ScheduleUpdateOne) SetNillableObstacle(v *string) *ScheduleUpdateOne {
+	if v != nil {
+		_u.SetObstacle(*v)
 	}
 	return _u
 }
@@ -2445,6 +2569,15 @@ func (_u *ScheduleUpdateOne) sqlSave(ctx context.Context) (_node *Schedule, err 
 	if value, ok := _u.mutation.Name(); ok {
 		_spec.SetField(schedule.FieldName, field.TypeString, value)
 	}
+	if value, ok := _u.mutation.SortName(); ok {
+		_spec.SetField(schedule.FieldSortName, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.Key(); ok {
+		_spec.SetField(schedule.FieldKey, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.KeyDigest(); ok {
+		_spec.SetField(schedule.FieldKeyDigest, field.TypeString, value)
+	}
 	if value, ok := _u.mutation.State(); ok {
 		_spec.SetField(schedule.FieldState, field.TypeEnum, value)
 	}
@@ -2582,6 +2715,9 @@ func (_u *ScheduleUpdateOne) sqlSave(ctx context.Context) (_node *Schedule, err 
 	}
 	if value, ok := _u.mutation.TargetMissing(); ok {
 		_spec.SetField(schedule.FieldTargetMissing, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.Obstacle(); ok {
+		_spec.SetField(schedule.FieldObstacle, field.TypeString, value)
 	}
 	if value, ok := _u.mutation.Overlap(); ok {
 		_spec.SetField(schedule.FieldOverlap, field.TypeEnum, value)

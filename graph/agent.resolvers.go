@@ -13,6 +13,7 @@ import (
 	"belfry/internal/api/loader"
 	"belfry/internal/db"
 	"belfry/internal/llm/provider"
+	"belfry/internal/target"
 	"context"
 )
 
@@ -59,6 +60,11 @@ func (r *queryResolver) Agents(ctx context.Context) ([]*ent.Agent, error) {
 
 func (r *queryResolver) Agent(ctx context.Context, id string) (*ent.Agent, error) {
 	return db.OrNil(r.DB.Read.Agent.Get(ctx, id))
+}
+
+func (r *runResolver) Effort(ctx context.Context, obj *ent.Run) (*api.EffortUsed, error) {
+	meta := target.MetaOf(obj)
+	return api.NilIfZero(api.EffortUsed{Level: meta.Effort, Source: meta.EffortSource}), nil
 }
 
 func (r *scheduleResolver) Effort(ctx context.Context, obj *ent.Schedule) (api.Effort, error) {

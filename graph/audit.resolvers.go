@@ -7,9 +7,14 @@ package graph
 
 import (
 	"belfry/ent"
+	"belfry/graph/exec"
 	"belfry/internal/api"
 	"context"
 )
+
+func (r *auditEntryResolver) Sentence(ctx context.Context, obj *ent.AuditEntry) (string, error) {
+	return r.Audit.SentenceOf(ctx, obj)
+}
 
 func (r *mutationResolver) RestoreScheduleVersion(ctx context.Context, id string, version int, expectedVersion *int) (*ent.Schedule, error) {
 	return r.Revisions.Restore(ctx, id, version, expectedVersion)
@@ -22,3 +27,22 @@ func (r *queryResolver) AuditLog(ctx context.Context, first *int, after *string,
 func (r *scheduleResolver) Versions(ctx context.Context, obj *ent.Schedule, first *int, before *int) ([]*api.ScheduleVersion, error) {
 	return r.Revisions.Versions(ctx, obj, first, before)
 }
+
+func (r *scheduleVersionChangeResolver) BeforeNamed(ctx context.Context, obj *api.ScheduleVersionChange) (*string, error) {
+	return r.withNames(ctx, obj.Field, obj.Before)
+}
+
+func (r *scheduleVersionChangeResolver) AfterNamed(ctx context.Context, obj *api.ScheduleVersionChange) (*string, error) {
+	return r.withNames(ctx, obj.Field, obj.After)
+}
+
+func (r *Resolver) AuditEntry() exec.AuditEntryResolver { return &auditEntryResolver{r} }
+
+func (r *Resolver) ScheduleVersionChange() exec.ScheduleVersionChangeResolver {
+	return &scheduleVersionChangeResolver{r}
+}
+
+type (
+	auditEntryResolver            struct{ *Resolver }
+	scheduleVersionChangeResolver struct{ *Resolver }
+)

@@ -13,8 +13,10 @@ import (
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
 	"belfry/ent"
+	"belfry/internal/account/audit"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/tmpl/words"
 )
 
 // codeInternal marks a fault of the server. Its cause is in the log alone.
@@ -24,12 +26,25 @@ const codeInternal = "INTERNAL"
 func present(ctx context.Context, err error) *gqlerror.Error {
 	shown := graphql.DefaultErrorPresenter(ctx, err)
 	message, code, field := shown.Message, string(apperr.CodeInvalid), inputPath(ctx, shown.Path)
+	extensions := map[string]any{}
 	switch known := apperr.As(err); {
 	case known != nil:
 		if known.Field != "" {
 			field = known.Field
 		}
-		code, message = string(known.Code), (&apperr.Error{Field: field, Message: known.Message}).Error()
+		code, message = string(known.Code), (&apperr.Error{Field: field, Message: inLanguage(ctx, known.Message)}).Error()
+		if format, values := words.Parse(known.Message); format != "" {
+			extensions["template"], extensions["values"] = format, values
+		}
+		if errors.Is(err, audit.ErrStale) {
+			extensions["stale"] = true
+		}
+		if b, ok := errors.AsType[*breaking](err); ok {
+			for _, s := range b.named {
+				s.Reason = inLanguage(ctx, s.Reason)
+			}
+			extensions["breaks"] = map[string]any{"total": b.total, "schedules": b.named}
+		}
 	case errors.Is(err, errPanic):
 		code, message, field = codeInternal, "internal error", ""
 	case ent.IsNotFound(err):
@@ -40,13 +55,17 @@ func present(ctx context.Context, err error) *gqlerror.Error {
 		// gqlgen's own refusal of a query or an input
 	case errors.Is(err, context.Canceled):
 		code, message = codeInternal, "the request was cancelled"
+	case errors.Is(err, context.DeadlineExceeded):
+		code, message = codeInternal, "no answer came in time"
 	default:
 		slog.Error("a request failed", "path", shown.Path.String(), "error", err)
 		if code, message = codeInternal, "internal error"; db.Unavailable(err) {
 			message = "the database is unavailable; try again"
 		}
 	}
-	extensions := map[string]any{"code": code}
+	if extensions["code"] = code; code == codeInternal {
+		message = inLanguage(ctx, message)
+	}
 	if field != "" {
 		extensions["field"] = field
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/ast"
@@ -11,6 +12,7 @@ import (
 	"belfry/ent"
 	"belfry/ent/user"
 	"belfry/internal/access"
+	"belfry/internal/access/ownable"
 	"belfry/internal/api"
 	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
@@ -104,4 +106,13 @@ func (r *Resolver) loadRunByID(ctx context.Context, id string) (*ent.Run, error)
 		func(ctx context.Context, ids []string) ([]*ent.Run, error) {
 			return r.Runs.Find(ctx, detail, 0, db.IDIn(ids))
 		})
+}
+
+// withNames puts names in place of the ids that a field refers to. An id that someone typed into a text stays, as anyone could type any.
+func (r *Resolver) withNames(ctx context.Context, field string, value *string) (*string, error) {
+	if value == nil || !strings.HasSuffix(strings.TrimSuffix(field, "s"), "Id") {
+		return value, nil
+	}
+	named, err := ownable.WithNames(ctx, r.DB.Conn, *value)
+	return &named, err
 }

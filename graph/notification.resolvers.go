@@ -45,6 +45,10 @@ func (r *runResolver) RenderedMessages(ctx context.Context, obj *ent.Run) ([]*ap
 	return r.Notify.Rendered(ctx, obj)
 }
 
+func (r *runResolver) Undelivered(ctx context.Context, obj *ent.Run) (int, error) {
+	return r.Notify.Undelivered(ctx, obj.ID)
+}
+
 func (r *scheduleResolver) Notifications(ctx context.Context, obj *ent.Schedule) ([]*ent.Notification, error) {
 	return r.Notify.Notifications(ctx, obj.ID)
 }

@@ -44,6 +44,8 @@ type Resolver struct {
 	Kinds  target.Kinds
 	// Leading reports whether this instance is the leader.
 	Leading func() bool
+	// Recheck asks for the schedules' obstacles to be found again. It does not wait.
+	Recheck func()
 
 	Accounts      *account.Service
 	Agents        *agent.Service

@@ -21,8 +21,8 @@ func (r *attachmentResolver) URL(ctx context.Context, obj *ent.Attachment) (stri
 	return "/files/" + obj.ID, nil
 }
 
-func (r *mutationResolver) RunNow(ctx context.Context, scheduleID string) (*ent.Run, error) {
-	return r.Runs.Now(ctx, scheduleID)
+func (r *mutationResolver) RunNow(ctx context.Context, scheduleID string, key *string) (*ent.Run, error) {
+	return r.Runs.Now(ctx, scheduleID, api.Or(key, ""))
 }
 
 func (r *mutationResolver) CancelRun(ctx context.Context, id string) (*ent.Run, error) {

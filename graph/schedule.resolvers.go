@@ -13,6 +13,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
+	"belfry/internal/trigger"
 	"context"
 	"encoding/json"
 	"time"
@@ -48,6 +49,10 @@ func (r *mutationResolver) DuplicateSchedule(ctx context.Context, id string, nam
 
 func (r *queryResolver) Schedule(ctx context.Context, id string) (*ent.Schedule, error) {
 	return db.OrNil(r.DB.Read.Schedule.Get(ctx, id))
+}
+
+func (r *queryResolver) ScheduleByKey(ctx context.Context, key string) (*ent.Schedule, error) {
+	return r.Resolver.Schedules.ByKey(ctx, key)
 }
 
 func (r *queryResolver) Schedules(ctx context.Context, first *int, after *string, filter *api.ScheduleFilter, order *api.ScheduleOrder) (*api.SchedulePage, error) {
@@ -137,6 +142,17 @@ func (r *scheduleResolver) RecentRuns(ctx context.Context, obj *ent.Schedule, fi
 
 func (r *scheduleResolver) CopiedFrom(ctx context.Context, obj *ent.Schedule) (*api.ScheduleOrigin, error) {
 	return api.NilIfZero(api.ScheduleOrigin{ScheduleID: obj.CopiedFromID, OwnerName: obj.CopiedFromOwner}), nil
+}
+
+func (r *scheduleResolver) Followers(ctx context.Context, obj *ent.Schedule) ([]*ent.Schedule, error) {
+	return r.Schedules.Followers(ctx, obj.ID)
+}
+
+func (r *scheduleResolver) Follows(ctx context.Context, obj *ent.Schedule) (*ent.Schedule, error) {
+	if _, followed, own := trigger.RunEvent(obj.EventName); own && followed != "" {
+		return r.loadSchedule(ctx, followed)
+	}
+	return nil, nil
 }
 
 func (r *subscriptionResolver) ScheduleChanged(ctx context.Context) (<-chan *api.ScheduleChange, error) {

@@ -48,7 +48,7 @@ type Server struct {
 
 // NewServer serves r.
 func NewServer(r *Resolver, box *secret.Box, signIn SignIn) *Server {
-	schema := exec.NewExecutableSchema(exec.Config{Resolvers: r})
+	schema := exec.NewExecutableSchema(exec.Config{Resolvers: r, Directives: exec.DirectiveRoot{Worded: worded, Revision: r.revisionOf}})
 	s := &Server{Schema: schema.Schema(), signIn: signIn, http: handler.New(schema), local: executor.New(schema)}
 	s.Manifests = &manifest.Service{Format: manifest.NewFormat(s.Schema, builtin.Mask), API: s, DB: r.DB, Box: box}
 	r.manifests = s.Manifests
@@ -83,6 +83,7 @@ func NewServer(r *Resolver, box *secret.Box, signIn SignIn) *Server {
 	s.Use(shapeGate{known})
 	s.Use(gate{s.Schema})
 	s.http.Use(&quota{})
+	s.http.AroundFields(r.careful)
 	s.local.AroundFields(func(ctx context.Context, next graphql.Resolver) (any, error) {
 		defer loader.TakeTurn(ctx)()
 		return next(ctx)

@@ -35,7 +35,7 @@ func (r *grantResolver) Principal(ctx context.Context, obj *ent.Grant) (*api.Pri
 	return r.Shares.Principal(ctx, obj.PrincipalID)
 }
 
-func (r *mutationResolver) SetGrants(ctx context.Context, resourceID string, grants []*api.GrantInput) ([]*ent.Grant, error) {
+func (r *mutationResolver) SetGrants(ctx context.Context, resourceID string, grants []*api.GrantInput, expectedRevision *string) ([]*ent.Grant, error) {
 	return r.Shares.SetGrants(ctx, resourceID, grants)
 }
 

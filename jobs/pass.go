@@ -19,10 +19,23 @@ type Pass struct {
 	LeaderOnly bool
 	// Steady runs it with no jitter, and never twice at once on this instance: a pass that is due waits for the last.
 	Steady bool
+	// Sparing has it rest for twenty times as long as it took, so that nudges cannot make it much of the load.
+	Sparing bool
 	// Nudge, which may be nil, asks this instance for a pass at once.
 	Nudge <-chan struct{}
 	// Run returns how many things it dealt with.
 	Run func(ctx context.Context) (int, error)
+}
+
+// Nudge is a channel for Pass.Nudge, with room for one.
+type Nudge chan struct{}
+
+// Send never blocks.
+func (n Nudge) Send() {
+	select {
+	case n <- struct{}{}:
+	default:
+	}
 }
 
 // AddPass adds a pass, before Start.
@@ -51,7 +64,13 @@ func (s *Set) repeat(ctx context.Context, p Pass, running *sync.WaitGroup, ended
 	start := func() {
 		running.Go(func() {
 			defer func() { <-places }()
-			once(ctx, p, ended)
+			began := time.Now()
+			if once(ctx, p, ended); p.Sparing {
+				select {
+				case <-ctx.Done():
+				case <-time.After(max(100*time.Millisecond, min(20*time.Since(began), p.Every))):
+				}
+			}
 		})
 	}
 	if !p.LeaderOnly || s.Leading() {

@@ -130,6 +130,7 @@ const (
 	KindDEVICE_OFFLINE  Kind = "DEVICE_OFFLINE"
 	KindFREE_MODELS     Kind = "FREE_MODELS"
 	KindUSER_GONE       Kind = "USER_GONE"
+	KindCHANNEL_GONE    Kind = "CHANNEL_GONE"
 )
 
 func (k Kind) String() string {
@@ -139,7 +140,7 @@ func (k Kind) String() string {
 // KindValidator is a validator for the "kind" field enum values. It is called by the builders before save.
 func KindValidator(k Kind) error {
 	switch k {
-	case KindMISSED, KindDEAD_LETTER, KindDELIVERY_FAILED, KindBUDGET, KindAPPROVAL, KindRUN_FAILED, KindDEVICE_OFFLINE, KindFREE_MODELS, KindUSER_GONE:
+	case KindMISSED, KindDEAD_LETTER, KindDELIVERY_FAILED, KindBUDGET, KindAPPROVAL, KindRUN_FAILED, KindDEVICE_OFFLINE, KindFREE_MODELS, KindUSER_GONE, KindCHANNEL_GONE:
 		return nil
 	default:
 		return fmt.Errorf("alert: invalid enum value for kind field: %q", k)

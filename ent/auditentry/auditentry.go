@@ -30,6 +30,10 @@ const (
 	FieldResourceName = "resource_name"
 	// FieldDetails holds the string denoting the details field in the database.
 	FieldDetails = "details"
+	// FieldSentence holds the string denoting the sentence field in the database.
+	FieldSentence = "sentence"
+	// FieldSearchText holds the string denoting the search_text field in the database.
+	FieldSearchText = "search_text"
 	// Table holds the table name of the auditentry in the database.
 	Table = "audit_entries"
 )
@@ -45,6 +49,8 @@ var Columns = []string{
 	FieldResourceID,
 	FieldResourceName,
 	FieldDetails,
+	FieldSentence,
+	FieldSearchText,
 }
 
 // ValidColumn reports if the column name is valid (part of the table columns).
@@ -75,6 +81,10 @@ var (
 	DefaultResourceID string
 	// DefaultResourceName holds the default value on creation for the "resource_name" field.
 	DefaultResourceName string
+	// DefaultSentence holds the default value on creation for the "sentence" field.
+	DefaultSentence string
+	// DefaultSearchText holds the default value on creation for the "search_text" field.
+	DefaultSearchText string
 	// DefaultID holds the default value on creation for the "id" field.
 	DefaultID func() string
 )
@@ -120,4 +130,14 @@ func ByResourceID(opts ...sql.OrderTermOption) OrderOption {
 // ByResourceName orders the results by the resource_name field.
 func ByResourceName(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldResourceName, opts...).ToFunc()
+}
+
+// BySentence orders the results by the sentence field.
+func BySentence(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldSentence, opts...).ToFunc()
+}
+
+// BySearchText orders the results by the search_text field.
+func BySearchText(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldSearchText, opts...).ToFunc()
 }

@@ -3,8 +3,9 @@
 package auditentry
 
 import (
-	"belfry/ent/predicate"
 	"time"
+
+	"belfry/ent/predicate"
 
 	"entgo.io/ent/dialect/sql"
 )
@@ -97,6 +98,16 @@ func ResourceID(v string) predicate.AuditEntry {
 // ResourceName applies equality check predicate on the "resource_name" field. It's identical to ResourceNameEQ.
 func ResourceName(v string) predicate.AuditEntry {
 	return predicate.AuditEntry(sql.FieldEQ(FieldResourceName, v))
+}
+
+// Sentence applies equality check predicate on the "sentence" field. It's identical to SentenceEQ.
+func Sentence(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldEQ(FieldSentence, v))
+}
+
+// SearchText applies equality check predicate on the "search_text" field. It's identical to SearchTextEQ.
+func SearchText(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldEQ(FieldSearchText, v))
 }
 
 // CreatedAtEQ applies the EQ predicate on the "created_at" field.
@@ -537,6 +548,136 @@ func DetailsIsNil() predicate.AuditEntry {
 // DetailsNotNil applies the NotNil predicate on the "details" field.
 func DetailsNotNil() predicate.AuditEntry {
 	return predicate.AuditEntry(sql.FieldNotNull(FieldDetails))
+}
+
+// SentenceEQ applies the EQ predicate on the "sentence" field.
+func SentenceEQ(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldEQ(FieldSentence, v))
+}
+
+// SentenceNEQ applies the NEQ predicate on the "sentence" field.
+func SentenceNEQ(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldNEQ(FieldSentence, v))
+}
+
+// SentenceIn applies the In predicate on the "sentence" field.
+func SentenceIn(vs ...string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldIn(FieldSentence, vs...))
+}
+
+// SentenceNotIn applies the NotIn predicate on the "sentence" field.
+func SentenceNotIn(vs ...string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldNotIn(FieldSentence, vs...))
+}
+
+// SentenceGT applies the GT predicate on the "sentence" field.
+func SentenceGT(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldGT(FieldSentence, v))
+}
+
+// SentenceGTE applies the GTE predicate on the "sentence" field.
+func SentenceGTE(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldGTE(FieldSentence, v))
+}
+
+// SentenceLT applies the LT predicate on the "sentence" field.
+func SentenceLT(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldLT(FieldSentence, v))
+}
+
+// SentenceLTE applies the LTE predicate on the "sentence" field.
+func SentenceLTE(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldLTE(FieldSentence, v))
+}
+
+// SentenceContains applies the Contains predicate on the "sentence" field.
+func SentenceContains(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldContains(FieldSentence, v))
+}
+
+// SentenceHasPrefix applies the HasPrefix predicate on the "sentence" field.
+func SentenceHasPrefix(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldHasPrefix(FieldSentence, v))
+}
+
+// SentenceHasSuffix applies the HasSuffix predicate on the "sentence" field.
+func SentenceHasSuffix(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldHasSuffix(FieldSentence, v))
+}
+
+// SentenceEqualFold applies the EqualFold predicate on the "sentence" field.
+func SentenceEqualFold(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldEqualFold(FieldSentence, v))
+}
+
+// SentenceContainsFold applies the ContainsFold predicate on the "sentence" field.
+func SentenceContainsFold(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldContainsFold(FieldSentence, v))
+}
+
+// SearchTextEQ applies the EQ predicate on the "search_text" field.
+func SearchTextEQ(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldEQ(FieldSearchText, v))
+}
+
+// SearchTextNEQ applies the NEQ predicate on the "search_text" field.
+func SearchTextNEQ(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldNEQ(FieldSearchText, v))
+}
+
+// SearchTextIn applies the In predicate on the "search_text" field.
+func SearchTextIn(vs ...string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldIn(FieldSearchText, vs...))
+}
+
+// SearchTextNotIn applies the NotIn predicate on the "search_text" field.
+func SearchTextNotIn(vs ...string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldNotIn(FieldSearchText, vs...))
+}
+
+// SearchTextGT applies the GT predicate on the "search_text" field.
+func SearchTextGT(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldGT(FieldSearchText, v))
+}
+
+// SearchTextGTE applies the GTE predicate on the "search_text" field.
+func SearchTextGTE(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldGTE(FieldSearchText, v))
+}
+
+// SearchTextLT applies the LT predicate on the "search_text" field.
+func SearchTextLT(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldLT(FieldSearchText, v))
+}
+
+// SearchTextLTE applies the LTE predicate on the "search_text" field.
+func SearchTextLTE(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldLTE(FieldSearchText, v))
+}
+
+// SearchTextContains applies the Contains predicate on the "search_text" field.
+func SearchTextContains(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldContains(FieldSearchText, v))
+}
+
+// SearchTextHasPrefix applies the HasPrefix predicate on the "search_text" field.
+func SearchTextHasPrefix(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldHasPrefix(FieldSearchText, v))
+}
+
+// SearchTextHasSuffix applies the HasSuffix predicate on the "search_text" field.
+func SearchTextHasSuffix(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldHasSuffix(FieldSearchText, v))
+}
+
+// SearchTextEqualFold applies the EqualFold predicate on the "search_text" field.
+func SearchTextEqualFold(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldEqualFold(FieldSearchText, v))
+}
+
+// SearchTextContainsFold applies the ContainsFold predicate on the "search_text" field.
+func SearchTextContainsFold(v string) predicate.AuditEntry {
+	return predicate.AuditEntry(sql.FieldContainsFold(FieldSearchText, v))
 }
 
 // And groups predicates with the AND operator between them.

@@ -54,7 +54,7 @@ var (
 	AlertsColumns = []*schema.Column{
 		{Name: "id", Type: field.TypeString},
 		{Name: "created_at", Type: field.TypeTime},
-		{Name: "kind", Type: field.TypeEnum, Enums: []string{"MISSED", "DEAD_LETTER", "DELIVERY_FAILED", "BUDGET", "APPROVAL", "RUN_FAILED", "DEVICE_OFFLINE", "FREE_MODELS", "USER_GONE"}},
+		{Name: "kind", Type: field.TypeEnum, Enums: []string{"MISSED", "DEAD_LETTER", "DELIVERY_FAILED", "BUDGET", "APPROVAL", "RUN_FAILED", "DEVICE_OFFLINE", "FREE_MODELS", "USER_GONE", "CHANNEL_GONE"}},
 		{Name: "key", Type: field.TypeString},
 		{Name: "schedule_id", Type: field.TypeString, Default: ""},
 		{Name: "run_id", Type: field.TypeString, Default: ""},
@@ -195,6 +195,8 @@ var (
 		{Name: "resource_id", Type: field.TypeString, Default: ""},
 		{Name: "resource_name", Type: field.TypeString, Default: ""},
 		{Name: "details", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
+		{Name: "sentence", Type: field.TypeString, Size: 2147483647, Default: ""},
+		{Name: "search_text", Type: field.TypeString, Size: 2147483647, Default: ""},
 	}
 	// AuditEntriesTable holds the schema information for the "audit_entries" table.
 	AuditEntriesTable = &schema.Table{
@@ -1305,6 +1307,9 @@ var (
 		{Name: "owner_id", Type: field.TypeString},
 		{Name: "updated_at", Type: field.TypeTime},
 		{Name: "name", Type: field.TypeString},
+		{Name: "sort_name", Type: field.TypeString, Default: ""},
+		{Name: "key", Type: field.TypeString, Default: ""},
+		{Name: "key_digest", Type: field.TypeString, Default: ""},
 		{Name: "state", Type: field.TypeEnum, Enums: []string{"ACTIVE", "PAUSED", "DEAD_LETTER", "ENDED"}, Default: "ACTIVE"},
 		{Name: "state_changed_at", Type: field.TypeTime},
 		{Name: "source", Type: field.TypeEnum, Enums: []string{"SYSTEM", "USER", "AGENT"}, Default: "USER"},
@@ -1333,6 +1338,7 @@ var (
 		{Name: "target_config", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
 		{Name: "target_sealed", Type: field.TypeBytes, Nullable: true},
 		{Name: "target_missing", Type: field.TypeBool, Default: false},
+		{Name: "obstacle", Type: field.TypeString, Default: ""},
 		{Name: "overlap", Type: field.TypeEnum, Enums: []string{"SKIP", "QUEUE", "REPLACE", "ALLOW"}, Default: "SKIP"},
 		{Name: "catch_up", Type: field.TypeEnum, Enums: []string{"NONE", "LATEST", "ALL"}, Default: "LATEST"},
 		{Name: "max_retries", Type: field.TypeInt, Default: 2},
@@ -1374,7 +1380,7 @@ var (
 			{
 				Name:    "schedule_next_tick_at",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[22]},
+				Columns: []*schema.Column{SchedulesColumns[25]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "next_tick_at IS NOT NULL",
 				},
@@ -1382,7 +1388,7 @@ var (
 			{
 				Name:    "schedule_ends_at",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[24]},
+				Columns: []*schema.Column{SchedulesColumns[27]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "ends_at IS NOT NULL",
 				},
@@ -1390,7 +1396,7 @@ var (
 			{
 				Name:    "schedule_frequent",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[2], SchedulesColumns[5], SchedulesColumns[26]},
+				Columns: []*schema.Column{SchedulesColumns[2], SchedulesColumns[8], SchedulesColumns[29]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "ticks_per_minute > 0",
 				},
@@ -1398,17 +1404,17 @@ var (
 			{
 				Name:    "schedule_state_id",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[5], SchedulesColumns[0]},
+				Columns: []*schema.Column{SchedulesColumns[8], SchedulesColumns[0]},
 			},
 			{
-				Name:    "schedule_target_kind_target_id",
+				Name:    "schedule_target_kind_target_id_owner_id",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[28], SchedulesColumns[29]},
+				Columns: []*schema.Column{SchedulesColumns[31], SchedulesColumns[32], SchedulesColumns[2]},
 			},
 			{
 				Name:    "schedule_event_name",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[17]},
+				Columns: []*schema.Column{SchedulesColumns[20]},
 			},
 			{
 				Name:    "schedule_updated_at_id",
@@ -1416,24 +1422,40 @@ var (
 				Columns: []*schema.Column{SchedulesColumns[3], SchedulesColumns[0]},
 			},
 			{
-				Name:    "schedule_name_id",
+				Name:    "schedule_sort_name_id",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[4], SchedulesColumns[0]},
+				Columns: []*schema.Column{SchedulesColumns[5], SchedulesColumns[0]},
+			},
+			{
+				Name:    "schedule_owner_id_key",
+				Unique:  true,
+				Columns: []*schema.Column{SchedulesColumns[2], SchedulesColumns[6]},
+				Annotation: &entsql.IndexAnnotation{
+					Where: "key <> ''",
+				},
+			},
+			{
+				Name:    "schedule_obstacle",
+				Unique:  false,
+				Columns: []*schema.Column{SchedulesColumns[36]},
+				Annotation: &entsql.IndexAnnotation{
+					Where: "obstacle <> ''",
+				},
 			},
 			{
 				Name:    "schedule_source_source_id",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[7], SchedulesColumns[8]},
+				Columns: []*schema.Column{SchedulesColumns[10], SchedulesColumns[11]},
 			},
 			{
 				Name:    "schedule_target_missing",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[32]},
+				Columns: []*schema.Column{SchedulesColumns[35]},
 			},
 			{
 				Name:    "schedule_never_fires",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[27]},
+				Columns: []*schema.Column{SchedulesColumns[30]},
 			},
 		},
 	}

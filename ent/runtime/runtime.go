@@ -3,6 +3,9 @@
 package runtime
 
 import (
+	"context"
+	"time"
+
 	"belfry/ent/agent"
 	"belfry/ent/alert"
 	"belfry/ent/approval"
@@ -52,8 +55,6 @@ import (
 	"belfry/ent/step"
 	"belfry/ent/token"
 	"belfry/ent/user"
-	"context"
-	"time"
 
 	"entgo.io/ent"
 	"entgo.io/ent/privacy"
@@ -281,6 +282,14 @@ func init() {
 	auditentryDescResourceName := auditentryFields[5].Descriptor()
 	// auditentry.DefaultResourceName holds the default value on creation for the resource_name field.
 	auditentry.DefaultResourceName = auditentryDescResourceName.Default.(string)
+	// auditentryDescSentence is the schema descriptor for sentence field.
+	auditentryDescSentence := auditentryFields[7].Descriptor()
+	// auditentry.DefaultSentence holds the default value on creation for the sentence field.
+	auditentry.DefaultSentence = auditentryDescSentence.Default.(string)
+	// auditentryDescSearchText is the schema descriptor for search_text field.
+	auditentryDescSearchText := auditentryFields[8].Descriptor()
+	// auditentry.DefaultSearchText holds the default value on creation for the search_text field.
+	auditentry.DefaultSearchText = auditentryDescSearchText.Default.(string)
 	// auditentryDescID is the schema descriptor for id field.
 	auditentryDescID := auditentryMixinFields0[0].Descriptor()
 	// auditentry.DefaultID holds the default value on creation for the id field.
@@ -1595,148 +1604,164 @@ func init() {
 	schedule.DefaultUpdatedAt = scheduleDescUpdatedAt.Default.(func() time.Time)
 	// schedule.UpdateDefaultUpdatedAt holds the default value on update for the updated_at field.
 	schedule.UpdateDefaultUpdatedAt = scheduleDescUpdatedAt.UpdateDefault.(func() time.Time)
+	// scheduleDescSortName is the schema descriptor for sort_name field.
+	scheduleDescSortName := scheduleFields[1].Descriptor()
+	// schedule.DefaultSortName holds the default value on creation for the sort_name field.
+	schedule.DefaultSortName = scheduleDescSortName.Default.(string)
+	// scheduleDescKey is the schema descriptor for key field.
+	scheduleDescKey := scheduleFields[2].Descriptor()
+	// schedule.DefaultKey holds the default value on creation for the key field.
+	schedule.DefaultKey = scheduleDescKey.Default.(string)
+	// scheduleDescKeyDigest is the schema descriptor for key_digest field.
+	scheduleDescKeyDigest := scheduleFields[3].Descriptor()
+	// schedule.DefaultKeyDigest holds the default value on creation for the key_digest field.
+	schedule.DefaultKeyDigest = scheduleDescKeyDigest.Default.(string)
 	// scheduleDescStateChangedAt is the schema descriptor for state_changed_at field.
-	scheduleDescStateChangedAt := scheduleFields[2].Descriptor()
+	scheduleDescStateChangedAt := scheduleFields[5].Descriptor()
 	// schedule.DefaultStateChangedAt holds the default value on creation for the state_changed_at field.
 	schedule.DefaultStateChangedAt = scheduleDescStateChangedAt.Default.(func() time.Time)
 	// scheduleDescSourceID is the schema descriptor for source_id field.
-	scheduleDescSourceID := scheduleFields[4].Descriptor()
+	scheduleDescSourceID := scheduleFields[7].Descriptor()
 	// schedule.DefaultSourceID holds the default value on creation for the source_id field.
 	schedule.DefaultSourceID = scheduleDescSourceID.Default.(string)
 	// scheduleDescVersion is the schema descriptor for version field.
-	scheduleDescVersion := scheduleFields[5].Descriptor()
+	scheduleDescVersion := scheduleFields[8].Descriptor()
 	// schedule.DefaultVersion holds the default value on creation for the version field.
 	schedule.DefaultVersion = scheduleDescVersion.Default.(int)
 	// scheduleDescEditedBy is the schema descriptor for edited_by field.
-	scheduleDescEditedBy := scheduleFields[6].Descriptor()
+	scheduleDescEditedBy := scheduleFields[9].Descriptor()
 	// schedule.DefaultEditedBy holds the default value on creation for the edited_by field.
 	schedule.DefaultEditedBy = scheduleDescEditedBy.Default.(string)
 	// scheduleDescSteeredBy is the schema descriptor for steered_by field.
-	scheduleDescSteeredBy := scheduleFields[7].Descriptor()
+	scheduleDescSteeredBy := scheduleFields[10].Descriptor()
 	// schedule.DefaultSteeredBy holds the default value on creation for the steered_by field.
 	schedule.DefaultSteeredBy = scheduleDescSteeredBy.Default.(string)
 	// scheduleDescCopiedFromID is the schema descriptor for copied_from_id field.
-	scheduleDescCopiedFromID := scheduleFields[8].Descriptor()
+	scheduleDescCopiedFromID := scheduleFields[11].Descriptor()
 	// schedule.DefaultCopiedFromID holds the default value on creation for the copied_from_id field.
 	schedule.DefaultCopiedFromID = scheduleDescCopiedFromID.Default.(string)
 	// scheduleDescCopiedFromOwner is the schema descriptor for copied_from_owner field.
-	scheduleDescCopiedFromOwner := scheduleFields[9].Descriptor()
+	scheduleDescCopiedFromOwner := scheduleFields[12].Descriptor()
 	// schedule.DefaultCopiedFromOwner holds the default value on creation for the copied_from_owner field.
 	schedule.DefaultCopiedFromOwner = scheduleDescCopiedFromOwner.Default.(string)
 	// scheduleDescEditorMode is the schema descriptor for editor_mode field.
-	scheduleDescEditorMode := scheduleFields[12].Descriptor()
+	scheduleDescEditorMode := scheduleFields[15].Descriptor()
 	// schedule.DefaultEditorMode holds the default value on creation for the editor_mode field.
 	schedule.DefaultEditorMode = scheduleDescEditorMode.Default.(string)
 	// scheduleDescEventName is the schema descriptor for event_name field.
-	scheduleDescEventName := scheduleFields[13].Descriptor()
+	scheduleDescEventName := scheduleFields[16].Descriptor()
 	// schedule.DefaultEventName holds the default value on creation for the event_name field.
 	schedule.DefaultEventName = scheduleDescEventName.Default.(string)
 	// scheduleDescMaxRuns is the schema descriptor for max_runs field.
-	scheduleDescMaxRuns := scheduleFields[16].Descriptor()
+	scheduleDescMaxRuns := scheduleFields[19].Descriptor()
 	// schedule.DefaultMaxRuns holds the default value on creation for the max_runs field.
 	schedule.DefaultMaxRuns = scheduleDescMaxRuns.Default.(int)
 	// scheduleDescActivatedAt is the schema descriptor for activated_at field.
-	scheduleDescActivatedAt := scheduleFields[17].Descriptor()
+	scheduleDescActivatedAt := scheduleFields[20].Descriptor()
 	// schedule.DefaultActivatedAt holds the default value on creation for the activated_at field.
 	schedule.DefaultActivatedAt = scheduleDescActivatedAt.Default.(func() time.Time)
 	// scheduleDescTicks is the schema descriptor for ticks field.
-	scheduleDescTicks := scheduleFields[21].Descriptor()
+	scheduleDescTicks := scheduleFields[24].Descriptor()
 	// schedule.DefaultTicks holds the default value on creation for the ticks field.
 	schedule.DefaultTicks = scheduleDescTicks.Default.(int)
 	// scheduleDescTicksPerMinute is the schema descriptor for ticks_per_minute field.
-	scheduleDescTicksPerMinute := scheduleFields[22].Descriptor()
+	scheduleDescTicksPerMinute := scheduleFields[25].Descriptor()
 	// schedule.DefaultTicksPerMinute holds the default value on creation for the ticks_per_minute field.
 	schedule.DefaultTicksPerMinute = scheduleDescTicksPerMinute.Default.(int)
 	// scheduleDescNeverFires is the schema descriptor for never_fires field.
-	scheduleDescNeverFires := scheduleFields[23].Descriptor()
+	scheduleDescNeverFires := scheduleFields[26].Descriptor()
 	// schedule.DefaultNeverFires holds the default value on creation for the never_fires field.
 	schedule.DefaultNeverFires = scheduleDescNeverFires.Default.(string)
 	// scheduleDescTargetMissing is the schema descriptor for target_missing field.
-	scheduleDescTargetMissing := scheduleFields[28].Descriptor()
+	scheduleDescTargetMissing := scheduleFields[31].Descriptor()
 	// schedule.DefaultTargetMissing holds the default value on creation for the target_missing field.
 	schedule.DefaultTargetMissing = scheduleDescTargetMissing.Default.(bool)
+	// scheduleDescObstacle is the schema descriptor for obstacle field.
+	scheduleDescObstacle := scheduleFields[32].Descriptor()
+	// schedule.DefaultObstacle holds the default value on creation for the obstacle field.
+	schedule.DefaultObstacle = scheduleDescObstacle.Default.(string)
 	// scheduleDescMaxRetries is the schema descriptor for max_retries field.
-	scheduleDescMaxRetries := scheduleFields[31].Descriptor()
+	scheduleDescMaxRetries := scheduleFields[35].Descriptor()
 	// schedule.DefaultMaxRetries holds the default value on creation for the max_retries field.
 	schedule.DefaultMaxRetries = scheduleDescMaxRetries.Default.(int)
 	// scheduleDescRetryDelay is the schema descriptor for retry_delay field.
-	scheduleDescRetryDelay := scheduleFields[32].Descriptor()
+	scheduleDescRetryDelay := scheduleFields[36].Descriptor()
 	// schedule.DefaultRetryDelay holds the default value on creation for the retry_delay field.
 	schedule.DefaultRetryDelay = time.Duration(scheduleDescRetryDelay.Default.(int64))
 	// scheduleDescTimeout is the schema descriptor for timeout field.
-	scheduleDescTimeout := scheduleFields[33].Descriptor()
+	scheduleDescTimeout := scheduleFields[37].Descriptor()
 	// schedule.DefaultTimeout holds the default value on creation for the timeout field.
 	schedule.DefaultTimeout = time.Duration(scheduleDescTimeout.Default.(int64))
 	// scheduleDescDeadLetterAfter is the schema descriptor for dead_letter_after field.
-	scheduleDescDeadLetterAfter := scheduleFields[34].Descriptor()
+	scheduleDescDeadLetterAfter := scheduleFields[38].Descriptor()
 	// schedule.DefaultDeadLetterAfter holds the default value on creation for the dead_letter_after field.
 	schedule.DefaultDeadLetterAfter = scheduleDescDeadLetterAfter.Default.(int)
 	// scheduleDescAutoResume is the schema descriptor for auto_resume field.
-	scheduleDescAutoResume := scheduleFields[35].Descriptor()
+	scheduleDescAutoResume := scheduleFields[39].Descriptor()
 	// schedule.DefaultAutoResume holds the default value on creation for the auto_resume field.
 	schedule.DefaultAutoResume = scheduleDescAutoResume.Default.(bool)
 	// scheduleDescMaxTokensPerRun is the schema descriptor for max_tokens_per_run field.
-	scheduleDescMaxTokensPerRun := scheduleFields[36].Descriptor()
+	scheduleDescMaxTokensPerRun := scheduleFields[40].Descriptor()
 	// schedule.DefaultMaxTokensPerRun holds the default value on creation for the max_tokens_per_run field.
 	schedule.DefaultMaxTokensPerRun = scheduleDescMaxTokensPerRun.Default.(int)
 	// scheduleDescMaxCostPerRun is the schema descriptor for max_cost_per_run field.
-	scheduleDescMaxCostPerRun := scheduleFields[37].Descriptor()
+	scheduleDescMaxCostPerRun := scheduleFields[41].Descriptor()
 	// schedule.DefaultMaxCostPerRun holds the default value on creation for the max_cost_per_run field.
 	schedule.DefaultMaxCostPerRun = scheduleDescMaxCostPerRun.Default.(float64)
 	// scheduleDescMaxTokensPerMonth is the schema descriptor for max_tokens_per_month field.
-	scheduleDescMaxTokensPerMonth := scheduleFields[38].Descriptor()
+	scheduleDescMaxTokensPerMonth := scheduleFields[42].Descriptor()
 	// schedule.DefaultMaxTokensPerMonth holds the default value on creation for the max_tokens_per_month field.
 	schedule.DefaultMaxTokensPerMonth = scheduleDescMaxTokensPerMonth.Default.(int)
 	// scheduleDescMaxCostPerMonth is the schema descriptor for max_cost_per_month field.
-	scheduleDescMaxCostPerMonth := scheduleFields[39].Descriptor()
+	scheduleDescMaxCostPerMonth := scheduleFields[43].Descriptor()
 	// schedule.DefaultMaxCostPerMonth holds the default value on creation for the max_cost_per_month field.
 	schedule.DefaultMaxCostPerMonth = scheduleDescMaxCostPerMonth.Default.(float64)
 	// scheduleDescEffort is the schema descriptor for effort field.
-	scheduleDescEffort := scheduleFields[40].Descriptor()
+	scheduleDescEffort := scheduleFields[44].Descriptor()
 	// schedule.DefaultEffort holds the default value on creation for the effort field.
 	schedule.DefaultEffort = scheduleDescEffort.Default.(string)
 	// scheduleDescCompletenessCheck is the schema descriptor for completeness_check field.
-	scheduleDescCompletenessCheck := scheduleFields[42].Descriptor()
+	scheduleDescCompletenessCheck := scheduleFields[46].Descriptor()
 	// schedule.DefaultCompletenessCheck holds the default value on creation for the completeness_check field.
 	schedule.DefaultCompletenessCheck = scheduleDescCompletenessCheck.Default.(bool)
 	// scheduleDescMemory is the schema descriptor for memory field.
-	scheduleDescMemory := scheduleFields[43].Descriptor()
+	scheduleDescMemory := scheduleFields[47].Descriptor()
 	// schedule.DefaultMemory holds the default value on creation for the memory field.
 	schedule.DefaultMemory = scheduleDescMemory.Default.(bool)
 	// scheduleDescConversationID is the schema descriptor for conversation_id field.
-	scheduleDescConversationID := scheduleFields[45].Descriptor()
+	scheduleDescConversationID := scheduleFields[49].Descriptor()
 	// schedule.DefaultConversationID holds the default value on creation for the conversation_id field.
 	schedule.DefaultConversationID = scheduleDescConversationID.Default.(string)
 	// scheduleDescRunCount is the schema descriptor for run_count field.
-	scheduleDescRunCount := scheduleFields[46].Descriptor()
+	scheduleDescRunCount := scheduleFields[50].Descriptor()
 	// schedule.DefaultRunCount holds the default value on creation for the run_count field.
 	schedule.DefaultRunCount = scheduleDescRunCount.Default.(int)
 	// scheduleDescFailureCount is the schema descriptor for failure_count field.
-	scheduleDescFailureCount := scheduleFields[47].Descriptor()
+	scheduleDescFailureCount := scheduleFields[51].Descriptor()
 	// schedule.DefaultFailureCount holds the default value on creation for the failure_count field.
 	schedule.DefaultFailureCount = scheduleDescFailureCount.Default.(int)
 	// scheduleDescFailureStreak is the schema descriptor for failure_streak field.
-	scheduleDescFailureStreak := scheduleFields[48].Descriptor()
+	scheduleDescFailureStreak := scheduleFields[52].Descriptor()
 	// schedule.DefaultFailureStreak holds the default value on creation for the failure_streak field.
 	schedule.DefaultFailureStreak = scheduleDescFailureStreak.Default.(int)
 	// scheduleDescBlocked is the schema descriptor for blocked field.
-	scheduleDescBlocked := scheduleFields[50].Descriptor()
+	scheduleDescBlocked := scheduleFields[54].Descriptor()
 	// schedule.DefaultBlocked holds the default value on creation for the blocked field.
 	schedule.DefaultBlocked = scheduleDescBlocked.Default.(bool)
 	// scheduleDescTitleTemplate is the schema descriptor for title_template field.
-	scheduleDescTitleTemplate := scheduleFields[51].Descriptor()
+	scheduleDescTitleTemplate := scheduleFields[55].Descriptor()
 	// schedule.DefaultTitleTemplate holds the default value on creation for the title_template field.
 	schedule.DefaultTitleTemplate = scheduleDescTitleTemplate.Default.(string)
 	// scheduleDescDescription is the schema descriptor for description field.
-	scheduleDescDescription := scheduleFields[52].Descriptor()
+	scheduleDescDescription := scheduleFields[56].Descriptor()
 	// schedule.DefaultDescription holds the default value on creation for the description field.
 	schedule.DefaultDescription = scheduleDescDescription.Default.(string)
 	// scheduleDescPrompt is the schema descriptor for prompt field.
-	scheduleDescPrompt := scheduleFields[53].Descriptor()
+	scheduleDescPrompt := scheduleFields[57].Descriptor()
 	// schedule.DefaultPrompt holds the default value on creation for the prompt field.
 	schedule.DefaultPrompt = scheduleDescPrompt.Default.(string)
 	// scheduleDescSearchText is the schema descriptor for search_text field.
-	scheduleDescSearchText := scheduleFields[54].Descriptor()
+	scheduleDescSearchText := scheduleFields[58].Descriptor()
 	// schedule.DefaultSearchText holds the default value on creation for the search_text field.
 	schedule.DefaultSearchText = scheduleDescSearchText.Default.(string)
 	// scheduleDescID is the schema descriptor for id field.

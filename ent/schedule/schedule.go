@@ -23,6 +23,12 @@ const (
 	FieldUpdatedAt = "updated_at"
 	// FieldName holds the string denoting the name field in the database.
 	FieldName = "name"
+	// FieldSortName holds the string denoting the sort_name field in the database.
+	FieldSortName = "sort_name"
+	// FieldKey holds the string denoting the key field in the database.
+	FieldKey = "key"
+	// FieldKeyDigest holds the string denoting the key_digest field in the database.
+	FieldKeyDigest = "key_digest"
 	// FieldState holds the string denoting the state field in the database.
 	FieldState = "state"
 	// FieldStateChangedAt holds the string denoting the state_changed_at field in the database.
@@ -79,6 +85,8 @@ const (
 	FieldTargetSealed = "target_sealed"
 	// FieldTargetMissing holds the string denoting the target_missing field in the database.
 	FieldTargetMissing = "target_missing"
+	// FieldObstacle holds the string denoting the obstacle field in the database.
+	FieldObstacle = "obstacle"
 	// FieldOverlap holds the string denoting the overlap field in the database.
 	FieldOverlap = "overlap"
 	// FieldCatchUp holds the string denoting the catch_up field in the database.
@@ -142,6 +150,9 @@ var Columns = []string{
 	FieldOwnerID,
 	FieldUpdatedAt,
 	FieldName,
+	FieldSortName,
+	FieldKey,
+	FieldKeyDigest,
 	FieldState,
 	FieldStateChangedAt,
 	FieldSource,
@@ -170,6 +181,7 @@ var Columns = []string{
 	FieldTargetConfig,
 	FieldTargetSealed,
 	FieldTargetMissing,
+	FieldObstacle,
 	FieldOverlap,
 	FieldCatchUp,
 	FieldMaxRetries,
@@ -222,6 +234,12 @@ var (
 	DefaultUpdatedAt func() time.Time
 	// UpdateDefaultUpdatedAt holds the default value on update for the "updated_at" field.
 	UpdateDefaultUpdatedAt func() time.Time
+	// DefaultSortName holds the default value on creation for the "sort_name" field.
+	DefaultSortName string
+	// DefaultKey holds the default value on creation for the "key" field.
+	DefaultKey string
+	// DefaultKeyDigest holds the default value on creation for the "key_digest" field.
+	DefaultKeyDigest string
 	// DefaultStateChangedAt holds the default value on creation for the "state_changed_at" field.
 	DefaultStateChangedAt func() time.Time
 	// DefaultSourceID holds the default value on creation for the "source_id" field.
@@ -252,6 +270,8 @@ var (
 	DefaultNeverFires string
 	// DefaultTargetMissing holds the default value on creation for the "target_missing" field.
 	DefaultTargetMissing bool
+	// DefaultObstacle holds the default value on creation for the "obstacle" field.
+	DefaultObstacle string
 	// DefaultMaxRetries holds the default value on creation for the "max_retries" field.
 	DefaultMaxRetries int
 	// DefaultRetryDelay holds the default value on creation for the "retry_delay" field.
@@ -517,6 +537,21 @@ func ByName(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldName, opts...).ToFunc()
 }
 
+// BySortName orders the results by the sort_name field.
+func BySortName(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldSortName, opts...).ToFunc()
+}
+
+// ByKey orders the results by the key field.
+func ByKey(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldKey, opts...).ToFunc()
+}
+
+// ByKeyDigest orders the results by the key_digest field.
+func ByKeyDigest(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldKeyDigest, opts...).ToFunc()
+}
+
 // ByState orders the results by the state field.
 func ByState(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldState, opts...).ToFunc()
@@ -635,6 +670,11 @@ func ByTargetID(opts ...sql.OrderTermOption) OrderOption {
 // ByTargetMissing orders the results by the target_missing field.
 func ByTargetMissing(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldTargetMissing, opts...).ToFunc()
+}
+
+// ByObstacle orders the results by the obstacle field.
+func ByObstacle(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldObstacle, opts...).ToFunc()
 }
 
 // ByOverlap orders the results by the overlap field.

@@ -3,8 +3,9 @@
 package schedule
 
 import (
-	"belfry/ent/predicate"
 	"time"
+
+	"belfry/ent/predicate"
 
 	"entgo.io/ent/dialect/sql"
 )
@@ -82,6 +83,21 @@ func UpdatedAt(v time.Time) predicate.Schedule {
 // Name applies equality check predicate on the "name" field. It's identical to NameEQ.
 func Name(v string) predicate.Schedule {
 	return predicate.Schedule(sql.FieldEQ(FieldName, v))
+}
+
+// SortName applies equality check predicate on the "sort_name" field. It's identical to SortNameEQ.
+func SortName(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldSortName, v))
+}
+
+// Key applies equality check predicate on the "key" field. It's identical to KeyEQ.
+func Key(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldKey, v))
+}
+
+// KeyDigest applies equality check predicate on the "key_digest" field. It's identical to KeyDigestEQ.
+func KeyDigest(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldKeyDigest, v))
 }
 
 // StateChangedAt applies equality check predicate on the "state_changed_at" field. It's identical to StateChangedAtEQ.
@@ -192,6 +208,11 @@ func TargetSealed(v []byte) predicate.Schedule {
 // TargetMissing applies equality check predicate on the "target_missing" field. It's identical to TargetMissingEQ.
 func TargetMissing(v bool) predicate.Schedule {
 	return predicate.Schedule(sql.FieldEQ(FieldTargetMissing, v))
+}
+
+// Obstacle applies equality check predicate on the "obstacle" field. It's identical to ObstacleEQ.
+func Obstacle(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldObstacle, v))
 }
 
 // MaxRetries applies equality check predicate on the "max_retries" field. It's identical to MaxRetriesEQ.
@@ -514,6 +535,201 @@ func NameEqualFold(v string) predicate.Schedule {
 // NameContainsFold applies the ContainsFold predicate on the "name" field.
 func NameContainsFold(v string) predicate.Schedule {
 	return predicate.Schedule(sql.FieldContainsFold(FieldName, v))
+}
+
+// SortNameEQ applies the EQ predicate on the "sort_name" field.
+func SortNameEQ(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldSortName, v))
+}
+
+// SortNameNEQ applies the NEQ predicate on the "sort_name" field.
+func SortNameNEQ(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNEQ(FieldSortName, v))
+}
+
+// SortNameIn applies the In predicate on the "sort_name" field.
+func SortNameIn(vs ...string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldIn(FieldSortName, vs...))
+}
+
+// SortNameNotIn applies the NotIn predicate on the "sort_name" field.
+func SortNameNotIn(vs ...string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNotIn(FieldSortName, vs...))
+}
+
+// SortNameGT applies the GT predicate on the "sort_name" field.
+func SortNameGT(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldGT(FieldSortName, v))
+}
+
+// SortNameGTE applies the GTE predicate on the "sort_name" field.
+func SortNameGTE(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldGTE(FieldSortName, v))
+}
+
+// SortNameLT applies the LT predicate on the "sort_name" field.
+func SortNameLT(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldLT(FieldSortName, v))
+}
+
+// SortNameLTE applies the LTE predicate on the "sort_name" field.
+func SortNameLTE(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldLTE(FieldSortName, v))
+}
+
+// SortNameContains applies the Contains predicate on the "sort_name" field.
+func SortNameContains(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldContains(FieldSortName, v))
+}
+
+// SortNameHasPrefix applies the HasPrefix predicate on the "sort_name" field.
+func SortNameHasPrefix(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldHasPrefix(FieldSortName, v))
+}
+
+// SortNameHasSuffix applies the HasSuffix predicate on the "sort_name" field.
+func SortNameHasSuffix(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldHasSuffix(FieldSortName, v))
+}
+
+// SortNameEqualFold applies the EqualFold predicate on the "sort_name" field.
+func SortNameEqualFold(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEqualFold(FieldSortName, v))
+}
+
+// SortNameContainsFold applies the ContainsFold predicate on the "sort_name" field.
+func SortNameContainsFold(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldContainsFold(FieldSortName, v))
+}
+
+// KeyEQ applies the EQ predicate on the "key" field.
+func KeyEQ(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldKey, v))
+}
+
+// KeyNEQ applies the NEQ predicate on the "key" field.
+func KeyNEQ(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNEQ(FieldKey, v))
+}
+
+// KeyIn applies the In predicate on the "key" field.
+func KeyIn(vs ...string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldIn(FieldKey, vs...))
+}
+
+// KeyNotIn applies the NotIn predicate on the "key" field.
+func KeyNotIn(vs ...string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNotIn(FieldKey, vs...))
+}
+
+// KeyGT applies the GT predicate on the "key" field.
+func KeyGT(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldGT(FieldKey, v))
+}
+
+// KeyGTE applies the GTE predicate on the "key" field.
+func KeyGTE(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldGTE(FieldKey, v))
+}
+
+// KeyLT applies the LT predicate on the "key" field.
+func KeyLT(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldLT(FieldKey, v))
+}
+
+// KeyLTE applies the LTE predicate on the "key" field.
+func KeyLTE(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldLTE(FieldKey, v))
+}
+
+// KeyContains applies the Contains predicate on the "key" field.
+func KeyContains(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldContains(FieldKey, v))
+}
+
+// KeyHasPrefix applies the HasPrefix predicate on the "key" field.
+func KeyHasPrefix(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldHasPrefix(FieldKey, v))
+}
+
+// KeyHasSuffix applies the HasSuffix predicate on the "key" field.
+func KeyHasSuffix(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldHasSuffix(FieldKey, v))
+}
+
+// KeyEqualFold applies the EqualFold predicate on the "key" field.
+func KeyEqualFold(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEqualFold(FieldKey, v))
+}
+
+// KeyContainsFold applies the ContainsFold predicate on the "key" field.
+func KeyContainsFold(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldContainsFold(FieldKey, v))
+}
+
+// KeyDigestEQ applies the EQ predicate on the "key_digest" field.
+func KeyDigestEQ(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldKeyDigest, v))
+}
+
+// KeyDigestNEQ applies the NEQ predicate on the "key_digest" field.
+func KeyDigestNEQ(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNEQ(FieldKeyDigest, v))
+}
+
+// KeyDigestIn applies the In predicate on the "key_digest" field.
+func KeyDigestIn(vs ...string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldIn(FieldKeyDigest, vs...))
+}
+
+// KeyDigestNotIn applies the NotIn predicate on the "key_digest" field.
+func KeyDigestNotIn(vs ...string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNotIn(FieldKeyDigest, vs...))
+}
+
+// KeyDigestGT applies the GT predicate on the "key_digest" field.
+func KeyDigestGT(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldGT(FieldKeyDigest, v))
+}
+
+// KeyDigestGTE applies the GTE predicate on the "key_digest" field.
+func KeyDigestGTE(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldGTE(FieldKeyDigest, v))
+}
+
+// KeyDigestLT applies the LT predicate on the "key_digest" field.
+func KeyDigestLT(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldLT(FieldKeyDigest, v))
+}
+
+// KeyDigestLTE applies the LTE predicate on the "key_digest" field.
+func KeyDigestLTE(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldLTE(FieldKeyDigest, v))
+}
+
+// KeyDigestContains applies the Contains predicate on the "key_digest" field.
+func KeyDigestContains(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldContains(FieldKeyDigest, v))
+}
+
+// KeyDigestHasPrefix applies the HasPrefix predicate on the "key_digest" field.
+func KeyDigestHasPrefix(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldHasPrefix(FieldKeyDigest, v))
+}
+
+// KeyDigestHasSuffix applies the HasSuffix predicate on the "key_digest" field.
+func KeyDigestHasSuffix(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldHasSuffix(FieldKeyDigest, v))
+}
+
+// KeyDigestEqualFold applies the EqualFold predicate on the "key_digest" field.
+func KeyDigestEqualFold(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEqualFold(FieldKeyDigest, v))
+}
+
+// KeyDigestContainsFold applies the ContainsFold predicate on the "key_digest" field.
+func KeyDigestContainsFold(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldContainsFold(FieldKeyDigest, v))
 }
 
 // StateEQ applies the EQ predicate on the "state" field.
@@ -1739,6 +1955,71 @@ func TargetMissingEQ(v bool) predicate.Schedule {
 // TargetMissingNEQ applies the NEQ predicate on the "target_missing" field.
 func TargetMissingNEQ(v bool) predicate.Schedule {
 	return predicate.Schedule(sql.FieldNEQ(FieldTargetMissing, v))
+}
+
+// ObstacleEQ applies the EQ predicate on the "obstacle" field.
+func ObstacleEQ(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldObstacle, v))
+}
+
+// ObstacleNEQ applies the NEQ predicate on the "obstacle" field.
+func ObstacleNEQ(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNEQ(FieldObstacle, v))
+}
+
+// ObstacleIn applies the In predicate on the "obstacle" field.
+func ObstacleIn(vs ...string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldIn(FieldObstacle, vs...))
+}
+
+// ObstacleNotIn applies the NotIn predicate on the "obstacle" field.
+func ObstacleNotIn(vs ...string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNotIn(FieldObstacle, vs...))
+}
+
+// ObstacleGT applies the GT predicate on the "obstacle" field.
+func ObstacleGT(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldGT(FieldObstacle, v))
+}
+
+// ObstacleGTE applies the GTE predicate on the "obstacle" field.
+func ObstacleGTE(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldGTE(FieldObstacle, v))
+}
+
+// ObstacleLT applies the LT predicate on the "obstacle" field.
+func ObstacleLT(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldLT(FieldObstacle, v))
+}
+
+// ObstacleLTE applies the LTE predicate on the "obstacle" field.
+func ObstacleLTE(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldLTE(FieldObstacle, v))
+}
+
+// ObstacleContains applies the Contains predicate on the "obstacle" field.
+func ObstacleContains(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldContains(FieldObstacle, v))
+}
+
+// ObstacleHasPrefix applies the HasPrefix predicate on the "obstacle" field.
+func ObstacleHasPrefix(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldHasPrefix(FieldObstacle, v))
+}
+
+// ObstacleHasSuffix applies the HasSuffix predicate on the "obstacle" field.
+func ObstacleHasSuffix(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldHasSuffix(FieldObstacle, v))
+}
+
+// ObstacleEqualFold applies the EqualFold predicate on the "obstacle" field.
+func ObstacleEqualFold(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEqualFold(FieldObstacle, v))
+}
+
+// ObstacleContainsFold applies the ContainsFold predicate on the "obstacle" field.
+func ObstacleContainsFold(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldContainsFold(FieldObstacle, v))
 }
 
 // OverlapEQ applies the EQ predicate on the "overlap" field.

@@ -20,6 +20,8 @@ func (AuditEntry) Fields() []ent.Field {
 		field.String("resource_id").Default(""),
 		field.String("resource_name").Default(""),
 		jsonField("details"),
+		text("sentence"),
+		text("search_text"),
 	}
 }
 

@@ -111,7 +111,7 @@ func (Alert) Mixin() []ent.Mixin { return []ent.Mixin{Row{Prefix: "alr"}} }
 func (Alert) Fields() []ent.Field {
 	return []ent.Field{
 		field.String("user_id"),
-		field.Enum("kind").Values("MISSED", "DEAD_LETTER", "DELIVERY_FAILED", "BUDGET", "APPROVAL", "RUN_FAILED", "DEVICE_OFFLINE", "FREE_MODELS", "USER_GONE"),
+		field.Enum("kind").Values("MISSED", "DEAD_LETTER", "DELIVERY_FAILED", "BUDGET", "APPROVAL", "RUN_FAILED", "DEVICE_OFFLINE", "FREE_MODELS", "USER_GONE", "CHANNEL_GONE"),
 		field.String("key").Comment("What repeats are grouped by."),
 		field.String("schedule_id").Default(""),
 		field.String("run_id").Default(""),

@@ -15,6 +15,9 @@ func (Schedule) Mixin() []ent.Mixin { return []ent.Mixin{Row{Prefix: "sch"}, Own
 func (Schedule) Fields() []ent.Field {
 	return []ent.Field{
 		field.String("name"),
+		field.String("sort_name").Default("").Comment("The name in lower case."),
+		field.String("key").Default("").Comment("Its creator's own name for it."),
+		field.String("key_digest").Default("").Comment("Of the input that came with the key."),
 		field.Enum("state").Values("ACTIVE", "PAUSED", "DEAD_LETTER", "ENDED").Default("ACTIVE"),
 		field.Time("state_changed_at").Default(now),
 		field.Enum("source").Values("SYSTEM", "USER", "AGENT").Default("USER"),
@@ -46,6 +49,7 @@ func (Schedule) Fields() []ent.Field {
 		jsonField("target_config"),
 		field.Bytes("target_sealed").Optional().Sensitive(),
 		field.Bool("target_missing").Default(false),
+		field.String("obstacle").Default("").Comment("Why it would not run for its owner."),
 
 		field.Enum("overlap").Values("SKIP", "QUEUE", "REPLACE", "ALLOW").Default("SKIP"),
 		field.Enum("catch_up").Values("NONE", "LATEST", "ALL").Default("LATEST"),
@@ -88,10 +92,12 @@ func (Schedule) Indexes() []ent.Index {
 		index.Fields("ends_at").Annotations(entsql.IndexWhere("ends_at IS NOT NULL")),
 		index.Fields("owner_id", "state", "ticks_per_minute").StorageKey("schedule_frequent").Annotations(entsql.IndexWhere("ticks_per_minute > 0")),
 		index.Fields("state", "id"),
-		index.Fields("target_kind", "target_id"),
+		index.Fields("target_kind", "target_id", "owner_id"),
 		index.Fields("event_name"),
 		index.Fields("updated_at", "id"),
-		index.Fields("name", "id"),
+		index.Fields("sort_name", "id"),
+		index.Fields("owner_id", "key").Unique().Annotations(entsql.IndexWhere("key <> ''")),
+		index.Fields("obstacle").Annotations(entsql.IndexWhere("obstacle <> ''")),
 		index.Fields("source", "source_id"),
 		index.Fields("target_missing"),
 		index.Fields("never_fires"),

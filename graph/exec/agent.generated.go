@@ -8,6 +8,7 @@ import (
 	"belfry/internal/api"
 	"context"
 	"encoding/json"
+	"errors"
 	"math"
 	"strconv"
 	"sync/atomic"
@@ -573,6 +574,42 @@ func (ec *executionContext) fieldContext_Agent_updatedAt(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("Agent", field, false, false, "Time")
 }
 
+func (ec *executionContext) _Agent_revision(ctx context.Context, field graphql.CollectedField, obj *ent.Agent) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Agent_revision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		func(ctx context.Context, next graphql.Resolver) graphql.Resolver {
+			directive0 := next
+
+			directive1 := func(ctx context.Context) (any, error) {
+				if ec.Directives.Revision == nil {
+					var zeroVal string
+					return zeroVal, errors.New("directive revision is not implemented")
+				}
+				return ec.Directives.Revision(ctx, obj, directive0)
+			}
+
+			next = directive1
+			return next
+		},
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Agent_revision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Agent", field, false, false, "ID")
+}
+
 func (ec *executionContext) _Agent_stoppedSchedules(ctx context.Context, field graphql.CollectedField, obj *ent.Agent) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -718,6 +755,52 @@ func (ec *executionContext) _EffortInForce_offered(ctx context.Context, field gr
 }
 func (ec *executionContext) fieldContext_EffortInForce_offered(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("EffortInForce", field, false, false, "Effort")
+}
+
+func (ec *executionContext) _EffortUsed_level(ctx context.Context, field graphql.CollectedField, obj *api.EffortUsed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_EffortUsed_level(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Level, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v api.Effort) graphql.Marshaler {
+			return ec.marshalNEffort2belfryᚋinternalᚋapiᚐEffort(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_EffortUsed_level(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("EffortUsed", field, false, false, "Effort")
+}
+
+func (ec *executionContext) _EffortUsed_source(ctx context.Context, field graphql.CollectedField, obj *api.EffortUsed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_EffortUsed_source(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Source, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v api.EffortSource) graphql.Marshaler {
+			return ec.marshalNEffortSource2belfryᚋinternalᚋapiᚐEffortSource(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_EffortUsed_source(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("EffortUsed", field, false, false, "EffortSource")
 }
 
 // endregion **************************** field.gotpl *****************************
@@ -907,7 +990,7 @@ func (ec *executionContext) unmarshalInputUpdateAgentInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "description", "enabled", "modelId", "instructions", "outputSchema", "effort", "maxSteps", "approvalTimeout", "databaseIds", "knowledgeBaseIds", "mcpServerIds", "mcpTools", "webFetch", "charts", "scheduleCreate"}
+	fieldsInOrder := [...]string{"name", "description", "enabled", "modelId", "instructions", "outputSchema", "effort", "maxSteps", "approvalTimeout", "databaseIds", "knowledgeBaseIds", "mcpServerIds", "mcpTools", "webFetch", "charts", "scheduleCreate", "expectedRevision"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -962,7 +1045,7 @@ func (ec *executionContext) unmarshalInputUpdateAgentInput(ctx context.Context, 
 			if err != nil {
 				return it, err
 			}
-			it.Effort = data
+			it.Effort = graphql.OmittableOf(data)
 		case "maxSteps":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxSteps"))
 			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
@@ -1026,6 +1109,13 @@ func (ec *executionContext) unmarshalInputUpdateAgentInput(ctx context.Context, 
 				return it, err
 			}
 			it.ScheduleCreate = data
+		case "expectedRevision":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedRevision"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedRevision = data
 		}
 	}
 	return it, nil
@@ -1166,6 +1256,11 @@ func (ec *executionContext) _Agent(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "revision":
+			out.Values[i] = ec._Agent_revision(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "stoppedSchedules":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, true,
@@ -1250,6 +1345,44 @@ func (ec *executionContext) _EffortInForce(ctx context.Context, sel ast.Selectio
 			}
 		case "offered":
 			out.Values[i] = ec._EffortInForce_offered(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var effortUsedImplementors = []string{"EffortUsed"}
+
+func (ec *executionContext) _EffortUsed(ctx context.Context, sel ast.SelectionSet, obj *api.EffortUsed) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, effortUsedImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("EffortUsed")
+		case "level":
+			out.Values[i] = ec._EffortUsed_level(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "source":
+			out.Values[i] = ec._EffortUsed_source(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -1410,6 +1543,13 @@ func (ec *executionContext) marshalOEffortInForce2ᚖbelfryᚋinternalᚋapiᚐE
 		return graphql.Null
 	}
 	return ec._EffortInForce(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOEffortUsed2ᚖbelfryᚋinternalᚋapiᚐEffortUsed(ctx context.Context, sel ast.SelectionSet, v *api.EffortUsed) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._EffortUsed(ctx, sel, v)
 }
 
 // endregion ***************************** type.gotpl *****************************

@@ -93,7 +93,7 @@ type MutationResolver interface {
 	CreateModel(ctx context.Context, input api.CreateModelInput) (*ent.Model, error)
 	UpdateModel(ctx context.Context, id string, input api.UpdateModelInput) (*ent.Model, error)
 	DeleteModel(ctx context.Context, id string) (string, error)
-	RunNow(ctx context.Context, scheduleID string) (*ent.Run, error)
+	RunNow(ctx context.Context, scheduleID string, key *string) (*ent.Run, error)
 	CancelRun(ctx context.Context, id string) (*ent.Run, error)
 	RestartRun(ctx context.Context, id string) (*ent.Run, error)
 	Backfill(ctx context.Context, scheduleID string, from time.Time, to time.Time, confirmCount int) (int, error)
@@ -116,7 +116,7 @@ type MutationResolver interface {
 	CreateScriptFolder(ctx context.Context, input api.CreateScriptFolderInput) (*ent.ScriptFolder, error)
 	UpdateScriptFolder(ctx context.Context, id string, input api.UpdateScriptFolderInput) (*ent.ScriptFolder, error)
 	DeleteScriptFolder(ctx context.Context, id string) (string, error)
-	SetGrants(ctx context.Context, resourceID string, grants []*api.GrantInput) ([]*ent.Grant, error)
+	SetGrants(ctx context.Context, resourceID string, grants []*api.GrantInput, expectedRevision *string) ([]*ent.Grant, error)
 	CopySchedule(ctx context.Context, id string, userIds []string, includeDirectUrls bool) ([]*ent.Schedule, error)
 	TransferOwnership(ctx context.Context, fromUserID string, toUserID string, resourceIds []string) (*api.Transfer, error)
 	ApproveScheduleEdits(ctx context.Context, id string, version int, lastEditID *string) (*ent.Schedule, error)
@@ -184,6 +184,7 @@ type QueryResolver interface {
 	Runs(ctx context.Context, first *int, after *string, filter *api.RunFilter) (*api.RunPage, error)
 	BackfillCount(ctx context.Context, scheduleID string, from time.Time, to time.Time) (int, error)
 	Schedule(ctx context.Context, id string) (*ent.Schedule, error)
+	ScheduleByKey(ctx context.Context, key string) (*ent.Schedule, error)
 	Schedules(ctx context.Context, first *int, after *string, filter *api.ScheduleFilter, order *api.ScheduleOrder) (*api.SchedulePage, error)
 	ScheduleTags(ctx context.Context) ([]string, error)
 	ScheduleDefaults(ctx context.Context) (json.RawMessage, error)
@@ -1416,6 +1417,14 @@ func (ec *executionContext) field_Mutation_runNow_args(ctx context.Context, rawA
 		return nil, err
 	}
 	args["scheduleId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "key",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["key"] = arg1
 	return args, nil
 }
 
@@ -1466,6 +1475,14 @@ func (ec *executionContext) field_Mutation_setGrants_args(ctx context.Context, r
 		return nil, err
 	}
 	args["grants"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "expectedRevision",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOID2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["expectedRevision"] = arg2
 	return args, nil
 }
 
@@ -2765,6 +2782,20 @@ func (ec *executionContext) field_Query_runs_args(ctx context.Context, rawArgs m
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_scheduleByKey_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "key",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["key"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_schedule_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -3333,6 +3364,29 @@ func (ec *executionContext) _Installation_publicUrl(ctx context.Context, field g
 }
 func (ec *executionContext) fieldContext_Installation_publicUrl(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Installation", field, false, false, "String")
+}
+
+func (ec *executionContext) _Installation_intervalAnchor(ctx context.Context, field graphql.CollectedField, obj *api.Installation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Installation_intervalAnchor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IntervalAnchor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v api.IntervalAnchor) graphql.Marshaler {
+			return ec.marshalNIntervalAnchor2belfryᚋinternalᚋapiᚐIntervalAnchor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Installation_intervalAnchor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Installation", field, false, false, "IntervalAnchor")
 }
 
 func (ec *executionContext) _Installation_now(ctx context.Context, field graphql.CollectedField, obj *api.Installation) (ret graphql.Marshaler) {
@@ -6383,7 +6437,7 @@ func (ec *executionContext) _Mutation_runNow(ctx context.Context, field graphql.
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().RunNow(ctx, fc.Args["scheduleId"].(string))
+			return ec.Resolvers.Mutation().RunNow(ctx, fc.Args["scheduleId"].(string), fc.Args["key"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *ent.Run) graphql.Marshaler {
@@ -7395,7 +7449,7 @@ func (ec *executionContext) _Mutation_setGrants(ctx context.Context, field graph
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().SetGrants(ctx, fc.Args["resourceId"].(string), fc.Args["grants"].([]*api.GrantInput))
+			return ec.Resolvers.Mutation().SetGrants(ctx, fc.Args["resourceId"].(string), fc.Args["grants"].([]*api.GrantInput), fc.Args["expectedRevision"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*ent.Grant) graphql.Marshaler {
@@ -10110,6 +10164,50 @@ func (ec *executionContext) fieldContext_Query_schedule(ctx context.Context, fie
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_scheduleByKey(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_scheduleByKey(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().ScheduleByKey(ctx, fc.Args["key"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *ent.Schedule) graphql.Marshaler {
+			return ec.marshalOSchedule2ᚖbelfryᚋentᚐSchedule(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_scheduleByKey(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Schedule(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_scheduleByKey_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_schedules(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -11438,6 +11536,11 @@ func (ec *executionContext) _Installation(ctx context.Context, sel ast.Selection
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "intervalAnchor":
+			out.Values[i] = ec._Installation_intervalAnchor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "now":
 			out.Values[i] = ec._Installation_now(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -12604,6 +12707,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_schedule(ctx, field)
+				})
+		case "scheduleByKey":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_scheduleByKey(ctx, field)
 				})
 		case "schedules":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,

@@ -6,6 +6,7 @@ import (
 	"belfry/ent"
 	"belfry/internal/api"
 	"context"
+	"errors"
 	"math"
 	"strconv"
 	"sync/atomic"
@@ -236,6 +237,42 @@ func (ec *executionContext) fieldContext_McpServer_updatedAt(_ context.Context, 
 	return graphql.NewScalarFieldContext("McpServer", field, false, false, "Time")
 }
 
+func (ec *executionContext) _McpServer_revision(ctx context.Context, field graphql.CollectedField, obj *ent.MCPServer) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_McpServer_revision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		func(ctx context.Context, next graphql.Resolver) graphql.Resolver {
+			directive0 := next
+
+			directive1 := func(ctx context.Context) (any, error) {
+				if ec.Directives.Revision == nil {
+					var zeroVal string
+					return zeroVal, errors.New("directive revision is not implemented")
+				}
+				return ec.Directives.Revision(ctx, obj, directive0)
+			}
+
+			next = directive1
+			return next
+		},
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_McpServer_revision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("McpServer", field, false, false, "ID")
+}
+
 func (ec *executionContext) _McpServerTool_name(ctx context.Context, field graphql.CollectedField, obj *api.McpServerTool) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -392,7 +429,7 @@ func (ec *executionContext) unmarshalInputUpdateMcpServerInput(ctx context.Conte
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "url", "description", "private", "personal", "tokenHeader", "token"}
+	fieldsInOrder := [...]string{"name", "url", "description", "private", "personal", "tokenHeader", "token", "expectedRevision"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -448,6 +485,13 @@ func (ec *executionContext) unmarshalInputUpdateMcpServerInput(ctx context.Conte
 				return it, err
 			}
 			it.Token = data
+		case "expectedRevision":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedRevision"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedRevision = data
 		}
 	}
 	return it, nil
@@ -515,6 +559,11 @@ func (ec *executionContext) _McpServer(ctx context.Context, sel ast.SelectionSet
 				})
 		case "updatedAt":
 			out.Values[i] = ec._McpServer_updatedAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "revision":
+			out.Values[i] = ec._McpServer_revision(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}

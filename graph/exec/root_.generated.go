@@ -24,6 +24,7 @@ type ResolverRoot interface {
 	Agent() AgentResolver
 	Approval() ApprovalResolver
 	Attachment() AttachmentResolver
+	AuditEntry() AuditEntryResolver
 	Channel() ChannelResolver
 	Conversation() ConversationResolver
 	Dashboard() DashboardResolver
@@ -49,6 +50,7 @@ type ResolverRoot interface {
 	Run() RunResolver
 	RunAsUser() RunAsUserResolver
 	Schedule() ScheduleResolver
+	ScheduleVersionChange() ScheduleVersionChangeResolver
 	SchedulerUser() SchedulerUserResolver
 	Script() ScriptResolver
 	ScriptFolder() ScriptFolderResolver
@@ -57,6 +59,8 @@ type ResolverRoot interface {
 }
 
 type DirectiveRoot struct {
+	Revision func(ctx context.Context, obj any, next graphql.Resolver) (res any, err error)
+	Worded   func(ctx context.Context, obj any, next graphql.Resolver) (res any, err error)
 }
 
 type ComplexityRoot struct {
@@ -401,8 +405,8 @@ input UpdateAgentInput {
   instructions: String
   "The JSON Schema that its answer must fit; null for free text."
   outputSchema: JSON @goField(omittable: true)
-  "Its level of effort where a schedule sets none."
-  effort: Effort
+  "Its level of effort where a schedule sets none. Null is AUTO."
+  effort: Effort @goField(omittable: true)
   "The most model calls that it makes for one prompt; 50 by default."
   maxSteps: Int
   "How long a request for approval waits; 72 hours by default."
@@ -448,8 +452,8 @@ extend input CreateScheduleInput {
 }
 
 extend input UpdateScheduleInput {
-  "How hard the model thinks. AUTO by default."
-  effort: Effort
+  "How hard the model thinks. AUTO by default. Null is AUTO."
+  effort: Effort @goField(omittable: true)
   "What an agent may do without asking. FULL by default."
   autonomy: Autonomy
   "Has the model check an agent's answer against the task, at the cost of one more call. Off by default."
@@ -486,6 +490,19 @@ enum EffortSource {
   AGENT
   "The model's default."
   MODEL
+}
+
+extend type Run {
+  "The level of effort that its answer was asked with; null when none was sent."
+  effort: EffortUsed
+}
+
+"A level of effort that was sent to a model."
+type EffortUsed {
+  "The level."
+  level: Effort!
+  "What set it."
+  source: EffortSource!
 }
 `, BuiltIn: false},
 	{Name: "../alert.graphqls", Input: `extend type Query {
@@ -525,7 +542,7 @@ type Alert {
   "The name of the schedule or budget that it is about."
   subject: String!
   "The latest cause, in words."
-  detail: String!
+  detail: String! @worded
   "The schedule that it is about, or empty."
   scheduleId: String!
   "The latest run that it is about, or empty."
@@ -562,6 +579,8 @@ enum AlertKind @goModel(model: "belfry/ent/alert.Kind") {
   FREE_MODELS
   "The single sign-on provider no longer knows a person, whose API tokens are suspended."
   USER_GONE
+  "A schedule lost a notification, as its channel was deleted."
+  CHANNEL_GONE
 }
 
 "A page of alerts."
@@ -696,6 +715,8 @@ type AuditEntry {
   via: String!
   "The name of the mutation, or signIn, signOut, setPassword or createFirstAdmin."
   action: String!
+  "What happened, with names."
+  sentence: String! @goField(forceResolver: true) @worded
   "The thing that changed, or empty."
   resourceId: ID!
   "Its name at the time, or empty."
@@ -720,7 +741,7 @@ input AuditFilter {
   action: String
   "Only what happened to this thing."
   resourceId: ID
-  "Part of the action, the thing's name or the actor's email address."
+  "Part of the sentence in any language, the action, the thing's name or the actor's email address."
   search: String
   "From this time on."
   from: Time
@@ -750,6 +771,10 @@ type ScheduleVersionChange @goModel(model: "belfry/internal/api.ScheduleVersionC
   before: String
   "The new value as text; null if it has none."
   after: String
+  "The old value, with names in place of ids."
+  beforeNamed: String @goField(forceResolver: true)
+  "The new value, with names in place of ids."
+  afterNamed: String @goField(forceResolver: true)
 }
 
 extend type Schedule {
@@ -785,6 +810,10 @@ extend type Mutation {
 directive @goModel("The Go type." model: String, "Generate the type even when one matches." forceGenerate: Boolean) on OBJECT | INPUT_OBJECT | SCALAR | ENUM | INTERFACE | UNION
 "Binds a field to Go. It has no meaning for clients."
 directive @goField("Use a resolver." forceResolver: Boolean, "The Go name." name: String, "Tell null from left out." omittable: Boolean) on INPUT_FIELD_DEFINITION | FIELD_DEFINITION
+"Belfry's own words: in German or Korean when the request has the header Belfry-Language: de or ko."
+directive @worded on FIELD_DEFINITION
+"Gives the revision of the thing whose id the field is bound to. It has no meaning for clients."
+directive @revision on FIELD_DEFINITION
 
 "RFC 3339, with fractions of a second."
 scalar Time
@@ -824,7 +853,7 @@ type Subscription {
 type Health {
   "Of the instance that answers."
   role: InstanceRole!
-  "Active schedules."
+  "Active schedules, but for the system's own."
   active: Int!
   "Running runs."
   running: Int!
@@ -854,6 +883,8 @@ type Installation {
   database: String!
   "The base of links."
   publicUrl: String!
+  "What an interval counts from when it does not say."
+  intervalAnchor: IntervalAnchor!
   "The server's clock."
   now: Time!
   "Instances that run schedules at this moment."
@@ -1037,7 +1068,7 @@ type Channel {
   "When a message was last tried on it."
   lastUsedAt: Time
   "Why that message failed. Null when it arrived, and unless the viewer is an admin."
-  lastError: String @goField(forceResolver: true)
+  lastError: String @goField(forceResolver: true) @worded
   "How many of the notifications that the viewer may read use it."
   notificationCount: Int! @goField(forceResolver: true)
 }
@@ -1097,7 +1128,7 @@ type ChannelTest {
   "Whether the service accepted it."
   ok: Boolean!
   "Why it did not, in the service's words."
-  error: String
+  error: String @worded
 }
 
 "What the installation is able to deliver."
@@ -2537,7 +2568,7 @@ type FlowStepRun {
   "Its output as text, shortened; inside a for-each step, that of the first item."
   output: String
   "Why it failed, or what it waits for."
-  message: String
+  message: String @worded
   "When it first started."
   startedAt: Time
   "When it last ended."
@@ -3105,7 +3136,7 @@ type Delivery {
   "Attempts started."
   attempts: Int!
   "Why the last attempt failed, in the service's words."
-  error: String
+  error: String @worded
   "Why it is suppressed (unchanged, nothing_to_report, in_digest) or held (quiet_hours); otherwise empty."
   reasonCode: String!
   "The form of the message."
@@ -3178,6 +3209,11 @@ type RenderedPart {
   html: String!
   "What is sent: the request's JSON, or the mail's plain text."
   payload: String!
+}
+
+extend type Run {
+  "How many of its deliveries were given up."
+  undelivered: Int!
 }
 `, BuiltIn: false},
 	{Name: "../permission.graphqls", Input: `"""
@@ -3469,6 +3505,203 @@ input UpdateModelInput {
   outputPrice: Float
 }
 `, BuiltIn: false},
+	{Name: "../revision.graphqls", Input: `# A form sends the revision that it saw, so that it cannot undo what someone else has saved since.
+
+extend type Agent {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateAgentInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+extend type Provider {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateProviderInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+extend type Model {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateModelInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+extend type Channel {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateChannelInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+extend type Flow {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateFlowInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+extend type Script {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateScriptInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+extend type ScriptFolder {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateScriptFolderInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+extend type Dashboard {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateDashboardInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+extend type KnowledgeBase {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateKnowledgeBaseInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+extend type Database {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateDatabaseInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+extend type Pool {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdatePoolInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+extend type Device {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateDeviceInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+extend type McpServer {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateMcpServerInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+extend type Group {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateGroupInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+extend type User {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateUserInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+extend type OrgUnit {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateOrgUnitInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+extend type RunAsUser {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateRunAsUserInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+extend type SchedulerUser {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateSchedulerUserInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+extend type Sharing {
+  "Changes with each edit of the grants."
+  revision: ID! @goField(name: "ResourceID") @revision
+}
+
+extend type Budgets {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input BudgetsInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+`, BuiltIn: false},
 	{Name: "../run.graphqls", Input: `extend type Query {
   "Null when it does not exist or the viewer may not read it."
   run("Its id." id: ID!): Run
@@ -3486,8 +3719,8 @@ input UpdateModelInput {
 }
 
 extend type Mutation {
-  "Starts a run at once, or as soon as the one that goes has ended. It moves no tick."
-  runNow("The schedule." scheduleId: ID!): Run!
+  "Starts a run at once, or as soon as the one that goes has ended. It moves no tick, and a paused schedule stays paused."
+  runNow("The schedule." scheduleId: ID!, "The same key again answers with the first call's run." key: String): Run!
   "Ends a run that has not finished, and stops its call in flight."
   cancelRun("Its id." id: ID!): Run!
   "Starts a new run for the same moment as a failed or cancelled one, by today's definitions. It keeps each finished step whose input is unchanged. A run is restarted once."
@@ -3623,7 +3856,7 @@ type RunReason @goModel(model: "belfry/internal/api.RunReason") {
   "Stable and in snake case, such as over_budget."
   code: String!
   "The reason in words."
-  message: String!
+  message: String! @worded
 }
 
 "An attempt that was followed by another."
@@ -3665,7 +3898,7 @@ type Step {
   "When it ended."
   finishedAt: Time
   "Why it failed; otherwise empty."
-  error: String!
+  error: String! @worded
 }
 
 "Where a step stands."
@@ -3737,6 +3970,8 @@ input RunFilter {
 	{Name: "../schedule.graphqls", Input: `extend type Query {
   "Null when it does not exist or the viewer may not read it."
   schedule("Its id." id: ID!): Schedule
+  "The viewer's own schedule that was created with a key; null when there is none."
+  scheduleByKey("The key." key: String!): Schedule
   "The schedules that the viewer may read."
   schedules(
     "Rows in the page; at most 500."
@@ -3833,7 +4068,7 @@ type Schedule {
   "When a dead letter tries its next run. One that waits for events tries the oldest from then on."
   nextTryAt: Time
   "Settings that will not hold as they are written, each with its cause."
-  warnings: [String!]!
+  warnings: [String!]! @worded
   "The latest run that started."
   lastRun: Run
   "Its latest runs that have come due, newest first."
@@ -3846,6 +4081,12 @@ type Schedule {
   failureStreak: Int!
   "Set on a copy that another user sent."
   copiedFrom: ScheduleOrigin
+  "The key that it was created with, or empty."
+  key: String!
+  "The schedules that wait for its runs."
+  followers: [Schedule!]!
+  "The schedule whose runs it waits for; null when there is none that the viewer may read."
+  follows: Schedule
   "Raised by each edit."
   version: Int!
   "When it was made."
@@ -3881,7 +4122,7 @@ type ScheduleProblem {
   "Its kind."
   kind: ProblemKind!
   "The cause, in words."
-  reason: String!
+  reason: String! @worded
 }
 
 "The kinds of problem."
@@ -3889,9 +4130,11 @@ enum ProblemKind {
   "Its handler or target is gone."
   NO_HANDLER
   "It is active, yet its trigger yields no tick."
-  NEVER_FIRES
-  "It is active, yet nothing is arming it."
+  NEVER_FIRES @deprecated(reason: "Such a schedule is NOT_SCHEDULED.")
+  "It is active, yet nothing is arming it, or its trigger cannot be armed."
   NOT_SCHEDULED
+  "Its owner may not use a part of it, or a part is gone or switched off."
+  CANNOT_RUN
 }
 
 "Where a copy came from."
@@ -3960,6 +4203,8 @@ enum ScheduleOrder {
 
 "A new schedule."
 input CreateScheduleInput {
+  "The caller's own name for it, unique for an owner. The same key again answers with the schedule that has it, or with CONFLICT for other content."
+  key: String
   "Its name."
   name: String!
   "A note for people."
@@ -4308,6 +4553,8 @@ enum SchedulerUserCheckItem {
   ONLINE
   "It is shared with someone, or applies to a team, a process or everyone."
   SHARED
+  "Each person whom it is shared with by name may read a script that its role may run."
+  PEOPLE
 }
 
 "A new scheduler user."
@@ -4447,7 +4694,7 @@ type ScriptObstacle {
   "The names of the run-as users, devices, folder or interpreter concerned, joined by commas."
   subject: String!
   "The cause, in words."
-  message: String!
+  message: String! @worded
   "True when a schedule with it is not saved and a run fails at once; otherwise the run waits."
   blocking: Boolean!
 }
@@ -4700,7 +4947,7 @@ type Sharing {
 
 "Why a copy of a schedule would not run for its recipient."
 enum CopyObstacle {
-  "They may not read the schedule's target."
+  "They may not use the schedule's target, or a part of it."
   TARGET_UNREADABLE
   "They lack the scheduledTasks feature, or any access to schedules."
   CANNOT_SCHEDULE
@@ -4714,6 +4961,8 @@ type CopyProblem {
   user: User!
   "What is in the way."
   obstacle: CopyObstacle!
+  "For TARGET_UNREADABLE, the part that they may not use."
+  reason: String @worded
 }
 
 "What copySchedule would do."
@@ -4762,7 +5011,8 @@ extend type Query {
 
 extend type Mutation {
   "Replaces the grants of a schedule, model, agent or any other thing that can be shared. For its owner and admins."
-  setGrants("The thing's id." resourceId: ID!, "All grants that it is to have; at most 500." grants: [GrantInput!]!): [Grant!]!
+  setGrants("The thing's id." resourceId: ID!, "All grants that it is to have; at most 500." grants: [GrantInput!]!,
+    "The revision of the sharing that was edited; the answer is CONFLICT when there is another by now." expectedRevision: ID): [Grant!]!
   "Gives each user a schedule of their own, without history or grants. All or nothing."
   copySchedule(
     "The schedule's id."
@@ -4912,6 +5162,8 @@ type TimelineMark {
   failed: Int!
   "How many completed with a warning, such as failed panels."
   warnings: Int!
+  "How many of its runs were skipped or cancelled."
+  skipped: Int!
   "The run, when it is one."
   runId: ID
   "The run's status, when it is one."
@@ -5046,6 +5298,8 @@ enum IntervalAnchor {
   CLOCK
   "The first tick is one interval after creation or resume."
   ACTIVATION
+  "The first tick is the schedule's start date, and whole days keep its time of day. Without a start date, as ACTIVATION."
+  START
 }
 
 "A named event."
@@ -5228,6 +5482,8 @@ input UpdateUserInput {
 type PasswordLink {
   "Shown only now."
   url: String!
+  "Whether it was also mailed to the user, as an invitation is when there is a mail channel."
+  mailed: Boolean!
   "When it stops working."
   expiresAt: Time!
 }
@@ -5400,6 +5656,8 @@ func (ec *executionContext) childFields_Agent(ctx context.Context, field graphql
 		return ec.fieldContext_Agent_canEdit(ctx, field)
 	case "updatedAt":
 		return ec.fieldContext_Agent_updatedAt(ctx, field)
+	case "revision":
+		return ec.fieldContext_Agent_revision(ctx, field)
 	case "stoppedSchedules":
 		return ec.fieldContext_Agent_stoppedSchedules(ctx, field)
 	}
@@ -5560,6 +5818,8 @@ func (ec *executionContext) childFields_AuditEntry(ctx context.Context, field gr
 		return ec.fieldContext_AuditEntry_via(ctx, field)
 	case "action":
 		return ec.fieldContext_AuditEntry_action(ctx, field)
+	case "sentence":
+		return ec.fieldContext_AuditEntry_sentence(ctx, field)
 	case "resourceId":
 		return ec.fieldContext_AuditEntry_resourceId(ctx, field)
 	case "resourceName":
@@ -5600,6 +5860,8 @@ func (ec *executionContext) childFields_Budgets(ctx context.Context, field graph
 		return ec.fieldContext_Budgets_perUser(ctx, field)
 	case "users":
 		return ec.fieldContext_Budgets_users(ctx, field)
+	case "revision":
+		return ec.fieldContext_Budgets_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Budgets", field.Name)
 }
@@ -5632,6 +5894,8 @@ func (ec *executionContext) childFields_Channel(ctx context.Context, field graph
 		return ec.fieldContext_Channel_lastError(ctx, field)
 	case "notificationCount":
 		return ec.fieldContext_Channel_notificationCount(ctx, field)
+	case "revision":
+		return ec.fieldContext_Channel_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Channel", field.Name)
 }
@@ -5728,6 +5992,8 @@ func (ec *executionContext) childFields_CopyProblem(ctx context.Context, field g
 		return ec.fieldContext_CopyProblem_user(ctx, field)
 	case "obstacle":
 		return ec.fieldContext_CopyProblem_obstacle(ctx, field)
+	case "reason":
+		return ec.fieldContext_CopyProblem_reason(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type CopyProblem", field.Name)
 }
@@ -5758,6 +6024,8 @@ func (ec *executionContext) childFields_Dashboard(ctx context.Context, field gra
 		return ec.fieldContext_Dashboard_createdAt(ctx, field)
 	case "updatedAt":
 		return ec.fieldContext_Dashboard_updatedAt(ctx, field)
+	case "revision":
+		return ec.fieldContext_Dashboard_revision(ctx, field)
 	case "stoppedSchedules":
 		return ec.fieldContext_Dashboard_stoppedSchedules(ctx, field)
 	}
@@ -5848,6 +6116,8 @@ func (ec *executionContext) childFields_Database(ctx context.Context, field grap
 		return ec.fieldContext_Database_updatedAt(ctx, field)
 	case "schema":
 		return ec.fieldContext_Database_schema(ctx, field)
+	case "revision":
+		return ec.fieldContext_Database_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Database", field.Name)
 }
@@ -5968,6 +6238,8 @@ func (ec *executionContext) childFields_Device(ctx context.Context, field graphq
 		return ec.fieldContext_Device_interpreters(ctx, field)
 	case "canEdit":
 		return ec.fieldContext_Device_canEdit(ctx, field)
+	case "revision":
+		return ec.fieldContext_Device_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Device", field.Name)
 }
@@ -6038,6 +6310,16 @@ func (ec *executionContext) childFields_EffortInForce(ctx context.Context, field
 		return ec.fieldContext_EffortInForce_offered(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type EffortInForce", field.Name)
+}
+
+func (ec *executionContext) childFields_EffortUsed(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "level":
+		return ec.fieldContext_EffortUsed_level(ctx, field)
+	case "source":
+		return ec.fieldContext_EffortUsed_source(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type EffortUsed", field.Name)
 }
 
 func (ec *executionContext) childFields_Execution(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -6148,6 +6430,8 @@ func (ec *executionContext) childFields_Flow(ctx context.Context, field graphql.
 		return ec.fieldContext_Flow_createdAt(ctx, field)
 	case "updatedAt":
 		return ec.fieldContext_Flow_updatedAt(ctx, field)
+	case "revision":
+		return ec.fieldContext_Flow_revision(ctx, field)
 	case "stoppedSchedules":
 		return ec.fieldContext_Flow_stoppedSchedules(ctx, field)
 	case "unapprovedEdits":
@@ -6364,6 +6648,8 @@ func (ec *executionContext) childFields_Group(ctx context.Context, field graphql
 		return ec.fieldContext_Group_permissions(ctx, field)
 	case "memberCount":
 		return ec.fieldContext_Group_memberCount(ctx, field)
+	case "revision":
+		return ec.fieldContext_Group_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Group", field.Name)
 }
@@ -6454,6 +6740,8 @@ func (ec *executionContext) childFields_Installation(ctx context.Context, field 
 		return ec.fieldContext_Installation_database(ctx, field)
 	case "publicUrl":
 		return ec.fieldContext_Installation_publicUrl(ctx, field)
+	case "intervalAnchor":
+		return ec.fieldContext_Installation_intervalAnchor(ctx, field)
 	case "now":
 		return ec.fieldContext_Installation_now(ctx, field)
 	case "instances":
@@ -6494,6 +6782,8 @@ func (ec *executionContext) childFields_KnowledgeBase(ctx context.Context, field
 		return ec.fieldContext_KnowledgeBase_updatedAt(ctx, field)
 	case "documents":
 		return ec.fieldContext_KnowledgeBase_documents(ctx, field)
+	case "revision":
+		return ec.fieldContext_KnowledgeBase_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type KnowledgeBase", field.Name)
 }
@@ -6546,6 +6836,8 @@ func (ec *executionContext) childFields_McpServer(ctx context.Context, field gra
 		return ec.fieldContext_McpServer_hasToken(ctx, field)
 	case "updatedAt":
 		return ec.fieldContext_McpServer_updatedAt(ctx, field)
+	case "revision":
+		return ec.fieldContext_McpServer_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type McpServer", field.Name)
 }
@@ -6660,6 +6952,8 @@ func (ec *executionContext) childFields_Model(ctx context.Context, field graphql
 		return ec.fieldContext_Model_outputPrice(ctx, field)
 	case "priced":
 		return ec.fieldContext_Model_priced(ctx, field)
+	case "revision":
+		return ec.fieldContext_Model_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Model", field.Name)
 }
@@ -6714,6 +7008,8 @@ func (ec *executionContext) childFields_OrgUnit(ctx context.Context, field graph
 		return ec.fieldContext_OrgUnit_parentId(ctx, field)
 	case "memberCount":
 		return ec.fieldContext_OrgUnit_memberCount(ctx, field)
+	case "revision":
+		return ec.fieldContext_OrgUnit_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type OrgUnit", field.Name)
 }
@@ -6732,6 +7028,8 @@ func (ec *executionContext) childFields_PasswordLink(ctx context.Context, field 
 	switch field.Name {
 	case "url":
 		return ec.fieldContext_PasswordLink_url(ctx, field)
+	case "mailed":
+		return ec.fieldContext_PasswordLink_mailed(ctx, field)
 	case "expiresAt":
 		return ec.fieldContext_PasswordLink_expiresAt(ctx, field)
 	}
@@ -6822,6 +7120,8 @@ func (ec *executionContext) childFields_Pool(ctx context.Context, field graphql.
 		return ec.fieldContext_Pool_devices(ctx, field)
 	case "canEdit":
 		return ec.fieldContext_Pool_canEdit(ctx, field)
+	case "revision":
+		return ec.fieldContext_Pool_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Pool", field.Name)
 }
@@ -6856,6 +7156,8 @@ func (ec *executionContext) childFields_Provider(ctx context.Context, field grap
 		return ec.fieldContext_Provider_maxConcurrentCalls(ctx, field)
 	case "models":
 		return ec.fieldContext_Provider_models(ctx, field)
+	case "revision":
+		return ec.fieldContext_Provider_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Provider", field.Name)
 }
@@ -6962,6 +7264,8 @@ func (ec *executionContext) childFields_Run(ctx context.Context, field graphql.C
 		return ec.fieldContext_Run_steps(ctx, field)
 	case "attachments":
 		return ec.fieldContext_Run_attachments(ctx, field)
+	case "effort":
+		return ec.fieldContext_Run_effort(ctx, field)
 	case "approvals":
 		return ec.fieldContext_Run_approvals(ctx, field)
 	case "forecast":
@@ -6982,6 +7286,8 @@ func (ec *executionContext) childFields_Run(ctx context.Context, field graphql.C
 		return ec.fieldContext_Run_deliveries(ctx, field)
 	case "renderedMessages":
 		return ec.fieldContext_Run_renderedMessages(ctx, field)
+	case "undelivered":
+		return ec.fieldContext_Run_undelivered(ctx, field)
 	case "private":
 		return ec.fieldContext_Run_private(ctx, field)
 	case "withheld":
@@ -7006,6 +7312,8 @@ func (ec *executionContext) childFields_RunAsUser(ctx context.Context, field gra
 		return ec.fieldContext_RunAsUser_busy(ctx, field)
 	case "canEdit":
 		return ec.fieldContext_RunAsUser_canEdit(ctx, field)
+	case "revision":
+		return ec.fieldContext_RunAsUser_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type RunAsUser", field.Name)
 }
@@ -7102,6 +7410,12 @@ func (ec *executionContext) childFields_Schedule(ctx context.Context, field grap
 		return ec.fieldContext_Schedule_failureStreak(ctx, field)
 	case "copiedFrom":
 		return ec.fieldContext_Schedule_copiedFrom(ctx, field)
+	case "key":
+		return ec.fieldContext_Schedule_key(ctx, field)
+	case "followers":
+		return ec.fieldContext_Schedule_followers(ctx, field)
+	case "follows":
+		return ec.fieldContext_Schedule_follows(ctx, field)
 	case "version":
 		return ec.fieldContext_Schedule_version(ctx, field)
 	case "createdAt":
@@ -7244,6 +7558,10 @@ func (ec *executionContext) childFields_ScheduleVersionChange(ctx context.Contex
 		return ec.fieldContext_ScheduleVersionChange_before(ctx, field)
 	case "after":
 		return ec.fieldContext_ScheduleVersionChange_after(ctx, field)
+	case "beforeNamed":
+		return ec.fieldContext_ScheduleVersionChange_beforeNamed(ctx, field)
+	case "afterNamed":
+		return ec.fieldContext_ScheduleVersionChange_afterNamed(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ScheduleVersionChange", field.Name)
 }
@@ -7272,6 +7590,8 @@ func (ec *executionContext) childFields_SchedulerUser(ctx context.Context, field
 		return ec.fieldContext_SchedulerUser_checklist(ctx, field)
 	case "canEdit":
 		return ec.fieldContext_SchedulerUser_canEdit(ctx, field)
+	case "revision":
+		return ec.fieldContext_SchedulerUser_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type SchedulerUser", field.Name)
 }
@@ -7338,6 +7658,8 @@ func (ec *executionContext) childFields_Script(ctx context.Context, field graphq
 		return ec.fieldContext_Script_canEdit(ctx, field)
 	case "updatedAt":
 		return ec.fieldContext_Script_updatedAt(ctx, field)
+	case "revision":
+		return ec.fieldContext_Script_revision(ctx, field)
 	case "stoppedSchedules":
 		return ec.fieldContext_Script_stoppedSchedules(ctx, field)
 	case "unapprovedEdits":
@@ -7356,6 +7678,8 @@ func (ec *executionContext) childFields_ScriptFolder(ctx context.Context, field 
 		return ec.fieldContext_ScriptFolder_parentId(ctx, field)
 	case "canEdit":
 		return ec.fieldContext_ScriptFolder_canEdit(ctx, field)
+	case "revision":
+		return ec.fieldContext_ScriptFolder_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ScriptFolder", field.Name)
 }
@@ -7454,6 +7778,8 @@ func (ec *executionContext) childFields_Sharing(ctx context.Context, field graph
 		return ec.fieldContext_Sharing_canManage(ctx, field)
 	case "grants":
 		return ec.fieldContext_Sharing_grants(ctx, field)
+	case "revision":
+		return ec.fieldContext_Sharing_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Sharing", field.Name)
 }
@@ -7608,6 +7934,8 @@ func (ec *executionContext) childFields_TimelineMark(ctx context.Context, field 
 		return ec.fieldContext_TimelineMark_failed(ctx, field)
 	case "warnings":
 		return ec.fieldContext_TimelineMark_warnings(ctx, field)
+	case "skipped":
+		return ec.fieldContext_TimelineMark_skipped(ctx, field)
 	case "runId":
 		return ec.fieldContext_TimelineMark_runId(ctx, field)
 	case "status":
@@ -7788,6 +8116,8 @@ func (ec *executionContext) childFields_User(ctx context.Context, field graphql.
 		return ec.fieldContext_User_disabled(ctx, field)
 	case "account":
 		return ec.fieldContext_User_account(ctx, field)
+	case "revision":
+		return ec.fieldContext_User_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type User", field.Name)
 }

@@ -10,6 +10,7 @@ import (
 	"belfry/internal/api"
 	"context"
 	"encoding/json"
+	"errors"
 	"math"
 	"strconv"
 	"sync/atomic"
@@ -40,6 +41,7 @@ type RunResolver interface {
 	Usage(ctx context.Context, obj *ent.Run) (*api.Usage, error)
 	Steps(ctx context.Context, obj *ent.Run) ([]*ent.Step, error)
 	Attachments(ctx context.Context, obj *ent.Run) ([]*ent.Attachment, error)
+	Effort(ctx context.Context, obj *ent.Run) (*api.EffortUsed, error)
 	Approvals(ctx context.Context, obj *ent.Run) ([]*ent.Approval, error)
 	Forecast(ctx context.Context, obj *ent.Run) (*api.UsageForecast, error)
 	Conversation(ctx context.Context, obj *ent.Run) (*ent.Conversation, error)
@@ -50,6 +52,7 @@ type RunResolver interface {
 	Previous(ctx context.Context, obj *ent.Run) (*ent.Run, error)
 	Deliveries(ctx context.Context, obj *ent.Run) ([]*ent.Delivery, error)
 	RenderedMessages(ctx context.Context, obj *ent.Run) ([]*api.RenderedMessage, error)
+	Undelivered(ctx context.Context, obj *ent.Run) (int, error)
 
 	Withheld(ctx context.Context, obj *ent.Run) (bool, error)
 }
@@ -971,6 +974,38 @@ func (ec *executionContext) fieldContext_Run_attachments(_ context.Context, fiel
 	return fc, nil
 }
 
+func (ec *executionContext) _Run_effort(ctx context.Context, field graphql.CollectedField, obj *ent.Run) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Run_effort(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Run().Effort(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *api.EffortUsed) graphql.Marshaler {
+			return ec.marshalOEffortUsed2ᚖbelfryᚋinternalᚋapiᚐEffortUsed(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Run_effort(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Run",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_EffortUsed(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Run_approvals(ctx context.Context, field graphql.CollectedField, obj *ent.Run) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -1291,6 +1326,29 @@ func (ec *executionContext) fieldContext_Run_renderedMessages(_ context.Context,
 	return fc, nil
 }
 
+func (ec *executionContext) _Run_undelivered(ctx context.Context, field graphql.CollectedField, obj *ent.Run) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Run_undelivered(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Run().Undelivered(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Run_undelivered(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Run", field, true, true, "Int")
+}
+
 func (ec *executionContext) _Run_private(ctx context.Context, field graphql.CollectedField, obj *ent.Run) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -1458,7 +1516,20 @@ func (ec *executionContext) _RunReason_message(ctx context.Context, field graphq
 		func(ctx context.Context) (any, error) {
 			return obj.Message, nil
 		},
-		nil,
+		func(ctx context.Context, next graphql.Resolver) graphql.Resolver {
+			directive0 := next
+
+			directive1 := func(ctx context.Context) (any, error) {
+				if ec.Directives.Worded == nil {
+					var zeroVal string
+					return zeroVal, errors.New("directive worded is not implemented")
+				}
+				return ec.Directives.Worded(ctx, obj, directive0)
+			}
+
+			next = directive1
+			return next
+		},
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
 			return ec.marshalNString2string(ctx, selections, v)
 		},
@@ -1665,7 +1736,20 @@ func (ec *executionContext) _Step_error(ctx context.Context, field graphql.Colle
 		func(ctx context.Context) (any, error) {
 			return obj.Error, nil
 		},
-		nil,
+		func(ctx context.Context, next graphql.Resolver) graphql.Resolver {
+			directive0 := next
+
+			directive1 := func(ctx context.Context) (any, error) {
+				if ec.Directives.Worded == nil {
+					var zeroVal string
+					return zeroVal, errors.New("directive worded is not implemented")
+				}
+				return ec.Directives.Worded(ctx, obj, directive0)
+			}
+
+			next = directive1
+			return next
+		},
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
 			return ec.marshalNString2string(ctx, selections, v)
 		},
@@ -2075,6 +2159,12 @@ func (ec *executionContext) _Run(ctx context.Context, sel ast.SelectionSet, obj 
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Run_attachments(ctx, field, obj)
 				})
+		case "effort":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Run_effort(ctx, field, obj)
+				})
 		case "approvals":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, true,
@@ -2134,6 +2224,12 @@ func (ec *executionContext) _Run(ctx context.Context, sel ast.SelectionSet, obj 
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Run_renderedMessages(ctx, field, obj)
+				})
+		case "undelivered":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Run_undelivered(ctx, field, obj)
 				})
 		case "private":
 			out.Values[i] = ec._Run_private(ctx, field, obj)

@@ -6,6 +6,7 @@ import (
 	"belfry/ent"
 	"belfry/internal/api"
 	"context"
+	"errors"
 	"math"
 	"strconv"
 	"sync/atomic"
@@ -275,6 +276,42 @@ func (ec *executionContext) _RunAsUser_canEdit(ctx context.Context, field graphq
 }
 func (ec *executionContext) fieldContext_RunAsUser_canEdit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("RunAsUser", field, true, true, "Boolean")
+}
+
+func (ec *executionContext) _RunAsUser_revision(ctx context.Context, field graphql.CollectedField, obj *ent.RunAsUser) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RunAsUser_revision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		func(ctx context.Context, next graphql.Resolver) graphql.Resolver {
+			directive0 := next
+
+			directive1 := func(ctx context.Context) (any, error) {
+				if ec.Directives.Revision == nil {
+					var zeroVal string
+					return zeroVal, errors.New("directive revision is not implemented")
+				}
+				return ec.Directives.Revision(ctx, obj, directive0)
+			}
+
+			next = directive1
+			return next
+		},
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RunAsUser_revision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RunAsUser", field, false, false, "ID")
 }
 
 func (ec *executionContext) _SchedulerUser_id(ctx context.Context, field graphql.CollectedField, obj *ent.SchedulerUser) (ret graphql.Marshaler) {
@@ -564,6 +601,42 @@ func (ec *executionContext) _SchedulerUser_canEdit(ctx context.Context, field gr
 }
 func (ec *executionContext) fieldContext_SchedulerUser_canEdit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("SchedulerUser", field, true, true, "Boolean")
+}
+
+func (ec *executionContext) _SchedulerUser_revision(ctx context.Context, field graphql.CollectedField, obj *ent.SchedulerUser) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SchedulerUser_revision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		func(ctx context.Context, next graphql.Resolver) graphql.Resolver {
+			directive0 := next
+
+			directive1 := func(ctx context.Context) (any, error) {
+				if ec.Directives.Revision == nil {
+					var zeroVal string
+					return zeroVal, errors.New("directive revision is not implemented")
+				}
+				return ec.Directives.Revision(ctx, obj, directive0)
+			}
+
+			next = directive1
+			return next
+		},
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SchedulerUser_revision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SchedulerUser", field, false, false, "ID")
 }
 
 func (ec *executionContext) _SchedulerUserCheck_item(ctx context.Context, field graphql.CollectedField, obj *api.SchedulerUserCheck) (ret graphql.Marshaler) {
@@ -954,7 +1027,7 @@ func (ec *executionContext) unmarshalInputUpdateRunAsUserInput(ctx context.Conte
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "licensed", "defaultDeviceId", "credentials"}
+	fieldsInOrder := [...]string{"name", "licensed", "defaultDeviceId", "credentials", "expectedRevision"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -989,6 +1062,13 @@ func (ec *executionContext) unmarshalInputUpdateRunAsUserInput(ctx context.Conte
 				return it, err
 			}
 			it.Credentials = data
+		case "expectedRevision":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedRevision"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedRevision = data
 		}
 	}
 	return it, nil
@@ -1005,7 +1085,7 @@ func (ec *executionContext) unmarshalInputUpdateSchedulerUserInput(ctx context.C
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "description", "roleId", "runAsUserIds", "pools", "teamIds", "processIds", "global"}
+	fieldsInOrder := [...]string{"name", "description", "roleId", "runAsUserIds", "pools", "teamIds", "processIds", "global", "expectedRevision"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -1068,6 +1148,13 @@ func (ec *executionContext) unmarshalInputUpdateSchedulerUserInput(ctx context.C
 				return it, err
 			}
 			it.Global = data
+		case "expectedRevision":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedRevision"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedRevision = data
 		}
 	}
 	return it, nil
@@ -1173,6 +1260,11 @@ func (ec *executionContext) _RunAsUser(ctx context.Context, sel ast.SelectionSet
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._RunAsUser_canEdit(ctx, field, obj)
 				})
+		case "revision":
+			out.Values[i] = ec._RunAsUser_revision(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -1261,6 +1353,11 @@ func (ec *executionContext) _SchedulerUser(ctx context.Context, sel ast.Selectio
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._SchedulerUser_canEdit(ctx, field, obj)
 				})
+		case "revision":
+			out.Values[i] = ec._SchedulerUser_revision(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}

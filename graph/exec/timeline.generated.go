@@ -701,6 +701,29 @@ func (ec *executionContext) fieldContext_TimelineMark_warnings(_ context.Context
 	return graphql.NewScalarFieldContext("TimelineMark", field, false, false, "Int")
 }
 
+func (ec *executionContext) _TimelineMark_skipped(ctx context.Context, field graphql.CollectedField, obj *api.TimelineMark) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_TimelineMark_skipped(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Skipped, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_TimelineMark_skipped(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("TimelineMark", field, false, false, "Int")
+}
+
 func (ec *executionContext) _TimelineMark_runId(ctx context.Context, field graphql.CollectedField, obj *api.TimelineMark) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -1182,6 +1205,11 @@ func (ec *executionContext) _TimelineMark(ctx context.Context, sel ast.Selection
 			}
 		case "warnings":
 			out.Values[i] = ec._TimelineMark_warnings(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "skipped":
+			out.Values[i] = ec._TimelineMark_skipped(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}

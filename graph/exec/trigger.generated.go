@@ -754,6 +754,16 @@ func (ec *executionContext) marshalNCalendar2ᚖbelfryᚋinternalᚋapiᚐCalend
 	return ec._Calendar(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNIntervalAnchor2belfryᚋinternalᚋapiᚐIntervalAnchor(ctx context.Context, v any) (api.IntervalAnchor, error) {
+	var res api.IntervalAnchor
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNIntervalAnchor2belfryᚋinternalᚋapiᚐIntervalAnchor(ctx context.Context, sel ast.SelectionSet, v api.IntervalAnchor) graphql.Marshaler {
+	return v
+}
+
 func (ec *executionContext) marshalNTrigger2ᚖbelfryᚋinternalᚋapiᚐTrigger(ctx context.Context, sel ast.SelectionSet, v *api.Trigger) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Trigger!")

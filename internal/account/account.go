@@ -22,7 +22,7 @@ type Service struct {
 	DB *db.DB
 	// PublicURL is the base of links.
 	PublicURL string
-	// Mail sends password resets; nil sends none.
+	// Mail sends invitations and password resets; nil sends none.
 	Mail Mailer
 
 	throttle throttle

@@ -101,7 +101,7 @@ func (s *Service) Account(ctx context.Context, userID string) (*api.Account, err
 
 func (s *Service) accounts(ctx context.Context, ids []string) (map[string]*api.Account, error) {
 	users, err := s.DB.Read.User.Query().Where(user.IDIn(ids...)).
-		WithGroups(func(q *ent.GroupQuery) { q.Order(group.ByName()) }).WithOrgUnit().All(ctx)
+		WithGroups(func(q *ent.GroupQuery) { q.Order(db.ByName) }).WithOrgUnit().All(ctx)
 	if err != nil {
 		return nil, err
 	}

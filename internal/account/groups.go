@@ -18,7 +18,7 @@ const maxDescription = 2000
 
 // Groups returns all groups by name.
 func (s *Service) Groups(ctx context.Context) ([]*ent.Group, error) {
-	return s.DB.Read.Group.Query().Order(group.ByName()).All(ctx)
+	return s.DB.Read.Group.Query().Order(db.ByName).All(ctx)
 }
 
 // Group returns one group, or nil.

@@ -14,6 +14,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/tmpl/markup"
 )
 
 // How long a link works.
@@ -48,7 +49,7 @@ func (s *Service) SetupLink(ctx context.Context) (string, error) {
 	})
 }
 
-// CreatePasswordLink makes an invitation or a reset link, for an admin.
+// CreatePasswordLink makes an invitation or a reset link, for an admin. An invitation is mailed too, where there is a mail channel.
 func (s *Service) CreatePasswordLink(ctx context.Context, userID string) (*api.PasswordLink, error) {
 	return administer(ctx, s, func(tx *db.Tx) (*api.PasswordLink, error) {
 		u, err := access.ForWrite(ctx, "user", tx.User.Get, userID)
@@ -58,9 +59,19 @@ func (s *Service) CreatePasswordLink(ctx context.Context, userID string) (*api.P
 		if u.Disabled {
 			return nil, apperr.Conflict("%s is disabled; enable them first", u.Name)
 		}
-		return s.replaceLinks(ctx, tx, u)
+		link, err := s.replaceLinks(ctx, tx, u)
+		if err == nil && u.PasswordHash == "" && s.Mail != nil {
+			link.Mailed, err = s.Mail(ctx, tx, u.Email, "You are invited to Belfry", fmt.Sprintf(invitationMail, markup.Escape(access.From(ctx).Name), link.URL))
+		}
+		return link, err
 	})
 }
+
+const invitationMail = `%s has made an account for you in Belfry.
+
+[Choose your password](%s)
+
+The link works once, for seven days.`
 
 // CreatePasswordLinkByCommand is CreatePasswordLink for whoever can open the database.
 func (s *Service) CreatePasswordLinkByCommand(ctx context.Context, email string) (*api.PasswordLink, error) {

@@ -16,7 +16,7 @@ import (
 
 // Units returns all organisation units by name.
 func (s *Service) Units(ctx context.Context) ([]*ent.OrgUnit, error) {
-	return s.DB.Read.OrgUnit.Query().Order(orgunit.ByName()).All(ctx)
+	return s.DB.Read.OrgUnit.Query().Order(db.ByName).All(ctx)
 }
 
 // UnitSize counts the users who are placed directly in a unit.

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/99designs/gqlgen/graphql"
+
 	"belfry/ent"
 	entagent "belfry/ent/agent"
 	"belfry/ent/database"
@@ -46,7 +48,7 @@ type Service struct{ DB *db.DB }
 
 // List returns the agents that the viewer may read, by name.
 func (s *Service) List(ctx context.Context) ([]*ent.Agent, error) {
-	return s.DB.Read.Agent.Query().Order(entagent.ByName(), entagent.ByID()).All(ctx)
+	return s.DB.Read.Agent.Query().Order(db.ByName, entagent.ByID()).All(ctx)
 }
 
 // Create makes an agent that belongs to the viewer.
@@ -60,7 +62,7 @@ func (s *Service) Create(ctx context.Context, in api.CreateAgentInput) (*ent.Age
 		defaults := &ent.Agent{Enabled: true, MaxSteps: defaultMaxSteps, ApprovalTimeout: approval.DefaultTimeout}
 		err := cmp.Or(applySchema(create.Mutation(), in.OutputSchema), apply(ctx, tx.Client, create.Mutation(), defaults, api.UpdateAgentInput{
 			Name: &in.Name, Description: in.Description, Enabled: in.Enabled, ModelID: &in.ModelID, Instructions: in.Instructions,
-			Effort: in.Effort, MaxSteps: in.MaxSteps, ApprovalTimeout: in.ApprovalTimeout,
+			Effort: graphql.OmittableOf(in.Effort), MaxSteps: in.MaxSteps, ApprovalTimeout: in.ApprovalTimeout,
 			DatabaseIds: in.DatabaseIds, KnowledgeBaseIds: in.KnowledgeBaseIds, McpServerIds: in.McpServerIds, McpTools: in.McpTools,
 			WebFetch: in.WebFetch, Charts: in.Charts, ScheduleCreate: in.ScheduleCreate,
 		}))
@@ -158,8 +160,8 @@ func apply(ctx context.Context, c *ent.Client, m *ent.AgentMutation, old *ent.Ag
 		}
 		m.SetModelID(id)
 	}
-	if in.Effort != nil {
-		m.SetEffort(provider.StoredEffort(*in.Effort))
+	if effort, given := in.Effort.ValueOK(); given {
+		m.SetEffort(provider.StoredEffort(api.Or(effort, api.EffortAuto)))
 	}
 	m.SetName(name)
 	m.SetDescription(description)

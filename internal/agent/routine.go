@@ -18,7 +18,9 @@ var Extension = schedule.Extension{Prepare: prepare, Describe: describe}
 
 func prepare(_ context.Context, _ *db.Tx, e schedule.Edit) error {
 	row, in := e.Schedule, e.Input
-	row.Effort = provider.StoredEffort(api.Or(in.Effort, provider.Level(row.Effort)))
+	if effort, given := in.Effort.ValueOK(); given {
+		row.Effort = provider.StoredEffort(api.Or(effort, api.EffortAuto))
+	}
 	return nil
 }
 

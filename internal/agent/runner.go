@@ -66,6 +66,31 @@ func available(ctx context.Context, c *ent.Client, id string) (*ent.Agent, error
 	return agent, err
 }
 
+// Usable returns the Failure that the viewer's run of an agent would meet in its set-up.
+func Usable(ctx context.Context, c *ent.Client, id string) error {
+	agent, err := available(ctx, c, id)
+	if err != nil {
+		return err
+	}
+	for _, source := range []struct {
+		what  string
+		ids   []string
+		count func(context.Context) (int, error)
+	}{
+		{"a database", agent.DatabaseIds, c.Database.Query().Where(db.IDIn(agent.DatabaseIds)).Count},
+		{"a knowledge base", agent.KnowledgeBaseIds, c.KnowledgeBase.Query().Where(db.IDIn(agent.KnowledgeBaseIds)).Count},
+		{"an MCP server", agent.McpServerIds, c.MCPServer.Query().Where(db.IDIn(agent.McpServerIds)).Count},
+	} {
+		if len(source.ids) == 0 {
+			continue
+		}
+		if n, err := source.count(ctx); err != nil || n < len(source.ids) {
+			return cmp.Or(err, tool.Gone(&tool.Job{Agent: agent}, source.what))
+		}
+	}
+	return inference.Usable(access.System(ctx), c, agent.ModelID)
+}
+
 // job is one prompt being worked, within one attempt.
 type job struct {
 	*Runner

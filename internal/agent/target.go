@@ -10,6 +10,7 @@ import (
 	"belfry/internal/agent/conversation"
 	"belfry/internal/api"
 	"belfry/internal/db"
+	"belfry/internal/llm/inference"
 	"belfry/internal/llm/provider"
 	"belfry/internal/llm/tool"
 	"belfry/internal/target"
@@ -33,6 +34,11 @@ func (Target) Traits() target.Traits {
 // Bind implements target.Kind.
 func (Target) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ target.Ref) (target.Ref, error) {
 	return target.BindID(ctx, "target.agentId", *in.AgentID, tx.Agent.Query().Where(entagent.ID(*in.AgentID)).Exist)
+}
+
+// Check implements target.Kind.
+func (Target) Check(ctx context.Context, c *ent.Client, s *ent.Schedule) error {
+	return Usable(ctx, c, s.TargetID)
 }
 
 // Names implements target.Kind.
@@ -85,6 +91,11 @@ func (ModelTarget) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ t
 	return target.Ref{ID: *in.ModelID}, provider.CheckModel(ctx, tx.Client, "target.modelId", *in.ModelID, model.KindCHAT)
 }
 
+// Check implements target.Kind.
+func (ModelTarget) Check(ctx context.Context, c *ent.Client, s *ent.Schedule) error {
+	return inference.Usable(ctx, c, s.TargetID)
+}
+
 // Names implements target.Kind.
 func (ModelTarget) Names(ctx context.Context, c *ent.Client, ids []string) (map[string]string, error) {
 	return target.ScanNames(ctx, c.Model.Query().Where(db.IDIn(ids)).Select(model.FieldID, model.FieldName).Scan)
@@ -106,6 +117,9 @@ func (r *Runner) run(ctx context.Context, a *target.Attempt, agent *ent.Agent, b
 		return nil, err
 	}
 	result := &target.Result{Text: answer.Text, Data: answer.Data}
+	if used := (&Thinker{Model: j.model.Model, Effort: agent.Effort}).InForce(a.Schedule); used.Level != api.EffortAuto {
+		result.Meta.Effort, result.Meta.EffortSource = used.Level, used.Source
+	}
 	if answer.NothingToReport {
 		result.Reason = &api.RunReason{Code: target.NothingToReport, Message: conversation.NothingToReport}
 	}

@@ -17,3 +17,6 @@ func ScheduleDefaults() *CreateScheduleInput {
 		},
 	}
 }
+
+// BudgetsID stands for the budgets where a thing is known by its id.
+const BudgetsID = "budgets"

@@ -146,7 +146,7 @@ type AuditFilter struct {
 	Action *string `json:"action,omitempty"`
 	// Only what happened to this thing.
 	ResourceID *string `json:"resourceId,omitempty"`
-	// Part of the action, the thing's name or the actor's email address.
+	// Part of the sentence in any language, the action, the thing's name or the actor's email address.
 	Search *string `json:"search,omitempty"`
 	// From this time on.
 	From *time.Time `json:"from,omitempty"`
@@ -180,6 +180,8 @@ type Budgets struct {
 	PerUser *Budget `json:"perUser"`
 	// The users with a budget of their own.
 	Users []*UserBudget `json:"users"`
+	// Changes with each edit.
+	ID string `json:"revision"`
 }
 
 // The monthly budgets. A field left out keeps its value.
@@ -192,6 +194,8 @@ type BudgetsInput struct {
 	PerUser *BudgetInput `json:"perUser,omitempty"`
 	// The users with a budget of their own.
 	Users []*UserBudgetInput `json:"users,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
 
 // The first, last or Nth business day of each month. Weekends and the calendar's days do not count.
@@ -290,6 +294,8 @@ type CopyProblem struct {
 	User *ent.User `json:"user"`
 	// What is in the way.
 	Obstacle CopyObstacle `json:"obstacle"`
+	// For TARGET_UNREADABLE, the part that they may not use.
+	Reason *string `json:"reason,omitempty"`
 }
 
 // A new agent.
@@ -500,6 +506,8 @@ type CreateRunAsUserInput struct {
 
 // A new schedule.
 type CreateScheduleInput struct {
+	// The caller's own name for it, unique for an owner. The same key again answers with the schedule that has it, or with CONFLICT for other content.
+	Key *string `json:"key,omitempty"`
 	// Its name.
 	Name string `json:"name"`
 	// A note for people.
@@ -756,6 +764,14 @@ type EffortInForce struct {
 	Source EffortSource `json:"source"`
 	// The levels that the model offers, least first.
 	Offered []Effort `json:"offered"`
+}
+
+// A level of effort that was sent to a model.
+type EffortUsed struct {
+	// The level.
+	Level Effort `json:"level"`
+	// What set it.
+	Source EffortSource `json:"source"`
 }
 
 // A new device.
@@ -1084,7 +1100,7 @@ type HandlerTargetInput struct {
 type Health struct {
 	// Of the instance that answers.
 	Role InstanceRole `json:"role"`
-	// Active schedules.
+	// Active schedules, but for the system's own.
 	Active int `json:"active"`
 	// Running runs.
 	Running int `json:"running"`
@@ -1190,6 +1206,8 @@ type Installation struct {
 	Database string `json:"database"`
 	// The base of links.
 	PublicURL string `json:"publicUrl"`
+	// What an interval counts from when it does not say.
+	IntervalAnchor IntervalAnchor `json:"intervalAnchor"`
 	// The server's clock.
 	Now time.Time `json:"now"`
 	// Instances that run schedules at this moment.
@@ -1342,6 +1360,8 @@ type PageInfo struct {
 type PasswordLink struct {
 	// Shown only now.
 	URL string `json:"url"`
+	// Whether it was also mailed to the user, as an invitation is when there is a mail channel.
+	Mailed bool `json:"mailed"`
 	// When it stops working.
 	ExpiresAt time.Time `json:"expiresAt"`
 }
@@ -1664,6 +1684,8 @@ type Sharing struct {
 	CanManage bool `json:"canManage"`
 	// Empty unless the viewer may change them.
 	Grants []*ent.Grant `json:"grants"`
+	// Changes with each edit of the grants.
+	ResourceID string `json:"revision"`
 }
 
 // A mail server.
@@ -1844,6 +1866,8 @@ type TimelineMark struct {
 	Failed int `json:"failed"`
 	// How many completed with a warning, such as failed panels.
 	Warnings int `json:"warnings"`
+	// How many of its runs were skipped or cancelled.
+	Skipped int `json:"skipped"`
 	// The run, when it is one.
 	RunID *string `json:"runId,omitempty"`
 	// The run's status, when it is one.
@@ -1972,8 +1996,8 @@ type UpdateAgentInput struct {
 	Instructions *string `json:"instructions,omitempty"`
 	// The JSON Schema that its answer must fit; null for free text.
 	OutputSchema graphql.Omittable[json.RawMessage] `json:"outputSchema,omitempty"`
-	// Its level of effort where a schedule sets none.
-	Effort *Effort `json:"effort,omitempty"`
+	// Its level of effort where a schedule sets none. Null is AUTO.
+	Effort graphql.Omittable[*Effort] `json:"effort,omitempty"`
 	// The most model calls that it makes for one prompt; 50 by default.
 	MaxSteps *int `json:"maxSteps,omitempty"`
 	// How long a request for approval waits; 72 hours by default.
@@ -1992,6 +2016,8 @@ type UpdateAgentInput struct {
 	Charts *bool `json:"charts,omitempty"`
 	// Whether it may create schedules for the run's owner.
 	ScheduleCreate *bool `json:"scheduleCreate,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
 
 // A field left out keeps its value.
@@ -2000,6 +2026,8 @@ type UpdateChannelInput struct {
 	Name *string `json:"name,omitempty"`
 	// Its settings. An empty `url` or `botToken`, and a `password`, `secret` or `apiUrl` left out, keep the stored one.
 	Config *ChannelConfigInput `json:"config,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
 
 // A field left out keeps its value.
@@ -2018,6 +2046,8 @@ type UpdateDashboardInput struct {
 	PanelTimeout *time.Duration `json:"panelTimeout,omitempty"`
 	// For how many days the link to a later export works.
 	LinkDays *int `json:"linkDays,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
 
 // A field left out keeps its value.
@@ -2030,6 +2060,8 @@ type UpdateDatabaseInput struct {
 	Description *string `json:"description,omitempty"`
 	// Only the owner and admins change it.
 	Private *bool `json:"private,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
 
 // A field left out keeps its value.
@@ -2042,6 +2074,8 @@ type UpdateDeviceInput struct {
 	Capacity *int `json:"capacity,omitempty"`
 	// A drained device finishes its scripts and takes no more.
 	Drained *bool `json:"drained,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
 
 // A field left out keeps its value.
@@ -2054,6 +2088,8 @@ type UpdateFlowInput struct {
 	Steps []*FlowStepInput `json:"steps,omitempty"`
 	// A template for the run's result.
 	Result *string `json:"result,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
 
 // A field left out keeps its value.
@@ -2070,6 +2106,8 @@ type UpdateGroupInput struct {
 	AddUserIds []string `json:"addUserIds,omitempty"`
 	// Users who leave.
 	RemoveUserIds []string `json:"removeUserIds,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
 
 // A field left out keeps its value.
@@ -2082,6 +2120,8 @@ type UpdateKnowledgeBaseInput struct {
 	Private *bool `json:"private,omitempty"`
 	// An empty id turns embeddings off. Only the owner and admins change it.
 	EmbeddingModelID *string `json:"embeddingModelId,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
 
 // A field left out keeps its value.
@@ -2100,6 +2140,8 @@ type UpdateMcpServerInput struct {
 	TokenHeader *string `json:"tokenHeader,omitempty"`
 	// Empty forgets it.
 	Token *string `json:"token,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
 
 // A field left out keeps its value.
@@ -2120,6 +2162,8 @@ type UpdateModelInput struct {
 	InputPrice *float64 `json:"inputPrice,omitempty"`
 	// The price of a million tokens received.
 	OutputPrice *float64 `json:"outputPrice,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
 
 // A field left out keeps its value.
@@ -2128,6 +2172,8 @@ type UpdateOrgUnitInput struct {
 	Name *string `json:"name,omitempty"`
 	// The unit to move it under; the empty string moves it to the top.
 	ParentID *string `json:"parentId,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
 
 // A field left out keeps its value.
@@ -2136,6 +2182,8 @@ type UpdatePoolInput struct {
 	Name *string `json:"name,omitempty"`
 	// What it is for.
 	Description *string `json:"description,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
 
 // A field left out keeps its value.
@@ -2148,6 +2196,8 @@ type UpdateProviderInput struct {
 	APIKey *string `json:"apiKey,omitempty"`
 	// The most calls that each instance makes to it at once; 0 is no limit.
 	MaxConcurrentCalls *int `json:"maxConcurrentCalls,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
 
 // A field left out keeps its value.
@@ -2160,6 +2210,8 @@ type UpdateRunAsUserInput struct {
 	DefaultDeviceID *string `json:"defaultDeviceId,omitempty"`
 	// Replaces all credentials.
 	Credentials []*DeviceCredentialInput `json:"credentials,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
 
 // A field left out keeps its value.
@@ -2194,8 +2246,8 @@ type UpdateScheduleInput struct {
 	Policy *PolicyInput `json:"policy,omitempty"`
 	// The version that was edited; the answer is CONFLICT when someone has saved another since.
 	ExpectedVersion *int `json:"expectedVersion,omitempty"`
-	// How hard the model thinks. AUTO by default.
-	Effort *Effort `json:"effort,omitempty"`
+	// How hard the model thinks. AUTO by default. Null is AUTO.
+	Effort graphql.Omittable[*Effort] `json:"effort,omitempty"`
 	// What an agent may do without asking. FULL by default.
 	Autonomy *schedule.Autonomy `json:"autonomy,omitempty"`
 	// Has the model check an agent's answer against the task, at the cost of one more call. Off by default.
@@ -2230,6 +2282,8 @@ type UpdateSchedulerUserInput struct {
 	ProcessIds []string `json:"processIds,omitempty"`
 	// It is looked up when no other applies. For admins.
 	Global *bool `json:"global,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
 
 // A field left out keeps its value.
@@ -2238,6 +2292,8 @@ type UpdateScriptFolderInput struct {
 	Name *string `json:"name,omitempty"`
 	// The folder above it; the empty string is the top. Only its owner and admins move it.
 	ParentID *string `json:"parentId,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
 
 // A field left out keeps its value.
@@ -2260,6 +2316,8 @@ type UpdateScriptInput struct {
 	Secrets []*ScriptSecretInput `json:"secrets,omitempty"`
 	// The version that was edited; the answer is CONFLICT when someone has saved another since.
 	ExpectedVersion *int `json:"expectedVersion,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
 
 // A field left out keeps its value.
@@ -2278,6 +2336,8 @@ type UpdateUserInput struct {
 	GroupIds []string `json:"groupIds,omitempty"`
 	// Their place in the organisation; the empty string takes them out of it.
 	OrgUnitID *string `json:"orgUnitId,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
 
 // What model calls used.
@@ -2447,7 +2507,7 @@ func (e ColumnStyle) MarshalJSON() ([]byte, error) {
 type CopyObstacle string
 
 const (
-	// They may not read the schedule's target.
+	// They may not use the schedule's target, or a part of it.
 	CopyObstacleTargetUnreadable CopyObstacle = "TARGET_UNREADABLE"
 	// They lack the scheduledTasks feature, or any access to schedules.
 	CopyObstacleCannotSchedule CopyObstacle = "CANNOT_SCHEDULE"
@@ -3115,16 +3175,19 @@ const (
 	IntervalAnchorClock IntervalAnchor = "CLOCK"
 	// The first tick is one interval after creation or resume.
 	IntervalAnchorActivation IntervalAnchor = "ACTIVATION"
+	// The first tick is the schedule's start date, and whole days keep its time of day. Without a start date, as ACTIVATION.
+	IntervalAnchorStart IntervalAnchor = "START"
 )
 
 var AllIntervalAnchor = []IntervalAnchor{
 	IntervalAnchorClock,
 	IntervalAnchorActivation,
+	IntervalAnchorStart,
 }
 
 func (e IntervalAnchor) IsValid() bool {
 	switch e {
-	case IntervalAnchorClock, IntervalAnchorActivation:
+	case IntervalAnchorClock, IntervalAnchorActivation, IntervalAnchorStart:
 		return true
 	}
 	return false
@@ -3356,19 +3419,22 @@ const (
 	ProblemKindNoHandler ProblemKind = "NO_HANDLER"
 	// It is active, yet its trigger yields no tick.
 	ProblemKindNeverFires ProblemKind = "NEVER_FIRES"
-	// It is active, yet nothing is arming it.
+	// It is active, yet nothing is arming it, or its trigger cannot be armed.
 	ProblemKindNotScheduled ProblemKind = "NOT_SCHEDULED"
+	// Its owner may not use a part of it, or a part is gone or switched off.
+	ProblemKindCannotRun ProblemKind = "CANNOT_RUN"
 )
 
 var AllProblemKind = []ProblemKind{
 	ProblemKindNoHandler,
 	ProblemKindNeverFires,
 	ProblemKindNotScheduled,
+	ProblemKindCannotRun,
 }
 
 func (e ProblemKind) IsValid() bool {
 	switch e {
-	case ProblemKindNoHandler, ProblemKindNeverFires, ProblemKindNotScheduled:
+	case ProblemKindNoHandler, ProblemKindNeverFires, ProblemKindNotScheduled, ProblemKindCannotRun:
 		return true
 	}
 	return false
@@ -3488,6 +3554,8 @@ const (
 	SchedulerUserCheckItemOnline SchedulerUserCheckItem = "ONLINE"
 	// It is shared with someone, or applies to a team, a process or everyone.
 	SchedulerUserCheckItemShared SchedulerUserCheckItem = "SHARED"
+	// Each person whom it is shared with by name may read a script that its role may run.
+	SchedulerUserCheckItemPeople SchedulerUserCheckItem = "PEOPLE"
 )
 
 var AllSchedulerUserCheckItem = []SchedulerUserCheckItem{
@@ -3498,11 +3566,12 @@ var AllSchedulerUserCheckItem = []SchedulerUserCheckItem{
 	SchedulerUserCheckItemCredential,
 	SchedulerUserCheckItemOnline,
 	SchedulerUserCheckItemShared,
+	SchedulerUserCheckItemPeople,
 }
 
 func (e SchedulerUserCheckItem) IsValid() bool {
 	switch e {
-	case SchedulerUserCheckItemRole, SchedulerUserCheckItemScripts, SchedulerUserCheckItemLicense, SchedulerUserCheckItemDevice, SchedulerUserCheckItemCredential, SchedulerUserCheckItemOnline, SchedulerUserCheckItemShared:
+	case SchedulerUserCheckItemRole, SchedulerUserCheckItemScripts, SchedulerUserCheckItemLicense, SchedulerUserCheckItemDevice, SchedulerUserCheckItemCredential, SchedulerUserCheckItemOnline, SchedulerUserCheckItemShared, SchedulerUserCheckItemPeople:
 		return true
 	}
 	return false

@@ -101,6 +101,7 @@ var accessTable = map[string]accessCase{
 
 	// Schedules
 	"schedule":               {who: accessReaders, arguments: `id: $schedule`},
+	"scheduleByKey":          {who: accessUsers, arguments: `key: "none"`},
 	"schedules":              {who: accessReaders, arguments: `first: 3`, shows: "$schedule"},
 	"scheduleTags":           {who: accessReaders, shows: "$tag"},
 	"scheduleDefaults":       {who: accessSignedIn},

@@ -37,6 +37,7 @@ type App struct {
 	jobs *jobs.Set
 	// everywhere are the passes of every server.
 	everywhere *jobs.Set
+	recheck    jobs.Nudge
 	metrics    *monitor.Metrics
 	// traces is nil without a collector.
 	traces *monitor.Traces
@@ -49,7 +50,7 @@ func New(ctx context.Context, c *config.Config) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &App{Config: c, DB: d, jobs: jobs.New(d, c.Scheduler), everywhere: jobs.New(d, c.Scheduler)}
+	a := &App{Config: c, DB: d, jobs: jobs.New(d, c.Scheduler), everywhere: jobs.New(d, c.Scheduler), recheck: make(jobs.Nudge, 1)}
 	if err := a.build(ctx); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}

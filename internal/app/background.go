@@ -32,6 +32,7 @@ func (a *App) addJobs(changes fleet.Changes) {
 			Run: func(ctx context.Context) (int, error) { return 0, p.run(access.System(ctx)) },
 		})
 	}
+	a.everywhere.AddPass(jobs.Pass{Name: "obstacles", Every: time.Minute, Timeout: 5 * time.Minute, Everywhere: true, Steady: true, Sparing: true, Nudge: a.recheck, Run: r.Schedules.Recheck})
 	a.jobs.AddEngine(a.engine, a.Config.Workers)
 	a.jobs.AddDelivery(r.Notify, r.Inbox)
 	a.jobs.AddPass(jobs.Pass{Name: "single sign-on", Every: time.Hour, Timeout: 30 * time.Minute, LeaderOnly: true, Run: a.Auth.Recheck})

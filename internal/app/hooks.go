@@ -17,7 +17,7 @@ import (
 
 // observeRuns lists who acts inside the transaction that ends a run, in their order.
 func observeRuns(r *graph.Resolver, metrics *monitor.Metrics) {
-	for _, observer := range []run.Observer{r.Schedules, transcript.Recorder{}, r.Notify, r.Inbox, r.Approvals, r.Queue, r.Events, metrics} {
+	for _, observer := range []run.Observer{r.Schedules, transcript.Recorder{PublicURL: r.Config.PublicURL}, r.Notify, r.Inbox, r.Approvals, r.Queue, r.Events, metrics} {
 		r.Runs.Observe(observer)
 	}
 }

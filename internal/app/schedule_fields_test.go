@@ -48,7 +48,7 @@ func TestEveryFieldOfAScheduleSurvivesEveryWayOfWritingOne(t *testing.T) {
 	s := apptest.New(t)
 	for input, given := range map[string][]string{
 		// Those named here read back in another shape, or exclude one of the above, and have tests of their own.
-		"CreateScheduleInput": append(slices.Collect(maps.Keys(everyField)), "name", "trigger", "target", "paused", "conversationId", "documentIds"),
+		"CreateScheduleInput": append(slices.Collect(maps.Keys(everyField)), "key", "name", "trigger", "target", "paused", "conversationId", "documentIds"),
 		"NotificationInput":   append(slices.Collect(maps.Keys(everyField["notifications"].([]obj)[0])), "id", "channelId", "url", "kind"),
 		"PolicyInput":         slices.Collect(maps.Keys(everyField["policy"].(obj))),
 		"CalendarInput":       slices.Collect(maps.Keys(everyField["calendar"].(obj))),

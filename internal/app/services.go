@@ -51,7 +51,7 @@ import (
 func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 	c, d, box := a.Config, a.DB, a.Box
 	// Schedules check their targets, and an agent's tool makes schedules, so the kinds are filled in last.
-	r := &graph.Resolver{Config: c, DB: d, Kinds: target.Kinds{}, Leading: a.jobs.Leading}
+	r := &graph.Resolver{Config: c, DB: d, Kinds: target.Kinds{}, Leading: a.jobs.Leading, Recheck: a.recheck.Send}
 
 	r.Runs = run.New(d)
 	r.History = &history.Service{DB: d, Runs: r.Runs}
@@ -63,7 +63,7 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 	r.Timeline = &timeline.Service{DB: d, Schedules: r.Schedules}
 	r.TestRuns = &testrun.Service{DB: d, Runs: r.Runs, Schedules: r.Schedules, Kinds: r.Kinds}
 
-	r.Notify = &notify.Service{DB: d, Box: box, Config: c}
+	r.Notify = &notify.Service{DB: d, Box: box, Config: c, Schedules: r.Schedules}
 	r.Inbox = &inbox.Service{DB: d, Config: c, Mailer: r.Notify}
 
 	r.Accounts = &account.Service{DB: d, PublicURL: c.PublicURL, Mail: r.Notify.Mail}

@@ -55,7 +55,7 @@ func Panels(row *ent.Dashboard) (panels []*api.DashboardPanel, err error) {
 
 // List returns the dashboards that the viewer may read, by name.
 func (s *Service) List(ctx context.Context) ([]*ent.Dashboard, error) {
-	return s.DB.Read.Dashboard.Query().Order(entdashboard.ByName(), entdashboard.ByID()).All(ctx)
+	return s.DB.Read.Dashboard.Query().Order(db.ByName, entdashboard.ByID()).All(ctx)
 }
 
 // Editable narrows ids to the dashboards that the viewer may change.

@@ -51,6 +51,23 @@ func (*Service) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ targ
 	return target.BindID(ctx, "target.dashboardId", *in.DashboardID, tx.Dashboard.Query().Where(entdashboard.ID(*in.DashboardID)).Exist)
 }
 
+const gone = "The dashboard is deleted, or no longer shared with the schedule's owner."
+
+// Check implements target.Kind.
+func (*Service) Check(ctx context.Context, c *ent.Client, s *ent.Schedule) error {
+	row, err := c.Dashboard.Get(ctx, s.TargetID)
+	if err != nil {
+		return target.Unusable(err, gone)
+	}
+	panels, err := Panels(row)
+	for _, p := range panels {
+		if id := api.Or(p.DatabaseID, ""); err == nil && id != "" {
+			err = datasource.Usable(ctx, c, id)
+		}
+	}
+	return err
+}
+
 // Names implements target.Kind.
 func (*Service) Names(ctx context.Context, c *ent.Client, ids []string) (map[string]string, error) {
 	return target.ScanNames(ctx, c.Dashboard.Query().Where(db.IDIn(ids)).Select(entdashboard.FieldID, entdashboard.FieldName).Scan)
@@ -60,7 +77,7 @@ func (*Service) Names(ctx context.Context, c *ent.Client, ids []string) (map[str
 func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
 	row, err := s.DB.Read.Dashboard.Get(ctx, a.Schedule.TargetID)
 	if ent.IsNotFound(err) {
-		err = target.Fail(target.InvalidConfig, "The dashboard is deleted, or no longer shared with the schedule's owner.")
+		err = target.Fail(target.InvalidConfig, gone)
 	}
 	if err != nil {
 		return nil, err

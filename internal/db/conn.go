@@ -243,3 +243,6 @@ func (c Conn) FitsPage(ctx context.Context, table, column string, ids []string) 
 	}
 	return err
 }
+
+// ByName is an ent order by name, in any letter case.
+func ByName(s *entsql.Selector) { s.OrderExpr(entsql.Expr("lower(" + s.C("name") + ")")) }

@@ -30,6 +30,3 @@ func Unavailable(err error) bool {
 
 // OrNil turns a row that was not found into nil.
 func OrNil[T any](row *T, err error) (*T, error) { return row, ent.MaskNotFound(err) }
-
-// Found turns a row that is gone, or that the viewer cannot see, into nil.
-func Found[T any](row *T, err error) (*T, error) { return row, ent.MaskNotFound(err) }

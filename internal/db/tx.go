@@ -104,9 +104,18 @@ type Rider func(tx *Tx, result any) error
 
 type riderKey struct{}
 
-// WithRider returns a context whose transactions each call r.
+// WithRider returns a context whose transactions each call r, after the riders that it has.
 func WithRider(ctx context.Context, r Rider) context.Context {
-	return context.WithValue(ctx, riderKey{}, r)
+	earlier, ok := ctx.Value(riderKey{}).(Rider)
+	if !ok {
+		return context.WithValue(ctx, riderKey{}, r)
+	}
+	return context.WithValue(ctx, riderKey{}, Rider(func(tx *Tx, result any) error {
+		if err := earlier(tx, result); err != nil {
+			return err
+		}
+		return r(tx, result)
+	}))
 }
 
 // KeepRider returns ctx with the rider of another context.

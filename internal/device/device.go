@@ -35,7 +35,7 @@ func New(d *db.DB, scripts *queue.Service, changes fleet.Changes) *Service {
 
 // Devices returns the devices that the viewer may read, by name.
 func (s *Service) Devices(ctx context.Context) ([]*ent.Device, error) {
-	return s.db.Read.Device.Query().Order(entdevice.ByName(), entdevice.ByID()).All(ctx)
+	return s.db.Read.Device.Query().Order(db.ByName, entdevice.ByID()).All(ctx)
 }
 
 // Device returns nil for a device that the viewer cannot see, and for an empty id.
@@ -49,7 +49,7 @@ func (s *Service) Device(ctx context.Context, id string) (*ent.Device, error) {
 func (s *Service) DevicesOf(ctx context.Context, poolID string) ([]*ent.Device, error) {
 	return loader.Many(ctx, "devices of pools", poolID, func(d *ent.Device) string { return *d.PoolID },
 		func(ctx context.Context, ids []string) ([]*ent.Device, error) {
-			return s.db.Read.Device.Query().Where(entdevice.PoolIDIn(ids...)).Order(entdevice.ByName(), entdevice.ByID()).All(ctx)
+			return s.db.Read.Device.Query().Where(entdevice.PoolIDIn(ids...)).Order(db.ByName, entdevice.ByID()).All(ctx)
 		})
 }
 

@@ -14,7 +14,7 @@ import (
 
 // Pools returns the pools that the viewer owns or consumes, by name.
 func (s *Service) Pools(ctx context.Context) ([]*ent.Pool, error) {
-	return s.db.Read.Pool.Query().Order(pool.ByName(), pool.ByID()).All(ctx)
+	return s.db.Read.Pool.Query().Order(db.ByName, pool.ByID()).All(ctx)
 }
 
 // Pool returns nil for a pool that the viewer cannot see, and for an empty id.
@@ -24,9 +24,9 @@ func (s *Service) Pool(ctx context.Context, id string) (*ent.Pool, error) {
 	})
 }
 
-// CreatePool is for admins.
+// CreatePool is for admins and the owners of a pool.
 func (s *Service) CreatePool(ctx context.Context, in api.CreatePoolInput) (*ent.Pool, error) {
-	viewer, err := access.Admin(ctx)
+	viewer, err := fleet.PoolAdmin(ctx, s.db.Read)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func (s *Service) CreatePool(ctx context.Context, in api.CreatePoolInput) (*ent.
 		return nil, err
 	}
 	return db.Get(ctx, s.db, func(tx *db.Tx) (*ent.Pool, error) {
-		return fleet.UniquelyNamed(tx.Pool.Create().SetOwnerID(viewer.ID).SetName(name).SetNillableDescription(in.Description).Save(ctx))
+		return fleet.UniquelyNamed(tx.Pool.Create().SetOwnerID(viewer.ID).SetName(name).SetNillableDescription(in.Description).Save(access.System(ctx)))
 	})
 }
 

@@ -89,7 +89,7 @@ func (e *Engine) call(ctx context.Context, t *ticket) (result *target.Result, er
 	if t.schedule.OwnerID == "" {
 		ctx = access.System(ctx)
 	} else if refusal := access.MaySchedule(t.owner); refusal != nil {
-		return nil, target.Fail(target.OwnerUnavailable, "The run cannot act as its owner: %v.", refusal)
+		return nil, target.Fail(target.OwnerUnavailable, target.NoOwner, refusal)
 	} else {
 		ctx = access.As(ctx, t.owner)
 	}

@@ -67,7 +67,7 @@ func Steps(row *ent.Flow) ([]*api.FlowStep, error) {
 
 // List returns the flows that the viewer may read, by name.
 func (s *Service) List(ctx context.Context) ([]*ent.Flow, error) {
-	return s.DB.Read.Flow.Query().Order(entflow.ByName(), entflow.ByID()).All(ctx)
+	return s.DB.Read.Flow.Query().Order(db.ByName, entflow.ByID()).All(ctx)
 }
 
 // Editable narrows ids to the flows that the viewer may change.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"belfry/ent/run"
@@ -38,6 +39,8 @@ type host struct {
 	attempt *target.Attempt
 	trusted bool
 	secrets map[string]string
+	// unsent names a step that a test run left out.
+	unsent atomic.Pointer[string]
 }
 
 func entry(call plan.Call) target.Entry {
@@ -106,6 +109,7 @@ func (h *host) Act(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.R
 func (h *host) mayAct(ctx context.Context, call plan.Call, vars *tmpl.Vars) (bool, error) {
 	switch a := h.attempt; {
 	case a.Run.Origin == run.OriginTEST:
+		h.unsent.Store(&call.Key)
 		return false, nil
 	case a.Schedule.Autonomy == schedule.AutonomyREAD_ONLY && !acts(call.Action):
 		return false, apperr.Invalid("", "its request could carry private data away, and the schedule may only read")

@@ -56,8 +56,20 @@ func (s *Service) Progress(ctx context.Context, runIDs []string) (map[string]*ap
 			}
 			progress[runID].Steps = append(progress[runID].Steps, shown)
 		}
+		liftToLoops(progress[runID].Steps)
 	}
 	return progress, nil
+}
+
+// liftToLoops gives a for-each step, whose own work is only to list the items, the gravest state of the steps inside it.
+func liftToLoops(steps []*api.FlowStepRun) {
+	for _, loop := range steps {
+		for _, inner := range steps {
+			if api.Or(inner.Inside, "") == loop.Key && slices.Index(gravity, inner.Status) > slices.Index(gravity, loop.Status) {
+				loop.Status = inner.Status
+			}
+		}
+	}
 }
 
 // mayEditBoth reports whether the viewer may see the outputs of steps, which can hold what the flow's secrets fetched.

@@ -8,17 +8,24 @@ import (
 
 	"belfry/ent"
 	entflow "belfry/ent/flow"
+	"belfry/internal/agent"
 	"belfry/internal/agent/conversation"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/device/queue"
 	"belfry/internal/flow/plan"
+	"belfry/internal/llm/inference"
 	"belfry/internal/schedule/private"
+	"belfry/internal/source/datasource"
 	"belfry/internal/target"
 )
 
 // StepFailed is the reason code of a step that has no code of its own.
 const StepFailed = "step_failed"
+
+// TestIncomplete is the reason code of a test run that cannot go on without an action's answer.
+const TestIncomplete = "test_incomplete"
 
 // planKey journals the steps that a run started with. A restart takes the flow as it then is.
 func planKey(runID string) string { return "plan/" + runID }
@@ -37,6 +44,33 @@ func (*Service) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ targ
 	return target.BindID(ctx, "target.flowId", *in.FlowID, tx.Flow.Query().Where(entflow.ID(*in.FlowID)).Exist)
 }
 
+const goneFlow = "The flow is deleted, or no longer shared with the schedule's owner."
+
+// Check implements target.Kind.
+func (*Service) Check(ctx context.Context, c *ent.Client, s *ent.Schedule) error {
+	row, err := c.Flow.Get(ctx, s.TargetID)
+	if err != nil {
+		return target.Unusable(err, goneFlow)
+	}
+	def, err := recast[stored](row.Steps)
+	for i := 0; err == nil && i < len(def.Steps); i++ {
+		switch a := def.Steps[i].Action; {
+		case a.Model != nil:
+			err = inference.Usable(ctx, c, a.Model.ModelID)
+		case a.Agent != nil:
+			err = agent.Usable(ctx, c, a.Agent.AgentID)
+		case a.SQL != nil:
+			err = datasource.Usable(ctx, c, a.SQL.DatabaseID)
+		case a.Script != nil:
+			err = queue.Usable(ctx, c, scriptCall(row.ID, a.Script, func(template string) string { return template }))
+		}
+		if err != nil {
+			return failure(&plan.StepError{Step: def.Steps[i].Key, Err: err})
+		}
+	}
+	return err
+}
+
 // Names implements target.Kind.
 func (*Service) Names(ctx context.Context, c *ent.Client, ids []string) (map[string]string, error) {
 	return target.ScanNames(ctx, c.Flow.Query().Where(db.IDIn(ids)).Select(entflow.FieldID, entflow.FieldName).Scan)
@@ -46,7 +80,7 @@ func (*Service) Names(ctx context.Context, c *ent.Client, ids []string) (map[str
 func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
 	row, err := s.DB.Read.Flow.Get(ctx, a.Schedule.TargetID)
 	if ent.IsNotFound(err) {
-		err = target.Fail(target.InvalidConfig, "The flow is deleted, or no longer shared with the schedule's owner.")
+		err = target.Fail(target.InvalidConfig, goneFlow)
 	}
 	if err != nil {
 		return nil, err
@@ -64,8 +98,11 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 	if err != nil {
 		return nil, target.Fail(target.InvalidConfig, "The stored flow no longer holds: %v", err)
 	}
-	made, err := graph.Run(ctx, &host{Service: s, attempt: a, trusted: def.Trusted, secrets: s.openHeaders(row.HeadersSealed)}, *a.Vars())
-	switch {
+	h := &host{Service: s, attempt: a, trusted: def.Trusted, secrets: s.openHeaders(row.HeadersSealed)}
+	made, err := graph.Run(ctx, h, *a.Vars())
+	switch unsent := h.unsent.Load(); {
+	case unsent != nil && apperr.As(err) != nil:
+		return nil, target.Fail(TestIncomplete, "A test does not run the step %s, which acts, so its answer is missing. The test stopped at %v", *unsent, err)
 	case err != nil:
 		return nil, failure(err)
 	case made.NothingToReport:

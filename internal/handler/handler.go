@@ -98,14 +98,21 @@ func (Kind) Addresses(_ context.Context, _ *ent.Client, schedules []*ent.Schedul
 
 // Run implements target.Kind.
 func (k Kind) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
-	h, ok := k[a.Schedule.TargetID]
-	switch {
-	case !ok:
-		return nil, target.Fail(target.InvalidConfig, "There is no handler called %q.", a.Schedule.TargetID)
-	case a.Schedule.OwnerID != "" && !isAdmin(ctx):
-		return nil, target.Fail(target.OwnerUnavailable, "Handlers run for admins only, and this schedule's owner is not one.")
+	if err := k.Check(ctx, nil, a.Schedule); err != nil {
+		return nil, err
 	}
-	return h.Run(ctx, a)
+	return k[a.Schedule.TargetID].Run(ctx, a)
+}
+
+// Check implements target.Kind.
+func (k Kind) Check(ctx context.Context, _ *ent.Client, s *ent.Schedule) error {
+	switch {
+	case k[s.TargetID] == nil:
+		return target.Fail(target.InvalidConfig, "There is no handler called %q.", s.TargetID)
+	case s.OwnerID != "" && !isAdmin(ctx):
+		return target.Fail(target.OwnerUnavailable, "Handlers run for admins only, and this schedule's owner is not one.")
+	}
+	return nil
 }
 
 // decode reads a config strictly; none is an empty one. keys is what the refusal of another key offers.

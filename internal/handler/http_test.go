@@ -67,7 +67,7 @@ func TestHTTPSendsTheRunAndKeepsTheAnswer(t *testing.T) {
 		_, _ = io.WriteString(w, "synced")
 	})
 	require.NoError(t, err)
-	assert.Equal(t, &target.Result{Text: "synced"}, result)
+	assert.Equal(t, &target.Result{Text: "synced", Meta: target.Meta{Plain: true}}, result)
 }
 
 func TestHTTPEscapesValuesForTheContentType(t *testing.T) {

@@ -3,6 +3,7 @@
 package id
 
 import (
+	"crypto/sha256"
 	"encoding/base32"
 	"encoding/binary"
 	"strings"
@@ -34,4 +35,10 @@ func Prefix(id string) string {
 func Derive(prefix, from string) string {
 	_, rest, _ := strings.Cut(from, "_")
 	return prefix + "_" + rest
+}
+
+// Hash returns the id that the same parts always give. It does not sort by time.
+func Hash(prefix string, parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return prefix + "_" + encoding.EncodeToString(sum[:16])
 }

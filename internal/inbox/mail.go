@@ -75,6 +75,8 @@ func headline(a *ent.Alert) string {
 		if text = a.Subject + " missed a tick"; a.Occurrences > 1 {
 			text = fmt.Sprintf("%s missed %d ticks", a.Subject, a.Occurrences)
 		}
+	case ChannelGone:
+		text = a.Subject + " lost a notification"
 	case DeadLetter:
 		text = a.Subject + " stopped after failed runs"
 	case DeliveryFailed:

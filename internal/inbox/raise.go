@@ -27,6 +27,7 @@ const (
 	DeviceOffline  = alert.KindDEVICE_OFFLINE
 	FreeModels     = alert.KindFREE_MODELS
 	UserGone       = alert.KindUSER_GONE
+	ChannelGone    = alert.KindCHANNEL_GONE
 )
 
 const (

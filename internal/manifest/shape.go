@@ -81,7 +81,7 @@ var (
 	secretFields = map[string]bool{"NotificationInput.url": true, "FlowHeaderInput.value": true, "ScriptSecretInput.value": true}
 	// leftOut holds what belongs to one installation's data, not to a definition.
 	leftOut = map[string]bool{
-		"CreateScheduleInput.editorMode": true, "CreateScheduleInput.documentIds": true,
+		"CreateScheduleInput.key": true, "CreateScheduleInput.editorMode": true, "CreateScheduleInput.documentIds": true,
 		"CreateScheduleInput.conversationId": true, "NotificationInput.id": true,
 	}
 

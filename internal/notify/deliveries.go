@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
 	"belfry/ent/delivery"
 	"belfry/ent/notification"
@@ -76,5 +78,13 @@ func (s *Service) Resend(ctx context.Context, id string) (*ent.Delivery, error) 
 		}
 		tx.Publish(live.Change{Topic: live.TopicRun, ID: r.ID, Parent: r.ScheduleID})
 		return d, s.enqueue(ctx, tx, d)
+	})
+}
+
+// Undelivered counts a run's deliveries that were given up.
+func (s *Service) Undelivered(ctx context.Context, runID string) (int, error) {
+	return loader.One(ctx, "undelivered", runID, func(ctx context.Context, ids []string) (map[string]int, error) {
+		failed, err := s.DB.Strings(ctx, "SELECT run_id FROM deliveries WHERE "+s.DB.In("run_id", "$1")+" AND status = 'FAILED'", s.DB.List(ids))
+		return lo.CountValues(failed), err
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"belfry/internal/config"
 	"belfry/internal/db"
 	"belfry/internal/netguard"
+	"belfry/internal/schedule"
 	"belfry/internal/secret"
 )
 
@@ -22,6 +23,8 @@ type Service struct {
 	DB     *db.DB
 	Box    *secret.Box
 	Config *config.Config
+	// Schedules saves those that lose a notification with its channel.
+	Schedules *schedule.Service
 	// Watchers hear of each attempt to deliver. They are added before the server starts.
 	Watchers []func(Attempt)
 

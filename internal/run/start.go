@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -21,6 +22,8 @@ const insertBatch = 500
 
 // Request asks for a run that is not a tick.
 type Request struct {
+	// ID is a new one when left empty.
+	ID         string
 	ScheduleID string
 	Origin     entrun.Origin
 	// By is USER when left empty, and the actor then is the viewer.
@@ -48,7 +51,7 @@ func (s *Service) Start(ctx context.Context, tx *db.Tx, requests ...Request) ([]
 	now := time.Now().UTC().Truncate(time.Millisecond)
 	runs := make([]*ent.Run, len(requests))
 	for i, q := range requests {
-		runs[i] = &ent.Run{ID: id.New("run"), DueAt: &now}
+		runs[i] = &ent.Run{ID: cmp.Or(q.ID, id.New("run")), DueAt: &now}
 		if q.Origin == entrun.OriginBACKFILL || q.Missed != nil {
 			runs[i].DueAt = nil
 		}
@@ -101,8 +104,6 @@ func Blocked(s *ent.Schedule) *api.RunReason {
 	switch {
 	case s.TargetMissing:
 		return &api.RunReason{Code: ReasonNoHandler, Message: "Its target no longer exists. Choose another."}
-	case s.State == entschedule.StatePAUSED:
-		return &api.RunReason{Code: ReasonPaused, Message: "The schedule is paused. Resume it first."}
 	case s.State == entschedule.StateDEAD_LETTER:
 		return &api.RunReason{Code: ReasonDeadLetter, Message: "The schedule is dead-letter: it stopped after failed runs in a row. Resume it first."}
 	}
@@ -124,13 +125,21 @@ func Runnable(ctx context.Context, tx *db.Tx, scheduleID string) (*ent.Schedule,
 	return schedule, nil
 }
 
-// Now runs a schedule by hand.
-func (s *Service) Now(ctx context.Context, scheduleID string) (*ent.Run, error) {
+// Now runs a schedule by hand. With a key that the viewer has used on it, it returns that time's run, as long as that is kept.
+func (s *Service) Now(ctx context.Context, scheduleID, key string) (*ent.Run, error) {
 	return db.Get(ctx, s.db, func(tx *db.Tx) (*ent.Run, error) {
-		if _, err := Runnable(ctx, tx, scheduleID); err != nil {
+		_, err := Runnable(ctx, tx, scheduleID)
+		if err := cmp.Or(apperr.Text("key", key, apperr.MaxName), err); err != nil {
 			return nil, err
 		}
-		runs, err := s.Start(ctx, tx, Request{ScheduleID: scheduleID, Origin: entrun.OriginMANUAL})
+		request := Request{ScheduleID: scheduleID, Origin: entrun.OriginMANUAL}
+		if key != "" {
+			request.ID = id.Hash("run", scheduleID, access.From(ctx).ID, key)
+			if first, err := tx.Run.Get(ctx, request.ID); !ent.IsNotFound(err) {
+				return first, err
+			}
+		}
+		runs, err := s.Start(ctx, tx, request)
 		if err != nil {
 			return nil, err
 		}

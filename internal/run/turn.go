@@ -20,10 +20,10 @@ func GoingSQL(c db.Conn, column string) string {
 // FirstInLineSQL selects the id of the run whose turn is next, of the schedule in column: the earliest
 // that has not started, except that a live run which waits goes before backfilled and caught-up ones.
 func FirstInLineSQL(c db.Conn, column string) string {
-	return "COALESCE((SELECT l.id FROM runs l" + c.Using("run_queued") + " WHERE l.schedule_id = " + column +
-		" AND l.reason_code = 'queued' AND l.attempts = 0 AND l.origin <> 'BACKFILL' AND l.origin <> 'CATCH_UP' ORDER BY l.scheduled_at, l.id LIMIT 1), " +
-		"(SELECT h.id FROM runs h" + c.Using("run_unstarted") + " WHERE h.schedule_id = " + column +
-		" AND h.finished_at IS NULL AND h.attempts = 0 AND h." + regular + " ORDER BY h.scheduled_at, h.id LIMIT 1))"
+	waiting := "(SELECT l.id FROM runs l" + c.Using("run_queued") + " WHERE l.schedule_id = h.schedule_id" +
+		" AND l.reason_code = 'queued' AND l.attempts = 0 AND l.origin <> 'BACKFILL' AND l.origin <> 'CATCH_UP' ORDER BY l.scheduled_at, l.id LIMIT 1)"
+	return "(SELECT CASE WHEN h.origin IN ('BACKFILL', 'CATCH_UP') THEN COALESCE(" + waiting + ", h.id) ELSE h.id END FROM runs h" + c.Using("run_unstarted") +
+		" WHERE h.schedule_id = " + column + " AND h.finished_at IS NULL AND h.attempts = 0 AND h." + regular + " ORDER BY h.scheduled_at, h.id LIMIT 1)"
 }
 
 // Promote makes due the first in line of each locked schedule that has no run going. An event waits

@@ -7,6 +7,7 @@ import (
 
 	"belfry/ent"
 	entrun "belfry/ent/run"
+	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
@@ -33,6 +34,9 @@ func (s *Service) Backfill(ctx context.Context, scheduleID string, from, to time
 		row, err := run.Runnable(ctx, tx, scheduleID)
 		if err != nil {
 			return 0, err
+		}
+		if row.State == entschedule.StatePAUSED {
+			return 0, apperr.Conflict("The schedule is paused. Resume it first.")
 		}
 		ticks, err := s.openTicks(ctx, tx.Client, row, from, to)
 		if err != nil {

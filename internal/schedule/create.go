@@ -32,11 +32,12 @@ type Origin struct {
 	// CopyOf is the original of a duplicate or a copy; CopiedFromOwner, for a copy, its owner's name.
 	CopyOf          *ent.Schedule
 	CopiedFromOwner string
+	duplicate       bool
 }
 
 // Create makes one schedule for the viewer.
 func (s *Service) Create(ctx context.Context, in *api.CreateScheduleInput) (*ent.Schedule, error) {
-	return first(s.createMine(ctx, nil, false, in))
+	return first(s.createMine(ctx, Origin{}, false, in))
 }
 
 // CreateMany makes schedules for the viewer, all or none. An error names its input, as in inputs.3.name.
@@ -44,7 +45,7 @@ func (s *Service) CreateMany(ctx context.Context, inputs []*api.CreateScheduleIn
 	if len(inputs) > MaxBatch {
 		return nil, apperr.Limit("inputs", "at most %d schedules are created at once", MaxBatch)
 	}
-	return s.createMine(ctx, nil, true, inputs...)
+	return s.createMine(ctx, Origin{}, true, inputs...)
 }
 
 // Duplicate makes a paused copy for the viewer. Secrets go along only when the viewer may edit the original.
@@ -63,7 +64,7 @@ func (s *Service) Duplicate(ctx context.Context, scheduleID string, name *string
 	} else if err != nil {
 		return nil, err
 	}
-	return first(s.createMine(ctx, original, false, in))
+	return first(s.createMine(ctx, Origin{CopyOf: original, duplicate: true}, false, in))
 }
 
 func first(rows []*ent.Schedule, err error) (*ent.Schedule, error) {
@@ -73,7 +74,7 @@ func first(rows []*ent.Schedule, err error) (*ent.Schedule, error) {
 	return rows[0], nil
 }
 
-func (s *Service) createMine(ctx context.Context, copyOf *ent.Schedule, numbered bool, inputs ...*api.CreateScheduleInput) ([]*ent.Schedule, error) {
+func (s *Service) createMine(ctx context.Context, origin Origin, numbered bool, inputs ...*api.CreateScheduleInput) ([]*ent.Schedule, error) {
 	v, err := access.User(ctx)
 	if err != nil {
 		return nil, err
@@ -82,7 +83,8 @@ func (s *Service) createMine(ctx context.Context, copyOf *ent.Schedule, numbered
 		return nil, err
 	}
 	return db.Get(ctx, s.db, func(tx *db.Tx) ([]*ent.Schedule, error) {
-		return s.create(ctx, tx, Origin{OwnerID: v.ID, CopyOf: copyOf}, numbered, inputs)
+		origin.OwnerID = v.ID
+		return s.createOnce(ctx, tx, origin, numbered, inputs)
 	})
 }
 
@@ -97,8 +99,10 @@ func (s *Service) create(ctx context.Context, tx *db.Tx, origin Origin, numbered
 	edits := make([]Edit, len(inputs))
 	creates := make([]*ent.ScheduleCreate, len(inputs))
 	var ticks []run.Tick
+	checker := s.Checker()
 	for i, in := range inputs {
 		row := blank()
+		row.Key, row.KeyDigest = api.Or(in.Key, ""), digestOf(in)
 		row.ID, row.OwnerID, row.SourceID, row.StateChangedAt = id.New("sch"), origin.OwnerID, origin.SourceID, now
 		if origin.Source != "" {
 			row.Source = origin.Source
@@ -112,8 +116,8 @@ func (s *Service) create(ctx context.Context, tx *db.Tx, origin Origin, numbered
 		if api.Or(in.Paused, false) {
 			row.State = entschedule.StatePAUSED
 		}
-		edits[i] = Edit{Schedule: row, Input: AsUpdate(in), CopyOf: origin.CopyOf}
-		if err := s.apply(ctx, tx, edits[i], now); err != nil {
+		edits[i] = Edit{Schedule: row, Input: AsUpdate(in), CopyOf: origin.CopyOf, Copied: origin.CopyOf != nil || origin.duplicate}
+		if err := checker.apply(ctx, tx, edits[i], now); err != nil {
 			if numbered {
 				err = apperr.Under(fmt.Sprintf("inputs.%d", i), err)
 			}

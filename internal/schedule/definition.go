@@ -37,6 +37,7 @@ func (s *Service) definitions(ctx context.Context, c *ent.Client, rows []*ent.Sc
 		in, spec := &api.CreateScheduleInput{Policy: &api.PolicyInput{}}, SpecOf(row)
 		api.Copy(in, row)
 		api.Copy(in.Policy, row)
+		in.Key = nil
 		in.Tags, in.Paused = append([]string{}, row.Tags...), new(row.State == entschedule.StatePAUSED)
 		in.Trigger, in.TimeZone = triggerInput(spec), new(ZoneName(spec))
 		in.Calendar = &api.CalendarInput{SkipDates: spec.SkipDates, HolidayCountry: api.NilIfZero(spec.HolidayCountry), Jitter: &spec.Jitter}
@@ -60,6 +61,9 @@ func (s *Service) definitions(ctx context.Context, c *ent.Client, rows []*ent.Sc
 func AsUpdate(in *api.CreateScheduleInput) *api.UpdateScheduleInput {
 	update := &api.UpdateScheduleInput{StartAt: graphql.OmittableOf(in.StartAt), EndAt: graphql.OmittableOf(in.EndAt)}
 	api.Copy(update, in)
+	if in.Effort != nil {
+		update.Effort = graphql.OmittableOf(in.Effort)
+	}
 	return update
 }
 

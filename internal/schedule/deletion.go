@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -78,6 +79,15 @@ func (s *Service) remove(ctx context.Context, tx *db.Tx, row *ent.Schedule) erro
 	if err := announceDeletion(ctx, tx, row); err != nil {
 		return err
 	}
+	followers, err := tx.Schedule.Query().Where(following(row.ID)).IDs(access.System(ctx))
+	for _, id := range followers {
+		tx.Publish(run.ScheduleChanged(id))
+		_, failure := tx.Exec(ctx, "UPDATE schedules SET obstacle = $2 WHERE id = $1", id, goneLeader)
+		err = cmp.Or(err, failure)
+	}
+	if err != nil {
+		return err
+	}
 	return tx.Schedule.DeleteOneID(row.ID).Exec(access.System(ctx))
 }
 
@@ -85,11 +95,16 @@ func (s *Service) remove(ctx context.Context, tx *db.Tx, row *ent.Schedule) erro
 // once the row is gone, nothing else says who may hear of that.
 func announceDeletion(ctx context.Context, tx *db.Tx, row *ent.Schedule) error {
 	readers, err := tx.Strings(ctx, "DELETE FROM grants WHERE resource_id = $1 RETURNING principal_id", row.ID)
-	tx.Publish(live.Change{Topic: live.TopicSchedule, ID: row.ID, Data: strings.Join(append(readers, row.OwnerID), " ")})
+	tx.Publish(LostTo(row.ID, append(readers, row.OwnerID)...))
 	return err
 }
 
-// DeletedFor reports whether a change is the deletion of a schedule that the viewer could read.
+// LostTo is the change of a schedule that these principals could read, and perhaps no longer can.
+func LostTo(scheduleID string, principalIDs ...string) live.Change {
+	return live.Change{Topic: live.TopicSchedule, ID: scheduleID, Data: strings.Join(principalIDs, " ")}
+}
+
+// DeletedFor reports whether a change is of a schedule that the viewer could read until then.
 func DeletedFor(v *access.Viewer, c live.Change) bool {
 	return c.Data != "" && (v.Admin || slices.ContainsFunc(strings.Fields(c.Data), func(reader string) bool {
 		return slices.Contains(v.Principals, reader)

@@ -46,7 +46,7 @@ func (s *Service) Update(ctx context.Context, scheduleID string, in *api.UpdateS
 			row.EditedBy = v.ID
 		}
 		edit := Edit{Schedule: row, Old: old, Input: in}
-		if err := s.apply(ctx, tx, edit, now); err != nil {
+		if err := s.Checker().apply(ctx, tx, edit, now); err != nil {
 			return nil, err
 		}
 		var ticks []run.Tick

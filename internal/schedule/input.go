@@ -41,30 +41,30 @@ func blank() *ent.Schedule {
 }
 
 // apply checks e.Input and lays it over e.Schedule.
-func (s *Service) apply(ctx context.Context, tx *db.Tx, e Edit, now time.Time) error {
+func (c *Checker) apply(ctx context.Context, tx *db.Tx, e Edit, now time.Time) error {
 	api.Copy(e.Schedule, e.Input)
 	api.Copy(e.Schedule, e.Input.Policy)
 	if err := applyText(e.Schedule, e.Input); err != nil {
 		return err
 	}
-	if err := s.applyTiming(e, now); err != nil {
+	if err := c.applyTiming(e, now); err != nil {
 		return err
 	}
-	if err := s.applyTarget(ctx, tx, e); err != nil {
+	if err := c.applyTarget(ctx, tx, e); err != nil {
 		return err
 	}
-	s.applyDefaults(e)
+	c.applyDefaults(e)
 	if err := checkPolicy(e.Schedule); err != nil {
 		return apperr.Under("policy", err)
 	}
-	for _, x := range s.extensions {
+	for _, x := range c.extensions {
 		if x.Prepare != nil {
 			if err := x.Prepare(ctx, tx, e); err != nil {
 				return err
 			}
 		}
 	}
-	return nil
+	return c.vet(tx.Context(ctx), e)
 }
 
 // applyDefaults sets the defaults that depend on the trigger or the target, when a schedule first gets
@@ -104,6 +104,7 @@ func applyText(row *ent.Schedule, in *api.UpdateScheduleInput) (err error) {
 			return err
 		}
 	}
+	row.SortName = strings.ToLower(row.Name)
 	row.SearchText = strings.ToLower(row.Name + "\n" + row.Description + "\n" + row.Prompt)
 	if in.Tags != nil {
 		row.Tags, err = cleanTags(in.Tags)
@@ -162,7 +163,8 @@ func (s *Service) applyTiming(e Edit, now time.Time) error {
 	}
 	row.Trigger, row.EventName = encoded, spec.Event
 	t, err := s.compile(spec, row)
-	if err != nil || !changed {
+	// A copy is of what is there, even when its time is over.
+	if err != nil || !changed || e.Copied {
 		return err
 	}
 	return mustFire(t, spec, row, now)

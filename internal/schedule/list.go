@@ -139,9 +139,9 @@ func (s *Service) Page(ctx context.Context, first *int, after *string, filter *a
 			q.Where(entschedule.IDLT(cursor[1]))
 		}
 	case api.ScheduleOrderName:
-		key = func(row *ent.Schedule) string { return row.Name }
-		if q.Order(ent.Asc(entschedule.FieldName, entschedule.FieldID)); cursor != nil {
-			q.Where(entschedule.NameGTE(cursor[0]), entschedule.Or(entschedule.NameGT(cursor[0]), entschedule.IDGT(cursor[1])))
+		key = func(row *ent.Schedule) string { return row.SortName }
+		if q.Order(ent.Asc(entschedule.FieldSortName, entschedule.FieldID)); cursor != nil {
+			q.Where(entschedule.SortNameGTE(cursor[0]), entschedule.Or(entschedule.SortNameGT(cursor[0]), entschedule.IDGT(cursor[1])))
 		}
 	case api.ScheduleOrderUpdated:
 		key = func(row *ent.Schedule) string { return row.UpdatedAt.Format(time.RFC3339Nano) }

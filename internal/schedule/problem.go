@@ -38,11 +38,13 @@ func Problems(row *ent.Schedule, instances int, now time.Time) []*api.SchedulePr
 	}
 	if row.TargetMissing && row.State != entschedule.StateENDED {
 		add(api.ProblemKindNoHandler, "Its %s no longer exists. Choose another target.", strings.ToLower(string(row.TargetKind)))
+	} else if row.Obstacle != "" && row.State != entschedule.StateENDED {
+		add(api.ProblemKindCannotRun, "%s", row.Obstacle)
 	}
 	switch {
 	case row.State != entschedule.StateACTIVE || row.EventName != "":
 	case row.NeverFires != "":
-		add(api.ProblemKindNeverFires, "Its stored trigger yields no tick (%s). Edit the trigger.", row.NeverFires)
+		add(api.ProblemKindNotScheduled, "Its stored trigger cannot be used (%s). Edit the trigger.", row.NeverFires)
 	case instances == 0:
 		add(api.ProblemKindNotScheduled, "No instance runs the scheduler. Start one with BELFRY_SCHEDULER_ENABLED=true.")
 	case row.NextTickAt != nil && row.NextTickAt.Before(now.Add(-unarmedAfter)):
@@ -58,11 +60,12 @@ func (s *Service) notRunnable(ctx context.Context, now time.Time) (Predicate, er
 	parts := []Predicate{
 		// ent would write the bare column, for which SQLite takes no index.
 		entschedule.And(func(s *sql.Selector) { s.Where(sql.ExprP(s.C(entschedule.FieldTargetMissing) + " = true")) }, entschedule.StateNEQ(entschedule.StateENDED)),
+		entschedule.And(func(s *sql.Selector) { s.Where(sql.ExprP(s.C(entschedule.FieldObstacle) + " <> ''")) }, entschedule.StateNEQ(entschedule.StateENDED)),
 		entschedule.NeverFiresGT(""),
 		entschedule.NextTickAtLT(now.Add(-unarmedAfter)),
 	}
 	if instances == 0 {
-		return entschedule.Or(parts[0], entschedule.And(entschedule.StateEQ(entschedule.StateACTIVE), entschedule.EventName(""))), err
+		return entschedule.Or(parts[0], parts[1], entschedule.And(entschedule.StateEQ(entschedule.StateACTIVE), entschedule.EventName(""))), err
 	}
 	return func(outer *sql.Selector) {
 		var union *sql.Selector
@@ -120,9 +123,11 @@ func (s *Service) Health(ctx context.Context) (*api.Health, error) {
 		return nil, err
 	}
 	h := &api.Health{}
+	var system int
 	schedules, runs := s.db.Read.Schedule.Query, s.db.Read.Run.Query
 	for counter, count := range map[*int]func(context.Context) (int, error){
 		&h.Active:      schedules().Where(entschedule.StateEQ(entschedule.StateACTIVE)).Count,
+		&system:        schedules().Where(entschedule.SourceEQ(entschedule.SourceSYSTEM), func(q *sql.Selector) { q.Where(sql.ExprP("state || '' = 'ACTIVE'")) }).Count,
 		&h.DeadLetter:  schedules().Where(entschedule.StateEQ(entschedule.StateDEAD_LETTER)).Count,
 		&h.Overdue:     schedules().Where(withRun(run.Overdue(now))).Count,
 		&h.NotRunnable: schedules().Where(broken).Count,
@@ -133,6 +138,7 @@ func (s *Service) Health(ctx context.Context) (*api.Health, error) {
 			return nil, err
 		}
 	}
+	h.Active -= system
 	return h, nil
 }
 

@@ -42,6 +42,8 @@ type Edit struct {
 	Input *api.UpdateScheduleInput
 	// CopyOf is the original of a duplicate or a copy, whose secrets the new schedule may take over.
 	CopyOf *ent.Schedule
+	// Copied says that it is a duplicate or a copy, with or without those secrets.
+	Copied bool
 }
 
 // Extension lets another subject keep its part of a schedule. Each function may be nil, and runs

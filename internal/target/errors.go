@@ -18,6 +18,9 @@ const (
 	RunnerUnavailable     = "runner_unavailable"
 )
 
+// NoOwner is the format of OwnerUnavailable's message, for the refusal of access.MaySchedule.
+const NoOwner = "The run cannot act as its owner: %v."
+
 // ErrLeaseLost means that the run was cancelled or taken over. The attempt can write nothing more.
 var ErrLeaseLost = errors.New("the attempt has lost its lease")
 

@@ -3,6 +3,7 @@ package target
 import (
 	"context"
 
+	"belfry/ent"
 	"belfry/internal/apperr"
 )
 
@@ -33,3 +34,11 @@ func ForPaused(ctx context.Context) context.Context { return context.WithValue(c
 
 // Paused reports whether Bind may accept a target that has nowhere to run yet, as an import's has not.
 func Paused(ctx context.Context) bool { return ctx.Value(pausedKey{}) != nil }
+
+// Unusable turns a refusal of a part of the set-up into a Failure. Other errors, and nil, pass unchanged.
+func Unusable(err error, format string, args ...any) error {
+	if apperr.As(err) != nil || ent.IsNotFound(err) {
+		return Fail(InvalidConfig, format, args...)
+	}
+	return err
+}

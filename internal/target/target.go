@@ -33,6 +33,8 @@ type Kind interface {
 	// Bind checks, with the viewer's rights, an input of this kind. old is the target that it
 	// replaces when that was of the same kind. Errors name their whole field, such as target.agentId.
 	Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, old Ref) (Ref, error)
+	// Check returns the Failure that a run of the schedule would meet in its set-up, with the owner's rights. It does no work.
+	Check(ctx context.Context, c *ent.Client, s *ent.Schedule) error
 	// Names returns the names of those targets that still exist. No privacy rule applies to ctx.
 	Names(ctx context.Context, c *ent.Client, ids []string) (map[string]string, error)
 	// Run does one attempt with the owner's rights. ctx ends on timeout, cancel and a lost lease.
@@ -93,6 +95,9 @@ type Meta struct {
 	Plain bool `json:"plain,omitempty"`
 	// LaidOut says that the text is Belfry's own Markdown of such an output, which is in Data.
 	LaidOut bool `json:"laidOut,omitempty"`
+	// Effort is the level that the model was asked with, and EffortSource what set it.
+	Effort       api.Effort       `json:"effort,omitempty"`
+	EffortSource api.EffortSource `json:"effortSource,omitempty"`
 }
 
 // Of tells for which kind the input is.

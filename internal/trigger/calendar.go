@@ -103,7 +103,7 @@ type businessDays struct {
 func newBusinessDays(spec Spec, closed calendar) (businessDays, error) {
 	if spec.Nth == 0 || spec.Nth < -maxBusinessDays || spec.Nth > maxBusinessDays {
 		return businessDays{}, apperr.Invalid("trigger.businessDay.nth",
-			"must be 1 to %[1]d from the start of the month, or -1 to -%[1]d from its end", maxBusinessDays)
+			"must be 1 to %d from the start of the month, or -1 to -%d from its end", maxBusinessDays, maxBusinessDays)
 	}
 	timeOfDay, ok := parseTimeOfDay(spec.TimeOfDay)
 	if !ok {

@@ -15,22 +15,27 @@ const (
 // interval is the instants origin + n × every that are not before earliest.
 type interval struct{ origin, every, earliest int64 }
 
-func newInterval(spec Spec, activatedAt time.Time, floor time.Duration) (interval, error) {
+func newInterval(spec Spec, bounds Bounds, zone *time.Location, floor time.Duration) (series, error) {
 	switch {
 	case spec.Every < MinEvery:
-		return interval{}, apperr.Invalid("trigger.interval.every", "must be at least 1 second (1000 milliseconds)")
+		return nil, apperr.Invalid("trigger.interval.every", "must be at least 1 second (1000 milliseconds)")
 	case spec.Every > MaxEvery:
-		return interval{}, apperr.Invalid("trigger.interval.every", "must be at most 10 years")
+		return nil, apperr.Invalid("trigger.interval.every", "must be at most 10 years")
 	}
 	every := max(spec.Every, floor).Milliseconds()
 	switch spec.Anchor {
 	case "", AnchorClock:
 		return interval{0, every, startOfTime}, nil
-	case AnchorActivation:
-		origin := activatedAt.UnixMilli()
+	case AnchorStart, AnchorActivation:
+		if start := bounds.StartAt; spec.Anchor == AnchorStart && !start.IsZero() && every%day == 0 {
+			return everyDays{start.In(zone), int(every / day)}, nil
+		} else if spec.Anchor == AnchorStart && !start.IsZero() {
+			return interval{ceilMilli(start), every, startOfTime}, nil
+		}
+		origin := bounds.ActivatedAt.UnixMilli()
 		return interval{origin, every, origin + every}, nil
 	default:
-		return interval{}, apperr.Invalid("trigger.interval.anchor", "must be CLOCK or ACTIVATION")
+		return nil, apperr.Invalid("trigger.interval.anchor", "must be CLOCK, ACTIVATION or START")
 	}
 }
 
@@ -43,6 +48,22 @@ func (i interval) count(from, to int64) int {
 	beyond, _ := i.first(to)
 	return int((beyond - first) / i.every)
 }
+
+// everyDays is a number of days apart, at the time of day of its start, also when the clocks change.
+type everyDays struct {
+	start time.Time
+	days  int
+}
+
+func (e everyDays) first(from int64) (int64, bool) {
+	for n := max(0, int((from-e.start.UnixMilli())/day)/e.days-1); ; n++ {
+		if tick := ceilMilli(e.start.AddDate(0, 0, n*e.days)); tick >= from {
+			return tick, true
+		}
+	}
+}
+
+func (e everyDays) count(from, to int64) int { return countByWalking(e, from, to) }
 
 // instant is a series of one.
 type instant int64

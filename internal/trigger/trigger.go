@@ -28,6 +28,8 @@ const (
 const (
 	AnchorClock      = "CLOCK"
 	AnchorActivation = "ACTIVATION"
+	// AnchorStart counts from Bounds.StartAt, which is the first tick; with none it is AnchorActivation.
+	AnchorStart = "START"
 )
 
 // Belfry's own events. Followed by a colon and a schedule's id, each is of that schedule alone.
@@ -52,7 +54,7 @@ type Spec struct {
 	// TimeZone is an IANA name; empty is UTC.
 	TimeZone string        `json:"timeZone,omitzero"`
 	Every    time.Duration `json:"every,omitzero"`
-	// Anchor is AnchorClock, also when empty, or AnchorActivation.
+	// Anchor is one of the anchors; empty is AnchorClock.
 	Anchor string    `json:"anchor,omitzero"`
 	At     time.Time `json:"at,omitzero"`
 	Event  string    `json:"event,omitzero"`
@@ -158,7 +160,7 @@ func (t *Trigger) setTicks(closed calendar, bounds Bounds) error {
 			t.ticks, t.slowedTo = slowed{t.ticks, floor.Milliseconds()}, floor
 		}
 	case Interval:
-		ticks, err := newInterval(t.spec, bounds.ActivatedAt, floor)
+		ticks, err := newInterval(t.spec, bounds, t.location, floor)
 		if err != nil {
 			return err
 		}

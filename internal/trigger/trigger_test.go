@@ -271,3 +271,12 @@ func BenchmarkSpan(b *testing.B) {
 		}
 	})
 }
+
+func TestDaysFromTheStartKeepTheirTimeOfDay(t *testing.T) {
+	start := time.Date(2027, 1, 4, 8, 0, 0, 0, time.UTC)
+	every, err := Compile(Spec{Kind: Interval, Every: 14 * 24 * time.Hour, Anchor: AnchorStart, TimeZone: "Europe/Berlin"}, Bounds{StartAt: start})
+	require.NoError(t, err)
+	first, _ := every.Next(start.AddDate(0, -1, 0))
+	summer, _ := every.Next(time.Date(2027, 3, 16, 0, 0, 0, 0, time.UTC))
+	assert.Equal(t, []time.Time{start, time.Date(2027, 3, 29, 7, 0, 0, 0, time.UTC)}, []time.Time{first, summer})
+}

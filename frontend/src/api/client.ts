@@ -1,4 +1,5 @@
 import { Client, fetchExchange, subscriptionExchange } from "@urql/core";
+import i18next from "i18next";
 import { createRefresher } from "./refresh";
 import { socket } from "./socket";
 import { ViewerQuery } from "./viewer";
@@ -10,6 +11,7 @@ export const { refresh } = refresher;
 export const client = new Client({
   url: "/graphql",
   preferGetMethod: false,
+  fetchOptions: () => ({ headers: { "Belfry-Language": i18next.language } }),
   exchanges: [
     refresher.exchange,
     fetchExchange,
@@ -20,6 +22,8 @@ export const client = new Client({
     }),
   ],
 });
+
+i18next.on("languageChanged", () => refresh());
 
 // Whatever changed while the socket was closed was announced to nobody.
 socket.on("connected", (_socket, _payload, wasRetry) => {

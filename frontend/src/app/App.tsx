@@ -7,6 +7,7 @@ import { client } from "@/api/client";
 import { routeTree } from "@/routeTree.gen";
 import { ConfirmDialog } from "@/ui/ConfirmDialog";
 import { Loading } from "@/ui/QueryState";
+import { refuseUnreadable } from "@/ui/unreadable";
 import { Crashed, NotFound } from "./Fallbacks";
 import { cssVariables, theme } from "./theme";
 
@@ -18,6 +19,8 @@ export const router = createRouter({
   defaultNotFoundComponent: NotFound,
   scrollRestoration: true,
 });
+
+document.addEventListener("submit", refuseUnreadable, { capture: true });
 
 declare module "@tanstack/react-router" {
   interface Register {
@@ -33,7 +36,8 @@ export function App() {
       <Provider value={client}>
         <RouterProvider router={router} />
         <ConfirmDialog />
-        <Notifications limit={3} />
+        {/* Over the header's empty middle, where it covers no button of a page or a dialog. */}
+        <Notifications limit={3} position="top-center" containerWidth={360} />
       </Provider>
     </MantineProvider>
   );

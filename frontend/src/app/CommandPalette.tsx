@@ -7,7 +7,7 @@ import { useEffect, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
-import { useViewer, visibleTo } from "@/api/viewer";
+import { maySchedule, useViewer, visibleTo } from "@/api/viewer";
 import { chooseLanguage, type Language, languages } from "@/lib/i18n";
 import { navigation, settingsPages } from "./pages";
 
@@ -49,7 +49,9 @@ export default function CommandPalette({ onClose }: { onClose(): void }) {
   }, []);
 
   const commands = [
-    action("new", t("shell.newSchedule"), IconPlus, () => navigate({ to: "/scheduler/new" })),
+    ...(maySchedule(viewer)
+      ? [action("new", t("shell.newSchedule"), IconPlus, () => navigate({ to: "/scheduler/new" }))]
+      : []),
     ...visibleTo(viewer, navigation).map(({ to, label, icon }) => action(to, t(label), icon, () => navigate({ to }))),
     ...visibleTo(viewer, settingsPages).map(({ to, label, icon }) =>
       action(to, `${t("shell.settings")} › ${t(label)}`, icon, () => navigate({ to })),

@@ -89,7 +89,6 @@ export const theme = createTheme({
         },
       },
     },
-    NumberInput: { defaultProps: { hideControls: true } },
     Table: { defaultProps: { verticalSpacing: 8, horizontalSpacing: "sm" } },
     Tooltip: {
       defaultProps: {

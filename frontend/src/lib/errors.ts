@@ -1,4 +1,5 @@
 import type { CombinedError } from "@urql/core";
+import { fieldName } from "./fields";
 
 /** Messages by the dotted path of the input field that they are about, such as `trigger.cron.expression`. */
 export type FieldErrors = Record<string, string>;
@@ -12,7 +13,11 @@ export function errorCode(error: CombinedError): string {
 
 /** The server's words as a sentence; empty when it gave none. */
 export function errorMessage(error: CombinedError): string {
-  return error.graphQLErrors.map(({ message }) => capitalize(message)).join(" ");
+  return error.graphQLErrors
+    .map(({ message, extensions: { field } }) =>
+      typeof field === "string" && field ? `${fieldName(field)}: ${withoutPath(message, field)}` : capitalize(message),
+    )
+    .join(" ");
 }
 
 function withoutPath(message: string, field: string) {

@@ -18,3 +18,7 @@ export function prettyJson(text: string): string | null {
     return token === ":" ? ": " : token.trim();
   });
 }
+
+export function same(a: unknown, b: unknown): boolean {
+  return JSON.stringify(a) === JSON.stringify(b);
+}

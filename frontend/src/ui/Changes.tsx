@@ -1,4 +1,5 @@
 import { diffWords } from "diff";
+import { fieldName, fieldValue } from "@/lib/fields";
 import classes from "./changes.module.css";
 
 /** The fields that an edit changed, each old beside new. */
@@ -7,9 +8,9 @@ export function Changes({ changes }: { changes: { field: string; before: string 
     <dl className={classes.changes}>
       {changes.map(({ field, before, after }) => (
         <div key={field}>
-          <dt>{field}</dt>
+          <dt>{fieldName(field)}</dt>
           <dd>
-            <Difference before={before ?? ""} after={after ?? ""} />
+            <Difference before={fieldValue(field, before ?? "")} after={fieldValue(field, after ?? "")} />
           </dd>
         </div>
       ))}

@@ -85,8 +85,8 @@ export function DataTable<Row extends { id: string }>({
 /** A row's first cell: the name, with muted detail under it. */
 export function NameCell({ name, detail }: { name: ReactNode; detail?: ReactNode }) {
   return (
-    <Box style={{ overflowWrap: "anywhere" }}>
-      <Text component="div" size="sm" fw={550} lineClamp={1}>
+    <Box miw={96} style={{ overflowWrap: "anywhere" }}>
+      <Text component="div" size="sm" fw={550} lineClamp={2}>
         {name}
       </Text>
       {detail && (

@@ -1,8 +1,9 @@
-import { NativeSelect, NumberInput } from "@mantine/core";
+import { NativeSelect } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { day, hour, minute, second } from "@/lib/format";
 import { keysOf } from "@/lib/search";
+import { NumberField } from "@/ui/NumberField";
 
 const units = { days: day, hours: hour, minutes: minute, seconds: second };
 
@@ -23,7 +24,7 @@ export function DurationInput({ value, onChange, ...input }: DurationInputProps)
     value ? (Object.values(units).find((unit) => value % unit === 0) ?? second) : minute,
   );
   return (
-    <NumberInput
+    <NumberField
       {...input}
       min={0}
       value={value == null ? "" : value / size}

@@ -3,9 +3,12 @@
 package ownable
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
+	"regexp"
+	"strings"
 
 	entsql "entgo.io/ent/dialect/sql"
 
@@ -83,4 +86,35 @@ func (r *Resource) Access(ctx context.Context, c *ent.Client) (grant.Access, err
 		return grant.AccessREAD, err
 	}
 	return grant.AccessNONE, nil
+}
+
+// AnyID matches the id of anything.
+var AnyID = regexp.MustCompile(`\b[a-z]{3}_[0-9a-z]{26}\b`)
+
+// named holds the tables, by prefix, of what has a name and cannot be shared.
+var named = map[string]string{"usr": "users", "grp": "groups", "org": "org_units", "chn": "channels", "prv": "providers", "dev": "devices", "doc": "documents"}
+
+// Name returns the name of a thing of any kind, whoever asks; it is empty when there is none.
+func Name(ctx context.Context, c db.Conn, anyID string) (string, error) {
+	table := named[id.Prefix(anyID)]
+	for _, kind := range Kinds {
+		if kind.Prefix == id.Prefix(anyID) {
+			table = kind.Table
+		}
+	}
+	if table == "" {
+		return "", nil
+	}
+	names, err := c.Strings(ctx, `SELECT name FROM "`+table+`" WHERE id = $1`, db.Clean(anyID))
+	return strings.Join(names, ""), err
+}
+
+// WithNames puts their names in place of the ids in a text.
+func WithNames(ctx context.Context, c db.Conn, text string) (_ string, err error) {
+	text = AnyID.ReplaceAllStringFunc(text, func(found string) string {
+		name, failure := Name(ctx, c, found)
+		err = cmp.Or(err, failure)
+		return cmp.Or(name, found)
+	})
+	return text, err
 }

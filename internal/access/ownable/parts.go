@@ -62,3 +62,9 @@ func appendNew(ids, more []string) []string {
 	}
 	return ids
 }
+
+// IsPart reports whether a change of the thing can reach only the schedules of its Users.
+func IsPart(resourceID string) bool {
+	_, composite := composites[id.Prefix(resourceID)]
+	return composite || mention.MatchString(resourceID)
+}

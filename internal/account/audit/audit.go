@@ -12,8 +12,10 @@ import (
 	"belfry/ent"
 	"belfry/ent/auditentry"
 	"belfry/internal/access"
+	"belfry/internal/access/ownable"
 	"belfry/internal/api"
 	"belfry/internal/db"
+	"belfry/internal/tmpl/words"
 )
 
 // The ways in which an actor comes in.
@@ -51,10 +53,17 @@ func Record(ctx context.Context, tx *db.Tx, actor Actor, entries ...Entry) error
 
 func store(ctx context.Context, tx *db.Tx, actor Actor, entries []Entry) (ids []string, err error) {
 	for batch := range slices.Chunk(entries, 500) {
+		said := make([]string, len(batch))
+		for i, e := range batch {
+			if said[i], err = ownable.WithNames(ctx, tx.Conn, db.Clean(Sentence(e))); err != nil {
+				return nil, err
+			}
+		}
 		rows, err := tx.AuditEntry.MapCreateBulk(batch, func(c *ent.AuditEntryCreate, i int) {
 			e := batch[i]
 			c.SetActorID(actor.ID).SetActorEmail(actor.Email).SetVia(actor.Via).
-				SetAction(e.Action).SetResourceID(db.Clean(e.ResourceID)).SetResourceName(e.ResourceName)
+				SetAction(e.Action).SetResourceID(db.Clean(e.ResourceID)).SetResourceName(e.ResourceName).
+				SetSentence(said[i]).SetSearchText(strings.ToLower(words.InAll(said[i])))
 			if e.Details != nil {
 				c.SetDetails(e.Details)
 			}
@@ -107,7 +116,7 @@ func (l *Log) matching(f *api.AuditFilter) *ent.AuditEntryQuery {
 	}
 	if text := db.Clean(strings.TrimSpace(api.Or(f.Search, ""))); text != "" {
 		// SQLite folds the case of ASCII letters only, so a name is also tried as it was typed.
-		q.Where(auditentry.Or(auditentry.ActionContainsFold(text), auditentry.ActorEmailContainsFold(text),
+		q.Where(auditentry.Or(auditentry.SearchTextContains(strings.ToLower(text)), auditentry.ActionContainsFold(text), auditentry.ActorEmailContainsFold(text),
 			auditentry.ResourceNameContainsFold(text), auditentry.ResourceNameContains(text), auditentry.ResourceID(text)))
 	}
 	if f.From != nil {

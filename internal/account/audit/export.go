@@ -25,10 +25,10 @@ func (l *Log) ServeCSV(w http.ResponseWriter, r *http.Request) {
 	}
 	out := web.NewCSV(w, "audit.csv")
 	defer out.Flush()
-	err = out.Row("time", "actor_id", "actor_email", "via", "action", "resource_id", "resource_name", "details")
+	err = out.Row("time", "actor_id", "actor_email", "via", "action", "resource_id", "resource_name", "details", "sentence")
 	for err == nil {
 		for _, e := range page.Nodes {
-			err = out.Row(e.CreatedAt.UTC().Format(time.RFC3339Nano), e.ActorID, e.ActorEmail, e.Via, e.Action, e.ResourceID, e.ResourceName, string(e.Details))
+			err = out.Row(e.CreatedAt.UTC().Format(time.RFC3339Nano), e.ActorID, e.ActorEmail, e.Via, e.Action, e.ResourceID, e.ResourceName, string(e.Details), e.Sentence)
 		}
 		if err != nil || !page.PageInfo.HasNextPage {
 			return

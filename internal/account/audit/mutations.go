@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"belfry/internal/api"
+
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/ast"
 
@@ -58,11 +60,14 @@ func (m *Mutations) InterceptField(ctx context.Context, next graphql.Resolver) (
 
 	args := fc.Field.ArgumentMap(graphql.GetOperationContext(ctx).Variables)
 	entry := Entry{Action: fc.Field.Name, ResourceID: subject(args), Details: details(m.schema, fc.Field.Definition.Arguments, args)}
+	if entry.Action == "setBudgets" {
+		entry.ResourceID = api.BudgetsID
+	}
 	// The name is read first, since the mutation may delete it.
 	if entry.ResourceName, err = m.nameOf(ctx, entry.ResourceID); err != nil {
 		return nil, err
 	}
-	j := &journal{actor: ActorOf(v), entry: entry}
+	j := &journal{actor: ActorOf(v), entry: entry, expected: expectedRevision(args)}
 	lasting := context.WithoutCancel(ctx)
 	result, err := next(db.WithRider(ctx, func(tx *db.Tx, result any) error { return j.ride(lasting, tx, result) }))
 	var final []Entry
@@ -81,6 +86,8 @@ func (m *Mutations) InterceptField(ctx context.Context, next graphql.Resolver) (
 type journal struct {
 	actor Actor
 	entry Entry
+	// expected is the revision that the caller saw, if it says.
+	expected *string
 
 	mu      sync.Mutex
 	written []Entry
@@ -92,6 +99,9 @@ func (j *journal) ride(ctx context.Context, tx *db.Tx, result any) error {
 	defer j.mu.Unlock()
 	if j.ids != nil {
 		return nil
+	}
+	if err := j.unchanged(ctx, tx); err != nil {
+		return err
 	}
 	entries := entriesFor(j.entry, result)
 	ids, err := store(ctx, tx, j.actor, entries)
@@ -125,15 +135,13 @@ func subject(args map[string]any) string {
 	return ""
 }
 
-// nameOf finds the name of a thing that can be shared, and for any other the name that it last had in the log.
+// nameOf finds the name of a thing, or else the one that it last had in the log.
 func (m *Mutations) nameOf(ctx context.Context, id string) (string, error) {
 	if id == "" {
 		return "", nil
 	}
-	if r, err := ownable.Find(ctx, m.DB.Conn, id); err != nil {
-		return "", err
-	} else if r != nil {
-		return r.Name, nil
+	if name, err := ownable.Name(ctx, m.DB.Conn, id); err != nil || name != "" {
+		return name, err
 	}
 	last, err := m.DB.Read.AuditEntry.Query().Where(auditentry.ResourceID(db.Clean(id))).
 		Order(ent.Desc(auditentry.FieldID)).First(access.System(ctx))

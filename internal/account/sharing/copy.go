@@ -11,11 +11,11 @@ import (
 	"belfry/ent/notification"
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
-	"belfry/internal/access/ownable"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/schedule"
+	"belfry/internal/tmpl/words"
 )
 
 // copying is a copy that its sender may make.
@@ -27,7 +27,8 @@ type copying struct {
 	problems []*api.CopyProblem
 }
 
-func planCopy(ctx context.Context, conn db.Conn, c *ent.Client, scheduleID string, userIDs []string) (*copying, error) {
+func (s *Service) planCopy(ctx context.Context, scheduleID string, userIDs []string) (*copying, error) {
+	c, checker := s.DB.Read, s.Schedules.Checker()
 	if len(userIDs) > maxRecipients {
 		return nil, apperr.Limit("userIds", "a schedule is copied to at most %d users at once", maxRecipients)
 	}
@@ -59,50 +60,44 @@ func planCopy(ctx context.Context, conn db.Conn, c *ent.Client, scheduleID strin
 			continue
 		}
 		plan.users = append(plan.users, u)
-		if obstacle, err := obstacleFor(ctx, conn, c, u, plan.viewers[id], original); err != nil {
+		if problem, err := problemFor(ctx, checker, u, plan.viewers[id], original); err != nil {
 			return nil, err
-		} else if obstacle != "" {
-			plan.problems = append(plan.problems, &api.CopyProblem{User: u, Obstacle: obstacle})
+		} else if problem != nil {
+			plan.problems = append(plan.problems, problem)
 		}
 	}
 	return plan, nil
 }
 
-// obstacleFor is what keeps a schedule from running for a user; empty when nothing does.
-func obstacleFor(ctx context.Context, conn db.Conn, c *ent.Client, u *ent.User, v *access.Viewer, s *ent.Schedule) (api.CopyObstacle, error) {
+// problemFor is what keeps a schedule from running for a user; nil when nothing of theirs does.
+func problemFor(ctx context.Context, checker *schedule.Checker, u *ent.User, v *access.Viewer, s *ent.Schedule) (*api.CopyProblem, error) {
 	switch {
 	case u.Disabled:
-		return api.CopyObstacleDisabled, nil
+		return &api.CopyProblem{User: u, Obstacle: api.CopyObstacleDisabled}, nil
 	case access.MaySchedule(v) != nil:
-		return api.CopyObstacleCannotSchedule, nil
-	case v.Admin:
-		return "", nil
+		return &api.CopyProblem{User: u, Obstacle: api.CopyObstacleCannotSchedule}, nil
 	}
-	// A handler is no resource, so it stays unreadable.
-	target, err := ownable.Find(ctx, conn, s.TargetID)
-	readable := false
-	if err == nil && target != nil {
-		readable, err = target.Readable(access.As(ctx, v), c)
+	why, err := checker.Lacks(ctx, v, s)
+	if why == "" {
+		return nil, err
 	}
-	if !readable {
-		return api.CopyObstacleTargetUnreadable, err
-	}
-	return "", err
+	return &api.CopyProblem{User: u, Obstacle: api.CopyObstacleTargetUnreadable, Reason: &why}, err
 }
 
-var obstacles = map[api.CopyObstacle]string{
-	api.CopyObstacleDisabled:         "is disabled",
-	api.CopyObstacleCannotSchedule:   "does not have the permission to run schedules",
-	api.CopyObstacleTargetUnreadable: "may not use the target",
-}
-
-func explain(u *ent.User, obstacle api.CopyObstacle) string {
-	return fmt.Sprintf("%s (%s) %s", u.Name, u.Email, obstacles[obstacle])
+func explain(p *api.CopyProblem) string {
+	who := fmt.Sprint(p.User.Name, " (", p.User.Email, ")")
+	switch p.Obstacle {
+	case api.CopyObstacleDisabled:
+		return words.Say("%s is disabled", who)
+	case api.CopyObstacleCannotSchedule:
+		return words.Say("%s does not have the permission to run schedules", who)
+	}
+	return words.Say("%s may not use the target: %s", who, *p.Reason)
 }
 
 // PreviewCopy names the recipients for whom a copy would not run.
 func (s *Service) PreviewCopy(ctx context.Context, scheduleID string, userIDs []string) (*api.CopyPreview, error) {
-	plan, err := planCopy(ctx, s.DB.Conn, s.DB.Read, scheduleID, userIDs)
+	plan, err := s.planCopy(ctx, scheduleID, userIDs)
 	if err != nil {
 		return nil, err
 	}
@@ -114,14 +109,14 @@ func (s *Service) PreviewCopy(ctx context.Context, scheduleID string, userIDs []
 // edit the original and to create schedules; a recipient only to run them.
 func (s *Service) Copy(ctx context.Context, scheduleID string, userIDs []string, withDirectURLs bool) ([]*ent.Schedule, error) {
 	return db.Get(ctx, s.DB, func(tx *db.Tx) ([]*ent.Schedule, error) {
-		plan, err := planCopy(ctx, tx.Conn, tx.Client, scheduleID, userIDs)
+		plan, err := s.planCopy(tx.Context(ctx), scheduleID, userIDs)
 		if err != nil {
 			return nil, err
 		}
 		if len(plan.problems) > 0 {
 			reasons := make([]string, len(plan.problems))
 			for i, p := range plan.problems {
-				reasons[i] = explain(p.User, p.Obstacle)
+				reasons[i] = explain(p)
 			}
 			return nil, apperr.Invalid("userIds", "nothing was copied: %s", strings.Join(reasons, "; "))
 		}

@@ -12,7 +12,6 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/db/live"
 	"belfry/internal/id"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
@@ -51,7 +50,7 @@ func (s *Service) Sharing(ctx context.Context, resourceID string) (*api.Sharing,
 	if r == nil {
 		return nil, err
 	}
-	sharing := &api.Sharing{Access: level, CanManage: access.Manages(ctx, r.OwnerID)}
+	sharing := &api.Sharing{ResourceID: r.ID, Access: level, CanManage: access.Manages(ctx, r.OwnerID)}
 	if sharing.Owner, err = s.DB.Read.User.Get(ctx, r.OwnerID); ent.MaskNotFound(err) != nil {
 		return nil, err
 	}
@@ -86,11 +85,12 @@ func (s *Service) SetGrants(ctx context.Context, resourceID string, inputs []*ap
 		if err != nil {
 			return nil, err
 		}
-		if _, err := tx.Grant.Delete().Where(grant.ResourceID(r.ID)).Exec(access.System(ctx)); err != nil {
+		readers, err := tx.Strings(ctx, "DELETE FROM grants WHERE resource_id = $1 RETURNING principal_id", r.ID)
+		if err != nil {
 			return nil, err
 		}
 		if id.Prefix(r.ID) == schedulePrefix {
-			tx.Publish(live.Change{Topic: live.TopicSchedule, ID: r.ID})
+			tx.Publish(schedule.LostTo(r.ID, readers...))
 		}
 		return tx.Grant.CreateBulk(creates...).Save(access.System(ctx))
 	})

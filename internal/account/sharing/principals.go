@@ -7,12 +7,12 @@ import (
 
 	"belfry/ent"
 	"belfry/ent/group"
-	"belfry/ent/orgunit"
 	"belfry/ent/rule"
 	"belfry/ent/user"
 	"belfry/internal/account"
 	"belfry/internal/api"
 	"belfry/internal/api/loader"
+	"belfry/internal/db"
 )
 
 // maxFound is the most principals of one kind that a search returns.
@@ -32,7 +32,7 @@ func (s *Service) Principals(ctx context.Context, search string, kinds []api.Pri
 	}
 	c := s.DB.Read
 	if wanted(api.PrincipalKindGroup) {
-		groups, err := groupPrincipals(ctx, c.Group.Query().Order(group.ByName()))
+		groups, err := groupPrincipals(ctx, c.Group.Query().Order(db.ByName))
 		if err != nil {
 			return nil, err
 		}
@@ -96,7 +96,7 @@ func groupPrincipals(ctx context.Context, q *ent.GroupQuery) ([]*api.Principal, 
 }
 
 func unitPrincipals(ctx context.Context, c *ent.Client) (principals []*api.Principal, err error) {
-	units, err := c.OrgUnit.Query().Order(orgunit.ByName()).All(ctx)
+	units, err := c.OrgUnit.Query().Order(db.ByName).All(ctx)
 	names := make(map[string]string, len(units))
 	for _, unit := range units {
 		names[unit.ID] = unit.Name

@@ -13,7 +13,6 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/db/live"
 	"belfry/internal/schedule"
 	"belfry/internal/schedule/private"
 	"belfry/internal/target"
@@ -40,7 +39,7 @@ func (s *Service) Transfer(ctx context.Context, fromID, toID string, only []stri
 			return nil, err
 		}
 		if heir.Disabled {
-			return nil, apperr.Invalid("toUserId", "%s", explain(heir, api.CopyObstacleDisabled))
+			return nil, apperr.Invalid("toUserId", "%s", explain(&api.CopyProblem{User: heir, Obstacle: api.CopyObstacleDisabled}))
 		}
 		schedules, others, err := move(ctx, tx, fromID, toID, only)
 		if err != nil {
@@ -67,6 +66,9 @@ func move(ctx context.Context, tx *db.Tx, fromID, toID string, only []string) (s
 	if only != nil {
 		narrowed, args = " AND "+tx.In("id", "$3"), append(args, tx.List(only))
 	}
+	if err := schedule.YieldKeys(ctx, tx, fromID, toID, only); err != nil {
+		return nil, nil, err
+	}
 	moved := map[string]bool{}
 	for _, kind := range ownable.Kinds {
 		ids, err := tx.Strings(ctx, `UPDATE "`+kind.Table+`" SET owner_id = $1 WHERE owner_id = $2`+narrowed+" RETURNING id", args...)
@@ -90,7 +92,7 @@ func move(ctx context.Context, tx *db.Tx, fromID, toID string, only []string) (s
 
 // settle makes schedules that have changed hands run for their new owner.
 func (s *Service) settle(ctx context.Context, tx *db.Tx, fromID string, heir *ent.User, ids []string) error {
-	if err := mustRun(ctx, tx, heir, ids); err != nil {
+	if err := s.mustRun(ctx, tx, heir, ids); err != nil {
 		return err
 	}
 	if err := private.Bequeath(ctx, tx, s.Runs, ids, fromID, heir.ID); err != nil {
@@ -119,31 +121,28 @@ func (s *Service) settle(ctx context.Context, tx *db.Tx, fromID string, heir *en
 		}
 	}
 	for _, id := range ids {
-		tx.Publish(live.Change{Topic: live.TopicSchedule, ID: id})
+		tx.Publish(schedule.LostTo(id, fromID))
 	}
 	return nil
 }
 
 // mustRun names the first of the schedules that would not run for heir. One whose target is gone runs for nobody, and passes.
-func mustRun(ctx context.Context, tx *db.Tx, heir *ent.User, ids []string) error {
+func (s *Service) mustRun(ctx context.Context, tx *db.Tx, heir *ent.User, ids []string) error {
 	viewers, err := access.ViewersOf(ctx, tx.Client, []*ent.User{heir})
 	if err != nil {
 		return err
 	}
-	rows, err := tx.Schedule.Query().Where(db.IDIn(ids), entschedule.TargetMissing(false)).Select(entschedule.FieldName, entschedule.FieldTargetID).All(ctx)
+	rows, err := tx.Schedule.Query().Where(db.IDIn(ids), entschedule.TargetMissing(false)).
+		Select(entschedule.FieldName, entschedule.FieldOwnerID, entschedule.FieldTargetKind, entschedule.FieldTargetID, entschedule.FieldTargetConfig).All(ctx)
 	if err != nil {
 		return err
 	}
-	checked := map[string]bool{}
+	checker := s.Schedules.Checker()
 	for _, row := range rows {
-		if checked[row.TargetID] {
-			continue
-		}
-		checked[row.TargetID] = true
-		if obstacle, err := obstacleFor(ctx, tx.Conn, tx.Client, heir, viewers[heir.ID], row); err != nil {
+		if problem, err := problemFor(tx.Context(ctx), checker, heir, viewers[heir.ID], row); err != nil {
 			return err
-		} else if obstacle != "" {
-			return apperr.Invalid("toUserId", "nothing was transferred, since “%s” would not run: %s", row.Name, explain(heir, obstacle))
+		} else if problem != nil {
+			return apperr.Invalid("toUserId", "nothing was transferred, since “%s” would not run: %s", row.Name, explain(problem))
 		}
 	}
 	return nil

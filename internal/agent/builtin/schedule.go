@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	entrun "belfry/ent/run"
 	entschedule "belfry/ent/schedule"
 	"belfry/ent/step"
@@ -29,16 +31,18 @@ const maxByAgents = 20
 const scheduleSchema = `{"type":"object","properties":{
 "prompt":{"type":"string","description":"What you will be asked at each run."},
 "name":{"type":"string"},
-"cron":{"type":"string","description":"Five fields. Give this or once."},
+"cron":{"type":"string","description":"Five fields. Give one of cron, once, every and event."},
+	"every":{"type":"string","description":"An interval from now, such as 90m or 36h; at least a minute."},
+	"event":{"type":"string","description":"The name of an event to wait for, such as order.created."},
 "once":{"type":"string","description":"One time, in RFC 3339."},
 "time_zone":{"type":"string","description":"An IANA zone; by default this schedule's."},
 "run_now":{"type":"boolean","description":"Also runs it at once."}
 },"required":["prompt"]}`
 
 type scheduleArguments struct {
-	Prompt, Name, Cron, Once string
-	TimeZone                 string `json:"time_zone"`
-	RunNow                   bool   `json:"run_now"`
+	Prompt, Name, Cron, Once, Every, Event string
+	TimeZone                               string `json:"time_zone"`
+	RunNow                                 bool   `json:"run_now"`
 }
 
 // Scheduler offers schedule_create.
@@ -86,8 +90,18 @@ func definition(job *tool.Job, args scheduleArguments) (*api.CreateScheduleInput
 		},
 	}
 	switch {
-	case (args.Cron == "") == (args.Once == ""):
-		return nil, errors.New("give either cron or once")
+	case len(lo.Compact([]string{args.Cron, args.Once, args.Every, args.Event})) != 1:
+		return nil, errors.New("give one of cron, once, every and event")
+	case args.Event != "":
+		in.Trigger.Event = &api.EventTriggerInput{Name: args.Event}
+		return in, nil
+	case args.Every != "":
+		every, err := time.ParseDuration(args.Every)
+		if err != nil || every < time.Minute {
+			return nil, errors.New("every must be a minute or more, written like 90m or 36h")
+		}
+		in.Trigger.Interval = &api.IntervalTriggerInput{Every: every, Anchor: new(api.IntervalAnchorActivation)}
+		return in, nil
 	case len(strings.Fields(args.Cron)) > 5:
 		return nil, errors.New("cron takes five fields")
 	case args.Cron != "":

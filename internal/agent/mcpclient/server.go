@@ -33,7 +33,7 @@ type Service struct {
 
 // List returns the servers that the viewer may use, by name.
 func (s *Service) List(ctx context.Context) ([]*ent.MCPServer, error) {
-	return s.DB.Read.MCPServer.Query().Order(entserver.ByName(), entserver.ByID()).Limit(api.MaxPage).All(ctx)
+	return s.DB.Read.MCPServer.Query().Order(db.ByName, entserver.ByID()).Limit(api.MaxPage).All(ctx)
 }
 
 // Create is for admins.

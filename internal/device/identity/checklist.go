@@ -1,8 +1,11 @@
 package identity
 
 import (
+	"cmp"
 	"context"
 	"slices"
+
+	entscript "belfry/ent/script"
 
 	"github.com/samber/lo"
 
@@ -14,6 +17,7 @@ import (
 	"belfry/internal/api/loader"
 	"belfry/internal/device/fleet"
 	"belfry/internal/device/placement"
+	"belfry/internal/device/script"
 )
 
 // Checklist says what is set up for a scheduler user, and what is missing.
@@ -35,6 +39,10 @@ func (s *Service) Checklist(ctx context.Context, u *ent.SchedulerUser) ([]*api.S
 			Select(grant.FieldResourceID).Strings(access.System(ctx))
 	})
 
+	if err != nil {
+		return nil, err
+	}
+	seen, err := s.seenByItsPeople(ctx, u)
 	// Find names the first condition that fails, so a point holds unless it or an earlier one is named.
 	passes := func(route placement.Route, kinds ...placement.Kind) bool {
 		_, obstacle := f.Find(route)
@@ -47,12 +55,38 @@ func (s *Service) Checklist(ctx context.Context, u *ent.SchedulerUser) ([]*api.S
 	return []*api.SchedulerUserCheck{
 		{Item: api.SchedulerUserCheckItemRole, Done: u.RoleID != nil},
 		{Item: api.SchedulerUserCheckItemScripts, Done: lo.Some(principalsOf(u), permitted)},
+		{Item: api.SchedulerUserCheckItemPeople, Done: seen},
 		{Item: api.SchedulerUserCheckItemLicense, Done: licensed},
 		{Item: api.SchedulerUserCheckItemDevice, Done: equipped},
 		{Item: api.SchedulerUserCheckItemCredential, Done: admitted},
 		{Item: api.SchedulerUserCheckItemOnline, Done: admitted && passes(route, placement.Offline, placement.Drained)},
 		{Item: api.SchedulerUserCheckItemShared, Done: shared || u.Global || len(u.TeamIds)+len(u.ProcessIds) > 0},
 	}, err
+}
+
+// seenByItsPeople reports whether everyone whom a scheduler user is shared with by name may read a script that its role may run.
+func (s *Service) seenByItsPeople(ctx context.Context, u *ent.SchedulerUser) (bool, error) {
+	c, system := s.db.Read, access.System(ctx)
+	people, err := c.Grant.Query().Where(grant.ResourceID(u.ID)).Select(grant.FieldPrincipalID).Strings(system)
+	if err != nil {
+		return false, err
+	}
+	allowed, err := c.Grant.Query().Where(grant.PrincipalIDIn(principalsOf(u)...)).Select(grant.FieldResourceID).Strings(system)
+	if err != nil {
+		return false, err
+	}
+	viewers, err := access.Viewers(ctx, c, people...)
+	for _, v := range viewers {
+		readable, err := c.Script.Query().Select(entscript.FieldFolderID).All(access.As(ctx, v))
+		if !slices.ContainsFunc(readable, func(row *ent.Script) bool {
+			folders, failure := script.Ancestry(ctx, c, row.FolderID)
+			err = cmp.Or(err, failure)
+			return row.FolderID == nil && slices.Contains(allowed, row.ID) || slices.ContainsFunc(folders, func(f *ent.ScriptFolder) bool { return slices.Contains(allowed, f.ID) })
+		}) {
+			return false, err
+		}
+	}
+	return true, err
 }
 
 // principalsOf are the ids whose grants a scheduler user has. Without a role it has none.

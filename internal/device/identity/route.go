@@ -13,9 +13,9 @@ import (
 	"belfry/ent/grant"
 	"belfry/ent/pool"
 	"belfry/ent/runasuser"
-	"belfry/ent/scheduleruser"
 	"belfry/internal/access"
 	"belfry/internal/apperr"
+	"belfry/internal/db"
 	"belfry/internal/device/fleet"
 	"belfry/internal/device/placement"
 	"belfry/internal/device/script"
@@ -103,7 +103,7 @@ func Resolve(ctx context.Context, c *ent.Client, r Request) (*Plan, error) {
 // lookUp finds the scheduler user of the viewer's team, or else of the script or its flow, or else the
 // global one. Being made the default is what lets people use it: it need not be shared with them.
 func lookUp(ctx context.Context, c *ent.Client, viewer *access.Viewer, r Request) (*ent.SchedulerUser, execution.RoutedBy, error) {
-	all, err := c.SchedulerUser.Query().Order(scheduleruser.ByName()).All(access.System(ctx))
+	all, err := c.SchedulerUser.Query().Order(db.ByName).All(access.System(ctx))
 	for _, level := range []struct {
 		by      execution.RoutedBy
 		applies func(*ent.SchedulerUser) bool

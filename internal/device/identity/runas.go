@@ -18,12 +18,12 @@ import (
 
 // RunAsUsers returns those that the viewer may use, by name.
 func (s *Service) RunAsUsers(ctx context.Context) ([]*ent.RunAsUser, error) {
-	return s.db.Read.RunAsUser.Query().Order(runasuser.ByName()).All(ctx)
+	return s.db.Read.RunAsUser.Query().Order(db.ByName).All(ctx)
 }
 
 // RunAsUser returns nil for one that the viewer cannot see.
 func (s *Service) RunAsUser(ctx context.Context, id string) (*ent.RunAsUser, error) {
-	return db.Found(s.db.Read.RunAsUser.Get(ctx, id))
+	return db.OrNil(s.db.Read.RunAsUser.Get(ctx, id))
 }
 
 // CreateRunAsUser is for admins and the owners of a pool.

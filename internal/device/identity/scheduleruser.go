@@ -23,12 +23,12 @@ import (
 
 // SchedulerUsers returns those that the viewer may schedule through, by name.
 func (s *Service) SchedulerUsers(ctx context.Context) ([]*ent.SchedulerUser, error) {
-	return s.db.Read.SchedulerUser.Query().Order(scheduleruser.ByName()).All(ctx)
+	return s.db.Read.SchedulerUser.Query().Order(db.ByName).All(ctx)
 }
 
 // SchedulerUser returns nil for one that the viewer cannot see.
 func (s *Service) SchedulerUser(ctx context.Context, id string) (*ent.SchedulerUser, error) {
-	return db.Found(s.db.Read.SchedulerUser.Get(ctx, id))
+	return db.OrNil(s.db.Read.SchedulerUser.Get(ctx, id))
 }
 
 // CreateSchedulerUser is for admins and the owners of a pool.
@@ -228,7 +228,7 @@ func (s *Service) Members(ctx context.Context, u *ent.SchedulerUser) ([]*api.Sch
 // PoolsOf names the pools of a scheduler user that still exist, to anyone who may use it.
 func (s *Service) PoolsOf(ctx context.Context, u *ent.SchedulerUser) ([]*api.SchedulerUserPool, error) {
 	all, err := loader.Once(ctx, "all pools", func(ctx context.Context) ([]*ent.Pool, error) {
-		return s.db.Read.Pool.Query().Order(pool.ByName(), pool.ByID()).All(access.System(ctx))
+		return s.db.Read.Pool.Query().Order(db.ByName, pool.ByID()).All(access.System(ctx))
 	})
 	var pools []*api.SchedulerUserPool
 	for _, p := range all {

@@ -38,7 +38,7 @@ const (
 // again only after a failure that was judged safe to repeat.
 func (s *Service) await(ctx context.Context, a *target.Attempt, step string, r identity.Request) (*ent.Execution, string, error) {
 	system := access.System(ctx)
-	e, err := db.Found(s.db.Read.Execution.Query().Where(execution.RunID(a.Run.ID), execution.Step(step)).
+	e, err := db.OrNil(s.db.Read.Execution.Query().Where(execution.RunID(a.Run.ID), execution.Step(step)).
 		Order(ent.Desc(execution.FieldAttempt)).First(system))
 	if err == nil && (e == nil || (e.Superseded && e.Attempt < a.Run.Attempts)) {
 		e, err = s.enqueue(ctx, a, step, r)

@@ -28,7 +28,7 @@ func lockExecution(ctx context.Context, tx *db.Tx, id string) (*ent.Execution, e
 			return nil, err
 		}
 	}
-	return db.Found(tx.Execution.Get(ctx, id))
+	return db.OrNil(tx.Execution.Get(ctx, id))
 }
 
 // finish ends a locked execution, frees its slot and wakes its run.

@@ -26,7 +26,7 @@ const (
 
 // Execution returns nil for one that the viewer cannot see.
 func (s *Service) Execution(ctx context.Context, id string) (*ent.Execution, error) {
-	return db.Found(s.db.Read.Execution.Get(ctx, id))
+	return db.OrNil(s.db.Read.Execution.Get(ctx, id))
 }
 
 // ExecutionsOf returns a run's executions, oldest first.

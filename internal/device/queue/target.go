@@ -112,6 +112,30 @@ func requestOf(in api.ScriptTargetInput, render func(template string) string) id
 	return r
 }
 
+// Check implements target.Kind.
+func (Kind) Check(ctx context.Context, c *ent.Client, s *ent.Schedule) error {
+	in, err := inputOf(target.RefOf(s))
+	if err != nil {
+		return target.Fail(target.InvalidConfig, unreadable)
+	}
+	return usable(ctx, c, requestOf(*in.Script, func(template string) string { return template }))
+}
+
+const unreadable = "The stored target cannot be read. Choose the script again."
+
+// Usable returns the Failure that the viewer's run of a step's script would meet in its set-up.
+func Usable(ctx context.Context, c *ent.Client, call Call) error {
+	return usable(ctx, c, call.request())
+}
+
+func usable(ctx context.Context, c *ent.Client, r identity.Request) error {
+	err := identity.Check(ctx, c, r)
+	if refusal := apperr.As(err); refusal != nil {
+		return target.Fail(target.InvalidConfig, "%s", refusal.Message)
+	}
+	return err
+}
+
 // Names implements target.Kind.
 func (Kind) Names(ctx context.Context, c *ent.Client, ids []string) (map[string]string, error) {
 	return target.ScanNames(ctx, c.Script.Query().Where(db.IDIn(ids)).Select(entscript.FieldID, entscript.FieldName).Scan)
@@ -121,7 +145,7 @@ func (Kind) Names(ctx context.Context, c *ent.Client, ids []string) (map[string]
 func (k Kind) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
 	in, err := inputOf(target.RefOf(a.Schedule))
 	if err != nil {
-		return nil, target.Fail(target.InvalidConfig, "The stored target cannot be read. Choose the script again.")
+		return nil, target.Fail(target.InvalidConfig, unreadable)
 	}
 	vars := a.Vars()
 	e, stdout, err := k.Service.await(ctx, a, "", requestOf(*in.Script, func(template string) string { return tmpl.Render(template, vars) }))
@@ -176,7 +200,11 @@ func (s *Service) Check(ctx context.Context, in api.ScriptTargetInput, scheduleI
 			return nil, err
 		}
 	}
-	p, err := identity.Resolve(ctx, s.db.Read, requestOf(in, func(template string) string { return template }))
+	request := requestOf(in, func(template string) string { return template })
+	p, err := identity.Resolve(ctx, s.db.Read, request)
+	if err == nil && scheduleID != nil {
+		_, err = script.Environment(p.Script, request.Env)
+	}
 	if err != nil {
 		return nil, apperr.Under("target", err)
 	}

@@ -20,7 +20,7 @@ const treeLock = "script folders"
 
 // Folders returns the folders that the viewer may read, by name.
 func (s *Service) Folders(ctx context.Context) ([]*ent.ScriptFolder, error) {
-	return s.DB.Read.ScriptFolder.Query().Order(scriptfolder.ByName(), scriptfolder.ByID()).All(ctx)
+	return s.DB.Read.ScriptFolder.Query().Order(db.ByName, scriptfolder.ByID()).All(ctx)
 }
 
 // CreateFolder makes a folder that belongs to the viewer.

@@ -36,7 +36,7 @@ type Service struct {
 
 // List returns the scripts that the viewer may read, by name.
 func (s *Service) List(ctx context.Context) ([]*ent.Script, error) {
-	return s.DB.Read.Script.Query().Order(entscript.ByName(), entscript.ByID()).All(ctx)
+	return s.DB.Read.Script.Query().Order(db.ByName, entscript.ByID()).All(ctx)
 }
 
 // Get returns nil for a script that the viewer cannot see.

@@ -182,7 +182,7 @@ func (p *Plan) need(n *Node, field, key string) error {
 	case key == n.Inside:
 		return apperr.Invalid(field, "%s has not ended while the steps inside it run; use item", key)
 	case other.Inside != "" && other.Inside != n.Inside:
-		return apperr.Invalid(field, "%s runs for each item of %s; use steps.%[2]s, which lists its outputs", key, other.Inside)
+		return apperr.Invalid(field, "%s runs for each item of %s; use steps.%s, which lists its outputs", key, other.Inside, other.Inside)
 	}
 	if !slices.Contains(n.Needs, key) {
 		n.Needs = append(n.Needs, key)

@@ -75,8 +75,8 @@ func (s *Service) Budgets(ctx context.Context) (*api.Budgets, error) {
 	if err != nil {
 		return nil, err
 	}
-	users, err := s.DB.Read.User.Query().Where(user.IDIn(slices.Collect(maps.Keys(stored.Users))...)).Order(user.ByName()).All(ctx)
-	out := &api.Budgets{Currency: stored.Currency, Installation: stored.Installation.api(), PerUser: stored.PerUser.api()}
+	users, err := s.DB.Read.User.Query().Where(user.IDIn(slices.Collect(maps.Keys(stored.Users))...)).Order(db.ByName).All(ctx)
+	out := &api.Budgets{ID: api.BudgetsID, Currency: stored.Currency, Installation: stored.Installation.api(), PerUser: stored.PerUser.api()}
 	for _, u := range users {
 		out.Users = append(out.Users, &api.UserBudget{User: u, Budget: stored.Users[u.ID].api()})
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"belfry/ent"
 	"belfry/ent/model"
 	"belfry/internal/access"
 	"belfry/internal/apperr"
@@ -58,12 +59,19 @@ type Call struct {
 	Then func(ctx context.Context, tx *db.Tx, res llm.Response) error
 }
 
+const goneModel = "The model is deleted, or no longer shared with the schedule's owner."
+
+// Usable returns the Failure of a run that may not use a chat model.
+func Usable(ctx context.Context, c *ent.Client, modelID string) error {
+	return target.Unusable(provider.CheckModel(ctx, c, "", modelID, model.KindCHAT), goneModel)
+}
+
 // Connect prepares a run's calls to a chat model that ctx may use.
 func (s *Service) Connect(ctx context.Context, modelID string) (*provider.Connection, error) {
 	conn, err := s.Providers.Connect(ctx, modelID, model.KindCHAT)
 	switch {
 	case apperr.Is(err, apperr.CodeInvalid):
-		return nil, target.Fail(target.InvalidConfig, "The model is deleted, or no longer shared with the schedule's owner.")
+		return nil, target.Fail(target.InvalidConfig, goneModel)
 	case apperr.Is(err, apperr.CodeConflict):
 		return nil, target.Fail(target.RunnerUnavailable, "%v", err)
 	}

@@ -25,7 +25,7 @@ const (
 
 // Models returns the models that the viewer may use, by name; all kinds when kind is nil.
 func (s *Service) Models(ctx context.Context, kind *model.Kind) ([]*ent.Model, error) {
-	query := s.DB.Read.Model.Query().Order(model.ByName(), model.ByID())
+	query := s.DB.Read.Model.Query().Order(db.ByName, model.ByID())
 	if kind != nil {
 		query.Where(model.KindEQ(*kind))
 	}
@@ -39,7 +39,7 @@ func (s *Service) FindModels(ctx context.Context, ids []string) ([]*ent.Model, e
 
 // ModelsOf returns the models of providers, by name.
 func (s *Service) ModelsOf(ctx context.Context, providerIDs []string) ([]*ent.Model, error) {
-	return s.DB.Read.Model.Query().Where(model.ProviderIDIn(providerIDs...)).Order(model.ByName(), model.ByID()).All(ctx)
+	return s.DB.Read.Model.Query().Where(model.ProviderIDIn(providerIDs...)).Order(db.ByName, model.ByID()).All(ctx)
 }
 
 // CheckModel refuses, as the given input field, a model that the viewer may not use or that is of another kind.

@@ -48,7 +48,7 @@ type Service struct {
 
 // List returns the providers that the viewer may read, by name.
 func (s *Service) List(ctx context.Context) ([]*ent.Provider, error) {
-	return s.DB.Read.Provider.Query().Order(entprovider.ByName(), entprovider.ByID()).All(ctx)
+	return s.DB.Read.Provider.Query().Order(db.ByName, entprovider.ByID()).All(ctx)
 }
 
 // Names returns the names of providers by id. Whoever may use a model may know that much of its provider.

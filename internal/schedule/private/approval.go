@@ -173,7 +173,7 @@ func (s *Service) Stopped(ctx context.Context, resourceID string) ([]*api.Stoppe
 	}
 	ctx = access.System(ctx)
 	rows, err := s.DB.Read.Schedule.Query().Where(entschedule.Or(entschedule.ID(resourceID), entschedule.TargetIDIn(users...)),
-		entschedule.StateNEQ(entschedule.StateENDED)).Order(entschedule.ByName()).Limit(10 * maxStopped).All(ctx)
+		entschedule.StateNEQ(entschedule.StateENDED)).Order(db.ByName).Limit(10 * maxStopped).All(ctx)
 	var stopped []*api.StoppedSchedule
 	for i := 0; err == nil && i < len(rows) && len(stopped) < maxStopped; i++ {
 		var stops bool

@@ -199,7 +199,14 @@ func (s *Service) Restore(ctx context.Context, scheduleID string, number int, ex
 			return nil, err
 		}
 		in := wanted.replacing(present)
-		in.ExpectedVersion = expected
+		channels, err := tx.Channel.Query().IDs(access.System(ctx))
+		if in.ExpectedVersion = expected; err != nil {
+			return nil, err
+		}
+		// A channel that is deleted cannot come back.
+		in.Notifications = slices.DeleteFunc(in.Notifications, func(n *api.NotificationInput) bool {
+			return n.ChannelID != nil && !slices.Contains(channels, *n.ChannelID)
+		})
 		return s.Schedules.Update(tx.Context(ctx), row.ID, in)
 	})
 }

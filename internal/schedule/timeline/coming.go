@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"entgo.io/ent/dialect/sql"
+	"github.com/samber/lo"
 
 	"belfry/ent"
 	entschedule "belfry/ent/schedule"
@@ -69,7 +70,7 @@ func (s *Service) Load(ctx context.Context, in api.TimelineWindowInput, filter *
 	counts := make([]int, slots.Len())
 	for _, row := range sample {
 		if t, err := s.Schedules.Compile(row); err == nil {
-			slots.Due(t, axis.JustBefore(slots.Start()), func(slot int, _ time.Time) bool { counts[slot]++; return true })
+			slots.Due(t, lo.Latest(row.CreatedAt, axis.JustBefore(slots.Start())), func(slot int, _ time.Time) bool { counts[slot]++; return true })
 		}
 	}
 	load := &api.TimelineLoad{Estimated: total > sampleSize}

@@ -63,15 +63,17 @@ func (s *Service) past(ctx context.Context, schedules []*ent.Schedule, slots axi
 	return marks.bySchedule, err
 }
 
-// count marks dense schedules by reading the index alone, and of their runs only those that failed or have not ended.
+// count marks dense schedules by reading the index alone, and of their runs only those that did not complete.
 func (s *Service) count(ctx context.Context, marks *board, ids []string, until time.Time) error {
-	notable, err := db.Collect(ctx, s.DB.Conn, runFields, runColumns+`(SELECT * FROM runs WHERE status IN ('FAILED', 'MISSED', 'PENDING', 'RUNNING', 'WAITING')
-		AND scheduled_at >= $2 AND scheduled_at < $3) r WHERE `+s.DB.In("r.schedule_id || ''", "$1")+" LIMIT $4", s.DB.List(ids), marks.slots.Start(), until, maxNotable)
-	if err != nil {
-		return err
-	}
-	for i := range notable {
-		marks.add(&notable[i])
+	for _, statuses := range []string{"'FAILED', 'MISSED', 'PENDING', 'RUNNING', 'WAITING'", "'SKIPPED', 'CANCELLED'"} {
+		notable, err := db.Collect(ctx, s.DB.Conn, runFields, runColumns+"(SELECT * FROM runs WHERE status IN ("+statuses+`)
+			AND scheduled_at >= $2 AND scheduled_at < $3) r WHERE `+s.DB.In("r.schedule_id || ''", "$1")+" LIMIT $4", s.DB.List(ids), marks.slots.Start(), until, maxNotable)
+		if err != nil {
+			return err
+		}
+		for i := range notable {
+			marks.add(&notable[i])
+		}
 	}
 	var cells db.Rows
 	for _, id := range ids {
@@ -152,6 +154,8 @@ func (b *board) add(r *ent.Run) {
 	switch {
 	case r.Status == entrun.StatusFAILED || r.Status == entrun.StatusMISSED:
 		mark.Failed++
+	case r.Status == entrun.StatusSKIPPED || r.Status == entrun.StatusCANCELLED:
+		mark.Skipped++
 	case r.Status == entrun.StatusCOMPLETED && r.ReasonCode != "" && r.ReasonCode != target.NothingToReport:
 		mark.Warnings++
 	}

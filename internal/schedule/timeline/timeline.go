@@ -86,7 +86,9 @@ func (s *Service) Calendar(ctx context.Context, in api.TimelineWindowInput, filt
 	}
 	for _, cell := range calendar.Cells {
 		slices.SortStableFunc(cell.Entries, func(a, b *api.TimelineEntry) int { return cmp.Compare(weight(b.Mark), weight(a.Mark)) })
-		cell.More = max(0, len(cell.Entries)-entriesInCell)
+		if in.Zoom != api.TimelineZoomDay {
+			cell.More = max(0, len(cell.Entries)-entriesInCell)
+		}
 		cell.Entries = cell.Entries[:len(cell.Entries)-cell.More]
 		slices.SortStableFunc(cell.Entries, func(a, b *api.TimelineEntry) int { return a.Mark.Start.Compare(b.Mark.Start) })
 	}

@@ -53,7 +53,7 @@ func (s *Service) Get(ctx context.Context, id string) (*ent.Database, error) {
 // List returns the databases that the viewer may read, by name.
 func (s *Service) List(ctx context.Context, search string) ([]*ent.Database, error) {
 	return s.db.Read.Database.Query().Where(database.NameContainsFold(db.Clean(search))).
-		Order(database.ByName(), database.ByID()).Limit(api.MaxPage).All(ctx)
+		Order(db.ByName, database.ByID()).Limit(api.MaxPage).All(ctx)
 }
 
 // Create registers an outside database.

@@ -38,7 +38,7 @@ func New(d *db.DB, models *inference.Service) *Service {
 // List returns the knowledge bases that the viewer may read, by name.
 func (s *Service) List(ctx context.Context, search string) ([]*ent.KnowledgeBase, error) {
 	return s.db.Read.KnowledgeBase.Query().Where(knowledgebase.NameContainsFold(db.Clean(search))).
-		Order(knowledgebase.ByName(), knowledgebase.ByID()).Limit(api.MaxPage).All(ctx)
+		Order(db.ByName, knowledgebase.ByID()).Limit(api.MaxPage).All(ctx)
 }
 
 // Create makes an empty knowledge base for the viewer.

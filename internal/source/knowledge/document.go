@@ -201,7 +201,7 @@ func (s *Service) DeleteDocument(ctx context.Context, id string) error {
 // Documents returns, by name, the documents of knowledge bases or of schedules.
 func (s *Service) Documents(ctx context.Context, placeIDs []string) ([]*ent.Document, error) {
 	return s.db.Read.Document.Query().Where(document.Or(document.KnowledgeBaseIDIn(placeIDs...), document.ScheduleIDIn(placeIDs...))).
-		Order(document.ByName()).All(ctx)
+		Order(db.ByName).All(ctx)
 }
 
 // ServeDocument sends the file of the document in the path.

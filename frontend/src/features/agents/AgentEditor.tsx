@@ -1,4 +1,4 @@
-import { Fieldset, NumberInput, SimpleGrid, Stack, Switch, Textarea, TextInput } from "@mantine/core";
+import { Fieldset, SimpleGrid, Stack, Switch, Textarea, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useNavigate } from "@tanstack/react-router";
 import { useTranslation } from "react-i18next";
@@ -12,6 +12,7 @@ import { hour } from "@/lib/format";
 import { CodeEditor } from "@/ui/CodeEditor";
 import { DurationInput } from "@/ui/DurationInput";
 import { EditorFrame } from "@/ui/EditorFrame";
+import { NumberField } from "@/ui/NumberField";
 import { Page } from "@/ui/Page";
 import { Section } from "@/ui/Section";
 import { UpdateAgent } from "./queries";
@@ -19,7 +20,7 @@ import { SourceSelects } from "./SourceSelects";
 
 export const AgentFields = graphql(`
   fragment AgentFields on Agent {
-    id canEdit name description enabled modelId instructions outputSchema effort maxSteps approvalTimeout
+    id revision canEdit name description enabled modelId instructions outputSchema effort maxSteps approvalTimeout
     databaseIds knowledgeBaseIds mcpServerIds mcpTools { mcpServerId names } webFetch charts scheduleCreate
   }
 `);
@@ -28,6 +29,7 @@ const CreateAgent = graphql(`mutation CreateAgent($input: CreateAgentInput!) { c
 
 const blank: FragmentOf<typeof AgentFields> = {
   id: "",
+  revision: "",
   canEdit: true,
   name: "",
   description: "",
@@ -56,7 +58,7 @@ function parseSchema(text: string): unknown {
 export function AgentEditor({ agent = blank }: { agent?: FragmentOf<typeof AgentFields> }) {
   const { t } = useTranslation("agents");
   const navigate = useNavigate();
-  const { id, canEdit, outputSchema, ...stored } = agent;
+  const { id, revision: _, canEdit, outputSchema, ...stored } = agent;
   const form = useForm({
     initialValues: { ...stored, outputSchema: outputSchema ? JSON.stringify(outputSchema, null, 2) : "" },
     validate: {
@@ -74,7 +76,7 @@ export function AgentEditor({ agent = blank }: { agent?: FragmentOf<typeof Agent
     },
   });
   const create = useAction(CreateAgent, { form, success: t("saved") });
-  const update = useAction(UpdateAgent, { form, success: t("saved") });
+  const update = useAction(UpdateAgent, { form, editing: agent, success: t("saved") });
   const [{ data }] = useQuery({ query: ChatModelsQuery });
   const offered = data?.models.find((model) => model.id === form.values.modelId)?.efforts ?? [];
 
@@ -146,11 +148,11 @@ export function AgentEditor({ agent = blank }: { agent?: FragmentOf<typeof Agent
             </Section>
             <Section title={t("limits")}>
               <SimpleGrid cols={{ base: 1, sm: 2 }}>
-                <NumberInput
+                <NumberField
                   label={t("field.maxSteps")}
                   description={t("field.maxStepsHint")}
                   min={1}
-                  allowDecimal={false}
+                  whole
                   {...form.getInputProps("maxSteps")}
                 />
                 <DurationInput

@@ -6,7 +6,7 @@ import { EffortSelect } from "@/features/providers/EffortSelect";
 import type { ScheduleProps } from "@/features/schedules/types";
 
 const InForce = graphql(
-  `query EffortInForce($id: ID!) { schedule(id: $id) { id effort effortInForce { level source offered } } }`,
+  `query EffortInForce($id: ID!) { schedule(id: $id) { id problems { kind } effort effortInForce { level source offered } } }`,
 );
 const SetEffort = graphql(`
   mutation SetEffort($id: ID!, $effort: Effort!) { updateSchedule(id: $id, input: { effort: $effort }) { id } }
@@ -17,7 +17,7 @@ export default function EffortInForce({ schedule: { id, canEdit } }: SchedulePro
   const { t } = useTranslation(["agents", "providers"]);
   const stored = useQuery({ query: InForce, variables: { id } })[0].data?.schedule;
   const save = useAction(SetEffort, { success: t("saved") });
-  if (!stored?.effortInForce?.offered.length) return null;
+  if (!stored?.effortInForce?.offered.length || stored.problems.length > 0) return null;
   const { level, source, offered } = stored.effortInForce;
   return (
     <EffortSelect

@@ -1,11 +1,12 @@
 import { Radio, Stack, Switch } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import type { EditorSectionProps } from "@/features/schedules/editor/types";
+import { does } from "@/features/targets/kinds";
 import { Section } from "@/ui/Section";
 
 const autonomies = ["READ_ONLY", "ASK", "FULL"] as const;
 
-export default function SupervisionSection({ input, onChange }: EditorSectionProps) {
+export default function SupervisionSection({ input, onChange, targetKind }: EditorSectionProps) {
   const { t } = useTranslation("agents");
   return (
     <Section title={t("supervision.title")}>
@@ -26,15 +27,16 @@ export default function SupervisionSection({ input, onChange }: EditorSectionPro
           ))}
         </Stack>
       </Radio.Group>
-      {(["completenessCheck", "memory"] as const).map((field) => (
-        <Switch
-          key={field}
-          label={t(`supervision.${field}`)}
-          description={t(`supervision.${field}Hint`)}
-          checked={input[field] ?? false}
-          onChange={(event) => onChange({ [field]: event.currentTarget.checked })}
-        />
-      ))}
+      {does(targetKind, "tools") &&
+        (["completenessCheck", "memory"] as const).map((field) => (
+          <Switch
+            key={field}
+            label={t(`supervision.${field}`)}
+            description={t(`supervision.${field}Hint`)}
+            checked={input[field] ?? false}
+            onChange={(event) => onChange({ [field]: event.currentTarget.checked })}
+          />
+        ))}
     </Section>
   );
 }

@@ -1,4 +1,4 @@
-import { Button, Code, Group, TextInput } from "@mantine/core";
+import { Button, Group, Text, TextInput } from "@mantine/core";
 import { useDebouncedCallback } from "@mantine/hooks";
 import { IconDownload, IconFileSearch, IconHistory, IconSearch } from "@tabler/icons-react";
 import { getRouteApi } from "@tanstack/react-router";
@@ -7,6 +7,7 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
+import { capitalize } from "@/lib/errors";
 import { usePages } from "@/lib/usePages";
 import { CodeBlock } from "@/ui/CodeBlock";
 import { DataTable, NameCell } from "@/ui/DataTable";
@@ -21,7 +22,7 @@ import { RelativeTime } from "@/ui/RelativeTime";
 const AuditLog = graphql(`
   query AuditLog($filter: AuditFilter, $after: Cursor) {
     auditLog(filter: $filter, after: $after) {
-      nodes { id createdAt actorEmail via action resourceId resourceName details }
+      nodes { id createdAt actorEmail via action sentence resourceId resourceName details }
       pageInfo { hasNextPage endCursor }
     }
   }
@@ -86,19 +87,27 @@ export function AuditPage() {
               label={t("title")}
               rows={auditLog.nodes}
               columns={[
-                { header: t("when"), cell: (entry) => <RelativeTime time={entry.createdAt} /> },
+                {
+                  header: t("what"),
+                  cell: (entry) => (
+                    <>
+                      <Text size="sm" style={{ overflowWrap: "anywhere" }}>
+                        {capitalize(entry.sentence)}
+                      </Text>
+                      <Text size="xs" c="dimmed" hiddenFrom="sm" style={{ overflowWrap: "anywhere" }}>
+                        {entry.actorEmail} · <RelativeTime time={entry.createdAt} />
+                      </Text>
+                    </>
+                  ),
+                },
                 {
                   header: t("who"),
+                  visibleFrom: "sm",
                   cell: (entry) => (
                     <NameCell name={entry.actorEmail || "—"} detail={t(`via.${entry.via}`, entry.via)} />
                   ),
                 },
-                { header: t("action"), cell: (entry) => <Code>{entry.action}</Code> },
-                {
-                  header: t("what"),
-                  visibleFrom: "sm",
-                  cell: (entry) => <NameCell name={entry.resourceName} detail={entry.resourceId} />,
-                },
+                { header: t("when"), visibleFrom: "sm", cell: (entry) => <RelativeTime time={entry.createdAt} /> },
               ]}
               actions={(entry) =>
                 entry.details !== null && (

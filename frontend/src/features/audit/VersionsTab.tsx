@@ -14,7 +14,7 @@ const Versions = graphql(`
   query ScheduleVersions($id: ID!, $first: Int!) {
     schedule(id: $id) {
       id
-      versions(first: $first) { number createdAt author { id name } changes { field before after } }
+      versions(first: $first) { number createdAt author { id name } changes { field before: beforeNamed after: afterNamed } }
     }
   }
 `);

@@ -28,7 +28,7 @@ export function ChannelDialog({ channel, onClose }: { channel?: Channel; onClose
   const [kind, setKind] = useState<ChannelKind>(channel?.kind ?? "EMAIL");
   const form = useForm({ initialValues: initialValues(channel) });
   const create = useAction(CreateChannel, { form });
-  const update = useAction(UpdateChannel, { form });
+  const update = useAction(UpdateChannel, { form, editing: channel });
   const Fields = ownFields[kind] ?? HookFields;
   const { icon: Glyph } = kinds[kind];
 

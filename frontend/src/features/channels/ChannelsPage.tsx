@@ -1,4 +1,4 @@
-import { Alert, Button, Group, Stack, Text } from "@mantine/core";
+import { Alert, Box, Button, Group, Stack, Text } from "@mantine/core";
 import { IconPencil, IconPhotoOff, IconPlus, IconSend, IconTrash } from "@tabler/icons-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
@@ -55,8 +55,18 @@ export function ChannelsPage() {
               label={t("title")}
               rows={channels}
               columns={[
-                { header: t("name"), cell: (channel) => <ChannelName channel={channel} /> },
-                { header: t("lastDelivery"), cell: (channel) => <LastDelivery channel={channel} /> },
+                {
+                  header: t("name"),
+                  cell: (channel) => (
+                    <>
+                      <ChannelName channel={channel} />
+                      <Box hiddenFrom="sm" mt={4}>
+                        <LastDelivery channel={channel} />
+                      </Box>
+                    </>
+                  ),
+                },
+                { header: t("lastDelivery"), visibleFrom: "sm", cell: (channel) => <LastDelivery channel={channel} /> },
                 {
                   header: t("usedBy"),
                   cell: (channel) => channel.notificationCount,

@@ -2,6 +2,7 @@ import { Alert, Box, Group, Image, Paper, Spoiler, Stack, Text } from "@mantine/
 import { IconAlertTriangle } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { type FragmentOf, graphql } from "@/api/graphql";
+import { useEffortInWords } from "@/features/agents/useEffortInWords";
 import { formatNumber } from "@/lib/format";
 import { prettyJson } from "@/lib/json";
 import { CodeBlock } from "@/ui/CodeBlock";
@@ -15,7 +16,7 @@ export const MessageFields = graphql(`
   fragment MessageFields on Message {
     id role text final failed createdAt
     toolCall { name arguments }
-    run { id plain origin reason { code } usage { inputTokens outputTokens } attachments { id kind title name url } }
+    run { id plain origin effort { level source } reason { code message } usage { inputTokens outputTokens } attachments { id kind title name url } }
   }
 `);
 
@@ -70,12 +71,13 @@ function Answer({ text, plain }: { text: string; plain?: boolean }) {
 
 function Result({ message: { text, failed, createdAt, run } }: { message: Message }) {
   const { t } = useTranslation("conversations");
+  const effortInWords = useEffortInWords();
   const tokens = run?.usage && run.usage.inputTokens + run.usage.outputTokens;
   return (
     <Box component="article" mb="sm">
       {failed ? (
         <Alert color="red" role="note" icon={<IconAlertTriangle aria-hidden />} title={t("runFailed")}>
-          {text}
+          {run?.reason?.message || text}
         </Alert>
       ) : (
         <Paper withBorder p="md">
@@ -95,6 +97,7 @@ function Result({ message: { text, failed, createdAt, run } }: { message: Messag
       <Group gap="sm" mt={4} px={4} fz="xs" c="dimmed">
         <RelativeTime time={createdAt} />
         {run?.origin === "TEST" && <span>{t("testRun")}</span>}
+        {run?.effort && <span>{`${t("effort")}: ${effortInWords(run.effort)}`}</span>}
         {tokens ? <span>{t("tokens", { tokens: formatNumber(tokens) })}</span> : null}
         {run && (
           <TextLink to="/runs/$runId" params={{ runId: run.id }}>

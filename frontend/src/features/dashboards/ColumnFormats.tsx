@@ -1,8 +1,9 @@
-import { Button, Group, NativeSelect, NumberInput, TextInput } from "@mantine/core";
+import { Button, Group, NativeSelect, TextInput } from "@mantine/core";
 import type { UseFormReturnType } from "@mantine/form";
 import { IconPlus, IconTrash } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { IconButton } from "@/ui/IconButton";
+import { NumberField } from "@/ui/NumberField";
 import type { Panel } from "./values";
 
 const styles = [
@@ -19,13 +20,13 @@ export function ColumnFormats({ form }: { form: UseFormReturnType<Panel> }) {
         <Group key={i} align="flex-end" gap="xs">
           <TextInput label={t("format.column")} flex="2 1 140px" {...form.getInputProps(`formats.${i}.column`)} />
           <NativeSelect label={t("format.style")} data={styles} {...form.getInputProps(`formats.${i}.style`)} />
-          <NumberInput
+          <NumberField
             label={t("format.decimals")}
             placeholder={t("format.asNeeded")}
             w={130}
             min={0}
             max={12}
-            allowDecimal={false}
+            whole
             value={decimals ?? ""}
             onChange={(value) => form.setFieldValue(`formats.${i}.decimals`, value === "" ? null : Number(value))}
           />

@@ -1,15 +1,4 @@
-import {
-  Button,
-  Fieldset,
-  Group,
-  NativeSelect,
-  NumberInput,
-  Paper,
-  SimpleGrid,
-  Text,
-  TextInput,
-  Title,
-} from "@mantine/core";
+import { Button, Fieldset, Group, NativeSelect, Paper, SimpleGrid, Text, TextInput, Title } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import {
   IconArrowLeft,
@@ -32,6 +21,7 @@ import { DurationInput } from "@/ui/DurationInput";
 import { EditorFrame } from "@/ui/EditorFrame";
 import { EmptyState } from "@/ui/EmptyState";
 import { IconButton } from "@/ui/IconButton";
+import { NumberField } from "@/ui/NumberField";
 import { Page } from "@/ui/Page";
 import { Section } from "@/ui/Section";
 import classes from "./Dashboard.module.css";
@@ -44,7 +34,7 @@ const Create = graphql(
   `mutation CreateDashboard($input: CreateDashboardInput!) { createDashboard(input: $input) { id } }`,
 );
 const Update = graphql(
-  `mutation UpdateDashboard($id: ID!, $input: UpdateDashboardInput!) { updateDashboard(id: $id, input: $input) { id stoppedSchedules { name ownerName } } }`,
+  `mutation UpdateDashboard($id: ID!, $input: UpdateDashboardInput!) { updateDashboard(id: $id, input: $input) { id revision stoppedSchedules { name ownerName } } }`,
 );
 
 export function DashboardEditor({ dashboard }: { dashboard?: Dashboard }) {
@@ -53,7 +43,7 @@ export function DashboardEditor({ dashboard }: { dashboard?: Dashboard }) {
   const form = useForm({ initialValues: valuesOf(dashboard) });
   const [{ data }] = useQuery({ query: Models });
   const create = useAction(Create, { form, success: t("saved") });
-  const update = useAction(Update, { form, success: t("saved") });
+  const update = useAction(Update, { form, editing: dashboard, success: t("saved") });
   /** The place of the panel in the dialog; past the last for a new one. */
   const [editing, edit] = useState<number>();
   const { panels, timeRange } = form.values;
@@ -182,7 +172,7 @@ export function DashboardEditor({ dashboard }: { dashboard?: Dashboard }) {
                 description={t("panelTimeoutHint")}
                 {...form.getInputProps("panelTimeout")}
               />
-              <NumberInput label={t("linkDays")} min={1} allowDecimal={false} {...form.getInputProps("linkDays")} />
+              <NumberField label={t("linkDays")} min={1} whole {...form.getInputProps("linkDays")} />
             </SimpleGrid>
           </Fieldset>
         </Section>

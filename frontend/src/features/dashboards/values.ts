@@ -2,7 +2,7 @@ import { type FragmentOf, graphql, type Schema } from "@/api/graphql";
 
 export const DashboardFields = graphql(`
   fragment DashboardFields on Dashboard {
-    id name description canEdit timeRange summaryModelId panelTimeout linkDays
+    id revision name description canEdit timeRange summaryModelId panelTimeout linkDays
     panels { title kind databaseId query text unit wide formats { column style decimals } }
   }
 `);

@@ -38,7 +38,7 @@ export function DatabaseDialog({ database, onClose, onSaved }: DatabaseDialogPro
     },
   });
   const create = useAction(CreateDatabase, { form });
-  const update = useAction(UpdateDatabase, { form });
+  const update = useAction(UpdateDatabase, { form, editing: database });
 
   async function save(input: typeof form.values) {
     const result = await (database

@@ -1,19 +1,9 @@
-import {
-  Alert,
-  NativeSelect,
-  NumberInput,
-  Paper,
-  SimpleGrid,
-  Stack,
-  Switch,
-  Table,
-  Text,
-  TextInput,
-} from "@mantine/core";
+import { Alert, NativeSelect, Paper, SimpleGrid, Stack, Switch, Table, Text, TextInput } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import { type FragmentOf, graphql, type Schema } from "@/api/graphql";
 import { capitalize } from "@/lib/errors";
 import { Disclosure } from "@/ui/Disclosure";
+import { NumberField } from "@/ui/NumberField";
 
 export const SheetFields = graphql(`
   fragment SheetFields on ImportedTable {
@@ -77,11 +67,11 @@ export function SheetPreview({ sheet, options, optional, onChange }: SheetPrevie
               <SimpleGrid cols={{ base: 1, xs: 2 }}>
                 {choice("dateOrder", dateOrders, t("import.detect"))}
                 {choice("decimalMark", decimalMarks, t("import.detect"))}
-                <NumberInput
+                <NumberField
                   label={t("import.headerRow")}
                   placeholder={t("import.detect")}
                   min={0}
-                  allowDecimal={false}
+                  whole
                   value={options.headerRow ?? ""}
                   error={errorOf("headerRow")}
                   onChange={(line) => onChange({ headerRow: line === "" ? undefined : Number(line) })}

@@ -1,10 +1,11 @@
-import { NativeSelect, NumberInput, TextInput } from "@mantine/core";
+import { NativeSelect, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { useViewer } from "@/api/viewer";
 import { FormDialog } from "@/ui/FormDialog";
+import { NumberField } from "@/ui/NumberField";
 import { type Device, options, type Pool } from "./queries";
 import type { Enrollment } from "./TokenDialog";
 
@@ -34,7 +35,7 @@ export function DeviceDialog({ device, pools, onToken, onClose }: DeviceDialogPr
     },
   });
   const enroll = useAction(Enroll, { form });
-  const update = useAction(Update, { form });
+  const update = useAction(Update, { form, editing: device });
 
   const submit = form.onSubmit(async (values) => {
     const input = { ...values, capacity: Number(values.capacity) };
@@ -62,11 +63,11 @@ export function DeviceDialog({ device, pools, onToken, onClose }: DeviceDialogPr
         data={[...options(pools), ...(admin ? [{ value: "", label: t("noPool") }] : [])]}
         {...form.getInputProps("poolId")}
       />
-      <NumberInput
+      <NumberField
         label={t("capacity")}
         description={t("capacityHint")}
         min={1}
-        allowDecimal={false}
+        whole
         {...form.getInputProps("capacity")}
       />
     </FormDialog>

@@ -1,10 +1,11 @@
-import { Button, Group, NumberInput, Stack } from "@mantine/core";
+import { Button, Group, Stack } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { DurationInput } from "@/ui/DurationInput";
+import { NumberField } from "@/ui/NumberField";
 import { Page } from "@/ui/Page";
 import { QueryState } from "@/ui/QueryState";
 import { Section } from "@/ui/Section";
@@ -28,7 +29,7 @@ function SettingsForm({ settings }: { settings: ResultOf<typeof Settings>["devic
   const { t } = useTranslation("devices");
   const { licenses, licensesUsed, queueTimeout, lostAfter } = settings;
   const form = useForm({ initialValues: { licenses: licenses ?? "", queueTimeout, lostAfter } });
-  const update = useAction(Update, { form, success: t("saved") });
+  const update = useAction(Update, { form, editing: { revision: null }, success: t("saved") });
   const submit = form.onSubmit((values) =>
     update.run({ input: { ...values, licenses: values.licenses === "" ? null : Number(values.licenses) } }),
   );
@@ -36,12 +37,12 @@ function SettingsForm({ settings }: { settings: ResultOf<typeof Settings>["devic
     <form noValidate onSubmit={submit}>
       <Stack>
         <Section title={t("settings.licenses")} description={t("settings.licensesIntro")}>
-          <NumberInput
+          <NumberField
             label={t("settings.seats")}
             description={t("settings.inUse", { used: licensesUsed })}
             placeholder={t("settings.noLimit")}
             min={0}
-            allowDecimal={false}
+            whole
             {...form.getInputProps("licenses")}
           />
         </Section>

@@ -42,7 +42,7 @@ export function PoolsSection({ pools, devices }: { pools: Pool[]; devices: Devic
       title={t("pools.title")}
       description={t("pools.intro")}
       actions={
-        admin && (
+        (admin || pools.some(({ canEdit }) => canEdit)) && (
           <Button variant="default" onClick={() => setEditing("new")}>
             {t("pools.new")}
           </Button>
@@ -89,7 +89,7 @@ function PoolDialog({ pool, onClose }: { pool?: Pool; onClose(): void }) {
   const { t } = useTranslation("devices");
   const form = useForm({ initialValues: { name: pool?.name ?? "", description: pool?.description ?? "" } });
   const create = useAction(Create, { form });
-  const update = useAction(Update, { form });
+  const update = useAction(Update, { form, editing: pool });
   return (
     <FormDialog
       title={pool ? t("editTitle", { name: pool.name }) : t("pools.new")}

@@ -5,10 +5,10 @@ export const DevicesChanged = graphql(`subscription DevicesChanged { devicesChan
 export const Fleet = graphql(`
   query Fleet {
     devices {
-      id name state online capacity slots load drained lastSeenAt hostname platform runnerVersion canEdit
+      id revision name state online capacity slots load drained lastSeenAt hostname platform runnerVersion canEdit
       pool { id name }
     }
-    pools { id name description canEdit }
+    pools { id revision name description canEdit }
   }
 `);
 

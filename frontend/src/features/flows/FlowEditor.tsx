@@ -49,7 +49,7 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
     },
   };
   const create = useAction(Create, { form: errorTarget, success: t("saved") });
-  const update = useAction(Update, { form: errorTarget, success: t("saved") });
+  const update = useAction(Update, { form: errorTarget, editing: flow, success: t("saved") });
   const { steps, result } = form.values;
   const step = steps[selected];
   const readOnly = flow?.canEdit === false;

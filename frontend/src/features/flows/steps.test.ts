@@ -57,3 +57,10 @@ test("the graph leaves a loop from its last step, and draws no edge that another
   ]);
   expect(frames).toHaveLength(1);
 });
+
+test("a request still waits for its approval once the condition between them is gone", () => {
+  const approval = newStep("approval", []);
+  const condition = newStep("condition", [approval], approval);
+  const request = newStep("http", [approval, condition], condition);
+  expect(removeStep([approval, condition, request], condition)[1]).toMatchObject({ after: ["approval"], when: null });
+});

@@ -83,16 +83,20 @@ export function renameStep(steps: Step[], from: string, to: string): Step[] {
   }));
 }
 
-/** Takes a step out. Those that waited for it wait for what it waited for; variables that read it are left to be mended. */
+/**
+ * Takes a step out. Those that needed it, in whatever way, wait for all that it waited for, and take over its branch.
+ * Variables that read it are left to be mended.
+ */
 export function removeStep(steps: Step[], gone: Step): Step[] {
-  const keep = (key: string | null) => (key === gone.key ? null : key);
+  const waits = needsOf(gone);
   return steps
     .filter((step) => step !== gone)
-    .map((step) => ({
-      ...step,
-      after: [...new Set(step.after?.flatMap((key) => (key === gone.key ? (gone.after ?? []) : key)))],
-      when: keep(step.when),
-      unless: keep(step.unless),
-      inside: keep(step.inside),
-    }));
+    .map((step) => {
+      if (!needsOf(step).includes(gone.key) && step.inside !== gone.key) return step;
+      const keep = (key: string | null) => (key === gone.key ? null : key);
+      const [when, unless] = [keep(step.when) ?? gone.when, keep(step.unless) ?? gone.unless];
+      const after = new Set([...(step.after ?? []), ...waits]);
+      for (const key of [gone.key, when, unless]) after.delete(key ?? "");
+      return { ...step, after: [...after], when, unless, inside: keep(step.inside) };
+    });
 }

@@ -3,7 +3,7 @@ import { type FragmentOf, graphql, type Schema } from "@/api/graphql";
 
 export const FlowFields = graphql(`
   fragment FlowFields on Flow {
-    id name description result canEdit
+    id revision name description result canEdit
     steps {
       key after when unless join inside
       action {

@@ -30,6 +30,7 @@ const looks = {
   RUN_FAILED: { icon: IconAlertTriangle, color: "red" },
   DEVICE_OFFLINE: { icon: IconDeviceDesktopOff, color: "red" },
   FREE_MODELS: { icon: IconCoin, color: "orange" },
+  CHANNEL_GONE: { icon: IconSendOff, color: "orange" },
   USER_GONE: { icon: IconUserOff, color: "orange" },
 };
 

@@ -6,6 +6,7 @@ import { graphql, type ResultOf } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { useViewer } from "@/api/viewer";
 import { browserTimeZone } from "@/lib/format";
+import { zoneOptions } from "@/lib/wallTime";
 import { Page } from "@/ui/Page";
 import { QueryState } from "@/ui/QueryState";
 import { Section } from "@/ui/Section";
@@ -64,7 +65,7 @@ function Form({ alertSettings: stored, deliverySetup }: ResultOf<typeof AlertSet
                 label={t("timeZone")}
                 searchable
                 allowDeselect={false}
-                data={[...new Set([form.values.quietHours.timeZone, "UTC", ...Intl.supportedValuesOf("timeZone")])]}
+                data={zoneOptions(form.values.quietHours.timeZone)}
                 {...form.getInputProps("quietHours.timeZone")}
               />
             </SimpleGrid>

@@ -6,6 +6,7 @@ import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useLiveRefresh } from "@/api/live";
 import { useAction } from "@/api/useAction";
+import { PendingApprovals } from "@/features/approvals/PendingApprovals";
 import { EmptyState } from "@/ui/EmptyState";
 import { ButtonLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
@@ -50,6 +51,7 @@ export function InboxPage() {
         </>
       }
     >
+      <PendingApprovals />
       <SegmentedControl
         aria-label={t("show")}
         w="fit-content"

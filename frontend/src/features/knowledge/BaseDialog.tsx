@@ -41,7 +41,7 @@ export function BaseDialog({ base, onClose, onSaved }: BaseDialogProps) {
     validate: { name: (name) => !name.trim() && t("required") },
   });
   const create = useAction(CreateBase, { form });
-  const update = useAction(UpdateBase, { form });
+  const update = useAction(UpdateBase, { form, editing: base });
 
   async function save({ embeddingModelId, ...values }: typeof form.values) {
     const input = { ...values, ...(embeddingModelId !== storedModel && { embeddingModelId }) };

@@ -2,7 +2,7 @@ import { type FragmentOf, graphql } from "@/api/graphql";
 
 export const BaseFields = graphql(`
   fragment BaseFields on KnowledgeBase {
-    id name description private embeddingModelId embeddingProblem canEdit updatedAt owner { id name }
+    id revision name description private embeddingModelId embeddingProblem canEdit updatedAt owner { id name }
   }
 `);
 export type Base = FragmentOf<typeof BaseFields>;

@@ -30,7 +30,7 @@ export function ServerDialog({ server, onClose }: { server?: McpServer; onClose(
   });
   const [forget, setForget] = useState(false);
   const create = useAction(CreateServer, { form });
-  const update = useAction(UpdateServer, { form });
+  const update = useAction(UpdateServer, { form, editing: server });
   const { personal } = form.values;
   const holdsToken = server?.hasToken && !server.personal && !form.values.url;
 

@@ -1,4 +1,4 @@
-import { Button, Group, Stack, Text } from "@mantine/core";
+import { Box, Button, Group, Stack, Text } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { RunChanged } from "@/api/changes";
@@ -39,13 +39,21 @@ export default function Deliveries({ run, schedule }: RunProps) {
         columns={[
           {
             header: t("destination"),
-            cell: ({ kind, destination, recipients }) => (
-              <WithKindIcon kind={kind}>
-                <NameCell name={destination} detail={recipients.join(", ") || t(`channels:kind.${kind}`)} />
-              </WithKindIcon>
+            cell: (delivery) => (
+              <>
+                <WithKindIcon kind={delivery.kind}>
+                  <NameCell
+                    name={delivery.destination}
+                    detail={delivery.recipients.join(", ") || t(`channels:kind.${delivery.kind}`)}
+                  />
+                </WithKindIcon>
+                <Box hiddenFrom="sm" mt={4}>
+                  <State delivery={delivery} />
+                </Box>
+              </>
             ),
           },
-          { header: t("state"), cell: (delivery) => <State delivery={delivery} /> },
+          { header: t("state"), visibleFrom: "sm", cell: (delivery) => <State delivery={delivery} /> },
           { header: t("attempts"), cell: ({ attempts }) => attempts, align: "right", visibleFrom: "sm" },
         ]}
         actions={schedule.canEdit ? (delivery) => <ResendButton delivery={delivery} /> : undefined}

@@ -11,7 +11,7 @@ import { FormDialog } from "@/ui/FormDialog";
 import { PermissionFields } from "./PermissionFields";
 
 export const GroupFragment = graphql(
-  `fragment GroupRow on Group { id name description oidcName memberCount permissions { ...Overrides } }`,
+  `fragment GroupRow on Group { id revision name description oidcName memberCount permissions { ...Overrides } }`,
   [OverridesFragment],
 );
 export type GroupRow = FragmentOf<typeof GroupFragment>;
@@ -43,7 +43,7 @@ export function GroupDialog({ group, onClose }: { group?: GroupRow; onClose(): v
   const members = [...stored.filter(({ id }) => !removeUserIds.includes(id) && !addUserIds.includes(id)), ...added];
   const unlisted = (data?.users.totalCount ?? 0) - stored.length;
   const create = useAction(CreateGroup, { form });
-  const update = useAction(UpdateGroup, { form });
+  const update = useAction(UpdateGroup, { form, editing: group });
 
   async function submit(values: typeof form.values) {
     const saved = group

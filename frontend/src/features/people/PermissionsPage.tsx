@@ -1,5 +1,5 @@
 import { Button, Group } from "@mantine/core";
-import { useState } from "react";
+import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type Schema } from "@/api/graphql";
@@ -38,11 +38,12 @@ export function PermissionsPage() {
 
 function DefaultsForm({ stored }: { stored: Schema<"PermissionsInput"> }) {
   const { t } = useTranslation("people");
-  const [input, setInput] = useState(() => permissionsInput(stored));
-  const save = useAction(SetDefaults, { success: t("saved") });
+  const form = useForm({ initialValues: permissionsInput(stored) });
+  const input = form.values;
+  const save = useAction(SetDefaults, { form, editing: { revision: null }, success: t("saved") });
   return (
     <Section title={t("defaults.section")}>
-      <PermissionFields value={input} onChange={setInput} />
+      <PermissionFields value={input} onChange={form.setValues} />
       <Group>
         <Button loading={save.pending} onClick={() => save.run({ input })}>
           {t("save")}

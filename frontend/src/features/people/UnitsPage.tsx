@@ -16,7 +16,7 @@ import { Page } from "@/ui/Page";
 import { QueryState } from "@/ui/QueryState";
 import { type Unit, unitOptions, walkUnits } from "./units";
 
-const OrgUnits = graphql(`query OrgUnits { orgUnits { id name parentId memberCount } }`);
+const OrgUnits = graphql(`query OrgUnits { orgUnits { id revision name parentId memberCount } }`);
 const CreateOrgUnit = graphql(
   `mutation CreateOrgUnit($input: CreateOrgUnitInput!) { createOrgUnit(input: $input) { id } }`,
 );
@@ -100,14 +100,22 @@ export function UnitsPage() {
   );
 }
 
-function UnitDialog({ unit, units, onClose }: { unit: Partial<Unit>; units: Unit[]; onClose(): void }) {
+function UnitDialog({
+  unit,
+  units,
+  onClose,
+}: {
+  unit: Partial<Unit> & { revision?: string };
+  units: Unit[];
+  onClose(): void;
+}) {
   const { t } = useTranslation("people");
   const form = useForm({
     initialValues: { name: unit.name ?? "", parentId: unit.parentId ?? null },
     validate: { name: isNotEmpty(t("required")) },
   });
   const create = useAction(CreateOrgUnit, { form });
-  const update = useAction(UpdateOrgUnit, { form });
+  const update = useAction(UpdateOrgUnit, { form, editing: { revision: unit.revision ?? null } });
   async function submit({ name, parentId }: typeof form.values) {
     const input = { name, parentId: parentId ?? "" };
     if (await (unit.id ? update.run({ id: unit.id, input }) : create.run({ input }))) onClose();

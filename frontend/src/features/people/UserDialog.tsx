@@ -11,7 +11,7 @@ import { unitOptions } from "./units";
 
 export const UserFragment = graphql(
   `fragment UserRow on User {
-    id name email admin disabled
+    id revision name email admin disabled
     account {
       lastSignInAt hasPassword singleSignOn scheduleCount
       groups { id name }
@@ -54,7 +54,7 @@ export function UserDialog({ user, onClose, onCreated }: UserDialogProps) {
     validate: { name: isNotEmpty(t("required")), email: isNotEmpty(t("required")) },
   });
   const create = useAction(CreateUser, { form });
-  const update = useAction(UpdateUser, { form });
+  const update = useAction(UpdateUser, { form, editing: user });
 
   async function submit(values: typeof form.values) {
     const input = { ...values, orgUnitId: values.orgUnitId ?? "" };

@@ -33,7 +33,7 @@ const Users = graphql(
   [UserFragment],
 );
 const CreatePasswordLink = graphql(`
-  mutation CreatePasswordLink($userId: ID!) { createPasswordLink(userId: $userId) { url expiresAt } }
+  mutation CreatePasswordLink($userId: ID!) { createPasswordLink(userId: $userId) { url expiresAt mailed } }
 `);
 
 const route = getRouteApi("/_app/settings/users");
@@ -47,7 +47,7 @@ export function UsersPage() {
   const createLink = useAction(CreatePasswordLink);
   const [edited, setEdited] = useState<{ user?: UserRow }>();
   const [leaving, setLeaving] = useState<{ id: string; name: string }>();
-  const [link, setLink] = useState<{ user: UserRow; url: string; expiresAt: string }>();
+  const [link, setLink] = useState<{ user: UserRow; url: string; expiresAt: string; mailed: boolean }>();
 
   async function showLink(user: UserRow) {
     const data = await createLink.run({ userId: user.id });
@@ -130,7 +130,10 @@ export function UsersPage() {
       {link && (
         <SecretDialog
           title={t(link.user.account?.hasPassword ? "users.resetFor" : "users.invitationFor", { name: link.user.name })}
-          hint={t("users.linkHint", { email: link.user.email, until: formatDateTime(link.expiresAt) })}
+          hint={t(link.mailed ? "users.linkMailed" : "users.linkHint", {
+            email: link.user.email,
+            until: formatDateTime(link.expiresAt),
+          })}
           label={t("users.link")}
           value={link.url}
           onClose={() => setLink(undefined)}

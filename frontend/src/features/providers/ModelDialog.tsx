@@ -1,4 +1,4 @@
-import { Autocomplete, Checkbox, Group, NativeSelect, NumberInput, SimpleGrid, Switch } from "@mantine/core";
+import { Autocomplete, Checkbox, Group, NativeSelect, SimpleGrid, Switch } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useEffect } from "react";
 import { useTranslation } from "react-i18next";
@@ -8,6 +8,7 @@ import { useAction } from "@/api/useAction";
 import { LimitInput } from "@/features/usage/LimitInput";
 import { useMoney } from "@/features/usage/useMoney";
 import { FormDialog } from "@/ui/FormDialog";
+import { NumberField } from "@/ui/NumberField";
 import { EffortSelect } from "./EffortSelect";
 import { efforts } from "./effort";
 import { type Model, type Provider, TestProvider } from "./queries";
@@ -18,6 +19,7 @@ const UpdateModel = graphql(`
 `);
 
 const blank: Model = {
+  revision: "",
   id: "",
   name: "",
   kind: "CHAT",
@@ -53,7 +55,7 @@ export function ModelDialog({ provider, model, onClose }: ModelDialogProps) {
   const { currency } = useMoney();
   const form = useForm({ initialValues: valuesOf(model ?? blank) });
   const create = useAction(CreateModel, { form });
-  const update = useAction(UpdateModel, { form, success: t("saved") });
+  const update = useAction(UpdateModel, { form, editing: model, success: t("saved") });
   const [listing, list] = useMutation(TestProvider);
   useEffect(() => {
     void list({ input: { id: provider.id } }, { refresh: false });
@@ -100,23 +102,17 @@ export function ModelDialog({ provider, model, onClose }: ModelDialogProps) {
         />
       )}
       <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="sm">
-        <NumberInput
+        <NumberField
           label={t("model.inputPrice")}
           description={t("model.priceHint", { currency })}
           placeholder={t("model.unpriced")}
-          allowNegative={false}
-          allowedDecimalSeparators={[".", ","]}
-          hideControls
           {...form.getInputProps("inputPrice")}
         />
         {chat && (
-          <NumberInput
+          <NumberField
             label={t("model.outputPrice")}
             description={t("model.priceHint", { currency })}
             placeholder={t("model.unpriced")}
-            allowNegative={false}
-            allowedDecimalSeparators={[".", ","]}
-            hideControls
             {...form.getInputProps("outputPrice")}
           />
         )}
@@ -139,7 +135,7 @@ export function ModelDialog({ provider, model, onClose }: ModelDialogProps) {
               label={t("model.cap")}
               description={t("model.capHint")}
               placeholder={t("model.capDefault")}
-              allowDecimal={false}
+              whole
               {...form.getInputProps("maxOutputTokens")}
             />
             <EffortSelect

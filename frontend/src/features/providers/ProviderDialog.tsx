@@ -43,7 +43,7 @@ export function ProviderDialog({ provider, onCreated, onClose }: ProviderDialogP
     onValuesChange: () => setTested(undefined),
   });
   const create = useAction(CreateProvider, { form });
-  const update = useAction(UpdateProvider, { form, success: t("saved") });
+  const update = useAction(UpdateProvider, { form, editing: provider, success: t("saved") });
   const test = useAction(TestProvider, { form, refresh: false });
 
   const { kind, apiKey, ...rest } = form.values;
@@ -96,7 +96,7 @@ export function ProviderDialog({ provider, onCreated, onClose }: ProviderDialogP
       <LimitInput
         label={t("provider.limit")}
         description={t("provider.limitHint")}
-        allowDecimal={false}
+        whole
         {...form.getInputProps("maxConcurrentCalls")}
       />
       {tested && (

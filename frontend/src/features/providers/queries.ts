@@ -3,8 +3,8 @@ import { graphql, type ResultOf } from "@/api/graphql";
 export const ProvidersQuery = graphql(`
   query Providers {
     providers {
-      id name kind baseUrl hasApiKey maxConcurrentCalls
-      models { id name kind everyone images efforts defaultEffort maxOutputTokens inputPrice outputPrice priced }
+      id revision name kind baseUrl hasApiKey maxConcurrentCalls
+      models { id revision name kind everyone images efforts defaultEffort maxOutputTokens inputPrice outputPrice priced }
     }
   }
 `);

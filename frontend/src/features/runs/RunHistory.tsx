@@ -137,6 +137,7 @@ function RunRow({ run, canEdit }: { run: RunHead; canEdit: boolean }) {
               {formatInstant(run.scheduledAt, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" })}
             </time>
           </TextLink>
+          {run.undelivered > 0 && <StatusBadge status="FAILED" label={t("undelivered")} />}
           <Text span size="xs" c="dimmed">
             {run.startedAt && (
               <>

@@ -8,6 +8,7 @@ import { RunChanged } from "@/api/changes";
 import { useLiveRefresh } from "@/api/live";
 import { useAction } from "@/api/useAction";
 import { NotFound } from "@/app/Fallbacks";
+import { useEffortInWords } from "@/features/agents/useEffortInWords";
 import { does, spends, targetOf } from "@/features/targets/kinds";
 import { formatDateTime, formatExact, formatNumber, formatRelative } from "@/lib/format";
 import { useNow } from "@/lib/useNow";
@@ -43,6 +44,7 @@ export function RunPage() {
 function RunView({ run }: { run: Run }) {
   const { t } = useTranslation("runs");
   const { schedule, reason, missedUntil } = run;
+  const effortInWords = useEffortInWords();
   const status = runStatus(run);
   const sentence = useNow((now) =>
     t(`sentence.${status}`, { when: formatRelative(run.finishedAt ?? run.startedAt ?? run.scheduledAt, now) }),
@@ -93,6 +95,7 @@ function RunView({ run }: { run: Run }) {
             </Fact>
           )}
           {run.usage && <Fact label={t("fact.usage")}>{usageInWords(run.usage)}</Fact>}
+          {run.effort && <Fact label={t("effort")}>{effortInWords(run.effort)}</Fact>}
           {run.scheduleVersion > 0 && <Fact label={t("fact.version")}>{run.scheduleVersion}</Fact>}
         </Facts>
       </Paper>

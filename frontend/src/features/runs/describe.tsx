@@ -26,10 +26,10 @@ export function Elapsed({ startedAt, finishedAt }: { startedAt: string | null; f
   });
 }
 
-/** A reason in the reader's language, by its code, and then the server's own words with the particulars. */
+/** The server's words for a reason. Where it has none in the reader's language, the meaning of its code goes first. */
 export function Reason({ reason: { code, message } }: { reason: { code: string; message: string } }) {
   const { t, i18n } = useTranslation("reasons");
-  const meaning = t(code, { defaultValue: "" });
-  if (!meaning) return capitalize(message);
-  return i18n.language === "en" && message ? capitalize(message) : `${meaning} ${capitalize(message)}`;
+  const english = /\b(the|is|not|no|of|answered|failed)\b/i.test(message);
+  const meaning = !message || (i18n.language !== "en" && english) ? t(code, { defaultValue: "" }) : "";
+  return `${meaning} ${capitalize(message)}`.trim();
 }

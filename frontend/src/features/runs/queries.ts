@@ -14,6 +14,7 @@ export const RunHead = graphql(`
     attempts
     missedCount
     missedUntil
+    undelivered
     reason { code message }
     conversation { id }
   }
@@ -27,6 +28,7 @@ export const RunDetail = graphql(
     run(id: $id) {
       ...RunHead
       scheduleVersion
+      effort { level source }
       withheld
       restartRepeats
       restartedAs { id }

@@ -27,7 +27,7 @@ export function RunAsUserDialog({ user, onClose }: { user?: RunAsUser; onClose()
     },
   });
   const create = useAction(Create, { form });
-  const update = useAction(Update, { form });
+  const update = useAction(Update, { form, editing: user });
 
   const { credentials, defaultDeviceId } = form.values;
   const chosen = credentials.map(({ deviceId }) => deviceId);

@@ -47,7 +47,7 @@ export function SchedulerUserDialog({ user, onClose }: { user?: SchedulerUser; o
     validate: { roleId: (id) => !id && t("required") },
   });
   const create = useAction(Create, { form });
-  const update = useAction(Update, { form });
+  const update = useAction(Update, { form, editing: user });
 
   const groups = options(data?.groups ?? []);
   const pools = withChosen(user?.pools.map(({ poolId, name }) => ({ id: poolId, name })) ?? [], editable(data?.pools));

@@ -3,13 +3,13 @@ import { graphql, type ResultOf } from "@/api/graphql";
 export const Identities = graphql(`
   query SchedulerUsers {
     schedulerUsers {
-      id name description global teamIds processIds canEdit
+      id revision name description global teamIds processIds canEdit
       role { id name }
       runAsUsers { id name }
       pools { poolId name role }
       checklist { item done }
     }
-    runAsUsers { id name licensed busy defaultDeviceId canEdit credentials { deviceId deviceName account } }
+    runAsUsers { id revision name licensed busy defaultDeviceId canEdit credentials { deviceId deviceName account } }
     deviceSettings { licenses licensesUsed poolAdmin }
   }
 `);

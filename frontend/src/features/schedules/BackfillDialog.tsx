@@ -56,12 +56,14 @@ export default function BackfillDialog({ schedule, onClose }: { schedule: Schedu
       <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="sm">
         <TextInput
           type="datetime-local"
+          max="9999-12-31T23:59"
           label={t("backfill.from")}
           value={from}
           onChange={(event) => setFrom(event.currentTarget.value)}
         />
         <TextInput
           type="datetime-local"
+          max="9999-12-31T23:59"
           label={t("backfill.to")}
           value={to}
           onChange={(event) => setTo(event.currentTarget.value)}

@@ -7,6 +7,7 @@ import { useQuery } from "urql";
 import { ScheduleChanged } from "@/api/changes";
 import { graphql } from "@/api/graphql";
 import { useLiveRefresh } from "@/api/live";
+import { maySchedule, useViewer } from "@/api/viewer";
 import { statusFill } from "@/ui/StatusBadge";
 
 const Recent = graphql(`
@@ -25,6 +26,7 @@ interface RecentSchedulesProps {
 
 export function RecentSchedules({ classes, onLeave }: RecentSchedulesProps) {
   const { t } = useTranslation();
+  const viewer = useViewer();
   const [open, setOpen] = useLocalStorage({ key: "belfry.recent", defaultValue: true, getInitialValueInEffect: false });
   const [{ data }] = useQuery({ query: Recent, pause: !open });
   // Always on: it also keeps the socket open, by which the app knows that it is offline.
@@ -40,17 +42,19 @@ export function RecentSchedules({ classes, onLeave }: RecentSchedulesProps) {
             <Chevron size={13} aria-hidden />
           </Group>
         </UnstyledButton>
-        <ActionIcon
-          component={Link}
-          to="/scheduler/new"
-          onClick={onLeave}
-          variant="transparent"
-          c="inherit"
-          size={24}
-          aria-label={t("shell.addSchedule")}
-        >
-          <IconPlus size={15} aria-hidden />
-        </ActionIcon>
+        {maySchedule(viewer) && (
+          <ActionIcon
+            component={Link}
+            to="/scheduler/new"
+            onClick={onLeave}
+            variant="transparent"
+            c="inherit"
+            size={24}
+            aria-label={t("shell.addSchedule")}
+          >
+            <IconPlus size={15} aria-hidden />
+          </ActionIcon>
+        )}
       </Group>
       {open &&
         data?.schedules.nodes.map(({ id, name, state, conversation }) => (

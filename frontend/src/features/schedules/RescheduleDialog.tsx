@@ -1,25 +1,37 @@
 import { TextInput } from "@mantine/core";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { graphql } from "@/api/graphql";
 import { errorUnder } from "@/lib/errors";
 import { FormDialog } from "@/ui/FormDialog";
 import { reschedule } from "./actions";
 import type { ScheduleHead } from "./queries";
 import { TriggerPreview, usePreview } from "./triggers/TriggerPreview";
-import { parseQuickTrigger } from "./triggers/when";
+import { parseQuickTrigger, quickInterval } from "./triggers/when";
+
+const Bounds = graphql(`
+  query RescheduleBounds($id: ID!) { schedule(id: $id) { startAt endAt calendar { skipDates holidayCountry jitter } } }
+`);
 
 export default function RescheduleDialog({ schedules, onClose }: { schedules: ScheduleHead[]; onClose(): void }) {
   const { t } = useTranslation(["schedules", "editor"]);
   const only = schedules.length === 1 ? schedules[0] : undefined;
   const timeZone = schedules[0]?.timeZone ?? "UTC";
-  const [text, setText] = useState(only?.trigger.expression ?? only?.trigger.every?.toString() ?? "");
+  const [text, setText] = useState(
+    only?.trigger.expression ?? (only?.trigger.every ? quickInterval(only.trigger.every) : ""),
+  );
   const [pending, setPending] = useState(false);
-  const preview = usePreview(text.trim() ? { trigger: parseQuickTrigger(text, timeZone), timeZone } : null);
+  const [{ data }] = useQuery({ query: Bounds, variables: { id: only?.id ?? "" }, pause: !only });
+  const trigger = parseQuickTrigger(text, timeZone, only?.trigger.anchor);
+  const preview = usePreview(text.trim() ? { ...data?.schedule, trigger, timeZone, scheduleId: only?.id } : null);
   const error = errorUnder(preview.errors, "trigger");
 
   async function save() {
     setPending(true);
-    const done = await reschedule(schedules, (schedule) => parseQuickTrigger(text, schedule.timeZone));
+    const done = await reschedule(schedules, (schedule) =>
+      parseQuickTrigger(text, schedule.timeZone, schedule.trigger.anchor),
+    );
     setPending(false);
     if (done) onClose();
   }
@@ -30,7 +42,7 @@ export default function RescheduleDialog({ schedules, onClose }: { schedules: Sc
       onClose={onClose}
       onSubmit={save}
       pending={pending}
-      submitDisabled={!text.trim() || Boolean(error)}
+      submitDisabled={!text.trim() || Boolean(error) || preview.result?.ticks.length === 0}
     >
       <TextInput
         data-autofocus

@@ -90,7 +90,7 @@ function Items({ schedule, event, onDialog, onDeleted }: ItemsProps) {
       </Menu.Item>
       <Menu.Item
         leftSection={<IconHistory size={16} />}
-        disabled={!canEdit || trigger.kind === "EVENT"}
+        disabled={!canEdit || trigger.kind === "EVENT" || state === "PAUSED" || Boolean(schedule.runNowBlocked)}
         onClick={() => onDialog("backfill")}
       >
         {t("action.backfill")}
@@ -111,7 +111,7 @@ function Items({ schedule, event, onDialog, onDeleted }: ItemsProps) {
       <Menu.Item
         color="red"
         leftSection={<IconTrash size={16} />}
-        disabled={!canEdit}
+        disabled={!canEdit || schedule.source === "SYSTEM"}
         onClick={async () => (await remove([schedule])) && onDeleted?.()}
       >
         {t("delete")}

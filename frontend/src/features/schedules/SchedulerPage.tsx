@@ -53,6 +53,7 @@ export function SchedulerPage() {
         <Suspense fallback={<Loading rows={6} />}>
           <view.Component
             filter={filterOf(search)}
+            order={search.order}
             zoom={search.zoom}
             date={search.date}
             onRangeChange={(range) => change(range)}

@@ -1,7 +1,9 @@
-import type { CombinedError, OperationResult } from "@urql/core";
+import { randomId } from "@mantine/hooks";
+import { CombinedError, type OperationResult } from "@urql/core";
 import { t } from "i18next";
 import { client, refresh } from "@/api/client";
 import { graphql, type Schema } from "@/api/graphql";
+import { formatList } from "@/lib/format";
 import { confirm } from "@/ui/ConfirmDialog";
 import { notifyError, notifySuccess } from "@/ui/notify";
 
@@ -12,7 +14,7 @@ interface Named {
   name: string;
 }
 
-const RunNow = graphql(`mutation RunNow($id: ID!) { runNow(scheduleId: $id) { id } }`);
+const RunNow = graphql(`mutation RunNow($id: ID!, $key: String) { runNow(scheduleId: $id, key: $key) { id } }`);
 const Pause = graphql(`mutation PauseSchedule($id: ID!) { pauseSchedule(id: $id) { id } }`);
 const Resume = graphql(`mutation ResumeSchedule($id: ID!) { resumeSchedule(id: $id) { id } }`);
 const Delete = graphql(`mutation DeleteSchedule($id: ID!) { deleteSchedule(id: $id) }`);
@@ -20,7 +22,11 @@ const Duplicate = graphql(
   `mutation DuplicateSchedule($id: ID!, $name: String) { duplicateSchedule(id: $id, name: $name) { id } }`,
 );
 export const UpdateSchedule = graphql(`
-  mutation UpdateSchedule($id: ID!, $input: UpdateScheduleInput!) { updateSchedule(id: $id, input: $input) { id stoppedSchedules { name ownerName } } }
+  mutation UpdateSchedule($id: ID!, $input: UpdateScheduleInput!) { updateSchedule(id: $id, input: $input) { id state stoppedSchedules { name ownerName } } }
+`);
+
+const Followers = graphql(`
+  query Followers($ids: [ID!]) { schedules(filter: { ids: $ids }) { nodes { followers { id name } } } }
 `);
 
 const later = { refresh: false };
@@ -50,10 +56,20 @@ async function each<Item extends Named>(
   return !first;
 }
 
+const doubleClick = 600;
+let press = { key: "", at: 0 };
+
+/** The same key for both presses of a double click, so that they start one run. */
+export function pressKey() {
+  if (Date.now() - press.at > doubleClick) press = { key: randomId(`${Date.now()}-`), at: Date.now() };
+  return press.key;
+}
+
 export function runNow(schedules: Named[]) {
+  const key = pressKey();
   return each(
     schedules,
-    ({ id }) => client.mutation(RunNow, { id }, later),
+    ({ id }) => client.mutation(RunNow, { id, key }, later),
     (count) => t("schedules:done.started", { count }),
   );
 }
@@ -80,17 +96,31 @@ export function reschedule<Item extends Named>(
 ) {
   return each(
     schedules,
-    (schedule) => client.mutation(UpdateSchedule, { id: schedule.id, input: { trigger: triggerOf(schedule) } }, later),
+    async (schedule) => {
+      const input = { trigger: triggerOf(schedule) };
+      const result = await client.mutation(UpdateSchedule, { id: schedule.id, input }, later);
+      if (result.data?.updateSchedule.state !== "ENDED") return result;
+      return {
+        error: new CombinedError({
+          graphQLErrors: [{ message: t("schedules:reschedule.ended"), extensions: { code: "CONFLICT" } }],
+        }),
+      };
+    },
     (count) => t("schedules:done.rescheduled", { count }),
   );
 }
 
 export async function remove(schedules: Named[]) {
   const count = schedules.length;
+  const ids = schedules.map(({ id }) => id);
+  const { data } = await client.query(Followers, { ids });
+  const stranded =
+    data?.schedules.nodes.flatMap(({ followers }) => followers).filter(({ id }) => !ids.includes(id)) ?? [];
+  const names = formatList(stranded.map(({ name }) => name));
   const sure = await confirm({
     title:
       count === 1 ? t("schedules:remove.one", { name: schedules[0]?.name }) : t("schedules:remove.many", { count }),
-    message: t("schedules:remove.message"),
+    message: `${t("schedules:remove.message")} ${names && t("schedules:remove.followers", { names })}`,
   });
   return (
     sure &&

@@ -17,9 +17,7 @@ export function whyNotRunNow({ canEdit, state, problems, runNowBlocked }: Schedu
   if (!canEdit) return t("schedules:blocked.readOnly");
   if (!runNowBlocked) return null;
   if (problems.some(({ kind }) => kind === "NO_HANDLER")) return t("schedules:blocked.NO_HANDLER");
-  return state === "PAUSED" || state === "DEAD_LETTER"
-    ? t(`schedules:blocked.${state}`)
-    : capitalize(runNowBlocked.message);
+  return state === "DEAD_LETTER" ? t(`schedules:blocked.${state}`) : capitalize(runNowBlocked.message);
 }
 
 export function targetName({ kind, id, name }: ScheduleHead["target"]): string {

@@ -14,7 +14,7 @@ export const ScheduleHead = graphql(`
     runCount
     failureCount
     summary(language: $language)
-    trigger { kind expression every event }
+    trigger { kind expression every anchor event }
     target { kind id name }
     problems { kind reason }
     runNowBlocked { code message }

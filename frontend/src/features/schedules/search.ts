@@ -46,7 +46,7 @@ export function parseSchedulerSearch(search: Record<string, unknown>): Scheduler
 }
 
 const counted: Record<Counter, Schema<"ScheduleFilter">> = {
-  active: { states: ["ACTIVE"] },
+  active: { states: ["ACTIVE"], sources: ["USER", "AGENT"] },
   running: { running: true },
   failures24h: { failed24h: true },
   deadLetter: { states: ["DEAD_LETTER"] },

@@ -19,6 +19,7 @@ export type Zoom = "day" | "week" | "month";
 
 export interface SchedulerViewProps {
   filter: Schema<"ScheduleFilter">;
+  order?: Schema<"ScheduleOrder">;
   /** From the URL; absent until the user chooses. `date` is like 2027-01-31. */
   zoom?: Zoom;
   date?: string;

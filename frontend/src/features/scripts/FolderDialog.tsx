@@ -29,7 +29,7 @@ export function FolderDialog({ folder, parentId, folders, onClose }: FolderDialo
     initialValues: { name: folder?.name ?? "", parentId: (folder ? folder.parentId : parentId) ?? "" },
   });
   const create = useAction(Create, { form });
-  const update = useAction(Update, { form });
+  const update = useAction(Update, { form, editing: { revision: folder?.revision ?? null } });
   const parents = folders.filter(
     ({ id, canEdit }) =>
       id === folder?.parentId || (canEdit && !ancestry(folders, id).some((f) => f.id === folder?.id)),

@@ -1,7 +1,6 @@
 import { Checkbox, Fieldset, Grid, Group, NativeSelect, Stack, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useNavigate } from "@tanstack/react-router";
-import { useRef } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
@@ -30,9 +29,7 @@ export function ScriptEditor({ script, folderId }: { script?: Script; folderId?:
   const folders = useQuery({ query: Folders })[0].data?.scriptFolders ?? [];
   const form = useForm<ScriptValues>({ initialValues: toValues(script, folderId) });
   const create = useAction(Create, { form });
-  const update = useAction(Update, { form, success: t("saved") });
-  // The version that the text in the editor came from, whatever has been fetched since.
-  const expectedVersion = useRef(script?.version);
+  const update = useAction(Update, { form, editing: script, success: t("saved") });
   const readOnly = script?.canEdit === false;
 
   async function save() {
@@ -42,10 +39,9 @@ export function ScriptEditor({ script, folderId }: { script?: Script; folderId?:
       if (data) await navigate({ to: "/scripts/$scriptId", params: { scriptId: data.createScript.id } });
       return;
     }
-    const input = { ...toInput(values), expectedVersion: expectedVersion.current };
+    const input = toInput(values);
     const saved = (await update.run({ id: script.id, input }))?.updateScript;
     if (!saved) return;
-    expectedVersion.current = saved.version;
     const stored = toValues(saved);
     form.setFieldValue("secrets", stored.secrets);
     form.resetDirty({ ...values, secrets: stored.secrets });

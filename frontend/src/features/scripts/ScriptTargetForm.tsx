@@ -1,4 +1,4 @@
-import { MultiSelect, NumberInput, Select, SimpleGrid, Stack, TextInput } from "@mantine/core";
+import { Alert, Button, MultiSelect, Select, SimpleGrid, Stack, TextInput } from "@mantine/core";
 import { IconTerminal2 } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
@@ -6,10 +6,11 @@ import { graphql, type ResultOf, type Schema } from "@/api/graphql";
 import { options } from "@/features/devices/queries";
 import type { TargetFormProps } from "@/features/targets/types";
 import { errorUnder } from "@/lib/errors";
-import { formatDuration } from "@/lib/format";
+import { formatDuration, formatList } from "@/lib/format";
 import { DurationInput } from "@/ui/DurationInput";
 import { EmptyState } from "@/ui/EmptyState";
 import { ButtonLink } from "@/ui/links";
+import { NumberField } from "@/ui/NumberField";
 import { QueryState } from "@/ui/QueryState";
 import { pathOf } from "./folders";
 import { RouteCheck } from "./RouteCheck";
@@ -92,6 +93,7 @@ function Settings({ target, choices, error, change }: SettingsProps) {
   // Beside a scheduler user, a pool and run-as users narrow its own.
   const { pools, runAsUsers } = choices.schedulerUsers.find(({ id }) => id === target.schedulerUserId) ?? choices;
   const given = new Map(target.inputs?.map(({ name, value }) => [name, value]));
+  const undeclared = [...given.keys()].filter((name) => script?.inputs.every((input) => input.name !== name));
   const whole = (value: string | number) => (value === "" ? null : Number(value));
 
   function setInput(changed: string, text: string) {
@@ -116,6 +118,14 @@ function Settings({ target, choices, error, change }: SettingsProps) {
           error={i === script.inputs.length - 1 && error("inputs")}
         />
       ))}
+      {undeclared.length > 0 && (
+        <Alert color="orange" py="xs">
+          {t("target.undeclared", { names: formatList(undeclared) })}{" "}
+          <Button size="compact-xs" variant="default" onClick={() => setInput("", "")}>
+            {t("remove")}
+          </Button>
+        </Alert>
+      )}
       <SimpleGrid cols={{ base: 1, sm: 3 }} spacing="sm">
         <Select
           label={t("target.schedulerUser")}
@@ -145,23 +155,23 @@ function Settings({ target, choices, error, change }: SettingsProps) {
           onChange={(runAsUserIds) => change({ runAsUserIds })}
           error={error("runAsUserIds")}
         />
-        <NumberInput
+        <NumberField
           label={t("version")}
           placeholder={t("target.latest")}
           min={1}
           max={script?.version}
-          allowDecimal={false}
+          whole
           value={target.version ?? ""}
           onChange={(version) => change({ version: whole(version) })}
           error={error("version")}
         />
-        <NumberInput
+        <NumberField
           label={t("target.priority")}
           placeholder="0"
           min={-100}
           max={100}
-          allowDecimal={false}
-          defaultValue={target.priority ?? ""}
+          whole
+          value={target.priority ?? ""}
           onChange={(priority) => change({ priority: whole(priority) || null })}
           error={error("priority")}
         />

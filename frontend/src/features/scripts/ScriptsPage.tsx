@@ -23,7 +23,7 @@ import { interpreters } from "./interpreters";
 const Library = graphql(`
   query ScriptLibrary {
     scripts { id name description folderId interpreter version updatedAt canEdit }
-    scriptFolders { id name parentId canEdit }
+    scriptFolders { id revision name parentId canEdit }
   }
 `);
 const DeleteScript = graphql(`mutation DeleteScript($id: ID!) { deleteScript(id: $id) }`);

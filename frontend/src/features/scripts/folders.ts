@@ -1,5 +1,6 @@
 export interface Folder {
   id: string;
+  revision?: string;
   name: string;
   parentId: string | null;
 }

@@ -41,7 +41,7 @@ export function toInput({ inputs, secrets, ...rest }: ScriptValues): Schema<"Cre
 
 export const EditedScript = graphql(`
   fragment EditedScript on Script {
-    id name description folderId version interpreter source safeToRepeat secretNames canEdit
+    id revision name description folderId version interpreter source safeToRepeat secretNames canEdit
     inputs { name default }
   }
 `);

@@ -14,7 +14,7 @@ import { type Principal, PrincipalPicker, PrincipalRow } from "./PrincipalPicker
 
 const PreviewCopy = graphql(`
   query PreviewCopy($id: ID!, $userIds: [ID!]!) {
-    previewCopy(id: $id, userIds: $userIds) { directUrls problems { obstacle user { id } } }
+    previewCopy(id: $id, userIds: $userIds) { directUrls problems { obstacle reason user { id } } }
   }
 `);
 const CopySchedule = graphql(`
@@ -64,7 +64,8 @@ export function CopyDialog({ schedule, onClose }: ScheduleProps & { onClose(): v
           </PrincipalRow>
           {obstacles.has(user.id) && (
             <Text role="alert" size="xs" c="red" ml={32}>
-              {t(`copying.${obstacles.get(user.id) ?? "DISABLED"}`, { name: user.name, target: schedule.target.name })}
+              {t(`copying.${obstacles.get(user.id) ?? "DISABLED"}`, { name: user.name, target: schedule.target.name })}{" "}
+              {data?.previewCopy.problems.find((problem) => problem.user.id === user.id)?.reason}
             </Text>
           )}
         </Stack>

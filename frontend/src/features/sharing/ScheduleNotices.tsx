@@ -12,7 +12,7 @@ import { EditFields, UnapprovedEdits } from "./UnapprovedEdits";
 
 const Notices = graphql(
   `query ScheduleNotices($id: ID!) {
-    schedule(id: $id) { id owner { id disabled } unapprovedEditor { id name } unapprovedEdits { ...EditFields } }
+    schedule(id: $id) { id owner { id disabled } version copiedFrom { ownerName } stoppedSchedules { name } unapprovedEditor { id name } unapprovedEdits { ...EditFields } }
   }`,
   [EditFields],
 );
@@ -29,7 +29,9 @@ export default function ScheduleNotices({ schedule }: ScheduleProps) {
   const [{ data }] = useQuery({ query: Notices, variables: { id: schedule.id } });
   const approve = useAction(Approve);
   const [transferring, setTransferring] = useState(false);
-  const editor = data?.schedule?.unapprovedEditor;
+  // Nobody has changed a fresh copy. It needs its new owner's word only if it uses what is private.
+  const fresh = data?.schedule?.copiedFrom && data.schedule.version === 1 && data.schedule.unapprovedEdits.length === 0;
+  const editor = fresh && data.schedule?.stoppedSchedules.length === 0 ? null : data?.schedule?.unapprovedEditor;
   const edits = data?.schedule?.unapprovedEdits ?? [];
   return (
     <>
@@ -45,7 +47,7 @@ export default function ScheduleNotices({ schedule }: ScheduleProps) {
       )}
       {editor && (viewer.admin || viewer.id === schedule.owner.id) && (
         <UnapprovedEdits
-          message={t("unapproved", { name: editor.name })}
+          message={t(fresh ? "unapprovedCopy" : "unapproved", { name: editor.name })}
           edits={edits}
           pending={approve.pending}
           onApprove={() => approve.run({ id: schedule.id, version: schedule.version, last: edits.at(-1)?.id ?? "" })}

@@ -3,6 +3,7 @@ import { IconX } from "@tabler/icons-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
+import { refresh } from "@/api/client";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { Dialog } from "@/ui/Dialog";
@@ -17,14 +18,15 @@ const SharingQuery = graphql(
       owner { id name email }
       access
       canManage
+      revision
       grants { access principal { ...Principal } }
     }
   }`,
   [PrincipalFragment],
 );
 const SetGrants = graphql(`
-  mutation SetGrants($resourceId: ID!, $grants: [GrantInput!]!) {
-    setGrants(resourceId: $resourceId, grants: $grants) { access }
+  mutation SetGrants($resourceId: ID!, $grants: [GrantInput!]!, $revision: ID) {
+    setGrants(resourceId: $resourceId, grants: $grants, expectedRevision: $revision) { access }
   }
 `);
 
@@ -66,12 +68,17 @@ export default function ShareDialog(props: ShareDialogProps) {
 
 function GrantsForm({ resourceId, name, levels, hint, sharing, onClose }: ShareDialogProps & { sharing: Sharing }) {
   const { t } = useTranslation("sharing");
-  const [grants, setGrants] = useState(sharing.grants);
+  // The user's changes lie over the stored grants, so that they stay when those are read again.
+  const [changes, setChanges] = useState<Sharing["grants"]>([]);
+  const change = (grant: Sharing["grants"][number]) => setChanges([...changes, grant]);
+  const latest = new Map([...sharing.grants, ...changes].map((grant) => [grant.principal.id, grant]));
+  const grants = [...latest.values()].filter(({ access }) => access !== "NONE");
   const save = useAction(SetGrants, { success: t("sharingSaved") });
 
   async function submit() {
     const input = grants.map(({ access, principal }) => ({ access, [idFields[principal.kind]]: principal.id }));
-    if (await save.run({ resourceId, grants: input })) onClose();
+    if (await save.run({ resourceId, grants: input, revision: sharing.revision })) onClose();
+    else refresh(SharingQuery);
   }
 
   return (
@@ -80,7 +87,7 @@ function GrantsForm({ resourceId, name, levels, hint, sharing, onClose }: ShareD
         label={t("shareWith")}
         description={hint}
         exclude={[sharing.owner?.id ?? "", ...grants.map(({ principal }) => principal.id)]}
-        onPick={(principal) => setGrants([...grants, { principal, access: "READ" }])}
+        onPick={(principal) => change({ principal, access: "READ" })}
       />
       <Stack gap="xs" mt="xs">
         {sharing.owner && (
@@ -102,13 +109,13 @@ function GrantsForm({ resourceId, name, levels, hint, sharing, onClose }: ShareD
               }))}
               onChange={({ currentTarget }) => {
                 const access = currentTarget.value === "WRITE" ? "WRITE" : "READ";
-                setGrants(grants.map((other) => (other === grant ? { ...grant, access } : other)));
+                change({ ...grant, access });
               }}
             />
             <IconButton
               icon={IconX}
               label={t("removeName", { name: grant.principal.name })}
-              onClick={() => setGrants(grants.filter((other) => other !== grant))}
+              onClick={() => change({ ...grant, access: "NONE" })}
             />
           </PrincipalRow>
         ))}

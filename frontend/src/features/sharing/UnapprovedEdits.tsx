@@ -8,7 +8,7 @@ import { Changes } from "@/ui/Changes";
 import { RelativeTime } from "@/ui/RelativeTime";
 
 export const EditFields = graphql(`
-  fragment EditFields on UnapprovedEdit { id resourceName authorName createdAt changes { field before after } }
+  fragment EditFields on UnapprovedEdit { id resourceName authorName createdAt changes { field before: beforeNamed after: afterNamed } }
 `);
 
 interface UnapprovedEditsProps {

@@ -7,6 +7,7 @@ import { ScheduleChanged } from "@/api/changes";
 import { graphql } from "@/api/graphql";
 import { useLiveRefresh } from "@/api/live";
 import { useAction } from "@/api/useAction";
+import { pressKey } from "@/features/schedules/actions";
 import { DataTable, NameCell } from "@/ui/DataTable";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { QueryState } from "@/ui/QueryState";
@@ -27,7 +28,7 @@ const Schedules = graphql(`
     }
   }
 `);
-const RunNow = graphql(`mutation RunTargetNow($id: ID!) { runNow(scheduleId: $id) { id } }`);
+const RunNow = graphql(`mutation RunTargetNow($id: ID!, $key: String) { runNow(scheduleId: $id, key: $key) { id } }`);
 
 /** The schedules that run a flow or a dashboard. */
 export function TargetSchedules({ kind, id }: { kind: TargetKind; id: string }) {
@@ -38,7 +39,7 @@ export function TargetSchedules({ kind, id }: { kind: TargetKind; id: string }) 
   const runNow = useAction(RunNow);
 
   async function start(scheduleId: string) {
-    const started = await runNow.run({ id: scheduleId });
+    const started = await runNow.run({ id: scheduleId, key: pressKey() });
     if (started) await navigate({ to: "/runs/$runId", params: { runId: started.runNow.id } });
   }
 

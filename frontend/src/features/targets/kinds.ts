@@ -68,6 +68,7 @@ export const targetKinds: Target[] = [
     member: "flowId",
     inputFor: (flowId) => ({ flowId }),
     does: ["approvals", "scripts"],
+    suggests: { autonomy: "FULL" },
     RunPart: lazy(() => import("@/features/flows/FlowRunSection")),
     Form: lazy(() => import("@/features/flows/FlowTarget")),
   },

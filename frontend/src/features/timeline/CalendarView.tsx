@@ -1,4 +1,4 @@
-import { Text, UnstyledButton } from "@mantine/core";
+import { Text, UnstyledButton, VisuallyHidden } from "@mantine/core";
 import { IconCalendar } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
@@ -10,7 +10,7 @@ import { EmptyState } from "@/ui/EmptyState";
 import { QueryState } from "@/ui/QueryState";
 import { Frame, scrollToNow } from "./Frame";
 import { LoadStrip } from "./LoadStrip";
-import { fillOf, labelOf, MarkFields } from "./marks";
+import { fillOf, labelOf, MarkFields, meaningOf } from "./marks";
 import { clock, dateOf, weekday, windowOf } from "./range";
 import classes from "./Timeline.module.css";
 import { useTimeline } from "./useTimeline";
@@ -50,26 +50,22 @@ export default function CalendarView(props: SchedulerViewProps) {
           key={`${scheduleId} ${mark.kind} ${mark.status} ${mark.start}`}
           data-tip
           tabIndex={index === 0 ? 0 : -1}
-          aria-label={labelOf(scheduleName, mark)}
+          aria-description={labelOf(scheduleName, mark)}
           className={classes.entry}
           onClick={() => open(scheduleId, mark)}
         >
           <span className={classes.mark} data-kind={mark.kind} style={fillOf(mark)} />
           <Text span inherit c="dimmed">
             {mark.atLeast ? "…" : mark.count > 1 ? `${formatNumber(mark.count)}×` : clock(mark.start)}
-          </Text>
+          </Text>{" "}
           <Text span inherit truncate>
             {scheduleName}
           </Text>
+          <VisuallyHidden>{meaningOf(mark)}</VisuallyHidden>
         </UnstyledButton>
       ))}
       {more > 0 && (
-        <UnstyledButton
-          className={classes.entry}
-          c="dimmed"
-          disabled={range.zoom === "day"}
-          onClick={() => openDay(dateOf(start))}
-        >
+        <UnstyledButton className={classes.entry} c="dimmed" onClick={() => openDay(dateOf(start))}>
           {t("more", { number: formatNumber(more) })}
         </UnstyledButton>
       )}

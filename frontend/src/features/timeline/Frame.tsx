@@ -77,7 +77,7 @@ function Tips({ children }: { children: ReactNode }) {
     const element = target instanceof Element ? target.closest("[data-tip]") : null;
     const box = element?.getBoundingClientRect();
     const left = box ? Math.min(Math.max(box.left + box.width / 2, 160), innerWidth - 160) : 0;
-    setTip(element && box ? { text: element.ariaLabel, left, top: box.top } : undefined);
+    setTip(element && box ? { text: element.ariaDescription ?? element.ariaLabel, left, top: box.top } : undefined);
   }
 
   /** A row of marks is one stop of the Tab key; the arrow keys move along it. */

@@ -20,8 +20,8 @@ import { useTimeline } from "./useTimeline";
 const pageSize = 25;
 
 const Gantt = graphql(
-  `query TimelineGantt($window: TimelineWindowInput!, $filter: ScheduleFilter, $first: Int, $after: Cursor, $language: String) {
-    timelineGantt(window: $window, filter: $filter, first: $first, after: $after) {
+  `query TimelineGantt($window: TimelineWindowInput!, $filter: ScheduleFilter, $order: ScheduleOrder, $first: Int, $after: Cursor, $language: String) {
+    timelineGantt(window: $window, filter: $filter, order: $order, first: $first, after: $after) {
       start end totalCount
       pageInfo { hasNextPage endCursor }
       rows {
@@ -35,15 +35,22 @@ const Gantt = graphql(
 
 export default function GanttView(props: SchedulerViewProps) {
   const { t, i18n } = useTranslation("timeline");
-  const { filter } = props;
+  const { filter, order } = props;
   const { range, open } = useTimeline(props, "day", Gantt);
   // The cursors of the pages passed, which hold only for the filter that they came from.
   const [paged, setPaged] = useState({ filter: "", cursors: [] as (string | null)[] });
-  const cursors = paged.filter === JSON.stringify(filter) ? paged.cursors : [];
-  const turn = (to: typeof cursors) => setPaged({ filter: JSON.stringify(filter), cursors: to });
+  const cursors = paged.filter === JSON.stringify([filter, order]) ? paged.cursors : [];
+  const turn = (to: typeof cursors) => setPaged({ filter: JSON.stringify([filter, order]), cursors: to });
   const query = useQuery({
     query: Gantt,
-    variables: { window: windowOf(range), filter, first: pageSize, after: cursors.at(-1), language: i18n.language },
+    variables: {
+      window: windowOf(range),
+      filter,
+      order,
+      first: pageSize,
+      after: cursors.at(-1),
+      language: i18n.language,
+    },
   });
 
   return (

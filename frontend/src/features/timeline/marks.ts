@@ -6,17 +6,18 @@ import { type Status, statusFill } from "@/ui/StatusBadge";
 import { clock, dateOf } from "./range";
 
 export const MarkFields = graphql(`
-  fragment MarkFields on TimelineMark { kind start end count atLeast failed warnings runId status }
+  fragment MarkFields on TimelineMark { kind start end count atLeast failed warnings skipped runId status }
 `);
 
 export type Mark = FragmentOf<typeof MarkFields>;
 
 /** The status whose colour and word a mark takes; none for ticks to come. */
-function statusOf({ kind, status, failed, warnings, atLeast }: Mark): Status | undefined {
+function statusOf({ kind, status, count, failed, warnings, skipped, atLeast }: Mark): Status | undefined {
   if (kind === "NEXT" || kind === "FUTURE") return undefined;
-  if (atLeast) return "ENDED";
+  if (atLeast) return failed > 0 ? "FAILED" : "ENDED";
   if (status) return warnings > 0 ? "WARNING" : status;
-  return failed > 0 ? "FAILED" : warnings > 0 ? "WARNING" : "COMPLETED";
+  if (skipped === count) return "SKIPPED";
+  return failed > 0 ? "FAILED" : warnings + skipped > 0 ? "WARNING" : "COMPLETED";
 }
 
 /** Sets `--fill`, which the class `mark` paints with. */
@@ -38,6 +39,7 @@ export function meaningOf(mark: Mark): string {
   if (mark.status) parts.push(word);
   else if (failed > 0) parts.push(t("timeline:failed", { number: formatNumber(failed) }));
   if (!mark.status && warnings > 0) parts.push(t("timeline:warned", { number: formatNumber(warnings) }));
+  if (!mark.status && mark.skipped > 0) parts.push(t("timeline:skipped", { number: formatNumber(mark.skipped) }));
   return parts.join(", ");
 }
 

@@ -16,7 +16,7 @@ export default function BudgetFields({ input, onChange, errors }: EditorSectionP
         <LimitInput
           key={field}
           label={t(`policy.${field}`, { currency })}
-          allowDecimal={field.includes("Cost")}
+          whole={!field.includes("Cost")}
           value={input.policy?.[field] ?? undefined}
           error={errors[`policy.${field}`]}
           onChange={(limit) => onChange({ policy: { [field]: limit } })}

@@ -16,6 +16,7 @@ import { LimitInput } from "./LimitInput";
 const BudgetsQuery = graphql(`
   query Budgets {
     budgets {
+      revision
       currency
       installation { tokens cost }
       perUser { tokens cost }
@@ -26,7 +27,7 @@ const BudgetsQuery = graphql(`
 const UsersQuery = graphql(`
   query BudgetUsers($search: String) { users(first: 20, filter: { search: $search }) { nodes { id name } } }
 `);
-const SetBudgets = graphql(`mutation SetBudgets($input: BudgetsInput!) { setBudgets(input: $input) { currency } }`);
+const SetBudgets = graphql(`mutation SetBudgets($input: BudgetsInput!) { setBudgets(input: $input) { revision } }`);
 
 type Budgets = ResultOf<typeof BudgetsQuery>["budgets"];
 
@@ -40,10 +41,10 @@ export function BudgetsPage() {
   );
 }
 
-function BudgetsForm({ budgets }: { budgets: Budgets }) {
+function BudgetsForm({ budgets: { revision, ...budgets } }: { budgets: Budgets }) {
   const { t } = useTranslation("usage");
   const form = useForm({ initialValues: budgets });
-  const save = useAction(SetBudgets, { form, success: t("saved") });
+  const save = useAction(SetBudgets, { form, editing: { revision }, success: t("saved") });
   const { currency, perUser, users } = form.values;
   const submit = form.onSubmit((values) =>
     save.run({ input: { ...values, users: users.map(({ user, budget }) => ({ userId: user.id, budget })) } }),
@@ -51,11 +52,7 @@ function BudgetsForm({ budgets }: { budgets: Budgets }) {
 
   const limits = (path: string) => (
     <SimpleGrid cols={2} flex="1 1 280px">
-      <LimitInput
-        label={t("policy.maxTokensPerMonth")}
-        allowDecimal={false}
-        {...form.getInputProps(`${path}.tokens`)}
-      />
+      <LimitInput label={t("policy.maxTokensPerMonth")} whole {...form.getInputProps(`${path}.tokens`)} />
       <LimitInput label={t("policy.maxCostPerMonth", { currency })} {...form.getInputProps(`${path}.cost`)} />
     </SimpleGrid>
   );

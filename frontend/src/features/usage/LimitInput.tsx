@@ -1,29 +1,14 @@
-import { NumberInput, type NumberInputProps } from "@mantine/core";
-import { useState } from "react";
 import { useTranslation } from "react-i18next";
+import { NumberField, type NumberFieldProps } from "@/ui/NumberField";
 
-interface LimitInputProps extends Omit<NumberInputProps, "value" | "onChange"> {
-  /** Zero shows as an empty field. */
-  value?: number;
+interface LimitInputProps extends Omit<NumberFieldProps, "onChange"> {
   onChange(value: number): void;
 }
 
-/** A number for which zero means no limit. It holds its own text, so that "0.0" can become "0.05". */
+/** A number for which zero, shown as an empty field, means no limit. */
 export function LimitInput({ value, onChange, ...input }: LimitInputProps) {
   const { t } = useTranslation("usage");
-  const [typed, setTyped] = useState<string | number>("");
   return (
-    <NumberInput
-      placeholder={t("noLimit")}
-      allowNegative={false}
-      allowedDecimalSeparators={[".", ","]}
-      hideControls
-      {...input}
-      value={Number(typed) === value ? typed : value || ""}
-      onChange={(next) => {
-        setTyped(next);
-        onChange(Number(next) || 0);
-      }}
-    />
+    <NumberField placeholder={t("noLimit")} {...input} value={value || ""} onChange={(next) => onChange(next || 0)} />
   );
 }

@@ -3,6 +3,7 @@ import { useQuery } from "urql";
 import { RunChanged } from "@/api/changes";
 import { graphql } from "@/api/graphql";
 import { useLiveRefresh } from "@/api/live";
+import { RenderedMessages } from "@/features/notifications/RenderedMessages";
 import type { RunProps } from "@/features/runs/types";
 import { formatNumber } from "@/lib/format";
 import { Fact, Facts } from "@/ui/Facts";
@@ -38,6 +39,7 @@ export default function TestRunSummary({ run: { id }, schedule }: RunProps) {
           )}
         </Facts>
       )}
+      {finishedAt && <RenderedMessages runId={id} />}
     </Section>
   );
 }

@@ -87,10 +87,10 @@ func create(ctx context.Context, tx *db.Tx, rows db.Rows) error {
 
 // Recorder is the run.Observer that appends each result, or the reason why there is none, to its
 // conversation. It must be the first observer, as it sets the run's ConversationID.
-type Recorder struct{}
+type Recorder struct{ PublicURL string }
 
 // RunsEnded implements run.Observer.
-func (Recorder) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
+func (rec Recorder) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
 	var conversations, messages, ties db.Rows
 	touched := map[string]bool{}
 	// From the last to the first, so that the latest run of a conversation gives it its title.
@@ -109,7 +109,7 @@ func (Recorder) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) err
 		}
 		if !touched[r.ConversationID] {
 			touched[r.ConversationID] = true
-			newTitle := title(s, r)
+			newTitle := rec.title(s, r)
 			conversations.Add(r.ConversationID, s.OwnerID, s.ID, newTitle, s.Name)
 			tx.Publish(Changed(r.ConversationID))
 		}
@@ -140,12 +140,14 @@ func fallback(ctx context.Context, tx *db.Tx, s *ent.Schedule, r *ent.Run) (stri
 }
 
 // title is what a run calls its conversation; nil leaves the title as it is. A private result must not show in one.
-func title(s *ent.Schedule, r *ent.Run) *string {
+func (rec Recorder) title(s *ent.Schedule, r *ent.Run) *string {
 	ownTitle := r.ConversationID == OwnID(s.ID) || (r.ConversationID == id.Derive(prefix, r.ID) && s.TitleTemplate != "")
 	if !ownTitle || r.Status != entrun.StatusCOMPLETED || !run.Regular(r) || r.Private || r.ReasonCode == target.NothingToReport {
 		return nil
 	}
-	return new(db.Clean(tmpl.Title(s.TitleTemplate, target.VarsOf(s, r))))
+	vars := target.VarsOf(s, r)
+	vars.ChatURL = rec.PublicURL + "/c/" + r.ConversationID
+	return new(db.Clean(tmpl.Title(s.TitleTemplate, vars)))
 }
 
 func store(ctx context.Context, tx *db.Tx, conversations, messages, ties db.Rows) error {

@@ -1,5 +1,6 @@
-import { NativeSelect, NumberInput, PasswordInput, Select, SimpleGrid, TextInput } from "@mantine/core";
+import { NativeSelect, PasswordInput, Select, SimpleGrid, TextInput } from "@mantine/core";
 import { useTranslation } from "react-i18next";
+import { NumberField } from "@/ui/NumberField";
 import type { KindFieldsProps } from "../values";
 
 const ways = ["password", "application", "person"] as const;
@@ -20,7 +21,7 @@ export function EmailFields({ form, stored }: KindFieldsProps) {
     <>
       <TextInput label={t("email.host")} placeholder="smtp.example.com" required {...field("host")} />
       <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="sm">
-        <NumberInput label={t("email.port")} allowDecimal={false} hideControls required {...field("port")} />
+        <NumberField label={t("email.port")} whole required {...field("port")} />
         <Select
           label={t("email.security")}
           allowDeselect={false}

@@ -1,6 +1,8 @@
 import { Alert, SimpleGrid, Text, ThemeIcon, UnstyledButton } from "@mantine/core";
+import { randomId } from "@mantine/hooks";
 import { IconLock } from "@tabler/icons-react";
 import { useNavigate, useSearch } from "@tanstack/react-router";
+import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { client } from "@/api/client";
 import { graphql } from "@/api/graphql";
@@ -38,6 +40,8 @@ function NewSchedule({ defaults }: { defaults: SchedulePatch }) {
   const navigate = useNavigate();
   const { target, targetId } = useSearch({ from: "/_app/scheduler/new" });
   const timeZone = browserTimeZone();
+  // When an answer is lost, pressing Create again gives the same schedule.
+  const [key] = useState(() => randomId(`app-${Date.now()}-`));
   const kinds = visibleTo(viewer, targetKinds);
   const asked = kinds.find(({ kind }) => kind === target);
   const fresh = (patch: SchedulePatch, targetKind = asked?.kind) => ({
@@ -62,7 +66,7 @@ function NewSchedule({ defaults }: { defaults: SchedulePatch }) {
   }
 
   async function create(input: CompleteInput) {
-    const { data, error } = await client.mutation(CreateSchedule, { input });
+    const { data, error } = await client.mutation(CreateSchedule, { input: { ...input, key } });
     if (error) return error;
     kept.forget();
     await navigate({ to: "/scheduler", search: { schedule: data?.createSchedule.id } });

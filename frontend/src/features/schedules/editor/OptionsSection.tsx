@@ -1,4 +1,4 @@
-import { NativeSelect, NumberInput, Paper, SimpleGrid, Stack, Switch, TagsInput, Textarea } from "@mantine/core";
+import { NativeSelect, Paper, SimpleGrid, Stack, Switch, TagsInput, Textarea } from "@mantine/core";
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
@@ -6,6 +6,7 @@ import { errorUnder, type FieldErrors } from "@/lib/errors";
 import { oneOf } from "@/lib/search";
 import { Disclosure } from "@/ui/Disclosure";
 import { DurationInput } from "@/ui/DurationInput";
+import { NumberField } from "@/ui/NumberField";
 import { ScheduleTags } from "../queries";
 import type { Draft, DraftProps } from "./draft";
 
@@ -26,8 +27,7 @@ export function OptionsSection({ draft, onChange, errors, children, sectionField
   const set = (patch: Draft["policy"]) => onChange({ policy: patch });
   const count = (field: "maxRetries" | "deadLetterAfter") => ({
     min: 0,
-    allowDecimal: false,
-    allowNegative: false,
+    whole: true,
     value: policy[field] ?? "",
     onChange: (value: string | number) => set({ [field]: value === "" ? null : Number(value) }),
     error: errors[`policy.${field}`],
@@ -72,7 +72,7 @@ export function OptionsSection({ draft, onChange, errors, children, sectionField
               data={catchUps.map((value) => ({ value, label: t(`schedules:catchUp.${value}`) }))}
               onChange={(event) => set({ catchUp: oneOf(event.currentTarget.value, catchUps) })}
             />
-            <NumberInput
+            <NumberField
               label={t("schedules:policy.maxRetries")}
               description={t("options.retriesHelp")}
               {...count("maxRetries")}
@@ -91,7 +91,7 @@ export function OptionsSection({ draft, onChange, errors, children, sectionField
               onChange={(timeout) => set({ timeout })}
               error={errors["policy.timeout"]}
             />
-            <NumberInput
+            <NumberField
               label={t("options.deadLetter")}
               description={t("options.deadLetterHelp")}
               {...count("deadLetterAfter")}

@@ -59,6 +59,9 @@ export function ScheduleEditor({ kept, stored, submitLabel, onSubmit, onCancel, 
       ...(!target && { target: t("target.missing") }),
       ...(prompt === "required" && !draft.prompt.trim() && { prompt: t("required") }),
       ...(!trigger && { trigger: t("required") }),
+      ...(draft.endAt !== kept.base.endAt &&
+        input.endAt &&
+        Date.parse(input.endAt) < Date.now() && { endAt: t("bounds.past") }),
     };
     if (!trigger || !target || Object.keys(missing).length > 0) return setRefusal({ errors: missing, input });
     const error = await onSubmit({ ...input, trigger, target });

@@ -1,4 +1,4 @@
-import { Button, Group, NativeSelect, NumberInput, Pill, SimpleGrid, Stack, TextInput } from "@mantine/core";
+import { Button, Group, NativeSelect, Pill, SimpleGrid, Stack, TextInput } from "@mantine/core";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
@@ -7,7 +7,9 @@ import { errorUnder, type FieldErrors } from "@/lib/errors";
 import { formatCountry, formatDate, locale } from "@/lib/format";
 import { Disclosure } from "@/ui/Disclosure";
 import { DurationInput } from "@/ui/DurationInput";
+import { NumberField } from "@/ui/NumberField";
 import { Section } from "@/ui/Section";
+import { WallTimeField } from "@/ui/WallTimeField";
 import { TriggerPreview, usePreview } from "../triggers/TriggerPreview";
 import { WhenFields } from "../triggers/WhenFields";
 import { type DraftProps, inputOf } from "./draft";
@@ -49,28 +51,25 @@ export function TimingSection({
         reveal={["startAt", "endAt", "maxRuns", "calendar"].some((path) => errorUnder(errors, path))}
       >
         <SimpleGrid cols={{ base: 1, sm: 2 }} spacing="lg" verticalSpacing="sm">
-          <TextInput
-            type="datetime-local"
+          <WallTimeField
             label={t("bounds.startAt")}
             value={draft.startAt}
-            onChange={(event) => onChange({ startAt: event.currentTarget.value })}
+            onChange={(startAt) => onChange({ startAt })}
             error={errors.startAt}
           />
-          <TextInput
-            type="datetime-local"
+          <WallTimeField
             label={t("bounds.endAt")}
             value={draft.endAt}
-            onChange={(event) => onChange({ endAt: event.currentTarget.value })}
+            onChange={(endAt) => onChange({ endAt })}
             error={errors.endAt}
           />
           <HolidayField draft={draft} onChange={onChange} errors={errors} />
           <SkipDatesField draft={draft} onChange={onChange} errors={errors} />
-          <NumberInput
+          <NumberField
             label={t("bounds.maxRuns")}
             placeholder={t("bounds.noLimit")}
             min={1}
-            allowDecimal={false}
-            allowNegative={false}
+            whole
             value={draft.maxRuns || ""}
             onChange={(count) => onChange({ maxRuns: Number(count) })}
             error={errors.maxRuns}

@@ -1,6 +1,7 @@
 import type { Schema } from "@/api/graphql";
 import { targetKinds, targetOf } from "@/features/targets/kinds";
 import type { TargetInput, TargetKind } from "@/features/targets/types";
+import { same } from "@/lib/json";
 import { fromWallTime, toWallTime } from "@/lib/wallTime";
 import { defaultWhen, triggerOf, type When, whenOf } from "../triggers/when";
 import type { SchedulePatch } from "./types";
@@ -62,15 +63,22 @@ export function newDraft(defaults: SchedulePatch, start: SchedulePatch, kind?: T
   );
 }
 
-/** A draft after a change. One that turns to an event stops skipping, and a kind that is tried first brings its suggestions. */
+/**
+ * A draft after a change. One that turns to an event stops skipping, an interval that gets a start date counts from it,
+ * and a kind that is tried first brings its suggestions.
+ */
 export function changed(draft: Draft, patch: Partial<Draft>): Draft {
   const { targetKind: kind, when } = patch;
   const queues = when?.mode === "event" && draft.when.mode !== "event" && draft.policy?.overlap === "SKIP";
+  const next = { ...draft, ...patch };
+  const counted = next.when.mode === "interval" && next.startAt && !next.when.anchor;
+  const fromStart = counted && (!draft.startAt || draft.when.mode !== "interval");
   return {
     ...draft,
     ...(kind &&
       !(kind in draft.targets) && { ...targetOf(kind)?.suggests, targets: { ...draft.targets, [kind]: null } }),
     ...patch,
+    ...(fromStart && { when: { ...next.when, anchor: "START" } }),
     policy: { ...draft.policy, ...(queues && { overlap: "QUEUE" }), ...patch.policy },
     ...(patch.calendar && { calendar: { ...draft.calendar, ...patch.calendar } }),
   };
@@ -93,12 +101,8 @@ export function inputOf({ targetKind, targets, when, ...fields }: Draft) {
     editorMode: when.mode,
     timeZone: when.timeZone,
     startAt: fromWallTime(fields.startAt, when.timeZone),
-    endAt: fromWallTime(fields.endAt, when.timeZone),
+    endAt: fromWallTime(fields.endAt, when.timeZone, "end"),
   } satisfies SchedulePatch;
-}
-
-export function same(a: unknown, b: unknown): boolean {
-  return JSON.stringify(a) === JSON.stringify(b);
 }
 
 function differing<Fields extends object>(before: Fields, after: Fields): Partial<Fields> {
@@ -112,7 +116,7 @@ function differing<Fields extends object>(before: Fields, after: Fields): Partia
  * date, and sending a field back unchanged would round it.
  */
 export function changesOf(before: SchedulePatch, after: SchedulePatch): Schema<"UpdateScheduleInput"> {
-  const { paused: _, ...changes } = differing(before, after);
+  const { paused: _, key: __, ...changes } = differing(before, after);
   return {
     ...changes,
     ...(changes.policy && { policy: differing(before.policy ?? {}, changes.policy) }),

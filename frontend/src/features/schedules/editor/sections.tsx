@@ -10,7 +10,7 @@ const NotificationsSection = lazy(() => import("@/features/notifications/Notific
 const ConversationField = lazy(() => import("@/features/conversations/ConversationField"));
 const BudgetFields = lazy(() => import("@/features/usage/BudgetFields"));
 
-const agentFields = ["documentIds", "autonomy", "completenessCheck", "memory"];
+const agentFields = ["documentIds", "completenessCheck", "memory"];
 const conversationFields = ["conversationMode", "conversationId"];
 const budgetFields = [
   "policy.maxTokensPerRun",
@@ -26,6 +26,7 @@ export const advancedFields = [...conversationFields, ...budgetFields];
 export function hiddenFields(kind: TargetKind) {
   return [
     ...(does(kind, "tools") ? [] : agentFields),
+    ...(does(kind, "approvals") ? [] : ["autonomy"]),
     ...(isPrompted(kind) ? [] : ["effort", ...conversationFields]),
     ...(spends(kind) ? [] : budgetFields),
   ];
@@ -43,7 +44,7 @@ export function FieldsUnderPrompt(props: EditorSectionProps) {
 export function SectionsAfterTiming(props: EditorSectionProps) {
   return (
     <>
-      <Suspense>{does(props.targetKind, "tools") && <SupervisionSection {...props} />}</Suspense>
+      <Suspense>{does(props.targetKind, "approvals") && <SupervisionSection {...props} />}</Suspense>
       <Suspense>
         <NotificationsSection {...props} />
       </Suspense>

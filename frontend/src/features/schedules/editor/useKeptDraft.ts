@@ -1,6 +1,7 @@
 import { useEffect, useState } from "react";
 import { useViewer } from "@/api/viewer";
-import { changed, type Draft, same } from "./draft";
+import { same } from "@/lib/json";
+import { changed, type Draft } from "./draft";
 
 export interface Editing {
   /** What the editor opened with, and the version of the schedule that it came from. */

@@ -1,6 +1,6 @@
 import { Button, Checkbox, Paper, Table, VisuallyHidden } from "@mantine/core";
 import { IconCalendarTime, IconSearchOff } from "@tabler/icons-react";
-import { lazy, Suspense, useCallback, useDeferredValue, useState } from "react";
+import { lazy, Suspense, useCallback, useDeferredValue, useEffect, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { RunChanged, ScheduleChanged } from "@/api/changes";
@@ -34,6 +34,8 @@ const Schedules = graphql(
   [RowFields],
 );
 
+const StillThere = graphql(`query StillThere($ids: [ID!]) { schedules(filter: { ids: $ids }) { nodes { id } } }`);
+
 export function ScheduleList() {
   const { i18n } = useTranslation();
   const [search] = useSchedulerSearch();
@@ -48,6 +50,12 @@ export function ScheduleList() {
   useLiveRefresh(RunChanged, {}, Schedules);
   // In a burst of runs every row changes at once. Deferred, they render in slices, between which the page answers.
   const refreshed = useDeferredValue(query[0].data?.schedules.nodes);
+
+  const [{ data, fetching }] = query;
+  const emptied = pages.index > 0 && !fetching && data?.schedules.nodes.length === 0;
+  useEffect(() => {
+    if (emptied) pages.previous();
+  });
 
   return (
     <QueryState query={query} skeleton={<Loading rows={6} />}>
@@ -64,11 +72,20 @@ export function ScheduleList() {
 function ScheduleTable({ pageKey, live }: { pageKey: string; live: Row[] }) {
   const { t } = useTranslation("schedules");
   const [selected, setSelected] = useState<string[]>([]);
-  // While some are selected the rows hold still: they go on showing changes, but none comes, goes or moves.
+  // While some are selected the rows hold still: they go on showing changes, but none comes or moves, and only the deleted go.
   const [held, setHeld] = useState({ pageKey, rows: live });
   if (held.pageKey !== pageKey) setSelected([]);
   if (held.pageKey !== pageKey || (selected.length === 0 && held.rows !== live)) setHeld({ pageKey, rows: live });
-  const rows = held.rows.map((row) => live.find(({ id }) => id === row.id) ?? row);
+  const heldIds = held.rows.map(({ id }) => id);
+  const moved = heldIds.some((id) => !live.some((row) => row.id === id));
+  const [{ data }] = useQuery({ query: StillThere, variables: { ids: heldIds }, pause: !moved });
+  useLiveRefresh(ScheduleChanged, moved ? {} : null, StillThere);
+  const rows = held.rows.flatMap(
+    (row) =>
+      live.find(({ id }) => id === row.id) ?? (data?.schedules.nodes.every(({ id }) => id !== row.id) ? [] : row),
+  );
+  if (selected.some((id) => !rows.some((row) => row.id === id)))
+    setSelected(selected.filter((id) => rows.some((row) => row.id === id)));
   const toggle = useCallback(
     (id: string) => setSelected((ids) => (ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id])),
     [],

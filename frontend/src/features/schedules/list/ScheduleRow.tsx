@@ -19,7 +19,7 @@ export const RowFields = graphql(
   `
   fragment RowFields on Schedule {
     ...ScheduleHead
-    lastRun { status scheduledAt startedAt reason { code } }
+    lastRun { undelivered status scheduledAt startedAt reason { code } }
     recentRuns(first: 12) { id status scheduledAt reason { code } }
   }
 `,
@@ -76,6 +76,7 @@ export const ScheduleRow = memo(
             </Link>
             {state !== "ACTIVE" && <StatusBadge status={state} />}
             {state === "ACTIVE" && last && last !== "COMPLETED" && <StatusBadge status={last} hiddenFrom="sm" />}
+            {Boolean(lastRun?.undelivered) && <StatusBadge status="FAILED" label={t("undelivered")} />}
             <ProblemBadges problems={schedule.problems} />
             {schedule.source !== "USER" && <Badge variant="default">{t(`source.${schedule.source}`)}</Badge>}
             {schedule.tags.slice(0, 2).map((tag) => (

@@ -56,6 +56,13 @@ export function Overview({ schedule, onHistory }: { schedule: Detail; onHistory(
       </Stack>
       <Facts>
         <Fact label={t(`targetKind.${target.kind}`)}>{targetName(target)}</Fact>
+        {schedule.follows && (
+          <Fact label={t("fact.follows")}>
+            <TextLink to="/scheduler" search={{ schedule: schedule.follows.id }}>
+              {schedule.follows.name}
+            </TextLink>
+          </Fact>
+        )}
         <Fact label={t("owner")}>{schedule.owner.name}</Fact>
         <Fact label={t("filter.source")}>{t(`source.${schedule.source}`)}</Fact>
         <Fact label={t("fact.runs")}>

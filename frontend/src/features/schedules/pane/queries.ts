@@ -21,6 +21,7 @@ export const ScheduleDetail = graphql(
       calendar { skipDates holidayCountry jitter }
       inboundHook { lastUsedAt }
       owner { id name }
+      follows { id name }
       conversation { id }
       copiedFrom { scheduleId ownerName }
       policy { overlap catchUp maxRetries retryDelay timeout deadLetterAfter autoResume }

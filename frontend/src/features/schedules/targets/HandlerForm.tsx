@@ -1,10 +1,11 @@
-import { Button, Group, Input, NativeSelect, NumberInput, SimpleGrid, Stack, Textarea, TextInput } from "@mantine/core";
+import { Button, Group, Input, NativeSelect, SimpleGrid, Stack, Textarea, TextInput } from "@mantine/core";
 import { IconPlus, IconX } from "@tabler/icons-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { TargetFormProps } from "@/features/targets/types";
 import { errorUnder } from "@/lib/errors";
 import { IconButton } from "@/ui/IconButton";
+import { NumberField } from "@/ui/NumberField";
 
 interface Config {
   url?: string;
@@ -170,12 +171,12 @@ function BackupFields({ config, onChange, errorAt }: ConfigProps) {
         onChange={(event) => onChange({ directory: event.currentTarget.value || undefined })}
         error={errorAt("directory")}
       />
-      <NumberInput
+      <NumberField
         label={t("backup.keep")}
         description={t("backup.keepHelp")}
         placeholder="7"
         min={1}
-        allowDecimal={false}
+        whole
         value={config.keep ?? ""}
         onChange={(keep) => onChange({ keep: keep === "" ? undefined : Number(keep) })}
         error={errorAt("keep")}

@@ -27,6 +27,7 @@ export function EventFields({ when, onChange, error }: WhenProps) {
     [...(data?.schedule ? [data.schedule] : []), ...(data?.schedules.nodes ?? [])].map(({ id, name }) => [id, name]),
   );
 
+  if (followed && data && !schedules.has(followed)) schedules.set(followed, t("event.gone"));
   return (
     <>
       <NativeSelect

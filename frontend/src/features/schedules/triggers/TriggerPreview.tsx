@@ -4,7 +4,7 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type VariablesOf } from "@/api/graphql";
 import { fieldErrors } from "@/lib/errors";
-import { browserTimeZone, formatInstant } from "@/lib/format";
+import { browserTimeZone, formatDate, formatInstant } from "@/lib/format";
 import classes from "./triggers.module.css";
 
 const Preview = graphql(`
@@ -71,7 +71,12 @@ export function TriggerPreview({
               {elsewhere && (
                 <Text span size="xs" c="dimmed">
                   {" "}
-                  ({formatInstant(tick, clock)})
+                  (
+                  {formatInstant(tick, {
+                    ...clock,
+                    weekday: formatDate(tick, timeZone) === formatDate(tick) ? undefined : "short",
+                  })}
+                  )
                 </Text>
               )}
             </li>

@@ -1,27 +1,26 @@
 import { Chip, Group, Input, NativeSelect, Select, Stack, TextInput } from "@mantine/core";
 import { useMemo } from "react";
 import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { graphql } from "@/api/graphql";
 import { errorUnder, type FieldErrors } from "@/lib/errors";
 import { formatInstant } from "@/lib/format";
 import { oneOf } from "@/lib/search";
+import { zoneOptions } from "@/lib/wallTime";
 import { DurationInput } from "@/ui/DurationInput";
 import { EventFields } from "./EventFields";
 import { expressionOf, minuteSteps, modes, type WhenProps } from "./when";
 
 const range = (from: number, to: number) => Array.from({ length: to - from + 1 }, (_, index) => from + index);
+const DefaultAnchor = graphql(`query DefaultAnchor { installation { intervalAnchor } }`);
+
 const zoneFields = ["timeZone", "trigger.cron.timeZone", "trigger.businessDay.timeZone"];
 
 export function WhenFields({ when, onChange, errors }: Omit<WhenProps, "error"> & { errors: FieldErrors }) {
   const { t } = useTranslation("editor");
   const zoneError = zoneFields.map((field) => errors[field]).find(Boolean);
-  const zones = useMemo(
-    () =>
-      [...new Set(["UTC", when.timeZone, ...Intl.supportedValuesOf("timeZone")])].map((value) => ({
-        value,
-        label: value.replaceAll("_", " "),
-      })),
-    [when.timeZone],
-  );
+  const zones = useMemo(() => zoneOptions(when.timeZone), [when.timeZone]);
+  const [{ data }] = useQuery({ query: DefaultAnchor });
   return (
     <Stack gap="sm">
       <NativeSelect
@@ -29,8 +28,12 @@ export function WhenFields({ when, onChange, errors }: Omit<WhenProps, "error"> 
         value={when.mode}
         data={modes.map((value) => ({ value, label: t(`mode.${value}`) }))}
         // Custom starts from what the plain mode said, which teaches the expression.
-        onChange={(event) =>
-          onChange({ mode: oneOf(event.currentTarget.value, modes), expression: expressionOf(when) ?? when.expression })
+        onChange={({ currentTarget: { value } }) =>
+          onChange({
+            mode: oneOf(value, modes),
+            expression: expressionOf(when) ?? when.expression,
+            fromNow: when.fromNow ?? data?.installation.intervalAnchor === "ACTIVATION",
+          })
         }
       />
       <ModeFields when={when} onChange={onChange} error={zoneError ? undefined : errorUnder(errors, "trigger")} />
@@ -67,13 +70,21 @@ function ModeFields(props: WhenProps) {
   switch (when.mode) {
     case "minutes":
       return (
-        <NativeSelect
-          label={t("when.step")}
-          value={when.minuteStep}
-          data={minuteSteps.map((count) => ({ value: String(count), label: t("when.minutes", { count }) }))}
-          onChange={(event) => onChange({ minuteStep: Number(event.currentTarget.value) })}
-          error={error}
-        />
+        <>
+          <NativeSelect
+            label={t("when.step")}
+            value={when.minuteStep}
+            data={minuteSteps.map((count) => ({ value: String(count), label: t("when.minutes", { count }) }))}
+            onChange={(event) => onChange({ minuteStep: Number(event.currentTarget.value) })}
+            error={error}
+          />
+          <NativeSelect
+            label={t("when.anchor")}
+            value={when.fromNow ? "ACTIVATION" : "CLOCK"}
+            data={(["CLOCK", "ACTIVATION"] as const).map((value) => ({ value, label: t(`anchor.${value}`) }))}
+            onChange={(event) => onChange({ fromNow: event.currentTarget.value === "ACTIVATION" })}
+          />
+        </>
       );
     case "hourly":
       return (
@@ -146,9 +157,10 @@ function ModeFields(props: WhenProps) {
               { value: "", label: t("anchor.default") },
               { value: "CLOCK", label: t("anchor.CLOCK") },
               { value: "ACTIVATION", label: t("anchor.ACTIVATION") },
+              { value: "START", label: t("anchor.START") },
             ]}
             onChange={(event) =>
-              onChange({ anchor: oneOf(event.currentTarget.value, ["CLOCK", "ACTIVATION"]) ?? null })
+              onChange({ anchor: oneOf(event.currentTarget.value, ["CLOCK", "ACTIVATION", "START"]) ?? null })
             }
           />
         </>
@@ -157,6 +169,7 @@ function ModeFields(props: WhenProps) {
       return (
         <TextInput
           type="datetime-local"
+          max="9999-12-31T23:59"
           label={t("when.at")}
           value={when.at}
           onChange={(event) => onChange({ at: event.currentTarget.value })}

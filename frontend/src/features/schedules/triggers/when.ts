@@ -26,6 +26,8 @@ export interface When {
   mode: Mode;
   timeZone: string;
   minuteStep: number;
+  /** Whether those minutes count from now, and not on the clock. Unset until the mode is chosen. */
+  fromNow?: boolean;
   minute: number;
   /** Like 09:00; empty while incomplete. */
   time: string;
@@ -92,6 +94,8 @@ export function expressionOf(when: When): string | null {
 /** Null while a field that the mode needs is empty. */
 export function triggerOf(when: When): TriggerInput | null {
   const { timeZone, time, nth, every, anchor } = when;
+  if (when.mode === "minutes" && when.fromNow)
+    return { interval: { every: when.minuteStep * minute, anchor: "ACTIVATION" } };
   switch (when.mode) {
     case "businessDay":
       return time ? { businessDay: { nth, time, timeZone } } : null;
@@ -152,18 +156,27 @@ export function whenOf(trigger: TriggerInput, fallbackZone: string, editorMode?:
     return { ...defaultWhen(timeZone ?? fallbackZone), mode: "businessDay", nth, time: time.padStart(5, "0") };
   }
   const when = defaultWhen(fallbackZone);
+  if ("interval" in trigger && editorMode === "minutes")
+    return { ...when, mode: "minutes", minuteStep: trigger.interval.every / minute, fromNow: true };
   if ("interval" in trigger)
     return { ...when, mode: "interval", every: trigger.interval.every, anchor: trigger.interval.anchor ?? null };
   if ("once" in trigger) return { ...when, mode: "once", at: toWallTime(trigger.once, fallbackZone) };
   return { ...when, mode: "event", event: trigger.event.name };
 }
 
+const units: Record<string, number> = { ms: 1, s: second, m: minute, h: hour, d: day };
+
 /** A bare number is milliseconds; anything else is a cron expression or a shorthand, which the server reads. */
-export function parseQuickTrigger(text: string, timeZone: string): TriggerInput {
-  const units: Record<string, number> = { ms: 1, s: second, m: minute, h: hour, d: day };
+export function parseQuickTrigger(text: string, timeZone: string, anchor?: When["anchor"]): TriggerInput {
   const [, amount, unit = "ms"] = text.toLowerCase().match(/^\s*(\d+)\s*(ms|[smhd])?\s*$/) ?? [];
   if (!amount) return { cron: { expression: text.trim(), timeZone } };
-  return { interval: { every: Number(amount) * (units[unit] ?? 1) } };
+  return { interval: { every: Number(amount) * (units[unit] ?? 1), anchor } };
+}
+
+/** An interval as `parseQuickTrigger` reads it, in its largest whole unit. */
+export function quickInterval(every: number): string {
+  const [unit, size] = Object.entries(units).findLast(([, size]) => every % size === 0) ?? ["ms", 1];
+  return `${every / size}${unit}`;
 }
 
 export interface WhenProps {

@@ -1,0 +1,51 @@
+package graph
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/99designs/gqlgen/graphql"
+
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/db"
+)
+
+// careful lets a request ask, with the extension refuseBreaking, that a mutation be refused if a schedule would no longer run.
+// After any mutation it has the schedules checked again.
+func (r *Resolver) careful(ctx context.Context, next graphql.Resolver) (any, error) {
+	field := graphql.GetFieldContext(ctx)
+	if field.Object != "Mutation" {
+		return next(ctx)
+	}
+	defer r.Recheck()
+	if graphql.GetOperationContext(ctx).Extensions["refuseBreaking"] != true {
+		return next(ctx)
+	}
+	changed, _ := cmp.Or(field.Args["id"], field.Args["resourceId"]).(string)
+	return next(db.WithRider(ctx, func(tx *db.Tx, _ any) error {
+		total, named, err := r.Schedules.Breaks(ctx, tx, changed)
+		if total > 0 {
+			return &breaking{apperr.Conflict("this would keep schedules from running (%d)", total), total, named}
+		}
+		return err
+	}))
+}
+
+type breaking struct {
+	error
+	total int
+	named []*api.BrokenSchedule
+}
+
+func (b *breaking) Unwrap() error { return b.error }
+
+// revisionOf is the directive of the fields that are bound to an id, and give the revision of what has it.
+func (r *Resolver) revisionOf(ctx context.Context, obj any, next graphql.Resolver) (any, error) {
+	id, err := next(ctx)
+	if err != nil {
+		return nil, err
+	}
+	_, ofGrants := obj.(*api.Sharing)
+	return r.Audit.Revision(ctx, id.(string), ofGrants)
+}

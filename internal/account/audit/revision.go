@@ -1,0 +1,60 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/samber/lo"
+
+	"belfry/internal/api/loader"
+	"belfry/internal/apperr"
+	"belfry/internal/db"
+)
+
+// A thing's revision is the log's last edit of it, so that every kind has one without a column of its own.
+// Its grants have theirs apart.
+func revisions(ctx context.Context, c db.Conn, ids []string, ofGrants bool) (map[string]string, error) {
+	edits := "(action LIKE 'update%' OR action = 'setBudgets')"
+	if ofGrants {
+		edits = "action = 'setGrants'"
+	}
+	rows, err := db.Collect(ctx, c, func(r *[2]string) []any { return []any{&r[0], &r[1]} },
+		"SELECT resource_id, MAX(id) FROM audit_entries WHERE "+c.In("resource_id", "$1")+" AND "+edits+" GROUP BY resource_id", c.List(ids))
+	return lo.Associate(rows, func(r [2]string) (string, string) { return r[0], r[1] }), err
+}
+
+// Revision returns that of a thing which the viewer has read, or of its grants. It is empty before the first edit.
+func (l *Log) Revision(ctx context.Context, id string, ofGrants bool) (string, error) {
+	return loader.One(ctx, fmt.Sprint("revisions ", ofGrants), id, func(ctx context.Context, ids []string) (map[string]string, error) {
+		return revisions(ctx, l.DB.Conn, ids, ofGrants)
+	})
+}
+
+func expectedRevision(args map[string]any) *string {
+	if input, ok := args["input"].(map[string]any); ok {
+		args = input
+	}
+	if revision, ok := args["expectedRevision"].(string); ok {
+		return &revision
+	}
+	return nil
+}
+
+// ErrStale refuses an edit that was made from an earlier revision.
+var ErrStale = apperr.Conflict("someone saved this after you opened it")
+
+func (j *journal) unchanged(ctx context.Context, tx *db.Tx) error {
+	if j.expected == nil {
+		return nil
+	}
+	id := db.Clean(j.entry.ResourceID)
+	if err := tx.LockName(ctx, "revision of "+id); err != nil {
+		return err
+	}
+	present, err := revisions(ctx, tx.Conn, []string{id}, j.entry.Action == "setGrants")
+	// The entry that the caller saw may have been purged since.
+	if present[id] != "" && present[id] != *j.expected {
+		return ErrStale
+	}
+	return err
+}
