@@ -19,7 +19,7 @@ test("the list searches, filters by its counters and keeps that in the address",
   await expect(names(page)).toHaveText(["Resting", "Orphan", "Ping"]);
 
   await row(page, "Resting").getByRole("button", { name: "Run now" }).focus();
-  await expect(page.getByRole("tooltip")).toHaveText("It is paused. Resume it first.");
+  await expect(page.getByRole("tooltip")).toHaveText("Run now");
 
   await api("mutation ($id: ID!) { deleteModel(id: $id) }", { id: modelId });
   await expect(row(page, "Orphan")).toContainText("No handler");

@@ -161,6 +161,10 @@ func (w *accessWorld) create(name string) string {
 		return w.own(`createScript(input: {name: $name, source: $name})`)
 	case "$folder":
 		return w.own(`createScriptFolder(input: {name: $name})`)
+	case "$key":
+		key := w.thing("$name")
+		w.schedule(`target: {modelId: $model}, key: "` + key + `"`)
+		return key
 	case "$pool":
 		return w.provide(`createPool(input: {name: $name})`)
 	case "$device":

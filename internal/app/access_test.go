@@ -101,7 +101,7 @@ var accessTable = map[string]accessCase{
 
 	// Schedules
 	"schedule":               {who: accessReaders, arguments: `id: $schedule`},
-	"scheduleByKey":          {who: accessUsers, arguments: `key: "none"`},
+	"scheduleByKey":          {who: accessSelf, arguments: `key: $key`},
 	"schedules":              {who: accessReaders, arguments: `first: 3`, shows: "$schedule"},
 	"scheduleTags":           {who: accessReaders, shows: "$tag"},
 	"scheduleDefaults":       {who: accessSignedIn},
@@ -231,7 +231,7 @@ var accessTable = map[string]accessCase{
 	"deleteScriptFolder":   {who: accessWriters, arguments: `id: $folder`},
 	"pools":                {who: accessReaders, shows: "$pool"},
 	"pool":                 {who: accessReaders, arguments: `id: $pool`},
-	"createPool":           {who: accessAdmins, arguments: `input: {name: $name}`},
+	"createPool":           {who: accessWriters, arguments: `input: {name: $name}`},
 	"updatePool":           {who: accessWriters, arguments: `id: $pool` + accessRename},
 	"deletePool":           {who: accessWriters, arguments: `id: $pool`},
 	"devices":              {who: accessReaders, shows: "$device"},

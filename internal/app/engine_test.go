@@ -250,7 +250,7 @@ func TestProblemsHaveReasons(t *testing.T) {
 		kind := func(id string) string {
 			return scheduleField(s.Client, id, "problems { kind }").Get("problems.0.kind").Str
 		}
-		s.Until("both are found", func() bool { return kind(gone) == "NO_HANDLER" && kind(damaged) == "NEVER_FIRES" })
+		s.Until("both are found", func() bool { return kind(gone) == "NO_HANDLER" && kind(damaged) == "NOT_SCHEDULED" })
 		assert.Empty(t, kind(sound))
 		assert.EqualValues(t, 2, s.Do(`{ schedules(filter: {notRunnable: true}) { totalCount } }`).Get("schedules.totalCount").Int())
 

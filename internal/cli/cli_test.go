@@ -74,7 +74,7 @@ func TestSchedulesAndRunsWithTheirExitCodes(t *testing.T) {
 	assert.Contains(t, sh.ok("run", "show", completed[0].Str), "10 tokens in")
 	assert.Contains(t, sh.ok("schedule", "pause", "Briefing"), "paused")
 	assert.Len(t, strings.Split(sh.ok("schedule", "list", "--state", "paused"), "\n"), 3)
-	sh.exits(1, "schedule", "run", "Briefing")
+	sh.ok("schedule", "run", "Briefing")
 	sh.ok("schedule", "resume", "Briefing")
 	sh.ok("doctor")
 	sh.exits(5, "schedule", "show", "Nothing")

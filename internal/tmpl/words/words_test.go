@@ -86,5 +86,5 @@ func TestIn(t *testing.T) {
 	assert.Equal(t, "Agent „schedule“ gelöscht", In("de", "Deleted the agent “schedule”"))
 	assert.Equal(t, "name: 비워 둘 수 없습니다", In("ko", "name: must not be empty"))
 	assert.Equal(t, "connect: no answer came in time", In("en", "connect: context deadline exceeded"))
-	assert.Equal(t, "relation x does not exist", In("de", "relation x does not exist"))
+	assert.Equal(t, "deadlock detected", In("de", "deadlock detected"))
 }

@@ -36,7 +36,7 @@ const blank: Model = {
 type Typed = string | number;
 
 /** An empty price is unknown, and 0 is free. */
-function valuesOf({ priced, inputPrice, outputPrice, ...rest }: Model) {
+function valuesOf({ revision: _, priced, inputPrice, outputPrice, ...rest }: Model) {
   const shown = (price: number): Typed => (priced || price ? price : "");
   return { ...rest, inputPrice: shown(inputPrice), outputPrice: shown(outputPrice) };
 }

@@ -17,7 +17,9 @@ export default function AccountMenu() {
     <Menu position="bottom-end" width={230}>
       <Menu.Target>
         <UnstyledButton aria-label={t("shell.accountMenu")} ml={4} style={{ borderRadius: "50%" }}>
-          <Avatar name={name} color="dusk" size={30} aria-hidden />
+          <Avatar color="dusk" size={30} aria-hidden>
+            <IconUser size={17} />
+          </Avatar>
         </UnstyledButton>
       </Menu.Target>
       <Menu.Dropdown>
