@@ -15,7 +15,8 @@ run: build ## Build, and serve on http://127.0.0.1:8080
 	@exec bin/belfry serve
 
 build: $(APP) ## Write bin/belfry, with the app inside
-	go build -ldflags '-s -w -X belfry/internal/config/version.version=$(VERSION)' -o bin/belfry .
+	@[ -e bin/belfry ] || echo 'Compiling. The first time takes about six minutes on two cores; each package is named as it begins.'
+	go build -v -ldflags '-s -w -X belfry/internal/config/version.version=$(VERSION)' -o bin/belfry .
 
 $(MODULES): frontend/package-lock.json
 	cd frontend && npm ci --no-audit --no-fund

@@ -22,7 +22,9 @@ type Instance struct {
 	// SeenAt holds the value of the "seen_at" field.
 	SeenAt time.Time `json:"seen_at,omitempty"`
 	// Stopped holds the value of the "stopped" field.
-	Stopped      bool `json:"stopped,omitempty"`
+	Stopped bool `json:"stopped,omitempty"`
+	// Its connections to PostgreSQL carry its id.
+	Named        bool `json:"named,omitempty"`
 	selectValues sql.SelectValues
 }
 
@@ -31,7 +33,7 @@ func (*Instance) scanValues(columns []string) ([]any, error) {
 	values := make([]any, len(columns))
 	for i := range columns {
 		switch columns[i] {
-		case instance.FieldStopped:
+		case instance.FieldStopped, instance.FieldNamed:
 			values[i] = new(sql.NullBool)
 		case instance.FieldID:
 			values[i] = new(sql.NullString)
@@ -75,6 +77,12 @@ func (_m *Instance) assignValues(columns []string, values []any) error {
 				return fmt.Errorf("unexpected type %T for field stopped", values[i])
 			} else if value.Valid {
 				_m.Stopped = value.Bool
+			}
+		case instance.FieldNamed:
+			if value, ok := values[i].(*sql.NullBool); !ok {
+				return fmt.Errorf("unexpected type %T for field named", values[i])
+			} else if value.Valid {
+				_m.Named = value.Bool
 			}
 		default:
 			_m.selectValues.Set(columns[i], values[i])
@@ -120,6 +128,9 @@ func (_m *Instance) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("stopped=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Stopped))
+	builder.WriteString(", ")
+	builder.WriteString("named=")
+	builder.WriteString(fmt.Sprintf("%v", _m.Named))
 	builder.WriteByte(')')
 	return builder.String()
 }

@@ -54,6 +54,20 @@ func (_c *InstanceCreate) SetNillableStopped(v *bool) *InstanceCreate {
 	return _c
 }
 
+// SetNamed sets the "named" field.
+func (_c *InstanceCreate) SetNamed(v bool) *InstanceCreate {
+	_c.mutation.SetNamed(v)
+	return _c
+}
+
+// SetNillableNamed sets the "named" field if the given value is not nil.
+func (_c *InstanceCreate) SetNillableNamed(v *bool) *InstanceCreate {
+	if v != nil {
+		_c.SetNamed(*v)
+	}
+	return _c
+}
+
 // SetID sets the "id" field.
 func (_c *InstanceCreate) SetID(v string) *InstanceCreate {
 	_c.mutation.SetID(v)
@@ -116,6 +130,10 @@ func (_c *InstanceCreate) defaults() error {
 		v := instance.DefaultStopped
 		_c.mutation.SetStopped(v)
 	}
+	if _, ok := _c.mutation.Named(); !ok {
+		v := instance.DefaultNamed
+		_c.mutation.SetNamed(v)
+	}
 	if _, ok := _c.mutation.ID(); !ok {
 		if instance.DefaultID == nil {
 			return fmt.Errorf("ent: uninitialized instance.DefaultID (forgotten import ent/runtime?)")
@@ -136,6 +154,9 @@ func (_c *InstanceCreate) check() error {
 	}
 	if _, ok := _c.mutation.Stopped(); !ok {
 		return &ValidationError{Name: "stopped", err: errors.New(`ent: missing required field "Instance.stopped"`)}
+	}
+	if _, ok := _c.mutation.Named(); !ok {
+		return &ValidationError{Name: "named", err: errors.New(`ent: missing required field "Instance.named"`)}
 	}
 	return nil
 }
@@ -183,6 +204,10 @@ func (_c *InstanceCreate) createSpec() (*Instance, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.Stopped(); ok {
 		_spec.SetField(instance.FieldStopped, field.TypeBool, value)
 		_node.Stopped = value
+	}
+	if value, ok := _c.mutation.Named(); ok {
+		_spec.SetField(instance.FieldNamed, field.TypeBool, value)
+		_node.Named = value
 	}
 	return _node, _spec
 }

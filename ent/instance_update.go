@@ -57,6 +57,20 @@ func (_u *InstanceUpdate) SetNillableStopped(v *bool) *InstanceUpdate {
 	return _u
 }
 
+// SetNamed sets the "named" field.
+func (_u *InstanceUpdate) SetNamed(v bool) *InstanceUpdate {
+	_u.mutation.SetNamed(v)
+	return _u
+}
+
+// SetNillableNamed sets the "named" field if the given value is not nil.
+func (_u *InstanceUpdate) SetNillableNamed(v *bool) *InstanceUpdate {
+	if v != nil {
+		_u.SetNamed(*v)
+	}
+	return _u
+}
+
 // Mutation returns the InstanceMutation object of the builder.
 func (_u *InstanceUpdate) Mutation() *InstanceMutation {
 	return _u.mutation
@@ -110,6 +124,9 @@ func (_u *InstanceUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	if value, ok := _u.mutation.Stopped(); ok {
 		_spec.SetField(instance.FieldStopped, field.TypeBool, value)
 	}
+	if value, ok := _u.mutation.Named(); ok {
+		_spec.SetField(instance.FieldNamed, field.TypeBool, value)
+	}
 	_spec.AddModifiers(_u.modifiers...)
 	if _node, err = sqlgraph.UpdateNodes(ctx, _u.driver, _spec); err != nil {
 		if _, ok := err.(*sqlgraph.NotFoundError); ok {
@@ -156,6 +173,20 @@ func (_u *InstanceUpdateOne) SetStopped(v bool) *InstanceUpdateOne {
 func (_u *InstanceUpdateOne) SetNillableStopped(v *bool) *InstanceUpdateOne {
 	if v != nil {
 		_u.SetStopped(*v)
+	}
+	return _u
+}
+
+// SetNamed sets the "named" field.
+func (_u *InstanceUpdateOne) SetNamed(v bool) *InstanceUpdateOne {
+	_u.mutation.SetNamed(v)
+	return _u
+}
+
+// SetNillableNamed sets the "named" field if the given value is not nil.
+func (_u *InstanceUpdateOne) SetNillableNamed(v *bool) *InstanceUpdateOne {
+	if v != nil {
+		_u.SetNamed(*v)
 	}
 	return _u
 }
@@ -242,6 +273,9 @@ func (_u *InstanceUpdateOne) sqlSave(ctx context.Context) (_node *Instance, err 
 	}
 	if value, ok := _u.mutation.Stopped(); ok {
 		_spec.SetField(instance.FieldStopped, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.Named(); ok {
+		_spec.SetField(instance.FieldNamed, field.TypeBool, value)
 	}
 	_spec.AddModifiers(_u.modifiers...)
 	_node = &Instance{config: _u.config}

@@ -21140,6 +21140,7 @@ type InstanceMutation struct {
 	created_at    *time.Time
 	seen_at       *time.Time
 	stopped       *bool
+	named         *bool
 	clearedFields map[string]struct{}
 	done          bool
 	oldValue      func(context.Context) (*Instance, error)
@@ -21358,6 +21359,42 @@ func (m *InstanceMutation) ResetStopped() {
 	m.stopped = nil
 }
 
+// SetNamed sets the "named" field.
+func (m *InstanceMutation) SetNamed(b bool) {
+	m.named = &b
+}
+
+// Named returns the value of the "named" field in the mutation.
+func (m *InstanceMutation) Named() (r bool, exists bool) {
+	v := m.named
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldNamed returns the old "named" field's value of the Instance entity.
+// If the Instance object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *InstanceMutation) OldNamed(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldNamed is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldNamed requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldNamed: %w", err)
+	}
+	return oldValue.Named, nil
+}
+
+// ResetNamed resets all changes to the "named" field.
+func (m *InstanceMutation) ResetNamed() {
+	m.named = nil
+}
+
 // Where appends a list predicates to the InstanceMutation builder.
 func (m *InstanceMutation) Where(ps ...predicate.Instance) {
 	m.predicates = append(m.predicates, ps...)
@@ -21392,7 +21429,7 @@ func (m *InstanceMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *InstanceMutation) Fields() []string {
-	fields := make([]string, 0, 3)
+	fields := make([]string, 0, 4)
 	if m.created_at != nil {
 		fields = append(fields, instance.FieldCreatedAt)
 	}
@@ -21401,6 +21438,9 @@ func (m *InstanceMutation) Fields() []string {
 	}
 	if m.stopped != nil {
 		fields = append(fields, instance.FieldStopped)
+	}
+	if m.named != nil {
+		fields = append(fields, instance.FieldNamed)
 	}
 	return fields
 }
@@ -21416,6 +21456,8 @@ func (m *InstanceMutation) Field(name string) (ent.Value, bool) {
 		return m.SeenAt()
 	case instance.FieldStopped:
 		return m.Stopped()
+	case instance.FieldNamed:
+		return m.Named()
 	}
 	return nil, false
 }
@@ -21431,6 +21473,8 @@ func (m *InstanceMutation) OldField(ctx context.Context, name string) (ent.Value
 		return m.OldSeenAt(ctx)
 	case instance.FieldStopped:
 		return m.OldStopped(ctx)
+	case instance.FieldNamed:
+		return m.OldNamed(ctx)
 	}
 	return nil, fmt.Errorf("unknown Instance field %s", name)
 }
@@ -21460,6 +21504,13 @@ func (m *InstanceMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetStopped(v)
+		return nil
+	case instance.FieldNamed:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetNamed(v)
 		return nil
 	}
 	return fmt.Errorf("unknown Instance field %s", name)
@@ -21518,6 +21569,9 @@ func (m *InstanceMutation) ResetField(name string) error {
 		return nil
 	case instance.FieldStopped:
 		m.ResetStopped()
+		return nil
+	case instance.FieldNamed:
+		m.ResetNamed()
 		return nil
 	}
 	return fmt.Errorf("unknown Instance field %s", name)

@@ -14,7 +14,7 @@ import (
 
 const (
 	// deliveryWorkers leaves room for the others while several destinations hang.
-	deliveryWorkers = 256
+	deliveryWorkers = 1024
 	deliveryPass    = 5 * time.Second
 )
 

@@ -18,6 +18,7 @@ func (s *Set) AddEngine(e *engine.Engine, workers int) {
 	river.AddWorker(s.Workers, &runWorker{engine: e})
 	// A job that waits for its instant holds a place in River, and none of the engine's workers.
 	s.Queues[run.Queue] = river.QueueConfig{MaxWorkers: river.QueueNumWorkersMax}
+	s.Queues[run.Crowd] = river.QueueConfig{MaxWorkers: river.QueueNumWorkersMax, FetchPollInterval: slowPoll}
 	s.Queues[run.Backlog] = river.QueueConfig{MaxWorkers: min(2*workers, river.QueueNumWorkersMax), FetchPollInterval: slowPoll}
 	c := s.settings
 	s.AddPass(Pass{Name: "materialization", Every: c.MaterializationInterval, Timeout: c.MaterializationTimeout, Run: e.Materialize, Nudge: e.Nudge()})
@@ -25,6 +26,9 @@ func (s *Set) AddEngine(e *engine.Engine, workers int) {
 		"reaper": e.Reap, "imminent ticks": e.MaterializeImminent, "dead letters": e.TendDeadLetters, "spent schedules": e.EndSpent,
 	} {
 		s.AddPass(Pass{Name: name, Every: c.ReaperInterval, Timeout: c.ReaperTimeout, Run: run, Everywhere: true})
+	}
+	if s.db.Postgres() {
+		s.AddPass(Pass{Name: "deaths", Every: slowPoll, Timeout: c.ReaperTimeout, Run: e.NoticeDeaths, Everywhere: true, Steady: true})
 	}
 	s.AddPass(Pass{Name: "gone targets", Every: c.RetentionInterval, Timeout: c.RetentionTimeout, Run: e.FindGoneTargets})
 	s.AddPass(Pass{Name: "retention", Every: c.RetentionInterval, Timeout: c.RetentionTimeout, Run: e.Purge})

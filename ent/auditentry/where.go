@@ -3,9 +3,8 @@
 package auditentry
 
 import (
-	"time"
-
 	"belfry/ent/predicate"
+	"time"
 
 	"entgo.io/ent/dialect/sql"
 )

@@ -20,6 +20,8 @@ const (
 	FieldSeenAt = "seen_at"
 	// FieldStopped holds the string denoting the stopped field in the database.
 	FieldStopped = "stopped"
+	// FieldNamed holds the string denoting the named field in the database.
+	FieldNamed = "named"
 	// Table holds the table name of the instance in the database.
 	Table = "instances"
 )
@@ -30,6 +32,7 @@ var Columns = []string{
 	FieldCreatedAt,
 	FieldSeenAt,
 	FieldStopped,
+	FieldNamed,
 }
 
 // ValidColumn reports if the column name is valid (part of the table columns).
@@ -54,6 +57,8 @@ var (
 	DefaultCreatedAt func() time.Time
 	// DefaultStopped holds the default value on creation for the "stopped" field.
 	DefaultStopped bool
+	// DefaultNamed holds the default value on creation for the "named" field.
+	DefaultNamed bool
 	// DefaultID holds the default value on creation for the "id" field.
 	DefaultID func() string
 )
@@ -79,4 +84,9 @@ func BySeenAt(opts ...sql.OrderTermOption) OrderOption {
 // ByStopped orders the results by the stopped field.
 func ByStopped(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldStopped, opts...).ToFunc()
+}
+
+// ByNamed orders the results by the named field.
+func ByNamed(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldNamed, opts...).ToFunc()
 }

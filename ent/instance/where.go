@@ -79,6 +79,11 @@ func Stopped(v bool) predicate.Instance {
 	return predicate.Instance(sql.FieldEQ(FieldStopped, v))
 }
 
+// Named applies equality check predicate on the "named" field. It's identical to NamedEQ.
+func Named(v bool) predicate.Instance {
+	return predicate.Instance(sql.FieldEQ(FieldNamed, v))
+}
+
 // CreatedAtEQ applies the EQ predicate on the "created_at" field.
 func CreatedAtEQ(v time.Time) predicate.Instance {
 	return predicate.Instance(sql.FieldEQ(FieldCreatedAt, v))
@@ -167,6 +172,16 @@ func StoppedEQ(v bool) predicate.Instance {
 // StoppedNEQ applies the NEQ predicate on the "stopped" field.
 func StoppedNEQ(v bool) predicate.Instance {
 	return predicate.Instance(sql.FieldNEQ(FieldStopped, v))
+}
+
+// NamedEQ applies the EQ predicate on the "named" field.
+func NamedEQ(v bool) predicate.Instance {
+	return predicate.Instance(sql.FieldEQ(FieldNamed, v))
+}
+
+// NamedNEQ applies the NEQ predicate on the "named" field.
+func NamedNEQ(v bool) predicate.Instance {
+	return predicate.Instance(sql.FieldNEQ(FieldNamed, v))
 }
 
 // And groups predicates with the AND operator between them.

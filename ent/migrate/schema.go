@@ -781,6 +781,7 @@ var (
 		{Name: "created_at", Type: field.TypeTime},
 		{Name: "seen_at", Type: field.TypeTime},
 		{Name: "stopped", Type: field.TypeBool, Default: false},
+		{Name: "named", Type: field.TypeBool, Default: false},
 	}
 	// InstancesTable holds the schema information for the "instances" table.
 	InstancesTable = &schema.Table{

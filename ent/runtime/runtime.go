@@ -3,9 +3,6 @@
 package runtime
 
 import (
-	"context"
-	"time"
-
 	"belfry/ent/agent"
 	"belfry/ent/alert"
 	"belfry/ent/approval"
@@ -55,6 +52,8 @@ import (
 	"belfry/ent/step"
 	"belfry/ent/token"
 	"belfry/ent/user"
+	"context"
+	"time"
 
 	"entgo.io/ent"
 	"entgo.io/ent/privacy"
@@ -966,6 +965,10 @@ func init() {
 	instanceDescStopped := instanceFields[1].Descriptor()
 	// instance.DefaultStopped holds the default value on creation for the stopped field.
 	instance.DefaultStopped = instanceDescStopped.Default.(bool)
+	// instanceDescNamed is the schema descriptor for named field.
+	instanceDescNamed := instanceFields[2].Descriptor()
+	// instance.DefaultNamed holds the default value on creation for the named field.
+	instance.DefaultNamed = instanceDescNamed.Default.(bool)
 	// instanceDescID is the schema descriptor for id field.
 	instanceDescID := instanceMixinFields0[0].Descriptor()
 	// instance.DefaultID holds the default value on creation for the id field.

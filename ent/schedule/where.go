@@ -3,9 +3,8 @@
 package schedule
 
 import (
-	"time"
-
 	"belfry/ent/predicate"
+	"time"
 
 	"entgo.io/ent/dialect/sql"
 )

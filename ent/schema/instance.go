@@ -14,5 +14,6 @@ func (Instance) Fields() []ent.Field {
 	return []ent.Field{
 		field.Time("seen_at"),
 		field.Bool("stopped").Default(false),
+		field.Bool("named").Default(false).Comment("Its connections to PostgreSQL carry its id."),
 	}
 }

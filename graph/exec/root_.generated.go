@@ -3355,7 +3355,7 @@ input CreateProviderInput {
   baseUrl: String
   "Its key, which is stored encrypted."
   apiKey: String
-  "The most calls that each instance makes to it at once; 0, the default, is no limit."
+  "The most calls that each instance makes to it at once; 100 by default, and 0 is no limit."
   maxConcurrentCalls: Int
 }
 

@@ -3,6 +3,7 @@ package access
 
 import (
 	"context"
+	"fmt"
 
 	"belfry/ent"
 	"belfry/ent/grant"
@@ -109,4 +110,17 @@ func MayCreate(ctx context.Context, entity string) error {
 		return err
 	}
 	return v.MayCreate(entity)
+}
+
+// Rights is the same for two contexts that see the same rows.
+func Rights(ctx context.Context) string {
+	if p, ok := viewer.PolicyOf(ctx).(rule.Policy); ok && p.Viewer != nil {
+		return fmt.Sprint(p.Viewer.Admin, p.Viewer.Principals, p.Viewer.Permissions, p.Writable)
+	}
+	return fmt.Sprintf("%T", viewer.PolicyOf(ctx))
+}
+
+// Shared reads a row by an ent client's Get, once for all who ask for it with the same rights at the same time.
+func Shared[T any](ctx context.Context, d *db.DB, get func(context.Context, string) (T, error), id string) (T, error) {
+	return db.Once(ctx, d, fmt.Sprintf("%T %s %s", get, id, Rights(ctx)), func(ctx context.Context) (T, error) { return get(ctx, id) })
 }

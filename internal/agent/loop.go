@@ -158,5 +158,8 @@ func (l *loop) sendBack(ctx context.Context, name, answer, why string) error {
 
 // noteError shows a failure on a step that is finished all the same, and is not to be repeated.
 func noteError(ctx context.Context, tx *db.Tx, runID, key, text string) error {
+	if err := tx.Flush(ctx); err != nil {
+		return err
+	}
 	return tx.Step.Update().Where(step.RunID(runID), step.Key(key)).SetError(db.Clean(tmpl.Shorten(text, maxReason))).Exec(ctx)
 }

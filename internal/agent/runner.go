@@ -48,15 +48,18 @@ type Runner struct {
 // Work has an agent work a prompt as one part of a run, such as a flow's step.
 // Its steps are journaled under key, and its errors are package target's.
 func (r *Runner) Work(ctx context.Context, a *target.Attempt, key, agentID, prompt string) (inference.Answer, error) {
-	agent, err := available(ctx, a.DB.Read, agentID)
+	agent, err := available(ctx, a.DB, agentID)
 	if err != nil {
 		return inference.Answer{}, err
 	}
 	return (&job{Runner: r, Job: tool.Job{Attempt: a, Key: key, Agent: agent, Prompt: prompt}}).work(ctx)
 }
 
-func available(ctx context.Context, c *ent.Client, id string) (*ent.Agent, error) {
-	agent, err := c.Agent.Get(ctx, id)
+func available(ctx context.Context, d *db.DB, id string) (*ent.Agent, error) {
+	return switchedOn(access.Shared(ctx, d, d.Read.Agent.Get, id))
+}
+
+func switchedOn(agent *ent.Agent, err error) (*ent.Agent, error) {
 	if ent.IsNotFound(err) {
 		return nil, target.Fail(target.AgentUnavailable, "The agent is deleted, or no longer shared with the schedule's owner.")
 	}
@@ -68,7 +71,7 @@ func available(ctx context.Context, c *ent.Client, id string) (*ent.Agent, error
 
 // Usable returns the Failure that the viewer's run of an agent would meet in its set-up.
 func Usable(ctx context.Context, c *ent.Client, id string) error {
-	agent, err := available(ctx, c, id)
+	agent, err := switchedOn(c.Agent.Get(ctx, id))
 	if err != nil {
 		return err
 	}
@@ -205,7 +208,7 @@ func (j *job) begin(ctx context.Context) (brief, error) {
 // briefEntry lets a restart go on from the same brief only while the agent and its task are as they were.
 func (j *job) briefEntry() target.Entry {
 	s := j.Attempt.Schedule
-	return target.Entry{Key: j.Key + "/brief", Kind: "prompt", Name: "Prompt", Input: []any{j.Key, executed(j.Agent), j.Agent.Effort, j.Prompt, s.Effort, s.Autonomy, j.Memory}}
+	return target.Entry{Key: j.Key + "/brief", Kind: "prompt", Name: "Prompt", Free: true, Input: []any{j.Key, executed(j.Agent), j.Agent.Effort, j.Prompt, s.Effort, s.Autonomy, j.Memory}}
 }
 
 func (j *job) brief(history []llm.Message) (brief, error) {

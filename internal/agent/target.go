@@ -48,7 +48,7 @@ func (Target) Names(ctx context.Context, c *ent.Client, ids []string) (map[strin
 
 // Run implements target.Kind.
 func (t Target) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
-	agent, err := available(ctx, a.DB.Read, a.Schedule.TargetID)
+	agent, err := available(ctx, a.DB, a.Schedule.TargetID)
 	if err != nil {
 		return nil, err
 	}

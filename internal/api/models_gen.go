@@ -488,7 +488,7 @@ type CreateProviderInput struct {
 	BaseURL *string `json:"baseUrl,omitempty"`
 	// Its key, which is stored encrypted.
 	APIKey *string `json:"apiKey,omitempty"`
-	// The most calls that each instance makes to it at once; 0, the default, is no limit.
+	// The most calls that each instance makes to it at once; 100 by default, and 0 is no limit.
 	MaxConcurrentCalls *int `json:"maxConcurrentCalls,omitempty"`
 }
 

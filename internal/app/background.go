@@ -33,6 +33,9 @@ func (a *App) addJobs(changes fleet.Changes) {
 		})
 	}
 	a.everywhere.AddPass(jobs.Pass{Name: "obstacles", Every: time.Minute, Timeout: 5 * time.Minute, Everywhere: true, Steady: true, Sparing: true, Nudge: a.recheck, Run: r.Schedules.Recheck})
+	if a.DB.Postgres() {
+		a.jobs.AddPass(jobs.Pass{Name: "counts", Every: time.Minute, Timeout: time.Minute, Run: r.Schedules.FoldCounts})
+	}
 	a.jobs.AddEngine(a.engine, a.Config.Workers)
 	a.jobs.AddDelivery(r.Notify, r.Inbox)
 	a.jobs.AddPass(jobs.Pass{Name: "single sign-on", Every: time.Hour, Timeout: 30 * time.Minute, LeaderOnly: true, Run: a.Auth.Recheck})

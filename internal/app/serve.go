@@ -18,6 +18,11 @@ const shutdownLimit = time.Second
 
 // Serve answers on listener and runs schedules until ctx ends, then drains. ready is called once it does both.
 func (a *App) Serve(ctx context.Context, listener net.Listener, ready func()) error {
+	release, err := a.DB.Monopolise()
+	if err != nil {
+		return err
+	}
+	defer release()
 	if err := backup.RequireKey(ctx, a.DB, a.Box); err != nil {
 		return err
 	}

@@ -132,6 +132,14 @@ func (c Conn) Table(param string, columns ...string) string {
 	return "(SELECT " + strings.Join(selected, ", ") + " FROM " + source + ")"
 }
 
+// EachOf follows a table in a FROM, and joins to each of its rows those of another that a condition with an order and a limit picks.
+func (c Conn) EachOf(table, alias, condition string) string {
+	if c.Postgres() {
+		return ", LATERAL (SELECT * FROM " + table + " WHERE " + condition + ") " + alias
+	}
+	return "CROSS JOIN " + table + " " + alias + " WHERE " + alias + ".rowid IN (SELECT rowid FROM " + table + " WHERE " + condition + ")"
+}
+
 // Rows is the parameter for Table.
 type Rows [][]any
 

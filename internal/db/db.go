@@ -3,6 +3,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -11,7 +12,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
+
+	"github.com/gofrs/flock"
+
+	"belfry/internal/id"
 
 	"entgo.io/ent/dialect"
 	"github.com/jackc/pgx/v5"
@@ -40,6 +46,9 @@ const postgresSession = `
 	-- A frozen instance must not keep its row locks past its leases.
 	SET idle_in_transaction_session_timeout = '15s'`
 
+// SessionPrefix starts the application_name of a connection.
+const SessionPrefix = "belfry "
+
 // Location says where a database is: at URL when that is set, else in a file in Dir.
 type Location struct{ URL, Dir string }
 
@@ -51,7 +60,11 @@ type DB struct {
 	Read     *ent.Client
 	Bus      *live.Bus
 	Location Location
+	// Session names this process's connections to PostgreSQL, by which others see that it is alive.
+	Session string
 
+	mu             sync.Mutex
+	rounds         map[string]*round
 	writer, reader *sql.DB
 	queue          *river.Client[*sql.Tx]
 	stopRelay      func()
@@ -60,7 +73,7 @@ type DB struct {
 
 // Open connects, and brings the database's format up to date.
 func Open(ctx context.Context, at Location) (*DB, error) {
-	d := &DB{Location: at, Bus: &live.Bus{}, turn: make(chan struct{}, 1)}
+	d := &DB{Location: at, Bus: &live.Bus{}, turn: make(chan struct{}, 1), Session: id.New("ins"), rounds: map[string]*round{}}
 	open := d.openSQLite
 	if at.URL != "" {
 		open = d.openPostgres
@@ -125,6 +138,7 @@ func (d *DB) openPostgres(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	settings.RuntimeParams["application_name"] = SessionPrefix + d.Session
 	pool := stdlib.OpenDB(*settings, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, postgresSession)
 		return err
@@ -139,6 +153,18 @@ func (d *DB) openPostgres(ctx context.Context) error {
 	}
 	d.stopRelay, err = d.Bus.Relay(ctx, d.Location.URL, pool)
 	return err
+}
+
+// Monopolise refuses a second server on one SQLite folder. The lock ends with the process, or with release.
+func (d *DB) Monopolise() (release func(), err error) {
+	if d.Postgres() {
+		return func() {}, nil
+	}
+	lock := flock.New(d.Path() + ".serving")
+	if locked, err := lock.TryLock(); err != nil || !locked {
+		return nil, cmp.Or(err, fmt.Errorf("another server is using %s; several need PostgreSQL", d.Location.Dir))
+	}
+	return func() { _ = lock.Unlock() }, nil
 }
 
 // Writer is the pool behind Tx, for the few statements that cannot run inside a transaction.

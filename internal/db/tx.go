@@ -18,10 +18,11 @@ import (
 type Tx struct {
 	*ent.Client
 	Conn
-	db      *DB
-	tx      *sql.Tx
-	changes []live.Change
-	after   []func()
+	db       *DB
+	tx       *sql.Tx
+	changes  []live.Change
+	after    []func()
+	gathered []gathering
 	// result is what the function of Get returned.
 	result any
 }
@@ -60,6 +61,9 @@ func (d *DB) once(ctx context.Context, fn func(tx *Tx) error) error {
 	tx := &Tx{Conn: Conn{Dialect: d.Dialect, sql: inner}, db: d, tx: inner}
 	tx.Client = tx.client()
 	if err := fn(tx); err != nil {
+		return err
+	}
+	if err := tx.Flush(ctx); err != nil {
 		return err
 	}
 	if rider, ok := ctx.Value(riderKey{}).(Rider); ok {
@@ -211,13 +215,16 @@ func (tx *Tx) SkipLocked() string {
 
 // Savepoint undoes fn's writes when it fails, and leaves the transaction usable.
 func (tx *Tx) Savepoint(ctx context.Context, fn func() error) error {
+	if err := tx.Flush(ctx); err != nil {
+		return err
+	}
 	if _, err := tx.Exec(ctx, "SAVEPOINT part"); err != nil {
 		return err
 	}
 	changes, after := tx.changes, tx.after
 	err := fn()
 	if err != nil {
-		tx.changes, tx.after = changes, after
+		tx.changes, tx.after, tx.gathered = changes, after, nil
 		if _, undoErr := tx.Exec(ctx, "ROLLBACK TO SAVEPOINT part"); undoErr != nil {
 			return errors.Join(undoErr, err)
 		}

@@ -100,7 +100,7 @@ func (e *Engine) call(ctx context.Context, t *ticket) (result *target.Result, er
 	if t.lease.lapsed() {
 		return nil, target.ErrLeaseLost // the process was frozen after the claim
 	}
-	return kind.Run(ctx, &target.Attempt{DB: e.db, Run: t.run, Schedule: t.schedule, Intake: t.intake})
+	return kind.Run(ctx, t.attempt)
 }
 
 func completed(t *ticket, result *target.Result) outcome {

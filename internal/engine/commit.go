@@ -40,6 +40,7 @@ func (d *dispatcher) commit(ctx context.Context, ended, picked []*ticket) {
 	case ctx.Err() == nil && len(ended) == 1 && ended[0].outcome.ending != nil && ended[0].outcome.ending.Run.Result != nil:
 		t := ended[0]
 		slog.Error("could not store a result", "run", t.runID, "error", err)
+		t.attempt = nil
 		t.outcome = ending(t, entrun.StatusFAILED, run.ReasonError, "The result could not be stored. The server's log says why.")
 		d.commit(ctx, ended, nil)
 	default:

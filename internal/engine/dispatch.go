@@ -14,7 +14,7 @@ const (
 	stalledAfter = 50
 	// A burst lasts while runs wait for workers, unless none has started for burstGap.
 	burstGap = 250 * time.Millisecond
-	// crowded is the number of tickets, half of River's places, from which slow kinds of run go to the backlog unseen.
+	// crowded is the number of tickets, half of River's places, up to which an instance that is alone keeps them all.
 	crowded = 5000
 	// backlogStay is how long an instance in a cluster keeps a ticket from the backlog for which it has no worker.
 	backlogStay = 2 * time.Second
@@ -53,7 +53,7 @@ func (d *dispatcher) loop(ctx context.Context) {
 		}
 		switch {
 		case d.stopping.Load():
-			if d.refuseWaiting(); d.lanes.running+len(ended)+len(d.ended.tickets) == 0 {
+			if d.refuseWaiting(); d.lanes.running+d.lanes.away+len(ended)+len(d.ended.tickets) == 0 {
 				return
 			}
 		case d.lastBeat.Load().fresh():
@@ -85,10 +85,14 @@ func (d *dispatcher) loop(ctx context.Context) {
 
 // collect takes in new tickets and outcomes, and moves the tickets that are due to their lanes.
 func (d *dispatcher) collect(now time.Time) {
+	for _, t := range d.waitingOutside.take() {
+		d.lanes.lend(t)
+	}
 	d.ended.add(d.finished.take(), now, &d.lanes)
 	if loaded := d.loaded.take(); len(loaded) > 0 {
 		for _, t := range loaded {
-			d.admit(t)
+			d.lanes.hold(t)
+			d.early = append(d.early, t)
 		}
 		slices.SortStableFunc(d.early, func(a, b *ticket) int { return a.due().Compare(b.due()) })
 	}
@@ -106,28 +110,18 @@ func (d *dispatcher) collect(now time.Time) {
 	}
 }
 
-func (d *dispatcher) admit(t *ticket) {
-	d.lanes.hold(t)
-	if !t.backlog && d.lanes.held > crowded && t.lane.held > crowded/5 && !d.kinds[t.schedule.TargetKind].Traits().Brief {
-		d.lanes.drop(t)
-		d.demoted.put(t)
-		return
-	}
-	d.early = append(d.early, t)
-}
-
 // review sends the tails of stalled lanes to the backlog. That frees River's places for punctual
 // runs, and lets other instances share the work.
 func (d *dispatcher) review(now time.Time) {
 	d.reviewedAt = now
 	cluster := d.lastBeat.Load().instances > 1
-	keep := d.workers
-	if cluster {
-		keep /= 10
+	keep := d.workers / 10
+	if !cluster {
+		keep = d.workers
 	}
 	shed := d.lanes.shed(keep, func(l *lane, t *ticket) bool {
 		waited := now.Sub(t.readyAt)
-		return len(l.queue) > stalledAfter*l.finished && waited >= reviewEvery && (!t.backlog || (cluster && waited >= backlogStay))
+		return (cluster || d.lanes.held > crowded) && len(l.queue) > stalledAfter*l.finished && waited >= reviewEvery && (!t.backlog || (cluster && waited >= backlogStay))
 	})
 	if len(shed) > 0 {
 		d.demoted.put(shed...)

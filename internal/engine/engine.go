@@ -12,10 +12,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
+
+	entrun "belfry/ent/run"
+
 	"belfry/internal/config"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
-	"belfry/internal/id"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 	"belfry/internal/target"
@@ -52,6 +55,9 @@ type Engine struct {
 
 	// A ticket goes from offered to loaded, and from there to finished or demoted.
 	offered, loaded, finished, demoted *mailbox
+	// waitingOutside only names tickets, which their attempts keep.
+	waitingOutside *mailbox
+	deaths         deaths
 	// wake rouses the dispatcher, beatNow the heartbeat and armNow the materialization pass.
 	wake, beatNow, armNow signal
 	lastBeat              atomic.Pointer[heartbeat]
@@ -63,11 +69,12 @@ type Engine struct {
 // New returns an engine that has not started.
 func New(d *db.DB, c *config.Config, runs *run.Service, schedules *schedule.Service, kinds target.Kinds) *Engine {
 	e := &Engine{
-		db: d, settings: c.Scheduler, workers: c.Workers, runs: runs, schedules: schedules, kinds: kinds, instance: id.New("ins"),
+		db: d, settings: c.Scheduler, workers: c.Workers, runs: runs, schedules: schedules, kinds: kinds, instance: d.Session,
 		wake: newSignal(), beatNow: newSignal(), armNow: newSignal(), bulk: target.NewBulk(),
+		priority: priority{jobs: rate.NewLimiter(jobsPerSecond, jobsPerSecond/20)},
 	}
 	e.offered, e.demoted = &mailbox{arrived: newSignal()}, &mailbox{arrived: newSignal()}
-	e.loaded, e.finished = &mailbox{arrived: e.wake}, &mailbox{arrived: e.wake}
+	e.loaded, e.finished, e.waitingOutside = &mailbox{arrived: e.wake}, &mailbox{arrived: e.wake}, &mailbox{arrived: e.wake}
 	return e
 }
 
@@ -92,6 +99,9 @@ func (e *Engine) Trouble() string {
 // DrainTimeout it hands back the attempts that are left. wait returns once that is done.
 func (e *Engine) Start(ctx context.Context) (wait func(), err error) {
 	if err := e.beat(ctx); err != nil {
+		return nil, err
+	}
+	if err := e.outliveLastServer(ctx); err != nil {
 		return nil, err
 	}
 	alive, die := context.WithCancel(context.WithoutCancel(ctx))
@@ -131,10 +141,12 @@ func (e *Engine) Work(runID string, jobID int64, queue string) error {
 	got := <-t.answer
 	if got.started {
 		t.intake = &target.Intake{Bulk: e.bulk}
+		t.attempt = &target.Attempt{DB: e.db, Run: t.run, Schedule: t.schedule, Intake: t.intake, Away: sync.OnceFunc(func() { e.waitingOutside.put(t) })}
 		t.outcome = e.attempt(t)
+		t.attempt.Close(t.outcome.ending != nil && t.outcome.ending.Run.Status == entrun.StatusCOMPLETED)
 		e.finished.put(t)
 		got = <-t.answer
-		t.outcome = outcome{}
+		t.outcome, t.attempt = outcome{}, nil
 		t.intake.Release()
 	}
 	if got.err == nil && !t.backlog {

@@ -4,6 +4,10 @@ import (
 	"context"
 	"time"
 
+	"github.com/samber/lo"
+
+	"belfry/internal/target"
+
 	"belfry/internal/db"
 	"belfry/internal/run"
 )
@@ -11,6 +15,10 @@ import (
 // finish stores the outcomes of attempts, whose schedules are locked. Each write names its
 // attempt's epoch, and so changes nothing once the run has been cancelled or taken over.
 func (e *Engine) finish(ctx context.Context, tx *db.Tx, tickets []*ticket) error {
+	attempts := lo.FilterMap(tickets, func(t *ticket, _ int) (*target.Attempt, bool) { return t.attempt, t.attempt != nil })
+	if err := target.StoreRest(ctx, tx, attempts); err != nil {
+		return err
+	}
 	var endings []run.Ended
 	var retries []run.Setback
 	var handedBack []run.Setback

@@ -136,12 +136,12 @@ func (e *Engine) announce(ctx context.Context, tx *db.Tx, p *heartbeat) error {
 		}
 	}
 	if self != nil {
-		return tx.Instance.Update().Where(instance.ID(e.instance)).SetSeenAt(p.shared).Exec(ctx)
+		return tx.Instance.Update().Where(instance.ID(e.instance)).SetSeenAt(p.shared).SetStopped(false).Exec(ctx)
 	}
 	if _, err := tx.Instance.Delete().Where(instance.SeenAtLT(p.shared.Add(-time.Hour))).Exec(ctx); err != nil {
 		return err
 	}
-	return tx.Instance.Create().SetID(e.instance).SetSeenAt(p.shared).Exec(ctx)
+	return tx.Instance.Create().SetID(e.instance).SetNamed(true).SetSeenAt(p.shared).Exec(ctx)
 }
 
 // retire records the moment from which this instance claimed nothing.

@@ -12,8 +12,10 @@ type lanes struct {
 	workers int
 	// held counts the tickets in the dispatcher; waiting, those that are due and have no worker.
 	running, held, waiting int
-	owners                 map[string]*share
-	ready                  byNeed[*share]
+	// away counts the attempts that go on without a worker.
+	away   int
+	owners map[string]*share
+	ready  byNeed[*share]
 }
 
 // share is the lanes of one owner.
@@ -44,7 +46,7 @@ func (ls *lanes) hold(t *ticket) {
 	if s.lanes[t.destination] == nil {
 		s.lanes[t.destination] = &lane{share: s}
 	}
-	t.lane = s.lanes[t.destination]
+	t.lane, t.freed = s.lanes[t.destination], false
 	t.lane.held++
 	ls.held++
 }
@@ -123,9 +125,24 @@ func (ls *lanes) count(l *lane, workers int) {
 
 // release frees a ticket's worker, and forgets it.
 func (ls *lanes) release(t *ticket) {
+	if t.away {
+		t.away, ls.away = false, ls.away-1
+	}
+	if t.freed {
+		return
+	}
+	t.freed = true
 	t.lane.finished++
 	ls.count(t.lane, -1)
 	ls.drop(t)
+}
+
+// lend frees the worker of an attempt that goes on.
+func (ls *lanes) lend(t *ticket) {
+	if !t.freed {
+		ls.release(t)
+		t.away, ls.away = true, ls.away+1
+	}
 }
 
 // shed removes from each queue the tickets for which leave is true, behind the first `keep` of their owner.

@@ -9,7 +9,7 @@ const (
 	// commitBytes bounds the results in one transaction, which holds several copies of each, and keeps ticks and heartbeats waiting.
 	commitBytes = 4 << 20
 	// Up to spareOutcomes, of spareBytes together, give up their workers before they are stored. The others keep
-	// them, so a crash repeats at most that many attempts more than there are workers.
+	// them, as do all whose last step is not stored yet, so a crash repeats at most that many attempts more than there are workers.
 	spareOutcomes, spareBytes = 200, 1 << 20
 	// burstGatherFor is how long an outcome waits for others while runs wait for workers.
 	burstGatherFor = 200 * time.Millisecond
@@ -30,7 +30,7 @@ func (o *outcomes) add(tickets []*ticket, now time.Time, ls *lanes) {
 	}
 	o.tickets = append(o.tickets, tickets...)
 	for _, t := range o.tickets[o.freed:] {
-		if o.freed == spareOutcomes || o.freedBytes+t.outcome.size() > spareBytes {
+		if o.freed == spareOutcomes || o.freedBytes+t.outcome.size() > spareBytes || t.attempt != nil && t.attempt.Owes() {
 			break
 		}
 		o.freed, o.freedBytes = o.freed+1, o.freedBytes+t.outcome.size()
@@ -43,7 +43,7 @@ func (o *outcomes) ripe(now time.Time, ls *lanes) bool {
 	if ls.waiting > 0 {
 		return o.freed < len(o.tickets) || now.Sub(o.since) >= burstGatherFor
 	}
-	return len(o.tickets)-o.freed == ls.running || now.Sub(o.since) >= gatherFor
+	return len(o.tickets)-o.freed >= ls.running || now.Sub(o.since) >= gatherFor
 }
 
 // concern reports whether one of the outcomes is of the same schedule as a run that is to be judged.

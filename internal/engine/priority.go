@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/time/rate"
 )
 
 const (
@@ -13,6 +15,8 @@ const (
 	yieldLimit = 200 * time.Millisecond
 	// A finished job waits at most burstLimit, as it holds a place in River.
 	burstLimit = 5 * time.Second
+	// jobsPerSecond spreads the jobs that a burst has held back: River would record them all in one long transaction.
+	jobsPerSecond = 2000
 )
 
 // priority lets background writes keep out of the way of ticks, which on SQLite would wait behind them.
@@ -22,6 +26,7 @@ type priority struct {
 	// burst is set while the dispatcher is starting runs, and closed when that is over.
 	burst      atomic.Pointer[chan struct{}]
 	burstBegan time.Time
+	jobs       *rate.Limiter
 }
 
 // setBurst is for the dispatcher alone.
@@ -39,6 +44,7 @@ func (p *priority) setBurst(on bool) {
 func (p *priority) awaitBurstEnd() {
 	if over := p.burst.Load(); over != nil {
 		<-*over
+		time.Sleep(p.jobs.Reserve().Delay())
 	}
 }
 

@@ -37,7 +37,10 @@ type ticket struct {
 	owner   *access.Viewer
 	lease   *lease
 	intake  *target.Intake
+	attempt *target.Attempt
 	outcome outcome
+	// freed says that it has given up its worker, and away that it did so before its attempt ended.
+	freed, away bool
 }
 
 func (t *ticket) due() time.Time { return *t.run.DueAt }

@@ -37,7 +37,7 @@ func (Kind) Traits() target.Traits {
 		Input: func(ref target.Ref) (*api.TargetInput, error) {
 			return &api.TargetInput{Handler: &api.HandlerTargetInput{Name: ref.ID, Config: ref.Config}}, nil
 		},
-		Brief: true, Routine: true,
+		Routine: true,
 	}
 }
 

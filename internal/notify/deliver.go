@@ -83,7 +83,7 @@ func (s *Service) attempt(ctx context.Context, job Job, lane *lane) (again time.
 		return s.record(ctx, job, d, &channel.Error{Message: "no attempt came to an end", Permanent: true}, lane)
 	}
 	sending, stop := s.keepAlive(ctx, job)
-	if err = s.stillWanted(ctx, d); err == nil {
+	if err = s.stillWanted(d); err == nil {
 		err = s.send(sending, job, d)
 	}
 	stop()
@@ -98,32 +98,20 @@ func (s *Service) attempt(ctx context.Context, job Job, lane *lane) (again time.
 }
 
 // stillWanted refuses a delivery whose destination has been removed from its schedule since, and drops the recipients who have.
-func (s *Service) stillWanted(ctx context.Context, d *ent.Delivery) error {
+func (s *Service) stillWanted(d *parcel) error {
 	if d.RunID == "" {
 		return nil
 	}
-	n, err := s.DB.Read.Notification.Get(ctx, d.NotificationID)
-	if ent.IsNotFound(err) || err == nil && !s.sameDestination(n, d) {
+	if n := d.notification; n == nil || !s.sameDestination(n, d.Delivery) {
 		return &channel.Error{Message: "its notification was removed, or points elsewhere now", Permanent: true}
-	} else if err == nil && len(n.Recipients) > 0 {
+	} else if len(n.Recipients) > 0 {
 		d.Recipients = slices.DeleteFunc(d.Recipients, func(to string) bool { return !slices.Contains(n.Recipients, to) })
 	}
-	return err
+	return nil
 }
 
 func (s *Service) sameDestination(n *ent.Notification, d *ent.Delivery) bool {
 	return n.Kind == d.Kind && n.ChannelID == d.ChannelID && s.sameAddress(n.URLSealed, d.URLSealed)
-}
-
-// claim counts the attempt as failed until it is recorded, so that one which kills its process is not repeated for ever.
-func (s *Service) claim(ctx context.Context, job Job) (*ent.Delivery, error) {
-	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Delivery, error) {
-		d, err := tx.Delivery.UpdateOneID(job.DeliveryID).Where(job.held()).AddAttempts(1).AddFailures(1).SetDueAt(time.Now()).Save(ctx)
-		if err != nil || d.ReasonCode != reasonQuietHours {
-			return d, err
-		}
-		return s.digest(tx.Context(ctx), tx, d)
-	})
 }
 
 // keepAlive moves due_at on until stop is called. The context ends when another job has taken over.
@@ -150,8 +138,8 @@ func (s *Service) keepAlive(ctx context.Context, job Job) (alive context.Context
 
 // send makes the calls that have yet to arrive, and notes each in d. Before any but the first it
 // stores the progress and the message, so that a retry neither repeats a part nor splits the text anew.
-func (s *Service) send(ctx context.Context, job Job, d *ent.Delivery) error {
-	settings, trusted, err := s.destinationOf(ctx, d)
+func (s *Service) send(ctx context.Context, job Job, d *parcel) error {
+	settings, trusted, err := s.destinationOf(ctx, d.Delivery)
 	if err != nil {
 		return err
 	}
@@ -173,7 +161,7 @@ func (s *Service) send(ctx context.Context, job Job, d *ent.Delivery) error {
 			continue
 		}
 		if unrecorded {
-			if err := s.write(ctx, job, func(u *ent.DeliveryUpdate) { setProgress(u, d) }, nil); err != nil {
+			if err := s.write(ctx, job, func(u *ent.DeliveryUpdate) { setProgress(u, d.Delivery) }, nil); err != nil {
 				return err
 			}
 		}
@@ -206,7 +194,7 @@ func (s *Service) destinationOf(ctx context.Context, d *ent.Delivery) (settings 
 		address, err := s.Box.Open(d.URLSealed)
 		return kinds[entchannel.Kind(d.Kind)].Blank(channel.Hook{URL: string(address)}), d.URLTrusted || s.Config.AllowPrivateTargets, err
 	}
-	row, err := s.DB.Read.Channel.Get(ctx, d.ChannelID)
+	row, err := access.Shared(ctx, s.DB, s.DB.Read.Channel.Get, d.ChannelID)
 	if ent.IsNotFound(err) {
 		return nil, false, &channel.Error{Message: "the channel was deleted", Permanent: true}
 	} else if err != nil {
@@ -216,7 +204,7 @@ func (s *Service) destinationOf(ctx context.Context, d *ent.Delivery) (settings 
 	return settings, true, err
 }
 
-func (s *Service) messageOf(ctx context.Context, d *ent.Delivery) (*channel.Message, error) {
+func (s *Service) messageOf(ctx context.Context, d *parcel) (*channel.Message, error) {
 	m := &channel.Message{}
 	if len(d.ContentSealed) > 0 {
 		stored, err := s.Box.Open(d.ContentSealed)
@@ -227,10 +215,7 @@ func (s *Service) messageOf(ctx context.Context, d *ent.Delivery) (*channel.Mess
 			return nil, err
 		}
 	} else {
-		var err error
-		if m, err = s.composeFor(ctx, d); err != nil {
-			return nil, err
-		}
+		m = s.composeFor(d)
 	}
 	m.Origin = channel.HostOf(s.Config.PublicURL)
 	// A message that is sent again on purpose must not be dropped as a repeat.
@@ -246,17 +231,9 @@ func (s *Service) messageOf(ctx context.Context, d *ent.Delivery) (*channel.Mess
 	return m, nil
 }
 
-func (s *Service) composeFor(ctx context.Context, d *ent.Delivery) (*channel.Message, error) {
-	run, err := s.DB.Read.Run.Get(ctx, d.RunID)
-	if err != nil {
-		return nil, err
-	}
-	r, err := s.reportOf(ctx, run)
-	if err != nil {
-		return nil, err
-	}
-	m := s.compose(r, wording{entchannel.Kind(d.Kind), d.Subject, d.Message})
+func (s *Service) composeFor(d *parcel) *channel.Message {
+	m, r := s.compose(d.report, wording{entchannel.Kind(d.Kind), d.Subject, d.Message}), d.report.run
 	// The same tick gives the same id, also after a restore.
-	m.ID = fmt.Sprintf("msg_%.13x", sha256.Sum256([]byte(target.Key(run)+string(run.Status)+d.NotificationID)))
-	return m, nil
+	m.ID = fmt.Sprintf("msg_%.13x", sha256.Sum256([]byte(target.Key(r)+string(r.Status)+d.NotificationID)))
+	return m
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
 	"belfry/ent/delivery"
 	"belfry/ent/run"
@@ -82,11 +84,12 @@ func (s *Service) composeDigest(ctx context.Context, latest []*ent.Delivery, tot
 	if total > len(latest) {
 		fmt.Fprintf(&body, "These are the latest %d. The others are in Belfry.\n\n", len(latest))
 	}
+	parcels, err := s.parcels(ctx, lo.Map(latest, func(d *ent.Delivery, _ int) string { return d.ID }))
+	if err != nil {
+		return nil, err
+	}
 	for _, d := range latest {
-		m, err := s.composeFor(ctx, d)
-		if err != nil {
-			return nil, err
-		}
+		m := s.composeFor(parcels[d.ID])
 		if m.Outcome != channel.Completed {
 			digest.Outcome = channel.Warning
 		}

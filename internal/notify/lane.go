@@ -9,12 +9,14 @@ import (
 )
 
 const (
-	// A delivery holds its worker for at most linger while it waits for a lane, behind at most maxWaiting others.
+	// A delivery holds its worker for at most linger while it waits for a lane, behind at most maxWaiting others in one that stands still.
 	linger     = 2 * time.Second
 	maxWaiting = 32
 	// maxComeback is how far beyond the lane's pause a delivery that was turned away comes back.
 	maxComeback = 2 * time.Minute
 	firstPace   = 10 * time.Millisecond
+	// A lane in which nothing has ended for this long stands still.
+	standstill = 500 * time.Millisecond
 )
 
 // lane is this instance's way to one destination. It admits a few deliveries at once and turns
@@ -33,9 +35,13 @@ type lane struct {
 	// pace is the running mean of the time from one delivery to the next.
 	pace     time.Duration
 	lastUsed time.Time
+	// movedAt is when a delivery last ended, or one came to the empty lane.
+	movedAt time.Time
 }
 
-func newLane(width int) *lane { return &lane{slots: make(chan struct{}, width), pace: firstPace} }
+func newLane(width int) *lane {
+	return &lane{slots: make(chan struct{}, width), pace: firstPace / time.Duration(width)}
+}
 
 func (s *Service) lane(name string, width int) *lane {
 	s.mu.Lock()
@@ -82,7 +88,11 @@ func (l *lane) enter(ctx context.Context) (leave func(), wait time.Duration) {
 
 func (l *lane) take(ctx context.Context) bool {
 	l.mu.Lock()
-	hopeless := l.waiting >= maxWaiting || l.pace*time.Duration(l.waiting) > linger
+	if len(l.slots) == 0 {
+		l.movedAt = time.Now()
+	}
+	// A lane that moves takes all whom it can serve in time.
+	hopeless := l.waiting >= maxWaiting && time.Since(l.movedAt) > standstill || l.pace*time.Duration(l.waiting) > linger
 	if !hopeless {
 		l.waiting++
 	}
@@ -130,7 +140,9 @@ func (l *lane) turnAway() time.Duration {
 func (l *lane) measure(took time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.pace += (took - l.pace) / 64
+	if l.pace += (took - l.pace) / 64; took < linger {
+		l.movedAt = time.Now()
+	}
 }
 
 func (l *lane) pause() time.Duration {

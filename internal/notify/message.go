@@ -7,6 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
+	"belfry/internal/apperr"
+
 	"belfry/ent"
 	"belfry/ent/attachment"
 	entchannel "belfry/ent/channel"
@@ -41,15 +45,30 @@ type report struct {
 
 // reportOf reads a run's schedule and files with the rights of ctx.
 func (s *Service) reportOf(ctx context.Context, r *ent.Run) (*report, error) {
-	schedule, err := s.DB.Read.Schedule.Get(ctx, r.ScheduleID)
+	reports, err := s.reportsOf(ctx, r)
+	if reports[r.ID] == nil {
+		return nil, cmp.Or(err, apperr.NotFound("schedule"))
+	}
+	return reports[r.ID], err
+}
+
+func (s *Service) reportsOf(ctx context.Context, runs ...*ent.Run) (map[string]*report, error) {
+	schedules, err := s.Schedules.Find(ctx, lo.Map(runs, func(r *ent.Run, _ int) string { return r.ScheduleID }))
 	if err != nil {
 		return nil, err
 	}
 	files, err := s.DB.Read.Attachment.Query().
-		Where(attachment.RunID(r.ID)).
+		Where(attachment.RunIDIn(lo.Map(runs, func(r *ent.Run, _ int) string { return r.ID })...)).
 		Order(attachment.ByCreatedAt(), attachment.ByID()).
-		Select(attachment.FieldKind, attachment.FieldName, attachment.FieldTitle, attachment.FieldMediaType).All(ctx)
-	return &report{schedule, r, files}, err
+		Select(attachment.FieldRunID, attachment.FieldKind, attachment.FieldName, attachment.FieldTitle, attachment.FieldMediaType).All(ctx)
+	byID, filesOf := lo.KeyBy(schedules, func(row *ent.Schedule) string { return row.ID }), lo.GroupBy(files, func(f *ent.Attachment) string { return f.RunID })
+	reports := make(map[string]*report, len(runs))
+	for _, r := range runs {
+		if schedule := byID[r.ScheduleID]; schedule != nil {
+			reports[r.ID] = &report{schedule, r, filesOf[r.ID]}
+		}
+	}
+	return reports, err
 }
 
 // compose renders a report. Its files are without their content.

@@ -69,8 +69,8 @@ func retryAfter(d *ent.Delivery, failure *channel.Error, now time.Time) time.Dur
 }
 
 // record stores how an attempt went. Failure is nil when every part has arrived.
-func (s *Service) record(ctx context.Context, job Job, d *ent.Delivery, failure *channel.Error, lane *lane) (again time.Duration, err error) {
-	now := time.Now()
+func (s *Service) record(ctx context.Context, job Job, p *parcel, failure *channel.Error, lane *lane) (again time.Duration, err error) {
+	now, d := time.Now(), p.Delivery
 	var words string
 	if failure != nil {
 		words, again = failure.Message, retryAfter(d, failure, now)
@@ -83,18 +83,18 @@ func (s *Service) record(ctx context.Context, job Job, d *ent.Delivery, failure 
 	for _, watch := range s.Watchers {
 		watch(Attempt{DeliveryID: d.ID, RunID: d.RunID, Kind: d.Kind, Began: *d.DueAt, Outcome: outcome})
 	}
+	if outcome == Sent {
+		return 0, s.recordSent(ctx, job, p)
+	}
 	// A failed delivery keeps its message for Resend, which Belfry's own mail does not have.
-	if again == 0 && (failure == nil || d.RunID == "") {
+	if again == 0 && d.RunID == "" {
 		d.ContentSealed = nil
 	}
 	return again, s.write(ctx, job, func(u *ent.DeliveryUpdate) {
 		setProgress(u, d)
-		switch outcome {
-		case Sent:
-			u.SetStatus(delivery.StatusSENT).ClearError().ClearDueAt().SetFinishedAt(now)
-		case Failed:
+		if outcome == Failed {
 			u.SetStatus(delivery.StatusFAILED).SetError(words).ClearDueAt().SetFinishedAt(now)
-		default:
+		} else {
 			u.SetError(words).SetFailures(d.Failures).SetDueAt(now.Add(again))
 		}
 	}, func(ctx context.Context, tx *db.Tx) error {
@@ -106,9 +106,9 @@ func (s *Service) record(ctx context.Context, job Job, d *ent.Delivery, failure 
 	})
 }
 
-// tell shows a delivery's change to those who watch its run, and its end to the schedule's owner.
+// tell shows a delivery's failure to those who watch its run, and its end to the schedule's owner.
 func tell(ctx context.Context, tx *db.Tx, d *ent.Delivery, failure string, ended bool) error {
-	if ended && failure != "" {
+	if ended {
 		tx.AfterCommit(func() { slog.Warn("gave up a delivery", "delivery", d.ID, "to", d.Destination, "error", failure) })
 	}
 	if d.RunID == "" {
@@ -122,8 +122,6 @@ func tell(ctx context.Context, tx *db.Tx, d *ent.Delivery, failure string, ended
 	key := failureKey(d.NotificationID)
 	if !ended {
 		return nil
-	} else if failure == "" {
-		return inbox.Recover(ctx, tx, key)
 	}
 	// Nobody need hear that a message did not go where it is no longer wanted.
 	if wanted, err := tx.Notification.Query().Where(notification.ID(d.NotificationID)).Exist(ctx); err != nil || !wanted {

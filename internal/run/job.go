@@ -4,6 +4,11 @@ import (
 	"context"
 	"time"
 
+	"github.com/samber/lo"
+
+	entrun "belfry/ent/run"
+	"belfry/internal/api"
+
 	"github.com/riverqueue/river"
 
 	"belfry/ent"
@@ -13,9 +18,13 @@ import (
 // The River queues of runs.
 const (
 	Queue = "runs"
+	// Crowd holds the ticks that are due together with many others. A queue has 10,000 places, and they could take them all.
+	Crowd = "crowd"
 	// Backlog holds runs that found no worker, so that they do not stand before punctual ones.
 	Backlog = "backlog"
 )
+
+const crowdFrom = 100
 
 // Lead is how long before its run a job is fetched. The worker then waits for the instant. The half
 // second keeps the fetch away from the ticks that fall on whole ones.
@@ -35,11 +44,15 @@ func (Job) Kind() string { return "run" }
 func enqueue(ctx context.Context, tx *db.Tx, queue string, runs []*ent.Run) error {
 	var jobs []river.InsertManyParams
 	var due []*ent.Run
+	together := lo.CountValuesBy(runs, func(r *ent.Run) int64 { return api.Or(r.DueAt, time.Time{}).UnixMilli() })
 	for _, r := range runs {
 		if r.DueAt == nil {
 			continue
 		}
 		opts := &river.InsertOpts{Queue: queue, UniqueOpts: river.UniqueOpts{ByArgs: true}}
+		if queue == Queue && together[r.DueAt.UnixMilli()] >= crowdFrom && r.Origin == entrun.OriginTICK {
+			opts.Queue = Crowd
+		}
 		if fetchAt := r.DueAt.Add(-Lead); fetchAt.After(time.Now()) {
 			opts.ScheduledAt = fetchAt
 		}

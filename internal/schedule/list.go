@@ -58,7 +58,12 @@ func (s *Service) Matching(ctx context.Context, f *api.ScheduleFilter) ([]Predic
 			match = append(match, p)
 		}
 	}
-	when(search != "", containing(search))
+	if search != "" {
+		found, err := s.searching(ctx, search)
+		if match = append(match, found); err != nil {
+			return nil, err
+		}
+	}
 	when(len(f.States) > 0, entschedule.StateIn(f.States...))
 	when(len(f.Sources) > 0, fromSources(f.Sources))
 	when(f.OwnerID != nil, entschedule.OwnerID(api.Or(f.OwnerID, "")))
@@ -154,7 +159,7 @@ func (s *Service) Page(ctx context.Context, first *int, after *string, filter *a
 		}
 	}
 	rows, err := q.All(ctx)
-	page := &api.SchedulePage{Count: s.db.Read.Schedule.Query().Where(match...).Count}
+	page := &api.SchedulePage{Count: func(ctx context.Context) (int, error) { return s.count(ctx, filter, match) }}
 	if cursor == nil && len(rows) <= size {
 		// A search that finds little has read every schedule once already.
 		page.Count = func(context.Context) (int, error) { return len(rows), nil }

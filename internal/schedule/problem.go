@@ -123,11 +123,9 @@ func (s *Service) Health(ctx context.Context) (*api.Health, error) {
 		return nil, err
 	}
 	h := &api.Health{}
-	var system int
 	schedules, runs := s.db.Read.Schedule.Query, s.db.Read.Run.Query
 	for counter, count := range map[*int]func(context.Context) (int, error){
-		&h.Active:      schedules().Where(entschedule.StateEQ(entschedule.StateACTIVE)).Count,
-		&system:        schedules().Where(entschedule.SourceEQ(entschedule.SourceSYSTEM), func(q *sql.Selector) { q.Where(sql.ExprP("state || '' = 'ACTIVE'")) }).Count,
+		&h.Active:      func(ctx context.Context) (int, error) { return s.countOwned(ctx, entschedule.StateACTIVE) },
 		&h.DeadLetter:  schedules().Where(entschedule.StateEQ(entschedule.StateDEAD_LETTER)).Count,
 		&h.Overdue:     schedules().Where(withRun(run.Overdue(now))).Count,
 		&h.NotRunnable: schedules().Where(broken).Count,
@@ -138,7 +136,6 @@ func (s *Service) Health(ctx context.Context) (*api.Health, error) {
 			return nil, err
 		}
 	}
-	h.Active -= system
 	return h, nil
 }
 

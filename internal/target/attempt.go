@@ -11,7 +11,6 @@ import (
 	"belfry/ent"
 	"belfry/ent/attachment"
 	entrun "belfry/ent/run"
-	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/db"
 	"belfry/internal/id"
@@ -27,8 +26,11 @@ type Attempt struct {
 	Run      *ent.Run
 	Schedule *ent.Schedule
 	Intake   *Intake
+	// Away gives the attempt's worker to another run. It is for a wait on the network that something else limits, and may be nil.
+	Away func()
 
 	journal journal
+	writes  writes
 	// noted holds what Once has been called with.
 	noted sync.Map
 }
@@ -98,42 +100,6 @@ func Zone(s *ent.Schedule) *time.Location {
 		}
 	}
 	return time.UTC
-}
-
-// Write runs fn in a transaction that commits only while this attempt holds the run; otherwise
-// it returns ErrLeaseLost. No privacy rule applies to fn's context, and it outlasts a timeout,
-// so that work that was paid for is still recorded.
-func (a *Attempt) Write(ctx context.Context, fn func(ctx context.Context, tx *db.Tx) error) error {
-	ctx, cancel := context.WithTimeout(access.System(context.WithoutCancel(ctx)), time.Minute)
-	defer cancel()
-	var refusal error
-	err := a.DB.Tx(ctx, func(tx *db.Tx) error {
-		query := "SELECT id FROM runs WHERE id = $1 AND epoch = $2 AND lease_until IS NOT NULL"
-		if tx.Postgres() {
-			query += " FOR NO KEY UPDATE"
-		}
-		held, err := tx.Strings(ctx, query, a.Run.ID, a.Run.Epoch)
-		if err != nil {
-			return err
-		}
-		if refusal = ErrLeaseLost; len(held) > 0 {
-			refusal = fn(ctx, tx)
-		}
-		return refusal
-	})
-	if err != nil && (refusal == nil || db.Unavailable(err)) {
-		return &storeError{err}
-	}
-	return err
-}
-
-// storeError is a write that failed because the database did. The attempt is worth repeating.
-type storeError struct{ cause error }
-
-func (e *storeError) Error() string { return "the database is unavailable: " + e.cause.Error() }
-
-func (e *storeError) Unwrap() []error {
-	return []error{&Failure{Code: "database_unavailable", Message: "Belfry's database was unavailable.", Transient: true}, e.cause}
 }
 
 // File is the content of an attachment.

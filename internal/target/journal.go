@@ -1,11 +1,17 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/samber/lo"
+
+	"belfry/internal/id"
 
 	"go.opentelemetry.io/otel/trace"
 
@@ -27,14 +33,20 @@ type Entry struct {
 	Input any
 	// Acts says that the work changes something outside the run.
 	Acts bool
+	// Free says that the work costs nothing to do again, so the next step need not wait until it is stored.
+	Free bool
 
 	digest string
+	// id and began are those of its row, unless an earlier attempt has made one.
+	id    string
+	began time.Time
 }
 
 // journal remembers which steps the run has rows for.
 type journal struct {
-	mu    sync.Mutex
-	steps map[string]step.Status
+	mu     sync.Mutex
+	loaded bool
+	steps  map[string]step.Status
 }
 
 // Step runs work unless the journal has its result already. The result must survive JSON. A
@@ -44,27 +56,39 @@ func Step[T any](ctx context.Context, a *Attempt, e Entry, work func(ctx context
 }
 
 // StepThen is Step with writes that commit together with the result, and so happen exactly once.
+// Unless the step acts, they may be queued: an error of theirs then fails the run's next write.
 func StepThen[T any](ctx context.Context, a *Attempt, e Entry, work func(ctx context.Context) (T, error),
 	then func(ctx context.Context, tx *db.Tx, result T) error,
 ) (result T, err error) {
+	// A crash may cost the step in flight, and none before it.
+	if a.Owes() {
+		if err := a.Write(ctx, nil); err != nil {
+			return result, err
+		}
+	}
 	if done, err := a.Recall(ctx, e.Key, &result); err != nil || done {
 		return result, err
 	}
 	if err := ctx.Err(); err != nil {
 		return result, err
 	}
-	e.digest = e.hash()
+	e.digest, e.id, e.began = e.hash(), id.New("stp"), time.Now()
 	if earlier, err := a.Inherited(ctx, e); err != nil {
 		return result, err
 	} else if earlier != nil {
 		if err := json.Unmarshal(earlier.Output, &result); err != nil {
 			return result, err
 		}
-		return result, a.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
-			return a.record(ctx, tx, e, step.StatusCOMPLETED, "", earlier.Output)
-		})
+		return result, a.Write(ctx, a.record(e, step.StatusCOMPLETED, "", earlier.Output))
 	}
-	if err := a.Mark(ctx, e, step.StatusRUNNING, ""); err != nil {
+	keep := func(owed bool, change Change) error {
+		if e.Acts {
+			return a.Write(ctx, change)
+		}
+		a.enqueue(queued{change: change, owed: owed})
+		return nil
+	}
+	if err := keep(false, a.record(e, step.StatusRUNNING, "", nil)); err != nil {
 		return result, err
 	}
 	// Without a trace in ctx, this span does nothing.
@@ -75,26 +99,24 @@ func StepThen[T any](ctx context.Context, a *Attempt, e Entry, work func(ctx con
 		if _, ok := errors.AsType[*Waiting](err); ok {
 			status, message = step.StatusWAITING, ""
 		}
-		if markErr := a.Mark(ctx, e, status, message); markErr != nil {
-			return result, markErr
-		}
-		return result, err
+		return result, cmp.Or(keep(false, a.record(e, status, message, nil)), err)
 	}
 	output, err := json.Marshal(result)
 	if err != nil {
 		return result, err
 	}
-	return result, a.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
-		if err := a.record(ctx, tx, e, step.StatusCOMPLETED, "", output); err != nil || then == nil {
+	done, kept := a.record(e, step.StatusCOMPLETED, "", output), result
+	return result, keep(!e.Free, func(ctx context.Context, tx *db.Tx) error {
+		if err := done(ctx, tx); err != nil || then == nil {
 			return err
 		}
-		return then(ctx, tx, result)
+		return then(ctx, tx, kept)
 	})
 }
 
 // Recall reads the result of a completed step into result, and reports whether there is one.
 func (a *Attempt) Recall(ctx context.Context, key string, result any) (bool, error) {
-	status, err := a.stepStatus(ctx, a.DB.Read, key)
+	status, err := a.stepStatus(ctx, key)
 	if err != nil || status != step.StatusCOMPLETED {
 		return false, err
 	}
@@ -110,58 +132,89 @@ func (a *Attempt) Recall(ctx context.Context, key string, result any) (bool, err
 
 // Mark sets the status of a step that has no result, such as one that is SKIPPED.
 func (a *Attempt) Mark(ctx context.Context, e Entry, status step.Status, message string) error {
-	return a.Write(ctx, func(ctx context.Context, tx *db.Tx) error { return a.record(ctx, tx, e, status, message, nil) })
+	e.id, e.began = id.New("stp"), time.Now()
+	return a.Write(ctx, a.record(e, status, message, nil))
 }
 
-func (a *Attempt) stepStatus(ctx context.Context, c *ent.Client, key string) (step.Status, error) {
+func (a *Attempt) stepStatus(ctx context.Context, key string) (step.Status, error) {
 	j := &a.journal
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.steps == nil {
-		rows, err := c.Step.Query().Where(step.RunID(a.Run.ID)).Select(step.FieldKey, step.FieldStatus).All(access.System(ctx))
+	// Only an earlier claim can have left steps that this one does not know of.
+	if !j.loaded && a.Run.Epoch != 1 {
+		rows, err := a.DB.Read.Step.Query().Where(step.RunID(a.Run.ID)).Select(step.FieldKey, step.FieldStatus).All(access.System(ctx))
 		if err != nil {
 			return "", &storeError{err}
 		}
-		j.steps = make(map[string]step.Status, len(rows))
-		for _, row := range rows {
-			j.steps[row.Key] = row.Status
-		}
+		j.loaded, j.steps = true, lo.Associate(rows, func(row *ent.Step) (string, step.Status) { return row.Key, row.Status })
 	}
 	return j.steps[key], nil
 }
 
-func (a *Attempt) record(ctx context.Context, tx *db.Tx, e Entry, status step.Status, message string, output json.RawMessage) error {
-	known, err := a.stepStatus(ctx, tx.Client, e.Key)
-	if err != nil {
-		return err
+type stepRow struct {
+	Entry
+	attempt *Attempt
+	status  step.Status
+	message string
+	output  json.RawMessage
+	at      time.Time
+}
+
+func (a *Attempt) record(e Entry, status step.Status, message string, output json.RawMessage) Change {
+	e.Input = nil
+	row := &stepRow{e, a, status, message, output, time.Now()}
+	return func(_ context.Context, tx *db.Tx) error {
+		stepRows.Add(tx, row)
+		return nil
 	}
-	now := time.Now()
-	create, update := tx.Step.Create(), tx.Step.Update().Where(step.RunID(a.Run.ID), step.Key(e.Key))
-	m, exec := update.Mutation(), update.Exec
-	if known == "" {
-		m, exec = create.SetRunID(a.Run.ID).SetKey(e.Key).SetStartedAt(now).Mutation(), create.Exec
-	}
-	m.SetKind(e.Kind)
-	m.SetInput(e.digest)
-	m.SetActs(e.Acts)
-	m.SetName(db.Clean(e.Name))
-	m.SetStatus(status)
-	m.SetAttempt(a.Run.Attempts)
-	m.SetError(db.Clean(message))
-	if output != nil {
-		m.SetOutput(output)
-	}
-	if status != step.StatusRUNNING && status != step.StatusWAITING {
-		m.SetFinishedAt(now)
-	} else if known != "" {
-		m.ClearFinishedAt()
+}
+
+var stepRows = &db.Batch[*stepRow]{Store: func(ctx context.Context, tx *db.Tx, steps []*stepRow) error {
+	// Of a step's rows, the last counts.
+	slices.Reverse(steps)
+	steps = lo.UniqBy(steps, func(s *stepRow) [2]string { return [2]string{s.attempt.Run.ID, s.Key} })
+	var rows db.Rows
+	for _, s := range steps {
+		r, output, finished := s.attempt.Run, s.output, &s.at
+		if (s.Kind == "prompt" || s.Kind == "model") && s.attempt.writes.completed.Load() {
+			output = nil
+		}
+		if s.status == step.StatusRUNNING || s.status == step.StatusWAITING {
+			finished = nil
+		}
+		rows.Add(s.id, r.ID, s.Key, s.Kind, db.Clean(s.Name), s.status, r.Attempts, s.began, finished, s.digest, s.Acts, db.Clean(s.message), output)
+		tx.Publish(live.Change{Topic: live.TopicStep, ID: r.ID, Parent: r.ID}, live.Change{Topic: live.TopicRun, ID: r.ID, Parent: r.ScheduleID})
 	}
 	tx.AfterCommit(func() {
-		a.journal.mu.Lock()
-		defer a.journal.mu.Unlock()
-		a.journal.steps[e.Key] = status
+		for _, s := range steps {
+			s.attempt.journal.note(s.Key, s.status)
+		}
 	})
-	tx.Publish(live.Change{Topic: live.TopicStep, ID: a.Run.ID, Parent: a.Run.ID},
-		live.Change{Topic: live.TopicRun, ID: a.Run.ID, Parent: a.Run.ScheduleID})
-	return exec(ctx)
+	_, err := tx.Exec(ctx, `INSERT INTO steps (id, run_id, key, kind, name, status, attempt, started_at, finished_at, input, acts, error, output, created_at)
+		SELECT v.*, v.began FROM `+tx.Table("$1", "id text", "run text", "key text", "kind text", "name text", "status text", "attempt bigint",
+		"began timestamptz", "finished timestamptz", "input text", "acts boolean", "error text", "output json")+` v WHERE true
+		ON CONFLICT (run_id, key) DO UPDATE SET kind = excluded.kind, name = excluded.name, status = excluded.status, attempt = excluded.attempt,
+		finished_at = excluded.finished_at, input = excluded.input, acts = excluded.acts, error = excluded.error, output = COALESCE(excluded.output, steps.output)`, rows)
+	return err
+}}
+
+func (j *journal) note(key string, status step.Status) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.steps == nil {
+		j.steps = map[string]step.Status{}
+	}
+	j.steps[key] = status
 }
+
+// dropExchange frees what a completed run has stored of its prompts and its models' turns, which serve only further attempts
+// and restarts. The conversation has what people read of them.
+func (a *Attempt) dropExchange(_ context.Context, tx *db.Tx) error {
+	exchanges.Add(tx, a.Run.ID)
+	return nil
+}
+
+var exchanges = &db.Batch[string]{Rank: 1, Store: func(ctx context.Context, tx *db.Tx, runIDs []string) error {
+	_, err := tx.Exec(ctx, "UPDATE steps SET output = NULL WHERE "+tx.In("run_id", "$1")+" AND kind IN ('prompt', 'model') AND output IS NOT NULL", tx.List(runIDs))
+	return err
+}}

@@ -58,8 +58,6 @@ type Traits struct {
 	Testable bool
 	// Routine says that answers are of no lasting interest, so they leave the conversation with their runs.
 	Routine bool
-	// Brief says that runs mostly end at once, so that the engine keeps a crowd of them in memory.
-	Brief bool
 }
 
 // Kinds holds the kinds of target. It is filled before the server starts.

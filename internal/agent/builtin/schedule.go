@@ -63,7 +63,7 @@ func (s Scheduler) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 				return "", err
 			}
 			// The schedule commits with a step of its own, so that a takeover makes no second one.
-			entry := target.Entry{Key: key + "/schedule", Kind: "schedule", Name: tmpl.OneLine(in.Name, 100)}
+			entry := target.Entry{Key: key + "/schedule", Kind: "schedule", Acts: true, Name: tmpl.OneLine(in.Name, 100)}
 			text, err := target.StepThen(ctx, job.Attempt, entry,
 				func(context.Context) (string, error) { return "Created the schedule " + in.Name, nil },
 				func(ctx context.Context, tx *db.Tx, _ string) error { return s.create(ctx, tx, job, in, args.RunNow) })

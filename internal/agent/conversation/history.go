@@ -5,8 +5,10 @@ import (
 	"context"
 	"unicode/utf8"
 
-	"belfry/ent"
-	"belfry/ent/message"
+	"github.com/samber/lo"
+
+	"belfry/internal/db"
+
 	"belfry/internal/llm"
 	"belfry/internal/tmpl"
 )
@@ -28,35 +30,45 @@ func (l *Log) History(ctx context.Context) (turns []llm.Message, private bool, e
 	if l == nil {
 		return nil, false, nil
 	}
-	c := l.Attempt.DB.Read
-	results, err := c.Message.Query().
-		Where(message.ConversationID(l.ConversationID), message.Final(true), message.Failed(false), message.TextNotIn("", NothingToReport)).
-		Order(ent.Desc(message.FieldID)).Limit(maxExchanges).All(ctx)
-	if err != nil || len(results) == 0 {
-		return nil, false, err
-	}
-	runIDs := make([]string, len(results))
-	for i, result := range results {
-		runIDs[i] = result.RunID
-	}
-	asked, err := c.Message.Query().Where(message.RunIDIn(runIDs...), message.RoleEQ(message.RoleUSER)).Order(message.ByID()).All(ctx)
-	if err != nil {
-		return nil, false, err
-	}
-	// A run's later messages in the user's role send an answer back; its first is the prompt.
-	prompts := map[string]string{}
-	for _, m := range asked {
-		prompts[m.RunID] = cmp.Or(prompts[m.RunID], m.Text)
-	}
+	d := l.Attempt.DB
+	latest, err := db.Each(ctx, d, "exchanges", l.ConversationID, func(ctx context.Context, ids []string) (map[string][]exchange, error) {
+		return latestExchanges(ctx, d.Conn, ids)
+	})
 	size := 0
-	for _, result := range results {
-		prompt := tmpl.Shorten(cmp.Or(prompts[result.RunID], "Give the result of the scheduled run."), maxPromptSize)
-		answer := tmpl.Shorten(result.Text, maxAnswerSize)
+	for _, e := range latest {
+		// What stayed with an earlier owner is not for this one's model.
+		if e.privateTo != "" && e.privateTo != l.Attempt.Schedule.OwnerID {
+			continue
+		}
+		prompt := tmpl.Shorten(cmp.Or(e.prompt, "Give the result of the scheduled run."), maxPromptSize)
+		answer := tmpl.Shorten(e.answer, maxAnswerSize)
 		if size += utf8.RuneCountInString(prompt) + utf8.RuneCountInString(answer); size > maxHistorySize {
 			break
 		}
 		turns = append([]llm.Message{{Role: llm.RoleUser, Text: prompt}, {Role: llm.RoleAssistant, Text: answer}}, turns...)
-		private = private || result.Private
+		private = private || e.private
 	}
-	return turns, private, nil
+	return turns, private, err
+}
+
+type exchange struct {
+	conversationID, prompt, answer, privateTo string
+	private                                   bool
+}
+
+// latestExchanges returns those of each conversation, the newest first.
+func latestExchanges(ctx context.Context, c db.Conn, ids []string) (map[string][]exchange, error) {
+	var rows db.Rows
+	for _, id := range ids {
+		rows.Add(id)
+	}
+	// A run's later messages in the user's role send an answer back; its first is the prompt.
+	found, err := db.Collect(ctx, c, func(e *exchange) []any {
+		return []any{&e.conversationID, &e.prompt, &e.answer, &e.private, &e.privateTo}
+	},
+		`SELECT m.conversation_id, COALESCE((SELECT substr(p.text, 1, $4) FROM messages p WHERE p.run_id = m.run_id AND p.role = 'USER' ORDER BY p.id || '' LIMIT 1), ''),
+		substr(m.text, 1, $4), m.private, m.private_to FROM `+c.Table("$1", "id text")+" v "+
+			c.EachOf("messages", "m", "conversation_id = v.id AND final AND NOT failed AND text NOT IN ('', $2) ORDER BY id DESC LIMIT $3")+" ORDER BY m.id DESC",
+		rows, NothingToReport, maxExchanges, maxAnswerSize+1)
+	return lo.GroupBy(found, func(e exchange) string { return e.conversationID }), err
 }

@@ -5,6 +5,9 @@ package conversation
 import (
 	"context"
 	"encoding/json"
+	"time"
+
+	"belfry/internal/id"
 
 	"belfry/ent"
 	"belfry/ent/message"
@@ -20,18 +23,10 @@ type Log struct {
 	ConversationID string
 }
 
-// Open ties the run to its conversation, and writes the schedule's level of effort to that; auto clears the level.
+// Open ties the run to its conversation.
 func Open(ctx context.Context, a *target.Attempt) (*Log, error) {
-	opened, err := transcript.Open(ctx, a)
-	if err != nil {
-		return nil, err
-	}
-	if opened.Effort != a.Schedule.Effort {
-		err = a.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
-			return tx.Conversation.UpdateOneID(opened.ID).SetEffort(a.Schedule.Effort).Exec(ctx)
-		})
-	}
-	return &Log{Attempt: a, ConversationID: opened.ID}, err
+	conversationID, err := transcript.Open(ctx, a)
+	return &Log{Attempt: a, ConversationID: conversationID}, err
 }
 
 // Entry is a message on the way to a run's result. The engine writes the result itself.
@@ -44,27 +39,30 @@ type Entry struct {
 }
 
 // Append stores a message, inside an attempt's Write.
-func (l *Log) Append(ctx context.Context, tx *db.Tx, e Entry) error {
+func (l *Log) Append(_ context.Context, tx *db.Tx, e Entry) (err error) {
 	if l == nil {
 		return nil
 	}
-	// A tool may have made the run private since the attempt began.
-	var private bool
-	if err := tx.QueryRow(ctx, `SELECT private FROM runs WHERE id = $1`, l.Attempt.Run.ID).Scan(&private); err != nil {
-		return err
-	}
-	create := tx.Message.Create().SetConversationID(l.ConversationID).SetRunID(l.Attempt.Run.ID).
-		SetRole(e.Role).SetText(db.Clean(e.Text)).SetFailed(e.Failed).SetPrivate(private)
+	var detail json.RawMessage
 	if e.Call != nil {
-		detail, err := json.Marshal(e.Call)
-		if err != nil {
-			return err
-		}
-		create.SetDetail(detail)
+		detail, err = json.Marshal(e.Call)
 	}
 	tx.Publish(transcript.Changed(l.ConversationID))
-	return create.Exec(ctx)
+	messages.Add(tx, []any{id.New("msg"), l.ConversationID, l.Attempt.Run.ID, e.Role, db.Clean(e.Text), e.Failed, detail})
+	return err
 }
+
+// A message is private if its run is by now.
+var messages = &db.Batch[[]any]{Rank: 1, Store: func(ctx context.Context, tx *db.Tx, items [][]any) error {
+	var rows db.Rows
+	for _, item := range items {
+		rows.Add(item...)
+	}
+	_, err := tx.Exec(ctx, `INSERT INTO messages (id, conversation_id, run_id, role, text, failed, detail, private, created_at)
+		SELECT v.*, (SELECT private FROM runs WHERE id = v.run), $2
+		FROM `+tx.Table("$1", "id text", "conversation text", "run text", "role text", "text text", "failed boolean", "detail json")+" v", rows, time.Now())
+	return err
+}}
 
 // ToolCall returns the call that a message answers, or nil.
 func ToolCall(m *ent.Message) (call *api.MessageToolCall, err error) {

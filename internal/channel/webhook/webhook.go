@@ -28,7 +28,7 @@ const (
 
 // Kind is the plain webhook.
 var Kind = channel.Kind{
-	Field: "webhook", Width: 16, Direct: true,
+	Field: "webhook", Width: 100, Direct: true,
 	Blank: func(h channel.Hook) channel.Channel { return &Config{Hook: h} },
 }
 

@@ -1,4 +1,4 @@
-// Bench measures the built binary from outside, with default settings, by the arrival of http runs
+// Bench measures the built binary from outside, with default settings, by what arrives
 // at a loopback server. Each case runs on both databases, beside its baselines.
 package main
 
@@ -23,7 +23,7 @@ var (
 	cases     = []struct {
 		name string
 		run  func(*bench)
-	}{{"steady", steady}, {"burst", burst}, {"create", create}, {"subscribers", subscribers}, {"scale", scale}}
+	}{{"steady", steady}, {"burst", burst}, {"model", modelBursts}, {"agent", agentBurst}, {"slow", slowModel}, {"takeover", takeover}, {"create", create}, {"subscribers", subscribers}, {"scale", scale}, {"million", million}}
 )
 
 // bench is one case on one kind of database. A step that fails panics, and the clean-ups still run.

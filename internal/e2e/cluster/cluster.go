@@ -89,14 +89,16 @@ func (i *Instance) Kill() {
 	_, _ = i.Process.Wait()
 }
 
-// Create makes n schedules that call an address, and returns their ids. more gives the rest of each one's input.
+// Create makes n schedules, by default ones that call an address, and returns their ids. more gives the rest of each one's input.
 func (i *Instance) Create(ctx context.Context, n int, address string, more func(n int) client.Vars) (ids []string, err error) {
 	for len(ids) < n {
 		inputs := make([]client.Vars, min(1000, n-len(ids)))
 		for k := range inputs {
 			inputs[k] = more(len(ids) + k)
 			inputs[k]["name"] = fmt.Sprintf("Report %d", len(ids)+k)
-			inputs[k]["target"] = client.Vars{"handler": client.Vars{"name": "http", "config": client.Vars{"url": address}}}
+			if inputs[k]["target"] == nil {
+				inputs[k]["target"] = client.Vars{"handler": client.Vars{"name": "http", "config": client.Vars{"url": address}}}
+			}
 		}
 		made, err := client.Get[[]struct{ ID string }](ctx, i, `mutation($inputs: [CreateScheduleInput!]!) { createSchedules(inputs: $inputs) { id } }`, client.Vars{"inputs": inputs})
 		if err != nil {

@@ -9,9 +9,6 @@ import (
 	"belfry/ent"
 	"belfry/ent/spend"
 	"belfry/internal/db"
-	"belfry/internal/db/live"
-	"belfry/internal/id"
-	"belfry/internal/inbox"
 )
 
 const (
@@ -123,67 +120,4 @@ func (s *Service) Allows(ctx context.Context, row *ent.Schedule) (bool, error) {
 		}
 	}
 	return true, nil
-}
-
-// record adds a call to its run and to the day's sums.
-func (s *Service) record(ctx context.Context, tx *db.Tx, p Payer, c Charge) error {
-	now, scheduleID := time.Now().UTC(), p.scheduleID()
-	if p.RunID != "" {
-		tx.Publish(live.Change{Topic: live.TopicRun, ID: p.RunID, Parent: scheduleID})
-		_, err := tx.Exec(ctx, "UPDATE runs SET input_tokens = input_tokens + $2, output_tokens = output_tokens + $3, cost = cost + $4 WHERE id = $1",
-			p.RunID, c.InputTokens, c.OutputTokens, c.Cost)
-		if err != nil {
-			return err
-		}
-	}
-	_, err := tx.Exec(ctx, `INSERT INTO spends (id, level, user_id, schedule_id, created_at, day, model_id, calls, input_tokens, output_tokens, cost)
-		VALUES ($1, 'SCHEDULE', $4, $5, $6, $7, $8, 1, $9, $10, $11),
-			($2, 'USER', $4, '', $6, $7, $8, 1, $9, $10, $11),
-			($3, 'INSTALLATION', '', '', $6, $7, $8, 1, $9, $10, $11)
-		ON CONFLICT (level, user_id, day, schedule_id, model_id) DO UPDATE SET calls = spends.calls + 1, cost = spends.cost + excluded.cost,
-			input_tokens = spends.input_tokens + excluded.input_tokens, output_tokens = spends.output_tokens + excluded.output_tokens`,
-		id.New("spn"), id.New("spn"), id.New("spn"), p.UserID, scheduleID, now, now.Format(time.DateOnly), c.ModelID, c.InputTokens, c.OutputTokens, c.Cost)
-	if err != nil {
-		return err
-	}
-	return s.warn(ctx, tx, p, c, now)
-}
-
-// warn tells of each monthly budget that this very charge took to 80%.
-func (s *Service) warn(ctx context.Context, tx *db.Tx, p Payer, c Charge, now time.Time) error {
-	stored, err := load(ctx, tx.Client)
-	if err != nil {
-		return err
-	}
-	for _, m := range meters(p, stored, now) {
-		if m.level == "" {
-			continue
-		}
-		used, err := m.read(ctx, tx.Conn)
-		if err != nil {
-			return err
-		}
-		words, reached := m.reached(used, warnAt, stored.Currency)
-		_, before := m.reached(amount{used.Tokens - c.InputTokens - c.OutputTokens, used.Cost - c.Cost}, warnAt, stored.Currency)
-		if !reached || before {
-			continue
-		}
-		if err := inbox.Raise(ctx, tx, m.alert(p, now, fmt.Sprintf("%s is nearly spent: %s.", m.name, words))); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// alert goes to the payer, or for the installation's budget to the admins.
-func (m meter) alert(p Payer, now time.Time, detail string) inbox.Alert {
-	a := inbox.Alert{Kind: inbox.Budget, Subject: now.Format(monthLayout), Detail: detail}
-	if m.level != spend.LevelINSTALLATION {
-		a.UserID = p.UserID
-	}
-	if m.level == spend.LevelSCHEDULE {
-		a.ScheduleID, a.Subject = p.Schedule.ID, p.Schedule.Name
-	}
-	a.Key = fmt.Sprintf("budget:%s:%s:%s", m.level, a.ScheduleID, now.Format(monthLayout))
-	return a
 }

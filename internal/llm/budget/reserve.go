@@ -53,7 +53,7 @@ func (*Busy) Error() string {
 func (s *Service) Reserve(ctx context.Context, p Payer, c Call) (Hold, error) {
 	ctx = access.System(ctx)
 	for {
-		stored, err := load(ctx, s.DB.Read)
+		stored, err := db.Once(ctx, s.DB, "budgets", func(ctx context.Context) (settings, error) { return load(ctx, s.DB.Read) })
 		if err != nil {
 			return "", err
 		}
@@ -159,10 +159,10 @@ func (s *Service) Settle(ctx context.Context, tx *db.Tx, p Payer, hold Hold, c C
 			return err
 		}
 	}
-	if c.InputTokens+c.OutputTokens == 0 {
-		return nil
+	if c.InputTokens+c.OutputTokens > 0 {
+		charges.Add(tx, paid{p, c})
 	}
-	return s.record(ctx, tx, p, c)
+	return nil
 }
 
 // chargeLapsed charges an estimate for the calls whose attempt has ended without settling them, as when its process died.
@@ -178,7 +178,7 @@ func (s *Service) chargeLapsed(ctx context.Context, tx *db.Tx) error {
 		payer := Payer{UserID: r.UserID, Schedule: &ent.Schedule{ID: r.ScheduleID}, RunID: r.RunID}
 		err = s.Settle(ctx, tx, payer, Hold(r.ID), Charge{r.ModelID, r.InputTokens, r.OutputTokens, r.Cost})
 	}
-	return err
+	return cmp.Or(err, tx.Flush(ctx))
 }
 
 var waitingRuns = []run.Predicate{entrun.StatusEQ(entrun.StatusWAITING), entrun.ReasonCode(Reserved)}

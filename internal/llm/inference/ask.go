@@ -71,7 +71,7 @@ func (s *Service) Embed(ctx context.Context, modelID string, texts []string) ([]
 	if err != nil || len(texts) == 0 {
 		return nil, err
 	}
-	leave, err := conn.Enter(ctx, gate.Ticket{})
+	leave, err := conn.Gate.Enter(ctx, gate.Ticket{})
 	if err != nil {
 		return nil, err
 	}

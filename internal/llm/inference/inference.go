@@ -57,7 +57,13 @@ type Call struct {
 	OnText func(string)
 	// Then, when set, writes in the transaction that journals the answer.
 	Then func(ctx context.Context, tx *db.Tx, res llm.Response) error
+
+	// away gives the run's worker back.
+	away func()
 }
+
+// awayAfter is how long a call keeps its worker. From then on the provider's limit alone bounds such runs.
+const awayAfter = 50 * time.Millisecond
 
 const goneModel = "The model is deleted, or no longer shared with the schedule's owner."
 
@@ -91,24 +97,24 @@ func (s *Service) Complete(ctx context.Context, a *target.Attempt, c Call) (llm.
 				c.OnText(text)
 			}
 		}
+		counted.away = a.Away
 		res, owed, err = s.call(ctx, payer, counted)
+		// Also an answer that is lost or of no use was paid for.
+		if owed != (bill{}) {
+			a.Regardless(func(ctx context.Context, tx *db.Tx) error {
+				return s.Budgets.Settle(ctx, tx, payer, owed.hold, owed.charge)
+			})
+		}
 		if err == nil {
 			err = judge(ctx, res, c)
 		}
 		return res, asFailure(c.Model, err)
 	}
 	entry := target.Entry{Key: c.Key, Kind: "model", Name: cmp.Or(c.Name, c.Model.Model.Name), Input: []any{c.Key, c.Model.Model.ID, c.Model.Model.Name, c.Request}}
-	res, err := target.StepThen(ctx, a, entry, work, func(ctx context.Context, tx *db.Tx, res llm.Response) error {
-		if c.Then != nil {
-			if err := c.Then(ctx, tx, res); err != nil {
-				return err
-			}
-		}
-		return s.Budgets.Settle(ctx, tx, payer, owed.hold, owed.charge)
-	})
-	if err != nil {
-		// The answer is lost or of no use, yet it was paid for.
-		err = cmp.Or(s.pay(ctx, payer, owed), err)
+	res, err := target.StepThen(ctx, a, entry, work, c.Then)
+	// Other calls may be waiting for what this one has reserved.
+	if owed.hold != "" {
+		err = cmp.Or(a.Write(ctx, nil), err)
 	}
 	return res, err
 }
@@ -138,7 +144,7 @@ func payerOf(ctx context.Context) (payer budget.Payer) {
 }
 
 func (s *Service) call(ctx context.Context, payer budget.Payer, c Call) (res llm.Response, owed bill, err error) {
-	leave, err := c.Model.Enter(ctx, gate.Ticket{ID: payer.RunID, Owner: payer.UserID})
+	leave, err := c.Model.Gate.Enter(ctx, gate.Ticket{ID: payer.RunID, Owner: payer.UserID})
 	if err != nil {
 		return res, owed, err
 	}
@@ -148,12 +154,18 @@ func (s *Service) call(ctx context.Context, payer budget.Payer, c Call) (res llm
 		return res, owed, err
 	}
 	c.Request.Model, c.Request.MaxOutputTokens = c.Model.Model.Name, c.Model.Model.MaxOutputTokens
+	if c.away != nil {
+		defer time.AfterFunc(awayAfter, c.away).Stop()
+	}
 	streamed := 0
 	res, err = c.Model.Client.Complete(ctx, c.Request, func(text string) {
 		if streamed += len(text); c.OnText != nil {
 			c.OnText(text)
 		}
 	})
+	if refusal, ok := errors.AsType[*llm.Error](err); ok && refusal.Status == http.StatusTooManyRequests {
+		c.Model.Gate.Ease()
+	}
 	res.Message.Text = llm.WithoutThinking(res.Message.Text)
 	if res.Usage == (llm.Usage{}) && !turnedAway(err) {
 		res.Usage = estimate(sent, max(streamed, messageSize(res.Message)))
@@ -232,7 +244,7 @@ func asFailure(conn *provider.Connection, err error) error {
 		// The gate wakes the run. This time is for when its instance stops first, and
 		// grows with the queue so that a long one does not spend itself on looking.
 		until := time.Now().Add(min(30*time.Second+time.Duration(full.Queued)*100*time.Millisecond, 10*time.Minute))
-		return target.Wait(ProviderBusy, until, "%s is at its limit of calls at once (%d).", conn.Provider.Name, conn.Provider.MaxConcurrentCalls)
+		return target.Wait(ProviderBusy, until, "%s is at its limit of calls at once (%d).", conn.Provider.Name, full.Limit)
 	}
 	failed, ok := errors.AsType[*llm.Error](err)
 	if !ok {

@@ -1,7 +1,12 @@
 package provider
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"math"
+
+	"belfry/internal/db"
 
 	"belfry/ent"
 	"belfry/ent/model"
@@ -16,28 +21,30 @@ type Connection struct {
 	Model    *ent.Model
 	Provider *ent.Provider
 	Client   llm.Client
-
-	gate *gate.Gate
+	Gate     *gate.Gate
 }
 
 // Connect prepares calls to a model that the viewer may use. It makes none yet.
 // A model that is not there is CodeInvalid, and a provider that cannot be used CodeConflict.
 func (s *Service) Connect(ctx context.Context, modelID string, kind model.Kind) (*Connection, error) {
-	m, err := s.DB.Read.Model.Query().Where(model.ID(modelID), model.KindEQ(kind)).Only(ctx)
+	m, err := db.Once(ctx, s.DB, fmt.Sprint("model ", modelID, kind, access.Rights(ctx)), func(ctx context.Context) (*ent.Model, error) {
+		m, err := s.DB.Read.Model.Query().Where(model.ID(modelID), model.KindEQ(kind)).Only(ctx)
+		if err == nil {
+			m.Edges.Provider, err = s.DB.Read.Provider.Get(access.System(ctx), m.ProviderID)
+		}
+		return m, err
+	})
 	if ent.IsNotFound(err) {
 		return nil, apperr.Invalid("modelId", "is not a model that you may use for this")
 	} else if err != nil {
 		return nil, err
 	}
-	p, err := s.DB.Read.Provider.Get(access.System(ctx), m.ProviderID)
-	if err != nil {
-		return nil, err
-	}
+	p := m.Edges.Provider
 	endpoint, err := s.endpoint(p, nil, nil)
 	if err != nil {
 		return nil, apperr.Conflict("The provider %s cannot be used. Its %v.", p.Name, err)
 	}
-	return &Connection{Model: m, Provider: p, Client: s.clientOf(p.ID, endpoint), gate: s.gateOf(p)}, nil
+	return &Connection{Model: m, Provider: p, Client: s.clientOf(p.ID, endpoint), Gate: s.gateOf(p)}, nil
 }
 
 type dialed struct {
@@ -58,27 +65,16 @@ func (s *Service) clientOf(id string, endpoint llm.Endpoint) llm.Client {
 	return s.clients[id].client
 }
 
-// gateOf returns nil for a provider with no limit. When the limit changes, calls that
-// have begun finish under the old one.
+// gateOf returns a provider's gate. When the limit changes, calls that have begun finish under the old one.
 func (s *Service) gateOf(p *ent.Provider) *gate.Gate {
-	if p.MaxConcurrentCalls == 0 {
-		return nil
-	}
+	limit := cmp.Or(p.MaxConcurrentCalls, math.MaxInt32)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.gates == nil {
 		s.gates = map[string]*gate.Gate{}
 	}
-	if g := s.gates[p.ID]; g == nil || g.Limit() != p.MaxConcurrentCalls {
-		s.gates[p.ID] = gate.New(p.MaxConcurrentCalls, s.Wake)
+	if g := s.gates[p.ID]; g == nil || g.Limit() != limit {
+		s.gates[p.ID] = gate.New(limit, s.Wake)
 	}
 	return s.gates[p.ID]
-}
-
-// Enter takes one of the provider's slots for a call; see gate.Gate.Enter.
-func (c *Connection) Enter(ctx context.Context, t gate.Ticket) (leave func(), err error) {
-	if c.gate == nil {
-		return func() {}, nil
-	}
-	return c.gate.Enter(ctx, t)
 }

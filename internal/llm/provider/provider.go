@@ -30,7 +30,9 @@ const (
 	maxURL             = 2000
 	maxKey             = 10_000
 	maxConcurrentCalls = 10_000
-	testTimeout        = 20 * time.Second
+	// defaultConcurrentCalls keeps a server on the same machine from being flooded.
+	defaultConcurrentCalls = 100
+	testTimeout            = 20 * time.Second
 )
 
 // Service manages providers and models, and connects to them.
@@ -68,7 +70,7 @@ func (s *Service) Create(ctx context.Context, in api.CreateProviderInput) (*ent.
 	}
 	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Provider, error) {
 		create := tx.Provider.Create().SetKind(in.Kind)
-		err := s.apply(create.Mutation(), &ent.Provider{Kind: in.Kind}, api.UpdateProviderInput{
+		err := s.apply(create.Mutation(), &ent.Provider{Kind: in.Kind, MaxConcurrentCalls: defaultConcurrentCalls}, api.UpdateProviderInput{
 			Name: &in.Name, BaseURL: in.BaseURL, APIKey: in.APIKey, MaxConcurrentCalls: in.MaxConcurrentCalls,
 		})
 		if err != nil {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/samber/lo"
+
 	entrun "belfry/ent/run"
 	"belfry/internal/access/ownable"
 	"belfry/internal/db"
@@ -17,8 +19,11 @@ func noteUse(ctx context.Context, a *target.Attempt, sourceID string) error {
 	if !a.Once("use of " + sourceID) {
 		return nil
 	}
-	known, err := a.DB.Strings(ctx, "SELECT id FROM source_uses WHERE schedule_id = $1 AND source_id = $2", a.Schedule.ID, sourceID)
-	if err != nil || len(known) > 0 {
+	known, err := db.Each(ctx, a.DB, "uses of "+sourceID, a.Schedule.ID, func(ctx context.Context, ids []string) (map[string]int, error) {
+		using, err := a.DB.Strings(ctx, "SELECT schedule_id FROM source_uses WHERE "+a.DB.In("schedule_id", "$1")+" AND source_id = $2", a.DB.List(ids), sourceID)
+		return lo.CountValues(using), err
+	})
+	if err != nil || known > 0 {
 		return err
 	}
 	return a.Write(ctx, func(ctx context.Context, tx *db.Tx) error {

@@ -71,6 +71,9 @@ func ReadSource(ctx context.Context, a *target.Attempt, sourceID, name string, i
 
 // IsPrivate reports whether a run has taken in something private so far.
 func IsPrivate(ctx context.Context, a *target.Attempt) (private bool, err error) {
+	if a.Untouched() {
+		return a.Run.Private, nil
+	}
 	err = a.DB.QueryRow(ctx, "SELECT private FROM runs WHERE id = $1", a.Run.ID).Scan(&private)
 	return private, err
 }

@@ -3,7 +3,10 @@ package datasource
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"strconv"
+
+	"belfry/internal/db"
 
 	"belfry/ent"
 	"belfry/ent/database"
@@ -51,7 +54,9 @@ func (s *Service) query(ctx context.Context, row *ent.Database, q Query) (*Resul
 }
 
 func (s *Service) tables(ctx context.Context, row *ent.Database) ([]sqlread.Table, error) {
-	return use(ctx, s, row, func(a *sqlread.Address) ([]sqlread.Table, error) { return a.Tables(ctx) })
+	return db.Once(ctx, s.db, fmt.Sprint("tables of ", row.ID, row.UpdatedAt.UnixMicro(), row.FileID), func(ctx context.Context) ([]sqlread.Table, error) {
+		return use(ctx, s, row, func(a *sqlread.Address) ([]sqlread.Table, error) { return a.Tables(ctx) })
+	})
 }
 
 // use calls f with a database's address. Uploaded tables that an import replaced meanwhile are read anew.

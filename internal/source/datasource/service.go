@@ -47,7 +47,9 @@ func New(d *db.DB, box *secret.Box, cacheDir string, allowPrivate bool) *Service
 
 // Get returns a database that the viewer may read.
 func (s *Service) Get(ctx context.Context, id string) (*ent.Database, error) {
-	return access.ForRead(ctx, "database", s.db.Read.Database.Get, id)
+	return access.ForRead(ctx, "database", func(ctx context.Context, id string) (*ent.Database, error) {
+		return access.Shared(ctx, s.db, s.db.Read.Database.Get, id)
+	}, id)
 }
 
 // List returns the databases that the viewer may read, by name.

@@ -38,7 +38,7 @@ export function ProviderDialog({ provider, onCreated, onClose }: ProviderDialogP
       kind: provider?.kind ?? "OPENAI_COMPATIBLE",
       baseUrl: provider?.baseUrl ?? "",
       apiKey: "",
-      maxConcurrentCalls: provider?.maxConcurrentCalls ?? 0,
+      maxConcurrentCalls: provider?.maxConcurrentCalls ?? 100,
     },
     onValuesChange: () => setTested(undefined),
   });

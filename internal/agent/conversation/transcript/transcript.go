@@ -2,8 +2,11 @@
 package transcript
 
 import (
+	"cmp"
 	"context"
 	"time"
+
+	"github.com/samber/lo"
 
 	"belfry/ent"
 	"belfry/ent/conversation"
@@ -40,28 +43,31 @@ func choose(s *ent.Schedule, r *ent.Run) (conversationID string, own bool) {
 	return OwnID(s.ID), true
 }
 
-// Open returns the attempt's conversation, and ties the run to it. Only a target that writes
-// messages of its own needs it. It fails with conversation_forbidden or conversation_busy.
-func Open(ctx context.Context, a *target.Attempt) (opened *ent.Conversation, err error) {
+// Open ties the run to its conversation, writes the schedule's level of effort to that, and returns its id. Only a target
+// that writes messages of its own needs it. It fails with conversation_forbidden or conversation_busy.
+func Open(ctx context.Context, a *target.Attempt) (string, error) {
 	conversationID, own := choose(a.Schedule, a.Run)
-	err = a.Write(ctx, func(ctx context.Context, tx *db.Tx) (err error) {
-		if own {
-			var rows db.Rows
-			rows.Add(conversationID, a.Schedule.OwnerID, a.Schedule.ID, a.Schedule.Name)
-			if err := create(ctx, tx, rows); err != nil {
-				return err
-			}
-		}
+	tie := func(_ context.Context, tx *db.Tx) error {
+		tx.Publish(run.Changed(a.Run), Changed(conversationID))
+		openings.Add(tx, opening{conversationID, a})
+		return nil
+	}
+	if own {
+		a.Later(tie)
+		return conversationID, nil
+	}
+	return conversationID, a.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
 		if err := tx.Lock(ctx, conversation.Table, conversationID); err != nil {
 			return err
 		}
-		if opened, err = tx.Conversation.Get(ctx, conversationID); ent.MaskNotFound(err) != nil {
+		opened, err := tx.Conversation.Get(ctx, conversationID)
+		if ent.MaskNotFound(err) != nil {
 			return err
 		}
 		if opened == nil || (opened.ScheduleID != a.Schedule.ID && opened.OwnerID != a.Schedule.OwnerID) {
 			return target.Fail(target.ConversationForbidden, "The conversation to reuse is gone, or belongs to someone else.")
 		}
-		if !own && a.Run.ConversationID == "" {
+		if a.Run.ConversationID == "" {
 			busy, err := tx.Run.Query().Where(run.Going(), entrun.ConversationID(conversationID), entrun.IDNEQ(a.Run.ID)).Exist(ctx)
 			if err != nil {
 				return err
@@ -70,18 +76,32 @@ func Open(ctx context.Context, a *target.Attempt) (opened *ent.Conversation, err
 				return target.Fail(target.ConversationBusy, "The conversation to reuse has another run going.")
 			}
 		}
-		tx.Publish(run.Changed(a.Run), Changed(conversationID))
-		_, err = tx.Exec(ctx, "UPDATE runs SET conversation_id = $2 WHERE id = $1", a.Run.ID, conversationID)
-		return err
+		return cmp.Or(tie(ctx, tx), tx.Flush(ctx))
 	})
-	return opened, err
 }
 
-// create stores those conversations that do not exist yet. A row is id, owner, schedule and title.
-func create(ctx context.Context, tx *db.Tx, rows db.Rows) error {
-	_, err := tx.Exec(ctx, `INSERT INTO conversations (id, owner_id, schedule_id, title, created_at, updated_at)
-		SELECT v.*, $2, $2 FROM `+tx.Table("$1", "id text", "owner text", "schedule text", "title text")+` v
-		WHERE true ON CONFLICT DO NOTHING`, rows, time.Now())
+type opening struct {
+	conversationID string
+	*target.Attempt
+}
+
+var openings = &db.Batch[opening]{Store: func(ctx context.Context, tx *db.Tx, items []opening) error {
+	var conversations, ties db.Rows
+	for _, o := range lo.UniqBy(items, func(o opening) string { return o.conversationID }) {
+		conversations.Add(o.conversationID, o.Schedule.OwnerID, o.Schedule.ID, o.Schedule.Name, o.Schedule.Effort)
+	}
+	for _, o := range items {
+		ties.Add(o.Run.ID, o.conversationID)
+	}
+	_, err := tx.Exec(ctx, `INSERT INTO conversations (id, owner_id, schedule_id, title, effort, created_at, updated_at)
+		SELECT v.*, $2, $2 FROM `+tx.Table("$1", "id text", "owner text", "schedule text", "title text", "effort text")+` v
+		WHERE true ON CONFLICT (id) DO UPDATE SET effort = excluded.effort WHERE conversations.effort <> excluded.effort`, conversations, time.Now())
+	return cmp.Or(err, tieRuns(ctx, tx, ties))
+}}
+
+// tieRuns takes rows of a run and its conversation.
+func tieRuns(ctx context.Context, tx *db.Tx, ties db.Rows) error {
+	_, err := tx.Exec(ctx, "UPDATE runs SET conversation_id = v.conversation FROM "+tx.Table("$1", "run text", "conversation text")+" v WHERE runs.id = v.run", ties)
 	return err
 }
 
@@ -168,6 +188,5 @@ func store(ctx context.Context, tx *db.Tx, conversations, messages, ties db.Rows
 	if err != nil || len(ties) == 0 {
 		return err
 	}
-	_, err = tx.Exec(ctx, "UPDATE runs SET conversation_id = v.conversation FROM "+tx.Table("$1", "run text", "conversation text")+" v WHERE runs.id = v.run", ties)
-	return err
+	return tieRuns(ctx, tx, ties)
 }

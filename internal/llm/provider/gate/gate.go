@@ -6,6 +6,7 @@ package gate
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 )
@@ -13,6 +14,12 @@ import (
 // callBackAgain is how long a caller that was called back has before the next is called too.
 // It may have been cancelled, or have gone on at another instance.
 const callBackAgain = time.Second
+
+// After a provider has said that it gets too much, the limit is halved at most once in easeEvery, and doubles again each recoverEvery.
+const (
+	easeEvery    = time.Second
+	recoverEvery = 15 * time.Second
+)
 
 // Ticket names a caller that can be turned away and called back.
 type Ticket struct {
@@ -25,57 +32,85 @@ type Ticket struct {
 type Full struct {
 	// Queued counts the callers that wait to be called back, this one included.
 	Queued int
+	// Limit is the one in force.
+	Limit int
 }
 
 func (*Full) Error() string { return "the provider is at its limit of calls at once" }
 
 // Gate belongs to one provider.
 type Gate struct {
-	slots    chan struct{}
+	limit    int
 	callBack func(id string)
 
-	mu       sync.Mutex
-	admitted int
-	queues   map[string][]string
-	owners   []string
-	queued   map[string]bool
-	again    *time.Timer
+	mu sync.Mutex
+	// eased is the limit in force, which was last lowered at easedAt.
+	eased   int
+	easedAt time.Time
+	calls   int
+	// waiting holds a channel for each caller that waits in place, closed when it has a slot.
+	waiting []chan struct{}
+	queues  map[string][]string
+	owners  []string
+	queued  map[string]bool
+	again   *time.Timer
 }
 
 // New returns a gate for limit calls at once. callBack is run on a goroutine of its own.
 func New(limit int, callBack func(id string)) *Gate {
-	return &Gate{slots: make(chan struct{}, limit), callBack: callBack, queues: map[string][]string{}, queued: map[string]bool{}}
+	return &Gate{limit: limit, eased: limit, callBack: callBack, queues: map[string][]string{}, queued: map[string]bool{}}
 }
 
 // Limit is the number of calls at once.
-func (g *Gate) Limit() int { return cap(g.slots) }
+func (g *Gate) Limit() int { return g.limit }
 
 // Enter waits for a slot, which leave gives back. A caller with a zero ticket always
 // waits; any other gets *Full when enough callers wait already.
 func (g *Gate) Enter(ctx context.Context, t Ticket) (leave func(), err error) {
-	if err := g.admit(t); err != nil {
+	turn, err := g.admit(t)
+	if err != nil {
 		return nil, err
 	}
+	leave = func() { g.release(turn) }
 	select {
-	case g.slots <- struct{}{}:
-		return func() {
-			<-g.slots
-			g.release()
-		}, nil
+	case <-turn:
+		return leave, nil
 	case <-ctx.Done():
-		g.release()
+		leave()
 		return nil, ctx.Err()
 	}
 }
 
-func (g *Gate) hasRoom() bool { return g.admitted < 2*g.Limit() }
+// Ease lowers the limit for a while, to half of the calls under way.
+func (g *Gate) Ease() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if time.Since(g.easedAt) >= easeEvery {
+		g.eased, g.easedAt = max(1, min(g.calls, g.inForce())/2), time.Now()
+	}
+}
 
-func (g *Gate) admit(t Ticket) error {
+func (g *Gate) inForce() int {
+	return min(g.limit, g.eased<<min(time.Since(g.easedAt)/recoverEvery, 31))
+}
+
+func (g *Gate) hasRoom() bool { return g.calls+len(g.waiting) < 2*g.inForce() }
+
+func (g *Gate) letIn() {
+	for len(g.waiting) > 0 && g.calls < g.inForce() {
+		close(g.waiting[0])
+		g.waiting, g.calls = g.waiting[1:], g.calls+1
+	}
+}
+
+func (g *Gate) admit(t Ticket) (chan struct{}, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if t.ID == "" || g.hasRoom() {
-		g.admitted++
-		return nil
+		turn := make(chan struct{})
+		g.waiting = append(g.waiting, turn)
+		g.letIn()
+		return turn, nil
 	}
 	if !g.queued[t.ID] {
 		if len(g.queues[t.Owner]) == 0 {
@@ -83,12 +118,17 @@ func (g *Gate) admit(t Ticket) error {
 		}
 		g.queues[t.Owner], g.queued[t.ID] = append(g.queues[t.Owner], t.ID), true
 	}
-	return &Full{Queued: len(g.queued)}
+	return nil, &Full{Queued: len(g.queued), Limit: g.inForce()}
 }
 
-func (g *Gate) release() {
+func (g *Gate) release(turn chan struct{}) {
 	g.mu.Lock()
-	g.admitted--
+	if at := slices.Index(g.waiting, turn); at >= 0 {
+		g.waiting = slices.Delete(g.waiting, at, at+1)
+	} else {
+		g.calls--
+	}
+	g.letIn()
 	g.mu.Unlock()
 	g.callNext()
 }

@@ -27,7 +27,7 @@ func TestOwnersAreCalledBackInTurn(t *testing.T) {
 
 		for i, ticket := range []Ticket{{"a1", "ann"}, {"a2", "ann"}, {"a3", "ann"}, {"b1", "bob"}} {
 			_, err := g.Enter(t.Context(), ticket)
-			assert.Equal(t, &Full{Queued: i + 1}, err)
+			assert.Equal(t, &Full{Queued: i + 1, Limit: 1}, err)
 		}
 		leave()
 		assert.Equal(t, "a1", <-calledBack)
@@ -52,5 +52,22 @@ func TestCancelledWaitLeavesItsPlace(t *testing.T) {
 			cancel()
 			assert.ErrorIs(t, err, context.DeadlineExceeded)
 		}
+	})
+}
+
+func TestTooManyRequestsLowersTheLimitForAWhile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := New(100, func(string) {})
+		for range 8 {
+			_, err := g.Enter(t.Context(), Ticket{})
+			require.NoError(t, err)
+		}
+		g.Ease()
+		g.Ease()
+		_, err := g.Enter(t.Context(), Ticket{ID: "next"})
+		assert.Equal(t, &Full{Queued: 1, Limit: 4}, err)
+		time.Sleep(2 * recoverEvery)
+		_, err = g.Enter(t.Context(), Ticket{ID: "next"})
+		assert.NoError(t, err)
 	})
 }

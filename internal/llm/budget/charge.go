@@ -1,0 +1,117 @@
+package budget
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"belfry/ent/spend"
+	"belfry/internal/access"
+	"belfry/internal/db"
+	"belfry/internal/db/live"
+	"belfry/internal/id"
+	"belfry/internal/inbox"
+)
+
+type paid struct {
+	Payer
+	Charge
+}
+
+// sum is what some calls used together.
+type sum struct {
+	calls, input, output int
+	cost                 float64
+}
+
+func (s sum) plus(c Charge) sum {
+	return sum{s.calls + 1, s.input + c.InputTokens, s.output + c.OutputTokens, s.cost + c.Cost}
+}
+
+// charges adds calls to their runs and to the day's sums.
+var charges = &db.Batch[paid]{Rank: 2, Store: func(ctx context.Context, tx *db.Tx, calls []paid) error {
+	now := time.Now().UTC()
+	byRun, bySpend := map[string]sum{}, map[[4]string]sum{}
+	for _, p := range calls {
+		if p.RunID != "" {
+			byRun[p.RunID] = byRun[p.RunID].plus(p.Charge)
+			tx.Publish(live.Change{Topic: live.TopicRun, ID: p.RunID, Parent: p.scheduleID()})
+		}
+		for _, key := range [][4]string{{"SCHEDULE", p.UserID, p.scheduleID(), p.ModelID}, {"USER", p.UserID, "", p.ModelID}, {"INSTALLATION", "", "", p.ModelID}} {
+			bySpend[key] = bySpend[key].plus(p.Charge)
+		}
+	}
+	var runs, spends db.Rows
+	for runID, s := range byRun {
+		runs.Add(runID, s.input, s.output, s.cost)
+	}
+	// In one order, so that two transactions cannot wait for each other.
+	for _, key := range slices.SortedFunc(maps.Keys(bySpend), func(a, b [4]string) int { return slices.Compare(a[:], b[:]) }) {
+		s := bySpend[key]
+		spends.Add(id.New("spn"), key[0], key[1], key[2], key[3], s.calls, s.input, s.output, s.cost)
+	}
+	_, err := tx.Exec(ctx, "UPDATE runs SET input_tokens = input_tokens + v.input, output_tokens = output_tokens + v.output, cost = cost + v.price FROM "+
+		tx.Table("$1", "run text", "input bigint", "output bigint", "price float8")+" v WHERE runs.id = v.run", runs)
+	if err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, `INSERT INTO spends (id, level, user_id, schedule_id, model_id, calls, input_tokens, output_tokens, cost, created_at, day)
+		SELECT v.*, $2, $3 FROM `+tx.Table("$1", "id text", "level text", "payer text", "schedule text", "model text", "calls bigint", "input bigint", "output bigint", "cost float8")+` v
+		WHERE true ON CONFLICT (level, user_id, day, schedule_id, model_id) DO UPDATE SET calls = spends.calls + excluded.calls, cost = spends.cost + excluded.cost,
+		input_tokens = spends.input_tokens + excluded.input_tokens, output_tokens = spends.output_tokens + excluded.output_tokens`, spends, now, now.Format(time.DateOnly))
+	if err != nil {
+		return err
+	}
+	return warn(access.System(ctx), tx, calls, now)
+}}
+
+// warn tells of each monthly budget that these very calls took to 80%.
+func warn(ctx context.Context, tx *db.Tx, calls []paid, now time.Time) error {
+	stored, err := load(ctx, tx.Client)
+	if err != nil {
+		return err
+	}
+	type charged struct {
+		meter
+		payer Payer
+		sum   sum
+	}
+	byMeter := map[string]charged{}
+	for _, p := range calls {
+		for _, m := range meters(p.Payer, stored, now) {
+			if key := fmt.Sprint(m.level, m.args); m.level != "" {
+				byMeter[key] = charged{m, p.Payer, byMeter[key].sum.plus(p.Charge)}
+			}
+		}
+	}
+	for _, m := range byMeter {
+		used, err := m.read(ctx, tx.Conn)
+		if err != nil {
+			return err
+		}
+		words, reached := m.reached(used, warnAt, stored.Currency)
+		_, before := m.reached(amount{used.Tokens - m.sum.input - m.sum.output, used.Cost - m.sum.cost}, warnAt, stored.Currency)
+		if !reached || before {
+			continue
+		}
+		if err := inbox.Raise(ctx, tx, m.alert(m.payer, now, fmt.Sprintf("%s is nearly spent: %s.", m.name, words))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// alert goes to the payer, or for the installation's budget to the admins.
+func (m meter) alert(p Payer, now time.Time, detail string) inbox.Alert {
+	a := inbox.Alert{Kind: inbox.Budget, Subject: now.Format(monthLayout), Detail: detail}
+	if m.level != spend.LevelINSTALLATION {
+		a.UserID = p.UserID
+	}
+	if m.level == spend.LevelSCHEDULE {
+		a.ScheduleID, a.Subject = p.Schedule.ID, p.Schedule.Name
+	}
+	a.Key = fmt.Sprintf("budget:%s:%s:%s", m.level, a.ScheduleID, now.Format(monthLayout))
+	return a
+}

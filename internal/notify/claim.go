@@ -1,0 +1,125 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/samber/lo"
+
+	"belfry/ent"
+	"belfry/internal/channel"
+	"belfry/internal/db"
+	"belfry/internal/inbox"
+	"belfry/internal/run"
+)
+
+// parcel is a claimed delivery with what its attempt needs. For Belfry's own mail it has nothing else.
+type parcel struct {
+	*ent.Delivery
+	// notification is nil once it has been removed.
+	notification *ent.Notification
+	report       *report
+}
+
+// turn is a job in a transaction that it shares with others, which says whether it was still the job's turn.
+type turn struct {
+	Job
+	parcel *parcel
+	held   bool
+}
+
+// updateHeld changes the deliveries whose jobs still have their turn. rows has an id and a turn for each, and then more.
+func updateHeld(ctx context.Context, tx *db.Tx, turns []*turn, set string, rows db.Rows, more ...string) error {
+	changed, err := db.Collect(ctx, tx.Conn, func(j *Job) []any { return []any{&j.DeliveryID, &j.Turn} },
+		"UPDATE deliveries SET "+set+" FROM "+tx.Table("$1", append([]string{"delivery text", "job bigint"}, more...)...)+
+			" v WHERE deliveries.id = v.delivery AND turn = v.job AND status = 'PENDING' RETURNING id, turn", rows, time.Now())
+	held := lo.Keyify(changed)
+	for _, t := range turns {
+		_, t.held = held[Job{DeliveryID: t.DeliveryID, Turn: t.Turn}]
+	}
+	return err
+}
+
+// claim counts the attempt as failed until it is recorded, so that one which kills its process is not repeated for ever.
+func (s *Service) claim(ctx context.Context, job Job) (*parcel, error) {
+	mine := &turn{Job: job}
+	err := db.Commit(ctx, s.DB, "delivery claims", mine, func(ctx context.Context, tx *db.Tx, turns []*turn) error {
+		var rows db.Rows
+		for _, t := range turns {
+			rows.Add(t.DeliveryID, t.Turn)
+		}
+		return updateHeld(ctx, tx, turns, "attempts = attempts + 1, failures = failures + 1, due_at = $2", rows)
+	})
+	if err != nil || !mine.held {
+		return nil, cmp.Or(err, errTurnOver)
+	}
+	p, err := db.Each(ctx, s.DB, "parcels", job.DeliveryID, s.parcels)
+	if err != nil || p == nil {
+		return nil, cmp.Or(err, errTurnOver)
+	}
+	if p.ReasonCode == reasonQuietHours {
+		p.Delivery, err = db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Delivery, error) {
+			d, err := tx.Delivery.UpdateOneID(p.ID).Where(job.held()).SetDueAt(time.Now()).Save(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return s.digest(tx.Context(ctx), tx, d)
+		})
+	}
+	return p, err
+}
+
+func (s *Service) parcels(ctx context.Context, ids []string) (map[string]*parcel, error) {
+	c := s.DB.Read
+	deliveries, err := c.Delivery.Query().Where(db.IDIn(ids)).All(ctx)
+	if err != nil {
+		return nil, err
+	}
+	notifications, err := c.Notification.Query().Where(db.IDIn(run.Distinct(deliveries, func(d *ent.Delivery) string { return d.NotificationID }))).All(ctx)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := c.Run.Query().Where(db.IDIn(run.Distinct(deliveries, func(d *ent.Delivery) string { return d.RunID }))).All(ctx)
+	if err != nil {
+		return nil, err
+	}
+	reports, err := s.reportsOf(ctx, runs...)
+	byID := lo.KeyBy(notifications, func(n *ent.Notification) string { return n.ID })
+	parcels := make(map[string]*parcel, len(deliveries))
+	for _, d := range deliveries {
+		if d.RunID == "" || reports[d.RunID] != nil {
+			parcels[d.ID] = &parcel{d, byID[d.NotificationID], reports[d.RunID]}
+		}
+	}
+	return parcels, err
+}
+
+// recordSent stores that every part of a delivery has arrived.
+func (s *Service) recordSent(ctx context.Context, job Job, p *parcel) error {
+	return db.Commit(ctx, s.DB, "deliveries sent", &turn{Job: job, parcel: p}, func(ctx context.Context, tx *db.Tx, turns []*turn) error {
+		var rows db.Rows
+		for _, t := range turns {
+			rows.Add(t.DeliveryID, t.Turn, t.parcel.Parts, json.RawMessage(channel.JSON(t.parcel.SentParts)))
+		}
+		err := updateHeld(ctx, tx, turns, "status = 'SENT', error = NULL, due_at = NULL, content_sealed = NULL, finished_at = $2, parts = v.total, sent_parts = v.sent",
+			rows, "total bigint", "sent jsonb")
+		if err != nil {
+			return err
+		}
+		var keys []string
+		turns = lo.Filter(turns, func(t *turn, _ int) bool { return t.held })
+		for _, t := range turns {
+			if r := t.parcel.report; r != nil {
+				tx.Publish(run.Changed(r.run))
+				keys = append(keys, failureKey(t.parcel.NotificationID))
+			}
+		}
+		err = inbox.Recover(ctx, tx, keys...)
+		for _, channelID := range run.Distinct(turns, func(t *turn) string { return t.parcel.ChannelID }) {
+			err = cmp.Or(err, noteUse(ctx, tx, channelID, ""))
+		}
+		return err
+	})
+}
