@@ -94,7 +94,7 @@ test("the editor shows errors at their field, loses nothing, and reopens as it w
   await page.getByLabel("Repeat").selectOption("businessDay");
   await page.getByLabel("Business day of the month").selectOption("Last");
   await page.getByText("Dates and holidays").click();
-  await page.getByLabel("Not before").fill("2040-05-01T00:00");
+  await page.getByLabel("Not before", { exact: true }).fill("2040-05-01");
   await expect(preview.getByRole("listitem").first()).toContainText("Thu, May 31, 2040");
   await page.getByLabel("Skip a date").fill("2040-05-31");
   await page.keyboard.press("Enter");

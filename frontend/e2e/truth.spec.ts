@@ -36,8 +36,7 @@ test("a stale form does not give back a right that was taken meanwhile", async (
   );
   const [{ id }] = found.users.nodes;
   await page.goto("/settings/users");
-  await page.getByRole("row", { name: /Ann/ }).getByRole("button").last().click();
-  await page.getByRole("menuitem", { name: "Edit" }).click();
+  await page.getByRole("row", { name: /Ann/ }).getByRole("button", { name: "Edit" }).click();
   await field(page.getByRole("dialog"), "Name").fill("Anne");
   await api("mutation ($id: ID!) { updateUser(id: $id, input: {admin: false}) { id } }", { id });
   await press(page, "Save");

@@ -141,7 +141,8 @@ func TestNoColumnIsLeftOutOfACopy(t *testing.T) {
 		}
 	}
 	stored, err := dbtest.Open(t, dbtest.SQLite(t)).Strings(t.Context(), `SELECT t.name || '.' || c.name FROM pragma_table_list t, pragma_table_info(t.name) c
-		WHERE t.type = 'table' AND t.name NOT LIKE 'river%' AND t.name NOT LIKE 'sqlite%' AND t.name NOT LIKE 'goose%'`)
+		WHERE t.type = 'table' AND t.name NOT LIKE 'river%' AND t.name NOT LIKE 'sqlite%' AND t.name NOT LIKE 'goose%'
+		AND t.name NOT IN ('schedule_counts', 'schedule_texts')`) // triggers fill those
 	require.NoError(t, err)
 	assert.ElementsMatch(t, stored, copied)
 }

@@ -68,7 +68,13 @@ func Open(ctx context.Context, a *target.Attempt) (string, error) {
 			return target.Fail(target.ConversationForbidden, "The conversation to reuse is gone, or belongs to someone else.")
 		}
 		if a.Run.ConversationID == "" {
-			busy, err := tx.Run.Query().Where(run.Going(), entrun.ConversationID(conversationID), entrun.IDNEQ(a.Run.ID)).Exist(ctx)
+			using := entrun.ConversationID(conversationID)
+			if conversationID == OwnID(opened.ScheduleID) {
+				// A run is tied to its schedule's own conversation a moment after it starts.
+				using = entrun.Or(using, entrun.And(entrun.ScheduleID(opened.ScheduleID), entrun.ConversationID(""), entrun.OriginNEQ(entrun.OriginTEST),
+					entrun.HasScheduleWith(schedule.ConversationModeEQ(schedule.ConversationModeOWN))))
+			}
+			busy, err := tx.Run.Query().Where(run.Going(), using, entrun.IDNEQ(a.Run.ID)).Exist(ctx)
 			if err != nil {
 				return err
 			}
