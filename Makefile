@@ -41,7 +41,7 @@ test-app: build ## The app's unit tests, and its browser tests in the Chromium o
 test-race: build ## The Go tests under the race detector
 	$(WITH_POSTGRES) go test -race -timeout 60m ./...
 
-test-live: build ## Run a prompt and an agent on a real small model
+test-live: build ## Run a prompt, an agent and the check of figures on a real small model
 	scripts/test-live.sh
 
 test-install: ## Run the main job from `make install` and `make dist` of a fresh clone

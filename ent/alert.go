@@ -46,6 +46,8 @@ type Alert struct {
 	Read bool `json:"read,omitempty"`
 	// MailDue holds the value of the "mail_due" field.
 	MailDue bool `json:"mail_due,omitempty"`
+	// RouteDue holds the value of the "route_due" field.
+	RouteDue bool `json:"route_due,omitempty"`
 	// Edges holds the relations/edges for other nodes in the graph.
 	// The values are being populated by the AlertQuery when eager-loading is set.
 	Edges        AlertEdges `json:"edges"`
@@ -77,7 +79,7 @@ func (*Alert) scanValues(columns []string) ([]any, error) {
 	values := make([]any, len(columns))
 	for i := range columns {
 		switch columns[i] {
-		case alert.FieldRecovered, alert.FieldRead, alert.FieldMailDue:
+		case alert.FieldRecovered, alert.FieldRead, alert.FieldMailDue, alert.FieldRouteDue:
 			values[i] = new(sql.NullBool)
 		case alert.FieldOccurrences:
 			values[i] = new(sql.NullInt64)
@@ -191,6 +193,12 @@ func (_m *Alert) assignValues(columns []string, values []any) error {
 			} else if value.Valid {
 				_m.MailDue = value.Bool
 			}
+		case alert.FieldRouteDue:
+			if value, ok := values[i].(*sql.NullBool); !ok {
+				return fmt.Errorf("unexpected type %T for field route_due", values[i])
+			} else if value.Valid {
+				_m.RouteDue = value.Bool
+			}
 		default:
 			_m.selectValues.Set(columns[i], values[i])
 		}
@@ -275,6 +283,9 @@ func (_m *Alert) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("mail_due=")
 	builder.WriteString(fmt.Sprintf("%v", _m.MailDue))
+	builder.WriteString(", ")
+	builder.WriteString("route_due=")
+	builder.WriteString(fmt.Sprintf("%v", _m.RouteDue))
 	builder.WriteByte(')')
 	return builder.String()
 }

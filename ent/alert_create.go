@@ -185,6 +185,20 @@ func (_c *AlertCreate) SetNillableMailDue(v *bool) *AlertCreate {
 	return _c
 }
 
+// SetRouteDue sets the "route_due" field.
+func (_c *AlertCreate) SetRouteDue(v bool) *AlertCreate {
+	_c.mutation.SetRouteDue(v)
+	return _c
+}
+
+// SetNillableRouteDue sets the "route_due" field if the given value is not nil.
+func (_c *AlertCreate) SetNillableRouteDue(v *bool) *AlertCreate {
+	if v != nil {
+		_c.SetRouteDue(*v)
+	}
+	return _c
+}
+
 // SetID sets the "id" field.
 func (_c *AlertCreate) SetID(v string) *AlertCreate {
 	_c.mutation.SetID(v)
@@ -283,6 +297,10 @@ func (_c *AlertCreate) defaults() error {
 		v := alert.DefaultMailDue
 		_c.mutation.SetMailDue(v)
 	}
+	if _, ok := _c.mutation.RouteDue(); !ok {
+		v := alert.DefaultRouteDue
+		_c.mutation.SetRouteDue(v)
+	}
 	if _, ok := _c.mutation.ID(); !ok {
 		if alert.DefaultID == nil {
 			return fmt.Errorf("ent: uninitialized alert.DefaultID (forgotten import ent/runtime?)")
@@ -338,6 +356,9 @@ func (_c *AlertCreate) check() error {
 	}
 	if _, ok := _c.mutation.MailDue(); !ok {
 		return &ValidationError{Name: "mail_due", err: errors.New(`ent: missing required field "Alert.mail_due"`)}
+	}
+	if _, ok := _c.mutation.RouteDue(); !ok {
+		return &ValidationError{Name: "route_due", err: errors.New(`ent: missing required field "Alert.route_due"`)}
 	}
 	if len(_c.mutation.UserIDs()) == 0 {
 		return &ValidationError{Name: "user", err: errors.New(`ent: missing required edge "Alert.user"`)}
@@ -428,6 +449,10 @@ func (_c *AlertCreate) createSpec() (*Alert, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.MailDue(); ok {
 		_spec.SetField(alert.FieldMailDue, field.TypeBool, value)
 		_node.MailDue = value
+	}
+	if value, ok := _c.mutation.RouteDue(); ok {
+		_spec.SetField(alert.FieldRouteDue, field.TypeBool, value)
+		_node.RouteDue = value
 	}
 	if nodes := _c.mutation.UserIDs(); len(nodes) > 0 {
 		edge := &sqlgraph.EdgeSpec{

@@ -225,6 +225,20 @@ func (_u *AlertUpdate) SetNillableMailDue(v *bool) *AlertUpdate {
 	return _u
 }
 
+// SetRouteDue sets the "route_due" field.
+func (_u *AlertUpdate) SetRouteDue(v bool) *AlertUpdate {
+	_u.mutation.SetRouteDue(v)
+	return _u
+}
+
+// SetNillableRouteDue sets the "route_due" field if the given value is not nil.
+func (_u *AlertUpdate) SetNillableRouteDue(v *bool) *AlertUpdate {
+	if v != nil {
+		_u.SetRouteDue(*v)
+	}
+	return _u
+}
+
 // SetUser sets the "user" edge to the User entity.
 func (_u *AlertUpdate) SetUser(v *User) *AlertUpdate {
 	return _u.SetUserID(v.ID)
@@ -340,6 +354,9 @@ func (_u *AlertUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if value, ok := _u.mutation.MailDue(); ok {
 		_spec.SetField(alert.FieldMailDue, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.RouteDue(); ok {
+		_spec.SetField(alert.FieldRouteDue, field.TypeBool, value)
 	}
 	if _u.mutation.UserCleared() {
 		edge := &sqlgraph.EdgeSpec{
@@ -587,6 +604,20 @@ func (_u *AlertUpdateOne) SetNillableMailDue(v *bool) *AlertUpdateOne {
 	return _u
 }
 
+// SetRouteDue sets the "route_due" field.
+func (_u *AlertUpdateOne) SetRouteDue(v bool) *AlertUpdateOne {
+	_u.mutation.SetRouteDue(v)
+	return _u
+}
+
+// SetNillableRouteDue sets the "route_due" field if the given value is not nil.
+func (_u *AlertUpdateOne) SetNillableRouteDue(v *bool) *AlertUpdateOne {
+	if v != nil {
+		_u.SetRouteDue(*v)
+	}
+	return _u
+}
+
 // SetUser sets the "user" edge to the User entity.
 func (_u *AlertUpdateOne) SetUser(v *User) *AlertUpdateOne {
 	return _u.SetUserID(v.ID)
@@ -732,6 +763,9 @@ func (_u *AlertUpdateOne) sqlSave(ctx context.Context) (_node *Alert, err error)
 	}
 	if value, ok := _u.mutation.MailDue(); ok {
 		_spec.SetField(alert.FieldMailDue, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.RouteDue(); ok {
+		_spec.SetField(alert.FieldRouteDue, field.TypeBool, value)
 	}
 	if _u.mutation.UserCleared() {
 		edge := &sqlgraph.EdgeSpec{

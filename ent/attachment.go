@@ -22,7 +22,7 @@ type Attachment struct {
 	CreatedAt time.Time `json:"created_at,omitempty"`
 	// RunID holds the value of the "run_id" field.
 	RunID string `json:"run_id,omitempty"`
-	// Kind holds the value of the "kind" field.
+	// ROWS is the answer to a query, from which files are made.
 	Kind attachment.Kind `json:"kind,omitempty"`
 	// Name holds the value of the "name" field.
 	Name string `json:"name,omitempty"`

@@ -13,10 +13,12 @@ import (
 
 	"belfry/ent/agent"
 	"belfry/ent/alert"
+	"belfry/ent/alertroute"
 	"belfry/ent/approval"
 	"belfry/ent/attachment"
 	"belfry/ent/auditentry"
 	"belfry/ent/channel"
+	"belfry/ent/commandcall"
 	"belfry/ent/consent"
 	"belfry/ent/conversation"
 	"belfry/ent/dashboard"
@@ -35,6 +37,7 @@ import (
 	"belfry/ent/inboundhook"
 	"belfry/ent/instance"
 	"belfry/ent/knowledgebase"
+	"belfry/ent/maintenancewindow"
 	"belfry/ent/mcpcredential"
 	"belfry/ent/mcpserver"
 	"belfry/ent/memory"
@@ -54,11 +57,15 @@ import (
 	"belfry/ent/scriptfolder"
 	"belfry/ent/scriptversion"
 	"belfry/ent/setting"
+	"belfry/ent/signin"
 	"belfry/ent/sourceuse"
 	"belfry/ent/spend"
 	"belfry/ent/step"
 	"belfry/ent/token"
+	"belfry/ent/unsubscription"
 	"belfry/ent/user"
+	"belfry/ent/variable"
+	"belfry/ent/watchstate"
 
 	"entgo.io/ent"
 	"entgo.io/ent/dialect"
@@ -75,6 +82,8 @@ type Client struct {
 	Agent *AgentClient
 	// Alert is the client for interacting with the Alert builders.
 	Alert *AlertClient
+	// AlertRoute is the client for interacting with the AlertRoute builders.
+	AlertRoute *AlertRouteClient
 	// Approval is the client for interacting with the Approval builders.
 	Approval *ApprovalClient
 	// Attachment is the client for interacting with the Attachment builders.
@@ -83,6 +92,8 @@ type Client struct {
 	AuditEntry *AuditEntryClient
 	// Channel is the client for interacting with the Channel builders.
 	Channel *ChannelClient
+	// CommandCall is the client for interacting with the CommandCall builders.
+	CommandCall *CommandCallClient
 	// Consent is the client for interacting with the Consent builders.
 	Consent *ConsentClient
 	// Conversation is the client for interacting with the Conversation builders.
@@ -123,6 +134,8 @@ type Client struct {
 	MCPCredential *MCPCredentialClient
 	// MCPServer is the client for interacting with the MCPServer builders.
 	MCPServer *MCPServerClient
+	// MaintenanceWindow is the client for interacting with the MaintenanceWindow builders.
+	MaintenanceWindow *MaintenanceWindowClient
 	// Memory is the client for interacting with the Memory builders.
 	Memory *MemoryClient
 	// Message is the client for interacting with the Message builders.
@@ -157,6 +170,8 @@ type Client struct {
 	ScriptVersion *ScriptVersionClient
 	// Setting is the client for interacting with the Setting builders.
 	Setting *SettingClient
+	// SignIn is the client for interacting with the SignIn builders.
+	SignIn *SignInClient
 	// SourceUse is the client for interacting with the SourceUse builders.
 	SourceUse *SourceUseClient
 	// Spend is the client for interacting with the Spend builders.
@@ -165,8 +180,14 @@ type Client struct {
 	Step *StepClient
 	// Token is the client for interacting with the Token builders.
 	Token *TokenClient
+	// Unsubscription is the client for interacting with the Unsubscription builders.
+	Unsubscription *UnsubscriptionClient
 	// User is the client for interacting with the User builders.
 	User *UserClient
+	// Variable is the client for interacting with the Variable builders.
+	Variable *VariableClient
+	// WatchState is the client for interacting with the WatchState builders.
+	WatchState *WatchStateClient
 }
 
 // NewClient creates a new client configured with the given options.
@@ -180,10 +201,12 @@ func (c *Client) init() {
 	c.Schema = migrate.NewSchema(c.driver)
 	c.Agent = NewAgentClient(c.config)
 	c.Alert = NewAlertClient(c.config)
+	c.AlertRoute = NewAlertRouteClient(c.config)
 	c.Approval = NewApprovalClient(c.config)
 	c.Attachment = NewAttachmentClient(c.config)
 	c.AuditEntry = NewAuditEntryClient(c.config)
 	c.Channel = NewChannelClient(c.config)
+	c.CommandCall = NewCommandCallClient(c.config)
 	c.Consent = NewConsentClient(c.config)
 	c.Conversation = NewConversationClient(c.config)
 	c.Dashboard = NewDashboardClient(c.config)
@@ -204,6 +227,7 @@ func (c *Client) init() {
 	c.KnowledgeBase = NewKnowledgeBaseClient(c.config)
 	c.MCPCredential = NewMCPCredentialClient(c.config)
 	c.MCPServer = NewMCPServerClient(c.config)
+	c.MaintenanceWindow = NewMaintenanceWindowClient(c.config)
 	c.Memory = NewMemoryClient(c.config)
 	c.Message = NewMessageClient(c.config)
 	c.Model = NewModelClient(c.config)
@@ -221,11 +245,15 @@ func (c *Client) init() {
 	c.ScriptFolder = NewScriptFolderClient(c.config)
 	c.ScriptVersion = NewScriptVersionClient(c.config)
 	c.Setting = NewSettingClient(c.config)
+	c.SignIn = NewSignInClient(c.config)
 	c.SourceUse = NewSourceUseClient(c.config)
 	c.Spend = NewSpendClient(c.config)
 	c.Step = NewStepClient(c.config)
 	c.Token = NewTokenClient(c.config)
+	c.Unsubscription = NewUnsubscriptionClient(c.config)
 	c.User = NewUserClient(c.config)
+	c.Variable = NewVariableClient(c.config)
+	c.WatchState = NewWatchStateClient(c.config)
 }
 
 type (
@@ -316,56 +344,63 @@ func (c *Client) Tx(ctx context.Context) (*Tx, error) {
 	cfg := c.config
 	cfg.driver = tx
 	return &Tx{
-		ctx:           ctx,
-		config:        cfg,
-		Agent:         NewAgentClient(cfg),
-		Alert:         NewAlertClient(cfg),
-		Approval:      NewApprovalClient(cfg),
-		Attachment:    NewAttachmentClient(cfg),
-		AuditEntry:    NewAuditEntryClient(cfg),
-		Channel:       NewChannelClient(cfg),
-		Consent:       NewConsentClient(cfg),
-		Conversation:  NewConversationClient(cfg),
-		Dashboard:     NewDashboardClient(cfg),
-		DashboardLink: NewDashboardLinkClient(cfg),
-		Database:      NewDatabaseClient(cfg),
-		Delivery:      NewDeliveryClient(cfg),
-		Device:        NewDeviceClient(cfg),
-		Document:      NewDocumentClient(cfg),
-		Edit:          NewEditClient(cfg),
-		EventReceipt:  NewEventReceiptClient(cfg),
-		Execution:     NewExecutionClient(cfg),
-		ExecutionLog:  NewExecutionLogClient(cfg),
-		Flow:          NewFlowClient(cfg),
-		Grant:         NewGrantClient(cfg),
-		Group:         NewGroupClient(cfg),
-		InboundHook:   NewInboundHookClient(cfg),
-		Instance:      NewInstanceClient(cfg),
-		KnowledgeBase: NewKnowledgeBaseClient(cfg),
-		MCPCredential: NewMCPCredentialClient(cfg),
-		MCPServer:     NewMCPServerClient(cfg),
-		Memory:        NewMemoryClient(cfg),
-		Message:       NewMessageClient(cfg),
-		Model:         NewModelClient(cfg),
-		Notification:  NewNotificationClient(cfg),
-		OrgUnit:       NewOrgUnitClient(cfg),
-		Pool:          NewPoolClient(cfg),
-		Provider:      NewProviderClient(cfg),
-		Reservation:   NewReservationClient(cfg),
-		Revision:      NewRevisionClient(cfg),
-		Run:           NewRunClient(cfg),
-		RunAsUser:     NewRunAsUserClient(cfg),
-		Schedule:      NewScheduleClient(cfg),
-		SchedulerUser: NewSchedulerUserClient(cfg),
-		Script:        NewScriptClient(cfg),
-		ScriptFolder:  NewScriptFolderClient(cfg),
-		ScriptVersion: NewScriptVersionClient(cfg),
-		Setting:       NewSettingClient(cfg),
-		SourceUse:     NewSourceUseClient(cfg),
-		Spend:         NewSpendClient(cfg),
-		Step:          NewStepClient(cfg),
-		Token:         NewTokenClient(cfg),
-		User:          NewUserClient(cfg),
+		ctx:               ctx,
+		config:            cfg,
+		Agent:             NewAgentClient(cfg),
+		Alert:             NewAlertClient(cfg),
+		AlertRoute:        NewAlertRouteClient(cfg),
+		Approval:          NewApprovalClient(cfg),
+		Attachment:        NewAttachmentClient(cfg),
+		AuditEntry:        NewAuditEntryClient(cfg),
+		Channel:           NewChannelClient(cfg),
+		CommandCall:       NewCommandCallClient(cfg),
+		Consent:           NewConsentClient(cfg),
+		Conversation:      NewConversationClient(cfg),
+		Dashboard:         NewDashboardClient(cfg),
+		DashboardLink:     NewDashboardLinkClient(cfg),
+		Database:          NewDatabaseClient(cfg),
+		Delivery:          NewDeliveryClient(cfg),
+		Device:            NewDeviceClient(cfg),
+		Document:          NewDocumentClient(cfg),
+		Edit:              NewEditClient(cfg),
+		EventReceipt:      NewEventReceiptClient(cfg),
+		Execution:         NewExecutionClient(cfg),
+		ExecutionLog:      NewExecutionLogClient(cfg),
+		Flow:              NewFlowClient(cfg),
+		Grant:             NewGrantClient(cfg),
+		Group:             NewGroupClient(cfg),
+		InboundHook:       NewInboundHookClient(cfg),
+		Instance:          NewInstanceClient(cfg),
+		KnowledgeBase:     NewKnowledgeBaseClient(cfg),
+		MCPCredential:     NewMCPCredentialClient(cfg),
+		MCPServer:         NewMCPServerClient(cfg),
+		MaintenanceWindow: NewMaintenanceWindowClient(cfg),
+		Memory:            NewMemoryClient(cfg),
+		Message:           NewMessageClient(cfg),
+		Model:             NewModelClient(cfg),
+		Notification:      NewNotificationClient(cfg),
+		OrgUnit:           NewOrgUnitClient(cfg),
+		Pool:              NewPoolClient(cfg),
+		Provider:          NewProviderClient(cfg),
+		Reservation:       NewReservationClient(cfg),
+		Revision:          NewRevisionClient(cfg),
+		Run:               NewRunClient(cfg),
+		RunAsUser:         NewRunAsUserClient(cfg),
+		Schedule:          NewScheduleClient(cfg),
+		SchedulerUser:     NewSchedulerUserClient(cfg),
+		Script:            NewScriptClient(cfg),
+		ScriptFolder:      NewScriptFolderClient(cfg),
+		ScriptVersion:     NewScriptVersionClient(cfg),
+		Setting:           NewSettingClient(cfg),
+		SignIn:            NewSignInClient(cfg),
+		SourceUse:         NewSourceUseClient(cfg),
+		Spend:             NewSpendClient(cfg),
+		Step:              NewStepClient(cfg),
+		Token:             NewTokenClient(cfg),
+		Unsubscription:    NewUnsubscriptionClient(cfg),
+		User:              NewUserClient(cfg),
+		Variable:          NewVariableClient(cfg),
+		WatchState:        NewWatchStateClient(cfg),
 	}, nil
 }
 
@@ -383,56 +418,63 @@ func (c *Client) BeginTx(ctx context.Context, opts *sql.TxOptions) (*Tx, error) 
 	cfg := c.config
 	cfg.driver = &txDriver{tx: tx, drv: c.driver}
 	return &Tx{
-		ctx:           ctx,
-		config:        cfg,
-		Agent:         NewAgentClient(cfg),
-		Alert:         NewAlertClient(cfg),
-		Approval:      NewApprovalClient(cfg),
-		Attachment:    NewAttachmentClient(cfg),
-		AuditEntry:    NewAuditEntryClient(cfg),
-		Channel:       NewChannelClient(cfg),
-		Consent:       NewConsentClient(cfg),
-		Conversation:  NewConversationClient(cfg),
-		Dashboard:     NewDashboardClient(cfg),
-		DashboardLink: NewDashboardLinkClient(cfg),
-		Database:      NewDatabaseClient(cfg),
-		Delivery:      NewDeliveryClient(cfg),
-		Device:        NewDeviceClient(cfg),
-		Document:      NewDocumentClient(cfg),
-		Edit:          NewEditClient(cfg),
-		EventReceipt:  NewEventReceiptClient(cfg),
-		Execution:     NewExecutionClient(cfg),
-		ExecutionLog:  NewExecutionLogClient(cfg),
-		Flow:          NewFlowClient(cfg),
-		Grant:         NewGrantClient(cfg),
-		Group:         NewGroupClient(cfg),
-		InboundHook:   NewInboundHookClient(cfg),
-		Instance:      NewInstanceClient(cfg),
-		KnowledgeBase: NewKnowledgeBaseClient(cfg),
-		MCPCredential: NewMCPCredentialClient(cfg),
-		MCPServer:     NewMCPServerClient(cfg),
-		Memory:        NewMemoryClient(cfg),
-		Message:       NewMessageClient(cfg),
-		Model:         NewModelClient(cfg),
-		Notification:  NewNotificationClient(cfg),
-		OrgUnit:       NewOrgUnitClient(cfg),
-		Pool:          NewPoolClient(cfg),
-		Provider:      NewProviderClient(cfg),
-		Reservation:   NewReservationClient(cfg),
-		Revision:      NewRevisionClient(cfg),
-		Run:           NewRunClient(cfg),
-		RunAsUser:     NewRunAsUserClient(cfg),
-		Schedule:      NewScheduleClient(cfg),
-		SchedulerUser: NewSchedulerUserClient(cfg),
-		Script:        NewScriptClient(cfg),
-		ScriptFolder:  NewScriptFolderClient(cfg),
-		ScriptVersion: NewScriptVersionClient(cfg),
-		Setting:       NewSettingClient(cfg),
-		SourceUse:     NewSourceUseClient(cfg),
-		Spend:         NewSpendClient(cfg),
-		Step:          NewStepClient(cfg),
-		Token:         NewTokenClient(cfg),
-		User:          NewUserClient(cfg),
+		ctx:               ctx,
+		config:            cfg,
+		Agent:             NewAgentClient(cfg),
+		Alert:             NewAlertClient(cfg),
+		AlertRoute:        NewAlertRouteClient(cfg),
+		Approval:          NewApprovalClient(cfg),
+		Attachment:        NewAttachmentClient(cfg),
+		AuditEntry:        NewAuditEntryClient(cfg),
+		Channel:           NewChannelClient(cfg),
+		CommandCall:       NewCommandCallClient(cfg),
+		Consent:           NewConsentClient(cfg),
+		Conversation:      NewConversationClient(cfg),
+		Dashboard:         NewDashboardClient(cfg),
+		DashboardLink:     NewDashboardLinkClient(cfg),
+		Database:          NewDatabaseClient(cfg),
+		Delivery:          NewDeliveryClient(cfg),
+		Device:            NewDeviceClient(cfg),
+		Document:          NewDocumentClient(cfg),
+		Edit:              NewEditClient(cfg),
+		EventReceipt:      NewEventReceiptClient(cfg),
+		Execution:         NewExecutionClient(cfg),
+		ExecutionLog:      NewExecutionLogClient(cfg),
+		Flow:              NewFlowClient(cfg),
+		Grant:             NewGrantClient(cfg),
+		Group:             NewGroupClient(cfg),
+		InboundHook:       NewInboundHookClient(cfg),
+		Instance:          NewInstanceClient(cfg),
+		KnowledgeBase:     NewKnowledgeBaseClient(cfg),
+		MCPCredential:     NewMCPCredentialClient(cfg),
+		MCPServer:         NewMCPServerClient(cfg),
+		MaintenanceWindow: NewMaintenanceWindowClient(cfg),
+		Memory:            NewMemoryClient(cfg),
+		Message:           NewMessageClient(cfg),
+		Model:             NewModelClient(cfg),
+		Notification:      NewNotificationClient(cfg),
+		OrgUnit:           NewOrgUnitClient(cfg),
+		Pool:              NewPoolClient(cfg),
+		Provider:          NewProviderClient(cfg),
+		Reservation:       NewReservationClient(cfg),
+		Revision:          NewRevisionClient(cfg),
+		Run:               NewRunClient(cfg),
+		RunAsUser:         NewRunAsUserClient(cfg),
+		Schedule:          NewScheduleClient(cfg),
+		SchedulerUser:     NewSchedulerUserClient(cfg),
+		Script:            NewScriptClient(cfg),
+		ScriptFolder:      NewScriptFolderClient(cfg),
+		ScriptVersion:     NewScriptVersionClient(cfg),
+		Setting:           NewSettingClient(cfg),
+		SignIn:            NewSignInClient(cfg),
+		SourceUse:         NewSourceUseClient(cfg),
+		Spend:             NewSpendClient(cfg),
+		Step:              NewStepClient(cfg),
+		Token:             NewTokenClient(cfg),
+		Unsubscription:    NewUnsubscriptionClient(cfg),
+		User:              NewUserClient(cfg),
+		Variable:          NewVariableClient(cfg),
+		WatchState:        NewWatchStateClient(cfg),
 	}, nil
 }
 
@@ -462,14 +504,16 @@ func (c *Client) Close() error {
 // In order to add hooks to a specific client, call: `client.Node.Use(...)`.
 func (c *Client) Use(hooks ...Hook) {
 	for _, n := range []interface{ Use(...Hook) }{
-		c.Agent, c.Alert, c.Approval, c.Attachment, c.AuditEntry, c.Channel, c.Consent,
-		c.Conversation, c.Dashboard, c.DashboardLink, c.Database, c.Delivery, c.Device,
-		c.Document, c.Edit, c.EventReceipt, c.Execution, c.ExecutionLog, c.Flow,
-		c.Grant, c.Group, c.InboundHook, c.Instance, c.KnowledgeBase, c.MCPCredential,
-		c.MCPServer, c.Memory, c.Message, c.Model, c.Notification, c.OrgUnit, c.Pool,
-		c.Provider, c.Reservation, c.Revision, c.Run, c.RunAsUser, c.Schedule,
+		c.Agent, c.Alert, c.AlertRoute, c.Approval, c.Attachment, c.AuditEntry,
+		c.Channel, c.CommandCall, c.Consent, c.Conversation, c.Dashboard,
+		c.DashboardLink, c.Database, c.Delivery, c.Device, c.Document, c.Edit,
+		c.EventReceipt, c.Execution, c.ExecutionLog, c.Flow, c.Grant, c.Group,
+		c.InboundHook, c.Instance, c.KnowledgeBase, c.MCPCredential, c.MCPServer,
+		c.MaintenanceWindow, c.Memory, c.Message, c.Model, c.Notification, c.OrgUnit,
+		c.Pool, c.Provider, c.Reservation, c.Revision, c.Run, c.RunAsUser, c.Schedule,
 		c.SchedulerUser, c.Script, c.ScriptFolder, c.ScriptVersion, c.Setting,
-		c.SourceUse, c.Spend, c.Step, c.Token, c.User,
+		c.SignIn, c.SourceUse, c.Spend, c.Step, c.Token, c.Unsubscription, c.User,
+		c.Variable, c.WatchState,
 	} {
 		n.Use(hooks...)
 	}
@@ -479,14 +523,16 @@ func (c *Client) Use(hooks ...Hook) {
 // In order to add interceptors to a specific client, call: `client.Node.Intercept(...)`.
 func (c *Client) Intercept(interceptors ...Interceptor) {
 	for _, n := range []interface{ Intercept(...Interceptor) }{
-		c.Agent, c.Alert, c.Approval, c.Attachment, c.AuditEntry, c.Channel, c.Consent,
-		c.Conversation, c.Dashboard, c.DashboardLink, c.Database, c.Delivery, c.Device,
-		c.Document, c.Edit, c.EventReceipt, c.Execution, c.ExecutionLog, c.Flow,
-		c.Grant, c.Group, c.InboundHook, c.Instance, c.KnowledgeBase, c.MCPCredential,
-		c.MCPServer, c.Memory, c.Message, c.Model, c.Notification, c.OrgUnit, c.Pool,
-		c.Provider, c.Reservation, c.Revision, c.Run, c.RunAsUser, c.Schedule,
+		c.Agent, c.Alert, c.AlertRoute, c.Approval, c.Attachment, c.AuditEntry,
+		c.Channel, c.CommandCall, c.Consent, c.Conversation, c.Dashboard,
+		c.DashboardLink, c.Database, c.Delivery, c.Device, c.Document, c.Edit,
+		c.EventReceipt, c.Execution, c.ExecutionLog, c.Flow, c.Grant, c.Group,
+		c.InboundHook, c.Instance, c.KnowledgeBase, c.MCPCredential, c.MCPServer,
+		c.MaintenanceWindow, c.Memory, c.Message, c.Model, c.Notification, c.OrgUnit,
+		c.Pool, c.Provider, c.Reservation, c.Revision, c.Run, c.RunAsUser, c.Schedule,
 		c.SchedulerUser, c.Script, c.ScriptFolder, c.ScriptVersion, c.Setting,
-		c.SourceUse, c.Spend, c.Step, c.Token, c.User,
+		c.SignIn, c.SourceUse, c.Spend, c.Step, c.Token, c.Unsubscription, c.User,
+		c.Variable, c.WatchState,
 	} {
 		n.Intercept(interceptors...)
 	}
@@ -499,6 +545,8 @@ func (c *Client) Mutate(ctx context.Context, m Mutation) (Value, error) {
 		return c.Agent.mutate(ctx, m)
 	case *AlertMutation:
 		return c.Alert.mutate(ctx, m)
+	case *AlertRouteMutation:
+		return c.AlertRoute.mutate(ctx, m)
 	case *ApprovalMutation:
 		return c.Approval.mutate(ctx, m)
 	case *AttachmentMutation:
@@ -507,6 +555,8 @@ func (c *Client) Mutate(ctx context.Context, m Mutation) (Value, error) {
 		return c.AuditEntry.mutate(ctx, m)
 	case *ChannelMutation:
 		return c.Channel.mutate(ctx, m)
+	case *CommandCallMutation:
+		return c.CommandCall.mutate(ctx, m)
 	case *ConsentMutation:
 		return c.Consent.mutate(ctx, m)
 	case *ConversationMutation:
@@ -547,6 +597,8 @@ func (c *Client) Mutate(ctx context.Context, m Mutation) (Value, error) {
 		return c.MCPCredential.mutate(ctx, m)
 	case *MCPServerMutation:
 		return c.MCPServer.mutate(ctx, m)
+	case *MaintenanceWindowMutation:
+		return c.MaintenanceWindow.mutate(ctx, m)
 	case *MemoryMutation:
 		return c.Memory.mutate(ctx, m)
 	case *MessageMutation:
@@ -581,6 +633,8 @@ func (c *Client) Mutate(ctx context.Context, m Mutation) (Value, error) {
 		return c.ScriptVersion.mutate(ctx, m)
 	case *SettingMutation:
 		return c.Setting.mutate(ctx, m)
+	case *SignInMutation:
+		return c.SignIn.mutate(ctx, m)
 	case *SourceUseMutation:
 		return c.SourceUse.mutate(ctx, m)
 	case *SpendMutation:
@@ -589,8 +643,14 @@ func (c *Client) Mutate(ctx context.Context, m Mutation) (Value, error) {
 		return c.Step.mutate(ctx, m)
 	case *TokenMutation:
 		return c.Token.mutate(ctx, m)
+	case *UnsubscriptionMutation:
+		return c.Unsubscription.mutate(ctx, m)
 	case *UserMutation:
 		return c.User.mutate(ctx, m)
+	case *VariableMutation:
+		return c.Variable.mutate(ctx, m)
+	case *WatchStateMutation:
+		return c.WatchState.mutate(ctx, m)
 	default:
 		return nil, fmt.Errorf("ent: unknown mutation type %T", m)
 	}
@@ -877,6 +937,156 @@ func (c *AlertClient) mutate(ctx context.Context, m *AlertMutation) (Value, erro
 		return (&AlertDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
 	default:
 		return nil, fmt.Errorf("ent: unknown Alert mutation op: %q", m.Op())
+	}
+}
+
+// AlertRouteClient is a client for the AlertRoute schema.
+type AlertRouteClient struct {
+	config
+}
+
+// NewAlertRouteClient returns a client for the AlertRoute from the given config.
+func NewAlertRouteClient(c config) *AlertRouteClient {
+	return &AlertRouteClient{config: c}
+}
+
+// Use adds a list of mutation hooks to the hooks stack.
+// A call to `Use(f, g, h)` equals to `alertroute.Hooks(f(g(h())))`.
+func (c *AlertRouteClient) Use(hooks ...Hook) {
+	c.hooks.AlertRoute = append(c.hooks.AlertRoute, hooks...)
+}
+
+// Intercept adds a list of query interceptors to the interceptors stack.
+// A call to `Intercept(f, g, h)` equals to `alertroute.Intercept(f(g(h())))`.
+func (c *AlertRouteClient) Intercept(interceptors ...Interceptor) {
+	c.inters.AlertRoute = append(c.inters.AlertRoute, interceptors...)
+}
+
+// Create returns a builder for creating a AlertRoute entity.
+func (c *AlertRouteClient) Create() *AlertRouteCreate {
+	mutation := newAlertRouteMutation(c.config, OpCreate)
+	return &AlertRouteCreate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// CreateBulk returns a builder for creating a bulk of AlertRoute entities.
+func (c *AlertRouteClient) CreateBulk(builders ...*AlertRouteCreate) *AlertRouteCreateBulk {
+	return &AlertRouteCreateBulk{config: c.config, builders: builders}
+}
+
+// MapCreateBulk creates a bulk creation builder from the given slice. For each item in the slice, the function creates
+// a builder and applies setFunc on it.
+func (c *AlertRouteClient) MapCreateBulk(slice any, setFunc func(*AlertRouteCreate, int)) *AlertRouteCreateBulk {
+	rv := reflect.ValueOf(slice)
+	if rv.Kind() != reflect.Slice {
+		return &AlertRouteCreateBulk{err: fmt.Errorf("calling to AlertRouteClient.MapCreateBulk with wrong type %T, need slice", slice)}
+	}
+	builders := make([]*AlertRouteCreate, rv.Len())
+	for i := 0; i < rv.Len(); i++ {
+		builders[i] = c.Create()
+		setFunc(builders[i], i)
+	}
+	return &AlertRouteCreateBulk{config: c.config, builders: builders}
+}
+
+// Update returns an update builder for AlertRoute.
+func (c *AlertRouteClient) Update() *AlertRouteUpdate {
+	mutation := newAlertRouteMutation(c.config, OpUpdate)
+	return &AlertRouteUpdate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOne returns an update builder for the given entity.
+func (c *AlertRouteClient) UpdateOne(_m *AlertRoute) *AlertRouteUpdateOne {
+	mutation := newAlertRouteMutation(c.config, OpUpdateOne, withAlertRoute(_m))
+	return &AlertRouteUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOneID returns an update builder for the given id.
+func (c *AlertRouteClient) UpdateOneID(id string) *AlertRouteUpdateOne {
+	mutation := newAlertRouteMutation(c.config, OpUpdateOne, withAlertRouteID(id))
+	return &AlertRouteUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// Delete returns a delete builder for AlertRoute.
+func (c *AlertRouteClient) Delete() *AlertRouteDelete {
+	mutation := newAlertRouteMutation(c.config, OpDelete)
+	return &AlertRouteDelete{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// DeleteOne returns a builder for deleting the given entity.
+func (c *AlertRouteClient) DeleteOne(_m *AlertRoute) *AlertRouteDeleteOne {
+	return c.DeleteOneID(_m.ID)
+}
+
+// DeleteOneID returns a builder for deleting the given entity by its id.
+func (c *AlertRouteClient) DeleteOneID(id string) *AlertRouteDeleteOne {
+	builder := c.Delete().Where(alertroute.ID(id))
+	builder.mutation.id = &id
+	builder.mutation.op = OpDeleteOne
+	return &AlertRouteDeleteOne{builder}
+}
+
+// Query returns a query builder for AlertRoute.
+func (c *AlertRouteClient) Query() *AlertRouteQuery {
+	return &AlertRouteQuery{
+		config: c.config,
+		ctx:    &QueryContext{Type: TypeAlertRoute},
+		inters: c.Interceptors(),
+	}
+}
+
+// Get returns a AlertRoute entity by its id.
+func (c *AlertRouteClient) Get(ctx context.Context, id string) (*AlertRoute, error) {
+	return c.Query().Where(alertroute.ID(id)).Only(ctx)
+}
+
+// GetX is like Get, but panics if an error occurs.
+func (c *AlertRouteClient) GetX(ctx context.Context, id string) *AlertRoute {
+	obj, err := c.Get(ctx, id)
+	if err != nil {
+		panic(err)
+	}
+	return obj
+}
+
+// QueryChannel queries the channel edge of a AlertRoute.
+func (c *AlertRouteClient) QueryChannel(_m *AlertRoute) *ChannelQuery {
+	query := (&ChannelClient{config: c.config}).Query()
+	query.path = func(context.Context) (fromV *sql.Selector, _ error) {
+		id := _m.ID
+		step := sqlgraph.NewStep(
+			sqlgraph.From(alertroute.Table, alertroute.FieldID, id),
+			sqlgraph.To(channel.Table, channel.FieldID),
+			sqlgraph.Edge(sqlgraph.M2O, false, alertroute.ChannelTable, alertroute.ChannelColumn),
+		)
+		fromV = sqlgraph.Neighbors(_m.driver.Dialect(), step)
+		return fromV, nil
+	}
+	return query
+}
+
+// Hooks returns the client hooks.
+func (c *AlertRouteClient) Hooks() []Hook {
+	hooks := c.hooks.AlertRoute
+	return append(hooks[:len(hooks):len(hooks)], alertroute.Hooks[:]...)
+}
+
+// Interceptors returns the client interceptors.
+func (c *AlertRouteClient) Interceptors() []Interceptor {
+	return c.inters.AlertRoute
+}
+
+func (c *AlertRouteClient) mutate(ctx context.Context, m *AlertRouteMutation) (Value, error) {
+	switch m.Op() {
+	case OpCreate:
+		return (&AlertRouteCreate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdate:
+		return (&AlertRouteUpdate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdateOne:
+		return (&AlertRouteUpdateOne{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpDelete, OpDeleteOne:
+		return (&AlertRouteDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
+	default:
+		return nil, fmt.Errorf("ent: unknown AlertRoute mutation op: %q", m.Op())
 	}
 }
 
@@ -1445,6 +1655,140 @@ func (c *ChannelClient) mutate(ctx context.Context, m *ChannelMutation) (Value, 
 		return (&ChannelDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
 	default:
 		return nil, fmt.Errorf("ent: unknown Channel mutation op: %q", m.Op())
+	}
+}
+
+// CommandCallClient is a client for the CommandCall schema.
+type CommandCallClient struct {
+	config
+}
+
+// NewCommandCallClient returns a client for the CommandCall from the given config.
+func NewCommandCallClient(c config) *CommandCallClient {
+	return &CommandCallClient{config: c}
+}
+
+// Use adds a list of mutation hooks to the hooks stack.
+// A call to `Use(f, g, h)` equals to `commandcall.Hooks(f(g(h())))`.
+func (c *CommandCallClient) Use(hooks ...Hook) {
+	c.hooks.CommandCall = append(c.hooks.CommandCall, hooks...)
+}
+
+// Intercept adds a list of query interceptors to the interceptors stack.
+// A call to `Intercept(f, g, h)` equals to `commandcall.Intercept(f(g(h())))`.
+func (c *CommandCallClient) Intercept(interceptors ...Interceptor) {
+	c.inters.CommandCall = append(c.inters.CommandCall, interceptors...)
+}
+
+// Create returns a builder for creating a CommandCall entity.
+func (c *CommandCallClient) Create() *CommandCallCreate {
+	mutation := newCommandCallMutation(c.config, OpCreate)
+	return &CommandCallCreate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// CreateBulk returns a builder for creating a bulk of CommandCall entities.
+func (c *CommandCallClient) CreateBulk(builders ...*CommandCallCreate) *CommandCallCreateBulk {
+	return &CommandCallCreateBulk{config: c.config, builders: builders}
+}
+
+// MapCreateBulk creates a bulk creation builder from the given slice. For each item in the slice, the function creates
+// a builder and applies setFunc on it.
+func (c *CommandCallClient) MapCreateBulk(slice any, setFunc func(*CommandCallCreate, int)) *CommandCallCreateBulk {
+	rv := reflect.ValueOf(slice)
+	if rv.Kind() != reflect.Slice {
+		return &CommandCallCreateBulk{err: fmt.Errorf("calling to CommandCallClient.MapCreateBulk with wrong type %T, need slice", slice)}
+	}
+	builders := make([]*CommandCallCreate, rv.Len())
+	for i := 0; i < rv.Len(); i++ {
+		builders[i] = c.Create()
+		setFunc(builders[i], i)
+	}
+	return &CommandCallCreateBulk{config: c.config, builders: builders}
+}
+
+// Update returns an update builder for CommandCall.
+func (c *CommandCallClient) Update() *CommandCallUpdate {
+	mutation := newCommandCallMutation(c.config, OpUpdate)
+	return &CommandCallUpdate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOne returns an update builder for the given entity.
+func (c *CommandCallClient) UpdateOne(_m *CommandCall) *CommandCallUpdateOne {
+	mutation := newCommandCallMutation(c.config, OpUpdateOne, withCommandCall(_m))
+	return &CommandCallUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOneID returns an update builder for the given id.
+func (c *CommandCallClient) UpdateOneID(id string) *CommandCallUpdateOne {
+	mutation := newCommandCallMutation(c.config, OpUpdateOne, withCommandCallID(id))
+	return &CommandCallUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// Delete returns a delete builder for CommandCall.
+func (c *CommandCallClient) Delete() *CommandCallDelete {
+	mutation := newCommandCallMutation(c.config, OpDelete)
+	return &CommandCallDelete{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// DeleteOne returns a builder for deleting the given entity.
+func (c *CommandCallClient) DeleteOne(_m *CommandCall) *CommandCallDeleteOne {
+	return c.DeleteOneID(_m.ID)
+}
+
+// DeleteOneID returns a builder for deleting the given entity by its id.
+func (c *CommandCallClient) DeleteOneID(id string) *CommandCallDeleteOne {
+	builder := c.Delete().Where(commandcall.ID(id))
+	builder.mutation.id = &id
+	builder.mutation.op = OpDeleteOne
+	return &CommandCallDeleteOne{builder}
+}
+
+// Query returns a query builder for CommandCall.
+func (c *CommandCallClient) Query() *CommandCallQuery {
+	return &CommandCallQuery{
+		config: c.config,
+		ctx:    &QueryContext{Type: TypeCommandCall},
+		inters: c.Interceptors(),
+	}
+}
+
+// Get returns a CommandCall entity by its id.
+func (c *CommandCallClient) Get(ctx context.Context, id string) (*CommandCall, error) {
+	return c.Query().Where(commandcall.ID(id)).Only(ctx)
+}
+
+// GetX is like Get, but panics if an error occurs.
+func (c *CommandCallClient) GetX(ctx context.Context, id string) *CommandCall {
+	obj, err := c.Get(ctx, id)
+	if err != nil {
+		panic(err)
+	}
+	return obj
+}
+
+// Hooks returns the client hooks.
+func (c *CommandCallClient) Hooks() []Hook {
+	hooks := c.hooks.CommandCall
+	return append(hooks[:len(hooks):len(hooks)], commandcall.Hooks[:]...)
+}
+
+// Interceptors returns the client interceptors.
+func (c *CommandCallClient) Interceptors() []Interceptor {
+	return c.inters.CommandCall
+}
+
+func (c *CommandCallClient) mutate(ctx context.Context, m *CommandCallMutation) (Value, error) {
+	switch m.Op() {
+	case OpCreate:
+		return (&CommandCallCreate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdate:
+		return (&CommandCallUpdate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdateOne:
+		return (&CommandCallUpdateOne{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpDelete, OpDeleteOne:
+		return (&CommandCallDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
+	default:
+		return nil, fmt.Errorf("ent: unknown CommandCall mutation op: %q", m.Op())
 	}
 }
 
@@ -4336,6 +4680,140 @@ func (c *MCPServerClient) mutate(ctx context.Context, m *MCPServerMutation) (Val
 	}
 }
 
+// MaintenanceWindowClient is a client for the MaintenanceWindow schema.
+type MaintenanceWindowClient struct {
+	config
+}
+
+// NewMaintenanceWindowClient returns a client for the MaintenanceWindow from the given config.
+func NewMaintenanceWindowClient(c config) *MaintenanceWindowClient {
+	return &MaintenanceWindowClient{config: c}
+}
+
+// Use adds a list of mutation hooks to the hooks stack.
+// A call to `Use(f, g, h)` equals to `maintenancewindow.Hooks(f(g(h())))`.
+func (c *MaintenanceWindowClient) Use(hooks ...Hook) {
+	c.hooks.MaintenanceWindow = append(c.hooks.MaintenanceWindow, hooks...)
+}
+
+// Intercept adds a list of query interceptors to the interceptors stack.
+// A call to `Intercept(f, g, h)` equals to `maintenancewindow.Intercept(f(g(h())))`.
+func (c *MaintenanceWindowClient) Intercept(interceptors ...Interceptor) {
+	c.inters.MaintenanceWindow = append(c.inters.MaintenanceWindow, interceptors...)
+}
+
+// Create returns a builder for creating a MaintenanceWindow entity.
+func (c *MaintenanceWindowClient) Create() *MaintenanceWindowCreate {
+	mutation := newMaintenanceWindowMutation(c.config, OpCreate)
+	return &MaintenanceWindowCreate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// CreateBulk returns a builder for creating a bulk of MaintenanceWindow entities.
+func (c *MaintenanceWindowClient) CreateBulk(builders ...*MaintenanceWindowCreate) *MaintenanceWindowCreateBulk {
+	return &MaintenanceWindowCreateBulk{config: c.config, builders: builders}
+}
+
+// MapCreateBulk creates a bulk creation builder from the given slice. For each item in the slice, the function creates
+// a builder and applies setFunc on it.
+func (c *MaintenanceWindowClient) MapCreateBulk(slice any, setFunc func(*MaintenanceWindowCreate, int)) *MaintenanceWindowCreateBulk {
+	rv := reflect.ValueOf(slice)
+	if rv.Kind() != reflect.Slice {
+		return &MaintenanceWindowCreateBulk{err: fmt.Errorf("calling to MaintenanceWindowClient.MapCreateBulk with wrong type %T, need slice", slice)}
+	}
+	builders := make([]*MaintenanceWindowCreate, rv.Len())
+	for i := 0; i < rv.Len(); i++ {
+		builders[i] = c.Create()
+		setFunc(builders[i], i)
+	}
+	return &MaintenanceWindowCreateBulk{config: c.config, builders: builders}
+}
+
+// Update returns an update builder for MaintenanceWindow.
+func (c *MaintenanceWindowClient) Update() *MaintenanceWindowUpdate {
+	mutation := newMaintenanceWindowMutation(c.config, OpUpdate)
+	return &MaintenanceWindowUpdate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOne returns an update builder for the given entity.
+func (c *MaintenanceWindowClient) UpdateOne(_m *MaintenanceWindow) *MaintenanceWindowUpdateOne {
+	mutation := newMaintenanceWindowMutation(c.config, OpUpdateOne, withMaintenanceWindow(_m))
+	return &MaintenanceWindowUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOneID returns an update builder for the given id.
+func (c *MaintenanceWindowClient) UpdateOneID(id string) *MaintenanceWindowUpdateOne {
+	mutation := newMaintenanceWindowMutation(c.config, OpUpdateOne, withMaintenanceWindowID(id))
+	return &MaintenanceWindowUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// Delete returns a delete builder for MaintenanceWindow.
+func (c *MaintenanceWindowClient) Delete() *MaintenanceWindowDelete {
+	mutation := newMaintenanceWindowMutation(c.config, OpDelete)
+	return &MaintenanceWindowDelete{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// DeleteOne returns a builder for deleting the given entity.
+func (c *MaintenanceWindowClient) DeleteOne(_m *MaintenanceWindow) *MaintenanceWindowDeleteOne {
+	return c.DeleteOneID(_m.ID)
+}
+
+// DeleteOneID returns a builder for deleting the given entity by its id.
+func (c *MaintenanceWindowClient) DeleteOneID(id string) *MaintenanceWindowDeleteOne {
+	builder := c.Delete().Where(maintenancewindow.ID(id))
+	builder.mutation.id = &id
+	builder.mutation.op = OpDeleteOne
+	return &MaintenanceWindowDeleteOne{builder}
+}
+
+// Query returns a query builder for MaintenanceWindow.
+func (c *MaintenanceWindowClient) Query() *MaintenanceWindowQuery {
+	return &MaintenanceWindowQuery{
+		config: c.config,
+		ctx:    &QueryContext{Type: TypeMaintenanceWindow},
+		inters: c.Interceptors(),
+	}
+}
+
+// Get returns a MaintenanceWindow entity by its id.
+func (c *MaintenanceWindowClient) Get(ctx context.Context, id string) (*MaintenanceWindow, error) {
+	return c.Query().Where(maintenancewindow.ID(id)).Only(ctx)
+}
+
+// GetX is like Get, but panics if an error occurs.
+func (c *MaintenanceWindowClient) GetX(ctx context.Context, id string) *MaintenanceWindow {
+	obj, err := c.Get(ctx, id)
+	if err != nil {
+		panic(err)
+	}
+	return obj
+}
+
+// Hooks returns the client hooks.
+func (c *MaintenanceWindowClient) Hooks() []Hook {
+	hooks := c.hooks.MaintenanceWindow
+	return append(hooks[:len(hooks):len(hooks)], maintenancewindow.Hooks[:]...)
+}
+
+// Interceptors returns the client interceptors.
+func (c *MaintenanceWindowClient) Interceptors() []Interceptor {
+	return c.inters.MaintenanceWindow
+}
+
+func (c *MaintenanceWindowClient) mutate(ctx context.Context, m *MaintenanceWindowMutation) (Value, error) {
+	switch m.Op() {
+	case OpCreate:
+		return (&MaintenanceWindowCreate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdate:
+		return (&MaintenanceWindowUpdate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdateOne:
+		return (&MaintenanceWindowUpdateOne{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpDelete, OpDeleteOne:
+		return (&MaintenanceWindowDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
+	default:
+		return nil, fmt.Errorf("ent: unknown MaintenanceWindow mutation op: %q", m.Op())
+	}
+}
+
 // MemoryClient is a client for the Memory schema.
 type MemoryClient struct {
 	config
@@ -6791,6 +7269,140 @@ func (c *SettingClient) mutate(ctx context.Context, m *SettingMutation) (Value, 
 	}
 }
 
+// SignInClient is a client for the SignIn schema.
+type SignInClient struct {
+	config
+}
+
+// NewSignInClient returns a client for the SignIn from the given config.
+func NewSignInClient(c config) *SignInClient {
+	return &SignInClient{config: c}
+}
+
+// Use adds a list of mutation hooks to the hooks stack.
+// A call to `Use(f, g, h)` equals to `signin.Hooks(f(g(h())))`.
+func (c *SignInClient) Use(hooks ...Hook) {
+	c.hooks.SignIn = append(c.hooks.SignIn, hooks...)
+}
+
+// Intercept adds a list of query interceptors to the interceptors stack.
+// A call to `Intercept(f, g, h)` equals to `signin.Intercept(f(g(h())))`.
+func (c *SignInClient) Intercept(interceptors ...Interceptor) {
+	c.inters.SignIn = append(c.inters.SignIn, interceptors...)
+}
+
+// Create returns a builder for creating a SignIn entity.
+func (c *SignInClient) Create() *SignInCreate {
+	mutation := newSignInMutation(c.config, OpCreate)
+	return &SignInCreate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// CreateBulk returns a builder for creating a bulk of SignIn entities.
+func (c *SignInClient) CreateBulk(builders ...*SignInCreate) *SignInCreateBulk {
+	return &SignInCreateBulk{config: c.config, builders: builders}
+}
+
+// MapCreateBulk creates a bulk creation builder from the given slice. For each item in the slice, the function creates
+// a builder and applies setFunc on it.
+func (c *SignInClient) MapCreateBulk(slice any, setFunc func(*SignInCreate, int)) *SignInCreateBulk {
+	rv := reflect.ValueOf(slice)
+	if rv.Kind() != reflect.Slice {
+		return &SignInCreateBulk{err: fmt.Errorf("calling to SignInClient.MapCreateBulk with wrong type %T, need slice", slice)}
+	}
+	builders := make([]*SignInCreate, rv.Len())
+	for i := 0; i < rv.Len(); i++ {
+		builders[i] = c.Create()
+		setFunc(builders[i], i)
+	}
+	return &SignInCreateBulk{config: c.config, builders: builders}
+}
+
+// Update returns an update builder for SignIn.
+func (c *SignInClient) Update() *SignInUpdate {
+	mutation := newSignInMutation(c.config, OpUpdate)
+	return &SignInUpdate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOne returns an update builder for the given entity.
+func (c *SignInClient) UpdateOne(_m *SignIn) *SignInUpdateOne {
+	mutation := newSignInMutation(c.config, OpUpdateOne, withSignIn(_m))
+	return &SignInUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOneID returns an update builder for the given id.
+func (c *SignInClient) UpdateOneID(id string) *SignInUpdateOne {
+	mutation := newSignInMutation(c.config, OpUpdateOne, withSignInID(id))
+	return &SignInUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// Delete returns a delete builder for SignIn.
+func (c *SignInClient) Delete() *SignInDelete {
+	mutation := newSignInMutation(c.config, OpDelete)
+	return &SignInDelete{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// DeleteOne returns a builder for deleting the given entity.
+func (c *SignInClient) DeleteOne(_m *SignIn) *SignInDeleteOne {
+	return c.DeleteOneID(_m.ID)
+}
+
+// DeleteOneID returns a builder for deleting the given entity by its id.
+func (c *SignInClient) DeleteOneID(id string) *SignInDeleteOne {
+	builder := c.Delete().Where(signin.ID(id))
+	builder.mutation.id = &id
+	builder.mutation.op = OpDeleteOne
+	return &SignInDeleteOne{builder}
+}
+
+// Query returns a query builder for SignIn.
+func (c *SignInClient) Query() *SignInQuery {
+	return &SignInQuery{
+		config: c.config,
+		ctx:    &QueryContext{Type: TypeSignIn},
+		inters: c.Interceptors(),
+	}
+}
+
+// Get returns a SignIn entity by its id.
+func (c *SignInClient) Get(ctx context.Context, id string) (*SignIn, error) {
+	return c.Query().Where(signin.ID(id)).Only(ctx)
+}
+
+// GetX is like Get, but panics if an error occurs.
+func (c *SignInClient) GetX(ctx context.Context, id string) *SignIn {
+	obj, err := c.Get(ctx, id)
+	if err != nil {
+		panic(err)
+	}
+	return obj
+}
+
+// Hooks returns the client hooks.
+func (c *SignInClient) Hooks() []Hook {
+	hooks := c.hooks.SignIn
+	return append(hooks[:len(hooks):len(hooks)], signin.Hooks[:]...)
+}
+
+// Interceptors returns the client interceptors.
+func (c *SignInClient) Interceptors() []Interceptor {
+	return c.inters.SignIn
+}
+
+func (c *SignInClient) mutate(ctx context.Context, m *SignInMutation) (Value, error) {
+	switch m.Op() {
+	case OpCreate:
+		return (&SignInCreate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdate:
+		return (&SignInUpdate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdateOne:
+		return (&SignInUpdateOne{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpDelete, OpDeleteOne:
+		return (&SignInDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
+	default:
+		return nil, fmt.Errorf("ent: unknown SignIn mutation op: %q", m.Op())
+	}
+}
+
 // SourceUseClient is a client for the SourceUse schema.
 type SourceUseClient struct {
 	config
@@ -7375,6 +7987,156 @@ func (c *TokenClient) mutate(ctx context.Context, m *TokenMutation) (Value, erro
 	}
 }
 
+// UnsubscriptionClient is a client for the Unsubscription schema.
+type UnsubscriptionClient struct {
+	config
+}
+
+// NewUnsubscriptionClient returns a client for the Unsubscription from the given config.
+func NewUnsubscriptionClient(c config) *UnsubscriptionClient {
+	return &UnsubscriptionClient{config: c}
+}
+
+// Use adds a list of mutation hooks to the hooks stack.
+// A call to `Use(f, g, h)` equals to `unsubscription.Hooks(f(g(h())))`.
+func (c *UnsubscriptionClient) Use(hooks ...Hook) {
+	c.hooks.Unsubscription = append(c.hooks.Unsubscription, hooks...)
+}
+
+// Intercept adds a list of query interceptors to the interceptors stack.
+// A call to `Intercept(f, g, h)` equals to `unsubscription.Intercept(f(g(h())))`.
+func (c *UnsubscriptionClient) Intercept(interceptors ...Interceptor) {
+	c.inters.Unsubscription = append(c.inters.Unsubscription, interceptors...)
+}
+
+// Create returns a builder for creating a Unsubscription entity.
+func (c *UnsubscriptionClient) Create() *UnsubscriptionCreate {
+	mutation := newUnsubscriptionMutation(c.config, OpCreate)
+	return &UnsubscriptionCreate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// CreateBulk returns a builder for creating a bulk of Unsubscription entities.
+func (c *UnsubscriptionClient) CreateBulk(builders ...*UnsubscriptionCreate) *UnsubscriptionCreateBulk {
+	return &UnsubscriptionCreateBulk{config: c.config, builders: builders}
+}
+
+// MapCreateBulk creates a bulk creation builder from the given slice. For each item in the slice, the function creates
+// a builder and applies setFunc on it.
+func (c *UnsubscriptionClient) MapCreateBulk(slice any, setFunc func(*UnsubscriptionCreate, int)) *UnsubscriptionCreateBulk {
+	rv := reflect.ValueOf(slice)
+	if rv.Kind() != reflect.Slice {
+		return &UnsubscriptionCreateBulk{err: fmt.Errorf("calling to UnsubscriptionClient.MapCreateBulk with wrong type %T, need slice", slice)}
+	}
+	builders := make([]*UnsubscriptionCreate, rv.Len())
+	for i := 0; i < rv.Len(); i++ {
+		builders[i] = c.Create()
+		setFunc(builders[i], i)
+	}
+	return &UnsubscriptionCreateBulk{config: c.config, builders: builders}
+}
+
+// Update returns an update builder for Unsubscription.
+func (c *UnsubscriptionClient) Update() *UnsubscriptionUpdate {
+	mutation := newUnsubscriptionMutation(c.config, OpUpdate)
+	return &UnsubscriptionUpdate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOne returns an update builder for the given entity.
+func (c *UnsubscriptionClient) UpdateOne(_m *Unsubscription) *UnsubscriptionUpdateOne {
+	mutation := newUnsubscriptionMutation(c.config, OpUpdateOne, withUnsubscription(_m))
+	return &UnsubscriptionUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOneID returns an update builder for the given id.
+func (c *UnsubscriptionClient) UpdateOneID(id string) *UnsubscriptionUpdateOne {
+	mutation := newUnsubscriptionMutation(c.config, OpUpdateOne, withUnsubscriptionID(id))
+	return &UnsubscriptionUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// Delete returns a delete builder for Unsubscription.
+func (c *UnsubscriptionClient) Delete() *UnsubscriptionDelete {
+	mutation := newUnsubscriptionMutation(c.config, OpDelete)
+	return &UnsubscriptionDelete{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// DeleteOne returns a builder for deleting the given entity.
+func (c *UnsubscriptionClient) DeleteOne(_m *Unsubscription) *UnsubscriptionDeleteOne {
+	return c.DeleteOneID(_m.ID)
+}
+
+// DeleteOneID returns a builder for deleting the given entity by its id.
+func (c *UnsubscriptionClient) DeleteOneID(id string) *UnsubscriptionDeleteOne {
+	builder := c.Delete().Where(unsubscription.ID(id))
+	builder.mutation.id = &id
+	builder.mutation.op = OpDeleteOne
+	return &UnsubscriptionDeleteOne{builder}
+}
+
+// Query returns a query builder for Unsubscription.
+func (c *UnsubscriptionClient) Query() *UnsubscriptionQuery {
+	return &UnsubscriptionQuery{
+		config: c.config,
+		ctx:    &QueryContext{Type: TypeUnsubscription},
+		inters: c.Interceptors(),
+	}
+}
+
+// Get returns a Unsubscription entity by its id.
+func (c *UnsubscriptionClient) Get(ctx context.Context, id string) (*Unsubscription, error) {
+	return c.Query().Where(unsubscription.ID(id)).Only(ctx)
+}
+
+// GetX is like Get, but panics if an error occurs.
+func (c *UnsubscriptionClient) GetX(ctx context.Context, id string) *Unsubscription {
+	obj, err := c.Get(ctx, id)
+	if err != nil {
+		panic(err)
+	}
+	return obj
+}
+
+// QuerySchedule queries the schedule edge of a Unsubscription.
+func (c *UnsubscriptionClient) QuerySchedule(_m *Unsubscription) *ScheduleQuery {
+	query := (&ScheduleClient{config: c.config}).Query()
+	query.path = func(context.Context) (fromV *sql.Selector, _ error) {
+		id := _m.ID
+		step := sqlgraph.NewStep(
+			sqlgraph.From(unsubscription.Table, unsubscription.FieldID, id),
+			sqlgraph.To(schedule.Table, schedule.FieldID),
+			sqlgraph.Edge(sqlgraph.M2O, false, unsubscription.ScheduleTable, unsubscription.ScheduleColumn),
+		)
+		fromV = sqlgraph.Neighbors(_m.driver.Dialect(), step)
+		return fromV, nil
+	}
+	return query
+}
+
+// Hooks returns the client hooks.
+func (c *UnsubscriptionClient) Hooks() []Hook {
+	hooks := c.hooks.Unsubscription
+	return append(hooks[:len(hooks):len(hooks)], unsubscription.Hooks[:]...)
+}
+
+// Interceptors returns the client interceptors.
+func (c *UnsubscriptionClient) Interceptors() []Interceptor {
+	return c.inters.Unsubscription
+}
+
+func (c *UnsubscriptionClient) mutate(ctx context.Context, m *UnsubscriptionMutation) (Value, error) {
+	switch m.Op() {
+	case OpCreate:
+		return (&UnsubscriptionCreate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdate:
+		return (&UnsubscriptionUpdate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdateOne:
+		return (&UnsubscriptionUpdateOne{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpDelete, OpDeleteOne:
+		return (&UnsubscriptionDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
+	default:
+		return nil, fmt.Errorf("ent: unknown Unsubscription mutation op: %q", m.Op())
+	}
+}
+
 // UserClient is a client for the User schema.
 type UserClient struct {
 	config
@@ -7541,24 +8303,310 @@ func (c *UserClient) mutate(ctx context.Context, m *UserMutation) (Value, error)
 	}
 }
 
+// VariableClient is a client for the Variable schema.
+type VariableClient struct {
+	config
+}
+
+// NewVariableClient returns a client for the Variable from the given config.
+func NewVariableClient(c config) *VariableClient {
+	return &VariableClient{config: c}
+}
+
+// Use adds a list of mutation hooks to the hooks stack.
+// A call to `Use(f, g, h)` equals to `variable.Hooks(f(g(h())))`.
+func (c *VariableClient) Use(hooks ...Hook) {
+	c.hooks.Variable = append(c.hooks.Variable, hooks...)
+}
+
+// Intercept adds a list of query interceptors to the interceptors stack.
+// A call to `Intercept(f, g, h)` equals to `variable.Intercept(f(g(h())))`.
+func (c *VariableClient) Intercept(interceptors ...Interceptor) {
+	c.inters.Variable = append(c.inters.Variable, interceptors...)
+}
+
+// Create returns a builder for creating a Variable entity.
+func (c *VariableClient) Create() *VariableCreate {
+	mutation := newVariableMutation(c.config, OpCreate)
+	return &VariableCreate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// CreateBulk returns a builder for creating a bulk of Variable entities.
+func (c *VariableClient) CreateBulk(builders ...*VariableCreate) *VariableCreateBulk {
+	return &VariableCreateBulk{config: c.config, builders: builders}
+}
+
+// MapCreateBulk creates a bulk creation builder from the given slice. For each item in the slice, the function creates
+// a builder and applies setFunc on it.
+func (c *VariableClient) MapCreateBulk(slice any, setFunc func(*VariableCreate, int)) *VariableCreateBulk {
+	rv := reflect.ValueOf(slice)
+	if rv.Kind() != reflect.Slice {
+		return &VariableCreateBulk{err: fmt.Errorf("calling to VariableClient.MapCreateBulk with wrong type %T, need slice", slice)}
+	}
+	builders := make([]*VariableCreate, rv.Len())
+	for i := 0; i < rv.Len(); i++ {
+		builders[i] = c.Create()
+		setFunc(builders[i], i)
+	}
+	return &VariableCreateBulk{config: c.config, builders: builders}
+}
+
+// Update returns an update builder for Variable.
+func (c *VariableClient) Update() *VariableUpdate {
+	mutation := newVariableMutation(c.config, OpUpdate)
+	return &VariableUpdate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOne returns an update builder for the given entity.
+func (c *VariableClient) UpdateOne(_m *Variable) *VariableUpdateOne {
+	mutation := newVariableMutation(c.config, OpUpdateOne, withVariable(_m))
+	return &VariableUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOneID returns an update builder for the given id.
+func (c *VariableClient) UpdateOneID(id string) *VariableUpdateOne {
+	mutation := newVariableMutation(c.config, OpUpdateOne, withVariableID(id))
+	return &VariableUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// Delete returns a delete builder for Variable.
+func (c *VariableClient) Delete() *VariableDelete {
+	mutation := newVariableMutation(c.config, OpDelete)
+	return &VariableDelete{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// DeleteOne returns a builder for deleting the given entity.
+func (c *VariableClient) DeleteOne(_m *Variable) *VariableDeleteOne {
+	return c.DeleteOneID(_m.ID)
+}
+
+// DeleteOneID returns a builder for deleting the given entity by its id.
+func (c *VariableClient) DeleteOneID(id string) *VariableDeleteOne {
+	builder := c.Delete().Where(variable.ID(id))
+	builder.mutation.id = &id
+	builder.mutation.op = OpDeleteOne
+	return &VariableDeleteOne{builder}
+}
+
+// Query returns a query builder for Variable.
+func (c *VariableClient) Query() *VariableQuery {
+	return &VariableQuery{
+		config: c.config,
+		ctx:    &QueryContext{Type: TypeVariable},
+		inters: c.Interceptors(),
+	}
+}
+
+// Get returns a Variable entity by its id.
+func (c *VariableClient) Get(ctx context.Context, id string) (*Variable, error) {
+	return c.Query().Where(variable.ID(id)).Only(ctx)
+}
+
+// GetX is like Get, but panics if an error occurs.
+func (c *VariableClient) GetX(ctx context.Context, id string) *Variable {
+	obj, err := c.Get(ctx, id)
+	if err != nil {
+		panic(err)
+	}
+	return obj
+}
+
+// Hooks returns the client hooks.
+func (c *VariableClient) Hooks() []Hook {
+	hooks := c.hooks.Variable
+	return append(hooks[:len(hooks):len(hooks)], variable.Hooks[:]...)
+}
+
+// Interceptors returns the client interceptors.
+func (c *VariableClient) Interceptors() []Interceptor {
+	return c.inters.Variable
+}
+
+func (c *VariableClient) mutate(ctx context.Context, m *VariableMutation) (Value, error) {
+	switch m.Op() {
+	case OpCreate:
+		return (&VariableCreate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdate:
+		return (&VariableUpdate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdateOne:
+		return (&VariableUpdateOne{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpDelete, OpDeleteOne:
+		return (&VariableDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
+	default:
+		return nil, fmt.Errorf("ent: unknown Variable mutation op: %q", m.Op())
+	}
+}
+
+// WatchStateClient is a client for the WatchState schema.
+type WatchStateClient struct {
+	config
+}
+
+// NewWatchStateClient returns a client for the WatchState from the given config.
+func NewWatchStateClient(c config) *WatchStateClient {
+	return &WatchStateClient{config: c}
+}
+
+// Use adds a list of mutation hooks to the hooks stack.
+// A call to `Use(f, g, h)` equals to `watchstate.Hooks(f(g(h())))`.
+func (c *WatchStateClient) Use(hooks ...Hook) {
+	c.hooks.WatchState = append(c.hooks.WatchState, hooks...)
+}
+
+// Intercept adds a list of query interceptors to the interceptors stack.
+// A call to `Intercept(f, g, h)` equals to `watchstate.Intercept(f(g(h())))`.
+func (c *WatchStateClient) Intercept(interceptors ...Interceptor) {
+	c.inters.WatchState = append(c.inters.WatchState, interceptors...)
+}
+
+// Create returns a builder for creating a WatchState entity.
+func (c *WatchStateClient) Create() *WatchStateCreate {
+	mutation := newWatchStateMutation(c.config, OpCreate)
+	return &WatchStateCreate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// CreateBulk returns a builder for creating a bulk of WatchState entities.
+func (c *WatchStateClient) CreateBulk(builders ...*WatchStateCreate) *WatchStateCreateBulk {
+	return &WatchStateCreateBulk{config: c.config, builders: builders}
+}
+
+// MapCreateBulk creates a bulk creation builder from the given slice. For each item in the slice, the function creates
+// a builder and applies setFunc on it.
+func (c *WatchStateClient) MapCreateBulk(slice any, setFunc func(*WatchStateCreate, int)) *WatchStateCreateBulk {
+	rv := reflect.ValueOf(slice)
+	if rv.Kind() != reflect.Slice {
+		return &WatchStateCreateBulk{err: fmt.Errorf("calling to WatchStateClient.MapCreateBulk with wrong type %T, need slice", slice)}
+	}
+	builders := make([]*WatchStateCreate, rv.Len())
+	for i := 0; i < rv.Len(); i++ {
+		builders[i] = c.Create()
+		setFunc(builders[i], i)
+	}
+	return &WatchStateCreateBulk{config: c.config, builders: builders}
+}
+
+// Update returns an update builder for WatchState.
+func (c *WatchStateClient) Update() *WatchStateUpdate {
+	mutation := newWatchStateMutation(c.config, OpUpdate)
+	return &WatchStateUpdate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOne returns an update builder for the given entity.
+func (c *WatchStateClient) UpdateOne(_m *WatchState) *WatchStateUpdateOne {
+	mutation := newWatchStateMutation(c.config, OpUpdateOne, withWatchState(_m))
+	return &WatchStateUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOneID returns an update builder for the given id.
+func (c *WatchStateClient) UpdateOneID(id string) *WatchStateUpdateOne {
+	mutation := newWatchStateMutation(c.config, OpUpdateOne, withWatchStateID(id))
+	return &WatchStateUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// Delete returns a delete builder for WatchState.
+func (c *WatchStateClient) Delete() *WatchStateDelete {
+	mutation := newWatchStateMutation(c.config, OpDelete)
+	return &WatchStateDelete{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// DeleteOne returns a builder for deleting the given entity.
+func (c *WatchStateClient) DeleteOne(_m *WatchState) *WatchStateDeleteOne {
+	return c.DeleteOneID(_m.ID)
+}
+
+// DeleteOneID returns a builder for deleting the given entity by its id.
+func (c *WatchStateClient) DeleteOneID(id string) *WatchStateDeleteOne {
+	builder := c.Delete().Where(watchstate.ID(id))
+	builder.mutation.id = &id
+	builder.mutation.op = OpDeleteOne
+	return &WatchStateDeleteOne{builder}
+}
+
+// Query returns a query builder for WatchState.
+func (c *WatchStateClient) Query() *WatchStateQuery {
+	return &WatchStateQuery{
+		config: c.config,
+		ctx:    &QueryContext{Type: TypeWatchState},
+		inters: c.Interceptors(),
+	}
+}
+
+// Get returns a WatchState entity by its id.
+func (c *WatchStateClient) Get(ctx context.Context, id string) (*WatchState, error) {
+	return c.Query().Where(watchstate.ID(id)).Only(ctx)
+}
+
+// GetX is like Get, but panics if an error occurs.
+func (c *WatchStateClient) GetX(ctx context.Context, id string) *WatchState {
+	obj, err := c.Get(ctx, id)
+	if err != nil {
+		panic(err)
+	}
+	return obj
+}
+
+// QuerySchedule queries the schedule edge of a WatchState.
+func (c *WatchStateClient) QuerySchedule(_m *WatchState) *ScheduleQuery {
+	query := (&ScheduleClient{config: c.config}).Query()
+	query.path = func(context.Context) (fromV *sql.Selector, _ error) {
+		id := _m.ID
+		step := sqlgraph.NewStep(
+			sqlgraph.From(watchstate.Table, watchstate.FieldID, id),
+			sqlgraph.To(schedule.Table, schedule.FieldID),
+			sqlgraph.Edge(sqlgraph.M2O, false, watchstate.ScheduleTable, watchstate.ScheduleColumn),
+		)
+		fromV = sqlgraph.Neighbors(_m.driver.Dialect(), step)
+		return fromV, nil
+	}
+	return query
+}
+
+// Hooks returns the client hooks.
+func (c *WatchStateClient) Hooks() []Hook {
+	hooks := c.hooks.WatchState
+	return append(hooks[:len(hooks):len(hooks)], watchstate.Hooks[:]...)
+}
+
+// Interceptors returns the client interceptors.
+func (c *WatchStateClient) Interceptors() []Interceptor {
+	return c.inters.WatchState
+}
+
+func (c *WatchStateClient) mutate(ctx context.Context, m *WatchStateMutation) (Value, error) {
+	switch m.Op() {
+	case OpCreate:
+		return (&WatchStateCreate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdate:
+		return (&WatchStateUpdate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdateOne:
+		return (&WatchStateUpdateOne{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpDelete, OpDeleteOne:
+		return (&WatchStateDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
+	default:
+		return nil, fmt.Errorf("ent: unknown WatchState mutation op: %q", m.Op())
+	}
+}
+
 // hooks and interceptors per client, for fast access.
 type (
 	hooks struct {
-		Agent, Alert, Approval, Attachment, AuditEntry, Channel, Consent, Conversation,
-		Dashboard, DashboardLink, Database, Delivery, Device, Document, Edit,
-		EventReceipt, Execution, ExecutionLog, Flow, Grant, Group, InboundHook,
-		Instance, KnowledgeBase, MCPCredential, MCPServer, Memory, Message, Model,
-		Notification, OrgUnit, Pool, Provider, Reservation, Revision, Run, RunAsUser,
-		Schedule, SchedulerUser, Script, ScriptFolder, ScriptVersion, Setting,
-		SourceUse, Spend, Step, Token, User []ent.Hook
+		Agent, Alert, AlertRoute, Approval, Attachment, AuditEntry, Channel,
+		CommandCall, Consent, Conversation, Dashboard, DashboardLink, Database,
+		Delivery, Device, Document, Edit, EventReceipt, Execution, ExecutionLog, Flow,
+		Grant, Group, InboundHook, Instance, KnowledgeBase, MCPCredential, MCPServer,
+		MaintenanceWindow, Memory, Message, Model, Notification, OrgUnit, Pool,
+		Provider, Reservation, Revision, Run, RunAsUser, Schedule, SchedulerUser,
+		Script, ScriptFolder, ScriptVersion, Setting, SignIn, SourceUse, Spend, Step,
+		Token, Unsubscription, User, Variable, WatchState []ent.Hook
 	}
 	inters struct {
-		Agent, Alert, Approval, Attachment, AuditEntry, Channel, Consent, Conversation,
-		Dashboard, DashboardLink, Database, Delivery, Device, Document, Edit,
-		EventReceipt, Execution, ExecutionLog, Flow, Grant, Group, InboundHook,
-		Instance, KnowledgeBase, MCPCredential, MCPServer, Memory, Message, Model,
-		Notification, OrgUnit, Pool, Provider, Reservation, Revision, Run, RunAsUser,
-		Schedule, SchedulerUser, Script, ScriptFolder, ScriptVersion, Setting,
-		SourceUse, Spend, Step, Token, User []ent.Interceptor
+		Agent, Alert, AlertRoute, Approval, Attachment, AuditEntry, Channel,
+		CommandCall, Consent, Conversation, Dashboard, DashboardLink, Database,
+		Delivery, Device, Document, Edit, EventReceipt, Execution, ExecutionLog, Flow,
+		Grant, Group, InboundHook, Instance, KnowledgeBase, MCPCredential, MCPServer,
+		MaintenanceWindow, Memory, Message, Model, Notification, OrgUnit, Pool,
+		Provider, Reservation, Revision, Run, RunAsUser, Schedule, SchedulerUser,
+		Script, ScriptFolder, ScriptVersion, Setting, SignIn, SourceUse, Spend, Step,
+		Token, Unsubscription, User, Variable, WatchState []ent.Interceptor
 	}
 )

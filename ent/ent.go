@@ -5,10 +5,12 @@ package ent
 import (
 	"belfry/ent/agent"
 	"belfry/ent/alert"
+	"belfry/ent/alertroute"
 	"belfry/ent/approval"
 	"belfry/ent/attachment"
 	"belfry/ent/auditentry"
 	"belfry/ent/channel"
+	"belfry/ent/commandcall"
 	"belfry/ent/consent"
 	"belfry/ent/conversation"
 	"belfry/ent/dashboard"
@@ -27,6 +29,7 @@ import (
 	"belfry/ent/inboundhook"
 	"belfry/ent/instance"
 	"belfry/ent/knowledgebase"
+	"belfry/ent/maintenancewindow"
 	"belfry/ent/mcpcredential"
 	"belfry/ent/mcpserver"
 	"belfry/ent/memory"
@@ -46,11 +49,15 @@ import (
 	"belfry/ent/scriptfolder"
 	"belfry/ent/scriptversion"
 	"belfry/ent/setting"
+	"belfry/ent/signin"
 	"belfry/ent/sourceuse"
 	"belfry/ent/spend"
 	"belfry/ent/step"
 	"belfry/ent/token"
+	"belfry/ent/unsubscription"
 	"belfry/ent/user"
+	"belfry/ent/variable"
+	"belfry/ent/watchstate"
 	"context"
 	"errors"
 	"fmt"
@@ -120,54 +127,61 @@ var (
 func checkColumn(t, c string) error {
 	initCheck.Do(func() {
 		columnCheck = sql.NewColumnCheck(map[string]func(string) bool{
-			agent.Table:         agent.ValidColumn,
-			alert.Table:         alert.ValidColumn,
-			approval.Table:      approval.ValidColumn,
-			attachment.Table:    attachment.ValidColumn,
-			auditentry.Table:    auditentry.ValidColumn,
-			channel.Table:       channel.ValidColumn,
-			consent.Table:       consent.ValidColumn,
-			conversation.Table:  conversation.ValidColumn,
-			dashboard.Table:     dashboard.ValidColumn,
-			dashboardlink.Table: dashboardlink.ValidColumn,
-			database.Table:      database.ValidColumn,
-			delivery.Table:      delivery.ValidColumn,
-			device.Table:        device.ValidColumn,
-			document.Table:      document.ValidColumn,
-			edit.Table:          edit.ValidColumn,
-			eventreceipt.Table:  eventreceipt.ValidColumn,
-			execution.Table:     execution.ValidColumn,
-			executionlog.Table:  executionlog.ValidColumn,
-			flow.Table:          flow.ValidColumn,
-			grant.Table:         grant.ValidColumn,
-			group.Table:         group.ValidColumn,
-			inboundhook.Table:   inboundhook.ValidColumn,
-			instance.Table:      instance.ValidColumn,
-			knowledgebase.Table: knowledgebase.ValidColumn,
-			mcpcredential.Table: mcpcredential.ValidColumn,
-			mcpserver.Table:     mcpserver.ValidColumn,
-			memory.Table:        memory.ValidColumn,
-			message.Table:       message.ValidColumn,
-			model.Table:         model.ValidColumn,
-			notification.Table:  notification.ValidColumn,
-			orgunit.Table:       orgunit.ValidColumn,
-			pool.Table:          pool.ValidColumn,
-			provider.Table:      provider.ValidColumn,
-			reservation.Table:   reservation.ValidColumn,
-			revision.Table:      revision.ValidColumn,
-			run.Table:           run.ValidColumn,
-			runasuser.Table:     runasuser.ValidColumn,
-			schedule.Table:      schedule.ValidColumn,
-			scheduleruser.Table: scheduleruser.ValidColumn,
-			script.Table:        script.ValidColumn,
-			scriptfolder.Table:  scriptfolder.ValidColumn,
-			scriptversion.Table: scriptversion.ValidColumn,
-			setting.Table:       setting.ValidColumn,
-			sourceuse.Table:     sourceuse.ValidColumn,
-			spend.Table:         spend.ValidColumn,
-			step.Table:          step.ValidColumn,
-			token.Table:         token.ValidColumn,
-			user.Table:          user.ValidColumn,
+			agent.Table:             agent.ValidColumn,
+			alert.Table:             alert.ValidColumn,
+			alertroute.Table:        alertroute.ValidColumn,
+			approval.Table:          approval.ValidColumn,
+			attachment.Table:        attachment.ValidColumn,
+			auditentry.Table:        auditentry.ValidColumn,
+			channel.Table:           channel.ValidColumn,
+			commandcall.Table:       commandcall.ValidColumn,
+			consent.Table:           consent.ValidColumn,
+			conversation.Table:      conversation.ValidColumn,
+			dashboard.Table:         dashboard.ValidColumn,
+			dashboardlink.Table:     dashboardlink.ValidColumn,
+			database.Table:          database.ValidColumn,
+			delivery.Table:          delivery.ValidColumn,
+			device.Table:            device.ValidColumn,
+			document.Table:          document.ValidColumn,
+			edit.Table:              edit.ValidColumn,
+			eventreceipt.Table:      eventreceipt.ValidColumn,
+			execution.Table:         execution.ValidColumn,
+			executionlog.Table:      executionlog.ValidColumn,
+			flow.Table:              flow.ValidColumn,
+			grant.Table:             grant.ValidColumn,
+			group.Table:             group.ValidColumn,
+			inboundhook.Table:       inboundhook.ValidColumn,
+			instance.Table:          instance.ValidColumn,
+			knowledgebase.Table:     knowledgebase.ValidColumn,
+			mcpcredential.Table:     mcpcredential.ValidColumn,
+			mcpserver.Table:         mcpserver.ValidColumn,
+			maintenancewindow.Table: maintenancewindow.ValidColumn,
+			memory.Table:            memory.ValidColumn,
+			message.Table:           message.ValidColumn,
+			model.Table:             model.ValidColumn,
+			notification.Table:      notification.ValidColumn,
+			orgunit.Table:           orgunit.ValidColumn,
+			pool.Table:              pool.ValidColumn,
+			provider.Table:          provider.ValidColumn,
+			reservation.Table:       reservation.ValidColumn,
+			revision.Table:          revision.ValidColumn,
+			run.Table:               run.ValidColumn,
+			runasuser.Table:         runasuser.ValidColumn,
+			schedule.Table:          schedule.ValidColumn,
+			scheduleruser.Table:     scheduleruser.ValidColumn,
+			script.Table:            script.ValidColumn,
+			scriptfolder.Table:      scriptfolder.ValidColumn,
+			scriptversion.Table:     scriptversion.ValidColumn,
+			setting.Table:           setting.ValidColumn,
+			signin.Table:            signin.ValidColumn,
+			sourceuse.Table:         sourceuse.ValidColumn,
+			spend.Table:             spend.ValidColumn,
+			step.Table:              step.ValidColumn,
+			token.Table:             token.ValidColumn,
+			unsubscription.Table:    unsubscription.ValidColumn,
+			user.Table:              user.ValidColumn,
+			variable.Table:          variable.ValidColumn,
+			watchstate.Table:        watchstate.ValidColumn,
 		})
 	})
 	return columnCheck(t, c)

@@ -4,6 +4,7 @@ package ent
 
 import (
 	"belfry/ent/mcpserver"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -38,7 +39,13 @@ type MCPServer struct {
 	// TokenHeader holds the value of the "token_header" field.
 	TokenHeader string `json:"token_header,omitempty"`
 	// TokenSealed holds the value of the "token_sealed" field.
-	TokenSealed  []byte `json:"-"`
+	TokenSealed []byte `json:"-"`
+	// Command holds the value of the "command" field.
+	Command string `json:"command,omitempty"`
+	// Where the command runs.
+	PoolID string `json:"pool_id,omitempty"`
+	// The command's environment.
+	SecretNames  []string `json:"secret_names,omitempty"`
 	selectValues sql.SelectValues
 }
 
@@ -47,11 +54,11 @@ func (*MCPServer) scanValues(columns []string) ([]any, error) {
 	values := make([]any, len(columns))
 	for i := range columns {
 		switch columns[i] {
-		case mcpserver.FieldURLSealed, mcpserver.FieldTokenSealed:
+		case mcpserver.FieldURLSealed, mcpserver.FieldTokenSealed, mcpserver.FieldSecretNames:
 			values[i] = new([]byte)
 		case mcpserver.FieldPrivate, mcpserver.FieldPersonal:
 			values[i] = new(sql.NullBool)
-		case mcpserver.FieldID, mcpserver.FieldOwnerID, mcpserver.FieldName, mcpserver.FieldDescription, mcpserver.FieldAddress, mcpserver.FieldTokenHeader:
+		case mcpserver.FieldID, mcpserver.FieldOwnerID, mcpserver.FieldName, mcpserver.FieldDescription, mcpserver.FieldAddress, mcpserver.FieldTokenHeader, mcpserver.FieldCommand, mcpserver.FieldPoolID:
 			values[i] = new(sql.NullString)
 		case mcpserver.FieldCreatedAt, mcpserver.FieldUpdatedAt:
 			values[i] = new(sql.NullTime)
@@ -142,6 +149,26 @@ func (_m *MCPServer) assignValues(columns []string, values []any) error {
 			} else if value != nil {
 				_m.TokenSealed = *value
 			}
+		case mcpserver.FieldCommand:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field command", values[i])
+			} else if value.Valid {
+				_m.Command = value.String
+			}
+		case mcpserver.FieldPoolID:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field pool_id", values[i])
+			} else if value.Valid {
+				_m.PoolID = value.String
+			}
+		case mcpserver.FieldSecretNames:
+			if value, ok := values[i].(*[]byte); !ok {
+				return fmt.Errorf("unexpected type %T for field secret_names", values[i])
+			} else if value != nil && len(*value) > 0 {
+				if err := json.Unmarshal(*value, &_m.SecretNames); err != nil {
+					return fmt.Errorf("unmarshal field secret_names: %w", err)
+				}
+			}
 		default:
 			_m.selectValues.Set(columns[i], values[i])
 		}
@@ -208,6 +235,15 @@ func (_m *MCPServer) String() string {
 	builder.WriteString(_m.TokenHeader)
 	builder.WriteString(", ")
 	builder.WriteString("token_sealed=<sensitive>")
+	builder.WriteString(", ")
+	builder.WriteString("command=")
+	builder.WriteString(_m.Command)
+	builder.WriteString(", ")
+	builder.WriteString("pool_id=")
+	builder.WriteString(_m.PoolID)
+	builder.WriteString(", ")
+	builder.WriteString("secret_names=")
+	builder.WriteString(fmt.Sprintf("%v", _m.SecretNames))
 	builder.WriteByte(')')
 	return builder.String()
 }

@@ -142,6 +142,40 @@ func (_c *MCPServerCreate) SetTokenSealed(v []byte) *MCPServerCreate {
 	return _c
 }
 
+// SetCommand sets the "command" field.
+func (_c *MCPServerCreate) SetCommand(v string) *MCPServerCreate {
+	_c.mutation.SetCommand(v)
+	return _c
+}
+
+// SetNillableCommand sets the "command" field if the given value is not nil.
+func (_c *MCPServerCreate) SetNillableCommand(v *string) *MCPServerCreate {
+	if v != nil {
+		_c.SetCommand(*v)
+	}
+	return _c
+}
+
+// SetPoolID sets the "pool_id" field.
+func (_c *MCPServerCreate) SetPoolID(v string) *MCPServerCreate {
+	_c.mutation.SetPoolID(v)
+	return _c
+}
+
+// SetNillablePoolID sets the "pool_id" field if the given value is not nil.
+func (_c *MCPServerCreate) SetNillablePoolID(v *string) *MCPServerCreate {
+	if v != nil {
+		_c.SetPoolID(*v)
+	}
+	return _c
+}
+
+// SetSecretNames sets the "secret_names" field.
+func (_c *MCPServerCreate) SetSecretNames(v []string) *MCPServerCreate {
+	_c.mutation.SetSecretNames(v)
+	return _c
+}
+
 // SetID sets the "id" field.
 func (_c *MCPServerCreate) SetID(v string) *MCPServerCreate {
 	_c.mutation.SetID(v)
@@ -227,6 +261,14 @@ func (_c *MCPServerCreate) defaults() error {
 		v := mcpserver.DefaultTokenHeader
 		_c.mutation.SetTokenHeader(v)
 	}
+	if _, ok := _c.mutation.Command(); !ok {
+		v := mcpserver.DefaultCommand
+		_c.mutation.SetCommand(v)
+	}
+	if _, ok := _c.mutation.PoolID(); !ok {
+		v := mcpserver.DefaultPoolID
+		_c.mutation.SetPoolID(v)
+	}
 	if _, ok := _c.mutation.ID(); !ok {
 		if mcpserver.DefaultID == nil {
 			return fmt.Errorf("ent: uninitialized mcpserver.DefaultID (forgotten import ent/runtime?)")
@@ -268,6 +310,12 @@ func (_c *MCPServerCreate) check() error {
 	}
 	if _, ok := _c.mutation.TokenHeader(); !ok {
 		return &ValidationError{Name: "token_header", err: errors.New(`ent: missing required field "MCPServer.token_header"`)}
+	}
+	if _, ok := _c.mutation.Command(); !ok {
+		return &ValidationError{Name: "command", err: errors.New(`ent: missing required field "MCPServer.command"`)}
+	}
+	if _, ok := _c.mutation.PoolID(); !ok {
+		return &ValidationError{Name: "pool_id", err: errors.New(`ent: missing required field "MCPServer.pool_id"`)}
 	}
 	return nil
 }
@@ -347,6 +395,18 @@ func (_c *MCPServerCreate) createSpec() (*MCPServer, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.TokenSealed(); ok {
 		_spec.SetField(mcpserver.FieldTokenSealed, field.TypeBytes, value)
 		_node.TokenSealed = value
+	}
+	if value, ok := _c.mutation.Command(); ok {
+		_spec.SetField(mcpserver.FieldCommand, field.TypeString, value)
+		_node.Command = value
+	}
+	if value, ok := _c.mutation.PoolID(); ok {
+		_spec.SetField(mcpserver.FieldPoolID, field.TypeString, value)
+		_node.PoolID = value
+	}
+	if value, ok := _c.mutation.SecretNames(); ok {
+		_spec.SetField(mcpserver.FieldSecretNames, field.TypeJSON, value)
+		_node.SecretNames = value
 	}
 	return _node, _spec
 }

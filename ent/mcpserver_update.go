@@ -12,6 +12,7 @@ import (
 
 	"entgo.io/ent/dialect/sql"
 	"entgo.io/ent/dialect/sql/sqlgraph"
+	"entgo.io/ent/dialect/sql/sqljson"
 	"entgo.io/ent/schema/field"
 )
 
@@ -151,6 +152,52 @@ func (_u *MCPServerUpdate) ClearTokenSealed() *MCPServerUpdate {
 	return _u
 }
 
+// SetCommand sets the "command" field.
+func (_u *MCPServerUpdate) SetCommand(v string) *MCPServerUpdate {
+	_u.mutation.SetCommand(v)
+	return _u
+}
+
+// SetNillableCommand sets the "command" field if the given value is not nil.
+func (_u *MCPServerUpdate) SetNillableCommand(v *string) *MCPServerUpdate {
+	if v != nil {
+		_u.SetCommand(*v)
+	}
+	return _u
+}
+
+// SetPoolID sets the "pool_id" field.
+func (_u *MCPServerUpdate) SetPoolID(v string) *MCPServerUpdate {
+	_u.mutation.SetPoolID(v)
+	return _u
+}
+
+// SetNillablePoolID sets the "pool_id" field if the given value is not nil.
+func (_u *MCPServerUpdate) SetNillablePoolID(v *string) *MCPServerUpdate {
+	if v != nil {
+		_u.SetPoolID(*v)
+	}
+	return _u
+}
+
+// SetSecretNames sets the "secret_names" field.
+func (_u *MCPServerUpdate) SetSecretNames(v []string) *MCPServerUpdate {
+	_u.mutation.SetSecretNames(v)
+	return _u
+}
+
+// AppendSecretNames appends value to the "secret_names" field.
+func (_u *MCPServerUpdate) AppendSecretNames(v []string) *MCPServerUpdate {
+	_u.mutation.AppendSecretNames(v)
+	return _u
+}
+
+// ClearSecretNames clears the value of the "secret_names" field.
+func (_u *MCPServerUpdate) ClearSecretNames() *MCPServerUpdate {
+	_u.mutation.ClearSecretNames()
+	return _u
+}
+
 // Mutation returns the MCPServerMutation object of the builder.
 func (_u *MCPServerUpdate) Mutation() *MCPServerMutation {
 	return _u.mutation
@@ -245,6 +292,23 @@ func (_u *MCPServerUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if _u.mutation.TokenSealedCleared() {
 		_spec.ClearField(mcpserver.FieldTokenSealed, field.TypeBytes)
+	}
+	if value, ok := _u.mutation.Command(); ok {
+		_spec.SetField(mcpserver.FieldCommand, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.PoolID(); ok {
+		_spec.SetField(mcpserver.FieldPoolID, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.SecretNames(); ok {
+		_spec.SetField(mcpserver.FieldSecretNames, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedSecretNames(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, mcpserver.FieldSecretNames, value)
+		})
+	}
+	if _u.mutation.SecretNamesCleared() {
+		_spec.ClearField(mcpserver.FieldSecretNames, field.TypeJSON)
 	}
 	_spec.AddModifiers(_u.modifiers...)
 	if _node, err = sqlgraph.UpdateNodes(ctx, _u.driver, _spec); err != nil {
@@ -390,6 +454,52 @@ func (_u *MCPServerUpdateOne) ClearTokenSealed() *MCPServerUpdateOne {
 	return _u
 }
 
+// SetCommand sets the "command" field.
+func (_u *MCPServerUpdateOne) SetCommand(v string) *MCPServerUpdateOne {
+	_u.mutation.SetCommand(v)
+	return _u
+}
+
+// SetNillableCommand sets the "command" field if the given value is not nil.
+func (_u *MCPServerUpdateOne) SetNillableCommand(v *string) *MCPServerUpdateOne {
+	if v != nil {
+		_u.SetCommand(*v)
+	}
+	return _u
+}
+
+// SetPoolID sets the "pool_id" field.
+func (_u *MCPServerUpdateOne) SetPoolID(v string) *MCPServerUpdateOne {
+	_u.mutation.SetPoolID(v)
+	return _u
+}
+
+// SetNillablePoolID sets the "pool_id" field if the given value is not nil.
+func (_u *MCPServerUpdateOne) SetNillablePoolID(v *string) *MCPServerUpdateOne {
+	if v != nil {
+		_u.SetPoolID(*v)
+	}
+	return _u
+}
+
+// SetSecretNames sets the "secret_names" field.
+func (_u *MCPServerUpdateOne) SetSecretNames(v []string) *MCPServerUpdateOne {
+	_u.mutation.SetSecretNames(v)
+	return _u
+}
+
+// AppendSecretNames appends value to the "secret_names" field.
+func (_u *MCPServerUpdateOne) AppendSecretNames(v []string) *MCPServerUpdateOne {
+	_u.mutation.AppendSecretNames(v)
+	return _u
+}
+
+// ClearSecretNames clears the value of the "secret_names" field.
+func (_u *MCPServerUpdateOne) ClearSecretNames() *MCPServerUpdateOne {
+	_u.mutation.ClearSecretNames()
+	return _u
+}
+
 // Mutation returns the MCPServerMutation object of the builder.
 func (_u *MCPServerUpdateOne) Mutation() *MCPServerMutation {
 	return _u.mutation
@@ -514,6 +624,23 @@ func (_u *MCPServerUpdateOne) sqlSave(ctx context.Context) (_node *MCPServer, er
 	}
 	if _u.mutation.TokenSealedCleared() {
 		_spec.ClearField(mcpserver.FieldTokenSealed, field.TypeBytes)
+	}
+	if value, ok := _u.mutation.Command(); ok {
+		_spec.SetField(mcpserver.FieldCommand, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.PoolID(); ok {
+		_spec.SetField(mcpserver.FieldPoolID, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.SecretNames(); ok {
+		_spec.SetField(mcpserver.FieldSecretNames, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedSecretNames(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, mcpserver.FieldSecretNames, value)
+		})
+	}
+	if _u.mutation.SecretNamesCleared() {
+		_spec.ClearField(mcpserver.FieldSecretNames, field.TypeJSON)
 	}
 	_spec.AddModifiers(_u.modifiers...)
 	_node = &MCPServer{config: _u.config}

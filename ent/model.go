@@ -49,6 +49,8 @@ type Model struct {
 	InputPriced bool `json:"input_priced,omitempty"`
 	// OutputPriced holds the value of the "output_priced" field.
 	OutputPriced bool `json:"output_priced,omitempty"`
+	// FallbackModelID holds the value of the "fallback_model_id" field.
+	FallbackModelID string `json:"fallback_model_id,omitempty"`
 	// Edges holds the relations/edges for other nodes in the graph.
 	// The values are being populated by the ModelQuery when eager-loading is set.
 	Edges        ModelEdges `json:"edges"`
@@ -88,7 +90,7 @@ func (*Model) scanValues(columns []string) ([]any, error) {
 			values[i] = new(sql.NullFloat64)
 		case model.FieldMaxOutputTokens:
 			values[i] = new(sql.NullInt64)
-		case model.FieldID, model.FieldOwnerID, model.FieldProviderID, model.FieldName, model.FieldKind, model.FieldDefaultEffort:
+		case model.FieldID, model.FieldOwnerID, model.FieldProviderID, model.FieldName, model.FieldKind, model.FieldDefaultEffort, model.FieldFallbackModelID:
 			values[i] = new(sql.NullString)
 		case model.FieldCreatedAt, model.FieldUpdatedAt:
 			values[i] = new(sql.NullTime)
@@ -205,6 +207,12 @@ func (_m *Model) assignValues(columns []string, values []any) error {
 			} else if value.Valid {
 				_m.OutputPriced = value.Bool
 			}
+		case model.FieldFallbackModelID:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field fallback_model_id", values[i])
+			} else if value.Valid {
+				_m.FallbackModelID = value.String
+			}
 		default:
 			_m.selectValues.Set(columns[i], values[i])
 		}
@@ -290,6 +298,9 @@ func (_m *Model) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("output_priced=")
 	builder.WriteString(fmt.Sprintf("%v", _m.OutputPriced))
+	builder.WriteString(", ")
+	builder.WriteString("fallback_model_id=")
+	builder.WriteString(_m.FallbackModelID)
 	builder.WriteByte(')')
 	return builder.String()
 }

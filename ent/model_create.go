@@ -199,6 +199,20 @@ func (_c *ModelCreate) SetNillableOutputPriced(v *bool) *ModelCreate {
 	return _c
 }
 
+// SetFallbackModelID sets the "fallback_model_id" field.
+func (_c *ModelCreate) SetFallbackModelID(v string) *ModelCreate {
+	_c.mutation.SetFallbackModelID(v)
+	return _c
+}
+
+// SetNillableFallbackModelID sets the "fallback_model_id" field if the given value is not nil.
+func (_c *ModelCreate) SetNillableFallbackModelID(v *string) *ModelCreate {
+	if v != nil {
+		_c.SetFallbackModelID(*v)
+	}
+	return _c
+}
+
 // SetID sets the "id" field.
 func (_c *ModelCreate) SetID(v string) *ModelCreate {
 	_c.mutation.SetID(v)
@@ -305,6 +319,10 @@ func (_c *ModelCreate) defaults() error {
 		v := model.DefaultOutputPriced
 		_c.mutation.SetOutputPriced(v)
 	}
+	if _, ok := _c.mutation.FallbackModelID(); !ok {
+		v := model.DefaultFallbackModelID
+		_c.mutation.SetFallbackModelID(v)
+	}
 	if _, ok := _c.mutation.ID(); !ok {
 		if model.DefaultID == nil {
 			return fmt.Errorf("ent: uninitialized model.DefaultID (forgotten import ent/runtime?)")
@@ -363,6 +381,9 @@ func (_c *ModelCreate) check() error {
 	}
 	if _, ok := _c.mutation.OutputPriced(); !ok {
 		return &ValidationError{Name: "output_priced", err: errors.New(`ent: missing required field "Model.output_priced"`)}
+	}
+	if _, ok := _c.mutation.FallbackModelID(); !ok {
+		return &ValidationError{Name: "fallback_model_id", err: errors.New(`ent: missing required field "Model.fallback_model_id"`)}
 	}
 	if len(_c.mutation.ProviderIDs()) == 0 {
 		return &ValidationError{Name: "provider", err: errors.New(`ent: missing required edge "Model.provider"`)}
@@ -457,6 +478,10 @@ func (_c *ModelCreate) createSpec() (*Model, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.OutputPriced(); ok {
 		_spec.SetField(model.FieldOutputPriced, field.TypeBool, value)
 		_node.OutputPriced = value
+	}
+	if value, ok := _c.mutation.FallbackModelID(); ok {
+		_spec.SetField(model.FieldFallbackModelID, field.TypeString, value)
+		_node.FallbackModelID = value
 	}
 	if nodes := _c.mutation.ProviderIDs(); len(nodes) > 0 {
 		edge := &sqlgraph.EdgeSpec{

@@ -230,6 +230,20 @@ func (_u *ModelUpdate) SetNillableOutputPriced(v *bool) *ModelUpdate {
 	return _u
 }
 
+// SetFallbackModelID sets the "fallback_model_id" field.
+func (_u *ModelUpdate) SetFallbackModelID(v string) *ModelUpdate {
+	_u.mutation.SetFallbackModelID(v)
+	return _u
+}
+
+// SetNillableFallbackModelID sets the "fallback_model_id" field if the given value is not nil.
+func (_u *ModelUpdate) SetNillableFallbackModelID(v *string) *ModelUpdate {
+	if v != nil {
+		_u.SetFallbackModelID(*v)
+	}
+	return _u
+}
+
 // SetProvider sets the "provider" edge to the Provider entity.
 func (_u *ModelUpdate) SetProvider(v *Provider) *ModelUpdate {
 	return _u.SetProviderID(v.ID)
@@ -366,6 +380,9 @@ func (_u *ModelUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if value, ok := _u.mutation.OutputPriced(); ok {
 		_spec.SetField(model.FieldOutputPriced, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.FallbackModelID(); ok {
+		_spec.SetField(model.FieldFallbackModelID, field.TypeString, value)
 	}
 	if _u.mutation.ProviderCleared() {
 		edge := &sqlgraph.EdgeSpec{
@@ -617,6 +634,20 @@ func (_u *ModelUpdateOne) SetNillableOutputPriced(v *bool) *ModelUpdateOne {
 	return _u
 }
 
+// SetFallbackModelID sets the "fallback_model_id" field.
+func (_u *ModelUpdateOne) SetFallbackModelID(v string) *ModelUpdateOne {
+	_u.mutation.SetFallbackModelID(v)
+	return _u
+}
+
+// SetNillableFallbackModelID sets the "fallback_model_id" field if the given value is not nil.
+func (_u *ModelUpdateOne) SetNillableFallbackModelID(v *string) *ModelUpdateOne {
+	if v != nil {
+		_u.SetFallbackModelID(*v)
+	}
+	return _u
+}
+
 // SetProvider sets the "provider" edge to the Provider entity.
 func (_u *ModelUpdateOne) SetProvider(v *Provider) *ModelUpdateOne {
 	return _u.SetProviderID(v.ID)
@@ -783,6 +814,9 @@ func (_u *ModelUpdateOne) sqlSave(ctx context.Context) (_node *Model, err error)
 	}
 	if value, ok := _u.mutation.OutputPriced(); ok {
 		_spec.SetField(model.FieldOutputPriced, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.FallbackModelID(); ok {
+		_spec.SetField(model.FieldFallbackModelID, field.TypeString, value)
 	}
 	if _u.mutation.ProviderCleared() {
 		edge := &sqlgraph.EdgeSpec{

@@ -5,10 +5,12 @@ package ent
 import (
 	"belfry/ent/agent"
 	"belfry/ent/alert"
+	"belfry/ent/alertroute"
 	"belfry/ent/approval"
 	"belfry/ent/attachment"
 	"belfry/ent/auditentry"
 	"belfry/ent/channel"
+	"belfry/ent/commandcall"
 	"belfry/ent/consent"
 	"belfry/ent/conversation"
 	"belfry/ent/dashboard"
@@ -27,6 +29,7 @@ import (
 	"belfry/ent/inboundhook"
 	"belfry/ent/instance"
 	"belfry/ent/knowledgebase"
+	"belfry/ent/maintenancewindow"
 	"belfry/ent/mcpcredential"
 	"belfry/ent/mcpserver"
 	"belfry/ent/memory"
@@ -47,11 +50,15 @@ import (
 	"belfry/ent/scriptfolder"
 	"belfry/ent/scriptversion"
 	"belfry/ent/setting"
+	"belfry/ent/signin"
 	"belfry/ent/sourceuse"
 	"belfry/ent/spend"
 	"belfry/ent/step"
 	"belfry/ent/token"
+	"belfry/ent/unsubscription"
 	"belfry/ent/user"
+	"belfry/ent/variable"
+	"belfry/ent/watchstate"
 	"context"
 	"encoding/json"
 	"errors"
@@ -72,54 +79,61 @@ const (
 	OpUpdateOne = ent.OpUpdateOne
 
 	// Node types.
-	TypeAgent         = "Agent"
-	TypeAlert         = "Alert"
-	TypeApproval      = "Approval"
-	TypeAttachment    = "Attachment"
-	TypeAuditEntry    = "AuditEntry"
-	TypeChannel       = "Channel"
-	TypeConsent       = "Consent"
-	TypeConversation  = "Conversation"
-	TypeDashboard     = "Dashboard"
-	TypeDashboardLink = "DashboardLink"
-	TypeDatabase      = "Database"
-	TypeDelivery      = "Delivery"
-	TypeDevice        = "Device"
-	TypeDocument      = "Document"
-	TypeEdit          = "Edit"
-	TypeEventReceipt  = "EventReceipt"
-	TypeExecution     = "Execution"
-	TypeExecutionLog  = "ExecutionLog"
-	TypeFlow          = "Flow"
-	TypeGrant         = "Grant"
-	TypeGroup         = "Group"
-	TypeInboundHook   = "InboundHook"
-	TypeInstance      = "Instance"
-	TypeKnowledgeBase = "KnowledgeBase"
-	TypeMCPCredential = "MCPCredential"
-	TypeMCPServer     = "MCPServer"
-	TypeMemory        = "Memory"
-	TypeMessage       = "Message"
-	TypeModel         = "Model"
-	TypeNotification  = "Notification"
-	TypeOrgUnit       = "OrgUnit"
-	TypePool          = "Pool"
-	TypeProvider      = "Provider"
-	TypeReservation   = "Reservation"
-	TypeRevision      = "Revision"
-	TypeRun           = "Run"
-	TypeRunAsUser     = "RunAsUser"
-	TypeSchedule      = "Schedule"
-	TypeSchedulerUser = "SchedulerUser"
-	TypeScript        = "Script"
-	TypeScriptFolder  = "ScriptFolder"
-	TypeScriptVersion = "ScriptVersion"
-	TypeSetting       = "Setting"
-	TypeSourceUse     = "SourceUse"
-	TypeSpend         = "Spend"
-	TypeStep          = "Step"
-	TypeToken         = "Token"
-	TypeUser          = "User"
+	TypeAgent             = "Agent"
+	TypeAlert             = "Alert"
+	TypeAlertRoute        = "AlertRoute"
+	TypeApproval          = "Approval"
+	TypeAttachment        = "Attachment"
+	TypeAuditEntry        = "AuditEntry"
+	TypeChannel           = "Channel"
+	TypeCommandCall       = "CommandCall"
+	TypeConsent           = "Consent"
+	TypeConversation      = "Conversation"
+	TypeDashboard         = "Dashboard"
+	TypeDashboardLink     = "DashboardLink"
+	TypeDatabase          = "Database"
+	TypeDelivery          = "Delivery"
+	TypeDevice            = "Device"
+	TypeDocument          = "Document"
+	TypeEdit              = "Edit"
+	TypeEventReceipt      = "EventReceipt"
+	TypeExecution         = "Execution"
+	TypeExecutionLog      = "ExecutionLog"
+	TypeFlow              = "Flow"
+	TypeGrant             = "Grant"
+	TypeGroup             = "Group"
+	TypeInboundHook       = "InboundHook"
+	TypeInstance          = "Instance"
+	TypeKnowledgeBase     = "KnowledgeBase"
+	TypeMCPCredential     = "MCPCredential"
+	TypeMCPServer         = "MCPServer"
+	TypeMaintenanceWindow = "MaintenanceWindow"
+	TypeMemory            = "Memory"
+	TypeMessage           = "Message"
+	TypeModel             = "Model"
+	TypeNotification      = "Notification"
+	TypeOrgUnit           = "OrgUnit"
+	TypePool              = "Pool"
+	TypeProvider          = "Provider"
+	TypeReservation       = "Reservation"
+	TypeRevision          = "Revision"
+	TypeRun               = "Run"
+	TypeRunAsUser         = "RunAsUser"
+	TypeSchedule          = "Schedule"
+	TypeSchedulerUser     = "SchedulerUser"
+	TypeScript            = "Script"
+	TypeScriptFolder      = "ScriptFolder"
+	TypeScriptVersion     = "ScriptVersion"
+	TypeSetting           = "Setting"
+	TypeSignIn            = "SignIn"
+	TypeSourceUse         = "SourceUse"
+	TypeSpend             = "Spend"
+	TypeStep              = "Step"
+	TypeToken             = "Token"
+	TypeUnsubscription    = "Unsubscription"
+	TypeUser              = "User"
+	TypeVariable          = "Variable"
+	TypeWatchState        = "WatchState"
 )
 
 // AgentMutation represents an operation that mutates the Agent nodes in the graph.
@@ -1698,6 +1712,7 @@ type AlertMutation struct {
 	recovered      *bool
 	read           *bool
 	mail_due       *bool
+	route_due      *bool
 	clearedFields  map[string]struct{}
 	user           *string
 	cleareduser    bool
@@ -2347,6 +2362,42 @@ func (m *AlertMutation) ResetMailDue() {
 	m.mail_due = nil
 }
 
+// SetRouteDue sets the "route_due" field.
+func (m *AlertMutation) SetRouteDue(b bool) {
+	m.route_due = &b
+}
+
+// RouteDue returns the value of the "route_due" field in the mutation.
+func (m *AlertMutation) RouteDue() (r bool, exists bool) {
+	v := m.route_due
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldRouteDue returns the old "route_due" field's value of the Alert entity.
+// If the Alert object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AlertMutation) OldRouteDue(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldRouteDue is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldRouteDue requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldRouteDue: %w", err)
+	}
+	return oldValue.RouteDue, nil
+}
+
+// ResetRouteDue resets all changes to the "route_due" field.
+func (m *AlertMutation) ResetRouteDue() {
+	m.route_due = nil
+}
+
 // ClearUser clears the "user" edge to the User entity.
 func (m *AlertMutation) ClearUser() {
 	m.cleareduser = true
@@ -2408,7 +2459,7 @@ func (m *AlertMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *AlertMutation) Fields() []string {
-	fields := make([]string, 0, 14)
+	fields := make([]string, 0, 15)
 	if m.created_at != nil {
 		fields = append(fields, alert.FieldCreatedAt)
 	}
@@ -2451,6 +2502,9 @@ func (m *AlertMutation) Fields() []string {
 	if m.mail_due != nil {
 		fields = append(fields, alert.FieldMailDue)
 	}
+	if m.route_due != nil {
+		fields = append(fields, alert.FieldRouteDue)
+	}
 	return fields
 }
 
@@ -2487,6 +2541,8 @@ func (m *AlertMutation) Field(name string) (ent.Value, bool) {
 		return m.Read()
 	case alert.FieldMailDue:
 		return m.MailDue()
+	case alert.FieldRouteDue:
+		return m.RouteDue()
 	}
 	return nil, false
 }
@@ -2524,6 +2580,8 @@ func (m *AlertMutation) OldField(ctx context.Context, name string) (ent.Value, e
 		return m.OldRead(ctx)
 	case alert.FieldMailDue:
 		return m.OldMailDue(ctx)
+	case alert.FieldRouteDue:
+		return m.OldRouteDue(ctx)
 	}
 	return nil, fmt.Errorf("unknown Alert field %s", name)
 }
@@ -2630,6 +2688,13 @@ func (m *AlertMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetMailDue(v)
+		return nil
+	case alert.FieldRouteDue:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetRouteDue(v)
 		return nil
 	}
 	return fmt.Errorf("unknown Alert field %s", name)
@@ -2746,6 +2811,9 @@ func (m *AlertMutation) ResetField(name string) error {
 	case alert.FieldMailDue:
 		m.ResetMailDue()
 		return nil
+	case alert.FieldRouteDue:
+		m.ResetRouteDue()
+		return nil
 	}
 	return fmt.Errorf("unknown Alert field %s", name)
 }
@@ -2822,6 +2890,755 @@ func (m *AlertMutation) ResetEdge(name string) error {
 		return nil
 	}
 	return fmt.Errorf("unknown Alert edge %s", name)
+}
+
+// AlertRouteMutation represents an operation that mutates the AlertRoute nodes in the graph.
+type AlertRouteMutation struct {
+	config
+	op             Op
+	typ            string
+	id             *string
+	created_at     *time.Time
+	owner_id       *string
+	updated_at     *time.Time
+	name           *string
+	kinds          *[]string
+	appendkinds    []string
+	tag            *string
+	clearedFields  map[string]struct{}
+	channel        *string
+	clearedchannel bool
+	done           bool
+	oldValue       func(context.Context) (*AlertRoute, error)
+	predicates     []predicate.AlertRoute
+}
+
+var _ ent.Mutation = (*AlertRouteMutation)(nil)
+
+// alertrouteOption allows management of the mutation configuration using functional options.
+type alertrouteOption func(*AlertRouteMutation)
+
+// newAlertRouteMutation creates new mutation for the AlertRoute entity.
+func newAlertRouteMutation(c config, op Op, opts ...alertrouteOption) *AlertRouteMutation {
+	m := &AlertRouteMutation{
+		config:        c,
+		op:            op,
+		typ:           TypeAlertRoute,
+		clearedFields: make(map[string]struct{}),
+	}
+	for _, opt := range opts {
+		opt(m)
+	}
+	return m
+}
+
+// withAlertRouteID sets the ID field of the mutation.
+func withAlertRouteID(id string) alertrouteOption {
+	return func(m *AlertRouteMutation) {
+		var (
+			err   error
+			once  sync.Once
+			value *AlertRoute
+		)
+		m.oldValue = func(ctx context.Context) (*AlertRoute, error) {
+			once.Do(func() {
+				if m.done {
+					err = errors.New("querying old values post mutation is not allowed")
+				} else {
+					value, err = m.Client().AlertRoute.Get(ctx, id)
+				}
+			})
+			return value, err
+		}
+		m.id = &id
+	}
+}
+
+// withAlertRoute sets the old AlertRoute of the mutation.
+func withAlertRoute(node *AlertRoute) alertrouteOption {
+	return func(m *AlertRouteMutation) {
+		m.oldValue = func(context.Context) (*AlertRoute, error) {
+			return node, nil
+		}
+		m.id = &node.ID
+	}
+}
+
+// Client returns a new `ent.Client` from the mutation. If the mutation was
+// executed in a transaction (ent.Tx), a transactional client is returned.
+func (m AlertRouteMutation) Client() *Client {
+	client := &Client{config: m.config}
+	client.init()
+	return client
+}
+
+// Tx returns an `ent.Tx` for mutations that were executed in transactions;
+// it returns an error otherwise.
+func (m AlertRouteMutation) Tx() (*Tx, error) {
+	if _, ok := m.driver.(*txDriver); !ok {
+		return nil, errors.New("ent: mutation is not running in a transaction")
+	}
+	tx := &Tx{config: m.config}
+	tx.init()
+	return tx, nil
+}
+
+// SetID sets the value of the id field. Note that this
+// operation is only accepted on creation of AlertRoute entities.
+func (m *AlertRouteMutation) SetID(id string) {
+	m.id = &id
+}
+
+// ID returns the ID value in the mutation. Note that the ID is only available
+// if it was provided to the builder or after it was returned from the database.
+func (m *AlertRouteMutation) ID() (id string, exists bool) {
+	if m.id == nil {
+		return
+	}
+	return *m.id, true
+}
+
+// IDs queries the database and returns the entity ids that match the mutation's predicate.
+// That means, if the mutation is applied within a transaction with an isolation level such
+// as sql.LevelSerializable, the returned ids match the ids of the rows that will be updated
+// or updated by the mutation.
+func (m *AlertRouteMutation) IDs(ctx context.Context) ([]string, error) {
+	switch {
+	case m.op.Is(OpUpdateOne | OpDeleteOne):
+		id, exists := m.ID()
+		if exists {
+			return []string{id}, nil
+		}
+		fallthrough
+	case m.op.Is(OpUpdate | OpDelete):
+		return m.Client().AlertRoute.Query().Where(m.predicates...).IDs(ctx)
+	default:
+		return nil, fmt.Errorf("IDs is not allowed on %s operations", m.op)
+	}
+}
+
+// SetCreatedAt sets the "created_at" field.
+func (m *AlertRouteMutation) SetCreatedAt(t time.Time) {
+	m.created_at = &t
+}
+
+// CreatedAt returns the value of the "created_at" field in the mutation.
+func (m *AlertRouteMutation) CreatedAt() (r time.Time, exists bool) {
+	v := m.created_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldCreatedAt returns the old "created_at" field's value of the AlertRoute entity.
+// If the AlertRoute object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AlertRouteMutation) OldCreatedAt(ctx context.Context) (v time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldCreatedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldCreatedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldCreatedAt: %w", err)
+	}
+	return oldValue.CreatedAt, nil
+}
+
+// ResetCreatedAt resets all changes to the "created_at" field.
+func (m *AlertRouteMutation) ResetCreatedAt() {
+	m.created_at = nil
+}
+
+// SetOwnerID sets the "owner_id" field.
+func (m *AlertRouteMutation) SetOwnerID(s string) {
+	m.owner_id = &s
+}
+
+// OwnerID returns the value of the "owner_id" field in the mutation.
+func (m *AlertRouteMutation) OwnerID() (r string, exists bool) {
+	v := m.owner_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldOwnerID returns the old "owner_id" field's value of the AlertRoute entity.
+// If the AlertRoute object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AlertRouteMutation) OldOwnerID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldOwnerID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldOwnerID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldOwnerID: %w", err)
+	}
+	return oldValue.OwnerID, nil
+}
+
+// ResetOwnerID resets all changes to the "owner_id" field.
+func (m *AlertRouteMutation) ResetOwnerID() {
+	m.owner_id = nil
+}
+
+// SetUpdatedAt sets the "updated_at" field.
+func (m *AlertRouteMutation) SetUpdatedAt(t time.Time) {
+	m.updated_at = &t
+}
+
+// UpdatedAt returns the value of the "updated_at" field in the mutation.
+func (m *AlertRouteMutation) UpdatedAt() (r time.Time, exists bool) {
+	v := m.updated_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldUpdatedAt returns the old "updated_at" field's value of the AlertRoute entity.
+// If the AlertRoute object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AlertRouteMutation) OldUpdatedAt(ctx context.Context) (v time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldUpdatedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldUpdatedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldUpdatedAt: %w", err)
+	}
+	return oldValue.UpdatedAt, nil
+}
+
+// ResetUpdatedAt resets all changes to the "updated_at" field.
+func (m *AlertRouteMutation) ResetUpdatedAt() {
+	m.updated_at = nil
+}
+
+// SetName sets the "name" field.
+func (m *AlertRouteMutation) SetName(s string) {
+	m.name = &s
+}
+
+// Name returns the value of the "name" field in the mutation.
+func (m *AlertRouteMutation) Name() (r string, exists bool) {
+	v := m.name
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldName returns the old "name" field's value of the AlertRoute entity.
+// If the AlertRoute object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AlertRouteMutation) OldName(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldName is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldName requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldName: %w", err)
+	}
+	return oldValue.Name, nil
+}
+
+// ResetName resets all changes to the "name" field.
+func (m *AlertRouteMutation) ResetName() {
+	m.name = nil
+}
+
+// SetChannelID sets the "channel_id" field.
+func (m *AlertRouteMutation) SetChannelID(s string) {
+	m.channel = &s
+}
+
+// ChannelID returns the value of the "channel_id" field in the mutation.
+func (m *AlertRouteMutation) ChannelID() (r string, exists bool) {
+	v := m.channel
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldChannelID returns the old "channel_id" field's value of the AlertRoute entity.
+// If the AlertRoute object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AlertRouteMutation) OldChannelID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldChannelID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldChannelID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldChannelID: %w", err)
+	}
+	return oldValue.ChannelID, nil
+}
+
+// ResetChannelID resets all changes to the "channel_id" field.
+func (m *AlertRouteMutation) ResetChannelID() {
+	m.channel = nil
+}
+
+// SetKinds sets the "kinds" field.
+func (m *AlertRouteMutation) SetKinds(s []string) {
+	m.kinds = &s
+	m.appendkinds = nil
+}
+
+// Kinds returns the value of the "kinds" field in the mutation.
+func (m *AlertRouteMutation) Kinds() (r []string, exists bool) {
+	v := m.kinds
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldKinds returns the old "kinds" field's value of the AlertRoute entity.
+// If the AlertRoute object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AlertRouteMutation) OldKinds(ctx context.Context) (v []string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldKinds is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldKinds requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldKinds: %w", err)
+	}
+	return oldValue.Kinds, nil
+}
+
+// AppendKinds adds s to the "kinds" field.
+func (m *AlertRouteMutation) AppendKinds(s []string) {
+	m.appendkinds = append(m.appendkinds, s...)
+}
+
+// AppendedKinds returns the list of values that were appended to the "kinds" field in this mutation.
+func (m *AlertRouteMutation) AppendedKinds() ([]string, bool) {
+	if len(m.appendkinds) == 0 {
+		return nil, false
+	}
+	return m.appendkinds, true
+}
+
+// ClearKinds clears the value of the "kinds" field.
+func (m *AlertRouteMutation) ClearKinds() {
+	m.kinds = nil
+	m.appendkinds = nil
+	m.clearedFields[alertroute.FieldKinds] = struct{}{}
+}
+
+// KindsCleared returns if the "kinds" field was cleared in this mutation.
+func (m *AlertRouteMutation) KindsCleared() bool {
+	_, ok := m.clearedFields[alertroute.FieldKinds]
+	return ok
+}
+
+// ResetKinds resets all changes to the "kinds" field.
+func (m *AlertRouteMutation) ResetKinds() {
+	m.kinds = nil
+	m.appendkinds = nil
+	delete(m.clearedFields, alertroute.FieldKinds)
+}
+
+// SetTag sets the "tag" field.
+func (m *AlertRouteMutation) SetTag(s string) {
+	m.tag = &s
+}
+
+// Tag returns the value of the "tag" field in the mutation.
+func (m *AlertRouteMutation) Tag() (r string, exists bool) {
+	v := m.tag
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldTag returns the old "tag" field's value of the AlertRoute entity.
+// If the AlertRoute object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AlertRouteMutation) OldTag(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldTag is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldTag requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldTag: %w", err)
+	}
+	return oldValue.Tag, nil
+}
+
+// ResetTag resets all changes to the "tag" field.
+func (m *AlertRouteMutation) ResetTag() {
+	m.tag = nil
+}
+
+// ClearChannel clears the "channel" edge to the Channel entity.
+func (m *AlertRouteMutation) ClearChannel() {
+	m.clearedchannel = true
+	m.clearedFields[alertroute.FieldChannelID] = struct{}{}
+}
+
+// ChannelCleared reports if the "channel" edge to the Channel entity was cleared.
+func (m *AlertRouteMutation) ChannelCleared() bool {
+	return m.clearedchannel
+}
+
+// ChannelIDs returns the "channel" edge IDs in the mutation.
+// Note that IDs always returns len(IDs) <= 1 for unique edges, and you should use
+// ChannelID instead. It exists only for internal usage by the builders.
+func (m *AlertRouteMutation) ChannelIDs() (ids []string) {
+	if id := m.channel; id != nil {
+		ids = append(ids, *id)
+	}
+	return
+}
+
+// ResetChannel resets all changes to the "channel" edge.
+func (m *AlertRouteMutation) ResetChannel() {
+	m.channel = nil
+	m.clearedchannel = false
+}
+
+// Where appends a list predicates to the AlertRouteMutation builder.
+func (m *AlertRouteMutation) Where(ps ...predicate.AlertRoute) {
+	m.predicates = append(m.predicates, ps...)
+}
+
+// WhereP appends storage-level predicates to the AlertRouteMutation builder. Using this method,
+// users can use type-assertion to append predicates that do not depend on any generated package.
+func (m *AlertRouteMutation) WhereP(ps ...func(*sql.Selector)) {
+	p := make([]predicate.AlertRoute, len(ps))
+	for i := range ps {
+		p[i] = ps[i]
+	}
+	m.Where(p...)
+}
+
+// Op returns the operation name.
+func (m *AlertRouteMutation) Op() Op {
+	return m.op
+}
+
+// SetOp allows setting the mutation operation.
+func (m *AlertRouteMutation) SetOp(op Op) {
+	m.op = op
+}
+
+// Type returns the node type of this mutation (AlertRoute).
+func (m *AlertRouteMutation) Type() string {
+	return m.typ
+}
+
+// Fields returns all fields that were changed during this mutation. Note that in
+// order to get all numeric fields that were incremented/decremented, call
+// AddedFields().
+func (m *AlertRouteMutation) Fields() []string {
+	fields := make([]string, 0, 7)
+	if m.created_at != nil {
+		fields = append(fields, alertroute.FieldCreatedAt)
+	}
+	if m.owner_id != nil {
+		fields = append(fields, alertroute.FieldOwnerID)
+	}
+	if m.updated_at != nil {
+		fields = append(fields, alertroute.FieldUpdatedAt)
+	}
+	if m.name != nil {
+		fields = append(fields, alertroute.FieldName)
+	}
+	if m.channel != nil {
+		fields = append(fields, alertroute.FieldChannelID)
+	}
+	if m.kinds != nil {
+		fields = append(fields, alertroute.FieldKinds)
+	}
+	if m.tag != nil {
+		fields = append(fields, alertroute.FieldTag)
+	}
+	return fields
+}
+
+// Field returns the value of a field with the given name. The second boolean
+// return value indicates that this field was not set, or was not defined in the
+// schema.
+func (m *AlertRouteMutation) Field(name string) (ent.Value, bool) {
+	switch name {
+	case alertroute.FieldCreatedAt:
+		return m.CreatedAt()
+	case alertroute.FieldOwnerID:
+		return m.OwnerID()
+	case alertroute.FieldUpdatedAt:
+		return m.UpdatedAt()
+	case alertroute.FieldName:
+		return m.Name()
+	case alertroute.FieldChannelID:
+		return m.ChannelID()
+	case alertroute.FieldKinds:
+		return m.Kinds()
+	case alertroute.FieldTag:
+		return m.Tag()
+	}
+	return nil, false
+}
+
+// OldField returns the old value of the field from the database. An error is
+// returned if the mutation operation is not UpdateOne, or the query to the
+// database failed.
+func (m *AlertRouteMutation) OldField(ctx context.Context, name string) (ent.Value, error) {
+	switch name {
+	case alertroute.FieldCreatedAt:
+		return m.OldCreatedAt(ctx)
+	case alertroute.FieldOwnerID:
+		return m.OldOwnerID(ctx)
+	case alertroute.FieldUpdatedAt:
+		return m.OldUpdatedAt(ctx)
+	case alertroute.FieldName:
+		return m.OldName(ctx)
+	case alertroute.FieldChannelID:
+		return m.OldChannelID(ctx)
+	case alertroute.FieldKinds:
+		return m.OldKinds(ctx)
+	case alertroute.FieldTag:
+		return m.OldTag(ctx)
+	}
+	return nil, fmt.Errorf("unknown AlertRoute field %s", name)
+}
+
+// SetField sets the value of a field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *AlertRouteMutation) SetField(name string, value ent.Value) error {
+	switch name {
+	case alertroute.FieldCreatedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetCreatedAt(v)
+		return nil
+	case alertroute.FieldOwnerID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetOwnerID(v)
+		return nil
+	case alertroute.FieldUpdatedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetUpdatedAt(v)
+		return nil
+	case alertroute.FieldName:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetName(v)
+		return nil
+	case alertroute.FieldChannelID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetChannelID(v)
+		return nil
+	case alertroute.FieldKinds:
+		v, ok := value.([]string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetKinds(v)
+		return nil
+	case alertroute.FieldTag:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetTag(v)
+		return nil
+	}
+	return fmt.Errorf("unknown AlertRoute field %s", name)
+}
+
+// AddedFields returns all numeric fields that were incremented/decremented during
+// this mutation.
+func (m *AlertRouteMutation) AddedFields() []string {
+	return nil
+}
+
+// AddedField returns the numeric value that was incremented/decremented on a field
+// with the given name. The second boolean return value indicates that this field
+// was not set, or was not defined in the schema.
+func (m *AlertRouteMutation) AddedField(name string) (ent.Value, bool) {
+	return nil, false
+}
+
+// AddField adds the value to the field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *AlertRouteMutation) AddField(name string, value ent.Value) error {
+	switch name {
+	}
+	return fmt.Errorf("unknown AlertRoute numeric field %s", name)
+}
+
+// ClearedFields returns all nullable fields that were cleared during this
+// mutation.
+func (m *AlertRouteMutation) ClearedFields() []string {
+	var fields []string
+	if m.FieldCleared(alertroute.FieldKinds) {
+		fields = append(fields, alertroute.FieldKinds)
+	}
+	return fields
+}
+
+// FieldCleared returns a boolean indicating if a field with the given name was
+// cleared in this mutation.
+func (m *AlertRouteMutation) FieldCleared(name string) bool {
+	_, ok := m.clearedFields[name]
+	return ok
+}
+
+// ClearField clears the value of the field with the given name. It returns an
+// error if the field is not defined in the schema.
+func (m *AlertRouteMutation) ClearField(name string) error {
+	switch name {
+	case alertroute.FieldKinds:
+		m.ClearKinds()
+		return nil
+	}
+	return fmt.Errorf("unknown AlertRoute nullable field %s", name)
+}
+
+// ResetField resets all changes in the mutation for the field with the given name.
+// It returns an error if the field is not defined in the schema.
+func (m *AlertRouteMutation) ResetField(name string) error {
+	switch name {
+	case alertroute.FieldCreatedAt:
+		m.ResetCreatedAt()
+		return nil
+	case alertroute.FieldOwnerID:
+		m.ResetOwnerID()
+		return nil
+	case alertroute.FieldUpdatedAt:
+		m.ResetUpdatedAt()
+		return nil
+	case alertroute.FieldName:
+		m.ResetName()
+		return nil
+	case alertroute.FieldChannelID:
+		m.ResetChannelID()
+		return nil
+	case alertroute.FieldKinds:
+		m.ResetKinds()
+		return nil
+	case alertroute.FieldTag:
+		m.ResetTag()
+		return nil
+	}
+	return fmt.Errorf("unknown AlertRoute field %s", name)
+}
+
+// AddedEdges returns all edge names that were set/added in this mutation.
+func (m *AlertRouteMutation) AddedEdges() []string {
+	edges := make([]string, 0, 1)
+	if m.channel != nil {
+		edges = append(edges, alertroute.EdgeChannel)
+	}
+	return edges
+}
+
+// AddedIDs returns all IDs (to other nodes) that were added for the given edge
+// name in this mutation.
+func (m *AlertRouteMutation) AddedIDs(name string) []ent.Value {
+	switch name {
+	case alertroute.EdgeChannel:
+		if id := m.channel; id != nil {
+			return []ent.Value{*id}
+		}
+	}
+	return nil
+}
+
+// RemovedEdges returns all edge names that were removed in this mutation.
+func (m *AlertRouteMutation) RemovedEdges() []string {
+	edges := make([]string, 0, 1)
+	return edges
+}
+
+// RemovedIDs returns all IDs (to other nodes) that were removed for the edge with
+// the given name in this mutation.
+func (m *AlertRouteMutation) RemovedIDs(name string) []ent.Value {
+	return nil
+}
+
+// ClearedEdges returns all edge names that were cleared in this mutation.
+func (m *AlertRouteMutation) ClearedEdges() []string {
+	edges := make([]string, 0, 1)
+	if m.clearedchannel {
+		edges = append(edges, alertroute.EdgeChannel)
+	}
+	return edges
+}
+
+// EdgeCleared returns a boolean which indicates if the edge with the given name
+// was cleared in this mutation.
+func (m *AlertRouteMutation) EdgeCleared(name string) bool {
+	switch name {
+	case alertroute.EdgeChannel:
+		return m.clearedchannel
+	}
+	return false
+}
+
+// ClearEdge clears the value of the edge with the given name. It returns an error
+// if that edge is not defined in the schema.
+func (m *AlertRouteMutation) ClearEdge(name string) error {
+	switch name {
+	case alertroute.EdgeChannel:
+		m.ClearChannel()
+		return nil
+	}
+	return fmt.Errorf("unknown AlertRoute unique edge %s", name)
+}
+
+// ResetEdge resets all changes to the edge with the given name in this mutation.
+// It returns an error if the edge is not defined in the schema.
+func (m *AlertRouteMutation) ResetEdge(name string) error {
+	switch name {
+	case alertroute.EdgeChannel:
+		m.ResetChannel()
+		return nil
+	}
+	return fmt.Errorf("unknown AlertRoute edge %s", name)
 }
 
 // ApprovalMutation represents an operation that mutates the Approval nodes in the graph.
@@ -6051,6 +6868,541 @@ func (m *ChannelMutation) ClearEdge(name string) error {
 // It returns an error if the edge is not defined in the schema.
 func (m *ChannelMutation) ResetEdge(name string) error {
 	return fmt.Errorf("unknown Channel edge %s", name)
+}
+
+// CommandCallMutation represents an operation that mutates the CommandCall nodes in the graph.
+type CommandCallMutation struct {
+	config
+	op             Op
+	typ            string
+	id             *string
+	created_at     *time.Time
+	device_id      *string
+	request_sealed *[]byte
+	answer_sealed  *[]byte
+	clearedFields  map[string]struct{}
+	done           bool
+	oldValue       func(context.Context) (*CommandCall, error)
+	predicates     []predicate.CommandCall
+}
+
+var _ ent.Mutation = (*CommandCallMutation)(nil)
+
+// commandcallOption allows management of the mutation configuration using functional options.
+type commandcallOption func(*CommandCallMutation)
+
+// newCommandCallMutation creates new mutation for the CommandCall entity.
+func newCommandCallMutation(c config, op Op, opts ...commandcallOption) *CommandCallMutation {
+	m := &CommandCallMutation{
+		config:        c,
+		op:            op,
+		typ:           TypeCommandCall,
+		clearedFields: make(map[string]struct{}),
+	}
+	for _, opt := range opts {
+		opt(m)
+	}
+	return m
+}
+
+// withCommandCallID sets the ID field of the mutation.
+func withCommandCallID(id string) commandcallOption {
+	return func(m *CommandCallMutation) {
+		var (
+			err   error
+			once  sync.Once
+			value *CommandCall
+		)
+		m.oldValue = func(ctx context.Context) (*CommandCall, error) {
+			once.Do(func() {
+				if m.done {
+					err = errors.New("querying old values post mutation is not allowed")
+				} else {
+					value, err = m.Client().CommandCall.Get(ctx, id)
+				}
+			})
+			return value, err
+		}
+		m.id = &id
+	}
+}
+
+// withCommandCall sets the old CommandCall of the mutation.
+func withCommandCall(node *CommandCall) commandcallOption {
+	return func(m *CommandCallMutation) {
+		m.oldValue = func(context.Context) (*CommandCall, error) {
+			return node, nil
+		}
+		m.id = &node.ID
+	}
+}
+
+// Client returns a new `ent.Client` from the mutation. If the mutation was
+// executed in a transaction (ent.Tx), a transactional client is returned.
+func (m CommandCallMutation) Client() *Client {
+	client := &Client{config: m.config}
+	client.init()
+	return client
+}
+
+// Tx returns an `ent.Tx` for mutations that were executed in transactions;
+// it returns an error otherwise.
+func (m CommandCallMutation) Tx() (*Tx, error) {
+	if _, ok := m.driver.(*txDriver); !ok {
+		return nil, errors.New("ent: mutation is not running in a transaction")
+	}
+	tx := &Tx{config: m.config}
+	tx.init()
+	return tx, nil
+}
+
+// SetID sets the value of the id field. Note that this
+// operation is only accepted on creation of CommandCall entities.
+func (m *CommandCallMutation) SetID(id string) {
+	m.id = &id
+}
+
+// ID returns the ID value in the mutation. Note that the ID is only available
+// if it was provided to the builder or after it was returned from the database.
+func (m *CommandCallMutation) ID() (id string, exists bool) {
+	if m.id == nil {
+		return
+	}
+	return *m.id, true
+}
+
+// IDs queries the database and returns the entity ids that match the mutation's predicate.
+// That means, if the mutation is applied within a transaction with an isolation level such
+// as sql.LevelSerializable, the returned ids match the ids of the rows that will be updated
+// or updated by the mutation.
+func (m *CommandCallMutation) IDs(ctx context.Context) ([]string, error) {
+	switch {
+	case m.op.Is(OpUpdateOne | OpDeleteOne):
+		id, exists := m.ID()
+		if exists {
+			return []string{id}, nil
+		}
+		fallthrough
+	case m.op.Is(OpUpdate | OpDelete):
+		return m.Client().CommandCall.Query().Where(m.predicates...).IDs(ctx)
+	default:
+		return nil, fmt.Errorf("IDs is not allowed on %s operations", m.op)
+	}
+}
+
+// SetCreatedAt sets the "created_at" field.
+func (m *CommandCallMutation) SetCreatedAt(t time.Time) {
+	m.created_at = &t
+}
+
+// CreatedAt returns the value of the "created_at" field in the mutation.
+func (m *CommandCallMutation) CreatedAt() (r time.Time, exists bool) {
+	v := m.created_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldCreatedAt returns the old "created_at" field's value of the CommandCall entity.
+// If the CommandCall object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *CommandCallMutation) OldCreatedAt(ctx context.Context) (v time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldCreatedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldCreatedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldCreatedAt: %w", err)
+	}
+	return oldValue.CreatedAt, nil
+}
+
+// ResetCreatedAt resets all changes to the "created_at" field.
+func (m *CommandCallMutation) ResetCreatedAt() {
+	m.created_at = nil
+}
+
+// SetDeviceID sets the "device_id" field.
+func (m *CommandCallMutation) SetDeviceID(s string) {
+	m.device_id = &s
+}
+
+// DeviceID returns the value of the "device_id" field in the mutation.
+func (m *CommandCallMutation) DeviceID() (r string, exists bool) {
+	v := m.device_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldDeviceID returns the old "device_id" field's value of the CommandCall entity.
+// If the CommandCall object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *CommandCallMutation) OldDeviceID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldDeviceID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldDeviceID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldDeviceID: %w", err)
+	}
+	return oldValue.DeviceID, nil
+}
+
+// ResetDeviceID resets all changes to the "device_id" field.
+func (m *CommandCallMutation) ResetDeviceID() {
+	m.device_id = nil
+}
+
+// SetRequestSealed sets the "request_sealed" field.
+func (m *CommandCallMutation) SetRequestSealed(b []byte) {
+	m.request_sealed = &b
+}
+
+// RequestSealed returns the value of the "request_sealed" field in the mutation.
+func (m *CommandCallMutation) RequestSealed() (r []byte, exists bool) {
+	v := m.request_sealed
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldRequestSealed returns the old "request_sealed" field's value of the CommandCall entity.
+// If the CommandCall object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *CommandCallMutation) OldRequestSealed(ctx context.Context) (v []byte, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldRequestSealed is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldRequestSealed requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldRequestSealed: %w", err)
+	}
+	return oldValue.RequestSealed, nil
+}
+
+// ClearRequestSealed clears the value of the "request_sealed" field.
+func (m *CommandCallMutation) ClearRequestSealed() {
+	m.request_sealed = nil
+	m.clearedFields[commandcall.FieldRequestSealed] = struct{}{}
+}
+
+// RequestSealedCleared returns if the "request_sealed" field was cleared in this mutation.
+func (m *CommandCallMutation) RequestSealedCleared() bool {
+	_, ok := m.clearedFields[commandcall.FieldRequestSealed]
+	return ok
+}
+
+// ResetRequestSealed resets all changes to the "request_sealed" field.
+func (m *CommandCallMutation) ResetRequestSealed() {
+	m.request_sealed = nil
+	delete(m.clearedFields, commandcall.FieldRequestSealed)
+}
+
+// SetAnswerSealed sets the "answer_sealed" field.
+func (m *CommandCallMutation) SetAnswerSealed(b []byte) {
+	m.answer_sealed = &b
+}
+
+// AnswerSealed returns the value of the "answer_sealed" field in the mutation.
+func (m *CommandCallMutation) AnswerSealed() (r []byte, exists bool) {
+	v := m.answer_sealed
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldAnswerSealed returns the old "answer_sealed" field's value of the CommandCall entity.
+// If the CommandCall object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *CommandCallMutation) OldAnswerSealed(ctx context.Context) (v []byte, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldAnswerSealed is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldAnswerSealed requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldAnswerSealed: %w", err)
+	}
+	return oldValue.AnswerSealed, nil
+}
+
+// ClearAnswerSealed clears the value of the "answer_sealed" field.
+func (m *CommandCallMutation) ClearAnswerSealed() {
+	m.answer_sealed = nil
+	m.clearedFields[commandcall.FieldAnswerSealed] = struct{}{}
+}
+
+// AnswerSealedCleared returns if the "answer_sealed" field was cleared in this mutation.
+func (m *CommandCallMutation) AnswerSealedCleared() bool {
+	_, ok := m.clearedFields[commandcall.FieldAnswerSealed]
+	return ok
+}
+
+// ResetAnswerSealed resets all changes to the "answer_sealed" field.
+func (m *CommandCallMutation) ResetAnswerSealed() {
+	m.answer_sealed = nil
+	delete(m.clearedFields, commandcall.FieldAnswerSealed)
+}
+
+// Where appends a list predicates to the CommandCallMutation builder.
+func (m *CommandCallMutation) Where(ps ...predicate.CommandCall) {
+	m.predicates = append(m.predicates, ps...)
+}
+
+// WhereP appends storage-level predicates to the CommandCallMutation builder. Using this method,
+// users can use type-assertion to append predicates that do not depend on any generated package.
+func (m *CommandCallMutation) WhereP(ps ...func(*sql.Selector)) {
+	p := make([]predicate.CommandCall, len(ps))
+	for i := range ps {
+		p[i] = ps[i]
+	}
+	m.Where(p...)
+}
+
+// Op returns the operation name.
+func (m *CommandCallMutation) Op() Op {
+	return m.op
+}
+
+// SetOp allows setting the mutation operation.
+func (m *CommandCallMutation) SetOp(op Op) {
+	m.op = op
+}
+
+// Type returns the node type of this mutation (CommandCall).
+func (m *CommandCallMutation) Type() string {
+	return m.typ
+}
+
+// Fields returns all fields that were changed during this mutation. Note that in
+// order to get all numeric fields that were incremented/decremented, call
+// AddedFields().
+func (m *CommandCallMutation) Fields() []string {
+	fields := make([]string, 0, 4)
+	if m.created_at != nil {
+		fields = append(fields, commandcall.FieldCreatedAt)
+	}
+	if m.device_id != nil {
+		fields = append(fields, commandcall.FieldDeviceID)
+	}
+	if m.request_sealed != nil {
+		fields = append(fields, commandcall.FieldRequestSealed)
+	}
+	if m.answer_sealed != nil {
+		fields = append(fields, commandcall.FieldAnswerSealed)
+	}
+	return fields
+}
+
+// Field returns the value of a field with the given name. The second boolean
+// return value indicates that this field was not set, or was not defined in the
+// schema.
+func (m *CommandCallMutation) Field(name string) (ent.Value, bool) {
+	switch name {
+	case commandcall.FieldCreatedAt:
+		return m.CreatedAt()
+	case commandcall.FieldDeviceID:
+		return m.DeviceID()
+	case commandcall.FieldRequestSealed:
+		return m.RequestSealed()
+	case commandcall.FieldAnswerSealed:
+		return m.AnswerSealed()
+	}
+	return nil, false
+}
+
+// OldField returns the old value of the field from the database. An error is
+// returned if the mutation operation is not UpdateOne, or the query to the
+// database failed.
+func (m *CommandCallMutation) OldField(ctx context.Context, name string) (ent.Value, error) {
+	switch name {
+	case commandcall.FieldCreatedAt:
+		return m.OldCreatedAt(ctx)
+	case commandcall.FieldDeviceID:
+		return m.OldDeviceID(ctx)
+	case commandcall.FieldRequestSealed:
+		return m.OldRequestSealed(ctx)
+	case commandcall.FieldAnswerSealed:
+		return m.OldAnswerSealed(ctx)
+	}
+	return nil, fmt.Errorf("unknown CommandCall field %s", name)
+}
+
+// SetField sets the value of a field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *CommandCallMutation) SetField(name string, value ent.Value) error {
+	switch name {
+	case commandcall.FieldCreatedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetCreatedAt(v)
+		return nil
+	case commandcall.FieldDeviceID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetDeviceID(v)
+		return nil
+	case commandcall.FieldRequestSealed:
+		v, ok := value.([]byte)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetRequestSealed(v)
+		return nil
+	case commandcall.FieldAnswerSealed:
+		v, ok := value.([]byte)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetAnswerSealed(v)
+		return nil
+	}
+	return fmt.Errorf("unknown CommandCall field %s", name)
+}
+
+// AddedFields returns all numeric fields that were incremented/decremented during
+// this mutation.
+func (m *CommandCallMutation) AddedFields() []string {
+	return nil
+}
+
+// AddedField returns the numeric value that was incremented/decremented on a field
+// with the given name. The second boolean return value indicates that this field
+// was not set, or was not defined in the schema.
+func (m *CommandCallMutation) AddedField(name string) (ent.Value, bool) {
+	return nil, false
+}
+
+// AddField adds the value to the field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *CommandCallMutation) AddField(name string, value ent.Value) error {
+	switch name {
+	}
+	return fmt.Errorf("unknown CommandCall numeric field %s", name)
+}
+
+// ClearedFields returns all nullable fields that were cleared during this
+// mutation.
+func (m *CommandCallMutation) ClearedFields() []string {
+	var fields []string
+	if m.FieldCleared(commandcall.FieldRequestSealed) {
+		fields = append(fields, commandcall.FieldRequestSealed)
+	}
+	if m.FieldCleared(commandcall.FieldAnswerSealed) {
+		fields = append(fields, commandcall.FieldAnswerSealed)
+	}
+	return fields
+}
+
+// FieldCleared returns a boolean indicating if a field with the given name was
+// cleared in this mutation.
+func (m *CommandCallMutation) FieldCleared(name string) bool {
+	_, ok := m.clearedFields[name]
+	return ok
+}
+
+// ClearField clears the value of the field with the given name. It returns an
+// error if the field is not defined in the schema.
+func (m *CommandCallMutation) ClearField(name string) error {
+	switch name {
+	case commandcall.FieldRequestSealed:
+		m.ClearRequestSealed()
+		return nil
+	case commandcall.FieldAnswerSealed:
+		m.ClearAnswerSealed()
+		return nil
+	}
+	return fmt.Errorf("unknown CommandCall nullable field %s", name)
+}
+
+// ResetField resets all changes in the mutation for the field with the given name.
+// It returns an error if the field is not defined in the schema.
+func (m *CommandCallMutation) ResetField(name string) error {
+	switch name {
+	case commandcall.FieldCreatedAt:
+		m.ResetCreatedAt()
+		return nil
+	case commandcall.FieldDeviceID:
+		m.ResetDeviceID()
+		return nil
+	case commandcall.FieldRequestSealed:
+		m.ResetRequestSealed()
+		return nil
+	case commandcall.FieldAnswerSealed:
+		m.ResetAnswerSealed()
+		return nil
+	}
+	return fmt.Errorf("unknown CommandCall field %s", name)
+}
+
+// AddedEdges returns all edge names that were set/added in this mutation.
+func (m *CommandCallMutation) AddedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// AddedIDs returns all IDs (to other nodes) that were added for the given edge
+// name in this mutation.
+func (m *CommandCallMutation) AddedIDs(name string) []ent.Value {
+	return nil
+}
+
+// RemovedEdges returns all edge names that were removed in this mutation.
+func (m *CommandCallMutation) RemovedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// RemovedIDs returns all IDs (to other nodes) that were removed for the edge with
+// the given name in this mutation.
+func (m *CommandCallMutation) RemovedIDs(name string) []ent.Value {
+	return nil
+}
+
+// ClearedEdges returns all edge names that were cleared in this mutation.
+func (m *CommandCallMutation) ClearedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// EdgeCleared returns a boolean which indicates if the edge with the given name
+// was cleared in this mutation.
+func (m *CommandCallMutation) EdgeCleared(name string) bool {
+	return false
+}
+
+// ClearEdge clears the value of the edge with the given name. It returns an error
+// if that edge is not defined in the schema.
+func (m *CommandCallMutation) ClearEdge(name string) error {
+	return fmt.Errorf("unknown CommandCall unique edge %s", name)
+}
+
+// ResetEdge resets all changes to the edge with the given name in this mutation.
+// It returns an error if the edge is not defined in the schema.
+func (m *CommandCallMutation) ResetEdge(name string) error {
+	return fmt.Errorf("unknown CommandCall edge %s", name)
 }
 
 // ConsentMutation represents an operation that mutates the Consent nodes in the graph.
@@ -22932,24 +24284,28 @@ func (m *MCPCredentialMutation) ResetEdge(name string) error {
 // MCPServerMutation represents an operation that mutates the MCPServer nodes in the graph.
 type MCPServerMutation struct {
 	config
-	op            Op
-	typ           string
-	id            *string
-	created_at    *time.Time
-	owner_id      *string
-	updated_at    *time.Time
-	name          *string
-	description   *string
-	private       *bool
-	personal      *bool
-	address       *string
-	url_sealed    *[]byte
-	token_header  *string
-	token_sealed  *[]byte
-	clearedFields map[string]struct{}
-	done          bool
-	oldValue      func(context.Context) (*MCPServer, error)
-	predicates    []predicate.MCPServer
+	op                 Op
+	typ                string
+	id                 *string
+	created_at         *time.Time
+	owner_id           *string
+	updated_at         *time.Time
+	name               *string
+	description        *string
+	private            *bool
+	personal           *bool
+	address            *string
+	url_sealed         *[]byte
+	token_header       *string
+	token_sealed       *[]byte
+	command            *string
+	pool_id            *string
+	secret_names       *[]string
+	appendsecret_names []string
+	clearedFields      map[string]struct{}
+	done               bool
+	oldValue           func(context.Context) (*MCPServer, error)
+	predicates         []predicate.MCPServer
 }
 
 var _ ent.Mutation = (*MCPServerMutation)(nil)
@@ -23465,6 +24821,143 @@ func (m *MCPServerMutation) ResetTokenSealed() {
 	delete(m.clearedFields, mcpserver.FieldTokenSealed)
 }
 
+// SetCommand sets the "command" field.
+func (m *MCPServerMutation) SetCommand(s string) {
+	m.command = &s
+}
+
+// Command returns the value of the "command" field in the mutation.
+func (m *MCPServerMutation) Command() (r string, exists bool) {
+	v := m.command
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldCommand returns the old "command" field's value of the MCPServer entity.
+// If the MCPServer object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *MCPServerMutation) OldCommand(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldCommand is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldCommand requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldCommand: %w", err)
+	}
+	return oldValue.Command, nil
+}
+
+// ResetCommand resets all changes to the "command" field.
+func (m *MCPServerMutation) ResetCommand() {
+	m.command = nil
+}
+
+// SetPoolID sets the "pool_id" field.
+func (m *MCPServerMutation) SetPoolID(s string) {
+	m.pool_id = &s
+}
+
+// PoolID returns the value of the "pool_id" field in the mutation.
+func (m *MCPServerMutation) PoolID() (r string, exists bool) {
+	v := m.pool_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldPoolID returns the old "pool_id" field's value of the MCPServer entity.
+// If the MCPServer object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *MCPServerMutation) OldPoolID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldPoolID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldPoolID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldPoolID: %w", err)
+	}
+	return oldValue.PoolID, nil
+}
+
+// ResetPoolID resets all changes to the "pool_id" field.
+func (m *MCPServerMutation) ResetPoolID() {
+	m.pool_id = nil
+}
+
+// SetSecretNames sets the "secret_names" field.
+func (m *MCPServerMutation) SetSecretNames(s []string) {
+	m.secret_names = &s
+	m.appendsecret_names = nil
+}
+
+// SecretNames returns the value of the "secret_names" field in the mutation.
+func (m *MCPServerMutation) SecretNames() (r []string, exists bool) {
+	v := m.secret_names
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldSecretNames returns the old "secret_names" field's value of the MCPServer entity.
+// If the MCPServer object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *MCPServerMutation) OldSecretNames(ctx context.Context) (v []string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldSecretNames is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldSecretNames requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldSecretNames: %w", err)
+	}
+	return oldValue.SecretNames, nil
+}
+
+// AppendSecretNames adds s to the "secret_names" field.
+func (m *MCPServerMutation) AppendSecretNames(s []string) {
+	m.appendsecret_names = append(m.appendsecret_names, s...)
+}
+
+// AppendedSecretNames returns the list of values that were appended to the "secret_names" field in this mutation.
+func (m *MCPServerMutation) AppendedSecretNames() ([]string, bool) {
+	if len(m.appendsecret_names) == 0 {
+		return nil, false
+	}
+	return m.appendsecret_names, true
+}
+
+// ClearSecretNames clears the value of the "secret_names" field.
+func (m *MCPServerMutation) ClearSecretNames() {
+	m.secret_names = nil
+	m.appendsecret_names = nil
+	m.clearedFields[mcpserver.FieldSecretNames] = struct{}{}
+}
+
+// SecretNamesCleared returns if the "secret_names" field was cleared in this mutation.
+func (m *MCPServerMutation) SecretNamesCleared() bool {
+	_, ok := m.clearedFields[mcpserver.FieldSecretNames]
+	return ok
+}
+
+// ResetSecretNames resets all changes to the "secret_names" field.
+func (m *MCPServerMutation) ResetSecretNames() {
+	m.secret_names = nil
+	m.appendsecret_names = nil
+	delete(m.clearedFields, mcpserver.FieldSecretNames)
+}
+
 // Where appends a list predicates to the MCPServerMutation builder.
 func (m *MCPServerMutation) Where(ps ...predicate.MCPServer) {
 	m.predicates = append(m.predicates, ps...)
@@ -23499,7 +24992,7 @@ func (m *MCPServerMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *MCPServerMutation) Fields() []string {
-	fields := make([]string, 0, 11)
+	fields := make([]string, 0, 14)
 	if m.created_at != nil {
 		fields = append(fields, mcpserver.FieldCreatedAt)
 	}
@@ -23533,6 +25026,15 @@ func (m *MCPServerMutation) Fields() []string {
 	if m.token_sealed != nil {
 		fields = append(fields, mcpserver.FieldTokenSealed)
 	}
+	if m.command != nil {
+		fields = append(fields, mcpserver.FieldCommand)
+	}
+	if m.pool_id != nil {
+		fields = append(fields, mcpserver.FieldPoolID)
+	}
+	if m.secret_names != nil {
+		fields = append(fields, mcpserver.FieldSecretNames)
+	}
 	return fields
 }
 
@@ -23563,6 +25065,12 @@ func (m *MCPServerMutation) Field(name string) (ent.Value, bool) {
 		return m.TokenHeader()
 	case mcpserver.FieldTokenSealed:
 		return m.TokenSealed()
+	case mcpserver.FieldCommand:
+		return m.Command()
+	case mcpserver.FieldPoolID:
+		return m.PoolID()
+	case mcpserver.FieldSecretNames:
+		return m.SecretNames()
 	}
 	return nil, false
 }
@@ -23594,6 +25102,12 @@ func (m *MCPServerMutation) OldField(ctx context.Context, name string) (ent.Valu
 		return m.OldTokenHeader(ctx)
 	case mcpserver.FieldTokenSealed:
 		return m.OldTokenSealed(ctx)
+	case mcpserver.FieldCommand:
+		return m.OldCommand(ctx)
+	case mcpserver.FieldPoolID:
+		return m.OldPoolID(ctx)
+	case mcpserver.FieldSecretNames:
+		return m.OldSecretNames(ctx)
 	}
 	return nil, fmt.Errorf("unknown MCPServer field %s", name)
 }
@@ -23680,6 +25194,27 @@ func (m *MCPServerMutation) SetField(name string, value ent.Value) error {
 		}
 		m.SetTokenSealed(v)
 		return nil
+	case mcpserver.FieldCommand:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetCommand(v)
+		return nil
+	case mcpserver.FieldPoolID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetPoolID(v)
+		return nil
+	case mcpserver.FieldSecretNames:
+		v, ok := value.([]string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetSecretNames(v)
+		return nil
 	}
 	return fmt.Errorf("unknown MCPServer field %s", name)
 }
@@ -23713,6 +25248,9 @@ func (m *MCPServerMutation) ClearedFields() []string {
 	if m.FieldCleared(mcpserver.FieldTokenSealed) {
 		fields = append(fields, mcpserver.FieldTokenSealed)
 	}
+	if m.FieldCleared(mcpserver.FieldSecretNames) {
+		fields = append(fields, mcpserver.FieldSecretNames)
+	}
 	return fields
 }
 
@@ -23729,6 +25267,9 @@ func (m *MCPServerMutation) ClearField(name string) error {
 	switch name {
 	case mcpserver.FieldTokenSealed:
 		m.ClearTokenSealed()
+		return nil
+	case mcpserver.FieldSecretNames:
+		m.ClearSecretNames()
 		return nil
 	}
 	return fmt.Errorf("unknown MCPServer nullable field %s", name)
@@ -23770,6 +25311,15 @@ func (m *MCPServerMutation) ResetField(name string) error {
 		return nil
 	case mcpserver.FieldTokenSealed:
 		m.ResetTokenSealed()
+		return nil
+	case mcpserver.FieldCommand:
+		m.ResetCommand()
+		return nil
+	case mcpserver.FieldPoolID:
+		m.ResetPoolID()
+		return nil
+	case mcpserver.FieldSecretNames:
+		m.ResetSecretNames()
 		return nil
 	}
 	return fmt.Errorf("unknown MCPServer field %s", name)
@@ -23821,6 +25371,774 @@ func (m *MCPServerMutation) ClearEdge(name string) error {
 // It returns an error if the edge is not defined in the schema.
 func (m *MCPServerMutation) ResetEdge(name string) error {
 	return fmt.Errorf("unknown MCPServer edge %s", name)
+}
+
+// MaintenanceWindowMutation represents an operation that mutates the MaintenanceWindow nodes in the graph.
+type MaintenanceWindowMutation struct {
+	config
+	op            Op
+	typ           string
+	id            *string
+	created_at    *time.Time
+	name          *string
+	tag           *string
+	start_at      *time.Time
+	cron          *string
+	time_zone     *string
+	duration      *time.Duration
+	addduration   *time.Duration
+	hold          *bool
+	clearedFields map[string]struct{}
+	done          bool
+	oldValue      func(context.Context) (*MaintenanceWindow, error)
+	predicates    []predicate.MaintenanceWindow
+}
+
+var _ ent.Mutation = (*MaintenanceWindowMutation)(nil)
+
+// maintenancewindowOption allows management of the mutation configuration using functional options.
+type maintenancewindowOption func(*MaintenanceWindowMutation)
+
+// newMaintenanceWindowMutation creates new mutation for the MaintenanceWindow entity.
+func newMaintenanceWindowMutation(c config, op Op, opts ...maintenancewindowOption) *MaintenanceWindowMutation {
+	m := &MaintenanceWindowMutation{
+		config:        c,
+		op:            op,
+		typ:           TypeMaintenanceWindow,
+		clearedFields: make(map[string]struct{}),
+	}
+	for _, opt := range opts {
+		opt(m)
+	}
+	return m
+}
+
+// withMaintenanceWindowID sets the ID field of the mutation.
+func withMaintenanceWindowID(id string) maintenancewindowOption {
+	return func(m *MaintenanceWindowMutation) {
+		var (
+			err   error
+			once  sync.Once
+			value *MaintenanceWindow
+		)
+		m.oldValue = func(ctx context.Context) (*MaintenanceWindow, error) {
+			once.Do(func() {
+				if m.done {
+					err = errors.New("querying old values post mutation is not allowed")
+				} else {
+					value, err = m.Client().MaintenanceWindow.Get(ctx, id)
+				}
+			})
+			return value, err
+		}
+		m.id = &id
+	}
+}
+
+// withMaintenanceWindow sets the old MaintenanceWindow of the mutation.
+func withMaintenanceWindow(node *MaintenanceWindow) maintenancewindowOption {
+	return func(m *MaintenanceWindowMutation) {
+		m.oldValue = func(context.Context) (*MaintenanceWindow, error) {
+			return node, nil
+		}
+		m.id = &node.ID
+	}
+}
+
+// Client returns a new `ent.Client` from the mutation. If the mutation was
+// executed in a transaction (ent.Tx), a transactional client is returned.
+func (m MaintenanceWindowMutation) Client() *Client {
+	client := &Client{config: m.config}
+	client.init()
+	return client
+}
+
+// Tx returns an `ent.Tx` for mutations that were executed in transactions;
+// it returns an error otherwise.
+func (m MaintenanceWindowMutation) Tx() (*Tx, error) {
+	if _, ok := m.driver.(*txDriver); !ok {
+		return nil, errors.New("ent: mutation is not running in a transaction")
+	}
+	tx := &Tx{config: m.config}
+	tx.init()
+	return tx, nil
+}
+
+// SetID sets the value of the id field. Note that this
+// operation is only accepted on creation of MaintenanceWindow entities.
+func (m *MaintenanceWindowMutation) SetID(id string) {
+	m.id = &id
+}
+
+// ID returns the ID value in the mutation. Note that the ID is only available
+// if it was provided to the builder or after it was returned from the database.
+func (m *MaintenanceWindowMutation) ID() (id string, exists bool) {
+	if m.id == nil {
+		return
+	}
+	return *m.id, true
+}
+
+// IDs queries the database and returns the entity ids that match the mutation's predicate.
+// That means, if the mutation is applied within a transaction with an isolation level such
+// as sql.LevelSerializable, the returned ids match the ids of the rows that will be updated
+// or updated by the mutation.
+func (m *MaintenanceWindowMutation) IDs(ctx context.Context) ([]string, error) {
+	switch {
+	case m.op.Is(OpUpdateOne | OpDeleteOne):
+		id, exists := m.ID()
+		if exists {
+			return []string{id}, nil
+		}
+		fallthrough
+	case m.op.Is(OpUpdate | OpDelete):
+		return m.Client().MaintenanceWindow.Query().Where(m.predicates...).IDs(ctx)
+	default:
+		return nil, fmt.Errorf("IDs is not allowed on %s operations", m.op)
+	}
+}
+
+// SetCreatedAt sets the "created_at" field.
+func (m *MaintenanceWindowMutation) SetCreatedAt(t time.Time) {
+	m.created_at = &t
+}
+
+// CreatedAt returns the value of the "created_at" field in the mutation.
+func (m *MaintenanceWindowMutation) CreatedAt() (r time.Time, exists bool) {
+	v := m.created_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldCreatedAt returns the old "created_at" field's value of the MaintenanceWindow entity.
+// If the MaintenanceWindow object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *MaintenanceWindowMutation) OldCreatedAt(ctx context.Context) (v time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldCreatedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldCreatedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldCreatedAt: %w", err)
+	}
+	return oldValue.CreatedAt, nil
+}
+
+// ResetCreatedAt resets all changes to the "created_at" field.
+func (m *MaintenanceWindowMutation) ResetCreatedAt() {
+	m.created_at = nil
+}
+
+// SetName sets the "name" field.
+func (m *MaintenanceWindowMutation) SetName(s string) {
+	m.name = &s
+}
+
+// Name returns the value of the "name" field in the mutation.
+func (m *MaintenanceWindowMutation) Name() (r string, exists bool) {
+	v := m.name
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldName returns the old "name" field's value of the MaintenanceWindow entity.
+// If the MaintenanceWindow object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *MaintenanceWindowMutation) OldName(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldName is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldName requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldName: %w", err)
+	}
+	return oldValue.Name, nil
+}
+
+// ResetName resets all changes to the "name" field.
+func (m *MaintenanceWindowMutation) ResetName() {
+	m.name = nil
+}
+
+// SetTag sets the "tag" field.
+func (m *MaintenanceWindowMutation) SetTag(s string) {
+	m.tag = &s
+}
+
+// Tag returns the value of the "tag" field in the mutation.
+func (m *MaintenanceWindowMutation) Tag() (r string, exists bool) {
+	v := m.tag
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldTag returns the old "tag" field's value of the MaintenanceWindow entity.
+// If the MaintenanceWindow object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *MaintenanceWindowMutation) OldTag(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldTag is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldTag requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldTag: %w", err)
+	}
+	return oldValue.Tag, nil
+}
+
+// ResetTag resets all changes to the "tag" field.
+func (m *MaintenanceWindowMutation) ResetTag() {
+	m.tag = nil
+}
+
+// SetStartAt sets the "start_at" field.
+func (m *MaintenanceWindowMutation) SetStartAt(t time.Time) {
+	m.start_at = &t
+}
+
+// StartAt returns the value of the "start_at" field in the mutation.
+func (m *MaintenanceWindowMutation) StartAt() (r time.Time, exists bool) {
+	v := m.start_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldStartAt returns the old "start_at" field's value of the MaintenanceWindow entity.
+// If the MaintenanceWindow object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *MaintenanceWindowMutation) OldStartAt(ctx context.Context) (v *time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldStartAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldStartAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldStartAt: %w", err)
+	}
+	return oldValue.StartAt, nil
+}
+
+// ClearStartAt clears the value of the "start_at" field.
+func (m *MaintenanceWindowMutation) ClearStartAt() {
+	m.start_at = nil
+	m.clearedFields[maintenancewindow.FieldStartAt] = struct{}{}
+}
+
+// StartAtCleared returns if the "start_at" field was cleared in this mutation.
+func (m *MaintenanceWindowMutation) StartAtCleared() bool {
+	_, ok := m.clearedFields[maintenancewindow.FieldStartAt]
+	return ok
+}
+
+// ResetStartAt resets all changes to the "start_at" field.
+func (m *MaintenanceWindowMutation) ResetStartAt() {
+	m.start_at = nil
+	delete(m.clearedFields, maintenancewindow.FieldStartAt)
+}
+
+// SetCron sets the "cron" field.
+func (m *MaintenanceWindowMutation) SetCron(s string) {
+	m.cron = &s
+}
+
+// Cron returns the value of the "cron" field in the mutation.
+func (m *MaintenanceWindowMutation) Cron() (r string, exists bool) {
+	v := m.cron
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldCron returns the old "cron" field's value of the MaintenanceWindow entity.
+// If the MaintenanceWindow object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *MaintenanceWindowMutation) OldCron(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldCron is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldCron requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldCron: %w", err)
+	}
+	return oldValue.Cron, nil
+}
+
+// ResetCron resets all changes to the "cron" field.
+func (m *MaintenanceWindowMutation) ResetCron() {
+	m.cron = nil
+}
+
+// SetTimeZone sets the "time_zone" field.
+func (m *MaintenanceWindowMutation) SetTimeZone(s string) {
+	m.time_zone = &s
+}
+
+// TimeZone returns the value of the "time_zone" field in the mutation.
+func (m *MaintenanceWindowMutation) TimeZone() (r string, exists bool) {
+	v := m.time_zone
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldTimeZone returns the old "time_zone" field's value of the MaintenanceWindow entity.
+// If the MaintenanceWindow object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *MaintenanceWindowMutation) OldTimeZone(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldTimeZone is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldTimeZone requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldTimeZone: %w", err)
+	}
+	return oldValue.TimeZone, nil
+}
+
+// ResetTimeZone resets all changes to the "time_zone" field.
+func (m *MaintenanceWindowMutation) ResetTimeZone() {
+	m.time_zone = nil
+}
+
+// SetDuration sets the "duration" field.
+func (m *MaintenanceWindowMutation) SetDuration(t time.Duration) {
+	m.duration = &t
+	m.addduration = nil
+}
+
+// Duration returns the value of the "duration" field in the mutation.
+func (m *MaintenanceWindowMutation) Duration() (r time.Duration, exists bool) {
+	v := m.duration
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldDuration returns the old "duration" field's value of the MaintenanceWindow entity.
+// If the MaintenanceWindow object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *MaintenanceWindowMutation) OldDuration(ctx context.Context) (v time.Duration, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldDuration is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldDuration requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldDuration: %w", err)
+	}
+	return oldValue.Duration, nil
+}
+
+// AddDuration adds t to the "duration" field.
+func (m *MaintenanceWindowMutation) AddDuration(t time.Duration) {
+	if m.addduration != nil {
+		*m.addduration += t
+	} else {
+		m.addduration = &t
+	}
+}
+
+// AddedDuration returns the value that was added to the "duration" field in this mutation.
+func (m *MaintenanceWindowMutation) AddedDuration() (r time.Duration, exists bool) {
+	v := m.addduration
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// ResetDuration resets all changes to the "duration" field.
+func (m *MaintenanceWindowMutation) ResetDuration() {
+	m.duration = nil
+	m.addduration = nil
+}
+
+// SetHold sets the "hold" field.
+func (m *MaintenanceWindowMutation) SetHold(b bool) {
+	m.hold = &b
+}
+
+// Hold returns the value of the "hold" field in the mutation.
+func (m *MaintenanceWindowMutation) Hold() (r bool, exists bool) {
+	v := m.hold
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldHold returns the old "hold" field's value of the MaintenanceWindow entity.
+// If the MaintenanceWindow object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *MaintenanceWindowMutation) OldHold(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldHold is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldHold requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldHold: %w", err)
+	}
+	return oldValue.Hold, nil
+}
+
+// ResetHold resets all changes to the "hold" field.
+func (m *MaintenanceWindowMutation) ResetHold() {
+	m.hold = nil
+}
+
+// Where appends a list predicates to the MaintenanceWindowMutation builder.
+func (m *MaintenanceWindowMutation) Where(ps ...predicate.MaintenanceWindow) {
+	m.predicates = append(m.predicates, ps...)
+}
+
+// WhereP appends storage-level predicates to the MaintenanceWindowMutation builder. Using this method,
+// users can use type-assertion to append predicates that do not depend on any generated package.
+func (m *MaintenanceWindowMutation) WhereP(ps ...func(*sql.Selector)) {
+	p := make([]predicate.MaintenanceWindow, len(ps))
+	for i := range ps {
+		p[i] = ps[i]
+	}
+	m.Where(p...)
+}
+
+// Op returns the operation name.
+func (m *MaintenanceWindowMutation) Op() Op {
+	return m.op
+}
+
+// SetOp allows setting the mutation operation.
+func (m *MaintenanceWindowMutation) SetOp(op Op) {
+	m.op = op
+}
+
+// Type returns the node type of this mutation (MaintenanceWindow).
+func (m *MaintenanceWindowMutation) Type() string {
+	return m.typ
+}
+
+// Fields returns all fields that were changed during this mutation. Note that in
+// order to get all numeric fields that were incremented/decremented, call
+// AddedFields().
+func (m *MaintenanceWindowMutation) Fields() []string {
+	fields := make([]string, 0, 8)
+	if m.created_at != nil {
+		fields = append(fields, maintenancewindow.FieldCreatedAt)
+	}
+	if m.name != nil {
+		fields = append(fields, maintenancewindow.FieldName)
+	}
+	if m.tag != nil {
+		fields = append(fields, maintenancewindow.FieldTag)
+	}
+	if m.start_at != nil {
+		fields = append(fields, maintenancewindow.FieldStartAt)
+	}
+	if m.cron != nil {
+		fields = append(fields, maintenancewindow.FieldCron)
+	}
+	if m.time_zone != nil {
+		fields = append(fields, maintenancewindow.FieldTimeZone)
+	}
+	if m.duration != nil {
+		fields = append(fields, maintenancewindow.FieldDuration)
+	}
+	if m.hold != nil {
+		fields = append(fields, maintenancewindow.FieldHold)
+	}
+	return fields
+}
+
+// Field returns the value of a field with the given name. The second boolean
+// return value indicates that this field was not set, or was not defined in the
+// schema.
+func (m *MaintenanceWindowMutation) Field(name string) (ent.Value, bool) {
+	switch name {
+	case maintenancewindow.FieldCreatedAt:
+		return m.CreatedAt()
+	case maintenancewindow.FieldName:
+		return m.Name()
+	case maintenancewindow.FieldTag:
+		return m.Tag()
+	case maintenancewindow.FieldStartAt:
+		return m.StartAt()
+	case maintenancewindow.FieldCron:
+		return m.Cron()
+	case maintenancewindow.FieldTimeZone:
+		return m.TimeZone()
+	case maintenancewindow.FieldDuration:
+		return m.Duration()
+	case maintenancewindow.FieldHold:
+		return m.Hold()
+	}
+	return nil, false
+}
+
+// OldField returns the old value of the field from the database. An error is
+// returned if the mutation operation is not UpdateOne, or the query to the
+// database failed.
+func (m *MaintenanceWindowMutation) OldField(ctx context.Context, name string) (ent.Value, error) {
+	switch name {
+	case maintenancewindow.FieldCreatedAt:
+		return m.OldCreatedAt(ctx)
+	case maintenancewindow.FieldName:
+		return m.OldName(ctx)
+	case maintenancewindow.FieldTag:
+		return m.OldTag(ctx)
+	case maintenancewindow.FieldStartAt:
+		return m.OldStartAt(ctx)
+	case maintenancewindow.FieldCron:
+		return m.OldCron(ctx)
+	case maintenancewindow.FieldTimeZone:
+		return m.OldTimeZone(ctx)
+	case maintenancewindow.FieldDuration:
+		return m.OldDuration(ctx)
+	case maintenancewindow.FieldHold:
+		return m.OldHold(ctx)
+	}
+	return nil, fmt.Errorf("unknown MaintenanceWindow field %s", name)
+}
+
+// SetField sets the value of a field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *MaintenanceWindowMutation) SetField(name string, value ent.Value) error {
+	switch name {
+	case maintenancewindow.FieldCreatedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetCreatedAt(v)
+		return nil
+	case maintenancewindow.FieldName:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetName(v)
+		return nil
+	case maintenancewindow.FieldTag:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetTag(v)
+		return nil
+	case maintenancewindow.FieldStartAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetStartAt(v)
+		return nil
+	case maintenancewindow.FieldCron:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetCron(v)
+		return nil
+	case maintenancewindow.FieldTimeZone:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetTimeZone(v)
+		return nil
+	case maintenancewindow.FieldDuration:
+		v, ok := value.(time.Duration)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetDuration(v)
+		return nil
+	case maintenancewindow.FieldHold:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetHold(v)
+		return nil
+	}
+	return fmt.Errorf("unknown MaintenanceWindow field %s", name)
+}
+
+// AddedFields returns all numeric fields that were incremented/decremented during
+// this mutation.
+func (m *MaintenanceWindowMutation) AddedFields() []string {
+	var fields []string
+	if m.addduration != nil {
+		fields = append(fields, maintenancewindow.FieldDuration)
+	}
+	return fields
+}
+
+// AddedField returns the numeric value that was incremented/decremented on a field
+// with the given name. The second boolean return value indicates that this field
+// was not set, or was not defined in the schema.
+func (m *MaintenanceWindowMutation) AddedField(name string) (ent.Value, bool) {
+	switch name {
+	case maintenancewindow.FieldDuration:
+		return m.AddedDuration()
+	}
+	return nil, false
+}
+
+// AddField adds the value to the field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *MaintenanceWindowMutation) AddField(name string, value ent.Value) error {
+	switch name {
+	case maintenancewindow.FieldDuration:
+		v, ok := value.(time.Duration)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.AddDuration(v)
+		return nil
+	}
+	return fmt.Errorf("unknown MaintenanceWindow numeric field %s", name)
+}
+
+// ClearedFields returns all nullable fields that were cleared during this
+// mutation.
+func (m *MaintenanceWindowMutation) ClearedFields() []string {
+	var fields []string
+	if m.FieldCleared(maintenancewindow.FieldStartAt) {
+		fields = append(fields, maintenancewindow.FieldStartAt)
+	}
+	return fields
+}
+
+// FieldCleared returns a boolean indicating if a field with the given name was
+// cleared in this mutation.
+func (m *MaintenanceWindowMutation) FieldCleared(name string) bool {
+	_, ok := m.clearedFields[name]
+	return ok
+}
+
+// ClearField clears the value of the field with the given name. It returns an
+// error if the field is not defined in the schema.
+func (m *MaintenanceWindowMutation) ClearField(name string) error {
+	switch name {
+	case maintenancewindow.FieldStartAt:
+		m.ClearStartAt()
+		return nil
+	}
+	return fmt.Errorf("unknown MaintenanceWindow nullable field %s", name)
+}
+
+// ResetField resets all changes in the mutation for the field with the given name.
+// It returns an error if the field is not defined in the schema.
+func (m *MaintenanceWindowMutation) ResetField(name string) error {
+	switch name {
+	case maintenancewindow.FieldCreatedAt:
+		m.ResetCreatedAt()
+		return nil
+	case maintenancewindow.FieldName:
+		m.ResetName()
+		return nil
+	case maintenancewindow.FieldTag:
+		m.ResetTag()
+		return nil
+	case maintenancewindow.FieldStartAt:
+		m.ResetStartAt()
+		return nil
+	case maintenancewindow.FieldCron:
+		m.ResetCron()
+		return nil
+	case maintenancewindow.FieldTimeZone:
+		m.ResetTimeZone()
+		return nil
+	case maintenancewindow.FieldDuration:
+		m.ResetDuration()
+		return nil
+	case maintenancewindow.FieldHold:
+		m.ResetHold()
+		return nil
+	}
+	return fmt.Errorf("unknown MaintenanceWindow field %s", name)
+}
+
+// AddedEdges returns all edge names that were set/added in this mutation.
+func (m *MaintenanceWindowMutation) AddedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// AddedIDs returns all IDs (to other nodes) that were added for the given edge
+// name in this mutation.
+func (m *MaintenanceWindowMutation) AddedIDs(name string) []ent.Value {
+	return nil
+}
+
+// RemovedEdges returns all edge names that were removed in this mutation.
+func (m *MaintenanceWindowMutation) RemovedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// RemovedIDs returns all IDs (to other nodes) that were removed for the edge with
+// the given name in this mutation.
+func (m *MaintenanceWindowMutation) RemovedIDs(name string) []ent.Value {
+	return nil
+}
+
+// ClearedEdges returns all edge names that were cleared in this mutation.
+func (m *MaintenanceWindowMutation) ClearedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// EdgeCleared returns a boolean which indicates if the edge with the given name
+// was cleared in this mutation.
+func (m *MaintenanceWindowMutation) EdgeCleared(name string) bool {
+	return false
+}
+
+// ClearEdge clears the value of the edge with the given name. It returns an error
+// if that edge is not defined in the schema.
+func (m *MaintenanceWindowMutation) ClearEdge(name string) error {
+	return fmt.Errorf("unknown MaintenanceWindow unique edge %s", name)
+}
+
+// ResetEdge resets all changes to the edge with the given name in this mutation.
+// It returns an error if the edge is not defined in the schema.
+func (m *MaintenanceWindowMutation) ResetEdge(name string) error {
+	return fmt.Errorf("unknown MaintenanceWindow edge %s", name)
 }
 
 // MemoryMutation represents an operation that mutates the Memory nodes in the graph.
@@ -25468,6 +27786,7 @@ type ModelMutation struct {
 	addoutput_price      *float64
 	input_priced         *bool
 	output_priced        *bool
+	fallback_model_id    *string
 	clearedFields        map[string]struct{}
 	provider             *string
 	clearedprovider      bool
@@ -26209,6 +28528,42 @@ func (m *ModelMutation) ResetOutputPriced() {
 	m.output_priced = nil
 }
 
+// SetFallbackModelID sets the "fallback_model_id" field.
+func (m *ModelMutation) SetFallbackModelID(s string) {
+	m.fallback_model_id = &s
+}
+
+// FallbackModelID returns the value of the "fallback_model_id" field in the mutation.
+func (m *ModelMutation) FallbackModelID() (r string, exists bool) {
+	v := m.fallback_model_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldFallbackModelID returns the old "fallback_model_id" field's value of the Model entity.
+// If the Model object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ModelMutation) OldFallbackModelID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldFallbackModelID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldFallbackModelID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldFallbackModelID: %w", err)
+	}
+	return oldValue.FallbackModelID, nil
+}
+
+// ResetFallbackModelID resets all changes to the "fallback_model_id" field.
+func (m *ModelMutation) ResetFallbackModelID() {
+	m.fallback_model_id = nil
+}
+
 // ClearProvider clears the "provider" edge to the Provider entity.
 func (m *ModelMutation) ClearProvider() {
 	m.clearedprovider = true
@@ -26270,7 +28625,7 @@ func (m *ModelMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *ModelMutation) Fields() []string {
-	fields := make([]string, 0, 15)
+	fields := make([]string, 0, 16)
 	if m.created_at != nil {
 		fields = append(fields, model.FieldCreatedAt)
 	}
@@ -26316,6 +28671,9 @@ func (m *ModelMutation) Fields() []string {
 	if m.output_priced != nil {
 		fields = append(fields, model.FieldOutputPriced)
 	}
+	if m.fallback_model_id != nil {
+		fields = append(fields, model.FieldFallbackModelID)
+	}
 	return fields
 }
 
@@ -26354,6 +28712,8 @@ func (m *ModelMutation) Field(name string) (ent.Value, bool) {
 		return m.InputPriced()
 	case model.FieldOutputPriced:
 		return m.OutputPriced()
+	case model.FieldFallbackModelID:
+		return m.FallbackModelID()
 	}
 	return nil, false
 }
@@ -26393,6 +28753,8 @@ func (m *ModelMutation) OldField(ctx context.Context, name string) (ent.Value, e
 		return m.OldInputPriced(ctx)
 	case model.FieldOutputPriced:
 		return m.OldOutputPriced(ctx)
+	case model.FieldFallbackModelID:
+		return m.OldFallbackModelID(ctx)
 	}
 	return nil, fmt.Errorf("unknown Model field %s", name)
 }
@@ -26506,6 +28868,13 @@ func (m *ModelMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetOutputPriced(v)
+		return nil
+	case model.FieldFallbackModelID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetFallbackModelID(v)
 		return nil
 	}
 	return fmt.Errorf("unknown Model field %s", name)
@@ -26649,6 +29018,9 @@ func (m *ModelMutation) ResetField(name string) error {
 	case model.FieldOutputPriced:
 		m.ResetOutputPriced()
 		return nil
+	case model.FieldFallbackModelID:
+		m.ResetFallbackModelID()
+		return nil
 	}
 	return fmt.Errorf("unknown Model field %s", name)
 }
@@ -26744,6 +29116,8 @@ type NotificationMutation struct {
 	change_field        *string
 	last_seen           *string
 	respect_quiet_hours *bool
+	attach              *[]string
+	appendattach        []string
 	recipients          *[]string
 	appendrecipients    []string
 	subject             *string
@@ -27340,6 +29714,71 @@ func (m *NotificationMutation) ResetRespectQuietHours() {
 	m.respect_quiet_hours = nil
 }
 
+// SetAttach sets the "attach" field.
+func (m *NotificationMutation) SetAttach(s []string) {
+	m.attach = &s
+	m.appendattach = nil
+}
+
+// Attach returns the value of the "attach" field in the mutation.
+func (m *NotificationMutation) Attach() (r []string, exists bool) {
+	v := m.attach
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldAttach returns the old "attach" field's value of the Notification entity.
+// If the Notification object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *NotificationMutation) OldAttach(ctx context.Context) (v []string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldAttach is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldAttach requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldAttach: %w", err)
+	}
+	return oldValue.Attach, nil
+}
+
+// AppendAttach adds s to the "attach" field.
+func (m *NotificationMutation) AppendAttach(s []string) {
+	m.appendattach = append(m.appendattach, s...)
+}
+
+// AppendedAttach returns the list of values that were appended to the "attach" field in this mutation.
+func (m *NotificationMutation) AppendedAttach() ([]string, bool) {
+	if len(m.appendattach) == 0 {
+		return nil, false
+	}
+	return m.appendattach, true
+}
+
+// ClearAttach clears the value of the "attach" field.
+func (m *NotificationMutation) ClearAttach() {
+	m.attach = nil
+	m.appendattach = nil
+	m.clearedFields[notification.FieldAttach] = struct{}{}
+}
+
+// AttachCleared returns if the "attach" field was cleared in this mutation.
+func (m *NotificationMutation) AttachCleared() bool {
+	_, ok := m.clearedFields[notification.FieldAttach]
+	return ok
+}
+
+// ResetAttach resets all changes to the "attach" field.
+func (m *NotificationMutation) ResetAttach() {
+	m.attach = nil
+	m.appendattach = nil
+	delete(m.clearedFields, notification.FieldAttach)
+}
+
 // SetRecipients sets the "recipients" field.
 func (m *NotificationMutation) SetRecipients(s []string) {
 	m.recipients = &s
@@ -27565,7 +30004,7 @@ func (m *NotificationMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *NotificationMutation) Fields() []string {
-	fields := make([]string, 0, 15)
+	fields := make([]string, 0, 16)
 	if m.created_at != nil {
 		fields = append(fields, notification.FieldCreatedAt)
 	}
@@ -27601,6 +30040,9 @@ func (m *NotificationMutation) Fields() []string {
 	}
 	if m.respect_quiet_hours != nil {
 		fields = append(fields, notification.FieldRespectQuietHours)
+	}
+	if m.attach != nil {
+		fields = append(fields, notification.FieldAttach)
 	}
 	if m.recipients != nil {
 		fields = append(fields, notification.FieldRecipients)
@@ -27643,6 +30085,8 @@ func (m *NotificationMutation) Field(name string) (ent.Value, bool) {
 		return m.LastSeen()
 	case notification.FieldRespectQuietHours:
 		return m.RespectQuietHours()
+	case notification.FieldAttach:
+		return m.Attach()
 	case notification.FieldRecipients:
 		return m.Recipients()
 	case notification.FieldSubject:
@@ -27682,6 +30126,8 @@ func (m *NotificationMutation) OldField(ctx context.Context, name string) (ent.V
 		return m.OldLastSeen(ctx)
 	case notification.FieldRespectQuietHours:
 		return m.OldRespectQuietHours(ctx)
+	case notification.FieldAttach:
+		return m.OldAttach(ctx)
 	case notification.FieldRecipients:
 		return m.OldRecipients(ctx)
 	case notification.FieldSubject:
@@ -27781,6 +30227,13 @@ func (m *NotificationMutation) SetField(name string, value ent.Value) error {
 		}
 		m.SetRespectQuietHours(v)
 		return nil
+	case notification.FieldAttach:
+		v, ok := value.([]string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetAttach(v)
+		return nil
 	case notification.FieldRecipients:
 		v, ok := value.([]string)
 		if !ok {
@@ -27853,6 +30306,9 @@ func (m *NotificationMutation) ClearedFields() []string {
 	if m.FieldCleared(notification.FieldURLSealed) {
 		fields = append(fields, notification.FieldURLSealed)
 	}
+	if m.FieldCleared(notification.FieldAttach) {
+		fields = append(fields, notification.FieldAttach)
+	}
 	if m.FieldCleared(notification.FieldRecipients) {
 		fields = append(fields, notification.FieldRecipients)
 	}
@@ -27875,6 +30331,9 @@ func (m *NotificationMutation) ClearField(name string) error {
 		return nil
 	case notification.FieldURLSealed:
 		m.ClearURLSealed()
+		return nil
+	case notification.FieldAttach:
+		m.ClearAttach()
 		return nil
 	case notification.FieldRecipients:
 		m.ClearRecipients()
@@ -27922,6 +30381,9 @@ func (m *NotificationMutation) ResetField(name string) error {
 		return nil
 	case notification.FieldRespectQuietHours:
 		m.ResetRespectQuietHours()
+		return nil
+	case notification.FieldAttach:
+		m.ResetAttach()
 		return nil
 	case notification.FieldRecipients:
 		m.ResetRecipients()
@@ -31426,6 +33888,16 @@ type RunMutation struct {
 	schedule_version      *int
 	addschedule_version   *int
 	dated_at              *time.Time
+	parent_id             *string
+	part_name             *string
+	parameters            *json.RawMessage
+	appendparameters      json.RawMessage
+	figure_count          *int
+	addfigure_count       *int
+	figures_traced        *int
+	addfigures_traced     *int
+	figures               *json.RawMessage
+	appendfigures         json.RawMessage
 	restart_of            *string
 	restarted_as          *string
 	due_at                *time.Time
@@ -32010,6 +34482,320 @@ func (m *RunMutation) DatedAtCleared() bool {
 func (m *RunMutation) ResetDatedAt() {
 	m.dated_at = nil
 	delete(m.clearedFields, run.FieldDatedAt)
+}
+
+// SetParentID sets the "parent_id" field.
+func (m *RunMutation) SetParentID(s string) {
+	m.parent_id = &s
+}
+
+// ParentID returns the value of the "parent_id" field in the mutation.
+func (m *RunMutation) ParentID() (r string, exists bool) {
+	v := m.parent_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldParentID returns the old "parent_id" field's value of the Run entity.
+// If the Run object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *RunMutation) OldParentID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldParentID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldParentID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldParentID: %w", err)
+	}
+	return oldValue.ParentID, nil
+}
+
+// ResetParentID resets all changes to the "parent_id" field.
+func (m *RunMutation) ResetParentID() {
+	m.parent_id = nil
+}
+
+// SetPartName sets the "part_name" field.
+func (m *RunMutation) SetPartName(s string) {
+	m.part_name = &s
+}
+
+// PartName returns the value of the "part_name" field in the mutation.
+func (m *RunMutation) PartName() (r string, exists bool) {
+	v := m.part_name
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldPartName returns the old "part_name" field's value of the Run entity.
+// If the Run object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *RunMutation) OldPartName(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldPartName is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldPartName requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldPartName: %w", err)
+	}
+	return oldValue.PartName, nil
+}
+
+// ResetPartName resets all changes to the "part_name" field.
+func (m *RunMutation) ResetPartName() {
+	m.part_name = nil
+}
+
+// SetParameters sets the "parameters" field.
+func (m *RunMutation) SetParameters(jm json.RawMessage) {
+	m.parameters = &jm
+	m.appendparameters = nil
+}
+
+// Parameters returns the value of the "parameters" field in the mutation.
+func (m *RunMutation) Parameters() (r json.RawMessage, exists bool) {
+	v := m.parameters
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldParameters returns the old "parameters" field's value of the Run entity.
+// If the Run object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *RunMutation) OldParameters(ctx context.Context) (v json.RawMessage, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldParameters is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldParameters requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldParameters: %w", err)
+	}
+	return oldValue.Parameters, nil
+}
+
+// AppendParameters adds jm to the "parameters" field.
+func (m *RunMutation) AppendParameters(jm json.RawMessage) {
+	m.appendparameters = append(m.appendparameters, jm...)
+}
+
+// AppendedParameters returns the list of values that were appended to the "parameters" field in this mutation.
+func (m *RunMutation) AppendedParameters() (json.RawMessage, bool) {
+	if len(m.appendparameters) == 0 {
+		return nil, false
+	}
+	return m.appendparameters, true
+}
+
+// ClearParameters clears the value of the "parameters" field.
+func (m *RunMutation) ClearParameters() {
+	m.parameters = nil
+	m.appendparameters = nil
+	m.clearedFields[run.FieldParameters] = struct{}{}
+}
+
+// ParametersCleared returns if the "parameters" field was cleared in this mutation.
+func (m *RunMutation) ParametersCleared() bool {
+	_, ok := m.clearedFields[run.FieldParameters]
+	return ok
+}
+
+// ResetParameters resets all changes to the "parameters" field.
+func (m *RunMutation) ResetParameters() {
+	m.parameters = nil
+	m.appendparameters = nil
+	delete(m.clearedFields, run.FieldParameters)
+}
+
+// SetFigureCount sets the "figure_count" field.
+func (m *RunMutation) SetFigureCount(i int) {
+	m.figure_count = &i
+	m.addfigure_count = nil
+}
+
+// FigureCount returns the value of the "figure_count" field in the mutation.
+func (m *RunMutation) FigureCount() (r int, exists bool) {
+	v := m.figure_count
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldFigureCount returns the old "figure_count" field's value of the Run entity.
+// If the Run object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *RunMutation) OldFigureCount(ctx context.Context) (v int, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldFigureCount is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldFigureCount requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldFigureCount: %w", err)
+	}
+	return oldValue.FigureCount, nil
+}
+
+// AddFigureCount adds i to the "figure_count" field.
+func (m *RunMutation) AddFigureCount(i int) {
+	if m.addfigure_count != nil {
+		*m.addfigure_count += i
+	} else {
+		m.addfigure_count = &i
+	}
+}
+
+// AddedFigureCount returns the value that was added to the "figure_count" field in this mutation.
+func (m *RunMutation) AddedFigureCount() (r int, exists bool) {
+	v := m.addfigure_count
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// ResetFigureCount resets all changes to the "figure_count" field.
+func (m *RunMutation) ResetFigureCount() {
+	m.figure_count = nil
+	m.addfigure_count = nil
+}
+
+// SetFiguresTraced sets the "figures_traced" field.
+func (m *RunMutation) SetFiguresTraced(i int) {
+	m.figures_traced = &i
+	m.addfigures_traced = nil
+}
+
+// FiguresTraced returns the value of the "figures_traced" field in the mutation.
+func (m *RunMutation) FiguresTraced() (r int, exists bool) {
+	v := m.figures_traced
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldFiguresTraced returns the old "figures_traced" field's value of the Run entity.
+// If the Run object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *RunMutation) OldFiguresTraced(ctx context.Context) (v int, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldFiguresTraced is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldFiguresTraced requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldFiguresTraced: %w", err)
+	}
+	return oldValue.FiguresTraced, nil
+}
+
+// AddFiguresTraced adds i to the "figures_traced" field.
+func (m *RunMutation) AddFiguresTraced(i int) {
+	if m.addfigures_traced != nil {
+		*m.addfigures_traced += i
+	} else {
+		m.addfigures_traced = &i
+	}
+}
+
+// AddedFiguresTraced returns the value that was added to the "figures_traced" field in this mutation.
+func (m *RunMutation) AddedFiguresTraced() (r int, exists bool) {
+	v := m.addfigures_traced
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// ResetFiguresTraced resets all changes to the "figures_traced" field.
+func (m *RunMutation) ResetFiguresTraced() {
+	m.figures_traced = nil
+	m.addfigures_traced = nil
+}
+
+// SetFigures sets the "figures" field.
+func (m *RunMutation) SetFigures(jm json.RawMessage) {
+	m.figures = &jm
+	m.appendfigures = nil
+}
+
+// Figures returns the value of the "figures" field in the mutation.
+func (m *RunMutation) Figures() (r json.RawMessage, exists bool) {
+	v := m.figures
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldFigures returns the old "figures" field's value of the Run entity.
+// If the Run object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *RunMutation) OldFigures(ctx context.Context) (v json.RawMessage, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldFigures is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldFigures requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldFigures: %w", err)
+	}
+	return oldValue.Figures, nil
+}
+
+// AppendFigures adds jm to the "figures" field.
+func (m *RunMutation) AppendFigures(jm json.RawMessage) {
+	m.appendfigures = append(m.appendfigures, jm...)
+}
+
+// AppendedFigures returns the list of values that were appended to the "figures" field in this mutation.
+func (m *RunMutation) AppendedFigures() (json.RawMessage, bool) {
+	if len(m.appendfigures) == 0 {
+		return nil, false
+	}
+	return m.appendfigures, true
+}
+
+// ClearFigures clears the value of the "figures" field.
+func (m *RunMutation) ClearFigures() {
+	m.figures = nil
+	m.appendfigures = nil
+	m.clearedFields[run.FieldFigures] = struct{}{}
+}
+
+// FiguresCleared returns if the "figures" field was cleared in this mutation.
+func (m *RunMutation) FiguresCleared() bool {
+	_, ok := m.clearedFields[run.FieldFigures]
+	return ok
+}
+
+// ResetFigures resets all changes to the "figures" field.
+func (m *RunMutation) ResetFigures() {
+	m.figures = nil
+	m.appendfigures = nil
+	delete(m.clearedFields, run.FieldFigures)
 }
 
 // SetRestartOf sets the "restart_of" field.
@@ -33592,7 +36378,7 @@ func (m *RunMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *RunMutation) Fields() []string {
-	fields := make([]string, 0, 42)
+	fields := make([]string, 0, 48)
 	if m.created_at != nil {
 		fields = append(fields, run.FieldCreatedAt)
 	}
@@ -33625,6 +36411,24 @@ func (m *RunMutation) Fields() []string {
 	}
 	if m.dated_at != nil {
 		fields = append(fields, run.FieldDatedAt)
+	}
+	if m.parent_id != nil {
+		fields = append(fields, run.FieldParentID)
+	}
+	if m.part_name != nil {
+		fields = append(fields, run.FieldPartName)
+	}
+	if m.parameters != nil {
+		fields = append(fields, run.FieldParameters)
+	}
+	if m.figure_count != nil {
+		fields = append(fields, run.FieldFigureCount)
+	}
+	if m.figures_traced != nil {
+		fields = append(fields, run.FieldFiguresTraced)
+	}
+	if m.figures != nil {
+		fields = append(fields, run.FieldFigures)
 	}
 	if m.restart_of != nil {
 		fields = append(fields, run.FieldRestartOf)
@@ -33749,6 +36553,18 @@ func (m *RunMutation) Field(name string) (ent.Value, bool) {
 		return m.ScheduleVersion()
 	case run.FieldDatedAt:
 		return m.DatedAt()
+	case run.FieldParentID:
+		return m.ParentID()
+	case run.FieldPartName:
+		return m.PartName()
+	case run.FieldParameters:
+		return m.Parameters()
+	case run.FieldFigureCount:
+		return m.FigureCount()
+	case run.FieldFiguresTraced:
+		return m.FiguresTraced()
+	case run.FieldFigures:
+		return m.Figures()
 	case run.FieldRestartOf:
 		return m.RestartOf()
 	case run.FieldRestartedAs:
@@ -33842,6 +36658,18 @@ func (m *RunMutation) OldField(ctx context.Context, name string) (ent.Value, err
 		return m.OldScheduleVersion(ctx)
 	case run.FieldDatedAt:
 		return m.OldDatedAt(ctx)
+	case run.FieldParentID:
+		return m.OldParentID(ctx)
+	case run.FieldPartName:
+		return m.OldPartName(ctx)
+	case run.FieldParameters:
+		return m.OldParameters(ctx)
+	case run.FieldFigureCount:
+		return m.OldFigureCount(ctx)
+	case run.FieldFiguresTraced:
+		return m.OldFiguresTraced(ctx)
+	case run.FieldFigures:
+		return m.OldFigures(ctx)
 	case run.FieldRestartOf:
 		return m.OldRestartOf(ctx)
 	case run.FieldRestartedAs:
@@ -33989,6 +36817,48 @@ func (m *RunMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetDatedAt(v)
+		return nil
+	case run.FieldParentID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetParentID(v)
+		return nil
+	case run.FieldPartName:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetPartName(v)
+		return nil
+	case run.FieldParameters:
+		v, ok := value.(json.RawMessage)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetParameters(v)
+		return nil
+	case run.FieldFigureCount:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetFigureCount(v)
+		return nil
+	case run.FieldFiguresTraced:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetFiguresTraced(v)
+		return nil
+	case run.FieldFigures:
+		v, ok := value.(json.RawMessage)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetFigures(v)
 		return nil
 	case run.FieldRestartOf:
 		v, ok := value.(string)
@@ -34218,6 +37088,12 @@ func (m *RunMutation) AddedFields() []string {
 	if m.addschedule_version != nil {
 		fields = append(fields, run.FieldScheduleVersion)
 	}
+	if m.addfigure_count != nil {
+		fields = append(fields, run.FieldFigureCount)
+	}
+	if m.addfigures_traced != nil {
+		fields = append(fields, run.FieldFiguresTraced)
+	}
 	if m.addattempts != nil {
 		fields = append(fields, run.FieldAttempts)
 	}
@@ -34255,6 +37131,10 @@ func (m *RunMutation) AddedField(name string) (ent.Value, bool) {
 	switch name {
 	case run.FieldScheduleVersion:
 		return m.AddedScheduleVersion()
+	case run.FieldFigureCount:
+		return m.AddedFigureCount()
+	case run.FieldFiguresTraced:
+		return m.AddedFiguresTraced()
 	case run.FieldAttempts:
 		return m.AddedAttempts()
 	case run.FieldRetries:
@@ -34288,6 +37168,20 @@ func (m *RunMutation) AddField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.AddScheduleVersion(v)
+		return nil
+	case run.FieldFigureCount:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.AddFigureCount(v)
+		return nil
+	case run.FieldFiguresTraced:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.AddFiguresTraced(v)
 		return nil
 	case run.FieldAttempts:
 		v, ok := value.(int)
@@ -34363,6 +37257,12 @@ func (m *RunMutation) ClearedFields() []string {
 	if m.FieldCleared(run.FieldDatedAt) {
 		fields = append(fields, run.FieldDatedAt)
 	}
+	if m.FieldCleared(run.FieldParameters) {
+		fields = append(fields, run.FieldParameters)
+	}
+	if m.FieldCleared(run.FieldFigures) {
+		fields = append(fields, run.FieldFigures)
+	}
 	if m.FieldCleared(run.FieldDueAt) {
 		fields = append(fields, run.FieldDueAt)
 	}
@@ -34412,6 +37312,12 @@ func (m *RunMutation) ClearField(name string) error {
 	switch name {
 	case run.FieldDatedAt:
 		m.ClearDatedAt()
+		return nil
+	case run.FieldParameters:
+		m.ClearParameters()
+		return nil
+	case run.FieldFigures:
+		m.ClearFigures()
 		return nil
 	case run.FieldDueAt:
 		m.ClearDueAt()
@@ -34486,6 +37392,24 @@ func (m *RunMutation) ResetField(name string) error {
 		return nil
 	case run.FieldDatedAt:
 		m.ResetDatedAt()
+		return nil
+	case run.FieldParentID:
+		m.ResetParentID()
+		return nil
+	case run.FieldPartName:
+		m.ResetPartName()
+		return nil
+	case run.FieldParameters:
+		m.ResetParameters()
+		return nil
+	case run.FieldFigureCount:
+		m.ResetFigureCount()
+		return nil
+	case run.FieldFiguresTraced:
+		m.ResetFiguresTraced()
+		return nil
+	case run.FieldFigures:
+		m.ResetFigures()
 		return nil
 	case run.FieldRestartOf:
 		m.ResetRestartOf()
@@ -35412,93 +38336,107 @@ func (m *RunAsUserMutation) ResetEdge(name string) error {
 // ScheduleMutation represents an operation that mutates the Schedule nodes in the graph.
 type ScheduleMutation struct {
 	config
-	op                      Op
-	typ                     string
-	id                      *string
-	created_at              *time.Time
-	owner_id                *string
-	updated_at              *time.Time
-	name                    *string
-	sort_name               *string
-	key                     *string
-	key_digest              *string
-	state                   *schedule.State
-	state_changed_at        *time.Time
-	source                  *schedule.Source
-	source_id               *string
-	version                 *int
-	addversion              *int
-	edited_by               *string
-	steered_by              *string
-	copied_from_id          *string
-	copied_from_owner       *string
-	tags                    *[]string
-	appendtags              []string
-	trigger                 *json.RawMessage
-	appendtrigger           json.RawMessage
-	editor_mode             *string
-	event_name              *string
-	start_at                *time.Time
-	end_at                  *time.Time
-	max_runs                *int
-	addmax_runs             *int
-	activated_at            *time.Time
-	next_tick_at            *time.Time
-	last_tick_at            *time.Time
-	ends_at                 *time.Time
-	ticks                   *int
-	addticks                *int
-	ticks_per_minute        *int
-	addticks_per_minute     *int
-	never_fires             *string
-	target_kind             *schedule.TargetKind
-	target_id               *string
-	target_config           *json.RawMessage
-	appendtarget_config     json.RawMessage
-	target_sealed           *[]byte
-	target_missing          *bool
-	obstacle                *string
-	overlap                 *schedule.Overlap
-	catch_up                *schedule.CatchUp
-	max_retries             *int
-	addmax_retries          *int
-	retry_delay             *time.Duration
-	addretry_delay          *time.Duration
-	timeout                 *time.Duration
-	addtimeout              *time.Duration
-	dead_letter_after       *int
-	adddead_letter_after    *int
-	auto_resume             *bool
-	max_tokens_per_run      *int
-	addmax_tokens_per_run   *int
-	max_cost_per_run        *float64
-	addmax_cost_per_run     *float64
-	max_tokens_per_month    *int
-	addmax_tokens_per_month *int
-	max_cost_per_month      *float64
-	addmax_cost_per_month   *float64
-	effort                  *string
-	autonomy                *schedule.Autonomy
-	completeness_check      *bool
-	memory                  *bool
-	conversation_mode       *schedule.ConversationMode
-	conversation_id         *string
-	run_count               *int
-	addrun_count            *int
-	failure_count           *int
-	addfailure_count        *int
-	failure_streak          *int
-	addfailure_streak       *int
-	try_at                  *time.Time
-	blocked                 *bool
-	title_template          *string
-	description             *string
-	prompt                  *string
-	search_text             *string
-	clearedFields           map[string]struct{}
-	done                    bool
-	oldValue                func(context.Context) (*Schedule, error)
-	predicates              []predicate.Schedule
+	op                       Op
+	typ                      string
+	id                       *string
+	created_at               *time.Time
+	owner_id                 *string
+	updated_at               *time.Time
+	name                     *string
+	sort_name                *string
+	key                      *string
+	key_digest               *string
+	state                    *schedule.State
+	state_changed_at         *time.Time
+	source                   *schedule.Source
+	source_id                *string
+	version                  *int
+	addversion               *int
+	edited_by                *string
+	steered_by               *string
+	copied_from_id           *string
+	copied_from_owner        *string
+	tags                     *[]string
+	appendtags               []string
+	trigger                  *json.RawMessage
+	appendtrigger            json.RawMessage
+	editor_mode              *string
+	event_name               *string
+	start_at                 *time.Time
+	end_at                   *time.Time
+	max_runs                 *int
+	addmax_runs              *int
+	activated_at             *time.Time
+	next_tick_at             *time.Time
+	last_tick_at             *time.Time
+	ends_at                  *time.Time
+	ticks                    *int
+	addticks                 *int
+	ticks_per_minute         *int
+	addticks_per_minute      *int
+	never_fires              *string
+	target_kind              *schedule.TargetKind
+	target_id                *string
+	target_config            *json.RawMessage
+	appendtarget_config      json.RawMessage
+	target_sealed            *[]byte
+	target_missing           *bool
+	obstacle                 *string
+	overlap                  *schedule.Overlap
+	catch_up                 *schedule.CatchUp
+	max_retries              *int
+	addmax_retries           *int
+	retry_delay              *time.Duration
+	addretry_delay           *time.Duration
+	timeout                  *time.Duration
+	addtimeout               *time.Duration
+	dead_letter_after        *int
+	adddead_letter_after     *int
+	auto_resume              *bool
+	max_tokens_per_run       *int
+	addmax_tokens_per_run    *int
+	max_cost_per_run         *float64
+	addmax_cost_per_run      *float64
+	max_tokens_per_month     *int
+	addmax_tokens_per_month  *int
+	max_cost_per_month       *float64
+	addmax_cost_per_month    *float64
+	effort                   *string
+	autonomy                 *schedule.Autonomy
+	completeness_check       *bool
+	memory                   *bool
+	figure_check             *schedule.FigureCheck
+	language                 *schedule.Language
+	skip_empty               *bool
+	parameters               *json.RawMessage
+	appendparameters         json.RawMessage
+	audience_database_id     *string
+	audience_query           *string
+	audience_rows            *json.RawMessage
+	appendaudience_rows      json.RawMessage
+	after_schedule_ids       *[]string
+	appendafter_schedule_ids []string
+	after_window             *time.Duration
+	addafter_window          *time.Duration
+	alarm                    *bool
+	conversation_mode        *schedule.ConversationMode
+	conversation_id          *string
+	run_count                *int
+	addrun_count             *int
+	failure_count            *int
+	addfailure_count         *int
+	failure_streak           *int
+	addfailure_streak        *int
+	try_at                   *time.Time
+	blocked                  *bool
+	title_template           *string
+	description              *string
+	prompt                   *string
+	search_text              *string
+	clearedFields            map[string]struct{}
+	done                     bool
+	oldValue                 func(context.Context) (*Schedule, error)
+	predicates               []predicate.Schedule
 }
 
 var _ ent.Mutation = (*ScheduleMutation)(nil)
@@ -37846,6 +40784,473 @@ func (m *ScheduleMutation) ResetMemory() {
 	m.memory = nil
 }
 
+// SetFigureCheck sets the "figure_check" field.
+func (m *ScheduleMutation) SetFigureCheck(sc schedule.FigureCheck) {
+	m.figure_check = &sc
+}
+
+// FigureCheck returns the value of the "figure_check" field in the mutation.
+func (m *ScheduleMutation) FigureCheck() (r schedule.FigureCheck, exists bool) {
+	v := m.figure_check
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldFigureCheck returns the old "figure_check" field's value of the Schedule entity.
+// If the Schedule object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ScheduleMutation) OldFigureCheck(ctx context.Context) (v schedule.FigureCheck, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldFigureCheck is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldFigureCheck requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldFigureCheck: %w", err)
+	}
+	return oldValue.FigureCheck, nil
+}
+
+// ResetFigureCheck resets all changes to the "figure_check" field.
+func (m *ScheduleMutation) ResetFigureCheck() {
+	m.figure_check = nil
+}
+
+// SetLanguage sets the "language" field.
+func (m *ScheduleMutation) SetLanguage(s schedule.Language) {
+	m.language = &s
+}
+
+// Language returns the value of the "language" field in the mutation.
+func (m *ScheduleMutation) Language() (r schedule.Language, exists bool) {
+	v := m.language
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldLanguage returns the old "language" field's value of the Schedule entity.
+// If the Schedule object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ScheduleMutation) OldLanguage(ctx context.Context) (v schedule.Language, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldLanguage is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldLanguage requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldLanguage: %w", err)
+	}
+	return oldValue.Language, nil
+}
+
+// ResetLanguage resets all changes to the "language" field.
+func (m *ScheduleMutation) ResetLanguage() {
+	m.language = nil
+}
+
+// SetSkipEmpty sets the "skip_empty" field.
+func (m *ScheduleMutation) SetSkipEmpty(b bool) {
+	m.skip_empty = &b
+}
+
+// SkipEmpty returns the value of the "skip_empty" field in the mutation.
+func (m *ScheduleMutation) SkipEmpty() (r bool, exists bool) {
+	v := m.skip_empty
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldSkipEmpty returns the old "skip_empty" field's value of the Schedule entity.
+// If the Schedule object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ScheduleMutation) OldSkipEmpty(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldSkipEmpty is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldSkipEmpty requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldSkipEmpty: %w", err)
+	}
+	return oldValue.SkipEmpty, nil
+}
+
+// ResetSkipEmpty resets all changes to the "skip_empty" field.
+func (m *ScheduleMutation) ResetSkipEmpty() {
+	m.skip_empty = nil
+}
+
+// SetParameters sets the "parameters" field.
+func (m *ScheduleMutation) SetParameters(jm json.RawMessage) {
+	m.parameters = &jm
+	m.appendparameters = nil
+}
+
+// Parameters returns the value of the "parameters" field in the mutation.
+func (m *ScheduleMutation) Parameters() (r json.RawMessage, exists bool) {
+	v := m.parameters
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldParameters returns the old "parameters" field's value of the Schedule entity.
+// If the Schedule object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ScheduleMutation) OldParameters(ctx context.Context) (v json.RawMessage, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldParameters is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldParameters requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldParameters: %w", err)
+	}
+	return oldValue.Parameters, nil
+}
+
+// AppendParameters adds jm to the "parameters" field.
+func (m *ScheduleMutation) AppendParameters(jm json.RawMessage) {
+	m.appendparameters = append(m.appendparameters, jm...)
+}
+
+// AppendedParameters returns the list of values that were appended to the "parameters" field in this mutation.
+func (m *ScheduleMutation) AppendedParameters() (json.RawMessage, bool) {
+	if len(m.appendparameters) == 0 {
+		return nil, false
+	}
+	return m.appendparameters, true
+}
+
+// ClearParameters clears the value of the "parameters" field.
+func (m *ScheduleMutation) ClearParameters() {
+	m.parameters = nil
+	m.appendparameters = nil
+	m.clearedFields[schedule.FieldParameters] = struct{}{}
+}
+
+// ParametersCleared returns if the "parameters" field was cleared in this mutation.
+func (m *ScheduleMutation) ParametersCleared() bool {
+	_, ok := m.clearedFields[schedule.FieldParameters]
+	return ok
+}
+
+// ResetParameters resets all changes to the "parameters" field.
+func (m *ScheduleMutation) ResetParameters() {
+	m.parameters = nil
+	m.appendparameters = nil
+	delete(m.clearedFields, schedule.FieldParameters)
+}
+
+// SetAudienceDatabaseID sets the "audience_database_id" field.
+func (m *ScheduleMutation) SetAudienceDatabaseID(s string) {
+	m.audience_database_id = &s
+}
+
+// AudienceDatabaseID returns the value of the "audience_database_id" field in the mutation.
+func (m *ScheduleMutation) AudienceDatabaseID() (r string, exists bool) {
+	v := m.audience_database_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldAudienceDatabaseID returns the old "audience_database_id" field's value of the Schedule entity.
+// If the Schedule object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ScheduleMutation) OldAudienceDatabaseID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldAudienceDatabaseID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldAudienceDatabaseID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldAudienceDatabaseID: %w", err)
+	}
+	return oldValue.AudienceDatabaseID, nil
+}
+
+// ResetAudienceDatabaseID resets all changes to the "audience_database_id" field.
+func (m *ScheduleMutation) ResetAudienceDatabaseID() {
+	m.audience_database_id = nil
+}
+
+// SetAudienceQuery sets the "audience_query" field.
+func (m *ScheduleMutation) SetAudienceQuery(s string) {
+	m.audience_query = &s
+}
+
+// AudienceQuery returns the value of the "audience_query" field in the mutation.
+func (m *ScheduleMutation) AudienceQuery() (r string, exists bool) {
+	v := m.audience_query
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldAudienceQuery returns the old "audience_query" field's value of the Schedule entity.
+// If the Schedule object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ScheduleMutation) OldAudienceQuery(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldAudienceQuery is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldAudienceQuery requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldAudienceQuery: %w", err)
+	}
+	return oldValue.AudienceQuery, nil
+}
+
+// ResetAudienceQuery resets all changes to the "audience_query" field.
+func (m *ScheduleMutation) ResetAudienceQuery() {
+	m.audience_query = nil
+}
+
+// SetAudienceRows sets the "audience_rows" field.
+func (m *ScheduleMutation) SetAudienceRows(jm json.RawMessage) {
+	m.audience_rows = &jm
+	m.appendaudience_rows = nil
+}
+
+// AudienceRows returns the value of the "audience_rows" field in the mutation.
+func (m *ScheduleMutation) AudienceRows() (r json.RawMessage, exists bool) {
+	v := m.audience_rows
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldAudienceRows returns the old "audience_rows" field's value of the Schedule entity.
+// If the Schedule object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ScheduleMutation) OldAudienceRows(ctx context.Context) (v json.RawMessage, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldAudienceRows is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldAudienceRows requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldAudienceRows: %w", err)
+	}
+	return oldValue.AudienceRows, nil
+}
+
+// AppendAudienceRows adds jm to the "audience_rows" field.
+func (m *ScheduleMutation) AppendAudienceRows(jm json.RawMessage) {
+	m.appendaudience_rows = append(m.appendaudience_rows, jm...)
+}
+
+// AppendedAudienceRows returns the list of values that were appended to the "audience_rows" field in this mutation.
+func (m *ScheduleMutation) AppendedAudienceRows() (json.RawMessage, bool) {
+	if len(m.appendaudience_rows) == 0 {
+		return nil, false
+	}
+	return m.appendaudience_rows, true
+}
+
+// ClearAudienceRows clears the value of the "audience_rows" field.
+func (m *ScheduleMutation) ClearAudienceRows() {
+	m.audience_rows = nil
+	m.appendaudience_rows = nil
+	m.clearedFields[schedule.FieldAudienceRows] = struct{}{}
+}
+
+// AudienceRowsCleared returns if the "audience_rows" field was cleared in this mutation.
+func (m *ScheduleMutation) AudienceRowsCleared() bool {
+	_, ok := m.clearedFields[schedule.FieldAudienceRows]
+	return ok
+}
+
+// ResetAudienceRows resets all changes to the "audience_rows" field.
+func (m *ScheduleMutation) ResetAudienceRows() {
+	m.audience_rows = nil
+	m.appendaudience_rows = nil
+	delete(m.clearedFields, schedule.FieldAudienceRows)
+}
+
+// SetAfterScheduleIds sets the "after_schedule_ids" field.
+func (m *ScheduleMutation) SetAfterScheduleIds(s []string) {
+	m.after_schedule_ids = &s
+	m.appendafter_schedule_ids = nil
+}
+
+// AfterScheduleIds returns the value of the "after_schedule_ids" field in the mutation.
+func (m *ScheduleMutation) AfterScheduleIds() (r []string, exists bool) {
+	v := m.after_schedule_ids
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldAfterScheduleIds returns the old "after_schedule_ids" field's value of the Schedule entity.
+// If the Schedule object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ScheduleMutation) OldAfterScheduleIds(ctx context.Context) (v []string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldAfterScheduleIds is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldAfterScheduleIds requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldAfterScheduleIds: %w", err)
+	}
+	return oldValue.AfterScheduleIds, nil
+}
+
+// AppendAfterScheduleIds adds s to the "after_schedule_ids" field.
+func (m *ScheduleMutation) AppendAfterScheduleIds(s []string) {
+	m.appendafter_schedule_ids = append(m.appendafter_schedule_ids, s...)
+}
+
+// AppendedAfterScheduleIds returns the list of values that were appended to the "after_schedule_ids" field in this mutation.
+func (m *ScheduleMutation) AppendedAfterScheduleIds() ([]string, bool) {
+	if len(m.appendafter_schedule_ids) == 0 {
+		return nil, false
+	}
+	return m.appendafter_schedule_ids, true
+}
+
+// ClearAfterScheduleIds clears the value of the "after_schedule_ids" field.
+func (m *ScheduleMutation) ClearAfterScheduleIds() {
+	m.after_schedule_ids = nil
+	m.appendafter_schedule_ids = nil
+	m.clearedFields[schedule.FieldAfterScheduleIds] = struct{}{}
+}
+
+// AfterScheduleIdsCleared returns if the "after_schedule_ids" field was cleared in this mutation.
+func (m *ScheduleMutation) AfterScheduleIdsCleared() bool {
+	_, ok := m.clearedFields[schedule.FieldAfterScheduleIds]
+	return ok
+}
+
+// ResetAfterScheduleIds resets all changes to the "after_schedule_ids" field.
+func (m *ScheduleMutation) ResetAfterScheduleIds() {
+	m.after_schedule_ids = nil
+	m.appendafter_schedule_ids = nil
+	delete(m.clearedFields, schedule.FieldAfterScheduleIds)
+}
+
+// SetAfterWindow sets the "after_window" field.
+func (m *ScheduleMutation) SetAfterWindow(t time.Duration) {
+	m.after_window = &t
+	m.addafter_window = nil
+}
+
+// AfterWindow returns the value of the "after_window" field in the mutation.
+func (m *ScheduleMutation) AfterWindow() (r time.Duration, exists bool) {
+	v := m.after_window
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldAfterWindow returns the old "after_window" field's value of the Schedule entity.
+// If the Schedule object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ScheduleMutation) OldAfterWindow(ctx context.Context) (v time.Duration, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldAfterWindow is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldAfterWindow requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldAfterWindow: %w", err)
+	}
+	return oldValue.AfterWindow, nil
+}
+
+// AddAfterWindow adds t to the "after_window" field.
+func (m *ScheduleMutation) AddAfterWindow(t time.Duration) {
+	if m.addafter_window != nil {
+		*m.addafter_window += t
+	} else {
+		m.addafter_window = &t
+	}
+}
+
+// AddedAfterWindow returns the value that was added to the "after_window" field in this mutation.
+func (m *ScheduleMutation) AddedAfterWindow() (r time.Duration, exists bool) {
+	v := m.addafter_window
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// ResetAfterWindow resets all changes to the "after_window" field.
+func (m *ScheduleMutation) ResetAfterWindow() {
+	m.after_window = nil
+	m.addafter_window = nil
+}
+
+// SetAlarm sets the "alarm" field.
+func (m *ScheduleMutation) SetAlarm(b bool) {
+	m.alarm = &b
+}
+
+// Alarm returns the value of the "alarm" field in the mutation.
+func (m *ScheduleMutation) Alarm() (r bool, exists bool) {
+	v := m.alarm
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldAlarm returns the old "alarm" field's value of the Schedule entity.
+// If the Schedule object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ScheduleMutation) OldAlarm(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldAlarm is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldAlarm requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldAlarm: %w", err)
+	}
+	return oldValue.Alarm, nil
+}
+
+// ResetAlarm resets all changes to the "alarm" field.
+func (m *ScheduleMutation) ResetAlarm() {
+	m.alarm = nil
+}
+
 // SetConversationMode sets the "conversation_mode" field.
 func (m *ScheduleMutation) SetConversationMode(sm schedule.ConversationMode) {
 	m.conversation_mode = &sm
@@ -38349,7 +41754,7 @@ func (m *ScheduleMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *ScheduleMutation) Fields() []string {
-	fields := make([]string, 0, 62)
+	fields := make([]string, 0, 72)
 	if m.created_at != nil {
 		fields = append(fields, schedule.FieldCreatedAt)
 	}
@@ -38503,6 +41908,36 @@ func (m *ScheduleMutation) Fields() []string {
 	if m.memory != nil {
 		fields = append(fields, schedule.FieldMemory)
 	}
+	if m.figure_check != nil {
+		fields = append(fields, schedule.FieldFigureCheck)
+	}
+	if m.language != nil {
+		fields = append(fields, schedule.FieldLanguage)
+	}
+	if m.skip_empty != nil {
+		fields = append(fields, schedule.FieldSkipEmpty)
+	}
+	if m.parameters != nil {
+		fields = append(fields, schedule.FieldParameters)
+	}
+	if m.audience_database_id != nil {
+		fields = append(fields, schedule.FieldAudienceDatabaseID)
+	}
+	if m.audience_query != nil {
+		fields = append(fields, schedule.FieldAudienceQuery)
+	}
+	if m.audience_rows != nil {
+		fields = append(fields, schedule.FieldAudienceRows)
+	}
+	if m.after_schedule_ids != nil {
+		fields = append(fields, schedule.FieldAfterScheduleIds)
+	}
+	if m.after_window != nil {
+		fields = append(fields, schedule.FieldAfterWindow)
+	}
+	if m.alarm != nil {
+		fields = append(fields, schedule.FieldAlarm)
+	}
 	if m.conversation_mode != nil {
 		fields = append(fields, schedule.FieldConversationMode)
 	}
@@ -38646,6 +42081,26 @@ func (m *ScheduleMutation) Field(name string) (ent.Value, bool) {
 		return m.CompletenessCheck()
 	case schedule.FieldMemory:
 		return m.Memory()
+	case schedule.FieldFigureCheck:
+		return m.FigureCheck()
+	case schedule.FieldLanguage:
+		return m.Language()
+	case schedule.FieldSkipEmpty:
+		return m.SkipEmpty()
+	case schedule.FieldParameters:
+		return m.Parameters()
+	case schedule.FieldAudienceDatabaseID:
+		return m.AudienceDatabaseID()
+	case schedule.FieldAudienceQuery:
+		return m.AudienceQuery()
+	case schedule.FieldAudienceRows:
+		return m.AudienceRows()
+	case schedule.FieldAfterScheduleIds:
+		return m.AfterScheduleIds()
+	case schedule.FieldAfterWindow:
+		return m.AfterWindow()
+	case schedule.FieldAlarm:
+		return m.Alarm()
 	case schedule.FieldConversationMode:
 		return m.ConversationMode()
 	case schedule.FieldConversationID:
@@ -38779,6 +42234,26 @@ func (m *ScheduleMutation) OldField(ctx context.Context, name string) (ent.Value
 		return m.OldCompletenessCheck(ctx)
 	case schedule.FieldMemory:
 		return m.OldMemory(ctx)
+	case schedule.FieldFigureCheck:
+		return m.OldFigureCheck(ctx)
+	case schedule.FieldLanguage:
+		return m.OldLanguage(ctx)
+	case schedule.FieldSkipEmpty:
+		return m.OldSkipEmpty(ctx)
+	case schedule.FieldParameters:
+		return m.OldParameters(ctx)
+	case schedule.FieldAudienceDatabaseID:
+		return m.OldAudienceDatabaseID(ctx)
+	case schedule.FieldAudienceQuery:
+		return m.OldAudienceQuery(ctx)
+	case schedule.FieldAudienceRows:
+		return m.OldAudienceRows(ctx)
+	case schedule.FieldAfterScheduleIds:
+		return m.OldAfterScheduleIds(ctx)
+	case schedule.FieldAfterWindow:
+		return m.OldAfterWindow(ctx)
+	case schedule.FieldAlarm:
+		return m.OldAlarm(ctx)
 	case schedule.FieldConversationMode:
 		return m.OldConversationMode(ctx)
 	case schedule.FieldConversationID:
@@ -39167,6 +42642,76 @@ func (m *ScheduleMutation) SetField(name string, value ent.Value) error {
 		}
 		m.SetMemory(v)
 		return nil
+	case schedule.FieldFigureCheck:
+		v, ok := value.(schedule.FigureCheck)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetFigureCheck(v)
+		return nil
+	case schedule.FieldLanguage:
+		v, ok := value.(schedule.Language)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetLanguage(v)
+		return nil
+	case schedule.FieldSkipEmpty:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetSkipEmpty(v)
+		return nil
+	case schedule.FieldParameters:
+		v, ok := value.(json.RawMessage)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetParameters(v)
+		return nil
+	case schedule.FieldAudienceDatabaseID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetAudienceDatabaseID(v)
+		return nil
+	case schedule.FieldAudienceQuery:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetAudienceQuery(v)
+		return nil
+	case schedule.FieldAudienceRows:
+		v, ok := value.(json.RawMessage)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetAudienceRows(v)
+		return nil
+	case schedule.FieldAfterScheduleIds:
+		v, ok := value.([]string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetAfterScheduleIds(v)
+		return nil
+	case schedule.FieldAfterWindow:
+		v, ok := value.(time.Duration)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetAfterWindow(v)
+		return nil
+	case schedule.FieldAlarm:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetAlarm(v)
+		return nil
 	case schedule.FieldConversationMode:
 		v, ok := value.(schedule.ConversationMode)
 		if !ok {
@@ -39288,6 +42833,9 @@ func (m *ScheduleMutation) AddedFields() []string {
 	if m.addmax_cost_per_month != nil {
 		fields = append(fields, schedule.FieldMaxCostPerMonth)
 	}
+	if m.addafter_window != nil {
+		fields = append(fields, schedule.FieldAfterWindow)
+	}
 	if m.addrun_count != nil {
 		fields = append(fields, schedule.FieldRunCount)
 	}
@@ -39329,6 +42877,8 @@ func (m *ScheduleMutation) AddedField(name string) (ent.Value, bool) {
 		return m.AddedMaxTokensPerMonth()
 	case schedule.FieldMaxCostPerMonth:
 		return m.AddedMaxCostPerMonth()
+	case schedule.FieldAfterWindow:
+		return m.AddedAfterWindow()
 	case schedule.FieldRunCount:
 		return m.AddedRunCount()
 	case schedule.FieldFailureCount:
@@ -39428,6 +42978,13 @@ func (m *ScheduleMutation) AddField(name string, value ent.Value) error {
 		}
 		m.AddMaxCostPerMonth(v)
 		return nil
+	case schedule.FieldAfterWindow:
+		v, ok := value.(time.Duration)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.AddAfterWindow(v)
+		return nil
 	case schedule.FieldRunCount:
 		v, ok := value.(int)
 		if !ok {
@@ -39484,6 +43041,15 @@ func (m *ScheduleMutation) ClearedFields() []string {
 	if m.FieldCleared(schedule.FieldTargetSealed) {
 		fields = append(fields, schedule.FieldTargetSealed)
 	}
+	if m.FieldCleared(schedule.FieldParameters) {
+		fields = append(fields, schedule.FieldParameters)
+	}
+	if m.FieldCleared(schedule.FieldAudienceRows) {
+		fields = append(fields, schedule.FieldAudienceRows)
+	}
+	if m.FieldCleared(schedule.FieldAfterScheduleIds) {
+		fields = append(fields, schedule.FieldAfterScheduleIds)
+	}
 	if m.FieldCleared(schedule.FieldTryAt) {
 		fields = append(fields, schedule.FieldTryAt)
 	}
@@ -39527,6 +43093,15 @@ func (m *ScheduleMutation) ClearField(name string) error {
 		return nil
 	case schedule.FieldTargetSealed:
 		m.ClearTargetSealed()
+		return nil
+	case schedule.FieldParameters:
+		m.ClearParameters()
+		return nil
+	case schedule.FieldAudienceRows:
+		m.ClearAudienceRows()
+		return nil
+	case schedule.FieldAfterScheduleIds:
+		m.ClearAfterScheduleIds()
 		return nil
 	case schedule.FieldTryAt:
 		m.ClearTryAt()
@@ -39691,6 +43266,36 @@ func (m *ScheduleMutation) ResetField(name string) error {
 		return nil
 	case schedule.FieldMemory:
 		m.ResetMemory()
+		return nil
+	case schedule.FieldFigureCheck:
+		m.ResetFigureCheck()
+		return nil
+	case schedule.FieldLanguage:
+		m.ResetLanguage()
+		return nil
+	case schedule.FieldSkipEmpty:
+		m.ResetSkipEmpty()
+		return nil
+	case schedule.FieldParameters:
+		m.ResetParameters()
+		return nil
+	case schedule.FieldAudienceDatabaseID:
+		m.ResetAudienceDatabaseID()
+		return nil
+	case schedule.FieldAudienceQuery:
+		m.ResetAudienceQuery()
+		return nil
+	case schedule.FieldAudienceRows:
+		m.ResetAudienceRows()
+		return nil
+	case schedule.FieldAfterScheduleIds:
+		m.ResetAfterScheduleIds()
+		return nil
+	case schedule.FieldAfterWindow:
+		m.ResetAfterWindow()
+		return nil
+	case schedule.FieldAlarm:
+		m.ResetAlarm()
 		return nil
 	case schedule.FieldConversationMode:
 		m.ResetConversationMode()
@@ -43775,6 +47380,720 @@ func (m *SettingMutation) ResetEdge(name string) error {
 	return fmt.Errorf("unknown Setting edge %s", name)
 }
 
+// SignInMutation represents an operation that mutates the SignIn nodes in the graph.
+type SignInMutation struct {
+	config
+	op             Op
+	typ            string
+	id             *string
+	created_at     *time.Time
+	holder_id      *string
+	user_id        *string
+	grant_sealed   *[]byte
+	renewals       *int
+	addrenewals    *int
+	renewing_until *time.Time
+	lapsed         *bool
+	clearedFields  map[string]struct{}
+	done           bool
+	oldValue       func(context.Context) (*SignIn, error)
+	predicates     []predicate.SignIn
+}
+
+var _ ent.Mutation = (*SignInMutation)(nil)
+
+// signinOption allows management of the mutation configuration using functional options.
+type signinOption func(*SignInMutation)
+
+// newSignInMutation creates new mutation for the SignIn entity.
+func newSignInMutation(c config, op Op, opts ...signinOption) *SignInMutation {
+	m := &SignInMutation{
+		config:        c,
+		op:            op,
+		typ:           TypeSignIn,
+		clearedFields: make(map[string]struct{}),
+	}
+	for _, opt := range opts {
+		opt(m)
+	}
+	return m
+}
+
+// withSignInID sets the ID field of the mutation.
+func withSignInID(id string) signinOption {
+	return func(m *SignInMutation) {
+		var (
+			err   error
+			once  sync.Once
+			value *SignIn
+		)
+		m.oldValue = func(ctx context.Context) (*SignIn, error) {
+			once.Do(func() {
+				if m.done {
+					err = errors.New("querying old values post mutation is not allowed")
+				} else {
+					value, err = m.Client().SignIn.Get(ctx, id)
+				}
+			})
+			return value, err
+		}
+		m.id = &id
+	}
+}
+
+// withSignIn sets the old SignIn of the mutation.
+func withSignIn(node *SignIn) signinOption {
+	return func(m *SignInMutation) {
+		m.oldValue = func(context.Context) (*SignIn, error) {
+			return node, nil
+		}
+		m.id = &node.ID
+	}
+}
+
+// Client returns a new `ent.Client` from the mutation. If the mutation was
+// executed in a transaction (ent.Tx), a transactional client is returned.
+func (m SignInMutation) Client() *Client {
+	client := &Client{config: m.config}
+	client.init()
+	return client
+}
+
+// Tx returns an `ent.Tx` for mutations that were executed in transactions;
+// it returns an error otherwise.
+func (m SignInMutation) Tx() (*Tx, error) {
+	if _, ok := m.driver.(*txDriver); !ok {
+		return nil, errors.New("ent: mutation is not running in a transaction")
+	}
+	tx := &Tx{config: m.config}
+	tx.init()
+	return tx, nil
+}
+
+// SetID sets the value of the id field. Note that this
+// operation is only accepted on creation of SignIn entities.
+func (m *SignInMutation) SetID(id string) {
+	m.id = &id
+}
+
+// ID returns the ID value in the mutation. Note that the ID is only available
+// if it was provided to the builder or after it was returned from the database.
+func (m *SignInMutation) ID() (id string, exists bool) {
+	if m.id == nil {
+		return
+	}
+	return *m.id, true
+}
+
+// IDs queries the database and returns the entity ids that match the mutation's predicate.
+// That means, if the mutation is applied within a transaction with an isolation level such
+// as sql.LevelSerializable, the returned ids match the ids of the rows that will be updated
+// or updated by the mutation.
+func (m *SignInMutation) IDs(ctx context.Context) ([]string, error) {
+	switch {
+	case m.op.Is(OpUpdateOne | OpDeleteOne):
+		id, exists := m.ID()
+		if exists {
+			return []string{id}, nil
+		}
+		fallthrough
+	case m.op.Is(OpUpdate | OpDelete):
+		return m.Client().SignIn.Query().Where(m.predicates...).IDs(ctx)
+	default:
+		return nil, fmt.Errorf("IDs is not allowed on %s operations", m.op)
+	}
+}
+
+// SetCreatedAt sets the "created_at" field.
+func (m *SignInMutation) SetCreatedAt(t time.Time) {
+	m.created_at = &t
+}
+
+// CreatedAt returns the value of the "created_at" field in the mutation.
+func (m *SignInMutation) CreatedAt() (r time.Time, exists bool) {
+	v := m.created_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldCreatedAt returns the old "created_at" field's value of the SignIn entity.
+// If the SignIn object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *SignInMutation) OldCreatedAt(ctx context.Context) (v time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldCreatedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldCreatedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldCreatedAt: %w", err)
+	}
+	return oldValue.CreatedAt, nil
+}
+
+// ResetCreatedAt resets all changes to the "created_at" field.
+func (m *SignInMutation) ResetCreatedAt() {
+	m.created_at = nil
+}
+
+// SetHolderID sets the "holder_id" field.
+func (m *SignInMutation) SetHolderID(s string) {
+	m.holder_id = &s
+}
+
+// HolderID returns the value of the "holder_id" field in the mutation.
+func (m *SignInMutation) HolderID() (r string, exists bool) {
+	v := m.holder_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldHolderID returns the old "holder_id" field's value of the SignIn entity.
+// If the SignIn object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *SignInMutation) OldHolderID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldHolderID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldHolderID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldHolderID: %w", err)
+	}
+	return oldValue.HolderID, nil
+}
+
+// ResetHolderID resets all changes to the "holder_id" field.
+func (m *SignInMutation) ResetHolderID() {
+	m.holder_id = nil
+}
+
+// SetUserID sets the "user_id" field.
+func (m *SignInMutation) SetUserID(s string) {
+	m.user_id = &s
+}
+
+// UserID returns the value of the "user_id" field in the mutation.
+func (m *SignInMutation) UserID() (r string, exists bool) {
+	v := m.user_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldUserID returns the old "user_id" field's value of the SignIn entity.
+// If the SignIn object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *SignInMutation) OldUserID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldUserID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldUserID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldUserID: %w", err)
+	}
+	return oldValue.UserID, nil
+}
+
+// ResetUserID resets all changes to the "user_id" field.
+func (m *SignInMutation) ResetUserID() {
+	m.user_id = nil
+}
+
+// SetGrantSealed sets the "grant_sealed" field.
+func (m *SignInMutation) SetGrantSealed(b []byte) {
+	m.grant_sealed = &b
+}
+
+// GrantSealed returns the value of the "grant_sealed" field in the mutation.
+func (m *SignInMutation) GrantSealed() (r []byte, exists bool) {
+	v := m.grant_sealed
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldGrantSealed returns the old "grant_sealed" field's value of the SignIn entity.
+// If the SignIn object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *SignInMutation) OldGrantSealed(ctx context.Context) (v []byte, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldGrantSealed is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldGrantSealed requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldGrantSealed: %w", err)
+	}
+	return oldValue.GrantSealed, nil
+}
+
+// ResetGrantSealed resets all changes to the "grant_sealed" field.
+func (m *SignInMutation) ResetGrantSealed() {
+	m.grant_sealed = nil
+}
+
+// SetRenewals sets the "renewals" field.
+func (m *SignInMutation) SetRenewals(i int) {
+	m.renewals = &i
+	m.addrenewals = nil
+}
+
+// Renewals returns the value of the "renewals" field in the mutation.
+func (m *SignInMutation) Renewals() (r int, exists bool) {
+	v := m.renewals
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldRenewals returns the old "renewals" field's value of the SignIn entity.
+// If the SignIn object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *SignInMutation) OldRenewals(ctx context.Context) (v int, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldRenewals is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldRenewals requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldRenewals: %w", err)
+	}
+	return oldValue.Renewals, nil
+}
+
+// AddRenewals adds i to the "renewals" field.
+func (m *SignInMutation) AddRenewals(i int) {
+	if m.addrenewals != nil {
+		*m.addrenewals += i
+	} else {
+		m.addrenewals = &i
+	}
+}
+
+// AddedRenewals returns the value that was added to the "renewals" field in this mutation.
+func (m *SignInMutation) AddedRenewals() (r int, exists bool) {
+	v := m.addrenewals
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// ResetRenewals resets all changes to the "renewals" field.
+func (m *SignInMutation) ResetRenewals() {
+	m.renewals = nil
+	m.addrenewals = nil
+}
+
+// SetRenewingUntil sets the "renewing_until" field.
+func (m *SignInMutation) SetRenewingUntil(t time.Time) {
+	m.renewing_until = &t
+}
+
+// RenewingUntil returns the value of the "renewing_until" field in the mutation.
+func (m *SignInMutation) RenewingUntil() (r time.Time, exists bool) {
+	v := m.renewing_until
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldRenewingUntil returns the old "renewing_until" field's value of the SignIn entity.
+// If the SignIn object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *SignInMutation) OldRenewingUntil(ctx context.Context) (v *time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldRenewingUntil is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldRenewingUntil requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldRenewingUntil: %w", err)
+	}
+	return oldValue.RenewingUntil, nil
+}
+
+// ClearRenewingUntil clears the value of the "renewing_until" field.
+func (m *SignInMutation) ClearRenewingUntil() {
+	m.renewing_until = nil
+	m.clearedFields[signin.FieldRenewingUntil] = struct{}{}
+}
+
+// RenewingUntilCleared returns if the "renewing_until" field was cleared in this mutation.
+func (m *SignInMutation) RenewingUntilCleared() bool {
+	_, ok := m.clearedFields[signin.FieldRenewingUntil]
+	return ok
+}
+
+// ResetRenewingUntil resets all changes to the "renewing_until" field.
+func (m *SignInMutation) ResetRenewingUntil() {
+	m.renewing_until = nil
+	delete(m.clearedFields, signin.FieldRenewingUntil)
+}
+
+// SetLapsed sets the "lapsed" field.
+func (m *SignInMutation) SetLapsed(b bool) {
+	m.lapsed = &b
+}
+
+// Lapsed returns the value of the "lapsed" field in the mutation.
+func (m *SignInMutation) Lapsed() (r bool, exists bool) {
+	v := m.lapsed
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldLapsed returns the old "lapsed" field's value of the SignIn entity.
+// If the SignIn object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *SignInMutation) OldLapsed(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldLapsed is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldLapsed requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldLapsed: %w", err)
+	}
+	return oldValue.Lapsed, nil
+}
+
+// ResetLapsed resets all changes to the "lapsed" field.
+func (m *SignInMutation) ResetLapsed() {
+	m.lapsed = nil
+}
+
+// Where appends a list predicates to the SignInMutation builder.
+func (m *SignInMutation) Where(ps ...predicate.SignIn) {
+	m.predicates = append(m.predicates, ps...)
+}
+
+// WhereP appends storage-level predicates to the SignInMutation builder. Using this method,
+// users can use type-assertion to append predicates that do not depend on any generated package.
+func (m *SignInMutation) WhereP(ps ...func(*sql.Selector)) {
+	p := make([]predicate.SignIn, len(ps))
+	for i := range ps {
+		p[i] = ps[i]
+	}
+	m.Where(p...)
+}
+
+// Op returns the operation name.
+func (m *SignInMutation) Op() Op {
+	return m.op
+}
+
+// SetOp allows setting the mutation operation.
+func (m *SignInMutation) SetOp(op Op) {
+	m.op = op
+}
+
+// Type returns the node type of this mutation (SignIn).
+func (m *SignInMutation) Type() string {
+	return m.typ
+}
+
+// Fields returns all fields that were changed during this mutation. Note that in
+// order to get all numeric fields that were incremented/decremented, call
+// AddedFields().
+func (m *SignInMutation) Fields() []string {
+	fields := make([]string, 0, 7)
+	if m.created_at != nil {
+		fields = append(fields, signin.FieldCreatedAt)
+	}
+	if m.holder_id != nil {
+		fields = append(fields, signin.FieldHolderID)
+	}
+	if m.user_id != nil {
+		fields = append(fields, signin.FieldUserID)
+	}
+	if m.grant_sealed != nil {
+		fields = append(fields, signin.FieldGrantSealed)
+	}
+	if m.renewals != nil {
+		fields = append(fields, signin.FieldRenewals)
+	}
+	if m.renewing_until != nil {
+		fields = append(fields, signin.FieldRenewingUntil)
+	}
+	if m.lapsed != nil {
+		fields = append(fields, signin.FieldLapsed)
+	}
+	return fields
+}
+
+// Field returns the value of a field with the given name. The second boolean
+// return value indicates that this field was not set, or was not defined in the
+// schema.
+func (m *SignInMutation) Field(name string) (ent.Value, bool) {
+	switch name {
+	case signin.FieldCreatedAt:
+		return m.CreatedAt()
+	case signin.FieldHolderID:
+		return m.HolderID()
+	case signin.FieldUserID:
+		return m.UserID()
+	case signin.FieldGrantSealed:
+		return m.GrantSealed()
+	case signin.FieldRenewals:
+		return m.Renewals()
+	case signin.FieldRenewingUntil:
+		return m.RenewingUntil()
+	case signin.FieldLapsed:
+		return m.Lapsed()
+	}
+	return nil, false
+}
+
+// OldField returns the old value of the field from the database. An error is
+// returned if the mutation operation is not UpdateOne, or the query to the
+// database failed.
+func (m *SignInMutation) OldField(ctx context.Context, name string) (ent.Value, error) {
+	switch name {
+	case signin.FieldCreatedAt:
+		return m.OldCreatedAt(ctx)
+	case signin.FieldHolderID:
+		return m.OldHolderID(ctx)
+	case signin.FieldUserID:
+		return m.OldUserID(ctx)
+	case signin.FieldGrantSealed:
+		return m.OldGrantSealed(ctx)
+	case signin.FieldRenewals:
+		return m.OldRenewals(ctx)
+	case signin.FieldRenewingUntil:
+		return m.OldRenewingUntil(ctx)
+	case signin.FieldLapsed:
+		return m.OldLapsed(ctx)
+	}
+	return nil, fmt.Errorf("unknown SignIn field %s", name)
+}
+
+// SetField sets the value of a field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *SignInMutation) SetField(name string, value ent.Value) error {
+	switch name {
+	case signin.FieldCreatedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetCreatedAt(v)
+		return nil
+	case signin.FieldHolderID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetHolderID(v)
+		return nil
+	case signin.FieldUserID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetUserID(v)
+		return nil
+	case signin.FieldGrantSealed:
+		v, ok := value.([]byte)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetGrantSealed(v)
+		return nil
+	case signin.FieldRenewals:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetRenewals(v)
+		return nil
+	case signin.FieldRenewingUntil:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetRenewingUntil(v)
+		return nil
+	case signin.FieldLapsed:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetLapsed(v)
+		return nil
+	}
+	return fmt.Errorf("unknown SignIn field %s", name)
+}
+
+// AddedFields returns all numeric fields that were incremented/decremented during
+// this mutation.
+func (m *SignInMutation) AddedFields() []string {
+	var fields []string
+	if m.addrenewals != nil {
+		fields = append(fields, signin.FieldRenewals)
+	}
+	return fields
+}
+
+// AddedField returns the numeric value that was incremented/decremented on a field
+// with the given name. The second boolean return value indicates that this field
+// was not set, or was not defined in the schema.
+func (m *SignInMutation) AddedField(name string) (ent.Value, bool) {
+	switch name {
+	case signin.FieldRenewals:
+		return m.AddedRenewals()
+	}
+	return nil, false
+}
+
+// AddField adds the value to the field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *SignInMutation) AddField(name string, value ent.Value) error {
+	switch name {
+	case signin.FieldRenewals:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.AddRenewals(v)
+		return nil
+	}
+	return fmt.Errorf("unknown SignIn numeric field %s", name)
+}
+
+// ClearedFields returns all nullable fields that were cleared during this
+// mutation.
+func (m *SignInMutation) ClearedFields() []string {
+	var fields []string
+	if m.FieldCleared(signin.FieldRenewingUntil) {
+		fields = append(fields, signin.FieldRenewingUntil)
+	}
+	return fields
+}
+
+// FieldCleared returns a boolean indicating if a field with the given name was
+// cleared in this mutation.
+func (m *SignInMutation) FieldCleared(name string) bool {
+	_, ok := m.clearedFields[name]
+	return ok
+}
+
+// ClearField clears the value of the field with the given name. It returns an
+// error if the field is not defined in the schema.
+func (m *SignInMutation) ClearField(name string) error {
+	switch name {
+	case signin.FieldRenewingUntil:
+		m.ClearRenewingUntil()
+		return nil
+	}
+	return fmt.Errorf("unknown SignIn nullable field %s", name)
+}
+
+// ResetField resets all changes in the mutation for the field with the given name.
+// It returns an error if the field is not defined in the schema.
+func (m *SignInMutation) ResetField(name string) error {
+	switch name {
+	case signin.FieldCreatedAt:
+		m.ResetCreatedAt()
+		return nil
+	case signin.FieldHolderID:
+		m.ResetHolderID()
+		return nil
+	case signin.FieldUserID:
+		m.ResetUserID()
+		return nil
+	case signin.FieldGrantSealed:
+		m.ResetGrantSealed()
+		return nil
+	case signin.FieldRenewals:
+		m.ResetRenewals()
+		return nil
+	case signin.FieldRenewingUntil:
+		m.ResetRenewingUntil()
+		return nil
+	case signin.FieldLapsed:
+		m.ResetLapsed()
+		return nil
+	}
+	return fmt.Errorf("unknown SignIn field %s", name)
+}
+
+// AddedEdges returns all edge names that were set/added in this mutation.
+func (m *SignInMutation) AddedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// AddedIDs returns all IDs (to other nodes) that were added for the given edge
+// name in this mutation.
+func (m *SignInMutation) AddedIDs(name string) []ent.Value {
+	return nil
+}
+
+// RemovedEdges returns all edge names that were removed in this mutation.
+func (m *SignInMutation) RemovedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// RemovedIDs returns all IDs (to other nodes) that were removed for the edge with
+// the given name in this mutation.
+func (m *SignInMutation) RemovedIDs(name string) []ent.Value {
+	return nil
+}
+
+// ClearedEdges returns all edge names that were cleared in this mutation.
+func (m *SignInMutation) ClearedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// EdgeCleared returns a boolean which indicates if the edge with the given name
+// was cleared in this mutation.
+func (m *SignInMutation) EdgeCleared(name string) bool {
+	return false
+}
+
+// ClearEdge clears the value of the edge with the given name. It returns an error
+// if that edge is not defined in the schema.
+func (m *SignInMutation) ClearEdge(name string) error {
+	return fmt.Errorf("unknown SignIn unique edge %s", name)
+}
+
+// ResetEdge resets all changes to the edge with the given name in this mutation.
+// It returns an error if the edge is not defined in the schema.
+func (m *SignInMutation) ResetEdge(name string) error {
+	return fmt.Errorf("unknown SignIn edge %s", name)
+}
+
 // SourceUseMutation represents an operation that mutates the SourceUse nodes in the graph.
 type SourceUseMutation struct {
 	config
@@ -46362,6 +50681,8 @@ type TokenMutation struct {
 	name          *string
 	address       *string
 	read_only     *bool
+	run_only      *bool
+	tag           *string
 	suspended     *bool
 	expires_at    *time.Time
 	last_used_at  *time.Time
@@ -46742,6 +51063,78 @@ func (m *TokenMutation) ResetReadOnly() {
 	m.read_only = nil
 }
 
+// SetRunOnly sets the "run_only" field.
+func (m *TokenMutation) SetRunOnly(b bool) {
+	m.run_only = &b
+}
+
+// RunOnly returns the value of the "run_only" field in the mutation.
+func (m *TokenMutation) RunOnly() (r bool, exists bool) {
+	v := m.run_only
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldRunOnly returns the old "run_only" field's value of the Token entity.
+// If the Token object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *TokenMutation) OldRunOnly(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldRunOnly is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldRunOnly requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldRunOnly: %w", err)
+	}
+	return oldValue.RunOnly, nil
+}
+
+// ResetRunOnly resets all changes to the "run_only" field.
+func (m *TokenMutation) ResetRunOnly() {
+	m.run_only = nil
+}
+
+// SetTag sets the "tag" field.
+func (m *TokenMutation) SetTag(s string) {
+	m.tag = &s
+}
+
+// Tag returns the value of the "tag" field in the mutation.
+func (m *TokenMutation) Tag() (r string, exists bool) {
+	v := m.tag
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldTag returns the old "tag" field's value of the Token entity.
+// If the Token object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *TokenMutation) OldTag(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldTag is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldTag requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldTag: %w", err)
+	}
+	return oldValue.Tag, nil
+}
+
+// ResetTag resets all changes to the "tag" field.
+func (m *TokenMutation) ResetTag() {
+	m.tag = nil
+}
+
 // SetSuspended sets the "suspended" field.
 func (m *TokenMutation) SetSuspended(b bool) {
 	m.suspended = &b
@@ -46937,7 +51330,7 @@ func (m *TokenMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *TokenMutation) Fields() []string {
-	fields := make([]string, 0, 10)
+	fields := make([]string, 0, 12)
 	if m.created_at != nil {
 		fields = append(fields, token.FieldCreatedAt)
 	}
@@ -46958,6 +51351,12 @@ func (m *TokenMutation) Fields() []string {
 	}
 	if m.read_only != nil {
 		fields = append(fields, token.FieldReadOnly)
+	}
+	if m.run_only != nil {
+		fields = append(fields, token.FieldRunOnly)
+	}
+	if m.tag != nil {
+		fields = append(fields, token.FieldTag)
 	}
 	if m.suspended != nil {
 		fields = append(fields, token.FieldSuspended)
@@ -46990,6 +51389,10 @@ func (m *TokenMutation) Field(name string) (ent.Value, bool) {
 		return m.Address()
 	case token.FieldReadOnly:
 		return m.ReadOnly()
+	case token.FieldRunOnly:
+		return m.RunOnly()
+	case token.FieldTag:
+		return m.Tag()
 	case token.FieldSuspended:
 		return m.Suspended()
 	case token.FieldExpiresAt:
@@ -47019,6 +51422,10 @@ func (m *TokenMutation) OldField(ctx context.Context, name string) (ent.Value, e
 		return m.OldAddress(ctx)
 	case token.FieldReadOnly:
 		return m.OldReadOnly(ctx)
+	case token.FieldRunOnly:
+		return m.OldRunOnly(ctx)
+	case token.FieldTag:
+		return m.OldTag(ctx)
 	case token.FieldSuspended:
 		return m.OldSuspended(ctx)
 	case token.FieldExpiresAt:
@@ -47082,6 +51489,20 @@ func (m *TokenMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetReadOnly(v)
+		return nil
+	case token.FieldRunOnly:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetRunOnly(v)
+		return nil
+	case token.FieldTag:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetTag(v)
 		return nil
 	case token.FieldSuspended:
 		v, ok := value.(bool)
@@ -47195,6 +51616,12 @@ func (m *TokenMutation) ResetField(name string) error {
 	case token.FieldReadOnly:
 		m.ResetReadOnly()
 		return nil
+	case token.FieldRunOnly:
+		m.ResetRunOnly()
+		return nil
+	case token.FieldTag:
+		m.ResetTag()
+		return nil
 	case token.FieldSuspended:
 		m.ResetSuspended()
 		return nil
@@ -47280,6 +51707,500 @@ func (m *TokenMutation) ResetEdge(name string) error {
 		return nil
 	}
 	return fmt.Errorf("unknown Token edge %s", name)
+}
+
+// UnsubscriptionMutation represents an operation that mutates the Unsubscription nodes in the graph.
+type UnsubscriptionMutation struct {
+	config
+	op              Op
+	typ             string
+	id              *string
+	created_at      *time.Time
+	address         *string
+	clearedFields   map[string]struct{}
+	schedule        *string
+	clearedschedule bool
+	done            bool
+	oldValue        func(context.Context) (*Unsubscription, error)
+	predicates      []predicate.Unsubscription
+}
+
+var _ ent.Mutation = (*UnsubscriptionMutation)(nil)
+
+// unsubscriptionOption allows management of the mutation configuration using functional options.
+type unsubscriptionOption func(*UnsubscriptionMutation)
+
+// newUnsubscriptionMutation creates new mutation for the Unsubscription entity.
+func newUnsubscriptionMutation(c config, op Op, opts ...unsubscriptionOption) *UnsubscriptionMutation {
+	m := &UnsubscriptionMutation{
+		config:        c,
+		op:            op,
+		typ:           TypeUnsubscription,
+		clearedFields: make(map[string]struct{}),
+	}
+	for _, opt := range opts {
+		opt(m)
+	}
+	return m
+}
+
+// withUnsubscriptionID sets the ID field of the mutation.
+func withUnsubscriptionID(id string) unsubscriptionOption {
+	return func(m *UnsubscriptionMutation) {
+		var (
+			err   error
+			once  sync.Once
+			value *Unsubscription
+		)
+		m.oldValue = func(ctx context.Context) (*Unsubscription, error) {
+			once.Do(func() {
+				if m.done {
+					err = errors.New("querying old values post mutation is not allowed")
+				} else {
+					value, err = m.Client().Unsubscription.Get(ctx, id)
+				}
+			})
+			return value, err
+		}
+		m.id = &id
+	}
+}
+
+// withUnsubscription sets the old Unsubscription of the mutation.
+func withUnsubscription(node *Unsubscription) unsubscriptionOption {
+	return func(m *UnsubscriptionMutation) {
+		m.oldValue = func(context.Context) (*Unsubscription, error) {
+			return node, nil
+		}
+		m.id = &node.ID
+	}
+}
+
+// Client returns a new `ent.Client` from the mutation. If the mutation was
+// executed in a transaction (ent.Tx), a transactional client is returned.
+func (m UnsubscriptionMutation) Client() *Client {
+	client := &Client{config: m.config}
+	client.init()
+	return client
+}
+
+// Tx returns an `ent.Tx` for mutations that were executed in transactions;
+// it returns an error otherwise.
+func (m UnsubscriptionMutation) Tx() (*Tx, error) {
+	if _, ok := m.driver.(*txDriver); !ok {
+		return nil, errors.New("ent: mutation is not running in a transaction")
+	}
+	tx := &Tx{config: m.config}
+	tx.init()
+	return tx, nil
+}
+
+// SetID sets the value of the id field. Note that this
+// operation is only accepted on creation of Unsubscription entities.
+func (m *UnsubscriptionMutation) SetID(id string) {
+	m.id = &id
+}
+
+// ID returns the ID value in the mutation. Note that the ID is only available
+// if it was provided to the builder or after it was returned from the database.
+func (m *UnsubscriptionMutation) ID() (id string, exists bool) {
+	if m.id == nil {
+		return
+	}
+	return *m.id, true
+}
+
+// IDs queries the database and returns the entity ids that match the mutation's predicate.
+// That means, if the mutation is applied within a transaction with an isolation level such
+// as sql.LevelSerializable, the returned ids match the ids of the rows that will be updated
+// or updated by the mutation.
+func (m *UnsubscriptionMutation) IDs(ctx context.Context) ([]string, error) {
+	switch {
+	case m.op.Is(OpUpdateOne | OpDeleteOne):
+		id, exists := m.ID()
+		if exists {
+			return []string{id}, nil
+		}
+		fallthrough
+	case m.op.Is(OpUpdate | OpDelete):
+		return m.Client().Unsubscription.Query().Where(m.predicates...).IDs(ctx)
+	default:
+		return nil, fmt.Errorf("IDs is not allowed on %s operations", m.op)
+	}
+}
+
+// SetCreatedAt sets the "created_at" field.
+func (m *UnsubscriptionMutation) SetCreatedAt(t time.Time) {
+	m.created_at = &t
+}
+
+// CreatedAt returns the value of the "created_at" field in the mutation.
+func (m *UnsubscriptionMutation) CreatedAt() (r time.Time, exists bool) {
+	v := m.created_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldCreatedAt returns the old "created_at" field's value of the Unsubscription entity.
+// If the Unsubscription object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *UnsubscriptionMutation) OldCreatedAt(ctx context.Context) (v time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldCreatedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldCreatedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldCreatedAt: %w", err)
+	}
+	return oldValue.CreatedAt, nil
+}
+
+// ResetCreatedAt resets all changes to the "created_at" field.
+func (m *UnsubscriptionMutation) ResetCreatedAt() {
+	m.created_at = nil
+}
+
+// SetScheduleID sets the "schedule_id" field.
+func (m *UnsubscriptionMutation) SetScheduleID(s string) {
+	m.schedule = &s
+}
+
+// ScheduleID returns the value of the "schedule_id" field in the mutation.
+func (m *UnsubscriptionMutation) ScheduleID() (r string, exists bool) {
+	v := m.schedule
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldScheduleID returns the old "schedule_id" field's value of the Unsubscription entity.
+// If the Unsubscription object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *UnsubscriptionMutation) OldScheduleID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldScheduleID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldScheduleID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldScheduleID: %w", err)
+	}
+	return oldValue.ScheduleID, nil
+}
+
+// ResetScheduleID resets all changes to the "schedule_id" field.
+func (m *UnsubscriptionMutation) ResetScheduleID() {
+	m.schedule = nil
+}
+
+// SetAddress sets the "address" field.
+func (m *UnsubscriptionMutation) SetAddress(s string) {
+	m.address = &s
+}
+
+// Address returns the value of the "address" field in the mutation.
+func (m *UnsubscriptionMutation) Address() (r string, exists bool) {
+	v := m.address
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldAddress returns the old "address" field's value of the Unsubscription entity.
+// If the Unsubscription object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *UnsubscriptionMutation) OldAddress(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldAddress is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldAddress requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldAddress: %w", err)
+	}
+	return oldValue.Address, nil
+}
+
+// ResetAddress resets all changes to the "address" field.
+func (m *UnsubscriptionMutation) ResetAddress() {
+	m.address = nil
+}
+
+// ClearSchedule clears the "schedule" edge to the Schedule entity.
+func (m *UnsubscriptionMutation) ClearSchedule() {
+	m.clearedschedule = true
+	m.clearedFields[unsubscription.FieldScheduleID] = struct{}{}
+}
+
+// ScheduleCleared reports if the "schedule" edge to the Schedule entity was cleared.
+func (m *UnsubscriptionMutation) ScheduleCleared() bool {
+	return m.clearedschedule
+}
+
+// ScheduleIDs returns the "schedule" edge IDs in the mutation.
+// Note that IDs always returns len(IDs) <= 1 for unique edges, and you should use
+// ScheduleID instead. It exists only for internal usage by the builders.
+func (m *UnsubscriptionMutation) ScheduleIDs() (ids []string) {
+	if id := m.schedule; id != nil {
+		ids = append(ids, *id)
+	}
+	return
+}
+
+// ResetSchedule resets all changes to the "schedule" edge.
+func (m *UnsubscriptionMutation) ResetSchedule() {
+	m.schedule = nil
+	m.clearedschedule = false
+}
+
+// Where appends a list predicates to the UnsubscriptionMutation builder.
+func (m *UnsubscriptionMutation) Where(ps ...predicate.Unsubscription) {
+	m.predicates = append(m.predicates, ps...)
+}
+
+// WhereP appends storage-level predicates to the UnsubscriptionMutation builder. Using this method,
+// users can use type-assertion to append predicates that do not depend on any generated package.
+func (m *UnsubscriptionMutation) WhereP(ps ...func(*sql.Selector)) {
+	p := make([]predicate.Unsubscription, len(ps))
+	for i := range ps {
+		p[i] = ps[i]
+	}
+	m.Where(p...)
+}
+
+// Op returns the operation name.
+func (m *UnsubscriptionMutation) Op() Op {
+	return m.op
+}
+
+// SetOp allows setting the mutation operation.
+func (m *UnsubscriptionMutation) SetOp(op Op) {
+	m.op = op
+}
+
+// Type returns the node type of this mutation (Unsubscription).
+func (m *UnsubscriptionMutation) Type() string {
+	return m.typ
+}
+
+// Fields returns all fields that were changed during this mutation. Note that in
+// order to get all numeric fields that were incremented/decremented, call
+// AddedFields().
+func (m *UnsubscriptionMutation) Fields() []string {
+	fields := make([]string, 0, 3)
+	if m.created_at != nil {
+		fields = append(fields, unsubscription.FieldCreatedAt)
+	}
+	if m.schedule != nil {
+		fields = append(fields, unsubscription.FieldScheduleID)
+	}
+	if m.address != nil {
+		fields = append(fields, unsubscription.FieldAddress)
+	}
+	return fields
+}
+
+// Field returns the value of a field with the given name. The second boolean
+// return value indicates that this field was not set, or was not defined in the
+// schema.
+func (m *UnsubscriptionMutation) Field(name string) (ent.Value, bool) {
+	switch name {
+	case unsubscription.FieldCreatedAt:
+		return m.CreatedAt()
+	case unsubscription.FieldScheduleID:
+		return m.ScheduleID()
+	case unsubscription.FieldAddress:
+		return m.Address()
+	}
+	return nil, false
+}
+
+// OldField returns the old value of the field from the database. An error is
+// returned if the mutation operation is not UpdateOne, or the query to the
+// database failed.
+func (m *UnsubscriptionMutation) OldField(ctx context.Context, name string) (ent.Value, error) {
+	switch name {
+	case unsubscription.FieldCreatedAt:
+		return m.OldCreatedAt(ctx)
+	case unsubscription.FieldScheduleID:
+		return m.OldScheduleID(ctx)
+	case unsubscription.FieldAddress:
+		return m.OldAddress(ctx)
+	}
+	return nil, fmt.Errorf("unknown Unsubscription field %s", name)
+}
+
+// SetField sets the value of a field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *UnsubscriptionMutation) SetField(name string, value ent.Value) error {
+	switch name {
+	case unsubscription.FieldCreatedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetCreatedAt(v)
+		return nil
+	case unsubscription.FieldScheduleID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetScheduleID(v)
+		return nil
+	case unsubscription.FieldAddress:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetAddress(v)
+		return nil
+	}
+	return fmt.Errorf("unknown Unsubscription field %s", name)
+}
+
+// AddedFields returns all numeric fields that were incremented/decremented during
+// this mutation.
+func (m *UnsubscriptionMutation) AddedFields() []string {
+	return nil
+}
+
+// AddedField returns the numeric value that was incremented/decremented on a field
+// with the given name. The second boolean return value indicates that this field
+// was not set, or was not defined in the schema.
+func (m *UnsubscriptionMutation) AddedField(name string) (ent.Value, bool) {
+	return nil, false
+}
+
+// AddField adds the value to the field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *UnsubscriptionMutation) AddField(name string, value ent.Value) error {
+	switch name {
+	}
+	return fmt.Errorf("unknown Unsubscription numeric field %s", name)
+}
+
+// ClearedFields returns all nullable fields that were cleared during this
+// mutation.
+func (m *UnsubscriptionMutation) ClearedFields() []string {
+	return nil
+}
+
+// FieldCleared returns a boolean indicating if a field with the given name was
+// cleared in this mutation.
+func (m *UnsubscriptionMutation) FieldCleared(name string) bool {
+	_, ok := m.clearedFields[name]
+	return ok
+}
+
+// ClearField clears the value of the field with the given name. It returns an
+// error if the field is not defined in the schema.
+func (m *UnsubscriptionMutation) ClearField(name string) error {
+	return fmt.Errorf("unknown Unsubscription nullable field %s", name)
+}
+
+// ResetField resets all changes in the mutation for the field with the given name.
+// It returns an error if the field is not defined in the schema.
+func (m *UnsubscriptionMutation) ResetField(name string) error {
+	switch name {
+	case unsubscription.FieldCreatedAt:
+		m.ResetCreatedAt()
+		return nil
+	case unsubscription.FieldScheduleID:
+		m.ResetScheduleID()
+		return nil
+	case unsubscription.FieldAddress:
+		m.ResetAddress()
+		return nil
+	}
+	return fmt.Errorf("unknown Unsubscription field %s", name)
+}
+
+// AddedEdges returns all edge names that were set/added in this mutation.
+func (m *UnsubscriptionMutation) AddedEdges() []string {
+	edges := make([]string, 0, 1)
+	if m.schedule != nil {
+		edges = append(edges, unsubscription.EdgeSchedule)
+	}
+	return edges
+}
+
+// AddedIDs returns all IDs (to other nodes) that were added for the given edge
+// name in this mutation.
+func (m *UnsubscriptionMutation) AddedIDs(name string) []ent.Value {
+	switch name {
+	case unsubscription.EdgeSchedule:
+		if id := m.schedule; id != nil {
+			return []ent.Value{*id}
+		}
+	}
+	return nil
+}
+
+// RemovedEdges returns all edge names that were removed in this mutation.
+func (m *UnsubscriptionMutation) RemovedEdges() []string {
+	edges := make([]string, 0, 1)
+	return edges
+}
+
+// RemovedIDs returns all IDs (to other nodes) that were removed for the edge with
+// the given name in this mutation.
+func (m *UnsubscriptionMutation) RemovedIDs(name string) []ent.Value {
+	return nil
+}
+
+// ClearedEdges returns all edge names that were cleared in this mutation.
+func (m *UnsubscriptionMutation) ClearedEdges() []string {
+	edges := make([]string, 0, 1)
+	if m.clearedschedule {
+		edges = append(edges, unsubscription.EdgeSchedule)
+	}
+	return edges
+}
+
+// EdgeCleared returns a boolean which indicates if the edge with the given name
+// was cleared in this mutation.
+func (m *UnsubscriptionMutation) EdgeCleared(name string) bool {
+	switch name {
+	case unsubscription.EdgeSchedule:
+		return m.clearedschedule
+	}
+	return false
+}
+
+// ClearEdge clears the value of the edge with the given name. It returns an error
+// if that edge is not defined in the schema.
+func (m *UnsubscriptionMutation) ClearEdge(name string) error {
+	switch name {
+	case unsubscription.EdgeSchedule:
+		m.ClearSchedule()
+		return nil
+	}
+	return fmt.Errorf("unknown Unsubscription unique edge %s", name)
+}
+
+// ResetEdge resets all changes to the edge with the given name in this mutation.
+// It returns an error if the edge is not defined in the schema.
+func (m *UnsubscriptionMutation) ResetEdge(name string) error {
+	switch name {
+	case unsubscription.EdgeSchedule:
+		m.ResetSchedule()
+		return nil
+	}
+	return fmt.Errorf("unknown Unsubscription edge %s", name)
 }
 
 // UserMutation represents an operation that mutates the User nodes in the graph.
@@ -48460,4 +53381,1794 @@ func (m *UserMutation) ResetEdge(name string) error {
 		return nil
 	}
 	return fmt.Errorf("unknown User edge %s", name)
+}
+
+// VariableMutation represents an operation that mutates the Variable nodes in the graph.
+type VariableMutation struct {
+	config
+	op               Op
+	typ              string
+	id               *string
+	created_at       *time.Time
+	owner_id         *string
+	updated_at       *time.Time
+	name             *string
+	secret           *bool
+	plain            *string
+	value_sealed     *[]byte
+	hosts            *[]string
+	appendhosts      []string
+	script_ids       *[]string
+	appendscript_ids []string
+	oauth            *json.RawMessage
+	appendoauth      json.RawMessage
+	clearedFields    map[string]struct{}
+	done             bool
+	oldValue         func(context.Context) (*Variable, error)
+	predicates       []predicate.Variable
+}
+
+var _ ent.Mutation = (*VariableMutation)(nil)
+
+// variableOption allows management of the mutation configuration using functional options.
+type variableOption func(*VariableMutation)
+
+// newVariableMutation creates new mutation for the Variable entity.
+func newVariableMutation(c config, op Op, opts ...variableOption) *VariableMutation {
+	m := &VariableMutation{
+		config:        c,
+		op:            op,
+		typ:           TypeVariable,
+		clearedFields: make(map[string]struct{}),
+	}
+	for _, opt := range opts {
+		opt(m)
+	}
+	return m
+}
+
+// withVariableID sets the ID field of the mutation.
+func withVariableID(id string) variableOption {
+	return func(m *VariableMutation) {
+		var (
+			err   error
+			once  sync.Once
+			value *Variable
+		)
+		m.oldValue = func(ctx context.Context) (*Variable, error) {
+			once.Do(func() {
+				if m.done {
+					err = errors.New("querying old values post mutation is not allowed")
+				} else {
+					value, err = m.Client().Variable.Get(ctx, id)
+				}
+			})
+			return value, err
+		}
+		m.id = &id
+	}
+}
+
+// withVariable sets the old Variable of the mutation.
+func withVariable(node *Variable) variableOption {
+	return func(m *VariableMutation) {
+		m.oldValue = func(context.Context) (*Variable, error) {
+			return node, nil
+		}
+		m.id = &node.ID
+	}
+}
+
+// Client returns a new `ent.Client` from the mutation. If the mutation was
+// executed in a transaction (ent.Tx), a transactional client is returned.
+func (m VariableMutation) Client() *Client {
+	client := &Client{config: m.config}
+	client.init()
+	return client
+}
+
+// Tx returns an `ent.Tx` for mutations that were executed in transactions;
+// it returns an error otherwise.
+func (m VariableMutation) Tx() (*Tx, error) {
+	if _, ok := m.driver.(*txDriver); !ok {
+		return nil, errors.New("ent: mutation is not running in a transaction")
+	}
+	tx := &Tx{config: m.config}
+	tx.init()
+	return tx, nil
+}
+
+// SetID sets the value of the id field. Note that this
+// operation is only accepted on creation of Variable entities.
+func (m *VariableMutation) SetID(id string) {
+	m.id = &id
+}
+
+// ID returns the ID value in the mutation. Note that the ID is only available
+// if it was provided to the builder or after it was returned from the database.
+func (m *VariableMutation) ID() (id string, exists bool) {
+	if m.id == nil {
+		return
+	}
+	return *m.id, true
+}
+
+// IDs queries the database and returns the entity ids that match the mutation's predicate.
+// That means, if the mutation is applied within a transaction with an isolation level such
+// as sql.LevelSerializable, the returned ids match the ids of the rows that will be updated
+// or updated by the mutation.
+func (m *VariableMutation) IDs(ctx context.Context) ([]string, error) {
+	switch {
+	case m.op.Is(OpUpdateOne | OpDeleteOne):
+		id, exists := m.ID()
+		if exists {
+			return []string{id}, nil
+		}
+		fallthrough
+	case m.op.Is(OpUpdate | OpDelete):
+		return m.Client().Variable.Query().Where(m.predicates...).IDs(ctx)
+	default:
+		return nil, fmt.Errorf("IDs is not allowed on %s operations", m.op)
+	}
+}
+
+// SetCreatedAt sets the "created_at" field.
+func (m *VariableMutation) SetCreatedAt(t time.Time) {
+	m.created_at = &t
+}
+
+// CreatedAt returns the value of the "created_at" field in the mutation.
+func (m *VariableMutation) CreatedAt() (r time.Time, exists bool) {
+	v := m.created_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldCreatedAt returns the old "created_at" field's value of the Variable entity.
+// If the Variable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *VariableMutation) OldCreatedAt(ctx context.Context) (v time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldCreatedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldCreatedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldCreatedAt: %w", err)
+	}
+	return oldValue.CreatedAt, nil
+}
+
+// ResetCreatedAt resets all changes to the "created_at" field.
+func (m *VariableMutation) ResetCreatedAt() {
+	m.created_at = nil
+}
+
+// SetOwnerID sets the "owner_id" field.
+func (m *VariableMutation) SetOwnerID(s string) {
+	m.owner_id = &s
+}
+
+// OwnerID returns the value of the "owner_id" field in the mutation.
+func (m *VariableMutation) OwnerID() (r string, exists bool) {
+	v := m.owner_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldOwnerID returns the old "owner_id" field's value of the Variable entity.
+// If the Variable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *VariableMutation) OldOwnerID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldOwnerID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldOwnerID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldOwnerID: %w", err)
+	}
+	return oldValue.OwnerID, nil
+}
+
+// ResetOwnerID resets all changes to the "owner_id" field.
+func (m *VariableMutation) ResetOwnerID() {
+	m.owner_id = nil
+}
+
+// SetUpdatedAt sets the "updated_at" field.
+func (m *VariableMutation) SetUpdatedAt(t time.Time) {
+	m.updated_at = &t
+}
+
+// UpdatedAt returns the value of the "updated_at" field in the mutation.
+func (m *VariableMutation) UpdatedAt() (r time.Time, exists bool) {
+	v := m.updated_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldUpdatedAt returns the old "updated_at" field's value of the Variable entity.
+// If the Variable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *VariableMutation) OldUpdatedAt(ctx context.Context) (v time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldUpdatedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldUpdatedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldUpdatedAt: %w", err)
+	}
+	return oldValue.UpdatedAt, nil
+}
+
+// ResetUpdatedAt resets all changes to the "updated_at" field.
+func (m *VariableMutation) ResetUpdatedAt() {
+	m.updated_at = nil
+}
+
+// SetName sets the "name" field.
+func (m *VariableMutation) SetName(s string) {
+	m.name = &s
+}
+
+// Name returns the value of the "name" field in the mutation.
+func (m *VariableMutation) Name() (r string, exists bool) {
+	v := m.name
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldName returns the old "name" field's value of the Variable entity.
+// If the Variable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *VariableMutation) OldName(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldName is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldName requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldName: %w", err)
+	}
+	return oldValue.Name, nil
+}
+
+// ResetName resets all changes to the "name" field.
+func (m *VariableMutation) ResetName() {
+	m.name = nil
+}
+
+// SetSecret sets the "secret" field.
+func (m *VariableMutation) SetSecret(b bool) {
+	m.secret = &b
+}
+
+// Secret returns the value of the "secret" field in the mutation.
+func (m *VariableMutation) Secret() (r bool, exists bool) {
+	v := m.secret
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldSecret returns the old "secret" field's value of the Variable entity.
+// If the Variable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *VariableMutation) OldSecret(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldSecret is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldSecret requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldSecret: %w", err)
+	}
+	return oldValue.Secret, nil
+}
+
+// ResetSecret resets all changes to the "secret" field.
+func (m *VariableMutation) ResetSecret() {
+	m.secret = nil
+}
+
+// SetPlain sets the "plain" field.
+func (m *VariableMutation) SetPlain(s string) {
+	m.plain = &s
+}
+
+// Plain returns the value of the "plain" field in the mutation.
+func (m *VariableMutation) Plain() (r string, exists bool) {
+	v := m.plain
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldPlain returns the old "plain" field's value of the Variable entity.
+// If the Variable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *VariableMutation) OldPlain(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldPlain is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldPlain requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldPlain: %w", err)
+	}
+	return oldValue.Plain, nil
+}
+
+// ResetPlain resets all changes to the "plain" field.
+func (m *VariableMutation) ResetPlain() {
+	m.plain = nil
+}
+
+// SetValueSealed sets the "value_sealed" field.
+func (m *VariableMutation) SetValueSealed(b []byte) {
+	m.value_sealed = &b
+}
+
+// ValueSealed returns the value of the "value_sealed" field in the mutation.
+func (m *VariableMutation) ValueSealed() (r []byte, exists bool) {
+	v := m.value_sealed
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldValueSealed returns the old "value_sealed" field's value of the Variable entity.
+// If the Variable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *VariableMutation) OldValueSealed(ctx context.Context) (v []byte, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldValueSealed is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldValueSealed requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldValueSealed: %w", err)
+	}
+	return oldValue.ValueSealed, nil
+}
+
+// ClearValueSealed clears the value of the "value_sealed" field.
+func (m *VariableMutation) ClearValueSealed() {
+	m.value_sealed = nil
+	m.clearedFields[variable.FieldValueSealed] = struct{}{}
+}
+
+// ValueSealedCleared returns if the "value_sealed" field was cleared in this mutation.
+func (m *VariableMutation) ValueSealedCleared() bool {
+	_, ok := m.clearedFields[variable.FieldValueSealed]
+	return ok
+}
+
+// ResetValueSealed resets all changes to the "value_sealed" field.
+func (m *VariableMutation) ResetValueSealed() {
+	m.value_sealed = nil
+	delete(m.clearedFields, variable.FieldValueSealed)
+}
+
+// SetHosts sets the "hosts" field.
+func (m *VariableMutation) SetHosts(s []string) {
+	m.hosts = &s
+	m.appendhosts = nil
+}
+
+// Hosts returns the value of the "hosts" field in the mutation.
+func (m *VariableMutation) Hosts() (r []string, exists bool) {
+	v := m.hosts
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldHosts returns the old "hosts" field's value of the Variable entity.
+// If the Variable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *VariableMutation) OldHosts(ctx context.Context) (v []string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldHosts is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldHosts requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldHosts: %w", err)
+	}
+	return oldValue.Hosts, nil
+}
+
+// AppendHosts adds s to the "hosts" field.
+func (m *VariableMutation) AppendHosts(s []string) {
+	m.appendhosts = append(m.appendhosts, s...)
+}
+
+// AppendedHosts returns the list of values that were appended to the "hosts" field in this mutation.
+func (m *VariableMutation) AppendedHosts() ([]string, bool) {
+	if len(m.appendhosts) == 0 {
+		return nil, false
+	}
+	return m.appendhosts, true
+}
+
+// ClearHosts clears the value of the "hosts" field.
+func (m *VariableMutation) ClearHosts() {
+	m.hosts = nil
+	m.appendhosts = nil
+	m.clearedFields[variable.FieldHosts] = struct{}{}
+}
+
+// HostsCleared returns if the "hosts" field was cleared in this mutation.
+func (m *VariableMutation) HostsCleared() bool {
+	_, ok := m.clearedFields[variable.FieldHosts]
+	return ok
+}
+
+// ResetHosts resets all changes to the "hosts" field.
+func (m *VariableMutation) ResetHosts() {
+	m.hosts = nil
+	m.appendhosts = nil
+	delete(m.clearedFields, variable.FieldHosts)
+}
+
+// SetScriptIds sets the "script_ids" field.
+func (m *VariableMutation) SetScriptIds(s []string) {
+	m.script_ids = &s
+	m.appendscript_ids = nil
+}
+
+// ScriptIds returns the value of the "script_ids" field in the mutation.
+func (m *VariableMutation) ScriptIds() (r []string, exists bool) {
+	v := m.script_ids
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldScriptIds returns the old "script_ids" field's value of the Variable entity.
+// If the Variable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *VariableMutation) OldScriptIds(ctx context.Context) (v []string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldScriptIds is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldScriptIds requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldScriptIds: %w", err)
+	}
+	return oldValue.ScriptIds, nil
+}
+
+// AppendScriptIds adds s to the "script_ids" field.
+func (m *VariableMutation) AppendScriptIds(s []string) {
+	m.appendscript_ids = append(m.appendscript_ids, s...)
+}
+
+// AppendedScriptIds returns the list of values that were appended to the "script_ids" field in this mutation.
+func (m *VariableMutation) AppendedScriptIds() ([]string, bool) {
+	if len(m.appendscript_ids) == 0 {
+		return nil, false
+	}
+	return m.appendscript_ids, true
+}
+
+// ClearScriptIds clears the value of the "script_ids" field.
+func (m *VariableMutation) ClearScriptIds() {
+	m.script_ids = nil
+	m.appendscript_ids = nil
+	m.clearedFields[variable.FieldScriptIds] = struct{}{}
+}
+
+// ScriptIdsCleared returns if the "script_ids" field was cleared in this mutation.
+func (m *VariableMutation) ScriptIdsCleared() bool {
+	_, ok := m.clearedFields[variable.FieldScriptIds]
+	return ok
+}
+
+// ResetScriptIds resets all changes to the "script_ids" field.
+func (m *VariableMutation) ResetScriptIds() {
+	m.script_ids = nil
+	m.appendscript_ids = nil
+	delete(m.clearedFields, variable.FieldScriptIds)
+}
+
+// SetOauth sets the "oauth" field.
+func (m *VariableMutation) SetOauth(jm json.RawMessage) {
+	m.oauth = &jm
+	m.appendoauth = nil
+}
+
+// Oauth returns the value of the "oauth" field in the mutation.
+func (m *VariableMutation) Oauth() (r json.RawMessage, exists bool) {
+	v := m.oauth
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldOauth returns the old "oauth" field's value of the Variable entity.
+// If the Variable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *VariableMutation) OldOauth(ctx context.Context) (v json.RawMessage, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldOauth is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldOauth requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldOauth: %w", err)
+	}
+	return oldValue.Oauth, nil
+}
+
+// AppendOauth adds jm to the "oauth" field.
+func (m *VariableMutation) AppendOauth(jm json.RawMessage) {
+	m.appendoauth = append(m.appendoauth, jm...)
+}
+
+// AppendedOauth returns the list of values that were appended to the "oauth" field in this mutation.
+func (m *VariableMutation) AppendedOauth() (json.RawMessage, bool) {
+	if len(m.appendoauth) == 0 {
+		return nil, false
+	}
+	return m.appendoauth, true
+}
+
+// ClearOauth clears the value of the "oauth" field.
+func (m *VariableMutation) ClearOauth() {
+	m.oauth = nil
+	m.appendoauth = nil
+	m.clearedFields[variable.FieldOauth] = struct{}{}
+}
+
+// OauthCleared returns if the "oauth" field was cleared in this mutation.
+func (m *VariableMutation) OauthCleared() bool {
+	_, ok := m.clearedFields[variable.FieldOauth]
+	return ok
+}
+
+// ResetOauth resets all changes to the "oauth" field.
+func (m *VariableMutation) ResetOauth() {
+	m.oauth = nil
+	m.appendoauth = nil
+	delete(m.clearedFields, variable.FieldOauth)
+}
+
+// Where appends a list predicates to the VariableMutation builder.
+func (m *VariableMutation) Where(ps ...predicate.Variable) {
+	m.predicates = append(m.predicates, ps...)
+}
+
+// WhereP appends storage-level predicates to the VariableMutation builder. Using this method,
+// users can use type-assertion to append predicates that do not depend on any generated package.
+func (m *VariableMutation) WhereP(ps ...func(*sql.Selector)) {
+	p := make([]predicate.Variable, len(ps))
+	for i := range ps {
+		p[i] = ps[i]
+	}
+	m.Where(p...)
+}
+
+// Op returns the operation name.
+func (m *VariableMutation) Op() Op {
+	return m.op
+}
+
+// SetOp allows setting the mutation operation.
+func (m *VariableMutation) SetOp(op Op) {
+	m.op = op
+}
+
+// Type returns the node type of this mutation (Variable).
+func (m *VariableMutation) Type() string {
+	return m.typ
+}
+
+// Fields returns all fields that were changed during this mutation. Note that in
+// order to get all numeric fields that were incremented/decremented, call
+// AddedFields().
+func (m *VariableMutation) Fields() []string {
+	fields := make([]string, 0, 10)
+	if m.created_at != nil {
+		fields = append(fields, variable.FieldCreatedAt)
+	}
+	if m.owner_id != nil {
+		fields = append(fields, variable.FieldOwnerID)
+	}
+	if m.updated_at != nil {
+		fields = append(fields, variable.FieldUpdatedAt)
+	}
+	if m.name != nil {
+		fields = append(fields, variable.FieldName)
+	}
+	if m.secret != nil {
+		fields = append(fields, variable.FieldSecret)
+	}
+	if m.plain != nil {
+		fields = append(fields, variable.FieldPlain)
+	}
+	if m.value_sealed != nil {
+		fields = append(fields, variable.FieldValueSealed)
+	}
+	if m.hosts != nil {
+		fields = append(fields, variable.FieldHosts)
+	}
+	if m.script_ids != nil {
+		fields = append(fields, variable.FieldScriptIds)
+	}
+	if m.oauth != nil {
+		fields = append(fields, variable.FieldOauth)
+	}
+	return fields
+}
+
+// Field returns the value of a field with the given name. The second boolean
+// return value indicates that this field was not set, or was not defined in the
+// schema.
+func (m *VariableMutation) Field(name string) (ent.Value, bool) {
+	switch name {
+	case variable.FieldCreatedAt:
+		return m.CreatedAt()
+	case variable.FieldOwnerID:
+		return m.OwnerID()
+	case variable.FieldUpdatedAt:
+		return m.UpdatedAt()
+	case variable.FieldName:
+		return m.Name()
+	case variable.FieldSecret:
+		return m.Secret()
+	case variable.FieldPlain:
+		return m.Plain()
+	case variable.FieldValueSealed:
+		return m.ValueSealed()
+	case variable.FieldHosts:
+		return m.Hosts()
+	case variable.FieldScriptIds:
+		return m.ScriptIds()
+	case variable.FieldOauth:
+		return m.Oauth()
+	}
+	return nil, false
+}
+
+// OldField returns the old value of the field from the database. An error is
+// returned if the mutation operation is not UpdateOne, or the query to the
+// database failed.
+func (m *VariableMutation) OldField(ctx context.Context, name string) (ent.Value, error) {
+	switch name {
+	case variable.FieldCreatedAt:
+		return m.OldCreatedAt(ctx)
+	case variable.FieldOwnerID:
+		return m.OldOwnerID(ctx)
+	case variable.FieldUpdatedAt:
+		return m.OldUpdatedAt(ctx)
+	case variable.FieldName:
+		return m.OldName(ctx)
+	case variable.FieldSecret:
+		return m.OldSecret(ctx)
+	case variable.FieldPlain:
+		return m.OldPlain(ctx)
+	case variable.FieldValueSealed:
+		return m.OldValueSealed(ctx)
+	case variable.FieldHosts:
+		return m.OldHosts(ctx)
+	case variable.FieldScriptIds:
+		return m.OldScriptIds(ctx)
+	case variable.FieldOauth:
+		return m.OldOauth(ctx)
+	}
+	return nil, fmt.Errorf("unknown Variable field %s", name)
+}
+
+// SetField sets the value of a field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *VariableMutation) SetField(name string, value ent.Value) error {
+	switch name {
+	case variable.FieldCreatedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetCreatedAt(v)
+		return nil
+	case variable.FieldOwnerID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetOwnerID(v)
+		return nil
+	case variable.FieldUpdatedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetUpdatedAt(v)
+		return nil
+	case variable.FieldName:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetName(v)
+		return nil
+	case variable.FieldSecret:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetSecret(v)
+		return nil
+	case variable.FieldPlain:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetPlain(v)
+		return nil
+	case variable.FieldValueSealed:
+		v, ok := value.([]byte)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetValueSealed(v)
+		return nil
+	case variable.FieldHosts:
+		v, ok := value.([]string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetHosts(v)
+		return nil
+	case variable.FieldScriptIds:
+		v, ok := value.([]string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetScriptIds(v)
+		return nil
+	case variable.FieldOauth:
+		v, ok := value.(json.RawMessage)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetOauth(v)
+		return nil
+	}
+	return fmt.Errorf("unknown Variable field %s", name)
+}
+
+// AddedFields returns all numeric fields that were incremented/decremented during
+// this mutation.
+func (m *VariableMutation) AddedFields() []string {
+	return nil
+}
+
+// AddedField returns the numeric value that was incremented/decremented on a field
+// with the given name. The second boolean return value indicates that this field
+// was not set, or was not defined in the schema.
+func (m *VariableMutation) AddedField(name string) (ent.Value, bool) {
+	return nil, false
+}
+
+// AddField adds the value to the field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *VariableMutation) AddField(name string, value ent.Value) error {
+	switch name {
+	}
+	return fmt.Errorf("unknown Variable numeric field %s", name)
+}
+
+// ClearedFields returns all nullable fields that were cleared during this
+// mutation.
+func (m *VariableMutation) ClearedFields() []string {
+	var fields []string
+	if m.FieldCleared(variable.FieldValueSealed) {
+		fields = append(fields, variable.FieldValueSealed)
+	}
+	if m.FieldCleared(variable.FieldHosts) {
+		fields = append(fields, variable.FieldHosts)
+	}
+	if m.FieldCleared(variable.FieldScriptIds) {
+		fields = append(fields, variable.FieldScriptIds)
+	}
+	if m.FieldCleared(variable.FieldOauth) {
+		fields = append(fields, variable.FieldOauth)
+	}
+	return fields
+}
+
+// FieldCleared returns a boolean indicating if a field with the given name was
+// cleared in this mutation.
+func (m *VariableMutation) FieldCleared(name string) bool {
+	_, ok := m.clearedFields[name]
+	return ok
+}
+
+// ClearField clears the value of the field with the given name. It returns an
+// error if the field is not defined in the schema.
+func (m *VariableMutation) ClearField(name string) error {
+	switch name {
+	case variable.FieldValueSealed:
+		m.ClearValueSealed()
+		return nil
+	case variable.FieldHosts:
+		m.ClearHosts()
+		return nil
+	case variable.FieldScriptIds:
+		m.ClearScriptIds()
+		return nil
+	case variable.FieldOauth:
+		m.ClearOauth()
+		return nil
+	}
+	return fmt.Errorf("unknown Variable nullable field %s", name)
+}
+
+// ResetField resets all changes in the mutation for the field with the given name.
+// It returns an error if the field is not defined in the schema.
+func (m *VariableMutation) ResetField(name string) error {
+	switch name {
+	case variable.FieldCreatedAt:
+		m.ResetCreatedAt()
+		return nil
+	case variable.FieldOwnerID:
+		m.ResetOwnerID()
+		return nil
+	case variable.FieldUpdatedAt:
+		m.ResetUpdatedAt()
+		return nil
+	case variable.FieldName:
+		m.ResetName()
+		return nil
+	case variable.FieldSecret:
+		m.ResetSecret()
+		return nil
+	case variable.FieldPlain:
+		m.ResetPlain()
+		return nil
+	case variable.FieldValueSealed:
+		m.ResetValueSealed()
+		return nil
+	case variable.FieldHosts:
+		m.ResetHosts()
+		return nil
+	case variable.FieldScriptIds:
+		m.ResetScriptIds()
+		return nil
+	case variable.FieldOauth:
+		m.ResetOauth()
+		return nil
+	}
+	return fmt.Errorf("unknown Variable field %s", name)
+}
+
+// AddedEdges returns all edge names that were set/added in this mutation.
+func (m *VariableMutation) AddedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// AddedIDs returns all IDs (to other nodes) that were added for the given edge
+// name in this mutation.
+func (m *VariableMutation) AddedIDs(name string) []ent.Value {
+	return nil
+}
+
+// RemovedEdges returns all edge names that were removed in this mutation.
+func (m *VariableMutation) RemovedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// RemovedIDs returns all IDs (to other nodes) that were removed for the edge with
+// the given name in this mutation.
+func (m *VariableMutation) RemovedIDs(name string) []ent.Value {
+	return nil
+}
+
+// ClearedEdges returns all edge names that were cleared in this mutation.
+func (m *VariableMutation) ClearedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// EdgeCleared returns a boolean which indicates if the edge with the given name
+// was cleared in this mutation.
+func (m *VariableMutation) EdgeCleared(name string) bool {
+	return false
+}
+
+// ClearEdge clears the value of the edge with the given name. It returns an error
+// if that edge is not defined in the schema.
+func (m *VariableMutation) ClearEdge(name string) error {
+	return fmt.Errorf("unknown Variable unique edge %s", name)
+}
+
+// ResetEdge resets all changes to the edge with the given name in this mutation.
+// It returns an error if the edge is not defined in the schema.
+func (m *VariableMutation) ResetEdge(name string) error {
+	return fmt.Errorf("unknown Variable edge %s", name)
+}
+
+// WatchStateMutation represents an operation that mutates the WatchState nodes in the graph.
+type WatchStateMutation struct {
+	config
+	op              Op
+	typ             string
+	id              *string
+	created_at      *time.Time
+	state           *json.RawMessage
+	appendstate     json.RawMessage
+	pinged_at       *time.Time
+	started_at      *time.Time
+	failed_at       *time.Time
+	exit_code       *int
+	addexit_code    *int
+	clearedFields   map[string]struct{}
+	schedule        *string
+	clearedschedule bool
+	done            bool
+	oldValue        func(context.Context) (*WatchState, error)
+	predicates      []predicate.WatchState
+}
+
+var _ ent.Mutation = (*WatchStateMutation)(nil)
+
+// watchstateOption allows management of the mutation configuration using functional options.
+type watchstateOption func(*WatchStateMutation)
+
+// newWatchStateMutation creates new mutation for the WatchState entity.
+func newWatchStateMutation(c config, op Op, opts ...watchstateOption) *WatchStateMutation {
+	m := &WatchStateMutation{
+		config:        c,
+		op:            op,
+		typ:           TypeWatchState,
+		clearedFields: make(map[string]struct{}),
+	}
+	for _, opt := range opts {
+		opt(m)
+	}
+	return m
+}
+
+// withWatchStateID sets the ID field of the mutation.
+func withWatchStateID(id string) watchstateOption {
+	return func(m *WatchStateMutation) {
+		var (
+			err   error
+			once  sync.Once
+			value *WatchState
+		)
+		m.oldValue = func(ctx context.Context) (*WatchState, error) {
+			once.Do(func() {
+				if m.done {
+					err = errors.New("querying old values post mutation is not allowed")
+				} else {
+					value, err = m.Client().WatchState.Get(ctx, id)
+				}
+			})
+			return value, err
+		}
+		m.id = &id
+	}
+}
+
+// withWatchState sets the old WatchState of the mutation.
+func withWatchState(node *WatchState) watchstateOption {
+	return func(m *WatchStateMutation) {
+		m.oldValue = func(context.Context) (*WatchState, error) {
+			return node, nil
+		}
+		m.id = &node.ID
+	}
+}
+
+// Client returns a new `ent.Client` from the mutation. If the mutation was
+// executed in a transaction (ent.Tx), a transactional client is returned.
+func (m WatchStateMutation) Client() *Client {
+	client := &Client{config: m.config}
+	client.init()
+	return client
+}
+
+// Tx returns an `ent.Tx` for mutations that were executed in transactions;
+// it returns an error otherwise.
+func (m WatchStateMutation) Tx() (*Tx, error) {
+	if _, ok := m.driver.(*txDriver); !ok {
+		return nil, errors.New("ent: mutation is not running in a transaction")
+	}
+	tx := &Tx{config: m.config}
+	tx.init()
+	return tx, nil
+}
+
+// SetID sets the value of the id field. Note that this
+// operation is only accepted on creation of WatchState entities.
+func (m *WatchStateMutation) SetID(id string) {
+	m.id = &id
+}
+
+// ID returns the ID value in the mutation. Note that the ID is only available
+// if it was provided to the builder or after it was returned from the database.
+func (m *WatchStateMutation) ID() (id string, exists bool) {
+	if m.id == nil {
+		return
+	}
+	return *m.id, true
+}
+
+// IDs queries the database and returns the entity ids that match the mutation's predicate.
+// That means, if the mutation is applied within a transaction with an isolation level such
+// as sql.LevelSerializable, the returned ids match the ids of the rows that will be updated
+// or updated by the mutation.
+func (m *WatchStateMutation) IDs(ctx context.Context) ([]string, error) {
+	switch {
+	case m.op.Is(OpUpdateOne | OpDeleteOne):
+		id, exists := m.ID()
+		if exists {
+			return []string{id}, nil
+		}
+		fallthrough
+	case m.op.Is(OpUpdate | OpDelete):
+		return m.Client().WatchState.Query().Where(m.predicates...).IDs(ctx)
+	default:
+		return nil, fmt.Errorf("IDs is not allowed on %s operations", m.op)
+	}
+}
+
+// SetCreatedAt sets the "created_at" field.
+func (m *WatchStateMutation) SetCreatedAt(t time.Time) {
+	m.created_at = &t
+}
+
+// CreatedAt returns the value of the "created_at" field in the mutation.
+func (m *WatchStateMutation) CreatedAt() (r time.Time, exists bool) {
+	v := m.created_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldCreatedAt returns the old "created_at" field's value of the WatchState entity.
+// If the WatchState object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *WatchStateMutation) OldCreatedAt(ctx context.Context) (v time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldCreatedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldCreatedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldCreatedAt: %w", err)
+	}
+	return oldValue.CreatedAt, nil
+}
+
+// ResetCreatedAt resets all changes to the "created_at" field.
+func (m *WatchStateMutation) ResetCreatedAt() {
+	m.created_at = nil
+}
+
+// SetScheduleID sets the "schedule_id" field.
+func (m *WatchStateMutation) SetScheduleID(s string) {
+	m.schedule = &s
+}
+
+// ScheduleID returns the value of the "schedule_id" field in the mutation.
+func (m *WatchStateMutation) ScheduleID() (r string, exists bool) {
+	v := m.schedule
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldScheduleID returns the old "schedule_id" field's value of the WatchState entity.
+// If the WatchState object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *WatchStateMutation) OldScheduleID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldScheduleID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldScheduleID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldScheduleID: %w", err)
+	}
+	return oldValue.ScheduleID, nil
+}
+
+// ResetScheduleID resets all changes to the "schedule_id" field.
+func (m *WatchStateMutation) ResetScheduleID() {
+	m.schedule = nil
+}
+
+// SetState sets the "state" field.
+func (m *WatchStateMutation) SetState(jm json.RawMessage) {
+	m.state = &jm
+	m.appendstate = nil
+}
+
+// State returns the value of the "state" field in the mutation.
+func (m *WatchStateMutation) State() (r json.RawMessage, exists bool) {
+	v := m.state
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldState returns the old "state" field's value of the WatchState entity.
+// If the WatchState object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *WatchStateMutation) OldState(ctx context.Context) (v json.RawMessage, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldState is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldState requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldState: %w", err)
+	}
+	return oldValue.State, nil
+}
+
+// AppendState adds jm to the "state" field.
+func (m *WatchStateMutation) AppendState(jm json.RawMessage) {
+	m.appendstate = append(m.appendstate, jm...)
+}
+
+// AppendedState returns the list of values that were appended to the "state" field in this mutation.
+func (m *WatchStateMutation) AppendedState() (json.RawMessage, bool) {
+	if len(m.appendstate) == 0 {
+		return nil, false
+	}
+	return m.appendstate, true
+}
+
+// ClearState clears the value of the "state" field.
+func (m *WatchStateMutation) ClearState() {
+	m.state = nil
+	m.appendstate = nil
+	m.clearedFields[watchstate.FieldState] = struct{}{}
+}
+
+// StateCleared returns if the "state" field was cleared in this mutation.
+func (m *WatchStateMutation) StateCleared() bool {
+	_, ok := m.clearedFields[watchstate.FieldState]
+	return ok
+}
+
+// ResetState resets all changes to the "state" field.
+func (m *WatchStateMutation) ResetState() {
+	m.state = nil
+	m.appendstate = nil
+	delete(m.clearedFields, watchstate.FieldState)
+}
+
+// SetPingedAt sets the "pinged_at" field.
+func (m *WatchStateMutation) SetPingedAt(t time.Time) {
+	m.pinged_at = &t
+}
+
+// PingedAt returns the value of the "pinged_at" field in the mutation.
+func (m *WatchStateMutation) PingedAt() (r time.Time, exists bool) {
+	v := m.pinged_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldPingedAt returns the old "pinged_at" field's value of the WatchState entity.
+// If the WatchState object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *WatchStateMutation) OldPingedAt(ctx context.Context) (v *time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldPingedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldPingedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldPingedAt: %w", err)
+	}
+	return oldValue.PingedAt, nil
+}
+
+// ClearPingedAt clears the value of the "pinged_at" field.
+func (m *WatchStateMutation) ClearPingedAt() {
+	m.pinged_at = nil
+	m.clearedFields[watchstate.FieldPingedAt] = struct{}{}
+}
+
+// PingedAtCleared returns if the "pinged_at" field was cleared in this mutation.
+func (m *WatchStateMutation) PingedAtCleared() bool {
+	_, ok := m.clearedFields[watchstate.FieldPingedAt]
+	return ok
+}
+
+// ResetPingedAt resets all changes to the "pinged_at" field.
+func (m *WatchStateMutation) ResetPingedAt() {
+	m.pinged_at = nil
+	delete(m.clearedFields, watchstate.FieldPingedAt)
+}
+
+// SetStartedAt sets the "started_at" field.
+func (m *WatchStateMutation) SetStartedAt(t time.Time) {
+	m.started_at = &t
+}
+
+// StartedAt returns the value of the "started_at" field in the mutation.
+func (m *WatchStateMutation) StartedAt() (r time.Time, exists bool) {
+	v := m.started_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldStartedAt returns the old "started_at" field's value of the WatchState entity.
+// If the WatchState object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *WatchStateMutation) OldStartedAt(ctx context.Context) (v *time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldStartedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldStartedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldStartedAt: %w", err)
+	}
+	return oldValue.StartedAt, nil
+}
+
+// ClearStartedAt clears the value of the "started_at" field.
+func (m *WatchStateMutation) ClearStartedAt() {
+	m.started_at = nil
+	m.clearedFields[watchstate.FieldStartedAt] = struct{}{}
+}
+
+// StartedAtCleared returns if the "started_at" field was cleared in this mutation.
+func (m *WatchStateMutation) StartedAtCleared() bool {
+	_, ok := m.clearedFields[watchstate.FieldStartedAt]
+	return ok
+}
+
+// ResetStartedAt resets all changes to the "started_at" field.
+func (m *WatchStateMutation) ResetStartedAt() {
+	m.started_at = nil
+	delete(m.clearedFields, watchstate.FieldStartedAt)
+}
+
+// SetFailedAt sets the "failed_at" field.
+func (m *WatchStateMutation) SetFailedAt(t time.Time) {
+	m.failed_at = &t
+}
+
+// FailedAt returns the value of the "failed_at" field in the mutation.
+func (m *WatchStateMutation) FailedAt() (r time.Time, exists bool) {
+	v := m.failed_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldFailedAt returns the old "failed_at" field's value of the WatchState entity.
+// If the WatchState object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *WatchStateMutation) OldFailedAt(ctx context.Context) (v *time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldFailedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldFailedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldFailedAt: %w", err)
+	}
+	return oldValue.FailedAt, nil
+}
+
+// ClearFailedAt clears the value of the "failed_at" field.
+func (m *WatchStateMutation) ClearFailedAt() {
+	m.failed_at = nil
+	m.clearedFields[watchstate.FieldFailedAt] = struct{}{}
+}
+
+// FailedAtCleared returns if the "failed_at" field was cleared in this mutation.
+func (m *WatchStateMutation) FailedAtCleared() bool {
+	_, ok := m.clearedFields[watchstate.FieldFailedAt]
+	return ok
+}
+
+// ResetFailedAt resets all changes to the "failed_at" field.
+func (m *WatchStateMutation) ResetFailedAt() {
+	m.failed_at = nil
+	delete(m.clearedFields, watchstate.FieldFailedAt)
+}
+
+// SetExitCode sets the "exit_code" field.
+func (m *WatchStateMutation) SetExitCode(i int) {
+	m.exit_code = &i
+	m.addexit_code = nil
+}
+
+// ExitCode returns the value of the "exit_code" field in the mutation.
+func (m *WatchStateMutation) ExitCode() (r int, exists bool) {
+	v := m.exit_code
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldExitCode returns the old "exit_code" field's value of the WatchState entity.
+// If the WatchState object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *WatchStateMutation) OldExitCode(ctx context.Context) (v int, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldExitCode is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldExitCode requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldExitCode: %w", err)
+	}
+	return oldValue.ExitCode, nil
+}
+
+// AddExitCode adds i to the "exit_code" field.
+func (m *WatchStateMutation) AddExitCode(i int) {
+	if m.addexit_code != nil {
+		*m.addexit_code += i
+	} else {
+		m.addexit_code = &i
+	}
+}
+
+// AddedExitCode returns the value that was added to the "exit_code" field in this mutation.
+func (m *WatchStateMutation) AddedExitCode() (r int, exists bool) {
+	v := m.addexit_code
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// ResetExitCode resets all changes to the "exit_code" field.
+func (m *WatchStateMutation) ResetExitCode() {
+	m.exit_code = nil
+	m.addexit_code = nil
+}
+
+// ClearSchedule clears the "schedule" edge to the Schedule entity.
+func (m *WatchStateMutation) ClearSchedule() {
+	m.clearedschedule = true
+	m.clearedFields[watchstate.FieldScheduleID] = struct{}{}
+}
+
+// ScheduleCleared reports if the "schedule" edge to the Schedule entity was cleared.
+func (m *WatchStateMutation) ScheduleCleared() bool {
+	return m.clearedschedule
+}
+
+// ScheduleIDs returns the "schedule" edge IDs in the mutation.
+// Note that IDs always returns len(IDs) <= 1 for unique edges, and you should use
+// ScheduleID instead. It exists only for internal usage by the builders.
+func (m *WatchStateMutation) ScheduleIDs() (ids []string) {
+	if id := m.schedule; id != nil {
+		ids = append(ids, *id)
+	}
+	return
+}
+
+// ResetSchedule resets all changes to the "schedule" edge.
+func (m *WatchStateMutation) ResetSchedule() {
+	m.schedule = nil
+	m.clearedschedule = false
+}
+
+// Where appends a list predicates to the WatchStateMutation builder.
+func (m *WatchStateMutation) Where(ps ...predicate.WatchState) {
+	m.predicates = append(m.predicates, ps...)
+}
+
+// WhereP appends storage-level predicates to the WatchStateMutation builder. Using this method,
+// users can use type-assertion to append predicates that do not depend on any generated package.
+func (m *WatchStateMutation) WhereP(ps ...func(*sql.Selector)) {
+	p := make([]predicate.WatchState, len(ps))
+	for i := range ps {
+		p[i] = ps[i]
+	}
+	m.Where(p...)
+}
+
+// Op returns the operation name.
+func (m *WatchStateMutation) Op() Op {
+	return m.op
+}
+
+// SetOp allows setting the mutation operation.
+func (m *WatchStateMutation) SetOp(op Op) {
+	m.op = op
+}
+
+// Type returns the node type of this mutation (WatchState).
+func (m *WatchStateMutation) Type() string {
+	return m.typ
+}
+
+// Fields returns all fields that were changed during this mutation. Note that in
+// order to get all numeric fields that were incremented/decremented, call
+// AddedFields().
+func (m *WatchStateMutation) Fields() []string {
+	fields := make([]string, 0, 7)
+	if m.created_at != nil {
+		fields = append(fields, watchstate.FieldCreatedAt)
+	}
+	if m.schedule != nil {
+		fields = append(fields, watchstate.FieldScheduleID)
+	}
+	if m.state != nil {
+		fields = append(fields, watchstate.FieldState)
+	}
+	if m.pinged_at != nil {
+		fields = append(fields, watchstate.FieldPingedAt)
+	}
+	if m.started_at != nil {
+		fields = append(fields, watchstate.FieldStartedAt)
+	}
+	if m.failed_at != nil {
+		fields = append(fields, watchstate.FieldFailedAt)
+	}
+	if m.exit_code != nil {
+		fields = append(fields, watchstate.FieldExitCode)
+	}
+	return fields
+}
+
+// Field returns the value of a field with the given name. The second boolean
+// return value indicates that this field was not set, or was not defined in the
+// schema.
+func (m *WatchStateMutation) Field(name string) (ent.Value, bool) {
+	switch name {
+	case watchstate.FieldCreatedAt:
+		return m.CreatedAt()
+	case watchstate.FieldScheduleID:
+		return m.ScheduleID()
+	case watchstate.FieldState:
+		return m.State()
+	case watchstate.FieldPingedAt:
+		return m.PingedAt()
+	case watchstate.FieldStartedAt:
+		return m.StartedAt()
+	case watchstate.FieldFailedAt:
+		return m.FailedAt()
+	case watchstate.FieldExitCode:
+		return m.ExitCode()
+	}
+	return nil, false
+}
+
+// OldField returns the old value of the field from the database. An error is
+// returned if the mutation operation is not UpdateOne, or the query to the
+// database failed.
+func (m *WatchStateMutation) OldField(ctx context.Context, name string) (ent.Value, error) {
+	switch name {
+	case watchstate.FieldCreatedAt:
+		return m.OldCreatedAt(ctx)
+	case watchstate.FieldScheduleID:
+		return m.OldScheduleID(ctx)
+	case watchstate.FieldState:
+		return m.OldState(ctx)
+	case watchstate.FieldPingedAt:
+		return m.OldPingedAt(ctx)
+	case watchstate.FieldStartedAt:
+		return m.OldStartedAt(ctx)
+	case watchstate.FieldFailedAt:
+		return m.OldFailedAt(ctx)
+	case watchstate.FieldExitCode:
+		return m.OldExitCode(ctx)
+	}
+	return nil, fmt.Errorf("unknown WatchState field %s", name)
+}
+
+// SetField sets the value of a field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *WatchStateMutation) SetField(name string, value ent.Value) error {
+	switch name {
+	case watchstate.FieldCreatedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetCreatedAt(v)
+		return nil
+	case watchstate.FieldScheduleID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetScheduleID(v)
+		return nil
+	case watchstate.FieldState:
+		v, ok := value.(json.RawMessage)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetState(v)
+		return nil
+	case watchstate.FieldPingedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetPingedAt(v)
+		return nil
+	case watchstate.FieldStartedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetStartedAt(v)
+		return nil
+	case watchstate.FieldFailedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetFailedAt(v)
+		return nil
+	case watchstate.FieldExitCode:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetExitCode(v)
+		return nil
+	}
+	return fmt.Errorf("unknown WatchState field %s", name)
+}
+
+// AddedFields returns all numeric fields that were incremented/decremented during
+// this mutation.
+func (m *WatchStateMutation) AddedFields() []string {
+	var fields []string
+	if m.addexit_code != nil {
+		fields = append(fields, watchstate.FieldExitCode)
+	}
+	return fields
+}
+
+// AddedField returns the numeric value that was incremented/decremented on a field
+// with the given name. The second boolean return value indicates that this field
+// was not set, or was not defined in the schema.
+func (m *WatchStateMutation) AddedField(name string) (ent.Value, bool) {
+	switch name {
+	case watchstate.FieldExitCode:
+		return m.AddedExitCode()
+	}
+	return nil, false
+}
+
+// AddField adds the value to the field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *WatchStateMutation) AddField(name string, value ent.Value) error {
+	switch name {
+	case watchstate.FieldExitCode:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.AddExitCode(v)
+		return nil
+	}
+	return fmt.Errorf("unknown WatchState numeric field %s", name)
+}
+
+// ClearedFields returns all nullable fields that were cleared during this
+// mutation.
+func (m *WatchStateMutation) ClearedFields() []string {
+	var fields []string
+	if m.FieldCleared(watchstate.FieldState) {
+		fields = append(fields, watchstate.FieldState)
+	}
+	if m.FieldCleared(watchstate.FieldPingedAt) {
+		fields = append(fields, watchstate.FieldPingedAt)
+	}
+	if m.FieldCleared(watchstate.FieldStartedAt) {
+		fields = append(fields, watchstate.FieldStartedAt)
+	}
+	if m.FieldCleared(watchstate.FieldFailedAt) {
+		fields = append(fields, watchstate.FieldFailedAt)
+	}
+	return fields
+}
+
+// FieldCleared returns a boolean indicating if a field with the given name was
+// cleared in this mutation.
+func (m *WatchStateMutation) FieldCleared(name string) bool {
+	_, ok := m.clearedFields[name]
+	return ok
+}
+
+// ClearField clears the value of the field with the given name. It returns an
+// error if the field is not defined in the schema.
+func (m *WatchStateMutation) ClearField(name string) error {
+	switch name {
+	case watchstate.FieldState:
+		m.ClearState()
+		return nil
+	case watchstate.FieldPingedAt:
+		m.ClearPingedAt()
+		return nil
+	case watchstate.FieldStartedAt:
+		m.ClearStartedAt()
+		return nil
+	case watchstate.FieldFailedAt:
+		m.ClearFailedAt()
+		return nil
+	}
+	return fmt.Errorf("unknown WatchState nullable field %s", name)
+}
+
+// ResetField resets all changes in the mutation for the field with the given name.
+// It returns an error if the field is not defined in the schema.
+func (m *WatchStateMutation) ResetField(name string) error {
+	switch name {
+	case watchstate.FieldCreatedAt:
+		m.ResetCreatedAt()
+		return nil
+	case watchstate.FieldScheduleID:
+		m.ResetScheduleID()
+		return nil
+	case watchstate.FieldState:
+		m.ResetState()
+		return nil
+	case watchstate.FieldPingedAt:
+		m.ResetPingedAt()
+		return nil
+	case watchstate.FieldStartedAt:
+		m.ResetStartedAt()
+		return nil
+	case watchstate.FieldFailedAt:
+		m.ResetFailedAt()
+		return nil
+	case watchstate.FieldExitCode:
+		m.ResetExitCode()
+		return nil
+	}
+	return fmt.Errorf("unknown WatchState field %s", name)
+}
+
+// AddedEdges returns all edge names that were set/added in this mutation.
+func (m *WatchStateMutation) AddedEdges() []string {
+	edges := make([]string, 0, 1)
+	if m.schedule != nil {
+		edges = append(edges, watchstate.EdgeSchedule)
+	}
+	return edges
+}
+
+// AddedIDs returns all IDs (to other nodes) that were added for the given edge
+// name in this mutation.
+func (m *WatchStateMutation) AddedIDs(name string) []ent.Value {
+	switch name {
+	case watchstate.EdgeSchedule:
+		if id := m.schedule; id != nil {
+			return []ent.Value{*id}
+		}
+	}
+	return nil
+}
+
+// RemovedEdges returns all edge names that were removed in this mutation.
+func (m *WatchStateMutation) RemovedEdges() []string {
+	edges := make([]string, 0, 1)
+	return edges
+}
+
+// RemovedIDs returns all IDs (to other nodes) that were removed for the edge with
+// the given name in this mutation.
+func (m *WatchStateMutation) RemovedIDs(name string) []ent.Value {
+	return nil
+}
+
+// ClearedEdges returns all edge names that were cleared in this mutation.
+func (m *WatchStateMutation) ClearedEdges() []string {
+	edges := make([]string, 0, 1)
+	if m.clearedschedule {
+		edges = append(edges, watchstate.EdgeSchedule)
+	}
+	return edges
+}
+
+// EdgeCleared returns a boolean which indicates if the edge with the given name
+// was cleared in this mutation.
+func (m *WatchStateMutation) EdgeCleared(name string) bool {
+	switch name {
+	case watchstate.EdgeSchedule:
+		return m.clearedschedule
+	}
+	return false
+}
+
+// ClearEdge clears the value of the edge with the given name. It returns an error
+// if that edge is not defined in the schema.
+func (m *WatchStateMutation) ClearEdge(name string) error {
+	switch name {
+	case watchstate.EdgeSchedule:
+		m.ClearSchedule()
+		return nil
+	}
+	return fmt.Errorf("unknown WatchState unique edge %s", name)
+}
+
+// ResetEdge resets all changes to the edge with the given name in this mutation.
+// It returns an error if the edge is not defined in the schema.
+func (m *WatchStateMutation) ResetEdge(name string) error {
+	switch name {
+	case watchstate.EdgeSchedule:
+		m.ResetSchedule()
+		return nil
+	}
+	return fmt.Errorf("unknown WatchState edge %s", name)
 }

@@ -44,6 +44,8 @@ type Notification struct {
 	LastSeen string `json:"last_seen,omitempty"`
 	// RespectQuietHours holds the value of the "respect_quiet_hours" field.
 	RespectQuietHours bool `json:"respect_quiet_hours,omitempty"`
+	// Attach holds the value of the "attach" field.
+	Attach []string `json:"attach,omitempty"`
 	// Recipients holds the value of the "recipients" field.
 	Recipients []string `json:"recipients,omitempty"`
 	// Subject holds the value of the "subject" field.
@@ -94,7 +96,7 @@ func (*Notification) scanValues(columns []string) ([]any, error) {
 	values := make([]any, len(columns))
 	for i := range columns {
 		switch columns[i] {
-		case notification.FieldURLSealed, notification.FieldRecipients:
+		case notification.FieldURLSealed, notification.FieldAttach, notification.FieldRecipients:
 			values[i] = new([]byte)
 		case notification.FieldURLTrusted, notification.FieldRespectQuietHours:
 			values[i] = new(sql.NullBool)
@@ -197,6 +199,14 @@ func (_m *Notification) assignValues(columns []string, values []any) error {
 			} else if value.Valid {
 				_m.RespectQuietHours = value.Bool
 			}
+		case notification.FieldAttach:
+			if value, ok := values[i].(*[]byte); !ok {
+				return fmt.Errorf("unexpected type %T for field attach", values[i])
+			} else if value != nil && len(*value) > 0 {
+				if err := json.Unmarshal(*value, &_m.Attach); err != nil {
+					return fmt.Errorf("unmarshal field attach: %w", err)
+				}
+			}
 		case notification.FieldRecipients:
 			if value, ok := values[i].(*[]byte); !ok {
 				return fmt.Errorf("unexpected type %T for field recipients", values[i])
@@ -297,6 +307,9 @@ func (_m *Notification) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("respect_quiet_hours=")
 	builder.WriteString(fmt.Sprintf("%v", _m.RespectQuietHours))
+	builder.WriteString(", ")
+	builder.WriteString("attach=")
+	builder.WriteString(fmt.Sprintf("%v", _m.Attach))
 	builder.WriteString(", ")
 	builder.WriteString("recipients=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Recipients))

@@ -150,6 +150,12 @@ func (_c *NotificationCreate) SetNillableRespectQuietHours(v *bool) *Notificatio
 	return _c
 }
 
+// SetAttach sets the "attach" field.
+func (_c *NotificationCreate) SetAttach(v []string) *NotificationCreate {
+	_c.mutation.SetAttach(v)
+	return _c
+}
+
 // SetRecipients sets the "recipients" field.
 func (_c *NotificationCreate) SetRecipients(v []string) *NotificationCreate {
 	_c.mutation.SetRecipients(v)
@@ -410,6 +416,10 @@ func (_c *NotificationCreate) createSpec() (*Notification, *sqlgraph.CreateSpec)
 	if value, ok := _c.mutation.RespectQuietHours(); ok {
 		_spec.SetField(notification.FieldRespectQuietHours, field.TypeBool, value)
 		_node.RespectQuietHours = value
+	}
+	if value, ok := _c.mutation.Attach(); ok {
+		_spec.SetField(notification.FieldAttach, field.TypeJSON, value)
+		_node.Attach = value
 	}
 	if value, ok := _c.mutation.Recipients(); ok {
 		_spec.SetField(notification.FieldRecipients, field.TypeJSON, value)

@@ -196,6 +196,24 @@ func (_u *NotificationUpdate) SetNillableRespectQuietHours(v *bool) *Notificatio
 	return _u
 }
 
+// SetAttach sets the "attach" field.
+func (_u *NotificationUpdate) SetAttach(v []string) *NotificationUpdate {
+	_u.mutation.SetAttach(v)
+	return _u
+}
+
+// AppendAttach appends value to the "attach" field.
+func (_u *NotificationUpdate) AppendAttach(v []string) *NotificationUpdate {
+	_u.mutation.AppendAttach(v)
+	return _u
+}
+
+// ClearAttach clears the value of the "attach" field.
+func (_u *NotificationUpdate) ClearAttach() *NotificationUpdate {
+	_u.mutation.ClearAttach()
+	return _u
+}
+
 // SetRecipients sets the "recipients" field.
 func (_u *NotificationUpdate) SetRecipients(v []string) *NotificationUpdate {
 	_u.mutation.SetRecipients(v)
@@ -359,6 +377,17 @@ func (_u *NotificationUpdate) sqlSave(ctx context.Context) (_node int, err error
 	}
 	if value, ok := _u.mutation.RespectQuietHours(); ok {
 		_spec.SetField(notification.FieldRespectQuietHours, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.Attach(); ok {
+		_spec.SetField(notification.FieldAttach, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedAttach(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, notification.FieldAttach, value)
+		})
+	}
+	if _u.mutation.AttachCleared() {
+		_spec.ClearField(notification.FieldAttach, field.TypeJSON)
 	}
 	if value, ok := _u.mutation.Recipients(); ok {
 		_spec.SetField(notification.FieldRecipients, field.TypeJSON, value)
@@ -622,6 +651,24 @@ func (_u *NotificationUpdateOne) SetNillableRespectQuietHours(v *bool) *Notifica
 	return _u
 }
 
+// SetAttach sets the "attach" field.
+func (_u *NotificationUpdateOne) SetAttach(v []string) *NotificationUpdateOne {
+	_u.mutation.SetAttach(v)
+	return _u
+}
+
+// AppendAttach appends value to the "attach" field.
+func (_u *NotificationUpdateOne) AppendAttach(v []string) *NotificationUpdateOne {
+	_u.mutation.AppendAttach(v)
+	return _u
+}
+
+// ClearAttach clears the value of the "attach" field.
+func (_u *NotificationUpdateOne) ClearAttach() *NotificationUpdateOne {
+	_u.mutation.ClearAttach()
+	return _u
+}
+
 // SetRecipients sets the "recipients" field.
 func (_u *NotificationUpdateOne) SetRecipients(v []string) *NotificationUpdateOne {
 	_u.mutation.SetRecipients(v)
@@ -815,6 +862,17 @@ func (_u *NotificationUpdateOne) sqlSave(ctx context.Context) (_node *Notificati
 	}
 	if value, ok := _u.mutation.RespectQuietHours(); ok {
 		_spec.SetField(notification.FieldRespectQuietHours, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.Attach(); ok {
+		_spec.SetField(notification.FieldAttach, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedAttach(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, notification.FieldAttach, value)
+		})
+	}
+	if _u.mutation.AttachCleared() {
+		_spec.ClearField(notification.FieldAttach, field.TypeJSON)
 	}
 	if value, ok := _u.mutation.Recipients(); ok {
 		_spec.SetField(notification.FieldRecipients, field.TypeJSON, value)

@@ -41,6 +41,18 @@ type Run struct {
 	ScheduleVersion int `json:"schedule_version,omitempty"`
 	// DatedAt holds the value of the "dated_at" field.
 	DatedAt *time.Time `json:"dated_at,omitempty"`
+	// The run whose audience has this one's row.
+	ParentID string `json:"parent_id,omitempty"`
+	// PartName holds the value of the "part_name" field.
+	PartName string `json:"part_name,omitempty"`
+	// Parameters holds the value of the "parameters" field.
+	Parameters json.RawMessage `json:"parameters,omitempty"`
+	// FigureCount holds the value of the "figure_count" field.
+	FigureCount int `json:"figure_count,omitempty"`
+	// FiguresTraced holds the value of the "figures_traced" field.
+	FiguresTraced int `json:"figures_traced,omitempty"`
+	// Figures holds the value of the "figures" field.
+	Figures json.RawMessage `json:"figures,omitempty"`
 	// RestartOf holds the value of the "restart_of" field.
 	RestartOf string `json:"restart_of,omitempty"`
 	// RestartedAs holds the value of the "restarted_as" field.
@@ -134,15 +146,15 @@ func (*Run) scanValues(columns []string) ([]any, error) {
 	values := make([]any, len(columns))
 	for i := range columns {
 		switch columns[i] {
-		case run.FieldFailedAttempts, run.FieldMeta, run.FieldEventChain, run.FieldEvent, run.FieldData:
+		case run.FieldParameters, run.FieldFigures, run.FieldFailedAttempts, run.FieldMeta, run.FieldEventChain, run.FieldEvent, run.FieldData:
 			values[i] = new([]byte)
 		case run.FieldResuming, run.FieldWoken, run.FieldHeldUp, run.FieldPrivate:
 			values[i] = new(sql.NullBool)
 		case run.FieldCost:
 			values[i] = new(sql.NullFloat64)
-		case run.FieldScheduleVersion, run.FieldAttempts, run.FieldRetries, run.FieldEpoch, run.FieldJobID, run.FieldMissedCount, run.FieldInputTokens, run.FieldOutputTokens, run.FieldEventSize:
+		case run.FieldScheduleVersion, run.FieldFigureCount, run.FieldFiguresTraced, run.FieldAttempts, run.FieldRetries, run.FieldEpoch, run.FieldJobID, run.FieldMissedCount, run.FieldInputTokens, run.FieldOutputTokens, run.FieldEventSize:
 			values[i] = new(sql.NullInt64)
-		case run.FieldID, run.FieldScheduleID, run.FieldSlot, run.FieldStatus, run.FieldOrigin, run.FieldTriggeredBy, run.FieldActorID, run.FieldActorName, run.FieldRestartOf, run.FieldRestartedAs, run.FieldReasonCode, run.FieldReasonMessage, run.FieldConversationID, run.FieldPrivateTo, run.FieldPrompt, run.FieldResult:
+		case run.FieldID, run.FieldScheduleID, run.FieldSlot, run.FieldStatus, run.FieldOrigin, run.FieldTriggeredBy, run.FieldActorID, run.FieldActorName, run.FieldParentID, run.FieldPartName, run.FieldRestartOf, run.FieldRestartedAs, run.FieldReasonCode, run.FieldReasonMessage, run.FieldConversationID, run.FieldPrivateTo, run.FieldPrompt, run.FieldResult:
 			values[i] = new(sql.NullString)
 		case run.FieldCreatedAt, run.FieldScheduledAt, run.FieldDatedAt, run.FieldDueAt, run.FieldStartedAt, run.FieldFinishedAt, run.FieldLeaseUntil, run.FieldMissedUntil:
 			values[i] = new(sql.NullTime)
@@ -233,6 +245,46 @@ func (_m *Run) assignValues(columns []string, values []any) error {
 			} else if value.Valid {
 				_m.DatedAt = new(time.Time)
 				*_m.DatedAt = value.Time
+			}
+		case run.FieldParentID:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field parent_id", values[i])
+			} else if value.Valid {
+				_m.ParentID = value.String
+			}
+		case run.FieldPartName:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field part_name", values[i])
+			} else if value.Valid {
+				_m.PartName = value.String
+			}
+		case run.FieldParameters:
+			if value, ok := values[i].(*[]byte); !ok {
+				return fmt.Errorf("unexpected type %T for field parameters", values[i])
+			} else if value != nil && len(*value) > 0 {
+				if err := json.Unmarshal(*value, &_m.Parameters); err != nil {
+					return fmt.Errorf("unmarshal field parameters: %w", err)
+				}
+			}
+		case run.FieldFigureCount:
+			if value, ok := values[i].(*sql.NullInt64); !ok {
+				return fmt.Errorf("unexpected type %T for field figure_count", values[i])
+			} else if value.Valid {
+				_m.FigureCount = int(value.Int64)
+			}
+		case run.FieldFiguresTraced:
+			if value, ok := values[i].(*sql.NullInt64); !ok {
+				return fmt.Errorf("unexpected type %T for field figures_traced", values[i])
+			} else if value.Valid {
+				_m.FiguresTraced = int(value.Int64)
+			}
+		case run.FieldFigures:
+			if value, ok := values[i].(*[]byte); !ok {
+				return fmt.Errorf("unexpected type %T for field figures", values[i])
+			} else if value != nil && len(*value) > 0 {
+				if err := json.Unmarshal(*value, &_m.Figures); err != nil {
+					return fmt.Errorf("unmarshal field figures: %w", err)
+				}
 			}
 		case run.FieldRestartOf:
 			if value, ok := values[i].(*sql.NullString); !ok {
@@ -511,6 +563,24 @@ func (_m *Run) String() string {
 		builder.WriteString("dated_at=")
 		builder.WriteString(v.Format(time.ANSIC))
 	}
+	builder.WriteString(", ")
+	builder.WriteString("parent_id=")
+	builder.WriteString(_m.ParentID)
+	builder.WriteString(", ")
+	builder.WriteString("part_name=")
+	builder.WriteString(_m.PartName)
+	builder.WriteString(", ")
+	builder.WriteString("parameters=")
+	builder.WriteString(fmt.Sprintf("%v", _m.Parameters))
+	builder.WriteString(", ")
+	builder.WriteString("figure_count=")
+	builder.WriteString(fmt.Sprintf("%v", _m.FigureCount))
+	builder.WriteString(", ")
+	builder.WriteString("figures_traced=")
+	builder.WriteString(fmt.Sprintf("%v", _m.FiguresTraced))
+	builder.WriteString(", ")
+	builder.WriteString("figures=")
+	builder.WriteString(fmt.Sprintf("%v", _m.Figures))
 	builder.WriteString(", ")
 	builder.WriteString("restart_of=")
 	builder.WriteString(_m.RestartOf)

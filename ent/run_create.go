@@ -160,6 +160,74 @@ func (_c *RunCreate) SetNillableDatedAt(v *time.Time) *RunCreate {
 	return _c
 }
 
+// SetParentID sets the "parent_id" field.
+func (_c *RunCreate) SetParentID(v string) *RunCreate {
+	_c.mutation.SetParentID(v)
+	return _c
+}
+
+// SetNillableParentID sets the "parent_id" field if the given value is not nil.
+func (_c *RunCreate) SetNillableParentID(v *string) *RunCreate {
+	if v != nil {
+		_c.SetParentID(*v)
+	}
+	return _c
+}
+
+// SetPartName sets the "part_name" field.
+func (_c *RunCreate) SetPartName(v string) *RunCreate {
+	_c.mutation.SetPartName(v)
+	return _c
+}
+
+// SetNillablePartName sets the "part_name" field if the given value is not nil.
+func (_c *RunCreate) SetNillablePartName(v *string) *RunCreate {
+	if v != nil {
+		_c.SetPartName(*v)
+	}
+	return _c
+}
+
+// SetParameters sets the "parameters" field.
+func (_c *RunCreate) SetParameters(v json.RawMessage) *RunCreate {
+	_c.mutation.SetParameters(v)
+	return _c
+}
+
+// SetFigureCount sets the "figure_count" field.
+func (_c *RunCreate) SetFigureCount(v int) *RunCreate {
+	_c.mutation.SetFigureCount(v)
+	return _c
+}
+
+// SetNillableFigureCount sets the "figure_count" field if the given value is not nil.
+func (_c *RunCreate) SetNillableFigureCount(v *int) *RunCreate {
+	if v != nil {
+		_c.SetFigureCount(*v)
+	}
+	return _c
+}
+
+// SetFiguresTraced sets the "figures_traced" field.
+func (_c *RunCreate) SetFiguresTraced(v int) *RunCreate {
+	_c.mutation.SetFiguresTraced(v)
+	return _c
+}
+
+// SetNillableFiguresTraced sets the "figures_traced" field if the given value is not nil.
+func (_c *RunCreate) SetNillableFiguresTraced(v *int) *RunCreate {
+	if v != nil {
+		_c.SetFiguresTraced(*v)
+	}
+	return _c
+}
+
+// SetFigures sets the "figures" field.
+func (_c *RunCreate) SetFigures(v json.RawMessage) *RunCreate {
+	_c.mutation.SetFigures(v)
+	return _c
+}
+
 // SetRestartOf sets the "restart_of" field.
 func (_c *RunCreate) SetRestartOf(v string) *RunCreate {
 	_c.mutation.SetRestartOf(v)
@@ -645,6 +713,22 @@ func (_c *RunCreate) defaults() error {
 		v := run.DefaultScheduleVersion
 		_c.mutation.SetScheduleVersion(v)
 	}
+	if _, ok := _c.mutation.ParentID(); !ok {
+		v := run.DefaultParentID
+		_c.mutation.SetParentID(v)
+	}
+	if _, ok := _c.mutation.PartName(); !ok {
+		v := run.DefaultPartName
+		_c.mutation.SetPartName(v)
+	}
+	if _, ok := _c.mutation.FigureCount(); !ok {
+		v := run.DefaultFigureCount
+		_c.mutation.SetFigureCount(v)
+	}
+	if _, ok := _c.mutation.FiguresTraced(); !ok {
+		v := run.DefaultFiguresTraced
+		_c.mutation.SetFiguresTraced(v)
+	}
 	if _, ok := _c.mutation.RestartOf(); !ok {
 		v := run.DefaultRestartOf
 		_c.mutation.SetRestartOf(v)
@@ -781,6 +865,18 @@ func (_c *RunCreate) check() error {
 	}
 	if _, ok := _c.mutation.ScheduleVersion(); !ok {
 		return &ValidationError{Name: "schedule_version", err: errors.New(`ent: missing required field "Run.schedule_version"`)}
+	}
+	if _, ok := _c.mutation.ParentID(); !ok {
+		return &ValidationError{Name: "parent_id", err: errors.New(`ent: missing required field "Run.parent_id"`)}
+	}
+	if _, ok := _c.mutation.PartName(); !ok {
+		return &ValidationError{Name: "part_name", err: errors.New(`ent: missing required field "Run.part_name"`)}
+	}
+	if _, ok := _c.mutation.FigureCount(); !ok {
+		return &ValidationError{Name: "figure_count", err: errors.New(`ent: missing required field "Run.figure_count"`)}
+	}
+	if _, ok := _c.mutation.FiguresTraced(); !ok {
+		return &ValidationError{Name: "figures_traced", err: errors.New(`ent: missing required field "Run.figures_traced"`)}
 	}
 	if _, ok := _c.mutation.RestartOf(); !ok {
 		return &ValidationError{Name: "restart_of", err: errors.New(`ent: missing required field "Run.restart_of"`)}
@@ -919,6 +1015,30 @@ func (_c *RunCreate) createSpec() (*Run, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.DatedAt(); ok {
 		_spec.SetField(run.FieldDatedAt, field.TypeTime, value)
 		_node.DatedAt = &value
+	}
+	if value, ok := _c.mutation.ParentID(); ok {
+		_spec.SetField(run.FieldParentID, field.TypeString, value)
+		_node.ParentID = value
+	}
+	if value, ok := _c.mutation.PartName(); ok {
+		_spec.SetField(run.FieldPartName, field.TypeString, value)
+		_node.PartName = value
+	}
+	if value, ok := _c.mutation.Parameters(); ok {
+		_spec.SetField(run.FieldParameters, field.TypeJSON, value)
+		_node.Parameters = value
+	}
+	if value, ok := _c.mutation.FigureCount(); ok {
+		_spec.SetField(run.FieldFigureCount, field.TypeInt, value)
+		_node.FigureCount = value
+	}
+	if value, ok := _c.mutation.FiguresTraced(); ok {
+		_spec.SetField(run.FieldFiguresTraced, field.TypeInt, value)
+		_node.FiguresTraced = value
+	}
+	if value, ok := _c.mutation.Figures(); ok {
+		_spec.SetField(run.FieldFigures, field.TypeJSON, value)
+		_node.Figures = value
 	}
 	if value, ok := _c.mutation.RestartOf(); ok {
 		_spec.SetField(run.FieldRestartOf, field.TypeString, value)

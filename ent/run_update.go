@@ -185,6 +185,112 @@ func (_u *RunUpdate) ClearDatedAt() *RunUpdate {
 	return _u
 }
 
+// SetParentID sets the "parent_id" field.
+func (_u *RunUpdate) SetParentID(v string) *RunUpdate {
+	_u.mutation.SetParentID(v)
+	return _u
+}
+
+// SetNillableParentID sets the "parent_id" field if the given value is not nil.
+func (_u *RunUpdate) SetNillableParentID(v *string) *RunUpdate {
+	if v != nil {
+		_u.SetParentID(*v)
+	}
+	return _u
+}
+
+// SetPartName sets the "part_name" field.
+func (_u *RunUpdate) SetPartName(v string) *RunUpdate {
+	_u.mutation.SetPartName(v)
+	return _u
+}
+
+// SetNillablePartName sets the "part_name" field if the given value is not nil.
+func (_u *RunUpdate) SetNillablePartName(v *string) *RunUpdate {
+	if v != nil {
+		_u.SetPartName(*v)
+	}
+	return _u
+}
+
+// SetParameters sets the "parameters" field.
+func (_u *RunUpdate) SetParameters(v json.RawMessage) *RunUpdate {
+	_u.mutation.SetParameters(v)
+	return _u
+}
+
+// AppendParameters appends value to the "parameters" field.
+func (_u *RunUpdate) AppendParameters(v json.RawMessage) *RunUpdate {
+	_u.mutation.AppendParameters(v)
+	return _u
+}
+
+// ClearParameters clears the value of the "parameters" field.
+func (_u *RunUpdate) ClearParameters() *RunUpdate {
+	_u.mutation.ClearParameters()
+	return _u
+}
+
+// SetFigureCount sets the "figure_count" field.
+func (_u *RunUpdate) SetFigureCount(v int) *RunUpdate {
+	_u.mutation.ResetFigureCount()
+	_u.mutation.SetFigureCount(v)
+	return _u
+}
+
+// SetNillableFigureCount sets the "figure_count" field if the given value is not nil.
+func (_u *RunUpdate) SetNillableFigureCount(v *int) *RunUpdate {
+	if v != nil {
+		_u.SetFigureCount(*v)
+	}
+	return _u
+}
+
+// AddFigureCount adds value to the "figure_count" field.
+func (_u *RunUpdate) AddFigureCount(v int) *RunUpdate {
+	_u.mutation.AddFigureCount(v)
+	return _u
+}
+
+// SetFiguresTraced sets the "figures_traced" field.
+func (_u *RunUpdate) SetFiguresTraced(v int) *RunUpdate {
+	_u.mutation.ResetFiguresTraced()
+	_u.mutation.SetFiguresTraced(v)
+	return _u
+}
+
+// SetNillableFiguresTraced sets the "figures_traced" field if the given value is not nil.
+func (_u *RunUpdate) SetNillableFiguresTraced(v *int) *RunUpdate {
+	if v != nil {
+		_u.SetFiguresTraced(*v)
+	}
+	return _u
+}
+
+// AddFiguresTraced adds value to the "figures_traced" field.
+func (_u *RunUpdate) AddFiguresTraced(v int) *RunUpdate {
+	_u.mutation.AddFiguresTraced(v)
+	return _u
+}
+
+// SetFigures sets the "figures" field.
+func (_u *RunUpdate) SetFigures(v json.RawMessage) *RunUpdate {
+	_u.mutation.SetFigures(v)
+	return _u
+}
+
+// AppendFigures appends value to the "figures" field.
+func (_u *RunUpdate) AppendFigures(v json.RawMessage) *RunUpdate {
+	_u.mutation.AppendFigures(v)
+	return _u
+}
+
+// ClearFigures clears the value of the "figures" field.
+func (_u *RunUpdate) ClearFigures() *RunUpdate {
+	_u.mutation.ClearFigures()
+	return _u
+}
+
 // SetRestartOf sets the "restart_of" field.
 func (_u *RunUpdate) SetRestartOf(v string) *RunUpdate {
 	_u.mutation.SetRestartOf(v)
@@ -855,6 +961,46 @@ func (_u *RunUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	if _u.mutation.DatedAtCleared() {
 		_spec.ClearField(run.FieldDatedAt, field.TypeTime)
 	}
+	if value, ok := _u.mutation.ParentID(); ok {
+		_spec.SetField(run.FieldParentID, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.PartName(); ok {
+		_spec.SetField(run.FieldPartName, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.Parameters(); ok {
+		_spec.SetField(run.FieldParameters, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedParameters(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, run.FieldParameters, value)
+		})
+	}
+	if _u.mutation.ParametersCleared() {
+		_spec.ClearField(run.FieldParameters, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.FigureCount(); ok {
+		_spec.SetField(run.FieldFigureCount, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.AddedFigureCount(); ok {
+		_spec.AddField(run.FieldFigureCount, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.FiguresTraced(); ok {
+		_spec.SetField(run.FieldFiguresTraced, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.AddedFiguresTraced(); ok {
+		_spec.AddField(run.FieldFiguresTraced, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.Figures(); ok {
+		_spec.SetField(run.FieldFigures, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedFigures(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, run.FieldFigures, value)
+		})
+	}
+	if _u.mutation.FiguresCleared() {
+		_spec.ClearField(run.FieldFigures, field.TypeJSON)
+	}
 	if value, ok := _u.mutation.RestartOf(); ok {
 		_spec.SetField(run.FieldRestartOf, field.TypeString, value)
 	}
@@ -1234,6 +1380,112 @@ func (_u *RunUpdateOne) SetNillableDatedAt(v *time.Time) *RunUpdateOne {
 // ClearDatedAt clears the value of the "dated_at" field.
 func (_u *RunUpdateOne) ClearDatedAt() *RunUpdateOne {
 	_u.mutation.ClearDatedAt()
+	return _u
+}
+
+// SetParentID sets the "parent_id" field.
+func (_u *RunUpdateOne) SetParentID(v string) *RunUpdateOne {
+	_u.mutation.SetParentID(v)
+	return _u
+}
+
+// SetNillableParentID sets the "parent_id" field if the given value is not nil.
+func (_u *RunUpdateOne) SetNillableParentID(v *string) *RunUpdateOne {
+	if v != nil {
+		_u.SetParentID(*v)
+	}
+	return _u
+}
+
+// SetPartName sets the "part_name" field.
+func (_u *RunUpdateOne) SetPartName(v string) *RunUpdateOne {
+	_u.mutation.SetPartName(v)
+	return _u
+}
+
+// SetNillablePartName sets the "part_name" field if the given value is not nil.
+func (_u *RunUpdateOne) SetNillablePartName(v *string) *RunUpdateOne {
+	if v != nil {
+		_u.SetPartName(*v)
+	}
+	return _u
+}
+
+// SetParameters sets the "parameters" field.
+func (_u *RunUpdateOne) SetParameters(v json.RawMessage) *RunUpdateOne {
+	_u.mutation.SetParameters(v)
+	return _u
+}
+
+// AppendParameters appends value to the "parameters" field.
+func (_u *RunUpdateOne) AppendParameters(v json.RawMessage) *RunUpdateOne {
+	_u.mutation.AppendParameters(v)
+	return _u
+}
+
+// ClearParameters clears the value of the "parameters" field.
+func (_u *RunUpdateOne) ClearParameters() *RunUpdateOne {
+	_u.mutation.ClearParameters()
+	return _u
+}
+
+// SetFigureCount sets the "figure_count" field.
+func (_u *RunUpdateOne) SetFigureCount(v int) *RunUpdateOne {
+	_u.mutation.ResetFigureCount()
+	_u.mutation.SetFigureCount(v)
+	return _u
+}
+
+// SetNillableFigureCount sets the "figure_count" field if the given value is not nil.
+func (_u *RunUpdateOne) SetNillableFigureCount(v *int) *RunUpdateOne {
+	if v != nil {
+		_u.SetFigureCount(*v)
+	}
+	return _u
+}
+
+// AddFigureCount adds value to the "figure_count" field.
+func (_u *RunUpdateOne) AddFigureCount(v int) *RunUpdateOne {
+	_u.mutation.AddFigureCount(v)
+	return _u
+}
+
+// SetFiguresTraced sets the "figures_traced" field.
+func (_u *RunUpdateOne) SetFiguresTraced(v int) *RunUpdateOne {
+	_u.mutation.ResetFiguresTraced()
+	_u.mutation.SetFiguresTraced(v)
+	return _u
+}
+
+// SetNillableFiguresTraced sets the "figures_traced" field if the given value is not nil.
+func (_u *RunUpdateOne) SetNillableFiguresTraced(v *int) *RunUpdateOne {
+	if v != nil {
+		_u.SetFiguresTraced(*v)
+	}
+	return _u
+}
+
+// AddFiguresTraced adds value to the "figures_traced" field.
+func (_u *RunUpdateOne) AddFiguresTraced(v int) *RunUpdateOne {
+	_u.mutation.AddFiguresTraced(v)
+	return _u
+}
+
+// SetFigures sets the "figures" field.
+func (_u *RunUpdateOne) SetFigures(v json.RawMessage) *RunUpdateOne {
+	_u.mutation.SetFigures(v)
+	return _u
+}
+
+// AppendFigures appends value to the "figures" field.
+func (_u *RunUpdateOne) AppendFigures(v json.RawMessage) *RunUpdateOne {
+	_u.mutation.AppendFigures(v)
+	return _u
+}
+
+// ClearFigures clears the value of the "figures" field.
+func (_u *RunUpdateOne) ClearFigures() *RunUpdateOne {
+	_u.mutation.ClearFigures()
 	return _u
 }
 
@@ -1936,6 +2188,46 @@ func (_u *RunUpdateOne) sqlSave(ctx context.Context) (_node *Run, err error) {
 	}
 	if _u.mutation.DatedAtCleared() {
 		_spec.ClearField(run.FieldDatedAt, field.TypeTime)
+	}
+	if value, ok := _u.mutation.ParentID(); ok {
+		_spec.SetField(run.FieldParentID, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.PartName(); ok {
+		_spec.SetField(run.FieldPartName, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.Parameters(); ok {
+		_spec.SetField(run.FieldParameters, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedParameters(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, run.FieldParameters, value)
+		})
+	}
+	if _u.mutation.ParametersCleared() {
+		_spec.ClearField(run.FieldParameters, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.FigureCount(); ok {
+		_spec.SetField(run.FieldFigureCount, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.AddedFigureCount(); ok {
+		_spec.AddField(run.FieldFigureCount, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.FiguresTraced(); ok {
+		_spec.SetField(run.FieldFiguresTraced, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.AddedFiguresTraced(); ok {
+		_spec.AddField(run.FieldFiguresTraced, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.Figures(); ok {
+		_spec.SetField(run.FieldFigures, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedFigures(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, run.FieldFigures, value)
+		})
+	}
+	if _u.mutation.FiguresCleared() {
+		_spec.ClearField(run.FieldFigures, field.TypeJSON)
 	}
 	if value, ok := _u.mutation.RestartOf(); ok {
 		_spec.SetField(run.FieldRestartOf, field.TypeString, value)

@@ -120,6 +120,26 @@ type Schedule struct {
 	CompletenessCheck bool `json:"completeness_check,omitempty"`
 	// Memory holds the value of the "memory" field.
 	Memory bool `json:"memory,omitempty"`
+	// FigureCheck holds the value of the "figure_check" field.
+	FigureCheck schedule.FigureCheck `json:"figure_check,omitempty"`
+	// Language holds the value of the "language" field.
+	Language schedule.Language `json:"language,omitempty"`
+	// SkipEmpty holds the value of the "skip_empty" field.
+	SkipEmpty bool `json:"skip_empty,omitempty"`
+	// Parameters holds the value of the "parameters" field.
+	Parameters json.RawMessage `json:"parameters,omitempty"`
+	// AudienceDatabaseID holds the value of the "audience_database_id" field.
+	AudienceDatabaseID string `json:"audience_database_id,omitempty"`
+	// AudienceQuery holds the value of the "audience_query" field.
+	AudienceQuery string `json:"audience_query,omitempty"`
+	// AudienceRows holds the value of the "audience_rows" field.
+	AudienceRows json.RawMessage `json:"audience_rows,omitempty"`
+	// AfterScheduleIds holds the value of the "after_schedule_ids" field.
+	AfterScheduleIds []string `json:"after_schedule_ids,omitempty"`
+	// AfterWindow holds the value of the "after_window" field.
+	AfterWindow time.Duration `json:"after_window,omitempty"`
+	// Its watch is in alarm.
+	Alarm bool `json:"alarm,omitempty"`
 	// ConversationMode holds the value of the "conversation_mode" field.
 	ConversationMode schedule.ConversationMode `json:"conversation_mode,omitempty"`
 	// Set for EXISTING alone.
@@ -150,15 +170,15 @@ func (*Schedule) scanValues(columns []string) ([]any, error) {
 	values := make([]any, len(columns))
 	for i := range columns {
 		switch columns[i] {
-		case schedule.FieldTags, schedule.FieldTrigger, schedule.FieldTargetConfig, schedule.FieldTargetSealed:
+		case schedule.FieldTags, schedule.FieldTrigger, schedule.FieldTargetConfig, schedule.FieldTargetSealed, schedule.FieldParameters, schedule.FieldAudienceRows, schedule.FieldAfterScheduleIds:
 			values[i] = new([]byte)
-		case schedule.FieldTargetMissing, schedule.FieldAutoResume, schedule.FieldCompletenessCheck, schedule.FieldMemory, schedule.FieldBlocked:
+		case schedule.FieldTargetMissing, schedule.FieldAutoResume, schedule.FieldCompletenessCheck, schedule.FieldMemory, schedule.FieldSkipEmpty, schedule.FieldAlarm, schedule.FieldBlocked:
 			values[i] = new(sql.NullBool)
 		case schedule.FieldMaxCostPerRun, schedule.FieldMaxCostPerMonth:
 			values[i] = new(sql.NullFloat64)
-		case schedule.FieldVersion, schedule.FieldMaxRuns, schedule.FieldTicks, schedule.FieldTicksPerMinute, schedule.FieldMaxRetries, schedule.FieldRetryDelay, schedule.FieldTimeout, schedule.FieldDeadLetterAfter, schedule.FieldMaxTokensPerRun, schedule.FieldMaxTokensPerMonth, schedule.FieldRunCount, schedule.FieldFailureCount, schedule.FieldFailureStreak:
+		case schedule.FieldVersion, schedule.FieldMaxRuns, schedule.FieldTicks, schedule.FieldTicksPerMinute, schedule.FieldMaxRetries, schedule.FieldRetryDelay, schedule.FieldTimeout, schedule.FieldDeadLetterAfter, schedule.FieldMaxTokensPerRun, schedule.FieldMaxTokensPerMonth, schedule.FieldAfterWindow, schedule.FieldRunCount, schedule.FieldFailureCount, schedule.FieldFailureStreak:
 			values[i] = new(sql.NullInt64)
-		case schedule.FieldID, schedule.FieldOwnerID, schedule.FieldName, schedule.FieldSortName, schedule.FieldKey, schedule.FieldKeyDigest, schedule.FieldState, schedule.FieldSource, schedule.FieldSourceID, schedule.FieldEditedBy, schedule.FieldSteeredBy, schedule.FieldCopiedFromID, schedule.FieldCopiedFromOwner, schedule.FieldEditorMode, schedule.FieldEventName, schedule.FieldNeverFires, schedule.FieldTargetKind, schedule.FieldTargetID, schedule.FieldObstacle, schedule.FieldOverlap, schedule.FieldCatchUp, schedule.FieldEffort, schedule.FieldAutonomy, schedule.FieldConversationMode, schedule.FieldConversationID, schedule.FieldTitleTemplate, schedule.FieldDescription, schedule.FieldPrompt, schedule.FieldSearchText:
+		case schedule.FieldID, schedule.FieldOwnerID, schedule.FieldName, schedule.FieldSortName, schedule.FieldKey, schedule.FieldKeyDigest, schedule.FieldState, schedule.FieldSource, schedule.FieldSourceID, schedule.FieldEditedBy, schedule.FieldSteeredBy, schedule.FieldCopiedFromID, schedule.FieldCopiedFromOwner, schedule.FieldEditorMode, schedule.FieldEventName, schedule.FieldNeverFires, schedule.FieldTargetKind, schedule.FieldTargetID, schedule.FieldObstacle, schedule.FieldOverlap, schedule.FieldCatchUp, schedule.FieldEffort, schedule.FieldAutonomy, schedule.FieldFigureCheck, schedule.FieldLanguage, schedule.FieldAudienceDatabaseID, schedule.FieldAudienceQuery, schedule.FieldConversationMode, schedule.FieldConversationID, schedule.FieldTitleTemplate, schedule.FieldDescription, schedule.FieldPrompt, schedule.FieldSearchText:
 			values[i] = new(sql.NullString)
 		case schedule.FieldCreatedAt, schedule.FieldUpdatedAt, schedule.FieldStateChangedAt, schedule.FieldStartAt, schedule.FieldEndAt, schedule.FieldActivatedAt, schedule.FieldNextTickAt, schedule.FieldLastTickAt, schedule.FieldEndsAt, schedule.FieldTryAt:
 			values[i] = new(sql.NullTime)
@@ -500,6 +520,72 @@ func (_m *Schedule) assignValues(columns []string, values []any) error {
 			} else if value.Valid {
 				_m.Memory = value.Bool
 			}
+		case schedule.FieldFigureCheck:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field figure_check", values[i])
+			} else if value.Valid {
+				_m.FigureCheck = schedule.FigureCheck(value.String)
+			}
+		case schedule.FieldLanguage:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field language", values[i])
+			} else if value.Valid {
+				_m.Language = schedule.Language(value.String)
+			}
+		case schedule.FieldSkipEmpty:
+			if value, ok := values[i].(*sql.NullBool); !ok {
+				return fmt.Errorf("unexpected type %T for field skip_empty", values[i])
+			} else if value.Valid {
+				_m.SkipEmpty = value.Bool
+			}
+		case schedule.FieldParameters:
+			if value, ok := values[i].(*[]byte); !ok {
+				return fmt.Errorf("unexpected type %T for field parameters", values[i])
+			} else if value != nil && len(*value) > 0 {
+				if err := json.Unmarshal(*value, &_m.Parameters); err != nil {
+					return fmt.Errorf("unmarshal field parameters: %w", err)
+				}
+			}
+		case schedule.FieldAudienceDatabaseID:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field audience_database_id", values[i])
+			} else if value.Valid {
+				_m.AudienceDatabaseID = value.String
+			}
+		case schedule.FieldAudienceQuery:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field audience_query", values[i])
+			} else if value.Valid {
+				_m.AudienceQuery = value.String
+			}
+		case schedule.FieldAudienceRows:
+			if value, ok := values[i].(*[]byte); !ok {
+				return fmt.Errorf("unexpected type %T for field audience_rows", values[i])
+			} else if value != nil && len(*value) > 0 {
+				if err := json.Unmarshal(*value, &_m.AudienceRows); err != nil {
+					return fmt.Errorf("unmarshal field audience_rows: %w", err)
+				}
+			}
+		case schedule.FieldAfterScheduleIds:
+			if value, ok := values[i].(*[]byte); !ok {
+				return fmt.Errorf("unexpected type %T for field after_schedule_ids", values[i])
+			} else if value != nil && len(*value) > 0 {
+				if err := json.Unmarshal(*value, &_m.AfterScheduleIds); err != nil {
+					return fmt.Errorf("unmarshal field after_schedule_ids: %w", err)
+				}
+			}
+		case schedule.FieldAfterWindow:
+			if value, ok := values[i].(*sql.NullInt64); !ok {
+				return fmt.Errorf("unexpected type %T for field after_window", values[i])
+			} else if value.Valid {
+				_m.AfterWindow = time.Duration(value.Int64)
+			}
+		case schedule.FieldAlarm:
+			if value, ok := values[i].(*sql.NullBool); !ok {
+				return fmt.Errorf("unexpected type %T for field alarm", values[i])
+			} else if value.Valid {
+				_m.Alarm = value.Bool
+			}
 		case schedule.FieldConversationMode:
 			if value, ok := values[i].(*sql.NullString); !ok {
 				return fmt.Errorf("unexpected type %T for field conversation_mode", values[i])
@@ -764,6 +850,36 @@ func (_m *Schedule) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("memory=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Memory))
+	builder.WriteString(", ")
+	builder.WriteString("figure_check=")
+	builder.WriteString(fmt.Sprintf("%v", _m.FigureCheck))
+	builder.WriteString(", ")
+	builder.WriteString("language=")
+	builder.WriteString(fmt.Sprintf("%v", _m.Language))
+	builder.WriteString(", ")
+	builder.WriteString("skip_empty=")
+	builder.WriteString(fmt.Sprintf("%v", _m.SkipEmpty))
+	builder.WriteString(", ")
+	builder.WriteString("parameters=")
+	builder.WriteString(fmt.Sprintf("%v", _m.Parameters))
+	builder.WriteString(", ")
+	builder.WriteString("audience_database_id=")
+	builder.WriteString(_m.AudienceDatabaseID)
+	builder.WriteString(", ")
+	builder.WriteString("audience_query=")
+	builder.WriteString(_m.AudienceQuery)
+	builder.WriteString(", ")
+	builder.WriteString("audience_rows=")
+	builder.WriteString(fmt.Sprintf("%v", _m.AudienceRows))
+	builder.WriteString(", ")
+	builder.WriteString("after_schedule_ids=")
+	builder.WriteString(fmt.Sprintf("%v", _m.AfterScheduleIds))
+	builder.WriteString(", ")
+	builder.WriteString("after_window=")
+	builder.WriteString(fmt.Sprintf("%v", _m.AfterWindow))
+	builder.WriteString(", ")
+	builder.WriteString("alarm=")
+	builder.WriteString(fmt.Sprintf("%v", _m.Alarm))
 	builder.WriteString(", ")
 	builder.WriteString("conversation_mode=")
 	builder.WriteString(fmt.Sprintf("%v", _m.ConversationMode))

@@ -671,6 +671,122 @@ func (_c *ScheduleCreate) SetNillableMemory(v *bool) *ScheduleCreate {
 	return _c
 }
 
+// SetFigureCheck sets the "figure_check" field.
+func (_c *ScheduleCreate) SetFigureCheck(v schedule.FigureCheck) *ScheduleCreate {
+	_c.mutation.SetFigureCheck(v)
+	return _c
+}
+
+// SetNillableFigureCheck sets the "figure_check" field if the given value is not nil.
+func (_c *ScheduleCreate) SetNillableFigureCheck(v *schedule.FigureCheck) *ScheduleCreate {
+	if v != nil {
+		_c.SetFigureCheck(*v)
+	}
+	return _c
+}
+
+// SetLanguage sets the "language" field.
+func (_c *ScheduleCreate) SetLanguage(v schedule.Language) *ScheduleCreate {
+	_c.mutation.SetLanguage(v)
+	return _c
+}
+
+// SetNillableLanguage sets the "language" field if the given value is not nil.
+func (_c *ScheduleCreate) SetNillableLanguage(v *schedule.Language) *ScheduleCreate {
+	if v != nil {
+		_c.SetLanguage(*v)
+	}
+	return _c
+}
+
+// SetSkipEmpty sets the "skip_empty" field.
+func (_c *ScheduleCreate) SetSkipEmpty(v bool) *ScheduleCreate {
+	_c.mutation.SetSkipEmpty(v)
+	return _c
+}
+
+// SetNillableSkipEmpty sets the "skip_empty" field if the given value is not nil.
+func (_c *ScheduleCreate) SetNillableSkipEmpty(v *bool) *ScheduleCreate {
+	if v != nil {
+		_c.SetSkipEmpty(*v)
+	}
+	return _c
+}
+
+// SetParameters sets the "parameters" field.
+func (_c *ScheduleCreate) SetParameters(v json.RawMessage) *ScheduleCreate {
+	_c.mutation.SetParameters(v)
+	return _c
+}
+
+// SetAudienceDatabaseID sets the "audience_database_id" field.
+func (_c *ScheduleCreate) SetAudienceDatabaseID(v string) *ScheduleCreate {
+	_c.mutation.SetAudienceDatabaseID(v)
+	return _c
+}
+
+// SetNillableAudienceDatabaseID sets the "audience_database_id" field if the given value is not nil.
+func (_c *ScheduleCreate) SetNillableAudienceDatabaseID(v *string) *ScheduleCreate {
+	if v != nil {
+		_c.SetAudienceDatabaseID(*v)
+	}
+	return _c
+}
+
+// SetAudienceQuery sets the "audience_query" field.
+func (_c *ScheduleCreate) SetAudienceQuery(v string) *ScheduleCreate {
+	_c.mutation.SetAudienceQuery(v)
+	return _c
+}
+
+// SetNillableAudienceQuery sets the "audience_query" field if the given value is not nil.
+func (_c *ScheduleCreate) SetNillableAudienceQuery(v *string) *ScheduleCreate {
+	if v != nil {
+		_c.SetAudienceQuery(*v)
+	}
+	return _c
+}
+
+// SetAudienceRows sets the "audience_rows" field.
+func (_c *ScheduleCreate) SetAudienceRows(v json.RawMessage) *ScheduleCreate {
+	_c.mutation.SetAudienceRows(v)
+	return _c
+}
+
+// SetAfterScheduleIds sets the "after_schedule_ids" field.
+func (_c *ScheduleCreate) SetAfterScheduleIds(v []string) *ScheduleCreate {
+	_c.mutation.SetAfterScheduleIds(v)
+	return _c
+}
+
+// SetAfterWindow sets the "after_window" field.
+func (_c *ScheduleCreate) SetAfterWindow(v time.Duration) *ScheduleCreate {
+	_c.mutation.SetAfterWindow(v)
+	return _c
+}
+
+// SetNillableAfterWindow sets the "after_window" field if the given value is not nil.
+func (_c *ScheduleCreate) SetNillableAfterWindow(v *time.Duration) *ScheduleCreate {
+	if v != nil {
+		_c.SetAfterWindow(*v)
+	}
+	return _c
+}
+
+// SetAlarm sets the "alarm" field.
+func (_c *ScheduleCreate) SetAlarm(v bool) *ScheduleCreate {
+	_c.mutation.SetAlarm(v)
+	return _c
+}
+
+// SetNillableAlarm sets the "alarm" field if the given value is not nil.
+func (_c *ScheduleCreate) SetNillableAlarm(v *bool) *ScheduleCreate {
+	if v != nil {
+		_c.SetAlarm(*v)
+	}
+	return _c
+}
+
 // SetConversationMode sets the "conversation_mode" field.
 func (_c *ScheduleCreate) SetConversationMode(v schedule.ConversationMode) *ScheduleCreate {
 	_c.mutation.SetConversationMode(v)
@@ -1040,6 +1156,34 @@ func (_c *ScheduleCreate) defaults() error {
 		v := schedule.DefaultMemory
 		_c.mutation.SetMemory(v)
 	}
+	if _, ok := _c.mutation.FigureCheck(); !ok {
+		v := schedule.DefaultFigureCheck
+		_c.mutation.SetFigureCheck(v)
+	}
+	if _, ok := _c.mutation.Language(); !ok {
+		v := schedule.DefaultLanguage
+		_c.mutation.SetLanguage(v)
+	}
+	if _, ok := _c.mutation.SkipEmpty(); !ok {
+		v := schedule.DefaultSkipEmpty
+		_c.mutation.SetSkipEmpty(v)
+	}
+	if _, ok := _c.mutation.AudienceDatabaseID(); !ok {
+		v := schedule.DefaultAudienceDatabaseID
+		_c.mutation.SetAudienceDatabaseID(v)
+	}
+	if _, ok := _c.mutation.AudienceQuery(); !ok {
+		v := schedule.DefaultAudienceQuery
+		_c.mutation.SetAudienceQuery(v)
+	}
+	if _, ok := _c.mutation.AfterWindow(); !ok {
+		v := schedule.DefaultAfterWindow
+		_c.mutation.SetAfterWindow(v)
+	}
+	if _, ok := _c.mutation.Alarm(); !ok {
+		v := schedule.DefaultAlarm
+		_c.mutation.SetAlarm(v)
+	}
 	if _, ok := _c.mutation.ConversationMode(); !ok {
 		v := schedule.DefaultConversationMode
 		_c.mutation.SetConversationMode(v)
@@ -1247,6 +1391,37 @@ func (_c *ScheduleCreate) check() error {
 	}
 	if _, ok := _c.mutation.Memory(); !ok {
 		return &ValidationError{Name: "memory", err: errors.New(`ent: missing required field "Schedule.memory"`)}
+	}
+	if _, ok := _c.mutation.FigureCheck(); !ok {
+		return &ValidationError{Name: "figure_check", err: errors.New(`ent: missing required field "Schedule.figure_check"`)}
+	}
+	if v, ok := _c.mutation.FigureCheck(); ok {
+		if err := schedule.FigureCheckValidator(v); err != nil {
+			return &ValidationError{Name: "figure_check", err: fmt.Errorf(`ent: validator failed for field "Schedule.figure_check": %w`, err)}
+		}
+	}
+	if _, ok := _c.mutation.Language(); !ok {
+		return &ValidationError{Name: "language", err: errors.New(`ent: missing required field "Schedule.language"`)}
+	}
+	if v, ok := _c.mutation.Language(); ok {
+		if err := schedule.LanguageValidator(v); err != nil {
+			return &ValidationError{Name: "language", err: fmt.Errorf(`ent: validator failed for field "Schedule.language": %w`, err)}
+		}
+	}
+	if _, ok := _c.mutation.SkipEmpty(); !ok {
+		return &ValidationError{Name: "skip_empty", err: errors.New(`ent: missing required field "Schedule.skip_empty"`)}
+	}
+	if _, ok := _c.mutation.AudienceDatabaseID(); !ok {
+		return &ValidationError{Name: "audience_database_id", err: errors.New(`ent: missing required field "Schedule.audience_database_id"`)}
+	}
+	if _, ok := _c.mutation.AudienceQuery(); !ok {
+		return &ValidationError{Name: "audience_query", err: errors.New(`ent: missing required field "Schedule.audience_query"`)}
+	}
+	if _, ok := _c.mutation.AfterWindow(); !ok {
+		return &ValidationError{Name: "after_window", err: errors.New(`ent: missing required field "Schedule.after_window"`)}
+	}
+	if _, ok := _c.mutation.Alarm(); !ok {
+		return &ValidationError{Name: "alarm", err: errors.New(`ent: missing required field "Schedule.alarm"`)}
 	}
 	if _, ok := _c.mutation.ConversationMode(); !ok {
 		return &ValidationError{Name: "conversation_mode", err: errors.New(`ent: missing required field "Schedule.conversation_mode"`)}
@@ -1521,6 +1696,46 @@ func (_c *ScheduleCreate) createSpec() (*Schedule, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.Memory(); ok {
 		_spec.SetField(schedule.FieldMemory, field.TypeBool, value)
 		_node.Memory = value
+	}
+	if value, ok := _c.mutation.FigureCheck(); ok {
+		_spec.SetField(schedule.FieldFigureCheck, field.TypeEnum, value)
+		_node.FigureCheck = value
+	}
+	if value, ok := _c.mutation.Language(); ok {
+		_spec.SetField(schedule.FieldLanguage, field.TypeEnum, value)
+		_node.Language = value
+	}
+	if value, ok := _c.mutation.SkipEmpty(); ok {
+		_spec.SetField(schedule.FieldSkipEmpty, field.TypeBool, value)
+		_node.SkipEmpty = value
+	}
+	if value, ok := _c.mutation.Parameters(); ok {
+		_spec.SetField(schedule.FieldParameters, field.TypeJSON, value)
+		_node.Parameters = value
+	}
+	if value, ok := _c.mutation.AudienceDatabaseID(); ok {
+		_spec.SetField(schedule.FieldAudienceDatabaseID, field.TypeString, value)
+		_node.AudienceDatabaseID = value
+	}
+	if value, ok := _c.mutation.AudienceQuery(); ok {
+		_spec.SetField(schedule.FieldAudienceQuery, field.TypeString, value)
+		_node.AudienceQuery = value
+	}
+	if value, ok := _c.mutation.AudienceRows(); ok {
+		_spec.SetField(schedule.FieldAudienceRows, field.TypeJSON, value)
+		_node.AudienceRows = value
+	}
+	if value, ok := _c.mutation.AfterScheduleIds(); ok {
+		_spec.SetField(schedule.FieldAfterScheduleIds, field.TypeJSON, value)
+		_node.AfterScheduleIds = value
+	}
+	if value, ok := _c.mutation.AfterWindow(); ok {
+		_spec.SetField(schedule.FieldAfterWindow, field.TypeInt64, value)
+		_node.AfterWindow = value
+	}
+	if value, ok := _c.mutation.Alarm(); ok {
+		_spec.SetField(schedule.FieldAlarm, field.TypeBool, value)
+		_node.Alarm = value
 	}
 	if value, ok := _c.mutation.ConversationMode(); ok {
 		_spec.SetField(schedule.FieldConversationMode, field.TypeEnum, value)

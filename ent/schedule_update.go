@@ -847,6 +847,165 @@ func (_u *ScheduleUpdate) SetNillableMemory(v *bool) *ScheduleUpdate {
 	return _u
 }
 
+// SetFigureCheck sets the "figure_check" field.
+func (_u *ScheduleUpdate) SetFigureCheck(v schedule.FigureCheck) *ScheduleUpdate {
+	_u.mutation.SetFigureCheck(v)
+	return _u
+}
+
+// SetNillableFigureCheck sets the "figure_check" field if the given value is not nil.
+func (_u *ScheduleUpdate) SetNillableFigureCheck(v *schedule.FigureCheck) *ScheduleUpdate {
+	if v != nil {
+		_u.SetFigureCheck(*v)
+	}
+	return _u
+}
+
+// SetLanguage sets the "language" field.
+func (_u *ScheduleUpdate) SetLanguage(v schedule.Language) *ScheduleUpdate {
+	_u.mutation.SetLanguage(v)
+	return _u
+}
+
+// SetNillableLanguage sets the "language" field if the given value is not nil.
+func (_u *ScheduleUpdate) SetNillableLanguage(v *schedule.Language) *ScheduleUpdate {
+	if v != nil {
+		_u.SetLanguage(*v)
+	}
+	return _u
+}
+
+// SetSkipEmpty sets the "skip_empty" field.
+func (_u *ScheduleUpdate) SetSkipEmpty(v bool) *ScheduleUpdate {
+	_u.mutation.SetSkipEmpty(v)
+	return _u
+}
+
+// SetNillableSkipEmpty sets the "skip_empty" field if the given value is not nil.
+func (_u *ScheduleUpdate) SetNillableSkipEmpty(v *bool) *ScheduleUpdate {
+	if v != nil {
+		_u.SetSkipEmpty(*v)
+	}
+	return _u
+}
+
+// SetParameters sets the "parameters" field.
+func (_u *ScheduleUpdate) SetParameters(v json.RawMessage) *ScheduleUpdate {
+	_u.mutation.SetParameters(v)
+	return _u
+}
+
+// AppendParameters appends value to the "parameters" field.
+func (_u *ScheduleUpdate) AppendParameters(v json.RawMessage) *ScheduleUpdate {
+	_u.mutation.AppendParameters(v)
+	return _u
+}
+
+// ClearParameters clears the value of the "parameters" field.
+func (_u *ScheduleUpdate) ClearParameters() *ScheduleUpdate {
+	_u.mutation.ClearParameters()
+	return _u
+}
+
+// SetAudienceDatabaseID sets the "audience_database_id" field.
+func (_u *ScheduleUpdate) SetAudienceDatabaseID(v string) *ScheduleUpdate {
+	_u.mutation.SetAudienceDatabaseID(v)
+	return _u
+}
+
+// SetNillableAudienceDatabaseID sets the "audience_database_id" field if the given value is not nil.
+func (_u *ScheduleUpdate) SetNillableAudienceDatabaseID(v *string) *ScheduleUpdate {
+	if v != nil {
+		_u.SetAudienceDatabaseID(*v)
+	}
+	return _u
+}
+
+// SetAudienceQuery sets the "audience_query" field.
+func (_u *ScheduleUpdate) SetAudienceQuery(v string) *ScheduleUpdate {
+	_u.mutation.SetAudienceQuery(v)
+	return _u
+}
+
+// SetNillableAudienceQuery sets the "audience_query" field if the given value is not nil.
+func (_u *ScheduleUpdate) SetNillableAudienceQuery(v *string) *ScheduleUpdate {
+	if v != nil {
+		_u.SetAudienceQuery(*v)
+	}
+	return _u
+}
+
+// SetAudienceRows sets the "audience_rows" field.
+func (_u *ScheduleUpdate) SetAudienceRows(v json.RawMessage) *ScheduleUpdate {
+	_u.mutation.SetAudienceRows(v)
+	return _u
+}
+
+// AppendAudienceRows appends value to the "audience_rows" field.
+func (_u *ScheduleUpdate) AppendAudienceRows(v json.RawMessage) *ScheduleUpdate {
+	_u.mutation.AppendAudienceRows(v)
+	return _u
+}
+
+// ClearAudienceRows clears the value of the "audience_rows" field.
+func (_u *ScheduleUpdate) ClearAudienceRows() *ScheduleUpdate {
+	_u.mutation.ClearAudienceRows()
+	return _u
+}
+
+// SetAfterScheduleIds sets the "after_schedule_ids" field.
+func (_u *ScheduleUpdate) SetAfterScheduleIds(v []string) *ScheduleUpdate {
+	_u.mutation.SetAfterScheduleIds(v)
+	return _u
+}
+
+// AppendAfterScheduleIds appends value to the "after_schedule_ids" field.
+func (_u *ScheduleUpdate) AppendAfterScheduleIds(v []string) *ScheduleUpdate {
+	_u.mutation.AppendAfterScheduleIds(v)
+	return _u
+}
+
+// ClearAfterScheduleIds clears the value of the "after_schedule_ids" field.
+func (_u *ScheduleUpdate) ClearAfterScheduleIds() *ScheduleUpdate {
+	_u.mutation.ClearAfterScheduleIds()
+	return _u
+}
+
+// SetAfterWindow sets the "after_window" field.
+func (_u *ScheduleUpdate) SetAfterWindow(v time.Duration) *ScheduleUpdate {
+	_u.mutation.ResetAfterWindow()
+	_u.mutation.SetAfterWindow(v)
+	return _u
+}
+
+// SetNillableAfterWindow sets the "after_window" field if the given value is not nil.
+func (_u *ScheduleUpdate) SetNillableAfterWindow(v *time.Duration) *ScheduleUpdate {
+	if v != nil {
+		_u.SetAfterWindow(*v)
+	}
+	return _u
+}
+
+// AddAfterWindow adds value to the "after_window" field.
+func (_u *ScheduleUpdate) AddAfterWindow(v time.Duration) *ScheduleUpdate {
+	_u.mutation.AddAfterWindow(v)
+	return _u
+}
+
+// SetAlarm sets the "alarm" field.
+func (_u *ScheduleUpdate) SetAlarm(v bool) *ScheduleUpdate {
+	_u.mutation.SetAlarm(v)
+	return _u
+}
+
+// SetNillableAlarm sets the "alarm" field if the given value is not nil.
+func (_u *ScheduleUpdate) SetNillableAlarm(v *bool) *ScheduleUpdate {
+	if v != nil {
+		_u.SetAlarm(*v)
+	}
+	return _u
+}
+
 // SetConversationMode sets the "conversation_mode" field.
 func (_u *ScheduleUpdate) SetConversationMode(v schedule.ConversationMode) *ScheduleUpdate {
 	_u.mutation.SetConversationMode(v)
@@ -1107,6 +1266,16 @@ func (_u *ScheduleUpdate) check() error {
 			return &ValidationError{Name: "autonomy", err: fmt.Errorf(`ent: validator failed for field "Schedule.autonomy": %w`, err)}
 		}
 	}
+	if v, ok := _u.mutation.FigureCheck(); ok {
+		if err := schedule.FigureCheckValidator(v); err != nil {
+			return &ValidationError{Name: "figure_check", err: fmt.Errorf(`ent: validator failed for field "Schedule.figure_check": %w`, err)}
+		}
+	}
+	if v, ok := _u.mutation.Language(); ok {
+		if err := schedule.LanguageValidator(v); err != nil {
+			return &ValidationError{Name: "language", err: fmt.Errorf(`ent: validator failed for field "Schedule.language": %w`, err)}
+		}
+	}
 	if v, ok := _u.mutation.ConversationMode(); ok {
 		if err := schedule.ConversationModeValidator(v); err != nil {
 			return &ValidationError{Name: "conversation_mode", err: fmt.Errorf(`ent: validator failed for field "Schedule.conversation_mode": %w`, err)}
@@ -1360,6 +1529,63 @@ func (_u *ScheduleUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if value, ok := _u.mutation.Memory(); ok {
 		_spec.SetField(schedule.FieldMemory, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.FigureCheck(); ok {
+		_spec.SetField(schedule.FieldFigureCheck, field.TypeEnum, value)
+	}
+	if value, ok := _u.mutation.Language(); ok {
+		_spec.SetField(schedule.FieldLanguage, field.TypeEnum, value)
+	}
+	if value, ok := _u.mutation.SkipEmpty(); ok {
+		_spec.SetField(schedule.FieldSkipEmpty, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.Parameters(); ok {
+		_spec.SetField(schedule.FieldParameters, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedParameters(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, schedule.FieldParameters, value)
+		})
+	}
+	if _u.mutation.ParametersCleared() {
+		_spec.ClearField(schedule.FieldParameters, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.AudienceDatabaseID(); ok {
+		_spec.SetField(schedule.FieldAudienceDatabaseID, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.AudienceQuery(); ok {
+		_spec.SetField(schedule.FieldAudienceQuery, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.AudienceRows(); ok {
+		_spec.SetField(schedule.FieldAudienceRows, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedAudienceRows(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, schedule.FieldAudienceRows, value)
+		})
+	}
+	if _u.mutation.AudienceRowsCleared() {
+		_spec.ClearField(schedule.FieldAudienceRows, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.AfterScheduleIds(); ok {
+		_spec.SetField(schedule.FieldAfterScheduleIds, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedAfterScheduleIds(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, schedule.FieldAfterScheduleIds, value)
+		})
+	}
+	if _u.mutation.AfterScheduleIdsCleared() {
+		_spec.ClearField(schedule.FieldAfterScheduleIds, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.AfterWindow(); ok {
+		_spec.SetField(schedule.FieldAfterWindow, field.TypeInt64, value)
+	}
+	if value, ok := _u.mutation.AddedAfterWindow(); ok {
+		_spec.AddField(schedule.FieldAfterWindow, field.TypeInt64, value)
+	}
+	if value, ok := _u.mutation.Alarm(); ok {
+		_spec.SetField(schedule.FieldAlarm, field.TypeBool, value)
 	}
 	if value, ok := _u.mutation.ConversationMode(); ok {
 		_spec.SetField(schedule.FieldConversationMode, field.TypeEnum, value)
@@ -2244,6 +2470,165 @@ func (_u *ScheduleUpdateOne) SetNillableMemory(v *bool) *ScheduleUpdateOne {
 	return _u
 }
 
+// SetFigureCheck sets the "figure_check" field.
+func (_u *ScheduleUpdateOne) SetFigureCheck(v schedule.FigureCheck) *ScheduleUpdateOne {
+	_u.mutation.SetFigureCheck(v)
+	return _u
+}
+
+// SetNillableFigureCheck sets the "figure_check" field if the given value is not nil.
+func (_u *ScheduleUpdateOne) SetNillableFigureCheck(v *schedule.FigureCheck) *ScheduleUpdateOne {
+	if v != nil {
+		_u.SetFigureCheck(*v)
+	}
+	return _u
+}
+
+// SetLanguage sets the "language" field.
+func (_u *ScheduleUpdateOne) SetLanguage(v schedule.Language) *ScheduleUpdateOne {
+	_u.mutation.SetLanguage(v)
+	return _u
+}
+
+// SetNillableLanguage sets the "language" field if the given value is not nil.
+func (_u *ScheduleUpdateOne) SetNillableLanguage(v *schedule.Language) *ScheduleUpdateOne {
+	if v != nil {
+		_u.SetLanguage(*v)
+	}
+	return _u
+}
+
+// SetSkipEmpty sets the "skip_empty" field.
+func (_u *ScheduleUpdateOne) SetSkipEmpty(v bool) *ScheduleUpdateOne {
+	_u.mutation.SetSkipEmpty(v)
+	return _u
+}
+
+// SetNillableSkipEmpty sets the "skip_empty" field if the given value is not nil.
+func (_u *ScheduleUpdateOne) SetNillableSkipEmpty(v *bool) *ScheduleUpdateOne {
+	if v != nil {
+		_u.SetSkipEmpty(*v)
+	}
+	return _u
+}
+
+// SetParameters sets the "parameters" field.
+func (_u *ScheduleUpdateOne) SetParameters(v json.RawMessage) *ScheduleUpdateOne {
+	_u.mutation.SetParameters(v)
+	return _u
+}
+
+// AppendParameters appends value to the "parameters" field.
+func (_u *ScheduleUpdateOne) AppendParameters(v json.RawMessage) *ScheduleUpdateOne {
+	_u.mutation.AppendParameters(v)
+	return _u
+}
+
+// ClearParameters clears the value of the "parameters" field.
+func (_u *ScheduleUpdateOne) ClearParameters() *ScheduleUpdateOne {
+	_u.mutation.ClearParameters()
+	return _u
+}
+
+// SetAudienceDatabaseID sets the "audience_database_id" field.
+func (_u *ScheduleUpdateOne) SetAudienceDatabaseID(v string) *ScheduleUpdateOne {
+	_u.mutation.SetAudienceDatabaseID(v)
+	return _u
+}
+
+// SetNillableAudienceDatabaseID sets the "audience_database_id" field if the given value is not nil.
+func (_u *ScheduleUpdateOne) SetNillableAudienceDatabaseID(v *string) *ScheduleUpdateOne {
+	if v != nil {
+		_u.SetAudienceDatabaseID(*v)
+	}
+	return _u
+}
+
+// SetAudienceQuery sets the "audience_query" field.
+func (_u *ScheduleUpdateOne) SetAudienceQuery(v string) *ScheduleUpdateOne {
+	_u.mutation.SetAudienceQuery(v)
+	return _u
+}
+
+// SetNillableAudienceQuery sets the "audience_query" field if the given value is not nil.
+func (_u *ScheduleUpdateOne) SetNillableAudienceQuery(v *string) *ScheduleUpdateOne {
+	if v != nil {
+		_u.SetAudienceQuery(*v)
+	}
+	return _u
+}
+
+// SetAudienceRows sets the "audience_rows" field.
+func (_u *ScheduleUpdateOne) SetAudienceRows(v json.RawMessage) *ScheduleUpdateOne {
+	_u.mutation.SetAudienceRows(v)
+	return _u
+}
+
+// AppendAudienceRows appends value to the "audience_rows" field.
+func (_u *ScheduleUpdateOne) AppendAudienceRows(v json.RawMessage) *ScheduleUpdateOne {
+	_u.mutation.AppendAudienceRows(v)
+	return _u
+}
+
+// ClearAudienceRows clears the value of the "audience_rows" field.
+func (_u *ScheduleUpdateOne) ClearAudienceRows() *ScheduleUpdateOne {
+	_u.mutation.ClearAudienceRows()
+	return _u
+}
+
+// SetAfterScheduleIds sets the "after_schedule_ids" field.
+func (_u *ScheduleUpdateOne) SetAfterScheduleIds(v []string) *ScheduleUpdateOne {
+	_u.mutation.SetAfterScheduleIds(v)
+	return _u
+}
+
+// AppendAfterScheduleIds appends value to the "after_schedule_ids" field.
+func (_u *ScheduleUpdateOne) AppendAfterScheduleIds(v []string) *ScheduleUpdateOne {
+	_u.mutation.AppendAfterScheduleIds(v)
+	return _u
+}
+
+// ClearAfterScheduleIds clears the value of the "after_schedule_ids" field.
+func (_u *ScheduleUpdateOne) ClearAfterScheduleIds() *ScheduleUpdateOne {
+	_u.mutation.ClearAfterScheduleIds()
+	return _u
+}
+
+// SetAfterWindow sets the "after_window" field.
+func (_u *ScheduleUpdateOne) SetAfterWindow(v time.Duration) *ScheduleUpdateOne {
+	_u.mutation.ResetAfterWindow()
+	_u.mutation.SetAfterWindow(v)
+	return _u
+}
+
+// SetNillableAfterWindow sets the "after_window" field if the given value is not nil.
+func (_u *ScheduleUpdateOne) SetNillableAfterWindow(v *time.Duration) *ScheduleUpdateOne {
+	if v != nil {
+		_u.SetAfterWindow(*v)
+	}
+	return _u
+}
+
+// AddAfterWindow adds value to the "after_window" field.
+func (_u *ScheduleUpdateOne) AddAfterWindow(v time.Duration) *ScheduleUpdateOne {
+	_u.mutation.AddAfterWindow(v)
+	return _u
+}
+
+// SetAlarm sets the "alarm" field.
+func (_u *ScheduleUpdateOne) SetAlarm(v bool) *ScheduleUpdateOne {
+	_u.mutation.SetAlarm(v)
+	return _u
+}
+
+// SetNillableAlarm sets the "alarm" field if the given value is not nil.
+func (_u *ScheduleUpdateOne) SetNillableAlarm(v *bool) *ScheduleUpdateOne {
+	if v != nil {
+		_u.SetAlarm(*v)
+	}
+	return _u
+}
+
 // SetConversationMode sets the "conversation_mode" field.
 func (_u *ScheduleUpdateOne) SetConversationMode(v schedule.ConversationMode) *ScheduleUpdateOne {
 	_u.mutation.SetConversationMode(v)
@@ -2517,6 +2902,16 @@ func (_u *ScheduleUpdateOne) check() error {
 			return &ValidationError{Name: "autonomy", err: fmt.Errorf(`ent: validator failed for field "Schedule.autonomy": %w`, err)}
 		}
 	}
+	if v, ok := _u.mutation.FigureCheck(); ok {
+		if err := schedule.FigureCheckValidator(v); err != nil {
+			return &ValidationError{Name: "figure_check", err: fmt.Errorf(`ent: validator failed for field "Schedule.figure_check": %w`, err)}
+		}
+	}
+	if v, ok := _u.mutation.Language(); ok {
+		if err := schedule.LanguageValidator(v); err != nil {
+			return &ValidationError{Name: "language", err: fmt.Errorf(`ent: validator failed for field "Schedule.language": %w`, err)}
+		}
+	}
 	if v, ok := _u.mutation.ConversationMode(); ok {
 		if err := schedule.ConversationModeValidator(v); err != nil {
 			return &ValidationError{Name: "conversation_mode", err: fmt.Errorf(`ent: validator failed for field "Schedule.conversation_mode": %w`, err)}
@@ -2787,6 +3182,63 @@ func (_u *ScheduleUpdateOne) sqlSave(ctx context.Context) (_node *Schedule, err 
 	}
 	if value, ok := _u.mutation.Memory(); ok {
 		_spec.SetField(schedule.FieldMemory, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.FigureCheck(); ok {
+		_spec.SetField(schedule.FieldFigureCheck, field.TypeEnum, value)
+	}
+	if value, ok := _u.mutation.Language(); ok {
+		_spec.SetField(schedule.FieldLanguage, field.TypeEnum, value)
+	}
+	if value, ok := _u.mutation.SkipEmpty(); ok {
+		_spec.SetField(schedule.FieldSkipEmpty, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.Parameters(); ok {
+		_spec.SetField(schedule.FieldParameters, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedParameters(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, schedule.FieldParameters, value)
+		})
+	}
+	if _u.mutation.ParametersCleared() {
+		_spec.ClearField(schedule.FieldParameters, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.AudienceDatabaseID(); ok {
+		_spec.SetField(schedule.FieldAudienceDatabaseID, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.AudienceQuery(); ok {
+		_spec.SetField(schedule.FieldAudienceQuery, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.AudienceRows(); ok {
+		_spec.SetField(schedule.FieldAudienceRows, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedAudienceRows(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, schedule.FieldAudienceRows, value)
+		})
+	}
+	if _u.mutation.AudienceRowsCleared() {
+		_spec.ClearField(schedule.FieldAudienceRows, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.AfterScheduleIds(); ok {
+		_spec.SetField(schedule.FieldAfterScheduleIds, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedAfterScheduleIds(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, schedule.FieldAfterScheduleIds, value)
+		})
+	}
+	if _u.mutation.AfterScheduleIdsCleared() {
+		_spec.ClearField(schedule.FieldAfterScheduleIds, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.AfterWindow(); ok {
+		_spec.SetField(schedule.FieldAfterWindow, field.TypeInt64, value)
+	}
+	if value, ok := _u.mutation.AddedAfterWindow(); ok {
+		_spec.AddField(schedule.FieldAfterWindow, field.TypeInt64, value)
+	}
+	if value, ok := _u.mutation.Alarm(); ok {
+		_spec.SetField(schedule.FieldAlarm, field.TypeBool, value)
 	}
 	if value, ok := _u.mutation.ConversationMode(); ok {
 		_spec.SetField(schedule.FieldConversationMode, field.TypeEnum, value)

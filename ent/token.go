@@ -32,6 +32,10 @@ type Token struct {
 	Address string `json:"address,omitempty"`
 	// ReadOnly holds the value of the "read_only" field.
 	ReadOnly bool `json:"read_only,omitempty"`
+	// RunOnly holds the value of the "run_only" field.
+	RunOnly bool `json:"run_only,omitempty"`
+	// Only schedules with this tag are within its reach.
+	Tag string `json:"tag,omitempty"`
 	// Until its user next signs in through the provider.
 	Suspended bool `json:"suspended,omitempty"`
 	// ExpiresAt holds the value of the "expires_at" field.
@@ -69,9 +73,9 @@ func (*Token) scanValues(columns []string) ([]any, error) {
 	values := make([]any, len(columns))
 	for i := range columns {
 		switch columns[i] {
-		case token.FieldReadOnly, token.FieldSuspended:
+		case token.FieldReadOnly, token.FieldRunOnly, token.FieldSuspended:
 			values[i] = new(sql.NullBool)
-		case token.FieldID, token.FieldKind, token.FieldUserID, token.FieldHash, token.FieldName, token.FieldAddress:
+		case token.FieldID, token.FieldKind, token.FieldUserID, token.FieldHash, token.FieldName, token.FieldAddress, token.FieldTag:
 			values[i] = new(sql.NullString)
 		case token.FieldCreatedAt, token.FieldExpiresAt, token.FieldLastUsedAt:
 			values[i] = new(sql.NullTime)
@@ -137,6 +141,18 @@ func (_m *Token) assignValues(columns []string, values []any) error {
 				return fmt.Errorf("unexpected type %T for field read_only", values[i])
 			} else if value.Valid {
 				_m.ReadOnly = value.Bool
+			}
+		case token.FieldRunOnly:
+			if value, ok := values[i].(*sql.NullBool); !ok {
+				return fmt.Errorf("unexpected type %T for field run_only", values[i])
+			} else if value.Valid {
+				_m.RunOnly = value.Bool
+			}
+		case token.FieldTag:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field tag", values[i])
+			} else if value.Valid {
+				_m.Tag = value.String
 			}
 		case token.FieldSuspended:
 			if value, ok := values[i].(*sql.NullBool); !ok {
@@ -218,6 +234,12 @@ func (_m *Token) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("read_only=")
 	builder.WriteString(fmt.Sprintf("%v", _m.ReadOnly))
+	builder.WriteString(", ")
+	builder.WriteString("run_only=")
+	builder.WriteString(fmt.Sprintf("%v", _m.RunOnly))
+	builder.WriteString(", ")
+	builder.WriteString("tag=")
+	builder.WriteString(_m.Tag)
 	builder.WriteString(", ")
 	builder.WriteString("suspended=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Suspended))

@@ -103,6 +103,34 @@ func (_c *TokenCreate) SetNillableReadOnly(v *bool) *TokenCreate {
 	return _c
 }
 
+// SetRunOnly sets the "run_only" field.
+func (_c *TokenCreate) SetRunOnly(v bool) *TokenCreate {
+	_c.mutation.SetRunOnly(v)
+	return _c
+}
+
+// SetNillableRunOnly sets the "run_only" field if the given value is not nil.
+func (_c *TokenCreate) SetNillableRunOnly(v *bool) *TokenCreate {
+	if v != nil {
+		_c.SetRunOnly(*v)
+	}
+	return _c
+}
+
+// SetTag sets the "tag" field.
+func (_c *TokenCreate) SetTag(v string) *TokenCreate {
+	_c.mutation.SetTag(v)
+	return _c
+}
+
+// SetNillableTag sets the "tag" field if the given value is not nil.
+func (_c *TokenCreate) SetNillableTag(v *string) *TokenCreate {
+	if v != nil {
+		_c.SetTag(*v)
+	}
+	return _c
+}
+
 // SetSuspended sets the "suspended" field.
 func (_c *TokenCreate) SetSuspended(v bool) *TokenCreate {
 	_c.mutation.SetSuspended(v)
@@ -220,6 +248,14 @@ func (_c *TokenCreate) defaults() error {
 		v := token.DefaultReadOnly
 		_c.mutation.SetReadOnly(v)
 	}
+	if _, ok := _c.mutation.RunOnly(); !ok {
+		v := token.DefaultRunOnly
+		_c.mutation.SetRunOnly(v)
+	}
+	if _, ok := _c.mutation.Tag(); !ok {
+		v := token.DefaultTag
+		_c.mutation.SetTag(v)
+	}
 	if _, ok := _c.mutation.Suspended(); !ok {
 		v := token.DefaultSuspended
 		_c.mutation.SetSuspended(v)
@@ -258,6 +294,12 @@ func (_c *TokenCreate) check() error {
 	}
 	if _, ok := _c.mutation.ReadOnly(); !ok {
 		return &ValidationError{Name: "read_only", err: errors.New(`ent: missing required field "Token.read_only"`)}
+	}
+	if _, ok := _c.mutation.RunOnly(); !ok {
+		return &ValidationError{Name: "run_only", err: errors.New(`ent: missing required field "Token.run_only"`)}
+	}
+	if _, ok := _c.mutation.Tag(); !ok {
+		return &ValidationError{Name: "tag", err: errors.New(`ent: missing required field "Token.tag"`)}
 	}
 	if _, ok := _c.mutation.Suspended(); !ok {
 		return &ValidationError{Name: "suspended", err: errors.New(`ent: missing required field "Token.suspended"`)}
@@ -320,6 +362,14 @@ func (_c *TokenCreate) createSpec() (*Token, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.ReadOnly(); ok {
 		_spec.SetField(token.FieldReadOnly, field.TypeBool, value)
 		_node.ReadOnly = value
+	}
+	if value, ok := _c.mutation.RunOnly(); ok {
+		_spec.SetField(token.FieldRunOnly, field.TypeBool, value)
+		_node.RunOnly = value
+	}
+	if value, ok := _c.mutation.Tag(); ok {
+		_spec.SetField(token.FieldTag, field.TypeString, value)
+		_node.Tag = value
 	}
 	if value, ok := _c.mutation.Suspended(); ok {
 		_spec.SetField(token.FieldSuspended, field.TypeBool, value)

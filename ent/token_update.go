@@ -120,6 +120,34 @@ func (_u *TokenUpdate) SetNillableReadOnly(v *bool) *TokenUpdate {
 	return _u
 }
 
+// SetRunOnly sets the "run_only" field.
+func (_u *TokenUpdate) SetRunOnly(v bool) *TokenUpdate {
+	_u.mutation.SetRunOnly(v)
+	return _u
+}
+
+// SetNillableRunOnly sets the "run_only" field if the given value is not nil.
+func (_u *TokenUpdate) SetNillableRunOnly(v *bool) *TokenUpdate {
+	if v != nil {
+		_u.SetRunOnly(*v)
+	}
+	return _u
+}
+
+// SetTag sets the "tag" field.
+func (_u *TokenUpdate) SetTag(v string) *TokenUpdate {
+	_u.mutation.SetTag(v)
+	return _u
+}
+
+// SetNillableTag sets the "tag" field if the given value is not nil.
+func (_u *TokenUpdate) SetNillableTag(v *string) *TokenUpdate {
+	if v != nil {
+		_u.SetTag(*v)
+	}
+	return _u
+}
+
 // SetSuspended sets the "suspended" field.
 func (_u *TokenUpdate) SetSuspended(v bool) *TokenUpdate {
 	_u.mutation.SetSuspended(v)
@@ -259,6 +287,12 @@ func (_u *TokenUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if value, ok := _u.mutation.ReadOnly(); ok {
 		_spec.SetField(token.FieldReadOnly, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.RunOnly(); ok {
+		_spec.SetField(token.FieldRunOnly, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.Tag(); ok {
+		_spec.SetField(token.FieldTag, field.TypeString, value)
 	}
 	if value, ok := _u.mutation.Suspended(); ok {
 		_spec.SetField(token.FieldSuspended, field.TypeBool, value)
@@ -412,6 +446,34 @@ func (_u *TokenUpdateOne) SetReadOnly(v bool) *TokenUpdateOne {
 func (_u *TokenUpdateOne) SetNillableReadOnly(v *bool) *TokenUpdateOne {
 	if v != nil {
 		_u.SetReadOnly(*v)
+	}
+	return _u
+}
+
+// SetRunOnly sets the "run_only" field.
+func (_u *TokenUpdateOne) SetRunOnly(v bool) *TokenUpdateOne {
+	_u.mutation.SetRunOnly(v)
+	return _u
+}
+
+// SetNillableRunOnly sets the "run_only" field if the given value is not nil.
+func (_u *TokenUpdateOne) SetNillableRunOnly(v *bool) *TokenUpdateOne {
+	if v != nil {
+		_u.SetRunOnly(*v)
+	}
+	return _u
+}
+
+// SetTag sets the "tag" field.
+func (_u *TokenUpdateOne) SetTag(v string) *TokenUpdateOne {
+	_u.mutation.SetTag(v)
+	return _u
+}
+
+// SetNillableTag sets the "tag" field if the given value is not nil.
+func (_u *TokenUpdateOne) SetNillableTag(v *string) *TokenUpdateOne {
+	if v != nil {
+		_u.SetTag(*v)
 	}
 	return _u
 }
@@ -585,6 +647,12 @@ func (_u *TokenUpdateOne) sqlSave(ctx context.Context) (_node *Token, err error)
 	}
 	if value, ok := _u.mutation.ReadOnly(); ok {
 		_spec.SetField(token.FieldReadOnly, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.RunOnly(); ok {
+		_spec.SetField(token.FieldRunOnly, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.Tag(); ok {
+		_spec.SetField(token.FieldTag, field.TypeString, value)
 	}
 	if value, ok := _u.mutation.Suspended(); ok {
 		_spec.SetField(token.FieldSuspended, field.TypeBool, value)

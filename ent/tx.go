@@ -16,6 +16,8 @@ type Tx struct {
 	Agent *AgentClient
 	// Alert is the client for interacting with the Alert builders.
 	Alert *AlertClient
+	// AlertRoute is the client for interacting with the AlertRoute builders.
+	AlertRoute *AlertRouteClient
 	// Approval is the client for interacting with the Approval builders.
 	Approval *ApprovalClient
 	// Attachment is the client for interacting with the Attachment builders.
@@ -24,6 +26,8 @@ type Tx struct {
 	AuditEntry *AuditEntryClient
 	// Channel is the client for interacting with the Channel builders.
 	Channel *ChannelClient
+	// CommandCall is the client for interacting with the CommandCall builders.
+	CommandCall *CommandCallClient
 	// Consent is the client for interacting with the Consent builders.
 	Consent *ConsentClient
 	// Conversation is the client for interacting with the Conversation builders.
@@ -64,6 +68,8 @@ type Tx struct {
 	MCPCredential *MCPCredentialClient
 	// MCPServer is the client for interacting with the MCPServer builders.
 	MCPServer *MCPServerClient
+	// MaintenanceWindow is the client for interacting with the MaintenanceWindow builders.
+	MaintenanceWindow *MaintenanceWindowClient
 	// Memory is the client for interacting with the Memory builders.
 	Memory *MemoryClient
 	// Message is the client for interacting with the Message builders.
@@ -98,6 +104,8 @@ type Tx struct {
 	ScriptVersion *ScriptVersionClient
 	// Setting is the client for interacting with the Setting builders.
 	Setting *SettingClient
+	// SignIn is the client for interacting with the SignIn builders.
+	SignIn *SignInClient
 	// SourceUse is the client for interacting with the SourceUse builders.
 	SourceUse *SourceUseClient
 	// Spend is the client for interacting with the Spend builders.
@@ -106,8 +114,14 @@ type Tx struct {
 	Step *StepClient
 	// Token is the client for interacting with the Token builders.
 	Token *TokenClient
+	// Unsubscription is the client for interacting with the Unsubscription builders.
+	Unsubscription *UnsubscriptionClient
 	// User is the client for interacting with the User builders.
 	User *UserClient
+	// Variable is the client for interacting with the Variable builders.
+	Variable *VariableClient
+	// WatchState is the client for interacting with the WatchState builders.
+	WatchState *WatchStateClient
 
 	// lazily loaded.
 	client     *Client
@@ -241,10 +255,12 @@ func (tx *Tx) Client() *Client {
 func (tx *Tx) init() {
 	tx.Agent = NewAgentClient(tx.config)
 	tx.Alert = NewAlertClient(tx.config)
+	tx.AlertRoute = NewAlertRouteClient(tx.config)
 	tx.Approval = NewApprovalClient(tx.config)
 	tx.Attachment = NewAttachmentClient(tx.config)
 	tx.AuditEntry = NewAuditEntryClient(tx.config)
 	tx.Channel = NewChannelClient(tx.config)
+	tx.CommandCall = NewCommandCallClient(tx.config)
 	tx.Consent = NewConsentClient(tx.config)
 	tx.Conversation = NewConversationClient(tx.config)
 	tx.Dashboard = NewDashboardClient(tx.config)
@@ -265,6 +281,7 @@ func (tx *Tx) init() {
 	tx.KnowledgeBase = NewKnowledgeBaseClient(tx.config)
 	tx.MCPCredential = NewMCPCredentialClient(tx.config)
 	tx.MCPServer = NewMCPServerClient(tx.config)
+	tx.MaintenanceWindow = NewMaintenanceWindowClient(tx.config)
 	tx.Memory = NewMemoryClient(tx.config)
 	tx.Message = NewMessageClient(tx.config)
 	tx.Model = NewModelClient(tx.config)
@@ -282,11 +299,15 @@ func (tx *Tx) init() {
 	tx.ScriptFolder = NewScriptFolderClient(tx.config)
 	tx.ScriptVersion = NewScriptVersionClient(tx.config)
 	tx.Setting = NewSettingClient(tx.config)
+	tx.SignIn = NewSignInClient(tx.config)
 	tx.SourceUse = NewSourceUseClient(tx.config)
 	tx.Spend = NewSpendClient(tx.config)
 	tx.Step = NewStepClient(tx.config)
 	tx.Token = NewTokenClient(tx.config)
+	tx.Unsubscription = NewUnsubscriptionClient(tx.config)
 	tx.User = NewUserClient(tx.config)
+	tx.Variable = NewVariableClient(tx.config)
+	tx.WatchState = NewWatchStateClient(tx.config)
 }
 
 // txDriver wraps the given dialect.Tx with a nop dialect.Driver implementation.

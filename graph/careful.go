@@ -15,6 +15,9 @@ import (
 // After any mutation it has the schedules checked again.
 func (r *Resolver) careful(ctx context.Context, next graphql.Resolver) (any, error) {
 	field := graphql.GetFieldContext(ctx)
+	if err := withinLimits(ctx, field); err != nil {
+		return nil, err
+	}
 	if field.Object != "Mutation" {
 		return next(ctx)
 	}

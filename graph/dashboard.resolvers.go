@@ -14,6 +14,7 @@ import (
 	boards "belfry/internal/dashboard"
 	"belfry/internal/db"
 	"context"
+	"encoding/json"
 	"time"
 )
 
@@ -61,8 +62,8 @@ func (r *queryResolver) Dashboards(ctx context.Context) ([]*ent.Dashboard, error
 	return r.Resolver.Dashboards.List(ctx)
 }
 
-func (r *queryResolver) PreviewDashboardPanel(ctx context.Context, panel api.DashboardPanel, timeRange dashboard.TimeRange, timeZone string) (*api.DashboardPanelPreview, error) {
-	return r.Resolver.Dashboards.Preview(ctx, panel, timeRange, timeZone)
+func (r *queryResolver) PreviewDashboardPanel(ctx context.Context, panel api.DashboardPanel, timeRange dashboard.TimeRange, timeZone string, parameters json.RawMessage) (*api.DashboardPanelPreview, error) {
+	return r.Resolver.Dashboards.Preview(ctx, panel, timeRange, timeZone, parameters)
 }
 
 func (r *runResolver) DashboardLink(ctx context.Context, obj *ent.Run) (*ent.DashboardLink, error) {

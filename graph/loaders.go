@@ -73,7 +73,7 @@ func (r *Resolver) loadRecentRuns(ctx context.Context, scheduleID string, n int,
 
 // runDetail reports whether the runs below the present field are asked for anything that needs their large columns.
 func runDetail(ctx context.Context) run.Detail {
-	return run.Detail(selects(graphql.GetFieldContext(ctx).Field.Selections, "result", "data", "dataText", "event", "renderedMessages"))
+	return run.Detail(selects(graphql.GetFieldContext(ctx).Field.Selections, "result", "data", "dataText", "event", "renderedMessages", "figures"))
 }
 
 // selects reports whether a selection has one of the fields, directly or under `nodes`.

@@ -14,6 +14,6 @@ func (r *mutationResolver) ApplyManifest(ctx context.Context, input api.ApplyMan
 	return r.manifests.Apply(ctx, input)
 }
 
-func (r *queryResolver) ExportManifest(ctx context.Context, all bool) (string, error) {
-	return r.manifests.Export(ctx, all)
+func (r *queryResolver) ExportManifest(ctx context.Context, all bool, installation bool) (string, error) {
+	return r.manifests.Export(ctx, all, installation)
 }

@@ -19,6 +19,7 @@ import (
 	"belfry/internal/device/queue"
 	"belfry/internal/device/script"
 	"belfry/internal/flow"
+	"belfry/internal/flow/watch"
 	"belfry/internal/inbox"
 	"belfry/internal/llm/budget"
 	"belfry/internal/llm/provider"
@@ -26,12 +27,15 @@ import (
 	"belfry/internal/notify"
 	"belfry/internal/run"
 	"belfry/internal/run/history"
+	"belfry/internal/run/report"
+	"belfry/internal/run/window"
 	"belfry/internal/schedule"
 	"belfry/internal/schedule/event"
 	"belfry/internal/schedule/private"
 	"belfry/internal/schedule/revision"
 	"belfry/internal/schedule/testrun"
 	"belfry/internal/schedule/timeline"
+	"belfry/internal/schedule/variable"
 	"belfry/internal/source/datasource"
 	"belfry/internal/source/knowledge"
 	"belfry/internal/target"
@@ -47,6 +51,11 @@ type Resolver struct {
 	// Recheck asks for the schedules' obstacles to be found again. It does not wait.
 	Recheck func()
 
+	Rehearsals    *agent.Runner
+	Reports       *report.Service
+	Variables     *variable.Service
+	Watches       *watch.Service
+	Windows       *window.Service
 	Accounts      *account.Service
 	Agents        *agent.Service
 	Approvals     *approval.Service

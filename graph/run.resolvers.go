@@ -14,6 +14,7 @@ import (
 	"belfry/internal/run"
 	"belfry/internal/target"
 	"context"
+	"encoding/json"
 	"time"
 )
 
@@ -21,8 +22,8 @@ func (r *attachmentResolver) URL(ctx context.Context, obj *ent.Attachment) (stri
 	return "/files/" + obj.ID, nil
 }
 
-func (r *mutationResolver) RunNow(ctx context.Context, scheduleID string, key *string) (*ent.Run, error) {
-	return r.Runs.Now(ctx, scheduleID, api.Or(key, ""))
+func (r *mutationResolver) RunNow(ctx context.Context, scheduleID string, key *string, parameters json.RawMessage) (*ent.Run, error) {
+	return r.Runs.Now(ctx, scheduleID, api.Or(key, ""), parameters)
 }
 
 func (r *mutationResolver) CancelRun(ctx context.Context, id string) (*ent.Run, error) {

@@ -28,6 +28,9 @@ func (s *Set) AddDelivery(n *notify.Service, alerts *inbox.Service) {
 	s.AddPass(Pass{Name: "alert_mail", Every: deliveryPass, Timeout: time.Minute, Run: func(ctx context.Context) (int, error) {
 		return alerts.MailDue(ctx, time.Now())
 	}})
+	s.AddPass(Pass{Name: "alert_routes", Every: deliveryPass, Timeout: time.Minute, Run: func(ctx context.Context) (int, error) {
+		return alerts.RouteDue(ctx, time.Now())
+	}})
 	if n.Config.HeartbeatURL != "" {
 		s.AddPass(Pass{Name: "heartbeat", Every: n.Config.HeartbeatInterval, Timeout: channel.Timeout, Run: func(ctx context.Context) (int, error) {
 			return 0, n.Heartbeat(ctx)

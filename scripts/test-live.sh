@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs a model schedule and an agent with a tool against a real model.
+# Runs a model schedule, an agent with a tool and ten sales summaries against a real model.
 #
 # With BELFRY_LIVE_URL and BELFRY_LIVE_MODEL set it uses that endpoint; BELFRY_LIVE_KIND
 # (OPENAI_COMPATIBLE) and BELFRY_LIVE_KEY are optional. Otherwise it serves SmolLM2 on loopback with

@@ -44,6 +44,8 @@ const (
 	FieldRead = "read"
 	// FieldMailDue holds the string denoting the mail_due field in the database.
 	FieldMailDue = "mail_due"
+	// FieldRouteDue holds the string denoting the route_due field in the database.
+	FieldRouteDue = "route_due"
 	// EdgeUser holds the string denoting the user edge name in mutations.
 	EdgeUser = "user"
 	// Table holds the table name of the alert in the database.
@@ -74,6 +76,7 @@ var Columns = []string{
 	FieldRecovered,
 	FieldRead,
 	FieldMailDue,
+	FieldRouteDue,
 }
 
 // ValidColumn reports if the column name is valid (part of the table columns).
@@ -112,6 +115,8 @@ var (
 	DefaultRead bool
 	// DefaultMailDue holds the default value on creation for the "mail_due" field.
 	DefaultMailDue bool
+	// DefaultRouteDue holds the default value on creation for the "route_due" field.
+	DefaultRouteDue bool
 	// DefaultID holds the default value on creation for the "id" field.
 	DefaultID func() string
 )
@@ -131,6 +136,10 @@ const (
 	KindFREE_MODELS     Kind = "FREE_MODELS"
 	KindUSER_GONE       Kind = "USER_GONE"
 	KindCHANNEL_GONE    Kind = "CHANNEL_GONE"
+	KindMESSAGE_HELD    Kind = "MESSAGE_HELD"
+	KindUNSUBSCRIBED    Kind = "UNSUBSCRIBED"
+	KindWATCH_ALARM     Kind = "WATCH_ALARM"
+	KindSIGN_IN_LAPSED  Kind = "SIGN_IN_LAPSED"
 )
 
 func (k Kind) String() string {
@@ -140,7 +149,7 @@ func (k Kind) String() string {
 // KindValidator is a validator for the "kind" field enum values. It is called by the builders before save.
 func KindValidator(k Kind) error {
 	switch k {
-	case KindMISSED, KindDEAD_LETTER, KindDELIVERY_FAILED, KindBUDGET, KindAPPROVAL, KindRUN_FAILED, KindDEVICE_OFFLINE, KindFREE_MODELS, KindUSER_GONE, KindCHANNEL_GONE:
+	case KindMISSED, KindDEAD_LETTER, KindDELIVERY_FAILED, KindBUDGET, KindAPPROVAL, KindRUN_FAILED, KindDEVICE_OFFLINE, KindFREE_MODELS, KindUSER_GONE, KindCHANNEL_GONE, KindMESSAGE_HELD, KindUNSUBSCRIBED, KindWATCH_ALARM, KindSIGN_IN_LAPSED:
 		return nil
 	default:
 		return fmt.Errorf("alert: invalid enum value for kind field: %q", k)
@@ -223,6 +232,11 @@ func ByRead(opts ...sql.OrderTermOption) OrderOption {
 // ByMailDue orders the results by the mail_due field.
 func ByMailDue(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldMailDue, opts...).ToFunc()
+}
+
+// ByRouteDue orders the results by the route_due field.
+func ByRouteDue(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldRouteDue, opts...).ToFunc()
 }
 
 // ByUserField orders the results by user field.

@@ -130,6 +130,11 @@ func MailDue(v bool) predicate.Alert {
 	return predicate.Alert(sql.FieldEQ(FieldMailDue, v))
 }
 
+// RouteDue applies equality check predicate on the "route_due" field. It's identical to RouteDueEQ.
+func RouteDue(v bool) predicate.Alert {
+	return predicate.Alert(sql.FieldEQ(FieldRouteDue, v))
+}
+
 // CreatedAtEQ applies the EQ predicate on the "created_at" field.
 func CreatedAtEQ(v time.Time) predicate.Alert {
 	return predicate.Alert(sql.FieldEQ(FieldCreatedAt, v))
@@ -738,6 +743,16 @@ func MailDueEQ(v bool) predicate.Alert {
 // MailDueNEQ applies the NEQ predicate on the "mail_due" field.
 func MailDueNEQ(v bool) predicate.Alert {
 	return predicate.Alert(sql.FieldNEQ(FieldMailDue, v))
+}
+
+// RouteDueEQ applies the EQ predicate on the "route_due" field.
+func RouteDueEQ(v bool) predicate.Alert {
+	return predicate.Alert(sql.FieldEQ(FieldRouteDue, v))
+}
+
+// RouteDueNEQ applies the NEQ predicate on the "route_due" field.
+func RouteDueNEQ(v bool) predicate.Alert {
+	return predicate.Alert(sql.FieldNEQ(FieldRouteDue, v))
 }
 
 // HasUser applies the HasEdge predicate on the "user" edge.

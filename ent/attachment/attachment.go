@@ -92,6 +92,7 @@ const (
 	KindCHART  Kind = "CHART"
 	KindEXPORT Kind = "EXPORT"
 	KindFILE   Kind = "FILE"
+	KindROWS   Kind = "ROWS"
 )
 
 func (k Kind) String() string {
@@ -101,7 +102,7 @@ func (k Kind) String() string {
 // KindValidator is a validator for the "kind" field enum values. It is called by the builders before save.
 func KindValidator(k Kind) error {
 	switch k {
-	case KindCHART, KindEXPORT, KindFILE:
+	case KindCHART, KindEXPORT, KindFILE, KindROWS:
 		return nil
 	default:
 		return fmt.Errorf("attachment: invalid enum value for kind field: %q", k)

@@ -80,6 +80,9 @@ const (
 	KindTELEGRAM    Kind = "TELEGRAM"
 	KindGOOGLE_CHAT Kind = "GOOGLE_CHAT"
 	KindWEBHOOK     Kind = "WEBHOOK"
+	KindSLACK_BOT   Kind = "SLACK_BOT"
+	KindPAGERDUTY   Kind = "PAGERDUTY"
+	KindNTFY        Kind = "NTFY"
 )
 
 func (k Kind) String() string {
@@ -89,7 +92,7 @@ func (k Kind) String() string {
 // KindValidator is a validator for the "kind" field enum values. It is called by the builders before save.
 func KindValidator(k Kind) error {
 	switch k {
-	case KindEMAIL, KindSLACK, KindTEAMS, KindDISCORD, KindTELEGRAM, KindGOOGLE_CHAT, KindWEBHOOK:
+	case KindEMAIL, KindSLACK, KindTEAMS, KindDISCORD, KindTELEGRAM, KindGOOGLE_CHAT, KindWEBHOOK, KindSLACK_BOT, KindPAGERDUTY, KindNTFY:
 		return nil
 	default:
 		return fmt.Errorf("channel: invalid enum value for kind field: %q", k)

@@ -9,10 +9,12 @@ import (
 	"belfry/ent"
 	"belfry/ent/agent"
 	"belfry/ent/alert"
+	"belfry/ent/alertroute"
 	"belfry/ent/approval"
 	"belfry/ent/attachment"
 	"belfry/ent/auditentry"
 	"belfry/ent/channel"
+	"belfry/ent/commandcall"
 	"belfry/ent/consent"
 	"belfry/ent/conversation"
 	"belfry/ent/dashboard"
@@ -31,6 +33,7 @@ import (
 	"belfry/ent/inboundhook"
 	"belfry/ent/instance"
 	"belfry/ent/knowledgebase"
+	"belfry/ent/maintenancewindow"
 	"belfry/ent/mcpcredential"
 	"belfry/ent/mcpserver"
 	"belfry/ent/memory"
@@ -51,11 +54,15 @@ import (
 	"belfry/ent/scriptfolder"
 	"belfry/ent/scriptversion"
 	"belfry/ent/setting"
+	"belfry/ent/signin"
 	"belfry/ent/sourceuse"
 	"belfry/ent/spend"
 	"belfry/ent/step"
 	"belfry/ent/token"
+	"belfry/ent/unsubscription"
 	"belfry/ent/user"
+	"belfry/ent/variable"
+	"belfry/ent/watchstate"
 
 	"entgo.io/ent/dialect/sql"
 )
@@ -170,6 +177,33 @@ func (f TraverseAlert) Traverse(ctx context.Context, q ent.Query) error {
 	return fmt.Errorf("unexpected query type %T. expect *ent.AlertQuery", q)
 }
 
+// The AlertRouteFunc type is an adapter to allow the use of ordinary function as a Querier.
+type AlertRouteFunc func(context.Context, *ent.AlertRouteQuery) (ent.Value, error)
+
+// Query calls f(ctx, q).
+func (f AlertRouteFunc) Query(ctx context.Context, q ent.Query) (ent.Value, error) {
+	if q, ok := q.(*ent.AlertRouteQuery); ok {
+		return f(ctx, q)
+	}
+	return nil, fmt.Errorf("unexpected query type %T. expect *ent.AlertRouteQuery", q)
+}
+
+// The TraverseAlertRoute type is an adapter to allow the use of ordinary function as Traverser.
+type TraverseAlertRoute func(context.Context, *ent.AlertRouteQuery) error
+
+// Intercept is a dummy implementation of Intercept that returns the next Querier in the pipeline.
+func (f TraverseAlertRoute) Intercept(next ent.Querier) ent.Querier {
+	return next
+}
+
+// Traverse calls f(ctx, q).
+func (f TraverseAlertRoute) Traverse(ctx context.Context, q ent.Query) error {
+	if q, ok := q.(*ent.AlertRouteQuery); ok {
+		return f(ctx, q)
+	}
+	return fmt.Errorf("unexpected query type %T. expect *ent.AlertRouteQuery", q)
+}
+
 // The ApprovalFunc type is an adapter to allow the use of ordinary function as a Querier.
 type ApprovalFunc func(context.Context, *ent.ApprovalQuery) (ent.Value, error)
 
@@ -276,6 +310,33 @@ func (f TraverseChannel) Traverse(ctx context.Context, q ent.Query) error {
 		return f(ctx, q)
 	}
 	return fmt.Errorf("unexpected query type %T. expect *ent.ChannelQuery", q)
+}
+
+// The CommandCallFunc type is an adapter to allow the use of ordinary function as a Querier.
+type CommandCallFunc func(context.Context, *ent.CommandCallQuery) (ent.Value, error)
+
+// Query calls f(ctx, q).
+func (f CommandCallFunc) Query(ctx context.Context, q ent.Query) (ent.Value, error) {
+	if q, ok := q.(*ent.CommandCallQuery); ok {
+		return f(ctx, q)
+	}
+	return nil, fmt.Errorf("unexpected query type %T. expect *ent.CommandCallQuery", q)
+}
+
+// The TraverseCommandCall type is an adapter to allow the use of ordinary function as Traverser.
+type TraverseCommandCall func(context.Context, *ent.CommandCallQuery) error
+
+// Intercept is a dummy implementation of Intercept that returns the next Querier in the pipeline.
+func (f TraverseCommandCall) Intercept(next ent.Querier) ent.Querier {
+	return next
+}
+
+// Traverse calls f(ctx, q).
+func (f TraverseCommandCall) Traverse(ctx context.Context, q ent.Query) error {
+	if q, ok := q.(*ent.CommandCallQuery); ok {
+		return f(ctx, q)
+	}
+	return fmt.Errorf("unexpected query type %T. expect *ent.CommandCallQuery", q)
 }
 
 // The ConsentFunc type is an adapter to allow the use of ordinary function as a Querier.
@@ -818,6 +879,33 @@ func (f TraverseMCPServer) Traverse(ctx context.Context, q ent.Query) error {
 	return fmt.Errorf("unexpected query type %T. expect *ent.MCPServerQuery", q)
 }
 
+// The MaintenanceWindowFunc type is an adapter to allow the use of ordinary function as a Querier.
+type MaintenanceWindowFunc func(context.Context, *ent.MaintenanceWindowQuery) (ent.Value, error)
+
+// Query calls f(ctx, q).
+func (f MaintenanceWindowFunc) Query(ctx context.Context, q ent.Query) (ent.Value, error) {
+	if q, ok := q.(*ent.MaintenanceWindowQuery); ok {
+		return f(ctx, q)
+	}
+	return nil, fmt.Errorf("unexpected query type %T. expect *ent.MaintenanceWindowQuery", q)
+}
+
+// The TraverseMaintenanceWindow type is an adapter to allow the use of ordinary function as Traverser.
+type TraverseMaintenanceWindow func(context.Context, *ent.MaintenanceWindowQuery) error
+
+// Intercept is a dummy implementation of Intercept that returns the next Querier in the pipeline.
+func (f TraverseMaintenanceWindow) Intercept(next ent.Querier) ent.Querier {
+	return next
+}
+
+// Traverse calls f(ctx, q).
+func (f TraverseMaintenanceWindow) Traverse(ctx context.Context, q ent.Query) error {
+	if q, ok := q.(*ent.MaintenanceWindowQuery); ok {
+		return f(ctx, q)
+	}
+	return fmt.Errorf("unexpected query type %T. expect *ent.MaintenanceWindowQuery", q)
+}
+
 // The MemoryFunc type is an adapter to allow the use of ordinary function as a Querier.
 type MemoryFunc func(context.Context, *ent.MemoryQuery) (ent.Value, error)
 
@@ -1277,6 +1365,33 @@ func (f TraverseSetting) Traverse(ctx context.Context, q ent.Query) error {
 	return fmt.Errorf("unexpected query type %T. expect *ent.SettingQuery", q)
 }
 
+// The SignInFunc type is an adapter to allow the use of ordinary function as a Querier.
+type SignInFunc func(context.Context, *ent.SignInQuery) (ent.Value, error)
+
+// Query calls f(ctx, q).
+func (f SignInFunc) Query(ctx context.Context, q ent.Query) (ent.Value, error) {
+	if q, ok := q.(*ent.SignInQuery); ok {
+		return f(ctx, q)
+	}
+	return nil, fmt.Errorf("unexpected query type %T. expect *ent.SignInQuery", q)
+}
+
+// The TraverseSignIn type is an adapter to allow the use of ordinary function as Traverser.
+type TraverseSignIn func(context.Context, *ent.SignInQuery) error
+
+// Intercept is a dummy implementation of Intercept that returns the next Querier in the pipeline.
+func (f TraverseSignIn) Intercept(next ent.Querier) ent.Querier {
+	return next
+}
+
+// Traverse calls f(ctx, q).
+func (f TraverseSignIn) Traverse(ctx context.Context, q ent.Query) error {
+	if q, ok := q.(*ent.SignInQuery); ok {
+		return f(ctx, q)
+	}
+	return fmt.Errorf("unexpected query type %T. expect *ent.SignInQuery", q)
+}
+
 // The SourceUseFunc type is an adapter to allow the use of ordinary function as a Querier.
 type SourceUseFunc func(context.Context, *ent.SourceUseQuery) (ent.Value, error)
 
@@ -1385,6 +1500,33 @@ func (f TraverseToken) Traverse(ctx context.Context, q ent.Query) error {
 	return fmt.Errorf("unexpected query type %T. expect *ent.TokenQuery", q)
 }
 
+// The UnsubscriptionFunc type is an adapter to allow the use of ordinary function as a Querier.
+type UnsubscriptionFunc func(context.Context, *ent.UnsubscriptionQuery) (ent.Value, error)
+
+// Query calls f(ctx, q).
+func (f UnsubscriptionFunc) Query(ctx context.Context, q ent.Query) (ent.Value, error) {
+	if q, ok := q.(*ent.UnsubscriptionQuery); ok {
+		return f(ctx, q)
+	}
+	return nil, fmt.Errorf("unexpected query type %T. expect *ent.UnsubscriptionQuery", q)
+}
+
+// The TraverseUnsubscription type is an adapter to allow the use of ordinary function as Traverser.
+type TraverseUnsubscription func(context.Context, *ent.UnsubscriptionQuery) error
+
+// Intercept is a dummy implementation of Intercept that returns the next Querier in the pipeline.
+func (f TraverseUnsubscription) Intercept(next ent.Querier) ent.Querier {
+	return next
+}
+
+// Traverse calls f(ctx, q).
+func (f TraverseUnsubscription) Traverse(ctx context.Context, q ent.Query) error {
+	if q, ok := q.(*ent.UnsubscriptionQuery); ok {
+		return f(ctx, q)
+	}
+	return fmt.Errorf("unexpected query type %T. expect *ent.UnsubscriptionQuery", q)
+}
+
 // The UserFunc type is an adapter to allow the use of ordinary function as a Querier.
 type UserFunc func(context.Context, *ent.UserQuery) (ent.Value, error)
 
@@ -1412,6 +1554,60 @@ func (f TraverseUser) Traverse(ctx context.Context, q ent.Query) error {
 	return fmt.Errorf("unexpected query type %T. expect *ent.UserQuery", q)
 }
 
+// The VariableFunc type is an adapter to allow the use of ordinary function as a Querier.
+type VariableFunc func(context.Context, *ent.VariableQuery) (ent.Value, error)
+
+// Query calls f(ctx, q).
+func (f VariableFunc) Query(ctx context.Context, q ent.Query) (ent.Value, error) {
+	if q, ok := q.(*ent.VariableQuery); ok {
+		return f(ctx, q)
+	}
+	return nil, fmt.Errorf("unexpected query type %T. expect *ent.VariableQuery", q)
+}
+
+// The TraverseVariable type is an adapter to allow the use of ordinary function as Traverser.
+type TraverseVariable func(context.Context, *ent.VariableQuery) error
+
+// Intercept is a dummy implementation of Intercept that returns the next Querier in the pipeline.
+func (f TraverseVariable) Intercept(next ent.Querier) ent.Querier {
+	return next
+}
+
+// Traverse calls f(ctx, q).
+func (f TraverseVariable) Traverse(ctx context.Context, q ent.Query) error {
+	if q, ok := q.(*ent.VariableQuery); ok {
+		return f(ctx, q)
+	}
+	return fmt.Errorf("unexpected query type %T. expect *ent.VariableQuery", q)
+}
+
+// The WatchStateFunc type is an adapter to allow the use of ordinary function as a Querier.
+type WatchStateFunc func(context.Context, *ent.WatchStateQuery) (ent.Value, error)
+
+// Query calls f(ctx, q).
+func (f WatchStateFunc) Query(ctx context.Context, q ent.Query) (ent.Value, error) {
+	if q, ok := q.(*ent.WatchStateQuery); ok {
+		return f(ctx, q)
+	}
+	return nil, fmt.Errorf("unexpected query type %T. expect *ent.WatchStateQuery", q)
+}
+
+// The TraverseWatchState type is an adapter to allow the use of ordinary function as Traverser.
+type TraverseWatchState func(context.Context, *ent.WatchStateQuery) error
+
+// Intercept is a dummy implementation of Intercept that returns the next Querier in the pipeline.
+func (f TraverseWatchState) Intercept(next ent.Querier) ent.Querier {
+	return next
+}
+
+// Traverse calls f(ctx, q).
+func (f TraverseWatchState) Traverse(ctx context.Context, q ent.Query) error {
+	if q, ok := q.(*ent.WatchStateQuery); ok {
+		return f(ctx, q)
+	}
+	return fmt.Errorf("unexpected query type %T. expect *ent.WatchStateQuery", q)
+}
+
 // NewQuery returns the generic Query interface for the given typed query.
 func NewQuery(q ent.Query) (Query, error) {
 	switch q := q.(type) {
@@ -1419,6 +1615,8 @@ func NewQuery(q ent.Query) (Query, error) {
 		return &query[*ent.AgentQuery, predicate.Agent, agent.OrderOption]{typ: ent.TypeAgent, tq: q}, nil
 	case *ent.AlertQuery:
 		return &query[*ent.AlertQuery, predicate.Alert, alert.OrderOption]{typ: ent.TypeAlert, tq: q}, nil
+	case *ent.AlertRouteQuery:
+		return &query[*ent.AlertRouteQuery, predicate.AlertRoute, alertroute.OrderOption]{typ: ent.TypeAlertRoute, tq: q}, nil
 	case *ent.ApprovalQuery:
 		return &query[*ent.ApprovalQuery, predicate.Approval, approval.OrderOption]{typ: ent.TypeApproval, tq: q}, nil
 	case *ent.AttachmentQuery:
@@ -1427,6 +1625,8 @@ func NewQuery(q ent.Query) (Query, error) {
 		return &query[*ent.AuditEntryQuery, predicate.AuditEntry, auditentry.OrderOption]{typ: ent.TypeAuditEntry, tq: q}, nil
 	case *ent.ChannelQuery:
 		return &query[*ent.ChannelQuery, predicate.Channel, channel.OrderOption]{typ: ent.TypeChannel, tq: q}, nil
+	case *ent.CommandCallQuery:
+		return &query[*ent.CommandCallQuery, predicate.CommandCall, commandcall.OrderOption]{typ: ent.TypeCommandCall, tq: q}, nil
 	case *ent.ConsentQuery:
 		return &query[*ent.ConsentQuery, predicate.Consent, consent.OrderOption]{typ: ent.TypeConsent, tq: q}, nil
 	case *ent.ConversationQuery:
@@ -1467,6 +1667,8 @@ func NewQuery(q ent.Query) (Query, error) {
 		return &query[*ent.MCPCredentialQuery, predicate.MCPCredential, mcpcredential.OrderOption]{typ: ent.TypeMCPCredential, tq: q}, nil
 	case *ent.MCPServerQuery:
 		return &query[*ent.MCPServerQuery, predicate.MCPServer, mcpserver.OrderOption]{typ: ent.TypeMCPServer, tq: q}, nil
+	case *ent.MaintenanceWindowQuery:
+		return &query[*ent.MaintenanceWindowQuery, predicate.MaintenanceWindow, maintenancewindow.OrderOption]{typ: ent.TypeMaintenanceWindow, tq: q}, nil
 	case *ent.MemoryQuery:
 		return &query[*ent.MemoryQuery, predicate.Memory, memory.OrderOption]{typ: ent.TypeMemory, tq: q}, nil
 	case *ent.MessageQuery:
@@ -1501,6 +1703,8 @@ func NewQuery(q ent.Query) (Query, error) {
 		return &query[*ent.ScriptVersionQuery, predicate.ScriptVersion, scriptversion.OrderOption]{typ: ent.TypeScriptVersion, tq: q}, nil
 	case *ent.SettingQuery:
 		return &query[*ent.SettingQuery, predicate.Setting, setting.OrderOption]{typ: ent.TypeSetting, tq: q}, nil
+	case *ent.SignInQuery:
+		return &query[*ent.SignInQuery, predicate.SignIn, signin.OrderOption]{typ: ent.TypeSignIn, tq: q}, nil
 	case *ent.SourceUseQuery:
 		return &query[*ent.SourceUseQuery, predicate.SourceUse, sourceuse.OrderOption]{typ: ent.TypeSourceUse, tq: q}, nil
 	case *ent.SpendQuery:
@@ -1509,8 +1713,14 @@ func NewQuery(q ent.Query) (Query, error) {
 		return &query[*ent.StepQuery, predicate.Step, step.OrderOption]{typ: ent.TypeStep, tq: q}, nil
 	case *ent.TokenQuery:
 		return &query[*ent.TokenQuery, predicate.Token, token.OrderOption]{typ: ent.TypeToken, tq: q}, nil
+	case *ent.UnsubscriptionQuery:
+		return &query[*ent.UnsubscriptionQuery, predicate.Unsubscription, unsubscription.OrderOption]{typ: ent.TypeUnsubscription, tq: q}, nil
 	case *ent.UserQuery:
 		return &query[*ent.UserQuery, predicate.User, user.OrderOption]{typ: ent.TypeUser, tq: q}, nil
+	case *ent.VariableQuery:
+		return &query[*ent.VariableQuery, predicate.Variable, variable.OrderOption]{typ: ent.TypeVariable, tq: q}, nil
+	case *ent.WatchStateQuery:
+		return &query[*ent.WatchStateQuery, predicate.WatchState, watchstate.OrderOption]{typ: ent.TypeWatchState, tq: q}, nil
 	default:
 		return nil, fmt.Errorf("unknown query type %T", q)
 	}

@@ -36,6 +36,12 @@ const (
 	FieldTokenHeader = "token_header"
 	// FieldTokenSealed holds the string denoting the token_sealed field in the database.
 	FieldTokenSealed = "token_sealed"
+	// FieldCommand holds the string denoting the command field in the database.
+	FieldCommand = "command"
+	// FieldPoolID holds the string denoting the pool_id field in the database.
+	FieldPoolID = "pool_id"
+	// FieldSecretNames holds the string denoting the secret_names field in the database.
+	FieldSecretNames = "secret_names"
 	// Table holds the table name of the mcpserver in the database.
 	Table = "mcp_servers"
 )
@@ -54,6 +60,9 @@ var Columns = []string{
 	FieldURLSealed,
 	FieldTokenHeader,
 	FieldTokenSealed,
+	FieldCommand,
+	FieldPoolID,
+	FieldSecretNames,
 }
 
 // ValidColumn reports if the column name is valid (part of the table columns).
@@ -90,6 +99,10 @@ var (
 	DefaultAddress string
 	// DefaultTokenHeader holds the default value on creation for the "token_header" field.
 	DefaultTokenHeader string
+	// DefaultCommand holds the default value on creation for the "command" field.
+	DefaultCommand string
+	// DefaultPoolID holds the default value on creation for the "pool_id" field.
+	DefaultPoolID string
 	// DefaultID holds the default value on creation for the "id" field.
 	DefaultID func() string
 )
@@ -145,4 +158,14 @@ func ByAddress(opts ...sql.OrderTermOption) OrderOption {
 // ByTokenHeader orders the results by the token_header field.
 func ByTokenHeader(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldTokenHeader, opts...).ToFunc()
+}
+
+// ByCommand orders the results by the command field.
+func ByCommand(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldCommand, opts...).ToFunc()
+}
+
+// ByPoolID orders the results by the pool_id field.
+func ByPoolID(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldPoolID, opts...).ToFunc()
 }

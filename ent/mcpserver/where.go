@@ -119,6 +119,16 @@ func TokenSealed(v []byte) predicate.MCPServer {
 	return predicate.MCPServer(sql.FieldEQ(FieldTokenSealed, v))
 }
 
+// Command applies equality check predicate on the "command" field. It's identical to CommandEQ.
+func Command(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldEQ(FieldCommand, v))
+}
+
+// PoolID applies equality check predicate on the "pool_id" field. It's identical to PoolIDEQ.
+func PoolID(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldEQ(FieldPoolID, v))
+}
+
 // CreatedAtEQ applies the EQ predicate on the "created_at" field.
 func CreatedAtEQ(v time.Time) predicate.MCPServer {
 	return predicate.MCPServer(sql.FieldEQ(FieldCreatedAt, v))
@@ -632,6 +642,146 @@ func TokenSealedIsNil() predicate.MCPServer {
 // TokenSealedNotNil applies the NotNil predicate on the "token_sealed" field.
 func TokenSealedNotNil() predicate.MCPServer {
 	return predicate.MCPServer(sql.FieldNotNull(FieldTokenSealed))
+}
+
+// CommandEQ applies the EQ predicate on the "command" field.
+func CommandEQ(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldEQ(FieldCommand, v))
+}
+
+// CommandNEQ applies the NEQ predicate on the "command" field.
+func CommandNEQ(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldNEQ(FieldCommand, v))
+}
+
+// CommandIn applies the In predicate on the "command" field.
+func CommandIn(vs ...string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldIn(FieldCommand, vs...))
+}
+
+// CommandNotIn applies the NotIn predicate on the "command" field.
+func CommandNotIn(vs ...string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldNotIn(FieldCommand, vs...))
+}
+
+// CommandGT applies the GT predicate on the "command" field.
+func CommandGT(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldGT(FieldCommand, v))
+}
+
+// CommandGTE applies the GTE predicate on the "command" field.
+func CommandGTE(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldGTE(FieldCommand, v))
+}
+
+// CommandLT applies the LT predicate on the "command" field.
+func CommandLT(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldLT(FieldCommand, v))
+}
+
+// CommandLTE applies the LTE predicate on the "command" field.
+func CommandLTE(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldLTE(FieldCommand, v))
+}
+
+// CommandContains applies the Contains predicate on the "command" field.
+func CommandContains(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldContains(FieldCommand, v))
+}
+
+// CommandHasPrefix applies the HasPrefix predicate on the "command" field.
+func CommandHasPrefix(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldHasPrefix(FieldCommand, v))
+}
+
+// CommandHasSuffix applies the HasSuffix predicate on the "command" field.
+func CommandHasSuffix(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldHasSuffix(FieldCommand, v))
+}
+
+// CommandEqualFold applies the EqualFold predicate on the "command" field.
+func CommandEqualFold(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldEqualFold(FieldCommand, v))
+}
+
+// CommandContainsFold applies the ContainsFold predicate on the "command" field.
+func CommandContainsFold(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldContainsFold(FieldCommand, v))
+}
+
+// PoolIDEQ applies the EQ predicate on the "pool_id" field.
+func PoolIDEQ(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldEQ(FieldPoolID, v))
+}
+
+// PoolIDNEQ applies the NEQ predicate on the "pool_id" field.
+func PoolIDNEQ(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldNEQ(FieldPoolID, v))
+}
+
+// PoolIDIn applies the In predicate on the "pool_id" field.
+func PoolIDIn(vs ...string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldIn(FieldPoolID, vs...))
+}
+
+// PoolIDNotIn applies the NotIn predicate on the "pool_id" field.
+func PoolIDNotIn(vs ...string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldNotIn(FieldPoolID, vs...))
+}
+
+// PoolIDGT applies the GT predicate on the "pool_id" field.
+func PoolIDGT(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldGT(FieldPoolID, v))
+}
+
+// PoolIDGTE applies the GTE predicate on the "pool_id" field.
+func PoolIDGTE(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldGTE(FieldPoolID, v))
+}
+
+// PoolIDLT applies the LT predicate on the "pool_id" field.
+func PoolIDLT(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldLT(FieldPoolID, v))
+}
+
+// PoolIDLTE applies the LTE predicate on the "pool_id" field.
+func PoolIDLTE(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldLTE(FieldPoolID, v))
+}
+
+// PoolIDContains applies the Contains predicate on the "pool_id" field.
+func PoolIDContains(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldContains(FieldPoolID, v))
+}
+
+// PoolIDHasPrefix applies the HasPrefix predicate on the "pool_id" field.
+func PoolIDHasPrefix(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldHasPrefix(FieldPoolID, v))
+}
+
+// PoolIDHasSuffix applies the HasSuffix predicate on the "pool_id" field.
+func PoolIDHasSuffix(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldHasSuffix(FieldPoolID, v))
+}
+
+// PoolIDEqualFold applies the EqualFold predicate on the "pool_id" field.
+func PoolIDEqualFold(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldEqualFold(FieldPoolID, v))
+}
+
+// PoolIDContainsFold applies the ContainsFold predicate on the "pool_id" field.
+func PoolIDContainsFold(v string) predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldContainsFold(FieldPoolID, v))
+}
+
+// SecretNamesIsNil applies the IsNil predicate on the "secret_names" field.
+func SecretNamesIsNil() predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldIsNull(FieldSecretNames))
+}
+
+// SecretNamesNotNil applies the NotNil predicate on the "secret_names" field.
+func SecretNamesNotNil() predicate.MCPServer {
+	return predicate.MCPServer(sql.FieldNotNull(FieldSecretNames))
 }
 
 // And groups predicates with the AND operator between them.

@@ -54,7 +54,7 @@ var (
 	AlertsColumns = []*schema.Column{
 		{Name: "id", Type: field.TypeString},
 		{Name: "created_at", Type: field.TypeTime},
-		{Name: "kind", Type: field.TypeEnum, Enums: []string{"MISSED", "DEAD_LETTER", "DELIVERY_FAILED", "BUDGET", "APPROVAL", "RUN_FAILED", "DEVICE_OFFLINE", "FREE_MODELS", "USER_GONE", "CHANNEL_GONE"}},
+		{Name: "kind", Type: field.TypeEnum, Enums: []string{"MISSED", "DEAD_LETTER", "DELIVERY_FAILED", "BUDGET", "APPROVAL", "RUN_FAILED", "DEVICE_OFFLINE", "FREE_MODELS", "USER_GONE", "CHANNEL_GONE", "MESSAGE_HELD", "UNSUBSCRIBED", "WATCH_ALARM", "SIGN_IN_LAPSED"}},
 		{Name: "key", Type: field.TypeString},
 		{Name: "schedule_id", Type: field.TypeString, Default: ""},
 		{Name: "run_id", Type: field.TypeString, Default: ""},
@@ -66,6 +66,7 @@ var (
 		{Name: "recovered", Type: field.TypeBool, Default: false},
 		{Name: "read", Type: field.TypeBool, Default: false},
 		{Name: "mail_due", Type: field.TypeBool, Default: true},
+		{Name: "route_due", Type: field.TypeBool, Default: false},
 		{Name: "user_id", Type: field.TypeString},
 	}
 	// AlertsTable holds the schema information for the "alerts" table.
@@ -76,7 +77,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "alerts_users_user",
-				Columns:    []*schema.Column{AlertsColumns[14]},
+				Columns:    []*schema.Column{AlertsColumns[15]},
 				RefColumns: []*schema.Column{UsersColumns[0]},
 				OnDelete:   schema.Cascade,
 			},
@@ -85,7 +86,7 @@ var (
 			{
 				Name:    "alert_user_id_last_at_id",
 				Unique:  false,
-				Columns: []*schema.Column{AlertsColumns[14], AlertsColumns[9], AlertsColumns[0]},
+				Columns: []*schema.Column{AlertsColumns[15], AlertsColumns[9], AlertsColumns[0]},
 			},
 			{
 				Name:    "alert_key",
@@ -107,6 +108,48 @@ var (
 				Name:    "alert_mail_due",
 				Unique:  false,
 				Columns: []*schema.Column{AlertsColumns[13]},
+			},
+			{
+				Name:    "alert_route_due",
+				Unique:  false,
+				Columns: []*schema.Column{AlertsColumns[14]},
+			},
+		},
+	}
+	// AlertRoutesColumns holds the columns for the "alert_routes" table.
+	AlertRoutesColumns = []*schema.Column{
+		{Name: "id", Type: field.TypeString},
+		{Name: "created_at", Type: field.TypeTime},
+		{Name: "owner_id", Type: field.TypeString},
+		{Name: "updated_at", Type: field.TypeTime},
+		{Name: "name", Type: field.TypeString},
+		{Name: "kinds", Type: field.TypeJSON, Nullable: true},
+		{Name: "tag", Type: field.TypeString, Default: ""},
+		{Name: "channel_id", Type: field.TypeString},
+	}
+	// AlertRoutesTable holds the schema information for the "alert_routes" table.
+	AlertRoutesTable = &schema.Table{
+		Name:       "alert_routes",
+		Columns:    AlertRoutesColumns,
+		PrimaryKey: []*schema.Column{AlertRoutesColumns[0]},
+		ForeignKeys: []*schema.ForeignKey{
+			{
+				Symbol:     "alert_routes_channels_channel",
+				Columns:    []*schema.Column{AlertRoutesColumns[7]},
+				RefColumns: []*schema.Column{ChannelsColumns[0]},
+				OnDelete:   schema.Cascade,
+			},
+		},
+		Indexes: []*schema.Index{
+			{
+				Name:    "alertroute_owner_id_id",
+				Unique:  false,
+				Columns: []*schema.Column{AlertRoutesColumns[2], AlertRoutesColumns[0]},
+			},
+			{
+				Name:    "alertroute_channel_id",
+				Unique:  false,
+				Columns: []*schema.Column{AlertRoutesColumns[7]},
 			},
 		},
 	}
@@ -155,7 +198,7 @@ var (
 	AttachmentsColumns = []*schema.Column{
 		{Name: "id", Type: field.TypeString},
 		{Name: "created_at", Type: field.TypeTime},
-		{Name: "kind", Type: field.TypeEnum, Enums: []string{"CHART", "EXPORT", "FILE"}},
+		{Name: "kind", Type: field.TypeEnum, Enums: []string{"CHART", "EXPORT", "FILE", "ROWS"}},
 		{Name: "name", Type: field.TypeString},
 		{Name: "title", Type: field.TypeString, Default: ""},
 		{Name: "media_type", Type: field.TypeString},
@@ -226,7 +269,7 @@ var (
 		{Name: "id", Type: field.TypeString},
 		{Name: "created_at", Type: field.TypeTime},
 		{Name: "name", Type: field.TypeString, Unique: true},
-		{Name: "kind", Type: field.TypeEnum, Enums: []string{"EMAIL", "SLACK", "TEAMS", "DISCORD", "TELEGRAM", "GOOGLE_CHAT", "WEBHOOK"}},
+		{Name: "kind", Type: field.TypeEnum, Enums: []string{"EMAIL", "SLACK", "TEAMS", "DISCORD", "TELEGRAM", "GOOGLE_CHAT", "WEBHOOK", "SLACK_BOT", "PAGERDUTY", "NTFY"}},
 		{Name: "config_sealed", Type: field.TypeBytes},
 		{Name: "last_used_at", Type: field.TypeTime, Nullable: true},
 		{Name: "last_error", Type: field.TypeString, Size: 2147483647, Default: ""},
@@ -236,6 +279,20 @@ var (
 		Name:       "channels",
 		Columns:    ChannelsColumns,
 		PrimaryKey: []*schema.Column{ChannelsColumns[0]},
+	}
+	// CommandCallsColumns holds the columns for the "command_calls" table.
+	CommandCallsColumns = []*schema.Column{
+		{Name: "id", Type: field.TypeString},
+		{Name: "created_at", Type: field.TypeTime},
+		{Name: "device_id", Type: field.TypeString},
+		{Name: "request_sealed", Type: field.TypeBytes, Nullable: true},
+		{Name: "answer_sealed", Type: field.TypeBytes, Nullable: true},
+	}
+	// CommandCallsTable holds the schema information for the "command_calls" table.
+	CommandCallsTable = &schema.Table{
+		Name:       "command_calls",
+		Columns:    CommandCallsColumns,
+		PrimaryKey: []*schema.Column{CommandCallsColumns[0]},
 	}
 	// ConsentsColumns holds the columns for the "consents" table.
 	ConsentsColumns = []*schema.Column{
@@ -868,6 +925,9 @@ var (
 		{Name: "url_sealed", Type: field.TypeBytes},
 		{Name: "token_header", Type: field.TypeString, Default: "Authorization"},
 		{Name: "token_sealed", Type: field.TypeBytes, Nullable: true},
+		{Name: "command", Type: field.TypeString, Size: 2147483647, Default: ""},
+		{Name: "pool_id", Type: field.TypeString, Default: ""},
+		{Name: "secret_names", Type: field.TypeJSON, Nullable: true},
 	}
 	// McpServersTable holds the schema information for the "mcp_servers" table.
 	McpServersTable = &schema.Table{
@@ -881,6 +941,24 @@ var (
 				Columns: []*schema.Column{McpServersColumns[2], McpServersColumns[0]},
 			},
 		},
+	}
+	// MaintenanceWindowsColumns holds the columns for the "maintenance_windows" table.
+	MaintenanceWindowsColumns = []*schema.Column{
+		{Name: "id", Type: field.TypeString},
+		{Name: "created_at", Type: field.TypeTime},
+		{Name: "name", Type: field.TypeString},
+		{Name: "tag", Type: field.TypeString, Default: ""},
+		{Name: "start_at", Type: field.TypeTime, Nullable: true},
+		{Name: "cron", Type: field.TypeString, Default: ""},
+		{Name: "time_zone", Type: field.TypeString, Default: "UTC"},
+		{Name: "duration", Type: field.TypeInt64, Default: 0},
+		{Name: "hold", Type: field.TypeBool, Default: false},
+	}
+	// MaintenanceWindowsTable holds the schema information for the "maintenance_windows" table.
+	MaintenanceWindowsTable = &schema.Table{
+		Name:       "maintenance_windows",
+		Columns:    MaintenanceWindowsColumns,
+		PrimaryKey: []*schema.Column{MaintenanceWindowsColumns[0]},
 	}
 	// MemoriesColumns holds the columns for the "memories" table.
 	MemoriesColumns = []*schema.Column{
@@ -971,6 +1049,7 @@ var (
 		{Name: "output_price", Type: field.TypeFloat64, Default: 0},
 		{Name: "input_priced", Type: field.TypeBool, Default: true},
 		{Name: "output_priced", Type: field.TypeBool, Default: true},
+		{Name: "fallback_model_id", Type: field.TypeString, Default: ""},
 		{Name: "provider_id", Type: field.TypeString},
 	}
 	// ModelsTable holds the schema information for the "models" table.
@@ -981,7 +1060,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "models_providers_provider",
-				Columns:    []*schema.Column{ModelsColumns[15]},
+				Columns:    []*schema.Column{ModelsColumns[16]},
 				RefColumns: []*schema.Column{ProvidersColumns[0]},
 				OnDelete:   schema.Cascade,
 			},
@@ -995,7 +1074,7 @@ var (
 			{
 				Name:    "model_provider_id",
 				Unique:  false,
-				Columns: []*schema.Column{ModelsColumns[15]},
+				Columns: []*schema.Column{ModelsColumns[16]},
 			},
 		},
 	}
@@ -1012,6 +1091,7 @@ var (
 		{Name: "change_field", Type: field.TypeString, Default: ""},
 		{Name: "last_seen", Type: field.TypeString, Default: ""},
 		{Name: "respect_quiet_hours", Type: field.TypeBool, Default: false},
+		{Name: "attach", Type: field.TypeJSON, Nullable: true},
 		{Name: "recipients", Type: field.TypeJSON, Nullable: true},
 		{Name: "subject", Type: field.TypeString, Size: 2147483647, Default: ""},
 		{Name: "message", Type: field.TypeString, Size: 2147483647, Default: ""},
@@ -1026,13 +1106,13 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "notifications_schedules_schedule",
-				Columns:    []*schema.Column{NotificationsColumns[14]},
+				Columns:    []*schema.Column{NotificationsColumns[15]},
 				RefColumns: []*schema.Column{SchedulesColumns[0]},
 				OnDelete:   schema.Cascade,
 			},
 			{
 				Symbol:     "notifications_channels_channel",
-				Columns:    []*schema.Column{NotificationsColumns[15]},
+				Columns:    []*schema.Column{NotificationsColumns[16]},
 				RefColumns: []*schema.Column{ChannelsColumns[0]},
 				OnDelete:   schema.SetNull,
 			},
@@ -1041,12 +1121,12 @@ var (
 			{
 				Name:    "notification_schedule_id_position",
 				Unique:  false,
-				Columns: []*schema.Column{NotificationsColumns[14], NotificationsColumns[2]},
+				Columns: []*schema.Column{NotificationsColumns[15], NotificationsColumns[2]},
 			},
 			{
 				Name:    "notification_channel_id",
 				Unique:  false,
-				Columns: []*schema.Column{NotificationsColumns[15]},
+				Columns: []*schema.Column{NotificationsColumns[16]},
 			},
 		},
 	}
@@ -1159,12 +1239,18 @@ var (
 		{Name: "scheduled_at", Type: field.TypeTime},
 		{Name: "slot", Type: field.TypeString, Default: ""},
 		{Name: "status", Type: field.TypeEnum, Enums: []string{"PENDING", "RUNNING", "WAITING", "COMPLETED", "FAILED", "MISSED", "SKIPPED", "CANCELLED"}, Default: "PENDING"},
-		{Name: "origin", Type: field.TypeEnum, Enums: []string{"TICK", "CATCH_UP", "MANUAL", "BACKFILL", "EVENT", "RESTART", "FOLLOW_UP", "TEST"}, Default: "TICK"},
+		{Name: "origin", Type: field.TypeEnum, Enums: []string{"TICK", "CATCH_UP", "MANUAL", "BACKFILL", "EVENT", "RESTART", "FOLLOW_UP", "TEST", "PART"}, Default: "TICK"},
 		{Name: "triggered_by", Type: field.TypeEnum, Enums: []string{"SYSTEM", "USER", "AGENT", "EVENT"}, Default: "SYSTEM"},
 		{Name: "actor_id", Type: field.TypeString, Default: ""},
 		{Name: "actor_name", Type: field.TypeString, Default: ""},
 		{Name: "schedule_version", Type: field.TypeInt, Default: 0},
 		{Name: "dated_at", Type: field.TypeTime, Nullable: true},
+		{Name: "parent_id", Type: field.TypeString, Default: ""},
+		{Name: "part_name", Type: field.TypeString, Size: 2147483647, Default: ""},
+		{Name: "parameters", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
+		{Name: "figure_count", Type: field.TypeInt, Default: 0},
+		{Name: "figures_traced", Type: field.TypeInt, Default: 0},
+		{Name: "figures", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
 		{Name: "restart_of", Type: field.TypeString, Default: ""},
 		{Name: "restarted_as", Type: field.TypeString, Default: ""},
 		{Name: "due_at", Type: field.TypeTime, Nullable: true},
@@ -1206,7 +1292,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "runs_schedules_schedule",
-				Columns:    []*schema.Column{RunsColumns[42]},
+				Columns:    []*schema.Column{RunsColumns[48]},
 				RefColumns: []*schema.Column{SchedulesColumns[0]},
 				OnDelete:   schema.Cascade,
 			},
@@ -1215,12 +1301,12 @@ var (
 			{
 				Name:    "run_tick",
 				Unique:  true,
-				Columns: []*schema.Column{RunsColumns[42], RunsColumns[2], RunsColumns[3]},
+				Columns: []*schema.Column{RunsColumns[48], RunsColumns[2], RunsColumns[3]},
 			},
 			{
 				Name:    "run_unstarted",
 				Unique:  false,
-				Columns: []*schema.Column{RunsColumns[42], RunsColumns[2], RunsColumns[0]},
+				Columns: []*schema.Column{RunsColumns[48], RunsColumns[2], RunsColumns[0]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "finished_at IS NULL AND attempts = 0",
 				},
@@ -1228,7 +1314,7 @@ var (
 			{
 				Name:    "run_queued",
 				Unique:  false,
-				Columns: []*schema.Column{RunsColumns[42], RunsColumns[2], RunsColumns[0], RunsColumns[5]},
+				Columns: []*schema.Column{RunsColumns[48], RunsColumns[2], RunsColumns[0], RunsColumns[5]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "reason_code = 'queued' AND attempts = 0 AND origin <> 'BACKFILL' AND origin <> 'CATCH_UP'",
 				},
@@ -1236,7 +1322,7 @@ var (
 			{
 				Name:    "run_event",
 				Unique:  false,
-				Columns: []*schema.Column{RunsColumns[42], RunsColumns[37]},
+				Columns: []*schema.Column{RunsColumns[48], RunsColumns[43]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "origin = 'EVENT' AND finished_at IS NULL AND attempts = 0",
 				},
@@ -1244,7 +1330,7 @@ var (
 			{
 				Name:    "run_going",
 				Unique:  false,
-				Columns: []*schema.Column{RunsColumns[42]},
+				Columns: []*schema.Column{RunsColumns[48]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "finished_at IS NULL AND attempts > 0",
 				},
@@ -1262,7 +1348,7 @@ var (
 			{
 				Name:    "run_failed",
 				Unique:  false,
-				Columns: []*schema.Column{RunsColumns[15], RunsColumns[42]},
+				Columns: []*schema.Column{RunsColumns[21], RunsColumns[48]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "status = 'FAILED'",
 				},
@@ -1334,7 +1420,7 @@ var (
 		{Name: "ticks", Type: field.TypeInt, Default: 0},
 		{Name: "ticks_per_minute", Type: field.TypeInt, Default: 0},
 		{Name: "never_fires", Type: field.TypeString, Default: ""},
-		{Name: "target_kind", Type: field.TypeEnum, Enums: []string{"MODEL", "AGENT", "FLOW", "DASHBOARD", "HANDLER", "SCRIPT"}},
+		{Name: "target_kind", Type: field.TypeEnum, Enums: []string{"MODEL", "AGENT", "FLOW", "DASHBOARD", "HANDLER", "SCRIPT", "WATCH"}},
 		{Name: "target_id", Type: field.TypeString},
 		{Name: "target_config", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
 		{Name: "target_sealed", Type: field.TypeBytes, Nullable: true},
@@ -1355,6 +1441,16 @@ var (
 		{Name: "autonomy", Type: field.TypeEnum, Enums: []string{"READ_ONLY", "ASK", "FULL"}, Default: "FULL"},
 		{Name: "completeness_check", Type: field.TypeBool, Default: false},
 		{Name: "memory", Type: field.TypeBool, Default: false},
+		{Name: "figure_check", Type: field.TypeEnum, Enums: []string{"OFF", "MARK", "REPAIR", "HOLD"}, Default: "MARK"},
+		{Name: "language", Type: field.TypeEnum, Enums: []string{"EN", "DE", "KO"}, Default: "EN"},
+		{Name: "skip_empty", Type: field.TypeBool, Default: false},
+		{Name: "parameters", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
+		{Name: "audience_database_id", Type: field.TypeString, Default: ""},
+		{Name: "audience_query", Type: field.TypeString, Size: 2147483647, Default: ""},
+		{Name: "audience_rows", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
+		{Name: "after_schedule_ids", Type: field.TypeJSON, Nullable: true},
+		{Name: "after_window", Type: field.TypeInt64, Default: 0},
+		{Name: "alarm", Type: field.TypeBool, Default: false},
 		{Name: "conversation_mode", Type: field.TypeEnum, Enums: []string{"OWN", "PER_RUN", "EXISTING"}, Default: "OWN"},
 		{Name: "conversation_id", Type: field.TypeString, Default: ""},
 		{Name: "run_count", Type: field.TypeInt, Default: 0},
@@ -1457,6 +1553,14 @@ var (
 				Name:    "schedule_never_fires",
 				Unique:  false,
 				Columns: []*schema.Column{SchedulesColumns[30]},
+			},
+			{
+				Name:    "schedule_alarm",
+				Unique:  false,
+				Columns: []*schema.Column{SchedulesColumns[0]},
+				Annotation: &entsql.IndexAnnotation{
+					Where: "alarm",
+				},
 			},
 		},
 	}
@@ -1609,6 +1713,30 @@ var (
 		Columns:    SettingsColumns,
 		PrimaryKey: []*schema.Column{SettingsColumns[0]},
 	}
+	// SignInsColumns holds the columns for the "sign_ins" table.
+	SignInsColumns = []*schema.Column{
+		{Name: "id", Type: field.TypeString},
+		{Name: "created_at", Type: field.TypeTime},
+		{Name: "holder_id", Type: field.TypeString},
+		{Name: "user_id", Type: field.TypeString, Default: ""},
+		{Name: "grant_sealed", Type: field.TypeBytes},
+		{Name: "renewals", Type: field.TypeInt, Default: 0},
+		{Name: "renewing_until", Type: field.TypeTime, Nullable: true},
+		{Name: "lapsed", Type: field.TypeBool, Default: false},
+	}
+	// SignInsTable holds the schema information for the "sign_ins" table.
+	SignInsTable = &schema.Table{
+		Name:       "sign_ins",
+		Columns:    SignInsColumns,
+		PrimaryKey: []*schema.Column{SignInsColumns[0]},
+		Indexes: []*schema.Index{
+			{
+				Name:    "signin_holder_id_user_id",
+				Unique:  true,
+				Columns: []*schema.Column{SignInsColumns[2], SignInsColumns[3]},
+			},
+		},
+	}
 	// SourceUsesColumns holds the columns for the "source_uses" table.
 	SourceUsesColumns = []*schema.Column{
 		{Name: "id", Type: field.TypeString},
@@ -1721,6 +1849,8 @@ var (
 		{Name: "name", Type: field.TypeString, Default: ""},
 		{Name: "address", Type: field.TypeString, Default: ""},
 		{Name: "read_only", Type: field.TypeBool, Default: false},
+		{Name: "run_only", Type: field.TypeBool, Default: false},
+		{Name: "tag", Type: field.TypeString, Default: ""},
 		{Name: "suspended", Type: field.TypeBool, Default: false},
 		{Name: "expires_at", Type: field.TypeTime, Nullable: true},
 		{Name: "last_used_at", Type: field.TypeTime, Nullable: true},
@@ -1734,7 +1864,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "tokens_users_user",
-				Columns:    []*schema.Column{TokensColumns[10]},
+				Columns:    []*schema.Column{TokensColumns[12]},
 				RefColumns: []*schema.Column{UsersColumns[0]},
 				OnDelete:   schema.Cascade,
 			},
@@ -1743,7 +1873,35 @@ var (
 			{
 				Name:    "token_user_id_kind",
 				Unique:  false,
-				Columns: []*schema.Column{TokensColumns[10], TokensColumns[2]},
+				Columns: []*schema.Column{TokensColumns[12], TokensColumns[2]},
+			},
+		},
+	}
+	// UnsubscriptionsColumns holds the columns for the "unsubscriptions" table.
+	UnsubscriptionsColumns = []*schema.Column{
+		{Name: "id", Type: field.TypeString},
+		{Name: "created_at", Type: field.TypeTime},
+		{Name: "address", Type: field.TypeString},
+		{Name: "schedule_id", Type: field.TypeString},
+	}
+	// UnsubscriptionsTable holds the schema information for the "unsubscriptions" table.
+	UnsubscriptionsTable = &schema.Table{
+		Name:       "unsubscriptions",
+		Columns:    UnsubscriptionsColumns,
+		PrimaryKey: []*schema.Column{UnsubscriptionsColumns[0]},
+		ForeignKeys: []*schema.ForeignKey{
+			{
+				Symbol:     "unsubscriptions_schedules_schedule",
+				Columns:    []*schema.Column{UnsubscriptionsColumns[3]},
+				RefColumns: []*schema.Column{SchedulesColumns[0]},
+				OnDelete:   schema.Cascade,
+			},
+		},
+		Indexes: []*schema.Index{
+			{
+				Name:    "unsubscription_schedule_id_address",
+				Unique:  true,
+				Columns: []*schema.Column{UnsubscriptionsColumns[3], UnsubscriptionsColumns[2]},
 			},
 		},
 	}
@@ -1784,6 +1942,65 @@ var (
 			},
 		},
 	}
+	// VariablesColumns holds the columns for the "variables" table.
+	VariablesColumns = []*schema.Column{
+		{Name: "id", Type: field.TypeString},
+		{Name: "created_at", Type: field.TypeTime},
+		{Name: "owner_id", Type: field.TypeString},
+		{Name: "updated_at", Type: field.TypeTime},
+		{Name: "name", Type: field.TypeString, Unique: true},
+		{Name: "secret", Type: field.TypeBool, Default: false},
+		{Name: "plain", Type: field.TypeString, Size: 2147483647, Default: ""},
+		{Name: "value_sealed", Type: field.TypeBytes, Nullable: true},
+		{Name: "hosts", Type: field.TypeJSON, Nullable: true},
+		{Name: "script_ids", Type: field.TypeJSON, Nullable: true},
+		{Name: "oauth", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
+	}
+	// VariablesTable holds the schema information for the "variables" table.
+	VariablesTable = &schema.Table{
+		Name:       "variables",
+		Columns:    VariablesColumns,
+		PrimaryKey: []*schema.Column{VariablesColumns[0]},
+		Indexes: []*schema.Index{
+			{
+				Name:    "variable_owner_id_id",
+				Unique:  false,
+				Columns: []*schema.Column{VariablesColumns[2], VariablesColumns[0]},
+			},
+		},
+	}
+	// WatchStatesColumns holds the columns for the "watch_states" table.
+	WatchStatesColumns = []*schema.Column{
+		{Name: "id", Type: field.TypeString},
+		{Name: "created_at", Type: field.TypeTime},
+		{Name: "state", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
+		{Name: "pinged_at", Type: field.TypeTime, Nullable: true},
+		{Name: "started_at", Type: field.TypeTime, Nullable: true},
+		{Name: "failed_at", Type: field.TypeTime, Nullable: true},
+		{Name: "exit_code", Type: field.TypeInt, Default: 0},
+		{Name: "schedule_id", Type: field.TypeString},
+	}
+	// WatchStatesTable holds the schema information for the "watch_states" table.
+	WatchStatesTable = &schema.Table{
+		Name:       "watch_states",
+		Columns:    WatchStatesColumns,
+		PrimaryKey: []*schema.Column{WatchStatesColumns[0]},
+		ForeignKeys: []*schema.ForeignKey{
+			{
+				Symbol:     "watch_states_schedules_schedule",
+				Columns:    []*schema.Column{WatchStatesColumns[7]},
+				RefColumns: []*schema.Column{SchedulesColumns[0]},
+				OnDelete:   schema.Cascade,
+			},
+		},
+		Indexes: []*schema.Index{
+			{
+				Name:    "watchstate_schedule_id",
+				Unique:  true,
+				Columns: []*schema.Column{WatchStatesColumns[7]},
+			},
+		},
+	}
 	// GroupUsersColumns holds the columns for the "group_users" table.
 	GroupUsersColumns = []*schema.Column{
 		{Name: "group_id", Type: field.TypeString},
@@ -1813,10 +2030,12 @@ var (
 	Tables = []*schema.Table{
 		AgentsTable,
 		AlertsTable,
+		AlertRoutesTable,
 		ApprovalsTable,
 		AttachmentsTable,
 		AuditEntriesTable,
 		ChannelsTable,
+		CommandCallsTable,
 		ConsentsTable,
 		ConversationsTable,
 		DashboardsTable,
@@ -1837,6 +2056,7 @@ var (
 		KnowledgeBasesTable,
 		McpCredentialsTable,
 		McpServersTable,
+		MaintenanceWindowsTable,
 		MemoriesTable,
 		MessagesTable,
 		ModelsTable,
@@ -1854,17 +2074,22 @@ var (
 		ScriptFoldersTable,
 		ScriptVersionsTable,
 		SettingsTable,
+		SignInsTable,
 		SourceUsesTable,
 		SpendsTable,
 		StepsTable,
 		TokensTable,
+		UnsubscriptionsTable,
 		UsersTable,
+		VariablesTable,
+		WatchStatesTable,
 		GroupUsersTable,
 	}
 )
 
 func init() {
 	AlertsTable.ForeignKeys[0].RefTable = UsersTable
+	AlertRoutesTable.ForeignKeys[0].RefTable = ChannelsTable
 	ApprovalsTable.ForeignKeys[0].RefTable = RunsTable
 	AttachmentsTable.ForeignKeys[0].RefTable = RunsTable
 	ConsentsTable.ForeignKeys[0].RefTable = EditsTable
@@ -1893,7 +2118,9 @@ func init() {
 	SourceUsesTable.ForeignKeys[0].RefTable = SchedulesTable
 	StepsTable.ForeignKeys[0].RefTable = RunsTable
 	TokensTable.ForeignKeys[0].RefTable = UsersTable
+	UnsubscriptionsTable.ForeignKeys[0].RefTable = SchedulesTable
 	UsersTable.ForeignKeys[0].RefTable = OrgUnitsTable
+	WatchStatesTable.ForeignKeys[0].RefTable = SchedulesTable
 	GroupUsersTable.ForeignKeys[0].RefTable = GroupsTable
 	GroupUsersTable.ForeignKeys[1].RefTable = UsersTable
 }

@@ -46,6 +46,8 @@ const (
 	FieldInputPriced = "input_priced"
 	// FieldOutputPriced holds the string denoting the output_priced field in the database.
 	FieldOutputPriced = "output_priced"
+	// FieldFallbackModelID holds the string denoting the fallback_model_id field in the database.
+	FieldFallbackModelID = "fallback_model_id"
 	// EdgeProvider holds the string denoting the provider edge name in mutations.
 	EdgeProvider = "provider"
 	// Table holds the table name of the model in the database.
@@ -77,6 +79,7 @@ var Columns = []string{
 	FieldOutputPrice,
 	FieldInputPriced,
 	FieldOutputPriced,
+	FieldFallbackModelID,
 }
 
 // ValidColumn reports if the column name is valid (part of the table columns).
@@ -119,6 +122,8 @@ var (
 	DefaultInputPriced bool
 	// DefaultOutputPriced holds the default value on creation for the "output_priced" field.
 	DefaultOutputPriced bool
+	// DefaultFallbackModelID holds the default value on creation for the "fallback_model_id" field.
+	DefaultFallbackModelID string
 	// DefaultID holds the default value on creation for the "id" field.
 	DefaultID func() string
 )
@@ -225,6 +230,11 @@ func ByInputPriced(opts ...sql.OrderTermOption) OrderOption {
 // ByOutputPriced orders the results by the output_priced field.
 func ByOutputPriced(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldOutputPriced, opts...).ToFunc()
+}
+
+// ByFallbackModelID orders the results by the fallback_model_id field.
+func ByFallbackModelID(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldFallbackModelID, opts...).ToFunc()
 }
 
 // ByProviderField orders the results by provider field.

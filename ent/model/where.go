@@ -130,6 +130,11 @@ func OutputPriced(v bool) predicate.Model {
 	return predicate.Model(sql.FieldEQ(FieldOutputPriced, v))
 }
 
+// FallbackModelID applies equality check predicate on the "fallback_model_id" field. It's identical to FallbackModelIDEQ.
+func FallbackModelID(v string) predicate.Model {
+	return predicate.Model(sql.FieldEQ(FieldFallbackModelID, v))
+}
+
 // CreatedAtEQ applies the EQ predicate on the "created_at" field.
 func CreatedAtEQ(v time.Time) predicate.Model {
 	return predicate.Model(sql.FieldEQ(FieldCreatedAt, v))
@@ -658,6 +663,71 @@ func OutputPricedEQ(v bool) predicate.Model {
 // OutputPricedNEQ applies the NEQ predicate on the "output_priced" field.
 func OutputPricedNEQ(v bool) predicate.Model {
 	return predicate.Model(sql.FieldNEQ(FieldOutputPriced, v))
+}
+
+// FallbackModelIDEQ applies the EQ predicate on the "fallback_model_id" field.
+func FallbackModelIDEQ(v string) predicate.Model {
+	return predicate.Model(sql.FieldEQ(FieldFallbackModelID, v))
+}
+
+// FallbackModelIDNEQ applies the NEQ predicate on the "fallback_model_id" field.
+func FallbackModelIDNEQ(v string) predicate.Model {
+	return predicate.Model(sql.FieldNEQ(FieldFallbackModelID, v))
+}
+
+// FallbackModelIDIn applies the In predicate on the "fallback_model_id" field.
+func FallbackModelIDIn(vs ...string) predicate.Model {
+	return predicate.Model(sql.FieldIn(FieldFallbackModelID, vs...))
+}
+
+// FallbackModelIDNotIn applies the NotIn predicate on the "fallback_model_id" field.
+func FallbackModelIDNotIn(vs ...string) predicate.Model {
+	return predicate.Model(sql.FieldNotIn(FieldFallbackModelID, vs...))
+}
+
+// FallbackModelIDGT applies the GT predicate on the "fallback_model_id" field.
+func FallbackModelIDGT(v string) predicate.Model {
+	return predicate.Model(sql.FieldGT(FieldFallbackModelID, v))
+}
+
+// FallbackModelIDGTE applies the GTE predicate on the "fallback_model_id" field.
+func FallbackModelIDGTE(v string) predicate.Model {
+	return predicate.Model(sql.FieldGTE(FieldFallbackModelID, v))
+}
+
+// FallbackModelIDLT applies the LT predicate on the "fallback_model_id" field.
+func FallbackModelIDLT(v string) predicate.Model {
+	return predicate.Model(sql.FieldLT(FieldFallbackModelID, v))
+}
+
+// FallbackModelIDLTE applies the LTE predicate on the "fallback_model_id" field.
+func FallbackModelIDLTE(v string) predicate.Model {
+	return predicate.Model(sql.FieldLTE(FieldFallbackModelID, v))
+}
+
+// FallbackModelIDContains applies the Contains predicate on the "fallback_model_id" field.
+func FallbackModelIDContains(v string) predicate.Model {
+	return predicate.Model(sql.FieldContains(FieldFallbackModelID, v))
+}
+
+// FallbackModelIDHasPrefix applies the HasPrefix predicate on the "fallback_model_id" field.
+func FallbackModelIDHasPrefix(v string) predicate.Model {
+	return predicate.Model(sql.FieldHasPrefix(FieldFallbackModelID, v))
+}
+
+// FallbackModelIDHasSuffix applies the HasSuffix predicate on the "fallback_model_id" field.
+func FallbackModelIDHasSuffix(v string) predicate.Model {
+	return predicate.Model(sql.FieldHasSuffix(FieldFallbackModelID, v))
+}
+
+// FallbackModelIDEqualFold applies the EqualFold predicate on the "fallback_model_id" field.
+func FallbackModelIDEqualFold(v string) predicate.Model {
+	return predicate.Model(sql.FieldEqualFold(FieldFallbackModelID, v))
+}
+
+// FallbackModelIDContainsFold applies the ContainsFold predicate on the "fallback_model_id" field.
+func FallbackModelIDContainsFold(v string) predicate.Model {
+	return predicate.Model(sql.FieldContainsFold(FieldFallbackModelID, v))
 }
 
 // HasProvider applies the HasEdge predicate on the "provider" edge.

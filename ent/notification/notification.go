@@ -40,6 +40,8 @@ const (
 	FieldLastSeen = "last_seen"
 	// FieldRespectQuietHours holds the string denoting the respect_quiet_hours field in the database.
 	FieldRespectQuietHours = "respect_quiet_hours"
+	// FieldAttach holds the string denoting the attach field in the database.
+	FieldAttach = "attach"
 	// FieldRecipients holds the string denoting the recipients field in the database.
 	FieldRecipients = "recipients"
 	// FieldSubject holds the string denoting the subject field in the database.
@@ -83,6 +85,7 @@ var Columns = []string{
 	FieldChangeField,
 	FieldLastSeen,
 	FieldRespectQuietHours,
+	FieldAttach,
 	FieldRecipients,
 	FieldSubject,
 	FieldMessage,

@@ -700,6 +700,16 @@ func RespectQuietHoursNEQ(v bool) predicate.Notification {
 	return predicate.Notification(sql.FieldNEQ(FieldRespectQuietHours, v))
 }
 
+// AttachIsNil applies the IsNil predicate on the "attach" field.
+func AttachIsNil() predicate.Notification {
+	return predicate.Notification(sql.FieldIsNull(FieldAttach))
+}
+
+// AttachNotNil applies the NotNil predicate on the "attach" field.
+func AttachNotNil() predicate.Notification {
+	return predicate.Notification(sql.FieldNotNull(FieldAttach))
+}
+
 // RecipientsIsNil applies the IsNil predicate on the "recipients" field.
 func RecipientsIsNil() predicate.Notification {
 	return predicate.Notification(sql.FieldIsNull(FieldRecipients))

@@ -12,6 +12,9 @@ type Agent func(*sql.Selector)
 // Alert is the predicate function for alert builders.
 type Alert func(*sql.Selector)
 
+// AlertRoute is the predicate function for alertroute builders.
+type AlertRoute func(*sql.Selector)
+
 // Approval is the predicate function for approval builders.
 type Approval func(*sql.Selector)
 
@@ -23,6 +26,9 @@ type AuditEntry func(*sql.Selector)
 
 // Channel is the predicate function for channel builders.
 type Channel func(*sql.Selector)
+
+// CommandCall is the predicate function for commandcall builders.
+type CommandCall func(*sql.Selector)
 
 // Consent is the predicate function for consent builders.
 type Consent func(*sql.Selector)
@@ -84,6 +90,9 @@ type MCPCredential func(*sql.Selector)
 // MCPServer is the predicate function for mcpserver builders.
 type MCPServer func(*sql.Selector)
 
+// MaintenanceWindow is the predicate function for maintenancewindow builders.
+type MaintenanceWindow func(*sql.Selector)
+
 // Memory is the predicate function for memory builders.
 type Memory func(*sql.Selector)
 
@@ -135,6 +144,9 @@ type ScriptVersion func(*sql.Selector)
 // Setting is the predicate function for setting builders.
 type Setting func(*sql.Selector)
 
+// SignIn is the predicate function for signin builders.
+type SignIn func(*sql.Selector)
+
 // SourceUse is the predicate function for sourceuse builders.
 type SourceUse func(*sql.Selector)
 
@@ -147,5 +159,14 @@ type Step func(*sql.Selector)
 // Token is the predicate function for token builders.
 type Token func(*sql.Selector)
 
+// Unsubscription is the predicate function for unsubscription builders.
+type Unsubscription func(*sql.Selector)
+
 // User is the predicate function for user builders.
 type User func(*sql.Selector)
+
+// Variable is the predicate function for variable builders.
+type Variable func(*sql.Selector)
+
+// WatchState is the predicate function for watchstate builders.
+type WatchState func(*sql.Selector)

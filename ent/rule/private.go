@@ -39,12 +39,13 @@ func orBequeathed(r Rule) Rule {
 
 // runContent is what blank takes from a run.
 var runContent = []string{
-	run.FieldResult, run.FieldData, run.FieldEvent, run.FieldPrompt, run.FieldMeta,
+	run.FieldResult, run.FieldData, run.FieldEvent, run.FieldPrompt, run.FieldMeta, run.FieldFigures, run.FieldParameters, run.FieldPartName,
 	run.FieldReasonMessage, run.FieldFailedAttempts, run.FieldConversationID,
 }
 
 func blank(r *ent.Run) {
 	r.Result, r.Data, r.Event, r.Prompt, r.Meta = nil, nil, nil, "", nil
+	r.Figures, r.Parameters, r.PartName = nil, nil, ""
 	r.ReasonMessage, r.FailedAttempts, r.ConversationID = "", nil, ""
 }
 

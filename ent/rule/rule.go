@@ -7,9 +7,11 @@ import (
 	"fmt"
 
 	"entgo.io/ent/dialect/sql"
+	"entgo.io/ent/dialect/sql/sqljson"
 
 	"belfry/ent"
 	"belfry/ent/intercept"
+	"belfry/ent/schedule"
 	"belfry/internal/apperr"
 )
 
@@ -83,6 +85,9 @@ func (f Filter) where(v *Viewer) func(*sql.Selector) {
 			s.Where(sql.False())
 		} else {
 			s.Where(f(v, s))
+		}
+		if v.Tag != "" && s.TableName() == schedule.Table {
+			s.Where(sqljson.ValueContains(s.C(schedule.FieldTags), v.Tag))
 		}
 	}
 }

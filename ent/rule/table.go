@@ -92,6 +92,10 @@ var all = map[string]Rule{
 	ent.TypeExecution:     executionRule,
 	ent.TypeExecutionLog:  {Read: Through(executionlog.FieldExecutionID, execution.Table, executionRule.Read)},
 
+	ent.TypeVariable:          Shared(),
+	ent.TypeAlertRoute:        Own("owner_id"),
+	ent.TypeMaintenanceWindow: {Read: Everyone},
+
 	ent.TypeChannel:      {Read: Everyone},
 	ent.TypeNotification: ChildOf(notification.FieldScheduleID, schedule.Table, scheduleRule),
 	ent.TypeDelivery:     ChildOf(delivery.FieldRunID, run.Table, runRule),

@@ -36,7 +36,13 @@ type Viewer struct {
 	// Session tells a browser's cookie from an API token.
 	Session  bool
 	ReadOnly bool
+	// RunOnly and Tag are an API token's limits.
+	RunOnly bool
+	Tag     string
 }
+
+// Limited reports whether the viewer came with a token that reaches only schedules and their runs.
+func (v *Viewer) Limited() bool { return v.RunOnly || v.Tag != "" }
 
 // permitted lists the entities that have a permission of their own.
 var permitted = []struct {

@@ -38,6 +38,18 @@ const (
 	FieldScheduleVersion = "schedule_version"
 	// FieldDatedAt holds the string denoting the dated_at field in the database.
 	FieldDatedAt = "dated_at"
+	// FieldParentID holds the string denoting the parent_id field in the database.
+	FieldParentID = "parent_id"
+	// FieldPartName holds the string denoting the part_name field in the database.
+	FieldPartName = "part_name"
+	// FieldParameters holds the string denoting the parameters field in the database.
+	FieldParameters = "parameters"
+	// FieldFigureCount holds the string denoting the figure_count field in the database.
+	FieldFigureCount = "figure_count"
+	// FieldFiguresTraced holds the string denoting the figures_traced field in the database.
+	FieldFiguresTraced = "figures_traced"
+	// FieldFigures holds the string denoting the figures field in the database.
+	FieldFigures = "figures"
 	// FieldRestartOf holds the string denoting the restart_of field in the database.
 	FieldRestartOf = "restart_of"
 	// FieldRestartedAs holds the string denoting the restarted_as field in the database.
@@ -127,6 +139,12 @@ var Columns = []string{
 	FieldActorName,
 	FieldScheduleVersion,
 	FieldDatedAt,
+	FieldParentID,
+	FieldPartName,
+	FieldParameters,
+	FieldFigureCount,
+	FieldFiguresTraced,
+	FieldFigures,
 	FieldRestartOf,
 	FieldRestartedAs,
 	FieldDueAt,
@@ -189,6 +207,14 @@ var (
 	DefaultActorName string
 	// DefaultScheduleVersion holds the default value on creation for the "schedule_version" field.
 	DefaultScheduleVersion int
+	// DefaultParentID holds the default value on creation for the "parent_id" field.
+	DefaultParentID string
+	// DefaultPartName holds the default value on creation for the "part_name" field.
+	DefaultPartName string
+	// DefaultFigureCount holds the default value on creation for the "figure_count" field.
+	DefaultFigureCount int
+	// DefaultFiguresTraced holds the default value on creation for the "figures_traced" field.
+	DefaultFiguresTraced int
 	// DefaultRestartOf holds the default value on creation for the "restart_of" field.
 	DefaultRestartOf string
 	// DefaultRestartedAs holds the default value on creation for the "restarted_as" field.
@@ -281,6 +307,7 @@ const (
 	OriginRESTART   Origin = "RESTART"
 	OriginFOLLOW_UP Origin = "FOLLOW_UP"
 	OriginTEST      Origin = "TEST"
+	OriginPART      Origin = "PART"
 )
 
 func (o Origin) String() string {
@@ -290,7 +317,7 @@ func (o Origin) String() string {
 // OriginValidator is a validator for the "origin" field enum values. It is called by the builders before save.
 func OriginValidator(o Origin) error {
 	switch o {
-	case OriginTICK, OriginCATCH_UP, OriginMANUAL, OriginBACKFILL, OriginEVENT, OriginRESTART, OriginFOLLOW_UP, OriginTEST:
+	case OriginTICK, OriginCATCH_UP, OriginMANUAL, OriginBACKFILL, OriginEVENT, OriginRESTART, OriginFOLLOW_UP, OriginTEST, OriginPART:
 		return nil
 	default:
 		return fmt.Errorf("run: invalid enum value for origin field: %q", o)
@@ -386,6 +413,26 @@ func ByScheduleVersion(opts ...sql.OrderTermOption) OrderOption {
 // ByDatedAt orders the results by the dated_at field.
 func ByDatedAt(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldDatedAt, opts...).ToFunc()
+}
+
+// ByParentID orders the results by the parent_id field.
+func ByParentID(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldParentID, opts...).ToFunc()
+}
+
+// ByPartName orders the results by the part_name field.
+func ByPartName(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldPartName, opts...).ToFunc()
+}
+
+// ByFigureCount orders the results by the figure_count field.
+func ByFigureCount(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldFigureCount, opts...).ToFunc()
+}
+
+// ByFiguresTraced orders the results by the figures_traced field.
+func ByFiguresTraced(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldFiguresTraced, opts...).ToFunc()
 }
 
 // ByRestartOf orders the results by the restart_of field.

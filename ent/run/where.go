@@ -105,6 +105,26 @@ func DatedAt(v time.Time) predicate.Run {
 	return predicate.Run(sql.FieldEQ(FieldDatedAt, v))
 }
 
+// ParentID applies equality check predicate on the "parent_id" field. It's identical to ParentIDEQ.
+func ParentID(v string) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldParentID, v))
+}
+
+// PartName applies equality check predicate on the "part_name" field. It's identical to PartNameEQ.
+func PartName(v string) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldPartName, v))
+}
+
+// FigureCount applies equality check predicate on the "figure_count" field. It's identical to FigureCountEQ.
+func FigureCount(v int) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldFigureCount, v))
+}
+
+// FiguresTraced applies equality check predicate on the "figures_traced" field. It's identical to FiguresTracedEQ.
+func FiguresTraced(v int) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldFiguresTraced, v))
+}
+
 // RestartOf applies equality check predicate on the "restart_of" field. It's identical to RestartOfEQ.
 func RestartOf(v string) predicate.Run {
 	return predicate.Run(sql.FieldEQ(FieldRestartOf, v))
@@ -723,6 +743,236 @@ func DatedAtIsNil() predicate.Run {
 // DatedAtNotNil applies the NotNil predicate on the "dated_at" field.
 func DatedAtNotNil() predicate.Run {
 	return predicate.Run(sql.FieldNotNull(FieldDatedAt))
+}
+
+// ParentIDEQ applies the EQ predicate on the "parent_id" field.
+func ParentIDEQ(v string) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldParentID, v))
+}
+
+// ParentIDNEQ applies the NEQ predicate on the "parent_id" field.
+func ParentIDNEQ(v string) predicate.Run {
+	return predicate.Run(sql.FieldNEQ(FieldParentID, v))
+}
+
+// ParentIDIn applies the In predicate on the "parent_id" field.
+func ParentIDIn(vs ...string) predicate.Run {
+	return predicate.Run(sql.FieldIn(FieldParentID, vs...))
+}
+
+// ParentIDNotIn applies the NotIn predicate on the "parent_id" field.
+func ParentIDNotIn(vs ...string) predicate.Run {
+	return predicate.Run(sql.FieldNotIn(FieldParentID, vs...))
+}
+
+// ParentIDGT applies the GT predicate on the "parent_id" field.
+func ParentIDGT(v string) predicate.Run {
+	return predicate.Run(sql.FieldGT(FieldParentID, v))
+}
+
+// ParentIDGTE applies the GTE predicate on the "parent_id" field.
+func ParentIDGTE(v string) predicate.Run {
+	return predicate.Run(sql.FieldGTE(FieldParentID, v))
+}
+
+// ParentIDLT applies the LT predicate on the "parent_id" field.
+func ParentIDLT(v string) predicate.Run {
+	return predicate.Run(sql.FieldLT(FieldParentID, v))
+}
+
+// ParentIDLTE applies the LTE predicate on the "parent_id" field.
+func ParentIDLTE(v string) predicate.Run {
+	return predicate.Run(sql.FieldLTE(FieldParentID, v))
+}
+
+// ParentIDContains applies the Contains predicate on the "parent_id" field.
+func ParentIDContains(v string) predicate.Run {
+	return predicate.Run(sql.FieldContains(FieldParentID, v))
+}
+
+// ParentIDHasPrefix applies the HasPrefix predicate on the "parent_id" field.
+func ParentIDHasPrefix(v string) predicate.Run {
+	return predicate.Run(sql.FieldHasPrefix(FieldParentID, v))
+}
+
+// ParentIDHasSuffix applies the HasSuffix predicate on the "parent_id" field.
+func ParentIDHasSuffix(v string) predicate.Run {
+	return predicate.Run(sql.FieldHasSuffix(FieldParentID, v))
+}
+
+// ParentIDEqualFold applies the EqualFold predicate on the "parent_id" field.
+func ParentIDEqualFold(v string) predicate.Run {
+	return predicate.Run(sql.FieldEqualFold(FieldParentID, v))
+}
+
+// ParentIDContainsFold applies the ContainsFold predicate on the "parent_id" field.
+func ParentIDContainsFold(v string) predicate.Run {
+	return predicate.Run(sql.FieldContainsFold(FieldParentID, v))
+}
+
+// PartNameEQ applies the EQ predicate on the "part_name" field.
+func PartNameEQ(v string) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldPartName, v))
+}
+
+// PartNameNEQ applies the NEQ predicate on the "part_name" field.
+func PartNameNEQ(v string) predicate.Run {
+	return predicate.Run(sql.FieldNEQ(FieldPartName, v))
+}
+
+// PartNameIn applies the In predicate on the "part_name" field.
+func PartNameIn(vs ...string) predicate.Run {
+	return predicate.Run(sql.FieldIn(FieldPartName, vs...))
+}
+
+// PartNameNotIn applies the NotIn predicate on the "part_name" field.
+func PartNameNotIn(vs ...string) predicate.Run {
+	return predicate.Run(sql.FieldNotIn(FieldPartName, vs...))
+}
+
+// PartNameGT applies the GT predicate on the "part_name" field.
+func PartNameGT(v string) predicate.Run {
+	return predicate.Run(sql.FieldGT(FieldPartName, v))
+}
+
+// PartNameGTE applies the GTE predicate on the "part_name" field.
+func PartNameGTE(v string) predicate.Run {
+	return predicate.Run(sql.FieldGTE(FieldPartName, v))
+}
+
+// PartNameLT applies the LT predicate on the "part_name" field.
+func PartNameLT(v string) predicate.Run {
+	return predicate.Run(sql.FieldLT(FieldPartName, v))
+}
+
+// PartNameLTE applies the LTE predicate on the "part_name" field.
+func PartNameLTE(v string) predicate.Run {
+	return predicate.Run(sql.FieldLTE(FieldPartName, v))
+}
+
+// PartNameContains applies the Contains predicate on the "part_name" field.
+func PartNameContains(v string) predicate.Run {
+	return predicate.Run(sql.FieldContains(FieldPartName, v))
+}
+
+// PartNameHasPrefix applies the HasPrefix predicate on the "part_name" field.
+func PartNameHasPrefix(v string) predicate.Run {
+	return predicate.Run(sql.FieldHasPrefix(FieldPartName, v))
+}
+
+// PartNameHasSuffix applies the HasSuffix predicate on the "part_name" field.
+func PartNameHasSuffix(v string) predicate.Run {
+	return predicate.Run(sql.FieldHasSuffix(FieldPartName, v))
+}
+
+// PartNameEqualFold applies the EqualFold predicate on the "part_name" field.
+func PartNameEqualFold(v string) predicate.Run {
+	return predicate.Run(sql.FieldEqualFold(FieldPartName, v))
+}
+
+// PartNameContainsFold applies the ContainsFold predicate on the "part_name" field.
+func PartNameContainsFold(v string) predicate.Run {
+	return predicate.Run(sql.FieldContainsFold(FieldPartName, v))
+}
+
+// ParametersIsNil applies the IsNil predicate on the "parameters" field.
+func ParametersIsNil() predicate.Run {
+	return predicate.Run(sql.FieldIsNull(FieldParameters))
+}
+
+// ParametersNotNil applies the NotNil predicate on the "parameters" field.
+func ParametersNotNil() predicate.Run {
+	return predicate.Run(sql.FieldNotNull(FieldParameters))
+}
+
+// FigureCountEQ applies the EQ predicate on the "figure_count" field.
+func FigureCountEQ(v int) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldFigureCount, v))
+}
+
+// FigureCountNEQ applies the NEQ predicate on the "figure_count" field.
+func FigureCountNEQ(v int) predicate.Run {
+	return predicate.Run(sql.FieldNEQ(FieldFigureCount, v))
+}
+
+// FigureCountIn applies the In predicate on the "figure_count" field.
+func FigureCountIn(vs ...int) predicate.Run {
+	return predicate.Run(sql.FieldIn(FieldFigureCount, vs...))
+}
+
+// FigureCountNotIn applies the NotIn predicate on the "figure_count" field.
+func FigureCountNotIn(vs ...int) predicate.Run {
+	return predicate.Run(sql.FieldNotIn(FieldFigureCount, vs...))
+}
+
+// FigureCountGT applies the GT predicate on the "figure_count" field.
+func FigureCountGT(v int) predicate.Run {
+	return predicate.Run(sql.FieldGT(FieldFigureCount, v))
+}
+
+// FigureCountGTE applies the GTE predicate on the "figure_count" field.
+func FigureCountGTE(v int) predicate.Run {
+	return predicate.Run(sql.FieldGTE(FieldFigureCount, v))
+}
+
+// FigureCountLT applies the LT predicate on the "figure_count" field.
+func FigureCountLT(v int) predicate.Run {
+	return predicate.Run(sql.FieldLT(FieldFigureCount, v))
+}
+
+// FigureCountLTE applies the LTE predicate on the "figure_count" field.
+func FigureCountLTE(v int) predicate.Run {
+	return predicate.Run(sql.FieldLTE(FieldFigureCount, v))
+}
+
+// FiguresTracedEQ applies the EQ predicate on the "figures_traced" field.
+func FiguresTracedEQ(v int) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldFiguresTraced, v))
+}
+
+// FiguresTracedNEQ applies the NEQ predicate on the "figures_traced" field.
+func FiguresTracedNEQ(v int) predicate.Run {
+	return predicate.Run(sql.FieldNEQ(FieldFiguresTraced, v))
+}
+
+// FiguresTracedIn applies the In predicate on the "figures_traced" field.
+func FiguresTracedIn(vs ...int) predicate.Run {
+	return predicate.Run(sql.FieldIn(FieldFiguresTraced, vs...))
+}
+
+// FiguresTracedNotIn applies the NotIn predicate on the "figures_traced" field.
+func FiguresTracedNotIn(vs ...int) predicate.Run {
+	return predicate.Run(sql.FieldNotIn(FieldFiguresTraced, vs...))
+}
+
+// FiguresTracedGT applies the GT predicate on the "figures_traced" field.
+func FiguresTracedGT(v int) predicate.Run {
+	return predicate.Run(sql.FieldGT(FieldFiguresTraced, v))
+}
+
+// FiguresTracedGTE applies the GTE predicate on the "figures_traced" field.
+func FiguresTracedGTE(v int) predicate.Run {
+	return predicate.Run(sql.FieldGTE(FieldFiguresTraced, v))
+}
+
+// FiguresTracedLT applies the LT predicate on the "figures_traced" field.
+func FiguresTracedLT(v int) predicate.Run {
+	return predicate.Run(sql.FieldLT(FieldFiguresTraced, v))
+}
+
+// FiguresTracedLTE applies the LTE predicate on the "figures_traced" field.
+func FiguresTracedLTE(v int) predicate.Run {
+	return predicate.Run(sql.FieldLTE(FieldFiguresTraced, v))
+}
+
+// FiguresIsNil applies the IsNil predicate on the "figures" field.
+func FiguresIsNil() predicate.Run {
+	return predicate.Run(sql.FieldIsNull(FieldFigures))
+}
+
+// FiguresNotNil applies the NotNil predicate on the "figures" field.
+func FiguresNotNil() predicate.Run {
+	return predicate.Run(sql.FieldNotNull(FieldFigures))
 }
 
 // RestartOfEQ applies the EQ predicate on the "restart_of" field.

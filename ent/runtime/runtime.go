@@ -5,10 +5,12 @@ package runtime
 import (
 	"belfry/ent/agent"
 	"belfry/ent/alert"
+	"belfry/ent/alertroute"
 	"belfry/ent/approval"
 	"belfry/ent/attachment"
 	"belfry/ent/auditentry"
 	"belfry/ent/channel"
+	"belfry/ent/commandcall"
 	"belfry/ent/consent"
 	"belfry/ent/conversation"
 	"belfry/ent/dashboard"
@@ -27,6 +29,7 @@ import (
 	"belfry/ent/inboundhook"
 	"belfry/ent/instance"
 	"belfry/ent/knowledgebase"
+	"belfry/ent/maintenancewindow"
 	"belfry/ent/mcpcredential"
 	"belfry/ent/mcpserver"
 	"belfry/ent/memory"
@@ -47,11 +50,15 @@ import (
 	"belfry/ent/scriptfolder"
 	"belfry/ent/scriptversion"
 	"belfry/ent/setting"
+	"belfry/ent/signin"
 	"belfry/ent/sourceuse"
 	"belfry/ent/spend"
 	"belfry/ent/step"
 	"belfry/ent/token"
+	"belfry/ent/unsubscription"
 	"belfry/ent/user"
+	"belfry/ent/variable"
+	"belfry/ent/watchstate"
 	"context"
 	"time"
 
@@ -175,10 +182,48 @@ func init() {
 	alertDescMailDue := alertFields[12].Descriptor()
 	// alert.DefaultMailDue holds the default value on creation for the mail_due field.
 	alert.DefaultMailDue = alertDescMailDue.Default.(bool)
+	// alertDescRouteDue is the schema descriptor for route_due field.
+	alertDescRouteDue := alertFields[13].Descriptor()
+	// alert.DefaultRouteDue holds the default value on creation for the route_due field.
+	alert.DefaultRouteDue = alertDescRouteDue.Default.(bool)
 	// alertDescID is the schema descriptor for id field.
 	alertDescID := alertMixinFields0[0].Descriptor()
 	// alert.DefaultID holds the default value on creation for the id field.
 	alert.DefaultID = alertDescID.Default.(func() string)
+	alertrouteMixin := schema.AlertRoute{}.Mixin()
+	alertroute.Policy = privacy.NewPolicies(alertrouteMixin[0], schema.AlertRoute{})
+	alertroute.Hooks[0] = func(next ent.Mutator) ent.Mutator {
+		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+			if err := alertroute.Policy.EvalMutation(ctx, m); err != nil {
+				return nil, err
+			}
+			return next.Mutate(ctx, m)
+		})
+	}
+	alertrouteMixinFields0 := alertrouteMixin[0].Fields()
+	_ = alertrouteMixinFields0
+	alertrouteMixinFields1 := alertrouteMixin[1].Fields()
+	_ = alertrouteMixinFields1
+	alertrouteFields := schema.AlertRoute{}.Fields()
+	_ = alertrouteFields
+	// alertrouteDescCreatedAt is the schema descriptor for created_at field.
+	alertrouteDescCreatedAt := alertrouteMixinFields0[1].Descriptor()
+	// alertroute.DefaultCreatedAt holds the default value on creation for the created_at field.
+	alertroute.DefaultCreatedAt = alertrouteDescCreatedAt.Default.(func() time.Time)
+	// alertrouteDescUpdatedAt is the schema descriptor for updated_at field.
+	alertrouteDescUpdatedAt := alertrouteMixinFields1[1].Descriptor()
+	// alertroute.DefaultUpdatedAt holds the default value on creation for the updated_at field.
+	alertroute.DefaultUpdatedAt = alertrouteDescUpdatedAt.Default.(func() time.Time)
+	// alertroute.UpdateDefaultUpdatedAt holds the default value on update for the updated_at field.
+	alertroute.UpdateDefaultUpdatedAt = alertrouteDescUpdatedAt.UpdateDefault.(func() time.Time)
+	// alertrouteDescTag is the schema descriptor for tag field.
+	alertrouteDescTag := alertrouteFields[3].Descriptor()
+	// alertroute.DefaultTag holds the default value on creation for the tag field.
+	alertroute.DefaultTag = alertrouteDescTag.Default.(string)
+	// alertrouteDescID is the schema descriptor for id field.
+	alertrouteDescID := alertrouteMixinFields0[0].Descriptor()
+	// alertroute.DefaultID holds the default value on creation for the id field.
+	alertroute.DefaultID = alertrouteDescID.Default.(func() string)
 	approvalMixin := schema.Approval{}.Mixin()
 	approval.Policy = privacy.NewPolicies(approvalMixin[0], schema.Approval{})
 	approval.Hooks[0] = func(next ent.Mutator) ent.Mutator {
@@ -319,6 +364,28 @@ func init() {
 	channelDescID := channelMixinFields0[0].Descriptor()
 	// channel.DefaultID holds the default value on creation for the id field.
 	channel.DefaultID = channelDescID.Default.(func() string)
+	commandcallMixin := schema.CommandCall{}.Mixin()
+	commandcall.Policy = privacy.NewPolicies(commandcallMixin[0], schema.CommandCall{})
+	commandcall.Hooks[0] = func(next ent.Mutator) ent.Mutator {
+		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+			if err := commandcall.Policy.EvalMutation(ctx, m); err != nil {
+				return nil, err
+			}
+			return next.Mutate(ctx, m)
+		})
+	}
+	commandcallMixinFields0 := commandcallMixin[0].Fields()
+	_ = commandcallMixinFields0
+	commandcallFields := schema.CommandCall{}.Fields()
+	_ = commandcallFields
+	// commandcallDescCreatedAt is the schema descriptor for created_at field.
+	commandcallDescCreatedAt := commandcallMixinFields0[1].Descriptor()
+	// commandcall.DefaultCreatedAt holds the default value on creation for the created_at field.
+	commandcall.DefaultCreatedAt = commandcallDescCreatedAt.Default.(func() time.Time)
+	// commandcallDescID is the schema descriptor for id field.
+	commandcallDescID := commandcallMixinFields0[0].Descriptor()
+	// commandcall.DefaultID holds the default value on creation for the id field.
+	commandcall.DefaultID = commandcallDescID.Default.(func() string)
 	consentMixin := schema.Consent{}.Mixin()
 	consent.Policy = privacy.NewPolicies(consentMixin[0], schema.Consent{})
 	consent.Hooks[0] = func(next ent.Mutator) ent.Mutator {
@@ -1087,10 +1154,60 @@ func init() {
 	mcpserverDescTokenHeader := mcpserverFields[6].Descriptor()
 	// mcpserver.DefaultTokenHeader holds the default value on creation for the token_header field.
 	mcpserver.DefaultTokenHeader = mcpserverDescTokenHeader.Default.(string)
+	// mcpserverDescCommand is the schema descriptor for command field.
+	mcpserverDescCommand := mcpserverFields[8].Descriptor()
+	// mcpserver.DefaultCommand holds the default value on creation for the command field.
+	mcpserver.DefaultCommand = mcpserverDescCommand.Default.(string)
+	// mcpserverDescPoolID is the schema descriptor for pool_id field.
+	mcpserverDescPoolID := mcpserverFields[9].Descriptor()
+	// mcpserver.DefaultPoolID holds the default value on creation for the pool_id field.
+	mcpserver.DefaultPoolID = mcpserverDescPoolID.Default.(string)
 	// mcpserverDescID is the schema descriptor for id field.
 	mcpserverDescID := mcpserverMixinFields0[0].Descriptor()
 	// mcpserver.DefaultID holds the default value on creation for the id field.
 	mcpserver.DefaultID = mcpserverDescID.Default.(func() string)
+	maintenancewindowMixin := schema.MaintenanceWindow{}.Mixin()
+	maintenancewindow.Policy = privacy.NewPolicies(maintenancewindowMixin[0], schema.MaintenanceWindow{})
+	maintenancewindow.Hooks[0] = func(next ent.Mutator) ent.Mutator {
+		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+			if err := maintenancewindow.Policy.EvalMutation(ctx, m); err != nil {
+				return nil, err
+			}
+			return next.Mutate(ctx, m)
+		})
+	}
+	maintenancewindowMixinFields0 := maintenancewindowMixin[0].Fields()
+	_ = maintenancewindowMixinFields0
+	maintenancewindowFields := schema.MaintenanceWindow{}.Fields()
+	_ = maintenancewindowFields
+	// maintenancewindowDescCreatedAt is the schema descriptor for created_at field.
+	maintenancewindowDescCreatedAt := maintenancewindowMixinFields0[1].Descriptor()
+	// maintenancewindow.DefaultCreatedAt holds the default value on creation for the created_at field.
+	maintenancewindow.DefaultCreatedAt = maintenancewindowDescCreatedAt.Default.(func() time.Time)
+	// maintenancewindowDescTag is the schema descriptor for tag field.
+	maintenancewindowDescTag := maintenancewindowFields[1].Descriptor()
+	// maintenancewindow.DefaultTag holds the default value on creation for the tag field.
+	maintenancewindow.DefaultTag = maintenancewindowDescTag.Default.(string)
+	// maintenancewindowDescCron is the schema descriptor for cron field.
+	maintenancewindowDescCron := maintenancewindowFields[3].Descriptor()
+	// maintenancewindow.DefaultCron holds the default value on creation for the cron field.
+	maintenancewindow.DefaultCron = maintenancewindowDescCron.Default.(string)
+	// maintenancewindowDescTimeZone is the schema descriptor for time_zone field.
+	maintenancewindowDescTimeZone := maintenancewindowFields[4].Descriptor()
+	// maintenancewindow.DefaultTimeZone holds the default value on creation for the time_zone field.
+	maintenancewindow.DefaultTimeZone = maintenancewindowDescTimeZone.Default.(string)
+	// maintenancewindowDescDuration is the schema descriptor for duration field.
+	maintenancewindowDescDuration := maintenancewindowFields[5].Descriptor()
+	// maintenancewindow.DefaultDuration holds the default value on creation for the duration field.
+	maintenancewindow.DefaultDuration = time.Duration(maintenancewindowDescDuration.Default.(int64))
+	// maintenancewindowDescHold is the schema descriptor for hold field.
+	maintenancewindowDescHold := maintenancewindowFields[6].Descriptor()
+	// maintenancewindow.DefaultHold holds the default value on creation for the hold field.
+	maintenancewindow.DefaultHold = maintenancewindowDescHold.Default.(bool)
+	// maintenancewindowDescID is the schema descriptor for id field.
+	maintenancewindowDescID := maintenancewindowMixinFields0[0].Descriptor()
+	// maintenancewindow.DefaultID holds the default value on creation for the id field.
+	maintenancewindow.DefaultID = maintenancewindowDescID.Default.(func() string)
 	memoryMixin := schema.Memory{}.Mixin()
 	memory.Policy = privacy.NewPolicies(memoryMixin[0], schema.Memory{})
 	memory.Hooks[0] = func(next ent.Mutator) ent.Mutator {
@@ -1239,6 +1356,10 @@ func init() {
 	modelDescOutputPriced := modelFields[11].Descriptor()
 	// model.DefaultOutputPriced holds the default value on creation for the output_priced field.
 	model.DefaultOutputPriced = modelDescOutputPriced.Default.(bool)
+	// modelDescFallbackModelID is the schema descriptor for fallback_model_id field.
+	modelDescFallbackModelID := modelFields[12].Descriptor()
+	// model.DefaultFallbackModelID holds the default value on creation for the fallback_model_id field.
+	model.DefaultFallbackModelID = modelDescFallbackModelID.Default.(string)
 	// modelDescID is the schema descriptor for id field.
 	modelDescID := modelMixinFields0[0].Descriptor()
 	// model.DefaultID holds the default value on creation for the id field.
@@ -1282,11 +1403,11 @@ func init() {
 	// notification.DefaultRespectQuietHours holds the default value on creation for the respect_quiet_hours field.
 	notification.DefaultRespectQuietHours = notificationDescRespectQuietHours.Default.(bool)
 	// notificationDescSubject is the schema descriptor for subject field.
-	notificationDescSubject := notificationFields[12].Descriptor()
+	notificationDescSubject := notificationFields[13].Descriptor()
 	// notification.DefaultSubject holds the default value on creation for the subject field.
 	notification.DefaultSubject = notificationDescSubject.Default.(string)
 	// notificationDescMessage is the schema descriptor for message field.
-	notificationDescMessage := notificationFields[13].Descriptor()
+	notificationDescMessage := notificationFields[14].Descriptor()
 	// notification.DefaultMessage holds the default value on creation for the message field.
 	notification.DefaultMessage = notificationDescMessage.Default.(string)
 	// notificationDescID is the schema descriptor for id field.
@@ -1463,84 +1584,100 @@ func init() {
 	runDescScheduleVersion := runFields[8].Descriptor()
 	// run.DefaultScheduleVersion holds the default value on creation for the schedule_version field.
 	run.DefaultScheduleVersion = runDescScheduleVersion.Default.(int)
+	// runDescParentID is the schema descriptor for parent_id field.
+	runDescParentID := runFields[10].Descriptor()
+	// run.DefaultParentID holds the default value on creation for the parent_id field.
+	run.DefaultParentID = runDescParentID.Default.(string)
+	// runDescPartName is the schema descriptor for part_name field.
+	runDescPartName := runFields[11].Descriptor()
+	// run.DefaultPartName holds the default value on creation for the part_name field.
+	run.DefaultPartName = runDescPartName.Default.(string)
+	// runDescFigureCount is the schema descriptor for figure_count field.
+	runDescFigureCount := runFields[13].Descriptor()
+	// run.DefaultFigureCount holds the default value on creation for the figure_count field.
+	run.DefaultFigureCount = runDescFigureCount.Default.(int)
+	// runDescFiguresTraced is the schema descriptor for figures_traced field.
+	runDescFiguresTraced := runFields[14].Descriptor()
+	// run.DefaultFiguresTraced holds the default value on creation for the figures_traced field.
+	run.DefaultFiguresTraced = runDescFiguresTraced.Default.(int)
 	// runDescRestartOf is the schema descriptor for restart_of field.
-	runDescRestartOf := runFields[10].Descriptor()
+	runDescRestartOf := runFields[16].Descriptor()
 	// run.DefaultRestartOf holds the default value on creation for the restart_of field.
 	run.DefaultRestartOf = runDescRestartOf.Default.(string)
 	// runDescRestartedAs is the schema descriptor for restarted_as field.
-	runDescRestartedAs := runFields[11].Descriptor()
+	runDescRestartedAs := runFields[17].Descriptor()
 	// run.DefaultRestartedAs holds the default value on creation for the restarted_as field.
 	run.DefaultRestartedAs = runDescRestartedAs.Default.(string)
 	// runDescAttempts is the schema descriptor for attempts field.
-	runDescAttempts := runFields[15].Descriptor()
+	runDescAttempts := runFields[21].Descriptor()
 	// run.DefaultAttempts holds the default value on creation for the attempts field.
 	run.DefaultAttempts = runDescAttempts.Default.(int)
 	// runDescRetries is the schema descriptor for retries field.
-	runDescRetries := runFields[16].Descriptor()
+	runDescRetries := runFields[22].Descriptor()
 	// run.DefaultRetries holds the default value on creation for the retries field.
 	run.DefaultRetries = runDescRetries.Default.(int)
 	// runDescEpoch is the schema descriptor for epoch field.
-	runDescEpoch := runFields[17].Descriptor()
+	runDescEpoch := runFields[23].Descriptor()
 	// run.DefaultEpoch holds the default value on creation for the epoch field.
 	run.DefaultEpoch = runDescEpoch.Default.(int)
 	// runDescJobID is the schema descriptor for job_id field.
-	runDescJobID := runFields[19].Descriptor()
+	runDescJobID := runFields[25].Descriptor()
 	// run.DefaultJobID holds the default value on creation for the job_id field.
 	run.DefaultJobID = runDescJobID.Default.(int64)
 	// runDescResuming is the schema descriptor for resuming field.
-	runDescResuming := runFields[20].Descriptor()
+	runDescResuming := runFields[26].Descriptor()
 	// run.DefaultResuming holds the default value on creation for the resuming field.
 	run.DefaultResuming = runDescResuming.Default.(bool)
 	// runDescWoken is the schema descriptor for woken field.
-	runDescWoken := runFields[21].Descriptor()
+	runDescWoken := runFields[27].Descriptor()
 	// run.DefaultWoken holds the default value on creation for the woken field.
 	run.DefaultWoken = runDescWoken.Default.(bool)
 	// runDescHeldUp is the schema descriptor for held_up field.
-	runDescHeldUp := runFields[22].Descriptor()
+	runDescHeldUp := runFields[28].Descriptor()
 	// run.DefaultHeldUp holds the default value on creation for the held_up field.
 	run.DefaultHeldUp = runDescHeldUp.Default.(bool)
 	// runDescReasonCode is the schema descriptor for reason_code field.
-	runDescReasonCode := runFields[23].Descriptor()
+	runDescReasonCode := runFields[29].Descriptor()
 	// run.DefaultReasonCode holds the default value on creation for the reason_code field.
 	run.DefaultReasonCode = runDescReasonCode.Default.(string)
 	// runDescReasonMessage is the schema descriptor for reason_message field.
-	runDescReasonMessage := runFields[24].Descriptor()
+	runDescReasonMessage := runFields[30].Descriptor()
 	// run.DefaultReasonMessage holds the default value on creation for the reason_message field.
 	run.DefaultReasonMessage = runDescReasonMessage.Default.(string)
 	// runDescMissedCount is the schema descriptor for missed_count field.
-	runDescMissedCount := runFields[25].Descriptor()
+	runDescMissedCount := runFields[31].Descriptor()
 	// run.DefaultMissedCount holds the default value on creation for the missed_count field.
 	run.DefaultMissedCount = runDescMissedCount.Default.(int)
 	// runDescInputTokens is the schema descriptor for input_tokens field.
-	runDescInputTokens := runFields[28].Descriptor()
+	runDescInputTokens := runFields[34].Descriptor()
 	// run.DefaultInputTokens holds the default value on creation for the input_tokens field.
 	run.DefaultInputTokens = runDescInputTokens.Default.(int)
 	// runDescOutputTokens is the schema descriptor for output_tokens field.
-	runDescOutputTokens := runFields[29].Descriptor()
+	runDescOutputTokens := runFields[35].Descriptor()
 	// run.DefaultOutputTokens holds the default value on creation for the output_tokens field.
 	run.DefaultOutputTokens = runDescOutputTokens.Default.(int)
 	// runDescCost is the schema descriptor for cost field.
-	runDescCost := runFields[30].Descriptor()
+	runDescCost := runFields[36].Descriptor()
 	// run.DefaultCost holds the default value on creation for the cost field.
 	run.DefaultCost = runDescCost.Default.(float64)
 	// runDescConversationID is the schema descriptor for conversation_id field.
-	runDescConversationID := runFields[31].Descriptor()
+	runDescConversationID := runFields[37].Descriptor()
 	// run.DefaultConversationID holds the default value on creation for the conversation_id field.
 	run.DefaultConversationID = runDescConversationID.Default.(string)
 	// runDescPrivate is the schema descriptor for private field.
-	runDescPrivate := runFields[32].Descriptor()
+	runDescPrivate := runFields[38].Descriptor()
 	// run.DefaultPrivate holds the default value on creation for the private field.
 	run.DefaultPrivate = runDescPrivate.Default.(bool)
 	// runDescPrivateTo is the schema descriptor for private_to field.
-	runDescPrivateTo := runFields[33].Descriptor()
+	runDescPrivateTo := runFields[39].Descriptor()
 	// run.DefaultPrivateTo holds the default value on creation for the private_to field.
 	run.DefaultPrivateTo = runDescPrivateTo.Default.(string)
 	// runDescEventSize is the schema descriptor for event_size field.
-	runDescEventSize := runFields[36].Descriptor()
+	runDescEventSize := runFields[42].Descriptor()
 	// run.DefaultEventSize holds the default value on creation for the event_size field.
 	run.DefaultEventSize = runDescEventSize.Default.(int)
 	// runDescPrompt is the schema descriptor for prompt field.
-	runDescPrompt := runFields[38].Descriptor()
+	runDescPrompt := runFields[44].Descriptor()
 	// run.DefaultPrompt holds the default value on creation for the prompt field.
 	run.DefaultPrompt = runDescPrompt.Default.(string)
 	// runDescID is the schema descriptor for id field.
@@ -1731,40 +1868,60 @@ func init() {
 	scheduleDescMemory := scheduleFields[47].Descriptor()
 	// schedule.DefaultMemory holds the default value on creation for the memory field.
 	schedule.DefaultMemory = scheduleDescMemory.Default.(bool)
+	// scheduleDescSkipEmpty is the schema descriptor for skip_empty field.
+	scheduleDescSkipEmpty := scheduleFields[50].Descriptor()
+	// schedule.DefaultSkipEmpty holds the default value on creation for the skip_empty field.
+	schedule.DefaultSkipEmpty = scheduleDescSkipEmpty.Default.(bool)
+	// scheduleDescAudienceDatabaseID is the schema descriptor for audience_database_id field.
+	scheduleDescAudienceDatabaseID := scheduleFields[52].Descriptor()
+	// schedule.DefaultAudienceDatabaseID holds the default value on creation for the audience_database_id field.
+	schedule.DefaultAudienceDatabaseID = scheduleDescAudienceDatabaseID.Default.(string)
+	// scheduleDescAudienceQuery is the schema descriptor for audience_query field.
+	scheduleDescAudienceQuery := scheduleFields[53].Descriptor()
+	// schedule.DefaultAudienceQuery holds the default value on creation for the audience_query field.
+	schedule.DefaultAudienceQuery = scheduleDescAudienceQuery.Default.(string)
+	// scheduleDescAfterWindow is the schema descriptor for after_window field.
+	scheduleDescAfterWindow := scheduleFields[56].Descriptor()
+	// schedule.DefaultAfterWindow holds the default value on creation for the after_window field.
+	schedule.DefaultAfterWindow = time.Duration(scheduleDescAfterWindow.Default.(int64))
+	// scheduleDescAlarm is the schema descriptor for alarm field.
+	scheduleDescAlarm := scheduleFields[57].Descriptor()
+	// schedule.DefaultAlarm holds the default value on creation for the alarm field.
+	schedule.DefaultAlarm = scheduleDescAlarm.Default.(bool)
 	// scheduleDescConversationID is the schema descriptor for conversation_id field.
-	scheduleDescConversationID := scheduleFields[49].Descriptor()
+	scheduleDescConversationID := scheduleFields[59].Descriptor()
 	// schedule.DefaultConversationID holds the default value on creation for the conversation_id field.
 	schedule.DefaultConversationID = scheduleDescConversationID.Default.(string)
 	// scheduleDescRunCount is the schema descriptor for run_count field.
-	scheduleDescRunCount := scheduleFields[50].Descriptor()
+	scheduleDescRunCount := scheduleFields[60].Descriptor()
 	// schedule.DefaultRunCount holds the default value on creation for the run_count field.
 	schedule.DefaultRunCount = scheduleDescRunCount.Default.(int)
 	// scheduleDescFailureCount is the schema descriptor for failure_count field.
-	scheduleDescFailureCount := scheduleFields[51].Descriptor()
+	scheduleDescFailureCount := scheduleFields[61].Descriptor()
 	// schedule.DefaultFailureCount holds the default value on creation for the failure_count field.
 	schedule.DefaultFailureCount = scheduleDescFailureCount.Default.(int)
 	// scheduleDescFailureStreak is the schema descriptor for failure_streak field.
-	scheduleDescFailureStreak := scheduleFields[52].Descriptor()
+	scheduleDescFailureStreak := scheduleFields[62].Descriptor()
 	// schedule.DefaultFailureStreak holds the default value on creation for the failure_streak field.
 	schedule.DefaultFailureStreak = scheduleDescFailureStreak.Default.(int)
 	// scheduleDescBlocked is the schema descriptor for blocked field.
-	scheduleDescBlocked := scheduleFields[54].Descriptor()
+	scheduleDescBlocked := scheduleFields[64].Descriptor()
 	// schedule.DefaultBlocked holds the default value on creation for the blocked field.
 	schedule.DefaultBlocked = scheduleDescBlocked.Default.(bool)
 	// scheduleDescTitleTemplate is the schema descriptor for title_template field.
-	scheduleDescTitleTemplate := scheduleFields[55].Descriptor()
+	scheduleDescTitleTemplate := scheduleFields[65].Descriptor()
 	// schedule.DefaultTitleTemplate holds the default value on creation for the title_template field.
 	schedule.DefaultTitleTemplate = scheduleDescTitleTemplate.Default.(string)
 	// scheduleDescDescription is the schema descriptor for description field.
-	scheduleDescDescription := scheduleFields[56].Descriptor()
+	scheduleDescDescription := scheduleFields[66].Descriptor()
 	// schedule.DefaultDescription holds the default value on creation for the description field.
 	schedule.DefaultDescription = scheduleDescDescription.Default.(string)
 	// scheduleDescPrompt is the schema descriptor for prompt field.
-	scheduleDescPrompt := scheduleFields[57].Descriptor()
+	scheduleDescPrompt := scheduleFields[67].Descriptor()
 	// schedule.DefaultPrompt holds the default value on creation for the prompt field.
 	schedule.DefaultPrompt = scheduleDescPrompt.Default.(string)
 	// scheduleDescSearchText is the schema descriptor for search_text field.
-	scheduleDescSearchText := scheduleFields[58].Descriptor()
+	scheduleDescSearchText := scheduleFields[68].Descriptor()
 	// schedule.DefaultSearchText holds the default value on creation for the search_text field.
 	schedule.DefaultSearchText = scheduleDescSearchText.Default.(string)
 	// scheduleDescID is the schema descriptor for id field.
@@ -1933,6 +2090,40 @@ func init() {
 	settingDescID := settingMixinFields0[0].Descriptor()
 	// setting.DefaultID holds the default value on creation for the id field.
 	setting.DefaultID = settingDescID.Default.(func() string)
+	signinMixin := schema.SignIn{}.Mixin()
+	signin.Policy = privacy.NewPolicies(signinMixin[0], schema.SignIn{})
+	signin.Hooks[0] = func(next ent.Mutator) ent.Mutator {
+		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+			if err := signin.Policy.EvalMutation(ctx, m); err != nil {
+				return nil, err
+			}
+			return next.Mutate(ctx, m)
+		})
+	}
+	signinMixinFields0 := signinMixin[0].Fields()
+	_ = signinMixinFields0
+	signinFields := schema.SignIn{}.Fields()
+	_ = signinFields
+	// signinDescCreatedAt is the schema descriptor for created_at field.
+	signinDescCreatedAt := signinMixinFields0[1].Descriptor()
+	// signin.DefaultCreatedAt holds the default value on creation for the created_at field.
+	signin.DefaultCreatedAt = signinDescCreatedAt.Default.(func() time.Time)
+	// signinDescUserID is the schema descriptor for user_id field.
+	signinDescUserID := signinFields[1].Descriptor()
+	// signin.DefaultUserID holds the default value on creation for the user_id field.
+	signin.DefaultUserID = signinDescUserID.Default.(string)
+	// signinDescRenewals is the schema descriptor for renewals field.
+	signinDescRenewals := signinFields[3].Descriptor()
+	// signin.DefaultRenewals holds the default value on creation for the renewals field.
+	signin.DefaultRenewals = signinDescRenewals.Default.(int)
+	// signinDescLapsed is the schema descriptor for lapsed field.
+	signinDescLapsed := signinFields[5].Descriptor()
+	// signin.DefaultLapsed holds the default value on creation for the lapsed field.
+	signin.DefaultLapsed = signinDescLapsed.Default.(bool)
+	// signinDescID is the schema descriptor for id field.
+	signinDescID := signinMixinFields0[0].Descriptor()
+	// signin.DefaultID holds the default value on creation for the id field.
+	signin.DefaultID = signinDescID.Default.(func() string)
 	sourceuseMixin := schema.SourceUse{}.Mixin()
 	sourceuse.Policy = privacy.NewPolicies(sourceuseMixin[0], schema.SourceUse{})
 	sourceuse.Hooks[0] = func(next ent.Mutator) ent.Mutator {
@@ -2041,14 +2232,44 @@ func init() {
 	tokenDescReadOnly := tokenFields[5].Descriptor()
 	// token.DefaultReadOnly holds the default value on creation for the read_only field.
 	token.DefaultReadOnly = tokenDescReadOnly.Default.(bool)
+	// tokenDescRunOnly is the schema descriptor for run_only field.
+	tokenDescRunOnly := tokenFields[6].Descriptor()
+	// token.DefaultRunOnly holds the default value on creation for the run_only field.
+	token.DefaultRunOnly = tokenDescRunOnly.Default.(bool)
+	// tokenDescTag is the schema descriptor for tag field.
+	tokenDescTag := tokenFields[7].Descriptor()
+	// token.DefaultTag holds the default value on creation for the tag field.
+	token.DefaultTag = tokenDescTag.Default.(string)
 	// tokenDescSuspended is the schema descriptor for suspended field.
-	tokenDescSuspended := tokenFields[6].Descriptor()
+	tokenDescSuspended := tokenFields[8].Descriptor()
 	// token.DefaultSuspended holds the default value on creation for the suspended field.
 	token.DefaultSuspended = tokenDescSuspended.Default.(bool)
 	// tokenDescID is the schema descriptor for id field.
 	tokenDescID := tokenMixinFields0[0].Descriptor()
 	// token.DefaultID holds the default value on creation for the id field.
 	token.DefaultID = tokenDescID.Default.(func() string)
+	unsubscriptionMixin := schema.Unsubscription{}.Mixin()
+	unsubscription.Policy = privacy.NewPolicies(unsubscriptionMixin[0], schema.Unsubscription{})
+	unsubscription.Hooks[0] = func(next ent.Mutator) ent.Mutator {
+		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+			if err := unsubscription.Policy.EvalMutation(ctx, m); err != nil {
+				return nil, err
+			}
+			return next.Mutate(ctx, m)
+		})
+	}
+	unsubscriptionMixinFields0 := unsubscriptionMixin[0].Fields()
+	_ = unsubscriptionMixinFields0
+	unsubscriptionFields := schema.Unsubscription{}.Fields()
+	_ = unsubscriptionFields
+	// unsubscriptionDescCreatedAt is the schema descriptor for created_at field.
+	unsubscriptionDescCreatedAt := unsubscriptionMixinFields0[1].Descriptor()
+	// unsubscription.DefaultCreatedAt holds the default value on creation for the created_at field.
+	unsubscription.DefaultCreatedAt = unsubscriptionDescCreatedAt.Default.(func() time.Time)
+	// unsubscriptionDescID is the schema descriptor for id field.
+	unsubscriptionDescID := unsubscriptionMixinFields0[0].Descriptor()
+	// unsubscription.DefaultID holds the default value on creation for the id field.
+	unsubscription.DefaultID = unsubscriptionDescID.Default.(func() string)
 	userMixin := schema.User{}.Mixin()
 	user.Policy = privacy.NewPolicies(userMixin[0], schema.User{})
 	user.Hooks[0] = func(next ent.Mutator) ent.Mutator {
@@ -2087,6 +2308,70 @@ func init() {
 	userDescID := userMixinFields0[0].Descriptor()
 	// user.DefaultID holds the default value on creation for the id field.
 	user.DefaultID = userDescID.Default.(func() string)
+	variableMixin := schema.Variable{}.Mixin()
+	variable.Policy = privacy.NewPolicies(variableMixin[0], schema.Variable{})
+	variable.Hooks[0] = func(next ent.Mutator) ent.Mutator {
+		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+			if err := variable.Policy.EvalMutation(ctx, m); err != nil {
+				return nil, err
+			}
+			return next.Mutate(ctx, m)
+		})
+	}
+	variableMixinFields0 := variableMixin[0].Fields()
+	_ = variableMixinFields0
+	variableMixinFields1 := variableMixin[1].Fields()
+	_ = variableMixinFields1
+	variableFields := schema.Variable{}.Fields()
+	_ = variableFields
+	// variableDescCreatedAt is the schema descriptor for created_at field.
+	variableDescCreatedAt := variableMixinFields0[1].Descriptor()
+	// variable.DefaultCreatedAt holds the default value on creation for the created_at field.
+	variable.DefaultCreatedAt = variableDescCreatedAt.Default.(func() time.Time)
+	// variableDescUpdatedAt is the schema descriptor for updated_at field.
+	variableDescUpdatedAt := variableMixinFields1[1].Descriptor()
+	// variable.DefaultUpdatedAt holds the default value on creation for the updated_at field.
+	variable.DefaultUpdatedAt = variableDescUpdatedAt.Default.(func() time.Time)
+	// variable.UpdateDefaultUpdatedAt holds the default value on update for the updated_at field.
+	variable.UpdateDefaultUpdatedAt = variableDescUpdatedAt.UpdateDefault.(func() time.Time)
+	// variableDescSecret is the schema descriptor for secret field.
+	variableDescSecret := variableFields[1].Descriptor()
+	// variable.DefaultSecret holds the default value on creation for the secret field.
+	variable.DefaultSecret = variableDescSecret.Default.(bool)
+	// variableDescPlain is the schema descriptor for plain field.
+	variableDescPlain := variableFields[2].Descriptor()
+	// variable.DefaultPlain holds the default value on creation for the plain field.
+	variable.DefaultPlain = variableDescPlain.Default.(string)
+	// variableDescID is the schema descriptor for id field.
+	variableDescID := variableMixinFields0[0].Descriptor()
+	// variable.DefaultID holds the default value on creation for the id field.
+	variable.DefaultID = variableDescID.Default.(func() string)
+	watchstateMixin := schema.WatchState{}.Mixin()
+	watchstate.Policy = privacy.NewPolicies(watchstateMixin[0], schema.WatchState{})
+	watchstate.Hooks[0] = func(next ent.Mutator) ent.Mutator {
+		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+			if err := watchstate.Policy.EvalMutation(ctx, m); err != nil {
+				return nil, err
+			}
+			return next.Mutate(ctx, m)
+		})
+	}
+	watchstateMixinFields0 := watchstateMixin[0].Fields()
+	_ = watchstateMixinFields0
+	watchstateFields := schema.WatchState{}.Fields()
+	_ = watchstateFields
+	// watchstateDescCreatedAt is the schema descriptor for created_at field.
+	watchstateDescCreatedAt := watchstateMixinFields0[1].Descriptor()
+	// watchstate.DefaultCreatedAt holds the default value on creation for the created_at field.
+	watchstate.DefaultCreatedAt = watchstateDescCreatedAt.Default.(func() time.Time)
+	// watchstateDescExitCode is the schema descriptor for exit_code field.
+	watchstateDescExitCode := watchstateFields[5].Descriptor()
+	// watchstate.DefaultExitCode holds the default value on creation for the exit_code field.
+	watchstate.DefaultExitCode = watchstateDescExitCode.Default.(int)
+	// watchstateDescID is the schema descriptor for id field.
+	watchstateDescID := watchstateMixinFields0[0].Descriptor()
+	// watchstate.DefaultID holds the default value on creation for the id field.
+	watchstate.DefaultID = watchstateDescID.Default.(func() string)
 }
 
 const (

@@ -117,6 +117,26 @@ const (
 	FieldCompletenessCheck = "completeness_check"
 	// FieldMemory holds the string denoting the memory field in the database.
 	FieldMemory = "memory"
+	// FieldFigureCheck holds the string denoting the figure_check field in the database.
+	FieldFigureCheck = "figure_check"
+	// FieldLanguage holds the string denoting the language field in the database.
+	FieldLanguage = "language"
+	// FieldSkipEmpty holds the string denoting the skip_empty field in the database.
+	FieldSkipEmpty = "skip_empty"
+	// FieldParameters holds the string denoting the parameters field in the database.
+	FieldParameters = "parameters"
+	// FieldAudienceDatabaseID holds the string denoting the audience_database_id field in the database.
+	FieldAudienceDatabaseID = "audience_database_id"
+	// FieldAudienceQuery holds the string denoting the audience_query field in the database.
+	FieldAudienceQuery = "audience_query"
+	// FieldAudienceRows holds the string denoting the audience_rows field in the database.
+	FieldAudienceRows = "audience_rows"
+	// FieldAfterScheduleIds holds the string denoting the after_schedule_ids field in the database.
+	FieldAfterScheduleIds = "after_schedule_ids"
+	// FieldAfterWindow holds the string denoting the after_window field in the database.
+	FieldAfterWindow = "after_window"
+	// FieldAlarm holds the string denoting the alarm field in the database.
+	FieldAlarm = "alarm"
 	// FieldConversationMode holds the string denoting the conversation_mode field in the database.
 	FieldConversationMode = "conversation_mode"
 	// FieldConversationID holds the string denoting the conversation_id field in the database.
@@ -197,6 +217,16 @@ var Columns = []string{
 	FieldAutonomy,
 	FieldCompletenessCheck,
 	FieldMemory,
+	FieldFigureCheck,
+	FieldLanguage,
+	FieldSkipEmpty,
+	FieldParameters,
+	FieldAudienceDatabaseID,
+	FieldAudienceQuery,
+	FieldAudienceRows,
+	FieldAfterScheduleIds,
+	FieldAfterWindow,
+	FieldAlarm,
 	FieldConversationMode,
 	FieldConversationID,
 	FieldRunCount,
@@ -296,6 +326,16 @@ var (
 	DefaultCompletenessCheck bool
 	// DefaultMemory holds the default value on creation for the "memory" field.
 	DefaultMemory bool
+	// DefaultSkipEmpty holds the default value on creation for the "skip_empty" field.
+	DefaultSkipEmpty bool
+	// DefaultAudienceDatabaseID holds the default value on creation for the "audience_database_id" field.
+	DefaultAudienceDatabaseID string
+	// DefaultAudienceQuery holds the default value on creation for the "audience_query" field.
+	DefaultAudienceQuery string
+	// DefaultAfterWindow holds the default value on creation for the "after_window" field.
+	DefaultAfterWindow time.Duration
+	// DefaultAlarm holds the default value on creation for the "alarm" field.
+	DefaultAlarm bool
 	// DefaultConversationID holds the default value on creation for the "conversation_id" field.
 	DefaultConversationID string
 	// DefaultRunCount holds the default value on creation for the "run_count" field.
@@ -384,6 +424,7 @@ const (
 	TargetKindDASHBOARD TargetKind = "DASHBOARD"
 	TargetKindHANDLER   TargetKind = "HANDLER"
 	TargetKindSCRIPT    TargetKind = "SCRIPT"
+	TargetKindWATCH     TargetKind = "WATCH"
 )
 
 func (tk TargetKind) String() string {
@@ -393,7 +434,7 @@ func (tk TargetKind) String() string {
 // TargetKindValidator is a validator for the "target_kind" field enum values. It is called by the builders before save.
 func TargetKindValidator(tk TargetKind) error {
 	switch tk {
-	case TargetKindMODEL, TargetKindAGENT, TargetKindFLOW, TargetKindDASHBOARD, TargetKindHANDLER, TargetKindSCRIPT:
+	case TargetKindMODEL, TargetKindAGENT, TargetKindFLOW, TargetKindDASHBOARD, TargetKindHANDLER, TargetKindSCRIPT, TargetKindWATCH:
 		return nil
 	default:
 		return fmt.Errorf("schedule: invalid enum value for target_kind field: %q", tk)
@@ -479,6 +520,61 @@ func AutonomyValidator(a Autonomy) error {
 		return nil
 	default:
 		return fmt.Errorf("schedule: invalid enum value for autonomy field: %q", a)
+	}
+}
+
+// FigureCheck defines the type for the "figure_check" enum field.
+type FigureCheck string
+
+// FigureCheckMARK is the default value of the FigureCheck enum.
+const DefaultFigureCheck = FigureCheckMARK
+
+// FigureCheck values.
+const (
+	FigureCheckOFF    FigureCheck = "OFF"
+	FigureCheckMARK   FigureCheck = "MARK"
+	FigureCheckREPAIR FigureCheck = "REPAIR"
+	FigureCheckHOLD   FigureCheck = "HOLD"
+)
+
+func (fc FigureCheck) String() string {
+	return string(fc)
+}
+
+// FigureCheckValidator is a validator for the "figure_check" field enum values. It is called by the builders before save.
+func FigureCheckValidator(fc FigureCheck) error {
+	switch fc {
+	case FigureCheckOFF, FigureCheckMARK, FigureCheckREPAIR, FigureCheckHOLD:
+		return nil
+	default:
+		return fmt.Errorf("schedule: invalid enum value for figure_check field: %q", fc)
+	}
+}
+
+// Language defines the type for the "language" enum field.
+type Language string
+
+// LanguageEN is the default value of the Language enum.
+const DefaultLanguage = LanguageEN
+
+// Language values.
+const (
+	LanguageEN Language = "EN"
+	LanguageDE Language = "DE"
+	LanguageKO Language = "KO"
+)
+
+func (l Language) String() string {
+	return string(l)
+}
+
+// LanguageValidator is a validator for the "language" field enum values. It is called by the builders before save.
+func LanguageValidator(l Language) error {
+	switch l {
+	case LanguageEN, LanguageDE, LanguageKO:
+		return nil
+	default:
+		return fmt.Errorf("schedule: invalid enum value for language field: %q", l)
 	}
 }
 
@@ -750,6 +846,41 @@ func ByCompletenessCheck(opts ...sql.OrderTermOption) OrderOption {
 // ByMemory orders the results by the memory field.
 func ByMemory(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldMemory, opts...).ToFunc()
+}
+
+// ByFigureCheck orders the results by the figure_check field.
+func ByFigureCheck(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldFigureCheck, opts...).ToFunc()
+}
+
+// ByLanguage orders the results by the language field.
+func ByLanguage(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldLanguage, opts...).ToFunc()
+}
+
+// BySkipEmpty orders the results by the skip_empty field.
+func BySkipEmpty(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldSkipEmpty, opts...).ToFunc()
+}
+
+// ByAudienceDatabaseID orders the results by the audience_database_id field.
+func ByAudienceDatabaseID(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldAudienceDatabaseID, opts...).ToFunc()
+}
+
+// ByAudienceQuery orders the results by the audience_query field.
+func ByAudienceQuery(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldAudienceQuery, opts...).ToFunc()
+}
+
+// ByAfterWindow orders the results by the after_window field.
+func ByAfterWindow(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldAfterWindow, opts...).ToFunc()
+}
+
+// ByAlarm orders the results by the alarm field.
+func ByAlarm(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldAlarm, opts...).ToFunc()
 }
 
 // ByConversationMode orders the results by the conversation_mode field.

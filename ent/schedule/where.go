@@ -276,6 +276,32 @@ func Memory(v bool) predicate.Schedule {
 	return predicate.Schedule(sql.FieldEQ(FieldMemory, v))
 }
 
+// SkipEmpty applies equality check predicate on the "skip_empty" field. It's identical to SkipEmptyEQ.
+func SkipEmpty(v bool) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldSkipEmpty, v))
+}
+
+// AudienceDatabaseID applies equality check predicate on the "audience_database_id" field. It's identical to AudienceDatabaseIDEQ.
+func AudienceDatabaseID(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldAudienceDatabaseID, v))
+}
+
+// AudienceQuery applies equality check predicate on the "audience_query" field. It's identical to AudienceQueryEQ.
+func AudienceQuery(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldAudienceQuery, v))
+}
+
+// AfterWindow applies equality check predicate on the "after_window" field. It's identical to AfterWindowEQ.
+func AfterWindow(v time.Duration) predicate.Schedule {
+	vc := int64(v)
+	return predicate.Schedule(sql.FieldEQ(FieldAfterWindow, vc))
+}
+
+// Alarm applies equality check predicate on the "alarm" field. It's identical to AlarmEQ.
+func Alarm(v bool) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldAlarm, v))
+}
+
 // ConversationID applies equality check predicate on the "conversation_id" field. It's identical to ConversationIDEQ.
 func ConversationID(v string) predicate.Schedule {
 	return predicate.Schedule(sql.FieldEQ(FieldConversationID, v))
@@ -2522,6 +2548,280 @@ func MemoryEQ(v bool) predicate.Schedule {
 // MemoryNEQ applies the NEQ predicate on the "memory" field.
 func MemoryNEQ(v bool) predicate.Schedule {
 	return predicate.Schedule(sql.FieldNEQ(FieldMemory, v))
+}
+
+// FigureCheckEQ applies the EQ predicate on the "figure_check" field.
+func FigureCheckEQ(v FigureCheck) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldFigureCheck, v))
+}
+
+// FigureCheckNEQ applies the NEQ predicate on the "figure_check" field.
+func FigureCheckNEQ(v FigureCheck) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNEQ(FieldFigureCheck, v))
+}
+
+// FigureCheckIn applies the In predicate on the "figure_check" field.
+func FigureCheckIn(vs ...FigureCheck) predicate.Schedule {
+	return predicate.Schedule(sql.FieldIn(FieldFigureCheck, vs...))
+}
+
+// FigureCheckNotIn applies the NotIn predicate on the "figure_check" field.
+func FigureCheckNotIn(vs ...FigureCheck) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNotIn(FieldFigureCheck, vs...))
+}
+
+// LanguageEQ applies the EQ predicate on the "language" field.
+func LanguageEQ(v Language) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldLanguage, v))
+}
+
+// LanguageNEQ applies the NEQ predicate on the "language" field.
+func LanguageNEQ(v Language) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNEQ(FieldLanguage, v))
+}
+
+// LanguageIn applies the In predicate on the "language" field.
+func LanguageIn(vs ...Language) predicate.Schedule {
+	return predicate.Schedule(sql.FieldIn(FieldLanguage, vs...))
+}
+
+// LanguageNotIn applies the NotIn predicate on the "language" field.
+func LanguageNotIn(vs ...Language) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNotIn(FieldLanguage, vs...))
+}
+
+// SkipEmptyEQ applies the EQ predicate on the "skip_empty" field.
+func SkipEmptyEQ(v bool) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldSkipEmpty, v))
+}
+
+// SkipEmptyNEQ applies the NEQ predicate on the "skip_empty" field.
+func SkipEmptyNEQ(v bool) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNEQ(FieldSkipEmpty, v))
+}
+
+// ParametersIsNil applies the IsNil predicate on the "parameters" field.
+func ParametersIsNil() predicate.Schedule {
+	return predicate.Schedule(sql.FieldIsNull(FieldParameters))
+}
+
+// ParametersNotNil applies the NotNil predicate on the "parameters" field.
+func ParametersNotNil() predicate.Schedule {
+	return predicate.Schedule(sql.FieldNotNull(FieldParameters))
+}
+
+// AudienceDatabaseIDEQ applies the EQ predicate on the "audience_database_id" field.
+func AudienceDatabaseIDEQ(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldAudienceDatabaseID, v))
+}
+
+// AudienceDatabaseIDNEQ applies the NEQ predicate on the "audience_database_id" field.
+func AudienceDatabaseIDNEQ(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNEQ(FieldAudienceDatabaseID, v))
+}
+
+// AudienceDatabaseIDIn applies the In predicate on the "audience_database_id" field.
+func AudienceDatabaseIDIn(vs ...string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldIn(FieldAudienceDatabaseID, vs...))
+}
+
+// AudienceDatabaseIDNotIn applies the NotIn predicate on the "audience_database_id" field.
+func AudienceDatabaseIDNotIn(vs ...string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNotIn(FieldAudienceDatabaseID, vs...))
+}
+
+// AudienceDatabaseIDGT applies the GT predicate on the "audience_database_id" field.
+func AudienceDatabaseIDGT(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldGT(FieldAudienceDatabaseID, v))
+}
+
+// AudienceDatabaseIDGTE applies the GTE predicate on the "audience_database_id" field.
+func AudienceDatabaseIDGTE(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldGTE(FieldAudienceDatabaseID, v))
+}
+
+// AudienceDatabaseIDLT applies the LT predicate on the "audience_database_id" field.
+func AudienceDatabaseIDLT(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldLT(FieldAudienceDatabaseID, v))
+}
+
+// AudienceDatabaseIDLTE applies the LTE predicate on the "audience_database_id" field.
+func AudienceDatabaseIDLTE(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldLTE(FieldAudienceDatabaseID, v))
+}
+
+// AudienceDatabaseIDContains applies the Contains predicate on the "audience_database_id" field.
+func AudienceDatabaseIDContains(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldContains(FieldAudienceDatabaseID, v))
+}
+
+// AudienceDatabaseIDHasPrefix applies the HasPrefix predicate on the "audience_database_id" field.
+func AudienceDatabaseIDHasPrefix(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldHasPrefix(FieldAudienceDatabaseID, v))
+}
+
+// AudienceDatabaseIDHasSuffix applies the HasSuffix predicate on the "audience_database_id" field.
+func AudienceDatabaseIDHasSuffix(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldHasSuffix(FieldAudienceDatabaseID, v))
+}
+
+// AudienceDatabaseIDEqualFold applies the EqualFold predicate on the "audience_database_id" field.
+func AudienceDatabaseIDEqualFold(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEqualFold(FieldAudienceDatabaseID, v))
+}
+
+// AudienceDatabaseIDContainsFold applies the ContainsFold predicate on the "audience_database_id" field.
+func AudienceDatabaseIDContainsFold(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldContainsFold(FieldAudienceDatabaseID, v))
+}
+
+// AudienceQueryEQ applies the EQ predicate on the "audience_query" field.
+func AudienceQueryEQ(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldAudienceQuery, v))
+}
+
+// AudienceQueryNEQ applies the NEQ predicate on the "audience_query" field.
+func AudienceQueryNEQ(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNEQ(FieldAudienceQuery, v))
+}
+
+// AudienceQueryIn applies the In predicate on the "audience_query" field.
+func AudienceQueryIn(vs ...string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldIn(FieldAudienceQuery, vs...))
+}
+
+// AudienceQueryNotIn applies the NotIn predicate on the "audience_query" field.
+func AudienceQueryNotIn(vs ...string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNotIn(FieldAudienceQuery, vs...))
+}
+
+// AudienceQueryGT applies the GT predicate on the "audience_query" field.
+func AudienceQueryGT(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldGT(FieldAudienceQuery, v))
+}
+
+// AudienceQueryGTE applies the GTE predicate on the "audience_query" field.
+func AudienceQueryGTE(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldGTE(FieldAudienceQuery, v))
+}
+
+// AudienceQueryLT applies the LT predicate on the "audience_query" field.
+func AudienceQueryLT(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldLT(FieldAudienceQuery, v))
+}
+
+// AudienceQueryLTE applies the LTE predicate on the "audience_query" field.
+func AudienceQueryLTE(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldLTE(FieldAudienceQuery, v))
+}
+
+// AudienceQueryContains applies the Contains predicate on the "audience_query" field.
+func AudienceQueryContains(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldContains(FieldAudienceQuery, v))
+}
+
+// AudienceQueryHasPrefix applies the HasPrefix predicate on the "audience_query" field.
+func AudienceQueryHasPrefix(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldHasPrefix(FieldAudienceQuery, v))
+}
+
+// AudienceQueryHasSuffix applies the HasSuffix predicate on the "audience_query" field.
+func AudienceQueryHasSuffix(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldHasSuffix(FieldAudienceQuery, v))
+}
+
+// AudienceQueryEqualFold applies the EqualFold predicate on the "audience_query" field.
+func AudienceQueryEqualFold(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEqualFold(FieldAudienceQuery, v))
+}
+
+// AudienceQueryContainsFold applies the ContainsFold predicate on the "audience_query" field.
+func AudienceQueryContainsFold(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldContainsFold(FieldAudienceQuery, v))
+}
+
+// AudienceRowsIsNil applies the IsNil predicate on the "audience_rows" field.
+func AudienceRowsIsNil() predicate.Schedule {
+	return predicate.Schedule(sql.FieldIsNull(FieldAudienceRows))
+}
+
+// AudienceRowsNotNil applies the NotNil predicate on the "audience_rows" field.
+func AudienceRowsNotNil() predicate.Schedule {
+	return predicate.Schedule(sql.FieldNotNull(FieldAudienceRows))
+}
+
+// AfterScheduleIdsIsNil applies the IsNil predicate on the "after_schedule_ids" field.
+func AfterScheduleIdsIsNil() predicate.Schedule {
+	return predicate.Schedule(sql.FieldIsNull(FieldAfterScheduleIds))
+}
+
+// AfterScheduleIdsNotNil applies the NotNil predicate on the "after_schedule_ids" field.
+func AfterScheduleIdsNotNil() predicate.Schedule {
+	return predicate.Schedule(sql.FieldNotNull(FieldAfterScheduleIds))
+}
+
+// AfterWindowEQ applies the EQ predicate on the "after_window" field.
+func AfterWindowEQ(v time.Duration) predicate.Schedule {
+	vc := int64(v)
+	return predicate.Schedule(sql.FieldEQ(FieldAfterWindow, vc))
+}
+
+// AfterWindowNEQ applies the NEQ predicate on the "after_window" field.
+func AfterWindowNEQ(v time.Duration) predicate.Schedule {
+	vc := int64(v)
+	return predicate.Schedule(sql.FieldNEQ(FieldAfterWindow, vc))
+}
+
+// AfterWindowIn applies the In predicate on the "after_window" field.
+func AfterWindowIn(vs ...time.Duration) predicate.Schedule {
+	v := make([]any, len(vs))
+	for i := range v {
+		v[i] = int64(vs[i])
+	}
+	return predicate.Schedule(sql.FieldIn(FieldAfterWindow, v...))
+}
+
+// AfterWindowNotIn applies the NotIn predicate on the "after_window" field.
+func AfterWindowNotIn(vs ...time.Duration) predicate.Schedule {
+	v := make([]any, len(vs))
+	for i := range v {
+		v[i] = int64(vs[i])
+	}
+	return predicate.Schedule(sql.FieldNotIn(FieldAfterWindow, v...))
+}
+
+// AfterWindowGT applies the GT predicate on the "after_window" field.
+func AfterWindowGT(v time.Duration) predicate.Schedule {
+	vc := int64(v)
+	return predicate.Schedule(sql.FieldGT(FieldAfterWindow, vc))
+}
+
+// AfterWindowGTE applies the GTE predicate on the "after_window" field.
+func AfterWindowGTE(v time.Duration) predicate.Schedule {
+	vc := int64(v)
+	return predicate.Schedule(sql.FieldGTE(FieldAfterWindow, vc))
+}
+
+// AfterWindowLT applies the LT predicate on the "after_window" field.
+func AfterWindowLT(v time.Duration) predicate.Schedule {
+	vc := int64(v)
+	return predicate.Schedule(sql.FieldLT(FieldAfterWindow, vc))
+}
+
+// AfterWindowLTE applies the LTE predicate on the "after_window" field.
+func AfterWindowLTE(v time.Duration) predicate.Schedule {
+	vc := int64(v)
+	return predicate.Schedule(sql.FieldLTE(FieldAfterWindow, vc))
+}
+
+// AlarmEQ applies the EQ predicate on the "alarm" field.
+func AlarmEQ(v bool) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldAlarm, v))
+}
+
+// AlarmNEQ applies the NEQ predicate on the "alarm" field.
+func AlarmNEQ(v bool) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNEQ(FieldAlarm, v))
 }
 
 // ConversationModeEQ applies the EQ predicate on the "conversation_mode" field.

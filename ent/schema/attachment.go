@@ -14,7 +14,7 @@ func (Attachment) Mixin() []ent.Mixin { return []ent.Mixin{Row{Prefix: "att"}} }
 func (Attachment) Fields() []ent.Field {
 	return []ent.Field{
 		field.String("run_id"),
-		field.Enum("kind").Values("CHART", "EXPORT", "FILE"),
+		field.Enum("kind").Values("CHART", "EXPORT", "FILE", "ROWS").Comment("ROWS is the answer to a query, from which files are made."),
 		field.String("name"),
 		field.String("title").Default(""),
 		field.String("media_type"),

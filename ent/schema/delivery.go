@@ -16,7 +16,7 @@ func (Channel) Mixin() []ent.Mixin { return []ent.Mixin{Row{Prefix: "chn"}} }
 func (Channel) Fields() []ent.Field {
 	return []ent.Field{
 		field.String("name").Unique(),
-		field.Enum("kind").Values("EMAIL", "SLACK", "TEAMS", "DISCORD", "TELEGRAM", "GOOGLE_CHAT", "WEBHOOK").Immutable(),
+		field.Enum("kind").Values("EMAIL", "SLACK", "TEAMS", "DISCORD", "TELEGRAM", "GOOGLE_CHAT", "WEBHOOK", "SLACK_BOT", "PAGERDUTY", "NTFY").Immutable(),
 		field.Bytes("config_sealed").Sensitive(),
 		optionalTime("last_used_at"),
 		text("last_error"),
@@ -42,6 +42,7 @@ func (Notification) Fields() []ent.Field {
 		field.String("change_field").Default(""),
 		field.String("last_seen").Default("").Comment("The hash of the last result, for CHANGE."),
 		field.Bool("respect_quiet_hours").Default(false),
+		field.Strings("attach").Optional(),
 		field.Strings("recipients").Optional(),
 		text("subject"),
 		text("message"),
@@ -111,7 +112,8 @@ func (Alert) Mixin() []ent.Mixin { return []ent.Mixin{Row{Prefix: "alr"}} }
 func (Alert) Fields() []ent.Field {
 	return []ent.Field{
 		field.String("user_id"),
-		field.Enum("kind").Values("MISSED", "DEAD_LETTER", "DELIVERY_FAILED", "BUDGET", "APPROVAL", "RUN_FAILED", "DEVICE_OFFLINE", "FREE_MODELS", "USER_GONE", "CHANNEL_GONE"),
+		field.Enum("kind").Values("MISSED", "DEAD_LETTER", "DELIVERY_FAILED", "BUDGET", "APPROVAL", "RUN_FAILED", "DEVICE_OFFLINE", "FREE_MODELS", "USER_GONE", "CHANNEL_GONE",
+			"MESSAGE_HELD", "UNSUBSCRIBED", "WATCH_ALARM", "SIGN_IN_LAPSED"),
 		field.String("key").Comment("What repeats are grouped by."),
 		field.String("schedule_id").Default(""),
 		field.String("run_id").Default(""),
@@ -123,6 +125,7 @@ func (Alert) Fields() []ent.Field {
 		field.Bool("recovered").Default(false).Comment("It was resolved because the thing worked again."),
 		field.Bool("read").Default(false),
 		field.Bool("mail_due").Default(true),
+		field.Bool("route_due").Default(false),
 	}
 }
 
@@ -135,5 +138,26 @@ func (Alert) Indexes() []ent.Index {
 		index.Fields("key").Annotations(open),
 		index.Fields("schedule_id").Annotations(open),
 		index.Fields("mail_due"),
+		index.Fields("route_due"),
 	}
+}
+
+// Unsubscription is an address that wants no more of a schedule's mail.
+type Unsubscription struct{ ent.Schema }
+
+func (Unsubscription) Mixin() []ent.Mixin { return []ent.Mixin{Row{Prefix: "uns"}} }
+
+func (Unsubscription) Fields() []ent.Field {
+	return []ent.Field{
+		field.String("schedule_id"),
+		field.String("address").Comment("In lower case."),
+	}
+}
+
+func (Unsubscription) Edges() []ent.Edge {
+	return []ent.Edge{parent("schedule", Schedule.Type, cascade)}
+}
+
+func (Unsubscription) Indexes() []ent.Index {
+	return []ent.Index{index.Fields("schedule_id", "address").Unique()}
 }

@@ -21,6 +21,9 @@ func (MCPServer) Fields() []ent.Field {
 		field.Bytes("url_sealed").Sensitive(),
 		field.String("token_header").Default("Authorization"),
 		field.Bytes("token_sealed").Optional().Sensitive(),
+		text("command"),
+		field.String("pool_id").Default("").Comment("Where the command runs."),
+		field.Strings("secret_names").Optional().Comment("The command's environment."),
 	}
 }
 
@@ -43,4 +46,17 @@ func (MCPCredential) Edges() []ent.Edge {
 
 func (MCPCredential) Indexes() []ent.Index {
 	return []ent.Index{index.Fields("server_id", "user_id").Unique(), index.Fields("user_id")}
+}
+
+// CommandCall is a message on its way to a command on a device, and its answer. Any server may hold that connection.
+type CommandCall struct{ ent.Schema }
+
+func (CommandCall) Mixin() []ent.Mixin { return []ent.Mixin{Row{Prefix: "cmc"}} }
+
+func (CommandCall) Fields() []ent.Field {
+	return []ent.Field{
+		field.String("device_id"),
+		field.Bytes("request_sealed").Optional().Sensitive().Comment("Cleared once it is sent."),
+		field.Bytes("answer_sealed").Optional().Sensitive(),
+	}
 }

@@ -40,6 +40,7 @@ func (Model) Fields() []ent.Field {
 		field.Float("output_price").Default(0).Comment("For a million tokens."),
 		field.Bool("input_priced").Default(true).Comment("False while the price is unknown."),
 		field.Bool("output_priced").Default(true),
+		field.String("fallback_model_id").Default(""),
 	}
 }
 

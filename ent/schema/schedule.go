@@ -44,7 +44,7 @@ func (Schedule) Fields() []ent.Field {
 		field.Int("ticks_per_minute").Default(0).Comment("Zero when its ticks are more than a minute apart."),
 		field.String("never_fires").Default("").Comment("Why the stored trigger yields no tick."),
 
-		field.Enum("target_kind").Values("MODEL", "AGENT", "FLOW", "DASHBOARD", "HANDLER", "SCRIPT"),
+		field.Enum("target_kind").Values("MODEL", "AGENT", "FLOW", "DASHBOARD", "HANDLER", "SCRIPT", "WATCH"),
 		field.String("target_id").Comment("The target's id, or the handler's name."),
 		jsonField("target_config"),
 		field.Bytes("target_sealed").Optional().Sensitive(),
@@ -67,6 +67,16 @@ func (Schedule) Fields() []ent.Field {
 		field.Enum("autonomy").Values("READ_ONLY", "ASK", "FULL").Default("FULL"),
 		field.Bool("completeness_check").Default(false),
 		field.Bool("memory").Default(false),
+		field.Enum("figure_check").Values("OFF", "MARK", "REPAIR", "HOLD").Default("MARK"),
+		field.Enum("language").Values("EN", "DE", "KO").Default("EN"),
+		field.Bool("skip_empty").Default(false),
+		jsonField("parameters"),
+		field.String("audience_database_id").Default(""),
+		text("audience_query"),
+		jsonField("audience_rows"),
+		field.Strings("after_schedule_ids").Optional(),
+		duration("after_window"),
+		field.Bool("alarm").Default(false).Comment("Its watch is in alarm."),
 		field.Enum("conversation_mode").Values("OWN", "PER_RUN", "EXISTING").Default("OWN"),
 		field.String("conversation_id").Default("").Comment("Set for EXISTING alone."),
 
@@ -101,5 +111,6 @@ func (Schedule) Indexes() []ent.Index {
 		index.Fields("source", "source_id"),
 		index.Fields("target_missing"),
 		index.Fields("never_fires"),
+		index.Fields("id").StorageKey("schedule_alarm").Annotations(entsql.IndexWhere("alarm")),
 	}
 }

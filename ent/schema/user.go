@@ -80,6 +80,8 @@ func (Token) Fields() []ent.Field {
 		field.String("name").Default("").Comment("An API token's name, or a session's User-Agent."),
 		field.String("address").Default(""),
 		field.Bool("read_only").Default(false),
+		field.Bool("run_only").Default(false),
+		field.String("tag").Default("").Comment("Only schedules with this tag are within its reach."),
 		field.Bool("suspended").Default(false).Comment("Until its user next signs in through the provider."),
 		optionalTime("expires_at"),
 		optionalTime("last_used_at"),

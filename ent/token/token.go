@@ -30,6 +30,10 @@ const (
 	FieldAddress = "address"
 	// FieldReadOnly holds the string denoting the read_only field in the database.
 	FieldReadOnly = "read_only"
+	// FieldRunOnly holds the string denoting the run_only field in the database.
+	FieldRunOnly = "run_only"
+	// FieldTag holds the string denoting the tag field in the database.
+	FieldTag = "tag"
 	// FieldSuspended holds the string denoting the suspended field in the database.
 	FieldSuspended = "suspended"
 	// FieldExpiresAt holds the string denoting the expires_at field in the database.
@@ -59,6 +63,8 @@ var Columns = []string{
 	FieldName,
 	FieldAddress,
 	FieldReadOnly,
+	FieldRunOnly,
+	FieldTag,
 	FieldSuspended,
 	FieldExpiresAt,
 	FieldLastUsedAt,
@@ -90,6 +96,10 @@ var (
 	DefaultAddress string
 	// DefaultReadOnly holds the default value on creation for the "read_only" field.
 	DefaultReadOnly bool
+	// DefaultRunOnly holds the default value on creation for the "run_only" field.
+	DefaultRunOnly bool
+	// DefaultTag holds the default value on creation for the "tag" field.
+	DefaultTag string
 	// DefaultSuspended holds the default value on creation for the "suspended" field.
 	DefaultSuspended bool
 	// DefaultID holds the default value on creation for the "id" field.
@@ -162,6 +172,16 @@ func ByAddress(opts ...sql.OrderTermOption) OrderOption {
 // ByReadOnly orders the results by the read_only field.
 func ByReadOnly(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldReadOnly, opts...).ToFunc()
+}
+
+// ByRunOnly orders the results by the run_only field.
+func ByRunOnly(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldRunOnly, opts...).ToFunc()
+}
+
+// ByTag orders the results by the tag field.
+func ByTag(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldTag, opts...).ToFunc()
 }
 
 // BySuspended orders the results by the suspended field.

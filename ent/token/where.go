@@ -95,6 +95,16 @@ func ReadOnly(v bool) predicate.Token {
 	return predicate.Token(sql.FieldEQ(FieldReadOnly, v))
 }
 
+// RunOnly applies equality check predicate on the "run_only" field. It's identical to RunOnlyEQ.
+func RunOnly(v bool) predicate.Token {
+	return predicate.Token(sql.FieldEQ(FieldRunOnly, v))
+}
+
+// Tag applies equality check predicate on the "tag" field. It's identical to TagEQ.
+func Tag(v string) predicate.Token {
+	return predicate.Token(sql.FieldEQ(FieldTag, v))
+}
+
 // Suspended applies equality check predicate on the "suspended" field. It's identical to SuspendedEQ.
 func Suspended(v bool) predicate.Token {
 	return predicate.Token(sql.FieldEQ(FieldSuspended, v))
@@ -448,6 +458,81 @@ func ReadOnlyEQ(v bool) predicate.Token {
 // ReadOnlyNEQ applies the NEQ predicate on the "read_only" field.
 func ReadOnlyNEQ(v bool) predicate.Token {
 	return predicate.Token(sql.FieldNEQ(FieldReadOnly, v))
+}
+
+// RunOnlyEQ applies the EQ predicate on the "run_only" field.
+func RunOnlyEQ(v bool) predicate.Token {
+	return predicate.Token(sql.FieldEQ(FieldRunOnly, v))
+}
+
+// RunOnlyNEQ applies the NEQ predicate on the "run_only" field.
+func RunOnlyNEQ(v bool) predicate.Token {
+	return predicate.Token(sql.FieldNEQ(FieldRunOnly, v))
+}
+
+// TagEQ applies the EQ predicate on the "tag" field.
+func TagEQ(v string) predicate.Token {
+	return predicate.Token(sql.FieldEQ(FieldTag, v))
+}
+
+// TagNEQ applies the NEQ predicate on the "tag" field.
+func TagNEQ(v string) predicate.Token {
+	return predicate.Token(sql.FieldNEQ(FieldTag, v))
+}
+
+// TagIn applies the In predicate on the "tag" field.
+func TagIn(vs ...string) predicate.Token {
+	return predicate.Token(sql.FieldIn(FieldTag, vs...))
+}
+
+// TagNotIn applies the NotIn predicate on the "tag" field.
+func TagNotIn(vs ...string) predicate.Token {
+	return predicate.Token(sql.FieldNotIn(FieldTag, vs...))
+}
+
+// TagGT applies the GT predicate on the "tag" field.
+func TagGT(v string) predicate.Token {
+	return predicate.Token(sql.FieldGT(FieldTag, v))
+}
+
+// TagGTE applies the GTE predicate on the "tag" field.
+func TagGTE(v string) predicate.Token {
+	return predicate.Token(sql.FieldGTE(FieldTag, v))
+}
+
+// TagLT applies the LT predicate on the "tag" field.
+func TagLT(v string) predicate.Token {
+	return predicate.Token(sql.FieldLT(FieldTag, v))
+}
+
+// TagLTE applies the LTE predicate on the "tag" field.
+func TagLTE(v string) predicate.Token {
+	return predicate.Token(sql.FieldLTE(FieldTag, v))
+}
+
+// TagContains applies the Contains predicate on the "tag" field.
+func TagContains(v string) predicate.Token {
+	return predicate.Token(sql.FieldContains(FieldTag, v))
+}
+
+// TagHasPrefix applies the HasPrefix predicate on the "tag" field.
+func TagHasPrefix(v string) predicate.Token {
+	return predicate.Token(sql.FieldHasPrefix(FieldTag, v))
+}
+
+// TagHasSuffix applies the HasSuffix predicate on the "tag" field.
+func TagHasSuffix(v string) predicate.Token {
+	return predicate.Token(sql.FieldHasSuffix(FieldTag, v))
+}
+
+// TagEqualFold applies the EqualFold predicate on the "tag" field.
+func TagEqualFold(v string) predicate.Token {
+	return predicate.Token(sql.FieldEqualFold(FieldTag, v))
+}
+
+// TagContainsFold applies the ContainsFold predicate on the "tag" field.
+func TagContainsFold(v string) predicate.Token {
+	return predicate.Token(sql.FieldContainsFold(FieldTag, v))
 }
 
 // SuspendedEQ applies the EQ predicate on the "suspended" field.

@@ -8,7 +8,7 @@ test("a result goes to a channel; a refusal reaches the inbox and is resent", as
 }) => {
   await page.goto("/settings/channels");
   await press(page, "Add a channel");
-  await pick(page, "Service", "Slack");
+  await pick(page, "Service", /^Slack$/);
   const dialog = page.getByRole("dialog");
   await field(dialog, "Name").fill("Sales room");
   await field(dialog, "Webhook URL").fill(`${receiver.url}/hook`);

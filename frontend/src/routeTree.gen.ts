@@ -21,6 +21,7 @@ import { Route as AppQueueRouteImport } from "./routes/_app/queue";
 import { Route as AppSchedulerUsersRouteImport } from "./routes/_app/scheduler-users";
 import { Route as AppSettingsRouteRouteImport } from "./routes/_app/settings/route";
 import { Route as AppUsageRouteImport } from "./routes/_app/usage";
+import { Route as AppVariablesRouteImport } from "./routes/_app/variables";
 import { Route as AppAgentsIndexRouteImport } from "./routes/_app/agents/index";
 import { Route as AppAgentsAgentIdRouteImport } from "./routes/_app/agents/$agentId";
 import { Route as AppAgentsNewRouteImport } from "./routes/_app/agents/new";
@@ -35,6 +36,7 @@ import { Route as AppFlowsFlowIdRouteImport } from "./routes/_app/flows/$flowId"
 import { Route as AppFlowsNewRouteImport } from "./routes/_app/flows/new";
 import { Route as AppKnowledgeIndexRouteImport } from "./routes/_app/knowledge/index";
 import { Route as AppKnowledgeBaseIdRouteImport } from "./routes/_app/knowledge/$baseId";
+import { Route as AppRunsIndexRouteImport } from "./routes/_app/runs.index";
 import { Route as AppRunsRunIdRouteImport } from "./routes/_app/runs.$runId";
 import { Route as AppSchedulerIndexRouteImport } from "./routes/_app/scheduler/index";
 import { Route as AppSchedulerNewRouteImport } from "./routes/_app/scheduler/new";
@@ -48,6 +50,7 @@ import { Route as AppSettingsBudgetsRouteImport } from "./routes/_app/settings/b
 import { Route as AppSettingsChannelsRouteImport } from "./routes/_app/settings/channels";
 import { Route as AppSettingsDevicesRouteImport } from "./routes/_app/settings/devices";
 import { Route as AppSettingsGroupsRouteImport } from "./routes/_app/settings/groups";
+import { Route as AppSettingsMaintenanceRouteImport } from "./routes/_app/settings/maintenance";
 import { Route as AppSettingsPermissionsRouteImport } from "./routes/_app/settings/permissions";
 import { Route as AppSettingsProfileRouteImport } from "./routes/_app/settings/profile";
 import { Route as AppSettingsProvidersRouteImport } from "./routes/_app/settings/providers";
@@ -113,6 +116,11 @@ const AppSettingsRouteRoute = AppSettingsRouteRouteImport.update({
 const AppUsageRoute = AppUsageRouteImport.update({
   id: "/usage",
   path: "/usage",
+  getParentRoute: () => AppRoute,
+} as any);
+const AppVariablesRoute = AppVariablesRouteImport.update({
+  id: "/variables",
+  path: "/variables",
   getParentRoute: () => AppRoute,
 } as any);
 const AppAgentsIndexRoute = AppAgentsIndexRouteImport.update({
@@ -186,6 +194,11 @@ const AppKnowledgeBaseIdRoute = AppKnowledgeBaseIdRouteImport.update({
   path: "/knowledge/$baseId",
   getParentRoute: () => AppRoute,
 } as any);
+const AppRunsIndexRoute = AppRunsIndexRouteImport.update({
+  id: "/runs/",
+  path: "/runs/",
+  getParentRoute: () => AppRoute,
+} as any);
 const AppRunsRunIdRoute = AppRunsRunIdRouteImport.update({
   id: "/runs/$runId",
   path: "/runs/$runId",
@@ -251,6 +264,11 @@ const AppSettingsGroupsRoute = AppSettingsGroupsRouteImport.update({
   path: "/groups",
   getParentRoute: () => AppSettingsRouteRoute,
 } as any);
+const AppSettingsMaintenanceRoute = AppSettingsMaintenanceRouteImport.update({
+  id: "/maintenance",
+  path: "/maintenance",
+  getParentRoute: () => AppSettingsRouteRoute,
+} as any);
 const AppSettingsPermissionsRoute = AppSettingsPermissionsRouteImport.update({
   id: "/permissions",
   path: "/permissions",
@@ -300,6 +318,7 @@ export interface FileRoutesByFullPath {
   "/queue": typeof AppQueueRoute;
   "/scheduler-users": typeof AppSchedulerUsersRoute;
   "/usage": typeof AppUsageRoute;
+  "/variables": typeof AppVariablesRoute;
   "/agents/$agentId": typeof AppAgentsAgentIdRoute;
   "/agents/new": typeof AppAgentsNewRoute;
   "/c/$conversationId": typeof AppCConversationIdRoute;
@@ -319,6 +338,7 @@ export interface FileRoutesByFullPath {
   "/settings/channels": typeof AppSettingsChannelsRoute;
   "/settings/devices": typeof AppSettingsDevicesRoute;
   "/settings/groups": typeof AppSettingsGroupsRoute;
+  "/settings/maintenance": typeof AppSettingsMaintenanceRoute;
   "/settings/permissions": typeof AppSettingsPermissionsRoute;
   "/settings/profile": typeof AppSettingsProfileRoute;
   "/settings/providers": typeof AppSettingsProvidersRoute;
@@ -330,6 +350,7 @@ export interface FileRoutesByFullPath {
   "/databases/": typeof AppDatabasesIndexRoute;
   "/flows/": typeof AppFlowsIndexRoute;
   "/knowledge/": typeof AppKnowledgeIndexRoute;
+  "/runs/": typeof AppRunsIndexRoute;
   "/scheduler/": typeof AppSchedulerIndexRoute;
   "/scripts/": typeof AppScriptsIndexRoute;
   "/settings/": typeof AppSettingsIndexRoute;
@@ -345,6 +366,7 @@ export interface FileRoutesByTo {
   "/queue": typeof AppQueueRoute;
   "/scheduler-users": typeof AppSchedulerUsersRoute;
   "/usage": typeof AppUsageRoute;
+  "/variables": typeof AppVariablesRoute;
   "/": typeof AppIndexRoute;
   "/agents/$agentId": typeof AppAgentsAgentIdRoute;
   "/agents/new": typeof AppAgentsNewRoute;
@@ -365,6 +387,7 @@ export interface FileRoutesByTo {
   "/settings/channels": typeof AppSettingsChannelsRoute;
   "/settings/devices": typeof AppSettingsDevicesRoute;
   "/settings/groups": typeof AppSettingsGroupsRoute;
+  "/settings/maintenance": typeof AppSettingsMaintenanceRoute;
   "/settings/permissions": typeof AppSettingsPermissionsRoute;
   "/settings/profile": typeof AppSettingsProfileRoute;
   "/settings/providers": typeof AppSettingsProvidersRoute;
@@ -376,6 +399,7 @@ export interface FileRoutesByTo {
   "/databases": typeof AppDatabasesIndexRoute;
   "/flows": typeof AppFlowsIndexRoute;
   "/knowledge": typeof AppKnowledgeIndexRoute;
+  "/runs": typeof AppRunsIndexRoute;
   "/scheduler": typeof AppSchedulerIndexRoute;
   "/scripts": typeof AppScriptsIndexRoute;
   "/settings": typeof AppSettingsIndexRoute;
@@ -394,6 +418,7 @@ export interface FileRoutesById {
   "/_app/queue": typeof AppQueueRoute;
   "/_app/scheduler-users": typeof AppSchedulerUsersRoute;
   "/_app/usage": typeof AppUsageRoute;
+  "/_app/variables": typeof AppVariablesRoute;
   "/_app/": typeof AppIndexRoute;
   "/_app/agents/$agentId": typeof AppAgentsAgentIdRoute;
   "/_app/agents/new": typeof AppAgentsNewRoute;
@@ -414,6 +439,7 @@ export interface FileRoutesById {
   "/_app/settings/channels": typeof AppSettingsChannelsRoute;
   "/_app/settings/devices": typeof AppSettingsDevicesRoute;
   "/_app/settings/groups": typeof AppSettingsGroupsRoute;
+  "/_app/settings/maintenance": typeof AppSettingsMaintenanceRoute;
   "/_app/settings/permissions": typeof AppSettingsPermissionsRoute;
   "/_app/settings/profile": typeof AppSettingsProfileRoute;
   "/_app/settings/providers": typeof AppSettingsProvidersRoute;
@@ -425,6 +451,7 @@ export interface FileRoutesById {
   "/_app/databases/": typeof AppDatabasesIndexRoute;
   "/_app/flows/": typeof AppFlowsIndexRoute;
   "/_app/knowledge/": typeof AppKnowledgeIndexRoute;
+  "/_app/runs/": typeof AppRunsIndexRoute;
   "/_app/scheduler/": typeof AppSchedulerIndexRoute;
   "/_app/scripts/": typeof AppScriptsIndexRoute;
   "/_app/settings/": typeof AppSettingsIndexRoute;
@@ -444,6 +471,7 @@ export interface FileRouteTypes {
     | "/queue"
     | "/scheduler-users"
     | "/usage"
+    | "/variables"
     | "/agents/$agentId"
     | "/agents/new"
     | "/c/$conversationId"
@@ -463,6 +491,7 @@ export interface FileRouteTypes {
     | "/settings/channels"
     | "/settings/devices"
     | "/settings/groups"
+    | "/settings/maintenance"
     | "/settings/permissions"
     | "/settings/profile"
     | "/settings/providers"
@@ -474,6 +503,7 @@ export interface FileRouteTypes {
     | "/databases/"
     | "/flows/"
     | "/knowledge/"
+    | "/runs/"
     | "/scheduler/"
     | "/scripts/"
     | "/settings/"
@@ -489,6 +519,7 @@ export interface FileRouteTypes {
     | "/queue"
     | "/scheduler-users"
     | "/usage"
+    | "/variables"
     | "/"
     | "/agents/$agentId"
     | "/agents/new"
@@ -509,6 +540,7 @@ export interface FileRouteTypes {
     | "/settings/channels"
     | "/settings/devices"
     | "/settings/groups"
+    | "/settings/maintenance"
     | "/settings/permissions"
     | "/settings/profile"
     | "/settings/providers"
@@ -520,6 +552,7 @@ export interface FileRouteTypes {
     | "/databases"
     | "/flows"
     | "/knowledge"
+    | "/runs"
     | "/scheduler"
     | "/scripts"
     | "/settings"
@@ -537,6 +570,7 @@ export interface FileRouteTypes {
     | "/_app/queue"
     | "/_app/scheduler-users"
     | "/_app/usage"
+    | "/_app/variables"
     | "/_app/"
     | "/_app/agents/$agentId"
     | "/_app/agents/new"
@@ -557,6 +591,7 @@ export interface FileRouteTypes {
     | "/_app/settings/channels"
     | "/_app/settings/devices"
     | "/_app/settings/groups"
+    | "/_app/settings/maintenance"
     | "/_app/settings/permissions"
     | "/_app/settings/profile"
     | "/_app/settings/providers"
@@ -568,6 +603,7 @@ export interface FileRouteTypes {
     | "/_app/databases/"
     | "/_app/flows/"
     | "/_app/knowledge/"
+    | "/_app/runs/"
     | "/_app/scheduler/"
     | "/_app/scripts/"
     | "/_app/settings/"
@@ -664,6 +700,13 @@ declare module "@tanstack/react-router" {
       path: "/usage";
       fullPath: "/usage";
       preLoaderRoute: typeof AppUsageRouteImport;
+      parentRoute: typeof AppRoute;
+    };
+    "/_app/variables": {
+      id: "/_app/variables";
+      path: "/variables";
+      fullPath: "/variables";
+      preLoaderRoute: typeof AppVariablesRouteImport;
       parentRoute: typeof AppRoute;
     };
     "/_app/agents/": {
@@ -764,6 +807,13 @@ declare module "@tanstack/react-router" {
       preLoaderRoute: typeof AppKnowledgeBaseIdRouteImport;
       parentRoute: typeof AppRoute;
     };
+    "/_app/runs/": {
+      id: "/_app/runs/";
+      path: "/runs";
+      fullPath: "/runs/";
+      preLoaderRoute: typeof AppRunsIndexRouteImport;
+      parentRoute: typeof AppRoute;
+    };
     "/_app/runs/$runId": {
       id: "/_app/runs/$runId";
       path: "/runs/$runId";
@@ -855,6 +905,13 @@ declare module "@tanstack/react-router" {
       preLoaderRoute: typeof AppSettingsGroupsRouteImport;
       parentRoute: typeof AppSettingsRouteRoute;
     };
+    "/_app/settings/maintenance": {
+      id: "/_app/settings/maintenance";
+      path: "/maintenance";
+      fullPath: "/settings/maintenance";
+      preLoaderRoute: typeof AppSettingsMaintenanceRouteImport;
+      parentRoute: typeof AppSettingsRouteRoute;
+    };
     "/_app/settings/permissions": {
       id: "/_app/settings/permissions";
       path: "/permissions";
@@ -914,6 +971,7 @@ interface AppSettingsRouteRouteChildren {
   AppSettingsChannelsRoute: typeof AppSettingsChannelsRoute;
   AppSettingsDevicesRoute: typeof AppSettingsDevicesRoute;
   AppSettingsGroupsRoute: typeof AppSettingsGroupsRoute;
+  AppSettingsMaintenanceRoute: typeof AppSettingsMaintenanceRoute;
   AppSettingsPermissionsRoute: typeof AppSettingsPermissionsRoute;
   AppSettingsProfileRoute: typeof AppSettingsProfileRoute;
   AppSettingsProvidersRoute: typeof AppSettingsProvidersRoute;
@@ -930,6 +988,7 @@ const AppSettingsRouteRouteChildren: AppSettingsRouteRouteChildren = {
   AppSettingsChannelsRoute: AppSettingsChannelsRoute,
   AppSettingsDevicesRoute: AppSettingsDevicesRoute,
   AppSettingsGroupsRoute: AppSettingsGroupsRoute,
+  AppSettingsMaintenanceRoute: AppSettingsMaintenanceRoute,
   AppSettingsPermissionsRoute: AppSettingsPermissionsRoute,
   AppSettingsProfileRoute: AppSettingsProfileRoute,
   AppSettingsProvidersRoute: AppSettingsProvidersRoute,
@@ -951,6 +1010,7 @@ interface AppRouteChildren {
   AppQueueRoute: typeof AppQueueRoute;
   AppSchedulerUsersRoute: typeof AppSchedulerUsersRoute;
   AppUsageRoute: typeof AppUsageRoute;
+  AppVariablesRoute: typeof AppVariablesRoute;
   AppIndexRoute: typeof AppIndexRoute;
   AppAgentsAgentIdRoute: typeof AppAgentsAgentIdRoute;
   AppAgentsNewRoute: typeof AppAgentsNewRoute;
@@ -970,6 +1030,7 @@ interface AppRouteChildren {
   AppDatabasesIndexRoute: typeof AppDatabasesIndexRoute;
   AppFlowsIndexRoute: typeof AppFlowsIndexRoute;
   AppKnowledgeIndexRoute: typeof AppKnowledgeIndexRoute;
+  AppRunsIndexRoute: typeof AppRunsIndexRoute;
   AppSchedulerIndexRoute: typeof AppSchedulerIndexRoute;
   AppScriptsIndexRoute: typeof AppScriptsIndexRoute;
   AppSchedulerScheduleIdEditRoute: typeof AppSchedulerScheduleIdEditRoute;
@@ -984,6 +1045,7 @@ const AppRouteChildren: AppRouteChildren = {
   AppQueueRoute: AppQueueRoute,
   AppSchedulerUsersRoute: AppSchedulerUsersRoute,
   AppUsageRoute: AppUsageRoute,
+  AppVariablesRoute: AppVariablesRoute,
   AppIndexRoute: AppIndexRoute,
   AppAgentsAgentIdRoute: AppAgentsAgentIdRoute,
   AppAgentsNewRoute: AppAgentsNewRoute,
@@ -1003,6 +1065,7 @@ const AppRouteChildren: AppRouteChildren = {
   AppDatabasesIndexRoute: AppDatabasesIndexRoute,
   AppFlowsIndexRoute: AppFlowsIndexRoute,
   AppKnowledgeIndexRoute: AppKnowledgeIndexRoute,
+  AppRunsIndexRoute: AppRunsIndexRoute,
   AppSchedulerIndexRoute: AppSchedulerIndexRoute,
   AppScriptsIndexRoute: AppScriptsIndexRoute,
   AppSchedulerScheduleIdEditRoute: AppSchedulerScheduleIdEditRoute,

@@ -446,6 +446,29 @@ func (ec *executionContext) fieldContext_ChannelSettings_chatId(_ context.Contex
 	return graphql.NewScalarFieldContext("ChannelSettings", field, false, false, "String")
 }
 
+func (ec *executionContext) _ChannelSettings_apiUrl(ctx context.Context, field graphql.CollectedField, obj *api.ChannelSettings) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChannelSettings_apiUrl(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.APIURL, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ChannelSettings_apiUrl(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChannelSettings", field, false, false, "String")
+}
+
 func (ec *executionContext) _ChannelTest_ok(ctx context.Context, field graphql.CollectedField, obj *api.ChannelTest) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -681,7 +704,7 @@ func (ec *executionContext) unmarshalInputChannelConfigInput(ctx context.Context
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"email", "slack", "teams", "discord", "googleChat", "telegram", "webhook"}
+	fieldsInOrder := [...]string{"email", "slack", "teams", "discord", "googleChat", "telegram", "webhook", "slackBot", "pagerDuty", "ntfy"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -737,6 +760,27 @@ func (ec *executionContext) unmarshalInputChannelConfigInput(ctx context.Context
 				return it, err
 			}
 			it.Webhook = data
+		case "slackBot":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("slackBot"))
+			data, err := ec.unmarshalOSlackBotInput2ᚖbelfryᚋinternalᚋapiᚐSlackBotInput(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SlackBot = data
+		case "pagerDuty":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("pagerDuty"))
+			data, err := ec.unmarshalOPagerDutyInput2ᚖbelfryᚋinternalᚋapiᚐPagerDutyInput(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.PagerDuty = data
+		case "ntfy":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("ntfy"))
+			data, err := ec.unmarshalONtfyInput2ᚖbelfryᚋinternalᚋapiᚐNtfyInput(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Ntfy = data
 		}
 	}
 	return it, nil
@@ -1165,6 +1209,11 @@ func (ec *executionContext) _ChannelSettings(ctx context.Context, sel ast.Select
 			}
 		case "chatId":
 			out.Values[i] = ec._ChannelSettings_chatId(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "apiUrl":
+			out.Values[i] = ec._ChannelSettings_apiUrl(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}

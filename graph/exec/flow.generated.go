@@ -616,6 +616,38 @@ func (ec *executionContext) fieldContext_FlowAction_script(_ context.Context, fi
 	return fc, nil
 }
 
+func (ec *executionContext) _FlowAction_chart(ctx context.Context, field graphql.CollectedField, obj *api.FlowAction) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FlowAction_chart(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Chart, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *api.FlowChartAction) graphql.Marshaler {
+			return ec.marshalOFlowChartAction2ᚖbelfryᚋinternalᚋapiᚐFlowChartAction(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_FlowAction_chart(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "FlowAction",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_FlowChartAction(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _FlowAgentAction_agentId(ctx context.Context, field graphql.CollectedField, obj *api.FlowAgentAction) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -683,6 +715,98 @@ func (ec *executionContext) _FlowApprovalAction_message(ctx context.Context, fie
 }
 func (ec *executionContext) fieldContext_FlowApprovalAction_message(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("FlowApprovalAction", field, false, false, "String")
+}
+
+func (ec *executionContext) _FlowChartAction_step(ctx context.Context, field graphql.CollectedField, obj *api.FlowChartAction) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FlowChartAction_step(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Step, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FlowChartAction_step(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FlowChartAction", field, false, false, "String")
+}
+
+func (ec *executionContext) _FlowChartAction_kind(ctx context.Context, field graphql.CollectedField, obj *api.FlowChartAction) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FlowChartAction_kind(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Kind, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v api.DashboardPanelKind) graphql.Marshaler {
+			return ec.marshalNDashboardPanelKind2belfryᚋinternalᚋapiᚐDashboardPanelKind(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FlowChartAction_kind(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FlowChartAction", field, false, false, "DashboardPanelKind")
+}
+
+func (ec *executionContext) _FlowChartAction_title(ctx context.Context, field graphql.CollectedField, obj *api.FlowChartAction) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FlowChartAction_title(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Title, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FlowChartAction_title(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FlowChartAction", field, false, false, "String")
+}
+
+func (ec *executionContext) _FlowChartAction_columns(ctx context.Context, field graphql.CollectedField, obj *api.FlowChartAction) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FlowChartAction_columns(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Columns, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalOString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_FlowChartAction_columns(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FlowChartAction", field, false, false, "String")
 }
 
 func (ec *executionContext) _FlowConditionAction_expression(ctx context.Context, field graphql.CollectedField, obj *api.FlowConditionAction) (ret graphql.Marshaler) {
@@ -1342,6 +1466,75 @@ func (ec *executionContext) fieldContext_FlowStep_action(_ context.Context, fiel
 	return fc, nil
 }
 
+func (ec *executionContext) _FlowStep_continueOnError(ctx context.Context, field graphql.CollectedField, obj *api.FlowStep) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FlowStep_continueOnError(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ContinueOnError, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *bool) graphql.Marshaler {
+			return ec.marshalOBoolean2ᚖbool(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_FlowStep_continueOnError(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FlowStep", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _FlowStep_retries(ctx context.Context, field graphql.CollectedField, obj *api.FlowStep) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FlowStep_retries(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Retries, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_FlowStep_retries(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FlowStep", field, false, false, "Int")
+}
+
+func (ec *executionContext) _FlowStep_retryDelay(ctx context.Context, field graphql.CollectedField, obj *api.FlowStep) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FlowStep_retryDelay(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RetryDelay, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Duration) graphql.Marshaler {
+			return ec.marshalOMilliseconds2ᚖtimeᚐDuration(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_FlowStep_retryDelay(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FlowStep", field, false, false, "Milliseconds")
+}
+
 func (ec *executionContext) _FlowStepRun_key(ctx context.Context, field graphql.CollectedField, obj *api.FlowStepRun) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -1697,7 +1890,7 @@ func (ec *executionContext) unmarshalInputFlowActionInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"model", "agent", "sql", "http", "condition", "forEach", "approval", "script"}
+	fieldsInOrder := [...]string{"model", "agent", "sql", "http", "condition", "forEach", "approval", "script", "chart"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -1760,6 +1953,13 @@ func (ec *executionContext) unmarshalInputFlowActionInput(ctx context.Context, o
 				return it, err
 			}
 			it.Script = data
+		case "chart":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("chart"))
+			data, err := ec.unmarshalOFlowChartActionInput2ᚖbelfryᚋinternalᚋapiᚐFlowChartActionInput(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Chart = data
 		}
 	}
 	return it, nil
@@ -1827,6 +2027,57 @@ func (ec *executionContext) unmarshalInputFlowApprovalActionInput(ctx context.Co
 				return it, err
 			}
 			it.Message = data
+		}
+	}
+	return it, nil
+}
+
+func (ec *executionContext) unmarshalInputFlowChartActionInput(ctx context.Context, obj any) (api.FlowChartActionInput, error) {
+	var it api.FlowChartActionInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"step", "kind", "title", "columns"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "step":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("step"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Step = data
+		case "kind":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("kind"))
+			data, err := ec.unmarshalNDashboardPanelKind2belfryᚋinternalᚋapiᚐDashboardPanelKind(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Kind = data
+		case "title":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("title"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Title = data
+		case "columns":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("columns"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Columns = data
 		}
 	}
 	return it, nil
@@ -2164,7 +2415,7 @@ func (ec *executionContext) unmarshalInputFlowStepInput(ctx context.Context, obj
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"key", "after", "when", "unless", "join", "inside", "action"}
+	fieldsInOrder := [...]string{"key", "after", "when", "unless", "join", "inside", "action", "continueOnError", "retries", "retryDelay"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -2220,6 +2471,27 @@ func (ec *executionContext) unmarshalInputFlowStepInput(ctx context.Context, obj
 				return it, err
 			}
 			it.Action = data
+		case "continueOnError":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("continueOnError"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ContinueOnError = data
+		case "retries":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("retries"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Retries = data
+		case "retryDelay":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("retryDelay"))
+			data, err := ec.unmarshalOMilliseconds2ᚖtimeᚐDuration(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.RetryDelay = data
 		}
 	}
 	return it, nil
@@ -2435,6 +2707,11 @@ func (ec *executionContext) _FlowAction(ctx context.Context, sel ast.SelectionSe
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
+		case "chart":
+			out.Values[i] = ec._FlowAction_chart(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -2504,6 +2781,54 @@ func (ec *executionContext) _FlowApprovalAction(ctx context.Context, sel ast.Sel
 		case "message":
 			out.Values[i] = ec._FlowApprovalAction_message(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var flowChartActionImplementors = []string{"FlowChartAction"}
+
+func (ec *executionContext) _FlowChartAction(ctx context.Context, sel ast.SelectionSet, obj *api.FlowChartAction) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, flowChartActionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("FlowChartAction")
+		case "step":
+			out.Values[i] = ec._FlowChartAction_step(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "kind":
+			out.Values[i] = ec._FlowChartAction_kind(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "title":
+			out.Values[i] = ec._FlowChartAction_title(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "columns":
+			out.Values[i] = ec._FlowChartAction_columns(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		default:
@@ -2921,6 +3246,21 @@ func (ec *executionContext) _FlowStep(ctx context.Context, sel ast.SelectionSet,
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "continueOnError":
+			out.Values[i] = ec._FlowStep_continueOnError(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "retries":
+			out.Values[i] = ec._FlowStep_retries(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "retryDelay":
+			out.Values[i] = ec._FlowStep_retryDelay(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -3098,6 +3438,11 @@ func (ec *executionContext) unmarshalNFlowScriptVariableInput2ᚖbelfryᚋintern
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNFlowSqlActionInput2belfryᚋinternalᚋapiᚐFlowSQLActionInput(ctx context.Context, v any) (api.FlowSQLActionInput, error) {
+	res, err := ec.unmarshalInputFlowSqlActionInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalNFlowStep2ᚕᚖbelfryᚋinternalᚋapiᚐFlowStepᚄ(ctx context.Context, sel ast.SelectionSet, v []*api.FlowStep) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -3214,6 +3559,21 @@ func (ec *executionContext) unmarshalOFlowApprovalActionInput2ᚖbelfryᚋintern
 		return nil, nil
 	}
 	res, err := ec.unmarshalInputFlowApprovalActionInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOFlowChartAction2ᚖbelfryᚋinternalᚋapiᚐFlowChartAction(ctx context.Context, sel ast.SelectionSet, v *api.FlowChartAction) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._FlowChartAction(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOFlowChartActionInput2ᚖbelfryᚋinternalᚋapiᚐFlowChartActionInput(ctx context.Context, v any) (*api.FlowChartActionInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputFlowChartActionInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 

@@ -277,6 +277,29 @@ func (ec *executionContext) fieldContext_TrendPoint_cost(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("TrendPoint", field, false, false, "Float")
 }
 
+func (ec *executionContext) _TrendPoint_traced(ctx context.Context, field graphql.CollectedField, obj *api.TrendPoint) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_TrendPoint_traced(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Traced, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *float64) graphql.Marshaler {
+			return ec.marshalOFloat2ᚖfloat64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_TrendPoint_traced(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("TrendPoint", field, false, false, "Float")
+}
+
 // endregion **************************** field.gotpl *****************************
 
 // region    **************************** input.gotpl *****************************
@@ -353,6 +376,11 @@ func (ec *executionContext) _TrendPoint(ctx context.Context, sel ast.SelectionSe
 		case "cost":
 			out.Values[i] = ec._TrendPoint_cost(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "traced":
+			out.Values[i] = ec._TrendPoint_traced(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		default:

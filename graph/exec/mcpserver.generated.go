@@ -20,6 +20,8 @@ import (
 
 type McpServerResolver interface {
 	HasToken(ctx context.Context, obj *ent.MCPServer) (bool, error)
+
+	SignedIn(ctx context.Context, obj *ent.MCPServer) (*bool, error)
 }
 
 // endregion ************************** generated!.gotpl **************************
@@ -273,6 +275,98 @@ func (ec *executionContext) fieldContext_McpServer_revision(_ context.Context, f
 	return graphql.NewScalarFieldContext("McpServer", field, false, false, "ID")
 }
 
+func (ec *executionContext) _McpServer_command(ctx context.Context, field graphql.CollectedField, obj *ent.MCPServer) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_McpServer_command(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Command, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_McpServer_command(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("McpServer", field, false, false, "String")
+}
+
+func (ec *executionContext) _McpServer_poolId(ctx context.Context, field graphql.CollectedField, obj *ent.MCPServer) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_McpServer_poolId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PoolID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_McpServer_poolId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("McpServer", field, false, false, "ID")
+}
+
+func (ec *executionContext) _McpServer_secretNames(ctx context.Context, field graphql.CollectedField, obj *ent.MCPServer) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_McpServer_secretNames(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SecretNames, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_McpServer_secretNames(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("McpServer", field, false, false, "String")
+}
+
+func (ec *executionContext) _McpServer_signedIn(ctx context.Context, field graphql.CollectedField, obj *ent.MCPServer) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_McpServer_signedIn(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.McpServer().SignedIn(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *bool) graphql.Marshaler {
+			return ec.marshalOBoolean2ᚖbool(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_McpServer_signedIn(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("McpServer", field, true, true, "Boolean")
+}
+
 func (ec *executionContext) _McpServerTool_name(ctx context.Context, field graphql.CollectedField, obj *api.McpServerTool) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -357,7 +451,7 @@ func (ec *executionContext) unmarshalInputCreateMcpServerInput(ctx context.Conte
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "url", "description", "private", "personal", "tokenHeader", "token"}
+	fieldsInOrder := [...]string{"name", "url", "description", "private", "personal", "tokenHeader", "token", "command", "poolId", "secretNames"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -373,7 +467,7 @@ func (ec *executionContext) unmarshalInputCreateMcpServerInput(ctx context.Conte
 			it.Name = data
 		case "url":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("url"))
-			data, err := ec.unmarshalNString2string(ctx, v)
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -413,6 +507,27 @@ func (ec *executionContext) unmarshalInputCreateMcpServerInput(ctx context.Conte
 				return it, err
 			}
 			it.Token = data
+		case "command":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("command"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Command = data
+		case "poolId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("poolId"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.PoolID = data
+		case "secretNames":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("secretNames"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SecretNames = data
 		}
 	}
 	return it, nil
@@ -429,7 +544,7 @@ func (ec *executionContext) unmarshalInputUpdateMcpServerInput(ctx context.Conte
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "url", "description", "private", "personal", "tokenHeader", "token", "expectedRevision"}
+	fieldsInOrder := [...]string{"name", "url", "description", "private", "personal", "tokenHeader", "token", "expectedRevision", "command", "poolId", "secretNames"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -492,6 +607,27 @@ func (ec *executionContext) unmarshalInputUpdateMcpServerInput(ctx context.Conte
 				return it, err
 			}
 			it.ExpectedRevision = data
+		case "command":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("command"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Command = data
+		case "poolId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("poolId"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.PoolID = data
+		case "secretNames":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("secretNames"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SecretNames = data
 		}
 	}
 	return it, nil
@@ -567,6 +703,27 @@ func (ec *executionContext) _McpServer(ctx context.Context, sel ast.SelectionSet
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "command":
+			out.Values[i] = ec._McpServer_command(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "poolId":
+			out.Values[i] = ec._McpServer_poolId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "secretNames":
+			out.Values[i] = ec._McpServer_secretNames(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "signedIn":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._McpServer_signedIn(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}

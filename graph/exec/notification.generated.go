@@ -29,6 +29,8 @@ type DeliveryResolver interface {
 type NotificationResolver interface {
 	Kind(ctx context.Context, obj *ent.Notification) (channel.Kind, error)
 	Channel(ctx context.Context, obj *ent.Notification) (*ent.Channel, error)
+
+	Attach(ctx context.Context, obj *ent.Notification) ([]api.AttachFormat, error)
 }
 
 // endregion ************************** generated!.gotpl **************************
@@ -567,6 +569,29 @@ func (ec *executionContext) fieldContext_Notification_message(_ context.Context,
 	return graphql.NewScalarFieldContext("Notification", field, false, false, "String")
 }
 
+func (ec *executionContext) _Notification_attach(ctx context.Context, field graphql.CollectedField, obj *ent.Notification) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Notification_attach(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Notification().Attach(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []api.AttachFormat) graphql.Marshaler {
+			return ec.marshalNAttachFormat2ᚕbelfryᚋinternalᚋapiᚐAttachFormatᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Notification_attach(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Notification", field, true, true, "AttachFormat")
+}
+
 func (ec *executionContext) _RenderedMessage_kind(ctx context.Context, field graphql.CollectedField, obj *api.RenderedMessage) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -756,7 +781,7 @@ func (ec *executionContext) unmarshalInputNotificationInput(ctx context.Context,
 		asMap["when"] = "ALWAYS"
 	}
 
-	fieldsInOrder := [...]string{"id", "channelId", "url", "kind", "when", "changeField", "respectQuietHours", "recipients", "subject", "message"}
+	fieldsInOrder := [...]string{"id", "channelId", "url", "kind", "when", "changeField", "respectQuietHours", "recipients", "subject", "message", "attach"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -833,6 +858,13 @@ func (ec *executionContext) unmarshalInputNotificationInput(ctx context.Context,
 				return it, err
 			}
 			it.Message = data
+		case "attach":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("attach"))
+			data, err := ec.unmarshalOAttachFormat2ᚕbelfryᚋinternalᚋapiᚐAttachFormatᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Attach = data
 		}
 	}
 	return it, nil
@@ -1107,6 +1139,12 @@ func (ec *executionContext) _Notification(ctx context.Context, sel ast.Selection
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "attach":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Notification_attach(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}

@@ -340,6 +340,29 @@ func (ec *executionContext) fieldContext_Model_priced(_ context.Context, field g
 	return graphql.NewScalarFieldContext("Model", field, true, true, "Boolean")
 }
 
+func (ec *executionContext) _Model_fallbackModelId(ctx context.Context, field graphql.CollectedField, obj *ent.Model) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Model_fallbackModelId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FallbackModelID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Model_fallbackModelId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Model", field, false, false, "ID")
+}
+
 func (ec *executionContext) _Model_revision(ctx context.Context, field graphql.CollectedField, obj *ent.Model) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -744,7 +767,7 @@ func (ec *executionContext) unmarshalInputCreateModelInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"providerId", "name", "kind", "everyone", "images", "efforts", "defaultEffort", "maxOutputTokens", "inputPrice", "outputPrice"}
+	fieldsInOrder := [...]string{"providerId", "name", "kind", "everyone", "images", "efforts", "defaultEffort", "maxOutputTokens", "inputPrice", "outputPrice", "fallbackModelId"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -821,6 +844,13 @@ func (ec *executionContext) unmarshalInputCreateModelInput(ctx context.Context, 
 				return it, err
 			}
 			it.OutputPrice = data
+		case "fallbackModelId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("fallbackModelId"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.FallbackModelID = data
 		}
 	}
 	return it, nil
@@ -946,7 +976,7 @@ func (ec *executionContext) unmarshalInputUpdateModelInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "everyone", "images", "efforts", "defaultEffort", "maxOutputTokens", "inputPrice", "outputPrice", "expectedRevision"}
+	fieldsInOrder := [...]string{"name", "everyone", "images", "efforts", "defaultEffort", "maxOutputTokens", "inputPrice", "outputPrice", "fallbackModelId", "expectedRevision"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -1009,6 +1039,13 @@ func (ec *executionContext) unmarshalInputUpdateModelInput(ctx context.Context, 
 				return it, err
 			}
 			it.OutputPrice = data
+		case "fallbackModelId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("fallbackModelId"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.FallbackModelID = data
 		case "expectedRevision":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedRevision"))
 			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
@@ -1167,6 +1204,11 @@ func (ec *executionContext) _Model(ctx context.Context, sel ast.SelectionSet, ob
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Model_priced(ctx, field, obj)
 				})
+		case "fallbackModelId":
+			out.Values[i] = ec._Model_fallbackModelId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "revision":
 			out.Values[i] = ec._Model_revision(ctx, field, obj)
 			if out.Values[i] == graphql.Null {

@@ -22,6 +22,7 @@ type Config = graphql.Config[ResolverRoot, DirectiveRoot, ComplexityRoot]
 
 type ResolverRoot interface {
 	Agent() AgentResolver
+	AlertRoute() AlertRouteResolver
 	Approval() ApprovalResolver
 	Attachment() AttachmentResolver
 	AuditEntry() AuditEntryResolver
@@ -37,6 +38,7 @@ type ResolverRoot interface {
 	Grant() GrantResolver
 	Group() GroupResolver
 	KnowledgeBase() KnowledgeBaseResolver
+	MaintenanceWindow() MaintenanceWindowResolver
 	McpServer() McpServerResolver
 	Memory() MemoryResolver
 	Message() MessageResolver
@@ -56,6 +58,7 @@ type ResolverRoot interface {
 	ScriptFolder() ScriptFolderResolver
 	Subscription() SubscriptionResolver
 	User() UserResolver
+	Variable() VariableResolver
 }
 
 type DirectiveRoot struct {
@@ -98,6 +101,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("ChannelConfigInput", ec.unmarshalInputChannelConfigInput),
 			graphql.NewInputUnmarshaler("ColumnFormatInput", ec.unmarshalInputColumnFormatInput),
 			graphql.NewInputUnmarshaler("CreateAgentInput", ec.unmarshalInputCreateAgentInput),
+			graphql.NewInputUnmarshaler("CreateAlertRouteInput", ec.unmarshalInputCreateAlertRouteInput),
 			graphql.NewInputUnmarshaler("CreateApiTokenInput", ec.unmarshalInputCreateApiTokenInput),
 			graphql.NewInputUnmarshaler("CreateChannelInput", ec.unmarshalInputCreateChannelInput),
 			graphql.NewInputUnmarshaler("CreateDashboardInput", ec.unmarshalInputCreateDashboardInput),
@@ -105,6 +109,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("CreateFlowInput", ec.unmarshalInputCreateFlowInput),
 			graphql.NewInputUnmarshaler("CreateGroupInput", ec.unmarshalInputCreateGroupInput),
 			graphql.NewInputUnmarshaler("CreateKnowledgeBaseInput", ec.unmarshalInputCreateKnowledgeBaseInput),
+			graphql.NewInputUnmarshaler("CreateMaintenanceWindowInput", ec.unmarshalInputCreateMaintenanceWindowInput),
 			graphql.NewInputUnmarshaler("CreateMcpServerInput", ec.unmarshalInputCreateMcpServerInput),
 			graphql.NewInputUnmarshaler("CreateModelInput", ec.unmarshalInputCreateModelInput),
 			graphql.NewInputUnmarshaler("CreateOrgUnitInput", ec.unmarshalInputCreateOrgUnitInput),
@@ -116,6 +121,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("CreateScriptFolderInput", ec.unmarshalInputCreateScriptFolderInput),
 			graphql.NewInputUnmarshaler("CreateScriptInput", ec.unmarshalInputCreateScriptInput),
 			graphql.NewInputUnmarshaler("CreateUserInput", ec.unmarshalInputCreateUserInput),
+			graphql.NewInputUnmarshaler("CreateVariableInput", ec.unmarshalInputCreateVariableInput),
 			graphql.NewInputUnmarshaler("CronTriggerInput", ec.unmarshalInputCronTriggerInput),
 			graphql.NewInputUnmarshaler("DashboardPanelInput", ec.unmarshalInputDashboardPanelInput),
 			graphql.NewInputUnmarshaler("DeviceCredentialInput", ec.unmarshalInputDeviceCredentialInput),
@@ -123,9 +129,11 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("DraftScheduleInput", ec.unmarshalInputDraftScheduleInput),
 			graphql.NewInputUnmarshaler("EnrollDeviceInput", ec.unmarshalInputEnrollDeviceInput),
 			graphql.NewInputUnmarshaler("EventTriggerInput", ec.unmarshalInputEventTriggerInput),
+			graphql.NewInputUnmarshaler("FeedSourceInput", ec.unmarshalInputFeedSourceInput),
 			graphql.NewInputUnmarshaler("FlowActionInput", ec.unmarshalInputFlowActionInput),
 			graphql.NewInputUnmarshaler("FlowAgentActionInput", ec.unmarshalInputFlowAgentActionInput),
 			graphql.NewInputUnmarshaler("FlowApprovalActionInput", ec.unmarshalInputFlowApprovalActionInput),
+			graphql.NewInputUnmarshaler("FlowChartActionInput", ec.unmarshalInputFlowChartActionInput),
 			graphql.NewInputUnmarshaler("FlowConditionActionInput", ec.unmarshalInputFlowConditionActionInput),
 			graphql.NewInputUnmarshaler("FlowForEachActionInput", ec.unmarshalInputFlowForEachActionInput),
 			graphql.NewInputUnmarshaler("FlowHeaderInput", ec.unmarshalInputFlowHeaderInput),
@@ -137,12 +145,17 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("FlowStepInput", ec.unmarshalInputFlowStepInput),
 			graphql.NewInputUnmarshaler("GrantInput", ec.unmarshalInputGrantInput),
 			graphql.NewInputUnmarshaler("HandlerTargetInput", ec.unmarshalInputHandlerTargetInput),
+			graphql.NewInputUnmarshaler("HeartbeatSourceInput", ec.unmarshalInputHeartbeatSourceInput),
 			graphql.NewInputUnmarshaler("ImportSheetInput", ec.unmarshalInputImportSheetInput),
 			graphql.NewInputUnmarshaler("ImportTablesInput", ec.unmarshalInputImportTablesInput),
 			graphql.NewInputUnmarshaler("IntervalTriggerInput", ec.unmarshalInputIntervalTriggerInput),
+			graphql.NewInputUnmarshaler("MailboxSourceInput", ec.unmarshalInputMailboxSourceInput),
 			graphql.NewInputUnmarshaler("ManifestFileInput", ec.unmarshalInputManifestFileInput),
 			graphql.NewInputUnmarshaler("NotificationInput", ec.unmarshalInputNotificationInput),
 			graphql.NewInputUnmarshaler("NotificationPreviewInput", ec.unmarshalInputNotificationPreviewInput),
+			graphql.NewInputUnmarshaler("NtfyInput", ec.unmarshalInputNtfyInput),
+			graphql.NewInputUnmarshaler("OAuthClientInput", ec.unmarshalInputOAuthClientInput),
+			graphql.NewInputUnmarshaler("PagerDutyInput", ec.unmarshalInputPagerDutyInput),
 			graphql.NewInputUnmarshaler("PermissionsInput", ec.unmarshalInputPermissionsInput),
 			graphql.NewInputUnmarshaler("PolicyInput", ec.unmarshalInputPolicyInput),
 			graphql.NewInputUnmarshaler("QuietHoursInput", ec.unmarshalInputQuietHoursInput),
@@ -153,6 +166,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("ScriptSecretInput", ec.unmarshalInputScriptSecretInput),
 			graphql.NewInputUnmarshaler("ScriptTargetInput", ec.unmarshalInputScriptTargetInput),
 			graphql.NewInputUnmarshaler("ScriptValueInput", ec.unmarshalInputScriptValueInput),
+			graphql.NewInputUnmarshaler("SlackBotInput", ec.unmarshalInputSlackBotInput),
 			graphql.NewInputUnmarshaler("SmtpInput", ec.unmarshalInputSmtpInput),
 			graphql.NewInputUnmarshaler("SmtpOAuthInput", ec.unmarshalInputSmtpOAuthInput),
 			graphql.NewInputUnmarshaler("TargetInput", ec.unmarshalInputTargetInput),
@@ -161,6 +175,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("TimelineWindowInput", ec.unmarshalInputTimelineWindowInput),
 			graphql.NewInputUnmarshaler("TriggerInput", ec.unmarshalInputTriggerInput),
 			graphql.NewInputUnmarshaler("UpdateAgentInput", ec.unmarshalInputUpdateAgentInput),
+			graphql.NewInputUnmarshaler("UpdateAlertRouteInput", ec.unmarshalInputUpdateAlertRouteInput),
 			graphql.NewInputUnmarshaler("UpdateChannelInput", ec.unmarshalInputUpdateChannelInput),
 			graphql.NewInputUnmarshaler("UpdateDashboardInput", ec.unmarshalInputUpdateDashboardInput),
 			graphql.NewInputUnmarshaler("UpdateDatabaseInput", ec.unmarshalInputUpdateDatabaseInput),
@@ -179,8 +194,12 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("UpdateScriptFolderInput", ec.unmarshalInputUpdateScriptFolderInput),
 			graphql.NewInputUnmarshaler("UpdateScriptInput", ec.unmarshalInputUpdateScriptInput),
 			graphql.NewInputUnmarshaler("UpdateUserInput", ec.unmarshalInputUpdateUserInput),
+			graphql.NewInputUnmarshaler("UpdateVariableInput", ec.unmarshalInputUpdateVariableInput),
 			graphql.NewInputUnmarshaler("UserBudgetInput", ec.unmarshalInputUserBudgetInput),
 			graphql.NewInputUnmarshaler("UserFilter", ec.unmarshalInputUserFilter),
+			graphql.NewInputUnmarshaler("WatchSourceInput", ec.unmarshalInputWatchSourceInput),
+			graphql.NewInputUnmarshaler("WatchTargetInput", ec.unmarshalInputWatchTargetInput),
+			graphql.NewInputUnmarshaler("WatchThenInput", ec.unmarshalInputWatchThenInput),
 			graphql.NewInputUnmarshaler("WebhookInput", ec.unmarshalInputWebhookInput),
 		)
 	}
@@ -581,6 +600,14 @@ enum AlertKind @goModel(model: "belfry/ent/alert.Kind") {
   USER_GONE
   "A schedule lost a notification, as its channel was deleted."
   CHANNEL_GONE
+  "A message with an untraced figure waits to be sent or dropped."
+  MESSAGE_HELD
+  "A recipient has unsubscribed."
+  UNSUBSCRIBED
+  "A watch is in alarm."
+  WATCH_ALARM
+  "An OAuth sign-in must be made again."
+  SIGN_IN_LAPSED
 }
 
 "A page of alerts."
@@ -1089,6 +1116,12 @@ enum ChannelKind @goModel(model: "belfry/ent/channel.Kind") {
   GOOGLE_CHAT
   "JSON, signed as Standard Webhooks when there is a secret."
   WEBHOOK
+  "Slack, with a bot token."
+  SLACK_BOT
+  "PagerDuty."
+  PAGERDUTY
+  "ntfy."
+  NTFY
 }
 
 "A channel's settings without their secrets. Fields of other kinds are null."
@@ -1390,6 +1423,8 @@ extend type Mutation {
     timeRange: DashboardRange!
     "The IANA zone in which days begin."
     timeZone: String! = "UTC"
+    "Values for {{params.NAME}}."
+    parameters: JSON
   ): DashboardPanelPreview!
 }
 
@@ -2230,6 +2265,132 @@ type ExecutionLog {
   text: String!
 }
 `, BuiltIn: false},
+	{Name: "../figure.graphqls", Input: `extend input CreateScheduleInput {
+  "What is done about figures that the data does not give; MARK unless set."
+  figureCheck: FigureCheck
+}
+
+extend input UpdateScheduleInput {
+  "What is done about figures that the data does not give; MARK unless set."
+  figureCheck: FigureCheck
+}
+
+
+extend type Mutation {
+  "A new flow that repeats an agent's run: its queries and charts as steps, then one model step that writes. Its description names what was not carried over."
+  pinRun("A completed run of an agent." runId: ID!, "The flow's name." name: String!): Flow!
+  "Has a model answer anew from what the latest runs read. Nothing acts and nothing is sent; the calls are the viewer's to pay."
+  rehearse("The schedule." scheduleId: ID!, "In place of its prompt." prompt: String, "In place of its model." modelId: ID, "How many of its latest runs; at most 5." runs: Int! = 3): [Rehearsal!]!
+  "Decides that a held message is not sent. resendDelivery sends it."
+  dropDelivery("A held delivery." id: ID!): Delivery!
+}
+
+extend type Schedule {
+  "What is done about figures that the data does not give."
+  figureCheck: FigureCheck!
+}
+
+extend type Run {
+  "In the order of the result, then the points of charts. Empty when the run read no data, or the check is off."
+  figures: [Figure!]! @goField(forceResolver: true)
+  "The model that answered because the first could not."
+  fallbackModel: String @goField(forceResolver: true)
+}
+
+extend type TrendPoint {
+  "The share of figures that were traced; null with none."
+  traced: Float
+}
+
+extend type Model {
+  "Answers when this model cannot; empty for none."
+  fallbackModelId: ID!
+}
+
+extend input CreateModelInput {
+  "Answers when this model's retries are used up or its credit is spent."
+  fallbackModelId: ID
+}
+
+extend input UpdateModelInput {
+  "Empty removes it."
+  fallbackModelId: ID
+}
+
+"What is done about untraced figures."
+enum FigureCheck @goModel(model: "belfry/ent/schedule.FigureCheck") {
+  "Nothing is traced."
+  OFF
+  "Untraced figures are named in the run and its messages. No further model call."
+  MARK
+  "The model gets one chance to mend them; then as MARK."
+  REPAIR
+  "As REPAIR, and a message with an untraced figure waits for a person."
+  HOLD
+}
+
+"How a figure was traced."
+enum FigureStatus @goModel(model: "belfry/internal/figure.Status") {
+  "It stands in the run's evidence, as it is or rounded."
+  FOUND
+  "It follows from the evidence by the arithmetic in ` + "`" + `source` + "`" + `."
+  DERIVED
+  "It was not found in the data."
+  UNTRACED
+}
+
+"A quantity that an answer states."
+type Figure @goModel(model: "belfry/internal/figure.Figure") {
+  "As written in the result."
+  text: String!
+  "How it was traced."
+  status: FigureStatus!
+  "The step that gave it."
+  stepKey: String
+  "Where it stands or how it follows; null when untraced."
+  source: String
+  "The title of the chart whose point it is."
+  inChart: String
+  "The rows that it rests on."
+  evidence: FigureEvidence
+}
+
+"Up to eight rows of a source."
+type FigureEvidence @goModel(model: "belfry/internal/figure.Excerpt") {
+  "How they were asked for; may be empty."
+  query: String!
+  "The header; empty for prose."
+  columns: [String!]!
+  "The cells."
+  rows: [[String!]!]!
+  "A row and a column, from 0, for each cell that was used."
+  lit: [[Int!]!]!
+}
+
+"A run's answer beside a new one from the same evidence."
+type Rehearsal {
+  "The run."
+  runId: ID!
+  "Its tick."
+  scheduledAt: Time!
+  "What it answered."
+  before: RehearsedAnswer!
+  "What is answered now."
+  after: RehearsedAnswer!
+}
+
+"An answer with its measures."
+type RehearsedAnswer {
+  "The answer."
+  text: String!
+  "Money. A rehearsal makes one call, where the run may have made several."
+  cost: Float!
+  "Its figures."
+  figures: Int!
+  "Those that were traced."
+  traced: Int!
+}
+`, BuiltIn: false},
 	{Name: "../flow.graphqls", Input: `extend type Query {
   "Null when it does not exist or the viewer may not read it."
   flow("The flow's id." id: ID!): Flow
@@ -2592,6 +2753,58 @@ enum FlowStepStatus {
   "Was under way when the run ended."
   CANCELLED
 }
+
+extend type FlowStep {
+  "The flow goes on when the step fails, and its output is {{steps.KEY.error}}. The run ends with a warning."
+  continueOnError: Boolean
+  "Further tries of the step itself; at most 10."
+  retries: Int
+  "The wait before each; at most 5 minutes."
+  retryDelay: Milliseconds
+}
+
+extend type FlowAction {
+  "Draws the rows of an SQL step."
+  chart: FlowChartAction
+}
+
+"A chart for the run's result and its messages."
+type FlowChartAction {
+  "The key of an SQL step."
+  step: String!
+  "A kind of chart."
+  kind: DashboardPanelKind!
+  "A template."
+  title: String!
+  "The columns that are drawn; all unless set."
+  columns: [String!]
+}
+
+extend input FlowStepInput {
+  "The flow goes on when the step fails, and its output is {{steps.KEY.error}}. The run ends with a warning."
+  continueOnError: Boolean
+  "Further tries of the step itself; at most 10."
+  retries: Int
+  "The wait before each; at most 5 minutes."
+  retryDelay: Milliseconds
+}
+
+extend input FlowActionInput {
+  "Draws the rows of an SQL step."
+  chart: FlowChartActionInput
+}
+
+"A chart for the run's result and its messages."
+input FlowChartActionInput {
+  "The key of an SQL step."
+  step: String!
+  "A kind of chart."
+  kind: DashboardPanelKind!
+  "A template."
+  title: String!
+  "The columns that are drawn; all unless set."
+  columns: [String!]
+}
 `, BuiltIn: false},
 	{Name: "../group.graphqls", Input: `"A set of users to share with and to give permissions to."
 type Group {
@@ -2857,7 +3070,7 @@ input AddDocumentInput {
 `, BuiltIn: false},
 	{Name: "../manifest.graphqls", Input: `extend type Query {
   "The viewer's schedules, agents, flows, dashboards and scripts as YAML, without secrets."
-  exportManifest("Takes in other people's too, where the viewer may edit them." all: Boolean! = false): String!
+  exportManifest("Takes in other people's too, where the viewer may edit them." all: Boolean! = false, "Takes in everyone's things, and what admins set up: providers, models, channels and so on." installation: Boolean! = false): String!
 }
 
 extend type Mutation {
@@ -2976,7 +3189,7 @@ input CreateMcpServerInput {
   "Starts the names of its tools."
   name: String!
   "Its http or https address. It is stored encrypted."
-  url: String!
+  url: String
   "A note for people."
   description: String
   "A run that calls it is visible only to the run's owner and to admins."
@@ -3505,6 +3718,138 @@ input UpdateModelInput {
   outputPrice: Float
 }
 `, BuiltIn: false},
+	{Name: "../report.graphqls", Input: `extend input CreateScheduleInput {
+  "An object of names and plain values, read as {{params.NAME}}."
+  parameters: JSON
+  "One report for each row of this query, with its columns as parameters. An empty query removes it."
+  audience: FlowSqlActionInput
+  "The same from a list of objects."
+  audienceRows: JSON
+  "Sets the numbers, the dates and Belfry's own words in messages; EN unless set."
+  language: MessageLanguage
+  "Sends nothing when no query gave a row, or a script printed nothing."
+  skipEmpty: Boolean
+}
+
+extend input UpdateScheduleInput {
+  "An object of names and plain values, read as {{params.NAME}}."
+  parameters: JSON
+  "One report for each row of this query, with its columns as parameters. An empty query removes it."
+  audience: FlowSqlActionInput
+  "The same from a list of objects."
+  audienceRows: JSON
+  "Sets the numbers, the dates and Belfry's own words in messages; EN unless set."
+  language: MessageLanguage
+  "Sends nothing when no query gave a row, or a script printed nothing."
+  skipEmpty: Boolean
+}
+
+
+extend type Query {
+  "The parameters that a target and some text read."
+  parametersRead("A flow or a dashboard; may be empty." targetId: ID!, "Further templates, such as the prompt." text: String!): [String!]!
+  "The rows that an audience's query gives now, as a list of objects. It runs as the viewer."
+  previewAudience("The query." audience: FlowSqlActionInput!, "The schedule's parameters." parameters: JSON, "The zone of its dates." timeZone: String! = "UTC"): JSON!
+  "The domains that mail may go to; empty for any."
+  recipientDomains: [String!]!
+}
+
+extend type Mutation {
+  "Limits the recipients of results. For admins."
+  setRecipientDomains("Empty allows any." domains: [String!]!): [String!]!
+}
+
+extend type Schedule {
+  "Its parameters."
+  parameters: JSON
+  "The list of its audience; null with none, or with a query."
+  audienceRows: JSON
+  "The query of its audience; empty for none."
+  audienceQuery: String!
+  "The language of its messages."
+  language: MessageLanguage!
+  "Whether it sends nothing when there are no rows."
+  skipEmpty: Boolean!
+}
+
+extend type Run {
+  "The values that it had."
+  parameters: JSON
+  "For one row of an audience, that row's first column."
+  partName: String!
+  "The run that it is a part of."
+  parent: Run @goField(forceResolver: true)
+  "Whether its schedule's audience may have given it parts; RunFilter.parentId lists them."
+  hasParts: Boolean! @goField(forceResolver: true)
+  "Its report and its rows, as files that are made on request."
+  reportFiles: [ReportFile!]! @goField(forceResolver: true)
+}
+
+extend input RunFilter {
+  "The parts of this run. Without it, parts are listed only with a search, a reason, or the one status FAILED."
+  parentId: ID
+}
+
+extend input NotificationInput {
+  "Files that go with the message."
+  attach: [AttachFormat!]
+}
+
+extend type Notification {
+  "Files that go with the message."
+  attach: [AttachFormat!]! @goField(forceResolver: true)
+}
+
+extend input ChannelConfigInput {
+  "Slack through an app, which can upload and use threads."
+  slackBot: SlackBotInput
+}
+
+extend type ChannelSettings {
+  "The service's address, where it is not the usual one."
+  apiUrl: String
+}
+
+"A Slack app with the scopes chat:write and files:write."
+input SlackBotInput {
+  "Starts with xoxb-. Empty keeps the stored one."
+  botToken: String!
+  "The id or the name of a channel that the app has joined."
+  channel: String!
+  "By default https://slack.com/api."
+  apiUrl: String
+}
+
+"A kind of file."
+enum AttachFormat {
+  "The rows of each query, a file for each."
+  CSV
+  "A workbook with a sheet for each query."
+  XLSX
+  "The whole report."
+  PDF
+}
+
+"The language of a schedule's messages."
+enum MessageLanguage @goModel(model: "belfry/ent/schedule.Language") {
+  "English."
+  EN
+  "German."
+  DE
+  "Korean."
+  KO
+}
+
+"A file that a run's page offers."
+type ReportFile {
+  "Its file name."
+  name: String!
+  "Its kind."
+  format: AttachFormat!
+  "The path from which a signed-in reader downloads it."
+  url: String!
+}
+`, BuiltIn: false},
 	{Name: "../revision.graphqls", Input: `# A form sends the revision that it saw, so that it cannot undo what someone else has saved since.
 
 extend type Agent {
@@ -3720,7 +4065,7 @@ extend input BudgetsInput {
 
 extend type Mutation {
   "Starts a run at once, or as soon as the one that goes has ended. It moves no tick, and a paused schedule stays paused."
-  runNow("The schedule." scheduleId: ID!, "The same key again answers with the first call's run." key: String): Run!
+  runNow("The schedule." scheduleId: ID!, "The same key again answers with the first call's run." key: String, "Laid over the schedule's." parameters: JSON): Run!
   "Ends a run that has not finished, and stops its call in flight."
   cancelRun("Its id." id: ID!): Run!
   "Starts a new run for the same moment as a failed or cancelled one, by today's definitions. It keeps each finished step whose input is unchanged. A run is restarted once."
@@ -3849,6 +4194,8 @@ enum RunOrigin @goModel(model: "belfry/ent/run.Origin") {
   FOLLOW_UP
   "A test run. It is not counted or delivered."
   TEST
+  "One row of an audience. It is delivered, and its parent is counted."
+  PART
 }
 
 "A reason, for programs and for people."
@@ -4319,6 +4666,8 @@ enum TargetKind @goModel(model: "belfry/ent/schedule.TargetKind") {
   HANDLER
   "A script on a device."
   SCRIPT
+  "A watch."
+  WATCH
 }
 
 "A field left out takes its default on creation, and keeps its value on update."
@@ -4969,7 +5318,7 @@ type CopyProblem {
 type CopyPreview {
   "Empty when every copy can be made."
   problems: [CopyProblem!]!
-  "How many of its notifications go to a direct URL."
+  "How many of its notifications go to a direct URL, and one more if its target holds a secret."
   directUrls: Int!
 }
 
@@ -5019,7 +5368,7 @@ extend type Mutation {
     id: ID!
     "The recipients; at most 500."
     userIds: [ID!]!
-    "Whether notifications to a direct URL go along. Such a URL is a secret, so only the owner and admins may pass it on."
+    "Whether notifications to a direct URL, and the target's passwords and secret headers, go along. Only the owner and admins may pass those on."
     includeDirectUrls: Boolean! = false
   ): [Schedule!]!
   "Gives everything that a user owns to another, with its history. For admins."
@@ -5579,6 +5928,434 @@ extend type Mutation {
   deleteApiToken("The token's id." id: ID!): ID!
 }
 `, BuiltIn: false},
+	{Name: "../variable.graphqls", Input: `extend type Query {
+  "The variables and secrets that the viewer may use, by name."
+  variables: [Variable!]!
+}
+
+extend type Mutation {
+  "Makes a variable or a secret. Names are unique in the installation."
+  createVariable("The variable." input: CreateVariableInput!): Variable!
+  "Only its owner or an admin may change where a secret goes."
+  updateVariable("Its id." id: ID!, "What changes." input: UpdateVariableInput!): Variable!
+  "Deletes it. Runs that read it then fail."
+  deleteVariable("Its id." id: ID!): ID!
+  "The address at which the viewer signs in for a connection."
+  signInToVariable("A connection with an authUrl." id: ID!): String!
+  "The address at which the viewer signs in: for themselves on a personal server, and otherwise, as an admin, for everyone."
+  signInToMcpServer("The server." id: ID!, "For a provider that registers no clients itself." clientId: String, "That client's secret." clientSecret: String): String!
+}
+
+extend input CreateScheduleInput {
+  "A tick waits until each of these has completed for the same day, and is missed if one does not."
+  afterScheduleIds: [ID!]
+  "In place of the day: their runs may be dated so long before the tick, and it waits as long."
+  afterWindow: Milliseconds
+}
+
+extend input UpdateScheduleInput {
+  "A tick waits until each of these has completed for the same day, and is missed if one does not."
+  afterScheduleIds: [ID!]
+  "In place of the day: their runs may be dated so long before the tick, and it waits as long."
+  afterWindow: Milliseconds
+}
+
+extend type Schedule {
+  "The schedules that each tick waits for."
+  afterScheduleIds: [ID!]!
+  "Zero stands for the same day."
+  afterWindow: Milliseconds!
+}
+
+extend type McpServer {
+  "Empty for a server at an address."
+  command: String!
+  "Where the command runs."
+  poolId: ID!
+  "The secrets in its environment."
+  secretNames: [String!]!
+  "False when its OAuth sign-in has lapsed; null with none."
+  signedIn: Boolean @goField(forceResolver: true)
+}
+
+extend input CreateMcpServerInput {
+  "In place of an address: a shell command that speaks MCP over stdio, on a device."
+  command: String
+  "The pool on which the command runs."
+  poolId: ID
+  "Secrets of the server's owner, each an environment variable of the command."
+  secretNames: [String!]
+}
+
+extend input UpdateMcpServerInput {
+  "In place of an address: a shell command that speaks MCP over stdio, on a device."
+  command: String
+  "The pool on which the command runs."
+  poolId: ID
+  "Secrets of the server's owner, each an environment variable of the command."
+  secretNames: [String!]
+}
+
+extend type ApiToken {
+  "It can only read, start and cancel runs."
+  runOnly: Boolean!
+  "It reaches only the schedules with this tag; empty for all."
+  tag: String!
+}
+
+extend input CreateApiTokenInput {
+  "It can only read, start and cancel runs."
+  runOnly: Boolean
+  "It reaches only its user's own and shared schedules with this tag."
+  tag: String
+}
+
+"A value that templates read by name."
+type Variable {
+  "Its id."
+  id: ID!
+  "Read as {{vars.NAME}}, or {{secrets.NAME}} when secret."
+  name: String!
+  "Empty for a secret."
+  value: String! @goField(name: "Plain")
+  "Whether it is never shown."
+  secret: Boolean!
+  "The hosts that a secret may be sent to."
+  hosts: [String!]!
+  "The scripts that may get a secret."
+  scriptIds: [ID!]!
+  "Set for a connection."
+  oauth: OAuthClient @goField(forceResolver: true)
+  "For a connection, false when its sign-in has lapsed; null before the first."
+  signedIn: Boolean @goField(forceResolver: true)
+  "Whether the viewer may change it."
+  canEdit: Boolean! @goField(forceResolver: true)
+}
+
+"A new variable."
+input CreateVariableInput {
+  "Read as {{vars.NAME}}, or {{secrets.NAME}} when secret."
+  name: String!
+  "For a connection, the client's secret, which may be empty."
+  value: String!
+  "It cannot be changed later."
+  secret: Boolean
+  "The hosts that a secret may be sent to, each ` + "`" + `host` + "`" + ` or ` + "`" + `host:port` + "`" + `."
+  hosts: [String!]
+  "The scripts that may get a secret."
+  scriptIds: [ID!]
+  "Makes it a secret whose value is an access token that renews itself."
+  oauth: OAuthClientInput
+}
+
+"What is left out stays."
+input UpdateVariableInput {
+  "Its name."
+  name: String
+  "An empty one keeps a secret."
+  value: String
+  "The hosts that a secret may be sent to."
+  hosts: [String!]
+  "The scripts that may get a secret."
+  scriptIds: [ID!]
+  "A change ends its sign-in."
+  oauth: OAuthClientInput
+}
+
+extend type Variable {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateVariableInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+"An OAuth client."
+type OAuthClient @goModel(model: "belfry/internal/api.OAuthClient") {
+  "Where tokens come from."
+  tokenUrl: String!
+  "The client's id."
+  clientId: String!
+  "Where a person signs in, with PKCE. Without it, client credentials are used."
+  authUrl: String
+  "Scopes, with blanks between them."
+  scope: String
+}
+
+"An OAuth client."
+input OAuthClientInput @goModel(model: "belfry/internal/api.OAuthClient") {
+  "Where tokens come from."
+  tokenUrl: String!
+  "The client's id."
+  clientId: String!
+  "Where a person signs in, with PKCE. Without it, client credentials are used."
+  authUrl: String
+  "Scopes, with blanks between them."
+  scope: String
+}
+`, BuiltIn: false},
+	{Name: "../watch.graphqls", Input: `extend type Query {
+  "The viewer's alert routes; for an admin, everyone's."
+  alertRoutes: [AlertRoute!]!
+  "All of them, by name."
+  maintenanceWindows: [MaintenanceWindow!]!
+  "The latest 2,000 failed runs, grouped by cause, the largest group first."
+  failureCauses("Narrows the runs." filter: RunFilter): [FailureCause!]!
+}
+
+extend type Mutation {
+  "Reads a source now, and stores nothing."
+  tryWatch("The watch." watch: WatchTargetInput!, "The viewer's schedule whose stored passwords and parameters it uses." scheduleId: ID): WatchTrial!
+  "An admin's route covers every alert, and anyone else's their own."
+  createAlertRoute("The route." input: CreateAlertRouteInput!): AlertRoute!
+  "Edits a route."
+  updateAlertRoute("Its id." id: ID!, "What changes." input: UpdateAlertRouteInput!): AlertRoute!
+  "Deletes a route."
+  deleteAlertRoute("Its id." id: ID!): ID!
+  "For admins."
+  createMaintenanceWindow("The window." input: CreateMaintenanceWindowInput!): MaintenanceWindow!
+  "For admins. Ticks that it holds go on at once."
+  deleteMaintenanceWindow("Its id." id: ID!): ID!
+}
+
+extend input TargetInput {
+  "Checks a source, and speaks only when something happened."
+  watch: WatchTargetInput
+}
+
+extend type Schedule {
+  "Whether its watch is in alarm."
+  alarm: Boolean!
+}
+
+extend type Health {
+  "Watches in alarm."
+  alarms: Int!
+}
+
+extend input ScheduleFilter {
+  "True lists only the watches in alarm."
+  alarm: Boolean
+}
+
+extend input RunFilter {
+  "Words in a result or an error."
+  search: String
+  "With this reason."
+  reasonCode: String
+  "Of schedules with this tag."
+  tag: String
+  "False leaves out the quiet checks of watches."
+  quiet: Boolean
+  "False leaves out the runs that have been restarted."
+  restarted: Boolean
+}
+
+extend input ChannelConfigInput {
+  "PagerDuty's Events API v2."
+  pagerDuty: PagerDutyInput
+  "A topic of an ntfy server."
+  ntfy: NtfyInput
+}
+
+"A service's integration."
+input PagerDutyInput {
+  "Its integration key. Empty keeps the stored one."
+  routingKey: String!
+  "By default https://events.pagerduty.com."
+  apiUrl: String
+}
+
+"A topic."
+input NtfyInput {
+  "Such as https://ntfy.sh/my-topic. Empty keeps the stored one."
+  url: String!
+  "An access token. Left out, the stored one is kept."
+  token: String
+}
+
+"A source, and when to speak of it."
+input WatchTargetInput {
+  "What is checked."
+  source: WatchSourceInput!
+  "An expression over the source's output, such as ` + "`" + `rows[0].n > 20` + "`" + `: an alarm when it turns true, a recovery when it turns false. Without one, the watch tells what is new."
+  condition: String
+  "How many checks in a row the condition must hold before the alarm; 1 unless set."
+  checks: Int
+  "Speaks again so often while the alarm lasts."
+  remindEvery: Milliseconds
+  "For JSON, the dotted path to its list of items."
+  itemsPath: String
+  "The field or column that tells items apart; by default ` + "`" + `id` + "`" + `, or else the whole item."
+  itemKey: String
+  "For a page, a CSS selector; each match is an item."
+  selector: String
+  "Runs only when there is news, which its prompt reads as {{news}}."
+  then: WatchThenInput
+}
+
+"What a watch checks."
+input WatchSourceInput @oneOf {
+  "A query. Its output has rows, columns and count."
+  sql: FlowSqlActionInput
+  "An address. Its output has status, body, items and count."
+  http: FlowHttpActionInput
+  "A feed. Its output has items and count."
+  feed: FeedSourceInput
+  "New mail. Its output has items and count, and its runs are private."
+  mailbox: MailboxSourceInput
+  "A job elsewhere that calls in."
+  heartbeat: HeartbeatSourceInput
+}
+
+"A feed."
+input FeedSourceInput {
+  "RSS, Atom or JSON Feed."
+  url: String!
+}
+
+"A folder on an IMAP server, which is only read."
+input MailboxSourceInput {
+  "The server."
+  host: String!
+  "Its port."
+  port: Int! = 993
+  "How the connection is encrypted."
+  security: SmtpSecurity! = TLS
+  "The account."
+  username: String!
+  "Left out, the stored one is kept."
+  password: String
+  "By default INBOX."
+  folder: String
+}
+
+"A job that is expected at each tick."
+input HeartbeatSourceInput {
+  "How long after a tick its ping may come. Pings go to the schedule's inbound webhook."
+  grace: Milliseconds!
+}
+
+"What works on the news."
+input WatchThenInput @oneOf {
+  "A model."
+  modelId: ID
+  "An agent."
+  agentId: ID
+  "A flow."
+  flowId: ID
+}
+
+"What a source gives now."
+type WatchTrial {
+  "Its first items, as Markdown."
+  text: String!
+  "Its items."
+  count: Int!
+  "Whether the condition is true; null with none."
+  holds: Boolean
+  "The values that the condition compares."
+  values: String!
+}
+
+"Sends alerts to a channel."
+type AlertRoute {
+  "Its id."
+  id: ID!
+  "Its name."
+  name: String!
+  "Where they go."
+  channelId: ID!
+  "Empty is all."
+  kinds: [AlertKind!]! @goField(forceResolver: true)
+  "Empty is any schedule, and alerts about none."
+  tag: String!
+}
+
+"A new route."
+input CreateAlertRouteInput {
+  "Its name."
+  name: String!
+  "Where alerts go. Mail goes to the route's owner."
+  channelId: ID!
+  "All kinds unless set."
+  kinds: [AlertKind!]
+  "Only schedules with this tag."
+  tag: String
+}
+
+"What is left out stays."
+input UpdateAlertRouteInput {
+  "Its name."
+  name: String
+  "Where alerts go."
+  channelId: ID
+  "Empty is all."
+  kinds: [AlertKind!]
+  "Empty is any."
+  tag: String
+}
+
+extend type AlertRoute {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateAlertRouteInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+"A time in which ticks do not run and alerts are silent."
+type MaintenanceWindow {
+  "Its id."
+  id: ID!
+  "Its name."
+  name: String!
+  "Empty is every schedule."
+  tag: String!
+  "Its starts; empty for one that comes once."
+  cron: String!
+  "The zone of cron."
+  timeZone: String!
+  "Its length."
+  duration: Milliseconds!
+  "Ticks wait for its end, and are not skipped."
+  hold: Boolean!
+  "When it began, if it is open, or next begins; null when it is over."
+  nextStart: Time @goField(forceResolver: true)
+}
+
+"A new window, with either startAt or cron."
+input CreateMaintenanceWindowInput {
+  "Its name."
+  name: String!
+  "Only schedules with this tag."
+  tag: String
+  "The start of one that comes once."
+  startAt: Time
+  "The starts of one that recurs."
+  cron: String
+  "The zone of cron; UTC unless set."
+  timeZone: String
+  "Its length; at most 31 days."
+  duration: Milliseconds!
+  "Ticks wait for its end, and are not skipped."
+  hold: Boolean
+}
+
+"Failed runs with the same reason code."
+type FailureCause {
+  "The code, with the words of the latest."
+  reason: RunReason!
+  "How many."
+  runs: Int!
+  "Of how many schedules."
+  schedules: Int!
+}
+`, BuiltIn: false},
 }
 var parsedSchema = gqlparser.MustLoadSchema(sources...)
 
@@ -5716,6 +6493,24 @@ func (ec *executionContext) childFields_AlertConnection(ctx context.Context, fie
 	return nil, fmt.Errorf("no field named %q was found under type AlertConnection", field.Name)
 }
 
+func (ec *executionContext) childFields_AlertRoute(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_AlertRoute_id(ctx, field)
+	case "name":
+		return ec.fieldContext_AlertRoute_name(ctx, field)
+	case "channelId":
+		return ec.fieldContext_AlertRoute_channelId(ctx, field)
+	case "kinds":
+		return ec.fieldContext_AlertRoute_kinds(ctx, field)
+	case "tag":
+		return ec.fieldContext_AlertRoute_tag(ctx, field)
+	case "revision":
+		return ec.fieldContext_AlertRoute_revision(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type AlertRoute", field.Name)
+}
+
 func (ec *executionContext) childFields_AlertSettings(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "mail":
@@ -5740,6 +6535,10 @@ func (ec *executionContext) childFields_ApiToken(ctx context.Context, field grap
 		return ec.fieldContext_ApiToken_expiresAt(ctx, field)
 	case "lastUsedAt":
 		return ec.fieldContext_ApiToken_lastUsedAt(ctx, field)
+	case "runOnly":
+		return ec.fieldContext_ApiToken_runOnly(ctx, field)
+	case "tag":
+		return ec.fieldContext_ApiToken_tag(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ApiToken", field.Name)
 }
@@ -5918,6 +6717,8 @@ func (ec *executionContext) childFields_ChannelSettings(ctx context.Context, fie
 		return ec.fieldContext_ChannelSettings_oauth(ctx, field)
 	case "chatId":
 		return ec.fieldContext_ChannelSettings_chatId(ctx, field)
+	case "apiUrl":
+		return ec.fieldContext_ChannelSettings_apiUrl(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ChannelSettings", field.Name)
 }
@@ -6410,6 +7211,50 @@ func (ec *executionContext) childFields_FailedAttempt(ctx context.Context, field
 	return nil, fmt.Errorf("no field named %q was found under type FailedAttempt", field.Name)
 }
 
+func (ec *executionContext) childFields_FailureCause(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "reason":
+		return ec.fieldContext_FailureCause_reason(ctx, field)
+	case "runs":
+		return ec.fieldContext_FailureCause_runs(ctx, field)
+	case "schedules":
+		return ec.fieldContext_FailureCause_schedules(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type FailureCause", field.Name)
+}
+
+func (ec *executionContext) childFields_Figure(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "text":
+		return ec.fieldContext_Figure_text(ctx, field)
+	case "status":
+		return ec.fieldContext_Figure_status(ctx, field)
+	case "stepKey":
+		return ec.fieldContext_Figure_stepKey(ctx, field)
+	case "source":
+		return ec.fieldContext_Figure_source(ctx, field)
+	case "inChart":
+		return ec.fieldContext_Figure_inChart(ctx, field)
+	case "evidence":
+		return ec.fieldContext_Figure_evidence(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Figure", field.Name)
+}
+
+func (ec *executionContext) childFields_FigureEvidence(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "query":
+		return ec.fieldContext_FigureEvidence_query(ctx, field)
+	case "columns":
+		return ec.fieldContext_FigureEvidence_columns(ctx, field)
+	case "rows":
+		return ec.fieldContext_FigureEvidence_rows(ctx, field)
+	case "lit":
+		return ec.fieldContext_FigureEvidence_lit(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type FigureEvidence", field.Name)
+}
+
 func (ec *executionContext) childFields_Flow(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -6458,6 +7303,8 @@ func (ec *executionContext) childFields_FlowAction(ctx context.Context, field gr
 		return ec.fieldContext_FlowAction_approval(ctx, field)
 	case "script":
 		return ec.fieldContext_FlowAction_script(ctx, field)
+	case "chart":
+		return ec.fieldContext_FlowAction_chart(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type FlowAction", field.Name)
 }
@@ -6478,6 +7325,20 @@ func (ec *executionContext) childFields_FlowApprovalAction(ctx context.Context, 
 		return ec.fieldContext_FlowApprovalAction_message(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type FlowApprovalAction", field.Name)
+}
+
+func (ec *executionContext) childFields_FlowChartAction(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "step":
+		return ec.fieldContext_FlowChartAction_step(ctx, field)
+	case "kind":
+		return ec.fieldContext_FlowChartAction_kind(ctx, field)
+	case "title":
+		return ec.fieldContext_FlowChartAction_title(ctx, field)
+	case "columns":
+		return ec.fieldContext_FlowChartAction_columns(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type FlowChartAction", field.Name)
 }
 
 func (ec *executionContext) childFields_FlowConditionAction(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -6590,6 +7451,12 @@ func (ec *executionContext) childFields_FlowStep(ctx context.Context, field grap
 		return ec.fieldContext_FlowStep_inside(ctx, field)
 	case "action":
 		return ec.fieldContext_FlowStep_action(ctx, field)
+	case "continueOnError":
+		return ec.fieldContext_FlowStep_continueOnError(ctx, field)
+	case "retries":
+		return ec.fieldContext_FlowStep_retries(ctx, field)
+	case "retryDelay":
+		return ec.fieldContext_FlowStep_retryDelay(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type FlowStep", field.Name)
 }
@@ -6670,6 +7537,8 @@ func (ec *executionContext) childFields_Health(ctx context.Context, field graphq
 		return ec.fieldContext_Health_overdue(ctx, field)
 	case "notRunnable":
 		return ec.fieldContext_Health_notRunnable(ctx, field)
+	case "alarms":
+		return ec.fieldContext_Health_alarms(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Health", field.Name)
 }
@@ -6800,6 +7669,28 @@ func (ec *executionContext) childFields_KnowledgePassage(ctx context.Context, fi
 	return nil, fmt.Errorf("no field named %q was found under type KnowledgePassage", field.Name)
 }
 
+func (ec *executionContext) childFields_MaintenanceWindow(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_MaintenanceWindow_id(ctx, field)
+	case "name":
+		return ec.fieldContext_MaintenanceWindow_name(ctx, field)
+	case "tag":
+		return ec.fieldContext_MaintenanceWindow_tag(ctx, field)
+	case "cron":
+		return ec.fieldContext_MaintenanceWindow_cron(ctx, field)
+	case "timeZone":
+		return ec.fieldContext_MaintenanceWindow_timeZone(ctx, field)
+	case "duration":
+		return ec.fieldContext_MaintenanceWindow_duration(ctx, field)
+	case "hold":
+		return ec.fieldContext_MaintenanceWindow_hold(ctx, field)
+	case "nextStart":
+		return ec.fieldContext_MaintenanceWindow_nextStart(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type MaintenanceWindow", field.Name)
+}
+
 func (ec *executionContext) childFields_ManifestChange(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "warnings":
@@ -6838,6 +7729,14 @@ func (ec *executionContext) childFields_McpServer(ctx context.Context, field gra
 		return ec.fieldContext_McpServer_updatedAt(ctx, field)
 	case "revision":
 		return ec.fieldContext_McpServer_revision(ctx, field)
+	case "command":
+		return ec.fieldContext_McpServer_command(ctx, field)
+	case "poolId":
+		return ec.fieldContext_McpServer_poolId(ctx, field)
+	case "secretNames":
+		return ec.fieldContext_McpServer_secretNames(ctx, field)
+	case "signedIn":
+		return ec.fieldContext_McpServer_signedIn(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type McpServer", field.Name)
 }
@@ -6952,6 +7851,8 @@ func (ec *executionContext) childFields_Model(ctx context.Context, field graphql
 		return ec.fieldContext_Model_outputPrice(ctx, field)
 	case "priced":
 		return ec.fieldContext_Model_priced(ctx, field)
+	case "fallbackModelId":
+		return ec.fieldContext_Model_fallbackModelId(ctx, field)
 	case "revision":
 		return ec.fieldContext_Model_revision(ctx, field)
 	}
@@ -6980,8 +7881,24 @@ func (ec *executionContext) childFields_Notification(ctx context.Context, field 
 		return ec.fieldContext_Notification_subject(ctx, field)
 	case "message":
 		return ec.fieldContext_Notification_message(ctx, field)
+	case "attach":
+		return ec.fieldContext_Notification_attach(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Notification", field.Name)
+}
+
+func (ec *executionContext) childFields_OAuthClient(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "tokenUrl":
+		return ec.fieldContext_OAuthClient_tokenUrl(ctx, field)
+	case "clientId":
+		return ec.fieldContext_OAuthClient_clientId(ctx, field)
+	case "authUrl":
+		return ec.fieldContext_OAuthClient_authUrl(ctx, field)
+	case "scope":
+		return ec.fieldContext_OAuthClient_scope(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type OAuthClient", field.Name)
 }
 
 func (ec *executionContext) childFields_OfferedModel(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -7184,6 +8101,34 @@ func (ec *executionContext) childFields_QuietHours(ctx context.Context, field gr
 	return nil, fmt.Errorf("no field named %q was found under type QuietHours", field.Name)
 }
 
+func (ec *executionContext) childFields_Rehearsal(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "runId":
+		return ec.fieldContext_Rehearsal_runId(ctx, field)
+	case "scheduledAt":
+		return ec.fieldContext_Rehearsal_scheduledAt(ctx, field)
+	case "before":
+		return ec.fieldContext_Rehearsal_before(ctx, field)
+	case "after":
+		return ec.fieldContext_Rehearsal_after(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Rehearsal", field.Name)
+}
+
+func (ec *executionContext) childFields_RehearsedAnswer(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "text":
+		return ec.fieldContext_RehearsedAnswer_text(ctx, field)
+	case "cost":
+		return ec.fieldContext_RehearsedAnswer_cost(ctx, field)
+	case "figures":
+		return ec.fieldContext_RehearsedAnswer_figures(ctx, field)
+	case "traced":
+		return ec.fieldContext_RehearsedAnswer_traced(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RehearsedAnswer", field.Name)
+}
+
 func (ec *executionContext) childFields_RenderedMessage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "kind":
@@ -7208,6 +8153,18 @@ func (ec *executionContext) childFields_RenderedPart(ctx context.Context, field 
 		return ec.fieldContext_RenderedPart_payload(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type RenderedPart", field.Name)
+}
+
+func (ec *executionContext) childFields_ReportFile(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_ReportFile_name(ctx, field)
+	case "format":
+		return ec.fieldContext_ReportFile_format(ctx, field)
+	case "url":
+		return ec.fieldContext_ReportFile_url(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ReportFile", field.Name)
 }
 
 func (ec *executionContext) childFields_Run(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -7278,6 +8235,10 @@ func (ec *executionContext) childFields_Run(ctx context.Context, field graphql.C
 		return ec.fieldContext_Run_device(ctx, field)
 	case "executions":
 		return ec.fieldContext_Run_executions(ctx, field)
+	case "figures":
+		return ec.fieldContext_Run_figures(ctx, field)
+	case "fallbackModel":
+		return ec.fieldContext_Run_fallbackModel(ctx, field)
 	case "flow":
 		return ec.fieldContext_Run_flow(ctx, field)
 	case "previous":
@@ -7288,6 +8249,16 @@ func (ec *executionContext) childFields_Run(ctx context.Context, field graphql.C
 		return ec.fieldContext_Run_renderedMessages(ctx, field)
 	case "undelivered":
 		return ec.fieldContext_Run_undelivered(ctx, field)
+	case "parameters":
+		return ec.fieldContext_Run_parameters(ctx, field)
+	case "partName":
+		return ec.fieldContext_Run_partName(ctx, field)
+	case "parent":
+		return ec.fieldContext_Run_parent(ctx, field)
+	case "hasParts":
+		return ec.fieldContext_Run_hasParts(ctx, field)
+	case "reportFiles":
+		return ec.fieldContext_Run_reportFiles(ctx, field)
 	case "private":
 		return ec.fieldContext_Run_private(ctx, field)
 	case "withheld":
@@ -7440,6 +8411,8 @@ func (ec *executionContext) childFields_Schedule(ctx context.Context, field grap
 		return ec.fieldContext_Schedule_conversation(ctx, field)
 	case "inboundHook":
 		return ec.fieldContext_Schedule_inboundHook(ctx, field)
+	case "figureCheck":
+		return ec.fieldContext_Schedule_figureCheck(ctx, field)
 	case "trend":
 		return ec.fieldContext_Schedule_trend(ctx, field)
 	case "documents":
@@ -7448,12 +8421,28 @@ func (ec *executionContext) childFields_Schedule(ctx context.Context, field grap
 		return ec.fieldContext_Schedule_memories(ctx, field)
 	case "notifications":
 		return ec.fieldContext_Schedule_notifications(ctx, field)
+	case "parameters":
+		return ec.fieldContext_Schedule_parameters(ctx, field)
+	case "audienceRows":
+		return ec.fieldContext_Schedule_audienceRows(ctx, field)
+	case "audienceQuery":
+		return ec.fieldContext_Schedule_audienceQuery(ctx, field)
+	case "language":
+		return ec.fieldContext_Schedule_language(ctx, field)
+	case "skipEmpty":
+		return ec.fieldContext_Schedule_skipEmpty(ctx, field)
 	case "unapprovedEditor":
 		return ec.fieldContext_Schedule_unapprovedEditor(ctx, field)
 	case "unapprovedEdits":
 		return ec.fieldContext_Schedule_unapprovedEdits(ctx, field)
 	case "stoppedSchedules":
 		return ec.fieldContext_Schedule_stoppedSchedules(ctx, field)
+	case "afterScheduleIds":
+		return ec.fieldContext_Schedule_afterScheduleIds(ctx, field)
+	case "afterWindow":
+		return ec.fieldContext_Schedule_afterWindow(ctx, field)
+	case "alarm":
+		return ec.fieldContext_Schedule_alarm(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Schedule", field.Name)
 }
@@ -7988,6 +8977,8 @@ func (ec *executionContext) childFields_TrendPoint(ctx context.Context, field gr
 		return ec.fieldContext_TrendPoint_maxLateness(ctx, field)
 	case "cost":
 		return ec.fieldContext_TrendPoint_cost(ctx, field)
+	case "traced":
+		return ec.fieldContext_TrendPoint_traced(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type TrendPoint", field.Name)
 }
@@ -8142,6 +9133,46 @@ func (ec *executionContext) childFields_UserConnection(ctx context.Context, fiel
 		return ec.fieldContext_UserConnection_totalCount(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type UserConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_Variable(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Variable_id(ctx, field)
+	case "name":
+		return ec.fieldContext_Variable_name(ctx, field)
+	case "value":
+		return ec.fieldContext_Variable_value(ctx, field)
+	case "secret":
+		return ec.fieldContext_Variable_secret(ctx, field)
+	case "hosts":
+		return ec.fieldContext_Variable_hosts(ctx, field)
+	case "scriptIds":
+		return ec.fieldContext_Variable_scriptIds(ctx, field)
+	case "oauth":
+		return ec.fieldContext_Variable_oauth(ctx, field)
+	case "signedIn":
+		return ec.fieldContext_Variable_signedIn(ctx, field)
+	case "canEdit":
+		return ec.fieldContext_Variable_canEdit(ctx, field)
+	case "revision":
+		return ec.fieldContext_Variable_revision(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Variable", field.Name)
+}
+
+func (ec *executionContext) childFields_WatchTrial(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "text":
+		return ec.fieldContext_WatchTrial_text(ctx, field)
+	case "count":
+		return ec.fieldContext_WatchTrial_count(ctx, field)
+	case "holds":
+		return ec.fieldContext_WatchTrial_holds(ctx, field)
+	case "values":
+		return ec.fieldContext_WatchTrial_values(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type WatchTrial", field.Name)
 }
 
 func (ec *executionContext) childFields___Directive(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {

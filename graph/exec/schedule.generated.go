@@ -54,10 +54,12 @@ type ScheduleResolver interface {
 
 	Conversation(ctx context.Context, obj *ent.Schedule) (*ent.Conversation, error)
 	InboundHook(ctx context.Context, obj *ent.Schedule) (*ent.InboundHook, error)
+
 	Trend(ctx context.Context, obj *ent.Schedule, runs int, points int) ([]*api.TrendPoint, error)
 	Documents(ctx context.Context, obj *ent.Schedule) ([]*ent.Document, error)
 	Memories(ctx context.Context, obj *ent.Schedule) ([]*ent.Memory, error)
 	Notifications(ctx context.Context, obj *ent.Schedule) ([]*ent.Notification, error)
+
 	UnapprovedEditor(ctx context.Context, obj *ent.Schedule) (*ent.User, error)
 	UnapprovedEdits(ctx context.Context, obj *ent.Schedule) ([]*api.UnapprovedEdit, error)
 	StoppedSchedules(ctx context.Context, obj *ent.Schedule) ([]*api.StoppedSchedule, error)
@@ -1725,6 +1727,29 @@ func (ec *executionContext) fieldContext_Schedule_inboundHook(_ context.Context,
 	return fc, nil
 }
 
+func (ec *executionContext) _Schedule_figureCheck(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_figureCheck(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FigureCheck, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v schedule.FigureCheck) graphql.Marshaler {
+			return ec.marshalNFigureCheck2belfryᚋentᚋscheduleᚐFigureCheck(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_figureCheck(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "FigureCheck")
+}
+
 func (ec *executionContext) _Schedule_trend(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -1865,6 +1890,121 @@ func (ec *executionContext) fieldContext_Schedule_notifications(_ context.Contex
 	return fc, nil
 }
 
+func (ec *executionContext) _Schedule_parameters(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_parameters(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Parameters, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v json.RawMessage) graphql.Marshaler {
+			return ec.marshalOJSON2encodingᚋjsonᚐRawMessage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_parameters(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "JSON")
+}
+
+func (ec *executionContext) _Schedule_audienceRows(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_audienceRows(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AudienceRows, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v json.RawMessage) graphql.Marshaler {
+			return ec.marshalOJSON2encodingᚋjsonᚐRawMessage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_audienceRows(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "JSON")
+}
+
+func (ec *executionContext) _Schedule_audienceQuery(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_audienceQuery(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AudienceQuery, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_audienceQuery(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "String")
+}
+
+func (ec *executionContext) _Schedule_language(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_language(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Language, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v schedule.Language) graphql.Marshaler {
+			return ec.marshalNMessageLanguage2belfryᚋentᚋscheduleᚐLanguage(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_language(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "MessageLanguage")
+}
+
+func (ec *executionContext) _Schedule_skipEmpty(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_skipEmpty(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SkipEmpty, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_skipEmpty(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _Schedule_unapprovedEditor(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -1959,6 +2099,75 @@ func (ec *executionContext) fieldContext_Schedule_stoppedSchedules(_ context.Con
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Schedule_afterScheduleIds(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_afterScheduleIds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AfterScheduleIds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNID2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_afterScheduleIds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "ID")
+}
+
+func (ec *executionContext) _Schedule_afterWindow(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_afterWindow(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AfterWindow, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Duration) graphql.Marshaler {
+			return ec.marshalNMilliseconds2timeᚐDuration(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_afterWindow(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "Milliseconds")
+}
+
+func (ec *executionContext) _Schedule_alarm(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_alarm(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Alarm, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_alarm(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "Boolean")
 }
 
 func (ec *executionContext) _ScheduleChange_id(ctx context.Context, field graphql.CollectedField, obj *api.ScheduleChange) (ret graphql.Marshaler) {
@@ -2319,7 +2528,7 @@ func (ec *executionContext) unmarshalInputCreateScheduleInput(ctx context.Contex
 		asMap["paused"] = false
 	}
 
-	fieldsInOrder := [...]string{"key", "name", "description", "prompt", "titleTemplate", "tags", "trigger", "timeZone", "calendar", "editorMode", "target", "startAt", "endAt", "maxRuns", "paused", "policy", "effort", "autonomy", "completenessCheck", "memory", "conversationMode", "conversationId", "documentIds", "notifications"}
+	fieldsInOrder := [...]string{"key", "name", "description", "prompt", "titleTemplate", "tags", "trigger", "timeZone", "calendar", "editorMode", "target", "startAt", "endAt", "maxRuns", "paused", "policy", "effort", "autonomy", "completenessCheck", "memory", "conversationMode", "conversationId", "figureCheck", "documentIds", "notifications", "parameters", "audience", "audienceRows", "language", "skipEmpty", "afterScheduleIds", "afterWindow"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -2480,6 +2689,13 @@ func (ec *executionContext) unmarshalInputCreateScheduleInput(ctx context.Contex
 				return it, err
 			}
 			it.ConversationID = data
+		case "figureCheck":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("figureCheck"))
+			data, err := ec.unmarshalOFigureCheck2ᚖbelfryᚋentᚋscheduleᚐFigureCheck(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.FigureCheck = data
 		case "documentIds":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("documentIds"))
 			data, err := ec.unmarshalOID2ᚕstringᚄ(ctx, v)
@@ -2494,6 +2710,55 @@ func (ec *executionContext) unmarshalInputCreateScheduleInput(ctx context.Contex
 				return it, err
 			}
 			it.Notifications = data
+		case "parameters":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("parameters"))
+			data, err := ec.unmarshalOJSON2encodingᚋjsonᚐRawMessage(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Parameters = data
+		case "audience":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("audience"))
+			data, err := ec.unmarshalOFlowSqlActionInput2ᚖbelfryᚋinternalᚋapiᚐFlowSQLActionInput(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Audience = data
+		case "audienceRows":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("audienceRows"))
+			data, err := ec.unmarshalOJSON2encodingᚋjsonᚐRawMessage(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AudienceRows = data
+		case "language":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("language"))
+			data, err := ec.unmarshalOMessageLanguage2ᚖbelfryᚋentᚋscheduleᚐLanguage(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Language = data
+		case "skipEmpty":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("skipEmpty"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SkipEmpty = data
+		case "afterScheduleIds":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("afterScheduleIds"))
+			data, err := ec.unmarshalOID2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AfterScheduleIds = data
+		case "afterWindow":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("afterWindow"))
+			data, err := ec.unmarshalOMilliseconds2ᚖtimeᚐDuration(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AfterWindow = data
 		}
 	}
 	return it, nil
@@ -2647,7 +2912,7 @@ func (ec *executionContext) unmarshalInputScheduleFilter(ctx context.Context, ob
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"search", "states", "notRunnable", "sources", "ownerId", "tag", "targetId", "ids", "infrastructure", "running", "failed24h", "overdue"}
+	fieldsInOrder := [...]string{"search", "states", "notRunnable", "sources", "ownerId", "tag", "targetId", "ids", "infrastructure", "running", "failed24h", "overdue", "alarm"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -2738,6 +3003,13 @@ func (ec *executionContext) unmarshalInputScheduleFilter(ctx context.Context, ob
 				return it, err
 			}
 			it.Overdue = data
+		case "alarm":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("alarm"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Alarm = data
 		}
 	}
 	return it, nil
@@ -2754,7 +3026,7 @@ func (ec *executionContext) unmarshalInputTargetInput(ctx context.Context, obj a
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"modelId", "agentId", "flowId", "dashboardId", "handler", "script"}
+	fieldsInOrder := [...]string{"modelId", "agentId", "flowId", "dashboardId", "handler", "script", "watch"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -2803,6 +3075,13 @@ func (ec *executionContext) unmarshalInputTargetInput(ctx context.Context, obj a
 				return it, err
 			}
 			it.Script = data
+		case "watch":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("watch"))
+			data, err := ec.unmarshalOWatchTargetInput2ᚖbelfryᚋinternalᚋapiᚐWatchTargetInput(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Watch = data
 		}
 	}
 	return it, nil
@@ -2819,7 +3098,7 @@ func (ec *executionContext) unmarshalInputUpdateScheduleInput(ctx context.Contex
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "description", "prompt", "titleTemplate", "tags", "trigger", "timeZone", "calendar", "editorMode", "target", "startAt", "endAt", "maxRuns", "policy", "expectedVersion", "effort", "autonomy", "completenessCheck", "memory", "conversationMode", "conversationId", "documentIds", "notifications"}
+	fieldsInOrder := [...]string{"name", "description", "prompt", "titleTemplate", "tags", "trigger", "timeZone", "calendar", "editorMode", "target", "startAt", "endAt", "maxRuns", "policy", "expectedVersion", "effort", "autonomy", "completenessCheck", "memory", "conversationMode", "conversationId", "figureCheck", "documentIds", "notifications", "parameters", "audience", "audienceRows", "language", "skipEmpty", "afterScheduleIds", "afterWindow"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -2973,6 +3252,13 @@ func (ec *executionContext) unmarshalInputUpdateScheduleInput(ctx context.Contex
 				return it, err
 			}
 			it.ConversationID = data
+		case "figureCheck":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("figureCheck"))
+			data, err := ec.unmarshalOFigureCheck2ᚖbelfryᚋentᚋscheduleᚐFigureCheck(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.FigureCheck = data
 		case "documentIds":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("documentIds"))
 			data, err := ec.unmarshalOID2ᚕstringᚄ(ctx, v)
@@ -2987,6 +3273,55 @@ func (ec *executionContext) unmarshalInputUpdateScheduleInput(ctx context.Contex
 				return it, err
 			}
 			it.Notifications = data
+		case "parameters":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("parameters"))
+			data, err := ec.unmarshalOJSON2encodingᚋjsonᚐRawMessage(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Parameters = data
+		case "audience":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("audience"))
+			data, err := ec.unmarshalOFlowSqlActionInput2ᚖbelfryᚋinternalᚋapiᚐFlowSQLActionInput(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Audience = data
+		case "audienceRows":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("audienceRows"))
+			data, err := ec.unmarshalOJSON2encodingᚋjsonᚐRawMessage(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AudienceRows = data
+		case "language":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("language"))
+			data, err := ec.unmarshalOMessageLanguage2ᚖbelfryᚋentᚋscheduleᚐLanguage(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Language = data
+		case "skipEmpty":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("skipEmpty"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SkipEmpty = data
+		case "afterScheduleIds":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("afterScheduleIds"))
+			data, err := ec.unmarshalOID2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AfterScheduleIds = data
+		case "afterWindow":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("afterWindow"))
+			data, err := ec.unmarshalOMilliseconds2ᚖtimeᚐDuration(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AfterWindow = data
 		}
 	}
 	return it, nil
@@ -3364,6 +3699,11 @@ func (ec *executionContext) _Schedule(ctx context.Context, sel ast.SelectionSet,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Schedule_inboundHook(ctx, field, obj)
 				})
+		case "figureCheck":
+			out.Values[i] = ec._Schedule_figureCheck(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "trend":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, true,
@@ -3388,6 +3728,31 @@ func (ec *executionContext) _Schedule(ctx context.Context, sel ast.SelectionSet,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Schedule_notifications(ctx, field, obj)
 				})
+		case "parameters":
+			out.Values[i] = ec._Schedule_parameters(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "audienceRows":
+			out.Values[i] = ec._Schedule_audienceRows(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "audienceQuery":
+			out.Values[i] = ec._Schedule_audienceQuery(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "language":
+			out.Values[i] = ec._Schedule_language(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "skipEmpty":
+			out.Values[i] = ec._Schedule_skipEmpty(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "unapprovedEditor":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, false,
@@ -3406,6 +3771,21 @@ func (ec *executionContext) _Schedule(ctx context.Context, sel ast.SelectionSet,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Schedule_stoppedSchedules(ctx, field, obj)
 				})
+		case "afterScheduleIds":
+			out.Values[i] = ec._Schedule_afterScheduleIds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "afterWindow":
+			out.Values[i] = ec._Schedule_afterWindow(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "alarm":
+			out.Values[i] = ec._Schedule_alarm(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}

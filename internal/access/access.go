@@ -115,7 +115,7 @@ func MayCreate(ctx context.Context, entity string) error {
 // Rights is the same for two contexts that see the same rows.
 func Rights(ctx context.Context) string {
 	if p, ok := viewer.PolicyOf(ctx).(rule.Policy); ok && p.Viewer != nil {
-		return fmt.Sprint(p.Viewer.Admin, p.Viewer.Principals, p.Viewer.Permissions, p.Writable)
+		return fmt.Sprint(p.Viewer.Admin, p.Viewer.Principals, p.Viewer.Permissions, p.Viewer.Tag, p.Writable)
 	}
 	return fmt.Sprintf("%T", viewer.PolicyOf(ctx))
 }

@@ -74,6 +74,8 @@ func (s *Service) Authenticate(ctx context.Context, kind token.Kind, secret stri
 		return nil, nil, apperr.Unauthenticated()
 	}
 	v.TokenID, v.Session, v.ReadOnly = row.ID, kind == token.KindSESSION, row.ReadOnly
+	// An admin's rights would pass every filter.
+	v.RunOnly, v.Tag, v.Admin = row.RunOnly, row.Tag, v.Admin && row.Tag == ""
 	if row.LastUsedAt == nil || time.Since(*row.LastUsedAt) > touchEvery {
 		err := s.DB.Tx(ctx, func(tx *db.Tx) error {
 			return tx.Token.Update().Where(token.ID(row.ID)).SetLastUsedAt(time.Now()).Exec(ctx)
@@ -116,7 +118,7 @@ func (s *Service) APITokens(ctx context.Context) ([]*api.APIToken, error) {
 }
 
 func apiToken(t *ent.Token) *api.APIToken {
-	return &api.APIToken{ID: t.ID, Name: t.Name, ReadOnly: t.ReadOnly, CreatedAt: t.CreatedAt, ExpiresAt: t.ExpiresAt, LastUsedAt: t.LastUsedAt}
+	return &api.APIToken{ID: t.ID, Name: t.Name, ReadOnly: t.ReadOnly, RunOnly: t.RunOnly, Tag: t.Tag, CreatedAt: t.CreatedAt, ExpiresAt: t.ExpiresAt, LastUsedAt: t.LastUsedAt}
 }
 
 // CreateAPIToken makes an API token for the viewer. One that is made with another token cannot outlive it.
@@ -164,7 +166,8 @@ func enabledUser(ctx context.Context, tx *db.Tx, email string) (*ent.User, error
 
 func createAPIToken(ctx context.Context, tx *db.Tx, userID string, in api.CreateAPITokenInput) (*api.IssuedAPIToken, error) {
 	name, err := apperr.Name("name", in.Name)
-	if err != nil {
+	tag := strings.TrimSpace(api.Or(in.Tag, ""))
+	if err := cmp.Or(err, apperr.Text("tag", tag, apperr.MaxName)); err != nil {
 		return nil, err
 	}
 	if in.ExpiresAt != nil && !in.ExpiresAt.After(time.Now()) {
@@ -176,7 +179,7 @@ func createAPIToken(ctx context.Context, tx *db.Tx, userID string, in api.Create
 		return nil, apperr.Limit("", "a user has at most %d API tokens; revoke one first", maxAPITokens)
 	}
 	row, secret, err := issue(ctx, tx.Token.Create().SetKind(token.KindAPI).SetUserID(userID).
-		SetName(name).SetReadOnly(in.ReadOnly).SetNillableExpiresAt(in.ExpiresAt), apiTokenPrefix)
+		SetName(name).SetReadOnly(in.ReadOnly).SetNillableRunOnly(in.RunOnly).SetTag(tag).SetNillableExpiresAt(in.ExpiresAt), apiTokenPrefix)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package account
 
 import (
+	"cmp"
 	"context"
 	"net/mail"
 	"strings"
@@ -182,7 +183,9 @@ func (s *Service) DeleteUser(ctx context.Context, id string) (string, error) {
 				return "", apperr.Conflict("%s still owns the %s “%s”; transfer what they own first", u.Name, kind.Noun, owned[0])
 			}
 		}
-		if err := dropGrantsTo(ctx, tx, id); err != nil {
+		_, routesErr := tx.Exec(ctx, "DELETE FROM alert_routes WHERE owner_id = $1", id)
+		_, signInsErr := tx.Exec(ctx, "DELETE FROM sign_ins WHERE user_id = $1", id)
+		if err := cmp.Or(routesErr, signInsErr, dropGrantsTo(ctx, tx, id)); err != nil {
 			return "", err
 		}
 		tx.Publish(access.Changed(id))

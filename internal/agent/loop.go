@@ -5,13 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"belfry/ent/message"
 	entprovider "belfry/ent/provider"
 	"belfry/ent/step"
 	"belfry/internal/agent/conversation"
 	"belfry/internal/db"
+	"belfry/internal/figure"
 	"belfry/internal/llm"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/structured"
@@ -31,7 +35,7 @@ type loop struct {
 	opening string
 	// formatting says that the next turn is to give the answer's JSON, and repairing that it is the last chance.
 	formatting, repairing bool
-	sentBack              bool
+	sentBack, mended      bool
 	// stuck is the failure of the latest round of tool calls, when none of them worked.
 	stuck error
 	// undone holds, by tool, the latest action that failed and that no later turn made good.
@@ -86,6 +90,10 @@ func (l *loop) step(ctx context.Context) (answer inference.Answer, done bool, er
 		return answer, false, l.sendBack(ctx, "Repair", text, inference.Repair(fault))
 	}
 	l.formatting, l.repairing = false, false
+	if untraced := l.trace(text); len(untraced) > 0 && l.Attempt.Mends() && !l.mended && l.turn < l.Agent.MaxSteps {
+		l.mended = true
+		return answer, false, l.sendBack(ctx, "Figures", text, target.Mend(untraced))
+	}
 	if !l.checks() {
 		return answer, true, nil
 	}
@@ -95,6 +103,15 @@ func (l *loop) step(ctx context.Context) (answer inference.Answer, done bool, er
 	}
 	l.sentBack = true
 	return answer, false, l.sendBack(ctx, "Sent back", text, "The answer is not complete: "+missing+"\nFinish the task, then give the whole answer again.")
+}
+
+// trace returns the untraced figures of the answer and of the charts. What a model reads from a picture cannot be traced.
+func (l *loop) trace(answer string) []string {
+	if slices.ContainsFunc(l.request.Messages, func(m llm.Message) bool { return len(m.Images) > 0 }) {
+		return nil
+	}
+	points := lo.Filter(l.Attempt.Ledger.Figures(), func(f *figure.Figure, _ int) bool { return f.InChart != nil })
+	return append(l.Attempt.Trace(l.Key, answer), figure.Missing(points)...)
 }
 
 func (l *loop) schemaWithheld() bool {

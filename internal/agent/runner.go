@@ -16,6 +16,7 @@ import (
 	"belfry/internal/agent/approval"
 	"belfry/internal/agent/conversation"
 	"belfry/internal/db"
+	"belfry/internal/figure"
 	"belfry/internal/llm"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/provider"
@@ -160,12 +161,18 @@ func (j *job) gatherOffers(ctx context.Context) error {
 	if j.bare {
 		return nil
 	}
+	j.Attempt.Ledger.Told(j.Agent.Instructions)
+	if len(j.Agent.DatabaseIds) > 0 && j.Attempt.Run.Origin != run.OriginFOLLOW_UP {
+		j.Attempt.Ledger.Saw(figure.Source{}) // so that figures are checked even if it asks its databases nothing
+	}
 	for _, source := range j.Sources {
 		offer, err := source.Offer(ctx, &j.Job)
 		if err != nil {
 			return err
 		}
-		j.offers = append(j.offers, offer)
+		if j.offers = append(j.offers, offer); offer.Evidence {
+			j.Attempt.Ledger.Saw(figure.Source{Key: j.briefEntry().Key, Name: "documents", Text: offer.Context})
+		}
 		for _, t := range offer.Tools {
 			if !t.Acts || j.Attempt.Schedule.Autonomy != schedule.AutonomyREAD_ONLY {
 				j.tools[t.Name] = t

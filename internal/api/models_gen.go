@@ -4,6 +4,7 @@ package api
 
 import (
 	"belfry/ent"
+	"belfry/ent/alert"
 	"belfry/ent/channel"
 	"belfry/ent/dashboard"
 	"belfry/ent/execution"
@@ -98,6 +99,10 @@ type APIToken struct {
 	ExpiresAt *time.Time `json:"expiresAt,omitempty"`
 	// When it was last used, to within a few minutes.
 	LastUsedAt *time.Time `json:"lastUsedAt,omitempty"`
+	// It can only read, start and cancel runs.
+	RunOnly bool `json:"runOnly"`
+	// It reaches only the schedules with this tag; empty for all.
+	Tag string `json:"tag"`
 }
 
 // A YAML file to apply.
@@ -244,6 +249,12 @@ type ChannelConfigInput struct {
 	Telegram *TelegramInput `json:"telegram,omitempty"`
 	// A plain webhook.
 	Webhook *WebhookInput `json:"webhook,omitempty"`
+	// Slack through an app, which can upload and use threads.
+	SlackBot *SlackBotInput `json:"slackBot,omitempty"`
+	// PagerDuty's Events API v2.
+	PagerDuty *PagerDutyInput `json:"pagerDuty,omitempty"`
+	// A topic of an ntfy server.
+	Ntfy *NtfyInput `json:"ntfy,omitempty"`
 }
 
 // A channel's settings without their secrets. Fields of other kinds are null.
@@ -264,6 +275,8 @@ type ChannelSettings struct {
 	Oauth *SMTPOAuth `json:"oauth,omitempty"`
 	// The Telegram chat.
 	ChatID *string `json:"chatId,omitempty"`
+	// The service's address, where it is not the usual one.
+	APIURL *string `json:"apiUrl,omitempty"`
 }
 
 // The outcome of a test message.
@@ -284,7 +297,7 @@ type ConversationChange struct {
 type CopyPreview struct {
 	// Empty when every copy can be made.
 	Problems []*CopyProblem `json:"problems"`
-	// How many of its notifications go to a direct URL.
+	// How many of its notifications go to a direct URL, and one more if its target holds a secret.
 	DirectUrls int `json:"directUrls"`
 }
 
@@ -334,6 +347,18 @@ type CreateAgentInput struct {
 	ScheduleCreate *bool `json:"scheduleCreate,omitempty"`
 }
 
+// A new route.
+type CreateAlertRouteInput struct {
+	// Its name.
+	Name string `json:"name"`
+	// Where alerts go. Mail goes to the route's owner.
+	ChannelID string `json:"channelId"`
+	// All kinds unless set.
+	Kinds []alert.Kind `json:"kinds,omitempty"`
+	// Only schedules with this tag.
+	Tag *string `json:"tag,omitempty"`
+}
+
 // A new API token.
 type CreateAPITokenInput struct {
 	// What it is for.
@@ -342,6 +367,10 @@ type CreateAPITokenInput struct {
 	ReadOnly bool `json:"readOnly"`
 	// Left out, it never expires.
 	ExpiresAt *time.Time `json:"expiresAt,omitempty"`
+	// It can only read, start and cancel runs.
+	RunOnly *bool `json:"runOnly,omitempty"`
+	// It reaches only its user's own and shared schedules with this tag.
+	Tag *string `json:"tag,omitempty"`
 }
 
 // A new channel.
@@ -420,12 +449,30 @@ type CreateKnowledgeBaseInput struct {
 	EmbeddingModelID *string `json:"embeddingModelId,omitempty"`
 }
 
+// A new window, with either startAt or cron.
+type CreateMaintenanceWindowInput struct {
+	// Its name.
+	Name string `json:"name"`
+	// Only schedules with this tag.
+	Tag *string `json:"tag,omitempty"`
+	// The start of one that comes once.
+	StartAt *time.Time `json:"startAt,omitempty"`
+	// The starts of one that recurs.
+	Cron *string `json:"cron,omitempty"`
+	// The zone of cron; UTC unless set.
+	TimeZone *string `json:"timeZone,omitempty"`
+	// Its length; at most 31 days.
+	Duration time.Duration `json:"duration"`
+	// Ticks wait for its end, and are not skipped.
+	Hold *bool `json:"hold,omitempty"`
+}
+
 // An MCP server to register.
 type CreateMcpServerInput struct {
 	// Starts the names of its tools.
 	Name string `json:"name"`
 	// Its http or https address. It is stored encrypted.
-	URL string `json:"url"`
+	URL *string `json:"url,omitempty"`
 	// A note for people.
 	Description *string `json:"description,omitempty"`
 	// A run that calls it is visible only to the run's owner and to admins.
@@ -436,6 +483,12 @@ type CreateMcpServerInput struct {
 	TokenHeader *string `json:"tokenHeader,omitempty"`
 	// The token that everyone's runs use, unless the server is personal.
 	Token *string `json:"token,omitempty"`
+	// In place of an address: a shell command that speaks MCP over stdio, on a device.
+	Command *string `json:"command,omitempty"`
+	// The pool on which the command runs.
+	PoolID *string `json:"poolId,omitempty"`
+	// Secrets of the server's owner, each an environment variable of the command.
+	SecretNames []string `json:"secretNames,omitempty"`
 }
 
 // `name` is the provider's own name for the model.
@@ -460,6 +513,8 @@ type CreateModelInput struct {
 	InputPrice *float64 `json:"inputPrice,omitempty"`
 	// The price of a million tokens received. Left out it is unknown; 0 is free.
 	OutputPrice *float64 `json:"outputPrice,omitempty"`
+	// Answers when this model's retries are used up or its credit is spent.
+	FallbackModelID *string `json:"fallbackModelId,omitempty"`
 }
 
 // A new organisation unit.
@@ -550,10 +605,26 @@ type CreateScheduleInput struct {
 	ConversationMode *schedule.ConversationMode `json:"conversationMode,omitempty"`
 	// With the mode EXISTING, a conversation of the schedule's owner.
 	ConversationID *string `json:"conversationId,omitempty"`
+	// What is done about figures that the data does not give; MARK unless set.
+	FigureCheck *schedule.FigureCheck `json:"figureCheck,omitempty"`
 	// Documents to attach: the viewer's own that have no place yet.
 	DocumentIds []string `json:"documentIds,omitempty"`
 	// Where results go; at most 20.
 	Notifications []*NotificationInput `json:"notifications,omitempty"`
+	// An object of names and plain values, read as {{params.NAME}}.
+	Parameters json.RawMessage `json:"parameters,omitempty"`
+	// One report for each row of this query, with its columns as parameters. An empty query removes it.
+	Audience *FlowSQLActionInput `json:"audience,omitempty"`
+	// The same from a list of objects.
+	AudienceRows json.RawMessage `json:"audienceRows,omitempty"`
+	// Sets the numbers, the dates and Belfry's own words in messages; EN unless set.
+	Language *schedule.Language `json:"language,omitempty"`
+	// Sends nothing when no query gave a row, or a script printed nothing.
+	SkipEmpty *bool `json:"skipEmpty,omitempty"`
+	// A tick waits until each of these has completed for the same day, and is missed if one does not.
+	AfterScheduleIds []string `json:"afterScheduleIds,omitempty"`
+	// In place of the day: their runs may be dated so long before the tick, and it waits as long.
+	AfterWindow *time.Duration `json:"afterWindow,omitempty"`
 }
 
 // A new scheduler user.
@@ -620,6 +691,22 @@ type CreateUserInput struct {
 	GroupIds []string `json:"groupIds,omitempty"`
 	// Their place in the organisation.
 	OrgUnitID *string `json:"orgUnitId,omitempty"`
+}
+
+// A new variable.
+type CreateVariableInput struct {
+	// Read as {{vars.NAME}}, or {{secrets.NAME}} when secret.
+	Name string `json:"name"`
+	// For a connection, the client's secret, which may be empty.
+	Value string `json:"value"`
+	// It cannot be changed later.
+	Secret *bool `json:"secret,omitempty"`
+	// The hosts that a secret may be sent to, each `host` or `host:port`.
+	Hosts []string `json:"hosts,omitempty"`
+	// The scripts that may get a secret.
+	ScriptIds []string `json:"scriptIds,omitempty"`
+	// Makes it a secret whose value is an access token that renews itself.
+	Oauth *OAuthClient `json:"oauth,omitempty"`
 }
 
 // A cron expression in a zone.
@@ -798,6 +885,22 @@ type ExecutionWait struct {
 	Obstacle *ScriptObstacle `json:"obstacle,omitempty"`
 }
 
+// Failed runs with the same reason code.
+type FailureCause struct {
+	// The code, with the words of the latest.
+	Reason *RunReason `json:"reason"`
+	// How many.
+	Runs int `json:"runs"`
+	// Of how many schedules.
+	Schedules int `json:"schedules"`
+}
+
+// A feed.
+type FeedSourceInput struct {
+	// RSS, Atom or JSON Feed.
+	URL string `json:"url"`
+}
+
 // What a step does. Exactly one field is set.
 type FlowAction struct {
 	// Asks a model.
@@ -816,6 +919,8 @@ type FlowAction struct {
 	Approval *FlowApprovalAction `json:"approval,omitempty"`
 	// Runs a script on a device.
 	Script *FlowScriptAction `json:"script,omitempty"`
+	// Draws the rows of an SQL step.
+	Chart *FlowChartAction `json:"chart,omitempty"`
 }
 
 // What a step does.
@@ -836,6 +941,8 @@ type FlowActionInput struct {
 	Approval *FlowApprovalActionInput `json:"approval,omitempty"`
 	// Runs a script on a device.
 	Script *FlowScriptActionInput `json:"script,omitempty"`
+	// Draws the rows of an SQL step.
+	Chart *FlowChartActionInput `json:"chart,omitempty"`
 }
 
 // Has an agent work a prompt. The output is its answer, parsed when the agent has an output schema.
@@ -864,6 +971,30 @@ type FlowApprovalAction struct {
 type FlowApprovalActionInput struct {
 	// A template: what the approver reads.
 	Message string `json:"message"`
+}
+
+// A chart for the run's result and its messages.
+type FlowChartAction struct {
+	// The key of an SQL step.
+	Step string `json:"step"`
+	// A kind of chart.
+	Kind DashboardPanelKind `json:"kind"`
+	// A template.
+	Title string `json:"title"`
+	// The columns that are drawn; all unless set.
+	Columns []string `json:"columns,omitempty"`
+}
+
+// A chart for the run's result and its messages.
+type FlowChartActionInput struct {
+	// The key of an SQL step.
+	Step string `json:"step"`
+	// A kind of chart.
+	Kind DashboardPanelKind `json:"kind"`
+	// A template.
+	Title string `json:"title"`
+	// The columns that are drawn; all unless set.
+	Columns []string `json:"columns,omitempty"`
 }
 
 // Decides between branches. The output is true or false.
@@ -1028,6 +1159,12 @@ type FlowStep struct {
 	Inside *string `json:"inside,omitempty"`
 	// What it does.
 	Action *FlowAction `json:"action"`
+	// The flow goes on when the step fails, and its output is {{steps.KEY.error}}. The run ends with a warning.
+	ContinueOnError *bool `json:"continueOnError,omitempty"`
+	// Further tries of the step itself; at most 10.
+	Retries *int `json:"retries,omitempty"`
+	// The wait before each; at most 5 minutes.
+	RetryDelay *time.Duration `json:"retryDelay,omitempty"`
 }
 
 // One step of a flow.
@@ -1046,6 +1183,12 @@ type FlowStepInput struct {
 	Inside *string `json:"inside,omitempty"`
 	// What it does.
 	Action *FlowActionInput `json:"action"`
+	// The flow goes on when the step fails, and its output is {{steps.KEY.error}}. The run ends with a warning.
+	ContinueOnError *bool `json:"continueOnError,omitempty"`
+	// Further tries of the step itself; at most 10.
+	Retries *int `json:"retries,omitempty"`
+	// The wait before each; at most 5 minutes.
+	RetryDelay *time.Duration `json:"retryDelay,omitempty"`
 }
 
 // One step in one run.
@@ -1112,6 +1255,14 @@ type Health struct {
 	Overdue int `json:"overdue"`
 	// Schedules with a problem.
 	NotRunnable int `json:"notRunnable"`
+	// Watches in alarm.
+	Alarms int `json:"alarms"`
+}
+
+// A job that is expected at each tick.
+type HeartbeatSourceInput struct {
+	// How long after a tick its ping may come. Pings go to the schedule's inbound webhook.
+	Grace time.Duration `json:"grace"`
 }
 
 // What must be said before a table can be read.
@@ -1240,6 +1391,22 @@ type KnowledgePassage struct {
 	Text string `json:"text"`
 }
 
+// A folder on an IMAP server, which is only read.
+type MailboxSourceInput struct {
+	// The server.
+	Host string `json:"host"`
+	// Its port.
+	Port int `json:"port"`
+	// How the connection is encrypted.
+	Security SMTPSecurity `json:"security"`
+	// The account.
+	Username string `json:"username"`
+	// Left out, the stored one is kept.
+	Password *string `json:"password,omitempty"`
+	// By default INBOX.
+	Folder *string `json:"folder,omitempty"`
+}
+
 // What applying a file does to one thing.
 type ManifestChange struct {
 	// The settings of a schedule that will not hold as they are written.
@@ -1312,6 +1479,8 @@ type NotificationInput struct {
 	Subject *string `json:"subject,omitempty"`
 	// Empty means the whole result.
 	Message *string `json:"message,omitempty"`
+	// Files that go with the message.
+	Attach []AttachFormat `json:"attach,omitempty"`
 }
 
 // A notification as it stands in the editor.
@@ -1336,6 +1505,14 @@ type NotificationPreviewInput struct {
 	Failed bool `json:"failed"`
 }
 
+// A topic.
+type NtfyInput struct {
+	// Such as https://ntfy.sh/my-topic. Empty keeps the stored one.
+	URL string `json:"url"`
+	// An access token. Left out, the stored one is kept.
+	Token *string `json:"token,omitempty"`
+}
+
 // A model as its provider lists it. Most providers tell only the name.
 type OfferedModel struct {
 	// The provider's name for it.
@@ -1354,6 +1531,14 @@ type PageInfo struct {
 	HasNextPage bool `json:"hasNextPage"`
 	// Pass it as `after` for the next page.
 	EndCursor *string `json:"endCursor,omitempty"`
+}
+
+// A service's integration.
+type PagerDutyInput struct {
+	// Its integration key. Empty keeps the stored one.
+	RoutingKey string `json:"routingKey"`
+	// By default https://events.pagerduty.com.
+	APIURL *string `json:"apiUrl,omitempty"`
 }
 
 // A link that lets its holder choose a user's password, once.
@@ -1432,6 +1617,30 @@ type QuietHoursInput struct {
 	TimeZone string `json:"timeZone"`
 }
 
+// A run's answer beside a new one from the same evidence.
+type Rehearsal struct {
+	// The run.
+	RunID string `json:"runId"`
+	// Its tick.
+	ScheduledAt time.Time `json:"scheduledAt"`
+	// What it answered.
+	Before *RehearsedAnswer `json:"before"`
+	// What is answered now.
+	After *RehearsedAnswer `json:"after"`
+}
+
+// An answer with its measures.
+type RehearsedAnswer struct {
+	// The answer.
+	Text string `json:"text"`
+	// Money. A rehearsal makes one call, where the run may have made several.
+	Cost float64 `json:"cost"`
+	// Its figures.
+	Figures int `json:"figures"`
+	// Those that were traced.
+	Traced int `json:"traced"`
+}
+
 // A message as a channel would get it.
 type RenderedMessage struct {
 	// Its form.
@@ -1454,6 +1663,16 @@ type RenderedPart struct {
 	Payload string `json:"payload"`
 }
 
+// A file that a run's page offers.
+type ReportFile struct {
+	// Its file name.
+	Name string `json:"name"`
+	// Its kind.
+	Format AttachFormat `json:"format"`
+	// The path from which a signed-in reader downloads it.
+	URL string `json:"url"`
+}
+
 // Every condition that is given must hold.
 type RunFilter struct {
 	// Of this schedule.
@@ -1466,6 +1685,18 @@ type RunFilter struct {
 	To *time.Time `json:"to,omitempty"`
 	// True leaves out ticks that have not come due.
 	Due *bool `json:"due,omitempty"`
+	// The parts of this run. Without it, parts are listed only with a search, a reason, or the one status FAILED.
+	ParentID *string `json:"parentId,omitempty"`
+	// Words in a result or an error.
+	Search *string `json:"search,omitempty"`
+	// With this reason.
+	ReasonCode *string `json:"reasonCode,omitempty"`
+	// Of schedules with this tag.
+	Tag *string `json:"tag,omitempty"`
+	// False leaves out the quiet checks of watches.
+	Quiet *bool `json:"quiet,omitempty"`
+	// False leaves out the runs that have been restarted.
+	Restarted *bool `json:"restarted,omitempty"`
 }
 
 // One change of a schedule.
@@ -1520,6 +1751,8 @@ type ScheduleFilter struct {
 	Failed24h *bool `json:"failed24h,omitempty"`
 	// True: only schedules with an overdue run.
 	Overdue *bool `json:"overdue,omitempty"`
+	// True lists only the watches in alarm.
+	Alarm *bool `json:"alarm,omitempty"`
 }
 
 // Where a copy came from.
@@ -1688,6 +1921,16 @@ type Sharing struct {
 	ResourceID string `json:"revision"`
 }
 
+// A Slack app with the scopes chat:write and files:write.
+type SlackBotInput struct {
+	// Starts with xoxb-. Empty keeps the stored one.
+	BotToken string `json:"botToken"`
+	// The id or the name of a channel that the app has joined.
+	Channel string `json:"channel"`
+	// By default https://slack.com/api.
+	APIURL *string `json:"apiUrl,omitempty"`
+}
+
 // A mail server.
 type SMTPInput struct {
 	// Its name or IP address.
@@ -1762,6 +2005,8 @@ type TargetInput struct {
 	Handler *HandlerTargetInput `json:"handler,omitempty"`
 	// A script, which runs on a device.
 	Script *ScriptTargetInput `json:"script,omitempty"`
+	// Checks a source, and speaks only when something happened.
+	Watch *WatchTargetInput `json:"watch,omitempty"`
 }
 
 // A Telegram bot and its chat.
@@ -1924,6 +2169,8 @@ type TrendPoint struct {
 	MaxLateness *time.Duration `json:"maxLateness,omitempty"`
 	// The mean cost of those that started.
 	Cost float64 `json:"cost"`
+	// The share of figures that were traced; null with none.
+	Traced *float64 `json:"traced,omitempty"`
 }
 
 // A stored trigger. Only the fields of its kind are set.
@@ -2016,6 +2263,20 @@ type UpdateAgentInput struct {
 	Charts *bool `json:"charts,omitempty"`
 	// Whether it may create schedules for the run's owner.
 	ScheduleCreate *bool `json:"scheduleCreate,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
+}
+
+// What is left out stays.
+type UpdateAlertRouteInput struct {
+	// Its name.
+	Name *string `json:"name,omitempty"`
+	// Where alerts go.
+	ChannelID *string `json:"channelId,omitempty"`
+	// Empty is all.
+	Kinds []alert.Kind `json:"kinds,omitempty"`
+	// Empty is any.
+	Tag *string `json:"tag,omitempty"`
 	// The revision that was edited; the answer is CONFLICT when there is another by now.
 	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
@@ -2142,6 +2403,12 @@ type UpdateMcpServerInput struct {
 	Token *string `json:"token,omitempty"`
 	// The revision that was edited; the answer is CONFLICT when there is another by now.
 	ExpectedRevision *string `json:"expectedRevision,omitempty"`
+	// In place of an address: a shell command that speaks MCP over stdio, on a device.
+	Command *string `json:"command,omitempty"`
+	// The pool on which the command runs.
+	PoolID *string `json:"poolId,omitempty"`
+	// Secrets of the server's owner, each an environment variable of the command.
+	SecretNames []string `json:"secretNames,omitempty"`
 }
 
 // A field left out keeps its value.
@@ -2162,6 +2429,8 @@ type UpdateModelInput struct {
 	InputPrice *float64 `json:"inputPrice,omitempty"`
 	// The price of a million tokens received.
 	OutputPrice *float64 `json:"outputPrice,omitempty"`
+	// Empty removes it.
+	FallbackModelID *string `json:"fallbackModelId,omitempty"`
 	// The revision that was edited; the answer is CONFLICT when there is another by now.
 	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
@@ -2258,10 +2527,26 @@ type UpdateScheduleInput struct {
 	ConversationMode *schedule.ConversationMode `json:"conversationMode,omitempty"`
 	// With the mode EXISTING, a conversation of the schedule's owner.
 	ConversationID *string `json:"conversationId,omitempty"`
+	// What is done about figures that the data does not give; MARK unless set.
+	FigureCheck *schedule.FigureCheck `json:"figureCheck,omitempty"`
 	// The whole set of attached documents. One that is left out is deleted.
 	DocumentIds []string `json:"documentIds,omitempty"`
 	// Replaces the notifications; at most 20.
 	Notifications []*NotificationInput `json:"notifications,omitempty"`
+	// An object of names and plain values, read as {{params.NAME}}.
+	Parameters json.RawMessage `json:"parameters,omitempty"`
+	// One report for each row of this query, with its columns as parameters. An empty query removes it.
+	Audience *FlowSQLActionInput `json:"audience,omitempty"`
+	// The same from a list of objects.
+	AudienceRows json.RawMessage `json:"audienceRows,omitempty"`
+	// Sets the numbers, the dates and Belfry's own words in messages; EN unless set.
+	Language *schedule.Language `json:"language,omitempty"`
+	// Sends nothing when no query gave a row, or a script printed nothing.
+	SkipEmpty *bool `json:"skipEmpty,omitempty"`
+	// A tick waits until each of these has completed for the same day, and is missed if one does not.
+	AfterScheduleIds []string `json:"afterScheduleIds,omitempty"`
+	// In place of the day: their runs may be dated so long before the tick, and it waits as long.
+	AfterWindow *time.Duration `json:"afterWindow,omitempty"`
 }
 
 // A field left out keeps its value.
@@ -2336,6 +2621,22 @@ type UpdateUserInput struct {
 	GroupIds []string `json:"groupIds,omitempty"`
 	// Their place in the organisation; the empty string takes them out of it.
 	OrgUnitID *string `json:"orgUnitId,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
+}
+
+// What is left out stays.
+type UpdateVariableInput struct {
+	// Its name.
+	Name *string `json:"name,omitempty"`
+	// An empty one keeps a secret.
+	Value *string `json:"value,omitempty"`
+	// The hosts that a secret may be sent to.
+	Hosts []string `json:"hosts,omitempty"`
+	// The scripts that may get a secret.
+	ScriptIds []string `json:"scriptIds,omitempty"`
+	// A change ends its sign-in.
+	Oauth *OAuthClient `json:"oauth,omitempty"`
 	// The revision that was edited; the answer is CONFLICT when there is another by now.
 	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
@@ -2434,12 +2735,129 @@ type UserFilter struct {
 	OrgUnitID *string `json:"orgUnitId,omitempty"`
 }
 
+// What a watch checks.
+type WatchSourceInput struct {
+	// A query. Its output has rows, columns and count.
+	SQL *FlowSQLActionInput `json:"sql,omitempty"`
+	// An address. Its output has status, body, items and count.
+	HTTP *FlowHTTPActionInput `json:"http,omitempty"`
+	// A feed. Its output has items and count.
+	Feed *FeedSourceInput `json:"feed,omitempty"`
+	// New mail. Its output has items and count, and its runs are private.
+	Mailbox *MailboxSourceInput `json:"mailbox,omitempty"`
+	// A job elsewhere that calls in.
+	Heartbeat *HeartbeatSourceInput `json:"heartbeat,omitempty"`
+}
+
+// A source, and when to speak of it.
+type WatchTargetInput struct {
+	// What is checked.
+	Source *WatchSourceInput `json:"source"`
+	// An expression over the source's output, such as `rows[0].n > 20`: an alarm when it turns true, a recovery when it turns false. Without one, the watch tells what is new.
+	Condition *string `json:"condition,omitempty"`
+	// How many checks in a row the condition must hold before the alarm; 1 unless set.
+	Checks *int `json:"checks,omitempty"`
+	// Speaks again so often while the alarm lasts.
+	RemindEvery *time.Duration `json:"remindEvery,omitempty"`
+	// For JSON, the dotted path to its list of items.
+	ItemsPath *string `json:"itemsPath,omitempty"`
+	// The field or column that tells items apart; by default `id`, or else the whole item.
+	ItemKey *string `json:"itemKey,omitempty"`
+	// For a page, a CSS selector; each match is an item.
+	Selector *string `json:"selector,omitempty"`
+	// Runs only when there is news, which its prompt reads as {{news}}.
+	Then *WatchThenInput `json:"then,omitempty"`
+}
+
+// What works on the news.
+type WatchThenInput struct {
+	// A model.
+	ModelID *string `json:"modelId,omitempty"`
+	// An agent.
+	AgentID *string `json:"agentId,omitempty"`
+	// A flow.
+	FlowID *string `json:"flowId,omitempty"`
+}
+
+// What a source gives now.
+type WatchTrial struct {
+	// Its first items, as Markdown.
+	Text string `json:"text"`
+	// Its items.
+	Count int `json:"count"`
+	// Whether the condition is true; null with none.
+	Holds *bool `json:"holds,omitempty"`
+	// The values that the condition compares.
+	Values string `json:"values"`
+}
+
 // Any http or https address, so that a relay works. `secret` (whsec_…) signs a plain webhook.
 type WebhookInput struct {
 	// The address. It is kept as a secret.
 	URL string `json:"url"`
 	// whsec_ and the base64 of 24 to 64 bytes. For a plain webhook alone.
 	Secret *string `json:"secret,omitempty"`
+}
+
+// A kind of file.
+type AttachFormat string
+
+const (
+	// The rows of each query, a file for each.
+	AttachFormatCSV AttachFormat = "CSV"
+	// A workbook with a sheet for each query.
+	AttachFormatXlsx AttachFormat = "XLSX"
+	// The whole report.
+	AttachFormatPDF AttachFormat = "PDF"
+)
+
+var AllAttachFormat = []AttachFormat{
+	AttachFormatCSV,
+	AttachFormatXlsx,
+	AttachFormatPDF,
+}
+
+func (e AttachFormat) IsValid() bool {
+	switch e {
+	case AttachFormatCSV, AttachFormatXlsx, AttachFormatPDF:
+		return true
+	}
+	return false
+}
+
+func (e AttachFormat) String() string {
+	return string(e)
+}
+
+func (e *AttachFormat) UnmarshalGQL(v any) error {
+	str, ok := v.(string)
+	if !ok {
+		return fmt.Errorf("enums must be strings")
+	}
+
+	*e = AttachFormat(str)
+	if !e.IsValid() {
+		return fmt.Errorf("%s is not a valid AttachFormat", str)
+	}
+	return nil
+}
+
+func (e AttachFormat) MarshalGQL(w io.Writer) {
+	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
+}
+
+func (e *AttachFormat) UnmarshalJSON(b []byte) error {
+	s, err := strconv.Unquote(string(b))
+	if err != nil {
+		return err
+	}
+	return e.UnmarshalGQL(s)
+}
+
+func (e AttachFormat) MarshalJSON() ([]byte, error) {
+	var buf bytes.Buffer
+	e.MarshalGQL(&buf)
+	return buf.Bytes(), nil
 }
 
 // How a number looks.

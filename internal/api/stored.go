@@ -95,3 +95,11 @@ type AgentMcpTools struct {
 	McpServerID string   `json:"mcpServerId"`
 	Names       []string `json:"names"`
 }
+
+// OAuthClient is what a connection is set up with, but for its secret.
+type OAuthClient struct {
+	TokenURL string  `json:"tokenUrl"`
+	ClientID string  `json:"clientId"`
+	AuthURL  *string `json:"authUrl,omitempty"`
+	Scope    *string `json:"scope,omitempty"`
+}

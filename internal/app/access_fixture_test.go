@@ -157,6 +157,30 @@ func (w *accessWorld) create(name string) string {
 	case "$alert":
 		w.thing("$waitingRun")
 		return w.owner.Do(`{ alerts(first: 1) { nodes { id } } }`).Get("alerts.nodes.0.id").Str
+	case "$failedSchedule":
+		w.thing("$failedRun")
+		return w.thing("$flowSchedule")
+	case "$analyst":
+		w.mutate(w.owner, `updateDatabase(id: $database, input: {name: "sales"}) { id }`)
+		return w.own(`createAgent(input: {name: $name, modelId: $model, databaseIds: [$database]})`)
+	case "$agentSchedule":
+		return w.schedule(`target: {agentId: $analyst}, figureCheck: HOLD, notifications: [{channelId: $channel}]`)
+	case "$agentRun":
+		return w.started("$agentSchedule", "COMPLETED")
+	case "$heldDelivery":
+		return awaitDeliveries(w.owner, w.thing("$agentRun")).Get("0.id").Str
+	case "$regional":
+		return w.own(`createDashboard(input: {name: $name, panels: [{title: "Text", kind: TEXT, text: "{{params.` + accessMark + `}}"}]})`)
+	case "$route":
+		return w.mutate(w.owner, `createAlertRoute(input: {name: $name, channelId: $channel, tag: "none"}) { id }`)
+	case "$window":
+		return w.mutate(w.Client, `createMaintenanceWindow(`+accessNewWindow+`) { id }`)
+	case "$freeName":
+		return strings.Replace(w.thing("$name"), accessMark, "v", 1)
+	case "$variable":
+		return w.own(`createVariable(input: {name: $name, value: "", oauth: {tokenUrl: $oauthUrl, authUrl: $oauthUrl, clientId: $name}})`)
+	case "$oauthMcp":
+		return w.provide(`createMcpServer(input: {name: $name, url: $oauthUrl, personal: true})`)
 	case "$script":
 		return w.own(`createScript(input: {name: $name, source: $name})`)
 	case "$folder":

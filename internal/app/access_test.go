@@ -43,6 +43,7 @@ type accessCase struct {
 
 const (
 	accessNewSchedule = `{name: $name, prompt: "Check.", trigger: {once: "2100-01-01T00:00:00Z"}, target: {modelId: $model}}`
+	accessNewWindow   = `input: {name: "Later", startAt: "2100-01-01T00:00:00Z", duration: 1000}`
 	accessRename      = `, input: {name: $name}`
 	accessTimeline    = `window: {zoom: MONTH, date: "2096-02-29"}, filter: {ids: [$schedule]}`
 )
@@ -144,7 +145,32 @@ var accessTable = map[string]accessCase{
 	"deleteConversation":  {who: accessOwners, arguments: `id: $conversation`},
 	"replyToConversation": {who: accessOwners, arguments: `id: $conversation, text: "More"`},
 
+	"failureCauses": {who: accessReaders, arguments: `filter: {scheduleId: $failedSchedule}`, shows: "$cause"},
+	"pinRun":        {who: accessReaders, arguments: `runId: $agentRun, name: $name`},
+	"rehearse":      {who: accessWriters, arguments: `scheduleId: $schedule`},
+
+	// Reports, watches and variables
+	"parametersRead":          {who: accessReaders, arguments: `targetId: $regional, text: ""`, shows: "$parameter"},
+	"previewAudience":         {who: accessReaders, arguments: `audience: {databaseId: $database, query: "SELECT * FROM sales"}`},
+	"recipientDomains":        {who: accessSignedIn},
+	"setRecipientDomains":     {who: accessAdmins, arguments: `domains: []`},
+	"tryWatch":                {who: accessReaders, arguments: `watch: {source: {sql: {databaseId: $database, query: "SELECT * FROM sales"}}}`},
+	"alertRoutes":             {who: accessOwners, shows: "$route"},
+	"createAlertRoute":        {who: accessSignedIn, arguments: `input: {name: "Mine", channelId: $channel, tag: "none"}`},
+	"updateAlertRoute":        {who: accessOwners, arguments: `id: $route` + accessRename},
+	"deleteAlertRoute":        {who: accessOwners, arguments: `id: $route`},
+	"maintenanceWindows":      {who: accessSignedIn, shows: "$window"},
+	"createMaintenanceWindow": {who: accessAdmins, arguments: accessNewWindow},
+	"deleteMaintenanceWindow": {who: accessAdmins, arguments: `id: $window`},
+	"variables":               {who: accessReaders, shows: "$variable"},
+	"createVariable":          {who: accessSignedIn, arguments: `input: {name: $freeName, value: ""}`},
+	"updateVariable":          {who: accessWriters, arguments: `id: $variable` + accessRename},
+	"deleteVariable":          {who: accessWriters, arguments: `id: $variable`},
+	"signInToVariable":        {who: accessWriters, arguments: `id: $variable`},
+	"signInToMcpServer":       {who: accessReaders, arguments: `id: $oauthMcp`},
+
 	// Delivery
+	"dropDelivery":        {who: accessWriters, arguments: `id: $heldDelivery`},
 	"channels":            {who: accessSignedIn, shows: "$channel"},
 	"channel":             {who: accessSignedIn, arguments: `id: $channel`},
 	"deliverySetup":       {who: accessSignedIn},
@@ -288,6 +314,7 @@ func TestAccessToEveryField(t *testing.T) {
 					}
 					delete(w.things, "$caller")
 					delete(w.things, "$upload")
+					delete(w.things, "$freeName")
 					want := slices.Contains(strings.Fields(row.who), role)
 					got, answer := w.answers(root, field, row)
 					assert.Equal(t, want, got, "%s as %s: %.600s", field.Name, role, answer)
@@ -311,10 +338,16 @@ func accessOutside(t *testing.T) map[string]string {
 		if strings.Contains(r.Body, "Every day at nine") {
 			return llmtest.Say(`{"name":"Disks","prompt":"Check the disks.","cron":"0 9 * * *","everyMinutes":0,"once":"","timeZone":"UTC"}`)
 		}
+		if slices.Contains(r.Tools, "query_database") && len(r.Results()) == 0 {
+			return querying("SELECT * FROM sales")
+		} else if len(r.Results()) > 0 {
+			return llmtest.Say(accessMark + " is 98,765.")
+		}
 		return llmtest.Say(accessMark)
 	})
 	return map[string]string{
 		"$receiver": apptest.NewReceiver(t, nil).URL, "$providerUrl": model.BaseURL(llm.OpenAICompatible), "$mcpUrl": server.URL,
+		"$oauthUrl": startProvider(t).URL + "/mcp", "$cause": "approval_rejected", "$parameter": accessMark,
 		"$sqliteUrl": "sqlite://" + emptyDatabase(t),
 	}
 }

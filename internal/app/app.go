@@ -13,9 +13,11 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/device/fleet"
 	"belfry/internal/engine"
+	"belfry/internal/handler"
 	"belfry/internal/monitor"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
+	"belfry/internal/schedule/audience"
 	"belfry/internal/secret"
 	"belfry/jobs"
 )
@@ -32,7 +34,9 @@ type App struct {
 	Auth      *auth.Auth
 	Mux       *http.ServeMux
 
-	engine *engine.Engine
+	engine    *engine.Engine
+	audiences *audience.Service
+	calls     handler.HTTP
 	// jobs run only where the scheduler is enabled.
 	jobs *jobs.Set
 	// everywhere are the passes of every server.
@@ -82,7 +86,7 @@ func (a *App) build(ctx context.Context) (err error) {
 
 	a.metrics = monitor.NewMetrics(a.DB, r.Schedules, a.jobs.Leading)
 	a.engine = engine.New(a.DB, c, r.Runs, r.Schedules, r.Kinds)
-	observeRuns(r, a.metrics)
+	a.observeRuns()
 	extendSchedules(r)
 	a.addJobs(changes)
 	a.Mux = a.newRoutes()

@@ -5,19 +5,26 @@ import (
 	"belfry/internal/agent"
 	"belfry/internal/agent/conversation"
 	"belfry/internal/agent/conversation/transcript"
+	"belfry/internal/flow/watch"
 	"belfry/internal/handler"
 	"belfry/internal/llm/budget"
-	"belfry/internal/monitor"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
+	"belfry/internal/schedule/after"
+	"belfry/internal/schedule/audience"
 	"belfry/internal/schedule/event"
+	"belfry/internal/schedule/parameter"
 	"belfry/internal/schedule/private"
 	"belfry/internal/source/knowledge"
 )
 
 // observeRuns lists who acts inside the transaction that ends a run, in their order.
-func observeRuns(r *graph.Resolver, metrics *monitor.Metrics) {
-	for _, observer := range []run.Observer{r.Schedules, transcript.Recorder{PublicURL: r.Config.PublicURL}, r.Notify, r.Inbox, r.Approvals, r.Queue, r.Events, metrics} {
+func (a *App) observeRuns() {
+	r := a.Resolver
+	for _, observer := range []run.Observer{
+		r.Schedules, transcript.Recorder{DB: a.DB, PublicURL: r.Config.PublicURL}, r.Notify, r.Inbox, r.Approvals, r.Queue, r.Events,
+		a.audiences, after.Waker{Runs: r.Runs}, a.metrics,
+	} {
 		r.Runs.Observe(observer)
 	}
 }
@@ -28,6 +35,7 @@ func extendSchedules(r *graph.Resolver) {
 		private.Guard(r.Schedules), r.Revisions.Extension(), r.Notify.Extension(),
 		agent.Extension, conversation.Extension, budget.Extension, knowledge.Extension,
 		{Prepare: event.CheckFollowed}, {Prepare: handler.KeepSystemTarget},
+		{Prepare: audience.Check}, {Prepare: parameter.Check}, {Prepare: after.Check}, watch.Extension,
 	} {
 		r.Schedules.Extend(extension)
 	}

@@ -23,13 +23,14 @@ func readPage(t *testing.T, path string) string {
 
 func TestTheExampleThatOpensAPageRuns(t *testing.T) {
 	t.Parallel()
-	for _, page := range []string{"schedules", "triggers", "agents", "flows", "data"} {
+	for _, page := range []string{"schedules", "triggers", "agents", "flows", "data", "reports", "watches"} {
 		t.Run(page, func(t *testing.T) {
 			example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(readPage(t, "../../docs/"+page+".md"))
 			require.NotNil(t, example)
 			s := apptest.New(t)
 			s.CreateModel(llmtest.Script(t, llmtest.Say("Süd sold most.")))
 			salesDatabase(s.Client)
+			mailChannel(s)
 			createChannel(s, "Team", obj{"slack": obj{"url": channeltest.Start(t, chatRules["slack"]).URL}})
 			s.Do(`mutation($yaml: String!) { applyManifest(input: {yaml: $yaml}) { __typename } }`, obj{"yaml": strings.ReplaceAll(example[1], "llama3.2", llmtest.Model)})
 			id := s.Do(`{ schedules { nodes { id source } } }`).Get(`schedules.nodes.#(source!="SYSTEM").id`).Str

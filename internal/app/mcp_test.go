@@ -77,7 +77,7 @@ func TestAnAgentChoosesAmongManyToolsAndOutlastsItsSession(t *testing.T) {
 
 	agent["mcpTools"] = []obj{{"mcpServerId": server, "names": []string{"list"}}}
 	assert.Equal(t, "Found some.\n{\"open\":7}", s.AwaitRun(s.RunNow(routine(s, model, agent, nil)), "COMPLETED").Get("result").Str)
-	assert.Equal(t, []string{"t_list", "nothing_to_report"}, model.Requests()[0].Tools)
+	assert.Equal(t, []string{"t_list", "calculate", "nothing_to_report"}, model.Requests()[0].Tools)
 }
 
 func TestTheReferenceServer(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"belfry/internal/app/apptest"
+	"belfry/internal/db"
 	"belfry/internal/llm/budget"
 	"belfry/internal/llm/llmtest"
 	"belfry/internal/runner"
@@ -64,6 +65,7 @@ func fillInstallation(t *testing.T, s *apptest.Server) (*apptest.Server, storedR
 	})}})
 	s.AwaitRun(s.RunNow(board), "COMPLETED")
 	fillDevices(t, s, group)
+	fillWatches(t, s, channel, report)
 
 	agent := scheduleField(s.Client, report, "target { id }").Get("target.id").Str
 	analyst := s.User("Analyst")
@@ -97,4 +99,16 @@ func fillDevices(t *testing.T, s *apptest.Server, role string) {
 	stop()
 	assert.NoError(t, <-ended)
 	execSQL(t, s.DB, "UPDATE devices SET hostname = 'one'")
+}
+
+func fillWatches(t *testing.T, s *apptest.Server, channel, report string) {
+	createNamed(s.Client, "AlertRoute", obj{"name": "On call", "channelId": channel, "tag": "prod"})
+	createNamed(s.Client, "MaintenanceWindow", obj{"name": "Sundays", "tag": "prod", "cron": "0 2 * * 0", "duration": 3_600_000})
+	source := apptest.NewReceiver(t, nil)
+	createNamed(s.Client, "Variable", obj{"name": "CRM", "value": "client-secret", "hosts": []string{hostOf(source.URL)}, "oauth": obj{"tokenUrl": startProvider(t).URL + "/token", "clientId": "app"}})
+	news(s.Client, s.CreateSchedule(watching(obj{"source": obj{"http": obj{"method": "GET", "url": source.URL + "?key={{secrets.CRM}}"}}}, obj{"name": "Page"})))
+	require.NoError(t, s.DB.Tx(t.Context(), func(tx *db.Tx) error {
+		tx.Unsubscription.Create().SetScheduleID(report).SetAddress("guest@example.org").ExecX(s.System())
+		return tx.CommandCall.Create().SetDeviceID("dev_gone").Exec(s.System())
+	}))
 }

@@ -1,11 +1,14 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
+	"slices"
 	"time"
 
+	entattachment "belfry/ent/attachment"
 	"belfry/frontend"
 	"belfry/graph"
 	"belfry/internal/access"
@@ -13,8 +16,11 @@ import (
 	"belfry/internal/client/mcpserver"
 	"belfry/internal/config/version"
 	"belfry/internal/dashboard"
+	"belfry/internal/handler"
 	"belfry/internal/notify"
+	"belfry/internal/run/report"
 	"belfry/internal/runner/wire"
+	"belfry/internal/schedule/variable"
 	"belfry/internal/source/upload"
 	"belfry/internal/web"
 )
@@ -38,12 +44,18 @@ func (a *App) newRoutes() *http.ServeMux {
 	mux.Handle("GET "+wire.Path, r.Queue)
 	mux.Handle("GET /metrics", a.metrics.Handler(a.Config.MetricsToken, a.signedIn))
 	mux.HandleFunc(notify.ImageRoute, r.Notify.ServeImage)
+	mux.HandleFunc(handler.CallbackRoute, a.calls.ServeCallback)
+	mux.HandleFunc(report.SignedRoute, r.Reports.Serve)
+	mux.HandleFunc("GET "+notify.UnsubscribeRoute, r.Notify.ServeUnsubscribe)
+	mux.HandleFunc("POST "+notify.UnsubscribeRoute, r.Notify.ServeUnsubscribe)
 	mux.HandleFunc(dashboard.Route, r.Dashboards.ServeExport)
 
 	for pattern, serve := range map[string]http.HandlerFunc{
 		"/mcp":                  tokenOnly(mcpserver.Handler(a.GraphQL, version.String(), graph.MaxRequest)),
 		"POST /uploads":         upload.Store{DB: a.DB}.ServeHTTP,
 		"GET /files/{id}":       a.serveAttachment,
+		report.Route:            r.Reports.Serve,
+		variable.CallbackRoute:  r.Variables.SignIns.ServeCallback,
 		"GET /documents/{id}":   r.Knowledge.ServeDocument,
 		"GET /export/runs.csv":  r.History.ServeCSV,
 		"GET /export/audit.csv": r.Audit.ServeCSV,
@@ -83,14 +95,18 @@ func (a *App) signedIn(next http.Handler) http.Handler {
 			web.Error(w, apperr.Unauthenticated())
 			return
 		}
+		if access.From(r.Context()).Limited() && !slices.Contains([]string{"/mcp", "GET /files/{id}", report.Route, "GET /export/runs.csv"}, r.Pattern) {
+			web.Error(w, apperr.Forbidden("this API token is limited, and does not reach %s", r.URL.Path))
+			return
+		}
 		next.ServeHTTP(w, r)
 	}))
 }
 
 func (a *App) serveAttachment(w http.ResponseWriter, r *http.Request) {
 	file, err := access.ForRead(r.Context(), "file", a.DB.Read.Attachment.Get, r.PathValue("id"))
-	if err != nil {
-		web.Error(w, err)
+	if err != nil || file.Kind == entattachment.KindROWS {
+		web.Error(w, cmp.Or(err, apperr.NotFound("file")))
 		return
 	}
 	web.File(w, file.Name, file.MediaType, file.Content)

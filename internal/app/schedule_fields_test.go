@@ -18,6 +18,7 @@ var everyField = obj{
 	"description": "All of it", "prompt": "Report on {{date}}", "titleTemplate": "{{schedule_name}}!", "tags": []string{"a", "b"},
 	"timeZone": "Asia/Seoul", "editorMode": "cron", "startAt": "2099-01-01T00:00:00.000Z", "endAt": "2099-12-01T00:00:00.000Z", "maxRuns": 7,
 	"effort": "HIGH", "autonomy": "READ_ONLY", "completenessCheck": true, "memory": true, "conversationMode": "PER_RUN",
+	"figureCheck": "HOLD", "language": "KO", "skipEmpty": true, "parameters": json.RawMessage(`{"goal":20}`), "audienceRows": json.RawMessage(`[{"zip":"007","area":"North"}]`), "afterWindow": 7000,
 	"calendar": obj{"skipDates": []string{"2099-03-01"}, "holidayCountry": "DE", "jitter": 2000},
 	"policy": obj{
 		"overlap": "REPLACE", "catchUp": "ALL", "maxRetries": 7, "retryDelay": 7000, "timeout": 77000, "deadLetterAfter": 9, "autoResume": false,
@@ -25,6 +26,7 @@ var everyField = obj{
 	},
 	"notifications": []obj{{
 		"when": "CHANGE", "changeField": "total", "respectQuietHours": true, "recipients": []string{"team@example.com"}, "subject": "Sales", "message": "{{result}}",
+		"attach": []string{"PDF"},
 	}},
 }
 
@@ -48,7 +50,7 @@ func TestEveryFieldOfAScheduleSurvivesEveryWayOfWritingOne(t *testing.T) {
 	s := apptest.New(t)
 	for input, given := range map[string][]string{
 		// Those named here read back in another shape, or exclude one of the above, and have tests of their own.
-		"CreateScheduleInput": append(slices.Collect(maps.Keys(everyField)), "key", "name", "trigger", "target", "paused", "conversationId", "documentIds"),
+		"CreateScheduleInput": append(slices.Collect(maps.Keys(everyField)), "key", "name", "trigger", "target", "paused", "conversationId", "documentIds", "audience", "afterScheduleIds"),
 		"NotificationInput":   append(slices.Collect(maps.Keys(everyField["notifications"].([]obj)[0])), "id", "channelId", "url", "kind"),
 		"PolicyInput":         slices.Collect(maps.Keys(everyField["policy"].(obj))),
 		"CalendarInput":       slices.Collect(maps.Keys(everyField["calendar"].(obj))),
@@ -60,6 +62,7 @@ func TestEveryFieldOfAScheduleSurvivesEveryWayOfWritingOne(t *testing.T) {
 	want, err := json.Marshal(everyField)
 	require.NoError(t, err)
 	check := func(way, id string) {
+		assert.Regexp(t, `zip.*area`, scheduleField(s.Client, id, "audienceRows").Raw, "%s keeps the order of columns", way)
 		assert.JSONEq(t, string(want), s.Do(`query($id: ID!) { schedule(id: $id) `+selectionOf(everyField)+` }`, obj{"id": id}).Get("schedule").Raw, way)
 	}
 	remove := func(id string) { s.Do(`mutation($id: ID!) { deleteSchedule(id: $id) }`, obj{"id": id}) }
@@ -74,7 +77,7 @@ func TestEveryFieldOfAScheduleSurvivesEveryWayOfWritingOne(t *testing.T) {
 
 	id := s.CreateSchedule(input)
 	check("create", id)
-	again := s.CreateSchedule(s.Do(`query($id: ID!) { schedule(id: $id) { input } }`, obj{"id": id}).Get("schedule.input").Value().(obj))
+	again := s.Do(newSchedule, obj{"input": json.RawMessage(scheduleField(s.Client, id, "input").Get("input").Raw)}).Get("createSchedule.id").Str
 	check("input", again)
 	remove(again)
 	duplicate := s.Do(`mutation($id: ID!) { duplicateSchedule(id: $id) { id } }`, obj{"id": id}).Get("duplicateSchedule.id").Str

@@ -26,6 +26,7 @@ import (
 	"belfry/internal/device/queue"
 	"belfry/internal/device/script"
 	"belfry/internal/flow"
+	"belfry/internal/flow/watch"
 	"belfry/internal/handler"
 	"belfry/internal/inbox"
 	"belfry/internal/llm/budget"
@@ -36,12 +37,17 @@ import (
 	"belfry/internal/notify"
 	"belfry/internal/run"
 	"belfry/internal/run/history"
+	"belfry/internal/run/report"
+	"belfry/internal/run/window"
 	"belfry/internal/schedule"
+	"belfry/internal/schedule/after"
+	"belfry/internal/schedule/audience"
 	"belfry/internal/schedule/event"
 	"belfry/internal/schedule/private"
 	"belfry/internal/schedule/revision"
 	"belfry/internal/schedule/testrun"
 	"belfry/internal/schedule/timeline"
+	"belfry/internal/schedule/variable"
 	"belfry/internal/source/datasource"
 	"belfry/internal/source/knowledge"
 	"belfry/internal/target"
@@ -64,6 +70,9 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 	r.TestRuns = &testrun.Service{DB: d, Runs: r.Runs, Schedules: r.Schedules, Kinds: r.Kinds}
 
 	r.Notify = &notify.Service{DB: d, Box: box, Config: c, Schedules: r.Schedules}
+	r.Windows = &window.Service{DB: d}
+	r.Reports = &report.Service{DB: d, Box: box}
+	r.Variables = &variable.Service{DB: d, Box: box, SignIns: &variable.SignIns{DB: d, Box: box, Config: c}}
 	r.Inbox = &inbox.Service{DB: d, Config: c, Mailer: r.Notify}
 
 	r.Accounts = &account.Service{DB: d, PublicURL: c.PublicURL, Mail: r.Notify.Mail}
@@ -73,6 +82,7 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 	r.Scripts = &script.Service{DB: d, Box: box}
 	r.Identities = identity.New(d, changes)
 	r.Queue = queue.New(d, r.Scripts, r.Runs, changes)
+	r.Queue.Variables = r.Variables
 	r.Devices = device.New(d, r.Queue, changes)
 
 	r.Providers = &provider.Service{DB: d, Secrets: box, Dial: vendors.Client, Wake: a.wakeRun}
@@ -84,27 +94,35 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 	r.Approvals = &approval.Service{DB: d, Runs: r.Runs}
 	r.Conversations = &conversation.Service{DB: d, Runs: r.Runs, Kinds: r.Kinds}
 	r.Notes = &memory.Service{DB: d}
-	r.MCP = &mcpclient.Service{DB: d, Box: box}
+	r.MCP = &mcpclient.Service{DB: d, Box: box, Variables: r.Variables, Devices: r.Queue}
 	r.Drafts = &draft.Service{Models: models, Schedules: r.Schedules}
 	agents := &agent.Runner{Inference: models, Approvals: r.Approvals, Sources: []tool.Source{
 		r.Data, r.Knowledge, r.Notes, r.MCP,
-		builtin.Fetch{AllowPrivate: c.AllowPrivateTargets}, builtin.Charts{}, builtin.Scheduler{Schedules: r.Schedules, Runs: r.Runs},
+		builtin.Fetch{AllowPrivate: c.AllowPrivateTargets}, builtin.Calculator{}, builtin.Charts{}, builtin.Scheduler{Schedules: r.Schedules, Runs: r.Runs},
 	}}
 
 	r.Dashboards = &dashboard.Service{DB: d, Data: r.Data, Models: models, PublicURL: c.PublicURL}
-	r.Flows = &flow.Service{DB: d, Box: box, Agents: agents, Data: r.Data, Scripts: r.Queue, AllowPrivate: c.AllowPrivateTargets}
+	r.Flows = &flow.Service{DB: d, Box: box, Agents: agents, Data: r.Data, Scripts: r.Queue, Variables: r.Variables, AllowPrivate: c.AllowPrivateTargets}
+	r.Rehearsals = agents
+	r.Watches = &watch.Service{DB: d, Box: box, Runs: r.Runs, Flows: r.Flows, Then: map[string]target.Kind{
+		"mdl": agent.ModelTarget{Runner: agents}, "agt": agent.Target{Runner: agents}, "flw": r.Flows,
+	}}
+	r.Events.Ping = r.Watches.Ping
+	a.audiences = &audience.Service{Runs: r.Runs, Query: r.Flows.Rows}
+	a.calls = handler.HTTP{DB: d, Box: box, Config: c, Runs: r.Runs, Variables: r.Variables}
 
 	for name, kind := range (target.Kinds{
 		entschedule.TargetKindMODEL:     agent.ModelTarget{Runner: agents},
 		entschedule.TargetKindAGENT:     agent.Target{Runner: agents},
 		entschedule.TargetKindFLOW:      r.Flows,
 		entschedule.TargetKindDASHBOARD: r.Dashboards,
+		entschedule.TargetKindWATCH:     r.Watches,
 		entschedule.TargetKindSCRIPT:    queue.Kind{Service: r.Queue},
 		entschedule.TargetKindHANDLER: handler.Kind{
-			"http": handler.HTTP{Box: box}, "backup": handler.Backup{DataDir: c.DataDir}, "maintenance": handler.Maintenance{Sweeps: sweeps(r)},
+			"http": a.calls, "backup": handler.Backup{DataDir: c.DataDir}, "maintenance": handler.Maintenance{Sweeps: sweeps(r)},
 		},
 	}) {
-		if a.traces != nil {
+		if kind = after.Around(a.audiences.Around(kind)); a.traces != nil {
 			kind = a.traces.Kind(kind)
 		}
 		r.Kinds[name] = kind

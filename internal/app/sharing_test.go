@@ -163,7 +163,7 @@ func TestDeletingLeavesNoUsableGrant(t *testing.T) {
 		things := [][2]string{
 			{"Schedule", "$schedule"}, {"Agent", "$agent"}, {"Model", "$model"}, {"Flow", "$flow"}, {"Dashboard", "$dashboard"},
 			{"Database", "$database"}, {"KnowledgeBase", "$knowledge"}, {"McpServer", "$mcp"}, {"Script", "$script"},
-			{"ScriptFolder", "$folder"}, {"SchedulerUser", "$schedulerUser"}, {"RunAsUser", "$runAs"}, {"Pool", "$pool"},
+			{"ScriptFolder", "$folder"}, {"SchedulerUser", "$schedulerUser"}, {"RunAsUser", "$runAs"}, {"Pool", "$pool"}, {"Variable", "$variable"},
 		}
 		require.Len(t, things, len(ownable.Kinds))
 		for _, thing := range things {

@@ -10,6 +10,7 @@ import (
 
 	"belfry/internal/api"
 	"belfry/internal/tmpl/markup"
+	"belfry/internal/tmpl/words"
 )
 
 // Timeout limits one call to a service.
@@ -27,8 +28,10 @@ type Kind struct {
 	// Width is how many deliveries an instance sends to one destination at once.
 	// A chat takes one, so that the parts of two messages do not mix.
 	Width int
-	// Uploads says that charts go as bytes, not as links.
+	// Uploads says that charts and files go as bytes, not as links.
 	Uploads bool
+	// Pages says that it opens and closes incidents, and so must hear when a thing works again.
+	Pages bool
 }
 
 // Channel is a kind's settings. They are stored as their JSON.
@@ -90,8 +93,29 @@ type Message struct {
 	Files        []File   `json:"files,omitempty"`
 	// Origin is the host at which people reach this installation.
 	Origin string `json:"-"`
+	// Language is that of Belfry's own words in it.
+	Language string `json:"language,omitempty"`
+	// Incidents are what it opens or closes at a service that pages people.
+	Incidents []Incident `json:"incidents,omitempty"`
+	// Thread is set by a part whose answer the later ones need. It is stored with the progress.
+	Thread []string `json:"thread,omitempty"`
+	// SetUpBy names the schedule's owner to the recipients in Unsubscribe, who have no account. Each has an address that ends their mail.
+	SetUpBy     string            `json:"-"`
+	Unsubscribe map[string]string `json:"-"`
 	// Event is the message for programs.
 	Event Event `json:"event"`
+}
+
+// Say puts one of Belfry's own sentences into the message's language.
+func (m *Message) Say(sentence string) string { return words.In(m.Language, sentence) }
+
+// Incident is something that is wrong, or no longer is. Its key stays the same.
+type Incident struct {
+	Key      string `json:"key"`
+	Summary  string `json:"summary"`
+	Detail   string `json:"detail,omitempty"`
+	Link     string `json:"link"`
+	Resolved bool   `json:"resolved"`
 }
 
 // File is a chart, an export or a script's output.
@@ -104,7 +128,8 @@ type File struct {
 	URL    string `json:"url,omitempty"`
 	Public bool   `json:"public,omitempty"`
 	// Content is nil for a file that is too large to send.
-	Content []byte `json:"-"`
+	Content  []byte `json:"-"`
+	TooLarge bool   `json:"-"`
 }
 
 // Event is a message as Standard Webhooks lays it out.

@@ -22,6 +22,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/netguard"
+	"belfry/internal/secret"
 	"belfry/internal/tmpl"
 )
 
@@ -79,6 +80,35 @@ func (h *Hook) With(name, value string) string {
 	return address + "?" + strings.Join(append(kept, name+"="+url.QueryEscape(value)), "&")
 }
 
+// Keyed is the settings of a service that is reached with a key, at its usual address or another.
+type Keyed struct {
+	Key    string `json:"key"`
+	APIURL string `json:"apiUrl,omitempty"`
+}
+
+// Set keeps the stored key when none is given, unless it would then go to another server. field names the key.
+func (k *Keyed) Set(field, key string, apiURL *string) (err error) {
+	address := strings.TrimRight(strings.TrimSpace(api.Or(apiURL, k.APIURL)), "/")
+	if key = strings.TrimSpace(key); key == "" && k.Key != "" && address != k.APIURL {
+		return apperr.Invalid(field, "must be given again when the server changes")
+	}
+	if *k = (Keyed{cmp.Or(key, k.Key), address}); address != "" {
+		_, err = netguard.CheckShown("apiUrl", address)
+	}
+	if k.Key == "" || strings.ContainsFunc(k.Key, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return apperr.Invalid(field, "must be one word, as the service shows it")
+	}
+	return err
+}
+
+// Hide masks the key in the error of a call.
+func (k *Keyed) Hide(err error) error {
+	if refused, ok := errors.AsType[*Error](err); ok {
+		refused.Message = secret.Hide(refused.Message, k.Key)
+	}
+	return err
+}
+
 // Object is a JSON object of a payload.
 type Object = map[string]any
 
@@ -96,6 +126,8 @@ type Request struct {
 	URL    string
 	Header http.Header
 	Body   []byte
+	// Answer, when set, gets the start of a successful answer.
+	Answer *gjson.Result
 }
 
 // Upload returns a multipart request with text fields and one file.
@@ -151,6 +183,9 @@ func (r Request) do(ctx context.Context, client *http.Client, method string) err
 	// The status decides; a body that breaks off only says less.
 	answer, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
 	if response.StatusCode/100 == 2 {
+		if r.Answer != nil {
+			*r.Answer = gjson.ParseBytes(answer)
+		}
 		return nil
 	}
 	return refusal(response, string(answer))
@@ -187,9 +222,9 @@ func redact(text string, address *url.URL) string {
 		pieces = append(pieces, values...)
 	}
 	pieces = slices.DeleteFunc(pieces, func(piece string) bool { return len(piece) < minSecret })
-	for _, secret := range slices.Concat([]string{address.RequestURI(), address.Path, password}, pieces) {
-		if len(secret) > 1 {
-			text = strings.ReplaceAll(text, secret, "[hidden]")
+	for _, piece := range slices.Concat([]string{address.RequestURI(), address.Path, password}, pieces) {
+		if len(piece) > 1 {
+			text = strings.ReplaceAll(text, piece, "[hidden]")
 		}
 	}
 	return text

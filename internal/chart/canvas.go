@@ -46,13 +46,18 @@ var (
 //go:embed font/NotoSansKR-Regular.ttf.gz
 var packedFont []byte
 
-// installFont makes a font with Hangul the library's default. It is unpacked for the first chart.
-var installFont = sync.OnceValue(func() error {
+// Font is a TrueType font with Latin letters and Hangul. It is unpacked when it is first needed.
+var Font = sync.OnceValues(func() ([]byte, error) {
 	r, err := gzip.NewReader(bytes.NewReader(packedFont))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	font, err := io.ReadAll(r)
+	return io.ReadAll(r)
+})
+
+// installFont makes it the library's default.
+var installFont = sync.OnceValue(func() error {
+	font, err := Font()
 	if err != nil {
 		return err
 	}

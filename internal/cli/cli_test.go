@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -92,16 +93,17 @@ func TestTheDemoRunsAndItsExportRebuildsIt(t *testing.T) {
 		sh.ok("demo")
 		assert.Contains(t, sh.ok("schedule", "run", "--wait", "Demo: weekly dashboard"), "Revenue")
 		assert.Contains(t, sh.ok("schedule", "run", "--wait", "Demo: sales check"), "Best sellers")
+		assert.Contains(t, sh.ok("schedule", "run", "--wait", "Demo: a report for each region"), "One report for each of 4 rows")
 		s.CreateModel(llmtest.Script(t, llmtest.Call("query_database", `{"database":"Demo sales","sql":"SELECT count(*) FROM sales"}`), llmtest.Say("Up.")))
 		assert.Contains(t, sh.ok("demo"), "Created the agent")
 		assert.Equal(t, "Up.\n", sh.ok("schedule", "run", "--wait", "Demo: yesterday's sales"))
 
 		exported := sh.ok("export")
 		assert.NotRegexp(t, `sch_|dbs_|mdl_`, exported)
-		assert.Equal(t, "0 created, 0 updated, 0 deleted, 6 unchanged\n", sh.given(exported).ok("apply", "-f", "-"))
+		assert.Equal(t, "0 created, 0 updated, 0 deleted, 8 unchanged\n", sh.given(exported).ok("apply", "-f", "-"))
 		assert.Contains(t, sh.given(strings.Replace(exported, "30 8 * * *", "45 8 * * *", 1)).ok("apply", "-f", "-", "--dry-run"), "45 8 * * *")
 		assert.Equal(t, exported, sh.ok("export"))
-		assert.Contains(t, sh.given("schedules: []").ok("apply", "-f", "-", "--prune"), "6 deleted")
+		assert.Contains(t, sh.given("schedules: []").ok("apply", "-f", "-", "--prune"), "8 deleted")
 		sh.given("\ufeff"+strings.ReplaceAll(exported, "\n", "\r\n")).ok("apply", "-f", "-")
 		assert.Equal(t, exported, sh.ok("export"))
 	})
@@ -238,4 +240,25 @@ func TestARestoreDoesNotRunTheTicksSinceTheBackup(t *testing.T) {
 	s.Until("the tick comes again under its key", func() bool {
 		return slices.ContainsFunc(receiver.Calls()[len(before):], func(c apptest.Call) bool { return c.Header.Get("Idempotency-Key") == last.Get("Idempotency-Key") })
 	})
+}
+
+func TestManyRunsAreRestartedAndCancelledAtOnce(t *testing.T) {
+	s := apptest.New(t)
+	sh := shellOf(t, s)
+	receiver := apptest.NewReceiver(t, func(n int, w http.ResponseWriter, r *http.Request) {
+		if n > 3 {
+			<-r.Context().Done()
+		}
+		http.Error(w, "Out of paper", http.StatusInternalServerError)
+	})
+	for range 3 {
+		s.AwaitRun(s.RunNow(s.CreateSchedule(obj{"target": receiver.Target(), "policy": obj{"maxRetries": 0}})), "FAILED")
+	}
+	assert.Equal(t, int64(3), gjson.Get(sh.ok("run", "list", "--search", "PAPER", "--json"), "#").Int())
+	sh.exits(2, "run", "restart")
+	restarted := strings.Fields(sh.ok("run", "restart", "--reason", "http_error", "--since", "1h"))
+	require.Len(t, restarted, 3)
+	assert.Empty(t, sh.ok("run", "restart", "--reason", "http_error"))
+	assert.ElementsMatch(t, restarted, strings.Fields(sh.ok("run", "cancel", "--since", "1h")))
+	assert.Len(t, gjson.Get(sh.ok("run", "list", "--status", "cancelled", "--json"), "#.id").Array(), 3)
 }

@@ -11,11 +11,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"belfry/graph"
 	"belfry/graph/exec"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/client"
+	"belfry/internal/device"
 	"belfry/internal/handler"
 	"belfry/internal/manifest"
 	"belfry/internal/manifest/importer"
@@ -27,11 +30,13 @@ func manifestFormat() *manifest.Format {
 }
 
 type exportCommand struct {
-	All bool `help:"Take in other people's things too, where you may edit them."`
+	All          bool `help:"Take in other people's things too, where you may edit them."`
+	Installation bool `help:"Take in everything, with providers, models, channels, alert routes, databases, MCP servers, pools, groups, variables and grants."`
 }
 
 func (c exportCommand) Run(ctx context.Context, console *Console) error {
-	yaml, err := client.Get[string](ctx, console.api(), `query($all: Boolean!) { exportManifest(all: $all) }`, client.Vars{"all": c.All})
+	yaml, err := client.Get[string](ctx, console.api(), `query($all: Boolean!, $installation: Boolean!) { exportManifest(all: $all, installation: $installation) }`,
+		client.Vars{"all": c.All, "installation": c.Installation})
 	if err == nil {
 		_, err = io.WriteString(console.Out, yaml)
 	}
@@ -96,12 +101,14 @@ func (c applying) report(console *Console, changes []api.ManifestChange) error {
 
 type applyCommand struct {
 	applying
-	File  []string `short:"f" required:"" sep:"none" help:"A file, or a folder of .yaml and .yml files; - is standard input. Repeat it to read several as one."`
-	Prune bool     `help:"Delete what an export would hold and the file does not."`
-	All   bool     `help:"Also match, and prune, other people's things that you may edit."`
+	File        []string `short:"f" required:"" sep:"none" help:"A file, or a folder of .yaml and .yml files; - is standard input. Repeat it to read several as one."`
+	Prune       bool     `help:"Delete what an export would hold and the file does not."`
+	All         bool     `help:"Also match, and prune, other people's things that you may edit."`
+	FailOnDrift bool     `help:"A dry run that exits with 6 when anything would change."`
 }
 
 func (c applyCommand) Run(ctx context.Context, console *Console) error {
+	c.DryRun = c.DryRun || c.FailOnDrift
 	paths, err := yamlFiles(c.File)
 	if err != nil {
 		return err
@@ -124,7 +131,11 @@ func (c applyCommand) Run(ctx context.Context, console *Console) error {
 	if err != nil {
 		return err
 	}
-	return c.print(console, changes, func() error { return c.report(console, changes) })
+	err = c.print(console, changes, func() error { return c.report(console, changes) })
+	if err == nil && c.FailOnDrift && slices.ContainsFunc(changes, func(change api.ManifestChange) bool { return change.Action != api.ManifestActionKeep }) {
+		return unwell("the installation differs from the files")
+	}
+	return err
 }
 
 // yamlFiles puts the YAML files below each folder in its place, and leaves out hidden ones and repeats.
@@ -197,7 +208,7 @@ func (c importing) run(ctx context.Context, console *Console, convert func(sourc
 type crontabCommand struct {
 	importing
 	System      bool   `help:"Each line names a user, as in /etc/crontab."`
-	Pool        string `help:"The pool on which the scripts run."`
+	Pool        string `help:"The pool on which the scripts run; by default that of serve --runner."`
 	MailChannel string `help:"The channel for MAILTO; by default the first mail channel."`
 }
 
@@ -207,6 +218,10 @@ func (c crontabCommand) Run(ctx context.Context, console *Console) error {
 			if c.MailChannel, err = c.firstMailChannel(ctx, console); err != nil {
 				return nil, err
 			}
+		}
+		if c.Pool == "" && !c.YAML {
+			pools, _ := client.Get[[]struct{ Name string }](ctx, console.api(), `{ pools { name } }`, nil) // applying says what is wrong
+			c.Pool = lo.Ternary(slices.Contains(pools, struct{ Name string }{device.LocalPool}), device.LocalPool, "")
 		}
 		return importer.Crontab(source, importer.CrontabOptions{TimeZone: c.TZ, System: c.System, Pool: c.Pool, MailChannel: c.MailChannel}), nil
 	})

@@ -9,25 +9,32 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/alecthomas/kong"
+	"github.com/samber/lo"
+
 	"belfry/internal/api"
+	"belfry/internal/apperr"
 	"belfry/internal/client"
 )
 
 type runCommands struct {
-	List runListCommand `cmd:"" help:"List runs, newest first."`
-	Show runShowCommand `cmd:"" help:"Show a run and its result."`
-	Logs runLogsCommand `cmd:"" help:"Print what happened in a run."`
+	List    runListCommand `cmd:"" help:"List runs, newest first."`
+	Show    runShowCommand `cmd:"" help:"Show a run and its result."`
+	Logs    runLogsCommand `cmd:"" help:"Print what happened in a run."`
+	Restart runManyCommand `cmd:"" help:"Restart failed or cancelled runs."`
+	Cancel  runManyCommand `cmd:"" help:"Cancel runs that have not ended."`
 }
 
 type runListCommand struct {
 	format
 	Schedule string   `help:"Only those of the schedule with this name or id."`
 	Status   []string `enum:"pending,running,waiting,completed,failed,missed,skipped,cancelled" help:"Only those with one of these: ${enum}."`
+	Search   string   `help:"Only those with these words in their result or error."`
 	Limit    uint32   `default:"50" help:"The most rows; 0 is all."`
 }
 
 func (c runListCommand) Run(ctx context.Context, console *Console) error {
-	runs, err := client.Runs(ctx, console.api(), c.Schedule, enums(c.Status), int(c.Limit), console.rowsSoFar)
+	runs, err := client.Search(ctx, console.api(), c.Schedule, client.Vars{"statuses": enums(c.Status), "search": c.Search}, int(c.Limit), console.rowsSoFar)
 	if err != nil {
 		return err
 	}
@@ -38,6 +45,43 @@ func (c runListCommand) Run(ctx context.Context, console *Console) error {
 		}
 		return console.table(rows...)
 	})
+}
+
+type runManyCommand struct {
+	IDs      []string      `arg:"" optional:"" name:"id" help:"The runs. Without any, those that the flags pick."`
+	Schedule string        `help:"Those of the schedule with this name or id."`
+	Reason   string        `help:"Those with this reason code, such as connection_failed."`
+	Since    time.Duration `help:"Those that were due within so long, such as 2h."`
+}
+
+func (c runManyCommand) Run(ctx context.Context, console *Console, command *kong.Context) error {
+	verb, statuses := command.Selected().Name, []string{"PENDING", "RUNNING", "WAITING"}
+	if verb == "restart" {
+		statuses = []string{"FAILED"}
+	}
+	if picked := c.Schedule != "" || c.Reason != "" || c.Since > 0; picked == (len(c.IDs) > 0) {
+		return apperr.Invalid("", "name the runs, or pick them with --schedule, --reason or --since")
+	} else if picked {
+		filter := client.Vars{"statuses": statuses, "reasonCode": api.NilIfZero(c.Reason), "restarted": false}
+		if c.Since > 0 {
+			filter["from"] = time.Now().Add(-c.Since)
+		}
+		runs, err := client.Search(ctx, console.api(), c.Schedule, filter, 0, nil)
+		if c.IDs = lo.Map(runs, func(r client.RunSummary, _ int) string { return r.ID }); err != nil {
+			return err
+		}
+	}
+	var refused error
+	for _, id := range c.IDs {
+		done, err := client.Get[client.RunSummary](ctx, console.api(), "mutation($id: ID!) { "+verb+"Run(id: $id) { id } }", client.Vars{"id": id})
+		if err != nil {
+			console.note("%s: %v", id, err)
+			refused = unwell("some runs were refused; they are listed above")
+		} else if err := console.say(done.ID); err != nil {
+			return err
+		}
+	}
+	return refused
 }
 
 func took(r *client.RunSummary) string {

@@ -4,16 +4,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
+	"os"
+	"strconv"
+	"sync"
+
+	"github.com/samber/lo"
 
 	"belfry/internal/app"
+	"belfry/internal/client"
 	"belfry/internal/config/version"
+	"belfry/internal/device"
+	"belfry/internal/runner"
 )
 
-type serveCommand struct{}
+type serveCommand struct {
+	Runner bool `help:"Also run scripts on this machine, for admins. They can read all that the server can, its data and key too."`
+}
 
-func (serveCommand) Run(ctx context.Context, console *Console) (err error) {
+func (c serveCommand) Run(ctx context.Context, console *Console) (err error) {
 	settings, err := console.settings()
 	if err != nil {
 		return err
@@ -36,10 +47,34 @@ func (serveCommand) Run(ctx context.Context, console *Console) (err error) {
 	if err != nil {
 		return err
 	}
+	var local sync.WaitGroup
+	defer local.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	return a.Serve(ctx, listener, func() {
+		if c.Runner {
+			local.Go(func() { runLocally(ctx, a.Resolver.Devices, listener.Addr().(*net.TCPAddr), console.Err) })
+		}
 		slog.Info("Belfry is ready", "url", settings.PublicURL, "listen", settings.Listen, "version", version.String())
 		if link != "" {
 			_, _ = fmt.Fprintf(console.Out, "\nOpen this link within 30 minutes to create the first admin:\n\n  %s\n\n", link)
 		}
 	})
+}
+
+// runLocally is a runner for the server's own machine, from when there is an admin until ctx ends.
+func runLocally(ctx context.Context, devices *device.Service, server *net.TCPAddr, log io.Writer) {
+	address := net.JoinHostPort(lo.Ternary(server.IP.IsUnspecified(), "localhost", server.IP.String()), strconv.Itoa(server.Port))
+	hostname, _ := os.Hostname() // it only tells the servers of a cluster apart
+	var token string
+	err := client.Poll(ctx, func() (_ bool, err error) {
+		token, err = devices.EnrollLocal(ctx, "Server "+hostname)
+		return token != "", err
+	})
+	if err == nil {
+		err = runner.Run(ctx, runner.Flags{Server: "http://" + address}.Config(token, log))
+	}
+	if err != nil && ctx.Err() == nil {
+		slog.Error("the server's own runner stopped", "error", err)
+	}
 }

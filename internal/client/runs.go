@@ -53,8 +53,12 @@ const (
 // Runs lists the runs that have come due, newest first: of one schedule unless that is empty, and
 // with one of the statuses unless there are none. limit and progress are List's.
 func Runs(ctx context.Context, api API, schedule string, statuses []string, limit int, progress func(int)) ([]RunSummary, error) {
-	filter := Vars{"due": true, "statuses": statuses}
-	if schedule != "" {
+	return Search(ctx, api, schedule, Vars{"statuses": statuses}, limit, progress)
+}
+
+// Search is Runs with any RunFilter.
+func Search(ctx context.Context, api API, schedule string, filter Vars, limit int, progress func(int)) ([]RunSummary, error) {
+	if filter["due"] = true; schedule != "" {
 		s, err := FindSchedule(ctx, api, schedule)
 		if err != nil {
 			return nil, err

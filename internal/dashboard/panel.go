@@ -2,13 +2,16 @@ package dashboard
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	entdashboard "belfry/ent/dashboard"
+	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/dashboard/period"
 	"belfry/internal/dashboard/report"
+	"belfry/internal/schedule/variable"
 	"belfry/internal/source/datasource"
 	"belfry/internal/source/sqltmpl"
 	"belfry/internal/tmpl"
@@ -23,13 +26,14 @@ func blank(spec *api.DashboardPanel) report.Panel {
 }
 
 // fill gives a panel fresh data. What is wrong with the panel or its database is an apperr.Error.
-func fill(ctx context.Context, spec *api.DashboardPanel, days period.Period, timeout time.Duration, query querier) (report.Panel, error) {
+func fill(ctx context.Context, spec *api.DashboardPanel, vars *tmpl.Vars, language string, timeout time.Duration, query querier) (report.Panel, error) {
 	panel := blank(spec)
-	if spec.Kind == api.DashboardPanelKindText {
-		panel.Text = tmpl.Render(api.Or(spec.Text, ""), days.Vars())
+	panel.Language = language
+	if panel.Title = tmpl.Render(spec.Title, vars); spec.Kind == api.DashboardPanelKindText {
+		panel.Text = tmpl.Render(api.Or(spec.Text, ""), vars)
 		return panel, nil
 	}
-	sql, params := sqltmpl.Bind(api.Or(spec.Query, ""), days.Vars())
+	sql, params := sqltmpl.Bind(api.Or(spec.Query, ""), vars)
 	result, err := query(ctx, api.Or(spec.DatabaseID, ""), datasource.Query{SQL: sql, Params: params, MaxRows: panel.MaxRows(), Timeout: timeout})
 	if err != nil {
 		return panel, err
@@ -41,7 +45,7 @@ func fill(ctx context.Context, spec *api.DashboardPanel, days period.Period, tim
 }
 
 // Preview fills one panel as the viewer, and stores nothing.
-func (s *Service) Preview(ctx context.Context, in api.DashboardPanel, timeRange entdashboard.TimeRange, timeZone string) (*api.DashboardPanelPreview, error) {
+func (s *Service) Preview(ctx context.Context, in api.DashboardPanel, timeRange entdashboard.TimeRange, timeZone string, parameters json.RawMessage) (*api.DashboardPanelPreview, error) {
 	zone, err := trigger.Zone(timeZone)
 	if err != nil {
 		return nil, apperr.Invalid("timeZone", "is not an IANA zone")
@@ -50,7 +54,9 @@ func (s *Service) Preview(ctx context.Context, in api.DashboardPanel, timeRange 
 		return nil, apperr.Under("panel", err)
 	}
 	days := period.Of(string(timeRange), time.Now(), zone)
-	panel, err := fill(ctx, &in, days, 0, s.Data.Query)
+	vars := days.Vars()
+	vars.Named, vars.Params = variable.Lookup(ctx, s.DB, access.From(ctx)), parameters
+	panel, err := fill(ctx, &in, vars, "", 0, s.Data.Query)
 	preview := &api.DashboardPanelPreview{
 		TimeRange: days.String(), Number: api.NilIfZero(panel.Number), Change: api.NilIfZero(panel.Change), Text: api.NilIfZero(panel.Text),
 		Rows: panel.Rows, Truncated: panel.Truncated,

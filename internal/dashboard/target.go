@@ -23,9 +23,11 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/llm/inference"
 	"belfry/internal/run"
+	files "belfry/internal/run/report"
 	"belfry/internal/schedule/private"
 	"belfry/internal/source/datasource"
 	"belfry/internal/target"
+	"belfry/internal/tmpl"
 )
 
 // PanelsFailed is the reason code of an export that lacks some panels, and of a run with none.
@@ -87,7 +89,7 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 	}
 	zone := target.Zone(a.Schedule)
 	days := period.Of(string(row.TimeRange), target.Dated(a.Run), zone)
-	made := &report.Report{Title: row.Name, Description: row.Description, TimeRange: days.String(), MadeAt: time.Now().In(zone)}
+	made := &report.Report{Title: row.Name, Description: row.Description, TimeRange: days.In(target.Language(a.Schedule)), Language: target.Language(a.Schedule), MadeAt: time.Now().In(zone)}
 	if made.Panels, err = s.fillAll(ctx, a, row, days); err != nil {
 		return nil, err
 	}
@@ -101,6 +103,9 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 		return nil, err
 	}
 	result := &target.Result{Text: made.Digest(), Meta: target.Meta{TimeRange: made.TimeRange}}
+	if whole := made.Whole(); whole != result.Text {
+		files.KeepPrinted(a, whole)
+	}
 	if link != nil {
 		result.Meta.DashboardURL = s.URL(link)
 	}
@@ -117,9 +122,8 @@ func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashb
 		return nil, err
 	}
 	deadline := time.Now().Add(a.Schedule.Timeout * 3 / 4)
-	query := func(ctx context.Context, id string, q datasource.Query) (*datasource.Result, error) {
-		return s.Data.QueryInRun(ctx, a, id, q)
-	}
+	own, vars := a.Vars(), days.Vars()
+	vars.Params, vars.Named, vars.Missing = own.Params, own.Named, own.Missing
 	panels, faults := make([]report.Panel, len(specs)), make([]error, len(specs))
 	var group errgroup.Group
 	group.SetLimit(parallelPanels)
@@ -132,11 +136,20 @@ func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashb
 				}
 			}()
 			entry := target.Entry{Key: fmt.Sprintf("panel/%d/%d", row.UpdatedAt.UnixMicro(), i), Kind: "panel", Name: spec.Title, Input: []any{spec, days.String()}}
+			if vars.Params != nil {
+				entry.Input = []any{entry.Input, vars.Params}
+			}
+			query := func(ctx context.Context, id string, q datasource.Query) (*datasource.Result, error) {
+				q.Place, q.Key, q.Title = i, fmt.Sprint("panel ", i), tmpl.Render(spec.Title, vars)
+				return s.Data.QueryInRun(ctx, a, id, q)
+			}
 			panels[i], err = target.Step(ctx, a, entry, func(ctx context.Context) (report.Panel, error) {
-				return fill(ctx, spec, days, max(min(row.PanelTimeout, time.Until(deadline)), time.Millisecond), query)
+				return fill(ctx, spec, vars, target.Language(a.Schedule), max(min(row.PanelTimeout, time.Until(deadline)), time.Millisecond), query)
 			})
 			if refusal := apperr.As(err); refusal != nil {
 				panels[i].Error, faults[i], err = refusal.Message, err, nil
+			} else if err == nil {
+				a.Ledger.Saw(panels[i].Evidence(entry.Key, api.Or(spec.Query, "")))
 			}
 			return err
 		})
@@ -158,7 +171,7 @@ func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashb
 func (s *Service) summarise(ctx context.Context, a *target.Attempt, modelID string, made *report.Report) (*report.Panel, error) {
 	figures := made.Figures()
 	answer, err := s.Models.Ask(access.System(ctx), a, fmt.Sprintf("summary/%.4x", sha256.Sum256([]byte(figures))), inference.Question{
-		ModelID: modelID, Purpose: "Summary", System: inference.Paragraphs(summarising, inference.Clock(a)), Prompt: inference.Paragraphs(a.Prompt(), figures),
+		ModelID: modelID, Purpose: "Summary", Traced: true, System: inference.Paragraphs(summarising, inference.Clock(a)), Prompt: inference.Paragraphs(a.Prompt(), figures),
 	})
 	panel := &report.Panel{Title: "Summary", Kind: report.Text, Wide: true, Text: answer.Text}
 	if f, ok := errors.AsType[*target.Failure](err); ok && (!f.Transient || a.Run.Retries >= a.Schedule.MaxRetries) {
@@ -186,7 +199,7 @@ func export(ctx context.Context, a *target.Attempt, row *ent.Dashboard, made *re
 				return err
 			}
 		}
-		if run.Regular(a.Run) {
+		if run.Delivered(a.Run) {
 			link, err = newLink(ctx, tx, a.Run.ID, made.TimeRange, row.LinkDays)
 		}
 		return err

@@ -15,11 +15,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
-
-	"belfry/internal/id"
-
 	"entgo.io/ent/dialect"
+	"github.com/gofrs/flock"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	_ "github.com/mattn/go-sqlite3" // the driver "sqlite3"
@@ -28,6 +25,7 @@ import (
 	"belfry/ent"
 	_ "belfry/ent/runtime" // defaults and the privacy policy
 	"belfry/internal/db/live"
+	"belfry/internal/id"
 )
 
 // FileName is the SQLite database's name in the data folder.

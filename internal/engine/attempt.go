@@ -15,6 +15,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
+	"belfry/internal/schedule/variable"
 	"belfry/internal/target"
 )
 
@@ -36,6 +37,7 @@ type outcome struct {
 	retry    *retry
 	wait     *target.Waiting
 	handBack bool
+	then     target.Change
 }
 
 func (o outcome) size() int {
@@ -58,8 +60,13 @@ func ending(t *ticket, status entrun.Status, code, message string) outcome {
 func (e *Engine) attempt(t *ticket) outcome {
 	ctx, cancel := context.WithTimeoutCause(t.lease.ctx, t.schedule.Timeout, errTimeout)
 	defer cancel()
+	ctx, t.attempt.Stop = context.WithCancelCause(ctx)
+	defer t.attempt.Stop(nil)
+	t.attempt.Named = variable.Lookup(ctx, e.db, t.owner)
 	result, err := e.call(ctx, t)
-	if err == nil {
+	if fault := t.attempt.Fault(); fault != nil {
+		return e.failed(t, fault)
+	} else if err == nil {
 		return completed(t, result)
 	}
 	if wait, ok := errors.AsType[*target.Waiting](err); ok {
@@ -112,6 +119,8 @@ func completed(t *ticket, result *target.Result) outcome {
 	}
 	o := ending(t, entrun.StatusCOMPLETED, "", "")
 	r := o.ending.Run
+	o.then = result.Then
+	review(t.attempt, r, result)
 	r.Result, r.Data = new(db.Clean(result.Text)), result.Data
 	if result.Reason != nil {
 		r.ReasonCode, r.ReasonMessage = result.Reason.Code, db.Clean(result.Reason.Message)
@@ -124,6 +133,10 @@ func completed(t *ticket, result *target.Result) outcome {
 
 func (e *Engine) failed(t *ticket, f *target.Failure) outcome {
 	switch {
+	case f.Missed:
+		o := ending(t, entrun.StatusMISSED, f.Code, f.Message)
+		o.ending.Run.MissedCount, o.ending.Run.MissedUntil = 1, &t.run.ScheduledAt
+		return o
 	case !f.Transient || t.run.Retries >= t.schedule.MaxRetries:
 		return ending(t, entrun.StatusFAILED, f.Code, f.Message)
 	case e.settings.MaxAttempts > 0 && t.run.Attempts >= e.settings.MaxAttempts:

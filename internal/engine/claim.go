@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/db"
 	"belfry/internal/run"
+	"belfry/internal/run/window"
 )
 
 // start is a run as its claim left it, and the end of its lease on this process's clock.
@@ -50,9 +52,16 @@ func (e *Engine) claim(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 	var promote []string
 	var endings []run.Ended
 	begun := map[string]bool{}
+	windows, err := window.All(ctx, tx.Client)
+	if err != nil {
+		return nil, err
+	}
+	var postponed []*ent.Run
 	for _, t := range tickets {
-		v := e.judge(t, standings[t.runID], begun[t.schedule.ID])
+		v := maintained(windows, t, standings[t.runID], e.judge(t, standings[t.runID], begun[t.schedule.ID]), begun[t.schedule.ID])
 		switch v.action {
+		case actionPostpone:
+			postponed = append(postponed, v.ending.Run)
 		case actionEnd:
 			endings = append(endings, v.ending)
 		case actionQueue:
@@ -60,7 +69,7 @@ func (e *Engine) claim(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 			promote = append(promote, t.schedule.ID)
 		case actionReplace:
 			_, err := e.runs.Abort(ctx, tx, t.schedule.ID, run.ReasonReplaced, "A newer run replaced it.", entrun.IDNEQ(t.runID),
-				entrun.ScheduledAtLTE(t.run.ScheduledAt), entrun.OriginNotIn(entrun.OriginTEST, entrun.OriginFOLLOW_UP),
+				entrun.ScheduledAtLTE(t.run.ScheduledAt), entrun.OriginNotIn(run.Irregular...),
 				entrun.Or(entrun.AttemptsGT(0), entrun.OriginNotIn(entrun.OriginBACKFILL, entrun.OriginCATCH_UP)))
 			if err != nil {
 				return nil, err
@@ -76,7 +85,7 @@ func (e *Engine) claim(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 	if err != nil {
 		return nil, err
 	}
-	if err := run.Hold(ctx, tx, queued); err != nil {
+	if err := cmp.Or(run.Hold(ctx, tx, queued), run.Postpone(ctx, tx, postponed)); err != nil {
 		return nil, err
 	}
 	if _, err := e.runs.End(ctx, tx, endings...); err != nil {

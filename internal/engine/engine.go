@@ -15,7 +15,6 @@ import (
 	"golang.org/x/time/rate"
 
 	entrun "belfry/ent/run"
-
 	"belfry/internal/config"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
@@ -144,6 +143,9 @@ func (e *Engine) Work(runID string, jobID int64, queue string) error {
 		t.attempt = &target.Attempt{DB: e.db, Run: t.run, Schedule: t.schedule, Intake: t.intake, Away: sync.OnceFunc(func() { e.waitingOutside.put(t) })}
 		t.outcome = e.attempt(t)
 		t.attempt.Close(t.outcome.ending != nil && t.outcome.ending.Run.Status == entrun.StatusCOMPLETED)
+		if t.outcome.then != nil {
+			t.attempt.Later(t.outcome.then)
+		}
 		e.finished.put(t)
 		got = <-t.answer
 		t.outcome, t.attempt = outcome{}, nil

@@ -6,10 +6,9 @@ import (
 
 	"github.com/samber/lo"
 
-	"belfry/internal/target"
-
 	"belfry/internal/db"
 	"belfry/internal/run"
+	"belfry/internal/target"
 )
 
 // finish stores the outcomes of attempts, whose schedules are locked. Each write names its

@@ -20,6 +20,8 @@ const (
 	actionReplace
 	actionQueue
 	actionEnd
+	// actionPostpone has the new due time and the reason in the verdict's ending.
+	actionPostpone
 )
 
 type verdict struct {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"golang.org/x/time/rate"
 )
 
 func TestBackgroundWritesYieldToTicksButAreNotStarved(t *testing.T) {
@@ -29,7 +30,7 @@ func TestBackgroundWritesYieldToTicksButAreNotStarved(t *testing.T) {
 
 func TestAFinishedJobWaitsOutABurstUpToALimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var p priority
+		p := priority{jobs: rate.NewLimiter(jobsPerSecond, 1)}
 		p.setBurst(true)
 		released := make(chan struct{}, 1)
 		go func() { p.awaitBurstEnd(); released <- struct{}{} }()

@@ -25,6 +25,7 @@ import (
 	"belfry/internal/llm/provider"
 	"belfry/internal/schedule"
 	"belfry/internal/schedule/private"
+	"belfry/internal/schedule/variable"
 	"belfry/internal/secret"
 	"belfry/internal/source/datasource"
 )
@@ -38,6 +39,7 @@ type Service struct {
 	Agents       *agent.Runner
 	Data         *datasource.Service
 	Scripts      *queue.Service
+	Variables    *variable.Service
 	AllowPrivate bool
 }
 
@@ -153,7 +155,7 @@ func (s *Service) apply(ctx context.Context, tx *db.Tx, m *ent.FlowMutation, old
 			return apperr.Under(fmt.Sprintf("steps.%d.action.%s", i, step.Action.Kind()), err)
 		}
 	}
-	sealed, err := s.sealHeaders(def.Steps, old.HeadersSealed)
+	sealed, err := s.SealHeaders(def.Steps, old.HeadersSealed)
 	if err != nil {
 		return err
 	}
@@ -184,9 +186,9 @@ func mayUse(ctx context.Context, c *ent.Client, flowID string, a plan.Action) er
 }
 
 func scriptCall(flowID string, s *plan.Script, render func(template string) string) queue.Call {
-	call := queue.Call{ScriptID: s.ScriptID, PoolID: s.PoolID, SchedulerUserID: s.SchedulerUserID, FlowID: flowID, Inputs: map[string]string{}}
+	call := queue.Call{ScriptID: s.ScriptID, PoolID: s.PoolID, SchedulerUserID: s.SchedulerUserID, FlowID: flowID, Inputs: map[string]string{}, Render: render}
 	for _, input := range s.Inputs {
-		call.Inputs[input.Name] = render(input.Value)
+		call.Inputs[input.Name] = input.Value
 	}
 	return call
 }

@@ -23,8 +23,8 @@ func (s *Service) openHeaders(sealed []byte) (secrets map[string]string) {
 	return secrets
 }
 
-// sealHeaders takes the secret values out of steps. One that is left out keeps its value from before.
-func (s *Service) sealHeaders(steps []plan.Step, before []byte) ([]byte, error) {
+// SealHeaders takes the secret values out of steps. One that is left out keeps its value from before.
+func (s *Service) SealHeaders(steps []plan.Step, before []byte) ([]byte, error) {
 	old, secrets := s.openHeaders(before), map[string]string{}
 	for i, step := range steps {
 		if step.Action.HTTP == nil {

@@ -3,42 +3,48 @@ package flow
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"io"
+	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync/atomic"
-	"time"
 
+	"github.com/samber/lo"
+	"github.com/tidwall/gjson"
+
+	entattachment "belfry/ent/attachment"
 	"belfry/ent/run"
 	"belfry/ent/schedule"
 	"belfry/ent/step"
 	"belfry/internal/agent/approval"
+	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/chart"
+	"belfry/internal/db"
+	"belfry/internal/figure"
 	"belfry/internal/flow/plan"
-	"belfry/internal/handler"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/structured"
-	"belfry/internal/netguard"
 	"belfry/internal/schedule/private"
-	"belfry/internal/secret"
 	"belfry/internal/source/datasource"
 	"belfry/internal/source/sqlread"
-	"belfry/internal/source/sqltmpl"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 	"belfry/internal/tmpl/markup"
+	"belfry/internal/tmpl/words"
 )
-
-const httpLimit = 2 * time.Minute
 
 // host does the steps of one attempt. It implements plan.Host.
 type host struct {
 	*Service
 	attempt *target.Attempt
 	trusted bool
-	secrets map[string]string
+	sealed  []byte
+	// passedOver names a step that failed, and after which the flow went on.
+	passedOver atomic.Pointer[api.RunReason]
 	// unsent names a step that a test run left out.
 	unsent atomic.Pointer[string]
 }
@@ -50,7 +56,45 @@ func entry(call plan.Call) target.Entry {
 func acts(a plan.Action) bool { return a.Script != nil || (a.HTTP != nil && !isGet(a.HTTP)) }
 
 func (h *host) Journal(ctx context.Context, call plan.Call, do func(context.Context) (json.RawMessage, error)) (json.RawMessage, error) {
-	return target.Step(ctx, h.attempt, entry(call), do)
+	worked := false
+	output, err := target.Step(ctx, h.attempt, entry(call), func(ctx context.Context) (json.RawMessage, error) {
+		output, err := do(ctx)
+		if worked = true; err == nil && call.Action.Agent != nil {
+			err = h.recallFigures(ctx, call)
+		}
+		return output, err
+	})
+	switch action := call.Action; {
+	case err != nil:
+	case call.ContinueOnError && plan.Failed(output):
+		h.passedOver.Store(&api.RunReason{Code: StepFailed, Message: words.Say("Step %s: %s", call.Name, gjson.GetBytes(output, "error").Str)})
+	case action.SQL != nil:
+		h.attempt.Ledger.Saw(datasource.Evidence(call.ID, call.Name, action.SQL.Query, string(output)))
+	case action.HTTP != nil || action.Script != nil:
+		h.attempt.Ledger.Saw(figure.Source{Key: call.ID, Name: call.Name, Text: gjson.ParseBytes(output).String()})
+	case action.Model != nil:
+		// An answer that the journal gave is traced too.
+		h.attempt.Ledger.Told(action.Model.Prompt)
+		h.attempt.Trace(call.ID+"/model", gjson.ParseBytes(output).String())
+	case action.Agent != nil && !worked:
+		err = h.recallFigures(ctx, call)
+	}
+	return output, err
+}
+
+// recallFigures journals the figures of an agent's step, whose evidence a later attempt does not read again, or takes them from the journal.
+func (h *host) recallFigures(ctx context.Context, call plan.Call) error {
+	key := call.ID + "/agent"
+	figures, err := target.Step(ctx, h.attempt, target.Entry{Key: key + "/figures", Kind: "figures", Name: "Figures", Free: true, Input: call.Input},
+		func(context.Context) ([]*figure.Figure, error) { return h.attempt.Ledger.Kept(key), nil })
+	h.attempt.Ledger.Keep(key, figures)
+	return err
+}
+
+// Bearable leaves out what parks or loses the run, and what a person or a guard has refused.
+func (h *host) Bearable(err error) bool {
+	f, known := errors.AsType[*target.Failure](err)
+	return apperr.As(err) != nil || known && !slices.Contains([]string{approval.Rejected, approval.Expired, private.Refused, "database_unavailable"}, f.Code)
 }
 
 func (h *host) Skip(ctx context.Context, call plan.Call) error {
@@ -83,14 +127,18 @@ func (h *host) Act(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.R
 		}
 	}
 	switch {
+	case action.Chart != nil:
+		return h.draw(ctx, call, vars)
 	case action.Model != nil:
+		a.Ledger.Told(action.Model.Prompt)
 		return outputOf(h.Agents.Inference.Ask(ctx, a, call.ID+"/model", inference.Question{
-			ModelID: action.Model.ModelID, System: inference.Clock(a), Prompt: tmpl.Render(action.Model.Prompt, vars),
+			ModelID: action.Model.ModelID, Traced: true, System: inference.Clock(a), Prompt: tmpl.Render(action.Model.Prompt, vars),
 		}))
 	case action.Agent != nil:
+		a.Ledger.Told(action.Agent.Prompt)
 		return outputOf(h.Agents.Work(ctx, a, call.ID+"/agent", action.Agent.AgentID, tmpl.Render(action.Agent.Prompt, vars)))
 	case action.SQL != nil:
-		return h.query(ctx, action.SQL, vars)
+		return h.Query(ctx, a, action.SQL, vars, datasource.Query{MaxRows: sqlread.MaxRows, Place: call.Place, Key: call.Name, Title: call.Name})
 	case action.HTTP != nil:
 		return h.request(ctx, call, vars)
 	case action.Script != nil:
@@ -132,58 +180,46 @@ func outputOf(answer inference.Answer, err error) (json.RawMessage, error) {
 	return plan.Parse(answer.Text), err
 }
 
-func (h *host) query(ctx context.Context, q *plan.SQL, vars *tmpl.Vars) (json.RawMessage, error) {
-	sql, params := sqltmpl.Bind(q.Query, vars)
-	result, err := h.Data.QueryInRun(ctx, h.attempt, q.DatabaseID, datasource.Query{SQL: sql, Params: params, MaxRows: sqlread.MaxRows})
-	switch {
-	case errors.Is(err, datasource.ErrUnreachable):
-		return nil, target.Transient(datasource.Unreachable, 0, "%v", err)
-	case err != nil:
-		return nil, err
-	case result.Truncated:
-		return nil, apperr.Limit("", "the query gives over %d rows, so later steps would get only a part", len(result.Rows))
-	}
-	return plan.Table(result.Columns, result.Rows)
-}
-
 func isGet(h *plan.HTTP) bool { return http.CanonicalHeaderKey(h.Method) == "Get" }
 
 func (h *host) request(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.RawMessage, error) {
-	limited, cancel := context.WithTimeout(ctx, httpLimit)
-	defer cancel()
-	spec := call.Action.HTTP
-	if slices.ContainsFunc(spec.Headers, func(header plan.Header) bool { return header.Secret }) {
-		if err := private.UseSecrets(ctx, h.attempt, h.attempt.Schedule.TargetID, "The secret headers"); err != nil {
-			return nil, err
-		}
-	}
-	request, err := spec.Request(limited, vars, func(name string) string { return h.secrets[headerKey(call.Step, name)] })
+	answer, err := h.Exchange(ctx, h.attempt, Exchange{
+		Step: call.Step, Vars: vars, HolderID: h.attempt.Schedule.TargetID, Sealed: h.sealed, Trusted: h.trusted, Limit: plan.MaxOutput,
+		Prepare: func(request *http.Request) {
+			// A step's own key wins, since a receiver may refuse two.
+			if request.Header.Get("Idempotency-Key") == "" {
+				request.Header["idempotency-key"] = []string{target.Key(h.attempt.Run) + "/" + call.ID} // spelled as in handler.HTTP
+			}
+		},
+	})
 	if err != nil {
 		return nil, err
 	}
-	// A step's own key wins, since a receiver may refuse two.
-	if request.Header.Get("Idempotency-Key") == "" {
-		request.Header["idempotency-key"] = []string{target.Key(h.attempt.Run) + "/" + call.ID} // spelled as in handler.HTTP
+	return plan.Encode(map[string]any{"status": answer.Status, "body": plan.Parse(answer.Body)}), nil
+}
+
+// draw attaches the chart of an SQL step's rows. With no rows there is none.
+func (h *host) draw(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.RawMessage, error) {
+	spec := call.Action.Chart
+	title, found := tmpl.OneLine(tmpl.Render(spec.Title, vars), 200), gjson.Parse(vars.Lookup("steps."+spec.Step).JSON)
+	all := texts(found.Get("columns"))
+	drawn := lo.CoalesceSliceOrEmpty(lo.Map(spec.Columns, func(name string, _ int) int { return slices.Index(all, strings.ToLower(name)) }), lo.Range(len(all)))
+	if at := slices.Index(drawn, -1); at >= 0 {
+		return nil, apperr.Invalid("", "its query has no column %s", spec.Columns[at])
 	}
-	// The transport follows no redirect, which could take a secret header elsewhere.
-	res, err := netguard.Client(h.AllowPrivate || (h.trusted && spec.Origin() != "")).Transport.RoundTrip(request)
+	rows := lo.Map(found.Get("rows").Array(), func(row gjson.Result, _ int) []any {
+		cells := row.Get("@values").Array()
+		return lo.Map(drawn, func(at, _ int) any { return tmpl.Value{JSON: lo.NthOrEmpty(cells, at).Raw}.Native() })
+	})
+	if len(rows) == 0 {
+		return plan.Encode(cmp.Or(title, call.Key)), nil
+	}
+	png, err := chart.Render(chart.Spec{Kind: spec.Kind, Title: title}, lo.Map(drawn, func(at, _ int) string { return found.Get("columns").Array()[at].Str }), rows)
 	if err != nil {
-		return nil, cmp.Or(ctx.Err(), handler.ConnectionFailure(request.URL.Host, err))
+		return nil, apperr.Invalid("", "%v", err)
 	}
-	defer func() { _ = res.Body.Close() }()
-	read, err := io.ReadAll(io.LimitReader(res.Body, plan.MaxOutput+1))
-	body := string(read)
-	for _, header := range spec.Headers {
-		body = secret.Hide(body, h.secrets[headerKey(call.Step, header.Name)])
-	}
-	if res.StatusCode/100 != 2 {
-		return nil, handler.StatusFailure(request.URL.Host, res, body)
-	} else if err != nil {
-		return nil, cmp.Or(ctx.Err(), handler.ConnectionFailure(request.URL.Host, err))
-	}
-	// Trimmed or masked, the start of a longer answer could pass for the whole.
-	if len(read) > plan.MaxOutput {
-		return nil, apperr.Limit("", "the answer is over the limit of %d bytes", plan.MaxOutput)
-	}
-	return plan.Encode(map[string]any{"status": res.StatusCode, "body": plan.Parse(body)}), nil
+	return plan.Encode(cmp.Or(title, call.Key)), h.attempt.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
+		_, err := h.attempt.Attach(ctx, tx, target.File{Kind: entattachment.KindCHART, Name: fmt.Sprintf("step-%.4x.png", sha256.Sum256([]byte(call.Name))), Title: title, MediaType: "image/png", Content: png})
+		return err
+	})
 }

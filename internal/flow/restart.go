@@ -40,6 +40,8 @@ func (*rehearsal) Act(context.Context, plan.Call, *tmpl.Vars) (json.RawMessage, 
 	return nil, errWouldRun
 }
 
+func (*rehearsal) Bearable(error) bool { return false }
+
 func (*rehearsal) Severity(error) plan.Severity { return plan.Waiting }
 
 // Keeps implements target.Keeper.

@@ -98,17 +98,19 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 	if err != nil {
 		return nil, target.Fail(target.InvalidConfig, "The stored flow no longer holds: %v", err)
 	}
-	h := &host{Service: s, attempt: a, trusted: def.Trusted, secrets: s.openHeaders(row.HeadersSealed)}
+	h := &host{Service: s, attempt: a, trusted: def.Trusted, sealed: row.HeadersSealed}
 	made, err := graph.Run(ctx, h, *a.Vars())
 	switch unsent := h.unsent.Load(); {
 	case unsent != nil && apperr.As(err) != nil:
 		return nil, target.Fail(TestIncomplete, "A test does not run the step %s, which acts, so its answer is missing. The test stopped at %v", *unsent, err)
 	case err != nil:
 		return nil, failure(err)
+	case made.NothingToReport && h.passedOver.Load() != nil:
+		return &target.Result{Text: conversation.NothingToReport, Reason: h.passedOver.Load()}, nil
 	case made.NothingToReport:
 		return &target.Result{Reason: &api.RunReason{Code: target.NothingToReport, Message: conversation.NothingToReport}}, nil
 	}
-	return &target.Result{Text: made.Text, Data: made.Data, Meta: target.Meta{Plain: made.Plain, LaidOut: made.Plain && made.Data != nil}}, nil
+	return &target.Result{Text: made.Text, Data: made.Data, Meta: target.Meta{Plain: made.Plain, LaidOut: made.Plain && made.Data != nil}, Reason: h.passedOver.Load()}, nil
 }
 
 // failure names the step in the run's reason.

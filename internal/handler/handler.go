@@ -1,4 +1,4 @@
-// Package handler is the kind of target for Belfry's built-in work, which only admins may schedule.
+// Package handler is the kind of target for Belfry's built-in work, which only admins may schedule, but for calls of public addresses.
 package handler
 
 import (
@@ -10,6 +10,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"belfry/ent"
 	"belfry/internal/access"
@@ -50,6 +52,11 @@ func (k Kind) Bind(ctx context.Context, _ *db.Tx, in *api.TargetInput, old targe
 	if !isAdmin(ctx) {
 		if old.ID != "" && sameJSON(old.Config, in.Handler.Config) {
 			return old, nil
+		}
+		if calls, ok := k[name].(HTTP); ok {
+			ref, err := calls.bind(in.Handler.Config, old, false)
+			ref.ID = name
+			return ref, apperr.Under("target.handler.config", err)
 		}
 		return target.Ref{}, &apperr.Error{Code: apperr.CodeForbidden, Field: "target.handler", Message: "only an admin may choose a handler"}
 	}
@@ -109,7 +116,7 @@ func (k Kind) Check(ctx context.Context, _ *ent.Client, s *ent.Schedule) error {
 	switch {
 	case k[s.TargetID] == nil:
 		return target.Fail(target.InvalidConfig, "There is no handler called %q.", s.TargetID)
-	case s.OwnerID != "" && !isAdmin(ctx):
+	case s.OwnerID != "" && !isAdmin(ctx) && !gjson.GetBytes(s.TargetConfig, "publicOnly").Bool():
 		return target.Fail(target.OwnerUnavailable, "Handlers run for admins only, and this schedule's owner is not one.")
 	}
 	return nil
@@ -126,7 +133,7 @@ func decode[T any](raw json.RawMessage, keys string) (config T, err error) {
 		return config, nil
 	}
 	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		wanted := map[reflect.Kind]string{reflect.String: "text", reflect.Int: "a whole number", reflect.Map: "an object", reflect.Struct: "an object"}
+		wanted := map[reflect.Kind]string{reflect.String: "text", reflect.Int: "a whole number", reflect.Int64: "a whole number", reflect.Bool: "true or false", reflect.Map: "an object", reflect.Struct: "an object"}
 		return config, apperr.Invalid(e.Field, "needs %s, not %s", wanted[e.Type.Kind()], e.Value)
 	}
 	return config, apperr.Invalid("", "%s; it takes %s", strings.TrimPrefix(err.Error(), "json: "), keys)

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"regexp"
@@ -16,13 +17,20 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+	"github.com/tidwall/gjson"
 	"golang.org/x/net/http/httpguts"
 
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/channel"
+	"belfry/internal/channel/webhook"
+	setup "belfry/internal/config"
 	"belfry/internal/db"
 	"belfry/internal/netguard"
+	"belfry/internal/run"
 	"belfry/internal/schedule/private"
+	"belfry/internal/schedule/variable"
 	"belfry/internal/secret"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
@@ -44,7 +52,7 @@ var (
 	// plainHeaders are the only ones whose values are no secret.
 	plainHeaders = []string{"Accept", "Accept-Language", "Content-Type", "User-Agent"}
 	ownHeaders   = []string{
-		"Belfry-Schedule-Id", "Belfry-Run-Id", "Belfry-Scheduled-At", "Belfry-Attempt", "Idempotency-Key",
+		"Belfry-Schedule-Id", "Belfry-Run-Id", "Belfry-Scheduled-At", "Belfry-Attempt", "Belfry-Callback-Url", "Idempotency-Key",
 		"Content-Length", "Transfer-Encoding", "Connection",
 	}
 	passingStatuses = []int{
@@ -59,24 +67,60 @@ type httpConfig struct {
 	Headers map[string]string `json:"headers,omitempty"`
 	// Body is text, or any other JSON value, which is sent as JSON.
 	Body json.RawMessage `json:"body,omitempty"`
+	// SigningSecret is Mask in a stored config.
+	SigningSecret string `json:"signingSecret,omitempty"`
+	// CallbackTimeout, in milliseconds, makes a 202 park the run until the receiver calls back.
+	CallbackTimeout int64 `json:"callbackTimeout,omitempty"`
+	// PublicOnly keeps it from private addresses. It is set for whoever is no admin.
+	PublicOnly bool `json:"publicOnly,omitempty"`
 }
 
 // HTTP calls an address. A 2xx answer completes the run, with its body as the result.
-type HTTP struct{ Box *secret.Box }
+type HTTP struct {
+	Box       *secret.Box
+	DB        *db.DB
+	Config    *setup.Config
+	Runs      *run.Service
+	Variables *variable.Service
+}
+
+// signingKey is where the signing secret stands among the sealed headers. No header has such a name.
+const signingKey = "signing secret"
 
 // Bind implements Handler.
 func (h HTTP) Bind(raw json.RawMessage, old target.Ref) (target.Ref, error) {
-	config, err := decode[httpConfig](raw, "url, method, headers and body")
+	return h.bind(raw, old, true)
+}
+
+func (h HTTP) bind(raw json.RawMessage, old target.Ref, admin bool) (target.Ref, error) {
+	config, err := decode[httpConfig](raw, "url, method, headers, body, signingSecret, callbackTimeout and publicOnly")
 	if err == nil {
 		err = config.check()
 	}
 	if err != nil {
 		return target.Ref{}, err
 	}
+	if config.PublicOnly = config.PublicOnly || !admin; !admin {
+		origin := originPart.FindString
+		if host := channel.HostOf(origin(config.URL)); netguard.PrivateHost(host) && !h.Config.AllowPrivateTargets {
+			return target.Ref{}, apperr.Invalid("url", "is a private address, which only an admin may use")
+		} else if origin(config.URL) != origin(gjson.GetBytes(old.Config, "url").Str) {
+			old.Sealed = nil // its secrets were meant for another host
+		}
+	}
 	secrets := map[string]string{}
+	if kept, _ := h.secrets(old.Sealed); config.SigningSecret != "" {
+		if secrets[signingKey] = lo.Ternary(config.SigningSecret == Mask, kept[signingKey], strings.TrimSpace(config.SigningSecret)); secrets[signingKey] == "" {
+			return target.Ref{}, apperr.Invalid("signingSecret", "has no stored value to keep; enter it")
+		} else if err := webhook.CheckSecret("signingSecret", secrets[signingKey]); err != nil {
+			return target.Ref{}, err
+		}
+		config.SigningSecret = Mask
+	}
 	for name, value := range config.Headers {
 		key := http.CanonicalHeaderKey(name)
-		if slices.Contains(plainHeaders, key) {
+		// One that names a secret holds none itself.
+		if slices.Contains(plainHeaders, key) || len(tmpl.Below("secrets", value)) > 0 {
 			continue
 		}
 		if value == Mask {
@@ -138,8 +182,13 @@ func (c *httpConfig) check() error {
 		}
 	}
 	body, _ := c.template()
-	return cmp.Or(netguard.CheckTemplate("url", c.URL), tmpl.Check("url", c.URL), apperr.Text("body", body, maxBody), tmpl.Check("body", body))
+	if c.CallbackTimeout < 0 || c.CallbackTimeout > maxCallback.Milliseconds() {
+		return apperr.Invalid("callbackTimeout", "must be above zero, and at most 31 days")
+	}
+	return cmp.Or(netguard.CheckTemplate("url", c.URL), tmpl.Check("url", c.URL, "secrets"), apperr.Text("body", body, maxBody), tmpl.Check("body", body, "secrets"))
 }
+
+var originPart = regexp.MustCompile(`^[^/]*//[^/?#]*`)
 
 // template returns the body's template, and whether it looks like JSON.
 func (c *httpConfig) template() (text string, isJSON bool) {
@@ -155,35 +204,46 @@ func (c *httpConfig) template() (text string, isJSON bool) {
 
 // Run implements Handler.
 func (h HTTP) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
+	config, err := stored[httpConfig](a)
+	if err != nil {
+		return nil, err
+	} else if config.CallbackTimeout > 0 {
+		return h.callAndWait(ctx, a, &config)
+	}
+	_, result, err := h.call(ctx, a, &config)
+	return result, err
+}
+
+func (h HTTP) call(ctx context.Context, a *target.Attempt, config *httpConfig) (status int, _ *target.Result, _ error) {
 	secrets, err := h.secrets(a.Schedule.TargetSealed)
 	if err != nil {
-		return nil, target.Fail(target.InvalidConfig, "The headers cannot be read: %v.", err)
+		return 0, nil, target.Fail(target.InvalidConfig, "The headers cannot be read: %v.", err)
 	}
 	if len(secrets) > 0 {
 		if err := private.UseSecrets(ctx, a, a.Schedule.ID, "The secret headers"); err != nil {
-			return nil, err
+			return 0, nil, err
 		}
 	}
-	req, err := request(ctx, a, secrets)
+	req, named, err := h.request(ctx, a, config, secrets)
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	// The transport follows no redirect, which could take the headers elsewhere or drop the body.
-	res, err := netguard.Client(true).Transport.RoundTrip(req)
+	res, err := netguard.Client(!config.PublicOnly || h.Config.AllowPrivateTargets).Transport.RoundTrip(req)
 	if err != nil {
-		return nil, cmp.Or(ctx.Err(), ConnectionFailure(req.URL.Host, err))
+		return 0, nil, cmp.Or(ctx.Err(), ConnectionFailure(req.URL.Host, err))
 	}
 	defer func() { _ = res.Body.Close() }()
 	answer, readErr := io.ReadAll(io.LimitReader(res.Body, maxAnswer+1))
-	text := secret.Hide(db.Clean(string(answer[:min(len(answer), maxAnswer)])), credentials(secrets)...)
+	text := secret.Hide(named.Hide(db.Clean(string(answer[:min(len(answer), maxAnswer)]))), credentials(secrets)...)
 	if res.StatusCode/100 != 2 {
-		return nil, StatusFailure(req.URL.Host, res, text)
+		return 0, nil, StatusFailure(req.URL.Host, res, text)
 	}
 	result := &target.Result{Text: cmp.Or(markup.WithoutColours(text), res.Status), Meta: target.Meta{Plain: true}}
 	if readErr != nil || len(answer) > maxAnswer {
 		result.Reason = &api.RunReason{Code: "answer_cut", Message: "The call succeeded, but its answer broke off or was over 1 MiB. The start is kept."}
 	}
-	return result, nil
+	return res.StatusCode, result, nil
 }
 
 // ordinaryHeader matches the headers whose values are everyday words, such as application/json.
@@ -199,11 +259,15 @@ func credentials(headers map[string]string) (values []string) {
 	return values
 }
 
-func request(ctx context.Context, a *target.Attempt, secrets map[string]string) (*http.Request, error) {
-	config, err := stored[httpConfig](a)
+// request also returns the named secrets that it has used.
+func (h HTTP) request(ctx context.Context, a *target.Attempt, config *httpConfig, sealed map[string]string) (*http.Request, variable.Secrets, error) {
+	template, _ := config.template()
+	named, err := h.Variables.ForRequest(ctx, a, a.Schedule.ID, config.URL, append(lo.Values(config.Headers), template)...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	vars := a.Vars()
+	vars.Secrets = named
 	header := http.Header{
 		"User-Agent":          {"Belfry"},
 		"Belfry-Schedule-Id":  {a.Schedule.ID},
@@ -214,25 +278,38 @@ func request(ctx context.Context, a *target.Attempt, secrets map[string]string) 
 		"idempotency-key": {target.Key(a.Run)},
 	}
 	for name, value := range config.Headers {
+		if kept, ok := sealed[http.CanonicalHeaderKey(name)]; ok {
+			value = kept
+		}
+		// Other braces in a header are its own text.
+		if len(tmpl.Below("secrets", value))+len(tmpl.Below("vars", value))+len(tmpl.Below("params", value)) > 0 {
+			value = tmpl.Render(value, vars)
+		}
 		header.Set(name, value)
 	}
-	for name, value := range secrets {
-		header.Set(name, value)
+	if named != nil && header.Get("Host") != "" {
+		return nil, nil, target.Fail(variable.Refused, "A request with a secret cannot have a Host header.")
 	}
-	address := config.URL
-	if strings.Contains(address, "{{") {
-		address = tmpl.RenderURL(address, a.Vars())
+	body := config.body(vars, header)
+	if config.CallbackTimeout > 0 {
+		header.Set("Belfry-Callback-Url", h.callbackURL(a.Run))
 	}
-	req, err := http.NewRequestWithContext(ctx, cmp.Or(config.Method, http.MethodPost), address, strings.NewReader(config.body(a, header)))
+	if key := sealed[signingKey]; key != "" {
+		signature, err := webhook.Sign(key, target.Key(a.Run), []byte(body))
+		if maps.Copy(header, signature); err != nil {
+			return nil, nil, err
+		}
+	}
+	req, err := http.NewRequestWithContext(ctx, cmp.Or(config.Method, http.MethodPost), tmpl.RenderURL(config.URL, vars), strings.NewReader(body))
 	if err != nil {
-		return nil, target.Fail(target.InvalidConfig, "The handler's address is not valid.")
+		return nil, nil, target.Fail(target.InvalidConfig, "The handler's address is not valid.")
 	}
 	req.Header, req.Host = header, cmp.Or(header.Get("Host"), req.Host)
-	return req, nil
+	return req, named, nil
 }
 
 // body renders the body, with values escaped for its content type, which it sets if header has none.
-func (c *httpConfig) body(a *target.Attempt, header http.Header) string {
+func (c *httpConfig) body(vars *tmpl.Vars, header http.Header) string {
 	template, isJSON := c.template()
 	if template == "" {
 		return ""
@@ -243,10 +320,7 @@ func (c *httpConfig) body(a *target.Attempt, header http.Header) string {
 			header.Set("Content-Type", "application/json")
 		}
 	}
-	if !strings.Contains(template, "{{") {
-		return template
-	}
-	return tmpl.RenderBody(template, header.Get("Content-Type"), a.Vars())
+	return tmpl.RenderBody(template, header.Get("Content-Type"), vars)
 }
 
 // StatusFailure is the failure for an answer that is no 2xx.

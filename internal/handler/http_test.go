@@ -19,6 +19,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/config"
 	"belfry/internal/secret"
 	"belfry/internal/target"
 )
@@ -28,7 +29,7 @@ var admin, member = &access.Viewer{ID: "usr_1", Admin: true}, &access.Viewer{ID:
 func httpKind(t *testing.T) Kind {
 	box, err := secret.New("a key")
 	require.NoError(t, err)
-	return Kind{"http": HTTP{box}}
+	return Kind{"http": HTTP{Box: box, Config: &config.Config{}}}
 }
 
 func bind(t *testing.T, k Kind, v *access.Viewer, name, config string, old target.Ref) (target.Ref, error) {
@@ -145,7 +146,7 @@ func TestHeaderValuesAreMaskedAndKept(t *testing.T) {
 	require.NoError(t, err)
 	secrets, err := k["http"].(HTTP).secrets(second.Sealed)
 	require.NoError(t, err)
-	req, err := request(t.Context(), attemptOf(second), secrets)
+	req, _, err := k["http"].(HTTP).request(t.Context(), attemptOf(second), &httpConfig{URL: "http://localhost/b", Headers: map[string]string{"authorization": Mask}}, secrets)
 	require.NoError(t, err)
 	assert.Equal(t, "s3cret", req.Header.Get("Authorization"))
 }
@@ -160,7 +161,7 @@ func TestHTTPMasksACredentialThatTheAnswerRepeats(t *testing.T) {
 	assert.Equal(t, "******** may read application/json", result.Text)
 }
 
-func TestHandlersAreForAdmins(t *testing.T) {
+func TestPrivateAddressesAreForAdmins(t *testing.T) {
 	t.Parallel()
 	k := httpKind(t)
 	ref, err := bind(t, k, admin, "http", `{"url": "http://localhost/a"}`, target.Ref{})
@@ -170,7 +171,7 @@ func TestHandlersAreForAdmins(t *testing.T) {
 	require.NoError(t, err, "a writer may leave the target as it is")
 	for _, old := range []target.Ref{{}, ref} {
 		_, err = bind(t, k, member, "http", `{"url": "http://localhost/b"}`, old)
-		assert.True(t, apperr.Is(err, apperr.CodeForbidden))
+		assert.True(t, apperr.Is(err, apperr.CodeInvalid), "a private address")
 	}
 	_, err = k.Run(access.As(t.Context(), member), attemptOf(ref))
 	assert.ErrorContains(t, err, "admins only")

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
 	"belfry/ent/alert"
 	"belfry/internal/access"
@@ -45,7 +47,12 @@ func (s *Service) MailDue(ctx context.Context, now time.Time) (mails int, err er
 
 // mail takes the user's due alerts even when no mail can go, so that a mail channel added later sends no old news.
 func (s *Service) mail(ctx context.Context, tx *db.Tx, userID string, wanted bool) (bool, error) {
-	ids, err := tx.Strings(ctx, "UPDATE alerts SET mail_due = false WHERE user_id = $1 AND mail_due RETURNING id", userID)
+	due, err := tx.Alert.Query().Where(alert.UserID(userID), alert.MailDue(true)).All(ctx)
+	if err != nil {
+		return false, err
+	}
+	taken, err := take(ctx, tx, "mail_due", due)
+	ids := lo.Map(taken, func(a dueAlert, _ int) string { return a.ID })
 	if err != nil || len(ids) == 0 || !wanted {
 		return false, err
 	}
@@ -95,6 +102,14 @@ func headline(a *ent.Alert) string {
 		text = "The device " + a.Subject + " went offline"
 	case FreeModels:
 		text = "These models count as free: " + a.Subject
+	case MessageHeld:
+		text = "A message of " + a.Subject + " waits for you"
+	case Unsubscribed:
+		text = "Someone unsubscribed from " + a.Subject
+	case WatchAlarm:
+		text = a.Subject + " is in alarm"
+	case SignInLapsed:
+		text = "The sign-in for " + a.Subject + " has lapsed"
 	case UserGone:
 		text = "The sign-on provider no longer knows " + a.Subject
 	}

@@ -24,7 +24,7 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 			})
 		}
 		switch {
-		case e.Run.Status == entrun.StatusFAILED && run.Regular(e.Run) && !run.Declined(e.Run):
+		case e.Run.Status == entrun.StatusFAILED && run.Delivered(e.Run) && !run.Declined(e.Run):
 			if raise(RunFailed, 1, e.Run.ReasonMessage); e.DeadLettered {
 				raise(DeadLetter, 1, e.Run.ReasonMessage)
 			}
@@ -61,7 +61,7 @@ func settle(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
 		if open[key(Approval)] {
 			decided = append(decided, e.Run.ID)
 		}
-		if e.Run.Status != entrun.StatusCOMPLETED || !run.Regular(e.Run) {
+		if e.Run.Status != entrun.StatusCOMPLETED || !run.Regular(e.Run) || e.Run.ReasonCode == run.ReasonPartsFailed {
 			continue
 		}
 		for _, kind := range []alert.Kind{Missed, DeadLetter, RunFailed} {

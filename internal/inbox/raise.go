@@ -28,6 +28,10 @@ const (
 	FreeModels     = alert.KindFREE_MODELS
 	UserGone       = alert.KindUSER_GONE
 	ChannelGone    = alert.KindCHANNEL_GONE
+	MessageHeld    = alert.KindMESSAGE_HELD
+	Unsubscribed   = alert.KindUNSUBSCRIBED
+	WatchAlarm     = alert.KindWATCH_ALARM
+	SignInLapsed   = alert.KindSIGN_IN_LAPSED
 )
 
 const (
@@ -133,7 +137,7 @@ func store(ctx context.Context, tx *db.Tx, alerts map[address]Alert) error {
 	var rows []*ent.AlertCreate
 	for to, a := range alerts {
 		rows = append(rows, tx.Alert.Create().SetUserID(to.userID).SetKind(a.Kind).SetKey(a.Key).SetScheduleID(a.ScheduleID).
-			SetRunID(a.RunID).SetSubject(a.Subject).SetDetail(a.Detail).SetOccurrences(a.Occurrences))
+			SetRunID(a.RunID).SetSubject(a.Subject).SetDetail(a.Detail).SetOccurrences(a.Occurrences).SetRouteDue(true))
 	}
 	for batch := range slices.Chunk(rows, batchSize) {
 		if err := tx.Alert.CreateBulk(batch...).Exec(ctx); err != nil {
@@ -178,7 +182,7 @@ func end(ctx context.Context, tx *db.Tx, how ending, which ...predicate.Alert) e
 		changed(tx, userID)
 	}
 	now := time.Now()
-	return tx.Alert.Update().Where(which...).SetResolvedAt(now).SetLastAt(now).SetRecovered(how.worked).SetRead(!how.tell).SetMailDue(how.tell).Exec(ctx)
+	return tx.Alert.Update().Where(which...).SetResolvedAt(now).SetLastAt(now).SetRecovered(how.worked).SetRead(!how.tell).SetMailDue(how.tell).SetRouteDue(true).Exec(ctx)
 }
 
 func changed(tx *db.Tx, userID string) {

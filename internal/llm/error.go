@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"belfry/internal/tmpl"
-
 	"github.com/tidwall/gjson"
+
+	"belfry/internal/tmpl"
 )
 
 // Error is a provider's failure, in words that are safe to show.
@@ -24,6 +24,8 @@ type Error struct {
 	Message string
 	// Transient says that the same call may work later.
 	Transient bool
+	// Spent says that the account has no credit left.
+	Spent bool
 	// Unreachable says that the request got no answer at all.
 	Unreachable bool
 	// RetryAfter is the wait that the provider asked for, or zero.
@@ -79,6 +81,7 @@ func ErrorFromBody(status int, body string) *Error {
 		Status:    status,
 		Message:   message,
 		Transient: (passing || status == 0 && has(passingCodes)) && !has(spentCodes),
+		Spent:     has(spentCodes) || status == http.StatusPaymentRequired || strings.Contains(message, "credit balance is too low"),
 	}
 }
 

@@ -74,6 +74,8 @@ type Message struct {
 	// Native is an assistant's turn as its provider sent it, reasoning included.
 	// It goes back in place of Text and Calls, and only to that provider.
 	Native json.RawMessage `json:"native,omitempty"`
+	// By is the id of the fallback model whose turn it was.
+	By string `json:"by,omitempty"`
 	// CallID and Failed belong to a tool's turn.
 	CallID string `json:"callId,omitempty"`
 	Failed bool   `json:"failed,omitempty"`

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	udiff "github.com/aymanbagabas/go-udiff"
+	"github.com/samber/lo"
 
 	"belfry/internal/api"
 	"belfry/internal/apperr"
@@ -54,13 +56,32 @@ type applier struct {
 	written map[*entry]string
 }
 
-func (a *applier) stored(e *entry) *thing { return a.before.byLabel[[2]string{e.kind.name, e.label}] }
+func (a *applier) stored(e *entry) *thing {
+	return cmp.Or(a.before.byLabel[[2]string{e.kind.name, e.label}], a.before.byLabel[[2]string{e.kind.name, e.formerly}])
+}
+
+// load covers those of an installation's kinds that the entries have.
+func (a *applier) load(ctx context.Context, entries []*entry) (*state, error) {
+	return a.Format.load(ctx, a.API, a.req.All, func(k *kind) bool { return slices.ContainsFunc(entries, func(e *entry) bool { return e.kind == k }) })
+}
+
+// late are the fields that may name a thing which the file makes further down.
+var late = []string{"fallbackModel", "afterSchedules"}
 
 func (a *applier) apply(ctx context.Context, entries []*entry) (changes []*api.ManifestChange, err error) {
-	if a.before, err = a.Format.load(ctx, a.API, a.req.All); err != nil {
+	if a.before, err = a.load(ctx, entries); err != nil {
 		return nil, err
 	}
 	a.written = map[*entry]string{}
+	for _, e := range entries {
+		if t := a.stored(e); t != nil {
+			a.before.catalog.add(e.kind.name, e.label, t.id)
+			// Its grants go with it.
+			if grants := a.before.byLabel[[2]string{"grant", e.kind.name + "/" + t.label}]; grants != nil {
+				a.before.byLabel[[2]string{"grant", e.kind.name + "/" + e.label}] = grants
+			}
+		}
+	}
 	// Creating comes first, so that an edit can name what the same file makes.
 	var waiting []*entry
 	for _, e := range entries {
@@ -75,7 +96,7 @@ func (a *applier) apply(ctx context.Context, entries []*entry) (changes []*api.M
 		}
 	}
 	for _, e := range waiting {
-		if err := a.send(ctx, e, a.written[e], map[string]any{"trigger": e.value["trigger"]}); err != nil {
+		if err := a.send(ctx, e, a.written[e], lo.PickByKeys(e.value, append([]string{"trigger"}, late...))); err != nil {
 			return nil, e.fault(err)
 		}
 	}
@@ -105,6 +126,10 @@ func (a *applier) input(ctx context.Context, e *entry, values map[string]any) (m
 			header["secret"] = true
 		}
 	}
+	if name := dig[string](values, "name"); e.kind.name == "model" && name != "" {
+		// Models that share a name are labelled with their provider.
+		values = lo.Assign(values, map[string]any{"name": strings.TrimPrefix(name, dig[string](e.value, "provider")+"/")})
+	}
 	return converter{catalog, a.stored(e) == nil, a.Format.mask}.object(values, e.kind.shape, "")
 }
 
@@ -121,7 +146,7 @@ func (a *applier) resolveFollowed(input map[string]any) error {
 
 // create is not complete for a schedule that follows one that does not exist yet.
 func (a *applier) create(ctx context.Context, e *entry) (complete bool, err error) {
-	input, err := a.input(ctx, e, e.value)
+	input, err := a.input(ctx, e, lo.OmitByKeys(e.value, late))
 	if err != nil {
 		return false, err
 	}
@@ -129,10 +154,17 @@ func (a *applier) create(ctx context.Context, e *entry) (complete bool, err erro
 		input["trigger"] = client.Vars{"event": client.Vars{"name": "manifest.pending"}}
 	}
 	name := e.kind.typeName
+	if name == grantType {
+		a.written[e], err = a.setGrants(ctx, e.label, input)
+		return true, err
+	}
 	made, err := client.Get[named](ctx, a.API, "mutation($input: Create"+name+"Input!) { create"+name+"(input: $input) { id } }", client.Vars{"input": input})
 	a.before.catalog.add(e.kind.name, e.label, made.ID)
 	a.written[e] = made.ID
-	return complete, err
+	if name == "Model" {
+		a.before.catalog.ids[[2]string{"model", fmt.Sprint(e.value["provider"], "/", input["name"])}] = made.ID
+	}
+	return complete && len(lo.PickByKeys(e.value, late)) == 0, err
 }
 
 // update sends the fields that differ, or that hold a secret's value.
@@ -187,6 +219,10 @@ func (a *applier) send(ctx context.Context, e *entry, id string, values map[stri
 		return err
 	}
 	name := e.kind.typeName
+	if name == grantType {
+		_, err := a.setGrants(ctx, e.label, input)
+		return err
+	}
 	return a.API.Do(ctx, "mutation($id: ID!, $input: Update"+name+"Input!) { update"+name+"(id: $id, input: $input) { id } }",
 		client.Vars{"id": id, "input": input}, nil)
 }
@@ -222,7 +258,7 @@ func (a *applier) prune(ctx context.Context, entries []*entry) ([]*api.ManifestC
 		if kept[t] != nil {
 			continue
 		}
-		if err := a.API.Do(ctx, "mutation($id: ID!) { delete"+t.kind.typeName+"(id: $id) }", client.Vars{"id": t.id}, nil); err != nil {
+		if err := a.remove(ctx, t); err != nil {
 			return nil, apperr.Under(fmt.Sprintf("deleting the %s %q", t.kind.name, t.label), err)
 		}
 		change, err := t.kind.change(t.label, api.ManifestActionDelete, t.value, nil)
@@ -234,7 +270,7 @@ func (a *applier) prune(ctx context.Context, entries []*entry) ([]*api.ManifestC
 	}
 	// "Report #2" would become "Report" once that is gone, and the file would no longer match it.
 	for _, t := range a.before.things {
-		if name := dig[string](t.row, "name"); kept[t] != nil && name != t.label && freed[[2]string{t.kind.name, name}] {
+		if name := dig[string](t.row, "name"); kept[t] != nil && name != t.label && kept[t].label == t.label && freed[[2]string{t.kind.name, name}] {
 			if err := a.send(ctx, kept[t], t.id, map[string]any{"name": t.label}); err != nil {
 				return nil, kept[t].fault(err)
 			}
@@ -248,7 +284,7 @@ func (a *applier) compare(ctx context.Context, entries []*entry) ([]*api.Manifes
 	after := a.before
 	if len(a.written) > 0 {
 		var err error
-		if after, err = a.Format.load(ctx, a.API, a.req.All); err != nil {
+		if after, err = a.load(ctx, entries); err != nil {
 			return nil, err
 		}
 	}

@@ -81,6 +81,7 @@ var resources = map[string]string{
 	"database": "databases { id name }", "knowledgeBase": "knowledgeBases { id name }", "mcpServer": "mcpServers { id name }",
 	"channel": "channels { id name }", "pool": "pools { id name }",
 	"runAsUser": "runAsUsers { id name }", "schedulerUser": "schedulerUsers { id name }",
+	"provider": "providers { id name }", "group": "groups { id name }", "orgUnit": "orgUnits { id name }", "variable": "variables { id name }",
 }
 
 func (c *catalog) addResources(ctx context.Context, api client.API) error {

@@ -110,6 +110,8 @@ func (c converter) object(value map[string]any, s *shape, path string) (map[stri
 			var err error
 			if object[f.api], err = c.toAPI(member, f.shape, join(path, f.api)); err != nil {
 				return nil, err
+			} else if _, kept := member.(secret); kept && f.required && object[f.api] == nil {
+				object[f.api] = ""
 			}
 		}
 	}
@@ -120,6 +122,10 @@ func (c converter) object(value map[string]any, s *shape, path string) (map[stri
 // a field that is left out keeps what is stored.
 func (f field) filled(value any) any {
 	switch {
+	case value == nil && f.key == "oauth":
+		return nil
+	case value == nil && (f.key == "parameters" || f.key == "audienceRows" || f.key == "audience"):
+		return map[string]any{"parameters": map[string]any{}, "audienceRows": []any{}, "audience": map[string]any{"database": "", "query": ""}}[f.key]
 	case f.form == object && !f.oneOf:
 		object := map[string]any{}
 		for _, inner := range f.fields {
@@ -160,7 +166,7 @@ func nameOf(object map[string]any, key string) []string {
 		return []string{dig[string](object, "name")}
 	case "action":
 		return []string{dig[string](object, "key")}
-	case "target", "handler", "config", "headers", "steps", "http", "secrets", "notifications":
+	case "target", "handler", "config", "headers", "steps", "http", "secrets", "notifications", "watch", "source":
 		return nil
 	default:
 		return []string{key}

@@ -34,6 +34,8 @@ type kind struct {
 	selection string
 	// asInput rewrites, in place, what the API gives into what it takes.
 	asInput func(row map[string]any)
+	// ofInstallation marks what is covered only by an installation's export, and by a file that has some of it.
+	ofInstallation bool
 }
 
 func (k *kind) plural() string { return k.name + "s" }
@@ -47,15 +49,26 @@ func NewFormat(schema *ast.Schema, mask string) *Format {
 		if selection == "" {
 			selection = s.selection(schema, schema.Types[typeName])
 		}
-		f.kinds = append(f.kinds, &kind{strings.ToLower(typeName), typeName, s, "id canEdit owner { id } " + selection, asInput})
+		f.kinds = append(f.kinds, newKind(typeName, s, "id canEdit owner { id } "+selection, asInput))
 	}
+	first, middle, last := installationKinds(schema)
+	f.kinds = first
 	add("Script", "", scriptAsInput)
+	f.kinds = append(f.kinds, middle...)
 	add("Agent", "", func(map[string]any) {})
 	add("Flow", "", flowAsInput)
 	add("Dashboard", "", func(map[string]any) {})
 	add("Schedule", "name state source warnings input", func(row map[string]any) { scheduleAsInput(row, mask) })
+	f.kinds = append(f.kinds, last...)
 	return f
 }
+
+func newKind(typeName string, s *shape, selection string, asInput func(map[string]any)) *kind {
+	s.fields = append(s.fields, field{shape: &shape{form: text}, key: formerly, api: formerly, fallback: "", doc: "The name that it has on the server. It is renamed, and keeps its history."})
+	return &kind{name: strings.ToLower(typeName[:1]) + typeName[1:], typeName: typeName, shape: s, selection: selection, asInput: asInput}
+}
+
+const formerly = "formerly"
 
 func scriptAsInput(row map[string]any) {
 	secrets := []any{}
@@ -66,7 +79,7 @@ func scriptAsInput(row map[string]any) {
 }
 
 func flowHeaders(flow map[string]any) []map[string]any {
-	var headers []map[string]any
+	headers := objects(flow, "target", "watch", "source", "http", "headers")
 	for _, step := range objects(flow, "steps") {
 		headers = append(headers, objects(step, "action", "http", "headers")...)
 	}
@@ -98,7 +111,7 @@ type state struct {
 	byID    map[string]*thing
 }
 
-func (f *Format) load(ctx context.Context, api client.API, all bool) (*state, error) {
+func (f *Format) load(ctx context.Context, api client.API, all bool, covers func(*kind) bool) (*state, error) {
 	s := &state{catalog: newCatalog(), byLabel: map[[2]string]*thing{}, byID: map[string]*thing{}}
 	viewer, err := client.Get[named](ctx, api, `{ viewer { id } }`, nil)
 	if err != nil {
@@ -108,7 +121,12 @@ func (f *Format) load(ctx context.Context, api client.API, all bool) (*state, er
 		return nil, err
 	}
 	for _, k := range f.kinds {
-		if err := s.loadKind(ctx, api, k, viewer.ID, all); err != nil {
+		if k.ofInstallation && covers(k) {
+			err = s.loadInstalled(ctx, api, k)
+		} else if !k.ofInstallation {
+			err = s.loadKind(ctx, api, k, viewer.ID, all)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", k.plural(), err)
 		}
 	}
@@ -160,6 +178,19 @@ func (k *kind) list(ctx context.Context, api client.API, viewerID string, all bo
 		return listSchedules(ctx, api, k.selection, viewerID, all)
 	}
 	written, err := client.Get[[]json.RawMessage](ctx, api, "{ "+k.plural()+" { "+k.selection+" } }", nil)
+	rows, decodeErr := decodeRows(written)
+	for i, row := range rows {
+		for _, f := range k.shape.fields {
+			if f.form == orderedJSON && row[f.api] != nil {
+				row[f.api] = document(gjson.GetBytes(written[i], f.api).Raw)
+			}
+		}
+	}
+	return rows, cmp.Or(err, decodeErr)
+}
+
+// decodeRows keeps numbers as they are written.
+func decodeRows(written []json.RawMessage) ([]map[string]any, error) {
 	rows := make([]map[string]any, len(written))
 	for i, source := range written {
 		decoder := json.NewDecoder(bytes.NewReader(source))
@@ -167,13 +198,8 @@ func (k *kind) list(ctx context.Context, api client.API, viewerID string, all bo
 		if err := decoder.Decode(&rows[i]); err != nil {
 			return nil, err
 		}
-		for _, f := range k.shape.fields {
-			if f.form == orderedJSON && rows[i][f.api] != nil {
-				rows[i][f.api] = document(gjson.GetBytes(source, f.api).Raw)
-			}
-		}
 	}
-	return rows, err
+	return rows, nil
 }
 
 var notInVariable = regexp.MustCompile(`[^A-Z0-9]+`)
@@ -187,8 +213,8 @@ func variableName(trail []string, used map[string]int) string {
 	return fmt.Sprintf("%s__%d", base, used[base])
 }
 
-func (f *Format) export(ctx context.Context, api client.API, all bool) (string, error) {
-	s, err := f.load(ctx, api, all)
+func (f *Format) export(ctx context.Context, api client.API, all, installation bool) (string, error) {
+	s, err := f.load(ctx, api, all || installation, func(*kind) bool { return installation })
 	if err != nil {
 		return "", err
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
 	"go.yaml.in/yaml/v3"
 
 	"belfry/internal/api"
@@ -50,8 +51,10 @@ func locate(file string, err error) error {
 type entry struct {
 	kind  *kind
 	label string
-	file  string
-	value map[string]any
+	// formerly is the label of the stored thing that it renames.
+	formerly string
+	file     string
+	value    map[string]any
 	// lines holds the line of each place, by its path in the API; "" is the entry itself.
 	lines map[string]int
 }
@@ -171,7 +174,7 @@ func (r *reader) section(f *Format, section pair) ([]*entry, error) {
 	case name == "version" || strings.HasPrefix(name, "x-") || i >= 0 && isNull(node):
 		return nil, nil
 	case i < 0:
-		return nil, invalid(section.key, "", "%q is not known; use version, scripts, agents, flows, dashboards or schedules", name)
+		return nil, invalid(section.key, "", "%q is not known; use %s", name, "version, "+strings.Join(lo.Map(f.kinds, func(k *kind, _ int) string { return k.plural() }), ", "))
 	case node.Kind != yaml.SequenceNode:
 		return nil, invalid(node, name, `must be a list, with "- " before each item`)
 	}
@@ -184,7 +187,7 @@ func (r *reader) section(f *Format, section pair) ([]*entry, error) {
 		}
 		label := strings.TrimSpace(dig[string](value, "name"))
 		value["name"] = label
-		entries = append(entries, &entry{kind: f.kinds[i], label: label, value: value, lines: r.lines})
+		entries = append(entries, &entry{kind: f.kinds[i], label: label, formerly: dig[string](value, formerly), value: lo.OmitByKeys(value, []string{formerly}), lines: r.lines})
 	}
 	return entries, nil
 }
@@ -305,14 +308,31 @@ func (r *reader) value(node *yaml.Node, s *shape, path string, depth int) (any, 
 		return r.document(node, path, depth)
 	case s.form == secretText && node.Kind == yaml.MappingNode:
 		return r.secret(node, path)
-	case node.Kind != yaml.ScalarNode:
-		return nil, invalid(node, path, "must be a single value; quote text that begins with { or [")
 	}
-	value, wanted := scalar(node.Value, s)
+	written, err := r.text(node, path)
+	if err != nil {
+		return nil, err
+	}
+	value, wanted := scalar(written, s)
 	if wanted != "" {
 		return nil, invalid(node, path, "%.60q is not %s", node.Value, wanted)
 	}
 	return value, nil
+}
+
+// text reads a single value, which may come from the environment.
+func (r *reader) text(node *yaml.Node, path string) (string, error) {
+	name, named := secretName(node)
+	switch value, given := r.secrets[name]; {
+	case node.Kind == yaml.ScalarNode:
+		return node.Value, nil
+	case !named:
+		return "", invalid(node, path, "must be a single value; quote text that begins with { or [")
+	case !given:
+		return "", invalid(node, path, "needs the environment variable %s", name)
+	default:
+		return value, nil
+	}
 }
 
 func (r *reader) list(node *yaml.Node, item *shape, path string, depth int) (any, error) {
@@ -377,8 +397,11 @@ const handlerHeaders = "target.handler.config.headers."
 func (r *reader) json(node *yaml.Node, path string, depth int) (any, error) {
 	free := &shape{form: anyJSON}
 	switch {
-	case strings.HasPrefix(path, handlerHeaders) && node.Kind == yaml.MappingNode:
+	case (strings.HasPrefix(path, handlerHeaders) || path == "target.handler.config.signingSecret") && node.Kind == yaml.MappingNode:
 		return r.secret(node, path)
+	case (path == "target.handler.config.url" || strings.HasPrefix(path, "parameters.")) && node.Kind == yaml.MappingNode:
+		// Elsewhere in free JSON, {env: NAME} is just an object.
+		return r.text(node, path)
 	case strings.HasPrefix(path, handlerHeaders):
 		return node.Value, nil
 	case node.Kind == yaml.SequenceNode:

@@ -3,10 +3,13 @@ package manifest
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"belfry/internal/client"
 	"belfry/internal/trigger"
@@ -15,9 +18,16 @@ import (
 // listSchedules reads the schedules that a manifest covers, and the names of others that they follow.
 func listSchedules(ctx context.Context, api client.API, selection, viewerID string, all bool) ([]map[string]any, error) {
 	list := func(selection string, filter client.Vars) ([]map[string]any, error) {
-		return client.List[map[string]any](ctx, api, `query($first: Int, $after: Cursor, $filter: ScheduleFilter) {
+		written, err := client.List[json.RawMessage](ctx, api, `query($first: Int, $after: Cursor, $filter: ScheduleFilter) {
 			schedules(first: $first, after: $after, filter: $filter) { nodes { `+selection+` } pageInfo { hasNextPage endCursor } }
 		}`, client.Vars{"filter": filter}, 0, nil)
+		rows, decodeErr := decodeRows(written)
+		for i, row := range rows {
+			if audience := gjson.GetBytes(written[i], "input.audienceRows"); audience.IsArray() {
+				dig[map[string]any](row, "input")["audienceRows"] = document(audience.Raw)
+			}
+		}
+		return rows, cmp.Or(err, decodeErr)
 	}
 	if all {
 		return list(selection, nil)
@@ -30,6 +40,9 @@ func listSchedules(ctx context.Context, api client.API, selection, viewerID stri
 	for _, row := range rows {
 		if _, id, ok := splitEvent(dig[string](row, "input", "trigger", "event", "name")); ok {
 			foreign[id] = true
+		}
+		for _, id := range dig[[]any](row, "input", "afterScheduleIds") {
+			foreign[dig[string](id)] = true
 		}
 	}
 	for _, row := range rows {
@@ -53,7 +66,7 @@ func scheduleAsInput(row map[string]any, mask string) {
 		delete(policy, "overlap")
 	}
 	// An agent's autonomy is always written, since a new schedule's differs from what a stored one may have.
-	if row["autonomy"] == "FULL" && dig[any](row, "target", "agentId") == nil {
+	if row["autonomy"] == "FULL" && dig[any](row, "target", "agentId") == nil && dig[any](row, "target", "watch") == nil {
 		delete(row, "autonomy")
 	}
 	for _, kind := range trigger {
@@ -67,6 +80,13 @@ func scheduleAsInput(row map[string]any, mask string) {
 			headers[name] = secret{}
 		}
 	}
+	if config := dig[map[string]any](row, "target", "handler", "config"); config["signingSecret"] == mask {
+		config["signingSecret"] = secret{}
+	}
+	if mailbox := dig[map[string]any](row, "target", "watch", "source", "mailbox"); mailbox != nil {
+		mailbox["password"] = secret{}
+	}
+	flowAsInput(row)
 	for _, n := range objects(row, "notifications") {
 		if n["channelId"] == nil {
 			n["url"] = secret{}

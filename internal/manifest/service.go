@@ -24,13 +24,16 @@ type Service struct {
 }
 
 // Export returns the viewer's things as YAML; with all, also the others that the viewer may edit.
-func (s *Service) Export(ctx context.Context, all bool) (string, error) {
+func (s *Service) Export(ctx context.Context, all, installation bool) (string, error) {
+	if _, err := access.Admin(ctx); err != nil && installation {
+		return "", err
+	}
 	ctx, release, err := viewerOnly(ctx)
 	if err != nil {
 		return "", err
 	}
 	defer release()
-	return s.Format.export(ctx, s.API, all)
+	return s.Format.export(ctx, s.API, all, installation)
 }
 
 // Apply makes the installation match a file, all or nothing, and returns what happens to each thing.
@@ -80,7 +83,13 @@ func (s *Service) fingerprint(ctx context.Context, id string) (string, error) {
 		SELECT id, target_sealed AS value FROM schedules WHERE id = $1
 		UNION ALL SELECT id, url_sealed FROM notifications WHERE schedule_id = $1
 		UNION ALL SELECT id, headers_sealed FROM flows WHERE id = $1
-		UNION ALL SELECT id, secrets_sealed FROM scripts WHERE id = $1) sealed WHERE length(value) > 0 ORDER BY id`, id)
+		UNION ALL SELECT id, secrets_sealed FROM scripts WHERE id = $1
+		UNION ALL SELECT id, api_key_sealed FROM providers WHERE id = $1
+		UNION ALL SELECT id, config_sealed FROM channels WHERE id = $1
+		UNION ALL SELECT id, url_sealed FROM databases WHERE id = $1
+		UNION ALL SELECT id, url_sealed FROM mcp_servers WHERE id = $1
+		UNION ALL SELECT id || ' token', token_sealed FROM mcp_servers WHERE id = $1
+		UNION ALL SELECT id, value_sealed FROM variables WHERE id = $1) sealed WHERE length(value) > 0 ORDER BY id`, id)
 	sum := sha256.New()
 	for _, value := range sealed {
 		plain, _ := s.Box.Open(value) // one that cannot be read counts as none

@@ -1,12 +1,14 @@
 package manifest
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 
-	"belfry/internal/api"
-
+	"github.com/samber/lo"
 	"github.com/vektah/gqlparser/v2/ast"
+
+	"belfry/internal/api"
 )
 
 // form is what a place in a manifest holds. In memory a value is what encoding/json would give,
@@ -75,14 +77,20 @@ var (
 		"CreateDashboardInput.linkDays": json.Number("30"),
 		// See settle.
 		"CreateScheduleInput.paused": nil, "CreateScheduleInput.autonomy": nil, "PolicyInput.overlap": nil,
+		"CreateProviderInput.maxConcurrentCalls": json.Number("100"), "CreateModelInput.kind": "chat", "CreateModelInput.defaultEffort": "auto",
+		"CreateMcpServerInput.tokenHeader": "Authorization", "ColumnFormatInput.decimals": nil,
+		// A price that is left out is unknown, and a permission is inherited.
+		"CreateModelInput.inputPrice": nil, "CreateModelInput.outputPrice": nil, "PermissionsInput.scheduledTasks": nil,
 		// An input with an empty default is optional; one with none is not.
 		"ScriptParameterInput.default": nil,
 	}
-	secretFields = map[string]bool{"NotificationInput.url": true, "FlowHeaderInput.value": true, "ScriptSecretInput.value": true}
+	secretFields = lo.Keyify(strings.Fields(`NotificationInput.url FlowHeaderInput.value ScriptSecretInput.value MailboxSourceInput.password CreateProviderInput.apiKey
+		CreateDatabaseInput.url CreateMcpServerInput.url CreateMcpServerInput.token CreateVariableInput.value WebhookInput.url WebhookInput.secret SmtpInput.password
+		SmtpOAuthInput.clientSecret SmtpOAuthInput.refreshToken TelegramInput.botToken SlackBotInput.botToken PagerDutyInput.routingKey NtfyInput.url NtfyInput.token`))
 	// leftOut holds what belongs to one installation's data, not to a definition.
 	leftOut = map[string]bool{
 		"CreateScheduleInput.key": true, "CreateScheduleInput.editorMode": true, "CreateScheduleInput.documentIds": true,
-		"CreateScheduleInput.conversationId": true, "NotificationInput.id": true,
+		"CreateScheduleInput.conversationId": true, "NotificationInput.id": true, "CreateGroupInput.userIds": true,
 	}
 
 	defaults = map[string]map[string]any{
@@ -110,10 +118,12 @@ func objectShape(schema *ast.Schema, def *ast.Definition) *shape {
 			next.fallback = fallback
 		} else if given := defaults[def.Name][f.Name]; given != nil && next.form != object {
 			next.fallback = newCatalog().fromAPI(given, next.shape)
-		} else if secretFields[id] {
+		} else if lo.HasKey(secretFields, id) {
 			next.form = secretText
 		} else if f.DefaultValue != nil && next.form == choice {
 			next.fallback = strings.ToLower(f.DefaultValue.Raw)
+		} else if f.DefaultValue != nil && next.form == integer {
+			next.fallback = json.Number(f.DefaultValue.Raw)
 		} else if f.DefaultValue != nil && next.form == text {
 			next.fallback = f.DefaultValue.Raw
 		} else if !next.required && !s.oneOf {
@@ -138,13 +148,11 @@ func shapeOf(schema *ast.Schema, t *ast.Type, name string) *shape {
 		}
 		return s
 	default:
-		if name == "outputSchema" {
+		if name == "outputSchema" || name == "audienceRows" {
 			return &shape{form: orderedJSON}
 		}
 		kind := strings.TrimSuffix(strings.TrimSuffix(name, "Ids"), "Id")
-		if kind == "summaryModel" {
-			kind = "model"
-		}
+		kind = cmp.Or(map[string]string{"summaryModel": "model", "fallbackModel": "model", "afterSchedule": "schedule"}[kind], kind)
 		return &shape{form: scalars[def.Name], kind: kind}
 	}
 }
@@ -190,11 +198,11 @@ func (f field) keep(into map[string]any, value any) {
 	case nil:
 		return
 	case []any:
-		if len(v) == 0 && f.form == list && !f.required {
+		if len(v) == 0 && (f.form == list || f.key == "audienceRows") && !f.required {
 			return
 		}
 	case map[string]any:
-		if len(v) == 0 && (f.form == object || f.key == "config") && !f.required {
+		if len(v) == 0 && (f.form == object || f.key == "config" || f.key == "parameters") && !f.required {
 			return
 		}
 	default:

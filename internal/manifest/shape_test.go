@@ -2,17 +2,16 @@ package manifest
 
 import (
 	"encoding/json"
+	"math/rand/v2"
 	"testing"
 	"time"
-
-	"belfry/internal/api"
-
-	"math/rand/v2"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/vektah/gqlparser/v2"
 	"github.com/vektah/gqlparser/v2/ast"
+
+	"belfry/internal/api"
 )
 
 func TestAFileLeavesOutTheServersDefaults(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/inbox"
 	"belfry/internal/run"
+	"belfry/internal/run/report"
 )
 
 // parcel is a claimed delivery with what its attempt needs. For Belfry's own mail it has nothing else.
@@ -20,7 +21,7 @@ type parcel struct {
 	*ent.Delivery
 	// notification is nil once it has been removed.
 	notification *ent.Notification
-	report       *report
+	report       *report.Report
 }
 
 // turn is a job in a transaction that it shares with others, which says whether it was still the job's turn.
@@ -112,7 +113,7 @@ func (s *Service) recordSent(ctx context.Context, job Job, p *parcel) error {
 		turns = lo.Filter(turns, func(t *turn, _ int) bool { return t.held })
 		for _, t := range turns {
 			if r := t.parcel.report; r != nil {
-				tx.Publish(run.Changed(r.run))
+				tx.Publish(run.Changed(r.Run))
 				keys = append(keys, failureKey(t.parcel.NotificationID))
 			}
 		}

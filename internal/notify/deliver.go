@@ -12,11 +12,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
 	entchannel "belfry/ent/channel"
 	"belfry/ent/delivery"
 	"belfry/ent/predicate"
 	"belfry/internal/access"
+	"belfry/internal/apperr"
 	"belfry/internal/channel"
 	"belfry/internal/db"
 	"belfry/internal/netguard"
@@ -83,7 +86,7 @@ func (s *Service) attempt(ctx context.Context, job Job, lane *lane) (again time.
 		return s.record(ctx, job, d, &channel.Error{Message: "no attempt came to an end", Permanent: true}, lane)
 	}
 	sending, stop := s.keepAlive(ctx, job)
-	if err = s.stillWanted(d); err == nil {
+	if err = s.stillWanted(ctx, d); err == nil {
 		err = s.send(sending, job, d)
 	}
 	stop()
@@ -98,16 +101,22 @@ func (s *Service) attempt(ctx context.Context, job Job, lane *lane) (again time.
 }
 
 // stillWanted refuses a delivery whose destination has been removed from its schedule since, and drops the recipients who have.
-func (s *Service) stillWanted(d *parcel) error {
+func (s *Service) stillWanted(ctx context.Context, d *parcel) error {
 	if d.RunID == "" {
 		return nil
 	}
 	if n := d.notification; n == nil || !s.sameDestination(n, d.Delivery) {
 		return &channel.Error{Message: "its notification was removed, or points elsewhere now", Permanent: true}
-	} else if len(n.Recipients) > 0 {
-		d.Recipients = slices.DeleteFunc(d.Recipients, func(to string) bool { return !slices.Contains(n.Recipients, to) })
+	} else if len(n.Recipients) == 0 {
+		return nil
 	}
-	return nil
+	wanted, err := s.recipientsOf(ctx, s.DB.Read, d.report.Schedule, d.report.Run, d.notification)
+	if apperr.As(err) != nil {
+		return &channel.Error{Message: err.Error(), Permanent: true}
+	} else if err == nil {
+		d.Recipients, err = subscribed(ctx, s.DB.Conn, d.report.Schedule.ID, lo.Filter(d.Recipients, func(to string, _ int) bool { return slices.Contains(wanted, to) }))
+	}
+	return err
 }
 
 func (s *Service) sameDestination(n *ent.Notification, d *ent.Delivery) bool {
@@ -169,7 +178,9 @@ func (s *Service) send(ctx context.Context, job Job, d *parcel) error {
 		refusal, refused := errors.AsType[*channel.Error](err)
 		switch unrecorded = !refused; {
 		case !refused:
-			d.SentParts = append(d.SentParts, part.Key)
+			if d.SentParts = append(d.SentParts, part.Key); m.Thread != nil && d.Parts > 1 {
+				d.ContentSealed = s.Box.Seal(channel.JSON(m))
+			}
 		case !refusal.PartOnly:
 			return refusal
 		case failure == nil || !refusal.Permanent:
@@ -215,24 +226,26 @@ func (s *Service) messageOf(ctx context.Context, d *parcel) (*channel.Message, e
 			return nil, err
 		}
 	} else {
-		m = s.composeFor(d)
+		m = s.composeFor(ctx, d)
 	}
 	m.Origin = channel.HostOf(s.Config.PublicURL)
 	// A message that is sent again on purpose must not be dropped as a repeat.
 	if m.ID, m.Recipients = cmp.Or(m.ID, d.ID), d.Recipients; d.Resends > 0 && !strings.HasSuffix(m.ID, "-"+strconv.Itoa(d.Resends)) {
 		m.ID += "-" + strconv.Itoa(d.Resends)
 	}
-	switch images := m.Images[:min(len(m.Images), channel.MaxImages)]; {
-	case d.Kind == string(entchannel.KindEMAIL):
-		return m, s.fill(ctx, images, m.Files)
-	case kinds[entchannel.Kind(d.Kind)].Uploads:
-		return m, s.fill(ctx, images)
+	if d.Kind == string(entchannel.KindEMAIL) && d.report != nil {
+		if err := s.introduce(ctx, m, d.report.Schedule); err != nil {
+			return nil, err
+		}
+	}
+	if kinds[entchannel.Kind(d.Kind)].Uploads {
+		return m, s.fill(ctx, d.report, lo.Slice(m.Images, 0, channel.MaxImages), m.Files)
 	}
 	return m, nil
 }
 
-func (s *Service) composeFor(d *parcel) *channel.Message {
-	m, r := s.compose(d.report, wording{entchannel.Kind(d.Kind), d.Subject, d.Message}), d.report.run
+func (s *Service) composeFor(ctx context.Context, d *parcel) *channel.Message {
+	m, r := s.compose(ctx, d.report, wording{entchannel.Kind(d.Kind), d.Subject, d.Message, Formats(d.notification)}), d.report.Run
 	// The same tick gives the same id, also after a restore.
 	m.ID = fmt.Sprintf("msg_%.13x", sha256.Sum256([]byte(target.Key(r)+string(r.Status)+d.NotificationID)))
 	return m

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
+	"belfry/internal/inbox"
 )
 
 // Deliveries returns a run's deliveries, in the order of its notifications.
@@ -64,7 +66,7 @@ func (s *Service) Resend(ctx context.Context, id string) (*ent.Delivery, error) 
 		} else if err != nil {
 			return nil, err
 		}
-		to, err := recipientsOf(ctx, tx, schedule.OwnerID, n)
+		to, err := s.recipientsOf(tx.Context(ctx), tx.Client, schedule, r, n)
 		if err != nil {
 			return nil, err
 		}
@@ -77,8 +79,31 @@ func (s *Service) Resend(ctx context.Context, id string) (*ent.Delivery, error) 
 			return nil, err
 		}
 		tx.Publish(live.Change{Topic: live.TopicRun, ID: r.ID, Parent: r.ScheduleID})
-		return d, s.enqueue(ctx, tx, d)
+		return d, cmp.Or(s.enqueue(ctx, tx, d), settleHold(ctx, tx, r.ID))
 	})
+}
+
+// Drop decides that a held message is not sent.
+func (s *Service) Drop(ctx context.Context, id string) (*ent.Delivery, error) {
+	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Delivery, error) {
+		d, err := access.ForWrite(ctx, "delivery", tx.Delivery.Get, id)
+		if err != nil {
+			return nil, err
+		}
+		ctx := access.System(ctx)
+		if d, err = tx.Delivery.UpdateOne(d).Where(delivery.ReasonCode(reasonHeld)).SetReasonCode(reasonDropped).Save(ctx); err != nil {
+			return nil, lo.Ternary[error](ent.IsNotFound(err), apperr.Conflict("this message is not held"), err)
+		}
+		return d, settleHold(ctx, tx, d.RunID)
+	})
+}
+
+// settleHold closes a run's alert once none of its messages is held.
+func settleHold(ctx context.Context, tx *db.Tx, runID string) error {
+	if held, err := tx.Delivery.Query().Where(delivery.RunID(runID), delivery.ReasonCode(reasonHeld)).Exist(ctx); err != nil || held {
+		return err
+	}
+	return inbox.Resolve(ctx, tx, heldKey(runID))
 }
 
 // Undelivered counts a run's deliveries that were given up.

@@ -89,10 +89,11 @@ func (s *Service) composeDigest(ctx context.Context, latest []*ent.Delivery, tot
 		return nil, err
 	}
 	for _, d := range latest {
-		m := s.composeFor(parcels[d.ID])
+		m := s.composeFor(ctx, parcels[d.ID])
 		if m.Outcome != channel.Completed {
 			digest.Outcome = channel.Warning
 		}
+		digest.Incidents = m.Incidents
 		fmt.Fprintf(&body, "## [%s](%s)\n\n%s\n\n", markup.Escape(m.Title), m.Link, excerpt(m.Body))
 	}
 	digest.Body = body.String()

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
 	entchannel "belfry/ent/channel"
 	"belfry/ent/notification"
@@ -65,7 +67,7 @@ func (s *Service) planEdit(ctx context.Context, tx *db.Tx, e schedule.Edit) (sto
 	if err != nil {
 		return nil, nil, err
 	}
-	rows, err = s.plan(ctx, e.Schedule.ID, inputs, stored, channels)
+	rows, err = s.plan(ctx, tx.Client, e.Schedule.ID, inputs, stored, channels)
 	if e.Old != nil {
 		return stored, rows, err
 	}
@@ -118,7 +120,7 @@ func describeNotifications(ctx context.Context, c *ent.Client, _ []*ent.Schedule
 	for _, n := range rows {
 		in := &api.NotificationInput{
 			ID: &n.ID, ChannelID: api.NilIfZero(n.ChannelID), When: n.SendWhen, ChangeField: api.NilIfZero(n.ChangeField),
-			RespectQuietHours: api.NilIfZero(n.RespectQuietHours), Recipients: n.Recipients,
+			RespectQuietHours: api.NilIfZero(n.RespectQuietHours), Recipients: n.Recipients, Attach: lo.Ternary(len(n.Attach) > 0, Formats(n), nil),
 			Subject: api.NilIfZero(n.Subject), Message: api.NilIfZero(n.Message),
 		}
 		if n.ChannelID == "" {

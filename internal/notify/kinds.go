@@ -15,6 +15,8 @@ import (
 	"belfry/internal/channel/discord"
 	"belfry/internal/channel/email"
 	"belfry/internal/channel/googlechat"
+	"belfry/internal/channel/ntfy"
+	"belfry/internal/channel/pagerduty"
 	"belfry/internal/channel/slack"
 	"belfry/internal/channel/teams"
 	"belfry/internal/channel/telegram"
@@ -28,6 +30,9 @@ var kinds = map[entchannel.Kind]channel.Kind{
 	entchannel.KindDISCORD:     discord.Kind,
 	entchannel.KindTELEGRAM:    telegram.Kind,
 	entchannel.KindGOOGLE_CHAT: googlechat.Kind,
+	entchannel.KindSLACK_BOT:   slack.BotKind,
+	entchannel.KindPAGERDUTY:   pagerduty.Kind,
+	entchannel.KindNTFY:        ntfy.Kind,
 	entchannel.KindWEBHOOK:     webhook.Kind,
 }
 

@@ -4,22 +4,25 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"io"
 	"slices"
 	"strings"
 
 	"github.com/samber/lo"
-
-	"belfry/internal/apperr"
 
 	"belfry/ent"
 	"belfry/ent/attachment"
 	entchannel "belfry/ent/channel"
 	"belfry/ent/run"
 	"belfry/internal/api"
+	"belfry/internal/apperr"
 	"belfry/internal/channel"
+	"belfry/internal/run/report"
+	"belfry/internal/schedule/variable"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 	"belfry/internal/tmpl/markup"
+	"belfry/internal/tmpl/words"
 )
 
 const (
@@ -33,18 +36,11 @@ const (
 type wording struct {
 	kind             entchannel.Kind
 	subject, message string
-}
-
-// report is an ended run with all that its messages are made of.
-type report struct {
-	schedule *ent.Schedule
-	run      *ent.Run
-	// files are without their content.
-	files []*ent.Attachment
+	attach           []api.AttachFormat
 }
 
 // reportOf reads a run's schedule and files with the rights of ctx.
-func (s *Service) reportOf(ctx context.Context, r *ent.Run) (*report, error) {
+func (s *Service) reportOf(ctx context.Context, r *ent.Run) (*report.Report, error) {
 	reports, err := s.reportsOf(ctx, r)
 	if reports[r.ID] == nil {
 		return nil, cmp.Or(err, apperr.NotFound("schedule"))
@@ -52,34 +48,33 @@ func (s *Service) reportOf(ctx context.Context, r *ent.Run) (*report, error) {
 	return reports[r.ID], err
 }
 
-func (s *Service) reportsOf(ctx context.Context, runs ...*ent.Run) (map[string]*report, error) {
+func (s *Service) reportsOf(ctx context.Context, runs ...*ent.Run) (map[string]*report.Report, error) {
 	schedules, err := s.Schedules.Find(ctx, lo.Map(runs, func(r *ent.Run, _ int) string { return r.ScheduleID }))
 	if err != nil {
 		return nil, err
 	}
-	files, err := s.DB.Read.Attachment.Query().
-		Where(attachment.RunIDIn(lo.Map(runs, func(r *ent.Run, _ int) string { return r.ID })...)).
-		Order(attachment.ByCreatedAt(), attachment.ByID()).
-		Select(attachment.FieldRunID, attachment.FieldKind, attachment.FieldName, attachment.FieldTitle, attachment.FieldMediaType).All(ctx)
+	files, err := report.Listing(s.DB.Read, lo.Map(runs, func(r *ent.Run, _ int) string { return r.ID })...).All(ctx)
 	byID, filesOf := lo.KeyBy(schedules, func(row *ent.Schedule) string { return row.ID }), lo.GroupBy(files, func(f *ent.Attachment) string { return f.RunID })
-	reports := make(map[string]*report, len(runs))
+	reports := make(map[string]*report.Report, len(runs))
 	for _, r := range runs {
 		if schedule := byID[r.ScheduleID]; schedule != nil {
-			reports[r.ID] = &report{schedule, r, filesOf[r.ID]}
+			reports[r.ID] = &report.Report{Schedule: schedule, Run: r, Attachments: filesOf[r.ID]}
 		}
 	}
 	return reports, err
 }
 
 // compose renders a report. Its files are without their content.
-func (s *Service) compose(r *report, w wording) *channel.Message {
-	link := s.Config.PublicURL + "/runs/" + r.run.ID
-	v := target.VarsOf(r.schedule, r.run)
-	if v.ChatURL = link; r.run.ConversationID != "" {
-		v.ChatURL = s.Config.PublicURL + "/c/" + r.run.ConversationID
+func (s *Service) compose(ctx context.Context, r *report.Report, w wording) *channel.Message {
+	link := s.Config.PublicURL + "/runs/" + r.Run.ID
+	language, meta := target.Language(r.Schedule), target.MetaOf(r.Run)
+	v := target.Fill(&tmpl.Vars{Params: r.Run.Parameters, Named: variable.OfOwner(ctx, s.DB, r.Schedule)}, r.Schedule, r.Run)
+	v.Language = lo.Ternary(w.kind == entchannel.KindWEBHOOK, "", language)
+	if v.ChatURL = link; r.Run.ConversationID != "" {
+		v.ChatURL = s.Config.PublicURL + "/c/" + r.Run.ConversationID
 	}
 	m := &channel.Message{
-		Title: tmpl.Title(r.schedule.TitleTemplate, v), Outcome: channel.Completed, Link: link, DashboardURL: v.DashboardURL,
+		Title: tmpl.Title(r.Schedule.TitleTemplate, v), Outcome: channel.Completed, Link: link, DashboardURL: v.DashboardURL, Language: language,
 	}
 	if w.subject != "" {
 		m.Subject = tmpl.Title(w.subject, v)
@@ -89,32 +84,47 @@ func (s *Service) compose(r *report, w wording) *channel.Message {
 	template := cmp.Or(w.message, "{{result}}")
 	var notice string
 	switch {
-	case r.run.Status == run.StatusFAILED:
+	case r.Run.Status == run.StatusFAILED:
 		m.Outcome = channel.Failed
-		if r.schedule.TitleTemplate == "" || r.schedule.TitleTemplate == tmpl.DefaultTitle {
-			m.Title = tmpl.Title("[{{schedule_name}}] Failed", v)
+		if r.Schedule.TitleTemplate == "" || r.Schedule.TitleTemplate == tmpl.DefaultTitle {
+			m.Title = tmpl.Title("[{{schedule_name}}] "+m.Say(words.Say("Failed")), v)
 		}
 		if !slices.Contains(tmpl.Names(template), "error") {
-			notice = "**The run failed.** " + markup.Escape(r.run.ReasonMessage) + "\n\n"
+			notice = "**" + m.Say(words.Say("The run failed.")) + "** " + markup.Escape(m.Say(r.Run.ReasonMessage)) + "\n\n"
 		}
-	case r.run.ReasonCode != "" && r.run.ReasonCode != target.NothingToReport:
+	case r.Run.ReasonCode == target.FiguresUntraced:
 		m.Outcome = channel.Warning
-		notice = "**Warning:** " + markup.Escape(r.run.ReasonMessage) + "\n\n"
+	case r.Run.ReasonCode != "" && r.Run.ReasonCode != target.NothingToReport:
+		m.Outcome = channel.Warning
+		notice = "**" + m.Say(words.Say("Warning:")) + "** " + markup.Escape(m.Say(r.Run.ReasonMessage)) + "\n\n"
+	}
+	if meta.Untraced != "" {
+		// It stands first, where no cut can take it.
+		notice += "*" + markup.Escape(m.Say(words.Say("Not found in the data: %s", meta.Untraced))) + "*\n\n"
+	}
+	if meta.Alarm {
+		m.Outcome = channel.Failed
 	}
 	// One byte past what is read is enough to have the message marked as cut.
 	m.Body = notice + withoutHeading(markdown(template, v), m.Title)
 	m.Body = m.Body[:min(len(m.Body), markup.MaxSource+1)]
 
-	for _, a := range r.files {
+	for _, a := range r.Attachments {
 		file := channel.File{ID: a.ID, Name: a.Name, Title: a.Title, MediaType: a.MediaType}
 		switch {
 		case a.Kind == attachment.KindCHART:
 			file.URL, file.Public = s.imageURL(a.ID), s.public()
 			m.Images = append(m.Images, file)
-		case a.Kind == attachment.KindFILE || w.kind == entchannel.KindEMAIL: // elsewhere an export has its own link
+		case a.Kind == attachment.KindFILE || a.Kind == attachment.KindEXPORT && w.kind == entchannel.KindEMAIL: // elsewhere an export has its own link
 			file.URL = s.Config.PublicURL + "/files/" + a.ID
 			m.Files = append(m.Files, file)
 		}
+	}
+	for _, f := range r.Files(w.attach...) {
+		m.Files = append(m.Files, channel.File{ID: f.Key, Name: f.Name, MediaType: f.MediaType, URL: s.Config.PublicURL + report.Path(ctx, s.Box, r.Run, f)})
+	}
+	if kinds[w.kind].Pages {
+		m.Incidents = []channel.Incident{{Key: r.Schedule.ID + r.Run.PartName, Summary: m.Title, Detail: m.Body, Link: link, Resolved: m.Outcome != channel.Failed}}
 	}
 	if w.kind == entchannel.KindWEBHOOK {
 		m.Event = event(r, v, m, tmpl.Render(template, v))
@@ -148,7 +158,7 @@ func markdown(template string, v *tmpl.Vars) string {
 	})
 }
 
-func event(r *report, v *tmpl.Vars, m *channel.Message, message string) channel.Event {
+func event(r *report.Report, v *tmpl.Vars, m *channel.Message, message string) channel.Event {
 	truncated := len(v.Data) > maxEventField
 	bounded := func(text string) string {
 		if len(text) <= maxEventField {
@@ -162,34 +172,58 @@ func event(r *report, v *tmpl.Vars, m *channel.Message, message string) channel.
 		data = v.Data
 	}
 	fields := channel.Object{
-		"schedule":      channel.Object{"id": r.schedule.ID, "name": r.schedule.Name},
-		"run":           channel.Object{"id": r.run.ID, "scheduled_at": r.run.ScheduledAt.UTC()},
+		"schedule":      channel.Object{"id": r.Schedule.ID, "name": r.Schedule.Name},
+		"run":           channel.Object{"id": r.Run.ID, "scheduled_at": r.Run.ScheduledAt.UTC()},
 		"status":        v.Status,
 		"subject":       cmp.Or(m.Subject, m.Title),
 		"message":       bounded(message),
 		"result":        bounded(v.Result),
 		"data":          data,
-		"reason":        api.NilIfZero(api.RunReason{Code: r.run.ReasonCode, Message: r.run.ReasonMessage}),
+		"reason":        api.NilIfZero(api.RunReason{Code: r.Run.ReasonCode, Message: r.Run.ReasonMessage}),
 		"chat_url":      v.ChatURL,
 		"dashboard_url": api.NilIfZero(v.DashboardURL),
 	}
-	fields["truncated"] = truncated
+	if fields["truncated"] = truncated; len(r.Run.Parameters) > 0 {
+		fields["parameters"] = r.Run.Parameters
+	}
 	return channel.Event{Type: "run." + v.Status, Timestamp: v.CompletedAt.UTC(), Data: fields}
 }
 
-// fill reads the content of files, in order, as far as maxUpload goes.
-func (s *Service) fill(ctx context.Context, lists ...[]channel.File) error {
+// fill reads or makes the content of files, in order, as far as maxUpload goes. r is nil for a message with none.
+func (s *Service) fill(ctx context.Context, r *report.Report, lists ...[]channel.File) (err error) {
 	room := maxUpload
 	for _, files := range lists {
 		for i := range files {
-			row, err := s.DB.Read.Attachment.Query().Where(attachment.ID(files[i].ID), attachment.SizeLTE(room)).Only(ctx)
-			if ent.IsNotFound(err) {
-				continue
-			} else if err != nil {
-				return err
+			f, made := &files[i], &capped{room: room}
+			if asked, found := lo.Find(r.Files(api.AllAttachFormat...), func(own report.File) bool { return own.Key == f.ID }); found {
+				err = r.Write(ctx, s.DB.Read, asked, made)
+				f.Content = made.content
+			} else {
+				var row *ent.Attachment
+				row, err = s.DB.Read.Attachment.Query().Where(attachment.ID(f.ID), attachment.SizeLTE(room)).Only(ctx)
+				f.Content = api.Or(row, ent.Attachment{}).Content
 			}
-			files[i].Content, room = row.Content, room-row.Size
+			if f.TooLarge = made.room < 0 || ent.IsNotFound(err); f.TooLarge {
+				f.Content = nil
+			} else if err != nil {
+				return &channel.Error{Message: f.Name + ": " + err.Error()}
+			}
+			room -= len(f.Content)
 		}
 	}
 	return nil
+}
+
+// capped is a file in memory that refuses to grow past its room.
+type capped struct {
+	content []byte
+	room    int
+}
+
+func (b *capped) Write(more []byte) (int, error) {
+	if b.room -= len(more); b.room < 0 {
+		return 0, io.ErrShortWrite
+	}
+	b.content = append(b.content, more...)
+	return len(more), nil
 }

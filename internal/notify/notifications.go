@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
 	entchannel "belfry/ent/channel"
 	"belfry/ent/notification"
@@ -14,7 +16,6 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
-	"belfry/internal/channel/email"
 	"belfry/internal/db"
 	"belfry/internal/id"
 	"belfry/internal/inbox"
@@ -31,6 +32,11 @@ func (s *Service) Notifications(ctx context.Context, scheduleID string) ([]*ent.
 	})
 }
 
+// Formats are the kinds of file that a notification attaches. It may be nil.
+func Formats(n *ent.Notification) []api.AttachFormat {
+	return lo.Map(api.Or(n, ent.Notification{}).Attach, func(format string, _ int) api.AttachFormat { return api.AttachFormat(format) })
+}
+
 func scheduleOf(n *ent.Notification) string { return n.ScheduleID }
 
 func notificationsOf(ctx context.Context, c *ent.Client, scheduleIDs ...string) ([]*ent.Notification, error) {
@@ -45,10 +51,10 @@ func checkCount(inputs []*api.NotificationInput) error {
 }
 
 // plan checks the notifications that are to replace a schedule's stored ones, and returns them as rows.
-func (s *Service) plan(ctx context.Context, scheduleID string, inputs []*api.NotificationInput, stored []*ent.Notification, channels map[string]*ent.Channel) ([]*ent.Notification, error) {
+func (s *Service) plan(ctx context.Context, c *ent.Client, scheduleID string, inputs []*api.NotificationInput, stored []*ent.Notification, channels map[string]*ent.Channel) ([]*ent.Notification, error) {
 	rows := make([]*ent.Notification, len(inputs))
 	for i, in := range inputs {
-		n, err := s.check(ctx, in, stored, channels)
+		n, err := s.check(ctx, c, in, stored, channels)
 		if err != nil {
 			return nil, apperr.Under("notifications."+strconv.Itoa(i), err)
 		}
@@ -76,7 +82,7 @@ func (s *Service) sameAddress(a, b []byte) bool {
 	return errA == nil && errB == nil && bytes.Equal(plainA, plainB)
 }
 
-func (s *Service) check(ctx context.Context, in *api.NotificationInput, stored []*ent.Notification, channels map[string]*ent.Channel) (n *ent.Notification, err error) {
+func (s *Service) check(ctx context.Context, c *ent.Client, in *api.NotificationInput, stored []*ent.Notification, channels map[string]*ent.Channel) (n *ent.Notification, err error) {
 	n = &ent.Notification{
 		SendWhen: in.When, RespectQuietHours: api.Or(in.RespectQuietHours, false),
 		Subject: strings.TrimSpace(api.Or(in.Subject, "")), Message: api.Or(in.Message, ""),
@@ -110,8 +116,9 @@ func (s *Service) check(ctx context.Context, in *api.NotificationInput, stored [
 		err = s.checkDirect(ctx, n, in, stored)
 	}
 	if err == nil && n.Kind == string(entchannel.KindEMAIL) {
-		n.Recipients, err = email.Recipients("recipients", in.Recipients)
+		n.Recipients, err = s.checkRecipients(ctx, c, in.Recipients)
 	}
+	n.Attach = lo.UniqMap(in.Attach, func(format api.AttachFormat, _ int) string { return string(format) })
 	return n, err
 }
 
@@ -170,7 +177,7 @@ func replace(ctx context.Context, tx *db.Tx, stored, rows []*ent.Notification) e
 			c.SetID(n.ID).SetScheduleID(n.ScheduleID).SetPosition(n.Position).SetKind(n.Kind).SetNillableChannelID(api.NilIfZero(n.ChannelID)).
 				SetURLSealed(n.URLSealed).SetURLHost(n.URLHost).SetURLTrusted(n.URLTrusted).
 				SetSendWhen(n.SendWhen).SetChangeField(n.ChangeField).SetLastSeen(n.LastSeen).SetRespectQuietHours(n.RespectQuietHours).
-				SetRecipients(n.Recipients).SetSubject(n.Subject).SetMessage(n.Message)
+				SetAttach(n.Attach).SetRecipients(n.Recipients).SetSubject(n.Subject).SetMessage(n.Message)
 		}).Exec(ctx); err != nil {
 			return err
 		}

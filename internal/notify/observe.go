@@ -11,25 +11,31 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
 	entchannel "belfry/ent/channel"
 	"belfry/ent/delivery"
 	"belfry/ent/notification"
 	entrun "belfry/ent/run"
-	"belfry/ent/user"
+	entschedule "belfry/ent/schedule"
 	"belfry/internal/api"
+	"belfry/internal/apperr"
 	"belfry/internal/channel"
 	"belfry/internal/db"
 	"belfry/internal/inbox"
 	"belfry/internal/run"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
+	"belfry/internal/tmpl/words"
 )
 
 // Why a delivery is suppressed or held. They are part of the API, as is target.NothingToReport.
 const (
 	reasonUnchanged  = "unchanged"
 	reasonQuietHours = "quiet_hours"
+	reasonHeld       = "figures_held"
+	reasonDropped    = "dropped"
 	reasonInDigest   = "in_digest"
 )
 
@@ -48,7 +54,8 @@ func applies(when notification.SendWhen, status entrun.Status) bool {
 // RunsEnded implements run.Observer. It stores a delivery, with its job, for each notification that applies.
 func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
 	ended = slices.DeleteFunc(slices.Clone(ended), func(e run.Ended) bool {
-		return !run.Regular(e.Run) || !applies(notification.SendWhenALWAYS, e.Run.Status)
+		// A run that has parts leaves the telling to them.
+		return !run.Delivered(e.Run) || e.Run.ReasonCode == target.Quiet && e.Schedule.FailureStreak == 0 || target.MetaOf(e.Run).Parts > 0 || !applies(notification.SendWhenALWAYS, e.Run.Status)
 	})
 	if len(ended) == 0 {
 		return nil
@@ -68,10 +75,12 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 	var deliveries []*ent.DeliveryCreate
 	for _, e := range ended {
 		for _, n := range notifications[e.Run.ScheduleID] {
-			if !applies(n.SendWhen, e.Run.Status) {
+			if wanted, err := wants(ctx, tx, n, e); err != nil {
+				return err
+			} else if !wanted {
 				continue
 			}
-			d, err := newDelivery(ctx, tx, e.Run, e.Schedule.OwnerID, n)
+			d, err := s.newDelivery(ctx, tx, e.Run, e.Schedule, n)
 			if err != nil {
 				return err
 			}
@@ -79,6 +88,28 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 		}
 	}
 	return s.create(ctx, tx, deliveries...)
+}
+
+// wants reports whether a notification is for a run. One for failures also takes a watch's alarm and its recovery,
+// and one that pages takes whatever ends its incident.
+func wants(ctx context.Context, tx *db.Tx, n *ent.Notification, e run.Ended) (bool, error) {
+	r, alarm := e.Run, target.MetaOf(e.Run).Alarm
+	switch {
+	case r.ReasonCode != target.Quiet && (applies(n.SendWhen, r.Status) || alarm || e.Schedule.Alarm && r.Status == entrun.StatusCOMPLETED):
+		return true, nil
+	case !kinds[entchannel.Kind(n.Kind)].Pages || r.Status != entrun.StatusCOMPLETED || alarm:
+		return false, nil
+	case r.ParentID == "":
+		return e.Schedule.FailureStreak > 0, nil
+	}
+	before, err := partBefore(ctx, tx, r, entrun.StatusCOMPLETED, entrun.StatusFAILED)
+	return before != nil && before.Status == entrun.StatusFAILED, err
+}
+
+// partBefore is the latest other part of the same name that ended with one of the statuses, or nil.
+func partBefore(ctx context.Context, tx *db.Tx, r *ent.Run, statuses ...entrun.Status) (*ent.Run, error) {
+	return db.OrNil(tx.Run.Query().Where(entrun.ScheduleID(r.ScheduleID), entrun.ScheduledAtLTE(r.ScheduledAt), entrun.IDNEQ(r.ID), entrun.PartName(r.PartName), entrun.ParentIDNEQ(""),
+		entrun.StatusIn(statuses...)).Order(ent.Desc(entrun.FieldScheduledAt, entrun.FieldID)).First(ctx))
 }
 
 func bySchedule(all []*ent.Notification) map[string][]*ent.Notification {
@@ -89,10 +120,12 @@ func bySchedule(all []*ent.Notification) map[string][]*ent.Notification {
 	return grouped
 }
 
-func newDelivery(ctx context.Context, tx *db.Tx, r *ent.Run, ownerID string, n *ent.Notification) (*ent.DeliveryCreate, error) {
+func (s *Service) newDelivery(ctx context.Context, tx *db.Tx, r *ent.Run, of *ent.Schedule, n *ent.Notification) (*ent.DeliveryCreate, error) {
 	now := time.Now()
-	to, err := recipientsOf(ctx, tx, ownerID, n)
-	if err != nil {
+	// What is wrong with the addresses fails the attempt, where it is reported.
+	listed, err := s.recipientsOf(tx.Context(ctx), tx.Client, of, r, n)
+	to, subscribedErr := subscribed(ctx, tx.Conn, of.ID, listed)
+	if err := cmp.Or(lo.Ternary(apperr.As(err) == nil, err, nil), subscribedErr); err != nil {
 		return nil, err
 	}
 	d := tx.Delivery.Create().SetRunID(r.ID).SetNotificationID(n.ID)
@@ -104,7 +137,23 @@ func newDelivery(ctx context.Context, tx *db.Tx, r *ent.Run, ownerID string, n *
 	if r.ReasonCode == target.NothingToReport {
 		return suppressed(target.NothingToReport)
 	}
-	if n.SendWhen == notification.SendWhenCHANGE {
+	if len(to) == 0 && len(listed) > 0 {
+		return suppressed(reasonUnsubscribed)
+	}
+	if of.FigureCheck == entschedule.FigureCheckHOLD && r.FiguresTraced < r.FigureCount {
+		held, _ := suppressed(reasonHeld)
+		return held, inbox.Raise(ctx, tx, inbox.Alert{
+			UserID: of.OwnerID, Kind: inbox.MessageHeld, Key: heldKey(r.ID), ScheduleID: of.ID, RunID: r.ID, Subject: of.Name, Detail: words.Say("Not found in the data: %s", target.MetaOf(r).Untraced),
+		})
+	}
+	if n.SendWhen == notification.SendWhenCHANGE && r.ParentID != "" {
+		before, err := partBefore(ctx, tx, r, entrun.StatusCOMPLETED)
+		if err != nil {
+			return nil, err
+		} else if before != nil && bytes.Equal(before.Parameters, r.Parameters) && fingerprint(before, n.ChangeField) == fingerprint(r, n.ChangeField) {
+			return suppressed(reasonUnchanged)
+		}
+	} else if n.SendWhen == notification.SendWhenCHANGE {
 		seen := fingerprint(r, n.ChangeField)
 		if seen == n.LastSeen {
 			return suppressed(reasonUnchanged)
@@ -114,14 +163,17 @@ func newDelivery(ctx context.Context, tx *db.Tx, r *ent.Run, ownerID string, n *
 			return nil, err
 		}
 	}
-	due := now
+	due, err := now, nil
 	if n.RespectQuietHours {
-		if due, err = inbox.QuietUntil(ctx, tx.Client, ownerID, now); due.After(now) {
+		if due, err = inbox.QuietUntil(ctx, tx.Client, of.OwnerID, now); due.After(now) && r.ParentID == "" {
+			// A part waits too, but a digest would show its rows to others.
 			d.SetReasonCode(reasonQuietHours)
 		}
 	}
 	return d.SetDueAt(due), err
 }
+
+func heldKey(runID string) string { return "held:" + runID }
 
 // address copies a notification's destination and wording to a delivery.
 func address(d *ent.DeliveryMutation, n *ent.Notification, recipients []string) {
@@ -140,14 +192,6 @@ func destination(n *ent.Notification) string {
 		return n.Edges.Channel.Name
 	}
 	return n.URLHost
-}
-
-// recipientsOf returns a notification's recipients. Mail with none goes to the owner.
-func recipientsOf(ctx context.Context, tx *db.Tx, ownerID string, n *ent.Notification) ([]string, error) {
-	if n.Kind != string(entchannel.KindEMAIL) || len(n.Recipients) > 0 {
-		return n.Recipients, nil
-	}
-	return tx.User.Query().Where(user.ID(ownerID), user.Disabled(false)).Select(user.FieldEmail).Strings(ctx)
 }
 
 // fingerprint hashes a result, or one field of it. The order of keys and the blanks around text

@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
 	entchannel "belfry/ent/channel"
 	"belfry/ent/run"
@@ -14,6 +16,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
+	"belfry/internal/run/report"
 	"belfry/internal/tmpl"
 	"belfry/internal/tmpl/markup"
 )
@@ -26,7 +29,7 @@ func (s *Service) Preview(ctx context.Context, in api.NotificationPreviewInput) 
 	if _, err := access.User(ctx); err != nil {
 		return nil, err
 	}
-	w := wording{in.Kind, in.Subject, in.Message}
+	w := wording{kind: in.Kind, subject: in.Subject, message: in.Message}
 	if err := cmp.Or(
 		w.check(),
 		checkTemplate("titleTemplate", in.TitleTemplate, maxSample),
@@ -40,28 +43,30 @@ func (s *Service) Preview(ctx context.Context, in api.NotificationPreviewInput) 
 	if err != nil {
 		return nil, err
 	}
-	r.schedule.Name, r.schedule.Prompt, r.schedule.TitleTemplate = in.ScheduleName, in.Prompt, in.TitleTemplate
-	return s.render(r, w), nil
+	// A draft could otherwise read the variables of a schedule's owner.
+	r.Schedule.OwnerID = access.From(ctx).ID
+	r.Schedule.Name, r.Schedule.Prompt, r.Schedule.TitleTemplate = in.ScheduleName, in.Prompt, in.TitleTemplate
+	return s.render(ctx, r, w), nil
 }
 
-func (s *Service) sample(ctx context.Context, in api.NotificationPreviewInput) (*report, error) {
+func (s *Service) sample(ctx context.Context, in api.NotificationPreviewInput) (*report.Report, error) {
 	now := time.Now()
-	r := &report{
-		schedule: &ent.Schedule{},
-		run:      &ent.Run{Status: run.StatusCOMPLETED, ScheduledAt: now, FinishedAt: &now, Result: &in.SampleResult},
+	r := &report.Report{
+		Schedule: &ent.Schedule{},
+		Run:      &ent.Run{Status: run.StatusCOMPLETED, ScheduledAt: now, FinishedAt: &now, Result: &in.SampleResult},
 	}
 	if in.Failed {
-		r.run.Status, r.run.Result, r.run.ReasonCode, r.run.ReasonMessage = run.StatusFAILED, nil, "example", in.SampleResult
+		r.Run.Status, r.Run.Result, r.Run.ReasonCode, r.Run.ReasonMessage = run.StatusFAILED, nil, "example", in.SampleResult
 	}
 	if in.ScheduleID == nil {
 		return r, nil
 	}
 	var err error
-	if r.schedule, err = access.ForRead(ctx, "schedule", s.DB.Read.Schedule.Get, *in.ScheduleID); err != nil || in.Failed {
+	if r.Schedule, err = access.ForRead(ctx, "schedule", s.DB.Read.Schedule.Get, *in.ScheduleID); err != nil || in.Failed {
 		return r, err
 	}
 	latest, err := s.DB.Read.Run.Query().
-		Where(run.ScheduleID(r.schedule.ID), run.StatusEQ(run.StatusCOMPLETED), run.OriginNEQ(run.OriginFOLLOW_UP)).
+		Where(run.ScheduleID(r.Schedule.ID), run.StatusEQ(run.StatusCOMPLETED), run.OriginNEQ(run.OriginFOLLOW_UP)).
 		Order(ent.Desc(run.FieldScheduledAt)).First(ctx)
 	// A private run comes without its result.
 	if err != nil || latest.Result == nil {
@@ -78,7 +83,7 @@ func (s *Service) Rendered(ctx context.Context, r *ent.Run) ([]*api.RenderedMess
 	}
 	var (
 		messages []*api.RenderedMessage
-		source   *report
+		source   *report.Report
 	)
 	for _, n := range notifications {
 		if !applies(n.SendWhen, r.Status) {
@@ -89,23 +94,23 @@ func (s *Service) Rendered(ctx context.Context, r *ent.Run) ([]*api.RenderedMess
 				return nil, err
 			}
 		}
-		message := s.render(source, wording{entchannel.Kind(n.Kind), n.Subject, n.Message})
+		message := s.render(ctx, source, wording{entchannel.Kind(n.Kind), n.Subject, n.Message, Formats(n)})
 		message.Destination = destination(n)
 		messages = append(messages, message)
 	}
 	return messages, nil
 }
 
-func (s *Service) render(r *report, w wording) *api.RenderedMessage {
-	m := s.compose(r, w)
+func (s *Service) render(ctx context.Context, r *report.Report, w wording) *api.RenderedMessage {
+	m := s.compose(ctx, r, w)
 	// One recipient shows what all get, and files count as sent without being read.
 	m.Recipients = []string{""}
 	for _, files := range [][]channel.File{m.Images, m.Files} {
 		for i := range files {
-			files[i].Content = []byte{}
+			files[i].Content = lo.Ternary(kinds[w.kind].Uploads, []byte{}, nil)
 		}
 	}
-	rendered := &api.RenderedMessage{Kind: w.kind, RunID: api.NilIfZero(r.run.ID)}
+	rendered := &api.RenderedMessage{Kind: w.kind, RunID: api.NilIfZero(r.Run.ID)}
 	for _, part := range kinds[w.kind].Blank(channel.Hook{}).Parts(m) {
 		var indented bytes.Buffer
 		if json.Indent(&indented, part.Payload, "", "  ") == nil {

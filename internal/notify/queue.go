@@ -84,10 +84,17 @@ func (s *Service) Mail(ctx context.Context, tx *db.Tx, to, subject, markdown str
 	if through == nil {
 		return false, err
 	}
-	content := channel.JSON(channel.Message{Title: tmpl.OneLine(subject, maxMailSubject), Body: markdown})
-	return true, s.create(access.System(ctx), tx, tx.Delivery.Create().
-		SetKind(string(through.Kind)).SetChannelID(through.ID).SetDestination(through.Name).
-		SetRecipients([]string{to}).SetContentSealed(s.Box.Seal(content)).SetDueAt(time.Now()))
+	return true, s.Announce(access.System(ctx), tx, through.ID, &channel.Message{Title: tmpl.OneLine(subject, maxMailSubject), Body: markdown, Recipients: []string{to}})
+}
+
+// Announce queues a message of Belfry's own for a channel. One with no body is only for those that page.
+func (s *Service) Announce(ctx context.Context, tx *db.Tx, channelID string, m *channel.Message) error {
+	through, err := tx.Channel.Get(ctx, channelID)
+	if err != nil || m.Body == "" && !kinds[through.Kind].Pages {
+		return err
+	}
+	return s.create(ctx, tx, tx.Delivery.Create().SetKind(string(through.Kind)).SetChannelID(through.ID).SetDestination(through.Name).
+		SetRecipients(m.Recipients).SetContentSealed(s.Box.Seal(channel.JSON(m))).SetDueAt(time.Now()))
 }
 
 // Rescue gives a new job to each delivery whose job died with its process, and returns how many.

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -9,6 +10,7 @@ import (
 	entrun "belfry/ent/run"
 	"belfry/internal/api"
 	"belfry/internal/db"
+	"belfry/internal/target"
 )
 
 // Claimed returns r as it is once an attempt has begun. It leaves r as it is.
@@ -18,7 +20,7 @@ func Claimed(r *ent.Run, s *ent.Schedule, now time.Time) *ent.Run {
 		r.Attempts++
 	}
 	if r.StartedAt == nil {
-		r.StartedAt = &now
+		r.StartedAt, r.Parameters = &now, target.Overlay(s.Parameters, r.Parameters)
 	}
 	r.Status, r.Epoch, r.ScheduleVersion, r.ReasonCode, r.ReasonMessage = entrun.StatusRUNNING, r.Epoch+1, s.Version, "", ""
 	return r
@@ -28,12 +30,12 @@ func Claimed(r *ent.Run, s *ent.Schedule, now time.Time) *ent.Run {
 func Begin(ctx context.Context, tx *db.Tx, claimed []*ent.Run, now, leaseUntil time.Time) error {
 	var rows db.Rows
 	for _, r := range claimed {
-		rows.Add(r.ID, r.Attempts, r.ScheduleVersion, r.Origin)
+		rows.Add(r.ID, r.Attempts, r.ScheduleVersion, r.Origin, r.Parameters)
 		tx.Publish(Changed(r))
 	}
-	_, err := tx.Exec(ctx, `UPDATE runs SET status = 'RUNNING', epoch = epoch + 1, attempts = v.attempts, schedule_version = v.version, origin = v.origin,
+	_, err := tx.Exec(ctx, `UPDATE runs SET status = 'RUNNING', epoch = epoch + 1, attempts = v.attempts, schedule_version = v.version, origin = v.origin, parameters = v.parameters,
 			started_at = COALESCE(started_at, $2), lease_until = $3, due_at = NULL, resuming = false, woken = false, reason_code = '', reason_message = ''
-		FROM `+tx.Table("$1", "id text", "attempts bigint", "version bigint", "origin text")+` v WHERE runs.id = v.id`, rows, now, leaseUntil)
+		FROM `+tx.Table("$1", "id text", "attempts bigint", "version bigint", "origin text", "parameters json")+` v WHERE runs.id = v.id`, rows, now, leaseUntil)
 	return err
 }
 
@@ -58,6 +60,21 @@ func Hold(ctx context.Context, tx *db.Tx, held []Held) error {
 			reason_code = $2, reason_message = 'It waits for the run before it.'
 		FROM `+tx.Table("$1", "id text", "origin text", "held boolean")+` v WHERE runs.id = v.id`, rows, ReasonQueued)
 	return err
+}
+
+// Postpone stores the later due time, and the reason, of runs that have not started.
+func Postpone(ctx context.Context, tx *db.Tx, runs []*ent.Run) error {
+	if len(runs) == 0 {
+		return nil
+	}
+	var rows db.Rows
+	for _, r := range runs {
+		rows.Add(r.ID, r.DueAt, r.ReasonCode, r.ReasonMessage)
+		tx.Publish(Changed(r))
+	}
+	_, err := tx.Exec(ctx, "UPDATE runs SET due_at = v.due, reason_code = v.code, reason_message = v.message FROM "+
+		tx.Table("$1", "id text", "due timestamptz", "code text", "message text")+" v WHERE runs.id = v.id", rows)
+	return cmp.Or(err, Rearm(ctx, tx, Queue, runs...))
 }
 
 // Setback is an attempt after which its run is pending again. One with no code costs no attempt.

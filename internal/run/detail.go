@@ -9,6 +9,7 @@ import (
 	"belfry/ent/attachment"
 	"belfry/ent/step"
 	"belfry/internal/api"
+	"belfry/internal/figure"
 )
 
 // FailedAttempts reads the attempts of a run that were followed by another.
@@ -19,6 +20,14 @@ func FailedAttempts(r *ent.Run) (attempts []*api.FailedAttempt, err error) {
 	return attempts, err
 }
 
+// Figures reads the figures of a run that was found with its detail.
+func Figures(r *ent.Run) (figures []*figure.Figure, err error) {
+	if len(r.Figures) > 0 {
+		err = json.Unmarshal(r.Figures, &figures)
+	}
+	return figures, err
+}
+
 // Steps returns the journals of runs, without the steps' outputs.
 func (s *Service) Steps(ctx context.Context, runIDs []string) ([]*ent.Step, error) {
 	return s.db.Read.Step.Query().Where(step.RunIDIn(runIDs...)).Order(step.ByID()).Select(without(step.Columns, step.FieldOutput)...).All(ctx)
@@ -26,7 +35,7 @@ func (s *Service) Steps(ctx context.Context, runIDs []string) ([]*ent.Step, erro
 
 // Attachments returns the files of runs, without their content.
 func (s *Service) Attachments(ctx context.Context, runIDs []string) ([]*ent.Attachment, error) {
-	return s.db.Read.Attachment.Query().Where(attachment.RunIDIn(runIDs...)).Order(attachment.ByID()).
+	return s.db.Read.Attachment.Query().Where(attachment.RunIDIn(runIDs...), attachment.KindNEQ(attachment.KindROWS)).Order(attachment.ByID()).
 		Select(without(attachment.Columns, attachment.FieldContent)...).All(ctx)
 }
 

@@ -4,14 +4,12 @@ import (
 	"context"
 	"time"
 
+	"github.com/riverqueue/river"
 	"github.com/samber/lo"
 
+	"belfry/ent"
 	entrun "belfry/ent/run"
 	"belfry/internal/api"
-
-	"github.com/riverqueue/river"
-
-	"belfry/ent"
 	"belfry/internal/db"
 )
 

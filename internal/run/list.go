@@ -23,9 +23,9 @@ type Predicate = predicate.Run
 const OverdueAfter = time.Minute
 
 // brief is every column but those that can hold megabytes.
-var brief = without(entrun.Columns, entrun.FieldResult, entrun.FieldData, entrun.FieldEvent)
+var brief = without(entrun.Columns, entrun.FieldResult, entrun.FieldData, entrun.FieldEvent, entrun.FieldFigures)
 
-// Detail says whether to read the columns result, data and event.
+// Detail says whether to read the columns result, data, event and figures.
 type Detail bool
 
 // Find returns the runs that match and that the viewer may read, the latest first; limit 0 is all.
@@ -50,7 +50,10 @@ func (s *Service) Page(ctx context.Context, first *int, after *string, filter *a
 	if err != nil {
 		return nil, err
 	}
-	match := Matching(filter)
+	match, err := listed(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
 	if viewer := access.From(ctx); viewer != nil && !viewer.Admin && (filter == nil || filter.ScheduleID == nil) {
 		// A run that stayed with an earlier owner may belong to a schedule which that person can no longer read.
 		match = append(match, entrun.PrivateToNEQ(viewer.ID))
@@ -126,6 +129,7 @@ func FailedLately(now time.Time) Predicate {
 func Overdue(now time.Time) Predicate {
 	limit := now.Add(-OverdueAfter)
 	return entrun.And(entrun.StatusIn(entrun.StatusPENDING, entrun.StatusWAITING), entrun.ScheduledAtLT(limit),
+		entrun.ReasonCodeNEQ(ReasonMaintenance),
 		entrun.Or(entrun.Attempts(0), entrun.ReasonCode(ReasonDevice)),
 		entrun.Or(entrun.OriginEQ(entrun.OriginTICK), entrun.CreatedAtLT(limit)))
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
 	entrun "belfry/ent/run"
 	"belfry/ent/step"
@@ -23,12 +25,18 @@ func restartable(ctx context.Context, c *ent.Client, runID string) (*ent.Run, er
 	switch {
 	case err != nil:
 		return nil, err
-	case (old.Status != entrun.StatusFAILED && old.Status != entrun.StatusCANCELLED) || !Regular(old):
+	case (old.Status != entrun.StatusFAILED && old.Status != entrun.StatusCANCELLED) || !Delivered(old):
 		return nil, apperr.Conflict("only a failed or cancelled run of the schedule itself can be restarted")
 	case old.RestartedAs != "":
 		return nil, apperr.Conflict("this run has been restarted already, as %s", old.RestartedAs)
 	case old.PrivateTo != "":
 		return nil, apperr.Conflict("this run read the private sources of an earlier owner")
+	}
+	// The restart of its parent has made its report.
+	if again, err := c.Run.Query().Where(entrun.ID(old.ParentID), entrun.RestartedAsNEQ("")).Select(entrun.FieldRestartedAs).Strings(access.System(ctx)); err != nil {
+		return nil, err
+	} else if len(again) > 0 {
+		return nil, apperr.Conflict("this run has been restarted already, as %s", again[0])
 	}
 	return old, nil
 }
@@ -48,7 +56,8 @@ func (s *Service) Restart(ctx context.Context, runID string) (*ent.Run, error) {
 			return nil, err
 		}
 		runs, err := s.Start(ctx, tx, Request{
-			ScheduleID: old.ScheduleID, Origin: entrun.OriginRESTART, At: old.ScheduledAt, DatedAt: old.DatedAt, RestartOf: old.ID,
+			ParentID: old.ParentID, PartName: old.PartName, Parameters: old.Parameters,
+			ScheduleID: old.ScheduleID, Origin: lo.Ternary(old.ParentID == "", entrun.OriginRESTART, entrun.OriginPART), At: old.ScheduledAt, DatedAt: old.DatedAt, RestartOf: old.ID,
 			Event: old.Event, EventChain: old.EventChain, Private: old.Private,
 		})
 		if err != nil {

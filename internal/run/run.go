@@ -21,6 +21,8 @@ const (
 	ReasonDevice            = "waiting_for_device"
 	ReasonError             = "error"
 	ReasonLeaseExpired      = "lease_expired"
+	ReasonMaintenance       = "maintenance"
+	ReasonPartsFailed       = "parts_failed"
 	ReasonMissed            = "missed"
 	ReasonNoHandler         = "no_handler"
 	ReasonOverlap           = "overlap"
@@ -66,10 +68,16 @@ func New(d *db.DB) *Service { return &Service{db: d} }
 func (s *Service) Observe(o Observer) { s.observers = append(s.observers, o) }
 
 // Regular reports whether a run is the schedule's own work. Test runs and replies are not: they
-// are neither counted nor delivered, and no overlap policy applies to them.
+// are neither counted nor delivered, and no overlap policy applies to them. Nor is a part, for which its parent stands.
 func Regular(r *ent.Run) bool {
-	return r.Origin != entrun.OriginTEST && r.Origin != entrun.OriginFOLLOW_UP
+	return !slices.Contains(Irregular, r.Origin)
 }
+
+// Irregular are the origins of the runs that are not Regular.
+var Irregular = []entrun.Origin{entrun.OriginTEST, entrun.OriginFOLLOW_UP, entrun.OriginPART}
+
+// Delivered reports whether a run's result goes out.
+func Delivered(r *ent.Run) bool { return Regular(r) || r.Origin == entrun.OriginPART }
 
 // Declined reports whether a run failed because a person said no, which is no failure of its schedule.
 func Declined(r *ent.Run) bool {
@@ -82,7 +90,7 @@ func MakesUp(origin entrun.Origin) bool {
 }
 
 // regular is Regular in SQL.
-const regular = "origin NOT IN ('TEST', 'FOLLOW_UP')"
+const regular = "origin NOT IN ('TEST', 'FOLLOW_UP', 'PART')"
 
 // Changed is the announcement that a run changed.
 func Changed(r *ent.Run) live.Change {

@@ -15,6 +15,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/id"
+	"belfry/internal/target"
 )
 
 // insertBatch keeps a statement under SQLite's limit of parameters.
@@ -35,6 +36,9 @@ type Request struct {
 	DatedAt *time.Time
 	// RestartOf is the run that this one restarts.
 	RestartOf string
+	// ParentID and PartName are set for a row of an audience. Parameters are laid over the schedule's.
+	ParentID, PartName string
+	Parameters         json.RawMessage
 	// Prompt replaces the schedule's, and is no template.
 	Prompt string
 	// ConversationID fixes the conversation, whatever the schedule's mode.
@@ -74,7 +78,10 @@ func (s *Service) Start(ctx context.Context, tx *db.Tx, requests ...Request) ([]
 		creates[i] = tx.Run.Create().SetID(r.ID).SetSlot(r.ID).SetNillableDueAt(r.DueAt).SetJobID(r.JobID).
 			SetScheduleID(q.ScheduleID).SetScheduledAt(q.At).SetOrigin(q.Origin).SetTriggeredBy(q.By).
 			SetActorID(q.ActorID).SetActorName(q.ActorName).SetPrompt(q.Prompt).SetConversationID(q.ConversationID).
-			SetPrivate(q.Private).SetNillableDatedAt(q.DatedAt).SetRestartOf(q.RestartOf)
+			SetPrivate(q.Private).SetNillableDatedAt(q.DatedAt).SetRestartOf(q.RestartOf).SetParentID(q.ParentID).SetPartName(q.PartName)
+		if len(q.Parameters) > 0 {
+			creates[i].SetParameters(q.Parameters)
+		}
 		if len(q.Event) > 0 {
 			creates[i].SetEvent(q.Event).SetEventSize(len(q.Event))
 		}
@@ -126,18 +133,29 @@ func Runnable(ctx context.Context, tx *db.Tx, scheduleID string) (*ent.Schedule,
 }
 
 // Now runs a schedule by hand. With a key that the viewer has used on it, it returns that time's run, as long as that is kept.
-func (s *Service) Now(ctx context.Context, scheduleID, key string) (*ent.Run, error) {
+func (s *Service) Now(ctx context.Context, scheduleID, key string, parameters json.RawMessage) (*ent.Run, error) {
+	parameters, err := CheckParameters("parameters", parameters)
+	if err != nil {
+		return nil, err
+	}
 	return db.Get(ctx, s.db, func(tx *db.Tx) (*ent.Run, error) {
-		_, err := Runnable(ctx, tx, scheduleID)
+		schedule, err := Runnable(ctx, tx, scheduleID)
 		if err := cmp.Or(apperr.Text("key", key, apperr.MaxName), err); err != nil {
 			return nil, err
 		}
-		request := Request{ScheduleID: scheduleID, Origin: entrun.OriginMANUAL}
+		request := Request{ScheduleID: scheduleID, Origin: entrun.OriginMANUAL, Parameters: parameters}
 		if key != "" {
 			request.ID = id.Hash("run", scheduleID, access.From(ctx).ID, key)
 			if first, err := tx.Run.Get(ctx, request.ID); !ent.IsNotFound(err) {
+				if err == nil && !hasAll(first.Parameters, parameters) && !first.Private {
+					return nil, apperr.Conflict("a run was already started with this key, and other parameters")
+				}
 				return first, err
 			}
+		}
+		if parameters != nil && !access.Manages(ctx, schedule.OwnerID) {
+			// They can choose the rows and the recipients, so such a run gets no private source and no secret.
+			request.Parameters = target.Overlay(parameters, json.RawMessage(`{"`+GivenBy+`":"`+access.From(ctx).ID+`"}`))
 		}
 		runs, err := s.Start(ctx, tx, request)
 		if err != nil {

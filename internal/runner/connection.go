@@ -58,6 +58,8 @@ func (r *runner) connect(ctx context.Context) error {
 			if e := r.find(m.Stop); e != nil {
 				e.stop(errStopped)
 			}
+		case m.Line != nil:
+			go func() { _ = conn.Send(wire.Message{Reply: r.converse(ctx, m.Line)}) }()
 		case m.Release != "":
 			r.release(m.Release)
 		}

@@ -63,6 +63,8 @@ type runner struct {
 
 	mu   sync.Mutex
 	held map[string]*execution
+	// commands holds a *command by its session.
+	commands sync.Map
 }
 
 // Run serves until ctx ends and the running scripts are reported, or until the token is refused.

@@ -32,7 +32,9 @@ type Origin struct {
 	// CopyOf is the original of a duplicate or a copy; CopiedFromOwner, for a copy, its owner's name.
 	CopyOf          *ent.Schedule
 	CopiedFromOwner string
-	duplicate       bool
+	// WithSecrets passes on what the original's target keeps sealed. That is for its owner or an admin to decide.
+	WithSecrets bool
+	duplicate   bool
 }
 
 // Create makes one schedule for the viewer.
@@ -48,7 +50,7 @@ func (s *Service) CreateMany(ctx context.Context, inputs []*api.CreateScheduleIn
 	return s.createMine(ctx, Origin{}, true, inputs...)
 }
 
-// Duplicate makes a paused copy for the viewer. Secrets go along only when the viewer may edit the original.
+// Duplicate makes a paused copy for the viewer. Direct URLs go along only when the viewer may edit the original.
 func (s *Service) Duplicate(ctx context.Context, scheduleID string, name *string) (*ent.Schedule, error) {
 	original, err := access.ForRead(ctx, "schedule", s.db.Read.Schedule.Get, scheduleID)
 	if err != nil {
@@ -59,12 +61,13 @@ func (s *Service) Duplicate(ctx context.Context, scheduleID string, name *string
 		return nil, err
 	}
 	in.Name, in.Paused = api.Or(name, in.Name), new(true)
+	own := access.Manages(ctx, original.OwnerID)
 	if _, err := access.ForWrite(ctx, "schedule", s.db.Read.Schedule.Get, scheduleID); apperr.Is(err, apperr.CodeForbidden) {
 		original = nil
 	} else if err != nil {
 		return nil, err
 	}
-	return first(s.createMine(ctx, Origin{CopyOf: original, duplicate: true}, false, in))
+	return first(s.createMine(ctx, Origin{CopyOf: original, WithSecrets: own, duplicate: true}, false, in))
 }
 
 func first(rows []*ent.Schedule, err error) (*ent.Schedule, error) {
@@ -116,7 +119,7 @@ func (s *Service) create(ctx context.Context, tx *db.Tx, origin Origin, numbered
 		if api.Or(in.Paused, false) {
 			row.State = entschedule.StatePAUSED
 		}
-		edits[i] = Edit{Schedule: row, Input: AsUpdate(in), CopyOf: origin.CopyOf, Copied: origin.CopyOf != nil || origin.duplicate}
+		edits[i] = Edit{Schedule: row, Input: AsUpdate(in), CopyOf: origin.CopyOf, withSecrets: origin.WithSecrets, Copied: origin.CopyOf != nil || origin.duplicate}
 		if err := checker.apply(ctx, tx, edits[i], now); err != nil {
 			if numbered {
 				err = apperr.Under(fmt.Sprintf("inputs.%d", i), err)

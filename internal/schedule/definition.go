@@ -3,8 +3,10 @@ package schedule
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/99designs/gqlgen/graphql"
+	"github.com/samber/lo"
 
 	"belfry/ent"
 	entschedule "belfry/ent/schedule"
@@ -28,7 +30,11 @@ func (s *Service) Input(ctx context.Context, row *ent.Schedule) (json.RawMessage
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(api.Plain(in))
+	fields, _ := api.Plain(in).(map[string]any)
+	if len(in.AudienceRows) > 0 {
+		fields["audienceRows"] = in.AudienceRows // the first column names a part, so their order counts
+	}
+	return json.Marshal(fields)
 }
 
 func (s *Service) definitions(ctx context.Context, c *ent.Client, rows []*ent.Schedule) (map[string]*api.CreateScheduleInput, error) {
@@ -37,7 +43,10 @@ func (s *Service) definitions(ctx context.Context, c *ent.Client, rows []*ent.Sc
 		in, spec := &api.CreateScheduleInput{Policy: &api.PolicyInput{}}, SpecOf(row)
 		api.Copy(in, row)
 		api.Copy(in.Policy, row)
-		in.Key = nil
+		in.Key, in.AfterWindow, in.AfterScheduleIds = nil, api.NilIfZero(row.AfterWindow), lo.Ternary(len(row.AfterScheduleIds) > 0, row.AfterScheduleIds, nil)
+		if row.AudienceQuery != "" {
+			in.Audience = &api.FlowSQLActionInput{DatabaseID: row.AudienceDatabaseID, Query: row.AudienceQuery}
+		}
 		in.Tags, in.Paused = append([]string{}, row.Tags...), new(row.State == entschedule.StatePAUSED)
 		in.Trigger, in.TimeZone = triggerInput(spec), new(ZoneName(spec))
 		in.Calendar = &api.CalendarInput{SkipDates: spec.SkipDates, HolidayCountry: api.NilIfZero(spec.HolidayCountry), Jitter: &spec.Jitter}
@@ -60,6 +69,9 @@ func (s *Service) definitions(ctx context.Context, c *ent.Client, rows []*ent.Sc
 // AsUpdate returns the edit that gives a schedule this definition.
 func AsUpdate(in *api.CreateScheduleInput) *api.UpdateScheduleInput {
 	update := &api.UpdateScheduleInput{StartAt: graphql.OmittableOf(in.StartAt), EndAt: graphql.OmittableOf(in.EndAt)}
+	// What a definition leaves out, the schedule is not to have.
+	update.Parameters, update.AudienceRows, update.Audience = json.RawMessage("{}"), json.RawMessage("[]"), &api.FlowSQLActionInput{}
+	update.AfterScheduleIds, update.AfterWindow = []string{}, new(time.Duration)
 	api.Copy(update, in)
 	if in.Effort != nil {
 		update.Effort = graphql.OmittableOf(in.Effort)

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,8 +10,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
 	entschedule "belfry/ent/schedule"
+	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
@@ -47,7 +51,7 @@ func (c *Checker) apply(ctx context.Context, tx *db.Tx, e Edit, now time.Time) e
 	if err := applyText(e.Schedule, e.Input); err != nil {
 		return err
 	}
-	if err := c.applyTiming(e, now); err != nil {
+	if err := cmp.Or(c.applyTiming(e, now), withinTag(ctx, e.Schedule)); err != nil {
 		return err
 	}
 	if err := c.applyTarget(ctx, tx, e); err != nil {
@@ -65,6 +69,19 @@ func (c *Checker) apply(ctx context.Context, tx *db.Tx, e Edit, now time.Time) e
 		}
 	}
 	return c.vet(tx.Context(ctx), e)
+}
+
+// withinTag keeps the schedules of an API token that is limited to a tag within that tag.
+func withinTag(ctx context.Context, row *ent.Schedule) error {
+	_, followed, follows := trigger.RunEvent(row.EventName)
+	switch v := access.From(ctx); {
+	case v == nil || v.Tag == "":
+	case !slices.Contains(row.Tags, v.Tag):
+		return apperr.Invalid("tags", "must have %s, to which this API token is limited", v.Tag)
+	case follows && followed == "":
+		return apperr.Forbidden("this API token is limited, and does not reach %s", row.EventName)
+	}
+	return nil
 }
 
 // applyDefaults sets the defaults that depend on the trigger or the target, when a schedule first gets
@@ -194,7 +211,7 @@ func (s *Service) applyTarget(ctx context.Context, tx *db.Tx, e Edit) error {
 			return err
 		}
 		var old target.Ref
-		for _, before := range []*ent.Schedule{e.Old, e.CopyOf} {
+		for _, before := range []*ent.Schedule{e.Old, lo.Ternary(e.withSecrets, e.CopyOf, nil)} {
 			if before != nil && before.TargetKind == name {
 				old = target.RefOf(before)
 			}

@@ -8,11 +8,10 @@ import (
 	"fmt"
 	"slices"
 
-	entschedule "belfry/ent/schedule"
-
 	"entgo.io/ent/dialect/sql"
 
 	"belfry/ent"
+	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
@@ -66,7 +65,11 @@ func (s *Service) keyed(ctx context.Context, tx *db.Tx, origin Origin, in *api.C
 	case err != nil:
 		return nil, err
 	case known == nil:
-		return s.CreateFor(ctx, tx, origin, in)
+		made, err := s.CreateFor(ctx, tx, origin, in)
+		if key != "" && ent.IsConstraintError(err) {
+			err = apperr.Conflict("this API token is limited, and does not reach %s", key)
+		}
+		return made, err
 	case known.KeyDigest != digestOf(in):
 		return nil, apperr.Conflict("the schedule “%s” was already created with this key, from other content", known.Name)
 	}

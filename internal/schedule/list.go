@@ -70,6 +70,7 @@ func (s *Service) Matching(ctx context.Context, f *api.ScheduleFilter) ([]Predic
 	when(f.TargetID != nil, entschedule.TargetID(api.Or(f.TargetID, "")))
 	when(f.Ids != nil, db.IDIn(f.Ids))
 	when(f.Tag != nil, func(q *sql.Selector) { q.Where(sqljson.ValueContains(entschedule.FieldTags, *f.Tag)) })
+	when(api.Or(f.Alarm, false), inAlarm)
 	when(api.Or(f.Running, false), withRun(run.Running()))
 	when(api.Or(f.Failed24h, false), withRun(run.FailedLately(now)))
 	when(api.Or(f.Overdue, false), withRun(run.Overdue(now)))

@@ -10,9 +10,8 @@ import (
 	"slices"
 	"time"
 
-	entschedule "belfry/ent/schedule"
-
 	"belfry/ent"
+	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
 	"belfry/internal/access/ownable"
 	"belfry/internal/api"
@@ -20,6 +19,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/run"
 	"belfry/internal/target"
+	"belfry/internal/tmpl/words"
 	"belfry/internal/trigger"
 )
 
@@ -100,6 +100,11 @@ func (c *Checker) vet(ctx context.Context, e Edit) (err error) {
 
 // Lacks is ForTarget for what lies with this person's rights. A target that would run for nobody passes.
 func (c *Checker) Lacks(ctx context.Context, v *access.Viewer, row *ent.Schedule) (string, error) {
+	if row.AudienceDatabaseID != "" {
+		if _, err := c.db.Read.Database.Get(access.As(ctx, v), row.AudienceDatabaseID); ent.IsNotFound(err) {
+			return words.Say("The database of its audience is deleted, or not shared with them."), nil
+		}
+	}
 	why, err := c.ForTarget(ctx, v, row)
 	if why == "" {
 		return "", err
@@ -122,8 +127,8 @@ func (c *Checker) obstacles(ctx context.Context, targetIDs []string) (map[string
 	const own = "SELECT id, owner_id, target_kind, target_id, event_name, COALESCE(CAST(target_config AS text), '') FROM schedules WHERE "
 	cases, err := db.Collect(ctx, c.db.Conn, func(s *ent.Schedule) []any {
 		return []any{&s.ID, &s.OwnerID, &s.TargetKind, &s.TargetID, &s.EventName, (*[]byte)(&s.TargetConfig)}
-	}, "SELECT DISTINCT '', owner_id, target_kind, target_id, '', '' FROM schedules WHERE target_kind <> 'SCRIPT' AND "+only+
-		" UNION ALL "+own+"target_kind = 'SCRIPT' AND "+only+
+	}, "SELECT DISTINCT '', owner_id, target_kind, target_id, '', '' FROM schedules WHERE target_kind NOT IN ('SCRIPT', 'WATCH') AND "+only+
+		" UNION ALL "+own+"target_kind IN ('SCRIPT', 'WATCH') AND "+only+
 		" UNION ALL "+own+"event_name > '' AND event_name LIKE 'run.%:%' AND "+only, args...)
 	found := map[string]string{}
 	for i := 0; err == nil && i < len(cases); i++ {

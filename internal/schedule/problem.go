@@ -128,6 +128,7 @@ func (s *Service) Health(ctx context.Context) (*api.Health, error) {
 		&h.Active:      func(ctx context.Context) (int, error) { return s.countOwned(ctx, entschedule.StateACTIVE) },
 		&h.DeadLetter:  schedules().Where(entschedule.StateEQ(entschedule.StateDEAD_LETTER)).Count,
 		&h.Overdue:     schedules().Where(withRun(run.Overdue(now))).Count,
+		&h.Alarms:      schedules().Where(inAlarm).Count,
 		&h.NotRunnable: schedules().Where(broken).Count,
 		&h.Running:     runs().Where(run.Running()).Count,
 		&h.Failures24h: runs().Where(run.FailedLately(now)).Count,
@@ -137,6 +138,16 @@ func (s *Service) Health(ctx context.Context) (*api.Health, error) {
 		}
 	}
 	return h, nil
+}
+
+// inAlarm is written as its partial index is.
+func inAlarm(q *sql.Selector) { q.Where(sql.ExprP(q.C(entschedule.FieldAlarm))) }
+
+// SetAlarm notes whether a locked schedule's watch is in alarm.
+func SetAlarm(ctx context.Context, tx *db.Tx, scheduleID string, alarm bool) error {
+	tx.Publish(run.ScheduleChanged(scheduleID))
+	_, err := tx.Exec(ctx, "UPDATE schedules SET alarm = $2 WHERE id = $1", scheduleID, alarm)
+	return err
 }
 
 // Warnings names the settings of a schedule that will not hold as they are written.

@@ -44,6 +44,8 @@ type Edit struct {
 	CopyOf *ent.Schedule
 	// Copied says that it is a duplicate or a copy, with or without those secrets.
 	Copied bool
+	// withSecrets is Origin.WithSecrets.
+	withSecrets bool
 }
 
 // Extension lets another subject keep its part of a schedule. Each function may be nil, and runs

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"belfry/ent"
@@ -13,6 +14,7 @@ import (
 	entrun "belfry/ent/run"
 	"belfry/internal/api"
 	"belfry/internal/db"
+	"belfry/internal/figure"
 	"belfry/internal/id"
 	"belfry/internal/tmpl"
 	"belfry/internal/trigger"
@@ -29,6 +31,18 @@ type Attempt struct {
 	// Away gives the attempt's worker to another run. It is for a wait on the network that something else limits, and may be nil.
 	Away func()
 
+	// Named finds the variables that the owner may read. It may be nil.
+	Named func(name string) (string, bool)
+	// Stop ends the attempt's context. It may be nil.
+	Stop context.CancelCauseFunc
+	// News is what a watch has found, and Sample the row of an audience that a test run takes. They are set before the work begins.
+	News, Sample json.RawMessage
+	// Ledger holds what the run has read, and the figures of its answers.
+	Ledger figure.Ledger
+	// Fallback names the second model, once one has answered.
+	Fallback atomic.Pointer[string]
+
+	fault   atomic.Pointer[Failure]
 	journal journal
 	writes  writes
 	// noted holds what Once has been called with.
@@ -42,20 +56,57 @@ func (a *Attempt) Once(name string) bool {
 }
 
 // Vars returns the template variables that are known before the result. The caller may change them.
-func (a *Attempt) Vars() *tmpl.Vars { return VarsOf(a.Schedule, a.Run) }
+// A parameter or a named value that is missing stops the attempt.
+func (a *Attempt) Vars() *tmpl.Vars {
+	v := &tmpl.Vars{Named: a.Named, Params: Overlay(a.Run.Parameters, a.Sample), Missing: a.miss}
+	if a.News != nil {
+		v.Extra = map[string]json.RawMessage{"news": a.News}
+	}
+	return Fill(v, a.Schedule, a.Run)
+}
+
+func (a *Attempt) miss(path string) {
+	failure, _ := errors.AsType[*Failure](Fail(InvalidConfig, "{{%s}} has no value, or is not shared with the schedule's owner.", path))
+	if a.fault.CompareAndSwap(nil, failure) && a.Stop != nil {
+		a.Stop(failure)
+	}
+}
+
+// Fault is why the attempt stopped itself, or nil.
+func (a *Attempt) Fault() *Failure { return a.fault.Load() }
+
+// Overlay lays the members of one JSON object over another's. Either may be empty.
+func Overlay(base, over json.RawMessage) json.RawMessage {
+	if len(over) == 0 {
+		return base
+	}
+	members := map[string]json.RawMessage{}
+	_, _ = json.Unmarshal(base, &members), json.Unmarshal(over, &members) // they were checked when they were given
+	merged, _ := json.Marshal(members)
+	return merged
+}
+
+// Language is that of a schedule's messages, as package words names it.
+func Language(s *ent.Schedule) string { return strings.ToLower(string(s.Language)) }
 
 // Prompt is the run's own prompt, or else the schedule's with its variables filled in.
-func (a *Attempt) Prompt() string { return a.Vars().Prompt }
+// News that it does not name follows it.
+func (a *Attempt) Prompt() string {
+	v := a.Vars()
+	if a.News != nil && !strings.Contains(a.Schedule.Prompt, "{{news") {
+		return v.Prompt + tmpl.Render("\n\n{{news}}", v)
+	}
+	return v.Prompt
+}
 
 // VarsOf returns the template variables of a run as it stands, all but ChatURL.
 func VarsOf(s *ent.Schedule, r *ent.Run) *tmpl.Vars {
-	v := &tmpl.Vars{
-		ScheduleName: s.Name,
-		TargetType:   strings.ToLower(string(s.TargetKind)),
-		ScheduledAt:  Dated(r),
-		Location:     Zone(s),
-		Event:        r.Event,
-	}
+	return Fill(&tmpl.Vars{Params: r.Parameters}, s, r)
+}
+
+// Fill is VarsOf for variables that already say where parameters and named values come from.
+func Fill(v *tmpl.Vars, s *ent.Schedule, r *ent.Run) *tmpl.Vars {
+	v.ScheduleName, v.TargetType, v.ScheduledAt, v.Location, v.Event = s.Name, strings.ToLower(string(s.TargetKind)), Dated(r), Zone(s), r.Event
 	if v.Prompt = r.Prompt; v.Prompt == "" {
 		v.Prompt = tmpl.Render(s.Prompt, v)
 	}

@@ -15,7 +15,9 @@ const (
 	NothingToReport       = "nothing_to_report"
 	OverBudget            = "over_budget"
 	OwnerUnavailable      = "owner_unavailable"
-	RunnerUnavailable     = "runner_unavailable"
+	// Quiet is a watch's check that found nothing to tell.
+	Quiet             = "quiet"
+	RunnerUnavailable = "runner_unavailable"
 )
 
 // NoOwner is the format of OwnerUnavailable's message, for the refusal of access.MaySchedule.
@@ -30,6 +32,8 @@ type Failure struct {
 	// Transient failures are retried while the schedule allows, no sooner than RetryAfter.
 	Transient  bool
 	RetryAfter time.Duration
+	// Missed records the run as missed: its work never began.
+	Missed bool
 }
 
 func (f *Failure) Error() string { return f.Message }

@@ -10,9 +10,6 @@ import (
 	"time"
 
 	"github.com/samber/lo"
-
-	"belfry/internal/id"
-
 	"go.opentelemetry.io/otel/trace"
 
 	"belfry/ent"
@@ -20,6 +17,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
+	"belfry/internal/id"
 )
 
 // Entry names a step of the journal.

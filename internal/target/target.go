@@ -83,6 +83,8 @@ type Result struct {
 	Meta Meta
 	// Reason is a warning such as panels_failed, or the code NothingToReport.
 	Reason *api.RunReason
+	// Then, when set, is stored in the transaction that completes the run, and not otherwise.
+	Then Change
 }
 
 // Meta is what templates know of a run beside its result. It is stored in Run.Meta.
@@ -96,6 +98,14 @@ type Meta struct {
 	// Effort is the level that the model was asked with, and EffortSource what set it.
 	Effort       api.Effort       `json:"effort,omitempty"`
 	EffortSource api.EffortSource `json:"effortSource,omitempty"`
+	// FallbackModel answered because the first model could not.
+	FallbackModel string `json:"fallbackModel,omitempty"`
+	// Untraced lists the figures that were not found in the data.
+	Untraced string `json:"untraced,omitempty"`
+	// Parts counts the rows of the schedule's audience.
+	Parts int `json:"parts,omitempty"`
+	// Alarm says that a watch is in alarm.
+	Alarm bool `json:"alarm,omitempty"`
 }
 
 // Of tells for which kind the input is.

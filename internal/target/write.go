@@ -85,6 +85,9 @@ type request struct {
 // otherwise it returns ErrLeaseLost. It outlasts a timeout, so that work that was paid for is still recorded.
 // change may be run again, and must not wait: other runs share its transaction.
 func (a *Attempt) Write(ctx context.Context, change Change) error {
+	if fault := a.Fault(); fault != nil {
+		return fault
+	}
 	w := &a.writes
 	w.storing.Lock()
 	defer w.storing.Unlock()

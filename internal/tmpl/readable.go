@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"belfry/internal/tmpl/markup"
-
 	"github.com/tidwall/gjson"
+
+	"belfry/internal/tmpl/markup"
 )
 
 const (

@@ -58,6 +58,7 @@ func OneLine(text string, limit int) string {
 
 var (
 	headingLine = regexp.MustCompile(`^#{1,6}\s+(.*?)(?:\s+#+)?$`)
+	escaped     = regexp.MustCompile(`\\([[:punct:]])`)
 	lineMarks   = regexp.MustCompile(`^(?:[-*+>]\s+)+`)
 	inlineMarks = regexp.MustCompile("\\*\\*(.+?)\\*\\*|`([^`]+)`|!?\\[([^\\]]*)\\]\\([^)]*\\)")
 )
@@ -81,5 +82,5 @@ func headline(answer string) string {
 			first = lineMarks.ReplaceAllString(line, "")
 		}
 	}
-	return OneLine(inlineMarks.ReplaceAllString(first, "$1$2$3"), maxHeadline)
+	return OneLine(escaped.ReplaceAllString(inlineMarks.ReplaceAllString(first, "$1$2$3"), "$1"), maxHeadline)
 }

@@ -5,6 +5,7 @@ package tmpl
 import (
 	"iter"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -23,6 +24,9 @@ const (
 	// literalBraces is how a template writes two braces that open no variable.
 	literalBraces = `{{"{{"}}`
 )
+
+// Literal is the template that renders to a text.
+func Literal(text string) string { return strings.ReplaceAll(text, "{{", literalBraces) }
 
 // Render fills a template as plain text. A variable with no value renders empty.
 func Render(template string, v *Vars) string {
@@ -76,17 +80,36 @@ func Check(field, template string, extraRoots ...string) error {
 		root, _, hasPath := strings.Cut(name, ".")
 		_, plain := plainVariables[root]
 		switch {
-		case root == "result" || root == "event" || slices.Contains(extraRoots, root):
+		case root == "secrets" && !slices.Contains(extraRoots, root):
+			return apperr.Invalid(field, "{{%s}} is a secret, and those go only into HTTP requests and the inputs of scripts", name)
+		case Everywhere(name), root == "result" || root == "event" || root == "news" || slices.Contains(extraRoots, root):
 		case plain && hasPath:
 			return apperr.Invalid(field, "unknown variable {{%s}}: %s has no fields", name, root)
 		case !plain:
-			known := slices.Concat(slices.Collect(maps.Keys(plainVariables)), []string{"result", "event"}, extraRoots)
+			known := slices.Concat(slices.Collect(maps.Keys(plainVariables)), []string{"result", "event", "params.NAME", "vars.NAME", "days_ago.N", "months_ago.N", "month_end.N", "years_ago.N"}, extraRoots)
 			slices.Sort(known)
 			return apperr.Invalid(field, "unknown variable {{%s}}; use one of %s, or write %s for two plain braces",
 				name, strings.Join(known, ", "), literalBraces)
 		}
 	}
 	return nil
+}
+
+var everywhere = regexp.MustCompile(`^(?:(?:params|vars)\..+|(?:(?:days|months|years)_ago|month_end)\.-?\d{1,4})$`)
+
+// Everywhere reports whether any template may have a variable: a parameter, a named value, or a day before the tick.
+func Everywhere(name string) bool { return everywhere.MatchString(name) }
+
+// Below lists the names that templates read under a root, such as secrets.
+func Below(root string, templates ...string) (names []string) {
+	for _, template := range templates {
+		for _, path := range Names(template) {
+			if name, ok := strings.CutPrefix(path, root+"."); ok && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 // scan yields each stretch of text with the variable that follows it, or with "" when none does.

@@ -3,6 +3,7 @@ package tmpl
 import (
 	"cmp"
 	"encoding/json"
+	"strconv"
 	"strings"
 	"time"
 
@@ -31,6 +32,16 @@ type Vars struct {
 	DashboardURL string
 	TimeRange    string
 	CompletedAt  time.Time
+	// Params is an object. Named finds the installation's variables, and may be nil.
+	Params json.RawMessage
+	Named  func(name string) (string, bool)
+	// Secrets are set only for the one request that may have them.
+	Secrets map[string]string
+	// Missing, when set, hears of each parameter or variable that has no value.
+	Missing func(path string)
+	// Language, when set, is that in which dates are written for people.
+	Language string
+
 	// Extra holds more roots, such as a flow's steps and item.
 	Extra map[string]json.RawMessage
 }
@@ -64,19 +75,56 @@ var plainVariables = map[string]func(*Vars) string{
 
 // Lookup returns the value of a variable, given as a dot path.
 func (v *Vars) Lookup(name string) Value {
-	if get, ok := plainVariables[name]; ok {
+	if get, ok := plainVariables[name]; ok && v.Extra[name] == nil {
 		return Value{Name: name, Text: get(v), Found: true}
 	}
 	root, path, _ := strings.Cut(name, ".")
-	if root == "result" {
-		return v.result(name, path)
+	value := v.below(root, path)
+	if value.Name = name; !value.Found && (root == "params" || root == "vars") && path != "" && v.Missing != nil {
+		v.Missing(name)
 	}
+	return value
+}
+
+func (v *Vars) below(root, path string) (value Value) {
 	document := v.Extra[root]
-	if root == "event" {
+	switch root {
+	case "result":
+		return v.result(root, path)
+	case "event":
 		document = v.Event
+	case "params":
+		document = v.Params
+	case "secrets":
+		value.Text, value.Found = v.Secrets[path]
+		return value
+	case "vars":
+		if v.Named != nil {
+			value.Text, value.Found = v.Named(path)
+		}
+		// What is written as a number is one, unless that would change it, as it would 007 or 1.50.
+		if number, err := strconv.ParseFloat(value.Text, 64); err == nil && strconv.FormatFloat(number, 'f', -1, 64) == value.Text && gjson.Valid(value.Text) {
+			value.JSON = value.Text
+		}
+		return value
+	case "days_ago", "months_ago", "month_end", "years_ago":
+		n, err := strconv.Atoi(path)
+		year, month, day := v.ScheduledAt.In(cmp.Or(v.Location, time.UTC)).Date()
+		at := map[string][3]int{
+			"days_ago": {year, int(month), day - n}, "months_ago": {year, int(month) - n, 1}, "month_end": {year, int(month) - n + 1, 0}, "years_ago": {year - n, 1, 1},
+		}[root]
+		return Value{Text: Date(time.Date(at[0], time.Month(at[1]), at[2], 0, 0, 0, 0, time.UTC), v.Language), Found: err == nil}
 	}
 	found := descend(gjson.ParseBytes(document), path)
-	return Value{Name: name, Text: scalar(found), JSON: found.Raw, Found: found.Exists()}
+	if value = (Value{Text: scalar(found), JSON: found.Raw, Found: found.Exists()}); root == "news" {
+		value.Text = layout{plain: true}.readable(found)
+	}
+	return value
+}
+
+// Date writes a day as a language does; English, and no language, as 2027-01-31.
+func Date(day time.Time, language string) string {
+	return day.Format(cmp.Or(map[string]string{"de": "02.01.2006", "ko": "2006년 1월 2일"}[language], time.DateOnly))
 }
 
 func (v *Vars) result(name, path string) Value {
@@ -137,7 +185,8 @@ func (v *Vars) clock(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
-	return t.In(cmp.Or(v.Location, time.UTC)).Format(time.DateTime)
+	t = t.In(cmp.Or(v.Location, time.UTC))
+	return Date(t, v.Language) + " " + t.Format(time.TimeOnly)
 }
 
 // day counts on the calendar, not in hours, so that a day of 23 or 25 hours is still one day.
@@ -146,5 +195,5 @@ func (v *Vars) day(offset int) string {
 		return ""
 	}
 	year, month, day := v.ScheduledAt.In(cmp.Or(v.Location, time.UTC)).Date()
-	return time.Date(year, month, day+offset, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
+	return Date(time.Date(year, month, day+offset, 0, 0, 0, 0, time.UTC), v.Language)
 }

@@ -80,6 +80,12 @@ func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 
 // File sends stored content. Only a picture is shown in place, and nothing in it can act as the app.
 func File(w http.ResponseWriter, name, mediaType string, content []byte) {
+	FileHeaders(w, name, mediaType)
+	_, _ = w.Write(content) // the caller has gone
+}
+
+// FileHeaders begins the answer of File.
+func FileHeaders(w http.ResponseWriter, name, mediaType string) {
 	disposition := "attachment"
 	if strings.HasPrefix(mediaType, "image/") && !strings.Contains(mediaType, "svg") {
 		disposition = "inline"
@@ -89,5 +95,4 @@ func File(w http.ResponseWriter, name, mediaType string, content []byte) {
 	h.Set("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": name}))
 	h.Set("Content-Security-Policy", "sandbox; default-src 'none'")
 	h.Set("Cache-Control", "private, no-cache")
-	_, _ = w.Write(content) // the caller has gone
 }

@@ -123,11 +123,13 @@ export const test = base.extend<Fixtures>({
 
 /** Creates a schedule, by default one that fires daily at 09:00 UTC, and returns its id. */
 export async function createSchedule(api: Api, input: { name: string; target: object; [field: string]: unknown }) {
-  const data = await api<{ createSchedule: { id: string } }>(
-    "mutation ($input: CreateScheduleInput!) { createSchedule(input: $input) { id } }",
-    { input: { trigger: { cron: { expression: "0 9 * * *" } }, ...input } },
-  );
-  return data.createSchedule.id;
+  return create(api, "Schedule", { trigger: { cron: { expression: "0 9 * * *" } }, ...input });
+}
+
+/** Creates a thing of a type such as Agent, and returns its id. */
+export async function create(api: Api, type: string, input: object) {
+  const query = `mutation ($input: Create${type}Input!) { it: create${type}(input: $input) { id } }`;
+  return (await api<{ it: { id: string } }>(query, { input })).it.id;
 }
 
 /** Runs a schedule now, waits until the run has the status, and returns the run's id. */

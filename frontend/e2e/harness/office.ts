@@ -117,6 +117,7 @@ export async function furnish({ belfry, api, llm, modelId, receiver }: Parts) {
     "permissions",
     "audit",
     "budgets",
+    "maintenance",
     "devices",
   ];
   const screens: Record<string, string> = {
@@ -125,6 +126,9 @@ export async function furnish({ belfry, api, llm, modelId, receiver }: Parts) {
     calendar: "/scheduler?view=calendar",
     pane,
     ...Object.fromEntries(["history", "trends", "memory", "versions"].map((tab) => [tab, `${pane}&tab=${tab}`])),
+    runs: "/runs",
+    variables: "/variables",
+    "new-watch": "/scheduler/new?target=WATCH",
     "new-schedule": "/scheduler/new",
     "edit-schedule": `/scheduler/${sales}/edit`,
     run: `/runs/${run}`,

@@ -7,10 +7,11 @@ export async function createShop(belfry: Belfry, account: Account) {
     headers: { authorization: `Bearer ${account.token}` },
     body: "region,amount\nNorth,12\nSouth,30\n",
   });
-  await belfry.apiAs(account)(
+  const { importTables } = await belfry.apiAs(account)<{ importTables: { database: { id: string } } }>(
     "mutation ($input: ImportTablesInput!) { importTables(input: $input) { database { id } } }",
     {
       input: { uploadId: (await response.json()).id, name: "Shop" },
     },
   );
+  return importTables.database.id;
 }

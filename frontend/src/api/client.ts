@@ -1,4 +1,4 @@
-import { Client, fetchExchange, subscriptionExchange } from "@urql/core";
+import { Client, fetchExchange, makeOperation, mapExchange, subscriptionExchange } from "@urql/core";
 import i18next from "i18next";
 import { createRefresher } from "./refresh";
 import { socket } from "./socket";
@@ -8,12 +8,26 @@ const refresher = createRefresher(() => refresher.refresh(ViewerQuery));
 
 export const { refresh } = refresher;
 
+/** urql sorts the keys of variables, but their order is the user's in an output schema and in an audience's rows. */
+const keepOrder = mapExchange({
+  onOperation(operation) {
+    if (operation.kind !== "mutation") return operation;
+    const send: typeof fetch = (url, init) =>
+      fetch(url, {
+        ...init,
+        body: JSON.stringify({ ...JSON.parse(String(init?.body)), variables: operation.variables }),
+      });
+    return makeOperation("mutation", operation, { ...operation.context, fetch: send });
+  },
+});
+
 export const client = new Client({
   url: "/graphql",
   preferGetMethod: false,
   fetchOptions: () => ({ headers: { "Belfry-Language": i18next.language } }),
   exchanges: [
     refresher.exchange,
+    keepOrder,
     fetchExchange,
     subscriptionExchange({
       forwardSubscription: (request) => ({

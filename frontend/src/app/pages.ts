@@ -1,5 +1,7 @@
 import {
   type Icon,
+  IconActivity,
+  IconBarrierBlock,
   IconBellCog,
   IconBooks,
   IconCalendarTime,
@@ -23,6 +25,7 @@ import {
   IconUserCog,
   IconUsers,
   IconUsersGroup,
+  IconVariable,
 } from "@tabler/icons-react";
 import type { LinkProps } from "@tanstack/react-router";
 import type { ParseKeys } from "i18next";
@@ -37,6 +40,7 @@ interface PageLink<Group> {
 
 export const navigation: PageLink<"main" | "build" | "sources" | "machines">[] = [
   { to: "/scheduler", label: "page.schedules", icon: IconCalendarTime, group: "main" },
+  { to: "/runs", label: "page.runs", icon: IconActivity, group: "main" },
   { to: "/inbox", label: "page.inbox", icon: IconInbox, group: "main" },
   { to: "/usage", label: "page.usage", icon: IconChartBar, group: "main" },
   { to: "/agents", label: "page.agents", icon: IconRobot, group: "build" },
@@ -45,6 +49,7 @@ export const navigation: PageLink<"main" | "build" | "sources" | "machines">[] =
   { to: "/databases", label: "page.databases", icon: IconDatabase, group: "sources" },
   { to: "/knowledge", label: "page.knowledge", icon: IconBooks, group: "sources" },
   { to: "/mcp-servers", label: "page.mcp", icon: IconPlug, group: "sources" },
+  { to: "/variables", label: "page.variables", icon: IconVariable, group: "sources" },
   { to: "/scripts", label: "page.scripts", icon: IconTerminal2, group: "machines" },
   { to: "/devices", label: "page.devices", icon: IconDeviceDesktop, group: "machines" },
   { to: "/queue", label: "page.queue", icon: IconListNumbers, group: "machines" },
@@ -62,6 +67,13 @@ export const settingsPages: PageLink<"account" | "connections" | "people" | "ins
   { to: "/settings/units", label: "page.units", icon: IconSitemap, group: "people", adminOnly: true },
   { to: "/settings/permissions", label: "page.permissions", icon: IconLockAccess, group: "people", adminOnly: true },
   { to: "/settings/audit", label: "page.audit", icon: IconHistory, group: "people", adminOnly: true },
+  {
+    to: "/settings/maintenance",
+    label: "page.maintenance",
+    icon: IconBarrierBlock,
+    group: "installation",
+    adminOnly: true,
+  },
   { to: "/settings/budgets", label: "page.budgets", icon: IconCoins, group: "installation", adminOnly: true },
   {
     to: "/settings/devices",

@@ -17,16 +17,19 @@ declare module "i18next" {
       devices: typeof import("./en/devices.json");
       editor: typeof import("./en/editor.json");
       executions: typeof import("./en/executions.json");
+      figures: typeof import("./en/figures.json");
       flows: typeof import("./en/flows.json");
       history: typeof import("./en/history.json");
       inbox: typeof import("./en/inbox.json");
       knowledge: typeof import("./en/knowledge.json");
+      maintenance: typeof import("./en/maintenance.json");
       mcp: typeof import("./en/mcp.json");
       memory: typeof import("./en/memory.json");
       notifications: typeof import("./en/notifications.json");
       people: typeof import("./en/people.json");
       providers: typeof import("./en/providers.json");
       reasons: typeof import("./en/reasons.json");
+      reports: typeof import("./en/reports.json");
       runs: typeof import("./en/runs.json");
       schedulerUsers: typeof import("./en/schedulerUsers.json");
       schedules: typeof import("./en/schedules.json");
@@ -36,6 +39,8 @@ declare module "i18next" {
       targets: typeof import("./en/targets.json");
       timeline: typeof import("./en/timeline.json");
       usage: typeof import("./en/usage.json");
+      variables: typeof import("./en/variables.json");
+      watches: typeof import("./en/watches.json");
     };
   }
 }

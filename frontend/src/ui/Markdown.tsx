@@ -1,10 +1,11 @@
 import { Text } from "@mantine/core";
 import { lazy, Suspense } from "react";
+import type { Marks } from "./marks";
 
 const MarkdownBody = lazy(() => import("./MarkdownBody"));
 
 /** Text from a model or a person. HTML in it stays text, and an image from another origin becomes a link. */
-export function Markdown({ children }: { children: string }) {
+export function Markdown({ children, marks }: { children: string; marks?: Marks }) {
   return (
     <Suspense
       fallback={
@@ -13,7 +14,7 @@ export function Markdown({ children }: { children: string }) {
         </Text>
       }
     >
-      <MarkdownBody text={children} />
+      <MarkdownBody text={children} marks={marks} />
     </Suspense>
   );
 }

@@ -1,15 +1,25 @@
 import { Typography } from "@mantine/core";
+import { createContext, type ReactNode, use } from "react";
+import type { ExtraProps } from "react-markdown";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkCjkFriendly from "remark-cjk-friendly";
 import remarkGfm from "remark-gfm";
 import { faithful, mendSource } from "./faithful";
+import { type Marks, marking } from "./marks";
 import classes from "./ui.module.css";
 
 function isOwnOrigin(address: string) {
   return URL.canParse(address, location.href) && new URL(address, location.href).origin === location.origin;
 }
 
+const MarksContext = createContext<Marks | undefined>(undefined);
+
+function Mark({ node, children }: ExtraProps & { children?: ReactNode }) {
+  return use(MarksContext)?.render(Number(node?.properties["data-index"]), children);
+}
+
 const components: Components = {
+  mark: Mark,
   a: ({ href, children }) => (
     <a href={href} target="_blank" rel="noreferrer noopener">
       {children}
@@ -31,15 +41,22 @@ const components: Components = {
   input: ({ checked }) => <span>{checked ? "☑" : "☐"}</span>,
 };
 
-export default function MarkdownBody({ text }: { text: string }) {
+export default function MarkdownBody({ text, marks }: { text: string; marks?: Marks }) {
   return (
     <Typography className={classes.markdown}>
-      <ReactMarkdown
-        remarkPlugins={[[remarkGfm, { singleTilde: false }], remarkCjkFriendly, faithful]}
-        components={components}
-      >
-        {mendSource(text)}
-      </ReactMarkdown>
+      <MarksContext value={marks}>
+        <ReactMarkdown
+          remarkPlugins={[
+            [remarkGfm, { singleTilde: false }],
+            remarkCjkFriendly,
+            faithful,
+            [marking, marks?.texts ?? []],
+          ]}
+          components={components}
+        >
+          {mendSource(text)}
+        </ReactMarkdown>
+      </MarksContext>
     </Typography>
   );
 }

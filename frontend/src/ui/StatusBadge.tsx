@@ -21,6 +21,7 @@ export const statusColors = {
   ENDED: "gray",
   SKIPPED: "gray",
   CANCELLED: "gray",
+  QUIET: "gray",
   SUPPRESSED: "gray",
   OFFLINE: "gray",
   DISABLED: "gray",
@@ -30,7 +31,11 @@ export const statusColors = {
 export type Status = keyof typeof statusColors;
 
 /** What a run shows as: one that completed with a reason, such as failed panels, is not green. */
-export function runStatus<Own extends Status>(run: { status: Own; reason?: { code: string } | null }): Own | "WARNING" {
+export function runStatus<Own extends Status>(run: {
+  status: Own;
+  reason?: { code: string } | null;
+}): Own | "WARNING" | "QUIET" {
+  if (run.status === "COMPLETED" && run.reason?.code === "quiet") return "QUIET";
   return run.status === "COMPLETED" && run.reason && run.reason.code !== "nothing_to_report" ? "WARNING" : run.status;
 }
 

@@ -45,6 +45,7 @@ var Kinds = []Kind{
 	{"mcp", "mcp_servers", "MCP server", func(c *ent.Client, is where) exister { return c.MCPServer.Query().Where(is) }},
 	{"scr", "scripts", "script", func(c *ent.Client, is where) exister { return c.Script.Query().Where(is) }},
 	{"sfo", "script_folders", "script folder", func(c *ent.Client, is where) exister { return c.ScriptFolder.Query().Where(is) }},
+	{"var", "variables", "variable", func(c *ent.Client, is where) exister { return c.Variable.Query().Where(is) }},
 	{"pol", "pools", "pool", func(c *ent.Client, is where) exister { return c.Pool.Query().Where(is) }},
 	{"rau", "run_as_users", "run-as user", func(c *ent.Client, is where) exister { return c.RunAsUser.Query().Where(is) }},
 	{"scu", "scheduler_users", "scheduler user", func(c *ent.Client, is where) exister { return c.SchedulerUser.Query().Where(is) }},
@@ -92,7 +93,7 @@ func (r *Resource) Access(ctx context.Context, c *ent.Client) (grant.Access, err
 var AnyID = regexp.MustCompile(`\b[a-z]{3}_[0-9a-z]{26}\b`)
 
 // named holds the tables, by prefix, of what has a name and cannot be shared.
-var named = map[string]string{"usr": "users", "grp": "groups", "org": "org_units", "chn": "channels", "prv": "providers", "dev": "devices", "doc": "documents"}
+var named = map[string]string{"usr": "users", "grp": "groups", "org": "org_units", "chn": "channels", "prv": "providers", "dev": "devices", "doc": "documents", "art": "alert_routes", "mnt": "maintenance_windows"}
 
 // Name returns the name of a thing of any kind, whoever asks; it is empty when there is none.
 func Name(ctx context.Context, c db.Conn, anyID string) (string, error) {

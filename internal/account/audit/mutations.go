@@ -8,8 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"belfry/internal/api"
-
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/ast"
 
@@ -18,12 +16,13 @@ import (
 	"belfry/ent/rule"
 	"belfry/internal/access"
 	"belfry/internal/access/ownable"
+	"belfry/internal/api"
 	"belfry/internal/db"
 )
 
 // unlogged are the mutations that come in numbers and change no set-up: an event is on record in the
-// runs that it starts, and reading the inbox concerns nobody else.
-var unlogged = []string{"publishEvent", "markAlertsRead"}
+// runs that it starts, and reading the inbox or trying a source concerns nobody else.
+var unlogged = []string{"publishEvent", "markAlertsRead", "tryWatch"}
 
 // Mutations is the gqlgen extension through which every mutation passes. It refuses them to
 // read-only tokens, and records those that succeed.

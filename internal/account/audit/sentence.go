@@ -34,6 +34,7 @@ var sentences = map[string]string{
 	"approveScheduleEdits": words.Mark("Approved the changes to “%s”"), "approveEdits": words.Mark("Approved the changes to “%s”"),
 	"createInboundHook": words.Mark("Gave “%s” a new webhook address"), "deleteInboundHook": words.Mark("Removed the webhook address of “%s”"),
 	"testChannel": words.Mark("Sent a test to “%s”"), "cancelRun": words.Mark("Cancelled a run"), "restartRun": words.Mark("Restarted a run"),
+	"setRecipientDomains": words.Mark("Changed the recipients' domains"), "pinRun": words.Mark("Pinned a run as a flow"), "dropDelivery": words.Mark("Dropped a held message"),
 	"decideApproval": words.Mark("Decided on an approval"), "resendDelivery": words.Mark("Sent a message again"),
 }
 

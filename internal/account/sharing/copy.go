@@ -102,6 +102,9 @@ func (s *Service) PreviewCopy(ctx context.Context, scheduleID string, userIDs []
 		return nil, err
 	}
 	direct, err := s.DB.Read.Notification.Query().Where(notification.ScheduleID(scheduleID), notification.ChannelIDIsNil()).Count(ctx)
+	if len(plan.original.TargetSealed) > 0 {
+		direct++
+	}
 	return &api.CopyPreview{Problems: plan.problems, DirectUrls: direct}, err
 }
 
@@ -137,6 +140,7 @@ func (s *Service) Copy(ctx context.Context, scheduleID string, userIDs []string,
 		copies := make([]*ent.Schedule, len(plan.users))
 		for i, u := range plan.users {
 			origin := schedule.Origin{OwnerID: u.ID, CopyOf: plan.original, CopiedFromOwner: owner.Name}
+			origin.WithSecrets = withDirectURLs || access.Manages(ctx, owner.ID) && (u.Admin || u.ID == owner.ID)
 			if copies[i], err = s.copyTo(ctx, tx, plan.viewers[u.ID], origin, in); err != nil {
 				return nil, err
 			}

@@ -133,7 +133,7 @@ func (s *Service) mustRun(ctx context.Context, tx *db.Tx, heir *ent.User, ids []
 		return err
 	}
 	rows, err := tx.Schedule.Query().Where(db.IDIn(ids), entschedule.TargetMissing(false)).
-		Select(entschedule.FieldName, entschedule.FieldOwnerID, entschedule.FieldTargetKind, entschedule.FieldTargetID, entschedule.FieldTargetConfig).All(ctx)
+		Select(entschedule.FieldName, entschedule.FieldOwnerID, entschedule.FieldTargetKind, entschedule.FieldTargetID, entschedule.FieldTargetConfig, entschedule.FieldAudienceDatabaseID).All(ctx)
 	if err != nil {
 		return err
 	}

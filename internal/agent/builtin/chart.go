@@ -3,12 +3,17 @@ package builtin
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"belfry/ent/attachment"
 	"belfry/internal/chart"
 	"belfry/internal/db"
+	"belfry/internal/figure"
 	"belfry/internal/llm/tool"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
@@ -17,12 +22,14 @@ import (
 const chartSchema = `{"type":"object","properties":{
 "kind":{"type":"string","enum":["bar","grouped_bar","line","pie","scatter","heatmap","histogram"]},
 "title":{"type":"string"},
+"query":{"type":"integer","minimum":1,"description":"Draws the result of your nth query that worked, in place of columns and rows. Prefer it."},
 "columns":{"type":"array","items":{"type":"string"},"description":"First the labels, then one for each series. A heatmap has two labels and a number; a histogram one number."},
 "rows":{"type":"array","items":{"type":"array","items":{"type":["string","number","null"]}}}
-},"required":["kind","title","columns","rows"]}`
+},"required":["kind","title"]}`
 
 type chartArguments struct {
 	Kind, Title string
+	Query       int
 	Columns     []string
 	Rows        [][]any
 }
@@ -36,6 +43,11 @@ func (Charts) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 		return tool.Offer{}, nil
 	}
 	draw := func(ctx context.Context, _ string, args chartArguments) (string, error) {
+		if args.Rows == nil {
+			if err := args.takeQuery(job); err != nil {
+				return "", err
+			}
+		}
 		for i, row := range args.Rows {
 			if len(row) != len(args.Columns) {
 				return "", fmt.Errorf("row %d has %d cells, but there are %d columns", i+1, len(row), len(args.Columns))
@@ -53,6 +65,46 @@ func (Charts) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 		})
 	}
 	create := tool.New("create_chart", "Draws a chart for the answer. It replaces one of the same title.", chartSchema, draw)
-	create.Redo = true
+	create.Redo, create.Note = true, func(call tool.Call, _ string) { tracePoints(job.Attempt, call) }
 	return tool.Offer{Tools: []tool.Tool{create}}, nil
+}
+
+// takeQuery fills in the rows of a query; by default the latest.
+func (args *chartArguments) takeQuery(job *tool.Job) error {
+	queries := lo.Filter(job.Attempt.Ledger.Sources(), func(s *figure.Source, _ int) bool { return s.Tabular && strings.HasPrefix(s.Key, job.Key+"/") })
+	source, err := lo.Nth(queries, args.Query-1)
+	if err != nil {
+		return fmt.Errorf("%d queries have worked so far; name one of them, or give columns and rows", len(queries))
+	}
+	if json.Unmarshal([]byte(source.Text), args) != nil {
+		return errors.New("that query has more rows than you were given; aggregate it")
+	}
+	return nil
+}
+
+// tracePoints traces the numbers that a model has copied into a chart.
+func tracePoints(a *target.Attempt, call tool.Call) {
+	var args chartArguments
+	if json.Unmarshal(call.Arguments, &args) != nil {
+		return
+	}
+	var points []map[string]any
+	for _, row := range args.Rows {
+		// Labels become keys, so that their digits are no figures.
+		numbers, label := map[string]any{}, ""
+		for i, cell := range row[:min(len(row), len(args.Columns))] {
+			if _, isNumber := chart.Number(cell); isNumber && (i > 0 || len(row) == 1) {
+				numbers[args.Columns[i]] = cell
+			} else {
+				label += fmt.Sprint(cell, " ")
+			}
+		}
+		points = append(points, map[string]any{label: numbers})
+	}
+	encoded, _ := json.Marshal(points) // they came as JSON
+	figures := a.Figures(string(encoded))
+	for _, f := range figures {
+		f.InChart, f.Evidence = &args.Title, nil
+	}
+	a.Ledger.Keep("chart "+args.Title, figures)
 }

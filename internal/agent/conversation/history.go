@@ -8,7 +8,6 @@ import (
 	"github.com/samber/lo"
 
 	"belfry/internal/db"
-
 	"belfry/internal/llm"
 	"belfry/internal/tmpl"
 )

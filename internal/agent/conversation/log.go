@@ -7,13 +7,12 @@ import (
 	"encoding/json"
 	"time"
 
-	"belfry/internal/id"
-
 	"belfry/ent"
 	"belfry/ent/message"
 	"belfry/internal/agent/conversation/transcript"
 	"belfry/internal/api"
 	"belfry/internal/db"
+	"belfry/internal/id"
 	"belfry/internal/target"
 )
 

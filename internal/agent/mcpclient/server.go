@@ -15,8 +15,10 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/device/queue"
 	"belfry/internal/netguard"
 	"belfry/internal/schedule/private"
+	"belfry/internal/schedule/variable"
 	"belfry/internal/secret"
 )
 
@@ -27,8 +29,10 @@ const (
 
 // Service manages and calls MCP servers.
 type Service struct {
-	DB  *db.DB
-	Box *secret.Box
+	DB        *db.DB
+	Box       *secret.Box
+	Variables *variable.Service
+	Devices   *queue.Service
 }
 
 // List returns the servers that the viewer may use, by name.
@@ -44,10 +48,13 @@ func (s *Service) Create(ctx context.Context, in api.CreateMcpServerInput) (*ent
 	}
 	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.MCPServer, error) {
 		create := tx.MCPServer.Create().SetOwnerID(admin.ID)
-		err := s.apply(create.Mutation(), &ent.MCPServer{}, api.UpdateMcpServerInput{
-			Name: &in.Name, URL: &in.URL, Description: in.Description, Private: in.Private, Personal: in.Personal, TokenHeader: in.TokenHeader, Token: in.Token,
-		})
-		if err != nil {
+		var edit api.UpdateMcpServerInput
+		if api.Copy(&edit, &in); api.Or(in.Command, "") == "" {
+			edit.URL = new(api.Or(in.URL, ""))
+		}
+		if err := applyCommand(ctx, tx, create.Mutation(), &ent.MCPServer{OwnerID: admin.ID}, &edit); err != nil {
+			return nil, err
+		} else if err := s.apply(create.Mutation(), &ent.MCPServer{}, edit); err != nil {
 			return nil, err
 		}
 		return create.Save(ctx)
@@ -65,10 +72,14 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateMcpServerI
 			in.Token = new(api.Or(in.Token, ""))
 			if _, err := tx.MCPCredential.Delete().Where(mcpcredential.ServerID(id)).Exec(ctx); err != nil {
 				return nil, err
+			} else if err := variable.Forget(ctx, tx, id); err != nil {
+				return nil, err
 			}
 		}
 		update := tx.MCPServer.UpdateOne(old)
-		if err := s.apply(update.Mutation(), old, in); err != nil {
+		if err := applyCommand(ctx, tx, update.Mutation(), old, &in); err != nil {
+			return nil, err
+		} else if err := s.apply(update.Mutation(), old, in); err != nil {
 			return nil, err
 		}
 		saved, err := update.Save(ctx)
@@ -131,7 +142,7 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 		if _, err := forAdmin(ctx, tx, id); err != nil {
 			return err
 		}
-		return tx.MCPServer.DeleteOneID(id).Exec(ctx)
+		return cmp.Or(variable.Forget(ctx, tx, id), tx.MCPServer.DeleteOneID(id).Exec(ctx))
 	})
 }
 

@@ -24,7 +24,9 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/config/version"
 	"belfry/internal/netguard"
+	"belfry/internal/schedule/variable"
 	"belfry/internal/secret"
+	"belfry/internal/target"
 )
 
 const (
@@ -39,6 +41,8 @@ type session struct {
 	*mcp.ClientSession
 	tools []*mcp.Tool
 	token string
+	// secrets are those of a command.
+	secrets variable.Secrets
 	// again connects anew, for when the server has forgotten the session.
 	again func(context.Context) (*session, error)
 }
@@ -49,6 +53,8 @@ type dialer struct {
 	header, token string
 	// refused is set once the server has answered 401 or 403.
 	refused atomic.Bool
+	// signedIn says that the token comes from OAuth.
+	signedIn bool
 }
 
 func (d *dialer) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -72,7 +78,13 @@ func (d *dialer) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func (s *Service) dialerOf(ctx context.Context, row *ent.MCPServer) (*dialer, error) {
 	sealed := row.TokenSealed
-	if row.Personal {
+	granted, err := s.Variables.SignIns.Token(ctx, holderOf(ctx, row), true)
+	if failure, ok := errors.AsType[*target.Failure](err); ok && !failure.Transient {
+		return nil, apperr.Conflict("%s", failure.Message)
+	} else if err != nil {
+		return nil, err
+	}
+	if row.Personal && granted == "" {
 		own, err := s.OwnTokens(ctx, []string{row.ID})
 		if sealed = own[row.ID]; err != nil {
 			return nil, err
@@ -86,6 +98,9 @@ func (s *Service) dialerOf(ctx context.Context, row *ent.MCPServer) (*dialer, er
 		return nil, apperr.Conflict("the address or token of %s cannot be decrypted; enter it again", row.Name)
 	}
 	d := &dialer{header: row.TokenHeader, token: string(token)}
+	if d.signedIn = granted != ""; d.signedIn {
+		d.header, d.token = "Authorization", granted
+	}
 	if d.token != "" && strings.EqualFold(d.header, "Authorization") && !strings.Contains(d.token, " ") {
 		d.token = "Bearer " + d.token
 	}
@@ -95,6 +110,9 @@ func (s *Service) dialerOf(ctx context.Context, row *ent.MCPServer) (*dialer, er
 
 // connect acts as the viewer. An apperr.Error says what is wrong with the set-up; any other may pass.
 func (s *Service) connect(ctx context.Context, row *ent.MCPServer) (*session, error) {
+	if row.Command != "" {
+		return s.startCommand(ctx, row)
+	}
 	d, err := s.dialerOf(ctx, row)
 	if err != nil {
 		return nil, err
@@ -103,6 +121,8 @@ func (s *Service) connect(ctx context.Context, row *ent.MCPServer) (*session, er
 	switch {
 	case err == nil || apperr.As(err) != nil:
 		return opened, err
+	case d.refused.Load() && d.signedIn:
+		return nil, apperr.Conflict("%v", s.Variables.SignIns.Lapse(ctx, holderOf(ctx, row), "401"))
 	case d.refused.Load():
 		return nil, apperr.Conflict("%s refused the token", row.Name)
 	}
@@ -112,24 +132,26 @@ func (s *Service) connect(ctx context.Context, row *ent.MCPServer) (*session, er
 func (d *dialer) open(ctx context.Context, row *ent.MCPServer) (*session, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectLimit)
 	defer cancel()
-	client := mcp.NewClient(&mcp.Implementation{Name: "Belfry", Version: version.String()}, nil)
-	connected, err := client.Connect(ctx, &mcp.StreamableClientTransport{
-		Endpoint: row.Address, HTTPClient: &http.Client{Transport: d}, DisableStandaloneSSE: true,
-	}, nil)
-	if err != nil {
+	opened := &session{token: d.token, again: func(ctx context.Context) (*session, error) { return d.open(ctx, row) }}
+	return opened.begin(ctx, row, &mcp.StreamableClientTransport{Endpoint: row.Address, HTTPClient: &http.Client{Transport: d}, DisableStandaloneSSE: true})
+}
+
+// begin connects and lists the tools.
+func (s *session) begin(ctx context.Context, row *ent.MCPServer, transport mcp.Transport) (*session, error) {
+	connected, err := mcp.NewClient(&mcp.Implementation{Name: "Belfry", Version: version.String()}, nil).Connect(ctx, transport, nil)
+	if s.ClientSession = connected; err != nil {
 		return nil, err
 	}
-	opened := &session{ClientSession: connected, token: d.token, again: func(ctx context.Context) (*session, error) { return d.open(ctx, row) }}
 	for listed, err := range connected.Tools(ctx, nil) {
-		if err == nil && len(opened.tools) == maxTools {
+		if err == nil && len(s.tools) == maxTools {
 			err = apperr.Limit("", "%s has over %d tools", row.Name, maxTools)
 		}
 		if err != nil {
 			return nil, errors.Join(err, connected.Close())
 		}
-		opened.tools = append(opened.tools, listed)
+		s.tools = append(s.tools, listed)
 	}
-	return opened, nil
+	return s, nil
 }
 
 func acts(t *mcp.Tool) bool { return t.Annotations == nil || !t.Annotations.ReadOnlyHint }
@@ -168,9 +190,9 @@ func (s *session) call(ctx context.Context, name, idempotencyKey string, argumen
 		}
 	}
 	if err != nil {
-		return "", cmp.Or(ctx.Err(), errors.New(secret.Hide(err.Error(), s.token)))
+		return "", cmp.Or(ctx.Err(), errors.New(s.secrets.Hide(secret.Hide(err.Error(), s.token))))
 	}
-	text := secret.Hide(resultText(result), s.token)
+	text := s.secrets.Hide(secret.Hide(resultText(result), s.token))
 	if result.IsError {
 		return "", errors.New(text)
 	}

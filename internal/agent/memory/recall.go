@@ -40,6 +40,10 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (offer tool.Offer, e
 	if err != nil {
 		return offer, err
 	}
+	if a.Run.Origin == entrun.OriginPART {
+		// What earlier runs took down or answered may be another row's.
+		job.Memory, notes = false, slices.DeleteFunc(notes, func(n *ent.Memory) bool { return n.RunID != "" })
+	}
 	if err := private.ReadIf(ctx, a, slices.ContainsFunc(notes, func(n *ent.Memory) bool { return n.Private }), "A note"); err != nil {
 		return offer, err
 	}
@@ -73,7 +77,7 @@ func list(notes []*ent.Memory) string {
 
 func (s *Service) lastResult(ctx context.Context, a *target.Attempt) (string, error) {
 	last, err := s.DB.Read.Run.Query().Where(entrun.ScheduleID(a.Schedule.ID), entrun.StatusEQ(entrun.StatusCOMPLETED),
-		entrun.OriginNotIn(entrun.OriginTEST, entrun.OriginFOLLOW_UP), entrun.ReasonCodeNEQ(target.NothingToReport), entrun.ResultNotNil(), entrun.PrivateTo("")).
+		entrun.OriginNotIn(run.Irregular...), entrun.ReasonCodeNEQ(target.NothingToReport), entrun.ResultNotNil(), entrun.PrivateTo("")).
 		Order(ent.Desc(entrun.FieldScheduledAt)).First(ctx)
 	if err != nil {
 		return "", ent.MaskNotFound(err)

@@ -1,6 +1,7 @@
 package channeltest
 
 import (
+	"cmp"
 	"encoding/json"
 	"encoding/xml"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"html"
 	"io"
 	"net/http"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -135,6 +137,10 @@ var backslashed = regexp.MustCompile(`\\([[:punct:]])`)
 
 func readDiscord(c *check) {
 	c.require(c.URL.Query().Get("wait") == "true" && strings.HasPrefix(c.UserAgent(), "DiscordBot ("), "no wait, or a foreign agent")
+	if !c.body.Get("embeds").Exists() {
+		c.require(c.Files["files[0]"] != nil, "50006: an empty message")
+		return
+	}
 	c.require(c.body.Get("allowed_mentions.parse").Raw == "[]" && !strings.Contains(string(c.JSON), "@everyone"), "mentions")
 	var all string
 	for _, embed := range c.body.Get("embeds").Array() {
@@ -152,9 +158,9 @@ func readDiscord(c *check) {
 }
 
 func readTelegram(c *check) {
-	if strings.HasSuffix(c.URL.Path, "/sendPhoto") {
-		c.require(len(c.Files["photo"]) > 0 && c.FormValue("chat_id") != "", "there is no photo in the request")
-		c.length("caption", c.FormValue("caption"), 1024)
+	if field := map[string]string{"sendPhoto": "photo", "sendDocument": "document"}[path.Base(c.URL.Path)]; field != "" {
+		c.require(len(c.Files[field]) > 0 && c.FormValue("chat_id") != "", "there is no %s in the request", field)
+		c.length("caption", cmp.Or(c.FormValue("caption"), "none"), 1024)
 		c.see(c.FormValue("caption"))
 		return
 	}

@@ -164,7 +164,7 @@ func (m *Mail) read(header textproto.MIMEHeader, body io.Reader) error {
 	}
 	content, err := io.ReadAll(body)
 	if params["name"] != "" {
-		name = params["name"]
+		name, _ = new(mime.WordDecoder).DecodeHeader(params["name"])
 	} else {
 		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
 	}

@@ -70,6 +70,13 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 		}
 		parts[i] = channel.Part{Key: channel.PageKey(i), Page: page, Payload: payload, Send: send}
 	}
+	for _, file := range m.UploadedFiles() {
+		parts = append(parts, channel.FilePart(file, []byte("{}"), func(ctx context.Context, client *http.Client) error {
+			request := channel.Upload(address, nil, "files[0]", file.Name, file)
+			request.Header.Set("User-Agent", userAgent)
+			return request.Post(ctx, client)
+		}))
+	}
 	return parts
 }
 

@@ -145,12 +145,16 @@ func Recipients(field string, entries []string) ([]string, error) {
 // Parts implements channel.Channel. Each recipient gets a mail of their own,
 // since one refused address would stop a shared mail for all.
 func (c *Config) Parts(m *channel.Message) []channel.Part {
-	l := newLetter(m)
+	l := newLetter(m, "")
 	page := channel.Page{Title: cmp.Or(m.Subject, m.Title), Blocks: slices.Concat(l.body, l.footer)}
 	parts := make([]channel.Part, len(m.Recipients))
 	for i, recipient := range m.Recipients {
 		send := func(ctx context.Context, web *http.Client) error {
-			msg, err := l.compose(c.From, recipient)
+			own := l
+			if address := m.Unsubscribe[recipient]; address != "" {
+				own = newLetter(m, address)
+			}
+			msg, err := own.compose(c.From, recipient)
 			if err != nil {
 				return &channel.Error{Message: err.Error(), Permanent: true, PartOnly: true}
 			}

@@ -9,11 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"belfry/internal/api"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
 	"belfry/internal/channel/channeltest"
@@ -37,7 +36,7 @@ func TestReportWithChartAndExport(t *testing.T) {
 		Title: "Umsätze <b>", Subject: "매출\r\nBcc: eve@example.com",
 		Body:   "**Up** <script>x</script>\n\n|a|b|\n|-|-|\n|1|2|\n\n.\n![p](https://tracker.example/p.png)",
 		Images: []channel.File{{Name: "c.png", Title: `"Sales"`, MediaType: "image/png", Content: []byte("PNG")}},
-		Files:  []channel.File{{Name: "sales.html", MediaType: "text/html", Content: []byte("<p>")}, {Name: "huge.html"}},
+		Files:  []channel.File{{Name: "sales.html", MediaType: "text/html", Content: []byte("<p>")}, {Name: "huge.html", TooLarge: true}},
 	}
 	require.Nil(t, send(t, at(box, None), m))
 	require.Nil(t, send(t, at(box, None), m))

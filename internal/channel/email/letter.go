@@ -14,6 +14,7 @@ import (
 
 	"belfry/internal/channel"
 	"belfry/internal/tmpl/markup"
+	"belfry/internal/tmpl/words"
 )
 
 // Mail programs drop style sheets, so every tag carries its own style.
@@ -42,26 +43,23 @@ const frame = `<!doctype html>
 </div></body></html>
 `
 
-// letter is a message as mail, the same for each recipient.
+// letter is a message as mail. It is the same for all who have an account.
 type letter struct {
 	*channel.Message
-	body, footer  []markup.Block
-	plain, html   string
-	images, files []channel.File
+	body, footer             []markup.Block
+	plain, html, unsubscribe string
+	images, files            []channel.File
 }
 
-func newLetter(m *channel.Message) *letter {
+func newLetter(m *channel.Message, unsubscribe string) *letter {
 	body, cut := markup.Parse(m.Body)
 	l := &letter{Message: m, body: body, images: m.UploadedImages()}
-	for _, file := range m.Files {
-		if file.Content == nil {
-			l.footer = append(l.footer, markup.Text(file.Name+" is too large to attach."))
-		} else {
-			l.files = append(l.files, file)
-		}
+	l.files, l.footer = m.UploadedFiles(), m.Footer(cut, len(l.images))
+	if l.unsubscribe = unsubscribe; unsubscribe != "" {
+		l.footer = append(l.footer, markup.Block{Spans: []markup.Span{
+			{Text: m.Say(words.Say("%s set up this mail.", m.SetUpBy)) + " "}, markup.Link(m.Say(words.Say("Unsubscribe")), unsubscribe),
+		}})
 	}
-	l.footer = append(l.footer, m.Footer(cut, len(l.images))...)
-
 	content := markup.HTML(body, styles)
 	for i, image := range l.images {
 		content += fmt.Sprintf(`<p style="margin:16px 0"><img src="cid:%s" alt="%s" style="max-width:100%%;height:auto"></p>`+"\n",
@@ -86,6 +84,11 @@ func (l *letter) compose(from, recipient string) (*mail.Msg, error) {
 	msg.SetUserAgent("Belfry")
 	// It keeps out-of-office replies away.
 	msg.SetGenHeader("Auto-Submitted", "auto-generated")
+	if l.unsubscribe != "" {
+		// RFC 8058. The address must not be folded or encoded.
+		msg.SetGenHeaderPreformatted(mail.HeaderListUnsubscribe, "<"+l.unsubscribe+">")
+		msg.SetGenHeader(mail.HeaderListUnsubscribePost, "List-Unsubscribe=One-Click")
+	}
 	// A retry has the same id, by which a mailbox can drop a repeat.
 	digest := sha256.Sum256([]byte(recipient))
 	msg.SetMessageIDWithValue(fmt.Sprintf("%s.%x%s", l.ID, digest[:4], sender.Address[strings.LastIndexByte(sender.Address, '@'):]))

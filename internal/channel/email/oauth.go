@@ -12,7 +12,6 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"belfry/internal/api"
-
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
 	"belfry/internal/netguard"

@@ -5,7 +5,6 @@ package telegram
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"regexp"
 	"slices"
@@ -58,7 +57,7 @@ func (c *Config) Apply(input any) error {
 
 // Describe implements channel.Channel.
 func (c *Config) Describe() *api.ChannelSettings {
-	return &api.ChannelSettings{Host: channel.HostOf(cmp.Or(c.APIURL, DefaultAPI)), ChatID: &c.ChatID}
+	return &api.ChannelSettings{Host: channel.HostOf(cmp.Or(c.APIURL, DefaultAPI)), ChatID: &c.ChatID, APIURL: api.NilIfZero(c.APIURL)}
 }
 
 var tokenForm = regexp.MustCompile(`^[\w:.-]{1,200}$`)
@@ -100,20 +99,23 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 	for _, image := range images {
 		parts = append(parts, c.photo(image))
 	}
+	for _, file := range m.UploadedFiles() {
+		fields := map[string]string{"chat_id": c.ChatID}
+		parts = append(parts, channel.FilePart(file, channel.JSON(fields), func(ctx context.Context, client *http.Client) error {
+			return channel.Upload(c.method("sendDocument"), fields, "document", file.Name, file).Post(ctx, client)
+		}))
+	}
 	return parts
 }
 
 func (c *Config) photo(image channel.File) channel.Part {
 	caption := tmpl.OneLine(image.Label(), maxCaption)
 	fields := map[string]string{"chat_id": c.ChatID, "caption": noMention(caption)}
-	send := func(ctx context.Context, client *http.Client) error {
-		err := channel.Upload(c.method("sendPhoto"), fields, "photo", "chart.png", image).Post(ctx, client)
-		if refused, ok := errors.AsType[*channel.Error](err); ok {
-			refused.PartOnly = refused.Permanent
-		}
-		return err
-	}
-	return channel.Part{Key: "photo-" + image.ID, Page: channel.Page{Title: caption}, Payload: channel.JSON(fields), Send: send}
+	part := channel.FilePart(image, channel.JSON(fields), func(ctx context.Context, client *http.Client) error {
+		return channel.Upload(c.method("sendPhoto"), fields, "photo", "chart.png", image).Post(ctx, client)
+	})
+	part.Key, part.Title = "photo-"+image.ID, caption
+	return part
 }
 
 func heading(title string) markup.Block {

@@ -53,13 +53,21 @@ func (c *Config) Describe() *api.ChannelSettings {
 // Check implements channel.Channel.
 func (c *Config) Check() error {
 	if c.Secret = strings.TrimSpace(c.Secret); c.Secret != "" {
-		key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(c.Secret, secretPrefix))
-		if err != nil || len(key) < minKey || len(key) > maxKey {
-			return apperr.Invalid("secret", "must be %s and the base64 of %d to %d bytes; generate one in the app, or with `openssl rand -base64 32`",
-				secretPrefix, minKey, maxKey)
+		if err := CheckSecret("secret", c.Secret); err != nil {
+			return err
 		}
 	}
 	return c.Hook.Check()
+}
+
+// CheckSecret refuses a signing secret that Standard Webhooks does not take.
+func CheckSecret(field, secret string) error {
+	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, secretPrefix))
+	if err != nil || len(key) < minKey || len(key) > maxKey {
+		return apperr.Invalid(field, "must be %s and the base64 of %d to %d bytes; generate one in the app, or with `openssl rand -base64 32`",
+			secretPrefix, minKey, maxKey)
+	}
+	return nil
 }
 
 // Parts implements channel.Channel.
@@ -78,7 +86,7 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 	payload := channel.JSON(event)
 
 	send := func(ctx context.Context, client *http.Client) error {
-		header, err := c.header(m.ID, payload)
+		header, err := Sign(c.Secret, m.ID, payload)
 		if err != nil {
 			return &channel.Error{Message: "the signing secret is not valid", Permanent: true}
 		}
@@ -88,15 +96,16 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 	return []channel.Part{{Key: "event", Page: channel.Page{Title: m.Title, Blocks: blocks}, Payload: payload, Send: send}}
 }
 
-func (c *Config) header(id string, payload []byte) (http.Header, error) {
+// Sign returns the headers of Standard Webhooks. With no secret they have no signature.
+func Sign(secret, id string, payload []byte) (http.Header, error) {
 	now := time.Now()
 	header := http.Header{}
 	header.Set(standard.HeaderWebhookID, id)
 	header.Set(standard.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
-	if c.Secret == "" {
+	if secret == "" {
 		return header, nil
 	}
-	signer, err := standard.NewWebhook(c.Secret)
+	signer, err := standard.NewWebhook(secret)
 	if err != nil {
 		return nil, err
 	}

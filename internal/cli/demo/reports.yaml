@@ -29,6 +29,23 @@ dashboards:
         kind: table
         database: Demo sales
         query: SELECT product, sum(units) AS units, sum(amount) AS revenue FROM sales WHERE day >= {{from}} AND day < {{to}} GROUP BY product ORDER BY 3 DESC
+  - name: Demo sales by region
+    description: One region's orders.
+    timeRange: last_7_days
+    panels:
+      - title: Revenue in the {{params.region}}
+        kind: number
+        unit: €
+        database: Demo sales
+        query: SELECT round(sum(amount)) FROM sales WHERE region = {{params.region}} AND day >= {{from}} AND day < {{to}}
+      - title: Revenue by product
+        kind: bar
+        database: Demo sales
+        query: SELECT product, sum(amount) AS revenue FROM sales WHERE region = {{params.region}} AND day >= {{from}} AND day < {{to}} GROUP BY product
+      - title: Orders
+        kind: table
+        database: Demo sales
+        query: SELECT day, channel, product, units, amount FROM sales WHERE region = {{params.region}} AND day >= {{from}} AND day < {{to}} ORDER BY day
 flows:
   - name: Demo sales check
     description: Lists yesterday's revenue by region, on days with sales.
@@ -57,6 +74,18 @@ flows:
 
       {{steps.best_sellers.rows}}
 schedules:
+  - name: "Demo: a report for each region"
+    description: Each report's page has its workbook and its PDF. Add a notification to mail them.
+    tags: [demo]
+    titleTemplate: Sales in the {{params.region}}
+    trigger:
+      cron:
+        expression: 0 8 * * 1
+    target:
+      dashboard: Demo sales by region
+    audience:
+      database: Demo sales
+      query: SELECT DISTINCT region FROM sales ORDER BY region
   - name: "Demo: weekly dashboard"
     tags: [demo]
     trigger:

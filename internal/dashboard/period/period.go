@@ -68,12 +68,15 @@ func (p Period) soFar(start, today time.Time, months int) Period {
 }
 
 // String is the value of {{time_range}}: one day, or the first and the last.
-func (p Period) String() string {
+func (p Period) String() string { return p.In("") }
+
+// In is String as a language writes it.
+func (p Period) In(language string) string {
 	last := p.To.AddDate(0, 0, -1)
 	if last.Equal(p.From) {
-		return last.Format(time.DateOnly)
+		return tmpl.Date(last, language)
 	}
-	return p.From.Format(time.DateOnly) + " – " + last.Format(time.DateOnly)
+	return tmpl.Date(p.From, language) + " – " + tmpl.Date(last, language)
 }
 
 // Vars are what a panel's query or text can name.
@@ -97,7 +100,7 @@ var variables = []string{"from", "to", "previous_from", "previous_to", "from_utc
 // Check refuses a template that names anything but the variables of Vars.
 func Check(field, template string) error {
 	for _, name := range tmpl.Names(template) {
-		if !slices.Contains(variables, name) {
+		if !slices.Contains(variables, name) && !tmpl.Everywhere(name) {
 			return apperr.Invalid(field, "unknown variable {{%s}}; use one of %s", name, strings.Join(variables, ", "))
 		}
 	}

@@ -8,8 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"belfry/internal/api"
 	"belfry/internal/chart"
+	"belfry/internal/figure"
 	"belfry/internal/tmpl"
 )
 
@@ -50,6 +53,8 @@ type Panel struct {
 	Rows      [][]string `json:"rows,omitempty"`
 	Truncated bool       `json:"truncated,omitempty"`
 
+	// Language is that of its numbers.
+	Language string `json:"-"`
 	// Formats say how Fill writes some of the columns.
 	Formats []*api.ColumnFormat `json:"-"`
 }
@@ -70,6 +75,15 @@ func (p *Panel) MaxRows() int {
 	default:
 		return MaxChartRows
 	}
+}
+
+// Evidence is what a summary of the panel was given.
+func (p *Panel) Evidence(key, query string) figure.Source {
+	s := figure.Source{Key: key, Name: p.Title, Query: query, Text: p.Text, Rows: p.Rows, Tabular: p.Kind != Text, Empty: p.Number == "" && len(p.Rows) == 0}
+	if s.Columns = lo.Map(p.Columns, func(c Column, _ int) string { return c.Name }); p.Number != "" {
+		s.Columns, s.Rows = []string{"", p.Unit, "%"}, [][]string{{p.Title, p.Number, p.Change}}
+	}
+	return s
 }
 
 // Fill gives the panel the rows of its query; more says that there were over MaxRows.
@@ -114,7 +128,7 @@ func (p *Panel) fillNumber(column string, row []any, more bool) error {
 	p.Number = p.format(column, [][]any{row}, 0)(row[0])
 	if len(row) > 1 {
 		if earlier, ok := chart.Number(row[1]); ok && chart.Settled(earlier) != 0 {
-			p.Change = fmt.Sprintf("%+.1f%%", (value-earlier)/math.Abs(earlier)*100)
+			p.Change = p.localised(fmt.Sprintf("%+.1f%%", (value-earlier)/math.Abs(earlier)*100))
 		}
 	}
 	return nil

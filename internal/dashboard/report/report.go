@@ -6,10 +6,13 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html/template"
+	"math"
 	"strings"
 	"time"
 
+	"belfry/internal/tmpl"
 	"belfry/internal/tmpl/markup"
+	"belfry/internal/tmpl/words"
 )
 
 // ContentSecurityPolicy is all that an export needs: no script, and no request to anywhere.
@@ -18,11 +21,21 @@ const ContentSecurityPolicy = "default-src 'none'; style-src 'unsafe-inline'; im
 // Report is one export of a dashboard.
 type Report struct {
 	Title, Description, TimeRange string
+	// Language is that of its own words.
+	Language string
 	// MadeAt is in the schedule's zone.
 	MadeAt time.Time
 	// Summary is the model's, as a text panel; nil when there is none.
 	Summary *Panel
 	Panels  []Panel
+}
+
+// Say puts one of the report's own sentences into its language.
+func (r *Report) Say(sentence string) string { return words.In(r.Language, sentence) }
+
+// Footer says when the report was made.
+func (r *Report) Footer() string {
+	return r.Say(words.Say("Data as of %s (%s). Made by Belfry.", tmpl.Date(r.MadeAt, r.Language)+r.MadeAt.Format(" 15:04"), r.MadeAt.Location()))
 }
 
 // Failed returns the titles of the panels that have an error, the summary included.
@@ -39,10 +52,14 @@ func (r *Report) Failed() []string {
 	return titles
 }
 
+// The sentences that report.html says, for the catalog.
+var _ = []string{words.Mark("Incomplete. Could not be filled: %s."), words.Mark("Failed: %s"), words.Mark("%s on the period before"), words.Mark("Figures"), words.Mark("No data in this time range."), words.Mark("The first %d rows; there are more.")}
+
 //go:embed report.html
 var page string
 
 var layout = template.Must(template.New("report").Funcs(template.FuncMap{
+	"say":    fmt.Sprintf,
 	"join":   strings.Join,
 	"policy": func() string { return ContentSecurityPolicy },
 	"image":  func(png []byte) template.URL { return template.URL(DataURL(png)) },
@@ -60,7 +77,8 @@ func DataURL(png []byte) string {
 // HTML returns the export: one file that needs nothing else.
 func (r *Report) HTML() ([]byte, error) {
 	var out bytes.Buffer
-	if err := layout.Execute(&out, r); err != nil {
+	own := template.Must(layout.Clone()).Funcs(template.FuncMap{"say": func(format string, values ...any) string { return r.Say(fmt.Sprintf(format, values...)) }})
+	if err := own.Execute(&out, r); err != nil {
 		return nil, fmt.Errorf("writing the export: %w", err)
 	}
 	return out.Bytes(), nil
@@ -68,7 +86,12 @@ func (r *Report) HTML() ([]byte, error) {
 
 // Digest is the run's result, in Markdown: the summary, the numbers, and what failed.
 // It holds neither the link nor the time of day, so that it changes only when the data does.
-func (r *Report) Digest() string {
+func (r *Report) Digest() string { return r.markdown(10) }
+
+// Whole is Digest with all the rows that its tables show.
+func (r *Report) Whole() string { return r.markdown(math.MaxInt) }
+
+func (r *Report) markdown(rows int) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "# %s, %s\n\n", markup.Inline(r.Title), r.TimeRange)
 	if r.Summary != nil && r.Summary.Text != "" {
@@ -76,12 +99,12 @@ func (r *Report) Digest() string {
 	}
 	for _, p := range r.Panels {
 		if p.Kind == Number || p.Error != "" {
-			fmt.Fprintf(&out, "- **%s:** %s\n", markup.Inline(p.Title), p.headline())
+			fmt.Fprintf(&out, "- **%s:** %s\n", markup.Inline(p.Title), r.Say(p.headline()))
 		}
 	}
 	for _, p := range r.Panels {
 		if p.Kind == Table && p.Error == "" {
-			fmt.Fprintf(&out, "\n## %s\n\n%s", markup.Inline(p.Title), p.table(10))
+			fmt.Fprintf(&out, "\n## %s\n\n%s", markup.Inline(p.Title), p.table(rows, r.Language))
 		}
 	}
 	return strings.TrimSpace(out.String())
@@ -97,7 +120,7 @@ func (r *Report) Figures() string {
 		case p.Kind == Text:
 			out.WriteString(p.Text + "\n")
 		case len(p.Rows) > 0:
-			out.WriteString(p.table(chartRows))
+			out.WriteString(p.table(chartRows, ""))
 		default:
 			out.WriteString(p.headline() + "\n")
 		}
@@ -108,9 +131,9 @@ func (r *Report) Figures() string {
 func (p *Panel) headline() string {
 	switch {
 	case p.Error != "":
-		return "failed (" + markup.Inline(p.Error) + ")"
+		return words.Say("failed (%s)", markup.Inline(p.Error))
 	case p.Number == "":
-		return "no data"
+		return words.Say("no data")
 	}
 	text := strings.TrimSpace(p.Number + " " + markup.Inline(p.Unit))
 	if p.Change != "" {
@@ -119,9 +142,9 @@ func (p *Panel) headline() string {
 	return text
 }
 
-func (p *Panel) table(limit int) string {
+func (p *Panel) table(limit int, language string) string {
 	if len(p.Rows) == 0 {
-		return "No data.\n"
+		return words.In(language, words.Say("No data.")) + "\n"
 	}
 	var out, rule strings.Builder
 	for _, column := range p.Columns {
@@ -136,7 +159,7 @@ func (p *Panel) table(limit int) string {
 		out.WriteString("|\n")
 	}
 	if p.Truncated || len(p.Rows) > limit {
-		fmt.Fprintf(&out, "\nThe first %d rows.\n", min(len(p.Rows), limit))
+		fmt.Fprintf(&out, "\n%s\n", words.In(language, words.Say("The first %d rows.", min(len(p.Rows), limit))))
 	}
 	return out.String()
 }

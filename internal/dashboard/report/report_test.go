@@ -5,12 +5,10 @@ import (
 	"testing"
 
 	"github.com/samber/lo"
-
-	"belfry/internal/api"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"belfry/internal/api"
 	"belfry/internal/dashboard/report"
 )
 

@@ -2,7 +2,6 @@ package live
 
 import (
 	"testing"
-
 	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"

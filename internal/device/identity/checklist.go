@@ -5,13 +5,12 @@ import (
 	"context"
 	"slices"
 
-	entscript "belfry/ent/script"
-
 	"github.com/samber/lo"
 
 	"belfry/ent"
 	"belfry/ent/grant"
 	"belfry/ent/rule"
+	entscript "belfry/ent/script"
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/api/loader"

@@ -33,6 +33,8 @@ type Request struct {
 	SchedulerUserID string   `json:"schedulerUserId,omitempty"`
 	// Env holds the inputs as given, and in a stored request the whole environment but for secrets.
 	Env map[string]string `json:"env,omitempty"`
+	// Secrets names, by input, the secret that is its value.
+	Secrets map[string]string `json:"secrets,omitempty"`
 
 	// These have columns of their own. A QueueTimeout of zero means the installation's.
 	Priority     int           `json:"-"`

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
 	"belfry/ent/execution"
 	"belfry/ent/executionlog"
@@ -92,8 +94,11 @@ func (s *Service) enqueue(ctx context.Context, a *target.Attempt, step string, r
 		return nil, err
 	}
 	r.Version = p.Version.Number
-	if err = private.Recheck(ctx, a); err == nil && len(p.Script.SecretNames) > 0 {
+	if err = private.Recheck(ctx, a); err == nil && len(p.Script.SecretNames)+len(r.Secrets) > 0 {
 		err = private.UseSecrets(ctx, a, p.Script.ID, "The secrets of “"+p.Script.Name+"”")
+	}
+	if err == nil {
+		_, err = s.Variables.ForScript(ctx, p.Script, lo.Values(r.Secrets), true)
 	}
 	if err != nil {
 		return nil, err

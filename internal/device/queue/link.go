@@ -185,6 +185,8 @@ func (l *link) handle(ctx context.Context, m wire.Message) error {
 		return l.print(ctx, m.Output)
 	case m.File != nil:
 		return l.held[m.File.ID].add(m.File)
+	case m.Reply != nil:
+		return l.reply(ctx, m.Reply)
 	case m.Done != nil:
 		return l.done(ctx, m.Done)
 	}
@@ -221,7 +223,11 @@ func (l *link) direct(ctx context.Context) error {
 			orders = append(orders, wire.Message{Stop: id})
 		}
 	}
-	for _, m := range orders {
+	commands, err := l.commands(ctx)
+	if err != nil {
+		return err
+	}
+	for _, m := range append(orders, commands...) {
 		if err := l.conn.Send(m); err != nil {
 			return err
 		}

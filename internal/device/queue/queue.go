@@ -16,6 +16,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/device/fleet"
 	"belfry/internal/device/script"
+	"belfry/internal/schedule/variable"
 	"belfry/internal/tmpl"
 )
 
@@ -36,6 +37,9 @@ type Runs interface {
 
 // Service is one server's side of the queue.
 type Service struct {
+	// Variables is set before the server starts.
+	Variables *variable.Service
+
 	db      *db.DB
 	scripts *script.Service
 	runs    Runs

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
 	entdevice "belfry/ent/device"
 	"belfry/ent/execution"
@@ -72,7 +74,7 @@ func (l *link) commitStart(ctx context.Context, tx *db.Tx, e *ent.Execution) (*w
 	if err := cmp.Or(refusal(err), hopeless(p)); err != nil {
 		return nil, err
 	}
-	if len(p.Script.SecretNames) > 0 {
+	if len(p.Script.SecretNames)+len(r.Secrets) > 0 {
 		// Secrets may have been added since the script was queued.
 		if err := private.Vouched(tx.Context(ctx), l.db, p.Script.ID, r.Version, "The secrets of “"+p.Script.Name+"”"); err != nil {
 			return nil, err
@@ -81,6 +83,13 @@ func (l *link) commitStart(ctx context.Context, tx *db.Tx, e *ent.Execution) (*w
 	secrets, err := l.scripts.Secrets(p.Script)
 	if err != nil {
 		return nil, target.Fail(target.InvalidConfig, "The script's secrets cannot be read with this server's key. Enter them again.")
+	}
+	named, err := l.Variables.ForScript(access.As(tx.Context(ctx), owner), p.Script, lo.Values(r.Secrets), false)
+	if err != nil {
+		return nil, err
+	}
+	for input, name := range r.Secrets {
+		secrets[input] = named[name]
 	}
 	update := tx.Execution.Update().Where(execution.ID(e.ID)).SetRoutedBy(p.RoutedBy).SetSchedulerUserName(p.SchedulerUser)
 	if e.Status == execution.StatusASSIGNED && p.Route.String() != e.Route {

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -21,6 +22,7 @@ import (
 	"belfry/internal/device/placement"
 	"belfry/internal/device/script"
 	"belfry/internal/runner/wire"
+	"belfry/internal/schedule/variable"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 	"belfry/internal/tmpl/markup"
@@ -93,7 +95,7 @@ func checkOptions(in api.ScriptTargetInput) error {
 			return apperr.Invalid(fmt.Sprintf("inputs.%d.name", i), "%s is given twice", input.Name)
 		}
 		named[input.Name] = true
-		if err := tmpl.Check(fmt.Sprintf("inputs.%d.value", i), input.Value); err != nil {
+		if err := cmp.Or(tmpl.Check(fmt.Sprintf("inputs.%d.value", i), input.Value, "secrets"), variable.CheckInput(fmt.Sprintf("inputs.%d.value", i), input.Value)); err != nil {
 			return err
 		}
 	}
@@ -103,13 +105,24 @@ func checkOptions(in api.ScriptTargetInput) error {
 func requestOf(in api.ScriptTargetInput, render func(template string) string) identity.Request {
 	r := identity.Request{
 		ScriptID: in.ScriptID, Version: api.Or(in.Version, 0), PoolID: api.Or(in.PoolID, ""), RunAsUserIDs: in.RunAsUserIds,
-		SchedulerUserID: api.Or(in.SchedulerUserID, ""), Env: map[string]string{},
-		Priority: api.Or(in.Priority, 0), QueueTimeout: api.Or(in.QueueTimeout, 0),
+		SchedulerUserID: api.Or(in.SchedulerUserID, ""),
+		Priority:        api.Or(in.Priority, 0), QueueTimeout: api.Or(in.QueueTimeout, 0),
 	}
-	for _, input := range in.Inputs {
-		r.Env[input.Name] = render(input.Value)
-	}
+	r.Env, r.Secrets = fill(lo.Associate(in.Inputs, func(input *api.ScriptValueInput) (string, string) { return input.Name, input.Value }), render)
 	return r
+}
+
+// fill renders the inputs, but for those that are a secret: their values are never stored, and are added at the start.
+func fill(templates map[string]string, render func(template string) string) (env, secrets map[string]string) {
+	env, secrets = map[string]string{}, map[string]string{}
+	for input, template := range templates {
+		if name := variable.Whole(template); name != "" {
+			env[input], secrets[input] = "", name
+		} else {
+			env[input] = render(template)
+		}
+	}
+	return env, secrets
 }
 
 // Check implements target.Kind.
@@ -165,11 +178,14 @@ func (k Kind) Run(ctx context.Context, a *target.Attempt) (*target.Result, error
 // Call is a script as a flow's step.
 type Call struct {
 	ScriptID, PoolID, SchedulerUserID, FlowID string
-	Inputs                                    map[string]string
+	// Inputs are templates, which Render fills.
+	Inputs map[string]string
+	Render func(template string) string
 }
 
 func (c Call) request() identity.Request {
-	return identity.Request{ScriptID: c.ScriptID, PoolID: c.PoolID, SchedulerUserID: c.SchedulerUserID, FlowID: c.FlowID, Env: c.Inputs}
+	env, secrets := fill(c.Inputs, c.Render)
+	return identity.Request{ScriptID: c.ScriptID, PoolID: c.PoolID, SchedulerUserID: c.SchedulerUserID, FlowID: c.FlowID, Env: env, Secrets: secrets}
 }
 
 // CheckStep refuses a step whose script the viewer may not run, or whose inputs do not fit it. Where it runs

@@ -7,10 +7,9 @@ import (
 	"strings"
 	"time"
 
-	entschedule "belfry/ent/schedule"
-
 	"github.com/prometheus/procfs"
 
+	entschedule "belfry/ent/schedule"
 	"belfry/internal/client"
 	"belfry/internal/db"
 	"belfry/internal/e2e/cluster"

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"belfry/internal/apperr"
+	"belfry/internal/chart"
+	"belfry/internal/schedule/variable"
 	"belfry/internal/source/sqltmpl"
 	"belfry/internal/tmpl"
 )
@@ -79,6 +81,13 @@ func (r *reader) read(a Action) *expression {
 		r.text("message", a.Approval.Message)
 	case "script":
 		r.script(a.Script)
+	case "chart":
+		r.required("step", a.Chart.Step)
+		r.template("title", a.Chart.Title)
+		r.references = append(r.references, reference{"step", "steps." + a.Chart.Step + ".rows"})
+		if !slices.Contains(chart.Kinds, a.Chart.Kind) {
+			r.check(apperr.Invalid("kind", "must be a kind of chart"))
+		}
 	case "condition":
 		return r.expression("expression", a.Condition.Expression)
 	case "forEach":
@@ -106,6 +115,7 @@ func (r *reader) script(s *Script) {
 			r.check(apperr.Invalid(field+"name", "%s is given twice", input.Name))
 		}
 		r.template(field+"value", input.Value)
+		r.check(variable.CheckInput(field+"value", input.Value))
 	}
 }
 

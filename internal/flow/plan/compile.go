@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"belfry/internal/apperr"
+	"belfry/internal/tmpl"
 )
 
 // Plan is a Definition that has been checked, and can be run.
@@ -27,6 +28,8 @@ type Node struct {
 	Step
 	// Needs are the keys of the steps that it names or refers to.
 	Needs []string
+	// Place is its index among the flow's steps.
+	Place int
 
 	field      string
 	references []reference
@@ -55,7 +58,7 @@ func Compile(def Definition) (*Plan, error) {
 	}
 	p := &Plan{byKey: map[string]*Node{}, result: strings.TrimSpace(def.Result)}
 	for i, step := range def.Steps {
-		n := &Node{Step: step, field: fmt.Sprintf("steps.%d", i)}
+		n := &Node{Step: step, Place: i, field: fmt.Sprintf("steps.%d", i)}
 		if err := p.add(n); err != nil {
 			return nil, apperr.Under(n.field, err)
 		}
@@ -83,6 +86,14 @@ func (p *Plan) add(n *Node) error {
 		return apperr.Invalid("key", "another step is called %s", n.Key)
 	case n.Key == "item":
 		return apperr.Invalid("key", "item names the current item of a for-each step; choose another key")
+	case n.Retries < 0 || n.Retries > maxRetries:
+		return apperr.Invalid("retries", "must be from 0 to %d", maxRetries)
+	case n.RetryDelay < 0 || n.RetryDelay > maxRetryDelay:
+		return apperr.Invalid("retryDelay", "must be at most 5 minutes")
+	case (n.ContinueOnError || n.Retries > 0) && (n.Action.Condition != nil || n.Action.ForEach != nil || n.Action.Approval != nil):
+		return apperr.Invalid("continueOnError", "a step that decides what follows is neither passed over nor tried again")
+	case n.Retries > 0 && n.Action.Script != nil:
+		return apperr.Invalid("retries", "a script is started again only by the schedule's retries, if it is safe to repeat")
 	}
 	var r reader
 	n.expression = r.read(n.Action)
@@ -147,6 +158,10 @@ func (p *Plan) link(n *Node) error {
 func (p *Plan) resolve(n *Node, ref reference) error {
 	parts := strings.Split(ref.path, ".")
 	switch root := parts[0]; {
+	case root == "secrets" && n.Action.HTTP == nil && n.Action.Script == nil:
+		return apperr.Invalid(ref.field, "{{%s}} is a secret, and those go only into HTTP requests and the inputs of scripts", ref.path)
+	case root == "secrets", root == "params", root == "news", tmpl.Everywhere(ref.path):
+		return nil
 	case root == "event", slices.Contains(runVariables, ref.path):
 		return nil
 	case root == "item", ref.path == "index":
@@ -163,6 +178,12 @@ func (p *Plan) resolve(n *Node, ref reference) error {
 		return err
 	}
 	fields, known := outputFields[p.byKey[parts[1]].Action.Kind()]
+	if n.Action.Chart != nil && ref.field == "step" && p.byKey[parts[1]].Action.SQL == nil {
+		return apperr.Invalid(ref.field, "%s is not an SQL step", parts[1])
+	}
+	if p.byKey[parts[1]].ContinueOnError {
+		fields = append(slices.Clip(fields), "error")
+	}
 	if known && len(parts) > 2 && !slices.Contains(fields, parts[2]) {
 		return apperr.Invalid(ref.field, "step %s has no field %s; it has %s", parts[1], parts[2], strings.Join(fields, ", "))
 	}

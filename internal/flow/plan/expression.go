@@ -1,9 +1,11 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,8 +15,10 @@ import (
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/vm"
+	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 
+	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/tmpl"
 )
@@ -30,7 +34,7 @@ var functions = []string{
 
 type expression struct {
 	program *vm.Program
-	// paths are the variables that it reads: a root, or steps.KEY.
+	// paths are the variables that it reads: a root, steps.KEY or vars.NAME.
 	paths []string
 }
 
@@ -52,7 +56,9 @@ func compileExpression(field, source string) (*expression, error) {
 	if ast.Walk(&tree.Node, &found); found.err != nil {
 		return nil, found.err
 	}
-	program, err := expr.Compile(source, expr.DisableBuiltin("date"), expr.Optimize(false), expr.Patch(watcher{}))
+	// A variable, such as date or count, goes before the function of its name.
+	options := lo.Map(found.paths, func(path string, _ int) expr.Option { return expr.DisableBuiltin(path) })
+	program, err := expr.Compile(source, append(options, expr.Optimize(false), expr.Patch(watcher{}))...)
 	if err != nil {
 		return nil, apperr.Invalid(field, "%s", explain(err))
 	}
@@ -73,7 +79,7 @@ func (v *inspector) Visit(node *ast.Node) {
 		v.paths = append(v.paths, n.Value)
 	case *ast.MemberNode:
 		root, isRoot := n.Node.(*ast.IdentifierNode)
-		if key, named := n.Property.(*ast.StringNode); isRoot && named && root.Value == "steps" {
+		if key, named := n.Property.(*ast.StringNode); isRoot && named && (root.Value == "steps" || root.Value == "vars") {
 			v.paths[len(v.paths)-1] += "." + key.Value
 		}
 	case *ast.CallNode:
@@ -97,9 +103,13 @@ func (v *inspector) unknownFunction(name string) {
 
 func (e *expression) evaluate(ctx context.Context, vars *tmpl.Vars) (any, error) {
 	m := &meter{ctx: ctx, deadline: time.Now().Add(maxTime)}
-	env := map[string]any{metered: m.pass, matches: m.match}
+	named := map[string]any{}
+	env := map[string]any{metered: m.pass, matches: m.match, "vars": named}
 	for _, path := range e.paths {
-		root, _, _ := strings.Cut(path, ".")
+		root, name, _ := strings.Cut(path, ".")
+		if root == "vars" {
+			named[name] = native(gjson.Parse(cmp.Or(vars.Lookup(path).JSON, string(Encode(vars.Lookup(path).Text)))))
+		}
 		if _, done := env[root]; done {
 			continue
 		}
@@ -118,11 +128,15 @@ func (e *expression) evaluate(ctx context.Context, vars *tmpl.Vars) (any, error)
 	}
 	if m.err != nil {
 		return nil, m.err
+	} else if err != nil && emptyValue.MatchString(explain(err)) {
+		return nil, apperr.Invalid("", "a value that the expression reads is empty or missing (%s)", explain(err))
 	} else if err != nil {
 		return nil, apperr.Invalid("", "%s", explain(err))
 	}
 	return value, nil
 }
+
+var emptyValue = regexp.MustCompile(`<nil>|out of range`)
 
 // native is like gjson's Value, but keeps whole numbers whole: an id past 2^53 must survive.
 func native(node gjson.Result) any {
@@ -180,4 +194,30 @@ func explain(err error) string {
 		return located.Message
 	}
 	return err.Error()
+}
+
+// Reads checks a condition that is no step of a flow, and returns the variables that it reads.
+func Reads(field, source string) ([]string, error) {
+	e, err := compileExpression(field, source)
+	return api.Or(e, expression{}).paths, err
+}
+
+// Holds decides such a condition, and gives the values that it compares, such as "rows[0].n = 23".
+func Holds(ctx context.Context, source string, vars *tmpl.Vars) (holds bool, values []string, err error) {
+	e, err := compileExpression("condition", source)
+	if err != nil {
+		return false, nil, err
+	}
+	decided, err := e.decide(ctx, vars)
+	tree, _ := parser.Parse(source) // it has compiled
+	for nodes := []ast.Node{tree.Node}; err == nil && len(nodes) > 0; nodes = nodes[1:] {
+		if pair, ok := nodes[0].(*ast.BinaryNode); ok && !strings.ContainsAny(pair.Operator, "+-*/%^?") {
+			nodes = append(nodes, pair.Left, pair.Right)
+		} else if part, _ := compileExpression("", nodes[0].String()); part != nil && len(part.paths) > 0 {
+			if value, err := part.evaluate(ctx, vars); err == nil {
+				values = append(values, nodes[0].String()+" = "+tmpl.OneLine(string(Encode(value)), 100))
+			}
+		}
+	}
+	return string(decided) == "true", lo.Uniq(values), err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	"golang.org/x/net/http/httpguts"
 
 	"belfry/internal/apperr"
@@ -79,6 +80,18 @@ func (h *HTTP) contentType() string {
 }
 
 func (h *HTTP) sendsJSON() bool { return strings.Contains(h.contentType(), "json") }
+
+// Check refuses a request that is no step of a flow, and returns the variables that it reads.
+func (h *HTTP) Check() (paths []string, err error) {
+	var r reader
+	r.http(h)
+	return lo.Map(r.references, func(ref reference, _ int) string { return ref.path }), r.err
+}
+
+// Templates are its address, its body and its plain headers.
+func (h *HTTP) Templates() []string {
+	return append(lo.Map(h.Headers, func(header Header, _ int) string { return header.Value }), h.URL, h.Body)
+}
 
 // Request fills the step's templates, each value escaped for where it stands.
 // secret gives the value of a secret header by its name.

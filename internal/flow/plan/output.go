@@ -31,7 +31,8 @@ func (p *Plan) conclude(e *execution, top []*Node, outcomes map[string]outcome) 
 	for _, n := range top {
 		keys = append(keys, n.Key)
 		followed := slices.ContainsFunc(top, func(other *Node) bool { return slices.Contains(other.waits, n) })
-		if !followed && !outcomes[n.Key].skipped {
+		// A chart goes with the result, and is that only when nothing else is.
+		if !followed && !outcomes[n.Key].skipped && (last == nil || n.Action.Chart == nil) {
 			last = n
 		}
 	}

@@ -13,7 +13,9 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 
 	"belfry/internal/apperr"
@@ -35,7 +37,7 @@ type Call struct {
 func (c Call) Shaped() bool {
 	return slices.ContainsFunc(c.references, func(ref reference) bool {
 		root, _, _ := strings.Cut(ref.path, ".")
-		return slices.Contains([]string{"steps", "item", "event", "prompt"}, root)
+		return slices.Contains([]string{"steps", "item", "event", "prompt", "news"}, root)
 	})
 }
 
@@ -49,6 +51,8 @@ type Host interface {
 	Act(ctx context.Context, call Call, vars *tmpl.Vars) (json.RawMessage, error)
 	// Severity judges an error that Journal returned.
 	Severity(err error) Severity
+	// Bearable reports whether a step may be tried again, or passed over, after an error of Act.
+	Bearable(err error) bool
 }
 
 // Severity orders the errors of parallel steps: the gravest becomes the run's.
@@ -201,13 +205,40 @@ func (e *execution) do(ctx context.Context, call Call, vars *tmpl.Vars, in scope
 		output, err = call.expression.list(ctx, vars)
 	default:
 		if err = missing(call.references, vars, in.outer); err == nil {
-			output, err = e.host.Act(ctx, call, vars)
+			output, err = e.act(ctx, call, vars)
 		}
 	}
 	if len(output) > MaxOutput {
 		return nil, apperr.Limit("", "its output has %d bytes; the limit is %d", len(output), MaxOutput)
 	}
 	return output, cmp.Or(err, apperr.Nesting("", output))
+}
+
+// act does a step by its own rule for errors.
+func (e *execution) act(ctx context.Context, call Call, vars *tmpl.Vars) (json.RawMessage, error) {
+	for tries := 0; ; tries++ {
+		output, err := e.host.Act(ctx, call, vars)
+		switch {
+		case err == nil || ctx.Err() != nil || !e.host.Bearable(err):
+			return output, err
+		case tries < call.Retries:
+			select {
+			case <-time.After(call.RetryDelay):
+			case <-ctx.Done():
+			}
+		case call.ContinueOnError:
+			return Encode(map[string]any{failedMark: true, "error": err.Error()}), nil
+		default:
+			return nil, err
+		}
+	}
+}
+
+const failedMark = "stepFailed"
+
+// Failed reports whether an output is that of a step which was passed over.
+func Failed(output json.RawMessage) bool {
+	return gjson.GetBytes(output, failedMark).Type == gjson.True
 }
 
 func (n *Node) skips(before map[string]outcome) bool {
@@ -262,7 +293,7 @@ func (e *execution) variables(needs []string, in scope) *tmpl.Vars {
 		steps[key] = in.outer[key].output
 	}
 	vars := e.vars
-	vars.Extra = map[string]json.RawMessage{"steps": Encode(steps), "item": in.item, "index": []byte(strconv.Itoa(in.index))}
+	vars.Extra = map[string]json.RawMessage{"news": vars.Extra["news"], "steps": Encode(steps), "item": in.item, "index": []byte(strconv.Itoa(in.index))}
 	return &vars
 }
 
@@ -271,7 +302,7 @@ func (e *execution) variables(needs []string, in scope) *tmpl.Vars {
 func missing(references []reference, vars *tmpl.Vars, before map[string]outcome) error {
 	for _, ref := range references {
 		parts := strings.SplitN(ref.path, ".", 3)
-		required := parts[0] == "item" || parts[0] == "steps" && !before[parts[1]].skipped
+		required := parts[0] == "item" || parts[0] == "steps" && !before[parts[1]].skipped && !Failed(before[parts[1]].output) && !strings.HasSuffix(ref.path, parts[1]+".error")
 		if required && !vars.Lookup(ref.path).Found {
 			return apperr.Invalid("", "{{%s}} has no value in this run", ref.path)
 		}

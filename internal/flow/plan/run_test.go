@@ -258,3 +258,5 @@ func TestTestsOnItemsKeepTheirValues(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "true", result.Text)
 }
+
+func (*host) Bearable(error) bool { return true }

@@ -2,6 +2,12 @@
 // What a step does to the outside world is left to a Host.
 package plan
 
+import (
+	"time"
+
+	"belfry/internal/chart"
+)
+
 // Limits of a flow and of one run of it.
 const (
 	MaxSteps = 50
@@ -12,8 +18,10 @@ const (
 	MaxOutput      = 1 << 20
 	MaxTotalOutput = 32 << 20
 
-	maxTemplate = 100_000
-	maxPairs    = 50
+	maxTemplate   = 100_000
+	maxPairs      = 50
+	maxRetries    = 10
+	maxRetryDelay = 5 * time.Minute
 )
 
 // Definition is a flow as it is stored. Its JSON has the field names of the API.
@@ -35,6 +43,10 @@ type Step struct {
 	// Inside names the for-each step that repeats this one.
 	Inside string `json:"inside,omitempty"`
 	Action Action `json:"action"`
+	// ContinueOnError makes a failure the step's output, once its own Retries are used up.
+	ContinueOnError bool          `json:"continueOnError,omitempty"`
+	Retries         int           `json:"retries,omitempty"`
+	RetryDelay      time.Duration `json:"retryDelay,omitempty"`
 }
 
 // Action is what a step does. Exactly one field is set.
@@ -47,6 +59,7 @@ type Action struct {
 	ForEach   *ForEach   `json:"forEach,omitempty"`
 	Approval  *Approval  `json:"approval,omitempty"`
 	Script    *Script    `json:"script,omitempty"`
+	Chart     *Chart     `json:"chart,omitempty"`
 }
 
 // Model asks a model.
@@ -105,6 +118,15 @@ type Script struct {
 	Inputs          []Variable `json:"inputs,omitempty"`
 }
 
+// Chart draws the rows of an SQL step.
+type Chart struct {
+	Step  string     `json:"step"`
+	Kind  chart.Kind `json:"kind"`
+	Title string     `json:"title"`
+	// Columns, when set, are those that are drawn.
+	Columns []string `json:"columns,omitempty"`
+}
+
 // Variable is an input of a script.
 type Variable struct {
 	Name  string `json:"name"`
@@ -116,7 +138,7 @@ func (a Action) Kind() string {
 	kind := ""
 	for name, set := range map[string]bool{
 		"model": a.Model != nil, "agent": a.Agent != nil, "sql": a.SQL != nil, "http": a.HTTP != nil,
-		"condition": a.Condition != nil, "forEach": a.ForEach != nil, "approval": a.Approval != nil, "script": a.Script != nil,
+		"condition": a.Condition != nil, "forEach": a.ForEach != nil, "approval": a.Approval != nil, "script": a.Script != nil, "chart": a.Chart != nil,
 	} {
 		if set && kind != "" {
 			return ""

@@ -26,6 +26,8 @@ type Question struct {
 	Schema json.RawMessage
 	// Purpose names the call in a run's timeline; by default the model does.
 	Purpose string
+	// Traced has the figures of the answer traced, within a run.
+	Traced bool
 }
 
 // Answer is what a model or an agent arrived at.
@@ -35,6 +37,8 @@ type Answer struct {
 	Data json.RawMessage
 	// NothingToReport says that an agent ended with no answer, on purpose.
 	NothingToReport bool
+	// Cost is set by AskNow.
+	Cost float64
 }
 
 // Ask puts a question within a run. Its steps are journaled under key, and its errors are package target's.
@@ -44,10 +48,22 @@ func (s *Service) Ask(ctx context.Context, a *target.Attempt, key string, q Ques
 		return Answer{}, err
 	}
 	q.System = Paragraphs(q.System, Clock(a))
-	return ask(q, conn, provider.Effort(conn.Model, a.Schedule.Effort), func(c Call) (llm.Response, error) {
-		c.Key = key + "/" + c.Key
-		return s.Complete(ctx, a, c)
-	})
+	under := func(prefix string) (Answer, error) {
+		return ask(q, conn, provider.Effort(conn.Model, a.Schedule.Effort), func(c Call) (llm.Response, error) {
+			c.Key = prefix + "/" + c.Key
+			return s.Complete(ctx, a, c)
+		})
+	}
+	answer, err := under(key)
+	if err != nil || !q.Traced {
+		return answer, err
+	}
+	if untraced := a.Trace(key, answer.Text); len(untraced) > 0 && a.Mends() {
+		q.Prompt = Paragraphs(q.Prompt, "# Your first answer", answer.Text, target.Mend(untraced))
+		answer, err = under(key + "/mend")
+		a.Trace(key, answer.Text)
+	}
+	return answer, err
 }
 
 // AskNow puts a question outside any run, with the viewer's rights and budget. Its errors are apperr's.
@@ -57,10 +73,13 @@ func (s *Service) AskNow(ctx context.Context, q Question) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
+	cost := 0.0
 	answer, err := ask(q, conn, provider.Effort(conn.Model), func(c Call) (llm.Response, error) {
 		res, owed, err := s.call(ctx, payer, c)
+		cost += owed.charge.Cost
 		return res, cmp.Or(s.pay(ctx, payer, owed), err, judge(ctx, res, c))
 	})
+	answer.Cost = cost
 	return answer, asRefusal(conn, err)
 }
 

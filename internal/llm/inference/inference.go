@@ -84,9 +84,8 @@ func (s *Service) Connect(ctx context.Context, modelID string) (*provider.Connec
 	return conn, err
 }
 
-// Complete returns the model's turn, from the journal when an earlier attempt got it.
-// The turn is whole: it has text or tool calls, or is paused.
-func (s *Service) Complete(ctx context.Context, a *target.Attempt, c Call) (llm.Response, error) {
+// turn is Complete for one model. spent is set when its provider says that there is no credit left.
+func (s *Service) turn(ctx context.Context, a *target.Attempt, c Call, spent *bool) (llm.Response, error) {
 	payer := payerOf(ctx)
 	payer.Schedule, payer.RunID, payer.Epoch = a.Schedule, a.Run.ID, a.Run.Epoch
 	var owed bill
@@ -105,7 +104,9 @@ func (s *Service) Complete(ctx context.Context, a *target.Attempt, c Call) (llm.
 				return s.Budgets.Settle(ctx, tx, payer, owed.hold, owed.charge)
 			})
 		}
-		if err == nil {
+		if refusal, ok := errors.AsType[*llm.Error](err); ok {
+			*spent = refusal.Spent
+		} else if err == nil {
 			err = judge(ctx, res, c)
 		}
 		return res, asFailure(c.Model, err)

@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"math"
 
-	"belfry/internal/db"
-
 	"belfry/ent"
 	"belfry/ent/model"
 	"belfry/internal/access"
 	"belfry/internal/apperr"
+	"belfry/internal/db"
 	"belfry/internal/llm"
 	"belfry/internal/llm/provider/gate"
 )

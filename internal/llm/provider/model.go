@@ -76,7 +76,7 @@ func (s *Service) CreateModel(ctx context.Context, in api.CreateModelInput) (*en
 			Name: &in.Name, Everyone: in.Everyone, Images: in.Images, Efforts: in.Efforts, DefaultEffort: in.DefaultEffort,
 			MaxOutputTokens: in.MaxOutputTokens, InputPrice: in.InputPrice, OutputPrice: in.OutputPrice,
 		})
-		if err != nil {
+		if err := cmp.Or(err, applyFallback(ctx, tx, create.Mutation(), "", in.FallbackModelID)); err != nil {
 			return nil, err
 		}
 		return create.Save(ctx)
@@ -94,7 +94,7 @@ func (s *Service) UpdateModel(ctx context.Context, id string, in api.UpdateModel
 			return nil, err
 		}
 		update := tx.Model.UpdateOne(old)
-		if err := applyModel(update.Mutation(), old, in); err != nil {
+		if err := cmp.Or(applyModel(update.Mutation(), old, in), applyFallback(ctx, tx, update.Mutation(), id, in.FallbackModelID)); err != nil {
 			return nil, err
 		}
 		return update.Save(ctx)
@@ -132,6 +132,19 @@ func applyModel(m *ent.ModelMutation, old *ent.Model, in api.UpdateModelInput) e
 	return nil
 }
 
+func applyFallback(ctx context.Context, tx *db.Tx, m *ent.ModelMutation, ownID string, fallbackID *string) error {
+	if fallbackID == nil {
+		return nil
+	}
+	switch m.SetFallbackModelID(*fallbackID); *fallbackID {
+	case "":
+		return nil
+	case ownID:
+		return apperr.Invalid("fallbackModelId", "must be another model")
+	}
+	return CheckModel(ctx, tx.Client, "fallbackModelId", *fallbackID, model.KindCHAT)
+}
+
 func within(field string, value, limit float64) error {
 	if value >= 0 && value <= limit {
 		return nil
@@ -151,6 +164,6 @@ func (s *Service) DeleteModel(ctx context.Context, id string) error {
 		if err := schedule.TargetGone(ctx, tx, entschedule.TargetKindMODEL, id); err != nil {
 			return err
 		}
-		return tx.Model.DeleteOneID(id).Exec(ctx)
+		return cmp.Or(tx.Model.Update().Where(model.FallbackModelID(id)).SetFallbackModelID("").Exec(ctx), tx.Model.DeleteOneID(id).Exec(ctx))
 	})
 }

@@ -45,6 +45,8 @@ type Offer struct {
 	Tools []Tool
 	// Context is a Markdown section for the system prompt.
 	Context string
+	// Evidence says that the context is data, to which figures can be traced.
+	Evidence bool
 	// Images go with the prompt.
 	Images []llm.Image
 	// After, when set, runs once the answer has passed its checks, unless there was nothing to report.
@@ -72,6 +74,9 @@ type Tool struct {
 	Sends bool
 	// Redo has a restart make the call again, since it leaves something with the run.
 	Redo bool
+	// Note, when set, puts a call that worked into the run's ledger, also one that the journal answered.
+	// By default its whole result is evidence.
+	Note func(call Call, result string)
 	// Call returns the text that the model reads. The text of an error goes to the model too, which may
 	// recover, so it must hold no secret; only the errors of package target end the attempt instead.
 	// Either outcome is journaled, and the call is then never repeated.

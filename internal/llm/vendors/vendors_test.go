@@ -142,11 +142,11 @@ func TestRefusalsAreJudgedAndNeverRetried(t *testing.T) {
 		},
 		"spent credit": {
 			llmtest.Reply{Status: 429, Body: `{"error":{"type":"insufficient_quota","message":"pay"}}`},
-			llm.Error{Status: 429, Message: "pay"},
+			llm.Error{Status: 429, Message: "pay", Spent: true},
 		},
 		"spend limit": {
 			llmtest.Reply{Status: 429, Body: `{"error":{"type":"rate_limit_error","message":"cap","details":{"error_code":"enforced_spend_limit_reached"}}}`},
-			llm.Error{Status: 429, Message: "cap"},
+			llm.Error{Status: 429, Message: "cap", Spent: true},
 		},
 		"a success that is none": {llmtest.Reply{Status: 200, Body: ` {"error":{"message":"no credit","code":402}}`}, llm.Error{Status: 200, Message: "no credit"}},
 		"inside a stream": {

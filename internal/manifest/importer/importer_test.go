@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"belfry/internal/source/charset"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+
+	"belfry/internal/source/charset"
 )
 
 func sample(t testing.TB, name string) string {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
 	entrun "belfry/ent/run"
 	"belfry/internal/api"
@@ -38,7 +40,7 @@ func (s *Service) PreviousID(ctx context.Context, runID string) (string, error) 
 		pairs, err := db.Collect(ctx, s.DB.Conn, func(p *pair) []any { return []any{&p.id, &p.previous} },
 			`SELECT r.id, (SELECT p.id FROM runs p`+s.DB.Using("run_tick")+`
 				WHERE p.schedule_id = r.schedule_id AND p.scheduled_at <= r.scheduled_at AND (p.scheduled_at < r.scheduled_at OR p.id < r.id)
-				AND p.status = 'COMPLETED' AND p.origin NOT IN ('TEST', 'FOLLOW_UP') ORDER BY p.scheduled_at DESC, p.id DESC LIMIT 1)
+				AND p.status = 'COMPLETED' AND p.origin NOT IN ('TEST', 'FOLLOW_UP', 'PART') ORDER BY p.scheduled_at DESC, p.id DESC LIMIT 1)
 			FROM runs r WHERE `+s.DB.In("r.id", "$1"), s.DB.List(ids))
 		previous := make(map[string]string, len(pairs))
 		for _, p := range pairs {
@@ -57,10 +59,10 @@ func (s *Service) Trend(ctx context.Context, scheduleID string, runs, points int
 		return nil, err
 	}
 	rows, err := s.DB.Read.Run.Query().
-		Where(entrun.ScheduleID(scheduleID), entrun.FinishedAtNotNil(), entrun.OriginNotIn(entrun.OriginTEST, entrun.OriginFOLLOW_UP)).
+		Where(entrun.ScheduleID(scheduleID), entrun.FinishedAtNotNil(), entrun.OriginNotIn(run.Irregular...)).
 		Order(ent.Desc(entrun.FieldScheduledAt, entrun.FieldID)).Limit(runs).
 		Select(entrun.FieldScheduledAt, entrun.FieldStartedAt, entrun.FieldFinishedAt, entrun.FieldStatus, entrun.FieldOrigin,
-			entrun.FieldCost, entrun.FieldMissedCount).All(ctx)
+			entrun.FieldCost, entrun.FieldMissedCount, entrun.FieldFigureCount, entrun.FieldFiguresTraced).All(ctx)
 	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
@@ -102,6 +104,9 @@ func pointOf(runs []*ent.Run) *api.TrendPoint {
 		if d, known := lateness(r); known {
 			latenesses = append(latenesses, d)
 		}
+	}
+	if figures := lo.SumBy(runs, func(r *ent.Run) int { return r.FigureCount }); figures > 0 {
+		p.Traced = new(float64(lo.SumBy(runs, func(r *ent.Run) int { return r.FiguresTraced })) / float64(figures))
 	}
 	p.Cost /= float64(max(len(durations), 1))
 	p.Duration, p.MaxDuration = meanAndMax(durations)

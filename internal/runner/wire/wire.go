@@ -64,6 +64,8 @@ type Message struct {
 	Stop    string  `json:"stop,omitempty"`
 	Done    *Done   `json:"done,omitempty"`
 	Release string  `json:"release,omitempty"`
+	Line    *Line   `json:"line,omitempty"`
+	Reply   *Reply  `json:"reply,omitempty"`
 	// Leaving says that the runner is shutting down and takes no more work.
 	Leaving bool `json:"leaving,omitempty"`
 	// Refusal is sent in place of Welcome, and says why. The runner tries again later.
@@ -149,3 +151,25 @@ type Done struct {
 	// Notes name what was cut or left out.
 	Notes []string `json:"notes,omitempty"`
 }
+
+// Line is a line of JSON-RPC for a command's standard input. It is sent once, and gets one Reply.
+type Line struct {
+	ID      string `json:"id"`
+	Session string `json:"session"`
+	// Start is the command, in a session's first line.
+	Start *Job `json:"start,omitempty"`
+	// Text is empty to end the session.
+	Text string `json:"text,omitempty"`
+	// Await asks for the command's answer.
+	Await bool `json:"await,omitempty"`
+}
+
+// Reply answers a Line.
+type Reply struct {
+	ID    string `json:"id"`
+	Text  string `json:"text,omitempty"`
+	Error string `json:"error,omitempty"`
+}
+
+// MaxLine is the longest answer of a command, in bytes.
+const MaxLine = 4 << 20

@@ -37,6 +37,8 @@ type Service struct {
 	DB        *db.DB
 	Runs      *run.Service
 	PublicURL string
+	// Ping takes the calls of a heartbeat's webhook, and reports false for another's.
+	Ping func(ctx context.Context, scheduleID, signal string) (bool, error)
 
 	// large lines up the webhook calls with a large body.
 	large sync.Mutex

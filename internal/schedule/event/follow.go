@@ -30,7 +30,7 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 	var sources []run.Ended
 	names := []string{trigger.RunCompleted, trigger.RunFailed}
 	for _, e := range ended {
-		if name := eventOfStatus[e.Run.Status]; name != "" && run.Regular(e.Run) {
+		if name := eventOfStatus[e.Run.Status]; name != "" && run.Regular(e.Run) && e.Run.ReasonCode != target.Quiet {
 			sources, names = append(sources, e), append(names, name+":"+e.Run.ScheduleID)
 		}
 	}

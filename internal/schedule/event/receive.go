@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/subtle"
 	"encoding/json"
+	"errors"
 	"mime"
 	"net/http"
 	"net/url"
@@ -28,7 +29,15 @@ import (
 func (s *Service) Routes() http.Handler {
 	receive := func(w http.ResponseWriter, r *http.Request) {
 		runs, err := s.receive(access.System(r.Context()), w, r)
-		if err != nil {
+		switch {
+		case errors.Is(err, errPinged):
+			web.JSON(w, http.StatusOK, map[string]string{"status": "ok"})
+			return
+		case errors.Is(err, errOnlyPost):
+			w.Header().Set("Allow", http.MethodPost)
+			web.ErrorStatus(w, http.StatusMethodNotAllowed, err)
+			return
+		case err != nil:
 			web.Error(w, err)
 			return
 		}
@@ -38,10 +47,12 @@ func (s *Service) Routes() http.Handler {
 		}
 		web.JSON(w, http.StatusAccepted, answer)
 	}
-	// A GET starts nothing, since chat services open the links that are pasted into them.
+	// A GET starts nothing, since chat services open the links that are pasted into them. It is only a heartbeat's ping.
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /hooks/{id}", receive)
-	mux.HandleFunc("POST /hooks/{id}/{secret}", receive)
+	for _, path := range []string{"/hooks/{id}", "/hooks/{id}/{secret}", "/hooks/{id}/{secret}/{signal}"} {
+		mux.HandleFunc("POST "+path, receive)
+		mux.HandleFunc("GET "+path, receive)
+	}
 	return mux
 }
 
@@ -49,6 +60,11 @@ const largeBody = 64 << 10
 
 // errNoHook does not tell a wrong secret from a wrong id.
 var errNoHook = apperr.NotFound("webhook")
+
+var (
+	errPinged   = errors.New("the call was a ping")
+	errOnlyPost = apperr.Invalid("", "this webhook takes only POST")
+)
 
 func (s *Service) receive(ctx context.Context, w http.ResponseWriter, r *http.Request) ([]*ent.Run, error) {
 	_, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
@@ -60,6 +76,14 @@ func (s *Service) receive(ctx context.Context, w http.ResponseWriter, r *http.Re
 	}
 	if err := s.honoured(ctx, hook); err != nil {
 		return nil, err
+	}
+	switch pinged, err := s.Ping(ctx, hook.ScheduleID, r.PathValue("signal")); {
+	case pinged || err != nil:
+		return nil, cmp.Or(err, errPinged)
+	case r.PathValue("signal") != "":
+		return nil, errNoHook
+	case r.Method != http.MethodPost:
+		return nil, errOnlyPost
 	}
 	body, err := web.ReadBody(w, r, MaxPayload)
 	if err != nil {

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"entgo.io/ent/dialect/sql"
+	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 
 	"belfry/ent"
@@ -65,11 +67,12 @@ func waitingFor(ctx context.Context, d *db.DB, s *ent.Schedule) ([]pendingEdit, 
 		return nil, err
 	}
 	edited, err := d.Strings(ctx, "SELECT DISTINCT resource_id FROM edits WHERE "+d.In("resource_id", "$1"), d.List(append(parts, s.ID)))
-	if err != nil {
+	variables, variablesErr := editedVariables(ctx, d, s, parts)
+	if err := cmp.Or(err, variablesErr); err != nil {
 		return nil, err
 	}
 	var all []pendingEdit
-	for _, id := range edited {
+	for _, id := range append(edited, variables...) {
 		part, err := ownable.Find(ctx, d.Conn, id)
 		if err != nil {
 			return nil, err
@@ -89,6 +92,23 @@ func waitingFor(ctx context.Context, d *db.DB, s *ent.Schedule) ([]pendingEdit, 
 	slices.SortFunc(all, func(a, b pendingEdit) int { return strings.Compare(a.ID, b.ID) })
 	return all, nil
 }
+
+// editedVariables returns those variables with recorded edits that a schedule or one of its parts reads.
+func editedVariables(ctx context.Context, d *db.DB, s *ent.Schedule, parts []string) (ids []string, err error) {
+	edited, err := db.Collect(ctx, d.Conn, func(v *[2]string) []any { return []any{&v[0], &v[1]} },
+		"SELECT id, name FROM variables WHERE NOT secret AND EXISTS (SELECT 1 FROM edits WHERE resource_id = variables.id)")
+	if len(edited) == 0 {
+		return nil, err
+	}
+	texts, err := d.Strings(ctx, `SELECT prompt || title_template || audience_query || COALESCE(CAST(target_config AS text), '') FROM schedules WHERE id = $1
+		UNION ALL SELECT subject || message || COALESCE(CAST(recipients AS text), '') FROM notifications WHERE schedule_id = $1
+		UNION ALL SELECT CAST(steps AS text) || result FROM flows WHERE `+d.In("id", "$2")+`
+		UNION ALL SELECT CAST(panels AS text) FROM dashboards WHERE `+d.In("id", "$2"), s.ID, d.List(parts))
+	read := lo.Keyify(variableName.FindAllString(strings.Join(texts, " "), -1))
+	return lo.FilterMap(edited, func(v [2]string, _ int) (string, bool) { return v[0], lo.HasKey(read, "vars."+v[1]) }), err
+}
+
+var variableName = regexp.MustCompile(`vars\.\w+`)
 
 // Editor is the last person whose change to a schedule, or to what it runs, waits for approval; empty for none.
 func Editor(ctx context.Context, d *db.DB, s *ent.Schedule) (string, error) {
@@ -149,7 +169,9 @@ func (s *Service) guarded(ctx context.Context, ids []string) (bool, error) {
 	var parts []string
 	for table, condition := range map[string]string{
 		"databases": "private", "knowledge_bases": "private", "mcp_servers": "private",
-		"scripts": "length(secrets_sealed) > 0", "flows": "length(headers_sealed) > 0", "schedules": "length(target_sealed) > 0",
+		"scripts":   "(length(secrets_sealed) > 0 OR EXISTS (SELECT 1 FROM variables WHERE CAST(script_ids AS text) LIKE '%' || scripts.id || '%'))",
+		"flows":     "(length(headers_sealed) > 0 OR CAST(steps AS text) LIKE '%secrets.%')",
+		"schedules": "(length(target_sealed) > 0 OR CAST(target_config AS text) LIKE '%secrets.%')",
 	} {
 		parts = append(parts, `SELECT id FROM "`+table+`" WHERE `+s.DB.In("id", "$1")+" AND "+condition)
 	}
@@ -278,7 +300,7 @@ func Inherit(ctx context.Context, tx *db.Tx, resourceIDs []string, fromID, toID 
 // Sweep deletes the edits of things that are gone, and returns their number.
 func (s *Service) Sweep(ctx context.Context) (int, error) {
 	query := "SELECT id FROM edits e WHERE true"
-	for _, table := range []string{"schedules", "agents", "flows", "dashboards", "scripts"} {
+	for _, table := range []string{"schedules", "agents", "flows", "dashboards", "scripts", "variables"} {
 		query += " AND NOT EXISTS (SELECT 1 FROM " + table + " WHERE id = e.resource_id)"
 	}
 	return s.DB.Purge(ctx, edit.Table, query)

@@ -23,7 +23,7 @@ import (
 // goes. A field that is added to the API counts as steering until it is named here.
 var harmless = []string{
 	"name", "description", "tags", "trigger", "timeZone", "calendar", "editorMode", "startAt", "endAt", "maxRuns",
-	"policy", "effort", "completenessCheck", "expectedVersion",
+	"policy", "effort", "completenessCheck", "language", "skipEmpty", "afterScheduleIds", "afterWindow", "expectedVersion",
 }
 
 // Guard is the extension that calls Steer for each edit that needs it.
@@ -61,12 +61,12 @@ func steering(old *api.CreateScheduleInput, e schedule.Edit) (changes []*Change)
 		notification := strings.HasPrefix(change.Field, "notifications.")
 		// A client need not send back a notification's id and kind, nor a switch that is off.
 		label := notification && change.After == nil && (strings.HasSuffix(change.Field, ".id") || strings.HasSuffix(change.Field, ".kind"))
-		if label || api.Or(change.Before, "false") == api.Or(change.After, "false") {
+		if label || cmp.Or(api.Or(change.Before, ""), "false") == cmp.Or(api.Or(change.After, ""), "false") {
 			continue
 		}
 		if notification && strings.HasSuffix(change.Field, ".url") {
 			change.Before, change.After = nil, hostOf(api.Or(change.After, ""))
-		} else if strings.Contains(change.Field, ".headers.") {
+		} else if strings.Contains(change.Field, ".headers.") || strings.HasSuffix(change.Field, ".password") || strings.HasSuffix(change.Field, ".signingSecret") {
 			change.Before, change.After = nil, new("…")
 		}
 		changes = append(changes, change)

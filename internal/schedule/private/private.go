@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"belfry/ent"
 	"belfry/ent/conversation"
 	"belfry/ent/message"
@@ -19,6 +21,7 @@ import (
 	"belfry/internal/access/ownable"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
+	runs "belfry/internal/run"
 	"belfry/internal/target"
 )
 
@@ -89,7 +92,7 @@ func Recheck(ctx context.Context, a *target.Attempt) error {
 // UseSecrets is called before a run uses the secrets that its schedule, a flow or a script holds; what names them for people.
 func UseSecrets(ctx context.Context, a *target.Attempt, holderID, what string) error {
 	if holderID == a.Schedule.ID {
-		return unsteered(what+" are guarded", a.Schedule)
+		return cmp.Or(unsteered(what+" are guarded", a.Schedule), ownParameters(what+" are guarded", a))
 	}
 	return cmp.Or(approved(ctx, a, what+" are guarded"), Vouched(ctx, a.DB, holderID, pinned(a.Schedule), what))
 }
@@ -118,7 +121,7 @@ func approved(ctx context.Context, a *target.Attempt, because string) error {
 	if stored.OwnerID != a.Schedule.OwnerID {
 		return target.Fail(Refused, "%s, and the schedule has a new owner.", because)
 	}
-	if err := unsteered(because, stored, a.Schedule); err != nil {
+	if err := cmp.Or(unsteered(because, stored, a.Schedule), ownParameters(because, a)); err != nil {
 		return err
 	}
 	if edits, err := waitingFor(ctx, a.DB, a.Schedule); err != nil {
@@ -130,6 +133,13 @@ func approved(ctx context.Context, a *target.Attempt, because string) error {
 		return err
 	}
 	return target.Fail(Refused, "%s, so only the schedule's owner may ask about it.", because)
+}
+
+func ownParameters(because string, a *target.Attempt) error {
+	if _, foreign := gjson.ParseBytes(a.Run.Parameters).Map()[runs.GivenBy]; foreign {
+		return target.Fail(Refused, "%s, so only the schedule's owner may run it with other parameters.", because)
+	}
+	return nil
 }
 
 func unsteered(because string, versions ...*ent.Schedule) error {

@@ -64,5 +64,6 @@ func (s *Service) Forecast(row *ent.Schedule, r *ent.Run) *api.UsageForecast {
 	if row.MaxRuns > 0 {
 		ticks = min(ticks, max(row.MaxRuns-row.Ticks, 0))
 	}
-	return &api.UsageForecast{Runs: ticks, Tokens: ticks * (r.InputTokens + r.OutputTokens), Cost: float64(ticks) * r.Cost}
+	reports := ticks * max(1, target.MetaOf(r).Parts)
+	return &api.UsageForecast{Runs: ticks, Tokens: reports * (r.InputTokens + r.OutputTokens), Cost: float64(reports) * r.Cost}
 }

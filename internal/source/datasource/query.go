@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"strconv"
 
-	"belfry/internal/db"
-
 	"belfry/ent"
 	"belfry/ent/database"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/db"
+	"belfry/internal/run/report"
+	"belfry/internal/run/report/rows"
 	"belfry/internal/schedule/private"
 	"belfry/internal/source/sqlread"
 	"belfry/internal/target"
@@ -46,7 +47,34 @@ func (s *Service) QueryInRun(ctx context.Context, a *target.Attempt, id string, 
 	if err := private.ReadSource(ctx, a, row.ID, row.Name, row.Private); err != nil {
 		return nil, err
 	}
-	return s.query(ctx, row, q)
+	result, err := s.query(ctx, row, q)
+	if err != nil || q.Key == "" {
+		return result, err
+	}
+	return result, s.keep(ctx, a, row, q, result)
+}
+
+// keep stores an answer with the run. Where it was cut and a message is to have it as a file, all rows are read.
+func (s *Service) keep(ctx context.Context, a *target.Attempt, row *ent.Database, q Query, result *Result) (err error) {
+	if result.Truncated {
+		if q.All, err = report.WantsRows(ctx, a); q.All {
+			q.Timeout = sqlread.MaxTimeout
+			result, err = s.query(ctx, row, q)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	packed := result.Packed
+	if packed == nil {
+		packer := rows.NewPacker(result.Columns)
+		for _, cells := range result.Rows {
+			packer.Add(cells)
+		}
+		packed = packer.Bytes()
+	}
+	report.Keep(a, q.Place, q.Key, q.Title, packed, result.Truncated)
+	return nil
 }
 
 func (s *Service) query(ctx context.Context, row *ent.Database, q Query) (*Result, error) {
@@ -116,6 +144,6 @@ func (s *Service) Rows(ctx context.Context, id, sql string, maxRows int) (*api.D
 			}
 		}
 	}
-	rows, err := json.Marshal(result.Rows)
-	return &api.DatabaseRows{Columns: result.Columns, Rows: rows, Truncated: result.Truncated}, err
+	encoded, err := json.Marshal(result.Rows)
+	return &api.DatabaseRows{Columns: result.Columns, Rows: encoded, Truncated: result.Truncated}, err
 }

@@ -5,11 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"belfry/ent"
 	"belfry/ent/database"
 	"belfry/internal/apperr"
+	"belfry/internal/figure"
 	"belfry/internal/llm/tool"
 	"belfry/internal/schedule/private"
 	"belfry/internal/target"
@@ -44,11 +49,7 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (tool.Offer, error) 
 		if err != nil {
 			return tool.Offer{}, err
 		}
-		name := row.Name
-		for n := 2; ids[strings.ToLower(name)] != ""; n++ {
-			name = fmt.Sprintf("%s %d", row.Name, n)
-		}
-		ids[strings.ToLower(name)] = id
+		name := claimName(ids, row)
 		tables, err := s.describe(ctx, job.Attempt, row)
 		if err != nil {
 			return tool.Offer{}, err
@@ -57,14 +58,49 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (tool.Offer, error) 
 	}
 	query := tool.New("query_database", fmt.Sprintf("Runs one read-only SQL statement, and returns at most %d rows.", toolRows),
 		`{"type":"object","properties":{"database":{"type":"string","description":"The database's name."},"sql":{"type":"string"}},"required":["database","sql"]}`,
-		func(ctx context.Context, _ string, args struct{ Database, SQL string }) (string, error) {
+		func(ctx context.Context, key string, args struct{ Database, SQL string }) (string, error) {
 			id := ids[strings.ToLower(strings.TrimSpace(args.Database))]
 			if id == "" {
 				return "", fmt.Errorf("there is no database named %q", args.Database)
 			}
-			return s.answer(ctx, job.Attempt, id, args.SQL)
+			return s.answer(ctx, job.Attempt, id, Query{SQL: args.SQL, MaxRows: toolRows, Key: key, Title: args.Database})
 		})
+	query.Note = func(call tool.Call, result string) {
+		args := gjson.ParseBytes(call.Arguments)
+		job.Attempt.Ledger.Saw(Evidence(call.Key, args.Get("database").Str, args.Get("sql").Str, result))
+	}
 	return tool.Offer{Context: strings.Join(sections, "\n\n"), Tools: []tool.Tool{query}}, nil
+}
+
+// claimName gives a database a name that no other of an agent's has, in any case.
+func claimName(ids map[string]string, row *ent.Database) string {
+	name := row.Name
+	for n := 2; ids[strings.ToLower(name)] != ""; n++ {
+		name = fmt.Sprintf("%s %d", row.Name, n)
+	}
+	ids[strings.ToLower(name)] = row.ID
+	return name
+}
+
+// Names returns the ids of an agent's databases by the names that its model knows, in lower case.
+func Names(order []string, rows []*ent.Database) map[string]string {
+	ids := map[string]string{}
+	slices.SortFunc(rows, func(a, b *ent.Database) int { return slices.Index(order, a.ID) - slices.Index(order, b.ID) })
+	for _, row := range rows {
+		claimName(ids, row)
+	}
+	return ids
+}
+
+var readsTable = regexp.MustCompile(`(?i)\bfrom\b`)
+
+// Evidence is a query's answer, given as JSON with rows. One that reads no table only repeats its writer.
+func Evidence(key, name, query, answer string) figure.Source {
+	source := figure.Source{Key: key, Name: name, Query: query, Tabular: true, Empty: !gjson.Get(answer, "rows.0").Exists()}
+	if readsTable.MatchString(query) {
+		source.Text = answer
+	}
+	return source
 }
 
 func (s *Service) describe(ctx context.Context, a *target.Attempt, row *ent.Database) (string, error) {
@@ -87,8 +123,8 @@ func (s *Service) describe(ctx context.Context, a *target.Attempt, row *ent.Data
 	return tmpl.Shorten(strings.Join(lines, "\n"), toolSchema), err
 }
 
-func (s *Service) answer(ctx context.Context, a *target.Attempt, id, sql string) (string, error) {
-	result, err := s.QueryInRun(ctx, a, id, Query{SQL: sql, MaxRows: toolRows})
+func (s *Service) answer(ctx context.Context, a *target.Attempt, id string, q Query) (string, error) {
+	result, err := s.QueryInRun(ctx, a, id, q)
 	if errors.Is(err, ErrUnreachable) {
 		return "", target.Transient(Unreachable, 0, "%v", err)
 	} else if err != nil {

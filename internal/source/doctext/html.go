@@ -34,13 +34,18 @@ func readHTML(src Source) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return HTMLText(source, src.Base), nil
+}
+
+// HTMLText is the readable text of HTML. With a base, it has the addresses of links.
+func HTMLText(source string, base *url.URL) string {
 	// Tokens, unlike a tree, cost nothing for deep nesting.
-	w := htmlWriter{base: src.Base}
+	w := htmlWriter{base: base}
 	tokens := html.NewTokenizer(strings.NewReader(source))
 	for tokens.Next() != html.ErrorToken && w.out.Len() <= MaxText {
 		w.token(tokens.Token())
 	}
-	return w.out.String(), nil
+	return w.out.String()
 }
 
 // htmlWriter writes HTML as text with a little Markdown. A gap is held back until text follows it.

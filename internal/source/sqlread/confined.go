@@ -50,7 +50,7 @@ func runSQLite(ctx context.Context, job sqliteJob) (out sqliteOutcome, err error
 	}
 	rows := newCollector(job.MaxRows)
 	err = s.query(ctx, job.Statement, job.Args, rows)
-	return sqliteOutcome{Result: rows.Result}, err
+	return sqliteOutcome{Result: *rows.result()}, err
 }
 
 // confinedSession is a SQLite file, which a child opens for each request.
@@ -74,6 +74,7 @@ func (s confinedSession) run(ctx context.Context, job sqliteJob) (sqliteOutcome,
 func (s confinedSession) query(ctx context.Context, statement string, args []any, rows *collector) error {
 	args, _ = withoutZones(args)
 	out, err := s.run(ctx, sqliteJob{Statement: statement, Args: args, MaxRows: rows.limit})
+	rows.Packed = out.Result.Packed
 	rows.Columns, rows.Rows, rows.Truncated = out.Result.Columns, append(rows.Rows, out.Result.Rows...), out.Result.Truncated
 	return err
 }

@@ -8,7 +8,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/samber/lo"
+
 	"belfry/internal/apperr"
+	"belfry/internal/run/report/rows"
 )
 
 // Table is a table or a view. Its name is written as a query needs it, quoted where it must be.
@@ -29,6 +32,8 @@ var errLargeValue = apperr.Limit("sql", "a row is too large; the limit is %d MiB
 type collector struct {
 	Result
 	limit, size int
+	// packer, with a limit of whole, takes the rows in place of Rows.
+	packer *rows.Packer
 }
 
 func newCollector(limit int) *collector {
@@ -39,7 +44,9 @@ func (c *collector) start(columns []string) error {
 	if len(columns) > maxColumns {
 		return apperr.Limit("sql", "the result has %d columns; the limit is %d", len(columns), maxColumns)
 	}
-	c.Columns = columns
+	if c.Columns = columns; c.limit == whole {
+		c.packer = rows.NewPacker(columns)
+	}
 	return nil
 }
 
@@ -53,10 +60,21 @@ func (c *collector) add(row []any) error {
 		}
 		c.size += 16 + len(text)
 	}
-	if c.Truncated = len(c.Rows) == c.limit || c.size > maxResult; !c.Truncated {
+	if c.packer != nil {
+		// A size past the limit stops the reading.
+		c.Truncated = !c.packer.Add(row)
+		c.size = lo.Ternary(c.Truncated, maxResult+1, 0)
+	} else if c.Truncated = len(c.Rows) == c.limit || c.size > maxResult; !c.Truncated {
 		c.Rows = append(c.Rows, row)
 	}
 	return nil
+}
+
+func (c *collector) result() *Result {
+	if c.packer != nil {
+		c.Packed = c.packer.Bytes()
+	}
+	return &c.Result
 }
 
 // plain makes a driver's value one that JSON and every database can hold.
@@ -93,9 +111,9 @@ func number(text string) any {
 }
 
 // groupColumns turns rows of table, column and type into tables.
-func groupColumns(rows [][]any) []Table {
+func groupColumns(found [][]any) []Table {
 	var tables []Table
-	for _, row := range rows {
+	for _, row := range found {
 		if name := fmt.Sprint(row[0]); len(tables) == 0 || tables[len(tables)-1].Name != name {
 			tables = append(tables, Table{Name: name})
 		}

@@ -10,6 +10,7 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/netguard"
+	"belfry/internal/run/report/rows"
 )
 
 // Limits of a query.
@@ -26,6 +27,9 @@ const (
 	connectTimeout = 10 * time.Second
 )
 
+// whole is the limit of a query for all rows.
+const whole = rows.Max
+
 // Query is one statement and its limits.
 type Query struct {
 	SQL string
@@ -34,6 +38,12 @@ type Query struct {
 	// MaxRows and Timeout take their defaults when zero.
 	MaxRows int
 	Timeout time.Duration
+	// All asks for every row, in Result.Packed.
+	All bool
+	// Key and Title, in a run, have the rows kept for its files. The key is the same on every attempt.
+	Key, Title string
+	// Place orders the rows that a run keeps.
+	Place int
 }
 
 // UTC is a moment, written as 2027-03-01 15:00:00. A column that has a zone is compared with it as that moment.
@@ -43,6 +53,8 @@ type UTC string
 type Result struct {
 	Columns []string
 	Rows    [][]any
+	// Packed is in the format of package rows.
+	Packed []byte
 	// Truncated says that there were more rows.
 	Truncated bool
 }
@@ -89,10 +101,12 @@ type session interface {
 // Query runs q. Ending ctx stops the statement in the database too. The error is an apperr.Error,
 // or else that of ctx.
 func (a *Address) Query(ctx context.Context, q Query) (*Result, error) {
-	if q.MaxRows > MaxRows {
+	if q.MaxRows > MaxRows && !q.All {
 		return nil, apperr.Limit("maxRows", "is %d; the limit is %d", q.MaxRows, MaxRows)
 	}
-	if q.MaxRows <= 0 {
+	if q.All {
+		q.MaxRows = whole
+	} else if q.MaxRows <= 0 {
 		q.MaxRows = DefaultRows
 	}
 	if q.Timeout <= 0 {
@@ -114,7 +128,7 @@ func (a *Address) Query(ctx context.Context, q Query) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &out.Result, nil
+	return out.result(), nil
 }
 
 // Tables reads the tables and views that the account may read, by name.

@@ -11,9 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/samber/lo"
-
 	"github.com/mattn/go-sqlite3"
+	"github.com/samber/lo"
 
 	"belfry/internal/apperr"
 )

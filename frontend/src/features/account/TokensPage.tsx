@@ -6,6 +6,7 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { TagField } from "@/features/schedules/TagField";
 import { day } from "@/lib/format";
 import { confirm } from "@/ui/ConfirmDialog";
 import { DataTable, NameCell } from "@/ui/DataTable";
@@ -18,7 +19,9 @@ import { RelativeTime } from "@/ui/RelativeTime";
 import { StatusBadge } from "@/ui/StatusBadge";
 import { SecretDialog } from "./SecretDialog";
 
-const ApiTokens = graphql(`query ApiTokens { apiTokens { id name readOnly createdAt expiresAt lastUsedAt } }`);
+const ApiTokens = graphql(
+  `query ApiTokens { apiTokens { id name readOnly runOnly tag createdAt expiresAt lastUsedAt } }`,
+);
 const CreateApiToken = graphql(`
   mutation CreateApiToken($input: CreateApiTokenInput!) { createApiToken(input: $input) { token } }
 `);
@@ -54,8 +57,16 @@ export function TokensPage() {
             columns={[
               {
                 header: t("name"),
-                cell: ({ name, readOnly }) => (
-                  <NameCell name={name} detail={t(readOnly ? "tokens.readOnly" : "tokens.full")} />
+                cell: ({ name, readOnly, runOnly, tag }) => (
+                  <NameCell
+                    name={name}
+                    detail={[
+                      t(readOnly ? "tokens.readOnly" : runOnly ? "tokens.runOnly" : "tokens.full"),
+                      tag && `${t("tag")}: ${tag}`,
+                    ]
+                      .filter(Boolean)
+                      .join(" · ")}
+                  />
                 ),
               },
               { header: t("lastUsed"), visibleFrom: "sm", cell: (token) => <RelativeTime time={token.lastUsedAt} /> },
@@ -95,7 +106,7 @@ const lifetimes = [7, 30, 90, 365];
 function NewTokenDialog({ onClose, onCreated }: { onClose(): void; onCreated(token: string): void }) {
   const { t } = useTranslation("people");
   const form = useForm({
-    initialValues: { name: "", readOnly: false, days: "90" },
+    initialValues: { name: "", readOnly: false, runOnly: false, tag: "", days: "90" },
     validate: { name: isNotEmpty(t("required")) },
   });
   const create = useAction(CreateApiToken, { form });
@@ -129,6 +140,12 @@ function NewTokenDialog({ onClose, onCreated }: { onClose(): void; onCreated(tok
         description={t("tokens.readOnlyHint")}
         {...form.getInputProps("readOnly", { type: "checkbox" })}
       />
+      <Switch
+        label={t("tokens.runOnly")}
+        description={t("tokens.runOnlyHint")}
+        {...form.getInputProps("runOnly", { type: "checkbox" })}
+      />
+      <TagField {...form.getInputProps("tag")} />
     </FormDialog>
   );
 }

@@ -8,6 +8,9 @@ import { FormDialog } from "@/ui/FormDialog";
 import { allKinds, type ChannelKind, kinds } from "./kinds";
 import { EmailFields } from "./kinds/EmailFields";
 import { HookFields } from "./kinds/HookFields";
+import { NtfyFields } from "./kinds/NtfyFields";
+import { PagerDutyFields } from "./kinds/PagerDutyFields";
+import { SlackBotFields } from "./kinds/SlackBotFields";
 import { TelegramFields } from "./kinds/TelegramFields";
 import { type Channel, configInput, initialValues, type KindFieldsProps } from "./values";
 
@@ -21,6 +24,9 @@ const UpdateChannel = graphql(`
 const ownFields: Partial<Record<ChannelKind, ComponentType<KindFieldsProps>>> = {
   EMAIL: EmailFields,
   TELEGRAM: TelegramFields,
+  SLACK_BOT: SlackBotFields,
+  PAGERDUTY: PagerDutyFields,
+  NTFY: NtfyFields,
 };
 
 export function ChannelDialog({ channel, onClose }: { channel?: Channel; onClose(): void }) {
@@ -52,7 +58,7 @@ export function ChannelDialog({ channel, onClose }: { channel?: Channel; onClose
         value={kind}
         onChange={(value) => value && setKind(value)}
         disabled={!!channel}
-        maxDropdownHeight={300}
+        maxDropdownHeight={380}
       />
       <Text size="xs" c="dimmed">
         {t(`help.${kind}`)}

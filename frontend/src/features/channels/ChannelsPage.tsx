@@ -6,6 +6,7 @@ import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { useViewer } from "@/api/viewer";
+import { RecipientDomains } from "@/features/reports/RecipientDomains";
 import { confirm } from "@/ui/ConfirmDialog";
 import { DataTable, NameCell } from "@/ui/DataTable";
 import { EmptyState } from "@/ui/EmptyState";
@@ -24,6 +25,7 @@ const Channels = graphql(
     channels { ...ChannelFields }
     deliverySetup { imagesReachable mail heartbeat }
     installation { publicUrl }
+    recipientDomains
   }`,
   [ChannelFields],
 );
@@ -49,7 +51,7 @@ export function ChannelsPage() {
       }
     >
       <QueryState query={query}>
-        {({ channels, deliverySetup, installation }) => (
+        {({ channels, deliverySetup, installation, recipientDomains }) => (
           <>
             <DataTable
               label={t("title")}
@@ -86,6 +88,7 @@ export function ChannelsPage() {
               {t(deliverySetup.mail ? "mailOn" : "mailOff")}{" "}
               {t(deliverySetup.heartbeat ? "heartbeatOn" : "heartbeatOff")}
             </Text>
+            <RecipientDomains stored={recipientDomains} />
           </>
         )}
       </QueryState>

@@ -1,11 +1,13 @@
 import {
   type Icon,
+  IconBellRinging,
   IconBrandDiscord,
   IconBrandGoogle,
   IconBrandSlack,
   IconBrandTeams,
   IconBrandTelegram,
   IconMail,
+  IconUrgent,
   IconWebhook,
 } from "@tabler/icons-react";
 import type { Schema } from "@/api/graphql";
@@ -15,7 +17,17 @@ export type ChannelKind = Schema<"ChannelKind">;
 interface KindInfo {
   icon: Icon;
   /** Its member of `ChannelConfigInput`. */
-  member: "email" | "slack" | "teams" | "discord" | "telegram" | "googleChat" | "webhook";
+  member:
+    | "email"
+    | "slack"
+    | "teams"
+    | "discord"
+    | "telegram"
+    | "googleChat"
+    | "webhook"
+    | "slackBot"
+    | "pagerDuty"
+    | "ntfy";
   /** For a kind that needs only an address: an example, and the hosts of the service. */
   address?: { example: string; hosts?: RegExp };
 }
@@ -27,6 +39,7 @@ export const kinds: Record<ChannelKind, KindInfo> = {
     member: "slack",
     address: { example: "https://hooks.slack.com/services/…", hosts: /^hooks\.slack\.com$/ },
   },
+  SLACK_BOT: { icon: IconBrandSlack, member: "slackBot" },
   TEAMS: {
     icon: IconBrandTeams,
     member: "teams",
@@ -43,6 +56,8 @@ export const kinds: Record<ChannelKind, KindInfo> = {
     member: "googleChat",
     address: { example: "https://chat.googleapis.com/v1/spaces/…", hosts: /^chat\.googleapis\.com$/ },
   },
+  PAGERDUTY: { icon: IconUrgent, member: "pagerDuty" },
+  NTFY: { icon: IconBellRinging, member: "ntfy" },
   WEBHOOK: { icon: IconWebhook, member: "webhook", address: { example: "https://example.com/hooks/belfry" } },
 };
 

@@ -5,7 +5,7 @@ import { type ChannelKind, kinds } from "./kinds";
 export const ChannelFields = graphql(`
   fragment ChannelFields on Channel {
     id revision name kind lastUsedAt lastError notificationCount
-    settings { host hasSecret port from security username chatId oauth { tokenUrl clientId scope hasRefreshToken } }
+    settings { host hasSecret port from security username chatId apiUrl oauth { tokenUrl clientId scope hasRefreshToken } }
   }
 `);
 
@@ -35,6 +35,9 @@ export function initialValues(channel?: Channel) {
         },
       },
       telegram: { botToken: "", chatId: stored?.chatId ?? "", apiUrl: "" },
+      slackBot: { botToken: "", channel: stored?.chatId ?? "", apiUrl: stored?.apiUrl ?? "" },
+      pagerDuty: { routingKey: "", apiUrl: stored?.apiUrl ?? "" },
+      ntfy: { url: "", token: "" },
       slack: hook(),
       teams: hook(),
       discord: hook(),
@@ -63,6 +66,9 @@ export function configInput(kind: ChannelKind, { config, signIn }: Values): Sche
     return { email: { ...email, oauth: { ...oauth, clientSecret: oauth.clientSecret || null, refreshToken } } };
   }
   if (member === "telegram") return { telegram: { ...config.telegram, apiUrl: config.telegram.apiUrl || null } };
+  if (member === "slackBot") return { slackBot: { ...config.slackBot, apiUrl: config.slackBot.apiUrl || null } };
+  if (member === "pagerDuty") return { pagerDuty: { ...config.pagerDuty, apiUrl: config.pagerDuty.apiUrl || null } };
+  if (member === "ntfy") return { ntfy: { ...config.ntfy, token: config.ntfy.token || null } };
   const hook = { url: config[member].url, secret: config[member].secret || null };
   const inputs = {
     slack: { slack: hook },

@@ -3,6 +3,9 @@ import { IconAlertTriangle } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { type FragmentOf, graphql } from "@/api/graphql";
 import { useEffortInWords } from "@/features/agents/useEffortInWords";
+import { FigureList } from "@/features/figures/FigureList";
+import { marksOf } from "@/features/figures/FigureMark";
+import { type Figure, FigureFields } from "@/features/figures/queries";
 import { formatNumber } from "@/lib/format";
 import { prettyJson } from "@/lib/json";
 import { CodeBlock } from "@/ui/CodeBlock";
@@ -12,13 +15,16 @@ import { RelativeTime } from "@/ui/RelativeTime";
 import { StatusBadge } from "@/ui/StatusBadge";
 import classes from "./conversation.module.css";
 
-export const MessageFields = graphql(`
+export const MessageFields = graphql(
+  `
   fragment MessageFields on Message {
     id role text final failed createdAt
     toolCall { name arguments }
-    run { id plain origin effort { level source } reason { code message } usage { inputTokens outputTokens } attachments { id kind title name url } }
+    run { id figures { ...FigureFields } plain origin effort { level source } reason { code message } usage { inputTokens outputTokens } attachments { id kind title name url } }
   }
-`);
+`,
+  [FigureFields],
+);
 
 export type Message = FragmentOf<typeof MessageFields>;
 
@@ -64,9 +70,9 @@ export function MessageItem({ message }: { message: Message }) {
   );
 }
 
-function Answer({ text, plain }: { text: string; plain?: boolean }) {
+function Answer({ text, plain, figures = [] }: { text: string; plain?: boolean; figures?: Figure[] }) {
   const json = prettyJson(text);
-  return json || plain ? <CodeBlock>{json ?? text}</CodeBlock> : <Markdown>{text}</Markdown>;
+  return json || plain ? <CodeBlock>{json ?? text}</CodeBlock> : <Markdown marks={marksOf(figures)}>{text}</Markdown>;
 }
 
 function Result({ message: { text, failed, createdAt, run } }: { message: Message }) {
@@ -86,12 +92,13 @@ function Result({ message: { text, failed, createdAt, run } }: { message: Messag
               {t("nothingToReport")}
             </Text>
           ) : (
-            <Answer text={text} plain={run?.plain} />
+            <Answer text={text} plain={run?.plain} figures={run?.figures} />
           )}
           {run?.attachments.map(
             ({ id, kind, title, name, url }) =>
               kind === "CHART" && <Image key={id} src={url} alt={title || name} mt="sm" radius="sm" loading="lazy" />,
           )}
+          <FigureList figures={run?.figures ?? []} />
         </Paper>
       )}
       <Group gap="sm" mt={4} px={4} fz="xs" c="dimmed">

@@ -1,7 +1,10 @@
-import { Alert, ScrollArea, Skeleton, Table, Text } from "@mantine/core";
+import { Alert, ScrollArea, Skeleton, Stack, Table, Text } from "@mantine/core";
+import { useDebouncedValue, useSessionStorage } from "@mantine/hooks";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
+import { ParameterFields } from "@/features/reports/ParameterFields";
+import type { Values } from "@/features/reports/parameters";
 import { capitalize, errorMessage } from "@/lib/errors";
 import { browserTimeZone } from "@/lib/format";
 import { Markdown } from "@/ui/Markdown";
@@ -9,8 +12,8 @@ import classes from "./Dashboard.module.css";
 import type { Panel, TimeRange } from "./values";
 
 export const Preview = graphql(`
-  query PanelPreview($panel: DashboardPanelInput!, $timeRange: DashboardRange!, $timeZone: String!) {
-    previewDashboardPanel(panel: $panel, timeRange: $timeRange, timeZone: $timeZone) {
+  query PanelPreview($panel: DashboardPanelInput!, $timeRange: DashboardRange!, $timeZone: String!, $parameters: JSON) {
+    previewDashboardPanel(panel: $panel, timeRange: $timeRange, timeZone: $timeZone, parameters: $parameters) {
       error number change image text columns rows truncated
     }
   }
@@ -21,14 +24,36 @@ interface PanelPreviewProps {
   timeRange: TimeRange;
   /** Shown in place of the content. */
   problem?: string;
+  /** Without them, a panel that reads parameters asks for sample values. */
+  parameters?: Values;
+}
+
+export function PanelPreview(props: PanelPreviewProps) {
+  const { t } = useTranslation("dashboards");
+  const [samples, setSamples] = useSessionStorage<Values>({ key: "belfry.samples", defaultValue: {} });
+  const [settled] = useDebouncedValue(samples, 400);
+  const read = `${props.panel.query} ${props.panel.text}`.match(/(?<=\{\{\s*params\.)[\p{L}\p{N}_]+/gu);
+  if (props.parameters || !read) return <Content {...props} />;
+  return (
+    <Stack gap="xs">
+      <ParameterFields names={[...new Set(read)]} values={samples} onChange={setSamples} />
+      {read.every((name) => name in settled) ? (
+        <Content {...props} parameters={settled} />
+      ) : (
+        <Text size="xs" c="dimmed">
+          {t("samples")}
+        </Text>
+      )}
+    </Stack>
+  );
 }
 
 /** A panel's content, with the data of this moment. */
-export function PanelPreview({ panel, timeRange, problem }: PanelPreviewProps) {
+function Content({ panel, timeRange, problem, parameters }: PanelPreviewProps) {
   const { t } = useTranslation("dashboards");
   const [{ data, error, fetching }] = useQuery({
     query: Preview,
-    variables: { panel, timeRange, timeZone: browserTimeZone() },
+    variables: { panel, timeRange, timeZone: browserTimeZone(), parameters },
   });
   const shown = data?.previewDashboardPanel;
   const failure = problem ?? (error ? errorMessage(error) || t("error.NETWORK") : shown?.error);

@@ -24,18 +24,9 @@ export const timeRanges: TimeRange[] = [
   "THIS_YEAR",
 ];
 
-export const panelKinds: Panel["kind"][] = [
-  "NUMBER",
-  "TABLE",
-  "BAR",
-  "GROUPED_BAR",
-  "LINE",
-  "PIE",
-  "SCATTER",
-  "HEATMAP",
-  "HISTOGRAM",
-  "TEXT",
-];
+export const chartKinds: Panel["kind"][] = ["BAR", "GROUPED_BAR", "LINE", "PIE", "SCATTER", "HEATMAP", "HISTOGRAM"];
+
+export const panelKinds: Panel["kind"][] = ["NUMBER", "TABLE", ...chartKinds, "TEXT"];
 
 export function valuesOf(dashboard?: Dashboard) {
   return {

@@ -1,15 +1,22 @@
 import { Button, Checkbox, Group, NativeSelect, Stack, TextInput } from "@mantine/core";
+import type { GetInputPropsReturnType } from "@mantine/form";
 import { IconPlus, IconX } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
+import type { Schema } from "@/api/graphql";
 import { Variables } from "@/features/targets/Variables";
 import { CodeEditor } from "@/ui/CodeEditor";
 import { IconButton } from "@/ui/IconButton";
-import type { ActionProps } from "./values";
 
-export function HttpFields({ form, path, step: { action }, variables }: ActionProps) {
+interface HttpFieldsProps {
+  http?: Schema<"FlowHttpActionInput"> | null;
+  /** `form.getInputProps`, by the path within the request. */
+  input(name: string): GetInputPropsReturnType;
+  variables: string[];
+}
+
+export function HttpFields({ http, input, variables }: HttpFieldsProps) {
   const { t } = useTranslation("flows");
-  const input = (name: string) => form.getInputProps(`${path}.${name}`);
-  const headers = action.http?.headers ?? [];
+  const headers = http?.headers ?? [];
   return (
     <>
       <Group gap="xs" align="flex-start" wrap="nowrap">
@@ -54,7 +61,7 @@ export function HttpFields({ form, path, step: { action }, variables }: ActionPr
             icon={IconX}
             label={t("removeHeader")}
             mt={4}
-            onClick={() => form.removeListItem(`${path}.headers`, index)}
+            onClick={() => input("headers").onChange(headers.toSpliced(index, 1))}
           />
         </Group>
       ))}
@@ -63,21 +70,21 @@ export function HttpFields({ form, path, step: { action }, variables }: ActionPr
           variant="subtle"
           size="compact-xs"
           leftSection={<IconPlus size={14} aria-hidden />}
-          onClick={() => form.setFieldValue(`${path}.headers`, [...headers, { name: "", value: "", secret: false }])}
+          onClick={() => input("headers").onChange([...headers, { name: "", value: "", secret: false }])}
         >
           {t("addHeader")}
         </Button>
       </Group>
-      {(action.http?.method !== "GET" || action.http.body) && (
+      {(http?.method !== "GET" || http.body) && (
         <Stack gap={6}>
           <CodeEditor
             label={t("field.body")}
             description={t("bodyHint")}
             language="text"
             {...input("body")}
-            value={action.http?.body ?? ""}
+            value={http?.body ?? ""}
           />
-          <Variables names={variables} value={action.http?.body} onChange={input("body").onChange} />
+          <Variables names={variables} value={http?.body} onChange={input("body").onChange} />
         </Stack>
       )}
     </>

@@ -2,7 +2,9 @@ import { Checkbox, Divider, Group, MultiSelect, Select, SimpleGrid, Stack, TextI
 import { IconTrash } from "@tabler/icons-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
+import { DurationInput } from "@/ui/DurationInput";
 import { IconButton } from "@/ui/IconButton";
+import { NumberField } from "@/ui/NumberField";
 import { ActionFields } from "./ActionFields";
 import { candidatesFor, needsOf, outputOf, renameInTemplate, renameStep } from "./steps";
 import { type FlowForm, kindOf, type Step } from "./values";
@@ -23,6 +25,7 @@ export function StepForm({ form, index, step, onRemove }: StepFormProps) {
   const candidates = candidatesFor(step, steps);
   const conditions = candidates.filter((other) => other.action.condition);
   const loops = steps.filter((other) => other.action.forEach);
+  const fallible = !step.action.condition && !step.action.forEach && !step.action.approval;
   const variables = [
     ...candidates.filter((other) => !other.action.condition && !other.action.approval).map(outputOf),
     ...(step.inside ? ["item", "index"] : []),
@@ -98,6 +101,31 @@ export function StepForm({ form, index, step, onRemove }: StepFormProps) {
           />
         )}
       </SimpleGrid>
+      {fallible && !step.action.script && (
+        <SimpleGrid cols={{ base: 1, xs: 2 }}>
+          <NumberField
+            label={t("retries")}
+            placeholder="0"
+            whole
+            max={10}
+            value={step.retries ?? ""}
+            onChange={(retries) => form.setFieldValue(`${path}.retries`, retries || null)}
+            error={form.errors[`${path}.retries`]}
+          />
+          {Boolean(step.retries) && (
+            <DurationInput label={t("retryDelay")} {...form.getInputProps(`${path}.retryDelay`)} />
+          )}
+        </SimpleGrid>
+      )}
+      {fallible && (
+        <Checkbox
+          label={t("continueOnError")}
+          description={t("continueOnErrorHint", { variable: `{{steps.${step.key}.error}}` })}
+          checked={Boolean(step.continueOnError)}
+          onChange={(event) => form.setFieldValue(`${path}.continueOnError`, event.currentTarget.checked)}
+          error={form.errors[`${path}.continueOnError`]}
+        />
+      )}
       {needsOf(step).length > 1 && (
         <Checkbox
           label={t("join")}

@@ -1,6 +1,7 @@
 import {
   type Icon,
   IconArrowsSplit,
+  IconChartBar,
   IconDatabase,
   IconRepeat,
   IconRobot,
@@ -14,6 +15,7 @@ import type { Kind } from "./values";
 /** The kinds of step, in the order of the menu. */
 export const kindIcons: Record<Kind, Icon> = {
   sql: IconDatabase,
+  chart: IconChartBar,
   model: IconSparkles,
   agent: IconRobot,
   http: IconWorld,

@@ -4,7 +4,7 @@ import { candidatesFor, needsOf, newStep, removeStep, renameStep } from "./steps
 import type { Step } from "./values";
 
 function step(key: string, action: Step["action"], more: Partial<Step> = {}): Step {
-  return { key, after: [], when: null, unless: null, join: false, inside: null, action, ...more };
+  return { ...newStep("sql", []), key, action, ...more };
 }
 const ask = (key: string, prompt: string, more?: Partial<Step>) => step(key, { model: { modelId: "m", prompt } }, more);
 

@@ -2,6 +2,7 @@ import { type Kind, kindOf, type Step } from "./values";
 
 const blank: { [K in Kind]-?: { key: string; action: NonNullable<Step["action"][K]> } } = {
   sql: { key: "query", action: { databaseId: "", query: "" } },
+  chart: { key: "chart", action: { step: "", kind: "BAR", title: "", columns: [] } },
   model: { key: "answer", action: { modelId: "", prompt: "" } },
   agent: { key: "agent", action: { agentId: "", prompt: "" } },
   http: { key: "request", action: { method: "GET", url: "", headers: [], body: "" } },
@@ -23,9 +24,13 @@ export function newStep(kind: Kind, steps: Step[], before?: Step): Step {
     unless: null,
     join: false,
     inside: null,
+    continueOnError: null,
+    retries: null,
+    retryDelay: null,
     action: { [kind]: structuredClone(action) },
   };
   if (!before) return step;
+  if (step.action.chart && before.action.sql) step.action.chart.step = before.key;
   if (kind === "forEach" && before.inside) return { ...step, after: [before.inside] };
   if (before.action.forEach && kind !== "forEach") return { ...step, inside: before.key };
   if (before.action.condition) return { ...step, when: before.key, inside: before.inside };
@@ -42,7 +47,9 @@ function referencePattern(step: Step) {
 /** The keys of the steps that this one names or refers to. */
 export function needsOf(step: Step): string[] {
   const referred = JSON.stringify(step.action).replaceAll("\\n", " ").match(referencePattern(step)) ?? [];
-  return [...new Set([...(step.after ?? []), step.when, step.unless, ...referred])].filter((key) => key !== null);
+  return [
+    ...new Set([...(step.after ?? []), step.when, step.unless, step.action.chart?.step || null, ...referred]),
+  ].filter((key) => key !== null);
 }
 
 /** The steps whose output this one may read or wait for: none that would make a cycle, none inside another loop. */
@@ -77,9 +84,10 @@ export function renameStep(steps: Step[], from: string, to: string): Step[] {
     when: swap(step.when),
     unless: swap(step.unless),
     inside: swap(step.inside),
-    action: JSON.parse(JSON.stringify(step.action), (_, value) =>
-      typeof value === "string" ? value.replace(referencePattern(step), swap) : value,
-    ),
+    action: JSON.parse(JSON.stringify(step.action), (name, value) => {
+      if (typeof value !== "string") return value;
+      return name === "step" ? swap(value) : value.replace(referencePattern(step), swap);
+    }),
   }));
 }
 

@@ -5,12 +5,13 @@ export const FlowFields = graphql(`
   fragment FlowFields on Flow {
     id revision name description result canEdit
     steps {
-      key after when unless join inside
+      key after when unless join inside continueOnError retries retryDelay
       action {
         model { modelId prompt }
         agent { agentId prompt }
         sql { databaseId query }
         http { method url body headers { name value secret } }
+        chart { step kind title columns }
         condition { expression }
         forEach { items }
         approval { message }

@@ -9,7 +9,7 @@ import classes from "./HealthBar.module.css";
 
 const HealthChanged = graphql(`
   subscription HealthChanged {
-    healthChanged { role active running failures24h deadLetter overdue notRunnable }
+    healthChanged { role active running failures24h alarms deadLetter overdue notRunnable }
   }
 `);
 
@@ -25,6 +25,7 @@ const colors: Record<Counter, string> = {
   active: "green",
   running: "blue",
   failures24h: "red",
+  alarms: "red",
   deadLetter: "red",
   overdue: "orange",
   notRunnable: "red",

@@ -17,7 +17,7 @@ import { statusFill } from "@/ui/StatusBadge";
 const Trend = graphql(`
   query Trend($id: ID!, $runs: Int!) {
     schedule(id: $id) {
-      trend(runs: $runs, points: 50) { from completed failed other duration maxDuration lateness maxLateness cost }
+      trend(runs: $runs, points: 50) { from completed failed other duration maxDuration lateness maxLateness cost traced }
     }
   }
 `);
@@ -102,7 +102,9 @@ function Plots({ points, timeZone }: { points: Point[]; timeZone: string }) {
     );
   }
 
-  const rate = formatNumber(sum((point) => point.completed) / sum(started), { style: "percent" });
+  const percent = (share: number) => formatNumber(share, { style: "percent" });
+  const rate = percent(sum((point) => point.completed) / sum(started));
+  const traced = points.flatMap((point) => point.traced ?? []).at(-1);
   return (
     <SimpleGrid type="container" cols={{ base: 1, "720px": 2 }} spacing="sm">
       <Plot title={t("success")} summary={sum(started) > 0 ? t("rate", { rate }) : t("notMeasured")}>
@@ -132,6 +134,17 @@ function Plots({ points, timeZone }: { points: Point[]; timeZone: string }) {
           />
         )}
       </Plot>
+      {traced !== undefined && (
+        <Plot title={t("traced")} summary={t("latest", { value: percent(traced) })}>
+          <LineChart
+            {...shared}
+            curveType="linear"
+            valueFormatter={percent}
+            yAxisProps={{ width: "auto", domain: [0, 1] }}
+            series={[{ name: "traced", label: t("traced"), color: "dusk.5" }]}
+          />
+        </Plot>
+      )}
     </SimpleGrid>
   );
 }

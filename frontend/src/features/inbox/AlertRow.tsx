@@ -1,11 +1,13 @@
 import { Box, Group, Text, ThemeIcon } from "@mantine/core";
 import {
+  IconAlarm,
   IconAlertTriangle,
   IconCheck,
   IconClockExclamation,
   IconCoin,
   IconDeviceDesktopOff,
   IconHandStop,
+  IconKeyOff,
   IconPlayerStop,
   IconSendOff,
   IconUserOff,
@@ -21,7 +23,7 @@ export const AlertFields = graphql(`
   fragment AlertFields on Alert { id kind subject detail scheduleId runId occurrences lastAt resolvedAt recovered read }
 `);
 
-const looks = {
+export const looks = {
   MISSED: { icon: IconClockExclamation, color: "orange" },
   DEAD_LETTER: { icon: IconPlayerStop, color: "red" },
   DELIVERY_FAILED: { icon: IconSendOff, color: "red" },
@@ -31,6 +33,10 @@ const looks = {
   DEVICE_OFFLINE: { icon: IconDeviceDesktopOff, color: "red" },
   FREE_MODELS: { icon: IconCoin, color: "orange" },
   CHANNEL_GONE: { icon: IconSendOff, color: "orange" },
+  MESSAGE_HELD: { icon: IconHandStop, color: "orange" },
+  UNSUBSCRIBED: { icon: IconSendOff, color: "gray" },
+  WATCH_ALARM: { icon: IconAlarm, color: "red" },
+  SIGN_IN_LAPSED: { icon: IconKeyOff, color: "red" },
   USER_GONE: { icon: IconUserOff, color: "orange" },
 };
 

@@ -10,6 +10,7 @@ import { zoneOptions } from "@/lib/wallTime";
 import { Page } from "@/ui/Page";
 import { QueryState } from "@/ui/QueryState";
 import { Section } from "@/ui/Section";
+import { AlertRoutes } from "./AlertRoutes";
 
 const AlertSettings = graphql(`
   query AlertSettings {
@@ -27,6 +28,7 @@ export function AlertSettingsPage() {
   return (
     <Page title={t("alerts")} description={t("emptyHint")} width="narrow">
       <QueryState query={query}>{(data) => <Form {...data} />}</QueryState>
+      <AlertRoutes />
     </Page>
   );
 }

@@ -1,5 +1,5 @@
 import { Badge, Button, Group } from "@mantine/core";
-import { IconKey, IconPencil, IconPlug, IconPlus, IconTool, IconTrash } from "@tabler/icons-react";
+import { IconKey, IconLogin2, IconPencil, IconPlug, IconPlus, IconTool, IconTrash } from "@tabler/icons-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
@@ -16,12 +16,13 @@ import { PrivateBadge } from "@/ui/PrivateBadge";
 import { QueryState } from "@/ui/QueryState";
 import { type McpServer, McpServers } from "./queries";
 import { ServerDialog } from "./ServerDialog";
+import { SignInDialog } from "./SignInDialog";
 import { TokenDialog } from "./TokenDialog";
 import { ToolsDialog } from "./ToolsDialog";
 
 const DeleteServer = graphql(`mutation DeleteMcpServer($id: ID!) { deleteMcpServer(id: $id) }`);
 
-type Dialog = { kind: "edit"; server?: McpServer } | { kind: "token" | "tools"; server: McpServer };
+type Dialog = { kind: "edit"; server?: McpServer } | { kind: "token" | "tools" | "signIn"; server: McpServer };
 
 export function McpServersPage() {
   const { t } = useTranslation("mcp");
@@ -59,7 +60,9 @@ export function McpServersPage() {
             columns={[
               {
                 header: t("name"),
-                cell: ({ name, description, address }) => <NameCell name={name} detail={description || address} />,
+                cell: ({ name, description, address, command }) => (
+                  <NameCell name={name} detail={description || command || address} />
+                ),
               },
               {
                 header: t("token.title"),
@@ -67,7 +70,11 @@ export function McpServersPage() {
                 width: 280,
                 cell: (server) => (
                   <Group gap="xs">
-                    {server.personal && !server.hasToken ? (
+                    {server.signedIn !== null ? (
+                      <Badge color={server.signedIn ? "green" : "red"}>
+                        {t(server.signedIn ? "signIn.done" : "signIn.lapsed")}
+                      </Badge>
+                    ) : server.personal && !server.hasToken ? (
                       <Badge color="orange">{t("token.missing")}</Badge>
                     ) : (
                       t(server.personal ? "token.yours" : server.hasToken ? "token.shared" : "none")
@@ -79,6 +86,13 @@ export function McpServersPage() {
             ]}
             actions={(server) => (
               <>
+                {!server.command && (server.personal || admin) && (
+                  <IconButton
+                    icon={IconLogin2}
+                    label={t("signInNamed", { name: server.name })}
+                    onClick={() => setDialog({ kind: "signIn", server })}
+                  />
+                )}
                 {server.personal && (
                   <IconButton
                     icon={IconKey}
@@ -113,6 +127,7 @@ export function McpServersPage() {
       </QueryState>
       {dialog?.kind === "edit" && <ServerDialog server={dialog.server} onClose={close} />}
       {dialog?.kind === "token" && <TokenDialog server={dialog.server} onClose={close} />}
+      {dialog?.kind === "signIn" && <SignInDialog server={dialog.server} onClose={close} />}
       {dialog?.kind === "tools" && <ToolsDialog server={dialog.server} onClose={close} />}
     </Page>
   );

@@ -5,6 +5,7 @@ import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { FormDialog } from "@/ui/FormDialog";
+import { CommandFields } from "./CommandFields";
 import type { McpServer } from "./queries";
 
 const CreateServer = graphql(
@@ -16,6 +17,7 @@ const UpdateServer = graphql(`
 
 export function ServerDialog({ server, onClose }: { server?: McpServer; onClose(): void }) {
   const { t } = useTranslation("mcp");
+  const [runs, setRuns] = useState(Boolean(server?.command));
   const form = useForm({
     initialValues: {
       name: server?.name ?? "",
@@ -24,18 +26,29 @@ export function ServerDialog({ server, onClose }: { server?: McpServer; onClose(
       personal: server?.personal ?? false,
       tokenHeader: server?.tokenHeader ?? "Authorization",
       url: "",
+      command: server?.command ?? "",
+      poolId: server?.poolId ?? "",
+      secretNames: server?.secretNames ?? [],
       token: "",
     },
-    validate: { name: (name) => !name.trim() && t("required"), url: (url) => !server && !url.trim() && t("required") },
+    validate: {
+      name: (name) => !name.trim() && t("required"),
+      url: (url) => !server && !runs && !url.trim() && t("required"),
+      command: (command) => runs && !command.trim() && t("required"),
+    },
   });
   const [forget, setForget] = useState(false);
   const create = useAction(CreateServer, { form });
   const update = useAction(UpdateServer, { form, editing: server });
-  const { personal } = form.values;
+  const personal = !runs && form.values.personal;
   const holdsToken = server?.hasToken && !server.personal && !form.values.url;
 
-  async function save({ url, token, ...values }: typeof form.values) {
-    const input = { ...values, token: personal ? undefined : forget && holdsToken ? "" : token || undefined };
+  async function save({ url: typedUrl, token, command, poolId, secretNames, ...values }: typeof form.values) {
+    const url = runs ? "" : typedUrl;
+    const own = runs
+      ? { command, poolId, secretNames }
+      : { token: personal ? undefined : forget && holdsToken ? "" : token || undefined };
+    const input = { ...values, personal, ...own };
     const saved = server
       ? update.run({ id: server.id, input: { ...input, url: url || undefined } })
       : create.run({ input: { ...input, url } });
@@ -51,37 +64,46 @@ export function ServerDialog({ server, onClose }: { server?: McpServer; onClose(
       pending={create.pending || update.pending}
     >
       <TextInput label={t("name")} description={t("nameHint")} data-autofocus {...form.getInputProps("name")} />
-      <TextInput
-        label={t("url")}
-        autoComplete="off"
-        placeholder={server?.address ?? "https://tools.example.com/mcp"}
-        description={t(server ? "urlKept" : "urlHint")}
-        {...form.getInputProps("url")}
-      />
       <TextInput label={t("description")} {...form.getInputProps("description")} />
-      <Switch
-        label={t("personal")}
-        description={t("personalHint")}
-        {...form.getInputProps("personal", { type: "checkbox" })}
-      />
-      <SimpleGrid cols={{ base: 1, xs: 2 }}>
-        <TextInput label={t("token.header")} {...form.getInputProps("tokenHeader")} />
-        {!personal && (
-          <PasswordInput
-            label={t("token.title")}
-            autoComplete="new-password"
-            placeholder={t(holdsToken && !forget ? "token.kept" : "none")}
-            disabled={holdsToken && forget}
-            {...form.getInputProps("token")}
+      {!server && (
+        <Switch label={t("isCommand")} checked={runs} onChange={(event) => setRuns(event.currentTarget.checked)} />
+      )}
+      {runs ? (
+        <CommandFields input={form.getInputProps} />
+      ) : (
+        <>
+          <TextInput
+            label={t("url")}
+            autoComplete="off"
+            placeholder={server?.address ?? "https://tools.example.com/mcp"}
+            description={t(server ? "urlKept" : "urlHint")}
+            {...form.getInputProps("url")}
           />
-        )}
-      </SimpleGrid>
-      {holdsToken && !personal && (
-        <Checkbox
-          label={t("token.forget")}
-          checked={forget}
-          onChange={(event) => setForget(event.currentTarget.checked)}
-        />
+          <Switch
+            label={t("personal")}
+            description={t("personalHint")}
+            {...form.getInputProps("personal", { type: "checkbox" })}
+          />
+          <SimpleGrid cols={{ base: 1, xs: 2 }}>
+            <TextInput label={t("token.header")} {...form.getInputProps("tokenHeader")} />
+            {!personal && (
+              <PasswordInput
+                label={t("token.title")}
+                autoComplete="new-password"
+                placeholder={t(holdsToken && !forget ? "token.kept" : "none")}
+                disabled={holdsToken && forget}
+                {...form.getInputProps("token")}
+              />
+            )}
+          </SimpleGrid>
+          {holdsToken && !personal && (
+            <Checkbox
+              label={t("token.forget")}
+              checked={forget}
+              onChange={(event) => setForget(event.currentTarget.checked)}
+            />
+          )}
+        </>
       )}
       <Switch
         label={t("private")}

@@ -23,6 +23,8 @@ const RunDeliveries = graphql(
 );
 const Resend = graphql(`mutation Resend($id: ID!) { resendDelivery(id: $id) { id } }`);
 
+const Drop = graphql(`mutation DropDelivery($id: ID!) { dropDelivery(id: $id) { id } }`);
+
 type Delivery = FragmentOf<typeof DeliveryFields>;
 
 export default function Deliveries({ run, schedule }: RunProps) {
@@ -93,13 +95,21 @@ function State({ delivery }: { delivery: Delivery }) {
   );
 }
 
-function ResendButton({ delivery: { id, status } }: { delivery: Delivery }) {
+function ResendButton({ delivery: { id, status, reasonCode } }: { delivery: Delivery }) {
   const { t } = useTranslation("notifications");
   const resend = useAction(Resend);
-  if (status === "PENDING") return null;
+  const drop = useAction(Drop);
+  if (status === "PENDING" || reasonCode === "unsubscribed") return null;
   return (
-    <Button variant="default" size="xs" loading={resend.pending} onClick={() => resend.run({ id })}>
-      {t(status === "SUPPRESSED" ? "sendAnyway" : "resend")}
-    </Button>
+    <>
+      {reasonCode === "figures_held" && (
+        <Button variant="default" size="xs" loading={drop.pending} onClick={() => drop.run({ id })}>
+          {t("drop")}
+        </Button>
+      )}
+      <Button variant="default" size="xs" loading={resend.pending} onClick={() => resend.run({ id })}>
+        {t(status === "SUPPRESSED" ? "sendAnyway" : "resend")}
+      </Button>
+    </>
   );
 }

@@ -14,6 +14,8 @@ interface NotificationFieldsProps extends DraftProps {
   imagesReachable: boolean;
 }
 
+const formats = ["XLSX", "CSV", "PDF"] as const;
+const takesFiles = ["EMAIL", "SLACK_BOT", "DISCORD", "TELEGRAM"];
 const fetchesImages = ["SLACK", "TEAMS", "GOOGLE_CHAT"];
 
 /** One notification, with the message that it would send. */
@@ -76,6 +78,21 @@ export function NotificationFields(props: NotificationFieldsProps) {
         onChange={(message) => onChange({ message })}
         error={errors.message}
       />
+      {draft.when !== "FAILURE" && (
+        <Checkbox.Group
+          label={t("field.attach")}
+          description={t(takesFiles.includes(kind) ? "attachHint" : "attachLinks")}
+          value={draft.attach ?? []}
+          onChange={(chosen) => onChange({ attach: formats.filter((format) => chosen.includes(format)) })}
+          error={errors.attach}
+        >
+          <Group gap="md" mt={6}>
+            {formats.map((format) => (
+              <Checkbox key={format} value={format} label={t(`attach.${format}`)} />
+            ))}
+          </Group>
+        </Checkbox.Group>
+      )}
       <Checkbox
         label={t("quietHours")}
         checked={draft.respectQuietHours ?? false}

@@ -1,4 +1,4 @@
-import { Accordion, Button, Group, Text } from "@mantine/core";
+import { Accordion, Button, Group, NativeSelect, SimpleGrid, Switch, Text } from "@mantine/core";
 import { IconPlus, IconTrash } from "@tabler/icons-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
@@ -9,6 +9,8 @@ import { WithKindIcon } from "@/features/channels/WithKindIcon";
 import type { EditorSectionProps } from "@/features/schedules/editor/types";
 import { targetOf } from "@/features/targets/kinds";
 import type { FieldErrors } from "@/lib/errors";
+import { languages } from "@/lib/i18n";
+import { oneOf } from "@/lib/search";
 import { NameCell } from "@/ui/DataTable";
 import { IconButton } from "@/ui/IconButton";
 import { TextLink } from "@/ui/links";
@@ -152,6 +154,23 @@ function Fields({ stored, targetKind, input, onChange, errors, loaded }: EditorS
             );
           })}
         </Accordion>
+      )}
+      {drafts.length > 0 && (
+        <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="lg" verticalSpacing="sm">
+          <NativeSelect
+            label={t("language")}
+            description={t("languageHint")}
+            value={input.language ?? "EN"}
+            data={Object.entries(languages).map(([code, label]) => ({ value: code.toUpperCase(), label }))}
+            onChange={(event) => onChange({ language: oneOf(event.currentTarget.value, ["EN", "DE", "KO"]) })}
+          />
+          <Switch
+            label={t("field.skipEmpty")}
+            description={t("skipEmptyHint")}
+            checked={input.skipEmpty ?? false}
+            onChange={(event) => onChange({ skipEmpty: event.currentTarget.checked })}
+          />
+        </SimpleGrid>
       )}
       <Group gap="sm">
         <Button

@@ -2,16 +2,17 @@ import { Autocomplete, Checkbox, Group, NativeSelect, SimpleGrid, Switch } from 
 import { useForm } from "@mantine/form";
 import { useEffect } from "react";
 import { useTranslation } from "react-i18next";
-import { useMutation } from "urql";
+import { useMutation, useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { Choice } from "@/features/targets/Choice";
 import { LimitInput } from "@/features/usage/LimitInput";
 import { useMoney } from "@/features/usage/useMoney";
 import { FormDialog } from "@/ui/FormDialog";
 import { NumberField } from "@/ui/NumberField";
 import { EffortSelect } from "./EffortSelect";
 import { efforts } from "./effort";
-import { type Model, type Provider, TestProvider } from "./queries";
+import { ChatModelsQuery, type Model, type Provider, TestProvider } from "./queries";
 
 const CreateModel = graphql(`mutation CreateModel($input: CreateModelInput!) { createModel(input: $input) { id } }`);
 const UpdateModel = graphql(`
@@ -31,6 +32,7 @@ const blank: Model = {
   inputPrice: 0,
   outputPrice: 0,
   priced: false,
+  fallbackModelId: "",
 };
 
 type Typed = string | number;
@@ -56,6 +58,7 @@ export function ModelDialog({ provider, model, onClose }: ModelDialogProps) {
   const form = useForm({ initialValues: valuesOf(model ?? blank) });
   const create = useAction(CreateModel, { form });
   const update = useAction(UpdateModel, { form, editing: model, success: t("saved") });
+  const [{ data: others }] = useQuery({ query: ChatModelsQuery });
   const [listing, list] = useMutation(TestProvider);
   useEffect(() => {
     void list({ input: { id: provider.id } }, { refresh: false });
@@ -146,6 +149,14 @@ export function ModelDialog({ provider, model, onClose }: ModelDialogProps) {
               onChange={(level) => form.setFieldValue("defaultEffort", level)}
             />
           </SimpleGrid>
+          <Choice
+            label={t("model.fallback")}
+            description={t("model.fallbackHint")}
+            placeholder={t("none")}
+            clearable
+            options={others?.models.filter((other) => other.id !== id)}
+            {...form.getInputProps("fallbackModelId")}
+          />
           <Switch label={t("model.images")} {...form.getInputProps("images", { type: "checkbox" })} />
         </>
       )}

@@ -4,7 +4,7 @@ export const ProvidersQuery = graphql(`
   query Providers {
     providers {
       id revision name kind baseUrl hasApiKey maxConcurrentCalls
-      models { id revision name kind everyone images efforts defaultEffort maxOutputTokens inputPrice outputPrice priced }
+      models { id revision name kind everyone images efforts defaultEffort maxOutputTokens inputPrice outputPrice priced fallbackModelId }
     }
   }
 `);

@@ -9,6 +9,7 @@ import { useLiveRefresh } from "@/api/live";
 import { useAction } from "@/api/useAction";
 import { NotFound } from "@/app/Fallbacks";
 import { useEffortInWords } from "@/features/agents/useEffortInWords";
+import { entriesOf } from "@/features/reports/parameters";
 import { does, spends, targetOf } from "@/features/targets/kinds";
 import { formatDateTime, formatExact, formatNumber, formatRelative } from "@/lib/format";
 import { useNow } from "@/lib/useNow";
@@ -22,6 +23,7 @@ import { Section } from "@/ui/Section";
 import { runStatus, StatusBadge, statusColors } from "@/ui/StatusBadge";
 import { Elapsed, isGoing, Reason, startedBy } from "./describe";
 import { CancelRun, RestartRun, type Run, RunDetail } from "./queries";
+import { Parts } from "./RunHistory";
 import { RunResult } from "./RunResult";
 import { RunTimeline } from "./RunTimeline";
 import { usageInWords } from "./usage";
@@ -31,6 +33,7 @@ const RunApprovals = lazy(() => import("@/features/approvals/RunApprovals"));
 const TestRunSummary = lazy(() => import("@/features/usage/TestRunSummary"));
 const RunExecutions = lazy(() => import("@/features/executions/RunExecutions"));
 const Deliveries = lazy(() => import("@/features/notifications/Deliveries"));
+const PinButton = lazy(() => import("@/features/figures/PinButton"));
 const ResultDiff = lazy(() => import("@/features/history/ResultDiff"));
 
 export function RunPage() {
@@ -56,13 +59,17 @@ function RunView({ run }: { run: Run }) {
   return (
     <Page
       width="narrow"
-      title={schedule.name}
+      title={run.partName ? `${schedule.name}: ${run.partName}` : schedule.name}
       badge={<StatusBadge status={status} />}
       description={sentence}
-      back={{
-        label: t("history.label"),
-        link: { to: "/scheduler", search: { schedule: schedule.id, tab: "history" } },
-      }}
+      back={
+        run.parent
+          ? { label: t("parts.title"), link: { to: "/runs/$runId", params: { runId: run.parent.id } } }
+          : {
+              label: t("history.label"),
+              link: { to: "/scheduler", search: { schedule: schedule.id, tab: "history" } },
+            }
+      }
       actions={<RunActions run={run} />}
     >
       {run.withheld && (
@@ -95,6 +102,12 @@ function RunView({ run }: { run: Run }) {
             </Fact>
           )}
           {run.usage && <Fact label={t("fact.usage")}>{usageInWords(run.usage)}</Fact>}
+          {run.fallbackModel && <Fact label={t("fact.fallback")}>{run.fallbackModel}</Fact>}
+          {entriesOf(run.parameters).map(([name, value]) => (
+            <Fact key={name} label={name}>
+              {String(value)}
+            </Fact>
+          ))}
           {run.effort && <Fact label={t("effort")}>{effortInWords(run.effort)}</Fact>}
           {run.scheduleVersion > 0 && <Fact label={t("fact.version")}>{run.scheduleVersion}</Fact>}
         </Facts>
@@ -105,6 +118,7 @@ function RunView({ run }: { run: Run }) {
       <Suspense>{does(kind, "approvals") && <RunApprovals {...props} />}</Suspense>
       <Suspense>{spends(kind) && <TestRunSummary {...props} />}</Suspense>
       <RunResult run={run} />
+      {run.hasParts && <Parts {...props} />}
       <Suspense>{RunPart && <RunPart {...props} />}</Suspense>
       <Suspense>{does(kind, "scripts") && <RunExecutions {...props} />}</Suspense>
       <Suspense>
@@ -163,6 +177,11 @@ function RunActions({ run }: { run: Run }) {
           {t("cancelRun")}
         </Button>
       )}
+      <Suspense>
+        {status === "COMPLETED" && schedule.target.kind === "AGENT" && !run.hasParts && !run.withheld && (
+          <PinButton run={run} schedule={schedule} />
+        )}
+      </Suspense>
       {restartOf && (
         <ButtonLink variant="default" to="/runs/$runId" params={{ runId: restartOf.id }}>
           {t("restartOf")}

@@ -1,7 +1,9 @@
-import { Anchor, Group, Text } from "@mantine/core";
+import { Anchor, Button, Group, Text } from "@mantine/core";
 import { useClipboard } from "@mantine/hooks";
 import { IconCheck, IconCopy, IconDownload } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
+import { FigureList } from "@/features/figures/FigureList";
+import { marksOf } from "@/features/figures/FigureMark";
 import { formatBytes } from "@/lib/format";
 import { prettyJson } from "@/lib/json";
 import { CodeBlock } from "@/ui/CodeBlock";
@@ -14,7 +16,7 @@ import classes from "./runs.module.css";
 // A result may have 5 MiB, and parsing that much Markdown would hold the page for many seconds.
 const longestMarkdown = 100_000;
 
-export function RunResult({ run: { result, dataText, plain, attachments } }: { run: Run }) {
+export function RunResult({ run: { result, dataText, plain, attachments, figures, reportFiles } }: { run: Run }) {
   const { t } = useTranslation("runs");
   const { copy, copied } = useClipboard();
   if (!result && attachments.length === 0) return null;
@@ -34,7 +36,7 @@ export function RunResult({ run: { result, dataText, plain, attachments } }: { r
         )
       }
     >
-      {text && (prose ? <Markdown>{text}</Markdown> : <CodeBlock>{text}</CodeBlock>)}
+      {text && (prose ? <Markdown marks={marksOf(figures)}>{text}</Markdown> : <CodeBlock>{text}</CodeBlock>)}
       {attachments.map(({ id, kind, name, title, size, url }) =>
         kind === "CHART" ? (
           <img key={id} src={url} alt={title || name} className={classes.chart} />
@@ -49,6 +51,24 @@ export function RunResult({ run: { result, dataText, plain, attachments } }: { r
             </Text>
           </Group>
         ),
+      )}
+      <FigureList figures={figures} />
+      {reportFiles.length > 0 && (
+        <Group gap="xs" role="group" aria-label={t("files")}>
+          {reportFiles.map(({ name, url }) => (
+            <Button
+              key={url}
+              component="a"
+              href={url}
+              download={name}
+              variant="default"
+              size="xs"
+              leftSection={<IconDownload size={14} aria-hidden />}
+            >
+              {name}
+            </Button>
+          ))}
+        </Group>
       )}
     </Section>
   );

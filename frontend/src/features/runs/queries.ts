@@ -1,4 +1,5 @@
 import { type FragmentOf, graphql, type ResultOf } from "@/api/graphql";
+import { FigureFields } from "@/features/figures/queries";
 
 /** What both the history and a run's page show of a run. */
 export const RunHead = graphql(`
@@ -34,6 +35,13 @@ export const RunDetail = graphql(
       restartedAs { id }
       restartOf { id }
       result
+      figures { ...FigureFields }
+      fallbackModel
+      parameters
+      partName
+      hasParts
+      parent { id }
+      reportFiles { name url }
       dataText
       plain
       event
@@ -56,10 +64,25 @@ export const RunDetail = graphql(
     }
   }
 `,
-  [RunHead],
+  [RunHead, FigureFields],
 );
 
 export type Run = NonNullable<ResultOf<typeof RunDetail>["run"]>;
 
 export const CancelRun = graphql(`mutation CancelRun($id: ID!) { cancelRun(id: $id) { id } }`);
 export const RestartRun = graphql(`mutation RestartRun($id: ID!) { restartRun(id: $id) { id } }`);
+
+export const Runs = graphql(
+  `
+  query Runs($first: Int, $after: Cursor, $filter: RunFilter) {
+    runs(first: $first, after: $after, filter: $filter) {
+      totalCount
+      pageInfo { hasNextPage endCursor }
+      nodes { ...RunHead partName schedule { id name canEdit } }
+    }
+  }
+`,
+  [RunHead],
+);
+
+export type ListedRun = ResultOf<typeof Runs>["runs"]["nodes"][number];

@@ -14,7 +14,9 @@ interface Named {
   name: string;
 }
 
-const RunNow = graphql(`mutation RunNow($id: ID!, $key: String) { runNow(scheduleId: $id, key: $key) { id } }`);
+export const RunNow = graphql(
+  `mutation RunNow($id: ID!, $key: String, $parameters: JSON) { runNow(scheduleId: $id, key: $key, parameters: $parameters) { id } }`,
+);
 const Pause = graphql(`mutation PauseSchedule($id: ID!) { pauseSchedule(id: $id) { id } }`);
 const Resume = graphql(`mutation ResumeSchedule($id: ID!) { resumeSchedule(id: $id) { id } }`);
 const Delete = graphql(`mutation DeleteSchedule($id: ID!) { deleteSchedule(id: $id) }`);
@@ -29,10 +31,10 @@ const Followers = graphql(`
   query Followers($ids: [ID!]) { schedules(filter: { ids: $ids }) { nodes { followers { id name } } } }
 `);
 
-const later = { refresh: false };
+export const later = { refresh: false };
 
 /** Goes on past a refusal, and names the schedules that were refused. Resolves to whether all worked. */
-async function each<Item extends Named>(
+export async function each<Item extends Named>(
   schedules: Item[],
   send: (schedule: Item) => PromiseLike<Pick<OperationResult, "error">>,
   done?: (count: number) => string,
@@ -60,16 +62,27 @@ const doubleClick = 600;
 let press = { key: "", at: 0 };
 
 /** The same key for both presses of a double click, so that they start one run. */
-export function pressKey() {
+function pressKey() {
   if (Date.now() - press.at > doubleClick) press = { key: randomId(`${Date.now()}-`), at: Date.now() };
   return press.key;
 }
 
-export function runNow(schedules: Named[]) {
+/** The variables of `RunNow`, after asking for a schedule's parameters; null if the user backs out. */
+export async function askToRun({ id, name, parameters: stored }: Named & { parameters?: unknown }) {
   const key = pressKey();
+  if (!stored) return { id, key };
+  const { askParameters } = await import("@/features/reports/ParameterFields");
+  const parameters = await askParameters(name, stored);
+  return parameters && { id, key, parameters };
+}
+
+export async function runNow(schedules: (Named & { parameters?: unknown })[]) {
+  const [only] = schedules;
+  const asked = only && schedules.length === 1 ? await askToRun(only) : { key: pressKey() };
+  if (!asked) return false;
   return each(
     schedules,
-    ({ id }) => client.mutation(RunNow, { id, key }, later),
+    ({ id }) => client.mutation(RunNow, { ...asked, id }, later),
     (count) => t("schedules:done.started", { count }),
   );
 }

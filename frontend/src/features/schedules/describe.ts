@@ -2,6 +2,7 @@ import { type Icon, IconBolt, IconBriefcase, IconCalendarEvent, IconClock, IconR
 import { t } from "i18next";
 import type { Schema } from "@/api/graphql";
 import { capitalize } from "@/lib/errors";
+import { oneOf } from "@/lib/search";
 import type { ScheduleHead } from "./queries";
 
 export const triggerIcons: Record<Schema<"TriggerKind">, Icon> = {
@@ -22,5 +23,7 @@ export function whyNotRunNow({ canEdit, state, problems, runNowBlocked }: Schedu
 
 export function targetName({ kind, id, name }: ScheduleHead["target"]): string {
   if (kind === "HANDLER") return t(`schedules:handlerName.${id}`, { defaultValue: id });
+  const source = kind === "WATCH" && oneOf(id, ["sql", "http", "feed", "mailbox", "heartbeat"]);
+  if (source) return t(`watchSource.${source}`);
   return name ?? t("schedules:targetGone");
 }

@@ -10,6 +10,8 @@ export const ScheduleHead = graphql(`
     canEdit
     timeZone
     tags
+    alarm
+    parameters
     nextRunAt
     runCount
     failureCount

@@ -5,7 +5,7 @@ import type { Zoom } from "./types";
 export const states = ["ACTIVE", "PAUSED", "DEAD_LETTER", "ENDED"] as const;
 export const sources = ["USER", "AGENT", "SYSTEM"] as const;
 export const orders = ["CREATED", "UPDATED", "NAME"] as const;
-export const counters = ["active", "running", "failures24h", "deadLetter", "overdue", "notRunnable"] as const;
+export const counters = ["active", "running", "failures24h", "alarms", "deadLetter", "overdue", "notRunnable"] as const;
 export type Counter = (typeof counters)[number];
 
 /** The scheduler's view and filters, as they stand in the URL. */
@@ -49,6 +49,7 @@ const counted: Record<Counter, Schema<"ScheduleFilter">> = {
   active: { states: ["ACTIVE"], sources: ["USER", "AGENT"] },
   running: { running: true },
   failures24h: { failed24h: true },
+  alarms: { alarm: true },
   deadLetter: { states: ["DEAD_LETTER"] },
   overdue: { overdue: true },
   notRunnable: { notRunnable: true },

@@ -7,7 +7,7 @@ import { ScheduleChanged } from "@/api/changes";
 import { graphql } from "@/api/graphql";
 import { useLiveRefresh } from "@/api/live";
 import { useAction } from "@/api/useAction";
-import { pressKey } from "@/features/schedules/actions";
+import { askToRun, RunNow } from "@/features/schedules/actions";
 import { DataTable, NameCell } from "@/ui/DataTable";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { QueryState } from "@/ui/QueryState";
@@ -20,7 +20,7 @@ const Schedules = graphql(`
   query TargetSchedules($id: ID!, $language: String) {
     schedules(first: 20, filter: { targetId: $id }) {
       nodes {
-        id name canEdit
+        id name canEdit parameters
         summary(language: $language)
         runNowBlocked { code }
         lastRun { id status scheduledAt reason { code } }
@@ -28,8 +28,6 @@ const Schedules = graphql(`
     }
   }
 `);
-const RunNow = graphql(`mutation RunTargetNow($id: ID!, $key: String) { runNow(scheduleId: $id, key: $key) { id } }`);
-
 /** The schedules that run a flow or a dashboard. */
 export function TargetSchedules({ kind, id }: { kind: TargetKind; id: string }) {
   const { t, i18n } = useTranslation("targets");
@@ -38,8 +36,9 @@ export function TargetSchedules({ kind, id }: { kind: TargetKind; id: string }) 
   useLiveRefresh(ScheduleChanged, {}, Schedules);
   const runNow = useAction(RunNow);
 
-  async function start(scheduleId: string) {
-    const started = await runNow.run({ id: scheduleId, key: pressKey() });
+  async function start(schedule: Parameters<typeof askToRun>[0]) {
+    const asked = await askToRun(schedule);
+    const started = asked && (await runNow.run(asked));
     if (started) await navigate({ to: "/runs/$runId", params: { runId: started.runNow.id } });
   }
 
@@ -105,7 +104,7 @@ export function TargetSchedules({ kind, id }: { kind: TargetKind; id: string }) 
                   variant="default"
                   size="xs"
                   leftSection={<IconPlayerPlay size={14} aria-hidden />}
-                  onClick={() => start(row.id)}
+                  onClick={() => start(row)}
                 >
                   {t("runNow")}
                 </Button>

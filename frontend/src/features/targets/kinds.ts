@@ -1,6 +1,7 @@
 import {
   type Icon,
   IconCpu,
+  IconEye,
   IconLayoutDashboard,
   IconRobot,
   IconSitemap,
@@ -17,7 +18,6 @@ interface Target {
   /** Its name is `targetKind.<kind>` in `common.json`. */
   kind: TargetKind;
   icon: Icon;
-  adminOnly?: boolean;
   /** Whether the editor asks for a prompt. One that is required goes straight to a model, with an effort and a conversation. */
   prompt: "required" | "optional" | "none";
   /** Whether a run can call models, and so has budgets and a test run. */
@@ -94,10 +94,20 @@ export const targetKinds: Target[] = [
     Form: lazy(() => import("@/features/scripts/ScriptTargetForm")),
   },
   {
+    kind: "WATCH",
+    icon: IconEye,
+    prompt: "optional",
+    spends: true,
+    member: "watch",
+    inputFor: (databaseId) => ({ watch: { source: { sql: { databaseId, query: "" } } } }),
+    does: ["approvals"],
+    Overview: lazy(() => import("@/features/watches/WatchOverview")),
+    Form: lazy(() => import("@/features/watches/WatchForm")),
+  },
+  {
     kind: "HANDLER",
     icon: IconWebhook,
     prompt: "none",
-    adminOnly: true,
     member: "handler",
     inputFor: (name) => ({ handler: { name } }),
     Form: lazy(() => import("@/features/schedules/targets/HandlerForm")),
@@ -106,6 +116,9 @@ export const targetKinds: Target[] = [
 
 export const targetOf = (kind: TargetKind) => targetKinds.find((target) => target.kind === kind);
 export const isPrompted = (kind: TargetKind) => targetOf(kind)?.prompt === "required";
+/** A watch with nothing that works on its news has no prompt, and nothing to supervise. */
+export const onlyWatches = (kind: TargetKind, target?: TargetInput | null) =>
+  kind === "WATCH" && !(target && "watch" in target && target.watch.then);
 export const spends = (kind: TargetKind) => targetOf(kind)?.spends === true;
 
 export const does = (kind: TargetKind, what: NonNullable<Target["does"]>[number]) =>

@@ -16,6 +16,7 @@ import (
 	"belfry/internal/db/live"
 	"belfry/internal/id"
 	"belfry/internal/run"
+	"belfry/internal/schedule/variable"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 )
@@ -35,7 +36,7 @@ func choose(s *ent.Schedule, r *ent.Run) (conversationID string, own bool) {
 	switch {
 	case r.ConversationID != "":
 		return r.ConversationID, false
-	case r.Origin == entrun.OriginTEST || s.ConversationMode == schedule.ConversationModePER_RUN:
+	case r.Origin == entrun.OriginTEST || r.Origin == entrun.OriginPART || s.ConversationMode == schedule.ConversationModePER_RUN:
 		return id.Derive(prefix, r.ID), true
 	case s.ConversationMode == schedule.ConversationModeEXISTING:
 		return s.ConversationID, false
@@ -71,7 +72,7 @@ func Open(ctx context.Context, a *target.Attempt) (string, error) {
 			using := entrun.ConversationID(conversationID)
 			if conversationID == OwnID(opened.ScheduleID) {
 				// A run is tied to its schedule's own conversation a moment after it starts.
-				using = entrun.Or(using, entrun.And(entrun.ScheduleID(opened.ScheduleID), entrun.ConversationID(""), entrun.OriginNEQ(entrun.OriginTEST),
+				using = entrun.Or(using, entrun.And(entrun.ScheduleID(opened.ScheduleID), entrun.ConversationID(""), entrun.OriginNotIn(run.Irregular...),
 					entrun.HasScheduleWith(schedule.ConversationModeEQ(schedule.ConversationModeOWN))))
 			}
 			busy, err := tx.Run.Query().Where(run.Going(), using, entrun.IDNEQ(a.Run.ID)).Exist(ctx)
@@ -113,7 +114,10 @@ func tieRuns(ctx context.Context, tx *db.Tx, ties db.Rows) error {
 
 // Recorder is the run.Observer that appends each result, or the reason why there is none, to its
 // conversation. It must be the first observer, as it sets the run's ConversationID.
-type Recorder struct{ PublicURL string }
+type Recorder struct {
+	DB        *db.DB
+	PublicURL string
+}
 
 // RunsEnded implements run.Observer.
 func (rec Recorder) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
@@ -122,7 +126,7 @@ func (rec Recorder) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended)
 	// From the last to the first, so that the latest run of a conversation gives it its title.
 	for i := len(ended) - 1; i >= 0; i-- {
 		s, r := ended[i].Schedule, ended[i].Run
-		if r.Attempts == 0 {
+		if !leavesMessage(r) {
 			continue
 		}
 		if r.ConversationID == "" {
@@ -135,13 +139,13 @@ func (rec Recorder) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended)
 		}
 		if !touched[r.ConversationID] {
 			touched[r.ConversationID] = true
-			newTitle := rec.title(s, r)
+			newTitle := rec.title(tx.Context(ctx), s, r)
 			conversations.Add(r.ConversationID, s.OwnerID, s.ID, newTitle, s.Name)
 			tx.Publish(Changed(r.ConversationID))
 		}
 	}
 	for _, e := range ended {
-		if r := e.Run; r.Attempts > 0 {
+		if r := e.Run; leavesMessage(r) {
 			text := r.ReasonMessage
 			if r.Result != nil && *r.Result != "" {
 				text = *r.Result
@@ -150,6 +154,10 @@ func (rec Recorder) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended)
 		}
 	}
 	return store(ctx, tx, conversations, messages, ties)
+}
+
+func leavesMessage(r *ent.Run) bool {
+	return r.Attempts > 0 && r.ReasonCode != target.Quiet && r.Status != entrun.StatusMISSED
 }
 
 // fallback is the conversation of a run that opened none. When the one to reuse is out of reach, it is the schedule's own.
@@ -166,12 +174,13 @@ func fallback(ctx context.Context, tx *db.Tx, s *ent.Schedule, r *ent.Run) (stri
 }
 
 // title is what a run calls its conversation; nil leaves the title as it is. A private result must not show in one.
-func (rec Recorder) title(s *ent.Schedule, r *ent.Run) *string {
+func (rec Recorder) title(ctx context.Context, s *ent.Schedule, r *ent.Run) *string {
 	ownTitle := r.ConversationID == OwnID(s.ID) || (r.ConversationID == id.Derive(prefix, r.ID) && s.TitleTemplate != "")
 	if !ownTitle || r.Status != entrun.StatusCOMPLETED || !run.Regular(r) || r.Private || r.ReasonCode == target.NothingToReport {
 		return nil
 	}
 	vars := target.VarsOf(s, r)
+	vars.Named, vars.Language = variable.OfOwner(ctx, rec.DB, s), target.Language(s)
 	vars.ChatURL = rec.PublicURL + "/c/" + r.ConversationID
 	return new(db.Clean(tmpl.Title(s.TitleTemplate, vars)))
 }

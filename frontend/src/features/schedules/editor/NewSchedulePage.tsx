@@ -42,8 +42,7 @@ function NewSchedule({ defaults }: { defaults: SchedulePatch }) {
   const timeZone = browserTimeZone();
   // When an answer is lost, pressing Create again gives the same schedule.
   const [key] = useState(() => randomId(`app-${Date.now()}-`));
-  const kinds = visibleTo(viewer, targetKinds);
-  const asked = kinds.find(({ kind }) => kind === target);
+  const asked = targetKinds.find(({ kind }) => kind === target);
   const fresh = (patch: SchedulePatch, targetKind = asked?.kind) => ({
     base: newDraft(defaults, { timeZone, ...patch }, targetKind),
   });
@@ -93,27 +92,25 @@ function NewSchedule({ defaults }: { defaults: SchedulePatch }) {
         <>
           <DescribeIt onDraft={startFrom} />
           <SimpleGrid component="section" aria-label={t("start.label")} cols={{ base: 1, xs: 2 }} spacing="xs">
-            {startingPoints
-              .filter(({ targetKind }) => kinds.some(({ kind }) => kind === targetKind))
-              .map((point) => (
-                <UnstyledButton
-                  key={point.id}
-                  className={classes.point}
-                  onClick={() => startFrom(patchOf(point, timeZone), point.targetKind)}
-                >
-                  <ThemeIcon component="span" variant="light" size={36}>
-                    <point.icon size={20} stroke={1.6} aria-hidden />
-                  </ThemeIcon>
-                  <span>
-                    <Text span display="block" size="sm" fw={550}>
-                      {t(`start.${point.id}.name`)}
-                    </Text>
-                    <Text span display="block" size="xs" c="dimmed">
-                      {t(`start.${point.id}.help`)}
-                    </Text>
-                  </span>
-                </UnstyledButton>
-              ))}
+            {visibleTo(viewer, startingPoints).map((point) => (
+              <UnstyledButton
+                key={point.id}
+                className={classes.point}
+                onClick={() => startFrom(patchOf(point, timeZone), point.targetKind)}
+              >
+                <ThemeIcon component="span" variant="light" size={36}>
+                  <point.icon size={20} stroke={1.6} aria-hidden />
+                </ThemeIcon>
+                <span>
+                  <Text span display="block" size="sm" fw={550}>
+                    {t(`start.${point.id}.name`)}
+                  </Text>
+                  <Text span display="block" size="xs" c="dimmed">
+                    {t(`start.${point.id}.help`)}
+                  </Text>
+                </span>
+              </UnstyledButton>
+            ))}
           </SimpleGrid>
         </>
       )}

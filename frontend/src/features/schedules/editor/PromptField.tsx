@@ -18,6 +18,7 @@ export function PromptField({
     "scheduled_at",
     "schedule_name",
     ...(draft.when.mode === "event" ? (["event"] as const) : []),
+    ...(draft.targetKind === "WATCH" ? (["news"] as const) : []),
   ] as const;
 
   function insert(variable: string) {

@@ -2,7 +2,7 @@ import { Alert, Button, Group, Text, TextInput } from "@mantine/core";
 import type { CombinedError } from "@urql/core";
 import { type ReactNode, useState } from "react";
 import { useTranslation } from "react-i18next";
-import { targetOf } from "@/features/targets/kinds";
+import { onlyWatches, targetOf } from "@/features/targets/kinds";
 import { errorCode, type FieldErrors, fieldErrors } from "@/lib/errors";
 import { EditorFrame } from "@/ui/EditorFrame";
 import { ErrorAlert } from "@/ui/QueryState";
@@ -30,9 +30,13 @@ interface ScheduleEditorProps {
   conflict?: ReactNode;
 }
 
+function promptOf({ targetKind, targets }: Draft) {
+  return onlyWatches(targetKind, targets[targetKind]) ? "none" : (targetOf(targetKind)?.prompt ?? "optional");
+}
+
 /** The input of a draft, without what does not apply to its kind of target. */
 export function applicableInput(draft: Draft) {
-  const prompted = targetOf(draft.targetKind)?.prompt !== "none";
+  const prompted = promptOf(draft) !== "none";
   return without(inputOf({ ...draft, prompt: prompted ? draft.prompt : "" }), hiddenFields(draft.targetKind));
 }
 
@@ -42,7 +46,7 @@ export function ScheduleEditor({ kept, stored, submitLabel, onSubmit, onCancel, 
   const scheduleId = stored?.id;
   const [refusal, setRefusal] = useState<{ errors: FieldErrors; error?: CombinedError; input: object }>();
   const input = applicableInput(draft);
-  const prompt = targetOf(draft.targetKind)?.prompt ?? "optional";
+  const prompt = promptOf(draft);
 
   // An error goes away as soon as its field is changed.
   const unchanged = (field: string) =>

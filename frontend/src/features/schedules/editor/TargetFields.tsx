@@ -1,8 +1,7 @@
 import { Radio, Text } from "@mantine/core";
 import { Suspense } from "react";
 import { useTranslation } from "react-i18next";
-import { useViewer } from "@/api/viewer";
-import { targetKinds } from "@/features/targets/kinds";
+import { targetKinds, targetOf } from "@/features/targets/kinds";
 import type { FieldErrors } from "@/lib/errors";
 import { Loading } from "@/ui/QueryState";
 import type { Draft } from "./draft";
@@ -18,18 +17,16 @@ interface TargetFieldsProps {
 
 export function TargetFields({ draft: { targetKind, targets }, errors, scheduleId, update }: TargetFieldsProps) {
   const { t } = useTranslation("editor");
-  const { admin } = useViewer();
-  const kinds = targetKinds.filter(({ kind, adminOnly }) => admin || !adminOnly || kind in targets);
-  const current = kinds.find(({ kind }) => kind === targetKind);
+  const current = targetOf(targetKind);
   return (
     <>
       <Radio.Group
         label={t("target.label")}
         value={targetKind}
-        onChange={(value) => update({ targetKind: kinds.find(({ kind }) => kind === value)?.kind ?? targetKind })}
+        onChange={(value) => update({ targetKind: targetKinds.find(({ kind }) => kind === value)?.kind ?? targetKind })}
       >
         <div className={classes.kinds}>
-          {kinds.map(({ kind, icon: Glyph }) => (
+          {targetKinds.map(({ kind, icon: Glyph }) => (
             <Radio.Card key={kind} value={kind} className={classes.kind}>
               <Glyph size={20} stroke={1.6} aria-hidden />
               {t(`targetKind.${kind}`)}

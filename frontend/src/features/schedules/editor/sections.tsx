@@ -1,6 +1,7 @@
 import { lazy, Suspense } from "react";
-import { does, isPrompted, spends } from "@/features/targets/kinds";
+import { does, isPrompted, onlyWatches, spends } from "@/features/targets/kinds";
 import type { TargetKind } from "@/features/targets/types";
+import { AfterFields } from "./AfterFields";
 import type { EditorSectionProps } from "./types";
 
 const AttachmentsField = lazy(() => import("@/features/knowledge/AttachmentsField"));
@@ -9,6 +10,10 @@ const SupervisionSection = lazy(() => import("@/features/agents/SupervisionSecti
 const NotificationsSection = lazy(() => import("@/features/notifications/NotificationsSection"));
 const ConversationField = lazy(() => import("@/features/conversations/ConversationField"));
 const BudgetFields = lazy(() => import("@/features/usage/BudgetFields"));
+
+const RehearseButton = lazy(() => import("@/features/figures/RehearseButton"));
+const FigureCheckField = lazy(() => import("@/features/figures/FigureCheckField"));
+const ParametersSection = lazy(() => import("@/features/reports/ParametersSection"));
 
 const agentFields = ["documentIds", "completenessCheck", "memory"];
 const conversationFields = ["conversationMode", "conversationId"];
@@ -20,7 +25,7 @@ const budgetFields = [
 ];
 
 /** The input fields of `AdvancedFields`, as dotted paths. */
-export const advancedFields = [...conversationFields, ...budgetFields];
+export const advancedFields = [...conversationFields, ...budgetFields, "afterScheduleIds", "afterWindow"];
 
 /** The input fields that are not shown for a kind of target, and so are not sent. */
 export function hiddenFields(kind: TargetKind) {
@@ -37,6 +42,7 @@ export function FieldsUnderPrompt(props: EditorSectionProps) {
     <>
       <Suspense>{does(props.targetKind, "tools") && <AttachmentsField {...props} />}</Suspense>
       <Suspense>{isPrompted(props.targetKind) && <EffortField {...props} />}</Suspense>
+      <Suspense>{isPrompted(props.targetKind) && <RehearseButton {...props} />}</Suspense>
     </>
   );
 }
@@ -44,7 +50,14 @@ export function FieldsUnderPrompt(props: EditorSectionProps) {
 export function SectionsAfterTiming(props: EditorSectionProps) {
   return (
     <>
-      <Suspense>{does(props.targetKind, "approvals") && <SupervisionSection {...props} />}</Suspense>
+      <Suspense>
+        <ParametersSection {...props} />
+      </Suspense>
+      <Suspense>
+        {does(props.targetKind, "approvals") && !onlyWatches(props.targetKind, props.input.target) && (
+          <SupervisionSection {...props} />
+        )}
+      </Suspense>
       <Suspense>
         <NotificationsSection {...props} />
       </Suspense>
@@ -55,6 +68,8 @@ export function SectionsAfterTiming(props: EditorSectionProps) {
 export function AdvancedFields(props: EditorSectionProps) {
   return (
     <>
+      {(!("event" in props.input.trigger) || props.errors.afterScheduleIds) && <AfterFields {...props} />}
+      <Suspense>{spends(props.targetKind) && <FigureCheckField {...props} />}</Suspense>
       <Suspense>{isPrompted(props.targetKind) && <ConversationField {...props} />}</Suspense>
       <Suspense>{spends(props.targetKind) && <BudgetFields {...props} />}</Suspense>
     </>

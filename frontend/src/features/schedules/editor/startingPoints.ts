@@ -1,10 +1,22 @@
-import { type Icon, IconChartBar, IconDatabaseExport, IconEye, IconLayoutDashboard } from "@tabler/icons-react";
+import {
+  type Icon,
+  IconAlarm,
+  IconChartBar,
+  IconDatabaseExport,
+  IconEye,
+  IconHeartbeat,
+  IconLayoutDashboard,
+  IconRss,
+  IconUsers,
+} from "@tabler/icons-react";
 import { t } from "i18next";
 import type { TargetKind } from "@/features/targets/types";
+import { hour } from "@/lib/format";
 import type { SchedulePatch } from "./types";
 
 interface StartingPoint {
-  id: "sales" | "dashboard" | "watch" | "backup";
+  id: "sales" | "dashboard" | "regions" | "watch" | "threshold" | "feed" | "heartbeat" | "backup";
+  adminOnly?: boolean;
   icon: Icon;
   targetKind: TargetKind;
   expression: string;
@@ -17,6 +29,41 @@ export const startingPoints: StartingPoint[] = [
   { id: "sales", icon: IconChartBar, targetKind: "AGENT", expression: "0 9 * * 1-5", variables: ["yesterday"] },
   { id: "dashboard", icon: IconLayoutDashboard, targetKind: "DASHBOARD", expression: "0 8 * * 1" },
   {
+    id: "regions",
+    icon: IconUsers,
+    targetKind: "DASHBOARD",
+    expression: "0 8 * * 1",
+    patch: { audienceRows: [{ region: "North", email: "north@example.com" }] },
+  },
+  {
+    id: "threshold",
+    icon: IconAlarm,
+    targetKind: "WATCH",
+    expression: "*/5 * * * *",
+    patch: {
+      target: {
+        watch: {
+          source: { sql: { databaseId: "", query: "SELECT count(*) AS n FROM refunds WHERE day = {{date}}" } },
+          condition: "rows[0].n > 20",
+        },
+      },
+    },
+  },
+  {
+    id: "feed",
+    icon: IconRss,
+    targetKind: "WATCH",
+    expression: "0 8 * * *",
+    patch: { target: { watch: { source: { feed: { url: "" } } } } },
+  },
+  {
+    id: "heartbeat",
+    icon: IconHeartbeat,
+    targetKind: "WATCH",
+    expression: "0 3 * * *",
+    patch: { target: { watch: { source: { heartbeat: { grace: hour } } } } },
+  },
+  {
     id: "watch",
     icon: IconEye,
     targetKind: "AGENT",
@@ -26,6 +73,7 @@ export const startingPoints: StartingPoint[] = [
   },
   {
     id: "backup",
+    adminOnly: true,
     icon: IconDatabaseExport,
     targetKind: "HANDLER",
     expression: "30 2 * * *",

@@ -77,6 +77,7 @@ export const ScheduleRow = memo(
             {state !== "ACTIVE" && <StatusBadge status={state} />}
             {state === "ACTIVE" && last && last !== "COMPLETED" && <StatusBadge status={last} hiddenFrom="sm" />}
             {Boolean(lastRun?.undelivered) && <StatusBadge status="FAILED" label={t("undelivered")} />}
+            {schedule.alarm && <StatusBadge status="FAILED" label={t("alarm")} />}
             <ProblemBadges problems={schedule.problems} />
             {schedule.source !== "USER" && <Badge variant="default">{t(`source.${schedule.source}`)}</Badge>}
             {schedule.tags.slice(0, 2).map((tag) => (

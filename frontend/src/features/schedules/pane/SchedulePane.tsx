@@ -119,6 +119,7 @@ function Head({ schedule, onDeleted }: { schedule: Detail; onDeleted(): void }) 
     <>
       <Group gap="xs">
         <StatusBadge status={state} />
+        {schedule.alarm && <StatusBadge status="FAILED" label={t("alarm")} />}
         <Text size="sm" flex="1 1 220px">
           {sentence} {nextTry}
         </Text>

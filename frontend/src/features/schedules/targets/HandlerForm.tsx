@@ -2,8 +2,12 @@ import { Button, Group, Input, NativeSelect, SimpleGrid, Stack, Textarea, TextIn
 import { IconPlus, IconX } from "@tabler/icons-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
+import { useViewer } from "@/api/viewer";
+import { SigningSecretField } from "@/features/channels/SigningSecretField";
 import type { TargetFormProps } from "@/features/targets/types";
 import { errorUnder } from "@/lib/errors";
+import { Disclosure } from "@/ui/Disclosure";
+import { DurationInput } from "@/ui/DurationInput";
 import { IconButton } from "@/ui/IconButton";
 import { NumberField } from "@/ui/NumberField";
 
@@ -12,6 +16,8 @@ interface Config {
   method?: string;
   headers?: Record<string, string>;
   body?: unknown;
+  signingSecret?: string;
+  callbackTimeout?: number;
   directory?: string;
   keep?: number;
 }
@@ -27,6 +33,7 @@ const handlers = ["http", "backup", "maintenance"];
 export default function HandlerForm({ value, onChange, errors }: TargetFormProps) {
   const { t } = useTranslation(["editor", "schedules"]);
   const handler = value && "handler" in value ? value.handler : { name: "http", config: {} };
+  const { admin } = useViewer();
   const config = (handler.config ?? {}) as Config;
   const fields: ConfigProps = {
     config,
@@ -41,7 +48,7 @@ export default function HandlerForm({ value, onChange, errors }: TargetFormProps
         label={t("handler.label")}
         description={t(`handler.${handler.name}`, "")}
         value={handler.name}
-        data={[...new Set([...handlers, handler.name])].map((name) => ({
+        data={[...new Set([...(admin ? handlers : ["http"]), handler.name])].map((name) => ({
           value: name,
           label: t(`schedules:handlerName.${name}`, { defaultValue: name }),
         }))}
@@ -94,6 +101,27 @@ function HttpFields(props: ConfigProps) {
           styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)" } }}
         />
       )}
+      <Disclosure
+        title={t("http.trust")}
+        defaultOpen={Boolean(config.signingSecret || config.callbackTimeout)}
+        reveal={Boolean(errorAt("signingSecret") || errorAt("callbackTimeout"))}
+      >
+        <SimpleGrid cols={{ base: 1, sm: 2 }} spacing="lg" verticalSpacing="sm">
+          <SigningSecretField
+            value={config.signingSecret ?? ""}
+            onChange={(secret) => onChange({ signingSecret: secret || undefined })}
+            error={errorAt("signingSecret")}
+          />
+          <DurationInput
+            label={t("http.callback")}
+            description={t("http.callbackHelp")}
+            placeholder={t("none")}
+            value={config.callbackTimeout}
+            onChange={(timeout) => onChange({ callbackTimeout: timeout || undefined })}
+            error={errorAt("callbackTimeout")}
+          />
+        </SimpleGrid>
+      </Disclosure>
     </>
   );
 }

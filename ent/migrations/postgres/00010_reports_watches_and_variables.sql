@@ -1,0 +1,24 @@
+-- +goose Up
+ALTER TABLE "tokens" ADD COLUMN "run_only" boolean NOT NULL DEFAULT false, ADD COLUMN "tag" character varying NOT NULL DEFAULT '';
+CREATE TABLE "variables" ("id" character varying NOT NULL, "created_at" timestamptz NOT NULL, "owner_id" character varying NOT NULL, "updated_at" timestamptz NOT NULL, "name" character varying NOT NULL, "secret" boolean NOT NULL DEFAULT false, "plain" text NOT NULL DEFAULT '', "value_sealed" bytea NULL, "hosts" jsonb NULL, "script_ids" jsonb NULL, "oauth" json NULL, PRIMARY KEY ("id"));
+CREATE UNIQUE INDEX "variables_name_key" ON "variables" ("name");
+CREATE INDEX "variable_owner_id_id" ON "variables" ("owner_id", "id");
+ALTER TABLE "models" ADD COLUMN "fallback_model_id" character varying NOT NULL DEFAULT '';
+ALTER TABLE "notifications" ADD COLUMN "attach" jsonb NULL;
+ALTER TABLE "runs" ADD COLUMN "parent_id" character varying NOT NULL DEFAULT '', ADD COLUMN "part_name" text NOT NULL DEFAULT '', ADD COLUMN "parameters" json NULL, ADD COLUMN "figure_count" bigint NOT NULL DEFAULT 0, ADD COLUMN "figures_traced" bigint NOT NULL DEFAULT 0, ADD COLUMN "figures" json NULL;
+CREATE TABLE "sign_ins" ("id" character varying NOT NULL, "created_at" timestamptz NOT NULL, "holder_id" character varying NOT NULL, "user_id" character varying NOT NULL DEFAULT '', "grant_sealed" bytea NOT NULL, "renewals" bigint NOT NULL DEFAULT 0, "renewing_until" timestamptz NULL, "lapsed" boolean NOT NULL DEFAULT false, PRIMARY KEY ("id"));
+CREATE UNIQUE INDEX "signin_holder_id_user_id" ON "sign_ins" ("holder_id", "user_id");
+CREATE TABLE "command_calls" ("id" character varying NOT NULL, "created_at" timestamptz NOT NULL, "device_id" character varying NOT NULL, "request_sealed" bytea NULL, "answer_sealed" bytea NULL, PRIMARY KEY ("id"));
+ALTER TABLE "alerts" ADD COLUMN "route_due" boolean NOT NULL DEFAULT false;
+CREATE INDEX "alert_route_due" ON "alerts" ("route_due");
+ALTER TABLE "mcp_servers" ADD COLUMN "command" text NOT NULL DEFAULT '', ADD COLUMN "pool_id" character varying NOT NULL DEFAULT '', ADD COLUMN "secret_names" jsonb NULL;
+CREATE TABLE "maintenance_windows" ("id" character varying NOT NULL, "created_at" timestamptz NOT NULL, "name" character varying NOT NULL, "tag" character varying NOT NULL DEFAULT '', "start_at" timestamptz NULL, "cron" character varying NOT NULL DEFAULT '', "time_zone" character varying NOT NULL DEFAULT 'UTC', "duration" bigint NOT NULL DEFAULT 0, "hold" boolean NOT NULL DEFAULT false, PRIMARY KEY ("id"));
+CREATE TABLE "alert_routes" ("id" character varying NOT NULL, "created_at" timestamptz NOT NULL, "owner_id" character varying NOT NULL, "updated_at" timestamptz NOT NULL, "name" character varying NOT NULL, "kinds" jsonb NULL, "tag" character varying NOT NULL DEFAULT '', "channel_id" character varying NOT NULL, PRIMARY KEY ("id"), CONSTRAINT "alert_routes_channels_channel" FOREIGN KEY ("channel_id") REFERENCES "channels" ("id") ON DELETE CASCADE);
+CREATE INDEX "alertroute_owner_id_id" ON "alert_routes" ("owner_id", "id");
+CREATE INDEX "alertroute_channel_id" ON "alert_routes" ("channel_id");
+ALTER TABLE "schedules" ADD COLUMN "figure_check" character varying NOT NULL DEFAULT 'MARK', ADD COLUMN "language" character varying NOT NULL DEFAULT 'EN', ADD COLUMN "skip_empty" boolean NOT NULL DEFAULT false, ADD COLUMN "parameters" json NULL, ADD COLUMN "audience_database_id" character varying NOT NULL DEFAULT '', ADD COLUMN "audience_query" text NOT NULL DEFAULT '', ADD COLUMN "audience_rows" json NULL, ADD COLUMN "after_schedule_ids" jsonb NULL, ADD COLUMN "after_window" bigint NOT NULL DEFAULT 0, ADD COLUMN "alarm" boolean NOT NULL DEFAULT false;
+CREATE INDEX "schedule_alarm" ON "schedules" ("id") WHERE alarm;
+CREATE TABLE "unsubscriptions" ("id" character varying NOT NULL, "created_at" timestamptz NOT NULL, "address" character varying NOT NULL, "schedule_id" character varying NOT NULL, PRIMARY KEY ("id"), CONSTRAINT "unsubscriptions_schedules_schedule" FOREIGN KEY ("schedule_id") REFERENCES "schedules" ("id") ON DELETE CASCADE);
+CREATE UNIQUE INDEX "unsubscription_schedule_id_address" ON "unsubscriptions" ("schedule_id", "address");
+CREATE TABLE "watch_states" ("id" character varying NOT NULL, "created_at" timestamptz NOT NULL, "state" json NULL, "pinged_at" timestamptz NULL, "started_at" timestamptz NULL, "failed_at" timestamptz NULL, "exit_code" bigint NOT NULL DEFAULT 0, "schedule_id" character varying NOT NULL, PRIMARY KEY ("id"), CONSTRAINT "watch_states_schedules_schedule" FOREIGN KEY ("schedule_id") REFERENCES "schedules" ("id") ON DELETE CASCADE);
+CREATE UNIQUE INDEX "watchstate_schedule_id" ON "watch_states" ("schedule_id");

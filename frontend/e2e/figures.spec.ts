@@ -1,0 +1,54 @@
+import { create, createSchedule, expect, expectAccessible, field, press, region, runNow, test } from "./harness";
+import { createShop } from "./harness/sales";
+
+test("a figure opens its source; a run is tried anew, and pinned", async ({
+  page,
+  belfry,
+  admin,
+  api,
+  llm,
+  modelId,
+}) => {
+  const agentId = await create(api, "Agent", {
+    name: "Analyst",
+    modelId,
+    databaseIds: [await createShop(belfry, admin)],
+  });
+  const id = await createSchedule(api, { name: "Sales", prompt: "How were sales?", target: { agentId } });
+  llm.reply(
+    { tool: "query_database", arguments: { database: "Shop", sql: "SELECT region, amount FROM sales" } },
+    "On 2027-01-30 the South sold **30**, of 42 in total. Refunds were 977.",
+  );
+  const runId = await runNow(api, id);
+  await page.goto(`/runs/${runId}`);
+  await expect(page.getByRole("note")).toHaveText("Not found in the data: 977");
+  const result = region(page, "Result");
+  await expect(result.getByRole("paragraph").getByRole("button")).toHaveText(["30", "42", "977"]);
+  await expect(result).toContainText("Figures traced to the data: 2 of 3");
+  await expectAccessible(page);
+  await press(result, "30");
+  const dialog = page.getByRole("dialog");
+  await expect(dialog).toContainText("SELECT region, amount FROM sales");
+  await expect(dialog.locator("mark")).toHaveText("30");
+  await expectAccessible(page);
+  await page.keyboard.press("Escape");
+  await press(page, "Open conversation");
+  await expect(page.getByRole("button", { name: "977" })).toHaveAttribute("title", "not found in the data");
+
+  await page.goto(`/scheduler/${id}/edit`);
+  await field(page, "Prompt").fill("Give only the total.");
+  llm.reply("The total is 42.");
+  await press(page, "Try on past runs");
+  await press(dialog, "Answer anew");
+  await expect(dialog.getByRole("article", { name: "As it was" })).toContainText("2 of 3");
+  await expect(dialog.getByRole("article", { name: "As it would be" })).toContainText("1 of 1");
+  expect(JSON.stringify(llm.chats.at(-1))).toContain("Give only the total.");
+
+  await page.goto(`/runs/${runId}`);
+  await press(page, "Pin this run");
+  await press(dialog, "Make the flow");
+  await expect(dialog).toContainText("SELECT region, amount FROM sales");
+  await press(dialog, "Switch the schedule to it");
+  await expect(page).toHaveURL(/\/flows\/flw_/);
+  await expect(region(page, "Schedules")).toContainText("Sales");
+});

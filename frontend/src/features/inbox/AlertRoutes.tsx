@@ -1,0 +1,142 @@
+import { Button, MultiSelect, Text, TextInput } from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { IconPencil, IconTrash } from "@tabler/icons-react";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { graphql, type ResultOf } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { useViewer } from "@/api/viewer";
+import { TagField } from "@/features/schedules/TagField";
+import { Choice } from "@/features/targets/Choice";
+import { keysOf } from "@/lib/search";
+import { confirm } from "@/ui/ConfirmDialog";
+import { DataTable, NameCell } from "@/ui/DataTable";
+import { FormDialog } from "@/ui/FormDialog";
+import { IconButton } from "@/ui/IconButton";
+import { QueryState } from "@/ui/QueryState";
+import { Section } from "@/ui/Section";
+import { looks } from "./AlertRow";
+
+const Routes = graphql(
+  `query AlertRoutes { alertRoutes { id revision name channelId kinds tag } channels { id name } }`,
+);
+const Create = graphql(
+  `mutation CreateAlertRoute($input: CreateAlertRouteInput!) { createAlertRoute(input: $input) { id } }`,
+);
+const Update = graphql(`
+  mutation UpdateAlertRoute($id: ID!, $input: UpdateAlertRouteInput!) { updateAlertRoute(id: $id, input: $input) { id } }
+`);
+const Delete = graphql(`mutation DeleteAlertRoute($id: ID!) { deleteAlertRoute(id: $id) }`);
+
+type Loaded = ResultOf<typeof Routes>;
+type Route = Loaded["alertRoutes"][number];
+
+export function AlertRoutes() {
+  const { t } = useTranslation("inbox");
+  const { admin } = useViewer();
+  const query = useQuery({ query: Routes });
+  const remove = useAction(Delete);
+  const [editing, setEditing] = useState<{ route?: Route }>();
+
+  async function ask({ id, name }: Route) {
+    if (await confirm({ title: t("deleteNamedTitle", { name }), message: t("route.deleteMessage") }))
+      await remove.run({ id });
+  }
+
+  return (
+    <Section
+      title={t("route.title")}
+      description={t(admin ? "route.helpAdmin" : "route.help")}
+      actions={
+        <Button variant="default" size="xs" onClick={() => setEditing({})}>
+          {t("route.new")}
+        </Button>
+      }
+    >
+      <QueryState query={query}>
+        {({ alertRoutes, channels }) => (
+          <>
+            <DataTable
+              plain
+              label={t("route.title")}
+              rows={alertRoutes}
+              empty={
+                <Text size="sm" c="dimmed">
+                  {t("route.empty")}
+                </Text>
+              }
+              columns={[
+                {
+                  header: t("name"),
+                  cell: ({ name, kinds }) => (
+                    <NameCell
+                      name={name}
+                      detail={kinds.map((kind) => t(`kindName.${kind}`)).join(", ") || t("route.allKinds")}
+                    />
+                  ),
+                },
+                {
+                  header: t("field.channelId"),
+                  cell: (route) => channels.find(({ id }) => id === route.channelId)?.name,
+                },
+                { header: t("tag"), visibleFrom: "sm", cell: (route) => route.tag || t("anyTag") },
+              ]}
+              actions={(route) => (
+                <>
+                  <IconButton
+                    icon={IconPencil}
+                    label={t("editNamed", { name: route.name })}
+                    onClick={() => setEditing({ route })}
+                  />
+                  <IconButton
+                    icon={IconTrash}
+                    label={t("deleteNamed", { name: route.name })}
+                    onClick={() => ask(route)}
+                  />
+                </>
+              )}
+            />
+            {editing && <RouteDialog route={editing.route} channels={channels} onClose={() => setEditing(undefined)} />}
+          </>
+        )}
+      </QueryState>
+    </Section>
+  );
+}
+
+function RouteDialog({ route, channels, onClose }: { route?: Route; channels: Loaded["channels"]; onClose(): void }) {
+  const { t } = useTranslation("inbox");
+  const form = useForm({
+    initialValues: {
+      name: route?.name ?? "",
+      channelId: route?.channelId ?? "",
+      kinds: route?.kinds ?? [],
+      tag: route?.tag ?? "",
+    },
+    validate: { channelId: (id) => !id && t("required") },
+  });
+  const create = useAction(Create, { form });
+  const update = useAction(Update, { form, editing: route });
+  const submit = form.onSubmit(async (input) => {
+    if (await (route ? update.run({ id: route.id, input }) : create.run({ input }))) onClose();
+  });
+  return (
+    <FormDialog
+      title={route ? t("editNamed", { name: route.name }) : t("route.new")}
+      pending={create.pending || update.pending}
+      onSubmit={submit}
+      onClose={onClose}
+    >
+      <TextInput label={t("name")} data-autofocus {...form.getInputProps("name")} />
+      <Choice label={t("field.channelId")} options={channels} {...form.getInputProps("channelId")} />
+      <MultiSelect
+        label={t("route.kinds")}
+        placeholder={form.values.kinds.length > 0 ? undefined : t("route.allKinds")}
+        data={keysOf(looks).map((value) => ({ value, label: t(`kindName.${value}`) }))}
+        {...form.getInputProps("kinds")}
+      />
+      <TagField {...form.getInputProps("tag")} />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,34 @@
+import { Button, Group, TagsInput } from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { useTranslation } from "react-i18next";
+import { graphql } from "@/api/graphql";
+import { useAction } from "@/api/useAction";
+import { Section } from "@/ui/Section";
+
+const SetDomains = graphql(
+  `mutation SetRecipientDomains($domains: [String!]!) { setRecipientDomains(domains: $domains) }`,
+);
+
+export function RecipientDomains({ stored }: { stored: string[] }) {
+  const { t } = useTranslation("reports");
+  const form = useForm({ initialValues: { domains: stored } });
+  const save = useAction(SetDomains, { form, success: t("saved") });
+  return (
+    <Section title={t("domains.title")} description={t("domains.help")}>
+      <form noValidate onSubmit={form.onSubmit(save.run)}>
+        <Group align="flex-start" gap="xs">
+          <TagsInput
+            flex={1}
+            aria-label={t("domains.title")}
+            placeholder="example.com"
+            splitChars={[",", ";", " "]}
+            {...form.getInputProps("domains")}
+          />
+          <Button type="submit" variant="default" loading={save.pending}>
+            {t("save")}
+          </Button>
+        </Group>
+      </form>
+    </Section>
+  );
+}

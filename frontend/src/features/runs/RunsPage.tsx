@@ -1,0 +1,201 @@
+import { Button, Checkbox, Group, NativeSelect, Stack, Text, TextInput } from "@mantine/core";
+import { useDebouncedCallback } from "@mantine/hooks";
+import { IconSearch } from "@tabler/icons-react";
+import { useNavigate, useSearch } from "@tanstack/react-router";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { RunChanged } from "@/api/changes";
+import { client } from "@/api/client";
+import { graphql } from "@/api/graphql";
+import { useLiveRefresh } from "@/api/live";
+import { each, later } from "@/features/schedules/actions";
+import { ScheduleTags } from "@/features/schedules/queries";
+import { oneOf } from "@/lib/search";
+import { usePages } from "@/lib/usePages";
+import { confirm } from "@/ui/ConfirmDialog";
+import { DataTable } from "@/ui/DataTable";
+import { TextLink } from "@/ui/links";
+import { Page } from "@/ui/Page";
+import { Pager } from "@/ui/Pager";
+import { QueryState } from "@/ui/QueryState";
+import { isGoing, Reason } from "./describe";
+import { CancelRun, type ListedRun, RestartRun, Runs } from "./queries";
+import { RunList } from "./RunList";
+import { filterOf, type RunsSearch, statuses } from "./search";
+
+const Causes = graphql(`
+  query FailureCauses($filter: RunFilter) { failureCauses(filter: $filter) { reason { code message } runs schedules } }
+`);
+
+const pageSize = 50;
+
+export function RunsPage() {
+  const { t } = useTranslation("runs");
+  const search = useSearch({ from: "/_app/runs/" });
+  const filter = filterOf(search);
+  const pages = usePages(JSON.stringify(search));
+  const query = useQuery({ query: Runs, variables: { first: pageSize, after: pages.after, filter } });
+  const [{ data }] = useQuery({ query: Causes, variables: { filter: { ...filter, restarted: false } } });
+  // A search reads every result, which is too much to repeat at each run.
+  useLiveRefresh(RunChanged, search.q ? null : {}, Runs, Causes);
+  const causes = data?.failureCauses.map((cause) => ({ ...cause, id: cause.reason.code })) ?? [];
+
+  return (
+    <Page title={t("page.runs")} description={t("all.intro")}>
+      <Filters search={search} />
+      {causes.length > 0 && (
+        <DataTable
+          label={t("all.causes")}
+          rows={causes.slice(0, 6)}
+          columns={[
+            {
+              header: t("all.causes"),
+              cell: ({ reason }) => (
+                <Text inherit lineClamp={2} style={{ overflowWrap: "anywhere" }}>
+                  <TextLink to="/runs" search={{ ...search, status: "FAILED", cause: reason.code }}>
+                    <Reason reason={reason} />
+                  </TextLink>
+                </Text>
+              ),
+            },
+            { header: t("page.runs"), align: "right", width: 90, cell: (cause) => cause.runs },
+            { header: t("page.schedules"), align: "right", width: 110, cell: (cause) => cause.schedules },
+          ]}
+        />
+      )}
+      <QueryState query={query}>
+        {({ runs }) => (
+          <>
+            <Selectable runs={runs.nodes} />
+            <Pager pages={pages} size={pageSize} page={runs} />
+          </>
+        )}
+      </QueryState>
+    </Page>
+  );
+}
+
+function Filters({ search }: { search: RunsSearch }) {
+  const { t } = useTranslation("runs");
+  const navigate = useNavigate();
+  const [{ data }] = useQuery({ query: ScheduleTags });
+  const set = (patch: RunsSearch) => navigate({ to: "/runs", search: { ...search, ...patch }, replace: true });
+  const [words, setWords] = useState(search.q ?? "");
+  const find = useDebouncedCallback((q: string) => set({ q: q.trim() || undefined }), 300);
+  return (
+    <Group gap="xs" align="flex-end">
+      <TextInput
+        type="search"
+        flex="1 1 220px"
+        label={t("all.search")}
+        leftSection={<IconSearch size={16} aria-hidden />}
+        value={words}
+        onChange={({ currentTarget: { value } }) => {
+          setWords(value);
+          find(value);
+        }}
+      />
+      <NativeSelect
+        label={t("history.filter")}
+        value={search.status ?? ""}
+        onChange={(event) => set({ status: oneOf(event.currentTarget.value, statuses), cause: undefined })}
+        data={[
+          { value: "", label: t("history.all") },
+          ...statuses.map((value) => ({ value, label: t(`status.${value}`) })),
+        ]}
+      />
+      <NativeSelect
+        label={t("tag")}
+        value={search.tag ?? ""}
+        onChange={(event) => set({ tag: event.currentTarget.value || undefined })}
+        data={[{ value: "", label: t("anyTag") }, ...(data?.scheduleTags ?? [])]}
+      />
+      {(["from", "to"] as const).map((edge) => (
+        <TextInput
+          key={edge}
+          type="date"
+          max="9999-12-31"
+          label={t(`field.${edge}`)}
+          defaultValue={search[edge]}
+          onChange={(event) => set({ [edge]: event.currentTarget.value || undefined })}
+        />
+      ))}
+      <Checkbox
+        mb={8}
+        label={t("all.quiet")}
+        checked={search.quiet ?? false}
+        onChange={(event) => set({ quiet: event.currentTarget.checked || undefined })}
+      />
+      {search.cause && (
+        <Button variant="subtle" onClick={() => set({ cause: undefined })}>
+          {t("all.anyCause")}
+        </Button>
+      )}
+    </Group>
+  );
+}
+
+const hasStopped = ({ status }: ListedRun) => status === "FAILED" || status === "CANCELLED";
+
+/** The list, with what restarts or cancels many at once. */
+function Selectable({ runs }: { runs: ListedRun[] }) {
+  const { t } = useTranslation("runs");
+  const [ids, setIds] = useState<string[]>([]);
+  const [busy, setBusy] = useState(false);
+  const open = runs.filter((run) => run.schedule.canEdit && (isGoing(run) || hasStopped(run)));
+  const chosen = open.filter(({ id }) => ids.includes(id));
+
+  function button(action: "restart" | "cancel", subjects: ListedRun[]) {
+    const label = t(`all.${action}`, { number: subjects.length });
+    async function click() {
+      if (!(await confirm({ title: label, message: t(`all.${action}Help`), confirmLabel: label }))) return;
+      setBusy(true);
+      await each(
+        subjects.map(({ id, schedule: { name } }) => ({ id, name })),
+        ({ id }) =>
+          action === "restart" ? client.mutation(RestartRun, { id }, later) : client.mutation(CancelRun, { id }, later),
+      );
+      setBusy(false);
+      setIds([]);
+    }
+    return (
+      subjects.length > 0 && (
+        <Button size="xs" variant="default" loading={busy} onClick={click}>
+          {label}
+        </Button>
+      )
+    );
+  }
+
+  return (
+    <Stack gap="xs">
+      {open.length > 0 && (
+        <Group gap="sm" pl={13} mih={30}>
+          <Checkbox
+            size="xs"
+            label={t("all.selectAll")}
+            checked={chosen.length === open.length}
+            onChange={(event) => setIds(event.currentTarget.checked ? open.map(({ id }) => id) : [])}
+          />
+          {button("restart", chosen.filter(hasStopped))}
+          {button("cancel", chosen.filter(isGoing))}
+        </Group>
+      )}
+      <RunList
+        mixed
+        runs={runs}
+        empty={t("all.none")}
+        lead={(run) => (
+          <Checkbox
+            size="xs"
+            aria-label={t("all.select", { name: run.schedule.name })}
+            disabled={!open.includes(run)}
+            checked={chosen.includes(run)}
+            onChange={() => setIds(ids.includes(run.id) ? ids.filter((id) => id !== run.id) : [...ids, run.id])}
+          />
+        )}
+      />
+    </Stack>
+  );
+}

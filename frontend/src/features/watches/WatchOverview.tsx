@@ -1,0 +1,38 @@
+import { Alert, Code } from "@mantine/core";
+import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
+import { graphql } from "@/api/graphql";
+import { asInput } from "@/features/schedules/editor/queries";
+import type { ScheduleProps } from "@/features/schedules/types";
+import { formatDuration } from "@/lib/format";
+import { Fact, Facts } from "@/ui/Facts";
+import { valuesOf } from "./values";
+
+const Watch = graphql(`query WatchOverview($id: ID!) { schedule(id: $id) { input inboundHook { lastUsedAt } } }`);
+
+export default function WatchOverview({ schedule: { id } }: ScheduleProps) {
+  const { t } = useTranslation("watches");
+  const [{ data }] = useQuery({ query: Watch, variables: { id } });
+  const target = data?.schedule && asInput(data.schedule.input).target;
+  if (!target || !("watch" in target)) return null;
+  const { kind, source, condition } = valuesOf(target.watch);
+  const hooked = Boolean(data?.schedule?.inboundHook);
+  return (
+    <>
+      <Facts>
+        <Fact label={t("field.source")}>{t(`watchSource.${kind}`)}</Fact>
+        {condition && (
+          <Fact label={t("condition")}>
+            <Code>{condition}</Code>
+          </Fact>
+        )}
+        {kind === "heartbeat" && <Fact label={t("grace")}>{formatDuration(source.heartbeat.grace)}</Fact>}
+      </Facts>
+      {kind === "heartbeat" && (
+        <Alert role="note" color={hooked ? "gray" : "orange"}>
+          {t(hooked ? "pingHelp" : "needsHook")} <Code>your-job; curl -fsS ADDRESS/$?</Code>
+        </Alert>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,119 @@
+package mcpclient
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/samber/lo"
+	"github.com/tidwall/gjson"
+
+	"belfry/ent"
+	entpool "belfry/ent/pool"
+	entvariable "belfry/ent/variable"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/db"
+	"belfry/internal/device/queue"
+	"belfry/internal/target"
+)
+
+// startLimit leaves a command the time to download itself.
+const startLimit = 2 * time.Minute
+
+// applyCommand sets the fields of a server that is a command, and takes its address out of the input.
+func applyCommand(ctx context.Context, tx *db.Tx, m *ent.MCPServerMutation, old *ent.MCPServer, in *api.UpdateMcpServerInput) error {
+	command, poolID := strings.TrimSpace(api.Or(in.Command, old.Command)), api.Or(in.PoolID, old.PoolID)
+	switch {
+	case old.ID != "" && (command == "") != (old.Command == ""):
+		return apperr.Invalid("command", "a server stays an address or a command; register another")
+	case command == "":
+		return nil
+	case api.Or(in.URL, "") != "" || api.Or(in.Personal, false):
+		return apperr.Invalid("command", "a command has no address, and no token for each person")
+	}
+	if in.URL = nil; in.SecretNames != nil {
+		names := lo.Uniq(in.SecretNames)
+		own, err := tx.Variable.Query().Where(entvariable.NameIn(names...), entvariable.Secret(true), entvariable.OwnerID(old.OwnerID)).Select(entvariable.FieldName).Strings(ctx)
+		if missing := lo.Without(names, own...); len(missing) > 0 {
+			return cmp.Or(err, apperr.Invalid("secretNames", "%s is no secret of the server's owner", missing[0]))
+		}
+		m.SetSecretNames(names)
+	}
+	m.SetCommand(command)
+	m.SetPoolID(poolID)
+	m.SetURLSealed([]byte{})
+	_, err := target.BindID(ctx, "poolId", poolID, tx.Pool.Query().Where(entpool.ID(db.Clean(poolID))).Exist)
+	return cmp.Or(err, apperr.Text("command", command, maxToken))
+}
+
+// startCommand runs a server on a device of its pool, for as long as the session lasts.
+func (s *Service) startCommand(ctx context.Context, row *ent.MCPServer) (*session, error) {
+	secrets, err := s.Variables.ForCommand(ctx, row.OwnerID, row.SecretNames)
+	if err != nil {
+		return nil, apperr.Conflict("%v", err)
+	}
+	command, err := s.Devices.Command(ctx, row.PoolID, row.Command, secrets)
+	if err != nil {
+		return nil, err
+	}
+	answers, answer := io.Pipe()
+	p := &pipe{command: command, answer: answer, lines: make(chan string, 16)}
+	p.ctx, p.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	go p.relay()
+	ctx, cancel := context.WithTimeout(ctx, startLimit)
+	defer cancel()
+	opened, err := (&session{secrets: secrets}).begin(ctx, row, &mcp.IOTransport{Reader: answers, Writer: p})
+	if err != nil {
+		p.cancel()
+		return nil, errors.New(secrets.Hide(err.Error()))
+	}
+	return opened, nil
+}
+
+// pipe is a command's standard input. Each write is one message.
+type pipe struct {
+	command *queue.Command
+	answer  *io.PipeWriter
+	lines   chan string
+	ctx     context.Context
+	cancel  context.CancelFunc
+}
+
+func (p *pipe) Write(line []byte) (int, error) {
+	select {
+	case p.lines <- string(line):
+		return len(line), nil
+	case <-p.ctx.Done():
+		return 0, io.ErrClosedPipe
+	}
+}
+
+func (p *pipe) Close() error {
+	p.cancel()
+	return nil
+}
+
+// relay sends the lines in turn, and ends the command after the last.
+func (p *pipe) relay() {
+	var err error
+	for err == nil {
+		select {
+		case line := <-p.lines:
+			var answer string
+			if answer, err = p.command.Send(p.ctx, line, gjson.Get(line, "id").Exists() && gjson.Get(line, "method").Exists()); answer != "" {
+				_, err = io.WriteString(p.answer, answer+"\n")
+			}
+		case <-p.ctx.Done():
+			err = io.EOF
+		}
+	}
+	p.answer.CloseWithError(err)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(p.ctx), connectLimit)
+	defer cancel()
+	_, _ = p.command.Send(ctx, "", false) // the runner ends an idle one by itself
+}

@@ -1,0 +1,117 @@
+package mcpclient
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+	"github.com/samber/lo"
+	"golang.org/x/oauth2"
+
+	"belfry/ent"
+	"belfry/internal/access"
+	"belfry/internal/api"
+	"belfry/internal/apperr"
+	"belfry/internal/netguard"
+	"belfry/internal/schedule/variable"
+)
+
+// The protocol's authorization flow: https://modelcontextprotocol.io/specification/latest/basic/authorization
+
+func holderOf(ctx context.Context, row *ent.MCPServer) variable.Holder {
+	h := variable.Holder{ID: row.ID, Name: row.Name, OwnerID: row.OwnerID}
+	if row.Personal {
+		h.UserID = api.Or(access.From(ctx), access.Viewer{ID: "nobody"}).ID
+	}
+	return h
+}
+
+// SignedIn is the standing of the sign-in that the viewer's calls would use.
+func (s *Service) SignedIn(ctx context.Context, row *ent.MCPServer) (*bool, error) {
+	return s.Variables.SignIns.Standing(ctx, row.ID, holderOf(ctx, row).UserID)
+}
+
+// SignIn finds a server's provider, registers Belfry there unless a client is given, and returns the address at which the viewer signs in.
+func (s *Service) SignIn(ctx context.Context, id, clientID, clientSecret string) (string, error) {
+	row, err := access.ForRead(ctx, "MCP server", s.DB.Read.MCPServer.Get, id)
+	if err == nil && !row.Personal {
+		_, err = access.Admin(ctx)
+	}
+	if err != nil {
+		return "", err
+	}
+	address, err := s.Box.Open(row.URLSealed)
+	if err != nil || row.Command != "" {
+		return "", cmp.Or(err, apperr.Conflict("a command has no address, and no token for each person"))
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectLimit)
+	defer cancel()
+	grant, err := s.discover(ctx, string(address), oauth2.Config{ClientID: strings.TrimSpace(clientID), ClientSecret: strings.TrimSpace(clientSecret)})
+	if err != nil {
+		return "", apperr.Conflict("%s offers no sign-in that Belfry can use: %s", row.Name, strings.ReplaceAll(netguard.Scrub(err).Error(), string(address), row.Address))
+	}
+	return s.Variables.SignIns.Begin(ctx, holderOf(ctx, row), grant, "/mcp-servers"), nil
+}
+
+func (s *Service) discover(ctx context.Context, address string, client oauth2.Config) (g variable.Grant, err error) {
+	server, err := url.Parse(address)
+	if err != nil {
+		return g, err
+	}
+	// A server on the internet must not lead Belfry to a private address.
+	g.Trusted = netguard.PrivateHost(server.Hostname()) || s.Variables.SignIns.Config.AllowPrivateTargets
+	web, origin := netguard.Client(g.Trusted), server.Scheme+"://"+server.Host
+	challenge, err := challengeOf(ctx, address)
+	if err != nil {
+		return g, err
+	}
+	const wellKnown = "/.well-known/oauth-protected-resource"
+	issuer, resource := origin, origin+server.EscapedPath()
+	client.Scopes = strings.Fields(challenge["scope"])
+	for _, place := range [][2]string{{challenge["resource_metadata"], resource}, {challenge["resource_metadata"], origin}, {origin + wellKnown + server.EscapedPath(), resource}, {origin + wellKnown, origin}} {
+		if found, _ := oauthex.GetProtectedResourceMetadata(ctx, place[0], place[1], web); found != nil && len(found.AuthorizationServers) > 0 {
+			issuer, resource, client.Scopes = found.AuthorizationServers[0], found.Resource, lo.CoalesceSliceOrEmpty(client.Scopes, found.ScopesSupported)
+			break
+		}
+	}
+	provider, err := auth.GetAuthServerMetadata(ctx, issuer, web)
+	if provider == nil {
+		return g, cmp.Or(err, errors.New("it names no authorization server"))
+	}
+	if client.ClientID == "" {
+		registered, err := oauthex.RegisterClient(ctx, provider.RegistrationEndpoint, &oauthex.ClientRegistrationMetadata{
+			ClientName: "Belfry", RedirectURIs: []string{s.Variables.SignIns.RedirectURL()}, GrantTypes: []string{"authorization_code", "refresh_token"}, TokenEndpointAuthMethod: "none",
+		}, web)
+		if err != nil {
+			return g, fmt.Errorf("it did not register Belfry, so give a client's id: %w", err)
+		}
+		client.ClientID, client.ClientSecret = registered.ClientID, registered.ClientSecret
+	}
+	client.Endpoint = oauth2.Endpoint{AuthURL: provider.AuthorizationEndpoint, TokenURL: provider.TokenEndpoint}
+	if client.ClientSecret == "" {
+		client.Endpoint.AuthStyle = oauth2.AuthStyleInParams
+	}
+	g.Config, g.Resource = client, resource
+	return g, nil
+}
+
+// challengeOf returns the parameters with which a server refuses a call that has no token.
+func challengeOf(ctx context.Context, address string) (map[string]string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+	res, err := netguard.Client(true).Transport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	challenges, _ := oauthex.ParseWWWAuthenticate(res.Header.Values("WWW-Authenticate"))
+	return lo.FirstOrEmpty(challenges).Params, res.Body.Close()
+}

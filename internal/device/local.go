@@ -1,0 +1,45 @@
+package device
+
+import (
+	"context"
+	"runtime"
+
+	"belfry/ent"
+	entdevice "belfry/ent/device"
+	entpool "belfry/ent/pool"
+	entuser "belfry/ent/user"
+	"belfry/internal/access"
+	"belfry/internal/db"
+	"belfry/internal/device/fleet"
+)
+
+// LocalPool is the pool of the servers that run scripts themselves. It is shared with nobody, so it serves admins.
+const LocalPool = "This server"
+
+// EnrollLocal gives this machine a device in LocalPool, in the first admin's name, and returns a new token for it.
+// That is empty while there is no admin.
+func (s *Service) EnrollLocal(ctx context.Context, name string) (string, error) {
+	ctx = access.System(ctx)
+	admin, err := s.db.Read.User.Query().Where(entuser.Admin(true), entuser.Disabled(false)).Order(entuser.ByID()).FirstID(ctx)
+	if err != nil {
+		return "", ent.MaskNotFound(err)
+	}
+	token := newToken()
+	return token, s.db.Tx(ctx, func(tx *db.Tx) error {
+		if err := tx.LockName(ctx, LocalPool); err != nil {
+			return err
+		}
+		local, err := tx.Pool.Query().Where(entpool.Name(LocalPool)).Only(ctx)
+		if ent.IsNotFound(err) {
+			local, err = tx.Pool.Create().SetName(LocalPool).SetOwnerID(admin).Save(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		s.changes.Note(tx, "")
+		if n, err := tx.Device.Update().Where(entdevice.Name(name), entdevice.PoolID(local.ID)).SetTokenHash(fleet.HashToken(token)).Save(ctx); err != nil || n > 0 {
+			return err
+		}
+		return tx.Device.Create().SetName(name).SetPoolID(local.ID).SetCapacity(2 * runtime.NumCPU()).SetTokenHash(fleet.HashToken(token)).Exec(ctx)
+	})
+}

@@ -1,0 +1,104 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+
+	"belfry/ent"
+	entcommandcall "belfry/ent/commandcall"
+	entdevice "belfry/ent/device"
+	"belfry/internal/access"
+	"belfry/internal/db"
+	"belfry/internal/device/fleet"
+	"belfry/internal/id"
+	"belfry/internal/runner/wire"
+)
+
+// A command is a program on a device that takes and gives lines of JSON-RPC. Each line goes through the database,
+// since the device may be connected to another server than the one that runs the agent.
+
+// takeLimit is how long a line waits for the device's connection to take it.
+const takeLimit = 2 * wire.SilenceLimit
+
+// Command is a program that has been given a device. It starts with its first line.
+type Command struct {
+	service           *Service
+	deviceID, session string
+	job               *wire.Job
+}
+
+// Command chooses one of a pool's devices for a shell command.
+func (s *Service) Command(ctx context.Context, poolID, command string, secrets map[string]string) (*Command, error) {
+	devices, err := s.db.Read.Device.Query().Where(entdevice.PoolID(poolID), entdevice.Drained(false), entdevice.Leaving(false)).All(access.System(ctx))
+	if devices = lo.Filter(devices, func(d *ent.Device, _ int) bool { return fleet.Online(d) }); len(devices) == 0 {
+		return nil, cmp.Or(err, errors.New("no device of its pool is online"))
+	}
+	device, session := lo.Sample(devices), id.New("cmd")
+	shell := lo.Ternary(slices.Contains(device.Interpreters, wire.Sh), wire.Sh, wire.PowerShell)
+	return &Command{s, device.ID, session, &wire.Job{ID: session, Interpreter: shell, Source: command, Secrets: secrets}}, nil
+}
+
+// Send writes a line and, with await, returns the line that answers it. An empty line ends the program.
+func (c *Command) Send(ctx context.Context, line string, await bool) (string, error) {
+	s, ctx := c.service, access.System(ctx)
+	callID := id.New("cmc")
+	request, _ := json.Marshal(wire.Line{ID: callID, Session: c.session, Start: c.job, Text: line, Await: await}) // strings always encode
+	c.job = nil
+	if err := s.db.Tx(ctx, func(tx *db.Tx) error {
+		fleet.Announce(tx, c.deviceID)
+		return tx.CommandCall.Create().SetID(callID).SetDeviceID(c.deviceID).SetRequestSealed(s.scripts.Box.Seal(request)).Exec(ctx)
+	}); err != nil {
+		return "", err
+	}
+	defer func() {
+		ctx := context.WithoutCancel(ctx)
+		// It also clears what a dead server has left.
+		_ = s.db.Tx(ctx, func(tx *db.Tx) error {
+			_, err := tx.CommandCall.Delete().Where(entcommandcall.Or(entcommandcall.ID(callID), entcommandcall.CreatedAtLT(time.Now().Add(-time.Hour)))).Exec(ctx)
+			return err
+		})
+	}()
+	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
+		time.Sleep(pause)
+		call, err := s.db.Read.CommandCall.Get(ctx, callID)
+		if err != nil {
+			return "", err
+		}
+		if plain, _ := s.scripts.Box.Open(call.AnswerSealed); plain != nil {
+			var reply wire.Reply
+			if err := json.Unmarshal(plain, &reply); err != nil || reply.Error != "" {
+				return "", cmp.Or(err, errors.New(reply.Error))
+			}
+			return reply.Text, nil
+		}
+		if len(call.RequestSealed) > 0 && time.Since(call.CreatedAt) > takeLimit {
+			return "", errors.New("its device has gone offline")
+		}
+	}
+}
+
+// commands takes the lines that wait for the link's device.
+func (l *link) commands(ctx context.Context) (orders []wire.Message, err error) {
+	calls, err := l.db.Read.CommandCall.Query().Where(entcommandcall.DeviceID(l.deviceID), entcommandcall.RequestSealedNotNil()).Order(entcommandcall.ByID()).All(ctx)
+	for _, call := range calls {
+		line := &wire.Line{}
+		plain, openErr := l.scripts.Box.Open(call.RequestSealed)
+		orders, err = append(orders, wire.Message{Line: line}), cmp.Or(err, openErr, json.Unmarshal(plain, line), l.db.Tx(ctx, func(tx *db.Tx) error {
+			return tx.CommandCall.Update().Where(entcommandcall.ID(call.ID)).ClearRequestSealed().Exec(ctx)
+		}))
+	}
+	return orders, err
+}
+
+func (l *link) reply(ctx context.Context, reply *wire.Reply) error {
+	plain, _ := json.Marshal(reply) // strings always encode
+	return l.db.Tx(ctx, func(tx *db.Tx) error {
+		return tx.CommandCall.Update().Where(entcommandcall.ID(db.Clean(reply.ID)), entcommandcall.DeviceID(l.deviceID)).SetAnswerSealed(l.scripts.Box.Seal(plain)).Exec(ctx)
+	})
+}

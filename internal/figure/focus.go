@@ -1,0 +1,182 @@
+package figure
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+)
+
+// A candidate's cost says how far-fetched it is: zero when the sentence names its rows, its columns and its operation.
+
+const (
+	// maxFocus is the most rows of one table that are combined with each other, and maxWide the most columns.
+	maxFocus = 30
+	maxWide  = 12
+)
+
+// focus is a table as one sentence sees it.
+type focus struct {
+	*table
+	// rows are those worth combining, the cheapest first. They may stand for several.
+	rows []*row
+	// rowCost has those that the sentence names; any other costs unnamed.
+	rowCost    map[*row]int
+	unnamed    int
+	columnCost []int
+}
+
+func (f *focus) ofRow(r *row) int {
+	if cost, named := f.rowCost[r]; named {
+		return cost
+	}
+	return f.unnamed
+}
+
+func (f *focus) ofColumn(column int) int {
+	if column >= len(f.columnCost) {
+		return 1
+	}
+	return f.columnCost[column]
+}
+
+func (t *table) focus(said map[string]bool) *focus {
+	f := &focus{table: t, rowCost: map[*row]int{}, columnCost: make([]int, len(t.columnWords))}
+	f.nameColumns(said)
+	f.nameRows(said)
+	f.rowCost[t.total], f.rowCost[t.mean] = min(f.unnamed, 1), min(f.unnamed, 1)
+	groups := f.nameGroups(said)
+	others := t.rows
+	if len(others) > maxFocus {
+		// Of a long table: its ends, and the neighbours of what is named.
+		others = []*row{t.rows[0], t.rows[len(t.rows)-2], t.rows[len(t.rows)-1]}
+		for _, r := range f.rows[:min(len(f.rows), 3)] {
+			others = append(others, t.rows[max(0, r.place-1):min(len(t.rows), r.place+2)]...)
+		}
+		for _, c := range t.total.cells[:min(len(t.total.cells), 3)] {
+			ranked := t.rank(c.column)
+			others = append(others, ranked[0], ranked[len(ranked)-1])
+		}
+	}
+	f.rows = lo.Filter(lo.Uniq(slices.Concat(groups, f.rows, others, []*row{t.total, t.mean})), func(r *row, _ int) bool { return len(r.cells) > 0 })
+	return f
+}
+
+func (f *focus) nameColumns(said map[string]bool) {
+	spread := lo.CountValues(lo.Flatten(f.columnWords))
+	anyNamed := false
+	for column, header := range f.columnWords {
+		holdsNumbers := slices.ContainsFunc(f.table.rows[:min(len(f.table.rows), maxFocus)], func(r *row) bool { return r.at(column) != nil })
+		if holdsNumbers && slices.ContainsFunc(header, func(word string) bool { return said[word] && spread[word] < max(2, len(f.columnWords)-1) }) {
+			anyNamed = true
+		} else {
+			f.columnCost[column] = 1
+		}
+	}
+	if !anyNamed {
+		clear(f.columnCost)
+	}
+}
+
+// nameRows scores a row by the words that it shares with the sentence, rare ones most, and by how little else it says.
+func (f *focus) nameRows(said map[string]bool) {
+	all, scores := float64(len(f.table.rows)), map[*row]float64{}
+	for word := range said {
+		if having := f.byWord[word]; len(having) <= 20*maxFocus {
+			for _, r := range having {
+				scores[r] += math.Log(all / float64(len(having)))
+			}
+		}
+	}
+	named := lo.Filter(slices.Collect(maps.Keys(scores)), func(r *row, _ int) bool { return scores[r] > 0 && len(r.cells) > 0 })
+	slices.SortFunc(named, func(a, b *row) int {
+		return cmp.Or(cmp.Compare(math.Round(scores[b]*1e6), math.Round(scores[a]*1e6)), a.place-b.place)
+	})
+	f.rows = named[:min(len(named), maxFocus/2)]
+	for _, r := range f.rows {
+		label, best := words(r.label), scores[named[0]]
+		share := float64(lo.CountBy(label, func(word string) bool { return said[word] })) / float64(len(label))
+		if f.rowCost[r] = 1; share >= .75 || scores[r] > .99*best && (len(named) <= 3 || scores[named[3]] < .99*best) {
+			f.rowCost[r] = 0
+		}
+	}
+	switch {
+	case all <= 2:
+	case len(named) == 0:
+		f.unnamed = 1
+	default:
+		f.unnamed = 2
+	}
+}
+
+// nameGroups returns the sums and means of the rows that share a label which the sentence names.
+func (f *focus) nameGroups(said map[string]bool) (groups []*row) {
+	var labels []string
+	for word := range said {
+		for _, r := range f.byWord[word][:min(len(f.byWord[word]), 3)] {
+			labels = append(labels, lo.Filter(r.shown, func(label string, _ int) bool {
+				return len(f.byLabel[label]) > 1 && !slices.ContainsFunc(words(label), func(word string) bool { return !said[word] })
+			})...)
+		}
+	}
+	slices.Sort(labels)
+	for _, label := range lo.Slice(slices.Compact(labels), 0, 4) {
+		if f.groups[label][0] == nil {
+			total, mean := sumUp(f.table, label, f.byLabel[label])
+			f.groups[label] = [2]*row{total, mean}
+		}
+		both := f.groups[label]
+		f.rowCost[both[0]], f.rowCost[both[1]], groups = 0, 0, append(groups, both[:]...)
+	}
+	return groups
+}
+
+// cells are a row's, or of a wide row those that the sentence names and the last ones.
+func (f *focus) cells(r *row) []*cell {
+	if len(r.cells) <= maxWide {
+		return r.cells
+	}
+	named := lo.Filter(r.cells, func(c *cell, _ int) bool { return f.ofColumn(c.column) == 0 })
+	return lo.Uniq(slices.Concat(lo.Slice(named, 0, maxWide-2), r.cells[len(r.cells)-2:]))
+}
+
+// operation is how a figure follows from cells.
+type operation int
+
+const (
+	found operation = iota
+	difference
+	sum
+	mean
+	product
+	count
+	// trend is the mean of two changes in a row.
+	trend
+	ratio
+	change
+	operations
+)
+
+// hints are the words by which a sentence names an operation.
+var hints = [operations]*regexp.Regexp{
+	difference: regexp.MustCompile(`change|differ|increas|decreas|more|less|fewer|\bup\b|down|rose|fell|grew|drop|gain|ahead|behind|short|gap|\bby\b|\bum\b|higher|lower|above|below|\bnet\b|mehr|weniger|stieg|sank|änder|unterschied|[+−▲▼]|증가|감소|차이|늘|줄|대비|많|적`),
+	sum:        regexp.MustCompile(`total|sum|together|combined|overall|\ball\b|gesamt|zusammen|합|총|전체`),
+	mean:       regexp.MustCompile(`average|mean|avg|\bper\b|schnitt|mittel|\bpro\b|\bje\b|평균`),
+	ratio:      regexp.MustCompile(`share|ratio|proportion|percentage|% of|\bper\b|rate\b|margin|average|times|×|account|ma[kd]es? up|machen|anteil|quote|verhältnis|fach|schnitt|\bpro\b|\bje\b|비중|비율|차지|배|당|평균|률|율`),
+	change:     regexp.MustCompile(`change|differ|increas|decreas|more|less|fewer|\bup\b|down|rose|fell|gr[eo]w|drop|gain|declin|higher|lower|above|below|\bvs\b|mehr|weniger|stieg|sank|änder|wachs|[+−▲▼]|[( ]-\d|증가|감소|증감|늘|줄|대비|성장|상승|하락`),
+}
+
+func operationCosts(sentence string) (costs [operations]int) {
+	sentence = strings.ToLower(sentence)
+	for op, hint := range hints {
+		if hint != nil && !hint.MatchString(sentence) {
+			costs[op] = 2
+		}
+	}
+	costs[product], costs[count], costs[trend] = 2, 1, 1+costs[mean]+costs[difference]
+	return costs
+}

@@ -1,0 +1,114 @@
+package handler
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+	"github.com/tidwall/gjson"
+
+	"belfry/ent"
+	entrun "belfry/ent/run"
+	entstep "belfry/ent/step"
+	"belfry/internal/access"
+	"belfry/internal/apperr"
+	"belfry/internal/db"
+	"belfry/internal/target"
+	"belfry/internal/tmpl"
+	"belfry/internal/web"
+)
+
+// CallbackRoute is the pattern that ServeCallback answers.
+const CallbackRoute = "POST /callbacks/{run}/{try}/{signature}"
+
+const (
+	maxCallback     = 31 * 24 * time.Hour
+	callbackPurpose = "callback"
+)
+
+// outcome is what a receiver reports.
+type outcome struct {
+	// Status is completed or failed.
+	Status string          `json:"status"`
+	Result json.RawMessage `json:"result,omitempty"`
+	Error  string          `json:"error,omitempty"`
+}
+
+// callbackURL serves once. A retry has another, and an attempt that takes over has the same.
+func (h HTTP) callbackURL(r *ent.Run) string {
+	signed := r.ID + "/" + strconv.Itoa(r.Retries)
+	return h.Config.PublicURL + "/callbacks/" + signed + "/" + h.Box.Sign(callbackPurpose, signed)
+}
+
+// callAndWait parks the run after a 202, until its callback is in the journal or its time is up.
+func (h HTTP) callAndWait(ctx context.Context, a *target.Attempt, config *httpConfig) (*target.Result, error) {
+	try := strconv.Itoa(a.Run.Retries)
+	var direct *target.Result
+	until, err := target.Step(ctx, a, target.Entry{Key: "call/" + try, Kind: "call", Name: "Call", Acts: true}, func(ctx context.Context) (time.Time, error) {
+		status, result, err := h.call(ctx, a, config)
+		if direct = result; status != http.StatusAccepted {
+			return time.Time{}, err
+		}
+		return time.Now().Add(time.Duration(config.CallbackTimeout) * time.Millisecond), nil
+	})
+	if err != nil || until.IsZero() {
+		return cmp.Or(direct, &target.Result{}), err
+	}
+	var reported outcome
+	switch came, err := a.Recall(ctx, "callback/"+try, &reported); {
+	case err != nil:
+		return nil, err
+	case !came && time.Now().Before(until):
+		return nil, target.Wait("waiting_for_callback", until, "It waits for the receiver to call back.")
+	case !came:
+		return nil, target.Fail("callback_timeout", "The receiver took the call, and did not call back in time.")
+	case reported.Status == "failed":
+		return nil, target.Fail("callback_failed", "The receiver reported a failure: %s", tmpl.OneLine(reported.Error, 1000))
+	}
+	return &target.Result{Text: cmp.Or(gjson.ParseBytes(reported.Result).String(), reported.Status), Meta: target.Meta{Plain: true}}, nil
+}
+
+// ServeCallback stores the outcome of a call, and wakes its run.
+func (h HTTP) ServeCallback(w http.ResponseWriter, r *http.Request) {
+	if err := h.takeCallback(access.System(r.Context()), w, r); err != nil {
+		web.Error(w, err)
+		return
+	}
+	w.WriteHeader(http.StatusNoContent)
+}
+
+func (h HTTP) takeCallback(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	runID, try := r.PathValue("run"), r.PathValue("try")
+	if !h.Box.Verify(callbackPurpose, runID+"/"+try, r.PathValue("signature")) {
+		return apperr.NotFound("run")
+	}
+	body, err := web.ReadBody(w, r, maxAnswer)
+	if err := cmp.Or(err, apperr.Nesting("", body)); err != nil {
+		return err
+	}
+	var reported outcome
+	err = json.Unmarshal(body, &reported)
+	if reported.Status = strings.ToLower(reported.Status); err != nil || reported.Status != "completed" && reported.Status != "failed" {
+		return apperr.Invalid("status", "must be completed or failed, in a JSON object that may also have a result or an error")
+	}
+	output, _ := json.Marshal(reported) // it came as JSON
+	return h.DB.Tx(ctx, func(tx *db.Tx) error {
+		if err := h.Runs.Wake(ctx, tx, runID); err != nil {
+			return err
+		}
+		retries, _ := strconv.Atoi(try) // it was signed
+		used := apperr.Conflict("this address has been used, or its run has ended")
+		if waits, err := tx.Run.Query().Where(entrun.ID(runID), entrun.FinishedAtIsNil(), entrun.Retries(retries)).Exist(ctx); !waits {
+			return cmp.Or(err, used)
+		}
+		now := time.Now()
+		err := tx.Step.Create().SetRunID(runID).SetKey("callback/" + try).SetKind("callback").SetName("Callback").SetStatus(entstep.StatusCOMPLETED).
+			SetAttempt(retries + 1).SetStartedAt(now).SetFinishedAt(now).SetOutput(output).Exec(ctx)
+		return lo.Ternary(ent.IsConstraintError(err), used, err)
+	})
+}

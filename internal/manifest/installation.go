@@ -1,0 +1,160 @@
+package manifest
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+	"github.com/vektah/gqlparser/v2/ast"
+
+	"belfry/internal/apperr"
+	"belfry/internal/client"
+)
+
+// grantType is the kind whose things are the grants of other things. The API has no such type.
+const grantType = "Grant"
+
+// installationKinds are what admins set up: those that come before scripts, those that may name scripts, and the grants.
+func installationKinds(schema *ast.Schema) (first, middle, last []*kind) {
+	of := func(typeName, selection string, asInput func(map[string]any)) *kind {
+		s := objectShape(schema, schema.Types["Create"+typeName+"Input"])
+		if selection == "" {
+			selection = s.selection(schema, schema.Types[typeName])
+		}
+		k := newKind(typeName, s, "id "+selection, asInput)
+		k.ofInstallation = true
+		return k
+	}
+	same := func(map[string]any) {}
+	grants := newKind(grantType, &shape{form: object, fields: []field{
+		{shape: &shape{form: text}, key: "name", api: "name", required: true, doc: "The kind and the name of what is shared, such as schedule/Daily sales."},
+		{shape: &shape{form: list, item: objectShape(schema, schema.Types["GrantInput"])}, key: "to", api: "to", required: true, doc: "All of its grants. A user is named by mail address."},
+	}}, "", same)
+	grants.ofInstallation = true
+	first = []*kind{
+		of("Group", "", same), of("Pool", "", same),
+		of("Provider", "name kind baseUrl hasApiKey maxConcurrentCalls", func(row map[string]any) { secretIf(row, "apiKey", row["hasApiKey"]) }),
+		of("Model", "providerId name kind everyone images efforts defaultEffort maxOutputTokens inputPrice outputPrice priced fallbackModelId", modelAsInput),
+		of("Channel", "name kind settings { host hasSecret port from security username chatId apiUrl oauth { tokenUrl clientId scope hasRefreshToken } }", channelAsInput),
+		of("AlertRoute", "", same),
+		of("Database", "name kind description private", func(row map[string]any) { row["url"] = secret{} }),
+	}
+	middle = []*kind{
+		of("Variable", "", func(row map[string]any) { secretIf(row, "value", row["secret"]) }),
+		of("McpServer", "name description private personal tokenHeader hasToken command poolId secretNames", func(row map[string]any) {
+			secretIf(row, "url", row["command"] == "")
+			secretIf(row, "token", row["hasToken"] == true && row["personal"] != true)
+		}),
+	}
+	return first, middle, []*kind{grants}
+}
+
+func secretIf(row map[string]any, key string, stored any) {
+	if stored == true {
+		row[key] = secret{}
+	}
+}
+
+func modelAsInput(row map[string]any) {
+	for _, price := range []string{"inputPrice", "outputPrice"} {
+		if row["priced"] != true && row[price] == json.Number("0") {
+			delete(row, price)
+		}
+	}
+}
+
+func channelAsInput(row map[string]any) {
+	settings, member := dig[map[string]any](row, "settings"), lo.CamelCase(strings.Replace(dig[string](row, "kind"), "PAGERDUTY", "PAGER_DUTY", 1))
+	// A member takes the keys that it has.
+	config := lo.Assign(settings, map[string]any{"url": secret{}, "botToken": secret{}, "routingKey": secret{}, "channel": settings["chatId"]})
+	secretIf(config, "secret", settings["hasSecret"])
+	secretIf(config, "token", settings["hasSecret"])
+	secretIf(config, "password", settings["hasSecret"] == true && settings["oauth"] == nil)
+	if oauth := dig[map[string]any](settings, "oauth"); oauth != nil {
+		oauth["clientSecret"] = secret{}
+		secretIf(oauth, "refreshToken", oauth["hasRefreshToken"])
+	}
+	row["config"] = map[string]any{member: config}
+}
+
+// loadInstalled reads all things of such a kind. Uploaded tables are data, and have no definition.
+func (s *state) loadInstalled(ctx context.Context, api client.API, k *kind) error {
+	list := s.listGrants
+	if k.typeName != grantType {
+		list = func(ctx context.Context, api client.API) ([]map[string]any, error) { return k.list(ctx, api, "", true) }
+	}
+	rows, err := list(ctx, api)
+	slices.SortFunc(rows, func(a, b map[string]any) int { return cmp.Compare(dig[string](a, "id"), dig[string](b, "id")) })
+	if resources[k.name] == "" {
+		s.catalog.addAll(k.name, lo.Map(rows, func(row map[string]any, _ int) named {
+			return named{ID: dig[string](row, "id"), Name: dig[string](row, "name")}
+		}))
+	}
+	start := len(s.things)
+	for _, row := range rows {
+		if id := dig[string](row, "id"); row["kind"] != "UPLOAD" && id != everyone {
+			t := &thing{kind: k, id: id, label: s.catalog.label(id), row: row}
+			s.things, s.byLabel[[2]string{k.name, t.label}], s.byID[id] = append(s.things, t), t, t
+		}
+	}
+	slices.SortFunc(s.things[start:], func(a, b *thing) int { return cmp.Compare(a.label, b.label) })
+	return err
+}
+
+const (
+	everyone    = "grp_everyone"
+	grantPrefix = "grants of "
+)
+
+// shared are the kinds of thing that have grants.
+var shared = []string{"pool", "model", "database", "script", "folder", "variable", "mcpServer", "agent", "flow", "dashboard", "schedule"}
+
+func (s *state) listGrants(ctx context.Context, api client.API) (rows []map[string]any, err error) {
+	users, err := client.List[struct{ ID, Email string }](ctx, api, `query($first: Int, $after: Cursor) { users(first: $first, after: $after) { nodes { id email } pageInfo { hasNextPage endCursor } } }`, client.Vars{}, 0, nil)
+	for _, u := range users {
+		s.catalog.add("user", u.Email, u.ID)
+	}
+	s.catalog.add("group", "Everyone", everyone)
+	for key, id := range maps.Clone(s.catalog.ids) {
+		if err != nil || !slices.Contains(shared, key[0]) || s.catalog.label(id) != key[1] {
+			continue
+		}
+		var sharing map[string]any
+		sharing, err = client.Get[map[string]any](ctx, api, `query($id: ID!) { sharing(resourceId: $id) { grants { access principal { id } } } }`, client.Vars{"id": id})
+		to := lo.Map(objects(sharing, "grants"), func(grant map[string]any, _ int) any {
+			principal := dig[string](grant, "principal", "id")
+			return map[string]any{"access": grant["access"], "id": principal, map[string]string{"usr": "userId", "grp": "groupId", "org": "orgUnitId"}[principal[:3]]: principal}
+		})
+		slices.SortFunc(to, func(a, b any) int {
+			return cmp.Compare(s.catalog.label(dig[string](a, "id")), s.catalog.label(dig[string](b, "id")))
+		})
+		if len(to) > 0 {
+			rows = append(rows, map[string]any{"id": grantPrefix + id, "name": key[0] + "/" + key[1], "to": to})
+		}
+	}
+	return rows, err
+}
+
+func (a *applier) setGrants(ctx context.Context, label string, input map[string]any) (string, error) {
+	kind, name, _ := strings.Cut(label, "/")
+	if !slices.Contains(shared, kind) {
+		return "", apperr.Invalid("name", "must be one of %s, a slash, and a name", strings.Join(shared, ", "))
+	}
+	id, err := a.before.catalog.id(kind, name, "name")
+	if err != nil || input["to"] == nil {
+		return grantPrefix + id, err
+	}
+	return grantPrefix + id, a.API.Do(ctx, `mutation($id: ID!, $to: [GrantInput!]!) { setGrants(resourceId: $id, grants: $to) { access } }`, client.Vars{"id": id, "to": input["to"]}, nil)
+}
+
+func (a *applier) remove(ctx context.Context, t *thing) error {
+	if t.kind.typeName == grantType {
+		_, err := a.setGrants(ctx, t.label, client.Vars{"to": []any{}})
+		return err
+	}
+	return a.API.Do(ctx, "mutation($id: ID!) { delete"+t.kind.typeName+"(id: $id) }", client.Vars{"id": t.id}, nil)
+}
