@@ -193,6 +193,31 @@ func TestListsSearchAndPage(t *testing.T) {
 	})
 }
 
+func TestSearchAndCountsFollowEveryChange(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		target := apptest.NewReceiver(t, nil).Target()
+		id := s.CreateSchedule(obj{"name": "Tagesumsatzbericht", "description": "일일매출보고", "prompt": `Say "NEAR" OR a*`, "target": target})
+		other := s.CreateSchedule(obj{"name": "Stock", "target": target})
+		found := func(search string) int64 {
+			return s.Do(`query($search: String) { schedules(filter: {infrastructure: false, search: $search}) { totalCount } }`, obj{"search": search}).Get("schedules.totalCount").Int()
+		}
+		counts := func() []int64 { return []int64{found(""), s.Do(`{ health { active } }`).Get("health.active").Int()} }
+		for _, part := range []string{"UMSATZ", "매출", "보고", "고", "ht", `"near"`, "a*"} {
+			assert.EqualValues(t, 1, found(part), part)
+		}
+		assert.Equal(t, []int64{2, 2}, counts())
+
+		editSchedule(s.Client, id, obj{"name": "Weekly stock"})
+		assert.Zero(t, found("umsatz"))
+		assert.EqualValues(t, 2, found("tock"))
+		s.Do(`mutation($id: ID!) { pauseSchedule(id: $id) { id } }`, obj{"id": id})
+		assert.Equal(t, []int64{2, 1}, counts())
+		s.Do(`mutation($id: ID!) { deleteSchedule(id: $id) }`, obj{"id": other})
+		assert.EqualValues(t, 1, found("tock"))
+		assert.Equal(t, []int64{1, 0}, counts())
+	})
+}
+
 func TestTimelineMarksRunsAndTicks(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
 		target := apptest.NewReceiver(t, nil).Target()

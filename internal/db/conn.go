@@ -123,7 +123,7 @@ func (c Conn) Table(param string, columns ...string) string {
 			selected[i] = fmt.Sprintf(`(value->>%d)::%s AS "%s"`, i, kind, name)
 		}
 	}
-	source := "json_each(" + param + ")"
+	source := "jsonb_each(" + param + ")"
 	if c.Postgres() {
 		// The condition always holds, but the planner expects one row from it, and so looks each row's key up.
 		// With its usual guess of 100 it would compare the batch with every row of a small table.

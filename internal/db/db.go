@@ -127,7 +127,8 @@ func (d *DB) openSQLite(ctx context.Context) (err error) {
 		return err
 	}
 	d.Conn = Conn{Dialect: dialect.SQLite, sql: readers{d}}
-	_, err = d.writer.ExecContext(ctx, "PRAGMA journal_size_limit = 16777216") // or the log keeps the size of its largest burst
+	// A longer log lets a burst's commits overwrite a page several times before it is copied. Without a limit, the log keeps its largest size.
+	_, err = d.writer.ExecContext(ctx, "PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432")
 	return err
 }
 

@@ -30,7 +30,7 @@ func queueHooks() []rivertype.Hook {
 func (d *DB) queueDriver(listener *pgxpool.Pool) riverdriver.Driver[*sql.Tx] {
 	switch {
 	case !d.Postgres():
-		return riversqlite.New(d.writer)
+		return sqliteQueue{riversqlite.New(d.writer), d}
 	case listener == nil:
 		return riverdatabasesql.New(d.writer)
 	default:

@@ -40,7 +40,7 @@ func (d *dispatcher) loop(ctx context.Context) {
 		d.refuseWaiting()
 		d.finished.close()
 		answerAll(d.ended.tickets, ErrStopping)
-		d.priority.setBurst(false)
+		d.priority.burst.Store(false)
 	}()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
@@ -67,7 +67,7 @@ func (d *dispatcher) loop(ctx context.Context) {
 		}
 		quiet := now.Sub(d.startedAt)
 		inBurst := len(picked) > 0 || (d.lanes.running > 0 && quiet < gatherFor) || (d.lanes.waiting > 0 && quiet < burstGap)
-		d.priority.setBurst(inBurst)
+		d.priority.burst.Store(inBurst)
 		if len(picked)+len(ended) > 0 {
 			if d.commit(ctx, ended, picked); len(picked) > 0 {
 				d.startedAt = time.Now()
@@ -137,7 +137,7 @@ func (d *dispatcher) idleFor(now time.Time) time.Duration {
 	if len(d.early) > 0 {
 		wait = min(reviewEvery/4, d.early[0].due().Sub(now))
 	}
-	if len(d.ended.tickets) > 0 || d.priority.burst.Load() != nil {
+	if len(d.ended.tickets) > 0 || d.priority.burst.Load() {
 		wait = min(wait, gatherFor/4)
 	}
 	return wait

@@ -12,8 +12,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	entrun "belfry/ent/run"
 	"belfry/internal/config"
 	"belfry/internal/db"
@@ -70,7 +68,6 @@ func New(d *db.DB, c *config.Config, runs *run.Service, schedules *schedule.Serv
 	e := &Engine{
 		db: d, settings: c.Scheduler, workers: c.Workers, runs: runs, schedules: schedules, kinds: kinds, instance: d.Session,
 		wake: newSignal(), beatNow: newSignal(), armNow: newSignal(), bulk: target.NewBulk(),
-		priority: priority{jobs: rate.NewLimiter(jobsPerSecond, jobsPerSecond/20)},
 	}
 	e.offered, e.demoted = &mailbox{arrived: newSignal()}, &mailbox{arrived: newSignal()}
 	e.loaded, e.finished, e.waitingOutside = &mailbox{arrived: e.wake}, &mailbox{arrived: e.wake}, &mailbox{arrived: e.wake}
@@ -150,10 +147,6 @@ func (e *Engine) Work(runID string, jobID int64, queue string) error {
 		got = <-t.answer
 		t.outcome, t.attempt = outcome{}, nil
 		t.intake.Release()
-	}
-	if got.err == nil && !t.backlog {
-		// River records each finished job with a write of its own, which can wait until a burst is over.
-		e.priority.awaitBurstEnd()
 	}
 	return got.err
 }

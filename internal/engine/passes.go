@@ -34,7 +34,7 @@ func (e *Engine) TendDeadLetters(ctx context.Context) (int, error) {
 
 // EndSpent ends the schedules that have no tick left. It sits out a burst, as most of them end with their last run.
 func (e *Engine) EndSpent(ctx context.Context) (int, error) {
-	if e.priority.burst.Load() != nil {
+	if e.priority.burst.Load() {
 		return 0, nil
 	}
 	return e.schedules.EndSpent(access.System(ctx))

@@ -19,6 +19,9 @@ var (
 
 // writtenAt returns where a tool call starts in text, outside code, or -1.
 func writtenAt(text string) int {
+	if !strings.Contains(text, "<") && !strings.Contains(text, "[TOOL") && !strings.Contains(text, "to=") {
+		return -1 // most answers, for which the pattern would be slow
+	}
 	for _, at := range callMark.FindAllStringIndex(text, 20) {
 		if !inCode(text[:at[0]]) {
 			return at[0]

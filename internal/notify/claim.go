@@ -28,6 +28,7 @@ type parcel struct {
 type turn struct {
 	Job
 	parcel *parcel
+	due    time.Time
 	held   bool
 }
 
@@ -39,6 +40,22 @@ func updateHeld(ctx context.Context, tx *db.Tx, turns []*turn, set string, rows 
 	held := lo.Keyify(changed)
 	for _, t := range turns {
 		_, t.held = held[Job{DeliveryID: t.DeliveryID, Turn: t.Turn}]
+	}
+	return err
+}
+
+// touch tells Rescue when the job will next be heard of.
+func (s *Service) touch(ctx context.Context, job Job, at time.Time) error {
+	mine := &turn{Job: job, due: at}
+	err := db.Commit(ctx, s.DB, "deliveries put off", mine, func(ctx context.Context, tx *db.Tx, turns []*turn) error {
+		var rows db.Rows
+		for _, t := range turns {
+			rows.Add(t.DeliveryID, t.Turn, t.due)
+		}
+		return updateHeld(ctx, tx, turns, "due_at = CASE WHEN v.due > $2 THEN v.due ELSE $2 END", rows, "due timestamptz")
+	})
+	if err == nil && !mine.held {
+		return errTurnOver
 	}
 	return err
 }

@@ -72,11 +72,6 @@ func (s *Service) write(ctx context.Context, job Job, change func(*ent.DeliveryU
 	})
 }
 
-// touch tells Rescue when the job will next be heard of.
-func (s *Service) touch(ctx context.Context, job Job, at time.Time) error {
-	return s.write(ctx, job, func(u *ent.DeliveryUpdate) { u.SetDueAt(at) }, nil)
-}
-
 func (s *Service) attempt(ctx context.Context, job Job, lane *lane) (again time.Duration, err error) {
 	d, err := s.claim(ctx, job)
 	if err != nil {
@@ -87,7 +82,9 @@ func (s *Service) attempt(ctx context.Context, job Job, lane *lane) (again time.
 	}
 	sending, stop := s.keepAlive(ctx, job)
 	if err = s.stillWanted(ctx, d); err == nil {
+		began := time.Now()
 		err = s.send(sending, job, d)
+		lane.measure(time.Since(began))
 	}
 	stop()
 	if errors.Is(err, secret.ErrWrongKey) {

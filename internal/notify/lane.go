@@ -9,12 +9,14 @@ import (
 )
 
 const (
-	// A delivery holds its worker for at most linger while it waits for a lane, behind at most maxWaiting others in one that stands still.
+	// A delivery holds its worker for at most linger while a destination keeps it waiting, behind at most maxWaiting others in a lane that stands still.
 	linger     = 2 * time.Second
 	maxWaiting = 32
 	// maxComeback is how far beyond the lane's pause a delivery that was turned away comes back.
 	maxComeback = 2 * time.Minute
 	firstPace   = 10 * time.Millisecond
+	// paceMemory is about how many deliveries the pace is the mean of.
+	paceMemory = 64
 	// A lane in which nothing has ended for this long stands still.
 	standstill = 500 * time.Millisecond
 )
@@ -68,11 +70,6 @@ func (l *lane) enter(ctx context.Context) (leave func(), wait time.Duration) {
 	if !l.take(ctx) {
 		return nil, l.turnAway()
 	}
-	entered := time.Now()
-	leave = func() {
-		l.measure(time.Since(entered) / time.Duration(cap(l.slots)))
-		<-l.slots
-	}
 	for pause := l.pause(); pause > 0; pause = l.pause() {
 		if pause > linger || ctx.Err() != nil {
 			<-l.slots
@@ -83,7 +80,7 @@ func (l *lane) enter(ctx context.Context) (leave func(), wait time.Duration) {
 		case <-ctx.Done():
 		}
 	}
-	return leave, 0
+	return func() { <-l.slots }, 0
 }
 
 func (l *lane) take(ctx context.Context) bool {
@@ -92,7 +89,7 @@ func (l *lane) take(ctx context.Context) bool {
 		l.movedAt = time.Now()
 	}
 	// A lane that moves takes all whom it can serve in time.
-	hopeless := l.waiting >= maxWaiting && time.Since(l.movedAt) > standstill || l.pace*time.Duration(l.waiting) > linger
+	hopeless := l.waiting >= maxWaiting && l.standsStill() || l.tooLong()
 	if !hopeless {
 		l.waiting++
 	}
@@ -100,20 +97,43 @@ func (l *lane) take(ctx context.Context) bool {
 	if hopeless {
 		return false
 	}
+	ctx, giveUp := context.WithCancel(ctx)
 	defer func() {
+		giveUp()
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.waiting--
 	}()
+	l.watch(ctx, giveUp)
 	select {
 	case l.slots <- struct{}{}:
 		return true
-	case <-time.After(linger):
-		l.measure(linger)
 	case <-ctx.Done():
+		return false
 	}
-	return false
 }
+
+// watch looks at the lane after each linger, and gives up once the destination is what holds it up.
+func (l *lane) watch(ctx context.Context, giveUp func()) {
+	time.AfterFunc(linger, func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		switch {
+		case ctx.Err() != nil:
+		case l.standsStill():
+			l.pace += (linger - l.pace) / paceMemory
+			giveUp()
+		case l.tooLong():
+			giveUp()
+		default:
+			l.watch(ctx, giveUp)
+		}
+	})
+}
+
+func (l *lane) standsStill() bool { return time.Since(l.movedAt) > standstill }
+
+func (l *lane) tooLong() bool { return l.pace*time.Duration(l.waiting) > linger }
 
 // turnAway spaces returns at twice the lane's pace: the lane stays busy, and a backlog is not woken all at once.
 // None stays away for longer than the backlog has lasted, so a short stall that spoils the pace costs little.
@@ -137,10 +157,13 @@ func (l *lane) turnAway() time.Duration {
 	return wait
 }
 
+// measure takes the time that a delivery spent at the destination. What it waited for the database does not count:
+// turning a delivery away costs the database as much as sending it.
 func (l *lane) measure(took time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.pace += (took - l.pace) / 64; took < linger {
+	took /= time.Duration(cap(l.slots))
+	if l.pace += (took - l.pace) / paceMemory; took < linger {
 		l.movedAt = time.Now()
 	}
 }

@@ -196,7 +196,7 @@ func (s *Service) fill(ctx context.Context, r *report.Report, lists ...[]channel
 		for i := range files {
 			f, made := &files[i], &capped{room: room}
 			if asked, found := lo.Find(r.Files(api.AllAttachFormat...), func(own report.File) bool { return own.Key == f.ID }); found {
-				err = r.Write(ctx, s.DB.Read, asked, made)
+				err = r.Write(ctx, s.DB.Conn, asked, made)
 				f.Content = made.content
 			} else {
 				var row *ent.Attachment

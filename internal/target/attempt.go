@@ -3,11 +3,14 @@ package target
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"belfry/ent"
 	"belfry/ent/attachment"
@@ -144,11 +147,8 @@ func Key(r *ent.Run) string {
 
 // Zone is the zone of a schedule's dates; UTC when the stored one is unknown.
 func Zone(s *ent.Schedule) *time.Location {
-	var spec trigger.Spec
-	if json.Unmarshal(s.Trigger, &spec) == nil && spec.TimeZone != "" {
-		if zone, err := trigger.Zone(spec.TimeZone); err == nil {
-			return zone
-		}
+	if zone, err := trigger.Zone(gjson.GetBytes(s.Trigger, "timeZone").Str); err == nil {
+		return zone
 	}
 	return time.UTC
 }

@@ -23,7 +23,10 @@ var (
 	cases     = []struct {
 		name string
 		run  func(*bench)
-	}{{"steady", steady}, {"burst", burst}, {"model", modelBursts}, {"agent", agentBurst}, {"slow", slowModel}, {"takeover", takeover}, {"create", create}, {"subscribers", subscribers}, {"scale", scale}, {"million", million}}
+	}{
+		{"steady", steady}, {"burst", burst}, {"model", modelBursts}, {"agent", agentBurst}, {"slow", slowModel}, {"takeover", takeover},
+		{"watches", watches}, {"audience", parts}, {"files", files}, {"create", create}, {"subscribers", subscribers}, {"scale", scale}, {"million", million},
+	}
 )
 
 // bench is one case on one kind of database. A step that fails panics, and the clean-ups still run.

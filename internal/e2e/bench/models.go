@@ -3,14 +3,11 @@ package main
 import (
 	"bytes"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -73,7 +70,7 @@ func (j *job) last(n int) (at time.Time) {
 	return at
 }
 
-const shortAnswer = "Sales were **5,850,222 €**, most of it in the West."
+const shortAnswer = "Sales were **1,500,003 €**, most of it in the West."
 
 // compare reports a burst beside as many bare calls as it makes, and how late 50 http ticks a second are meanwhile.
 func (b *bench) compare(what string, n, callsEach int, prepare func() *job) {
@@ -122,13 +119,8 @@ func (b *bench) size(at db.Location) (size int) {
 func agentBurst(b *bench) {
 	for _, n := range []int{2000, 10_000} {
 		b.compare("agent runs, delivered", n, 3, func() *job {
-			at := b.location()
-			j, file := b.newJob(at, shortAnswer, 0, nil), filepath.Join(must(os.MkdirTemp("", "belfry-bench-")), "sales.db")
-			b.cleanups = append(b.cleanups, func() { _ = os.RemoveAll(filepath.Dir(file)) })
-			sales := must(sql.Open("sqlite3", file))
-			must(sales.ExecContext(b.ctx, "CREATE TABLE sales (total int); INSERT INTO sales VALUES (5000000), (850222)"))
-			check(sales.Close())
-			database := b.create(j.Instance, "Database", client.Vars{"name": "Sales", "url": "sqlite:" + file})
+			j := b.newJob(b.location(), shortAnswer, 0, nil)
+			database := b.sales(j.Instance, 2)
 			j.target = client.Vars{"agentId": b.create(j.Instance, "Agent", client.Vars{"name": "Analyst", "modelId": j.target["modelId"], "databaseIds": []string{database}})}
 			return j
 		})

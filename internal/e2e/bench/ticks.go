@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"belfry/internal/client"
@@ -64,6 +65,30 @@ func steady(b *bench) {
 	report("floor", b.onBaseline(steadyLoad, false))
 	report("plain River", b.onBaseline(steadyLoad, true))
 	report("Belfry", b.onBelfry(b.serve(b.location()), steadyLoad))
+}
+
+// watches measures steady ticks alone, and then among 10,000 watches that check once a minute and find nothing.
+func watches(b *bench) {
+	const n = 10_000
+	var checks atomic.Int64
+	source := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		checks.Add(1)
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write([]byte(`{"refunds": 3}`))
+	}))
+	b.cleanups = append(b.cleanups, source.Close)
+	instance := b.serve(b.location())
+	report("ticks alone", b.onBelfry(instance, steadyLoad))
+	first, watch := load{Width: n}.start(), client.Vars{"source": client.Vars{"http": client.Vars{"method": "GET", "url": source.URL}}, "condition": "body.refunds > 20"}
+	must(instance.Create(b.ctx, n, "", func(i int) client.Vars {
+		return client.Vars{"trigger": client.Vars{"interval": client.Vars{"every": 60_000}}, "startAt": first.Add(time.Duration(i) * time.Minute / n), "target": client.Vars{"watch": watch}}
+	}))
+	time.Sleep(time.Until(first))
+	before, _ := usage(instance)
+	report("ticks among 10,000 watches", b.onBelfry(instance, steadyLoad))
+	after, _ := usage(instance)
+	took := time.Since(first).Seconds()
+	report("  meanwhile", fmt.Sprintf("%.0f checks a minute, %.0f%% of a core", float64(checks.Load())*60/took, (after-before)*100/took))
 }
 
 func burst(b *bench) {

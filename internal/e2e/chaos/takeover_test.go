@@ -17,8 +17,9 @@ import (
 )
 
 // killable starts a real process, and returns it with its admin's client.
-func killable(t *testing.T, at db.Location) (*cluster.Instance, *apptest.Server) {
-	installation, err := cluster.Install(*binary, at, "BELFRY_ALLOW_PRIVATE_TARGETS=true", "BELFRY_SCHEDULER_LEASE_DURATION=3s", "BELFRY_SCHEDULER_REAPER_INTERVAL=200ms")
+func killable(t *testing.T, at db.Location, settings ...string) (*cluster.Instance, *apptest.Server) {
+	installation, err := cluster.Install(*binary, at,
+		append([]string{"BELFRY_ALLOW_PRIVATE_TARGETS=true", "BELFRY_SCHEDULER_LEASE_DURATION=3s", "BELFRY_SCHEDULER_REAPER_INTERVAL=200ms"}, settings...)...)
 	require.NoError(t, err)
 	instance, err := installation.Serve()
 	require.NoError(t, err)
@@ -42,6 +43,23 @@ func TestAKilledAgentGoesOnFromItsLastStep(t *testing.T) {
 		assert.EqualValues(t, 2, r.Get("attempts").Int())
 		assert.Len(t, model.Requests(), 4)
 		assert.Len(t, page.Calls(), 2)
+	})
+}
+
+func TestADeathThatCanBeSeenDoesNotWaitForTheLease(t *testing.T) {
+	t.Parallel()
+	dbtest.EachLocation(t, func(t *testing.T, at db.Location) {
+		instance, s := killable(t, at, "BELFRY_SCHEDULER_LEASE_DURATION=10m") // far longer than the test waits
+		receiver := apptest.NewReceiver(t, func(n int, _ http.ResponseWriter, r *http.Request) {
+			if n == 1 {
+				<-r.Context().Done()
+			}
+		})
+		id := s.RunNow(s.CreateSchedule(apptest.V{"target": receiver.Target()}))
+		s.Until("the first attempt calls", func() bool { return len(receiver.Calls()) == 1 })
+		instance.Kill()
+		require.NoError(t, instance.Start())
+		assert.EqualValues(t, 2, s.AwaitRun(id, "COMPLETED").Get("attempts").Int())
 	})
 }
 

@@ -47,7 +47,7 @@ type printer struct {
 
 func (p *printer) check(err error) { p.err = cmp.Or(p.err, err) }
 
-func (r *Report) writePDF(w io.Writer, content func(id string) ([]byte, error)) error {
+func (r *Report) writePDF(w io.Writer, content func(id string) io.Reader) error {
 	font, err := chart.Font()
 	p := &printer{err: err}
 	p.Start(gopdf.Config{PageSize: gopdf.Rect{W: pageWidth, H: pageHeight}})
@@ -66,8 +66,7 @@ func (r *Report) writePDF(w io.Writer, content func(id string) ([]byte, error)) 
 	}
 	body := v.Lookup("result")
 	if printed, found := lo.Find(r.Attachments, func(a *ent.Attachment) bool { return a.Kind == entattachment.KindROWS && a.Name == printedName }); found {
-		packed, err := content(printed.ID)
-		p.check(cmp.Or(err, rows.Each(packed, func(cells []any) error { body.Text = text(cells[0]); return nil })))
+		p.check(rows.Each(content(printed.ID), func(cells []any) error { body.Text = text(cells[0]); return nil }))
 	}
 	blocks, cut := markup.Parse(lo.Ternary(v.Plain && body.JSON == "", markup.Literal(body.Text), body.Text))
 	if cut {
@@ -77,7 +76,7 @@ func (r *Report) writePDF(w io.Writer, content func(id string) ([]byte, error)) 
 		p.block(b)
 	}
 	for _, picture := range r.of(entattachment.KindCHART) {
-		png, err := content(picture.ID)
+		png, err := io.ReadAll(content(picture.ID))
 		p.check(err)
 		p.chart(lo.Ternary(r.Schedule.TargetKind == entschedule.TargetKindDASHBOARD, picture.Title, ""), png)
 	}

@@ -18,7 +18,6 @@ import (
 	entattachment "belfry/ent/attachment"
 	entrun "belfry/ent/run"
 	entschedule "belfry/ent/schedule"
-	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/db"
 	"belfry/internal/id"
@@ -129,26 +128,44 @@ func (r *Report) Files(formats ...api.AttachFormat) (files []File) {
 var makers = make(chan struct{}, 2)
 
 // Write makes one of the report's files.
-func (r *Report) Write(ctx context.Context, c *ent.Client, f File, w io.Writer) error {
+func (r *Report) Write(ctx context.Context, c db.Conn, f File, w io.Writer) error {
 	select {
 	case makers <- struct{}{}:
 		defer func() { <-makers }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	content := func(attachmentID string) ([]byte, error) {
-		row, err := c.Attachment.Get(access.System(ctx), attachmentID)
-		return api.Or(row, ent.Attachment{}).Content, err
-	}
+	content := func(attachmentID string) io.Reader { return &stored{ctx: ctx, conn: c, id: attachmentID} }
 	switch f.Format {
 	case api.AttachFormatPDF:
 		return r.writePDF(w, content)
 	case api.AttachFormatXlsx:
 		return r.writeWorkbook(w, content)
 	}
-	packed, err := content(strings.TrimSuffix(f.Key, ".csv"))
-	if err != nil {
-		return err
+	return writeCSV(w, content(strings.TrimSuffix(f.Key, ".csv")), r.Schedule.Language == entschedule.LanguageDE)
+}
+
+// stored reads an attachment's content a piece at a time.
+type stored struct {
+	ctx   context.Context
+	conn  db.Conn
+	id    string
+	read  int
+	piece []byte
+}
+
+const pieceSize = 2 << 20
+
+func (s *stored) Read(into []byte) (int, error) {
+	if len(s.piece) == 0 && s.read%pieceSize == 0 {
+		if err := s.conn.QueryRow(s.ctx, "SELECT substr(content, $1, $2) FROM attachments WHERE id = $3", s.read+1, pieceSize, s.id).Scan(&s.piece); err != nil {
+			return 0, err
+		}
 	}
-	return writeCSV(w, packed, r.Schedule.Language == entschedule.LanguageDE)
+	if len(s.piece) == 0 {
+		return 0, io.EOF
+	}
+	n := copy(into, s.piece)
+	s.piece, s.read = s.piece[n:], s.read+n
+	return n, nil
 }

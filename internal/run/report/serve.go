@@ -138,7 +138,7 @@ func (s *Service) Serve(w http.ResponseWriter, req *http.Request) {
 	web.FileHeaders(w, file.Name, file.MediaType)
 	// A reader who stalls must not keep a maker for ever.
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(5 * time.Minute))
-	if err := report.Write(ctx, s.DB.Read, file, w); err != nil {
+	if err := report.Write(ctx, s.DB.Conn, file, w); err != nil {
 		slog.WarnContext(ctx, "a file broke off", "run", runID, "error", err)
 		panic(http.ErrAbortHandler)
 	}

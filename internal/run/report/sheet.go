@@ -1,6 +1,7 @@
 package report
 
 import (
+	"archive/zip"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -18,7 +19,7 @@ import (
 )
 
 // writeCSV writes numbers as they are, and text so that none is taken for a formula. German Excel expects semicolons and decimal commas.
-func writeCSV(w io.Writer, packed []byte, german bool) error {
+func writeCSV(w io.Writer, packed io.Reader, german bool) error {
 	out := web.SpreadsheetCSV(w)
 	if german {
 		out.Comma = ';'
@@ -48,7 +49,7 @@ const (
 	maxDigits    = 15
 )
 
-func (r *Report) writeWorkbook(w io.Writer, content func(id string) ([]byte, error)) (err error) {
+func (r *Report) writeWorkbook(w io.Writer, content func(id string) io.Reader) (err error) {
 	book := excelize.NewFile()
 	defer func() { err = cmp.Or(err, book.Close()) }()
 	// These styles are valid. 14 and 22 are a date and a time as the reader's own settings write them.
@@ -63,16 +64,17 @@ func (r *Report) writeWorkbook(w io.Writer, content func(id string) ([]byte, err
 		} else {
 			_, err = book.NewSheet(name)
 		}
-		packed, readErr := content(table.ID)
 		sheet, sheetErr := book.NewStreamWriter(name)
-		if err := cmp.Or(err, readErr, sheetErr); err != nil {
+		if err := cmp.Or(err, sheetErr); err != nil {
 			return err
 		}
-		if err := fillSheet(sheet, packed, head, map[string]int{time.DateOnly: day, time.DateTime: moment, "2006-01-02T15:04:05": moment}); err != nil {
+		if err := fillSheet(sheet, content(table.ID), head, map[string]int{time.DateOnly: day, time.DateTime: moment, "2006-01-02T15:04:05": moment}); err != nil {
 			return err
 		}
 	}
-	return book.Write(w)
+	// The library would gather the whole archive in memory first.
+	book.SetZipWriter(func(io.Writer) excelize.ZipWriter { return zip.NewWriter(w) })
+	return book.Write(io.Discard)
 }
 
 func sheetName(title string, taken map[string]bool) string {
@@ -88,7 +90,7 @@ func sheetName(title string, taken map[string]bool) string {
 }
 
 // fillSheet takes the styles of times by their layout.
-func fillSheet(sheet *excelize.StreamWriter, packed []byte, head int, times map[string]int) error {
+func fillSheet(sheet *excelize.StreamWriter, packed io.Reader, head int, times map[string]int) error {
 	line := 0
 	err := rows.Each(packed, func(cells []any) error {
 		if line++; line > 1 {

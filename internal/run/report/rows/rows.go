@@ -19,6 +19,9 @@ const (
 	MaxSize = 48 << 20
 )
 
+// large is the number of rows from which a table is worth a compressor with state.
+const large = 5000
+
 // Packer takes rows. Writing to memory does not fail.
 type Packer struct {
 	out     bytes.Buffer
@@ -45,7 +48,11 @@ func (p *Packer) Add(row []any) bool {
 	if p.Count == Max || p.out.Len() > MaxSize {
 		return false
 	}
-	p.Count++
+	if p.Count++; p.Count == large {
+		_, _ = p.buffer.Flush(), p.zip.Close()
+		p.zip = gzip.NewWriter(&p.out) // a reader takes the two streams as one
+		p.buffer.Reset(p.zip)
+	}
 	return p.encoder.Encode(row) == nil
 }
 
@@ -56,8 +63,8 @@ func (p *Packer) Bytes() []byte {
 }
 
 // Each calls f with the names of the columns, and then with each row. Numbers are json.Number.
-func Each(packed []byte, f func(cells []any) error) error {
-	zip, err := gzip.NewReader(bytes.NewReader(packed))
+func Each(packed io.Reader, f func(cells []any) error) error {
+	zip, err := gzip.NewReader(packed)
 	if err != nil {
 		return err
 	}
