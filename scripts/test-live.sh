@@ -45,4 +45,4 @@ serve_local_model() {
 }
 
 [ -n "${BELFRY_LIVE_URL:-}" ] || serve_local_model
-go test -tags sqlite_fts5,live -count=1 -timeout 30m -v -run Live ./internal/app
+go test -tags sqlite_fts5,live -count=1 -timeout 30m -v -run '^TestLive' ./internal/app
