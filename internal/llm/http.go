@@ -26,6 +26,8 @@ type transport struct{ next http.RoundTripper }
 func newTransport() transport {
 	next := http.DefaultTransport.(*http.Transport).Clone()
 	next.MaxIdleConns, next.MaxIdleConnsPerHost = 1000, 1000
+	// Thousands of calls may wait at once, each with its buffers. A large read or write passes them by.
+	next.ReadBufferSize, next.WriteBufferSize = 1024, 1024
 	return transport{next}
 }
 

@@ -7,10 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
 	entmemory "belfry/ent/memory"
 	entrun "belfry/ent/run"
 	"belfry/ent/schedule"
+	"belfry/internal/access"
 	"belfry/internal/db"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/tool"
@@ -36,13 +39,16 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (offer tool.Offer, e
 	if !job.Routine() {
 		return offer, nil
 	}
-	notes, err := s.Of(ctx, []string{a.Schedule.ID})
+	notes, err := db.Each(ctx, s.DB, "notes "+access.Rights(ctx), a.Schedule.ID, func(ctx context.Context, ids []string) (map[string][]*ent.Memory, error) {
+		all, err := s.Of(ctx, ids)
+		return lo.GroupBy(all, func(n *ent.Memory) string { return n.ScheduleID }), err
+	})
 	if err != nil {
 		return offer, err
 	}
 	if a.Run.Origin == entrun.OriginPART {
 		// What earlier runs took down or answered may be another row's.
-		job.Memory, notes = false, slices.DeleteFunc(notes, func(n *ent.Memory) bool { return n.RunID != "" })
+		job.Memory, notes = false, lo.Filter(notes, func(n *ent.Memory, _ int) bool { return n.RunID == "" })
 	}
 	if err := private.ReadIf(ctx, a, slices.ContainsFunc(notes, func(n *ent.Memory) bool { return n.Private }), "A note"); err != nil {
 		return offer, err

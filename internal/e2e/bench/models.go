@@ -133,7 +133,7 @@ func slowModel(b *bench) {
 	at := j.schedule(b.ctx, n)
 	last := j.last(n).Sub(at)
 	_, peak := usage(j.Instance)
-	report("5,000 calls of 10 s, no limit", fmt.Sprintf("last after %v, %d MiB at the peak", last.Round(time.Millisecond), peak>>20))
+	report("5,000 calls of 10 s, no limit", fmt.Sprintf("last after %v; the peak is %s", last.Round(time.Millisecond), peak))
 }
 
 // takeover times a run's second call from the SIGKILL of the process that made its first.

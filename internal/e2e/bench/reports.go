@@ -56,7 +56,7 @@ func files(b *bench) {
 		id := b.sendTable(j, database, "SELECT * FROM sales", nil)
 		done := func(what string, began time.Time) {
 			_, peak := usage(j.Instance)
-			report(what, fmt.Sprintf("%v; the peak so far is %d MiB", time.Since(began).Round(time.Millisecond), peak>>20))
+			report(what, fmt.Sprintf("%v; the peak so far is %s", time.Since(began).Round(time.Millisecond), peak))
 		}
 		j.last(1)
 		done(fmt.Sprint(n, " rows, delivered"), began)

@@ -80,14 +80,15 @@ func (b *bench) sizes(times int, sizes ...int) {
 		}
 		report(label("lateness"), b.onBelfry(instance, steadyLoad))
 		_, peak := usage(instance)
-		report(label("peak resident"), fmt.Sprintf("%d MiB", peak>>20))
+		report(label("peak resident"), peak)
 		b.clean()
 	}
 }
 
-func usage(instance *cluster.Instance) (cpuSeconds float64, peakBytes uint64) {
+func usage(instance *cluster.Instance) (cpuSeconds float64, peak string) {
 	process := must(procfs.NewProc(instance.Process.Pid))
-	return must(process.Stat()).CPUTime(), must(process.NewStatus()).VmHWM
+	status := must(process.NewStatus())
+	return must(process.Stat()).CPUTime(), fmt.Sprintf("%d MiB (%d of them mapped from files)", status.VmHWM>>20, status.RssFile>>20)
 }
 
 // storeRuns gives each schedule a run on each of the last ten days, of which one in a hundred failed.

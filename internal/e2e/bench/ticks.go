@@ -67,28 +67,40 @@ func steady(b *bench) {
 	report("Belfry", b.onBelfry(b.serve(b.location()), steadyLoad))
 }
 
-// watches measures steady ticks alone, and then among 10,000 watches that check once a minute and find nothing.
+// watches measures steady ticks for a minute: alone, and among 10,000 watches that check once in it and find nothing.
+// By default they all check as the minute begins; counted from their start dates, they are spread over it.
 func watches(b *bench) {
 	const n = 10_000
-	var checks atomic.Int64
-	source := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		checks.Add(1)
-		w.Header().Set("Content-Type", "application/json")
-		_, _ = w.Write([]byte(`{"refunds": 3}`))
-	}))
-	b.cleanups = append(b.cleanups, source.Close)
-	instance := b.serve(b.location())
-	report("ticks alone", b.onBelfry(instance, steadyLoad))
-	first, watch := load{Width: n}.start(), client.Vars{"source": client.Vars{"http": client.Vars{"method": "GET", "url": source.URL}}, "condition": "body.refunds > 20"}
-	must(instance.Create(b.ctx, n, "", func(i int) client.Vars {
-		return client.Vars{"trigger": client.Vars{"interval": client.Vars{"every": 60_000}}, "startAt": first.Add(time.Duration(i) * time.Minute / n), "target": client.Vars{"watch": watch}}
-	}))
-	time.Sleep(time.Until(first))
-	before, _ := usage(instance)
-	report("ticks among 10,000 watches", b.onBelfry(instance, steadyLoad))
-	after, _ := usage(instance)
-	took := time.Since(first).Seconds()
-	report("  meanwhile", fmt.Sprintf("%.0f checks a minute, %.0f%% of a core", float64(checks.Load())*60/took, (after-before)*100/took))
+	minute := load{Width: 30, Ticks: 60} // with the watches, within what one owner may have
+	report("ticks alone", b.onBelfry(b.serve(b.location()), minute))
+	for _, anchor := range []string{"START", "CLOCK"} {
+		b.clean()
+		var checks atomic.Int64
+		source := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			checks.Add(1)
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = w.Write([]byte(`{"refunds": 3}`))
+		}))
+		b.cleanups = append(b.cleanups, source.Close)
+		instance := b.serve(b.location())
+		first, watch := load{Width: n}.start(), client.Vars{"source": client.Vars{"http": client.Vars{"method": "GET", "url": source.URL}}, "condition": "body.refunds > 20"}
+		must(instance.Create(b.ctx, n, "", func(i int) client.Vars {
+			start := first.Add(time.Duration(i) * time.Minute / n)
+			if anchor == "CLOCK" {
+				start = first
+			}
+			return client.Vars{"trigger": client.Vars{"interval": client.Vars{"every": 60_000, "anchor": anchor}}, "startAt": start, "target": client.Vars{"watch": watch}}
+		}))
+		time.Sleep(time.Until(first))
+		before, _ := usage(instance)
+		report("among 10,000 watches, from "+anchor, b.onBelfry(instance, minute))
+		after, _ := usage(instance)
+		took := time.Since(first).Seconds()
+		if checks.Load() < n {
+			panic(fmt.Sprintf("only %d of %d watches checked", checks.Load(), n))
+		}
+		report("  meanwhile", fmt.Sprintf("%d checks in %.0f s, %.0f%% of a core", checks.Load(), took, (after-before)*100/took))
+	}
 }
 
 func burst(b *bench) {

@@ -75,7 +75,7 @@ type Report struct {
 // Listing selects the attachments of a Report.
 func Listing(c *ent.Client, runIDs ...string) *ent.AttachmentSelect {
 	return c.Attachment.Query().Where(entattachment.RunIDIn(runIDs...)).Order(entattachment.ByCreatedAt(), entattachment.ByID()).
-		Select(entattachment.FieldRunID, entattachment.FieldKind, entattachment.FieldName, entattachment.FieldTitle, entattachment.FieldMediaType)
+		Select(entattachment.FieldRunID, entattachment.FieldKind, entattachment.FieldName, entattachment.FieldTitle, entattachment.FieldMediaType, entattachment.FieldSize)
 }
 
 func (r *Report) of(kind entattachment.Kind) []*ent.Attachment {
@@ -140,6 +140,9 @@ func (r *Report) Write(ctx context.Context, c db.Conn, f File, w io.Writer) erro
 	case api.AttachFormatPDF:
 		return r.writePDF(w, content)
 	case api.AttachFormatXlsx:
+		if lo.SumBy(r.of(entattachment.KindROWS), func(table *ent.Attachment) int { return table.Size }) > largeWorkbook {
+			defer collectEagerly()()
+		}
 		return r.writeWorkbook(w, content)
 	}
 	return writeCSV(w, content(strings.TrimSuffix(f.Key, ".csv")), r.Schedule.Language == entschedule.LanguageDE)

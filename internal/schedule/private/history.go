@@ -26,12 +26,21 @@ func noteUse(ctx context.Context, a *target.Attempt, sourceID string) error {
 	if err != nil || known > 0 {
 		return err
 	}
-	return a.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
-		_, err := tx.Exec(ctx, "INSERT INTO source_uses (id, schedule_id, source_id, created_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
-			id.New("sus"), a.Schedule.ID, sourceID, time.Now())
-		return err
+	return a.Write(ctx, func(_ context.Context, tx *db.Tx) error {
+		uses.Add(tx, []any{id.New("sus"), a.Schedule.ID, sourceID, time.Now()})
+		return nil
 	})
 }
+
+var uses = &db.Batch[[]any]{Store: func(ctx context.Context, tx *db.Tx, items [][]any) error {
+	var rows db.Rows
+	for _, item := range items {
+		rows.Add(item...)
+	}
+	_, err := tx.Exec(ctx, "INSERT INTO source_uses (id, schedule_id, source_id, created_at) SELECT v.* FROM "+
+		tx.Table("$1", "id text", "schedule text", "source text", "at timestamptz")+" v WHERE true ON CONFLICT DO NOTHING", rows)
+	return err
+}}
 
 // Hide is called when a source is marked private. It marks all that the schedules which have used it
 // have produced, and the runs that followed theirs.

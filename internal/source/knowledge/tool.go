@@ -5,8 +5,11 @@ import (
 	"context"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
 	"belfry/ent/knowledgebase"
+	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/db"
 	"belfry/internal/llm"
@@ -77,7 +80,10 @@ func (s *Service) shelfOf(ctx context.Context, job *tool.Job) (on shelf, err err
 
 // attached returns the text and the images of a schedule's documents, and shelves those that are too long.
 func (s *Service) attached(ctx context.Context, job *tool.Job, searched *shelf) (text string, images []llm.Image, err error) {
-	documents, err := s.Documents(ctx, []string{job.Attempt.Schedule.ID})
+	documents, err := db.Each(ctx, s.db, "documents "+access.Rights(ctx), job.Attempt.Schedule.ID, func(ctx context.Context, ids []string) (map[string][]*ent.Document, error) {
+		all, err := s.Documents(ctx, ids)
+		return lo.GroupBy(all, func(d *ent.Document) string { return d.ScheduleID }), err
+	})
 	room := wholeUpTo
 	for i := 0; i < len(documents) && err == nil; i++ {
 		switch d := documents[i]; {
