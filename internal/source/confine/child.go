@@ -62,7 +62,7 @@ func capMemory(limit int) {
 	var pages [6]uint64
 	statm, _ := os.ReadFile("/proc/self/statm")
 	if _, err := fmt.Sscan(string(statm), &pages[0], &pages[1], &pages[2], &pages[3], &pages[4], &pages[5]); err == nil {
-		total := pages[5]*uint64(os.Getpagesize()) + uint64(limit)
+		total := pages[5]*uint64(os.Getpagesize()) + uint64(limit)*overhead
 		_ = syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: total, Max: total}) // a lower one is in force
 	}
 }

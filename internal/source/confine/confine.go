@@ -86,7 +86,7 @@ func (t *Task[In, Out]) Run(ctx context.Context, limit time.Duration, in In) (ou
 	if err != nil {
 		return out, fmt.Errorf("starting a process for %s: %w", t.Name, err)
 	}
-	limited, cancel := context.WithTimeout(ctx, limit)
+	limited, cancel := context.WithTimeout(ctx, limit*overhead)
 	defer cancel()
 	spare := context.AfterFunc(limited, c.kill)
 	var a answer[Out]
