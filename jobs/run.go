@@ -10,7 +10,6 @@ import (
 
 	"belfry/internal/engine"
 	"belfry/internal/run"
-	"belfry/internal/schedule"
 )
 
 // AddEngine adds the worker of runs and the engine's passes.
@@ -41,8 +40,8 @@ type runWorker struct {
 	retries sync.Map
 }
 
-// Timeout only lets River forget the jobs of dead processes in the end. The engine times attempts itself.
-func (*runWorker) Timeout(*river.Job[run.Job]) time.Duration { return 2 * schedule.MaxTimeout }
+// Timeout is none, which spares each job a goroutine. The engine times attempts itself, and purges the jobs of dead processes.
+func (*runWorker) Timeout(*river.Job[run.Job]) time.Duration { return -1 }
 
 func (w *runWorker) Work(_ context.Context, job *river.Job[run.Job]) error {
 	err := w.engine.Work(job.Args.RunID, job.ID, job.Queue)

@@ -30,7 +30,7 @@ func queueHooks() []rivertype.Hook {
 func (d *DB) queueDriver(listener *pgxpool.Pool) riverdriver.Driver[*sql.Tx] {
 	switch {
 	case !d.Postgres():
-		return sqliteQueue{riversqlite.New(d.writer), d}
+		return riversqlite.New(d.writer)
 	case listener == nil:
 		return riverdatabasesql.New(d.writer)
 	default:
@@ -49,7 +49,7 @@ func (d *DB) NewQueue(ctx context.Context, config *river.Config) (client *river.
 		release = listener.Close
 	}
 	config.Hooks = append(config.Hooks, queueHooks()...)
-	if client, err = river.NewClient(d.queueDriver(listener), config); err != nil {
+	if client, err = river.NewClient(deletingDriver{d.queueDriver(listener), d}, config); err != nil {
 		release()
 		return nil, nil, err
 	}

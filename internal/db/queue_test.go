@@ -33,25 +33,27 @@ type endingJob struct{ Snooze bool }
 
 func (endingJob) Kind() string { return "ending" }
 
-func TestOnSQLiteACompletedJobIsDeletedAndAnotherIsKept(t *testing.T) {
-	d, workers := dbtest.Open(t, dbtest.SQLite(t)), river.NewWorkers()
-	river.AddWorker(workers, river.WorkFunc(func(_ context.Context, job *river.Job[endingJob]) error {
-		if job.Args.Snooze {
-			return river.JobSnooze(time.Hour)
-		}
-		return nil
-	}))
-	queue, release, err := d.NewQueue(t.Context(), &river.Config{Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 10}}})
-	require.NoError(t, err)
-	defer release()
-	snoozed, cancel := queue.Subscribe(river.EventKindJobSnoozed)
-	defer cancel()
-	_, err = queue.InsertMany(t.Context(), []river.InsertManyParams{{Args: endingJob{}}, {Args: endingJob{Snooze: true}}, {Args: endingJob{}}})
-	require.NoError(t, err)
-	require.NoError(t, queue.Start(t.Context()))
-	<-snoozed
-	require.NoError(t, queue.Stop(t.Context()))
-	left, err := d.Strings(t.Context(), "SELECT id || ' ' || state FROM river_job")
-	require.NoError(t, err)
-	assert.Equal(t, []string{"2 scheduled"}, left)
+func TestACompletedJobIsDeletedAndAnotherIsKept(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, d *db.DB) {
+		workers := river.NewWorkers()
+		river.AddWorker(workers, river.WorkFunc(func(_ context.Context, job *river.Job[endingJob]) error {
+			if job.Args.Snooze {
+				return river.JobSnooze(time.Hour)
+			}
+			return nil
+		}))
+		queue, release, err := d.NewQueue(t.Context(), &river.Config{Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 10}}})
+		require.NoError(t, err)
+		defer release()
+		snoozed, cancel := queue.Subscribe(river.EventKindJobSnoozed)
+		defer cancel()
+		_, err = queue.InsertMany(t.Context(), []river.InsertManyParams{{Args: endingJob{}}, {Args: endingJob{Snooze: true}}, {Args: endingJob{}}})
+		require.NoError(t, err)
+		require.NoError(t, queue.Start(t.Context()))
+		<-snoozed
+		require.NoError(t, queue.Stop(t.Context()))
+		left, err := d.Strings(t.Context(), "SELECT id || ' ' || state FROM river_job")
+		require.NoError(t, err)
+		assert.Equal(t, []string{"2 scheduled"}, left)
+	})
 }

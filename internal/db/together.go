@@ -138,13 +138,16 @@ func Commit[T any](ctx context.Context, d *DB, key string, item T, store func(ct
 // Batch is a kind of row that a transaction gathers, and stores in one statement before it commits.
 type Batch[T any] struct {
 	// Rank orders the batches of a transaction: parents have the lower.
-	Rank  int
+	Rank int
+	// Last keeps it back until the commit, for rows that every transaction wants, and so none should lock for long.
+	Last  bool
 	Store func(ctx context.Context, tx *Tx, items []T) error
 }
 
 type gathering struct {
 	batch any
 	rank  int
+	last  bool
 	items any
 	store func(ctx context.Context) error
 }
@@ -154,16 +157,21 @@ func (b *Batch[T]) Add(tx *Tx, item T) {
 	at := slices.IndexFunc(tx.gathered, func(g gathering) bool { return g.batch == b })
 	if at < 0 {
 		items := new([]T)
-		at, tx.gathered = len(tx.gathered), append(tx.gathered, gathering{b, b.Rank, items, func(ctx context.Context) error { return b.Store(ctx, tx, *items) }})
+		at, tx.gathered = len(tx.gathered), append(tx.gathered, gathering{b, b.Rank, b.Last, items, func(ctx context.Context) error { return b.Store(ctx, tx, *items) }})
 	}
 	items := tx.gathered[at].items.(*[]T)
 	*items = append(*items, item)
 }
 
-// Flush stores what the transaction has gathered.
-func (tx *Tx) Flush(ctx context.Context) error {
-	gathered := tx.gathered
-	tx.gathered = nil
+// Flush stores what the transaction has gathered, but for the batches that come last.
+func (tx *Tx) Flush(ctx context.Context) error { return tx.flush(ctx, false) }
+
+// FlushAll stores those too.
+func (tx *Tx) FlushAll(ctx context.Context) error { return tx.flush(ctx, true) }
+
+func (tx *Tx) flush(ctx context.Context, all bool) error {
+	gathered, kept := lo.FilterReject(tx.gathered, func(g gathering, _ int) bool { return all || !g.last })
+	tx.gathered = kept
 	slices.SortStableFunc(gathered, func(a, b gathering) int { return a.rank - b.rank })
 	for _, g := range gathered {
 		if err := g.store(ctx); err != nil {

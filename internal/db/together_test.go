@@ -84,3 +84,21 @@ func TestASecondServerOnOneSQLiteFolderIsRefused(t *testing.T) {
 	require.NoError(t, err)
 	release()
 }
+
+func TestABatchThatComesLastWaitsForTheCommit(t *testing.T) {
+	var stored []string
+	store := func(_ context.Context, _ *db.Tx, items []string) error {
+		stored = append(stored, items...)
+		return nil
+	}
+	last, other := &db.Batch[string]{Last: true, Store: store}, &db.Batch[string]{Store: store}
+	require.NoError(t, dbtest.Open(t, dbtest.SQLite(t)).Tx(t.Context(), func(tx *db.Tx) error {
+		last.Add(tx, "first sum")
+		other.Add(tx, "step")
+		require.NoError(t, tx.Flush(t.Context()))
+		assert.Equal(t, []string{"step"}, stored)
+		last.Add(tx, "second sum")
+		return nil
+	}))
+	assert.Equal(t, []string{"step", "first sum", "second sum"}, stored)
+}

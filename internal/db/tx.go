@@ -63,7 +63,7 @@ func (d *DB) once(ctx context.Context, fn func(tx *Tx) error) error {
 	if err := fn(tx); err != nil {
 		return err
 	}
-	if err := tx.Flush(ctx); err != nil {
+	if err := tx.FlushAll(ctx); err != nil {
 		return err
 	}
 	if rider, ok := ctx.Value(riderKey{}).(Rider); ok {
@@ -215,7 +215,7 @@ func (tx *Tx) SkipLocked() string {
 
 // Savepoint undoes fn's writes when it fails, and leaves the transaction usable.
 func (tx *Tx) Savepoint(ctx context.Context, fn func() error) error {
-	if err := tx.Flush(ctx); err != nil {
+	if err := tx.FlushAll(ctx); err != nil {
 		return err
 	}
 	if _, err := tx.Exec(ctx, "SAVEPOINT part"); err != nil {

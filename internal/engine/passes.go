@@ -7,6 +7,8 @@ import (
 
 	"belfry/internal/access"
 	"belfry/internal/db"
+	"belfry/internal/run"
+	"belfry/internal/schedule"
 )
 
 // Materialize stores the ticks within the window as runs, and returns their number.
@@ -48,5 +50,5 @@ func (e *Engine) FindGoneTargets(ctx context.Context) (int, error) {
 // Purge deletes the runs that are past their retention, gives freed space back, and returns their number.
 func (e *Engine) Purge(ctx context.Context) (int, error) {
 	purged, err := e.runs.Purge(ctx, e.kinds, e.settings.Retention, e.settings.FailedRetention, e.priority.yield)
-	return purged, cmp.Or(err, e.db.Shrink(ctx))
+	return purged, cmp.Or(err, run.PurgeJobs(ctx, e.db, time.Now().Add(-2*schedule.MaxTimeout)), e.db.Shrink(ctx))
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/samber/lo"
 )
@@ -161,21 +162,27 @@ const (
 	operations
 )
 
-// hints are the words by which a sentence names an operation.
-var hints = [operations]*regexp.Regexp{
-	difference: regexp.MustCompile(`change|differ|increas|decreas|more|less|fewer|\bup\b|down|rose|fell|grew|drop|gain|ahead|behind|short|gap|\bby\b|\bum\b|higher|lower|above|below|\bnet\b|mehr|weniger|stieg|sank|änder|unterschied|[+−▲▼]|증가|감소|차이|늘|줄|대비|많|적`),
-	sum:        regexp.MustCompile(`total|sum|together|combined|overall|\ball\b|gesamt|zusammen|합|총|전체`),
-	mean:       regexp.MustCompile(`average|mean|avg|\bper\b|schnitt|mittel|\bpro\b|\bje\b|평균`),
-	ratio:      regexp.MustCompile(`share|ratio|proportion|percentage|% of|\bper\b|rate\b|margin|average|times|×|account|ma[kd]es? up|machen|anteil|quote|verhältnis|fach|schnitt|\bpro\b|\bje\b|비중|비율|차지|배|당|평균|률|율`),
-	change:     regexp.MustCompile(`change|differ|increas|decreas|more|less|fewer|\bup\b|down|rose|fell|gr[eo]w|drop|gain|declin|higher|lower|above|below|\bvs\b|mehr|weniger|stieg|sank|änder|wachs|[+−▲▼]|[( ]-\d|증가|감소|증감|늘|줄|대비|성장|상승|하락`),
+// hints are the words, or parts of words, by which a sentence names an operation. A blank stands for a word's edge.
+var hints = [operations]string{
+	difference: "change|differ|increas|decreas|more|less|fewer| up |down|rose|fell|grew|drop|gain|ahead|behind|short|gap| by | um |higher|lower|above|below| net |mehr|weniger|stieg|sank|änder|unterschied|+|−|▲|▼|증가|감소|차이|늘|줄|대비|많|적",
+	sum:        "total|sum|together|combined|overall| all |gesamt|zusammen|합|총|전체",
+	mean:       "average|mean|avg| per |schnitt|mittel| pro | je |평균",
+	ratio:      "share|ratio|proportion|percentage|% of| per |rate |margin|average|times|×|account|make up|makes up|made up|machen|anteil|quote|verhältnis|fach|schnitt| pro | je |비중|비율|차지|배|당|평균|률|율",
+	change:     "change|differ|increas|decreas|more|less|fewer| up |down|rose|fell|grew|grow|drop|gain|declin|higher|lower|above|below| vs |mehr|weniger|stieg|sank|änder|wachs|+|−|▲|▼|증가|감소|증감|늘|줄|대비|성장|상승|하락",
 }
+
+var signed = regexp.MustCompile(`[( ]-\d`)
 
 func operationCosts(sentence string) (costs [operations]int) {
 	sentence = strings.ToLower(sentence)
+	text := sentence + "\n " + strings.Map(func(r rune) rune { return lo.Ternary(r <= unicode.MaxASCII && isWordy(r), r, ' ') }, sentence) + " "
 	for op, hint := range hints {
-		if hint != nil && !hint.MatchString(sentence) {
+		if hint != "" && !slices.ContainsFunc(strings.Split(hint, "|"), func(word string) bool { return strings.Contains(text, word) }) {
 			costs[op] = 2
 		}
+	}
+	if signed.MatchString(sentence) {
+		costs[change] = 0
 	}
 	costs[product], costs[count], costs[trend] = 2, 1, 1+costs[mean]+costs[difference]
 	return costs

@@ -149,8 +149,12 @@ var (
 
 // figuresIn finds the numbers of a text that state a quantity.
 func figuresIn(text string) (figures []number) {
+	all := numbers(text)
+	if len(all) == 0 {
+		return nil
+	}
 	skipped := notFigures.FindAllStringIndex(text, -1)
-	for _, n := range numbers(text) {
+	for _, n := range all {
 		first := n.start + strings.IndexAny(text[n.start:n.end], "0123456789")
 		for len(skipped) > 0 && skipped[0][1] <= first {
 			skipped = skipped[1:]

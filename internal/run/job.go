@@ -78,3 +78,11 @@ func Rearm(ctx context.Context, tx *db.Tx, queue string, runs ...*ent.Run) error
 	_, err := tx.Exec(ctx, "UPDATE runs SET job_id = v.job FROM "+tx.Table("$1", "id text", "job bigint")+" v WHERE runs.id = v.id", rows)
 	return err
 }
+
+// PurgeJobs deletes the jobs that were fetched before a time and never ended, as their process died.
+func PurgeJobs(ctx context.Context, d *db.DB, before time.Time) error {
+	return d.Tx(ctx, func(tx *db.Tx) error {
+		_, err := tx.Exec(ctx, "DELETE FROM river_job WHERE state = 'running' AND kind = $1 AND attempted_at < $2", Job{}.Kind(), before)
+		return err
+	})
+}

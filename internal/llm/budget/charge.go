@@ -30,34 +30,39 @@ func (s sum) plus(c Charge) sum {
 	return sum{s.calls + 1, s.input + c.InputTokens, s.output + c.OutputTokens, s.cost + c.Cost}
 }
 
-// charges adds calls to their runs and to the day's sums.
-var charges = &db.Batch[paid]{Rank: 2, Store: func(ctx context.Context, tx *db.Tx, calls []paid) error {
-	now := time.Now().UTC()
-	byRun, bySpend := map[string]sum{}, map[[4]string]sum{}
+// runCharges adds calls to their runs.
+var runCharges = &db.Batch[paid]{Rank: 2, Store: func(ctx context.Context, tx *db.Tx, calls []paid) error {
+	byRun := map[string]sum{}
 	for _, p := range calls {
 		if p.RunID != "" {
 			byRun[p.RunID] = byRun[p.RunID].plus(p.Charge)
 			tx.Publish(live.Change{Topic: live.TopicRun, ID: p.RunID, Parent: p.scheduleID()})
 		}
+	}
+	var runs db.Rows
+	for runID, s := range byRun {
+		runs.Add(runID, s.input, s.output, s.cost)
+	}
+	_, err := tx.Exec(ctx, "UPDATE runs SET input_tokens = input_tokens + v.input, output_tokens = output_tokens + v.output, cost = cost + v.price FROM "+
+		tx.Table("$1", "run text", "input bigint", "output bigint", "price float8")+" v WHERE runs.id = v.run", runs)
+	return err
+}}
+
+// dayCharges adds calls to the day's sums.
+var dayCharges = &db.Batch[paid]{Rank: 3, Last: true, Store: func(ctx context.Context, tx *db.Tx, calls []paid) error {
+	now, bySpend := time.Now().UTC(), map[[4]string]sum{}
+	for _, p := range calls {
 		for _, key := range [][4]string{{"SCHEDULE", p.UserID, p.scheduleID(), p.ModelID}, {"USER", p.UserID, "", p.ModelID}, {"INSTALLATION", "", "", p.ModelID}} {
 			bySpend[key] = bySpend[key].plus(p.Charge)
 		}
 	}
-	var runs, spends db.Rows
-	for runID, s := range byRun {
-		runs.Add(runID, s.input, s.output, s.cost)
-	}
+	var spends db.Rows
 	// In one order, so that two transactions cannot wait for each other.
 	for _, key := range slices.SortedFunc(maps.Keys(bySpend), func(a, b [4]string) int { return slices.Compare(a[:], b[:]) }) {
 		s := bySpend[key]
 		spends.Add(id.New("spn"), key[0], key[1], key[2], key[3], s.calls, s.input, s.output, s.cost)
 	}
-	_, err := tx.Exec(ctx, "UPDATE runs SET input_tokens = input_tokens + v.input, output_tokens = output_tokens + v.output, cost = cost + v.price FROM "+
-		tx.Table("$1", "run text", "input bigint", "output bigint", "price float8")+" v WHERE runs.id = v.run", runs)
-	if err != nil {
-		return err
-	}
-	_, err = tx.Exec(ctx, `INSERT INTO spends (id, level, user_id, schedule_id, model_id, calls, input_tokens, output_tokens, cost, created_at, day)
+	_, err := tx.Exec(ctx, `INSERT INTO spends (id, level, user_id, schedule_id, model_id, calls, input_tokens, output_tokens, cost, created_at, day)
 		SELECT v.*, $2, $3 FROM `+tx.Table("$1", "id text", "level text", "payer text", "schedule text", "model text", "calls bigint", "input bigint", "output bigint", "cost float8")+` v
 		WHERE true ON CONFLICT (level, user_id, day, schedule_id, model_id) DO UPDATE SET calls = spends.calls + excluded.calls, cost = spends.cost + excluded.cost,
 		input_tokens = spends.input_tokens + excluded.input_tokens, output_tokens = spends.output_tokens + excluded.output_tokens`, spends, now, now.Format(time.DateOnly))

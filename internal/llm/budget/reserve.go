@@ -160,7 +160,8 @@ func (s *Service) Settle(ctx context.Context, tx *db.Tx, p Payer, hold Hold, c C
 		}
 	}
 	if c.InputTokens+c.OutputTokens > 0 {
-		charges.Add(tx, paid{p, c})
+		runCharges.Add(tx, paid{p, c})
+		dayCharges.Add(tx, paid{p, c})
 	}
 	return nil
 }
@@ -178,7 +179,7 @@ func (s *Service) chargeLapsed(ctx context.Context, tx *db.Tx) error {
 		payer := Payer{UserID: r.UserID, Schedule: &ent.Schedule{ID: r.ScheduleID}, RunID: r.RunID}
 		err = s.Settle(ctx, tx, payer, Hold(r.ID), Charge{r.ModelID, r.InputTokens, r.OutputTokens, r.Cost})
 	}
-	return cmp.Or(err, tx.Flush(ctx))
+	return cmp.Or(err, tx.FlushAll(ctx))
 }
 
 var waitingRuns = []run.Predicate{entrun.StatusEQ(entrun.StatusWAITING), entrun.ReasonCode(Reserved)}

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/samber/lo"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"belfry/internal/apperr"
@@ -30,8 +32,14 @@ var ErrNotJSON = errors.New("it is not JSON")
 // Schema is a compiled JSON Schema. A nil Schema takes any JSON.
 type Schema struct{ compiled *jsonschema.Schema }
 
+// recent holds the schemas compiled last, as every call of a tool needs its schema.
+var recent = lo.Must(lru.New[string, *Schema](64))
+
 // Compile reads a schema, which may refer only to itself. Its error is an apperr for the field.
 func Compile(field string, source json.RawMessage) (*Schema, error) {
+	if schema, ok := recent.Get(string(source)); ok {
+		return schema, nil
+	}
 	if len(source) > MaxSize {
 		return nil, apperr.Limit(field, "has %d bytes; the limit is %d", len(source), MaxSize)
 	}
@@ -58,7 +66,9 @@ func Compile(field string, source json.RawMessage) (*Schema, error) {
 	if err != nil {
 		return nil, apperr.Invalid(field, "is not a valid JSON Schema: %s", strings.ReplaceAll(err.Error(), location, ""))
 	}
-	return &Schema{compiled}, nil
+	schema := &Schema{compiled}
+	recent.Add(string(source), schema)
+	return schema, nil
 }
 
 func depth(value any) (deepest int) {

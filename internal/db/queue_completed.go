@@ -2,30 +2,30 @@ package db
 
 import (
 	"context"
+	"database/sql"
 
 	"github.com/riverqueue/river/riverdriver"
-	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivertype"
 	"github.com/samber/lo"
 )
 
-// sqliteQueue is River's driver, but for the jobs that complete. River records those one by one, which in a burst
-// takes a fifth of the writer's time. They are of no further use, so one statement deletes them.
-type sqliteQueue struct {
-	*riversqlite.Driver
+// deletingDriver is River's driver, but for the jobs that complete. Recording those takes a fifth of the database's
+// time in a burst. They are of no further use, so one statement deletes them.
+type deletingDriver struct {
+	riverdriver.Driver[*sql.Tx]
 	db *DB
 }
 
-func (q sqliteQueue) GetExecutor() riverdriver.Executor {
-	return sqliteJobs{q.Driver.GetExecutor(), q.db}
+func (q deletingDriver) GetExecutor() riverdriver.Executor {
+	return deletingExecutor{q.Driver.GetExecutor(), q.db}
 }
 
-type sqliteJobs struct {
+type deletingExecutor struct {
 	riverdriver.Executor
 	db *DB
 }
 
-func (e sqliteJobs) JobSetStateIfRunningMany(ctx context.Context, p *riverdriver.JobSetStateIfRunningManyParams) ([]*rivertype.JobRow, error) {
+func (e deletingExecutor) JobSetStateIfRunningMany(ctx context.Context, p *riverdriver.JobSetStateIfRunningManyParams) ([]*rivertype.JobRow, error) {
 	var completed Rows
 	for i, id := range p.ID {
 		if p.State[i] == rivertype.JobStateCompleted {
@@ -34,7 +34,11 @@ func (e sqliteJobs) JobSetStateIfRunningMany(ctx context.Context, p *riverdriver
 	}
 	for _, rows := range lo.Chunk(completed, 5*maxRound) {
 		if err := e.db.Tx(ctx, func(tx *Tx) error {
-			_, err := tx.Exec(context.WithoutCancel(ctx), "DELETE FROM river_job WHERE id IN (SELECT job FROM "+tx.Table("$1", "job bigint")+" v)", rows)
+			if err := tx.ByKey(ctx); err != nil {
+				return err
+			}
+			// The cast keeps the index of states out of the plan.
+			_, err := tx.Exec(context.WithoutCancel(ctx), "DELETE FROM river_job WHERE CAST(state AS text) = 'running' AND id IN (SELECT job FROM "+tx.Table("$1", "job bigint")+" v)", rows)
 			return err
 		}); err != nil {
 			return nil, err
