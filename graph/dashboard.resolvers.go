@@ -63,7 +63,7 @@ func (r *queryResolver) Dashboards(ctx context.Context) ([]*ent.Dashboard, error
 }
 
 func (r *queryResolver) PreviewDashboardPanel(ctx context.Context, panel api.DashboardPanel, timeRange dashboard.TimeRange, timeZone string, parameters json.RawMessage) (*api.DashboardPanelPreview, error) {
-	return r.Resolver.Dashboards.Preview(ctx, panel, timeRange, timeZone, parameters)
+	return r.Resolver.Dashboards.Preview(ctx, panel, timeRange, timeZone, languageOf(ctx), parameters)
 }
 
 func (r *runResolver) DashboardLink(ctx context.Context, obj *ent.Run) (*ent.DashboardLink, error) {

@@ -12,12 +12,14 @@ import (
 // languageHeader asks for Belfry's own sentences in de or ko. It is not Accept-Language, which clients send unasked.
 const languageHeader = "Belfry-Language"
 
-func inLanguage(ctx context.Context, text string) string {
+func languageOf(ctx context.Context) string {
 	if !graphql.HasOperationContext(ctx) {
-		return text
+		return ""
 	}
-	return words.In(graphql.GetOperationContext(ctx).Headers.Get(languageHeader), text)
+	return graphql.GetOperationContext(ctx).Headers.Get(languageHeader)
 }
+
+func inLanguage(ctx context.Context, text string) string { return words.In(languageOf(ctx), text) }
 
 // worded is the directive of the fields that hold such sentences.
 func worded(ctx context.Context, _ any, next graphql.Resolver) (any, error) {

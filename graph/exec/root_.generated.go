@@ -2929,6 +2929,8 @@ type TrendPoint {
   runId: ID!
   "How many completed."
   completed: Int!
+  "How many of those have a warning."
+  warnings: Int!
   "How many failed."
   failed: Int!
   "How many were missed, skipped or cancelled."
@@ -8963,6 +8965,8 @@ func (ec *executionContext) childFields_TrendPoint(ctx context.Context, field gr
 		return ec.fieldContext_TrendPoint_runId(ctx, field)
 	case "completed":
 		return ec.fieldContext_TrendPoint_completed(ctx, field)
+	case "warnings":
+		return ec.fieldContext_TrendPoint_warnings(ctx, field)
 	case "failed":
 		return ec.fieldContext_TrendPoint_failed(ctx, field)
 	case "other":

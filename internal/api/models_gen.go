@@ -2155,6 +2155,8 @@ type TrendPoint struct {
 	RunID string `json:"runId"`
 	// How many completed.
 	Completed int `json:"completed"`
+	// How many of those have a warning.
+	Warnings int `json:"warnings"`
 	// How many failed.
 	Failed int `json:"failed"`
 	// How many were missed, skipped or cancelled.

@@ -46,6 +46,7 @@ func TestAFigureThatTheDataDoesNotGiveIsNamedEverywhere(t *testing.T) {
 		evidence := runField(s.Client, runID, "figures { evidence { query rows lit } }").Get("figures.0.evidence")
 		assert.Contains(t, evidence.Get("query").Str, "SELECT region")
 		assert.Equal(t, "3100000", evidence.Get(fmt.Sprint("rows.", evidence.Get("lit.0.0"), ".", evidence.Get("lit.0.1"))).Str)
+		assert.Equal(t, int64(1), scheduleField(s.Client, id, "trend { warnings }").Get("trend.0.warnings").Int())
 		assert.InDelta(t, 2.0/3, scheduleField(s.Client, id, "trend { traced }").Get("trend.0.traced").Float(), .001)
 	})
 }

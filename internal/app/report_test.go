@@ -39,7 +39,8 @@ const ofRegion = "SELECT region, revenue, note, day FROM sales WHERE region = {{
 
 func TestParametersAreBoundLaidOverAndKept(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		target := tableOf(s.Client, regionsDatabase(s.Client), ofRegion)
+		database := regionsDatabase(s.Client)
+		target := tableOf(s.Client, database, ofRegion)
 		assert.Equal(t, "parameters", refusedSchedule(s.Client, obj{"target": target}).Field)
 		id := s.CreateSchedule(obj{"target": target, "parameters": obj{"region": "North", "unit": 1}})
 		const runWith = `mutation($id: ID!, $with: JSON, $key: String) { runNow(scheduleId: $id, parameters: $with, key: $key) { id } }`
@@ -50,6 +51,10 @@ func TestParametersAreBoundLaidOverAndKept(t *testing.T) {
 		assert.Contains(t, s.AwaitRun(first, "COMPLETED").Get("result").Str, "1,750,222")
 		assert.Equal(t, first, with("Süd", "a"))
 		assert.Equal(t, "CONFLICT", s.Refused(runWith, obj{"id": id, "with": obj{"region": "North"}, "key": "a"}).Code)
+		assert.Contains(t, s.Refused(runWith, obj{"id": id, "with": obj{"Region": "Süd"}}).Message, "no parameter named Region")
+		panel := obj{"title": "Sum", "kind": "NUMBER", "databaseId": database, "query": "SELECT 1750222.5"}
+		preview := obj{"query": `query($panel: DashboardPanelInput!) { previewDashboardPanel(panel: $panel, timeRange: TODAY) { number } }`, "variables": obj{"panel": panel}}
+		assert.Contains(t, post(s.Client, "de", preview).Get("data.previewDashboardPanel.number").Str, "1.750.222,5")
 		assert.NotContains(t, s.AwaitRun(with("x' OR '1'='1", "b"), "COMPLETED").Get("result").Str, "North")
 
 		editSchedule(s.Client, id, obj{"parameters": obj{"region": "서울"}})

@@ -85,6 +85,9 @@ func TestAWatchSpeaksWhenItsConditionTurns(t *testing.T) {
 		assert.Equal(t, `["trigger","key1"]`, opened.Get("[event_action,routing_key]").Raw)
 		assert.Equal(t, `["resolve",`+opened.Get("dedup_key").Raw+`]`, closed.Get("[event_action,dedup_key]").Raw)
 		assert.Equal(t, int64(2), s.Do(`query($id: ID) { runs(filter: {scheduleId: $id, quiet: false, due: true}) { totalCount } }`, obj{"id": id}).Get("runs.totalCount").Int())
+		marks := s.Do(`query($id: ID!) { timelineGantt(window: {zoom: MONTH}, filter: {ids: [$id]}) { rows { marks { warnings } } } }`, obj{"id": id}).Get("timelineGantt.rows.0.marks")
+		assert.NotEmpty(t, marks.Array())
+		assert.False(t, marks.Get("#(warnings>0)").Exists(), "a quiet check is no warning")
 
 		tried := s.Do(`mutation($watch: WatchTargetInput!) { tryWatch(watch: $watch) { holds values } }`, obj{"watch": watch}).Get("tryWatch")
 		assert.False(t, tried.Get("holds").Bool())

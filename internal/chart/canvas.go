@@ -73,15 +73,17 @@ var installFont = sync.OnceValue(func() error {
 type canvas struct {
 	*charts.Painter
 	left, top, right, bottom int
+	language                 string
 }
 
-func newCanvas(title string) (*canvas, error) {
+func newCanvas(title, language string) (*canvas, error) {
 	if err := installFont(); err != nil {
 		return nil, fmt.Errorf("load the chart font: %w", err)
 	}
 	c := &canvas{
-		Painter: charts.NewPainter(charts.PainterOptions{Width: width, Height: height}),
-		left:    margin, top: margin, right: width - margin, bottom: height - margin,
+		Painter:  charts.NewPainter(charts.PainterOptions{Width: width, Height: height}),
+		language: language,
+		left:     margin, top: margin, right: width - margin, bottom: height - margin,
 	}
 	c.rect(0, 0, width, height, charts.ColorWhite)
 	if title != "" {
@@ -94,6 +96,8 @@ func newCanvas(title string) (*canvas, error) {
 func style(size float64, color charts.Color) charts.FontStyle {
 	return charts.FontStyle{FontSize: size, FontColor: color}
 }
+
+func (c *canvas) number(english string) string { return Localised(c.language, english) }
 
 func (c *canvas) measure(text string, size float64) int {
 	return c.MeasureText(text, 0, style(size, ink)).Width()

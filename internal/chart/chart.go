@@ -36,6 +36,8 @@ const (
 type Spec struct {
 	Kind  Kind
 	Title string
+	// Language is that of its numbers.
+	Language string
 	// X is the column of labels, or of numbers for a scatter plot. By default it is the first.
 	X string
 	// Y are the columns of values, one series each. By default they are the other columns of
@@ -56,7 +58,7 @@ func Render(spec Spec, columns []string, rows [][]any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := newCanvas(spec.Title)
+	c, err := newCanvas(spec.Title, spec.Language)
 	if err != nil {
 		return nil, err
 	}

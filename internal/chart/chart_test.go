@@ -111,6 +111,22 @@ func TestBarsStartAtZero(t *testing.T) {
 	}
 }
 
+func TestNumbersFollowTheLanguage(t *testing.T) {
+	t.Parallel()
+	for value, want := range map[float64]string{217666: "217.666", 1.0845: "1,0845", 5850222: "5,85 Mio.", 2.55e9: "2,55 Mrd."} {
+		assert.Equal(t, want, Localised("de", brief(value)))
+	}
+	for _, kind := range []Kind{Bar, Line, Pie} {
+		in := func(language string) []byte {
+			png, err := Render(Spec{Kind: kind, Language: language}, []string{"x", "y"}, [][]any{{"a", 217666}, {"b", 70928}})
+			require.NoError(t, err)
+			return png
+		}
+		assert.True(t, bytes.Equal(in("en"), in("ko")), kind)
+		assert.False(t, bytes.Equal(in("en"), in("de")), kind)
+	}
+}
+
 func TestScatterPlacesXByValue(t *testing.T) {
 	t.Parallel()
 	img := render(t, Spec{Kind: Scatter}, []string{"x", "y"}, [][]any{{10, 1}, {20, 2}, {100, 3}})

@@ -30,7 +30,7 @@ func (c *canvas) heatmap(g *grid) error {
 		widest = max(widest, c.measure(rows[n], textSize))
 	}
 	c.left += widest + 12
-	c.right -= 56 + max(c.measure(s.label(0), textSize), c.measure(s.label(s.steps), textSize))
+	c.right -= 56 + max(c.measure(c.number(s.label(0)), textSize), c.measure(c.number(s.label(s.steps)), textSize))
 	c.labelAxis(g.labels, inSequence(g.labels))
 
 	rowHeight := (c.bottom - c.top) / len(rows)
@@ -53,7 +53,7 @@ func (c *canvas) heatmap(g *grid) error {
 			if s.share(v) > 0.55 {
 				color = charts.ColorWhite
 			}
-			c.write(brief(v), (left+right)/2, (top+bottom)/2, alignCenter, color)
+			c.write(c.number(brief(v)), (left+right)/2, (top+bottom)/2, alignCenter, color)
 		}
 	}
 	c.colorScale(s)
@@ -66,6 +66,6 @@ func (c *canvas) colorScale(s scale) {
 		c.rect(c.right+24, c.up(float64(i)/bands), c.right+44, c.up(float64(i+1)/bands), heat(float64(i)/bands))
 	}
 	for i := range s.steps + 1 {
-		c.write(s.label(i), c.right+52, c.up(s.share(s.tick(i))), alignLeft, muted)
+		c.write(c.number(s.label(i)), c.right+52, c.up(s.share(s.tick(i))), alignLeft, muted)
 	}
 }

@@ -16,6 +16,16 @@ func Settled(v float64) float64 {
 	return v
 }
 
+var german = strings.NewReplacer(",", ".", ".", ",", "M", " Mio.", "B", " Mrd.", "G", " Mrd.", "T", " Bio.")
+
+// Localised rewrites a number from the English way to that of a language.
+func Localised(language, number string) string {
+	if language == "de" {
+		return german.Replace(number)
+	}
+	return number
+}
+
 // maxDecimals is the most that a number is taken to have been written with. One with more comes from a division.
 const maxDecimals = 6
 

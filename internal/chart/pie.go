@@ -73,8 +73,8 @@ func (c *canvas) pie(g *grid) error {
 
 		c.rect(x, y-9, x+18, y+9, palette[i])
 		c.write(c.fit(part.name, textSize, c.right-x-260), x+30, y, alignLeft, ink)
-		c.write(brief(part.value), c.right-110, y, alignRight, ink)
-		c.write(fmt.Sprintf("%.1f%%", 100*share), c.right-10, y, alignRight, muted)
+		c.write(c.number(brief(part.value)), c.right-110, y, alignRight, ink)
+		c.write(c.number(fmt.Sprintf("%.1f%%", 100*share)), c.right-10, y, alignRight, muted)
 		y += rowHeight
 	}
 	for _, edge := range edges {

@@ -45,7 +45,7 @@ func (c *canvas) bars(g *grid) error {
 			end := c.up(s.share(v))
 			c.rect(int(x), zero, max(int(x)+1, int(x+bar)-1), end, palette[n])
 			if figures {
-				c.write(brief(v), int(x+bar/2), end-int(math.Copysign(capHeight, v)), alignCenter, ink)
+				c.write(c.number(brief(v)), int(x+bar/2), end-int(math.Copysign(capHeight, v)), alignCenter, ink)
 			}
 		}
 	}
@@ -55,7 +55,7 @@ func (c *canvas) bars(g *grid) error {
 // figuresFit reports whether every value can be written in the given width.
 func (c *canvas) figuresFit(g *grid, room int) bool {
 	return !slices.ContainsFunc(slices.Concat(g.values...), func(v float64) bool {
-		return !math.IsNaN(v) && c.measure(brief(v), textSize) > room
+		return !math.IsNaN(v) && c.measure(c.number(brief(v)), textSize) > room
 	})
 }
 

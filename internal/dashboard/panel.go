@@ -45,7 +45,7 @@ func fill(ctx context.Context, spec *api.DashboardPanel, vars *tmpl.Vars, langua
 }
 
 // Preview fills one panel as the viewer, and stores nothing.
-func (s *Service) Preview(ctx context.Context, in api.DashboardPanel, timeRange entdashboard.TimeRange, timeZone string, parameters json.RawMessage) (*api.DashboardPanelPreview, error) {
+func (s *Service) Preview(ctx context.Context, in api.DashboardPanel, timeRange entdashboard.TimeRange, timeZone, language string, parameters json.RawMessage) (*api.DashboardPanelPreview, error) {
 	zone, err := trigger.Zone(timeZone)
 	if err != nil {
 		return nil, apperr.Invalid("timeZone", "is not an IANA zone")
@@ -56,7 +56,7 @@ func (s *Service) Preview(ctx context.Context, in api.DashboardPanel, timeRange 
 	days := period.Of(string(timeRange), time.Now(), zone)
 	vars := days.Vars()
 	vars.Named, vars.Params = variable.Lookup(ctx, s.DB, access.From(ctx)), parameters
-	panel, err := fill(ctx, &in, vars, "", 0, s.Data.Query)
+	panel, err := fill(ctx, &in, vars, language, 0, s.Data.Query)
 	preview := &api.DashboardPanelPreview{
 		TimeRange: days.String(), Number: api.NilIfZero(panel.Number), Change: api.NilIfZero(panel.Change), Text: api.NilIfZero(panel.Text),
 		Rows: panel.Rows, Truncated: panel.Truncated,

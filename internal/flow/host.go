@@ -214,7 +214,7 @@ func (h *host) draw(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.
 	if len(rows) == 0 {
 		return plan.Encode(cmp.Or(title, call.Key)), nil
 	}
-	png, err := chart.Render(chart.Spec{Kind: spec.Kind, Title: title}, lo.Map(drawn, func(at, _ int) string { return found.Get("columns").Array()[at].Str }), rows)
+	png, err := chart.Render(chart.Spec{Kind: spec.Kind, Title: title, Language: target.Language(h.attempt.Schedule)}, lo.Map(drawn, func(at, _ int) string { return found.Get("columns").Array()[at].Str }), rows)
 	if err != nil {
 		return nil, apperr.Invalid("", "%v", err)
 	}

@@ -13,10 +13,11 @@ import (
 	"belfry/ent"
 	"belfry/ent/attachment"
 	entchannel "belfry/ent/channel"
-	"belfry/ent/run"
+	entrun "belfry/ent/run"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
+	"belfry/internal/run"
 	"belfry/internal/run/report"
 	"belfry/internal/schedule/variable"
 	"belfry/internal/target"
@@ -84,7 +85,7 @@ func (s *Service) compose(ctx context.Context, r *report.Report, w wording) *cha
 	template := cmp.Or(w.message, "{{result}}")
 	var notice string
 	switch {
-	case r.Run.Status == run.StatusFAILED:
+	case r.Run.Status == entrun.StatusFAILED:
 		m.Outcome = channel.Failed
 		if r.Schedule.TitleTemplate == "" || r.Schedule.TitleTemplate == tmpl.DefaultTitle {
 			m.Title = tmpl.Title("[{{schedule_name}}] "+m.Say(words.Say("Failed")), v)
@@ -94,7 +95,7 @@ func (s *Service) compose(ctx context.Context, r *report.Report, w wording) *cha
 		}
 	case r.Run.ReasonCode == target.FiguresUntraced:
 		m.Outcome = channel.Warning
-	case r.Run.ReasonCode != "" && r.Run.ReasonCode != target.NothingToReport:
+	case run.Warned(r.Run):
 		m.Outcome = channel.Warning
 		notice = "**" + m.Say(words.Say("Warning:")) + "** " + markup.Escape(m.Say(r.Run.ReasonMessage)) + "\n\n"
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 
+	"belfry/ent"
 	"belfry/internal/apperr"
 )
 
@@ -43,6 +44,16 @@ func CheckParameters(field string, given json.RawMessage) (json.RawMessage, erro
 		}
 	}
 	return given, nil
+}
+
+// refuseUnknown keeps a misspelt name from running the report with the stored value. A query's columns are not known yet.
+func refuseUnknown(s *ent.Schedule, given json.RawMessage) error {
+	for name := range gjson.ParseBytes(given).Map() {
+		if s.AudienceQuery == "" && !gjson.GetBytes(s.Parameters, name).Exists() && len(gjson.GetBytes(s.AudienceRows, "#."+name).Array()) == 0 {
+			return apperr.Invalid("parameters", "the schedule has no parameter named %s", name)
+		}
+	}
+	return nil
 }
 
 func hasAll(had, wanted json.RawMessage) bool {

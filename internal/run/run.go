@@ -10,6 +10,7 @@ import (
 	entrun "belfry/ent/run"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
+	"belfry/internal/target"
 )
 
 // The reason codes that the engine gives. They are part of the API.
@@ -82,6 +83,11 @@ func Delivered(r *ent.Run) bool { return Regular(r) || r.Origin == entrun.Origin
 // Declined reports whether a run failed because a person said no, which is no failure of its schedule.
 func Declined(r *ent.Run) bool {
 	return r.Status == entrun.StatusFAILED && r.ReasonCode == ReasonDeclined
+}
+
+// Warned reports whether a run completed with a warning. Having nothing to say is none.
+func Warned(r *ent.Run) bool {
+	return r.Status == entrun.StatusCOMPLETED && !slices.Contains([]string{"", target.NothingToReport, target.Quiet}, r.ReasonCode)
 }
 
 // MakesUp reports whether an origin is that of a past tick which is made up for. Such runs yield to live ones.

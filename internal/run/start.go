@@ -143,6 +143,9 @@ func (s *Service) Now(ctx context.Context, scheduleID, key string, parameters js
 		if err := cmp.Or(apperr.Text("key", key, apperr.MaxName), err); err != nil {
 			return nil, err
 		}
+		if err := refuseUnknown(schedule, parameters); err != nil {
+			return nil, err
+		}
 		request := Request{ScheduleID: scheduleID, Origin: entrun.OriginMANUAL, Parameters: parameters}
 		if key != "" {
 			request.ID = id.Hash("run", scheduleID, access.From(ctx).ID, key)

@@ -27,7 +27,7 @@ export async function furnish({ belfry, api, llm, modelId, receiver }: Parts) {
     return (await api<{ made: { id: string } }>(mutation, { input })).made.id;
   }
   await belfry.cli(["demo"]);
-  const demo = await api<Record<"agents" | "flows" | "dashboards" | "databases", [{ id: string }]>>(
+  const demo = await api<Record<"agents" | "flows" | "dashboards" | "databases", [{ id: string }, { id: string }?]>>(
     "{ agents { id } flows { id } dashboards { id } databases { id } }",
   );
   const [agent, flow, dashboard] = [demo.agents[0].id, demo.flows[0].id, demo.dashboards[0].id];
@@ -52,6 +52,11 @@ export async function furnish({ belfry, api, llm, modelId, receiver }: Parts) {
     source: 'for file in inbox/*.pdf; do\n  echo "$file"\ndone\n',
   });
 
+  await create("Variable", { name: "SHOP", value: "Berlin" });
+  await create("Variable", { name: "STOCK_KEY", value: "s3cret-key", secret: true, hosts: ["stock.example.com"] });
+  await create("AlertRoute", { name: "On duty", channelId, tag: "sales" });
+  await create("MaintenanceWindow", { name: "Warehouse update", tag: "stock", cron: "0 3 * * 0", duration: 3_600_000 });
+
   const add = (name: string, expression: string, target: object, more = {}) =>
     createSchedule(api, { name, target, trigger: { cron: { expression, timeZone: "Europe/Berlin" } }, ...more });
   const http = (path: string) => ({ handler: { name: "http", config: { url: receiver.url + path } } });
@@ -60,6 +65,17 @@ export async function furnish({ belfry, api, llm, modelId, receiver }: Parts) {
   const broken = await add("Export to the warehouse", "30 2 * * *", http("/export"), {
     policy: { maxRetries: 1, retryDelay: 100, deadLetterAfter: 1 },
   });
+  const sql = "SELECT region, round(sum(amount)) AS revenue FROM sales GROUP BY region";
+  const source = { sql: { databaseId: demo.databases[0].id, query: sql } };
+  const watch = await add("Regions with sales", "*/30 * * * *", { watch: { source, condition: "count < 5" } });
+  const byRegion = await add(
+    "Regional reports",
+    "0 8 1 * *",
+    { dashboardId: demo.dashboards[1]?.id },
+    {
+      audienceRows: [{ region: "North" }, { region: "West" }],
+    },
+  );
   const check = await add("Check the orders", "0 7,13,19 * * *", { flowId: flow });
   const board = await add("Management dashboard", "0 8 * * 1", { dashboardId: dashboard });
   const briefing = await add("Team briefing", "45 8 * * 1-5", { modelId }, { prompt: "Write today's team briefing." });
@@ -77,11 +93,13 @@ export async function furnish({ belfry, api, llm, modelId, receiver }: Parts) {
   const failed = await runNow(api, broken, "FAILED");
   await runNow(api, ping);
   await runNow(api, briefing);
+  const alarm = await runNow(api, watch);
+  await runNow(api, watch);
+  const parts = await runNow(api, byRegion);
   const flowRun = await runNow(api, check);
   const dashboardRun = await runNow(api, board);
   llm.reply(report("18,410", "down 2%"));
   await runNow(api, sales);
-  const sql = "SELECT region, round(sum(amount)) AS revenue FROM sales GROUP BY region";
   llm.reply({ tool: "query_database", arguments: { database: "Demo sales", sql } }, report("19,175", "up 6%"));
   const run = await runNow(api, sales);
   const { schedule } = await api<{ schedule: { conversation: { id: string } } }>(
@@ -132,6 +150,10 @@ export async function furnish({ belfry, api, llm, modelId, receiver }: Parts) {
     "new-schedule": "/scheduler/new",
     "edit-schedule": `/scheduler/${sales}/edit`,
     run: `/runs/${run}`,
+    watch: `/scheduler?schedule=${watch}`,
+    "watch-run": `/runs/${alarm}`,
+    "edit-audience": `/scheduler/${byRegion}/edit`,
+    "audience-run": `/runs/${parts}`,
     "failed-run": `/runs/${failed}`,
     "flow-run": `/runs/${flowRun}`,
     "dashboard-run": `/runs/${dashboardRun}`,

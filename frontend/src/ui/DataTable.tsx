@@ -83,10 +83,10 @@ export function DataTable<Row extends { id: string }>({
 }
 
 /** A row's first cell: the name, with muted detail under it. */
-export function NameCell({ name, detail }: { name: ReactNode; detail?: ReactNode }) {
+export function NameCell({ name, detail, lines = 2 }: { name: ReactNode; detail?: ReactNode; lines?: number }) {
   return (
     <Box miw={96} style={{ overflowWrap: "anywhere" }}>
-      <Text component="div" size="sm" fw={550} lineClamp={2}>
+      <Text component="div" size="sm" fw={550} lineClamp={lines}>
         {name}
       </Text>
       {detail && (

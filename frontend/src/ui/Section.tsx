@@ -15,7 +15,7 @@ export function Section({ title, description, actions, children }: SectionProps)
     <Paper component="section" aria-labelledby={id} withBorder p={{ base: "md", sm: "lg" }}>
       <Stack gap="md">
         <Group justify="space-between" align="flex-start" gap="xs">
-          <Box flex="1 1 160px" miw={0}>
+          <Box flex={description ? "1 1 260px" : "1 1 160px"} miw={0}>
             <Title order={2} id={id}>
               {title}
             </Title>

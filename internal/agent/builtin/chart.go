@@ -54,7 +54,7 @@ func (Charts) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 			}
 		}
 		title := tmpl.OneLine(args.Title, 200)
-		png, err := chart.Render(chart.Spec{Kind: chart.Kind(strings.ToUpper(args.Kind)), Title: title}, args.Columns, args.Rows)
+		png, err := chart.Render(chart.Spec{Kind: chart.Kind(strings.ToUpper(args.Kind)), Title: title, Language: target.Language(job.Attempt.Schedule)}, args.Columns, args.Rows)
 		if err != nil {
 			return "", err
 		}

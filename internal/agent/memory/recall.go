@@ -83,7 +83,7 @@ func list(notes []*ent.Memory) string {
 
 func (s *Service) lastResult(ctx context.Context, a *target.Attempt) (string, error) {
 	last, err := s.DB.Read.Run.Query().Where(entrun.ScheduleID(a.Schedule.ID), entrun.StatusEQ(entrun.StatusCOMPLETED),
-		entrun.OriginNotIn(run.Irregular...), entrun.ReasonCodeNEQ(target.NothingToReport), entrun.ResultNotNil(), entrun.PrivateTo("")).
+		entrun.OriginNotIn(run.Irregular...), entrun.ReasonCodeNotIn(target.NothingToReport, target.Quiet), entrun.ResultNotNil(), entrun.PrivateTo("")).
 		Order(ent.Desc(entrun.FieldScheduledAt)).First(ctx)
 	if err != nil {
 		return "", ent.MaskNotFound(err)

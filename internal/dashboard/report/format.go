@@ -76,17 +76,8 @@ func (p *Panel) format(column string, rows [][]any, at int) func(cell any) strin
 		if f.Style != api.ColumnStylePlain {
 			text = grouped(text)
 		}
-		return p.localised(text) + unit
+		return chart.Localised(p.Language, text) + unit
 	}
-}
-
-var germanMarks = strings.NewReplacer(",", ".", ".", ",")
-
-func (p *Panel) localised(number string) string {
-	if p.Language == "de" {
-		return germanMarks.Replace(number)
-	}
-	return number
 }
 
 func grouped(decimal string) string {

@@ -107,7 +107,7 @@ func (p *Panel) Fill(columns []string, rows [][]any, more bool) (err error) {
 	case more:
 		return fmt.Errorf("the query gives over %d rows, the limit for a chart; group them", MaxChartRows)
 	}
-	if p.PNG, err = chart.Render(chart.Spec{Kind: chart.Kind(p.Kind)}, columns, rows); err != nil {
+	if p.PNG, err = chart.Render(chart.Spec{Kind: chart.Kind(p.Kind), Language: p.Language}, columns, rows); err != nil {
 		return err
 	}
 	p.fillRows(columns, rows[:min(len(rows), chartRows)], len(rows) > chartRows)
@@ -128,7 +128,7 @@ func (p *Panel) fillNumber(column string, row []any, more bool) error {
 	p.Number = p.format(column, [][]any{row}, 0)(row[0])
 	if len(row) > 1 {
 		if earlier, ok := chart.Number(row[1]); ok && chart.Settled(earlier) != 0 {
-			p.Change = p.localised(fmt.Sprintf("%+.1f%%", (value-earlier)/math.Abs(earlier)*100))
+			p.Change = chart.Localised(p.Language, fmt.Sprintf("%+.1f%%", (value-earlier)/math.Abs(earlier)*100))
 		}
 	}
 	return nil

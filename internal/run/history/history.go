@@ -62,7 +62,7 @@ func (s *Service) Trend(ctx context.Context, scheduleID string, runs, points int
 		Where(entrun.ScheduleID(scheduleID), entrun.FinishedAtNotNil(), entrun.OriginNotIn(run.Irregular...)).
 		Order(ent.Desc(entrun.FieldScheduledAt, entrun.FieldID)).Limit(runs).
 		Select(entrun.FieldScheduledAt, entrun.FieldStartedAt, entrun.FieldFinishedAt, entrun.FieldStatus, entrun.FieldOrigin,
-			entrun.FieldCost, entrun.FieldMissedCount, entrun.FieldFigureCount, entrun.FieldFiguresTraced).All(ctx)
+			entrun.FieldReasonCode, entrun.FieldCost, entrun.FieldMissedCount, entrun.FieldFigureCount, entrun.FieldFiguresTraced).All(ctx)
 	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
@@ -108,6 +108,7 @@ func pointOf(runs []*ent.Run) *api.TrendPoint {
 	if figures := lo.SumBy(runs, func(r *ent.Run) int { return r.FigureCount }); figures > 0 {
 		p.Traced = new(float64(lo.SumBy(runs, func(r *ent.Run) int { return r.FiguresTraced })) / float64(figures))
 	}
+	p.Warnings = lo.CountBy(runs, run.Warned)
 	p.Cost /= float64(max(len(durations), 1))
 	p.Duration, p.MaxDuration = meanAndMax(durations)
 	p.Lateness, p.MaxLateness = meanAndMax(latenesses)

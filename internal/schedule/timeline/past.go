@@ -8,8 +8,8 @@ import (
 	entrun "belfry/ent/run"
 	"belfry/internal/api"
 	"belfry/internal/db"
+	"belfry/internal/run"
 	"belfry/internal/schedule/timeline/axis"
-	"belfry/internal/target"
 )
 
 const (
@@ -156,7 +156,7 @@ func (b *board) add(r *ent.Run) {
 		mark.Failed++
 	case r.Status == entrun.StatusSKIPPED || r.Status == entrun.StatusCANCELLED:
 		mark.Skipped++
-	case r.Status == entrun.StatusCOMPLETED && r.ReasonCode != "" && r.ReasonCode != target.NothingToReport:
+	case run.Warned(r):
 		mark.Warnings++
 	}
 }

@@ -17,7 +17,7 @@ import { statusFill } from "@/ui/StatusBadge";
 const Trend = graphql(`
   query Trend($id: ID!, $runs: Int!) {
     schedule(id: $id) {
-      trend(runs: $runs, points: 50) { from completed failed other duration maxDuration lateness maxLateness cost traced }
+      trend(runs: $runs, points: 50) { from completed warnings failed other duration maxDuration lateness maxLateness cost traced }
     }
   }
 `);
@@ -73,7 +73,11 @@ function Plots({ points, timeZone }: { points: Point[]; timeZone: string }) {
   const date = span > day ? ({ month: "short", day: "numeric" } as const) : {};
   const clock = span < 10 * day ? ({ hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const) : {};
   const format = { ...date, ...clock, second: span < hour ? "2-digit" : undefined, timeZone } as const;
-  const data = points.map((point) => ({ ...point, time: formatInstant(point.from, format) }));
+  const data = points.map((point) => ({
+    ...point,
+    clean: point.completed - point.warnings,
+    time: formatInstant(point.from, format),
+  }));
   const shared = { h: 150, data, dataKey: "time", xAxisProps: { minTickGap: 32 } };
 
   const sum = (of: (point: Point) => number) => points.reduce((total, point) => total + of(point), 0);
@@ -103,19 +107,21 @@ function Plots({ points, timeZone }: { points: Point[]; timeZone: string }) {
   }
 
   const percent = (share: number) => formatNumber(share, { style: "percent" });
-  const rate = percent(sum((point) => point.completed) / sum(started));
+  const rate = percent(sum((point) => point.completed - point.warnings) / sum(started));
   const traced = points.flatMap((point) => point.traced ?? []).at(-1);
   return (
     <SimpleGrid type="container" cols={{ base: 1, "720px": 2 }} spacing="sm">
       <Plot title={t("success")} summary={sum(started) > 0 ? t("rate", { rate }) : t("notMeasured")}>
         <BarChart
           {...shared}
+          h={200}
           type="stacked"
           withLegend
           maxBarWidth={24}
           yAxisProps={{ width: "auto", allowDecimals: false, domain: [0, "dataMax"] }}
           series={[
-            { name: "completed", label: t("status.COMPLETED"), color: statusFill("COMPLETED") },
+            { name: "clean", label: t("status.COMPLETED"), color: statusFill("COMPLETED") },
+            { name: "warnings", label: t("status.WARNING"), color: statusFill("WARNING") },
             { name: "failed", label: t("status.FAILED"), color: statusFill("FAILED") },
             { name: "other", label: t("other"), color: statusFill("SKIPPED") },
           ]}

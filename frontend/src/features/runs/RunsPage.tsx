@@ -51,8 +51,9 @@ export function RunsPage() {
           columns={[
             {
               header: t("all.causes"),
-              cell: ({ reason }) => (
+              cell: ({ reason, runs }) => (
                 <Text inherit lineClamp={2} style={{ overflowWrap: "anywhere" }}>
+                  {runs > 1 && `${t("all.latest")} `}
                   <TextLink to="/runs" search={{ ...search, status: "FAILED", cause: reason.code }}>
                     <Reason reason={reason} />
                   </TextLink>
@@ -60,7 +61,13 @@ export function RunsPage() {
               ),
             },
             { header: t("page.runs"), align: "right", width: 90, cell: (cause) => cause.runs },
-            { header: t("page.schedules"), align: "right", width: 110, cell: (cause) => cause.schedules },
+            {
+              header: t("page.schedules"),
+              align: "right",
+              width: 110,
+              visibleFrom: "sm",
+              cell: (cause) => cause.schedules,
+            },
           ]}
         />
       )}

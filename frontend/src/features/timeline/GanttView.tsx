@@ -74,6 +74,7 @@ export default function GanttView(props: SchedulerViewProps) {
                         <UnstyledButton className={classes.name} onClick={() => props.onOpenSchedule(id)}>
                           <NameCell
                             name={name}
+                            lines={1}
                             detail={state === "ACTIVE" ? summary : `${t(`status.${state}`)} · ${summary}`}
                           />
                         </UnstyledButton>
