@@ -2,7 +2,9 @@ package app_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -110,5 +112,28 @@ func TestAMaintenanceWindowSkipsOrHoldsTicksAndSilencesAlerts(t *testing.T) {
 		end(skipping)
 		routeDue(s)
 		s.Until("what is still wrong is told", func() bool { return len(slack.Accepted()) == 1 })
+	})
+}
+
+func TestARecoveryDoesNotOvertakeItsPage(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		var recovered atomic.Bool
+		pager := apptest.NewReceiver(t, func(n int, w http.ResponseWriter, _ *http.Request) {
+			if n <= 2 || !recovered.Load() {
+				w.WriteHeader(http.StatusBadGateway)
+			}
+		})
+		job := apptest.NewReceiver(t, func(n int, w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(lo.Ternary(n == 1, http.StatusNotFound, http.StatusOK))
+		})
+		paging := obj{"when": "FAILURE", "channelId": createChannel(s, "Pager", obj{"pagerDuty": obj{"routingKey": "key1", "apiUrl": pager.URL}})}
+		id := s.CreateSchedule(obj{"target": obj{"handler": obj{"name": "http", "config": obj{"url": job.URL}}}, "notifications": []obj{paging}})
+		failed := s.AwaitRun(s.RunNow(id), "FAILED").Get("id").Str
+		mended := s.AwaitRun(s.RunNow(id), "COMPLETED").Get("id").Str
+		recovered.Store(true)
+		awaitDeliveries(s.Client, failed)
+		awaitDeliveries(s.Client, mended)
+		actions := lo.Map(pager.Calls(), func(c apptest.Call, _ int) string { return gjson.Get(c.Body, "event_action").Str })
+		assert.Equal(t, append(slices.Repeat([]string{"trigger"}, len(actions)-1), "resolve"), actions)
 	})
 }

@@ -35,9 +35,10 @@ var errTurnOver = errors.New("the job's turn is over")
 func (s *Service) Deliver(ctx context.Context, job Job) (again time.Duration, err error) {
 	ctx = access.System(ctx)
 	lane := s.lane(job.Lane, kinds[job.Form].Width)
-	leave, again := lane.enter(ctx)
-	if leave == nil {
-		err = s.touch(ctx, job, time.Now().Add(again))
+	if behind, failure := s.behindAnother(ctx, job); behind || failure != nil {
+		again, err = time.Second, cmp.Or(failure, s.touch(ctx, job, time.Now().Add(time.Second)))
+	} else if leave, wait := lane.enter(ctx); leave == nil {
+		again, err = wait, s.touch(ctx, job, time.Now().Add(wait))
 	} else {
 		defer leave()
 		again, err = s.attempt(ctx, job, lane)
@@ -46,6 +47,17 @@ func (s *Service) Deliver(ctx context.Context, job Job) (again time.Duration, er
 		return 0, nil
 	}
 	return again, err
+}
+
+// behindAnother keeps a pager's events in their order. A late one would open an incident that is over, or close one that is not.
+func (s *Service) behindAnother(ctx context.Context, job Job) (behind bool, err error) {
+	if !kinds[job.Form].Pages {
+		return false, nil
+	}
+	err = s.DB.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM deliveries d CROSS JOIN deliveries e`+s.DB.Using("delivery_due_at")+`
+		WHERE d.id = $1 AND e.due_at IS NOT NULL AND e.id < d.id AND e.channel_id = d.channel_id AND e.notification_id = d.notification_id
+		AND (d.run_id IS NULL OR (SELECT part_name FROM runs WHERE id = d.run_id) = (SELECT part_name FROM runs WHERE id = e.run_id)))`, job.DeliveryID).Scan(&behind)
+	return behind, err
 }
 
 // held matches a job's delivery for as long as it is that job's turn.
@@ -77,7 +89,7 @@ func (s *Service) attempt(ctx context.Context, job Job, lane *lane) (again time.
 	if err != nil {
 		return 0, err
 	}
-	if d.Failures > maxFailures {
+	if most, _ := patience(d.Delivery); d.Failures > most {
 		return s.record(ctx, job, d, &channel.Error{Message: "no attempt came to an end", Permanent: true}, lane)
 	}
 	sending, stop := s.keepAlive(ctx, job)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"belfry/ent"
+	entchannel "belfry/ent/channel"
 	"belfry/ent/delivery"
 	"belfry/ent/notification"
 	"belfry/ent/run"
@@ -18,9 +19,6 @@ import (
 )
 
 const (
-	// maxFailures attempts, with waits from a second up to maxBackoff, take about four hours.
-	maxFailures = 12
-	maxBackoff  = time.Hour
 	// A rate limit is no failure; it is waited out until the delivery is this old.
 	maxRateLimited = 24 * time.Hour
 	// maxBlindPause bounds the pause for a service that limits the rate and does not say for how long.
@@ -57,15 +55,24 @@ func outcomeOf(failure *channel.Error, again time.Duration) Outcome {
 	return Retried
 }
 
+// patience is how often a delivery is tried, and its longest wait: about four hours in all. A pager's waits are short, as later events stand behind it.
+func patience(d *ent.Delivery) (attempts int, longest time.Duration) {
+	if kinds[entchannel.Kind(d.Kind)].Pages {
+		return 240, time.Minute
+	}
+	return 12, time.Hour
+}
+
 // retryAfter returns the wait before the next attempt, or 0 to give up.
 func retryAfter(d *ent.Delivery, failure *channel.Error, now time.Time) time.Duration {
+	attempts, longest := patience(d)
 	switch {
 	case failure.RateLimited && now.Sub(d.QueuedAt) < maxRateLimited:
 		return cmp.Or(failure.Wait, min(time.Duration(d.Attempts)*time.Second, maxBlindPause))
-	case failure.RateLimited || failure.Permanent || d.Failures >= maxFailures:
+	case failure.RateLimited || failure.Permanent || d.Failures >= attempts:
 		return 0
 	}
-	return max(failure.Wait, min(time.Duration(math.Pow(3, float64(d.Failures-1)))*time.Second, maxBackoff))
+	return max(failure.Wait, time.Duration(min(math.Pow(3, float64(d.Failures-1)), longest.Seconds()))*time.Second)
 }
 
 // record stores how an attempt went. Failure is nil when every part has arrived.
