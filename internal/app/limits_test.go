@@ -83,7 +83,7 @@ func TestExpressionsAndQueriesStopAtTheirLimits(t *testing.T) {
 		"filtered": {"condition": obj{"expression": `len(filter(1..event.n, upper(event.text) != "")) > 0`}},
 		"wide":     sql("SELECT " + strings.Repeat("hex(randomblob(500000)), ", 499) + "1"),
 	} {
-		assert.Regexp(t, `limit of (\d+ MiB|5s)`, s.AwaitRun(run(name, action), "FAILED").Get("reason.message").Str, name)
+		assert.Regexp(t, `limit of \d+ MiB`, s.AwaitRun(run(name, action), "FAILED").Get("reason.message").Str, name)
 	}
 	assert.Equal(t, "[[[", s.AwaitRun(run("deep", obj{"http": obj{"method": "GET", "url": deep.URL}}), "COMPLETED").Get("data.body").Str[:3])
 }

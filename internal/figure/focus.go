@@ -163,12 +163,12 @@ const (
 )
 
 // hints are the words, or parts of words, by which a sentence names an operation. A blank stands for a word's edge.
-var hints = [operations]string{
-	difference: "change|differ|increas|decreas|more|less|fewer| up |down|rose|fell|grew|drop|gain|ahead|behind|short|gap| by | um |higher|lower|above|below| net |mehr|weniger|stieg|sank|änder|unterschied|+|−|▲|▼|증가|감소|차이|늘|줄|대비|많|적",
-	sum:        "total|sum|together|combined|overall| all |gesamt|zusammen|합|총|전체",
-	mean:       "average|mean|avg| per |schnitt|mittel| pro | je |평균",
-	ratio:      "share|ratio|proportion|percentage|% of| per |rate |margin|average|times|×|account|make up|makes up|made up|machen|anteil|quote|verhältnis|fach|schnitt| pro | je |비중|비율|차지|배|당|평균|률|율",
-	change:     "change|differ|increas|decreas|more|less|fewer| up |down|rose|fell|grew|grow|drop|gain|declin|higher|lower|above|below| vs |mehr|weniger|stieg|sank|änder|wachs|+|−|▲|▼|증가|감소|증감|늘|줄|대비|성장|상승|하락",
+var hints = [operations][]string{
+	difference: strings.Split("change|differ|increas|decreas|more|less|fewer| up |down|rose|fell|grew|drop|gain|ahead|behind|short|gap| by | um |higher|lower|above|below| net |mehr|weniger|stieg|sank|änder|unterschied|+|−|▲|▼|증가|감소|차이|늘|줄|대비|많|적", "|"),
+	sum:        strings.Split("total|sum|together|combined|overall| all |gesamt|zusammen|합|총|전체", "|"),
+	mean:       strings.Split("average|mean|avg| per |schnitt|mittel| pro | je |평균", "|"),
+	ratio:      strings.Split("share|ratio|proportion|percentage|% of| per |rate |margin|average|times|×|account|make up|makes up|made up|machen|anteil|quote|verhältnis|fach|schnitt| pro | je |비중|비율|차지|배|당|평균|률|율", "|"),
+	change:     strings.Split("change|differ|increas|decreas|more|less|fewer| up |down|rose|fell|grew|grow|drop|gain|declin|higher|lower|above|below| vs |mehr|weniger|stieg|sank|änder|wachs|+|−|▲|▼|증가|감소|증감|늘|줄|대비|성장|상승|하락", "|"),
 }
 
 var signed = regexp.MustCompile(`[( ]-\d`)
@@ -177,7 +177,7 @@ func operationCosts(sentence string) (costs [operations]int) {
 	sentence = strings.ToLower(sentence)
 	text := sentence + "\n " + strings.Map(func(r rune) rune { return lo.Ternary(r <= unicode.MaxASCII && isWordy(r), r, ' ') }, sentence) + " "
 	for op, hint := range hints {
-		if hint != "" && !slices.ContainsFunc(strings.Split(hint, "|"), func(word string) bool { return strings.Contains(text, word) }) {
+		if hint != nil && !slices.ContainsFunc(hint, func(word string) bool { return strings.Contains(text, word) }) {
 			costs[op] = 2
 		}
 	}

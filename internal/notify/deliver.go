@@ -35,10 +35,15 @@ var errTurnOver = errors.New("the job's turn is over")
 func (s *Service) Deliver(ctx context.Context, job Job) (again time.Duration, err error) {
 	ctx = access.System(ctx)
 	lane := s.lane(job.Lane, kinds[job.Form].Width)
-	if behind, failure := s.behindAnother(ctx, job); behind || failure != nil {
-		again, err = time.Second, cmp.Or(failure, s.touch(ctx, job, time.Now().Add(time.Second)))
-	} else if leave, wait := lane.enter(ctx); leave == nil {
-		again, err = wait, s.touch(ctx, job, time.Now().Add(wait))
+	var leave func()
+	behind, err := s.behindAnother(ctx, job)
+	if behind || err != nil {
+		again = time.Second
+	} else {
+		leave, again = lane.enter(ctx)
+	}
+	if leave == nil {
+		err = cmp.Or(err, s.touch(ctx, job, time.Now().Add(again)))
 	} else {
 		defer leave()
 		again, err = s.attempt(ctx, job, lane)

@@ -92,7 +92,7 @@ function Content({ panel, timeRange, problem, parameters }: PanelPreviewProps) {
     );
 
   const align = (column: number) =>
-    shown.rows.every((row) => /^[-\d,.%\s]*$/.test(row[column] ?? "")) ? "right" : "left";
+    shown.rows.every((row) => /^[-\d,.%]*$/.test(row[column] ?? "")) ? "right" : "left";
   const cell = (text: string, column: number) => (
     <Text key={column} inherit ta={align(column)}>
       {text}
