@@ -20,9 +20,12 @@ import (
 const everything = `{
 	schedules { nodes { id name prompt tags state version timeZone summary owner { email } trigger { kind expression every at event }
 		policy { overlap catchUp timeout } target { kind id name config } documents { name size } memories { text } inboundHook { id }
+		alarm parameters audienceRows language figureCheck notifications { when attach recipients }
 		conversation { title messages { nodes { role text } } } } }
 	runs(filter: {statuses: [COMPLETED, FAILED]}) { nodes { id status result data scheduledAt finishedAt usage { inputTokens } steps { key status }
-		attachments { name size } approvals { status } deliveries { status } dashboardLink { timeRange } executions { exitCode log { text } } flow { steps { key status output } } } }
+		attachments { name size } approvals { status } deliveries { status } dashboardLink { timeRange } executions { exitCode log { text } } flow { steps { key status output } }
+		reason { code message } hasParts reportFiles { name format url } figures { text status source evidence { query columns rows lit } } } }
+	variables { name value secret hosts oauth { clientId } } alertRoutes { name tag } maintenanceWindows { name cron }
 	providers { name hasApiKey models { name } } agents { name instructions databaseIds } flows { name steps { key action { sql { query } } } }
 	dashboards { name panels { title query } } databases { name schema { tables { name columns { name type } } } } knowledgeBases { name documents { name passages } }
 	mcpServers { name hasToken } channels { name } users { nodes { email } } groups { name } orgUnits { name } pools { name devices { name } }
@@ -65,7 +68,10 @@ func fillInstallation(t *testing.T, s *apptest.Server) (*apptest.Server, storedR
 	})}})
 	s.AwaitRun(s.RunNow(board), "COMPLETED")
 	fillDevices(t, s, group)
-	fillWatches(t, s, channel, report)
+	fillOnCall(t, s, channel, report)
+	regions := regionsDatabase(s.Client)
+	stored.QuietWatches = fillWatches(t, s, regions)
+	stored.Files = fillReports(t, s, regions, channel)
 
 	agent := scheduleField(s.Client, report, "target { id }").Get("target.id").Str
 	analyst := s.User("Analyst")
@@ -101,14 +107,56 @@ func fillDevices(t *testing.T, s *apptest.Server, role string) {
 	execSQL(t, s.DB, "UPDATE devices SET hostname = 'one'")
 }
 
-func fillWatches(t *testing.T, s *apptest.Server, channel, report string) {
+func fillOnCall(t *testing.T, s *apptest.Server, channel, report string) {
 	createNamed(s.Client, "AlertRoute", obj{"name": "On call", "channelId": channel, "tag": "prod"})
 	createNamed(s.Client, "MaintenanceWindow", obj{"name": "Sundays", "tag": "prod", "cron": "0 2 * * 0", "duration": 3_600_000})
-	source := apptest.NewReceiver(t, nil)
-	createNamed(s.Client, "Variable", obj{"name": "CRM", "value": "client-secret", "hosts": []string{hostOf(source.URL)}, "oauth": obj{"tokenUrl": startProvider(t).URL + "/token", "clientId": "app"}})
-	news(s.Client, s.CreateSchedule(watching(obj{"source": obj{"http": obj{"method": "GET", "url": source.URL + "?key={{secrets.CRM}}"}}}, obj{"name": "Page"})))
 	require.NoError(t, s.DB.Tx(t.Context(), func(tx *db.Tx) error {
 		tx.Unsubscription.Create().SetScheduleID(report).SetAddress("guest@example.org").ExecX(s.System())
 		return tx.CommandCall.Create().SetDeviceID("dev_gone").Exec(s.System())
 	}))
+}
+
+// fillWatches returns the watches that need no outside server, and that have told all there is.
+func fillWatches(t *testing.T, s *apptest.Server, database string) []string {
+	page := apptest.NewReceiver(t, nil)
+	hosts := []string{hostOf(page.URL)}
+	client := obj{"tokenUrl": startProvider(t).URL + "/token", "clientId": "app"}
+	createNamed(s.Client, "Variable", obj{"name": "CRM", "value": "client-secret", "hosts": hosts, "oauth": client})
+	createNamed(s.Client, "Variable", obj{"name": "KEY", "value": "hush hush hush", "secret": true, "hosts": hosts})
+	createNamed(s.Client, "Variable", obj{"name": "LEAST", "value": "1500000"})
+	request := obj{"method": "GET", "url": page.URL + "?key={{secrets.CRM}}"}
+	news(s.Client, s.CreateSchedule(watching(obj{"source": obj{"http": request}}, obj{"name": "Page"})))
+
+	heartbeat := s.CreateSchedule(watching(obj{"source": obj{"heartbeat": obj{"grace": 60_000}}}, obj{"name": "Backup"}))
+	hookOf(s.Client, heartbeat)("")
+
+	large := obj{"sql": obj{"databaseId": database, "query": "SELECT region, revenue FROM sales WHERE revenue > {{vars.LEAST}}"}}
+	items := s.CreateSchedule(watching(obj{"source": large, "itemKey": "region"}, obj{"name": "Large regions"}))
+	assert.Empty(t, news(s.Client, items))
+	alarm := s.CreateSchedule(watching(obj{"source": large, "condition": "count > 1"}, obj{"name": "Too many"}))
+	assert.Contains(t, news(s.Client, alarm), "Alarm")
+	return []string{items, alarm}
+}
+
+// fillReports returns the paths of a report's files, each with the region that it is about.
+func fillReports(t *testing.T, s *apptest.Server, database, channel string) map[string]string {
+	answer := llmtest.Say("North sold $3.1M, and all regions 5,850,222 in total. Refunds were 9,999,999.")
+	traced := routine(s, llmtest.Script(t, byRegion, answer), obj{"name": "Analyst", "databaseIds": []string{database}}, obj{"name": "Traced"})
+	s.AwaitRun(s.RunNow(traced), "COMPLETED")
+
+	whole := s.RunNow(s.CreateSchedule(obj{
+		"name": "Regions", "target": tableOf(s.Client, database, ofRegion), "language": "DE",
+		"audienceRows":  []obj{{"region": "North"}, {"region": "서울"}},
+		"notifications": []obj{{"channelId": channel, "attach": []string{"CSV", "XLSX", "PDF"}}},
+	}))
+	s.AwaitRun(whole, "COMPLETED")
+	files := map[string]string{}
+	for _, part := range partsOf(s.Client, whole).Array() {
+		awaitDeliveries(s.Client, part.Get("id").Str)
+		for _, path := range runField(s.Client, part.Get("id").Str, "reportFiles { url }").Get("reportFiles.#.url").Array() {
+			files[path.Str] = part.Get("partName").Str
+		}
+	}
+	require.Len(t, files, 6)
+	return files
 }

@@ -34,6 +34,10 @@ type storedRelease struct {
 	Query                             string
 	Answer                            json.RawMessage
 	Rows                              map[string]int
+	// QuietWatches have nothing new to tell.
+	QuietWatches []string
+	// Files are the paths of report files, each with a word that the file holds.
+	Files map[string]string
 }
 
 // upgrades holds, by release, what the migrations since are meant to change. CHANGELOG.md names each.
@@ -81,8 +85,26 @@ func TestReleasedInstallationsOpenWhole(t *testing.T) {
 			secret, err := s.Box.Open(stored.TargetSealed)
 			require.NoError(t, err)
 			assert.Contains(t, string(secret), "hush")
+			for _, watch := range want.QuietWatches {
+				assert.Empty(t, news(s.Client, watch))
+			}
+			for path, word := range want.Files {
+				assert.Contains(t, textOfFile(t, s.Client, path), word, path)
+			}
 		})
 	}
+}
+
+func textOfFile(t *testing.T, c *apptest.Client, path string) string {
+	response, content := c.Request(http.MethodGet, path, nil)
+	require.Equal(t, http.StatusOK, response.StatusCode, path)
+	switch filepath.Ext(path) {
+	case ".pdf":
+		return textOfPDF(t, string(content))
+	case ".xlsx":
+		return sheetOf(t, string(content))
+	}
+	return string(content)
 }
 
 func unpackRelease(t *testing.T, file string) db.Location {
