@@ -90,7 +90,7 @@ func (l *loop) step(ctx context.Context) (answer inference.Answer, done bool, er
 		return answer, false, l.sendBack(ctx, "Repair", text, inference.Repair(fault))
 	}
 	l.formatting, l.repairing = false, false
-	if untraced := l.trace(text); len(untraced) > 0 && l.Attempt.Mends() && !l.mended && l.turn < l.Agent.MaxSteps {
+	if untraced := l.trace(ctx, text); len(untraced) > 0 && l.Attempt.Mends() && !l.mended && l.turn < l.Agent.MaxSteps {
 		l.mended = true
 		return answer, false, l.sendBack(ctx, "Figures", text, target.Mend(untraced))
 	}
@@ -106,12 +106,12 @@ func (l *loop) step(ctx context.Context) (answer inference.Answer, done bool, er
 }
 
 // trace returns the untraced figures of the answer and of the charts. What a model reads from a picture cannot be traced.
-func (l *loop) trace(answer string) []string {
+func (l *loop) trace(ctx context.Context, answer string) []string {
 	if slices.ContainsFunc(l.request.Messages, func(m llm.Message) bool { return len(m.Images) > 0 }) {
 		return nil
 	}
-	points := lo.Filter(l.Attempt.Ledger.Figures(), func(f *figure.Figure, _ int) bool { return f.InChart != nil })
-	return append(l.Attempt.Trace(l.Key, answer), figure.Missing(points)...)
+	points := lo.Filter(l.Attempt.Ledger.Figures(), func(f *figure.Figure, _ int) bool { return f.InChart != nil && !f.Unchecked })
+	return append(l.Attempt.Trace(ctx, l.Key, answer), figure.Missing(points)...)
 }
 
 func (l *loop) schemaWithheld() bool {

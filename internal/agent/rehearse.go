@@ -90,7 +90,7 @@ func (r *Runner) rehearse(ctx context.Context, a *target.Attempt, agent *ent.Age
 	a.Ledger.Told(agent.Instructions)
 	for _, call := range calls {
 		if call.Name == "calculate" {
-			a.Ledger.Calculated("", gjson.Get(call.Arguments, "expression").Str, call.Result)
+			a.Ledger.Calculated(ctx, "", gjson.Get(call.Arguments, "expression").Str, call.Result)
 		} else {
 			a.Ledger.Saw(figure.Source{Name: call.Name, Query: call.Arguments, Text: call.Result})
 		}
@@ -99,7 +99,7 @@ func (r *Runner) rehearse(ctx context.Context, a *target.Attempt, agent *ent.Age
 	system := inference.Paragraphs(agent.Instructions, inference.Clock(a), unattended, lo.Ternary(len(calls) > 0, "The tools have been called already, and their results follow the task. "+aboutTools, ""))
 	answer, err := r.Inference.AskNow(ctx, inference.Question{ModelID: agent.ModelID, System: system, Prompt: prompt, Schema: agent.OutputSchema})
 	measure := func(text string, cost float64) *api.RehearsedAnswer {
-		figures := a.Figures(text)
+		figures := a.Figures(ctx, text)
 		return &api.RehearsedAnswer{Text: text, Cost: cost, Figures: len(figures), Traced: lo.CountBy(figures, func(f *figure.Figure) bool { return f.Status != figure.Untraced })}
 	}
 	return &api.Rehearsal{RunID: a.Run.ID, ScheduledAt: a.Run.ScheduledAt, Before: measure(*a.Run.Result, a.Run.Cost), After: measure(answer.Text, answer.Cost)}, err

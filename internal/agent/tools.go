@@ -75,7 +75,7 @@ func (l *loop) callTools(ctx context.Context, calls []llm.ToolCall) (quiet bool,
 		}
 		l.request.Messages = append(l.request.Messages, llm.Message{Role: llm.RoleTool, CallID: call.ID, Text: out.Text, Failed: out.Failed})
 		if !out.Failed {
-			l.note(l.key(fmt.Sprint("tool", i+1)), call, out.Text)
+			l.note(ctx, l.key(fmt.Sprint("tool", i+1)), call, out.Text)
 		}
 		l.calls = append(l.calls, fmt.Sprintf("%s(%s) → %s", call.Name, tmpl.Shorten(call.Arguments, 300), tmpl.Shorten(out.Text, 500)))
 		failure := target.Fail(ToolFailed, "The agent ended without recovering from a failed call of %s. %s",
@@ -94,9 +94,9 @@ func (l *loop) callTools(ctx context.Context, calls []llm.ToolCall) (quiet bool,
 	return false, nil
 }
 
-func (l *loop) note(key string, call llm.ToolCall, result string) {
+func (l *loop) note(ctx context.Context, key string, call llm.ToolCall, result string) {
 	if note := l.tools[call.Name].Note; note != nil {
-		note(tool.Call{Key: key, Arguments: json.RawMessage(call.Arguments)}, result)
+		note(ctx, tool.Call{Key: key, Arguments: json.RawMessage(call.Arguments)}, result)
 	} else {
 		l.Attempt.Ledger.Saw(figure.Source{Key: key, Name: call.Name, Query: call.Arguments, Text: result})
 	}

@@ -27,5 +27,8 @@ func review(a *target.Attempt, r *ent.Run, result *target.Result) {
 	r.FigureCount, r.FiguresTraced = len(figures), lo.CountBy(figures, func(f *figure.Figure) bool { return f.Status != figure.Untraced })
 	if result.Meta.Untraced = target.List(figure.Missing(figures)); result.Meta.Untraced != "" && result.Reason == nil {
 		result.Reason = &api.RunReason{Code: target.FiguresUntraced, Message: words.Say("Not found in the data: %s", result.Meta.Untraced)}
+		if lo.SomeBy(figures, func(f *figure.Figure) bool { return f.Unchecked }) {
+			result.Reason.Message = words.Say("There is too much data to check these figures: %s", result.Meta.Untraced)
+		}
 	}
 }

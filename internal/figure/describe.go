@@ -69,10 +69,13 @@ func place(c *cell) string {
 
 func excerpt(source *candidate) *Excerpt {
 	t := source.from[0].row.table
+	if len(t.columns) > maxColumns {
+		return nil
+	}
 	e, places := &Excerpt{Query: t.source.Query, Columns: t.columns}, map[*row]int{}
 	for _, c := range source.from {
 		for _, r := range lo.Ternary(c.row.sums == "", []*row{c.row}, lo.Slice(c.row.members, 0, maxExcerpt)) {
-			if _, shown := places[r]; !shown && len(e.Rows) < maxExcerpt && slices.Equal(r.table.columns, t.columns) {
+			if _, shown := places[r]; !shown && len(e.Rows) < maxExcerpt && len(r.shown) <= maxColumns && slices.Equal(r.table.columns, t.columns) {
 				places[r], e.Rows = len(e.Rows), append(e.Rows, lo.Map(r.shown, func(text string, _ int) string { return fmt.Sprintf("%.300s", text) }))
 			}
 			if at, shown := places[r]; shown && source.op != count {

@@ -1,6 +1,7 @@
 package figure
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -16,7 +17,7 @@ func traced(answer string, sources ...Source) map[string]Status {
 	for _, s := range sources {
 		l.Saw(s)
 	}
-	return lo.Associate(l.Trace(answer), func(f *Figure) (string, Status) { return f.Text, f.Status })
+	return lo.Associate(l.Trace(context.Background(), answer), func(f *Figure) (string, Status) { return f.Text, f.Status })
 }
 
 func TestFiguresAsPeopleWriteThem(t *testing.T) {
@@ -48,15 +49,15 @@ func TestTheModelsOwnWordsAreNoEvidence(t *testing.T) {
 
 	l := &Ledger{}
 	l.Saw(Source{Text: sales})
-	l.Calculated("a", "9999998 + 1", "9999999")
-	l.Calculated("b", "5850222 / 1234 * 7", "33186.02")
-	assert.Equal(t, []string{"9,999,999"}, Missing(l.Trace("It is 9,999,999, or 33,186.")))
+	l.Calculated(t.Context(), "a", "9999998 + 1", "9999999")
+	l.Calculated(t.Context(), "b", "5850222 / 1234 * 7", "33186.02")
+	assert.Equal(t, []string{"9,999,999"}, Missing(l.Trace(t.Context(), "It is 9,999,999, or 33,186.")))
 }
 
 func TestAFigureLeadsToItsCell(t *testing.T) {
 	l := &Ledger{}
 	l.Saw(Source{Key: "q1", Name: "Sales", Query: "SELECT * FROM sales", Text: sales})
-	figures := l.Trace("West had 1,234 orders. West rose 14.7%.")
+	figures := l.Trace(t.Context(), "West had 1,234 orders. West rose 14.7%.")
 	assert.Equal(t, "Sales › West › orders", *figures[0].Source)
 	assert.Equal(t, [][]int{{0, 3}}, figures[0].Evidence.Lit)
 	assert.Equal(t, "(5850222 − 5100000) ÷ 5100000 = 0.1471", *figures[1].Source)
@@ -68,7 +69,7 @@ func FuzzTrace(f *testing.F) {
 	f.Fuzz(func(t *testing.T, evidence, answer string) {
 		l := &Ledger{}
 		l.Saw(Source{Text: evidence})
-		for _, figure := range l.Trace(answer) {
+		for _, figure := range l.Trace(t.Context(), answer) {
 			assert.Equal(t, figure.Status == Untraced, figure.Source == nil)
 		}
 	})
@@ -103,6 +104,6 @@ func TestWholeReports(t *testing.T) {
 		l := &Ledger{}
 		l.Told("Our target is $7,000,000.")
 		l.Saw(c.source)
-		assert.Equal(t, c.untraced, strings.Join(Missing(l.Trace(c.answer)), " "), c.answer)
+		assert.Equal(t, c.untraced, strings.Join(Missing(l.Trace(t.Context(), c.answer)), " "), c.answer)
 	}
 }

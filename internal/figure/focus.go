@@ -18,6 +18,8 @@ const (
 	// maxFocus is the most rows of one table that are combined with each other, and maxWide the most columns.
 	maxFocus = 30
 	maxWide  = 12
+	// maxGroups is how many labels of a table have their sums kept for later sentences.
+	maxGroups = 16
 )
 
 // focus is a table as one sentence sees it.
@@ -127,6 +129,9 @@ func (f *focus) nameGroups(said map[string]bool) (groups []*row) {
 	slices.Sort(labels)
 	for _, label := range lo.Slice(slices.Compact(labels), 0, 4) {
 		if f.groups[label][0] == nil {
+			if len(f.groups) == maxGroups {
+				clear(f.groups)
+			}
 			total, mean := sumUp(f.table, label, f.byLabel[label])
 			f.groups[label] = [2]*row{total, mean}
 		}

@@ -30,7 +30,7 @@ func TestAnnualReports(t *testing.T) {
 		c, l := gjson.Parse(line), &Ledger{}
 		l.Saw(Source{Text: c.Get("table").Raw})
 		passes := func(field string) bool {
-			figures := l.Trace(strings.TrimRight(c.Get("question").Str, "? ") + ": " + c.Get(field).Str)
+			figures := l.Trace(t.Context(), strings.TrimRight(c.Get("question").Str, "? ")+": "+c.Get(field).Str)
 			return len(figures) == 0 || figures[len(figures)-1].Status != Untraced
 		}
 		if n++; passes("right") {
@@ -104,12 +104,12 @@ func TestQueryResults(t *testing.T) {
 		for seed := range uint64(reports) {
 			s := newShop(seed, rows)
 			l := s.ledger()
-			untraced := Missing(l.Trace(strings.Join(lo.Times(each, func(int) string { return s.sentence(1) }), "")))
+			untraced := Missing(l.Trace(t.Context(), strings.Join(lo.Times(each, func(int) string { return s.sentence(1) }), "")))
 			if missed += float64(len(untraced)); len(untraced) == 0 {
 				clean++
 			}
 			for range each {
-				flagged += float64(len(Missing(l.Trace(s.sentence(1 + (.05+.2*s.Float64())*float64(1-2*s.IntN(2)))))))
+				flagged += float64(len(Missing(l.Trace(t.Context(), s.sentence(1+(.05+.2*s.Float64())*float64(1-2*s.IntN(2)))))))
 			}
 		}
 		t.Logf("%d rows: traced %.3f, flagged %.3f, clean reports %.2f", rows, 1-missed/reports/each, flagged/reports/each, clean/reports)
@@ -132,7 +132,7 @@ func BenchmarkTrace(b *testing.B) {
 			for b.Loop() {
 				l := &Ledger{}
 				l.Saw(source)
-				l.Trace(answer)
+				l.Trace(b.Context(), answer)
 			}
 		})
 	}

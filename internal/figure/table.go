@@ -12,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/samber/lo"
-	"github.com/tidwall/gjson"
 )
 
 // cell is a number of the evidence, or one that sums several up.
@@ -71,170 +70,12 @@ type table struct {
 	ranked map[int][]*row
 }
 
-// tablesOf reads a source: JSON in any shape, Markdown tables, and prose.
-func tablesOf(s *Source) []*table {
-	r := &reader{source: s}
-	if s.Rows != nil {
-		r.grid(s.Columns, s.Rows, false)
-	} else {
-		r.text(s.Text, 0)
-	}
-	if len(r.sentences) > 0 {
-		t := r.begin(nil)
-		t.prose = true
-		for _, sentence := range r.sentences {
-			t.addSentence(sentence)
-		}
-	}
-	for _, t := range r.tables {
-		t.dropConstants()
-		t.findClosing()
-		t.total, t.mean = sumUp(t, "", t.rows)
-	}
-	return r.tables
-}
-
-type reader struct {
-	source    *Source
-	tables    []*table
-	sentences []string
-}
-
-const maxDepth = 32
-
-func (r *reader) begin(columns []string) *table {
-	t := &table{source: r.source, columns: columns, byWord: map[string][]*row{}, byLabel: map[string][]*row{}, groups: map[string][2]*row{}, ranked: map[int][]*row{}}
-	for _, name := range columns {
-		t.columnWords = append(t.columnWords, words(name))
-		t.noteScale(name)
-	}
-	r.tables = append(r.tables, t)
-	return t
-}
-
-func (r *reader) text(text string, depth int) {
-	if value := gjson.Parse(text); value.Type == gjson.JSON && depth < maxDepth {
-		// A remark may follow the document.
-		if first, _, _ := strings.Cut(text, "\n"); gjson.Valid(text) || gjson.Valid(first) {
-			r.json("", value, depth)
-			return
-		}
-	}
-	var rows [][]string
-	for line := range strings.Lines(text + "\n\n") {
-		cells := cellsOf(line)
-		if cells == nil && rows != nil {
-			r.grid(rows[0], rows[1:], false)
-			rows = nil
-		}
-		if cells == nil {
-			r.sentences = append(r.sentences, sentenceEnd.Split(line, -1)...)
-		} else if strings.Trim(line, "|-: \r\n") != "" {
-			rows = append(rows, cells)
-		}
-	}
-}
-
-var sentenceEnd = regexp.MustCompile(`[!?;]\s|\.\s+[\p{Lu}\p{Hangul}*]`)
-
-// cellsOf splits a row of a Markdown table; it is nil for another line.
-func cellsOf(line string) []string {
-	if line = strings.TrimSpace(line); strings.Count(line, "|") < 2 {
-		return nil
-	}
-	return lo.Map(strings.Split(strings.Trim(line, "|"), "|"), func(cell string, _ int) string { return strings.Trim(cell, " *") })
-}
-
-func (r *reader) json(name string, value gjson.Result, depth int) {
-	items := value.Array()
-	texts := func(list gjson.Result, _ int) []string { return lo.Map(list.Array(), textOf) }
-	switch {
-	case depth > maxDepth || len(items) == 0:
-	case value.IsObject() && value.Get("columns").IsArray() && value.Get("rows.0").IsArray():
-		r.grid(texts(value.Get("columns"), 0), lo.Map(value.Get("rows").Array(), texts), true)
-	case value.IsObject() || items[0].IsObject():
-		r.records(items, depth)
-	case items[0].IsArray():
-		r.grid(nil, lo.Map(items, texts), false)
-	default:
-		r.grid([]string{name}, lo.Chunk(texts(value, 0), 1), false)
-	}
-}
-
-func textOf(value gjson.Result, _ int) string {
-	if value.Type == gjson.Number {
-		return value.Raw
-	}
-	return value.String()
-}
-
-// records makes a table of the plain members of objects, and reads on in the others.
-func (r *reader) records(items []gjson.Result, depth int) {
-	var columns []string
-	places, rows := map[string]int{}, make([][]string, len(items))
-	for i, item := range items {
-		for key, member := range item.ForEach {
-			at, known := places[key.Str]
-			switch {
-			case member.Type == gjson.JSON:
-				r.json(key.Str, member, depth+1)
-			case len(member.Str) > maxLabel || !known && len(columns) == maxColumns:
-				r.text(key.Str+": "+member.String(), depth+1)
-			default:
-				if !known {
-					at, places[key.Str], columns = len(columns), len(columns), append(columns, key.Str)
-				}
-				rows[i] = append(rows[i], make([]string, max(0, at+1-len(rows[i])))...)
-				rows[i][at] = textOf(member, 0)
-			}
-		}
-	}
-	r.grid(columns, rows, true)
-}
-
-const (
-	maxLabel   = 160
-	maxColumns = 500
-)
-
-// grid makes a table. Unless a program named the columns, the rows before the first quantity belong to the header too.
-func (r *reader) grid(columns []string, rows [][]string, named bool) {
-	columns = slices.Clone(columns)
-	for ; len(rows) > 1 && !named && (!slices.ContainsFunc(rows[0], isQuantity) || columns == nil && 3*lo.CountBy(rows[0], isQuantity) < len(lo.Compact(rows[0]))-1); rows = rows[1:] {
-		columns = append(columns, make([]string, max(0, len(rows[0])-len(columns)))...)
-		for i, text := range rows[0] {
-			if columns[i] = strings.TrimSpace(columns[i] + " " + text); len(figuresIn(text)) > 0 && strings.Contains(text, " ") {
-				r.sentences = append(r.sentences, text)
-			}
-		}
-	}
-	t := r.begin(columns)
-	for _, texts := range rows {
-		added := &row{table: t, place: len(t.rows), shown: texts}
-		var labels []string
-		for column, text := range texts {
-			cells := quantity(text, named)
-			for _, c := range cells {
-				c.row, c.column = added, column
-			}
-			if added.cells = append(added.cells, cells...); text != "" && (cells == nil || column == 0 && len(texts) > 1) {
-				labels = append(labels, text)
-			}
-			if cells == nil && strings.ContainsAny(text, "0123456789") && strings.Contains(text, " ") && !startsWithDate(text) {
-				r.sentences = append(r.sentences, text)
-			}
-		}
-		t.add(added, labels)
-	}
-}
-
 var currencyCode = regexp.MustCompile(`^(?:USD|EUR|KRW)`)
 
 func startsWithDate(text string) bool { return len(text) >= 7 && text[4] == '-' && text[0] <= '9' }
 
 func isQuantity(text string) bool {
-	found := numbers(text)
-	return quantity(text, false) != nil && !found[0].isYear() && !strings.Contains(text, "000s") && !strings.Contains(text, "'000")
+	return quantity(text, false) != nil && !numbers(text)[0].isYear() && !strings.Contains(text, "000s") && !strings.Contains(text, "'000")
 }
 
 // quantity reads a cell that holds one number and no more than its unit. A program writes 1.234 in one way only.

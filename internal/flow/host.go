@@ -75,7 +75,7 @@ func (h *host) Journal(ctx context.Context, call plan.Call, do func(context.Cont
 	case action.Model != nil:
 		// An answer that the journal gave is traced too.
 		h.attempt.Ledger.Told(action.Model.Prompt)
-		h.attempt.Trace(call.ID+"/model", gjson.ParseBytes(output).String())
+		h.attempt.Trace(ctx, call.ID+"/model", gjson.ParseBytes(output).String())
 	case action.Agent != nil && !worked:
 		err = h.recallFigures(ctx, call)
 	}

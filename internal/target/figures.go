@@ -1,8 +1,10 @@
 package target
 
 import (
+	"context"
 	"strings"
 
+	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 
 	"belfry/ent/schedule"
@@ -13,15 +15,16 @@ import (
 // FiguresUntraced is the reason code of a run with a figure that was not found in its data.
 const FiguresUntraced = "figures_untraced"
 
-// Trace traces the figures of a model's answer, keeps them under key, and returns those that are untraced.
-func (a *Attempt) Trace(key, answer string) []string {
-	figures := a.Figures(answer)
+// Trace traces the figures of a model's answer, keeps them under key, and returns those that a model could mend:
+// the ones that were searched for and not found.
+func (a *Attempt) Trace(ctx context.Context, key, answer string) []string {
+	figures := a.Figures(ctx, answer)
 	a.Ledger.Keep(key, figures)
-	return figure.Missing(figures)
+	return figure.Missing(lo.Reject(figures, func(f *figure.Figure, _ int) bool { return f.Unchecked }))
 }
 
 // Figures traces a text by the schedule's check, and keeps nothing.
-func (a *Attempt) Figures(text string) []*figure.Figure {
+func (a *Attempt) Figures(ctx context.Context, text string) []*figure.Figure {
 	if a.Schedule.FigureCheck == schedule.FigureCheckOFF {
 		return nil
 	}
@@ -34,7 +37,7 @@ func (a *Attempt) Figures(text string) []*figure.Figure {
 			a.Ledger.Saw(figure.Source{Name: "news", Text: gjson.ParseBytes(a.News).String()})
 		}
 	}
-	return a.Ledger.Trace(text)
+	return a.Ledger.Trace(ctx, text)
 }
 
 // Mends reports whether a model gets one chance to mend its untraced figures.

@@ -32,9 +32,9 @@ func (Calculator) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 		func(_ context.Context, _ string, args struct{ Expression string }) (string, error) {
 			return calculate(args.Expression)
 		})
-	t.Note = func(call tool.Call, result string) {
-		job.Attempt.Figures("") // the task's own data is evidence too
-		job.Attempt.Ledger.Calculated(call.Key, gjson.GetBytes(call.Arguments, "expression").Str, result)
+	t.Note = func(ctx context.Context, call tool.Call, result string) {
+		job.Attempt.Figures(ctx, "") // the task's own data is evidence too
+		job.Attempt.Ledger.Calculated(ctx, call.Key, gjson.GetBytes(call.Arguments, "expression").Str, result)
 	}
 	return tool.Offer{Tools: []tool.Tool{t}, Context: "Take every figure from the data. Work out sums, shares and changes with SQL or calculate, never in your head."}, nil
 }

@@ -65,7 +65,7 @@ func (Charts) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 		})
 	}
 	create := tool.New("create_chart", "Draws a chart for the answer. It replaces one of the same title.", chartSchema, draw)
-	create.Redo, create.Note = true, func(call tool.Call, _ string) { tracePoints(job.Attempt, call) }
+	create.Redo, create.Note = true, func(ctx context.Context, call tool.Call, _ string) { tracePoints(ctx, job.Attempt, call) }
 	return tool.Offer{Tools: []tool.Tool{create}}, nil
 }
 
@@ -83,7 +83,7 @@ func (args *chartArguments) takeQuery(job *tool.Job) error {
 }
 
 // tracePoints traces the numbers that a model has copied into a chart.
-func tracePoints(a *target.Attempt, call tool.Call) {
+func tracePoints(ctx context.Context, a *target.Attempt, call tool.Call) {
 	var args chartArguments
 	if json.Unmarshal(call.Arguments, &args) != nil {
 		return
@@ -102,7 +102,7 @@ func tracePoints(a *target.Attempt, call tool.Call) {
 		points = append(points, map[string]any{label: numbers})
 	}
 	encoded, _ := json.Marshal(points) // they came as JSON
-	figures := a.Figures(string(encoded))
+	figures := a.Figures(ctx, string(encoded))
 	for _, f := range figures {
 		f.InChart, f.Evidence = &args.Title, nil
 	}

@@ -58,10 +58,10 @@ func (s *Service) Ask(ctx context.Context, a *target.Attempt, key string, q Ques
 	if err != nil || !q.Traced {
 		return answer, err
 	}
-	if untraced := a.Trace(key, answer.Text); len(untraced) > 0 && a.Mends() {
+	if untraced := a.Trace(ctx, key, answer.Text); len(untraced) > 0 && a.Mends() {
 		q.Prompt = Paragraphs(q.Prompt, "# Your first answer", answer.Text, target.Mend(untraced))
 		answer, err = under(key + "/mend")
-		a.Trace(key, answer.Text)
+		a.Trace(ctx, key, answer.Text)
 	}
 	return answer, err
 }

@@ -76,7 +76,7 @@ type Tool struct {
 	Redo bool
 	// Note, when set, puts a call that worked into the run's ledger, also one that the journal answered.
 	// By default its whole result is evidence.
-	Note func(call Call, result string)
+	Note func(ctx context.Context, call Call, result string)
 	// Call returns the text that the model reads. The text of an error goes to the model too, which may
 	// recover, so it must hold no secret; only the errors of package target end the attempt instead.
 	// Either outcome is journaled, and the call is then never repeated.

@@ -65,7 +65,7 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (tool.Offer, error) 
 			}
 			return s.answer(ctx, job.Attempt, id, Query{SQL: args.SQL, MaxRows: toolRows, Key: key, Title: args.Database})
 		})
-	query.Note = func(call tool.Call, result string) {
+	query.Note = func(_ context.Context, call tool.Call, result string) {
 		args := gjson.ParseBytes(call.Arguments)
 		job.Attempt.Ledger.Saw(Evidence(call.Key, args.Get("database").Str, args.Get("sql").Str, result))
 	}
