@@ -104,20 +104,23 @@ func (v *inspector) unknownFunction(name string) {
 func (e *expression) evaluate(ctx context.Context, vars *tmpl.Vars) (any, error) {
 	m := &meter{ctx: ctx, deadline: time.Now().Add(maxTime)}
 	named := map[string]any{}
-	env := map[string]any{metered: m.pass, matches: m.match, "vars": named}
+	env := map[string]any{metered: m.pass, matches: m.match, fromJSON: m.fromJSON, "vars": named}
 	for _, path := range e.paths {
 		root, name, _ := strings.Cut(path, ".")
 		if root == "vars" {
-			named[name] = native(gjson.Parse(cmp.Or(vars.Lookup(path).JSON, string(Encode(vars.Lookup(path).Text)))))
+			named[name] = m.decode(gjson.Parse(cmp.Or(vars.Lookup(path).JSON, string(Encode(vars.Lookup(path).Text)))))
 		}
 		if _, done := env[root]; done {
 			continue
 		}
 		if value := vars.Lookup(root); value.JSON != "" {
-			env[root] = native(gjson.Parse(value.JSON))
+			env[root] = m.decode(gjson.Parse(value.JSON))
 		} else {
 			env[root] = value.Native()
 		}
+	}
+	if err := m.check(); err != nil {
+		return nil, err
 	}
 	value, err := expr.Run(e.program, env)
 	if ctx.Err() != nil {
@@ -137,29 +140,6 @@ func (e *expression) evaluate(ctx context.Context, vars *tmpl.Vars) (any, error)
 }
 
 var emptyValue = regexp.MustCompile(`<nil>|out of range`)
-
-// native is like gjson's Value, but keeps whole numbers whole: an id past 2^53 must survive.
-func native(node gjson.Result) any {
-	switch {
-	case node.IsArray():
-		list := []any{}
-		for _, element := range node.Array() {
-			list = append(list, native(element))
-		}
-		return list
-	case node.IsObject():
-		object := map[string]any{}
-		for key, element := range node.Map() {
-			object[key] = native(element)
-		}
-		return object
-	}
-	value := tmpl.Value{JSON: node.Raw}.Native()
-	if whole, ok := value.(int64); ok {
-		return int(whole)
-	}
-	return value
-}
 
 func (e *expression) decide(ctx context.Context, vars *tmpl.Vars) (json.RawMessage, error) {
 	value, err := e.evaluate(ctx, vars)

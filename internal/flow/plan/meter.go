@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"reflect"
@@ -12,8 +13,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
+	"github.com/tidwall/gjson"
 
 	"belfry/internal/apperr"
+	"belfry/internal/tmpl"
 )
 
 // The limits of one evaluation. maxWork counts the bytes of all the values that it makes.
@@ -22,12 +25,15 @@ const (
 	maxTime = 5 * time.Second
 	// itemSize is what an item of a list or an object counts for.
 	itemSize = 16
+	// objectSize is what even the smallest object takes once it is decoded.
+	objectSize = 320
 )
 
 // The names of the meter's functions in an expression's environment.
 const (
-	metered = "metered"
-	matches = "matching"
+	metered  = "metered"
+	matches  = "matching"
+	fromJSON = "decoding"
 )
 
 // watcher sends each value that an expression makes, and each test on a list's item, through a meter,
@@ -40,15 +46,19 @@ func (watcher) Visit(node *ast.Node) {
 	}
 	switch n := (*node).(type) {
 	case *ast.PredicateNode:
-		n.Node = call(metered, n.Node, &ast.BoolNode{})
+		n.Node = call(metered, n.Node)
 	case *ast.BuiltinNode:
-		*node = call(metered, n, &ast.BoolNode{Value: n.Name == "fromJSON"})
+		if n.Name == "fromJSON" && len(n.Arguments) == 1 {
+			*node = call(fromJSON, n.Arguments[0])
+		} else {
+			*node = call(metered, n)
+		}
 	case *ast.SliceNode:
-		*node = call(metered, n, &ast.BoolNode{})
+		*node = call(metered, n)
 	case *ast.BinaryNode:
 		switch n.Operator {
 		case "+":
-			*node = call(metered, n, &ast.BoolNode{})
+			*node = call(metered, n)
 		case "matches":
 			*node = call(matches, n.Left, n.Right)
 		}
@@ -73,11 +83,55 @@ func (m *meter) check() error {
 	return cmp.Or(m.err, m.ctx.Err())
 }
 
-// pass counts a value. fresh says that its parts are new too.
-func (m *meter) pass(value any, fresh bool) (any, error) {
+// decode is like gjson's Value, but counts what it makes, stops at the limit, and keeps whole numbers whole: an id past 2^53 must survive.
+func (m *meter) decode(node gjson.Result) any {
+	m.work += 2 * itemSize
+	switch {
+	case node.IsArray():
+		list := []any{}
+		for _, element := range node.ForEach {
+			if m.work > maxWork {
+				break
+			}
+			list = append(list, m.decode(element))
+		}
+		return list
+	case node.IsObject():
+		m.work += objectSize
+		object := map[string]any{}
+		for key, element := range node.ForEach {
+			if m.work > maxWork {
+				break
+			}
+			if _, repeated := object[key.Str]; !repeated {
+				object[key.Str] = m.decode(element)
+			}
+		}
+		return object
+	}
+	value := tmpl.Value{JSON: node.Raw}.Native()
+	if whole, ok := value.(int64); ok {
+		return int(whole)
+	}
+	return value
+}
+
+// fromJSON takes the place of expr's function, which would decode the whole before any of it is counted.
+func (m *meter) fromJSON(value any) (any, error) {
+	text, ok := value.(string)
+	if !ok {
+		return nil, fmt.Errorf("fromJSON takes text, not %T", value)
+	}
+	if apperr.Nesting("", text) != nil || !gjson.Valid(text) {
+		return nil, errors.New("fromJSON was given text that is no JSON, or is nested too deeply")
+	}
+	m.work += len(text)
+	return m.decode(gjson.Parse(text)), m.check()
+}
+
+// pass counts a value, but not its parts.
+func (m *meter) pass(value any) (any, error) {
 	switch v := reflect.ValueOf(value); {
-	case fresh:
-		m.weigh(value)
 	case v.Kind() == reflect.String:
 		m.work += v.Len()
 	case v.Kind() == reflect.Slice, v.Kind() == reflect.Map:

@@ -4,15 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"strings"
 	"time"
 
 	"github.com/samber/lo"
-	"github.com/tidwall/gjson"
 
 	"belfry/ent"
 	entrun "belfry/ent/run"
@@ -22,6 +19,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/flow/plan"
+	"belfry/internal/flow/watch/extract"
 	"belfry/internal/id"
 	"belfry/internal/inbox"
 	"belfry/internal/run"
@@ -30,13 +28,6 @@ import (
 	"belfry/internal/tmpl"
 	"belfry/internal/tmpl/markup"
 	"belfry/internal/tmpl/words"
-)
-
-const (
-	// maxSeen is the most items that a source may have, and that a watch remembers.
-	maxSeen = 10_000
-	// maxNews is the most items in one message. The rest is news at the next check.
-	maxNews = 100
 )
 
 // state is what a watch remembers. It is stored as JSON, with the end of the run that changed it.
@@ -72,8 +63,6 @@ type check struct {
 	vars    *tmpl.Vars
 	state   state
 }
-
-func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
 
 func (s *Service) stored(ctx context.Context, scheduleID string) (*ent.WatchState, error) {
 	row, err := db.Each(ctx, s.DB, "watches", scheduleID, func(ctx context.Context, ids []string) (map[string]*ent.WatchState, error) {
@@ -158,7 +147,7 @@ func (c *check) look(ctx context.Context, row *ent.WatchState) (finding, error) 
 		return c.heartbeat(ctx, row)
 	}
 	// A test shows what there is, and another source starts afresh.
-	own := digest(string(plan.Encode([]any{c.Source, c.ItemsPath, c.ItemKey, c.Selector, c.Condition == ""})))
+	own := extract.Digest(string(plan.Encode([]any{c.Source, c.ItemsPath, c.ItemKey, c.Selector, c.Condition == ""})))
 	first := c.state.Source != own
 	if first || c.Condition != "" {
 		c.state.Seen, c.state.Cursor = nil, [2]string{}
@@ -175,7 +164,7 @@ func (c *check) look(ctx context.Context, row *ent.WatchState) (finding, error) 
 	holds, values, err := c.decide(ctx, read)
 	found := c.turn(holds, markup.Escape(c.Condition+" ("+values+")"), markup.Escape(values))
 	if found.Next.Source = own; found.News != nil && len(read.items) > 1 {
-		found.Text += "\n\n" + list(lo.Slice(read.items, 0, 20))
+		found.Text += "\n\n" + list(firstOf(read.items, 20))
 	}
 	if found.News != nil {
 		found.News = plan.Encode(found.Text)
@@ -185,10 +174,10 @@ func (c *check) look(ctx context.Context, row *ent.WatchState) (finding, error) 
 
 func (c *check) decide(ctx context.Context, read reading) (holds bool, values string, err error) {
 	vars := *c.vars
-	vars.Extra = map[string]json.RawMessage{"items": read.list(), "count": plan.Encode(len(read.items))}
+	vars.Extra = map[string]json.RawMessage{"items": valuesOf(read.items), "count": plan.Encode(len(read.items))}
 	maps.Copy(vars.Extra, read.fields)
-	holds, compared, err := plan.Holds(ctx, c.Condition, &vars)
-	return holds, strings.Join(compared, ", "), err
+	verdict, err := extract.Decide(ctx, c.Condition, &vars)
+	return verdict.Holds, strings.Join(verdict.Values, ", "), err
 }
 
 // turn speaks when a condition has turned, and to remind. bad and good are what it then says.
@@ -211,48 +200,5 @@ func (c *check) turn(holds bool, bad, good string) finding {
 		return f
 	}
 	f.Next.Alarm, f.Next.ToldAt, f.News = true, now, plan.Encode(f.Text)
-	return f
-}
-
-// compare tells the items that are new or changed. A first check only takes note. An item with no key of its own is known
-// by its content, and only while it is there, so that a page which goes back to an earlier state is news.
-func (c *check) compare(read reading, first bool) finding {
-	f, seen := finding{Next: c.state}, map[string]string{}
-	for _, pair := range c.state.Seen {
-		seen[pair[0]] = pair[1]
-	}
-	var fresh, changed []item
-	var now [][2]string
-	f.Next.Cursor = read.cursor
-	sharing := lo.CountValuesBy(read.items, func(it item) string { return it.key })
-	for _, it := range lo.UniqBy(read.items, func(it item) string { return it.key + string(it.value) }) {
-		// Blanks and the order of keys are no change.
-		key, content := digest(it.key), digest(gjson.GetBytes(it.value, `@pretty:{"sortKeys":true}`).Raw)
-		if it.key == "" || sharing[it.key] > 1 && seen[key] != content {
-			key = content
-		}
-		switch before, known := seen[key]; {
-		case first || before == content || seen[content] != "":
-		case len(fresh)+len(changed) == maxNews:
-			f.Next.Cursor = c.state.Cursor
-			continue
-		case known:
-			changed = append(changed, it)
-		default:
-			fresh = append(fresh, it)
-		}
-		now = append(now, [2]string{key, content})
-	}
-	keyed := lo.Filter(c.state.Seen, func(pair [2]string, _ int) bool { return pair[0] != pair[1] || read.unchanged })
-	f.Next.Seen = lo.Slice(lo.UniqBy(append(now, keyed...), func(pair [2]string) string { return pair[0] }), 0, maxSeen)
-	if len(fresh) > 0 {
-		f.Text = c.say(words.Say("**New: %d**", len(fresh))) + "\n\n" + list(fresh)
-	}
-	if len(changed) > 0 {
-		f.Text = strings.TrimSpace(f.Text + "\n\n" + c.say(words.Say("**Changed: %d**", len(changed))) + "\n\n" + list(changed))
-	}
-	if f.Text != "" {
-		f.News = reading{items: append(fresh, changed...)}.list()
-	}
 	return f
 }

@@ -1,41 +1,37 @@
 package watch
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
-	_ "github.com/emersion/go-message/charset" // mail in other encodings than UTF-8
-	"github.com/emersion/go-message/mail"
 	"github.com/samber/lo"
 
 	"belfry/internal/api"
 	"belfry/internal/apperr"
-	"belfry/internal/flow/plan"
+	"belfry/internal/flow/watch/extract"
 	"belfry/internal/handler"
 	"belfry/internal/netguard"
 	"belfry/internal/schedule/private"
 	"belfry/internal/secret"
-	"belfry/internal/source/doctext"
-	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/markup"
 )
 
 const (
 	// mailStart is how much of a mail is read, in bytes.
 	mailStart = 128 << 10
-	mailLimit = 2 * time.Minute
+	// maxSession is the most bytes that a server may send in one check: the mails, and the list of their numbers.
+	maxSession = 24 << 20
+	mailLimit  = 2 * time.Minute
 )
 
 type mailbox struct {
@@ -92,12 +88,36 @@ func (c *check) readMail(ctx context.Context) (r reading, err error) {
 	}
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
 	password := m.password(c.Box, c.sealed)
-	if r, err = c.fetchMail(conn, password); err == nil {
-		return r, nil
-	} else if _, refused := errors.AsType[*imap.Error](err); refused {
+	bounded := &boundedConn{Conn: conn}
+	mails, cursor, err := c.fetchMail(bounded, password)
+	if bounded.read.Load() > maxSession {
+		return r, errLongSession
+	}
+	if _, refused := errors.AsType[*imap.Error](err); refused {
 		return r, apperr.Invalid("", "%s", secret.Hide(err.Error(), password))
 	}
-	return r, handler.ConnectionFailure(address, err)
+	if err != nil {
+		return r, handler.ConnectionFailure(address, err)
+	}
+	r.cursor = cursor
+	r.items, err = extract.Mails(ctx, mails)
+	return r, err
+}
+
+var errLongSession = apperr.Limit("", "the answer is over the limit of %d bytes", maxSession)
+
+// boundedConn fails once it has read maxSession bytes, since a server need not keep to the size that was asked for.
+type boundedConn struct {
+	net.Conn
+	read atomic.Int64
+}
+
+func (c *boundedConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if c.read.Add(int64(n)) > maxSession {
+		return 0, errLongSession
+	}
+	return n, err
 }
 
 func (m *mailbox) open(conn net.Conn) (*imapclient.Client, error) {
@@ -112,64 +132,63 @@ func (m *mailbox) open(conn net.Conn) (*imapclient.Client, error) {
 	return imapclient.New(conn, options), nil
 }
 
-func (c *check) fetchMail(conn net.Conn, password string) (r reading, err error) {
+func (c *check) fetchMail(conn net.Conn, password string) (mails []extract.Mail, cursor [2]string, err error) {
 	m := c.Source.Mailbox
 	client, err := m.open(conn)
-	if err == nil {
-		err = client.Login(m.Username, password).Wait()
-	}
 	if err != nil {
-		return r, err
+		return nil, cursor, err
+	}
+	if err := client.Login(m.Username, password).Wait(); err != nil {
+		return nil, cursor, err
 	}
 	folder, err := client.Select(cmp.Or(m.Folder, "INBOX"), &imap.SelectOptions{ReadOnly: true}).Wait()
 	if err != nil {
-		return r, err
+		return nil, cursor, err
 	}
 	validity := fmt.Sprint(folder.UIDValidity)
-	last, _ := strconv.ParseUint(c.state.Cursor[1], 10, 32)
 	known := c.state.Cursor[0] == validity
-	last = lo.Ternary(known, last, 0)
+	var last uint64
+	if known {
+		last, _ = strconv.ParseUint(c.state.Cursor[1], 10, 32)
+	}
 	found, err := client.UIDSearch(&imap.SearchCriteria{UID: []imap.UIDSet{{{Start: imap.UID(last + 1)}}}}, nil).Wait()
 	if err != nil {
-		return r, err
+		return nil, cursor, err
 	}
-	// A range that is open at its end always has the last mail.
-	uids := lo.Filter(found.AllUIDs(), func(uid imap.UID, _ int) bool { return uint64(uid) > last })
-	slices.Sort(uids)
-	uids = lo.Ternary(known, lo.Slice(uids, 0, maxNews), uids[max(0, len(uids)-maxNews):])
-	if r.cursor = [2]string{validity, fmt.Sprint(max(last, uint64(lo.Max(uids))))}; len(uids) == 0 {
-		return r, nil
+	ranges, _ := found.All.(imap.UIDSet)
+	uids := latestUIDs(ranges)
+	if known {
+		uids = uidsAfter(ranges, last)
+	}
+	cursor = [2]string{validity, fmt.Sprint(max(last, uint64(lo.Max(uids))))}
+	if len(uids) == 0 {
+		return nil, cursor, nil
 	}
 	section := &imap.FetchItemBodySection{Peek: true, Partial: &imap.SectionPartial{Size: mailStart}}
-	mails, err := client.Fetch(imap.UIDSetNum(uids...), &imap.FetchOptions{UID: true, BodySection: []*imap.FetchItemBodySection{section}}).Collect()
-	for _, fetched := range mails {
-		r.items = append(r.items, mailItem(fmt.Sprint(validity, " ", fetched.UID), fetched.FindBodySection(section)))
+	fetched, err := client.Fetch(imap.UIDSetNum(uids...), &imap.FetchOptions{UID: true, BodySection: []*imap.FetchItemBodySection{section}}).Collect()
+	for _, one := range fetched {
+		source := one.FindBodySection(section)
+		mails = append(mails, extract.Mail{Key: fmt.Sprint(validity, " ", one.UID), Source: source[:min(len(source), mailStart)]})
 	}
-	return r, err
+	return mails, cursor, err
 }
 
-// mailItem takes what can be read of a mail that may be cut or malformed.
-func mailItem(key string, source []byte) item {
-	var m struct {
-		From    string `json:"from"`
-		Subject string `json:"subject"`
-		Date    string `json:"date"`
-		Text    string `json:"text"`
-	}
-	if reader, _ := mail.CreateReader(bytes.NewReader(source)); reader != nil {
-		m.From, _ = reader.Header.Text("From")
-		m.Subject, _ = reader.Header.Subject()
-		m.Date = reader.Header.Get("Date")
-		if messageID := reader.Header.Get("Message-Id"); messageID != "" {
-			key = messageID + m.Date + m.Subject
-		}
-		for part, _ := reader.NextPart(); part != nil && m.Text == ""; part, _ = reader.NextPart() {
-			kind := strings.ToLower(cmp.Or(part.Header.Get("Content-Type"), "text/plain"))
-			if _, inline := part.Header.(*mail.InlineHeader); inline && strings.HasPrefix(kind, "text/") {
-				text, _ := io.ReadAll(part.Body)
-				m.Text = tmpl.OneLine(lo.Ternary(strings.HasPrefix(kind, "text/html"), doctext.HTMLText(string(text), nil), string(text)), maxSummary)
-			}
+// uidsAfter gives the first maxNews numbers above last. It does not spell the ranges out, since one may span billions.
+func uidsAfter(ranges imap.UIDSet, last uint64) (uids []imap.UID) {
+	for _, r := range ranges {
+		for uid := max(uint64(r.Start), last+1); uid <= uint64(r.Stop) && len(uids) < maxNews; uid++ {
+			uids = append(uids, imap.UID(uid))
 		}
 	}
-	return item{key, plan.Encode(m), "**" + markup.Inline(tmpl.OneLine(cmp.Or(m.Subject, "…"), 300)) + "** · " + markup.Inline(tmpl.OneLine(m.From, 200))}
+	return uids
+}
+
+// latestUIDs gives the last maxNews numbers.
+func latestUIDs(ranges imap.UIDSet) (uids []imap.UID) {
+	for _, r := range slices.Backward(ranges) {
+		for uid := r.Stop; uid >= max(r.Start, 1) && len(uids) < maxNews; uid-- {
+			uids = append(uids, uid)
+		}
+	}
+	return uids
 }

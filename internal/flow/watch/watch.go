@@ -266,6 +266,6 @@ func (s *Service) Try(ctx context.Context, in *api.WatchTargetInput, scheduleID 
 	if failure, ok := errors.AsType[*target.Failure](err); ok {
 		err = apperr.Conflict("%s", failure.Message)
 	}
-	trial.Text = list(lo.Slice(found.items, 0, 10))
+	trial.Text = list(firstOf(found.items, 10))
 	return trial, err
 }

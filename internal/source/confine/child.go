@@ -8,7 +8,9 @@ import (
 	"os/exec"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -55,6 +57,15 @@ func (w *firstWords) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// overhead is the factor by which the limits are widened. The race detector takes that much memory and time for itself.
+var overhead = sync.OnceValue(func() int {
+	build, ok := debug.ReadBuildInfo()
+	if ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return 4
+	}
+	return 1
+})
+
 // capMemory makes allocations fail once this process has grown by limit bytes. Linux enforces it;
 // elsewhere only the collector heeds it.
 func capMemory(limit int) {
@@ -62,7 +73,7 @@ func capMemory(limit int) {
 	var pages [6]uint64
 	statm, _ := os.ReadFile("/proc/self/statm")
 	if _, err := fmt.Sscan(string(statm), &pages[0], &pages[1], &pages[2], &pages[3], &pages[4], &pages[5]); err == nil {
-		total := pages[5]*uint64(os.Getpagesize()) + uint64(limit)*overhead
+		total := pages[5]*uint64(os.Getpagesize()) + uint64(limit*overhead())
 		_ = syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: total, Max: total}) // a lower one is in force
 	}
 }

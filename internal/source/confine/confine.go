@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"belfry/internal/apperr"
+	"belfry/internal/tmpl/words"
 )
 
 // asked names, in a child's environment, the task that it serves.
@@ -86,7 +87,7 @@ func (t *Task[In, Out]) Run(ctx context.Context, limit time.Duration, in In) (ou
 	if err != nil {
 		return out, fmt.Errorf("starting a process for %s: %w", t.Name, err)
 	}
-	limited, cancel := context.WithTimeout(ctx, limit*overhead)
+	limited, cancel := context.WithTimeout(ctx, limit*time.Duration(overhead()))
 	defer cancel()
 	spare := context.AfterFunc(limited, c.kill)
 	var a answer[Out]
@@ -108,10 +109,10 @@ func (t *Task[In, Out]) Run(ctx context.Context, limit time.Duration, in In) (ou
 	case ctx.Err() != nil:
 		return out, ctx.Err()
 	case limited.Err() != nil:
-		return out, t.Exceeded(fmt.Sprint("time limit of ", limit))
+		return out, t.Exceeded(words.Say("time limit of %s", limit))
 	}
 	slog.Warn("a confined process died", "task", t.Name, "said", c.said.String())
-	return out, t.Exceeded(fmt.Sprintf("memory limit of %d MiB", t.Memory>>20))
+	return out, t.Exceeded(words.Say("memory limit of %d MiB", t.Memory>>20))
 }
 
 func (t *Task[In, Out]) take() (*child, error) {

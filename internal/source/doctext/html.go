@@ -48,6 +48,40 @@ func HTMLText(source string, base *url.URL) string {
 	return w.out.String()
 }
 
+// NodeText is the start of the readable text of an element. It reads no further than it needs for limit bytes.
+func NodeText(node *html.Node, limit int) string {
+	var w htmlWriter
+	w.node(node, limit)
+	return w.out.String()
+}
+
+func (w *htmlWriter) node(node *html.Node, limit int) {
+	if node.Type == html.TextNode {
+		w.textUpTo(node.Data, limit)
+		return
+	}
+	if unseen[node.DataAtom] {
+		return
+	}
+	w.token(html.Token{Type: html.StartTagToken, DataAtom: node.DataAtom})
+	for child := node.FirstChild; child != nil && w.out.Len() < limit; child = child.NextSibling {
+		w.node(child, limit)
+	}
+	w.token(html.Token{Type: html.EndTagToken, DataAtom: node.DataAtom})
+}
+
+// textUpTo writes a text in pieces that end between characters, until there are limit bytes.
+func (w *htmlWriter) textUpTo(text string, limit int) {
+	for text != "" && w.out.Len() < limit {
+		end := min(len(text), limit)
+		for end < len(text) && !utf8.RuneStart(text[end]) {
+			end++
+		}
+		w.text(text[:end])
+		text = text[end:]
+	}
+}
+
 // htmlWriter writes HTML as text with a little Markdown. A gap is held back until text follows it.
 type htmlWriter struct {
 	out         strings.Builder

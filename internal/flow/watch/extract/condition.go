@@ -1,0 +1,55 @@
+package extract
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"belfry/internal/flow/plan"
+	"belfry/internal/tmpl"
+)
+
+// Verdict says whether a condition holds, and gives the values that it compares, such as "rows[0].n = 23".
+type Verdict struct {
+	Holds  bool
+	Values []string
+}
+
+// Decide decides a condition. Only the variables that it reads go to the child.
+func Decide(ctx context.Context, source string, vars *tmpl.Vars) (Verdict, error) {
+	paths, err := plan.Reads("condition", source)
+	if err != nil {
+		return Verdict{}, err
+	}
+	c := condition{Source: source, Roots: map[string]json.RawMessage{}, Named: map[string]string{}}
+	for _, path := range paths {
+		value := vars.Lookup(path)
+		name, isNamed := strings.CutPrefix(path, "vars.")
+		switch {
+		case isNamed:
+			c.Named[name] = value.Text
+		case value.JSON != "":
+			c.Roots[path] = json.RawMessage(value.JSON)
+		default:
+			c.Roots[path] = plan.Encode(value.Native())
+		}
+	}
+	out, err := run(ctx, c)
+	return out.Verdict, err
+}
+
+type condition struct {
+	Source string
+	// Roots are variables such as body and date, and Named those below vars.
+	Roots map[string]json.RawMessage
+	Named map[string]string
+}
+
+func (c condition) do(ctx context.Context) (out outcome, err error) {
+	vars := &tmpl.Vars{Extra: c.Roots, Params: c.Roots["params"], Named: func(name string) (string, bool) {
+		value, known := c.Named[name]
+		return value, known
+	}}
+	out.Verdict.Holds, out.Verdict.Values, err = plan.Holds(ctx, c.Source, vars)
+	return out, err
+}

@@ -1,0 +1,67 @@
+// Package extract turns what a watch's source gave into items, and decides conditions on them.
+// A short page, selector or path can take any amount of memory or time, so all of that is done in child processes.
+package extract
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"time"
+
+	"belfry/internal/apperr"
+	"belfry/internal/source/confine"
+)
+
+// job is work for a child. Its fields travel as gob, so each kind is registered in init.
+type job interface {
+	do(ctx context.Context) (outcome, error)
+}
+
+type request struct{ Job job }
+
+// outcome has the member that belongs to its kind of job.
+type outcome struct {
+	Content Content
+	Entries []Entry
+	Mails   []Item
+	Verdict Verdict
+}
+
+// Nearly every job takes a moment. Each starts among the quick children, and one that passes their limits
+// starts again among the patient ones. So a few heavy sources do not hold up everyone else's watches.
+const (
+	quickLimit   = time.Second
+	patientLimit = 30 * time.Second
+)
+
+var errNotQuick = errors.New("the job needs a patient child")
+
+var quick = &confine.Task[request, outcome]{
+	Name: "sources", Memory: 128 << 20, AtOnce: 4, Work: work,
+	Exceeded: func(string) error { return errNotQuick },
+}
+
+var patient = &confine.Task[request, outcome]{
+	Name: "large sources", Memory: 512 << 20, AtOnce: 2, Work: work,
+	Exceeded: func(limit string) error {
+		return apperr.Limit("", "reading it was stopped at its %s; ask the source for less, or simplify the selector, path or condition", limit)
+	},
+}
+
+func init() {
+	for _, kind := range []job{Answer{}, feed{}, mails{}, condition{}} {
+		gob.Register(kind)
+	}
+	quick.Serve()
+	patient.Serve()
+}
+
+func work(ctx context.Context, r request) (outcome, error) { return r.Job.do(ctx) }
+
+func run(ctx context.Context, j job) (outcome, error) {
+	out, err := quick.Run(ctx, quickLimit, request{j})
+	if errors.Is(err, errNotQuick) {
+		return patient.Run(ctx, patientLimit, request{j})
+	}
+	return out, err
+}
