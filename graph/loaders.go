@@ -71,6 +71,18 @@ func (r *Resolver) loadRecentRuns(ctx context.Context, scheduleID string, n int,
 		})
 }
 
+// pageOfRuns reads a page of the history with the columns that the present field asks for.
+func (r *Resolver) pageOfRuns(ctx context.Context, first *int, after *string, filter *api.RunFilter) (*api.RunPage, error) {
+	page, err := r.Runs.Page(ctx, first, after, filter, runDetail(ctx))
+	if err != nil {
+		return nil, err
+	}
+	if selects(graphql.GetFieldContext(ctx).Field.Selections, "event") {
+		return page, run.EventsFit(page)
+	}
+	return page, nil
+}
+
 // runDetail reports whether the runs below the present field are asked for anything that needs their large columns.
 func runDetail(ctx context.Context) run.Detail {
 	return run.Detail(selects(graphql.GetFieldContext(ctx).Field.Selections, "result", "data", "dataText", "event", "renderedMessages", "figures"))

@@ -43,7 +43,7 @@ func (r *queryResolver) Run(ctx context.Context, id string) (*ent.Run, error) {
 }
 
 func (r *queryResolver) Runs(ctx context.Context, first *int, after *string, filter *api.RunFilter) (*api.RunPage, error) {
-	return r.Resolver.Runs.Page(ctx, first, after, filter, runDetail(ctx))
+	return r.pageOfRuns(ctx, first, after, filter)
 }
 
 func (r *queryResolver) BackfillCount(ctx context.Context, scheduleID string, from time.Time, to time.Time) (int, error) {

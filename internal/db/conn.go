@@ -246,10 +246,18 @@ const maxPageText = 32 << 20
 func (c Conn) FitsPage(ctx context.Context, table, column string, ids []string) error {
 	var size int
 	err := c.QueryRow(ctx, "SELECT COALESCE(SUM(octet_length("+column+")), 0) FROM "+table+" WHERE "+c.In("id", "$1"), c.List(ids)).Scan(&size)
+	if err != nil {
+		return err
+	}
+	return FitsPage(table, size)
+}
+
+// FitsPage refuses a page of rows with too many bytes of long text.
+func FitsPage(table string, size int) error {
 	if size > maxPageText {
 		return apperr.Limit("", "these %s have over %d MiB of text; ask for fewer", table, maxPageText>>20)
 	}
-	return err
+	return nil
 }
 
 // ByName is an ent order by name, in any letter case.

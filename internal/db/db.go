@@ -17,6 +17,7 @@ import (
 
 	"entgo.io/ent/dialect"
 	"github.com/gofrs/flock"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	_ "github.com/mattn/go-sqlite3" // the driver "sqlite3"
@@ -58,7 +59,7 @@ type DB struct {
 	Read     *ent.Client
 	Bus      *live.Bus
 	Location Location
-	// Session names this process's connections to PostgreSQL, by which others see that it is alive.
+	// Session names this process's connections to PostgreSQL, by which others see that they have closed.
 	Session string
 
 	mu             sync.Mutex
@@ -67,11 +68,14 @@ type DB struct {
 	queue          *river.Client[*sql.Tx]
 	stopRelay      func()
 	turn           chan struct{}
+	runInterceptor func(*ent.Client) ent.Interceptor
+	interned       *lru.Cache[string, []byte]
 }
 
 // Open connects, and brings the database's format up to date.
 func Open(ctx context.Context, at Location) (*DB, error) {
 	d := &DB{Location: at, Bus: &live.Bus{}, turn: make(chan struct{}, 1), Session: id.New("ins"), rounds: map[string]*round{}}
+	d.interned, _ = lru.New[string, []byte](internedValues) // it refuses only a size below one
 	open := d.openSQLite
 	if at.URL != "" {
 		open = d.openPostgres
@@ -88,6 +92,12 @@ func Open(ctx context.Context, at Location) (*DB, error) {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
+}
+
+// InterceptRuns puts an interceptor around each query of runs, also in transactions. It is called once, before the server starts.
+func (d *DB) InterceptRuns(of func(*ent.Client) ent.Interceptor) {
+	d.runInterceptor = of
+	d.Read.Run.Intercept(of(d.Read))
 }
 
 // Path is the SQLite file, or empty on PostgreSQL.

@@ -60,6 +60,9 @@ func (d *DB) once(ctx context.Context, fn func(tx *Tx) error) error {
 	defer func() { _ = inner.Rollback() }()
 	tx := &Tx{Conn: Conn{Dialect: d.Dialect, sql: inner}, db: d, tx: inner}
 	tx.Client = tx.client()
+	if d.runInterceptor != nil {
+		tx.Run.Intercept(d.runInterceptor(tx.Client))
+	}
 	if err := fn(tx); err != nil {
 		return err
 	}

@@ -22,9 +22,19 @@ type start struct {
 	until time.Time
 }
 
+// turn names one wait of a run. A run that was woken, or has been claimed since, has a new one,
+// while the ticket of its earlier turn may still be in the engine.
+type turn struct {
+	runID string
+	epoch int
+	jobID int64
+}
+
+func (t *ticket) turn() turn { return turn{runID: t.runID, epoch: t.run.Epoch, jobID: t.jobID} }
+
 // standing is what the database says of a waiting run at the moment of its claim.
 type standing struct {
-	runID    string
+	turn
 	editedAt time.Time
 	state    entschedule.State
 	tryAt    sql.NullTime
@@ -102,9 +112,9 @@ func (e *Engine) check(ctx context.Context, tx *db.Tx, tickets []*ticket) ([]*ti
 	}
 	found, err := db.Collect(ctx, tx.Conn,
 		func(s *standing) []any {
-			return []any{&s.runID, &s.editedAt, &s.state, &s.tryAt, &s.firstID, &s.firstOrigin, &s.goingOrigin, &s.goingSince, &s.goingTick, &s.goingHeldUp, &s.deviceBusy}
+			return []any{&s.runID, &s.epoch, &s.jobID, &s.editedAt, &s.state, &s.tryAt, &s.firstID, &s.firstOrigin, &s.goingOrigin, &s.goingSince, &s.goingTick, &s.goingHeldUp, &s.deviceBusy}
 		},
-		`SELECT r.id, s.updated_at, s.state, s.try_at, f.id, f.origin, o.origin, o.started_at, o.scheduled_at, o.held_up,
+		`SELECT r.id, r.epoch, r.job_id, s.updated_at, s.state, s.try_at, f.id, f.origin, o.origin, o.started_at, o.scheduled_at, o.held_up,
 			CASE WHEN s.overlap = 'ALLOW' AND o.id IS NOT NULL THEN EXISTS (SELECT 1 FROM runs w`+tx.Using("run_going")+` WHERE w.schedule_id = s.id
 				AND w.finished_at IS NULL AND w.attempts > 0 AND w.reason_code = '`+run.ReasonDevice+`') ELSE false END
 		FROM `+tx.Table("$1", "id text", "epoch bigint", "job bigint")+` v CROSS JOIN runs r CROSS JOIN schedules s
@@ -117,17 +127,26 @@ func (e *Engine) check(ctx context.Context, tx *db.Tx, tickets []*ticket) ([]*ti
 	standings := index(found, func(s standing) string { return s.runID })
 	valid := make([]*ticket, 0, len(tickets))
 	seen := make(map[string]bool, len(tickets))
+	edited := map[string]*ent.Schedule{}
 	for _, t := range tickets {
-		s, ok := standings[t.runID]
-		if !ok || seen[t.runID] {
+		s := standings[t.runID]
+		if s.turn != t.turn() || seen[t.runID] {
 			continue
 		}
-		if !s.editedAt.Equal(t.schedule.UpdatedAt) {
-			if t.schedule, err = tx.Schedule.Get(ctx, t.schedule.ID); err != nil {
+		seen[t.runID] = true
+		valid = append(valid, t)
+		if s.editedAt.Equal(t.schedule.UpdatedAt) {
+			continue
+		}
+		// The parts of an audience share one copy of their schedule, which holds all its rows.
+		id := t.schedule.ID
+		if edited[id] == nil {
+			edited[id], err = tx.Schedule.Get(ctx, id)
+			if err != nil {
 				return nil, nil, err
 			}
 		}
-		valid, seen[t.runID] = append(valid, t), true
+		t.schedule = edited[id]
 	}
 	slices.SortStableFunc(valid, func(a, b *ticket) int { return a.run.ScheduledAt.Compare(b.run.ScheduledAt) })
 	return valid, standings, nil
@@ -146,7 +165,7 @@ func (e *Engine) begin(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 	started := make(map[*ticket]start, len(tickets))
 	runs := make([]*ent.Run, len(tickets))
 	for i, t := range tickets {
-		runs[i] = run.Claimed(t.run, t.schedule, now)
+		runs[i] = run.Claimed(t.run, t.parent, t.schedule, now)
 		t.owner, started[t] = owners[t.schedule.OwnerID], start{run: runs[i], until: now.Add(e.settings.LeaseDuration)}
 	}
 	return started, run.Begin(ctx, tx, runs, now, e.lastBeat.Load().sharedNow().Add(e.settings.LeaseDuration))

@@ -1,25 +1,23 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"strings"
+	"log/slog"
+	"slices"
 	"time"
 
 	"belfry/internal/db"
 )
 
-// deathAfter is how long an instance must have had no connection to count as dead. One that lives connects again sooner.
-const deathAfter = 2 * time.Second
+// sweepSignsAfter is how long after its start an instance removes the signs that dead ones have left. By then it has read them.
+const sweepSignsAfter = time.Minute
 
-// deaths is what this instance has seen of the others' connections. It belongs to the one pass that looks.
-type deaths struct {
-	unconnectedSince map[string]time.Time
-	// troubleAt is when the database last failed to answer, and so may have dropped everyone.
-	troubleAt time.Time
+// endLeases is the statement that ends all leases. Its parameter is longAgo.
+func endLeases(tx *db.Tx) string {
+	return "UPDATE runs" + tx.Using("run_going") + " SET lease_until = $1 WHERE finished_at IS NULL AND attempts > 0 AND lease_until IS NOT NULL"
 }
 
-const endLeases = "UPDATE runs SET lease_until = created_at WHERE finished_at IS NULL AND attempts > 0 AND lease_until IS NOT NULL"
+var longAgo = time.Unix(0, 0)
 
 // outliveLastServer ends the leases in a SQLite database. It has one server at a time, so whoever held them is dead.
 func (e *Engine) outliveLastServer(ctx context.Context) error {
@@ -27,41 +25,65 @@ func (e *Engine) outliveLastServer(ctx context.Context) error {
 		return nil
 	}
 	return e.db.Tx(ctx, func(tx *db.Tx) error {
-		_, err := tx.Exec(ctx, strings.Replace(endLeases, "runs", "runs"+tx.Using("run_going"), 1))
+		_, err := tx.Exec(ctx, endLeases(tx), longAgo)
 		return err
 	})
 }
 
-// NoticeDeaths takes over from the instances whose connections to PostgreSQL have closed, without waiting for their
-// leases. A frozen one keeps its connections.
-func (e *Engine) NoticeDeaths(ctx context.Context) (int, error) {
-	unconnected, err := e.db.Strings(ctx, `SELECT id FROM instances WHERE named AND NOT stopped AND seen_at > $2
-		AND NOT EXISTS (SELECT 1 FROM pg_stat_activity WHERE application_name = $1 || id)`, db.SessionPrefix, e.lastBeat.Load().sharedNow().Add(-e.settings.LeaseDuration))
-	if err != nil || !e.lastBeat.Load().fresh() {
-		e.deaths = deaths{troubleAt: time.Now()}
+// showLife lets the other instances on this machine see when this one dies. It must come before the first heartbeat.
+func (e *Engine) showLife() (stop func()) {
+	if !e.db.Postgres() {
+		return func() {}
 	}
-	if time.Since(e.deaths.troubleAt) < e.settings.LeaseDuration {
+	release, err := e.signs.Hold(e.instance)
+	if err != nil {
+		slog.Warn("could not lock a file for this instance; if it crashes, its runs will wait for their leases to end", "error", err)
+	}
+	sweep := time.AfterFunc(sweepSignsAfter, e.signs.Sweep)
+	return func() {
+		sweep.Stop()
+		release()
+	}
+}
+
+// NoticeDeaths takes over from the instances that are certainly dead, without waiting for their leases.
+func (e *Engine) NoticeDeaths(ctx context.Context) (int, error) {
+	dead, err := e.deadInstances(ctx)
+	if db.Unavailable(err) {
 		return 0, nil // the heartbeat reports the trouble
 	}
-	since := map[string]time.Time{}
-	var dead []string
-	for _, id := range unconnected {
-		if since[id] = cmp.Or(e.deaths.unconnectedSince[id], time.Now()); time.Since(since[id]) >= deathAfter {
-			dead = append(dead, id)
-		}
-	}
-	if e.deaths.unconnectedSince = since; len(dead) == 0 {
-		return 0, nil
+	if err != nil || len(dead) == 0 {
+		return 0, err
 	}
 	err = e.db.Tx(ctx, func(tx *db.Tx) error {
 		if _, err := tx.Exec(ctx, "UPDATE instances SET stopped = true WHERE id = ANY($1)", dead); err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, endLeases+" AND (SELECT attempted_by[array_upper(attempted_by, 1)] FROM river_job j WHERE j.id = runs.job_id) = ANY($1)", dead)
+		const holder = "(SELECT attempted_by[array_upper(attempted_by, 1)] FROM river_job j WHERE j.id = runs.job_id)"
+		_, err := tx.Exec(ctx, endLeases(tx)+" AND "+holder+" = ANY($2)", longAgo, dead)
 		return err
 	})
 	if err != nil {
 		return 0, err
 	}
+	for _, id := range dead {
+		e.signs.Forget(id)
+	}
+	e.recallNow.send()
 	return e.Reap(ctx)
+}
+
+// deadInstances returns the instances that may still have leases, and whose process has ended.
+//
+// Closed connections alone prove nothing: an instance that is cut off from the database goes on with its
+// calls. They are asked for as well because a dead instance's last commit may still be on its way.
+func (e *Engine) deadInstances(ctx context.Context) ([]string, error) {
+	// An instance that drains renews its leases, and no longer says that it is there.
+	since := e.lastBeat.Load().sharedNow().Add(-e.settings.LeaseDuration - e.settings.DrainTimeout)
+	unconnected, err := e.db.Strings(ctx, `SELECT id FROM instances WHERE named AND seen_at > $2
+		AND NOT EXISTS (SELECT 1 FROM pg_stat_activity WHERE application_name = $1 || id)`, db.SessionPrefix, since)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(unconnected, func(id string) bool { return !e.signs.Died(id) }), nil
 }

@@ -26,12 +26,13 @@ type dispatcher struct {
 	// early holds the tickets that are not yet due, the earliest first.
 	early                 []*ticket
 	lanes                 lanes
+	suspects              suspects
 	ended                 outcomes
 	startedAt, reviewedAt time.Time
 }
 
 func newDispatcher(e *Engine) *dispatcher {
-	return &dispatcher{Engine: e, lanes: newLanes(e.workers)}
+	return &dispatcher{Engine: e, lanes: newLanes(e.workers), suspects: newSuspects()}
 }
 
 // loop returns when the engine has drained, or ctx ends.
@@ -97,8 +98,19 @@ func (d *dispatcher) collect(now time.Time) {
 		slices.SortStableFunc(d.early, func(a, b *ticket) int { return a.due().Compare(b.due()) })
 	}
 	for len(d.early) > 0 && !d.early[0].due().After(now) {
-		d.lanes.enqueue(d.early[0], now)
+		t := d.early[0]
 		d.early[0], d.early = nil, d.early[1:]
+		if t.deaths > 0 {
+			d.suspects.add(t)
+		} else {
+			d.lanes.enqueue(t, now)
+		}
+	}
+	for _, t := range d.cleared.take() {
+		d.suspects.forget(t)
+	}
+	for _, t := range d.suspects.nextTurn(now) {
+		d.lanes.enqueue(t, now)
 	}
 	var next int64
 	if len(d.early) > 0 {
@@ -114,7 +126,7 @@ func (d *dispatcher) collect(now time.Time) {
 // runs, and lets other instances share the work.
 func (d *dispatcher) review(now time.Time) {
 	d.reviewedAt = now
-	cluster := d.lastBeat.Load().instances > 1
+	cluster := len(d.lastBeat.Load().peers) > 0
 	keep := d.workers / 10
 	if !cluster {
 		keep = d.workers
@@ -131,7 +143,7 @@ func (d *dispatcher) review(now time.Time) {
 // idleFor is never long while a run waits, so that a step of the clock is noticed.
 func (d *dispatcher) idleFor(now time.Time) time.Duration {
 	wait := time.Hour
-	if d.lanes.waiting > 0 {
+	if d.lanes.waiting > 0 || len(d.suspects.waiting) > 0 {
 		wait = reviewEvery
 	}
 	if len(d.early) > 0 {
@@ -145,10 +157,11 @@ func (d *dispatcher) idleFor(now time.Time) time.Duration {
 
 func (d *dispatcher) refuseWaiting() {
 	d.loaded.close()
-	for _, t := range d.early {
+	unqueued := append(d.suspects.takeAll(), d.early...)
+	for _, t := range unqueued {
 		d.lanes.drop(t)
 	}
-	answerAll(d.early, ErrStopping)
+	answerAll(unqueued, ErrStopping)
 	d.early = nil
 	answerAll(d.lanes.shed(0, func(*lane, *ticket) bool { return true }), ErrStopping)
 }

@@ -16,6 +16,7 @@ import (
 	"belfry/internal/config"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
+	"belfry/internal/engine/lifesign"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 	"belfry/internal/target"
@@ -26,6 +27,9 @@ const (
 	errorPause = 250 * time.Millisecond
 	// handBackLimit is how long after the drain the last outcomes may take to be stored.
 	handBackLimit = 3 * time.Second
+	// An attempt with an event of largeEvent bytes keeps its worker while it waits for a model. It may
+	// copy the event into its prompt, and thousands of parts must not all do so at once.
+	largeEvent = 64 << 10
 )
 
 // ErrStopping asks for a job to be left to another instance, or to the next start.
@@ -52,25 +56,27 @@ type Engine struct {
 
 	// A ticket goes from offered to loaded, and from there to finished or demoted.
 	offered, loaded, finished, demoted *mailbox
-	// waitingOutside only names tickets, which their attempts keep.
-	waitingOutside *mailbox
-	deaths         deaths
-	// wake rouses the dispatcher, beatNow the heartbeat and armNow the materialization pass.
-	wake, beatNow, armNow signal
-	lastBeat              atomic.Pointer[heartbeat]
-	leases                leases
-	priority              priority
-	stopping              atomic.Bool
+	// waitingOutside only names tickets, which their attempts keep, and cleared the suspects that have left the engine.
+	waitingOutside, cleared *mailbox
+	signs                   lifesign.Signs
+	// wake rouses the dispatcher, beatNow the heartbeat, armNow the materialization pass and recallNow keepRecalling.
+	wake, beatNow, armNow, recallNow signal
+	lastBeat                         atomic.Pointer[heartbeat]
+	leases                           leases
+	priority                         priority
+	stopping                         atomic.Bool
 }
 
 // New returns an engine that has not started.
 func New(d *db.DB, c *config.Config, runs *run.Service, schedules *schedule.Service, kinds target.Kinds) *Engine {
 	e := &Engine{
 		db: d, settings: c.Scheduler, workers: c.Workers, runs: runs, schedules: schedules, kinds: kinds, instance: d.Session,
-		wake: newSignal(), beatNow: newSignal(), armNow: newSignal(), bulk: target.NewBulk(),
+		wake: newSignal(), beatNow: newSignal(), armNow: newSignal(), recallNow: newSignal(),
+		bulk: target.NewBulk(), signs: lifesign.In(c.DataDir),
 	}
 	e.offered, e.demoted = &mailbox{arrived: newSignal()}, &mailbox{arrived: newSignal()}
 	e.loaded, e.finished, e.waitingOutside = &mailbox{arrived: e.wake}, &mailbox{arrived: e.wake}, &mailbox{arrived: e.wake}
+	e.cleared = &mailbox{arrived: e.wake}
 	return e
 }
 
@@ -94,10 +100,13 @@ func (e *Engine) Trouble() string {
 // Start announces the instance. When ctx ends the engine drains: it claims nothing more, and after
 // DrainTimeout it hands back the attempts that are left. wait returns once that is done.
 func (e *Engine) Start(ctx context.Context) (wait func(), err error) {
+	stopShowingLife := e.showLife()
 	if err := e.beat(ctx); err != nil {
+		stopShowingLife()
 		return nil, err
 	}
 	if err := e.outliveLastServer(ctx); err != nil {
+		stopShowingLife()
 		return nil, err
 	}
 	alive, die := context.WithCancel(context.WithoutCancel(ctx))
@@ -110,6 +119,7 @@ func (e *Engine) Start(ctx context.Context) (wait func(), err error) {
 			e.armNow.send()
 		}
 	})
+	loops.Go(func() { e.keepRecalling(ctx) })
 	loops.Go(func() { e.offered.serve(ctx, loadBatch, e.load) })
 	loops.Go(func() { e.demoted.serve(ctx, demoteBatch, e.demote) })
 	loops.Go(func() {
@@ -127,7 +137,10 @@ func (e *Engine) Start(ctx context.Context) (wait func(), err error) {
 			sleep(alive, handBackLimit)
 		}
 	})
-	return loops.Wait, nil
+	return func() {
+		loops.Wait()
+		stopShowingLife()
+	}, nil
 }
 
 // Work is the body of a run's job. Its error is ErrStopping, a *Retry, or a fault of the database.
@@ -136,19 +149,31 @@ func (e *Engine) Work(runID string, jobID int64, queue string) error {
 	e.offered.put(t)
 	got := <-t.answer
 	if got.started {
-		t.intake = &target.Intake{Bulk: e.bulk}
-		t.attempt = &target.Attempt{DB: e.db, Run: t.run, Schedule: t.schedule, Intake: t.intake, Away: sync.OnceFunc(func() { e.waitingOutside.put(t) })}
-		t.outcome = e.attempt(t)
-		t.attempt.Close(t.outcome.ending != nil && t.outcome.ending.Run.Status == entrun.StatusCOMPLETED)
-		if t.outcome.then != nil {
-			t.attempt.Later(t.outcome.then)
-		}
-		e.finished.put(t)
-		got = <-t.answer
-		t.outcome, t.attempt = outcome{}, nil
-		t.intake.Release()
+		got = e.carryOut(t)
+	}
+	if t.deaths > 0 {
+		e.cleared.put(t)
 	}
 	return got.err
+}
+
+// carryOut makes the attempt of a claimed run, and returns once its outcome is stored.
+func (e *Engine) carryOut(t *ticket) reply {
+	attempt := &target.Attempt{DB: e.db, Run: t.parent.Complete(t.run), Schedule: t.schedule, Intake: &target.Intake{Bulk: e.bulk}}
+	defer attempt.Release()
+	if len(attempt.Run.Event) < largeEvent {
+		attempt.Away = sync.OnceFunc(func() { e.waitingOutside.put(t) })
+	}
+	t.run, t.attempt = attempt.Run, attempt
+	t.outcome = e.attempt(t)
+	attempt.Close(t.outcome.ending != nil && t.outcome.ending.Run.Status == entrun.StatusCOMPLETED)
+	if t.outcome.then != nil {
+		attempt.Later(t.outcome.then)
+	}
+	e.finished.put(t)
+	stored := <-t.answer
+	t.outcome, t.attempt = outcome{}, nil
+	return stored
 }
 
 // sleep reports whether d passed before ctx ended.

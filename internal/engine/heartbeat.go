@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
 	"belfry/ent/instance"
 	"belfry/internal/access"
@@ -30,8 +32,9 @@ type heartbeat struct {
 	at, shared time.Time
 	// steadySince is when the heartbeats last began to follow each other without a gap; zero when they always have.
 	steadySince time.Time
-	instances   int
-	outages     []outage
+	// peers are the other instances that are alive and take runs.
+	peers   []string
+	outages []outage
 }
 
 // fresh asks the wall clock too, which alone shows a clock step or a suspended machine.
@@ -101,6 +104,9 @@ func (e *Engine) beat(ctx context.Context) error {
 			p.steadySince = p.at
 			e.armNow.send()
 		}
+		if !lo.Every(p.peers, last.peers) {
+			e.recallNow.send()
+		}
 	}
 	e.lastBeat.Store(p)
 	e.wake.send()
@@ -118,7 +124,6 @@ func (e *Engine) announce(ctx context.Context, tx *db.Tx, p *heartbeat) error {
 	}
 	var self *ent.Instance
 	out := outage{Until: p.shared.Add(-missedAfter)}
-	p.instances = 1
 	for _, other := range instances {
 		if other.SeenAt.After(out.From) {
 			out.From = other.SeenAt
@@ -126,7 +131,7 @@ func (e *Engine) announce(ctx context.Context, tx *db.Tx, p *heartbeat) error {
 		if other.ID == e.instance {
 			self = other
 		} else if !other.Stopped && other.SeenAt.After(out.Until) {
-			p.instances++
+			p.peers = append(p.peers, other.ID)
 		}
 	}
 	if out.Until.After(out.From) {

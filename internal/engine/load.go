@@ -22,7 +22,11 @@ const (
 // load reads the runs of tickets and their schedules, so that the claim has only to check them.
 func (e *Engine) load(ctx context.Context, tickets []*ticket) error {
 	ctx = access.System(ctx)
-	runs, err := e.db.Read.Run.Query().Where(db.IDIn(runIDs(tickets))).All(ctx)
+	runs, err := e.db.Read.Run.Query().Where(db.IDIn(runIDs(tickets))).All(run.AsStored(ctx))
+	if err != nil {
+		return err
+	}
+	parents, err := e.runs.Parents(ctx, runs)
 	if err != nil {
 		return err
 	}
@@ -44,6 +48,8 @@ func (e *Engine) load(ctx context.Context, tickets []*ticket) error {
 			continue
 		}
 		t.run, t.schedule, t.destination = r, scheduleByID[r.ScheduleID], destinations[r.ScheduleID]
+		t.parent = parents[r.ParentID]
+		t.deaths = deathsOf(r)
 		wanted = append(wanted, t)
 	}
 	e.loaded.put(wanted...)

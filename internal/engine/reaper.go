@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -14,10 +15,13 @@ import (
 	"belfry/internal/run"
 )
 
-const leaseExpired = "The instance that ran it stopped answering."
+const (
+	leaseExpired = "The instance that ran it stopped answering."
+	keepsKilling = "The instance died in %d attempts of this run, also when other suspects were kept apart. The run probably needs more memory than the instance has."
+)
 
-// maxDeaths ends a run that keeps killing its process, unless MaxAttempts is set.
-const maxDeaths = 5
+// hangUpTime is how long a holder whose lease has ended gets to close its calls, before they are repeated.
+const hangUpTime = 500 * time.Millisecond
 
 // Reap mends what a dead instance left behind, and returns the number of runs that it moved on.
 func (e *Engine) Reap(ctx context.Context) (int, error) {
@@ -40,7 +44,12 @@ func (e *Engine) takeBack(ctx context.Context) (int, error) {
 		if !p.fresh() || time.Since(p.steadySince) < e.beatEvery() {
 			return total, nil
 		}
-		expired := []run.Predicate{run.Going(), entrun.LeaseUntilLT(p.sharedNow())}
+		// The heartbeat's idea of the database's clock is ahead by however long its query took.
+		now, err := e.db.Now(ctx)
+		if err != nil {
+			return total, err
+		}
+		expired := []run.Predicate{run.Going(), entrun.LeaseUntilLT(now.Add(-hangUpTime))}
 		runs, err := e.db.Read.Run.Query().Where(expired...).Limit(e.settings.ReaperBatchSize).Select(entrun.FieldScheduleID).All(ctx)
 		// A run that this instance is working on only looks expired, after a step of the clock.
 		runs = slices.DeleteFunc(runs, func(r *ent.Run) bool { l := e.leases.get(r.ID); return l != nil && !l.lapsed() })
@@ -71,8 +80,8 @@ func (e *Engine) expire(ctx context.Context, tx *db.Tx, runs []*ent.Run) error {
 	var again []run.Setback
 	var endings []run.Ended
 	for _, r := range runs {
-		if e.lastAttempt(r) {
-			endings = append(endings, run.As(r, r.Edges.Schedule, entrun.StatusFAILED, run.ReasonAttemptsExhausted, exhausted(r.Attempts, leaseExpired)))
+		if why, final := e.giveUp(r); final {
+			endings = append(endings, run.As(r, r.Edges.Schedule, entrun.StatusFAILED, run.ReasonAttemptsExhausted, why))
 		} else {
 			again = append(again, run.Setback{Run: r, Due: time.Now(), Code: run.ReasonLeaseExpired, Message: leaseExpired})
 		}
@@ -84,12 +93,13 @@ func (e *Engine) expire(ctx context.Context, tx *db.Tx, runs []*ent.Run) error {
 	return err
 }
 
-// lastAttempt reports whether a run whose process died is not to be taken over again.
-func (e *Engine) lastAttempt(r *ent.Run) bool {
+// giveUp reports whether a run whose process died is not to be taken over again, and why.
+func (e *Engine) giveUp(r *ent.Run) (why string, final bool) {
 	if e.settings.MaxAttempts > 0 {
-		return r.Attempts >= e.settings.MaxAttempts
+		return exhausted(r.Attempts, leaseExpired), r.Attempts >= e.settings.MaxAttempts
 	}
-	return r.Attempts-r.Retries >= maxDeaths
+	deaths := deathsOf(r)
+	return fmt.Sprintf(keepsKilling, deaths), deaths >= maxDeaths
 }
 
 // rearmOrphans gives a new job to each due run whose job is gone, or was fetched by an instance

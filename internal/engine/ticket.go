@@ -8,6 +8,7 @@ import (
 
 	"belfry/ent"
 	"belfry/internal/access"
+	"belfry/internal/run"
 	"belfry/internal/target"
 )
 
@@ -28,7 +29,11 @@ type ticket struct {
 
 	run      *ent.Run
 	schedule *ent.Schedule
-	lane     *lane
+	// parent is set for a part of an audience. Its run gets the parent's event and parameters only for the attempt.
+	parent *run.Parent
+	// deaths counts the run's attempts that ended with their process.
+	deaths int
+	lane   *lane
 	// destination is where its work goes, and readyAt when it began to wait for a worker.
 	destination string
 	readyAt     time.Time
@@ -36,7 +41,6 @@ type ticket struct {
 	// owner is nil when the schedule's owner is disabled, or when it has none.
 	owner   *access.Viewer
 	lease   *lease
-	intake  *target.Intake
 	attempt *target.Attempt
 	outcome outcome
 	// freed says that it has given up its worker, and away that it did so before its attempt ended.

@@ -13,14 +13,15 @@ import (
 	"belfry/internal/target"
 )
 
-// Claimed returns r as it is once an attempt has begun. It leaves r as it is.
-func Claimed(r *ent.Run, s *ent.Schedule, now time.Time) *ent.Run {
+// Claimed returns r as it is once an attempt has begun. It leaves r as it is. parent is nil unless r is a part.
+func Claimed(r *ent.Run, parent *Parent, s *ent.Schedule, now time.Time) *ent.Run {
 	r = new(*r)
 	if !r.Resuming || r.Attempts == 0 {
 		r.Attempts++
 	}
 	if r.StartedAt == nil {
-		r.StartedAt, r.Parameters = &now, target.Overlay(s.Parameters, r.Parameters)
+		r.StartedAt = &now
+		r.Parameters = target.Overlay(parent.lacks(s.Parameters), r.Parameters)
 	}
 	r.Status, r.Epoch, r.ScheduleVersion, r.ReasonCode, r.ReasonMessage = entrun.StatusRUNNING, r.Epoch+1, s.Version, "", ""
 	return r

@@ -24,7 +24,7 @@ func TestAClaimCostsAnAttemptUnlessItResumesOne(t *testing.T) {
 		"after a wait":           {ent.Run{Attempts: 1, Epoch: 2, StartedAt: &began, Resuming: true}, 1, began},
 		"handed back, not begun": {ent.Run{Resuming: true}, 1, now},
 	} {
-		r := Claimed(&c.before, &ent.Schedule{Version: 7}, now)
+		r := Claimed(&c.before, nil, &ent.Schedule{Version: 7}, now)
 		assert.Equal(t, []any{entrun.StatusRUNNING, c.attempts, c.before.Epoch + 1, c.started, 7, ""},
 			[]any{r.Status, r.Attempts, r.Epoch, *r.StartedAt, r.ScheduleVersion, r.ReasonCode}, name)
 	}

@@ -126,7 +126,7 @@ func (s *Service) Abort(ctx context.Context, tx *db.Tx, scheduleID, code, messag
 	if err := tx.Lock(ctx, entschedule.Table, scheduleID); err != nil {
 		return nil, err
 	}
-	runs, err := tx.Run.Query().Where(entrun.ScheduleID(scheduleID), entrun.FinishedAtIsNil()).Where(match...).WithSchedule().All(ctx)
+	runs, err := tx.Run.Query().Where(entrun.ScheduleID(scheduleID), entrun.FinishedAtIsNil()).Where(match...).WithSchedule().All(AsStored(ctx))
 	if err != nil {
 		return nil, err
 	}

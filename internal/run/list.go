@@ -77,6 +77,15 @@ func (s *Service) Page(ctx context.Context, first *int, after *string, filter *a
 	return page, err
 }
 
+// EventsFit refuses a page whose events are too much to send. Parts share theirs in memory, but an answer has it once for each.
+func EventsFit(page *api.RunPage) error {
+	size := 0
+	for _, r := range page.Nodes {
+		size += len(r.Event)
+	}
+	return db.FitsPage(entrun.Table, size)
+}
+
 // Matching returns the conditions of a filter, which may be nil.
 func Matching(f *api.RunFilter) []Predicate {
 	var match []Predicate

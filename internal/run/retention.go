@@ -11,6 +11,10 @@ import (
 // Each transaction of the clean-up is short, since on SQLite a tick waits behind it.
 const purgeBatch = 200
 
+// hasNoParts keeps the run r for as long as one of its parts is kept, since they read its event and parameters.
+const hasNoParts = `(r.parent_id <> '' OR NOT EXISTS (
+	SELECT 1 FROM runs p WHERE p.schedule_id = r.schedule_id AND p.scheduled_at = r.scheduled_at AND p.parent_id = r.id))`
+
 // Purge deletes the runs that ended longer ago than they are kept, and returns their number.
 // Conversations stay, except the answers of routine kinds, which would otherwise pile up for ever.
 // pause is called before each batch.
@@ -21,7 +25,7 @@ func (s *Service) Purge(ctx context.Context, kinds target.Kinds, keep, keepFaile
 	} {
 		for {
 			// A cancelled tick can end before its time, and must stay until that has passed too.
-			ids, err := s.db.Strings(ctx, "SELECT id FROM runs WHERE status = $1 AND scheduled_at < $2 AND finished_at < $2 LIMIT $3",
+			ids, err := s.db.Strings(ctx, "SELECT id FROM runs r WHERE status = $1 AND scheduled_at < $2 AND finished_at < $2 AND "+hasNoParts+" LIMIT $3",
 				status, time.Now().Add(-age), purgeBatch)
 			if err != nil {
 				return total, err

@@ -62,8 +62,12 @@ type Service struct {
 	observers []Observer
 }
 
-// New returns the service.
-func New(d *db.DB) *Service { return &Service{db: d} }
+// New returns the service. From now on, a part that is read from d comes with what it shares with its parent.
+func New(d *db.DB) *Service {
+	s := &Service{db: d}
+	d.InterceptRuns(s.completeParts)
+	return s
+}
 
 // Observe adds an observer, before the server starts. They are called in this order.
 func (s *Service) Observe(o Observer) { s.observers = append(s.observers, o) }

@@ -36,7 +36,7 @@ type Request struct {
 	DatedAt *time.Time
 	// RestartOf is the run that this one restarts.
 	RestartOf string
-	// ParentID and PartName are set for a row of an audience. Parameters are laid over the schedule's.
+	// ParentID and PartName are set for a row of an audience. Parameters are laid over the schedule's, or the parent's.
 	ParentID, PartName string
 	Parameters         json.RawMessage
 	// Prompt replaces the schedule's, and is no template.

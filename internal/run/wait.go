@@ -54,17 +54,58 @@ func (s *Service) Wake(ctx context.Context, tx *db.Tx, runID string) error {
 	if err != nil || r == nil {
 		return err
 	}
-	now := time.Now()
-	switch {
-	case r.LeaseUntil != nil:
-		_, err = tx.Exec(ctx, "UPDATE runs SET woken = true WHERE id = $1", runID)
-	case r.Resuming && (r.DueAt == nil || r.DueAt.After(now)):
-		r.DueAt = &now
-		if err = enqueue(ctx, tx, Queue, []*ent.Run{r}); err == nil {
-			_, err = tx.Exec(ctx, "UPDATE runs SET due_at = $2, job_id = $3 WHERE id = $1", runID, now, r.JobID)
+	return wake(ctx, tx, r)
+}
+
+// CallBack is Wake in a transaction of its own. It reports false for a run that has ended, or is gone.
+func (s *Service) CallBack(ctx context.Context, runID string) (bool, error) {
+	ctx = access.System(ctx)
+	return db.Get(ctx, s.db, func(tx *db.Tx) (bool, error) {
+		r, err := lockLive(ctx, tx, runID)
+		if err != nil || r == nil {
+			return false, err
 		}
+		return true, wake(ctx, tx, r)
+	})
+}
+
+// wake is Wake for a run that lockLive has returned.
+func wake(ctx context.Context, tx *db.Tx, r *ent.Run) error {
+	now := time.Now()
+	if r.LeaseUntil != nil {
+		_, err := tx.Exec(ctx, "UPDATE runs SET woken = true WHERE id = $1", r.ID)
+		return err
 	}
+	alreadyDue := r.DueAt != nil && !r.DueAt.After(now)
+	if !r.Resuming || alreadyDue {
+		return nil
+	}
+	r.DueAt = &now
+	if err := enqueue(ctx, tx, Queue, []*ent.Run{r}); err != nil {
+		return err
+	}
+	_, err := tx.Exec(ctx, "UPDATE runs SET due_at = $2, job_id = $3 WHERE id = $1", r.ID, now, r.JobID)
 	return err
+}
+
+// WakeParked is Wake for many runs. It leaves alone those that are not parked.
+func WakeParked(ctx context.Context, tx *db.Tx, runIDs []string) error {
+	if err := tx.Lock(ctx, entrun.Table, runIDs...); err != nil {
+		return err
+	}
+	now := time.Now()
+	woken, err := db.Collect(ctx, tx.Conn, func(r *ent.Run) []any { return []any{&r.ID, &r.JobID} },
+		"UPDATE runs SET due_at = $2 WHERE "+tx.In("id", "$1")+` AND resuming AND finished_at IS NULL
+		AND (due_at IS NULL OR due_at > $2) RETURNING id, job_id`, tx.List(runIDs), now)
+	if err != nil {
+		return err
+	}
+	runs := make([]*ent.Run, len(woken))
+	for i := range woken {
+		woken[i].DueAt = &now
+		runs[i] = &woken[i]
+	}
+	return Rearm(ctx, tx, Queue, runs...)
 }
 
 // Show changes the status, WAITING or RUNNING, and the reason of a parked run; reason may be nil.

@@ -29,7 +29,12 @@ const maxSearch = 500
 
 // Find returns those of the schedules that exist and that the viewer may read.
 func (s *Service) Find(ctx context.Context, ids []string) ([]*ent.Schedule, error) {
-	return s.db.Read.Schedule.Query().Where(db.IDIn(ids)).All(ctx)
+	rows, err := s.db.Read.Schedule.Query().Where(db.IDIn(ids)).All(ctx)
+	for _, row := range rows {
+		// Each part of an audience reads its schedule, and so does each of their deliveries.
+		row.AudienceRows = s.db.Intern(row.ID, row.AudienceRows)
+	}
+	return rows, err
 }
 
 // Editable says which of the schedules the viewer may change.

@@ -15,6 +15,8 @@ const (
 	NothingToReport       = "nothing_to_report"
 	OverBudget            = "over_budget"
 	OwnerUnavailable      = "owner_unavailable"
+	// ProviderBusy is a run that waits in the line of a provider, which an instance keeps in its memory.
+	ProviderBusy = "provider_busy"
 	// Quiet is a watch's check that found nothing to tell.
 	Quiet             = "quiet"
 	RunnerUnavailable = "runner_unavailable"

@@ -104,12 +104,29 @@ func StepThen[T any](ctx context.Context, a *Attempt, e Entry, work func(ctx con
 		return result, err
 	}
 	done, kept := a.record(e, step.StatusCOMPLETED, "", output), result
-	return result, keep(!e.Free, func(ctx context.Context, tx *db.Tx) error {
+	finish := func(ctx context.Context, tx *db.Tx) error {
 		if err := done(ctx, tx); err != nil || then == nil {
 			return err
 		}
 		return then(ctx, tx, kept)
-	})
+	}
+	err = keep(!e.Free, finish)
+	if db.Unavailable(err) {
+		// The step has acted. Its result goes with the attempt's outcome, so that the retry does not act again.
+		a.enqueue(queued{change: a.unlessCompleted(e.Key, finish), owed: true})
+	}
+	return result, err
+}
+
+// unlessCompleted guards a step's last write that is tried again: a commit can succeed although its answer is lost.
+func (a *Attempt) unlessCompleted(key string, finish Change) Change {
+	return func(ctx context.Context, tx *db.Tx) error {
+		completed, err := tx.Step.Query().Where(step.RunID(a.Run.ID), step.Key(key), step.StatusEQ(step.StatusCOMPLETED)).Exist(ctx)
+		if err != nil || completed {
+			return err
+		}
+		return finish(ctx, tx)
+	}
 }
 
 // Recall reads the result of a completed step into result, and reports whether there is one.

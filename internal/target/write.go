@@ -36,6 +36,8 @@ type writes struct {
 	queue   []queued
 	timer   *time.Timer
 	closed  bool
+	// after holds the functions that wait for the queue to be stored.
+	after []func()
 	// begun says that something of the attempt may be in the database, and completed that its run is over and done.
 	begun, completed atomic.Bool
 }
@@ -58,10 +60,49 @@ func (a *Attempt) enqueue(q queued) {
 	w := &a.writes
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.queue = append(w.queue, q); w.timer == nil && !w.closed {
+	w.queue = append(w.queue, q)
+	a.writeSoon()
+}
+
+// writeSoon sees to it that the queue is stored within showAfter. The caller holds the lock of the queue.
+func (a *Attempt) writeSoon() {
+	w := &a.writes
+	if w.timer == nil && !w.closed {
 		// What fails stays in the queue, and the next write reports it.
 		w.timer = time.AfterFunc(showAfter, func() { _ = a.Write(context.Background(), nil) })
 	}
+}
+
+// AfterQueued calls f once what is queued now has been stored, or could not be. It costs no commit of its own.
+func (a *Attempt) AfterQueued(f func()) {
+	w := &a.writes
+	w.storing.Lock()
+	defer w.storing.Unlock()
+	if len(w.waiting()) == 0 {
+		f()
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.after = append(w.after, f)
+	a.writeSoon()
+}
+
+// callAfter calls the functions of AfterQueued. The caller holds the lock for storing.
+func (w *writes) callAfter() {
+	for _, f := range w.after {
+		f()
+	}
+	w.after = nil
+}
+
+// Release gives up all that the attempt still holds, once its outcome is stored or given up.
+func (a *Attempt) Release() {
+	a.Intake.Release()
+	w := &a.writes
+	w.storing.Lock()
+	defer w.storing.Unlock()
+	w.callAfter()
 }
 
 // Owes reports whether the result of finished work is yet to be stored.
@@ -101,6 +142,7 @@ func (a *Attempt) Write(ctx context.Context, change Change) error {
 	if change == nil && (closed || len(queue) == 0) {
 		return nil
 	}
+	defer w.callAfter()
 	ctx, cancel := a.DB.Lasting(access.System(ctx))
 	defer cancel()
 	w.begun.Store(true)

@@ -5,6 +5,7 @@ package audience
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -185,24 +186,51 @@ func (s *Service) lead(ctx context.Context, a *target.Attempt) (*target.Result, 
 	return result, nil
 }
 
-// plan leaves out the rows that a run which this one restarts has served.
-func (s *Service) plan(ctx context.Context, a *target.Attempt) (requests []run.Request, err error) {
-	r := a.Run
+// plan asks for a part for each row that has no report yet. A part stores only its row, and reads the rest from its parent.
+func (s *Service) plan(ctx context.Context, a *target.Attempt) ([]run.Request, error) {
 	rows, err := s.rows(ctx, a)
-	earlier, earlierErr := a.Earlier(ctx)
-	isPrivate, privateErr := private.IsPrivate(ctx, a)
-	served, servedErr := a.DB.Read.Run.Query().Where(run.PartsOf(r.ScheduleID, r.ScheduledAt, earlier...), entrun.StatusNotIn(entrun.StatusFAILED, entrun.StatusCANCELLED)).
-		Select(entrun.FieldParameters).All(access.System(ctx))
-	done := lo.KeyBy(served, func(p *ent.Run) string { return string(p.Parameters) })
-	for _, row := range rows {
-		if parameters := target.Overlay(r.Parameters, json.RawMessage(row.Raw)); done[string(parameters)] == nil {
-			requests = append(requests, run.Request{
-				ScheduleID: r.ScheduleID, Origin: entrun.OriginPART, ParentID: r.ID, PartName: nameOf(row), Parameters: parameters, Private: isPrivate,
-				By: r.TriggeredBy, ActorID: r.ActorID, ActorName: r.ActorName, At: r.ScheduledAt, DatedAt: r.DatedAt, Event: r.Event, EventChain: r.EventChain,
-			})
+	if err != nil {
+		return nil, err
+	}
+	rows, err = unserved(ctx, a, rows)
+	if err != nil {
+		return nil, err
+	}
+	isPrivate, err := private.IsPrivate(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	r := a.Run
+	requests := make([]run.Request, len(rows))
+	for i, row := range rows {
+		requests[i] = run.Request{
+			ScheduleID: r.ScheduleID, Origin: entrun.OriginPART, ParentID: r.ID, PartName: nameOf(row), Parameters: json.RawMessage(row.Raw), Private: isPrivate,
+			By: r.TriggeredBy, ActorID: r.ActorID, ActorName: r.ActorName, At: r.ScheduledAt, DatedAt: r.DatedAt, EventChain: r.EventChain,
 		}
 	}
-	return requests, cmp.Or(err, earlierErr, privateErr, servedErr)
+	return requests, nil
+}
+
+// unserved leaves out the rows that a run which this one restarts has served.
+func unserved(ctx context.Context, a *target.Attempt, rows []gjson.Result) ([]gjson.Result, error) {
+	earlier, err := a.Earlier(ctx)
+	if err != nil || len(earlier) == 0 {
+		return rows, err
+	}
+	r := a.Run
+	parts, err := a.DB.Read.Run.Query().
+		Where(run.PartsOf(r.ScheduleID, r.ScheduledAt, earlier...), entrun.StatusNotIn(entrun.StatusFAILED, entrun.StatusCANCELLED)).
+		Select(entrun.FieldParameters).All(run.AsStored(access.System(ctx)))
+	if err != nil {
+		return nil, err
+	}
+	// A part may have stored some of the run's parameters beside its row, so both are compared with all of them.
+	digest := func(own []byte) [sha256.Size]byte { return sha256.Sum256(target.Overlay(r.Parameters, own)) }
+	served := map[[sha256.Size]byte]bool{}
+	for _, part := range parts {
+		served[digest(part.Parameters)] = true
+	}
+	return slices.DeleteFunc(rows, func(row gjson.Result) bool { return served[digest([]byte(row.Raw))] }), nil
 }
 
 // RunsEnded implements run.Observer. It wakes a run whose parts have all ended, and cancels the parts of one that was cancelled.

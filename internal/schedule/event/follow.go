@@ -53,15 +53,20 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 	var requests []run.Request
 	for _, e := range sources {
 		name, chain := eventOfStatus[e.Run.Status], chainOf(e.Run)
-		for _, f := range hearers(byEvent[name+":"+e.Run.ScheduleID], byEvent[name], chain) {
-			if readable[[2]string{f.ownerID, e.Run.ScheduleID}] {
-				// What a private run read stays with its owner.
-				open := !e.Run.Private || f.ownerID == e.Schedule.OwnerID && f.steeredBy == ""
-				requests = append(requests, run.Request{
-					ScheduleID: f.id, ActorName: name, Event: payloadOf(e, open), EventChain: chain, Private: e.Run.Private && open,
-					DatedAt: new(target.Dated(e.Run)),
-				})
+		heard := slices.DeleteFunc(hearers(byEvent[name+":"+e.Run.ScheduleID], byEvent[name], chain), func(f follower) bool {
+			return !readable[[2]string{f.ownerID, e.Run.ScheduleID}]
+		})
+		if len(heard) == 0 {
+			continue
+		}
+		withContent, withoutContent := payloadOf(e, true, len(heard)), payloadOf(e, false, len(heard))
+		for _, f := range heard {
+			request := run.Request{ScheduleID: f.id, ActorName: name, Event: withoutContent, EventChain: chain, DatedAt: new(target.Dated(e.Run))}
+			// What a private run read stays with its owner.
+			if !e.Run.Private || f.ownerID == e.Schedule.OwnerID && f.steeredBy == "" {
+				request.Event, request.Private = withContent, e.Run.Private
 			}
+			requests = append(requests, request)
 		}
 	}
 	return s.follow(ctx, tx, requests)
@@ -106,18 +111,20 @@ func readableBy(ctx context.Context, tx *db.Tx, followers []follower, sources []
 // maxResult is the most bytes of a result in a payload. It leaves room for the escapes of JSON.
 const maxResult = MaxPayload / 8
 
-// payloadOf describes an ended run; with its content only if open.
-func payloadOf(e run.Ended, open bool) json.RawMessage {
+// payloadOf describes an ended run; with its content only if open. Each follower stores a copy, so many of them get less of the result.
+func payloadOf(e run.Ended, open bool, followers int) json.RawMessage {
 	r := e.Run
+	// The result and the data each get half of a follower's share.
+	room := min(maxResult, maxStored/followers/2)
 	payload := map[string]any{
 		"run_id": r.ID, "schedule_id": r.ScheduleID, "schedule_name": e.Schedule.Name, "status": strings.ToLower(string(r.Status)),
 		"scheduled_at": r.ScheduledAt.UTC().Format(time.RFC3339), "reason": r.ReasonCode,
 	}
 	if open {
 		result := api.Or(r.Result, "")
-		payload["result"] = strings.ToValidUTF8(result[:min(len(result), maxResult)], "")
-		payload["cut"] = len(result) > maxResult || len(r.Data) > maxResult
-		if len(r.Data) > 0 && len(r.Data) <= maxResult {
+		payload["result"] = strings.ToValidUTF8(result[:min(len(result), room)], "")
+		payload["cut"] = len(result) > room || len(r.Data) > room
+		if len(r.Data) > 0 && len(r.Data) <= room {
 			payload["data"] = r.Data
 		}
 		if r.Status == entrun.StatusFAILED {
