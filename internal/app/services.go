@@ -19,7 +19,6 @@ import (
 	"belfry/internal/agent/mcpclient"
 	"belfry/internal/agent/memory"
 	"belfry/internal/dashboard"
-	"belfry/internal/db"
 	"belfry/internal/device"
 	"belfry/internal/device/fleet"
 	"belfry/internal/device/identity"
@@ -130,11 +129,14 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 	return r
 }
 
-// wakeRun resumes a parked run. When that fails, the run goes on once its wait is over.
-func (a *App) wakeRun(runID string) {
+// wakeRun resumes a parked run, and reports false for one that has ended. When it fails, the run goes on once its wait is over.
+func (a *App) wakeRun(runID string) (coming bool) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	if err := a.DB.Tx(ctx, func(tx *db.Tx) error { return a.Runs.Wake(ctx, tx, runID) }); err != nil {
+	coming, err := a.Runs.CallBack(ctx, runID)
+	if err != nil {
 		slog.Warn("a run that waits for its provider was not woken", "run", runID, "error", err)
+		return true
 	}
+	return coming
 }

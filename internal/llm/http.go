@@ -37,7 +37,7 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if res.StatusCode < http.StatusMultipleChoices {
-		res.Body = boundedBody{http.MaxBytesReader(nil, res.Body, maxResponse)}
+		res.Body = boundedBody{http.MaxBytesReader(nil, res.Body, maxResponse), MeterOf(req.Context())}
 		return inspect(res)
 	}
 	defer func() { _ = res.Body.Close() }()
@@ -68,8 +68,12 @@ func inspect(res *http.Response) (*http.Response, error) {
 		return nil, &Error{Status: res.StatusCode, Message: "a web page, not an answer; check the provider's address, which often ends in /v1"}
 	}
 	whole, err := io.ReadAll(body)
-	if err != nil {
+	if _, explained := errors.AsType[*Error](err); explained {
 		return nil, err
+	}
+	if err != nil {
+		// Any other error would pass for a provider that was never reached, and the call for free.
+		return nil, ErrStreamEnded
 	}
 	if document := gjson.ParseBytes(whole); IsError(document) {
 		refusal := ErrorFromBody(0, document.Raw)
@@ -81,10 +85,14 @@ func inspect(res *http.Response) (*http.Response, error) {
 	return res, nil
 }
 
-type boundedBody struct{ io.ReadCloser }
+type boundedBody struct {
+	io.ReadCloser
+	meter *Meter
+}
 
 func (b boundedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
+	b.meter.read(p[:n])
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return n, &Error{Message: "the provider's answer is over 256 MiB"}
 	}

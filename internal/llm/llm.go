@@ -30,7 +30,8 @@ type Endpoint struct {
 
 // Client talks to one provider. It never retries; a failure of the provider is an *Error.
 type Client interface {
-	// Complete streams one answer. onText gets each new piece of the visible text.
+	// Complete streams one answer. onText gets each new piece of the visible text. All output is counted
+	// in the Meter of ctx as it arrives. Beside an error, the response has only the Usage that the provider has told so far.
 	Complete(ctx context.Context, req Request, onText func(string)) (Response, error)
 	// Embed returns one vector per text, in order.
 	Embed(ctx context.Context, model string, texts []string) ([][]float32, Usage, error)

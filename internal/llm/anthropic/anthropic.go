@@ -62,35 +62,48 @@ func (c *Client) stream(ctx context.Context, p sdk.MessageNewParams, onText func
 	stream := service.NewStreaming(ctx, p)
 	defer func() { _ = stream.Close() }()
 
+	meter := llm.MeterOf(ctx)
 	var message sdk.Message
+	broken := func(err error) (llm.Response, error) {
+		return llm.Response{Usage: usageOf(message)}, c.explain(ctx, err)
+	}
 	for stream.Next() {
 		event := stream.Current()
+		meter.Add(outputSize(event))
 		if err := message.Accumulate(event); err != nil {
-			return llm.Response{}, c.explain(ctx, err)
+			return broken(err)
 		}
 		if event.Delta.Type == "text_delta" {
 			onText(event.Delta.Text)
 		}
 	}
 	if err := stream.Err(); err != nil {
-		return llm.Response{}, c.explain(ctx, err)
+		return broken(err)
 	}
 	res, err := response(message)
 	if err != nil {
-		return res, c.explain(ctx, err)
+		return broken(err)
 	}
 	return res, nil
 }
 
-func response(message sdk.Message) (llm.Response, error) {
+// outputSize is the bytes of text, reasoning and tool calls in an event.
+func outputSize(event sdk.MessageStreamEventUnion) int {
+	block, delta := event.ContentBlock, event.Delta
+	return len(block.Text) + len(block.Thinking) + len(block.Data) + len(block.Name) +
+		len(delta.Text) + len(delta.Thinking) + len(delta.PartialJSON)
+}
+
+func usageOf(message sdk.Message) llm.Usage {
 	usage := message.Usage
-	res := llm.Response{
-		Message: llm.Message{Role: llm.RoleAssistant},
-		Usage: llm.Usage{
-			Input:  int(usage.InputTokens + usage.CacheCreationInputTokens + usage.CacheReadInputTokens),
-			Output: int(usage.OutputTokens),
-		},
+	return llm.Usage{
+		Input:  int(usage.InputTokens + usage.CacheCreationInputTokens + usage.CacheReadInputTokens),
+		Output: int(usage.OutputTokens),
 	}
+}
+
+func response(message sdk.Message) (llm.Response, error) {
+	res := llm.Response{Message: llm.Message{Role: llm.RoleAssistant}, Usage: usageOf(message)}
 	for _, block := range message.Content {
 		switch block.Type {
 		case "text":

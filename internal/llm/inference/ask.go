@@ -75,6 +75,11 @@ func (s *Service) AskNow(ctx context.Context, q Question) (Answer, error) {
 	}
 	cost := 0.0
 	answer, err := ask(q, conn, provider.Effort(conn.Model), func(c Call) (llm.Response, error) {
+		leave, err := conn.Gate.Enter(ctx, gate.Ticket{Owner: payer.UserID})
+		if err != nil {
+			return llm.Response{}, err
+		}
+		defer leave()
 		res, owed, err := s.call(ctx, payer, c)
 		cost += owed.charge.Cost
 		return res, cmp.Or(s.pay(ctx, payer, owed), err, judge(ctx, res, c))

@@ -32,7 +32,6 @@ const (
 	InvalidOutput  = "invalid_output"
 	PromptCutOff   = "prompt_cut_off"
 	ToolCallAsText = "tool_call_as_text"
-	ProviderBusy   = "provider_busy"
 	ProviderError  = "provider_error"
 )
 
@@ -89,7 +88,14 @@ func (s *Service) turn(ctx context.Context, a *target.Attempt, c Call, spent *bo
 	payer := payerOf(ctx)
 	payer.Schedule, payer.RunID, payer.Epoch = a.Schedule, a.Run.ID, a.Run.Epoch
 	var owed bill
+	leave := func() {}
+	defer func() { leave() }()
 	work := func(ctx context.Context) (res llm.Response, err error) {
+		entered, err := c.Model.Gate.Enter(ctx, gate.Ticket{ID: payer.RunID, Owner: payer.UserID})
+		if err != nil {
+			return res, asFailure(c.Model, err)
+		}
+		leave = entered
 		counted := c
 		counted.OnText = func(text string) {
 			if a.Intake.Add(ctx, len(text)); c.OnText != nil {
@@ -113,9 +119,20 @@ func (s *Service) turn(ctx context.Context, a *target.Attempt, c Call, spent *bo
 	}
 	entry := target.Entry{Key: c.Key, Kind: "model", Name: cmp.Or(c.Name, c.Model.Model.Name), Input: []any{c.Key, c.Model.Model.ID, c.Model.Model.Name, c.Request}}
 	res, err := target.StepThen(ctx, a, entry, work, c.Then)
-	// Other calls may be waiting for what this one has reserved.
-	if owed.hold != "" {
-		err = cmp.Or(a.Write(ctx, nil), err)
+	// The provider's slot is kept until the answer is stored, so that a crash repeats no more calls than there are slots.
+	if err == nil {
+		a.AfterQueued(leave)
+		leave = func() {}
+	}
+	switch {
+	case owed.hold != "":
+		// Other calls may be waiting for what this one has reserved.
+		if writeErr := a.Write(ctx, nil); writeErr != nil {
+			return res, writeErr
+		}
+	case err == nil && c.Model.Gate.Wanted():
+		// Another call waits for the slot. What cannot be stored now stays queued, and the next write reports it.
+		_ = a.Write(ctx, nil)
 	}
 	return res, err
 }
@@ -144,12 +161,8 @@ func payerOf(ctx context.Context) (payer budget.Payer) {
 	return payer
 }
 
+// call asks the model. Its caller holds a slot of the provider.
 func (s *Service) call(ctx context.Context, payer budget.Payer, c Call) (res llm.Response, owed bill, err error) {
-	leave, err := c.Model.Gate.Enter(ctx, gate.Ticket{ID: payer.RunID, Owner: payer.UserID})
-	if err != nil {
-		return res, owed, err
-	}
-	defer leave()
 	sent := requestSize(c.Request)
 	if owed.hold, err = s.Budgets.Reserve(ctx, payer, budget.Call{Model: c.Model.Model, Bytes: sent}); err != nil {
 		return res, owed, err
@@ -158,19 +171,18 @@ func (s *Service) call(ctx context.Context, payer budget.Payer, c Call) (res llm
 	if c.away != nil {
 		defer time.AfterFunc(awayAfter, c.away).Stop()
 	}
-	streamed := 0
-	res, err = c.Model.Client.Complete(ctx, c.Request, func(text string) {
-		if streamed += len(text); c.OnText != nil {
-			c.OnText(text)
-		}
-	})
+	onText := c.OnText
+	if onText == nil {
+		onText = func(string) {}
+	}
+	metered, meter := llm.WithMeter(ctx)
+	res, err = c.Model.Client.Complete(metered, c.Request, onText)
 	if refusal, ok := errors.AsType[*llm.Error](err); ok && refusal.Status == http.StatusTooManyRequests {
 		c.Model.Gate.Ease()
 	}
 	res.Message.Text = llm.WithoutThinking(res.Message.Text)
-	if res.Usage == (llm.Usage{}) && !turnedAway(err) {
-		res.Usage = estimate(sent, max(streamed, messageSize(res.Message)))
-		res.Usage.Input = max(res.Usage.Input, leastInput(c.Request))
+	if !turnedAway(err) {
+		res.Usage = usageOf(c.Request, res.Usage, meter, err)
 	}
 	owed.charge = budget.ChargeOf(c.Model.Model, res.Usage.Input, res.Usage.Output)
 	return res, owed, err
@@ -180,6 +192,22 @@ func (s *Service) call(ctx context.Context, payer budget.Payer, c Call) (res llm
 func turnedAway(err error) bool {
 	refusal, ok := errors.AsType[*llm.Error](err)
 	return ok && (refusal.Status != 0 || refusal.Unreachable)
+}
+
+// usageOf is the provider's count of a call, with an estimate for what it has not told.
+func usageOf(req llm.Request, told llm.Usage, meter *llm.Meter, err error) llm.Usage {
+	usage := told
+	if usage.Input == 0 {
+		usage.Input = max(estimate(requestSize(req), 0).Input, leastInput(req))
+	}
+	switch {
+	case err != nil:
+		// A count from the start of a stream says nothing of the rest.
+		usage.Output = max(usage.Output, estimate(0, meter.Arrived()).Output)
+	case usage.Output == 0:
+		usage.Output = estimate(0, meter.Output()).Output
+	}
+	return usage
 }
 
 // estimate stands in for a server that counts no tokens and for an answer that broke off, so that budgets hold there too.
@@ -242,10 +270,10 @@ func asFailure(conn *provider.Connection, err error) error {
 		return target.Wait(budget.Reserved, busy.Until, "%v", busy)
 	}
 	if full, ok := errors.AsType[*gate.Full](err); ok {
-		// The gate wakes the run. This time is for when its instance stops first, and
+		// The gate wakes the run. This time is for a waking that is lost, and
 		// grows with the queue so that a long one does not spend itself on looking.
 		until := time.Now().Add(min(30*time.Second+time.Duration(full.Queued)*100*time.Millisecond, 10*time.Minute))
-		return target.Wait(ProviderBusy, until, "%s is at its limit of calls at once (%d).", conn.Provider.Name, full.Limit)
+		return target.Wait(target.ProviderBusy, until, "%s is at its limit of calls at once (%d).", conn.Provider.Name, full.Limit)
 	}
 	failed, ok := errors.AsType[*llm.Error](err)
 	if !ok {

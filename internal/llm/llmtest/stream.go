@@ -90,7 +90,7 @@ func streamResponses(s *stream, r Reply) {
 		item(object{"type": "reasoning", "id": "rs_1", "summary": []object{}, "encrypted_content": r.Thinking})
 	}
 	for _, piece := range pieces(r.Text) {
-		s.event("response.output_text.delta", object{"delta": piece})
+		s.event("response.output_text.delta", object{"output_index": len(output), "delta": piece})
 	}
 	part := object{"type": "output_text", "text": r.Text}
 	if r.Stop == llm.StopRefused {
@@ -100,6 +100,9 @@ func streamResponses(s *stream, r Reply) {
 		item(object{"type": "message", "role": "assistant", "content": []object{part}})
 	}
 	for _, call := range r.Calls {
+		for _, piece := range pieces(call.Arguments) {
+			s.event("response.function_call_arguments.delta", object{"output_index": len(output), "delta": piece})
+		}
 		item(object{"type": "function_call", "call_id": call.ID, "name": call.Name, "arguments": call.Arguments})
 	}
 	if !s.ends(r) {
@@ -113,7 +116,7 @@ func streamResponses(s *stream, r Reply) {
 }
 
 func streamMessages(s *stream, r Reply) {
-	s.event("message_start", object{"message": object{"role": "assistant", "content": []object{}, "usage": object{"input_tokens": r.Usage.Input}}})
+	s.event("message_start", object{"message": object{"role": "assistant", "content": []object{}, "usage": object{"input_tokens": r.Usage.Input, "output_tokens": 1}}})
 	index := 0
 	block := func(start object, deltaType, field, text string) {
 		s.event("content_block_start", object{"index": index, "content_block": start})

@@ -68,10 +68,11 @@ func (c *Client) chat(ctx context.Context, req llm.Request, onText func(string))
 		if d != known {
 			c.dialects.Store(req.Model, d)
 		}
-		turn := chatTurn{onText: onText}
+		turn := chatTurn{onText: onText, meter: llm.MeterOf(ctx)}
 		err = turn.read(res)
-		if _ = res.Body.Close(); err != nil {
-			return llm.Response{}, err
+		_ = res.Body.Close()
+		if err != nil {
+			return llm.Response{Usage: turn.usage}, err
 		}
 		return turn.response(req)
 	}

@@ -113,7 +113,7 @@ func (c *Client) Complete(ctx context.Context, req llm.Request, onText func(stri
 		err = llm.ErrorFromBody(0, string(inStream.Event.Data))
 	}
 	if err != nil {
-		return llm.Response{}, c.endpoint.Explain(ctx, err)
+		return llm.Response{Usage: res.Usage}, c.endpoint.Explain(ctx, err)
 	}
 	return res, nil
 }

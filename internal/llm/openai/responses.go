@@ -35,8 +35,11 @@ func (c *Client) respond(ctx context.Context, req llm.Request, onText func(strin
 	defer func() { _ = stream.Close() }()
 
 	var items []responses.ResponseOutputItemUnion
+	output := outputCount{meter: llm.MeterOf(ctx)}
 	for stream.Next() {
-		switch event := stream.Current(); event.Type {
+		event := stream.Current()
+		output.add(event)
+		switch event.Type {
 		case "response.output_text.delta":
 			onText(event.Delta)
 		case "response.output_item.done":
@@ -45,7 +48,7 @@ func (c *Client) respond(ctx context.Context, req llm.Request, onText func(strin
 		case "error":
 			return llm.Response{}, llm.ErrorFromBody(0, event.RawJSON())
 		case "response.failed":
-			return llm.Response{}, llm.ErrorFromBody(0, cmp.Or(event.Response.Error.RawJSON(), "the response failed"))
+			return llm.Response{Usage: responseUsage(event.Response)}, llm.ErrorFromBody(0, cmp.Or(event.Response.Error.RawJSON(), "the response failed"))
 		case "response.completed", "response.incomplete", "response.cancelled":
 			if len(items) < len(event.Response.Output) {
 				items = event.Response.Output
@@ -56,15 +59,52 @@ func (c *Client) respond(ctx context.Context, req llm.Request, onText func(strin
 	return llm.Response{}, cmp.Or[error](stream.Err(), llm.ErrStreamEnded)
 }
 
-func finishResponse(final responses.Response, items []responses.ResponseOutputItemUnion) (llm.Response, error) {
-	res := llm.Response{
-		Message: llm.Message{Role: llm.RoleAssistant},
-		Stop:    llm.StopDone,
-		Usage: llm.Usage{
-			Input: int(final.Usage.InputTokens), Output: int(max(final.Usage.OutputTokens, final.Usage.TotalTokens-final.Usage.InputTokens)),
-			Cached: int(final.Usage.InputTokensDetails.CachedTokens),
-		},
+// outputCount meters a stream of Responses. An item comes in pieces, and then once more as a whole; some come only whole.
+type outputCount struct {
+	meter *llm.Meter
+	// pieces holds the bytes that have come of each unfinished item, by its place in the output.
+	pieces map[int64]int
+	total  int
+}
+
+func (o *outputCount) add(event responses.ResponseStreamEventUnion) {
+	if o.pieces == nil {
+		o.pieces = map[int64]int{}
 	}
+	size := 0
+	switch {
+	case strings.HasSuffix(event.Type, ".delta"):
+		size = len(event.Delta)
+		o.pieces[event.OutputIndex] += size
+	case event.Type == "response.output_item.done":
+		size = max(0, itemSize(event.Item)-o.pieces[event.OutputIndex])
+		delete(o.pieces, event.OutputIndex)
+	case len(event.Response.Output) > 0:
+		for _, item := range event.Response.Output {
+			size += itemSize(item)
+		}
+		size = max(0, size-o.total)
+	}
+	o.total += size
+	o.meter.Add(size)
+}
+
+// itemSize is the bytes of text, reasoning and arguments in an item. Reasoning is often there only in encrypted form.
+func itemSize(item responses.ResponseOutputItemUnion) int {
+	return writtenSize(gjson.Get(item.RawJSON(), "[content,summary,encrypted_content,name,arguments]"))
+}
+
+func responseUsage(final responses.Response) llm.Usage {
+	usage := final.Usage
+	return llm.Usage{
+		Input:  int(usage.InputTokens),
+		Output: int(max(usage.OutputTokens, usage.TotalTokens-usage.InputTokens)),
+		Cached: int(usage.InputTokensDetails.CachedTokens),
+	}
+}
+
+func finishResponse(final responses.Response, items []responses.ResponseOutputItemUnion) (llm.Response, error) {
+	res := llm.Response{Message: llm.Message{Role: llm.RoleAssistant}, Stop: llm.StopDone, Usage: responseUsage(final)}
 	if final.Status != responses.ResponseStatusCompleted {
 		res.Stop, res.Detail = llm.StopCutOff, cmp.Or(final.IncompleteDetails.Reason, string(final.Status))
 		if res.Detail == "content_filter" {

@@ -18,6 +18,7 @@ import (
 // chatTurn gathers an answer of Chat Completions.
 type chatTurn struct {
 	onText        func(string)
+	meter         *llm.Meter
 	text, refusal strings.Builder
 	// answering is set once any reasoning at the head of text has ended.
 	answering bool
@@ -67,7 +68,9 @@ func (t *chatTurn) add(chunk gjson.Result, field string) {
 	}
 	choice := chunk.Get("choices.0")
 	t.finish = cmp.Or(choice.Get("finish_reason").Str, t.finish)
-	for key, value := range choice.Get(field).ForEach {
+	piece := choice.Get(field)
+	t.meter.Add(outputSize(piece))
+	for key, value := range piece.ForEach {
 		switch name := key.Str; {
 		case value.Type == gjson.Null:
 		case name == "content":
@@ -97,6 +100,37 @@ func (t *chatTurn) add(chunk gjson.Result, field string) {
 			t.extras[name] = json.RawMessage(value.Raw)
 		}
 	}
+}
+
+// outputSize is the bytes of text, reasoning and tool calls in a piece of a message.
+func outputSize(piece gjson.Result) int {
+	size, reasoning := 0, 0
+	for key, value := range piece.ForEach {
+		switch key.Str {
+		case "content", "refusal", "tool_calls":
+			size += writtenSize(value)
+		case "reasoning", "reasoning_content", "reasoning_details":
+			// A server may send the same reasoning in several of these.
+			reasoning = max(reasoning, writtenSize(value))
+		}
+	}
+	return size + reasoning
+}
+
+// writtenSize is the bytes of the strings in a value, but for those that the server adds to label them.
+func writtenSize(value gjson.Result) int {
+	if value.Type != gjson.JSON {
+		return len(value.Str)
+	}
+	size := 0
+	for key, inner := range value.ForEach {
+		switch key.Str {
+		case "id", "type", "format", "signature", "extra_content":
+		default:
+			size += writtenSize(inner)
+		}
+	}
+	return size
 }
 
 // usageOf counts as output whatever of the total is not input: some servers count thinking only there.
@@ -131,10 +165,11 @@ func (t *chatTurn) addCall(part gjson.Result) {
 }
 
 func (t *chatTurn) addText(piece string) {
+	longReasoning := t.text.Len() > 1024
 	t.text.WriteString(piece)
 	if !t.answering {
 		// Only a piece that can end a mark is worth a look at long reasoning.
-		if t.text.Len() > 1024 && !strings.ContainsAny(piece, ">]▷") || llm.Thinking(t.text.String()) {
+		if longReasoning && !strings.ContainsAny(piece, ">]▷") || llm.Thinking(t.text.String()) {
 			return
 		}
 		piece, t.answering = llm.WithoutThinking(t.text.String()), true
@@ -145,7 +180,9 @@ func (t *chatTurn) addText(piece string) {
 }
 
 func (t *chatTurn) response(req llm.Request) (res llm.Response, err error) {
-	if res.Stop, err = llm.StopOf(t.finish); err != nil {
+	res.Usage = t.usage
+	res.Stop, err = llm.StopOf(t.finish)
+	if err != nil {
 		return res, err
 	}
 	if t.refusal.Len() > 0 {
@@ -168,7 +205,7 @@ func (t *chatTurn) response(req llm.Request) (res llm.Response, err error) {
 	if len(req.Tools) > 0 {
 		m.Native, err = t.native(m)
 	}
-	res.Message, res.Usage = m, t.usage
+	res.Message = m
 	return res, err
 }
 

@@ -40,8 +40,8 @@ type Service struct {
 	DB      *db.DB
 	Secrets *secret.Box
 	Dial    func(llm.Endpoint) llm.Client
-	// Wake resumes a run that was turned away from a busy provider.
-	Wake func(runID string)
+	// Wake resumes a run that was turned away from a busy provider. It reports false for one that has ended.
+	Wake func(runID string) (coming bool)
 
 	mu      sync.Mutex
 	gates   map[string]*gate.Gate

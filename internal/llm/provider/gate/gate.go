@@ -12,7 +12,7 @@ import (
 )
 
 // callBackAgain is how long a caller that was called back has before the next is called too.
-// It may have been cancelled, or have gone on at another instance.
+// It may have gone on at another instance.
 const callBackAgain = time.Second
 
 // After a provider has said that it gets too much, the limit is halved at most once in easeEvery, and doubles again each recoverEvery.
@@ -41,7 +41,7 @@ func (*Full) Error() string { return "the provider is at its limit of calls at o
 // Gate belongs to one provider.
 type Gate struct {
 	limit    int
-	callBack func(id string)
+	callBack func(id string) (coming bool)
 
 	mu sync.Mutex
 	// eased is the limit in force, which was last lowered at easedAt.
@@ -56,8 +56,9 @@ type Gate struct {
 	again   *time.Timer
 }
 
-// New returns a gate for limit calls at once. callBack is run on a goroutine of its own.
-func New(limit int, callBack func(id string)) *Gate {
+// New returns a gate for limit calls at once. callBack is run on a goroutine of its own, and
+// reports false for a caller that no longer wants a slot.
+func New(limit int, callBack func(id string) (coming bool)) *Gate {
 	return &Gate{limit: limit, eased: limit, callBack: callBack, queues: map[string][]string{}, queued: map[string]bool{}}
 }
 
@@ -79,6 +80,13 @@ func (g *Gate) Enter(ctx context.Context, t Ticket) (leave func(), err error) {
 		leave()
 		return nil, ctx.Err()
 	}
+}
+
+// Wanted reports whether a caller waits for a slot.
+func (g *Gate) Wanted() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return len(g.waiting)+len(g.queued) > 0
 }
 
 // Ease lowers the limit for a while, to half of the calls under way.
@@ -147,7 +155,11 @@ func (g *Gate) callNext() {
 	if len(rest) > 0 {
 		g.owners, g.queues[owner] = append(g.owners, owner), rest
 	}
-	go g.callBack(id)
+	go func() {
+		if !g.callBack(id) {
+			g.callNext()
+		}
+	}()
 	if g.again != nil {
 		g.again.Stop()
 	}

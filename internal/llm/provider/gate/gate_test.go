@@ -13,7 +13,7 @@ import (
 func TestOwnersAreCalledBackInTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		calledBack := make(chan string, 10)
-		g := New(1, func(id string) { calledBack <- id })
+		g := New(1, func(id string) bool { calledBack <- id; return true })
 		leave, err := g.Enter(t.Context(), Ticket{ID: "running", Owner: "ann"})
 		require.NoError(t, err)
 
@@ -41,6 +41,27 @@ func TestOwnersAreCalledBackInTurn(t *testing.T) {
 	})
 }
 
+func TestCallersThatHaveGoneHoldUpNobody(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var calledBack []string
+		g := New(1, func(id string) bool {
+			calledBack = append(calledBack, id)
+			return id != "gone" && id != "gone too"
+		})
+		leave, err := g.Enter(t.Context(), Ticket{})
+		require.NoError(t, err)
+		go func() { _, _ = g.Enter(t.Context(), Ticket{}) }()
+		synctest.Wait()
+		for _, id := range []string{"gone", "gone too", "next", "last"} {
+			_, err := g.Enter(t.Context(), Ticket{ID: id})
+			require.Error(t, err)
+		}
+		leave()
+		synctest.Wait()
+		assert.Equal(t, []string{"gone", "gone too", "next"}, calledBack)
+	})
+}
+
 func TestCancelledWaitLeavesItsPlace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := New(1, nil)
@@ -57,7 +78,7 @@ func TestCancelledWaitLeavesItsPlace(t *testing.T) {
 
 func TestTooManyRequestsLowersTheLimitForAWhile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := New(100, func(string) {})
+		g := New(100, func(string) bool { return true })
 		for range 8 {
 			_, err := g.Enter(t.Context(), Ticket{})
 			require.NoError(t, err)
