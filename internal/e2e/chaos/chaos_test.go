@@ -1,16 +1,15 @@
 //go:build unix
 
-// Package chaos kills, freezes and edits real instances, and then accounts for every tick and event.
+// Package chaos kills, freezes, cuts off and edits real instances, and then accounts for every tick and event.
 package chaos
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"syscall"
+	"slices"
 	"testing"
 	"time"
 
@@ -33,8 +32,6 @@ const (
 	schedules = 12
 	// The first few schedules are never edited, and have their cursors moved back instead.
 	rewound = 3
-	// freeze outlasts a lease and a pass of the reaper.
-	freeze = 5 * time.Second
 )
 
 func TestChaos(t *testing.T) {
@@ -59,13 +56,13 @@ func storm(t *testing.T, at db.Location, count int, server *pgtemp.Server) {
 		"BELFRY_SCHEDULER_LEASE_DURATION=3s", "BELFRY_SCHEDULER_REAPER_INTERVAL=500ms", "BELFRY_SCHEDULER_MAX_ATTEMPTS=100",
 		"BELFRY_SCHEDULER_MATERIALIZATION_WINDOW=5s", "BELFRY_SCHEDULER_MATERIALIZATION_INTERVAL=1s")
 	require.NoError(t, err)
+	seen, random := newWitness(t), rand.New(rand.NewPCG(*seed, uint64(count)))
+	s := &saboteur{t: t, store: dbtest.Open(t, at), witness: seen, random: random, server: server, byID: map[string]*node{}}
 	instances := make([]*cluster.Instance, count)
 	for i := range instances {
-		instances[i], err = installation.Serve()
-		require.NoError(t, err)
-		t.Cleanup(instances[i].Kill)
+		s.serve(installation)
+		instances[i] = s.nodes[i].Instance
 	}
-	seen, store := newWitness(t), dbtest.Open(t, at)
 	first := time.Now().Add(5 * time.Second).Truncate(time.Second)
 	last := first.Add(*duration).Truncate(time.Second)
 	ids, err := instances[0].Create(t.Context(), schedules, seen.url, func(n int) client.Vars {
@@ -81,51 +78,21 @@ func storm(t *testing.T, at db.Location, count int, server *pgtemp.Server) {
 	defer stop()
 	go edit(editing, instances, ids[rewound:])
 	checkEvents := sendEvents(editing, t, instances)
-	random := rand.New(rand.NewPCG(*seed, uint64(count)))
-	faults := []func(victim *cluster.Instance){
-		func(victim *cluster.Instance) {
-			victim.Kill()
-			require.NoError(t, victim.Start())
-		},
-		func(*cluster.Instance) {
-			// The leader's turn comes too, and whoever holds the calls in flight.
-			for _, victim := range instances {
-				seen.stalled(func() {
-					require.NoError(t, victim.Process.Signal(syscall.SIGSTOP))
-					time.Sleep(freeze)
-					require.NoError(t, victim.Process.Signal(syscall.SIGCONT))
-				})
-				if time.Sleep(time.Second); random.IntN(3) == 0 {
-					break
-				}
-			}
-		},
-		func(*cluster.Instance) {
-			// As if an instance had armed these ticks a second time. It fails while the database is away.
-			_ = store.Tx(t.Context(), func(tx *db.Tx) error {
-				_, err := tx.Exec(t.Context(), "UPDATE schedules SET next_tick_at = $2 WHERE next_tick_at > $2 AND "+tx.In("id", "$1"), tx.List(ids[:rewound]), first)
-				return err
-			})
-		},
-		func(victim *cluster.Instance) {
-			if server == nil {
-				victim.Kill()
-				time.Sleep(12 * time.Second) // long enough to miss ticks
-				require.NoError(t, victim.Start())
-				return
-			}
-			seen.stalled(func() { require.NoError(t, cmp.Or(server.Crash(), server.Resume())) })
-		},
-	}
 	// Each round has every fault once, and the first begins with the shorter ones.
-	for order := []int{2, 0, 1, 3}; len(order) > 0; {
-		time.Sleep(max(time.Until(first), 0) + time.Duration(500+random.IntN(1500))*time.Millisecond)
-		faults[order[0]](instances[random.IntN(count)])
-		if order = order[1:]; len(order) == 0 && time.Now().Before(last) {
-			order = random.Perm(len(faults))
+	faults := []func(){func() { s.rewind(ids[:rewound], first) }, s.kill, s.freeze, s.outage}
+	if server != nil {
+		faults = slices.Insert(faults, 2, s.cut)
+	}
+	time.Sleep(time.Until(first))
+	for more := true; more; more = time.Now().Before(last) {
+		for _, fault := range faults {
+			time.Sleep(time.Duration(500+random.IntN(1000)) * time.Millisecond)
+			fault()
 		}
+		random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 	}
 	account(t, instances[0], seen, ids, first, last)
+	s.checkBaits()
 	checkEvents()
 }
 

@@ -5,6 +5,7 @@ package chaos
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -77,4 +78,45 @@ func TestARunThatKeepsKillingItsProcessEnds(t *testing.T) {
 	assert.Equal(t, "attempts_exhausted", s.AwaitRun(id, "FAILED").Get("reason.code").Str)
 	assert.Len(t, receiver.Calls(), 5)
 	assert.Len(t, s.History(scheduleID), 1)
+}
+
+func TestRunsBesideOneThatKillsItsProcessAreNotChargedItsDeaths(t *testing.T) {
+	t.Parallel()
+	dbtest.EachLocation(t, func(t *testing.T, at db.Location) {
+		instance, s := killable(t, at)
+		guilty := apptest.NewReceiver(t, func(_ int, _ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+		// The first two calls of an innocent run last until the death. A later one takes longer than the guilty run needs to kill.
+		slow := func(n int, _ http.ResponseWriter, r *http.Request) {
+			length := time.Second
+			if n <= 2 {
+				length = time.Hour
+			}
+			select {
+			case <-time.After(length):
+			case <-r.Context().Done():
+			}
+		}
+		innocent := map[string]*apptest.Receiver{}
+		for range 3 {
+			receiver := apptest.NewReceiver(t, slow)
+			innocent[s.RunNow(s.CreateSchedule(apptest.V{"target": receiver.Target()}))] = receiver
+		}
+		guiltyID := s.RunNow(s.CreateSchedule(apptest.V{"target": guilty.Target()}))
+		for death := 1; death <= 5; death++ {
+			s.Until("the guilty run calls", func() bool { return len(guilty.Calls()) >= death })
+			for _, receiver := range innocent {
+				s.Until("an innocent run calls beside it", func() bool { return len(receiver.Calls()) >= min(death, 2) })
+			}
+			time.Sleep(200 * time.Millisecond)
+			instance.Kill()
+			require.NoError(t, instance.Start())
+		}
+		reason := s.AwaitRun(guiltyID, "FAILED").Get("reason")
+		assert.Equal(t, "attempts_exhausted", reason.Get("code").Str)
+		assert.Contains(t, reason.Get("message").Str, "kept apart")
+		for id, receiver := range innocent {
+			s.AwaitRun(id, "COMPLETED")
+			assert.Len(t, receiver.Calls(), 3)
+		}
+	})
 }

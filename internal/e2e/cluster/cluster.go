@@ -51,15 +51,16 @@ type Instance struct {
 	// Process is the present one.
 	Process      *os.Process
 	installation *Installation
+	settings     []string
 }
 
-// Serve starts an instance.
-func (in *Installation) Serve() (*Instance, error) {
+// Serve starts an instance, with settings of its own over the installation's.
+func (in *Installation) Serve(settings ...string) (*Instance, error) {
 	address, err := pgtemp.FreeAddress()
 	if err != nil {
 		return nil, err
 	}
-	instance := &Instance{HTTP: client.HTTP{URL: "http://" + address, Token: in.Token}, installation: in}
+	instance := &Instance{HTTP: client.HTTP{URL: "http://" + address, Token: in.Token}, installation: in, settings: settings}
 	return instance, instance.Start()
 }
 
@@ -69,6 +70,7 @@ func (i *Instance) Another() (*Instance, error) { return i.installation.Serve() 
 // Start returns once a new process is ready.
 func (i *Instance) Start() error {
 	cmd := i.installation.command("serve")
+	cmd.Env = append(cmd.Env, i.settings...)
 	cmd.Env = append(cmd.Env, "BELFRY_LISTEN="+strings.TrimPrefix(i.URL, "http://"))
 	if err := cmd.Start(); err != nil {
 		return err
