@@ -28,6 +28,36 @@ test("a file becomes a table once its dates are explained, and can only be read"
   await expect(page.getByText("It has no tables")).toBeVisible();
 });
 
+test("an import asks about unclear amounts and a second table, and replaces nothing unasked", async ({ page }) => {
+  const file = { "sales.csv": "Region,Amount\nNorth,10\nSouth,ca. 20\nEast,5\n\nTea,Bags\nGreen,500\n" };
+  const dialog = page.getByRole("dialog");
+  const submit = dialog.getByRole("button", { name: "Import" });
+  await page.goto("/databases");
+  await press(page, "Upload a file");
+  await chooseFiles(dialog, file);
+  const split = dialog.getByLabel("Names below empty rows");
+  await expect(split).toHaveAccessibleDescription(/Line 6 may be a row of data/);
+  await split.selectOption("Start another table");
+  const amount = dialog.getByLabel("The column amount holds");
+  await expect(amount).toHaveAccessibleDescription(/"ca. 20" is no number/);
+  await expect(submit).toBeDisabled();
+  await expectAccessible(page);
+  await amount.selectOption("NUMBERS");
+  await expect(region(page, "sales").first()).toContainText(/Σ 15.*stored as empty: 1/);
+  await expect(dialog.getByRole("table", { name: "sales_table_2" })).toContainText("Σ 500");
+  await submit.click();
+  await expect(page.getByRole("button", { name: "Show rows of sales_table_2" })).toBeVisible();
+
+  await press(page, "Upload a file");
+  await chooseFiles(dialog, { "sales.csv": "Region,Amount\nWest,7\n" });
+  const conflict = dialog.getByLabel("The table sales exists already");
+  await expect(conflict).toBeVisible();
+  await expect(submit).toBeDisabled();
+  await conflict.selectOption("Keep both");
+  await submit.click();
+  await expect(page.getByRole("button", { name: "Show rows of sales_2" })).toBeVisible();
+});
+
 test("a database that cannot be read says why, and its password is not shown", async ({ page, receiver }) => {
   receiver.stop();
   await page.goto("/databases");

@@ -567,6 +567,29 @@ func (ec *executionContext) fieldContext_ImportQuestion_field(_ context.Context,
 	return graphql.NewScalarFieldContext("ImportQuestion", field, false, false, "String")
 }
 
+func (ec *executionContext) _ImportQuestion_column(ctx context.Context, field graphql.CollectedField, obj *api.ImportQuestion) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ImportQuestion_column(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Column, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ImportQuestion_column(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ImportQuestion", field, false, false, "String")
+}
+
 func (ec *executionContext) _ImportQuestion_message(ctx context.Context, field graphql.CollectedField, obj *api.ImportQuestion) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -578,7 +601,20 @@ func (ec *executionContext) _ImportQuestion_message(ctx context.Context, field g
 		func(ctx context.Context) (any, error) {
 			return obj.Message, nil
 		},
-		nil,
+		func(ctx context.Context, next graphql.Resolver) graphql.Resolver {
+			directive0 := next
+
+			directive1 := func(ctx context.Context) (any, error) {
+				if ec.Directives.Worded == nil {
+					var zeroVal string
+					return zeroVal, errors.New("directive worded is not implemented")
+				}
+				return ec.Directives.Worded(ctx, obj, directive0)
+			}
+
+			next = directive1
+			return next
+		},
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
 			return ec.marshalNString2string(ctx, selections, v)
 		},
@@ -679,7 +715,20 @@ func (ec *executionContext) _ImportedTable_notes(ctx context.Context, field grap
 		func(ctx context.Context) (any, error) {
 			return obj.Notes, nil
 		},
-		nil,
+		func(ctx context.Context, next graphql.Resolver) graphql.Resolver {
+			directive0 := next
+
+			directive1 := func(ctx context.Context) (any, error) {
+				if ec.Directives.Worded == nil {
+					var zeroVal []string
+					return zeroVal, errors.New("directive worded is not implemented")
+				}
+				return ec.Directives.Worded(ctx, obj, directive0)
+			}
+
+			next = directive1
+			return next
+		},
 		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
 			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
 		},
@@ -712,6 +761,29 @@ func (ec *executionContext) _ImportedTable_sheet(ctx context.Context, field grap
 }
 func (ec *executionContext) fieldContext_ImportedTable_sheet(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("ImportedTable", field, false, false, "String")
+}
+
+func (ec *executionContext) _ImportedTable_part(ctx context.Context, field graphql.CollectedField, obj *api.ImportedTable) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ImportedTable_part(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Part, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ImportedTable_part(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ImportedTable", field, false, false, "Int")
 }
 
 func (ec *executionContext) _ImportedTable_firstRows(ctx context.Context, field graphql.CollectedField, obj *api.ImportedTable) (ret graphql.Marshaler) {
@@ -934,6 +1006,43 @@ func (ec *executionContext) unmarshalInputCreateDatabaseInput(ctx context.Contex
 	return it, nil
 }
 
+func (ec *executionContext) unmarshalInputImportColumnInput(ctx context.Context, obj any) (api.ImportColumnInput, error) {
+	var it api.ImportColumnInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "readAs"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "readAs":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("readAs"))
+			data, err := ec.unmarshalNImportReading2belfryᚋinternalᚋapiᚐImportReading(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ReadAs = data
+		}
+	}
+	return it, nil
+}
+
 func (ec *executionContext) unmarshalInputImportSheetInput(ctx context.Context, obj any) (api.ImportSheetInput, error) {
 	var it api.ImportSheetInput
 	if obj == nil {
@@ -945,7 +1054,7 @@ func (ec *executionContext) unmarshalInputImportSheetInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"sheet", "skip", "table", "dateOrder", "decimalMark", "headerRow", "onConflict"}
+	fieldsInOrder := [...]string{"sheet", "part", "skip", "table", "dateOrder", "decimalMark", "headerRow", "onConflict", "columns", "split"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -959,6 +1068,13 @@ func (ec *executionContext) unmarshalInputImportSheetInput(ctx context.Context, 
 				return it, err
 			}
 			it.Sheet = data
+		case "part":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("part"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Part = data
 		case "skip":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("skip"))
 			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
@@ -1001,6 +1117,20 @@ func (ec *executionContext) unmarshalInputImportSheetInput(ctx context.Context, 
 				return it, err
 			}
 			it.OnConflict = data
+		case "columns":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("columns"))
+			data, err := ec.unmarshalOImportColumnInput2ᚕᚖbelfryᚋinternalᚋapiᚐImportColumnInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Columns = data
+		case "split":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("split"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Split = data
 		}
 	}
 	return it, nil
@@ -1017,7 +1147,7 @@ func (ec *executionContext) unmarshalInputImportTablesInput(ctx context.Context,
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"uploadId", "databaseId", "name", "private", "table", "dateOrder", "decimalMark", "encoding", "headerRow", "onConflict", "sheets"}
+	fieldsInOrder := [...]string{"uploadId", "databaseId", "name", "private", "table", "dateOrder", "decimalMark", "encoding", "headerRow", "onConflict", "columns", "split", "sheets"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -1094,6 +1224,20 @@ func (ec *executionContext) unmarshalInputImportTablesInput(ctx context.Context,
 				return it, err
 			}
 			it.OnConflict = data
+		case "columns":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("columns"))
+			data, err := ec.unmarshalOImportColumnInput2ᚕᚖbelfryᚋinternalᚋapiᚐImportColumnInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Columns = data
+		case "split":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("split"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Split = data
 		case "sheets":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sheets"))
 			data, err := ec.unmarshalOImportSheetInput2ᚕᚖbelfryᚋinternalᚋapiᚐImportSheetInputᚄ(ctx, v)
@@ -1431,6 +1575,11 @@ func (ec *executionContext) _ImportQuestion(ctx context.Context, sel ast.Selecti
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "column":
+			out.Values[i] = ec._ImportQuestion_column(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
 		case "message":
 			out.Values[i] = ec._ImportQuestion_message(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -1487,6 +1636,11 @@ func (ec *executionContext) _ImportedTable(ctx context.Context, sel ast.Selectio
 		case "sheet":
 			out.Values[i] = ec._ImportedTable_sheet(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "part":
+			out.Values[i] = ec._ImportedTable_part(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
 		case "firstRows":
@@ -1676,6 +1830,21 @@ func (ec *executionContext) marshalNDatabaseTable2ᚖbelfryᚋinternalᚋapiᚐD
 	return ec._DatabaseTable(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNImportColumnInput2ᚖbelfryᚋinternalᚋapiᚐImportColumnInput(ctx context.Context, v any) (*api.ImportColumnInput, error) {
+	res, err := ec.unmarshalInputImportColumnInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNImportReading2belfryᚋinternalᚋapiᚐImportReading(ctx context.Context, v any) (api.ImportReading, error) {
+	var res api.ImportReading
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNImportReading2belfryᚋinternalᚋapiᚐImportReading(ctx context.Context, sel ast.SelectionSet, v api.ImportReading) graphql.Marshaler {
+	return v
+}
+
 func (ec *executionContext) unmarshalNImportSheetInput2ᚖbelfryᚋinternalᚋapiᚐImportSheetInput(ctx context.Context, v any) (*api.ImportSheetInput, error) {
 	res, err := ec.unmarshalInputImportSheetInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
@@ -1728,6 +1897,23 @@ func (ec *executionContext) marshalODatabase2ᚖbelfryᚋentᚐDatabase(ctx cont
 		return graphql.Null
 	}
 	return ec._Database(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOImportColumnInput2ᚕᚖbelfryᚋinternalᚋapiᚐImportColumnInputᚄ(ctx context.Context, v any) ([]*api.ImportColumnInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*api.ImportColumnInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNImportColumnInput2ᚖbelfryᚋinternalᚋapiᚐImportColumnInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
 }
 
 func (ec *executionContext) unmarshalOImportConflict2ᚖbelfryᚋinternalᚋapiᚐImportConflict(ctx context.Context, v any) (*api.ImportConflict, error) {

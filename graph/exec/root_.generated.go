@@ -146,6 +146,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("GrantInput", ec.unmarshalInputGrantInput),
 			graphql.NewInputUnmarshaler("HandlerTargetInput", ec.unmarshalInputHandlerTargetInput),
 			graphql.NewInputUnmarshaler("HeartbeatSourceInput", ec.unmarshalInputHeartbeatSourceInput),
+			graphql.NewInputUnmarshaler("ImportColumnInput", ec.unmarshalInputImportColumnInput),
 			graphql.NewInputUnmarshaler("ImportSheetInput", ec.unmarshalInputImportSheetInput),
 			graphql.NewInputUnmarshaler("ImportTablesInput", ec.unmarshalInputImportTablesInput),
 			graphql.NewInputUnmarshaler("IntervalTriggerInput", ec.unmarshalInputIntervalTriggerInput),
@@ -1807,16 +1808,22 @@ input ImportTablesInput {
   encoding: String
   "The line with the column names, from 1; by default it is found."
   headerRow: Int
-  "Needed when the database has a table with a sheet's name. One that is named by the file or by ` + "`" + `table` + "`" + ` is replaced by default."
+  "Needed when the database has a table of the same name."
   onConflict: ImportConflict
+  "Needed for a column that looks like amounts, but has values that cannot be read as such."
+  columns: [ImportColumnInput!]
+  "Whether a row of names below empty rows starts another table. Needed when it could as well be a row of data."
+  split: Boolean
   "What is otherwise for some of a workbook's sheets."
   sheets: [ImportSheetInput!]
 }
 
 "How one sheet is read. A field left out is as for the whole file."
 input ImportSheetInput {
-  "The sheet's title."
+  "The sheet's title; empty for a CSV file."
   sheet: String!
+  "One of the sheet's tables, from 1. Left out, the entry is for all of them, but ` + "`" + `table` + "`" + ` and ` + "`" + `headerRow` + "`" + ` are for the first."
+  part: Int
   "Leaves the sheet out."
   skip: Boolean
   "Its table's name; by default the title."
@@ -1829,6 +1836,26 @@ input ImportSheetInput {
   headerRow: Int
   "What happens if its table exists."
   onConflict: ImportConflict
+  "How some of its columns are read."
+  columns: [ImportColumnInput!]
+  "Whether a row of names below empty rows starts another table."
+  split: Boolean
+}
+
+"How one column is read."
+input ImportColumnInput {
+  "Its name in the table, as a question or a preview gives it."
+  name: String!
+  "What it holds."
+  readAs: ImportReading!
+}
+
+"What a column holds."
+enum ImportReading {
+  "Numbers, without their units. A value that is no number is stored as empty, and a note says so."
+  NUMBERS
+  "Text, as it is written."
+  TEXT
 }
 
 "What happens when the database has a table of the same name."
@@ -1845,8 +1872,10 @@ enum ImportConflict {
 type ImportQuestion {
   "The option that answers it, or uploadId when the file itself is at fault."
   field: String!
+  "The column that it is about, when the field is ` + "`" + `columns` + "`" + `."
+  column: String
   "The question, in words."
-  message: String!
+  message: String! @worded
 }
 
 "How to read 01/02/2027."
@@ -1871,7 +1900,7 @@ enum ImportDecimalMark {
 type TableImport {
   "The database that holds the tables."
   database: Database!
-  "One for a CSV file, one per sheet for a workbook."
+  "The tables of the file, in its order."
   tables: [ImportedTable!]!
 }
 
@@ -1884,9 +1913,11 @@ type ImportedTable {
   "Its columns."
   columns: [DatabaseColumn!]!
   "What was left out or read in a special way, in words."
-  notes: [String!]!
+  notes: [String!]! @worded
   "The title of its sheet; null for a CSV file."
   sheet: String
+  "Which table of its sheet or CSV file it is, from 1."
+  part: Int!
   "Its first five rows, as they are stored."
   firstRows: [[String!]!]!
   "For each column, the sum of its numbers; null for a column of another type."
@@ -7549,6 +7580,8 @@ func (ec *executionContext) childFields_ImportQuestion(ctx context.Context, fiel
 	switch field.Name {
 	case "field":
 		return ec.fieldContext_ImportQuestion_field(ctx, field)
+	case "column":
+		return ec.fieldContext_ImportQuestion_column(ctx, field)
 	case "message":
 		return ec.fieldContext_ImportQuestion_message(ctx, field)
 	}
@@ -7567,6 +7600,8 @@ func (ec *executionContext) childFields_ImportedTable(ctx context.Context, field
 		return ec.fieldContext_ImportedTable_notes(ctx, field)
 	case "sheet":
 		return ec.fieldContext_ImportedTable_sheet(ctx, field)
+	case "part":
+		return ec.fieldContext_ImportedTable_part(ctx, field)
 	case "firstRows":
 		return ec.fieldContext_ImportedTable_firstRows(ctx, field)
 	case "sums":

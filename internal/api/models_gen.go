@@ -1265,18 +1265,30 @@ type HeartbeatSourceInput struct {
 	Grace time.Duration `json:"grace"`
 }
 
+// How one column is read.
+type ImportColumnInput struct {
+	// Its name in the table, as a question or a preview gives it.
+	Name string `json:"name"`
+	// What it holds.
+	ReadAs ImportReading `json:"readAs"`
+}
+
 // What must be said before a table can be read.
 type ImportQuestion struct {
 	// The option that answers it, or uploadId when the file itself is at fault.
 	Field string `json:"field"`
+	// The column that it is about, when the field is `columns`.
+	Column *string `json:"column,omitempty"`
 	// The question, in words.
 	Message string `json:"message"`
 }
 
 // How one sheet is read. A field left out is as for the whole file.
 type ImportSheetInput struct {
-	// The sheet's title.
+	// The sheet's title; empty for a CSV file.
 	Sheet string `json:"sheet"`
+	// One of the sheet's tables, from 1. Left out, the entry is for all of them, but `table` and `headerRow` are for the first.
+	Part *int `json:"part,omitempty"`
 	// Leaves the sheet out.
 	Skip *bool `json:"skip,omitempty"`
 	// Its table's name; by default the title.
@@ -1289,6 +1301,10 @@ type ImportSheetInput struct {
 	HeaderRow *int `json:"headerRow,omitempty"`
 	// What happens if its table exists.
 	OnConflict *ImportConflict `json:"onConflict,omitempty"`
+	// How some of its columns are read.
+	Columns []*ImportColumnInput `json:"columns,omitempty"`
+	// Whether a row of names below empty rows starts another table.
+	Split *bool `json:"split,omitempty"`
 }
 
 // A file to turn into tables.
@@ -1311,8 +1327,12 @@ type ImportTablesInput struct {
 	Encoding *string `json:"encoding,omitempty"`
 	// The line with the column names, from 1; by default it is found.
 	HeaderRow *int `json:"headerRow,omitempty"`
-	// Needed when the database has a table with a sheet's name. One that is named by the file or by `table` is replaced by default.
+	// Needed when the database has a table of the same name.
 	OnConflict *ImportConflict `json:"onConflict,omitempty"`
+	// Needed for a column that looks like amounts, but has values that cannot be read as such.
+	Columns []*ImportColumnInput `json:"columns,omitempty"`
+	// Whether a row of names below empty rows starts another table. Needed when it could as well be a row of data.
+	Split *bool `json:"split,omitempty"`
 	// What is otherwise for some of a workbook's sheets.
 	Sheets []*ImportSheetInput `json:"sheets,omitempty"`
 }
@@ -1329,6 +1349,8 @@ type ImportedTable struct {
 	Notes []string `json:"notes"`
 	// The title of its sheet; null for a CSV file.
 	Sheet *string `json:"sheet,omitempty"`
+	// Which table of its sheet or CSV file it is, from 1.
+	Part int `json:"part"`
 	// Its first five rows, as they are stored.
 	FirstRows [][]string `json:"firstRows"`
 	// For each column, the sum of its numbers; null for a column of another type.
@@ -1987,7 +2009,7 @@ type StoppedSchedule struct {
 type TableImport struct {
 	// The database that holds the tables.
 	Database *ent.Database `json:"database"`
-	// One for a CSV file, one per sheet for a workbook.
+	// The tables of the file, in its order.
 	Tables []*ImportedTable `json:"tables"`
 }
 
@@ -3524,6 +3546,64 @@ func (e *ImportDecimalMark) UnmarshalJSON(b []byte) error {
 }
 
 func (e ImportDecimalMark) MarshalJSON() ([]byte, error) {
+	var buf bytes.Buffer
+	e.MarshalGQL(&buf)
+	return buf.Bytes(), nil
+}
+
+// What a column holds.
+type ImportReading string
+
+const (
+	// Numbers, without their units. A value that is no number is stored as empty, and a note says so.
+	ImportReadingNumbers ImportReading = "NUMBERS"
+	// Text, as it is written.
+	ImportReadingText ImportReading = "TEXT"
+)
+
+var AllImportReading = []ImportReading{
+	ImportReadingNumbers,
+	ImportReadingText,
+}
+
+func (e ImportReading) IsValid() bool {
+	switch e {
+	case ImportReadingNumbers, ImportReadingText:
+		return true
+	}
+	return false
+}
+
+func (e ImportReading) String() string {
+	return string(e)
+}
+
+func (e *ImportReading) UnmarshalGQL(v any) error {
+	str, ok := v.(string)
+	if !ok {
+		return fmt.Errorf("enums must be strings")
+	}
+
+	*e = ImportReading(str)
+	if !e.IsValid() {
+		return fmt.Errorf("%s is not a valid ImportReading", str)
+	}
+	return nil
+}
+
+func (e ImportReading) MarshalGQL(w io.Writer) {
+	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
+}
+
+func (e *ImportReading) UnmarshalJSON(b []byte) error {
+	s, err := strconv.Unquote(string(b))
+	if err != nil {
+		return err
+	}
+	return e.UnmarshalGQL(s)
+}
+
+func (e ImportReading) MarshalJSON() ([]byte, error) {
 	var buf bytes.Buffer
 	e.MarshalGQL(&buf)
 	return buf.Bytes(), nil

@@ -53,6 +53,11 @@ func (s *Service) PreviewImport(ctx context.Context, in api.ImportTablesInput) (
 
 // destination returns the database that an import is for, with no id if it is new, and the upload.
 func (s *Service) destination(ctx context.Context, in api.ImportTablesInput) (row *ent.Database, file upload.File, err error) {
+	for _, sheet := range in.Sheets {
+		if api.Or(sheet.Part, 1) < 1 {
+			return nil, file, apperr.Invalid("sheets", "the tables of a sheet are counted from 1")
+		}
+	}
 	if in.DatabaseID != nil {
 		row, err = s.uploaded(ctx, *in.DatabaseID)
 	} else {
@@ -72,17 +77,31 @@ func (s *Service) destination(ctx context.Context, in api.ImportTablesInput) (ro
 }
 
 func importOptions(in api.ImportTablesInput) tabular.Options {
-	of := func(in *api.ImportSheetInput) tabular.SheetOptions {
-		return tabular.SheetOptions{
-			Skip: api.Or(in.Skip, false), Table: api.Or(in.Table, ""), HeaderRow: in.HeaderRow, OnConflict: tabular.Conflict(api.Or(in.OnConflict, "")),
-			DateOrder: tabular.DateOrder(api.Or(in.DateOrder, "")), DecimalMark: tabular.DecimalMark(api.Or(in.DecimalMark, "")),
-		}
-	}
-	opts := tabular.Options{Encoding: api.Or(in.Encoding, ""), Sheets: map[string]tabular.SheetOptions{}, SheetOptions: of(&api.ImportSheetInput{
-		Table: in.Table, HeaderRow: in.HeaderRow, OnConflict: in.OnConflict, DateOrder: in.DateOrder, DecimalMark: in.DecimalMark,
-	})}
+	opts := tabular.Options{Encoding: api.Or(in.Encoding, ""), Sheets: map[string]tabular.SheetOptions{}, Parts: map[string]map[int]tabular.SheetOptions{}}
+	opts.SheetOptions = sheetOptions(&api.ImportSheetInput{
+		Table: in.Table, HeaderRow: in.HeaderRow, OnConflict: in.OnConflict, DateOrder: in.DateOrder, DecimalMark: in.DecimalMark, Columns: in.Columns, Split: in.Split,
+	})
 	for _, sheet := range in.Sheets {
-		opts.Sheets[sheet.Sheet] = of(sheet)
+		if sheet.Part == nil {
+			opts.Sheets[sheet.Sheet] = sheetOptions(sheet)
+			continue
+		}
+		if opts.Parts[sheet.Sheet] == nil {
+			opts.Parts[sheet.Sheet] = map[int]tabular.SheetOptions{}
+		}
+		opts.Parts[sheet.Sheet][*sheet.Part] = sheetOptions(sheet)
+	}
+	return opts
+}
+
+func sheetOptions(in *api.ImportSheetInput) tabular.SheetOptions {
+	opts := tabular.SheetOptions{
+		Skip: api.Or(in.Skip, false), Table: api.Or(in.Table, ""), HeaderRow: in.HeaderRow, OnConflict: tabular.Conflict(api.Or(in.OnConflict, "")),
+		DateOrder: tabular.DateOrder(api.Or(in.DateOrder, "")), DecimalMark: tabular.DecimalMark(api.Or(in.DecimalMark, "")),
+		Split: in.Split, Columns: map[string]tabular.Reading{},
+	}
+	for _, column := range in.Columns {
+		opts.Columns[tabular.Identifier(column.Name, "")] = tabular.Reading(column.ReadAs)
 	}
 	return opts
 }
@@ -95,9 +114,9 @@ func (s *Service) read(ctx context.Context, path string, file upload.File, opts 
 	}
 	tables, err := tabular.Import(ctx, path, source, file.Name, opts)
 	for _, t := range tables {
-		table := &api.ImportedTable{Name: t.Name, Sheet: api.NilIfZero(t.Sheet), Rows: t.Rows, Notes: t.Notes, FirstRows: t.FirstRows, Exists: t.Exists}
+		table := &api.ImportedTable{Name: t.Name, Sheet: api.NilIfZero(t.Sheet), Part: t.Part, Rows: t.Rows, Notes: t.Notes, FirstRows: t.FirstRows, Exists: t.Exists}
 		if t.Question != nil {
-			table.Question = &api.ImportQuestion{Field: t.Question.Field, Message: t.Question.Message}
+			table.Question = &api.ImportQuestion{Field: t.Question.Field, Column: api.NilIfZero(t.Question.Column), Message: t.Question.Message}
 		}
 		for _, c := range t.Columns {
 			table.Columns, table.Sums = append(table.Columns, &api.DatabaseColumn{Name: c.Name, Type: c.Type}), append(table.Sums, api.NilIfZero(c.Sum))

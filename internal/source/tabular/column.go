@@ -5,6 +5,10 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/samber/lo"
+
+	"belfry/internal/tmpl/words"
 )
 
 // The types of columns. SQLite has none for dates; these two names give them the affinity of text.
@@ -18,7 +22,7 @@ const (
 )
 
 var (
-	dateName   = regexp.MustCompile(`(^|_)date($|_)|datum$|날짜|일자$`)
+	dateName   = regexp.MustCompile(`(^|_)date($|_)|(^|_)(day|month|tag|monat|at|on)$|datum$|날짜|일[자시]?$`)
 	amountName = regexp.MustCompile(`amount|price|total|betrag|preis|summe|금액|가격|매출`)
 	codeName   = regexp.MustCompile(`(^|_)(id|no|nr|version)$|(code|nummer|번호|코드)$`)
 )
@@ -93,7 +97,9 @@ type column struct {
 	Column
 	values, missing, booleans int
 	numbers, dates            choice
-	codes, mixedUnits         bool
+	signs                     amountSigns
+	// code is the first value that looks like one, and otherUnit the first number whose unit is not unit.
+	code, otherUnit example
 	// padded is a number with a leading zero, and amounts says that another is written as no code is.
 	padded  example
 	amounts bool
@@ -101,8 +107,12 @@ type column struct {
 	// serials counts the numbers that could be a spreadsheet's count of days.
 	serials int
 
-	mark  DecimalMark
-	order DateOrder
+	// readAs is what the person said that it holds, if anything.
+	readAs Reading
+	// dropsMisfits stores a value that is no number as empty, and not as text.
+	dropsMisfits bool
+	mark         DecimalMark
+	order        DateOrder
 }
 
 func (c *column) observe(line int, cell string) {
@@ -120,7 +130,9 @@ func (c *column) observe(line int, cell string) {
 	}
 	for i := range marks {
 		c.numbers.ways[i].count(false, false, line, cell)
+		c.signs.garbled[i].keep(line, cell)
 	}
+	c.signs.numeric++
 }
 
 func (c *column) observeDate(line int, cell string) (isDate bool) {
@@ -143,12 +155,18 @@ func (c *column) observeDate(line int, cell string) (isDate bool) {
 
 func (c *column) observeNumber(line int, cell string) {
 	numbers := parseNumbers(cell)
+	c.signs.observe(line, cell, numbers)
 	for i, n := range numbers {
 		c.numbers.ways[i].count(n.ok, !n.whole, line, cell)
-		if n.unit != "" && n.unit != c.unit {
-			c.mixedUnits, c.unit = c.mixedUnits || c.unit != "", strings.Clone(n.unit)
+		if c.unit == "" {
+			c.unit = strings.Clone(n.unit)
+		} else if n.unit != "" && n.unit != c.unit {
+			c.otherUnit.keep(line, cell)
 		}
-		if c.codes = c.codes || n.code; n.padded {
+		if n.code {
+			c.code.keep(line, cell)
+		}
+		if n.padded {
 			c.padded.keep(line, cell)
 		}
 		c.amounts = c.amounts || n.ok && (n.unit != "" || strings.ContainsAny(cell, ".,"))
@@ -174,59 +192,110 @@ func parseNumbers(cell string) (numbers [len(marks)]number) {
 func (c *column) mostly(of *choice) bool { return c.values > 0 && of.most()*10 >= c.values*7 }
 
 func (c *column) isNumbers() bool {
+	if c.holdsAmounts() {
+		return true
+	}
 	paddedCodes := c.padded.line > 0 && (codeName.MatchString(c.Name) || !c.amounts && !amountName.MatchString(c.Name))
-	return !c.codes && !paddedCodes && !c.mixedUnits && c.mostly(&c.numbers)
+	return c.readAs == "" && c.code.line == 0 && !paddedCodes && !c.hasMixedUnits() && c.mostly(&c.numbers)
 }
 
-func (c *column) isDates() bool { return c.mostly(&c.dates) }
+func (c *column) isDates() bool { return c.readAs == "" && c.mostly(&c.dates) }
 
 // settle gives the column its type, by the way of reading that was chosen, and returns notes on it.
 func (c *column) settle(way int) (notes []string) {
-	note := func(format string, args ...any) {
-		notes = append(notes, fmt.Sprintf("Column %s: ", c.Name)+fmt.Sprintf(format, args...))
-	}
-	var r reading
 	switch {
 	case c.isNumbers():
-		if r, c.mark, c.Type = c.numbers.ways[way], marks[way], typeInteger; r.fine {
-			c.Type = typeReal
-		}
-		if c.padded.line > 0 {
-			note("leading zeros, as of %q on line %d, were dropped.", c.padded.text, c.padded.line)
-		}
-		if c.unit != "" {
-			note("the numbers are stored without their unit, %s.", c.unit)
-		}
-		if c.serials == r.fits && dateName.MatchString(c.Name) {
-			note("these look like a spreadsheet's date serial numbers, and were kept as numbers. Format them as dates and upload the file again.")
-		}
+		notes = c.settleNumbers(way)
 	case c.isDates():
-		if r, c.order, c.Type = c.dates.ways[way], orders[way], typeDate; r.fine {
-			c.Type = typeDateTime
-		}
-		if e := c.dates.conflict(c.dates.best()); e.line > 0 {
-			note("%q was read as %s.", e.text, parseDate(e.text, c.order).at.Format(time.DateOnly))
-		}
-		if r.zoned {
-			note("times with a zone are stored in UTC.")
-		}
-	case c.values > 0 && c.booleans == c.values:
-		r.fits, c.Type = c.values, typeBoolean
+		notes = c.settleDates(way)
+	case c.readAs == "" && c.values > 0 && c.booleans == c.values:
+		c.Type = typeBoolean
 	default:
-		if c.Type = typeText; c.mixedUnits && c.mostly(&c.numbers) {
-			note("the numbers have different units, so they were kept as text.")
-		} else if c.padded.line > 0 && c.mostly(&c.numbers) {
-			note("kept as text, because of leading zeros as in %q.", c.padded.text)
-		}
-		return notes
-	}
-	if r.fits < c.values {
-		note("values that do not fit its type were kept as text: %d, the first %.40q on line %d.", c.values-r.fits, r.misfit.text, r.misfit.line)
+		c.Type = typeText
+		return c.whyText()
 	}
 	if c.missing > 0 {
-		note("values such as n/a or a spreadsheet's errors are stored as empty: %d.", c.missing)
+		notes = append(notes, words.Say("Column %s: values such as n/a or a spreadsheet's errors are stored as empty: %d.", c.Name, c.missing))
 	}
 	return notes
+}
+
+func (c *column) settleNumbers(way int) (notes []string) {
+	r := c.numbers.ways[way]
+	c.mark, c.Type, c.dropsMisfits = marks[way], typeInteger, c.holdsAmounts()
+	if r.fine {
+		c.Type = typeReal
+	}
+	if e := c.numbers.conflict(c.numbers.best()); e.line > 0 {
+		notes = append(notes, words.Say("Column %s: %q was read as %s.", c.Name, e.text, shown(parseNumber(e.text, c.mark).value)))
+	}
+	if c.padded.line > 0 {
+		notes = append(notes, words.Say("Column %s: leading zeros, as of %q on line %d, were dropped.", c.Name, c.padded.text, c.padded.line))
+	}
+	if c.hasMixedUnits() {
+		notes = append(notes, words.Say("Column %s: the numbers have different units, and are stored without them.", c.Name))
+	} else if c.unit != "" {
+		notes = append(notes, words.Say("Column %s: the numbers are stored without their unit, %s.", c.Name, c.unit))
+	}
+	if c.serials == r.fits && dateName.MatchString(c.Name) {
+		notes = append(notes, words.Say("Column %s: these look like a spreadsheet's date serial numbers, and were kept as numbers. Format them as dates and upload the file again.", c.Name))
+	}
+	if c.dropsMisfits && r.fits < c.values {
+		return append(notes, words.Say("Column %s: values that are no numbers are stored as empty: %d, the first on line %d (%s).", c.Name, c.values-r.fits, r.misfit.line, c.misfits(way)))
+	}
+	return append(notes, c.keptMisfits(r)...)
+}
+
+// misfits quotes the first few values that are no numbers.
+func (c *column) misfits(way int) string {
+	all := lo.Uniq(lo.Compact(append([]string{c.numbers.ways[way].misfit.text, c.signs.garbled[way].text}, c.signs.words...)))
+	quoted := lo.Map(lo.Slice(all, 0, maxWords), func(text string, _ int) string { return fmt.Sprintf("%.40q", text) })
+	if len(all) > maxWords {
+		quoted = append(quoted, "…")
+	}
+	return strings.Join(quoted, ", ")
+}
+
+func (c *column) settleDates(way int) (notes []string) {
+	r := c.dates.ways[way]
+	c.order, c.Type = orders[way], typeDate
+	if r.fine {
+		c.Type = typeDateTime
+	}
+	if e := c.dates.conflict(c.dates.best()); e.line > 0 {
+		notes = append(notes, words.Say("Column %s: %q was read as %s.", c.Name, e.text, parseDate(e.text, c.order).at.Format(time.DateOnly)))
+	}
+	if r.zoned {
+		notes = append(notes, words.Say("Column %s: times with a zone are stored in UTC.", c.Name))
+	}
+	return append(notes, c.keptMisfits(r)...)
+}
+
+func (c *column) keptMisfits(r reading) []string {
+	if r.fits == c.values {
+		return nil
+	}
+	return []string{words.Say("Column %s: values that do not fit its type were kept as text: %d, the first %.40q on line %d.", c.Name, c.values-r.fits, r.misfit.text, r.misfit.line)}
+}
+
+// whyText explains a column of text in which many values are numbers or dates.
+func (c *column) whyText() []string {
+	numbers, dates := c.numbers.most(), c.dates.most()
+	switch {
+	case c.readAs == AsText || c.values == 0:
+		return nil
+	case dates*10 >= c.values*3:
+		return []string{words.Say("Column %s: kept as text, since only %d of %d values are dates.", c.Name, dates, c.values)}
+	case numbers*10 < c.values*3:
+		return nil
+	case !c.mostly(&c.numbers):
+		return []string{words.Say("Column %s: kept as text, since only %d of %d values are numbers.", c.Name, numbers, c.values)}
+	case c.hasMixedUnits():
+		return []string{words.Say("Column %s: the numbers have different units, so they were kept as text.", c.Name)}
+	case c.padded.line > 0:
+		return []string{words.Say("Column %s: kept as text, because of leading zeros as in %q.", c.Name, c.padded.text)}
+	}
+	return []string{words.Say("Column %s: kept as text, since %.40q looks like a code.", c.Name, c.code.text)}
 }
 
 func (c *column) convert(cell string) any {
@@ -241,6 +310,8 @@ func (c *column) convert(cell string) any {
 			return n.integer
 		} else if n.ok {
 			return n.value
+		} else if c.dropsMisfits {
+			return nil
 		}
 	case typeDate, typeDateTime:
 		if d := parseDate(cell, c.order); d.ok && c.Type == typeDate {

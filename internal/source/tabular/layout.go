@@ -2,7 +2,6 @@ package tabular
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"belfry/internal/apperr"
+	"belfry/internal/tmpl/words"
 )
 
 // sampleRows is how many rows are looked at to find the separator and the header.
@@ -62,12 +62,14 @@ func (r row) filled() int {
 
 func (r row) hasValues() bool { return slices.ContainsFunc(r.cells, isValue) }
 
+func (r row) isDashes() bool { return strings.Trim(strings.Join(r.cells, ""), "-") == "" }
+
 // isValue reports whether a cell is a number or a date.
 func isValue(cell string) bool { return isNumber(cell) || isDate(cell) }
 
 func isNumber(cell string) bool {
 	n := parseNumbers(cell)
-	return (n[0].ok || n[1].ok) && (!n[0].padded || !n[0].whole)
+	return (n[0].ok || n[1].ok) && !n[0].code && !n[1].code && (!n[0].padded || !n[0].whole)
 }
 
 func isDate(cell string) bool {
@@ -76,7 +78,8 @@ func isDate(cell string) bool {
 
 // layout is where a sheet's table lies.
 type layout struct {
-	names []string
+	// names are the cells of the header's last row, and labels what the columns are named after.
+	names, labels []string
 	// width is how many cells a row may have: the header's, with those that have no name.
 	width int
 	// after is the last line above the data, and until the first one below it, or 0.
@@ -87,10 +90,10 @@ type layout struct {
 }
 
 func headedBy(header row) layout {
-	return layout{names: header.cells, width: header.written, after: header.line}
+	return layout{names: header.cells, labels: readableNames(header.cells), width: header.written, after: header.line}
 }
 
-func (l *layout) name(i int) string { return row{cells: l.names}.cell(i) }
+func (l *layout) name(i int) string { return row{cells: l.labels}.cell(i) }
 
 func findLayout(s sheet, headerRow *int) (layout, error) {
 	var sample []row
@@ -118,18 +121,18 @@ func findLayout(s sheet, headerRow *int) (layout, error) {
 	case headerRow != nil:
 		return headedBy(sample[0]), nil
 	}
-	l, err := guessLayout(sample)
+	l, err := guessLayout(firstTable(sample))
 	if err != nil && s.secondary {
 		// A summary beside a workbook's main table often has no names, and should not hold the import up.
 		l, err = unheaded(sample), nil
-		l.notes = []string{"The sheet has no column names, so every line was read as data."}
+		l.notes = []string{words.Say("The sheet has no column names, so every line was read as data.")}
 	}
 	return l, err
 }
 
 func unheaded(sample []row) layout {
 	width := len(slices.MaxFunc(sample, func(a, b row) int { return len(a.cells) - len(b.cells) }).cells)
-	return layout{names: make([]string, width), width: width}
+	return layout{names: make([]string, width), labels: make([]string, width), width: width}
 }
 
 func tooWide(line, cells int) error {
@@ -138,24 +141,40 @@ func tooWide(line, cells int) error {
 
 func guessLayout(sample []row) (layout, error) {
 	at := headerIndex(sample)
+	for at+2 < len(sample) && isLowerHeader(sample[at], sample[at+1], sample[at+2]) {
+		at++
+	}
 	header, below := sample[at], sample[at+1:]
 	if len(below) > 0 && looksLikeData(header, below[0]) {
 		return layout{}, apperr.Invalid("headerRow", "line %d looks like data, not like column names; give the line of the names, or 0 if there are none", header.line)
 	}
 	l := headedBy(header)
-	if len(below) > 1 && headsValues(below[0], below[1]) {
-		if groups := len(slices.Compact(slices.Clone(header.cells))); groups < len(below[0].cells) && below[0].filled() == len(below[0].cells) {
-			header, at = below[0], at+1
-			l = headedBy(header)
-		} else if isUnits(below[0], below[1]) {
-			l.after = below[0].line
-			l.notes = append(l.notes, fmt.Sprintf("Line %d holds units, and was left out.", l.after))
-		}
+	top := l.joinHeader(sample, at)
+	if len(below) > 1 && (headsValues(below[0], below[1]) || below[0].isDashes()) && isUnits(below[0], below[1]) {
+		l.after = below[0].line
+		l.notes = append(l.notes, words.Say("Line %d holds units, and was left out.", l.after))
 	}
-	if at > 0 {
-		l.notes = append(l.notes, fmt.Sprintf("The column names are on line %d. What stands above was left out.", header.line))
+	if top < at {
+		l.notes = append(l.notes, words.Say("The column names were joined from lines %d to %d.", sample[top].line, header.line))
+	}
+	if top > 0 {
+		l.notes = append(l.notes, words.Say("The column names are on line %d. What stands above was left out.", sample[top].line))
 	}
 	return l, nil
+}
+
+// isLowerHeader reports whether lower, and not the row above it, is the last row of the header.
+func isLowerHeader(upper, lower, next row) bool {
+	if slices.ContainsFunc(lower.cells, isPlaceholder) {
+		return false
+	}
+	if groups(upper, lower) && needsGroups(upper, lower.cells) && !looksLikeData(upper, next) {
+		return headsValues(lower, next) || groups(lower, next) || inRunOfYears(lower, len(lower.cells)-1)
+	}
+	fewerNames := len(slices.Compact(slices.Clone(upper.cells))) < len(lower.cells)
+	saysAmounts := func(cell string) bool { return namesAmounts(Identifier(cell, "")) }
+	betterNames := slices.ContainsFunc(lower.cells, saysAmounts) && !slices.ContainsFunc(upper.cells, saysAmounts) && !isUnits(lower, next)
+	return headsValues(lower, next) && (fewerNames || betterNames) && lower.filled() == len(lower.cells)
 }
 
 // headerIndex passes over titles and export details: rows much narrower than the table,
@@ -233,13 +252,13 @@ func (l *layout) dataRows(s sheet, f func(row) error) (notes []string, err error
 			return nil
 		case len(cells) > maxColumns:
 			return tooWide(line, len(cells))
-		case len(cells) > len(l.names) && written > l.width && s.separator != 0:
-			return apperr.Invalid("uploadId", "line %d has %d values, but there are %d column names; put a value that contains the separator in quotes, and name every column", line, len(cells), len(l.names))
+		case len(cells) > len(l.labels) && written > l.width && s.separator != 0:
+			return apperr.Invalid("uploadId", "line %d has %d values, but there are %d column names; put a value that contains the separator in quotes, and name every column", line, len(cells), len(l.labels))
 		}
 		return f(row{line: line, cells: cells})
 	})
 	if repeats > 0 {
-		notes = append(notes, fmt.Sprintf("Lines that repeat the column names were left out: %d.", repeats))
+		notes = append(notes, words.Say("Lines that repeat the column names were left out: %d.", repeats))
 	}
 	return notes, err
 }

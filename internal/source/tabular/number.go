@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"strconv"
@@ -22,7 +23,7 @@ func isMissing(cell string) bool { return len(cell) < 10 && missing[strings.ToLo
 // number is a cell read as one.
 type number struct {
 	ok bool
-	// code is set for digits that must stay text: a telephone number, an IP address.
+	// code is set for digits that stay text except among amounts: a telephone number, an IP address.
 	code bool
 	// padded is set for a leading zero, which a code has, and an amount at times.
 	padded  bool
@@ -32,44 +33,96 @@ type number struct {
 	unit    string
 }
 
+const (
+	currencyCodes = `USD|EUR|GBP|CHF|JPY|KRW|CAD|AUD|CNY|INR`
+	// currencySign may have its country before it, as US$ and R$ have.
+	currencySign = `[A-Z]{0,3}\p{Sc}|` + currencyCodes
+)
+
 var (
 	// decorated is a sign, a currency, a sign, digits, a trailing minus and a unit.
-	decorated = regexp.MustCompile(`^([-+]?)(\p{Sc}|[A-Z]{3} )? ?(-?)([.,]?\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d+)?)(-?)( ?[\p{Sc}%원]| [\pL°][\pL/²³]{0,4})?$`)
-	digitsBy  = map[DecimalMark]*regexp.Regexp{
-		Point: regexp.MustCompile(`^(\d*|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d+)?([eE][-+]?\d+)?$`),
-		Comma: regexp.MustCompile(`^(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?([eE][-+]?\d+)?$`),
+	decorated = regexp.MustCompile(`^([-+]?) ?(` + currencySign + `|[A-Z]{3} |S?Fr\.|Rs\.|kr\.?)? ?(-?) ?([.,]?\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d+)?)(-?)` +
+		`( ?(?:` + currencySign + `|[%원円元])| [\pL°][\pL/²³]{0,4})?$`)
+	// bracketed is a negative amount as accountants write it, with the currency inside the brackets or outside.
+	bracketed = regexp.MustCompile(`^([^\d()-]*)\(([^()]*\d[^()]*)\)([^\d()]*)$`)
+	// dashedZero is zero in a spreadsheet's accounting format, and dashedCents a price with no cents.
+	dashedZero  = regexp.MustCompile(`^(?:(` + currencySign + `) ?-|- ?(` + currencySign + `))$`)
+	dashedCents = regexp.MustCompile(`(\d[.,])--?( |\p{Sc}|$)`)
+	// sameUnit gives one spelling to a currency that has two.
+	sameUnit = map[string]string{"EUR": "€", "GBP": "£", "US$": "USD", "KRW": "₩", "원": "₩"}
+	// digitsBy allows groups of digits, or an exponent, but not both.
+	digitsBy = map[DecimalMark]*regexp.Regexp{
+		Point: regexp.MustCompile(`^\d*(\.\d+)?([eE][-+]?\d+)?$|^([1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d+)?$`),
+		Comma: regexp.MustCompile(`^\d*(,\d+)?([eE][-+]?\d+)?$|^[1-9]\d{0,2}([.' ]\d{3})+(,\d+)?$`),
 	}
 	plainBy = map[DecimalMark]*strings.Replacer{
 		Point: strings.NewReplacer(",", "", "'", "", " ", ""),
 		Comma: strings.NewReplacer(".", "", "'", "", " ", "", ",", "."),
 	}
-	typography = strings.NewReplacer("−", "-", "–", "-", "’", "'")
+	typography = strings.NewReplacer("−", "-", "–", "-", "—", "-", "’", "'")
 	ipAddress  = regexp.MustCompile(`^([12]\d\d\.){3}[12]\d\d$`)
 )
 
 func parseNumber(cell string, mark DecimalMark) number {
-	if len(cell) > 60 || !strings.ContainsFunc(cell, unicode.IsDigit) {
+	if len(cell) > 60 {
 		return number{}
+	}
+	if !strings.ContainsFunc(cell, unicode.IsDigit) {
+		return parseDash(cell)
 	}
 	if digits := strings.TrimPrefix(cell, "-"); isPlain(digits, mark) {
 		return newNumber(digits, len(digits) < len(cell), "")
 	}
-	cell = typography.Replace(norm.NFKC.String(cell))
-	inner, bracketed := strings.CutPrefix(cell, "(")
-	if bracketed {
-		if cell, bracketed = strings.CutSuffix(inner, ")"); !bracketed {
-			return number{}
-		}
+	cell, negative := withoutBrackets(plainSigns(cell))
+	if strings.Contains(cell, "-") {
+		cell = dashedCents.ReplaceAllString(cell, "${1}00$2")
 	}
 	m := decorated.FindStringSubmatch(cell)
 	if m == nil || !digitsBy[mark].MatchString(m[4]) {
 		return number{}
 	}
 	digits := plainBy[mark].Replace(m[4])
-	if ipAddress.MatchString(cell) || m[1] == "+" && len(digits) > 7 && !strings.Contains(digits, ".") {
-		return number{code: true}
+	n := newNumber(digits, negative || strings.Contains(m[1]+m[3]+m[5], "-"), unitOf(m[2]+m[6]))
+	telephone := m[1] == "+" && len(digits) > 7 && n.unit == "" && !strings.Contains(digits, ".") && !strings.ContainsAny(m[4], ",'")
+	n.code = n.code || telephone || ipAddress.MatchString(cell)
+	return n
+}
+
+// plainSigns gives a cell ordinary digits, dashes and single blanks.
+func plainSigns(cell string) string {
+	cell = typography.Replace(norm.NFKC.String(cell))
+	if strings.Contains(cell, "  ") {
+		return strings.Join(strings.Fields(cell), " ")
 	}
-	return newNumber(digits, bracketed || strings.Contains(m[1]+m[3]+m[5], "-"), strings.TrimSpace(m[2]+m[6]))
+	return cell
+}
+
+func withoutBrackets(cell string) (_ string, had bool) {
+	if !strings.Contains(cell, "(") {
+		return cell, false
+	}
+	m := bracketed.FindStringSubmatch(cell)
+	if m == nil {
+		return cell, false
+	}
+	return m[1] + strings.TrimSpace(m[2]) + m[3], true
+}
+
+// parseDash reads a cell with no digits, which is a number only as a currency with a dash.
+func parseDash(cell string) number {
+	if !strings.ContainsAny(cell, "-–—−") {
+		return number{}
+	}
+	m := dashedZero.FindStringSubmatch(plainSigns(cell))
+	if m == nil {
+		return number{}
+	}
+	return newNumber("0", false, unitOf(m[1]+m[2]))
+}
+
+func unitOf(written string) string {
+	written = strings.TrimSpace(written)
+	return cmp.Or(sameUnit[written], written)
 }
 
 // isPlain reports whether s is digits with at most a decimal point, as most numbers are.

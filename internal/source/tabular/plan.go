@@ -13,51 +13,69 @@ import (
 	"github.com/samber/lo"
 
 	"belfry/internal/apperr"
+	"belfry/internal/tmpl/words"
 )
 
-// plan is a sheet after its first reading. A column with neither name nor values is nil.
+// plan is a table of a sheet after its first reading. A column with neither name nor values is nil.
 type plan struct {
-	sheet      sheet
-	layout     layout
-	columns    []*column
-	table      Table
-	onConflict Conflict
+	sheet sheet
+	part  int
+	opts  SheetOptions
+
+	layout  layout
+	columns []*column
+	table   Table
+	// next is the line at which the sheet's next table starts, or 0.
+	next int
 }
 
-func newPlan(ctx context.Context, s sheet, opts SheetOptions) (*plan, error) {
-	l, err := findLayout(s, opts.HeaderRow)
-	if err != nil {
-		return nil, err
+// learn finds where the table lies, and what its columns hold.
+func (p *plan) learn(ctx context.Context) (err error) {
+	if p.part > maxTables {
+		return apperr.Limit("split", "the database would have %d tables; the limit is %d", p.part, maxTables)
 	}
-	p := &plan{sheet: s, layout: l}
+	p.layout, err = findLayout(p.sheet, p.opts.HeaderRow)
+	if err != nil {
+		return err
+	}
+	p.next, err = nextTable(ctx, p.sheet, p.layout, p.opts.Split)
+	if err != nil || p.opts.Skip {
+		return err
+	}
+	if p.next > 0 {
+		p.sheet = p.sheet.before(p.next)
+		p.layout.notes = append(p.layout.notes, words.Say("Another table starts on line %d.", p.next))
+	}
 	var end ending
-	doubtful := false
-	err = p.observe(ctx, func(r row) { end.add(r); doubtful = doubtful || labelOf(r) != noTotal })
-	if err == nil && (doubtful || end.doubtful(len(l.names))) {
-		if err = p.layout.leaveOut(ctx, s, end); err == nil {
-			err = p.observe(ctx, func(row) {})
+	if err := p.observe(ctx, end.add); err != nil {
+		return err
+	}
+	if end.doubtful(len(p.layout.labels)) {
+		if err := p.layout.leaveOut(ctx, p.sheet, end); err != nil {
+			return err
+		}
+		if err := p.observe(ctx, func(row) {}); err != nil {
+			return err
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
 	if p.table.Rows == 0 {
-		return nil, errNoRows
+		return errNoRows
 	}
-	return p, p.settle(opts)
+	return p.settle(p.opts)
 }
 
 // observe reads the sheet, and learns its columns anew.
 func (p *plan) observe(ctx context.Context, also func(row)) error {
-	p.columns, p.table = nil, Table{Name: p.sheet.name, Sheet: p.sheet.title}
+	p.columns, p.table = nil, Table{Sheet: p.sheet.title, Part: p.part}
 	taken := map[string]bool{}
 	grow := func(width int) {
 		for i := len(p.columns); i < width; i++ {
-			name := Identifier(p.layout.name(i), fmt.Sprintf("column_%d", i+1))
-			p.columns = append(p.columns, &column{Column: Column{Name: unique(taken, name)}})
+			name := unique(taken, Identifier(p.layout.name(i), fmt.Sprintf("column_%d", i+1)))
+			p.columns = append(p.columns, &column{Column: Column{Name: name}, readAs: p.opts.Columns[name]})
 		}
 	}
-	grow(len(p.layout.names))
+	grow(len(p.layout.labels))
+	var hidden []int
 	left, err := p.layout.dataRows(p.sheet, func(r row) error {
 		grow(len(r.cells))
 		for i, cell := range r.cells {
@@ -65,11 +83,17 @@ func (p *plan) observe(ctx context.Context, also func(row)) error {
 				p.columns[i].observe(r.line, cell)
 			}
 		}
+		if _, isHidden := slices.BinarySearch(p.sheet.hiddenLines, r.line); isHidden {
+			hidden = append(hidden, r.line)
+		}
 		also(r)
 		p.table.Rows++
 		return ctx.Err()
 	})
 	p.table.Notes = slices.Concat(p.sheet.notes, p.layout.notes, left)
+	if len(hidden) > 0 {
+		p.table.Notes = append(p.table.Notes, words.Say("Hidden rows were imported, and count in the sums: %s.", lines(hidden)))
+	}
 	return err
 }
 
@@ -89,25 +113,41 @@ func (p *plan) settle(opts SheetOptions) error {
 			p.columns[i] = nil
 			continue
 		}
+		if err := c.question(); err != nil {
+			return err
+		}
 		ways := []int{0}
 		if c.isNumbers() {
 			ways = narrow(c.numbers.best(), []int{slices.Index(marks[:], opts.DecimalMark)}, agreedMarks, p.sheet.impliedMark(c.numbers.differ[0][1].text))
 			if e := c.numbers.conflict(ways); e.line > 0 {
-				return ambiguous("decimalMark", c, e, "may have a decimal mark or a thousands mark; say which mark stands before fractions")
+				return apperr.Invalid("decimalMark", "line %d, column %s: %q may have a decimal mark or a thousands mark; say which mark stands before fractions", e.line, c.Name, e.text)
 			}
 		} else if c.isDates() {
 			ways = narrow(c.dates.best(), []int{slices.Index(orders[:], opts.DateOrder)}, agreedOrders, p.impliedOrders())
 			if e := c.dates.conflict(ways); e.line > 0 {
-				return ambiguous("dateOrder", c, e, "can be read as more than one date; say whether the day, the month or the year comes first")
+				return apperr.Invalid("dateOrder", "line %d, column %s: %q can be read as more than one date; say whether the day, the month or the year comes first", e.line, c.Name, e.text)
 			}
 		}
 		if p.layout.name(i) == "" && p.layout.after > 0 {
-			p.table.Notes = append(p.table.Notes, fmt.Sprintf("Column %d has no name, and is called %s.", i+1, c.Name))
+			p.table.Notes = append(p.table.Notes, words.Say("Column %d has no name, and is called %s.", i+1, c.Name))
 		}
 		p.table.Notes = append(p.table.Notes, c.settle(ways[0])...)
 		p.table.Columns = append(p.table.Columns, c.Column)
 	}
+	p.noteGroupLabels()
 	return nil
+}
+
+// noteGroupLabels points out a first column that is empty in many rows, as when only a group's first row has its label.
+func (p *plan) noteGroupLabels() {
+	first := p.columns[0]
+	if first == nil || first.Type != typeText || len(p.table.Columns) < 3 {
+		return
+	}
+	empty := p.table.Rows - first.values - first.missing
+	if first.values > 0 && empty*3 >= p.table.Rows {
+		p.table.Notes = append(p.table.Notes, words.Say("Column %s: rows with no value: %d. If a label also holds for the rows below it, fill it in there, or sums by this column will miss them.", first.Name, empty))
+	}
 }
 
 // impliedMark is the way in which a format reads a number such as 1,200 or 1.200, if it has one.
@@ -139,10 +179,6 @@ func narrow(ways []int, hints ...[]int) []int {
 		}
 	}
 	return ways
-}
-
-func ambiguous(option string, c *column, e example, why string) error {
-	return apperr.Invalid(option, "line %d, column %s: %q %s", e.line, c.Name, e.text, why)
 }
 
 // each reads the sheet again, and passes every row's converted values to f. It keeps the first rows and the sums.

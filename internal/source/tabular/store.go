@@ -15,6 +15,7 @@ import (
 	"github.com/samber/lo"
 
 	"belfry/internal/apperr"
+	"belfry/internal/tmpl/words"
 )
 
 // edit changes the SQLite file at path, which is the caller's own copy and so needs no journal.
@@ -74,15 +75,15 @@ func (p *plan) makeRoom(ctx context.Context, db *sql.DB, stored map[string]strin
 	name := p.table.Name
 	switch {
 	case len(stored) == 0:
-	case p.onConflict == Append:
+	case p.opts.OnConflict == Append:
 		return "", p.fits(stored)
-	case p.onConflict == Rename:
+	case p.opts.OnConflict == Rename:
 		for n := 2; len(stored) > 0 && err == nil; n++ {
 			p.table.Name = fmt.Sprintf("%s_%d", name, n)
 			stored, err = typesOf(ctx, db, p.table.Name)
 		}
-	case p.onConflict == Replace:
-		p.table.Notes = append(p.table.Notes, fmt.Sprintf("It replaces the earlier table %s.", name))
+	case p.opts.OnConflict == Replace:
+		p.table.Notes = append(p.table.Notes, words.Say("It replaces the earlier table %s.", name))
 	default:
 		return "", apperr.Invalid("onConflict", "there is a table called %s already; say whether to replace it, append to it or rename the new one", name)
 	}

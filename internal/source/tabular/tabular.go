@@ -4,7 +4,6 @@ package tabular
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,7 +11,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -33,63 +31,21 @@ const (
 	maxStored   = 512 << 20
 )
 
-// DateOrder is how to read 01/02/2027.
-type DateOrder string
-
-// DecimalMark is what stands before a number's fraction.
-type DecimalMark string
-
-// Conflict is what happens when the database has a table of the same name.
-type Conflict string
-
-// The values of the options, named as the API names them.
-const (
-	DayFirst   DateOrder   = "DAY_FIRST"
-	MonthFirst DateOrder   = "MONTH_FIRST"
-	YearFirst  DateOrder   = "YEAR_FIRST"
-	Point      DecimalMark = "POINT"
-	Comma      DecimalMark = "COMMA"
-	Replace    Conflict    = "REPLACE"
-	Append     Conflict    = "APPEND"
-	Rename     Conflict    = "RENAME"
-)
-
-// Options settle what a file leaves open. An error's field names the option that would help.
-type Options struct {
-	// SheetOptions hold for every sheet, but Table only for a file with one.
-	SheetOptions
-	Encoding string
-	// Sheets holds, by title, what is otherwise for a sheet.
-	Sheets map[string]SheetOptions
-	// Preview puts each sheet's question in its Table, and stores nothing.
-	Preview bool
-}
-
-// SheetOptions say how one table is read and stored.
-type SheetOptions struct {
-	Skip        bool
-	Table       string
-	DateOrder   DateOrder
-	DecimalMark DecimalMark
-	// HeaderRow is the line of the column names, from 1, or 0 for none. When nil it is found.
-	HeaderRow *int
-	// OnConflict must be given for a table that is named after its sheet. Any other is replaced.
-	OnConflict Conflict
-}
-
 // Table says what an import made.
 type Table struct {
 	// Sheet is empty for a CSV file.
 	Name, Sheet string
-	Columns     []Column
-	Rows        int
-	FirstRows   [][]string
+	// Part counts the tables of a sheet, from 1.
+	Part      int
+	Columns   []Column
+	Rows      int
+	FirstRows [][]string
 	// Notes tell a person what was left out or read in a special way.
 	Notes []string
 	// Exists says that the database had a table of this name.
 	Exists bool
 	// Question is why a preview could not read the sheet.
-	Question *apperr.Error
+	Question *Question
 }
 
 // Column is a column's name, its SQLite type and, for numbers, their sum.
@@ -104,7 +60,11 @@ type sheet struct {
 	rows func(f func(line int, cells []string) error) error
 	// secondary says that an earlier sheet has a table.
 	secondary bool
-	notes     []string
+	// gapless says that the sheet is known to have no empty row between two others.
+	gapless bool
+	// hiddenLines are in order.
+	hiddenLines []int
+	notes       []string
 }
 
 // Import reads the file at path, which people know by name, into the SQLite database at target.
@@ -155,61 +115,8 @@ func importFile(ctx context.Context, j job) ([]Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, p := range plans {
-		own := opts.of(p.sheet.title)
-		if len(plans) == 1 {
-			own.Table = cmp.Or(own.Table, opts.Table)
-		}
-		if p.onConflict = own.OnConflict; own.Table != "" || p.table.Name == fileName {
-			p.table.Name, p.onConflict = Identifier(cmp.Or(own.Table, fileName), "data"), cmp.Or(own.OnConflict, Replace)
-		}
-	}
 	return store(ctx, j.Target, plans, opts.Preview)
 }
-
-func (o Options) of(title string) SheetOptions {
-	own := o.Sheets[title]
-	own.DateOrder, own.DecimalMark = cmp.Or(own.DateOrder, o.DateOrder), cmp.Or(own.DecimalMark, o.DecimalMark)
-	own.HeaderRow, own.OnConflict = cmp.Or(own.HeaderRow, o.HeaderRow), cmp.Or(own.OnConflict, o.OnConflict)
-	return own
-}
-
-func planAll(ctx context.Context, sheets []sheet, opts Options) (plans []*plan, err error) {
-	for title := range opts.Sheets {
-		if !slices.ContainsFunc(sheets, func(s sheet) bool { return s.title == title }) {
-			return nil, apperr.Invalid("sheets", "the file has no visible sheet called %q", title)
-		}
-	}
-	var leftOut []string
-	for _, s := range sheets {
-		if opts.of(s.title).Skip {
-			continue
-		}
-		s.secondary = len(plans) > 0
-		p, err := newPlan(ctx, s, opts.of(s.title))
-		switch refusal := apperr.As(err); {
-		case errors.Is(err, errNoRows):
-			leftOut = slices.Concat(leftOut, s.notes, []string{fmt.Sprintf("The sheet %s has no rows of data.", s.title)})
-			continue
-		case refusal != nil && opts.Preview:
-			p = &plan{sheet: s, table: Table{Name: s.name, Sheet: s.title, Question: refusal}}
-		case refusal != nil && len(sheets) > 1:
-			return nil, &apperr.Error{Code: refusal.Code, Field: refusal.Field, Message: fmt.Sprintf("sheet %s: %s", s.title, refusal.Message)}
-		case err != nil:
-			return nil, err
-		}
-		plans = append(plans, p)
-	}
-	if len(plans) == 0 && len(leftOut) > 1 {
-		return nil, apperr.Invalid("uploadId", "%s", strings.Join(leftOut, " "))
-	} else if len(plans) == 0 {
-		return nil, errNoRows
-	}
-	plans[0].table.Notes = append(plans[0].table.Notes, leftOut...)
-	return plans, nil
-}
-
-var errNoRows = apperr.Invalid("uploadId", "the file has no rows of data")
 
 func open(file *os.File, name string, opts Options) (sheets []sheet, closeSheets func(), err error) {
 	magic := make([]byte, 8)

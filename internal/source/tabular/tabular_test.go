@@ -77,7 +77,7 @@ func TestValuesKeepTheirMeaning(t *testing.T) {
 		{"NA DE", "", []any{"NA", "DE"}},
 		{"1 #DIV/0! n/a", "stored as empty: 2", []any{int64(1), nil, nil}},
 		{"1 2 about3 4", `"about3" on line 4`, []any{int64(1), int64(2), "about3", int64(4)}},
-		{"$5 €5", "different units", []any{"$5", "€5"}},
+		{"5\u00a0kg 5\u00a0g", "different units", []any{"5 kg", "5 g"}},
 		{"TRUE false", "", []any{int64(1), int64(0)}},
 		{`5"disk =1+1`, "", []any{`5"disk`, "=1+1"}},
 		{"2027-02-13T09:30:00+05:30 2027-02-13", "UTC", []any{"2027-02-13 04:00:00", "2027-02-13 00:00:00"}},
@@ -165,7 +165,7 @@ func TestWorkbookGivesValuesAndNotTheirLooks(t *testing.T) {
 	require.Len(t, tables, 2)
 	assert.Equal(t, cleanColumns, tables[0].Columns)
 	assert.Equal(t, cleanRows, rows)
-	assert.Equal(t, Table{Name: "ziele_2027", Sheet: "Ziele 2027", Columns: []Column{{"ziel", "INTEGER", "5"}}, Rows: 1, FirstRows: [][]string{{"5"}}}, tables[1])
+	assert.Equal(t, Table{Name: "ziele_2027", Sheet: "Ziele 2027", Part: 1, Columns: []Column{{"ziel", "INTEGER", "5"}}, Rows: 1, FirstRows: [][]string{{"5"}}}, tables[1])
 }
 
 func FuzzImport(f *testing.F) {

@@ -9,6 +9,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"belfry/internal/apperr"
+	"belfry/internal/tmpl/words"
 )
 
 var (
@@ -56,10 +57,13 @@ func openWorkbook(path, name string) ([]sheet, func(), error) {
 			table = name
 		}
 		rows := func(f func(int, []string) error) error { return sheetRows(book, title, parts[title].merges, f) }
-		sheets = append(sheets, sheet{name: unique(taken, table), title: title, rows: rows, notes: parts[title].notes()})
+		sheets = append(sheets, sheet{
+			name: unique(taken, table), title: title, rows: rows, notes: parts[title].notes(),
+			gapless: parts[title].gapless(), hiddenLines: parts[title].hiddenLines,
+		})
 	}
 	if len(hidden) > 0 && len(sheets) > 0 {
-		sheets[0].notes = append(sheets[0].notes, "Hidden sheets were left out: "+strings.Join(hidden, ", ")+".")
+		sheets[0].notes = append(sheets[0].notes, words.Say("Hidden sheets were left out: %s.", strings.Join(hidden, ", ")))
 	}
 	return sheets, closeBook, nil
 }

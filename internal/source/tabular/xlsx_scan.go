@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"encoding/xml"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -15,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"belfry/internal/tmpl/words"
 )
 
 // sheetPart is what the library's row reader does not tell of a sheet. Its other calls would hold the whole sheet in memory.
@@ -25,7 +26,14 @@ type sheetPart struct {
 	uncalculated      int
 	firstUncalculated string
 	emptyStyle        bool
+	hiddenLines       []int
+	// hiddenColumns are letters, or ranges of them.
+	hiddenColumns []string
+	// line is the row that the scan is in. filled counts the rows with a value, from firstFilled to lastFilled.
+	line, filled, firstFilled, lastFilled int
 }
+
+func (p sheetPart) gapless() bool { return p.filled == p.lastFilled-p.firstFilled+1 }
 
 type merge struct {
 	column, lastLine int
@@ -34,11 +42,14 @@ type merge struct {
 
 func (p sheetPart) notes() (notes []string) {
 	if len(p.merges) > 0 {
-		notes = append(notes, "A label in cells that are merged downwards was repeated in each row; an amount was kept in the first.")
+		notes = append(notes, words.Say("A label in cells that are merged downwards was repeated in each row; an amount was kept in the first."))
 	}
 	if p.uncalculated > 0 {
-		notes = append(notes, fmt.Sprintf("Formulas with no stored value are empty: %d, the first in %s. Open the file in a spreadsheet program and save it.",
+		notes = append(notes, words.Say("Formulas with no stored value are empty: %d, the first in %s. Open the file in a spreadsheet program and save it.",
 			p.uncalculated, p.firstUncalculated))
+	}
+	if len(p.hiddenColumns) > 0 {
+		notes = append(notes, words.Say("Hidden columns were imported: %s.", strings.Join(p.hiddenColumns, ", ")))
 	}
 	return notes
 }
@@ -83,9 +94,12 @@ func scanSheets(file string, book *excelize.File) (map[string]sheetPart, error) 
 }
 
 var (
-	emptyStyle = []byte(` s=""`)
-	cellName   = regexp.MustCompile(`[A-Z]+\d+`)
-	mergedArea = regexp.MustCompile(`\sref="(\w+):(\w+)"`)
+	emptyStyle  = []byte(` s=""`)
+	cellName    = regexp.MustCompile(`[A-Z]+\d+`)
+	mergedArea  = regexp.MustCompile(`\sref="(\w+):(\w+)"`)
+	rowNumber   = regexp.MustCompile(`\sr="(\d+)"`)
+	firstColumn = regexp.MustCompile(`\smin="(\d+)"`)
+	lastColumn  = regexp.MustCompile(`\smax="(\d+)"`)
 )
 
 // scanSheet goes from tag to tag, which is many times quicker than an XML decoder.
@@ -115,17 +129,67 @@ func scanSheet(archive fs.FS, name string) (part sheetPart, err error) {
 				part.firstUncalculated = cmp.Or(part.firstUncalculated, string(cellName.Find(cell)))
 			}
 			awaitsValue = false
+		case "col":
+			part.addColumns(tag)
+		case "is":
+			part.addValue()
 		case "row":
+			if !closing {
+				part.addRow(tag)
+			}
 			part.emptyStyle = part.emptyStyle || bytes.Contains(tag, emptyStyle)
 		case "f":
 			awaitsValue = true
 		case "v":
+			if !closing && !bytes.HasSuffix(tag, []byte("><")) {
+				part.addValue()
+			}
 			// A formula that gives text may give an empty one.
 			awaitsValue = awaitsValue && bytes.HasSuffix(tag, []byte("><")) && !bytes.Contains(cell, []byte(`t="str"`))
 		case "mergeCell":
 			part.addMerge(mergedArea.FindSubmatch(tag))
 		}
 	}
+}
+
+func isHidden(tag []byte) bool {
+	return bytes.Contains(tag, []byte(` hidden="1"`)) || bytes.Contains(tag, []byte(` hidden="true"`))
+}
+
+// attribute is the number that a pattern finds in a tag, or 0.
+func attribute(pattern *regexp.Regexp, tag []byte) int {
+	m := pattern.FindSubmatch(tag)
+	if m == nil {
+		return 0
+	}
+	return atoi(string(m[1]))
+}
+
+func (p *sheetPart) addRow(tag []byte) {
+	p.line = max(attribute(rowNumber, tag), p.line+1)
+	if isHidden(tag) {
+		p.hiddenLines = append(p.hiddenLines, p.line)
+	}
+}
+
+func (p *sheetPart) addValue() {
+	if p.lastFilled < p.line {
+		p.filled++
+		p.firstFilled, p.lastFilled = cmp.Or(p.firstFilled, p.line), p.line
+	}
+}
+
+// addColumns passes over a hidden range that reaches past the widest table, which only hides the unused rest of a sheet.
+func (p *sheetPart) addColumns(tag []byte) {
+	if !isHidden(tag) || attribute(lastColumn, tag) > maxColumns || len(p.hiddenColumns) == maxColumns {
+		return
+	}
+	first, _ := excelize.ColumnNumberToName(attribute(firstColumn, tag))
+	last, _ := excelize.ColumnNumberToName(attribute(lastColumn, tag))
+	if last != first {
+		first += "–" + last
+	}
+	p.hiddenColumns = append(p.hiddenColumns, first)
 }
 
 func (p *sheetPart) addMerge(area [][]byte) {

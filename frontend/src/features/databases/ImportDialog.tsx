@@ -5,7 +5,7 @@ import { IconFileSpreadsheet } from "@tabler/icons-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { CombinedError, useQuery } from "urql";
-import { graphql } from "@/api/graphql";
+import { graphql, type Schema } from "@/api/graphql";
 import { upload } from "@/api/upload";
 import { useAction } from "@/api/useAction";
 import { errorMessage, fieldErrors } from "@/lib/errors";
@@ -29,14 +29,17 @@ interface ImportDialogProps {
   onImported(databaseId: string): void;
 }
 
-const titleOf = (sheet: Sheet) => sheet.sheet ?? "";
+/** The options of one table, with the sheet and the part that they are for. */
+type TableOptions = Schema<"ImportSheetInput">;
+
+const keyOf = (sheet: Sheet) => `${sheet.part} ${sheet.sheet ?? ""}`;
 
 /** Shows what a file will become, and stores it once no question is open. */
 export function ImportDialog({ databaseId, onClose, onImported }: ImportDialogProps) {
   const { t } = useTranslation("databases");
   const form = useForm({ initialValues: { name: "", private: false, encoding: "" } });
   const [chosen, setChosen] = useState<{ file: File | null; sent?: { id: string } | CombinedError }>({ file: null });
-  const [options, setOptions] = useState<Record<string, SheetOptions>>({});
+  const [options, setOptions] = useState<Record<string, TableOptions>>({});
   const store = useAction(ImportTables, { form, success: t("import.done") });
 
   async function choose(file: File | null) {
@@ -46,9 +49,18 @@ export function ImportDialog({ databaseId, onClose, onImported }: ImportDialogPr
     setChosen((now) => (now.file === file ? { file, sent } : now));
   }
 
+  function changeOptions(sheet: Sheet, change: SheetOptions) {
+    const own = { ...options[keyOf(sheet)], ...change, sheet: sheet.sheet ?? "", part: sheet.part };
+    // After a table's end has moved, the later parts of its sheet are other tables.
+    const outdated = (other: TableOptions) =>
+      "split" in change && other.sheet === own.sheet && (other.part ?? 1) > own.part;
+    const kept = Object.entries(options).filter(([, other]) => !outdated(other));
+    setOptions({ ...Object.fromEntries(kept), [keyOf(sheet)]: own });
+  }
+
   const { file, sent } = chosen;
   const uploadId = sent instanceof CombinedError ? undefined : sent?.id;
-  const sheets = Object.entries(options).map(([sheet, own]) => ({ sheet, ...own }));
+  const sheets = Object.values(options);
   const input = { uploadId: uploadId ?? "", databaseId, encoding: form.values.encoding || undefined, sheets };
   // A sheet that is left out stays in the preview, so that it can be taken back.
   const asked = JSON.stringify({ ...input, sheets: sheets.map(({ skip, onConflict, ...reading }) => reading) });
@@ -62,8 +74,8 @@ export function ImportDialog({ databaseId, onClose, onImported }: ImportDialogPr
   const failure = sent instanceof CombinedError ? sent : uploadId ? preview.error : undefined;
   const { encoding: encodingError } = fieldErrors(failure);
   const waiting = Boolean(file) && !failure && (!uploadId || preview.fetching || settled !== asked);
-  const taken = shown.filter((sheet) => !options[titleOf(sheet)]?.skip);
-  const open = taken.some((sheet) => sheet.question || (sheet.exists && !options[titleOf(sheet)]?.onConflict));
+  const taken = shown.filter((sheet) => !options[keyOf(sheet)]?.skip);
+  const open = taken.some((sheet) => sheet.question || (sheet.exists && !options[keyOf(sheet)]?.onConflict));
 
   const submit = form.onSubmit(async ({ name, private: isPrivate }) => {
     const place = databaseId ? {} : { name: name || undefined, private: isPrivate };
@@ -109,11 +121,11 @@ export function ImportDialog({ databaseId, onClose, onImported }: ImportDialogPr
       {waiting && shown.length === 0 && <Loading />}
       {shown.map((sheet) => (
         <SheetPreview
-          key={titleOf(sheet)}
+          key={keyOf(sheet)}
           sheet={sheet}
           optional={shown.length > 1}
-          options={options[titleOf(sheet)] ?? {}}
-          onChange={(change) => setOptions({ ...options, [titleOf(sheet)]: { ...options[titleOf(sheet)], ...change } })}
+          options={options[keyOf(sheet)] ?? {}}
+          onChange={(change) => changeOptions(sheet, change)}
         />
       ))}
     </FormDialog>

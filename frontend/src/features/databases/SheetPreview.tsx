@@ -1,4 +1,4 @@
-import { Alert, NativeSelect, Paper, SimpleGrid, Stack, Switch, Table, Text, TextInput } from "@mantine/core";
+import { Alert, List, NativeSelect, Paper, SimpleGrid, Stack, Switch, Table, Text, TextInput } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import { type FragmentOf, graphql, type Schema } from "@/api/graphql";
 import { capitalize } from "@/lib/errors";
@@ -7,20 +7,21 @@ import { NumberField } from "@/ui/NumberField";
 
 export const SheetFields = graphql(`
   fragment SheetFields on ImportedTable {
-    name sheet rows notes firstRows sums exists columns { name } question { field message }
+    name sheet part rows notes firstRows sums exists columns { name } question { field column message }
   }
 `);
 export type Sheet = FragmentOf<typeof SheetFields>;
-export type SheetOptions = Omit<Schema<"ImportSheetInput">, "sheet">;
+export type SheetOptions = Omit<Schema<"ImportSheetInput">, "sheet" | "part">;
 
 const dateOrders = ["DAY_FIRST", "MONTH_FIRST", "YEAR_FIRST"] as const;
 const decimalMarks = ["POINT", "COMMA"] as const;
 const conflicts = ["REPLACE", "APPEND", "RENAME"] as const;
+const readings = ["NUMBERS", "TEXT"] as const;
 
 interface SheetPreviewProps {
   sheet: Sheet;
   options: SheetOptions;
-  /** Whether the file has other sheets, so that this one can be left out. */
+  /** Whether the file has other tables, so that this one can be left out. */
   optional: boolean;
   onChange(change: SheetOptions): void;
 }
@@ -45,9 +46,13 @@ export function SheetPreview({ sheet, options, optional, onChange }: SheetPrevie
       />
     );
   }
-  const title = <b>{sheet.sheet ?? sheet.name}</b>;
+  const label =
+    sheet.sheet && sheet.part > 1
+      ? t("import.part", { sheet: sheet.sheet, part: sheet.part })
+      : (sheet.sheet ?? sheet.name);
+  const title = <b>{label}</b>;
   return (
-    <Paper component="section" aria-label={sheet.sheet ?? sheet.name} withBorder p="sm">
+    <Paper component="section" aria-label={label} withBorder p="sm">
       <Stack gap="xs">
         {optional ? (
           <Switch
@@ -62,8 +67,9 @@ export function SheetPreview({ sheet, options, optional, onChange }: SheetPrevie
           <>
             {question?.field === "uploadId" && <Alert color="red">{capitalize(question.message)}</Alert>}
             {!question && <FirstRows {...sheet} />}
+            <ColumnChoices question={question} options={options} onChange={onChange} />
             {sheet.exists && choice("onConflict", conflicts, t("import.choose"))}
-            <Disclosure title={t("import.options")} reveal={Boolean(question)}>
+            <Disclosure title={t("import.options")} reveal={Boolean(question && !question.column)}>
               <SimpleGrid cols={{ base: 1, xs: 2 }}>
                 {choice("dateOrder", dateOrders, t("import.detect"))}
                 {choice("decimalMark", decimalMarks, t("import.detect"))}
@@ -74,7 +80,22 @@ export function SheetPreview({ sheet, options, optional, onChange }: SheetPrevie
                   whole
                   value={options.headerRow ?? ""}
                   error={errorOf("headerRow")}
-                  onChange={(line) => onChange({ headerRow: line === "" ? undefined : Number(line) })}
+                  onChange={(line) =>
+                    onChange({ headerRow: line === "" ? undefined : Number(line), columns: undefined })
+                  }
+                />
+                <NativeSelect
+                  label={t("import.split")}
+                  data={[
+                    { value: "", label: t("import.detect") },
+                    { value: "true", label: t("import.anotherTable") },
+                    { value: "false", label: t("import.sameTable") },
+                  ]}
+                  value={String(options.split ?? "")}
+                  error={errorOf("split")}
+                  onChange={({ currentTarget: { value } }) =>
+                    onChange({ split: value ? value === "true" : undefined, columns: undefined })
+                  }
                 />
                 <TextInput
                   label={t("import.table")}
@@ -89,6 +110,36 @@ export function SheetPreview({ sheet, options, optional, onChange }: SheetPrevie
       </Stack>
     </Paper>
   );
+}
+
+type ColumnChoicesProps = Pick<SheetPreviewProps, "options" | "onChange"> & Pick<Sheet, "question">;
+
+/** Asks what a column holds, and keeps the earlier answers in view so that they can be changed. */
+function ColumnChoices({ question, options, onChange }: ColumnChoicesProps) {
+  const { t } = useTranslation("databases");
+  const answers = options.columns ?? [];
+  const names = new Set(answers.map((answer) => answer.name));
+  if (question?.column) names.add(question.column);
+  function answer(name: string, value: string) {
+    const readAs = readings.find((reading) => reading === value);
+    const others = answers.filter((other) => other.name !== name);
+    onChange({ columns: readAs ? [...others, { name, readAs }] : others });
+  }
+  return [...names]
+    .sort()
+    .map((name) => (
+      <NativeSelect
+        key={name}
+        label={t("import.column", { name })}
+        data={[
+          { value: "", label: t("import.choose") },
+          ...readings.map((value) => ({ value, label: t(`import.${value}`) })),
+        ]}
+        value={answers.find((other) => other.name === name)?.readAs ?? ""}
+        error={question?.column === name && capitalize(question.message)}
+        onChange={(event) => answer(name, event.currentTarget.value)}
+      />
+    ));
 }
 
 function FirstRows({ name, columns, firstRows, sums, rows, notes }: Sheet) {
@@ -114,8 +165,15 @@ function FirstRows({ name, columns, firstRows, sums, rows, notes }: Sheet) {
         />
       </Table.ScrollContainer>
       <Text size="xs" c="dimmed">
-        {[t("rows", { count: rows }), ...notes].join(" · ")}
+        {t("rows", { count: rows })}
       </Text>
+      {notes.length > 0 && (
+        <List size="xs">
+          {notes.map((note) => (
+            <List.Item key={note}>{note}</List.Item>
+          ))}
+        </List>
+      )}
     </>
   );
 }

@@ -1,0 +1,165 @@
+package tabular
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"belfry/internal/apperr"
+)
+
+const amountWords = `amounts?|prices?|totals?|(^|_)(sum|fees?)|revenues?|sales|costs?|balance|profit|income|salary|budget|spend|quantity|qty|units|` +
+	`betrag|preis|summe|umsatz|kosten|saldo|gewinn|gehalt|menge|anzahl|금액|가격|매출|매출액|단가|비용|잔액|수량|합계`
+
+var (
+	// amountsName ends in a word for amounts, with at most a currency, a period or the like after it, or begins with one of the plainest.
+	amountsName = regexp.MustCompile(`(` + amountWords + `)(_(in|net|gross|netto|brutto|eur|usd|gbp|chf|krw|원|ytd|q?\d+))*$|^(amount|total|betrag|summe)_`)
+	// almostNumber is one number, or a range, with a few other characters around it.
+	almostNumber = regexp.MustCompile(`^\D{0,10}\d[\d.,' ]*([-–~] ?\D?\d[\d.,' ]*)?\D{0,12}$`)
+	// thousands is a number with its digits in groups of three.
+	thousands = regexp.MustCompile(`(^|[^\d.,])\d{1,3}([,.']\d{3})+([.,]\d\d)?($|[^\d.,])`)
+	currency  = regexp.MustCompile(`\p{Sc}|\d ?[원円元]|` + currencyCodes)
+	// changesValue are the units without which a number means another: a scale, a side of an account, a share.
+	changesValue = regexp.MustCompile(`(?i)^(k|m|mm|mn|b|bn|tsd|mio|mrd|cr|dr|s|h|%|천|만|억|천원|만원|억원)$`)
+	placeholders = []string{"tbd", "tba", "tbc", "pending", "open", "unknown", "missing", "offen", "unbekannt", "ausstehend", "fehlt", "미정", "없음", "대기", "보류"}
+)
+
+// namesAmounts reports whether a column's name, as an identifier, says that it holds amounts.
+func namesAmounts(name string) bool {
+	return amountsName.MatchString(name) && !codeName.MatchString(name)
+}
+
+// isPlaceholder reports whether a word stands for an amount that is not yet known.
+func isPlaceholder(cell string) bool {
+	return len(cell) < 12 && slices.Contains(placeholders, strings.ToLower(cell))
+}
+
+// maxWords is how many of the words among a column's numbers a note names.
+const maxWords = 5
+
+// amountSigns counts what speaks for a column of amounts.
+type amountSigns struct {
+	// numeric are the cells with a digit, or that are a number without one. The others are words.
+	numeric, placeholders int
+	words                 []string
+	// almost are no numbers, but nearly, as "ca. 1,200" is.
+	almost int
+	// marked have a currency, a fraction or groups of digits, and priced a currency.
+	marked, priced int
+	// garbled is, for each decimal mark, the first cell with a digit that is no number.
+	garbled [len(marks)]example
+	// bare is the first number above zero that has no unit.
+	bare example
+}
+
+func (a *amountSigns) observe(line int, cell string, numbers [len(marks)]number) {
+	n := numbers[0]
+	if !n.ok {
+		n = numbers[1]
+	}
+	if !n.ok && !strings.ContainsFunc(cell, unicode.IsDigit) {
+		a.observeWord(cell)
+		return
+	}
+	a.numeric++
+	for i := range marks {
+		if !numbers[i].ok {
+			a.garbled[i].keep(line, cell)
+		}
+	}
+	if n.ok && n.unit == "" && n.value != 0 {
+		a.bare.keep(line, cell)
+	}
+	almost := !n.ok && len(cell) <= 40 && almostNumber.MatchString(cell)
+	if almost {
+		a.almost++
+	}
+	switch {
+	case (almost || n.unit != "") && currency.MatchString(cell):
+		a.priced++
+		a.marked++
+	case n.ok && strings.ContainsAny(cell, ".,"), almost && thousands.MatchString(cell):
+		a.marked++
+	}
+}
+
+func (a *amountSigns) observeWord(cell string) {
+	if isPlaceholder(cell) {
+		a.placeholders++
+	}
+	if len(a.words) <= maxWords && !slices.Contains(a.words, cell) {
+		a.words = append(a.words, strings.Clone(cell))
+	}
+}
+
+// likeness says how much a column looks like amounts.
+type likeness int
+
+const (
+	noAmounts likeness = iota
+	// mayBeAmounts has only the form of its numbers, which sizes and grades have too.
+	mayBeAmounts
+	// surelyAmounts has its name or a currency.
+	surelyAmounts
+)
+
+func (c *column) likeness() likeness {
+	numbers := c.numbers.most() + c.signs.almost
+	switch {
+	case numbers == 0, numbers*2 < c.signs.numeric, codeName.MatchString(c.Name), c.mostly(&c.dates):
+		return noAmounts
+	case namesAmounts(c.Name) && (c.numbers.most()+c.signs.marked > 0 || numbers*2 >= c.values):
+		return surelyAmounts
+	case (numbers+min(c.signs.placeholders, 3*c.signs.marked))*10 < c.values*3:
+		return noAmounts
+	case c.signs.priced*2 >= c.signs.numeric:
+		return surelyAmounts
+	case c.code.line > 0:
+		return noAmounts
+	case c.signs.marked*2 >= c.signs.numeric, c.signs.placeholders > 0 && c.padded.line == 0 && c.signs.numeric == c.numbers.most():
+		return mayBeAmounts
+	}
+	return noAmounts
+}
+
+// holdsAmounts reports whether the column is numbers whatever words stand among them. Those words are stored as empty,
+// since SQL would count them as zero in a mean, and as larger than any number in a comparison.
+func (c *column) holdsAmounts() bool {
+	if c.readAs != "" {
+		return c.readAs == AsNumbers
+	}
+	like := c.likeness()
+	understood := c.signs.numeric + c.signs.placeholders
+	return like == surelyAmounts && understood*2 >= c.values || like == mayBeAmounts && understood == c.values
+}
+
+// hasMixedUnits is also true when only some of the numbers have a unit that changes their value.
+func (c *column) hasMixedUnits() bool {
+	return c.otherUnit.line > 0 || c.signs.bare.line > 0 && changesValue.MatchString(c.unit)
+}
+
+// question asks about a column that looks like amounts, and whose sum would be wrong or unknown. It is nil for any other.
+func (c *column) question() error {
+	if c.readAs != "" || c.likeness() == noAmounts {
+		return nil
+	}
+	way := c.numbers.best()[0]
+	odd := c.signs.garbled[way]
+	if odd.line == 0 && c.hasMixedUnits() {
+		odd = c.otherUnit
+		if odd.line == 0 {
+			odd = c.signs.bare
+		}
+		return columnError{apperr.Invalid("columns", "line %d, column %s: %.40q is not in %s, as other values are; say whether to read the column as numbers without their units, or as text",
+			odd.line, c.Name, odd.text, c.unit), c.Name}
+	}
+	if odd.line == 0 && !c.isNumbers() {
+		odd = c.numbers.ways[way].misfit
+	}
+	if odd.line == 0 {
+		return nil
+	}
+	return columnError{apperr.Invalid("columns", "line %d, column %s: %.40q is no number, though the column looks like amounts; correct the file, or say whether to read the column as numbers without such values, or as text",
+		odd.line, c.Name, odd.text), c.Name}
+}
