@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/andybalholm/cascadia"
@@ -41,6 +42,13 @@ type Content struct {
 func (a Answer) Read(ctx context.Context) (Content, error) {
 	out, err := run(ctx, a)
 	return out.Content, err
+}
+
+// plainPath only descends. Any other path may repeat its input without end.
+var plainPath = regexp.MustCompile(`^[\pL\d_.-]*$`)
+
+func (a Answer) slight() bool {
+	return len(a.Body) <= maxSlight && a.Selector == "" && plainPath.MatchString(a.ItemsPath)
 }
 
 func (a Answer) do(context.Context) (out outcome, err error) {

@@ -45,6 +45,15 @@ type condition struct {
 	Named map[string]string
 }
 
+// slight relies on the meter of expressions, which bounds what one makes of a small input.
+func (c condition) slight() bool {
+	size := 0
+	for _, value := range c.Roots {
+		size += len(value)
+	}
+	return size <= maxSlight
+}
+
 func (c condition) do(ctx context.Context) (out outcome, err error) {
 	vars := &tmpl.Vars{Extra: c.Roots, Params: c.Roots["params"], Named: func(name string) (string, bool) {
 		value, known := c.Named[name]

@@ -1,5 +1,6 @@
 // Package extract turns what a watch's source gave into items, and decides conditions on them.
-// A short page, selector or path can take any amount of memory or time, so all of that is done in child processes.
+// A short page, selector or path can take any amount of memory or time, so the work is done in child processes,
+// unless it is small and its cost follows its size.
 package extract
 
 import (
@@ -15,6 +16,8 @@ import (
 // job is work for a child. Its fields travel as gob, so each kind is registered in init.
 type job interface {
 	do(ctx context.Context) (outcome, error)
+	// slight reports whether the job is small, and bounded from within.
+	slight() bool
 }
 
 type request struct{ Job job }
@@ -58,7 +61,13 @@ func init() {
 
 func work(ctx context.Context, r request) (outcome, error) { return r.Job.do(ctx) }
 
+// maxSlight is the most bytes of a job that costs less than its way to a child and back.
+const maxSlight = 16 << 10
+
 func run(ctx context.Context, j job) (outcome, error) {
+	if j.slight() {
+		return j.do(ctx)
+	}
 	out, err := quick.Run(ctx, quickLimit, request{j})
 	if errors.Is(err, errNotQuick) {
 		return patient.Run(ctx, patientLimit, request{j})

@@ -65,9 +65,9 @@ func TestEndlessSelectorsEndWithTheirRunsAndHoldUpNoOtherWatch(t *testing.T) {
 		})
 	}
 	time.Sleep(quickLimit / 2)
-	content, err := Answer{Body: `[{"id":1}]`}.Read(t.Context())
+	content, err := Answer{ContentType: "text/html", Body: "<p>Tea</p>", Selector: "p"}.Read(t.Context())
 	require.NoError(t, err)
-	assert.Equal(t, "1", content.Items[0].Key)
+	assert.Equal(t, "Tea", content.Items[0].Line)
 	cancel()
 	burning.Wait()
 }
@@ -76,7 +76,7 @@ func TestAConditionReadsItsVariablesInTheChild(t *testing.T) {
 	vars := &tmpl.Vars{
 		ScheduledAt: time.Date(2027, 3, 1, 23, 0, 0, 0, time.UTC), Location: time.FixedZone("Seoul", 9*3600),
 		Params: json.RawMessage(`{"most":5}`), Named: func(name string) (string, bool) { return "200", name == "GOOD" },
-		Extra: map[string]json.RawMessage{"body": json.RawMessage(`{"n":6}`), "status": json.RawMessage("200")},
+		Extra: map[string]json.RawMessage{"body": json.RawMessage(`{"n":6,"more":` + zeros(maxSlight) + `}`), "status": json.RawMessage("200")},
 	}
 	verdict, err := Decide(t.Context(), `body.n > params.most && status == vars.GOOD && date == "2027-03-02" && yesterday == "2027-03-01"`, vars)
 	require.NoError(t, err)

@@ -24,6 +24,8 @@ func Feed(ctx context.Context, body string) ([]Entry, error) {
 
 type feed struct{ Body string }
 
+func (feed) slight() bool { return false }
+
 var entryStart = regexp.MustCompile(`<(?:item|entry)[\s/>]`)
 
 // tooLong spares a feed with far too many entries the wait for the limit on memory.

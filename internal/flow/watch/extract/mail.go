@@ -33,6 +33,8 @@ func Mails(ctx context.Context, fetched []Mail) ([]Item, error) {
 
 type mails struct{ Fetched []Mail }
 
+func (mails) slight() bool { return false }
+
 func (m mails) do(context.Context) (outcome, error) {
 	var list List
 	for _, one := range m.Fetched {
