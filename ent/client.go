@@ -14,6 +14,7 @@ import (
 	"belfry/ent/agent"
 	"belfry/ent/alert"
 	"belfry/ent/alertroute"
+	"belfry/ent/appliedthing"
 	"belfry/ent/approval"
 	"belfry/ent/attachment"
 	"belfry/ent/auditentry"
@@ -84,6 +85,8 @@ type Client struct {
 	Alert *AlertClient
 	// AlertRoute is the client for interacting with the AlertRoute builders.
 	AlertRoute *AlertRouteClient
+	// AppliedThing is the client for interacting with the AppliedThing builders.
+	AppliedThing *AppliedThingClient
 	// Approval is the client for interacting with the Approval builders.
 	Approval *ApprovalClient
 	// Attachment is the client for interacting with the Attachment builders.
@@ -202,6 +205,7 @@ func (c *Client) init() {
 	c.Agent = NewAgentClient(c.config)
 	c.Alert = NewAlertClient(c.config)
 	c.AlertRoute = NewAlertRouteClient(c.config)
+	c.AppliedThing = NewAppliedThingClient(c.config)
 	c.Approval = NewApprovalClient(c.config)
 	c.Attachment = NewAttachmentClient(c.config)
 	c.AuditEntry = NewAuditEntryClient(c.config)
@@ -349,6 +353,7 @@ func (c *Client) Tx(ctx context.Context) (*Tx, error) {
 		Agent:             NewAgentClient(cfg),
 		Alert:             NewAlertClient(cfg),
 		AlertRoute:        NewAlertRouteClient(cfg),
+		AppliedThing:      NewAppliedThingClient(cfg),
 		Approval:          NewApprovalClient(cfg),
 		Attachment:        NewAttachmentClient(cfg),
 		AuditEntry:        NewAuditEntryClient(cfg),
@@ -423,6 +428,7 @@ func (c *Client) BeginTx(ctx context.Context, opts *sql.TxOptions) (*Tx, error) 
 		Agent:             NewAgentClient(cfg),
 		Alert:             NewAlertClient(cfg),
 		AlertRoute:        NewAlertRouteClient(cfg),
+		AppliedThing:      NewAppliedThingClient(cfg),
 		Approval:          NewApprovalClient(cfg),
 		Attachment:        NewAttachmentClient(cfg),
 		AuditEntry:        NewAuditEntryClient(cfg),
@@ -504,8 +510,8 @@ func (c *Client) Close() error {
 // In order to add hooks to a specific client, call: `client.Node.Use(...)`.
 func (c *Client) Use(hooks ...Hook) {
 	for _, n := range []interface{ Use(...Hook) }{
-		c.Agent, c.Alert, c.AlertRoute, c.Approval, c.Attachment, c.AuditEntry,
-		c.Channel, c.CommandCall, c.Consent, c.Conversation, c.Dashboard,
+		c.Agent, c.Alert, c.AlertRoute, c.AppliedThing, c.Approval, c.Attachment,
+		c.AuditEntry, c.Channel, c.CommandCall, c.Consent, c.Conversation, c.Dashboard,
 		c.DashboardLink, c.Database, c.Delivery, c.Device, c.Document, c.Edit,
 		c.EventReceipt, c.Execution, c.ExecutionLog, c.Flow, c.Grant, c.Group,
 		c.InboundHook, c.Instance, c.KnowledgeBase, c.MCPCredential, c.MCPServer,
@@ -523,8 +529,8 @@ func (c *Client) Use(hooks ...Hook) {
 // In order to add interceptors to a specific client, call: `client.Node.Intercept(...)`.
 func (c *Client) Intercept(interceptors ...Interceptor) {
 	for _, n := range []interface{ Intercept(...Interceptor) }{
-		c.Agent, c.Alert, c.AlertRoute, c.Approval, c.Attachment, c.AuditEntry,
-		c.Channel, c.CommandCall, c.Consent, c.Conversation, c.Dashboard,
+		c.Agent, c.Alert, c.AlertRoute, c.AppliedThing, c.Approval, c.Attachment,
+		c.AuditEntry, c.Channel, c.CommandCall, c.Consent, c.Conversation, c.Dashboard,
 		c.DashboardLink, c.Database, c.Delivery, c.Device, c.Document, c.Edit,
 		c.EventReceipt, c.Execution, c.ExecutionLog, c.Flow, c.Grant, c.Group,
 		c.InboundHook, c.Instance, c.KnowledgeBase, c.MCPCredential, c.MCPServer,
@@ -547,6 +553,8 @@ func (c *Client) Mutate(ctx context.Context, m Mutation) (Value, error) {
 		return c.Alert.mutate(ctx, m)
 	case *AlertRouteMutation:
 		return c.AlertRoute.mutate(ctx, m)
+	case *AppliedThingMutation:
+		return c.AppliedThing.mutate(ctx, m)
 	case *ApprovalMutation:
 		return c.Approval.mutate(ctx, m)
 	case *AttachmentMutation:
@@ -1087,6 +1095,140 @@ func (c *AlertRouteClient) mutate(ctx context.Context, m *AlertRouteMutation) (V
 		return (&AlertRouteDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
 	default:
 		return nil, fmt.Errorf("ent: unknown AlertRoute mutation op: %q", m.Op())
+	}
+}
+
+// AppliedThingClient is a client for the AppliedThing schema.
+type AppliedThingClient struct {
+	config
+}
+
+// NewAppliedThingClient returns a client for the AppliedThing from the given config.
+func NewAppliedThingClient(c config) *AppliedThingClient {
+	return &AppliedThingClient{config: c}
+}
+
+// Use adds a list of mutation hooks to the hooks stack.
+// A call to `Use(f, g, h)` equals to `appliedthing.Hooks(f(g(h())))`.
+func (c *AppliedThingClient) Use(hooks ...Hook) {
+	c.hooks.AppliedThing = append(c.hooks.AppliedThing, hooks...)
+}
+
+// Intercept adds a list of query interceptors to the interceptors stack.
+// A call to `Intercept(f, g, h)` equals to `appliedthing.Intercept(f(g(h())))`.
+func (c *AppliedThingClient) Intercept(interceptors ...Interceptor) {
+	c.inters.AppliedThing = append(c.inters.AppliedThing, interceptors...)
+}
+
+// Create returns a builder for creating a AppliedThing entity.
+func (c *AppliedThingClient) Create() *AppliedThingCreate {
+	mutation := newAppliedThingMutation(c.config, OpCreate)
+	return &AppliedThingCreate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// CreateBulk returns a builder for creating a bulk of AppliedThing entities.
+func (c *AppliedThingClient) CreateBulk(builders ...*AppliedThingCreate) *AppliedThingCreateBulk {
+	return &AppliedThingCreateBulk{config: c.config, builders: builders}
+}
+
+// MapCreateBulk creates a bulk creation builder from the given slice. For each item in the slice, the function creates
+// a builder and applies setFunc on it.
+func (c *AppliedThingClient) MapCreateBulk(slice any, setFunc func(*AppliedThingCreate, int)) *AppliedThingCreateBulk {
+	rv := reflect.ValueOf(slice)
+	if rv.Kind() != reflect.Slice {
+		return &AppliedThingCreateBulk{err: fmt.Errorf("calling to AppliedThingClient.MapCreateBulk with wrong type %T, need slice", slice)}
+	}
+	builders := make([]*AppliedThingCreate, rv.Len())
+	for i := 0; i < rv.Len(); i++ {
+		builders[i] = c.Create()
+		setFunc(builders[i], i)
+	}
+	return &AppliedThingCreateBulk{config: c.config, builders: builders}
+}
+
+// Update returns an update builder for AppliedThing.
+func (c *AppliedThingClient) Update() *AppliedThingUpdate {
+	mutation := newAppliedThingMutation(c.config, OpUpdate)
+	return &AppliedThingUpdate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOne returns an update builder for the given entity.
+func (c *AppliedThingClient) UpdateOne(_m *AppliedThing) *AppliedThingUpdateOne {
+	mutation := newAppliedThingMutation(c.config, OpUpdateOne, withAppliedThing(_m))
+	return &AppliedThingUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOneID returns an update builder for the given id.
+func (c *AppliedThingClient) UpdateOneID(id string) *AppliedThingUpdateOne {
+	mutation := newAppliedThingMutation(c.config, OpUpdateOne, withAppliedThingID(id))
+	return &AppliedThingUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// Delete returns a delete builder for AppliedThing.
+func (c *AppliedThingClient) Delete() *AppliedThingDelete {
+	mutation := newAppliedThingMutation(c.config, OpDelete)
+	return &AppliedThingDelete{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// DeleteOne returns a builder for deleting the given entity.
+func (c *AppliedThingClient) DeleteOne(_m *AppliedThing) *AppliedThingDeleteOne {
+	return c.DeleteOneID(_m.ID)
+}
+
+// DeleteOneID returns a builder for deleting the given entity by its id.
+func (c *AppliedThingClient) DeleteOneID(id string) *AppliedThingDeleteOne {
+	builder := c.Delete().Where(appliedthing.ID(id))
+	builder.mutation.id = &id
+	builder.mutation.op = OpDeleteOne
+	return &AppliedThingDeleteOne{builder}
+}
+
+// Query returns a query builder for AppliedThing.
+func (c *AppliedThingClient) Query() *AppliedThingQuery {
+	return &AppliedThingQuery{
+		config: c.config,
+		ctx:    &QueryContext{Type: TypeAppliedThing},
+		inters: c.Interceptors(),
+	}
+}
+
+// Get returns a AppliedThing entity by its id.
+func (c *AppliedThingClient) Get(ctx context.Context, id string) (*AppliedThing, error) {
+	return c.Query().Where(appliedthing.ID(id)).Only(ctx)
+}
+
+// GetX is like Get, but panics if an error occurs.
+func (c *AppliedThingClient) GetX(ctx context.Context, id string) *AppliedThing {
+	obj, err := c.Get(ctx, id)
+	if err != nil {
+		panic(err)
+	}
+	return obj
+}
+
+// Hooks returns the client hooks.
+func (c *AppliedThingClient) Hooks() []Hook {
+	hooks := c.hooks.AppliedThing
+	return append(hooks[:len(hooks):len(hooks)], appliedthing.Hooks[:]...)
+}
+
+// Interceptors returns the client interceptors.
+func (c *AppliedThingClient) Interceptors() []Interceptor {
+	return c.inters.AppliedThing
+}
+
+func (c *AppliedThingClient) mutate(ctx context.Context, m *AppliedThingMutation) (Value, error) {
+	switch m.Op() {
+	case OpCreate:
+		return (&AppliedThingCreate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdate:
+		return (&AppliedThingUpdate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdateOne:
+		return (&AppliedThingUpdateOne{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpDelete, OpDeleteOne:
+		return (&AppliedThingDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
+	default:
+		return nil, fmt.Errorf("ent: unknown AppliedThing mutation op: %q", m.Op())
 	}
 }
 
@@ -8590,23 +8732,25 @@ func (c *WatchStateClient) mutate(ctx context.Context, m *WatchStateMutation) (V
 // hooks and interceptors per client, for fast access.
 type (
 	hooks struct {
-		Agent, Alert, AlertRoute, Approval, Attachment, AuditEntry, Channel,
-		CommandCall, Consent, Conversation, Dashboard, DashboardLink, Database,
-		Delivery, Device, Document, Edit, EventReceipt, Execution, ExecutionLog, Flow,
-		Grant, Group, InboundHook, Instance, KnowledgeBase, MCPCredential, MCPServer,
-		MaintenanceWindow, Memory, Message, Model, Notification, OrgUnit, Pool,
-		Provider, Reservation, Revision, Run, RunAsUser, Schedule, SchedulerUser,
-		Script, ScriptFolder, ScriptVersion, Setting, SignIn, SourceUse, Spend, Step,
-		Token, Unsubscription, User, Variable, WatchState []ent.Hook
+		Agent, Alert, AlertRoute, AppliedThing, Approval, Attachment, AuditEntry,
+		Channel, CommandCall, Consent, Conversation, Dashboard, DashboardLink,
+		Database, Delivery, Device, Document, Edit, EventReceipt, Execution,
+		ExecutionLog, Flow, Grant, Group, InboundHook, Instance, KnowledgeBase,
+		MCPCredential, MCPServer, MaintenanceWindow, Memory, Message, Model,
+		Notification, OrgUnit, Pool, Provider, Reservation, Revision, Run, RunAsUser,
+		Schedule, SchedulerUser, Script, ScriptFolder, ScriptVersion, Setting, SignIn,
+		SourceUse, Spend, Step, Token, Unsubscription, User, Variable,
+		WatchState []ent.Hook
 	}
 	inters struct {
-		Agent, Alert, AlertRoute, Approval, Attachment, AuditEntry, Channel,
-		CommandCall, Consent, Conversation, Dashboard, DashboardLink, Database,
-		Delivery, Device, Document, Edit, EventReceipt, Execution, ExecutionLog, Flow,
-		Grant, Group, InboundHook, Instance, KnowledgeBase, MCPCredential, MCPServer,
-		MaintenanceWindow, Memory, Message, Model, Notification, OrgUnit, Pool,
-		Provider, Reservation, Revision, Run, RunAsUser, Schedule, SchedulerUser,
-		Script, ScriptFolder, ScriptVersion, Setting, SignIn, SourceUse, Spend, Step,
-		Token, Unsubscription, User, Variable, WatchState []ent.Interceptor
+		Agent, Alert, AlertRoute, AppliedThing, Approval, Attachment, AuditEntry,
+		Channel, CommandCall, Consent, Conversation, Dashboard, DashboardLink,
+		Database, Delivery, Device, Document, Edit, EventReceipt, Execution,
+		ExecutionLog, Flow, Grant, Group, InboundHook, Instance, KnowledgeBase,
+		MCPCredential, MCPServer, MaintenanceWindow, Memory, Message, Model,
+		Notification, OrgUnit, Pool, Provider, Reservation, Revision, Run, RunAsUser,
+		Schedule, SchedulerUser, Script, ScriptFolder, ScriptVersion, Setting, SignIn,
+		SourceUse, Spend, Step, Token, Unsubscription, User, Variable,
+		WatchState []ent.Interceptor
 	}
 )

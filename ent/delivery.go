@@ -23,7 +23,7 @@ type Delivery struct {
 	CreatedAt time.Time `json:"created_at,omitempty"`
 	// RunID holds the value of the "run_id" field.
 	RunID string `json:"run_id,omitempty"`
-	// NotificationID holds the value of the "notification_id" field.
+	// The notification or the alert route that it is for.
 	NotificationID string `json:"notification_id,omitempty"`
 	// Kind holds the value of the "kind" field.
 	Kind string `json:"kind,omitempty"`
@@ -47,6 +47,10 @@ type Delivery struct {
 	Turn int `json:"turn,omitempty"`
 	// Resends holds the value of the "resends" field.
 	Resends int `json:"resends,omitempty"`
+	// Messages with the same line keep their order. Empty is none.
+	Line string `json:"line,omitempty"`
+	// BEHIND has no job yet. ASIDE holds up only the mail recipients whom it has not reached.
+	Place delivery.Place `json:"place,omitempty"`
 	// QueuedAt holds the value of the "queued_at" field.
 	QueuedAt time.Time `json:"queued_at,omitempty"`
 	// DueAt holds the value of the "due_at" field.
@@ -104,7 +108,7 @@ func (*Delivery) scanValues(columns []string) ([]any, error) {
 			values[i] = new(sql.NullBool)
 		case delivery.FieldAttempts, delivery.FieldFailures, delivery.FieldTurn, delivery.FieldResends, delivery.FieldParts:
 			values[i] = new(sql.NullInt64)
-		case delivery.FieldID, delivery.FieldRunID, delivery.FieldNotificationID, delivery.FieldKind, delivery.FieldChannelID, delivery.FieldDestination, delivery.FieldStatus, delivery.FieldReasonCode, delivery.FieldError, delivery.FieldSubject, delivery.FieldMessage:
+		case delivery.FieldID, delivery.FieldRunID, delivery.FieldNotificationID, delivery.FieldKind, delivery.FieldChannelID, delivery.FieldDestination, delivery.FieldStatus, delivery.FieldReasonCode, delivery.FieldLine, delivery.FieldPlace, delivery.FieldError, delivery.FieldSubject, delivery.FieldMessage:
 			values[i] = new(sql.NullString)
 		case delivery.FieldCreatedAt, delivery.FieldQueuedAt, delivery.FieldDueAt, delivery.FieldFinishedAt:
 			values[i] = new(sql.NullTime)
@@ -212,6 +216,18 @@ func (_m *Delivery) assignValues(columns []string, values []any) error {
 				return fmt.Errorf("unexpected type %T for field resends", values[i])
 			} else if value.Valid {
 				_m.Resends = int(value.Int64)
+			}
+		case delivery.FieldLine:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field line", values[i])
+			} else if value.Valid {
+				_m.Line = value.String
+			}
+		case delivery.FieldPlace:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field place", values[i])
+			} else if value.Valid {
+				_m.Place = delivery.Place(value.String)
 			}
 		case delivery.FieldQueuedAt:
 			if value, ok := values[i].(*sql.NullTime); !ok {
@@ -361,6 +377,12 @@ func (_m *Delivery) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("resends=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Resends))
+	builder.WriteString(", ")
+	builder.WriteString("line=")
+	builder.WriteString(_m.Line)
+	builder.WriteString(", ")
+	builder.WriteString("place=")
+	builder.WriteString(fmt.Sprintf("%v", _m.Place))
 	builder.WriteString(", ")
 	builder.WriteString("queued_at=")
 	builder.WriteString(_m.QueuedAt.Format(time.ANSIC))

@@ -193,6 +193,34 @@ func (_c *DeliveryCreate) SetNillableResends(v *int) *DeliveryCreate {
 	return _c
 }
 
+// SetLine sets the "line" field.
+func (_c *DeliveryCreate) SetLine(v string) *DeliveryCreate {
+	_c.mutation.SetLine(v)
+	return _c
+}
+
+// SetNillableLine sets the "line" field if the given value is not nil.
+func (_c *DeliveryCreate) SetNillableLine(v *string) *DeliveryCreate {
+	if v != nil {
+		_c.SetLine(*v)
+	}
+	return _c
+}
+
+// SetPlace sets the "place" field.
+func (_c *DeliveryCreate) SetPlace(v delivery.Place) *DeliveryCreate {
+	_c.mutation.SetPlace(v)
+	return _c
+}
+
+// SetNillablePlace sets the "place" field if the given value is not nil.
+func (_c *DeliveryCreate) SetNillablePlace(v *delivery.Place) *DeliveryCreate {
+	if v != nil {
+		_c.SetPlace(*v)
+	}
+	return _c
+}
+
 // SetQueuedAt sets the "queued_at" field.
 func (_c *DeliveryCreate) SetQueuedAt(v time.Time) *DeliveryCreate {
 	_c.mutation.SetQueuedAt(v)
@@ -408,6 +436,14 @@ func (_c *DeliveryCreate) defaults() error {
 		v := delivery.DefaultResends
 		_c.mutation.SetResends(v)
 	}
+	if _, ok := _c.mutation.Line(); !ok {
+		v := delivery.DefaultLine
+		_c.mutation.SetLine(v)
+	}
+	if _, ok := _c.mutation.Place(); !ok {
+		v := delivery.DefaultPlace
+		_c.mutation.SetPlace(v)
+	}
 	if _, ok := _c.mutation.QueuedAt(); !ok {
 		if delivery.DefaultQueuedAt == nil {
 			return fmt.Errorf("ent: uninitialized delivery.DefaultQueuedAt (forgotten import ent/runtime?)")
@@ -479,6 +515,17 @@ func (_c *DeliveryCreate) check() error {
 	}
 	if _, ok := _c.mutation.Resends(); !ok {
 		return &ValidationError{Name: "resends", err: errors.New(`ent: missing required field "Delivery.resends"`)}
+	}
+	if _, ok := _c.mutation.Line(); !ok {
+		return &ValidationError{Name: "line", err: errors.New(`ent: missing required field "Delivery.line"`)}
+	}
+	if _, ok := _c.mutation.Place(); !ok {
+		return &ValidationError{Name: "place", err: errors.New(`ent: missing required field "Delivery.place"`)}
+	}
+	if v, ok := _c.mutation.Place(); ok {
+		if err := delivery.PlaceValidator(v); err != nil {
+			return &ValidationError{Name: "place", err: fmt.Errorf(`ent: validator failed for field "Delivery.place": %w`, err)}
+		}
 	}
 	if _, ok := _c.mutation.QueuedAt(); !ok {
 		return &ValidationError{Name: "queued_at", err: errors.New(`ent: missing required field "Delivery.queued_at"`)}
@@ -578,6 +625,14 @@ func (_c *DeliveryCreate) createSpec() (*Delivery, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.Resends(); ok {
 		_spec.SetField(delivery.FieldResends, field.TypeInt, value)
 		_node.Resends = value
+	}
+	if value, ok := _c.mutation.Line(); ok {
+		_spec.SetField(delivery.FieldLine, field.TypeString, value)
+		_node.Line = value
+	}
+	if value, ok := _c.mutation.Place(); ok {
+		_spec.SetField(delivery.FieldPlace, field.TypeEnum, value)
+		_node.Place = value
 	}
 	if value, ok := _c.mutation.QueuedAt(); ok {
 		_spec.SetField(delivery.FieldQueuedAt, field.TypeTime, value)

@@ -245,6 +245,34 @@ func (_u *DeliveryUpdate) AddResends(v int) *DeliveryUpdate {
 	return _u
 }
 
+// SetLine sets the "line" field.
+func (_u *DeliveryUpdate) SetLine(v string) *DeliveryUpdate {
+	_u.mutation.SetLine(v)
+	return _u
+}
+
+// SetNillableLine sets the "line" field if the given value is not nil.
+func (_u *DeliveryUpdate) SetNillableLine(v *string) *DeliveryUpdate {
+	if v != nil {
+		_u.SetLine(*v)
+	}
+	return _u
+}
+
+// SetPlace sets the "place" field.
+func (_u *DeliveryUpdate) SetPlace(v delivery.Place) *DeliveryUpdate {
+	_u.mutation.SetPlace(v)
+	return _u
+}
+
+// SetNillablePlace sets the "place" field if the given value is not nil.
+func (_u *DeliveryUpdate) SetNillablePlace(v *delivery.Place) *DeliveryUpdate {
+	if v != nil {
+		_u.SetPlace(*v)
+	}
+	return _u
+}
+
 // SetQueuedAt sets the "queued_at" field.
 func (_u *DeliveryUpdate) SetQueuedAt(v time.Time) *DeliveryUpdate {
 	_u.mutation.SetQueuedAt(v)
@@ -466,6 +494,11 @@ func (_u *DeliveryUpdate) check() error {
 			return &ValidationError{Name: "status", err: fmt.Errorf(`ent: validator failed for field "Delivery.status": %w`, err)}
 		}
 	}
+	if v, ok := _u.mutation.Place(); ok {
+		if err := delivery.PlaceValidator(v); err != nil {
+			return &ValidationError{Name: "place", err: fmt.Errorf(`ent: validator failed for field "Delivery.place": %w`, err)}
+		}
+	}
 	return nil
 }
 
@@ -537,6 +570,12 @@ func (_u *DeliveryUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if value, ok := _u.mutation.AddedResends(); ok {
 		_spec.AddField(delivery.FieldResends, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.Line(); ok {
+		_spec.SetField(delivery.FieldLine, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.Place(); ok {
+		_spec.SetField(delivery.FieldPlace, field.TypeEnum, value)
 	}
 	if value, ok := _u.mutation.QueuedAt(); ok {
 		_spec.SetField(delivery.FieldQueuedAt, field.TypeTime, value)
@@ -864,6 +903,34 @@ func (_u *DeliveryUpdateOne) AddResends(v int) *DeliveryUpdateOne {
 	return _u
 }
 
+// SetLine sets the "line" field.
+func (_u *DeliveryUpdateOne) SetLine(v string) *DeliveryUpdateOne {
+	_u.mutation.SetLine(v)
+	return _u
+}
+
+// SetNillableLine sets the "line" field if the given value is not nil.
+func (_u *DeliveryUpdateOne) SetNillableLine(v *string) *DeliveryUpdateOne {
+	if v != nil {
+		_u.SetLine(*v)
+	}
+	return _u
+}
+
+// SetPlace sets the "place" field.
+func (_u *DeliveryUpdateOne) SetPlace(v delivery.Place) *DeliveryUpdateOne {
+	_u.mutation.SetPlace(v)
+	return _u
+}
+
+// SetNillablePlace sets the "place" field if the given value is not nil.
+func (_u *DeliveryUpdateOne) SetNillablePlace(v *delivery.Place) *DeliveryUpdateOne {
+	if v != nil {
+		_u.SetPlace(*v)
+	}
+	return _u
+}
+
 // SetQueuedAt sets the "queued_at" field.
 func (_u *DeliveryUpdateOne) SetQueuedAt(v time.Time) *DeliveryUpdateOne {
 	_u.mutation.SetQueuedAt(v)
@@ -1098,6 +1165,11 @@ func (_u *DeliveryUpdateOne) check() error {
 			return &ValidationError{Name: "status", err: fmt.Errorf(`ent: validator failed for field "Delivery.status": %w`, err)}
 		}
 	}
+	if v, ok := _u.mutation.Place(); ok {
+		if err := delivery.PlaceValidator(v); err != nil {
+			return &ValidationError{Name: "place", err: fmt.Errorf(`ent: validator failed for field "Delivery.place": %w`, err)}
+		}
+	}
 	return nil
 }
 
@@ -1186,6 +1258,12 @@ func (_u *DeliveryUpdateOne) sqlSave(ctx context.Context) (_node *Delivery, err 
 	}
 	if value, ok := _u.mutation.AddedResends(); ok {
 		_spec.AddField(delivery.FieldResends, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.Line(); ok {
+		_spec.SetField(delivery.FieldLine, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.Place(); ok {
+		_spec.SetField(delivery.FieldPlace, field.TypeEnum, value)
 	}
 	if value, ok := _u.mutation.QueuedAt(); ok {
 		_spec.SetField(delivery.FieldQueuedAt, field.TypeTime, value)

@@ -26,6 +26,8 @@ type Edit struct {
 	Version int `json:"version,omitempty"`
 	// AuthorID holds the value of the "author_id" field.
 	AuthorID string `json:"author_id,omitempty"`
+	// The limited API token that its author used. Such an edit waits for the author's own approval too.
+	TokenName string `json:"token_name,omitempty"`
 	// Changes holds the value of the "changes" field.
 	Changes      json.RawMessage `json:"changes,omitempty"`
 	selectValues sql.SelectValues
@@ -40,7 +42,7 @@ func (*Edit) scanValues(columns []string) ([]any, error) {
 			values[i] = new([]byte)
 		case edit.FieldVersion:
 			values[i] = new(sql.NullInt64)
-		case edit.FieldID, edit.FieldResourceID, edit.FieldAuthorID:
+		case edit.FieldID, edit.FieldResourceID, edit.FieldAuthorID, edit.FieldTokenName:
 			values[i] = new(sql.NullString)
 		case edit.FieldCreatedAt:
 			values[i] = new(sql.NullTime)
@@ -88,6 +90,12 @@ func (_m *Edit) assignValues(columns []string, values []any) error {
 				return fmt.Errorf("unexpected type %T for field author_id", values[i])
 			} else if value.Valid {
 				_m.AuthorID = value.String
+			}
+		case edit.FieldTokenName:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field token_name", values[i])
+			} else if value.Valid {
+				_m.TokenName = value.String
 			}
 		case edit.FieldChanges:
 			if value, ok := values[i].(*[]byte); !ok {
@@ -144,6 +152,9 @@ func (_m *Edit) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("author_id=")
 	builder.WriteString(_m.AuthorID)
+	builder.WriteString(", ")
+	builder.WriteString("token_name=")
+	builder.WriteString(_m.TokenName)
 	builder.WriteString(", ")
 	builder.WriteString("changes=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Changes))

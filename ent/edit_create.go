@@ -61,6 +61,20 @@ func (_c *EditCreate) SetAuthorID(v string) *EditCreate {
 	return _c
 }
 
+// SetTokenName sets the "token_name" field.
+func (_c *EditCreate) SetTokenName(v string) *EditCreate {
+	_c.mutation.SetTokenName(v)
+	return _c
+}
+
+// SetNillableTokenName sets the "token_name" field if the given value is not nil.
+func (_c *EditCreate) SetNillableTokenName(v *string) *EditCreate {
+	if v != nil {
+		_c.SetTokenName(*v)
+	}
+	return _c
+}
+
 // SetChanges sets the "changes" field.
 func (_c *EditCreate) SetChanges(v json.RawMessage) *EditCreate {
 	_c.mutation.SetChanges(v)
@@ -129,6 +143,10 @@ func (_c *EditCreate) defaults() error {
 		v := edit.DefaultVersion
 		_c.mutation.SetVersion(v)
 	}
+	if _, ok := _c.mutation.TokenName(); !ok {
+		v := edit.DefaultTokenName
+		_c.mutation.SetTokenName(v)
+	}
 	if _, ok := _c.mutation.ID(); !ok {
 		if edit.DefaultID == nil {
 			return fmt.Errorf("ent: uninitialized edit.DefaultID (forgotten import ent/runtime?)")
@@ -152,6 +170,9 @@ func (_c *EditCreate) check() error {
 	}
 	if _, ok := _c.mutation.AuthorID(); !ok {
 		return &ValidationError{Name: "author_id", err: errors.New(`ent: missing required field "Edit.author_id"`)}
+	}
+	if _, ok := _c.mutation.TokenName(); !ok {
+		return &ValidationError{Name: "token_name", err: errors.New(`ent: missing required field "Edit.token_name"`)}
 	}
 	return nil
 }
@@ -203,6 +224,10 @@ func (_c *EditCreate) createSpec() (*Edit, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.AuthorID(); ok {
 		_spec.SetField(edit.FieldAuthorID, field.TypeString, value)
 		_node.AuthorID = value
+	}
+	if value, ok := _c.mutation.TokenName(); ok {
+		_spec.SetField(edit.FieldTokenName, field.TypeString, value)
+		_node.TokenName = value
 	}
 	if value, ok := _c.mutation.Changes(); ok {
 		_spec.SetField(edit.FieldChanges, field.TypeJSON, value)

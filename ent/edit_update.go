@@ -79,6 +79,20 @@ func (_u *EditUpdate) SetNillableAuthorID(v *string) *EditUpdate {
 	return _u
 }
 
+// SetTokenName sets the "token_name" field.
+func (_u *EditUpdate) SetTokenName(v string) *EditUpdate {
+	_u.mutation.SetTokenName(v)
+	return _u
+}
+
+// SetNillableTokenName sets the "token_name" field if the given value is not nil.
+func (_u *EditUpdate) SetNillableTokenName(v *string) *EditUpdate {
+	if v != nil {
+		_u.SetTokenName(*v)
+	}
+	return _u
+}
+
 // SetChanges sets the "changes" field.
 func (_u *EditUpdate) SetChanges(v json.RawMessage) *EditUpdate {
 	_u.mutation.SetChanges(v)
@@ -155,6 +169,9 @@ func (_u *EditUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if value, ok := _u.mutation.AuthorID(); ok {
 		_spec.SetField(edit.FieldAuthorID, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.TokenName(); ok {
+		_spec.SetField(edit.FieldTokenName, field.TypeString, value)
 	}
 	if value, ok := _u.mutation.Changes(); ok {
 		_spec.SetField(edit.FieldChanges, field.TypeJSON, value)
@@ -234,6 +251,20 @@ func (_u *EditUpdateOne) SetAuthorID(v string) *EditUpdateOne {
 func (_u *EditUpdateOne) SetNillableAuthorID(v *string) *EditUpdateOne {
 	if v != nil {
 		_u.SetAuthorID(*v)
+	}
+	return _u
+}
+
+// SetTokenName sets the "token_name" field.
+func (_u *EditUpdateOne) SetTokenName(v string) *EditUpdateOne {
+	_u.mutation.SetTokenName(v)
+	return _u
+}
+
+// SetNillableTokenName sets the "token_name" field if the given value is not nil.
+func (_u *EditUpdateOne) SetNillableTokenName(v *string) *EditUpdateOne {
+	if v != nil {
+		_u.SetTokenName(*v)
 	}
 	return _u
 }
@@ -344,6 +375,9 @@ func (_u *EditUpdateOne) sqlSave(ctx context.Context) (_node *Edit, err error) {
 	}
 	if value, ok := _u.mutation.AuthorID(); ok {
 		_spec.SetField(edit.FieldAuthorID, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.TokenName(); ok {
+		_spec.SetField(edit.FieldTokenName, field.TypeString, value)
 	}
 	if value, ok := _u.mutation.Changes(); ok {
 		_spec.SetField(edit.FieldChanges, field.TypeJSON, value)

@@ -6,6 +6,7 @@ import (
 	"belfry/ent/agent"
 	"belfry/ent/alert"
 	"belfry/ent/alertroute"
+	"belfry/ent/appliedthing"
 	"belfry/ent/approval"
 	"belfry/ent/attachment"
 	"belfry/ent/auditentry"
@@ -130,6 +131,7 @@ func checkColumn(t, c string) error {
 			agent.Table:             agent.ValidColumn,
 			alert.Table:             alert.ValidColumn,
 			alertroute.Table:        alertroute.ValidColumn,
+			appliedthing.Table:      appliedthing.ValidColumn,
 			approval.Table:          approval.ValidColumn,
 			attachment.Table:        attachment.ValidColumn,
 			auditentry.Table:        auditentry.ValidColumn,

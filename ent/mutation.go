@@ -6,6 +6,7 @@ import (
 	"belfry/ent/agent"
 	"belfry/ent/alert"
 	"belfry/ent/alertroute"
+	"belfry/ent/appliedthing"
 	"belfry/ent/approval"
 	"belfry/ent/attachment"
 	"belfry/ent/auditentry"
@@ -82,6 +83,7 @@ const (
 	TypeAgent             = "Agent"
 	TypeAlert             = "Alert"
 	TypeAlertRoute        = "AlertRoute"
+	TypeAppliedThing      = "AppliedThing"
 	TypeApproval          = "Approval"
 	TypeAttachment        = "Attachment"
 	TypeAuditEntry        = "AuditEntry"
@@ -3639,6 +3641,446 @@ func (m *AlertRouteMutation) ResetEdge(name string) error {
 		return nil
 	}
 	return fmt.Errorf("unknown AlertRoute edge %s", name)
+}
+
+// AppliedThingMutation represents an operation that mutates the AppliedThing nodes in the graph.
+type AppliedThingMutation struct {
+	config
+	op            Op
+	typ           string
+	id            *string
+	created_at    *time.Time
+	resource_id   *string
+	file          *string
+	clearedFields map[string]struct{}
+	done          bool
+	oldValue      func(context.Context) (*AppliedThing, error)
+	predicates    []predicate.AppliedThing
+}
+
+var _ ent.Mutation = (*AppliedThingMutation)(nil)
+
+// appliedthingOption allows management of the mutation configuration using functional options.
+type appliedthingOption func(*AppliedThingMutation)
+
+// newAppliedThingMutation creates new mutation for the AppliedThing entity.
+func newAppliedThingMutation(c config, op Op, opts ...appliedthingOption) *AppliedThingMutation {
+	m := &AppliedThingMutation{
+		config:        c,
+		op:            op,
+		typ:           TypeAppliedThing,
+		clearedFields: make(map[string]struct{}),
+	}
+	for _, opt := range opts {
+		opt(m)
+	}
+	return m
+}
+
+// withAppliedThingID sets the ID field of the mutation.
+func withAppliedThingID(id string) appliedthingOption {
+	return func(m *AppliedThingMutation) {
+		var (
+			err   error
+			once  sync.Once
+			value *AppliedThing
+		)
+		m.oldValue = func(ctx context.Context) (*AppliedThing, error) {
+			once.Do(func() {
+				if m.done {
+					err = errors.New("querying old values post mutation is not allowed")
+				} else {
+					value, err = m.Client().AppliedThing.Get(ctx, id)
+				}
+			})
+			return value, err
+		}
+		m.id = &id
+	}
+}
+
+// withAppliedThing sets the old AppliedThing of the mutation.
+func withAppliedThing(node *AppliedThing) appliedthingOption {
+	return func(m *AppliedThingMutation) {
+		m.oldValue = func(context.Context) (*AppliedThing, error) {
+			return node, nil
+		}
+		m.id = &node.ID
+	}
+}
+
+// Client returns a new `ent.Client` from the mutation. If the mutation was
+// executed in a transaction (ent.Tx), a transactional client is returned.
+func (m AppliedThingMutation) Client() *Client {
+	client := &Client{config: m.config}
+	client.init()
+	return client
+}
+
+// Tx returns an `ent.Tx` for mutations that were executed in transactions;
+// it returns an error otherwise.
+func (m AppliedThingMutation) Tx() (*Tx, error) {
+	if _, ok := m.driver.(*txDriver); !ok {
+		return nil, errors.New("ent: mutation is not running in a transaction")
+	}
+	tx := &Tx{config: m.config}
+	tx.init()
+	return tx, nil
+}
+
+// SetID sets the value of the id field. Note that this
+// operation is only accepted on creation of AppliedThing entities.
+func (m *AppliedThingMutation) SetID(id string) {
+	m.id = &id
+}
+
+// ID returns the ID value in the mutation. Note that the ID is only available
+// if it was provided to the builder or after it was returned from the database.
+func (m *AppliedThingMutation) ID() (id string, exists bool) {
+	if m.id == nil {
+		return
+	}
+	return *m.id, true
+}
+
+// IDs queries the database and returns the entity ids that match the mutation's predicate.
+// That means, if the mutation is applied within a transaction with an isolation level such
+// as sql.LevelSerializable, the returned ids match the ids of the rows that will be updated
+// or updated by the mutation.
+func (m *AppliedThingMutation) IDs(ctx context.Context) ([]string, error) {
+	switch {
+	case m.op.Is(OpUpdateOne | OpDeleteOne):
+		id, exists := m.ID()
+		if exists {
+			return []string{id}, nil
+		}
+		fallthrough
+	case m.op.Is(OpUpdate | OpDelete):
+		return m.Client().AppliedThing.Query().Where(m.predicates...).IDs(ctx)
+	default:
+		return nil, fmt.Errorf("IDs is not allowed on %s operations", m.op)
+	}
+}
+
+// SetCreatedAt sets the "created_at" field.
+func (m *AppliedThingMutation) SetCreatedAt(t time.Time) {
+	m.created_at = &t
+}
+
+// CreatedAt returns the value of the "created_at" field in the mutation.
+func (m *AppliedThingMutation) CreatedAt() (r time.Time, exists bool) {
+	v := m.created_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldCreatedAt returns the old "created_at" field's value of the AppliedThing entity.
+// If the AppliedThing object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AppliedThingMutation) OldCreatedAt(ctx context.Context) (v time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldCreatedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldCreatedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldCreatedAt: %w", err)
+	}
+	return oldValue.CreatedAt, nil
+}
+
+// ResetCreatedAt resets all changes to the "created_at" field.
+func (m *AppliedThingMutation) ResetCreatedAt() {
+	m.created_at = nil
+}
+
+// SetResourceID sets the "resource_id" field.
+func (m *AppliedThingMutation) SetResourceID(s string) {
+	m.resource_id = &s
+}
+
+// ResourceID returns the value of the "resource_id" field in the mutation.
+func (m *AppliedThingMutation) ResourceID() (r string, exists bool) {
+	v := m.resource_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldResourceID returns the old "resource_id" field's value of the AppliedThing entity.
+// If the AppliedThing object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AppliedThingMutation) OldResourceID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldResourceID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldResourceID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldResourceID: %w", err)
+	}
+	return oldValue.ResourceID, nil
+}
+
+// ResetResourceID resets all changes to the "resource_id" field.
+func (m *AppliedThingMutation) ResetResourceID() {
+	m.resource_id = nil
+}
+
+// SetFile sets the "file" field.
+func (m *AppliedThingMutation) SetFile(s string) {
+	m.file = &s
+}
+
+// File returns the value of the "file" field in the mutation.
+func (m *AppliedThingMutation) File() (r string, exists bool) {
+	v := m.file
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldFile returns the old "file" field's value of the AppliedThing entity.
+// If the AppliedThing object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AppliedThingMutation) OldFile(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldFile is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldFile requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldFile: %w", err)
+	}
+	return oldValue.File, nil
+}
+
+// ResetFile resets all changes to the "file" field.
+func (m *AppliedThingMutation) ResetFile() {
+	m.file = nil
+}
+
+// Where appends a list predicates to the AppliedThingMutation builder.
+func (m *AppliedThingMutation) Where(ps ...predicate.AppliedThing) {
+	m.predicates = append(m.predicates, ps...)
+}
+
+// WhereP appends storage-level predicates to the AppliedThingMutation builder. Using this method,
+// users can use type-assertion to append predicates that do not depend on any generated package.
+func (m *AppliedThingMutation) WhereP(ps ...func(*sql.Selector)) {
+	p := make([]predicate.AppliedThing, len(ps))
+	for i := range ps {
+		p[i] = ps[i]
+	}
+	m.Where(p...)
+}
+
+// Op returns the operation name.
+func (m *AppliedThingMutation) Op() Op {
+	return m.op
+}
+
+// SetOp allows setting the mutation operation.
+func (m *AppliedThingMutation) SetOp(op Op) {
+	m.op = op
+}
+
+// Type returns the node type of this mutation (AppliedThing).
+func (m *AppliedThingMutation) Type() string {
+	return m.typ
+}
+
+// Fields returns all fields that were changed during this mutation. Note that in
+// order to get all numeric fields that were incremented/decremented, call
+// AddedFields().
+func (m *AppliedThingMutation) Fields() []string {
+	fields := make([]string, 0, 3)
+	if m.created_at != nil {
+		fields = append(fields, appliedthing.FieldCreatedAt)
+	}
+	if m.resource_id != nil {
+		fields = append(fields, appliedthing.FieldResourceID)
+	}
+	if m.file != nil {
+		fields = append(fields, appliedthing.FieldFile)
+	}
+	return fields
+}
+
+// Field returns the value of a field with the given name. The second boolean
+// return value indicates that this field was not set, or was not defined in the
+// schema.
+func (m *AppliedThingMutation) Field(name string) (ent.Value, bool) {
+	switch name {
+	case appliedthing.FieldCreatedAt:
+		return m.CreatedAt()
+	case appliedthing.FieldResourceID:
+		return m.ResourceID()
+	case appliedthing.FieldFile:
+		return m.File()
+	}
+	return nil, false
+}
+
+// OldField returns the old value of the field from the database. An error is
+// returned if the mutation operation is not UpdateOne, or the query to the
+// database failed.
+func (m *AppliedThingMutation) OldField(ctx context.Context, name string) (ent.Value, error) {
+	switch name {
+	case appliedthing.FieldCreatedAt:
+		return m.OldCreatedAt(ctx)
+	case appliedthing.FieldResourceID:
+		return m.OldResourceID(ctx)
+	case appliedthing.FieldFile:
+		return m.OldFile(ctx)
+	}
+	return nil, fmt.Errorf("unknown AppliedThing field %s", name)
+}
+
+// SetField sets the value of a field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *AppliedThingMutation) SetField(name string, value ent.Value) error {
+	switch name {
+	case appliedthing.FieldCreatedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetCreatedAt(v)
+		return nil
+	case appliedthing.FieldResourceID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetResourceID(v)
+		return nil
+	case appliedthing.FieldFile:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetFile(v)
+		return nil
+	}
+	return fmt.Errorf("unknown AppliedThing field %s", name)
+}
+
+// AddedFields returns all numeric fields that were incremented/decremented during
+// this mutation.
+func (m *AppliedThingMutation) AddedFields() []string {
+	return nil
+}
+
+// AddedField returns the numeric value that was incremented/decremented on a field
+// with the given name. The second boolean return value indicates that this field
+// was not set, or was not defined in the schema.
+func (m *AppliedThingMutation) AddedField(name string) (ent.Value, bool) {
+	return nil, false
+}
+
+// AddField adds the value to the field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *AppliedThingMutation) AddField(name string, value ent.Value) error {
+	switch name {
+	}
+	return fmt.Errorf("unknown AppliedThing numeric field %s", name)
+}
+
+// ClearedFields returns all nullable fields that were cleared during this
+// mutation.
+func (m *AppliedThingMutation) ClearedFields() []string {
+	return nil
+}
+
+// FieldCleared returns a boolean indicating if a field with the given name was
+// cleared in this mutation.
+func (m *AppliedThingMutation) FieldCleared(name string) bool {
+	_, ok := m.clearedFields[name]
+	return ok
+}
+
+// ClearField clears the value of the field with the given name. It returns an
+// error if the field is not defined in the schema.
+func (m *AppliedThingMutation) ClearField(name string) error {
+	return fmt.Errorf("unknown AppliedThing nullable field %s", name)
+}
+
+// ResetField resets all changes in the mutation for the field with the given name.
+// It returns an error if the field is not defined in the schema.
+func (m *AppliedThingMutation) ResetField(name string) error {
+	switch name {
+	case appliedthing.FieldCreatedAt:
+		m.ResetCreatedAt()
+		return nil
+	case appliedthing.FieldResourceID:
+		m.ResetResourceID()
+		return nil
+	case appliedthing.FieldFile:
+		m.ResetFile()
+		return nil
+	}
+	return fmt.Errorf("unknown AppliedThing field %s", name)
+}
+
+// AddedEdges returns all edge names that were set/added in this mutation.
+func (m *AppliedThingMutation) AddedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// AddedIDs returns all IDs (to other nodes) that were added for the given edge
+// name in this mutation.
+func (m *AppliedThingMutation) AddedIDs(name string) []ent.Value {
+	return nil
+}
+
+// RemovedEdges returns all edge names that were removed in this mutation.
+func (m *AppliedThingMutation) RemovedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// RemovedIDs returns all IDs (to other nodes) that were removed for the edge with
+// the given name in this mutation.
+func (m *AppliedThingMutation) RemovedIDs(name string) []ent.Value {
+	return nil
+}
+
+// ClearedEdges returns all edge names that were cleared in this mutation.
+func (m *AppliedThingMutation) ClearedEdges() []string {
+	edges := make([]string, 0, 0)
+	return edges
+}
+
+// EdgeCleared returns a boolean which indicates if the edge with the given name
+// was cleared in this mutation.
+func (m *AppliedThingMutation) EdgeCleared(name string) bool {
+	return false
+}
+
+// ClearEdge clears the value of the edge with the given name. It returns an error
+// if that edge is not defined in the schema.
+func (m *AppliedThingMutation) ClearEdge(name string) error {
+	return fmt.Errorf("unknown AppliedThing unique edge %s", name)
+}
+
+// ResetEdge resets all changes to the edge with the given name in this mutation.
+// It returns an error if the edge is not defined in the schema.
+func (m *AppliedThingMutation) ResetEdge(name string) error {
+	return fmt.Errorf("unknown AppliedThing edge %s", name)
 }
 
 // ApprovalMutation represents an operation that mutates the Approval nodes in the graph.
@@ -11149,6 +11591,8 @@ type DeliveryMutation struct {
 	addturn          *int
 	resends          *int
 	addresends       *int
+	line             *string
+	place            *delivery.Place
 	queued_at        *time.Time
 	due_at           *time.Time
 	finished_at      *time.Time
@@ -11884,6 +12328,78 @@ func (m *DeliveryMutation) ResetResends() {
 	m.addresends = nil
 }
 
+// SetLine sets the "line" field.
+func (m *DeliveryMutation) SetLine(s string) {
+	m.line = &s
+}
+
+// Line returns the value of the "line" field in the mutation.
+func (m *DeliveryMutation) Line() (r string, exists bool) {
+	v := m.line
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldLine returns the old "line" field's value of the Delivery entity.
+// If the Delivery object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *DeliveryMutation) OldLine(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldLine is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldLine requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldLine: %w", err)
+	}
+	return oldValue.Line, nil
+}
+
+// ResetLine resets all changes to the "line" field.
+func (m *DeliveryMutation) ResetLine() {
+	m.line = nil
+}
+
+// SetPlace sets the "place" field.
+func (m *DeliveryMutation) SetPlace(d delivery.Place) {
+	m.place = &d
+}
+
+// Place returns the value of the "place" field in the mutation.
+func (m *DeliveryMutation) Place() (r delivery.Place, exists bool) {
+	v := m.place
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldPlace returns the old "place" field's value of the Delivery entity.
+// If the Delivery object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *DeliveryMutation) OldPlace(ctx context.Context) (v delivery.Place, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldPlace is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldPlace requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldPlace: %w", err)
+	}
+	return oldValue.Place, nil
+}
+
+// ResetPlace resets all changes to the "place" field.
+func (m *DeliveryMutation) ResetPlace() {
+	m.place = nil
+}
+
 // SetQueuedAt sets the "queued_at" field.
 func (m *DeliveryMutation) SetQueuedAt(t time.Time) {
 	m.queued_at = &t
@@ -12435,7 +12951,7 @@ func (m *DeliveryMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *DeliveryMutation) Fields() []string {
-	fields := make([]string, 0, 24)
+	fields := make([]string, 0, 26)
 	if m.created_at != nil {
 		fields = append(fields, delivery.FieldCreatedAt)
 	}
@@ -12477,6 +12993,12 @@ func (m *DeliveryMutation) Fields() []string {
 	}
 	if m.resends != nil {
 		fields = append(fields, delivery.FieldResends)
+	}
+	if m.line != nil {
+		fields = append(fields, delivery.FieldLine)
+	}
+	if m.place != nil {
+		fields = append(fields, delivery.FieldPlace)
 	}
 	if m.queued_at != nil {
 		fields = append(fields, delivery.FieldQueuedAt)
@@ -12544,6 +13066,10 @@ func (m *DeliveryMutation) Field(name string) (ent.Value, bool) {
 		return m.Turn()
 	case delivery.FieldResends:
 		return m.Resends()
+	case delivery.FieldLine:
+		return m.Line()
+	case delivery.FieldPlace:
+		return m.Place()
 	case delivery.FieldQueuedAt:
 		return m.QueuedAt()
 	case delivery.FieldDueAt:
@@ -12601,6 +13127,10 @@ func (m *DeliveryMutation) OldField(ctx context.Context, name string) (ent.Value
 		return m.OldTurn(ctx)
 	case delivery.FieldResends:
 		return m.OldResends(ctx)
+	case delivery.FieldLine:
+		return m.OldLine(ctx)
+	case delivery.FieldPlace:
+		return m.OldPlace(ctx)
 	case delivery.FieldQueuedAt:
 		return m.OldQueuedAt(ctx)
 	case delivery.FieldDueAt:
@@ -12727,6 +13257,20 @@ func (m *DeliveryMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetResends(v)
+		return nil
+	case delivery.FieldLine:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetLine(v)
+		return nil
+	case delivery.FieldPlace:
+		v, ok := value.(delivery.Place)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetPlace(v)
 		return nil
 	case delivery.FieldQueuedAt:
 		v, ok := value.(time.Time)
@@ -13002,6 +13546,12 @@ func (m *DeliveryMutation) ResetField(name string) error {
 		return nil
 	case delivery.FieldResends:
 		m.ResetResends()
+		return nil
+	case delivery.FieldLine:
+		m.ResetLine()
+		return nil
+	case delivery.FieldPlace:
+		m.ResetPlace()
 		return nil
 	case delivery.FieldQueuedAt:
 		m.ResetQueuedAt()
@@ -15490,6 +16040,7 @@ type EditMutation struct {
 	version       *int
 	addversion    *int
 	author_id     *string
+	token_name    *string
 	changes       *json.RawMessage
 	appendchanges json.RawMessage
 	clearedFields map[string]struct{}
@@ -15766,6 +16317,42 @@ func (m *EditMutation) ResetAuthorID() {
 	m.author_id = nil
 }
 
+// SetTokenName sets the "token_name" field.
+func (m *EditMutation) SetTokenName(s string) {
+	m.token_name = &s
+}
+
+// TokenName returns the value of the "token_name" field in the mutation.
+func (m *EditMutation) TokenName() (r string, exists bool) {
+	v := m.token_name
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldTokenName returns the old "token_name" field's value of the Edit entity.
+// If the Edit object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *EditMutation) OldTokenName(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldTokenName is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldTokenName requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldTokenName: %w", err)
+	}
+	return oldValue.TokenName, nil
+}
+
+// ResetTokenName resets all changes to the "token_name" field.
+func (m *EditMutation) ResetTokenName() {
+	m.token_name = nil
+}
+
 // SetChanges sets the "changes" field.
 func (m *EditMutation) SetChanges(jm json.RawMessage) {
 	m.changes = &jm
@@ -15865,7 +16452,7 @@ func (m *EditMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *EditMutation) Fields() []string {
-	fields := make([]string, 0, 5)
+	fields := make([]string, 0, 6)
 	if m.created_at != nil {
 		fields = append(fields, edit.FieldCreatedAt)
 	}
@@ -15877,6 +16464,9 @@ func (m *EditMutation) Fields() []string {
 	}
 	if m.author_id != nil {
 		fields = append(fields, edit.FieldAuthorID)
+	}
+	if m.token_name != nil {
+		fields = append(fields, edit.FieldTokenName)
 	}
 	if m.changes != nil {
 		fields = append(fields, edit.FieldChanges)
@@ -15897,6 +16487,8 @@ func (m *EditMutation) Field(name string) (ent.Value, bool) {
 		return m.Version()
 	case edit.FieldAuthorID:
 		return m.AuthorID()
+	case edit.FieldTokenName:
+		return m.TokenName()
 	case edit.FieldChanges:
 		return m.Changes()
 	}
@@ -15916,6 +16508,8 @@ func (m *EditMutation) OldField(ctx context.Context, name string) (ent.Value, er
 		return m.OldVersion(ctx)
 	case edit.FieldAuthorID:
 		return m.OldAuthorID(ctx)
+	case edit.FieldTokenName:
+		return m.OldTokenName(ctx)
 	case edit.FieldChanges:
 		return m.OldChanges(ctx)
 	}
@@ -15954,6 +16548,13 @@ func (m *EditMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetAuthorID(v)
+		return nil
+	case edit.FieldTokenName:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetTokenName(v)
 		return nil
 	case edit.FieldChanges:
 		v, ok := value.(json.RawMessage)
@@ -16046,6 +16647,9 @@ func (m *EditMutation) ResetField(name string) error {
 		return nil
 	case edit.FieldAuthorID:
 		m.ResetAuthorID()
+		return nil
+	case edit.FieldTokenName:
+		m.ResetTokenName()
 		return nil
 	case edit.FieldChanges:
 		m.ResetChanges()
@@ -38354,6 +38958,7 @@ type ScheduleMutation struct {
 	addversion               *int
 	edited_by                *string
 	steered_by               *string
+	sole_token_id            *string
 	copied_from_id           *string
 	copied_from_owner        *string
 	tags                     *[]string
@@ -39065,6 +39670,42 @@ func (m *ScheduleMutation) OldSteeredBy(ctx context.Context) (v string, err erro
 // ResetSteeredBy resets all changes to the "steered_by" field.
 func (m *ScheduleMutation) ResetSteeredBy() {
 	m.steered_by = nil
+}
+
+// SetSoleTokenID sets the "sole_token_id" field.
+func (m *ScheduleMutation) SetSoleTokenID(s string) {
+	m.sole_token_id = &s
+}
+
+// SoleTokenID returns the value of the "sole_token_id" field in the mutation.
+func (m *ScheduleMutation) SoleTokenID() (r string, exists bool) {
+	v := m.sole_token_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldSoleTokenID returns the old "sole_token_id" field's value of the Schedule entity.
+// If the Schedule object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ScheduleMutation) OldSoleTokenID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldSoleTokenID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldSoleTokenID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldSoleTokenID: %w", err)
+	}
+	return oldValue.SoleTokenID, nil
+}
+
+// ResetSoleTokenID resets all changes to the "sole_token_id" field.
+func (m *ScheduleMutation) ResetSoleTokenID() {
+	m.sole_token_id = nil
 }
 
 // SetCopiedFromID sets the "copied_from_id" field.
@@ -41754,7 +42395,7 @@ func (m *ScheduleMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *ScheduleMutation) Fields() []string {
-	fields := make([]string, 0, 72)
+	fields := make([]string, 0, 73)
 	if m.created_at != nil {
 		fields = append(fields, schedule.FieldCreatedAt)
 	}
@@ -41796,6 +42437,9 @@ func (m *ScheduleMutation) Fields() []string {
 	}
 	if m.steered_by != nil {
 		fields = append(fields, schedule.FieldSteeredBy)
+	}
+	if m.sole_token_id != nil {
+		fields = append(fields, schedule.FieldSoleTokenID)
 	}
 	if m.copied_from_id != nil {
 		fields = append(fields, schedule.FieldCopiedFromID)
@@ -42007,6 +42651,8 @@ func (m *ScheduleMutation) Field(name string) (ent.Value, bool) {
 		return m.EditedBy()
 	case schedule.FieldSteeredBy:
 		return m.SteeredBy()
+	case schedule.FieldSoleTokenID:
+		return m.SoleTokenID()
 	case schedule.FieldCopiedFromID:
 		return m.CopiedFromID()
 	case schedule.FieldCopiedFromOwner:
@@ -42160,6 +42806,8 @@ func (m *ScheduleMutation) OldField(ctx context.Context, name string) (ent.Value
 		return m.OldEditedBy(ctx)
 	case schedule.FieldSteeredBy:
 		return m.OldSteeredBy(ctx)
+	case schedule.FieldSoleTokenID:
+		return m.OldSoleTokenID(ctx)
 	case schedule.FieldCopiedFromID:
 		return m.OldCopiedFromID(ctx)
 	case schedule.FieldCopiedFromOwner:
@@ -42382,6 +43030,13 @@ func (m *ScheduleMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetSteeredBy(v)
+		return nil
+	case schedule.FieldSoleTokenID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetSoleTokenID(v)
 		return nil
 	case schedule.FieldCopiedFromID:
 		v, ok := value.(string)
@@ -43155,6 +43810,9 @@ func (m *ScheduleMutation) ResetField(name string) error {
 		return nil
 	case schedule.FieldSteeredBy:
 		m.ResetSteeredBy()
+		return nil
+	case schedule.FieldSoleTokenID:
+		m.ResetSoleTokenID()
 		return nil
 	case schedule.FieldCopiedFromID:
 		m.ResetCopiedFromID()

@@ -44,8 +44,10 @@ type Schedule struct {
 	Version int `json:"version,omitempty"`
 	// EditedBy holds the value of the "edited_by" field.
 	EditedBy string `json:"edited_by,omitempty"`
-	// Who, other than the owner, last changed the prompt, target or notifications.
+	// Who last changed the prompt, target or notifications, if that was not the owner in person.
 	SteeredBy string `json:"steered_by,omitempty"`
+	// The limited API token that created it, until anyone else edits it.
+	SoleTokenID string `json:"sole_token_id,omitempty"`
 	// CopiedFromID holds the value of the "copied_from_id" field.
 	CopiedFromID string `json:"copied_from_id,omitempty"`
 	// CopiedFromOwner holds the value of the "copied_from_owner" field.
@@ -178,7 +180,7 @@ func (*Schedule) scanValues(columns []string) ([]any, error) {
 			values[i] = new(sql.NullFloat64)
 		case schedule.FieldVersion, schedule.FieldMaxRuns, schedule.FieldTicks, schedule.FieldTicksPerMinute, schedule.FieldMaxRetries, schedule.FieldRetryDelay, schedule.FieldTimeout, schedule.FieldDeadLetterAfter, schedule.FieldMaxTokensPerRun, schedule.FieldMaxTokensPerMonth, schedule.FieldAfterWindow, schedule.FieldRunCount, schedule.FieldFailureCount, schedule.FieldFailureStreak:
 			values[i] = new(sql.NullInt64)
-		case schedule.FieldID, schedule.FieldOwnerID, schedule.FieldName, schedule.FieldSortName, schedule.FieldKey, schedule.FieldKeyDigest, schedule.FieldState, schedule.FieldSource, schedule.FieldSourceID, schedule.FieldEditedBy, schedule.FieldSteeredBy, schedule.FieldCopiedFromID, schedule.FieldCopiedFromOwner, schedule.FieldEditorMode, schedule.FieldEventName, schedule.FieldNeverFires, schedule.FieldTargetKind, schedule.FieldTargetID, schedule.FieldObstacle, schedule.FieldOverlap, schedule.FieldCatchUp, schedule.FieldEffort, schedule.FieldAutonomy, schedule.FieldFigureCheck, schedule.FieldLanguage, schedule.FieldAudienceDatabaseID, schedule.FieldAudienceQuery, schedule.FieldConversationMode, schedule.FieldConversationID, schedule.FieldTitleTemplate, schedule.FieldDescription, schedule.FieldPrompt, schedule.FieldSearchText:
+		case schedule.FieldID, schedule.FieldOwnerID, schedule.FieldName, schedule.FieldSortName, schedule.FieldKey, schedule.FieldKeyDigest, schedule.FieldState, schedule.FieldSource, schedule.FieldSourceID, schedule.FieldEditedBy, schedule.FieldSteeredBy, schedule.FieldSoleTokenID, schedule.FieldCopiedFromID, schedule.FieldCopiedFromOwner, schedule.FieldEditorMode, schedule.FieldEventName, schedule.FieldNeverFires, schedule.FieldTargetKind, schedule.FieldTargetID, schedule.FieldObstacle, schedule.FieldOverlap, schedule.FieldCatchUp, schedule.FieldEffort, schedule.FieldAutonomy, schedule.FieldFigureCheck, schedule.FieldLanguage, schedule.FieldAudienceDatabaseID, schedule.FieldAudienceQuery, schedule.FieldConversationMode, schedule.FieldConversationID, schedule.FieldTitleTemplate, schedule.FieldDescription, schedule.FieldPrompt, schedule.FieldSearchText:
 			values[i] = new(sql.NullString)
 		case schedule.FieldCreatedAt, schedule.FieldUpdatedAt, schedule.FieldStateChangedAt, schedule.FieldStartAt, schedule.FieldEndAt, schedule.FieldActivatedAt, schedule.FieldNextTickAt, schedule.FieldLastTickAt, schedule.FieldEndsAt, schedule.FieldTryAt:
 			values[i] = new(sql.NullTime)
@@ -286,6 +288,12 @@ func (_m *Schedule) assignValues(columns []string, values []any) error {
 				return fmt.Errorf("unexpected type %T for field steered_by", values[i])
 			} else if value.Valid {
 				_m.SteeredBy = value.String
+			}
+		case schedule.FieldSoleTokenID:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field sole_token_id", values[i])
+			} else if value.Valid {
+				_m.SoleTokenID = value.String
 			}
 		case schedule.FieldCopiedFromID:
 			if value, ok := values[i].(*sql.NullString); !ok {
@@ -730,6 +738,9 @@ func (_m *Schedule) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("steered_by=")
 	builder.WriteString(_m.SteeredBy)
+	builder.WriteString(", ")
+	builder.WriteString("sole_token_id=")
+	builder.WriteString(_m.SoleTokenID)
 	builder.WriteString(", ")
 	builder.WriteString("copied_from_id=")
 	builder.WriteString(_m.CopiedFromID)

@@ -201,6 +201,20 @@ func (_c *ScheduleCreate) SetNillableSteeredBy(v *string) *ScheduleCreate {
 	return _c
 }
 
+// SetSoleTokenID sets the "sole_token_id" field.
+func (_c *ScheduleCreate) SetSoleTokenID(v string) *ScheduleCreate {
+	_c.mutation.SetSoleTokenID(v)
+	return _c
+}
+
+// SetNillableSoleTokenID sets the "sole_token_id" field if the given value is not nil.
+func (_c *ScheduleCreate) SetNillableSoleTokenID(v *string) *ScheduleCreate {
+	if v != nil {
+		_c.SetSoleTokenID(*v)
+	}
+	return _c
+}
+
 // SetCopiedFromID sets the "copied_from_id" field.
 func (_c *ScheduleCreate) SetCopiedFromID(v string) *ScheduleCreate {
 	_c.mutation.SetCopiedFromID(v)
@@ -1049,6 +1063,10 @@ func (_c *ScheduleCreate) defaults() error {
 		v := schedule.DefaultSteeredBy
 		_c.mutation.SetSteeredBy(v)
 	}
+	if _, ok := _c.mutation.SoleTokenID(); !ok {
+		v := schedule.DefaultSoleTokenID
+		_c.mutation.SetSoleTokenID(v)
+	}
 	if _, ok := _c.mutation.CopiedFromID(); !ok {
 		v := schedule.DefaultCopiedFromID
 		_c.mutation.SetCopiedFromID(v)
@@ -1287,6 +1305,9 @@ func (_c *ScheduleCreate) check() error {
 	}
 	if _, ok := _c.mutation.SteeredBy(); !ok {
 		return &ValidationError{Name: "steered_by", err: errors.New(`ent: missing required field "Schedule.steered_by"`)}
+	}
+	if _, ok := _c.mutation.SoleTokenID(); !ok {
+		return &ValidationError{Name: "sole_token_id", err: errors.New(`ent: missing required field "Schedule.sole_token_id"`)}
 	}
 	if _, ok := _c.mutation.CopiedFromID(); !ok {
 		return &ValidationError{Name: "copied_from_id", err: errors.New(`ent: missing required field "Schedule.copied_from_id"`)}
@@ -1548,6 +1569,10 @@ func (_c *ScheduleCreate) createSpec() (*Schedule, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.SteeredBy(); ok {
 		_spec.SetField(schedule.FieldSteeredBy, field.TypeString, value)
 		_node.SteeredBy = value
+	}
+	if value, ok := _c.mutation.SoleTokenID(); ok {
+		_spec.SetField(schedule.FieldSoleTokenID, field.TypeString, value)
+		_node.SoleTokenID = value
 	}
 	if value, ok := _c.mutation.CopiedFromID(); ok {
 		_spec.SetField(schedule.FieldCopiedFromID, field.TypeString, value)

@@ -212,6 +212,20 @@ func (_u *ScheduleUpdate) SetNillableSteeredBy(v *string) *ScheduleUpdate {
 	return _u
 }
 
+// SetSoleTokenID sets the "sole_token_id" field.
+func (_u *ScheduleUpdate) SetSoleTokenID(v string) *ScheduleUpdate {
+	_u.mutation.SetSoleTokenID(v)
+	return _u
+}
+
+// SetNillableSoleTokenID sets the "sole_token_id" field if the given value is not nil.
+func (_u *ScheduleUpdate) SetNillableSoleTokenID(v *string) *ScheduleUpdate {
+	if v != nil {
+		_u.SetSoleTokenID(*v)
+	}
+	return _u
+}
+
 // SetCopiedFromID sets the "copied_from_id" field.
 func (_u *ScheduleUpdate) SetCopiedFromID(v string) *ScheduleUpdate {
 	_u.mutation.SetCopiedFromID(v)
@@ -1344,6 +1358,9 @@ func (_u *ScheduleUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	if value, ok := _u.mutation.SteeredBy(); ok {
 		_spec.SetField(schedule.FieldSteeredBy, field.TypeString, value)
 	}
+	if value, ok := _u.mutation.SoleTokenID(); ok {
+		_spec.SetField(schedule.FieldSoleTokenID, field.TypeString, value)
+	}
 	if value, ok := _u.mutation.CopiedFromID(); ok {
 		_spec.SetField(schedule.FieldCopiedFromID, field.TypeString, value)
 	}
@@ -1831,6 +1848,20 @@ func (_u *ScheduleUpdateOne) SetSteeredBy(v string) *ScheduleUpdateOne {
 func (_u *ScheduleUpdateOne) SetNillableSteeredBy(v *string) *ScheduleUpdateOne {
 	if v != nil {
 		_u.SetSteeredBy(*v)
+	}
+	return _u
+}
+
+// SetSoleTokenID sets the "sole_token_id" field.
+func (_u *ScheduleUpdateOne) SetSoleTokenID(v string) *ScheduleUpdateOne {
+	_u.mutation.SetSoleTokenID(v)
+	return _u
+}
+
+// SetNillableSoleTokenID sets the "sole_token_id" field if the given value is not nil.
+func (_u *ScheduleUpdateOne) SetNillableSoleTokenID(v *string) *ScheduleUpdateOne {
+	if v != nil {
+		_u.SetSoleTokenID(*v)
 	}
 	return _u
 }
@@ -2996,6 +3027,9 @@ func (_u *ScheduleUpdateOne) sqlSave(ctx context.Context) (_node *Schedule, err 
 	}
 	if value, ok := _u.mutation.SteeredBy(); ok {
 		_spec.SetField(schedule.FieldSteeredBy, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.SoleTokenID(); ok {
+		_spec.SetField(schedule.FieldSoleTokenID, field.TypeString, value)
 	}
 	if value, ok := _u.mutation.CopiedFromID(); ok {
 		_spec.SetField(schedule.FieldCopiedFromID, field.TypeString, value)

@@ -18,6 +18,8 @@ type Tx struct {
 	Alert *AlertClient
 	// AlertRoute is the client for interacting with the AlertRoute builders.
 	AlertRoute *AlertRouteClient
+	// AppliedThing is the client for interacting with the AppliedThing builders.
+	AppliedThing *AppliedThingClient
 	// Approval is the client for interacting with the Approval builders.
 	Approval *ApprovalClient
 	// Attachment is the client for interacting with the Attachment builders.
@@ -256,6 +258,7 @@ func (tx *Tx) init() {
 	tx.Agent = NewAgentClient(tx.config)
 	tx.Alert = NewAlertClient(tx.config)
 	tx.AlertRoute = NewAlertRouteClient(tx.config)
+	tx.AppliedThing = NewAppliedThingClient(tx.config)
 	tx.Approval = NewApprovalClient(tx.config)
 	tx.Attachment = NewAttachmentClient(tx.config)
 	tx.AuditEntry = NewAuditEntryClient(tx.config)

@@ -25,6 +25,10 @@ func (r *channelResolver) NotificationCount(ctx context.Context, obj *ent.Channe
 	return r.Notify.NotificationCount(ctx, obj.ID)
 }
 
+func (r *channelResolver) AlertRouteNames(ctx context.Context, obj *ent.Channel) ([]string, error) {
+	return r.Notify.AlertRouteNames(ctx, obj.ID)
+}
+
 func (r *mutationResolver) CreateChannel(ctx context.Context, input api.CreateChannelInput) (*ent.Channel, error) {
 	return r.Notify.CreateChannel(ctx, input)
 }

@@ -8,6 +8,7 @@ package graph
 import (
 	"belfry/ent"
 	"belfry/ent/channel"
+	"belfry/ent/delivery"
 	"belfry/graph/exec"
 	"belfry/internal/api"
 	"context"
@@ -19,6 +20,10 @@ func (r *deliveryResolver) Kind(ctx context.Context, obj *ent.Delivery) (channel
 
 func (r *deliveryResolver) PartsSent(ctx context.Context, obj *ent.Delivery) (int, error) {
 	return len(obj.SentParts), nil
+}
+
+func (r *deliveryResolver) WaitsInLine(ctx context.Context, obj *ent.Delivery) (bool, error) {
+	return obj.Status == delivery.StatusPENDING && obj.Place == delivery.PlaceBEHIND, nil
 }
 
 func (r *mutationResolver) ResendDelivery(ctx context.Context, id string) (*ent.Delivery, error) {

@@ -55,6 +55,10 @@ func (r *mutationResolver) ApproveEdits(ctx context.Context, resourceID string, 
 	return resourceID, r.Edits.Approve(ctx, resourceID, lastEditID)
 }
 
+func (r *queryResolver) PreviewTransfer(ctx context.Context, fromUserID string, toUserID string, resourceIds []string) (*api.Transfer, error) {
+	return r.Shares.PreviewTransfer(ctx, fromUserID, toUserID, resourceIds)
+}
+
 func (r *queryResolver) Principals(ctx context.Context, search string, kinds []api.PrincipalKind) ([]*api.Principal, error) {
 	return r.Shares.Principals(ctx, search, kinds)
 }

@@ -44,6 +44,10 @@ const (
 	FieldTurn = "turn"
 	// FieldResends holds the string denoting the resends field in the database.
 	FieldResends = "resends"
+	// FieldLine holds the string denoting the line field in the database.
+	FieldLine = "line"
+	// FieldPlace holds the string denoting the place field in the database.
+	FieldPlace = "place"
 	// FieldQueuedAt holds the string denoting the queued_at field in the database.
 	FieldQueuedAt = "queued_at"
 	// FieldDueAt holds the string denoting the due_at field in the database.
@@ -94,6 +98,8 @@ var Columns = []string{
 	FieldFailures,
 	FieldTurn,
 	FieldResends,
+	FieldLine,
+	FieldPlace,
 	FieldQueuedAt,
 	FieldDueAt,
 	FieldFinishedAt,
@@ -142,6 +148,8 @@ var (
 	DefaultTurn int
 	// DefaultResends holds the default value on creation for the "resends" field.
 	DefaultResends int
+	// DefaultLine holds the default value on creation for the "line" field.
+	DefaultLine string
 	// DefaultQueuedAt holds the default value on creation for the "queued_at" field.
 	DefaultQueuedAt func() time.Time
 	// DefaultParts holds the default value on creation for the "parts" field.
@@ -179,6 +187,33 @@ func StatusValidator(s Status) error {
 		return nil
 	default:
 		return fmt.Errorf("delivery: invalid enum value for status field: %q", s)
+	}
+}
+
+// Place defines the type for the "place" enum field.
+type Place string
+
+// PlaceFRONT is the default value of the Place enum.
+const DefaultPlace = PlaceFRONT
+
+// Place values.
+const (
+	PlaceFRONT  Place = "FRONT"
+	PlaceBEHIND Place = "BEHIND"
+	PlaceASIDE  Place = "ASIDE"
+)
+
+func (pl Place) String() string {
+	return string(pl)
+}
+
+// PlaceValidator is a validator for the "place" field enum values. It is called by the builders before save.
+func PlaceValidator(pl Place) error {
+	switch pl {
+	case PlaceFRONT, PlaceBEHIND, PlaceASIDE:
+		return nil
+	default:
+		return fmt.Errorf("delivery: invalid enum value for place field: %q", pl)
 	}
 }
 
@@ -253,6 +288,16 @@ func ByTurn(opts ...sql.OrderTermOption) OrderOption {
 // ByResends orders the results by the resends field.
 func ByResends(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldResends, opts...).ToFunc()
+}
+
+// ByLine orders the results by the line field.
+func ByLine(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldLine, opts...).ToFunc()
+}
+
+// ByPlace orders the results by the place field.
+func ByPlace(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldPlace, opts...).ToFunc()
 }
 
 // ByQueuedAt orders the results by the queued_at field.

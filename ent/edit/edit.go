@@ -22,6 +22,8 @@ const (
 	FieldVersion = "version"
 	// FieldAuthorID holds the string denoting the author_id field in the database.
 	FieldAuthorID = "author_id"
+	// FieldTokenName holds the string denoting the token_name field in the database.
+	FieldTokenName = "token_name"
 	// FieldChanges holds the string denoting the changes field in the database.
 	FieldChanges = "changes"
 	// Table holds the table name of the edit in the database.
@@ -35,6 +37,7 @@ var Columns = []string{
 	FieldResourceID,
 	FieldVersion,
 	FieldAuthorID,
+	FieldTokenName,
 	FieldChanges,
 }
 
@@ -60,6 +63,8 @@ var (
 	DefaultCreatedAt func() time.Time
 	// DefaultVersion holds the default value on creation for the "version" field.
 	DefaultVersion int
+	// DefaultTokenName holds the default value on creation for the "token_name" field.
+	DefaultTokenName string
 	// DefaultID holds the default value on creation for the "id" field.
 	DefaultID func() string
 )
@@ -90,4 +95,9 @@ func ByVersion(opts ...sql.OrderTermOption) OrderOption {
 // ByAuthorID orders the results by the author_id field.
 func ByAuthorID(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldAuthorID, opts...).ToFunc()
+}
+
+// ByTokenName orders the results by the token_name field.
+func ByTokenName(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldTokenName, opts...).ToFunc()
 }

@@ -44,6 +44,18 @@ func (f AlertRouteFunc) Mutate(ctx context.Context, m ent.Mutation) (ent.Value, 
 	return nil, fmt.Errorf("unexpected mutation type %T. expect *ent.AlertRouteMutation", m)
 }
 
+// The AppliedThingFunc type is an adapter to allow the use of ordinary
+// function as AppliedThing mutator.
+type AppliedThingFunc func(context.Context, *ent.AppliedThingMutation) (ent.Value, error)
+
+// Mutate calls f(ctx, m).
+func (f AppliedThingFunc) Mutate(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+	if mv, ok := m.(*ent.AppliedThingMutation); ok {
+		return f(ctx, mv)
+	}
+	return nil, fmt.Errorf("unexpected mutation type %T. expect *ent.AppliedThingMutation", m)
+}
+
 // The ApprovalFunc type is an adapter to allow the use of ordinary
 // function as Approval mutator.
 type ApprovalFunc func(context.Context, *ent.ApprovalMutation) (ent.Value, error)

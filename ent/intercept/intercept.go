@@ -10,6 +10,7 @@ import (
 	"belfry/ent/agent"
 	"belfry/ent/alert"
 	"belfry/ent/alertroute"
+	"belfry/ent/appliedthing"
 	"belfry/ent/approval"
 	"belfry/ent/attachment"
 	"belfry/ent/auditentry"
@@ -202,6 +203,33 @@ func (f TraverseAlertRoute) Traverse(ctx context.Context, q ent.Query) error {
 		return f(ctx, q)
 	}
 	return fmt.Errorf("unexpected query type %T. expect *ent.AlertRouteQuery", q)
+}
+
+// The AppliedThingFunc type is an adapter to allow the use of ordinary function as a Querier.
+type AppliedThingFunc func(context.Context, *ent.AppliedThingQuery) (ent.Value, error)
+
+// Query calls f(ctx, q).
+func (f AppliedThingFunc) Query(ctx context.Context, q ent.Query) (ent.Value, error) {
+	if q, ok := q.(*ent.AppliedThingQuery); ok {
+		return f(ctx, q)
+	}
+	return nil, fmt.Errorf("unexpected query type %T. expect *ent.AppliedThingQuery", q)
+}
+
+// The TraverseAppliedThing type is an adapter to allow the use of ordinary function as Traverser.
+type TraverseAppliedThing func(context.Context, *ent.AppliedThingQuery) error
+
+// Intercept is a dummy implementation of Intercept that returns the next Querier in the pipeline.
+func (f TraverseAppliedThing) Intercept(next ent.Querier) ent.Querier {
+	return next
+}
+
+// Traverse calls f(ctx, q).
+func (f TraverseAppliedThing) Traverse(ctx context.Context, q ent.Query) error {
+	if q, ok := q.(*ent.AppliedThingQuery); ok {
+		return f(ctx, q)
+	}
+	return fmt.Errorf("unexpected query type %T. expect *ent.AppliedThingQuery", q)
 }
 
 // The ApprovalFunc type is an adapter to allow the use of ordinary function as a Querier.
@@ -1617,6 +1645,8 @@ func NewQuery(q ent.Query) (Query, error) {
 		return &query[*ent.AlertQuery, predicate.Alert, alert.OrderOption]{typ: ent.TypeAlert, tq: q}, nil
 	case *ent.AlertRouteQuery:
 		return &query[*ent.AlertRouteQuery, predicate.AlertRoute, alertroute.OrderOption]{typ: ent.TypeAlertRoute, tq: q}, nil
+	case *ent.AppliedThingQuery:
+		return &query[*ent.AppliedThingQuery, predicate.AppliedThing, appliedthing.OrderOption]{typ: ent.TypeAppliedThing, tq: q}, nil
 	case *ent.ApprovalQuery:
 		return &query[*ent.ApprovalQuery, predicate.Approval, approval.OrderOption]{typ: ent.TypeApproval, tq: q}, nil
 	case *ent.AttachmentQuery:

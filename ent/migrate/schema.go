@@ -54,7 +54,7 @@ var (
 	AlertsColumns = []*schema.Column{
 		{Name: "id", Type: field.TypeString},
 		{Name: "created_at", Type: field.TypeTime},
-		{Name: "kind", Type: field.TypeEnum, Enums: []string{"MISSED", "DEAD_LETTER", "DELIVERY_FAILED", "BUDGET", "APPROVAL", "RUN_FAILED", "DEVICE_OFFLINE", "FREE_MODELS", "USER_GONE", "CHANNEL_GONE", "MESSAGE_HELD", "UNSUBSCRIBED", "WATCH_ALARM", "SIGN_IN_LAPSED"}},
+		{Name: "kind", Type: field.TypeEnum, Enums: []string{"MISSED", "DEAD_LETTER", "DELIVERY_FAILED", "BUDGET", "APPROVAL", "RUN_FAILED", "DEVICE_OFFLINE", "FREE_MODELS", "USER_GONE", "CHANNEL_GONE", "MESSAGE_HELD", "UNSUBSCRIBED", "WATCH_ALARM", "SIGN_IN_LAPSED", "ROUTE_ENDED", "WEBHOOK_ENDED", "MAIL_REFUSED"}},
 		{Name: "key", Type: field.TypeString},
 		{Name: "schedule_id", Type: field.TypeString, Default: ""},
 		{Name: "run_id", Type: field.TypeString, Default: ""},
@@ -152,6 +152,19 @@ var (
 				Columns: []*schema.Column{AlertRoutesColumns[7]},
 			},
 		},
+	}
+	// AppliedThingsColumns holds the columns for the "applied_things" table.
+	AppliedThingsColumns = []*schema.Column{
+		{Name: "id", Type: field.TypeString},
+		{Name: "created_at", Type: field.TypeTime},
+		{Name: "resource_id", Type: field.TypeString, Unique: true},
+		{Name: "file", Type: field.TypeString},
+	}
+	// AppliedThingsTable holds the schema information for the "applied_things" table.
+	AppliedThingsTable = &schema.Table{
+		Name:       "applied_things",
+		Columns:    AppliedThingsColumns,
+		PrimaryKey: []*schema.Column{AppliedThingsColumns[0]},
 	}
 	// ApprovalsColumns holds the columns for the "approvals" table.
 	ApprovalsColumns = []*schema.Column{
@@ -461,6 +474,8 @@ var (
 		{Name: "failures", Type: field.TypeInt, Default: 0},
 		{Name: "turn", Type: field.TypeInt, Default: 0},
 		{Name: "resends", Type: field.TypeInt, Default: 0},
+		{Name: "line", Type: field.TypeString, Default: ""},
+		{Name: "place", Type: field.TypeEnum, Enums: []string{"FRONT", "BEHIND", "ASIDE"}, Default: "FRONT"},
 		{Name: "queued_at", Type: field.TypeTime},
 		{Name: "due_at", Type: field.TypeTime, Nullable: true},
 		{Name: "finished_at", Type: field.TypeTime, Nullable: true},
@@ -481,7 +496,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "deliveries_runs_run",
-				Columns:    []*schema.Column{DeliveriesColumns[24]},
+				Columns:    []*schema.Column{DeliveriesColumns[26]},
 				RefColumns: []*schema.Column{RunsColumns[0]},
 				OnDelete:   schema.Cascade,
 			},
@@ -490,12 +505,20 @@ var (
 			{
 				Name:    "delivery_run_id",
 				Unique:  false,
-				Columns: []*schema.Column{DeliveriesColumns[24]},
+				Columns: []*schema.Column{DeliveriesColumns[26]},
 			},
 			{
 				Name:    "delivery_due_at",
 				Unique:  false,
-				Columns: []*schema.Column{DeliveriesColumns[15]},
+				Columns: []*schema.Column{DeliveriesColumns[17]},
+				Annotation: &entsql.IndexAnnotation{
+					Where: "due_at IS NOT NULL",
+				},
+			},
+			{
+				Name:    "delivery_line",
+				Unique:  false,
+				Columns: []*schema.Column{DeliveriesColumns[14], DeliveriesColumns[15], DeliveriesColumns[0]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "due_at IS NOT NULL",
 				},
@@ -600,6 +623,7 @@ var (
 		{Name: "resource_id", Type: field.TypeString},
 		{Name: "version", Type: field.TypeInt, Default: 0},
 		{Name: "author_id", Type: field.TypeString},
+		{Name: "token_name", Type: field.TypeString, Default: ""},
 		{Name: "changes", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
 	}
 	// EditsTable holds the schema information for the "edits" table.
@@ -1404,6 +1428,7 @@ var (
 		{Name: "version", Type: field.TypeInt, Default: 1},
 		{Name: "edited_by", Type: field.TypeString, Default: ""},
 		{Name: "steered_by", Type: field.TypeString, Default: ""},
+		{Name: "sole_token_id", Type: field.TypeString, Default: ""},
 		{Name: "copied_from_id", Type: field.TypeString, Default: ""},
 		{Name: "copied_from_owner", Type: field.TypeString, Default: ""},
 		{Name: "tags", Type: field.TypeJSON, Nullable: true},
@@ -1477,7 +1502,7 @@ var (
 			{
 				Name:    "schedule_next_tick_at",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[25]},
+				Columns: []*schema.Column{SchedulesColumns[26]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "next_tick_at IS NOT NULL",
 				},
@@ -1485,7 +1510,7 @@ var (
 			{
 				Name:    "schedule_ends_at",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[27]},
+				Columns: []*schema.Column{SchedulesColumns[28]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "ends_at IS NOT NULL",
 				},
@@ -1493,7 +1518,7 @@ var (
 			{
 				Name:    "schedule_frequent",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[2], SchedulesColumns[8], SchedulesColumns[29]},
+				Columns: []*schema.Column{SchedulesColumns[2], SchedulesColumns[8], SchedulesColumns[30]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "ticks_per_minute > 0",
 				},
@@ -1506,12 +1531,12 @@ var (
 			{
 				Name:    "schedule_target_kind_target_id_owner_id",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[31], SchedulesColumns[32], SchedulesColumns[2]},
+				Columns: []*schema.Column{SchedulesColumns[32], SchedulesColumns[33], SchedulesColumns[2]},
 			},
 			{
 				Name:    "schedule_event_name",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[20]},
+				Columns: []*schema.Column{SchedulesColumns[21]},
 			},
 			{
 				Name:    "schedule_updated_at_id",
@@ -1534,7 +1559,7 @@ var (
 			{
 				Name:    "schedule_obstacle",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[36]},
+				Columns: []*schema.Column{SchedulesColumns[37]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "obstacle <> ''",
 				},
@@ -1547,12 +1572,12 @@ var (
 			{
 				Name:    "schedule_target_missing",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[35]},
+				Columns: []*schema.Column{SchedulesColumns[36]},
 			},
 			{
 				Name:    "schedule_never_fires",
 				Unique:  false,
-				Columns: []*schema.Column{SchedulesColumns[30]},
+				Columns: []*schema.Column{SchedulesColumns[31]},
 			},
 			{
 				Name:    "schedule_alarm",
@@ -2031,6 +2056,7 @@ var (
 		AgentsTable,
 		AlertsTable,
 		AlertRoutesTable,
+		AppliedThingsTable,
 		ApprovalsTable,
 		AttachmentsTable,
 		AuditEntriesTable,

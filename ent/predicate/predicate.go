@@ -15,6 +15,9 @@ type Alert func(*sql.Selector)
 // AlertRoute is the predicate function for alertroute builders.
 type AlertRoute func(*sql.Selector)
 
+// AppliedThing is the predicate function for appliedthing builders.
+type AppliedThing func(*sql.Selector)
+
 // Approval is the predicate function for approval builders.
 type Approval func(*sql.Selector)
 

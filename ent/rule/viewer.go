@@ -33,6 +33,8 @@ type Viewer struct {
 	Permissions api.Permissions
 	// TokenID is the session or API token of a request, and empty for a run.
 	TokenID string
+	// TokenName is that of an API token.
+	TokenName string
 	// Session tells a browser's cookie from an API token.
 	Session  bool
 	ReadOnly bool
@@ -43,6 +45,14 @@ type Viewer struct {
 
 // Limited reports whether the viewer came with a token that reaches only schedules and their runs.
 func (v *Viewer) Limited() bool { return v.RunOnly || v.Tag != "" }
+
+// AuthorID tells apart who writes something: the user, or their limited API token.
+func (v *Viewer) AuthorID() string {
+	if v.Limited() {
+		return v.TokenID
+	}
+	return v.ID
+}
 
 // permitted lists the entities that have a permission of their own.
 var permitted = []struct {

@@ -6,6 +6,7 @@ import (
 	"belfry/ent/agent"
 	"belfry/ent/alert"
 	"belfry/ent/alertroute"
+	"belfry/ent/appliedthing"
 	"belfry/ent/approval"
 	"belfry/ent/attachment"
 	"belfry/ent/auditentry"
@@ -224,6 +225,28 @@ func init() {
 	alertrouteDescID := alertrouteMixinFields0[0].Descriptor()
 	// alertroute.DefaultID holds the default value on creation for the id field.
 	alertroute.DefaultID = alertrouteDescID.Default.(func() string)
+	appliedthingMixin := schema.AppliedThing{}.Mixin()
+	appliedthing.Policy = privacy.NewPolicies(appliedthingMixin[0], schema.AppliedThing{})
+	appliedthing.Hooks[0] = func(next ent.Mutator) ent.Mutator {
+		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+			if err := appliedthing.Policy.EvalMutation(ctx, m); err != nil {
+				return nil, err
+			}
+			return next.Mutate(ctx, m)
+		})
+	}
+	appliedthingMixinFields0 := appliedthingMixin[0].Fields()
+	_ = appliedthingMixinFields0
+	appliedthingFields := schema.AppliedThing{}.Fields()
+	_ = appliedthingFields
+	// appliedthingDescCreatedAt is the schema descriptor for created_at field.
+	appliedthingDescCreatedAt := appliedthingMixinFields0[1].Descriptor()
+	// appliedthing.DefaultCreatedAt holds the default value on creation for the created_at field.
+	appliedthing.DefaultCreatedAt = appliedthingDescCreatedAt.Default.(func() time.Time)
+	// appliedthingDescID is the schema descriptor for id field.
+	appliedthingDescID := appliedthingMixinFields0[0].Descriptor()
+	// appliedthing.DefaultID holds the default value on creation for the id field.
+	appliedthing.DefaultID = appliedthingDescID.Default.(func() string)
 	approvalMixin := schema.Approval{}.Mixin()
 	approval.Policy = privacy.NewPolicies(approvalMixin[0], schema.Approval{})
 	approval.Hooks[0] = func(next ent.Mutator) ent.Mutator {
@@ -610,20 +633,24 @@ func init() {
 	deliveryDescResends := deliveryFields[12].Descriptor()
 	// delivery.DefaultResends holds the default value on creation for the resends field.
 	delivery.DefaultResends = deliveryDescResends.Default.(int)
+	// deliveryDescLine is the schema descriptor for line field.
+	deliveryDescLine := deliveryFields[13].Descriptor()
+	// delivery.DefaultLine holds the default value on creation for the line field.
+	delivery.DefaultLine = deliveryDescLine.Default.(string)
 	// deliveryDescQueuedAt is the schema descriptor for queued_at field.
-	deliveryDescQueuedAt := deliveryFields[13].Descriptor()
+	deliveryDescQueuedAt := deliveryFields[15].Descriptor()
 	// delivery.DefaultQueuedAt holds the default value on creation for the queued_at field.
 	delivery.DefaultQueuedAt = deliveryDescQueuedAt.Default.(func() time.Time)
 	// deliveryDescParts is the schema descriptor for parts field.
-	deliveryDescParts := deliveryFields[17].Descriptor()
+	deliveryDescParts := deliveryFields[19].Descriptor()
 	// delivery.DefaultParts holds the default value on creation for the parts field.
 	delivery.DefaultParts = deliveryDescParts.Default.(int)
 	// deliveryDescSubject is the schema descriptor for subject field.
-	deliveryDescSubject := deliveryFields[20].Descriptor()
+	deliveryDescSubject := deliveryFields[22].Descriptor()
 	// delivery.DefaultSubject holds the default value on creation for the subject field.
 	delivery.DefaultSubject = deliveryDescSubject.Default.(string)
 	// deliveryDescMessage is the schema descriptor for message field.
-	deliveryDescMessage := deliveryFields[21].Descriptor()
+	deliveryDescMessage := deliveryFields[23].Descriptor()
 	// delivery.DefaultMessage holds the default value on creation for the message field.
 	delivery.DefaultMessage = deliveryDescMessage.Default.(string)
 	// deliveryDescID is the schema descriptor for id field.
@@ -740,6 +767,10 @@ func init() {
 	editDescVersion := editFields[1].Descriptor()
 	// edit.DefaultVersion holds the default value on creation for the version field.
 	edit.DefaultVersion = editDescVersion.Default.(int)
+	// editDescTokenName is the schema descriptor for token_name field.
+	editDescTokenName := editFields[3].Descriptor()
+	// edit.DefaultTokenName holds the default value on creation for the token_name field.
+	edit.DefaultTokenName = editDescTokenName.Default.(string)
 	// editDescID is the schema descriptor for id field.
 	editDescID := editMixinFields0[0].Descriptor()
 	// edit.DefaultID holds the default value on creation for the id field.
@@ -1776,152 +1807,156 @@ func init() {
 	scheduleDescSteeredBy := scheduleFields[10].Descriptor()
 	// schedule.DefaultSteeredBy holds the default value on creation for the steered_by field.
 	schedule.DefaultSteeredBy = scheduleDescSteeredBy.Default.(string)
+	// scheduleDescSoleTokenID is the schema descriptor for sole_token_id field.
+	scheduleDescSoleTokenID := scheduleFields[11].Descriptor()
+	// schedule.DefaultSoleTokenID holds the default value on creation for the sole_token_id field.
+	schedule.DefaultSoleTokenID = scheduleDescSoleTokenID.Default.(string)
 	// scheduleDescCopiedFromID is the schema descriptor for copied_from_id field.
-	scheduleDescCopiedFromID := scheduleFields[11].Descriptor()
+	scheduleDescCopiedFromID := scheduleFields[12].Descriptor()
 	// schedule.DefaultCopiedFromID holds the default value on creation for the copied_from_id field.
 	schedule.DefaultCopiedFromID = scheduleDescCopiedFromID.Default.(string)
 	// scheduleDescCopiedFromOwner is the schema descriptor for copied_from_owner field.
-	scheduleDescCopiedFromOwner := scheduleFields[12].Descriptor()
+	scheduleDescCopiedFromOwner := scheduleFields[13].Descriptor()
 	// schedule.DefaultCopiedFromOwner holds the default value on creation for the copied_from_owner field.
 	schedule.DefaultCopiedFromOwner = scheduleDescCopiedFromOwner.Default.(string)
 	// scheduleDescEditorMode is the schema descriptor for editor_mode field.
-	scheduleDescEditorMode := scheduleFields[15].Descriptor()
+	scheduleDescEditorMode := scheduleFields[16].Descriptor()
 	// schedule.DefaultEditorMode holds the default value on creation for the editor_mode field.
 	schedule.DefaultEditorMode = scheduleDescEditorMode.Default.(string)
 	// scheduleDescEventName is the schema descriptor for event_name field.
-	scheduleDescEventName := scheduleFields[16].Descriptor()
+	scheduleDescEventName := scheduleFields[17].Descriptor()
 	// schedule.DefaultEventName holds the default value on creation for the event_name field.
 	schedule.DefaultEventName = scheduleDescEventName.Default.(string)
 	// scheduleDescMaxRuns is the schema descriptor for max_runs field.
-	scheduleDescMaxRuns := scheduleFields[19].Descriptor()
+	scheduleDescMaxRuns := scheduleFields[20].Descriptor()
 	// schedule.DefaultMaxRuns holds the default value on creation for the max_runs field.
 	schedule.DefaultMaxRuns = scheduleDescMaxRuns.Default.(int)
 	// scheduleDescActivatedAt is the schema descriptor for activated_at field.
-	scheduleDescActivatedAt := scheduleFields[20].Descriptor()
+	scheduleDescActivatedAt := scheduleFields[21].Descriptor()
 	// schedule.DefaultActivatedAt holds the default value on creation for the activated_at field.
 	schedule.DefaultActivatedAt = scheduleDescActivatedAt.Default.(func() time.Time)
 	// scheduleDescTicks is the schema descriptor for ticks field.
-	scheduleDescTicks := scheduleFields[24].Descriptor()
+	scheduleDescTicks := scheduleFields[25].Descriptor()
 	// schedule.DefaultTicks holds the default value on creation for the ticks field.
 	schedule.DefaultTicks = scheduleDescTicks.Default.(int)
 	// scheduleDescTicksPerMinute is the schema descriptor for ticks_per_minute field.
-	scheduleDescTicksPerMinute := scheduleFields[25].Descriptor()
+	scheduleDescTicksPerMinute := scheduleFields[26].Descriptor()
 	// schedule.DefaultTicksPerMinute holds the default value on creation for the ticks_per_minute field.
 	schedule.DefaultTicksPerMinute = scheduleDescTicksPerMinute.Default.(int)
 	// scheduleDescNeverFires is the schema descriptor for never_fires field.
-	scheduleDescNeverFires := scheduleFields[26].Descriptor()
+	scheduleDescNeverFires := scheduleFields[27].Descriptor()
 	// schedule.DefaultNeverFires holds the default value on creation for the never_fires field.
 	schedule.DefaultNeverFires = scheduleDescNeverFires.Default.(string)
 	// scheduleDescTargetMissing is the schema descriptor for target_missing field.
-	scheduleDescTargetMissing := scheduleFields[31].Descriptor()
+	scheduleDescTargetMissing := scheduleFields[32].Descriptor()
 	// schedule.DefaultTargetMissing holds the default value on creation for the target_missing field.
 	schedule.DefaultTargetMissing = scheduleDescTargetMissing.Default.(bool)
 	// scheduleDescObstacle is the schema descriptor for obstacle field.
-	scheduleDescObstacle := scheduleFields[32].Descriptor()
+	scheduleDescObstacle := scheduleFields[33].Descriptor()
 	// schedule.DefaultObstacle holds the default value on creation for the obstacle field.
 	schedule.DefaultObstacle = scheduleDescObstacle.Default.(string)
 	// scheduleDescMaxRetries is the schema descriptor for max_retries field.
-	scheduleDescMaxRetries := scheduleFields[35].Descriptor()
+	scheduleDescMaxRetries := scheduleFields[36].Descriptor()
 	// schedule.DefaultMaxRetries holds the default value on creation for the max_retries field.
 	schedule.DefaultMaxRetries = scheduleDescMaxRetries.Default.(int)
 	// scheduleDescRetryDelay is the schema descriptor for retry_delay field.
-	scheduleDescRetryDelay := scheduleFields[36].Descriptor()
+	scheduleDescRetryDelay := scheduleFields[37].Descriptor()
 	// schedule.DefaultRetryDelay holds the default value on creation for the retry_delay field.
 	schedule.DefaultRetryDelay = time.Duration(scheduleDescRetryDelay.Default.(int64))
 	// scheduleDescTimeout is the schema descriptor for timeout field.
-	scheduleDescTimeout := scheduleFields[37].Descriptor()
+	scheduleDescTimeout := scheduleFields[38].Descriptor()
 	// schedule.DefaultTimeout holds the default value on creation for the timeout field.
 	schedule.DefaultTimeout = time.Duration(scheduleDescTimeout.Default.(int64))
 	// scheduleDescDeadLetterAfter is the schema descriptor for dead_letter_after field.
-	scheduleDescDeadLetterAfter := scheduleFields[38].Descriptor()
+	scheduleDescDeadLetterAfter := scheduleFields[39].Descriptor()
 	// schedule.DefaultDeadLetterAfter holds the default value on creation for the dead_letter_after field.
 	schedule.DefaultDeadLetterAfter = scheduleDescDeadLetterAfter.Default.(int)
 	// scheduleDescAutoResume is the schema descriptor for auto_resume field.
-	scheduleDescAutoResume := scheduleFields[39].Descriptor()
+	scheduleDescAutoResume := scheduleFields[40].Descriptor()
 	// schedule.DefaultAutoResume holds the default value on creation for the auto_resume field.
 	schedule.DefaultAutoResume = scheduleDescAutoResume.Default.(bool)
 	// scheduleDescMaxTokensPerRun is the schema descriptor for max_tokens_per_run field.
-	scheduleDescMaxTokensPerRun := scheduleFields[40].Descriptor()
+	scheduleDescMaxTokensPerRun := scheduleFields[41].Descriptor()
 	// schedule.DefaultMaxTokensPerRun holds the default value on creation for the max_tokens_per_run field.
 	schedule.DefaultMaxTokensPerRun = scheduleDescMaxTokensPerRun.Default.(int)
 	// scheduleDescMaxCostPerRun is the schema descriptor for max_cost_per_run field.
-	scheduleDescMaxCostPerRun := scheduleFields[41].Descriptor()
+	scheduleDescMaxCostPerRun := scheduleFields[42].Descriptor()
 	// schedule.DefaultMaxCostPerRun holds the default value on creation for the max_cost_per_run field.
 	schedule.DefaultMaxCostPerRun = scheduleDescMaxCostPerRun.Default.(float64)
 	// scheduleDescMaxTokensPerMonth is the schema descriptor for max_tokens_per_month field.
-	scheduleDescMaxTokensPerMonth := scheduleFields[42].Descriptor()
+	scheduleDescMaxTokensPerMonth := scheduleFields[43].Descriptor()
 	// schedule.DefaultMaxTokensPerMonth holds the default value on creation for the max_tokens_per_month field.
 	schedule.DefaultMaxTokensPerMonth = scheduleDescMaxTokensPerMonth.Default.(int)
 	// scheduleDescMaxCostPerMonth is the schema descriptor for max_cost_per_month field.
-	scheduleDescMaxCostPerMonth := scheduleFields[43].Descriptor()
+	scheduleDescMaxCostPerMonth := scheduleFields[44].Descriptor()
 	// schedule.DefaultMaxCostPerMonth holds the default value on creation for the max_cost_per_month field.
 	schedule.DefaultMaxCostPerMonth = scheduleDescMaxCostPerMonth.Default.(float64)
 	// scheduleDescEffort is the schema descriptor for effort field.
-	scheduleDescEffort := scheduleFields[44].Descriptor()
+	scheduleDescEffort := scheduleFields[45].Descriptor()
 	// schedule.DefaultEffort holds the default value on creation for the effort field.
 	schedule.DefaultEffort = scheduleDescEffort.Default.(string)
 	// scheduleDescCompletenessCheck is the schema descriptor for completeness_check field.
-	scheduleDescCompletenessCheck := scheduleFields[46].Descriptor()
+	scheduleDescCompletenessCheck := scheduleFields[47].Descriptor()
 	// schedule.DefaultCompletenessCheck holds the default value on creation for the completeness_check field.
 	schedule.DefaultCompletenessCheck = scheduleDescCompletenessCheck.Default.(bool)
 	// scheduleDescMemory is the schema descriptor for memory field.
-	scheduleDescMemory := scheduleFields[47].Descriptor()
+	scheduleDescMemory := scheduleFields[48].Descriptor()
 	// schedule.DefaultMemory holds the default value on creation for the memory field.
 	schedule.DefaultMemory = scheduleDescMemory.Default.(bool)
 	// scheduleDescSkipEmpty is the schema descriptor for skip_empty field.
-	scheduleDescSkipEmpty := scheduleFields[50].Descriptor()
+	scheduleDescSkipEmpty := scheduleFields[51].Descriptor()
 	// schedule.DefaultSkipEmpty holds the default value on creation for the skip_empty field.
 	schedule.DefaultSkipEmpty = scheduleDescSkipEmpty.Default.(bool)
 	// scheduleDescAudienceDatabaseID is the schema descriptor for audience_database_id field.
-	scheduleDescAudienceDatabaseID := scheduleFields[52].Descriptor()
+	scheduleDescAudienceDatabaseID := scheduleFields[53].Descriptor()
 	// schedule.DefaultAudienceDatabaseID holds the default value on creation for the audience_database_id field.
 	schedule.DefaultAudienceDatabaseID = scheduleDescAudienceDatabaseID.Default.(string)
 	// scheduleDescAudienceQuery is the schema descriptor for audience_query field.
-	scheduleDescAudienceQuery := scheduleFields[53].Descriptor()
+	scheduleDescAudienceQuery := scheduleFields[54].Descriptor()
 	// schedule.DefaultAudienceQuery holds the default value on creation for the audience_query field.
 	schedule.DefaultAudienceQuery = scheduleDescAudienceQuery.Default.(string)
 	// scheduleDescAfterWindow is the schema descriptor for after_window field.
-	scheduleDescAfterWindow := scheduleFields[56].Descriptor()
+	scheduleDescAfterWindow := scheduleFields[57].Descriptor()
 	// schedule.DefaultAfterWindow holds the default value on creation for the after_window field.
 	schedule.DefaultAfterWindow = time.Duration(scheduleDescAfterWindow.Default.(int64))
 	// scheduleDescAlarm is the schema descriptor for alarm field.
-	scheduleDescAlarm := scheduleFields[57].Descriptor()
+	scheduleDescAlarm := scheduleFields[58].Descriptor()
 	// schedule.DefaultAlarm holds the default value on creation for the alarm field.
 	schedule.DefaultAlarm = scheduleDescAlarm.Default.(bool)
 	// scheduleDescConversationID is the schema descriptor for conversation_id field.
-	scheduleDescConversationID := scheduleFields[59].Descriptor()
+	scheduleDescConversationID := scheduleFields[60].Descriptor()
 	// schedule.DefaultConversationID holds the default value on creation for the conversation_id field.
 	schedule.DefaultConversationID = scheduleDescConversationID.Default.(string)
 	// scheduleDescRunCount is the schema descriptor for run_count field.
-	scheduleDescRunCount := scheduleFields[60].Descriptor()
+	scheduleDescRunCount := scheduleFields[61].Descriptor()
 	// schedule.DefaultRunCount holds the default value on creation for the run_count field.
 	schedule.DefaultRunCount = scheduleDescRunCount.Default.(int)
 	// scheduleDescFailureCount is the schema descriptor for failure_count field.
-	scheduleDescFailureCount := scheduleFields[61].Descriptor()
+	scheduleDescFailureCount := scheduleFields[62].Descriptor()
 	// schedule.DefaultFailureCount holds the default value on creation for the failure_count field.
 	schedule.DefaultFailureCount = scheduleDescFailureCount.Default.(int)
 	// scheduleDescFailureStreak is the schema descriptor for failure_streak field.
-	scheduleDescFailureStreak := scheduleFields[62].Descriptor()
+	scheduleDescFailureStreak := scheduleFields[63].Descriptor()
 	// schedule.DefaultFailureStreak holds the default value on creation for the failure_streak field.
 	schedule.DefaultFailureStreak = scheduleDescFailureStreak.Default.(int)
 	// scheduleDescBlocked is the schema descriptor for blocked field.
-	scheduleDescBlocked := scheduleFields[64].Descriptor()
+	scheduleDescBlocked := scheduleFields[65].Descriptor()
 	// schedule.DefaultBlocked holds the default value on creation for the blocked field.
 	schedule.DefaultBlocked = scheduleDescBlocked.Default.(bool)
 	// scheduleDescTitleTemplate is the schema descriptor for title_template field.
-	scheduleDescTitleTemplate := scheduleFields[65].Descriptor()
+	scheduleDescTitleTemplate := scheduleFields[66].Descriptor()
 	// schedule.DefaultTitleTemplate holds the default value on creation for the title_template field.
 	schedule.DefaultTitleTemplate = scheduleDescTitleTemplate.Default.(string)
 	// scheduleDescDescription is the schema descriptor for description field.
-	scheduleDescDescription := scheduleFields[66].Descriptor()
+	scheduleDescDescription := scheduleFields[67].Descriptor()
 	// schedule.DefaultDescription holds the default value on creation for the description field.
 	schedule.DefaultDescription = scheduleDescDescription.Default.(string)
 	// scheduleDescPrompt is the schema descriptor for prompt field.
-	scheduleDescPrompt := scheduleFields[67].Descriptor()
+	scheduleDescPrompt := scheduleFields[68].Descriptor()
 	// schedule.DefaultPrompt holds the default value on creation for the prompt field.
 	schedule.DefaultPrompt = scheduleDescPrompt.Default.(string)
 	// scheduleDescSearchText is the schema descriptor for search_text field.
-	scheduleDescSearchText := scheduleFields[68].Descriptor()
+	scheduleDescSearchText := scheduleFields[69].Descriptor()
 	// schedule.DefaultSearchText holds the default value on creation for the search_text field.
 	schedule.DefaultSearchText = scheduleDescSearchText.Default.(string)
 	// scheduleDescID is the schema descriptor for id field.

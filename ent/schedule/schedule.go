@@ -43,6 +43,8 @@ const (
 	FieldEditedBy = "edited_by"
 	// FieldSteeredBy holds the string denoting the steered_by field in the database.
 	FieldSteeredBy = "steered_by"
+	// FieldSoleTokenID holds the string denoting the sole_token_id field in the database.
+	FieldSoleTokenID = "sole_token_id"
 	// FieldCopiedFromID holds the string denoting the copied_from_id field in the database.
 	FieldCopiedFromID = "copied_from_id"
 	// FieldCopiedFromOwner holds the string denoting the copied_from_owner field in the database.
@@ -180,6 +182,7 @@ var Columns = []string{
 	FieldVersion,
 	FieldEditedBy,
 	FieldSteeredBy,
+	FieldSoleTokenID,
 	FieldCopiedFromID,
 	FieldCopiedFromOwner,
 	FieldTags,
@@ -280,6 +283,8 @@ var (
 	DefaultEditedBy string
 	// DefaultSteeredBy holds the default value on creation for the "steered_by" field.
 	DefaultSteeredBy string
+	// DefaultSoleTokenID holds the default value on creation for the "sole_token_id" field.
+	DefaultSoleTokenID string
 	// DefaultCopiedFromID holds the default value on creation for the "copied_from_id" field.
 	DefaultCopiedFromID string
 	// DefaultCopiedFromOwner holds the default value on creation for the "copied_from_owner" field.
@@ -681,6 +686,11 @@ func ByEditedBy(opts ...sql.OrderTermOption) OrderOption {
 // BySteeredBy orders the results by the steered_by field.
 func BySteeredBy(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldSteeredBy, opts...).ToFunc()
+}
+
+// BySoleTokenID orders the results by the sole_token_id field.
+func BySoleTokenID(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldSoleTokenID, opts...).ToFunc()
 }
 
 // ByCopiedFromID orders the results by the copied_from_id field.

@@ -124,6 +124,11 @@ func SteeredBy(v string) predicate.Schedule {
 	return predicate.Schedule(sql.FieldEQ(FieldSteeredBy, v))
 }
 
+// SoleTokenID applies equality check predicate on the "sole_token_id" field. It's identical to SoleTokenIDEQ.
+func SoleTokenID(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldSoleTokenID, v))
+}
+
 // CopiedFromID applies equality check predicate on the "copied_from_id" field. It's identical to CopiedFromIDEQ.
 func CopiedFromID(v string) predicate.Schedule {
 	return predicate.Schedule(sql.FieldEQ(FieldCopiedFromID, v))
@@ -1070,6 +1075,71 @@ func SteeredByEqualFold(v string) predicate.Schedule {
 // SteeredByContainsFold applies the ContainsFold predicate on the "steered_by" field.
 func SteeredByContainsFold(v string) predicate.Schedule {
 	return predicate.Schedule(sql.FieldContainsFold(FieldSteeredBy, v))
+}
+
+// SoleTokenIDEQ applies the EQ predicate on the "sole_token_id" field.
+func SoleTokenIDEQ(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEQ(FieldSoleTokenID, v))
+}
+
+// SoleTokenIDNEQ applies the NEQ predicate on the "sole_token_id" field.
+func SoleTokenIDNEQ(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNEQ(FieldSoleTokenID, v))
+}
+
+// SoleTokenIDIn applies the In predicate on the "sole_token_id" field.
+func SoleTokenIDIn(vs ...string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldIn(FieldSoleTokenID, vs...))
+}
+
+// SoleTokenIDNotIn applies the NotIn predicate on the "sole_token_id" field.
+func SoleTokenIDNotIn(vs ...string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldNotIn(FieldSoleTokenID, vs...))
+}
+
+// SoleTokenIDGT applies the GT predicate on the "sole_token_id" field.
+func SoleTokenIDGT(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldGT(FieldSoleTokenID, v))
+}
+
+// SoleTokenIDGTE applies the GTE predicate on the "sole_token_id" field.
+func SoleTokenIDGTE(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldGTE(FieldSoleTokenID, v))
+}
+
+// SoleTokenIDLT applies the LT predicate on the "sole_token_id" field.
+func SoleTokenIDLT(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldLT(FieldSoleTokenID, v))
+}
+
+// SoleTokenIDLTE applies the LTE predicate on the "sole_token_id" field.
+func SoleTokenIDLTE(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldLTE(FieldSoleTokenID, v))
+}
+
+// SoleTokenIDContains applies the Contains predicate on the "sole_token_id" field.
+func SoleTokenIDContains(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldContains(FieldSoleTokenID, v))
+}
+
+// SoleTokenIDHasPrefix applies the HasPrefix predicate on the "sole_token_id" field.
+func SoleTokenIDHasPrefix(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldHasPrefix(FieldSoleTokenID, v))
+}
+
+// SoleTokenIDHasSuffix applies the HasSuffix predicate on the "sole_token_id" field.
+func SoleTokenIDHasSuffix(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldHasSuffix(FieldSoleTokenID, v))
+}
+
+// SoleTokenIDEqualFold applies the EqualFold predicate on the "sole_token_id" field.
+func SoleTokenIDEqualFold(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldEqualFold(FieldSoleTokenID, v))
+}
+
+// SoleTokenIDContainsFold applies the ContainsFold predicate on the "sole_token_id" field.
+func SoleTokenIDContainsFold(v string) predicate.Schedule {
+	return predicate.Schedule(sql.FieldContainsFold(FieldSoleTokenID, v))
 }
 
 // CopiedFromIDEQ applies the EQ predicate on the "copied_from_id" field.

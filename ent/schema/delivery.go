@@ -66,7 +66,7 @@ func (Delivery) Mixin() []ent.Mixin { return []ent.Mixin{Row{Prefix: "dlv"}} }
 func (Delivery) Fields() []ent.Field {
 	return []ent.Field{
 		field.String("run_id").Optional(),
-		field.String("notification_id").Default(""),
+		field.String("notification_id").Default("").Comment("The notification or the alert route that it is for."),
 		field.String("kind"),
 		field.String("channel_id").Default(""),
 		field.String("destination").Comment("The channel's name, or the direct address's host."),
@@ -79,6 +79,9 @@ func (Delivery) Fields() []ent.Field {
 		field.Int("failures").Default(0).Comment("Failed attempts since it was queued, rate limits aside."),
 		field.Int("turn").Default(0).Comment("Raised with each new job; a job of an earlier turn does nothing."),
 		field.Int("resends").Default(0),
+		field.String("line").Default("").Comment("Messages with the same line keep their order. Empty is none."),
+		field.Enum("place").Values("FRONT", "BEHIND", "ASIDE").Default("FRONT").
+			Comment("BEHIND has no job yet. ASIDE holds up only the mail recipients whom it has not reached."),
 		field.Time("queued_at").Default(now),
 		optionalTime("due_at"),
 		optionalTime("finished_at"),
@@ -101,6 +104,7 @@ func (Delivery) Indexes() []ent.Index {
 	return []ent.Index{
 		index.Fields("run_id"),
 		index.Fields("due_at").Annotations(entsql.IndexWhere("due_at IS NOT NULL")),
+		index.Fields("line", "place", "id").StorageKey("delivery_line").Annotations(entsql.IndexWhere("due_at IS NOT NULL")),
 	}
 }
 
@@ -113,7 +117,7 @@ func (Alert) Fields() []ent.Field {
 	return []ent.Field{
 		field.String("user_id"),
 		field.Enum("kind").Values("MISSED", "DEAD_LETTER", "DELIVERY_FAILED", "BUDGET", "APPROVAL", "RUN_FAILED", "DEVICE_OFFLINE", "FREE_MODELS", "USER_GONE", "CHANNEL_GONE",
-			"MESSAGE_HELD", "UNSUBSCRIBED", "WATCH_ALARM", "SIGN_IN_LAPSED"),
+			"MESSAGE_HELD", "UNSUBSCRIBED", "WATCH_ALARM", "SIGN_IN_LAPSED", "ROUTE_ENDED", "WEBHOOK_ENDED", "MAIL_REFUSED"),
 		field.String("key").Comment("What repeats are grouped by."),
 		field.String("schedule_id").Default(""),
 		field.String("run_id").Default(""),

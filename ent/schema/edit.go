@@ -16,6 +16,7 @@ func (Edit) Fields() []ent.Field {
 		field.String("resource_id"),
 		field.Int("version").Default(0).Comment("The script version that it made; zero when it holds for all."),
 		field.String("author_id"),
+		field.String("token_name").Default("").Comment("The limited API token that its author used. Such an edit waits for the author's own approval too."),
 		jsonField("changes"),
 	}
 }

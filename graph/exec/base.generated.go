@@ -214,6 +214,7 @@ type QueryResolver interface {
 	Script(ctx context.Context, id string) (*ent.Script, error)
 	ScriptFolders(ctx context.Context) ([]*ent.ScriptFolder, error)
 	CheckScriptTarget(ctx context.Context, target api.ScriptTargetInput, scheduleID *string) (*api.ScriptTargetCheck, error)
+	PreviewTransfer(ctx context.Context, fromUserID string, toUserID string, resourceIds []string) (*api.Transfer, error)
 	Principals(ctx context.Context, search string, kinds []api.PrincipalKind) ([]*api.Principal, error)
 	Sharing(ctx context.Context, resourceID string) (*api.Sharing, error)
 	PreviewCopy(ctx context.Context, id string, userIds []string) (*api.CopyPreview, error)
@@ -2971,6 +2972,36 @@ func (ec *executionContext) field_Query_previewNotification_args(ctx context.Con
 		return nil, err
 	}
 	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_previewTransfer_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "fromUserId",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["fromUserId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "toUserId",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["toUserId"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "resourceIds",
+		func(ctx context.Context, v any) ([]string, error) {
+			return ec.unmarshalOID2ᚕstringᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["resourceIds"] = arg2
 	return args, nil
 }
 
@@ -11790,6 +11821,50 @@ func (ec *executionContext) fieldContext_Query_checkScriptTarget(ctx context.Con
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_previewTransfer(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_previewTransfer(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().PreviewTransfer(ctx, fc.Args["fromUserId"].(string), fc.Args["toUserId"].(string), fc.Args["resourceIds"].([]string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *api.Transfer) graphql.Marshaler {
+			return ec.marshalNTransfer2ᚖbelfryᚋinternalᚋapiᚐTransfer(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_previewTransfer(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Transfer(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_previewTransfer_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_principals(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -14235,6 +14310,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_checkScriptTarget(ctx, field)
+				})
+		case "previewTransfer":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_previewTransfer(ctx, field)
 				})
 		case "principals":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,

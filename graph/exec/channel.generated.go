@@ -24,6 +24,7 @@ type ChannelResolver interface {
 
 	LastError(ctx context.Context, obj *ent.Channel) (*string, error)
 	NotificationCount(ctx context.Context, obj *ent.Channel) (int, error)
+	AlertRouteNames(ctx context.Context, obj *ent.Channel) ([]string, error)
 }
 
 // endregion ************************** generated!.gotpl **************************
@@ -215,6 +216,29 @@ func (ec *executionContext) _Channel_notificationCount(ctx context.Context, fiel
 }
 func (ec *executionContext) fieldContext_Channel_notificationCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Channel", field, true, true, "Int")
+}
+
+func (ec *executionContext) _Channel_alertRouteNames(ctx context.Context, field graphql.CollectedField, obj *ent.Channel) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Channel_alertRouteNames(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Channel().AlertRouteNames(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Channel_alertRouteNames(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Channel", field, true, true, "String")
 }
 
 func (ec *executionContext) _Channel_revision(ctx context.Context, field graphql.CollectedField, obj *ent.Channel) (ret graphql.Marshaler) {
@@ -1138,6 +1162,12 @@ func (ec *executionContext) _Channel(ctx context.Context, sel ast.SelectionSet, 
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Channel_notificationCount(ctx, field, obj)
+				})
+		case "alertRouteNames":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Channel_alertRouteNames(ctx, field, obj)
 				})
 		case "revision":
 			out.Values[i] = ec._Channel_revision(ctx, field, obj)

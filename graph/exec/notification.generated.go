@@ -25,6 +25,7 @@ type DeliveryResolver interface {
 	Kind(ctx context.Context, obj *ent.Delivery) (channel.Kind, error)
 
 	PartsSent(ctx context.Context, obj *ent.Delivery) (int, error)
+	WaitsInLine(ctx context.Context, obj *ent.Delivery) (bool, error)
 }
 type NotificationResolver interface {
 	Kind(ctx context.Context, obj *ent.Notification) (channel.Kind, error)
@@ -282,6 +283,29 @@ func (ec *executionContext) _Delivery_partsSent(ctx context.Context, field graph
 }
 func (ec *executionContext) fieldContext_Delivery_partsSent(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Delivery", field, true, true, "Int")
+}
+
+func (ec *executionContext) _Delivery_waitsInLine(ctx context.Context, field graphql.CollectedField, obj *ent.Delivery) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Delivery_waitsInLine(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Delivery().WaitsInLine(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Delivery_waitsInLine(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Delivery", field, true, true, "Boolean")
 }
 
 func (ec *executionContext) _Delivery_nextAttemptAt(ctx context.Context, field graphql.CollectedField, obj *ent.Delivery) (ret graphql.Marshaler) {
@@ -1048,6 +1072,12 @@ func (ec *executionContext) _Delivery(ctx context.Context, sel ast.SelectionSet,
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Delivery_partsSent(ctx, field, obj)
+				})
+		case "waitsInLine":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Delivery_waitsInLine(ctx, field, obj)
 				})
 		case "nextAttemptAt":
 			out.Values[i] = ec._Delivery_nextAttemptAt(ctx, field, obj)

@@ -585,7 +585,7 @@ enum AlertKind @goModel(model: "belfry/ent/alert.Kind") {
   MISSED
   "A schedule stopped after failed runs in a row."
   DEAD_LETTER
-  "A delivery was given up."
+  "A delivery of a schedule or of an alert route was given up."
   DELIVERY_FAILED
   "A monthly budget is 80% spent."
   BUDGET
@@ -609,6 +609,12 @@ enum AlertKind @goModel(model: "belfry/ent/alert.Kind") {
   WATCH_ALARM
   "An OAuth sign-in must be made again."
   SIGN_IN_LAPSED
+  "An alert route sends nothing any more: its channel is deleted, or its owner is disabled or deleted."
+  ROUTE_ENDED
+  "A schedule's inbound webhook no longer works, so its callers need a new address."
+  WEBHOOK_ENDED
+  "A mail of Belfry's own, such as an invitation, was given up."
+  MAIL_REFUSED
 }
 
 "A page of alerts."
@@ -1076,7 +1082,7 @@ extend type Mutation {
   deleteChannel(
     "Its id."
     id: ID!
-    "Also delete the notifications that use it. Without this, a channel in use is a CONFLICT."
+    "Also delete the notifications and the alert routes that use it. Without this, a channel in use is a CONFLICT."
     withNotifications: Boolean! = false
   ): ID!
   "Sends a short message at once. For admins."
@@ -1099,6 +1105,8 @@ type Channel {
   lastError: String @goField(forceResolver: true) @worded
   "How many of the notifications that the viewer may read use it."
   notificationCount: Int! @goField(forceResolver: true)
+  "The names of the alert routes that use it, as far as the viewer may read them."
+  alertRouteNames: [String!]! @goField(forceResolver: true)
 }
 
 "The services that Belfry delivers to."
@@ -3395,7 +3403,9 @@ type Delivery {
   parts: Int!
   "The parts that arrived."
   partsSent: Int! @goField(forceResolver: true)
-  "When a pending delivery is tried next."
+  "It waits until an earlier message of its schedule has reached the same destination."
+  waitsInLine: Boolean! @goField(forceResolver: true)
+  "When a pending delivery is tried next. For one that waits in line, the earliest time."
   nextAttemptAt: Time @goField(name: "DueAt")
   "When it was sent, suppressed or given up."
   finishedAt: Time
@@ -5361,11 +5371,25 @@ type Transfer {
   schedules: Int!
   "How many agents, flows, dashboards, sources and other things."
   others: Int!
+  "The names of the schedules whose inbound webhook ends, because the new owner did not make it."
+  endedWebhooks: [String!]!
+}
+
+extend type Query {
+  "What transferOwnership would do, or why it would refuse. It changes nothing. For admins."
+  previewTransfer(
+    "The present owner."
+    fromUserId: ID!
+    "The new owner."
+    toUserId: ID!
+    "Only these things. Left out, everything."
+    resourceIds: [ID!]
+  ): Transfer!
 }
 
 extend type Schedule {
   """
-  Who, other than the owner or an admin, last changed what the schedule does or where its results go.
+  Who, other than the owner or an admin, last changed what the schedule does or where its results go. What anyone changes with a limited API token counts too.
   That includes its agent, flow, dashboard or script. Until the owner approves it, its runs get no private source and no secret.
   """
   unapprovedEditor: User @goField(forceResolver: true)
@@ -5428,6 +5452,8 @@ type UnapprovedEdit {
   resourceName: String!
   "Who changed it."
   authorName: String!
+  "The name of the limited API token that they used; empty for none."
+  tokenName: String!
   "When."
   createdAt: Time!
   "What differs."
@@ -6726,6 +6752,8 @@ func (ec *executionContext) childFields_Channel(ctx context.Context, field graph
 		return ec.fieldContext_Channel_lastError(ctx, field)
 	case "notificationCount":
 		return ec.fieldContext_Channel_notificationCount(ctx, field)
+	case "alertRouteNames":
+		return ec.fieldContext_Channel_alertRouteNames(ctx, field)
 	case "revision":
 		return ec.fieldContext_Channel_revision(ctx, field)
 	}
@@ -7020,6 +7048,8 @@ func (ec *executionContext) childFields_Delivery(ctx context.Context, field grap
 		return ec.fieldContext_Delivery_parts(ctx, field)
 	case "partsSent":
 		return ec.fieldContext_Delivery_partsSent(ctx, field)
+	case "waitsInLine":
+		return ec.fieldContext_Delivery_waitsInLine(ctx, field)
 	case "nextAttemptAt":
 		return ec.fieldContext_Delivery_nextAttemptAt(ctx, field)
 	case "finishedAt":
@@ -8986,6 +9016,8 @@ func (ec *executionContext) childFields_Transfer(ctx context.Context, field grap
 		return ec.fieldContext_Transfer_schedules(ctx, field)
 	case "others":
 		return ec.fieldContext_Transfer_others(ctx, field)
+	case "endedWebhooks":
+		return ec.fieldContext_Transfer_endedWebhooks(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Transfer", field.Name)
 }
@@ -9062,6 +9094,8 @@ func (ec *executionContext) childFields_UnapprovedEdit(ctx context.Context, fiel
 		return ec.fieldContext_UnapprovedEdit_resourceName(ctx, field)
 	case "authorName":
 		return ec.fieldContext_UnapprovedEdit_authorName(ctx, field)
+	case "tokenName":
+		return ec.fieldContext_UnapprovedEdit_tokenName(ctx, field)
 	case "createdAt":
 		return ec.fieldContext_UnapprovedEdit_createdAt(ctx, field)
 	case "changes":

@@ -562,6 +562,29 @@ func (ec *executionContext) fieldContext_Transfer_others(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("Transfer", field, false, false, "Int")
 }
 
+func (ec *executionContext) _Transfer_endedWebhooks(ctx context.Context, field graphql.CollectedField, obj *api.Transfer) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Transfer_endedWebhooks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.EndedWebhooks, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Transfer_endedWebhooks(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Transfer", field, false, false, "String")
+}
+
 func (ec *executionContext) _UnapprovedEdit_id(ctx context.Context, field graphql.CollectedField, obj *api.UnapprovedEdit) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -628,6 +651,29 @@ func (ec *executionContext) _UnapprovedEdit_authorName(ctx context.Context, fiel
 	)
 }
 func (ec *executionContext) fieldContext_UnapprovedEdit_authorName(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("UnapprovedEdit", field, false, false, "String")
+}
+
+func (ec *executionContext) _UnapprovedEdit_tokenName(ctx context.Context, field graphql.CollectedField, obj *api.UnapprovedEdit) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_UnapprovedEdit_tokenName(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TokenName, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_UnapprovedEdit_tokenName(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("UnapprovedEdit", field, false, false, "String")
 }
 
@@ -1029,6 +1075,11 @@ func (ec *executionContext) _Transfer(ctx context.Context, sel ast.SelectionSet,
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "endedWebhooks":
+			out.Values[i] = ec._Transfer_endedWebhooks(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -1069,6 +1120,11 @@ func (ec *executionContext) _UnapprovedEdit(ctx context.Context, sel ast.Selecti
 			}
 		case "authorName":
 			out.Values[i] = ec._UnapprovedEdit_authorName(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "tokenName":
+			out.Values[i] = ec._UnapprovedEdit_tokenName(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}

@@ -65,6 +65,12 @@ func Manages(ctx context.Context, ownerID string) bool {
 	return v != nil && (v.Admin || v.ID == ownerID)
 }
 
+// SpeaksFor reports whether what the viewer writes counts as this owner's own word. That of a limited API token never does:
+// a run has all of its owner's rights, and the token has not.
+func SpeaksFor(ctx context.Context, ownerID string) bool {
+	return Manages(ctx, ownerID) && !From(ctx).Limited()
+}
+
 // ForRead gets a row by an ent client's Get, and calls it `what` when the viewer cannot see it.
 func ForRead[T any](ctx context.Context, what string, get func(context.Context, string) (T, error), id string) (T, error) {
 	row, err := get(ctx, db.Clean(id))

@@ -72,9 +72,10 @@ func (s *Service) SignInAs(ctx context.Context, id Identity, p Provisioning, b B
 		if u, err = update.Save(ctx); err != nil {
 			return "", err
 		}
-		err = cmp.Or(revoke(ctx, tx, u.ID, token.KindEQ(token.KindPASSWORD)), inbox.Recover(ctx, tx, goneKey(u.ID)),
-			tx.Token.Update().Where(token.UserID(u.ID), token.Suspended(true)).SetSuspended(false).Exec(ctx))
-		if err != nil {
+		if err := revoke(ctx, tx, u.ID, token.KindEQ(token.KindPASSWORD)); err != nil {
+			return "", err
+		}
+		if err := inbox.Recover(ctx, tx, goneKey(u.ID)); err != nil {
 			return "", err
 		}
 		return startSession(ctx, tx, u, b, "signIn", audit.ViaSession)

@@ -73,7 +73,7 @@ func (s *Service) SignIn(ctx context.Context, email, password string, b Browser)
 	})
 }
 
-// startSession signs a user in, and records the action that led to it.
+// startSession signs a user in, which also ends a suspension of their API tokens, and records the action that led to it.
 func startSession(ctx context.Context, tx *db.Tx, u *ent.User, b Browser, action, via string) (string, error) {
 	now, lifetime := time.Now(), SessionLifetime
 	if u.OidcSubject != nil {
@@ -85,6 +85,9 @@ func startSession(ctx context.Context, tx *db.Tx, u *ent.User, b Browser, action
 		return "", err
 	}
 	if err := tx.User.UpdateOneID(u.ID).SetLastSignInAt(now).Exec(ctx); err != nil {
+		return "", err
+	}
+	if err := tx.Token.Update().Where(token.UserID(u.ID), token.Suspended(true)).SetSuspended(false).Exec(ctx); err != nil {
 		return "", err
 	}
 	return secret, audit.Record(ctx, tx, audit.Actor{ID: u.ID, Email: u.Email, Via: via}, audit.Entry{Action: action, ResourceID: u.ID, ResourceName: u.Name})

@@ -63,7 +63,7 @@ func (s *Service) Authenticate(ctx context.Context, kind token.Kind, secret stri
 		return nil, nil, err
 	}
 	if row.Suspended {
-		return nil, nil, &apperr.Error{Code: apperr.CodeUnauthenticated, Message: "this token is suspended until its user signs in through single sign-on again"}
+		return nil, nil, &apperr.Error{Code: apperr.CodeUnauthenticated, Message: "this token is suspended until its user signs in again"}
 	}
 	viewers, err := access.Viewers(ctx, s.DB.Read, row.UserID)
 	if err != nil {
@@ -74,6 +74,9 @@ func (s *Service) Authenticate(ctx context.Context, kind token.Kind, secret stri
 		return nil, nil, apperr.Unauthenticated()
 	}
 	v.TokenID, v.Session, v.ReadOnly = row.ID, kind == token.KindSESSION, row.ReadOnly
+	if kind == token.KindAPI {
+		v.TokenName = row.Name
+	}
 	// An admin's rights would pass every filter.
 	v.RunOnly, v.Tag, v.Admin = row.RunOnly, row.Tag, v.Admin && row.Tag == ""
 	if row.LastUsedAt == nil || time.Since(*row.LastUsedAt) > touchEvery {
@@ -201,15 +204,33 @@ func (s *Service) Sweep(ctx context.Context) (int, error) {
 	})
 }
 
-// EndAll ends every session and password link of a restored backup and, with apiTokens, revokes those too.
-func (s *Service) EndAll(ctx context.Context, apiTokens bool) error {
+// TokensFate is what a restore does with the backup's API tokens.
+type TokensFate int
+
+// A suspended token works again once its user has signed in.
+const (
+	SuspendTokens TokensFate = iota
+	KeepTokens
+	RevokeTokens
+)
+
+// EndAll ends every session and password link of a restored backup.
+func (s *Service) EndAll(ctx context.Context, apiTokens TokensFate) error {
+	ctx = access.System(ctx)
 	kinds := []token.Kind{token.KindSESSION, token.KindPASSWORD}
-	if apiTokens {
+	if apiTokens == RevokeTokens {
 		kinds = append(kinds, token.KindAPI)
 	}
 	return s.DB.Tx(ctx, func(tx *db.Tx) error {
-		_, err := tx.Token.Delete().Where(token.KindIn(kinds...)).Exec(access.System(ctx))
+		if _, err := tx.Token.Delete().Where(token.KindIn(kinds...)).Exec(ctx); err != nil {
+			return err
+		}
+		if apiTokens == SuspendTokens {
+			if err := tx.Token.Update().Where(token.KindEQ(token.KindAPI)).SetSuspended(true).Exec(ctx); err != nil {
+				return err
+			}
+		}
 		// The provider has replaced them since, and would take an old one for a stolen one.
-		return cmp.Or(err, tx.User.Update().ClearOidcRefreshSealed().Exec(access.System(ctx)))
+		return tx.User.Update().ClearOidcRefreshSealed().Exec(ctx)
 	})
 }

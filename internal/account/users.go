@@ -1,7 +1,6 @@
 package account
 
 import (
-	"cmp"
 	"context"
 	"net/mail"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/inbox"
 )
 
 const maxEmail = 254
@@ -146,7 +146,11 @@ func (s *Service) UpdateUser(ctx context.Context, id string, in api.UpdateUserIn
 			return nil, err
 		}
 		tx.Publish(access.Changed(id))
-		return update.Save(ctx)
+		saved, err := update.Save(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return saved, inbox.RouteOwnerChanged(ctx, tx, u, saved)
 	})
 }
 
@@ -183,9 +187,13 @@ func (s *Service) DeleteUser(ctx context.Context, id string) (string, error) {
 				return "", apperr.Conflict("%s still owns the %s “%s”; transfer what they own first", u.Name, kind.Noun, owned[0])
 			}
 		}
-		_, routesErr := tx.Exec(ctx, "DELETE FROM alert_routes WHERE owner_id = $1", id)
-		_, signInsErr := tx.Exec(ctx, "DELETE FROM sign_ins WHERE user_id = $1", id)
-		if err := cmp.Or(routesErr, signInsErr, dropGrantsTo(ctx, tx, id)); err != nil {
+		if err := inbox.RouteOwnerDeleted(ctx, tx, u); err != nil {
+			return "", err
+		}
+		if _, err := tx.Exec(ctx, "DELETE FROM sign_ins WHERE user_id = $1", id); err != nil {
+			return "", err
+		}
+		if err := dropGrantsTo(ctx, tx, id); err != nil {
 			return "", err
 		}
 		tx.Publish(access.Changed(id))

@@ -47,7 +47,11 @@ func (s *Service) Recheck(ctx context.Context, p Provisioning, ask func(ctx cont
 			identity, answer := ask(ctx, u.OidcRefreshSealed)
 			if userErr = answer; answer == nil || errors.Is(answer, ErrLapsed) || errors.Is(answer, ErrGone) {
 				answered++
-				_, userErr = inTurn(ctx, s, func(tx *db.Tx) (struct{}, error) { return struct{}{}, heed(ctx, tx, u, identity, answer, p) })
+				// The provider may have spent the old refresh token, so the new one must not be lost.
+				userErr = s.DB.Insist(ctx, func(ctx context.Context, tx *db.Tx) error {
+					_, err := inTurn(tx.Context(ctx), s, func(tx *db.Tx) (struct{}, error) { return struct{}{}, heed(ctx, tx, u, identity, answer, p) })
+					return err
+				})
 			}
 		}
 		err = cmp.Or(err, ent.MaskNotFound(userErr))

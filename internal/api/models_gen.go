@@ -2165,6 +2165,8 @@ type Transfer struct {
 	Schedules int `json:"schedules"`
 	// How many agents, flows, dashboards, sources and other things.
 	Others int `json:"others"`
+	// The names of the schedules whose inbound webhook ends, because the new owner did not make it.
+	EndedWebhooks []string `json:"endedWebhooks"`
 }
 
 // One run, or several consecutive ones.
@@ -2247,6 +2249,8 @@ type UnapprovedEdit struct {
 	ResourceName string `json:"resourceName"`
 	// Who changed it.
 	AuthorName string `json:"authorName"`
+	// The name of the limited API token that they used; empty for none.
+	TokenName string `json:"tokenName"`
 	// When.
 	CreatedAt time.Time `json:"createdAt"`
 	// What differs.

@@ -96,6 +96,7 @@ var accessTable = map[string]accessCase{
 	"setGrants":            {who: accessOwners, arguments: `resourceId: $schedule, grants: [{userId: $caller, access: WRITE}]`},
 	"previewCopy":          {who: accessWriters, arguments: `id: $schedule, userIds: [$owner]`},
 	"copySchedule":         {who: accessWriters, arguments: `id: $schedule, userIds: [$owner]`},
+	"previewTransfer":      {who: accessAdmins, arguments: `fromUserId: $owner, toUserId: $user, resourceIds: [$script]`},
 	"transferOwnership":    {who: accessAdmins, arguments: `fromUserId: $owner, toUserId: $user, resourceIds: [$script]`},
 	"approveScheduleEdits": {who: accessOwners, arguments: `id: $schedule, version: 1`},
 	"approveEdits":         {who: accessOwners, arguments: `resourceId: $script, lastEditId: ""`},

@@ -8,6 +8,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/device/fleet"
 	"belfry/internal/handler"
+	"belfry/internal/manifest"
 	"belfry/internal/runner/wire"
 	"belfry/internal/source/upload"
 	"belfry/jobs"
@@ -61,6 +62,7 @@ func sweeps(r *graph.Resolver) []handler.Sweep {
 		{What: "Expired tokens", Run: r.Accounts.Sweep},
 		{What: "Grants of deleted things", Run: r.Shares.Sweep},
 		{What: "Edits of deleted things", Run: r.Edits.Sweep},
+		{What: "File names of deleted things", Run: func(ctx context.Context) (int, error) { return manifest.Sweep(ctx, r.DB) }},
 		{What: "Old alerts", Run: asOfNow(r.Inbox.Purge)},
 		{What: "Old records of Belfry's own mail", Run: asOfNow(r.Notify.Purge)},
 		{What: "Documents of schedules that were never saved", Run: r.Knowledge.Sweep},

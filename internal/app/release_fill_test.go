@@ -67,6 +67,7 @@ func fillInstallation(t *testing.T, s *apptest.Server) (*apptest.Server, storedR
 		"name": "Board", "panels": []obj{{"title": "Total", "kind": "NUMBER", "databaseId": database, "query": total}},
 	})}})
 	s.AwaitRun(s.RunNow(board), "COMPLETED")
+	s.Do(`mutation { applyManifest(input: {yaml: "scripts: [{name: Applied, source: date}]"}) { name } }`)
 	fillDevices(t, s, group)
 	fillOnCall(t, s, channel, report)
 	regions := regionsDatabase(s.Client)

@@ -68,10 +68,11 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 	r.Timeline = &timeline.Service{DB: d, Schedules: r.Schedules}
 	r.TestRuns = &testrun.Service{DB: d, Runs: r.Runs, Schedules: r.Schedules, Kinds: r.Kinds}
 
-	r.Notify = &notify.Service{DB: d, Box: box, Config: c, Schedules: r.Schedules}
+	signIns := &variable.SignIns{DB: d, Box: box, Config: c}
+	r.Notify = &notify.Service{DB: d, Box: box, Config: c, Schedules: r.Schedules, SignIns: signIns}
 	r.Windows = &window.Service{DB: d}
 	r.Reports = &report.Service{DB: d, Box: box}
-	r.Variables = &variable.Service{DB: d, Box: box, SignIns: &variable.SignIns{DB: d, Box: box, Config: c}}
+	r.Variables = &variable.Service{DB: d, Box: box, SignIns: signIns}
 	r.Inbox = &inbox.Service{DB: d, Config: c, Mailer: r.Notify}
 
 	r.Accounts = &account.Service{DB: d, PublicURL: c.PublicURL, Mail: r.Notify.Mail}

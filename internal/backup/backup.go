@@ -50,9 +50,13 @@ func with(ctx context.Context, at db.Location, f func(*db.DB) error) error {
 	return errors.Join(f(d), d.Close())
 }
 
+func openFile(path, options string) (*sql.DB, error) {
+	return sql.Open("sqlite3", "file:"+(&url.URL{Path: path}).EscapedPath()+"?"+options)
+}
+
 // onFile runs f on a connection of its own to a SQLite file that exists.
 func onFile(path, options string, f func(*sql.DB) error) error {
-	pool, err := sql.Open("sqlite3", "file:"+(&url.URL{Path: path}).EscapedPath()+"?"+options)
+	pool, err := openFile(path, options)
 	if err != nil {
 		return err
 	}

@@ -22,13 +22,13 @@ type Restoration struct {
 	// File is a backup, or the SQLite database of an installation.
 	File string
 	To   db.Location
-	// Replace allows To to hold an installation already.
+	// Replace allows To to hold an installation already. What that has revoked since the backup stays revoked.
 	Replace bool
 	// Box, unless nil, must open the secrets in File.
 	Box      *secret.Box
 	Progress Progress
 	// Prepare, unless nil, changes the copy of the backup before that takes the database's place.
-	Prepare func(copy *db.DB) error
+	Prepare func(copy *db.DB, carried Carried) error
 }
 
 // Restore makes a database hold what a backup holds, all or nothing, and upgrades a backup of an
@@ -61,10 +61,8 @@ func Restore(ctx context.Context, r Restoration) (previous string, err error) {
 				return err
 			}
 		}
-		if r.Prepare != nil {
-			if err := r.Prepare(from); err != nil {
-				return err
-			}
+		if err := r.prepare(ctx, from); err != nil {
+			return err
 		}
 		if r.To.URL == "" {
 			return nil
@@ -75,6 +73,17 @@ func Restore(ctx context.Context, r Restoration) (previous string, err error) {
 		return "", err
 	}
 	return r.overSQLite(draft)
+}
+
+func (r Restoration) prepare(ctx context.Context, backup *db.DB) (err error) {
+	var carried Carried
+	if r.Replace {
+		carried, err = carryOver(ctx, r.To, backup)
+	}
+	if err != nil || r.Prepare == nil {
+		return err
+	}
+	return r.Prepare(backup, carried)
 }
 
 var errOccupied = apperr.Conflict("the database holds an installation already; --replace overwrites it")
@@ -90,7 +99,7 @@ func (r Restoration) overPostgres(ctx context.Context, from, to *db.DB) error {
 	return copyAll(ctx, from, to, r.Progress)
 }
 
-// overSQLite never opens the old file, which may be the damaged one.
+// overSQLite only moves the old file aside, since that may be the damaged one.
 func (r Restoration) overSQLite(draft string) (previous string, err error) {
 	path := filepath.Join(r.To.Dir, db.FileName)
 	if _, err := os.Stat(path); err == nil && !r.Replace {

@@ -205,7 +205,7 @@ func TestFailuresAreJudgedAndHoldNoSecret(t *testing.T) {
 			assert.NotContains(t, failure.Message, channeltest.Token)
 			return failure
 		}
-		assert.Equal(t, &channel.Error{Message: "404 Not Found: no hook [hidden]", Permanent: true}, fail(404, "X", "", "no hook "+channeltest.Token))
+		assert.Equal(t, &channel.Error{Message: "404 Not Found: no hook ********", Permanent: true}, fail(404, "X", "", "no hook "+channeltest.Token))
 		assert.Equal(t, &channel.Error{Message: "502 Bad Gateway"}, fail(502, "X", "", ""))
 		assert.Equal(t, &channel.Error{Message: "429 Too Many Requests", RateLimited: true, Wait: 7 * time.Second}, fail(429, "Retry-After", "7", ""))
 		assert.Equal(t, 1500*time.Millisecond, fail(429, "X", "", `{"retry_after":1.5}`).Wait)

@@ -30,8 +30,6 @@ const (
 	maxAnswer = 64 << 10
 	// maxWords is the most characters of a service's answer that an error repeats.
 	maxWords = 300
-	// minSecret is the shortest piece of an address that is taken for a credential.
-	minSecret = 8
 )
 
 // Hook is the settings of a service that is reached by one secret address.
@@ -63,6 +61,9 @@ func HostOf(address string) string {
 
 // Check implements part of Channel.
 func (h *Hook) Check() error {
+	if err := tmpl.CheckLiteral("url", h.URL); err != nil {
+		return err
+	}
 	u, err := netguard.CheckURL("url", h.URL)
 	if err == nil {
 		h.URL = u.String()
@@ -214,18 +215,9 @@ func refusal(response *http.Response, words string) *Error {
 
 // redact blanks whatever of an address may be a credential, since services repeat it in their refusals.
 func redact(text string, address *url.URL) string {
-	password, _ := address.User.Password()
-	pieces := strings.FieldsFunc(address.Path+"/"+address.EscapedPath()+"/"+address.RawQuery, func(r rune) bool {
-		return strings.ContainsRune("/&=:", r)
-	})
-	for _, values := range address.Query() {
-		pieces = append(pieces, values...)
+	masker := secret.NewMasker(secret.KeysIn(address)...)
+	if len(address.Path) > 1 {
+		masker = masker.And(address.Path)
 	}
-	pieces = slices.DeleteFunc(pieces, func(piece string) bool { return len(piece) < minSecret })
-	for _, piece := range slices.Concat([]string{address.RequestURI(), address.Path, password}, pieces) {
-		if len(piece) > 1 {
-			text = strings.ReplaceAll(text, piece, "[hidden]")
-		}
-	}
-	return text
+	return masker.And(address.RawQuery).Hide(text)
 }

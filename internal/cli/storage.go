@@ -10,15 +10,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"belfry/internal/account"
 	"belfry/internal/app"
 	"belfry/internal/apperr"
 	"belfry/internal/backup"
 	"belfry/internal/cli/demo"
 	"belfry/internal/config"
 	"belfry/internal/db"
-	"belfry/internal/run"
-	"belfry/internal/schedule"
 	"belfry/internal/secret"
 )
 
@@ -87,40 +84,6 @@ func checkReplaceable(path, live string) error {
 		return other
 	}
 	return err
-}
-
-type restoreCommand struct {
-	File         string `arg:"" help:"The backup."`
-	Replace      bool   `help:"Replace an installation that is there."`
-	RevokeTokens bool   `help:"Revoke every API token, since those revoked after the backup would be valid again."`
-}
-
-func (c restoreCommand) Run(ctx context.Context, console *Console) error {
-	settings, err := console.settings()
-	if err != nil {
-		return err
-	}
-	var missed int
-	previous, err := console.restore(ctx, settings, backup.Restoration{
-		File: c.File, To: db.Location{URL: settings.DatabaseURL, Dir: settings.DataDir}, Replace: c.Replace,
-		Prepare: func(d *db.DB) (err error) {
-			missed, err = schedule.New(d, settings.Scheduler, run.New(d), nil, nil).Forfeit(ctx)
-			return cmp.Or(err, (&account.Service{DB: d}).EndAll(ctx, c.RevokeTokens))
-		},
-	})
-	if err != nil {
-		return err
-	}
-	if previous != "" {
-		console.note("The database that was there is kept as %s.", previous)
-	}
-	tokens := "API tokens that were revoked since the backup are valid again; --revoke-tokens revokes all."
-	if c.RevokeTokens {
-		tokens = "All API tokens are revoked."
-	}
-	return console.say("Restored "+c.File,
-		fmt.Sprintf("Ticks between the backup and now are recorded as missed, and will not run: %d. Backfill those that should.", missed),
-		"All sessions are ended. "+tokens)
 }
 
 func (c *Console) restore(ctx context.Context, settings *config.Config, r backup.Restoration) (previous string, err error) {

@@ -23,6 +23,7 @@ import (
 	"belfry/internal/llm/provider"
 	"belfry/internal/schedule"
 	"belfry/internal/schedule/private"
+	"belfry/internal/schedule/variable"
 	"belfry/internal/source/datasource"
 	"belfry/internal/source/sqlread"
 	"belfry/internal/source/sqltmpl"
@@ -69,7 +70,7 @@ func (s *Service) Create(ctx context.Context, in api.CreateDashboardInput) (*ent
 	if err != nil {
 		return nil, err
 	}
-	defaults := &ent.Dashboard{TimeRange: entdashboard.DefaultTimeRange, PanelTimeout: sqlread.DefaultTimeout, LinkDays: entdashboard.DefaultLinkDays}
+	defaults := &ent.Dashboard{OwnerID: viewer.ID, TimeRange: entdashboard.DefaultTimeRange, PanelTimeout: sqlread.DefaultTimeout, LinkDays: entdashboard.DefaultLinkDays}
 	edit := api.UpdateDashboardInput{
 		Name: &in.Name, Description: in.Description, TimeRange: in.TimeRange, Panels: append([]*api.DashboardPanel{}, in.Panels...),
 		SummaryModelID: in.SummaryModelID, PanelTimeout: in.PanelTimeout, LinkDays: in.LinkDays,
@@ -145,7 +146,22 @@ func apply(ctx context.Context, c *ent.Client, m *ent.DashboardMutation, old *en
 	if err != nil || in.Panels == nil {
 		return err
 	}
-	return setPanels(ctx, c, m, in.Panels)
+	if err := setPanels(ctx, c, m, in.Panels); err != nil {
+		return err
+	}
+	before, _ := Panels(old) // a new dashboard has none
+	return variable.MayName(ctx, c, old.OwnerID, mentionsOf(in.Panels), mentionsOf(before))
+}
+
+func mentionsOf(panels []*api.DashboardPanel) []variable.Mention {
+	var mentions []variable.Mention
+	for i, panel := range panels {
+		field := fmt.Sprintf("panels.%d.", i)
+		mentions = append(mentions, variable.MentionsIn(field+"title", panel.Title)...)
+		mentions = append(mentions, variable.MentionsIn(field+"query", api.Or(panel.Query, ""))...)
+		mentions = append(mentions, variable.MentionsIn(field+"text", api.Or(panel.Text, ""))...)
+	}
+	return mentions
 }
 
 func setPanels(ctx context.Context, c *ent.Client, m *ent.DashboardMutation, panels []*api.DashboardPanel) error {

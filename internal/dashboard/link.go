@@ -9,6 +9,7 @@ import (
 	"belfry/ent"
 	"belfry/ent/attachment"
 	"belfry/ent/dashboardlink"
+	entrun "belfry/ent/run"
 	"belfry/internal/access"
 	"belfry/internal/dashboard/report"
 	"belfry/internal/db"
@@ -29,9 +30,12 @@ func newLink(ctx context.Context, tx *db.Tx, runID, timeRange string, days int) 
 	return tx.DashboardLink.Create().SetRunID(runID).SetToken(rand.Text()).SetTimeRange(timeRange).SetExpiresAt(time.Now().AddDate(0, 0, days)).Save(ctx)
 }
 
-// Links returns the links of those runs whose content the viewer may see.
+// ofOpenRun matches the links whose run is not private. A run can become so long after its link was sent.
+var ofOpenRun = dashboardlink.HasRunWith(entrun.Private(false))
+
+// Links returns the links of those runs that the viewer may see. A private run has none.
 func (s *Service) Links(ctx context.Context, runIDs []string) ([]*ent.DashboardLink, error) {
-	return s.DB.Read.DashboardLink.Query().Where(dashboardlink.RunIDIn(runIDs...)).All(ctx)
+	return s.DB.Read.DashboardLink.Query().Where(dashboardlink.RunIDIn(runIDs...), ofOpenRun).All(ctx)
 }
 
 // Revoke makes the link of a run stop working.
@@ -48,11 +52,11 @@ func (s *Service) Revoke(ctx context.Context, runID string) (*ent.DashboardLink,
 	})
 }
 
-// ServeExport answers Route. An expired or revoked link reads like one that never was.
+// ServeExport answers Route. An expired or revoked link, and that of a private run, reads like one that never was.
 func (s *Service) ServeExport(w http.ResponseWriter, r *http.Request) {
 	ctx := access.System(r.Context())
 	link, err := s.DB.Read.DashboardLink.Query().
-		Where(dashboardlink.Token(db.Clean(r.PathValue("token"))), dashboardlink.RevokedAtIsNil(), dashboardlink.ExpiresAtGT(time.Now())).Only(ctx)
+		Where(dashboardlink.Token(db.Clean(r.PathValue("token"))), dashboardlink.RevokedAtIsNil(), dashboardlink.ExpiresAtGT(time.Now()), ofOpenRun).Only(ctx)
 	var file *ent.Attachment
 	if err == nil {
 		file, err = s.DB.Read.Attachment.Query().Where(attachment.RunID(link.RunID), attachment.KindEQ(attachment.KindEXPORT)).First(ctx)

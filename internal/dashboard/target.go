@@ -98,16 +98,13 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 			return nil, err
 		}
 	}
-	link, err := export(ctx, a, row, made)
+	address, err := s.export(ctx, a, row, made)
 	if err != nil {
 		return nil, err
 	}
-	result := &target.Result{Text: made.Digest(), Meta: target.Meta{TimeRange: made.TimeRange}}
+	result := &target.Result{Text: made.Digest(), Meta: target.Meta{TimeRange: made.TimeRange, DashboardURL: address}}
 	if whole := made.Whole(); whole != result.Text {
 		files.KeepPrinted(a, whole)
-	}
-	if link != nil {
-		result.Meta.DashboardURL = s.URL(link)
 	}
 	if failed := made.Failed(); len(failed) > 0 {
 		result.Reason = &api.RunReason{Code: PanelsFailed, Message: "These panels failed: " + strings.Join(failed, ", ") + "."}
@@ -180,11 +177,16 @@ func (s *Service) summarise(ctx context.Context, a *target.Attempt, modelID stri
 	return panel, err
 }
 
-// export stores the file, the charts for messages, and, unless the run is a test, the link.
-func export(ctx context.Context, a *target.Attempt, row *ent.Dashboard, made *report.Report) (link *ent.DashboardLink, err error) {
+// export stores the file and the charts for messages, and returns the address for readers. That is a new link, or for a private run
+// its page, which asks for a sign-in. A test run has none.
+func (s *Service) export(ctx context.Context, a *target.Attempt, row *ent.Dashboard, made *report.Report) (address string, err error) {
 	page, err := made.HTML()
 	if err != nil {
-		return nil, err
+		return "", err
+	}
+	isPrivate, err := private.IsPrivate(ctx, a)
+	if err != nil {
+		return "", err
 	}
 	name := "dashboard-" + target.Dated(a.Run).In(made.MadeAt.Location()).Format(time.DateOnly) + ".html"
 	files := []target.File{{Kind: attachment.KindEXPORT, Name: name, Title: row.Name, MediaType: "text/html; charset=utf-8", Content: page}}
@@ -193,16 +195,25 @@ func export(ctx context.Context, a *target.Attempt, row *ent.Dashboard, made *re
 			files = append(files, target.File{Kind: attachment.KindCHART, Name: fmt.Sprintf("panel-%d.png", i+1), Title: cmp.Or(p.Title, row.Name), MediaType: "image/png", Content: p.PNG})
 		}
 	}
-	err = a.Write(ctx, func(ctx context.Context, tx *db.Tx) (err error) {
+	err = a.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
 		for _, file := range files {
 			if _, err := a.Attach(ctx, tx, file); err != nil {
 				return err
 			}
 		}
-		if run.Delivered(a.Run) {
-			link, err = newLink(ctx, tx, a.Run.ID, made.TimeRange, row.LinkDays)
+		if !run.Delivered(a.Run) {
+			return nil
 		}
-		return err
+		if isPrivate {
+			address = s.PublicURL + "/runs/" + a.Run.ID
+			return nil
+		}
+		link, err := newLink(ctx, tx, a.Run.ID, made.TimeRange, row.LinkDays)
+		if err != nil {
+			return err
+		}
+		address = s.URL(link)
+		return nil
 	})
-	return link, err
+	return address, err
 }

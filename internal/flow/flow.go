@@ -86,7 +86,7 @@ func (s *Service) Create(ctx context.Context, in api.CreateFlowInput) (*ent.Flow
 	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Flow, error) {
 		create := tx.Flow.Create().SetOwnerID(viewer.ID)
 		edit := api.UpdateFlowInput{Name: &in.Name, Description: in.Description, Steps: append([]*api.FlowStepInput{}, in.Steps...), Result: in.Result}
-		if err := s.apply(ctx, tx, create.Mutation(), &ent.Flow{}, edit); err != nil {
+		if err := s.apply(ctx, tx, create.Mutation(), &ent.Flow{OwnerID: viewer.ID}, edit); err != nil {
 			return nil, err
 		}
 		return create.Save(ctx)
@@ -146,7 +146,12 @@ func (s *Service) apply(ctx context.Context, tx *db.Tx, m *ent.FlowMutation, old
 	if def.Result = api.Or(in.Result, old.Result); err != nil {
 		return err
 	}
-	if _, err := plan.Compile(def.Definition); err != nil {
+	s.KeepHeaders(def.Steps, old.HeadersSealed)
+	compiled, err := plan.Compile(def.Definition)
+	if err != nil {
+		return err
+	}
+	if err := variable.MayName(ctx, tx.Client, old.OwnerID, mentionsOf(compiled), s.storedMentions(old)); err != nil {
 		return err
 	}
 	// Whoever edits a flow must be able to use all of it, or could have its owner's runs tell what they read.
@@ -155,7 +160,7 @@ func (s *Service) apply(ctx context.Context, tx *db.Tx, m *ent.FlowMutation, old
 			return apperr.Under(fmt.Sprintf("steps.%d.action.%s", i, step.Action.Kind()), err)
 		}
 	}
-	sealed, err := s.SealHeaders(def.Steps, old.HeadersSealed)
+	sealed, err := s.SealHeaders(def.Steps)
 	if err != nil {
 		return err
 	}
@@ -163,6 +168,28 @@ func (s *Service) apply(ctx context.Context, tx *db.Tx, m *ent.FlowMutation, old
 	m.SetResult(def.Result)
 	m.SetSteps(plan.Encode(def))
 	return nil
+}
+
+func mentionsOf(compiled *plan.Plan) []variable.Mention {
+	var mentions []variable.Mention
+	for field, path := range compiled.Reads() {
+		mentions = append(mentions, variable.Mention{Field: field, Path: path})
+	}
+	return mentions
+}
+
+// storedMentions are the variables that a flow reads before an edit. A new flow reads none.
+func (s *Service) storedMentions(row *ent.Flow) []variable.Mention {
+	def, err := recast[stored](row.Steps)
+	if err != nil {
+		return nil
+	}
+	s.KeepHeaders(def.Steps, row.HeadersSealed)
+	compiled, err := plan.Compile(def.Definition)
+	if err != nil {
+		return nil
+	}
+	return mentionsOf(compiled)
 }
 
 func mayUse(ctx context.Context, c *ent.Client, flowID string, a plan.Action) error {

@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -87,6 +86,8 @@ type Exchange struct {
 	Limit int
 	// Prepare may change the request within its origin.
 	Prepare func(*http.Request)
+	// Earlier hides the secrets of the request that was redirected here.
+	Earlier secret.Masker
 }
 
 // Answer is a 2xx, or the 304 of a conditional request, with secrets masked.
@@ -95,49 +96,67 @@ type Answer struct {
 	Header http.Header
 	Body   string
 	URL    *url.URL
-	// Secrets are those that URL may hold.
-	Secrets variable.Secrets
+	// Secrets hides those of the request, which URL and Header may hold.
+	Secrets secret.Masker
 }
 
 // Exchange makes a request. It follows no redirect, which could take a secret elsewhere.
 func (s *Service) Exchange(ctx context.Context, a *target.Attempt, x Exchange) (*Answer, error) {
 	limited, cancel := context.WithTimeout(ctx, httpLimit)
 	defer cancel()
-	spec, stored, vars := x.Step.Action.HTTP, s.openHeaders(x.Sealed), *x.Vars
-	if a != nil && slices.ContainsFunc(spec.Headers, func(header plan.Header) bool { return header.Secret }) {
-		if err := private.UseSecrets(ctx, a, x.HolderID, "The secret headers"); err != nil {
-			return nil, err
-		}
-	}
-	secrets, err := s.Variables.ForRequest(ctx, a, x.HolderID, spec.URL, spec.Templates()...)
-	if vars.Secrets = secrets; err != nil {
-		return nil, err
-	}
-	request, err := spec.Request(limited, &vars, func(name string) string { return stored[headerKey(x.Step, name)] })
+	request, masker, err := s.request(limited, a, x)
 	if err != nil {
 		return nil, err
 	}
 	x.Prepare(request)
-	res, err := netguard.Client(s.AllowPrivate || (x.Trusted && spec.Origin() != "")).Transport.RoundTrip(request)
+	mayBePrivate := s.AllowPrivate || x.Trusted && x.Step.Action.HTTP.Origin() != ""
+	res, err := netguard.Client(mayBePrivate).Transport.RoundTrip(request)
 	if err != nil {
-		return nil, cmp.Or(ctx.Err(), handler.ConnectionFailure(request.URL.Host, err))
+		return nil, cmp.Or(ctx.Err(), handler.ConnectionFailure(request.URL.Host, err, masker))
 	}
 	defer func() { _ = res.Body.Close() }()
 	read, err := io.ReadAll(io.LimitReader(res.Body, int64(x.Limit)+1))
-	body := secrets.Hide(string(read))
-	for _, header := range spec.Headers {
-		body = secret.Hide(body, stored[headerKey(x.Step, header.Name)])
-	}
-	answer := &Answer{res.StatusCode, res.Header, body, request.URL, secrets}
+	answer := &Answer{Status: res.StatusCode, Header: res.Header, Body: masker.Hide(string(read)), URL: request.URL, Secrets: masker}
 	conditional := request.Header.Get("If-None-Match")+request.Header.Get("If-Modified-Since") != ""
 	switch {
 	case res.StatusCode/100 != 2 && (res.StatusCode != http.StatusNotModified || !conditional):
-		return answer, handler.StatusFailure(request.URL.Host, res, body)
+		return answer, handler.StatusFailure(request.URL.Host, res, answer.Body, masker)
 	case err != nil:
-		return nil, cmp.Or(ctx.Err(), handler.ConnectionFailure(request.URL.Host, err))
+		return nil, cmp.Or(ctx.Err(), handler.ConnectionFailure(request.URL.Host, err, masker))
 	case len(read) > x.Limit:
 		// Trimmed or masked, the start of a longer answer could pass for the whole.
 		return nil, apperr.Limit("", "the answer is over the limit of %d bytes", x.Limit)
 	}
 	return answer, nil
+}
+
+// request also returns what hides the request's secrets in the answer.
+func (s *Service) request(ctx context.Context, a *target.Attempt, x Exchange) (*http.Request, secret.Masker, error) {
+	var none secret.Masker
+	secretHeaders := secretHeaders([]plan.Step{x.Step})
+	if a != nil && len(secretHeaders) > 0 {
+		if err := private.UseSecretHeaders(ctx, a, x.HolderID); err != nil {
+			return nil, none, err
+		}
+	}
+	stored := s.openHeaders(x.Sealed)
+	spec, err := x.Step.Action.HTTP.WithSecrets(func(name string) string { return stored[headerKey(x.Step, name)] })
+	if err != nil {
+		return nil, none, err
+	}
+	named, err := s.Variables.ForRequest(ctx, a, x.HolderID, spec.URL, spec.Templates()...)
+	if err != nil {
+		return nil, none, err
+	}
+	vars := *x.Vars
+	vars.Secrets = named
+	request, err := spec.Request(ctx, &vars)
+	if err != nil {
+		return nil, none, err
+	}
+	masker := named.Masker().With(x.Earlier)
+	for _, header := range secretHeaders {
+		masker = masker.And(request.Header.Get(header.Name))
+	}
+	return request, masker, nil
 }

@@ -18,6 +18,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/secret"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 	"belfry/internal/web"
@@ -91,8 +92,12 @@ func (h HTTP) takeCallback(ctx context.Context, w http.ResponseWriter, r *http.R
 	if err := cmp.Or(err, apperr.Nesting("", body)); err != nil {
 		return err
 	}
+	masker, err := h.maskerOf(ctx, runID)
+	if err != nil {
+		return err
+	}
 	var reported outcome
-	err = json.Unmarshal(body, &reported)
+	err = json.Unmarshal([]byte(masker.Hide(string(body))), &reported)
 	if reported.Status = strings.ToLower(reported.Status); err != nil || reported.Status != "completed" && reported.Status != "failed" {
 		return apperr.Invalid("status", "must be completed or failed, in a JSON object that may also have a result or an error")
 	}
@@ -111,4 +116,19 @@ func (h HTTP) takeCallback(ctx context.Context, w http.ResponseWriter, r *http.R
 			SetAttempt(retries + 1).SetStartedAt(now).SetFinishedAt(now).SetOutput(output).Exec(ctx)
 		return lo.Ternary(ent.IsConstraintError(err), used, err)
 	})
+}
+
+// maskerOf knows the secrets that a run's call has sent, which its receiver may repeat when it calls back.
+func (h HTTP) maskerOf(ctx context.Context, runID string) (secret.Masker, error) {
+	r, err := access.ForRead(ctx, "run", h.DB.Read.Run.Get, runID)
+	if err != nil {
+		return secret.Masker{}, err
+	}
+	row, err := access.ForRead(ctx, "run", h.DB.Read.Schedule.Get, r.ScheduleID)
+	if err != nil {
+		return secret.Masker{}, err
+	}
+	sealed, _ := h.secrets(row.TargetSealed) // what cannot be decrypted was not sent
+	named, err := h.Variables.Current(ctx, tmpl.Below("secrets", string(row.TargetConfig)))
+	return callSecrets{sealed: sealed, named: named}.masker(), err
 }

@@ -146,7 +146,7 @@ func TestHeaderValuesAreMaskedAndKept(t *testing.T) {
 	require.NoError(t, err)
 	secrets, err := k["http"].(HTTP).secrets(second.Sealed)
 	require.NoError(t, err)
-	req, _, err := k["http"].(HTTP).request(t.Context(), attemptOf(second), &httpConfig{URL: "http://localhost/b", Headers: map[string]string{"authorization": Mask}}, secrets)
+	req, err := k["http"].(HTTP).request(t.Context(), attemptOf(second), &httpConfig{URL: "http://localhost/b", Headers: map[string]string{"authorization": Mask}}, callSecrets{sealed: secrets})
 	require.NoError(t, err)
 	assert.Equal(t, "s3cret", req.Header.Get("Authorization"))
 }

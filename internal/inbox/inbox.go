@@ -21,8 +21,8 @@ const retention = 90 * 24 * time.Hour
 type Mailer interface {
 	// Mail queues a mail of Belfry's own. Queued is false when there is no mail channel.
 	Mail(ctx context.Context, tx *db.Tx, to, subject, markdown string) (queued bool, err error)
-	// Announce queues a message of Belfry's own for a channel.
-	Announce(ctx context.Context, tx *db.Tx, channelID string, m *channel.Message) error
+	// Announce queues the message of an alert route.
+	Announce(ctx context.Context, tx *db.Tx, route *ent.AlertRoute, m *channel.Message) error
 	// HoldUntil gives a new time to the messages that a user's quiet hours hold.
 	HoldUntil(ctx context.Context, tx *db.Tx, userID string, until time.Time) error
 }

@@ -110,6 +110,12 @@ func headline(a *ent.Alert) string {
 		text = a.Subject + " is in alarm"
 	case SignInLapsed:
 		text = "The sign-in for " + a.Subject + " has lapsed"
+	case RouteEnded:
+		text = "The alert route " + a.Subject + " sends no more"
+	case WebhookEnded:
+		text = "The webhook of " + a.Subject + " no longer works"
+	case MailRefused:
+		text = "A mail to " + a.Subject + " was not delivered"
 	case UserGone:
 		text = "The sign-on provider no longer knows " + a.Subject
 	}

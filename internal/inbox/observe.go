@@ -42,6 +42,9 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 // ScheduleKey groups the alerts of one kind about a schedule.
 func ScheduleKey(kind alert.Kind, scheduleID string) string { return string(kind) + ":" + scheduleID }
 
+// DeliveryKey groups the alerts about the failed deliveries of a notification, of an alert route, or to an address.
+func DeliveryKey(subject string) string { return "delivery:" + subject }
+
 // settle closes the alerts that the ended runs put an end to.
 func settle(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
 	scheduleIDs := run.Distinct(ended, func(e run.Ended) string { return e.Run.ScheduleID })

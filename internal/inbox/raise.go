@@ -32,6 +32,9 @@ const (
 	Unsubscribed   = alert.KindUNSUBSCRIBED
 	WatchAlarm     = alert.KindWATCH_ALARM
 	SignInLapsed   = alert.KindSIGN_IN_LAPSED
+	RouteEnded     = alert.KindROUTE_ENDED
+	WebhookEnded   = alert.KindWEBHOOK_ENDED
+	MailRefused    = alert.KindMAIL_REFUSED
 )
 
 const (

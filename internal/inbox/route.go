@@ -96,6 +96,9 @@ func (s *Service) DeleteRoute(ctx context.Context, id string) error {
 		if _, err := access.ForWrite(ctx, "alert route", tx.AlertRoute.Get, id); err != nil {
 			return err
 		}
+		if err := Resolve(ctx, tx, routeKey(id), DeliveryKey(id)); err != nil {
+			return err
+		}
 		return tx.AlertRoute.DeleteOneID(id).Exec(ctx)
 	})
 }
@@ -159,7 +162,7 @@ func (s *Service) RouteDue(ctx context.Context, now time.Time) (int, error) {
 			if own := lo.Filter(taken, func(a dueAlert, _ int) bool { return takes(route, owners[route.OwnerID], a) }); len(own) > 0 {
 				m := s.announcement(own, private)
 				m.Recipients = []string{owners[route.OwnerID].Email}
-				sent, err = sent+1, cmp.Or(err, s.Mailer.Announce(ctx, tx, route.ChannelID, m))
+				sent, err = sent+1, cmp.Or(err, s.Mailer.Announce(ctx, tx, route, m))
 			}
 		}
 		return sent, err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"belfry/internal/secret"
 	"belfry/internal/tmpl"
 )
 
@@ -101,10 +102,7 @@ func (e Endpoint) Explain(ctx context.Context, err error) error {
 		}
 		out = Error{Message: "the connection to the provider failed: " + err.Error(), Transient: true, Unreachable: unreachable}
 	}
-	if e.APIKey != "" {
-		out.Message = strings.ReplaceAll(out.Message, e.APIKey, "[key]")
-	}
-	out.Message = tmpl.Shorten(out.Message, maxErrorLength)
+	out.Message = tmpl.Shorten(secret.Hide(out.Message, e.APIKey), maxErrorLength)
 	return &out
 }
 

@@ -19,7 +19,7 @@ import (
 
 var errRollBack = errors.New("roll back")
 
-func (s *Service) applyAll(ctx context.Context, entries []*entry, req api.ApplyManifestInput) ([]*api.ManifestChange, error) {
+func (s *Service) applyAll(ctx context.Context, defined *definition, req api.ApplyManifestInput) ([]*api.ManifestChange, error) {
 	// A file may spell a value otherwise than the API stores it, so only the result shows whether an
 	// edit changes anything. One that does not would still raise a version and re-arm a schedule:
 	// the work is then rolled back, and done again without it.
@@ -29,7 +29,7 @@ func (s *Service) applyAll(ctx context.Context, entries []*entry, req api.ApplyM
 		known := len(idle)
 		var changes []*api.ManifestChange
 		err := s.atomically(ctx, func(ctx context.Context) (err error) {
-			if changes, err = a.apply(ctx, entries); err == nil && (req.DryRun || len(idle) > known) {
+			if changes, err = a.apply(ctx, defined); err == nil && (req.DryRun || len(idle) > known) {
 				return errRollBack
 			}
 			return err
@@ -47,6 +47,7 @@ func (s *Service) applyAll(ctx context.Context, entries []*entry, req api.ApplyM
 type applier struct {
 	*Service
 	req    api.ApplyManifestInput
+	owner  owner
 	before *state
 	// idle holds the entries that are known to change nothing.
 	idle map[*entry]bool
@@ -62,14 +63,15 @@ func (a *applier) stored(e *entry) *thing {
 
 // load covers those of an installation's kinds that the entries have.
 func (a *applier) load(ctx context.Context, entries []*entry) (*state, error) {
-	return a.Format.load(ctx, a.API, a.req.All, func(k *kind) bool { return slices.ContainsFunc(entries, func(e *entry) bool { return e.kind == k }) })
+	return a.Format.load(ctx, a.API, a.owner.id, a.req.All, func(k *kind) bool { return slices.ContainsFunc(entries, func(e *entry) bool { return e.kind == k }) })
 }
 
 // late are the fields that may name a thing which the file makes further down.
 var late = []string{"fallbackModel", "afterSchedules"}
 
-func (a *applier) apply(ctx context.Context, entries []*entry) (changes []*api.ManifestChange, err error) {
-	if a.before, err = a.load(ctx, entries); err != nil {
+func (a *applier) apply(ctx context.Context, defined *definition) (changes []*api.ManifestChange, err error) {
+	entries := defined.entries
+	if err := a.loadOwned(ctx, defined); err != nil {
 		return nil, err
 	}
 	a.written = map[*entry]string{}
@@ -109,6 +111,12 @@ func (a *applier) apply(ctx context.Context, entries []*entry) (changes []*api.M
 	}
 	deleted, err := a.prune(ctx, entries)
 	if err != nil {
+		return nil, err
+	}
+	if err := a.handOver(ctx, entries); err != nil {
+		return nil, err
+	}
+	if err := a.remember(ctx, entries); err != nil {
 		return nil, err
 	}
 	changes, err = a.compare(ctx, entries)
@@ -252,10 +260,14 @@ func (a *applier) prune(ctx context.Context, entries []*entry) ([]*api.ManifestC
 	for _, e := range entries {
 		kept[a.stored(e)] = e
 	}
+	spared, err := a.madeByHand(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var changes []*api.ManifestChange
 	freed := map[[2]string]bool{}
 	for _, t := range slices.Backward(a.before.things) {
-		if kept[t] != nil {
+		if kept[t] != nil || spared[t.id] {
 			continue
 		}
 		if err := a.remove(ctx, t); err != nil {

@@ -6,7 +6,10 @@ type keywords = map[string]any
 
 // JSONSchema returns the format as a JSON Schema, for editors.
 func (f *Format) JSONSchema() ([]byte, error) {
-	sections := keywords{"version": keywords{"const": 1, "description": "The version of the format."}}
+	sections := keywords{
+		"version": keywords{"const": 1, "description": "The version of the format."},
+		"owner":   keywords{"type": []string{"string", "object"}, "description": "The mail address of the user who owns the things, whoever applies the file."},
+	}
 	for _, k := range f.kinds {
 		sections[k.plural()] = keywords{"type": "array", "items": k.shape.jsonSchema()}
 	}

@@ -1,5 +1,5 @@
 // Package manifest exports schedules, agents, flows, dashboards and scripts as YAML, and applies such
-// a file. It works through the GraphQL API alone, so every check and every right is the API's own.
+// a file. It changes things through the GraphQL API alone, so every check and every right is the API's own.
 package manifest
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/vektah/gqlparser/v2/ast"
 
+	"belfry/internal/access"
 	"belfry/internal/client"
 )
 
@@ -111,20 +112,18 @@ type state struct {
 	byID    map[string]*thing
 }
 
-func (f *Format) load(ctx context.Context, api client.API, all bool, covers func(*kind) bool) (*state, error) {
+// load reads the things of one owner that the viewer may edit; with all, everybody's.
+func (f *Format) load(ctx context.Context, api client.API, ownerID string, all bool, covers func(*kind) bool) (*state, error) {
 	s := &state{catalog: newCatalog(), byLabel: map[[2]string]*thing{}, byID: map[string]*thing{}}
-	viewer, err := client.Get[named](ctx, api, `{ viewer { id } }`, nil)
-	if err != nil {
-		return nil, err
-	}
 	if err := s.catalog.addResources(ctx, api); err != nil {
 		return nil, err
 	}
 	for _, k := range f.kinds {
+		var err error
 		if k.ofInstallation && covers(k) {
 			err = s.loadInstalled(ctx, api, k)
 		} else if !k.ofInstallation {
-			err = s.loadKind(ctx, api, k, viewer.ID, all)
+			err = s.loadKind(ctx, api, k, ownerID, all)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", k.plural(), err)
@@ -145,14 +144,14 @@ func (f *Format) load(ctx context.Context, api client.API, all bool, covers func
 	return s, nil
 }
 
-func (s *state) loadKind(ctx context.Context, api client.API, k *kind, viewerID string, all bool) error {
-	rows, err := k.list(ctx, api, viewerID, all)
+func (s *state) loadKind(ctx context.Context, api client.API, k *kind, ownerID string, all bool) error {
+	rows, err := k.list(ctx, api, ownerID, all)
 	if err != nil {
 		return err
 	}
-	// The viewer's own things come first, and so keep their plain names.
+	// The owner's things come first, and so keep their plain names.
 	rank := func(row map[string]any) string {
-		return fmt.Sprint(dig[string](row, "owner", "id") != viewerID, row["id"])
+		return fmt.Sprint(dig[string](row, "owner", "id") != ownerID, row["id"])
 	}
 	slices.SortFunc(rows, func(a, b map[string]any) int { return cmp.Compare(rank(a), rank(b)) })
 	names := make([]named, len(rows))
@@ -162,7 +161,10 @@ func (s *state) loadKind(ctx context.Context, api client.API, k *kind, viewerID 
 	s.catalog.addAll(k.name, names)
 	start := len(s.things)
 	for i, row := range rows {
-		if row["source"] == "SYSTEM" || dig[string](row, "owner", "id") != viewerID && (!all || row["canEdit"] != true) {
+		covered := all || dig[string](row, "owner", "id") == ownerID
+		// A token that only reads can edit nothing, and still exports what is its user's.
+		reachable := row["canEdit"] == true || dig[string](row, "owner", "id") == access.From(ctx).ID
+		if row["source"] == "SYSTEM" || !covered || !reachable {
 			continue
 		}
 		t := &thing{kind: k, id: names[i].ID, label: s.catalog.label(names[i].ID), row: row}
@@ -173,9 +175,9 @@ func (s *state) loadKind(ctx context.Context, api client.API, k *kind, viewerID 
 	return nil
 }
 
-func (k *kind) list(ctx context.Context, api client.API, viewerID string, all bool) ([]map[string]any, error) {
+func (k *kind) list(ctx context.Context, api client.API, ownerID string, all bool) ([]map[string]any, error) {
 	if k.name == "schedule" {
-		return listSchedules(ctx, api, k.selection, viewerID, all)
+		return listSchedules(ctx, api, k.selection, ownerID, all)
 	}
 	written, err := client.Get[[]json.RawMessage](ctx, api, "{ "+k.plural()+" { "+k.selection+" } }", nil)
 	rows, decodeErr := decodeRows(written)
@@ -214,7 +216,7 @@ func variableName(trail []string, used map[string]int) string {
 }
 
 func (f *Format) export(ctx context.Context, api client.API, all, installation bool) (string, error) {
-	s, err := f.load(ctx, api, all || installation, func(*kind) bool { return installation })
+	s, err := f.load(ctx, api, access.From(ctx).ID, all || installation, func(*kind) bool { return installation })
 	if err != nil {
 		return "", err
 	}

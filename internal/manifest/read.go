@@ -91,6 +91,17 @@ type reader struct {
 	secrets       map[string]string
 	lines         map[string]int
 	values, bytes int
+	// fileName is that of the file that is being read.
+	fileName string
+	owner    *namedOwner
+}
+
+// definition is what some files define together.
+type definition struct {
+	// entries are in the order of kinds, and then of the files.
+	entries []*entry
+	// owner is nil when no file names one.
+	owner *namedOwner
 }
 
 var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
@@ -117,12 +128,12 @@ func documents(source string) ([]*yaml.Node, error) {
 	}
 }
 
-// read returns the entries of files, in the order of kinds and then of the files.
-func (f *Format) read(files []*api.ManifestFileInput, secrets map[string]string) ([]*entry, error) {
+func (f *Format) read(files []*api.ManifestFileInput, secrets map[string]string) (*definition, error) {
 	r := &reader{secrets: secrets}
 	var entries []*entry
 	first := map[[2]string]*entry{}
 	for _, file := range files {
+		r.fileName = file.FileName
 		more, err := r.file(f, file.Yaml)
 		if err != nil {
 			return nil, locate(file.FileName, err)
@@ -136,7 +147,7 @@ func (f *Format) read(files []*api.ManifestFileInput, secrets map[string]string)
 		}
 	}
 	slices.SortStableFunc(entries, func(a, b *entry) int { return slices.Index(f.kinds, a.kind) - slices.Index(f.kinds, b.kind) })
-	return entries, nil
+	return &definition{entries: entries, owner: r.owner}, nil
 }
 
 func (r *reader) file(f *Format, source string) ([]*entry, error) {
@@ -171,10 +182,12 @@ func (r *reader) section(f *Format, section pair) ([]*entry, error) {
 	switch {
 	case name == "version" && node.Value != "1":
 		return nil, invalid(node, name, "must be 1; a later version needs a later Belfry")
+	case name == "owner":
+		return nil, r.readOwner(node)
 	case name == "version" || strings.HasPrefix(name, "x-") || i >= 0 && isNull(node):
 		return nil, nil
 	case i < 0:
-		return nil, invalid(section.key, "", "%q is not known; use %s", name, "version, "+strings.Join(lo.Map(f.kinds, func(k *kind, _ int) string { return k.plural() }), ", "))
+		return nil, invalid(section.key, "", "%q is not known; use %s", name, "version, owner, "+strings.Join(lo.Map(f.kinds, func(k *kind, _ int) string { return k.plural() }), ", "))
 	case node.Kind != yaml.SequenceNode:
 		return nil, invalid(node, name, `must be a list, with "- " before each item`)
 	}
@@ -190,6 +203,19 @@ func (r *reader) section(f *Format, section pair) ([]*entry, error) {
 		entries = append(entries, &entry{kind: f.kinds[i], label: label, formerly: dig[string](value, formerly), value: lo.OmitByKeys(value, []string{formerly}), lines: r.lines})
 	}
 	return entries, nil
+}
+
+func (r *reader) readOwner(node *yaml.Node) error {
+	written, err := r.text(node, "owner")
+	if err != nil {
+		return err
+	}
+	email := strings.ToLower(strings.TrimSpace(written))
+	if r.owner != nil && r.owner.email != email {
+		return invalid(node, "owner", "differs from the one at line %d of %s; files that are applied together have one owner", r.owner.line, r.owner.file)
+	}
+	r.owner = &namedOwner{email: email, file: r.fileName, line: node.Line}
+	return nil
 }
 
 func invalid(node *yaml.Node, path, format string, args ...any) error {

@@ -16,7 +16,7 @@ import (
 )
 
 // listSchedules reads the schedules that a manifest covers, and the names of others that they follow.
-func listSchedules(ctx context.Context, api client.API, selection, viewerID string, all bool) ([]map[string]any, error) {
+func listSchedules(ctx context.Context, api client.API, selection, ownerID string, all bool) ([]map[string]any, error) {
 	list := func(selection string, filter client.Vars) ([]map[string]any, error) {
 		written, err := client.List[json.RawMessage](ctx, api, `query($first: Int, $after: Cursor, $filter: ScheduleFilter) {
 			schedules(first: $first, after: $after, filter: $filter) { nodes { `+selection+` } pageInfo { hasNextPage endCursor } }
@@ -32,7 +32,7 @@ func listSchedules(ctx context.Context, api client.API, selection, viewerID stri
 	if all {
 		return list(selection, nil)
 	}
-	rows, err := list(selection, client.Vars{"ownerId": viewerID})
+	rows, err := list(selection, client.Vars{"ownerId": ownerID})
 	if err != nil {
 		return nil, err
 	}

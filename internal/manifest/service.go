@@ -47,11 +47,11 @@ func (s *Service) Apply(ctx context.Context, in api.ApplyManifestInput) ([]*api.
 		return nil, err
 	}
 	defer release()
-	entries, err := s.Format.read(append([]*api.ManifestFileInput{{Yaml: in.Yaml, FileName: in.FileName}}, in.More...), given)
+	defined, err := s.Format.read(append([]*api.ManifestFileInput{{Yaml: in.Yaml, FileName: in.FileName}}, in.More...), given)
 	if err != nil {
 		return nil, err
 	}
-	return s.applyAll(ctx, entries, in)
+	return s.applyAll(ctx, defined, in)
 }
 
 // viewerOnly keeps a context's viewer and its end. The operations that a manifest runs would

@@ -3,10 +3,7 @@ package notify
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
-
-	"github.com/samber/lo"
 
 	"belfry/ent"
 	entchannel "belfry/ent/channel"
@@ -19,10 +16,8 @@ import (
 	"belfry/internal/channel/email"
 	"belfry/internal/db"
 	"belfry/internal/id"
-	"belfry/internal/inbox"
 	"belfry/internal/netguard"
 	"belfry/internal/tmpl/markup"
-	"belfry/internal/tmpl/words"
 )
 
 // Channels lists every channel by name.
@@ -120,7 +115,11 @@ func (s *Service) UpdateChannel(ctx context.Context, id string, in api.UpdateCha
 				// Settings that were sealed with a lost key can still be replaced whole.
 				settings = kinds[row.Kind].Blank(channel.Hook{})
 			}
+			before := oauthOf(settings)
 			if sealed, err = s.seal(row.Kind, settings, in.Config); err != nil {
+				return nil, err
+			}
+			if err := s.updateSignIn(ctx, tx, row, before, oauthOf(settings)); err != nil {
 				return nil, err
 			}
 		}
@@ -144,49 +143,6 @@ func nameTaken(row *ent.Channel, err error) (*ent.Channel, error) {
 		err = apperr.Invalid("name", "another channel has this name")
 	}
 	return row, err
-}
-
-// DeleteChannel deletes a channel. One that is in use goes only together with its notifications:
-// each of their schedules gets a version in the admin's name, and its owner an alert.
-func (s *Service) DeleteChannel(ctx context.Context, id string, withNotifications bool) error {
-	admin, err := access.Admin(ctx)
-	if err != nil {
-		return err
-	}
-	return s.DB.Tx(ctx, func(tx *db.Tx) error {
-		row, err := access.ForWrite(ctx, "channel", tx.Channel.Get, id)
-		if err != nil {
-			return err
-		}
-		using, err := tx.Notification.Query().Where(notification.ChannelID(id)).WithSchedule().All(ctx)
-		if err != nil {
-			return err
-		}
-		if len(using) > 0 && !withNotifications {
-			return apperr.Conflict("notifications still use this channel (%d); change them first, or delete them with it", len(using))
-		}
-		for _, n := range lo.UniqBy(using, scheduleOf) {
-			sch := n.Edges.Schedule
-			in, err := s.Schedules.Definition(ctx, tx.Client, sch)
-			if err != nil {
-				return err
-			}
-			kept := slices.DeleteFunc(in.Notifications, func(n *api.NotificationInput) bool { return api.Or(n.ChannelID, "") == id })
-			if _, err := s.Schedules.Update(tx.Context(ctx), sch.ID, &api.UpdateScheduleInput{Notifications: kept}); err != nil {
-				return err
-			}
-			if sch.OwnerID == admin.ID {
-				continue
-			}
-			if err := inbox.Raise(access.System(ctx), tx, inbox.Alert{
-				UserID: sch.OwnerID, Kind: inbox.ChannelGone, Key: inbox.ScheduleKey(inbox.ChannelGone, sch.ID), ScheduleID: sch.ID, Subject: sch.Name,
-				Detail: words.Say("%s deleted the channel “%s”, and with it this schedule's notification.", admin.Name, row.Name),
-			}); err != nil {
-				return err
-			}
-		}
-		return tx.Channel.DeleteOneID(id).Exec(ctx)
-	})
 }
 
 // TestChannel sends a short message at once, with no retry. Mail goes to recipient, or else to the viewer.

@@ -126,18 +126,26 @@ func (s *Service) recordSent(ctx context.Context, job Job, p *parcel) error {
 		if err != nil {
 			return err
 		}
-		var keys []string
+		var keys, lines []string
 		turns = lo.Filter(turns, func(t *turn, _ int) bool { return t.held })
 		for _, t := range turns {
 			if r := t.parcel.report; r != nil {
 				tx.Publish(run.Changed(r.Run))
-				keys = append(keys, failureKey(t.parcel.NotificationID))
+			}
+			keys = append(keys, failureKey(t.parcel.Delivery))
+			lines = append(lines, t.parcel.Line)
+		}
+		if err := inbox.Recover(ctx, tx, keys...); err != nil {
+			return err
+		}
+		if err := s.moveUp(ctx, tx, lines...); err != nil {
+			return err
+		}
+		for _, channelID := range run.Distinct(turns, func(t *turn) string { return t.parcel.ChannelID }) {
+			if err := noteUse(ctx, tx, channelID, ""); err != nil {
+				return err
 			}
 		}
-		err = inbox.Recover(ctx, tx, keys...)
-		for _, channelID := range run.Distinct(turns, func(t *turn) string { return t.parcel.ChannelID }) {
-			err = cmp.Or(err, noteUse(ctx, tx, channelID, ""))
-		}
-		return err
+		return nil
 	})
 }

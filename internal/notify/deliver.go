@@ -25,6 +25,7 @@ import (
 	"belfry/internal/netguard"
 	"belfry/internal/secret"
 	"belfry/internal/target"
+	"belfry/internal/tmpl/words"
 )
 
 // errTurnOver means that the delivery has ended, is deleted, or belongs to a newer job.
@@ -35,15 +36,9 @@ var errTurnOver = errors.New("the job's turn is over")
 func (s *Service) Deliver(ctx context.Context, job Job) (again time.Duration, err error) {
 	ctx = access.System(ctx)
 	lane := s.lane(job.Lane, kinds[job.Form].Width)
-	var leave func()
-	behind, err := s.behindAnother(ctx, job)
-	if behind || err != nil {
-		again = time.Second
-	} else {
-		leave, again = lane.enter(ctx)
-	}
+	leave, again := lane.enter(ctx)
 	if leave == nil {
-		err = cmp.Or(err, s.touch(ctx, job, time.Now().Add(again)))
+		err = s.touch(ctx, job, time.Now().Add(again))
 	} else {
 		defer leave()
 		again, err = s.attempt(ctx, job, lane)
@@ -52,17 +47,6 @@ func (s *Service) Deliver(ctx context.Context, job Job) (again time.Duration, er
 		return 0, nil
 	}
 	return again, err
-}
-
-// behindAnother keeps a pager's events in their order. A late one would open an incident that is over, or close one that is not.
-func (s *Service) behindAnother(ctx context.Context, job Job) (behind bool, err error) {
-	if !kinds[job.Form].Pages {
-		return false, nil
-	}
-	err = s.DB.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM deliveries d CROSS JOIN deliveries e`+s.DB.Using("delivery_due_at")+`
-		WHERE d.id = $1 AND e.due_at IS NOT NULL AND e.id < d.id AND e.channel_id = d.channel_id AND e.notification_id = d.notification_id
-		AND (d.run_id IS NULL OR (SELECT part_name FROM runs WHERE id = d.run_id) = (SELECT part_name FROM runs WHERE id = e.run_id)))`, job.DeliveryID).Scan(&behind)
-	return behind, err
 }
 
 // held matches a job's delivery for as long as it is that job's turn.
@@ -177,10 +161,18 @@ func (s *Service) send(ctx context.Context, job Job, d *parcel) error {
 	if d.ContentSealed == nil && d.Parts > 1 {
 		d.ContentSealed = s.Box.Seal(channel.JSON(m))
 	}
+	owed, err := s.owedEarlier(ctx, d.Delivery)
+	if err != nil {
+		return err
+	}
 	var failure error
 	unrecorded := false
 	for _, part := range parts {
 		if slices.Contains(d.SentParts, part.Key) {
+			continue
+		}
+		if slices.Contains(owed, part.Key) {
+			failure = &channel.Error{Message: words.Say("it waits for an earlier mail to %s", part.Key), PartOnly: true}
 			continue
 		}
 		if unrecorded {

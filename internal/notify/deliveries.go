@@ -58,7 +58,8 @@ func (s *Service) Resend(ctx context.Context, id string) (*ent.Delivery, error) 
 
 		now := time.Now()
 		update := tx.Delivery.UpdateOne(d).SetStatus(delivery.StatusPENDING).SetReasonCode("").SetFailures(0).AddTurn(1).
-			SetQueuedAt(now).SetDueAt(now).ClearFinishedAt().ClearError()
+			SetQueuedAt(now).SetDueAt(now).ClearFinishedAt().ClearError().
+			SetLine("").SetPlace(delivery.PlaceFRONT) // it is out of order on purpose
 		whole := d.Status != delivery.StatusFAILED
 		n, err := tx.Notification.Query().Where(notification.ID(d.NotificationID)).WithChannel().Only(ctx)
 		if ent.IsNotFound(err) {

@@ -56,7 +56,7 @@ func (s *Service) digest(ctx context.Context, tx *db.Tx, d *ent.Delivery) (*ent.
 	if err != nil {
 		return nil, err
 	}
-	update := tx.Delivery.UpdateOne(d).SetReasonCode("").SetQueuedAt(now)
+	update := tx.Delivery.UpdateOne(d).SetReasonCode("").SetQueuedAt(now).SetLine(strings.TrimSuffix(d.Line, quietLine))
 	if others > 0 {
 		slices.Reverse(latest)
 		m, err := s.composeDigest(ctx, latest, others+1)
@@ -65,7 +65,11 @@ func (s *Service) digest(ctx context.Context, tx *db.Tx, d *ent.Delivery) (*ent.
 		}
 		update.SetContentSealed(s.Box.Seal(channel.JSON(m)))
 	}
-	return update.Save(ctx)
+	released, err := update.Save(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return released, s.moveUp(ctx, tx, d.Line)
 }
 
 func (s *Service) composeDigest(ctx context.Context, latest []*ent.Delivery, total int) (*channel.Message, error) {

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"context"
 	"log/slog"
 	"net/http"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 
 	"belfry/ent"
 	"belfry/ent/attachment"
+	"belfry/ent/run"
 	"belfry/internal/access"
 )
 
@@ -19,7 +21,11 @@ const (
 	imagePurpose = "image link"
 )
 
-func (s *Service) imageURL(attachmentID string) string {
+// imageURL is where a message finds a chart. That of a private run asks for a sign-in, and so does one that a viewer sees in a preview.
+func (s *Service) imageURL(ctx context.Context, r *ent.Run, attachmentID string) string {
+	if r.Private || access.From(ctx) != nil {
+		return s.Config.PublicURL + "/files/" + attachmentID
+	}
 	return s.signImage(attachmentID, time.Now().Add(imageLife))
 }
 
@@ -28,7 +34,7 @@ func (s *Service) signImage(attachmentID string, expires time.Time) string {
 	return s.Config.PublicURL + "/images/" + signed + "/" + s.Box.Sign(imagePurpose, signed) + "/chart.png"
 }
 
-// ServeImage serves a chart to anyone who holds a link that has not expired.
+// ServeImage serves a chart to anyone who holds a link that has not expired, unless its run has become private.
 func (s *Service) ServeImage(w http.ResponseWriter, r *http.Request) {
 	id, expires := r.PathValue("id"), r.PathValue("expires")
 	if !s.Box.Verify(imagePurpose, id+"/"+expires, r.PathValue("signature")) {
@@ -40,7 +46,7 @@ func (s *Service) ServeImage(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	chart, err := s.DB.Read.Attachment.Query().
-		Where(attachment.ID(id), attachment.KindEQ(attachment.KindCHART)).Only(access.System(r.Context()))
+		Where(attachment.ID(id), attachment.KindEQ(attachment.KindCHART), attachment.HasRunWith(run.Private(false))).Only(access.System(r.Context()))
 	switch {
 	case ent.IsNotFound(err):
 		http.NotFound(w, r)
@@ -49,7 +55,7 @@ func (s *Service) ServeImage(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "internal error", http.StatusInternalServerError)
 	default:
 		w.Header().Set("Content-Type", "image/png")
-		w.Header().Set("Cache-Control", "private, max-age=3600")
+		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("Cross-Origin-Resource-Policy", "cross-origin")
 		_, _ = w.Write(chart.Content)
 	}

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -58,6 +59,9 @@ func (s *Service) open(row *ent.Channel) (channel.Channel, error) {
 		return nil, fmt.Errorf("opening channel %s: %w", row.ID, err)
 	}
 	settings := kinds[row.Kind].Blank(channel.Hook{})
+	if mail, isMail := settings.(*email.Config); isMail {
+		mail.AccessToken = func(ctx context.Context) (string, error) { return s.accessToken(ctx, row, mail.OAuth) }
+	}
 	return settings, json.Unmarshal(plain, settings)
 }
 

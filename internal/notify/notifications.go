@@ -161,7 +161,7 @@ func replace(ctx context.Context, tx *db.Tx, stored, rows []*ent.Notification) e
 		var ids, goneKeys []string
 		for _, old := range batch {
 			if ids = append(ids, old.ID); !kept[old.ID] {
-				goneKeys = append(goneKeys, failureKey(old.ID))
+				goneKeys = append(goneKeys, inbox.DeliveryKey(old.ID))
 			}
 		}
 		if _, err := tx.Notification.Delete().Where(notification.IDIn(ids...)).Exec(ctx); err != nil {

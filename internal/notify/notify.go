@@ -15,6 +15,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/netguard"
 	"belfry/internal/schedule"
+	"belfry/internal/schedule/variable"
 	"belfry/internal/secret"
 )
 
@@ -25,6 +26,8 @@ type Service struct {
 	Config *config.Config
 	// Schedules saves those that lose a notification with its channel.
 	Schedules *schedule.Service
+	// SignIns keeps the tokens of mail channels that use OAuth.
+	SignIns *variable.SignIns
 	// Watchers hear of each attempt to deliver. They are added before the server starts.
 	Watchers []func(Attempt)
 

@@ -163,14 +163,21 @@ func (s *Service) newDelivery(ctx context.Context, tx *db.Tx, r *ent.Run, of *en
 			return nil, err
 		}
 	}
-	due, err := now, nil
-	if n.RespectQuietHours {
-		if due, err = inbox.QuietUntil(ctx, tx.Client, of.OwnerID, now); due.After(now) && r.ParentID == "" {
-			// A part waits too, but a digest would show its rows to others.
-			d.SetReasonCode(reasonQuietHours)
-		}
+	line := lineOf(of.ID, r.PartName, s.laneName(n.ChannelID, n.URLSealed))
+	d.SetLine(line).SetDueAt(now)
+	if !n.RespectQuietHours {
+		return d, nil
 	}
-	return d.SetDueAt(due), err
+	until, err := inbox.QuietUntil(ctx, tx.Client, of.OwnerID, now)
+	if err != nil || !until.After(now) {
+		return d, err
+	}
+	d.SetLine(line + quietLine).SetDueAt(until)
+	if r.ParentID != "" {
+		// A part waits too, but a digest would show its rows to others.
+		return d.SetQueuedAt(until), nil
+	}
+	return d.SetReasonCode(reasonQuietHours), nil
 }
 
 func heldKey(runID string) string { return "held:" + runID }

@@ -45,17 +45,11 @@ func (Job) Kind() string { return "delivery" }
 func (s *Service) enqueue(ctx context.Context, tx *db.Tx, deliveries ...*ent.Delivery) error {
 	var jobs []river.InsertManyParams
 	for _, d := range deliveries {
-		if d.Status != delivery.StatusPENDING {
+		if d.Status != delivery.StatusPENDING || d.Place == delivery.PlaceBEHIND {
 			continue
 		}
-		lane := d.ChannelID
-		if lane == "" {
-			// An address that cannot be opened fails in the attempt, where it is reported.
-			address, _ := s.Box.Open(d.URLSealed)
-			lane = s.Box.Sign("lane", string(address))
-		}
 		jobs = append(jobs, river.InsertManyParams{
-			Args:       Job{DeliveryID: d.ID, Turn: d.Turn, Lane: lane, Form: entchannel.Kind(d.Kind)},
+			Args:       Job{DeliveryID: d.ID, Turn: d.Turn, Lane: s.laneName(d.ChannelID, d.URLSealed), Form: entchannel.Kind(d.Kind)},
 			InsertOpts: &river.InsertOpts{Queue: Queue, ScheduledAt: *d.DueAt},
 		})
 	}
@@ -63,8 +57,21 @@ func (s *Service) enqueue(ctx context.Context, tx *db.Tx, deliveries ...*ent.Del
 	return err
 }
 
+// laneName names a destination, which is a channel or else a direct address.
+func (s *Service) laneName(channelID string, urlSealed []byte) string {
+	if channelID != "" {
+		return channelID
+	}
+	// An address that cannot be opened fails in the attempt, where it is reported.
+	address, _ := s.Box.Open(urlSealed)
+	return s.Box.Sign("lane", string(address))
+}
+
 // create stores deliveries together with their jobs.
 func (s *Service) create(ctx context.Context, tx *db.Tx, deliveries ...*ent.DeliveryCreate) error {
+	if err := s.lineUp(ctx, tx, deliveries); err != nil {
+		return err
+	}
 	for batch := range slices.Chunk(deliveries, batchSize) {
 		rows, err := tx.Delivery.CreateBulk(batch...).Save(ctx)
 		if err != nil {
@@ -84,17 +91,23 @@ func (s *Service) Mail(ctx context.Context, tx *db.Tx, to, subject, markdown str
 	if through == nil {
 		return false, err
 	}
-	return true, s.Announce(access.System(ctx), tx, through.ID, &channel.Message{Title: tmpl.OneLine(subject, maxMailSubject), Body: markdown, Recipients: []string{to}})
+	m := &channel.Message{Title: tmpl.OneLine(subject, maxMailSubject), Body: markdown, Recipients: []string{to}}
+	return true, s.create(access.System(ctx), tx, s.ownMessage(tx, through, m).SetSubject(m.Title).SetLine(lineOf(through.ID, to)))
 }
 
-// Announce queues a message of Belfry's own for a channel. One with no body is only for those that page.
-func (s *Service) Announce(ctx context.Context, tx *db.Tx, channelID string, m *channel.Message) error {
-	through, err := tx.Channel.Get(ctx, channelID)
+// Announce queues the message of an alert route. One with no body is only for channels that page.
+func (s *Service) Announce(ctx context.Context, tx *db.Tx, route *ent.AlertRoute, m *channel.Message) error {
+	through, err := tx.Channel.Get(ctx, route.ChannelID)
 	if err != nil || m.Body == "" && !kinds[through.Kind].Pages {
 		return err
 	}
-	return s.create(ctx, tx, tx.Delivery.Create().SetKind(string(through.Kind)).SetChannelID(through.ID).SetDestination(through.Name).
-		SetRecipients(m.Recipients).SetContentSealed(s.Box.Seal(channel.JSON(m))).SetDueAt(time.Now()))
+	return s.create(ctx, tx, s.ownMessage(tx, through, m).SetNotificationID(route.ID).SetLine(lineOf(through.ID, route.ID)))
+}
+
+// ownMessage is the delivery of a message that belongs to no run.
+func (s *Service) ownMessage(tx *db.Tx, through *ent.Channel, m *channel.Message) *ent.DeliveryCreate {
+	return tx.Delivery.Create().SetKind(string(through.Kind)).SetChannelID(through.ID).SetDestination(through.Name).
+		SetRecipients(m.Recipients).SetContentSealed(s.Box.Seal(channel.JSON(m))).SetDueAt(time.Now())
 }
 
 // Rescue gives a new job to each delivery whose job died with its process, and returns how many.
@@ -102,7 +115,11 @@ func (s *Service) Announce(ctx context.Context, tx *db.Tx, channelID string, m *
 func (s *Service) Rescue(ctx context.Context, now time.Time) (rescued int, err error) {
 	ctx = access.System(ctx)
 	s.forgetLanes(now)
-	overdue := delivery.DueAtLT(now.Add(-orphanAfter))
+	rescued, err = s.restartLines(ctx)
+	if err != nil {
+		return 0, err
+	}
+	overdue := delivery.And(delivery.DueAtLT(now.Add(-orphanAfter)), delivery.PlaceNEQ(delivery.PlaceBEHIND))
 	for {
 		ids, err := s.DB.Read.Delivery.Query().Where(overdue).Limit(batchSize).IDs(ctx)
 		if err != nil || len(ids) == 0 {

@@ -3,19 +3,14 @@ package notify
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"math"
 	"time"
 
 	"belfry/ent"
 	entchannel "belfry/ent/channel"
 	"belfry/ent/delivery"
-	"belfry/ent/notification"
-	"belfry/ent/run"
 	"belfry/internal/channel"
 	"belfry/internal/db"
-	"belfry/internal/db/live"
-	"belfry/internal/inbox"
 )
 
 const (
@@ -23,6 +18,9 @@ const (
 	maxRateLimited = 24 * time.Hour
 	// maxBlindPause bounds the pause for a service that limits the rate and does not say for how long.
 	maxBlindPause = 30 * time.Second
+	// A delivery that has waited in line until staleAfter gets only staleAttempts, or a dead service's line would never shorten.
+	staleAfter    = 4 * time.Hour
+	staleAttempts = 3
 )
 
 // Outcome is how an attempt ended.
@@ -71,6 +69,8 @@ func retryAfter(d *ent.Delivery, failure *channel.Error, now time.Time) time.Dur
 		return cmp.Or(failure.Wait, min(time.Duration(d.Attempts)*time.Second, maxBlindPause))
 	case failure.RateLimited || failure.Permanent || d.Failures >= attempts:
 		return 0
+	case now.Sub(d.QueuedAt) > staleAfter && d.Failures >= staleAttempts:
+		return 0
 	}
 	return max(failure.Wait, time.Duration(min(math.Pow(3, float64(d.Failures-1)), longest.Seconds()))*time.Second)
 }
@@ -104,45 +104,17 @@ func (s *Service) record(ctx context.Context, job Job, p *parcel, failure *chann
 		} else {
 			u.SetError(words).SetFailures(d.Failures).SetDueAt(now.Add(again))
 		}
+		if failure.PartOnly && d.Kind == string(entchannel.KindEMAIL) {
+			u.SetPlace(delivery.PlaceASIDE)
+		}
 	}, func(ctx context.Context, tx *db.Tx) error {
 		if err := tell(ctx, tx, d, words, again == 0); err != nil {
+			return err
+		}
+		if err := s.moveUp(ctx, tx, d.Line); err != nil {
 			return err
 		}
 		// Last, since every delivery of the channel wants this row.
 		return noteUse(ctx, tx, d.ChannelID, words)
 	})
 }
-
-// tell shows a delivery's failure to those who watch its run, and its end to the schedule's owner.
-func tell(ctx context.Context, tx *db.Tx, d *ent.Delivery, failure string, ended bool) error {
-	if ended {
-		tx.AfterCommit(func() { slog.Warn("gave up a delivery", "delivery", d.ID, "to", d.Destination, "error", failure) })
-	}
-	if d.RunID == "" {
-		return nil
-	}
-	scheduleID, err := tx.Run.Query().Where(run.ID(d.RunID)).Select(run.FieldScheduleID).String(ctx)
-	if err != nil {
-		return err
-	}
-	tx.Publish(live.Change{Topic: live.TopicRun, ID: d.RunID, Parent: scheduleID})
-	key := failureKey(d.NotificationID)
-	if !ended {
-		return nil
-	}
-	// Nobody need hear that a message did not go where it is no longer wanted.
-	if wanted, err := tx.Notification.Query().Where(notification.ID(d.NotificationID)).Exist(ctx); err != nil || !wanted {
-		return err
-	}
-	schedule, err := tx.Schedule.Get(ctx, scheduleID)
-	if err != nil {
-		return err
-	}
-	return inbox.Raise(ctx, tx, inbox.Alert{
-		UserID: schedule.OwnerID, Kind: inbox.DeliveryFailed, Key: key, ScheduleID: scheduleID, RunID: d.RunID,
-		Subject: schedule.Name, Detail: d.Destination + ": " + failure,
-	})
-}
-
-// failureKey groups the alerts for a notification's failed deliveries.
-func failureKey(notificationID string) string { return "delivery:" + notificationID }

@@ -17,7 +17,7 @@ const (
 	maxParametersSize = 64 << 10
 )
 
-// GivenBy is the parameter that names who gave a run its parameters, where that was neither the owner nor an admin.
+// GivenBy is the parameter that names who gave a run its parameters: a user who is neither the owner nor an admin, or a limited API token.
 // No other name starts so.
 const GivenBy = "@givenBy"
 

@@ -156,9 +156,9 @@ func (s *Service) Now(ctx context.Context, scheduleID, key string, parameters js
 				return first, err
 			}
 		}
-		if parameters != nil && !access.Manages(ctx, schedule.OwnerID) {
+		if parameters != nil && !access.SpeaksFor(ctx, schedule.OwnerID) {
 			// They can choose the rows and the recipients, so such a run gets no private source and no secret.
-			request.Parameters = target.Overlay(parameters, json.RawMessage(`{"`+GivenBy+`":"`+access.From(ctx).ID+`"}`))
+			request.Parameters = target.Overlay(parameters, json.RawMessage(`{"`+GivenBy+`":"`+access.From(ctx).AuthorID()+`"}`))
 		}
 		runs, err := s.Start(ctx, tx, request)
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"belfry/internal/runner/wire"
+	"belfry/internal/secret"
 )
 
 // transcript is a script's output as numbered pieces. Writes gather in one open piece for each
@@ -62,10 +63,13 @@ func wholeRunes(text []byte, limit int) []byte {
 	return text[:limit]
 }
 
+// maskText stands for a secret in a script's output.
+const maskText = "***"
+
 // stream takes the bytes of one pipe through masking, repair as UTF-8 and the limit, in that order:
 // a secret that straddles the limit must not show its first half.
 type stream struct {
-	masker *masker
+	masker *secret.Stream
 	text   io.WriteCloser
 	to     *transcript
 	stderr bool
@@ -75,7 +79,7 @@ type stream struct {
 }
 
 func newStream(to *transcript, stderr bool, limit int, secrets []string) *stream {
-	s := &stream{masker: newMasker(secrets), to: to, stderr: stderr, limit: limit}
+	s := &stream{masker: secret.NewMasker(secrets...).Writing(maskText).Stream(), to: to, stderr: stderr, limit: limit}
 	// Map hands invalid bytes over as RuneError. NUL joins them because PostgreSQL cannot store it.
 	s.text = transform.NewWriter(writerFunc(s.keep), runes.Map(func(r rune) rune {
 		if r == 0 {
@@ -89,7 +93,7 @@ func newStream(to *transcript, stderr bool, limit int, secrets []string) *stream
 // Write goes on taking bytes past the limit, so that the script is never blocked.
 func (s *stream) Write(p []byte) (int, error) {
 	if !s.cut {
-		_, _ = s.text.Write(s.masker.feed(p)) // keep does not fail
+		_, _ = s.text.Write(s.masker.Feed(p)) // keep does not fail
 	}
 	return len(p), nil
 }
@@ -106,7 +110,7 @@ func (s *stream) keep(text []byte) {
 
 // close writes what was held back, and returns a note if the stream was cut.
 func (s *stream) close() []string {
-	_, _ = s.text.Write(s.masker.flush())
+	_, _ = s.text.Write(s.masker.Flush())
 	_ = s.text.Close()
 	if !s.cut {
 		return nil

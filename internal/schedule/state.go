@@ -72,9 +72,10 @@ func YieldKeys(ctx context.Context, tx *db.Tx, fromID, toID string, only []strin
 	return err
 }
 
-// Adopt forgets, of schedules that have just got a new owner, that this owner steered them.
+// Adopt forgets, of schedules that have just got a new owner, that this owner steered them, unless that was by a limited API token.
 func Adopt(ctx context.Context, tx *db.Tx, ids []string, ownerID string) error {
-	_, err := tx.Exec(ctx, "UPDATE schedules SET steered_by = '' WHERE "+tx.In("id", "$1")+" AND steered_by = $2", tx.List(ids), ownerID)
+	_, err := tx.Exec(ctx, `UPDATE schedules SET steered_by = '' WHERE `+tx.In("id", "$1")+` AND steered_by = $2
+		AND NOT EXISTS (SELECT 1 FROM edits WHERE resource_id = schedules.id AND author_id = $2 AND token_name <> '')`, tx.List(ids), ownerID)
 	return err
 }
 

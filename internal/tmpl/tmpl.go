@@ -95,6 +95,23 @@ func Check(field, template string, extraRoots ...string) error {
 	return nil
 }
 
+// CheckLiteral refuses a password or a key that names a variable, since it is sent as it is written.
+func CheckLiteral(field, value string) error {
+	if len(Below("secrets", value)) > 0 || len(Below("vars", value)) > 0 {
+		return apperr.Invalid(field, "is sent as it is written, so it cannot name a secret or a variable; enter the value itself")
+	}
+	return nil
+}
+
+// Known lists those variables of a text that can have a value. In a header, other braces are the header's own text.
+func Known(text string) []string {
+	return slices.DeleteFunc(Names(text), func(name string) bool {
+		root, _, _ := strings.Cut(name, ".")
+		_, plain := plainVariables[name]
+		return !plain && !Everywhere(name) && !slices.Contains([]string{"secrets", "event", "news", "steps", "item", "index"}, root)
+	})
+}
+
 var everywhere = regexp.MustCompile(`^(?:(?:params|vars)\..+|(?:(?:days|months|years)_ago|month_end)\.-?\d{1,4})$`)
 
 // Everywhere reports whether any template may have a variable: a parameter, a named value, or a day before the tick.

@@ -78,6 +78,16 @@ func (r *Resource) Readable(ctx context.Context, c *ent.Client) (bool, error) {
 	return r.exists(c, entsql.FieldEQ("id", r.ID)).Exist(ctx)
 }
 
+// Editable reports whether the context's viewer may change the thing with an id.
+func Editable(ctx context.Context, c *ent.Client, resourceID string) (bool, error) {
+	for _, kind := range Kinds {
+		if kind.Prefix == id.Prefix(resourceID) {
+			return kind.exists(c, entsql.FieldEQ("id", resourceID)).Exist(access.Writable(ctx))
+		}
+	}
+	return false, nil
+}
+
 // Access is what the context's viewer may do with the thing.
 func (r *Resource) Access(ctx context.Context, c *ent.Client) (grant.Access, error) {
 	if writable, err := r.Readable(access.Writable(ctx), c); err != nil || writable {

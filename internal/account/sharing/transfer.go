@@ -2,6 +2,7 @@ package sharing
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -13,7 +14,9 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/inbox"
 	"belfry/internal/schedule"
+	"belfry/internal/schedule/event"
 	"belfry/internal/schedule/private"
 	"belfry/internal/target"
 )
@@ -48,8 +51,36 @@ func (s *Service) Transfer(ctx context.Context, fromID, toID string, only []stri
 		if err := private.Inherit(ctx, tx, slices.Concat(schedules, others), fromID, toID); err != nil {
 			return nil, err
 		}
-		return &api.Transfer{Schedules: len(schedules), Others: len(others)}, s.settle(ctx, tx, fromID, heir, schedules)
+		if err := s.settle(ctx, tx, fromID, heir, schedules); err != nil {
+			return nil, err
+		}
+		done := &api.Transfer{Schedules: len(schedules), Others: len(others)}
+		done.EndedWebhooks, err = event.EndHooksOfOthers(ctx, tx, schedules, heir.ID)
+		if err != nil || only != nil {
+			return done, err
+		}
+		routes, err := inbox.HandOverRoutes(ctx, tx, fromID, toID)
+		done.Others += routes
+		return done, err
 	})
+}
+
+var errOnlyPreview = errors.New("a preview is rolled back")
+
+// PreviewTransfer is Transfer that changes nothing.
+func (s *Service) PreviewTransfer(ctx context.Context, fromID, toID string, only []string) (*api.Transfer, error) {
+	var preview *api.Transfer
+	err := s.DB.Tx(ctx, func(tx *db.Tx) (err error) {
+		preview, err = s.Transfer(tx.Context(ctx), fromID, toID, only)
+		if err != nil {
+			return err
+		}
+		return errOnlyPreview
+	})
+	if !errors.Is(err, errOnlyPreview) {
+		return nil, err
+	}
+	return preview, nil
 }
 
 func party(ctx context.Context, tx *db.Tx, field, id string) (*ent.User, error) {
@@ -98,13 +129,8 @@ func (s *Service) settle(ctx context.Context, tx *db.Tx, fromID string, heir *en
 	if err := private.Bequeath(ctx, tx, s.Runs, ids, fromID, heir.ID); err != nil {
 		return err
 	}
-	for _, statement := range []string{
-		"UPDATE conversations SET owner_id = $2 WHERE " + tx.In("schedule_id", "$1"),
-		"DELETE FROM inbound_hooks WHERE " + tx.In("schedule_id", "$1") + " AND made_by <> $2",
-	} {
-		if _, err := tx.Exec(ctx, statement, tx.List(ids), heir.ID); err != nil {
-			return err
-		}
+	if _, err := tx.Exec(ctx, "UPDATE conversations SET owner_id = $2 WHERE "+tx.In("schedule_id", "$1"), tx.List(ids), heir.ID); err != nil {
+		return err
 	}
 	if err := schedule.Adopt(ctx, tx, ids, heir.ID); err != nil {
 		return err

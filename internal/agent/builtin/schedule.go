@@ -90,6 +90,9 @@ func definition(job *tool.Job, args scheduleArguments) (*api.CreateScheduleInput
 		},
 	}
 	switch {
+	// Whoever steers the model could otherwise have the owner's variables read out.
+	case len(tmpl.Below("vars", args.Prompt)) > 0:
+		return nil, errors.New("the prompt may not name a variable with {{vars.…}}")
 	case len(lo.Compact([]string{args.Cron, args.Once, args.Every, args.Event})) != 1:
 		return nil, errors.New("give one of cron, once, every and event")
 	case args.Event != "":

@@ -67,10 +67,10 @@ func (s *Service) startCommand(ctx context.Context, row *ent.MCPServer) (*sessio
 	go p.relay()
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
-	opened, err := (&session{secrets: secrets}).begin(ctx, row, &mcp.IOTransport{Reader: answers, Writer: p})
+	opened, err := (&session{masker: secrets.Masker()}).begin(ctx, row, &mcp.IOTransport{Reader: answers, Writer: p})
 	if err != nil {
 		p.cancel()
-		return nil, errors.New(secrets.Hide(err.Error()))
+		return nil, errors.New(secrets.Masker().Hide(err.Error()))
 	}
 	return opened, nil
 }

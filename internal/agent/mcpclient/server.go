@@ -20,6 +20,7 @@ import (
 	"belfry/internal/schedule/private"
 	"belfry/internal/schedule/variable"
 	"belfry/internal/secret"
+	"belfry/internal/tmpl"
 )
 
 const (
@@ -132,6 +133,9 @@ func (s *Service) apply(m *ent.MCPServerMutation, old *ent.MCPServer, in api.Upd
 func checkToken(token string) error {
 	if !httpguts.ValidHeaderFieldValue(strings.TrimSpace(token)) {
 		return apperr.Invalid("token", "must be a single line")
+	}
+	if err := tmpl.CheckLiteral("token", token); err != nil {
+		return err
 	}
 	return apperr.Text("token", token, maxToken)
 }

@@ -24,7 +24,6 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/config/version"
 	"belfry/internal/netguard"
-	"belfry/internal/schedule/variable"
 	"belfry/internal/secret"
 	"belfry/internal/target"
 )
@@ -40,9 +39,8 @@ const (
 type session struct {
 	*mcp.ClientSession
 	tools []*mcp.Tool
-	token string
-	// secrets are those of a command.
-	secrets variable.Secrets
+	// masker hides the server's token and address, or a command's secrets.
+	masker secret.Masker
 	// again connects anew, for when the server has forgotten the session.
 	again func(context.Context) (*session, error)
 }
@@ -55,6 +53,15 @@ type dialer struct {
 	refused atomic.Bool
 	// signedIn says that the token comes from OAuth.
 	signedIn bool
+}
+
+// minAddressKey tells a key in a server's address from a name or a date there, which a tool's result may well hold.
+const minAddressKey = 20
+
+// masker knows the token, and the keys that many servers have in their address.
+func (d *dialer) masker() secret.Masker {
+	keys := slices.DeleteFunc(secret.KeysIn(d.address), func(key string) bool { return len(key) < minAddressKey })
+	return secret.NewMasker(d.token).And(keys...)
 }
 
 func (d *dialer) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -126,13 +133,13 @@ func (s *Service) connect(ctx context.Context, row *ent.MCPServer) (*session, er
 	case d.refused.Load():
 		return nil, apperr.Conflict("%s refused the token", row.Name)
 	}
-	return nil, errors.New(secret.Hide(err.Error(), d.token))
+	return nil, errors.New(d.masker().Hide(err.Error()))
 }
 
 func (d *dialer) open(ctx context.Context, row *ent.MCPServer) (*session, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectLimit)
 	defer cancel()
-	opened := &session{token: d.token, again: func(ctx context.Context) (*session, error) { return d.open(ctx, row) }}
+	opened := &session{masker: d.masker(), again: func(ctx context.Context) (*session, error) { return d.open(ctx, row) }}
 	return opened.begin(ctx, row, &mcp.StreamableClientTransport{Endpoint: row.Address, HTTPClient: &http.Client{Transport: d}, DisableStandaloneSSE: true})
 }
 
@@ -149,6 +156,7 @@ func (s *session) begin(ctx context.Context, row *ent.MCPServer, transport mcp.T
 		if err != nil {
 			return nil, errors.Join(err, connected.Close())
 		}
+		listed.Description = s.masker.Hide(listed.Description)
 		s.tools = append(s.tools, listed)
 	}
 	return s, nil
@@ -190,9 +198,9 @@ func (s *session) call(ctx context.Context, name, idempotencyKey string, argumen
 		}
 	}
 	if err != nil {
-		return "", cmp.Or(ctx.Err(), errors.New(s.secrets.Hide(secret.Hide(err.Error(), s.token))))
+		return "", cmp.Or(ctx.Err(), errors.New(s.masker.Hide(err.Error())))
 	}
-	text := s.secrets.Hide(secret.Hide(resultText(result), s.token))
+	text := s.masker.Hide(resultText(result))
 	if result.IsError {
 		return "", errors.New(text)
 	}

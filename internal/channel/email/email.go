@@ -21,6 +21,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
+	"belfry/internal/secret"
 	"belfry/internal/tmpl"
 )
 
@@ -55,6 +56,8 @@ type Config struct {
 	Username string   `json:"username,omitempty"`
 	Password string   `json:"password,omitempty"`
 	OAuth    *OAuth   `json:"oauth,omitempty"`
+	// AccessToken gives the token that stands for the password with OAuth. Whoever sends sets it. Its error is a *channel.Error.
+	AccessToken func(context.Context) (string, error) `json:"-"`
 	// roots are the certificates to trust; nil is the system's.
 	roots *x509.CertPool
 }
@@ -67,6 +70,9 @@ func (c *Config) Apply(input any) error {
 	oauth, err := c.OAuth.with(in.Oauth, sameServer)
 	if err != nil {
 		return apperr.Under("oauth", err)
+	}
+	if err := tmpl.CheckLiteral("password", api.Or(password, "")); err != nil {
+		return err
 	}
 	if password == nil && username != "" && oauth == nil {
 		if c.Password != "" && !sameServer {
@@ -149,7 +155,7 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 	page := channel.Page{Title: cmp.Or(m.Subject, m.Title), Blocks: slices.Concat(l.body, l.footer)}
 	parts := make([]channel.Part, len(m.Recipients))
 	for i, recipient := range m.Recipients {
-		send := func(ctx context.Context, web *http.Client) error {
+		send := func(ctx context.Context, _ *http.Client) error {
 			own := l
 			if address := m.Unsubscribe[recipient]; address != "" {
 				own = newLetter(m, address)
@@ -158,21 +164,22 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 			if err != nil {
 				return &channel.Error{Message: err.Error(), Permanent: true, PartOnly: true}
 			}
-			secret := c.Password
+			password := c.Password
 			if c.OAuth != nil {
-				if secret, err = c.OAuth.token(ctx, web); err != nil {
+				password, err = c.AccessToken(ctx)
+				if err != nil {
 					return err
 				}
 			}
-			return c.send(ctx, msg, secret, m.Origin)
+			return c.send(ctx, msg, password, m.Origin)
 		}
 		parts[i] = channel.Part{Key: recipient, Page: page, Payload: []byte(l.plain), Send: send}
 	}
 	return parts
 }
 
-func (c *Config) send(ctx context.Context, msg *mail.Msg, secret, origin string) error {
-	client, err := mail.NewClient(c.Host, c.options(secret, origin)...)
+func (c *Config) send(ctx context.Context, msg *mail.Msg, password, origin string) error {
+	client, err := mail.NewClient(c.Host, c.options(password, origin)...)
 	if err == nil {
 		err = client.DialAndSendWithContext(ctx, msg)
 	}
@@ -181,10 +188,7 @@ func (c *Config) send(ctx context.Context, msg *mail.Msg, secret, origin string)
 		return nil
 	}
 	words, _, _ := strings.Cut(err.Error(), ", affected message ID")
-	if secret != "" {
-		words = strings.ReplaceAll(words, secret, "[hidden]")
-	}
-	failure := &channel.Error{Message: tmpl.OneLine(words, maxWords)}
+	failure := &channel.Error{Message: tmpl.OneLine(secret.Hide(words, password), maxWords)}
 	if refused, ok := errors.AsType[*mail.SendError](err); ok {
 		// Code 0 is a lost connection.
 		failure.Permanent = refused.ErrorCode() >= 500
@@ -212,7 +216,7 @@ func helo(host string) string {
 	return host
 }
 
-func (c *Config) options(secret, origin string) []mail.Option {
+func (c *Config) options(password, origin string) []mail.Option {
 	options := []mail.Option{
 		mail.WithTimeout(channel.Timeout), mail.WithHELO(helo(origin)),
 		mail.WithTLSConfig(&tls.Config{ServerName: c.Host, RootCAs: c.roots, MinVersion: tls.VersionTLS12}),
@@ -229,7 +233,7 @@ func (c *Config) options(secret, origin string) []mail.Option {
 		auth = mail.WithSMTPAuth(mail.SMTPAuthXOAUTH2)
 	}
 	if c.Username != "" {
-		options = append(options, auth, mail.WithUsername(c.Username), mail.WithPassword(secret))
+		options = append(options, auth, mail.WithUsername(c.Username), mail.WithPassword(password))
 	}
 	return append(options, mail.WithPort(c.Port))
 }

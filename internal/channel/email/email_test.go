@@ -1,10 +1,9 @@
 package email
 
 import (
+	"context"
 	"crypto/x509"
 	"errors"
-	"io"
-	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -123,35 +122,24 @@ func FuzzAnyResultIsAValidMail(f *testing.F) {
 
 func TestSignInByOAuth(t *testing.T) {
 	t.Parallel()
-	var asked []string
-	issuer := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		asked = append(asked, r.FormValue("grant_type"))
-		w.Header().Set("Content-Type", "application/json")
-		if r.FormValue("client_secret") != "right-secret" {
-			http.Error(w, `{"error":"invalid_client","error_description":"`+r.FormValue("client_secret")+`"}`, http.StatusUnauthorized)
-			return
-		}
-		_, _ = io.WriteString(w, `{"token_type":"Bearer","expires_in":3600,"access_token":"`+channeltest.Password+`"}`)
-	}))
+	issuer := httptest.NewTLSServer(nil)
 	defer issuer.Close()
 	box := channeltest.StartMailbox(t, issuer.TLS, false)
-	deliver := func(clientSecret, refresh string) error {
+	deliver := func(token string) error {
 		config := &Config{}
 		require.NoError(t, config.Apply(&api.SMTPInput{
 			Host: "127.0.0.1", Port: box.Port, From: "belfry@example.com", Security: "STARTTLS", Username: new("belfry@example.com"),
-			Oauth: &api.SMTPOAuthInput{TokenURL: issuer.URL, ClientID: "app", ClientSecret: &clientSecret, RefreshToken: &refresh},
+			Oauth: &api.SMTPOAuthInput{TokenURL: issuer.URL, ClientID: "app", ClientSecret: new("client-secret")},
 		}))
 		require.NoError(t, config.Check())
+		config.AccessToken = func(context.Context) (string, error) { return token, nil }
 		config.roots = x509.NewCertPool()
 		config.roots.AddCert(issuer.Certificate())
-		return config.Parts(&channel.Message{Recipients: []string{"ann@example.com"}, Origin: "belfry.example.com"})[0].Send(t.Context(), issuer.Client())
+		return config.Parts(&channel.Message{Recipients: []string{"ann@example.com"}, Origin: "belfry.example.com"})[0].Send(t.Context(), nil)
 	}
-	for _, refresh := range []string{"", "", "given"} {
-		require.NoError(t, deliver("right-secret", refresh))
-	}
-	assert.Equal(t, []string{"client_credentials", "refresh_token"}, asked)
+	require.NoError(t, deliver(channeltest.Password))
 	assert.Equal(t, "belfry.example.com", box.Mails()[0].Hello)
-	refusal, _ := errors.AsType[*channel.Error](deliver("wrong-secret", ""))
-	assert.True(t, refusal.Permanent)
-	assert.NotContains(t, refusal.Message, "wrong-secret")
+	refusal, _ := errors.AsType[*channel.Error](deliver("wrong-token"))
+	assert.NotContains(t, refusal.Message, "wrong-token")
+	assert.Len(t, box.Mails(), 1)
 }

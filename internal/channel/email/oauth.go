@@ -1,22 +1,11 @@
 package email
 
 import (
-	"context"
-	"errors"
-	"net/http"
-	"net/url"
 	"strings"
-
-	lru "github.com/hashicorp/golang-lru/v2"
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
 
 	"belfry/internal/api"
 	"belfry/internal/apperr"
-	"belfry/internal/channel"
 	"belfry/internal/netguard"
-	"belfry/internal/secret"
-	"belfry/internal/tmpl"
 )
 
 // OAuth signs in with XOAUTH2: as the application itself, or with a refresh token as the person who gave it.
@@ -59,32 +48,4 @@ func (o *OAuth) describe() *api.SMTPOAuth {
 		return nil
 	}
 	return &api.SMTPOAuth{TokenURL: o.TokenURL, ClientID: o.ClientID, Scope: o.Scope, HasRefreshToken: o.RefreshToken != ""}
-}
-
-// tokens holds the access tokens, so that a mail does not cost a sign-in.
-var tokens, _ = lru.New[OAuth, *oauth2.Token](100) // it fails only over a size below 1
-
-// token returns an access token. Its error is a *channel.Error.
-func (o *OAuth) token(ctx context.Context, web *http.Client) (string, error) {
-	if token, _ := tokens.Get(*o); token.Valid() {
-		return token.AccessToken, nil
-	}
-	ctx, cancel := context.WithTimeout(context.WithValue(ctx, oauth2.HTTPClient, web), channel.Timeout)
-	defer cancel()
-	grant := clientcredentials.Config{
-		TokenURL: o.TokenURL, ClientID: o.ClientID, ClientSecret: o.ClientSecret, Scopes: strings.Fields(o.Scope), AuthStyle: oauth2.AuthStyleInParams,
-	}
-	if o.RefreshToken != "" {
-		grant.EndpointParams = url.Values{"grant_type": {"refresh_token"}, "refresh_token": {o.RefreshToken}}
-	}
-	token, err := grant.Token(ctx)
-	if err != nil {
-		refusal, refused := errors.AsType[*oauth2.RetrieveError](err)
-		return "", &channel.Error{
-			Message:   tmpl.OneLine("the OAuth sign-in failed: "+secret.Hide(err.Error(), o.ClientSecret, o.RefreshToken), maxWords),
-			Permanent: refused && refusal.Response.StatusCode < 500 && refusal.Response.StatusCode != http.StatusTooManyRequests,
-		}
-	}
-	tokens.Add(*o, token)
-	return token.AccessToken, nil
 }

@@ -11,6 +11,7 @@ import (
 	"belfry/ent"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/tmpl"
 )
 
 const (
@@ -117,6 +118,9 @@ func (s *Service) applySecrets(m *ent.ScriptMutation, old *ent.Script, secrets [
 			return apperr.Invalid(field, "must not be empty")
 		}
 		if err := checkValue(field, secret.Name, value); err != nil {
+			return err
+		}
+		if err := tmpl.CheckLiteral(field, api.Or(secret.Value, "")); err != nil {
 			return err
 		}
 		values[secret.Name], secretNames = value, append(secretNames, secret.Name)

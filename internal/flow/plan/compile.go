@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -76,6 +77,24 @@ func Compile(def Definition) (*Plan, error) {
 		}
 	}
 	return p, p.checkResult()
+}
+
+// Reads yields each variable that the flow reads, after the field of the API's input that names it.
+func (p *Plan) Reads() iter.Seq2[string, string] {
+	return func(yield func(field, path string) bool) {
+		for _, n := range p.Nodes {
+			for _, ref := range n.references {
+				if !yield(n.field+"."+n.actionField()+"."+ref.field, ref.path) {
+					return
+				}
+			}
+		}
+		for _, ref := range p.resultReads {
+			if !yield(ref.field, ref.path) {
+				return
+			}
+		}
+	}
 }
 
 func (p *Plan) add(n *Node) error {

@@ -67,6 +67,9 @@ func (r *reader) header(field string, header Header, h *HTTP) {
 		r.check(apperr.Invalid(field+"secret", "a secret header needs an address with a fixed host"))
 	default:
 		r.check(apperr.Text(field+"value", header.Value, maxTemplate))
+		for _, path := range slices.Concat(header.Reads, tmpl.Known(header.Value)) {
+			r.references = append(r.references, reference{field + "value", path})
+		}
 	}
 }
 
@@ -88,14 +91,34 @@ func (h *HTTP) Check() (paths []string, err error) {
 	return lo.Map(r.references, func(ref reference, _ int) string { return ref.path }), r.err
 }
 
-// Templates are its address, its body and its plain headers.
+// WithSecrets returns the request with the values of its secret headers in place. stored gives one by its name.
+func (h *HTTP) WithSecrets(stored func(name string) string) (*HTTP, error) {
+	whole := *h
+	whole.Headers = slices.Clone(h.Headers)
+	for i, header := range whole.Headers {
+		if !header.Secret {
+			continue
+		}
+		value := stored(header.Name)
+		if value == "" {
+			return nil, apperr.Invalid("headers", "the secret value of %s is no longer stored", header.Name)
+		}
+		// A password may happen to hold braces.
+		if len(tmpl.Known(value)) == 0 {
+			value = tmpl.Literal(value)
+		}
+		whole.Headers[i].Value = value
+	}
+	return &whole, nil
+}
+
+// Templates are its address, its body and its headers.
 func (h *HTTP) Templates() []string {
 	return append(lo.Map(h.Headers, func(header Header, _ int) string { return header.Value }), h.URL, h.Body)
 }
 
 // Request fills the step's templates, each value escaped for where it stands.
-// secret gives the value of a secret header by its name.
-func (h *HTTP) Request(ctx context.Context, vars *tmpl.Vars, secret func(name string) string) (*http.Request, error) {
+func (h *HTTP) Request(ctx context.Context, vars *tmpl.Vars) (*http.Request, error) {
 	u, err := netguard.CheckShown("url", h.address(vars))
 	if err != nil {
 		return nil, err
@@ -109,11 +132,6 @@ func (h *HTTP) Request(ctx context.Context, vars *tmpl.Vars, secret func(name st
 	}
 	for _, header := range h.Headers {
 		value := tmpl.Render(header.Value, vars)
-		if header.Secret {
-			if value = secret(header.Name); value == "" {
-				return nil, apperr.Invalid("headers", "the secret value of %s is no longer stored", header.Name)
-			}
-		}
 		if !httpguts.ValidHeaderFieldValue(value) {
 			return nil, apperr.Invalid("headers", "the value for %s has a line break or a control character", header.Name)
 		}

@@ -227,16 +227,18 @@ func TestRequestEscapesValuesForWhereTheyStand(t *testing.T) {
 		Method: "post", URL: "https://example.com/{{item.text}}?q={{item.text}}", Body: `{"text": "{{item.text}}"}`,
 		Headers: []plan.Header{{Name: "Key", Secret: true}},
 	}
-	request, err := h.Request(t.Context(), vars, func(string) string { return "{{date}}" })
+	whole, err := h.WithSecrets(func(string) string { return "pa{{ss}}word" })
+	require.NoError(t, err)
+	request, err := whole.Request(t.Context(), vars)
 	require.NoError(t, err)
 	body, err := io.ReadAll(request.Body)
 	require.NoError(t, err)
 	assert.Equal(t, "https://example.com/a%22%2F%26b?q=a%22%2F%26b", request.URL.String())
 	assert.JSONEq(t, `{"text": "a\"/&b"}`, string(body))
-	assert.Equal(t, "{{date}}", request.Header.Get("Key"))
+	assert.Equal(t, "pa{{ss}}word", request.Header.Get("Key"))
 
 	h.Headers = []plan.Header{{Name: "Note", Value: "{{item.lines}}"}}
-	_, err = h.Request(t.Context(), vars, nil)
+	_, err = h.Request(t.Context(), vars)
 	assert.ErrorContains(t, err, "line break")
 }
 

@@ -93,6 +93,8 @@ type Header struct {
 	Name   string `json:"name"`
 	Value  string `json:"value,omitempty"`
 	Secret bool   `json:"secret,omitempty"`
+	// Reads are the variables in a stored secret header's value.
+	Reads []string `json:"reads,omitempty"`
 }
 
 // Condition decides between branches.

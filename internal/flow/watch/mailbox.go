@@ -24,6 +24,7 @@ import (
 	"belfry/internal/netguard"
 	"belfry/internal/schedule/private"
 	"belfry/internal/secret"
+	"belfry/internal/tmpl"
 )
 
 const (
@@ -56,6 +57,9 @@ func (m *mailbox) password(box *secret.Box, sealed []byte) string {
 
 // seal checks a mailbox and takes its password out.
 func (m *mailbox) seal(box *secret.Box, before []byte) (_ []byte, err error) {
+	if err := tmpl.CheckLiteral("password", m.Password); err != nil {
+		return nil, err
+	}
 	var nameErr error
 	m.Host, err = apperr.Name("host", m.Host)
 	m.Username, nameErr = apperr.Name("username", m.Username)
@@ -84,7 +88,7 @@ func (c *check) readMail(ctx context.Context) (r reading, err error) {
 	address := net.JoinHostPort(m.Host, strconv.Itoa(m.Port))
 	conn, err := netguard.DialContext(c.Trusted || c.Flows.AllowPrivate)(ctx, "tcp", address)
 	if err != nil {
-		return r, handler.ConnectionFailure(address, err)
+		return r, handler.ConnectionFailure(address, err, secret.Masker{})
 	}
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
 	password := m.password(c.Box, c.sealed)
@@ -97,7 +101,7 @@ func (c *check) readMail(ctx context.Context) (r reading, err error) {
 		return r, apperr.Invalid("", "%s", secret.Hide(err.Error(), password))
 	}
 	if err != nil {
-		return r, handler.ConnectionFailure(address, err)
+		return r, handler.ConnectionFailure(address, err, secret.NewMasker(password))
 	}
 	r.cursor = cursor
 	r.items, err = extract.Mails(ctx, mails)

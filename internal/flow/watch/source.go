@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -17,7 +16,7 @@ import (
 	"belfry/internal/flow"
 	"belfry/internal/flow/plan"
 	"belfry/internal/flow/watch/extract"
-	"belfry/internal/schedule/variable"
+	"belfry/internal/secret"
 	"belfry/internal/source/datasource"
 	"belfry/internal/tmpl"
 	"belfry/internal/tmpl/markup"
@@ -63,8 +62,9 @@ func (c *check) readRows(ctx context.Context) (r reading, err error) {
 	return r, err
 }
 
-func (c *check) fetch(ctx context.Context, step plan.Step, trusted bool, prepare func(*http.Request)) (*flow.Answer, error) {
-	x := flow.Exchange{Step: step, Vars: c.vars, Sealed: c.sealed, Trusted: trusted, Limit: maxAnswer, Prepare: prepare}
+// fetch completes an exchange with what all of a check's requests share.
+func (c *check) fetch(ctx context.Context, x flow.Exchange) (*flow.Answer, error) {
+	x.Vars, x.Sealed, x.Limit = c.vars, c.sealed, maxAnswer
 	if c.attempt != nil {
 		x.HolderID = c.attempt.Schedule.ID
 	}
@@ -98,7 +98,8 @@ func (c *check) readAddress(ctx context.Context) (r reading, err error) {
 	var next *url.URL
 	var all extract.List
 	for page := 1; ; page++ {
-		answer, err := c.fetch(ctx, c.Source.step(), c.Trusted, func(request *http.Request) { request.URL = cmp.Or(next, request.URL) })
+		toPage := func(request *http.Request) { request.URL = cmp.Or(next, request.URL) }
+		answer, err := c.fetch(ctx, flow.Exchange{Step: c.Source.step(), Trusted: c.Trusted, Prepare: toPage})
 		if moved := movedTo(answer); moved != nil && page < maxPages {
 			next = moved
 			continue
@@ -116,12 +117,12 @@ func (c *check) readAddress(ctx context.Context) (r reading, err error) {
 		if err != nil {
 			return r, err
 		}
-		if err := all.Add(content.Items...); err != nil {
+		if err := all.Add(hideIn(content.Items, answer.Secrets)...); err != nil {
 			return r, err
 		}
 		r.items = all.Items
 		if r.fields == nil {
-			r.fields = fieldsOf(answer.Status, content.Body)
+			r.fields = fieldsOf(answer.Status, json.RawMessage(answer.Secrets.Hide(string(content.Body))))
 		}
 		if !content.IsJSON {
 			return r, nil
@@ -135,6 +136,17 @@ func (c *check) readAddress(ctx context.Context) (r reading, err error) {
 			return r, apperr.Limit("", "it has over %d pages; narrow the address", maxPages)
 		}
 	}
+}
+
+// hideIn masks items once more. A secret that tags or another character set had disguised shows only in the parsed text.
+func hideIn(items []extract.Item, secrets secret.Masker) []extract.Item {
+	for i, item := range items {
+		value := secrets.Hide(string(item.Value))
+		if value != string(item.Value) {
+			items[i] = extract.NewItem(secrets.Hide(item.Key), json.RawMessage(value), secrets.Hide(item.Line))
+		}
+	}
+	return items
 }
 
 // nextPage is nil after the last page.
@@ -152,17 +164,13 @@ func nextPage(answer *flow.Answer) (*url.URL, error) {
 }
 
 func (c *check) fetchFeed(ctx context.Context) (*flow.Answer, error) {
-	step, trusted, secrets := c.Source.step(), c.Trusted, variable.Secrets{}
-	for hops := 0; ; hops++ {
-		answer, err := c.fetch(ctx, step, trusted, func(request *http.Request) {
-			for name, value := range lo.OmitByValues(map[string]string{"User-Agent": "Belfry", "If-None-Match": c.state.Cursor[0], "If-Modified-Since": c.state.Cursor[1]}, []string{""}) {
-				request.Header.Set(name, value)
-			}
-		})
-		if answer != nil {
-			maps.Copy(secrets, answer.Secrets)
-			answer.Secrets, answer.Body = secrets, secrets.Hide(answer.Body)
+	x := flow.Exchange{Step: c.Source.step(), Trusted: c.Trusted, Prepare: func(request *http.Request) {
+		for name, value := range lo.OmitByValues(map[string]string{"User-Agent": "Belfry", "If-None-Match": c.state.Cursor[0], "If-Modified-Since": c.state.Cursor[1]}, []string{""}) {
+			request.Header.Set(name, value)
 		}
+	}}
+	for hops := 0; ; hops++ {
+		answer, err := c.fetch(ctx, x)
 		if err == nil || answer == nil || answer.Status/100 != 3 || hops == maxRedirects {
 			return answer, err
 		}
@@ -170,7 +178,9 @@ func (c *check) fetchFeed(ctx context.Context) (*flow.Answer, error) {
 		if bad != nil {
 			return nil, err
 		}
-		step.Action.HTTP.URL, trusted = tmpl.Literal(moved.String()), trusted && moved.Host == answer.URL.Host
+		x.Step.Action.HTTP.URL = tmpl.Literal(moved.String())
+		x.Trusted = x.Trusted && moved.Host == answer.URL.Host
+		x.Earlier = answer.Secrets
 	}
 }
 
@@ -189,7 +199,7 @@ func (c *check) readFeed(ctx context.Context) (reading, error) {
 			return reading{}, err
 		}
 	}
-	return reading{items: all.Items, cursor: [2]string{answer.Header.Get("ETag"), answer.Header.Get("Last-Modified")}}, nil
+	return reading{items: hideIn(all.Items, answer.Secrets), cursor: [2]string{answer.Header.Get("ETag"), answer.Header.Get("Last-Modified")}}, nil
 }
 
 // entryItem resolves an entry's link here and not in the child, since the feed's address may hold a secret.

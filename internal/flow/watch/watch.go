@@ -156,11 +156,12 @@ func (s *Service) prepare(ctx context.Context, c *ent.Client, in *api.WatchTarge
 	case from.Heartbeat != nil && (from.Heartbeat.Grace <= 0 || from.Heartbeat.Grace > maxGrace):
 		err = apperr.Invalid("grace", "must be above zero, and at most 31 days")
 	case from.Heartbeat == nil:
+		s.Flows.KeepHeaders([]plan.Step{from.step()}, old.Sealed)
 		if reads, err = from.step().Action.HTTP.Check(); err == nil {
 			err = tmpl.Check("url", "{{"+strings.Join(reads, "}}{{")+"}}", "secrets")
 		}
 		if err == nil {
-			sealed, err = s.Flows.SealHeaders([]plan.Step{from.step()}, old.Sealed)
+			sealed, err = s.Flows.SealHeaders([]plan.Step{from.step()})
 		}
 		if refusal := apperr.As(err); refusal != nil {
 			refusal.Field = strings.TrimPrefix(refusal.Field, "steps.0.action.http.")
@@ -200,12 +201,26 @@ var Extension = schedule.Extension{Prepare: func(ctx context.Context, tx *db.Tx,
 	if row.TargetKind == entschedule.TargetKindWATCH && row.Overlap == entschedule.OverlapALLOW {
 		return apperr.Invalid("policy.overlap", "a watch's checks cannot overlap, or both would tell the same news")
 	}
+	if row.TargetKind == entschedule.TargetKindWATCH && e.Input.Target != nil {
+		before, _ := specOf(api.Or(e.Old, ent.Schedule{}).TargetConfig) // a new one has none
+		if err := variable.MayName(ctx, tx.Client, row.OwnerID, w.conditionMentions(), before.conditionMentions()); err != nil {
+			return err
+		}
+	}
 	if row.Alarm && (row.TargetKind != entschedule.TargetKindWATCH || w.Condition == "" && w.Source.Heartbeat == nil) {
 		row.Alarm = false
 		return inbox.Resolve(ctx, tx, inbox.ScheduleKey(inbox.WatchAlarm, row.ID))
 	}
 	return nil
 }}
+
+// conditionMentions are the variables that the condition reads. Those of the templates are checked with the schedule's.
+func (w spec) conditionMentions() []variable.Mention {
+	paths, _ := plan.Reads("condition", w.Condition) // no condition reads nothing
+	return lo.Map(paths, func(path string, _ int) variable.Mention {
+		return variable.Mention{Field: "target.watch.condition", Path: path}
+	})
+}
 
 // Check implements target.Kind.
 func (s *Service) Check(ctx context.Context, c *ent.Client, row *ent.Schedule) (err error) {

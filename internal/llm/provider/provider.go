@@ -24,6 +24,7 @@ import (
 	"belfry/internal/llm/provider/gate"
 	"belfry/internal/schedule"
 	"belfry/internal/secret"
+	"belfry/internal/tmpl"
 )
 
 const (
@@ -101,6 +102,9 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateProviderIn
 func (s *Service) apply(m *ent.ProviderMutation, old *ent.Provider, in api.UpdateProviderInput) error {
 	name, err := apperr.Name("name", api.Or(in.Name, old.Name))
 	if err != nil {
+		return err
+	}
+	if err := tmpl.CheckLiteral("apiKey", api.Or(in.APIKey, "")); err != nil {
 		return err
 	}
 	endpoint, err := s.endpoint(old, in.BaseURL, in.APIKey)

@@ -128,7 +128,7 @@ func TestRefusalsAreJudgedAndNeverRetried(t *testing.T) {
 		want  llm.Error
 	}{
 		"unknown model": {llmtest.Refuse(404, "no such model"), llm.Error{Status: 404, Message: "no such model"}},
-		"echoed key":    {llmtest.Refuse(401, "bad key "+key), llm.Error{Status: 401, Message: "bad key [key]"}},
+		"echoed key":    {llmtest.Refuse(401, "bad key "+key), llm.Error{Status: 401, Message: "bad key ********"}},
 		"overloaded":    {llmtest.Refuse(529, "busy"), llm.Error{Status: 529, Message: "busy", Transient: true}},
 		"gateway":       {llmtest.Reply{Status: 502, Body: `{"error":"upstream down"}`}, llm.Error{Status: 502, Message: "upstream down", Transient: true}},
 		"no body":       {llmtest.Reply{Status: 503}, llm.Error{Status: 503, Message: "Service Unavailable", Transient: true}},

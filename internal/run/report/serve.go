@@ -3,9 +3,10 @@ package report
 import (
 	"cmp"
 	"context"
-	"log/slog"
+	"io"
 	"net/http"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/samber/lo"
@@ -40,6 +41,9 @@ const (
 type Service struct {
 	DB  *db.DB
 	Box *secret.Box
+
+	// spooled counts the bytes of the files that are being downloaded.
+	spooled atomic.Int64
 }
 
 // Path is where a message finds a file. That of a private run asks for a sign-in, and so does one that a viewer sees in a preview.
@@ -109,7 +113,7 @@ func (s *Service) Offered(ctx context.Context, r *ent.Run) ([]*api.ReportFile, e
 	}), nil
 }
 
-// Serve streams a file.
+// Serve sends a file.
 func (s *Service) Serve(w http.ResponseWriter, req *http.Request) {
 	ctx, runID, key, expires := req.Context(), req.PathValue("run"), req.PathValue("file"), req.PathValue("expires")
 	if expires != "" {
@@ -135,11 +139,13 @@ func (s *Service) Serve(w http.ResponseWriter, req *http.Request) {
 		web.Error(w, apperr.NotFound("file"))
 		return
 	}
-	web.FileHeaders(w, file.Name, file.MediaType)
-	// A reader who stalls must not keep a maker for ever.
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(5 * time.Minute))
-	if err := report.Write(ctx, s.DB.Conn, file, w); err != nil {
-		slog.WarnContext(ctx, "a file broke off", "run", runID, "error", err)
-		panic(http.ErrAbortHandler)
+	spooled, err := s.spool(ctx, report, file)
+	if err != nil {
+		web.Error(w, err)
+		return
 	}
+	defer spooled.discard()
+	web.FileHeaders(w, file.Name, file.MediaType)
+	w.Header().Set("Content-Length", strconv.FormatInt(spooled.size, 10))
+	_, _ = io.Copy(w, spooled.file) // the reader has gone
 }

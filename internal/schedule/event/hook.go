@@ -1,7 +1,6 @@
 package event
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -13,7 +12,9 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/db"
+	"belfry/internal/inbox"
 	"belfry/internal/run"
+	"belfry/internal/tmpl/words"
 )
 
 func hashOf(secret string) []byte {
@@ -49,25 +50,64 @@ func removeHook(ctx context.Context, tx *db.Tx, scheduleID string) error {
 		return err
 	}
 	tx.Publish(run.ScheduleChanged(scheduleID))
-	_, err := tx.InboundHook.Delete().Where(inboundhook.ScheduleID(scheduleID)).Exec(access.System(ctx))
-	return err
+	if _, err := tx.InboundHook.Delete().Where(inboundhook.ScheduleID(scheduleID)).Exec(access.System(ctx)); err != nil {
+		return err
+	}
+	return inbox.Resolve(ctx, tx, inbox.ScheduleKey(inbox.WebhookEnded, scheduleID))
 }
 
-// honoured refuses a webhook whose maker may no longer edit its schedule. One that the owner made stays
+// EndHooksOfOthers is called when schedules get a new owner. It removes the webhooks that someone else made, since that person
+// knows the address, and tells the owner. It returns the names of those schedules.
+func EndHooksOfOthers(ctx context.Context, tx *db.Tx, scheduleIDs []string, ownerID string) ([]string, error) {
+	ended, err := tx.Strings(ctx, "DELETE FROM inbound_hooks WHERE "+tx.In("schedule_id", "$1")+" AND made_by <> $2 RETURNING schedule_id", tx.List(scheduleIDs), ownerID)
+	if err != nil {
+		return nil, err
+	}
+	schedules, err := tx.Schedule.Query().Where(db.IDIn(ended)).Order(db.ByName).Select(entschedule.FieldName, entschedule.FieldOwnerID).All(access.System(ctx))
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	var alerts []inbox.Alert
+	for _, row := range schedules {
+		names = append(names, row.Name)
+		alerts = append(alerts, hookEnded(row, words.Say("It ended when the schedule was transferred. Make a new one, and give its address to whoever calls it.")))
+	}
+	return names, inbox.Raise(ctx, tx, alerts...)
+}
+
+func hookEnded(of *ent.Schedule, why string) inbox.Alert {
+	return inbox.Alert{
+		UserID: of.OwnerID, Kind: inbox.WebhookEnded, Key: inbox.ScheduleKey(inbox.WebhookEnded, of.ID), ScheduleID: of.ID, Subject: of.Name, Detail: why,
+	}
+}
+
+// honoured refuses a webhook whose maker may no longer edit its schedule, and tells the owner. One that the owner made stays
 // while the owner is disabled, so that its events wait.
 func (s *Service) honoured(ctx context.Context, hook *ent.InboundHook) error {
 	of := s.DB.Read.Schedule.Query().Where(entschedule.ID(hook.ScheduleID))
-	if own, err := of.Clone().Where(entschedule.OwnerID(hook.MadeBy)).Exist(ctx); err != nil || own || hook.MadeBy == "" {
+	row, err := of.Clone().Select(entschedule.FieldName, entschedule.FieldOwnerID).Only(ctx)
+	if ent.IsNotFound(err) {
+		return errNoHook
+	}
+	if err != nil || hook.MadeBy == "" || hook.MadeBy == row.OwnerID {
 		return err
 	}
 	makers, err := access.Viewers(ctx, s.DB.Read, hook.MadeBy)
-	if maker := makers[hook.MadeBy]; err == nil && maker != nil {
-		var may bool
-		if may, err = of.Exist(access.Writable(access.As(ctx, maker))); may {
-			return nil
+	if err != nil {
+		return err
+	}
+	if maker := makers[hook.MadeBy]; maker != nil {
+		mayEdit, err := of.Exist(access.Writable(access.As(ctx, maker)))
+		if err != nil || mayEdit {
+			return err
 		}
 	}
-	return cmp.Or(err, errNoHook)
+	alert := hookEnded(row, words.Say("A call was refused, because whoever made the webhook may no longer edit the schedule. Make a new one, and give its address to whoever calls it."))
+	if err := s.DB.Tx(ctx, func(tx *db.Tx) error { return inbox.Raise(ctx, tx, alert) }); err != nil {
+		return err
+	}
+	return errNoHook
 }
 
 // Hooks returns the inbound webhooks of those schedules that the viewer may read.

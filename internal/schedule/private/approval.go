@@ -37,10 +37,11 @@ type pendingEdit struct {
 	of *ownable.Resource
 }
 
-// unapproved returns the edits of a thing, after a moment, that a user neither made nor approved.
+// unapproved returns the edits of a thing, after a moment, that a user neither made in person nor approved.
 func unapproved(ctx context.Context, d *db.DB, userID string, of *ownable.Resource, version int, since time.Time) ([]pendingEdit, error) {
 	ctx = access.System(ctx)
-	q := d.Read.Edit.Query().Where(edit.ResourceID(of.ID), edit.AuthorIDNEQ(userID), edit.CreatedAtGT(since), func(s *sql.Selector) {
+	foreign := edit.Or(edit.AuthorIDNEQ(userID), edit.TokenNameNEQ(""))
+	q := d.Read.Edit.Query().Where(edit.ResourceID(of.ID), foreign, edit.CreatedAtGT(since), func(s *sql.Selector) {
 		consents := sql.Table(consent.Table)
 		s.Where(sql.NotExists(sql.Select().From(consents).Where(sql.And(
 			sql.ColumnsEQ(consents.C(consent.FieldEditID), s.C(edit.FieldID)), sql.EQ(consents.C(consent.FieldUserID), userID)))))
@@ -104,11 +105,15 @@ func editedVariables(ctx context.Context, d *db.DB, s *ent.Schedule, parts []str
 		UNION ALL SELECT subject || message || COALESCE(CAST(recipients AS text), '') FROM notifications WHERE schedule_id = $1
 		UNION ALL SELECT CAST(steps AS text) || result FROM flows WHERE `+d.In("id", "$2")+`
 		UNION ALL SELECT CAST(panels AS text) FROM dashboards WHERE `+d.In("id", "$2"), s.ID, d.List(parts))
-	read := lo.Keyify(variableName.FindAllString(strings.Join(texts, " "), -1))
-	return lo.FilterMap(edited, func(v [2]string, _ int) (string, bool) { return v[0], lo.HasKey(read, "vars."+v[1]) }), err
+	read := map[string]bool{}
+	for _, match := range variableName.FindAllStringSubmatch(strings.Join(texts, " "), -1) {
+		read[match[1]] = true
+	}
+	return lo.FilterMap(edited, func(v [2]string, _ int) (string, bool) { return v[0], read[v[1]] }), err
 }
 
-var variableName = regexp.MustCompile(`vars\.\w+`)
+// variableName matches vars.NAME, vars[NAME], and vars["NAME"] inside JSON.
+var variableName = regexp.MustCompile(`vars[\s?.\[\\"']+(\w+)`)
 
 // Editor is the last person whose change to a schedule, or to what it runs, waits for approval; empty for none.
 func Editor(ctx context.Context, d *db.DB, s *ent.Schedule) (string, error) {
@@ -151,7 +156,7 @@ func (s *Service) show(ctx context.Context, edits []pendingEdit) ([]*api.Unappro
 	shown := make([]*api.UnapprovedEdit, len(edits))
 	for i, e := range edits {
 		author, err := s.nameOf(ctx, e.AuthorID)
-		shown[i] = &api.UnapprovedEdit{ID: e.ID, ResourceName: e.of.Name, AuthorName: author, CreatedAt: e.CreatedAt}
+		shown[i] = &api.UnapprovedEdit{ID: e.ID, ResourceName: e.of.Name, AuthorName: author, TokenName: e.TokenName, CreatedAt: e.CreatedAt}
 		if err := cmp.Or(err, json.Unmarshal(e.Changes, &shown[i].Changes)); err != nil {
 			return nil, err
 		}
@@ -289,7 +294,7 @@ func consentTo(ctx context.Context, tx *db.Tx, userID string, edits []pendingEdi
 // Inherit gives the new owner of things the approvals of the old one, who also stood for their own edits.
 func Inherit(ctx context.Context, tx *db.Tx, resourceIDs []string, fromID, toID string) error {
 	ids, err := tx.Strings(ctx, "SELECT id FROM edits e WHERE "+tx.In("resource_id", "$1")+
-		" AND (author_id = $2 OR EXISTS (SELECT 1 FROM consents c WHERE c.edit_id = e.id AND c.user_id = $2))", tx.List(resourceIDs), fromID)
+		" AND (author_id = $2 AND token_name = '' OR EXISTS (SELECT 1 FROM consents c WHERE c.edit_id = e.id AND c.user_id = $2))", tx.List(resourceIDs), fromID)
 	edits := make([]pendingEdit, len(ids))
 	for i, editID := range ids {
 		edits[i].Edit = &ent.Edit{ID: editID}

@@ -29,7 +29,15 @@ var harmless = []string{
 // Guard is the extension that calls Steer for each edit that needs it.
 func Guard(schedules *schedule.Service) schedule.Extension {
 	return schedule.Extension{Prepare: func(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
-		if e.Old == nil || access.Manages(ctx, e.Old.OwnerID) || access.From(ctx) == nil {
+		viewer := access.From(ctx)
+		if viewer == nil {
+			return nil
+		}
+		if e.Old == nil {
+			return guardCreation(ctx, tx, e)
+		}
+		trusted := access.SpeaksFor(ctx, e.Old.OwnerID)
+		if trusted && e.Old.SoleTokenID == "" {
 			return nil
 		}
 		old, err := schedules.Definition(access.System(ctx), tx.Client, e.Old)
@@ -40,9 +48,27 @@ func Guard(schedules *schedule.Service) schedule.Extension {
 		if len(changes) == 0 {
 			return nil
 		}
-		e.Schedule.SteeredBy = access.From(ctx).ID
+		if viewer.TokenID != e.Old.SoleTokenID {
+			e.Schedule.SoleTokenID = ""
+		}
+		if trusted {
+			return nil
+		}
+		e.Schedule.SteeredBy = viewer.ID
 		return Steer(ctx, tx, e.Old, changes...)
 	}}
+}
+
+// guardCreation has the owner approve a schedule that a limited API token creates, as if the token had changed an empty one.
+func guardCreation(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
+	viewer := access.From(ctx)
+	if !viewer.Limited() {
+		return nil
+	}
+	e.Schedule.SteeredBy = viewer.ID
+	e.Schedule.SoleTokenID = viewer.TokenID
+	e.Old = &ent.Schedule{}
+	return Record(ctx, tx, e.Schedule.ID, 0, steering(api.ScheduleDefaults(), e))
 }
 
 // steering returns the changes of an edit that bear on what runs are told, or where their results go.
@@ -84,11 +110,11 @@ func hostOf(address string) *string {
 }
 
 // Steer is called, with the viewer's context, in the transaction that changes what a schedule's runs
-// are told or where their results go. The owner and admins always may. Anyone else is refused if the
+// are told or where their results go. The owner and admins always may. Anyone else, and a limited API token, is refused if the
 // schedule has read a private source; if not, its runs get none until the owner has approved.
 func Steer(ctx context.Context, tx *db.Tx, s *ent.Schedule, changes ...*Change) error {
 	v := access.From(ctx)
-	if v == nil || access.Manages(ctx, s.OwnerID) {
+	if v == nil || access.SpeaksFor(ctx, s.OwnerID) {
 		return nil
 	}
 	if used, err := hasReadPrivate(ctx, tx.Client, s.ID); err != nil {
@@ -131,5 +157,9 @@ func Record(ctx context.Context, tx *db.Tx, resourceID string, version int, chan
 	if err != nil {
 		return err
 	}
-	return tx.Edit.Create().SetResourceID(resourceID).SetVersion(version).SetAuthorID(v.ID).SetChanges(encoded).Exec(access.System(ctx))
+	create := tx.Edit.Create().SetResourceID(resourceID).SetVersion(version).SetAuthorID(v.ID).SetChanges(encoded)
+	if v.Limited() {
+		create.SetTokenName(v.TokenName)
+	}
+	return create.Exec(access.System(ctx))
 }

@@ -97,6 +97,16 @@ func UseSecrets(ctx context.Context, a *target.Attempt, holderID, what string) e
 	return cmp.Or(approved(ctx, a, what+" are guarded"), Vouched(ctx, a.DB, holderID, pinned(a.Schedule), what))
 }
 
+// UseSecretHeaders is UseSecrets for the secret headers of a schedule or a flow. Those that a limited API token gave
+// to a schedule of its own making need no approval, since the token knows them anyway.
+func UseSecretHeaders(ctx context.Context, a *target.Attempt, holderID string) error {
+	token, giver := a.Schedule.SoleTokenID, parametersGivenBy(a)
+	if holderID == a.Schedule.ID && token != "" && (giver == "" || giver == token) {
+		return nil
+	}
+	return UseSecrets(ctx, a, holderID, "The secret headers")
+}
+
 // Vouched fails a run while the owner of a flow or a script has not approved what others changed in it, up to a version if that is not zero.
 func Vouched(ctx context.Context, d *db.DB, holderID string, version int, what string) error {
 	holder, err := ownable.Find(ctx, d.Conn, holderID)
@@ -135,8 +145,13 @@ func approved(ctx context.Context, a *target.Attempt, because string) error {
 	return target.Fail(Refused, "%s, so only the schedule's owner may ask about it.", because)
 }
 
+// parametersGivenBy is empty for a run whose parameters are its owner's.
+func parametersGivenBy(a *target.Attempt) string {
+	return gjson.ParseBytes(a.Run.Parameters).Map()[runs.GivenBy].Str
+}
+
 func ownParameters(because string, a *target.Attempt) error {
-	if _, foreign := gjson.ParseBytes(a.Run.Parameters).Map()[runs.GivenBy]; foreign {
+	if parametersGivenBy(a) != "" {
 		return target.Fail(Refused, "%s, so only the schedule's owner may run it with other parameters.", because)
 	}
 	return nil

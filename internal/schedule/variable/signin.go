@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
 
 	"belfry/ent/predicate"
 	entsignin "belfry/ent/signin"
@@ -21,7 +20,6 @@ import (
 	"belfry/internal/inbox"
 	"belfry/internal/netguard"
 	"belfry/internal/secret"
-	"belfry/internal/target"
 	"belfry/internal/tmpl"
 	"belfry/internal/web"
 )
@@ -37,8 +35,6 @@ const (
 	// signInLimit is how long a person may take to sign in, and renewLimit how long a provider may take to answer.
 	signInLimit = 15 * time.Minute
 	renewLimit  = 30 * time.Second
-	// A token with less life than this left is renewed.
-	renewBefore = 30 * time.Second
 )
 
 // SignIns keeps OAuth tokens fresh.
@@ -48,7 +44,7 @@ type SignIns struct {
 	Config *config.Config
 }
 
-// Holder is the variable or the MCP server that a sign-in is for.
+// Holder is the variable, the MCP server or the mail channel that a sign-in is for.
 type Holder struct {
 	ID, Name string
 	// UserID is set for a person's own sign-in. OwnerID is told when one for everybody lapses.
@@ -61,7 +57,7 @@ func (h Holder) match() predicate.SignIn {
 
 func (h Holder) alertKey() string { return "sign-in:" + h.ID + h.UserID }
 
-// Grant is a client with its tokens. It is stored as sealed JSON. With no AuthURL it uses client credentials.
+// Grant is a client with its tokens. It is stored as sealed JSON. With no AuthURL, and no token that was pasted in, it uses client credentials.
 type Grant struct {
 	Config oauth2.Config `json:"config"`
 	Token  *oauth2.Token `json:"token"`
@@ -69,6 +65,8 @@ type Grant struct {
 	Resource string `json:"resource"`
 	// Trusted allows a provider at a private address.
 	Trusted bool `json:"trusted"`
+	// Pasted says that its first refresh token was typed into a form, and did not come from a sign-in.
+	Pasted bool `json:"pasted,omitempty"`
 }
 
 func (s *SignIns) seal(value any) []byte {
@@ -149,8 +147,8 @@ func explain(err error) string {
 	return netguard.Scrub(err).Error()
 }
 
-// ensure stores a client that needs no person, unless it is there.
-func (s *SignIns) ensure(ctx context.Context, h Holder, g Grant) error {
+// Ensure stores a client that needs no person, unless it is there.
+func (s *SignIns) Ensure(ctx context.Context, h Holder, g Grant) error {
 	if there, err := s.DB.Read.SignIn.Query().Where(h.match()).Exist(access.System(ctx)); err != nil || there {
 		return err
 	}
@@ -160,7 +158,22 @@ func (s *SignIns) ensure(ctx context.Context, h Holder, g Grant) error {
 	})
 }
 
-// Forget ends all sign-ins of a variable or a server.
+// Reconfigure gives a stored sign-in another client secret or scope. It keeps the refresh token, which the provider may have replaced.
+func (s *SignIns) Reconfigure(ctx context.Context, tx *db.Tx, h Holder, client oauth2.Config) error {
+	ctx = access.System(ctx)
+	row, err := db.OrNil(tx.SignIn.Query().Where(h.match()).Only(ctx))
+	if row == nil {
+		return err
+	}
+	var g Grant
+	if s.unseal(row.GrantSealed, &g) != nil || g.Token == nil {
+		return Forget(ctx, tx, h.ID)
+	}
+	g.Config, g.Token = client, &oauth2.Token{RefreshToken: g.Token.RefreshToken}
+	return tx.SignIn.UpdateOne(row).SetGrantSealed(s.seal(g)).Exec(ctx)
+}
+
+// Forget ends all sign-ins of a holder.
 func Forget(ctx context.Context, tx *db.Tx, holderID string) error {
 	_, err := tx.SignIn.Delete().Where(entsignin.HolderID(holderID)).Exec(access.System(ctx))
 	return cmp.Or(err, inbox.Resolve(ctx, tx, Holder{ID: holderID}.alertKey()))
@@ -173,77 +186,4 @@ func (s *SignIns) Standing(ctx context.Context, holderID, userID string) (*bool,
 		return nil, err
 	}
 	return new(!row.Lapsed), nil
-}
-
-// Token returns an access token, or nothing when there is no sign-in. Of all who find it stale, on any instance,
-// one renews it and the others wait. Its errors are package target's.
-func (s *SignIns) Token(ctx context.Context, h Holder, renew bool) (string, error) {
-	ctx = access.System(ctx)
-	for first := -1; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
-		row, err := db.OrNil(s.DB.Read.SignIn.Query().Where(h.match()).Only(ctx))
-		var g Grant
-		if row == nil {
-			return "", err
-		} else if err := s.unseal(row.GrantSealed, &g); err != nil {
-			return "", err
-		}
-		if first < 0 {
-			first = row.Renewals
-		}
-		if t := g.Token; t != nil && !row.Lapsed && (!renew || row.Renewals > first || t.Expiry.IsZero() || time.Until(t.Expiry) > renewBefore) {
-			return t.AccessToken, nil
-		}
-		if !renew || row.Lapsed && g.Config.Endpoint.AuthURL != "" {
-			return "", target.Fail(Lapsed, "The sign-in for %s has lapsed (%s). Sign in again.", h.Name, "invalid_grant")
-		}
-		turn, err := db.Get(ctx, s.DB, func(tx *db.Tx) (int, error) {
-			return tx.SignIn.Update().Where(entsignin.ID(row.ID), entsignin.Renewals(row.Renewals), entsignin.Or(entsignin.RenewingUntilIsNil(), entsignin.RenewingUntilLT(time.Now()))).
-				SetRenewingUntil(time.Now().Add(2 * renewLimit)).Save(ctx)
-		})
-		if err != nil {
-			return "", err
-		} else if turn > 0 {
-			return s.renew(ctx, h, row.ID, g)
-		}
-	}
-	return "", ctx.Err()
-}
-
-func (s *SignIns) renew(ctx context.Context, h Holder, rowID string, g Grant) (_ string, err error) {
-	calling, cancel := s.calling(ctx, g)
-	defer cancel()
-	refused := false
-	if c := g.Config; c.Endpoint.AuthURL == "" {
-		g.Token, err = (&clientcredentials.Config{ClientID: c.ClientID, ClientSecret: c.ClientSecret, TokenURL: c.Endpoint.TokenURL, Scopes: c.Scopes}).Token(calling)
-	} else {
-		refused = g.Token.RefreshToken == ""
-		g.Token, err = c.TokenSource(calling, &oauth2.Token{RefreshToken: g.Token.RefreshToken}).Token()
-	}
-	if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		refused = answer.Response.StatusCode < 500 && answer.Response.StatusCode != http.StatusTooManyRequests
-	}
-	if refused {
-		return "", s.Lapse(ctx, h, explain(err))
-	}
-	ctx = context.WithoutCancel(ctx)
-	stored := s.DB.Tx(ctx, func(tx *db.Tx) error {
-		update := tx.SignIn.Update().Where(entsignin.ID(rowID)).ClearRenewingUntil()
-		if err != nil {
-			return update.Exec(ctx)
-		}
-		return cmp.Or(update.SetGrantSealed(s.seal(g)).SetLapsed(false).AddRenewals(1).Exec(ctx), inbox.Recover(ctx, tx, h.alertKey()))
-	})
-	if err != nil {
-		return "", target.Transient(Lapsed, 0, "The token of %s could not be renewed: %s", h.Name, explain(err))
-	}
-	return g.Token.AccessToken, stored
-}
-
-// Lapse notes that a sign-in is no longer taken, tells whose it is, and returns the failure.
-func (s *SignIns) Lapse(ctx context.Context, h Holder, why string) error {
-	ctx, failure := access.System(context.WithoutCancel(ctx)), target.Fail(Lapsed, "The sign-in for %s has lapsed (%s). Sign in again.", h.Name, why)
-	return cmp.Or(s.DB.Tx(ctx, func(tx *db.Tx) error {
-		return cmp.Or(tx.SignIn.Update().Where(h.match()).SetLapsed(true).ClearRenewingUntil().Exec(ctx),
-			inbox.Raise(ctx, tx, inbox.Alert{UserID: cmp.Or(h.UserID, h.OwnerID), Kind: inbox.SignInLapsed, Key: h.alertKey(), Subject: h.Name, Detail: failure.Error()}))
-	}), failure)
 }

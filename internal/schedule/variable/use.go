@@ -3,7 +3,6 @@ package variable
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"net"
 	"net/url"
 	"slices"
@@ -18,6 +17,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/schedule/private"
+	"belfry/internal/secret"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 )
@@ -56,16 +56,8 @@ func OfOwner(ctx context.Context, d *db.DB, s *ent.Schedule) func(name string) (
 // Secrets are values by name.
 type Secrets map[string]string
 
-// Hide masks them in a text, also as an address or JSON would have them.
-func (s Secrets) Hide(text string) string {
-	for _, value := range s {
-		quoted, _ := json.Marshal(value) // a string always encodes
-		for _, form := range []string{value, url.QueryEscape(value), url.PathEscape(value), (&url.URL{Path: value}).EscapedPath(), strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), string(quoted[1 : len(quoted)-1])} {
-			text = strings.ReplaceAll(text, form, "********")
-		}
-	}
-	return text
-}
+// Masker hides them in what a service answers.
+func (s Secrets) Masker() secret.Masker { return secret.NewMasker(lo.Values(s)...) }
 
 // ForRequest returns the secrets that a request's address and other templates name, if each may go to its host.
 // holderID is the schedule or the flow that has the templates. Outside a run, a is nil.
@@ -111,6 +103,19 @@ func (s *Service) ForCommand(ctx context.Context, ownerID string, names []string
 	})
 }
 
+// Current returns the present values of those secrets that have one. It asks for no rights, so they are only for masking.
+func (s *Service) Current(ctx context.Context, names []string) (Secrets, error) {
+	rows, err := s.DB.Read.Variable.Query().Where(entvariable.NameIn(names...), entvariable.Secret(true)).All(access.System(ctx))
+	if err != nil {
+		return nil, err
+	}
+	secrets := Secrets{}
+	for _, row := range rows {
+		secrets[row.Name], _ = s.valueOf(ctx, row, false) // a lapsed sign-in has no value
+	}
+	return secrets, nil
+}
+
 func (s *Service) open(ctx context.Context, names []string, renew bool, allows func(*ent.Variable) error) (Secrets, error) {
 	secrets := Secrets{}
 	for _, name := range names {
@@ -138,7 +143,7 @@ func (s *Service) valueOf(ctx context.Context, row *ent.Variable, renew bool) (s
 	holder := Holder{ID: row.ID, Name: row.Name, OwnerID: row.OwnerID}
 	grant, err := s.grantOf(ctx, row)
 	if err == nil && renew && grant.Config.Endpoint.AuthURL == "" {
-		err = s.SignIns.ensure(ctx, holder, grant)
+		err = s.SignIns.Ensure(ctx, holder, grant)
 	}
 	if err != nil {
 		return "", err

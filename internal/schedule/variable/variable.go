@@ -25,6 +25,7 @@ import (
 	"belfry/internal/schedule/private"
 	"belfry/internal/secret"
 	"belfry/internal/target"
+	"belfry/internal/tmpl"
 )
 
 const (
@@ -127,10 +128,15 @@ func (s *Service) apply(ctx context.Context, tx *db.Tx, m *ent.VariableMutation,
 		return apperr.Invalid("secret", "must be set: only a secret has hosts, scripts or a connection")
 	case moved && !access.Manages(ctx, old.OwnerID):
 		return apperr.Forbidden("only its owner or an admin may change where a secret goes")
+	case movesClientSecret(old, in):
+		return apperr.Invalid("value", "must be given again when the server changes")
 	case old.Secret && old.ID == "" && in.Oauth == nil && strings.TrimSpace(value) == "":
 		return apperr.Invalid("value", "must not be empty")
 	case len(in.Hosts) > maxUses || len(in.ScriptIds) > maxUses:
 		return apperr.Limit("hosts", "a secret has at most %d hosts and as many scripts", maxUses)
+	}
+	if err := tmpl.CheckLiteral("value", value); err != nil && old.Secret {
+		return err
 	}
 	if m.SetName(name); !old.Secret {
 		m.SetPlain(value)
@@ -138,6 +144,23 @@ func (s *Service) apply(ctx context.Context, tx *db.Tx, m *ent.VariableMutation,
 		m.SetValueSealed(s.Box.Seal([]byte(strings.TrimSpace(value))))
 	}
 	return cmp.Or(apperr.Text("value", value, maxValue), applyUses(ctx, tx, m, old, in), applyClient(m, in.Oauth))
+}
+
+// movesClientSecret reports whether an edit would send the stored value to a token address that it was not given for.
+func movesClientSecret(old *ent.Variable, in api.UpdateVariableInput) bool {
+	if in.Oauth == nil || len(old.ValueSealed) == 0 || strings.TrimSpace(api.Or(in.Value, "")) != "" {
+		return false
+	}
+	before := api.Or(Client(old), api.OAuthClient{})
+	return hostOf(in.Oauth.TokenURL) != hostOf(before.TokenURL)
+}
+
+func hostOf(address string) string {
+	parsed, err := url.Parse(strings.TrimSpace(address))
+	if err != nil {
+		return ""
+	}
+	return strings.ToLower(parsed.Host)
 }
 
 func applyUses(ctx context.Context, tx *db.Tx, m *ent.VariableMutation, old *ent.Variable, in api.UpdateVariableInput) error {

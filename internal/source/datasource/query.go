@@ -55,26 +55,41 @@ func (s *Service) QueryInRun(ctx context.Context, a *target.Attempt, id string, 
 }
 
 // keep stores an answer with the run. Where it was cut and a message is to have it as a file, all rows are read.
-func (s *Service) keep(ctx context.Context, a *target.Attempt, row *ent.Database, q Query, result *Result) (err error) {
+func (s *Service) keep(ctx context.Context, a *target.Attempt, row *ent.Database, q Query, result *Result) error {
 	if result.Truncated {
-		if q.All, err = report.WantsRows(ctx, a); q.All {
-			q.Timeout = sqlread.MaxTimeout
-			result, err = s.query(ctx, row, q)
+		wanted, err := report.WantsRows(ctx, a)
+		if err != nil {
+			return err
+		}
+		if wanted {
+			return s.keepAll(ctx, a, row, q)
 		}
 	}
+	packer := rows.NewPacker(result.Columns)
+	for _, cells := range result.Rows {
+		packer.Add(cells)
+	}
+	report.Keep(a, q.Place, q.Key, q.Title, packer.Bytes(), result.Truncated)
+	return nil
+}
+
+// wholeReads bounds the tables that this process holds whole. On its way to the database, each takes several times rows.MaxSize.
+var wholeReads = make(chan struct{}, 2)
+
+func (s *Service) keepAll(ctx context.Context, a *target.Attempt, row *ent.Database, q Query) error {
+	select {
+	case wholeReads <- struct{}{}:
+		defer func() { <-wholeReads }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	q.All, q.Timeout = true, sqlread.MaxTimeout
+	whole, err := s.query(ctx, row, q)
 	if err != nil {
 		return err
 	}
-	packed := result.Packed
-	if packed == nil {
-		packer := rows.NewPacker(result.Columns)
-		for _, cells := range result.Rows {
-			packer.Add(cells)
-		}
-		packed = packer.Bytes()
-	}
-	report.Keep(a, q.Place, q.Key, q.Title, packed, result.Truncated)
-	return nil
+	report.Keep(a, q.Place, q.Key, q.Title, whole.Packed, whole.Truncated)
+	return a.Write(ctx, nil)
 }
 
 func (s *Service) query(ctx context.Context, row *ent.Database, q Query) (*Result, error) {

@@ -71,12 +71,12 @@ export function ChannelsPage() {
                 { header: t("lastDelivery"), visibleFrom: "sm", cell: (channel) => <LastDelivery channel={channel} /> },
                 {
                   header: t("usedBy"),
-                  cell: (channel) => channel.notificationCount,
+                  cell: (channel) => channel.notificationCount + channel.alertRouteNames.length,
                   align: "right",
                   visibleFrom: "md",
                 },
               ]}
-              actions={(channel) => <Actions channel={channel} onEdit={() => setEditing({ channel })} />}
+              actions={(channel) => <Actions channel={channel} all={channels} onEdit={() => setEditing({ channel })} />}
               empty={<EmptyState icon={IconSend} title={t("empty")} description={t("emptyHint")} />}
             />
             {!deliverySetup.imagesReachable && (
@@ -123,12 +123,27 @@ function LastDelivery({ channel: { lastUsedAt, lastError } }: { channel: Channel
   );
 }
 
-function Actions({ channel, onEdit }: { channel: Channel; onEdit(): void }) {
+/** Says what ends with a channel. */
+function Losses({ channel, all }: { channel: Channel; all: Channel[] }) {
+  const { t } = useTranslation("channels");
+  const { notificationCount: count, alertRouteNames: routes } = channel;
+  const lastForMail = channel.kind === "EMAIL" && all.filter(({ kind }) => kind === "EMAIL").length === 1;
+  return (
+    <Stack gap="xs">
+      {count === 0 && routes.length === 0 && <Text size="sm">{t("deleteUnused")}</Text>}
+      {count > 0 && <Text size="sm">{t("deleteUsed", { count })}</Text>}
+      {routes.length > 0 && <Text size="sm">{t("deleteRoutes", { names: routes.join(", ") })}</Text>}
+      {lastForMail && <Text size="sm">{t("deleteLastMail")}</Text>}
+    </Stack>
+  );
+}
+
+function Actions({ channel, all, onEdit }: { channel: Channel; all: Channel[]; onEdit(): void }) {
   const { t } = useTranslation("channels");
   const { email } = useViewer();
   const test = useAction(TestChannel);
   const remove = useAction(DeleteChannel);
-  const { id, name, notificationCount: count } = channel;
+  const { id, name } = channel;
 
   // A refusal shows in the row, where it stays.
   async function sendTest() {
@@ -136,9 +151,9 @@ function Actions({ channel, onEdit }: { channel: Channel; onEdit(): void }) {
     if (answer?.testChannel.ok) notifySuccess(t("testSent", { to: channel.kind === "EMAIL" ? email : name }));
   }
   async function ask() {
-    const message = count > 0 ? t("deleteUsed", { count }) : t("deleteUnused");
+    const message = <Losses channel={channel} all={all} />;
     if (await confirm({ title: t("deleteTitle", { name }), message })) {
-      await remove.run({ id, withNotifications: count > 0 });
+      await remove.run({ id, withNotifications: channel.notificationCount > 0 || channel.alertRouteNames.length > 0 });
     }
   }
   return (

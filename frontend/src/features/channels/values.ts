@@ -4,7 +4,7 @@ import { type ChannelKind, kinds } from "./kinds";
 
 export const ChannelFields = graphql(`
   fragment ChannelFields on Channel {
-    id revision name kind lastUsedAt lastError notificationCount
+    id revision name kind lastUsedAt lastError notificationCount alertRouteNames
     settings { host hasSecret port from security username chatId apiUrl oauth { tokenUrl clientId scope hasRefreshToken } }
   }
 `);

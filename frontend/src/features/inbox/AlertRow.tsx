@@ -8,9 +8,11 @@ import {
   IconDeviceDesktopOff,
   IconHandStop,
   IconKeyOff,
+  IconMailOff,
   IconPlayerStop,
   IconSendOff,
   IconUserOff,
+  IconWebhookOff,
 } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { type FragmentOf, graphql } from "@/api/graphql";
@@ -37,6 +39,9 @@ export const looks = {
   UNSUBSCRIBED: { icon: IconSendOff, color: "gray" },
   WATCH_ALARM: { icon: IconAlarm, color: "red" },
   SIGN_IN_LAPSED: { icon: IconKeyOff, color: "red" },
+  ROUTE_ENDED: { icon: IconSendOff, color: "red" },
+  WEBHOOK_ENDED: { icon: IconWebhookOff, color: "red" },
+  MAIL_REFUSED: { icon: IconMailOff, color: "red" },
   USER_GONE: { icon: IconUserOff, color: "orange" },
 };
 

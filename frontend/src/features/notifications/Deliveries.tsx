@@ -14,7 +14,7 @@ import { StatusBadge } from "@/ui/StatusBadge";
 
 const DeliveryFields = graphql(`
   fragment DeliveryFields on Delivery {
-    id status attempts error reasonCode kind destination recipients parts partsSent nextAttemptAt finishedAt
+    id status attempts error reasonCode kind destination recipients parts partsSent waitsInLine nextAttemptAt finishedAt
   }
 `);
 const RunDeliveries = graphql(
@@ -66,10 +66,11 @@ export default function Deliveries({ run, schedule }: RunProps) {
 
 function State({ delivery }: { delivery: Delivery }) {
   const { t } = useTranslation("notifications");
-  const { status, error, reasonCode, parts, partsSent, nextAttemptAt, finishedAt } = delivery;
+  const { status, error, reasonCode, parts, partsSent, waitsInLine, nextAttemptAt, finishedAt } = delivery;
   const waits = status === "PENDING" && (error || reasonCode);
   const notes = [
     reasonCode && t(`reason.${reasonCode}`, reasonCode),
+    waitsInLine && !reasonCode && t("waitsInLine"),
     partsSent > 0 && partsSent < parts && t("partsSent", { sent: partsSent, parts }),
   ];
   return (

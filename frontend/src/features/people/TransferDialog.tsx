@@ -1,6 +1,7 @@
-import { Text } from "@mantine/core";
+import { Alert, Text } from "@mantine/core";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { type Principal, PrincipalPicker, PrincipalRow } from "@/features/sharing/PrincipalPicker";
@@ -10,6 +11,12 @@ import { notifySuccess } from "@/ui/notify";
 const TransferOwnership = graphql(`
   mutation TransferOwnership($fromUserId: ID!, $toUserId: ID!, $resourceIds: [ID!]) {
     transferOwnership(fromUserId: $fromUserId, toUserId: $toUserId, resourceIds: $resourceIds) { schedules others }
+  }
+`);
+
+const PreviewTransfer = graphql(`
+  query PreviewTransfer($fromUserId: ID!, $toUserId: ID!, $resourceIds: [ID!]) {
+    previewTransfer(fromUserId: $fromUserId, toUserId: $toUserId, resourceIds: $resourceIds) { endedWebhooks }
   }
 `);
 
@@ -24,9 +31,13 @@ export function TransferDialog({ from, only, onClose }: TransferDialogProps) {
   const { t } = useTranslation("people");
   const [to, setTo] = useState<Principal>();
   const transfer = useAction(TransferOwnership);
+  const variables = { fromUserId: from.id, toUserId: to?.id ?? "", resourceIds: only && [only.id] };
+  // A transfer that would be refused has no preview, and says why when it is tried.
+  const [preview] = useQuery({ query: PreviewTransfer, variables, pause: !to });
+  const endedWebhooks = preview.data?.previewTransfer.endedWebhooks ?? [];
 
   async function submit() {
-    const data = to && (await transfer.run({ fromUserId: from.id, toUserId: to.id, resourceIds: only && [only.id] }));
+    const data = to && (await transfer.run(variables));
     if (!data) return;
     notifySuccess(t("transfer.done", { name: to.name, ...data.transferOwnership }));
     onClose();
@@ -38,12 +49,17 @@ export function TransferDialog({ from, only, onClose }: TransferDialogProps) {
       onClose={onClose}
       onSubmit={submit}
       submitLabel={t("transfer.submit")}
-      submitDisabled={!to}
+      submitDisabled={!to || preview.fetching}
       pending={transfer.pending}
     >
       <Text size="sm">{t(only ? "transfer.hintOne" : "transfer.hint")}</Text>
       <PrincipalPicker label={t("transfer.to")} kinds={["USER"]} exclude={[from.id]} onPick={setTo} />
       {to && <PrincipalRow principal={to} />}
+      {to && endedWebhooks.length > 0 && (
+        <Alert color="orange">
+          {t("transfer.endedWebhooks", { name: to.name, schedules: endedWebhooks.join(", ") })}
+        </Alert>
+      )}
     </FormDialog>
   );
 }

@@ -33,6 +33,8 @@ export default function ScheduleNotices({ schedule }: ScheduleProps) {
   const fresh = data?.schedule?.copiedFrom && data.schedule.version === 1 && data.schedule.unapprovedEdits.length === 0;
   const editor = fresh && data.schedule?.stoppedSchedules.length === 0 ? null : data?.schedule?.unapprovedEditor;
   const edits = data?.schedule?.unapprovedEdits ?? [];
+  const token = edits.at(-1)?.tokenName;
+  const sentence = token ? "unapprovedToken" : fresh ? "unapprovedCopy" : "unapproved";
   return (
     <>
       {data?.schedule?.owner.disabled && (
@@ -47,7 +49,7 @@ export default function ScheduleNotices({ schedule }: ScheduleProps) {
       )}
       {editor && (viewer.admin || viewer.id === schedule.owner.id) && (
         <UnapprovedEdits
-          message={t(fresh ? "unapprovedCopy" : "unapproved", { name: editor.name })}
+          message={t(sentence, { name: editor.name, token })}
           edits={edits}
           pending={approve.pending}
           onApprove={() => approve.run({ id: schedule.id, version: schedule.version, last: edits.at(-1)?.id ?? "" })}

@@ -8,7 +8,7 @@ import { Changes } from "@/ui/Changes";
 import { RelativeTime } from "@/ui/RelativeTime";
 
 export const EditFields = graphql(`
-  fragment EditFields on UnapprovedEdit { id resourceName authorName createdAt changes { field before: beforeNamed after: afterNamed } }
+  fragment EditFields on UnapprovedEdit { id resourceName authorName tokenName createdAt changes { field before: beforeNamed after: afterNamed } }
 `);
 
 interface UnapprovedEditsProps {
@@ -25,10 +25,11 @@ export function UnapprovedEdits({ message, edits, pending, onApprove }: Unapprov
     <Alert color="orange" icon={<IconShieldLock aria-hidden />}>
       <Stack gap="sm" align="flex-start">
         <Text size="sm">{message}</Text>
-        {edits.map(({ id, resourceName, authorName, createdAt, changes }) => (
+        {edits.map(({ id, resourceName, authorName, tokenName, createdAt, changes }) => (
           <div key={id}>
             <Text size="sm" fw={550}>
-              {t("editedBy", { name: authorName, thing: resourceName })} · <RelativeTime time={createdAt} />
+              {t(tokenName ? "editedByToken" : "editedBy", { name: authorName, token: tokenName, thing: resourceName })}{" "}
+              · <RelativeTime time={createdAt} />
             </Text>
             <Changes changes={changes} />
           </div>

@@ -1,0 +1,81 @@
+package cli_test
+
+import (
+	"net/http"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"belfry/internal/app/apptest"
+	"belfry/internal/db"
+	"belfry/internal/db/dbtest"
+)
+
+func works(c *apptest.Client) bool { return c.Try(`{ viewer { id } }`).Get("data.viewer.id").Exists() }
+
+func share(c *apptest.Client, id string, grants ...obj) {
+	c.Do(`mutation($id: ID!, $grants: [GrantInput!]!) { setGrants(resourceId: $id, grants: $grants) { access } }`, obj{"id": id, "grants": append([]obj{}, grants...)})
+}
+
+func TestARestoreKeepsWhatWasRevokedSince(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		leaver, bo, leaked := s.User("Leaver"), s.User("Bo"), s.User("Bo")
+		target := apptest.NewReceiver(t, nil).Target()
+		unshared, deleted := s.CreateSchedule(obj{"name": "Unshared", "target": target}), s.CreateSchedule(obj{"name": "Deleted", "target": target})
+		hooks := map[string]string{}
+		for _, id := range []string{unshared, deleted} {
+			share(s.Client, id, obj{"userId": bo.UserID, "access": "READ"})
+			hooks[id] = s.Do(`mutation($id: ID!) { createInboundHook(scheduleId: $id) { url } }`, obj{"id": id}).Get("createInboundHook.url").Str
+		}
+		base := s.Do(`mutation { createKnowledgeBase(input: {name: "Pay"}) { id } }`).Get("createKnowledgeBase.id").Str
+		file := filepath.Join(t.TempDir(), "backup.db")
+		shellOf(t, s).ok("backup", file)
+
+		s.Do(`mutation($id: ID!) { updateUser(id: $id, input: {disabled: true}) { id } }`, obj{"id": leaver.UserID})
+		bo.Do(`mutation($id: ID!) { deleteApiToken(id: $id) }`, obj{"id": bo.Do(`{ apiTokens { id } }`).Get("apiTokens.0.id").Str})
+		share(s.Client, unshared)
+		s.Do(`mutation($id: ID!) { deleteInboundHook(scheduleId: $id) }`, obj{"id": unshared})
+		s.Do(`mutation($id: ID!) { deleteSchedule(id: $id) }`, obj{"id": deleted})
+		s.Do(`mutation($id: ID!) { updateKnowledgeBase(id: $id, input: {private: true}) { id } }`, obj{"id": base})
+		s.Stop()
+		assert.Contains(t, shellOf(t, s).ok("restore", "--replace", file), "carried over: 6.")
+
+		s = s.Restart()
+		assert.False(t, works(leaver))
+		assert.True(t, s.DB.Read.User.GetX(s.System(), leaver.UserID).Disabled)
+		assert.False(t, works(leaked))
+		assert.Equal(t, `["Deleted"]`, bo.Do(`{ schedules { nodes { name } } }`).Get("schedules.nodes.#.name").Raw)
+		assert.True(t, s.DB.Read.KnowledgeBase.GetX(s.System(), base).Private)
+		for id, status := range map[string]int{unshared: http.StatusNotFound, deleted: http.StatusAccepted} {
+			response, _ := (&apptest.Client{T: t}).Request(http.MethodPost, hooks[id], nil)
+			assert.Equal(t, status, response.StatusCode)
+		}
+	})
+}
+
+func TestARestoreElsewhereSuspendsTokensUntilTheirUserSignsIn(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	shellOf(t, s).given("a long password\n").ok("user", "create", "--email", "bo@example.com", "--name", "Bo", "--password-stdin")
+	token := s.User("Bo").Token
+	file := filepath.Join(t.TempDir(), "backup.db")
+	shellOf(t, s).ok("backup", file)
+	restoredAt := func(at db.Location, flags ...string) *apptest.Client {
+		shellOf(t, s, "BELFRY_DATA_DIR="+at.Dir).ok(append([]string{"restore", file}, flags...)...)
+		return &apptest.Client{T: t, URL: apptest.Start(t, at).URL, Token: token}
+	}
+	assert.True(t, works(restoredAt(db.Location{Dir: t.TempDir()}, "--keep-tokens")))
+
+	// Another installation knows nothing of the backup's users, and disables none.
+	another := apptest.Start(t, dbtest.SQLite(t))
+	another.Stop()
+	for _, bo := range []*apptest.Client{restoredAt(db.Location{Dir: t.TempDir()}), restoredAt(another.DB.Location, "--replace")} {
+		assert.Contains(t, bo.Refused(`{ viewer { id } }`).Message, "suspended")
+		browser := &apptest.Client{T: t, URL: bo.URL}
+		response, answer := browser.Request(http.MethodPost, "/auth/sign-in", []byte(`{"email":"bo@example.com","password":"a long password"}`), "Content-Type", "application/json")
+		require.Equal(t, http.StatusOK, response.StatusCode, string(answer))
+		assert.True(t, works(bo))
+	}
+}
