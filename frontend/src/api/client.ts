@@ -6,7 +6,7 @@ import { ViewerQuery } from "./viewer";
 
 const refresher = createRefresher(() => refresher.refresh(ViewerQuery));
 
-export const { refresh } = refresher;
+export const { refresh, shown } = refresher;
 
 /** urql sorts the keys of variables, but their order is the user's in an output schema and in an audience's rows. */
 const keepOrder = mapExchange({

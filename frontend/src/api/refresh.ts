@@ -69,5 +69,8 @@ export function createRefresher(onUnauthenticated: () => void) {
       );
   };
 
-  return { exchange, refresh };
+  /** The data of the queries on screen. */
+  const shown = () => [...watched.values()].map(({ data }) => data);
+
+  return { exchange, refresh, shown };
 }

@@ -5,6 +5,7 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { type FragmentOf, graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { EffortSelect } from "@/features/providers/EffortSelect";
 import { ModelSelect } from "@/features/providers/ModelSelect";
 import { ChatModelsQuery } from "@/features/providers/queries";
@@ -25,6 +26,7 @@ export const AgentFields = graphql(`
   }
 `);
 
+const StoredAgent = graphql(`query StoredAgent($id: ID!) { agent(id: $id) { ...AgentFields } }`, [AgentFields]);
 const CreateAgent = graphql(`mutation CreateAgent($input: CreateAgentInput!) { createAgent(input: $input) { id } }`);
 
 const blank: FragmentOf<typeof AgentFields> = {
@@ -55,12 +57,23 @@ function parseSchema(text: string): unknown {
   return text.trim() ? JSON.parse(text) : null;
 }
 
+function valuesOf({ id: _, revision: __, canEdit: ___, outputSchema, ...fields }: FragmentOf<typeof AgentFields>) {
+  return { ...fields, outputSchema: outputSchema ? JSON.stringify(outputSchema, null, 2) : "" };
+}
+
+function inputOf(values: ReturnType<typeof valuesOf>) {
+  const mcpTools = values.mcpTools.filter(
+    ({ mcpServerId, names }) => names.length > 0 && values.mcpServerIds.includes(mcpServerId),
+  );
+  return { ...values, mcpTools, outputSchema: parseSchema(values.outputSchema) };
+}
+
 export function AgentEditor({ agent = blank }: { agent?: FragmentOf<typeof AgentFields> }) {
   const { t } = useTranslation("agents");
   const navigate = useNavigate();
-  const { id, revision: _, canEdit, outputSchema, ...stored } = agent;
+  const { id, canEdit } = agent;
   const form = useForm({
-    initialValues: { ...stored, outputSchema: outputSchema ? JSON.stringify(outputSchema, null, 2) : "" },
+    initialValues: valuesOf(agent),
     validate: {
       name: (name) => !name.trim() && t("required"),
       modelId: (modelId) => !modelId && t("chooseModel"),
@@ -76,18 +89,22 @@ export function AgentEditor({ agent = blank }: { agent?: FragmentOf<typeof Agent
     },
   });
   const create = useAction(CreateAgent, { form, success: t("saved") });
-  const update = useAction(UpdateAgent, { form, editing: agent, success: t("saved") });
+  const update = useEdit(UpdateAgent, {
+    form,
+    stored: agent,
+    valuesOf,
+    read: async ({ id }) => (await ask(StoredAgent, { id })).agent,
+    success: t("saved"),
+  });
   const [{ data }] = useQuery({ query: ChatModelsQuery });
   const offered = data?.models.find((model) => model.id === form.values.modelId)?.efforts ?? [];
 
   async function save() {
     if (form.validate().hasErrors) return;
-    const values = form.getValues();
-    const mcpTools = values.mcpTools.filter(
-      ({ mcpServerId, names }) => names.length > 0 && values.mcpServerIds.includes(mcpServerId),
-    );
-    const input = { ...values, mcpTools, outputSchema: parseSchema(values.outputSchema) };
-    if (await (id ? update.run({ id, input }) : create.run({ input }))) await navigate({ to: "/agents" });
+    const saved = id
+      ? update.run((values) => ({ id, input: inputOf(values) }))
+      : create.run({ input: inputOf(form.getValues()) });
+    if (await saved) await navigate({ to: "/agents" });
   }
 
   const toggle = (field: "enabled" | "webFetch" | "charts" | "scheduleCreate") => (

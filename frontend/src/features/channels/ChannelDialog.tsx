@@ -4,6 +4,7 @@ import { type ComponentType, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { FormDialog } from "@/ui/FormDialog";
 import { allKinds, type ChannelKind, kinds } from "./kinds";
 import { EmailFields } from "./kinds/EmailFields";
@@ -12,8 +13,11 @@ import { NtfyFields } from "./kinds/NtfyFields";
 import { PagerDutyFields } from "./kinds/PagerDutyFields";
 import { SlackBotFields } from "./kinds/SlackBotFields";
 import { TelegramFields } from "./kinds/TelegramFields";
-import { type Channel, configInput, initialValues, type KindFieldsProps } from "./values";
+import { type Channel, ChannelFields, configInput, initialValues, type KindFieldsProps } from "./values";
 
+const StoredChannel = graphql(`query StoredChannel($id: ID!) { channel(id: $id) { ...ChannelFields } }`, [
+  ChannelFields,
+]);
 const CreateChannel = graphql(`
   mutation CreateChannel($input: CreateChannelInput!) { createChannel(input: $input) { id } }
 `);
@@ -34,13 +38,21 @@ export function ChannelDialog({ channel, onClose }: { channel?: Channel; onClose
   const [kind, setKind] = useState<ChannelKind>(channel?.kind ?? "EMAIL");
   const form = useForm({ initialValues: initialValues(channel) });
   const create = useAction(CreateChannel, { form });
-  const update = useAction(UpdateChannel, { form, editing: channel });
+  const update = useEdit(UpdateChannel, {
+    form,
+    stored: channel,
+    valuesOf: initialValues,
+    read: async ({ id }) => (await ask(StoredChannel, { id })).channel,
+  });
   const Fields = ownFields[kind] ?? HookFields;
   const { icon: Glyph } = kinds[kind];
 
-  const submit = form.onSubmit(async (values) => {
-    const input = { name: values.name, config: configInput(kind, values) };
-    if (await (channel ? update.run({ id: channel.id, input }) : create.run({ input }))) onClose();
+  const inputOf = (values: typeof form.values) => ({ name: values.name, config: configInput(kind, values) });
+  const submit = form.onSubmit(async (typed) => {
+    const saved = channel
+      ? update.run((values) => ({ id: channel.id, input: inputOf(values) }))
+      : create.run({ input: inputOf(typed) });
+    if (await saved) onClose();
   });
 
   return (

@@ -14,6 +14,7 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { Choice } from "@/features/targets/Choice";
 import { TargetSchedules } from "@/features/targets/TargetSchedules";
 import { errorUnder, type FieldErrors } from "@/lib/errors";
@@ -27,12 +28,15 @@ import { Section } from "@/ui/Section";
 import classes from "./Dashboard.module.css";
 import { PanelDialog } from "./PanelDialog";
 import { PanelPreview } from "./PanelPreview";
-import { type Dashboard, type Panel, timeRanges, valuesOf } from "./values";
+import { type Dashboard, DashboardFields, type Panel, timeRanges, valuesOf } from "./values";
 
 const Models = graphql(`query SummaryModels { models(kind: CHAT) { id name } }`);
 const Create = graphql(
   `mutation CreateDashboard($input: CreateDashboardInput!) { createDashboard(input: $input) { id } }`,
 );
+const StoredDashboard = graphql(`query StoredDashboard($id: ID!) { dashboard(id: $id) { ...DashboardFields } }`, [
+  DashboardFields,
+]);
 const Update = graphql(
   `mutation UpdateDashboard($id: ID!, $input: UpdateDashboardInput!) { updateDashboard(id: $id, input: $input) { id revision stoppedSchedules { name ownerName } } }`,
 );
@@ -43,7 +47,13 @@ export function DashboardEditor({ dashboard }: { dashboard?: Dashboard }) {
   const form = useForm({ initialValues: valuesOf(dashboard) });
   const [{ data }] = useQuery({ query: Models });
   const create = useAction(Create, { form, success: t("saved") });
-  const update = useAction(Update, { form, editing: dashboard, success: t("saved") });
+  const update = useEdit(Update, {
+    form,
+    stored: dashboard,
+    valuesOf,
+    read: async ({ id }) => (await ask(StoredDashboard, { id })).dashboard,
+    success: t("saved"),
+  });
   /** The place of the panel in the dialog; past the last for a new one. */
   const [editing, edit] = useState<number>();
   const { panels, timeRange } = form.values;
@@ -51,12 +61,12 @@ export function DashboardEditor({ dashboard }: { dashboard?: Dashboard }) {
 
   async function save() {
     form.clearErrors();
-    const input = { ...form.getValues(), linkDays: Number(form.getValues().linkDays) };
+    const inputOf = (values: typeof form.values) => ({ ...values, linkDays: Number(values.linkDays) });
     if (dashboard) {
-      if (await update.run({ id: dashboard.id, input })) form.resetDirty();
+      await update.run((values) => ({ id: dashboard.id, input: inputOf(values) }));
       return;
     }
-    const created = await create.run({ input });
+    const created = await create.run({ input: inputOf(form.getValues()) });
     if (!created) return;
     const params = { dashboardId: created.createDashboard.id };
     await navigate({ to: "/dashboards/$dashboardId", params, replace: true });

@@ -3,10 +3,14 @@ import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { useViewer } from "@/api/viewer";
 import { FormDialog } from "@/ui/FormDialog";
-import type { Database } from "./queries";
+import { type Database, DatabaseFields } from "./queries";
 
+const StoredDatabase = graphql(`query StoredDatabase($id: ID!) { database(id: $id) { ...DatabaseFields } }`, [
+  DatabaseFields,
+]);
 const CreateDatabase = graphql(`
   mutation CreateDatabase($input: CreateDatabaseInput!) { saved: createDatabase(input: $input) { id } }
 `);
@@ -21,28 +25,37 @@ interface DatabaseDialogProps {
   onSaved(id: string): void;
 }
 
+function valuesOf(database?: Database) {
+  return {
+    name: database?.name ?? "",
+    description: database?.description ?? "",
+    private: database?.private ?? false,
+    url: "",
+  };
+}
+
 export function DatabaseDialog({ database, onClose, onSaved }: DatabaseDialogProps) {
   const { t } = useTranslation("databases");
   const viewer = useViewer();
   const governs = !database || viewer.admin || viewer.id === database.owner.id;
   const form = useForm({
-    initialValues: {
-      name: database?.name ?? "",
-      description: database?.description ?? "",
-      private: database?.private ?? false,
-      url: "",
-    },
+    initialValues: valuesOf(database),
     validate: {
       name: (name) => !name.trim() && t("required"),
       url: (url) => !database && !url.trim() && t("required"),
     },
   });
   const create = useAction(CreateDatabase, { form });
-  const update = useAction(UpdateDatabase, { form, editing: database });
+  const update = useEdit(UpdateDatabase, {
+    form,
+    stored: database,
+    valuesOf,
+    read: async ({ id }) => (await ask(StoredDatabase, { id })).database,
+  });
 
   async function save(input: typeof form.values) {
     const result = await (database
-      ? update.run({ id: database.id, input: { ...input, url: input.url || undefined } })
+      ? update.run((values) => ({ id: database.id, input: { ...values, url: values.url || undefined } }))
       : create.run({ input }));
     if (result) onSaved(result.saved.id);
   }

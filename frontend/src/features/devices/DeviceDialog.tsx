@@ -3,10 +3,11 @@ import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { useViewer } from "@/api/viewer";
 import { FormDialog } from "@/ui/FormDialog";
 import { NumberField } from "@/ui/NumberField";
-import { type Device, options, type Pool } from "./queries";
+import { type Device, Fleet, options, type Pool } from "./queries";
 import type { Enrollment } from "./TokenDialog";
 
 const Enroll = graphql(`
@@ -24,26 +25,35 @@ interface DeviceDialogProps {
   onClose(): void;
 }
 
+function valuesOf(device?: Device, firstPool?: Pool) {
+  return {
+    name: device?.name ?? "",
+    poolId: (device ? device.pool : firstPool)?.id ?? "",
+    capacity: device?.capacity ?? 1,
+  };
+}
+
 export function DeviceDialog({ device, pools, onToken, onClose }: DeviceDialogProps) {
   const { t } = useTranslation("devices");
   const { admin } = useViewer();
   const form = useForm({
-    initialValues: {
-      name: device?.name ?? "",
-      poolId: (device ? device.pool : pools[0])?.id ?? "",
-      capacity: device?.capacity ?? 1,
-    },
+    initialValues: valuesOf(device, pools[0]),
   });
   const enroll = useAction(Enroll, { form });
-  const update = useAction(Update, { form, editing: device });
+  const update = useEdit(Update, {
+    form,
+    stored: device,
+    valuesOf,
+    read: async ({ id }) => (await ask(Fleet, {})).devices.find((one) => one.id === id),
+  });
 
-  const submit = form.onSubmit(async (values) => {
-    const input = { ...values, capacity: Number(values.capacity) };
+  const inputOf = (values: typeof form.values) => ({ ...values, capacity: Number(values.capacity) });
+  const submit = form.onSubmit(async (typed) => {
     if (device) {
-      if (await update.run({ id: device.id, input })) onClose();
+      if (await update.run((values) => ({ id: device.id, input: inputOf(values) }))) onClose();
       return;
     }
-    const data = await enroll.run({ input });
+    const data = await enroll.run({ input: inputOf(typed) });
     if (!data) return;
     onClose();
     onToken(data.enrollDevice);

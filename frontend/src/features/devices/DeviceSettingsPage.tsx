@@ -3,7 +3,7 @@ import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type ResultOf } from "@/api/graphql";
-import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { DurationInput } from "@/ui/DurationInput";
 import { NumberField } from "@/ui/NumberField";
 import { Page } from "@/ui/Page";
@@ -25,13 +25,25 @@ export function DeviceSettingsPage() {
   );
 }
 
+function valuesOf({ licenses, queueTimeout, lostAfter }: ResultOf<typeof Settings>["deviceSettings"]) {
+  return { licenses: licenses ?? "", queueTimeout, lostAfter };
+}
+
 function SettingsForm({ settings }: { settings: ResultOf<typeof Settings>["deviceSettings"] }) {
   const { t } = useTranslation("devices");
-  const { licenses, licensesUsed, queueTimeout, lostAfter } = settings;
-  const form = useForm({ initialValues: { licenses: licenses ?? "", queueTimeout, lostAfter } });
-  const update = useAction(Update, { form, editing: { revision: null }, success: t("saved") });
-  const submit = form.onSubmit((values) =>
-    update.run({ input: { ...values, licenses: values.licenses === "" ? null : Number(values.licenses) } }),
+  const { licensesUsed } = settings;
+  const form = useForm({ initialValues: valuesOf(settings) });
+  const update = useEdit(Update, {
+    form,
+    stored: settings,
+    valuesOf,
+    read: async () => (await ask(Settings, {})).deviceSettings,
+    success: t("saved"),
+  });
+  const submit = form.onSubmit(() =>
+    update.run((values) => ({
+      input: { ...values, licenses: values.licenses === "" ? null : Number(values.licenses) },
+    })),
   );
   return (
     <form noValidate onSubmit={submit}>

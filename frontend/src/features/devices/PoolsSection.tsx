@@ -5,6 +5,7 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { useViewer } from "@/api/viewer";
 import { ShareButton } from "@/features/sharing/ShareButton";
 import { confirm } from "@/ui/ConfirmDialog";
@@ -12,7 +13,7 @@ import { DataTable, NameCell } from "@/ui/DataTable";
 import { FormDialog } from "@/ui/FormDialog";
 import { IconButton } from "@/ui/IconButton";
 import { Section } from "@/ui/Section";
-import type { Device, Pool } from "./queries";
+import { type Device, Fleet, type Pool } from "./queries";
 
 const Create = graphql(`mutation CreatePool($input: CreatePoolInput!) { createPool(input: $input) { id } }`);
 const Update = graphql(`
@@ -85,17 +86,26 @@ export function PoolsSection({ pools, devices }: { pools: Pool[]; devices: Devic
   );
 }
 
+function valuesOf(pool?: Pool) {
+  return { name: pool?.name ?? "", description: pool?.description ?? "" };
+}
+
 function PoolDialog({ pool, onClose }: { pool?: Pool; onClose(): void }) {
   const { t } = useTranslation("devices");
-  const form = useForm({ initialValues: { name: pool?.name ?? "", description: pool?.description ?? "" } });
+  const form = useForm({ initialValues: valuesOf(pool) });
   const create = useAction(Create, { form });
-  const update = useAction(Update, { form, editing: pool });
+  const update = useEdit(Update, {
+    form,
+    stored: pool,
+    valuesOf,
+    read: async ({ id }) => (await ask(Fleet, {})).pools.find((one) => one.id === id),
+  });
   return (
     <FormDialog
       title={pool ? t("editTitle", { name: pool.name }) : t("pools.new")}
       pending={create.pending || update.pending}
       onSubmit={form.onSubmit(async (input) => {
-        if (await (pool ? update.run({ id: pool.id, input }) : create.run({ input }))) onClose();
+        if (await (pool ? update.run((values) => ({ id: pool.id, input: values })) : create.run({ input }))) onClose();
       })}
       onClose={onClose}
     >

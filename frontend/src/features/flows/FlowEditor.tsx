@@ -6,25 +6,28 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { SecretsNotice } from "@/features/sharing/UnapprovedEdits";
 import { TargetSchedules } from "@/features/targets/TargetSchedules";
 import { Variables } from "@/features/targets/Variables";
 import type { FieldErrors } from "@/lib/errors";
+import { confirm } from "@/ui/ConfirmDialog";
 import { EditorFrame } from "@/ui/EditorFrame";
 import { EmptyState } from "@/ui/EmptyState";
+import { notifySuccess } from "@/ui/notify";
 import { Page } from "@/ui/Page";
 import { Section } from "@/ui/Section";
 import { statusFill } from "@/ui/StatusBadge";
 import { FlowGraph } from "./FlowGraph";
 import { kindIcons, kinds } from "./kinds";
+import { freedBy, removeStep } from "./rewire";
 import { StepForm } from "./StepForm";
-import { candidatesFor, needsOf, newStep, outputOf, removeStep } from "./steps";
-import { type Flow, FlowFields, inputOf, type Kind, kindOf, valuesOf } from "./values";
+import { candidatesFor, needsOf, newStep, outputOf } from "./steps";
+import { type Flow, FlowQuery, inputOf, type Kind, kindOf, type Step, valuesOf } from "./values";
 
 const Create = graphql(`mutation CreateFlow($input: CreateFlowInput!) { createFlow(input: $input) { id } }`);
 const Update = graphql(
-  `mutation UpdateFlow($id: ID!, $input: UpdateFlowInput!) { updateFlow(id: $id, input: $input) { stoppedSchedules { name ownerName } ...FlowFields } }`,
-  [FlowFields],
+  `mutation UpdateFlow($id: ID!, $input: UpdateFlowInput!) { updateFlow(id: $id, input: $input) { id stoppedSchedules { name ownerName } } }`,
 );
 
 /** The place of the first step that an error is about, or -1. */
@@ -40,31 +43,35 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
   const { t } = useTranslation("flows");
   const navigate = useNavigate();
   const form = useForm({ initialValues: valuesOf(flow) });
-  const [selected, select] = useState(0);
+  const [chosen, select] = useState(0);
   const errorTarget = {
-    getValues: form.getValues,
+    ...form,
     setErrors(errors: FieldErrors) {
       form.setErrors(errors);
       if (faultyStep(errors) >= 0) select(faultyStep(errors));
     },
   };
   const create = useAction(Create, { form: errorTarget, success: t("saved") });
-  const update = useAction(Update, { form: errorTarget, editing: flow, success: t("saved") });
+  const update = useEdit(Update, {
+    form: errorTarget,
+    stored: flow,
+    valuesOf,
+    read: async ({ id }) => (await ask(FlowQuery, { id })).flow,
+    success: t("saved"),
+  });
   const { steps, result } = form.values;
+  // A save may bring in someone else's steps, or take some away.
+  const selected = Math.min(chosen, Math.max(0, steps.length - 1));
   const step = steps[selected];
   const readOnly = flow?.canEdit === false;
 
   async function save() {
     form.clearErrors();
-    const input = inputOf(form.getValues());
     if (flow) {
-      const saved = await update.run({ id: flow.id, input });
-      if (!saved) return;
-      form.setInitialValues(valuesOf(saved.updateFlow));
-      form.reset();
+      await update.run((values) => ({ id: flow.id, input: inputOf(values) }));
       return;
     }
-    const created = await create.run({ input });
+    const created = await create.run({ input: inputOf(form.getValues()) });
     if (created)
       await navigate({
         to: "/flows/$flowId",
@@ -77,6 +84,24 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
     form.clearErrors();
     form.insertListItem("steps", newStep(kind, steps, step));
     select(steps.length);
+  }
+
+  async function remove(gone: Step) {
+    const { steps: left, gate } = removeStep(steps, gone);
+    const freed = freedBy(steps, left);
+    if (freed.steps.length > 0) {
+      const message = t("frees", { steps: freed.steps.join(", "), guards: freed.from.join(", ") });
+      const sure = await confirm({
+        title: t("removeNamed", { key: gone.key }),
+        message,
+        confirmLabel: t("removeStep"),
+      });
+      if (!sure) return;
+    }
+    if (gate) notifySuccess(t("gateStays", { key: gone.key, gate: gate.key }));
+    form.clearErrors();
+    form.setFieldValue("steps", left);
+    select(Math.max(0, selected - 1));
   }
 
   function connect(from: number, to: number) {
@@ -144,11 +169,7 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
                     form={form}
                     index={selected}
                     step={step}
-                    onRemove={() => {
-                      form.clearErrors();
-                      form.setFieldValue("steps", removeStep(steps, step));
-                      select(Math.max(0, selected - 1));
-                    }}
+                    onRemove={() => remove(step)}
                   />
                 </Fieldset>
               </Grid.Col>

@@ -1,12 +1,9 @@
 import { useParams } from "@tanstack/react-router";
 import { useQuery } from "urql";
-import { graphql } from "@/api/graphql";
 import { NotFound } from "@/app/Fallbacks";
 import { QueryState } from "@/ui/QueryState";
 import { FlowEditor } from "./FlowEditor";
-import { FlowFields } from "./values";
-
-const FlowQuery = graphql(`query Flow($id: ID!) { flow(id: $id) { ...FlowFields } }`, [FlowFields]);
+import { FlowQuery } from "./values";
 
 export function FlowPage() {
   const { flowId } = useParams({ from: "/_app/flows/$flowId" });

@@ -6,6 +6,7 @@ import { DurationInput } from "@/ui/DurationInput";
 import { IconButton } from "@/ui/IconButton";
 import { NumberField } from "@/ui/NumberField";
 import { ActionFields } from "./ActionFields";
+import { moveStep } from "./rewire";
 import { candidatesFor, needsOf, outputOf, renameInTemplate, renameStep } from "./steps";
 import { type FlowForm, kindOf, type Step } from "./values";
 
@@ -21,7 +22,7 @@ export function StepForm({ form, index, step, onRemove }: StepFormProps) {
   const { t } = useTranslation("flows");
   const { steps, result } = form.values;
   const path = `steps.${index}`;
-  const [typedKey, setTypedKey] = useState(step.key);
+  const [typedKey = step.key, setTypedKey] = useState<string>();
   const candidates = candidatesFor(step, steps);
   const conditions = candidates.filter((other) => other.action.condition);
   const loops = steps.filter((other) => other.action.forEach);
@@ -47,11 +48,35 @@ export function StepForm({ form, index, step, onRemove }: StepFormProps) {
     form.setFieldValue("result", renameInTemplate(result, step.key, key));
   }
 
-  function branch(choice: string | null) {
-    const [field, key = null] = choice?.split(" ") ?? [];
-    form.setFieldValue(`${path}.when`, field === "when" ? key : null);
-    form.setFieldValue(`${path}.unless`, field === "unless" ? key : null);
+  /** Chooses among `fields`. A step that has both a true and a false branch shows each on its own. */
+  function branchSelect(fields: ("when" | "unless")[]) {
+    const set = fields.find((field) => step[field]);
+    function choose(choice: string | null) {
+      const [chosen, key = null] = choice?.split(" ") ?? [];
+      for (const field of fields) form.setFieldValue(`${path}.${field}`, field === chosen ? key : null);
+    }
+    return (
+      <Select
+        key={fields[0]}
+        label={t("branch")}
+        placeholder={t("always")}
+        clearable
+        allowDeselect={false}
+        data={conditions.flatMap(({ key }) =>
+          fields.map((field) => ({
+            value: `${field} ${key}`,
+            label: t(field === "when" ? "isTrue" : "isFalse", { key }),
+          })),
+        )}
+        value={set ? `${set} ${step[set]}` : null}
+        onChange={choose}
+        error={fields.map((field) => form.errors[`${path}.${field}`]).find(Boolean)}
+      />
+    );
   }
+
+  const branches =
+    step.when && step.unless ? [branchSelect(["when"]), branchSelect(["unless"])] : branchSelect(["when", "unless"]);
 
   return (
     <Stack gap="sm">
@@ -64,7 +89,7 @@ export function StepForm({ form, index, step, onRemove }: StepFormProps) {
         description={t("keyHint", { variable: `{{${outputOf(step)}}}` })}
         value={typedKey}
         onChange={(event) => rename(event.currentTarget.value)}
-        onBlur={() => setTypedKey(step.key)}
+        onBlur={() => setTypedKey(undefined)}
         error={keyProblem(typedKey) ?? form.errors[`${path}.key`]}
       />
       <ActionFields form={form} path={`${path}.action.${kindOf(step)}`} step={step} variables={variables} />
@@ -77,27 +102,16 @@ export function StepForm({ form, index, step, onRemove }: StepFormProps) {
         value={step.after ?? []}
       />
       <SimpleGrid cols={{ base: 1, xs: 2 }}>
-        {(conditions.length > 0 || step.when || step.unless) && (
-          <Select
-            label={t("branch")}
-            placeholder={t("always")}
-            clearable
-            data={conditions.flatMap(({ key }) => [
-              { value: `when ${key}`, label: t("isTrue", { key }) },
-              { value: `unless ${key}`, label: t("isFalse", { key }) },
-            ])}
-            value={step.when ? `when ${step.when}` : step.unless && `unless ${step.unless}`}
-            onChange={branch}
-            error={form.errors[`${path}.when`] ?? form.errors[`${path}.unless`]}
-          />
-        )}
+        {(conditions.length > 0 || step.when || step.unless) && branches}
         {loops.length > 0 && !step.action.forEach && (
           <Select
             label={t("inside")}
             placeholder={t("once")}
             clearable
             data={loops.map(({ key }) => key)}
-            {...form.getInputProps(`${path}.inside`)}
+            value={step.inside}
+            onChange={(inside) => form.setFieldValue(path, moveStep(step, inside, steps))}
+            error={form.errors[`${path}.inside`]}
           />
         )}
       </SimpleGrid>

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { layOut } from "./layout";
-import { candidatesFor, needsOf, newStep, removeStep, renameStep } from "./steps";
+import { candidatesFor, needsOf, newStep, renameStep } from "./steps";
 import type { Step } from "./values";
 
 function step(key: string, action: Step["action"], more: Partial<Step> = {}): Step {
@@ -18,6 +18,7 @@ const all = [sales, any, each, note, report];
 test("a step needs what it names, and what its variables read", () => {
   expect(needsOf(any)).toEqual(["sales"]);
   expect(needsOf(each)).toEqual(["any", "sales"]);
+  expect(needsOf(step("c", { condition: { expression: "true &&\tsteps.a && steps['b']" } }))).toEqual(["a", "b"]);
   expect(needsOf(report)).toEqual(["each", "sales_old"]);
 });
 
@@ -42,11 +43,6 @@ test("a new step follows the chosen one", () => {
   expect(newStep("forEach", all, note)).toMatchObject({ key: "each_2", inside: null, after: ["each"] });
 });
 
-test("removing a step joins its neighbours", () => {
-  const middle = ask("b", "", { after: ["a"] });
-  expect(removeStep([ask("a", ""), middle, ask("c", "", { after: ["b"] })], middle)[1]?.after).toEqual(["a"]);
-});
-
 test("the graph leaves a loop from its last step, and draws no edge that another path implies", () => {
   const { links, frames } = layOut(all.map((one) => ({ ...one, needs: needsOf(one) })));
   expect(links.map(({ from, to, label }) => [from, to, label])).toEqual([
@@ -56,11 +52,4 @@ test("the graph leaves a loop from its last step, and draws no edge that another
     [3, 4, undefined],
   ]);
   expect(frames).toHaveLength(1);
-});
-
-test("a request still waits for its approval once the condition between them is gone", () => {
-  const approval = newStep("approval", []);
-  const condition = newStep("condition", [approval], approval);
-  const request = newStep("http", [approval, condition], condition);
-  expect(removeStep([approval, condition, request], condition)[1]).toMatchObject({ after: ["approval"], when: null });
 });

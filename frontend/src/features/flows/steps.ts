@@ -37,16 +37,21 @@ export function newStep(kind: Kind, steps: Step[], before?: Step): Step {
   return { ...step, after: [before.key], inside: before.inside };
 }
 
-const inTemplate = /(?<=\{\{\s*steps\.)\w+/g;
-const inExpression = /(?<=(?<![\w.])steps\.)\w+/g;
+const inTemplate = /(?<=\{\{\s*steps[.[])\w+/g;
+const inExpression = /(?<=(?<![\w.])steps(?:\??\.|\[\s*["']))\w+/g;
 
 function referencePattern(step: Step) {
   return step.action.condition || step.action.forEach ? inExpression : inTemplate;
 }
 
+function textsIn(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsIn) : [];
+}
+
 /** The keys of the steps that this one names or refers to. */
 export function needsOf(step: Step): string[] {
-  const referred = JSON.stringify(step.action).replaceAll("\\n", " ").match(referencePattern(step)) ?? [];
+  const referred = textsIn(step.action).flatMap((text) => text.match(referencePattern(step)) ?? []);
   return [
     ...new Set([...(step.after ?? []), step.when, step.unless, step.action.chart?.step || null, ...referred]),
   ].filter((key) => key !== null);
@@ -89,22 +94,4 @@ export function renameStep(steps: Step[], from: string, to: string): Step[] {
       return name === "step" ? swap(value) : value.replace(referencePattern(step), swap);
     }),
   }));
-}
-
-/**
- * Takes a step out. Those that needed it, in whatever way, wait for all that it waited for, and take over its branch.
- * Variables that read it are left to be mended.
- */
-export function removeStep(steps: Step[], gone: Step): Step[] {
-  const waits = needsOf(gone);
-  return steps
-    .filter((step) => step !== gone)
-    .map((step) => {
-      if (!needsOf(step).includes(gone.key) && step.inside !== gone.key) return step;
-      const keep = (key: string | null) => (key === gone.key ? null : key);
-      const [when, unless] = [keep(step.when) ?? gone.when, keep(step.unless) ?? gone.unless];
-      const after = new Set([...(step.after ?? []), ...waits]);
-      for (const key of [gone.key, when, unless]) after.delete(key ?? "");
-      return { ...step, after: [...after], when, unless, inside: keep(step.inside) };
-    });
 }

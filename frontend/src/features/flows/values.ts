@@ -21,6 +21,8 @@ export const FlowFields = graphql(`
   }
 `);
 
+export const FlowQuery = graphql(`query Flow($id: ID!) { flow(id: $id) { ...FlowFields } }`, [FlowFields]);
+
 export type Flow = FragmentOf<typeof FlowFields>;
 type StoredStep = Flow["steps"][number];
 

@@ -6,6 +6,7 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { useViewer } from "@/api/viewer";
 import { TagField } from "@/features/schedules/TagField";
 import { Choice } from "@/features/targets/Choice";
@@ -105,21 +106,30 @@ export function AlertRoutes() {
   );
 }
 
+function valuesOf(route?: Route) {
+  return {
+    name: route?.name ?? "",
+    channelId: route?.channelId ?? "",
+    kinds: route?.kinds ?? [],
+    tag: route?.tag ?? "",
+  };
+}
+
 function RouteDialog({ route, channels, onClose }: { route?: Route; channels: Loaded["channels"]; onClose(): void }) {
   const { t } = useTranslation("inbox");
   const form = useForm({
-    initialValues: {
-      name: route?.name ?? "",
-      channelId: route?.channelId ?? "",
-      kinds: route?.kinds ?? [],
-      tag: route?.tag ?? "",
-    },
+    initialValues: valuesOf(route),
     validate: { channelId: (id) => !id && t("required") },
   });
   const create = useAction(Create, { form });
-  const update = useAction(Update, { form, editing: route });
+  const update = useEdit(Update, {
+    form,
+    stored: route,
+    valuesOf,
+    read: async ({ id }) => (await ask(Routes, {})).alertRoutes.find((one) => one.id === id),
+  });
   const submit = form.onSubmit(async (input) => {
-    if (await (route ? update.run({ id: route.id, input }) : create.run({ input }))) onClose();
+    if (await (route ? update.run((values) => ({ id: route.id, input: values })) : create.run({ input }))) onClose();
   });
   return (
     <FormDialog

@@ -3,7 +3,7 @@ import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type ResultOf } from "@/api/graphql";
-import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { useViewer } from "@/api/viewer";
 import { browserTimeZone } from "@/lib/format";
 import { zoneOptions } from "@/lib/wallTime";
@@ -33,19 +33,30 @@ export function AlertSettingsPage() {
   );
 }
 
+function valuesOf(stored: ResultOf<typeof AlertSettings>["alertSettings"]) {
+  return {
+    mail: stored.mail,
+    quiet: stored.quietHours !== null,
+    quietHours: stored.quietHours ?? { start: "22:00", end: "07:00", timeZone: browserTimeZone() },
+  };
+}
+
 function Form({ alertSettings: stored, deliverySetup }: ResultOf<typeof AlertSettings>) {
   const { t } = useTranslation("inbox");
   const { email } = useViewer();
   const form = useForm({
-    initialValues: {
-      mail: stored.mail,
-      quiet: stored.quietHours !== null,
-      quietHours: stored.quietHours ?? { start: "22:00", end: "07:00", timeZone: browserTimeZone() },
-    },
+    initialValues: valuesOf(stored),
   });
-  const save = useAction(UpdateAlertSettings, { form, success: t("saved") });
-  const submit = form.onSubmit(({ mail, quiet, quietHours }) =>
-    save.run({ input: { mail, quietHours: quiet ? quietHours : null } }),
+  const save = useEdit(UpdateAlertSettings, {
+    form,
+    stored,
+    valuesOf,
+    read: async () => (await ask(AlertSettings, {})).alertSettings,
+    replaces: true,
+    success: t("saved"),
+  });
+  const submit = form.onSubmit(() =>
+    save.run(({ mail, quiet, quietHours }) => ({ input: { mail, quietHours: quiet ? quietHours : null } })),
   );
   return (
     <form noValidate onSubmit={submit}>

@@ -4,11 +4,13 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { useViewer } from "@/api/viewer";
 import { FormDialog } from "@/ui/FormDialog";
-import type { Base } from "./queries";
+import { type Base, BaseFields } from "./queries";
 
 const Models = graphql(`query EmbeddingModels { models(kind: EMBEDDING) { id name providerName } }`);
+const StoredBase = graphql(`query StoredBase($id: ID!) { knowledgeBase(id: $id) { ...BaseFields } }`, [BaseFields]);
 const CreateBase = graphql(`
   mutation CreateKnowledgeBase($input: CreateKnowledgeBaseInput!) { saved: createKnowledgeBase(input: $input) { id } }
 `);
@@ -25,6 +27,15 @@ interface BaseDialogProps {
   onSaved(id: string): void;
 }
 
+function valuesOf(base?: Base) {
+  return {
+    name: base?.name ?? "",
+    description: base?.description ?? "",
+    private: base?.private ?? false,
+    embeddingModelId: base?.embeddingModelId ?? "",
+  };
+}
+
 export function BaseDialog({ base, onClose, onSaved }: BaseDialogProps) {
   const { t } = useTranslation("knowledge");
   const viewer = useViewer();
@@ -32,20 +43,20 @@ export function BaseDialog({ base, onClose, onSaved }: BaseDialogProps) {
   const [{ data }] = useQuery({ query: Models });
   const storedModel = base?.embeddingModelId ?? "";
   const form = useForm({
-    initialValues: {
-      name: base?.name ?? "",
-      description: base?.description ?? "",
-      private: base?.private ?? false,
-      embeddingModelId: storedModel,
-    },
+    initialValues: valuesOf(base),
     validate: { name: (name) => !name.trim() && t("required") },
   });
   const create = useAction(CreateBase, { form });
-  const update = useAction(UpdateBase, { form, editing: base });
+  const update = useEdit(UpdateBase, {
+    form,
+    stored: base,
+    valuesOf,
+    read: async ({ id }) => (await ask(StoredBase, { id })).knowledgeBase,
+  });
 
-  async function save({ embeddingModelId, ...values }: typeof form.values) {
-    const input = { ...values, ...(embeddingModelId !== storedModel && { embeddingModelId }) };
-    const result = await (base ? update.run({ id: base.id, input }) : create.run({ input }));
+  async function save({ embeddingModelId, ...fields }: typeof form.values) {
+    const input = { ...fields, embeddingModelId: embeddingModelId || undefined };
+    const result = await (base ? update.run((values) => ({ id: base.id, input: values })) : create.run({ input }));
     if (result) onSaved(result.saved.id);
   }
 

@@ -4,9 +4,10 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { FormDialog } from "@/ui/FormDialog";
 import { CommandFields } from "./CommandFields";
-import type { McpServer } from "./queries";
+import { type McpServer, McpServers } from "./queries";
 
 const CreateServer = graphql(
   `mutation CreateMcpServer($input: CreateMcpServerInput!) { createMcpServer(input: $input) { id } }`,
@@ -15,43 +16,55 @@ const UpdateServer = graphql(`
   mutation UpdateMcpServer($id: ID!, $input: UpdateMcpServerInput!) { updateMcpServer(id: $id, input: $input) { id } }
 `);
 
+function valuesOf(server?: McpServer) {
+  return {
+    name: server?.name ?? "",
+    description: server?.description ?? "",
+    private: server?.private ?? false,
+    personal: server?.personal ?? false,
+    tokenHeader: server?.tokenHeader ?? "Authorization",
+    url: "",
+    command: server?.command ?? "",
+    poolId: server?.poolId ?? "",
+    secretNames: server?.secretNames ?? [],
+    token: "",
+    forget: false,
+  };
+}
+
 export function ServerDialog({ server, onClose }: { server?: McpServer; onClose(): void }) {
   const { t } = useTranslation("mcp");
   const [runs, setRuns] = useState(Boolean(server?.command));
   const form = useForm({
-    initialValues: {
-      name: server?.name ?? "",
-      description: server?.description ?? "",
-      private: server?.private ?? false,
-      personal: server?.personal ?? false,
-      tokenHeader: server?.tokenHeader ?? "Authorization",
-      url: "",
-      command: server?.command ?? "",
-      poolId: server?.poolId ?? "",
-      secretNames: server?.secretNames ?? [],
-      token: "",
-    },
+    initialValues: valuesOf(server),
     validate: {
       name: (name) => !name.trim() && t("required"),
       url: (url) => !server && !runs && !url.trim() && t("required"),
       command: (command) => runs && !command.trim() && t("required"),
     },
   });
-  const [forget, setForget] = useState(false);
+  const { forget } = form.values;
   const create = useAction(CreateServer, { form });
-  const update = useAction(UpdateServer, { form, editing: server });
+  const update = useEdit(UpdateServer, {
+    form,
+    stored: server,
+    valuesOf,
+    read: async ({ id }) => (await ask(McpServers, {})).mcpServers.find((one) => one.id === id),
+  });
   const personal = !runs && form.values.personal;
   const holdsToken = server?.hasToken && !server.personal && !form.values.url;
 
-  async function save({ url: typedUrl, token, command, poolId, secretNames, ...values }: typeof form.values) {
-    const url = runs ? "" : typedUrl;
-    const own = runs
-      ? { command, poolId, secretNames }
-      : { token: personal ? undefined : forget && holdsToken ? "" : token || undefined };
-    const input = { ...values, personal, ...own };
+  function inputOf({ url, token, forget, command, poolId, secretNames, ...fields }: typeof form.values) {
+    if (runs) return { ...fields, personal: false, command, poolId, secretNames, url: undefined };
+    const sentToken = forget && holdsToken ? "" : token || undefined;
+    return { ...fields, url: url || undefined, token: fields.personal ? undefined : sentToken };
+  }
+
+  async function save(typed: typeof form.values) {
+    const input = inputOf(typed);
     const saved = server
-      ? update.run({ id: server.id, input: { ...input, url: url || undefined } })
-      : create.run({ input: { ...input, url } });
+      ? update.run((values) => ({ id: server.id, input: inputOf(values) }))
+      : create.run({ input: { ...input, url: input.url ?? "" } });
     if (await saved) onClose();
   }
 
@@ -100,7 +113,7 @@ export function ServerDialog({ server, onClose }: { server?: McpServer; onClose(
             <Checkbox
               label={t("token.forget")}
               checked={forget}
-              onChange={(event) => setForget(event.currentTarget.checked)}
+              onChange={(event) => form.setFieldValue("forget", event.currentTarget.checked)}
             />
           )}
         </>

@@ -8,6 +8,7 @@ import { RunChanged } from "@/api/changes";
 import { graphql } from "@/api/graphql";
 import { useLiveRefresh } from "@/api/live";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import type { ScheduleProps } from "@/features/schedules/types";
 import { confirm } from "@/ui/ConfirmDialog";
 import { EmptyState } from "@/ui/EmptyState";
@@ -109,10 +110,17 @@ function NoteDialog({ scheduleId, note, onClose }: { scheduleId: string; note: N
     validate: { text: (text) => !text.trim() && t("required") },
   });
   const create = useAction(CreateMemory, { form });
-  const update = useAction(UpdateMemory, { form });
+  const update = useEdit(UpdateMemory, {
+    form,
+    stored: note,
+    valuesOf: ({ text }: Note) => ({ text }),
+    read: async ({ id }) => (await ask(Memories, { id: scheduleId })).schedule?.memories.find((one) => one.id === id),
+  });
 
   async function save({ text }: typeof form.values) {
-    if (await (note.id ? update.run({ id: note.id, text }) : create.run({ id: scheduleId, text }))) onClose();
+    const { id } = note;
+    const saved = id ? update.run((values) => ({ id, ...values })) : create.run({ id: scheduleId, text });
+    if (await saved) onClose();
   }
 
   return (

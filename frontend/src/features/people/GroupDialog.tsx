@@ -5,6 +5,7 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { type FragmentOf, graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { OverridesFragment, permissionsInput } from "@/features/account/permissions";
 import { PrincipalPicker } from "@/features/sharing/PrincipalPicker";
 import { FormDialog } from "@/ui/FormDialog";
@@ -16,6 +17,7 @@ export const GroupFragment = graphql(
 );
 export type GroupRow = FragmentOf<typeof GroupFragment>;
 
+const StoredGroup = graphql(`query StoredGroup($id: ID!) { group(id: $id) { ...GroupRow } }`, [GroupFragment]);
 const Members = graphql(`
   query GroupMembers($id: ID!) { users(first: 100, filter: { groupId: $id }) { nodes { id name } totalCount } }
 `);
@@ -24,15 +26,19 @@ const UpdateGroup = graphql(`
   mutation UpdateGroup($id: ID!, $input: UpdateGroupInput!) { updateGroup(id: $id, input: $input) { id } }
 `);
 
+function valuesOf(group?: GroupRow) {
+  return {
+    name: group?.name ?? "",
+    description: group?.description ?? "",
+    oidcName: group?.oidcName ?? "",
+    permissions: permissionsInput(group?.permissions),
+  };
+}
+
 export function GroupDialog({ group, onClose }: { group?: GroupRow; onClose(): void }) {
   const { t } = useTranslation("people");
   const form = useForm({
-    initialValues: {
-      name: group?.name ?? "",
-      description: group?.description ?? "",
-      oidcName: group?.oidcName ?? "",
-      permissions: permissionsInput(group?.permissions),
-    },
+    initialValues: valuesOf(group),
     validate: { name: isNotEmpty(t("required")) },
   });
   const [{ data }] = useQuery({ query: Members, variables: { id: group?.id ?? "" }, pause: !group });
@@ -43,12 +49,17 @@ export function GroupDialog({ group, onClose }: { group?: GroupRow; onClose(): v
   const members = [...stored.filter(({ id }) => !removeUserIds.includes(id) && !addUserIds.includes(id)), ...added];
   const unlisted = (data?.users.totalCount ?? 0) - stored.length;
   const create = useAction(CreateGroup, { form });
-  const update = useAction(UpdateGroup, { form, editing: group });
+  const update = useEdit(UpdateGroup, {
+    form,
+    stored: group,
+    valuesOf,
+    read: async ({ id }) => (await ask(StoredGroup, { id })).group,
+  });
 
-  async function submit(values: typeof form.values) {
+  async function submit(typed: typeof form.values) {
     const saved = group
-      ? update.run({ id: group.id, input: { ...values, addUserIds, removeUserIds } })
-      : create.run({ input: { ...values, userIds: addUserIds } });
+      ? update.run((values) => ({ id: group.id, input: { ...values, addUserIds, removeUserIds } }))
+      : create.run({ input: { ...typed, userIds: addUserIds } });
     if (await saved) onClose();
   }
 

@@ -3,7 +3,7 @@ import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type Schema } from "@/api/graphql";
-import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { PermissionsFragment, permissionsInput } from "@/features/account/permissions";
 import { Fact, Facts } from "@/ui/Facts";
 import { Page } from "@/ui/Page";
@@ -39,13 +39,18 @@ export function PermissionsPage() {
 function DefaultsForm({ stored }: { stored: Schema<"PermissionsInput"> }) {
   const { t } = useTranslation("people");
   const form = useForm({ initialValues: permissionsInput(stored) });
-  const input = form.values;
-  const save = useAction(SetDefaults, { form, editing: { revision: null }, success: t("saved") });
+  const save = useEdit(SetDefaults, {
+    form,
+    stored,
+    valuesOf: permissionsInput,
+    read: async () => (await ask(Defaults, {})).defaultPermissions,
+    success: t("saved"),
+  });
   return (
     <Section title={t("defaults.section")}>
-      <PermissionFields value={input} onChange={form.setValues} />
+      <PermissionFields value={form.values} onChange={form.setValues} />
       <Group>
-        <Button loading={save.pending} onClick={() => save.run({ input })}>
+        <Button loading={save.pending} onClick={() => save.run((input) => ({ input }))}>
           {t("save")}
         </Button>
       </Group>

@@ -6,6 +6,7 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { confirm } from "@/ui/ConfirmDialog";
 import { DataTable } from "@/ui/DataTable";
 import { EmptyState } from "@/ui/EmptyState";
@@ -100,6 +101,10 @@ export function UnitsPage() {
   );
 }
 
+function valuesOf(unit: Partial<Unit>) {
+  return { name: unit.name ?? "", parentId: unit.parentId ?? null };
+}
+
 function UnitDialog({
   unit,
   units,
@@ -111,14 +116,21 @@ function UnitDialog({
 }) {
   const { t } = useTranslation("people");
   const form = useForm({
-    initialValues: { name: unit.name ?? "", parentId: unit.parentId ?? null },
+    initialValues: valuesOf(unit),
     validate: { name: isNotEmpty(t("required")) },
   });
   const create = useAction(CreateOrgUnit, { form });
-  const update = useAction(UpdateOrgUnit, { form, editing: { revision: unit.revision ?? null } });
-  async function submit({ name, parentId }: typeof form.values) {
-    const input = { name, parentId: parentId ?? "" };
-    if (await (unit.id ? update.run({ id: unit.id, input }) : create.run({ input }))) onClose();
+  const update = useEdit(UpdateOrgUnit, {
+    form,
+    stored: unit,
+    valuesOf,
+    read: async ({ id }) => (await ask(OrgUnits, {})).orgUnits.find((one) => one.id === id),
+  });
+  const inputOf = ({ name, parentId }: typeof form.values) => ({ name, parentId: parentId ?? "" });
+  async function submit(typed: typeof form.values) {
+    const { id } = unit;
+    const saved = id ? update.run((values) => ({ id, input: inputOf(values) })) : create.run({ input: inputOf(typed) });
+    if (await saved) onClose();
   }
   return (
     <FormDialog

@@ -4,6 +4,7 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { type FragmentOf, graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { OverridesFragment, permissionsInput } from "@/features/account/permissions";
 import { FormDialog } from "@/ui/FormDialog";
 import { PermissionFields } from "./PermissionFields";
@@ -24,6 +25,7 @@ export const UserFragment = graphql(
 export type UserRow = FragmentOf<typeof UserFragment>;
 
 export const Places = graphql(`query Places { groups { id name } orgUnits { id name parentId } }`);
+const StoredUser = graphql(`query StoredUser($id: ID!) { user(id: $id) { ...UserRow } }`, [UserFragment]);
 const CreateUser = graphql(
   `mutation CreateUser($input: CreateUserInput!) { createUser(input: $input) { ...UserRow } }`,
   [UserFragment],
@@ -39,30 +41,40 @@ interface UserDialogProps {
   onCreated(user: UserRow): void;
 }
 
+function valuesOf(user?: UserRow) {
+  return {
+    name: user?.name ?? "",
+    email: user?.email ?? "",
+    admin: user?.admin ?? false,
+    groupIds: user?.account?.groups.map(({ id }) => id) ?? [],
+    orgUnitId: user?.account?.orgUnit?.id ?? null,
+    permissions: permissionsInput(user?.account?.overrides),
+  };
+}
+
+const inputOf = (values: ReturnType<typeof valuesOf>) => ({ ...values, orgUnitId: values.orgUnitId ?? "" });
+
 export function UserDialog({ user, onClose, onCreated }: UserDialogProps) {
   const { t } = useTranslation("people");
   const [{ data: places }] = useQuery({ query: Places });
   const form = useForm({
-    initialValues: {
-      name: user?.name ?? "",
-      email: user?.email ?? "",
-      admin: user?.admin ?? false,
-      groupIds: user?.account?.groups.map(({ id }) => id) ?? [],
-      orgUnitId: user?.account?.orgUnit?.id ?? null,
-      permissions: permissionsInput(user?.account?.overrides),
-    },
+    initialValues: valuesOf(user),
     validate: { name: isNotEmpty(t("required")), email: isNotEmpty(t("required")) },
   });
   const create = useAction(CreateUser, { form });
-  const update = useAction(UpdateUser, { form, editing: user });
+  const update = useEdit(UpdateUser, {
+    form,
+    stored: user,
+    valuesOf,
+    read: async ({ id }) => (await ask(StoredUser, { id })).user,
+  });
 
-  async function submit(values: typeof form.values) {
-    const input = { ...values, orgUnitId: values.orgUnitId ?? "" };
+  async function submit(typed: typeof form.values) {
     if (user) {
-      if (await update.run({ id: user.id, input })) onClose();
+      if (await update.run((values) => ({ id: user.id, input: inputOf(values) }))) onClose();
       return;
     }
-    const data = await create.run({ input });
+    const data = await create.run({ input: inputOf(typed) });
     if (!data) return;
     onClose();
     onCreated(data.createUser);

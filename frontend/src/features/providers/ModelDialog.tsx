@@ -5,6 +5,7 @@ import { useTranslation } from "react-i18next";
 import { useMutation, useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { Choice } from "@/features/targets/Choice";
 import { LimitInput } from "@/features/usage/LimitInput";
 import { useMoney } from "@/features/usage/useMoney";
@@ -12,7 +13,7 @@ import { FormDialog } from "@/ui/FormDialog";
 import { NumberField } from "@/ui/NumberField";
 import { EffortSelect } from "./EffortSelect";
 import { efforts } from "./effort";
-import { ChatModelsQuery, type Model, type Provider, TestProvider } from "./queries";
+import { ChatModelsQuery, type Model, type Provider, ProvidersQuery, TestProvider } from "./queries";
 
 const CreateModel = graphql(`mutation CreateModel($input: CreateModelInput!) { createModel(input: $input) { id } }`);
 const UpdateModel = graphql(`
@@ -45,6 +46,15 @@ function valuesOf({ revision: _, priced, inputPrice, outputPrice, ...rest }: Mod
 
 const priceOf = (typed: Typed) => (typed === "" ? undefined : Number(typed));
 
+function inputOf({ id: _, kind: __, ...typed }: ReturnType<typeof valuesOf>) {
+  return { ...typed, inputPrice: priceOf(typed.inputPrice), outputPrice: priceOf(typed.outputPrice) };
+}
+
+async function read({ id }: Model) {
+  const { providers } = await ask(ProvidersQuery, {});
+  return providers.flatMap(({ models }) => models).find((model) => model.id === id);
+}
+
 interface ModelDialogProps {
   provider: Provider;
   /** Absent for a new one. */
@@ -57,7 +67,7 @@ export function ModelDialog({ provider, model, onClose }: ModelDialogProps) {
   const { currency } = useMoney();
   const form = useForm({ initialValues: valuesOf(model ?? blank) });
   const create = useAction(CreateModel, { form });
-  const update = useAction(UpdateModel, { form, editing: model, success: t("saved") });
+  const update = useEdit(UpdateModel, { form, stored: model, valuesOf, read, success: t("saved") });
   const [{ data: others }] = useQuery({ query: ChatModelsQuery });
   const [listing, list] = useMutation(TestProvider);
   useEffect(() => {
@@ -70,13 +80,12 @@ export function ModelDialog({ provider, model, onClose }: ModelDialogProps) {
     if (known && !model) form.setValues(known);
   }
 
-  const { id, kind, ...typed } = form.values;
-  const input = { ...typed, inputPrice: priceOf(typed.inputPrice), outputPrice: priceOf(typed.outputPrice) };
+  const { id, kind } = form.values;
   const chat = kind === "CHAT";
   async function save() {
     const saved = model
-      ? await update.run({ id, input })
-      : await create.run({ input: { ...input, kind, providerId: provider.id } });
+      ? await update.run((values) => ({ id, input: inputOf(values) }))
+      : await create.run({ input: { ...inputOf(form.values), kind, providerId: provider.id } });
     if (saved) onClose();
   }
 
@@ -144,8 +153,8 @@ export function ModelDialog({ provider, model, onClose }: ModelDialogProps) {
             <EffortSelect
               label={t("model.defaultEffort")}
               description={t("model.defaultEffortHint")}
-              offered={efforts.filter((level) => input.efforts.includes(level))}
-              value={input.defaultEffort}
+              offered={efforts.filter((level) => form.values.efforts.includes(level))}
+              value={form.values.defaultEffort}
               onChange={(level) => form.setFieldValue("defaultEffort", level)}
             />
           </SimpleGrid>

@@ -4,10 +4,11 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { graphql, type Schema } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { LimitInput } from "@/features/usage/LimitInput";
 import { keysOf } from "@/lib/search";
 import { FormDialog } from "@/ui/FormDialog";
-import { type Provider, type ProviderTest, TestProvider } from "./queries";
+import { type Provider, ProvidersQuery, type ProviderTest, TestProvider } from "./queries";
 
 const CreateProvider = graphql(`
   mutation CreateProvider($input: CreateProviderInput!) { createProvider(input: $input) { id } }
@@ -29,29 +30,43 @@ interface ProviderDialogProps {
   onClose(): void;
 }
 
+function valuesOf(provider?: Provider) {
+  return {
+    name: provider?.name ?? "",
+    kind: provider?.kind ?? "OPENAI_COMPATIBLE",
+    baseUrl: provider?.baseUrl ?? "",
+    apiKey: "",
+    maxConcurrentCalls: provider?.maxConcurrentCalls ?? 100,
+  };
+}
+
+/** An empty field keeps the stored key. */
+function inputOf({ kind: _, apiKey, ...fields }: ReturnType<typeof valuesOf>) {
+  return { ...fields, apiKey: apiKey || undefined };
+}
+
 export function ProviderDialog({ provider, onCreated, onClose }: ProviderDialogProps) {
   const { t } = useTranslation("providers");
   const [tested, setTested] = useState<ProviderTest>();
   const form = useForm({
-    initialValues: {
-      name: provider?.name ?? "",
-      kind: provider?.kind ?? "OPENAI_COMPATIBLE",
-      baseUrl: provider?.baseUrl ?? "",
-      apiKey: "",
-      maxConcurrentCalls: provider?.maxConcurrentCalls ?? 100,
-    },
+    initialValues: valuesOf(provider),
     onValuesChange: () => setTested(undefined),
   });
   const create = useAction(CreateProvider, { form });
-  const update = useAction(UpdateProvider, { form, editing: provider, success: t("saved") });
+  const update = useEdit(UpdateProvider, {
+    form,
+    stored: provider,
+    valuesOf,
+    read: async ({ id }) => (await ask(ProvidersQuery, {})).providers.find((one) => one.id === id),
+    success: t("saved"),
+  });
   const test = useAction(TestProvider, { form, refresh: false });
 
-  const { kind, apiKey, ...rest } = form.values;
-  // An empty field keeps the stored key.
-  const input = { ...rest, apiKey: apiKey || undefined };
+  const { kind } = form.values;
+  const input = inputOf(form.values);
 
   async function save() {
-    if (provider) return (await update.run({ id: provider.id, input })) && onClose();
+    if (provider) return (await update.run((values) => ({ id: provider.id, input: inputOf(values) }))) && onClose();
     const created = await create.run({ input: { ...input, kind } });
     if (created) onCreated(created.createProvider.id);
   }

@@ -2,9 +2,10 @@ import { Button, Group, TagsInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
-import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { Section } from "@/ui/Section";
 
+const StoredDomains = graphql(`query StoredDomains { recipientDomains }`);
 const SetDomains = graphql(
   `mutation SetRecipientDomains($domains: [String!]!) { setRecipientDomains(domains: $domains) }`,
 );
@@ -12,10 +13,16 @@ const SetDomains = graphql(
 export function RecipientDomains({ stored }: { stored: string[] }) {
   const { t } = useTranslation("reports");
   const form = useForm({ initialValues: { domains: stored } });
-  const save = useAction(SetDomains, { form, success: t("saved") });
+  const save = useEdit(SetDomains, {
+    form,
+    stored,
+    valuesOf: (domains: string[]) => ({ domains }),
+    read: async () => (await ask(StoredDomains, {})).recipientDomains,
+    success: t("saved"),
+  });
   return (
     <Section title={t("domains.title")} description={t("domains.help")}>
-      <form noValidate onSubmit={form.onSubmit(save.run)}>
+      <form noValidate onSubmit={form.onSubmit(() => save.run((values) => values))}>
         <Group align="flex-start" gap="xs">
           <TagsInput
             flex={1}

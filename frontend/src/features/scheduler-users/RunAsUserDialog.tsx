@@ -4,8 +4,9 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { FormDialog } from "@/ui/FormDialog";
-import { type RunAsUser, withChosen } from "./queries";
+import { Identities, type RunAsUser, withChosen } from "./queries";
 
 const Devices = graphql(`query CredentialDevices { devices { id name canEdit } }`);
 const Create = graphql(
@@ -15,19 +16,28 @@ const Update = graphql(`
   mutation UpdateRunAsUser($id: ID!, $input: UpdateRunAsUserInput!) { updateRunAsUser(id: $id, input: $input) { id } }
 `);
 
+function valuesOf(user?: RunAsUser) {
+  return {
+    name: user?.name ?? "",
+    licensed: user?.licensed ?? true,
+    defaultDeviceId: user?.defaultDeviceId ?? "",
+    credentials: user?.credentials.map(({ deviceId, account }) => ({ deviceId, account })) ?? [],
+  };
+}
+
 export function RunAsUserDialog({ user, onClose }: { user?: RunAsUser; onClose(): void }) {
   const { t } = useTranslation("schedulerUsers");
   const [{ data }] = useQuery({ query: Devices });
   const form = useForm({
-    initialValues: {
-      name: user?.name ?? "",
-      licensed: user?.licensed ?? true,
-      defaultDeviceId: user?.defaultDeviceId ?? "",
-      credentials: user?.credentials.map(({ deviceId, account }) => ({ deviceId, account })) ?? [],
-    },
+    initialValues: valuesOf(user),
   });
   const create = useAction(Create, { form });
-  const update = useAction(Update, { form, editing: user });
+  const update = useEdit(Update, {
+    form,
+    stored: user,
+    valuesOf,
+    read: async ({ id }) => (await ask(Identities, {})).runAsUsers.find((one) => one.id === id),
+  });
 
   const { credentials, defaultDeviceId } = form.values;
   const chosen = credentials.map(({ deviceId }) => deviceId);
@@ -51,7 +61,7 @@ export function RunAsUserDialog({ user, onClose }: { user?: RunAsUser; onClose()
       title={user?.name ?? t("runAs.new")}
       pending={create.pending || update.pending}
       onSubmit={form.onSubmit(async (input) => {
-        if (await (user ? update.run({ id: user.id, input }) : create.run({ input }))) onClose();
+        if (await (user ? update.run((values) => ({ id: user.id, input: values })) : create.run({ input }))) onClose();
       })}
       onClose={onClose}
     >

@@ -4,10 +4,11 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { useViewer } from "@/api/viewer";
 import { options } from "@/features/devices/queries";
 import { FormDialog } from "@/ui/FormDialog";
-import { type SchedulerUser, withChosen } from "./queries";
+import { Identities, type SchedulerUser, withChosen } from "./queries";
 
 const Choices = graphql(`
   query SchedulerUserChoices {
@@ -29,25 +30,34 @@ const Update = graphql(`
 
 const editable = <Thing extends { canEdit: boolean }>(things: Thing[] = []) => things.filter((thing) => thing.canEdit);
 
+function valuesOf(user?: SchedulerUser) {
+  return {
+    name: user?.name ?? "",
+    description: user?.description ?? "",
+    roleId: user?.role?.id ?? "",
+    runAsUserIds: user?.runAsUsers.map(({ id }) => id) ?? [],
+    pools: user?.pools.map(({ poolId, role }) => ({ poolId, role })) ?? [],
+    teamIds: user?.teamIds ?? [],
+    processIds: user?.processIds ?? [],
+    global: user?.global ?? false,
+  };
+}
+
 export function SchedulerUserDialog({ user, onClose }: { user?: SchedulerUser; onClose(): void }) {
   const { t } = useTranslation("schedulerUsers");
   const { admin } = useViewer();
   const [{ data }] = useQuery({ query: Choices });
   const form = useForm({
-    initialValues: {
-      name: user?.name ?? "",
-      description: user?.description ?? "",
-      roleId: user?.role?.id ?? "",
-      runAsUserIds: user?.runAsUsers.map(({ id }) => id) ?? [],
-      pools: user?.pools.map(({ poolId, role }) => ({ poolId, role })) ?? [],
-      teamIds: user?.teamIds ?? [],
-      processIds: user?.processIds ?? [],
-      global: user?.global ?? false,
-    },
+    initialValues: valuesOf(user),
     validate: { roleId: (id) => !id && t("required") },
   });
   const create = useAction(Create, { form });
-  const update = useAction(Update, { form, editing: user });
+  const update = useEdit(Update, {
+    form,
+    stored: user,
+    valuesOf,
+    read: async ({ id }) => (await ask(Identities, {})).schedulerUsers.find((one) => one.id === id),
+  });
 
   const groups = options(data?.groups ?? []);
   const pools = withChosen(user?.pools.map(({ poolId, name }) => ({ id: poolId, name })) ?? [], editable(data?.pools));
@@ -64,7 +74,7 @@ export function SchedulerUserDialog({ user, onClose }: { user?: SchedulerUser; o
       title={user?.name ?? t("new")}
       pending={create.pending || update.pending}
       onSubmit={form.onSubmit(async (input) => {
-        if (await (user ? update.run({ id: user.id, input }) : create.run({ input }))) onClose();
+        if (await (user ? update.run((values) => ({ id: user.id, input: values })) : create.run({ input }))) onClose();
       })}
       onClose={onClose}
     >

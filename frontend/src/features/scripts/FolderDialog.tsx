@@ -3,9 +3,11 @@ import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { FormDialog } from "@/ui/FormDialog";
 import { ancestry, type Folder, folderOptions } from "./folders";
 
+const StoredFolders = graphql(`query StoredFolders { scriptFolders { id revision name parentId } }`);
 const Create = graphql(`
   mutation CreateScriptFolder($input: CreateScriptFolderInput!) { createScriptFolder(input: $input) { id } }
 `);
@@ -23,13 +25,20 @@ interface FolderDialogProps {
   onClose(): void;
 }
 
+const valuesOf = ({ name, parentId }: Pick<Folder, "name" | "parentId">) => ({ name, parentId: parentId ?? "" });
+
 export function FolderDialog({ folder, parentId, folders, onClose }: FolderDialogProps) {
   const { t } = useTranslation("scripts");
   const form = useForm({
-    initialValues: { name: folder?.name ?? "", parentId: (folder ? folder.parentId : parentId) ?? "" },
+    initialValues: valuesOf(folder ?? { name: "", parentId: parentId ?? null }),
   });
   const create = useAction(Create, { form });
-  const update = useAction(Update, { form, editing: { revision: folder?.revision ?? null } });
+  const update = useEdit(Update, {
+    form,
+    stored: folder,
+    valuesOf,
+    read: async ({ id }) => (await ask(StoredFolders, {})).scriptFolders.find((one) => one.id === id),
+  });
   const parents = folders.filter(
     ({ id, canEdit }) =>
       id === folder?.parentId || (canEdit && !ancestry(folders, id).some((f) => f.id === folder?.id)),
@@ -39,7 +48,8 @@ export function FolderDialog({ folder, parentId, folders, onClose }: FolderDialo
       title={folder?.name ?? t("newFolder")}
       pending={create.pending || update.pending}
       onSubmit={form.onSubmit(async (input) => {
-        if (await (folder ? update.run({ id: folder.id, input }) : create.run({ input }))) onClose();
+        if (await (folder ? update.run((values) => ({ id: folder.id, input: values })) : create.run({ input })))
+          onClose();
       })}
       onClose={onClose}
     >

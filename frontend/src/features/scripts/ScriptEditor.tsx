@@ -5,6 +5,7 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { SecretsNotice } from "@/features/sharing/UnapprovedEdits";
 import { CodeEditor } from "@/ui/CodeEditor";
 import { EditorFrame } from "@/ui/EditorFrame";
@@ -16,10 +17,10 @@ import { InputFields, SecretFields } from "./VariableFields";
 import { EditedScript, type Script, type ScriptValues, toInput, toValues } from "./values";
 
 const Folders = graphql(`query ScriptFolders { scriptFolders { id name parentId canEdit } }`);
+const StoredScript = graphql(`query StoredScript($id: ID!) { script(id: $id) { ...EditedScript } }`, [EditedScript]);
 const Create = graphql(`mutation CreateScript($input: CreateScriptInput!) { createScript(input: $input) { id } }`);
 const Update = graphql(
-  `mutation UpdateScript($id: ID!, $input: UpdateScriptInput!) { updateScript(id: $id, input: $input) { stoppedSchedules { name ownerName } ...EditedScript } }`,
-  [EditedScript],
+  `mutation UpdateScript($id: ID!, $input: UpdateScriptInput!) { updateScript(id: $id, input: $input) { id stoppedSchedules { name ownerName } } }`,
 );
 
 /** Edits `script`, or else makes a new one in `folderId`. */
@@ -29,22 +30,22 @@ export function ScriptEditor({ script, folderId }: { script?: Script; folderId?:
   const folders = useQuery({ query: Folders })[0].data?.scriptFolders ?? [];
   const form = useForm<ScriptValues>({ initialValues: toValues(script, folderId) });
   const create = useAction(Create, { form });
-  const update = useAction(Update, { form, editing: script, success: t("saved") });
+  const update = useEdit(Update, {
+    form,
+    stored: script,
+    valuesOf: toValues,
+    read: async ({ id }) => (await ask(StoredScript, { id })).script,
+    success: t("saved"),
+  });
   const readOnly = script?.canEdit === false;
 
   async function save() {
-    const values = form.getValues();
-    if (!script) {
-      const data = await create.run({ input: toInput(values) });
-      if (data) await navigate({ to: "/scripts/$scriptId", params: { scriptId: data.createScript.id } });
+    if (script) {
+      await update.run((values) => ({ id: script.id, input: toInput(values) }));
       return;
     }
-    const input = toInput(values);
-    const saved = (await update.run({ id: script.id, input }))?.updateScript;
-    if (!saved) return;
-    const stored = toValues(saved);
-    form.setFieldValue("secrets", stored.secrets);
-    form.resetDirty({ ...values, secrets: stored.secrets });
+    const data = await create.run({ input: toInput(form.getValues()) });
+    if (data) await navigate({ to: "/scripts/$scriptId", params: { scriptId: data.createScript.id } });
   }
 
   return (

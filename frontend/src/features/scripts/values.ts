@@ -1,7 +1,6 @@
-import { randomId } from "@mantine/hooks";
 import { type FragmentOf, graphql, type Schema } from "@/api/graphql";
 
-/** The script editor's form. `key` tells rows apart while their names are typed. */
+/** The script editor's form. `key` tells rows apart while their names are typed; a stored row has its stored name. */
 export interface ScriptValues {
   name: string;
   description: string;
@@ -22,12 +21,12 @@ export function toValues(script?: Script, folderId?: string): ScriptValues {
     source: script?.source ?? "",
     safeToRepeat: script?.safeToRepeat ?? false,
     inputs: (script?.inputs ?? []).map((input) => ({
-      key: randomId(),
+      key: input.name,
       name: input.name,
       default: input.default ?? "",
       required: input.default === null,
     })),
-    secrets: (script?.secretNames ?? []).map((name) => ({ key: randomId(), name, value: "", stored: true })),
+    secrets: (script?.secretNames ?? []).map((name) => ({ key: name, name, value: "", stored: true })),
   };
 }
 

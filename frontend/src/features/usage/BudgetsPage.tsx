@@ -6,7 +6,7 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type ResultOf } from "@/api/graphql";
-import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { IconButton } from "@/ui/IconButton";
 import { Page } from "@/ui/Page";
 import { QueryState } from "@/ui/QueryState";
@@ -41,13 +41,23 @@ export function BudgetsPage() {
   );
 }
 
-function BudgetsForm({ budgets: { revision, ...budgets } }: { budgets: Budgets }) {
+const valuesOf = ({ revision: _, ...values }: Budgets) => values;
+
+function BudgetsForm({ budgets }: { budgets: Budgets }) {
   const { t } = useTranslation("usage");
-  const form = useForm({ initialValues: budgets });
-  const save = useAction(SetBudgets, { form, editing: { revision }, success: t("saved") });
+  const form = useForm({ initialValues: valuesOf(budgets) });
+  const save = useEdit(SetBudgets, {
+    form,
+    stored: budgets,
+    valuesOf,
+    read: async () => (await ask(BudgetsQuery, {})).budgets,
+    success: t("saved"),
+  });
   const { currency, perUser, users } = form.values;
-  const submit = form.onSubmit((values) =>
-    save.run({ input: { ...values, users: users.map(({ user, budget }) => ({ userId: user.id, budget })) } }),
+  const submit = form.onSubmit(() =>
+    save.run((values) => ({
+      input: { ...values, users: values.users.map(({ user, budget }) => ({ userId: user.id, budget })) },
+    })),
   );
 
   const limits = (path: string) => (

@@ -4,8 +4,9 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { FormDialog } from "@/ui/FormDialog";
-import type { Variable } from "./queries";
+import { type Variable, Variables } from "./queries";
 
 const Choices = graphql(`query VariableChoices { scripts { id name } installation { publicUrl } }`);
 const Create = graphql(
@@ -40,14 +41,24 @@ export function VariableDialog({ variable, onClose }: { variable?: Variable; onC
   const [{ data }] = useQuery({ query: Choices });
   const form = useForm({ initialValues: valuesOf(variable) });
   const create = useAction(Create, { form });
-  const update = useAction(Update, { form, editing: variable });
+  const update = useEdit(Update, {
+    form,
+    stored: variable,
+    valuesOf,
+    read: async ({ id }) => (await ask(Variables, {})).variables.find((one) => one.id === id),
+  });
   const { kind } = form.values;
   const secret = kind !== "plain";
 
-  const submit = form.onSubmit(async ({ name, value, hosts, scriptIds, oauth }) => {
-    const input = { name, value, ...(secret && { hosts, scriptIds }), ...(kind === "connection" && { oauth }) };
-    if (await (variable ? update.run({ id: variable.id, input }) : create.run({ input: { ...input, secret } })))
-      onClose();
+  function inputOf({ name, value, hosts, scriptIds, oauth }: typeof form.values) {
+    return { name, value, ...(secret && { hosts, scriptIds }), ...(kind === "connection" && { oauth }) };
+  }
+
+  const submit = form.onSubmit(async (typed) => {
+    const saved = variable
+      ? update.run((values) => ({ id: variable.id, input: inputOf(values) }))
+      : create.run({ input: { ...inputOf(typed), secret } });
+    if (await saved) onClose();
   });
 
   return (

@@ -1,18 +1,21 @@
-import { Alert, Button, Group, Text } from "@mantine/core";
+import { Alert, Button, Group } from "@mantine/core";
 import { IconLock } from "@tabler/icons-react";
 import { useNavigate, useParams } from "@tanstack/react-router";
 import { useState } from "react";
 import { flushSync } from "react-dom";
 import { useTranslation } from "react-i18next";
-import { client, refresh } from "@/api/client";
+import { client, refresh, shown } from "@/api/client";
 import { NotFound } from "@/app/Fallbacks";
+import { merge } from "@/lib/merge";
 import { notifyStopped } from "@/ui/notify";
 import { Page } from "@/ui/Page";
 import { QueryState } from "@/ui/QueryState";
+import { TheirChanges } from "@/ui/TheirChanges";
 import { UpdateSchedule } from "../actions";
 import { changesOf, draftOf } from "./draft";
 import { asInput, EditorQuery, type StoredSchedule, useEditorQuery } from "./queries";
 import { applicableInput, type CompleteInput, ScheduleEditor } from "./ScheduleEditor";
+import type { SchedulePatch } from "./types";
 import { useKeptDraft } from "./useKeptDraft";
 
 function opened({ version, input, documents }: StoredSchedule) {
@@ -42,8 +45,11 @@ function EditSchedule({ stored }: { stored: StoredSchedule }) {
     return navigate(pane);
   }
 
+  const theirs = applicableInput(opened(stored).base);
+  const mergedWith = (mine: SchedulePatch) => merge<SchedulePatch>(applicableInput(kept.base), mine, theirs);
+
   async function save(input: CompleteInput) {
-    const changes = changesOf(applicableInput(kept.base), input);
+    const changes = changesOf(theirs, mergedWith(input).merged);
     if (Object.keys(changes).length > 0) {
       const { data, error } = await client.mutation(UpdateSchedule, { id, input: { ...changes, expectedVersion } });
       if (error) {
@@ -58,7 +64,7 @@ function EditSchedule({ stored }: { stored: StoredSchedule }) {
 
   const conflict = stored.version > expectedVersion && (
     <Alert color="orange" title={t("conflict.title")}>
-      <Text size="sm">{t("conflict.message")}</Text>
+      <TheirChanges changes={mergedWith(applicableInput(kept.draft)).changes} sources={shown()} />
       <Group gap="xs" mt="xs">
         <Button size="xs" variant="default" onClick={() => kept.reset()}>
           {t("conflict.theirs")}

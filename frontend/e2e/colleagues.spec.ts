@@ -1,0 +1,123 @@
+import type { Page } from "@playwright/test";
+import { type Api, create, createSchedule, expect, expectAccessible, field, press, test } from "./harness";
+
+// In each test a form is open while a colleague, here the API, saves the same thing.
+
+function update(api: Api, type: string, id: string, input: object) {
+  const query = `mutation ($id: ID!, $input: Update${type}Input!) { update${type}(id: $id, input: $input) { id } }`;
+  return api(query, { id, input });
+}
+
+const kept = (page: Page) => page.getByRole("list", { name: "Their changes that stay" }).getByRole("listitem");
+const stepButton = (page: Page, key: string) => page.locator("button[aria-pressed]", { hasText: key });
+
+test("a user's form gives back neither a permission nor a group", async ({ page, api }) => {
+  const finance = await create(api, "Group", { name: "Finance" });
+  await create(api, "Group", { name: "Sales" });
+  const ann = { name: "Ann", email: "ann@example.com", groupIds: [finance], permissions: { scripts: "WRITE" } };
+  const id = await create(api, "User", ann);
+  await page.goto("/settings/users");
+  await page.getByRole("row", { name: /Ann/ }).getByRole("button", { name: "Edit" }).click();
+  const form = page.getByRole("dialog");
+  await form.getByLabel("Agents").selectOption("WRITE");
+  await form.getByRole("combobox", { name: "Groups" }).click();
+  await page.getByRole("listbox", { name: "Groups" }).getByRole("option", { name: "Sales" }).click();
+  await field(form, "Name").click();
+
+  // This edit of the group is none of the user, so the user's revision does not tell of it.
+  await update(api, "Group", finance, { removeUserIds: [id] });
+  await update(api, "User", id, { permissions: { scripts: "NONE" } });
+  await press(page, "Save");
+  await expect(kept(page)).toHaveText(["Groups › Finance: removed", "Permissions › Scripts: now “None”"]);
+  await expectAccessible(page);
+  await press(page, "Save my changes");
+  await expect
+    .poll(() =>
+      api("query ($id: ID!) { user(id: $id) { account { groups { name } overrides { scripts agents } } } }", { id }),
+    )
+    .toEqual({ user: { account: { groups: [{ name: "Sales" }], overrides: { scripts: "NONE", agents: "WRITE" } } } });
+});
+
+test("a script's form keeps a new secret, also at its next save, and says what it would replace", async ({
+  page,
+  api,
+}) => {
+  const id = await create(api, "Script", {
+    name: "Export",
+    source: "true",
+    secrets: [{ name: "OLD", value: "old-secret" }],
+  });
+  const stored = () => api("query ($id: ID!) { script(id: $id) { name secretNames } }", { id });
+  await page.goto(`/scripts/${id}`);
+  await field(page, "Name").fill("Mine");
+  await field(page, "Value").fill("rotated-secret");
+  await update(api, "Script", id, {
+    name: "Theirs",
+    secrets: [{ name: "OLD" }, { name: "THEIRS", value: "their-secret" }],
+  });
+  await press(page, "Save");
+  await expect(kept(page)).toHaveText(["Secrets › THEIRS: added"]);
+  await expect(page.getByRole("list", { name: "Their changes that yours would replace" })).toHaveText(
+    "Name: now “Theirs”",
+  );
+  await press(page, "Save my changes");
+  await expect(page.getByText("Saved", { exact: true })).toBeVisible();
+  expect(await stored()).toEqual({ script: { name: "Mine", secretNames: ["OLD", "THEIRS"] } });
+
+  await page.getByRole("button", { name: "Remove" }).first().click();
+  await press(page, "Save");
+  await expect.poll(stored).toEqual({ script: { name: "Mine", secretNames: ["THEIRS"] } });
+});
+
+test("a flow's form keeps a new approval, and asks before it is removed", async ({ page, api, receiver }) => {
+  const post = { key: "post", action: { http: { method: "POST", url: receiver.url } } };
+  const id = await create(api, "Flow", { name: "Send", steps: [post] });
+  await page.goto(`/flows/${id}`);
+  await field(page, "Key").fill("send");
+  const approval = { key: "ask", action: { approval: { message: "Send it?" } } };
+  await update(api, "Flow", id, { steps: [approval, { ...post, after: ["ask"] }] });
+  await press(page, "Save");
+  await expect(kept(page)).toHaveText(["Steps › ask: added", "Steps › post › Waits for › ask: added"]);
+  await press(page, "Save my changes");
+  await expect
+    .poll(() => api("query ($id: ID!) { flow(id: $id) { steps { key after } } }", { id }))
+    .toMatchObject({ flow: { steps: [{ key: "ask" }, { key: "send", after: ["ask"] }] } });
+
+  await stepButton(page, "ask").click();
+  await press(page, "Remove this step");
+  await expect(page.getByRole("dialog")).toContainText("without ask to hold them back: send");
+  await press(page.getByRole("dialog"), "Cancel");
+  await expect(stepButton(page, "ask")).toBeVisible();
+});
+
+test("a schedule's editor joins the changes of both sides", async ({ page, api, modelId, receiver }) => {
+  const channelId = await create(api, "Channel", { name: "Hook", config: { webhook: { url: receiver.url } } });
+  const id = await createSchedule(api, { name: "Sales", prompt: "Explain", target: { modelId }, tags: ["old"] });
+  await page.goto(`/scheduler/${id}/edit`);
+  await page.getByText("More options").click();
+  const tags = page.getByRole("combobox", { name: "Tags" });
+  await tags.fill("mine");
+  await tags.press("Enter");
+  await update(api, "Schedule", id, { tags: ["theirs"], parameters: { store: 1 }, notifications: [{ channelId }] });
+  await press(page, "Save");
+  await expect(kept(page)).toContainText(["Hook: added"]);
+  await press(page, "Save mine anyway");
+  await expect
+    .poll(() => api("query ($id: ID!) { schedule(id: $id) { tags parameters notifications { id } } }", { id }))
+    .toMatchObject({ schedule: { tags: ["mine", "theirs"], parameters: { store: 1 }, notifications: [{}] } });
+});
+
+test("the budgets' form keeps a colleague's limit beside the one that was typed", async ({ page, api }) => {
+  await page.goto("/settings/budgets");
+  await page
+    .getByLabel(/Tokens/)
+    .first()
+    .fill("5000");
+  await api("mutation { setBudgets(input: {installation: {tokens: 0, cost: 20}}) { revision } }");
+  await press(page, "Save");
+  await expect(kept(page)).toHaveText([/now “20”/]);
+  await press(page, "Save my changes");
+  await expect
+    .poll(() => api("{ budgets { installation { tokens cost } } }"))
+    .toEqual({ budgets: { installation: { tokens: 5000, cost: 20 } } });
+});
