@@ -13,10 +13,6 @@ import (
 	"context"
 )
 
-func (r *mutationResolver) PinRun(ctx context.Context, runID string, name string) (*ent.Flow, error) {
-	return r.Flows.Pin(ctx, runID, name)
-}
-
 func (r *mutationResolver) Rehearse(ctx context.Context, scheduleID string, prompt *string, modelID *string, runs int) ([]*api.Rehearsal, error) {
 	return r.Rehearsals.Rehearse(ctx, scheduleID, prompt, modelID, runs)
 }

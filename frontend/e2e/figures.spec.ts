@@ -46,7 +46,6 @@ test("a figure opens its source; a run is tried anew, and pinned", async ({
 
   await page.goto(`/runs/${runId}`);
   await press(page, "Pin this run");
-  await press(dialog, "Make the flow");
   await expect(dialog).toContainText("SELECT region, amount FROM sales");
   await press(dialog, "Switch the schedule to it");
   await expect(page).toHaveURL(/\/flows\/flw_/);

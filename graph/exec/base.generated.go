@@ -62,7 +62,6 @@ type MutationResolver interface {
 	PublishEvent(ctx context.Context, name string, payload json.RawMessage, key *string) ([]*ent.Run, error)
 	CreateInboundHook(ctx context.Context, scheduleID string) (*api.InboundHookSecret, error)
 	DeleteInboundHook(ctx context.Context, scheduleID string) (string, error)
-	PinRun(ctx context.Context, runID string, name string) (*ent.Flow, error)
 	Rehearse(ctx context.Context, scheduleID string, prompt *string, modelID *string, runs int) ([]*api.Rehearsal, error)
 	DropDelivery(ctx context.Context, id string) (*ent.Delivery, error)
 	CreateFlow(ctx context.Context, input api.CreateFlowInput) (*ent.Flow, error)
@@ -89,6 +88,7 @@ type MutationResolver interface {
 	DeleteMemory(ctx context.Context, id string) (string, error)
 	ResendDelivery(ctx context.Context, id string) (*ent.Delivery, error)
 	SetDefaultPermissions(ctx context.Context, input api.PermissionOverrides) (*api.Permissions, error)
+	PinRun(ctx context.Context, runID string, name string, answers []*api.PinAnswerInput) (*ent.Flow, error)
 	CreateProvider(ctx context.Context, input api.CreateProviderInput) (*ent.Provider, error)
 	UpdateProvider(ctx context.Context, id string, input api.UpdateProviderInput) (*ent.Provider, error)
 	DeleteProvider(ctx context.Context, id string) (string, error)
@@ -191,6 +191,7 @@ type QueryResolver interface {
 	McpServerTools(ctx context.Context, id string) ([]*api.McpServerTool, error)
 	PreviewNotification(ctx context.Context, input api.NotificationPreviewInput) (*api.RenderedMessage, error)
 	DefaultPermissions(ctx context.Context) (*api.Permissions, error)
+	PreviewPin(ctx context.Context, runID string, answers []*api.PinAnswerInput) (*api.PinPreview, error)
 	Providers(ctx context.Context) ([]*ent.Provider, error)
 	Provider(ctx context.Context, id string) (*ent.Provider, error)
 	Models(ctx context.Context, kind *model.Kind) ([]*ent.Model, error)
@@ -1380,6 +1381,14 @@ func (ec *executionContext) field_Mutation_pinRun_args(ctx context.Context, rawA
 		return nil, err
 	}
 	args["name"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "answers",
+		func(ctx context.Context, v any) ([]*api.PinAnswerInput, error) {
+			return ec.unmarshalOPinAnswerInput2ᚕᚖbelfryᚋinternalᚋapiᚐPinAnswerInputᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["answers"] = arg2
 	return args, nil
 }
 
@@ -2972,6 +2981,28 @@ func (ec *executionContext) field_Query_previewNotification_args(ctx context.Con
 		return nil, err
 	}
 	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_previewPin_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "runId",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["runId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "answers",
+		func(ctx context.Context, v any) ([]*api.PinAnswerInput, error) {
+			return ec.unmarshalOPinAnswerInput2ᚕᚖbelfryᚋinternalᚋapiᚐPinAnswerInputᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["answers"] = arg1
 	return args, nil
 }
 
@@ -5511,50 +5542,6 @@ func (ec *executionContext) fieldContext_Mutation_deleteInboundHook(ctx context.
 	return fc, nil
 }
 
-func (ec *executionContext) _Mutation_pinRun(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
-	return graphql.ResolveField(
-		ctx,
-		ec.OperationContext,
-		field,
-		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
-			return ec.fieldContext_Mutation_pinRun(ctx, field)
-		},
-		func(ctx context.Context) (any, error) {
-			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().PinRun(ctx, fc.Args["runId"].(string), fc.Args["name"].(string))
-		},
-		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *ent.Flow) graphql.Marshaler {
-			return ec.marshalNFlow2ᚖbelfryᚋentᚐFlow(ctx, selections, v)
-		},
-		true,
-		true,
-	)
-}
-func (ec *executionContext) fieldContext_Mutation_pinRun(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	fc = &graphql.FieldContext{
-		Object:     "Mutation",
-		Field:      field,
-		IsMethod:   true,
-		IsResolver: true,
-		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
-			return ec.childFields_Flow(ctx, field)
-		},
-	}
-	defer func() {
-		if r := recover(); r != nil {
-			err = ec.Recover(ctx, r)
-			ec.Error(ctx, err)
-		}
-	}()
-	ctx = graphql.WithFieldContext(ctx, fc)
-	if fc.Args, err = ec.field_Mutation_pinRun_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
-		ec.Error(ctx, err)
-		return fc, err
-	}
-	return fc, nil
-}
-
 func (ec *executionContext) _Mutation_rehearse(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -6693,6 +6680,50 @@ func (ec *executionContext) fieldContext_Mutation_setDefaultPermissions(ctx cont
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_setDefaultPermissions_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_pinRun(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_pinRun(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().PinRun(ctx, fc.Args["runId"].(string), fc.Args["name"].(string), fc.Args["answers"].([]*api.PinAnswerInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *ent.Flow) graphql.Marshaler {
+			return ec.marshalNFlow2ᚖbelfryᚋentᚐFlow(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_pinRun(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Flow(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_pinRun_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -10932,6 +10963,50 @@ func (ec *executionContext) fieldContext_Query_defaultPermissions(_ context.Cont
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_previewPin(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_previewPin(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().PreviewPin(ctx, fc.Args["runId"].(string), fc.Args["answers"].([]*api.PinAnswerInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *api.PinPreview) graphql.Marshaler {
+			return ec.marshalNPinPreview2ᚖbelfryᚋinternalᚋapiᚐPinPreview(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_previewPin(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PinPreview(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_previewPin_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_providers(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13254,13 +13329,6 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
-		case "pinRun":
-			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
-				return ec._Mutation_pinRun(ctx, field)
-			})
-			if out.Values[i] == graphql.Null {
-				out.Invalids++
-			}
 		case "rehearse":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_rehearse(ctx, field)
@@ -13439,6 +13507,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "setDefaultPermissions":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_setDefaultPermissions(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pinRun":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_pinRun(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -14172,6 +14247,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_defaultPermissions(ctx, field)
+				})
+		case "previewPin":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_previewPin(ctx, field)
 				})
 		case "providers":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,

@@ -158,6 +158,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("OAuthClientInput", ec.unmarshalInputOAuthClientInput),
 			graphql.NewInputUnmarshaler("PagerDutyInput", ec.unmarshalInputPagerDutyInput),
 			graphql.NewInputUnmarshaler("PermissionsInput", ec.unmarshalInputPermissionsInput),
+			graphql.NewInputUnmarshaler("PinAnswerInput", ec.unmarshalInputPinAnswerInput),
 			graphql.NewInputUnmarshaler("PolicyInput", ec.unmarshalInputPolicyInput),
 			graphql.NewInputUnmarshaler("QuietHoursInput", ec.unmarshalInputQuietHoursInput),
 			graphql.NewInputUnmarshaler("RunFilter", ec.unmarshalInputRunFilter),
@@ -2316,8 +2317,6 @@ extend input UpdateScheduleInput {
 
 
 extend type Mutation {
-  "A new flow that repeats an agent's run: its queries and charts as steps, then one model step that writes. Its description names what was not carried over."
-  pinRun("A completed run of an agent." runId: ID!, "The flow's name." name: String!): Flow!
   "Has a model answer anew from what the latest runs read. Nothing acts and nothing is sent; the calls are the viewer's to pay."
   rehearse("The schedule." scheduleId: ID!, "In place of its prompt." prompt: String, "In place of its model." modelId: ID, "How many of its latest runs; at most 5." runs: Int! = 3): [Rehearsal!]!
   "Decides that a held message is not sent. resendDelivery sends it."
@@ -3543,6 +3542,113 @@ extend type Query {
 extend type Mutation {
   "Changes the installation's default permissions. For admins."
   setDefaultPermissions("A field left out keeps its value." input: PermissionsInput!): Permissions!
+}
+`, BuiltIn: false},
+	{Name: "../pin.graphqls", Input: `extend type Query {
+  "The flow that pinRun would make, with its questions and what its queries give. It stores nothing and calls no model."
+  previewPin("A completed run of an agent." runId: ID!, "The answers so far." answers: [PinAnswerInput!]): PinPreview!
+}
+
+extend type Mutation {
+  "A new flow that repeats an agent's run: its queries and charts as steps, then one model step that writes. Its description names what was not carried over."
+  pinRun(
+    "A completed run of an agent."
+    runId: ID!
+    "The flow's name."
+    name: String!
+    "One for each question of previewPin. The refusal names each value that has none."
+    answers: [PinAnswerInput!]
+  ): Flow!
+}
+
+"What a value in a pinned run stands for. Give either ` + "`" + `choice` + "`" + ` or ` + "`" + `text` + "`" + `."
+input PinAnswerInput {
+  "The question's id."
+  question: ID!
+  "The key of one of its choices."
+  choice: String
+  "What is to be written in the value's place: SQL in a query, words in a title. It may have variables."
+  text: String
+}
+
+"A flow that is not made yet."
+type PinPreview {
+  "Its steps. A value whose question has no answer stands as the model wrote it."
+  steps: [FlowStep!]!
+  "The values that have more than one reading, whether they are answered or not."
+  questions: [PinQuestion!]!
+  "What is not carried over."
+  notes: [String!]! @worded
+  "What the flow gives on several occasions. Empty until every question has its answer."
+  trials: [PinTrial!]!
+}
+
+"A value that the model wrote, and that could stand for several things."
+type PinQuestion {
+  "The same for as long as the run exists."
+  id: ID!
+  "The key of the first step that has the value."
+  step: String!
+  "The value, as it is written there."
+  value: String!
+  "The text before it."
+  before: String!
+  "The text after it."
+  after: String!
+  "What it could stand for."
+  choices: [PinChoice!]!
+}
+
+"One reading of a value."
+type PinChoice {
+  "Names it in an answer: ` + "`" + `keep` + "`" + `, or a variable such as ` + "`" + `months_ago.0` + "`" + `."
+  key: String!
+  "The reading, in words."
+  meaning: String! @worded
+  "What the flow would have in the value's place."
+  text: String!
+}
+
+"For what a pinned flow is tried."
+enum PinOccasion {
+  "The tick and the parameters of the run."
+  THIS_TICK
+  "An earlier day, with the parameters of the run."
+  EARLIER_TICK
+  "The tick of the run, with another row of the schedule's audience."
+  OTHER_ROW
+}
+
+"What a pinned flow's queries give on one occasion, read now and with the viewer's rights."
+type PinTrial {
+  "The occasion."
+  occasion: PinOccasion!
+  "The tick that the dates come from."
+  scheduledAt: Time!
+  "The parameters, as an object."
+  parameters: JSON
+  "One for each query that worked."
+  results: [PinResult!]!
+  "The titles of the charts."
+  chartTitles: [String!]!
+  "Why the trial stopped."
+  problem: String @worded
+}
+
+"The answer to one query of a trial."
+type PinResult {
+  "The step's key."
+  step: String!
+  "The query, with the values of its variables written in."
+  query: String!
+  "The header."
+  columns: [String!]!
+  "The first five rows."
+  rows: [[String!]!]!
+  "How many rows there are."
+  count: Int!
+  "Whether the rows are those that the agent got."
+  sameAsRun: Boolean!
 }
 `, BuiltIn: false},
 	{Name: "../provider.graphqls", Input: `extend type Query {
@@ -8062,6 +8168,86 @@ func (ec *executionContext) childFields_Permissions(ctx context.Context, field g
 		return ec.fieldContext_Permissions_scripts(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Permissions", field.Name)
+}
+
+func (ec *executionContext) childFields_PinChoice(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "key":
+		return ec.fieldContext_PinChoice_key(ctx, field)
+	case "meaning":
+		return ec.fieldContext_PinChoice_meaning(ctx, field)
+	case "text":
+		return ec.fieldContext_PinChoice_text(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PinChoice", field.Name)
+}
+
+func (ec *executionContext) childFields_PinPreview(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "steps":
+		return ec.fieldContext_PinPreview_steps(ctx, field)
+	case "questions":
+		return ec.fieldContext_PinPreview_questions(ctx, field)
+	case "notes":
+		return ec.fieldContext_PinPreview_notes(ctx, field)
+	case "trials":
+		return ec.fieldContext_PinPreview_trials(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PinPreview", field.Name)
+}
+
+func (ec *executionContext) childFields_PinQuestion(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_PinQuestion_id(ctx, field)
+	case "step":
+		return ec.fieldContext_PinQuestion_step(ctx, field)
+	case "value":
+		return ec.fieldContext_PinQuestion_value(ctx, field)
+	case "before":
+		return ec.fieldContext_PinQuestion_before(ctx, field)
+	case "after":
+		return ec.fieldContext_PinQuestion_after(ctx, field)
+	case "choices":
+		return ec.fieldContext_PinQuestion_choices(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PinQuestion", field.Name)
+}
+
+func (ec *executionContext) childFields_PinResult(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "step":
+		return ec.fieldContext_PinResult_step(ctx, field)
+	case "query":
+		return ec.fieldContext_PinResult_query(ctx, field)
+	case "columns":
+		return ec.fieldContext_PinResult_columns(ctx, field)
+	case "rows":
+		return ec.fieldContext_PinResult_rows(ctx, field)
+	case "count":
+		return ec.fieldContext_PinResult_count(ctx, field)
+	case "sameAsRun":
+		return ec.fieldContext_PinResult_sameAsRun(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PinResult", field.Name)
+}
+
+func (ec *executionContext) childFields_PinTrial(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "occasion":
+		return ec.fieldContext_PinTrial_occasion(ctx, field)
+	case "scheduledAt":
+		return ec.fieldContext_PinTrial_scheduledAt(ctx, field)
+	case "parameters":
+		return ec.fieldContext_PinTrial_parameters(ctx, field)
+	case "results":
+		return ec.fieldContext_PinTrial_results(ctx, field)
+	case "chartTitles":
+		return ec.fieldContext_PinTrial_chartTitles(ctx, field)
+	case "problem":
+		return ec.fieldContext_PinTrial_problem(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PinTrial", field.Name)
 }
 
 func (ec *executionContext) childFields_Policy(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {

@@ -1573,6 +1573,86 @@ type PasswordLink struct {
 	ExpiresAt time.Time `json:"expiresAt"`
 }
 
+// What a value in a pinned run stands for. Give either `choice` or `text`.
+type PinAnswerInput struct {
+	// The question's id.
+	Question string `json:"question"`
+	// The key of one of its choices.
+	Choice *string `json:"choice,omitempty"`
+	// What is to be written in the value's place: SQL in a query, words in a title. It may have variables.
+	Text *string `json:"text,omitempty"`
+}
+
+// One reading of a value.
+type PinChoice struct {
+	// Names it in an answer: `keep`, or a variable such as `months_ago.0`.
+	Key string `json:"key"`
+	// The reading, in words.
+	Meaning string `json:"meaning"`
+	// What the flow would have in the value's place.
+	Text string `json:"text"`
+}
+
+// A flow that is not made yet.
+type PinPreview struct {
+	// Its steps. A value whose question has no answer stands as the model wrote it.
+	Steps []*FlowStep `json:"steps"`
+	// The values that have more than one reading, whether they are answered or not.
+	Questions []*PinQuestion `json:"questions"`
+	// What is not carried over.
+	Notes []string `json:"notes"`
+	// What the flow gives on several occasions. Empty until every question has its answer.
+	Trials []*PinTrial `json:"trials"`
+}
+
+// A value that the model wrote, and that could stand for several things.
+type PinQuestion struct {
+	// The same for as long as the run exists.
+	ID string `json:"id"`
+	// The key of the first step that has the value.
+	Step string `json:"step"`
+	// The value, as it is written there.
+	Value string `json:"value"`
+	// The text before it.
+	Before string `json:"before"`
+	// The text after it.
+	After string `json:"after"`
+	// What it could stand for.
+	Choices []*PinChoice `json:"choices"`
+}
+
+// The answer to one query of a trial.
+type PinResult struct {
+	// The step's key.
+	Step string `json:"step"`
+	// The query, with the values of its variables written in.
+	Query string `json:"query"`
+	// The header.
+	Columns []string `json:"columns"`
+	// The first five rows.
+	Rows [][]string `json:"rows"`
+	// How many rows there are.
+	Count int `json:"count"`
+	// Whether the rows are those that the agent got.
+	SameAsRun bool `json:"sameAsRun"`
+}
+
+// What a pinned flow's queries give on one occasion, read now and with the viewer's rights.
+type PinTrial struct {
+	// The occasion.
+	Occasion PinOccasion `json:"occasion"`
+	// The tick that the dates come from.
+	ScheduledAt time.Time `json:"scheduledAt"`
+	// The parameters, as an object.
+	Parameters json.RawMessage `json:"parameters,omitempty"`
+	// One for each query that worked.
+	Results []*PinResult `json:"results"`
+	// The titles of the charts.
+	ChartTitles []string `json:"chartTitles"`
+	// Why the trial stopped.
+	Problem *string `json:"problem,omitempty"`
+}
+
 // A field left out takes its default on creation, and keeps its value on update.
 type PolicyInput struct {
 	// SKIP by default, and QUEUE for a schedule whose trigger is an event. Under SKIP, a timed schedule still queues the calls of its webhook.
@@ -3791,6 +3871,67 @@ func (e *ManifestAction) UnmarshalJSON(b []byte) error {
 }
 
 func (e ManifestAction) MarshalJSON() ([]byte, error) {
+	var buf bytes.Buffer
+	e.MarshalGQL(&buf)
+	return buf.Bytes(), nil
+}
+
+// For what a pinned flow is tried.
+type PinOccasion string
+
+const (
+	// The tick and the parameters of the run.
+	PinOccasionThisTick PinOccasion = "THIS_TICK"
+	// An earlier day, with the parameters of the run.
+	PinOccasionEarlierTick PinOccasion = "EARLIER_TICK"
+	// The tick of the run, with another row of the schedule's audience.
+	PinOccasionOtherRow PinOccasion = "OTHER_ROW"
+)
+
+var AllPinOccasion = []PinOccasion{
+	PinOccasionThisTick,
+	PinOccasionEarlierTick,
+	PinOccasionOtherRow,
+}
+
+func (e PinOccasion) IsValid() bool {
+	switch e {
+	case PinOccasionThisTick, PinOccasionEarlierTick, PinOccasionOtherRow:
+		return true
+	}
+	return false
+}
+
+func (e PinOccasion) String() string {
+	return string(e)
+}
+
+func (e *PinOccasion) UnmarshalGQL(v any) error {
+	str, ok := v.(string)
+	if !ok {
+		return fmt.Errorf("enums must be strings")
+	}
+
+	*e = PinOccasion(str)
+	if !e.IsValid() {
+		return fmt.Errorf("%s is not a valid PinOccasion", str)
+	}
+	return nil
+}
+
+func (e PinOccasion) MarshalGQL(w io.Writer) {
+	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
+}
+
+func (e *PinOccasion) UnmarshalJSON(b []byte) error {
+	s, err := strconv.Unquote(string(b))
+	if err != nil {
+		return err
+	}
+	return e.UnmarshalGQL(s)
+}
+
+func (e PinOccasion) MarshalJSON() ([]byte, error) {
 	var buf bytes.Buffer
 	e.MarshalGQL(&buf)
 	return buf.Bytes(), nil

@@ -148,6 +148,7 @@ var accessTable = map[string]accessCase{
 
 	"failureCauses": {who: accessReaders, arguments: `filter: {scheduleId: $failedSchedule}`, shows: "$cause"},
 	"pinRun":        {who: accessReaders, arguments: `runId: $agentRun, name: $name`},
+	"previewPin":    {who: accessReaders, arguments: `runId: $agentRun`},
 	"rehearse":      {who: accessWriters, arguments: `scheduleId: $schedule`},
 
 	// Reports, watches and variables

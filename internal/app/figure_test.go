@@ -7,7 +7,6 @@ import (
 
 	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
 	"belfry/internal/app/apptest"
@@ -123,27 +122,6 @@ func TestTheFiguresOfAFlowAndOfADashboardAreTraced(t *testing.T) {
 		assert.Equal(t, "figures_untraced", s.AwaitRun(runID, "COMPLETED").Get("reason.code").Str, target)
 		assert.Equal(t, `["FOUND","UNTRACED"]`, gjson.Get(figuresOf(s.Client, runID), "#.1").Raw, target)
 	}
-}
-
-func TestAPinnedRunBecomesAFlowOfOneModelCall(t *testing.T) {
-	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		yesterday := time.Now().UTC().AddDate(0, 0, -1).Format(time.DateOnly)
-		model := llmtest.Script(t, querying("SELECT nothing FROM nowhere"), querying("SELECT region, revenue FROM sales WHERE day = '"+yesterday+"'"),
-			llmtest.Call("create_chart", `{"kind":"bar","title":"By region","query":1}`), llmtest.Say("North sold 3,100,000."))
-		id := routine(s, model, obj{"databaseIds": []string{regionsDatabase(s.Client)}, "charts": true, "instructions": "Be brief."}, nil)
-		runID := s.RunNow(id)
-		s.AwaitRun(runID, "COMPLETED")
-		flow := s.Do(`mutation($id: ID!) { pinRun(runId: $id, name: "Pinned") { id steps { key action { sql { query } chart { step } } } } }`, obj{"id": runID}).Get("pinRun")
-		assert.Equal(t, `["query_1","chart_1","report"]`, flow.Get("steps.#.key").Raw)
-		assert.Contains(t, flow.Get("steps.0.action.sql.query").Str, "{{yesterday}}")
-
-		editSchedule(s.Client, id, obj{"target": obj{"flowId": flow.Get("id").Str}})
-		before, again := len(model.Requests()), s.RunNow(id)
-		assert.Equal(t, "North sold 3,100,000.", s.AwaitRun(again, "COMPLETED").Get("result").Str)
-		require.Len(t, model.Requests(), before+1)
-		assert.Regexp(t, `(?s)Be brief.*Report.*1750222`, model.Requests()[before].Last().Text)
-		assert.JSONEq(t, `{"attachments":[{"title":"By region"}],"reason":null}`, runField(s.Client, again, "attachments { title } reason { code }").Raw)
-	})
 }
 
 func TestARehearsalAnswersFromTheJournalAndSendsNothing(t *testing.T) {

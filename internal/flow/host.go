@@ -223,3 +223,8 @@ func (h *host) draw(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.
 		return err
 	})
 }
+
+// texts returns the strings of a list, in lower case.
+func texts(list gjson.Result) []string {
+	return lo.Map(list.Array(), func(item gjson.Result, _ int) string { return strings.ToLower(item.Str) })
+}

@@ -86,7 +86,7 @@ func Check(field, template string, extraRoots ...string) error {
 		case plain && hasPath:
 			return apperr.Invalid(field, "unknown variable {{%s}}: %s has no fields", name, root)
 		case !plain:
-			known := slices.Concat(slices.Collect(maps.Keys(plainVariables)), []string{"result", "event", "params.NAME", "vars.NAME", "days_ago.N", "months_ago.N", "month_end.N", "years_ago.N"}, extraRoots)
+			known := slices.Concat(slices.Collect(maps.Keys(plainVariables)), []string{"result", "event", "params.NAME", "vars.NAME"}, countedDays(), extraRoots)
 			slices.Sort(known)
 			return apperr.Invalid(field, "unknown variable {{%s}}; use one of %s, or write %s for two plain braces",
 				name, strings.Join(known, ", "), literalBraces)
@@ -112,10 +112,13 @@ func Known(text string) []string {
 	})
 }
 
-var everywhere = regexp.MustCompile(`^(?:(?:params|vars)\..+|(?:(?:days|months|years)_ago|month_end)\.-?\d{1,4})$`)
+var named = regexp.MustCompile(`^(?:params|vars)\..+$`)
 
-// Everywhere reports whether any template may have a variable: a parameter, a named value, or a day before the tick.
-func Everywhere(name string) bool { return everywhere.MatchString(name) }
+// Everywhere reports whether any template may have a variable: a parameter, a named value, or a day counted from the tick.
+func Everywhere(name string) bool {
+	_, isDay := parseDay(name)
+	return isDay || named.MatchString(name)
+}
 
 // Below lists the names that templates read under a root, such as secrets.
 func Below(root string, templates ...string) (names []string) {

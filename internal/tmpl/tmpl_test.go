@@ -71,7 +71,7 @@ func TestOutputIsBounded(t *testing.T) {
 func TestCheck(t *testing.T) {
 	t.Parallel()
 	require.NoError(t, Check("message", `{{result.a.b}} {{event}} {{steps.x}} {{"json":1}}`, "steps"))
-	for _, template := range []string{"{{naem}}", "{{Date}}", "{{date.year}}", "{{schedule name}}", "{{steps.x}}"} {
+	for _, template := range []string{"{{naem}}", "{{Date}}", "{{date.hour}}", "{{schedule name}}", "{{steps.x}}"} {
 		refusal := apperr.As(Check("message", template))
 		require.NotNil(t, refusal, template)
 		assert.Equal(t, apperr.CodeInvalid, refusal.Code)

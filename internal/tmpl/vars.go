@@ -69,14 +69,19 @@ var plainVariables = map[string]func(*Vars) string{
 	"time_range":    func(v *Vars) string { return v.TimeRange },
 	"completed_at":  func(v *Vars) string { return v.clock(v.CompletedAt) },
 	"scheduled_at":  func(v *Vars) string { return v.clock(v.ScheduledAt) },
-	"date":          func(v *Vars) string { return v.day(0) },
-	"yesterday":     func(v *Vars) string { return v.day(-1) },
+	"date":          func(v *Vars) string { return dayVariable{counter: "days_ago"}.text(v) },
+	"yesterday":     func(v *Vars) string { return dayVariable{counter: "days_ago", n: 1}.text(v) },
+
+	"scheduled_at_utc": func(v *Vars) string { return (&Vars{}).clock(v.ScheduledAt) },
 }
 
 // Lookup returns the value of a variable, given as a dot path.
 func (v *Vars) Lookup(name string) Value {
 	if get, ok := plainVariables[name]; ok && v.Extra[name] == nil {
 		return Value{Name: name, Text: get(v), Found: true}
+	}
+	if day, ok := parseDay(name); ok && v.Extra[name] == nil {
+		return Value{Name: name, Text: day.text(v), Found: true}
 	}
 	root, path, _ := strings.Cut(name, ".")
 	value := v.below(root, path)
@@ -107,13 +112,6 @@ func (v *Vars) below(root, path string) (value Value) {
 			value.JSON = value.Text
 		}
 		return value
-	case "days_ago", "months_ago", "month_end", "years_ago":
-		n, err := strconv.Atoi(path)
-		year, month, day := v.ScheduledAt.In(cmp.Or(v.Location, time.UTC)).Date()
-		at := map[string][3]int{
-			"days_ago": {year, int(month), day - n}, "months_ago": {year, int(month) - n, 1}, "month_end": {year, int(month) - n + 1, 0}, "years_ago": {year - n, 1, 1},
-		}[root]
-		return Value{Text: Date(time.Date(at[0], time.Month(at[1]), at[2], 0, 0, 0, 0, time.UTC), v.Language), Found: err == nil}
 	}
 	found := descend(gjson.ParseBytes(document), path)
 	if value = (Value{Text: scalar(found), JSON: found.Raw, Found: found.Exists()}); root == "news" {
@@ -187,13 +185,4 @@ func (v *Vars) clock(t time.Time) string {
 	}
 	t = t.In(cmp.Or(v.Location, time.UTC))
 	return Date(t, v.Language) + " " + t.Format(time.TimeOnly)
-}
-
-// day counts on the calendar, not in hours, so that a day of 23 or 25 hours is still one day.
-func (v *Vars) day(offset int) string {
-	if v.ScheduledAt.IsZero() {
-		return ""
-	}
-	year, month, day := v.ScheduledAt.In(cmp.Or(v.Location, time.UTC)).Date()
-	return Date(time.Date(year, month, day+offset, 0, 0, 0, 0, time.UTC), v.Language)
 }

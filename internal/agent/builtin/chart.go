@@ -21,7 +21,7 @@ import (
 
 const chartSchema = `{"type":"object","properties":{
 "kind":{"type":"string","enum":["bar","grouped_bar","line","pie","scatter","heatmap","histogram"]},
-"title":{"type":"string"},
+"title":{"type":"string","description":"It may have the variables that a query takes, such as {{yesterday}}."},
 "query":{"type":"integer","minimum":1,"description":"Draws the result of your nth query that worked, in place of columns and rows. Prefer it."},
 "columns":{"type":"array","items":{"type":"string"},"description":"First the labels, then one for each series. A heatmap has two labels and a number; a histogram one number."},
 "rows":{"type":"array","items":{"type":"array","items":{"type":["string","number","null"]}}}
@@ -32,6 +32,12 @@ type chartArguments struct {
 	Query       int
 	Columns     []string
 	Rows        [][]any
+}
+
+// title has the run's variables filled in.
+func (args *chartArguments) title(a *target.Attempt) string {
+	vars := a.Vars().ForModel()
+	return tmpl.OneLine(tmpl.Render(vars.FromModel(args.Title), vars), 200)
 }
 
 // Charts offers create_chart.
@@ -53,7 +59,7 @@ func (Charts) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 				return "", fmt.Errorf("row %d has %d cells, but there are %d columns", i+1, len(row), len(args.Columns))
 			}
 		}
-		title := tmpl.OneLine(args.Title, 200)
+		title := args.title(job.Attempt)
 		png, err := chart.Render(chart.Spec{Kind: chart.Kind(strings.ToUpper(args.Kind)), Title: title, Language: target.Language(job.Attempt.Schedule)}, args.Columns, args.Rows)
 		if err != nil {
 			return "", err
@@ -103,8 +109,9 @@ func tracePoints(ctx context.Context, a *target.Attempt, call tool.Call) {
 	}
 	encoded, _ := json.Marshal(points) // they came as JSON
 	figures := a.Figures(ctx, string(encoded))
+	title := args.title(a)
 	for _, f := range figures {
-		f.InChart, f.Evidence = &args.Title, nil
+		f.InChart, f.Evidence = &title, nil
 	}
-	a.Ledger.Keep("chart "+args.Title, figures)
+	a.Ledger.Keep("chart "+title, figures)
 }

@@ -17,13 +17,14 @@ import (
 	"belfry/internal/figure"
 	"belfry/internal/llm/tool"
 	"belfry/internal/schedule/private"
+	"belfry/internal/source/sqlread"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 )
 
 // What an agent sees of a database: rows of one query, and characters of its schema.
 const (
-	toolRows   = 200
+	ToolRows   = 200
 	toolSchema = 20_000
 )
 
@@ -40,6 +41,7 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (tool.Offer, error) 
 		return tool.Offer{}, nil
 	}
 	ids := map[string]string{}
+	rows := map[string]*ent.Database{}
 	sections := []string{"# Databases"}
 	for _, id := range job.Agent.DatabaseIds {
 		row, err := s.Get(ctx, id)
@@ -50,20 +52,22 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (tool.Offer, error) 
 			return tool.Offer{}, err
 		}
 		name := claimName(ids, row)
+		rows[row.ID] = row
 		tables, err := s.describe(ctx, job.Attempt, row)
 		if err != nil {
 			return tool.Offer{}, err
 		}
 		sections = append(sections, fmt.Sprintf("## %s (%s)\n%s\n%s", name, dialects[row.Kind], row.Description, tables))
 	}
-	query := tool.New("query_database", fmt.Sprintf("Runs one read-only SQL statement, and returns at most %d rows.", toolRows),
-		`{"type":"object","properties":{"database":{"type":"string","description":"The database's name."},"sql":{"type":"string"}},"required":["database","sql"]}`,
+	sections = append(sections, aboutVariables(job))
+	query := tool.New("query_database", fmt.Sprintf("Runs one read-only SQL statement, and returns at most %d rows.", ToolRows),
+		`{"type":"object","properties":{"database":{"type":"string","description":"The database's name."},"sql":{"type":"string","description":"Write the run's variables, such as {{yesterday}}, in place of their values."}},"required":["database","sql"]}`,
 		func(ctx context.Context, key string, args struct{ Database, SQL string }) (string, error) {
 			id := ids[strings.ToLower(strings.TrimSpace(args.Database))]
 			if id == "" {
 				return "", fmt.Errorf("there is no database named %q", args.Database)
 			}
-			return s.answer(ctx, job.Attempt, id, Query{SQL: args.SQL, MaxRows: toolRows, Key: key, Title: args.Database})
+			return s.answer(ctx, job.Attempt, rows[id], Query{SQL: args.SQL, MaxRows: ToolRows, Key: key, Title: args.Database})
 		})
 	query.Note = func(_ context.Context, call tool.Call, result string) {
 		args := gjson.ParseBytes(call.Arguments)
@@ -123,8 +127,25 @@ func (s *Service) describe(ctx context.Context, a *target.Attempt, row *ent.Data
 	return tmpl.Shorten(strings.Join(lines, "\n"), toolSchema), err
 }
 
-func (s *Service) answer(ctx context.Context, a *target.Attempt, id string, q Query) (string, error) {
-	result, err := s.QueryInRun(ctx, a, id, q)
+// queryForModel runs a query that a model wrote, with the run's variables bound.
+func (s *Service) queryForModel(ctx context.Context, a *target.Attempt, row *ent.Database, q Query) (*Result, error) {
+	if err := apperr.Text("sql", q.SQL, sqlread.MaxSQL); err != nil {
+		return nil, err
+	}
+	vars := a.Vars().ForModel()
+	statement, params, err := bindForModel(row, q.SQL, vars)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.refuseClock(ctx, row, q.SQL, vars); err != nil {
+		return nil, err
+	}
+	q.SQL, q.Params = statement, params
+	return s.QueryInRun(ctx, a, row.ID, q)
+}
+
+func (s *Service) answer(ctx context.Context, a *target.Attempt, row *ent.Database, q Query) (string, error) {
+	result, err := s.queryForModel(ctx, a, row, q)
 	if errors.Is(err, ErrUnreachable) {
 		return "", target.Transient(Unreachable, 0, "%v", err)
 	} else if err != nil {

@@ -1,0 +1,166 @@
+package pin
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"belfry/internal/tmpl/words"
+)
+
+// farYears is how many years from the tick a date may lie and still be counted from it.
+const farYears = 5
+
+// usualDays are the distances from the tick that reports look back: a day, a week, a fortnight, a month, a quarter.
+var usualDays = []int{-1, 0, 1, 2, 3, 6, 7, 8, 13, 14, 15, 27, 28, 29, 30, 31, 60, 90}
+
+// day is a variable that gives a certain date in this run.
+type day struct {
+	variable string
+	meaning  string
+	likely   bool
+}
+
+func (d *drafter) zone() *time.Location { return cmp.Or(d.Vars.Location, time.UTC) }
+
+// distance says how many days, weeks, months, quarters and years a date lies before the tick, by the calendar.
+type distance struct{ days, weeks, months, quarters, years int }
+
+func (d *drafter) distanceOf(date time.Time) distance {
+	today := d.Vars.Today()
+	days := int((today.Unix() - date.Unix()) / 86400)
+	sinceMonday := func(t time.Time) int { return (int(t.Weekday()) + 6) % 7 }
+	quarter := func(t time.Time) int { return (int(t.Month()) - 1) / 3 }
+	years := today.Year() - date.Year()
+	return distance{
+		days:     days,
+		weeks:    (days - sinceMonday(today) + sinceMonday(date)) / 7,
+		months:   12*years + int(today.Month()-date.Month()),
+		quarters: 4*years + quarter(today) - quarter(date),
+		years:    years,
+	}
+}
+
+func (far distance) isTooFar() bool { return far.years > farYears || far.years < -1 }
+
+// daysFor lists the variables that give a date in this run, and that a report might mean by it.
+func (d *drafter) daysFor(date time.Time, withWeeks bool) []day {
+	far := d.distanceOf(date)
+	if far.isTooFar() {
+		return nil
+	}
+	days := d.edgesFor(date, far)
+	isEdge := len(days) > 0
+	if withWeeks && far.weeks >= -1 && (far.weeks <= 1 || far.weeks <= 13 && !isEdge) {
+		days = append(days, d.edges(date, far.weeks, false, "weeks_ago", "week_end", weekName(far.weeks))...)
+	}
+	usual := slices.Contains(usualDays, far.days)
+	if usual || !isEdge {
+		days = slices.Insert(days, 0, daysAgo(far.days, usual))
+	}
+	return days
+}
+
+// edgesFor reads a date as the first or the last day of a month, a quarter or a year.
+// The first of January is the start of a month too, but hardly of "the month 11 months ago".
+func (d *drafter) edgesFor(date time.Time, far distance) []day {
+	years := d.edges(date, far.years, far.years <= 1, "years_ago", "year_end", yearName(far.years))
+	var quarters []day
+	if far.quarters <= 1 || len(years) == 0 || far.quarters == 4 {
+		quarters = d.edges(date, far.quarters, false, "quarters_ago", "quarter_end", quarterName(far.quarters))
+	}
+	var months []day
+	usual := far.months >= -1 && far.months <= 3 || far.months == 12 || far.months == 13
+	if usual || len(years) == 0 {
+		months = d.edges(date, far.months, usual, "months_ago", "month_end", monthName(far.months))
+	}
+	return slices.Concat(months, quarters, years)
+}
+
+// edges reads a date as the first or the last day of the period that lies n before the tick's.
+func (d *drafter) edges(date time.Time, n int, likely bool, first, last, period string) []day {
+	candidates := []day{
+		{fmt.Sprint(first, ".", n), words.Say("The first day of %s", period), likely},
+		{fmt.Sprint(last, ".", n), words.Say("The last day of %s", period), likely},
+	}
+	return slices.DeleteFunc(candidates, func(c day) bool { return d.Vars.Lookup(c.variable).Text != date.Format(time.DateOnly) })
+}
+
+func daysAgo(n int, likely bool) day {
+	variable := fmt.Sprint("days_ago.", n)
+	switch {
+	case n == 0:
+		return day{"date", words.Say("The day of the tick"), likely}
+	case n == 1:
+		return day{"yesterday", words.Say("The day before the tick"), likely}
+	case n == -1:
+		return day{variable, words.Say("The day after the tick"), likely}
+	case n < 0:
+		return day{variable, words.Say("%d days after the tick", -n), likely}
+	}
+	return day{variable, words.Say("%d days before the tick", n), likely}
+}
+
+func weekName(n int) string {
+	return periodName(n, words.Say("the tick's week"), words.Say("the week before the tick's"), words.Mark("the week %d before the tick's"), words.Mark("the week %d after the tick's"))
+}
+
+func monthName(n int) string {
+	return periodName(n, words.Say("the tick's month"), words.Say("the month before the tick's"), words.Mark("the month %d before the tick's"), words.Mark("the month %d after the tick's"))
+}
+
+func quarterName(n int) string {
+	return periodName(n, words.Say("the tick's quarter"), words.Say("the quarter before the tick's"), words.Mark("the quarter %d before the tick's"), words.Mark("the quarter %d after the tick's"))
+}
+
+func yearName(n int) string {
+	return periodName(n, words.Say("the tick's year"), words.Say("the year before the tick's"), words.Mark("the year %d before the tick's"), words.Mark("the year %d after the tick's"))
+}
+
+func periodName(n int, present, previous, earlier, later string) string {
+	switch {
+	case n == 0:
+		return present
+	case n == 1:
+		return previous
+	case n < 0:
+		return fmt.Sprintf(later, -n)
+	}
+	return fmt.Sprintf(earlier, n)
+}
+
+// monthsFor lists the variables whose day lies in a month.
+func (d *drafter) monthsFor(date time.Time) []day {
+	far := d.distanceOf(date)
+	if far.isTooFar() {
+		return nil
+	}
+	days := []day{{fmt.Sprint("months_ago.", far.months), words.Say("Taken from %s", monthName(far.months)), far.months == 1}}
+	if d.yesterday().Format("2006-01") == date.Format("2006-01") {
+		days = append(days, ofYesterday())
+	}
+	return days
+}
+
+// yearsFor lists the variables whose day lies in a year. Early in January they part ways.
+func (d *drafter) yearsFor(date time.Time) []day {
+	far := d.distanceOf(date)
+	if far.isTooFar() {
+		return nil
+	}
+	days := []day{{variable: fmt.Sprint("years_ago.", far.years), meaning: words.Say("Taken from %s", yearName(far.years))}}
+	if d.yesterday().Year() == date.Year() {
+		days = append(days, ofYesterday())
+	}
+	if d.Vars.Lookup("months_ago.1.year").Text == date.Format("2006") {
+		days = append(days, day{variable: "months_ago.1", meaning: words.Say("Taken from %s", monthName(1))})
+	}
+	return days
+}
+
+func (d *drafter) yesterday() time.Time { return d.Vars.Today().AddDate(0, 0, -1) }
+
+func ofYesterday() day {
+	return day{variable: "yesterday", meaning: words.Say("Taken from %s", words.Say("the day before the tick"))}
+}

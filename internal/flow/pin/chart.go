@@ -1,0 +1,198 @@
+package pin
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+	"github.com/tidwall/gjson"
+
+	"belfry/internal/chart"
+	"belfry/internal/flow/plan"
+	"belfry/internal/source/sqltmpl"
+	"belfry/internal/tmpl"
+	"belfry/internal/tmpl/words"
+)
+
+func chartKey(place int) string { return fmt.Sprint("chart_", place+1) }
+
+func (d *drafter) takeChart(args gjson.Result) {
+	written := d.Vars.FromModel(args.Get("title").Str)
+	source, columns := d.chartSource(args)
+	if source == nil {
+		d.Notes = append(d.Notes, words.Say("The chart “%s” is left out: no query gives its rows.", tmpl.Render(written, d.Vars)))
+		return
+	}
+	title := d.settle(chartKey(len(d.charts)), written, d.titleSpots(written))
+	d.charts = append(d.charts, plan.Chart{Step: source.key, Kind: chart.Kind(strings.ToUpper(args.Get("kind").Str)), Title: title, Columns: columns})
+}
+
+// lastCharts leaves out the charts that a later one of the same title replaced.
+func lastCharts(calls []Call) []Call {
+	var kept []Call
+	for _, call := range calls {
+		if call.Name == "create_chart" {
+			title := gjson.Get(call.Arguments, "title").Str
+			kept = slices.DeleteFunc(kept, func(c Call) bool { return c.Name == call.Name && gjson.Get(c.Arguments, "title").Str == title })
+		}
+		kept = append(kept, call)
+	}
+	return kept
+}
+
+// chartSource returns the query that a chart shows, and its columns that are drawn; none stands for all.
+func (d *drafter) chartSource(args gjson.Result) (*query, []string) {
+	points := args.Get("rows")
+	if !points.IsArray() {
+		// Without a number, it is the latest.
+		return lo.NthOrEmpty(d.queries, args.Get("query").Int()-1), nil
+	}
+	for _, q := range slices.Backward(d.queries) {
+		places, found := copiedColumns(q, points.Array())
+		if !found {
+			continue
+		}
+		if slices.Equal(places, lo.Range(len(q.columns))) {
+			return q, nil
+		}
+		return q, lo.Map(places, func(place, _ int) string { return q.columns[place] })
+	}
+	return nil, nil
+}
+
+// copiedColumns finds, for each column of points that a model has copied, the column of a query that it came from.
+// The numbers must be the query's. Labels may be reworded, as 2027-01-04 is to Mon.
+func copiedColumns(q *query, points []gjson.Result) (places []int, found bool) {
+	if len(points) == 0 || len(points) != len(q.rows) {
+		return nil, false
+	}
+	for drawn := range points[0].Array() {
+		copied := lo.Map(points, func(point gjson.Result, _ int) gjson.Result { return lo.NthOrEmpty(point.Array(), drawn) })
+		free := lo.Without(lo.Range(len(q.columns)), places...)
+		place, isCopy := lo.Find(free, func(column int) bool { return isCopyOf(q, column, copied) })
+		if !isCopy && copied[0].Type == gjson.String {
+			place, isCopy = lo.Find(free, func(column int) bool { return lo.NthOrEmpty(q.rows[0], column).Type == gjson.String })
+		}
+		if !isCopy {
+			return nil, false
+		}
+		places = append(places, place)
+	}
+	return places, true
+}
+
+// isCopyOf compares in any order, since a model may have sorted its points.
+func isCopyOf(q *query, column int, copied []gjson.Result) bool {
+	return lo.EveryBy(copied, func(point gjson.Result) bool {
+		return slices.ContainsFunc(q.rows, func(row []gjson.Result) bool {
+			cell := lo.NthOrEmpty(row, column)
+			return point.String() == cell.String() || rounds(point.String(), cell)
+		})
+	})
+}
+
+// titleSpots finds what in a title may belong to this run alone. A value that the queries have too follows them.
+func (d *drafter) titleSpots(title string) []spot {
+	text := tmpl.Blank(title)
+	found := slices.Concat(d.writtenTimes(text, true), d.spokenTimes(text), d.cellsIn(text))
+	for _, f := range d.facts {
+		for _, span := range occurrences(text, f.text) {
+			found = append(found, spot{Span: span, readings: []reading{f.reading(distinctive(f.text))}})
+		}
+	}
+	for value, templates := range d.meant {
+		if distinctive(value) && !slices.Equal(templates, []string{tmpl.Literal(value)}) {
+			for _, span := range occurrences(text, value) {
+				found = append(found, spot{Span: span, doubted: true})
+			}
+		}
+	}
+	slices.SortStableFunc(found, func(a, b spot) int { return a.Start - b.Start })
+
+	spots := longest(found)
+	for i, s := range spots {
+		s.value, s.role = title[s.Start:s.End], "title"
+		s.readings = d.preferNamed(s.readings, false)
+		s.doubted = s.doubted || mentions(d.task, s.value)
+		spots[i] = d.following(s)
+	}
+	return spots
+}
+
+// following gives a spot of a title the reading that its value has in the queries, if it has just one there.
+// A small number may be in a title for another reason, as in "Top 5 of store 5".
+func (d *drafter) following(s spot) spot {
+	templates := d.meant[s.value]
+	if len(templates) != 1 || templates[0] == "" || !distinctive(s.value) {
+		return s
+	}
+	s.readings, s.doubted = []reading{templateReading(templates[0], "", templates[0], true)}, false
+	return s
+}
+
+// spokenTimes finds the times that a title has in words. It offers the days that the queries read.
+func (d *drafter) spokenTimes(text string) []spot {
+	var readings []reading
+	for _, value := range slices.Sorted(maps.Keys(d.meant)) {
+		for _, variable := range tmpl.Names(strings.Join(d.meant[value], " ")) {
+			if !isDate(d.lookup(variable).Text) {
+				continue
+			}
+			readings = append(readings, variableReading(variable, words.Say("The date that is %s in this run", value), false))
+			if tmpl.Everywhere(variable+".month") && !d.isFact(variable) {
+				month := notation{layout: "2006-01"}.template(variable, variable)
+				readings = append(readings, templateReading(variable+".month", words.Say("The month of the date that is %s in this run", value), month, false))
+			}
+		}
+	}
+	readings = lo.UniqBy(readings, func(r reading) string { return r.Key })
+
+	var spots []spot
+	for _, at := range spokenTime.FindAllStringIndex(text, -1) {
+		spots = append(spots, spot{Span: sqltmpl.Span{Start: at[0], End: at[1]}, readings: slices.Clone(readings), doubted: true})
+	}
+	return spots
+}
+
+// cellsIn finds the values of the results in a title, as in "North leads".
+func (d *drafter) cellsIn(text string) []spot {
+	// A title writes 5850222 as 5,850,222.
+	written := func(c cell) []sqltmpl.Span {
+		value := c.value().String()
+		return slices.Concat(occurrences(text, value), occurrences(text, grouped(value, ",")), occurrences(text, grouped(value, ".")))
+	}
+	var spots []spot
+	for c := range d.eachCell {
+		value := c.value().String()
+		spans := written(c)
+		if len(spans) == 0 || !distinctive(value) {
+			continue
+		}
+		if d.meant[value] != nil || mentions(d.task, value) || slices.ContainsFunc(d.facts, func(f fact) bool { return f.text == value }) {
+			continue
+		}
+		for _, span := range spans {
+			s := spot{Span: span, doubted: true}
+			offered := lo.CountBy(spots, func(other spot) bool { return other.Span == span })
+			if c.variable() != "" && offered < maxCells {
+				s.readings = []reading{variableReading(c.variable(), c.meaning(), false)}
+			}
+			spots = append(spots, s)
+		}
+	}
+	return spots
+}
+
+// grouped writes the whole part of a large number with a separator between its thousands. It is empty for any other value.
+func grouped(value, separator string) string {
+	whole, _, _ := strings.Cut(value, ".")
+	if !plainNumber.MatchString(value) || len(whole) <= 3 {
+		return ""
+	}
+	for at := len(whole) - 3; at > 0; at -= 3 {
+		whole = whole[:at] + separator + whole[at:]
+	}
+	return whole
+}

@@ -1,0 +1,243 @@
+package pin
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+	"github.com/tidwall/gjson"
+
+	"belfry/internal/source/sqlread"
+	"belfry/internal/source/sqltmpl"
+	"belfry/internal/tmpl"
+	"belfry/internal/tmpl/words"
+)
+
+// literal is a value of a query, with what is needed to judge it.
+type literal struct {
+	sqltmpl.Literal
+	query *query
+	// inner is its text between the quotes, in which a quote is still doubled.
+	inner string
+	// alone says that no other column is compared with this value, and its column with no other value.
+	// rivalled says that its column is, as in a list of all regions.
+	alone, rivalled bool
+}
+
+func (l literal) isCompared() bool { return l.Operator != "" }
+
+func (l literal) isEquated() bool {
+	return l.Operator == "=" || l.Operator == "IN" || l.Operator == "LIKE"
+}
+
+// core is the span of the inner text without the wildcards at its ends.
+func (l literal) core() sqltmpl.Span {
+	start := len(l.inner) - len(strings.TrimLeft(l.inner, "%*"))
+	return sqltmpl.Span{Start: start, End: max(start, len(strings.TrimRight(l.inner, "%*")))}
+}
+
+func unquote(inner string) string { return strings.ReplaceAll(inner, "''", "'") }
+
+func literalsOf(q *query) []literal {
+	var literals []literal
+	subjectsOf, valuesOf := map[string]map[string]bool{}, map[string]map[string]bool{}
+	for _, found := range sqltmpl.Literals(q.database.Engine, q.written) {
+		l := literal{Literal: found, query: q, inner: q.written[found.Inner.Start:found.Inner.End]}
+		literals = append(literals, l)
+		if l.isCompared() {
+			addTo(subjectsOf, l.inner, l.Subject)
+		}
+		if l.isEquated() && l.inner != "%" {
+			addTo(valuesOf, l.Subject, l.inner)
+		}
+	}
+	for i, l := range literals {
+		literals[i].rivalled = len(valuesOf[l.Subject]) > 1
+		literals[i].alone = len(subjectsOf[l.inner]) == 1 && !literals[i].rivalled
+	}
+	return literals
+}
+
+func addTo(sets map[string]map[string]bool, key, member string) {
+	if sets[key] == nil {
+		sets[key] = map[string]bool{}
+	}
+	sets[key][member] = true
+}
+
+// querySpots finds what in a query may belong to this run alone.
+func (d *drafter) querySpots(q *query) []spot {
+	literals := literalsOf(q)
+	spots := d.clockSpots(q)
+	spots = append(spots, d.listSpots(q, literals)...)
+	taken := slices.Clone(spots)
+	for _, l := range literals {
+		if !slices.ContainsFunc(taken, func(s spot) bool { return s.Overlaps(l.Span) }) {
+			spots = append(spots, d.literalSpots(l)...)
+		}
+	}
+	return spots
+}
+
+// clockSpots puts the tick in place of the database's clock.
+func (d *drafter) clockSpots(q *query) []spot {
+	_, offset := d.Vars.ScheduledAt.In(d.zone()).Zone()
+	inUTC := offset == 0 && !strings.Contains(d.zone().String(), "/")
+	var spots []spot
+	for _, clock := range sqltmpl.Clocks(q.database.Engine, q.written) {
+		s := spot{Span: clock.Span, doubted: clock.Doubtful}
+		offer := func(key, meaning, text string) {
+			if text != "" {
+				s.readings = append(s.readings, reading{Choice: Choice{Key: key, Meaning: meaning, Text: text}, likely: true})
+			}
+		}
+		offer("date", words.Say("The same, counted from the day of the tick"), clock.Day)
+		if !inUTC {
+			offer("scheduled_at", words.Say("The time of the tick, in the schedule's time zone"), clock.Local)
+		}
+		offer("scheduled_at_utc", words.Say("The time of the tick, in UTC"), clock.UTC)
+		spots = append(spots, s)
+	}
+	return spots
+}
+
+// literalSpots returns the whole literal as one spot, or its parts where a string has several values.
+func (d *drafter) literalSpots(l literal) []spot {
+	parts := d.literalParts(l)
+	for i := range parts {
+		parts[i].role = l.Subject + " " + l.Operator
+	}
+	if len(parts) == 1 {
+		return []spot{d.widen(l, parts[0])}
+	}
+	for i := range parts {
+		parts[i].Start += l.Inner.Start
+		parts[i].End += l.Inner.Start
+	}
+	return parts
+}
+
+// literalParts finds the spots within a literal's inner text.
+func (d *drafter) literalParts(l literal) []spot {
+	text, core := tmpl.Blank(l.inner), l.core()
+	found := slices.Concat(d.factParts(l), d.timeParts(text, l))
+	whole := spot{Span: core, value: unquote(l.inner[core.Start:core.End])}
+	switch {
+	case whole.value == "" || len(tmpl.Names(l.inner)) > 0:
+	case len(found) == 0:
+		found = append(found, d.unexplained(l))
+	case !slices.ContainsFunc(found, func(s spot) bool { return s.Span == core }) && len(d.resultReadings(l, whole)) > 0:
+		// 'North Harbour' from a result is one value, though the parameter North is a part of it.
+		found = append(found, whole)
+	}
+
+	var parts []spot
+	for _, s := range longest(found) {
+		if !l.IsString && s.Span != core {
+			continue
+		}
+		s.value = unquote(l.inner[s.Start:s.End])
+		s.readings = d.preferNamed(s.readings, l.isEquated())
+		s.readings = append(s.readings, d.resultReadings(l, s)...)
+		s.doubted = s.doubted || len(s.readings) > 0 && mentions(d.task, s.value)
+		if s.doubted || len(s.readings) > 0 {
+			parts = append(parts, s)
+		}
+	}
+	return parts
+}
+
+// longest joins the spots that have the same span, and drops those that overlap a longer one.
+func longest(found []spot) []spot {
+	slices.SortStableFunc(found, func(a, b spot) int { return (b.End - b.Start) - (a.End - a.Start) })
+	var kept []spot
+	for _, s := range found {
+		at := slices.IndexFunc(kept, func(other spot) bool { return other.Overlaps(s.Span) })
+		switch {
+		case at < 0:
+			kept = append(kept, s)
+		case kept[at].Span == s.Span:
+			kept[at].readings = lo.UniqBy(append(kept[at].readings, s.readings...), func(r reading) string { return r.Key })
+			kept[at].doubted = kept[at].doubted || s.doubted
+		}
+	}
+	return kept
+}
+
+// preferNamed keeps the variables that the prompt names, since those gave the model the value.
+// A day in the prompt says nothing about the end of a range: "as of {{date}}" may ask for the month so far.
+func (d *drafter) preferNamed(readings []reading, equated bool) []reading {
+	names := tmpl.Names(d.Prompt)
+	named := lo.Filter(readings, func(r reading, _ int) bool { return slices.Contains(names, r.Key) })
+	if len(named) == 0 {
+		return readings
+	}
+	if d.isFact(named[0].Key) {
+		return named
+	}
+	if !equated {
+		return readings
+	}
+	named[0].likely = true
+	return named
+}
+
+// widen makes a spot of the whole literal, so that an answer can put any expression in its place.
+func (d *drafter) widen(l literal, part spot) spot {
+	whole := part
+	whole.Span, whole.readings = l.Span, nil
+	for _, r := range part.readings {
+		if r.template != "" {
+			r.Text = d.expression(l, part.Span, r)
+		}
+		whole.readings = append(whole.readings, r)
+	}
+	return whole
+}
+
+// expression writes a literal with a reading in place of one part. It keeps the literal's type and its case.
+func (d *drafter) expression(l literal, part sqltmpl.Span, r reading) string {
+	engine := l.query.database.Engine
+	filled := l.inner[:part.Start] + r.template + l.inner[part.End:]
+	variable := d.lookup(r.Key)
+	_, isText := variable.Native().(string)
+	isBare := filled == braces(r.Key)
+
+	// SQLite takes 7 and '7' for different values, unless a column's type says otherwise.
+	switch {
+	case !l.IsString && !isBare && engine == sqlread.MySQL:
+		return "CAST('" + filled + "' AS SIGNED)"
+	case !l.IsString && !isBare:
+		return "CAST('" + filled + "' AS BIGINT)"
+	case !l.IsString && isText && engine == sqlread.SQLite:
+		return "CAST(" + filled + " AS NUMERIC)"
+	case !l.IsString:
+		return filled
+	case isBare && !isText && engine == sqlread.SQLite:
+		return "CAST(" + filled + " AS TEXT)"
+	}
+
+	text := l.query.written[l.Start:l.Inner.Start] + filled + "'"
+	if isBare && d.isFact(r.Key) && (l.Start == 0 || !isWordEnd(l.query.written[:l.Start])) {
+		text = filled
+	}
+	written := unquote(l.inner[part.Start:part.End])
+	switch {
+	case !d.isFact(r.Key) || written == variable.Text:
+		return text
+	case written == strings.ToLower(variable.Text):
+		return "lower(" + text + ")"
+	case written == strings.ToUpper(variable.Text):
+		return "upper(" + text + ")"
+	}
+	return text
+}
+
+// lookup gives the value that a variable had in the run, also where it reads the rows of a query.
+func (d *drafter) lookup(variable string) tmpl.Value {
+	cell, isCell := d.cellNamed(variable)
+	if !isCell {
+		return d.Vars.Lookup(variable)
+	}
+	return tmpl.Value{Name: variable, Text: cell.String(), JSON: cell.Raw, Found: cell.Type != gjson.Null}
+}

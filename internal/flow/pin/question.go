@@ -1,0 +1,175 @@
+package pin
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"belfry/internal/apperr"
+	"belfry/internal/source/sqltmpl"
+	"belfry/internal/tmpl"
+	"belfry/internal/tmpl/words"
+)
+
+// Question is a value that has more than one reading.
+type Question struct {
+	ID   string
+	Step string
+	// Value is as it is written, between Before and After.
+	Before, Value, After string
+	Choices              []Choice
+	Answered             bool
+}
+
+// Choice is one reading of a value.
+type Choice struct {
+	Key     string
+	Meaning string
+	// Text takes the value's place.
+	Text string
+}
+
+// Answer settles a question, with the key of a choice or with a text of one's own.
+type Answer struct {
+	Question     string
+	Choice, Text *string
+}
+
+// Keep is the key of the choice that leaves a value as it is.
+const Keep = "keep"
+
+// reading is a choice before it is known whether it must be offered.
+type reading struct {
+	Choice
+	// template is the reading as it would stand in a title. It is empty for one that only SQL can say.
+	template string
+	// likely says that it may be taken unasked, if it is the only one.
+	likely bool
+}
+
+func variableReading(variable, meaning string, likely bool) reading {
+	return templateReading(variable, meaning, braces(variable), likely)
+}
+
+func templateReading(key, meaning, template string, likely bool) reading {
+	return reading{Choice: Choice{Key: key, Meaning: meaning, Text: template}, template: template, likely: likely}
+}
+
+// spot is a part of a query or a title that may have to change from run to run.
+type spot struct {
+	sqltmpl.Span
+	// value is what it says, without quotes.
+	value    string
+	readings []reading
+	// doubted says that it may as well be fixed, or come from somewhere that no reading names.
+	doubted bool
+	// role tells equal values apart that do different jobs, such as the two ends of a range.
+	role string
+}
+
+func (s spot) isSure() bool { return len(s.readings) == 1 && s.readings[0].likely && !s.doubted }
+
+func checkAnswers(answers []Answer) error {
+	if len(answers) > MaxQuestions {
+		return apperr.Limit("answers", "has %d entries; the limit is %d", len(answers), MaxQuestions)
+	}
+	for i, answer := range answers {
+		field := fmt.Sprint("answers.", i)
+		if (answer.Choice == nil) == (answer.Text == nil) {
+			return apperr.Invalid(field, "give either a choice or a text")
+		}
+		if err := apperr.Text(field+".text", lo.FromPtr(answer.Text), sqltmpl.MaxQuery); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// settle rewrites a text. Its spots do not overlap.
+func (d *drafter) settle(step, text string, spots []spot) string {
+	slices.SortFunc(spots, func(a, b spot) int { return a.Start - b.Start })
+	var out strings.Builder
+	from := 0
+	for _, s := range spots {
+		chosen := d.choose(step, text, s)
+		d.remember(s.value, chosen.template)
+		out.WriteString(text[from:s.Start])
+		out.WriteString(chosen.Text)
+		from = s.End
+	}
+	return out.String() + text[from:]
+}
+
+func (d *drafter) remember(value, template string) {
+	if !slices.Contains(d.meant[value], template) {
+		d.meant[value] = append(d.meant[value], template)
+	}
+}
+
+// choose returns the only reading of a spot, or the one that was answered. Without an answer the spot is kept.
+func (d *drafter) choose(step, text string, s spot) reading {
+	if s.isSure() {
+		return s.readings[0]
+	}
+	keep := reading{Choice: Choice{Key: Keep, Meaning: words.Say("The same in every run"), Text: text[s.Start:s.End]}, template: tmpl.Literal(s.value)}
+	readings := append(slices.Clip(s.readings), keep)
+	question := d.ask(step, text, s, readings)
+
+	answer, _ := lo.Find(d.answers, func(a Answer) bool { return a.Question == question.ID })
+	if strings.TrimSpace(lo.FromPtr(answer.Text)) != "" {
+		question.Answered = true
+		return reading{Choice: Choice{Text: *answer.Text}}
+	}
+	for _, r := range readings {
+		if r.Key == lo.FromPtr(answer.Choice) {
+			question.Answered = true
+			return r
+		}
+	}
+	return keep
+}
+
+// shownAround is how many characters a question shows on either side of its value.
+const shownAround = 60
+
+// ask returns the question of a spot. A value that comes again in the same role shares the first one's.
+func (d *drafter) ask(step, text string, s spot, readings []reading) *Question {
+	choices := lo.Map(readings, func(r reading, _ int) Choice { return r.Choice })
+	identity := fmt.Sprint(s.role, choices)
+	if d.asked[identity] != nil {
+		return d.asked[identity]
+	}
+	before, after := []rune(text[:s.Start]), []rune(text[s.End:])
+	if len(before) > shownAround {
+		before = append([]rune("…"), before[len(before)-shownAround:]...)
+	}
+	if len(after) > shownAround {
+		after = append(after[:shownAround], '…')
+	}
+	question := &Question{
+		ID:      fmt.Sprintf("%s@%d", step, s.Start),
+		Step:    step,
+		Before:  string(before),
+		Value:   text[s.Start:s.End],
+		After:   string(after),
+		Choices: choices,
+	}
+	d.asked[identity] = question
+	d.Questions = append(d.Questions, question)
+	return question
+}
+
+// Refusal names the values whose questions have no answer. It is nil when there is none.
+func (d *Draft) Refusal() error {
+	var named []string
+	for _, q := range d.Open() {
+		keys := lo.Map(q.Choices, func(c Choice, _ int) string { return c.Key })
+		named = append(named, fmt.Sprintf("%s (%s: %s)", tmpl.Shorten(q.Value, shownAround), q.ID, strings.Join(keys, ", ")))
+	}
+	if len(named) == 0 {
+		return nil
+	}
+	return apperr.Invalid("answers", "say what these values stand for, each by its question and one of its choices: %s", strings.Join(named, "; "))
+}
