@@ -22,6 +22,10 @@ type parcel struct {
 	// notification is nil once it has been removed.
 	notification *ent.Notification
 	report       *report.Report
+
+	// Until workerFreeUntil, the worker that has sent it takes the next of its line too. next is that one's job.
+	workerFreeUntil time.Time
+	next            *Job
 }
 
 // turn is a job in a transaction that it shares with others, which says whether it was still the job's turn.
@@ -108,7 +112,7 @@ func (s *Service) parcels(ctx context.Context, ids []string) (map[string]*parcel
 	parcels := make(map[string]*parcel, len(deliveries))
 	for _, d := range deliveries {
 		if d.RunID == "" || reports[d.RunID] != nil {
-			parcels[d.ID] = &parcel{d, byID[d.NotificationID], reports[d.RunID]}
+			parcels[d.ID] = &parcel{Delivery: d, notification: byID[d.NotificationID], report: reports[d.RunID]}
 		}
 	}
 	return parcels, err
@@ -126,19 +130,20 @@ func (s *Service) recordSent(ctx context.Context, job Job, p *parcel) error {
 		if err != nil {
 			return err
 		}
-		var keys, lines []string
+		var keys []string
+		var sent []*parcel
 		turns = lo.Filter(turns, func(t *turn, _ int) bool { return t.held })
 		for _, t := range turns {
 			if r := t.parcel.report; r != nil {
 				tx.Publish(run.Changed(r.Run))
 			}
 			keys = append(keys, failureKey(t.parcel.Delivery))
-			lines = append(lines, t.parcel.Line)
+			sent = append(sent, t.parcel)
 		}
 		if err := inbox.Recover(ctx, tx, keys...); err != nil {
 			return err
 		}
-		if err := s.moveUp(ctx, tx, lines...); err != nil {
+		if err := s.handOn(ctx, tx, sent); err != nil {
 			return err
 		}
 		for _, channelID := range run.Distinct(turns, func(t *turn) string { return t.parcel.ChannelID }) {

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/riverqueue/river"
 	"github.com/samber/lo"
 
 	"belfry/ent"
@@ -25,28 +26,62 @@ import (
 	"belfry/internal/netguard"
 	"belfry/internal/secret"
 	"belfry/internal/target"
-	"belfry/internal/tmpl/words"
 )
 
 // errTurnOver means that the delivery has ended, is deleted, or belongs to a newer job.
 var errTurnOver = errors.New("the job's turn is over")
 
-// Deliver makes one attempt, or none when the destination is busy. It returns the time after
-// which the job must run again, or 0 when the job is done. Its error is the database's.
+// Deliver makes one attempt, or none when the destination is busy, and goes on with the messages that waited for it. It returns
+// the time after which the job must run again, or 0 when the job is done. Its error is the database's.
 func (s *Service) Deliver(ctx context.Context, job Job) (again time.Duration, err error) {
 	ctx = access.System(ctx)
+	freeUntil := time.Now().Add(workerShift)
+	own, err := s.try(ctx, job, freeUntil)
+	if err != nil {
+		return 0, err
+	}
+	for next := own.next; next != nil; {
+		tried, err := s.try(ctx, *next, freeUntil)
+		if err != nil || tried.again > 0 {
+			return 0, s.giveJob(ctx, *next, tried.again)
+		}
+		next = tried.next
+	}
+	return own.again, nil
+}
+
+// sequel is what follows from a try.
+type sequel struct {
+	// again is the time after which the same delivery must be tried again, or 0.
+	again time.Duration
+	// next is the message that waited for this one, if the worker is to send it.
+	next *Job
+}
+
+func (s *Service) try(ctx context.Context, job Job, freeUntil time.Time) (then sequel, err error) {
 	lane := s.lane(job.Lane, kinds[job.Form].Width)
-	leave, again := lane.enter(ctx)
+	leave, wait := lane.enter(ctx)
 	if leave == nil {
-		err = s.touch(ctx, job, time.Now().Add(again))
+		then.again = wait
+		err = s.touch(ctx, job, time.Now().Add(wait))
 	} else {
 		defer leave()
-		again, err = s.attempt(ctx, job, lane)
+		then, err = s.attempt(ctx, job, lane, freeUntil)
 	}
 	if errors.Is(err, errTurnOver) || ent.IsNotFound(err) {
-		return 0, nil
+		return sequel{}, nil
 	}
-	return again, err
+	return then, err
+}
+
+// giveJob queues a delivery that a worker took over and could not finish.
+func (s *Service) giveJob(ctx context.Context, job Job, wait time.Duration) error {
+	ctx, cancel := s.DB.Lasting(ctx)
+	defer cancel()
+	return s.DB.Tx(ctx, func(tx *db.Tx) error {
+		_, err := tx.EnqueueMany(ctx, []river.InsertManyParams{job.at(time.Now().Add(wait))})
+		return err
+	})
 }
 
 // held matches a job's delivery for as long as it is that job's turn.
@@ -73,29 +108,38 @@ func (s *Service) write(ctx context.Context, job Job, change func(*ent.DeliveryU
 	})
 }
 
-func (s *Service) attempt(ctx context.Context, job Job, lane *lane) (again time.Duration, err error) {
+func (s *Service) attempt(ctx context.Context, job Job, lane *lane, freeUntil time.Time) (sequel, error) {
 	d, err := s.claim(ctx, job)
 	if err != nil {
-		return 0, err
+		return sequel{}, err
 	}
+	d.workerFreeUntil = freeUntil
+	err = s.sendClaimed(ctx, job, d, lane)
+	failure, judged := errors.AsType[*channel.Error](err)
+	if err != nil && !judged {
+		return sequel{}, err
+	}
+	again, err := s.record(ctx, job, d, failure, lane)
+	return sequel{again: again, next: d.next}, err
+}
+
+// sendClaimed returns a *channel.Error when the message did not arrive, and any other error when the database failed.
+func (s *Service) sendClaimed(ctx context.Context, job Job, d *parcel, lane *lane) error {
 	if most, _ := patience(d.Delivery); d.Failures > most {
-		return s.record(ctx, job, d, &channel.Error{Message: "no attempt came to an end", Permanent: true}, lane)
+		return &channel.Error{Message: "no attempt came to an end", Permanent: true}
 	}
 	sending, stop := s.keepAlive(ctx, job)
-	if err = s.stillWanted(ctx, d); err == nil {
+	defer stop()
+	err := s.stillWanted(ctx, d)
+	if err == nil {
 		began := time.Now()
 		err = s.send(sending, job, d)
 		lane.measure(time.Since(began))
 	}
-	stop()
 	if errors.Is(err, secret.ErrWrongKey) {
-		err = &channel.Error{Message: secret.ErrWrongKey.Error(), Permanent: true}
+		return &channel.Error{Message: secret.ErrWrongKey.Error(), Permanent: true}
 	}
-	failure, judged := errors.AsType[*channel.Error](err)
-	if err != nil && !judged {
-		return 0, err
-	}
-	return s.record(ctx, job, d, failure, lane)
+	return err
 }
 
 // stillWanted refuses a delivery whose destination has been removed from its schedule since, and drops the recipients who have.
@@ -121,9 +165,11 @@ func (s *Service) sameDestination(n *ent.Notification, d *ent.Delivery) bool {
 	return n.Kind == d.Kind && n.ChannelID == d.ChannelID && s.sameAddress(n.URLSealed, d.URLSealed)
 }
 
-// keepAlive moves due_at on until stop is called. The context ends when another job has taken over.
+// keepAlive moves due_at on until stop is called. The context ends when another job has taken over, or soon may:
+// while the database is out of reach, the call must end before Rescue has it repeated.
 func (s *Service) keepAlive(ctx context.Context, job Job) (alive context.Context, stop func()) {
 	alive, cancel := context.WithCancel(ctx)
+	giveUp := time.AfterFunc(holdFor, cancel)
 	var beating sync.WaitGroup
 	beating.Go(func() {
 		for {
@@ -131,13 +177,17 @@ func (s *Service) keepAlive(ctx context.Context, job Job) (alive context.Context
 			case <-alive.Done():
 				return
 			case now := <-time.After(heartbeat):
-				if errors.Is(s.touch(alive, job, now), errTurnOver) {
+				err := s.touch(alive, job, now)
+				if err == nil {
+					giveUp.Reset(holdFor - time.Since(now))
+				} else if errors.Is(err, errTurnOver) {
 					cancel()
 				}
 			}
 		}
 	})
 	return alive, func() {
+		giveUp.Stop()
 		cancel()
 		beating.Wait()
 	}
@@ -165,14 +215,14 @@ func (s *Service) send(ctx context.Context, job Job, d *parcel) error {
 	if err != nil {
 		return err
 	}
-	var failure error
-	unrecorded := false
+	var failure *channel.Error
+	unrecorded, waits := false, false
 	for _, part := range parts {
 		if slices.Contains(d.SentParts, part.Key) {
 			continue
 		}
 		if slices.Contains(owed, part.Key) {
-			failure = &channel.Error{Message: words.Say("it waits for an earlier mail to %s", part.Key), PartOnly: true}
+			waits = true
 			continue
 		}
 		if unrecorded {
@@ -193,7 +243,13 @@ func (s *Service) send(ctx context.Context, job Job, d *parcel) error {
 			failure = refusal
 		}
 	}
-	return failure
+	switch {
+	case waits && (failure == nil || failure.Permanent):
+		return errOwedEarlier
+	case failure != nil:
+		return failure
+	}
+	return nil
 }
 
 func setProgress(u *ent.DeliveryUpdate, d *ent.Delivery) {

@@ -9,8 +9,10 @@ import (
 
 	"belfry/ent"
 	"belfry/ent/delivery"
+	"belfry/internal/channel"
 	"belfry/internal/db"
 	"belfry/internal/id"
+	"belfry/internal/tmpl/words"
 )
 
 // The messages of one schedule to one destination form a line, and so do those of an alert route. Only the one at the front
@@ -21,6 +23,10 @@ const (
 	quietLine = "/quiet"
 	// hurryFrom is the wait from which the message at the front is tried at once when another joins its line.
 	hurryFrom = time.Minute
+	// asideWait is how long a mail waits for an earlier one before it looks again. The end of that one cuts it short.
+	asideWait = 5 * time.Minute
+	// workerShift is how long one worker goes on with a line, which keeps a shutdown short.
+	workerShift = 2 * time.Second
 )
 
 func lineOf(parts ...string) string { return id.Hash("lin", parts...) }
@@ -68,46 +74,88 @@ func (s *Service) hurry(ctx context.Context, tx *db.Tx, lines []string) error {
 	if len(lines) == 0 {
 		return nil
 	}
+	return s.bringForward(ctx, tx, tx.In("line", "$1")+" AND place = 'FRONT' AND failures > 0", tx.List(lines))
+}
+
+// releaseAside is called when a mail has ended. If it had stepped aside, the next that has may have waited only for it.
+func (s *Service) releaseAside(ctx context.Context, tx *db.Tx, ended *ent.Delivery) error {
+	if ended.Place != delivery.PlaceASIDE {
+		return nil
+	}
+	return s.bringForward(ctx, tx, "id = (SELECT min(id) FROM deliveries WHERE due_at IS NOT NULL AND line = $1 AND place = 'ASIDE')", ended.Line)
+}
+
+// bringForward gives the deliveries that match a condition an extra try now, unless their next is near or under way. The condition has $1.
+func (s *Service) bringForward(ctx context.Context, tx *db.Tx, condition string, value any) error {
 	now := time.Now()
-	ids, err := tx.Strings(ctx, `UPDATE deliveries SET turn = turn + 1, failures = failures - 1, due_at = $2
-		WHERE due_at IS NOT NULL AND `+tx.In("line", "$1")+` AND place = 'FRONT' AND failures > 0 AND due_at > $3 RETURNING id`,
-		tx.List(lines), now, now.Add(hurryFrom))
+	ids, err := tx.Strings(ctx, `UPDATE deliveries SET turn = turn + 1, due_at = $2, failures = CASE WHEN failures > 0 THEN failures - 1 ELSE 0 END
+		WHERE due_at IS NOT NULL AND due_at > $3 AND `+condition+` RETURNING id`, value, now, now.Add(hurryFrom))
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	brought, err := tx.Delivery.Query().Where(db.IDIn(ids)).All(ctx)
 	if err != nil {
 		return err
 	}
-	return s.enqueueByID(ctx, tx, ids)
+	return s.enqueue(ctx, tx, brought...)
 }
 
 // moveUp starts the next message of each of these lines whose front is free.
 func (s *Service) moveUp(ctx context.Context, tx *db.Tx, lines ...string) error {
+	moved, err := toFront(ctx, tx, lines)
+	if err != nil {
+		return err
+	}
+	return s.enqueue(ctx, tx, moved...)
+}
+
+// handOn is moveUp for lines whose messages have just been sent. A worker that has time left gets the next message itself, since a
+// job of its own would take many times as long as sending does. If the worker dies with it, Rescue gives it a job.
+func (s *Service) handOn(ctx context.Context, tx *db.Tx, sent []*parcel) error {
+	byLine := map[string]*parcel{}
+	for _, p := range sent {
+		p.next = nil // the transaction may be run again
+		byLine[p.Line] = p
+		if err := s.releaseAside(ctx, tx, p.Delivery); err != nil {
+			return err
+		}
+	}
+	moved, err := toFront(ctx, tx, lo.Keys(byLine))
+	if err != nil {
+		return err
+	}
+	var queued []*ent.Delivery
+	now := time.Now()
+	for _, d := range moved {
+		before := byLine[d.Line]
+		if d.DueAt.After(now) || now.After(before.workerFreeUntil) {
+			queued = append(queued, d)
+		} else {
+			before.next = new(s.jobOf(d))
+		}
+	}
+	return s.enqueue(ctx, tx, queued...)
+}
+
+// toFront moves up in each line whose front is free, and returns the deliveries that now need a job.
+func toFront(ctx context.Context, tx *db.Tx, lines []string) ([]*ent.Delivery, error) {
 	rows := linesAsRows(lines)
 	if len(rows) == 0 {
-		return nil
+		return nil, nil
 	}
 	next, err := tx.Strings(ctx, "SELECT COALESCE((SELECT min(id) "+pendingIn+" AND place = 'BEHIND'), '') FROM "+tx.Table("$1", "line text")+
 		" v WHERE NOT EXISTS (SELECT 1 "+pendingIn+" AND place = 'FRONT')", rows)
 	next = lo.Compact(next)
 	if err != nil || len(next) == 0 {
-		return err
+		return nil, err
 	}
 	// Another instance may have moved them first.
 	moved, err := tx.Strings(ctx, `UPDATE deliveries SET place = 'FRONT', turn = turn + 1, due_at = CASE WHEN due_at > $2 THEN due_at ELSE $2 END
 		WHERE `+tx.In("id", "$1")+` AND place = 'BEHIND' AND due_at IS NOT NULL RETURNING id`, tx.List(next), time.Now())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return s.enqueueByID(ctx, tx, moved)
-}
-
-func (s *Service) enqueueByID(ctx context.Context, tx *db.Tx, ids []string) error {
-	if len(ids) == 0 {
-		return nil
-	}
-	deliveries, err := tx.Delivery.Query().Where(db.IDIn(ids)).All(ctx)
-	if err != nil {
-		return err
-	}
-	return s.enqueue(ctx, tx, deliveries...)
+	return tx.Delivery.Query().Where(db.IDIn(moved)).All(ctx)
 }
 
 // restartLines moves up in the lines that have lost their front: its run was deleted, or it ended while another joined.
@@ -119,6 +167,9 @@ func (s *Service) restartLines(ctx context.Context) (int, error) {
 	}
 	return len(stalled), s.DB.Tx(ctx, func(tx *db.Tx) error { return s.moveUp(ctx, tx, stalled...) })
 }
+
+// errOwedEarlier is what a mail has in place of a failure when only owedEarlier keeps it from some recipients.
+var errOwedEarlier = &channel.Error{Message: words.Say("it waits for an earlier mail to some of its recipients"), PartOnly: true}
 
 // owedEarlier returns the recipients of a mail who still wait for an earlier mail of its line. That one has stepped aside,
 // since one full mailbox must not hold up everybody's mail.

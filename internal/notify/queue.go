@@ -23,6 +23,8 @@ const (
 	// A live attempt moves due_at on every heartbeat.
 	orphanAfter = 20 * time.Second
 	heartbeat   = 5 * time.Second
+	// holdFor is how long an attempt goes on after its last heartbeat that was stored.
+	holdFor = orphanAfter - 2*time.Second
 	// ownMailRetention is how long the record of a mail of Belfry's own is kept.
 	ownMailRetention = 7 * 24 * time.Hour
 	batchSize        = 500
@@ -48,13 +50,18 @@ func (s *Service) enqueue(ctx context.Context, tx *db.Tx, deliveries ...*ent.Del
 		if d.Status != delivery.StatusPENDING || d.Place == delivery.PlaceBEHIND {
 			continue
 		}
-		jobs = append(jobs, river.InsertManyParams{
-			Args:       Job{DeliveryID: d.ID, Turn: d.Turn, Lane: s.laneName(d.ChannelID, d.URLSealed), Form: entchannel.Kind(d.Kind)},
-			InsertOpts: &river.InsertOpts{Queue: Queue, ScheduledAt: *d.DueAt},
-		})
+		jobs = append(jobs, s.jobOf(d).at(*d.DueAt))
 	}
 	_, err := tx.EnqueueMany(ctx, jobs)
 	return err
+}
+
+func (s *Service) jobOf(d *ent.Delivery) Job {
+	return Job{DeliveryID: d.ID, Turn: d.Turn, Lane: s.laneName(d.ChannelID, d.URLSealed), Form: entchannel.Kind(d.Kind)}
+}
+
+func (j Job) at(due time.Time) river.InsertManyParams {
+	return river.InsertManyParams{Args: j, InsertOpts: &river.InsertOpts{Queue: Queue, ScheduledAt: due}}
 }
 
 // laneName names a destination, which is a channel or else a direct address.

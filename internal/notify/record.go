@@ -65,6 +65,8 @@ func patience(d *ent.Delivery) (attempts int, longest time.Duration) {
 func retryAfter(d *ent.Delivery, failure *channel.Error, now time.Time) time.Duration {
 	attempts, longest := patience(d)
 	switch {
+	case failure == errOwedEarlier:
+		return asideWait
 	case failure.RateLimited && now.Sub(d.QueuedAt) < maxRateLimited:
 		return cmp.Or(failure.Wait, min(time.Duration(d.Attempts)*time.Second, maxBlindPause))
 	case failure.RateLimited || failure.Permanent || d.Failures >= attempts:
@@ -83,6 +85,8 @@ func (s *Service) record(ctx context.Context, job Job, p *parcel, failure *chann
 		words, again = failure.Message, retryAfter(d, failure, now)
 		if failure.RateLimited {
 			lane.pauseFor(again)
+		}
+		if failure.RateLimited || failure == errOwedEarlier {
 			d.Failures--
 		}
 	}
@@ -113,6 +117,11 @@ func (s *Service) record(ctx context.Context, job Job, p *parcel, failure *chann
 		}
 		if err := s.moveUp(ctx, tx, d.Line); err != nil {
 			return err
+		}
+		if outcome == Failed {
+			if err := s.releaseAside(ctx, tx, d); err != nil {
+				return err
+			}
 		}
 		// Last, since every delivery of the channel wants this row.
 		return noteUse(ctx, tx, d.ChannelID, words)
