@@ -14,8 +14,21 @@ import (
 // Trace finds the figures of an answer, which is Markdown or JSON, and traces each. With no evidence there are none.
 // A figure is Unchecked when the evidence is too large, the time is up or ctx has ended.
 func (l *Ledger) Trace(ctx context.Context, answer string) (figures []*Figure) {
+	// Reading the evidence is the costly part, and many answers have no figure.
+	if !hasFigure(answer) {
+		return nil
+	}
 	l.tracing(ctx, func(t *tracer) { figures = t.answer(answer) })
 	return figures
+}
+
+func hasFigure(answer string) bool {
+	for c := range claimsOf(answer) {
+		if len(c.numbers) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // Calculated takes the result of a calculation as evidence, if each of its numbers is traced itself or is as plain as 7 or 100.
