@@ -1,5 +1,6 @@
-import type { Page } from "@playwright/test";
-import { type Api, create, createSchedule, expect, expectAccessible, field, press, test } from "./harness";
+import type { Locator, Page, Response } from "@playwright/test";
+import { type Api, create, createSchedule, expect, expectAccessible, field, press, test, visit } from "./harness";
+import { furnish } from "./harness/office";
 
 // In each test a form is open while a colleague, here the API, saves the same thing.
 
@@ -120,4 +121,57 @@ test("the budgets' form keeps a colleague's limit beside the one that was typed"
   await expect
     .poll(() => api("{ budgets { installation { tokens cost } } }"))
     .toEqual({ budgets: { installation: { tokens: 5000, cost: 20 } } });
+});
+
+test("no form takes its own values for a colleague's change", async ({ page, belfry, api, llm, modelId, receiver }) => {
+  test.setTimeout(300_000);
+  const { screens } = await furnish({ belfry, api, llm, modelId, receiver });
+  await create(api, "RunAsUser", { name: "Robot" });
+  await page.goto("/scheduler");
+  await expect(page.getByRole("table")).toBeVisible();
+  async function save(scope: Page | Locator, what: string) {
+    const isSave = (response: Response) => /"mutation (Update|Set)/.test(response.request().postData() ?? "");
+    const answer = page.waitForResponse(isSave);
+    await scope.getByRole("button", { name: "Save", exact: true }).first().click();
+    expect((await (await answer).json()).errors, what).toBeUndefined();
+    await expect(page.locator("button[data-loading]")).toHaveCount(0);
+  }
+
+  const pages = [
+    "agent",
+    "flow",
+    "dashboard",
+    "script",
+    "settings-alerts",
+    "settings-channels",
+    "settings-permissions",
+    "settings-devices",
+  ];
+  for (const screen of pages) {
+    await visit(page, screens[screen] ?? "");
+    await save(page, screen);
+  }
+  const withDialogs = [
+    "variables",
+    "mcp-servers",
+    "database",
+    "knowledge-base",
+    "devices",
+    "scheduler-users",
+    "settings-alerts",
+    "settings-channels",
+    "settings-providers",
+    "settings-groups",
+    "settings-units",
+  ];
+  for (const screen of withDialogs) {
+    await visit(page, screens[screen] ?? "");
+    const buttons = await page.getByRole("button", { name: /^Edit/ }).all();
+    expect.soft(buttons.length, screen).toBeGreaterThan(0);
+    for (const button of buttons) {
+      await button.click();
+      await save(page.getByRole("dialog"), screen);
+      await expect(page.getByRole("dialog")).toBeHidden();
+    }
+  }
 });
