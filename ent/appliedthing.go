@@ -21,8 +21,10 @@ type AppliedThing struct {
 	CreatedAt time.Time `json:"created_at,omitempty"`
 	// ResourceID holds the value of the "resource_id" field.
 	ResourceID string `json:"resource_id,omitempty"`
-	// The file's name, without its folder.
-	File         string `json:"file,omitempty"`
+	// The file's name, after that of the folder that holds it.
+	File string `json:"file,omitempty"`
+	// The same for things that are applied together.
+	Batch        string `json:"batch,omitempty"`
 	selectValues sql.SelectValues
 }
 
@@ -31,7 +33,7 @@ func (*AppliedThing) scanValues(columns []string) ([]any, error) {
 	values := make([]any, len(columns))
 	for i := range columns {
 		switch columns[i] {
-		case appliedthing.FieldID, appliedthing.FieldResourceID, appliedthing.FieldFile:
+		case appliedthing.FieldID, appliedthing.FieldResourceID, appliedthing.FieldFile, appliedthing.FieldBatch:
 			values[i] = new(sql.NullString)
 		case appliedthing.FieldCreatedAt:
 			values[i] = new(sql.NullTime)
@@ -73,6 +75,12 @@ func (_m *AppliedThing) assignValues(columns []string, values []any) error {
 				return fmt.Errorf("unexpected type %T for field file", values[i])
 			} else if value.Valid {
 				_m.File = value.String
+			}
+		case appliedthing.FieldBatch:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field batch", values[i])
+			} else if value.Valid {
+				_m.Batch = value.String
 			}
 		default:
 			_m.selectValues.Set(columns[i], values[i])
@@ -118,6 +126,9 @@ func (_m *AppliedThing) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("file=")
 	builder.WriteString(_m.File)
+	builder.WriteString(", ")
+	builder.WriteString("batch=")
+	builder.WriteString(_m.Batch)
 	builder.WriteByte(')')
 	return builder.String()
 }

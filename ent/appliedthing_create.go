@@ -46,6 +46,12 @@ func (_c *AppliedThingCreate) SetFile(v string) *AppliedThingCreate {
 	return _c
 }
 
+// SetBatch sets the "batch" field.
+func (_c *AppliedThingCreate) SetBatch(v string) *AppliedThingCreate {
+	_c.mutation.SetBatch(v)
+	return _c
+}
+
 // SetID sets the "id" field.
 func (_c *AppliedThingCreate) SetID(v string) *AppliedThingCreate {
 	_c.mutation.SetID(v)
@@ -125,6 +131,9 @@ func (_c *AppliedThingCreate) check() error {
 	if _, ok := _c.mutation.File(); !ok {
 		return &ValidationError{Name: "file", err: errors.New(`ent: missing required field "AppliedThing.file"`)}
 	}
+	if _, ok := _c.mutation.Batch(); !ok {
+		return &ValidationError{Name: "batch", err: errors.New(`ent: missing required field "AppliedThing.batch"`)}
+	}
 	return nil
 }
 
@@ -171,6 +180,10 @@ func (_c *AppliedThingCreate) createSpec() (*AppliedThing, *sqlgraph.CreateSpec)
 	if value, ok := _c.mutation.File(); ok {
 		_spec.SetField(appliedthing.FieldFile, field.TypeString, value)
 		_node.File = value
+	}
+	if value, ok := _c.mutation.Batch(); ok {
+		_spec.SetField(appliedthing.FieldBatch, field.TypeString, value)
+		_node.Batch = value
 	}
 	return _node, _spec
 }

@@ -56,6 +56,20 @@ func (_u *AppliedThingUpdate) SetNillableFile(v *string) *AppliedThingUpdate {
 	return _u
 }
 
+// SetBatch sets the "batch" field.
+func (_u *AppliedThingUpdate) SetBatch(v string) *AppliedThingUpdate {
+	_u.mutation.SetBatch(v)
+	return _u
+}
+
+// SetNillableBatch sets the "batch" field if the given value is not nil.
+func (_u *AppliedThingUpdate) SetNillableBatch(v *string) *AppliedThingUpdate {
+	if v != nil {
+		_u.SetBatch(*v)
+	}
+	return _u
+}
+
 // Mutation returns the AppliedThingMutation object of the builder.
 func (_u *AppliedThingUpdate) Mutation() *AppliedThingMutation {
 	return _u.mutation
@@ -109,6 +123,9 @@ func (_u *AppliedThingUpdate) sqlSave(ctx context.Context) (_node int, err error
 	if value, ok := _u.mutation.File(); ok {
 		_spec.SetField(appliedthing.FieldFile, field.TypeString, value)
 	}
+	if value, ok := _u.mutation.Batch(); ok {
+		_spec.SetField(appliedthing.FieldBatch, field.TypeString, value)
+	}
 	_spec.AddModifiers(_u.modifiers...)
 	if _node, err = sqlgraph.UpdateNodes(ctx, _u.driver, _spec); err != nil {
 		if _, ok := err.(*sqlgraph.NotFoundError); ok {
@@ -155,6 +172,20 @@ func (_u *AppliedThingUpdateOne) SetFile(v string) *AppliedThingUpdateOne {
 func (_u *AppliedThingUpdateOne) SetNillableFile(v *string) *AppliedThingUpdateOne {
 	if v != nil {
 		_u.SetFile(*v)
+	}
+	return _u
+}
+
+// SetBatch sets the "batch" field.
+func (_u *AppliedThingUpdateOne) SetBatch(v string) *AppliedThingUpdateOne {
+	_u.mutation.SetBatch(v)
+	return _u
+}
+
+// SetNillableBatch sets the "batch" field if the given value is not nil.
+func (_u *AppliedThingUpdateOne) SetNillableBatch(v *string) *AppliedThingUpdateOne {
+	if v != nil {
+		_u.SetBatch(*v)
 	}
 	return _u
 }
@@ -241,6 +272,9 @@ func (_u *AppliedThingUpdateOne) sqlSave(ctx context.Context) (_node *AppliedThi
 	}
 	if value, ok := _u.mutation.File(); ok {
 		_spec.SetField(appliedthing.FieldFile, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.Batch(); ok {
+		_spec.SetField(appliedthing.FieldBatch, field.TypeString, value)
 	}
 	_spec.AddModifiers(_u.modifiers...)
 	_node = &AppliedThing{config: _u.config}

@@ -3652,6 +3652,7 @@ type AppliedThingMutation struct {
 	created_at    *time.Time
 	resource_id   *string
 	file          *string
+	batch         *string
 	clearedFields map[string]struct{}
 	done          bool
 	oldValue      func(context.Context) (*AppliedThing, error)
@@ -3870,6 +3871,42 @@ func (m *AppliedThingMutation) ResetFile() {
 	m.file = nil
 }
 
+// SetBatch sets the "batch" field.
+func (m *AppliedThingMutation) SetBatch(s string) {
+	m.batch = &s
+}
+
+// Batch returns the value of the "batch" field in the mutation.
+func (m *AppliedThingMutation) Batch() (r string, exists bool) {
+	v := m.batch
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldBatch returns the old "batch" field's value of the AppliedThing entity.
+// If the AppliedThing object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AppliedThingMutation) OldBatch(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldBatch is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldBatch requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldBatch: %w", err)
+	}
+	return oldValue.Batch, nil
+}
+
+// ResetBatch resets all changes to the "batch" field.
+func (m *AppliedThingMutation) ResetBatch() {
+	m.batch = nil
+}
+
 // Where appends a list predicates to the AppliedThingMutation builder.
 func (m *AppliedThingMutation) Where(ps ...predicate.AppliedThing) {
 	m.predicates = append(m.predicates, ps...)
@@ -3904,7 +3941,7 @@ func (m *AppliedThingMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *AppliedThingMutation) Fields() []string {
-	fields := make([]string, 0, 3)
+	fields := make([]string, 0, 4)
 	if m.created_at != nil {
 		fields = append(fields, appliedthing.FieldCreatedAt)
 	}
@@ -3913,6 +3950,9 @@ func (m *AppliedThingMutation) Fields() []string {
 	}
 	if m.file != nil {
 		fields = append(fields, appliedthing.FieldFile)
+	}
+	if m.batch != nil {
+		fields = append(fields, appliedthing.FieldBatch)
 	}
 	return fields
 }
@@ -3928,6 +3968,8 @@ func (m *AppliedThingMutation) Field(name string) (ent.Value, bool) {
 		return m.ResourceID()
 	case appliedthing.FieldFile:
 		return m.File()
+	case appliedthing.FieldBatch:
+		return m.Batch()
 	}
 	return nil, false
 }
@@ -3943,6 +3985,8 @@ func (m *AppliedThingMutation) OldField(ctx context.Context, name string) (ent.V
 		return m.OldResourceID(ctx)
 	case appliedthing.FieldFile:
 		return m.OldFile(ctx)
+	case appliedthing.FieldBatch:
+		return m.OldBatch(ctx)
 	}
 	return nil, fmt.Errorf("unknown AppliedThing field %s", name)
 }
@@ -3972,6 +4016,13 @@ func (m *AppliedThingMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetFile(v)
+		return nil
+	case appliedthing.FieldBatch:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetBatch(v)
 		return nil
 	}
 	return fmt.Errorf("unknown AppliedThing field %s", name)
@@ -4030,6 +4081,9 @@ func (m *AppliedThingMutation) ResetField(name string) error {
 		return nil
 	case appliedthing.FieldFile:
 		m.ResetFile()
+		return nil
+	case appliedthing.FieldBatch:
+		m.ResetBatch()
 		return nil
 	}
 	return fmt.Errorf("unknown AppliedThing field %s", name)

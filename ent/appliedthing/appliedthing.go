@@ -20,6 +20,8 @@ const (
 	FieldResourceID = "resource_id"
 	// FieldFile holds the string denoting the file field in the database.
 	FieldFile = "file"
+	// FieldBatch holds the string denoting the batch field in the database.
+	FieldBatch = "batch"
 	// Table holds the table name of the appliedthing in the database.
 	Table = "applied_things"
 )
@@ -30,6 +32,7 @@ var Columns = []string{
 	FieldCreatedAt,
 	FieldResourceID,
 	FieldFile,
+	FieldBatch,
 }
 
 // ValidColumn reports if the column name is valid (part of the table columns).
@@ -77,4 +80,9 @@ func ByResourceID(opts ...sql.OrderTermOption) OrderOption {
 // ByFile orders the results by the file field.
 func ByFile(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldFile, opts...).ToFunc()
+}
+
+// ByBatch orders the results by the batch field.
+func ByBatch(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldBatch, opts...).ToFunc()
 }

@@ -79,6 +79,11 @@ func File(v string) predicate.AppliedThing {
 	return predicate.AppliedThing(sql.FieldEQ(FieldFile, v))
 }
 
+// Batch applies equality check predicate on the "batch" field. It's identical to BatchEQ.
+func Batch(v string) predicate.AppliedThing {
+	return predicate.AppliedThing(sql.FieldEQ(FieldBatch, v))
+}
+
 // CreatedAtEQ applies the EQ predicate on the "created_at" field.
 func CreatedAtEQ(v time.Time) predicate.AppliedThing {
 	return predicate.AppliedThing(sql.FieldEQ(FieldCreatedAt, v))
@@ -247,6 +252,71 @@ func FileEqualFold(v string) predicate.AppliedThing {
 // FileContainsFold applies the ContainsFold predicate on the "file" field.
 func FileContainsFold(v string) predicate.AppliedThing {
 	return predicate.AppliedThing(sql.FieldContainsFold(FieldFile, v))
+}
+
+// BatchEQ applies the EQ predicate on the "batch" field.
+func BatchEQ(v string) predicate.AppliedThing {
+	return predicate.AppliedThing(sql.FieldEQ(FieldBatch, v))
+}
+
+// BatchNEQ applies the NEQ predicate on the "batch" field.
+func BatchNEQ(v string) predicate.AppliedThing {
+	return predicate.AppliedThing(sql.FieldNEQ(FieldBatch, v))
+}
+
+// BatchIn applies the In predicate on the "batch" field.
+func BatchIn(vs ...string) predicate.AppliedThing {
+	return predicate.AppliedThing(sql.FieldIn(FieldBatch, vs...))
+}
+
+// BatchNotIn applies the NotIn predicate on the "batch" field.
+func BatchNotIn(vs ...string) predicate.AppliedThing {
+	return predicate.AppliedThing(sql.FieldNotIn(FieldBatch, vs...))
+}
+
+// BatchGT applies the GT predicate on the "batch" field.
+func BatchGT(v string) predicate.AppliedThing {
+	return predicate.AppliedThing(sql.FieldGT(FieldBatch, v))
+}
+
+// BatchGTE applies the GTE predicate on the "batch" field.
+func BatchGTE(v string) predicate.AppliedThing {
+	return predicate.AppliedThing(sql.FieldGTE(FieldBatch, v))
+}
+
+// BatchLT applies the LT predicate on the "batch" field.
+func BatchLT(v string) predicate.AppliedThing {
+	return predicate.AppliedThing(sql.FieldLT(FieldBatch, v))
+}
+
+// BatchLTE applies the LTE predicate on the "batch" field.
+func BatchLTE(v string) predicate.AppliedThing {
+	return predicate.AppliedThing(sql.FieldLTE(FieldBatch, v))
+}
+
+// BatchContains applies the Contains predicate on the "batch" field.
+func BatchContains(v string) predicate.AppliedThing {
+	return predicate.AppliedThing(sql.FieldContains(FieldBatch, v))
+}
+
+// BatchHasPrefix applies the HasPrefix predicate on the "batch" field.
+func BatchHasPrefix(v string) predicate.AppliedThing {
+	return predicate.AppliedThing(sql.FieldHasPrefix(FieldBatch, v))
+}
+
+// BatchHasSuffix applies the HasSuffix predicate on the "batch" field.
+func BatchHasSuffix(v string) predicate.AppliedThing {
+	return predicate.AppliedThing(sql.FieldHasSuffix(FieldBatch, v))
+}
+
+// BatchEqualFold applies the EqualFold predicate on the "batch" field.
+func BatchEqualFold(v string) predicate.AppliedThing {
+	return predicate.AppliedThing(sql.FieldEqualFold(FieldBatch, v))
+}
+
+// BatchContainsFold applies the ContainsFold predicate on the "batch" field.
+func BatchContainsFold(v string) predicate.AppliedThing {
+	return predicate.AppliedThing(sql.FieldContainsFold(FieldBatch, v))
 }
 
 // And groups predicates with the AND operator between them.

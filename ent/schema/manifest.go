@@ -13,6 +13,7 @@ func (AppliedThing) Mixin() []ent.Mixin { return []ent.Mixin{Row{Prefix: "apl"}}
 func (AppliedThing) Fields() []ent.Field {
 	return []ent.Field{
 		field.String("resource_id").Unique(),
-		field.String("file").Comment("The file's name, without its folder."),
+		field.String("file").Comment("The file's name, after that of the folder that holds it."),
+		field.String("batch").Comment("The same for things that are applied together."),
 	}
 }

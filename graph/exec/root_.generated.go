@@ -2319,8 +2319,8 @@ extend input UpdateScheduleInput {
 extend type Mutation {
   "Has a model answer anew from what the latest runs read. Nothing acts and nothing is sent; the calls are the viewer's to pay."
   rehearse("The schedule." scheduleId: ID!, "In place of its prompt." prompt: String, "In place of its model." modelId: ID, "How many of its latest runs; at most 5." runs: Int! = 3): [Rehearsal!]!
-  "Decides that a held message is not sent. resendDelivery sends it."
-  dropDelivery("A held delivery." id: ID!): Delivery!
+  "Decides that a message is not sent. resendDelivery sends it after all."
+  dropDelivery("A delivery that is held, or that waits to be tried again." id: ID!): Delivery!
 }
 
 extend type Schedule {

@@ -85,3 +85,27 @@ func TestAFullMailboxHoldsUpOnlyItsOwnMail(t *testing.T) {
 		assert.Equal(t, "1 2 3 4", subjects("full@example.org"))
 	})
 }
+
+func TestAMessageThatHoldsUpOthersIsToldOfAndCanBeDropped(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		var first atomic.Value
+		hook := apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, r *http.Request) {
+			first.CompareAndSwap(nil, r.Header.Get("Webhook-Id"))
+			if first.Load() == r.Header.Get("Webhook-Id") {
+				w.Header().Set("Retry-After", "3600")
+				w.WriteHeader(http.StatusInternalServerError)
+			}
+		})
+		id := counting(s, obj{"url": hook.URL})
+		stuck := completedRun(s, id)
+		s.Until("it has failed", func() bool { return deliveriesOf(s.Client, stuck).Get("0.error").Str != "" })
+		mustExec(s, "UPDATE deliveries SET failures = 5")
+		later := completedRun(s, id)
+		_, detail := awaitAlert(s.Client, "DELIVERY_FAILED")
+		assert.Contains(t, detail, "later messages wait for it")
+
+		byID(s.Client, "dropDelivery", deliveriesOf(s.Client, stuck).Get("0.id").Str)
+		assert.Equal(t, "SENT", awaitDeliveries(s.Client, later).Get("0.status").Str)
+		assert.True(t, alertsOf(s.Client, "DELIVERY_FAILED").Get("0.recovered").Bool())
+	})
+}

@@ -33,7 +33,7 @@ func (a *App) observeRuns() {
 // extendSchedules lists who checks or stores a part of a schedule when it is saved, in their order.
 func extendSchedules(r *graph.Resolver) {
 	for _, extension := range []schedule.Extension{
-		private.Guard(r.Schedules), variable.Guard(r.Schedules), r.Revisions.Extension(), r.Notify.Extension(),
+		private.Guard(r.Schedules), variable.Guard(r.Schedules, r.Kinds), r.Revisions.Extension(), r.Notify.Extension(),
 		agent.Extension, conversation.Extension, budget.Extension, knowledge.Extension,
 		{Prepare: event.CheckFollowed}, {Prepare: handler.KeepSystemTarget},
 		{Prepare: audience.Check}, {Prepare: parameter.Check}, {Prepare: after.Check}, watch.Extension,

@@ -63,11 +63,33 @@ func TestACallbackIsMaskedToo(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)
 	receiver := apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusAccepted) })
-	runID := s.RunNow(s.CreateSchedule(calling(obj{"url": receiver.URL, "callbackTimeout": 600_000, "headers": obj{"X-Key": escapable}})))
+	keyed := func(key string) obj {
+		return calling(obj{"url": receiver.URL, "callbackTimeout": 600_000, "headers": obj{"X-Key": key, "X-Wanted": "completed"}})
+	}
+	id := s.CreateSchedule(keyed(escapable))
+	runID := s.RunNow(id)
 	s.AwaitRun(runID, "WAITING")
+	editSchedule(s.Client, id, keyed("its successor"))
 	outcome := `{"status":"completed","result":"Done with ` + escapable + `"}`
 	(&apptest.Client{T: t}).Request(http.MethodPost, receiver.Calls()[0].Header.Get("Belfry-Callback-Url"), []byte(outcome))
 	assert.Equal(t, "Done with ********", s.AwaitRun(runID, "COMPLETED").Get("result").Str)
+}
+
+func TestALaterStepDoesNotShowAnEarlierOnesSecret(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	service := apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, _ *http.Request) {
+		web.JSON(w, http.StatusOK, []string{escapable, secretValue})
+	})
+	createNamed(s.Client, "Variable", obj{"name": "KEY", "value": escapable, "secret": true, "hosts": []string{hostOf(service.URL)}})
+	flow := createNamed(s.Client, "Flow", obj{"name": "Store", "result": "{{steps.read.body}}", "steps": []obj{
+		{"key": "store", "action": obj{"http": obj{"method": "GET", "url": service.URL + "?k={{secrets.KEY}}", "headers": []obj{{"name": "X-Key", "value": secretValue, "secret": true}}}}},
+		{"key": "read", "after": []string{"store"}, "action": obj{"http": obj{"method": "GET", "url": service.URL}}},
+	}})
+	result := s.AwaitRun(s.RunNow(s.CreateSchedule(obj{"target": obj{"flowId": flow}})), "COMPLETED").Get("result").Str
+	assert.Contains(t, result, "*")
+	assert.NotContains(t, result, escapable[:6])
+	assert.NotContains(t, result, secretValue)
 }
 
 func TestASecretHeaderIsFilledInLikeAnyOther(t *testing.T) {
@@ -149,6 +171,13 @@ func TestNobodyNewlyNamesAVariableThatTheyMayNotRead(t *testing.T) {
 	}
 	const editBoard = `mutation($id: ID!, $text: String) { updateDashboard(id: $id, input: {panels: [{title: "Note", kind: TEXT, text: $text}]}) { id } }`
 	assert.Equal(t, "panels.0.text", bo.Refused(editBoard, obj{"id": board, "text": "{{vars.PAY}}"}).Field)
+
+	lurking := createNamed(bo, "Flow", obj{"name": "Later", "result": "{{vars.NOT_YET}}", "steps": []obj{{"key": "ok", "action": obj{"approval": obj{"message": "Go?"}}}}})
+	shareWith(bo, lurking, grantTo(s.Client, "READ"))
+	page := obj{"http": obj{"method": "GET", "url": receiver.URL}}
+	for _, input := range []obj{{"target": obj{"flowId": lurking}}, {"target": obj{"dashboardId": board}}, watching(obj{"source": page, "then": obj{"flowId": lurking}})} {
+		assert.Equal(t, "target", bo.Refused(editingSchedule, obj{"id": id, "input": input}).Field)
+	}
 
 	// What was named before may stay, and an owner may name what is yet to be made.
 	editSchedule(bo, id, obj{"titleTemplate": "Sales of {{vars.SHOP}}"})

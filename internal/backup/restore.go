@@ -78,7 +78,7 @@ func Restore(ctx context.Context, r Restoration) (previous string, err error) {
 func (r Restoration) prepare(ctx context.Context, backup *db.DB) (err error) {
 	var carried Carried
 	if r.Replace {
-		carried, err = carryOver(ctx, r.To, backup)
+		carried, err = carryOver(ctx, r.To, backup, r.Box)
 	}
 	if err != nil || r.Prepare == nil {
 		return err

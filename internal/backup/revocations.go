@@ -6,22 +6,29 @@ import (
 	"errors"
 	"path/filepath"
 	"strings"
+	"time"
 
+	"belfry/internal/access"
 	"belfry/internal/access/ownable"
+	"belfry/internal/config/setting"
 	"belfry/internal/db"
+	"belfry/internal/id"
+	"belfry/internal/secret"
 )
 
 // A backup knows nothing of the access that was taken away after it was made. The installation that it replaces does.
 
 // A revocation is one way to take access away. Its statements change the backup, and get a right's three columns as $1, $2 and $3.
+// One that adds a row also gets an id and the time.
 type revocation struct {
 	// rights lists what gives access: to what, for whom, and which. It is asked of both databases.
 	rights string
 	// things, when set, lists what such a right can be to. One that went together with its thing was not revoked:
 	// getting the thing back may be the very reason for the restore.
 	things string
-	// gone is for a right that the installation no longer has, and changed for one whose third column differs. Either may be empty.
-	gone, changed string
+	// gone is for a row that the installation no longer has, changed for one whose third column differs,
+	// and added for one that only the installation has. Each may be empty.
+	gone, changed, added string
 }
 
 func revocations() []revocation {
@@ -66,12 +73,29 @@ func revocations() []revocation {
 		rights: "SELECT id, '', '' FROM dashboard_links WHERE revoked_at IS NULL",
 		things: "SELECT id FROM dashboard_links",
 		gone:   "UPDATE dashboard_links SET revoked_at = created_at WHERE id = $1",
+	}, {
+		// Password links go to it.
+		rights:  "SELECT id, '', email FROM users",
+		changed: "UPDATE OR IGNORE users SET email = $3, search_text = replace(search_text, email, $3) WHERE id = $1",
+	}, {
+		rights: "SELECT id, '', '' FROM models WHERE everyone",
+		things: "SELECT id FROM models",
+		gone:   "UPDATE models SET everyone = false WHERE id = $1",
+	}, {
+		rights:  "SELECT key, '', CAST(value AS text) FROM settings WHERE key IN ('" + access.DefaultsKey + "', '" + setting.RecipientDomains + "')",
+		changed: "UPDATE settings SET value = $3 WHERE key = $1",
+		added:   "INSERT INTO settings (id, created_at, key, value) SELECT $4, $5, $1, $3",
+	}, {
+		rights: "SELECT schedule_id, address, '' FROM unsubscriptions",
+		added:  "INSERT INTO unsubscriptions (id, created_at, schedule_id, address) SELECT $4, $5, id, $2 FROM schedules WHERE id = $1",
 	}}
-	for _, table := range []string{"users", `"groups"`} {
-		all = append(all, revocation{
-			rights:  "SELECT id, '', COALESCE(CAST(permissions AS text), '') FROM " + table,
-			changed: "UPDATE " + table + " SET permissions = NULLIF($3, '') WHERE id = $1",
-		})
+	for table, columns := range map[string][]string{"users": {"permissions"}, `"groups"`: {"permissions"}, "variables": {"hosts", "script_ids"}} {
+		for _, column := range columns {
+			all = append(all, revocation{
+				rights:  "SELECT id, '', COALESCE(CAST(" + column + " AS text), '') FROM " + table,
+				changed: "UPDATE " + table + " SET " + column + " = NULLIF($3, '') WHERE id = $1",
+			})
+		}
 	}
 	return all
 }
@@ -90,14 +114,14 @@ type Carried struct {
 }
 
 // carryOver takes from a backup the access that the installation at a location has taken away since.
-func carryOver(ctx context.Context, at db.Location, backup *db.DB) (Carried, error) {
+func carryOver(ctx context.Context, at db.Location, backup *db.DB, box *secret.Box) (Carried, error) {
 	installation, err := openAsItIs(at)
 	if err != nil {
 		return Carried{}, err
 	}
 	defer func() { _ = installation.Close() }()
 	carried, err := db.Get(ctx, backup, func(tx *db.Tx) (Carried, error) {
-		return carrier{installation, tx}.carry(ctx)
+		return carrier{installation, tx}.carry(ctx, box)
 	})
 	if errors.Is(err, errUnreadable) {
 		return Carried{}, ctx.Err()
@@ -120,7 +144,7 @@ type carrier struct {
 	backup       *db.Tx
 }
 
-func (c carrier) carry(ctx context.Context) (Carried, error) {
+func (c carrier) carry(ctx context.Context, box *secret.Box) (Carried, error) {
 	descends, err := c.descends(ctx)
 	if err != nil || !descends {
 		return Carried{}, err
@@ -132,6 +156,11 @@ func (c carrier) carry(ctx context.Context) (Carried, error) {
 			return Carried{}, err
 		}
 		carried.Revocations += revoked
+	}
+	if box != nil {
+		if err := c.keepSignIns(ctx, box); err != nil {
+			return Carried{}, err
+		}
 	}
 	carried.PrivateSources, err = c.markPrivate(ctx)
 	return carried, err
@@ -175,7 +204,7 @@ func (c carrier) revoke(ctx context.Context, r revocation) (revoked int, err err
 		_, thingRemains := things[right{to: key.to}]
 		var statement string
 		switch {
-		case kept && is != was:
+		case kept && !sameValue(is, was):
 			statement = r.changed
 		case !kept && (r.things == "" || thingRemains):
 			statement = r.gone
@@ -189,7 +218,43 @@ func (c carrier) revoke(ctx context.Context, r revocation) (revoked int, err err
 		}
 		revoked += changed
 	}
+	for key, is := range now {
+		if _, known := before[key]; known || r.added == "" {
+			continue
+		}
+		added, err := c.backup.Exec(ctx, r.added, key.to, key.of, is, id.New("rst"), time.Now())
+		if err != nil {
+			return 0, err
+		}
+		revoked += added
+	}
 	return revoked, nil
+}
+
+// sameValue disregards the blanks that PostgreSQL puts into JSON.
+func sameValue(a, b string) bool {
+	return strings.ReplaceAll(a, ", ", ",") == strings.ReplaceAll(b, ", ", ",")
+}
+
+// keepSignIns takes over the installation's OAuth tokens, since a provider may have replaced the backup's. It leaves those that box does not open.
+func (c carrier) keepSignIns(ctx context.Context, box *secret.Box) error {
+	grants, err := readRights(c.installation.QueryContext(ctx, "SELECT holder_id, user_id, grant_sealed FROM sign_ins WHERE NOT lapsed"))
+	if err != nil {
+		return errUnreadable
+	}
+	for key, sealed := range grants {
+		if _, err := box.Open([]byte(sealed)); err != nil {
+			continue
+		}
+		_, err := c.backup.Exec(ctx, `INSERT INTO sign_ins (id, created_at, holder_id, user_id, grant_sealed) SELECT $1, $2, id, $4, $5
+			FROM (SELECT id FROM variables UNION ALL SELECT id FROM mcp_servers UNION ALL SELECT id FROM channels) WHERE id = $3
+			ON CONFLICT (holder_id, user_id) DO UPDATE SET grant_sealed = excluded.grant_sealed, lapsed = false, renewing_until = NULL`,
+			id.New("sgn"), time.Now(), key.to, key.of, []byte(sealed))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // installed asks the installation for a list of ids.

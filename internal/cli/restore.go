@@ -86,7 +86,7 @@ func (c restoreCommand) report(done restored) []string {
 	}
 	if done.carried.Known {
 		count := done.carried.Revocations + len(done.carried.PrivateSources)
-		lines = append(lines, fmt.Sprintf("Disablings and revocations since the backup are carried over: %d.", count))
+		lines = append(lines, fmt.Sprintf("Disablings and revocations since the backup are carried over: %d. Transfers and edits are not.", count))
 	} else {
 		lines = append(lines, "What was disabled or revoked since the backup is not known here. Disable those users, and revoke those tokens, again.")
 	}

@@ -30,6 +30,7 @@ func TestARestoreKeepsWhatWasRevokedSince(t *testing.T) {
 			hooks[id] = s.Do(`mutation($id: ID!) { createInboundHook(scheduleId: $id) { url } }`, obj{"id": id}).Get("createInboundHook.url").Str
 		}
 		base := s.Do(`mutation { createKnowledgeBase(input: {name: "Pay"}) { id } }`).Get("createKnowledgeBase.id").Str
+		key := s.Do(`mutation { createVariable(input: {name: "KEY", value: "hush", secret: true, hosts: ["a.test", "b.test"]}) { id } }`).Get("createVariable.id").Str
 		file := filepath.Join(t.TempDir(), "backup.db")
 		shellOf(t, s).ok("backup", file)
 
@@ -39,8 +40,14 @@ func TestARestoreKeepsWhatWasRevokedSince(t *testing.T) {
 		s.Do(`mutation($id: ID!) { deleteInboundHook(scheduleId: $id) }`, obj{"id": unshared})
 		s.Do(`mutation($id: ID!) { deleteSchedule(id: $id) }`, obj{"id": deleted})
 		s.Do(`mutation($id: ID!) { updateKnowledgeBase(id: $id, input: {private: true}) { id } }`, obj{"id": base})
+		s.Do(`mutation($id: ID!) { updateVariable(id: $id, input: {hosts: ["a.test"]}) { id } setRecipientDomains(domains: ["example.com"]) }`, obj{"id": key})
+		s.Do(`mutation($id: ID!) { updateUser(id: $id, input: {email: "bo@example.org"}) { id } }`, obj{"id": bo.UserID})
+		rotated := s.Box.Seal([]byte("{}"))
+		require.NoError(t, s.DB.Tx(t.Context(), func(tx *db.Tx) error {
+			return tx.SignIn.Create().SetHolderID(key).SetGrantSealed(rotated).Exec(s.System())
+		}))
 		s.Stop()
-		assert.Contains(t, shellOf(t, s).ok("restore", "--replace", file), "carried over: 6.")
+		assert.Contains(t, shellOf(t, s).ok("restore", "--replace", file), "carried over: 9.")
 
 		s = s.Restart()
 		assert.False(t, works(leaver))
@@ -48,6 +55,9 @@ func TestARestoreKeepsWhatWasRevokedSince(t *testing.T) {
 		assert.False(t, works(leaked))
 		assert.Equal(t, `["Deleted"]`, bo.Do(`{ schedules { nodes { name } } }`).Get("schedules.nodes.#.name").Raw)
 		assert.True(t, s.DB.Read.KnowledgeBase.GetX(s.System(), base).Private)
+		assert.JSONEq(t, `{"variables":[{"hosts":["a.test"]}],"recipientDomains":["example.com"]}`, s.Do(`{ variables { hosts } recipientDomains }`).Raw)
+		assert.Equal(t, "bo@example.org", bo.Do(`{ viewer { email } }`).Get("viewer.email").Str)
+		assert.Equal(t, rotated, s.DB.Read.SignIn.Query().OnlyX(s.System()).GrantSealed)
 		for id, status := range map[string]int{unshared: http.StatusNotFound, deleted: http.StatusAccepted} {
 			response, _ := (&apptest.Client{T: t}).Request(http.MethodPost, hooks[id], nil)
 			assert.Equal(t, status, response.StatusCode)

@@ -25,6 +25,7 @@ import (
 	"belfry/internal/run"
 	files "belfry/internal/run/report"
 	"belfry/internal/schedule/private"
+	"belfry/internal/schedule/variable"
 	"belfry/internal/source/datasource"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
@@ -68,6 +69,16 @@ func (*Service) Check(ctx context.Context, c *ent.Client, s *ent.Schedule) error
 		}
 	}
 	return err
+}
+
+// Mentions implements variable.Mentioner.
+func (*Service) Mentions(ctx context.Context, c *ent.Client, dashboardID string) ([]variable.Mention, error) {
+	row, err := db.OrNil(c.Dashboard.Get(ctx, dashboardID))
+	if row == nil {
+		return nil, err
+	}
+	panels, err := Panels(row)
+	return mentionsOf(panels), err
 }
 
 // Names implements target.Kind.

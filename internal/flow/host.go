@@ -43,6 +43,8 @@ type host struct {
 	attempt *target.Attempt
 	trusted bool
 	sealed  []byte
+	// secretNames are the secrets that any of the flow's steps names.
+	secretNames []string
 	// passedOver names a step that failed, and after which the flow went on.
 	passedOver atomic.Pointer[api.RunReason]
 	// unsent names a step that a test run left out.
@@ -183,8 +185,13 @@ func outputOf(answer inference.Answer, err error) (json.RawMessage, error) {
 func isGet(h *plan.HTTP) bool { return http.CanonicalHeaderKey(h.Method) == "Get" }
 
 func (h *host) request(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.RawMessage, error) {
+	named, err := h.Variables.Current(ctx, h.secretNames)
+	if err != nil {
+		return nil, err
+	}
 	answer, err := h.Exchange(ctx, h.attempt, Exchange{
-		Step: call.Step, Vars: vars, HolderID: h.attempt.Schedule.TargetID, Sealed: h.sealed, Trusted: h.trusted, Limit: plan.MaxOutput,
+		Earlier: named.Masker().And(lo.Values(h.openHeaders(h.sealed))...),
+		Step:    call.Step, Vars: vars, HolderID: h.attempt.Schedule.TargetID, Sealed: h.sealed, Trusted: h.trusted, Limit: plan.MaxOutput,
 		Prepare: func(request *http.Request) {
 			// A step's own key wins, since a receiver may refuse two.
 			if request.Header.Get("Idempotency-Key") == "" {

@@ -86,7 +86,7 @@ type Exchange struct {
 	Limit int
 	// Prepare may change the request within its origin.
 	Prepare func(*http.Request)
-	// Earlier hides the secrets of the request that was redirected here.
+	// Earlier hides the secrets of other requests that the service may know: a flow's other steps, or one that was redirected here.
 	Earlier secret.Masker
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"belfry/ent"
 	entflow "belfry/ent/flow"
@@ -17,6 +18,7 @@ import (
 	"belfry/internal/flow/plan"
 	"belfry/internal/llm/inference"
 	"belfry/internal/schedule/private"
+	"belfry/internal/schedule/variable"
 	"belfry/internal/source/datasource"
 	"belfry/internal/target"
 )
@@ -71,6 +73,15 @@ func (*Service) Check(ctx context.Context, c *ent.Client, s *ent.Schedule) error
 	return err
 }
 
+// Mentions implements variable.Mentioner.
+func (s *Service) Mentions(ctx context.Context, c *ent.Client, flowID string) ([]variable.Mention, error) {
+	row, err := db.OrNil(c.Flow.Get(ctx, flowID))
+	if row == nil {
+		return nil, err
+	}
+	return s.storedMentions(row), nil
+}
+
 // Names implements target.Kind.
 func (*Service) Names(ctx context.Context, c *ent.Client, ids []string) (map[string]string, error) {
 	return target.ScanNames(ctx, c.Flow.Query().Where(db.IDIn(ids)).Select(entflow.FieldID, entflow.FieldName).Scan)
@@ -99,6 +110,11 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 		return nil, target.Fail(target.InvalidConfig, "The stored flow no longer holds: %v", err)
 	}
 	h := &host{Service: s, attempt: a, trusted: def.Trusted, sealed: row.HeadersSealed}
+	for _, path := range graph.Reads() {
+		if name, isSecret := strings.CutPrefix(path, "secrets."); isSecret {
+			h.secretNames = append(h.secretNames, name)
+		}
+	}
 	made, err := graph.Run(ctx, h, *a.Vars())
 	switch unsent := h.unsent.Load(); {
 	case unsent != nil && apperr.As(err) != nil:

@@ -40,6 +40,22 @@ type outcome struct {
 	Error  string          `json:"error,omitempty"`
 }
 
+// accepted is what the journal holds of a call. It is zero unless the receiver is to call back.
+type accepted struct {
+	Until time.Time `json:"until"`
+	// Secrets are those that the call sent, as a sealed list. They may be replaced before the receiver repeats them.
+	Secrets []byte `json:"secrets,omitempty"`
+}
+
+// UnmarshalJSON also reads the journal of format 0.2, which has the time alone.
+func (c *accepted) UnmarshalJSON(stored []byte) error {
+	if gjson.ParseBytes(stored).Type == gjson.String {
+		return json.Unmarshal(stored, &c.Until)
+	}
+	type fields accepted
+	return json.Unmarshal(stored, (*fields)(c))
+}
+
 // callbackURL serves once. A retry has another, and an attempt that takes over has the same.
 func (h HTTP) callbackURL(r *ent.Run) string {
 	signed := r.ID + "/" + strconv.Itoa(r.Retries)
@@ -50,13 +66,20 @@ func (h HTTP) callbackURL(r *ent.Run) string {
 func (h HTTP) callAndWait(ctx context.Context, a *target.Attempt, config *httpConfig) (*target.Result, error) {
 	try := strconv.Itoa(a.Run.Retries)
 	var direct *target.Result
-	until, err := target.Step(ctx, a, target.Entry{Key: "call/" + try, Kind: "call", Name: "Call", Acts: true}, func(ctx context.Context) (time.Time, error) {
-		status, result, err := h.call(ctx, a, config)
-		if direct = result; status != http.StatusAccepted {
-			return time.Time{}, err
+	sent, err := target.Step(ctx, a, target.Entry{Key: "call/" + try, Kind: "call", Name: "Call", Acts: true}, func(ctx context.Context) (accepted, error) {
+		secrets, err := h.secretsFor(ctx, a, config)
+		if err != nil {
+			return accepted{}, err
 		}
-		return time.Now().Add(time.Duration(config.CallbackTimeout) * time.Millisecond), nil
+		var status int
+		status, direct, err = h.call(ctx, a, config, secrets)
+		if status != http.StatusAccepted {
+			return accepted{}, err
+		}
+		values, _ := json.Marshal(secrets.values()) // strings always encode
+		return accepted{Until: time.Now().Add(time.Duration(config.CallbackTimeout) * time.Millisecond), Secrets: h.Box.Seal(values)}, nil
 	})
+	until := sent.Until
 	if err != nil || until.IsZero() {
 		return cmp.Or(direct, &target.Result{}), err
 	}
@@ -92,14 +115,20 @@ func (h HTTP) takeCallback(ctx context.Context, w http.ResponseWriter, r *http.R
 	if err := cmp.Or(err, apperr.Nesting("", body)); err != nil {
 		return err
 	}
-	masker, err := h.maskerOf(ctx, runID)
+	var reported outcome
+	err = json.Unmarshal(body, &reported)
+	if reported.Status = strings.ToLower(reported.Status); err != nil || reported.Status != "completed" && reported.Status != "failed" {
+		return apperr.Invalid("status", "must be completed or failed, in a JSON object that may also have a result or an error")
+	}
+	masker, err := h.maskerOf(ctx, runID, try)
 	if err != nil {
 		return err
 	}
-	var reported outcome
-	err = json.Unmarshal([]byte(masker.Hide(string(body))), &reported)
-	if reported.Status = strings.ToLower(reported.Status); err != nil || reported.Status != "completed" && reported.Status != "failed" {
-		return apperr.Invalid("status", "must be completed or failed, in a JSON object that may also have a result or an error")
+	reported.Error = masker.Hide(reported.Error)
+	if len(reported.Result) > 0 {
+		// In a list, a bare number is masked as JSON too.
+		masked := masker.Hide("[" + string(reported.Result) + "]")
+		reported.Result = json.RawMessage(gjson.Get(masked, "0").Raw)
 	}
 	output, _ := json.Marshal(reported) // it came as JSON
 	return h.DB.Tx(ctx, func(tx *db.Tx) error {
@@ -119,7 +148,7 @@ func (h HTTP) takeCallback(ctx context.Context, w http.ResponseWriter, r *http.R
 }
 
 // maskerOf knows the secrets that a run's call has sent, which its receiver may repeat when it calls back.
-func (h HTTP) maskerOf(ctx context.Context, runID string) (secret.Masker, error) {
+func (h HTTP) maskerOf(ctx context.Context, runID, try string) (secret.Masker, error) {
 	r, err := access.ForRead(ctx, "run", h.DB.Read.Run.Get, runID)
 	if err != nil {
 		return secret.Masker{}, err
@@ -128,7 +157,27 @@ func (h HTTP) maskerOf(ctx context.Context, runID string) (secret.Masker, error)
 	if err != nil {
 		return secret.Masker{}, err
 	}
+	// A callback can come before the call is in the journal, so the present secrets count too.
 	sealed, _ := h.secrets(row.TargetSealed) // what cannot be decrypted was not sent
 	named, err := h.Variables.Current(ctx, tmpl.Below("secrets", string(row.TargetConfig)))
-	return callSecrets{sealed: sealed, named: named}.masker(), err
+	if err != nil {
+		return secret.Masker{}, err
+	}
+	present := callSecrets{sealed: sealed, named: named}.values()
+	sent, err := h.secretsSent(ctx, runID, try)
+	return secret.NewMasker(present...).And(sent...), err
+}
+
+// secretsSent reads them from the journal. What is not there yet, or was sealed with another key, gives none.
+func (h HTTP) secretsSent(ctx context.Context, runID, try string) ([]string, error) {
+	step, err := db.OrNil(h.DB.Read.Step.Query().Where(entstep.RunID(runID), entstep.Key("call/"+try)).Only(ctx))
+	if step == nil {
+		return nil, err
+	}
+	var call accepted
+	var values []string
+	_ = json.Unmarshal(step.Output, &call)
+	plain, _ := h.Box.Open(call.Secrets)
+	_ = json.Unmarshal(plain, &values)
+	return values, nil
 }

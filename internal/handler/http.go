@@ -59,20 +59,20 @@ func (h HTTP) Run(ctx context.Context, a *target.Attempt) (*target.Result, error
 	} else if config.CallbackTimeout > 0 {
 		return h.callAndWait(ctx, a, &config)
 	}
-	_, result, err := h.call(ctx, a, &config)
+	secrets, err := h.secretsFor(ctx, a, &config)
+	if err != nil {
+		return nil, err
+	}
+	_, result, err := h.call(ctx, a, &config, secrets)
 	return result, err
 }
 
-func (h HTTP) call(ctx context.Context, a *target.Attempt, config *httpConfig) (status int, _ *target.Result, _ error) {
-	secrets, err := h.secretsFor(ctx, a, config)
-	if err != nil {
-		return 0, nil, err
-	}
+func (h HTTP) call(ctx context.Context, a *target.Attempt, config *httpConfig, secrets callSecrets) (status int, _ *target.Result, _ error) {
 	req, err := h.request(ctx, a, config, secrets)
 	if err != nil {
 		return 0, nil, err
 	}
-	masker := secrets.masker()
+	masker := secret.NewMasker(secrets.values()...)
 	// The transport follows no redirect, which could take the headers elsewhere or drop the body.
 	res, err := netguard.Client(!config.PublicOnly || h.Config.AllowPrivateTargets).Transport.RoundTrip(req)
 	if err != nil {
@@ -80,8 +80,7 @@ func (h HTTP) call(ctx context.Context, a *target.Attempt, config *httpConfig) (
 	}
 	defer func() { _ = res.Body.Close() }()
 	answer, readErr := io.ReadAll(io.LimitReader(res.Body, maxAnswer+answerMargin))
-	// Colour codes could stand inside a secret.
-	text := masker.Hide(markup.WithoutColours(db.Clean(string(answer))))
+	text := markup.WithoutColours(db.Clean(masker.Hide(string(answer))))
 	if res.StatusCode/100 != 2 {
 		return 0, nil, StatusFailure(req.URL.Host, res, text, masker)
 	}
@@ -127,14 +126,15 @@ var (
 
 const minCredential = 8
 
-func (s callSecrets) masker() secret.Masker {
-	masker := s.named.Masker()
+// values are those to mask in an answer.
+func (s callSecrets) values() []string {
+	values := lo.Values(s.named)
 	for name, value := range s.sealed {
 		if credentialHeader.MatchString(name) || len(value) >= minCredential && !ordinaryHeader.MatchString(name) {
-			masker = masker.And(value)
+			values = append(values, value)
 		}
 	}
-	return masker
+	return values
 }
 
 func (h HTTP) request(ctx context.Context, a *target.Attempt, config *httpConfig, secrets callSecrets) (*http.Request, error) {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -71,7 +70,7 @@ func (h HTTP) bind(raw json.RawMessage, old target.Ref, admin bool) (target.Ref,
 		return target.Ref{}, err
 	}
 	config.PublicOnly = config.PublicOnly || !admin
-	if !admin && netguard.PrivateHost(channel.HostOf(originOf(config.URL))) && !h.Config.AllowPrivateTargets {
+	if !admin && netguard.PrivateHost(channel.HostOf(netguard.Origin(config.URL))) && !h.Config.AllowPrivateTargets {
 		return target.Ref{}, apperr.Invalid("url", "is a private address, which only an admin may use")
 	}
 	var ref target.Ref
@@ -91,7 +90,7 @@ func (h HTTP) bind(raw json.RawMessage, old target.Ref, admin bool) (target.Ref,
 // the stored value is kept, unless it would then go to another server.
 func (h HTTP) sealSecrets(config *httpConfig, old target.Ref) ([]byte, error) {
 	stored, _ := h.secrets(old.Sealed) // those that cannot be decrypted count as not stored
-	moved := originOf(config.URL) != originOf(gjson.GetBytes(old.Config, "url").Str)
+	moved := netguard.Origin(config.URL) != netguard.Origin(gjson.GetBytes(old.Config, "url").Str)
 	secrets := map[string]string{}
 	take := func(field, key, value string) error {
 		kept, isStored := stored[key]
@@ -177,11 +176,6 @@ func (c *httpConfig) check() error {
 	}
 	return cmp.Or(netguard.CheckTemplate("url", c.URL), tmpl.Check("url", c.URL, "secrets"), apperr.Text("body", body, maxBody), tmpl.Check("body", body, "secrets"))
 }
-
-var originPart = regexp.MustCompile(`^[^/]*//[^/?#]*`)
-
-// originOf is the scheme and the host of an address, which may have variables after those.
-func originOf(address string) string { return strings.ToLower(originPart.FindString(address)) }
 
 // template returns the body's template, and whether it looks like JSON.
 func (c *httpConfig) template() (text string, isJSON bool) {

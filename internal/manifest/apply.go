@@ -55,15 +55,21 @@ type applier struct {
 	fingerprints map[string]string
 	// written holds the id of each entry that was created or edited.
 	written map[*entry]string
+	// takenAlong holds the ids of the viewer's things that go to the owner.
+	takenAlong []string
 }
 
 func (a *applier) stored(e *entry) *thing {
 	return cmp.Or(a.before.byLabel[[2]string{e.kind.name, e.label}], a.before.byLabel[[2]string{e.kind.name, e.formerly}])
 }
 
-// load covers those of an installation's kinds that the entries have.
 func (a *applier) load(ctx context.Context, entries []*entry) (*state, error) {
-	return a.Format.load(ctx, a.API, a.owner.id, a.req.All, func(k *kind) bool { return slices.ContainsFunc(entries, func(e *entry) bool { return e.kind == k }) })
+	return a.Format.load(ctx, a.API, a.owner.id, a.req.All, coveredBy(entries))
+}
+
+// coveredBy picks those of an installation's kinds that the entries have.
+func coveredBy(entries []*entry) func(*kind) bool {
+	return func(k *kind) bool { return slices.ContainsFunc(entries, func(e *entry) bool { return e.kind == k }) }
 }
 
 // late are the fields that may name a thing which the file makes further down.
@@ -120,7 +126,22 @@ func (a *applier) apply(ctx context.Context, defined *definition) (changes []*ap
 		return nil, err
 	}
 	changes, err = a.compare(ctx, entries)
-	return append(changes, deleted...), err
+	if err != nil {
+		return nil, err
+	}
+	changes = append(changes, deleted...)
+	for i, e := range entries {
+		if t := a.stored(e); t != nil && slices.Contains(a.takenAlong, t.id) {
+			changes[i].Action = api.ManifestActionUpdate
+			changes[i].Diff += "# It goes to " + a.owner.email + ".\n"
+		}
+	}
+	for _, change := range changes {
+		if a.owner.inferred != nil && change.Action != api.ManifestActionKeep {
+			change.Warnings = append(change.Warnings, "It belongs to "+a.owner.email+", who has applied these files before.")
+		}
+	}
+	return changes, nil
 }
 
 // input converts an entry's values for the API.
@@ -260,14 +281,17 @@ func (a *applier) prune(ctx context.Context, entries []*entry) ([]*api.ManifestC
 	for _, e := range entries {
 		kept[a.stored(e)] = e
 	}
-	spared, err := a.madeByHand(ctx)
-	if err != nil {
-		return nil, err
-	}
 	var changes []*api.ManifestChange
 	freed := map[[2]string]bool{}
 	for _, t := range slices.Backward(a.before.things) {
-		if kept[t] != nil || spared[t.id] {
+		if kept[t] != nil {
+			continue
+		}
+		covered, err := a.mayPrune(ctx, t)
+		if err != nil {
+			return nil, err
+		}
+		if !covered {
 			continue
 		}
 		if err := a.remove(ctx, t); err != nil {

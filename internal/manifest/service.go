@@ -21,6 +21,8 @@ type Service struct {
 	API    client.API
 	DB     *db.DB
 	Box    *secrets.Box
+	// AllowPrivateTargets is the setting that lets everyone call private addresses.
+	AllowPrivateTargets bool
 }
 
 // Export returns the viewer's things as YAML; with all, also the others that the viewer may edit.

@@ -2,6 +2,7 @@ package netguard
 
 import (
 	"net/url"
+	"regexp"
 	"strings"
 
 	"belfry/internal/apperr"
@@ -30,4 +31,11 @@ func CheckShown(field, address string) (*url.URL, error) {
 		return nil, apperr.Invalid(field, "must not hold a password, since readers see it; use a secret Authorization header")
 	}
 	return u, err
+}
+
+var originPart = regexp.MustCompile(`^[^/]*//[^/?#]*`)
+
+// Origin is the scheme, the host and the port of an address, which may have variables after those. A stored secret stays with one origin.
+func Origin(address string) string {
+	return strings.ToLower(originPart.FindString(strings.TrimSpace(address)))
 }

@@ -84,7 +84,7 @@ func (s *Service) Resend(ctx context.Context, id string) (*ent.Delivery, error) 
 	})
 }
 
-// Drop decides that a held message is not sent.
+// Drop decides that a message is not sent: one that is held, or one that has failed and holds up those after it.
 func (s *Service) Drop(ctx context.Context, id string) (*ent.Delivery, error) {
 	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Delivery, error) {
 		d, err := access.ForWrite(ctx, "delivery", tx.Delivery.Get, id)
@@ -92,8 +92,19 @@ func (s *Service) Drop(ctx context.Context, id string) (*ent.Delivery, error) {
 			return nil, err
 		}
 		ctx := access.System(ctx)
-		if d, err = tx.Delivery.UpdateOne(d).Where(delivery.ReasonCode(reasonHeld)).SetReasonCode(reasonDropped).Save(ctx); err != nil {
-			return nil, lo.Ternary[error](ent.IsNotFound(err), apperr.Conflict("this message is not held"), err)
+		droppable := delivery.Or(delivery.ReasonCode(reasonHeld), delivery.And(delivery.StatusEQ(delivery.StatusPENDING), delivery.ErrorNotNil()))
+		d, err = tx.Delivery.UpdateOne(d).Where(droppable).
+			SetStatus(delivery.StatusSUPPRESSED).SetReasonCode(reasonDropped).ClearDueAt().SetFinishedAt(time.Now()).Save(ctx)
+		if ent.IsNotFound(err) {
+			return nil, apperr.Conflict("this message is neither held nor waiting to be tried again")
+		} else if err != nil {
+			return nil, err
+		}
+		if err := s.releaseAside(ctx, tx, d); err != nil {
+			return nil, err
+		}
+		if err := s.moveUp(ctx, tx, d.Line); err != nil {
+			return nil, err
 		}
 		return d, settleHold(ctx, tx, d.RunID)
 	})

@@ -36,7 +36,6 @@ import (
 const UnsubscribeRoute = "/unsubscribe/{schedule}/{address}/{signature}"
 
 const (
-	domainsKey         = "recipient domains"
 	maxDomains         = 200
 	unsubscribePurpose = "unsubscribe"
 	reasonUnsubscribed = "unsubscribed"
@@ -47,7 +46,7 @@ func (s *Service) Domains(ctx context.Context) ([]string, error) {
 	if _, err := access.User(ctx); err != nil {
 		return nil, err
 	}
-	return setting.Get[[]string](ctx, s.DB.Read, domainsKey, nil)
+	return setting.Get[[]string](ctx, s.DB.Read, setting.RecipientDomains, nil)
 }
 
 var validDomain = regexp.MustCompile(`^[\pL\pN-]+(\.[\pL\pN-]+)*$`)
@@ -63,7 +62,7 @@ func (s *Service) SetDomains(ctx context.Context, given []string) ([]string, err
 	} else if len(domains) > maxDomains {
 		return nil, apperr.Limit("domains", "has %d entries; the limit is %d", len(domains), maxDomains)
 	}
-	return domains, s.DB.Tx(ctx, func(tx *db.Tx) error { return setting.Put(ctx, tx, domainsKey, domains) })
+	return domains, s.DB.Tx(ctx, func(tx *db.Tx) error { return setting.Put(ctx, tx, setting.RecipientDomains, domains) })
 }
 
 // allowed refuses an address outside the domains and those below them.
@@ -71,7 +70,7 @@ func allowed(ctx context.Context, c *ent.Client, addresses []string) error {
 	if len(addresses) == 0 {
 		return nil
 	}
-	domains, err := setting.Get[[]string](ctx, c, domainsKey, nil)
+	domains, err := setting.Get[[]string](ctx, c, setting.RecipientDomains, nil)
 	for _, address := range addresses {
 		host := "." + strings.ToLower(address[strings.LastIndexByte(address, '@')+1:])
 		if len(domains) > 0 && !slices.ContainsFunc(domains, func(domain string) bool { return strings.HasSuffix(host, "."+domain) }) {

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -16,6 +17,8 @@ const (
 	minAnywhere = 6
 	// minPiece is the length from which a piece of a secret, such as the token of "Bearer TOKEN", is masked by itself.
 	minPiece = 8
+	// minKey is the length from which a value inside a secret may be a key of its own.
+	minKey = 12
 	// maxLayers is how many escapings on top of each other are undone, as of HTML inside JSON inside JSON.
 	maxLayers = 3
 )
@@ -63,21 +66,31 @@ func formsOf(secret string) []string {
 			continue
 		}
 		for _, piece := range piecesOf(line) {
-			forms = append(forms, piece, strings.ReplaceAll(piece, " ", "+"))
+			// A form writes a blank as a plus, and reads a plus as a blank.
+			forms = append(forms, piece, strings.ReplaceAll(piece, " ", "+"), strings.TrimSpace(strings.ReplaceAll(piece, "+", " ")))
 		}
 	}
-	return forms
+	return slices.DeleteFunc(forms, func(form string) bool { return form == "" })
 }
 
-// piecesOf returns a line and the credentials inside it: the token of "Bearer TOKEN", and the values of "a=ONE; b=TWO".
+// piecesOf returns a line and the credentials inside it: the token of "Bearer TOKEN", and a key among the values of "theme=dark; session=KEY".
 func piecesOf(line string) []string {
 	inside := []string{line[strings.LastIndexByte(line, ' ')+1:]}
 	for pair := range strings.SplitSeq(line, ";") {
 		_, value, _ := strings.Cut(pair, "=")
-		inside = append(inside, strings.Trim(value, `" `))
+		value = strings.Trim(value, `" `)
+		if looksLikeKey(value) {
+			inside = append(inside, value)
+		}
 	}
 	inside = slices.DeleteFunc(inside, func(piece string) bool { return len(piece) < minPiece })
 	return append(inside, line)
+}
+
+// looksLikeKey tells a random value from a word, a date or a number.
+func looksLikeKey(value string) bool {
+	_, notTime := time.Parse(time.RFC3339, value)
+	return len(value) >= minKey && notTime != nil && strings.ContainsAny(value, digits) && strings.ContainsFunc(value, unicode.IsLetter)
 }
 
 // base64Forms returns what base64 makes of a secret at each of the three places where it can begin within a group of bytes.
@@ -144,7 +157,7 @@ func (m Masker) find(text string, layers int) []span {
 func (m Masker) escapings() []escaping {
 	looksEscaped := func(form string) bool { return strings.ContainsAny(form, string(anyEscaping)) }
 	if slices.ContainsFunc(m.forms, looksEscaped) {
-		return []escaping{backslashes, percentSigns, entities}
+		return []escaping{backslashes, percentSigns, entities, invisibles}
 	}
 	return []escaping{anyEscaping}
 }

@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"html"
 	"iter"
+	"regexp"
 	"strings"
+
+	"belfry/internal/tmpl/markup"
 )
 
 // escaping is a way to escape characters, given as the characters with which its escapes begin.
@@ -16,7 +19,9 @@ const (
 	backslashes  escaping = `\`
 	percentSigns escaping = `%`
 	entities     escaping = `&`
-	anyEscaping           = backslashes + percentSigns + entities
+	// invisibles stand for nothing, and a later step may drop them: a terminal's colour codes, and the zero bytes of UTF-16.
+	invisibles  escaping = "\x1b\x00"
+	anyEscaping          = backslashes + percentSigns + entities + invisibles
 )
 
 // escape is one character that a text has in an escaped form.
@@ -46,6 +51,10 @@ func (kind escaping) escapesIn(text string) iter.Seq[escape] {
 // leadingEscape reads the escape that a text begins with. Its size is zero when there is none.
 func leadingEscape(text string) (meaning string, size int) {
 	switch {
+	case text[0] == 0:
+		return "", 1
+	case text[0] == '\x1b':
+		return "", len(terminalCode.FindString(text))
 	case text[0] == '&':
 		return leadingEntity(text)
 	case text[0] == '%':
@@ -63,6 +72,8 @@ func leadingEscape(text string) (meaning string, size int) {
 	}
 	return text[1:2], 2
 }
+
+var terminalCode = regexp.MustCompile("^" + markup.TerminalCode)
 
 var controls = map[byte]string{'b': "\b", 'f': "\f", 'n': "\n", 'r': "\r", 't': "\t"}
 

@@ -7,7 +7,7 @@ import (
 
 // isJSON reports whether a text is an object, a list or a string, or a line with one member of an indented object.
 func isJSON(text string) bool {
-	text = strings.TrimSpace(text)
+	text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
 	if !startsWithAny(text, `{["`) {
 		return false
 	}

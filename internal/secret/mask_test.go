@@ -31,6 +31,10 @@ func TestASecretIsMaskedHoweverItIsWritten(t *testing.T) {
 		`abcDEF%2Fghi%2bJKL123456`,
 		`abcDEF%252Fghi%252BJKL123456`,
 		`%61bcDEF/ghi+JKL12345%36`,
+		`abcDEF/ghi JKL123456`,
+		"abcDE\x1b[31mF/ghi+JKL123456",
+		`abcDE\u001b[1;31mF\/ghi+JKL123456`,
+		strings.Join(strings.Split(key, ""), "\x00"),
 	} {
 		assert.Equal(t, `50% &amp; \n<******** >`, Hide(`50% &amp; \n<`+written+` >`, key), written)
 	}
@@ -42,6 +46,8 @@ func TestMasking(t *testing.T) {
 		{"a blank secret", " \n", "plain text", "plain text"},
 		{"a token without its scheme", "Bearer t0ken-t0ken", "got t0ken-t0ken from Bearer", "got ******** from Bearer"},
 		{"a cookie's value", "session=0123abcd4567; theme=dark", "dark 0123abcd4567", "dark ********"},
+		{"ordinary values in a cookie", "env=production; since=2026-10-01T00:00:00Z", "production 2026-10-01T00:00:00Z", "production 2026-10-01T00:00:00Z"},
+		{"JSON after a byte order mark", "1234", "\ufeff" + `{"a":1234}`, "\ufeff" + `{"a":1234}`},
 		{"a form's blanks", "open sesame", "q=open+sesame&r=open%20sesame", "q=********&r=********"},
 		{"an escape in the secret itself", "p%41ss/word", `p%41ss\/word`, "********"},
 		{"an emoji", "tür😀schlüssel", `t\u00fcr\ud83d\ude00schl%C3%BCssel`, "********"},

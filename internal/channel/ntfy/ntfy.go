@@ -14,6 +14,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
+	"belfry/internal/netguard"
 	"belfry/internal/tmpl/markup"
 )
 
@@ -32,7 +33,7 @@ type Config struct {
 // Apply implements channel.Channel.
 func (c *Config) Apply(input any) error {
 	in := input.(*api.NtfyInput)
-	if in.Token == nil && c.Token != "" && in.URL != "" && channel.HostOf(strings.TrimSpace(in.URL)) != channel.HostOf(c.URL) {
+	if in.Token == nil && c.Token != "" && in.URL != "" && netguard.Origin(in.URL) != netguard.Origin(c.URL) {
 		return apperr.Invalid("token", "must be given again when the server changes")
 	}
 	c.URL, c.Token = strings.TrimRight(cmp.Or(in.URL, c.URL), "/ "), strings.TrimSpace(api.Or(in.Token, c.Token))

@@ -12,6 +12,9 @@ import (
 	"belfry/internal/db"
 )
 
+// RecipientDomains is the key of the domains that results may be mailed to.
+const RecipientDomains = "recipient domains"
+
 // Get returns what is stored under key, laid over the defaults.
 func Get[T any](ctx context.Context, c *ent.Client, key string, defaults T) (T, error) {
 	row, err := c.Setting.Query().Where(entsetting.Key(key)).Only(access.System(ctx))

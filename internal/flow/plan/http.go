@@ -21,13 +21,10 @@ var (
 	methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
 	// wholeVariable is an address that an earlier step supplies whole.
 	wholeVariable = regexp.MustCompile(`^\{\{[^{}]+\}\}$`)
-	originPart    = regexp.MustCompile(`^[^/]*//[^/?#]*`)
 )
 
 // Origin is the step's scheme and host, or empty when the address comes from a variable.
-func (h *HTTP) Origin() string {
-	return strings.ToLower(originPart.FindString(strings.TrimSpace(h.URL)))
-}
+func (h *HTTP) Origin() string { return netguard.Origin(h.URL) }
 
 func (r *reader) http(h *HTTP) {
 	if !slices.Contains(methods, strings.ToUpper(h.Method)) {

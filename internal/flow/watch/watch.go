@@ -233,6 +233,11 @@ func (s *Service) Check(ctx context.Context, c *ent.Client, row *ent.Schedule) (
 	return err
 }
 
+// Mentions implements variable.Mentioner, for the flow that may work on the news.
+func (s *Service) Mentions(ctx context.Context, c *ent.Client, targetID string) ([]variable.Mention, error) {
+	return s.Flows.Mentions(ctx, c, targetID)
+}
+
 // Names implements target.Kind.
 func (s *Service) Names(ctx context.Context, c *ent.Client, ids []string) (map[string]string, error) {
 	names := lo.MapValues(fields, func(_ []string, kind string) string { return kind })

@@ -16,6 +16,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/schedule"
+	"belfry/internal/target"
 	"belfry/internal/tmpl"
 )
 
@@ -24,6 +25,14 @@ type Mention struct {
 	Field string
 	// Path is the variable as a template writes it, such as vars.shop or secrets.CRM_KEY.
 	Path string
+	// ofTarget says that it stands in the flow or the dashboard that an edit chooses.
+	ofTarget bool
+}
+
+// Mentioner is a kind of target whose templates are stored apart from the schedule.
+type Mentioner interface {
+	// Mentions lists the variables that a target reads. No privacy rule applies to ctx.
+	Mentions(ctx context.Context, c *ent.Client, targetID string) ([]Mention, error)
 }
 
 // MentionsIn lists the variables that some templates of a field read.
@@ -43,21 +52,24 @@ func MayName(ctx context.Context, c *ent.Client, ownerID string, mentions, befor
 	if access.From(ctx) == nil {
 		return nil
 	}
-	settled := map[string]bool{}
+	settled := map[Mention]bool{}
 	for _, mention := range before {
-		settled[mention.Path] = true
+		settled[mention.anywhere()] = true
 	}
 	for _, mention := range mentions {
-		if !mention.ofVariable() || settled[mention.Path] {
+		if !mention.ofVariable() || settled[mention.anywhere()] {
 			continue
 		}
 		if err := mayRead(ctx, c, ownerID, mention); err != nil {
 			return err
 		}
-		settled[mention.Path] = true
+		settled[mention.anywhere()] = true
 	}
 	return nil
 }
+
+// anywhere leaves out the field. A schedule and its target stay apart: a flow may use a value and never show it.
+func (m Mention) anywhere() Mention { return Mention{Path: m.Path, ofTarget: m.ofTarget} }
 
 func (m Mention) ofVariable() bool {
 	return strings.HasPrefix(m.Path, "vars.") || strings.HasPrefix(m.Path, "secrets.")
@@ -67,7 +79,7 @@ func mayRead(ctx context.Context, c *ent.Client, ownerID string, mention Mention
 	viewer := access.From(ctx)
 	root, name, _ := strings.Cut(mention.Path, ".")
 	// A secret may be named: it is never shown, and what such a token writes gets none until it is approved.
-	if viewer.Limited() && root == "vars" {
+	if viewer.Limited() && root == "vars" && !mention.ofTarget {
 		return apperr.Under(mention.Field, apperr.Forbidden("this API token is limited, and does not reach %s", mention.Path))
 	}
 	named := c.Variable.Query().Where(entvariable.Name(db.Clean(name)))
@@ -86,10 +98,17 @@ func mayRead(ctx context.Context, c *ent.Client, ownerID string, mention Mention
 	return apperr.Invalid(mention.Field, "{{%s}} does not exist, or is not shared with you", mention.Path)
 }
 
-// Guard is the extension that calls MayName for a schedule's templates.
-func Guard(schedules *schedule.Service) schedule.Extension {
+// Guard is the extension that calls MayName for a schedule's templates, and for those of a target that someone else chooses for it.
+func Guard(schedules *schedule.Service, kinds target.Kinds) schedule.Extension {
 	return schedule.Extension{Prepare: func(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
 		mentions := mentionsOfSchedule(e.Input)
+		if e.Input.Target != nil && !access.SpeaksFor(ctx, e.Schedule.OwnerID) {
+			chosen, err := mentionsOfTarget(ctx, tx, kinds, e.Schedule)
+			if err != nil {
+				return err
+			}
+			mentions = append(mentions, chosen...)
+		}
 		if !slices.ContainsFunc(mentions, Mention.ofVariable) {
 			return nil
 		}
@@ -99,10 +118,26 @@ func Guard(schedules *schedule.Service) schedule.Extension {
 			if err != nil {
 				return err
 			}
-			before = mentionsOfSchedule(schedule.AsUpdate(old))
+			before, err = mentionsOfTarget(ctx, tx, kinds, e.Old)
+			if err != nil {
+				return err
+			}
+			before = append(before, mentionsOfSchedule(schedule.AsUpdate(old))...)
 		}
 		return MayName(ctx, tx.Client, e.Schedule.OwnerID, mentions, before)
 	}}
+}
+
+func mentionsOfTarget(ctx context.Context, tx *db.Tx, kinds target.Kinds, row *ent.Schedule) ([]Mention, error) {
+	kind, hasTemplates := target.As[Mentioner](kinds[row.TargetKind])
+	if !hasTemplates {
+		return nil, nil
+	}
+	mentions, err := kind.Mentions(access.System(ctx), tx.Client, row.TargetID)
+	for i := range mentions {
+		mentions[i].Field, mentions[i].ofTarget = "target", true
+	}
+	return mentions, err
 }
 
 func mentionsOfSchedule(in *api.UpdateScheduleInput) []Mention {
@@ -117,8 +152,8 @@ func mentionsOfSchedule(in *api.UpdateScheduleInput) []Mention {
 		mentions = append(mentions, MentionsIn(field+"message", api.Or(n.Message, ""))...)
 		mentions = append(mentions, MentionsIn(field+"recipients", n.Recipients...)...)
 	}
-	target, _ := json.Marshal(in.Target) // it was decoded from JSON
-	return append(mentions, mentionsInJSON("target", gjson.ParseBytes(target))...)
+	config, _ := json.Marshal(in.Target) // it was decoded from JSON
+	return append(mentions, mentionsInJSON("target", gjson.ParseBytes(config))...)
 }
 
 // mentionsInJSON takes every text of a document for a template. The keys of a request's body are templates too.

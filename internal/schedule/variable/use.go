@@ -105,6 +105,9 @@ func (s *Service) ForCommand(ctx context.Context, ownerID string, names []string
 
 // Current returns the present values of those secrets that have one. It asks for no rights, so they are only for masking.
 func (s *Service) Current(ctx context.Context, names []string) (Secrets, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
 	rows, err := s.DB.Read.Variable.Query().Where(entvariable.NameIn(names...), entvariable.Secret(true)).All(access.System(ctx))
 	if err != nil {
 		return nil, err

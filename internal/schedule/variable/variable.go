@@ -152,15 +152,7 @@ func movesClientSecret(old *ent.Variable, in api.UpdateVariableInput) bool {
 		return false
 	}
 	before := api.Or(Client(old), api.OAuthClient{})
-	return hostOf(in.Oauth.TokenURL) != hostOf(before.TokenURL)
-}
-
-func hostOf(address string) string {
-	parsed, err := url.Parse(strings.TrimSpace(address))
-	if err != nil {
-		return ""
-	}
-	return strings.ToLower(parsed.Host)
+	return netguard.Origin(in.Oauth.TokenURL) != netguard.Origin(before.TokenURL)
 }
 
 func applyUses(ctx context.Context, tx *db.Tx, m *ent.VariableMutation, old *ent.Variable, in api.UpdateVariableInput) error {

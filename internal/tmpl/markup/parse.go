@@ -130,7 +130,10 @@ func clean(s string) string {
 	}, strings.ReplaceAll(WithoutColours(s), "\r\n", "\n"))
 }
 
-var terminalCode = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()][0-9A-B])`)
+// TerminalCode is the pattern of one of a terminal's escape codes.
+const TerminalCode = `\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()][0-9A-B])`
+
+var terminalCode = regexp.MustCompile(TerminalCode)
 
 // WithoutColours drops a terminal's escape codes.
 func WithoutColours(text string) string {

@@ -96,21 +96,24 @@ function State({ delivery }: { delivery: Delivery }) {
   );
 }
 
-function ResendButton({ delivery: { id, status, reasonCode } }: { delivery: Delivery }) {
+function ResendButton({ delivery: { id, status, reasonCode, error } }: { delivery: Delivery }) {
   const { t } = useTranslation("notifications");
   const resend = useAction(Resend);
   const drop = useAction(Drop);
-  if (status === "PENDING" || reasonCode === "unsubscribed") return null;
+  const pending = status === "PENDING";
+  if (reasonCode === "unsubscribed") return null;
   return (
     <>
-      {reasonCode === "figures_held" && (
+      {(reasonCode === "figures_held" || (pending && error)) && (
         <Button variant="default" size="xs" loading={drop.pending} onClick={() => drop.run({ id })}>
           {t("drop")}
         </Button>
       )}
-      <Button variant="default" size="xs" loading={resend.pending} onClick={() => resend.run({ id })}>
-        {t(status === "SUPPRESSED" ? "sendAnyway" : "resend")}
-      </Button>
+      {!pending && (
+        <Button variant="default" size="xs" loading={resend.pending} onClick={() => resend.run({ id })}>
+          {t(status === "SUPPRESSED" ? "sendAnyway" : "resend")}
+        </Button>
+      )}
     </>
   );
 }
