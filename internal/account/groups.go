@@ -62,7 +62,11 @@ func (s *Service) CreateGroup(ctx context.Context, in api.CreateGroupInput) (*en
 		if err != nil {
 			return nil, err
 		}
-		return create.AddUserIDs(members...).Save(ctx)
+		saved, err := create.AddUserIDs(members...).Save(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return saved, logMembersOf(ctx, tx, saved.ID, nil)
 	})
 }
 
@@ -85,7 +89,15 @@ func (s *Service) UpdateGroup(ctx context.Context, id string, in api.UpdateGroup
 		if err != nil {
 			return nil, err
 		}
-		return update.RemoveUserIDs(leaving...).AddUserIDs(joining...).Save(ctx)
+		before, err := membersOf(ctx, tx, id)
+		if err != nil {
+			return nil, err
+		}
+		saved, err := update.RemoveUserIDs(leaving...).AddUserIDs(joining...).Save(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return saved, logMembersOf(ctx, tx, id, before)
 	})
 }
 

@@ -88,12 +88,25 @@ func provision(ctx context.Context, tx *db.Tx, update *ent.UserUpdateOne, u *ent
 	if err != nil {
 		return err
 	}
+	present, err := groupsOf(ctx, tx, u.ID)
+	if err != nil {
+		return err
+	}
+	var changed []string
 	for _, g := range mapped {
-		if slices.Contains(groups, g.OidcName) {
+		belongs := slices.Contains(groups, g.OidcName)
+		if belongs == slices.Contains(present, g.ID) {
+			continue
+		}
+		changed = append(changed, g.ID)
+		if belongs {
 			update.AddGroupIDs(g.ID)
 		} else {
 			update.RemoveGroupIDs(g.ID)
 		}
+	}
+	if err := logProvisioned(ctx, tx, u, changed); err != nil {
+		return err
 	}
 	if p.AdminGroup != "" {
 		lastAdmin := keepAnAdmin(ctx, tx, u)

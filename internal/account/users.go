@@ -51,7 +51,13 @@ func (s *Service) CreateUser(ctx context.Context, in api.CreateUserInput) (*ent.
 	if err != nil {
 		return nil, err
 	}
-	return inTurn(ctx, s, func(tx *db.Tx) (*ent.User, error) { return createUser(ctx, tx, in, hash) })
+	return inTurn(ctx, s, func(tx *db.Tx) (*ent.User, error) {
+		u, err := createUser(ctx, tx, in, hash)
+		if err != nil {
+			return nil, err
+		}
+		return u, logGroupsOf(ctx, tx, u.ID, nil)
+	})
 }
 
 // CreateUserByCommand is CreateUser for whoever can open the database.
@@ -145,9 +151,16 @@ func (s *Service) UpdateUser(ctx context.Context, id string, in api.UpdateUserIn
 		if err := place(ctx, tx, update.Mutation(), in.Permissions, in.GroupIds, in.OrgUnitID); err != nil {
 			return nil, err
 		}
+		groupsBefore, err := groupsOf(ctx, tx, id)
+		if err != nil {
+			return nil, err
+		}
 		tx.Publish(access.Changed(id))
 		saved, err := update.Save(ctx)
 		if err != nil {
+			return nil, err
+		}
+		if err := logGroupsOf(ctx, tx, id, groupsBefore); err != nil {
 			return nil, err
 		}
 		return saved, inbox.RouteOwnerChanged(ctx, tx, u, saved)

@@ -87,6 +87,38 @@ func TestAStaleEditIsRefused(t *testing.T) {
 	})
 }
 
+func TestAMembershipMovesTheRevisionOfBothSides(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		const (
+			updateUser  = `mutation($id: ID!, $input: UpdateUserInput!) { it: updateUser(id: $id, input: $input) { revision } }`
+			updateGroup = `mutation($id: ID!, $input: UpdateGroupInput!) { it: updateGroup(id: $id, input: $input) { revision } }`
+			stale       = "someone saved this after you opened it"
+		)
+		ann := s.User("Ann").UserID
+		finance := s.Do(`mutation { createGroup(input: {name: "Finance"}) { id } }`).Get("createGroup.id").Str
+		join := func(seen string) obj {
+			return obj{"id": ann, "input": obj{"groupIds": []string{finance}, "expectedRevision": seen}}
+		}
+		leave := func(seen string) obj {
+			return obj{"id": finance, "input": obj{"removeUserIds": []string{ann}, "expectedRevision": seen}}
+		}
+		groupRevision := func() string {
+			return s.Do(`query($id: ID!) { group(id: $id) { revision } }`, obj{"id": finance}).Get("group.revision").Str
+		}
+
+		ofEmptyGroup := groupRevision()
+		ofMember := s.Do(updateUser, join("")).Get("it.revision").Str
+		assert.Contains(t, s.Refused(updateGroup, leave(ofEmptyGroup)).Message, stale)
+
+		ofFullGroup := groupRevision()
+		ofMember = s.Do(updateUser, join(ofMember)).Get("it.revision").Str
+		assert.Equal(t, ofFullGroup, groupRevision(), "its members are the same")
+
+		s.Do(updateGroup, leave(ofFullGroup))
+		assert.Contains(t, s.Refused(updateUser, join(ofMember)).Message, stale)
+	})
+}
+
 func TestAKeyMakesACallSafeToRepeat(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
 		const create = `mutation($name: String!) { createSchedule(input: {key: "k", name: $name, paused: true, trigger: {cron: {expression: "@daily"}}, target: {handler: {name: "maintenance"}}}) { id } }`

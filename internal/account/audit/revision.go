@@ -11,6 +11,12 @@ import (
 	"belfry/internal/db"
 )
 
+// The actions of a user or a group whose memberships were changed from elsewhere. They count as edits.
+const (
+	GroupsChanged  = "updateUserGroups"
+	MembersChanged = "updateGroupMembers"
+)
+
 // A thing's revision is the log's last edit of it, so that every kind has one without a column of its own.
 // Its grants have theirs apart.
 func revisions(ctx context.Context, c db.Conn, ids []string, ofGrants bool) (map[string]string, error) {

@@ -36,6 +36,9 @@ var sentences = map[string]string{
 	"testChannel": words.Mark("Sent a test to “%s”"), "cancelRun": words.Mark("Cancelled a run"), "restartRun": words.Mark("Restarted a run"),
 	"setRecipientDomains": words.Mark("Changed the recipients' domains"), "pinRun": words.Mark("Pinned a run as a flow"), "dropDelivery": words.Mark("Dropped a held message"),
 	"decideApproval": words.Mark("Decided on an approval"), "resendDelivery": words.Mark("Sent a message again"),
+
+	GroupsChanged:  words.Mark("Changed the groups of the user “%s”"),
+	MembersChanged: words.Mark("Changed the members of the group “%s”"),
 }
 
 var capital = regexp.MustCompile(`\B[A-Z]`)
