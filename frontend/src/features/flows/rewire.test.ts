@@ -82,5 +82,27 @@ test("a step keeps the condition of its loop when it leaves, or the loop goes", 
   expect(moveStep({ ...post, when: "b" }, null, all)).toMatchObject({ when: "b", after: ["loop"] });
   const { steps } = removeStep(all, loop);
   expect(steps.at(-1)?.after).toEqual(["ask", "post"]);
-  expect(freedBy(all, steps).steps).toEqual([]);
+  expect(freedBy(all, steps)).toEqual({ steps: ["ask", "post"], from: ["loop"] });
+});
+
+test("removing a condition names each step that it lets run, also one that joins", () => {
+  const ways: Partial<Step>[] = [{}, { when: "a" }, { unless: "a" }, { when: "b" }, { after: ["a"] }];
+  const unnamed: object[] = [];
+  for (const ofB of ways.filter(({ when }) => when !== "b")) {
+    for (const [ofX, ofY, ofPost] of ways.flatMap((x) => ways.flatMap((y) => ways.map((post) => [x, y, post])))) {
+      for (const after of [["a"], ["x"], ["x", "y"]]) {
+        const post = step("http", "post", { ...ofPost, after, join: true });
+        const last = step("http", "last", { after: ["post"] });
+        const before = [a, { ...b, ...ofB }, step("sql", "x", ofX), step("sql", "y", ofY), post, last];
+        const left = removeStep(before, a).steps;
+        const named = freedBy(before, left).steps;
+        for (const truths of [[], ["a"], ["b"], ["a", "b"]]) {
+          const known = [...running(before, truths), ...named, "check"];
+          const freed = running(left, truths).filter((key) => !known.includes(key));
+          if (freed.length > 0) unnamed.push({ ofB, ofX, ofY, ofPost, after, truths, freed });
+        }
+      }
+    }
+  }
+  expect(unnamed).toEqual([]);
 });

@@ -26,7 +26,9 @@ function guardsIn(steps: Step[]): Map<string, Guard[]> {
     known.set(step.key, []);
     const before = stepsNamed(needsOf(step), steps).map(passedOn);
     const holds = (guard: Guard) => !joins(step) || isApproval(guard) || before.every((one) => one.includes(guard));
-    const guards = [...before.flat().filter(holds), ...stepsNamed([step.inside], steps).flatMap(guardsOf)];
+    // Even a step that joins runs only if its loop and its own conditions ran.
+    const required = stepsNamed([step.inside, step.when, step.unless], steps);
+    const guards = [...before.flat().filter(holds), ...required.flatMap(guardsOf)];
     if (step.when) guards.push(`when ${step.when}`);
     if (step.unless) guards.push(`unless ${step.unless}`);
     known.set(step.key, [...new Set(guards)]);
@@ -44,12 +46,30 @@ function guardsIn(steps: Step[]): Map<string, Guard[]> {
   return known;
 }
 
-/** The steps that a change frees from a condition or an approval, and the keys of those conditions and approvals. */
+/** The steps that a change frees from a condition, an approval or a loop, and the keys of what held them back. */
 export function freedBy(before: Step[], after: Step[]): { steps: string[]; from: string[] } {
   const [was, is] = [guardsIn(before), guardsIn(after)];
-  const lostBy = (key: string) => (was.get(key) ?? []).filter((guard) => !is.get(key)?.includes(guard));
-  const steps = after.map(({ key }) => key).filter((key) => lostBy(key).length > 0);
-  return { steps, from: [...new Set(steps.flatMap(lostBy).map((guard) => guard.slice(guard.indexOf(" ") + 1)))] };
+  const freed = new Set<string>();
+  const from = new Set<string>();
+  for (const { key, inside } of before.filter((step) => is.has(step.key))) {
+    const lost = (was.get(key) ?? []).filter((guard) => !is.get(key)?.includes(guard));
+    const holders = lost.map((guard) => guard.slice(guard.indexOf(" ") + 1));
+    // A loop over no items runs none of its steps.
+    if (inside && !is.has(inside)) holders.push(inside);
+    if (holders.length > 0) freed.add(key);
+    for (const holder of holders) from.add(holder);
+  }
+
+  // A step that joins has only the guards that all its ways share, yet one way that is freed lets it run.
+  const behindBranch = (key: string) => stepsNamed([key], before).some((step) => mayBeSkipped(step, before));
+  for (const key of freed) {
+    if (!behindBranch(key)) continue;
+    for (const step of after) {
+      const alwaysReached = joins(step) && !needsOf(step).every(behindBranch);
+      if ((needsOf(step).includes(key) && !alwaysReached) || step.inside === key) freed.add(step.key);
+    }
+  }
+  return { steps: after.map(({ key }) => key).filter((key) => freed.has(key)), from: [...from] };
 }
 
 function mayBeSkipped(step: Step, steps: Step[]): boolean {
