@@ -10,6 +10,8 @@ function update(api: Api, type: string, id: string, input: object) {
 }
 
 const kept = (page: Page) => page.getByRole("list", { name: "Their changes that stay" }).getByRole("listitem");
+const lost = (page: Page) =>
+  page.getByRole("list", { name: "Their changes that yours would replace" }).getByRole("listitem");
 const stepButton = (page: Page, key: string) => page.locator("button[aria-pressed]", { hasText: key });
 
 test("a user's form gives back neither a permission nor a group", async ({ page, api }) => {
@@ -25,7 +27,6 @@ test("a user's form gives back neither a permission nor a group", async ({ page,
   await page.getByRole("listbox", { name: "Groups" }).getByRole("option", { name: "Sales" }).click();
   await field(form, "Name").click();
 
-  // This edit of the group is none of the user, so the user's revision does not tell of it.
   await update(api, "Group", finance, { removeUserIds: [id] });
   await update(api, "User", id, { permissions: { scripts: "NONE" } });
   await press(page, "Save");
@@ -58,10 +59,11 @@ test("a script's form keeps a new secret, also at its next save, and says what i
   });
   await press(page, "Save");
   await expect(kept(page)).toHaveText(["Secrets › THEIRS: added"]);
-  await expect(page.getByRole("list", { name: "Their changes that yours would replace" })).toHaveText(
-    "Name: now “Theirs”",
+  await expect(lost(page)).toHaveText(["Name: now “Theirs”"]);
+  await expect(page.getByRole("list", { name: /Secrets that they may have changed/ })).toHaveText(
+    "Secrets › OLD › Value",
   );
-  await press(page, "Save my changes");
+  await press(page, "Replace with mine");
   await expect(page.getByText("Saved", { exact: true })).toBeVisible();
   expect(await stored()).toEqual({ script: { name: "Mine", secretNames: ["OLD", "THEIRS"] } });
 
@@ -74,7 +76,7 @@ test("a flow's form keeps a new approval, and asks before it is removed", async 
   const post = { key: "post", action: { http: { method: "POST", url: receiver.url } } };
   const id = await create(api, "Flow", { name: "Send", steps: [post] });
   await page.goto(`/flows/${id}`);
-  await field(page, "Key").fill("send");
+  await field(page, "Address").fill(`${receiver.url}/new`);
   const approval = { key: "ask", action: { approval: { message: "Send it?" } } };
   await update(api, "Flow", id, { steps: [approval, { ...post, after: ["ask"] }] });
   await press(page, "Save");
@@ -82,13 +84,117 @@ test("a flow's form keeps a new approval, and asks before it is removed", async 
   await press(page, "Save my changes");
   await expect
     .poll(() => api("query ($id: ID!) { flow(id: $id) { steps { key after } } }", { id }))
-    .toMatchObject({ flow: { steps: [{ key: "ask" }, { key: "send", after: ["ask"] }] } });
+    .toMatchObject({ flow: { steps: [{ key: "ask" }, { key: "post", after: ["ask"] }] } });
 
   await stepButton(page, "ask").click();
   await press(page, "Remove this step");
-  await expect(page.getByRole("dialog")).toContainText("without ask to hold them back: send");
+  await expect(page.getByRole("dialog")).toContainText("without ask to hold them back: post");
   await press(page.getByRole("dialog"), "Cancel");
   await expect(stepButton(page, "ask")).toBeVisible();
+});
+
+test("where both rewired a flow, the user can go on from the colleague's steps", async ({ page, api, receiver }) => {
+  const action = { http: { method: "POST", url: receiver.url } };
+  const each = { key: "each", action: { forEach: { items: "[]" } } };
+  const send = { key: "send", inside: "each", action };
+  const id = await create(api, "Flow", { name: "Send", steps: [each, send] });
+  await page.goto(`/flows/${id}`);
+  await field(page, "Name").fill("Mine");
+  await press(page, "Remove this step");
+  await expect(page.getByRole("dialog")).toContainText("without each to hold them back: send");
+  await press(page.getByRole("dialog"), "Remove this step");
+
+  const approval = { key: "ask", action: { approval: { message: "Send it?" } } };
+  await update(api, "Flow", id, { steps: [approval, { ...each, after: ["ask"] }, send] });
+  await press(page, "Save");
+  await expect(lost(page)).toHaveText(["Steps › ask: added", "Steps › each › Waits for › ask: added"]);
+  await press(page, "Take theirs");
+  await expect(stepButton(page, "ask")).toBeVisible();
+  await press(page, "Save");
+  await expect
+    .poll(() => api("query ($id: ID!) { flow(id: $id) { name steps { key after } } }", { id }))
+    .toMatchObject({
+      flow: { name: "Mine", steps: [{ key: "ask" }, { key: "each", after: ["ask"] }, { key: "send" }] },
+    });
+});
+
+test("the share dialog shows that a colleague revoked the access that it changes", async ({ page, api, modelId }) => {
+  const id = await createSchedule(api, { name: "Sales", prompt: "Explain", target: { modelId } });
+  const userId = await create(api, "User", { name: "Cy", email: "cy@example.com" });
+  const share = (grants: object[]) =>
+    api("mutation ($id: ID!, $grants: [GrantInput!]!) { setGrants(resourceId: $id, grants: $grants) { access } }", {
+      id,
+      grants,
+    });
+  await share([{ userId, access: "WRITE" }]);
+  await page.goto(`/scheduler?schedule=${id}`);
+  await press(page, "Share");
+  await page.getByRole("combobox", { name: /Cy/ }).selectOption("READ");
+  await share([]);
+  await press(page, "Save");
+  await expect(lost(page)).toHaveText(["Shared with › Cy: removed"]);
+  await press(page, "Take theirs");
+  await press(page, "Save");
+  await expect(page.getByRole("combobox", { name: "Share with" })).toBeHidden();
+  expect(await api("query ($id: ID!) { sharing(resourceId: $id) { grants { access } } }", { id })).toEqual({
+    sharing: { grants: [] },
+  });
+});
+
+test("the forms of settings keep what a colleague set beside the user's change", async ({ page, api }) => {
+  await page.goto("/settings/devices");
+  await page.locator('[data-path="licenses"]').fill("7");
+  await api("mutation { updateDeviceSettings(input: {lostAfter: 600000}) { licenses } }");
+  await press(page, "Save");
+  await expect(kept(page)).toHaveText([/now “10\s?m/]);
+  await press(page, "Save my changes");
+  await expect
+    .poll(() => api("{ deviceSettings { licenses lostAfter } }"))
+    .toEqual({ deviceSettings: { licenses: 7, lostAfter: 600000 } });
+
+  await page.goto("/settings/alerts");
+  await page.locator('[data-path="mail"]').uncheck();
+  const quietHours = { start: "20:00", end: "06:00", timeZone: "UTC" };
+  await api("mutation ($input: AlertSettingsInput!) { updateAlertSettings(input: $input) { mail } }", {
+    input: { mail: true, quietHours },
+  });
+  await page.getByRole("button", { name: "Save", exact: true }).first().click();
+  await expect(kept(page)).toContainText([/20:00/]);
+  await press(page, "Save my changes");
+  await expect
+    .poll(() => api("{ alertSettings { mail quietHours { start end timeZone } } }"))
+    .toEqual({ alertSettings: { mail: false, quietHours } });
+});
+
+test("a folder's form keeps a colleague's move, and a note's form shows their text", async ({ page, api, modelId }) => {
+  const parentId = await create(api, "ScriptFolder", { name: "Archive" });
+  const folderId = await create(api, "ScriptFolder", { name: "Exports" });
+  await page.goto("/scripts");
+  await press(page.getByRole("row", { name: /Exports/ }), "Edit");
+  await field(page, "Name").fill("Mine");
+  await update(api, "ScriptFolder", folderId, { parentId });
+  await press(page, "Save");
+  await expect(kept(page)).toHaveText([/now “Archive”/]);
+  await press(page, "Save my changes");
+  await expect
+    .poll(() => api("{ scriptFolders { name parentId } }"))
+    .toEqual({ scriptFolders: expect.arrayContaining([{ name: "Mine", parentId }]) });
+
+  const agentId = await create(api, "Agent", { name: "Analyst", modelId });
+  const id = await createSchedule(api, { name: "Sales", prompt: "Explain", target: { agentId }, memory: true });
+  const { note } = await api<{ note: { id: string } }>(
+    'mutation ($id: ID!) { note: createMemory(scheduleId: $id, text: "Old") { id } }',
+    { id },
+  );
+  await page.goto(`/scheduler?schedule=${id}`);
+  await page.getByRole("tab", { name: "Memory" }).click();
+  await page.getByRole("article").getByRole("button", { name: /Edit/ }).click();
+  await field(page, "Note").fill("Mine");
+  await api('mutation ($id: ID!) { updateMemory(id: $id, text: "Theirs") { id } }', note);
+  await press(page, "Save");
+  await expect(lost(page)).toHaveText(["Note: now “Theirs”"]);
+  await press(page, "Take theirs");
+  await expect(field(page, "Note")).toHaveValue("Theirs");
 });
 
 test("a schedule's editor joins the changes of both sides", async ({ page, api, modelId, receiver }) => {

@@ -1,9 +1,10 @@
 import { t } from "i18next";
 import { useRef } from "react";
 import { type AnyVariables, CombinedError, createRequest, type DocumentInput } from "urql";
+import { blindChanges, differences, isFields } from "@/lib/changes";
 import type { FieldErrors } from "@/lib/errors";
 import { same } from "@/lib/json";
-import { type Change, isFields, merge } from "@/lib/merge";
+import { merge, type Wirings } from "@/lib/merge";
 import { confirm } from "@/ui/ConfirmDialog";
 import { TheirChanges } from "@/ui/TheirChanges";
 import { sendCarefully } from "./careful";
@@ -26,6 +27,9 @@ interface EditOptions<Stored, Values> {
   read(stored: Stored): Promise<NoInfer<Stored> | null | undefined>;
   /** The form's values for it. */
   valuesOf(stored: NoInfer<Stored>): Values;
+  wirings?: Wirings<NoInfer<Values>>;
+  /** The fields that the server never returns, as `blindChanges` takes them. */
+  writeOnly?: string[];
   /** The mutation resets the fields that its input leaves out, so all of them are sent. */
   replaces?: boolean;
   /** A toast for when it worked. */
@@ -60,54 +64,63 @@ function changedOnly(input: object, unchanged: object, values: object) {
   );
 }
 
-function confirmChanges(changes: Change[], sources: unknown[]) {
-  return confirm({
-    title: t("stale.title"),
-    message: <TheirChanges changes={changes} sources={[...sources, ...shown()]} />,
-    confirmLabel: t("stale.save"),
-    danger: changes.some(({ lost }) => lost),
-  });
-}
+/** Makes a mutation's variables from a form's values. An `input` gets the revision by itself. */
+type VariablesOf<Values, Variables> = (values: Values, revision?: string) => Variables;
 
 /**
  * Saves what the user changed in a form, and nothing else. It reads the thing again, and lays the user's changes over
- * it, field by field and item by item. If someone else has changed it, the user first sees what they did.
+ * it, field by field and item by item. If someone else has changed it, the user first sees what they did, and
+ * chooses whose changes stand where they are in conflict.
  * `run` takes the function that makes the mutation's variables from the form's values.
  */
 export function useEdit<Data, Variables extends AnyVariables, Stored extends object, Values extends object>(
   mutation: DocumentInput<Data, Variables>,
-  { form, stored, read, valuesOf, replaces, success }: EditOptions<Stored, Values>,
+  { form, stored, read, valuesOf, wirings, writeOnly = [], replaces, success }: EditOptions<Stored, Values>,
 ) {
   const opened = useRef({ stored, values: form.getValues() });
 
-  /** Makes the form one that was opened on `latest`. What the user has changed since `since` stays. */
-  function reopen(latest: Stored, since: Values) {
-    const values = valuesOf(latest);
-    const { merged } = merge(since, form.getValues(), values);
-    if (!same(merged, form.getValues())) form.setValues(merged);
-    form.resetDirty(values);
-    opened.current = { stored: latest, values };
+  /** Makes the form one that was opened on `latest`, and in which the user has typed `values`. */
+  function reopen(latest: Stored, values: Values) {
+    if (!same(values, form.getValues())) form.setValues(values);
+    form.resetDirty(valuesOf(latest));
+    opened.current = { stored: latest, values: valuesOf(latest) };
+  }
+
+  /** Shows what someone else made of `before`, and brings that into the form. Resolves to whether the save goes on. */
+  async function catchUp(before: Stored, latest: Stored): Promise<boolean> {
+    const [base, mine, theirs] = [opened.current.values, form.getValues(), valuesOf(latest)];
+    const { merged, changes } = merge(base, mine, theirs, wirings);
+    const blind = blindChanges(base, mine, writeOnly);
+    const conflict = changes.some(({ lost }) => lost);
+    const takeTheirs = () => reopen(latest, merge(base, theirs, mine, wirings).merged);
+    const sure = await confirm({
+      title: t("stale.title"),
+      message: <TheirChanges changes={changes} blind={blind} sources={[before, latest, ...shown()]} />,
+      confirmLabel: t(conflict ? "stale.replace" : "stale.save"),
+      danger: conflict || blind.length > 0,
+      alternative: conflict ? { label: t("stale.takeTheirs"), choose: takeTheirs } : undefined,
+    });
+    if (sure) reopen(latest, merged);
+    return sure;
   }
 
   /** `refused` is the answer to a save that someone else was just ahead of. */
-  async function save(variablesOf: (values: Values) => Variables, refused?: Outcome<Data>): Promise<Outcome<Data>> {
+  async function save(variablesOf: VariablesOf<Values, Variables>, refused?: Outcome<Data>): Promise<Outcome<Data>> {
     const { stored: before, values: base } = opened.current;
     if (!before) return undefined;
     // If it is gone, the mutation says so.
     const latest = (await read(before)) ?? before;
     const revision = revisionOf(latest);
     if (refused && revision === revisionOf(before)) return refused;
-    const { changes } = merge(base, form.getValues(), valuesOf(latest));
-    if (changes.length > 0 || revision !== revisionOf(before)) {
+    if (differences(base, valuesOf(latest)).length > 0 || revision !== revisionOf(before)) {
       refresh();
-      if (!(await confirmChanges(changes, [before, latest]))) return undefined;
-      reopen(latest, base);
+      if (!(await catchUp(before, latest))) return undefined;
       // More may have changed while the user read the question.
       return save(variablesOf);
     }
 
     const values = form.getValues();
-    const variables = variablesOf(values);
+    const variables = variablesOf(values, revision);
     const whole = inputIn(variables);
     if (variables && whole && !replaces) {
       const input = changedOnly(whole, inputIn(variablesOf(opened.current.values)) ?? {}, values);
@@ -119,12 +132,13 @@ export function useEdit<Data, Variables extends AnyVariables, Stored extends obj
 
     opened.current = { stored: latest, values };
     const saved = await read(latest).catch(() => undefined);
-    if (saved) reopen(saved, values);
+    // What the user typed during the save stays.
+    if (saved) reopen(saved, merge(values, form.getValues(), valuesOf(saved), wirings).merged);
     else form.resetDirty(values);
     return result;
   }
 
-  function send(variablesOf: (values: Values) => Variables): Promise<Outcome<Data>> {
+  function send(variablesOf: VariablesOf<Values, Variables>): Promise<Outcome<Data>> {
     return save(variablesOf).catch((error) => {
       if (error instanceof CombinedError) return { error };
       throw error;

@@ -1,5 +1,11 @@
 import { expect, test } from "vitest";
-import { merge } from "./merge";
+import { newStep, wiringOf } from "@/features/flows/steps";
+import type { Kind, Step } from "@/features/flows/values";
+import { blindChanges, fieldsIn } from "./changes";
+import { type Change, merge } from "./merge";
+
+const told = (changes: Change[]) =>
+  changes.map(({ path, kind, lost }) => `${fieldsIn(path).join(".")} ${kind}${lost ? ", lost" : ""}`);
 
 test("what they revoked stays revoked, whatever else I change in the same list or map", () => {
   const base = { groupIds: ["finance", "sales"], permissions: { scripts: "WRITE", agents: "READ" } };
@@ -7,67 +13,106 @@ test("what they revoked stays revoked, whatever else I change in the same list o
   const theirs = { groupIds: ["sales"], permissions: { scripts: "NONE", agents: "READ" } };
   const { merged, changes } = merge(base, mine, theirs);
   expect(merged).toEqual({ groupIds: ["sales", "ops"], permissions: { scripts: "NONE", agents: "WRITE" } });
-  expect(changes).toEqual([
-    { path: [{ field: "groupIds" }, { item: "finance" }], kind: "removed", value: undefined, lost: false },
-    { path: [{ field: "permissions" }, { field: "scripts" }], kind: "changed", value: "NONE", lost: false },
-  ]);
+  expect(told(changes)).toEqual(["groupIds removed", "permissions.scripts changed"]);
 });
 
-const post = { key: "post", after: ["query"], action: { http: { method: "POST", url: "https://a.example" } } };
-const query = { key: "query", after: [], action: { sql: { query: "SELECT 1" } } };
-const approval = { key: "approval", after: ["query"], action: { approval: { message: "Send?" } } };
+const step = (kind: Kind, key: string, ...after: string[]): Step => ({ ...newStep(kind, []), key, after });
+const [first, mid, send] = [step("sql", "first"), step("model", "mid", "first"), step("http", "send", "mid")];
+const approved = [first, step("approval", "ask", "first"), { ...mid, after: ["ask"] }, send];
 
-test("their new step keeps its place and its hold on a step that I edited, or renamed", () => {
-  const theirs = [query, approval, { ...post, after: ["approval"] }];
-  for (const edit of [{ key: "send" }, { action: { http: { method: "POST", url: "https://b.example" } } }]) {
-    const { merged, changes } = merge<object[]>([query, post], [query, { ...post, ...edit }], theirs);
-    expect(merged).toEqual([query, approval, { ...post, ...edit, after: ["approval"] }]);
-    expect(changes.some(({ lost }) => lost)).toBe(false);
-  }
+function mergeSteps(mine: Step[], theirs: Step[]) {
+  const { merged, changes } = merge(
+    { steps: [first, mid, send] },
+    { steps: mine },
+    { steps: theirs },
+    { steps: wiringOf },
+  );
+  return { steps: merged.steps, changes: told(changes) };
+}
+
+test("their new approval keeps its place and its hold on a step that I edited", () => {
+  const edited = [first, { ...mid, retries: 3 }, send];
+  const joined = [first, approved[1], { ...approved[2], retries: 3 }, send];
+  expect(mergeSteps(edited, approved)).toEqual({
+    steps: joined,
+    changes: ["steps added", "steps.after added", "steps.after removed"],
+  });
+  expect(mergeSteps(approved, edited).steps).toEqual(joined);
+});
+
+test("two wirings of a flow are never mixed", () => {
+  const shortened = [first, { ...send, after: ["first"] }];
+  expect(mergeSteps(shortened, approved)).toEqual({
+    steps: shortened,
+    changes: ["steps added, lost", "steps.after added, lost", "steps.after removed, lost"],
+  });
+  expect(mergeSteps(approved, shortened).steps).toEqual(approved);
+  // The step that I edited would come back with nothing that waits for it.
+  const edited = [first, { ...mid, retries: 3 }, send];
+  expect(mergeSteps(edited, shortened).steps).toEqual(edited);
+});
+
+const secrets = (values: Record<string, string>) => ({
+  secrets: Object.entries(values).map(([name, value]) => ({ name, value })),
 });
 
 test("a secret that one removed is not taken for the one that they added", () => {
-  const secret = (name: string, value = "") => ({ key: name, name, value, stored: true });
-  const { merged, changes } = merge([secret("A")], [secret("A", "new")], [secret("B")]);
-  expect(merged).toEqual([secret("B"), secret("A", "new")]);
-  expect(changes.map(({ kind, lost }) => [kind, lost])).toEqual([
-    ["added", false],
-    ["removed", true],
+  const { merged, changes } = merge(secrets({ A: "" }), secrets({ A: "new" }), secrets({ B: "" }));
+  expect(merged).toEqual(secrets({ B: "", A: "new" }));
+  expect(told(changes)).toEqual(["secrets added", "secrets removed, lost"]);
+});
+
+test("setting or removing a stored secret is a blind change, and adding one is not", () => {
+  const [base, mine] = [secrets({ SET: "", GONE: "", SAME: "" }), secrets({ SET: "x", SAME: "", NEW: "y" })];
+  expect(blindChanges(base, mine, ["secrets", "secrets.value"]).map(({ path }) => path[1])).toMatchObject([
+    { item: { name: "SET" } },
+    { item: { name: "GONE" } },
   ]);
+});
+
+test("rows with no identity are one value, and the conflict says what they changed", () => {
+  const row = { name: "Kim", store: 101, email: "101@example.com", region: "North" };
+  const mine = { audienceRows: [{ ...row, email: "new@example.com", region: "South" }] };
+  const cases: [object[], string[]][] = [
+    [[{ ...row, store: 205 }], ["audienceRows.store changed, lost"]],
+    [[], ["audienceRows removed, lost"]],
+    [[{ store: 7 }, row], ["audienceRows added, lost"]],
+  ];
+  for (const [audienceRows, said] of cases) {
+    const { merged, changes } = merge<object>({ audienceRows: [row] }, mine, { audienceRows });
+    expect(merged).toEqual(mine);
+    expect(told(changes)).toEqual(said);
+  }
 });
 
 test("where both changed the same thing mine stands, and theirs is named as lost", () => {
   const { merged, changes } = merge({ name: "A", note: "" }, { name: "B", note: "x" }, { name: "C", note: "x" });
   expect(merged).toEqual({ name: "B", note: "x" });
-  expect(changes.filter(({ lost }) => lost)).toMatchObject([{ path: [{ field: "name" }], value: "C" }]);
+  expect(changes.filter(({ lost }) => lost)).toMatchObject([{ path: [{ field: "name" }], after: "C" }]);
 });
 
 test("two kinds of target are not mixed", () => {
-  const sides = [{ agentId: "a" }, { flowId: "f" }, { modelId: "m" }].map((target) => ({ target }));
-  const { merged, changes } = merge(sides[0], sides[1], sides[2]);
+  const { merged, changes } = merge<object>(
+    { target: { agentId: "a" } },
+    { target: { flowId: "f" } },
+    { target: { modelId: "m" } },
+  );
   expect(merged).toEqual({ target: { flowId: "f" } });
-  expect(changes).toMatchObject([{ lost: true }]);
+  expect(told(changes)).toEqual(["target.agentId removed, lost", "target.modelId changed, lost"]);
 });
 
-test("maps that were empty, and items with no name, are joined too", () => {
+test("maps that were empty are joined too", () => {
   expect(merge<object>({ parameters: null }, { parameters: { a: 1 } }, { parameters: { b: 2 } }).merged).toEqual({
     parameters: { a: 1, b: 2 },
   });
-  const panel = (title: string, more = {}) => ({ title, kind: "TABLE", query: `SELECT '${title}'`, ...more });
-  const { merged } = merge(
-    [panel("A"), panel("B")],
-    [panel("B"), panel("A", { title: "First" })],
-    [panel("A", { wide: true }), panel("B"), panel("C")],
-  );
-  expect(merged).toEqual([panel("B"), panel("C"), panel("A", { title: "First", wide: true })]);
 });
 
 test("an edit by one side alone comes through as it is", () => {
   const lists = [[], ["a"], ["b", "a"], ["a", "b", "c"], ["c", "a", "d"], ["a", "a"]];
   for (const base of lists) {
     for (const edited of lists) {
-      expect(merge(base, base, edited).merged).toEqual(edited);
-      expect(merge(base, edited, base).merged).toEqual(edited);
+      expect(merge({ tags: base }, { tags: base }, { tags: edited }).merged.tags).toEqual(edited);
+      expect(merge({ tags: base }, { tags: edited }, { tags: base }).merged.tags).toEqual(edited);
     }
   }
 });

@@ -10,6 +10,8 @@ interface Question {
   confirmLabel?: string;
   /** False when nothing is lost: the button is then not red. */
   danger?: boolean;
+  /** A third button. It answers no, and does something else instead. */
+  alternative?: { label: string; choose(): void };
 }
 
 let open: (Question & { answer(yes: boolean): void }) | null = null;
@@ -55,6 +57,17 @@ export function ConfirmDialog() {
         <Button variant="default" data-autofocus onClick={() => question?.answer(false)}>
           {t("cancel")}
         </Button>
+        {question?.alternative && (
+          <Button
+            variant="default"
+            onClick={() => {
+              question.alternative?.choose();
+              question.answer(false);
+            }}
+          >
+            {question.alternative.label}
+          </Button>
+        )}
         <Button color={question?.danger === false ? undefined : "red"} onClick={() => question?.answer(true)}>
           {question?.confirmLabel ?? t("delete")}
         </Button>

@@ -1,13 +1,26 @@
 import { List, Stack, Text } from "@mantine/core";
 import { useTranslation } from "react-i18next";
+import { type Difference, type Fields, fieldsIn, isFields, type Step } from "@/lib/changes";
 import { capitalize } from "@/lib/errors";
-import { type Change, isFields, referenceOf, type Step } from "@/lib/merge";
+import { formatDuration } from "@/lib/format";
+import type { Change } from "@/lib/merge";
 
 interface TheirChangesProps {
   changes: Change[];
+  /** The user's changes to secrets, which the other person may have changed too. */
+  blind: Difference[];
   /** Data in which the names of ids are looked up. */
   sources: unknown[];
 }
+
+/** The id of the thing that an item refers to. */
+function referenceOf(item: Fields): unknown {
+  const userId = isFields(item.user) ? item.user.id : undefined;
+  return item.id ?? item.poolId ?? item.deviceId ?? item.mcpServerId ?? userId;
+}
+
+/** The fields that hold milliseconds. */
+const durations = ["queueTimeout", "lostAfter", "timeout", "retryDelay", "afterWindow", "grace"];
 
 function collectNames(value: unknown, names: Map<unknown, string>) {
   if (typeof value !== "object" || value === null) return names;
@@ -30,7 +43,7 @@ function labelInForm(path: Step[]) {
 const shorten = (text: string) => (text.length > 200 ? `${text.slice(0, 200)}…` : text);
 
 /** Lists what someone else changed while a form was open, and says which of it a save would undo. */
-export function TheirChanges({ changes, sources }: TheirChangesProps) {
+export function TheirChanges({ changes, blind, sources }: TheirChangesProps) {
   const { t } = useTranslation();
   const names = collectNames(sources, new Map());
   const labels: Record<string, string> = t("stale.fields", { returnObjects: true });
@@ -41,20 +54,21 @@ export function TheirChanges({ changes, sources }: TheirChangesProps) {
     if (typeof value === "boolean") return t(value ? "stale.on" : "stale.off");
     if (Array.isArray(value)) return value.map(wordsFor).join(", ");
     if (isFields(value)) {
-      const filled = Object.entries(value).filter(([, inner]) => inner !== null && inner !== "");
-      return filled.map(([key, inner]) => `${key}: ${wordsFor(inner)}`).join(", ");
+      const filled = Object.values(value).filter((inner) => inner !== null && inner !== "");
+      return wordsFor(filled);
     }
     const text = String(value);
     return names.get(text) ?? (Object.hasOwn(levels, text) ? levels[text] : undefined) ?? text;
   }
 
-  function itemName(item: unknown): string {
-    if (!isFields(item)) return wordsFor(item);
+  function itemName(item: unknown, path: Step[]): string {
+    // A row of an audience may have any columns, and its name alone need not tell it from the others.
+    if (!isFields(item) || fieldsIn(path).includes("audienceRows")) return wordsFor(item);
     return wordsFor(item.name || item.title || item.key || item.column || item.channelId || referenceOf(item) || item);
   }
 
   function stepName(step: Step, at: number, path: Step[]) {
-    if ("item" in step) return shorten(itemName(step.item));
+    if ("item" in step) return shorten(itemName(step.item, path));
     const known = Object.hasOwn(labels, step.field) ? labels[step.field] : undefined;
     return (
       labelInForm(path.slice(0, at + 1)) ||
@@ -63,15 +77,20 @@ export function TheirChanges({ changes, sources }: TheirChangesProps) {
     );
   }
 
-  function sentence({ path, kind, value }: Change) {
-    const what = path.map(stepName).join(" › ");
-    const isField = path.slice(-1).some((step) => "field" in step);
-    if (kind === "changed" || (kind === "added" && isField))
-      return t("stale.changed", { what, value: shorten(wordsFor(value)) });
-    return t(`stale.${kind}`, { what });
+  const nameOf = ({ path }: Difference) => path.map(stepName).join(" › ");
+
+  function sentence(change: Difference) {
+    const { path, kind, after } = change;
+    const what = nameOf(change);
+    if (kind !== "changed") return t(`stale.${kind}`, { what });
+    const isDuration = typeof after === "number" && durations.includes(fieldsIn(path).at(-1) ?? "");
+    return t("stale.changed", { what, value: isDuration ? formatDuration(after) : shorten(wordsFor(after)) });
   }
 
-  const list = (title: string, listed: Change[]) =>
+  const kept = changes.filter(({ lost }) => !lost);
+  const replaced = changes.filter(({ lost }) => lost);
+
+  const list = (title: string, listed: string[]) =>
     listed.length > 0 && (
       <div>
         <Text size="sm" fw={600}>
@@ -84,7 +103,7 @@ export function TheirChanges({ changes, sources }: TheirChangesProps) {
           style={{ overflowWrap: "anywhere", overflowY: "auto" }}
           tabIndex={0}
         >
-          {[...new Set(listed.map(sentence))].map((text) => (
+          {[...new Set(listed)].map((text) => (
             <List.Item key={text}>{text}</List.Item>
           ))}
         </List>
@@ -93,15 +112,10 @@ export function TheirChanges({ changes, sources }: TheirChangesProps) {
 
   return (
     <Stack gap="xs">
-      <Text size="sm">{t("stale.message")}</Text>
-      {list(
-        t("stale.kept"),
-        changes.filter(({ lost }) => !lost),
-      )}
-      {list(
-        t("stale.lost"),
-        changes.filter(({ lost }) => lost),
-      )}
+      <Text size="sm">{t(replaced.length > 0 ? "stale.conflict" : "stale.message")}</Text>
+      {list(t("stale.kept"), kept.map(sentence))}
+      {list(t("stale.lost"), replaced.map(sentence))}
+      {list(t("stale.blind"), blind.map(nameOf))}
     </Stack>
   );
 }

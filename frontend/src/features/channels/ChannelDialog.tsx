@@ -42,6 +42,17 @@ export function ChannelDialog({ channel, onClose }: { channel?: Channel; onClose
     form,
     stored: channel,
     valuesOf: initialValues,
+    writeOnly: [
+      "url",
+      "secret",
+      "token",
+      "botToken",
+      "routingKey",
+      "password",
+      "clientSecret",
+      "refreshToken",
+      "telegram.apiUrl",
+    ],
     read: async ({ id }) => (await ask(StoredChannel, { id })).channel,
   });
   const Fields = ownFields[kind] ?? HookFields;

@@ -50,6 +50,7 @@ export function DatabaseDialog({ database, onClose, onSaved }: DatabaseDialogPro
     form,
     stored: database,
     valuesOf,
+    writeOnly: ["url"],
     read: async ({ id }) => (await ask(StoredDatabase, { id })).database,
   });
 

@@ -22,7 +22,7 @@ import { FlowGraph } from "./FlowGraph";
 import { kindIcons, kinds } from "./kinds";
 import { freedBy, removeStep } from "./rewire";
 import { StepForm } from "./StepForm";
-import { candidatesFor, needsOf, newStep, outputOf } from "./steps";
+import { candidatesFor, needsOf, newStep, outputOf, wiringOf } from "./steps";
 import { type Flow, FlowQuery, inputOf, type Kind, kindOf, type Step, valuesOf } from "./values";
 
 const Create = graphql(`mutation CreateFlow($input: CreateFlowInput!) { createFlow(input: $input) { id } }`);
@@ -56,6 +56,8 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
     form: errorTarget,
     stored: flow,
     valuesOf,
+    wirings: { steps: wiringOf },
+    writeOnly: ["headers", "headers.value"],
     read: async ({ id }) => (await ask(FlowQuery, { id })).flow,
     success: t("saved"),
   });

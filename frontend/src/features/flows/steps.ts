@@ -57,6 +57,14 @@ export function needsOf(step: Step): string[] {
   ].filter((key) => key !== null);
 }
 
+/** All that decides which steps run, and after which, apart from what the conditions ask. */
+export function wiringOf(steps: Step[]) {
+  return steps.map((step) => {
+    const { key, when, unless, join, inside } = step;
+    return { key, kind: kindOf(step), needs: needsOf(step).sort(), when, unless, join, inside };
+  });
+}
+
 /** The steps whose output this one may read or wait for: none that would make a cycle, none inside another loop. */
 export function candidatesFor(step: Step, steps: Step[]): Step[] {
   const later = new Set([step.key]);

@@ -49,6 +49,7 @@ export function ServerDialog({ server, onClose }: { server?: McpServer; onClose(
     form,
     stored: server,
     valuesOf,
+    writeOnly: ["url", "token", "forget"],
     read: async ({ id }) => (await ask(McpServers, {})).mcpServers.find((one) => one.id === id),
   });
   const personal = !runs && form.values.personal;

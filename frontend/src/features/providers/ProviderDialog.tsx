@@ -57,6 +57,7 @@ export function ProviderDialog({ provider, onCreated, onClose }: ProviderDialogP
     form,
     stored: provider,
     valuesOf,
+    writeOnly: ["apiKey"],
     read: async ({ id }) => (await ask(ProvidersQuery, {})).providers.find((one) => one.id === id),
     success: t("saved"),
   });

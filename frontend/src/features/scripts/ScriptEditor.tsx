@@ -34,6 +34,7 @@ export function ScriptEditor({ script, folderId }: { script?: Script; folderId?:
     form,
     stored: script,
     valuesOf: toValues,
+    writeOnly: ["secrets", "secrets.value"],
     read: async ({ id }) => (await ask(StoredScript, { id })).script,
     success: t("saved"),
   });

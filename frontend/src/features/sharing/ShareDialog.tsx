@@ -1,11 +1,10 @@
 import { NativeSelect, Stack, Text } from "@mantine/core";
+import { useForm } from "@mantine/form";
 import { IconX } from "@tabler/icons-react";
-import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
-import { refresh } from "@/api/client";
 import { graphql, type ResultOf } from "@/api/graphql";
-import { useAction } from "@/api/useAction";
+import { ask, useEdit } from "@/api/useEdit";
 import { Dialog } from "@/ui/Dialog";
 import { FormDialog } from "@/ui/FormDialog";
 import { IconButton } from "@/ui/IconButton";
@@ -66,19 +65,29 @@ export default function ShareDialog(props: ShareDialogProps) {
   );
 }
 
+function valuesOf({ grants }: Sharing) {
+  return { grants: grants.map(({ principal, access }) => ({ ...principal, access })) };
+}
+
 function GrantsForm({ resourceId, name, levels, hint, sharing, onClose }: ShareDialogProps & { sharing: Sharing }) {
   const { t } = useTranslation("sharing");
-  // The user's changes lie over the stored grants, so that they stay when those are read again.
-  const [changes, setChanges] = useState<Sharing["grants"]>([]);
-  const change = (grant: Sharing["grants"][number]) => setChanges([...changes, grant]);
-  const latest = new Map([...sharing.grants, ...changes].map((grant) => [grant.principal.id, grant]));
-  const grants = [...latest.values()].filter(({ access }) => access !== "NONE");
-  const save = useAction(SetGrants, { success: t("sharingSaved") });
+  const form = useForm({ initialValues: valuesOf(sharing) });
+  const { grants } = form.values;
+  const save = useEdit(SetGrants, {
+    form,
+    stored: sharing,
+    valuesOf,
+    read: async () => (await ask(SharingQuery, { resourceId })).sharing,
+    success: t("sharingSaved"),
+  });
 
   async function submit() {
-    const input = grants.map(({ access, principal }) => ({ access, [idFields[principal.kind]]: principal.id }));
-    if (await save.run({ resourceId, grants: input, revision: sharing.revision })) onClose();
-    else refresh(SharingQuery);
+    const saved = await save.run((values, revision) => ({
+      resourceId,
+      revision,
+      grants: values.grants.map(({ id, kind, access }) => ({ access, [idFields[kind]]: id })),
+    }));
+    if (saved) onClose();
   }
 
   return (
@@ -86,8 +95,8 @@ function GrantsForm({ resourceId, name, levels, hint, sharing, onClose }: ShareD
       <PrincipalPicker
         label={t("shareWith")}
         description={hint}
-        exclude={[sharing.owner?.id ?? "", ...grants.map(({ principal }) => principal.id)]}
-        onPick={(principal) => change({ principal, access: "READ" })}
+        exclude={[sharing.owner?.id ?? "", ...grants.map(({ id }) => id)]}
+        onPick={(principal) => form.insertListItem("grants", { ...principal, access: "READ" })}
       />
       <Stack gap="xs" mt="xs">
         {sharing.owner && (
@@ -97,25 +106,21 @@ function GrantsForm({ resourceId, name, levels, hint, sharing, onClose }: ShareD
             </Text>
           </PrincipalRow>
         )}
-        {grants.map((grant) => (
-          <PrincipalRow key={grant.principal.id} principal={grant.principal}>
+        {grants.map((grant, index) => (
+          <PrincipalRow key={grant.id} principal={grant}>
             <NativeSelect
               size="xs"
-              aria-label={t("accessOf", { name: grant.principal.name })}
-              value={grant.access}
+              aria-label={t("accessOf", { name: grant.name })}
               data={(["READ", "WRITE"] as const).map((value) => ({
                 value,
                 label: levels?.[value] ?? t(`level.${value}`),
               }))}
-              onChange={({ currentTarget }) => {
-                const access = currentTarget.value === "WRITE" ? "WRITE" : "READ";
-                change({ ...grant, access });
-              }}
+              {...form.getInputProps(`grants.${index}.access`)}
             />
             <IconButton
               icon={IconX}
-              label={t("removeName", { name: grant.principal.name })}
-              onClick={() => change({ ...grant, access: "NONE" })}
+              label={t("removeName", { name: grant.name })}
+              onClick={() => form.removeListItem("grants", index)}
             />
           </PrincipalRow>
         ))}

@@ -45,6 +45,7 @@ export function VariableDialog({ variable, onClose }: { variable?: Variable; onC
     form,
     stored: variable,
     valuesOf,
+    writeOnly: variable?.secret ? ["value"] : [],
     read: async ({ id }) => (await ask(Variables, {})).variables.find((one) => one.id === id),
   });
   const { kind } = form.values;

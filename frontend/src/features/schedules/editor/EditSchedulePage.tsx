@@ -6,6 +6,7 @@ import { flushSync } from "react-dom";
 import { useTranslation } from "react-i18next";
 import { client, refresh, shown } from "@/api/client";
 import { NotFound } from "@/app/Fallbacks";
+import { blindChanges } from "@/lib/changes";
 import { merge } from "@/lib/merge";
 import { notifyStopped } from "@/ui/notify";
 import { Page } from "@/ui/Page";
@@ -17,6 +18,8 @@ import { asInput, EditorQuery, type StoredSchedule, useEditorQuery } from "./que
 import { applicableInput, type CompleteInput, ScheduleEditor } from "./ScheduleEditor";
 import type { SchedulePatch } from "./types";
 import { useKeptDraft } from "./useKeptDraft";
+
+const writeOnly = ["notifications.url", "password", "headers", "headers.value"];
 
 function opened({ version, input, documents }: StoredSchedule) {
   return { version, base: draftOf({ ...asInput(input), documentIds: documents.map(({ id }) => id) }) };
@@ -64,7 +67,11 @@ function EditSchedule({ stored }: { stored: StoredSchedule }) {
 
   const conflict = stored.version > expectedVersion && (
     <Alert color="orange" title={t("conflict.title")}>
-      <TheirChanges changes={mergedWith(applicableInput(kept.draft)).changes} sources={shown()} />
+      <TheirChanges
+        changes={mergedWith(applicableInput(kept.draft)).changes}
+        blind={blindChanges(applicableInput(kept.base), applicableInput(kept.draft), writeOnly)}
+        sources={shown()}
+      />
       <Group gap="xs" mt="xs">
         <Button size="xs" variant="default" onClick={() => kept.reset()}>
           {t("conflict.theirs")}
