@@ -7,12 +7,12 @@ package graph
 
 import (
 	"belfry/ent"
+	entrun "belfry/ent/run"
 	"belfry/internal/api"
 	"belfry/internal/notify"
 	"belfry/internal/run"
 	"belfry/internal/schedule/audience"
 	"belfry/internal/schedule/parameter"
-	"belfry/internal/target"
 	"context"
 	"encoding/json"
 )
@@ -42,8 +42,14 @@ func (r *runResolver) Parent(ctx context.Context, obj *ent.Run) (*ent.Run, error
 }
 
 func (r *runResolver) HasParts(ctx context.Context, obj *ent.Run) (bool, error) {
+	if !run.Regular(obj) {
+		return false, nil
+	}
+	if obj.FinishedAt != nil {
+		return r.DB.Read.Run.Query().Where(entrun.ScheduleID(obj.ScheduleID), entrun.ParentID(obj.ID)).Exist(ctx)
+	}
 	s, err := r.loadSchedule(ctx, obj.ScheduleID)
-	return s != nil && run.Regular(obj) && (audience.Has(s) || target.MetaOf(obj).Parts > 0), err
+	return s != nil && audience.Has(s), err
 }
 
 func (r *runResolver) ReportFiles(ctx context.Context, obj *ent.Run) ([]*api.ReportFile, error) {

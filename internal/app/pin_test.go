@@ -141,3 +141,16 @@ func TestAPinnedValueFromAnEarlierResultFollowsThatResult(t *testing.T) {
 	answers[1] = obj{"question": answers[1]["question"], "text": "nonsense"}
 	assert.Regexp(t, "query_3.*nonsense", s.Do(pinPreview, run, obj{"answers": answers}).Get("previewPin.trials.0.problem").Str)
 }
+
+func TestARunGetsNoPartsFromALaterAudience(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	model := llmtest.Start(t, func(llmtest.Request) llmtest.Reply { return llmtest.Say("Done.") })
+	id := routine(s, model, obj{}, obj{"trigger": everyMorning})
+	before := backfillDay(s, id, "2025-09-08")
+	editSchedule(s.Client, id, obj{"audienceRows": []obj{{"store": 101}}})
+	after := backfillDay(s, id, "2025-09-09")
+
+	assert.False(t, runField(s.Client, before, "hasParts").Get("hasParts").Bool())
+	assert.True(t, runField(s.Client, after, "hasParts").Get("hasParts").Bool())
+}

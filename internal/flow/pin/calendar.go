@@ -45,14 +45,14 @@ func (d *drafter) distanceOf(date time.Time) distance {
 func (far distance) isTooFar() bool { return far.years > farYears || far.years < -1 }
 
 // daysFor lists the variables that give a date in this run, and that a report might mean by it.
-func (d *drafter) daysFor(date time.Time, withWeeks bool) []day {
+func (d *drafter) daysFor(date time.Time) []day {
 	far := d.distanceOf(date)
 	if far.isTooFar() {
 		return nil
 	}
 	days := d.edgesFor(date, far)
 	isEdge := len(days) > 0
-	if withWeeks && far.weeks >= -1 && (far.weeks <= 1 || far.weeks <= 13 && !isEdge) {
+	if far.weeks >= -1 && (far.weeks <= 1 || far.weeks <= 13 && !isEdge) {
 		days = append(days, d.edges(date, far.weeks, false, "weeks_ago", "week_end", weekName(far.weeks))...)
 	}
 	usual := slices.Contains(usualDays, far.days)

@@ -3,6 +3,7 @@ package pin
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -96,7 +97,7 @@ func isCopyOf(q *query, column int, copied []gjson.Result) bool {
 // titleSpots finds what in a title may belong to this run alone. A value that the queries have too follows them.
 func (d *drafter) titleSpots(title string) []spot {
 	text := tmpl.Blank(title)
-	found := slices.Concat(d.writtenTimes(text, true), d.spokenTimes(text), d.cellsIn(text))
+	found := slices.Concat(d.writtenTimes(text), d.spokenTimes(text), d.cellsIn(text), d.unexplainedWords(text))
 	for _, f := range d.facts {
 		for _, span := range occurrences(text, f.text) {
 			found = append(found, spot{Span: span, readings: []reading{f.reading(distinctive(f.text))}})
@@ -114,9 +115,30 @@ func (d *drafter) titleSpots(title string) []spot {
 	spots := longest(found)
 	for i, s := range spots {
 		s.value, s.role = title[s.Start:s.End], "title"
-		s.readings = d.preferNamed(s.readings, false)
 		s.doubted = s.doubted || mentions(d.task, s.value)
 		spots[i] = d.following(s)
+	}
+	return spots
+}
+
+// titleWord is a number with all that hangs on it, such as 11/2026 or FY26, or else a longer word.
+var titleWord = regexp.MustCompile(`[A-Za-z]*\d+(?:[-/.,:][A-Za-z]?\d+)*|\pL{4,}`)
+
+// unexplainedWords finds the numbers of a title that are not plainly constant, and the words that are a part of a fact.
+// Each is whole, so that no reading is offered for the year of 11/2026 alone.
+func (d *drafter) unexplainedWords(text string) []spot {
+	var spots []spot
+	for _, at := range titleWord.FindAllStringIndex(text, -1) {
+		word := text[at[0]:at[1]]
+		mayChange := d.resemblesFact(word)
+		if hasDigit(word) {
+			// The queries explain "Top 5" by their LIMIT 5.
+			inQuery := slices.ContainsFunc(d.queries, func(q *query) bool { return mentions(q.pinned, word) })
+			mayChange = !plainNumber.MatchString(word) || !inQuery && !d.isUsualCount(word, "")
+		}
+		if mayChange && !mentions(d.task, word) {
+			spots = append(spots, spot{Span: sqltmpl.Span{Start: at[0], End: at[1]}})
+		}
 	}
 	return spots
 }
@@ -132,7 +154,7 @@ func (d *drafter) following(s spot) spot {
 	return s
 }
 
-// spokenTimes finds the times that a title has in words. It offers the days that the queries read.
+// spokenTimes finds the times that a title or a label has in words. It offers the days that the queries read.
 func (d *drafter) spokenTimes(text string) []spot {
 	var readings []reading
 	for _, value := range slices.Sorted(maps.Keys(d.meant)) {
@@ -176,7 +198,7 @@ func (d *drafter) cellsIn(text string) []spot {
 		for _, span := range spans {
 			s := spot{Span: span, doubted: true}
 			offered := lo.CountBy(spots, func(other spot) bool { return other.Span == span })
-			if c.variable() != "" && offered < maxCells {
+			if c.isRanked() && c.variable() != "" && offered < maxCells {
 				s.readings = []reading{variableReading(c.variable(), c.meaning(), false)}
 			}
 			spots = append(spots, s)

@@ -43,7 +43,7 @@ func factsOf(run Run) []fact {
 	}
 	var queries strings.Builder
 	for _, call := range run.Calls {
-		queries.WriteString(unquote(gjson.Get(call.Arguments, "sql").Str) + "\n")
+		queries.WriteString(gjson.Get(call.Arguments, "sql").Str + "\n")
 	}
 
 	var facts []fact
@@ -53,7 +53,7 @@ func factsOf(run Run) []fact {
 			continue
 		}
 		f := fact{variable: variable, text: value.Text, named: slices.Contains(named, variable)}
-		f.unplaced = f.named && !mentions(queries.String(), variable) && !mentions(queries.String(), f.text)
+		f.unplaced = f.named && !f.standsIn(queries.String())
 		facts = append(facts, f)
 	}
 	return facts
@@ -124,25 +124,48 @@ func (f fact) fits(l literal) bool {
 	return distinctive(f.text) && l.isEquated() || f.named && len(f.text) > 1 && f.text != "true" && f.text != "false"
 }
 
-// unexplained is the spot of a literal as a whole. It has readings when the prompt names a fact
-// that no query has, since the model may have turned Auckland into 'AKL' by itself.
-func (d *drafter) unexplained(l literal) spot {
-	s := spot{Span: l.core()}
-	value := unquote(l.inner[s.Start:s.End])
-	if mentions(d.task, value) {
-		return s
+// resemblesFact reports whether a text could have been made from a fact, as 'North%' from Northland.
+func (d *drafter) resemblesFact(text string) bool {
+	return slices.ContainsFunc(d.facts, func(f fact) bool { return resembles(text, f.text) })
+}
+
+// mayStandForFact reports whether a query may select by a fact in other words, as by 'AKL' for Auckland.
+func (d *drafter) mayStandForFact(l literal) bool {
+	if !l.isEquated() {
+		return false
 	}
-	s.doubted = d.mayBeDerived(l, value)
-	if !l.isCompared() {
-		return s
+	hasFact := slices.ContainsFunc(d.facts, func(f fact) bool { return f.standsIn(l.query.written) })
+	return slices.ContainsFunc(d.facts, func(f fact) bool {
+		return f.unplaced || f.named && (d.HasAudience && !hasFact || related(l.Subject, f.variable))
+	})
+}
+
+func (f fact) standsIn(query string) bool {
+	return mentions(query, f.variable) || mentions(unquote(query), f.text)
+}
+
+// resembles reports whether a text or a pattern has a part of a source, or all of it, in any case and with any punctuation.
+func resembles(text, source string) bool {
+	if distinctive(source) && mentions(text, source) {
+		return true
 	}
-	nonePlaced := !slices.ContainsFunc(d.facts, func(f fact) bool { return f.named && !f.unplaced })
-	for _, f := range d.facts {
-		if f.unplaced && (nonePlaced && l.isEquated() || related(l.Subject, f.variable)) {
-			s.readings = append(s.readings, f.reading(false))
+	source = bare(source)
+	return slices.ContainsFunc(strings.FieldsFunc(text, isWildcard), func(piece string) bool {
+		piece = bare(piece)
+		return piece != "" && strings.HasPrefix(source, piece) || len(piece) >= 3 && strings.Contains(source, piece)
+	})
+}
+
+func isWildcard(r rune) bool { return r == '%' || r == '*' }
+
+// bare is the letters and digits of a text, in lower case.
+func bare(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
 		}
-	}
-	return s
+		return -1
+	}, text)
 }
 
 var nameWord = regexp.MustCompile(`\p{Lu}?[\p{Ll}\p{Lo}]+|\p{Lu}+`)
@@ -160,11 +183,7 @@ func related(subject, variable string) bool {
 	return lo.Some(nameWord.FindAllString(subject, -1), wanted)
 }
 
-var (
-	plainNumber = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
-	// everyday are the longer numbers that queries have for reasons of their own.
-	everyday = []string{"255", "365", "366", "365.25", "1024", "1440", "3600", "86400", "604800"}
-)
+var plainNumber = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
 
 // distinctive reports whether two things are unlikely to have a value by chance.
 func distinctive(value string) bool {
@@ -172,7 +191,7 @@ func distinctive(value string) bool {
 		return utf8.RuneCountInString(value) > 1 && !strings.EqualFold(value, "true") && !strings.EqualFold(value, "false")
 	}
 	digits := strings.Trim(strings.NewReplacer("-", "", ".", "").Replace(value), "0")
-	return len(digits) >= 3 && !slices.Contains(everyday, strings.TrimSuffix(value, ".0"))
+	return len(digits) >= 3
 }
 
 // sameNumber reports whether two texts are one number, as 5000 and 5000.00 are.

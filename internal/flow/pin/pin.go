@@ -1,7 +1,7 @@
 // Package pin drafts the flow that repeats an agent's run.
 //
-// A variable that the model wrote is taken as it is. A value that it wrote out is replaced only
-// when it has one reading; any other becomes a question for the person who pins the run.
+// A variable that the model wrote is taken as it is. A value that it wrote out is replaced only when it
+// has one reading, and kept only when it is plainly constant. Any other becomes a question for the person who pins the run.
 package pin
 
 import (
@@ -74,6 +74,8 @@ type query struct {
 	written, pinned string
 	columns         []string
 	rows            [][]gjson.Result
+	// own are the values that it asks for or writes itself. Its rows are no source of those.
+	own []string
 }
 
 // drafter walks through the calls of a run.
@@ -169,21 +171,10 @@ func (d *drafter) takeQuery(call Call) error {
 		d.remember(d.Vars.Lookup(variable).Text, braces(variable))
 	}
 	q.pinned = d.settle(q.key, written, d.querySpots(q))
-	d.noteAliases(q)
+	q.own = d.ownValues(q)
 	d.queries = append(d.queries, q)
 	d.Rows[q.key] = q.rows
 	return nil
-}
-
-// noteAliases names the columns that are called after a value of this run, since a name cannot be a variable.
-func (d *drafter) noteAliases(q *query) {
-	for _, alias := range sqltmpl.Aliases(q.database.Engine, q.written) {
-		spaced := strings.ReplaceAll(alias, "_", " ")
-		hasFact := slices.ContainsFunc(d.facts, func(f fact) bool { return distinctive(f.text) && mentions(spaced, f.text) })
-		if hasFact || writtenYear.MatchString(spaced) {
-			d.Notes = append(d.Notes, words.Say("The column name “%s” is the same in every run.", alias))
-		}
-	}
 }
 
 func (d *drafter) noteGaps() {
@@ -206,7 +197,7 @@ func (d *drafter) steps() []plan.Step {
 	}
 	for _, q := range lo.Uniq(d.queries) {
 		steps = append(steps, plan.Step{Key: q.key, Action: plan.Action{SQL: &plan.SQL{DatabaseID: q.database.ID, Query: q.pinned}}})
-		prompt = append(prompt, "## "+q.key, q.pinned, braces("steps."+q.key+".rows"))
+		prompt = append(prompt, "## "+q.key, sqltmpl.Explain(q.pinned), braces("steps."+q.key+".rows"))
 	}
 	for i, chart := range d.charts {
 		steps = append(steps, plan.Step{Key: chartKey(i), Action: plan.Action{Chart: &chart}})

@@ -26,8 +26,13 @@ type literal struct {
 
 func (l literal) isCompared() bool { return l.Operator != "" }
 
+// isCounted reports whether it is a term of a calculation, or the length of an interval.
+func (l literal) isCounted() bool {
+	return slices.ContainsFunc([]string{"+", "-", "*", "/", "%", "INTERVAL"}, func(sign string) bool { return l.Before == sign || l.After == sign })
+}
+
 func (l literal) isEquated() bool {
-	return l.Operator == "=" || l.Operator == "IN" || l.Operator == "LIKE"
+	return !l.isCounted() && (l.Operator == "=" || l.Operator == "IN" || l.Operator == "LIKE")
 }
 
 // core is the span of the inner text without the wildcards at its ends.
@@ -71,7 +76,8 @@ func (d *drafter) querySpots(q *query) []spot {
 	spots := d.clockSpots(q)
 	spots = append(spots, d.listSpots(q, literals)...)
 	taken := slices.Clone(spots)
-	for _, l := range literals {
+	spots = append(spots, d.nameSpots(q, taken)...)
+	for _, l := range withoutCalendarTable(q, literals) {
 		if !slices.ContainsFunc(taken, func(s spot) bool { return s.Overlaps(l.Span) }) {
 			spots = append(spots, d.literalSpots(l)...)
 		}
@@ -117,34 +123,32 @@ func (d *drafter) literalSpots(l literal) []spot {
 	return parts
 }
 
-// literalParts finds the spots within a literal's inner text.
+// literalParts finds the spots within a literal's inner text. It has parts only if they cover all in it that may change.
 func (d *drafter) literalParts(l literal) []spot {
 	text, core := tmpl.Blank(l.inner), l.core()
-	found := slices.Concat(d.factParts(l), d.timeParts(text, l))
-	whole := spot{Span: core, value: unquote(l.inner[core.Start:core.End])}
-	switch {
-	case whole.value == "" || len(tmpl.Names(l.inner)) > 0:
-	case len(found) == 0:
-		found = append(found, d.unexplained(l))
-	case !slices.ContainsFunc(found, func(s spot) bool { return s.Span == core }) && len(d.resultReadings(l, whole)) > 0:
-		// 'North Harbour' from a result is one value, though the parameter North is a part of it.
-		found = append(found, whole)
+	parts := longest(slices.Concat(d.factParts(l), d.timeParts(text, l)))
+	if !l.IsString {
+		parts = slices.DeleteFunc(parts, func(s spot) bool { return s.Span != core })
+	}
+	rest := []byte(text)
+	for i, s := range parts {
+		parts[i].value = unquote(l.inner[s.Start:s.End])
+		parts[i].doubted = s.doubted || mentions(d.task, parts[i].value)
+		d.addCells(l, &parts[i])
+		copy(rest[s.Start:], strings.Repeat("_", s.End-s.Start))
+	}
+	if len(parts) == 1 && parts[0].Span == core {
+		return parts
 	}
 
-	var parts []spot
-	for _, s := range longest(found) {
-		if !l.IsString && s.Span != core {
-			continue
-		}
-		s.value = unquote(l.inner[s.Start:s.End])
-		s.readings = d.preferNamed(s.readings, l.isEquated())
-		s.readings = append(s.readings, d.resultReadings(l, s)...)
-		s.doubted = s.doubted || len(s.readings) > 0 && mentions(d.task, s.value)
-		if s.doubted || len(s.readings) > 0 {
-			parts = append(parts, s)
-		}
+	whole := spot{Span: core, value: unquote(l.inner[core.Start:core.End])}
+	d.addCells(l, &whole)
+	if len(whole.readings) == 0 && !whole.picked && d.isConstant(l, unquote(string(rest[core.Start:core.End]))) {
+		return parts
 	}
-	return parts
+	whole.doubted = true
+	whole.personal = d.HasAudience && (d.resemblesFact(whole.value) || d.mayStandForFact(l))
+	return []spot{whole}
 }
 
 // longest joins the spots that have the same span, and drops those that overlap a longer one.
@@ -162,24 +166,6 @@ func longest(found []spot) []spot {
 		}
 	}
 	return kept
-}
-
-// preferNamed keeps the variables that the prompt names, since those gave the model the value.
-// A day in the prompt says nothing about the end of a range: "as of {{date}}" may ask for the month so far.
-func (d *drafter) preferNamed(readings []reading, equated bool) []reading {
-	names := tmpl.Names(d.Prompt)
-	named := lo.Filter(readings, func(r reading, _ int) bool { return slices.Contains(names, r.Key) })
-	if len(named) == 0 {
-		return readings
-	}
-	if d.isFact(named[0].Key) {
-		return named
-	}
-	if !equated {
-		return readings
-	}
-	named[0].likely = true
-	return named
 }
 
 // widen makes a spot of the whole literal, so that an answer can put any expression in its place.
@@ -208,7 +194,7 @@ func (d *drafter) expression(l literal, part sqltmpl.Span, r reading) string {
 	case !l.IsString && !isBare && engine == sqlread.MySQL:
 		return "CAST('" + filled + "' AS SIGNED)"
 	case !l.IsString && !isBare:
-		return "CAST('" + filled + "' AS BIGINT)"
+		return "CAST('" + filled + "' AS INTEGER)"
 	case !l.IsString && isText && engine == sqlread.SQLite:
 		return "CAST(" + filled + " AS NUMERIC)"
 	case !l.IsString:
@@ -223,7 +209,7 @@ func (d *drafter) expression(l literal, part sqltmpl.Span, r reading) string {
 	}
 	written := unquote(l.inner[part.Start:part.End])
 	switch {
-	case !d.isFact(r.Key) || written == variable.Text:
+	case written == variable.Text:
 		return text
 	case written == strings.ToLower(variable.Text):
 		return "lower(" + text + ")"

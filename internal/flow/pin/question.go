@@ -65,11 +65,30 @@ type spot struct {
 	readings []reading
 	// doubted says that it may as well be fixed, or come from somewhere that no reading names.
 	doubted bool
+	// picked says that an earlier result has it in a row that no reading can find again.
+	picked bool
+	// personal says that it may come from this row of the audience.
+	personal bool
 	// role tells equal values apart that do different jobs, such as the two ends of a range.
 	role string
 }
 
-func (s spot) isSure() bool { return len(s.readings) == 1 && s.readings[0].likely && !s.doubted }
+func (s spot) isSure() bool {
+	return len(s.readings) == 1 && s.readings[0].likely && !s.doubted && !s.picked
+}
+
+// keepMeaning says what keeping a spot means. It warns where none of the other choices may be right either.
+func (s spot) keepMeaning() string {
+	switch {
+	case s.personal:
+		return words.Say("The same in every run, and for every row of the audience. If it belongs to this row alone, everyone gets this row's data: write something else, or do not pin this run.")
+	case s.picked:
+		return words.Say("The same in every run. If it was picked from an earlier result, no choice here follows it: write a subquery, or do not pin this run.")
+	case len(s.readings) == 0:
+		return words.Say("The same in every run. If it should change from run to run, no variable gives it: write something else, or do not pin this run.")
+	}
+	return words.Say("The same in every run")
+}
 
 func checkAnswers(answers []Answer) error {
 	if len(answers) > MaxQuestions {
@@ -113,7 +132,7 @@ func (d *drafter) choose(step, text string, s spot) reading {
 	if s.isSure() {
 		return s.readings[0]
 	}
-	keep := reading{Choice: Choice{Key: Keep, Meaning: words.Say("The same in every run"), Text: text[s.Start:s.End]}, template: tmpl.Literal(s.value)}
+	keep := reading{Choice: Choice{Key: Keep, Meaning: s.keepMeaning(), Text: text[s.Start:s.End]}, template: tmpl.Literal(s.value)}
 	readings := append(slices.Clip(s.readings), keep)
 	question := d.ask(step, text, s, readings)
 
@@ -125,6 +144,9 @@ func (d *drafter) choose(step, text string, s spot) reading {
 	for _, r := range readings {
 		if r.Key == lo.FromPtr(answer.Choice) {
 			question.Answered = true
+			if r.Key == Keep && s.personal {
+				d.Notes = append(d.Notes, words.Say("%s is kept for every row of the audience, though it may belong to one of them.", question.Value))
+			}
 			return r
 		}
 	}

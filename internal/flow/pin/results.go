@@ -40,11 +40,31 @@ func (c cell) meaning() string {
 	return words.Say("The value of “%s” in row %d of %s", c.columnName(), c.row+1, c.query.key)
 }
 
-// eachCell yields the cells of the queries so far, those of the latest first.
+// isRanked reports whether a cell's place says what it is: it is in the first row, or its query puts the largest first.
+func (c cell) isRanked() bool { return c.row == 0 || mentions(c.query.written, "DESC") }
+
+// ownValues lists the values that a query asks for, or writes as labels.
+func (d *drafter) ownValues(q *query) []string {
+	var values []string
+	for _, l := range literalsOf(&query{database: q.database, written: sqltmpl.Show(q.written, d.Vars)}) {
+		value := strings.Trim(unquote(l.inner), "%")
+		isLabel := !l.isCompared() && l.Call == "" && distinctive(value)
+		isAskedFor := l.isEquated() && !l.rivalled && (l.Call == "" || l.Call == "IN")
+		if isLabel || isAskedFor {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// eachCell yields the cells of the queries so far, those of the latest first. It passes over those that only repeat their query.
 func (d *drafter) eachCell(yield func(cell) bool) {
 	for _, q := range slices.Backward(lo.Uniq(d.queries)) {
 		for row, cells := range q.rows {
 			for column := range min(len(cells), len(q.columns)) {
+				if slices.Contains(q.own, cells[column].String()) {
+					continue
+				}
 				if !yield(cell{q, row, column}) {
 					return
 				}
@@ -66,75 +86,55 @@ func (d *drafter) cellNamed(variable string) (gjson.Result, bool) {
 }
 
 // cellsWith finds a value in the results so far: the first cell of each column that has it.
-// A result that only repeats a value of its own query is no source of that value.
 func (d *drafter) cellsWith(value string) []cell {
 	var cells []cell
 	mayBeRounded := distinctive(value)
 	for c := range d.eachCell {
 		text := c.value().String()
-		if text == value || mayBeRounded && rounds(value, c.value()) || strings.HasPrefix(text, value+" ") && isDate(value) {
+		isSame := slices.Contains([]string{text, strings.ToLower(text), strings.ToUpper(text)}, value)
+		if isSame || mayBeRounded && rounds(value, c.value()) || strings.HasPrefix(text, value) && isDate(value) {
 			cells = append(cells, c)
 		}
 	}
-	cells = lo.UniqBy(cells, func(c cell) cell { return cell{query: c.query, column: c.column} })
-	return slices.DeleteFunc(cells, func(c cell) bool { return d.repeats(c, value) })
+	return lo.UniqBy(cells, func(c cell) cell { return cell{query: c.query, column: c.column} })
 }
 
-// repeats reports whether a cell has a value because its query asked for that value.
-func (d *drafter) repeats(c cell, value string) bool {
-	for _, l := range literalsOf(&query{database: c.query.database, written: sqltmpl.Show(c.query.written, d.Vars)}) {
-		if strings.Trim(unquote(l.inner), "%") == value && (l.isEquated() || !l.isCompared() && distinctive(value)) {
+// addCells gives a part of a literal the cells of earlier results that it may have come from.
+func (d *drafter) addCells(l literal, part *spot) {
+	if bare(part.value) == "" || l.isStructural() {
+		return
+	}
+	isWhole := part.End-part.Start == len(l.inner)
+	for _, c := range lo.Slice(d.cellsWith(part.value), 0, maxCells) {
+		switch {
+		case isNeutral(part.value) && !(l.isEquated() && related(l.Subject, c.columnName())):
+			// Every query and every result has these.
+		case c.row > 0 && mentions(d.task, part.value):
+			// What the task names is bound to be somewhere in a list.
+		case c.isRanked() && c.variable() != "":
+			part.readings = append(part.readings, variableReading(c.variable(), c.meaning(), false))
+		case c.isRanked() && isWhole && c.query.database == l.query.database && !isRecased(part.value, c):
+			text := fmt.Sprintf("(%s LIMIT 1 OFFSET %d)", columnQuery(c.query, c.column), c.row)
+			key := fmt.Sprintf("steps.%s.rows.%d.%d", c.query.key, c.row, c.column)
+			part.readings = append(part.readings, reading{Choice: Choice{Key: key, Meaning: c.meaning(), Text: text}})
+		default:
+			part.picked = true
+		}
+	}
+}
+
+func isRecased(value string, c cell) bool {
+	return value != c.value().String() && strings.EqualFold(value, c.value().String())
+}
+
+// anyCell reports whether the text of a cell so far passes a test.
+func (d *drafter) anyCell(test func(text string) bool) bool {
+	for c := range d.eachCell {
+		if test(c.value().String()) {
 			return true
 		}
 	}
 	return false
-}
-
-// resultReadings offers the cells of earlier results that a part of a literal may have come from.
-func (d *drafter) resultReadings(l literal, part spot) []reading {
-	// Where the value has another source, only the top of a result competes with it: any value is somewhere in a long list.
-	explained := slices.ContainsFunc(part.readings, func(r reading) bool { return r.likely }) || mentions(d.task, part.value)
-	var readings []reading
-	for _, c := range d.cellsWith(part.value) {
-		if explained && c.row > 0 || !mayComeFrom(l, part.value, c) || len(readings) == maxCells {
-			continue
-		}
-		isWhole := part.End-part.Start == len(l.inner)
-		switch {
-		case c.variable() != "":
-			readings = append(readings, variableReading(c.variable(), c.meaning(), false))
-		case isWhole && c.query.database == l.query.database:
-			text := fmt.Sprintf("(%s LIMIT 1 OFFSET %d)", columnQuery(c.query, c.column), c.row)
-			key := fmt.Sprintf("steps.%s.rows.%d.%d", c.query.key, c.row, c.column)
-			readings = append(readings, reading{Choice: Choice{Key: key, Meaning: c.meaning(), Text: text}})
-		}
-	}
-	return readings
-}
-
-// mayComeFrom rules out the small numbers that every query and every result has.
-func mayComeFrom(l literal, value string, c cell) bool {
-	if distinctive(value) {
-		return true
-	}
-	if !l.isCompared() {
-		return len(c.query.rows) == 1 && len(value) > 1 && !strings.HasPrefix(value, "100")
-	}
-	return value != "0" && (len(c.query.rows) == 1 || l.isEquated() && value != "1" || related(l.Subject, c.columnName()))
-}
-
-// mayBeDerived reports whether a value could come from something that the model has read, though no step can give it:
-// a number that it worked out, or a text from another tool or from another database's unnamed column.
-func (d *drafter) mayBeDerived(l literal, value string) bool {
-	if !distinctive(value) {
-		return false
-	}
-	if plainNumber.MatchString(value) {
-		return len(d.queries) > 0 || len(d.otherResults) > 0 || d.Recalls
-	}
-	inOtherResult := slices.ContainsFunc(d.otherResults, func(result string) bool { return mentions(result, value) })
-	unnamed := slices.ContainsFunc(d.cellsWith(value), func(c cell) bool { return c.variable() == "" })
-	return l.isCompared() && (inOtherResult || unnamed)
 }
 
 // listSpots finds each IN (…) that holds just the values of an earlier result's column, which may be more or fewer another time.

@@ -8,7 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"belfry/internal/source/sqltmpl"
+	"belfry/internal/tmpl"
 	"belfry/internal/tmpl/words"
 )
 
@@ -46,17 +49,18 @@ func (n notation) readings(days []day) []reading {
 	return readings
 }
 
-const monthNames = `Jan(?:uary?)?|Feb(?:ruary?)?|Mar(?:ch)?|März|Apr(?:il)?|May|Mai|Jun[ei]?|Jul[yi]?|Aug(?:ust)?|Sep(?:t|tember)?|O[ck]t(?:ober)?|Nov(?:ember)?|De[cz](?:ember)?`
+const (
+	monthNames   = `Jan(?:uary?)?|Jänner|Feb(?:ruary?)?|Mar(?:ch)?|März?|Mrz|Apr(?:il)?|May|Mai|Jun[ei]?|Jul[yi]?|Aug(?:ust)?|Sep(?:t|tember)?|O[ck]t(?:ober)?|Nov(?:ember)?|De[cz](?:ember)?`
+	weekdayNames = `(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?|Mon|Tues?|Wed|Thu(?:rs)?|Fri|Sat|Sun|(?:Mon|Diens|Donners|Frei|Sams|Sonn)tags?|Mittwochs?|Sonnabend`
+)
 
 var (
-	writtenYear = regexp.MustCompile(`\b20\d\d\b`)
-	// timeOfDay follows a date. The two ends of a day leave it a whole day.
+	// timeOfDay follows a date.
 	timeOfDay = regexp.MustCompile(`^[ T]\d\d:\d\d`)
-	endsOfDay = regexp.MustCompile(`^[ T](00:00|23:59|24:00)`)
 	// spokenTime is a time in words, which no variable writes, with the numbers around it.
-	spokenTime = regexp.MustCompile(`(?:(?:\d{1,4}(?:st|nd|rd|th|년|\.)?[ –-]+)*(?:\b(?:` + monthNames +
-		`|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|(?:Mon|Diens|Donners|Frei|Sams|Sonn)tag|Mittwoch|Q[1-4]|(?:[Ww]eek|KW|CW|W) ?\d\d?)\b|\d\d?월|\d분기|[월화수목금토일]요일)` +
-		`(?:[.,]?[ –-]*\d{1,4}(?:st|nd|rd|th|일)?)*)(?:,? (?:` + monthNames + `)\b(?:,? \d{1,4})*)*|\b\d\d?/\d\d?/20\d\d\b|\b\d\d?\.\d\d?\.(?:20\d\d)?`)
+	spokenTime = regexp.MustCompile(`(?i)(?:\d{1,4}(?:st|nd|rd|th|년|\.)?[ –-]+)*(?:\b(?:` + monthNames + `|` + weekdayNames +
+		`|Q[1-4]|(?:Week|Woche|KW|CW|W|FY|GJ) ?\d\d?)\b|\d\d?월|\d분기|\d\d?주차|[월화수목금토일]요일)` +
+		`(?:[.,]?[ –-]*\d{1,4}(?:st|nd|rd|th|일)?)*(?:,? (?:` + monthNames + `)\b(?:,? \d{1,4})*)*|^(?:(?:Mo|Di|Mi|Do|Fr|Sa|So)\.?|[월화수목금토일])$`)
 )
 
 func isDate(text string) bool {
@@ -64,24 +68,22 @@ func isDate(text string) bool {
 	return err == nil
 }
 
-// timeParts finds the times in a literal.
+// timeParts finds the times in a literal that a variable can give.
 func (d *drafter) timeParts(text string, l literal) []spot {
-	// One day is hardly meant as the edge of a week, unless its column is one of weeks.
-	withWeeks := !l.isEquated() || strings.Contains(l.Subject, "week")
-	parts := slices.Concat(d.writtenTimes(text, withWeeks), d.tickTimes(text))
-	if !l.isCompared() {
-		return parts
+	parts := slices.Concat(d.writtenTimes(text), d.tickTimes(text), d.calendarNumber(l))
+	if weekSubject.MatchString(l.Subject) {
+		// 2026-11 is a week here, and no month.
+		parts = slices.DeleteFunc(parts, func(s spot) bool { return s.End-s.Start == len("2006-01") })
 	}
-	core := l.core()
-	value := text[core.Start:core.End]
-	if value != "" && spokenTime.FindString(value) == value && len(parts) == 0 || d.isUnixTime(value) {
-		parts = append(parts, spot{Span: core, doubted: true})
+	if !l.isCompared() && !l.isStructural() && !mentions(d.task, l.inner) {
+		// A label may be written in another way, as long as it says the same.
+		parts = append(parts, d.spokenTimes(text)...)
 	}
-	return append(parts, d.calendarNumber(l, value)...)
+	return parts
 }
 
 // writtenTimes finds the days, months and years that a text has in digits.
-func (d *drafter) writtenTimes(text string, withWeeks bool) []spot {
+func (d *drafter) writtenTimes(text string) []spot {
 	var parts []spot
 	var taken []sqltmpl.Span
 	for _, n := range notations {
@@ -93,9 +95,9 @@ func (d *drafter) writtenTimes(text string, withWeeks bool) []spot {
 				continue
 			}
 			taken = append(taken, span)
-			s := spot{Span: span, readings: d.timeReadings(n, date, withWeeks)}
-			// A time of day may be counted in hours, and a month that the task names may be meant for good.
-			s.doubted = timeOfDay.MatchString(rest) && !endsOfDay.MatchString(rest) || mentions(d.task, date.Month().String())
+			s := spot{Span: span, readings: d.timeReadings(n, date)}
+			// A month that the task names may be meant for good.
+			s.doubted = mentions(d.task, date.Month().String())
 			if len(s.readings) > 0 && !d.isFixedByTask(text[span.Start:span.End], date) {
 				parts = append(parts, s)
 			}
@@ -109,10 +111,10 @@ func (d *drafter) isFixedByTask(written string, date time.Time) bool {
 	return mentions(d.task, written) && d.distanceOf(date).months > 1 && len(written) > len("2006")
 }
 
-func (d *drafter) timeReadings(n notation, date time.Time, withWeeks bool) []reading {
+func (d *drafter) timeReadings(n notation, date time.Time) []reading {
 	switch {
 	case strings.Contains(n.layout, "02"):
-		return append(n.readings(d.daysFor(date, withWeeks)), d.sameDay(n, date)...)
+		return append(n.readings(d.daysFor(date)), d.sameDay(n, date)...)
 	case strings.Contains(n.layout, "01"):
 		return n.readings(d.monthsFor(date))
 	}
@@ -154,46 +156,66 @@ func (d *drafter) tickTimes(text string) []spot {
 	return parts
 }
 
-// isUnixTime reports whether a value is a moment near the tick, in seconds or milliseconds since 1970.
-func (d *drafter) isUnixTime(value string) bool {
-	number, err := strconv.ParseInt(value, 10, 64)
-	if err != nil || len(value) != 10 && len(value) != 13 {
-		return false
-	}
-	if len(value) == 13 {
-		number /= 1000
-	}
-	return !d.distanceOf(time.Unix(number, 0).UTC()).isTooFar()
-}
-
 var (
 	monthSubject = regexp.MustCompile(`(^|[^a-z])(month|monat|mm)([^a-z]|$)|'%[mc]'`)
 	daySubject   = regexp.MustCompile(`(^|[^a-z])(day|dayofmonth|dd)([^a-z]|$)|'%[de]'`)
-	weekSubject  = regexp.MustCompile(`(^|[^a-z])(week|weekofyear|quarter|doy|dayofyear)([^a-z]|$)|'%[jvu]'`)
+	// weekSubject is a part of a date that no variable gives.
+	weekSubject = regexp.MustCompile(`(^|[^a-z])(\w*week\w*|woche|kw|[iw]w|(iso)?dow|quarter|doy|dayofyear)([^a-z]|$)|%[jvuw]|'(i?d|q)'`)
 )
 
-// calendarNumber reads a small number that is compared with a month, a day or a week, as in EXTRACT(MONTH FROM day) = 12.
-func (d *drafter) calendarNumber(l literal, value string) []spot {
-	number, err := strconv.Atoi(value)
-	if err != nil || number < 1 || number > 366 {
+// calendarNumber reads a small number that is a part of a date, as in EXTRACT(MONTH FROM day) = 12 or make_date(2026, 12, 1).
+func (d *drafter) calendarNumber(l literal) []spot {
+	number, err := strconv.Atoi(l.inner)
+	subject := l.Subject
+	switch {
+	case err != nil || number > 366 || l.isCounted() || l.isStructural():
+		return nil
+	case strings.HasPrefix(l.Call, "MAKE_DATE") || strings.HasPrefix(l.Call, "MAKE_TIMESTAMP"):
+		subject = lo.NthOrEmpty([]string{"year", "month", "day"}, l.Argument)
+	case isNeutral(l.inner) && !l.isEquated():
 		return nil
 	}
+
 	var days []day
-	part := notation{layout: "01"}
+	part := notation{layout: "02"}
 	switch today := d.Vars.Today(); {
-	case monthSubject.MatchString(l.Subject) && number <= 12:
+	case weekSubject.MatchString(subject):
+	case monthSubject.MatchString(subject) && number >= 1 && number <= 12:
 		monthsBack := (int(today.Month()) - number + 12) % 12
-		days = d.monthsFor(today.AddDate(0, -monthsBack, 1-today.Day()))
-	case daySubject.MatchString(l.Subject) && number == today.Day():
-		days, part.layout = []day{daysAgo(0, false)}, "02"
-	case daySubject.MatchString(l.Subject) && number == d.yesterday().Day():
-		days, part.layout = []day{daysAgo(1, false)}, "02"
-	case !weekSubject.MatchString(l.Subject):
+		days, part.layout = d.monthsFor(today.AddDate(0, -monthsBack, 1-today.Day())), "01"
+	case daySubject.MatchString(subject) && number == today.Day():
+		days = []day{daysAgo(0, false)}
+	case daySubject.MatchString(subject) && number == d.yesterday().Day():
+		days = []day{daysAgo(1, false)}
+	default:
 		return nil
 	}
-	if l.IsString && len(value) != 2 {
+	if l.IsString && len(l.inner) != 2 {
 		// The parts of a date have two digits, so they would not be the same text.
 		days = nil
 	}
 	return []spot{{Span: l.core(), readings: part.readings(days), doubted: true}}
+}
+
+// withoutCalendarTable leaves out a CASE that names all weekdays or all months, as in WHEN 1 THEN 'Monday'. It holds on any day.
+func withoutCalendarTable(q *query, literals []literal) []literal {
+	text := strings.ToLower(tmpl.Blank(q.written))
+	if !weekSubject.MatchString(text) && !monthSubject.MatchString(text) {
+		return literals
+	}
+	var table []literal
+	for i := 1; i < len(literals); i++ {
+		number, name := literals[i-1], literals[i]
+		if number.After == "THEN" && name.Before == "THEN" && plainNumber.MatchString(number.inner) && spokenTime.MatchString(name.inner) {
+			table = append(table, number, name)
+			if i+1 < len(literals) && literals[i+1].Before == "ELSE" {
+				table = append(table, literals[i+1])
+			}
+		}
+	}
+	named := lo.CountBy(table, func(l literal) bool { return spokenTime.MatchString(l.inner) })
+	if named != 7 && named != 12 {
+		return literals
+	}
+	return lo.Without(literals, table...)
 }

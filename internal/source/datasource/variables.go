@@ -34,6 +34,8 @@ const aboutDays = `In a query, write these variables in place of dates, and neve
 - Its last day: {{week_end.N}}, {{month_end.N}}, {{quarter_end.N}}, {{year_end.N}}
 - A part of any of these, as text: '{{yesterday.year}}-{{yesterday.month}}', {{date.day}}
 - The time: {{scheduled_at}}, {{scheduled_at_utc}}
+Each is bound as text. To count from one, write date({{date}}, '-1 day') in SQLite, {{date}} - INTERVAL 1 DAY in MySQL, and CAST({{date}} AS date) - 1 or CAST({{scheduled_at}} AS timestamp) in PostgreSQL.
+Work out a weekday, a week's number or a count of days from them in SQL. Put no date, and no name of a month or a weekday, in a label or in a column's name.
 Where a query depends on another's result, use a subquery, and do not copy the value.`
 
 // maxShownValue is the longest value that is shown beside its variable, in bytes.

@@ -63,3 +63,20 @@ func TestEachSpellingOfTheClockGivesWayToTheTick(t *testing.T) {
 		})
 	}
 }
+
+func TestPostgreSQLCountsFromADayWithoutACast(t *testing.T) {
+	t.Parallel()
+	address := sqlread.StartEngine(t, sqlread.Postgres)
+	vars := &tmpl.Vars{ScheduledAt: time.Date(2020, 3, 1, 12, 30, 0, 0, time.UTC)}
+	for expression, want := range map[string]string{
+		"{{date}} - 1": "2020-02-29", "({{date}} - interval '7 days')::date": "2020-02-23", "DATE '{{date}}' + 1": "2020-03-02",
+		"date_trunc('month', {{yesterday}})::date": "2020-02-01", "extract(dow from {{yesterday}})": "6", "to_char({{date}}, 'IYYY-IW')": "2020-09",
+		"'2020-03-01'::text = {{date}} AND {{date}} - 1 = {{yesterday}}":                    "true",
+		"make_date(CAST('{{date.year}}' AS INTEGER), CAST('{{date.month}}' AS INTEGER), 1)": "2020-03-01",
+	} {
+		statement, params := sqltmpl.Bind("SELECT "+expression, vars)
+		result, err := address.Query(t.Context(), sqlread.Query{SQL: statement, Params: params})
+		require.NoError(t, err, expression)
+		assert.Equal(t, want, fmt.Sprint(result.Rows[0][0]), expression)
+	}
+}

@@ -66,6 +66,8 @@ func prepare(kind Kind, text string, params map[string]any, shared bool) (statem
 				}
 				out.Truncate(out.Len() - len(m[0]))
 				placeholder, rest = typed(kind, name, placeholder, unit), rest[len(unit):]
+			} else if kind == Postgres && needsDateType(value, written(), rest) {
+				placeholder = typed(kind, "DATE", placeholder, "")
 			}
 			out.WriteString(placeholder)
 		case kind == MySQL && token[0] == '"' && (beforeColumn.Match(written()) || afterColumn.MatchString(rest[:min(len(rest), 64)])):
@@ -86,6 +88,24 @@ func prepare(kind Kind, text string, params map[string]any, shared bool) (statem
 		return "", nil, apperr.Invalid("sql", "must not contain LOAD_FILE, OUTFILE or DUMPFILE, which reach the server's files")
 	}
 	return out.String(), args, nil
+}
+
+var (
+	isoDate = regexp.MustCompile(`^\d{4}-\d\d-\d\d$`)
+	// shifted follows a date to which days or an interval are added, and dateFunction precedes one that is taken apart.
+	shifted      = regexp.MustCompile(`(?i)^\s*[-+]\s*(\d|INTERVAL\b)`)
+	dateFunction = regexp.MustCompile(`(?i)\b(DATE_(TRUNC|PART)\s*\(\s*'\w+'\s*,|EXTRACT\s*\(\s*\w+\s+FROM|TO_CHAR\s*\()\s*$`)
+	argumentEnd  = regexp.MustCompile(`^\s*[,)]`)
+)
+
+// needsDateType reports whether a value is a date in a place where PostgreSQL cannot work that out, and would refuse the query.
+// Anywhere else the value has no type, so that it can be compared with a text as well as with a date.
+func needsDateType(value any, before []byte, after string) bool {
+	text, _ := value.(string)
+	if !isoDate.MatchString(text) {
+		return false
+	}
+	return shifted.MatchString(after) || dateFunction.Match(before) && argumentEnd.MatchString(after)
 }
 
 // typed writes a parameter in place of a typed literal.

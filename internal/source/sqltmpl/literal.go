@@ -3,6 +3,7 @@ package sqltmpl
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"belfry/internal/source/sqlread"
 )
@@ -26,6 +27,11 @@ type Literal struct {
 	Subject string
 	// List is the inside of the parentheses, when the literal is an item of IN (…) and all the items are literals.
 	List Span
+	// Before and After are the tokens beside it, in upper case.
+	Before, After string
+	// Call is the function of which it is a whole argument, in upper case. Argument counts from 0.
+	Call     string
+	Argument int
 }
 
 var (
@@ -52,19 +58,47 @@ func Literals(kind sqlread.Kind, query string) []Literal {
 			literal.Inner = Span{t.start + strings.IndexByte(t.text, '\'') + 1, t.end - 1}
 		}
 		literal.Operator, literal.Subject = tokens.comparison(at)
+		literal.Before, literal.After = tokens.word(at-1), tokens.word(at+1)
+		literal.Call, literal.Argument = tokens.callOf(at)
 		literals = append(literals, literal)
 	}
 	return literals
 }
 
-// Aliases lists the names that a query gives with AS.
-func Aliases(kind sqlread.Kind, query string) []string {
-	tokens := parse(kind, query)
-	var names []string
-	for at, t := range tokens {
-		if tokens.is(at-1, "AS") {
-			names = append(names, strings.Trim(t.text, "\"'`[]"))
+// callOf returns the word before the parentheses in which a token is a whole argument, and its place there.
+func (s statement) callOf(at int) (name string, argument int) {
+	if !s.is(at-1, "(", ",") || !s.is(at+1, ")", ",") {
+		return "", 0
+	}
+	for open := at - 1; open >= 0; open-- {
+		if s[open].closedAt > at {
+			return s.word(open - 1), slices.Index(s.arguments(open), at)
 		}
+	}
+	return "", 0
+}
+
+// Name is a word of a query that is no value, no variable and no function: a table, a column or a keyword.
+type Name struct {
+	Span
+	// IsTable says that it stands after FROM or JOIN, and IsAlias that it stands after AS.
+	IsTable, IsAlias bool
+}
+
+// Names lists the names of a query in Standard form.
+func Names(kind sqlread.Kind, query string) []Name {
+	tokens := parse(kind, query)
+	var names []Name
+	for at, t := range tokens {
+		isWord := strings.ContainsFunc(t.text, unicode.IsLetter) && !strings.Contains(t.text, "{{")
+		if !isWord || tokens.isLiteral(at) || tokens.is(at+1, "(") {
+			continue
+		}
+		first := at
+		for tokens.is(first-1, ".") {
+			first -= 2
+		}
+		names = append(names, Name{Span: Span{t.start, t.end}, IsTable: tokens.is(first-1, "FROM", "JOIN"), IsAlias: tokens.is(at-1, "AS")})
 	}
 	return names
 }

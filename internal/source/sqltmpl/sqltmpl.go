@@ -37,20 +37,39 @@ func Check(field, query string) error {
 // Bind returns the query with :name parameters, and their values. A string that holds variables becomes one parameter.
 // The same variable or string gets the same name. A variable whose name ends in _utc is a sqlread.UTC.
 func Bind(query string, vars *tmpl.Vars) (string, map[string]any) {
+	statement, params, _ := parameterize(query, vars)
+	return statement, params
+}
+
+// Explain returns a template that shows a query as it is run: with its parameters, and a comment that gives the value of each.
+func Explain(query string) string {
+	statement, _, templates := parameterize(query, &tmpl.Vars{})
+	lines := []string{tmpl.Literal(strings.TrimSpace(statement))}
+	for i, template := range templates {
+		lines = append(lines, "-- :p"+strconv.Itoa(i+1)+" is "+template)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// parameterize is Bind. It also returns the template of each parameter, in order.
+func parameterize(query string, vars *tmpl.Vars) (string, map[string]any, []string) {
 	params, names := map[string]any{}, map[string]string{}
+	var templates []string
 	bind := func(source string, value any) string {
 		if names[source] == "" {
 			names[source] = "p" + strconv.Itoa(len(names)+1)
 			params[names[source]] = value
+			templates = append(templates, source)
 		}
 		// The blank keeps a parameter's name apart from what follows it.
 		return ":" + names[source] + " "
 	}
 	variable := func(_ string, value tmpl.Value) string {
+		source := "{{" + value.Name + "}}"
 		if strings.HasSuffix(value.Name, "_utc") && !strings.Contains(value.Name, ".") {
-			return bind(value.Name, sqlread.UTC(value.Text))
+			return bind(source, sqlread.UTC(value.Text))
 		}
-		return bind(value.Name, value.Native())
+		return bind(source, value.Native())
 	}
 	var out strings.Builder
 	from := 0
@@ -63,8 +82,9 @@ func Bind(query string, vars *tmpl.Vars) (string, map[string]any) {
 		if text, from = text[:len(text)-1], at[1]; tmpl.Expand(text, vars, func(string, tmpl.Value) string { return "." }) == "." {
 			out.WriteString(tmpl.Expand(text, vars, variable))
 		} else {
-			out.WriteString(bind("'"+text, tmpl.Render(strings.ReplaceAll(text, "''", "'"), vars)))
+			source := strings.ReplaceAll(text, "''", "'")
+			out.WriteString(bind(source, tmpl.Render(source, vars)))
 		}
 	}
-	return out.String() + tmpl.Expand(query[from:], vars, variable), params
+	return out.String() + tmpl.Expand(query[from:], vars, variable), params, templates
 }
