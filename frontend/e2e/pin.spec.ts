@@ -44,7 +44,7 @@ test("pinning asks what a value stands for, shows what the flow gives, and store
   await expect(question.getByRole("radio")).toHaveCount(3);
   await expect(switchButton).toBeDisabled();
 
-  await question.getByRole("radio", { name: "Something else" }).check();
+  await question.getByRole("radio", { name: "Something else", exact: true }).check();
   await field(dialog, "In place of 'South'").fill("nonsense");
   // A title cannot follow SQL, so it now has a question of its own.
   await dialog

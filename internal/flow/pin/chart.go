@@ -173,7 +173,7 @@ func (d *drafter) spokenTimes(text string) []spot {
 
 	var spots []spot
 	for _, at := range spokenTime.FindAllStringIndex(text, -1) {
-		spots = append(spots, spot{Span: sqltmpl.Span{Start: at[0], End: at[1]}, readings: slices.Clone(readings), doubted: true})
+		spots = append(spots, spot{Span: sqltmpl.Span{Start: at[0], End: at[1]}, readings: slices.Clone(readings), doubted: true, spoken: true})
 	}
 	return spots
 }

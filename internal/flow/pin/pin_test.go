@@ -193,6 +193,8 @@ func TestWhatIsNotPlainlyConstantIsAQuestion(t *testing.T) {
 
 	picked := example{where: "day = '2026-12-08'", at: tenth, before: []Call{byDay}}.draft(t)
 	assert.Contains(t, picked.Questions[0].Choices[1].Meaning, "no choice here follows it")
+	bestStore := querying("SELECT id FROM stores ORDER BY total DESC LIMIT 1", `{"columns":["id"],"rows":[[1]]}`)
+	assert.Equal(t, "1[steps.query_1.rows.0.id keep]", questionsOf(example{where: "store = 1 LIMIT 1", before: []Call{bestStore}}.draft(t)))
 	recased := example{where: "lower(product) = 'desk pro'", before: []Call{bestProduct}}.answered(t, "steps.query_1.rows.0.product")
 	assert.Equal(t, "lower(product) = lower('{{steps.query_1.rows.0.product}}')", whereOf(recased))
 }

@@ -67,6 +67,8 @@ type spot struct {
 	doubted bool
 	// picked says that an earlier result has it in a row that no reading can find again.
 	picked bool
+	// spoken says that it is a time in words, which its readings can only put in digits.
+	spoken bool
 	// personal says that it may come from this row of the audience.
 	personal bool
 	// role tells equal values apart that do different jobs, such as the two ends of a range.
@@ -84,7 +86,7 @@ func (s spot) keepMeaning() string {
 		return words.Say("The same in every run, and for every row of the audience. If it belongs to this row alone, everyone gets this row's data: write something else, or do not pin this run.")
 	case s.picked:
 		return words.Say("The same in every run. If it was picked from an earlier result, no choice here follows it: write a subquery, or do not pin this run.")
-	case len(s.readings) == 0:
+	case len(s.readings) == 0 || s.spoken:
 		return words.Say("The same in every run. If it should change from run to run, no variable gives it: write something else, or do not pin this run.")
 	}
 	return words.Say("The same in every run")

@@ -107,7 +107,7 @@ func (d *drafter) addCells(l literal, part *spot) {
 	isWhole := part.End-part.Start == len(l.inner)
 	for _, c := range lo.Slice(d.cellsWith(part.value), 0, maxCells) {
 		switch {
-		case isNeutral(part.value) && !(l.isEquated() && related(l.Subject, c.columnName())):
+		case isNeutral(part.value) && !mayBeKey(l, c):
 			// Every query and every result has these.
 		case c.row > 0 && mentions(d.task, part.value):
 			// What the task names is bound to be somewhere in a list.
@@ -121,6 +121,11 @@ func (d *drafter) addCells(l literal, part *spot) {
 			part.picked = true
 		}
 	}
+}
+
+// mayBeKey reports whether a number as common as 1 may yet be an id from a cell, as that of the best store is.
+func mayBeKey(l literal, c cell) bool {
+	return l.isEquated() && (related(l.Subject, c.columnName()) || len(c.query.rows) == 1 && l.inner != "0")
 }
 
 func isRecased(value string, c cell) bool {
