@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/samber/lo"
 
 	"belfry/internal/app"
@@ -32,6 +33,7 @@ func (c serveCommand) Run(ctx context.Context, console *Console) (err error) {
 	for _, warning := range settings.Warnings() {
 		slog.Warn(warning)
 	}
+	heedMemoryCap()
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", settings.Listen)
 	if err != nil {
 		return fmt.Errorf("BELFRY_LISTEN: %w", err)
@@ -60,6 +62,15 @@ func (c serveCommand) Run(ctx context.Context, console *Console) (err error) {
 			_, _ = fmt.Fprintf(console.Out, "\nOpen this link within 30 minutes to create the first admin:\n\n  %s\n\n", link)
 		}
 	})
+}
+
+// heapShare is the part of a container's memory from which garbage is collected early. Child processes and SQLite need the rest.
+const heapShare = 0.6
+
+func heedMemoryCap() {
+	if _, err := memlimit.Set(memlimit.WithRatio(heapShare)); err != nil {
+		slog.Debug("no cap on memory is known", "error", err)
+	}
 }
 
 // runLocally is a runner for the server's own machine, from when there is an admin until ctx ends.

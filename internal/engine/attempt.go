@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"belfry/ent"
 	entrun "belfry/ent/run"
 	"belfry/internal/access"
 	"belfry/internal/apperr"
@@ -137,7 +138,7 @@ func (e *Engine) failed(t *ticket, f *target.Failure) outcome {
 		o := ending(t, entrun.StatusMISSED, f.Code, f.Message)
 		o.ending.Run.MissedCount, o.ending.Run.MissedUntil = 1, &t.run.ScheduledAt
 		return o
-	case !f.Transient || t.run.Retries >= t.schedule.MaxRetries:
+	case !f.Transient || t.run.Retries >= retriesFor(t.schedule, f):
 		return ending(t, entrun.StatusFAILED, f.Code, f.Message)
 	case e.settings.MaxAttempts > 0 && t.run.Attempts >= e.settings.MaxAttempts:
 		return ending(t, entrun.StatusFAILED, run.ReasonAttemptsExhausted, exhausted(t.run.Attempts, f.Message))
@@ -148,6 +149,16 @@ func (e *Engine) failed(t *ticket, f *target.Failure) outcome {
 	}
 	delay = max(delay, min(f.RetryAfter, schedule.MaxRetryDelay))
 	return outcome{retry: &retry{at: time.Now().Add(delay), code: f.Code, message: db.Clean(f.Message)}}
+}
+
+// ownRetries are the further retries for a failure of Belfry's own database, which says nothing about the schedule's work.
+const ownRetries = 3
+
+func retriesFor(s *ent.Schedule, f *target.Failure) int {
+	if f.Code == target.DatabaseUnavailable {
+		return s.MaxRetries + ownRetries
+	}
+	return s.MaxRetries
 }
 
 func exhausted(attempts int, last string) string {

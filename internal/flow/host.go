@@ -96,7 +96,7 @@ func (h *host) recallFigures(ctx context.Context, call plan.Call) error {
 // Bearable leaves out what parks or loses the run, and what a person or a guard has refused.
 func (h *host) Bearable(err error) bool {
 	f, known := errors.AsType[*target.Failure](err)
-	return apperr.As(err) != nil || known && !slices.Contains([]string{approval.Rejected, approval.Expired, private.Refused, "database_unavailable"}, f.Code)
+	return apperr.As(err) != nil || known && !slices.Contains([]string{approval.Rejected, approval.Expired, private.Refused, target.DatabaseUnavailable}, f.Code)
 }
 
 func (h *host) Skip(ctx context.Context, call plan.Call) error {

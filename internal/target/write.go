@@ -232,11 +232,14 @@ func store(ctx context.Context, tx *db.Tx, requests []*request) error {
 	return err
 }
 
+// DatabaseUnavailable is the reason code of an attempt that could not reach Belfry's own database.
+const DatabaseUnavailable = "database_unavailable"
+
 // storeError is a write that failed because the database did. The attempt is worth repeating.
 type storeError struct{ cause error }
 
 func (e *storeError) Error() string { return "the database is unavailable: " + e.cause.Error() }
 
 func (e *storeError) Unwrap() []error {
-	return []error{&Failure{Code: "database_unavailable", Message: "Belfry's database was unavailable.", Transient: true}, e.cause}
+	return []error{&Failure{Code: DatabaseUnavailable, Message: "Belfry's database was unavailable.", Transient: true}, e.cause}
 }

@@ -1,6 +1,7 @@
 package tmpl
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"strconv"
@@ -42,7 +43,9 @@ type Vars struct {
 	// Language, when set, is that in which dates are written for people.
 	Language string
 
-	// Extra holds more roots, such as a flow's steps and item.
+	// Steps holds the outputs of a flow's steps, by their keys. That of a skipped step is nil.
+	Steps map[string]json.RawMessage
+	// Extra holds more roots, such as a flow's item.
 	Extra map[string]json.RawMessage
 }
 
@@ -100,6 +103,8 @@ func (v *Vars) below(root, path string) (value Value) {
 		document = v.Event
 	case "params":
 		document = v.Params
+	case "steps":
+		document, path = v.step(path)
 	case "secrets":
 		value.Text, value.Found = v.Secrets[path]
 		return value
@@ -113,11 +118,32 @@ func (v *Vars) below(root, path string) (value Value) {
 		}
 		return value
 	}
-	found := descend(gjson.ParseBytes(document), path)
+	found := pick(document, path)
 	if value = (Value{Text: scalar(found), JSON: found.Raw, Found: found.Exists()}); root == "news" {
 		value.Text = layout{plain: true}.readable(found)
 	}
 	return value
+}
+
+// step returns the output that a path below "steps" leads into, and the rest of the path.
+func (v *Vars) step(path string) (output json.RawMessage, rest string) {
+	if path == "" && v.Steps != nil {
+		return v.allSteps(), ""
+	}
+	key, rest, _ := strings.Cut(path, ".")
+	output, known := v.Steps[key]
+	if known && output == nil {
+		output = json.RawMessage("null")
+	}
+	return output, rest
+}
+
+func (v *Vars) allSteps() json.RawMessage {
+	var all bytes.Buffer
+	encoder := json.NewEncoder(&all)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(v.Steps) // each output is valid JSON
+	return bytes.TrimSpace(all.Bytes())
 }
 
 // Date writes a day as a language does; English, and no language, as 2027-01-31.
@@ -165,6 +191,20 @@ func descend(node gjson.Result, path string) gjson.Result {
 		node = node.Get(gjson.Escape(key))
 	}
 	return node
+}
+
+// pick is descend for a document that may be large: it copies only what it finds.
+func pick(document json.RawMessage, path string) gjson.Result {
+	document = bytes.TrimSpace(document)
+	nests := bytes.HasPrefix(document, []byte("{")) || bytes.HasPrefix(document, []byte("["))
+	if path == "" || !nests {
+		return descend(gjson.ParseBytes(document), path)
+	}
+	keys := strings.Split(path, ".")
+	for i, key := range keys {
+		keys[i] = gjson.Escape(key)
+	}
+	return gjson.GetBytes(document, strings.Join(keys, "."))
 }
 
 // scalar keeps a number as it was written, and gives an object or a list as JSON.

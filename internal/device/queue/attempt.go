@@ -63,7 +63,7 @@ func (s *Service) await(ctx context.Context, a *target.Attempt, step string, r i
 // passing keeps an outage of the database from failing a run whose script is fine.
 func passing(err error) error {
 	if err != nil && db.Unavailable(err) {
-		return target.Transient("database_unavailable", 0, "Belfry's database was unavailable.")
+		return target.Transient(target.DatabaseUnavailable, 0, "Belfry's database was unavailable.")
 	}
 	return err
 }

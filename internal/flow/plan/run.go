@@ -293,7 +293,8 @@ func (e *execution) variables(needs []string, in scope) *tmpl.Vars {
 		steps[key] = in.outer[key].output
 	}
 	vars := e.vars
-	vars.Extra = map[string]json.RawMessage{"news": vars.Extra["news"], "steps": Encode(steps), "item": in.item, "index": []byte(strconv.Itoa(in.index))}
+	vars.Steps = steps
+	vars.Extra = map[string]json.RawMessage{"news": vars.Extra["news"], "item": in.item, "index": []byte(strconv.Itoa(in.index))}
 	return &vars
 }
 

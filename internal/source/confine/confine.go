@@ -38,6 +38,11 @@ type Task[In, Out any] struct {
 	idle    []*child
 }
 
+// Overtime wraps the error of Exceeded when the limit was that of time.
+type Overtime struct{ error }
+
+func (o Overtime) Unwrap() error { return o.error }
+
 type answer[Out any] struct {
 	Out     Out
 	Refusal *apperr.Error
@@ -109,7 +114,7 @@ func (t *Task[In, Out]) Run(ctx context.Context, limit time.Duration, in In) (ou
 	case ctx.Err() != nil:
 		return out, ctx.Err()
 	case limited.Err() != nil:
-		return out, t.Exceeded(words.Say("time limit of %s", limit))
+		return out, Overtime{t.Exceeded(words.Say("time limit of %s", limit))}
 	}
 	slog.Warn("a confined process died", "task", t.Name, "said", c.said.String())
 	return out, t.Exceeded(words.Say("memory limit of %d MiB", t.Memory>>20))

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"belfry/internal/apperr"
 	"belfry/internal/source/confine"
 )
@@ -31,11 +33,15 @@ type outcome struct {
 }
 
 // Nearly every job takes a moment. Each starts among the quick children, and one that passes their limits
-// starts again among the patient ones. So a few heavy sources do not hold up everyone else's watches.
+// starts again among the patient ones, for a short time at first. So a few heavy sources do not hold up everyone else's watches.
 const (
-	quickLimit   = time.Second
-	patientLimit = 30 * time.Second
+	quickLimit = time.Second
+	shortLimit = 4 * time.Second
+	longLimit  = 30 * time.Second
 )
+
+// longJob is the one place for a job with the long limit, which leaves a patient child to the others.
+var longJob = semaphore.NewWeighted(1)
 
 var errNotQuick = errors.New("the job needs a patient child")
 
@@ -69,8 +75,16 @@ func run(ctx context.Context, j job) (outcome, error) {
 		return j.do(ctx)
 	}
 	out, err := quick.Run(ctx, quickLimit, request{j})
-	if errors.Is(err, errNotQuick) {
-		return patient.Run(ctx, patientLimit, request{j})
+	if !errors.Is(err, errNotQuick) {
+		return out, err
 	}
-	return out, err
+	out, err = patient.Run(ctx, shortLimit, request{j})
+	if _, overtime := errors.AsType[confine.Overtime](err); !overtime {
+		return out, err
+	}
+	if err := longJob.Acquire(ctx, 1); err != nil {
+		return outcome{}, err
+	}
+	defer longJob.Release(1)
+	return patient.Run(ctx, longLimit, request{j})
 }
