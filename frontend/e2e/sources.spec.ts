@@ -35,9 +35,9 @@ test("an import asks about unclear amounts and a second table, and replaces noth
   await page.goto("/databases");
   await press(page, "Upload a file");
   await chooseFiles(dialog, file);
-  const split = dialog.getByLabel("Names below empty rows");
-  await expect(split).toHaveAccessibleDescription(/Line 6 may be a row of data/);
-  await split.selectOption("Start another table");
+  const split = dialog.getByLabel("What stands below empty rows");
+  await expect(split).toHaveAccessibleDescription(/Line 6 follows empty rows/);
+  await split.selectOption("Is another table");
   const amount = dialog.getByLabel("The column amount holds");
   await expect(amount).toHaveAccessibleDescription(/"ca. 20" is no number/);
   await expect(submit).toBeDisabled();
@@ -49,7 +49,13 @@ test("an import asks about unclear amounts and a second table, and replaces noth
   await expect(page.getByRole("button", { name: "Show rows of sales_table_2" })).toBeVisible();
 
   await press(page, "Upload a file");
-  await chooseFiles(dialog, { "sales.csv": "Region,Amount\nWest,7\n" });
+  await chooseFiles(dialog, { "sales.csv": "Region,Amount\nWest,7\nEast,2\nTotal,9\nPrior year,5\n" });
+  const summaries = dialog.getByLabel("Rows that may be totals or averages");
+  await expect(summaries).toHaveAccessibleDescription(/line 5, beginning with "Prior year/);
+  await summaries.selectOption("LEAVE_OUT");
+  await expect(dialog.getByRole("table", { name: "sales" })).toContainText("Σ 9");
+  await dialog.getByPlaceholder("Line numbers").first().pressSequentially("5,");
+  await expect(dialog.getByRole("table", { name: "sales" })).toContainText("Σ 14");
   const conflict = dialog.getByLabel("The table sales exists already");
   await expect(conflict).toBeVisible();
   await expect(submit).toBeDisabled();

@@ -1054,7 +1054,7 @@ func (ec *executionContext) unmarshalInputImportSheetInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"sheet", "part", "skip", "table", "dateOrder", "decimalMark", "headerRow", "onConflict", "columns", "split"}
+	fieldsInOrder := [...]string{"sheet", "part", "skip", "table", "dateOrder", "decimalMark", "headerRow", "onConflict", "columns", "split", "sideBySide", "summaryRows", "keepLines", "skipLines"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -1131,6 +1131,34 @@ func (ec *executionContext) unmarshalInputImportSheetInput(ctx context.Context, 
 				return it, err
 			}
 			it.Split = data
+		case "sideBySide":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sideBySide"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SideBySide = data
+		case "summaryRows":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("summaryRows"))
+			data, err := ec.unmarshalOImportSummaryRows2ᚖbelfryᚋinternalᚋapiᚐImportSummaryRows(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SummaryRows = data
+		case "keepLines":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("keepLines"))
+			data, err := ec.unmarshalOInt2ᚕintᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.KeepLines = data
+		case "skipLines":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("skipLines"))
+			data, err := ec.unmarshalOInt2ᚕintᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SkipLines = data
 		}
 	}
 	return it, nil
@@ -1147,7 +1175,7 @@ func (ec *executionContext) unmarshalInputImportTablesInput(ctx context.Context,
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"uploadId", "databaseId", "name", "private", "table", "dateOrder", "decimalMark", "encoding", "headerRow", "onConflict", "columns", "split", "sheets"}
+	fieldsInOrder := [...]string{"uploadId", "databaseId", "name", "private", "table", "dateOrder", "decimalMark", "encoding", "headerRow", "onConflict", "columns", "split", "sideBySide", "summaryRows", "keepLines", "skipLines", "hiddenSheets", "sheets"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -1238,6 +1266,41 @@ func (ec *executionContext) unmarshalInputImportTablesInput(ctx context.Context,
 				return it, err
 			}
 			it.Split = data
+		case "sideBySide":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sideBySide"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SideBySide = data
+		case "summaryRows":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("summaryRows"))
+			data, err := ec.unmarshalOImportSummaryRows2ᚖbelfryᚋinternalᚋapiᚐImportSummaryRows(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SummaryRows = data
+		case "keepLines":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("keepLines"))
+			data, err := ec.unmarshalOInt2ᚕintᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.KeepLines = data
+		case "skipLines":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("skipLines"))
+			data, err := ec.unmarshalOInt2ᚕintᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SkipLines = data
+		case "hiddenSheets":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("hiddenSheets"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.HiddenSheets = data
 		case "sheets":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sheets"))
 			data, err := ec.unmarshalOImportSheetInput2ᚕᚖbelfryᚋinternalᚋapiᚐImportSheetInputᚄ(ctx, v)
@@ -1986,6 +2049,22 @@ func (ec *executionContext) unmarshalOImportSheetInput2ᚕᚖbelfryᚋinternal�
 		}
 	}
 	return res, nil
+}
+
+func (ec *executionContext) unmarshalOImportSummaryRows2ᚖbelfryᚋinternalᚋapiᚐImportSummaryRows(ctx context.Context, v any) (*api.ImportSummaryRows, error) {
+	if v == nil {
+		return nil, nil
+	}
+	var res = new(api.ImportSummaryRows)
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOImportSummaryRows2ᚖbelfryᚋinternalᚋapiᚐImportSummaryRows(ctx context.Context, sel ast.SelectionSet, v *api.ImportSummaryRows) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return v
 }
 
 // endregion ***************************** type.gotpl *****************************

@@ -1821,8 +1821,18 @@ input ImportTablesInput {
   onConflict: ImportConflict
   "Needed for a column that looks like amounts, but has values that cannot be read as such."
   columns: [ImportColumnInput!]
-  "Whether a row of names below empty rows starts another table. Needed when it could as well be a row of data."
+  "Whether what stands below empty rows is another table. Needed when it could as well belong to the table above."
   split: Boolean
+  "Whether what stands to the right of an empty column is another table. Needed when it has labels of its own."
+  sideBySide: Boolean
+  "Needed when some rows may be totals, averages or the like, and their numbers do not prove it."
+  summaryRows: ImportSummaryRows
+  "Lines below the column names that are imported, whatever they look like."
+  keepLines: [Int!]
+  "Lines below the column names that are left out."
+  skipLines: [Int!]
+  "Whether a workbook's hidden sheets are imported too."
+  hiddenSheets: Boolean
   "What is otherwise for some of a workbook's sheets."
   sheets: [ImportSheetInput!]
 }
@@ -1847,8 +1857,26 @@ input ImportSheetInput {
   onConflict: ImportConflict
   "How some of its columns are read."
   columns: [ImportColumnInput!]
-  "Whether a row of names below empty rows starts another table."
+  "Whether what stands below empty rows is another table."
   split: Boolean
+  "Whether what stands to the right of an empty column is another table."
+  sideBySide: Boolean
+  "What happens to rows that may be totals, averages or the like."
+  summaryRows: ImportSummaryRows
+  "Lines below the column names that are imported, whatever they look like."
+  keepLines: [Int!]
+  "Lines below the column names that are left out."
+  skipLines: [Int!]
+}
+
+"What happens to rows that may be totals, averages or the like. ` + "`" + `keepLines` + "`" + ` and ` + "`" + `skipLines` + "`" + ` go before it."
+enum ImportSummaryRows {
+  "The doubtful rows are data. Those that their numbers prove to be summaries are left out."
+  KEEP
+  "The doubtful rows are left out too."
+  LEAVE_OUT
+  "Every row below the column names is imported: totals, notes, units and repeated names too."
+  KEEP_ALL
 }
 
 "How one column is read."
@@ -1861,8 +1889,14 @@ input ImportColumnInput {
 
 "What a column holds."
 enum ImportReading {
-  "Numbers, without their units. A value that is no number is stored as empty, and a note says so."
+  "Numbers in one unit, with 1.2M or 3만 multiplied out. A value that is no number is stored as empty, and a note says so."
   NUMBERS
+  "Numbers as they are written, without their units, even if those differ."
+  WITHOUT_UNITS
+  "As NUMBERS, and an amount marked DR or S is negative."
+  DEBITS_NEGATIVE
+  "As NUMBERS, and an amount marked CR or H is negative."
+  CREDITS_NEGATIVE
   "Text, as it is written."
   TEXT
 }

@@ -1303,8 +1303,16 @@ type ImportSheetInput struct {
 	OnConflict *ImportConflict `json:"onConflict,omitempty"`
 	// How some of its columns are read.
 	Columns []*ImportColumnInput `json:"columns,omitempty"`
-	// Whether a row of names below empty rows starts another table.
+	// Whether what stands below empty rows is another table.
 	Split *bool `json:"split,omitempty"`
+	// Whether what stands to the right of an empty column is another table.
+	SideBySide *bool `json:"sideBySide,omitempty"`
+	// What happens to rows that may be totals, averages or the like.
+	SummaryRows *ImportSummaryRows `json:"summaryRows,omitempty"`
+	// Lines below the column names that are imported, whatever they look like.
+	KeepLines []int `json:"keepLines,omitempty"`
+	// Lines below the column names that are left out.
+	SkipLines []int `json:"skipLines,omitempty"`
 }
 
 // A file to turn into tables.
@@ -1331,8 +1339,18 @@ type ImportTablesInput struct {
 	OnConflict *ImportConflict `json:"onConflict,omitempty"`
 	// Needed for a column that looks like amounts, but has values that cannot be read as such.
 	Columns []*ImportColumnInput `json:"columns,omitempty"`
-	// Whether a row of names below empty rows starts another table. Needed when it could as well be a row of data.
+	// Whether what stands below empty rows is another table. Needed when it could as well belong to the table above.
 	Split *bool `json:"split,omitempty"`
+	// Whether what stands to the right of an empty column is another table. Needed when it has labels of its own.
+	SideBySide *bool `json:"sideBySide,omitempty"`
+	// Needed when some rows may be totals, averages or the like, and their numbers do not prove it.
+	SummaryRows *ImportSummaryRows `json:"summaryRows,omitempty"`
+	// Lines below the column names that are imported, whatever they look like.
+	KeepLines []int `json:"keepLines,omitempty"`
+	// Lines below the column names that are left out.
+	SkipLines []int `json:"skipLines,omitempty"`
+	// Whether a workbook's hidden sheets are imported too.
+	HiddenSheets *bool `json:"hiddenSheets,omitempty"`
 	// What is otherwise for some of a workbook's sheets.
 	Sheets []*ImportSheetInput `json:"sheets,omitempty"`
 }
@@ -3639,20 +3657,29 @@ func (e ImportDecimalMark) MarshalJSON() ([]byte, error) {
 type ImportReading string
 
 const (
-	// Numbers, without their units. A value that is no number is stored as empty, and a note says so.
+	// Numbers in one unit, with 1.2M or 3만 multiplied out. A value that is no number is stored as empty, and a note says so.
 	ImportReadingNumbers ImportReading = "NUMBERS"
+	// Numbers as they are written, without their units, even if those differ.
+	ImportReadingWithoutUnits ImportReading = "WITHOUT_UNITS"
+	// As NUMBERS, and an amount marked DR or S is negative.
+	ImportReadingDebitsNegative ImportReading = "DEBITS_NEGATIVE"
+	// As NUMBERS, and an amount marked CR or H is negative.
+	ImportReadingCreditsNegative ImportReading = "CREDITS_NEGATIVE"
 	// Text, as it is written.
 	ImportReadingText ImportReading = "TEXT"
 )
 
 var AllImportReading = []ImportReading{
 	ImportReadingNumbers,
+	ImportReadingWithoutUnits,
+	ImportReadingDebitsNegative,
+	ImportReadingCreditsNegative,
 	ImportReadingText,
 }
 
 func (e ImportReading) IsValid() bool {
 	switch e {
-	case ImportReadingNumbers, ImportReadingText:
+	case ImportReadingNumbers, ImportReadingWithoutUnits, ImportReadingDebitsNegative, ImportReadingCreditsNegative, ImportReadingText:
 		return true
 	}
 	return false
@@ -3688,6 +3715,67 @@ func (e *ImportReading) UnmarshalJSON(b []byte) error {
 }
 
 func (e ImportReading) MarshalJSON() ([]byte, error) {
+	var buf bytes.Buffer
+	e.MarshalGQL(&buf)
+	return buf.Bytes(), nil
+}
+
+// What happens to rows that may be totals, averages or the like. `keepLines` and `skipLines` go before it.
+type ImportSummaryRows string
+
+const (
+	// The doubtful rows are data. Those that their numbers prove to be summaries are left out.
+	ImportSummaryRowsKeep ImportSummaryRows = "KEEP"
+	// The doubtful rows are left out too.
+	ImportSummaryRowsLeaveOut ImportSummaryRows = "LEAVE_OUT"
+	// Every row below the column names is imported: totals, notes, units and repeated names too.
+	ImportSummaryRowsKeepAll ImportSummaryRows = "KEEP_ALL"
+)
+
+var AllImportSummaryRows = []ImportSummaryRows{
+	ImportSummaryRowsKeep,
+	ImportSummaryRowsLeaveOut,
+	ImportSummaryRowsKeepAll,
+}
+
+func (e ImportSummaryRows) IsValid() bool {
+	switch e {
+	case ImportSummaryRowsKeep, ImportSummaryRowsLeaveOut, ImportSummaryRowsKeepAll:
+		return true
+	}
+	return false
+}
+
+func (e ImportSummaryRows) String() string {
+	return string(e)
+}
+
+func (e *ImportSummaryRows) UnmarshalGQL(v any) error {
+	str, ok := v.(string)
+	if !ok {
+		return fmt.Errorf("enums must be strings")
+	}
+
+	*e = ImportSummaryRows(str)
+	if !e.IsValid() {
+		return fmt.Errorf("%s is not a valid ImportSummaryRows", str)
+	}
+	return nil
+}
+
+func (e ImportSummaryRows) MarshalGQL(w io.Writer) {
+	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
+}
+
+func (e *ImportSummaryRows) UnmarshalJSON(b []byte) error {
+	s, err := strconv.Unquote(string(b))
+	if err != nil {
+		return err
+	}
+	return e.UnmarshalGQL(s)
+}
+
+func (e ImportSummaryRows) MarshalJSON() ([]byte, error) {
 	var buf bytes.Buffer
 	e.MarshalGQL(&buf)
 	return buf.Bytes(), nil

@@ -33,6 +33,10 @@ func TestAnImportsQuestionsAndNotesComeInTheCallersLanguage(t *testing.T) {
 		_, answer := s.Request(http.MethodPost, "/graphql", body, "Content-Type", "application/json", "Belfry-Language", language)
 		return gjson.GetBytes(answer, "data.previewImport")
 	}
+	assert.Contains(t, preview("de").Get("0.question.message").Str, `Durchschnitt: Zeile 4, zuerst "Total | 30"`)
+	assert.Equal(t, "summaryRows", s.Refused(importTables, obj{"input": input}).Field)
+
+	input["summaryRows"] = "LEAVE_OUT"
 	asked := preview("de")
 	assert.Equal(t, `["columns","amount"]`, asked.Get("0.question.[field,column]").Raw)
 	assert.Contains(t, asked.Get("0.question.message").Str, `Zeile 3, Spalte amount: "ca. 20" ist keine Zahl`)
@@ -40,7 +44,7 @@ func TestAnImportsQuestionsAndNotesComeInTheCallersLanguage(t *testing.T) {
 	assert.Equal(t, "columns", s.Refused(importTables, obj{"input": input}).Field)
 
 	input["sheets"] = []obj{{"sheet": "", "part": 1, "columns": []obj{{"name": "Amount", "readAs": "NUMBERS"}}}, {"sheet": "", "part": 2, "skip": true}}
-	assert.Contains(t, preview("de").Get("0.notes").String(), "Summen wurden ausgelassen: Zeile 4.")
+	assert.Contains(t, preview("de").Get("0.notes").String(), "Wie gewünscht ausgelassen: Zeile 4.")
 	assert.Contains(t, preview("ko").Get("0.notes").String(), "숫자가 아닌 값 1개는 빈 값으로 저장합니다")
 	assert.Equal(t, `[[null,"10"]]`, s.Do(importTables, obj{"input": input}).Get("importTables.tables.#.sums").Raw)
 }

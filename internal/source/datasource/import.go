@@ -80,7 +80,9 @@ func importOptions(in api.ImportTablesInput) tabular.Options {
 	opts := tabular.Options{Encoding: api.Or(in.Encoding, ""), Sheets: map[string]tabular.SheetOptions{}, Parts: map[string]map[int]tabular.SheetOptions{}}
 	opts.SheetOptions = sheetOptions(&api.ImportSheetInput{
 		Table: in.Table, HeaderRow: in.HeaderRow, OnConflict: in.OnConflict, DateOrder: in.DateOrder, DecimalMark: in.DecimalMark, Columns: in.Columns, Split: in.Split,
+		SideBySide: in.SideBySide, SummaryRows: in.SummaryRows, KeepLines: in.KeepLines, SkipLines: in.SkipLines,
 	})
+	opts.HiddenSheets = api.Or(in.HiddenSheets, false)
 	for _, sheet := range in.Sheets {
 		if sheet.Part == nil {
 			opts.Sheets[sheet.Sheet] = sheetOptions(sheet)
@@ -98,7 +100,8 @@ func sheetOptions(in *api.ImportSheetInput) tabular.SheetOptions {
 	opts := tabular.SheetOptions{
 		Skip: api.Or(in.Skip, false), Table: api.Or(in.Table, ""), HeaderRow: in.HeaderRow, OnConflict: tabular.Conflict(api.Or(in.OnConflict, "")),
 		DateOrder: tabular.DateOrder(api.Or(in.DateOrder, "")), DecimalMark: tabular.DecimalMark(api.Or(in.DecimalMark, "")),
-		Split: in.Split, Columns: map[string]tabular.Reading{},
+		Split: in.Split, SideBySide: in.SideBySide, Columns: map[string]tabular.Reading{},
+		SummaryRows: tabular.SummaryRows(api.Or(in.SummaryRows, "")), KeepLines: in.KeepLines, SkipLines: in.SkipLines,
 	}
 	for _, column := range in.Columns {
 		opts.Columns[tabular.Identifier(column.Name, "")] = tabular.Reading(column.ReadAs)

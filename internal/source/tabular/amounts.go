@@ -15,6 +15,11 @@ const amountWords = `amounts?|prices?|totals?|(^|_)(sum|fees?)|revenues?|sales|c
 var (
 	// amountsName ends in a word for amounts, with at most a currency, a period or the like after it, or begins with one of the plainest.
 	amountsName = regexp.MustCompile(`(` + amountWords + `)(_(in|net|gross|netto|brutto|eur|usd|gbp|chf|krw|원|ytd|q?\d+))*$|^(amount|total|betrag|summe)_`)
+	// mentionsAmounts has such a word anywhere, or one that is less sure.
+	mentionsAmounts = regexp.MustCompile(amountWords + `|(^|_)(paid|owed|due|amt|arr|mrr|bezahlt)($|_)`)
+	// identifiesName is that of a column whose numbers identify something, and are never added up.
+	identifiesName = regexp.MustCompile(`(^|_)(ticket|phone|telephone|mobile|fax|tel|telefon|zip|plz|room|raum|sku|ref|reference|number|center|centre)$|stelle$|전화|연락처|` +
+		`^(size|größe|사이즈|floor|etage|층|grade|class|klasse|model|modell|tenor|term)$`)
 	// almostNumber is one number, or a range, with a few other characters around it.
 	almostNumber = regexp.MustCompile(`^\D{0,10}\d[\d.,' ]*([-–~] ?\D?\d[\d.,' ]*)?\D{0,12}$`)
 	// thousands is a number with its digits in groups of three.
@@ -47,6 +52,11 @@ type amountSigns struct {
 	almost int
 	// marked have a currency, a fraction or groups of digits, and priced a currency.
 	marked, priced int
+	// scaled have a word for thousands or more, sided the side of an account, and lettered a currency in letters.
+	// unread are those of them that are no number until the person says so.
+	scaled, sided, lettered, unread int
+	// lengths has the lengths of the lettered cells. Codes tend to have just one.
+	lengths map[int]bool
 	// garbled is, for each decimal mark, the first cell with a digit that is no number.
 	garbled [len(marks)]example
 	// bare is the first number above zero that has no unit.
@@ -71,6 +81,9 @@ func (a *amountSigns) observe(line int, cell string, numbers [len(marks)]number)
 	if n.ok && n.unit == "" && n.value != 0 {
 		a.bare.keep(line, cell)
 	}
+	if !n.ok || n.unit != "" {
+		a.observeAffix(cell, n.ok)
+	}
 	almost := !n.ok && len(cell) <= 40 && almostNumber.MatchString(cell)
 	if almost {
 		a.almost++
@@ -81,6 +94,29 @@ func (a *amountSigns) observe(line int, cell string, numbers [len(marks)]number)
 		a.marked++
 	case n.ok && strings.ContainsAny(cell, ".,"), almost && thousands.MatchString(cell):
 		a.marked++
+	}
+}
+
+func (a *amountSigns) observeAffix(cell string, isNumber bool) {
+	switch {
+	case len(cell) > 30:
+		return
+	// 12B is a seat or a class more often than not.
+	case scaled.MatchString(cell) && (!strings.HasSuffix(strings.ToUpper(cell), "B") || strings.ContainsAny(cell, ".,")):
+		a.scaled++
+	case sided.MatchString(cell) && strings.ContainsAny(cell, "Rr"):
+		a.sided++
+	case lettered.MatchString(cell):
+		a.lettered++
+		if a.lengths == nil {
+			a.lengths = map[int]bool{}
+		}
+		a.lengths[len(cell)] = true
+	default:
+		return
+	}
+	if !isNumber && (AsNumbers.parse(cell, Point).ok || AsNumbers.parse(cell, Comma).ok) {
+		a.unread++
 	}
 }
 
@@ -98,6 +134,8 @@ type likeness int
 
 const (
 	noAmounts likeness = iota
+	// unclear would be text, although some or all of its values read as amounts.
+	unclear
 	// mayBeAmounts has only the form of its numbers, which sizes and grades have too.
 	mayBeAmounts
 	// surelyAmounts has its name or a currency.
@@ -107,27 +145,53 @@ const (
 func (c *column) likeness() likeness {
 	numbers := c.numbers.most() + c.signs.almost
 	switch {
-	case numbers == 0, numbers*2 < c.signs.numeric, codeName.MatchString(c.Name), c.mostly(&c.dates):
+	case numbers == 0, numbers*2 < c.signs.numeric, codeName.MatchString(c.Name), identifiesName.MatchString(c.Name), c.mostly(&c.dates):
 		return noAmounts
 	case namesAmounts(c.Name) && (c.numbers.most()+c.signs.marked > 0 || numbers*2 >= c.values):
 		return surelyAmounts
-	case (numbers+min(c.signs.placeholders, 3*c.signs.marked))*10 < c.values*3:
-		return noAmounts
-	case c.signs.priced*2 >= c.signs.numeric:
+	}
+	many := (numbers+min(c.signs.placeholders, 3*c.signs.marked))*10 >= c.values*3
+	switch {
+	case many && c.signs.priced*2 >= c.signs.numeric:
 		return surelyAmounts
 	case c.code.line > 0:
 		return noAmounts
-	case c.signs.marked*2 >= c.signs.numeric, c.signs.placeholders > 0 && c.padded.line == 0 && c.signs.numeric == c.numbers.most():
+	case many && c.signs.marked*2 >= c.signs.numeric:
 		return mayBeAmounts
+	case c.padded.line == 0 && c.isUnclear(many):
+		return unclear
 	}
 	return noAmounts
+}
+
+// isUnclear reports whether a column with no sure sign of amounts has values that would read as such.
+// many says that a good part of its values are numbers, or nearly.
+func (c *column) isUnclear(many bool) bool {
+	if c.mostly(&c.numbers) && !c.hasMixedUnits() && c.signs.unread == 0 {
+		return false
+	}
+	named := mentionsAmounts.MatchString(c.Name)
+	readable := c.numbers.most() + c.signs.unread
+	switch {
+	case named:
+		return readable*2 >= c.signs.numeric
+	case !many || readable < c.signs.numeric:
+		return false
+	case c.signs.lettered > 0:
+		return len(c.signs.lengths) > 2
+	}
+	if c.signs.unread > 0 || (c.signs.scaled+c.signs.sided)*2 >= c.signs.numeric {
+		return true
+	}
+	// A few names that are numbers are usual in the column that labels the rows.
+	return !c.hasMixedUnits() && readable > 1 && !c.first
 }
 
 // holdsAmounts reports whether the column is numbers whatever words stand among them. Those words are stored as empty,
 // since SQL would count them as zero in a mean, and as larger than any number in a comparison.
 func (c *column) holdsAmounts() bool {
 	if c.readAs != "" {
-		return c.readAs == AsNumbers
+		return c.readAs.isNumeric()
 	}
 	like := c.likeness()
 	understood := c.signs.numeric + c.signs.placeholders
@@ -141,18 +205,18 @@ func (c *column) hasMixedUnits() bool {
 
 // question asks about a column that looks like amounts, and whose sum would be wrong or unknown. It is nil for any other.
 func (c *column) question() error {
-	if c.readAs != "" || c.likeness() == noAmounts {
+	switch {
+	case c.readAs == AsText, c.readAs == WithoutUnits:
+		return nil
+	case c.readAs != "":
+		return c.unitsQuestion()
+	case c.likeness() == noAmounts:
 		return nil
 	}
 	way := c.numbers.best()[0]
 	odd := c.signs.garbled[way]
 	if odd.line == 0 && c.hasMixedUnits() {
-		odd = c.otherUnit
-		if odd.line == 0 {
-			odd = c.signs.bare
-		}
-		return columnError{apperr.Invalid("columns", "line %d, column %s: %.40q is not in %s, as other values are; say whether to read the column as numbers without their units, or as text",
-			odd.line, c.Name, odd.text, c.unit), c.Name}
+		return c.unitsQuestion()
 	}
 	if odd.line == 0 && !c.isNumbers() {
 		odd = c.numbers.ways[way].misfit
@@ -160,6 +224,34 @@ func (c *column) question() error {
 	if odd.line == 0 {
 		return nil
 	}
+	if c.signs.unread > 0 && AsNumbers.parse(odd.text, marks[way]).ok {
+		return c.scaleQuestion(odd)
+	}
 	return columnError{apperr.Invalid("columns", "line %d, column %s: %.40q is no number, though the column looks like amounts; correct the file, or say whether to read the column as numbers without such values, or as text",
+		odd.line, c.Name, odd.text), c.Name}
+}
+
+// unitsQuestion asks about numbers that cannot be added up as they are. It is nil when they have one unit.
+func (c *column) unitsQuestion() error {
+	if !c.hasMixedUnits() {
+		return nil
+	}
+	odd := c.otherUnit
+	if odd.line == 0 {
+		odd = c.signs.bare
+	}
+	if sided.MatchString("0 " + c.unit) {
+		return columnError{apperr.Invalid("columns", "line %d, column %s: %.40q is not marked %s, as other values are; say whether debits or credits are negative, or read the column as text",
+			odd.line, c.Name, odd.text, c.unit), c.Name}
+	}
+	if c.readAs == "" && c.signs.scaled > 0 {
+		return c.scaleQuestion(odd)
+	}
+	return columnError{apperr.Invalid("columns", "line %d, column %s: %.40q is not in %s, as other values are; say whether to read the column as numbers without their units, or as text",
+		odd.line, c.Name, odd.text, c.unit), c.Name}
+}
+
+func (c *column) scaleQuestion(odd example) error {
+	return columnError{apperr.Invalid("columns", "line %d, column %s: %.40q may be an amount or a code; say whether to read the column as numbers, with thousands and millions multiplied out, or as text",
 		odd.line, c.Name, odd.text), c.Name}
 }

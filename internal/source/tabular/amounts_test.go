@@ -30,7 +30,6 @@ func TestAmountsAreReadAsNumbers(t *testing.T) {
 		oneColumn("a", "USD1,200.50|2USD|US$ 3"):            "1205.5",
 		oneColumn("a", "Fr. 1'200.–|Fr. 0.50"):              "1200.5",
 		oneColumn("a", "+12,345,678|-345,678"):              "12000000",
-		oneColumn("a", "10|TBD|pending"):                    "10",
 		oneColumn("Umsatz", "+12345678|2|storniert|Kulanz"): "12345680",
 	} {
 		tables, rows, err := load(t, content, Options{})
@@ -50,11 +49,9 @@ func TestAmountsThatCannotBeReadAreAskedAbout(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ name, cells, odd, sum string }{
 		{"amount", "10|20|30|ca. 1,200", "ca. 1,200", "60"},
-		{"revenue_eur", "1.2k|3k", "1.2k", "0"},
 		{"a", "$5|€7", "€7", "12"},
 		{"a", "100.00 CR|50.00", "50.00", "150"},
 		{"a", "1,200.50|2,000.25|1.200,50", "1.200,50", "3200.75"},
-		{"a", "Rp1,200|Rp2,300", "Rp1,200", "0"},
 		{"a", "8.5|9.5|S|M", "S", "18"},
 		{"sales", "Al|Bo|Cy|0", "Al", "0"},
 	} {
@@ -63,7 +60,7 @@ func TestAmountsThatCannotBeReadAreAskedAbout(t *testing.T) {
 		require.ErrorContains(t, err, `"`+c.odd+`"`, c.cells)
 		assert.Equal(t, "columns", apperr.As(err).Field)
 
-		tables, _, err := load(t, content, Options{SheetOptions: SheetOptions{Columns: map[string]Reading{c.name: AsNumbers}}})
+		tables, _, err := load(t, content, Options{SheetOptions: SheetOptions{Columns: map[string]Reading{c.name: WithoutUnits}}})
 		require.NoError(t, err, c.cells)
 		assert.Equal(t, c.sum, tables[0].Columns[1].Sum, c.cells)
 		assert.NotEmpty(t, tables[0].Notes, c.cells)

@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"strings"
 	"time"
@@ -104,9 +105,13 @@ type column struct {
 	padded  example
 	amounts bool
 	unit    string
+	// sums has the sum of the numbers, and latest the last of them, for each decimal mark.
+	sums, latest [len(marks)]float64
 	// serials counts the numbers that could be a spreadsheet's count of days.
 	serials int
 
+	// first says that it is the leftmost column.
+	first bool
 	// readAs is what the person said that it holds, if anything.
 	readAs Reading
 	// dropsMisfits stores a value that is no number as empty, and not as text.
@@ -154,10 +159,12 @@ func (c *column) observeDate(line int, cell string) (isDate bool) {
 }
 
 func (c *column) observeNumber(line int, cell string) {
-	numbers := parseNumbers(cell)
+	numbers := c.readAs.parseAll(cell)
 	c.signs.observe(line, cell, numbers)
 	for i, n := range numbers {
 		c.numbers.ways[i].count(n.ok, !n.whole, line, cell)
+		c.sums[i] += n.value
+		c.latest[i] = n.value
 		if c.unit == "" {
 			c.unit = strings.Clone(n.unit)
 		} else if n.unit != "" && n.unit != c.unit {
@@ -186,6 +193,16 @@ func parseNumbers(cell string) (numbers [len(marks)]number) {
 		numbers[1] = parseNumber(cell, Comma)
 	}
 	return numbers
+}
+
+// endsInSum reports whether the column's last number is about the sum of the others.
+func (c *column) endsInSum() bool {
+	for way, last := range c.latest {
+		if last != 0 && math.Abs(c.sums[way]-2*last) <= math.Abs(last)*0.01 {
+			return true
+		}
+	}
+	return false
 }
 
 // mostly reports whether a choice fits enough of the cells to give the column its type.
@@ -227,7 +244,7 @@ func (c *column) settleNumbers(way int) (notes []string) {
 		c.Type = typeReal
 	}
 	if e := c.numbers.conflict(c.numbers.best()); e.line > 0 {
-		notes = append(notes, words.Say("Column %s: %q was read as %s.", c.Name, e.text, shown(parseNumber(e.text, c.mark).value)))
+		notes = append(notes, words.Say("Column %s: %q was read as %s.", c.Name, e.text, shown(c.readAs.parse(e.text, c.mark).value)))
 	}
 	if c.padded.line > 0 {
 		notes = append(notes, words.Say("Column %s: leading zeros, as of %q on line %d, were dropped.", c.Name, c.padded.text, c.padded.line))
@@ -306,7 +323,7 @@ func (c *column) convert(cell string) any {
 	case typeBoolean:
 		return strings.EqualFold(cell, "true")
 	case typeInteger, typeReal:
-		if n := parseNumber(cell, c.mark); n.ok && c.Type == typeInteger {
+		if n := c.readAs.parse(cell, c.mark); n.ok && c.Type == typeInteger {
 			return n.integer
 		} else if n.ok {
 			return n.value

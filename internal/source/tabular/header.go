@@ -62,6 +62,21 @@ func needsGroups(upper row, names []string) bool {
 	return len(lo.FindDuplicates(lo.Compact(names))) > 0
 }
 
+// spansColumns tells a row of groups from a title or an export's details, which begin in the first column and stand side by side.
+func spansColumns(upper row, names []string) bool {
+	if upper.cells[0] == "" {
+		return true
+	}
+	for i, group := range upper.cells {
+		continued := i > 0 && upper.cells[i-1] == group
+		goesOn := i+1 < len(names) && (upper.cell(i+1) == "" || upper.cell(i+1) == group)
+		if isDate(group) || group != "" && !continued && !goesOn {
+			return false
+		}
+	}
+	return true
+}
+
 // withGroups puts before each name that of its group, which reaches as far as the next group's.
 func withGroups(upper row, names []string) []string {
 	joined := make([]string, max(len(upper.cells), len(names)))
@@ -72,7 +87,7 @@ func withGroups(upper row, names []string) []string {
 		if own := (row{cells: heads}).cell(i); own != "" || name == "" {
 			group = own
 		}
-		if name != group {
+		if !strings.HasPrefix(Identifier(name, "")+"_", Identifier(group, "")+"_") {
 			joined[i] = strings.TrimSpace(group + " " + name)
 		}
 		// A name that stands alone in the upper row, or is merged down both, starts no group.
@@ -87,7 +102,7 @@ func withGroups(upper row, names []string) []string {
 func (l *layout) joinHeader(sample []row, at int) (top int) {
 	for top = at; top > 0; top-- {
 		upper := sample[top-1]
-		if !groups(upper, row{line: sample[top].line, cells: l.labels}) || !needsGroups(upper, l.labels) {
+		if !groups(upper, row{line: sample[top].line, cells: l.labels}) || !needsGroups(upper, l.labels) && !spansColumns(upper, l.labels) {
 			break
 		}
 		l.labels = withGroups(upper, l.labels)

@@ -84,9 +84,14 @@ type layout struct {
 	width int
 	// after is the last line above the data, and until the first one below it, or 0.
 	after, until int
-	// totals are lines, in order.
-	totals []int
-	notes  []string
+	// units is the line of units below the names, or 0.
+	units int
+	// summaries are the lines that their numbers prove to be no data, and declined the doubtful ones that the person leaves out. Both are in order.
+	summaries, declined []int
+	// keep and skip are the lines that the person has decided on, and keepAll stands for every line in keep.
+	keep, skip map[int]struct{}
+	keepAll    bool
+	notes      []string
 }
 
 func headedBy(header row) layout {
@@ -151,8 +156,7 @@ func guessLayout(sample []row) (layout, error) {
 	l := headedBy(header)
 	top := l.joinHeader(sample, at)
 	if len(below) > 1 && (headsValues(below[0], below[1]) || below[0].isDashes()) && isUnits(below[0], below[1]) {
-		l.after = below[0].line
-		l.notes = append(l.notes, words.Say("Line %d holds units, and was left out.", l.after))
+		l.units = below[0].line
 	}
 	if top < at {
 		l.notes = append(l.notes, words.Say("The column names were joined from lines %d to %d.", sample[top].line, header.line))
@@ -239,26 +243,44 @@ func isUnits(r, next row) bool {
 // dataRows passes the table's rows to f, and returns a note for each kind of row that it left out.
 func (l *layout) dataRows(s sheet, f func(row) error) (notes []string, err error) {
 	repeats := 0
+	var skipped []int
 	err = s.rows(func(line int, cells []string) error {
-		if _, total := slices.BinarySearch(l.totals, line); total || line <= l.after || l.until > 0 && line >= l.until {
+		written := len(cells)
+		cells = tidy(cells)
+		if line <= l.after || len(cells) == 0 {
 			return nil
 		}
-		written := len(cells)
-		switch cells = tidy(cells); {
-		case len(cells) == 0, len(cells) == 1 && cells[0] == "```":
+		_, skip := l.skip[line]
+		_, keep := l.keep[line]
+		_, declined := slices.BinarySearch(l.declined, line)
+		_, summary := slices.BinarySearch(l.summaries, line)
+		switch {
+		case skip, declined:
+			skipped = append(skipped, line)
+			return nil
+		case keep, l.keepAll:
+		case summary, l.until > 0 && line >= l.until, len(cells) == 1 && cells[0] == "```":
+			return nil
+		case line == l.units:
+			notes = append(notes, words.Say("Line %d holds units, and was left out.", line))
 			return nil
 		case len(cells) > 1 && slices.Equal(cells, l.names):
 			repeats++
 			return nil
-		case len(cells) > maxColumns:
+		}
+		if len(cells) > maxColumns {
 			return tooWide(line, len(cells))
-		case len(cells) > len(l.labels) && written > l.width && s.separator != 0:
+		}
+		if len(cells) > len(l.labels) && written > l.width && s.separator != 0 {
 			return apperr.Invalid("uploadId", "line %d has %d values, but there are %d column names; put a value that contains the separator in quotes, and name every column", line, len(cells), len(l.labels))
 		}
 		return f(row{line: line, cells: cells})
 	})
 	if repeats > 0 {
 		notes = append(notes, words.Say("Lines that repeat the column names were left out: %d.", repeats))
+	}
+	if len(skipped) > 0 {
+		notes = append(notes, words.Say("Left out, as you asked: %s.", lines(skipped)))
 	}
 	return notes, err
 }

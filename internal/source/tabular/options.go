@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/samber/lo"
 )
@@ -18,6 +19,9 @@ type Conflict string
 // Reading is what a column holds.
 type Reading string
 
+// SummaryRows is what happens to rows that may be totals, averages or the like.
+type SummaryRows string
+
 // The values of the options, named as the API names them.
 const (
 	DayFirst   DateOrder   = "DAY_FIRST"
@@ -30,6 +34,14 @@ const (
 	Rename     Conflict    = "RENAME"
 	AsNumbers  Reading     = "NUMBERS"
 	AsText     Reading     = "TEXT"
+
+	WithoutUnits    Reading = "WITHOUT_UNITS"
+	DebitsNegative  Reading = "DEBITS_NEGATIVE"
+	CreditsNegative Reading = "CREDITS_NEGATIVE"
+
+	KeepDoubtful     SummaryRows = "KEEP"
+	LeaveOutDoubtful SummaryRows = "LEAVE_OUT"
+	KeepAll          SummaryRows = "KEEP_ALL"
 )
 
 // Options settle what a file leaves open. An error's field names the option that would help.
@@ -37,6 +49,8 @@ type Options struct {
 	// SheetOptions hold for every sheet, but Table only for a file with one.
 	SheetOptions
 	Encoding string
+	// HiddenSheets imports a workbook's hidden sheets too.
+	HiddenSheets bool
 	// Sheets holds, by title, what is otherwise for a sheet.
 	Sheets map[string]SheetOptions
 	// Parts holds, by title and number, what is otherwise for one of a sheet's tables.
@@ -57,8 +71,13 @@ type SheetOptions struct {
 	OnConflict Conflict
 	// Columns are by their names in the table.
 	Columns map[string]Reading
-	// Split says whether a row of names below empty rows starts another table. When nil it is found.
+	// Split says whether what stands below empty rows is another table. When nil it is found, or asked.
 	Split *bool
+	// SideBySide says whether what stands to the right of an empty column is another table.
+	SideBySide *bool
+	// SummaryRows must be given when a row may be a summary, unless KeepLines or SkipLines has its line.
+	SummaryRows          SummaryRows
+	KeepLines, SkipLines []int
 }
 
 // of gives the options of one table of a sheet. The file's Table is not among them.
@@ -83,5 +102,9 @@ func (o SheetOptions) over(general SheetOptions) SheetOptions {
 		OnConflict:  cmp.Or(o.OnConflict, general.OnConflict),
 		Columns:     lo.Assign(general.Columns, o.Columns),
 		Split:       cmp.Or(o.Split, general.Split),
+		SideBySide:  cmp.Or(o.SideBySide, general.SideBySide),
+		SummaryRows: cmp.Or(o.SummaryRows, general.SummaryRows),
+		KeepLines:   slices.Concat(lo.Without(general.KeepLines, o.SkipLines...), o.KeepLines),
+		SkipLines:   slices.Concat(lo.Without(general.SkipLines, o.KeepLines...), o.SkipLines),
 	}
 }

@@ -25,33 +25,54 @@ type plan struct {
 	layout  layout
 	columns []*column
 	table   Table
-	// next is the line at which the sheet's next table starts, or 0.
-	next int
+	// rest are the parts of the sheet that hold further tables, in their order.
+	rest []sheet
 }
 
-// learn finds where the table lies, and what its columns hold.
-func (p *plan) learn(ctx context.Context) (err error) {
-	if p.part > maxTables {
-		return apperr.Limit("split", "the database would have %d tables; the limit is %d", p.part, maxTables)
-	}
+// locate narrows the plan's sheet down to its first table, and finds that table's layout.
+func (p *plan) locate(ctx context.Context) (err error) {
 	p.layout, err = findLayout(p.sheet, p.opts.HeaderRow)
 	if err != nil {
 		return err
 	}
-	p.next, err = nextTable(ctx, p.sheet, p.layout, p.opts.Split)
-	if err != nil || p.opts.Skip {
+	line, err := nextTable(ctx, p.sheet, p.layout, p.opts.Split)
+	if err != nil {
 		return err
 	}
-	if p.next > 0 {
-		p.sheet = p.sheet.before(p.next)
-		p.layout.notes = append(p.layout.notes, words.Say("Another table starts on line %d.", p.next))
+	if line > 0 {
+		p.rest = slices.Insert(p.rest, 0, p.sheet.from(line))
+		p.sheet = p.sheet.before(line)
+		p.layout.notes = append(p.layout.notes, words.Say("Another table starts on line %d.", line))
 	}
+	column, err := tableBeside(p.sheet, p.layout, p.opts.SideBySide)
+	if err != nil || column == 0 {
+		return err
+	}
+	p.rest = slices.Insert(p.rest, 0, p.sheet.from(1).between(column, math.MaxInt))
+	p.sheet = p.sheet.between(0, column)
+	return p.locate(ctx)
+}
+
+// learn finds where the table lies, and what its columns hold.
+func (p *plan) learn(ctx context.Context) error {
+	if p.part > maxTables {
+		return apperr.Limit("split", "the database would have %d tables; the limit is %d", p.part, maxTables)
+	}
+	if both := lo.Intersect(p.opts.KeepLines, p.opts.SkipLines); len(both) > 0 {
+		return apperr.Invalid("skipLines", "line %d is both to be kept and to be left out", both[0])
+	}
+	if err := p.locate(ctx); err != nil || p.opts.Skip {
+		return err
+	}
+	p.layout.keep, p.layout.skip = lo.Keyify(p.opts.KeepLines), lo.Keyify(p.opts.SkipLines)
+	p.layout.keepAll = p.opts.SummaryRows == KeepAll
 	var end ending
 	if err := p.observe(ctx, end.add); err != nil {
 		return err
 	}
-	if end.doubtful(len(p.layout.labels)) {
-		if err := p.layout.leaveOut(ctx, p.sheet, end); err != nil {
+	doubtful := end.doubtful(len(p.layout.labels)) || slices.ContainsFunc(p.columns, (*column).endsInSum)
+	if doubtful && !p.layout.keepAll {
+		if err := p.layout.leaveOut(ctx, p.sheet, end, p.columns, p.opts); err != nil {
 			return err
 		}
 		if err := p.observe(ctx, func(row) {}); err != nil {
@@ -71,7 +92,7 @@ func (p *plan) observe(ctx context.Context, also func(row)) error {
 	grow := func(width int) {
 		for i := len(p.columns); i < width; i++ {
 			name := unique(taken, Identifier(p.layout.name(i), fmt.Sprintf("column_%d", i+1)))
-			p.columns = append(p.columns, &column{Column: Column{Name: name}, readAs: p.opts.Columns[name]})
+			p.columns = append(p.columns, &column{Column: Column{Name: name}, first: i == 0, readAs: p.opts.Columns[name]})
 		}
 	}
 	grow(len(p.layout.labels))

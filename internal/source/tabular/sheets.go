@@ -53,15 +53,17 @@ func planAll(ctx context.Context, sheets []sheet, opts Options) (plans []*plan, 
 
 // planSheet plans the tables of a sheet, from the top.
 func planSheet(ctx context.Context, s sheet, opts Options) (plans []*plan, err error) {
-	for part := 1; ; part++ {
-		p := &plan{sheet: s, part: part, opts: opts.of(s.title, part)}
+	rest := []sheet{s}
+	for part := 1; len(rest) > 0; part++ {
+		p := &plan{sheet: rest[0], part: part, opts: opts.of(s.title, part)}
 		err := p.learn(ctx)
+		rest = slices.Concat(p.rest, rest[1:])
 		question := questionOf(err)
 		switch {
 		case err != nil && question == nil:
 			return nil, err
 		case p.opts.Skip:
-		case errors.Is(err, errNoRows) && p.next == 0 && part == 1:
+		case errors.Is(err, errNoRows) && len(rest) == 0 && part == 1:
 			return nil, err
 		case err == nil:
 			plans = append(plans, p)
@@ -71,11 +73,8 @@ func planSheet(ctx context.Context, s sheet, opts Options) (plans []*plan, err e
 		default:
 			return nil, err
 		}
-		if p.next == 0 {
-			return plans, nil
-		}
-		s = s.from(p.next)
 	}
+	return plans, nil
 }
 
 // Question is what must be said before a table can be read.
@@ -111,11 +110,14 @@ func nameTables(plans []*plan, opts Options) {
 			name = cmp.Or(opts.Sheets[p.sheet.title].Table, opts.Table, name)
 		}
 		if p.part > 1 {
-			name = fmt.Sprintf("%.80s_table_%d", name, p.part)
+			name = fmt.Sprint(furtherTables(name), p.part)
 		}
 		p.table.Name = Identifier(cmp.Or(p.opts.Table, name), "data")
 	}
 }
+
+// furtherTables is how the names of the tables begin that follow a sheet's first.
+func furtherTables(first string) string { return fmt.Sprintf("%.80s_table_", first) }
 
 // checkColumns refuses an option for a column that no table has, which is most likely misspelt.
 func checkColumns(plans []*plan) error {

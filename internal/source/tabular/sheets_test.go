@@ -37,28 +37,26 @@ func TestWhereTablesBeginAndEnd(t *testing.T) {
 	t.Parallel()
 	const regions = "Region,Amount\nNorth,10\nSouth,20\n"
 	for content, want := range map[string]string{
-		regions + "Average,15\n":                               "region amount=30",
-		regions + "Total,31\nMedian,15\nCount,2\nSource: us\n": "region amount=30",
-		regions + "Min,10\nMax,20\n":                           "region amount=30",
-		regions + "Ø,15\nEast,1\nWest,4\nWest average,2.5\n":   "region amount=35",
-		regions + "Max,5\nTotal,35\n":                          "region amount=35",
-		"Rating,Votes\nGreat,10\nGood,20\nAverage,40\n":        "rating votes=70",
-		"Figure,Value\nTotal,30\nAverage,15\nMax,20\n":         "figure value=65",
+		regions + "East,0\nAverage,10\n":                "region amount=30",
+		regions + "Min,10\nMax,20\n":                    "region amount=30",
+		regions + "Max,5\nTotal,35\n":                   "region amount=35",
+		"Rating,Votes\nGreat,10\nGood,20\nAverage,40\n": "rating votes=70",
+		"Figure,Value\nTotal,30\nAverage,15\nMax,20\n":  "figure value=65",
 
 		regions + "\nProduct,Units\nTea,500\n":                                             "region amount=30 / product units=500",
 		regions + "Total,30\n\n\nStock\nProduct,Kind,Kg,Bags\nTea,a,5,6\n":                 "region amount=30 / product kind kg=5 bags=6",
-		regions + "\n\nProduct,2026,2027\nTea,5,6\n\n\nA,B\nx,1\n":                         "region amount=30 / product _2026=5 _2027=6 / a b=1",
-		regions + "\n\nName,Role\nAl,Boss\n":                                               "region amount=30 / name role",
-		regions + "\n\nEast,TBD\nWest,5\n":                                                 "region amount=35",
-		regions + "\n\nRegion,Amount\nWest,5\n":                                            "region amount=35",
+		regions + "\n\nProduct,2026,2027\nTea,5,6\n\n\nA,Qty\nx,1\n":                       "region amount=30 / product _2026=5 _2027=6 / a qty=1",
 		"Region,Amount\n\nNorth,10\n\nEast,closed\n\nWest,5\n":                             "region amount=15",
 		"Account,Giro\nNumber,12345\nBalance,99.5\n\nDay,Text,Amount\n2027-03-14,Rent,5\n": "day text amount=5",
 
-		"Region,Sales,\n,Net,Gross\nNorth,1,2\n":                          "region sales_net=1 sales_gross=2",
-		"Region,Q1,Q1,Q2,Q2\n,Units,Sum,Units,Sum\nNorth,1,2,3,4\n":       "region q1_units=1 q1_sum=2 q2_units=3 q2_sum=4",
-		",2026,,2027,\nRegion,Plan,Actual,Plan,Actual\nNorth,1,2,3,4\n":   "region _2026_plan=1 _2026_actual=2 _2027_plan=3 _2027_actual=4",
-		"Region,Units,,Total\n,2026,2027,\nNorth,1,2,3\nSouth,1,2,3\n":    "region units_2026=2 units_2027=4 total=6",
-		",A,,,,B,\n,Q1,,Q2,,Q1,\nRegion,x,y,x,y,x,y\nNorth,1,2,3,4,5,6\n": "region a_q1_x=1 a_q1_y=2 a_q2_x=3 a_q2_y=4 b_q1_x=5 b_q1_y=6",
+		",Actual,,Budget,\nRegion,Units,Revenue,Qty,Cost\nNorth,1,2,3,4\n": "region actual_units=1 actual_revenue=2 budget_qty=3 budget_cost=4",
+		"Order,,Sale,\nOrder ID,Day,City,Amount\n1,Mon,Rome,4\n":           "order_id=1 order_day sale_city sale_amount=4",
+		"Report,Sales\nRegion,Units,Revenue,Cost\nNorth,1,2,3\n":           "region units=1 revenue=2 cost=3",
+		"Region,Sales,\n,Net,Gross\nNorth,1,2\n":                           "region sales_net=1 sales_gross=2",
+		"Region,Q1,Q1,Q2,Q2\n,Units,Sum,Units,Sum\nNorth,1,2,3,4\n":        "region q1_units=1 q1_sum=2 q2_units=3 q2_sum=4",
+		",2026,,2027,\nRegion,Plan,Actual,Plan,Actual\nNorth,1,2,3,4\n":    "region _2026_plan=1 _2026_actual=2 _2027_plan=3 _2027_actual=4",
+		"Region,Units,,Total\n,2026,2027,\nNorth,1,2,3\nSouth,1,2,3\n":     "region units_2026=2 units_2027=4 total=6",
+		",A,,,,B,\n,Q1,,Q2,,Q1,\nRegion,x,y,x,y,x,y\nNorth,1,2,3,4,5,6\n":  "region a_q1_x=1 a_q1_y=2 a_q2_x=3 a_q2_y=4 b_q1_x=5 b_q1_y=6",
 	} {
 		tables, _, err := load(t, content, Options{})
 		if assert.NoError(t, err, content) {

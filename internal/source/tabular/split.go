@@ -3,7 +3,6 @@ package tabular
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -52,13 +51,16 @@ func nextTable(ctx context.Context, s sheet, l layout, split *bool) (int, error)
 	if s.gapless || split != nil && !*split {
 		return 0, nil
 	}
-	f := &splitter{names: l.names, nextLine: l.after + 1, numeric: map[int]bool{}}
+	top := max(l.after, l.units)
+	f := &splitter{names: l.names, nextLine: top + 1, numeric: map[int]bool{}, years: map[int]bool{}}
+	found := sameTable
 	err := s.rows(func(line int, cells []string) error {
 		cells = tidy(cells)
-		if line <= l.after || len(cells) == 0 {
+		if line <= top || len(cells) == 0 {
 			return nil
 		}
-		if f.add(row{line: line, cells: cells}) {
+		found = f.add(row{line: line, cells: cells})
+		if found != sameTable {
 			return errEnough
 		}
 		return ctx.Err()
@@ -66,61 +68,75 @@ func nextTable(ctx context.Context, s sheet, l layout, split *bool) (int, error)
 	if err != nil && !errors.Is(err, errEnough) {
 		return 0, err
 	}
-	if err == nil && !f.startsTableOfText() {
+	if err == nil {
+		found = f.judgeText()
+	}
+	if found == sameTable {
 		return 0, nil
 	}
-	if f.doubtful && split == nil {
-		return 0, apperr.Invalid("split", "line %d may be a row of data, or the column names of another table; say which", f.lastHeading().line)
+	if found == mayBeAnother && split == nil {
+		return 0, apperr.Invalid("split", "line %d follows empty rows, and may belong to the table above or start another; say which", f.start)
 	}
-	return f.heading[0].line, nil
+	return f.start, nil
 }
 
-// splitter goes down a table's rows, and looks for empty rows that are followed by names and then by values.
+// boundary is what empty rows turn out to be.
+type boundary int
+
+const (
+	sameTable boundary = iota
+	mayBeAnother
+	anotherTable
+)
+
+// splitter goes down a table's rows, and judges what follows each run of empty ones.
 type splitter struct {
 	names []string
-	// numeric has the columns in which the table's first rows have numbers.
-	numeric        map[int]bool
+	// numeric has the columns in which the table's first rows have numbers, and years those in which one could be a year.
+	numeric, years map[int]bool
 	rows, nextLine int
 	// spacing is the least number of empty lines between two rows, since some files have one after each.
 	spacing int
-	// heading are the rows without values since the empty ones, of which there were gap more than usual.
+	// sectioned says that the table's first row is a title, so that it has a title above each section.
+	sectioned bool
+	// gap is how many more empty rows there were than usual, and start the line below them.
+	gap, start int
+	// heading are the rows without values from start on.
 	heading []row
-	gap     int
-	// doubtful says that the names which were found could as well be data.
-	doubtful bool
 }
 
-// add reports whether heading has turned out to start another table.
-func (f *splitter) add(r row) bool {
+func (f *splitter) add(r row) boundary {
 	gap := max(0, r.line-f.nextLine)
 	f.nextLine = r.lastLine() + 1
-	if f.rows == 0 || gap < f.spacing {
-		f.spacing = gap
+	if f.rows == 0 {
+		f.spacing, f.sectioned = gap, len(r.cells) == 1
+	}
+	f.spacing = min(f.spacing, gap)
+	if f.gap == 0 {
+		f.start = r.line
 	}
 	f.gap = max(f.gap, gap-f.spacing)
-	switch {
-	case f.gap == 0:
-	case f.mayHead(r) && len(f.heading) < maxHeading:
+	if f.gap > 0 && f.mayHead(r) && len(f.heading) < maxHeading {
 		f.heading = append(f.heading, row{line: r.line, cells: slices.Clone(r.cells)})
-		return false
-	case f.startsTableAbove(r), f.startsTableOfText():
-		return true
+		return sameTable
+	}
+	if f.gap > 0 {
+		found := f.judge(r)
+		if found != sameTable {
+			return found
+		}
 	}
 	f.heading, f.gap = nil, 0
 	f.rows++
 	for i := 0; f.rows <= sampleRows && i < len(r.cells); i++ {
 		f.numeric[i] = f.numeric[i] || isNumber(r.cells[i])
+		f.years[i] = f.years[i] || year.MatchString(r.cells[i])
 	}
-	return false
+	return sameTable
 }
-
-func (f *splitter) lastHeading() row { return f.heading[len(f.heading)-1] }
 
 // mayHead reports whether a row could be a title or names. A run of years may be names, and so may dates in place of numbers.
 func (f *splitter) mayHead(r row) bool {
-	if slices.Equal(r.cells, f.names) {
-		return false
-	}
 	for i, cell := range r.cells {
 		switch {
 		case f.numeric[i] && (isMissing(cell) || isPlaceholder(cell)):
@@ -139,34 +155,82 @@ func inRunOfYears(r row, i int) bool {
 	return follows(r.cells[i], r.cell(i+1)) || i > 0 && follows(r.cells[i-1], r.cells[i])
 }
 
-var anyDigit = regexp.MustCompile(`\d`)
-
-// startsTableAbove reports whether the last row of heading names values of r.
-func (f *splitter) startsTableAbove(r row) bool {
-	if len(f.heading) == 0 || !isNames(f.lastHeading()) {
-		return false
+// judge decides on the empty rows and the heading, once r is the first row below them that is no heading.
+func (f *splitter) judge(r row) boundary {
+	if len(f.heading) == 0 {
+		return f.judgeUnheaded(r)
 	}
-	names := f.lastHeading()
-	heads, sure := false, f.gap > 1 || len(names.cells) > len(f.names)
-	for i, name := range names.cells {
-		if name != "" && isValue(r.cell(i)) {
-			heads = true
-			sure = sure || !anyDigit.MatchString(name) && namesAmounts(Identifier(name, ""))
-		}
+	last := f.heading[len(f.heading)-1]
+	switch {
+	case slices.Equal(last.cells, f.names):
+		// The next page of one list has the same names, and so have the targets below the sales.
+		return mayBeAnother
+	case isNames(last) && f.provesNames(last, r):
+		return anotherTable
+	case !slices.ContainsFunc(f.heading, isNames) && !r.hasValues() && !isNames(r):
+		// Many lines of notes.
+		return sameTable
+	case isNames(last) && headsValuesOf(last, r), f.gap > 1:
+		return mayBeAnother
+	case len(f.heading[0].cells) == 1 && !f.sectioned && slices.ContainsFunc(r.cells, isNumber) && !labelOf(r).bare:
+		return mayBeAnother
 	}
-	f.doubtful = heads && !sure
-	return heads
+	return sameTable
 }
 
-// startsTableOfText reports whether heading is itself the start of a table, whose words stand below this one's numbers.
-func (f *splitter) startsTableOfText() bool {
+// judgeUnheaded decides on a row with values right below the empty rows. One empty row is a common way to group rows.
+func (f *splitter) judgeUnheaded(r row) boundary {
+	if labelOf(r).bare || noteStart.MatchString(r.cells[0]) {
+		return sameTable
+	}
+	if f.gap > 1 {
+		return mayBeAnother
+	}
+	for i, cell := range r.cells {
+		if year.MatchString(cell) && !f.years[i] && mayName(r) {
+			return mayBeAnother
+		}
+	}
+	return sameTable
+}
+
+// headsValuesOf reports whether names has text above a value of r.
+func headsValuesOf(names, r row) bool {
+	for i, name := range names.cells {
+		if name != "" && isValue(r.cell(i)) {
+			return true
+		}
+	}
+	return false
+}
+
+// provesNames reports whether a row above the values of r cannot be data of this table:
+// it is wider, or has a word such as Units or a run of years above a number.
+func (f *splitter) provesNames(names, r row) bool {
+	for i, name := range names.cells {
+		if name == "" || !isValue(r.cell(i)) {
+			continue
+		}
+		word := Identifier(name, "")
+		if i >= len(f.names) || inRunOfYears(names, i) && !f.years[i] || namesAmounts(word) && !strings.Contains(word, "_") {
+			return true
+		}
+	}
+	return false
+}
+
+// judgeText decides on a heading that ends the sheet. It may be a table of text, if its words stand below this one's numbers.
+func (f *splitter) judgeText() boundary {
 	belowNumbers := 0
 	for _, r := range f.heading {
 		if isNames(r) && f.numeric[len(r.cells)-1] {
 			belowNumbers++
 		}
 	}
-	return f.gap > 1 && belowNumbers > 1
+	if f.gap > 1 && belowNumbers > 1 {
+		return mayBeAnother
+	}
+	return sameTable
 }
 
 func isNames(r row) bool { return r.filled() > 1 && !noteStart.MatchString(r.cells[0]) }

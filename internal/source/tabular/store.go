@@ -50,6 +50,9 @@ func store(ctx context.Context, path string, plans []*plan, preview bool) (table
 			if err := p.store(ctx, db, preview); err != nil {
 				return err
 			}
+			if err := p.noteLeftovers(ctx, db, plans); err != nil {
+				return err
+			}
 			tables = append(tables, p.table)
 		}
 		var count int
@@ -59,6 +62,25 @@ func store(ctx context.Context, path string, plans []*plan, preview bool) (table
 		return apperr.Limit("uploadId", "the database would have %d tables; the limit is %d", count, maxTables)
 	})
 	return tables, err
+}
+
+// noteLeftovers names the further tables that an earlier file made beside this one, and that this file does not have.
+func (p *plan) noteLeftovers(ctx context.Context, db *sql.DB, plans []*plan) error {
+	if p.part > 1 || !p.table.Exists || p.opts.OnConflict == Rename {
+		return nil
+	}
+	var joined string
+	pattern := furtherTables(p.table.Name) + "[0-9]*"
+	err := db.QueryRowContext(ctx, "SELECT coalesce(group_concat(name, ' '), '') FROM sqlite_schema WHERE name GLOB ?", pattern).Scan(&joined)
+	if err != nil {
+		return err
+	}
+	made := lo.Map(plans, func(other *plan, _ int) string { return other.table.Name })
+	left := lo.Without(strings.Fields(joined), made...)
+	if len(left) > 0 {
+		p.table.Notes = append(p.table.Notes, words.Say("Tables of an earlier import that this file does not have stay as they are: %s. Delete them if they are out of date.", strings.Join(left, ", ")))
+	}
+	return nil
 }
 
 // typesOf returns a stored table's types by column; none when there is no such table.

@@ -125,7 +125,7 @@ func open(file *os.File, name string, opts Options) (sheets []sheet, closeSheets
 	}
 	switch {
 	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
-		return openWorkbook(file.Name(), name)
+		return openWorkbook(file.Name(), name, opts.HiddenSheets)
 	case bytes.HasPrefix(magic, []byte("\xd0\xcf\x11\xe0")):
 		return nil, nil, apperr.Invalid("uploadId", "the file is an old XLS workbook, or has a password; save it as XLSX without one")
 	case bytes.HasPrefix(magic, []byte("%PDF")):

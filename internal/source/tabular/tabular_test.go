@@ -53,7 +53,6 @@ func TestFilesAsPeopleSaveThemReadAsTheCleanOne(t *testing.T) {
 		"names as words":   edit("order_id", "Order ID ", "amount", "AMOUNT"),
 		"decomposed":       edit("ö", "o\u0308"),
 		"title and totals": "Sales report\nExported:,2027-03-02\n\n" + clean + ",,,\nTotal,,,1170.5\n",
-		"groups":           "Order,,Sale,\n" + clean,
 		"units":            edit("amount\n", "amount\n,,,EUR\n"),
 		"repeated header":  edit("\n2,", "\norder_id,day,city,amount\n2,"),
 	} {

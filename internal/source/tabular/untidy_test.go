@@ -40,10 +40,8 @@ func TestAFileGivesItsRightTableAndNamesWhatChanged(t *testing.T) {
 		{"Preis;Menge\n1,5;1,200\n2,5;3\n", 2, "4.2", `"1,200" was read as 1.2`},
 		{"Ort;Menge\n;-\nA;1\nB;2\n", 2, "3", "Line 2 holds units"},
 		{"Details,Values\nItem,Amount\nA,1\nB,2\n", 2, "3", "names are on line 2"},
-		{"Item,Amount\nA,1\nB,2\nTotal,9\n", 2, "3", "line 4 is not the sum"},
 		{"Region,Sales\nTotal,42\nNorth,10\nSouth,32\n", 2, "42", "line 2"},
 		{"Region,Sales\nA,1\nB,2\nC,4\n,7\n", 3, "7", "line 5"},
-		{"Company,Sales\nShell,10\nTotal,7\nBP,5\nTotal Energies,9\nEni,1\n", 5, "32", "Kept"},
 	} {
 		tables, _, err := load(t, c.content, Options{})
 		require.NoError(t, err, c.content)

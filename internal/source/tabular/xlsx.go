@@ -22,8 +22,8 @@ func brokenWorkbook(err error) error {
 	return apperr.Invalid("uploadId", "the file cannot be read as an XLSX workbook: %v", err)
 }
 
-// openWorkbook returns the visible sheets. One that nobody named takes the file's name.
-func openWorkbook(path, name string) ([]sheet, func(), error) {
+// openWorkbook returns the visible sheets, or all of them. One that nobody named takes the file's name.
+func openWorkbook(path, name string, withHidden bool) ([]sheet, func(), error) {
 	book, err := excelize.OpenFile(path, excelize.Options{UnzipSizeLimit: maxUnpacked})
 	if err != nil {
 		return nil, nil, brokenWorkbook(err)
@@ -48,7 +48,7 @@ func openWorkbook(path, name string) ([]sheet, func(), error) {
 	var hidden []string
 	taken := map[string]bool{}
 	for _, title := range titles {
-		if visible, _ := book.GetSheetVisible(title); !visible {
+		if visible, _ := book.GetSheetVisible(title); !visible && !withHidden {
 			hidden = append(hidden, title)
 			continue
 		}

@@ -37,7 +37,7 @@ const keyOf = (sheet: Sheet) => `${sheet.part} ${sheet.sheet ?? ""}`;
 /** Shows what a file will become, and stores it once no question is open. */
 export function ImportDialog({ databaseId, onClose, onImported }: ImportDialogProps) {
   const { t } = useTranslation("databases");
-  const form = useForm({ initialValues: { name: "", private: false, encoding: "" } });
+  const form = useForm({ initialValues: { name: "", private: false, encoding: "", hiddenSheets: false } });
   const [chosen, setChosen] = useState<{ file: File | null; sent?: { id: string } | CombinedError }>({ file: null });
   const [options, setOptions] = useState<Record<string, TableOptions>>({});
   const store = useAction(ImportTables, { form, success: t("import.done") });
@@ -53,7 +53,7 @@ export function ImportDialog({ databaseId, onClose, onImported }: ImportDialogPr
     const own = { ...options[keyOf(sheet)], ...change, sheet: sheet.sheet ?? "", part: sheet.part };
     // After a table's end has moved, the later parts of its sheet are other tables.
     const outdated = (other: TableOptions) =>
-      "split" in change && other.sheet === own.sheet && (other.part ?? 1) > own.part;
+      ("split" in change || "sideBySide" in change) && other.sheet === own.sheet && (other.part ?? 1) > own.part;
     const kept = Object.entries(options).filter(([, other]) => !outdated(other));
     setOptions({ ...Object.fromEntries(kept), [keyOf(sheet)]: own });
   }
@@ -61,7 +61,8 @@ export function ImportDialog({ databaseId, onClose, onImported }: ImportDialogPr
   const { file, sent } = chosen;
   const uploadId = sent instanceof CombinedError ? undefined : sent?.id;
   const sheets = Object.values(options);
-  const input = { uploadId: uploadId ?? "", databaseId, encoding: form.values.encoding || undefined, sheets };
+  const { encoding, hiddenSheets } = form.values;
+  const input = { uploadId: uploadId ?? "", databaseId, encoding: encoding || undefined, hiddenSheets, sheets };
   // A sheet that is left out stays in the preview, so that it can be taken back.
   const asked = JSON.stringify({ ...input, sheets: sheets.map(({ skip, onConflict, ...reading }) => reading) });
   const [settled] = useDebouncedValue(asked, 300);
@@ -116,6 +117,17 @@ export function ImportDialog({ databaseId, onClose, onImported }: ImportDialogPr
           label={t("private")}
           description={t("privateHint")}
           {...form.getInputProps("private", { type: "checkbox" })}
+        />
+      )}
+      {file?.name.toLowerCase().endsWith(".xlsx") && (
+        <Switch
+          label={t("import.hiddenSheets")}
+          checked={hiddenSheets}
+          onChange={(event) => {
+            form.setFieldValue("hiddenSheets", event.currentTarget.checked);
+            // Options may be for a sheet that is no longer read.
+            setOptions({});
+          }}
         />
       )}
       {waiting && shown.length === 0 && <Loading />}

@@ -1,4 +1,16 @@
-import { Alert, List, NativeSelect, Paper, SimpleGrid, Stack, Switch, Table, Text, TextInput } from "@mantine/core";
+import {
+  Alert,
+  List,
+  NativeSelect,
+  Paper,
+  SimpleGrid,
+  Stack,
+  Switch,
+  Table,
+  TagsInput,
+  Text,
+  TextInput,
+} from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import { type FragmentOf, graphql, type Schema } from "@/api/graphql";
 import { capitalize } from "@/lib/errors";
@@ -16,7 +28,9 @@ export type SheetOptions = Omit<Schema<"ImportSheetInput">, "sheet" | "part">;
 const dateOrders = ["DAY_FIRST", "MONTH_FIRST", "YEAR_FIRST"] as const;
 const decimalMarks = ["POINT", "COMMA"] as const;
 const conflicts = ["REPLACE", "APPEND", "RENAME"] as const;
-const readings = ["NUMBERS", "TEXT"] as const;
+const readings = ["NUMBERS", "WITHOUT_UNITS", "DEBITS_NEGATIVE", "CREDITS_NEGATIVE", "TEXT"] as const;
+const summaryRows = ["KEEP", "LEAVE_OUT", "KEEP_ALL"] as const;
+const lineNumber = /^[1-9]\d{0,8}$/;
 
 interface SheetPreviewProps {
   sheet: Sheet;
@@ -32,8 +46,8 @@ export function SheetPreview({ sheet, options, optional, onChange }: SheetPrevie
   const { question } = sheet;
   const errorOf = (field: string) => question?.field === field && capitalize(question.message);
   function choice(
-    field: "dateOrder" | "decimalMark" | "onConflict",
-    values: readonly (typeof dateOrders | typeof decimalMarks | typeof conflicts)[number][],
+    field: "dateOrder" | "decimalMark" | "onConflict" | "summaryRows",
+    values: readonly (typeof dateOrders | typeof decimalMarks | typeof conflicts | typeof summaryRows)[number][],
     unset: string,
   ) {
     return (
@@ -45,6 +59,40 @@ export function SheetPreview({ sheet, options, optional, onChange }: SheetPrevie
         onChange={(event) => onChange({ [field]: values.find((value) => value === event.currentTarget.value) })}
       />
     );
+  }
+  function boundary(field: "split" | "sideBySide") {
+    return (
+      <NativeSelect
+        label={t(`import.${field}`)}
+        data={[
+          { value: "", label: t("import.detect") },
+          { value: "true", label: t("import.anotherTable") },
+          { value: "false", label: t("import.sameTable") },
+        ]}
+        value={String(options[field] ?? "")}
+        error={errorOf(field)}
+        onChange={({ currentTarget: { value } }) =>
+          onChange({ [field]: value ? value === "true" : undefined, columns: undefined })
+        }
+      />
+    );
+  }
+  function lineList(field: "keepLines" | "skipLines") {
+    return (
+      <TagsInput
+        label={t(`import.${field}`)}
+        placeholder={t("import.linesHint")}
+        splitChars={[",", " "]}
+        value={(options[field] ?? []).map(String)}
+        error={errorOf(field)}
+        onChange={(lines) => onChange({ [field]: lines.filter((line) => lineNumber.test(line)).map(Number) })}
+      />
+    );
+  }
+  /** Gives the column a choice of its own, which starts with the reading that changes nothing in it. */
+  function readAsText(name: string) {
+    const others = (options.columns ?? []).filter((other) => other.name !== name);
+    if (name) onChange({ columns: [...others, { name, readAs: "TEXT" }] });
   }
   const label =
     sheet.sheet && sheet.part > 1
@@ -84,19 +132,17 @@ export function SheetPreview({ sheet, options, optional, onChange }: SheetPrevie
                     onChange({ headerRow: line === "" ? undefined : Number(line), columns: undefined })
                   }
                 />
+                {boundary("split")}
+                {boundary("sideBySide")}
+                {choice("summaryRows", summaryRows, t("import.detect"))}
                 <NativeSelect
-                  label={t("import.split")}
-                  data={[
-                    { value: "", label: t("import.detect") },
-                    { value: "true", label: t("import.anotherTable") },
-                    { value: "false", label: t("import.sameTable") },
-                  ]}
-                  value={String(options.split ?? "")}
-                  error={errorOf("split")}
-                  onChange={({ currentTarget: { value } }) =>
-                    onChange({ split: value ? value === "true" : undefined, columns: undefined })
-                  }
+                  label={t("import.otherColumn")}
+                  data={[{ value: "", label: t("import.detect") }, ...sheet.columns.map((column) => column.name)]}
+                  value=""
+                  onChange={(event) => readAsText(event.currentTarget.value)}
                 />
+                {lineList("keepLines")}
+                {lineList("skipLines")}
                 <TextInput
                   label={t("import.table")}
                   placeholder={sheet.name}

@@ -1,0 +1,119 @@
+package tabular
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// figure is what a row's label says that it holds about other rows.
+type figure int
+
+const (
+	noFigure figure = iota
+	totalFigure
+	meanFigure
+	minFigure
+	maxFigure
+	countFigure
+	// otherFigure is one that is not checked, such as a median.
+	otherFigure
+)
+
+// label is what a row is called. It is only a claim: Max is a name too, and Average a rating.
+type label struct {
+	figure figure
+	// bare says that the label is just the word, unlike "North Total" and "Total Energies".
+	bare bool
+	// text is empty for a row of numbers with no label, which may be a total.
+	text string
+}
+
+const (
+	totalWords = `(grand |sub[- ]?)?totals?|sum|(zwischen|gesamt|end)?summe|gesamt(ergebnis|betrag)?|(teil)?ergebnis|insgesamt|zusammen|총? ?합 ?계|[소총] ?계|계|전체|총액`
+	meanWords  = `average|avg\.?|mean|(durch)?schnitt|mittelwert|ø|⌀|평균`
+)
+
+var (
+	// bareLabels are the labels that are just such a word, in lower case.
+	bareLabels = map[figure]*regexp.Regexp{
+		totalFigure: justWords(totalWords),
+		meanFigure:  justWords(meanWords),
+		minFigure:   justWords(`min(\.|imum)?|lowest|최[소솟저]값?`),
+		maxFigure:   justWords(`max(\.|imum)?|highest|최[대댓고]값?`),
+		countFigure: justWords(`count|anzahl|개수|건수`),
+		otherFigure: justWords(`median|std?\.? ?dev\.?|standard deviation|standardabweichung|중앙값|표준 ?편차`),
+	}
+	totalAmong = regexp.MustCompile(`^(` + totalWords + `)[ :(]| (` + totalWords + `):?$`)
+	meanAmong  = regexp.MustCompile(`^(` + meanWords + `)[ :(]|( (` + meanWords + `)|durchschnitt|평균):?$`)
+	// rating is a step of a scale, and no average.
+	rating = regexp.MustCompile(`^(above|below|über|unter) `)
+	// perPeriod marks an average that may be larger than every row, as a quarter's is above rows of months.
+	perPeriod = regexp.MustCompile(`\bper\b|\bpro\b|\bje\b|week|month|quarter|year|annual|woche|monat|quartal|jahr|[주월연]|분기`)
+	// labelHints has a part of every label, and is quicker to look for than the patterns.
+	labelHints = []string{
+		"total", "sum", "gesamt", "ergebnis", "zusammen", "계", "전체", "총액", "av", "mean", "schnitt", "mittel", "ø", "⌀", "평균",
+		"min", "max", "lowest", "highest", "최", "count", "anzahl", "개수", "건수", "median", "dev", "abweichung", "중앙", "편차",
+	}
+	noteStart = regexp.MustCompile(`(?i)^((sources?|notes?|quellen?|hinweise?|anmerkung(en)?|stand|출처|자료|주\d?) ?[:)]|[*※©]|\d\) )`)
+)
+
+func justWords(words string) *regexp.Regexp { return regexp.MustCompile(`^(` + words + `) ?:?$`) }
+
+// labelCells is how many of a row's first cells may hold its label. A label may stand further right if nothing is before it.
+const labelCells = 3
+
+// labelOf finds the label of a row that has numbers.
+func labelOf(r row) label {
+	first := slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })
+	var found label
+	for i := first; i < min(len(r.cells)-1, max(labelCells, first+1)); i++ {
+		own := readLabel(r.cells[i])
+		// Further right, Average or Max is a value of its column more often than not.
+		if own.figure == totalFigure || own.figure != noFigure && i == first {
+			found = own
+		}
+		if found.bare {
+			break
+		}
+	}
+	if found.figure != noFigure && slices.ContainsFunc(r.cells[first+1:], hasDigit) {
+		return found
+	}
+	if first > 0 && !slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" && !isNumber(cell) }) {
+		return label{figure: totalFigure}
+	}
+	return label{}
+}
+
+func hasDigit(cell string) bool { return strings.ContainsFunc(cell, unicode.IsDigit) }
+
+func readLabel(cell string) label {
+	if len(cell) > 60 || !strings.ContainsFunc(cell, func(r rune) bool { return r > '9' }) {
+		return label{}
+	}
+	text := strings.ToLower(cell)
+	if !slices.ContainsFunc(labelHints, func(hint string) bool { return strings.Contains(text, hint) }) {
+		return label{}
+	}
+	for figure, pattern := range bareLabels {
+		if pattern.MatchString(text) {
+			return label{figure: figure, bare: true, text: text}
+		}
+	}
+	switch {
+	case meanAmong.MatchString(text) && !rating.MatchString(text):
+		return label{figure: meanFigure, text: text}
+	case totalAmong.MatchString(text):
+		return label{figure: totalFigure, text: text}
+	}
+	return label{}
+}
+
+// mentions reports whether the label repeats one of the cells, as "North Total" does below a row of North.
+func (l label) mentions(cells []string) bool {
+	return slices.ContainsFunc(cells, func(cell string) bool {
+		return cell != "" && !isNumber(cell) && strings.Contains(" "+l.text+" ", " "+strings.ToLower(cell)+" ")
+	})
+}

@@ -1,0 +1,264 @@
+package tabular
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// verdict is what the numbers say of a row whose label makes it a summary of other rows.
+type verdict int
+
+const (
+	// isData is a row whose numbers have nothing to do with the others.
+	isData verdict = iota
+	// inDoubt is a row that a person is asked about.
+	inDoubt
+	// agrees is a row whose numbers fit, but might by chance. A second row that fits proves both.
+	agrees
+	proven
+)
+
+// claim is a row with such a label.
+type claim struct {
+	line    int
+	label   label
+	verdict verdict
+	// closes says that it is, or may be, the total of the rows above it.
+	closes bool
+}
+
+// openTotal is a recent total. It may turn out to stand above its parts, and a later total may start from it.
+type openTotal struct {
+	claim *claim
+	cells numbersOfRow
+	// at is the tally of the rows of data up to it.
+	at tally
+}
+
+// maxOpen is how many earlier totals a row is compared with.
+const maxOpen = 200
+
+// ledger goes down a table and adds its rows up, to tell which of them summarise others.
+type ledger struct {
+	names   []string
+	columns []*column
+	// lastPlain is the last line with no such label. The rows below it end the table.
+	lastPlain int
+	// last is the line of the last row.
+	last int
+
+	// all has the rows of data so far, and group those since the last summary.
+	all, group tally
+	groupEnded bool
+	previous   []string
+	open       []openTotal
+	claims     []*claim
+	// belowTotal are the lines since the last claim that closes the rows above it, if there is one.
+	belowTotal []int
+	closed     bool
+}
+
+func (l *ledger) add(r row) {
+	cells := numbersOf(r, l.columns)
+	c := &claim{line: r.line, label: labelOf(r)}
+	switch c.label.figure {
+	case noFigure:
+		// A total may have any name, such as Net, or one in another language.
+		if r.line == l.last && !l.closed && l.all.rows > 2 && !isValue(r.cells[0]) && l.all.check(totalFigure, cells).holds() {
+			c.verdict = inDoubt
+		}
+	case totalFigure:
+		l.settleAbove()
+		l.judgeTotal(c, r, cells)
+	default:
+		c.verdict = l.judgeStatistic(c, cells)
+	}
+	if c.verdict > inDoubt && hasWordsAfterNumbers(r) {
+		c.verdict = inDoubt
+	}
+	if c.verdict == isData {
+		l.count(r, cells)
+	} else {
+		l.groupEnded = true
+	}
+	if c.closes {
+		l.closed, l.belowTotal = true, nil
+	} else if l.closed {
+		l.belowTotal = append(l.belowTotal, r.line)
+	}
+	if c.label.text == "" && c.verdict == isData {
+		return
+	}
+	l.claims = append(l.claims, c)
+	if c.label.figure == totalFigure {
+		l.open = append(l.open, openTotal{c, cells, l.all.clone()})
+		l.open = l.open[max(0, len(l.open)-maxOpen):]
+	}
+}
+
+func (l *ledger) count(r row, cells numbersOfRow) {
+	if l.groupEnded {
+		l.group, l.groupEnded = tally{}, false
+	}
+	l.all.add(cells)
+	l.group.add(cells)
+	l.previous = append(l.previous[:0], r.cells...)
+}
+
+// hasWordsAfterNumbers finds a row that holds more than its figures, such as a row of a table beside this one.
+func hasWordsAfterNumbers(r row) bool {
+	last := len(r.cells) - 1
+	for last > 0 && !isNumber(r.cells[last]) {
+		last--
+	}
+	first := slices.IndexFunc(r.cells, func(cell string) bool { return isNumber(cell) && !year.MatchString(cell) })
+	return first > 0 && slices.ContainsFunc(r.cells[first:max(first, last)], func(cell string) bool {
+		return strings.ContainsFunc(cell, unicode.IsLetter) && !isNumber(cell) && !isMissing(cell) && !currency.MatchString(cell) && readLabel(cell).figure == noFigure
+	})
+}
+
+func (l *ledger) judgeTotal(c *claim, r row, cells numbersOfRow) {
+	found := l.all.check(totalFigure, cells)
+	for _, earlier := range slices.Backward(l.open) {
+		if found.holds() {
+			break
+		}
+		found = found.better(l.all.since(earlier.at).check(totalFigure, cells))
+	}
+	ends := r.line > l.lastPlain
+	named := c.label.bare || c.label.mentions(l.previous) || c.label.mentions(l.names)
+	large := l.all.anyColumn(cells, func(value float64, s series) bool { return !s.spans(value) && (value > s.high || s.low < 0) })
+	switch {
+	case c.label.text == "":
+		c.verdict = judgeUnlabelled(found, ends)
+	case found.holds() && (named && found.rows > 1 || found.rows > 2 || c.label.bare && found.hits == countNumbers(cells)):
+		c.verdict = proven
+	case found.holds():
+		c.verdict = agrees
+	case c.label.bare, found.hits > 0 && found.rows > 1, large && (named || ends && l.all.rows > 1):
+		c.verdict = inDoubt
+	}
+	c.closes = c.verdict != isData && (found.hits > 0 || large && l.all.rows > 1)
+}
+
+// judgeUnlabelled is the verdict on a row of nothing but numbers.
+func judgeUnlabelled(found evidence, ends bool) verdict {
+	switch {
+	case found.holds() && found.rows > 2 && ends:
+		return proven
+	case found.holds() && found.rows > 1, found.hits > 0 && found.rows > 1 && ends:
+		return inDoubt
+	}
+	return isData
+}
+
+func countNumbers(cells numbersOfRow) (count int) {
+	for _, cell := range cells {
+		if cell[0].ok || cell[1].ok {
+			count++
+		}
+	}
+	return count
+}
+
+// settleAbove finds the totals that stand above their parts, which end here.
+func (l *ledger) settleAbove() {
+	for _, total := range l.open {
+		c := total.claim
+		if c.verdict > inDoubt {
+			continue
+		}
+		found := l.all.since(total.at).check(totalFigure, total.cells)
+		switch {
+		case !found.holds():
+		case c.label.bare:
+			c.verdict = proven
+			if c.closes && len(l.belowTotal) > 0 && l.belowTotal[0] > c.line {
+				l.closed, l.belowTotal = false, nil
+			}
+			c.closes = false
+		case found.rows > 1:
+			c.verdict = inDoubt
+		}
+	}
+}
+
+// judgeStatistic proves only a row that ends the table, and whose label is just the word.
+func (l *ledger) judgeStatistic(c *claim, cells numbersOfRow) verdict {
+	if l.all.rows < 2 {
+		return isData
+	}
+	f := c.label.figure
+	found := l.all.check(f, cells).better(l.group.check(f, cells))
+	ends := c.line > l.lastPlain
+	proves := found.holds() && ends && c.label.bare
+	switch {
+	case proves && (found.hits > 1 || f == meanFigure && found.rows > 2):
+		return proven
+	case proves:
+		return agrees
+	case found.holds(), found.hits > 0 && c.label.bare:
+		return inDoubt
+	case (ends || l.groupEnded || c.label.mentions(l.previous)) && l.mayHold(c.label, cells):
+		return inDoubt
+	}
+	return isData
+}
+
+// mayHold reports whether the numbers could be the statistic in a way that is not checked, such as a weighted mean.
+func (l *ledger) mayHold(label label, cells numbersOfRow) bool {
+	switch label.figure {
+	case minFigure, maxFigure:
+		return false
+	case meanFigure:
+		return perPeriod.MatchString(label.text) ||
+			l.all.anyColumn(cells, func(value float64, s series) bool { return min(0, s.low) <= value && value <= max(0, s.high) })
+	default:
+		return true
+	}
+}
+
+// findings are lines, in order.
+type findings struct {
+	// totals and statistics are proven. kept are data, although they are named like one.
+	totals, statistics, doubtful, kept []int
+}
+
+func (l *ledger) close() (found findings) {
+	if l.lastPlain == 0 {
+		// A list of key figures has no other rows that they could summarise.
+		return found
+	}
+	l.settleAbove()
+	agreeing := 0
+	for _, c := range l.claims {
+		if c.verdict >= agrees {
+			agreeing++
+		}
+	}
+	sure := map[int]bool{}
+	for _, c := range l.claims {
+		sure[c.line] = c.verdict == proven || c.verdict == agrees && agreeing > 1
+		_, belowTotal := slices.BinarySearch(l.belowTotal, c.line)
+		switch {
+		case sure[c.line] && c.label.figure == totalFigure:
+			found.totals = append(found.totals, c.line)
+		case sure[c.line]:
+			found.statistics = append(found.statistics, c.line)
+		case belowTotal:
+		case c.verdict != isData:
+			found.doubtful = append(found.doubtful, c.line)
+		case c.line > l.lastPlain:
+			found.kept = append(found.kept, c.line)
+		}
+	}
+	// The last total does not count the rows below it, so they may be no data either.
+	for _, line := range l.belowTotal {
+		if !sure[line] {
+			found.doubtful = append(found.doubtful, line)
+		}
+	}
+	slices.Sort(found.doubtful)
+	return found
+}

@@ -1,0 +1,183 @@
+package tabular
+
+import (
+	"math"
+	"slices"
+)
+
+// numbersOfRow has each cell of a row, read with each decimal mark.
+type numbersOfRow [][len(marks)]number
+
+func numbersOf(r row, columns []*column) numbersOfRow {
+	cells := make(numbersOfRow, len(r.cells))
+	for i, cell := range r.cells {
+		var reading Reading
+		if i < len(columns) {
+			reading = columns[i].readAs
+		}
+		cells[i] = reading.parseAll(cell)
+	}
+	return cells
+}
+
+// series describes the numbers of one column. Like a spreadsheet's AVERAGE, it passes over empty cells and words.
+type series struct {
+	count          int
+	sum, low, high float64
+}
+
+func (s *series) add(value float64) {
+	if s.count == 0 {
+		s.low, s.high = value, value
+	}
+	s.count++
+	s.sum += value
+	s.low, s.high = min(s.low, value), max(s.high, value)
+}
+
+func (s series) spans(value float64) bool { return s.count > 0 && s.low <= value && value <= s.high }
+
+// tally describes some rows, for each column and decimal mark.
+type tally struct {
+	rows    int
+	columns [][len(marks)]series
+}
+
+func (t *tally) add(cells numbersOfRow) {
+	t.rows++
+	for len(t.columns) < len(cells) {
+		t.columns = append(t.columns, [len(marks)]series{})
+	}
+	for i, cell := range cells {
+		for way, n := range cell {
+			if n.ok {
+				t.columns[i][way].add(n.value)
+			}
+		}
+	}
+}
+
+func (t tally) clone() tally { return tally{t.rows, slices.Clone(t.columns)} }
+
+func (t tally) at(column, way int) series {
+	if column >= len(t.columns) {
+		return series{}
+	}
+	return t.columns[column][way]
+}
+
+// since has the sums of the rows that came after an earlier state of t. The ranges stay those of all rows.
+func (t tally) since(earlier tally) tally {
+	rest := t.clone()
+	rest.rows -= earlier.rows
+	for i := range rest.columns {
+		for way := range marks {
+			rest.columns[i][way].count -= earlier.at(i, way).count
+			rest.columns[i][way].sum -= earlier.at(i, way).sum
+		}
+	}
+	return rest
+}
+
+// agreement is how a number bears on the claim that it is a figure of other rows, from worst to best.
+type agreement int
+
+const (
+	contradicts agreement = iota
+	saysNothing
+	confirms
+)
+
+// evidence counts the columns that confirm a claim about some rows, and those that contradict it.
+type evidence struct{ rows, hits, misses int }
+
+func (e evidence) holds() bool { return e.hits > 0 && e.misses == 0 }
+
+// better returns the evidence that speaks more for the claim.
+func (e evidence) better(other evidence) evidence {
+	if other.holds() && !e.holds() || other.holds() == e.holds() && other.hits > e.hits {
+		return other
+	}
+	return e
+}
+
+// check compares a row's numbers with a figure of the tally's rows.
+func (t tally) check(f figure, cells numbersOfRow) evidence {
+	found := evidence{rows: t.rows}
+	for i, cell := range cells {
+		if !cell[0].ok && !cell[1].ok {
+			continue
+		}
+		best := contradicts
+		for way, n := range cell {
+			if n.ok {
+				best = max(best, t.compare(f, n, t.at(i, way)))
+			}
+		}
+		switch best {
+		case confirms:
+			found.hits++
+		case contradicts:
+			found.misses++
+		case saysNothing:
+		}
+	}
+	return found
+}
+
+func (t tally) compare(f figure, n number, s series) agreement {
+	if f == totalFigure {
+		return compareSum(n, s)
+	}
+	if f == countFigure && t.rows > 1 && (n.value == float64(t.rows) || n.value == float64(s.count)) {
+		return confirms
+	}
+	switch {
+	case s.count == 0:
+		return contradicts
+	case s.low == s.high && n.value == s.low:
+		// Any row at all would agree with a column that is the same throughout, such as a year.
+		return saysNothing
+	case f == minFigure && n.value == s.low, f == maxFigure && n.value == s.high, f == meanFigure && isMean(n, s):
+		return confirms
+	}
+	return contradicts
+}
+
+func compareSum(n number, s series) agreement {
+	off, size := math.Abs(n.value-s.sum), math.Abs(s.sum)
+	// Each part may have been rounded to cents.
+	slack := min(0.005*float64(s.count), size*0.01) + size*1e-9 + 1e-6
+	balanced := s.count > 1 && s.low < 0 && s.high > 0
+	switch {
+	case s.count > 0 && off <= slack && (n.value != 0 || balanced):
+		return confirms
+	case off <= size*0.01+1e-6, s.spans(n.value):
+		// A row of totals also has shares that were rounded, and rates or prices, which lie among the others.
+		return saysNothing
+	}
+	return contradicts
+}
+
+func isMean(n number, s series) bool {
+	mean := s.sum / float64(s.count)
+	rounding := 0.05
+	if n.whole {
+		rounding = 0.5
+	}
+	return math.Abs(n.value-mean) <= min(rounding, math.Abs(mean)*0.02)+1e-9
+}
+
+// anyColumn reports whether one of a row's numbers passes a test against its column. Columns that only repeat it do not count.
+func (t tally) anyColumn(cells numbersOfRow, test func(value float64, s series) bool) bool {
+	for i, cell := range cells {
+		for way, n := range cell {
+			s := t.at(i, way)
+			repeats := s.low == s.high && s.low == n.value && len(cells) > 2
+			if n.ok && s.count > 0 && !repeats && test(n.value, s) {
+				return true
+			}
+		}
+	}
+	return false
+}
