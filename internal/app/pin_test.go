@@ -88,7 +88,7 @@ func TestAPinnedRunIsRightForAnotherTickAndAnotherRow(t *testing.T) {
 		}
 		part := obj{"id": partsOf(backfillDay(s, id, "2025-09-08")).Get("#(parameters.store==101).id").Str}
 
-		assert.Regexp(t, `'2025-09-01' \(query_1@\d+: days_ago.7, months_ago.0, weeks_ago.1, keep\)`, s.Refused(pinMutation, part).Message)
+		assert.Regexp(t, `'2025-09-01' \(query_1@\d+: days_ago.7, months_ago.0, weeks_ago.1, yesterday.week_start, yesterday.month_start, keep\)`, s.Refused(pinMutation, part).Message)
 		open := s.Do(pinPreview, part).Get("previewPin")
 		require.Len(t, open.Get("questions").Array(), 1)
 		assert.Empty(t, open.Get("trials").Array())
@@ -133,13 +133,35 @@ func TestAPinnedValueFromAnEarlierResultFollowsThatResult(t *testing.T) {
 	for _, question := range s.Do(pinPreview, run).Get("previewPin.questions").Array() {
 		answers = append(answers, obj{"question": question.Get("id").Str, "choice": question.Get("choices.0.key").Str})
 	}
-	require.Len(t, answers, 2)
+	require.Len(t, answers, 3, "the threshold, and the two values from earlier results")
 	trials := s.Do(pinPreview, run, obj{"answers": answers}).Get("previewPin.trials")
 	assert.Equal(t, "[true,true,true]", trials.Get("0.results.#.sameAsRun").Raw)
 	assert.JSONEq(t, `[[["2025-09-01","1001"]],[["2025-09-01"]],[["2"]]]`, trials.Get("1.results.#.rows").Raw)
 
-	answers[1] = obj{"question": answers[1]["question"], "text": "nonsense"}
+	answers[2] = obj{"question": answers[2]["question"], "text": "nonsense"}
 	assert.Regexp(t, "query_3.*nonsense", s.Do(pinPreview, run, obj{"answers": answers}).Get("previewPin.trials.0.problem").Str)
+}
+
+func TestAPinnedRunKnowsTheSchedulesRealTicks(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	database := storesDatabase(s.Client)
+	for _, c := range []struct{ tick, previous string }{{"2025-09-08", "2025-09-05"}, {"2025-09-11", "2025-09-10"}} {
+		model := llmtest.Script(t, querying("SELECT '"+c.previous+"' AS day, 45 / 30.0 AS mean"), llmtest.Say("Done."))
+		id := routine(s, model, obj{"databaseIds": []string{database}}, obj{"trigger": obj{"cron": obj{"expression": "0 9 * * 1-5"}}})
+		run := obj{"id": backfillDay(s, id, c.tick)}
+
+		questions := s.Do(pinPreview, run).Get("previewPin.questions").Array()
+		require.Len(t, questions, 3)
+		var answers []obj
+		for i, choice := range []string{"business_days_ago.1", "keep", "month_end.0.day"} {
+			answers = append(answers, obj{"question": questions[i].Get("id").Str, "choice": choice})
+		}
+		trials := s.Do(`query($id: ID!, $answers: [PinAnswerInput!]) { previewPin(runId: $id, answers: $answers) { trials { scheduledAt results { rows } } } }`,
+			run, obj{"answers": answers}).Get("previewPin.trials")
+		assert.Equal(t, `[["`+c.previous+`","1.5"]]`, trials.Get("0.results.0.rows").Raw)
+		assert.Contains(t, trials.Get("1.scheduledAt").Str, c.previous)
+	}
 }
 
 func TestARunGetsNoPartsFromALaterAudience(t *testing.T) {

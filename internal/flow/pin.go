@@ -97,6 +97,7 @@ func (s *Service) describeRun(ctx context.Context, schedule *ent.Schedule, r *en
 	for name, id := range datasource.Names(writer.DatabaseIds, rows) {
 		databases[name] = pin.Database{ID: id, Engine: datasource.Engine(byID[id])}
 	}
+	ticks := ticksBefore(schedule, r)
 	return pin.Run{
 		Vars:         s.viewersVars(ctx, schedule, r),
 		Prompt:       schedule.Prompt,
@@ -105,6 +106,8 @@ func (s *Service) describeRun(ctx context.Context, schedule *ent.Schedule, r *en
 		OutputSchema: writer.OutputSchema,
 		Recalls:      schedule.Memory || len(writer.KnowledgeBaseIds) > 0,
 		HasAudience:  audience.Has(schedule),
+		SkipsDays:    ticks.skipsDays,
+		PreviousDay:  ticks.previousDay,
 		Databases:    databases,
 		Calls: lo.Map(used, func(call agent.Used, _ int) pin.Call {
 			return pin.Call{Name: call.Name, Arguments: call.Arguments, Result: call.Result}

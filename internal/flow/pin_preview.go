@@ -79,12 +79,17 @@ func (s *Service) trials(ctx context.Context, p *pinned) ([]*api.PinTrial, error
 	return trials, ctx.Err()
 }
 
-// earlierRun is the pinned run, moved to the schedule's last tick of an earlier day, or else to the day before.
+// earlierRun is the pinned run, moved to the schedule's last run of an earlier day.
+// Without one it is moved to the trigger's previous tick, and without that to the day before.
 func (s *Service) earlierRun(ctx context.Context, p *pinned) (*ent.Run, error) {
 	zone := target.Zone(p.schedule)
 	tick := target.Dated(p.run).In(zone)
 	moved := *p.run
 	moved.DatedAt = new(tick.AddDate(0, 0, -1))
+	previous := ticksBefore(p.schedule, p.run).previous
+	if !previous.IsZero() {
+		moved.DatedAt = &previous
+	}
 
 	midnight := wallclock.Start(wallclock.Date(tick, zone), zone)
 	last, err := s.DB.Read.Run.Query().

@@ -21,6 +21,31 @@ var counters = map[string]func(today time.Time, n int) time.Time{
 	"quarter_end":  func(today time.Time, n int) time.Time { return firstOf(today, 3).AddDate(0, 3-3*n, -1) },
 	"years_ago":    func(today time.Time, n int) time.Time { return firstOf(today, 12).AddDate(-n, 0, 0) },
 	"year_end":     func(today time.Time, n int) time.Time { return firstOf(today, 12).AddDate(1-n, 0, -1) },
+
+	"business_days_ago": businessDaysAgo,
+}
+
+// periodStarts give the first day of the period that a day lies in, as in yesterday.month_start.
+var periodStarts = map[string]func(day time.Time) time.Time{
+	"week_start":    monday,
+	"month_start":   func(day time.Time) time.Time { return firstOf(day, 1) },
+	"quarter_start": func(day time.Time) time.Time { return firstOf(day, 3) },
+	"year_start":    func(day time.Time) time.Time { return firstOf(day, 12) },
+}
+
+// businessDaysAgo counts only Monday to Friday. It knows no holidays.
+func businessDaysAgo(day time.Time, n int) time.Time {
+	step := -1
+	if n < 0 {
+		step, n = 1, -n
+	}
+	for n > 0 {
+		day = day.AddDate(0, 0, step)
+		if day.Weekday() != time.Saturday && day.Weekday() != time.Sunday {
+			n--
+		}
+	}
+	return day
 }
 
 func monday(day time.Time) time.Time {
@@ -47,12 +72,14 @@ func countedDays() []string {
 type dayVariable struct {
 	counter string
 	n       int
+	// start is a key of periodStarts, and empty for the day itself.
+	start string
 	// part is year, month or day, and empty for the whole date.
 	part string
 }
 
 var (
-	dayName     = regexp.MustCompile(`^(?:(date|yesterday)|([a-z_]+)\.(-?\d{1,4}))(?:\.(year|month|day))?$`)
+	dayName     = regexp.MustCompile(`^(?:(date|yesterday)|([a-z_]+)\.(-?\d{1,4}))(?:\.((?:week|month|quarter|year)_start))?(?:\.(year|month|day))?$`)
 	partLayouts = map[string]string{"year": "2006", "month": "01", "day": "02"}
 )
 
@@ -61,15 +88,15 @@ func parseDay(name string) (dayVariable, bool) {
 	if match == nil {
 		return dayVariable{}, false
 	}
-	word, counter, number, part := match[1], match[2], match[3], match[4]
+	word, counter, number, start, part := match[1], match[2], match[3], match[4], match[5]
 	switch word {
 	case "date":
-		return dayVariable{counter: "days_ago", part: part}, true
+		return dayVariable{counter: "days_ago", start: start, part: part}, true
 	case "yesterday":
-		return dayVariable{counter: "days_ago", n: 1, part: part}, true
+		return dayVariable{counter: "days_ago", n: 1, start: start, part: part}, true
 	}
 	n, _ := strconv.Atoi(number) // the pattern has only digits
-	return dayVariable{counter: counter, n: n, part: part}, counters[counter] != nil
+	return dayVariable{counter: counter, n: n, start: start, part: part}, counters[counter] != nil
 }
 
 func (d dayVariable) text(v *Vars) string {
@@ -77,6 +104,9 @@ func (d dayVariable) text(v *Vars) string {
 		return ""
 	}
 	day := counters[d.counter](v.Today(), d.n)
+	if d.start != "" {
+		day = periodStarts[d.start](day)
+	}
 	if d.part != "" {
 		return day.Format(partLayouts[d.part])
 	}

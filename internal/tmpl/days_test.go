@@ -18,6 +18,8 @@ func TestDaysAreCountedOnTheSchedulesCalendar(t *testing.T) {
 		"months_ago.1": "2027-02-01", "month_end.1": "2027-02-28",
 		"quarters_ago.1": "2026-10-01", "quarter_end.0": "2027-03-31",
 		"years_ago.1": "2026-01-01", "year_end.1": "2026-12-31",
+		"business_days_ago.1": "2027-03-30", "business_days_ago.3": "2027-03-26", "business_days_ago.-3": "2027-04-05",
+		"yesterday.month_start": "2027-03-01", "days_ago.3.week_start": "2027-03-22", "date.quarter_start.month": "01", "months_ago.3.year_start": "2026-01-01",
 		"yesterday.day": "30", "months_ago.3.year": "2026", "date.month": "03",
 	} {
 		assert.NoError(t, Check("prompt", "{{"+name+"}}"))

@@ -3,6 +3,7 @@ package pin
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -12,8 +13,11 @@ import (
 // farYears is how many years from the tick a date may lie and still be counted from it.
 const farYears = 5
 
-// usualDays are the distances from the tick that reports look back: a day, a week, a fortnight, a month, a quarter.
-var usualDays = []int{-1, 0, 1, 2, 3, 6, 7, 8, 13, 14, 15, 27, 28, 29, 30, 31, 60, 90}
+var (
+	// countsDays finds a task that looks back by days or weeks, and businessDay one that leaves some days out.
+	countsDays  = regexp.MustCompile(`(?i)days|weeks|\d-(day|week)|tage|wochen|\d ?[일주]`)
+	businessDay = regexp.MustCompile(`(?i)(business|work|working|trading|banking|week)[ -]?day|(werk|arbeits|geschäfts|handels|börsen)tag|영업 ?일|근무 ?일|업무 ?일|거래 ?일|평일`)
+)
 
 // day is a variable that gives a certain date in this run.
 type day struct {
@@ -55,11 +59,34 @@ func (d *drafter) daysFor(date time.Time) []day {
 	if far.weeks >= -1 && (far.weeks <= 1 || far.weeks <= 13 && !isEdge) {
 		days = append(days, d.edges(date, far.weeks, false, "weeks_ago", "week_end", weekName(far.weeks))...)
 	}
-	usual := slices.Contains(usualDays, far.days)
-	if usual || !isEdge {
-		days = slices.Insert(days, 0, daysAgo(far.days, usual))
+	days = append(days, d.startsOfYesterday(date)...)
+	if (far.days > 1 || d.mayMeanAnotherDay(date)) && d.gives("business_days_ago.1", date) {
+		days = append(days, day{variable: "business_days_ago.1", meaning: words.Say("The business day before the tick (Monday to Friday)")})
+	}
+	if !isEdge || far.days <= 31 || countsDays.MatchString(d.task) {
+		days = slices.Insert(days, 0, daysAgo(far.days, far.days == 0 || far.days == 1))
 	}
 	return days
+}
+
+func (d *drafter) gives(variable string, date time.Time) bool {
+	return d.Vars.Lookup(variable).Text == date.Format(time.DateOnly)
+}
+
+// mayMeanAnotherDay reports whether a date may be a business day or the day of the previous tick, whose distance from the tick varies.
+func (d *drafter) mayMeanAnotherDay(date time.Time) bool {
+	return businessDay.MatchString(d.task) || d.SkipsDays && date.Equal(d.PreviousDay)
+}
+
+// startsOfYesterday reads a date as the start of a period so far. On a period's first day, that is the period before the tick's.
+func (d *drafter) startsOfYesterday(date time.Time) []day {
+	candidates := []day{
+		{variable: "yesterday.week_start", meaning: words.Say("The first day of %s", words.Say("yesterday's week"))},
+		{variable: "yesterday.month_start", meaning: words.Say("The first day of %s", words.Say("yesterday's month"))},
+		{variable: "yesterday.quarter_start", meaning: words.Say("The first day of %s", words.Say("yesterday's quarter"))},
+		{variable: "yesterday.year_start", meaning: words.Say("The first day of %s", words.Say("yesterday's year"))},
+	}
+	return slices.DeleteFunc(candidates, func(c day) bool { return !d.gives(c.variable, date) })
 }
 
 // edgesFor reads a date as the first or the last day of a month, a quarter or a year.
@@ -73,7 +100,7 @@ func (d *drafter) edgesFor(date time.Time, far distance) []day {
 	var months []day
 	usual := far.months >= -1 && far.months <= 3 || far.months == 12 || far.months == 13
 	if usual || len(years) == 0 {
-		months = d.edges(date, far.months, usual, "months_ago", "month_end", monthName(far.months))
+		months = d.edges(date, far.months, far.months == 1, "months_ago", "month_end", monthName(far.months))
 	}
 	return slices.Concat(months, quarters, years)
 }
@@ -84,7 +111,7 @@ func (d *drafter) edges(date time.Time, n int, likely bool, first, last, period 
 		{fmt.Sprint(first, ".", n), words.Say("The first day of %s", period), likely},
 		{fmt.Sprint(last, ".", n), words.Say("The last day of %s", period), likely},
 	}
-	return slices.DeleteFunc(candidates, func(c day) bool { return d.Vars.Lookup(c.variable).Text != date.Format(time.DateOnly) })
+	return slices.DeleteFunc(candidates, func(c day) bool { return !d.gives(c.variable, date) })
 }
 
 func daysAgo(n int, likely bool) day {

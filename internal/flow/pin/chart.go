@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
@@ -103,8 +104,8 @@ func (d *drafter) titleSpots(title string) []spot {
 			found = append(found, spot{Span: span, readings: []reading{f.reading(distinctive(f.text))}})
 		}
 	}
-	for value, templates := range d.meant {
-		if distinctive(value) && !slices.Equal(templates, []string{tmpl.Literal(value)}) {
+	for value := range d.meant {
+		if !d.isKept(value) {
 			for _, span := range occurrences(text, value) {
 				found = append(found, spot{Span: span, doubted: true})
 			}
@@ -121,6 +122,11 @@ func (d *drafter) titleSpots(title string) []spot {
 	return spots
 }
 
+// isKept reports whether the queries have a value, and it stays as it is in all of them.
+func (d *drafter) isKept(value string) bool {
+	return slices.Equal(d.meant[value], []string{tmpl.Literal(value)})
+}
+
 // titleWord is a number with all that hangs on it, such as 11/2026 or FY26, or else a longer word.
 var titleWord = regexp.MustCompile(`[A-Za-z]*\d+(?:[-/.,:][A-Za-z]?\d+)*|\pL{4,}`)
 
@@ -134,9 +140,10 @@ func (d *drafter) unexplainedWords(text string) []spot {
 		if hasDigit(word) {
 			// The queries explain "Top 5" by their LIMIT 5.
 			inQuery := slices.ContainsFunc(d.queries, func(q *query) bool { return mentions(q.pinned, word) })
-			mayChange = !plainNumber.MatchString(word) || !inQuery && !d.isUsualCount(word, "")
+			mayChange = !plainNumber.MatchString(word) || !inQuery
+			mayChange = mayChange && !mentions(d.task, word)
 		}
-		if mayChange && !mentions(d.task, word) {
+		if mayChange {
 			spots = append(spots, spot{Span: sqltmpl.Span{Start: at[0], End: at[1]}})
 		}
 	}
@@ -178,21 +185,36 @@ func (d *drafter) spokenTimes(text string) []spot {
 	return spots
 }
 
+// maxNameWords is the most words of a value that a title may shorten to one of them. A longer value is prose.
+const maxNameWords = 4
+
+// spansOf finds a result's value in a title, which may write 5850222 as 5,850,222, and Desk Pro as Desk.
+func spansOf(title, value string) []sqltmpl.Span {
+	spans := slices.Concat(occurrences(title, value), occurrences(title, grouped(value, ",")), occurrences(title, grouped(value, ".")))
+	parts := strings.FieldsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) })
+	if len(spans) > 0 || len(parts) > maxNameWords {
+		return spans
+	}
+	for _, part := range parts {
+		if len(part) >= 3 {
+			spans = append(spans, occurrences(title, part)...)
+		}
+	}
+	return spans
+}
+
 // cellsIn finds the values of the results in a title, as in "North leads".
 func (d *drafter) cellsIn(text string) []spot {
-	// A title writes 5850222 as 5,850,222.
-	written := func(c cell) []sqltmpl.Span {
-		value := c.value().String()
-		return slices.Concat(occurrences(text, value), occurrences(text, grouped(value, ",")), occurrences(text, grouped(value, ".")))
-	}
 	var spots []spot
 	for c := range d.eachCell {
 		value := c.value().String()
-		spans := written(c)
-		if len(spans) == 0 || !distinctive(value) {
+		spans := spansOf(text, value)
+		if len(spans) == 0 || !distinctive(value) || d.isKept(value) {
 			continue
 		}
-		if d.meant[value] != nil || mentions(d.task, value) || slices.ContainsFunc(d.facts, func(f fact) bool { return f.text == value }) {
+		isFact := slices.ContainsFunc(d.facts, func(f fact) bool { return f.text == value })
+		if mentions(text, value) && (isFact || d.meant[value] != nil) {
+			// The title follows the fact or the queries.
 			continue
 		}
 		for _, span := range spans {

@@ -20,8 +20,8 @@ import (
 type fact struct {
 	variable string
 	text     string
-	// named says that the prompt has the variable, and unplaced that no query has it or its value all the same.
-	named, unplaced bool
+	// named says that the prompt has the variable.
+	named bool
 }
 
 const (
@@ -41,10 +41,6 @@ func factsOf(run Run) []fact {
 			variables = append(variables, root+"."+path)
 		}
 	}
-	var queries strings.Builder
-	for _, call := range run.Calls {
-		queries.WriteString(gjson.Get(call.Arguments, "sql").Str + "\n")
-	}
 
 	var facts []fact
 	for _, variable := range lo.Uniq(variables) {
@@ -52,9 +48,7 @@ func factsOf(run Run) []fact {
 		if value.Text == "" || len(value.Text) > maxFactSize || gjson.Parse(value.JSON).Type == gjson.JSON {
 			continue
 		}
-		f := fact{variable: variable, text: value.Text, named: slices.Contains(named, variable)}
-		f.unplaced = f.named && !f.standsIn(queries.String())
-		facts = append(facts, f)
+		facts = append(facts, fact{variable: variable, text: value.Text, named: slices.Contains(named, variable)})
 	}
 	return facts
 }
@@ -100,7 +94,7 @@ func (d *drafter) factParts(l literal) []spot {
 			spans = []sqltmpl.Span{core}
 		}
 		for _, span := range spans {
-			parts = append(parts, spot{Span: span, readings: []reading{f.reading(span == core && f.fits(l))}})
+			parts = append(parts, spot{Span: span, readings: []reading{f.reading(span == core && f.fits(l))}, personal: d.HasAudience && l.isFilter()})
 		}
 	}
 	return parts
@@ -129,19 +123,32 @@ func (d *drafter) resemblesFact(text string) bool {
 	return slices.ContainsFunc(d.facts, func(f fact) bool { return resembles(text, f.text) })
 }
 
-// mayStandForFact reports whether a query may select by a fact in other words, as by 'AKL' for Auckland.
-func (d *drafter) mayStandForFact(l literal) bool {
-	if !l.isEquated() {
-		return false
-	}
-	hasFact := slices.ContainsFunc(d.facts, func(f fact) bool { return f.standsIn(l.query.written) })
-	return slices.ContainsFunc(d.facts, func(f fact) bool {
-		return f.unplaced || f.named && (d.HasAudience && !hasFact || related(l.Subject, f.variable))
-	})
+// given lists the facts by which a query may select: the parameters, and whatever else the prompt names.
+func (d *drafter) given() []fact {
+	return lo.Filter(d.facts, func(f fact, _ int) bool { return f.named || strings.HasPrefix(f.variable, "params.") })
 }
 
-func (f fact) standsIn(query string) bool {
-	return mentions(query, f.variable) || mentions(unquote(query), f.text)
+// isBound reports whether a query has a given fact, and every one that the prompt names: as a variable, or plainly as its value.
+func (d *drafter) isBound(q *query) bool {
+	variables := tmpl.Names(q.written)
+	for _, l := range literalsOf(q) {
+		for _, part := range d.factParts(l) {
+			if part.isSure() {
+				variables = append(variables, part.readings[0].Key)
+			}
+		}
+	}
+	has := func(f fact) bool { return slices.Contains(variables, f.variable) }
+	lacks := func(f fact) bool { return f.named && !has(f) }
+	return slices.ContainsFunc(d.given(), has) && !slices.ContainsFunc(d.given(), lacks)
+}
+
+// mayStandForFact reports whether a filter may select by a given fact in other words, as by 101 or 'AKL' for Auckland.
+func (d *drafter) mayStandForFact(l literal) bool {
+	if !l.query.bound {
+		return d.HasAudience || len(d.given()) > 0
+	}
+	return slices.ContainsFunc(d.given(), func(f fact) bool { return related(l.Subject, f.variable) })
 }
 
 // resembles reports whether a text or a pattern has a part of a source, or all of it, in any case and with any punctuation.

@@ -20,7 +20,7 @@ func (d *drafter) nameSpots(q *query, taken []spot) []spot {
 	var spots []spot
 	for _, name := range sqltmpl.Names(q.database.Engine, q.written) {
 		written := q.written[name.Start:name.End]
-		if mentions(d.task, written) || slices.ContainsFunc(taken, func(s spot) bool { return s.Overlaps(name.Span) }) {
+		if slices.ContainsFunc(taken, func(s spot) bool { return s.Overlaps(name.Span) }) {
 			continue
 		}
 		words := wordOfName.FindAllString(written, -1)
@@ -38,6 +38,11 @@ func (d *drafter) nameSpots(q *query, taken []spot) []spot {
 			// One of a family of tables may be picked by a number, or by a part of a fact.
 			ofFact = ofFact || slices.ContainsFunc(words[1:], d.resemblesFact)
 			ofTime = ofTime || len(numberWord.FindString(written)) > 1
+		}
+		if mentions(d.task, written) {
+			// The task fixes a dated name, unless it may list one table for each row.
+			ofFact = ofFact || ofTime && name.IsTable && !q.bound && len(d.given()) > 0
+			ofTime = false
 		}
 		if ofFact || ofTime || ofResult {
 			spots = append(spots, spot{Span: name.Span, role: "name", personal: d.HasAudience && (ofFact || ofResult)})

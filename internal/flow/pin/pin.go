@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
@@ -36,6 +37,9 @@ type Run struct {
 	// Recalls says that the agent had notes, earlier results or documents.
 	Recalls     bool
 	HasAudience bool
+	// SkipsDays says that the schedule has days without a tick. PreviousDay is its last day with one before the run's, as midnight in UTC.
+	SkipsDays   bool
+	PreviousDay time.Time
 	// Databases are by the names that the model knew, in lower case.
 	Databases map[string]Database
 	// Calls are those that worked, in order.
@@ -76,6 +80,8 @@ type query struct {
 	rows            [][]gjson.Result
 	// own are the values that it asks for or writes itself. Its rows are no source of those.
 	own []string
+	// bound says that it selects by what the run was given.
+	bound bool
 }
 
 // drafter walks through the calls of a run.
@@ -170,6 +176,7 @@ func (d *drafter) takeQuery(call Call) error {
 	for _, variable := range tmpl.Names(written) {
 		d.remember(d.Vars.Lookup(variable).Text, braces(variable))
 	}
+	q.bound = d.isBound(q)
 	q.pinned = d.settle(q.key, written, d.querySpots(q))
 	q.own = d.ownValues(q)
 	d.queries = append(d.queries, q)

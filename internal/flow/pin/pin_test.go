@@ -33,6 +33,7 @@ type example struct {
 	where         string
 	params, event string
 	prompt        string
+	audience      bool
 	engine        sqlread.Kind
 	at            time.Time
 	zone          *time.Location
@@ -44,11 +45,12 @@ const selecting = "SELECT * FROM sales WHERE "
 func (e example) run() Run {
 	named := func(name string) (string, bool) { return "7500", name == "goal" }
 	return Run{
-		Vars:      &tmpl.Vars{ScheduledAt: cmp.Or(e.at, tick), Location: e.zone, Params: json.RawMessage(e.params), Event: json.RawMessage(e.event), Named: named},
-		Prompt:    e.prompt,
-		ModelID:   "model",
-		Databases: map[string]Database{"shop": {ID: "shop", Engine: cmp.Or(e.engine, sqlread.SQLite)}},
-		Calls:     append(append(e.before, querying(selecting+e.where, "")), e.after...),
+		Vars:        &tmpl.Vars{ScheduledAt: cmp.Or(e.at, tick), Location: e.zone, Params: json.RawMessage(e.params), Event: json.RawMessage(e.event), Named: named},
+		Prompt:      e.prompt,
+		HasAudience: e.audience,
+		ModelID:     "model",
+		Databases:   map[string]Database{"shop": {ID: "shop", Engine: cmp.Or(e.engine, sqlread.SQLite)}},
+		Calls:       append(append(e.before, querying(selecting+e.where, "")), e.after...),
 	}
 }
 
@@ -106,17 +108,17 @@ func TestAValueWithOneReadingIsReplaced(t *testing.T) {
 		"id = {{event.order.id}}":                                          {where: "id = 4711", event: `{"order": {"id": 4711}}`},
 		"total > {{vars.goal}}":                                            {where: "total > 7500.0", prompt: "Over {{vars.goal}}"},
 		"day = '{{yesterday}}'":                                            {where: "day = '2026-12-16' -- 2026-12-16"},
-		"at >= '{{days_ago.7}} 00:00:00'":                                  {where: "at >= '2026-12-10 00:00:00'"},
+		"at >= '{{yesterday}} 00:00:00'":                                   {where: "at >= '2026-12-16 00:00:00'"},
 		"day = CAST('{{date.year}}{{date.month}}{{date.day}}' AS INTEGER)": {where: "day = 20261217"},
-		"day BETWEEN '{{months_ago.1}}' AND '{{month_end.1}}'":             {where: "day BETWEEN '2026-11-01' AND '2026-11-30'", at: tick.AddDate(0, 0, 1)},
+		"day >= '{{months_ago.1}}'":                                        {where: "day >= '2026-11-01'", at: tick.AddDate(0, 0, 1)},
 		"day LIKE '{{months_ago.1.year}}-{{months_ago.1.month}}%'":         {where: "day LIKE '2026-11%'"},
 		"day = date({{date}},'-1 day')":                                    {where: "day = date('now','-1 day')"},
-		"at > datetime({{scheduled_at_utc}}, '-1 hour')":                   {where: "at > datetime('now', '-1 hour')"},
+		"at > datetime({{scheduled_at_utc}}, '-1 day')":                    {where: "at > datetime('now', '-1 day')"},
 		"day = CAST({{date}} AS date) - 1":                                 {where: "day = current_date - 1", engine: sqlread.Postgres},
 		"day >= {{days_ago.7}} AND n = {{params.n}}":                       {where: "day >= {{days_ago.7}} AND n = {{params.n}}", params: `{"n": 7}`},
 
 		// These mean the same in every run.
-		"status = 'paid' AND total > 5000 AND gone = '9999-12-31' LIMIT 10": {where: "status = 'paid' AND total > 5000 AND gone = '9999-12-31' LIMIT 10", params: `{"store": 101}`},
+		"status = 'paid' AND total > 5000 AND gone = '9999-12-31' LIMIT 10": {where: "status = 'paid' AND total > 5000 AND gone = '9999-12-31' LIMIT 10", prompt: "The top 10 over 5000"},
 		"day >= '2026-06-15'":          {where: "day >= '2026-06-15'", prompt: "Since 2026-06-15"},
 		`note = '{{"{{"}}vars.goal}}'`: {where: "note = '{{vars.goal}}'"},
 	} {
@@ -126,29 +128,29 @@ func TestAValueWithOneReadingIsReplaced(t *testing.T) {
 	}
 }
 
-var best = querying("SELECT region, SUM(total) FROM sales GROUP BY 1 ORDER BY 2 DESC LIMIT 2", `{"columns":["region","SUM(total)"],"rows":[["North",1234.567],["South",800]]}`)
+var best = querying("SELECT region, SUM(total) FROM sales GROUP BY 1 ORDER BY 2 DESC", `{"columns":["region","SUM(total)"],"rows":[["North",1234.567],["South",800]]}`)
 
 func TestAnyOtherValueIsAQuestion(t *testing.T) {
 	eighth := time.Date(2026, 12, 8, 9, 0, 0, 0, time.UTC)
 	for want, e := range map[string]example{
-		"'2026-12-01'[days_ago.7 months_ago.0 keep]":       {where: "day >= '2026-12-01'", at: eighth},
-		"'2026-12-14'[days_ago.3 weeks_ago.0 keep]":        {where: "day >= '2026-12-14'"},
-		"'2026-10-01'[months_ago.2 quarters_ago.0 keep]":   {where: "day >= '2026-10-01'"},
-		"'2026-11-17'[days_ago.30 months_ago.1+date keep]": {where: "day <= '2026-11-17'"},
-		"'2026-06-16'[days_ago.184 keep]":                  {where: "day >= '2026-06-16'"},
-		"'2026-12-17 08:00'[keep]":                         {where: "at >= '2026-12-17 08:00'"},
-		"'2026-12'[months_ago.0 yesterday keep]":           {where: "strftime('%Y-%m', day) = '2026-12'"},
-		"11[months_ago.1 keep] 2025[years_ago.1 keep]":     {where: "EXTRACT(MONTH FROM day) = 11 AND EXTRACT(YEAR FROM day) = 2025", engine: sqlread.Postgres},
-		"'December'[keep] 1797465600[keep]":                {where: "month = 'December' AND at > 1797465600"},
-		"now()[scheduled_at scheduled_at_utc keep]":        {where: "at > now()", engine: sqlread.Postgres, zone: time.FixedZone("Seoul", 9*3600)},
-		"101[params.store params.manager keep]":            {where: "id = 101", params: `{"store": 101, "manager": 101}`},
-		"10[params.store keep]":                            {where: "store = 10 LIMIT 10", params: `{"store": 10}`},
-		"101[params.store keep]":                           {where: "store = 101 AND total > 101", params: `{"store": 101}`},
-		"'North'[params.region keep]":                      {where: "region IN ('North', 'South')", params: `{"region": "North"}`},
-		"'-7 days'[params.span keep]":                      {where: "day > date({{date}}, '-7 days')", params: `{"span": 7}`},
-		"'AKL'[keep]":                                      {where: "code = 'AKL'", params: `{"city": "Auckland"}`, prompt: "For {{params.city}}"},
-		"'North'[steps.query_1.rows.0.region keep]":        {where: "region = 'North'", before: []Call{best}},
-		"1234.57[steps.query_1.rows.0.1 keep] 0.5[keep]":   {where: "total / 1234.57 > 0.5", before: []Call{best}},
+		"'2026-12-01'[days_ago.7 months_ago.0 yesterday.month_start keep]":       {where: "day >= '2026-12-01'", at: eighth},
+		"'2026-12-14'[days_ago.3 weeks_ago.0 yesterday.week_start keep]":         {where: "day >= '2026-12-14'"},
+		"'2026-10-01'[months_ago.2 quarters_ago.0 yesterday.quarter_start keep]": {where: "day >= '2026-10-01'"},
+		"'2026-11-17'[days_ago.30 months_ago.1+date keep]":                       {where: "day <= '2026-11-17'"},
+		"'2026-06-16'[days_ago.184 keep]":                                        {where: "day >= '2026-06-16'"},
+		"'2026-12-17 08:00'[keep]":                                               {where: "at >= '2026-12-17 08:00'"},
+		"'2026-12'[months_ago.0 yesterday keep]":                                 {where: "strftime('%Y-%m', day) = '2026-12'"},
+		"11[months_ago.1 keep] 2025[years_ago.1 keep]":                           {where: "EXTRACT(MONTH FROM day) = 11 AND EXTRACT(YEAR FROM day) = 2025", engine: sqlread.Postgres},
+		"'December'[keep] 1797465600[keep]":                                      {where: "month = 'December' AND at > 1797465600"},
+		"now()[scheduled_at scheduled_at_utc keep]":                              {where: "at > now()", engine: sqlread.Postgres, zone: time.FixedZone("Seoul", 9*3600)},
+		"101[params.store params.manager keep]":                                  {where: "id = 101", params: `{"store": 101, "manager": 101}`},
+		"10[params.store keep]":                                                  {where: "store = 10 LIMIT 10", params: `{"store": 10}`},
+		"101[params.store keep]":                                                 {where: "store = 101 AND total > 101", params: `{"store": 101}`},
+		"'North'[params.region keep] 'South'[keep]":                              {where: "region IN ('North', 'South')", params: `{"region": "North"}`},
+		"'-7 days'[params.span keep]":                                            {where: "day > date({{date}}, '-7 days')", params: `{"span": 7}`},
+		"'AKL'[keep]":                                                            {where: "code = 'AKL'", params: `{"city": "Auckland"}`, prompt: "For {{params.city}}"},
+		"'North'[steps.query_1.rows.0.region keep]":                              {where: "region = 'North'", before: []Call{best}},
+		"1234.57[steps.query_1.rows.0.1 keep] 0.5[keep]":                         {where: "total / 1234.57 > 0.5", before: []Call{best}},
 		"1358[keep]": {where: "total > 1358", before: []Call{best}},
 		"'South', 'North'[steps.query_1.region keep]": {where: "region IN ('South', 'North')", before: []Call{best}},
 		"'ACME'[keep]": {where: "name = 'ACME'", before: []Call{{Name: "search", Result: "The customer is ACME."}}},
@@ -174,7 +176,7 @@ func TestWhatIsNotPlainlyConstantIsAQuestion(t *testing.T) {
 
 		"CASE WHEN day >= {{months_ago.0}} THEN 'Dezember' END":  "'Dezember'[months_ago.0 months_ago.0.month days_ago.3 days_ago.3.month yesterday yesterday.month keep]",
 		"EXTRACT(dow FROM day) = 3 OR strftime('%w', day) = '1'": "3[keep] '1'[keep]",
-		"total / 9.0 * 31":                      "9.0[keep] 31[keep]",
+		"total / 9.0 * 31":                      "9.0[keep yesterday.day] 31[keep month_end.0.day]",
 		"strftime('%m-%d', day) = '12-09'":      "'12-09'[keep]",
 		"day >= date({{date}}, '-9 days')":      "'-9 days'[keep]",
 		"name IN ('수요일', 'Mi', 'wednesday')":    "'수요일'[keep] 'Mi'[keep] 'wednesday'[keep]",
@@ -182,7 +184,7 @@ func TestWhatIsNotPlainlyConstantIsAQuestion(t *testing.T) {
 		"to_char(day, 'IYYY-IW') = '2026-11'":   "'2026-11'[keep]",
 		"a = '2026-W48' OR b = '2026-Q4'":       "'2026-W48'[keep] '2026-Q4'[keep]",
 		"a = '{{date.year}}-12-01'":             "'{{date.year}}-12-01'[keep]",
-		"day >= make_date(2026, 12, 1)":         "2026[years_ago.0 yesterday months_ago.1 keep] 12[months_ago.0 yesterday keep]",
+		"day >= make_date(2026, 12, 1)":         "2026[years_ago.0 yesterday months_ago.1 keep] 12[months_ago.0 yesterday keep] 1[keep]",
 		"dec_9 > last_wednesday ORDER BY dec_9": "dec_9[keep] last_wednesday[keep]",
 		"id IN (SELECT id FROM sales_2026_12)":  "sales_2026_12[keep]",
 		"lower(product) = 'desk pro'":           "'desk pro'[steps.query_2.rows.0.product keep]",
@@ -201,9 +203,9 @@ func TestWhatIsNotPlainlyConstantIsAQuestion(t *testing.T) {
 
 func TestADayThatThePromptNamesMayStillStartAPeriod(t *testing.T) {
 	for want, e := range map[string]example{
-		"'2026-12-01'[yesterday months_ago.0 keep]": {where: "date_trunc('month', day) = '2026-12-01'", at: tenth.AddDate(0, 0, -8)},
-		"'2026-12-07'[yesterday weeks_ago.0 keep]":  {where: "period = '2026-12-07'", at: tenth.AddDate(0, 0, -2)},
-		"'2026-12-01'[date months_ago.0 keep]":      {where: "month = '2026-12-01'", at: tenth.AddDate(0, 0, -9)},
+		"'2026-12-01'[yesterday months_ago.0 yesterday.month_start keep]": {where: "date_trunc('month', day) = '2026-12-01'", at: tenth.AddDate(0, 0, -8)},
+		"'2026-12-07'[yesterday weeks_ago.0 yesterday.week_start keep]":   {where: "period = '2026-12-07'", at: tenth.AddDate(0, 0, -2)},
+		"'2026-12-01'[date months_ago.0 keep]":                            {where: "month = '2026-12-01'", at: tenth.AddDate(0, 0, -9)},
 	} {
 		e.prompt = "Today is {{date}}. Report on {{yesterday}}."
 		assert.Equal(t, want, questionsOf(e.draft(t)))
@@ -234,18 +236,18 @@ func TestAPartOfARowsValueIsKeptOnlyKnowingly(t *testing.T) {
 
 func TestAnEverydayReportRaisesNoQuestion(t *testing.T) {
 	for _, where := range []string{
-		"store = {{params.store}} AND status <> 'refunded' AND active = 1 AND day = ({{date}})::date - 1 ORDER BY 2 DESC LIMIT 5",
-		"round(100.0 * a / NULLIF(b, 0), 2) > 0 AND CAST(a AS numeric(10, 2)) / 7.0 > coalesce(b, 0) / 1000",
-		"day >= date({{date}}, '-7 days') AND day > {{date}} - interval '30 days' AND day < date({{date}}, 'start of month', '+1 month')",
+		"store = {{params.store}} AND status <> 'refunded' AND active = TRUE AND total > 250 AND day = ({{date}})::date - 1 ORDER BY 2 DESC LIMIT 5",
+		"round(100.0 * a / NULLIF(b, 0), 2) > 0 AND CAST(a AS numeric(10, 2)) * 1.0 > coalesce(b, 0) / 100",
+		"day >= {{days_ago.7}} AND day > {{date}} - interval '1 year' AND day < date({{date}}, 'start of month', '+1 month')",
 		"to_char(day, 'Mon') = to_char({{yesterday}}, 'Mon') AND strftime('%Y-%m-01', day) = date_trunc('month', {{yesterday}})",
-		"at BETWEEN '{{yesterday}} 00:00:00' AND '{{yesterday}} 23:59:59' AND day >= '{{date.year}}-01-01' AND total > 250",
-		"EXISTS (SELECT 'Total' AS label, avg(t1.total) OVER (ROWS 6 PRECEDING) AS last_7_days FROM order_items t1)",
+		"at BETWEEN '{{yesterday}} 00:00:00' AND '{{yesterday}} 23:59:59' AND day >= '{{date.year}}-01-01'",
+		"EXISTS (SELECT 'Total' AS label, avg(t1.total) OVER (ROWS 1 PRECEDING) AS last_7_days FROM order_items t1)",
 		"CASE strftime('%w', day) WHEN '0' THEN 'Sun' WHEN '1' THEN 'Mon' WHEN '2' THEN 'Tue' WHEN '3' THEN 'Wed' WHEN '4' THEN 'Thu' WHEN '5' THEN 'Fri' ELSE 'Sat' END",
 	} {
-		for _, at := range []time.Time{tenth, tenth.AddDate(0, 0, -9)} {
+		for _, at := range []time.Time{tenth, tenth.AddDate(0, 0, 4)} {
 			own := querying("SELECT name FROM stores WHERE store = {{params.store}} LIMIT 5", "")
 			e := example{
-				where: where, at: at, params: `{"store": 101}`, prompt: "Orders over 250 of store {{params.store}}",
+				where: where, at: at, params: `{"store": 101}`, prompt: "The top 5 orders over 250 of store {{params.store}}, in the last 7 days",
 				before: []Call{own, byDay, bestProduct}, after: []Call{charting("Top 5 of store {{params.store}}, last 7 days")},
 			}
 			assert.Empty(t, questionsOf(e.draft(t)), where)

@@ -31,6 +31,11 @@ func (l literal) isCounted() bool {
 	return slices.ContainsFunc([]string{"+", "-", "*", "/", "%", "INTERVAL"}, func(sign string) bool { return l.Before == sign || l.After == sign })
 }
 
+// isFilter reports whether rows may be selected by it.
+func (l literal) isFilter() bool {
+	return (l.isCompared() || l.Before == "WHEN") && !l.isCounted() && !l.isOffset()
+}
+
 func (l literal) isEquated() bool {
 	return !l.isCounted() && (l.Operator == "=" || l.Operator == "IN" || l.Operator == "LIKE")
 }
@@ -137,17 +142,23 @@ func (d *drafter) literalParts(l literal) []spot {
 		d.addCells(l, &parts[i])
 		copy(rest[s.Start:], strings.Repeat("_", s.End-s.Start))
 	}
-	if len(parts) == 1 && parts[0].Span == core {
+	isLengthOfSpan := timeSpan.MatchString(l.inner) && !hasDigit(string(rest))
+	if len(parts) == 1 && (parts[0].Span == core || isLengthOfSpan) {
 		return parts
 	}
 
 	whole := spot{Span: core, value: unquote(l.inner[core.Start:core.End])}
 	d.addCells(l, &whole)
-	if len(whole.readings) == 0 && !whole.picked && d.isConstant(l, unquote(string(rest[core.Start:core.End]))) {
+	wasSeen := len(whole.readings) > 0 || whole.picked
+	if !wasSeen && d.isConstant(l, unquote(string(rest[core.Start:core.End]))) {
 		return parts
 	}
 	whole.doubted = true
-	whole.personal = d.HasAudience && (d.resemblesFact(whole.value) || d.mayStandForFact(l))
+	whole.personal = d.HasAudience && (d.resemblesFact(whole.value) || l.isFilter() && (wasSeen || d.mayStandForFact(l)))
+	if !l.isFilter() && (!l.IsString || l.isOffset()) {
+		whole.readings = append(whole.readings, d.countReadings(l)...)
+		whole.keepFirst = !wasSeen
+	}
 	return []spot{whole}
 }
 
@@ -191,10 +202,8 @@ func (d *drafter) expression(l literal, part sqltmpl.Span, r reading) string {
 
 	// SQLite takes 7 and '7' for different values, unless a column's type says otherwise.
 	switch {
-	case !l.IsString && !isBare && engine == sqlread.MySQL:
-		return "CAST('" + filled + "' AS SIGNED)"
 	case !l.IsString && !isBare:
-		return "CAST('" + filled + "' AS INTEGER)"
+		return asInteger(engine, filled)
 	case !l.IsString && isText && engine == sqlread.SQLite:
 		return "CAST(" + filled + " AS NUMERIC)"
 	case !l.IsString:
@@ -217,6 +226,13 @@ func (d *drafter) expression(l literal, part sqltmpl.Span, r reading) string {
 		return "upper(" + text + ")"
 	}
 	return text
+}
+
+func asInteger(engine sqlread.Kind, template string) string {
+	if engine == sqlread.MySQL {
+		return "CAST('" + template + "' AS SIGNED)"
+	}
+	return "CAST('" + template + "' AS INTEGER)"
 }
 
 // lookup gives the value that a variable had in the run, also where it reads the rows of a query.

@@ -71,6 +71,8 @@ type spot struct {
 	spoken bool
 	// personal says that it may come from this row of the audience.
 	personal bool
+	// keepFirst says that it is more often fixed than not, as a factor is.
+	keepFirst bool
 	// role tells equal values apart that do different jobs, such as the two ends of a range.
 	role string
 }
@@ -136,6 +138,9 @@ func (d *drafter) choose(step, text string, s spot) reading {
 	}
 	keep := reading{Choice: Choice{Key: Keep, Meaning: s.keepMeaning(), Text: text[s.Start:s.End]}, template: tmpl.Literal(s.value)}
 	readings := append(slices.Clip(s.readings), keep)
+	if s.keepFirst {
+		readings = append([]reading{keep}, s.readings...)
+	}
 	question := d.ask(step, text, s, readings)
 
 	answer, _ := lo.Find(d.answers, func(a Answer) bool { return a.Question == question.ID })

@@ -43,18 +43,24 @@ func (c cell) meaning() string {
 // isRanked reports whether a cell's place says what it is: it is in the first row, or its query puts the largest first.
 func (c cell) isRanked() bool { return c.row == 0 || mentions(c.query.written, "DESC") }
 
-// ownValues lists the values that a query asks for, or writes as labels.
+// ownValues lists the values that a query asks for, or writes as labels, and that fill a whole column of its result.
 func (d *drafter) ownValues(q *query) []string {
 	var values []string
 	for _, l := range literalsOf(&query{database: q.database, written: sqltmpl.Show(q.written, d.Vars)}) {
 		value := strings.Trim(unquote(l.inner), "%")
-		isLabel := !l.isCompared() && l.Call == "" && distinctive(value)
+		isLabel := !l.isCompared() && l.Call == ""
 		isAskedFor := l.isEquated() && !l.rivalled && (l.Call == "" || l.Call == "IN")
-		if isLabel || isAskedFor {
+		if (isLabel || isAskedFor) && distinctive(value) && q.hasColumnOf(value) {
 			values = append(values, value)
 		}
 	}
 	return values
+}
+
+func (q *query) hasColumnOf(value string) bool {
+	return lo.SomeBy(lo.Range(len(q.columns)), func(column int) bool {
+		return lo.EveryBy(q.rows, func(row []gjson.Result) bool { return lo.NthOrEmpty(row, column).String() == value })
+	})
 }
 
 // eachCell yields the cells of the queries so far, those of the latest first. It passes over those that only repeat their query.
@@ -91,7 +97,7 @@ func (d *drafter) cellsWith(value string) []cell {
 	mayBeRounded := distinctive(value)
 	for c := range d.eachCell {
 		text := c.value().String()
-		isSame := slices.Contains([]string{text, strings.ToLower(text), strings.ToUpper(text)}, value)
+		isSame := strings.EqualFold(text, value) || sameNumber(text, value)
 		if isSame || mayBeRounded && rounds(value, c.value()) || strings.HasPrefix(text, value) && isDate(value) {
 			cells = append(cells, c)
 		}
@@ -101,16 +107,12 @@ func (d *drafter) cellsWith(value string) []cell {
 
 // addCells gives a part of a literal the cells of earlier results that it may have come from.
 func (d *drafter) addCells(l literal, part *spot) {
-	if bare(part.value) == "" || l.isStructural() {
+	if bare(part.value) == "" || d.isStructural(l) || !l.IsString && l.isOffset() && d.isPlainStep(l) {
 		return
 	}
 	isWhole := part.End-part.Start == len(l.inner)
 	for _, c := range lo.Slice(d.cellsWith(part.value), 0, maxCells) {
 		switch {
-		case isNeutral(part.value) && !mayBeKey(l, c):
-			// Every query and every result has these.
-		case c.row > 0 && mentions(d.task, part.value):
-			// What the task names is bound to be somewhere in a list.
 		case c.isRanked() && c.variable() != "":
 			part.readings = append(part.readings, variableReading(c.variable(), c.meaning(), false))
 		case c.isRanked() && isWhole && c.query.database == l.query.database && !isRecased(part.value, c):
@@ -121,11 +123,6 @@ func (d *drafter) addCells(l literal, part *spot) {
 			part.picked = true
 		}
 	}
-}
-
-// mayBeKey reports whether a number as common as 1 may yet be an id from a cell, as that of the best store is.
-func mayBeKey(l literal, c cell) bool {
-	return l.isEquated() && (related(l.Subject, c.columnName()) || len(c.query.rows) == 1 && l.inner != "0")
 }
 
 func isRecased(value string, c cell) bool {

@@ -75,7 +75,7 @@ func (d *drafter) timeParts(text string, l literal) []spot {
 		// 2026-11 is a week here, and no month.
 		parts = slices.DeleteFunc(parts, func(s spot) bool { return s.End-s.Start == len("2006-01") })
 	}
-	if !l.isCompared() && !l.isStructural() && !mentions(d.task, l.inner) {
+	if !l.isCompared() && !d.isStructural(l) && !mentions(d.task, l.inner) {
 		// A label may be written in another way, as long as it says the same.
 		parts = append(parts, d.spokenTimes(text)...)
 	}
@@ -97,7 +97,7 @@ func (d *drafter) writtenTimes(text string) []spot {
 			taken = append(taken, span)
 			s := spot{Span: span, readings: d.timeReadings(n, date)}
 			// A month that the task names may be meant for good.
-			s.doubted = mentions(d.task, date.Month().String())
+			s.doubted = mentions(d.task, date.Month().String()) || d.mayMeanAnotherDay(date)
 			if len(s.readings) > 0 && !d.isFixedByTask(text[span.Start:span.End], date) {
 				parts = append(parts, s)
 			}
@@ -168,7 +168,7 @@ func (d *drafter) calendarNumber(l literal) []spot {
 	number, err := strconv.Atoi(l.inner)
 	subject := l.Subject
 	switch {
-	case err != nil || number > 366 || l.isCounted() || l.isStructural():
+	case err != nil || number > 366 || l.isCounted() || d.isStructural(l):
 		return nil
 	case strings.HasPrefix(l.Call, "MAKE_DATE") || strings.HasPrefix(l.Call, "MAKE_TIMESTAMP"):
 		subject = lo.NthOrEmpty([]string{"year", "month", "day"}, l.Argument)
@@ -195,6 +195,33 @@ func (d *drafter) calendarNumber(l literal) []spot {
 		days = nil
 	}
 	return []spot{{Span: l.core(), readings: part.readings(days), doubted: true}}
+}
+
+// countReadings lists the parts of the tick's dates that equal a number in a calculation, such as the days of last month.
+func (d *drafter) countReadings(l literal) []reading {
+	if l.IsString {
+		return nil
+	}
+	var readings []reading
+	for _, count := range []day{
+		{variable: "yesterday.day", meaning: words.Say("The number of %s", words.Say("the day before the tick"))},
+		{variable: "date.day", meaning: words.Say("The number of %s", words.Say("the day of the tick"))},
+		{variable: "month_end.0.day", meaning: words.Say("The number of days in %s", monthName(0))},
+		{variable: "month_end.1.day", meaning: words.Say("The number of days in %s", monthName(1))},
+		{variable: "date.month", meaning: words.Say("The number of %s", monthName(0))},
+		{variable: "months_ago.1.month", meaning: words.Say("The number of %s", monthName(1))},
+	} {
+		if !sameNumber(l.inner, strings.TrimPrefix(d.Vars.Lookup(count.variable).Text, "0")) {
+			continue
+		}
+		text := asInteger(l.query.database.Engine, braces(count.variable))
+		if strings.Contains(l.inner, ".") {
+			// A division by 30.0 keeps its fraction, and one by 30 may not.
+			text = "(" + text + " * 1.0)"
+		}
+		readings = append(readings, reading{Choice: Choice{Key: count.variable, Meaning: count.meaning, Text: text}})
+	}
+	return readings
 }
 
 // withoutCalendarTable leaves out a CASE that names all weekdays or all months, as in WHEN 1 THEN 'Monday'. It holds on any day.

@@ -29,13 +29,14 @@ func Engine(row *ent.Database) sqlread.Kind {
 }
 
 const aboutDays = `In a query, write these variables in place of dates, and never read the database's clock: this run may be for another day than today. They are bound as values, alone or inside single quotes.
-- {{date}} and {{yesterday}}; {{days_ago.N}}
+- {{date}} and {{yesterday}}; {{days_ago.N}}; {{business_days_ago.N}}, which counts Monday to Friday
 - The first day of a period, where 0 is the present one: {{weeks_ago.N}} (a Monday), {{months_ago.N}}, {{quarters_ago.N}}, {{years_ago.N}}
 - Its last day: {{week_end.N}}, {{month_end.N}}, {{quarter_end.N}}, {{year_end.N}}
+- The start of a period so far, up to yesterday: {{yesterday.week_start}}, {{yesterday.month_start}}, {{yesterday.quarter_start}}, {{yesterday.year_start}}
 - A part of any of these, as text: '{{yesterday.year}}-{{yesterday.month}}', {{date.day}}
 - The time: {{scheduled_at}}, {{scheduled_at_utc}}
 Each is bound as text. To count from one, write date({{date}}, '-1 day') in SQLite, {{date}} - INTERVAL 1 DAY in MySQL, and CAST({{date}} AS date) - 1 or CAST({{scheduled_at}} AS timestamp) in PostgreSQL.
-Work out a weekday, a week's number or a count of days from them in SQL. Put no date, and no name of a month or a weekday, in a label or in a column's name.
+Work out a weekday, a week's number or a count of days or months from them in SQL, and convert a time by its zone's name, not by hours. Put no date, and no name of a month or a weekday, in a label or in a column's name.
 Where a query depends on another's result, use a subquery, and do not copy the value.`
 
 // maxShownValue is the longest value that is shown beside its variable, in bytes.
