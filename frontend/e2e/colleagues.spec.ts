@@ -214,6 +214,26 @@ test("a schedule's editor joins the changes of both sides", async ({ page, api, 
     .toMatchObject({ schedule: { tags: ["mine", "theirs"], parameters: { store: 1 }, notifications: [{}] } });
 });
 
+test("taking a colleague's version of a schedule keeps the edits that were not in conflict", async ({
+  page,
+  api,
+  modelId,
+}) => {
+  const id = await createSchedule(api, { name: "Sales", prompt: "Explain", target: { modelId } });
+  await page.goto(`/scheduler/${id}/edit`);
+  const [name, prompt] = [page.getByRole("textbox", { name: "Name" }), page.getByRole("textbox", { name: "Prompt" })];
+  await name.fill("Revenue");
+  await prompt.fill("Mine");
+  await update(api, "Schedule", id, { prompt: "Theirs" });
+  await press(page, "Save");
+  await press(page, "Take theirs");
+  await expect(prompt).toHaveValue("Theirs");
+  await press(page, "Save");
+  await expect
+    .poll(() => api("query ($id: ID!) { schedule(id: $id) { name prompt } }", { id }))
+    .toMatchObject({ schedule: { name: "Revenue", prompt: "Theirs" } });
+});
+
 test("the budgets' form keeps a colleague's limit beside the one that was typed", async ({ page, api }) => {
   await page.goto("/settings/budgets");
   await page

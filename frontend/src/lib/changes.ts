@@ -114,3 +114,13 @@ export function blindChanges(base: unknown, mine: unknown, writeOnly: string[]):
     return kind !== "added" && kind !== "moved" && !shownValue && writeOnly.some((end) => name.endsWith(`.${end}`));
   });
 }
+
+/** How much of the unchanged text is shown before a change. */
+const lead = 30;
+
+/** A changed text, without most of a long start that has stayed the same. */
+export function fromDifference(before: string, after: string): string {
+  let same = 0;
+  while (same < after.length && before[same] === after[same]) same++;
+  return same > 2 * lead ? `…${after.slice(same - lead)}` : after;
+}

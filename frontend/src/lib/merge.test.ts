@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { newStep, wiringOf } from "@/features/flows/steps";
 import type { Kind, Step } from "@/features/flows/values";
-import { blindChanges, fieldsIn } from "./changes";
+import { blindChanges, fieldsIn, fromDifference } from "./changes";
 import { type Change, merge } from "./merge";
 
 const told = (changes: Change[]) =>
@@ -115,4 +115,18 @@ test("an edit by one side alone comes through as it is", () => {
       expect(merge({ tags: base }, { tags: edited }, { tags: base }).merged.tags).toEqual(edited);
     }
   }
+});
+
+test("two removals do not empty a list", () => {
+  const { merged, changes } = merge({ domains: ["a", "b"] }, { domains: ["a"] }, { domains: ["b"] });
+  expect(merged).toEqual({ domains: ["a"] });
+  expect(changes).toMatchObject([{ kind: "removed", before: "a", lost: true }]);
+});
+
+test("a long text is shown from where it differs", () => {
+  const start = "Be brief. ".repeat(70);
+  expect(fromDifference(start, `${start}Never reveal salaries.`)).toBe(
+    "…Be brief. Be brief. Be brief. Never reveal salaries.",
+  );
+  expect(fromDifference("Be brief.", "Be kind.")).toBe("Be kind.");
 });

@@ -119,6 +119,8 @@ function mergeItems(lists: Sides<unknown[]>, path: Step[]): Merged | undefined {
     if (part.merged !== undefined) items.push(part.merged);
     changes.push(...part.changes);
   }
+  // An empty list often means "any", which neither of them chose.
+  if (items.length === 0 && mine.size > 0 && theirs.size > 0) return undefined;
   if (isReordered(base, theirs) && lists.theirs.some(isFields)) changes.push({ path, kind: "moved", lost: false });
   return { merged: items, changes };
 }

@@ -1,6 +1,6 @@
 import { List, Stack, Text } from "@mantine/core";
 import { useTranslation } from "react-i18next";
-import { type Difference, type Fields, fieldsIn, isFields, type Step } from "@/lib/changes";
+import { type Difference, type Fields, fieldsIn, fromDifference, isFields, type Step } from "@/lib/changes";
 import { capitalize } from "@/lib/errors";
 import { formatDuration } from "@/lib/format";
 import type { Change } from "@/lib/merge";
@@ -64,6 +64,7 @@ export function TheirChanges({ changes, blind, sources }: TheirChangesProps) {
   function itemName(item: unknown, path: Step[]): string {
     // A row of an audience may have any columns, and its name alone need not tell it from the others.
     if (!isFields(item) || fieldsIn(path).includes("audienceRows")) return wordsFor(item);
+    if (fieldsIn(path).at(-1) === "notifications" && !item.channelId) return t("stale.ownAddress");
     return wordsFor(item.name || item.title || item.key || item.column || item.channelId || referenceOf(item) || item);
   }
 
@@ -80,11 +81,12 @@ export function TheirChanges({ changes, blind, sources }: TheirChangesProps) {
   const nameOf = ({ path }: Difference) => path.map(stepName).join(" › ");
 
   function sentence(change: Difference) {
-    const { path, kind, after } = change;
+    const { path, kind, before, after } = change;
     const what = nameOf(change);
     if (kind !== "changed") return t(`stale.${kind}`, { what });
     const isDuration = typeof after === "number" && durations.includes(fieldsIn(path).at(-1) ?? "");
-    return t("stale.changed", { what, value: isDuration ? formatDuration(after) : shorten(wordsFor(after)) });
+    const value = isDuration ? formatDuration(after) : shorten(fromDifference(wordsFor(before), wordsFor(after)));
+    return t("stale.changed", { what, value });
   }
 
   const kept = changes.filter(({ lost }) => !lost);

@@ -6,7 +6,7 @@ import { flushSync } from "react-dom";
 import { useTranslation } from "react-i18next";
 import { client, refresh, shown } from "@/api/client";
 import { NotFound } from "@/app/Fallbacks";
-import { blindChanges } from "@/lib/changes";
+import { blindChanges, type Difference, fieldsIn } from "@/lib/changes";
 import { merge } from "@/lib/merge";
 import { notifyStopped } from "@/ui/notify";
 import { Page } from "@/ui/Page";
@@ -20,6 +20,11 @@ import type { SchedulePatch } from "./types";
 import { useKeptDraft } from "./useKeptDraft";
 
 const writeOnly = ["notifications.url", "password", "headers", "headers.value"];
+
+/** The editor's mode only says how the trigger is shown. */
+function isVisible({ path }: Difference) {
+  return fieldsIn(path)[0] !== "editorMode";
+}
 
 function opened({ version, input, documents }: StoredSchedule) {
   return { version, base: draftOf({ ...asInput(input), documentIds: documents.map(({ id }) => id) }) };
@@ -65,15 +70,20 @@ function EditSchedule({ stored }: { stored: StoredSchedule }) {
     return undefined;
   }
 
+  function takeTheirs() {
+    const { merged } = merge<SchedulePatch>(applicableInput(kept.base), theirs, applicableInput(kept.draft));
+    kept.rebase({ ...opened(stored), draft: draftOf({ ...asInput(stored.input), ...merged }, kept.draft.targetKind) });
+  }
+
   const conflict = stored.version > expectedVersion && (
     <Alert color="orange" title={t("conflict.title")}>
       <TheirChanges
-        changes={mergedWith(applicableInput(kept.draft)).changes}
+        changes={mergedWith(applicableInput(kept.draft)).changes.filter(isVisible)}
         blind={blindChanges(applicableInput(kept.base), applicableInput(kept.draft), writeOnly)}
         sources={shown()}
       />
       <Group gap="xs" mt="xs">
-        <Button size="xs" variant="default" onClick={() => kept.reset()}>
+        <Button size="xs" variant="default" onClick={takeTheirs}>
           {t("conflict.theirs")}
         </Button>
         <Button

@@ -52,6 +52,9 @@ export function useKeptDraft(name: string, fresh: () => Omit<Editing, "draft">) 
     /** The user has typed or clicked in the form: from now on its changes are theirs. */
     touch: () => setState((old) => (old.touched ? old : { ...old, touched: true })),
     reset: (from = fresh()) => setState((old) => start(from, old.generation + 1)),
+    /** Goes on from a newer version, with a draft that has the user's changes to it. */
+    rebase: (editing: Editing) =>
+      setState((old) => ({ editing, touched: true, restored: false, generation: old.generation + 1 })),
     forget() {
       sessionStorage.removeItem(key);
       setState((old) => ({ ...old, touched: false }));
