@@ -92,6 +92,26 @@ func TestALaterStepDoesNotShowAnEarlierOnesSecret(t *testing.T) {
 	assert.NotContains(t, result, secretValue)
 }
 
+func TestAFlowSendsNoMaskAsAValue(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	service := apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, _ *http.Request) { web.JSON(w, http.StatusOK, obj{"id": 70012345}) })
+	organisation := []obj{{"name": "X-Org-Id", "value": "70012345", "secret": true}}
+	run := func(name string, firstHeaders []obj) string {
+		flow := createNamed(s.Client, "Flow", obj{"name": name, "steps": []obj{
+			{"key": "read", "action": obj{"http": obj{"method": "GET", "url": service.URL, "headers": firstHeaders}}},
+			{"key": "post", "action": obj{"http": obj{"method": "POST", "url": service.URL + "/{{steps.read.body.id}}", "headers": organisation}}},
+		}})
+		return s.RunNow(s.CreateSchedule(obj{"target": obj{"flowId": flow}}))
+	}
+	s.AwaitRun(run("A later step's secret", nil), "COMPLETED")
+	assert.Equal(t, "/70012345", service.Calls()[1].Path)
+
+	failed := s.AwaitRun(run("Its own secret", organisation), "FAILED")
+	assert.Contains(t, failed.Get("reason.message").Str, "{{steps.read.body.id}} was masked")
+	assert.Len(t, service.Calls(), 3)
+}
+
 func TestASecretHeaderIsFilledInLikeAnyOther(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -118,6 +119,23 @@ func TestAScriptGetsASecretOnlyWhereItsOwnerAllows(t *testing.T) {
 	s.Do(`mutation($id: ID!, $script: ID!) { updateVariable(id: $id, input: {scriptIds: [$script]}) { id } }`, obj{"id": key, "script": script})
 	assert.Regexp(t, `^\W+ has 17\s*$`, s.AwaitRun(s.RunNow(id), "COMPLETED").Get("result").Str)
 	assert.NotContains(t, everyStoredRow(s), "s3cr3t")
+}
+
+func TestAFlowsScriptsAndRequestsHideEachOthersSecrets(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	f := newFleet(s)
+	f.runner("One", 1)
+	service := apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "of-the-script") })
+	script := func(name, source string, secrets ...obj) obj {
+		return obj{"script": obj{"poolId": f.pool, "scriptId": createNamed(s.Client, "Script", obj{"name": name, "source": source, "secrets": secrets})}}
+	}
+	flow := createNamed(s.Client, "Flow", obj{"name": "Both", "result": "{{steps.call.body}} and {{steps.last}}", "steps": []obj{
+		{"key": "first", "action": script("First", "true", obj{"name": "OWN", "value": "of-the-script"})},
+		{"key": "call", "after": []string{"first"}, "action": obj{"http": obj{"method": "GET", "url": service.URL, "headers": []obj{{"name": "X-Key", "value": "of-the-call", "secret": true}}}}},
+		{"key": "last", "after": []string{"call"}, "action": script("Last", "printf of-the-call")},
+	}})
+	assert.Regexp(t, `^\W+and\W+$`, s.AwaitRun(s.RunNow(s.CreateSchedule(obj{"target": obj{"flowId": flow}})), "COMPLETED").Get("result").Str)
 }
 
 // oauthProvider checks PKCE, and takes each refresh token once. Its MCP server answers with the token that it got.

@@ -3,10 +3,15 @@ package backup
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/samber/lo"
 
 	"belfry/internal/access"
 	"belfry/internal/access/ownable"
@@ -29,6 +34,8 @@ type revocation struct {
 	// gone is for a row that the installation no longer has, changed for one whose third column differs,
 	// and added for one that only the installation has. Each may be empty.
 	gone, changed, added string
+	// listed says that the third column is a JSON list, of which only the removals count.
+	listed bool
 }
 
 func revocations() []revocation {
@@ -89,15 +96,35 @@ func revocations() []revocation {
 		rights: "SELECT schedule_id, address, '' FROM unsubscriptions",
 		added:  "INSERT INTO unsubscriptions (id, created_at, schedule_id, address) SELECT $4, $5, id, $2 FROM schedules WHERE id = $1",
 	}}
-	for table, columns := range map[string][]string{"users": {"permissions"}, `"groups"`: {"permissions"}, "variables": {"hosts", "script_ids"}} {
-		for _, column := range columns {
-			all = append(all, revocation{
-				rights:  "SELECT id, '', COALESCE(CAST(" + column + " AS text), '') FROM " + table,
-				changed: "UPDATE " + table + " SET " + column + " = NULLIF($3, '') WHERE id = $1",
-			})
-		}
+	for _, table := range []string{"users", `"groups"`} {
+		all = append(all, columnOf(table, "permissions"))
+	}
+	for _, column := range []string{"hosts", "script_ids"} {
+		// A host that was added since may be that of another value.
+		receivers := columnOf("variables", column)
+		receivers.listed = true
+		all = append(all, receivers)
 	}
 	return all
+}
+
+func columnOf(table, column string) revocation {
+	return revocation{
+		rights:  "SELECT id, '', COALESCE(CAST(" + column + " AS text), '') FROM " + table,
+		changed: "UPDATE " + table + " SET " + column + " = NULLIF($3, '') WHERE id = $1",
+	}
+}
+
+// inBoth returns the members of one JSON list that another has too.
+func inBoth(was, is string) string {
+	var before, now []string
+	_ = json.Unmarshal([]byte(was), &before) // an empty text is an empty list
+	_ = json.Unmarshal([]byte(is), &now)
+	if lo.Every(now, before) {
+		return was
+	}
+	common, _ := json.Marshal(lo.Filter(before, func(member string, _ int) bool { return slices.Contains(now, member) }))
+	return string(common)
 }
 
 // right is the key of a row of revocation.rights.
@@ -201,6 +228,9 @@ func (c carrier) revoke(ctx context.Context, r revocation) (revoked int, err err
 	}
 	for key, was := range before {
 		is, kept := now[key]
+		if kept && r.listed {
+			is = inBoth(was, is)
+		}
 		_, thingRemains := things[right{to: key.to}]
 		var statement string
 		switch {
@@ -231,9 +261,38 @@ func (c carrier) revoke(ctx context.Context, r revocation) (revoked int, err err
 	return revoked, nil
 }
 
-// sameValue disregards the blanks that PostgreSQL puts into JSON.
+// sameValue disregards how JSON is written, since PostgreSQL adds blanks and orders the keys.
 func sameValue(a, b string) bool {
-	return strings.ReplaceAll(a, ", ", ",") == strings.ReplaceAll(b, ", ", ",")
+	var first, second any
+	bothJSON := json.Unmarshal([]byte(a), &first) == nil && json.Unmarshal([]byte(b), &second) == nil
+	return a == b || bothJSON && reflect.DeepEqual(first, second)
+}
+
+// holders lists what has sign-ins, each with the settings that say where its tokens go.
+var holders = []string{
+	"SELECT id, '', COALESCE(CAST(oauth AS text), '') FROM variables",
+	"SELECT id, '', address FROM mcp_servers",
+	"SELECT id, '', config_sealed FROM channels",
+}
+
+// unmoved returns the ids of the holders whose tokens go to the same place in the backup and in the installation.
+func (c carrier) unmoved(ctx context.Context) (map[string]bool, error) {
+	ids := map[string]bool{}
+	for _, query := range holders {
+		before, err := readRights(c.backup.Query(ctx, query))
+		if err != nil {
+			return nil, err
+		}
+		now, err := readRights(c.installation.QueryContext(ctx, query))
+		if err != nil {
+			return nil, errUnreadable
+		}
+		for holder, was := range before {
+			is, kept := now[holder]
+			ids[holder.to] = kept && sameValue(is, was)
+		}
+	}
+	return ids, nil
 }
 
 // keepSignIns takes over the installation's OAuth tokens, since a provider may have replaced the backup's. It leaves those that box does not open.
@@ -242,12 +301,15 @@ func (c carrier) keepSignIns(ctx context.Context, box *secret.Box) error {
 	if err != nil {
 		return errUnreadable
 	}
+	unmoved, err := c.unmoved(ctx)
+	if err != nil {
+		return err
+	}
 	for key, sealed := range grants {
-		if _, err := box.Open([]byte(sealed)); err != nil {
+		if _, err := box.Open([]byte(sealed)); err != nil || !unmoved[key.to] {
 			continue
 		}
-		_, err := c.backup.Exec(ctx, `INSERT INTO sign_ins (id, created_at, holder_id, user_id, grant_sealed) SELECT $1, $2, id, $4, $5
-			FROM (SELECT id FROM variables UNION ALL SELECT id FROM mcp_servers UNION ALL SELECT id FROM channels) WHERE id = $3
+		_, err := c.backup.Exec(ctx, `INSERT INTO sign_ins (id, created_at, holder_id, user_id, grant_sealed) VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (holder_id, user_id) DO UPDATE SET grant_sealed = excluded.grant_sealed, lapsed = false, renewing_until = NULL`,
 			id.New("sgn"), time.Now(), key.to, key.of, []byte(sealed))
 		if err != nil {

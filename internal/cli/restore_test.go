@@ -31,19 +31,22 @@ func TestARestoreKeepsWhatWasRevokedSince(t *testing.T) {
 		}
 		base := s.Do(`mutation { createKnowledgeBase(input: {name: "Pay"}) { id } }`).Get("createKnowledgeBase.id").Str
 		key := s.Do(`mutation { createVariable(input: {name: "KEY", value: "hush", secret: true, hosts: ["a.test", "b.test"]}) { id } }`).Get("createVariable.id").Str
+		moved := s.Do(`mutation { createChannel(input: {name: "Moved", config: {webhook: {url: "https://a.test"}}}) { id } }`).Get("createChannel.id").Str
 		file := filepath.Join(t.TempDir(), "backup.db")
 		shellOf(t, s).ok("backup", file)
 
+		s.Do(`mutation($id: ID!) { updateChannel(id: $id, input: {config: {webhook: {url: "https://c.test"}}}) { id } }`, obj{"id": moved})
 		s.Do(`mutation($id: ID!) { updateUser(id: $id, input: {disabled: true}) { id } }`, obj{"id": leaver.UserID})
 		bo.Do(`mutation($id: ID!) { deleteApiToken(id: $id) }`, obj{"id": bo.Do(`{ apiTokens { id } }`).Get("apiTokens.0.id").Str})
 		share(s.Client, unshared)
 		s.Do(`mutation($id: ID!) { deleteInboundHook(scheduleId: $id) }`, obj{"id": unshared})
 		s.Do(`mutation($id: ID!) { deleteSchedule(id: $id) }`, obj{"id": deleted})
 		s.Do(`mutation($id: ID!) { updateKnowledgeBase(id: $id, input: {private: true}) { id } }`, obj{"id": base})
-		s.Do(`mutation($id: ID!) { updateVariable(id: $id, input: {hosts: ["a.test"]}) { id } setRecipientDomains(domains: ["example.com"]) }`, obj{"id": key})
+		s.Do(`mutation($id: ID!) { updateVariable(id: $id, input: {hosts: ["a.test", "c.test"], value: "another"}) { id } setRecipientDomains(domains: ["example.com"]) }`, obj{"id": key})
 		s.Do(`mutation($id: ID!) { updateUser(id: $id, input: {email: "bo@example.org"}) { id } }`, obj{"id": bo.UserID})
 		rotated := s.Box.Seal([]byte("{}"))
 		require.NoError(t, s.DB.Tx(t.Context(), func(tx *db.Tx) error {
+			tx.SignIn.Create().SetHolderID(moved).SetGrantSealed(rotated).ExecX(s.System())
 			return tx.SignIn.Create().SetHolderID(key).SetGrantSealed(rotated).Exec(s.System())
 		}))
 		s.Stop()

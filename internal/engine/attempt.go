@@ -26,6 +26,9 @@ const MaxResult = 5 << 20
 // maxBackoff bounds the doubling of a schedule's retry delay.
 const maxBackoff = time.Hour
 
+// ownFailureDelay is the pause after an attempt that Belfry's database has failed.
+const ownFailureDelay = time.Second
+
 // The causes for which an attempt's context ends, beside target.ErrLeaseLost.
 var (
 	errTimeout = fmt.Errorf("the attempt took too long: %w", context.DeadlineExceeded)
@@ -51,6 +54,8 @@ func (o outcome) size() int {
 type retry struct {
 	at            time.Time
 	code, message string
+	// own says that Belfry failed, and not the work. As after a crash, the next attempt goes on with the same try.
+	own bool
 }
 
 func ending(t *ticket, status entrun.Status, code, message string) outcome {
@@ -138,7 +143,9 @@ func (e *Engine) failed(t *ticket, f *target.Failure) outcome {
 		o := ending(t, entrun.StatusMISSED, f.Code, f.Message)
 		o.ending.Run.MissedCount, o.ending.Run.MissedUntil = 1, &t.run.ScheduledAt
 		return o
-	case !f.Transient || t.run.Retries >= retriesFor(t.schedule, f):
+	case f.Code == target.DatabaseUnavailable && e.outlives(t.run):
+		return outcome{retry: &retry{at: time.Now().Add(ownFailureDelay), code: f.Code, message: db.Clean(f.Message), own: true}}
+	case !f.Transient || t.run.Retries >= t.schedule.MaxRetries:
 		return ending(t, entrun.StatusFAILED, f.Code, f.Message)
 	case e.settings.MaxAttempts > 0 && t.run.Attempts >= e.settings.MaxAttempts:
 		return ending(t, entrun.StatusFAILED, run.ReasonAttemptsExhausted, exhausted(t.run.Attempts, f.Message))
@@ -151,14 +158,12 @@ func (e *Engine) failed(t *ticket, f *target.Failure) outcome {
 	return outcome{retry: &retry{at: time.Now().Add(delay), code: f.Code, message: db.Clean(f.Message)}}
 }
 
-// ownRetries are the further retries for a failure of Belfry's own database, which says nothing about the schedule's work.
-const ownRetries = 3
-
-func retriesFor(s *ent.Schedule, f *target.Failure) int {
-	if f.Code == target.DatabaseUnavailable {
-		return s.MaxRetries + ownRetries
+// outlives reports whether a run may go on after one more attempt that Belfry itself has lost.
+func (e *Engine) outlives(r *ent.Run) bool {
+	if e.settings.MaxAttempts > 0 {
+		return r.Attempts < e.settings.MaxAttempts
 	}
-	return s.MaxRetries
+	return deathsOf(r) < maxDeaths
 }
 
 func exhausted(attempts int, last string) string {

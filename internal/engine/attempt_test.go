@@ -9,12 +9,14 @@ import (
 	"belfry/internal/target"
 )
 
-func TestOnlyBelfrysOwnFailureIsRetriedPastTheSchedulesLimit(t *testing.T) {
-	retried := func(code string, retries int) bool {
-		claimed := &ticket{run: &ent.Run{Retries: retries}, schedule: &ent.Schedule{MaxRetries: 0}}
-		return new(Engine).failed(claimed, &target.Failure{Code: code, Transient: true}).retry != nil
+func TestBelfrysOwnFailureIsNoRetryOfTheSchedules(t *testing.T) {
+	after := func(code string, attempts, maxRetries int) *retry {
+		claimed := &ticket{run: &ent.Run{Attempts: attempts}, schedule: &ent.Schedule{MaxRetries: maxRetries}}
+		return new(Engine).failed(claimed, &target.Failure{Code: code, Transient: true}).retry
 	}
-	assert.True(t, retried(target.DatabaseUnavailable, 0))
-	assert.False(t, retried(target.DatabaseUnavailable, ownRetries))
-	assert.False(t, retried("http_status", 0))
+	assert.True(t, after(target.DatabaseUnavailable, 1, 0).own)
+	assert.True(t, after(target.DatabaseUnavailable, 1, 2).own)
+	assert.Nil(t, after(target.DatabaseUnavailable, maxDeaths, 0))
+	assert.Nil(t, after("http_status", 1, 0))
+	assert.False(t, after("http_status", 1, 2).own)
 }

@@ -43,8 +43,7 @@ type host struct {
 	attempt *target.Attempt
 	trusted bool
 	sealed  []byte
-	// secretNames are the secrets that any of the flow's steps names.
-	secretNames []string
+	graph   *plan.Plan
 	// passedOver names a step that failed, and after which the flow went on.
 	passedOver atomic.Pointer[api.RunReason]
 	// unsent names a step that a test run left out.
@@ -144,8 +143,7 @@ func (h *host) Act(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.R
 	case action.HTTP != nil:
 		return h.request(ctx, call, vars)
 	case action.Script != nil:
-		printed, err := h.Scripts.RunStep(ctx, a, call.ID, scriptCall(a.Schedule.TargetID, action.Script, func(t string) string { return tmpl.Render(t, vars) }))
-		return plan.Parse(markup.WithoutColours(printed)), err
+		return h.runScript(ctx, call, vars)
 	}
 	message := tmpl.Render(action.Approval.Message, vars)
 	given, err := h.Agents.Approvals.Ask(ctx, a, call.ID, approval.Request{Title: tmpl.OneLine(message, 150), Detail: message})
@@ -185,12 +183,12 @@ func outputOf(answer inference.Answer, err error) (json.RawMessage, error) {
 func isGet(h *plan.HTTP) bool { return http.CanonicalHeaderKey(h.Method) == "Get" }
 
 func (h *host) request(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.RawMessage, error) {
-	named, err := h.Variables.Current(ctx, h.secretNames)
+	masker, err := h.maskerFor(ctx, call.Node, vars)
 	if err != nil {
 		return nil, err
 	}
 	answer, err := h.Exchange(ctx, h.attempt, Exchange{
-		Earlier: named.Masker().And(lo.Values(h.openHeaders(h.sealed))...),
+		Earlier: masker,
 		Step:    call.Step, Vars: vars, HolderID: h.attempt.Schedule.TargetID, Sealed: h.sealed, Trusted: h.trusted, Limit: plan.MaxOutput,
 		Prepare: func(request *http.Request) {
 			// A step's own key wins, since a receiver may refuse two.
@@ -203,6 +201,16 @@ func (h *host) request(ctx context.Context, call plan.Call, vars *tmpl.Vars) (js
 		return nil, err
 	}
 	return plan.Encode(map[string]any{"status": answer.Status, "body": plan.Parse(answer.Body)}), nil
+}
+
+func (h *host) runScript(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.RawMessage, error) {
+	masker, err := h.maskerFor(ctx, call.Node, vars)
+	if err != nil {
+		return nil, err
+	}
+	render := func(template string) string { return tmpl.Render(template, vars) }
+	printed, err := h.Scripts.RunStep(ctx, h.attempt, call.ID, scriptCall(h.attempt.Schedule.TargetID, call.Action.Script, render))
+	return plan.Parse(markup.WithoutColours(masker.Hide(printed))), err
 }
 
 // draw attaches the chart of an SQL step's rows. With no rows there is none.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"belfry/ent"
 	entflow "belfry/ent/flow"
@@ -109,12 +108,7 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 	if err != nil {
 		return nil, target.Fail(target.InvalidConfig, "The stored flow no longer holds: %v", err)
 	}
-	h := &host{Service: s, attempt: a, trusted: def.Trusted, sealed: row.HeadersSealed}
-	for _, path := range graph.Reads() {
-		if name, isSecret := strings.CutPrefix(path, "secrets."); isSecret {
-			h.secretNames = append(h.secretNames, name)
-		}
-	}
+	h := &host{Service: s, attempt: a, graph: graph, trusted: def.Trusted, sealed: row.HeadersSealed}
 	made, err := graph.Run(ctx, h, *a.Vars())
 	switch unsent := h.unsent.Load(); {
 	case unsent != nil && apperr.As(err) != nil:

@@ -208,6 +208,23 @@ func (s *Service) RunStep(ctx context.Context, a *target.Attempt, key string, ca
 	return stdout, err
 }
 
+// SecretsOf returns the values of scripts' own secrets. It asks for no rights, so they are only for masking.
+func (s *Service) SecretsOf(ctx context.Context, scriptIDs []string) ([]string, error) {
+	if len(scriptIDs) == 0 {
+		return nil, nil
+	}
+	rows, err := s.db.Read.Script.Query().Where(entscript.IDIn(scriptIDs...)).All(access.System(ctx))
+	if err != nil {
+		return nil, passing(err)
+	}
+	var values []string
+	for _, row := range rows {
+		secrets, _ := s.scripts.Secrets(row) // what cannot be decrypted was not sent
+		values = append(values, lo.Values(secrets)...)
+	}
+	return values, nil
+}
+
 // Check answers "why can't this run?", with the rights of a schedule's owner or else the viewer's.
 func (s *Service) Check(ctx context.Context, in api.ScriptTargetInput, scheduleID *string) (*api.ScriptTargetCheck, error) {
 	if scheduleID != nil {

@@ -68,13 +68,35 @@ func TestAStepThatActedDuringACutIsNotDoneAgain(t *testing.T) {
 	flowID := admin.Do(`mutation($input: CreateFlowInput!) { createFlow(input: $input) { id } }`, apptest.V{"input": apptest.V{
 		"name": "Order", "steps": []apptest.V{{"key": "order", "action": apptest.V{"http": apptest.V{"method": "POST", "url": receiver.URL}}}},
 	}}).Get("createFlow.id").Str
-	id := admin.RunNow(admin.CreateSchedule(apptest.V{"target": apptest.V{"flowId": flowID}, "policy": apptest.V{"retryDelay": 0}}))
+	id := admin.RunNow(admin.CreateSchedule(apptest.V{"target": apptest.V{"flowId": flowID}, "policy": apptest.V{"maxRetries": 0}}))
 	admin.Until("the call is open", func() bool { return len(receiver.Calls()) == 1 })
 
 	connection.setDown(true)
 	close(release)
 	connection.cut(2 * time.Second)
 	admin.Until("the instance is back", func() bool { return !admin.Try(`{ runs { totalCount } }`).Get("errors").Exists() })
+	admin.AwaitRun(id, "COMPLETED")
+	assert.Len(t, receiver.Calls(), 1)
+}
+
+func TestACallThatWasAcceptedDuringACutKeepsItsCallback(t *testing.T) {
+	t.Parallel()
+	_, connection, admin := linked(t)
+	release := make(chan struct{})
+	receiver := apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, _ *http.Request) {
+		<-release
+		w.WriteHeader(http.StatusAccepted)
+	})
+	config := apptest.V{"url": receiver.URL, "callbackTimeout": 600_000}
+	id := admin.RunNow(admin.CreateSchedule(apptest.V{"target": apptest.V{"handler": apptest.V{"name": "http", "config": config}}}))
+	admin.Until("the call is open", func() bool { return len(receiver.Calls()) == 1 })
+
+	connection.setDown(true)
+	close(release)
+	connection.cut(2 * time.Second)
+	admin.Until("the instance is back", func() bool { return !admin.Try(`{ runs { totalCount } }`).Get("errors").Exists() })
+	admin.AwaitRun(id, "WAITING")
+	(&apptest.Client{T: t}).Request(http.MethodPost, receiver.Calls()[0].Header.Get("Belfry-Callback-Url"), []byte(`{"status":"completed"}`))
 	admin.AwaitRun(id, "COMPLETED")
 	assert.Len(t, receiver.Calls(), 1)
 }

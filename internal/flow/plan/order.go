@@ -1,0 +1,34 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/samber/lo"
+)
+
+// UpTo returns the steps that may have begun by the time that one ends: all but those that wait for it.
+// Inside a for-each step, that is the whole body, since other items may be further on.
+func (p *Plan) UpTo(n *Node) []*Node {
+	own := n.outermost()
+	later := map[string]bool{}
+	waitsForIt := func(other *Node) bool { return other.Key == own || later[other.Key] }
+	for grew := true; grew; {
+		grew = false
+		for _, other := range p.Nodes {
+			if !later[other.Key] && slices.ContainsFunc(other.waits, waitsForIt) {
+				later[other.Key] = true
+				grew = true
+			}
+		}
+	}
+	return lo.Reject(p.Nodes, func(other *Node, _ int) bool { return later[other.outermost()] })
+}
+
+// outermost is the key of the for-each step that a step is inside, or else its own.
+func (n *Node) outermost() string { return cmp.Or(n.Inside, n.Key) }
+
+// Reads lists the variables that a step reads.
+func (n *Node) Reads() []string {
+	return lo.Map(n.references, func(ref reference, _ int) string { return ref.path })
+}
