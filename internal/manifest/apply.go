@@ -25,7 +25,7 @@ func (s *Service) applyAll(ctx context.Context, defined *definition, req api.App
 	// the work is then rolled back, and done again without it.
 	idle := map[*entry]bool{}
 	for {
-		a := &applier{Service: s, req: req, idle: idle, fingerprints: map[string]string{}}
+		a := &applier{Service: s, req: req, idle: idle, fingerprints: map[string]string{}, warnings: map[*entry][]string{}}
 		known := len(idle)
 		var changes []*api.ManifestChange
 		err := s.atomically(ctx, func(ctx context.Context) (err error) {
@@ -55,12 +55,17 @@ type applier struct {
 	fingerprints map[string]string
 	// written holds the id of each entry that was created or edited.
 	written map[*entry]string
-	// takenAlong holds the ids of the viewer's things that go to the owner.
-	takenAlong []string
+	// takenAlong holds the viewer's things that go to the owner.
+	takenAlong []*thing
+	// warnings holds what is to be said with an entry's change.
+	warnings map[*entry][]string
 }
 
-func (a *applier) stored(e *entry) *thing {
-	return cmp.Or(a.before.byLabel[[2]string{e.kind.name, e.label}], a.before.byLabel[[2]string{e.kind.name, e.formerly}])
+func (a *applier) stored(e *entry) *thing { return a.before.find(e) }
+
+// find returns the thing that an entry means, or nil.
+func (s *state) find(e *entry) *thing {
+	return cmp.Or(s.byLabel[[2]string{e.kind.name, e.label}], s.byLabel[[2]string{e.kind.name, e.formerly}])
 }
 
 func (a *applier) load(ctx context.Context, entries []*entry) (*state, error) {
@@ -119,7 +124,8 @@ func (a *applier) apply(ctx context.Context, defined *definition) (changes []*ap
 	if err != nil {
 		return nil, err
 	}
-	if err := a.handOver(ctx, entries); err != nil {
+	endedWebhooks, err := a.handOver(ctx, entries)
+	if err != nil {
 		return nil, err
 	}
 	if err := a.remember(ctx, entries); err != nil {
@@ -129,13 +135,8 @@ func (a *applier) apply(ctx context.Context, defined *definition) (changes []*ap
 	if err != nil {
 		return nil, err
 	}
+	a.reportHandOver(entries, changes, endedWebhooks)
 	changes = append(changes, deleted...)
-	for i, e := range entries {
-		if t := a.stored(e); t != nil && slices.Contains(a.takenAlong, t.id) {
-			changes[i].Action = api.ManifestActionUpdate
-			changes[i].Diff += "# It goes to " + a.owner.email + ".\n"
-		}
-	}
 	for _, change := range changes {
 		if a.owner.inferred != nil && change.Action != api.ManifestActionKeep {
 			change.Warnings = append(change.Warnings, "It belongs to "+a.owner.email+", who has applied these files before.")
@@ -284,14 +285,7 @@ func (a *applier) prune(ctx context.Context, entries []*entry) ([]*api.ManifestC
 	var changes []*api.ManifestChange
 	freed := map[[2]string]bool{}
 	for _, t := range slices.Backward(a.before.things) {
-		if kept[t] != nil {
-			continue
-		}
-		covered, err := a.mayPrune(ctx, t)
-		if err != nil {
-			return nil, err
-		}
-		if !covered {
+		if kept[t] != nil || !a.mayPrune(t) {
 			continue
 		}
 		if err := a.remove(ctx, t); err != nil {
@@ -338,6 +332,7 @@ func (a *applier) compare(ctx context.Context, entries []*entry) ([]*api.Manifes
 		if err != nil {
 			return nil, err
 		}
+		changes[i].Warnings = a.warnings[e]
 		if t := after.byLabel[[2]string{e.kind.name, e.label}]; t != nil {
 			for _, warning := range dig[[]any](t.row, "warnings") {
 				changes[i].Warnings = append(changes[i].Warnings, dig[string](warning))

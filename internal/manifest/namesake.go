@@ -33,7 +33,7 @@ func (a *applier) heedNamesakes(ctx context.Context, defined *definition) error 
 		if err != nil {
 			return err
 		}
-		if like.clear(len(owned)) {
+		if like.possible() {
 			alike = append(alike, like)
 		}
 	}
@@ -41,11 +41,17 @@ func (a *applier) heedNamesakes(ctx context.Context, defined *definition) error 
 	ownerIsSettled := defined.owner != nil || len(matched) > 0
 	switch {
 	case ownerIsSettled && len(alike) > 0:
-		return a.refuseNamesake(ctx, alike[0].namesakes[0], a.owner.email, "belongs to %[1]s, who has applied these files before; transfer their things to %[2]s first, or give yours other names")
+		return a.refuseNamesake(ctx, alike[0].namesakes[0], a.owner.email,
+			`%[1]s already has what these files define; write "owner: %[1]s" in the file, transfer their things to %[2]s first, or give yours other names`)
 	case ownerIsSettled:
-		return a.takeAlong(ctx, defined, mine, len(owned))
-	case len(alike) != 1:
+		if err := a.warnOfNamesakes(ctx, others); err != nil {
+			return err
+		}
+		return a.takeAlong(ctx, defined, mine)
+	case len(alike) == 0:
 		return a.refuseUnclear(ctx, others[0])
+	case len(alike) > 1 || !alike[0].certain():
+		return a.refuseUnclear(ctx, alike[0].namesakes[0])
 	}
 	maker, err := a.DB.Read.User.Get(ctx, alike[0].namesakes[0].ownerID)
 	if err != nil {
@@ -57,95 +63,22 @@ func (a *applier) heedNamesakes(ctx context.Context, defined *definition) error 
 	return nil
 }
 
-// takeAlong counts the viewer's own things as those of the owner whom their files now name. They are handed over once they are edited.
-func (a *applier) takeAlong(ctx context.Context, defined *definition, mine []namesake, entries int) error {
-	if len(mine) == 0 {
-		return nil
-	}
-	like, err := a.likenessOf(ctx, defined, mine)
-	if err != nil {
-		return err
-	}
-	if like.applied < len(mine) || !like.clear(entries) {
-		return a.refuseNamesake(ctx, mine[0], a.owner.email, "%[1]s has one of this name that these files did not make; transfer it to %[2]s if it is that one, or else give it another name")
-	}
-	for _, n := range mine {
-		t := like.state.byID[n.id]
-		a.before.byID[t.id] = t
-		a.before.byLabel[[2]string{t.kind.name, n.entry.label}] = t
-		a.takenAlong = append(a.takenAlong, t.id)
+// warnOfNamesakes says that the entries are made beside other users' things of the same name.
+func (a *applier) warnOfNamesakes(ctx context.Context, namesakes []namesake) error {
+	for _, n := range lo.UniqBy(namesakes, func(n namesake) *entry { return n.entry }) {
+		other, err := a.DB.Read.User.Get(ctx, n.ownerID)
+		if err != nil {
+			return err
+		}
+		a.warnings[n.entry] = append(a.warnings[n.entry], other.Email+" has another of this name, which stays as it is.")
 	}
 	return nil
 }
 
-// likeness is the evidence that one user's namesakes are the files' own things.
-type likeness struct {
-	namesakes []namesake
-	// state has that user's things.
-	state *state
-	// batch has those of them that were applied together with a namesake.
-	batch map[string]bool
-	// applied counts the namesakes that a file has made, and fromSameFile those of them whose file has the entry's name and folder.
-	applied, fromSameFile int
-	// unchanged counts those that are just as their entries say.
-	unchanged int
-}
-
-// clear takes the number of the files' entries. Two teams can well have a belfry.yaml with a "Nightly sync" each, but hardly more than that in common.
-func (l *likeness) clear(entries int) bool {
-	mostlyTheSame := 2*l.applied > entries || 2*l.applied > len(l.batch)
-	return mostlyTheSame && l.fromSameFile+l.unchanged > 0
-}
-
-// enoughToDelete asks for more than one name in common.
-func (l *likeness) enoughToDelete() bool { return l.unchanged > 0 || l.applied > 1 }
-
-func (a *applier) likenessOf(ctx context.Context, defined *definition, namesakes []namesake) (*likeness, error) {
-	like := &likeness{namesakes: namesakes, batch: map[string]bool{}}
-	marks, err := a.marksOf(ctx, lo.Map(namesakes, func(n namesake, _ int) string { return n.id }))
-	if err != nil || len(marks) == 0 {
-		return like, err
-	}
-	like.state, err = a.Format.load(ctx, a.API, namesakes[0].ownerID, false, coveredBy(defined.entries))
-	if err != nil {
-		return nil, err
-	}
-	batches := map[string]bool{}
-	for _, n := range namesakes {
-		mark, stored := marks[n.id], like.state.byID[n.id]
-		if mark == nil || stored == nil {
-			continue
-		}
-		like.applied++
-		batches[mark.Batch] = true
-		if mark.File == n.entry.fileName() {
-			like.fromSameFile++
-		}
-		if same(n.entry.value, stored.value) {
-			like.unchanged++
-		}
-	}
-	marks, err = a.marksOf(ctx, lo.Keys(like.state.byID))
-	for resourceID, mark := range marks {
-		if batches[mark.Batch] {
-			like.batch[resourceID] = true
-		}
-	}
-	return like, err
-}
-
 // mayPrune spares what an inferred owner has made by hand or from other files, since nobody said that these files are about that person.
-func (a *applier) mayPrune(ctx context.Context, t *thing) (bool, error) {
+func (a *applier) mayPrune(t *thing) bool {
 	like := a.owner.inferred
-	switch {
-	case like == nil || t.kind.ofInstallation:
-		return true, nil
-	case !like.batch[t.id]:
-		return false, nil
-	case !like.enoughToDelete():
-		return false, a.refuseUnclear(ctx, like.namesakes[0])
-	}
-	return true, nil
+	return like == nil || t.kind.ofInstallation || like.batch[t.id]
 }
 
 func (a *applier) refuseUnclear(ctx context.Context, n namesake) error {

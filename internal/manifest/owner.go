@@ -2,14 +2,12 @@ package manifest
 
 import (
 	"context"
-	"slices"
 
 	"belfry/ent"
 	"belfry/ent/user"
 	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
-	"belfry/internal/client"
 	"belfry/internal/db"
 	"belfry/internal/netguard"
 )
@@ -83,24 +81,4 @@ func (a *applier) fitToOwner(ctx context.Context, entries []*entry) error {
 		}
 	}
 	return nil
-}
-
-// handOver gives the files' owner what the viewer has just created, and what was the viewer's so far.
-func (a *applier) handOver(ctx context.Context, entries []*entry) error {
-	viewerID := access.From(ctx).ID
-	ids := slices.Clone(a.takenAlong)
-	for _, e := range entries {
-		if a.stored(e) == nil && (!e.kind.ofInstallation || e.kind.name == "variable" || e.kind.name == "database") {
-			ids = append(ids, a.written[e])
-		}
-	}
-	if a.owner.id == viewerID || len(ids) == 0 {
-		return nil
-	}
-	err := a.API.Do(ctx, `mutation($from: ID!, $to: ID!, $ids: [ID!]) { transferOwnership(fromUserId: $from, toUserId: $to, resourceIds: $ids) { schedules } }`,
-		client.Vars{"from": viewerID, "to": a.owner.id, "ids": ids}, nil)
-	if refusal := apperr.As(err); refusal != nil {
-		return &apperr.Error{Code: refusal.Code, Field: "owner", Message: refusal.Message}
-	}
-	return err
 }
