@@ -44,11 +44,17 @@ test("pinning asks what a value stands for, shows what the flow gives, and store
   await expect(question.getByRole("radio")).toHaveCount(3);
   await expect(switchButton).toBeDisabled();
 
+  // In a run for one row, the words of a title may be that row's too.
+  const keepTitle = dialog
+    .getByRole("radiogroup", { name: /against .* in chart_1/ })
+    .getByRole("radio", { name: "The same in every run" });
+  await keepTitle.check();
+
   await question.getByRole("radio", { name: "Something else", exact: true }).check();
   await field(dialog, "In place of 'South'").fill("nonsense");
   // A title cannot follow SQL, so it now has a question of its own.
   await dialog
-    .getByRole("radiogroup", { name: "South in chart_1" })
+    .getByRole("radiogroup", { name: "South in chart_1", exact: true })
     .getByRole("radio", { name: "The same in every run" })
     .check();
   await expect(dialog.getByRole("article", { name: "This tick" })).toContainText("no such column: nonsense");
@@ -68,6 +74,7 @@ test("pinning asks what a value stands for, shows what the flow gives, and store
 
   await press(page, "Pin this run");
   await best.check();
+  await keepTitle.check();
   await switchButton.click();
   await expect(page).toHaveURL(/\/flows\/flw_/);
   expect(await flows()).toHaveLength(1);

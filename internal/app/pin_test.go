@@ -90,10 +90,10 @@ func TestAPinnedRunIsRightForAnotherTickAndAnotherRow(t *testing.T) {
 
 		assert.Regexp(t, `'2025-09-01' \(query_1@\d+: days_ago.7, months_ago.0, weeks_ago.1, yesterday.week_start, yesterday.month_start, keep\)`, s.Refused(pinMutation, part).Message)
 		open := s.Do(pinPreview, part).Get("previewPin")
-		require.Len(t, open.Get("questions").Array(), 1)
+		require.Len(t, open.Get("questions").Array(), 2, "the date, and the words of the title")
 		assert.Empty(t, open.Get("trials").Array())
 
-		answers := obj{"answers": []obj{{"question": open.Get("questions.0.id").Str, "choice": "months_ago.0"}}}
+		answers := obj{"answers": []obj{{"question": open.Get("questions.0.id").Str, "choice": "months_ago.0"}, {"question": "chart_1@title", "choice": "keep"}}}
 		assert.JSONEq(t, `[
 			{"occasion":"THIS_TICK","chartTitles":["Store 101 since 2025-09-01"],"problem":null,"results":[{"rows":[["Hawke's Bay","2003"]],"sameAsRun":true}]},
 			{"occasion":"EARLIER_TICK","chartTitles":["Store 101 since 2025-09-01"],"problem":null,"results":[{"rows":[["Hawke's Bay","1001"]],"sameAsRun":false}]},

@@ -27,8 +27,25 @@ func (d *drafter) takeChart(args gjson.Result) {
 		d.Notes = append(d.Notes, words.Say("The chart “%s” is left out: no query gives its rows.", tmpl.Render(written, d.Vars)))
 		return
 	}
-	title := d.settle(chartKey(len(d.charts)), written, d.titleSpots(written))
+	title := d.settleTitle(chartKey(len(d.charts)), written)
 	d.charts = append(d.charts, plan.Chart{Step: source.key, Kind: chart.Kind(strings.ToUpper(args.Get("kind").Str)), Title: title, Columns: columns})
+}
+
+// settleTitle rewrites a title. Where runs differ, any word in it may belong to this one, as Albany does to store 101.
+// So if words are left beside its values, the title as a whole is a question too.
+func (d *drafter) settleTitle(step, written string) string {
+	spots := d.titleSpots(written)
+	title := d.settle(step, written, spots)
+
+	rest := []byte(tmpl.Blank(written))
+	for _, s := range spots {
+		copy(rest[s.Start:], strings.Repeat("_", s.End-s.Start))
+	}
+	if !d.varies() || saysNothing(string(rest)) {
+		return title
+	}
+	whole := spot{Span: sqltmpl.Span{End: len(title)}, isTitle: true, personal: d.isPersonal()}
+	return d.choose(step, title, whole).Text
 }
 
 // lastCharts leaves out the charts that a later one of the same title replaced.
@@ -115,7 +132,7 @@ func (d *drafter) titleSpots(title string) []spot {
 
 	spots := longest(found)
 	for i, s := range spots {
-		s.value, s.role = title[s.Start:s.End], "title"
+		s.value, s.personal = title[s.Start:s.End], d.isPersonal()
 		s.doubted = s.doubted || mentions(d.task, s.value)
 		spots[i] = d.following(s)
 	}

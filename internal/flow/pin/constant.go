@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"belfry/internal/tmpl"
 )
 
 // This file says what may be kept unasked: only what has no other reading. A question costs one click,
@@ -16,18 +18,25 @@ import (
 func (d *drafter) isConstant(l literal, text string) bool {
 	text = fixedParts.ReplaceAllString(text, "")
 	switch {
-	case bare(text) == "" || d.isStructural(l):
+	case saysNothing(text) || d.isStructural(l):
 		return true
 	case l.isOffset():
 		return d.isPlainStep(l)
-	case l.isFilter() && (d.mayStandForFact(l) || d.mayHaveRead(l, text)):
+	case l.isFilter() && d.mayHaveRead(l, text):
 		return false
+	case d.varies():
+		return !l.IsString && (strings.EqualFold(text, "true") || strings.EqualFold(text, "false"))
 	case isNeutral(text):
 		return l.isFilter()
 	case plainNumber.MatchString(text):
 		return l.isFilter() && mentions(d.task, text)
 	}
 	return !d.mayBeSupplied(text)
+}
+
+// saysNothing reports whether a text has only spaces, wildcards and punctuation. A sign such as € says something.
+func saysNothing(text string) bool {
+	return bare(text) == "" && !strings.ContainsFunc(text, func(r rune) bool { return unicode.In(r, unicode.Sc, unicode.So) })
 }
 
 var (
@@ -37,25 +46,40 @@ var (
 	// formatPlaces says which argument of a function is a format or a unit.
 	formatPlaces = map[string]int{"STRFTIME": 0, "PRINTF": 0, "FORMAT": 0, "DATE_TRUNC": 0, "DATE_PART": 0, "TO_CHAR": 1, "TO_DATE": 1, "TO_TIMESTAMP": 1, "DATE_FORMAT": 1, "STR_TO_DATE": 1}
 	formatDigits = regexp.MustCompile(`(?i)HH(12|24)|%[\d.,]+|[09][09,.GD]{2,}|-01`)
+	placeholder  = regexp.MustCompile(`%[-+,\d.$]*[a-zA-Z]`)
 )
 
 // isStructural reports whether a literal shapes the result and selects nothing, as a precision, a format or a default does.
 func (d *drafter) isStructural(l literal) bool {
 	switch {
+	case l.IsString && d.varies() && (l.Call == "PRINTF" || l.Call == "FORMAT"):
+		// The words around the placeholders are a label.
+		return l.Argument == 0 && saysNothing(placeholder.ReplaceAllString(tmpl.Blank(l.inner), ""))
 	case l.IsString:
 		place, takesFormat := formatPlaces[l.Call]
 		return takesFormat && l.Argument == place && !hasDigit(formatDigits.ReplaceAllString(l.inner, ""))
 	case slices.Contains(sized, l.Call) || slices.Contains(shapers, l.Call) && l.Argument > 0:
 		return true
 	case l.Before == "LIMIT" || l.Before == "FIRST":
-		return isNeutral(l.inner) || mentions(d.task, l.inner)
+		return isNeutral(l.inner) || !d.varies() && mentions(d.task, l.inner)
 	case sameNumber(l.inner, "0"):
 		return !l.isEquated() || l.Call == "COALESCE" || l.Call == "NULLIF" || l.Call == "IFNULL"
 	case sameNumber(l.inner, "1") && l.Before == "/":
 		// Nobody divides by 1, unless it is a count.
 		return false
+	case d.varies() && !l.isArithmetic():
+		return false
 	}
 	return isNeutral(l.inner) && !l.isFilter() && !l.isOffset()
+}
+
+// isArithmetic reports whether a number is a factor, or a 1 that counts something. Elsewhere, as in
+// "1 AS store" or "sum(amount) - 100", it may be a row's own number or target.
+func (l literal) isArithmetic() bool {
+	isFactor := l.Before == "*" || l.Before == "/" || l.After == "*" || l.After == "/"
+	isArgument := l.Call != "" && l.Call != "VALUES"
+	counts := l.Before == "THEN" || l.Before == "ELSE" || slices.Contains([]string{"FROM", "PRECEDING", "FOLLOWING"}, l.After)
+	return isFactor || sameNumber(l.inner, "1") && (l.isCounted() || isArgument || counts)
 }
 
 var neutral = regexp.MustCompile(`(?i)^(-?(0|1|100)(\.0*)?|true|false)$`)

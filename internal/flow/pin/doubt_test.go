@@ -21,11 +21,11 @@ func TestAFilterThatMayBelongToOneRowIsAskedWithAWarning(t *testing.T) {
 		example
 	}{
 		{"101[keep]", example{where: "store = 101 AND day = {{yesterday}}", params: albany, prompt: numbers}},
-		{"101[keep]", example{where: "id BETWEEN 101 AND 101", params: albany, prompt: numbers}},
+		{"101[keep] 101[keep]", example{where: "id BETWEEN 101 AND 101", params: albany, prompt: numbers}},
 		{"101[keep]", example{where: "id = 101 AND total > {{params.least}}", params: `{"store": "Albany", "least": 5}`, prompt: numbers}},
 		{"stock_101[keep]", example{where: "id IN (SELECT id FROM stock_101)", params: albany, prompt: numbers + ", from stock_101 or stock_102"}},
 		{"1[keep]", example{where: "branch = 1", params: albany}},
-		{"3[keep]", example{where: "branch = 3 LIMIT 3", params: albany, prompt: "The 3 largest orders at {{params.store}}", before: []Call{stores}}},
+		{"3[keep] 3[keep]", example{where: "branch = 3 LIMIT 3", params: albany, prompt: "The 3 largest orders at {{params.store}}", before: []Call{stores}}},
 		{"'South'[keep]", example{where: "region = 'South'", params: `{"store": 102}`, prompt: "{{params.store}} and its region (North or South)", before: []Call{own}}},
 		{"2[keep]", example{where: "store = {{params.store}} AND rival = 2", params: albany, before: []Call{stores}}},
 	} {

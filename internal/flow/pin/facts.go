@@ -94,7 +94,10 @@ func (d *drafter) factParts(l literal) []spot {
 			spans = []sqltmpl.Span{core}
 		}
 		for _, span := range spans {
-			parts = append(parts, spot{Span: span, readings: []reading{f.reading(span == core && f.fits(l))}, personal: d.HasAudience && l.isFilter()})
+			// The 1 of count(1) or of round(x, 1) equals a parameter mostly by chance.
+			byChance := d.isStructural(l)
+			likely := span == core && f.fits(l) && !byChance
+			parts = append(parts, spot{Span: span, readings: []reading{f.reading(likely)}, keepFirst: byChance})
 		}
 	}
 	return parts
@@ -123,32 +126,15 @@ func (d *drafter) resemblesFact(text string) bool {
 	return slices.ContainsFunc(d.facts, func(f fact) bool { return resembles(text, f.text) })
 }
 
-// given lists the facts by which a query may select: the parameters, and whatever else the prompt names.
-func (d *drafter) given() []fact {
-	return lo.Filter(d.facts, func(f fact, _ int) bool { return f.named || strings.HasPrefix(f.variable, "params.") })
+// isPersonal reports whether the run is one of several that may each be for someone else: it has parameters, or an audience.
+func (d *drafter) isPersonal() bool {
+	return d.HasAudience || len(gjson.ParseBytes(d.Vars.Params).Map()) > 0
 }
 
-// isBound reports whether a query has a given fact, and every one that the prompt names: as a variable, or plainly as its value.
-func (d *drafter) isBound(q *query) bool {
-	variables := tmpl.Names(q.written)
-	for _, l := range literalsOf(q) {
-		for _, part := range d.factParts(l) {
-			if part.isSure() {
-				variables = append(variables, part.readings[0].Key)
-			}
-		}
-	}
-	has := func(f fact) bool { return slices.Contains(variables, f.variable) }
-	lacks := func(f fact) bool { return f.named && !has(f) }
-	return slices.ContainsFunc(d.given(), has) && !slices.ContainsFunc(d.given(), lacks)
-}
-
-// mayStandForFact reports whether a filter may select by a given fact in other words, as by 101 or 'AKL' for Auckland.
-func (d *drafter) mayStandForFact(l literal) bool {
-	if !l.query.bound {
-		return d.HasAudience || len(d.given()) > 0
-	}
-	return slices.ContainsFunc(d.given(), func(f fact) bool { return related(l.Subject, f.variable) })
+// varies reports whether more than the tick differs from run to run. Then any value may stand for what the run was given,
+// as 101 or 'AKL' may for Auckland, or a target that the task lists for each store.
+func (d *drafter) varies() bool {
+	return d.isPersonal() || slices.ContainsFunc(d.facts, func(f fact) bool { return f.named })
 }
 
 // resembles reports whether a text or a pattern has a part of a source, or all of it, in any case and with any punctuation.

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"belfry/internal/source/sqltmpl"
 )
@@ -33,6 +35,8 @@ func (d *drafter) nameSpots(q *query, taken []spot) []spot {
 			return isIn(f.text) || len(words) > 1 && mentions(written, f.text) || d.HasAudience && d.startsWithAny(f, words)
 		})
 		ofTime := datedName.MatchString(spaced) || len(written) > 2 && spokenTime.MatchString(spaced+" "+written)
+		// A name without letters is a value, such as the number of a month or of a store.
+		isNumber := !strings.ContainsFunc(written, unicode.IsLetter)
 		ofResult := (name.IsTable || name.IsAlias) && d.anyCell(isIn)
 		if name.IsTable && len(words) > 1 {
 			// One of a family of tables may be picked by a number, or by a part of a fact.
@@ -41,15 +45,33 @@ func (d *drafter) nameSpots(q *query, taken []spot) []spot {
 		}
 		if mentions(d.task, written) {
 			// The task fixes a dated name, unless it may list one table for each row.
-			ofFact = ofFact || ofTime && name.IsTable && !q.bound && len(d.given()) > 0
+			ofFact = ofFact || name.IsTable && len(words) > 1 && d.varies()
 			ofTime = false
 		}
-		if ofFact || ofTime || ofResult {
-			spots = append(spots, spot{Span: name.Span, role: "name", personal: d.HasAudience && (ofFact || ofResult)})
+		if d.varies() && (name.IsTable || name.IsAlias) {
+			isPlainTable := name.IsTable && len(words) == 1
+			ofFact = ofFact || slices.ContainsFunc(words, func(word string) bool { return d.isProperName(word, isPlainTable) })
+		}
+		if ofFact || ofTime || ofResult || isNumber {
+			spots = append(spots, spot{Span: name.Span, sharedAs: "name", personal: d.isPersonal() && (ofFact || ofResult || isNumber)})
 		}
 	}
 	return spots
 }
+
+// isProperName reports whether the task writes a word with a capital, as in "101 is Albany". Its first word has one anyway.
+// withinSentence passes over the first word of every sentence, which is often the name of a table, as in "Sales of today".
+func (d *drafter) isProperName(word string, withinSentence bool) bool {
+	return len(word) >= 3 && slices.ContainsFunc(occurrences(d.task, word), func(span sqltmpl.Span) bool {
+		if span.Start == 0 || withinSentence && sentenceEnd.MatchString(d.task[:span.Start]) {
+			return false
+		}
+		first, _ := utf8.DecodeRuneInString(d.task[span.Start:])
+		return unicode.IsUpper(first)
+	})
+}
+
+var sentenceEnd = regexp.MustCompile(`[.!?\n]\s*$`)
 
 // startsWithAny reports whether a fact that the model was told starts with one of a name's words, as Northland does with sales_north.
 func (d *drafter) startsWithAny(f fact, words []string) bool {

@@ -80,8 +80,6 @@ type query struct {
 	rows            [][]gjson.Result
 	// own are the values that it asks for or writes itself. Its rows are no source of those.
 	own []string
-	// bound says that it selects by what the run was given.
-	bound bool
 }
 
 // drafter walks through the calls of a run.
@@ -98,7 +96,7 @@ type drafter struct {
 	// otherResults are those of the other tools so far.
 	otherResults []string
 	charts       []plan.Chart
-	// asked finds the question of a value that comes again.
+	// asked finds the question that several places share.
 	asked map[string]*Question
 	// meant holds the templates that each value of the queries has become, for the titles to follow.
 	meant map[string][]string
@@ -176,7 +174,6 @@ func (d *drafter) takeQuery(call Call) error {
 	for _, variable := range tmpl.Names(written) {
 		d.remember(d.Vars.Lookup(variable).Text, braces(variable))
 	}
-	q.bound = d.isBound(q)
 	q.pinned = d.settle(q.key, written, d.querySpots(q))
 	q.own = d.ownValues(q)
 	d.queries = append(d.queries, q)

@@ -142,7 +142,7 @@ func TestAnyOtherValueIsAQuestion(t *testing.T) {
 		"'2026-12'[months_ago.0 yesterday keep]":                                 {where: "strftime('%Y-%m', day) = '2026-12'"},
 		"11[months_ago.1 keep] 2025[years_ago.1 keep]":                           {where: "EXTRACT(MONTH FROM day) = 11 AND EXTRACT(YEAR FROM day) = 2025", engine: sqlread.Postgres},
 		"'December'[keep] 1797465600[keep]":                                      {where: "month = 'December' AND at > 1797465600"},
-		"now()[scheduled_at scheduled_at_utc keep]":                              {where: "at > now()", engine: sqlread.Postgres, zone: time.FixedZone("Seoul", 9*3600)},
+		"now()[scheduled_at_utc scheduled_at keep]":                              {where: "at > now()", engine: sqlread.MySQL, zone: time.FixedZone("Seoul", 9*3600)},
 		"101[params.store params.manager keep]":                                  {where: "id = 101", params: `{"store": 101, "manager": 101}`},
 		"10[params.store keep]":                                                  {where: "store = 10 LIMIT 10", params: `{"store": 10}`},
 		"101[params.store keep]":                                                 {where: "store = 101 AND total > 101", params: `{"store": 101}`},
@@ -234,9 +234,9 @@ func TestAPartOfARowsValueIsKeptOnlyKnowingly(t *testing.T) {
 	}
 }
 
-func TestAnEverydayReportRaisesNoQuestion(t *testing.T) {
+func TestAnEverydayReportWithoutParametersRaisesNoQuestion(t *testing.T) {
 	for _, where := range []string{
-		"store = {{params.store}} AND status <> 'refunded' AND active = TRUE AND total > 250 AND day = ({{date}})::date - 1 ORDER BY 2 DESC LIMIT 5",
+		"status <> 'refunded' AND active = TRUE AND total > 250 AND day = ({{date}})::date - 1 ORDER BY 2 DESC LIMIT 5",
 		"round(100.0 * a / NULLIF(b, 0), 2) > 0 AND CAST(a AS numeric(10, 2)) * 1.0 > coalesce(b, 0) / 100",
 		"day >= {{days_ago.7}} AND day > {{date}} - interval '1 year' AND day < date({{date}}, 'start of month', '+1 month')",
 		"to_char(day, 'Mon') = to_char({{yesterday}}, 'Mon') AND strftime('%Y-%m-01', day) = date_trunc('month', {{yesterday}})",
@@ -245,10 +245,10 @@ func TestAnEverydayReportRaisesNoQuestion(t *testing.T) {
 		"CASE strftime('%w', day) WHEN '0' THEN 'Sun' WHEN '1' THEN 'Mon' WHEN '2' THEN 'Tue' WHEN '3' THEN 'Wed' WHEN '4' THEN 'Thu' WHEN '5' THEN 'Fri' ELSE 'Sat' END",
 	} {
 		for _, at := range []time.Time{tenth, tenth.AddDate(0, 0, 4)} {
-			own := querying("SELECT name FROM stores WHERE store = {{params.store}} LIMIT 5", "")
+			own := querying("SELECT name FROM stores LIMIT 5", "")
 			e := example{
-				where: where, at: at, params: `{"store": 101}`, prompt: "The top 5 orders over 250 of store {{params.store}}, in the last 7 days",
-				before: []Call{own, byDay, bestProduct}, after: []Call{charting("Top 5 of store {{params.store}}, last 7 days")},
+				where: where, at: at, prompt: "The top 5 orders over 250, in the last 7 days",
+				before: []Call{own, byDay, bestProduct}, after: []Call{charting("Top 5, last 7 days")},
 			}
 			assert.Empty(t, questionsOf(e.draft(t)), where)
 		}
@@ -266,12 +266,12 @@ func TestAnAnswerSettlesTheQueryTheTitleAndThePrompt(t *testing.T) {
 		where: "day >= '2026-12-01' AND region = 'North' AND store = 101", params: `{"store": 101}`, at: tick.AddDate(0, 0, -9),
 		before: []Call{best}, after: []Call{charting("Store 101, North, since 2026-12-01 {{vars.goal}}")},
 	}
-	draft := e.answered(t, "months_ago.0", "steps.query_1.rows.0.region")
+	draft := e.answered(t, "months_ago.0", "steps.query_1.rows.0.region", Keep)
 	assert.Equal(t, "day >= '{{months_ago.0}}' AND region = '{{steps.query_1.rows.0.region}}' AND store = {{params.store}}", whereOf(draft))
 	assert.Equal(t, `Store {{params.store}}, {{steps.query_1.rows.0.region}}, since {{months_ago.0}} {{"{{"}}vars.goal}}`, titleOf(draft))
 	assert.NotRegexp(t, "2026|North|101", draft.Steps[3].Action.Model.Prompt)
 
-	assert.Contains(t, titleOf(e.answered(t, Keep, Keep)), "North, since 2026-12-01")
+	assert.Contains(t, titleOf(e.answered(t, Keep, Keep, Keep)), "North, since 2026-12-01")
 
 	first := e.draft(t).Questions[0].ID
 	assert.Contains(t, whereOf(e.draft(t, Answer{Question: first, Text: new("{{years_ago.0}}")})), "day >= {{years_ago.0}} AND")

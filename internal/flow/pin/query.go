@@ -103,10 +103,11 @@ func (d *drafter) clockSpots(q *query) []spot {
 			}
 		}
 		offer("date", words.Say("The same, counted from the day of the tick"), clock.Day)
+		// UTC comes first, since it names the instant that the clock showed.
+		offer("scheduled_at_utc", words.Say("The time of the tick, in UTC"), clock.UTC)
 		if !inUTC {
 			offer("scheduled_at", words.Say("The time of the tick, in the schedule's time zone"), clock.Local)
 		}
-		offer("scheduled_at_utc", words.Say("The time of the tick, in UTC"), clock.UTC)
 		spots = append(spots, s)
 	}
 	return spots
@@ -116,7 +117,10 @@ func (d *drafter) clockSpots(q *query) []spot {
 func (d *drafter) literalSpots(l literal) []spot {
 	parts := d.literalParts(l)
 	for i := range parts {
-		parts[i].role = l.Subject + " " + l.Operator
+		parts[i].personal = d.isPersonal() && !d.isStructural(l)
+		if l.isEquated() && len(parts[i].readings) == 0 {
+			parts[i].sharedAs = l.Subject + " " + l.Operator
+		}
 	}
 	if len(parts) == 1 {
 		return []spot{d.widen(l, parts[0])}
@@ -154,7 +158,6 @@ func (d *drafter) literalParts(l literal) []spot {
 		return parts
 	}
 	whole.doubted = true
-	whole.personal = d.HasAudience && (d.resemblesFact(whole.value) || l.isFilter() && (wasSeen || d.mayStandForFact(l)))
 	if !l.isFilter() && (!l.IsString || l.isOffset()) {
 		whole.readings = append(whole.readings, d.countReadings(l)...)
 		whole.keepFirst = !wasSeen

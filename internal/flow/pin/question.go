@@ -73,8 +73,11 @@ type spot struct {
 	personal bool
 	// keepFirst says that it is more often fixed than not, as a factor is.
 	keepFirst bool
-	// role tells equal values apart that do different jobs, such as the two ends of a range.
-	role string
+	// sharedAs lets equal spots share one question, as the uses of one name do. It is for spots that have no reading:
+	// a date may mean yesterday in one place and the start of the month in the next.
+	sharedAs string
+	// isTitle says that it is a whole title, in which other spots may lie.
+	isTitle bool
 }
 
 func (s spot) isSure() bool {
@@ -163,27 +166,39 @@ func (d *drafter) choose(step, text string, s spot) reading {
 // shownAround is how many characters a question shows on either side of its value.
 const shownAround = 60
 
-// ask returns the question of a spot. A value that comes again in the same role shares the first one's.
+// namedBefore is how many characters before a value a refusal has, to tell its place from that of an equal one.
+const namedBefore = 24
+
+// lastOf shortens a text to its last characters.
+func lastOf(text string, count int) string {
+	runes := []rune(text)
+	if len(runes) <= count {
+		return text
+	}
+	return "…" + string(runes[len(runes)-count:])
+}
+
+// ask returns the question of a spot.
 func (d *drafter) ask(step, text string, s spot, readings []reading) *Question {
 	choices := lo.Map(readings, func(r reading, _ int) Choice { return r.Choice })
-	identity := fmt.Sprint(s.role, choices)
-	if d.asked[identity] != nil {
+	identity := fmt.Sprint(s.sharedAs, choices)
+	if s.sharedAs != "" && d.asked[identity] != nil {
 		return d.asked[identity]
 	}
-	before, after := []rune(text[:s.Start]), []rune(text[s.End:])
-	if len(before) > shownAround {
-		before = append([]rune("…"), before[len(before)-shownAround:]...)
-	}
+	after := []rune(text[s.End:])
 	if len(after) > shownAround {
 		after = append(after[:shownAround], '…')
 	}
 	question := &Question{
 		ID:      fmt.Sprintf("%s@%d", step, s.Start),
 		Step:    step,
-		Before:  string(before),
+		Before:  lastOf(text[:s.Start], shownAround),
 		Value:   text[s.Start:s.End],
 		After:   string(after),
 		Choices: choices,
+	}
+	if s.isTitle {
+		question.ID = step + "@title"
 	}
 	d.asked[identity] = question
 	d.Questions = append(d.Questions, question)
@@ -195,7 +210,8 @@ func (d *Draft) Refusal() error {
 	var named []string
 	for _, q := range d.Open() {
 		keys := lo.Map(q.Choices, func(c Choice, _ int) string { return c.Key })
-		named = append(named, fmt.Sprintf("%s (%s: %s)", tmpl.Shorten(q.Value, shownAround), q.ID, strings.Join(keys, ", ")))
+		place := lastOf(q.Before, namedBefore) + tmpl.Shorten(q.Value, shownAround)
+		named = append(named, fmt.Sprintf("%s (%s: %s)", place, q.ID, strings.Join(keys, ", ")))
 	}
 	if len(named) == 0 {
 		return nil

@@ -145,7 +145,7 @@ func (d *drafter) listSpots(q *query, literals []literal) []spot {
 	var spots []spot
 	for _, list := range lo.PartitionBy(items, func(l literal) sqltmpl.Span { return l.List }) {
 		values := lo.Map(list, func(l literal, _ int) string { return unquote(l.inner) })
-		s := spot{Span: list[0].List, role: list[0].Subject}
+		s := spot{Span: list[0].List, personal: d.isPersonal()}
 		for _, c := range d.cellsWith(values[0]) {
 			column := lo.Map(c.query.rows, func(row []gjson.Result, _ int) string { return lo.NthOrEmpty(row, c.column).String() })
 			if c.query.database != q.database || !lo.ElementsMatch(lo.Uniq(column), lo.Uniq(values)) {

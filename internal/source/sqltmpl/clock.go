@@ -16,7 +16,7 @@ type Clock struct {
 	// Day is set when only a date is read: it is the same expression with a day of the tick.
 	Day string
 	// Local and UTC are set otherwise: the same expression with the tick in the schedule's zone, and with the tick in UTC.
-	// Local is empty where the query says that it wants UTC.
+	// Local is empty where the query says that it wants UTC, or reads an instant that has its zone.
 	Local, UTC string
 	// Doubtful marks a string such as 'today', which is a date only when the column beside it is one.
 	Doubtful bool
@@ -135,7 +135,8 @@ func (s statement) sqliteNow(at int) (span Span, form string, found bool) {
 var postgresDays = map[string]string{"'TODAY'": "'{{date}}'", "'YESTERDAY'": "'{{yesterday}}'", "'TOMORROW'": "'{{days_ago.-1}}'"}
 
 func (s statement) postgresClock(at int) (Clock, bool) {
-	zoned := Clock{Span: s.call(at), Probe: sessionDate, Local: "CAST({{scheduled_at}} AS timestamp)", UTC: "CAST({{scheduled_at_utc}} AS timestamptz)"}
+	// now() is an instant, so the tick in UTC stands for it exactly, whatever the zone of the session or of a column.
+	zoned := Clock{Span: s.call(at), Probe: sessionDate, UTC: "CAST({{scheduled_at_utc}} AS timestamptz)"}
 	called := s.is(at+1, "(")
 	switch s.word(at) {
 	case "CURRENT_DATE":

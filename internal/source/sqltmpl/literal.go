@@ -90,7 +90,8 @@ func Names(kind sqlread.Kind, query string) []Name {
 	tokens := parse(kind, query)
 	var names []Name
 	for at, t := range tokens {
-		isWord := strings.ContainsFunc(t.text, unicode.IsLetter) && !strings.Contains(t.text, "{{")
+		// A name of digits alone, such as "2026", is in quotes. Unquoted digits are a literal.
+		isWord := strings.ContainsFunc(t.text, isLetterOrDigit) && !strings.Contains(t.text, "{{")
 		if !isWord || tokens.isLiteral(at) || tokens.is(at+1, "(") {
 			continue
 		}
@@ -103,13 +104,15 @@ func Names(kind sqlread.Kind, query string) []Name {
 	return names
 }
 
+func isLetterOrDigit(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
 func isString(text string) bool {
 	quoted := strings.TrimLeft(text, "Ee")
 	return len(quoted) >= 2 && quoted[0] == '\'' && strings.HasSuffix(quoted, "'")
 }
 
 func (s statement) isLiteral(at int) bool {
-	if s.is(at-1, "AS", "IS") {
+	if s.is(at-1, "AS") || s.is(at-1, "IS") && s.is(at, "TRUE", "FALSE") {
 		return false
 	}
 	return isString(s[at].text) || numberAtStart.MatchString(s[at].text) || s.is(at, "TRUE", "FALSE")
