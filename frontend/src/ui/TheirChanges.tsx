@@ -20,7 +20,23 @@ function referenceOf(item: Fields): unknown {
 }
 
 /** The fields that hold milliseconds. */
-const durations = ["queueTimeout", "lostAfter", "timeout", "retryDelay", "afterWindow", "grace"];
+const durations = [
+  "afterWindow",
+  "approvalTimeout",
+  "duration",
+  "every",
+  "grace",
+  "jitter",
+  "lostAfter",
+  "panelTimeout",
+  "queueTimeout",
+  "remindEvery",
+  "retryDelay",
+  "timeout",
+];
+
+/** An id says nothing to a reader, so it is shown by its name or not at all. */
+const idPattern = /^[a-z]+_[0-9a-z]{26}$/;
 
 function collectNames(value: unknown, names: Map<unknown, string>) {
   if (typeof value !== "object" || value === null) return names;
@@ -40,6 +56,8 @@ function labelInForm(path: Step[]) {
   return label && document.createTreeWalker(label, NodeFilter.SHOW_TEXT).nextNode()?.textContent;
 }
 
+const joined = (parts: string[]) => parts.filter(Boolean).join(", ");
+
 const shorten = (text: string) => (text.length > 200 ? `${text.slice(0, 200)}…` : text);
 
 /** Lists what someone else changed while a form was open, and says which of it a save would undo. */
@@ -49,15 +67,18 @@ export function TheirChanges({ changes, blind, sources }: TheirChangesProps) {
   const labels: Record<string, string> = t("stale.fields", { returnObjects: true });
   const levels: Record<string, string> = t("stale.levels", { returnObjects: true });
 
-  function wordsFor(value: unknown): string {
+  /** Empty for an id whose name is not known. `field` is the one that holds the value. */
+  function wordsFor(value: unknown, field = ""): string {
     if (value === null || value === "") return t("none");
     if (typeof value === "boolean") return t(value ? "stale.on" : "stale.off");
-    if (Array.isArray(value)) return value.map(wordsFor).join(", ");
+    if (typeof value === "number" && durations.includes(field)) return formatDuration(value);
+    if (Array.isArray(value)) return joined(value.map((item) => wordsFor(item)));
     if (isFields(value)) {
-      const filled = Object.values(value).filter((inner) => inner !== null && inner !== "");
-      return wordsFor(filled);
+      const filled = Object.entries(value).filter(([, inner]) => inner !== null && inner !== "");
+      return joined(filled.map(([key, inner]) => wordsFor(inner, key)));
     }
     const text = String(value);
+    if (idPattern.test(text)) return names.get(text) ?? "";
     return names.get(text) ?? (Object.hasOwn(levels, text) ? levels[text] : undefined) ?? text;
   }
 
@@ -74,18 +95,19 @@ export function TheirChanges({ changes, blind, sources }: TheirChangesProps) {
     return (
       labelInForm(path.slice(0, at + 1)) ||
       known ||
-      capitalize(step.field.replace(/\B[A-Z]/g, (c) => ` ${c.toLowerCase()}`))
+      capitalize(step.field.replace(/Id(s?)$/, "$1").replace(/\B[A-Z]/g, (c) => ` ${c.toLowerCase()}`))
     );
   }
 
-  const nameOf = ({ path }: Difference) => path.map(stepName).join(" › ");
+  const nameOf = ({ path }: Difference) => path.map(stepName).filter(Boolean).join(" › ");
 
   function sentence(change: Difference) {
     const { path, kind, before, after } = change;
     const what = nameOf(change);
     if (kind !== "changed") return t(`stale.${kind}`, { what });
-    const isDuration = typeof after === "number" && durations.includes(fieldsIn(path).at(-1) ?? "");
-    const value = isDuration ? formatDuration(after) : shorten(fromDifference(wordsFor(before), wordsFor(after)));
+    const now = wordsFor(after, fieldsIn(path).at(-1));
+    if (now === "") return t("stale.changedUnnamed", { what });
+    const value = typeof after === "number" ? now : shorten(fromDifference(wordsFor(before), now));
     return t("stale.changed", { what, value });
   }
 

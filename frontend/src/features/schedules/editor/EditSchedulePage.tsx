@@ -80,7 +80,7 @@ function EditSchedule({ stored }: { stored: StoredSchedule }) {
       <TheirChanges
         changes={mergedWith(applicableInput(kept.draft)).changes.filter(isVisible)}
         blind={blindChanges(applicableInput(kept.base), applicableInput(kept.draft), writeOnly)}
-        sources={shown()}
+        sources={[stored, ...shown()]}
       />
       <Group gap="xs" mt="xs">
         <Button size="xs" variant="default" onClick={takeTheirs}>

@@ -7,6 +7,7 @@ export const EditorQuery = graphql(`
     scheduleDefaults
     schedule(id: $id) @include(if: $stored) {
       id version canEdit name input
+      target { id name }
       documents { id name }
       conversation { id title }
       notifications { id urlHost }
