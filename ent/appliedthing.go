@@ -21,8 +21,6 @@ type AppliedThing struct {
 	CreatedAt time.Time `json:"created_at,omitempty"`
 	// ResourceID holds the value of the "resource_id" field.
 	ResourceID string `json:"resource_id,omitempty"`
-	// The file's name, after that of the folder that holds it.
-	File string `json:"file,omitempty"`
 	// The same for things that are applied together.
 	Batch        string `json:"batch,omitempty"`
 	selectValues sql.SelectValues
@@ -33,7 +31,7 @@ func (*AppliedThing) scanValues(columns []string) ([]any, error) {
 	values := make([]any, len(columns))
 	for i := range columns {
 		switch columns[i] {
-		case appliedthing.FieldID, appliedthing.FieldResourceID, appliedthing.FieldFile, appliedthing.FieldBatch:
+		case appliedthing.FieldID, appliedthing.FieldResourceID, appliedthing.FieldBatch:
 			values[i] = new(sql.NullString)
 		case appliedthing.FieldCreatedAt:
 			values[i] = new(sql.NullTime)
@@ -69,12 +67,6 @@ func (_m *AppliedThing) assignValues(columns []string, values []any) error {
 				return fmt.Errorf("unexpected type %T for field resource_id", values[i])
 			} else if value.Valid {
 				_m.ResourceID = value.String
-			}
-		case appliedthing.FieldFile:
-			if value, ok := values[i].(*sql.NullString); !ok {
-				return fmt.Errorf("unexpected type %T for field file", values[i])
-			} else if value.Valid {
-				_m.File = value.String
 			}
 		case appliedthing.FieldBatch:
 			if value, ok := values[i].(*sql.NullString); !ok {
@@ -123,9 +115,6 @@ func (_m *AppliedThing) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("resource_id=")
 	builder.WriteString(_m.ResourceID)
-	builder.WriteString(", ")
-	builder.WriteString("file=")
-	builder.WriteString(_m.File)
 	builder.WriteString(", ")
 	builder.WriteString("batch=")
 	builder.WriteString(_m.Batch)

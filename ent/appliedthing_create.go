@@ -40,12 +40,6 @@ func (_c *AppliedThingCreate) SetResourceID(v string) *AppliedThingCreate {
 	return _c
 }
 
-// SetFile sets the "file" field.
-func (_c *AppliedThingCreate) SetFile(v string) *AppliedThingCreate {
-	_c.mutation.SetFile(v)
-	return _c
-}
-
 // SetBatch sets the "batch" field.
 func (_c *AppliedThingCreate) SetBatch(v string) *AppliedThingCreate {
 	_c.mutation.SetBatch(v)
@@ -128,9 +122,6 @@ func (_c *AppliedThingCreate) check() error {
 	if _, ok := _c.mutation.ResourceID(); !ok {
 		return &ValidationError{Name: "resource_id", err: errors.New(`ent: missing required field "AppliedThing.resource_id"`)}
 	}
-	if _, ok := _c.mutation.File(); !ok {
-		return &ValidationError{Name: "file", err: errors.New(`ent: missing required field "AppliedThing.file"`)}
-	}
 	if _, ok := _c.mutation.Batch(); !ok {
 		return &ValidationError{Name: "batch", err: errors.New(`ent: missing required field "AppliedThing.batch"`)}
 	}
@@ -176,10 +167,6 @@ func (_c *AppliedThingCreate) createSpec() (*AppliedThing, *sqlgraph.CreateSpec)
 	if value, ok := _c.mutation.ResourceID(); ok {
 		_spec.SetField(appliedthing.FieldResourceID, field.TypeString, value)
 		_node.ResourceID = value
-	}
-	if value, ok := _c.mutation.File(); ok {
-		_spec.SetField(appliedthing.FieldFile, field.TypeString, value)
-		_node.File = value
 	}
 	if value, ok := _c.mutation.Batch(); ok {
 		_spec.SetField(appliedthing.FieldBatch, field.TypeString, value)

@@ -42,20 +42,6 @@ func (_u *AppliedThingUpdate) SetNillableResourceID(v *string) *AppliedThingUpda
 	return _u
 }
 
-// SetFile sets the "file" field.
-func (_u *AppliedThingUpdate) SetFile(v string) *AppliedThingUpdate {
-	_u.mutation.SetFile(v)
-	return _u
-}
-
-// SetNillableFile sets the "file" field if the given value is not nil.
-func (_u *AppliedThingUpdate) SetNillableFile(v *string) *AppliedThingUpdate {
-	if v != nil {
-		_u.SetFile(*v)
-	}
-	return _u
-}
-
 // SetBatch sets the "batch" field.
 func (_u *AppliedThingUpdate) SetBatch(v string) *AppliedThingUpdate {
 	_u.mutation.SetBatch(v)
@@ -120,9 +106,6 @@ func (_u *AppliedThingUpdate) sqlSave(ctx context.Context) (_node int, err error
 	if value, ok := _u.mutation.ResourceID(); ok {
 		_spec.SetField(appliedthing.FieldResourceID, field.TypeString, value)
 	}
-	if value, ok := _u.mutation.File(); ok {
-		_spec.SetField(appliedthing.FieldFile, field.TypeString, value)
-	}
 	if value, ok := _u.mutation.Batch(); ok {
 		_spec.SetField(appliedthing.FieldBatch, field.TypeString, value)
 	}
@@ -158,20 +141,6 @@ func (_u *AppliedThingUpdateOne) SetResourceID(v string) *AppliedThingUpdateOne 
 func (_u *AppliedThingUpdateOne) SetNillableResourceID(v *string) *AppliedThingUpdateOne {
 	if v != nil {
 		_u.SetResourceID(*v)
-	}
-	return _u
-}
-
-// SetFile sets the "file" field.
-func (_u *AppliedThingUpdateOne) SetFile(v string) *AppliedThingUpdateOne {
-	_u.mutation.SetFile(v)
-	return _u
-}
-
-// SetNillableFile sets the "file" field if the given value is not nil.
-func (_u *AppliedThingUpdateOne) SetNillableFile(v *string) *AppliedThingUpdateOne {
-	if v != nil {
-		_u.SetFile(*v)
 	}
 	return _u
 }
@@ -269,9 +238,6 @@ func (_u *AppliedThingUpdateOne) sqlSave(ctx context.Context) (_node *AppliedThi
 	}
 	if value, ok := _u.mutation.ResourceID(); ok {
 		_spec.SetField(appliedthing.FieldResourceID, field.TypeString, value)
-	}
-	if value, ok := _u.mutation.File(); ok {
-		_spec.SetField(appliedthing.FieldFile, field.TypeString, value)
 	}
 	if value, ok := _u.mutation.Batch(); ok {
 		_spec.SetField(appliedthing.FieldBatch, field.TypeString, value)

@@ -3651,7 +3651,6 @@ type AppliedThingMutation struct {
 	id            *string
 	created_at    *time.Time
 	resource_id   *string
-	file          *string
 	batch         *string
 	clearedFields map[string]struct{}
 	done          bool
@@ -3835,42 +3834,6 @@ func (m *AppliedThingMutation) ResetResourceID() {
 	m.resource_id = nil
 }
 
-// SetFile sets the "file" field.
-func (m *AppliedThingMutation) SetFile(s string) {
-	m.file = &s
-}
-
-// File returns the value of the "file" field in the mutation.
-func (m *AppliedThingMutation) File() (r string, exists bool) {
-	v := m.file
-	if v == nil {
-		return
-	}
-	return *v, true
-}
-
-// OldFile returns the old "file" field's value of the AppliedThing entity.
-// If the AppliedThing object wasn't provided to the builder, the object is fetched from the database.
-// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
-func (m *AppliedThingMutation) OldFile(ctx context.Context) (v string, err error) {
-	if !m.op.Is(OpUpdateOne) {
-		return v, errors.New("OldFile is only allowed on UpdateOne operations")
-	}
-	if m.id == nil || m.oldValue == nil {
-		return v, errors.New("OldFile requires an ID field in the mutation")
-	}
-	oldValue, err := m.oldValue(ctx)
-	if err != nil {
-		return v, fmt.Errorf("querying old value for OldFile: %w", err)
-	}
-	return oldValue.File, nil
-}
-
-// ResetFile resets all changes to the "file" field.
-func (m *AppliedThingMutation) ResetFile() {
-	m.file = nil
-}
-
 // SetBatch sets the "batch" field.
 func (m *AppliedThingMutation) SetBatch(s string) {
 	m.batch = &s
@@ -3941,15 +3904,12 @@ func (m *AppliedThingMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *AppliedThingMutation) Fields() []string {
-	fields := make([]string, 0, 4)
+	fields := make([]string, 0, 3)
 	if m.created_at != nil {
 		fields = append(fields, appliedthing.FieldCreatedAt)
 	}
 	if m.resource_id != nil {
 		fields = append(fields, appliedthing.FieldResourceID)
-	}
-	if m.file != nil {
-		fields = append(fields, appliedthing.FieldFile)
 	}
 	if m.batch != nil {
 		fields = append(fields, appliedthing.FieldBatch)
@@ -3966,8 +3926,6 @@ func (m *AppliedThingMutation) Field(name string) (ent.Value, bool) {
 		return m.CreatedAt()
 	case appliedthing.FieldResourceID:
 		return m.ResourceID()
-	case appliedthing.FieldFile:
-		return m.File()
 	case appliedthing.FieldBatch:
 		return m.Batch()
 	}
@@ -3983,8 +3941,6 @@ func (m *AppliedThingMutation) OldField(ctx context.Context, name string) (ent.V
 		return m.OldCreatedAt(ctx)
 	case appliedthing.FieldResourceID:
 		return m.OldResourceID(ctx)
-	case appliedthing.FieldFile:
-		return m.OldFile(ctx)
 	case appliedthing.FieldBatch:
 		return m.OldBatch(ctx)
 	}
@@ -4009,13 +3965,6 @@ func (m *AppliedThingMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetResourceID(v)
-		return nil
-	case appliedthing.FieldFile:
-		v, ok := value.(string)
-		if !ok {
-			return fmt.Errorf("unexpected type %T for field %s", value, name)
-		}
-		m.SetFile(v)
 		return nil
 	case appliedthing.FieldBatch:
 		v, ok := value.(string)
@@ -4078,9 +4027,6 @@ func (m *AppliedThingMutation) ResetField(name string) error {
 		return nil
 	case appliedthing.FieldResourceID:
 		m.ResetResourceID()
-		return nil
-	case appliedthing.FieldFile:
-		m.ResetFile()
 		return nil
 	case appliedthing.FieldBatch:
 		m.ResetBatch()

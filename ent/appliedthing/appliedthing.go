@@ -18,8 +18,6 @@ const (
 	FieldCreatedAt = "created_at"
 	// FieldResourceID holds the string denoting the resource_id field in the database.
 	FieldResourceID = "resource_id"
-	// FieldFile holds the string denoting the file field in the database.
-	FieldFile = "file"
 	// FieldBatch holds the string denoting the batch field in the database.
 	FieldBatch = "batch"
 	// Table holds the table name of the appliedthing in the database.
@@ -31,7 +29,6 @@ var Columns = []string{
 	FieldID,
 	FieldCreatedAt,
 	FieldResourceID,
-	FieldFile,
 	FieldBatch,
 }
 
@@ -75,11 +72,6 @@ func ByCreatedAt(opts ...sql.OrderTermOption) OrderOption {
 // ByResourceID orders the results by the resource_id field.
 func ByResourceID(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldResourceID, opts...).ToFunc()
-}
-
-// ByFile orders the results by the file field.
-func ByFile(opts ...sql.OrderTermOption) OrderOption {
-	return sql.OrderByField(FieldFile, opts...).ToFunc()
 }
 
 // ByBatch orders the results by the batch field.

@@ -74,11 +74,6 @@ func ResourceID(v string) predicate.AppliedThing {
 	return predicate.AppliedThing(sql.FieldEQ(FieldResourceID, v))
 }
 
-// File applies equality check predicate on the "file" field. It's identical to FileEQ.
-func File(v string) predicate.AppliedThing {
-	return predicate.AppliedThing(sql.FieldEQ(FieldFile, v))
-}
-
 // Batch applies equality check predicate on the "batch" field. It's identical to BatchEQ.
 func Batch(v string) predicate.AppliedThing {
 	return predicate.AppliedThing(sql.FieldEQ(FieldBatch, v))
@@ -187,71 +182,6 @@ func ResourceIDEqualFold(v string) predicate.AppliedThing {
 // ResourceIDContainsFold applies the ContainsFold predicate on the "resource_id" field.
 func ResourceIDContainsFold(v string) predicate.AppliedThing {
 	return predicate.AppliedThing(sql.FieldContainsFold(FieldResourceID, v))
-}
-
-// FileEQ applies the EQ predicate on the "file" field.
-func FileEQ(v string) predicate.AppliedThing {
-	return predicate.AppliedThing(sql.FieldEQ(FieldFile, v))
-}
-
-// FileNEQ applies the NEQ predicate on the "file" field.
-func FileNEQ(v string) predicate.AppliedThing {
-	return predicate.AppliedThing(sql.FieldNEQ(FieldFile, v))
-}
-
-// FileIn applies the In predicate on the "file" field.
-func FileIn(vs ...string) predicate.AppliedThing {
-	return predicate.AppliedThing(sql.FieldIn(FieldFile, vs...))
-}
-
-// FileNotIn applies the NotIn predicate on the "file" field.
-func FileNotIn(vs ...string) predicate.AppliedThing {
-	return predicate.AppliedThing(sql.FieldNotIn(FieldFile, vs...))
-}
-
-// FileGT applies the GT predicate on the "file" field.
-func FileGT(v string) predicate.AppliedThing {
-	return predicate.AppliedThing(sql.FieldGT(FieldFile, v))
-}
-
-// FileGTE applies the GTE predicate on the "file" field.
-func FileGTE(v string) predicate.AppliedThing {
-	return predicate.AppliedThing(sql.FieldGTE(FieldFile, v))
-}
-
-// FileLT applies the LT predicate on the "file" field.
-func FileLT(v string) predicate.AppliedThing {
-	return predicate.AppliedThing(sql.FieldLT(FieldFile, v))
-}
-
-// FileLTE applies the LTE predicate on the "file" field.
-func FileLTE(v string) predicate.AppliedThing {
-	return predicate.AppliedThing(sql.FieldLTE(FieldFile, v))
-}
-
-// FileContains applies the Contains predicate on the "file" field.
-func FileContains(v string) predicate.AppliedThing {
-	return predicate.AppliedThing(sql.FieldContains(FieldFile, v))
-}
-
-// FileHasPrefix applies the HasPrefix predicate on the "file" field.
-func FileHasPrefix(v string) predicate.AppliedThing {
-	return predicate.AppliedThing(sql.FieldHasPrefix(FieldFile, v))
-}
-
-// FileHasSuffix applies the HasSuffix predicate on the "file" field.
-func FileHasSuffix(v string) predicate.AppliedThing {
-	return predicate.AppliedThing(sql.FieldHasSuffix(FieldFile, v))
-}
-
-// FileEqualFold applies the EqualFold predicate on the "file" field.
-func FileEqualFold(v string) predicate.AppliedThing {
-	return predicate.AppliedThing(sql.FieldEqualFold(FieldFile, v))
-}
-
-// FileContainsFold applies the ContainsFold predicate on the "file" field.
-func FileContainsFold(v string) predicate.AppliedThing {
-	return predicate.AppliedThing(sql.FieldContainsFold(FieldFile, v))
 }
 
 // BatchEQ applies the EQ predicate on the "batch" field.

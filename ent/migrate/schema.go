@@ -158,7 +158,6 @@ var (
 		{Name: "id", Type: field.TypeString},
 		{Name: "created_at", Type: field.TypeTime},
 		{Name: "resource_id", Type: field.TypeString, Unique: true},
-		{Name: "file", Type: field.TypeString},
 		{Name: "batch", Type: field.TypeString},
 	}
 	// AppliedThingsTable holds the schema information for the "applied_things" table.

@@ -2,8 +2,6 @@ package manifest
 
 import (
 	"context"
-	"path"
-	"strings"
 	"time"
 
 	"github.com/samber/lo"
@@ -14,16 +12,10 @@ import (
 	"belfry/internal/id"
 )
 
-// fileName has the file's own folder, but not those above, which differ from one checkout to the next.
-func (e *entry) fileName() string {
-	folder, file := path.Split(strings.ReplaceAll(e.file, `\`, "/"))
-	return db.Clean(path.Join(path.Base(folder), file))
-}
-
-// marksOf tells, by their ids, from which files things were applied.
+// marksOf tells, by their ids, with which others things were applied.
 func (a *applier) marksOf(ctx context.Context, resourceIDs []string) (map[string]*ent.AppliedThing, error) {
-	marks, err := db.Collect(ctx, a.DB.Conn, func(m *ent.AppliedThing) []any { return []any{&m.ResourceID, &m.File, &m.Batch} },
-		"SELECT resource_id, file, batch FROM applied_things WHERE "+a.DB.In("resource_id", "$1"), a.DB.List(resourceIDs))
+	marks, err := db.Collect(ctx, a.DB.Conn, func(m *ent.AppliedThing) []any { return []any{&m.ResourceID, &m.Batch} },
+		"SELECT resource_id, batch FROM applied_things WHERE "+a.DB.In("resource_id", "$1"), a.DB.List(resourceIDs))
 	byID := map[string]*ent.AppliedThing{}
 	for i := range marks {
 		byID[marks[i].ResourceID] = &marks[i]
@@ -31,22 +23,22 @@ func (a *applier) marksOf(ctx context.Context, resourceIDs []string) (map[string
 	return byID, err
 }
 
-// remember notes from which file each thing was applied. The things join the oldest batch that one of them is in.
+// remember notes that the things were applied together. They join the oldest batch that one of them is in.
 func (a *applier) remember(ctx context.Context, entries []*entry) error {
-	files := map[string]string{}
+	var ids []string
 	for _, e := range entries {
 		resourceID := a.written[e]
 		if t := a.stored(e); t != nil {
 			resourceID = t.id
 		}
 		if !e.kind.ofInstallation {
-			files[resourceID] = e.fileName()
+			ids = append(ids, resourceID)
 		}
 	}
-	if len(files) == 0 || a.req.CreateOnly {
+	if len(ids) == 0 || a.req.CreateOnly {
 		return nil
 	}
-	marks, err := a.marksOf(ctx, lo.Keys(files))
+	marks, err := a.marksOf(ctx, ids)
 	if err != nil {
 		return err
 	}
@@ -55,23 +47,23 @@ func (a *applier) remember(ctx context.Context, entries []*entry) error {
 		batch = min(batch, mark.Batch)
 	}
 	var rows db.Rows
-	for resourceID, file := range files {
-		if mark := marks[resourceID]; mark == nil || mark.File != file || mark.Batch != batch {
-			rows.Add(id.New("apl"), resourceID, file)
+	for _, resourceID := range lo.Uniq(ids) {
+		if mark := marks[resourceID]; mark == nil || mark.Batch != batch {
+			rows.Add(id.New("apl"), resourceID)
 		}
 	}
 	if len(rows) == 0 {
 		return nil
 	}
 	return a.DB.Tx(ctx, func(tx *db.Tx) error {
-		_, err := tx.Exec(ctx, `INSERT INTO applied_things (id, resource_id, file, batch, created_at) SELECT v.*, $2, $3 FROM `+
-			tx.Table("$1", "id text", "resource text", "file text")+` v WHERE true
-			ON CONFLICT (resource_id) DO UPDATE SET file = excluded.file, batch = excluded.batch`, rows, batch, time.Now())
+		_, err := tx.Exec(ctx, `INSERT INTO applied_things (id, resource_id, batch, created_at) SELECT v.*, $2, $3 FROM `+
+			tx.Table("$1", "id text", "resource text")+` v WHERE true
+			ON CONFLICT (resource_id) DO UPDATE SET batch = excluded.batch`, rows, batch, time.Now())
 		return err
 	})
 }
 
-// Sweep forgets the files of things that are gone, and returns their number.
+// Sweep forgets the things that are gone, and returns their number.
 func Sweep(ctx context.Context, d *db.DB) (int, error) {
 	query := "SELECT id FROM applied_things m WHERE true"
 	for _, table := range []string{"schedules", "agents", "flows", "dashboards", "scripts"} {
