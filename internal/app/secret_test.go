@@ -95,20 +95,23 @@ func TestALaterStepDoesNotShowAnEarlierOnesSecret(t *testing.T) {
 func TestAFlowSendsNoMaskAsAValue(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)
-	service := apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, _ *http.Request) { web.JSON(w, http.StatusOK, obj{"id": 70012345}) })
+	service := apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, _ *http.Request) {
+		web.JSON(w, http.StatusOK, obj{"next": "orgs/70012345", "card": "********"})
+	})
 	organisation := []obj{{"name": "X-Org-Id", "value": "70012345", "secret": true}}
 	run := func(name string, firstHeaders []obj) string {
 		flow := createNamed(s.Client, "Flow", obj{"name": name, "steps": []obj{
 			{"key": "read", "action": obj{"http": obj{"method": "GET", "url": service.URL, "headers": firstHeaders}}},
-			{"key": "post", "action": obj{"http": obj{"method": "POST", "url": service.URL + "/{{steps.read.body.id}}", "headers": organisation}}},
+			{"key": "post", "action": obj{"http": obj{"method": "POST", "url": service.URL, "body": `["{{steps.read.body.next}}", "{{steps.read.body.card}}"]`, "headers": organisation}}},
 		}})
 		return s.RunNow(s.CreateSchedule(obj{"target": obj{"flowId": flow}}))
 	}
 	s.AwaitRun(run("A later step's secret", nil), "COMPLETED")
-	assert.Equal(t, "/70012345", service.Calls()[1].Path)
+	assert.JSONEq(t, `["orgs/70012345", "********"]`, service.Calls()[1].Body)
 
-	failed := s.AwaitRun(run("Its own secret", organisation), "FAILED")
-	assert.Contains(t, failed.Get("reason.message").Str, "{{steps.read.body.id}} was masked")
+	id := run("Its own secret", organisation)
+	assert.Contains(t, s.AwaitRun(id, "FAILED").Get("reason.message").Str, "{{steps.read.body.next}} holds a masked secret")
+	s.AwaitRun(s.Do(`mutation($id: ID!) { restartRun(id: $id) { id } }`, obj{"id": id}).Get("restartRun.id").Str, "FAILED")
 	assert.Len(t, service.Calls(), 3)
 }
 

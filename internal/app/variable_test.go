@@ -130,12 +130,13 @@ func TestAFlowsScriptsAndRequestsHideEachOthersSecrets(t *testing.T) {
 	script := func(name, source string, secrets ...obj) obj {
 		return obj{"script": obj{"poolId": f.pool, "scriptId": createNamed(s.Client, "Script", obj{"name": name, "source": source, "secrets": secrets})}}
 	}
-	flow := createNamed(s.Client, "Flow", obj{"name": "Both", "result": "{{steps.call.body}} and {{steps.last}}", "steps": []obj{
+	flow := createNamed(s.Client, "Flow", obj{"name": "Both", "result": "{{steps.call.body}} and {{steps.last}} {{steps.failing.error}}", "steps": []obj{
 		{"key": "first", "action": script("First", "true", obj{"name": "OWN", "value": "of-the-script"})},
-		{"key": "call", "after": []string{"first"}, "action": obj{"http": obj{"method": "GET", "url": service.URL, "headers": []obj{{"name": "X-Key", "value": "of-the-call", "secret": true}}}}},
-		{"key": "last", "after": []string{"call"}, "action": script("Last", "printf of-the-call")},
+		{"key": "call", "after": []string{"first"}, "action": obj{"http": obj{"method": "GET", "url": service.URL, "headers": []obj{{"name": "X-Key", "value": "of-the-request", "secret": true}}}}},
+		{"key": "last", "after": []string{"call"}, "action": script("Last", "printf of-the-request")},
+		{"key": "failing", "after": []string{"call"}, "continueOnError": true, "action": script("Failing", "echo of-the-request >&2; exit 1")},
 	}})
-	assert.Regexp(t, `^\W+and\W+$`, s.AwaitRun(s.RunNow(s.CreateSchedule(obj{"target": obj{"flowId": flow}})), "COMPLETED").Get("result").Str)
+	assert.Regexp(t, `^\W+and\W+The script ended with exit status 1\W+$`, s.AwaitRun(s.RunNow(s.CreateSchedule(obj{"target": obj{"flowId": flow}})), "COMPLETED").Get("result").Str)
 }
 
 // oauthProvider checks PKCE, and takes each refresh token once. Its MCP server answers with the token that it got.

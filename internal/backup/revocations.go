@@ -268,57 +268,6 @@ func sameValue(a, b string) bool {
 	return a == b || bothJSON && reflect.DeepEqual(first, second)
 }
 
-// holders lists what has sign-ins, each with the settings that say where its tokens go.
-var holders = []string{
-	"SELECT id, '', COALESCE(CAST(oauth AS text), '') FROM variables",
-	"SELECT id, '', address FROM mcp_servers",
-	"SELECT id, '', config_sealed FROM channels",
-}
-
-// unmoved returns the ids of the holders whose tokens go to the same place in the backup and in the installation.
-func (c carrier) unmoved(ctx context.Context) (map[string]bool, error) {
-	ids := map[string]bool{}
-	for _, query := range holders {
-		before, err := readRights(c.backup.Query(ctx, query))
-		if err != nil {
-			return nil, err
-		}
-		now, err := readRights(c.installation.QueryContext(ctx, query))
-		if err != nil {
-			return nil, errUnreadable
-		}
-		for holder, was := range before {
-			is, kept := now[holder]
-			ids[holder.to] = kept && sameValue(is, was)
-		}
-	}
-	return ids, nil
-}
-
-// keepSignIns takes over the installation's OAuth tokens, since a provider may have replaced the backup's. It leaves those that box does not open.
-func (c carrier) keepSignIns(ctx context.Context, box *secret.Box) error {
-	grants, err := readRights(c.installation.QueryContext(ctx, "SELECT holder_id, user_id, grant_sealed FROM sign_ins WHERE NOT lapsed"))
-	if err != nil {
-		return errUnreadable
-	}
-	unmoved, err := c.unmoved(ctx)
-	if err != nil {
-		return err
-	}
-	for key, sealed := range grants {
-		if _, err := box.Open([]byte(sealed)); err != nil || !unmoved[key.to] {
-			continue
-		}
-		_, err := c.backup.Exec(ctx, `INSERT INTO sign_ins (id, created_at, holder_id, user_id, grant_sealed) VALUES ($1, $2, $3, $4, $5)
-			ON CONFLICT (holder_id, user_id) DO UPDATE SET grant_sealed = excluded.grant_sealed, lapsed = false, renewing_until = NULL`,
-			id.New("sgn"), time.Now(), key.to, key.of, []byte(sealed))
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // installed asks the installation for a list of ids.
 func (c carrier) installed(ctx context.Context, query string) (map[right]string, error) {
 	ids, err := readRights(c.installation.QueryContext(ctx, "SELECT id, '', '' FROM ("+query+") listed"))

@@ -179,3 +179,15 @@ func TestThingsWithNoNoteOfTheirFileAreNotDoubled(t *testing.T) {
 		assert.Equal(t, "Sync:Admin Tidy:Admin", owners(s))
 	})
 }
+
+func TestOneEditedThingUnderAnotherOwnerIsNotDoubled(t *testing.T) {
+	s := apptest.New(t)
+	s.User("CI")
+	asAda := shellOf(t, s, "BELFRY_TOKEN="+secondAdmin(s).Token)
+	shellOf(t, s).ok("apply", "-f", belfryYAML(t, "", "old", "Sync"))
+	asAda.ok("apply", "-f", belfryYAML(t, "", "old", "Tidy"))
+
+	asAda.exits(1, "apply", "-f", belfryYAML(t, "", "new", "Sync", "Tidy"))
+	asAda.exits(1, "apply", "-f", belfryYAML(t, "owner: ci@example.com", "new", "Sync"))
+	assert.Equal(t, "Sync:Admin Tidy:Ada", owners(s))
+}

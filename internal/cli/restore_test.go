@@ -31,11 +31,20 @@ func TestARestoreKeepsWhatWasRevokedSince(t *testing.T) {
 		}
 		base := s.Do(`mutation { createKnowledgeBase(input: {name: "Pay"}) { id } }`).Get("createKnowledgeBase.id").Str
 		key := s.Do(`mutation { createVariable(input: {name: "KEY", value: "hush", secret: true, hosts: ["a.test", "b.test"]}) { id } }`).Get("createVariable.id").Str
-		moved := s.Do(`mutation { createChannel(input: {name: "Moved", config: {webhook: {url: "https://a.test"}}}) { id } }`).Get("createChannel.id").Str
+		mail := func(host, from string) obj {
+			return obj{"email": obj{"host": host, "port": 587, "from": from}}
+		}
+		channel := func(name string) string {
+			input := obj{"name": name, "config": mail("a.test", "old@example.com")}
+			return s.Do(`mutation($input: CreateChannelInput!) { createChannel(input: $input) { id } }`, obj{"input": input}).Get("createChannel.id").Str
+		}
+		moved, edited := channel("Moved"), channel("Edited")
 		file := filepath.Join(t.TempDir(), "backup.db")
 		shellOf(t, s).ok("backup", file)
 
-		s.Do(`mutation($id: ID!) { updateChannel(id: $id, input: {config: {webhook: {url: "https://c.test"}}}) { id } }`, obj{"id": moved})
+		for id, host := range map[string]string{moved: "c.test", edited: "a.test"} {
+			s.Do(`mutation($id: ID!, $input: UpdateChannelInput!) { updateChannel(id: $id, input: $input) { id } }`, obj{"id": id, "input": obj{"config": mail(host, "new@example.com")}})
+		}
 		s.Do(`mutation($id: ID!) { updateUser(id: $id, input: {disabled: true}) { id } }`, obj{"id": leaver.UserID})
 		bo.Do(`mutation($id: ID!) { deleteApiToken(id: $id) }`, obj{"id": bo.Do(`{ apiTokens { id } }`).Get("apiTokens.0.id").Str})
 		share(s.Client, unshared)
@@ -47,6 +56,7 @@ func TestARestoreKeepsWhatWasRevokedSince(t *testing.T) {
 		rotated := s.Box.Seal([]byte("{}"))
 		require.NoError(t, s.DB.Tx(t.Context(), func(tx *db.Tx) error {
 			tx.SignIn.Create().SetHolderID(moved).SetGrantSealed(rotated).ExecX(s.System())
+			tx.SignIn.Create().SetHolderID(edited).SetGrantSealed(rotated).ExecX(s.System())
 			return tx.SignIn.Create().SetHolderID(key).SetGrantSealed(rotated).Exec(s.System())
 		}))
 		s.Stop()
@@ -60,7 +70,7 @@ func TestARestoreKeepsWhatWasRevokedSince(t *testing.T) {
 		assert.True(t, s.DB.Read.KnowledgeBase.GetX(s.System(), base).Private)
 		assert.JSONEq(t, `{"variables":[{"hosts":["a.test"]}],"recipientDomains":["example.com"]}`, s.Do(`{ variables { hosts } recipientDomains }`).Raw)
 		assert.Equal(t, "bo@example.org", bo.Do(`{ viewer { email } }`).Get("viewer.email").Str)
-		assert.Equal(t, rotated, s.DB.Read.SignIn.Query().OnlyX(s.System()).GrantSealed)
+		assert.ElementsMatch(t, []string{key, edited}, s.DB.Read.SignIn.Query().Select("holder_id").StringsX(s.System()))
 		for id, status := range map[string]int{unshared: http.StatusNotFound, deleted: http.StatusAccepted} {
 			response, _ := (&apptest.Client{T: t}).Request(http.MethodPost, hooks[id], nil)
 			assert.Equal(t, status, response.StatusCode)

@@ -114,6 +114,11 @@ func (*host) Severity(err error) plan.Severity {
 
 func (h *host) Act(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.RawMessage, error) {
 	a, action := h.attempt, call.Action
+	if action.HTTP != nil || action.Script != nil || action.SQL != nil {
+		if err := h.refuseMasks(ctx, call.Node, vars); err != nil {
+			return nil, err
+		}
+	}
 	acting := acts(action)
 	if !acting && action.HTTP != nil && call.Shaped() {
 		// Its address or its headers could carry private data away.
@@ -183,7 +188,7 @@ func outputOf(answer inference.Answer, err error) (json.RawMessage, error) {
 func isGet(h *plan.HTTP) bool { return http.CanonicalHeaderKey(h.Method) == "Get" }
 
 func (h *host) request(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.RawMessage, error) {
-	masker, err := h.maskerFor(ctx, call.Node, vars)
+	masker, err := h.maskerFor(ctx, call.Node)
 	if err != nil {
 		return nil, err
 	}
@@ -200,17 +205,27 @@ func (h *host) request(ctx context.Context, call plan.Call, vars *tmpl.Vars) (js
 	if err != nil {
 		return nil, err
 	}
+	if answer.Masked {
+		h.noteMasking()
+	}
 	return plan.Encode(map[string]any{"status": answer.Status, "body": plan.Parse(answer.Body)}), nil
 }
 
 func (h *host) runScript(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.RawMessage, error) {
-	masker, err := h.maskerFor(ctx, call.Node, vars)
+	masker, err := h.maskerFor(ctx, call.Node)
 	if err != nil {
 		return nil, err
 	}
 	render := func(template string) string { return tmpl.Render(template, vars) }
 	printed, err := h.Scripts.RunStep(ctx, h.attempt, call.ID, scriptCall(h.attempt.Schedule.TargetID, call.Action.Script, render))
-	return plan.Parse(markup.WithoutColours(masker.Hide(printed))), err
+	if err != nil {
+		return nil, hideIn(err, masker)
+	}
+	hidden := masker.Hide(printed)
+	if hidden != printed {
+		h.noteMasking()
+	}
+	return plan.Parse(markup.WithoutColours(hidden)), nil
 }
 
 // draw attaches the chart of an SQL step's rows. With no rows there is none.

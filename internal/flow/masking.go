@@ -2,6 +2,7 @@ package flow
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/samber/lo"
@@ -9,10 +10,15 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/flow/plan"
 	"belfry/internal/secret"
+	"belfry/internal/target"
 	"belfry/internal/tmpl"
 )
 
-// secretsUpTo returns the secrets that a step's answer may repeat: its own, and those of the steps before and beside it.
+// minShared is the length from which one step's secret is masked in the answers of others.
+// A shorter one, such as a user's name or a tenant's number, is too likely to be their data as well.
+const minShared = 12
+
+// secretsUpTo returns the secrets of a step, and of the steps before and beside it.
 func (h *host) secretsUpTo(ctx context.Context, step *plan.Node) ([]string, error) {
 	headers := h.openHeaders(h.sealed)
 	var values, names, scriptIDs []string
@@ -41,18 +47,54 @@ func (h *host) secretsUpTo(ctx context.Context, step *plan.Node) ([]string, erro
 	return lo.Compact(lo.Union(values, lo.Values(named), ofScripts)), nil
 }
 
-// maskerFor is for a step that is about to reach outside. It refuses one that would send asterisks in place of a value.
-func (h *host) maskerFor(ctx context.Context, step *plan.Node, vars *tmpl.Vars) (secret.Masker, error) {
+// maskerFor hides the flow's secrets in a step's answer. The step's own are masked where they are sent.
+func (h *host) maskerFor(ctx context.Context, step *plan.Node) (secret.Masker, error) {
 	secrets, err := h.secretsUpTo(ctx, step)
-	if err != nil || len(secrets) == 0 {
-		return secret.Masker{}, err
+	shared := lo.Filter(secrets, func(value string, _ int) bool { return len(value) >= minShared })
+	return secret.NewMasker(shared...), err
+}
+
+// maskedEntry is in the journal once an answer has been masked. It tells Belfry's asterisks from a service's own.
+var maskedEntry = target.Entry{Key: "/masked", Kind: "masking", Name: "Secrets", Input: true}
+
+func (h *host) noteMasking() { h.attempt.Note(maskedEntry) }
+
+func (h *host) hasMasked(ctx context.Context) (bool, error) {
+	// The note may still be queued.
+	if err := h.attempt.Write(ctx, nil); err != nil {
+		return false, err
 	}
-	for _, path := range step.Reads() {
+	noted, err := h.attempt.Recall(ctx, maskedEntry.Key, nil)
+	if err != nil || noted {
+		return noted, err
+	}
+	earlier, err := h.attempt.Inherited(ctx, maskedEntry)
+	return earlier != nil, err
+}
+
+// refuseMasks keeps a step from using asterisks as data.
+func (h *host) refuseMasks(ctx context.Context, step *plan.Node, vars *tmpl.Vars) error {
+	path, found := lo.Find(step.Reads(), func(path string) bool {
 		root, _, _ := strings.Cut(path, ".")
-		fromStep := root == "steps" || root == "item"
-		if fromStep && vars.Lookup(path).Text == secret.Mask {
-			return secret.Masker{}, apperr.Invalid("", "{{%s}} was masked, since it equals a secret of this flow; name the secret itself, or do not mark it as one", path)
-		}
+		return (root == "steps" || root == "item") && strings.Contains(vars.Lookup(path).Text, secret.Mask)
+	})
+	if !found {
+		return nil
 	}
-	return secret.NewMasker(secrets...), nil
+	masked, err := h.hasMasked(ctx)
+	if err != nil || !masked {
+		return err
+	}
+	return apperr.Invalid("", "{{%s}} holds a masked secret of this flow; pass on only the other fields, or do not mark that value as secret", path)
+}
+
+// hideIn masks the message of a script's failure, which quotes what it printed.
+func hideIn(err error, masker secret.Masker) error {
+	failure, known := errors.AsType[*target.Failure](err)
+	if !known {
+		return err
+	}
+	hidden := *failure
+	hidden.Message = masker.Hide(failure.Message)
+	return &hidden
 }

@@ -98,6 +98,8 @@ type Answer struct {
 	URL    *url.URL
 	// Secrets hides those of the request, which URL and Header may hold.
 	Secrets secret.Masker
+	// Masked says that Body had one.
+	Masked bool
 }
 
 // Exchange makes a request. It follows no redirect, which could take a secret elsewhere.
@@ -117,6 +119,7 @@ func (s *Service) Exchange(ctx context.Context, a *target.Attempt, x Exchange) (
 	defer func() { _ = res.Body.Close() }()
 	read, err := io.ReadAll(io.LimitReader(res.Body, int64(x.Limit)+1))
 	answer := &Answer{Status: res.StatusCode, Header: res.Header, Body: masker.Hide(string(read)), URL: request.URL, Secrets: masker}
+	answer.Masked = answer.Body != string(read)
 	conditional := request.Header.Get("If-None-Match")+request.Header.Get("If-Modified-Since") != ""
 	switch {
 	case res.StatusCode/100 != 2 && (res.StatusCode != http.StatusNotModified || !conditional):

@@ -99,11 +99,16 @@ func (h HTTP) callAndWait(ctx context.Context, a *target.Attempt, config *httpCo
 
 // ServeCallback stores the outcome of a call, and wakes its run.
 func (h HTTP) ServeCallback(w http.ResponseWriter, r *http.Request) {
-	if err := h.takeCallback(access.System(r.Context()), w, r); err != nil {
+	err := h.takeCallback(access.System(r.Context()), w, r)
+	switch {
+	case err == nil:
+		w.WriteHeader(http.StatusNoContent)
+	case db.Unavailable(err):
+		w.Header().Set("Retry-After", "5")
+		web.ErrorStatus(w, http.StatusServiceUnavailable, err)
+	default:
 		web.Error(w, err)
-		return
 	}
-	w.WriteHeader(http.StatusNoContent)
 }
 
 func (h HTTP) takeCallback(ctx context.Context, w http.ResponseWriter, r *http.Request) error {

@@ -28,6 +28,7 @@ func (a *applier) heedNamesakes(ctx context.Context, defined *definition) error 
 	// Until the files named another owner, the viewer's things of the same name were theirs.
 	mine, others := lo.FilterReject(namesakes, func(n namesake, _ int) bool { return n.ownerID == access.From(ctx).ID })
 	var alike []*likeness
+	var fromFiles []namesake
 	for _, ofOneOwner := range lo.PartitionBy(others, func(n namesake) string { return n.ownerID }) {
 		like, err := a.likenessOf(ctx, defined, ofOneOwner)
 		if err != nil {
@@ -36,6 +37,9 @@ func (a *applier) heedNamesakes(ctx context.Context, defined *definition) error 
 		if like.possible() {
 			alike = append(alike, like)
 		}
+		if like.applied > 0 {
+			fromFiles = append(fromFiles, like.namesakes...)
+		}
 	}
 
 	ownerIsSettled := defined.owner != nil || len(matched) > 0
@@ -43,6 +47,10 @@ func (a *applier) heedNamesakes(ctx context.Context, defined *definition) error 
 	case ownerIsSettled && len(alike) > 0:
 		return a.refuseNamesake(ctx, alike[0].namesakes[0], a.owner.email,
 			`%[1]s already has what these files define; write "owner: %[1]s" in the file, transfer their things to %[2]s first, or give yours other names`)
+	case ownerIsSettled && defined.owner == nil:
+		return a.refuseUnclear(ctx, others[0])
+	case a.owner.id != access.From(ctx).ID && len(fromFiles) > 0:
+		return a.refuseNamesake(ctx, fromFiles[0], a.owner.email, "%[1]s has one of this name from a file; transfer it to %[2]s if it is that one, or else give yours another name")
 	case ownerIsSettled:
 		if err := a.warnOfNamesakes(ctx, others); err != nil {
 			return err

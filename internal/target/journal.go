@@ -151,6 +151,12 @@ func (a *Attempt) Mark(ctx context.Context, e Entry, status step.Status, message
 	return a.Write(ctx, a.record(e, status, message, nil))
 }
 
+// Note queues a completed step that has no result. It is stored no later than the step that is under way.
+func (a *Attempt) Note(e Entry) {
+	e.digest, e.id, e.began = e.hash(), id.New("stp"), time.Now()
+	a.Later(a.record(e, step.StatusCOMPLETED, "", nil))
+}
+
 func (a *Attempt) stepStatus(ctx context.Context, key string) (step.Status, error) {
 	j := &a.journal
 	j.mu.Lock()
