@@ -27,6 +27,10 @@ var (
 	currency  = regexp.MustCompile(`\p{Sc}|\d ?[원円元]|` + currencyCodes)
 	// changesValue are the units without which a number means another: a scale, a side of an account, a share.
 	changesValue = regexp.MustCompile(`(?i)^(k|m|mm|mn|b|bn|tsd|mio|mrd|cr|dr|s|h|%|천|만|억|천원|만원|억원)$`)
+	// band is a range of amounts, as a survey offers them.
+	band = regexp.MustCompile(`\d\D{0,3}([-–~]| to | bis ) ?\D?\d`)
+	// clothingSize stands among numbers that are sizes too.
+	clothingSize = regexp.MustCompile(`^(\d?X{0,3}[SL]|M)$`)
 	placeholders = []string{"tbd", "tba", "tbc", "pending", "open", "unknown", "missing", "offen", "unbekannt", "ausstehend", "fehlt", "미정", "없음", "대기", "보류"}
 )
 
@@ -50,6 +54,8 @@ type amountSigns struct {
 	words                 []string
 	// almost are no numbers, but nearly, as "ca. 1,200" is.
 	almost int
+	// banded says that one of the first of those is a range.
+	banded bool
 	// marked have a currency, a fraction or groups of digits, and priced a currency.
 	marked, priced int
 	// scaled have a word for thousands or more, sided the side of an account, and lettered a currency in letters.
@@ -87,19 +93,32 @@ func (a *amountSigns) observe(line int, cell string, numbers [len(marks)]number)
 	almost := !n.ok && len(cell) <= 40 && almostNumber.MatchString(cell)
 	if almost {
 		a.almost++
+		a.banded = a.banded || a.almost <= sampleRows && band.MatchString(cell)
 	}
 	switch {
-	case (almost || n.unit != "") && currency.MatchString(cell):
+	case isPriced(cell, n, almost):
 		a.priced++
 		a.marked++
-	case n.ok && strings.ContainsAny(cell, ".,"), almost && thousands.MatchString(cell):
+	case n.ok && strings.ContainsAny(cell, ".,"), almost && strings.ContainsAny(cell, ".,'") && thousands.MatchString(cell):
 		a.marked++
 	}
 }
 
+func isPriced(cell string, n number, almost bool) bool {
+	if !almost && n.unit == "" {
+		return false
+	}
+	if strings.ContainsFunc(n.unit, func(r rune) bool { return unicode.Is(unicode.Sc, r) }) {
+		return true
+	}
+	// The pattern is slow, and most names with a number have none of these.
+	hinted := strings.ContainsFunc(cell, func(r rune) bool { return r == '$' || r > '~' || strings.ContainsRune("DRPFYW", r) })
+	return hinted && currency.MatchString(cell)
+}
+
 func (a *amountSigns) observeAffix(cell string, isNumber bool) {
 	switch {
-	case len(cell) > 30:
+	case len(cell) > 30, !strings.ContainsFunc(cell, unicode.IsLetter), startsWithWord(cell) && isDigit(cell[len(cell)-1]):
 		return
 	// 12B is a seat or a class more often than not.
 	case scaled.MatchString(cell) && (!strings.HasSuffix(strings.ToUpper(cell), "B") || strings.ContainsAny(cell, ".,")):
@@ -147,10 +166,14 @@ func (c *column) likeness() likeness {
 	switch {
 	case numbers == 0, numbers*2 < c.signs.numeric, codeName.MatchString(c.Name), identifiesName.MatchString(c.Name), c.mostly(&c.dates):
 		return noAmounts
+	case c.signs.banded && c.numbers.most()+c.signs.unread == 0:
+		return noAmounts
 	case namesAmounts(c.Name) && (c.numbers.most()+c.signs.marked > 0 || numbers*2 >= c.values):
 		return surelyAmounts
 	}
 	many := (numbers+min(c.signs.placeholders, 3*c.signs.marked))*10 >= c.values*3
+	// One word throughout, such as Free, stands for no amount, however often it comes.
+	many = many || len(c.signs.words) == 1 && c.numbers.most() > 1
 	switch {
 	case many && c.signs.priced*2 >= c.signs.numeric:
 		return surelyAmounts
@@ -175,7 +198,7 @@ func (c *column) isUnclear(many bool) bool {
 	switch {
 	case named:
 		return readable*2 >= c.signs.numeric
-	case !many || readable < c.signs.numeric:
+	case !many || readable < c.signs.numeric, slices.ContainsFunc(c.signs.words, clothingSize.MatchString):
 		return false
 	case c.signs.lettered > 0:
 		return len(c.signs.lengths) > 2

@@ -2,7 +2,6 @@ package tabular
 
 import (
 	"fmt"
-	"math"
 	"regexp"
 	"strings"
 	"time"
@@ -105,13 +104,13 @@ type column struct {
 	padded  example
 	amounts bool
 	unit    string
-	// sums has the sum of the numbers, and latest the last of them, for each decimal mark.
-	sums, latest [len(marks)]float64
 	// serials counts the numbers that could be a spreadsheet's count of days.
 	serials int
 
 	// first says that it is the leftmost column.
 	first bool
+	// identifies says that its numbers name the rows, and are in no total.
+	identifies bool
 	// readAs is what the person said that it holds, if anything.
 	readAs Reading
 	// dropsMisfits stores a value that is no number as empty, and not as text.
@@ -120,27 +119,39 @@ type column struct {
 	order        DateOrder
 }
 
-func (c *column) observe(line int, cell string) {
+func newColumn(name string, first bool, readAs Reading) *column {
+	identifies := codeName.MatchString(name) || identifiesName.MatchString(name) || first && !namesAmounts(name)
+	return &column{Column: Column{Name: name}, first: first, identifies: identifies, readAs: readAs}
+}
+
+// observe learns from a cell, and returns what it was read as.
+func (c *column) observe(line int, cell string) (numbers [len(marks)]number, isDate bool) {
 	if isMissing(cell) {
 		c.missing++
-		return
+		return numbers, false
 	}
 	c.values++
 	if strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false") {
 		c.booleans++
 	}
 	if !c.observeDate(line, cell) {
-		c.observeNumber(line, cell)
-		return
+		return c.observeNumber(line, cell), false
 	}
 	for i := range marks {
 		c.numbers.ways[i].count(false, false, line, cell)
 		c.signs.garbled[i].keep(line, cell)
 	}
 	c.signs.numeric++
+	return numbers, true
 }
 
 func (c *column) observeDate(line int, cell string) (isDate bool) {
+	if !mayBeDate(cell) {
+		for i := range orders {
+			c.dates.ways[i].misfit.keep(line, cell)
+		}
+		return false
+	}
 	var days [len(orders)]date
 	for i, order := range orders {
 		if days[i] = days[0]; i == 0 || strings.ContainsAny(cell[:min(3, len(cell))], "/-.") {
@@ -158,13 +169,11 @@ func (c *column) observeDate(line int, cell string) (isDate bool) {
 	return isDate
 }
 
-func (c *column) observeNumber(line int, cell string) {
+func (c *column) observeNumber(line int, cell string) [len(marks)]number {
 	numbers := c.readAs.parseAll(cell)
 	c.signs.observe(line, cell, numbers)
 	for i, n := range numbers {
 		c.numbers.ways[i].count(n.ok, !n.whole, line, cell)
-		c.sums[i] += n.value
-		c.latest[i] = n.value
 		if c.unit == "" {
 			c.unit = strings.Clone(n.unit)
 		} else if n.unit != "" && n.unit != c.unit {
@@ -184,6 +193,7 @@ func (c *column) observeNumber(line int, cell string) {
 	if numbers[0].ok && numbers[1].ok && numbers[0].value != numbers[1].value {
 		c.numbers.differ[0][1].keep(line, cell)
 	}
+	return numbers
 }
 
 // parseNumbers reads a cell with each of the marks.
@@ -193,16 +203,6 @@ func parseNumbers(cell string) (numbers [len(marks)]number) {
 		numbers[1] = parseNumber(cell, Comma)
 	}
 	return numbers
-}
-
-// endsInSum reports whether the column's last number is about the sum of the others.
-func (c *column) endsInSum() bool {
-	for way, last := range c.latest {
-		if last != 0 && math.Abs(c.sums[way]-2*last) <= math.Abs(last)*0.01 {
-			return true
-		}
-	}
-	return false
 }
 
 // mostly reports whether a choice fits enough of the cells to give the column its type.

@@ -29,9 +29,34 @@ var (
 	}
 )
 
+// mayBeDate is much quicker than the patterns, and rules out most names and amounts.
+func mayBeDate(cell string) bool {
+	if len(cell) < 6 || len(cell) > 48 {
+		return false
+	}
+	// A date has a day and a year, with something between them. One that begins with a digit has a month too.
+	groups, others := 0, 0
+	for i := range len(cell) {
+		if !isDigit(cell[i]) {
+			others++
+		} else if i == 0 || !isDigit(cell[i-1]) {
+			groups++
+		}
+	}
+	return groups > 1 && others > 1 && (isDigit(cell[0]) || strings.Count(cell, " ") > 1)
+}
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
+
 func parseDate(cell string, order DateOrder) date {
-	if len(cell) < 6 || len(cell) > 48 || !strings.ContainsAny(cell, "0123456789") {
+	if !mayBeDate(cell) {
 		return date{}
+	}
+	if len(cell) == len(time.DateOnly) && cell[4] == '-' {
+		day, err := time.Parse(time.DateOnly, cell)
+		if err == nil {
+			return date{ok: true, at: day}
+		}
 	}
 	day, rest, ok := parseDay(cell, order)
 	if !ok || rest == "" {

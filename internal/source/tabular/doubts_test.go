@@ -183,7 +183,7 @@ func TestWhatIsLeftOutCanBeKept(t *testing.T) {
 	t.Parallel()
 	const content = "Region,Amount\n,EUR\na,10\nb,20\nc,30\nTotal,60\nLate,5\nChange,7\n\nSource: us\n"
 	_, _, err := load(t, content, Options{})
-	require.ErrorContains(t, err, `lines 7, 8, beginning with "Late | 5"`)
+	require.ErrorContains(t, err, `lines 7, 8, beginning with "Late | 5", "Change | 7"`)
 	for _, c := range []struct {
 		opts SheetOptions
 		rows int

@@ -32,7 +32,7 @@ type label struct {
 
 const (
 	totalWords = `(grand |sub[- ]?)?totals?|sum|(zwischen|gesamt|end)?summe|gesamt(ergebnis|betrag)?|(teil)?ergebnis|insgesamt|zusammen|총? ?합 ?계|[소총] ?계|계|전체|총액`
-	meanWords  = `average|avg\.?|mean|(durch)?schnitt|mittelwert|ø|⌀|평균`
+	meanWords  = `average|avg\.?|mean|(durch)?schnitt|mittelwert|ø|⌀|평 ?균`
 )
 
 var (
@@ -45,23 +45,27 @@ var (
 		countFigure: justWords(`count|anzahl|개수|건수`),
 		otherFigure: justWords(`median|std?\.? ?dev\.?|standard deviation|standardabweichung|중앙값|표준 ?편차`),
 	}
-	totalAmong = regexp.MustCompile(`^(` + totalWords + `)[ :(]| (` + totalWords + `):?$`)
-	meanAmong  = regexp.MustCompile(`^(` + meanWords + `)[ :(]|( (` + meanWords + `)|durchschnitt|평균):?$`)
+	// totalWord and meanWord are the first or the last word of a longer label. German and Korean join them to other words.
+	totalWord = regexp.MustCompile(`^(` + totalWords + `|gesamt\pL+|\pL+summe|übertrag|\pL*[소합총누]계\pL*|[일월]계|요약)$`)
+	meanWord  = regexp.MustCompile(`^(` + meanWords + `|\pL*(durchschnitt|평균)\pL*)$`)
+	// partial is a total after which the rows go on.
+	partial = regexp.MustCompile(`sub ?total|zwischen|teil|monats|übertrag|[소일월누] ?계`)
 	// rating is a step of a scale, and no average.
 	rating = regexp.MustCompile(`^(above|below|über|unter) `)
 	// perPeriod marks an average that may be larger than every row, as a quarter's is above rows of months.
 	perPeriod = regexp.MustCompile(`\bper\b|\bpro\b|\bje\b|week|month|quarter|year|annual|woche|monat|quartal|jahr|[주월연]|분기`)
 	// labelHints has a part of every label, and is quicker to look for than the patterns.
 	labelHints = []string{
-		"total", "sum", "gesamt", "ergebnis", "zusammen", "계", "전체", "총액", "av", "mean", "schnitt", "mittel", "ø", "⌀", "평균",
+		"total", "sum", "gesamt", "ergebnis", "zusammen", "계", "전체", "총액", "av", "mean", "schnitt", "mittel", "ø", "⌀", "균",
 		"min", "max", "lowest", "highest", "최", "count", "anzahl", "개수", "건수", "median", "dev", "abweichung", "중앙", "편차",
+		"übertrag", "요약",
 	}
 	noteStart = regexp.MustCompile(`(?i)^((sources?|notes?|quellen?|hinweise?|anmerkung(en)?|stand|출처|자료|주\d?) ?[:)]|[*※©]|\d\) )`)
 )
 
-func justWords(words string) *regexp.Regexp { return regexp.MustCompile(`^(` + words + `) ?:?$`) }
+func justWords(words string) *regexp.Regexp { return regexp.MustCompile(`^(` + words + `)$`) }
 
-// labelCells is how many of a row's first cells may hold its label. A label may stand further right if nothing is before it.
+// labelCells is how many of a row's first cells may hold its label. Further right, a label needs an empty cell before it.
 const labelCells = 3
 
 // labelOf finds the label of a row that has numbers.
@@ -81,10 +85,35 @@ func labelOf(r row) label {
 	if found.figure != noFigure && slices.ContainsFunc(r.cells[first+1:], hasDigit) {
 		return found
 	}
+	far := labelAfterGap(r)
+	if far.figure != noFigure {
+		return far
+	}
 	if first > 0 && !slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" && !isNumber(cell) }) {
 		return label{figure: totalFigure}
 	}
 	return label{}
+}
+
+// labelAfterGap finds a total's label anywhere after an empty cell, also to the right of its amount.
+// It never counts as bare, since Total may as well be a value of its column.
+func labelAfterGap(r row) label {
+	gap := slices.Index(r.cells, "")
+	if gap < 0 {
+		return label{}
+	}
+	for _, cell := range r.cells[gap+1:] {
+		own := readLabel(cell)
+		if own.figure == totalFigure && slices.ContainsFunc(r.cells, isNumber) {
+			return label{figure: totalFigure, text: own.text}
+		}
+	}
+	return label{}
+}
+
+// wordsOf splits a label at blanks, and at the signs that people join or stress words with.
+func wordsOf(cell string) []string {
+	return strings.FieldsFunc(strings.ToLower(cell), func(r rune) bool { return strings.ContainsRune(" -–/_:*()[]<>【】", r) })
 }
 
 func hasDigit(cell string) bool { return strings.ContainsFunc(cell, unicode.IsDigit) }
@@ -93,20 +122,26 @@ func readLabel(cell string) label {
 	if len(cell) > 60 || !strings.ContainsFunc(cell, func(r rune) bool { return r > '9' }) {
 		return label{}
 	}
-	text := strings.ToLower(cell)
-	if !slices.ContainsFunc(labelHints, func(hint string) bool { return strings.Contains(text, hint) }) {
+	lower := strings.ToLower(cell)
+	if !slices.ContainsFunc(labelHints, func(hint string) bool { return strings.Contains(lower, hint) }) {
 		return label{}
 	}
+	words := wordsOf(lower)
+	text := strings.Join(words, " ")
 	for figure, pattern := range bareLabels {
 		if pattern.MatchString(text) {
 			return label{figure: figure, bare: true, text: text}
 		}
 	}
+	first, last := words[0], words[len(words)-1]
+	isTotal := totalWord.MatchString(first) || totalWord.MatchString(last) || strings.HasPrefix(text, "grand total ")
+	isMean := (meanWord.MatchString(first) || meanWord.MatchString(last)) && !rating.MatchString(text)
 	switch {
-	case meanAmong.MatchString(text) && !rating.MatchString(text):
-		return label{figure: meanFigure, text: text}
-	case totalAmong.MatchString(text):
+	// Total/Average has sums in some columns and means in others.
+	case isTotal && (!isMean || strings.Contains(cell, "/")):
 		return label{figure: totalFigure, text: text}
+	case isMean:
+		return label{figure: meanFigure, text: text}
 	}
 	return label{}
 }
@@ -114,6 +149,6 @@ func readLabel(cell string) label {
 // mentions reports whether the label repeats one of the cells, as "North Total" does below a row of North.
 func (l label) mentions(cells []string) bool {
 	return slices.ContainsFunc(cells, func(cell string) bool {
-		return cell != "" && !isNumber(cell) && strings.Contains(" "+l.text+" ", " "+strings.ToLower(cell)+" ")
+		return cell != "" && !isNumber(cell) && strings.Contains(" "+l.text+" ", " "+strings.Join(wordsOf(cell), " ")+" ")
 	})
 }

@@ -45,8 +45,8 @@ type ledger struct {
 	columns []*column
 	// lastPlain is the last line with no such label. The rows below it end the table.
 	lastPlain int
-	// last is the line of the last row.
-	last int
+	// suspects are the lines, in order, that arithmetic and shape point to, whatever they are called.
+	suspects []int
 
 	// all has the rows of data so far, and group those since the last summary.
 	all, group tally
@@ -54,27 +54,29 @@ type ledger struct {
 	previous   []string
 	open       []openTotal
 	claims     []*claim
-	// belowTotal are the lines since the last claim that closes the rows above it, if there is one.
+	// belowTotal are the lines below the last total, if that is one of the whole table, which closed says.
 	belowTotal []int
 	closed     bool
+	// halved is the line of a total that is half the sum of the rows above it, or 0.
+	halved int
 }
 
 func (l *ledger) add(r row) {
 	cells := numbersOf(r, l.columns)
 	c := &claim{line: r.line, label: labelOf(r)}
+	_, suspect := slices.BinarySearch(l.suspects, r.line)
+	if c.label.figure == totalFigure && l.isOnlyAName(r, c.label) {
+		c.label = label{}
+	}
 	switch c.label.figure {
 	case noFigure:
-		// A total may have any name, such as Net, or one in another language.
-		if r.line == l.last && !l.closed && l.all.rows > 2 && !isValue(r.cells[0]) && l.all.check(totalFigure, cells).holds() {
-			c.verdict = inDoubt
-		}
 	case totalFigure:
 		l.settleAbove()
 		l.judgeTotal(c, r, cells)
 	default:
 		c.verdict = l.judgeStatistic(c, cells)
 	}
-	if c.verdict > inDoubt && hasWordsAfterNumbers(r) {
+	if c.verdict == isData && suspect || c.verdict > inDoubt && hasWordsAfterNumbers(r) {
 		c.verdict = inDoubt
 	}
 	if c.verdict == isData {
@@ -83,7 +85,7 @@ func (l *ledger) add(r row) {
 		l.groupEnded = true
 	}
 	if c.closes {
-		l.closed, l.belowTotal = true, nil
+		l.closed, l.belowTotal = l.endsTable(c, cells), nil
 	} else if l.closed {
 		l.belowTotal = append(l.belowTotal, r.line)
 	}
@@ -91,10 +93,23 @@ func (l *ledger) add(r row) {
 		return
 	}
 	l.claims = append(l.claims, c)
-	if c.label.figure == totalFigure {
+	if c.label.figure == totalFigure || suspect {
 		l.open = append(l.open, openTotal{c, cells, l.all.clone()})
 		l.open = l.open[max(0, len(l.open)-maxOpen):]
 	}
+}
+
+func (l *ledger) isOnlyAName(r row, name label) bool {
+	e := entry{row: r, label: name, dated: slices.ContainsFunc(r.cells, isDate)}
+	return e.isOnlyAName(row{cells: l.previous})
+}
+
+// endsTable tells the total of all rows from that of a section, below which more data is to be expected.
+func (l *ledger) endsTable(c *claim, cells numbersOfRow) bool {
+	if partial.MatchString(c.label.text) {
+		return false
+	}
+	return c.label.bare || l.group.rows == l.all.rows || l.all.anyColumn(cells, isRoundedSum)
 }
 
 func (l *ledger) count(r row, cells numbersOfRow) {
@@ -124,11 +139,19 @@ func (l *ledger) judgeTotal(c *claim, r row, cells numbersOfRow) {
 		if found.holds() {
 			break
 		}
-		found = found.better(l.all.since(earlier.at).check(totalFigure, cells))
+		// Among the sums since each row that is merely called Total Wine, one would fit by chance.
+		if earlier.claim.verdict != isData {
+			found = found.better(l.all.since(earlier.at).check(totalFigure, cells))
+		}
 	}
 	ends := r.line > l.lastPlain
 	named := c.label.bare || c.label.mentions(l.previous) || c.label.mentions(l.names)
 	large := l.all.anyColumn(cells, func(value float64, s series) bool { return !s.spans(value) && (value > s.high || s.low < 0) })
+	rounded := l.group.anyColumn(cells, isRoundedSum) || l.all.anyColumn(cells, isRoundedSum)
+	halved := !found.holds() && ends && (named || large) && l.all.anyColumn(cells, isHalfOfSum)
+	if halved {
+		l.halved = r.line
+	}
 	switch {
 	case c.label.text == "":
 		c.verdict = judgeUnlabelled(found, ends)
@@ -136,10 +159,10 @@ func (l *ledger) judgeTotal(c *claim, r row, cells numbersOfRow) {
 		c.verdict = proven
 	case found.holds():
 		c.verdict = agrees
-	case c.label.bare, found.hits > 0 && found.rows > 1, large && (named || ends && l.all.rows > 1):
+	case c.label.bare, rounded, halved, found.hits > 0 && found.rows > 1, large && (named || ends && l.all.rows > 1):
 		c.verdict = inDoubt
 	}
-	c.closes = c.verdict != isData && (found.hits > 0 || large && l.all.rows > 1)
+	c.closes = c.verdict != isData && (found.hits > 0 || rounded || large && l.all.rows > 1)
 }
 
 // judgeUnlabelled is the verdict on a row of nothing but numbers.

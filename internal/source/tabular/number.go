@@ -4,16 +4,18 @@ import (
 	"cmp"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
+	iso4217 "golang.org/x/text/currency"
 	"golang.org/x/text/unicode/norm"
 )
 
 // missing are the ways to write that a number or a date is not known. In a column of text they stay text.
 var missing = map[string]bool{
-	"-": true, "–": true, "—": true, "?": true, "na": true, "n/a": true, "n.a.": true, "k.a.": true, "nan": true, "null": true, "none": true, `\n`: true,
+	"-": true, "--": true, "---": true, "…": true, "...": true, "–": true, "—": true, "?": true, "na": true, "n/a": true, "n.a.": true, "k.a.": true, "k. a.": true, "nan": true, "null": true, "none": true, `\n`: true,
 	"inf": true, "-inf": true, "infinity": true, "-infinity": true,
 	"#n/a": true, "#nv": true, "#div/0!": true, "#value!": true, "#wert!": true, "#ref!": true, "#name?": true, "#num!": true, "#null!": true,
 }
@@ -59,7 +61,10 @@ var (
 		Point: strings.NewReplacer(",", "", "'", "", " ", ""),
 		Comma: strings.NewReplacer(".", "", "'", "", " ", "", ",", "."),
 	}
-	typography = strings.NewReplacer("−", "-", "–", "-", "—", "-", "’", "'")
+	// guarded is a number that an export keeps a spreadsheet from converting: '-100.50 or ="100.50".
+	guarded = regexp.MustCompile(`^(?:'([^']+)|="([^"]+)")$`)
+	// A Korean code page has the sign of the won where others have the backslash.
+	typography = strings.NewReplacer("−", "-", "–", "-", "—", "-", "’", "'", `\`, "₩")
 	ipAddress  = regexp.MustCompile(`^([12]\d\d\.){3}[12]\d\d$`)
 )
 
@@ -73,12 +78,106 @@ func parseNumber(cell string, mark DecimalMark) number {
 	if digits := strings.TrimPrefix(cell, "-"); isPlain(digits, mark) {
 		return newNumber(digits, len(digits) < len(cell), "")
 	}
+	if startsWithWord(cell) {
+		return number{}
+	}
+	n, common := parseCommon(cell, mark)
+	if common {
+		return n
+	}
+	if cell[0] == '\'' || cell[0] == '=' {
+		return parseGuarded(cell, mark)
+	}
+	return parseDecorated(cell, mark)
+}
+
+// startsWithWord finds four letters, which is more than any currency has.
+func startsWithWord(cell string) bool {
+	return len(cell) > 4 && !strings.ContainsFunc(cell[:4], func(r rune) bool { return r > 'z' || !unicode.IsLetter(r) })
+}
+
+// parseCommon reads the usual forms, such as -$1,200.50 and 1.200,50 €, without the patterns, which take many times as long.
+// It reports whether the cell has such a form. If so, it may still be no number with this mark.
+func parseCommon(cell string, mark DecimalMark) (_ number, common bool) {
+	digits, negative := strings.CutPrefix(cell, "-")
+	digits, unit := cutCommonUnit(digits)
+	if digits == "" || !isDigit(digits[0]) || !isDigit(digits[len(digits)-1]) || strings.Trim(digits, "0123456789.,") != "" {
+		return number{}, false
+	}
+	point, comma := ".", ","
+	if mark == Comma {
+		point, comma = comma, point
+	}
+	whole, fraction, hasFraction := strings.Cut(digits, point)
+	if strings.ContainsAny(fraction, ".,") {
+		return number{}, true
+	}
+	if strings.Contains(whole, comma) && (!isInThrees(whole, comma[0]) || strings.Count(whole, ".") == 3) {
+		// Only Indian groups and IP addresses are left for the patterns to tell.
+		return number{}, strings.Count(whole, comma) < 2
+	}
+	digits = strings.ReplaceAll(whole, comma, "")
+	if hasFraction {
+		digits += "." + fraction
+	}
+	return newNumber(digits, negative, unit), true
+}
+
+func cutCommonUnit(cell string) (rest, unit string) {
+	for _, sign := range [...]string{"$", "€", "£", "₩"} {
+		if strings.HasPrefix(cell, sign) {
+			return cell[len(sign):], sign
+		}
+	}
+	for _, sign := range [...]string{"€", "%", "원"} {
+		if strings.HasSuffix(cell, sign) {
+			return strings.TrimSuffix(cell[:len(cell)-len(sign)], " "), unitOf(sign)
+		}
+	}
+	return cell, ""
+}
+
+// isInThrees reports whether a separator stands before every three digits, and nowhere else.
+func isInThrees(whole string, separator byte) bool {
+	for i := range len(whole) {
+		if (whole[i] == separator) != ((len(whole)-i)%4 == 0) {
+			return false
+		}
+	}
+	return whole[0] != '0'
+}
+
+// parseGuarded takes bare digits for a code, since those are what such a guard is mostly for.
+func parseGuarded(cell string, mark DecimalMark) number {
+	m := guarded.FindStringSubmatch(cell)
+	if m == nil {
+		return number{}
+	}
+	inner := m[1] + m[2]
+	n := parseNumber(inner, mark)
+	n.code = n.code || n.ok && !strings.ContainsAny(inner, "-.,")
+	return n
+}
+
+// isCurrency reports whether what stands before a number makes it an amount. Three capitals may be a word, as in VAT 20%.
+func isCurrency(before, after string) bool {
+	code, spaced := strings.CutSuffix(before, " ")
+	if !spaced {
+		return true
+	}
+	_, err := iso4217.ParseISO(code)
+	// The library lacks RMB, which is no official code, and the newest ones.
+	known := err == nil || slices.Contains([]string{"RMB", "NTD", "NIS", "VES", "MRU", "SLE", "ZWG"}, code)
+	return known && !strings.Contains(after, "%")
+}
+
+func parseDecorated(cell string, mark DecimalMark) number {
 	cell, negative := withoutBrackets(plainSigns(cell))
 	if strings.Contains(cell, "-") {
 		cell = dashedCents.ReplaceAllString(cell, "${1}00$2")
 	}
 	m := decorated.FindStringSubmatch(cell)
-	if m == nil || !digitsBy[mark].MatchString(m[4]) {
+	if m == nil || !digitsBy[mark].MatchString(m[4]) || !isCurrency(m[2], m[6]) {
 		return number{}
 	}
 	digits := plainBy[mark].Replace(m[4])

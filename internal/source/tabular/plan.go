@@ -66,18 +66,8 @@ func (p *plan) learn(ctx context.Context) error {
 	}
 	p.layout.keep, p.layout.skip = lo.Keyify(p.opts.KeepLines), lo.Keyify(p.opts.SkipLines)
 	p.layout.keepAll = p.opts.SummaryRows == KeepAll
-	var end ending
-	if err := p.observe(ctx, end.add); err != nil {
+	if err := p.observeData(ctx); err != nil {
 		return err
-	}
-	doubtful := end.doubtful(len(p.layout.labels)) || slices.ContainsFunc(p.columns, (*column).endsInSum)
-	if doubtful && !p.layout.keepAll {
-		if err := p.layout.leaveOut(ctx, p.sheet, end, p.columns, p.opts); err != nil {
-			return err
-		}
-		if err := p.observe(ctx, func(row) {}); err != nil {
-			return err
-		}
 	}
 	if p.table.Rows == 0 {
 		return errNoRows
@@ -85,29 +75,68 @@ func (p *plan) learn(ctx context.Context) error {
 	return p.settle(p.opts)
 }
 
-// observe reads the sheet, and learns its columns anew.
-func (p *plan) observe(ctx context.Context, also func(row)) error {
+// observeData learns the columns from the rows that are data.
+func (p *plan) observeData(ctx context.Context) error {
+	if p.layout.keepAll {
+		return p.observe(ctx, func(entry) {})
+	}
+	var end ending
+	var sums sumFinder
+	err := p.observe(ctx, func(e entry) {
+		e.label = labelOf(e.row)
+		end.add(e.row, e.label)
+		sums.add(e)
+	})
+	if err != nil {
+		return err
+	}
+	suspects := sums.suspects()
+	if len(suspects) == 0 && !end.doubtful(len(p.layout.labels)) {
+		return nil
+	}
+	notes := len(p.layout.notes)
+	err = p.layout.leaveOut(ctx, p.sheet, end, suspects, p.columns, p.opts)
+	if err != nil {
+		return err
+	}
+	if len(p.layout.notes) == notes && len(p.layout.declined) == 0 {
+		// Whatever is left out has a note, so the rows are the same.
+		return nil
+	}
+	return p.observe(ctx, func(entry) {})
+}
+
+// observe reads the sheet, and learns its columns anew. The entry that it passes on is valid only during the call.
+func (p *plan) observe(ctx context.Context, also func(entry)) error {
 	p.columns, p.table = nil, Table{Sheet: p.sheet.title, Part: p.part}
 	taken := map[string]bool{}
 	grow := func(width int) {
 		for i := len(p.columns); i < width; i++ {
 			name := unique(taken, Identifier(p.layout.name(i), fmt.Sprintf("column_%d", i+1)))
-			p.columns = append(p.columns, &column{Column: Column{Name: name}, first: i == 0, readAs: p.opts.Columns[name]})
+			p.columns = append(p.columns, newColumn(name, i == 0, p.opts.Columns[name]))
 		}
 	}
 	grow(len(p.layout.labels))
 	var hidden []int
+	var numbers numbersOfRow
 	left, err := p.layout.dataRows(p.sheet, func(r row) error {
 		grow(len(r.cells))
+		numbers = append(numbers[:0], make(numbersOfRow, len(r.cells))...)
+		e := entry{row: r, numbers: numbers}
 		for i, cell := range r.cells {
-			if cell != "" {
-				p.columns[i].observe(r.line, cell)
+			if cell == "" {
+				continue
+			}
+			read, isDate := p.columns[i].observe(r.line, cell)
+			e.dated = e.dated || isDate
+			if !p.columns[i].identifies {
+				e.numbers[i] = read
 			}
 		}
 		if _, isHidden := slices.BinarySearch(p.sheet.hiddenLines, r.line); isHidden {
 			hidden = append(hidden, r.line)
 		}
-		also(r)
+		also(e)
 		p.table.Rows++
 		return ctx.Err()
 	})

@@ -20,10 +20,19 @@ func numbersOf(r row, columns []*column) numbersOfRow {
 	return cells
 }
 
+func (cells numbersOfRow) value(column, way int) float64 {
+	if column >= len(cells) {
+		return 0
+	}
+	return cells[column][way].value
+}
+
 // series describes the numbers of one column. Like a spreadsheet's AVERAGE, it passes over empty cells and words.
 type series struct {
-	count          int
+	count, nonzero int
 	sum, low, high float64
+	// volume is the sum without the signs.
+	volume float64
 }
 
 func (s *series) add(value float64) {
@@ -32,7 +41,20 @@ func (s *series) add(value float64) {
 	}
 	s.count++
 	s.sum += value
+	s.volume += math.Abs(value)
 	s.low, s.high = min(s.low, value), max(s.high, value)
+	if value != 0 {
+		s.nonzero++
+	}
+}
+
+// minus takes some of the numbers away. The range stays that of all.
+func (s series) minus(some series) series {
+	s.count -= some.count
+	s.nonzero -= some.nonzero
+	s.sum -= some.sum
+	s.volume -= some.volume
+	return s
 }
 
 func (s series) spans(value float64) bool { return s.count > 0 && s.low <= value && value <= s.high }
@@ -48,10 +70,10 @@ func (t *tally) add(cells numbersOfRow) {
 	for len(t.columns) < len(cells) {
 		t.columns = append(t.columns, [len(marks)]series{})
 	}
-	for i, cell := range cells {
-		for way, n := range cell {
-			if n.ok {
-				t.columns[i][way].add(n.value)
+	for i := range cells {
+		for way := range marks {
+			if cells[i][way].ok {
+				t.columns[i][way].add(cells[i][way].value)
 			}
 		}
 	}
@@ -72,8 +94,7 @@ func (t tally) since(earlier tally) tally {
 	rest.rows -= earlier.rows
 	for i := range rest.columns {
 		for way := range marks {
-			rest.columns[i][way].count -= earlier.at(i, way).count
-			rest.columns[i][way].sum -= earlier.at(i, way).sum
+			rest.columns[i][way] = rest.columns[i][way].minus(earlier.at(i, way))
 		}
 	}
 	return rest
@@ -157,6 +178,17 @@ func compareSum(n number, s series) agreement {
 		return saysNothing
 	}
 	return contradicts
+}
+
+// isRoundedSum reports whether a number is off the sum by no more than the rounding of its parts explains.
+func isRoundedSum(value float64, s series) bool {
+	off, size := math.Abs(value-s.sum), math.Abs(s.sum)
+	return s.nonzero > 1 && value != 0 && (off <= size*0.01 || off <= min(float64(s.count)/2, size*0.1))
+}
+
+// isHalfOfSum finds a grand total over rows that still have their subtotals among them.
+func isHalfOfSum(value float64, s series) bool {
+	return s.nonzero > 2 && value != 0 && math.Abs(2*value-s.sum) <= math.Abs(s.sum)*0.001
 }
 
 func isMean(n number, s series) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,7 +26,7 @@ type ending struct {
 }
 
 // add takes a row with one cell for a note when it reads like one, or follows an empty line or the totals.
-func (e *ending) add(r row) {
+func (e *ending) add(r row, name label) {
 	alone := len(r.cells) == 1 && !isValue(r.cells[0])
 	apart := e.previous > 0 && r.line > e.previous+1 || e.last > e.lastPlain || e.notes > 0
 	e.previous = r.lastLine()
@@ -35,7 +36,7 @@ func (e *ending) add(r row) {
 		return
 	}
 	e.last, e.notes = r.line, 0
-	if labelOf(r).figure == noFigure {
+	if name.figure == noFigure {
 		e.lastPlain = r.line
 	} else {
 		e.labelled = true
@@ -46,12 +47,12 @@ func (e *ending) add(r row) {
 func (e *ending) doubtful(width int) bool { return e.labelled || width > 1 && e.notes > 0 }
 
 // leaveOut finds the closing notes and the summaries. It leaves out what the numbers prove, and asks about the rest.
-func (l *layout) leaveOut(ctx context.Context, s sheet, end ending, columns []*column, opts SheetOptions) error {
+func (l *layout) leaveOut(ctx context.Context, s sheet, end ending, suspects []int, columns []*column, opts SheetOptions) error {
 	if len(l.labels) > 1 && end.notes > 0 {
 		l.until = end.notes
 		l.notes = append(l.notes, words.Say("The notes from line %d on were left out.", end.notes))
 	}
-	books := ledger{names: l.names, columns: columns, lastPlain: end.lastPlain, last: end.last}
+	books := ledger{names: l.names, columns: columns, lastPlain: end.lastPlain, suspects: suspects}
 	// A row that the person skips still counts in the totals that the file has.
 	whole := *l
 	whole.skip = nil
@@ -66,7 +67,7 @@ func (l *layout) leaveOut(ctx context.Context, s sheet, end ending, columns []*c
 	unanswered := func(all []int) []int { return lo.Without(all, slices.Concat(opts.KeepLines, opts.SkipLines)...) }
 	totals, statistics, doubtful := unanswered(found.totals), unanswered(found.statistics), unanswered(found.doubtful)
 	if len(doubtful) > 0 && opts.SummaryRows == "" {
-		return l.askAbout(s, doubtful)
+		return l.askAbout(s, doubtful, books.halved)
 	}
 	if opts.SummaryRows == KeepDoubtful {
 		doubtful = nil
@@ -80,26 +81,39 @@ func (l *layout) leaveOut(ctx context.Context, s sheet, end ending, columns []*c
 	if kept := unanswered(found.kept); len(kept) > 0 {
 		l.notes = append(l.notes, words.Say("Kept, since the numbers do not follow from other rows, though the name says total or the like: %s.", lines(kept)))
 	}
+	if books.halved > 0 && len(opts.SkipLines) == 0 {
+		l.notes = append(l.notes, words.Say("The total on line %d is half the sum of the rows above it, so subtotals seem to remain among them.", books.halved))
+	}
 	l.summaries = slices.Sorted(slices.Values(slices.Concat(totals, statistics)))
 	l.declined = doubtful
 	return nil
 }
 
-// askAbout is the question about rows that may be summaries. It quotes the first of them.
-func (l *layout) askAbout(s sheet, doubtful []int) error {
+// maxQuoted is how many of the rows a question quotes.
+const maxQuoted = 5
+
+// askAbout is the question about rows that may be summaries. halved is the line of a total that is half the sum of its rows, or 0.
+func (l *layout) askAbout(s sheet, doubtful []int, halved int) error {
+	first := lo.Slice(doubtful, 0, maxQuoted)
 	var quoted []string
 	_, err := l.dataRows(s, func(r row) error {
-		if r.line < doubtful[0] {
-			return nil
+		if r.line > first[len(first)-1] {
+			return errEnough
 		}
-		quoted = lo.Compact(r.cells)
-		return errEnough
+		if slices.Contains(first, r.line) {
+			quoted = append(quoted, fmt.Sprintf("%.60q", strings.Join(lo.Compact(r.cells), " | ")))
+		}
+		return nil
 	})
 	if err != nil && !errors.Is(err, errEnough) {
 		return err
 	}
-	return apperr.Invalid("summaryRows", "some rows may be data, or figures about the other rows such as a total or an average: %s, beginning with %.60q; say whether to keep them or leave them out",
-		lines(doubtful), strings.Join(quoted, " | "))
+	if slices.Equal(doubtful, []int{halved}) {
+		return apperr.Invalid("summaryRows", "line %d, %s, is half the sum of the rows above it, so subtotals seem to remain among them; give their lines to leave out, or say whether to keep this row or leave it out",
+			halved, strings.Join(quoted, ", "))
+	}
+	return apperr.Invalid("summaryRows", "some rows may be data, or figures about the other rows such as a total or an average: %s, beginning with %s; say whether to keep them or leave them out",
+		lines(doubtful), strings.Join(quoted, ", "))
 }
 
 func lines(numbers []int) string {

@@ -1,0 +1,134 @@
+package tabular
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestTotalsAreKnownInCompoundLabelsAndInAnyColumn(t *testing.T) {
+	t.Parallel()
+	const regions = "Region,Sales|N,10|S,20|E,35|"
+	checkSheets(t, []sheetCase{
+		{"Monat;Text;Betrag|Jan;a;10,00|Jan;b;20,00|Monatssumme;;30,00|Feb;c;5,00|Feb;d;7,00|Monatssumme;;12,00|Jahressumme;;42,00", unasked, "42"},
+		{"Art;Betrag|A;10|B;20|C;5|Gesamteinnahmen;35|D;4|E;3|Gesamtausgaben;7", unasked, "42"},
+		{"Filiale;Umsatz|A;10,50|B;20,00|Gesamtumsatz;30,50", leaveOut, "30.5"},
+		{"일자,적요,금액|2026-01-03,a,1000|2026-01-09,b,2500|,월계,3500|,누계,3500|2026-02-03,c,700|2026-02-09,d,900|,월계,1600|,누계,5100", unasked, "5100"},
+		{"부서,이름,급여|영업,a,10|영업,b,20|영업소계,,30|개발,c,40|개발,d,7|개발소계,,47", unasked, "77"},
+		{"지역,담당,매출|서울,a,10|서울,b,20|서울 요약,,30|부산,c,40|부산,d,7|부산 요약,,47|총합계,,77", unasked, "77"},
+		{"품목,수량,금액|사과,1,1000|배,2,2500|합계금액,3,3500", leaveOut, "3 3500"},
+		{"Name;Gehalt|A;5000|B;3000|C;4000|Durchschnittsgehalt;4000", leaveOut, "12000"},
+		{"Region,Sales|N,10|S,20|Grand-Total,30", unasked, "30"},
+		{"Region,Sales|N,10|S,20|Total-North,30|E,35|W,1|Total-East,36", unasked, "66"},
+		{"Datum;Text;Betrag|13.01.2026;a;10|14.01.2026;b;20|15.01.2026;c;5|;Übertrag;35|16.01.2026;d;7", unasked, "42"},
+		{regions + "TOTAL*,65|Target,70", leaveOut, "65"},
+		{regions + "Total/Average,65|Share,100", leaveOut, "65"},
+		{"No,Date,Cust,Item,Qty,Amount|1,2026-01-01,a,x,1,10|2,2026-01-01,a,x,2,20|,2026-01-01,,Subtotal,3,30|3,2026-01-02,b,x,4,50|4,2026-01-02,b,x,1,7|,2026-01-02,,Subtotal,5,57", unasked, "10 8 87"},
+		{"Name,Amount,Kind|A,10,x|B,20,y|,30,Subtotal|C,35,x|D,1,x|,36,Subtotal", unasked, "66"},
+		{"Item,Amount|A,100|B,200|C,51|Total Marketing,352|D,1000|E,5|Total Operations,1006|Other,7", leaveOut, "1363"},
+	})
+}
+
+func TestTotalsOfAnyNameAreFoundByTheirSums(t *testing.T) {
+	t.Parallel()
+	checkSheets(t, []sheetCase{
+		{"Month,Revenue|Jan,10|Feb,20|Mar,35|Q1,65|Apr,11|May,21|Jun,31|Q2,63|H1,128", leaveOut, "128"},
+		{"Month,Revenue|Jan,10|Feb,20|Mar,30|Q1,60|Apr,11|May,11|Jun,31|Q2,53|Jul,4", leaveOut, "117"},
+		{"Year,Period,Revenue|2026,Jan,10|2026,Feb,20|2026,Mar,35|2026,Q1,65|2026,Apr,11|2026,May,21|2026,Jun,31|2026,Q2,63", leaveOut, "12156 128"},
+		{"시도,인구|전국,6000|서울,3000|부산,2000|대구,1000", leaveOut, "6000"},
+		{"Channel,Sessions,Revenue|All channels,35,4200|A,10,1000|B,20,2500|C,5,700", leaveOut, "35 4200"},
+		{"Center,Account,Amount|K1,a,100|K1,b,200|* K1,,300|K2,a,50|* K2,,50|**,,350", leaveOut, "350"},
+		{"Region,Sales,Customers|N,100,50|S,200,30|E,350,40|All regions,650,95", leaveOut, "650 120"},
+		{"Artikel;Betrag|A;20|B;30|C;50|Netto;100|MwSt;19|Brutto;119", leaveOut, "119"},
+		{"Row Labels,Sum of Amount|North,30|Apples,10|Pears,20|South,75|Apples,40|Pears,35|Grand Total,105", leaveOut, "105"},
+		{"Étiquettes,Montant|Nord,105|Lille,30|a,10|b,20|Arras,75|a,40|b,35|Sud,12|Nice,12|a,12|Ensemble,117", leaveOut, "117"},
+		{"Item,Jan,Feb|Product sales,1000,1200|Services,500,600|Total revenue,1500,1800|COGS,400,500|Gross profit,1100,1300|Rent,200,200|Wages,300,350|Total expenses,500,550|Net income,600,750", leaveOut, "2400 2850"},
+
+		{"Date,Text,Amount|2026-01-03,a,10|2026-01-09,b,25|2026-01-20,c,7|2026-01-31,Total January,42", leaveOut, "42"},
+		{"Order,Rep,Terms,Amount|#1001,Al,Net 30,10|#1002,Bo,Net 60,25|#1003,Cy,Net 30,30|#1004,Al,Cash,65", unasked, "130"},
+		{"Product,Units|A,1|B,2|C,3|D,6", unasked, "12"},
+	})
+}
+
+func TestATotalThatIsHalfTheSumSaysThatSubtotalsRemain(t *testing.T) {
+	t.Parallel()
+	const sorted = "Name,Amount|Apples,11|North,33|Nuts,40|Pears,22|Plums,35|South,75|Grand Total,108"
+	_, err := sumsOf(t, sorted, SheetOptions{})
+	require.ErrorContains(t, err, "subtotals seem to remain")
+	tables, _, err := load(t, strings.ReplaceAll(sorted, "|", "\n"), Options{SheetOptions: leaveOut.opts})
+	require.NoError(t, err)
+	assert.Contains(t, strings.Join(tables[0].Notes, " "), "subtotals seem to remain")
+	sum, err := sumsOf(t, sorted, SheetOptions{SkipLines: []int{3, 7, 8}})
+	require.NoError(t, err)
+	assert.Equal(t, "108", sum)
+}
+
+func TestListsThatAddUpByChanceRaiseNoQuestion(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(from ...string) string { return from[random.IntN(len(from))] }
+	lists := map[string]func(i int) string{
+		"Name,Units":  func(int) string { return pick("Al", "Bo") + "," + pick("1", "1", "2", "3") },
+		"Name,Amount": func(int) string { return pick("Al", "Bo") + "," + pick("10", "20", "30", "50", "100") },
+		"Name,Change,Note": func(int) string {
+			return fmt.Sprintf("%s,%d,%s", pick("Al", "Bo"), 10*random.IntN(11)-50, pick("x", "y", ""))
+		},
+		"Order,Date,Product,Qty,Amount": func(i int) string {
+			qty := 1 + random.IntN(3)
+			return fmt.Sprintf("%d,2026-01-%02d,%s,%d,%d", i, 1+i%28, pick("Soap", "Tea", "Colgate Total"), qty, qty*10)
+		},
+		"Date,Text,Amount": func(i int) string {
+			return fmt.Sprintf("2026-01-%02d,%s,%s", 1+i%28, pick("Rent", "Shop", "Total Energies"), pick("-100", "100", "-50", "50", "20", "-20"))
+		},
+	}
+	for header, next := range lists {
+		for _, rows := range []int{40, 40, 40, 60, 60, 100, 300, 3000} {
+			content := []string{header}
+			for i := range rows {
+				content = append(content, next(i))
+			}
+			tables, _, err := load(t, strings.Join(content, "\n"), Options{})
+			if assert.NoError(t, err, header) {
+				assert.Equal(t, rows, tables[0].Rows, header)
+			}
+		}
+	}
+}
+
+func TestAColumnIsJudgedByTheCellsThatSaySomething(t *testing.T) {
+	t.Parallel()
+	checkSheets(t, []sheetCase{
+		{oneColumn("Discount", "--|--|$5.00|--|--|--|$2.00"), unasked, "7"},
+		{oneColumn("Bonus", "--|--|1200|--|300|--|--|--"), unasked, "1500"},
+		{oneColumn("Shipping", "Free|Free|$5.00|Free|Free|Free|Free|$2.00"), readAs("shipping", AsNumbers), "7"},
+		{oneColumn("금액", `\1,200|\3,000|-\500`), unasked, "3700"},
+		{oneColumn("Debit", "'-100.50|200.00|'-30.00"), unasked, "69.5"},
+		{oneColumn("Account", "'4711|'4712"), unasked, ""},
+		{oneColumn("Tax", "VAT 20%|VAT 7%"), unasked, ""},
+		{oneColumn("Paid", "SEK 20|SEK 7"), unasked, "27"},
+		{oneColumn("옵션", "95|M|FREE|100"), unasked, ""},
+		{oneColumn("Income", "$25,000-$49,999|$50,000-$74,999|$100,000+|Under $25,000"), unasked, ""},
+	})
+}
+
+func TestTheQuickReadingOfNumbersAgreesWithThePatterns(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(3, 4))
+	pieces := []string{"0", "1", "12", "192", "200", "007", ".", ",", ".", ",", ".200", ",200", "-", "$", " €", "%", "원"}
+	for range 50_000 {
+		cell := ""
+		for range 1 + random.IntN(6) {
+			cell += pieces[random.IntN(len(pieces))]
+		}
+		for _, mark := range marks {
+			quick, common := parseCommon(cell, mark)
+			if common {
+				require.Equal(t, parseDecorated(cell, mark), quick, "%s with %s", cell, mark)
+			}
+		}
+	}
+}
