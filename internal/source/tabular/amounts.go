@@ -66,7 +66,8 @@ type amountSigns struct {
 	// garbled is, for each decimal mark, the first cell with a digit that is no number.
 	garbled [len(marks)]example
 	// bare is the first number above zero that has no unit.
-	bare example
+	bare       example
+	quantities quantities
 }
 
 func (a *amountSigns) observe(line int, cell string, numbers [len(marks)]number) {
@@ -90,7 +91,10 @@ func (a *amountSigns) observe(line int, cell string, numbers [len(marks)]number)
 	if !n.ok || n.unit != "" {
 		a.observeAffix(cell, n.ok)
 	}
-	almost := !n.ok && len(cell) <= 40 && almostNumber.MatchString(cell)
+	if !n.ok {
+		a.quantities.observe(line, cell)
+	}
+	almost := !n.ok && len(cell) <= 40 && (almostNumber.MatchString(cell) || isKoreanAmount(cell))
 	if almost {
 		a.almost++
 		a.banded = a.banded || a.almost <= sampleRows && band.MatchString(cell)
@@ -118,6 +122,8 @@ func isPriced(cell string, n number, almost bool) bool {
 
 func (a *amountSigns) observeAffix(cell string, isNumber bool) {
 	switch {
+	case isKoreanAmount(cell):
+		a.scaled++
 	case len(cell) > 30, !strings.ContainsFunc(cell, unicode.IsLetter), startsWithWord(cell) && isDigit(cell[len(cell)-1]):
 		return
 	// 12B is a seat or a class more often than not.

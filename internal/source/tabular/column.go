@@ -295,7 +295,7 @@ func (c *column) keptMisfits(r reading) []string {
 	return []string{words.Say("Column %s: values that do not fit its type were kept as text: %d, the first %.40q on line %d.", c.Name, c.values-r.fits, r.misfit.text, r.misfit.line)}
 }
 
-// whyText explains a column of text in which many values are numbers or dates.
+// whyText explains a column of text in which many values are numbers, dates or quantities.
 func (c *column) whyText() []string {
 	numbers, dates := c.numbers.most(), c.dates.most()
 	switch {
@@ -303,6 +303,8 @@ func (c *column) whyText() []string {
 		return nil
 	case dates*10 >= c.values*3:
 		return []string{words.Say("Column %s: kept as text, since only %d of %d values are dates.", c.Name, dates, c.values)}
+	case numbers*10 < c.values*3 && c.holdsQuantities():
+		return []string{words.Say("Column %s: kept as text, and cannot be summed, since values such as %.40q are no plain numbers.", c.Name, c.signs.quantities.first.text)}
 	case numbers*10 < c.values*3:
 		return nil
 	case !c.mostly(&c.numbers):

@@ -21,6 +21,8 @@ const (
 	otherFigure
 )
 
+func (f figure) isExtreme() bool { return f == minFigure || f == maxFigure }
+
 // label is what a row is called. It is only a claim: Max is a name too, and Average a rating.
 type label struct {
 	figure figure
@@ -60,6 +62,8 @@ var (
 		"min", "max", "lowest", "highest", "최", "count", "anzahl", "개수", "건수", "median", "dev", "abweichung", "중앙", "편차",
 		"übertrag", "요약",
 	}
+	// prose is a heading of notes, or text that no list has for a name: it has a colon, is a sentence, or has five words.
+	prose     = regexp.MustCompile(`(?i)^((foot)?notes?|sources?|remarks|comments|hinweise?|anmerkungen|quellen?|비고|주석|참고)$|:( |$)|\S+ \S+ \S+[.!]$|니다\.?$|(\S+ ){4}\S`)
 	noteStart = regexp.MustCompile(`(?i)^((sources?|notes?|quellen?|hinweise?|anmerkung(en)?|stand|출처|자료|주\d?) ?[:)]|[*※©]|\d\) )`)
 )
 

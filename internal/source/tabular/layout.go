@@ -197,7 +197,7 @@ func headerIndex(sample []row) int {
 	at := slices.IndexFunc(widths, func(w int) bool { return w*3 > wide*2 })
 	for i := at + 1; i < min(at+8, len(sample)-1); i++ {
 		if sample[i].line > sample[i-1].line+1 && widths[i] >= wide && headsValues(sample[i], sample[i+1]) && !isUnits(sample[i], sample[i+1]) &&
-			!goesOn(sample[at:i], sample[i+1]) {
+			!awaitsValues(sample[i], sample[i+1]) && !goesOn(sample[at:i], sample[i+1]) {
 			return i
 		}
 	}
@@ -228,6 +228,17 @@ func headsValues(r, next row) bool {
 		}
 	}
 	return false
+}
+
+// awaitsValues finds a row of data that has only words such as TBD where the next row has values.
+// One such word among others may be a name, as Open is beside Close.
+func awaitsValues(r, next row) bool {
+	for i, cell := range r.cells {
+		if cell != "" && !isMissing(cell) && !isPlaceholder(cell) && isValue(next.cell(i)) {
+			return false
+		}
+	}
+	return true
 }
 
 // isUnits reports whether r has nothing but short labels, all of them above values or in brackets.

@@ -47,6 +47,8 @@ type ledger struct {
 	lastPlain int
 	// suspects are the lines, in order, that arithmetic and shape point to, whatever they are called.
 	suspects []int
+	// namesakes are the lines, in order, of rows of data with a value such as Total.
+	namesakes []int
 
 	// all has the rows of data so far, and group those since the last summary.
 	all, group tally
@@ -65,7 +67,8 @@ func (l *ledger) add(r row) {
 	cells := numbersOf(r, l.columns)
 	c := &claim{line: r.line, label: labelOf(r)}
 	_, suspect := slices.BinarySearch(l.suspects, r.line)
-	if c.label.figure == totalFigure && l.isOnlyAName(r, c.label) {
+	_, namesake := slices.BinarySearch(l.namesakes, r.line)
+	if namesake || c.label.figure == totalFigure && l.isOnlyAName(r, c.label) {
 		c.label = label{}
 	}
 	switch c.label.figure {
@@ -217,7 +220,7 @@ func (l *ledger) judgeStatistic(c *claim, cells numbersOfRow) verdict {
 	ends := c.line > l.lastPlain
 	proves := found.holds() && ends && c.label.bare
 	switch {
-	case proves && (found.hits > 1 || f == meanFigure && found.rows > 2):
+	case proves && !f.isExtreme() && (found.hits > 1 || f == meanFigure && found.rows > 2):
 		return proven
 	case proves:
 		return agrees
@@ -254,15 +257,17 @@ func (l *ledger) close() (found findings) {
 		return found
 	}
 	l.settleAbove()
-	agreeing := 0
+	// Any row may hold the largest or the smallest numbers, and Max and Min are people too, so those two do not prove each other.
+	agreeing, onlyExtremes := 0, true
 	for _, c := range l.claims {
 		if c.verdict >= agrees {
 			agreeing++
+			onlyExtremes = onlyExtremes && c.label.figure.isExtreme()
 		}
 	}
 	sure := map[int]bool{}
 	for _, c := range l.claims {
-		sure[c.line] = c.verdict == proven || c.verdict == agrees && agreeing > 1
+		sure[c.line] = c.verdict == proven || c.verdict == agrees && agreeing > 1 && !onlyExtremes
 		_, belowTotal := slices.BinarySearch(l.belowTotal, c.line)
 		switch {
 		case sure[c.line] && c.label.figure == totalFigure:

@@ -82,10 +82,12 @@ func (p *plan) observeData(ctx context.Context) error {
 	}
 	var end ending
 	var sums sumFinder
+	var named namesakes
 	err := p.observe(ctx, func(e entry) {
 		e.label = labelOf(e.row)
 		end.add(e.row, e.label)
 		sums.add(e)
+		named.add(e)
 	})
 	if err != nil {
 		return err
@@ -94,8 +96,12 @@ func (p *plan) observeData(ctx context.Context) error {
 	if len(suspects) == 0 && !end.doubtful(len(p.layout.labels)) {
 		return nil
 	}
+	namesakeLines, err := named.lines(ctx, &p.layout, p.sheet)
+	if err != nil {
+		return err
+	}
 	notes := len(p.layout.notes)
-	err = p.layout.leaveOut(ctx, p.sheet, end, suspects, p.columns, p.opts)
+	err = p.layout.leaveOut(ctx, p.sheet, end, suspects, namesakeLines, p.columns, p.opts)
 	if err != nil {
 		return err
 	}

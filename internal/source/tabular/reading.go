@@ -46,6 +46,9 @@ func (r Reading) parse(cell string, mark DecimalMark) number {
 }
 
 func parseScaled(cell string, mark DecimalMark) number {
+	if isKoreanAmount(cell) {
+		return parseKorean(cell)
+	}
 	m := scaled.FindStringSubmatch(cell)
 	if m == nil {
 		return parseWithAnyUnit(cell, mark)

@@ -170,7 +170,7 @@ func (f *splitter) judge(r row) boundary {
 	case !slices.ContainsFunc(f.heading, isNames) && !r.hasValues() && !isNames(r):
 		// Many lines of notes.
 		return sameTable
-	case isNames(last) && headsValuesOf(last, r), f.gap > 1:
+	case isNames(last) && headsValuesOf(last, r) && !awaitsValues(last, r), f.gap > 1:
 		return mayBeAnother
 	case len(f.heading[0].cells) == 1 && !f.sectioned && slices.ContainsFunc(r.cells, isNumber) && !labelOf(r).bare:
 		return mayBeAnother

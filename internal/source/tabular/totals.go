@@ -23,19 +23,28 @@ type ending struct {
 	lastPlain int
 	labelled  bool
 	previous  int
+	// lone is the line, below an empty one, from which the last rows have just one cell and are kept, or 0.
+	lone int
 }
 
-// add takes a row with one cell for a note when it reads like one, or follows an empty line or the totals.
+// add takes a row with one cell for a note when it is marked as one, follows the totals or other notes, or is prose below an empty line.
 func (e *ending) add(r row, name label) {
 	alone := len(r.cells) == 1 && !isValue(r.cells[0])
-	apart := e.previous > 0 && r.line > e.previous+1 || e.last > e.lastPlain || e.notes > 0
+	ended := e.last > e.lastPlain || e.notes > 0
+	apart := ended || e.previous > 0 && r.line > e.previous+1
 	e.previous = r.lastLine()
-	isNote := alone && apart || (alone || apart && len(r.cells) == 2 && !isNumber(r.cells[1])) && noteStart.MatchString(r.cells[0])
+	marked := (alone || apart && len(r.cells) == 2 && !isNumber(r.cells[1])) && noteStart.MatchString(r.cells[0])
+	isNote := marked || alone && (ended || apart && prose.MatchString(r.cells[0]))
 	if e.last > 0 && isNote {
 		e.notes = cmp.Or(e.notes, r.line)
 		return
 	}
 	e.last, e.notes = r.line, 0
+	if !alone {
+		e.lone = 0
+	} else if apart {
+		e.lone = cmp.Or(e.lone, r.line)
+	}
 	if name.figure == noFigure {
 		e.lastPlain = r.line
 	} else {
@@ -44,15 +53,24 @@ func (e *ending) add(r row, name label) {
 }
 
 // doubtful reports whether the table may have rows that are no data.
-func (e *ending) doubtful(width int) bool { return e.labelled || width > 1 && e.notes > 0 }
+func (e *ending) doubtful(width int) bool {
+	return e.labelled || width > 1 && (e.notes > 0 || e.lone > 0)
+}
 
 // leaveOut finds the closing notes and the summaries. It leaves out what the numbers prove, and asks about the rest.
-func (l *layout) leaveOut(ctx context.Context, s sheet, end ending, suspects []int, columns []*column, opts SheetOptions) error {
+func (l *layout) leaveOut(ctx context.Context, s sheet, end ending, suspects, namesakes []int, columns []*column, opts SheetOptions) error {
 	if len(l.labels) > 1 && end.notes > 0 {
 		l.until = end.notes
 		l.notes = append(l.notes, words.Say("The notes from line %d on were left out.", end.notes))
 	}
-	books := ledger{names: l.names, columns: columns, lastPlain: end.lastPlain, suspects: suspects}
+	if len(l.labels) > 1 && end.lone > 0 {
+		l.notes = append(l.notes, words.Say("The rows from line %d on have only their first value, and were kept as data.", end.lone))
+	}
+	// One such row may equal a sum by chance. Several that do are asked about.
+	if len(lo.Intersect(suspects, namesakes)) == 1 {
+		suspects = lo.Without(suspects, namesakes...)
+	}
+	books := ledger{names: l.names, columns: columns, lastPlain: end.lastPlain, suspects: suspects, namesakes: namesakes}
 	// A row that the person skips still counts in the totals that the file has.
 	whole := *l
 	whole.skip = nil
@@ -80,6 +98,9 @@ func (l *layout) leaveOut(ctx context.Context, s sheet, end ending, suspects []i
 	}
 	if kept := unanswered(found.kept); len(kept) > 0 {
 		l.notes = append(l.notes, words.Say("Kept, since the numbers do not follow from other rows, though the name says total or the like: %s.", lines(kept)))
+	}
+	if kept := unanswered(lo.Without(namesakes, found.doubtful...)); len(kept) > 0 {
+		l.notes = append(l.notes, words.Say("Kept, since the row has its own date or ID, though a value says total or the like: %s.", lines(kept)))
 	}
 	if books.halved > 0 && len(opts.SkipLines) == 0 {
 		l.notes = append(l.notes, words.Say("The total on line %d is half the sum of the rows above it, so subtotals seem to remain among them.", books.halved))

@@ -1,0 +1,81 @@
+package tabular
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestCompoundKoreanAmounts(t *testing.T) {
+	t.Parallel()
+	checkSheets(t, []sheetCase{
+		{oneColumn("금액", "1억 2천만원|2억 5천만원|5천만원"), readAs("금액", AsNumbers), "420000000"},
+		{oneColumn("금액", "3만 5천원|2만원|1만 2천원"), readAs("금액", AsNumbers), "67000"},
+		{oneColumn("금액", "1억 2,000만원|2억 5,000만원|5,000만원"), readAs("금액", AsNumbers), "420000000"},
+		{oneColumn("보증금", "1억 2천만|5천만|3억"), readAs("보증금", AsNumbers), "470000000"},
+	})
+	for cell, want := range map[string]int64{"1조 2천억": 12e11, "2천5백만 원": 25e6, "-1만 2,345원": -12345, "1.1억": 11e7, "5백원": 500} {
+		assert.Equal(t, want, AsNumbers.parse(cell, Point).integer, cell)
+	}
+	for _, cell := range []string{"3억 5,000", "3억 5천", "2만 3억"} {
+		assert.False(t, AsNumbers.parse(cell, Point).ok, cell)
+	}
+}
+
+func TestQuantitiesThatStayTextAreNamed(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		name, cells string
+		named       bool
+	}{
+		{"재고", "12개|3개|40개", true},
+		{"Lager", "12 Stk.|3 Stk.", true},
+		{"Change", "▲200|▼300", true},
+		{"Rate", "$25/hr|$30/hr", true},
+		{"Plan", "1 Mio. 200 Tsd.|2 Mio. 50 Tsd.", true},
+		{"Hours", "7:30|8:15", true},
+		{"Amount", "2 x 5 + 1|3 x 4 + 2", true},
+		{"Start", "7:30|8:15", false},
+		{"Order", "A-1001|A-1002", false},
+		{"Where", "12 Main St|7 Elm Road", false},
+		{"Address", "12 Broadway|7 Strand", false},
+		{"Contact", "010-1234-5678|+49 30 1234-56", false},
+		{"Seat", "12A|14C", false},
+	} {
+		tables, _, err := load(t, oneColumn(c.name, c.cells), Options{})
+		if err != nil {
+			assert.True(t, c.named, "%s: %v", c.cells, err)
+			assert.ErrorContains(t, err, "or as text")
+			continue
+		}
+		assert.Equal(t, c.named, strings.Contains(strings.Join(tables[0].Notes, " "), "cannot be summed"), c.cells)
+	}
+}
+
+func TestRowsThatOnlyLookLikeSummariesStay(t *testing.T) {
+	t.Parallel()
+	checkSheets(t, []sheetCase{
+		{"Name;Stunden;Lohn|Anna;40;800|Ben;35;700|Cara;20;400|Max;40;800", keep, "135 2700"},
+		{"Name,Hours|Anna,40|Ben,35|Cara,20|Max,40|Min,20", keep, "155"},
+		{"Datum;Tankstelle;Liter;Betrag|13.01.2026;Aral;40,1;70,20|20.01.2026;Total;35,2;61,00|27.01.2026;Shell;38,0;66,10|03.02.2026;Total;41,0;72,00", unasked, "154.3 269.3"},
+		{"Datum;Empfänger;Betrag|13.01.2026;Rewe;20,00|14.01.2026;Aldi;10,00|15.01.2026;dm;20,00|16.01.2026;Total;50,00", unasked, "100"},
+		{"날짜,캠페인,대상,비용|2026-01-13,봄,전체,50000|2026-01-14,여름,신규,30000|2026-01-15,가을,전체,42000|2026-01-16,겨울,VIP,11000", unasked, "133000"},
+		{"No,Station,Amount|1,Aral,70|2,Total,61|3,Shell,66|,Total,197", unasked, "6 197"},
+		{"Date,Shop,Amount|2026-01-13,a,10|2026-01-13,b,20|2026-01-13,Total,30|2026-01-14,a,5|2026-01-14,b,6|2026-01-14,Total,11", unasked, "41"},
+		{"Date,Shop,Amount|2026-01-13,a,10|2026-01-14,b,20|2026-01-31,Total,30|2026-02-13,a,50|2026-02-14,b,60|2026-02-28,Total,110", leaveOut, "140"},
+		{"Name,Status,Amount|Al,won,100|Bo,open,||Cy,open,TBD|Di,won,70|Ed,won,30", unasked, "200"},
+		{"Name,Status,Amount|Al,open,|Bo,open,||Cy,open,TBD|Di,won,70|Ed,won,30", unasked, "100"},
+	})
+}
+
+func TestNamesBelowAnEmptyLineAreNoNotes(t *testing.T) {
+	t.Parallel()
+	for ending, rows := range map[string]int{"Dee,\nEd,": 5, "Dee\n\nSource: us": 4, "All gifts are given in euros": 3} {
+		tables, _, err := load(t, "Guest,Gift\nAl,50\nBo,100\nCy,30\n\n"+ending+"\n", Options{})
+		require.NoError(t, err, ending)
+		assert.Equal(t, rows, tables[0].Rows, ending)
+		assert.Contains(t, strings.Join(tables[0].Notes, " "), "line 6", ending)
+	}
+}
