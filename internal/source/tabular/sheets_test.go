@@ -38,7 +38,7 @@ func TestWhereTablesBeginAndEnd(t *testing.T) {
 	const regions = "Region,Amount\nNorth,10\nSouth,20\n"
 	for content, want := range map[string]string{
 		regions + "East,0\nAverage,10\n":                "region amount=30",
-		regions + "Min,10\nMax,20\nAverage,15\n":                    "region amount=30",
+		regions + "Min,10\nMax,20\nAverage,15\n":        "region amount=30",
 		regions + "Max,5\nTotal,35\n":                   "region amount=35",
 		"Rating,Votes\nGreat,10\nGood,20\nAverage,40\n": "rating votes=70",
 		"Figure,Value\nTotal,30\nAverage,15\nMax,20\n":  "figure value=65",
