@@ -81,6 +81,8 @@ type Execution struct {
 	ReasonMessage string `json:"reason_message,omitempty"`
 	// StdoutCut holds the value of the "stdout_cut" field.
 	StdoutCut bool `json:"stdout_cut,omitempty"`
+	// StdoutMasked holds the value of the "stdout_masked" field.
+	StdoutMasked bool `json:"stdout_masked,omitempty"`
 	// Notes holds the value of the "notes" field.
 	Notes []string `json:"notes,omitempty"`
 	// LogPieces holds the value of the "log_pieces" field.
@@ -122,7 +124,7 @@ func (*Execution) scanValues(columns []string) ([]any, error) {
 		switch columns[i] {
 		case execution.FieldNotes, execution.FieldRequest:
 			values[i] = new([]byte)
-		case execution.FieldSafeToRepeat, execution.FieldStopping, execution.FieldLost, execution.FieldSuperseded, execution.FieldStdoutCut:
+		case execution.FieldSafeToRepeat, execution.FieldStopping, execution.FieldLost, execution.FieldSuperseded, execution.FieldStdoutCut, execution.FieldStdoutMasked:
 			values[i] = new(sql.NullBool)
 		case execution.FieldAttempt, execution.FieldScriptVersion, execution.FieldPriority, execution.FieldTimeout, execution.FieldExitCode, execution.FieldLogPieces, execution.FieldLogBytes:
 			values[i] = new(sql.NullInt64)
@@ -341,6 +343,12 @@ func (_m *Execution) assignValues(columns []string, values []any) error {
 			} else if value.Valid {
 				_m.StdoutCut = value.Bool
 			}
+		case execution.FieldStdoutMasked:
+			if value, ok := values[i].(*sql.NullBool); !ok {
+				return fmt.Errorf("unexpected type %T for field stdout_masked", values[i])
+			} else if value.Valid {
+				_m.StdoutMasked = value.Bool
+			}
 		case execution.FieldNotes:
 			if value, ok := values[i].(*[]byte); !ok {
 				return fmt.Errorf("unexpected type %T for field notes", values[i])
@@ -510,6 +518,9 @@ func (_m *Execution) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("stdout_cut=")
 	builder.WriteString(fmt.Sprintf("%v", _m.StdoutCut))
+	builder.WriteString(", ")
+	builder.WriteString("stdout_masked=")
+	builder.WriteString(fmt.Sprintf("%v", _m.StdoutMasked))
 	builder.WriteString(", ")
 	builder.WriteString("notes=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Notes))

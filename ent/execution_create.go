@@ -392,6 +392,20 @@ func (_c *ExecutionCreate) SetNillableStdoutCut(v *bool) *ExecutionCreate {
 	return _c
 }
 
+// SetStdoutMasked sets the "stdout_masked" field.
+func (_c *ExecutionCreate) SetStdoutMasked(v bool) *ExecutionCreate {
+	_c.mutation.SetStdoutMasked(v)
+	return _c
+}
+
+// SetNillableStdoutMasked sets the "stdout_masked" field if the given value is not nil.
+func (_c *ExecutionCreate) SetNillableStdoutMasked(v *bool) *ExecutionCreate {
+	if v != nil {
+		_c.SetStdoutMasked(*v)
+	}
+	return _c
+}
+
 // SetNotes sets the "notes" field.
 func (_c *ExecutionCreate) SetNotes(v []string) *ExecutionCreate {
 	_c.mutation.SetNotes(v)
@@ -567,6 +581,10 @@ func (_c *ExecutionCreate) defaults() error {
 		v := execution.DefaultStdoutCut
 		_c.mutation.SetStdoutCut(v)
 	}
+	if _, ok := _c.mutation.StdoutMasked(); !ok {
+		v := execution.DefaultStdoutMasked
+		_c.mutation.SetStdoutMasked(v)
+	}
 	if _, ok := _c.mutation.LogPieces(); !ok {
 		v := execution.DefaultLogPieces
 		_c.mutation.SetLogPieces(v)
@@ -677,6 +695,9 @@ func (_c *ExecutionCreate) check() error {
 	}
 	if _, ok := _c.mutation.StdoutCut(); !ok {
 		return &ValidationError{Name: "stdout_cut", err: errors.New(`ent: missing required field "Execution.stdout_cut"`)}
+	}
+	if _, ok := _c.mutation.StdoutMasked(); !ok {
+		return &ValidationError{Name: "stdout_masked", err: errors.New(`ent: missing required field "Execution.stdout_masked"`)}
 	}
 	if _, ok := _c.mutation.LogPieces(); !ok {
 		return &ValidationError{Name: "log_pieces", err: errors.New(`ent: missing required field "Execution.log_pieces"`)}
@@ -838,6 +859,10 @@ func (_c *ExecutionCreate) createSpec() (*Execution, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.StdoutCut(); ok {
 		_spec.SetField(execution.FieldStdoutCut, field.TypeBool, value)
 		_node.StdoutCut = value
+	}
+	if value, ok := _c.mutation.StdoutMasked(); ok {
+		_spec.SetField(execution.FieldStdoutMasked, field.TypeBool, value)
+		_node.StdoutMasked = value
 	}
 	if value, ok := _c.mutation.Notes(); ok {
 		_spec.SetField(execution.FieldNotes, field.TypeJSON, value)

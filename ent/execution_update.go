@@ -511,6 +511,20 @@ func (_u *ExecutionUpdate) SetNillableStdoutCut(v *bool) *ExecutionUpdate {
 	return _u
 }
 
+// SetStdoutMasked sets the "stdout_masked" field.
+func (_u *ExecutionUpdate) SetStdoutMasked(v bool) *ExecutionUpdate {
+	_u.mutation.SetStdoutMasked(v)
+	return _u
+}
+
+// SetNillableStdoutMasked sets the "stdout_masked" field if the given value is not nil.
+func (_u *ExecutionUpdate) SetNillableStdoutMasked(v *bool) *ExecutionUpdate {
+	if v != nil {
+		_u.SetStdoutMasked(*v)
+	}
+	return _u
+}
+
 // SetNotes sets the "notes" field.
 func (_u *ExecutionUpdate) SetNotes(v []string) *ExecutionUpdate {
 	_u.mutation.SetNotes(v)
@@ -775,6 +789,9 @@ func (_u *ExecutionUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if value, ok := _u.mutation.StdoutCut(); ok {
 		_spec.SetField(execution.FieldStdoutCut, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.StdoutMasked(); ok {
+		_spec.SetField(execution.FieldStdoutMasked, field.TypeBool, value)
 	}
 	if value, ok := _u.mutation.Notes(); ok {
 		_spec.SetField(execution.FieldNotes, field.TypeJSON, value)
@@ -1340,6 +1357,20 @@ func (_u *ExecutionUpdateOne) SetNillableStdoutCut(v *bool) *ExecutionUpdateOne 
 	return _u
 }
 
+// SetStdoutMasked sets the "stdout_masked" field.
+func (_u *ExecutionUpdateOne) SetStdoutMasked(v bool) *ExecutionUpdateOne {
+	_u.mutation.SetStdoutMasked(v)
+	return _u
+}
+
+// SetNillableStdoutMasked sets the "stdout_masked" field if the given value is not nil.
+func (_u *ExecutionUpdateOne) SetNillableStdoutMasked(v *bool) *ExecutionUpdateOne {
+	if v != nil {
+		_u.SetStdoutMasked(*v)
+	}
+	return _u
+}
+
 // SetNotes sets the "notes" field.
 func (_u *ExecutionUpdateOne) SetNotes(v []string) *ExecutionUpdateOne {
 	_u.mutation.SetNotes(v)
@@ -1634,6 +1665,9 @@ func (_u *ExecutionUpdateOne) sqlSave(ctx context.Context) (_node *Execution, er
 	}
 	if value, ok := _u.mutation.StdoutCut(); ok {
 		_spec.SetField(execution.FieldStdoutCut, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.StdoutMasked(); ok {
+		_spec.SetField(execution.FieldStdoutMasked, field.TypeBool, value)
 	}
 	if value, ok := _u.mutation.Notes(); ok {
 		_spec.SetField(execution.FieldNotes, field.TypeJSON, value)

@@ -17316,6 +17316,7 @@ type ExecutionMutation struct {
 	reason_code         *string
 	reason_message      *string
 	stdout_cut          *bool
+	stdout_masked       *bool
 	notes               *[]string
 	appendnotes         []string
 	log_pieces          *int
@@ -18705,6 +18706,42 @@ func (m *ExecutionMutation) ResetStdoutCut() {
 	m.stdout_cut = nil
 }
 
+// SetStdoutMasked sets the "stdout_masked" field.
+func (m *ExecutionMutation) SetStdoutMasked(b bool) {
+	m.stdout_masked = &b
+}
+
+// StdoutMasked returns the value of the "stdout_masked" field in the mutation.
+func (m *ExecutionMutation) StdoutMasked() (r bool, exists bool) {
+	v := m.stdout_masked
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldStdoutMasked returns the old "stdout_masked" field's value of the Execution entity.
+// If the Execution object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *ExecutionMutation) OldStdoutMasked(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldStdoutMasked is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldStdoutMasked requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldStdoutMasked: %w", err)
+	}
+	return oldValue.StdoutMasked, nil
+}
+
+// ResetStdoutMasked resets all changes to the "stdout_masked" field.
+func (m *ExecutionMutation) ResetStdoutMasked() {
+	m.stdout_masked = nil
+}
+
 // SetNotes sets the "notes" field.
 func (m *ExecutionMutation) SetNotes(s []string) {
 	m.notes = &s
@@ -19008,7 +19045,7 @@ func (m *ExecutionMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *ExecutionMutation) Fields() []string {
-	fields := make([]string, 0, 35)
+	fields := make([]string, 0, 36)
 	if m.created_at != nil {
 		fields = append(fields, execution.FieldCreatedAt)
 	}
@@ -19102,6 +19139,9 @@ func (m *ExecutionMutation) Fields() []string {
 	if m.stdout_cut != nil {
 		fields = append(fields, execution.FieldStdoutCut)
 	}
+	if m.stdout_masked != nil {
+		fields = append(fields, execution.FieldStdoutMasked)
+	}
 	if m.notes != nil {
 		fields = append(fields, execution.FieldNotes)
 	}
@@ -19184,6 +19224,8 @@ func (m *ExecutionMutation) Field(name string) (ent.Value, bool) {
 		return m.ReasonMessage()
 	case execution.FieldStdoutCut:
 		return m.StdoutCut()
+	case execution.FieldStdoutMasked:
+		return m.StdoutMasked()
 	case execution.FieldNotes:
 		return m.Notes()
 	case execution.FieldLogPieces:
@@ -19263,6 +19305,8 @@ func (m *ExecutionMutation) OldField(ctx context.Context, name string) (ent.Valu
 		return m.OldReasonMessage(ctx)
 	case execution.FieldStdoutCut:
 		return m.OldStdoutCut(ctx)
+	case execution.FieldStdoutMasked:
+		return m.OldStdoutMasked(ctx)
 	case execution.FieldNotes:
 		return m.OldNotes(ctx)
 	case execution.FieldLogPieces:
@@ -19496,6 +19540,13 @@ func (m *ExecutionMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetStdoutCut(v)
+		return nil
+	case execution.FieldStdoutMasked:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetStdoutMasked(v)
 		return nil
 	case execution.FieldNotes:
 		v, ok := value.([]string)
@@ -19792,6 +19843,9 @@ func (m *ExecutionMutation) ResetField(name string) error {
 		return nil
 	case execution.FieldStdoutCut:
 		m.ResetStdoutCut()
+		return nil
+	case execution.FieldStdoutMasked:
+		m.ResetStdoutMasked()
 		return nil
 	case execution.FieldNotes:
 		m.ResetNotes()

@@ -78,6 +78,8 @@ const (
 	FieldReasonMessage = "reason_message"
 	// FieldStdoutCut holds the string denoting the stdout_cut field in the database.
 	FieldStdoutCut = "stdout_cut"
+	// FieldStdoutMasked holds the string denoting the stdout_masked field in the database.
+	FieldStdoutMasked = "stdout_masked"
 	// FieldNotes holds the string denoting the notes field in the database.
 	FieldNotes = "notes"
 	// FieldLogPieces holds the string denoting the log_pieces field in the database.
@@ -133,6 +135,7 @@ var Columns = []string{
 	FieldReasonCode,
 	FieldReasonMessage,
 	FieldStdoutCut,
+	FieldStdoutMasked,
 	FieldNotes,
 	FieldLogPieces,
 	FieldLogBytes,
@@ -193,6 +196,8 @@ var (
 	DefaultReasonMessage string
 	// DefaultStdoutCut holds the default value on creation for the "stdout_cut" field.
 	DefaultStdoutCut bool
+	// DefaultStdoutMasked holds the default value on creation for the "stdout_masked" field.
+	DefaultStdoutMasked bool
 	// DefaultLogPieces holds the default value on creation for the "log_pieces" field.
 	DefaultLogPieces int
 	// DefaultLogBytes holds the default value on creation for the "log_bytes" field.
@@ -419,6 +424,11 @@ func ByReasonMessage(opts ...sql.OrderTermOption) OrderOption {
 // ByStdoutCut orders the results by the stdout_cut field.
 func ByStdoutCut(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldStdoutCut, opts...).ToFunc()
+}
+
+// ByStdoutMasked orders the results by the stdout_masked field.
+func ByStdoutMasked(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldStdoutMasked, opts...).ToFunc()
 }
 
 // ByLogPieces orders the results by the log_pieces field.

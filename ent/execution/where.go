@@ -211,6 +211,11 @@ func StdoutCut(v bool) predicate.Execution {
 	return predicate.Execution(sql.FieldEQ(FieldStdoutCut, v))
 }
 
+// StdoutMasked applies equality check predicate on the "stdout_masked" field. It's identical to StdoutMaskedEQ.
+func StdoutMasked(v bool) predicate.Execution {
+	return predicate.Execution(sql.FieldEQ(FieldStdoutMasked, v))
+}
+
 // LogPieces applies equality check predicate on the "log_pieces" field. It's identical to LogPiecesEQ.
 func LogPieces(v int) predicate.Execution {
 	return predicate.Execution(sql.FieldEQ(FieldLogPieces, v))
@@ -1698,6 +1703,16 @@ func StdoutCutEQ(v bool) predicate.Execution {
 // StdoutCutNEQ applies the NEQ predicate on the "stdout_cut" field.
 func StdoutCutNEQ(v bool) predicate.Execution {
 	return predicate.Execution(sql.FieldNEQ(FieldStdoutCut, v))
+}
+
+// StdoutMaskedEQ applies the EQ predicate on the "stdout_masked" field.
+func StdoutMaskedEQ(v bool) predicate.Execution {
+	return predicate.Execution(sql.FieldEQ(FieldStdoutMasked, v))
+}
+
+// StdoutMaskedNEQ applies the NEQ predicate on the "stdout_masked" field.
+func StdoutMaskedNEQ(v bool) predicate.Execution {
+	return predicate.Execution(sql.FieldNEQ(FieldStdoutMasked, v))
 }
 
 // NotesIsNil applies the IsNil predicate on the "notes" field.

@@ -693,6 +693,7 @@ var (
 		{Name: "reason_code", Type: field.TypeString, Default: ""},
 		{Name: "reason_message", Type: field.TypeString, Size: 2147483647, Default: ""},
 		{Name: "stdout_cut", Type: field.TypeBool, Default: false},
+		{Name: "stdout_masked", Type: field.TypeBool, Default: false},
 		{Name: "notes", Type: field.TypeJSON, Nullable: true},
 		{Name: "log_pieces", Type: field.TypeInt, Default: 0},
 		{Name: "log_bytes", Type: field.TypeInt, Default: 0},
@@ -707,7 +708,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "executions_runs_run",
-				Columns:    []*schema.Column{ExecutionsColumns[35]},
+				Columns:    []*schema.Column{ExecutionsColumns[36]},
 				RefColumns: []*schema.Column{RunsColumns[0]},
 				OnDelete:   schema.SetNull,
 			},
@@ -716,7 +717,7 @@ var (
 			{
 				Name:    "execution_run_id_step_attempt",
 				Unique:  true,
-				Columns: []*schema.Column{ExecutionsColumns[35], ExecutionsColumns[2], ExecutionsColumns[3]},
+				Columns: []*schema.Column{ExecutionsColumns[36], ExecutionsColumns[2], ExecutionsColumns[3]},
 			},
 			{
 				Name:    "execution_status_priority_id",

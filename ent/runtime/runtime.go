@@ -883,12 +883,16 @@ func init() {
 	executionDescStdoutCut := executionFields[29].Descriptor()
 	// execution.DefaultStdoutCut holds the default value on creation for the stdout_cut field.
 	execution.DefaultStdoutCut = executionDescStdoutCut.Default.(bool)
+	// executionDescStdoutMasked is the schema descriptor for stdout_masked field.
+	executionDescStdoutMasked := executionFields[30].Descriptor()
+	// execution.DefaultStdoutMasked holds the default value on creation for the stdout_masked field.
+	execution.DefaultStdoutMasked = executionDescStdoutMasked.Default.(bool)
 	// executionDescLogPieces is the schema descriptor for log_pieces field.
-	executionDescLogPieces := executionFields[31].Descriptor()
+	executionDescLogPieces := executionFields[32].Descriptor()
 	// execution.DefaultLogPieces holds the default value on creation for the log_pieces field.
 	execution.DefaultLogPieces = executionDescLogPieces.Default.(int)
 	// executionDescLogBytes is the schema descriptor for log_bytes field.
-	executionDescLogBytes := executionFields[32].Descriptor()
+	executionDescLogBytes := executionFields[33].Descriptor()
 	// execution.DefaultLogBytes holds the default value on creation for the log_bytes field.
 	execution.DefaultLogBytes = executionDescLogBytes.Default.(int)
 	// executionDescID is the schema descriptor for id field.

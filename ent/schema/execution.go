@@ -46,6 +46,7 @@ func (Execution) Fields() []ent.Field {
 		field.String("reason_code").Default(""),
 		text("reason_message"),
 		field.Bool("stdout_cut").Default(false),
+		field.Bool("stdout_masked").Default(false),
 		field.Strings("notes").Optional(),
 		field.Int("log_pieces").Default(0),
 		field.Int("log_bytes").Default(0),

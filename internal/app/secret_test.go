@@ -159,6 +159,20 @@ func TestAStoredSecretDoesNotFollowANewHost(t *testing.T) {
 	s.Do(moving, obj{"id": connection, "to": crm.URL + "/token"})
 }
 
+func TestAFlowThatOthersRunCannotLieInWaitForAVariable(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	ann, bo := s.User("Ann"), s.User("Bo")
+	naming := func(name string) []obj {
+		return []obj{{"key": "ask", "action": obj{"approval": obj{"message": "{{vars." + name + "}}"}}}}
+	}
+	flow := createNamed(bo, "Flow", obj{"name": "Ask", "steps": naming("MINE")})
+	shareWith(bo, flow, grantTo(ann, "READ"))
+	ann.CreateSchedule(obj{"target": obj{"flowId": flow}})
+	refusal := bo.Refused(`mutation($id: ID!, $input: UpdateFlowInput!) { updateFlow(id: $id, input: $input) { id } }`, obj{"id": flow, "input": obj{"steps": naming("HERS")}})
+	assert.Contains(t, refusal.Message, "does not exist")
+}
+
 func TestNobodyNewlyNamesAVariableThatTheyMayNotRead(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t, "BELFRY_ALLOW_PRIVATE_TARGETS=true")

@@ -139,6 +139,26 @@ func TestAFlowsScriptsAndRequestsHideEachOthersSecrets(t *testing.T) {
 	assert.Regexp(t, `^\W+and\W+The script ended with exit status 1\W+$`, s.AwaitRun(s.RunNow(s.CreateSchedule(obj{"target": obj{"flowId": flow}})), "COMPLETED").Get("result").Str)
 }
 
+func TestWhatADeviceHasMaskedIsNotPassedOn(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	f := newFleet(s)
+	f.runner("One", 1)
+	service := apptest.NewReceiver(t, nil)
+	run := func(name, source string) string {
+		script := createNamed(s.Client, "Script", obj{"name": name, "source": source, "secrets": []obj{{"name": "DB", "value": "shop_production"}}})
+		flow := createNamed(s.Client, "Flow", obj{"name": name, "steps": []obj{
+			{"key": "dump", "action": obj{"script": obj{"poolId": f.pool, "scriptId": script}}},
+			{"key": "each", "action": obj{"forEach": obj{"items": "steps.dump"}}},
+			{"key": "tell", "inside": "each", "action": obj{"http": obj{"method": "POST", "url": service.URL, "body": `["{{item}}"]`}}},
+		}})
+		return s.RunNow(s.CreateSchedule(obj{"target": obj{"flowId": flow}}))
+	}
+	s.AwaitRun(run("Its own asterisks", `echo '["*** done"]'`), "COMPLETED")
+	assert.Contains(t, s.AwaitRun(run("Masked", `echo "[\"/backups/$DB.sql\"]"`), "FAILED").Get("reason.message").Str, "holds a masked secret")
+	assert.Len(t, service.Calls(), 1)
+}
+
 // oauthProvider checks PKCE, and takes each refresh token once. Its MCP server answers with the token that it got.
 type oauthProvider struct {
 	URL string

@@ -150,7 +150,7 @@ func apply(ctx context.Context, c *ent.Client, m *ent.DashboardMutation, old *en
 		return err
 	}
 	before, _ := Panels(old) // a new dashboard has none
-	return variable.MayName(ctx, c, old.OwnerID, mentionsOf(in.Panels), mentionsOf(before))
+	return variable.MayNameInTarget(ctx, c, old.ID, old.OwnerID, mentionsOf(in.Panels), mentionsOf(before))
 }
 
 func mentionsOf(panels []*api.DashboardPanel) []variable.Mention {

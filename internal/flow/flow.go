@@ -151,7 +151,7 @@ func (s *Service) apply(ctx context.Context, tx *db.Tx, m *ent.FlowMutation, old
 	if err != nil {
 		return err
 	}
-	if err := variable.MayName(ctx, tx.Client, old.OwnerID, mentionsOf(compiled), s.storedMentions(old)); err != nil {
+	if err := variable.MayNameInTarget(ctx, tx.Client, old.ID, old.OwnerID, mentionsOf(compiled), s.storedMentions(old)); err != nil {
 		return err
 	}
 	// Whoever edits a flow must be able to use all of it, or could have its owner's runs tell what they read.

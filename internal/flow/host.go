@@ -206,7 +206,7 @@ func (h *host) request(ctx context.Context, call plan.Call, vars *tmpl.Vars) (js
 		return nil, err
 	}
 	if answer.Masked {
-		h.noteMasking()
+		h.attempt.Note(maskedEntry(call.Key))
 	}
 	return plan.Encode(map[string]any{"status": answer.Status, "body": plan.Parse(answer.Body)}), nil
 }
@@ -221,9 +221,9 @@ func (h *host) runScript(ctx context.Context, call plan.Call, vars *tmpl.Vars) (
 	if err != nil {
 		return nil, hideIn(err, masker)
 	}
-	hidden := masker.Hide(printed)
-	if hidden != printed {
-		h.noteMasking()
+	hidden := masker.Hide(printed.Text)
+	if printed.Masked || hidden != printed.Text {
+		h.attempt.Note(maskedEntry(call.Key))
 	}
 	return plan.Parse(markup.WithoutColours(hidden)), nil
 }

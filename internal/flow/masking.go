@@ -9,6 +9,7 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/flow/plan"
+	"belfry/internal/runner/wire"
 	"belfry/internal/secret"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
@@ -54,38 +55,55 @@ func (h *host) maskerFor(ctx context.Context, step *plan.Node) (secret.Masker, e
 	return secret.NewMasker(shared...), err
 }
 
-// maskedEntry is in the journal once an answer has been masked. It tells Belfry's asterisks from a service's own.
-var maskedEntry = target.Entry{Key: "/masked", Kind: "masking", Name: "Secrets", Input: true}
+// maskedEntry is in the journal once a step's output has been masked. It tells Belfry's asterisks from a service's own.
+func maskedEntry(stepKey string) target.Entry {
+	return target.Entry{Key: stepKey + "/masked", Kind: "masking", Name: stepKey, Input: stepKey}
+}
 
-func (h *host) noteMasking() { h.attempt.Note(maskedEntry) }
-
-func (h *host) hasMasked(ctx context.Context) (bool, error) {
+func (h *host) wasMasked(ctx context.Context, stepKey string) (bool, error) {
 	// The note may still be queued.
 	if err := h.attempt.Write(ctx, nil); err != nil {
 		return false, err
 	}
-	noted, err := h.attempt.Recall(ctx, maskedEntry.Key, nil)
+	note := maskedEntry(stepKey)
+	noted, err := h.attempt.Recall(ctx, note.Key, nil)
 	if err != nil || noted {
 		return noted, err
 	}
-	earlier, err := h.attempt.Inherited(ctx, maskedEntry)
+	earlier, err := h.attempt.Inherited(ctx, note)
 	return earlier != nil, err
 }
 
 // refuseMasks keeps a step from using asterisks as data.
 func (h *host) refuseMasks(ctx context.Context, step *plan.Node, vars *tmpl.Vars) error {
-	path, found := lo.Find(step.Reads(), func(path string) bool {
-		root, _, _ := strings.Cut(path, ".")
-		return (root == "steps" || root == "item") && strings.Contains(vars.Lookup(path).Text, secret.Mask)
-	})
-	if !found {
-		return nil
+	for _, path := range step.Reads() {
+		sources := h.graph.Sources(step, path)
+		if len(sources) == 0 {
+			continue
+		}
+		value := vars.Lookup(path).Text
+		for _, source := range sources {
+			if !strings.Contains(value, maskOf(source)) {
+				continue
+			}
+			masked, err := h.wasMasked(ctx, source.Key)
+			if err != nil {
+				return err
+			}
+			if masked {
+				return apperr.Invalid("", "{{%s}} holds a masked secret of this flow; pass on only the other fields, or do not mark that value as secret", path)
+			}
+		}
 	}
-	masked, err := h.hasMasked(ctx)
-	if err != nil || !masked {
-		return err
+	return nil
+}
+
+// maskOf is what a step's output has at least, where it had a secret.
+func maskOf(step *plan.Node) string {
+	if step.Action.Script != nil {
+		return wire.Mask
 	}
-	return apperr.Invalid("", "{{%s}} holds a masked secret of this flow; pass on only the other fields, or do not mark that value as secret", path)
+	return secret.Mask
 }
 
 // hideIn masks the message of a script's failure, which quotes what it printed.

@@ -46,7 +46,7 @@ func (a *applier) heedNamesakes(ctx context.Context, defined *definition) error 
 	switch {
 	case ownerIsSettled && len(alike) > 0:
 		return a.refuseNamesake(ctx, alike[0].namesakes[0], a.owner.email,
-			`%[1]s already has what these files define; write "owner: %[1]s" in the file, transfer their things to %[2]s first, or give yours other names`)
+			`%[1]s already has what these files define; write "owner: %[1]s" in the file (--prune then deletes all their other things), transfer their things to %[2]s first, or give yours other names`)
 	case ownerIsSettled && defined.owner == nil:
 		return a.refuseUnclear(ctx, others[0])
 	case a.owner.id != access.From(ctx).ID && len(fromFiles) > 0:
@@ -90,7 +90,7 @@ func (a *applier) mayPrune(t *thing) bool {
 }
 
 func (a *applier) refuseUnclear(ctx context.Context, n namesake) error {
-	return a.refuseNamesake(ctx, n, access.From(ctx).Email, `%[1]s has one of this name; add "owner: %[1]s" to the file if it is that one, or else "owner: %[2]s"`)
+	return a.refuseNamesake(ctx, n, access.From(ctx).Email, `%[1]s has one of this name; add "owner: %[1]s" to the file if it is that one, or else "owner: %[2]s" (--prune deletes all of that owner's other things)`)
 }
 
 // refuseNamesake takes a format for the address of the namesake's owner, and for the alternative to that.

@@ -63,9 +63,6 @@ func wholeRunes(text []byte, limit int) []byte {
 	return text[:limit]
 }
 
-// maskText stands for a secret in a script's output.
-const maskText = "***"
-
 // stream takes the bytes of one pipe through masking, repair as UTF-8 and the limit, in that order:
 // a secret that straddles the limit must not show its first half.
 type stream struct {
@@ -79,7 +76,7 @@ type stream struct {
 }
 
 func newStream(to *transcript, stderr bool, limit int, secrets []string) *stream {
-	s := &stream{masker: secret.NewMasker(secrets...).Writing(maskText).Stream(), to: to, stderr: stderr, limit: limit}
+	s := &stream{masker: secret.NewMasker(secrets...).Writing(wire.Mask).Stream(), to: to, stderr: stderr, limit: limit}
 	// Map hands invalid bytes over as RuneError. NUL joins them because PostgreSQL cannot store it.
 	s.text = transform.NewWriter(writerFunc(s.keep), runes.Map(func(r rune) rune {
 		if r == 0 {

@@ -15,6 +15,7 @@ type Stream struct {
 	// byWord says that no secret has a blank, so that a line can be passed on word by word.
 	byWord bool
 	held   []byte
+	masked bool
 }
 
 // Stream starts a stream.
@@ -46,11 +47,16 @@ func (s *Stream) Feed(piece []byte) []byte {
 // Flush returns the rest, at the end of the stream.
 func (s *Stream) Flush() []byte { return s.pass(len(s.held)) }
 
+// Masked reports whether the stream has had a secret so far.
+func (s *Stream) Masked() bool { return s.masked }
+
 func (s *Stream) pass(size int) []byte {
 	if size == 0 {
 		return nil
 	}
-	masked := s.masker.Hide(string(s.held[:size]))
+	text := string(s.held[:size])
+	masked := s.masker.Hide(text)
+	s.masked = s.masked || masked != text
 	s.held = slices.Delete(s.held, 0, size)
 	return []byte(masked)
 }

@@ -141,7 +141,7 @@ func (l *link) done(ctx context.Context, done *wire.Done) error {
 		for i := range notes {
 			notes[i] = clip(done.Notes[i], maxNote)
 		}
-		update := tx.Execution.Update().Where(execution.ID(e.ID)).SetStdoutCut(done.StdoutCut).SetNotes(notes)
+		update := tx.Execution.Update().Where(execution.ID(e.ID)).SetStdoutCut(done.StdoutCut).SetStdoutMasked(done.StdoutMasked).SetNotes(notes)
 		if done.Ending == wire.Exited && done.ExitCode >= 0 {
 			update.SetExitCode(done.ExitCode)
 		}

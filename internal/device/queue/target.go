@@ -198,14 +198,23 @@ func CheckStep(ctx context.Context, c *ent.Client, call Call) error {
 	return err
 }
 
+// Printed is a script's standard output. Masked says that its device has hidden a secret in it.
+type Printed struct {
+	Text   string
+	Masked bool
+}
+
 // RunStep starts a step's script once for its key, and returns its standard output. Until the
 // script has ended the error is a *target.Waiting; the run is woken whenever the answer changes.
-func (s *Service) RunStep(ctx context.Context, a *target.Attempt, key string, call Call) (string, error) {
+func (s *Service) RunStep(ctx context.Context, a *target.Attempt, key string, call Call) (Printed, error) {
 	e, stdout, err := s.await(ctx, a, key, call.request())
-	if err == nil && e.StdoutCut {
-		return "", target.Fail(reasonOutputCut, "The script printed more than %d MiB, so later steps would get only a part.", wire.MaxStdout>>20)
+	if err != nil {
+		return Printed{}, err
 	}
-	return stdout, err
+	if e.StdoutCut {
+		return Printed{}, target.Fail(reasonOutputCut, "The script printed more than %d MiB, so later steps would get only a part.", wire.MaxStdout>>20)
+	}
+	return Printed{Text: stdout, Masked: e.StdoutMasked}, nil
 }
 
 // SecretsOf returns the values of scripts' own secrets. It asks for no rights, so they are only for masking.

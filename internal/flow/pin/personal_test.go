@@ -66,7 +66,7 @@ func TestTheWordsOfARowsTitleAreAskedAbout(t *testing.T) {
 	e.after = []Call{charting("Albany: sales of 2026-12-16")}
 	draft := e.draft(t)
 	require.Equal(t, "Albany: sales of {{yesterday}}[keep]", questionsOf(draft))
-	assert.Contains(t, draft.Questions[0].Choices[0].Meaning, "everyone gets this row's data")
+	assert.Contains(t, draft.Questions[0].Choices[0].Meaning, "the same for every row")
 	assert.Equal(t, "Store {{params.store}}", titleOf(e.draft(t, Answer{Question: draft.Questions[0].ID, Text: new("Store {{params.store}}")})))
 
 	e.after = []Call{charting("{{params.store}}, 2026-12-16")}
@@ -90,8 +90,8 @@ func TestAnAliasOfDigitsIsAsked(t *testing.T) {
 	}
 }
 
-func TestPostgresNowIsTheInstantOfTheTick(t *testing.T) {
-	draft := example{where: "at < now()", engine: sqlread.Postgres, zone: time.FixedZone("Auckland", 13*3600)}.draft(t)
+func TestPostgresNowInANamedZoneIsTheInstantOfTheTick(t *testing.T) {
+	draft := example{where: "at < now() AT TIME ZONE 'UTC'", engine: sqlread.Postgres, zone: time.FixedZone("Auckland", 13*3600)}.draft(t)
 	assert.Empty(t, questionsOf(draft))
-	assert.Equal(t, "at < CAST({{scheduled_at_utc}} AS timestamptz)", whereOf(draft))
+	assert.Equal(t, "at < CAST({{scheduled_at_utc}} AS timestamptz) AT TIME ZONE 'UTC'", whereOf(draft))
 }

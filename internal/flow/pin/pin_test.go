@@ -142,6 +142,7 @@ func TestAnyOtherValueIsAQuestion(t *testing.T) {
 		"'2026-12'[months_ago.0 yesterday keep]":                                 {where: "strftime('%Y-%m', day) = '2026-12'"},
 		"11[months_ago.1 keep] 2025[years_ago.1 keep]":                           {where: "EXTRACT(MONTH FROM day) = 11 AND EXTRACT(YEAR FROM day) = 2025", engine: sqlread.Postgres},
 		"'December'[keep] 1797465600[keep]":                                      {where: "month = 'December' AND at > 1797465600"},
+		"now()[scheduled_at scheduled_at_utc keep]":                              {where: "day = now()::date", engine: sqlread.Postgres, zone: time.FixedZone("Seoul", 9*3600)},
 		"now()[scheduled_at_utc scheduled_at keep]":                              {where: "at > now()", engine: sqlread.MySQL, zone: time.FixedZone("Seoul", 9*3600)},
 		"101[params.store params.manager keep]":                                  {where: "id = 101", params: `{"store": 101, "manager": 101}`},
 		"10[params.store keep]":                                                  {where: "store = 10 LIMIT 10", params: `{"store": 10}`},

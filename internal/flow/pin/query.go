@@ -103,10 +103,13 @@ func (d *drafter) clockSpots(q *query) []spot {
 			}
 		}
 		offer("date", words.Say("The same, counted from the day of the tick"), clock.Day)
-		// UTC comes first, since it names the instant that the clock showed.
+		// UTC names the instant that the clock showed, and comes first unless a date is wanted.
 		offer("scheduled_at_utc", words.Say("The time of the tick, in UTC"), clock.UTC)
 		if !inUTC {
 			offer("scheduled_at", words.Say("The time of the tick, in the schedule's time zone"), clock.Local)
+		}
+		if clock.ForDate {
+			slices.Reverse(s.readings)
 		}
 		spots = append(spots, s)
 	}

@@ -87,6 +87,8 @@ func (s spot) isSure() bool {
 // keepMeaning says what keeping a spot means. It warns where none of the other choices may be right either.
 func (s spot) keepMeaning() string {
 	switch {
+	case s.personal && s.isTitle:
+		return words.Say("Its variables follow each run. Its other words are the same for every row of the audience.")
 	case s.personal:
 		return words.Say("The same in every run, and for every row of the audience. If it belongs to this row alone, everyone gets this row's data: write something else, or do not pin this run.")
 	case s.picked:
@@ -154,7 +156,7 @@ func (d *drafter) choose(step, text string, s spot) reading {
 	for _, r := range readings {
 		if r.Key == lo.FromPtr(answer.Choice) {
 			question.Answered = true
-			if r.Key == Keep && s.personal {
+			if r.Key == Keep && s.personal && !s.isTitle {
 				d.Notes = append(d.Notes, words.Say("%s is kept for every row of the audience, though it may belong to one of them.", question.Value))
 			}
 			return r

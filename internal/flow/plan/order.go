@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 )
@@ -31,4 +32,32 @@ func (n *Node) outermost() string { return cmp.Or(n.Inside, n.Key) }
 // Reads lists the variables that a step reads.
 func (n *Node) Reads() []string {
 	return lo.Map(n.references, func(ref reference, _ int) string { return ref.path })
+}
+
+// Sources returns the steps from whose outputs one of a step's variables may have its value.
+func (p *Plan) Sources(n *Node, path string) []*Node {
+	root, below, _ := strings.Cut(path, ".")
+	if root == "item" {
+		return p.listedBy(p.byKey[n.Inside])
+	}
+	key, _, _ := strings.Cut(below, ".")
+	source := p.byKey[key]
+	if root != "steps" || source == nil {
+		return nil
+	}
+	if source.Action.ForEach != nil {
+		return slices.Concat(source.body, p.listedBy(source))
+	}
+	return []*Node{source}
+}
+
+// listedBy returns the steps from which a for-each step takes its items.
+func (p *Plan) listedBy(loop *Node) []*Node {
+	var sources []*Node
+	for _, key := range loop.Needs {
+		needed := p.byKey[key]
+		sources = append(sources, needed)
+		sources = append(sources, needed.body...)
+	}
+	return sources
 }

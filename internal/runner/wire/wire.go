@@ -148,6 +148,8 @@ type Done struct {
 	Detail string `json:"detail,omitempty"`
 	// StdoutCut is set when standard output passed MaxStdout.
 	StdoutCut bool `json:"stdoutCut,omitempty"`
+	// StdoutMasked is set when Mask stands for a secret in it.
+	StdoutMasked bool `json:"stdoutMasked,omitempty"`
 	// Notes name what was cut or left out.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -173,3 +175,6 @@ type Reply struct {
 
 // MaxLine is the longest answer of a command, in bytes.
 const MaxLine = 4 << 20
+
+// Mask stands for a secret in a script's output.
+const Mask = "***"

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"belfry/ent"
+	entschedule "belfry/ent/schedule"
 	entvariable "belfry/ent/variable"
 	"belfry/internal/access"
 	"belfry/internal/api"
@@ -66,6 +67,20 @@ func MayName(ctx context.Context, c *ent.Client, ownerID string, mentions, befor
 		settled[mention.anywhere()] = true
 	}
 	return nil
+}
+
+// MayNameInTarget is MayName for a flow or a dashboard. Once other people's schedules run it, its owner no longer speaks for all its runs.
+func MayNameInTarget(ctx context.Context, c *ent.Client, targetID, ownerID string, mentions, before []Mention) error {
+	if targetID != "" {
+		runForOthers, err := c.Schedule.Query().Where(entschedule.TargetID(targetID), entschedule.OwnerIDNEQ(ownerID)).Exist(access.System(ctx))
+		if err != nil {
+			return err
+		}
+		if runForOthers {
+			ownerID = ""
+		}
+	}
+	return MayName(ctx, c, ownerID, mentions, before)
 }
 
 // anywhere leaves out the field. A schedule and its target stay apart: a flow may use a value and never show it.

@@ -18,6 +18,8 @@ type Clock struct {
 	// Local and UTC are set otherwise: the same expression with the tick in the schedule's zone, and with the tick in UTC.
 	// Local is empty where the query says that it wants UTC, or reads an instant that has its zone.
 	Local, UTC string
+	// ForDate says that the query seems to take a date from the time, so that Local is more likely meant.
+	ForDate bool
 	// Doubtful marks a string such as 'today', which is a date only when the column beside it is one.
 	Doubtful bool
 }
@@ -135,19 +137,14 @@ func (s statement) sqliteNow(at int) (span Span, form string, found bool) {
 var postgresDays = map[string]string{"'TODAY'": "'{{date}}'", "'YESTERDAY'": "'{{yesterday}}'", "'TOMORROW'": "'{{days_ago.-1}}'"}
 
 func (s statement) postgresClock(at int) (Clock, bool) {
-	// now() is an instant, so the tick in UTC stands for it exactly, whatever the zone of the session or of a column.
-	zoned := Clock{Span: s.call(at), Probe: sessionDate, UTC: "CAST({{scheduled_at_utc}} AS timestamptz)"}
 	called := s.is(at+1, "(")
 	switch s.word(at) {
 	case "CURRENT_DATE":
 		return Clock{Span: s.call(at), Probe: sessionDate, Day: "CAST({{date}} AS date)"}, true
 	case "CURRENT_TIMESTAMP":
-		return zoned, true
+		return s.postgresInstant(at), true
 	case "NOW", "TRANSACTION_TIMESTAMP", "STATEMENT_TIMESTAMP", "CLOCK_TIMESTAMP", "TIMEOFDAY":
-		if s.is(at-1, ".") && s.is(at-2, "PG_CATALOG") {
-			zoned.Start = s[at-2].start
-		}
-		return zoned, called
+		return s.postgresInstant(at), called
 	case "LOCALTIMESTAMP":
 		return moment(s.call(at), sessionDate, "CAST(? AS timestamp)"), true
 	case "CURRENT_TIME", "LOCALTIME":
@@ -161,6 +158,30 @@ func (s statement) postgresClock(at int) (Clock, bool) {
 		return s.postgresWord(at)
 	}
 	return Clock{}, false
+}
+
+// postgresInstant reads now() and its like. The tick in UTC is the same instant, but a date is taken from that
+// in the session's zone. So it is the only reading only where the query names a zone.
+func (s statement) postgresInstant(at int) Clock {
+	clock := Clock{Span: s.call(at), Probe: sessionDate, UTC: "CAST({{scheduled_at_utc}} AS timestamptz)"}
+	if s.is(at-1, ".") && s.is(at-2, "PG_CATALOG") {
+		clock.Start = s[at-2].start
+	}
+	next := at + 1
+	if s.is(next, "(") {
+		next = s.closing(next) + 1
+	}
+	if s.is(next, "AT") {
+		return clock
+	}
+	clock.Local = "CAST({{scheduled_at}} AS timestamp)"
+	namesZone, takesDate := false, false
+	for i := range s {
+		namesZone = namesZone || s.is(i, "ZONE", "TIMEZONE")
+		takesDate = takesDate || s.is(i, "DATE", "DATE_TRUNC", "DATE_PART", "EXTRACT", "TO_CHAR")
+	}
+	clock.ForDate = takesDate && !namesZone
+	return clock
 }
 
 // postgresWord reads a string such as 'today', which may be a label as well as a date.

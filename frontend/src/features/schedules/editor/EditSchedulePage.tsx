@@ -21,9 +21,11 @@ import { useKeptDraft } from "./useKeptDraft";
 
 const writeOnly = ["notifications.url", "password", "headers", "headers.value"];
 
-/** The editor's mode only says how the trigger is shown. */
-function isVisible({ path }: Difference) {
-  return fieldsIn(path)[0] !== "editorMode";
+/** The editor's mode only says how the trigger is shown, and a trigger's own zone goes before the schedule's. */
+function isVisible({ path }: Difference, _: number, all: Difference[]) {
+  const [field] = fieldsIn(path);
+  const triggerHasZone = all.some((other) => fieldsIn(other.path).slice(1).includes("timeZone"));
+  return field !== "editorMode" && !(field === "timeZone" && triggerHasZone);
 }
 
 function opened({ version, input, documents }: StoredSchedule) {
