@@ -1697,7 +1697,7 @@ extend type Mutation {
   updateDatabase("Its id." id: ID!, "What changes." input: UpdateDatabaseInput!): Database!
   "Forgets a database. Uploaded tables are deleted; an outside database is not touched."
   deleteDatabase("Its id." id: ID!): ID!
-  "Turns an uploaded CSV or XLSX file into tables. A table of the same name is replaced; a broken file changes nothing."
+  "Turns an uploaded CSV or XLSX file into tables. A table of the same name needs ` + "`" + `onConflict` + "`" + `; a broken file changes nothing."
   importTables("The file, and where its tables go." input: ImportTablesInput!): TableImport!
   "Deletes one uploaded table."
   deleteDatabaseTable("The database." id: ID!, "The table's name." table: String!): Database!

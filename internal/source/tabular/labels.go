@@ -28,6 +28,8 @@ type label struct {
 	figure figure
 	// bare says that the label is just the word, unlike "North Total" and "Total Energies".
 	bare bool
+	// mayBeValue says that other cells stand before it, such as the row's number.
+	mayBeValue bool
 	// text is empty for a row of numbers with no label, which may be a total.
 	text string
 }
@@ -81,6 +83,8 @@ func labelOf(r row) label {
 		// Further right, Average or Max is a value of its column more often than not.
 		if own.figure == totalFigure || own.figure != noFigure && i == first {
 			found = own
+		} else if own.figure == meanFigure && own.bare && found.figure == noFigure {
+			found = label{figure: meanFigure, text: own.text, mayBeValue: true}
 		}
 		if found.bare {
 			break

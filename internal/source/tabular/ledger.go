@@ -68,6 +68,9 @@ func (l *ledger) add(r row) {
 	c := &claim{line: r.line, label: labelOf(r)}
 	_, suspect := slices.BinarySearch(l.suspects, r.line)
 	_, namesake := slices.BinarySearch(l.namesakes, r.line)
+	if namesake && l.all.rows > 1 && l.all.check(totalFigure, cells).holds() {
+		suspect = true
+	}
 	if namesake || c.label.figure == totalFigure && l.isOnlyAName(r, c.label) {
 		c.label = label{}
 	}
@@ -220,6 +223,10 @@ func (l *ledger) judgeStatistic(c *claim, cells numbersOfRow) verdict {
 	ends := c.line > l.lastPlain
 	proves := found.holds() && ends && c.label.bare
 	switch {
+	case c.label.mayBeValue && ends && found.hits > 0:
+		return inDoubt
+	case c.label.mayBeValue:
+		return isData
 	case proves && !f.isExtreme() && (found.hits > 1 || f == meanFigure && found.rows > 2):
 		return proven
 	case proves:

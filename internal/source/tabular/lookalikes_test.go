@@ -54,13 +54,27 @@ func TestQuantitiesThatStayTextAreNamed(t *testing.T) {
 	}
 }
 
+func TestSummariesWithANumberOrADateAreAskedAbout(t *testing.T) {
+	t.Parallel()
+	checkSheets(t, []sheetCase{
+		{",Region,Sales|0,N,100|1,S,250|2,E,75|3,Total,425", leaveOut, "3 425"},
+		{"Pos;Text;Betrag|1;a;1000,00|2;b;600,00|3;c;30,50|4;Summe;1630,50", leaveOut, "6 1630.5"},
+		{"Date,Item,Amount|2026-01-03,a,19.95|2026-01-09,b,19.95|2026-01-31,Total,39.90", leaveOut, "39.9"},
+		{"번호,성명,국어,수학|1,김,80,70|2,이,95,60|3,박,65,50|4,평균,80,60", leaveOut, "6 240 180"},
+		{"Date,Item,Amount|2026-01-03,a,100|2026-01-09,b,250|2026-01-12,c,70|2026-01-31,Average,140", leaveOut, "420"},
+		{"Class,Name,Score|A,Al,80|A,Bo,95|B,Cy,65|B,Di,60|All,Average,75", leaveOut, "300"},
+		{"No,Name,Score|1,Al,80|2,Bo,95|3,Cy,65|4,Total,240|5,Average,80", leaveOut, "6 240"},
+	})
+}
+
 func TestRowsThatOnlyLookLikeSummariesStay(t *testing.T) {
 	t.Parallel()
 	checkSheets(t, []sheetCase{
 		{"Name;Stunden;Lohn|Anna;40;800|Ben;35;700|Cara;20;400|Max;40;800", keep, "135 2700"},
 		{"Name,Hours|Anna,40|Ben,35|Cara,20|Max,40|Min,20", keep, "155"},
 		{"Datum;Tankstelle;Liter;Betrag|13.01.2026;Aral;40,1;70,20|20.01.2026;Total;35,2;61,00|27.01.2026;Shell;38,0;66,10|03.02.2026;Total;41,0;72,00", unasked, "154.3 269.3"},
-		{"Datum;Empfänger;Betrag|13.01.2026;Rewe;20,00|14.01.2026;Aldi;10,00|15.01.2026;dm;20,00|16.01.2026;Total;50,00", unasked, "100"},
+		{"Datum;Empfänger;Betrag|13.01.2026;Rewe;20,00|14.01.2026;Aldi;10,00|15.01.2026;dm;20,00|16.01.2026;Total;50,00", keep, "100"},
+		{"Name,Rating,Score|Al,Good,80|Bo,Average,60|Cy,Poor,30|Di,Average,65", unasked, "235"},
 		{"날짜,캠페인,대상,비용|2026-01-13,봄,전체,50000|2026-01-14,여름,신규,30000|2026-01-15,가을,전체,42000|2026-01-16,겨울,VIP,11000", unasked, "133000"},
 		{"No,Station,Amount|1,Aral,70|2,Total,61|3,Shell,66|,Total,197", unasked, "6 197"},
 		{"Date,Shop,Amount|2026-01-13,a,10|2026-01-13,b,20|2026-01-13,Total,30|2026-01-14,a,5|2026-01-14,b,6|2026-01-14,Total,11", unasked, "41"},

@@ -66,10 +66,6 @@ func (l *layout) leaveOut(ctx context.Context, s sheet, end ending, suspects, na
 	if len(l.labels) > 1 && end.lone > 0 {
 		l.notes = append(l.notes, words.Say("The rows from line %d on have only their first value, and were kept as data.", end.lone))
 	}
-	// One such row may equal a sum by chance. Several that do are asked about.
-	if len(lo.Intersect(suspects, namesakes)) == 1 {
-		suspects = lo.Without(suspects, namesakes...)
-	}
 	books := ledger{names: l.names, columns: columns, lastPlain: end.lastPlain, suspects: suspects, namesakes: namesakes}
 	// A row that the person skips still counts in the totals that the file has.
 	whole := *l
