@@ -149,8 +149,10 @@ func TestWhatADeviceHasMaskedIsNotPassedOn(t *testing.T) {
 		script := createNamed(s.Client, "Script", obj{"name": name, "source": source, "secrets": []obj{{"name": "DB", "value": "shop_production"}}})
 		flow := createNamed(s.Client, "Flow", obj{"name": name, "steps": []obj{
 			{"key": "dump", "action": obj{"script": obj{"poolId": f.pool, "scriptId": script}}},
-			{"key": "each", "action": obj{"forEach": obj{"items": "steps.dump"}}},
-			{"key": "tell", "inside": "each", "action": obj{"http": obj{"method": "POST", "url": service.URL, "body": `["{{item}}"]`}}},
+			{"key": "first", "action": obj{"forEach": obj{"items": "steps.dump"}}},
+			{"key": "check", "inside": "first", "action": obj{"condition": obj{"expression": "true"}}},
+			{"key": "each", "action": obj{"forEach": obj{"items": "steps.first"}}},
+			{"key": "tell", "inside": "each", "action": obj{"http": obj{"method": "POST", "url": service.URL, "body": `["{{item.item}}"]`}}},
 		}})
 		return s.RunNow(s.CreateSchedule(obj{"target": obj{"flowId": flow}}))
 	}

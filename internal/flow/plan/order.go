@@ -51,13 +51,21 @@ func (p *Plan) Sources(n *Node, path string) []*Node {
 	return []*Node{source}
 }
 
-// listedBy returns the steps from which a for-each step takes its items.
+// listedBy returns the steps from which a for-each step takes its items, also by way of other for-each steps.
 func (p *Plan) listedBy(loop *Node) []*Node {
 	var sources []*Node
-	for _, key := range loop.Needs {
-		needed := p.byKey[key]
-		sources = append(sources, needed)
-		sources = append(sources, needed.body...)
+	for loops := []*Node{loop}; len(loops) > 0; loops = loops[1:] {
+		for _, key := range loops[0].Needs {
+			needed := p.byKey[key]
+			if slices.Contains(sources, needed) {
+				continue
+			}
+			sources = append(sources, needed)
+			if needed.Action.ForEach != nil {
+				sources = append(sources, needed.body...)
+				loops = append(loops, needed)
+			}
+		}
 	}
 	return sources
 }
