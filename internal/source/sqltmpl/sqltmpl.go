@@ -69,6 +69,9 @@ func parameterize(query string, vars *tmpl.Vars) (string, map[string]any, []stri
 		if strings.HasSuffix(value.Name, "_utc") && !strings.Contains(value.Name, ".") {
 			return bind(source, sqlread.UTC(value.Text))
 		}
+		if amount, isAmount := amountIn(query, value); isAmount {
+			return bind(source, amount)
+		}
 		return bind(source, value.Native())
 	}
 	var out strings.Builder
