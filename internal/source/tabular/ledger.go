@@ -68,7 +68,7 @@ func (l *ledger) add(r row) {
 	c := &claim{line: r.line, label: labelOf(r)}
 	_, suspect := slices.BinarySearch(l.suspects, r.line)
 	_, namesake := slices.BinarySearch(l.namesakes, r.line)
-	if namesake && l.all.rows > 1 && l.all.check(totalFigure, cells).holds() {
+	if namesake && l.all.rows > 1 && l.all.check(totalFigure, withoutID(cells)).holds() {
 		suspect = true
 	}
 	if namesake || c.label.figure == totalFigure && l.isOnlyAName(r, c.label) {
@@ -95,11 +95,14 @@ func (l *ledger) add(r row) {
 	} else if l.closed {
 		l.belowTotal = append(l.belowTotal, r.line)
 	}
-	if c.label.text == "" && c.verdict == isData {
+	if c.label.text == "" && c.verdict == isData && !namesake {
 		return
 	}
 	l.claims = append(l.claims, c)
-	if c.label.figure == totalFigure || suspect {
+	if namesake {
+		cells = withoutID(cells)
+	}
+	if c.label.figure == totalFigure || suspect || namesake {
 		l.open = append(l.open, openTotal{c, cells, l.all.clone()})
 		l.open = l.open[max(0, len(l.open)-maxOpen):]
 	}
@@ -219,14 +222,13 @@ func (l *ledger) judgeStatistic(c *claim, cells numbersOfRow) verdict {
 		return isData
 	}
 	f := c.label.figure
+	if c.label.mayBeValue {
+		return l.judgePossibleValue(f, withoutID(cells))
+	}
 	found := l.all.check(f, cells).better(l.group.check(f, cells))
 	ends := c.line > l.lastPlain
 	proves := found.holds() && ends && c.label.bare
 	switch {
-	case c.label.mayBeValue && ends && found.hits > 0:
-		return inDoubt
-	case c.label.mayBeValue:
-		return isData
 	case proves && !f.isExtreme() && (found.hits > 1 || f == meanFigure && found.rows > 2):
 		return proven
 	case proves:
@@ -237,6 +239,23 @@ func (l *ledger) judgeStatistic(c *claim, cells numbersOfRow) verdict {
 		return inDoubt
 	}
 	return isData
+}
+
+// judgePossibleValue is for a word such as Average after a row's number, date or group. It is never proven.
+// Some row holds the largest number anyway, so all but a mean must follow another summary.
+func (l *ledger) judgePossibleValue(f figure, cells numbersOfRow) verdict {
+	holds := l.all.check(f, cells).holds() || l.group.rows > 1 && l.group.check(f, cells).holds()
+	if holds && (f == meanFigure || l.groupEnded) {
+		return inDoubt
+	}
+	return isData
+}
+
+// withoutID leaves out the first cell of a row whose label stands further right.
+func withoutID(cells numbersOfRow) numbersOfRow {
+	rest := slices.Clone(cells)
+	clear(rest[:min(1, len(rest))])
+	return rest
 }
 
 // mayHold reports whether the numbers could be the statistic in a way that is not checked, such as a weighted mean.
@@ -284,7 +303,7 @@ func (l *ledger) close() (found findings) {
 		case belowTotal:
 		case c.verdict != isData:
 			found.doubtful = append(found.doubtful, c.line)
-		case c.line > l.lastPlain:
+		case c.line > l.lastPlain && c.label.text != "" && !c.label.mayBeValue:
 			found.kept = append(found.kept, c.line)
 		}
 	}

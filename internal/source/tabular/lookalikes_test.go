@@ -64,6 +64,13 @@ func TestSummariesWithANumberOrADateAreAskedAbout(t *testing.T) {
 		{"Date,Item,Amount|2026-01-03,a,100|2026-01-09,b,250|2026-01-12,c,70|2026-01-31,Average,140", leaveOut, "420"},
 		{"Class,Name,Score|A,Al,80|A,Bo,95|B,Cy,65|B,Di,60|All,Average,75", leaveOut, "300"},
 		{"No,Name,Score|1,Al,80|2,Bo,95|3,Cy,65|4,Total,240|5,Average,80", leaveOut, "6 240"},
+		{"No,Name,Score|1,Al,80|2,Bo,95|3,Cy,65|4,Di,60|5,Average,75|6,Total,300", leaveOut, "10 300"},
+		{"No,Name,Score|1,Al,80|2,Bo,95|3,Cy,65|4,Di,60|5,Average,75|6,Max,95|7,Min,60", leaveOut, "10 300"},
+		{"Code;Land;Einwohner|0;Insgesamt;1325|1;SH;100|2;HH;250|3;NI;75|4;HB;500|5;NW;400", leaveOut, "15 1325"},
+		{"Dept,Name,Salary|S,Al,5000|S,Bo,6100|S,Fi,4200|S,Average,5100|I,Cy,7000|I,Di,8300|I,Gu,6000|I,Average,7100", leaveOut, "36600"},
+		{"Dept,Name,Salary|S,Al,5000|S,Bo,6100|S,Fi,4200|S,Total,15300|S,Average,5100|I,Cy,7000|I,Di,8300|I,Gu,6000|I,Total,21300|I,Average,7100", leaveOut, "36600"},
+		{"No,Name,Hours|1,Anna,30|2,Ben,20|3,Max,30", unasked, "6 80"},
+		{"No,Rating,Years,Pay|1,Good,3,500|2,Poor,5,300|3,Average,4,470", unasked, "6 12 1270"},
 	})
 }
 
