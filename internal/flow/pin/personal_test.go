@@ -95,3 +95,10 @@ func TestPostgresNowInANamedZoneIsTheInstantOfTheTick(t *testing.T) {
 	assert.Empty(t, questionsOf(draft))
 	assert.Equal(t, "at < CAST({{scheduled_at_utc}} AS timestamptz) AT TIME ZONE 'UTC'", whereOf(draft))
 }
+
+func TestAPinnedQueryDividesNoWholeNumbersWhereTheRunDidNot(t *testing.T) {
+	written := example{where: "amount/1000.0 > 0", params: `{"target":1000}`}.answered(t, "params.target")
+	assert.Equal(t, "amount/(1.0 * {{params.target}}) > 0", whereOf(written))
+	named := example{where: "amount/{{params.fte}} > 0", params: `{"fte":2.5}`}.draft(t)
+	assert.Equal(t, "amount/(1.0 * {{params.fte}}) > 0", whereOf(named))
+}

@@ -174,7 +174,7 @@ func (d *drafter) takeQuery(call Call) error {
 	for _, variable := range tmpl.Names(written) {
 		d.remember(d.Vars.Lookup(variable).Text, braces(variable))
 	}
-	q.pinned = d.settle(q.key, written, d.querySpots(q))
+	q.pinned = sqltmpl.KeepDecimals(d.settle(q.key, written, d.querySpots(q)), d.Vars)
 	q.own = d.ownValues(q)
 	d.queries = append(d.queries, q)
 	d.Rows[q.key] = q.rows

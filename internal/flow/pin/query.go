@@ -210,6 +210,8 @@ func (d *drafter) expression(l literal, part sqltmpl.Span, r reading) string {
 	switch {
 	case !l.IsString && !isBare:
 		return asInteger(engine, filled)
+	case !l.IsString && strings.Contains(l.inner, ".") && strings.Contains(l.query.written, "/"):
+		return sqltmpl.AsDecimal(filled)
 	case !l.IsString && isText && engine == sqlread.SQLite:
 		return "CAST(" + filled + " AS NUMERIC)"
 	case !l.IsString:

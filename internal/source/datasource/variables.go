@@ -37,6 +37,7 @@ const aboutDays = `In a query, write these variables in place of dates, and neve
 - The time: {{scheduled_at}}, {{scheduled_at_utc}}
 Each is bound as text. To count from one, write date({{date}}, '-1 day') in SQLite, {{date}} - INTERVAL 1 DAY in MySQL, and CAST({{date}} AS date) - 1 in PostgreSQL. There, compare a timestamp column with CAST({{scheduled_at}} AS timestamp), and a timestamptz column with CAST({{scheduled_at_utc}} AS timestamptz).
 Work out a weekday, a week's number or a count of days or months from them in SQL, and convert a time by its zone's name, not by hours. Put no date, and no name of a month or a weekday, in a label or in a column's name, and give each column a name of its own with AS.
+Multiply by 1.0 before you divide, since a parameter may be a whole number in another run.
 Where a query depends on another's result, use a subquery, and do not copy the value.`
 
 // maxShownValue is the longest value that is shown beside its variable, in bytes.

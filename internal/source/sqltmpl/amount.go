@@ -2,33 +2,76 @@ package sqltmpl
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"belfry/internal/tmpl"
 )
 
-// trailingZero is a number that is stored as text when it is typed, so that it is still shown as 1200.50.
-var trailingZero = regexp.MustCompile(`^-?(0|[1-9]\d*)\.\d*0$`)
+// decimal is a number with a fraction. One that ends in a zero is stored as text when it is typed, so that it is still shown as 1200.50.
+var decimal = regexp.MustCompile(`^-?(0|[1-9]\d*)\.\d+$`)
 
-// A variable is an amount where one of these stands before or after it.
-const (
-	beforeAmount = `(?:[<>]=|[^<]>|[<+*/-]|\bbetween|\bbetween\s+\S+\s+and)`
-	afterAmount  = `(?:<[^>]|[>+*/]|-[^-]|between\b)`
+// A variable may be a name, such as the version 1.10, where one of these stands before or after it.
+var (
+	beforeName = regexp.MustCompile(`(?i)([^<>]=|<>|\|\||like|\bin\s*\([^()]*|concat\([^()]*)[\s']*$`)
+	afterName  = regexp.MustCompile(`(?i)^[\s']*(=|!=|<>|\|\||(not\s+)?(i?like|in)\b)`)
 )
 
-// amountIn returns such a parameter or variable as a number, if the query reckons with it: SQLite ranks any text above every number.
-// Where it is only tested for equality or quoted, it may be a version such as 1.10, and stays text.
+// amountUses returns the places of a parameter or a variable in a query, but for those where it may be a name.
+func amountUses(query, name string) (uses []Span) {
+	if !strings.HasPrefix(name, "params.") && !strings.HasPrefix(name, "vars.") {
+		return nil
+	}
+	variable := regexp.MustCompile(`\{\{\s*` + regexp.QuoteMeta(name) + `\s*\}\}`)
+	for _, at := range variable.FindAllStringIndex(query, -1) {
+		before, after := query[max(0, at[0]-maxContext):at[0]], query[at[1]:]
+		if !beforeName.MatchString(before) && !afterName.MatchString(after) {
+			uses = append(uses, Span{at[0], at[1]})
+		}
+	}
+	return uses
+}
+
+// maxContext is how many bytes before a variable are looked at.
+const maxContext = 200
+
+// amountIn returns a text such as 1200.50 as a number, unless the query only matches it: SQLite ranks any text above every number.
 func amountIn(query string, value tmpl.Value) (float64, bool) {
-	typed := strings.HasPrefix(value.Name, "params.") || strings.HasPrefix(value.Name, "vars.")
-	if !typed || !trailingZero.MatchString(value.Text) {
+	if !decimal.MatchString(value.Text) || !strings.HasSuffix(value.Text, "0") {
 		return 0, false
 	}
-	variable := `\{\{\s*` + regexp.QuoteMeta(value.Name) + `\s*\}\}`
-	reckoned := regexp.MustCompile(`(?i)` + beforeAmount + `[\s(]*` + variable + `|` + variable + `[\s)]*` + afterAmount)
-	if !reckoned.MatchString(query) {
+	if len(amountUses(query, value.Name)) == 0 {
 		return 0, false
 	}
 	amount, err := strconv.ParseFloat(value.Text, 64)
 	return amount, err == nil
+}
+
+// AsDecimal makes a number's expression one that is not divided as a whole number.
+func AsDecimal(expression string) string { return toDecimal + expression + ")" }
+
+const toDecimal = "(1.0 * "
+
+// KeepDecimals rewrites a query that divides, so that what is a decimal among vars is reckoned as one when it has a whole value.
+func KeepDecimals(query string, vars *tmpl.Vars) string {
+	if !strings.Contains(query, "/") {
+		return query
+	}
+	for _, name := range lo.Uniq(tmpl.Names(query)) {
+		uses := amountUses(query, name)
+		if len(uses) == 0 || !decimal.MatchString(vars.Lookup(name).Text) {
+			continue
+		}
+		quoted := piece.FindAllStringIndex(query, -1)
+		for _, use := range slices.Backward(uses) {
+			inQuotes := slices.ContainsFunc(quoted, func(at []int) bool { return at[0] < use.Start && use.End <= at[1] })
+			if !inQuotes && !strings.HasSuffix(query[:use.Start], toDecimal) {
+				query = query[:use.Start] + AsDecimal(query[use.Start:use.End]) + query[use.End:]
+			}
+		}
+	}
+	return query
 }

@@ -18,10 +18,26 @@ func TestATypedAmountKeepsItsZeroOnlyAsText(t *testing.T) {
 		"version = {{params.n}} -- the latest":   "1200.50",
 		"version <> {{params.n}}":                "1200.50",
 		"x AND {{params.n}} <> version":          "1200.50",
-		"version > '{{params.n}}'":               "1200.50",
+		"sum(amount) >= '{{params.n}}'":          1200.5,
+		"SELECT {{params.n}} AS target":          1200.5,
+		"x / nullif({{params.n}}, 0)":            1200.5,
+		"version IN ('1.0', {{params.n}})":       "1200.50",
+		"'v' || {{params.n}}":                    "1200.50",
 		"zip >= {{params.zip}}":                  "007",
 	} {
 		_, params := Bind(query, vars)
 		assert.Equal(t, want, params["p1"], query)
+	}
+}
+
+func TestADecimalStaysOneInAQueryThatDivides(t *testing.T) {
+	vars := &tmpl.Vars{Params: []byte(`{"fte":2.5,"size":10}`)}
+	for query, want := range map[string]string{
+		"sum(x)/{{params.fte}}, {{params.fte}} AS fte": "sum(x)/(1.0 * {{params.fte}}), (1.0 * {{params.fte}}) AS fte",
+		"sum(x)/(1.0 * {{params.fte}})":                "sum(x)/(1.0 * {{params.fte}})",
+		"x/{{params.size}}, '{{params.fte}} people'":   "x/{{params.size}}, '{{params.fte}} people'",
+		"x > {{params.fte}}":                           "x > {{params.fte}}",
+	} {
+		assert.Equal(t, want, KeepDecimals(query, vars))
 	}
 }

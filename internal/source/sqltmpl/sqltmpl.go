@@ -69,6 +69,9 @@ func parameterize(query string, vars *tmpl.Vars) (string, map[string]any, []stri
 		if strings.HasSuffix(value.Name, "_utc") && !strings.Contains(value.Name, ".") {
 			return bind(source, sqlread.UTC(value.Text))
 		}
+		if name, bound := names[source]; bound {
+			return bind(source, params[name])
+		}
 		if amount, isAmount := amountIn(query, value); isAmount {
 			return bind(source, amount)
 		}
