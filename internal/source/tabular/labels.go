@@ -83,7 +83,7 @@ func labelOf(r row) label {
 		// Further right, Average or Max is a value of its column more often than not.
 		if own.figure == totalFigure || own.figure != noFigure && i == first {
 			found = own
-		} else if own.bare && found.figure == noFigure {
+		} else if (own.bare || own.figure == meanFigure) && found.figure == noFigure {
 			found = label{figure: own.figure, text: own.text, mayBeValue: true}
 		}
 		if found.bare {

@@ -68,15 +68,17 @@ func (l *ledger) add(r row) {
 	c := &claim{line: r.line, label: labelOf(r)}
 	_, suspect := slices.BinarySearch(l.suspects, r.line)
 	_, namesake := slices.BinarySearch(l.namesakes, r.line)
-	if namesake && l.all.rows > 1 && l.all.check(totalFigure, withoutID(cells)).holds() {
+	if namesake && l.sumsUp(withoutID(cells)) {
 		suspect = true
 	}
 	if namesake || c.label.figure == totalFigure && l.isOnlyAName(r, c.label) {
 		c.label = label{}
 	}
-	switch c.label.figure {
-	case noFigure:
-	case totalFigure:
+	switch {
+	case c.label.figure == noFigure:
+	case c.label.mayBeValue:
+		c.verdict = l.judgePossibleValue(c.label.figure, r, withoutID(cells))
+	case c.label.figure == totalFigure:
 		l.settleAbove()
 		l.judgeTotal(c, r, cells)
 	default:
@@ -106,6 +108,11 @@ func (l *ledger) add(r row) {
 		l.open = append(l.open, openTotal{c, cells, l.all.clone()})
 		l.open = l.open[max(0, len(l.open)-maxOpen):]
 	}
+}
+
+// sumsUp reports whether the numbers are the sums of the rows so far, but for rounding.
+func (l *ledger) sumsUp(cells numbersOfRow) bool {
+	return l.all.rows > 1 && (l.all.check(totalFigure, cells).holds() || l.all.anyColumn(cells, isRoundedSum))
 }
 
 func (l *ledger) isOnlyAName(r row, name label) bool {
@@ -222,9 +229,6 @@ func (l *ledger) judgeStatistic(c *claim, cells numbersOfRow) verdict {
 		return isData
 	}
 	f := c.label.figure
-	if c.label.mayBeValue {
-		return l.judgePossibleValue(f, withoutID(cells))
-	}
 	found := l.all.check(f, cells).better(l.group.check(f, cells))
 	ends := c.line > l.lastPlain
 	proves := found.holds() && ends && c.label.bare
@@ -242,13 +246,34 @@ func (l *ledger) judgeStatistic(c *claim, cells numbersOfRow) verdict {
 }
 
 // judgePossibleValue is for a word such as Average after a row's number, date or group. It is never proven.
-// Some row holds the largest number anyway, so all but a mean must follow another summary.
-func (l *ledger) judgePossibleValue(f figure, cells numbersOfRow) verdict {
-	holds := l.all.check(f, cells).holds() || l.group.rows > 1 && l.group.check(f, cells).holds()
-	if holds && (f == meanFigure || l.groupEnded) {
+// The row must stand where a summary would, and one of its numbers must fit.
+func (l *ledger) judgePossibleValue(f figure, r row, cells numbersOfRow) verdict {
+	ends := r.line > l.lastPlain
+	ofGroup := len(l.previous) > 0 && l.previous[0] == r.cell(0)
+	// Some row holds the largest number anyway, so all but a mean must follow another summary.
+	placed := l.groupEnded || f == meanFigure && (ends || ofGroup)
+	if !placed || l.all.rows < 2 {
+		return isData
+	}
+	found := l.all.check(f, cells)
+	if l.group.rows > 1 {
+		found = found.better(l.group.check(f, cells))
+	}
+	fits := found.holds() || ends && found.hits > 0
+	if fits && (found.hits > 1 || !isScore(cells)) {
 		return inDoubt
 	}
 	return isData
+}
+
+// isScore reports whether a row has only small whole numbers, as the answer Average has a 3. Those equal a mean by chance.
+func isScore(cells numbersOfRow) bool {
+	for _, cell := range cells {
+		if cell[0].ok && (!cell[0].whole || cell[0].value > 10) || !cell[0].ok && cell[1].ok {
+			return false
+		}
+	}
+	return true
 }
 
 // withoutID leaves out the first cell of a row whose label stands further right.

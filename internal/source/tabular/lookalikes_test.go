@@ -70,7 +70,12 @@ func TestSummariesWithANumberOrADateAreAskedAbout(t *testing.T) {
 		{"Dept,Name,Salary|S,Al,5000|S,Bo,6100|S,Fi,4200|S,Average,5100|I,Cy,7000|I,Di,8300|I,Gu,6000|I,Average,7100", leaveOut, "36600"},
 		{"Dept,Name,Salary|S,Al,5000|S,Bo,6100|S,Fi,4200|S,Total,15300|S,Average,5100|I,Cy,7000|I,Di,8300|I,Gu,6000|I,Total,21300|I,Average,7100", leaveOut, "36600"},
 		{"No,Name,Hours|1,Anna,30|2,Ben,20|3,Max,30", unasked, "6 80"},
-		{"No,Rating,Years,Pay|1,Good,3,500|2,Poor,5,300|3,Average,4,470", unasked, "6 12 1270"},
+		{"No,Name,Sales,Cost|1,Al,100,50|2,Bo,400,360|3,Cy,250,190|4,Average,250,170", leaveOut, "6 750 600"},
+		{"Dept,Name,Salary|S,Al,5000|S,Bo,6100|S,Fi,4200|S,Dept average,5100|I,Cy,7000|I,Di,8300|I,Gu,6000|I,Dept average,7100", leaveOut, "36600"},
+		{"반,성명,국어|1,김,80|1,이,95|1,박,65|1,반평균,80|2,최,60|2,정,70|2,한,80|2,반평균,70", leaveOut, "9 450"},
+		{"No,Land,Sales|1,a,100.4|2,b,200.4|3,c,350.4|4,Total,651.3", leaveOut, "6 651.2"},
+		{"ID,Rating,Score|1,Good,4|2,Poor,2|3,Average,3|4,Good,4|5,Poor,2|6,Average,3", unasked, "21 18"},
+		{"Dept,Rating,Score|S,Good,4|S,Poor,2|S,Average,3|S,Good,4|I,Poor,2", unasked, "15"},
 	})
 }
 
