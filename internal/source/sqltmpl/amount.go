@@ -14,23 +14,35 @@ import (
 // decimal is a number with a fraction. One that ends in a zero is stored as text when it is typed, so that it is still shown as 1200.50.
 var decimal = regexp.MustCompile(`^-?(0|[1-9]\d*)\.\d+$`)
 
-// A variable may be a name, such as the version 1.10, where one of these stands before or after it.
+// What stands before or after a variable shows that it is reckoned with, or that it is a name, such as the version 1.10.
 var (
-	beforeName = regexp.MustCompile(`(?i)([^<>]=|<>|\|\||like|\bin\s*\([^()]*|concat\([^()]*)[\s']*$`)
-	afterName  = regexp.MustCompile(`(?i)^[\s']*(=|!=|<>|\|\||(not\s+)?(i?like|in)\b)`)
+	beforeAmount = regexp.MustCompile(`(?i)([<>]=|[^<]>|[<+*/-]|\bbetween|\bbetween\s+\S+\s+and|nullif\()[\s'(]*$`)
+	afterAmount  = regexp.MustCompile(`(?i)^[\s')]*(<[^>]|[>+*/]|-[^-]|between\b)`)
+	beforeName   = regexp.MustCompile(`(?i)([^<>]=|<>|\|\||like|\bin\s*\([^()]*|(concat|lower|upper|trim|replace|substr|instr)\([^()]*)[\s']*$`)
+	afterName    = regexp.MustCompile(`(?i)^[\s']*(=|!=|<>|\|\||(not\s+)?(i?like|in)\b|(::|as\s)\s*(text|(var)?char))`)
 )
 
-// amountUses returns the places of a parameter or a variable in a query, but for those where it may be a name.
+// amountUses returns the places where a query has a parameter or a variable as an amount.
+// It has none if it takes the value for a name somewhere, and reckons with it nowhere.
 func amountUses(query, name string) (uses []Span) {
 	if !strings.HasPrefix(name, "params.") && !strings.HasPrefix(name, "vars.") {
 		return nil
 	}
 	variable := regexp.MustCompile(`\{\{\s*` + regexp.QuoteMeta(name) + `\s*\}\}`)
+	reckoned, named := false, false
 	for _, at := range variable.FindAllStringIndex(query, -1) {
 		before, after := query[max(0, at[0]-maxContext):at[0]], query[at[1]:]
-		if !beforeName.MatchString(before) && !afterName.MatchString(after) {
-			uses = append(uses, Span{at[0], at[1]})
+		switch {
+		case beforeAmount.MatchString(before) || afterAmount.MatchString(after):
+			reckoned = true
+		case beforeName.MatchString(before) || afterName.MatchString(after):
+			named = true
+			continue
 		}
+		uses = append(uses, Span{at[0], at[1]})
+	}
+	if named && !reckoned {
+		return nil
 	}
 	return uses
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/samber/lo"
 )
 
 // verdict is what the numbers say of a row whose label makes it a summary of other rows.
@@ -77,7 +79,7 @@ func (l *ledger) add(r row) {
 	switch {
 	case c.label.figure == noFigure:
 	case c.label.mayBeValue:
-		c.verdict = l.judgePossibleValue(c.label.figure, r, withoutID(cells))
+		c.verdict = l.judgePossibleValue(c.label.figure, r.line, withoutID(cells))
 	case c.label.figure == totalFigure:
 		l.settleAbove()
 		l.judgeTotal(c, r, cells)
@@ -246,24 +248,33 @@ func (l *ledger) judgeStatistic(c *claim, cells numbersOfRow) verdict {
 }
 
 // judgePossibleValue is for a word such as Average after a row's number, date or group. It is never proven.
-// The row must stand where a summary would, and one of its numbers must fit.
-func (l *ledger) judgePossibleValue(f figure, r row, cells numbersOfRow) verdict {
-	ends := r.line > l.lastPlain
-	ofGroup := len(l.previous) > 0 && l.previous[0] == r.cell(0)
+func (l *ledger) judgePossibleValue(f figure, line int, cells numbersOfRow) verdict {
 	// Some row holds the largest number anyway, so all but a mean must follow another summary.
-	placed := l.groupEnded || f == meanFigure && (ends || ofGroup)
-	if !placed || l.all.rows < 2 {
+	if l.all.rows < 2 || f != meanFigure && !l.groupEnded {
 		return isData
 	}
 	found := l.all.check(f, cells)
 	if l.group.rows > 1 {
 		found = found.better(l.group.check(f, cells))
 	}
-	fits := found.holds() || ends && found.hits > 0
+	// The other columns may be weighted rates.
+	fits := found.hits > 0 && (found.hits >= found.misses || line > l.lastPlain)
 	if fits && (found.hits > 1 || !isScore(cells)) {
 		return inDoubt
 	}
 	return isData
+}
+
+// dismissRatings takes Average for a value of its column when most rows that say so hold no mean. The others fit by chance.
+func (l *ledger) dismissRatings() {
+	averages := lo.Filter(l.claims, func(c *claim, _ int) bool { return c.label.mayBeValue && c.label.figure == meanFigure })
+	fitting := lo.CountBy(averages, func(c *claim) bool { return c.verdict != isData })
+	if 2*fitting >= len(averages) {
+		return
+	}
+	for _, c := range averages {
+		c.verdict = isData
+	}
 }
 
 // isScore reports whether a row has only small whole numbers, as the answer Average has a 3. Those equal a mean by chance.
@@ -308,6 +319,7 @@ func (l *ledger) close() (found findings) {
 		return found
 	}
 	l.settleAbove()
+	l.dismissRatings()
 	// Any row may hold the largest or the smallest numbers, and Max and Min are people too, so those two do not prove each other.
 	agreeing, onlyExtremes := 0, true
 	for _, c := range l.claims {

@@ -74,6 +74,9 @@ func TestSummariesWithANumberOrADateAreAskedAbout(t *testing.T) {
 		{"Dept,Name,Salary|S,Al,5000|S,Bo,6100|S,Fi,4200|S,Dept average,5100|I,Cy,7000|I,Di,8300|I,Gu,6000|I,Dept average,7100", leaveOut, "36600"},
 		{"반,성명,국어|1,김,80|1,이,95|1,박,65|1,반평균,80|2,최,60|2,정,70|2,한,80|2,반평균,70", leaveOut, "9 450"},
 		{"No,Land,Sales|1,a,100.4|2,b,200.4|3,c,350.4|4,Total,651.3", leaveOut, "6 651.2"},
+		{"No,Dept,Name,Pay|1,S,Al,5000|2,S,Bo,6100|3,S,Fi,4200|,S,Average,5100|4,I,Cy,7000|5,I,Di,8300|6,I,Gu,6000|,I,Average,7100", leaveOut, "21 36600"},
+		{"Region,Rep,Sales,Cost,Rate|N,Al,100,50,50|N,Bo,400,360,10|N,Cy,250,190,24|N,Average,250,200,20|S,Di,200,100,50|S,Ed,800,720,10|S,Fy,500,380,24|S,Average,500,400,20", leaveOut, "2250 1800 168"},
+		{"Dept,Rating,Age|S,Good,30|S,Poor,50|S,Average,40|S,Good,22|S,Average,61|S,Poor,35|S,Average,19|S,Good,44", unasked, "301"},
 		{"ID,Rating,Score|1,Good,4|2,Poor,2|3,Average,3|4,Good,4|5,Poor,2|6,Average,3", unasked, "21 18"},
 		{"Dept,Rating,Score|S,Good,4|S,Poor,2|S,Average,3|S,Good,4|I,Poor,2", unasked, "15"},
 	})
