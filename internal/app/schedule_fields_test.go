@@ -87,6 +87,8 @@ func TestEveryFieldOfAScheduleSurvivesEveryWayOfWritingOne(t *testing.T) {
 
 	exported := s.Do(`{ exportManifest }`).Get("exportManifest").Str
 	remove(id)
+	// Bo has a copy of the same name, so the file must say whose it defines.
+	exported += "owner: admin@example.com\n"
 	s.Do(`mutation($yaml: String!) { applyManifest(input: {yaml: $yaml}) { __typename } }`, obj{"yaml": exported})
 	applied := s.Do(`{ schedules { nodes { id name owner { id } } } }`).Get(`schedules.nodes.#(name=="Full")#|#(owner.id=="` + s.UserID + `").id`).Str
 	editSchedule(s.Client, applied, obj{"editorMode": everyField["editorMode"]}) // the app's own note, which a file leaves out

@@ -33,11 +33,11 @@ func amountUses(query, name string) (uses []Span) {
 	for _, at := range variable.FindAllStringIndex(query, -1) {
 		before, after := query[max(0, at[0]-maxContext):at[0]], query[at[1]:]
 		switch {
-		case beforeAmount.MatchString(before) || afterAmount.MatchString(after):
-			reckoned = true
 		case beforeName.MatchString(before) || afterName.MatchString(after):
 			named = true
 			continue
+		case beforeAmount.MatchString(before) || afterAmount.MatchString(after):
+			reckoned = true
 		}
 		uses = append(uses, Span{at[0], at[1]})
 	}

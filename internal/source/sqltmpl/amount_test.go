@@ -26,6 +26,7 @@ func TestATypedAmountKeepsItsZeroOnlyAsText(t *testing.T) {
 		"version = cast({{params.n}} as text)":                        "1200.50",
 		"SELECT {{params.n}} AS release WHERE version = {{params.n}}": "1200.50",
 		"CASE WHEN {{params.n}} = 0 THEN 0 ELSE x / {{params.n}} END": 1200.5,
+		"sum(x) filter (where version = {{params.n}}) / sum(x)":       "1200.50",
 		"zip >= {{params.zip}}":                                       "007",
 	} {
 		_, params := Bind(query, vars)
