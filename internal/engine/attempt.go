@@ -160,10 +160,8 @@ func (e *Engine) failed(t *ticket, f *target.Failure) outcome {
 
 // outlives reports whether a run may go on after one more attempt that Belfry itself has lost.
 func (e *Engine) outlives(r *ent.Run) bool {
-	if e.settings.MaxAttempts > 0 {
-		return r.Attempts < e.settings.MaxAttempts
-	}
-	return deathsOf(r) < maxDeaths
+	_, final := e.giveUp(r)
+	return !final
 }
 
 func exhausted(attempts int, last string) string {

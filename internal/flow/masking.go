@@ -98,7 +98,7 @@ func (h *host) refuseMasks(ctx context.Context, step *plan.Node, vars *tmpl.Vars
 	return nil
 }
 
-// maskOf is what a step's output has at least, where it had a secret.
+// maskOf returns the asterisks to look for in a step's output. A device writes fewer of them than the server does.
 func maskOf(step *plan.Node) string {
 	if step.Action.Script != nil {
 		return wire.Mask

@@ -67,7 +67,8 @@ func AsDecimal(expression string) string { return toDecimal + expression + ")" }
 
 const toDecimal = "(1.0 * "
 
-// KeepDecimals rewrites a query that divides, so that what is a decimal among vars is reckoned as one when it has a whole value.
+// KeepDecimals wraps each parameter that has a fraction in this run, if the query divides.
+// Another run's value may be whole, and the database would then drop the remainder.
 func KeepDecimals(query string, vars *tmpl.Vars) string {
 	if !strings.Contains(query, "/") {
 		return query
