@@ -4,6 +4,8 @@ PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # SQLite's full-text search needs the tag on every build, test and vet.
 export GOFLAGS := -tags=sqlite_fts5 -trimpath -buildvcs=false
+# The linter's cache remembers paths, so two checkouts must not share one.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/golangci-lint
 WITH_POSTGRES := go run ./internal/db/pgtemp/with
 MODULES := frontend/node_modules/.package-lock.json
 APP := frontend/dist/index.html
