@@ -28,7 +28,12 @@ type claim struct {
 	verdict verdict
 	// closes says that it is, or may be, the total of the rows above it.
 	closes bool
+	// fitsGroup says that it holds the means of the rows since the last Average, however few or small they are.
+	fitsGroup bool
 }
+
+// mayBeRating reports whether the row says Average where other rows have a value, such as Good or Poor.
+func (c *claim) mayBeRating() bool { return c.label.mayBeValue && c.label.figure == meanFigure }
 
 // openTotal is a recent total. It may turn out to stand above its parts, and a later total may start from it.
 type openTotal struct {
@@ -55,9 +60,11 @@ type ledger struct {
 	// all has the rows of data so far, and group those since the last summary.
 	all, group tally
 	groupEnded bool
-	previous   []string
-	open       []openTotal
-	claims     []*claim
+	// sinceAverage has the rows of data below the last summary, or the last row that says Average.
+	sinceAverage tally
+	previous     []string
+	open         []openTotal
+	claims       []*claim
 	// belowTotal are the lines below the last total, if that is one of the whole table, which closed says.
 	belowTotal []int
 	closed     bool
@@ -80,6 +87,7 @@ func (l *ledger) add(r row) {
 	case c.label.figure == noFigure:
 	case c.label.mayBeValue:
 		c.verdict = l.judgePossibleValue(c.label.figure, r.line, withoutID(cells))
+		c.fitsGroup = l.sinceAverage.hasMean(withoutID(cells))
 	case c.label.figure == totalFigure:
 		l.settleAbove()
 		l.judgeTotal(c, r, cells)
@@ -93,6 +101,9 @@ func (l *ledger) add(r row) {
 		l.count(r, cells)
 	} else {
 		l.groupEnded = true
+	}
+	if c.verdict != isData && c.label.figure != totalFigure || c.mayBeRating() {
+		l.sinceAverage = tally{}
 	}
 	if c.closes {
 		l.closed, l.belowTotal = l.endsTable(c, cells), nil
@@ -132,8 +143,9 @@ func (l *ledger) endsTable(c *claim, cells numbersOfRow) bool {
 
 func (l *ledger) count(r row, cells numbersOfRow) {
 	if l.groupEnded {
-		l.group, l.groupEnded = tally{}, false
+		l.group, l.sinceAverage, l.groupEnded = tally{}, tally{}, false
 	}
+	l.sinceAverage.add(cells)
 	l.all.add(cells)
 	l.group.add(cells)
 	l.previous = append(l.previous[:0], r.cells...)
@@ -257,6 +269,9 @@ func (l *ledger) judgePossibleValue(f figure, line int, cells numbersOfRow) verd
 	if l.group.rows > 1 {
 		found = found.better(l.group.check(f, cells))
 	}
+	if f == meanFigure && l.sinceAverage.rows > 1 {
+		found = found.better(l.sinceAverage.check(f, cells))
+	}
 	// The other columns may be weighted rates.
 	fits := found.hits > 0 && (found.hits >= found.misses || line > l.lastPlain)
 	if fits && (found.hits > 1 || !isScore(cells)) {
@@ -265,15 +280,21 @@ func (l *ledger) judgePossibleValue(f figure, line int, cells numbersOfRow) verd
 	return isData
 }
 
-// dismissRatings takes Average for a value of its column when most rows that say so hold no mean. The others fit by chance.
-func (l *ledger) dismissRatings() {
-	averages := lo.Filter(l.claims, func(c *claim, _ int) bool { return c.label.mayBeValue && c.label.figure == meanFigure })
-	fitting := lo.CountBy(averages, func(c *claim) bool { return c.verdict != isData })
-	if 2*fitting >= len(averages) {
-		return
-	}
+// settleAverages judges the rows that say Average together. If most of them hold no mean, the word is a rating, and the others fit by chance.
+// If most do, each closes a group, also where the group is one row or its numbers are small.
+func (l *ledger) settleAverages() {
+	averages := lo.Filter(l.claims, func(c *claim, _ int) bool { return c.mayBeRating() })
+	sure := lo.CountBy(averages, func(c *claim) bool { return c.verdict != isData })
+	fitting := lo.CountBy(averages, func(c *claim) bool { return c.verdict != isData || c.fitsGroup })
+	areRatings := 2*fitting < len(averages)
+	closeGroups := !areRatings && (sure > 0 && fitting > 1 || fitting == len(averages) && fitting > 2)
 	for _, c := range averages {
-		c.verdict = isData
+		switch {
+		case areRatings:
+			c.verdict = isData
+		case closeGroups:
+			c.verdict = inDoubt
+		}
 	}
 }
 
@@ -311,6 +332,8 @@ func (l *ledger) mayHold(label label, cells numbersOfRow) bool {
 type findings struct {
 	// totals and statistics are proven. kept are data, although they are named like one.
 	totals, statistics, doubtful, kept []int
+	// ratings say Average and are data, although they hold the mean of the rows above them.
+	ratings []int
 }
 
 func (l *ledger) close() (found findings) {
@@ -319,7 +342,7 @@ func (l *ledger) close() (found findings) {
 		return found
 	}
 	l.settleAbove()
-	l.dismissRatings()
+	l.settleAverages()
 	// Any row may hold the largest or the smallest numbers, and Max and Min are people too, so those two do not prove each other.
 	agreeing, onlyExtremes := 0, true
 	for _, c := range l.claims {
@@ -342,6 +365,8 @@ func (l *ledger) close() (found findings) {
 			found.doubtful = append(found.doubtful, c.line)
 		case c.line > l.lastPlain && c.label.text != "" && !c.label.mayBeValue:
 			found.kept = append(found.kept, c.line)
+		case c.mayBeRating() && c.fitsGroup:
+			found.ratings = append(found.ratings, c.line)
 		}
 	}
 	// The last total does not count the rows below it, so they may be no data either.
