@@ -50,10 +50,10 @@ test-install: ## Run the main job from `make install` and `make dist` of a fresh
 	scripts/test-install.sh
 
 bench: build ## Measure the engine from outside; CASES="steady burst" picks some
-	go run ./internal/e2e/bench $(CASES)
+	go run ./test/bench $(CASES)
 
 chaos: build ## Kill, freeze and edit for DURATION, from SEED, and account for every tick
-	go test -count=1 -v -timeout 0 -run TestChaos ./internal/e2e/chaos -duration=$(or $(DURATION),3m) -seed=$(or $(SEED),1)
+	go test -count=1 -v -timeout 0 -run TestChaos ./test/chaos -duration=$(or $(DURATION),3m) -seed=$(or $(SEED),1)
 
 chaos-proof: build ## Show that the chaos test fails without the unique index, and without fencing
 	scripts/chaos-proof.sh

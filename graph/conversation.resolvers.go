@@ -8,8 +8,8 @@ package graph
 import (
 	"belfry/ent"
 	"belfry/graph/exec"
-	"belfry/internal/agent/conversation"
 	"belfry/internal/api"
+	"belfry/internal/conversation"
 	"belfry/internal/db"
 	"belfry/internal/llm/provider"
 	"context"

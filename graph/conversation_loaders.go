@@ -6,9 +6,9 @@ import (
 	"belfry/ent"
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
-	"belfry/internal/agent/conversation/transcript"
 	"belfry/internal/api"
 	"belfry/internal/api/loader"
+	"belfry/internal/conversation/transcript"
 	"belfry/internal/db/live"
 )
 

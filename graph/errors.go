@@ -13,10 +13,10 @@ import (
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
 	"belfry/ent"
-	"belfry/internal/account/audit"
 	"belfry/internal/apperr"
+	"belfry/internal/audit"
 	"belfry/internal/db"
-	"belfry/internal/tmpl/words"
+	"belfry/internal/i18n"
 )
 
 // codeInternal marks a fault of the server. Its cause is in the log alone.
@@ -33,7 +33,7 @@ func present(ctx context.Context, err error) *gqlerror.Error {
 			field = known.Field
 		}
 		code, message = string(known.Code), (&apperr.Error{Field: field, Message: inLanguage(ctx, known.Message)}).Error()
-		if format, values := words.Parse(known.Message); format != "" {
+		if format, values := i18n.Parse(known.Message); format != "" {
 			extensions["template"], extensions["values"] = format, values
 		}
 		if errors.Is(err, audit.ErrStale) {

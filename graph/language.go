@@ -6,7 +6,7 @@ import (
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/samber/lo"
 
-	"belfry/internal/tmpl/words"
+	"belfry/internal/i18n"
 )
 
 // languageHeader asks for Belfry's own sentences in de or ko. It is not Accept-Language, which clients send unasked.
@@ -19,7 +19,7 @@ func languageOf(ctx context.Context) string {
 	return graphql.GetOperationContext(ctx).Headers.Get(languageHeader)
 }
 
-func inLanguage(ctx context.Context, text string) string { return words.In(languageOf(ctx), text) }
+func inLanguage(ctx context.Context, text string) string { return i18n.In(languageOf(ctx), text) }
 
 // worded is the directive of the fields that hold such sentences.
 func worded(ctx context.Context, _ any, next graphql.Resolver) (any, error) {

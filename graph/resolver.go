@@ -3,15 +3,15 @@ package graph
 
 import (
 	"belfry/internal/account"
-	"belfry/internal/account/audit"
-	"belfry/internal/account/sharing"
 	"belfry/internal/agent"
-	"belfry/internal/agent/approval"
-	"belfry/internal/agent/conversation"
 	"belfry/internal/agent/draft"
 	"belfry/internal/agent/mcpclient"
 	"belfry/internal/agent/memory"
+	"belfry/internal/alert"
+	"belfry/internal/approval"
+	"belfry/internal/audit"
 	"belfry/internal/config"
+	"belfry/internal/conversation"
 	"belfry/internal/dashboard"
 	"belfry/internal/db"
 	"belfry/internal/device"
@@ -19,26 +19,26 @@ import (
 	"belfry/internal/device/queue"
 	"belfry/internal/device/script"
 	"belfry/internal/flow"
-	"belfry/internal/flow/watch"
-	"belfry/internal/inbox"
 	"belfry/internal/llm/budget"
 	"belfry/internal/llm/provider"
+	"belfry/internal/maintenance"
 	"belfry/internal/manifest"
 	"belfry/internal/notify"
+	"belfry/internal/private"
+	"belfry/internal/report"
 	"belfry/internal/run"
 	"belfry/internal/run/history"
-	"belfry/internal/run/report"
-	"belfry/internal/run/window"
 	"belfry/internal/schedule"
 	"belfry/internal/schedule/event"
-	"belfry/internal/schedule/private"
 	"belfry/internal/schedule/revision"
 	"belfry/internal/schedule/testrun"
 	"belfry/internal/schedule/timeline"
-	"belfry/internal/schedule/variable"
+	"belfry/internal/sharing"
 	"belfry/internal/source/datasource"
 	"belfry/internal/source/knowledge"
 	"belfry/internal/target"
+	"belfry/internal/variable"
+	"belfry/internal/watch"
 )
 
 // Resolver holds the services that the resolvers call.
@@ -55,7 +55,7 @@ type Resolver struct {
 	Reports       *report.Service
 	Variables     *variable.Service
 	Watches       *watch.Service
-	Windows       *window.Service
+	Windows       *maintenance.Service
 	Accounts      *account.Service
 	Agents        *agent.Service
 	Approvals     *approval.Service
@@ -72,7 +72,7 @@ type Resolver struct {
 	Identities    *identity.Service
 	Flows         *flow.Service
 	History       *history.Service
-	Inbox         *inbox.Service
+	Inbox         *alert.Service
 	Knowledge     *knowledge.Service
 	MCP           *mcpclient.Service
 	Notes         *memory.Service

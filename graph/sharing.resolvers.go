@@ -10,7 +10,7 @@ import (
 	"belfry/graph/exec"
 	"belfry/internal/access"
 	"belfry/internal/api"
-	"belfry/internal/schedule/private"
+	"belfry/internal/private"
 	"cmp"
 	"context"
 )

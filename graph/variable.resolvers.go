@@ -10,7 +10,7 @@ import (
 	"belfry/graph/exec"
 	"belfry/internal/api"
 	"belfry/internal/api/loader"
-	"belfry/internal/schedule/variable"
+	"belfry/internal/variable"
 	"context"
 )
 

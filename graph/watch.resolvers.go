@@ -7,21 +7,21 @@ package graph
 
 import (
 	"belfry/ent"
-	"belfry/ent/alert"
+	entalert "belfry/ent/alert"
 	"belfry/graph/exec"
+	"belfry/internal/alert"
 	"belfry/internal/api"
-	"belfry/internal/inbox"
-	"belfry/internal/run/window"
+	"belfry/internal/maintenance"
 	"context"
 	"time"
 )
 
-func (r *alertRouteResolver) Kinds(ctx context.Context, obj *ent.AlertRoute) ([]alert.Kind, error) {
-	return inbox.KindsOf(obj), nil
+func (r *alertRouteResolver) Kinds(ctx context.Context, obj *ent.AlertRoute) ([]entalert.Kind, error) {
+	return alert.KindsOf(obj), nil
 }
 
 func (r *maintenanceWindowResolver) NextStart(ctx context.Context, obj *ent.MaintenanceWindow) (*time.Time, error) {
-	return api.NilIfZero(window.Start(obj, time.Now())), nil
+	return api.NilIfZero(maintenance.Start(obj, time.Now())), nil
 }
 
 func (r *mutationResolver) TryWatch(ctx context.Context, watch api.WatchTargetInput, scheduleID *string) (*api.WatchTrial, error) {

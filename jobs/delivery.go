@@ -7,8 +7,8 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"belfry/internal/alert"
 	"belfry/internal/channel"
-	"belfry/internal/inbox"
 	"belfry/internal/notify"
 )
 
@@ -19,7 +19,7 @@ const (
 )
 
 // AddDelivery adds the worker of deliveries, and the passes that rescue them and mail alerts.
-func (s *Set) AddDelivery(n *notify.Service, alerts *inbox.Service) {
+func (s *Set) AddDelivery(n *notify.Service, alerts *alert.Service) {
 	river.AddWorker(s.Workers, &deliveryWorker{notify: n})
 	s.Queues[notify.Queue] = river.QueueConfig{MaxWorkers: deliveryWorkers, FetchPollInterval: slowPoll}
 	s.AddPass(Pass{Name: "delivery_rescue", Every: deliveryPass, Timeout: time.Minute, Run: func(ctx context.Context) (int, error) {

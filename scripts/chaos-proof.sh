@@ -17,7 +17,7 @@ without() {
   done
   (IFS=,; echo "{\"Replace\": {${replaced[*]}}}") >"$work/overlay.json"
   go build -overlay "$work/overlay.json" -o "$work/belfry" .
-  if go test -count=1 -run TestChaos ./internal/e2e/chaos -binary="$work/belfry" >"$work/log" 2>&1 || ! grep -q "$complaint" "$work/log"; then
+  if go test -count=1 -run TestChaos ./test/chaos -binary="$work/belfry" >"$work/log" 2>&1 || ! grep -q "$complaint" "$work/log"; then
     cat "$work/log"
     echo "Without $what, the chaos test did not say: $complaint" >&2
     exit 1

@@ -13,11 +13,11 @@ import (
 	"belfry/ent/token"
 	"belfry/ent/user"
 	"belfry/internal/access"
-	"belfry/internal/account/audit"
+	"belfry/internal/alert"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/audit"
 	"belfry/internal/db"
-	"belfry/internal/inbox"
 	"belfry/internal/tmpl"
 )
 
@@ -75,7 +75,7 @@ func (s *Service) SignInAs(ctx context.Context, id Identity, p Provisioning, b B
 		if err := revoke(ctx, tx, u.ID, token.KindEQ(token.KindPASSWORD)); err != nil {
 			return "", err
 		}
-		if err := inbox.Recover(ctx, tx, goneKey(u.ID)); err != nil {
+		if err := alert.Recover(ctx, tx, goneKey(u.ID)); err != nil {
 			return "", err
 		}
 		return startSession(ctx, tx, u, b, "signIn", audit.ViaSession)

@@ -10,11 +10,11 @@ import (
 	"belfry/ent/token"
 	"belfry/ent/user"
 	"belfry/internal/access"
-	"belfry/internal/account/audit"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/audit"
 	"belfry/internal/db"
-	"belfry/internal/tmpl/markup"
+	"belfry/internal/markup"
 )
 
 // How long a link works.

@@ -9,7 +9,7 @@ import (
 	"belfry/ent/group"
 	"belfry/ent/user"
 	"belfry/internal/access"
-	"belfry/internal/account/audit"
+	"belfry/internal/audit"
 	"belfry/internal/db"
 )
 

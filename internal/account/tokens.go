@@ -15,9 +15,9 @@ import (
 	"belfry/ent/token"
 	"belfry/ent/user"
 	"belfry/internal/access"
-	"belfry/internal/account/audit"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/audit"
 	"belfry/internal/db"
 )
 

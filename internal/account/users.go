@@ -13,11 +13,11 @@ import (
 	"belfry/ent/user"
 	"belfry/internal/access"
 	"belfry/internal/access/ownable"
-	"belfry/internal/account/audit"
+	"belfry/internal/alert"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/audit"
 	"belfry/internal/db"
-	"belfry/internal/inbox"
 )
 
 const maxEmail = 254
@@ -163,7 +163,7 @@ func (s *Service) UpdateUser(ctx context.Context, id string, in api.UpdateUserIn
 		if err := logGroupsOf(ctx, tx, id, groupsBefore); err != nil {
 			return nil, err
 		}
-		return saved, inbox.RouteOwnerChanged(ctx, tx, u, saved)
+		return saved, alert.RouteOwnerChanged(ctx, tx, u, saved)
 	})
 }
 
@@ -200,7 +200,7 @@ func (s *Service) DeleteUser(ctx context.Context, id string) (string, error) {
 				return "", apperr.Conflict("%s still owns the %s “%s”; transfer what they own first", u.Name, kind.Noun, owned[0])
 			}
 		}
-		if err := inbox.RouteOwnerDeleted(ctx, tx, u); err != nil {
+		if err := alert.RouteOwnerDeleted(ctx, tx, u); err != nil {
 			return "", err
 		}
 		if _, err := tx.Exec(ctx, "DELETE FROM sign_ins WHERE user_id = $1", id); err != nil {

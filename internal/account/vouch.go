@@ -11,9 +11,9 @@ import (
 	"belfry/ent/token"
 	"belfry/ent/user"
 	"belfry/internal/access"
-	"belfry/internal/account/audit"
+	"belfry/internal/alert"
+	"belfry/internal/audit"
 	"belfry/internal/db"
-	"belfry/internal/inbox"
 )
 
 // vouchedFor is how long the sessions of someone who signs in through the provider last, unless it vouches for them again.
@@ -72,8 +72,8 @@ func heed(ctx context.Context, tx *db.Tx, asked *ent.User, id Identity, answer e
 		err = cmp.Or(revoke(ctx, tx, u.ID, sessions),
 			tx.Token.Update().Where(token.UserID(u.ID), token.KindEQ(token.KindAPI)).SetSuspended(true).Exec(ctx),
 			audit.Record(ctx, tx, audit.Actor{Via: audit.ViaProvider}, audit.Entry{Action: "suspendTokens", ResourceID: u.ID, ResourceName: u.Name}),
-			inbox.Raise(ctx, tx, inbox.Alert{
-				Kind: inbox.UserGone, Key: goneKey(u.ID), Subject: u.Name,
+			alert.Raise(ctx, tx, alert.Alert{
+				Kind: alert.UserGone, Key: goneKey(u.ID), Subject: u.Name,
 				Detail: "Their sessions are ended and their API tokens suspended. Their schedules run until you disable the account or transfer them.",
 			}))
 	case answer == nil:

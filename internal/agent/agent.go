@@ -21,15 +21,15 @@ import (
 	"belfry/ent/model"
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
-	"belfry/internal/agent/approval"
 	"belfry/internal/agent/mcpclient"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/approval"
 	"belfry/internal/db"
 	"belfry/internal/llm/provider"
 	"belfry/internal/llm/structured"
+	"belfry/internal/private"
 	"belfry/internal/schedule"
-	"belfry/internal/schedule/private"
 )
 
 // The limits of an agent. Texts are in characters.

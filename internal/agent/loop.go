@@ -13,7 +13,7 @@ import (
 	"belfry/ent/message"
 	entprovider "belfry/ent/provider"
 	"belfry/ent/step"
-	"belfry/internal/agent/conversation"
+	"belfry/internal/conversation"
 	"belfry/internal/db"
 	"belfry/internal/figure"
 	"belfry/internal/llm"

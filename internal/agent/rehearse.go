@@ -19,9 +19,9 @@ import (
 	"belfry/internal/figure"
 	"belfry/internal/llm/inference"
 	"belfry/internal/schedule"
-	"belfry/internal/schedule/variable"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
+	"belfry/internal/variable"
 )
 
 const maxRehearsed = 5

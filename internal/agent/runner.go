@@ -13,15 +13,15 @@ import (
 	"belfry/ent/run"
 	"belfry/ent/schedule"
 	"belfry/internal/access"
-	"belfry/internal/agent/approval"
-	"belfry/internal/agent/conversation"
+	"belfry/internal/approval"
+	"belfry/internal/conversation"
 	"belfry/internal/db"
 	"belfry/internal/figure"
 	"belfry/internal/llm"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/provider"
 	"belfry/internal/llm/tool"
-	"belfry/internal/schedule/private"
+	"belfry/internal/private"
 	"belfry/internal/target"
 )
 

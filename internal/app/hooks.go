@@ -3,20 +3,20 @@ package app
 import (
 	"belfry/graph"
 	"belfry/internal/agent"
-	"belfry/internal/agent/conversation"
-	"belfry/internal/agent/conversation/transcript"
-	"belfry/internal/flow/watch"
+	"belfry/internal/conversation"
+	"belfry/internal/conversation/transcript"
 	"belfry/internal/handler"
 	"belfry/internal/llm/budget"
+	"belfry/internal/private"
+	"belfry/internal/report/audience"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 	"belfry/internal/schedule/after"
-	"belfry/internal/schedule/audience"
 	"belfry/internal/schedule/event"
 	"belfry/internal/schedule/parameter"
-	"belfry/internal/schedule/private"
-	"belfry/internal/schedule/variable"
 	"belfry/internal/source/knowledge"
+	"belfry/internal/variable"
+	"belfry/internal/watch"
 )
 
 // observeRuns lists who acts inside the transaction that ends a run, in their order.

@@ -18,10 +18,10 @@ import (
 	"belfry/internal/dashboard"
 	"belfry/internal/handler"
 	"belfry/internal/notify"
-	"belfry/internal/run/report"
+	"belfry/internal/report"
 	"belfry/internal/runner/wire"
-	"belfry/internal/schedule/variable"
 	"belfry/internal/source/upload"
+	"belfry/internal/variable"
 	"belfry/internal/web"
 )
 

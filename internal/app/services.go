@@ -9,15 +9,15 @@ import (
 	entschedule "belfry/ent/schedule"
 	"belfry/graph"
 	"belfry/internal/account"
-	"belfry/internal/account/audit"
-	"belfry/internal/account/sharing"
 	"belfry/internal/agent"
-	"belfry/internal/agent/approval"
 	"belfry/internal/agent/builtin"
-	"belfry/internal/agent/conversation"
 	"belfry/internal/agent/draft"
 	"belfry/internal/agent/mcpclient"
 	"belfry/internal/agent/memory"
+	"belfry/internal/alert"
+	"belfry/internal/approval"
+	"belfry/internal/audit"
+	"belfry/internal/conversation"
 	"belfry/internal/dashboard"
 	"belfry/internal/device"
 	"belfry/internal/device/fleet"
@@ -25,31 +25,31 @@ import (
 	"belfry/internal/device/queue"
 	"belfry/internal/device/script"
 	"belfry/internal/flow"
-	"belfry/internal/flow/watch"
 	"belfry/internal/handler"
-	"belfry/internal/inbox"
 	"belfry/internal/llm/budget"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/provider"
 	"belfry/internal/llm/tool"
 	"belfry/internal/llm/vendors"
+	"belfry/internal/maintenance"
 	"belfry/internal/notify"
+	"belfry/internal/private"
+	"belfry/internal/report"
+	"belfry/internal/report/audience"
 	"belfry/internal/run"
 	"belfry/internal/run/history"
-	"belfry/internal/run/report"
-	"belfry/internal/run/window"
 	"belfry/internal/schedule"
 	"belfry/internal/schedule/after"
-	"belfry/internal/schedule/audience"
 	"belfry/internal/schedule/event"
-	"belfry/internal/schedule/private"
 	"belfry/internal/schedule/revision"
 	"belfry/internal/schedule/testrun"
 	"belfry/internal/schedule/timeline"
-	"belfry/internal/schedule/variable"
+	"belfry/internal/sharing"
 	"belfry/internal/source/datasource"
 	"belfry/internal/source/knowledge"
 	"belfry/internal/target"
+	"belfry/internal/variable"
+	"belfry/internal/watch"
 )
 
 // newServices builds each service after those that it calls.
@@ -70,10 +70,10 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 
 	signIns := &variable.SignIns{DB: d, Box: box, Config: c}
 	r.Notify = &notify.Service{DB: d, Box: box, Config: c, Schedules: r.Schedules, SignIns: signIns}
-	r.Windows = &window.Service{DB: d}
+	r.Windows = &maintenance.Service{DB: d}
 	r.Reports = &report.Service{DB: d, Box: box}
 	r.Variables = &variable.Service{DB: d, Box: box, SignIns: signIns}
-	r.Inbox = &inbox.Service{DB: d, Config: c, Mailer: r.Notify}
+	r.Inbox = &alert.Service{DB: d, Config: c, Mailer: r.Notify}
 
 	r.Accounts = &account.Service{DB: d, PublicURL: c.PublicURL, Mail: r.Notify.Mail}
 	r.Shares = &sharing.Service{DB: d, Schedules: r.Schedules, Runs: r.Runs}

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"belfry/internal/api"
-	"belfry/internal/tmpl/markup"
-	"belfry/internal/tmpl/words"
+	"belfry/internal/i18n"
+	"belfry/internal/markup"
 )
 
 // Timeout limits one call to a service.
@@ -107,7 +107,7 @@ type Message struct {
 }
 
 // Say puts one of Belfry's own sentences into the message's language.
-func (m *Message) Say(sentence string) string { return words.In(m.Language, sentence) }
+func (m *Message) Say(sentence string) string { return i18n.In(m.Language, sentence) }
 
 // Incident is something that is wrong, or no longer is. Its key stays the same.
 type Incident struct {

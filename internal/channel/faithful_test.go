@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"belfry/internal/tmpl/markup"
+	"belfry/internal/markup"
 )
 
 // report writes Markdown as models do, around words and numbers.

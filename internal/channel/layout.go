@@ -12,8 +12,8 @@ import (
 
 	"github.com/samber/lo"
 
-	"belfry/internal/tmpl/markup"
-	"belfry/internal/tmpl/words"
+	"belfry/internal/i18n"
+	"belfry/internal/markup"
 )
 
 const (
@@ -65,15 +65,15 @@ const maxNamedFiles = 5
 func (m *Message) Footer(cut bool, imagesShown int) []markup.Block {
 	var notes []string
 	if cut {
-		notes = append(notes, m.Say(words.Say("This message is cut. The rest is in Belfry.")))
+		notes = append(notes, m.Say(i18n.Say("This message is cut. The rest is in Belfry.")))
 	}
 	if left := len(m.Images) - imagesShown; left == 1 {
-		notes = append(notes, m.Say(words.Say("1 chart is not shown here.")))
+		notes = append(notes, m.Say(i18n.Say("1 chart is not shown here.")))
 	} else if left > 1 {
-		notes = append(notes, m.Say(words.Say("%d charts are not shown here.", left)))
+		notes = append(notes, m.Say(i18n.Say("%d charts are not shown here.", left)))
 	}
 	for _, file := range lo.Slice(lo.Filter(m.Files, func(f File, _ int) bool { return f.TooLarge }), 0, maxNamedFiles) {
-		notes = append(notes, m.Say(words.Say("%s is too large to attach.", fmt.Sprintf("%.60s", file.Name))))
+		notes = append(notes, m.Say(i18n.Say("%s is too large to attach.", fmt.Sprintf("%.60s", file.Name))))
 	}
 	var footer []markup.Block
 	if len(notes) > 0 {
@@ -81,21 +81,21 @@ func (m *Message) Footer(cut bool, imagesShown int) []markup.Block {
 		footer = append(footer, markup.Block{Spans: []markup.Span{note}})
 	}
 	if unsent := slices.DeleteFunc(slices.Clone(m.Files), func(f File) bool { return f.Content != nil }); len(unsent) > 0 {
-		spans := []markup.Span{{Text: m.Say(words.Say("Files in Belfry:"))}}
+		spans := []markup.Span{{Text: m.Say(i18n.Say("Files in Belfry:"))}}
 		for _, file := range unsent[:min(len(unsent), maxNamedFiles)] {
 			spans = append(spans, markup.Span{Text: " "}, markup.Link(fmt.Sprintf("%.60s", file.Name), file.URL))
 		}
 		if more := len(unsent) - maxNamedFiles; more > 0 {
-			spans = append(spans, markup.Span{Text: " " + m.Say(words.Say("and %d more", more))})
+			spans = append(spans, markup.Span{Text: " " + m.Say(i18n.Say("and %d more", more))})
 		}
 		footer = append(footer, markup.Block{Spans: spans})
 	}
 	var links []markup.Span
 	if m.DashboardURL != "" {
-		links = append(links, markup.Link(m.Say(words.Say("Open the dashboard")), m.DashboardURL), markup.Span{Text: " · "})
+		links = append(links, markup.Link(m.Say(i18n.Say("Open the dashboard")), m.DashboardURL), markup.Span{Text: " · "})
 	}
 	if m.Link != "" {
-		footer = append(footer, markup.Block{Spans: append(links, markup.Link(m.Say(words.Say("Open in Belfry")), m.Link))})
+		footer = append(footer, markup.Block{Spans: append(links, markup.Link(m.Say(i18n.Say("Open in Belfry")), m.Link))})
 	}
 	return footer
 }

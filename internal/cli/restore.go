@@ -9,9 +9,9 @@ import (
 	"belfry/internal/backup"
 	"belfry/internal/config"
 	"belfry/internal/db"
+	"belfry/internal/private"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
-	"belfry/internal/schedule/private"
 )
 
 type restoreCommand struct {

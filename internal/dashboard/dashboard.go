@@ -21,12 +21,12 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/provider"
+	"belfry/internal/private"
 	"belfry/internal/schedule"
-	"belfry/internal/schedule/private"
-	"belfry/internal/schedule/variable"
 	"belfry/internal/source/datasource"
 	"belfry/internal/source/sqlread"
 	"belfry/internal/source/sqltmpl"
+	"belfry/internal/variable"
 )
 
 // The limits of a dashboard. Texts are in characters.

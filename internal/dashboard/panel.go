@@ -9,24 +9,24 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/dashboard/layout"
 	"belfry/internal/dashboard/period"
-	"belfry/internal/dashboard/report"
-	"belfry/internal/schedule/variable"
 	"belfry/internal/source/datasource"
 	"belfry/internal/source/sqltmpl"
 	"belfry/internal/tmpl"
 	"belfry/internal/trigger"
+	"belfry/internal/variable"
 )
 
 // querier runs a panel's query on a database.
 type querier func(ctx context.Context, databaseID string, q datasource.Query) (*datasource.Result, error)
 
-func blank(spec *api.DashboardPanel) report.Panel {
-	return report.Panel{Title: spec.Title, Kind: string(spec.Kind), Wide: api.Or(spec.Wide, false), Unit: api.Or(spec.Unit, ""), Formats: spec.Formats}
+func blank(spec *api.DashboardPanel) layout.Panel {
+	return layout.Panel{Title: spec.Title, Kind: string(spec.Kind), Wide: api.Or(spec.Wide, false), Unit: api.Or(spec.Unit, ""), Formats: spec.Formats}
 }
 
 // fill gives a panel fresh data. What is wrong with the panel or its database is an apperr.Error.
-func fill(ctx context.Context, spec *api.DashboardPanel, vars *tmpl.Vars, language string, timeout time.Duration, query querier) (report.Panel, error) {
+func fill(ctx context.Context, spec *api.DashboardPanel, vars *tmpl.Vars, language string, timeout time.Duration, query querier) (layout.Panel, error) {
 	panel := blank(spec)
 	panel.Language = language
 	if panel.Title = tmpl.Render(spec.Title, vars); spec.Kind == api.DashboardPanelKindText {
@@ -65,7 +65,7 @@ func (s *Service) Preview(ctx context.Context, in api.DashboardPanel, timeRange 
 		preview.Error, err = &refusal.Message, nil
 	}
 	if panel.PNG != nil {
-		preview.Image = new(report.DataURL(panel.PNG))
+		preview.Image = new(layout.DataURL(panel.PNG))
 	}
 	for _, column := range panel.Columns {
 		preview.Columns = append(preview.Columns, column.Name)

@@ -18,17 +18,17 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/dashboard/layout"
 	"belfry/internal/dashboard/period"
-	"belfry/internal/dashboard/report"
 	"belfry/internal/db"
 	"belfry/internal/llm/inference"
+	"belfry/internal/private"
+	files "belfry/internal/report"
 	"belfry/internal/run"
-	files "belfry/internal/run/report"
-	"belfry/internal/schedule/private"
-	"belfry/internal/schedule/variable"
 	"belfry/internal/source/datasource"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
+	"belfry/internal/variable"
 )
 
 // PanelsFailed is the reason code of an export that lacks some panels, and of a run with none.
@@ -100,7 +100,7 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 	}
 	zone := target.Zone(a.Schedule)
 	days := period.Of(string(row.TimeRange), target.Dated(a.Run), zone)
-	made := &report.Report{Title: row.Name, Description: row.Description, TimeRange: days.In(target.Language(a.Schedule)), Language: target.Language(a.Schedule), MadeAt: time.Now().In(zone)}
+	made := &layout.Report{Title: row.Name, Description: row.Description, TimeRange: days.In(target.Language(a.Schedule)), Language: target.Language(a.Schedule), MadeAt: time.Now().In(zone)}
 	if made.Panels, err = s.fillAll(ctx, a, row, days); err != nil {
 		return nil, err
 	}
@@ -124,7 +124,7 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 }
 
 // fillAll fills the panels side by side. They get three quarters of the attempt's time, so that the rest is still exported.
-func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashboard, days period.Period) ([]report.Panel, error) {
+func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashboard, days period.Period) ([]layout.Panel, error) {
 	specs, err := Panels(row)
 	if err != nil {
 		return nil, err
@@ -132,7 +132,7 @@ func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashb
 	deadline := time.Now().Add(a.Schedule.Timeout * 3 / 4)
 	own, vars := a.Vars(), days.Vars()
 	vars.Params, vars.Named, vars.Missing = own.Params, own.Named, own.Missing
-	panels, faults := make([]report.Panel, len(specs)), make([]error, len(specs))
+	panels, faults := make([]layout.Panel, len(specs)), make([]error, len(specs))
 	var group errgroup.Group
 	group.SetLimit(parallelPanels)
 	for i, spec := range specs {
@@ -151,7 +151,7 @@ func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashb
 				q.Place, q.Key, q.Title = i, fmt.Sprint("panel ", i), tmpl.Render(spec.Title, vars)
 				return s.Data.QueryInRun(ctx, a, id, q)
 			}
-			panels[i], err = target.Step(ctx, a, entry, func(ctx context.Context) (report.Panel, error) {
+			panels[i], err = target.Step(ctx, a, entry, func(ctx context.Context) (layout.Panel, error) {
 				return fill(ctx, spec, vars, target.Language(a.Schedule), max(min(row.PanelTimeout, time.Until(deadline)), time.Millisecond), query)
 			})
 			if refusal := apperr.As(err); refusal != nil {
@@ -165,8 +165,8 @@ func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashb
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	first := slices.IndexFunc(panels, func(p report.Panel) bool { return p.Error != "" })
-	if first < 0 || slices.ContainsFunc(panels, func(p report.Panel) bool { return p.Error == "" && p.Kind != report.Text }) {
+	first := slices.IndexFunc(panels, func(p layout.Panel) bool { return p.Error != "" })
+	if first < 0 || slices.ContainsFunc(panels, func(p layout.Panel) bool { return p.Error == "" && p.Kind != layout.Text }) {
 		return panels, nil
 	}
 	return nil, &target.Failure{
@@ -176,12 +176,12 @@ func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashb
 }
 
 // summarise asks the dashboard's model, which the right to the dashboard includes. Once retries are spent, its failure is a panel's.
-func (s *Service) summarise(ctx context.Context, a *target.Attempt, modelID string, made *report.Report) (*report.Panel, error) {
+func (s *Service) summarise(ctx context.Context, a *target.Attempt, modelID string, made *layout.Report) (*layout.Panel, error) {
 	figures := made.Figures()
 	answer, err := s.Models.Ask(access.System(ctx), a, fmt.Sprintf("summary/%.4x", sha256.Sum256([]byte(figures))), inference.Question{
 		ModelID: modelID, Purpose: "Summary", Traced: true, System: inference.Paragraphs(summarising, inference.Clock(a)), Prompt: inference.Paragraphs(a.Prompt(), figures),
 	})
-	panel := &report.Panel{Title: "Summary", Kind: report.Text, Wide: true, Text: answer.Text}
+	panel := &layout.Panel{Title: "Summary", Kind: layout.Text, Wide: true, Text: answer.Text}
 	if f, ok := errors.AsType[*target.Failure](err); ok && (!f.Transient || a.Run.Retries >= a.Schedule.MaxRetries) {
 		panel.Error, err = f.Message, nil
 	}
@@ -190,7 +190,7 @@ func (s *Service) summarise(ctx context.Context, a *target.Attempt, modelID stri
 
 // export stores the file and the charts for messages, and returns the address for readers. That is a new link, or for a private run
 // its page, which asks for a sign-in. A test run has none.
-func (s *Service) export(ctx context.Context, a *target.Attempt, row *ent.Dashboard, made *report.Report) (address string, err error) {
+func (s *Service) export(ctx context.Context, a *target.Attempt, row *ent.Dashboard, made *layout.Report) (address string, err error) {
 	page, err := made.HTML()
 	if err != nil {
 		return "", err

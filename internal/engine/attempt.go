@@ -16,8 +16,8 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
-	"belfry/internal/schedule/variable"
 	"belfry/internal/target"
+	"belfry/internal/variable"
 )
 
 // MaxResult is the largest result that is stored, in bytes.

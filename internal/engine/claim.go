@@ -12,8 +12,8 @@ import (
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
 	"belfry/internal/db"
+	"belfry/internal/maintenance"
 	"belfry/internal/run"
-	"belfry/internal/run/window"
 )
 
 // start is a run as its claim left it, and the end of its lease on this process's clock.
@@ -62,7 +62,7 @@ func (e *Engine) claim(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 	var promote []string
 	var endings []run.Ended
 	begun := map[string]bool{}
-	windows, err := window.All(ctx, tx.Client)
+	windows, err := maintenance.All(ctx, tx.Client)
 	if err != nil {
 		return nil, err
 	}

@@ -23,11 +23,11 @@ import (
 	"belfry/internal/device/queue"
 	"belfry/internal/flow/plan"
 	"belfry/internal/llm/provider"
+	"belfry/internal/private"
 	"belfry/internal/schedule"
-	"belfry/internal/schedule/private"
-	"belfry/internal/schedule/variable"
 	"belfry/internal/secret"
 	"belfry/internal/source/datasource"
+	"belfry/internal/variable"
 )
 
 const maxDescription = 2000

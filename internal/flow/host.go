@@ -19,22 +19,22 @@ import (
 	"belfry/ent/run"
 	"belfry/ent/schedule"
 	"belfry/ent/step"
-	"belfry/internal/agent/approval"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/approval"
 	"belfry/internal/chart"
 	"belfry/internal/db"
 	"belfry/internal/figure"
 	"belfry/internal/flow/plan"
+	"belfry/internal/i18n"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/structured"
-	"belfry/internal/schedule/private"
+	"belfry/internal/markup"
+	"belfry/internal/private"
 	"belfry/internal/source/datasource"
 	"belfry/internal/source/sqlread"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/markup"
-	"belfry/internal/tmpl/words"
 )
 
 // host does the steps of one attempt. It implements plan.Host.
@@ -68,7 +68,7 @@ func (h *host) Journal(ctx context.Context, call plan.Call, do func(context.Cont
 	switch action := call.Action; {
 	case err != nil:
 	case call.ContinueOnError && plan.Failed(output):
-		h.passedOver.Store(&api.RunReason{Code: StepFailed, Message: words.Say("Step %s: %s", call.Name, gjson.GetBytes(output, "error").Str)})
+		h.passedOver.Store(&api.RunReason{Code: StepFailed, Message: i18n.Say("Step %s: %s", call.Name, gjson.GetBytes(output, "error").Str)})
 	case action.SQL != nil:
 		h.attempt.Ledger.Saw(datasource.Evidence(call.ID, call.Name, action.SQL.Query, string(output)))
 	case action.HTTP != nil || action.Script != nil:

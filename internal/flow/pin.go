@@ -15,12 +15,12 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/flow/pin"
-	"belfry/internal/schedule/audience"
-	"belfry/internal/schedule/variable"
+	"belfry/internal/i18n"
+	"belfry/internal/report/audience"
 	"belfry/internal/source/datasource"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/words"
+	"belfry/internal/variable"
 )
 
 // pinned is a run with the draft of its flow.
@@ -44,7 +44,7 @@ func (s *Service) Pin(ctx context.Context, runID, name string, answers []*api.Pi
 	if err != nil {
 		return nil, err
 	}
-	notes := lo.Map(p.Notes, func(note string, _ int) string { return words.In(target.Language(p.schedule), note) })
+	notes := lo.Map(p.Notes, func(note string, _ int) string { return i18n.In(target.Language(p.schedule), note) })
 	description := tmpl.Shorten(strings.Join(notes, "\n"), maxDescription)
 	return s.Create(ctx, api.CreateFlowInput{Name: name, Steps: steps, Description: &description})
 }

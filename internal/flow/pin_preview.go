@@ -17,13 +17,13 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/flow/pin"
 	"belfry/internal/flow/plan"
-	"belfry/internal/schedule/audience"
+	"belfry/internal/i18n"
+	"belfry/internal/report/audience"
 	"belfry/internal/source/datasource"
 	"belfry/internal/source/sqlread"
 	"belfry/internal/source/sqltmpl"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/words"
 	"belfry/internal/trigger/wallclock"
 )
 
@@ -168,7 +168,7 @@ func (s *Service) try(ctx context.Context, p *pinned, occasion api.PinOccasion, 
 
 // problemOf words an error for the viewer. One that is not meant for people is not shown.
 func problemOf(err error) *string {
-	message := words.Say("The query could not be run.")
+	message := i18n.Say("The query could not be run.")
 	if failure, ok := errors.AsType[*target.Failure](err); ok {
 		message = failure.Message
 	}
@@ -176,7 +176,7 @@ func problemOf(err error) *string {
 		message = refusal.Error()
 	}
 	if at, ok := errors.AsType[*plan.StepError](err); ok {
-		message = words.Say("Step %s: %s", at.Step, message)
+		message = i18n.Say("Step %s: %s", at.Step, message)
 	}
 	return &message
 }

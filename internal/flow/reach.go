@@ -19,15 +19,15 @@ import (
 	"belfry/internal/flow/plan"
 	"belfry/internal/handler"
 	"belfry/internal/netguard"
-	"belfry/internal/schedule/audience"
-	"belfry/internal/schedule/private"
-	"belfry/internal/schedule/variable"
+	"belfry/internal/private"
+	"belfry/internal/report/audience"
 	"belfry/internal/secret"
 	"belfry/internal/source/datasource"
 	"belfry/internal/source/sqltmpl"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 	"belfry/internal/trigger"
+	"belfry/internal/variable"
 )
 
 // A flow's steps, a watch and an audience reach databases and addresses in these ways. Outside a run, the attempt is nil.

@@ -9,17 +9,17 @@ import (
 	"belfry/ent"
 	entflow "belfry/ent/flow"
 	"belfry/internal/agent"
-	"belfry/internal/agent/conversation"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/conversation"
 	"belfry/internal/db"
 	"belfry/internal/device/queue"
 	"belfry/internal/flow/plan"
 	"belfry/internal/llm/inference"
-	"belfry/internal/schedule/private"
-	"belfry/internal/schedule/variable"
+	"belfry/internal/private"
 	"belfry/internal/source/datasource"
 	"belfry/internal/target"
+	"belfry/internal/variable"
 )
 
 // StepFailed is the reason code of a step that has no code of its own.

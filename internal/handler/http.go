@@ -21,14 +21,14 @@ import (
 	"belfry/internal/channel/webhook"
 	setup "belfry/internal/config"
 	"belfry/internal/db"
+	"belfry/internal/markup"
 	"belfry/internal/netguard"
+	"belfry/internal/private"
 	"belfry/internal/run"
-	"belfry/internal/schedule/private"
-	"belfry/internal/schedule/variable"
 	"belfry/internal/secret"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/markup"
+	"belfry/internal/variable"
 )
 
 const (

@@ -11,13 +11,13 @@ import (
 	"belfry/ent/alertroute"
 	"belfry/ent/notification"
 	"belfry/internal/access"
+	"belfry/internal/alert"
 	"belfry/internal/api"
 	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/inbox"
-	"belfry/internal/schedule/variable"
-	"belfry/internal/tmpl/words"
+	"belfry/internal/i18n"
+	"belfry/internal/variable"
 )
 
 // AlertRouteNames names those alert routes of a channel that the viewer may read.
@@ -66,8 +66,8 @@ func (s *Service) DeleteChannel(ctx context.Context, id string, withUses bool) e
 			if route.OwnerID == admin.ID {
 				continue
 			}
-			why := words.Say("%s deleted the channel “%s”, and with it this route.", admin.Name, row.Name)
-			if err := inbox.RouteEnds(ctx, tx, route, route.OwnerID, why); err != nil {
+			why := i18n.Say("%s deleted the channel “%s”, and with it this route.", admin.Name, row.Name)
+			if err := alert.RouteEnds(ctx, tx, route, route.OwnerID, why); err != nil {
 				return err
 			}
 		}
@@ -105,8 +105,8 @@ func (s *Service) dropNotifications(ctx context.Context, tx *db.Tx, of *ent.Sche
 	if of.OwnerID == admin.ID {
 		return nil
 	}
-	return inbox.Raise(ctx, tx, inbox.Alert{
-		UserID: of.OwnerID, Kind: inbox.ChannelGone, Key: inbox.ScheduleKey(inbox.ChannelGone, of.ID), ScheduleID: of.ID, Subject: of.Name,
-		Detail: words.Say("%s deleted the channel “%s”, and with it this schedule's notification.", admin.Name, deleted.Name),
+	return alert.Raise(ctx, tx, alert.Alert{
+		UserID: of.OwnerID, Kind: alert.ChannelGone, Key: alert.ScheduleKey(alert.ChannelGone, of.ID), ScheduleID: of.ID, Subject: of.Name,
+		Detail: i18n.Say("%s deleted the channel “%s”, and with it this schedule's notification.", admin.Name, deleted.Name),
 	})
 }

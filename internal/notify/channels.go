@@ -16,8 +16,8 @@ import (
 	"belfry/internal/channel/email"
 	"belfry/internal/db"
 	"belfry/internal/id"
+	"belfry/internal/markup"
 	"belfry/internal/netguard"
-	"belfry/internal/tmpl/markup"
 )
 
 // Channels lists every channel by name.

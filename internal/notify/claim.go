@@ -9,11 +9,11 @@ import (
 	"github.com/samber/lo"
 
 	"belfry/ent"
+	"belfry/internal/alert"
 	"belfry/internal/channel"
 	"belfry/internal/db"
-	"belfry/internal/inbox"
+	"belfry/internal/report"
 	"belfry/internal/run"
-	"belfry/internal/run/report"
 )
 
 // parcel is a claimed delivery with what its attempt needs. For Belfry's own mail it has nothing else.
@@ -140,7 +140,7 @@ func (s *Service) recordSent(ctx context.Context, job Job, p *parcel) error {
 			keys = append(keys, failureKey(t.parcel.Delivery))
 			sent = append(sent, t.parcel)
 		}
-		if err := inbox.Recover(ctx, tx, keys...); err != nil {
+		if err := alert.Recover(ctx, tx, keys...); err != nil {
 			return err
 		}
 		if err := s.handOn(ctx, tx, sent); err != nil {

@@ -11,11 +11,11 @@ import (
 	"belfry/ent/delivery"
 	"belfry/ent/notification"
 	"belfry/internal/access"
+	"belfry/internal/alert"
 	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
-	"belfry/internal/inbox"
 )
 
 // Deliveries returns a run's deliveries, in the order of its notifications.
@@ -115,7 +115,7 @@ func settleHold(ctx context.Context, tx *db.Tx, runID string) error {
 	if held, err := tx.Delivery.Query().Where(delivery.RunID(runID), delivery.ReasonCode(reasonHeld)).Exist(ctx); err != nil || held {
 		return err
 	}
-	return inbox.Resolve(ctx, tx, heldKey(runID))
+	return alert.Resolve(ctx, tx, heldKey(runID))
 }
 
 // Undelivered counts a run's deliveries that were given up.

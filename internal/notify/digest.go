@@ -16,8 +16,8 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/channel"
 	"belfry/internal/db"
+	"belfry/internal/markup"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/markup"
 )
 
 const (

@@ -11,10 +11,10 @@ import (
 	entchannel "belfry/ent/channel"
 	"belfry/ent/notification"
 	"belfry/internal/access"
+	"belfry/internal/alert"
 	"belfry/internal/api"
 	"belfry/internal/db"
 	"belfry/internal/id"
-	"belfry/internal/inbox"
 	"belfry/internal/schedule"
 )
 
@@ -38,7 +38,7 @@ func (s *Service) Extension() schedule.Extension {
 		},
 		Describe: describeNotifications,
 		Deleting: func(ctx context.Context, tx *db.Tx, row *ent.Schedule) error {
-			return inbox.ResolveSchedule(ctx, tx, row.ID)
+			return alert.ResolveSchedule(ctx, tx, row.ID)
 		},
 	}
 }

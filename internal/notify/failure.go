@@ -10,10 +10,10 @@ import (
 	"belfry/ent/delivery"
 	"belfry/ent/notification"
 	"belfry/ent/run"
+	"belfry/internal/alert"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
-	"belfry/internal/inbox"
-	"belfry/internal/tmpl/words"
+	"belfry/internal/i18n"
 )
 
 // tell shows a delivery's failure to those who watch its run, and its end to whoever must act. They also hear of one that holds up others.
@@ -27,7 +27,7 @@ func tell(ctx context.Context, tx *db.Tx, d *ent.Delivery, failure string, ended
 		}
 		tx.Publish(live.Change{Topic: live.TopicRun, ID: d.RunID, Parent: scheduleID})
 	}
-	alert := inbox.Alert{Kind: inbox.DeliveryFailed, Key: failureKey(d), ScheduleID: scheduleID, RunID: d.RunID, Detail: d.Destination + ": " + failure}
+	failed := alert.Alert{Kind: alert.DeliveryFailed, Key: failureKey(d), ScheduleID: scheduleID, RunID: d.RunID, Detail: d.Destination + ": " + failure}
 	if ended {
 		tx.AfterCommit(func() { slog.Warn("gave up a delivery", "delivery", d.ID, "to", d.Destination, "error", failure) })
 	} else {
@@ -35,19 +35,19 @@ func tell(ctx context.Context, tx *db.Tx, d *ent.Delivery, failure string, ended
 		if err != nil || !untold {
 			return err
 		}
-		alert.Detail = words.Say("It is tried again, and later messages wait for it. %s", alert.Detail)
+		failed.Detail = i18n.Say("It is tried again, and later messages wait for it. %s", failed.Detail)
 	}
 	switch {
 	case d.RunID != "":
-		return tellScheduleOwner(ctx, tx, d, alert)
+		return tellScheduleOwner(ctx, tx, d, failed)
 	case d.NotificationID != "":
-		return tellRouteOwner(ctx, tx, d, alert)
+		return tellRouteOwner(ctx, tx, d, failed)
 	}
 	// A mail of Belfry's own, such as an invitation, is for the admins to look into.
-	alert.Kind = inbox.MailRefused
-	alert.Subject = strings.Join(d.Recipients, ", ")
-	alert.Detail = "“" + d.Subject + "”, " + alert.Detail
-	return inbox.Raise(ctx, tx, alert)
+	failed.Kind = alert.MailRefused
+	failed.Subject = strings.Join(d.Recipients, ", ")
+	failed.Detail = "“" + d.Subject + "”, " + failed.Detail
+	return alert.Raise(ctx, tx, failed)
 }
 
 // stuckAfter is the number of failures, over about 40 seconds, from which a message that others wait for is worth an alert.
@@ -65,33 +65,33 @@ func holdsUpUntold(ctx context.Context, tx *db.Tx, d *ent.Delivery) (bool, error
 	return !told, err
 }
 
-func tellScheduleOwner(ctx context.Context, tx *db.Tx, d *ent.Delivery, alert inbox.Alert) error {
+func tellScheduleOwner(ctx context.Context, tx *db.Tx, d *ent.Delivery, failed alert.Alert) error {
 	// Nobody need hear that a message did not go where it is no longer wanted.
 	wanted, err := tx.Notification.Query().Where(notification.ID(d.NotificationID)).Exist(ctx)
 	if err != nil || !wanted {
 		return err
 	}
-	schedule, err := tx.Schedule.Get(ctx, alert.ScheduleID)
+	schedule, err := tx.Schedule.Get(ctx, failed.ScheduleID)
 	if err != nil {
 		return err
 	}
-	alert.UserID, alert.Subject = schedule.OwnerID, schedule.Name
-	return inbox.Raise(ctx, tx, alert)
+	failed.UserID, failed.Subject = schedule.OwnerID, schedule.Name
+	return alert.Raise(ctx, tx, failed)
 }
 
-func tellRouteOwner(ctx context.Context, tx *db.Tx, d *ent.Delivery, alert inbox.Alert) error {
+func tellRouteOwner(ctx context.Context, tx *db.Tx, d *ent.Delivery, failed alert.Alert) error {
 	route, err := db.OrNil(tx.AlertRoute.Get(ctx, d.NotificationID))
 	if route == nil {
 		return err
 	}
-	alert.UserID, alert.Subject = route.OwnerID, route.Name
-	return inbox.Raise(ctx, tx, alert)
+	failed.UserID, failed.Subject = route.OwnerID, route.Name
+	return alert.Raise(ctx, tx, failed)
 }
 
 // failureKey groups the alerts for the failed deliveries of one notification, of one route, or of Belfry's own mail to one address.
 func failureKey(d *ent.Delivery) string {
 	if d.NotificationID != "" {
-		return inbox.DeliveryKey(d.NotificationID)
+		return alert.DeliveryKey(d.NotificationID)
 	}
-	return inbox.DeliveryKey(strings.Join(d.Recipients, ","))
+	return alert.DeliveryKey(strings.Join(d.Recipients, ","))
 }

@@ -11,8 +11,8 @@ import (
 	"belfry/ent/delivery"
 	"belfry/internal/channel"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/id"
-	"belfry/internal/tmpl/words"
 )
 
 // The messages of one schedule to one destination form a line, and so do those of an alert route. Only the one at the front
@@ -169,7 +169,7 @@ func (s *Service) restartLines(ctx context.Context) (int, error) {
 }
 
 // errOwedEarlier is what a mail has in place of a failure when only owedEarlier keeps it from some recipients.
-var errOwedEarlier = &channel.Error{Message: words.Say("it waits for an earlier mail to some of its recipients"), PartOnly: true}
+var errOwedEarlier = &channel.Error{Message: i18n.Say("it waits for an earlier mail to some of its recipients"), PartOnly: true}
 
 // owedEarlier returns the recipients of a mail who still wait for an earlier mail of its line. That one has stepped aside,
 // since one full mailbox must not hold up everybody's mail.

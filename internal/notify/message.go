@@ -17,13 +17,13 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
+	"belfry/internal/i18n"
+	"belfry/internal/markup"
+	"belfry/internal/report"
 	"belfry/internal/run"
-	"belfry/internal/run/report"
-	"belfry/internal/schedule/variable"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/markup"
-	"belfry/internal/tmpl/words"
+	"belfry/internal/variable"
 )
 
 const (
@@ -88,20 +88,20 @@ func (s *Service) compose(ctx context.Context, r *report.Report, w wording) *cha
 	case r.Run.Status == entrun.StatusFAILED:
 		m.Outcome = channel.Failed
 		if r.Schedule.TitleTemplate == "" || r.Schedule.TitleTemplate == tmpl.DefaultTitle {
-			m.Title = tmpl.Title("[{{schedule_name}}] "+m.Say(words.Say("Failed")), v)
+			m.Title = tmpl.Title("[{{schedule_name}}] "+m.Say(i18n.Say("Failed")), v)
 		}
 		if !slices.Contains(tmpl.Names(template), "error") {
-			notice = "**" + m.Say(words.Say("The run failed.")) + "** " + markup.Escape(m.Say(r.Run.ReasonMessage)) + "\n\n"
+			notice = "**" + m.Say(i18n.Say("The run failed.")) + "** " + markup.Escape(m.Say(r.Run.ReasonMessage)) + "\n\n"
 		}
 	case r.Run.ReasonCode == target.FiguresUntraced:
 		m.Outcome = channel.Warning
 	case run.Warned(r.Run):
 		m.Outcome = channel.Warning
-		notice = "**" + m.Say(words.Say("Warning:")) + "** " + markup.Escape(m.Say(r.Run.ReasonMessage)) + "\n\n"
+		notice = "**" + m.Say(i18n.Say("Warning:")) + "** " + markup.Escape(m.Say(r.Run.ReasonMessage)) + "\n\n"
 	}
 	if meta.Untraced != "" {
 		// It stands first, where no cut can take it.
-		notice += "*" + markup.Escape(m.Say(words.Say("Not found in the data: %s", meta.Untraced))) + "*\n\n"
+		notice += "*" + markup.Escape(m.Say(i18n.Say("Not found in the data: %s", meta.Untraced))) + "*\n\n"
 	}
 	if meta.Alarm {
 		m.Outcome = channel.Failed

@@ -13,12 +13,12 @@ import (
 	entchannel "belfry/ent/channel"
 	"belfry/ent/notification"
 	"belfry/internal/access"
+	"belfry/internal/alert"
 	"belfry/internal/api"
 	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/id"
-	"belfry/internal/inbox"
 	"belfry/internal/netguard"
 )
 
@@ -161,13 +161,13 @@ func replace(ctx context.Context, tx *db.Tx, stored, rows []*ent.Notification) e
 		var ids, goneKeys []string
 		for _, old := range batch {
 			if ids = append(ids, old.ID); !kept[old.ID] {
-				goneKeys = append(goneKeys, inbox.DeliveryKey(old.ID))
+				goneKeys = append(goneKeys, alert.DeliveryKey(old.ID))
 			}
 		}
 		if _, err := tx.Notification.Delete().Where(notification.IDIn(ids...)).Exec(ctx); err != nil {
 			return err
 		}
-		if err := inbox.Resolve(ctx, tx, goneKeys...); err != nil {
+		if err := alert.Resolve(ctx, tx, goneKeys...); err != nil {
 			return err
 		}
 	}

@@ -15,8 +15,8 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/netguard"
 	"belfry/internal/schedule"
-	"belfry/internal/schedule/variable"
 	"belfry/internal/secret"
+	"belfry/internal/variable"
 )
 
 // Service is safe for several goroutines, and must not be copied.

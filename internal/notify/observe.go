@@ -19,15 +19,15 @@ import (
 	"belfry/ent/notification"
 	entrun "belfry/ent/run"
 	entschedule "belfry/ent/schedule"
+	"belfry/internal/alert"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
 	"belfry/internal/db"
-	"belfry/internal/inbox"
+	"belfry/internal/i18n"
 	"belfry/internal/run"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/words"
 )
 
 // Why a delivery is suppressed or held. They are part of the API, as is target.NothingToReport.
@@ -142,8 +142,8 @@ func (s *Service) newDelivery(ctx context.Context, tx *db.Tx, r *ent.Run, of *en
 	}
 	if of.FigureCheck == entschedule.FigureCheckHOLD && r.FiguresTraced < r.FigureCount {
 		held, _ := suppressed(reasonHeld)
-		return held, inbox.Raise(ctx, tx, inbox.Alert{
-			UserID: of.OwnerID, Kind: inbox.MessageHeld, Key: heldKey(r.ID), ScheduleID: of.ID, RunID: r.ID, Subject: of.Name, Detail: words.Say("Not found in the data: %s", target.MetaOf(r).Untraced),
+		return held, alert.Raise(ctx, tx, alert.Alert{
+			UserID: of.OwnerID, Kind: alert.MessageHeld, Key: heldKey(r.ID), ScheduleID: of.ID, RunID: r.ID, Subject: of.Name, Detail: i18n.Say("Not found in the data: %s", target.MetaOf(r).Untraced),
 		})
 	}
 	if n.SendWhen == notification.SendWhenCHANGE && r.ParentID != "" {
@@ -168,7 +168,7 @@ func (s *Service) newDelivery(ctx context.Context, tx *db.Tx, r *ent.Run, of *en
 	if !n.RespectQuietHours {
 		return d, nil
 	}
-	until, err := inbox.QuietUntil(ctx, tx.Client, of.OwnerID, now)
+	until, err := alert.QuietUntil(ctx, tx.Client, of.OwnerID, now)
 	if err != nil || !until.After(now) {
 		return d, err
 	}

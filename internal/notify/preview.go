@@ -16,9 +16,9 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
-	"belfry/internal/run/report"
+	"belfry/internal/markup"
+	"belfry/internal/report"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/markup"
 )
 
 // maxSample limits each text of a preview that has no limit of its own here, in characters.

@@ -17,18 +17,18 @@ import (
 	entchannel "belfry/ent/channel"
 	"belfry/ent/user"
 	"belfry/internal/access"
+	"belfry/internal/alert"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
 	"belfry/internal/channel/email"
 	"belfry/internal/config/setting"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/id"
-	"belfry/internal/inbox"
-	"belfry/internal/schedule/audience"
-	"belfry/internal/schedule/variable"
+	"belfry/internal/report/audience"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/words"
+	"belfry/internal/variable"
 	"belfry/internal/web"
 )
 
@@ -148,15 +148,15 @@ func (s *Service) ServeUnsubscribe(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	address, text, button := string(decoded), words.Say("Stop the mail “%s” to %s?", of.Name, decoded), words.Say("Unsubscribe")
+	address, text, button := string(decoded), i18n.Say("Stop the mail “%s” to %s?", of.Name, decoded), i18n.Say("Unsubscribe")
 	if r.Method == http.MethodPost {
-		text, button = words.Say("%s gets no more of this mail.", address), ""
+		text, button = i18n.Say("%s gets no more of this mail.", address), ""
 		if err := s.DB.Tx(ctx, func(tx *db.Tx) error {
 			added, err := tx.Exec(ctx, "INSERT INTO unsubscriptions (id, schedule_id, address, created_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", id.New("uns"), of.ID, address, time.Now())
 			if added == 0 {
 				return err
 			}
-			return inbox.Raise(ctx, tx, inbox.Alert{UserID: of.OwnerID, Kind: inbox.Unsubscribed, Key: "unsubscribed:" + id.Hash("uns", of.ID, address), ScheduleID: of.ID, Subject: of.Name, Detail: text})
+			return alert.Raise(ctx, tx, alert.Alert{UserID: of.OwnerID, Kind: alert.Unsubscribed, Key: "unsubscribed:" + id.Hash("uns", of.ID, address), ScheduleID: of.ID, Subject: of.Name, Detail: text})
 		}); err != nil {
 			web.Error(w, err)
 			return
@@ -164,5 +164,5 @@ func (s *Service) ServeUnsubscribe(w http.ResponseWriter, r *http.Request) {
 	}
 	language := target.Language(of)
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	_ = unsubscribePage.Execute(w, map[string]string{"Language": language, "Text": words.In(language, text), "Button": words.In(language, button)}) // the caller has gone
+	_ = unsubscribePage.Execute(w, map[string]string{"Language": language, "Text": i18n.In(language, text), "Button": i18n.In(language, button)}) // the caller has gone
 }

@@ -11,8 +11,8 @@ import (
 	"belfry/internal/channel"
 	"belfry/internal/channel/email"
 	"belfry/internal/db"
-	"belfry/internal/schedule/variable"
 	"belfry/internal/target"
+	"belfry/internal/variable"
 )
 
 // A mail channel's OAuth tokens are kept like any other sign-in's. Its settings hold only the refresh token that was first given.

@@ -17,9 +17,9 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/run"
 	"belfry/internal/target"
-	"belfry/internal/tmpl/words"
 	"belfry/internal/trigger"
 )
 
@@ -102,7 +102,7 @@ func (c *Checker) vet(ctx context.Context, e Edit) (err error) {
 func (c *Checker) Lacks(ctx context.Context, v *access.Viewer, row *ent.Schedule) (string, error) {
 	if row.AudienceDatabaseID != "" {
 		if _, err := c.db.Read.Database.Get(access.As(ctx, v), row.AudienceDatabaseID); ent.IsNotFound(err) {
-			return words.Say("The database of its audience is deleted, or not shared with them."), nil
+			return i18n.Say("The database of its audience is deleted, or not shared with them."), nil
 		}
 	}
 	why, err := c.ForTarget(ctx, v, row)

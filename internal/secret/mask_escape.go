@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"belfry/internal/tmpl/markup"
+	"belfry/internal/markup"
 )
 
 // escaping is a way to escape characters, given as the characters with which its escapes begin.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"belfry/internal/tmpl/markup"
+	"belfry/internal/markup"
 )
 
 const (

@@ -17,9 +17,9 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/db"
 	"belfry/internal/llm/tool"
+	"belfry/internal/private"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
-	"belfry/internal/schedule/private"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 )

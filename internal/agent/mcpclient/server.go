@@ -17,10 +17,10 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/device/queue"
 	"belfry/internal/netguard"
-	"belfry/internal/schedule/private"
-	"belfry/internal/schedule/variable"
+	"belfry/internal/private"
 	"belfry/internal/secret"
 	"belfry/internal/tmpl"
+	"belfry/internal/variable"
 )
 
 const (

@@ -19,7 +19,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/netguard"
-	"belfry/internal/schedule/variable"
+	"belfry/internal/variable"
 )
 
 // The protocol's authorization flow: https://modelcontextprotocol.io/specification/latest/basic/authorization

@@ -14,7 +14,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/llm/tool"
-	"belfry/internal/schedule/private"
+	"belfry/internal/private"
 	"belfry/internal/target"
 )
 

@@ -11,7 +11,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/schedule/private"
+	"belfry/internal/private"
 )
 
 const (

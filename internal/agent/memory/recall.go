@@ -17,8 +17,8 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/tool"
+	"belfry/internal/private"
 	"belfry/internal/run"
-	"belfry/internal/schedule/private"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 )

@@ -13,8 +13,8 @@ import (
 	"github.com/wneessen/go-mail"
 
 	"belfry/internal/channel"
-	"belfry/internal/tmpl/markup"
-	"belfry/internal/tmpl/words"
+	"belfry/internal/i18n"
+	"belfry/internal/markup"
 )
 
 // Mail programs drop style sheets, so every tag carries its own style.
@@ -57,7 +57,7 @@ func newLetter(m *channel.Message, unsubscribe string) *letter {
 	l.files, l.footer = m.UploadedFiles(), m.Footer(cut, len(l.images))
 	if l.unsubscribe = unsubscribe; unsubscribe != "" {
 		l.footer = append(l.footer, markup.Block{Spans: []markup.Span{
-			{Text: m.Say(words.Say("%s set up this mail.", m.SetUpBy)) + " "}, markup.Link(m.Say(words.Say("Unsubscribe")), unsubscribe),
+			{Text: m.Say(i18n.Say("%s set up this mail.", m.SetUpBy)) + " "}, markup.Link(m.Say(i18n.Say("Unsubscribe")), unsubscribe),
 		}})
 	}
 	content := markup.HTML(body, styles)

@@ -14,8 +14,8 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
+	"belfry/internal/markup"
 	"belfry/internal/netguard"
-	"belfry/internal/tmpl/markup"
 )
 
 // maxMessage is in bytes. The server makes a file of a longer one.

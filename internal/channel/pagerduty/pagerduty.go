@@ -12,8 +12,8 @@ import (
 
 	"belfry/internal/api"
 	"belfry/internal/channel"
+	"belfry/internal/markup"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/markup"
 )
 
 const (

@@ -3,7 +3,7 @@ package slack
 import (
 	"strings"
 
-	"belfry/internal/tmpl/markup"
+	"belfry/internal/markup"
 )
 
 // softHyphen is invisible, and keeps Slack from reading the character beside it as a mark.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"belfry/internal/channel"
+	"belfry/internal/markup"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/markup"
 )
 
 const (

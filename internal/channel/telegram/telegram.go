@@ -13,9 +13,9 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
+	"belfry/internal/markup"
 	"belfry/internal/netguard"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/markup"
 )
 
 // DefaultAPI is the address of Telegram's own Bot API server.

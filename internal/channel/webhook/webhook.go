@@ -17,7 +17,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
-	"belfry/internal/tmpl/markup"
+	"belfry/internal/markup"
 )
 
 const (

@@ -20,8 +20,8 @@ import (
 	"belfry/internal/device/identity"
 	"belfry/internal/device/placement"
 	"belfry/internal/device/script"
+	"belfry/internal/private"
 	"belfry/internal/run"
-	"belfry/internal/schedule/private"
 	"belfry/internal/target"
 )
 

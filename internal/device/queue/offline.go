@@ -8,9 +8,9 @@ import (
 	"belfry/ent"
 	entdevice "belfry/ent/device"
 	"belfry/ent/user"
+	"belfry/internal/alert"
 	"belfry/internal/api"
 	"belfry/internal/db"
-	"belfry/internal/inbox"
 	"belfry/internal/run"
 )
 
@@ -20,9 +20,9 @@ func offlineKey(deviceID string) string { return "device:" + deviceID }
 // It goes to their owners and to the admins. The alerts of devices that were deleted or revoked are closed.
 func (s *Service) tellOffline(ctx context.Context, before time.Time) error {
 	retired, err := s.db.Strings(ctx, `SELECT DISTINCT "key" FROM alerts WHERE resolved_at IS NULL AND schedule_id = '' AND kind = $1
-		AND "key" NOT IN (SELECT 'device:' || id FROM devices WHERE token_hash IS NOT NULL)`, string(inbox.DeviceOffline))
+		AND "key" NOT IN (SELECT 'device:' || id FROM devices WHERE token_hash IS NOT NULL)`, string(alert.DeviceOffline))
 	if err == nil && len(retired) > 0 {
-		err = s.db.Tx(ctx, func(tx *db.Tx) error { return inbox.Resolve(ctx, tx, retired...) })
+		err = s.db.Tx(ctx, func(tx *db.Tx) error { return alert.Resolve(ctx, tx, retired...) })
 	}
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func (s *Service) tellDependents(ctx context.Context, d *ent.Device) error {
 		if err != nil || len(untold) == 0 {
 			return err
 		}
-		var alerts []inbox.Alert
+		var alerts []alert.Alert
 		for _, userID := range append(owners, "") {
 			var names []string
 			for _, row := range dependents {
@@ -64,11 +64,11 @@ func (s *Service) tellDependents(ctx context.Context, d *ent.Device) error {
 					names = append(names, row.Name)
 				}
 			}
-			alerts = append(alerts, inbox.Alert{
-				UserID: userID, Kind: inbox.DeviceOffline, Key: offlineKey(d.ID), Subject: d.Name, Detail: "Schedules that depend on it: " + strings.Join(names, ", "),
+			alerts = append(alerts, alert.Alert{
+				UserID: userID, Kind: alert.DeviceOffline, Key: offlineKey(d.ID), Subject: d.Name, Detail: "Schedules that depend on it: " + strings.Join(names, ", "),
 			})
 		}
-		return inbox.Raise(ctx, tx, alerts...)
+		return alert.Raise(ctx, tx, alerts...)
 	})
 }
 

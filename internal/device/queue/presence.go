@@ -8,10 +8,10 @@ import (
 	"belfry/ent"
 	entdevice "belfry/ent/device"
 	"belfry/ent/execution"
+	"belfry/internal/alert"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/device/fleet"
-	"belfry/internal/inbox"
 	"belfry/internal/runner/wire"
 )
 
@@ -56,7 +56,7 @@ func (l *link) arrive(ctx context.Context, tokenHash string, hello *wire.Hello) 
 			return nil, err
 		}
 		l.changes.Note(tx, d.ID)
-		if err := inbox.Recover(ctx, tx, offlineKey(d.ID)); err != nil {
+		if err := alert.Recover(ctx, tx, offlineKey(d.ID)); err != nil {
 			return nil, err
 		}
 		if err := l.GiveUp(ctx, tx, "had its runner restarted", execution.DeviceID(d.ID), execution.SessionNEQ(l.session)); err != nil {

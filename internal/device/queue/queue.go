@@ -16,8 +16,8 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/device/fleet"
 	"belfry/internal/device/script"
-	"belfry/internal/schedule/variable"
 	"belfry/internal/tmpl"
+	"belfry/internal/variable"
 )
 
 const (

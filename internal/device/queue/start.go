@@ -18,9 +18,9 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/device/fleet"
 	"belfry/internal/device/identity"
+	"belfry/internal/private"
 	"belfry/internal/run"
 	"belfry/internal/runner/wire"
-	"belfry/internal/schedule/private"
 	"belfry/internal/target"
 )
 

@@ -21,11 +21,11 @@ import (
 	"belfry/internal/device/identity"
 	"belfry/internal/device/placement"
 	"belfry/internal/device/script"
+	"belfry/internal/markup"
 	"belfry/internal/runner/wire"
-	"belfry/internal/schedule/variable"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/markup"
+	"belfry/internal/variable"
 )
 
 const maxPriority = 100

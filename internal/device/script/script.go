@@ -17,8 +17,8 @@ import (
 	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/private"
 	"belfry/internal/schedule"
-	"belfry/internal/schedule/private"
 	"belfry/internal/secret"
 )
 

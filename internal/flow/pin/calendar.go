@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"belfry/internal/tmpl/words"
+	"belfry/internal/i18n"
 )
 
 // farYears is how many years from the tick a date may lie and still be counted from it.
@@ -61,7 +61,7 @@ func (d *drafter) daysFor(date time.Time) []day {
 	}
 	days = append(days, d.startsOfYesterday(date)...)
 	if (far.days > 1 || d.mayMeanAnotherDay(date)) && d.gives("business_days_ago.1", date) {
-		days = append(days, day{variable: "business_days_ago.1", meaning: words.Say("The business day before the tick (Monday to Friday)")})
+		days = append(days, day{variable: "business_days_ago.1", meaning: i18n.Say("The business day before the tick (Monday to Friday)")})
 	}
 	if !isEdge || far.days <= 31 || countsDays.MatchString(d.task) {
 		days = slices.Insert(days, 0, daysAgo(far.days, far.days == 0 || far.days == 1))
@@ -81,10 +81,10 @@ func (d *drafter) mayMeanAnotherDay(date time.Time) bool {
 // startsOfYesterday reads a date as the start of a period so far. On a period's first day, that is the period before the tick's.
 func (d *drafter) startsOfYesterday(date time.Time) []day {
 	candidates := []day{
-		{variable: "yesterday.week_start", meaning: words.Say("The first day of %s", words.Say("yesterday's week"))},
-		{variable: "yesterday.month_start", meaning: words.Say("The first day of %s", words.Say("yesterday's month"))},
-		{variable: "yesterday.quarter_start", meaning: words.Say("The first day of %s", words.Say("yesterday's quarter"))},
-		{variable: "yesterday.year_start", meaning: words.Say("The first day of %s", words.Say("yesterday's year"))},
+		{variable: "yesterday.week_start", meaning: i18n.Say("The first day of %s", i18n.Say("yesterday's week"))},
+		{variable: "yesterday.month_start", meaning: i18n.Say("The first day of %s", i18n.Say("yesterday's month"))},
+		{variable: "yesterday.quarter_start", meaning: i18n.Say("The first day of %s", i18n.Say("yesterday's quarter"))},
+		{variable: "yesterday.year_start", meaning: i18n.Say("The first day of %s", i18n.Say("yesterday's year"))},
 	}
 	return slices.DeleteFunc(candidates, func(c day) bool { return !d.gives(c.variable, date) })
 }
@@ -108,8 +108,8 @@ func (d *drafter) edgesFor(date time.Time, far distance) []day {
 // edges reads a date as the first or the last day of the period that lies n before the tick's.
 func (d *drafter) edges(date time.Time, n int, likely bool, first, last, period string) []day {
 	candidates := []day{
-		{fmt.Sprint(first, ".", n), words.Say("The first day of %s", period), likely},
-		{fmt.Sprint(last, ".", n), words.Say("The last day of %s", period), likely},
+		{fmt.Sprint(first, ".", n), i18n.Say("The first day of %s", period), likely},
+		{fmt.Sprint(last, ".", n), i18n.Say("The last day of %s", period), likely},
 	}
 	return slices.DeleteFunc(candidates, func(c day) bool { return !d.gives(c.variable, date) })
 }
@@ -118,31 +118,31 @@ func daysAgo(n int, likely bool) day {
 	variable := fmt.Sprint("days_ago.", n)
 	switch {
 	case n == 0:
-		return day{"date", words.Say("The day of the tick"), likely}
+		return day{"date", i18n.Say("The day of the tick"), likely}
 	case n == 1:
-		return day{"yesterday", words.Say("The day before the tick"), likely}
+		return day{"yesterday", i18n.Say("The day before the tick"), likely}
 	case n == -1:
-		return day{variable, words.Say("The day after the tick"), likely}
+		return day{variable, i18n.Say("The day after the tick"), likely}
 	case n < 0:
-		return day{variable, words.Say("%d days after the tick", -n), likely}
+		return day{variable, i18n.Say("%d days after the tick", -n), likely}
 	}
-	return day{variable, words.Say("%d days before the tick", n), likely}
+	return day{variable, i18n.Say("%d days before the tick", n), likely}
 }
 
 func weekName(n int) string {
-	return periodName(n, words.Say("the tick's week"), words.Say("the week before the tick's"), words.Mark("the week %d before the tick's"), words.Mark("the week %d after the tick's"))
+	return periodName(n, i18n.Say("the tick's week"), i18n.Say("the week before the tick's"), i18n.Mark("the week %d before the tick's"), i18n.Mark("the week %d after the tick's"))
 }
 
 func monthName(n int) string {
-	return periodName(n, words.Say("the tick's month"), words.Say("the month before the tick's"), words.Mark("the month %d before the tick's"), words.Mark("the month %d after the tick's"))
+	return periodName(n, i18n.Say("the tick's month"), i18n.Say("the month before the tick's"), i18n.Mark("the month %d before the tick's"), i18n.Mark("the month %d after the tick's"))
 }
 
 func quarterName(n int) string {
-	return periodName(n, words.Say("the tick's quarter"), words.Say("the quarter before the tick's"), words.Mark("the quarter %d before the tick's"), words.Mark("the quarter %d after the tick's"))
+	return periodName(n, i18n.Say("the tick's quarter"), i18n.Say("the quarter before the tick's"), i18n.Mark("the quarter %d before the tick's"), i18n.Mark("the quarter %d after the tick's"))
 }
 
 func yearName(n int) string {
-	return periodName(n, words.Say("the tick's year"), words.Say("the year before the tick's"), words.Mark("the year %d before the tick's"), words.Mark("the year %d after the tick's"))
+	return periodName(n, i18n.Say("the tick's year"), i18n.Say("the year before the tick's"), i18n.Mark("the year %d before the tick's"), i18n.Mark("the year %d after the tick's"))
 }
 
 func periodName(n int, present, previous, earlier, later string) string {
@@ -163,7 +163,7 @@ func (d *drafter) monthsFor(date time.Time) []day {
 	if far.isTooFar() {
 		return nil
 	}
-	days := []day{{fmt.Sprint("months_ago.", far.months), words.Say("Taken from %s", monthName(far.months)), far.months == 1}}
+	days := []day{{fmt.Sprint("months_ago.", far.months), i18n.Say("Taken from %s", monthName(far.months)), far.months == 1}}
 	if d.yesterday().Format("2006-01") == date.Format("2006-01") {
 		days = append(days, ofYesterday())
 	}
@@ -176,12 +176,12 @@ func (d *drafter) yearsFor(date time.Time) []day {
 	if far.isTooFar() {
 		return nil
 	}
-	days := []day{{variable: fmt.Sprint("years_ago.", far.years), meaning: words.Say("Taken from %s", yearName(far.years))}}
+	days := []day{{variable: fmt.Sprint("years_ago.", far.years), meaning: i18n.Say("Taken from %s", yearName(far.years))}}
 	if d.yesterday().Year() == date.Year() {
 		days = append(days, ofYesterday())
 	}
 	if d.Vars.Lookup("months_ago.1.year").Text == date.Format("2006") {
-		days = append(days, day{variable: "months_ago.1", meaning: words.Say("Taken from %s", monthName(1))})
+		days = append(days, day{variable: "months_ago.1", meaning: i18n.Say("Taken from %s", monthName(1))})
 	}
 	return days
 }
@@ -189,5 +189,5 @@ func (d *drafter) yearsFor(date time.Time) []day {
 func (d *drafter) yesterday() time.Time { return d.Vars.Today().AddDate(0, 0, -1) }
 
 func ofYesterday() day {
-	return day{variable: "yesterday", meaning: words.Say("Taken from %s", words.Say("the day before the tick"))}
+	return day{variable: "yesterday", meaning: i18n.Say("Taken from %s", i18n.Say("the day before the tick"))}
 }

@@ -13,9 +13,9 @@ import (
 
 	"belfry/internal/chart"
 	"belfry/internal/flow/plan"
+	"belfry/internal/i18n"
 	"belfry/internal/source/sqltmpl"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/words"
 )
 
 func chartKey(place int) string { return fmt.Sprint("chart_", place+1) }
@@ -24,7 +24,7 @@ func (d *drafter) takeChart(args gjson.Result) {
 	written := d.Vars.FromModel(args.Get("title").Str)
 	source, columns := d.chartSource(args)
 	if source == nil {
-		d.Notes = append(d.Notes, words.Say("The chart “%s” is left out: no query gives its rows.", tmpl.Render(written, d.Vars)))
+		d.Notes = append(d.Notes, i18n.Say("The chart “%s” is left out: no query gives its rows.", tmpl.Render(written, d.Vars)))
 		return
 	}
 	title := d.settleTitle(chartKey(len(d.charts)), written)
@@ -186,10 +186,10 @@ func (d *drafter) spokenTimes(text string) []spot {
 			if !isDate(d.lookup(variable).Text) {
 				continue
 			}
-			readings = append(readings, variableReading(variable, words.Say("The date that is %s in this run", value), false))
+			readings = append(readings, variableReading(variable, i18n.Say("The date that is %s in this run", value), false))
 			if tmpl.Everywhere(variable+".month") && !d.isFact(variable) {
 				month := notation{layout: "2006-01"}.template(variable, variable)
-				readings = append(readings, templateReading(variable+".month", words.Say("The month of the date that is %s in this run", value), month, false))
+				readings = append(readings, templateReading(variable+".month", i18n.Say("The month of the date that is %s in this run", value), month, false))
 			}
 		}
 	}

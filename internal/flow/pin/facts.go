@@ -11,9 +11,9 @@ import (
 	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 
+	"belfry/internal/i18n"
 	"belfry/internal/source/sqltmpl"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/words"
 )
 
 // fact is a value that the run was given: a parameter, a field of its event, or a variable that its prompt names.
@@ -74,11 +74,11 @@ func (f fact) reading(likely bool) reading {
 	root, name, _ := strings.Cut(f.variable, ".")
 	switch root {
 	case "params":
-		return variableReading(f.variable, words.Say("The parameter “%s”", name), likely)
+		return variableReading(f.variable, i18n.Say("The parameter “%s”", name), likely)
 	case "vars":
-		return variableReading(f.variable, words.Say("The variable “%s”", name), likely)
+		return variableReading(f.variable, i18n.Say("The variable “%s”", name), likely)
 	}
-	return variableReading(f.variable, words.Say("The field “%s” of the event", name), likely)
+	return variableReading(f.variable, i18n.Say("The field “%s” of the event", name), likely)
 }
 
 // factParts finds the run's facts in a literal.

@@ -16,10 +16,10 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/flow/plan"
+	"belfry/internal/i18n"
 	"belfry/internal/source/sqlread"
 	"belfry/internal/source/sqltmpl"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/words"
 )
 
 // MaxQuestions is the most questions that one run may raise.
@@ -141,7 +141,7 @@ func (d *drafter) take(call Call) error {
 		d.takeChart(gjson.Parse(call.Arguments))
 	default:
 		d.otherResults = append(d.otherResults, call.Result)
-		d.Notes = append(d.Notes, words.Say("The calls of %s are left out.", call.Name))
+		d.Notes = append(d.Notes, i18n.Say("The calls of %s are left out.", call.Name))
 	}
 	return nil
 }
@@ -183,11 +183,11 @@ func (d *drafter) takeQuery(call Call) error {
 
 func (d *drafter) noteGaps() {
 	if d.Recalls {
-		d.Notes = append(d.Notes, words.Say("The flow has no notes, earlier results or documents."))
+		d.Notes = append(d.Notes, i18n.Say("The flow has no notes, earlier results or documents."))
 	}
 	readsParameter := slices.ContainsFunc(d.queries, func(q *query) bool { return len(tmpl.Below("params", q.pinned)) > 0 })
 	if d.HasAudience && !readsParameter && len(d.Open()) == 0 {
-		d.Notes = append(d.Notes, words.Say("No query reads a parameter, so every row of the audience gets the same data."))
+		d.Notes = append(d.Notes, i18n.Say("No query reads a parameter, so every row of the audience gets the same data."))
 	}
 }
 

@@ -7,10 +7,10 @@ import (
 	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 
+	"belfry/internal/i18n"
 	"belfry/internal/source/sqlread"
 	"belfry/internal/source/sqltmpl"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/words"
 )
 
 // literal is a value of a query, with what is needed to judge it.
@@ -102,11 +102,11 @@ func (d *drafter) clockSpots(q *query) []spot {
 				s.readings = append(s.readings, reading{Choice: Choice{Key: key, Meaning: meaning, Text: text}, likely: true})
 			}
 		}
-		offer("date", words.Say("The same, counted from the day of the tick"), clock.Day)
+		offer("date", i18n.Say("The same, counted from the day of the tick"), clock.Day)
 		// UTC names the instant that the clock showed, and comes first unless a date is wanted.
-		offer("scheduled_at_utc", words.Say("The time of the tick, in UTC"), clock.UTC)
+		offer("scheduled_at_utc", i18n.Say("The time of the tick, in UTC"), clock.UTC)
 		if !inUTC {
-			offer("scheduled_at", words.Say("The time of the tick, in the schedule's time zone"), clock.Local)
+			offer("scheduled_at", i18n.Say("The time of the tick, in the schedule's time zone"), clock.Local)
 		}
 		if clock.ForDate {
 			slices.Reverse(s.readings)

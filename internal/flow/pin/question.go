@@ -8,9 +8,9 @@ import (
 	"github.com/samber/lo"
 
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 	"belfry/internal/source/sqltmpl"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/words"
 )
 
 // Question is a value that has more than one reading.
@@ -88,15 +88,15 @@ func (s spot) isSure() bool {
 func (s spot) keepMeaning() string {
 	switch {
 	case s.personal && s.isTitle:
-		return words.Say("Its variables follow each run. Its other words are the same for every row of the audience.")
+		return i18n.Say("Its variables follow each run. Its other words are the same for every row of the audience.")
 	case s.personal:
-		return words.Say("The same in every run, and for every row of the audience. If it belongs to this row alone, everyone gets this row's data: write something else, or do not pin this run.")
+		return i18n.Say("The same in every run, and for every row of the audience. If it belongs to this row alone, everyone gets this row's data: write something else, or do not pin this run.")
 	case s.picked:
-		return words.Say("The same in every run. If it was picked from an earlier result, no choice here follows it: write a subquery, or do not pin this run.")
+		return i18n.Say("The same in every run. If it was picked from an earlier result, no choice here follows it: write a subquery, or do not pin this run.")
 	case len(s.readings) == 0 || s.spoken:
-		return words.Say("The same in every run. If it should change from run to run, no variable gives it: write something else, or do not pin this run.")
+		return i18n.Say("The same in every run. If it should change from run to run, no variable gives it: write something else, or do not pin this run.")
 	}
-	return words.Say("The same in every run")
+	return i18n.Say("The same in every run")
 }
 
 func checkAnswers(answers []Answer) error {
@@ -157,7 +157,7 @@ func (d *drafter) choose(step, text string, s spot) reading {
 		if r.Key == lo.FromPtr(answer.Choice) {
 			question.Answered = true
 			if r.Key == Keep && s.personal && !s.isTitle {
-				d.Notes = append(d.Notes, words.Say("%s is kept for every row of the audience, though it may belong to one of them.", question.Value))
+				d.Notes = append(d.Notes, i18n.Say("%s is kept for every row of the audience, though it may belong to one of them.", question.Value))
 			}
 			return r
 		}

@@ -8,8 +8,8 @@ import (
 	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 
+	"belfry/internal/i18n"
 	"belfry/internal/source/sqltmpl"
-	"belfry/internal/tmpl/words"
 )
 
 // A model often reads a value in one result and writes it into its next query. Nothing tells the best store
@@ -37,7 +37,7 @@ func (c cell) variable() string {
 }
 
 func (c cell) meaning() string {
-	return words.Say("The value of “%s” in row %d of %s", c.columnName(), c.row+1, c.query.key)
+	return i18n.Say("The value of “%s” in row %d of %s", c.columnName(), c.row+1, c.query.key)
 }
 
 // isRanked reports whether a cell's place says what it is: it is in the first row, or its query puts the largest first.
@@ -153,7 +153,7 @@ func (d *drafter) listSpots(q *query, literals []literal) []spot {
 			}
 			s.readings = append(s.readings, reading{Choice: Choice{
 				Key:     fmt.Sprintf("steps.%s.%s", c.query.key, c.columnName()),
-				Meaning: words.Say("All values of “%s” in %s", c.columnName(), c.query.key),
+				Meaning: i18n.Say("All values of “%s” in %s", c.columnName(), c.query.key),
 				Text:    columnQuery(c.query, c.column),
 			}})
 		}

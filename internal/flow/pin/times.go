@@ -10,9 +10,9 @@ import (
 
 	"github.com/samber/lo"
 
+	"belfry/internal/i18n"
 	"belfry/internal/source/sqltmpl"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/words"
 )
 
 // notation is a way of writing a day, a month or a year in digits.
@@ -130,9 +130,9 @@ func (d *drafter) sameDay(n notation, date time.Time) []reading {
 	month := fmt.Sprint("months_ago.", months)
 	switch {
 	case date.Day() == d.Vars.Today().Day() && date.Day() > 1:
-		return []reading{templateReading(month+"+date", words.Say("The tick's day in %s", monthName(months)), n.template(month, "date"), false)}
+		return []reading{templateReading(month+"+date", i18n.Say("The tick's day in %s", monthName(months)), n.template(month, "date"), false)}
 	case date.Day() == d.Vars.Today().Day()-1:
-		return []reading{templateReading(month+"+yesterday", words.Say("The day before the tick's in %s", monthName(months)), n.template(month, "yesterday"), false)}
+		return []reading{templateReading(month+"+yesterday", i18n.Say("The day before the tick's in %s", monthName(months)), n.template(month, "yesterday"), false)}
 	}
 	return nil
 }
@@ -141,8 +141,8 @@ func (d *drafter) sameDay(n notation, date time.Time) []reading {
 func (d *drafter) tickTimes(text string) []spot {
 	var parts []spot
 	for _, r := range []reading{
-		variableReading("scheduled_at", words.Say("The time of the tick, in the schedule's time zone"), true),
-		variableReading("scheduled_at_utc", words.Say("The time of the tick, in UTC"), true),
+		variableReading("scheduled_at", i18n.Say("The time of the tick, in the schedule's time zone"), true),
+		variableReading("scheduled_at_utc", i18n.Say("The time of the tick, in UTC"), true),
 	} {
 		value := d.Vars.Lookup(r.Key).Text
 		// Midnight is rather the start of a day, and a schedule in UTC has only one time.
@@ -204,12 +204,12 @@ func (d *drafter) countReadings(l literal) []reading {
 	}
 	var readings []reading
 	for _, count := range []day{
-		{variable: "yesterday.day", meaning: words.Say("The number of %s", words.Say("the day before the tick"))},
-		{variable: "date.day", meaning: words.Say("The number of %s", words.Say("the day of the tick"))},
-		{variable: "month_end.0.day", meaning: words.Say("The number of days in %s", monthName(0))},
-		{variable: "month_end.1.day", meaning: words.Say("The number of days in %s", monthName(1))},
-		{variable: "date.month", meaning: words.Say("The number of %s", monthName(0))},
-		{variable: "months_ago.1.month", meaning: words.Say("The number of %s", monthName(1))},
+		{variable: "yesterday.day", meaning: i18n.Say("The number of %s", i18n.Say("the day before the tick"))},
+		{variable: "date.day", meaning: i18n.Say("The number of %s", i18n.Say("the day of the tick"))},
+		{variable: "month_end.0.day", meaning: i18n.Say("The number of days in %s", monthName(0))},
+		{variable: "month_end.1.day", meaning: i18n.Say("The number of days in %s", monthName(1))},
+		{variable: "date.month", meaning: i18n.Say("The number of %s", monthName(0))},
+		{variable: "months_ago.1.month", meaning: i18n.Say("The number of %s", monthName(1))},
 	} {
 		if !sameNumber(l.inner, strings.TrimPrefix(d.Vars.Lookup(count.variable).Text, "0")) {
 			continue

@@ -8,9 +8,9 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/chart"
-	"belfry/internal/schedule/variable"
 	"belfry/internal/source/sqltmpl"
 	"belfry/internal/tmpl"
+	"belfry/internal/variable"
 )
 
 // reference is a variable that a step reads, with the field in which it stands.

@@ -10,8 +10,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"belfry/internal/apperr"
+	"belfry/internal/markup"
 	"belfry/internal/tmpl"
-	"belfry/internal/tmpl/markup"
 )
 
 // Result is what a flow that ran to its end gives.

@@ -9,10 +9,10 @@ import (
 
 	"belfry/ent/spend"
 	"belfry/internal/access"
+	"belfry/internal/alert"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
 	"belfry/internal/id"
-	"belfry/internal/inbox"
 )
 
 type paid struct {
@@ -101,7 +101,7 @@ func warn(ctx context.Context, tx *db.Tx, calls []paid, now time.Time) error {
 		if !reached || before {
 			continue
 		}
-		if err := inbox.Raise(ctx, tx, m.alert(m.payer, now, fmt.Sprintf("%s is nearly spent: %s.", m.name, words))); err != nil {
+		if err := alert.Raise(ctx, tx, m.alert(m.payer, now, fmt.Sprintf("%s is nearly spent: %s.", m.name, words))); err != nil {
 			return err
 		}
 	}
@@ -109,8 +109,8 @@ func warn(ctx context.Context, tx *db.Tx, calls []paid, now time.Time) error {
 }
 
 // alert goes to the payer, or for the installation's budget to the admins.
-func (m meter) alert(p Payer, now time.Time, detail string) inbox.Alert {
-	a := inbox.Alert{Kind: inbox.Budget, Subject: now.Format(monthLayout), Detail: detail}
+func (m meter) alert(p Payer, now time.Time, detail string) alert.Alert {
+	a := alert.Alert{Kind: alert.Budget, Subject: now.Format(monthLayout), Detail: detail}
 	if m.level != spend.LevelINSTALLATION {
 		a.UserID = p.UserID
 	}

@@ -17,10 +17,10 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 	"belfry/internal/target"
-	"belfry/internal/tmpl/words"
 	"belfry/internal/trigger/wallclock"
 )
 
@@ -125,7 +125,7 @@ func await(ctx context.Context, a *target.Attempt) error {
 	case left > 0:
 		return target.Wait(Waiting, time.Now().Add(min(left, lookAgain)), "It waits for %s.", strings.Join(open, ", "))
 	}
-	return &target.Failure{Code: Missed, Message: words.Say("%s did not complete in time.", strings.Join(open, ", ")), Missed: true}
+	return &target.Failure{Code: Missed, Message: i18n.Say("%s did not complete in time.", strings.Join(open, ", ")), Missed: true}
 }
 
 // Waker is the run.Observer that wakes the ticks which wait for a schedule that has completed.

@@ -6,10 +6,10 @@ import (
 
 	"belfry/ent"
 	entrun "belfry/ent/run"
+	"belfry/internal/alert"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/inbox"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 )
@@ -42,18 +42,18 @@ func (s *Service) send(ctx context.Context, tx *db.Tx, requests []run.Request) (
 
 // follow starts the runs of followers. One that has no room is recorded as missed, and its owner is told.
 func (s *Service) follow(ctx context.Context, tx *db.Tx, requests []run.Request) error {
-	var alerts []inbox.Alert
+	var alerts []alert.Alert
 	_, err := s.admit(ctx, tx, requests, followerRoom, func(l *listener, q *run.Request) error {
 		q.Event, q.Missed = nil, &api.RunReason{Code: ReasonQueueFull, Message: "Too many events were waiting already."}
-		alerts = append(alerts, inbox.Alert{
-			UserID: l.ownerID, Kind: inbox.Missed, Key: inbox.ScheduleKey(inbox.Missed, l.id), ScheduleID: l.id, Subject: l.name, Detail: q.Missed.Message,
+		alerts = append(alerts, alert.Alert{
+			UserID: l.ownerID, Kind: alert.Missed, Key: alert.ScheduleKey(alert.Missed, l.id), ScheduleID: l.id, Subject: l.name, Detail: q.Missed.Message,
 		})
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return inbox.Raise(ctx, tx, alerts...)
+	return alert.Raise(ctx, tx, alerts...)
 }
 
 // admit stores a run for each request whose schedule takes events now. full decides on one past the bounds, times room.

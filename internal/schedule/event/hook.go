@@ -10,11 +10,11 @@ import (
 	"belfry/ent/inboundhook"
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
+	"belfry/internal/alert"
 	"belfry/internal/api"
 	"belfry/internal/db"
-	"belfry/internal/inbox"
+	"belfry/internal/i18n"
 	"belfry/internal/run"
-	"belfry/internal/tmpl/words"
 )
 
 func hashOf(secret string) []byte {
@@ -53,7 +53,7 @@ func removeHook(ctx context.Context, tx *db.Tx, scheduleID string) error {
 	if _, err := tx.InboundHook.Delete().Where(inboundhook.ScheduleID(scheduleID)).Exec(access.System(ctx)); err != nil {
 		return err
 	}
-	return inbox.Resolve(ctx, tx, inbox.ScheduleKey(inbox.WebhookEnded, scheduleID))
+	return alert.Resolve(ctx, tx, alert.ScheduleKey(alert.WebhookEnded, scheduleID))
 }
 
 // EndHooksOfOthers is called when schedules get a new owner. It removes the webhooks that someone else made, since that person
@@ -68,17 +68,17 @@ func EndHooksOfOthers(ctx context.Context, tx *db.Tx, scheduleIDs []string, owne
 		return nil, err
 	}
 	var names []string
-	var alerts []inbox.Alert
+	var alerts []alert.Alert
 	for _, row := range schedules {
 		names = append(names, row.Name)
-		alerts = append(alerts, hookEnded(row, words.Say("It ended when the schedule was transferred. Make a new one, and give its address to whoever calls it.")))
+		alerts = append(alerts, hookEnded(row, i18n.Say("It ended when the schedule was transferred. Make a new one, and give its address to whoever calls it.")))
 	}
-	return names, inbox.Raise(ctx, tx, alerts...)
+	return names, alert.Raise(ctx, tx, alerts...)
 }
 
-func hookEnded(of *ent.Schedule, why string) inbox.Alert {
-	return inbox.Alert{
-		UserID: of.OwnerID, Kind: inbox.WebhookEnded, Key: inbox.ScheduleKey(inbox.WebhookEnded, of.ID), ScheduleID: of.ID, Subject: of.Name, Detail: why,
+func hookEnded(of *ent.Schedule, why string) alert.Alert {
+	return alert.Alert{
+		UserID: of.OwnerID, Kind: alert.WebhookEnded, Key: alert.ScheduleKey(alert.WebhookEnded, of.ID), ScheduleID: of.ID, Subject: of.Name, Detail: why,
 	}
 }
 
@@ -103,8 +103,8 @@ func (s *Service) honoured(ctx context.Context, hook *ent.InboundHook) error {
 			return err
 		}
 	}
-	alert := hookEnded(row, words.Say("A call was refused, because whoever made the webhook may no longer edit the schedule. Make a new one, and give its address to whoever calls it."))
-	if err := s.DB.Tx(ctx, func(tx *db.Tx) error { return inbox.Raise(ctx, tx, alert) }); err != nil {
+	ended := hookEnded(row, i18n.Say("A call was refused, because whoever made the webhook may no longer edit the schedule. Make a new one, and give its address to whoever calls it."))
+	if err := s.DB.Tx(ctx, func(tx *db.Tx) error { return alert.Raise(ctx, tx, ended) }); err != nil {
 		return err
 	}
 	return errNoHook

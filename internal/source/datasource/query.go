@@ -11,10 +11,10 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/run/report"
-	"belfry/internal/run/report/rows"
-	"belfry/internal/schedule/private"
+	"belfry/internal/private"
+	"belfry/internal/report"
 	"belfry/internal/source/sqlread"
+	"belfry/internal/table"
 	"belfry/internal/target"
 )
 
@@ -65,7 +65,7 @@ func (s *Service) keep(ctx context.Context, a *target.Attempt, row *ent.Database
 			return s.keepAll(ctx, a, row, q)
 		}
 	}
-	packer := rows.NewPacker(result.Columns)
+	packer := table.NewPacker(result.Columns)
 	for _, cells := range result.Rows {
 		packer.Add(cells)
 	}

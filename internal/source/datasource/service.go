@@ -13,7 +13,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/schedule/private"
+	"belfry/internal/private"
 	"belfry/internal/secret"
 	"belfry/internal/source/sqlread"
 	"belfry/internal/source/upload"

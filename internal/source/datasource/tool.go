@@ -16,7 +16,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/figure"
 	"belfry/internal/llm/tool"
-	"belfry/internal/schedule/private"
+	"belfry/internal/private"
 	"belfry/internal/source/sqlread"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"

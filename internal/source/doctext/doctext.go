@@ -17,8 +17,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"belfry/internal/apperr"
+	"belfry/internal/confine"
 	"belfry/internal/source/charset"
-	"belfry/internal/source/confine"
 )
 
 // MaxText is the most text that a document may have, in bytes.

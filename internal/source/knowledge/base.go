@@ -14,7 +14,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/provider"
-	"belfry/internal/schedule/private"
+	"belfry/internal/private"
 	"belfry/internal/source/upload"
 )
 

@@ -17,7 +17,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/schedule/private"
+	"belfry/internal/private"
 	"belfry/internal/source/doctext"
 	"belfry/internal/source/fulltext"
 	"belfry/internal/web"

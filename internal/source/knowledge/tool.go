@@ -15,7 +15,7 @@ import (
 	"belfry/internal/llm"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/tool"
-	"belfry/internal/schedule/private"
+	"belfry/internal/private"
 	"belfry/internal/source/doctext"
 	"belfry/internal/tmpl"
 )

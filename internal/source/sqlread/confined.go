@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"belfry/internal/apperr"
-	"belfry/internal/source/confine"
+	"belfry/internal/confine"
 )
 
 // SQLite runs in a child process: one call of a function can take minutes and cannot be interrupted,

@@ -11,7 +11,7 @@ import (
 	"github.com/samber/lo"
 
 	"belfry/internal/apperr"
-	"belfry/internal/run/report/rows"
+	"belfry/internal/table"
 )
 
 // Table is a table or a view. Its name is written as a query needs it, quoted where it must be.
@@ -33,7 +33,7 @@ type collector struct {
 	Result
 	limit, size int
 	// packer, with a limit of whole, takes the rows in place of Rows.
-	packer *rows.Packer
+	packer *table.Packer
 }
 
 func newCollector(limit int) *collector {
@@ -45,7 +45,7 @@ func (c *collector) start(columns []string) error {
 		return apperr.Limit("sql", "the result has %d columns; the limit is %d", len(columns), maxColumns)
 	}
 	if c.Columns = columns; c.limit == whole {
-		c.packer = rows.NewPacker(columns)
+		c.packer = table.NewPacker(columns)
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/netguard"
-	"belfry/internal/run/report/rows"
+	"belfry/internal/table"
 )
 
 // Limits of a query.
@@ -28,7 +28,7 @@ const (
 )
 
 // whole is the limit of a query for all rows.
-const whole = rows.Max
+const whole = table.Max
 
 // Query is one statement and its limits.
 type Query struct {

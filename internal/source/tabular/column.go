@@ -8,7 +8,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"belfry/internal/tmpl/words"
+	"belfry/internal/i18n"
 )
 
 // The types of columns. SQLite has none for dates; these two names give them the affinity of text.
@@ -232,7 +232,7 @@ func (c *column) settle(way int) (notes []string) {
 		return c.whyText()
 	}
 	if c.missing > 0 {
-		notes = append(notes, words.Say("Column %s: values such as n/a or a spreadsheet's errors are stored as empty: %d.", c.Name, c.missing))
+		notes = append(notes, i18n.Say("Column %s: values such as n/a or a spreadsheet's errors are stored as empty: %d.", c.Name, c.missing))
 	}
 	return notes
 }
@@ -244,21 +244,21 @@ func (c *column) settleNumbers(way int) (notes []string) {
 		c.Type = typeReal
 	}
 	if e := c.numbers.conflict(c.numbers.best()); e.line > 0 {
-		notes = append(notes, words.Say("Column %s: %q was read as %s.", c.Name, e.text, shown(c.readAs.parse(e.text, c.mark).value)))
+		notes = append(notes, i18n.Say("Column %s: %q was read as %s.", c.Name, e.text, shown(c.readAs.parse(e.text, c.mark).value)))
 	}
 	if c.padded.line > 0 {
-		notes = append(notes, words.Say("Column %s: leading zeros, as of %q on line %d, were dropped.", c.Name, c.padded.text, c.padded.line))
+		notes = append(notes, i18n.Say("Column %s: leading zeros, as of %q on line %d, were dropped.", c.Name, c.padded.text, c.padded.line))
 	}
 	if c.hasMixedUnits() {
-		notes = append(notes, words.Say("Column %s: the numbers have different units, and are stored without them.", c.Name))
+		notes = append(notes, i18n.Say("Column %s: the numbers have different units, and are stored without them.", c.Name))
 	} else if c.unit != "" {
-		notes = append(notes, words.Say("Column %s: the numbers are stored without their unit, %s.", c.Name, c.unit))
+		notes = append(notes, i18n.Say("Column %s: the numbers are stored without their unit, %s.", c.Name, c.unit))
 	}
 	if c.serials == r.fits && dateName.MatchString(c.Name) {
-		notes = append(notes, words.Say("Column %s: these look like a spreadsheet's date serial numbers, and were kept as numbers. Format them as dates and upload the file again.", c.Name))
+		notes = append(notes, i18n.Say("Column %s: these look like a spreadsheet's date serial numbers, and were kept as numbers. Format them as dates and upload the file again.", c.Name))
 	}
 	if c.dropsMisfits && r.fits < c.values {
-		return append(notes, words.Say("Column %s: values that are no numbers are stored as empty: %d, the first on line %d (%s).", c.Name, c.values-r.fits, r.misfit.line, c.misfits(way)))
+		return append(notes, i18n.Say("Column %s: values that are no numbers are stored as empty: %d, the first on line %d (%s).", c.Name, c.values-r.fits, r.misfit.line, c.misfits(way)))
 	}
 	return append(notes, c.keptMisfits(r)...)
 }
@@ -280,10 +280,10 @@ func (c *column) settleDates(way int) (notes []string) {
 		c.Type = typeDateTime
 	}
 	if e := c.dates.conflict(c.dates.best()); e.line > 0 {
-		notes = append(notes, words.Say("Column %s: %q was read as %s.", c.Name, e.text, parseDate(e.text, c.order).at.Format(time.DateOnly)))
+		notes = append(notes, i18n.Say("Column %s: %q was read as %s.", c.Name, e.text, parseDate(e.text, c.order).at.Format(time.DateOnly)))
 	}
 	if r.zoned {
-		notes = append(notes, words.Say("Column %s: times with a zone are stored in UTC.", c.Name))
+		notes = append(notes, i18n.Say("Column %s: times with a zone are stored in UTC.", c.Name))
 	}
 	return append(notes, c.keptMisfits(r)...)
 }
@@ -292,7 +292,7 @@ func (c *column) keptMisfits(r reading) []string {
 	if r.fits == c.values {
 		return nil
 	}
-	return []string{words.Say("Column %s: values that do not fit its type were kept as text: %d, the first %.40q on line %d.", c.Name, c.values-r.fits, r.misfit.text, r.misfit.line)}
+	return []string{i18n.Say("Column %s: values that do not fit its type were kept as text: %d, the first %.40q on line %d.", c.Name, c.values-r.fits, r.misfit.text, r.misfit.line)}
 }
 
 // whyText explains a column of text in which many values are numbers, dates or quantities.
@@ -302,19 +302,19 @@ func (c *column) whyText() []string {
 	case c.readAs == AsText || c.values == 0:
 		return nil
 	case dates*10 >= c.values*3:
-		return []string{words.Say("Column %s: kept as text, since only %d of %d values are dates.", c.Name, dates, c.values)}
+		return []string{i18n.Say("Column %s: kept as text, since only %d of %d values are dates.", c.Name, dates, c.values)}
 	case numbers*10 < c.values*3 && c.holdsQuantities():
-		return []string{words.Say("Column %s: kept as text, and cannot be summed, since values such as %.40q are no plain numbers.", c.Name, c.signs.quantities.first.text)}
+		return []string{i18n.Say("Column %s: kept as text, and cannot be summed, since values such as %.40q are no plain numbers.", c.Name, c.signs.quantities.first.text)}
 	case numbers*10 < c.values*3:
 		return nil
 	case !c.mostly(&c.numbers):
-		return []string{words.Say("Column %s: kept as text, since only %d of %d values are numbers.", c.Name, numbers, c.values)}
+		return []string{i18n.Say("Column %s: kept as text, since only %d of %d values are numbers.", c.Name, numbers, c.values)}
 	case c.hasMixedUnits():
-		return []string{words.Say("Column %s: the numbers have different units, so they were kept as text.", c.Name)}
+		return []string{i18n.Say("Column %s: the numbers have different units, so they were kept as text.", c.Name)}
 	case c.padded.line > 0:
-		return []string{words.Say("Column %s: kept as text, because of leading zeros as in %q.", c.Name, c.padded.text)}
+		return []string{i18n.Say("Column %s: kept as text, because of leading zeros as in %q.", c.Name, c.padded.text)}
 	}
-	return []string{words.Say("Column %s: kept as text, since %.40q looks like a code.", c.Name, c.code.text)}
+	return []string{i18n.Say("Column %s: kept as text, since %.40q looks like a code.", c.Name, c.code.text)}
 }
 
 func (c *column) convert(cell string) any {

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"belfry/internal/apperr"
-	"belfry/internal/tmpl/words"
+	"belfry/internal/i18n"
 )
 
 // sampleRows is how many rows are looked at to find the separator and the header.
@@ -130,7 +130,7 @@ func findLayout(s sheet, headerRow *int) (layout, error) {
 	if err != nil && s.secondary {
 		// A summary beside a workbook's main table often has no names, and should not hold the import up.
 		l, err = unheaded(sample), nil
-		l.notes = []string{words.Say("The sheet has no column names, so every line was read as data.")}
+		l.notes = []string{i18n.Say("The sheet has no column names, so every line was read as data.")}
 	}
 	return l, err
 }
@@ -159,10 +159,10 @@ func guessLayout(sample []row) (layout, error) {
 		l.units = below[0].line
 	}
 	if top < at {
-		l.notes = append(l.notes, words.Say("The column names were joined from lines %d to %d.", sample[top].line, header.line))
+		l.notes = append(l.notes, i18n.Say("The column names were joined from lines %d to %d.", sample[top].line, header.line))
 	}
 	if top > 0 {
-		l.notes = append(l.notes, words.Say("The column names are on line %d. What stands above was left out.", sample[top].line))
+		l.notes = append(l.notes, i18n.Say("The column names are on line %d. What stands above was left out.", sample[top].line))
 	}
 	return l, nil
 }
@@ -273,7 +273,7 @@ func (l *layout) dataRows(s sheet, f func(row) error) (notes []string, err error
 		case summary, l.until > 0 && line >= l.until, len(cells) == 1 && cells[0] == "```":
 			return nil
 		case line == l.units:
-			notes = append(notes, words.Say("Line %d holds units, and was left out.", line))
+			notes = append(notes, i18n.Say("Line %d holds units, and was left out.", line))
 			return nil
 		case len(cells) > 1 && slices.Equal(cells, l.names):
 			repeats++
@@ -288,10 +288,10 @@ func (l *layout) dataRows(s sheet, f func(row) error) (notes []string, err error
 		return f(row{line: line, cells: cells})
 	})
 	if repeats > 0 {
-		notes = append(notes, words.Say("Lines that repeat the column names were left out: %d.", repeats))
+		notes = append(notes, i18n.Say("Lines that repeat the column names were left out: %d.", repeats))
 	}
 	if len(skipped) > 0 {
-		notes = append(notes, words.Say("Left out, as you asked: %s.", lines(skipped)))
+		notes = append(notes, i18n.Say("Left out, as you asked: %s.", lines(skipped)))
 	}
 	return notes, err
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/samber/lo"
 
 	"belfry/internal/apperr"
-	"belfry/internal/tmpl/words"
+	"belfry/internal/i18n"
 )
 
 // plan is a table of a sheet after its first reading. A column with neither name nor values is nil.
@@ -42,7 +42,7 @@ func (p *plan) locate(ctx context.Context) (err error) {
 	if line > 0 {
 		p.rest = slices.Insert(p.rest, 0, p.sheet.from(line))
 		p.sheet = p.sheet.before(line)
-		p.layout.notes = append(p.layout.notes, words.Say("Another table starts on line %d.", line))
+		p.layout.notes = append(p.layout.notes, i18n.Say("Another table starts on line %d.", line))
 	}
 	column, err := tableBeside(p.sheet, p.layout, p.opts.SideBySide)
 	if err != nil || column == 0 {
@@ -148,7 +148,7 @@ func (p *plan) observe(ctx context.Context, also func(entry)) error {
 	})
 	p.table.Notes = slices.Concat(p.sheet.notes, p.layout.notes, left)
 	if len(hidden) > 0 {
-		p.table.Notes = append(p.table.Notes, words.Say("Hidden rows were imported, and count in the sums: %s.", lines(hidden)))
+		p.table.Notes = append(p.table.Notes, i18n.Say("Hidden rows were imported, and count in the sums: %s.", lines(hidden)))
 	}
 	return err
 }
@@ -185,7 +185,7 @@ func (p *plan) settle(opts SheetOptions) error {
 			}
 		}
 		if p.layout.name(i) == "" && p.layout.after > 0 {
-			p.table.Notes = append(p.table.Notes, words.Say("Column %d has no name, and is called %s.", i+1, c.Name))
+			p.table.Notes = append(p.table.Notes, i18n.Say("Column %d has no name, and is called %s.", i+1, c.Name))
 		}
 		p.table.Notes = append(p.table.Notes, c.settle(ways[0])...)
 		p.table.Columns = append(p.table.Columns, c.Column)
@@ -202,7 +202,7 @@ func (p *plan) noteGroupLabels() {
 	}
 	empty := p.table.Rows - first.values - first.missing
 	if first.values > 0 && empty*3 >= p.table.Rows {
-		p.table.Notes = append(p.table.Notes, words.Say("Column %s: rows with no value: %d. If a label also holds for the rows below it, fill it in there, or sums by this column will miss them.", first.Name, empty))
+		p.table.Notes = append(p.table.Notes, i18n.Say("Column %s: rows with no value: %d. If a label also holds for the rows below it, fill it in there, or sums by this column will miss them.", first.Name, empty))
 	}
 }
 

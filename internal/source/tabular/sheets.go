@@ -11,7 +11,7 @@ import (
 	"github.com/samber/lo"
 
 	"belfry/internal/apperr"
-	"belfry/internal/tmpl/words"
+	"belfry/internal/i18n"
 )
 
 var errNoRows = apperr.Invalid("uploadId", "the file has no rows of data")
@@ -32,9 +32,9 @@ func planAll(ctx context.Context, sheets []sheet, opts Options) (plans []*plan, 
 		own, err := planSheet(ctx, s, opts)
 		switch refusal := apperr.As(err); {
 		case errors.Is(err, errNoRows):
-			leftOut = slices.Concat(leftOut, s.notes, []string{words.Say("The sheet %s has no rows of data.", s.title)})
+			leftOut = slices.Concat(leftOut, s.notes, []string{i18n.Say("The sheet %s has no rows of data.", s.title)})
 		case refusal != nil && len(sheets) > 1:
-			return nil, &apperr.Error{Code: refusal.Code, Field: refusal.Field, Message: words.Say("sheet %s: %s", s.title, refusal.Message)}
+			return nil, &apperr.Error{Code: refusal.Code, Field: refusal.Field, Message: i18n.Say("sheet %s: %s", s.title, refusal.Message)}
 		case err != nil:
 			return nil, err
 		}

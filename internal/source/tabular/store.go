@@ -15,7 +15,7 @@ import (
 	"github.com/samber/lo"
 
 	"belfry/internal/apperr"
-	"belfry/internal/tmpl/words"
+	"belfry/internal/i18n"
 )
 
 // edit changes the SQLite file at path, which is the caller's own copy and so needs no journal.
@@ -78,7 +78,7 @@ func (p *plan) noteLeftovers(ctx context.Context, db *sql.DB, plans []*plan) err
 	made := lo.Map(plans, func(other *plan, _ int) string { return other.table.Name })
 	left := lo.Without(strings.Fields(joined), made...)
 	if len(left) > 0 {
-		p.table.Notes = append(p.table.Notes, words.Say("Tables of an earlier import that this file does not have stay as they are: %s. Delete them if they are out of date.", strings.Join(left, ", ")))
+		p.table.Notes = append(p.table.Notes, i18n.Say("Tables of an earlier import that this file does not have stay as they are: %s. Delete them if they are out of date.", strings.Join(left, ", ")))
 	}
 	return nil
 }
@@ -105,7 +105,7 @@ func (p *plan) makeRoom(ctx context.Context, db *sql.DB, stored map[string]strin
 			stored, err = typesOf(ctx, db, p.table.Name)
 		}
 	case p.opts.OnConflict == Replace:
-		p.table.Notes = append(p.table.Notes, words.Say("It replaces the earlier table %s.", name))
+		p.table.Notes = append(p.table.Notes, i18n.Say("It replaces the earlier table %s.", name))
 	default:
 		return "", apperr.Invalid("onConflict", "there is a table called %s already; say whether to replace it, append to it or rename the new one", name)
 	}

@@ -18,7 +18,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"belfry/internal/apperr"
-	"belfry/internal/source/confine"
+	"belfry/internal/confine"
 )
 
 // Limits of an import.

@@ -12,7 +12,7 @@ import (
 	"github.com/samber/lo"
 
 	"belfry/internal/apperr"
-	"belfry/internal/tmpl/words"
+	"belfry/internal/i18n"
 )
 
 // ending is what a first reading learns of a table's last rows.
@@ -61,10 +61,10 @@ func (e *ending) doubtful(width int) bool {
 func (l *layout) leaveOut(ctx context.Context, s sheet, end ending, suspects, namesakes []int, columns []*column, opts SheetOptions) error {
 	if len(l.labels) > 1 && end.notes > 0 {
 		l.until = end.notes
-		l.notes = append(l.notes, words.Say("The notes from line %d on were left out.", end.notes))
+		l.notes = append(l.notes, i18n.Say("The notes from line %d on were left out.", end.notes))
 	}
 	if len(l.labels) > 1 && end.lone > 0 {
-		l.notes = append(l.notes, words.Say("The rows from line %d on have only their first value, and were kept as data.", end.lone))
+		l.notes = append(l.notes, i18n.Say("The rows from line %d on have only their first value, and were kept as data.", end.lone))
 	}
 	books := ledger{names: l.names, columns: columns, lastPlain: end.lastPlain, suspects: suspects, namesakes: namesakes}
 	// A row that the person skips still counts in the totals that the file has.
@@ -87,22 +87,22 @@ func (l *layout) leaveOut(ctx context.Context, s sheet, end ending, suspects, na
 		doubtful = nil
 	}
 	if len(totals) > 0 {
-		l.notes = append(l.notes, words.Say("Totals were left out: %s.", lines(totals)))
+		l.notes = append(l.notes, i18n.Say("Totals were left out: %s.", lines(totals)))
 	}
 	if len(statistics) > 0 {
-		l.notes = append(l.notes, words.Say("Averages and other figures about the rows were left out: %s.", lines(statistics)))
+		l.notes = append(l.notes, i18n.Say("Averages and other figures about the rows were left out: %s.", lines(statistics)))
 	}
 	if kept := unanswered(found.kept); len(kept) > 0 {
-		l.notes = append(l.notes, words.Say("Kept, since the numbers do not follow from other rows, though the name says total or the like: %s.", lines(kept)))
+		l.notes = append(l.notes, i18n.Say("Kept, since the numbers do not follow from other rows, though the name says total or the like: %s.", lines(kept)))
 	}
 	if kept := unanswered(found.ratings); len(kept) > 0 {
-		l.notes = append(l.notes, words.Say("Kept as a rating, though the numbers are also the average of the rows above: %s.", lines(kept)))
+		l.notes = append(l.notes, i18n.Say("Kept as a rating, though the numbers are also the average of the rows above: %s.", lines(kept)))
 	}
 	if kept := unanswered(lo.Without(namesakes, found.doubtful...)); len(kept) > 0 {
-		l.notes = append(l.notes, words.Say("Kept, since the row has its own date or ID, though a value says total or the like: %s.", lines(kept)))
+		l.notes = append(l.notes, i18n.Say("Kept, since the row has its own date or ID, though a value says total or the like: %s.", lines(kept)))
 	}
 	if books.halved > 0 && len(opts.SkipLines) == 0 {
-		l.notes = append(l.notes, words.Say("The total on line %d is half the sum of the rows above it, so subtotals seem to remain among them.", books.halved))
+		l.notes = append(l.notes, i18n.Say("The total on line %d is half the sum of the rows above it, so subtotals seem to remain among them.", books.halved))
 	}
 	l.summaries = slices.Sorted(slices.Values(slices.Concat(totals, statistics)))
 	l.declined = doubtful
@@ -141,9 +141,9 @@ func lines(numbers []int) string {
 	list := strings.Join(lo.Map(numbers[:min(len(numbers), named)], func(n, _ int) string { return strconv.Itoa(n) }), ", ")
 	switch {
 	case len(numbers) == 1:
-		return words.Say("line %s", list)
+		return i18n.Say("line %s", list)
 	case len(numbers) > named:
-		return words.Say("lines %s and %d more", list, len(numbers)-named)
+		return i18n.Say("lines %s and %d more", list, len(numbers)-named)
 	}
-	return words.Say("lines %s", list)
+	return i18n.Say("lines %s", list)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"belfry/internal/apperr"
-	"belfry/internal/tmpl/words"
+	"belfry/internal/i18n"
 )
 
 var (
@@ -63,7 +63,7 @@ func openWorkbook(path, name string, withHidden bool) ([]sheet, func(), error) {
 		})
 	}
 	if len(hidden) > 0 && len(sheets) > 0 {
-		sheets[0].notes = append(sheets[0].notes, words.Say("Hidden sheets were left out: %s.", strings.Join(hidden, ", ")))
+		sheets[0].notes = append(sheets[0].notes, i18n.Say("Hidden sheets were left out: %s.", strings.Join(hidden, ", ")))
 	}
 	return sheets, closeBook, nil
 }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"belfry/internal/tmpl/words"
+	"belfry/internal/i18n"
 )
 
 // sheetPart is what the library's row reader does not tell of a sheet. Its other calls would hold the whole sheet in memory.
@@ -42,14 +42,14 @@ type merge struct {
 
 func (p sheetPart) notes() (notes []string) {
 	if len(p.merges) > 0 {
-		notes = append(notes, words.Say("A label in cells that are merged downwards was repeated in each row; an amount was kept in the first."))
+		notes = append(notes, i18n.Say("A label in cells that are merged downwards was repeated in each row; an amount was kept in the first."))
 	}
 	if p.uncalculated > 0 {
-		notes = append(notes, words.Say("Formulas with no stored value are empty: %d, the first in %s. Open the file in a spreadsheet program and save it.",
+		notes = append(notes, i18n.Say("Formulas with no stored value are empty: %d, the first in %s. Open the file in a spreadsheet program and save it.",
 			p.uncalculated, p.firstUncalculated))
 	}
 	if len(p.hiddenColumns) > 0 {
-		notes = append(notes, words.Say("Hidden columns were imported: %s.", strings.Join(p.hiddenColumns, ", ")))
+		notes = append(notes, i18n.Say("Hidden columns were imported: %s.", strings.Join(p.hiddenColumns, ", ")))
 	}
 	return notes
 }

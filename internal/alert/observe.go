@@ -1,0 +1,95 @@
+package alert
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	entalert "belfry/ent/alert"
+	entrun "belfry/ent/run"
+	"belfry/internal/db"
+	"belfry/internal/run"
+	"belfry/internal/target"
+)
+
+// RunsEnded implements run.Observer. It tells of failed runs, missed ticks and dead letters, and that they are over once a run completes.
+func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
+	var alerts []Alert
+	for _, e := range ended {
+		raise := func(kind entalert.Kind, occurrences int, detail string) {
+			alerts = append(alerts, Alert{
+				UserID: e.Schedule.OwnerID, Kind: kind, Key: ScheduleKey(kind, e.Schedule.ID), ScheduleID: e.Schedule.ID, RunID: e.Run.ID,
+				Subject: e.Schedule.Name, Detail: detail, Occurrences: occurrences,
+			})
+		}
+		switch {
+		case e.Run.Status == entrun.StatusFAILED && run.Delivered(e.Run) && !run.Declined(e.Run):
+			if raise(RunFailed, 1, e.Run.ReasonMessage); e.DeadLettered {
+				raise(DeadLetter, 1, e.Run.ReasonMessage)
+			}
+		case e.Run.Status == entrun.StatusMISSED:
+			since := e.Run.ScheduledAt.In(target.Zone(e.Schedule)).Format(time.DateTime + " MST")
+			raise(Missed, e.Run.MissedCount, fmt.Sprintf("From %s. %s", since, e.Run.ReasonMessage))
+		}
+	}
+	if err := settle(ctx, tx, ended); err != nil {
+		return err
+	}
+	return Raise(ctx, tx, alerts...)
+}
+
+// ScheduleKey groups the alerts of one kind about a schedule.
+func ScheduleKey(kind entalert.Kind, scheduleID string) string {
+	return string(kind) + ":" + scheduleID
+}
+
+// DeliveryKey groups the alerts about the failed deliveries of a notification, of an alert route, or to an address.
+func DeliveryKey(subject string) string { return "delivery:" + subject }
+
+// settle closes the alerts that the ended runs put an end to.
+func settle(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
+	scheduleIDs := run.Distinct(ended, func(e run.Ended) string { return e.Run.ScheduleID })
+	rows, err := db.Collect(ctx, tx.Conn, func(a *Alert) []any { return []any{&a.ScheduleID, &a.Kind} },
+		"SELECT DISTINCT schedule_id, kind FROM alerts WHERE resolved_at IS NULL AND "+tx.In("schedule_id", "$1"), tx.List(scheduleIDs))
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	open := make(map[string]bool, len(rows))
+	for _, a := range rows {
+		open[ScheduleKey(a.Kind, a.ScheduleID)] = true
+	}
+	keys := map[ending][]string{}
+	var decided []string
+	for _, e := range ended {
+		key := func(kind entalert.Kind) string { return ScheduleKey(kind, e.Run.ScheduleID) }
+		if open[key(Approval)] {
+			decided = append(decided, e.Run.ID)
+		}
+		if e.Run.Status != entrun.StatusCOMPLETED || !run.Regular(e.Run) || e.Run.ReasonCode == run.ReasonPartsFailed {
+			continue
+		}
+		for _, kind := range []entalert.Kind{Missed, DeadLetter, RunFailed} {
+			how := recovered
+			if kind == RunFailed && open[key(DeadLetter)] {
+				how = alsoRecovered
+			}
+			if open[key(kind)] {
+				keys[how] = append(keys[how], key(kind))
+			}
+		}
+	}
+	for batch := range slices.Chunk(decided, batchSize) {
+		if err := end(ctx, tx, closed, entalert.KindEQ(Approval), entalert.RunIDIn(batch...)); err != nil {
+			return err
+		}
+	}
+	for how, all := range keys {
+		for batch := range slices.Chunk(all, batchSize) {
+			if err := end(ctx, tx, how, entalert.KeyIn(batch...)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,243 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"image"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/samber/lo"
+	"github.com/signintech/gopdf"
+	"golang.org/x/image/font/gofont/goregular"
+	"golang.org/x/text/unicode/norm"
+
+	"belfry/ent"
+	entattachment "belfry/ent/attachment"
+	entschedule "belfry/ent/schedule"
+	"belfry/internal/chart"
+	"belfry/internal/i18n"
+	"belfry/internal/markup"
+	"belfry/internal/table"
+	"belfry/internal/target"
+)
+
+// A4, in points.
+const (
+	pageWidth, pageHeight = 595.0, 842.0
+	margin                = 48.0
+	textWidth             = pageWidth - 2*margin
+	// chartWidth gives a chart about 170 dots to the inch, and its text the size of the page's.
+	chartWidth = 410.0
+	textSize   = 10.0
+	leading    = 1.5
+)
+
+// printer sets a document from the top down. It keeps its first error.
+type printer struct {
+	gopdf.GoPdf
+	y, size float64
+	err     error
+}
+
+func (p *printer) check(err error) { p.err = cmp.Or(p.err, err) }
+
+func (r *Report) writePDF(w io.Writer, content func(id string) io.Reader) error {
+	font, err := chart.Font()
+	p := &printer{err: err}
+	p.Start(gopdf.Config{PageSize: gopdf.Rect{W: pageWidth, H: pageHeight}})
+	if p.check(p.AddTTFFontDataWithOption("text", font, gopdf.TtfOption{OnGlyphNotFoundSubstitute: func(rune) rune { return '□' }})); p.err != nil {
+		return p.err
+	}
+	p.check(p.AddTTFFontData("other", goregular.TTF))
+	language, v := target.Language(r.Schedule), target.VarsOf(r.Schedule, r.Run)
+	v.Language = language
+	p.SetInfo(gopdf.PdfInfo{Title: r.Schedule.Name, Producer: "Belfry", CreationDate: v.CompletedAt})
+	p.turn()
+	p.paragraph(strings.TrimSuffix(r.Schedule.Name+" · "+r.Run.PartName, " · "), 18, 0, "")
+	p.paragraph(v.Lookup("date").Text, textSize, 0, "")
+	if untraced := target.MetaOf(r.Run).Untraced; untraced != "" {
+		p.paragraph(i18n.In(language, i18n.Say("Not found in the data: %s", untraced)), textSize, 0, "")
+	}
+	body := v.Lookup("result")
+	if printed, found := lo.Find(r.Attachments, func(a *ent.Attachment) bool { return a.Kind == entattachment.KindROWS && a.Name == printedName }); found {
+		p.check(table.Each(content(printed.ID), func(cells []any) error { body.Text = text(cells[0]); return nil }))
+	}
+	blocks, cut := markup.Parse(lo.Ternary(v.Plain && body.JSON == "", markup.Literal(body.Text), body.Text))
+	if cut {
+		blocks = append(blocks, markup.Text(i18n.In(language, i18n.Say("This message is cut. The rest is in Belfry."))))
+	}
+	for _, b := range blocks {
+		p.block(b)
+	}
+	for _, picture := range r.of(entattachment.KindCHART) {
+		png, err := io.ReadAll(content(picture.ID))
+		p.check(err)
+		p.chart(lo.Ternary(r.Schedule.TargetKind == entschedule.TargetKindDASHBOARD, picture.Title, ""), png)
+	}
+	_, err = p.WriteTo(w)
+	return cmp.Or(p.err, err)
+}
+
+func (p *printer) turn() {
+	p.AddPage()
+	p.use(8)
+	p.put(strconv.Itoa(p.GetNumberOfPages()), pageWidth/2, pageHeight-margin/2)
+	p.y = margin
+}
+
+// room turns the page unless a height is left on it, and reports whether it did.
+func (p *printer) room(height float64) bool {
+	full := p.y+height > pageHeight-margin && p.y > margin
+	if full {
+		p.turn()
+	}
+	return full
+}
+
+func (p *printer) use(size float64) {
+	p.size = size
+	p.check(p.SetFont("text", "", size))
+}
+
+// inFonts calls f for each stretch of a text with its font set. The first has Hangul, and the other Polish, Czech and Turkish letters.
+func (p *printer) inFonts(text string, f func(stretch string)) {
+	foreign := func(r rune) bool {
+		has, _ := p.IsCurrFontContainGlyph(r)
+		return !has && r < 0x530
+	}
+	for at := strings.IndexFunc(text, foreign); at >= 0; at = strings.IndexFunc(text, foreign) {
+		_, size := utf8.DecodeRuneInString(text[at:])
+		f(text[:at])
+		p.check(p.SetFont("other", "", p.size))
+		f(text[at : at+size])
+		p.use(p.size)
+		text = text[at+size:]
+	}
+	f(text)
+}
+
+func (p *printer) put(text string, x, baseline float64) {
+	p.SetXY(x, baseline)
+	p.inFonts(text, func(stretch string) { p.check(p.Text(stretch)) })
+}
+
+func (p *printer) measure(text string) (total float64) {
+	p.inFonts(text, func(stretch string) {
+		width, err := p.MeasureTextWidth(stretch)
+		total += width
+		p.check(err)
+	})
+	return total
+}
+
+// wrap breaks text into lines of a width, at blanks where it can.
+func (p *printer) wrap(text string, size, width float64) (lines []string) {
+	p.use(size)
+	for line := range strings.Lines(norm.NFC.String(strings.ReplaceAll(text, "\t", "    "))) {
+		line = strings.Map(func(r rune) rune { return lo.Ternary(unicode.IsControl(r), -1, r) }, line)
+		if p.measure(line) <= width {
+			lines = append(lines, line)
+			continue
+		}
+		parts, err := p.SplitTextWithWordWrap(line, max(width, 2*size))
+		p.check(err)
+		lines = append(lines, parts...)
+	}
+	return lines
+}
+
+func (p *printer) paragraph(text string, size, indent float64, marker string) {
+	for i, line := range p.wrap(text, size, textWidth-indent) {
+		p.room(size * leading)
+		p.use(size)
+		if i == 0 && marker != "" {
+			p.put(marker, margin+indent-p.measure(marker)-4, p.y+size)
+		}
+		p.put(line, margin+indent, p.y+size)
+		p.y += size * leading
+	}
+	p.y += size / 2
+}
+
+func (p *printer) block(b markup.Block) {
+	switch b.Kind {
+	case markup.Heading:
+		p.y += textSize / 2
+		p.room(8 * textSize)
+		p.paragraph(markup.Visible(b.Spans), 13, 0, "")
+	case markup.Table:
+		p.table(lo.Map(b.Rows, func(row [][]markup.Span, _ int) []string {
+			return lo.Map(row, func(cell []markup.Span, _ int) string { return markup.Visible(cell) })
+		}), b.Right)
+	default:
+		p.paragraph(markup.Visible(b.Spans), textSize, 16*float64(min(b.Depth, 8)), b.Marker)
+	}
+}
+
+func (p *printer) chart(title string, png []byte) {
+	size, _, err := image.DecodeConfig(bytes.NewReader(png))
+	picture, holderErr := gopdf.ImageHolderByBytes(png)
+	if p.check(cmp.Or(err, holderErr)); p.err != nil {
+		return
+	}
+	height := chartWidth * float64(size.Height) / float64(size.Width)
+	p.room(height + 4*textSize)
+	p.paragraph(title, 13, 0, "")
+	p.check(p.ImageByHolder(picture, (pageWidth-chartWidth)/2, p.y, &gopdf.Rect{W: chartWidth, H: height}))
+	p.y += height + textSize
+}
+
+// table repeats its first row on each page. Narrow columns get the width that they need, and the others share the rest.
+func (p *printer) table(cells [][]string, right []bool) {
+	const padding, maxLines = 5, 40
+	size := lo.Ternary(len(cells[0]) > 7, 7, textSize-1)
+	p.use(size)
+	widths := make([]float64, len(cells[0]))
+	for _, row := range cells {
+		for i, cell := range row[:min(len(row), len(widths))] {
+			widths[i] = max(widths[i], p.measure(fmt.Sprintf("%.200s", cell))+2*padding+1)
+		}
+	}
+	left, sorted, most := textWidth, slices.Sorted(slices.Values(widths)), textWidth
+	for i, width := range sorted {
+		if share := left / float64(len(sorted)-i); width > share {
+			most = share
+			break
+		}
+		left -= width
+	}
+	stretch := textWidth / lo.SumBy(widths, func(w float64) float64 { return min(w, most) })
+	var line func(row []string, header bool)
+	line = func(row []string, header bool) {
+		lines := lo.Map(widths, func(w float64, i int) []string {
+			return lo.Slice(p.wrap(lo.NthOrEmpty(row, i), size, min(w, most)*stretch-2*padding), 0, maxLines)
+		})
+		height := float64(max(1, len(lo.MaxBy(lines, func(a, b []string) bool { return len(a) > len(b) }))))*size*leading + padding
+		if p.room(height+lo.Ternary(header, 3*size, 0)) && !header {
+			line(cells[0], true)
+		}
+		p.use(size)
+		x := margin
+		for i, cell := range lines {
+			width := min(widths[i], most) * stretch
+			for n, part := range cell {
+				p.put(part, lo.Ternary(lo.NthOrEmpty(right, i), x+width-padding-p.measure(part), x+padding), p.y+padding/2+size+float64(n)*size*leading)
+			}
+			x += width
+		}
+		p.y += height
+		p.SetLineWidth(lo.Ternary(header, 1, .4))
+		p.SetGrayStroke(lo.Ternary(header, .3, .8))
+		p.Line(margin, p.y, margin+textWidth, p.y)
+	}
+	for i, row := range cells {
+		line(row, i == 0)
+	}
+	p.y += textSize
+}

@@ -1,0 +1,146 @@
+package extract
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"iter"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/andybalholm/cascadia"
+	"github.com/tidwall/gjson"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/charset"
+
+	"belfry/internal/apperr"
+	"belfry/internal/flow/plan"
+	"belfry/internal/markup"
+	"belfry/internal/source/doctext"
+	"belfry/internal/tmpl"
+)
+
+// Answer is what an address gave, with the watch's settings for reading it.
+type Answer struct {
+	Body, ContentType            string
+	ItemsPath, ItemKey, Selector string
+	// MustBeJSON refuses a page, such as one for signing in, from an address that has given JSON before.
+	MustBeJSON bool
+}
+
+// Content is what an answer holds.
+type Content struct {
+	Items []Item
+	// Body is the JSON, or else a string with the readable text of the page.
+	Body   json.RawMessage
+	IsJSON bool
+}
+
+// Read finds the items of an answer.
+func (a Answer) Read(ctx context.Context) (Content, error) {
+	out, err := run(ctx, a)
+	return out.Content, err
+}
+
+// plainPath only descends. Any other path may repeat its input without end.
+var plainPath = regexp.MustCompile(`^[\pL\d_.-]*$`)
+
+func (a Answer) slight() bool {
+	return len(a.Body) <= maxSlight && a.Selector == "" && plainPath.MatchString(a.ItemsPath)
+}
+
+func (a Answer) do(context.Context) (out outcome, err error) {
+	body := plan.Parse(a.Body)
+	value := gjson.ParseBytes(body)
+	isJSON := value.Type == gjson.JSON
+	brokenJSON := !isJSON && strings.Contains(a.ContentType, "json") && !isScalar(a.Body)
+	if brokenJSON || a.MustBeJSON && !isJSON {
+		return out, apperr.Invalid("", "its answer is not the JSON that was expected")
+	}
+	if !isJSON && a.ItemsPath == "" {
+		out.Content, err = a.readPage()
+		return out, err
+	}
+	if a.ItemsPath != "" {
+		value = value.Get(a.ItemsPath)
+	}
+	if value.Type == gjson.Null {
+		return out, apperr.Invalid("", "its answer has no %s", a.ItemsPath)
+	}
+	items, err := Records(value, a.ItemKey)
+	if err != nil {
+		return out, err
+	}
+	return outcome{Content: Content{Items: items, Body: body, IsJSON: isJSON}}, nil
+}
+
+// isScalar reports whether text is JSON, and neither an object nor a list.
+func isScalar(text string) bool { return gjson.Parse(text).Type != gjson.JSON && gjson.Valid(text) }
+
+func (a Answer) readPage() (Content, error) {
+	pieces, err := a.pieces()
+	if err != nil {
+		return Content{}, err
+	}
+	var list List
+	var lines []string
+	for piece := range pieces {
+		line := tmpl.OneLine(strings.TrimLeft(piece, "# \n"), MaxSummary)
+		if line == "" {
+			continue
+		}
+		if err := list.Add(NewItem("", plan.Encode(line), markup.Inline(strings.TrimPrefix(line, "- ")))); err != nil {
+			return Content{}, err
+		}
+		lines = append(lines, line)
+	}
+	return Content{Items: list.Items, Body: plan.Encode(strings.Join(lines, "\n"))}, nil
+}
+
+// pieces are the matches of the selector, or else the lines of readable text.
+func (a Answer) pieces() (iter.Seq[string], error) {
+	if a.Body == "" {
+		return strings.Lines(""), nil
+	}
+	kind := cmp.Or(a.ContentType, http.DetectContentType([]byte(a.Body)))
+	decoded, err := charset.NewReader(strings.NewReader(a.Body), kind)
+	if err != nil {
+		return nil, err
+	}
+	if a.Selector != "" {
+		return selected(decoded, a.Selector)
+	}
+	text, _ := io.ReadAll(decoded) // it is in memory
+	if strings.Contains(kind, "html") {
+		return strings.Lines(doctext.HTMLText(string(text), nil)), nil
+	}
+	return strings.Lines(string(text)), nil
+}
+
+// maxMatchText is how many bytes are read of a match. It leaves room for blanks, which a summary drops.
+const maxMatchText = 16 * MaxSummary
+
+// selected fails on a page with no match, which has more likely been redesigned than emptied.
+func selected(page io.Reader, selector string) (iter.Seq[string], error) {
+	root, err := html.Parse(page)
+	if err != nil {
+		return nil, apperr.Invalid("", "%v", err)
+	}
+	matcher, err := cascadia.Compile(selector)
+	if err != nil {
+		return nil, apperr.Invalid("selector", "is not a CSS selector")
+	}
+	matches := matcher.MatchAll(root)
+	if len(matches) == 0 || len(matches) > MaxItems {
+		return nil, apperr.Invalid("", "the selector %s has %d matches", selector, len(matches))
+	}
+	return func(yield func(string) bool) {
+		for _, node := range matches {
+			if !yield(doctext.NodeText(node, maxMatchText)) {
+				return
+			}
+		}
+	}, nil
+}
