@@ -30,13 +30,16 @@ type label struct {
 	bare bool
 	// mayBeValue says that other cells stand before it, such as the row's number.
 	mayBeValue bool
+	// oneWord is bare, wherever the label stands, and column is its place in the row.
+	oneWord bool
+	column  int
 	// text is empty for a row of numbers with no label, which may be a total.
 	text string
 }
 
 const (
 	totalWords = `(grand |sub[- ]?)?totals?|sum|(zwischen|gesamt|end)?summe|gesamt(ergebnis|betrag)?|(teil)?ergebnis|insgesamt|zusammen|총? ?합 ?계|[소총] ?계|계|전체|총액`
-	meanWords  = `average|avg\.?|mean|(durch)?schnitt|mittelwert|ø|⌀|평 ?균`
+	meanWords  = `averages?|avg\.?|means?|(durch)?schnitte?|durchschn\.?|mittel(werte?)?|(tages|wochen|monats|quartals|jahres|gesamt)(mittel(wert)?|schnitt)|ø|⌀|평 ?균`
 )
 
 var (
@@ -50,7 +53,7 @@ var (
 		otherFigure: justWords(`median|std?\.? ?dev\.?|standard deviation|standardabweichung|중앙값|표준 ?편차`),
 	}
 	// totalWord and meanWord are the first or the last word of a longer label. German and Korean join them to other words.
-	totalWord = regexp.MustCompile(`^(` + totalWords + `|gesamt\pL+|\pL+summe|übertrag|\pL*[소합총누]계\pL*|[일월]계|요약)$`)
+	totalWord = regexp.MustCompile(`^(` + totalWords + `|gesamt\pL+|\pL+summe|übertrag|(end|schluss)?saldo|balance|잔[액고]|\pL*[소합총누]계\pL*|[일월]계|요약)$`)
 	meanWord  = regexp.MustCompile(`^(` + meanWords + `|\pL*(durchschnitt|평균)\pL*)$`)
 	// partial is a total after which the rows go on.
 	partial = regexp.MustCompile(`sub ?total|zwischen|teil|monats|übertrag|[소일월누] ?계`)
@@ -62,7 +65,7 @@ var (
 	labelHints = []string{
 		"total", "sum", "gesamt", "ergebnis", "zusammen", "계", "전체", "총액", "av", "mean", "schnitt", "mittel", "ø", "⌀", "균",
 		"min", "max", "lowest", "highest", "최", "count", "anzahl", "개수", "건수", "median", "dev", "abweichung", "중앙", "편차",
-		"übertrag", "요약",
+		"übertrag", "요약", "durchschn", "saldo", "balance", "잔액", "잔고",
 	}
 	// prose is a heading of notes, or text that no list has for a name: it has a colon, is a sentence, or has five words.
 	prose     = regexp.MustCompile(`(?i)^((foot)?notes?|sources?|remarks|comments|hinweise?|anmerkungen|quellen?|비고|주석|참고)$|:( |$)|\S+ \S+ \S+[.!]$|니다\.?$|(\S+ ){4}\S`)
@@ -71,7 +74,7 @@ var (
 
 func justWords(words string) *regexp.Regexp { return regexp.MustCompile(`^(` + words + `)$`) }
 
-// labelCells is how many of a row's first cells may hold its label. Further right, a label needs an empty cell before it.
+// labelCells is how many of a row's first cells may hold any label. Further right, it needs an empty cell before it, or is one word before a number.
 const labelCells = 3
 
 // labelOf finds the label of a row that has numbers.
@@ -80,11 +83,12 @@ func labelOf(r row) label {
 	var found label
 	for i := first; i < min(len(r.cells)-1, max(labelCells, first+1)); i++ {
 		own := readLabel(r.cells[i])
+		own.column = i
 		// Further right, Average or Max is a value of its column more often than not.
 		if own.figure == totalFigure || own.figure != noFigure && i == first {
 			found = own
 		} else if (own.bare || own.figure == meanFigure) && found.figure == noFigure {
-			found = label{figure: own.figure, text: own.text, mayBeValue: true}
+			found = own.asPossibleValue(i)
 		}
 		if found.bare {
 			break
@@ -93,12 +97,32 @@ func labelOf(r row) label {
 	if found.figure != noFigure && slices.ContainsFunc(r.cells[first+1:], hasDigit) {
 		return found
 	}
-	far := labelAfterGap(r)
-	if far.figure != noFigure {
+	if far := labelAfterGap(r); far.figure != noFigure {
+		return far
+	}
+	if far := statisticBeforeNumber(r); far.figure != noFigure {
 		return far
 	}
 	if first > 0 && !slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" && !isNumber(cell) }) {
 		return label{figure: totalFigure}
+	}
+	return label{}
+}
+
+func (l label) asPossibleValue(column int) label {
+	return label{figure: l.figure, text: l.text, mayBeValue: true, oneWord: l.oneWord, column: column}
+}
+
+// statisticBeforeNumber finds a word such as Average to the right of the first cells.
+func statisticBeforeNumber(r row) label {
+	for i := labelCells; i < len(r.cells)-1; i++ {
+		if hasDigit(r.cells[i]) || r.cells[i+1] != "" && !hasDigit(r.cells[i+1]) {
+			continue
+		}
+		own := readLabel(r.cells[i])
+		if own.oneWord && own.figure > totalFigure && slices.ContainsFunc(r.cells[i+1:], isNumber) {
+			return own.asPossibleValue(i)
+		}
 	}
 	return label{}
 }
@@ -138,12 +162,12 @@ func readLabel(cell string) label {
 	text := strings.Join(words, " ")
 	for figure, pattern := range bareLabels {
 		if pattern.MatchString(text) {
-			return label{figure: figure, bare: true, text: text}
+			return label{figure: figure, bare: true, oneWord: true, text: text}
 		}
 	}
 	first, last := words[0], words[len(words)-1]
 	isTotal := totalWord.MatchString(first) || totalWord.MatchString(last) || strings.HasPrefix(text, "grand total ")
-	isMean := (meanWord.MatchString(first) || meanWord.MatchString(last)) && !rating.MatchString(text)
+	isMean := slices.ContainsFunc(words, meanWord.MatchString) && !rating.MatchString(text)
 	switch {
 	// Total/Average has sums in some columns and means in others.
 	case isTotal && (!isMean || strings.Contains(cell, "/")):

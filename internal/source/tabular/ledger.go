@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/samber/lo"
 )
 
 // verdict is what the numbers say of a row whose label makes it a summary of other rows.
@@ -28,12 +26,11 @@ type claim struct {
 	verdict verdict
 	// closes says that it is, or may be, the total of the rows above it.
 	closes bool
-	// fitsGroup says that it holds the means of the rows since the last Average, however few or small they are.
-	fitsGroup bool
+	// fitsGroup says that it holds the means of the rows next to it, however few or small they are. exact says that every column does.
+	fitsGroup, exact bool
+	// cells are the numbers of a statistic that is judged again at the table's end.
+	cells numbersOfRow
 }
-
-// mayBeRating reports whether the row says Average where other rows have a value, such as Good or Poor.
-func (c *claim) mayBeRating() bool { return c.label.mayBeValue && c.label.figure == meanFigure }
 
 // openTotal is a recent total. It may turn out to stand above its parts, and a later total may start from it.
 type openTotal struct {
@@ -60,16 +57,16 @@ type ledger struct {
 	// all has the rows of data so far, and group those since the last summary.
 	all, group tally
 	groupEnded bool
-	// sinceAverage has the rows of data below the last summary, or the last row that says Average.
-	sinceAverage tally
-	previous     []string
-	open         []openTotal
-	claims       []*claim
+	previous   []string
+	open       []openTotal
+	claims     []*claim
 	// belowTotal are the lines below the last total, if that is one of the whole table, which closed says.
 	belowTotal []int
 	closed     bool
 	// halved is the line of a total that is half the sum of the rows above it, or 0.
 	halved int
+
+	statistics statistics
 }
 
 func (l *ledger) add(r row) {
@@ -87,7 +84,6 @@ func (l *ledger) add(r row) {
 	case c.label.figure == noFigure:
 	case c.label.mayBeValue:
 		c.verdict = l.judgePossibleValue(c.label.figure, r.line, withoutID(cells))
-		c.fitsGroup = l.sinceAverage.hasMean(withoutID(cells))
 	case c.label.figure == totalFigure:
 		l.settleAbove()
 		l.judgeTotal(c, r, cells)
@@ -102,9 +98,7 @@ func (l *ledger) add(r row) {
 	} else {
 		l.groupEnded = true
 	}
-	if c.verdict != isData && c.label.figure != totalFigure || c.mayBeRating() {
-		l.sinceAverage = tally{}
-	}
+	l.statistics.add(c, r, cells)
 	if c.closes {
 		l.closed, l.belowTotal = l.endsTable(c, cells), nil
 	} else if l.closed {
@@ -143,9 +137,8 @@ func (l *ledger) endsTable(c *claim, cells numbersOfRow) bool {
 
 func (l *ledger) count(r row, cells numbersOfRow) {
 	if l.groupEnded {
-		l.group, l.sinceAverage, l.groupEnded = tally{}, tally{}, false
+		l.group, l.groupEnded = tally{}, false
 	}
-	l.sinceAverage.add(cells)
 	l.all.add(cells)
 	l.group.add(cells)
 	l.previous = append(l.previous[:0], r.cells...)
@@ -237,97 +230,6 @@ func (l *ledger) settleAbove() {
 	}
 }
 
-// judgeStatistic proves only a row that ends the table, and whose label is just the word.
-func (l *ledger) judgeStatistic(c *claim, cells numbersOfRow) verdict {
-	if l.all.rows < 2 {
-		return isData
-	}
-	f := c.label.figure
-	found := l.all.check(f, cells).better(l.group.check(f, cells))
-	ends := c.line > l.lastPlain
-	proves := found.holds() && ends && c.label.bare
-	switch {
-	case proves && !f.isExtreme() && (found.hits > 1 || f == meanFigure && found.rows > 2):
-		return proven
-	case proves:
-		return agrees
-	case found.holds(), found.hits > 0 && c.label.bare:
-		return inDoubt
-	case (ends || l.groupEnded || c.label.mentions(l.previous)) && l.mayHold(c.label, cells):
-		return inDoubt
-	}
-	return isData
-}
-
-// judgePossibleValue is for a word such as Average after a row's number, date or group. It is never proven.
-func (l *ledger) judgePossibleValue(f figure, line int, cells numbersOfRow) verdict {
-	// Some row holds the largest number anyway, so all but a mean must follow another summary.
-	if l.all.rows < 2 || f != meanFigure && !l.groupEnded {
-		return isData
-	}
-	found := l.all.check(f, cells)
-	if l.group.rows > 1 {
-		found = found.better(l.group.check(f, cells))
-	}
-	if f == meanFigure && l.sinceAverage.rows > 1 {
-		found = found.better(l.sinceAverage.check(f, cells))
-	}
-	// The other columns may be weighted rates.
-	fits := found.hits > 0 && (found.hits >= found.misses || line > l.lastPlain)
-	if fits && (found.hits > 1 || !isScore(cells)) {
-		return inDoubt
-	}
-	return isData
-}
-
-// settleAverages judges the rows that say Average together. If most of them hold no mean, the word is a rating, and the others fit by chance.
-// If most do, each closes a group, also where the group is one row or its numbers are small.
-func (l *ledger) settleAverages() {
-	averages := lo.Filter(l.claims, func(c *claim, _ int) bool { return c.mayBeRating() })
-	sure := lo.CountBy(averages, func(c *claim) bool { return c.verdict != isData })
-	fitting := lo.CountBy(averages, func(c *claim) bool { return c.verdict != isData || c.fitsGroup })
-	areRatings := 2*fitting < len(averages)
-	closeGroups := !areRatings && (sure > 0 && fitting > 1 || fitting == len(averages) && fitting > 2)
-	for _, c := range averages {
-		switch {
-		case areRatings:
-			c.verdict = isData
-		case closeGroups:
-			c.verdict = inDoubt
-		}
-	}
-}
-
-// isScore reports whether a row has only small whole numbers, as the answer Average has a 3. Those equal a mean by chance.
-func isScore(cells numbersOfRow) bool {
-	for _, cell := range cells {
-		if cell[0].ok && (!cell[0].whole || cell[0].value > 10) || !cell[0].ok && cell[1].ok {
-			return false
-		}
-	}
-	return true
-}
-
-// withoutID leaves out the first cell of a row whose label stands further right.
-func withoutID(cells numbersOfRow) numbersOfRow {
-	rest := slices.Clone(cells)
-	clear(rest[:min(1, len(rest))])
-	return rest
-}
-
-// mayHold reports whether the numbers could be the statistic in a way that is not checked, such as a weighted mean.
-func (l *ledger) mayHold(label label, cells numbersOfRow) bool {
-	switch label.figure {
-	case minFigure, maxFigure:
-		return false
-	case meanFigure:
-		return perPeriod.MatchString(label.text) ||
-			l.all.anyColumn(cells, func(value float64, s series) bool { return min(0, s.low) <= value && value <= max(0, s.high) })
-	default:
-		return true
-	}
-}
-
 // findings are lines, in order.
 type findings struct {
 	// totals and statistics are proven. kept are data, although they are named like one.
@@ -342,7 +244,7 @@ func (l *ledger) close() (found findings) {
 		return found
 	}
 	l.settleAbove()
-	l.settleAverages()
+	l.statistics.settle(l.claims)
 	// Any row may hold the largest or the smallest numbers, and Max and Min are people too, so those two do not prove each other.
 	agreeing, onlyExtremes := 0, true
 	for _, c := range l.claims {
@@ -365,7 +267,7 @@ func (l *ledger) close() (found findings) {
 			found.doubtful = append(found.doubtful, c.line)
 		case c.line > l.lastPlain && c.label.text != "" && !c.label.mayBeValue:
 			found.kept = append(found.kept, c.line)
-		case c.mayBeRating() && c.fitsGroup:
+		case c.label.figure == meanFigure && c.exact:
 			found.ratings = append(found.ratings, c.line)
 		}
 	}

@@ -213,9 +213,3 @@ func (t tally) anyColumn(cells numbersOfRow, test func(value float64, s series) 
 	}
 	return false
 }
-
-// hasMean reports whether a row's numbers are the means of the tally's rows. The mean of one row, or of equal rows, counts too.
-func (t tally) hasMean(cells numbersOfRow) bool {
-	found := t.check(meanFigure, cells)
-	return t.rows > 0 && countNumbers(cells) > 0 && found.hits >= found.misses
-}
