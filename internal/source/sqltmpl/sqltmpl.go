@@ -4,6 +4,7 @@ package sqltmpl
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,62 +36,102 @@ func Check(field, query string) error {
 }
 
 // Bind returns the query with :name parameters, and their values. A string that holds variables becomes one parameter.
-// The same variable or string gets the same name. A variable whose name ends in _utc is a sqlread.UTC.
+// The same variable or string gets the same name, if it is needed in the same type. A variable whose name ends in _utc is a sqlread.UTC.
 func Bind(query string, vars *tmpl.Vars) (string, map[string]any) {
-	statement, params, _ := parameterize(query, vars)
-	return statement, params
+	b := bind(query, vars)
+	return b.statement.String(), b.params
 }
 
 // Explain returns a template that shows a query as it is run: with its parameters, and a comment that gives the value of each.
 func Explain(query string) string {
-	statement, _, templates := parameterize(query, &tmpl.Vars{})
-	lines := []string{tmpl.Literal(strings.TrimSpace(statement))}
-	for i, template := range templates {
-		lines = append(lines, "-- :p"+strconv.Itoa(i+1)+" is "+template)
+	b := bind(query, &tmpl.Vars{})
+	lines := []string{tmpl.Literal(strings.TrimSpace(b.statement.String()))}
+	for i, p := range b.parameters {
+		lines = append(lines, "-- :p"+strconv.Itoa(i+1)+" is "+p.template)
 	}
 	return strings.Join(lines, "\n")
 }
 
-// parameterize is Bind. It also returns the template of each parameter, in order.
-func parameterize(query string, vars *tmpl.Vars) (string, map[string]any, []string) {
-	params, names := map[string]any{}, map[string]string{}
-	var templates []string
-	bind := func(source string, value any) string {
-		if names[source] == "" {
-			names[source] = "p" + strconv.Itoa(len(names)+1)
-			params[names[source]] = value
-			templates = append(templates, source)
-		}
-		// The blank keeps a parameter's name apart from what follows it.
-		return ":" + names[source] + " "
-	}
-	variable := func(_ string, value tmpl.Value) string {
-		source := "{{" + value.Name + "}}"
-		if strings.HasSuffix(value.Name, "_utc") && !strings.Contains(value.Name, ".") {
-			return bind(source, sqlread.UTC(value.Text))
-		}
-		if name, bound := names[source]; bound {
-			return bind(source, params[name])
-		}
-		if amount, isAmount := amountIn(query, value); isAmount {
-			return bind(source, amount)
-		}
-		return bind(source, value.Native())
-	}
-	var out strings.Builder
+// parameter is what one :name stands for.
+type parameter struct {
+	template string
+	wants    wanted
+}
+
+// binder writes a query again, with parameters in place of its variables.
+type binder struct {
+	query string
+	vars  *tmpl.Vars
+	// uses are those that lie ahead.
+	uses []use
+
+	statement  strings.Builder
+	parameters []parameter
+	params     map[string]any
+}
+
+func bind(query string, vars *tmpl.Vars) *binder {
+	b := &binder{query: query, vars: vars, uses: usesIn(query), params: map[string]any{}}
 	from := 0
 	for _, at := range piece.FindAllStringIndex(query, -1) {
 		text, isString := strings.CutPrefix(strings.TrimLeft(query[at[0]:at[1]], "EeNn"), "'")
 		if !isString || len(tmpl.Names(text)) == 0 {
 			continue
 		}
-		out.WriteString(tmpl.Expand(query[from:at[0]], vars, variable))
-		if text, from = text[:len(text)-1], at[1]; tmpl.Expand(text, vars, func(string, tmpl.Value) string { return "." }) == "." {
-			out.WriteString(tmpl.Expand(text, vars, variable))
-		} else {
-			source := strings.ReplaceAll(text, "''", "'")
-			out.WriteString(bind(source, tmpl.Render(source, vars)))
-		}
+		b.writeCode(from, at[0])
+		b.writeString(text[:len(text)-1], at[1])
+		from = at[1]
 	}
-	return out.String() + tmpl.Expand(query[from:], vars, variable), params, templates
+	b.writeCode(from, len(query))
+	return b
+}
+
+// writeCode writes a part of the query that has no string with a variable.
+func (b *binder) writeCode(from, to int) {
+	for len(b.uses) > 0 && b.uses[0].end <= to {
+		u := b.uses[0]
+		b.uses = b.uses[1:]
+		if u.start < from {
+			continue
+		}
+		b.expand(b.query[from:u.start], asItIs)
+		b.expand(u.text, u.wants)
+		from = u.end
+	}
+	b.expand(b.query[from:to], asItIs)
+}
+
+// writeString writes the parameter for a string, given without its quotes, that ends at a place.
+func (b *binder) writeString(text string, end int) {
+	isOneVariable := tmpl.Expand(text, b.vars, func(string, tmpl.Value) string { return "." }) == "."
+	switch {
+	case !isOneVariable:
+		template := strings.ReplaceAll(text, "''", "'")
+		b.statement.WriteString(b.placeholder(parameter{template: template}, tmpl.Render(template, b.vars)))
+	case len(b.uses) > 0 && b.uses[0].end == end:
+		b.expand(text, b.uses[0].wants)
+	default:
+		b.expand(text, asItIs)
+	}
+}
+
+func (b *binder) expand(text string, wants wanted) {
+	b.statement.WriteString(tmpl.Expand(text, b.vars, func(_ string, value tmpl.Value) string {
+		p := parameter{template: "{{" + value.Name + "}}"}
+		if strings.HasSuffix(value.Name, "_utc") && !strings.Contains(value.Name, ".") {
+			return b.placeholder(p, sqlread.UTC(value.Text))
+		}
+		p.wants = wants
+		return b.placeholder(p, valueFor(wants, value))
+	}))
+}
+
+func (b *binder) placeholder(p parameter, value any) string {
+	if !slices.Contains(b.parameters, p) {
+		b.parameters = append(b.parameters, p)
+	}
+	name := "p" + strconv.Itoa(slices.Index(b.parameters, p)+1)
+	b.params[name] = value
+	// The blank keeps a parameter's name apart from what follows it.
+	return ":" + name + " "
 }

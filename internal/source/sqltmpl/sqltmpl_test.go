@@ -44,6 +44,8 @@ func TestCheck(t *testing.T) {
 
 func FuzzBind(f *testing.F) {
 	f.Add(`SELECT '{{item}}' /* {{item}} */, "a" -- '`, "'; DROP TABLE t; --")
+	f.Add(`WITH p(a) AS (VALUES ({{item}}), (1)) SELECT CASE WHEN a THEN {{item}} WHEN b IN ({{item}}) THEN min(a, 1) END a FROM p`, "1.50")
+	f.Add(`THEN {{item}} WHEN`, "")
 	f.Fuzz(func(t *testing.T, query, value string) {
 		if err := sqltmpl.Check("query", query); err != nil {
 			require.NotNil(t, apperr.As(err))

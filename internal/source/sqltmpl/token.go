@@ -16,6 +16,8 @@ type token struct {
 	text       string
 	start, end int
 	blank      bool
+	// upper is, in a statement, the text in upper case.
+	upper string
 	// closedAt is, for an opening parenthesis in a statement, the place of the one that closes it.
 	closedAt int
 }
@@ -52,6 +54,7 @@ func parse(kind sqlread.Kind, query string) statement {
 			tokens[open[len(open)-1]].closedAt = len(tokens)
 			open = open[:len(open)-1]
 		}
+		t.upper = strings.ToUpper(t.text)
 		tokens = append(tokens, t)
 	}
 	return tokens
@@ -62,7 +65,7 @@ func (s statement) word(at int) string {
 	if at < 0 || at >= len(s) {
 		return ""
 	}
-	return strings.ToUpper(s[at].text)
+	return s[at].upper
 }
 
 func (s statement) is(at int, words ...string) bool { return slices.Contains(words, s.word(at)) }

@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/samber/lo"
-
 	"belfry/internal/source/sqlread"
 	"belfry/internal/tmpl"
 )
@@ -15,33 +13,76 @@ import (
 // decimal is a number with a fraction. One that ends in a zero is stored as text when it is typed, so that it is still shown as 1200.50.
 var decimal = regexp.MustCompile(`^-?(0|[1-9]\d*)\.\d+$`)
 
-// amountUses returns the places where a query calculates with a parameter or a variable, or compares it by size.
-func amountUses(query, name string) []token {
-	if !strings.HasPrefix(name, "params.") && !strings.HasPrefix(name, "vars.") {
+// wanted is the type in which a query needs a variable at one place.
+type wanted int
+
+const (
+	asItIs wanted = iota
+	wantsNumber
+	wantsText
+)
+
+// use is a place where a variable stands alone, with or without quotes.
+type use struct {
+	token
+	name  string
+	wants wanted
+}
+
+var loneVariable = regexp.MustCompile(`^'?\{\{[^{}]*\}\}'?$`)
+
+// usesIn works out what type each variable is needed in. People type 2026 for a text and 1200.50 for a number,
+// and SQLite neither matches a number with a text nor ranks them together.
+func usesIn(query string) []use {
+	if !strings.Contains(query, "{{") {
 		return nil
 	}
-	alone := regexp.MustCompile(`^'?\{\{\s*` + regexp.QuoteMeta(name) + `\s*\}\}'?$`)
-	tokens := parse(sqlread.SQLite, query)
-	var uses []token
-	for at, t := range tokens {
-		if alone.MatchString(t.text) && tokens.isAmount(expression{at, at}, map[string]bool{}) {
-			uses = append(uses, t)
+	tokens := follow(parse(sqlread.SQLite, query))
+	var uses []use
+	var usages []usage
+	isName := map[string]bool{}
+	for at, t := range tokens.statement {
+		names := tmpl.Names(t.text)
+		if len(names) != 1 || !loneVariable.MatchString(t.text) {
+			continue
+		}
+		found := tokens.usageOf(expression{at, at})
+		isName[names[0]] = isName[names[0]] || found == matched || found == asText
+		uses = append(uses, use{token: t, name: names[0]})
+		usages = append(usages, found)
+	}
+	for i, u := range uses {
+		switch found := usages[i]; {
+		case found == asNumber, found == ranked && !isName[u.name]:
+			uses[i].wants = wantsNumber
+		case found == asText, found == matched && isString(u.text):
+			uses[i].wants = wantsText
 		}
 	}
 	return uses
 }
 
-// amountIn returns a text such as 1200.50 as a number if the query treats it as one, because SQLite ranks any text above every number.
-// In any other query it stays the text that it is, which may be the version 2.10.
-func amountIn(query string, value tmpl.Value) (float64, bool) {
-	if !decimal.MatchString(value.Text) || !strings.HasSuffix(value.Text, "0") {
-		return 0, false
+// valueFor returns a variable's value in the wanted type. The only text that becomes a number is an amount that someone typed.
+func valueFor(wants wanted, value tmpl.Value) any {
+	native := value.Native()
+	switch native.(type) {
+	case int64, float64:
+		if wants == wantsText {
+			return sqlread.Digits{Text: value.Text, Number: native}
+		}
+	case string:
+		amount, err := strconv.ParseFloat(value.Text, 64)
+		isAmount := err == nil && decimal.MatchString(value.Text) && strings.HasSuffix(value.Text, "0")
+		if wants == wantsNumber && isAmount && isTyped(value.Name) {
+			return amount
+		}
 	}
-	if len(amountUses(query, value.Name)) == 0 {
-		return 0, false
-	}
-	amount, err := strconv.ParseFloat(value.Text, 64)
-	return amount, err == nil
+	return native
+}
+
+// isTyped reports whether people type a variable's value.
+func isTyped(name string) bool {
+	return strings.HasPrefix(name, "params.") || strings.HasPrefix(name, "vars.")
 }
 
 // AsDecimal makes a number's expression one that is not divided as a whole number.
@@ -55,14 +96,10 @@ func KeepDecimals(query string, vars *tmpl.Vars) string {
 	if !strings.Contains(query, "/") {
 		return query
 	}
-	for _, name := range lo.Uniq(tmpl.Names(query)) {
-		if !decimal.MatchString(vars.Lookup(name).Text) {
-			continue
-		}
-		for _, use := range slices.Backward(amountUses(query, name)) {
-			if !isString(use.text) && !strings.HasSuffix(query[:use.start], toDecimal) {
-				query = query[:use.start] + AsDecimal(use.text) + query[use.end:]
-			}
+	for _, u := range slices.Backward(usesIn(query)) {
+		hasFraction := u.wants == wantsNumber && isTyped(u.name) && decimal.MatchString(vars.Lookup(u.name).Text)
+		if hasFraction && !isString(u.text) && !strings.HasSuffix(query[:u.start], toDecimal) {
+			query = query[:u.start] + AsDecimal(u.text) + query[u.end:]
 		}
 	}
 	return query

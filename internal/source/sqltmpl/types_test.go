@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"belfry/internal/source/sqlread"
 	"belfry/internal/tmpl"
 )
 
@@ -45,7 +46,38 @@ func TestATypedAmountKeepsItsZeroOnlyAsText(t *testing.T) {
 		"SELECT {{params.n}} AS release WHERE version = {{params.n}}": "1200.50",
 		"CASE WHEN {{params.n}} = 0 THEN 0 ELSE x / {{params.n}} END": 1200.5,
 		"sum(x) filter (where version = {{params.n}}) / sum(x)":       "1200.50",
-		"zip >= {{params.zip}}":                                       "007",
+		"SELECT min(sum(x), {{params.n}})":                            1200.5,
+		"WITH p AS (SELECT {{params.n}} AS version) SELECT 1 FROM v, p WHERE v.version = p.version AND v.version >= '2'": "1200.50",
+		"SELECT (SELECT max(version) FROM v WHERE version < {{params.n}}) FROM v WHERE version = {{params.n}}":           "1200.50",
+		"WITH g(k, lim) AS (VALUES ('a', NULL), ('b', {{params.n}})) SELECT x >= lim FROM g":                             1200.5,
+		"SELECT 'Actual', sum(x) FROM t UNION ALL SELECT 'Target', {{params.n}}":                                         1200.5,
+		"SELECT version FROM t UNION ALL SELECT {{params.n}}":                                                            "1200.50",
+		"SELECT r = {{params.n}} FROM (SELECT sum(x) r FROM t)":                                                          1200.5,
+		"zip >= {{params.zip}}": "007",
+	} {
+		_, params := Bind(query, vars)
+		assert.Equal(t, want, params["p1"], query)
+	}
+}
+
+func TestANumberIsComparedWithATextAsText(t *testing.T) {
+	vars := &tmpl.Vars{Params: []byte(`{"y":2026}`)}
+	asText := sqlread.Digits{Text: "2026", Number: int64(2026)}
+	for query, want := range map[string]any{
+		"strftime('%Y', day) = '{{params.y}}'":                                                     asText,
+		"substr(day, 1, 4) >= {{params.y}}":                                                        asText,
+		"{{params.y}} = to_char(day, 'YYYY')":                                                      asText,
+		"strftime('%Y', day) NOT IN ('1', {{params.y}})":                                           asText,
+		"strftime('%Y', day) BETWEEN '1' AND {{params.y}}":                                         asText,
+		"WITH m AS (SELECT strftime('%Y', day) y FROM t) SELECT 1 FROM m WHERE m.y = {{params.y}}": asText,
+		"version = '{{params.y}}'":                                                                 asText,
+		"store = {{params.y}}":                                                                     int64(2026),
+		"count(*) = '{{params.y}}'":                                                                int64(2026),
+		"revenue > '{{params.y}}'":                                                                 int64(2026),
+		"CAST(strftime('%Y', day) AS integer) = {{params.y}}":                                      int64(2026),
+		"substr(day, 1, 4)::int = {{params.y}}":                                                    int64(2026),
+		"strftime('%Y', day) + 0 = {{params.y}}":                                                   int64(2026),
+		"substr(day, {{params.y}}, 2) = '01' LIMIT {{params.y}}":                                   int64(2026),
 	} {
 		_, params := Bind(query, vars)
 		assert.Equal(t, want, params["p1"], query)
