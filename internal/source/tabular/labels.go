@@ -39,22 +39,26 @@ type label struct {
 
 const (
 	totalWords = `(grand |sub[- ]?)?totals?|sum|(zwischen|gesamt|end)?summe|gesamt(ergebnis|betrag)?|(teil)?ergebnis|insgesamt|zusammen|총? ?합 ?계|[소총] ?계|계|전체|총액`
-	meanWords  = `averages?|avg\.?|means?|(durch)?schnitte?|durchschn\.?|mittel(werte?)?|(tages|wochen|monats|quartals|jahres|gesamt)(mittel(wert)?|schnitt)|ø|⌀|평 ?균`
+	meanWords  = `averages?|avg\.?|mean|(durch)?schnitte?|durchschn\.?|mittelwerte?|(tages|wochen|monats|quartals|jahres|gesamt)(mittel(wert)?|schnitt)|ø|⌀|평 ?균`
 )
 
 var (
 	// bareLabels are the labels that are just such a word, in lower case.
 	bareLabels = map[figure]*regexp.Regexp{
 		totalFigure: justWords(totalWords),
-		meanFigure:  justWords(meanWords),
-		minFigure:   justWords(`min(\.|imum)?|lowest|최[소솟저]값?`),
-		maxFigure:   justWords(`max(\.|imum)?|highest|최[대댓고]값?`),
+		meanFigure:  justWords(meanWords + `|means|mittel`),
+		minFigure:   justWords(`min(\.|imum)?|lowest|tiefstwert|최[소솟저]값?`),
+		maxFigure:   justWords(`max(\.|imum)?|highest|höchstwert|최[대댓고]값?`),
 		countFigure: justWords(`count|anzahl|개수|건수`),
 		otherFigure: justWords(`median|std?\.? ?dev\.?|standard deviation|standardabweichung|중앙값|표준 ?편차`),
 	}
 	// totalWord and meanWord are the first or the last word of a longer label. German and Korean join them to other words.
-	totalWord = regexp.MustCompile(`^(` + totalWords + `|gesamt\pL+|\pL+summe|übertrag|(end|schluss)?saldo|balance|잔[액고]|\pL*[소합총누]계\pL*|[일월]계|요약)$`)
+	totalWord = regexp.MustCompile(`^(` + totalWords + `|gesamt\pL+|\pL+summe|übertrag|\pL*[소합총누]계\pL*|[일월]계|요약)$`)
 	meanWord  = regexp.MustCompile(`^(` + meanWords + `|\pL*(durchschnitt|평균)\pL*)$`)
+	// endsInMean is a label such as National average, unlike Average order value.
+	endsInMean = regexp.MustCompile(`(\baverages?|\bavg\.?|durchschnitt|mittelwert|평균)$`)
+	// balance is the line of a statement that sums up its dated rows. With no date it may be a payment, as after a deposit.
+	balance = regexp.MustCompile(`saldo|kontostand|\bbalance\b|잔[액고]`)
 	// partial is a total after which the rows go on.
 	partial = regexp.MustCompile(`sub ?total|zwischen|teil|monats|übertrag|[소일월누] ?계`)
 	// rating is a step of a scale, and no average.
@@ -65,7 +69,7 @@ var (
 	labelHints = []string{
 		"total", "sum", "gesamt", "ergebnis", "zusammen", "계", "전체", "총액", "av", "mean", "schnitt", "mittel", "ø", "⌀", "균",
 		"min", "max", "lowest", "highest", "최", "count", "anzahl", "개수", "건수", "median", "dev", "abweichung", "중앙", "편차",
-		"übertrag", "요약", "durchschn", "saldo", "balance", "잔액", "잔고",
+		"übertrag", "요약", "durchschn", "höchst", "tiefst",
 	}
 	// prose is a heading of notes, or text that no list has for a name: it has a colon, is a sentence, or has five words.
 	prose     = regexp.MustCompile(`(?i)^((foot)?notes?|sources?|remarks|comments|hinweise?|anmerkungen|quellen?|비고|주석|참고)$|:( |$)|\S+ \S+ \S+[.!]$|니다\.?$|(\S+ ){4}\S`)
@@ -74,7 +78,7 @@ var (
 
 func justWords(words string) *regexp.Regexp { return regexp.MustCompile(`^(` + words + `)$`) }
 
-// labelCells is how many of a row's first cells may hold any label. Further right, it needs an empty cell before it, or is one word before a number.
+// labelCells is how many of a row's first cells may hold any label. Further right, it needs an empty cell before it, or names a statistic before a number.
 const labelCells = 3
 
 // labelOf finds the label of a row that has numbers.
@@ -103,6 +107,9 @@ func labelOf(r row) label {
 	if far := statisticBeforeNumber(r); far.figure != noFigure {
 		return far
 	}
+	if last := datedBalance(r); last.figure != noFigure {
+		return last
+	}
 	if first > 0 && !slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" && !isNumber(cell) }) {
 		return label{figure: totalFigure}
 	}
@@ -113,6 +120,20 @@ func (l label) asPossibleValue(column int) label {
 	return label{figure: l.figure, text: l.text, mayBeValue: true, oneWord: l.oneWord, column: column}
 }
 
+// datedBalance finds a word for a balance right after a row's date.
+func datedBalance(r row) label {
+	for i := 1; i < min(len(r.cells)-1, labelCells); i++ {
+		if !hasDigit(r.cells[i-1]) || len(r.cells[i]) > 40 || hasDigit(r.cells[i]) {
+			continue
+		}
+		text := strings.ToLower(r.cells[i])
+		if balance.MatchString(text) && isDate(r.cells[i-1]) {
+			return label{figure: totalFigure, text: text}
+		}
+	}
+	return label{}
+}
+
 // statisticBeforeNumber finds a word such as Average to the right of the first cells.
 func statisticBeforeNumber(r row) label {
 	for i := labelCells; i < len(r.cells)-1; i++ {
@@ -120,7 +141,7 @@ func statisticBeforeNumber(r row) label {
 			continue
 		}
 		own := readLabel(r.cells[i])
-		if own.oneWord && own.figure > totalFigure && slices.ContainsFunc(r.cells[i+1:], isNumber) {
+		if own.figure > totalFigure && slices.ContainsFunc(r.cells[i+1:], isNumber) {
 			return own.asPossibleValue(i)
 		}
 	}

@@ -28,6 +28,8 @@ type claim struct {
 	closes bool
 	// fitsGroup says that it holds the means of the rows next to it, however few or small they are. exact says that every column does.
 	fitsGroup, exact bool
+	// plainAbove counts the rows with no label above it.
+	plainAbove int
 	// cells are the numbers of a statistic that is judged again at the table's end.
 	cells numbersOfRow
 }
@@ -79,6 +81,9 @@ func (l *ledger) add(r row) {
 	}
 	if namesake || c.label.figure == totalFigure && l.isOnlyAName(r, c.label) {
 		c.label = label{}
+	}
+	if c.label.figure == noFigure && len(l.claims) > 0 {
+		c.label = l.statistics.extremeAfter(l.claims[len(l.claims)-1], r, cells)
 	}
 	switch {
 	case c.label.figure == noFigure:

@@ -17,8 +17,8 @@ type statistics struct {
 	headingCells numbersOfRow
 	// kept counts the claims that hold on to their numbers.
 	kept int
-	// scales are the columns that have a word such as Good or Poor.
-	scales map[int]bool
+	// scaled counts, for each column, the rows that have a word such as Good or Poor in it.
+	scaled map[int]int
 }
 
 // scaleWords are steps of a scale, among which Average is a rating.
@@ -34,6 +34,7 @@ func (s *statistics) add(c *claim, r row, cells numbersOfRow) {
 		return
 	}
 	s.endGroup()
+	c.plainAbove = s.plain.rows
 	if c.label.figure != meanFigure && c.label.figure != otherFigure {
 		return
 	}
@@ -56,12 +57,12 @@ func (s *statistics) addPlain(r row, cells numbersOfRow) {
 	}
 	s.plain.add(cells)
 	s.group.add(cells)
-	if s.scales == nil {
-		s.scales = map[int]bool{}
+	if s.scaled == nil {
+		s.scaled = map[int]int{}
 	}
 	for i, cell := range r.cells {
 		if len(cell) <= longestScaleWord && lo.HasKey(scaleWords, strings.ToLower(cell)) {
-			s.scales[i] = true
+			s.scaled[i]++
 		}
 	}
 }
@@ -91,11 +92,24 @@ func rightOf(cells numbersOfRow, column int) numbersOfRow {
 	return rest
 }
 
+// extremeAfter labels a row that repeats the largest or the smallest numbers right below a statistic, whatever it is called.
+func (s *statistics) extremeAfter(previous *claim, r row, cells numbersOfRow) label {
+	if previous.line != r.line-1 || previous.label.figure <= totalFigure || previous.verdict == isData && !previous.label.figure.isExtreme() {
+		return label{}
+	}
+	for _, f := range []figure{minFigure, maxFigure} {
+		if s.plain.check(f, cells).holds() {
+			return label{figure: f, mayBeValue: true, oneWord: true, text: r.cell(0)}
+		}
+	}
+	return label{}
+}
+
 // settle gives the claims, which are in the order of their lines, their last verdicts.
 func (s *statistics) settle(claims []*claim) {
 	s.endGroup()
 	means := lo.Filter(claims, func(c *claim, _ int) bool { return c.label.figure == meanFigure || c.label.figure == otherFigure })
-	ratings, averages := lo.FilterReject(means, func(c *claim, _ int) bool { return s.scales[c.label.column] && c.label.figure == meanFigure })
+	ratings, averages := lo.FilterReject(means, func(c *claim, _ int) bool { return s.mayBeRating(c, len(means)) })
 	settleRatings(ratings)
 	if lo.SomeBy(averages, s.mayBeSummary) {
 		doubtAll(averages)
@@ -103,13 +117,21 @@ func (s *statistics) settle(claims []*claim) {
 	doubtNeighbours(claims)
 }
 
-// mayBeSummary reports whether an average is worth a question. A longer name, such as Average order value, needs numbers that fit.
+// mayBeRating reports whether a row says Average in a column of such words as Good and Poor. A lone one at the table's edge does not count.
+func (s *statistics) mayBeRating(c *claim, averages int) bool {
+	isScale := 3*s.scaled[c.label.column] >= s.plain.rows
+	atEdge := c.plainAbove == 0 || c.plainAbove == s.plain.rows
+	return c.label.figure == meanFigure && isScale && (averages > 1 || !atEdge)
+}
+
+// mayBeSummary reports whether an average is worth a question. A name such as Average order value needs numbers that fit.
 func (s *statistics) mayBeSummary(c *claim) bool {
 	c.compareWith(s.plain, c.cells)
 	if c.verdict != isData || c.fitsGroup {
 		return true
 	}
-	return c.label.oneWord && s.plain.anyColumn(c.cells, func(value float64, column series) bool { return column.spans(value) })
+	isNamedSo := c.label.oneWord || endsInMean.MatchString(c.label.text)
+	return isNamedSo && s.plain.anyColumn(c.cells, func(value float64, column series) bool { return column.spans(value) })
 }
 
 // settleRatings is for the rows that say Average in a column that also says Good or Low. They are data, unless most of them hold means.

@@ -96,7 +96,7 @@ func (l *layout) leaveOut(ctx context.Context, s sheet, end ending, suspects, na
 		l.notes = append(l.notes, i18n.Say("Kept, since the numbers do not follow from other rows, though the name says total or the like: %s.", lines(kept)))
 	}
 	if kept := unanswered(found.ratings); len(kept) > 0 {
-		l.notes = append(l.notes, i18n.Say("Kept as a rating, though the numbers are also the average of the rows above: %s.", lines(kept)))
+		l.notes = append(l.notes, i18n.Say("Kept as a rating, though the numbers are also the average of other rows: %s.", lines(kept)))
 	}
 	if kept := unanswered(lo.Without(namesakes, found.doubtful...)); len(kept) > 0 {
 		l.notes = append(l.notes, i18n.Say("Kept, since the row has its own date or ID, though a value says total or the like: %s.", lines(kept)))
