@@ -221,7 +221,9 @@ func (d *drafter) expression(l literal, part sqltmpl.Span, r reading) string {
 	}
 
 	text := l.query.written[l.Start:l.Inner.Start] + filled + "'"
-	if isBare && d.isFact(r.Key) && (l.Start == 0 || !isWordEnd(l.query.written[:l.Start])) {
+	// PostgreSQL needs the quotes to compare a parameter that is a number, in this row or another, with a text.
+	needsQuotes := engine == sqlread.Postgres && strings.HasPrefix(r.Key, "params.")
+	if isBare && !needsQuotes && d.isFact(r.Key) && (l.Start == 0 || !isWordEnd(l.query.written[:l.Start])) {
 		text = filled
 	}
 	written := unquote(l.inner[part.Start:part.End])

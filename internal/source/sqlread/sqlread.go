@@ -33,7 +33,7 @@ const whole = table.Max
 // Query is one statement and its limits.
 type Query struct {
 	SQL string
-	// Params are bound to the :name placeholders of SQL. They are nil, bool, int64, float64, string, UTC or Digits.
+	// Params are bound to the :name placeholders of SQL. They are nil, bool, int64, float64, string, UTC or Quoted.
 	Params map[string]any
 	// MaxRows and Timeout take their defaults when zero.
 	MaxRows int
@@ -49,19 +49,19 @@ type Query struct {
 // UTC is a moment, written as 2027-03-01 15:00:00. A column that has a zone is compared with it as that moment.
 type UTC string
 
-// Digits is a number that a query compares with a text, as in strftime('%Y', day) = 2026.
-type Digits struct {
+// Quoted is a number that a query has in quotes, as in code = '101'.
+type Quoted struct {
 	Text string
 	// Number is an int64 or a float64.
 	Number any
 }
 
-// on returns what to bind. MySQL compares a text with a number as numbers, so that 9 also matches '09'.
-func (d Digits) on(kind Kind) any {
-	if kind == MySQL {
-		return d.Number
+// on returns what to bind. PostgreSQL gives a text the type of what it is compared with, and refuses to compare a number with a text.
+func (q Quoted) on(kind Kind) any {
+	if kind == Postgres {
+		return q.Text
 	}
-	return d.Text
+	return q.Number
 }
 
 // Result is the answer to a query. Cells are nil, bool, int64, float64 or string.

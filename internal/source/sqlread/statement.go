@@ -50,8 +50,8 @@ func prepare(kind Kind, text string, params map[string]any, shared bool) (statem
 		case ended:
 			return "", nil, apperr.Invalid("sql", "holds several statements; send one at a time")
 		case token[0] == ':' && bound && word.MatchString(token[1:]):
-			if digits, isDigits := value.(Digits); isDigits {
-				value = digits.on(kind)
+			if quoted, isQuoted := value.(Quoted); isQuoted {
+				value = quoted.on(kind)
 			}
 			if !shared || !slices.Contains(names, token) {
 				names, args = append(names, token), append(args, value)

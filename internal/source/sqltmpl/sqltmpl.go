@@ -36,7 +36,7 @@ func Check(field, query string) error {
 }
 
 // Bind returns the query with :name parameters, and their values. A string that holds variables becomes one parameter.
-// The same variable or string gets the same name, if it is needed in the same type. A variable whose name ends in _utc is a sqlread.UTC.
+// The same variable or string gets the same name, unless it is needed in two types. A variable whose name ends in _utc is a sqlread.UTC.
 func Bind(query string, vars *tmpl.Vars) (string, map[string]any) {
 	b := bind(query, vars)
 	return b.statement.String(), b.params
@@ -55,7 +55,7 @@ func Explain(query string) string {
 // parameter is what one :name stands for.
 type parameter struct {
 	template string
-	wants    wanted
+	value    any
 }
 
 // binder writes a query again, with parameters in place of its variables.
@@ -94,11 +94,11 @@ func (b *binder) writeCode(from, to int) {
 		if u.start < from {
 			continue
 		}
-		b.expand(b.query[from:u.start], asItIs)
+		b.expand(b.query[from:u.start], wanted{})
 		b.expand(u.text, u.wants)
 		from = u.end
 	}
-	b.expand(b.query[from:to], asItIs)
+	b.expand(b.query[from:to], wanted{})
 }
 
 // writeString writes the parameter for a string, given without its quotes, that ends at a place.
@@ -107,31 +107,30 @@ func (b *binder) writeString(text string, end int) {
 	switch {
 	case !isOneVariable:
 		template := strings.ReplaceAll(text, "''", "'")
-		b.statement.WriteString(b.placeholder(parameter{template: template}, tmpl.Render(template, b.vars)))
+		b.statement.WriteString(b.placeholder(parameter{template, tmpl.Render(template, b.vars)}))
 	case len(b.uses) > 0 && b.uses[0].end == end:
 		b.expand(text, b.uses[0].wants)
 	default:
-		b.expand(text, asItIs)
+		b.expand(text, wanted{})
 	}
 }
 
 func (b *binder) expand(text string, wants wanted) {
 	b.statement.WriteString(tmpl.Expand(text, b.vars, func(_ string, value tmpl.Value) string {
-		p := parameter{template: "{{" + value.Name + "}}"}
+		p := parameter{"{{" + value.Name + "}}", valueFor(wants, value)}
 		if strings.HasSuffix(value.Name, "_utc") && !strings.Contains(value.Name, ".") {
-			return b.placeholder(p, sqlread.UTC(value.Text))
+			p.value = sqlread.UTC(value.Text)
 		}
-		p.wants = wants
-		return b.placeholder(p, valueFor(wants, value))
+		return b.placeholder(p)
 	}))
 }
 
-func (b *binder) placeholder(p parameter, value any) string {
+func (b *binder) placeholder(p parameter) string {
 	if !slices.Contains(b.parameters, p) {
 		b.parameters = append(b.parameters, p)
 	}
 	name := "p" + strconv.Itoa(slices.Index(b.parameters, p)+1)
-	b.params[name] = value
+	b.params[name] = p.value
 	// The blank keeps a parameter's name apart from what follows it.
 	return ":" + name + " "
 }

@@ -1,6 +1,7 @@
 package sqltmpl
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,14 +14,14 @@ import (
 // decimal is a number with a fraction. One that ends in a zero is stored as text when it is typed, so that it is still shown as 1200.50.
 var decimal = regexp.MustCompile(`^-?(0|[1-9]\d*)\.\d+$`)
 
-// wanted is the type in which a query needs a variable at one place.
-type wanted int
-
-const (
-	asItIs wanted = iota
-	wantsNumber
-	wantsText
-)
+// wanted is the type in which a query needs a variable at one place. The zero value takes it as it is.
+type wanted struct {
+	number bool
+	// digits is the length of the text that it is compared with.
+	digits int
+	// quoted says that it stands in quotes, and is compared with something of an unknown type.
+	quoted bool
+}
 
 // use is a place where a variable stands alone, with or without quotes.
 type use struct {
@@ -39,7 +40,7 @@ func usesIn(query string) []use {
 	}
 	tokens := follow(parse(sqlread.SQLite, query))
 	var uses []use
-	var usages []usage
+	var roles []role
 	isName := map[string]bool{}
 	for at, t := range tokens.statement {
 		names := tmpl.Names(t.text)
@@ -47,37 +48,41 @@ func usesIn(query string) []use {
 			continue
 		}
 		found := tokens.usageOf(expression{at, at})
-		isName[names[0]] = isName[names[0]] || found == matched || found == asText
-		uses = append(uses, use{token: t, name: names[0]})
-		usages = append(usages, found)
+		isName[names[0]] = isName[names[0]] || found.role == matched
+		_, comparison := tokens.comparedWith(expression{at, at})
+		quoted := isString(t.text) && comparison == matched && found.role == matched
+		uses = append(uses, use{token: t, name: names[0], wants: wanted{digits: found.digits, quoted: quoted}})
+		roles = append(roles, found.role)
 	}
+	// What is matched in one place is a name, such as a version, also where it is compared by size.
 	for i, u := range uses {
-		switch found := usages[i]; {
-		case found == asNumber, found == ranked && !isName[u.name]:
-			uses[i].wants = wantsNumber
-		case found == asText, found == matched && isString(u.text):
-			uses[i].wants = wantsText
-		}
+		uses[i].wants.number = roles[i] == asNumber || roles[i] == ranked && !isName[u.name]
 	}
 	return uses
 }
 
 // valueFor returns a variable's value in the wanted type. The only text that becomes a number is an amount that someone typed.
 func valueFor(wants wanted, value tmpl.Value) any {
-	native := value.Native()
-	switch native.(type) {
-	case int64, float64:
-		if wants == wantsText {
-			return sqlread.Digits{Text: value.Text, Number: native}
+	switch native := value.Native().(type) {
+	case int64:
+		if wants.digits > 0 {
+			return fmt.Sprintf("%0*d", wants.digits, native)
+		}
+		if wants.quoted {
+			return sqlread.Quoted{Text: value.Text, Number: native}
+		}
+	case float64:
+		if wants.quoted {
+			return sqlread.Quoted{Text: value.Text, Number: native}
 		}
 	case string:
-		amount, err := strconv.ParseFloat(value.Text, 64)
-		isAmount := err == nil && decimal.MatchString(value.Text) && strings.HasSuffix(value.Text, "0")
-		if wants == wantsNumber && isAmount && isTyped(value.Name) {
+		amount, err := strconv.ParseFloat(native, 64)
+		isAmount := err == nil && decimal.MatchString(native) && strings.HasSuffix(native, "0")
+		if wants.number && isAmount && isTyped(value.Name) {
 			return amount
 		}
 	}
-	return native
+	return value.Native()
 }
 
 // isTyped reports whether people type a variable's value.
@@ -97,7 +102,7 @@ func KeepDecimals(query string, vars *tmpl.Vars) string {
 		return query
 	}
 	for _, u := range slices.Backward(usesIn(query)) {
-		hasFraction := u.wants == wantsNumber && isTyped(u.name) && decimal.MatchString(vars.Lookup(u.name).Text)
+		hasFraction := u.wants.number && isTyped(u.name) && decimal.MatchString(vars.Lookup(u.name).Text)
 		if hasFraction && !isString(u.text) && !strings.HasSuffix(query[:u.start], toDecimal) {
 			query = query[:u.start] + AsDecimal(u.text) + query[u.end:]
 		}

@@ -53,7 +53,9 @@ func TestATypedAmountKeepsItsZeroOnlyAsText(t *testing.T) {
 		"SELECT 'Actual', sum(x) FROM t UNION ALL SELECT 'Target', {{params.n}}":                                         1200.5,
 		"SELECT version FROM t UNION ALL SELECT {{params.n}}":                                                            "1200.50",
 		"SELECT r = {{params.n}} FROM (SELECT sum(x) r FROM t)":                                                          1200.5,
-		"zip >= {{params.zip}}": "007",
+		"CASE WHEN max(x) > {{params.n}} THEN 'over ' || {{params.n}} END":                                               1200.5,
+		"x > {{params.n}} OR {{params.n}} = ''":                                                                          1200.5,
+		"zip >= {{params.zip}}":                                                                                          "007",
 	} {
 		_, params := Bind(query, vars)
 		assert.Equal(t, want, params["p1"], query)
@@ -61,8 +63,8 @@ func TestATypedAmountKeepsItsZeroOnlyAsText(t *testing.T) {
 }
 
 func TestANumberIsComparedWithATextAsText(t *testing.T) {
-	vars := &tmpl.Vars{Params: []byte(`{"y":2026}`)}
-	asText := sqlread.Digits{Text: "2026", Number: int64(2026)}
+	vars := &tmpl.Vars{Params: []byte(`{"y":2026,"m":9}`)}
+	asText := "2026"
 	for query, want := range map[string]any{
 		"strftime('%Y', day) = '{{params.y}}'":                                                     asText,
 		"substr(day, 1, 4) >= {{params.y}}":                                                        asText,
@@ -70,9 +72,15 @@ func TestANumberIsComparedWithATextAsText(t *testing.T) {
 		"strftime('%Y', day) NOT IN ('1', {{params.y}})":                                           asText,
 		"strftime('%Y', day) BETWEEN '1' AND {{params.y}}":                                         asText,
 		"WITH m AS (SELECT strftime('%Y', day) y FROM t) SELECT 1 FROM m WHERE m.y = {{params.y}}": asText,
-		"version = '{{params.y}}'":                                                                 asText,
+		"version = '{{params.y}}'":                                                                 sqlread.Quoted{Text: "2026", Number: int64(2026)},
+		"strftime('%m', day) >= {{params.m}}":                                                      "09",
+		"to_char(day, 'mm') = '{{params.m}}'":                                                      "09",
+		"substr(day, 6, 2) = CAST({{params.m}} AS TEXT)":                                           "09",
+		"CASE strftime('%Y', day) WHEN '{{params.y}}' THEN 1 END":                                  asText,
+		"SELECT printf('%.2f', r) AS r FROM (SELECT sum(x) AS r FROM t) WHERE r > {{params.y}}":    int64(2026),
+		"SELECT substr(r, 1, 5) AS r FROM t WHERE r > {{params.y}}":                                int64(2026),
+		"WITH p AS (SELECT '{{params.y}}' AS store) SELECT 1 FROM s JOIN p ON s.store = p.store":   int64(2026),
 		"store = {{params.y}}":                                                                     int64(2026),
-		"count(*) = '{{params.y}}'":                                                                int64(2026),
 		"revenue > '{{params.y}}'":                                                                 int64(2026),
 		"CAST(strftime('%Y', day) AS integer) = {{params.y}}":                                      int64(2026),
 		"substr(day, 1, 4)::int = {{params.y}}":                                                    int64(2026),
@@ -82,6 +90,12 @@ func TestANumberIsComparedWithATextAsText(t *testing.T) {
 		_, params := Bind(query, vars)
 		assert.Equal(t, want, params["p1"], query)
 	}
+}
+
+func TestOneValueIsOneParameter(t *testing.T) {
+	vars := &tmpl.Vars{Params: []byte(`{"o":"Other"}`)}
+	_, params := Bind("SELECT coalesce(r, '{{params.o}}') AS r FROM t WHERE r <> 'x' GROUP BY coalesce(r, '{{params.o}}')", vars)
+	assert.Equal(t, map[string]any{"p1": "Other"}, params)
 }
 
 func TestADecimalStaysOneInAQueryThatDivides(t *testing.T) {
