@@ -38,7 +38,7 @@ type label struct {
 }
 
 const (
-	totalWords = `(grand |sub[- ]?)?totals?|sum|(zwischen|gesamt|end)?summe|gesamt(ergebnis|betrag)?|(teil)?ergebnis|insgesamt|zusammen|총? ?합 ?계|[소총] ?계|계|전체|총액`
+	totalWords = `(grand |sub[- ]?)?totals?|sum|(zwischen|gesamt|end)?summen?|gesamt(ergebnis|betrag)?|(teil)?ergebnis|insgesamt|zusammen|총? ?합 ?계|[소총] ?계|계|전체|총 ?금?액`
 	meanWords  = `averages?|avg\.?|mean|(durch)?schnitte?|durchschn\.?|mittelwerte?|(tages|wochen|monats|quartals|jahres|gesamt)(mittel(wert)?|schnitt)|ø|⌀|평 ?균`
 )
 
@@ -57,8 +57,6 @@ var (
 	meanWord  = regexp.MustCompile(`^(` + meanWords + `|\pL*(durchschnitt|평균)\pL*)$`)
 	// endsInMean is a label such as National average, unlike Average order value.
 	endsInMean = regexp.MustCompile(`(\baverages?|\bavg\.?|durchschnitt|mittelwert|평균)$`)
-	// balance is the line of a statement that sums up its dated rows. With no date it may be a payment, as after a deposit.
-	balance = regexp.MustCompile(`saldo|kontostand|\bbalance\b|잔[액고]`)
 	// partial is a total after which the rows go on.
 	partial = regexp.MustCompile(`sub ?total|zwischen|teil|monats|übertrag|[소일월누] ?계`)
 	// rating is a step of a scale, and no average.
@@ -67,7 +65,7 @@ var (
 	perPeriod = regexp.MustCompile(`\bper\b|\bpro\b|\bje\b|week|month|quarter|year|annual|woche|monat|quartal|jahr|[주월연]|분기`)
 	// labelHints has a part of every label, and is quicker to look for than the patterns.
 	labelHints = []string{
-		"total", "sum", "gesamt", "ergebnis", "zusammen", "계", "전체", "총액", "av", "mean", "schnitt", "mittel", "ø", "⌀", "균",
+		"total", "sum", "gesamt", "ergebnis", "zusammen", "계", "전체", "총", "av", "mean", "schnitt", "mittel", "ø", "⌀", "균",
 		"min", "max", "lowest", "highest", "최", "count", "anzahl", "개수", "건수", "median", "dev", "abweichung", "중앙", "편차",
 		"übertrag", "요약", "durchschn", "höchst", "tiefst",
 	}
@@ -107,9 +105,6 @@ func labelOf(r row) label {
 	if far := statisticBeforeNumber(r); far.figure != noFigure {
 		return far
 	}
-	if last := datedBalance(r); last.figure != noFigure {
-		return last
-	}
 	if first > 0 && !slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" && !isNumber(cell) }) {
 		return label{figure: totalFigure}
 	}
@@ -118,20 +113,6 @@ func labelOf(r row) label {
 
 func (l label) asPossibleValue(column int) label {
 	return label{figure: l.figure, text: l.text, mayBeValue: true, oneWord: l.oneWord, column: column}
-}
-
-// datedBalance finds a word for a balance right after a row's date.
-func datedBalance(r row) label {
-	for i := 1; i < min(len(r.cells)-1, labelCells); i++ {
-		if !hasDigit(r.cells[i-1]) || len(r.cells[i]) > 40 || hasDigit(r.cells[i]) {
-			continue
-		}
-		text := strings.ToLower(r.cells[i])
-		if balance.MatchString(text) && isDate(r.cells[i-1]) {
-			return label{figure: totalFigure, text: text}
-		}
-	}
-	return label{}
 }
 
 // statisticBeforeNumber finds a word such as Average to the right of the first cells.

@@ -82,9 +82,6 @@ func (l *ledger) add(r row) {
 	if namesake || c.label.figure == totalFigure && l.isOnlyAName(r, c.label) {
 		c.label = label{}
 	}
-	if c.label.figure == noFigure && len(l.claims) > 0 {
-		c.label = l.statistics.extremeAfter(l.claims[len(l.claims)-1], r, cells)
-	}
 	switch {
 	case c.label.figure == noFigure:
 	case c.label.mayBeValue:

@@ -83,16 +83,19 @@ func (p *plan) observeData(ctx context.Context) error {
 	var end ending
 	var sums sumFinder
 	var named namesakes
+	var outer edges
 	err := p.observe(ctx, func(e entry) {
 		e.label = labelOf(e.row)
 		end.add(e.row, e.label)
 		sums.add(e)
 		named.add(e)
+		outer.add(e)
 	})
 	if err != nil {
 		return err
 	}
-	suspects := sums.suspects()
+	suspects := slices.Concat(sums.suspects(), outer.suspects())
+	slices.Sort(suspects)
 	if len(suspects) == 0 && !end.doubtful(len(p.layout.labels)) {
 		return nil
 	}

@@ -92,19 +92,6 @@ func rightOf(cells numbersOfRow, column int) numbersOfRow {
 	return rest
 }
 
-// extremeAfter labels a row that repeats the largest or the smallest numbers right below a statistic, whatever it is called.
-func (s *statistics) extremeAfter(previous *claim, r row, cells numbersOfRow) label {
-	if previous.line != r.line-1 || previous.label.figure <= totalFigure || previous.verdict == isData && !previous.label.figure.isExtreme() {
-		return label{}
-	}
-	for _, f := range []figure{minFigure, maxFigure} {
-		if s.plain.check(f, cells).holds() {
-			return label{figure: f, mayBeValue: true, oneWord: true, text: r.cell(0)}
-		}
-	}
-	return label{}
-}
-
 // settle gives the claims, which are in the order of their lines, their last verdicts.
 func (s *statistics) settle(claims []*claim) {
 	s.endGroup()

@@ -264,10 +264,6 @@ func (f *sumFinder) convinces() bool {
 	if plain > 1 || mostParts > 2 {
 		return f.rows.rows <= shortTable || f.totalsAreLarge()
 	}
-	if last := len(f.found) - 1; hinted && f.tail == 0 && f.found[last].hinted {
-		// A closing balance may be smaller than the rows that it sums up.
-		return true
-	}
 	regular := records > 1 && recordParts > 5 && f.tail == 0
 	return (regular || hinted) && f.totalsAreLarge()
 }

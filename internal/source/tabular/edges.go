@@ -1,0 +1,119 @@
+package tabular
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+)
+
+// edges finds the rows at the top and the bottom of a table that may speak about the others, under a name that is no known label:
+// Closing balance, Highest sale, Number of reps. Such a name proves nothing, so these rows are only ever asked about.
+type edges struct {
+	// head has the first rows and tail the latest of the others. middle sums up those between them.
+	head, tail []entry
+	middle     tally
+	// common are the hints that rows of the middle have too, which makes them values.
+	common []string
+}
+
+const (
+	// edgeRows is how many rows at each end are looked at, and sampledRows how many of the middle show which hints are common.
+	edgeRows    = 8
+	sampledRows = 50
+)
+
+var (
+	// balanceHint is a statement's opening or closing line, which need not follow from the rows.
+	balanceHint = regexp.MustCompile(`saldo|kontostand|\bbalance\b|잔[액고]`)
+	// edgeHint finds that, or a part of a name for a sum or a statistic.
+	edgeHint = regexp.MustCompile(balanceHint.String() + `|median|중앙값|\bm(ax|in)(imum|imal\pL*)?\b|\b(high|low)(est)?\b|höchst|niedrigst|tiefst|최[고저대소]|` +
+		`number of|\bcount\b|anzahl|[개건]수|schnitt\b|\bmittel\b|ø|^총`)
+)
+
+func (g *edges) add(e entry) {
+	if !e.hasAmount() {
+		return
+	}
+	if len(g.head) < edgeRows {
+		g.head = append(g.head, e.clone())
+		return
+	}
+	if len(g.tail) < edgeRows {
+		g.tail = append(g.tail, e.clone())
+		return
+	}
+	// The oldest row makes room, and its buffers are used again.
+	oldest := g.tail[0]
+	g.addToMiddle(oldest)
+	e.cells, e.numbers = append(oldest.cells[:0], e.cells...), append(oldest.numbers[:0], e.numbers...)
+	copy(g.tail, g.tail[1:])
+	g.tail[edgeRows-1] = e
+}
+
+func (g *edges) addToMiddle(e entry) {
+	if e.label.figure != noFigure {
+		return
+	}
+	g.middle.add(e.numbers)
+	if g.middle.rows <= sampledRows {
+		g.common = append(g.common, hintOf(e.row))
+	}
+}
+
+func hintOf(r row) string {
+	for _, cell := range r.cells {
+		if hint := edgeHint.FindString(strings.ToLower(cell)); hint != "" {
+			return hint
+		}
+	}
+	return ""
+}
+
+// suspects returns the lines to ask about.
+func (g *edges) suspects() []int {
+	rows := slices.Concat(g.head, g.tail)
+	isNamed := func(e entry) bool { return e.label.figure != noFigure || hintOf(e.row) != "" }
+	belowTop := lo.DropWhile(rows, isNamed)
+	inner := lo.DropRightWhile(belowTop, isNamed)
+	for _, e := range inner {
+		g.addToMiddle(e)
+	}
+	if g.middle.rows < 2 {
+		return nil
+	}
+	top, bottom := rows[:len(rows)-len(belowTop)], belowTop[len(inner):]
+	return slices.Concat(g.suspectsAmong(top), g.suspectsAmong(bottom))
+}
+
+// suspectsAmong judges the rows at one edge together. If one of them is about the other rows, all may be.
+func (g *edges) suspectsAmong(edge []entry) []int {
+	hinted := lo.Filter(edge, func(e entry, _ int) bool {
+		return e.label.figure == noFigure && !slices.Contains(g.common, hintOf(e.row))
+	})
+	if len(hinted) == 0 {
+		return nil
+	}
+	hasStatistic := slices.ContainsFunc(edge, func(e entry) bool { return e.label.figure == meanFigure && g.holdsFigure(e) })
+	if !hasStatistic && !slices.ContainsFunc(hinted, g.speaksOfOthers) {
+		return nil
+	}
+	averages := lo.Filter(edge, func(e entry, _ int) bool { return e.label.figure == meanFigure && !e.label.bare })
+	return lo.Map(slices.Concat(hinted, averages), func(e entry, _ int) int { return e.line })
+}
+
+func (g *edges) speaksOfOthers(e entry) bool {
+	hint := hintOf(e.row)
+	if hint == "high" || hint == "low" {
+		// These are priorities, unless they stand beside an average.
+		return false
+	}
+	return balanceHint.MatchString(hint) || hint == "median" || hint == "중앙값" || g.holdsFigure(e)
+}
+
+func (g *edges) holdsFigure(e entry) bool {
+	return slices.ContainsFunc([]figure{totalFigure, meanFigure, minFigure, maxFigure, countFigure}, func(f figure) bool {
+		return g.middle.check(f, e.numbers).holds()
+	})
+}
