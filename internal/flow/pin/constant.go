@@ -117,7 +117,7 @@ func (d *drafter) isPlainStep(l literal) bool {
 
 var (
 	// fixedParts are the two ends of a day, the first day of a period that a variable gives, and SQLite's edges of a period.
-	fixedParts = regexp.MustCompile(`(^|[ T])(00:00|23:59|24:00)[0-9:.]*Z?|_(-01)+\b|^weekday [01]$|^start of \w+$`)
+	fixedParts = regexp.MustCompile(`(^|[ T])(00:00|23:59|24:00)[0-9:.]*(Z| ?\+00(:?00)?\b)?|_(-01)+\b|^weekday [01]$|^start of \w+$`)
 	anyDate    = regexp.MustCompile(`\d{4}-\d\d-\d\d`)
 	numberWord = regexp.MustCompile(`\d+(:\d\d)?`)
 )

@@ -104,6 +104,7 @@ func TestAValueWithOneReadingIsReplaced(t *testing.T) {
 		"region = {{params.region}}":                                       {where: "region = 'Hawke''s Bay'", params: `{"region": "Hawke's Bay"}`},
 		"a = {{params.region}}":                                            {where: `a = 'Hawke\'s Bay' # it's`, params: `{"region": "Hawke's Bay"}`, engine: sqlread.MySQL},
 		"b = {{params.region}}":                                            {where: `b = "Hawke's Bay"`, params: `{"region": "Hawke's Bay"}`, engine: sqlread.MySQL},
+		"at >= '{{yesterday}} 00:00:00+00'":                                {where: "at >= '2026-12-16 00:00:00+00'", engine: sqlread.Postgres},
 		"c = '{{params.region}}'":                                          {where: `c = $$Hawke's Bay$$`, params: `{"region": "Hawke's Bay"}`, engine: sqlread.Postgres},
 		"id = {{event.order.id}}":                                          {where: "id = 4711", event: `{"order": {"id": 4711}}`},
 		"total > {{vars.goal}}":                                            {where: "total > 7500.0", prompt: "Over {{vars.goal}}"},

@@ -104,7 +104,7 @@ func (s follower) columnOf(e expression) (column, bool) {
 
 // listedNames finds the names of a subquery's columns, as in WITH p(target) AS (…) and (…) AS p(target).
 func (s statement) listedNames(open int) []int {
-	if open < 0 {
+	if !s.is(open, "(") {
 		return nil
 	}
 	if s.is(open-1, "AS") && s.is(open-2, ")") && s.enclosing(open-2) >= 0 {
@@ -120,19 +120,29 @@ func (s statement) listedNames(open int) []int {
 	return nil
 }
 
-// definitionOf returns the value that some SELECT of the statement gives a name.
-func (s follower) definitionOf(name string) (expression, bool) {
+// definitionsOf returns the values that the statement's SELECTs and VALUES give a name.
+func (s follower) definitionsOf(name string) []expression {
+	var found []expression
 	for at := range s.statement {
-		if !s.is(at, "SELECT") {
+		startsRow := s.is(at, "SELECT") || s.is(at, "(") && s.is(at-1, "VALUES")
+		if !startsRow {
 			continue
 		}
-		for _, c := range s.row(at) {
+		query := at - 1
+		if s.is(query, "VALUES") {
+			query--
+		}
+		listed := s.listedNames(query)
+		for place, c := range s.row(at) {
+			if place < len(listed) {
+				c.name = s.name(listed[place])
+			}
 			if c.name == name {
-				return c.first, true
+				found = append(found, c.first)
 			}
 		}
 	}
-	return expression{}, false
+	return found
 }
 
 // mentions lists the places where a column is read, each with its table's name if it has one.

@@ -13,13 +13,13 @@ const (
 	// ranked is compared by size, and matched for being equal, with something of an unknown type.
 	ranked
 	matched
+	// asDigits is compared with a text, such as strftime('%m', day).
+	asDigits
 	// asNumber is calculated with, or compared with something that is plainly a number.
 	asNumber
-	// asDigits is compared with a text of a known number of digits, such as strftime('%m', day).
-	asDigits
 )
 
-// usage is a role, and for asDigits the number of digits.
+// usage is a role, and for asDigits the least number of digits.
 type usage struct {
 	role   role
 	digits int
@@ -113,6 +113,8 @@ func (s follower) directUsage(e expression) usage {
 	switch otherType := s.typeOf(other); {
 	case otherType.digits > 0:
 		return usage{role: asDigits, digits: otherType.digits}
+	case otherType.isText && comparison == matched:
+		return usage{role: asDigits, digits: 1}
 	case otherType.isNumber:
 		return usage{role: asNumber}
 	}

@@ -19,8 +19,8 @@ type wanted struct {
 	number bool
 	// digits is the length of the text that it is compared with.
 	digits int
-	// quoted says that it stands in quotes, and is compared with something of an unknown type.
-	quoted bool
+	// quoted says that it stands in quotes where nothing shows its type, and matched that it is tested for being equal there.
+	quoted, matched bool
 }
 
 // use is a place where a variable stands alone, with or without quotes.
@@ -48,10 +48,10 @@ func usesIn(query string) []use {
 			continue
 		}
 		found := tokens.usageOf(expression{at, at})
-		isName[names[0]] = isName[names[0]] || found.role == matched
-		_, comparison := tokens.comparedWith(expression{at, at})
-		quoted := isString(t.text) && comparison == matched && found.role == matched
-		uses = append(uses, use{token: t, name: names[0], wants: wanted{digits: found.digits, quoted: quoted}})
+		isName[names[0]] = isName[names[0]] || found.role == matched || found.role == asDigits
+		_, isColumn := tokens.columnOf(expression{at, at})
+		quoted := isString(t.text) && found.role != asNumber && !isColumn
+		uses = append(uses, use{token: t, name: names[0], wants: wanted{digits: found.digits, quoted: quoted, matched: found.role == matched}})
 		roles = append(roles, found.role)
 	}
 	// What is matched in one place is a name, such as a version, also where it is compared by size.
@@ -72,7 +72,8 @@ func valueFor(wants wanted, value tmpl.Value) any {
 			return sqlread.Quoted{Text: value.Text, Number: native}
 		}
 	case float64:
-		if wants.quoted {
+		// As a text, a fraction could not be ranked against a column of whole numbers.
+		if wants.quoted && wants.matched {
 			return sqlread.Quoted{Text: value.Text, Number: native}
 		}
 	case string:

@@ -81,11 +81,17 @@ func TestANumberIsComparedWithATextAsText(t *testing.T) {
 		"SELECT substr(r, 1, 5) AS r FROM t WHERE r > {{params.y}}":                                int64(2026),
 		"WITH p AS (SELECT '{{params.y}}' AS store) SELECT 1 FROM s JOIN p ON s.store = p.store":   int64(2026),
 		"store = {{params.y}}":                                                                     int64(2026),
-		"revenue > '{{params.y}}'":                                                                 int64(2026),
-		"CAST(strftime('%Y', day) AS integer) = {{params.y}}":                                      int64(2026),
-		"substr(day, 1, 4)::int = {{params.y}}":                                                    int64(2026),
-		"strftime('%Y', day) + 0 = {{params.y}}":                                                   int64(2026),
-		"substr(day, {{params.y}}, 2) = '01' LIMIT {{params.y}}":                                   int64(2026),
+		"period > '{{params.y}}'":                                                                  sqlread.Quoted{Text: "2026", Number: int64(2026)},
+		"code LIKE '{{params.y}}'":                                                                 sqlread.Quoted{Text: "2026", Number: int64(2026)},
+		"substr(sku, 1, 5) = {{params.y}}":                                                         asText,
+		"trim(zip) = {{params.m}}":                                                                 "9",
+		"coalesce(zip, '') = {{params.m}}":                                                         "9",
+		"coalesce(store, 0) = {{params.m}}":                                                        int64(9),
+		"WITH a AS (SELECT strftime('%m', day) AS m), g(m) AS (VALUES (9)) SELECT 1 FROM g WHERE g.m = {{params.m}}": int64(9),
+		"CAST(strftime('%Y', day) AS integer) = {{params.y}}":                                                        int64(2026),
+		"substr(day, 1, 4)::int = {{params.y}}":                                                                      int64(2026),
+		"strftime('%Y', day) + 0 = {{params.y}}":                                                                     int64(2026),
+		"substr(day, {{params.y}}, 2) = '01' LIMIT {{params.y}}":                                                     int64(2026),
 	} {
 		_, params := Bind(query, vars)
 		assert.Equal(t, want, params["p1"], query)

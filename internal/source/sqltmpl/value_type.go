@@ -2,14 +2,13 @@ package sqltmpl
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 )
 
 // valueType is what an expression plainly is. The zero value is an unknown type.
 type valueType struct {
-	isNumber bool
-	// digits is the length of a text that holds a number with leading zeros, such as the month 09.
+	isNumber, isText bool
+	// digits is the length of a date's part that is written with leading zeros, such as the month 09.
 	digits int
 }
 
@@ -17,6 +16,7 @@ var (
 	arithmetic = []string{"+", "-", "*", "/", "%"}
 	// numberFunctions take and give numbers.
 	numberFunctions = []string{"SUM", "TOTAL", "AVG", "ROUND", "ABS", "FLOOR", "CEIL", "CEILING", "POWER", "SQRT"}
+	textFunctions   = []string{"STRFTIME", "TO_CHAR", "SUBSTR", "SUBSTRING", "LEFT", "RIGHT", "TRIM", "LTRIM", "RTRIM", "LOWER", "UPPER", "REPLACE", "SPLIT_PART"}
 	// choosingFunctions give one of their arguments as it is, and extremeFunctions the largest or the smallest.
 	choosingFunctions = []string{"COALESCE", "IFNULL", "NULLIF", "IIF", "IF"}
 	extremeFunctions  = []string{"MIN", "MAX", "GREATEST", "LEAST"}
@@ -29,13 +29,18 @@ var digitsOfFormat = map[string]int{
 	"YYYY": 4, "IYYY": 4, "MM": 2, "DD": 2, "HH24": 2, "MI": 2, "IW": 2, "WW": 2, "Q": 1, "ID": 1, "YYYYMM": 6, "YYYYMMDD": 8,
 }
 
+// digitsOfSlice has the start and the length of the year, the month, the day and the hour in 2027-03-01 15:00.
+var digitsOfSlice = map[string]int{"1,4": 4, "6,2": 2, "9,2": 2, "12,2": 2}
+
 // typeOf knows numbers, arithmetic, common functions, and the names that the query gives to those.
 func (s follower) typeOf(e expression) valueType {
-	if e.last < e.first || s.hasOutermost(e, "|") {
+	if e.last < e.first {
 		return valueType{}
 	}
 	isCall := s.is(e.first+1, "(")
 	switch {
+	case s.hasOutermost(e, "|"), isCall && s.is(e.first, "COALESCE", "IFNULL") && isString(s.word(e.last-1)):
+		return valueType{isText: true}
 	case s.is(e.last-1, "::"):
 		return valueType{isNumber: s.is(e.last, numberTypes...)}
 	case s.hasOutermost(e, arithmetic...), numberAtStart.MatchString(s.word(e.first)), isCall && s.is(e.first, numberFunctions...):
@@ -47,12 +52,12 @@ func (s follower) typeOf(e expression) valueType {
 	case s.is(e.first, "("):
 		return s.typeOf(s.operandAfter(e.first))
 	case isCall:
-		return valueType{digits: s.digitsOfCall(e.first)}
+		return valueType{isText: s.is(e.first, textFunctions...), digits: s.digitsOfCall(e.first)}
 	}
 	return s.typeOfName(s.name(e.last))
 }
 
-// digitsOfCall returns the length of what a call of strftime, to_char or substr gives, or 0.
+// digitsOfCall returns the length of the part of a date that a call of strftime, to_char or substr gives, or 0.
 func (s statement) digitsOfCall(function int) int {
 	arguments := s.arguments(function + 1)
 	switch {
@@ -60,31 +65,36 @@ func (s statement) digitsOfCall(function int) int {
 		return digitsOfFormat[strings.Trim(s[arguments[0]].text, "'")]
 	case s.is(function, "TO_CHAR") && len(arguments) == 2:
 		return digitsOfFormat[strings.Trim(s.word(arguments[1]), "'")]
-	case s.is(function, "SUBSTR", "SUBSTRING") && len(arguments) == 3, s.is(function, "LEFT", "RIGHT") && len(arguments) == 2:
-		length, err := strconv.ParseUint(s.word(arguments[len(arguments)-1]), 10, 4)
-		if err == nil {
-			return int(length)
-		}
+	case s.is(function, "SUBSTR", "SUBSTRING") && len(arguments) == 3:
+		return digitsOfSlice[s.word(arguments[1])+","+s.word(arguments[2])]
 	}
 	return 0
 }
 
+// typeOfName knows numbers, and the parts of dates whose name has no second meaning. A table's column may bear the name of any other text.
 func (s follower) typeOfName(name string) valueType {
 	if found, known := s.types[name]; known {
 		return found
 	}
 	s.types[name] = valueType{}
-	definition, defined := s.definitionOf(name)
-	if !defined {
+	definitions := s.definitionsOf(name)
+	if len(definitions) == 0 {
 		return valueType{}
 	}
-	// In substr(code, 1, 2) AS code, the name has two meanings.
-	isOwnSource := func(mention expression) bool {
-		return definition.first <= mention.last && mention.last <= definition.last
-	}
-	found := s.typeOf(definition)
-	if found.isNumber || !slices.ContainsFunc(s.mentions(name), isOwnSource) {
-		s.types[name] = found
+	first := s.typeOf(definitions[0])
+	differs := func(definition expression) bool { return s.typeOf(definition) != first || s.reads(definition, name) }
+	if first.isNumber || first.digits > 0 && !slices.ContainsFunc(definitions, differs) {
+		s.types[name] = first
 	}
 	return s.types[name]
+}
+
+// reads reports whether an expression has a name in it.
+func (s statement) reads(e expression, name string) bool {
+	for at := e.first; at <= e.last; at++ {
+		if s.name(at) == name {
+			return true
+		}
+	}
+	return false
 }
