@@ -14,8 +14,10 @@ type edges struct {
 	// head has the first rows and tail the latest of the others. middle sums up those between them.
 	head, tail []entry
 	middle     tally
-	// common are the hints that rows of the middle have too, which makes them values.
+	// common are the hinting names that rows of the middle have too, which makes them values.
 	common []string
+	// balances are the lines, anywhere in the table, that open or close a statement.
+	balances []int
 }
 
 const (
@@ -25,15 +27,22 @@ const (
 )
 
 var (
+	// balanceLine is a name, without its blanks, that only such a line has.
+	balanceLine = regexp.MustCompile(`^((opening|closing|beginning|ending|starting|previous)bal(\.|ance)|(balance)?(brought|carried)forward|` +
+		`(anfangs|end|schluss|alter|neuer)(saldo|kontostand|bestand)|saldovortrag|(전|차)[월기년]이월|기[초말]잔액)`)
 	// balanceHint is a statement's opening or closing line, which need not follow from the rows.
-	balanceHint = regexp.MustCompile(`saldo|kontostand|\bbalance\b|잔[액고]`)
+	balanceHint = regexp.MustCompile(`saldo|kontostand|\bbalance\b|잔 *[액고]|kassenbestand|이월`)
 	// edgeHint finds that, or a part of a name for a sum or a statistic.
 	edgeHint = regexp.MustCompile(balanceHint.String() + `|median|중앙값|\bm(ax|in)(imum|imal\pL*)?\b|\b(high|low)(est)?\b|höchst|niedrigst|tiefst|최[고저대소]|` +
-		`number of|\bcount\b|anzahl|[개건]수|schnitt\b|\bmittel\b|ø|^총`)
+		`number of|\bcount\b|anzahl|[개건]수|schnitt\b|\bmittel\b|ø|^총 ?(매|수|지|비|판|인|금)|\b(largest|smallest|best|worst|mw|sd|stabw)\b|größte|kleinste`)
 )
 
 func (g *edges) add(e entry) {
 	if !e.hasAmount() {
+		return
+	}
+	if slices.ContainsFunc(e.cells, isBalanceLine) {
+		g.balances = append(g.balances, e.line)
 		return
 	}
 	if len(g.head) < edgeRows {
@@ -58,22 +67,38 @@ func (g *edges) addToMiddle(e entry) {
 	}
 	g.middle.add(e.numbers)
 	if g.middle.rows <= sampledRows {
-		g.common = append(g.common, hintOf(e.row))
+		g.common = append(g.common, hintingName(e.row))
 	}
 }
 
-func hintOf(r row) string {
+// balanceParts has a part of every balanceLine, and is quicker to look for.
+var balanceParts = []string{"bal", "Bal", "BAL", "orward", "ORWARD", "aldo", "ALDO", "stand", "STAND", "월", "잔"}
+
+func isBalanceLine(cell string) bool {
+	if len(cell) > 60 || !slices.ContainsFunc(balanceParts, func(part string) bool { return strings.Contains(cell, part) }) {
+		return false
+	}
+	return balanceLine.MatchString(strings.Join(wordsOf(cell), ""))
+}
+
+// hintingName is the first of a row's cells that has a hint, in lower case.
+func hintingName(r row) string {
 	for _, cell := range r.cells {
-		if hint := edgeHint.FindString(strings.ToLower(cell)); hint != "" {
-			return hint
+		name := strings.ToLower(cell)
+		if edgeHint.MatchString(name) {
+			return name
 		}
 	}
 	return ""
 }
 
+func hintOf(r row) string { return edgeHint.FindString(hintingName(r)) }
+
 // suspects returns the lines to ask about.
 func (g *edges) suspects() []int {
 	rows := slices.Concat(g.head, g.tail)
+	closing := belowAverage(rows)
+	rows = rows[:len(rows)-len(closing)]
 	isNamed := func(e entry) bool { return e.label.figure != noFigure || hintOf(e.row) != "" }
 	belowTop := lo.DropWhile(rows, isNamed)
 	inner := lo.DropRightWhile(belowTop, isNamed)
@@ -81,21 +106,44 @@ func (g *edges) suspects() []int {
 		g.addToMiddle(e)
 	}
 	if g.middle.rows < 2 {
-		return nil
+		return g.balances
 	}
 	top, bottom := rows[:len(rows)-len(belowTop)], belowTop[len(inner):]
-	return slices.Concat(g.suspectsAmong(top), g.suspectsAmong(bottom))
+	found := slices.Concat(g.balances, g.suspectsAmong(top), g.suspectsAmong(bottom))
+	if slices.ContainsFunc(bottom, g.holdsMean) {
+		found = append(found, lo.Map(closing, func(e entry, _ int) int { return e.line })...)
+	}
+	return found
+}
+
+// maxClosing is how many rows may follow a table's average and still be statistics, such as SD and N.
+const maxClosing = 4
+
+// belowAverage returns the last few rows, if they stand below the only row that is called just Average.
+func belowAverage(rows []entry) []entry {
+	isAverage := func(e entry) bool { return e.label.figure == meanFigure && e.label.bare }
+	at := slices.IndexFunc(rows, isAverage)
+	below := rows[at+1:]
+	if at < 3 || len(below) > maxClosing || slices.ContainsFunc(below, isAverage) {
+		return nil
+	}
+	isLabelled := func(e entry) bool { return e.label.figure != noFigure }
+	return lo.DropWhile(below, isLabelled)
+}
+
+func (g *edges) holdsMean(e entry) bool {
+	return e.label.figure == meanFigure && g.middle.check(meanFigure, e.numbers).holds()
 }
 
 // suspectsAmong judges the rows at one edge together. If one of them is about the other rows, all may be.
 func (g *edges) suspectsAmong(edge []entry) []int {
 	hinted := lo.Filter(edge, func(e entry, _ int) bool {
-		return e.label.figure == noFigure && !slices.Contains(g.common, hintOf(e.row))
+		return e.label.figure == noFigure && !slices.Contains(g.common, hintingName(e.row))
 	})
 	if len(hinted) == 0 {
 		return nil
 	}
-	hasStatistic := slices.ContainsFunc(edge, func(e entry) bool { return e.label.figure == meanFigure && g.holdsFigure(e) })
+	hasStatistic := slices.ContainsFunc(edge, g.holdsMean)
 	if !hasStatistic && !slices.ContainsFunc(hinted, g.speaksOfOthers) {
 		return nil
 	}
@@ -109,7 +157,11 @@ func (g *edges) speaksOfOthers(e entry) bool {
 		// These are priorities, unless they stand beside an average.
 		return false
 	}
-	return balanceHint.MatchString(hint) || hint == "median" || hint == "중앙값" || g.holdsFigure(e)
+	if balanceHint.MatchString(hint) {
+		// A statement that names its balances has no others.
+		return len(g.balances) == 0
+	}
+	return hint == "median" || hint == "중앙값" || g.holdsFigure(e)
 }
 
 func (g *edges) holdsFigure(e entry) bool {
