@@ -108,3 +108,13 @@ func TestATitleWithAPartOfAPickedValueIsAsked(t *testing.T) {
 	assert.Equal(t, "{{"+cell+"}} trend", titleOf(e.answered(t, cell, cell)))
 	assert.Equal(t, "Desk trend", titleOf(e.answered(t, Keep)))
 }
+
+func TestADateIsAskedWhenTheRunIsToldItsPeriod(t *testing.T) {
+	for params, want := range map[string]string{
+		`{"year": 2026, "month": 11}`: "'2026-11'[{{params.year}}-{{params.month}} months_ago.1 keep]",
+		`{"period": "last month"}`:    "'2026-11'[months_ago.1 keep]",
+		`{"store": "Albany"}`:         "",
+	} {
+		assert.Equal(t, want, questionsOf(example{where: "strftime('%Y-%m', day) = '2026-11'", params: params}.draft(t)), params)
+	}
+}

@@ -98,6 +98,10 @@ func (d *drafter) writtenTimes(text string) []spot {
 			s := spot{Span: span, readings: d.timeReadings(n, date)}
 			// A month that the task names may be meant for good.
 			s.doubted = mentions(d.task, date.Month().String()) || d.mayMeanAnotherDay(date)
+			if d.isToldItsPeriod() {
+				s.doubted = true
+				s.readings = append(d.factDate(n, date), s.readings...)
+			}
 			if len(s.readings) > 0 && !d.isFixedByTask(text[span.Start:span.End], date) {
 				parts = append(parts, s)
 			}

@@ -23,6 +23,8 @@ const (
 type usage struct {
 	role   role
 	digits int
+	// againstText says that a ranked value is compared with something that is plainly a text.
+	againstText bool
 }
 
 func stronger(a, b usage) usage {
@@ -110,7 +112,8 @@ func (s follower) directUsage(e expression) usage {
 	if comparison == shown || s.is(other.first, "''") {
 		return usage{}
 	}
-	switch otherType := s.typeOf(other); {
+	otherType := s.typeOf(other)
+	switch {
 	case otherType.digits > 0:
 		return usage{role: asDigits, digits: otherType.digits}
 	case otherType.isText && comparison == matched:
@@ -118,7 +121,7 @@ func (s follower) directUsage(e expression) usage {
 	case otherType.isNumber:
 		return usage{role: asNumber}
 	}
-	return usage{role: comparison}
+	return usage{role: comparison, againstText: otherType.isText}
 }
 
 // comparedWith returns the other side of the comparison that an expression stands in, and whether it is ranked or matched.

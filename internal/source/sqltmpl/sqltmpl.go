@@ -107,7 +107,7 @@ func (b *binder) writeString(text string, end int) {
 	switch {
 	case !isOneVariable:
 		template := strings.ReplaceAll(text, "''", "'")
-		b.statement.WriteString(b.placeholder(parameter{template, tmpl.Render(template, b.vars)}))
+		b.statement.WriteString(b.placeholder(parameter{template, renderString(template, b.vars)}))
 	case len(b.uses) > 0 && b.uses[0].end == end:
 		b.expand(text, b.uses[0].wants)
 	default:

@@ -51,6 +51,9 @@ func usesIn(query string) []use {
 		isName[names[0]] = isName[names[0]] || found.role == matched || found.role == asDigits
 		_, isColumn := tokens.columnOf(expression{at, at})
 		quoted := isString(t.text) && found.role != asNumber && !isColumn
+		if quoted && found.againstText {
+			found.digits = 1
+		}
 		uses = append(uses, use{token: t, name: names[0], wants: wanted{digits: found.digits, quoted: quoted, matched: found.role == matched}})
 		roles = append(roles, found.role)
 	}
@@ -109,4 +112,27 @@ func KeepDecimals(query string, vars *tmpl.Vars) string {
 		}
 	}
 	return query
+}
+
+var (
+	monthOrDay = regexp.MustCompile(`(?i)[._](m|mm|d|dd|month|day|monat|tag|월|일)$`)
+	// startOfDate is a text that a month or a day would go on with.
+	startOfDate = regexp.MustCompile(`^(19|20)\d\d-(\d\d-)?$`)
+)
+
+// NamesMonthOrDay reports whether a variable is called like such a part of a date.
+func NamesMonthOrDay(variable string) bool { return monthOrDay.MatchString(variable) }
+
+// renderString fills a string that has variables. A month or a day that goes on a date gets its leading zero, as in 2026-09.
+func renderString(template string, vars *tmpl.Vars) string {
+	written := ""
+	return tmpl.Expand(template, vars, func(before string, value tmpl.Value) string {
+		text := value.Text
+		_, isWhole := value.Native().(int64)
+		if isWhole && len(text) == 1 && NamesMonthOrDay(value.Name) && startOfDate.MatchString(written+before) {
+			text = "0" + text
+		}
+		written += before + text
+		return text
+	})
 }

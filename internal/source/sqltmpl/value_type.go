@@ -46,7 +46,7 @@ func (s follower) typeOf(e expression) valueType {
 	case s.hasOutermost(e, arithmetic...), numberAtStart.MatchString(s.word(e.first)), isCall && s.is(e.first, numberFunctions...):
 		return valueType{isNumber: true}
 	case isCall && s.is(e.first, "CAST"):
-		return valueType{isNumber: s.is(s.closing(e.first+1)-1, numberTypes...)}
+		return valueType{isNumber: s.is(s.closing(e.first+1)-1, numberTypes...), isText: s.is(s.closing(e.first+1)-1, "TEXT")}
 	case isCall && (s.is(e.first, choosingFunctions...) || s.is(e.first, extremeFunctions...)), s.is(e.first, "(") && s.is(e.first+1, "SELECT"):
 		return s.typeOf(s.operandAfter(e.first + 1))
 	case s.is(e.first, "("):
@@ -71,19 +71,22 @@ func (s statement) digitsOfCall(function int) int {
 	return 0
 }
 
-// typeOfName knows numbers, and the parts of dates whose name has no second meaning. A table's column may bear the name of any other text.
+// typeOfName knows numbers, and texts whose name has no second meaning, as revenue has in printf('%.2f', revenue) AS revenue.
 func (s follower) typeOfName(name string) valueType {
 	if found, known := s.types[name]; known {
 		return found
 	}
 	s.types[name] = valueType{}
-	definitions := s.definitionsOf(name)
+	isHandedOn := func(e expression) bool {
+		return s.name(e.last) == name && (e.first == e.last || s.is(e.last-1, ".") && e.first == e.last-2)
+	}
+	definitions := slices.DeleteFunc(s.definitionsOf(name), isHandedOn)
 	if len(definitions) == 0 {
 		return valueType{}
 	}
 	first := s.typeOf(definitions[0])
 	differs := func(definition expression) bool { return s.typeOf(definition) != first || s.reads(definition, name) }
-	if first.isNumber || first.digits > 0 && !slices.ContainsFunc(definitions, differs) {
+	if first.isNumber || first.isText && !slices.ContainsFunc(definitions, differs) {
 		s.types[name] = first
 	}
 	return s.types[name]
