@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,11 +30,11 @@ type csvFile struct {
 
 func openCSV(file *os.File, name, encoding string) (sheet, error) {
 	c := &csvFile{file: file, encoding: encoding, separator: ','}
-	best, bestWidth := 0, 0
+	var best separatorFit
 	for _, separator := range ",;\t|" {
 		trial := csvFile{file: file, encoding: encoding, separator: separator, lazy: true}
-		if count, width := trial.agreement(); count > best || count == best && width > bestWidth {
-			c.separator, best, bestWidth = separator, count, width
+		if found := trial.fit(); found.beats(best) {
+			c.separator, best = separator, found
 		}
 	}
 	// Quotation marks are read strictly where possible, since only then is an open one noticed.
@@ -44,22 +45,45 @@ func openCSV(file *os.File, name, encoding string) (sheet, error) {
 	return sheet{name: name, rows: c.rows, separator: c.separator}, nil
 }
 
-// agreement returns how many of the first rows have the commonest number of fields above one, and that number.
-func (c *csvFile) agreement() (count, width int) {
-	counts, seen := map[int]int{}, 0
+// separatorFit is how well a separator fits a file's first rows.
+type separatorFit struct {
+	// count rows have the commonest number of fields above one, which is width.
+	count, width int
+	// decimalCommas says that several rows have a field such as 88,10, so that the comma separates nothing.
+	decimalCommas bool
+}
+
+func (a separatorFit) beats(other separatorFit) bool {
+	if a.decimalCommas != other.decimalCommas {
+		return a.decimalCommas
+	}
+	return a.count > other.count || a.count == other.count && a.width > other.width
+}
+
+var decimalComma = regexp.MustCompile(`^-?[\d.]+,\d\d?$`)
+
+func (c *csvFile) fit() separatorFit {
+	var found separatorFit
+	counts, seen, decimals := map[int]int{}, 0, 0
 	_ = c.rows(func(_ int, cells []string) error { // A fault shows again when the file is read.
-		if counts[len(cells)]++; len(cells) > 1 && counts[len(cells)] > count {
-			count, width = counts[len(cells)], len(cells)
+		counts[len(cells)]++
+		if len(cells) > 1 && counts[len(cells)] > found.count {
+			found.count, found.width = counts[len(cells)], len(cells)
 		}
-		if seen++; seen == sampleRows {
+		if c.separator != ',' && len(cells) > 1 && slices.ContainsFunc(cells, decimalComma.MatchString) {
+			decimals++
+		}
+		seen++
+		if seen == sampleRows {
 			return errEnough
 		}
 		return nil
 	})
-	if count*3 < seen && count < 2 || count*10 < seen {
-		return 0, 0
+	if found.count*3 < seen && found.count < 2 || found.count*10 < seen {
+		return separatorFit{}
 	}
-	return count, width
+	found.decimalCommas = decimals > 1
+	return found
 }
 
 func (c *csvFile) rows(f func(line int, cells []string) error) error {

@@ -31,7 +31,7 @@ var (
 	balanceLine = regexp.MustCompile(`^((opening|closing|beginning|ending|starting|previous)bal(\.|ance)|(balance)?(brought|carried)forward|` +
 		`(anfangs|end|schluss|alter|neuer)(saldo|kontostand|bestand)|saldovortrag|(전|차)[월기년]이월|기[초말]잔액)`)
 	// balanceHint is a statement's opening or closing line, which need not follow from the rows.
-	balanceHint = regexp.MustCompile(`saldo|kontostand|\bbalance\b|잔 *[액고]|kassenbestand|이월`)
+	balanceHint = regexp.MustCompile(`saldo|kontostand|\bbalance\b|잔 *[액고]|kassenbestand|(über|vor)trag|이월`)
 	// edgeHint finds that, or a part of a name for a sum or a statistic.
 	edgeHint = regexp.MustCompile(balanceHint.String() + `|median|중앙값|\bm(ax|in)(imum|imal\pL*)?\b|\b(high|low)(est)?\b|höchst|niedrigst|tiefst|최[고저대소]|` +
 		`number of|\bcount\b|anzahl|[개건]수|schnitt\b|\bmittel\b|ø|^총 ?(매|수|지|비|판|인|금)|\b(largest|smallest|best|worst|mw|sd|stabw)\b|größte|kleinste`)
@@ -158,8 +158,8 @@ func (g *edges) speaksOfOthers(e entry) bool {
 		return false
 	}
 	if balanceHint.MatchString(hint) {
-		// A statement that names its balances has no others.
-		return len(g.balances) == 0
+		// Next to the line that opens or closes a statement, a balance is a booking's name.
+		return !slices.ContainsFunc(g.balances, func(line int) bool { return e.line-2 <= line && line <= e.line+2 })
 	}
 	return hint == "median" || hint == "중앙값" || g.holdsFigure(e)
 }
