@@ -115,7 +115,7 @@ func isCopyOf(q *query, column int, copied []gjson.Result) bool {
 // titleSpots finds what in a title may belong to this run alone. A value that the queries have too follows them.
 func (d *drafter) titleSpots(title string) []spot {
 	text := tmpl.Blank(title)
-	found := slices.Concat(d.writtenTimes(text), d.spokenTimes(text), d.cellsIn(text), d.unexplainedWords(text))
+	found := slices.Concat(d.writtenTimes(text, nil), d.spokenTimes(text), d.cellsIn(text), d.unexplainedWords(text))
 	for _, f := range d.facts {
 		for _, span := range occurrences(text, f.text) {
 			found = append(found, spot{Span: span, readings: []reading{f.reading(distinctive(f.text))}})

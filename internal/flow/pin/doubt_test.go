@@ -111,10 +111,22 @@ func TestATitleWithAPartOfAPickedValueIsAsked(t *testing.T) {
 
 func TestADateIsAskedWhenTheRunIsToldItsPeriod(t *testing.T) {
 	for params, want := range map[string]string{
-		`{"year": 2026, "month": 11}`: "'2026-11'[{{params.year}}-{{params.month}} months_ago.1 keep]",
-		`{"period": "last month"}`:    "'2026-11'[months_ago.1 keep]",
-		`{"store": "Albany"}`:         "",
+		`{"year": 2026, "month": 11}`:   "'2026-11'[{{params.year}}-{{params.month}} months_ago.1 keep]",
+		`{"berichtsmonat": "November"}`: "'2026-11'[months_ago.1 keep]",
+		`{"period": "last month"}`:      "'2026-11'[months_ago.1 keep]",
+		`{"store": "Albany"}`:           "",
 	} {
 		assert.Equal(t, want, questionsOf(example{where: "strftime('%Y-%m', day) = '2026-11'", params: params}.draft(t)), params)
+	}
+}
+
+func TestTheEdgesOfAGivenMonthFollowIt(t *testing.T) {
+	for where, want := range map[string]string{
+		"day >= '2026-11-01'": "'{{params.month}}-01'",
+		"day <= '2026-11-30'": "date('{{params.month}}-01', '+1 month', '-1 day')",
+		"day < '2026-12-01'":  "date('{{params.month}}-01', '+1 month')",
+	} {
+		draft := example{where: where, params: `{"month": "2026-11"}`}.draft(t)
+		assert.Equal(t, want, draft.Questions[0].Choices[0].Text)
 	}
 }

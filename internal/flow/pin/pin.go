@@ -90,6 +90,8 @@ type drafter struct {
 	// task is what the agent is told in every run alike.
 	task  string
 	facts []fact
+	// toldItsPeriod says that its dates need not follow the tick.
+	toldItsPeriod bool
 
 	// queries are those met so far. One that was made twice stands twice, since a chart names its query by number.
 	queries []*query
@@ -116,6 +118,7 @@ func Make(run Run, answers []Answer) (*Draft, error) {
 		asked:   map[string]*Question{},
 		meant:   map[string][]string{},
 	}
+	d.toldItsPeriod = d.isToldItsPeriod()
 	for _, call := range lastCharts(run.Calls) {
 		if err := d.take(call); err != nil {
 			return nil, err

@@ -96,7 +96,7 @@ func (d *drafter) clockSpots(q *query) []spot {
 	inUTC := offset == 0 && !strings.Contains(d.zone().String(), "/")
 	var spots []spot
 	for _, clock := range sqltmpl.Clocks(q.database.Engine, q.written) {
-		s := spot{Span: clock.Span, doubted: clock.Doubtful}
+		s := spot{Span: clock.Span, doubted: clock.Doubtful || d.toldItsPeriod}
 		offer := func(key, meaning, text string) {
 			if text != "" {
 				s.readings = append(s.readings, reading{Choice: Choice{Key: key, Meaning: meaning, Text: text}, likely: true})

@@ -67,7 +67,7 @@ type spot struct {
 	doubted bool
 	// picked says that an earlier result has it in a row that no reading can find again.
 	picked bool
-	// spoken says that it is a time in words, which its readings can only put in digits.
+	// spoken says that its readings may all be wrong: it is a time in words, or a date of a period that the run was told.
 	spoken bool
 	// personal says that it may come from this row of the audience.
 	personal bool

@@ -70,7 +70,7 @@ func isDate(text string) bool {
 
 // timeParts finds the times in a literal that a variable can give.
 func (d *drafter) timeParts(text string, l literal) []spot {
-	parts := slices.Concat(d.writtenTimes(text), d.tickTimes(text), d.calendarNumber(l))
+	parts := slices.Concat(d.writtenTimes(text, &l), d.tickTimes(text), d.calendarNumber(l))
 	if weekSubject.MatchString(l.Subject) {
 		// 2026-11 is a week here, and no month.
 		parts = slices.DeleteFunc(parts, func(s spot) bool { return s.End-s.Start == len("2006-01") })
@@ -82,8 +82,8 @@ func (d *drafter) timeParts(text string, l literal) []spot {
 	return parts
 }
 
-// writtenTimes finds the days, months and years that a text has in digits.
-func (d *drafter) writtenTimes(text string) []spot {
+// writtenTimes finds the days, months and years that a text has in digits. l is nil for a title.
+func (d *drafter) writtenTimes(text string, l *literal) []spot {
 	var parts []spot
 	var taken []sqltmpl.Span
 	for _, n := range notations {
@@ -98,9 +98,11 @@ func (d *drafter) writtenTimes(text string) []spot {
 			s := spot{Span: span, readings: d.timeReadings(n, date)}
 			// A month that the task names may be meant for good.
 			s.doubted = mentions(d.task, date.Month().String()) || d.mayMeanAnotherDay(date)
-			if d.isToldItsPeriod() {
-				s.doubted = true
-				s.readings = append(d.factDate(n, date), s.readings...)
+			s.doubted = s.doubted || d.toldItsPeriod
+			if d.toldItsPeriod && l != nil {
+				given := d.givenDates(n, date, *l)
+				s.readings = append(given, s.readings...)
+				s.spoken = len(given) == 0
 			}
 			if len(s.readings) > 0 && !d.isFixedByTask(text[span.Start:span.End], date) {
 				parts = append(parts, s)

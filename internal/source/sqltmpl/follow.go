@@ -147,6 +147,12 @@ func (s statement) comparedWith(e expression) (expression, role) {
 	if s.is(e.first-1, "WHEN") && s.is(e.last+1, "THEN") {
 		return s.operandAfter(s.unmatched(e.first, -1, "CASE", "END")), matched
 	}
+	if s.is(e.first-1, "CASE") && s.is(e.last+1, "WHEN") {
+		return s.operandAfter(e.last + 1), matched
+	}
+	if in := s.firstOf(e.last+1, e.last+3, "IN"); s.is(in+1, "(") && (in == e.last+1 || in > 0 && s.is(e.last+1, "NOT")) {
+		return s.operandAfter(in + 1), matched
+	}
 	open := s.enclosing(e.first)
 	fillsList := s.isArgument(e) || e.first == open+2 && s.is(open+1, "SELECT")
 	if s.is(open-1, "IN") && fillsList {

@@ -74,6 +74,10 @@ func valueFor(wants wanted, value tmpl.Value) any {
 		if wants.quoted {
 			return sqlread.Quoted{Text: value.Text, Number: native}
 		}
+	case bool:
+		if wants.digits > 0 {
+			return value.Text
+		}
 	case float64:
 		// As a text, a fraction could not be ranked against a column of whole numbers.
 		if wants.quoted && wants.matched {
@@ -115,9 +119,9 @@ func KeepDecimals(query string, vars *tmpl.Vars) string {
 }
 
 var (
-	monthOrDay = regexp.MustCompile(`(?i)[._](m|mm|d|dd|month|day|monat|tag|월|일)$`)
+	monthOrDay = regexp.MustCompile(`(?i)[._](m|mm|mo|d|dd|일)$|month|monat|day|tag|월`)
 	// startOfDate is a text that a month or a day would go on with.
-	startOfDate = regexp.MustCompile(`^(19|20)\d\d-(\d\d-)?$`)
+	startOfDate = regexp.MustCompile(`^(19|20)\d\d[-/]?(\d\d[-/]?)?$`)
 )
 
 // NamesMonthOrDay reports whether a variable is called like such a part of a date.

@@ -63,7 +63,7 @@ func TestATypedAmountKeepsItsZeroOnlyAsText(t *testing.T) {
 }
 
 func TestANumberIsComparedWithATextAsText(t *testing.T) {
-	vars := &tmpl.Vars{Params: []byte(`{"y":2026,"m":9}`)}
+	vars := &tmpl.Vars{Params: []byte(`{"y":2026,"m":9,"all":true}`)}
 	asText := "2026"
 	for query, want := range map[string]any{
 		"strftime('%Y', day) = '{{params.y}}'":                                                                  asText,
@@ -88,6 +88,11 @@ func TestANumberIsComparedWithATextAsText(t *testing.T) {
 		"WITH a AS (SELECT substr(zip, 1, 2) area FROM t) SELECT area AS area FROM a WHERE area = {{params.m}}": "9",
 		"month = '{{params.y}}-{{params.m}}'":                                                                   "2026-09",
 		"invoice = '{{params.m}}-{{params.y}}'":                                                                 "9-2026",
+		"CASE '{{params.m}}' WHEN '9' THEN 1 END":                                                               "9",
+		"'{{params.m}}' IN ('9', '10')":                                                                         "9",
+		"{{params.m}} IN (9, 10)":                                                                               int64(9),
+		"'{{params.all}}' = 'true'":                                                                             "true",
+		"period = '{{params.y}}{{params.m}}'":                                                                   "202609",
 		"trim(zip) = {{params.m}}":                                                                              "9",
 		"coalesce(zip, '') = {{params.m}}":                                                                      "9",
 		"coalesce(store, 0) = {{params.m}}":                                                                     int64(9),
