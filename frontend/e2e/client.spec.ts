@@ -12,7 +12,7 @@ test("the manual's TypeScript client is generated, type-checks and runs", async 
   receiver,
 }, info) => {
   test.setTimeout(180_000);
-  const blocks = [...readFileSync("../docs/api.md", "utf8").matchAll(/```ts\n(.*?)```/gs)].map(
+  const blocks = [...readFileSync("../docs/reference/api.md", "utf8").matchAll(/```ts\n(.*?)```/gs)].map(
     (found) => found[1] ?? "",
   );
   // Below the project, so that its packages are found.

@@ -25,7 +25,7 @@ func TestTheExampleThatOpensAPageRuns(t *testing.T) {
 	t.Parallel()
 	for _, page := range []string{"schedules", "triggers", "agents", "flows", "data", "reports", "watches"} {
 		t.Run(page, func(t *testing.T) {
-			example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(readPage(t, "../../docs/"+page+".md"))
+			example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(readPage(t, "../../docs/reference/"+page+".md"))
 			require.NotNil(t, example)
 			s := apptest.New(t)
 			s.CreateModel(llmtest.Script(t, llmtest.Say("Süd sold most.")))
@@ -43,7 +43,7 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	t.Parallel()
 	link, heading := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile(`(?m)^#+ (.*)$`)
 	code, dropped := regexp.MustCompile("(?s)```.*?```|`[^`\n]*`"), regexp.MustCompile(`[^\pL\pN_ -]`)
-	for _, pattern := range []string{"../../*.md", "../../docs/*.md", "../../frontend/*.md"} {
+	for _, pattern := range []string{"../../*.md", "../../docs/*.md", "../../docs/*/*.md", "../../frontend/*.md"} {
 		pages, err := filepath.Glob(pattern)
 		require.NoError(t, err)
 		require.NotEmpty(t, pages)
@@ -70,7 +70,7 @@ func TestTheManualsAPIExamplesRun(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)
 	variables := obj{"modelId": s.CreateModel(llmtest.Script(t, llmtest.Say("Hello")))}
-	examples := regexp.MustCompile("(?s)```graphql\n(.*?)```").FindAllStringSubmatch(readPage(t, "../../docs/api.md"), -1)
+	examples := regexp.MustCompile("(?s)```graphql\n(.*?)```").FindAllStringSubmatch(readPage(t, "../../docs/reference/api.md"), -1)
 	require.NotEmpty(t, examples)
 	for _, example := range examples {
 		if strings.HasPrefix(example[1], "subscription") {

@@ -153,7 +153,7 @@ func TestTheManualNamesEveryFieldOfAWebhook(t *testing.T) {
 	s, receiver := apptest.New(t), apptest.NewReceiver(t, nil)
 	s.RunNow(s.CreateSchedule(obj{"target": obj{"handler": obj{"name": "maintenance"}}, "notifications": []obj{{"url": receiver.URL}}}))
 	s.Until("it arrives", func() bool { return len(receiver.Calls()) > 0 })
-	manual, err := os.ReadFile("../../docs/delivery.md")
+	manual, err := os.ReadFile("../../docs/reference/delivery.md")
 	require.NoError(t, err)
 	for name := range gjson.Get(receiver.Calls()[0].Body, "data").Map() {
 		assert.True(t, bytes.Contains(manual, []byte(`"`+name+`":`)), name)

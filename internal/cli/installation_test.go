@@ -80,7 +80,7 @@ func TestOneMachineRunsItsCrontabWithNoFleet(t *testing.T) {
 
 func TestTheManualsCIJobAppliesAFolderAndFailsOnDrift(t *testing.T) {
 	s, folder := apptest.New(t), t.TempDir()
-	page, err := os.ReadFile("../../docs/cli.md")
+	page, err := os.ReadFile("../../docs/reference/cli.md")
 	require.NoError(t, err)
 	blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(page, -1)
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "sync.yaml"), blocks[0][1], 0o600))

@@ -16,7 +16,7 @@ import (
 	"github.com/caarlos0/env/v11"
 )
 
-// Config is every setting of an instance. docs/settings.md explains each.
+// Config is every setting of an instance. docs/reference/settings.md explains each.
 type Config struct {
 	Listen              string         `env:"LISTEN" envDefault:"127.0.0.1:8080"`
 	DataDir             string         `env:"DATA_DIR" envDefault:"./data"`

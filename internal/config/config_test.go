@@ -33,7 +33,7 @@ func TestABadValueNamesItsSetting(t *testing.T) {
 }
 
 func TestTheManualNamesEverySetting(t *testing.T) {
-	page, err := os.ReadFile("../../docs/settings.md")
+	page, err := os.ReadFile("../../docs/reference/settings.md")
 	require.NoError(t, err)
 	for _, group := range []reflect.Type{reflect.TypeFor[Config](), reflect.TypeFor[Scheduler]()} {
 		for field := range group.Fields() {
