@@ -138,7 +138,8 @@ func (g *edges) holdsMean(e entry) bool {
 // suspectsAmong judges the rows at one edge together. If one of them is about the other rows, all may be.
 func (g *edges) suspectsAmong(edge []entry) []int {
 	hinted := lo.Filter(edge, func(e entry, _ int) bool {
-		return e.label.figure == noFigure && !slices.Contains(g.common, hintingName(e.row))
+		isUnknown := e.label.figure == noFigure || balanceHint.MatchString(e.label.text)
+		return isUnknown && !slices.Contains(g.common, hintingName(e.row))
 	})
 	if len(hinted) == 0 {
 		return nil
