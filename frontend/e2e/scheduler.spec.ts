@@ -83,7 +83,7 @@ test("the editor shows errors at their field, loses nothing, and reopens as it w
 }) => {
   await page.goto("/scheduler/new?target=HANDLER");
   const name = page.getByRole("textbox", { name: "Name", exact: true });
-  const url = page.getByRole("textbox", { name: "URL", exact: true });
+  const url = page.getByRole("textbox", { name: "Address", exact: true });
   const preview = page.getByRole("region", { name: "Preview" });
   await name.fill("Month end");
   await url.fill("not an address");

@@ -6,7 +6,7 @@ import "@mantine/spotlight/styles.css";
 import "./app/global.css";
 import { StrictMode, Suspense } from "react";
 import { createRoot } from "react-dom/client";
-import { App, router } from "./app/App";
+import { App, router } from "./App";
 import { stringsReady } from "./lib/i18n";
 
 // React holds back whatever has suspended for 300 ms, so the first render starts only when it need not suspend.

@@ -2,7 +2,8 @@ import { useState } from "react";
 import type { AnyVariables, CombinedError, DocumentInput } from "urql";
 import { type FieldErrors, fieldErrors } from "@/lib/errors";
 import { notifyError, notifyStopped, notifySuccess } from "@/ui/notify";
-import { sendCarefully } from "./careful";
+import type { MutationOptions } from "./sendMutation";
+import { sendMutation } from "./sendMutation";
 
 export interface ReportOptions {
   /** A Mantine form. An error about one of its values is set on that field; any other error is a toast. */
@@ -11,10 +12,7 @@ export interface ReportOptions {
   success?: string;
 }
 
-interface ActionOptions extends ReportOptions {
-  /** False for a mutation that changes nothing on screen: the page's queries are then not asked again. */
-  refresh?: boolean;
-}
+type ActionOptions = ReportOptions & MutationOptions;
 
 /** How a request ended; undefined when the user backed out. */
 export type Outcome<Data> = { data?: Data; error?: CombinedError } | undefined;
@@ -48,7 +46,8 @@ export function useReported<Argument, Data>(
     const errors = fieldErrors(error);
     const paths = Object.keys(errors);
     form?.setErrors(errors);
-    if (paths.length === 0 || !paths.every((path) => hasPath(form?.getValues(), path))) notifyError(error);
+    const shownInForm = paths.length > 0 && paths.every((path) => hasPath(form?.getValues(), path));
+    if (!shownInForm) notifyError(error);
     return undefined;
   }
 
@@ -58,7 +57,7 @@ export function useReported<Argument, Data>(
 /** A mutation that reports its own failure. A form that edits something stored takes `useEdit`. */
 export function useAction<Data, Variables extends AnyVariables>(
   mutation: DocumentInput<Data, Variables>,
-  { refresh, ...options }: ActionOptions = {},
+  options: ActionOptions = {},
 ) {
-  return useReported<Variables, Data>((variables) => sendCarefully(mutation, variables, refresh), options);
+  return useReported<Variables, Data>((variables) => sendMutation(mutation, variables, options), options);
 }

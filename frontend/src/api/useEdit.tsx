@@ -1,14 +1,14 @@
 import { t } from "i18next";
 import { useRef } from "react";
-import { type AnyVariables, CombinedError, createRequest, type DocumentInput } from "urql";
+import { type AnyVariables, CombinedError, type DocumentInput } from "urql";
 import { blindChanges, differences, isFields } from "@/lib/changes";
 import type { FieldErrors } from "@/lib/errors";
-import { same } from "@/lib/json";
+import { sameJson } from "@/lib/json";
 import { merge, type Wirings } from "@/lib/merge";
 import { confirm } from "@/ui/ConfirmDialog";
 import { TheirChanges } from "@/ui/TheirChanges";
-import { sendCarefully } from "./careful";
-import { client, refresh, shown } from "./client";
+import { refresh, shown } from "./client";
+import { sendMutation } from "./sendMutation";
 import { type Outcome, useReported } from "./useAction";
 
 /** What is needed of a Mantine form. */
@@ -23,7 +23,7 @@ interface EditOptions<Stored, Values> {
   form: Form<NoInfer<Values>>;
   /** What the form was opened on. Absent in a form that makes a new thing. */
   stored: Stored | undefined;
-  /** Reads it again, with `ask`. */
+  /** Reads it again, with `queryOnce`. */
   read(stored: Stored): Promise<NoInfer<Stored> | null | undefined>;
   /** The form's values for it. */
   valuesOf(stored: NoInfer<Stored>): Values;
@@ -36,18 +36,6 @@ interface EditOptions<Stored, Values> {
   success?: string;
 }
 
-let asked = 0;
-
-/** Asks a query once, and throws its error. It has a key of its own, so that no request which began earlier answers it. */
-export async function ask<Data, Variables extends AnyVariables>(
-  query: DocumentInput<Data, Variables>,
-  variables: Variables,
-): Promise<Data> {
-  const { data, error } = await client.executeQuery({ ...createRequest(query, variables), key: ++asked });
-  if (error) throw error;
-  return data as Data;
-}
-
 function revisionOf(stored: object): string | undefined {
   return "revision" in stored && typeof stored.revision === "string" ? stored.revision : undefined;
 }
@@ -56,12 +44,14 @@ function inputIn(variables: unknown) {
   return isFields(variables) && isFields(variables.input) ? variables.input : undefined;
 }
 
-/** The fields of an input, but for those of the form that would be sent the same without the user's changes. */
+/** Leaves out the fields of `input` that the user has not changed. `unchanged` is the input of the untouched form. */
 function changedOnly(input: object, unchanged: object, values: object) {
-  const fields = Object.entries(input);
-  return Object.fromEntries(
-    fields.filter(([key, value]) => !(key in values && same(value, Reflect.get(unchanged, key)))),
-  );
+  const changed = Object.entries(input).filter(([field, value]) => {
+    // A field that is not in the form cannot be compared, so it is always sent.
+    if (!(field in values)) return true;
+    return !sameJson(value, Reflect.get(unchanged, field));
+  });
+  return Object.fromEntries(changed);
 }
 
 /** Makes a mutation's variables from a form's values. An `input` gets the revision by itself. */
@@ -79,16 +69,18 @@ export function useEdit<Data, Variables extends AnyVariables, Stored extends obj
 ) {
   const opened = useRef({ stored, values: form.getValues() });
 
-  /** Makes the form one that was opened on `latest`, and in which the user has typed `values`. */
+  /** Goes on as if the form had been opened on `latest`, and the user had then typed `values`. */
   function reopen(latest: Stored, values: Values) {
-    if (!same(values, form.getValues())) form.setValues(values);
+    if (!sameJson(values, form.getValues())) form.setValues(values);
     form.resetDirty(valuesOf(latest));
     opened.current = { stored: latest, values: valuesOf(latest) };
   }
 
-  /** Shows what someone else made of `before`, and brings that into the form. Resolves to whether the save goes on. */
+  /** Shows someone else's changes, and merges them into the form. Resolves to whether the user wants to save. */
   async function catchUp(before: Stored, latest: Stored): Promise<boolean> {
-    const [base, mine, theirs] = [opened.current.values, form.getValues(), valuesOf(latest)];
+    const base = opened.current.values;
+    const mine = form.getValues();
+    const theirs = valuesOf(latest);
     const { merged, changes } = merge(base, mine, theirs, wirings);
     const blind = blindChanges(base, mine, writeOnly);
     const conflict = changes.some(({ lost }) => lost);
@@ -104,7 +96,7 @@ export function useEdit<Data, Variables extends AnyVariables, Stored extends obj
     return sure;
   }
 
-  /** `refused` is the answer to a save that someone else was just ahead of. */
+  /** `refused` is set on a retry: the server refused the last try, because someone else had saved just before it. */
   async function save(variablesOf: VariablesOf<Values, Variables>, refused?: Outcome<Data>): Promise<Outcome<Data>> {
     const { stored: before, values: base } = opened.current;
     if (!before) return undefined;
@@ -112,7 +104,8 @@ export function useEdit<Data, Variables extends AnyVariables, Stored extends obj
     const latest = (await read(before)) ?? before;
     const revision = revisionOf(latest);
     if (refused && revision === revisionOf(before)) return refused;
-    if (differences(base, valuesOf(latest)).length > 0 || revision !== revisionOf(before)) {
+    const changedByOthers = differences(base, valuesOf(latest)).length > 0 || revision !== revisionOf(before);
+    if (changedByOthers) {
       refresh();
       if (!(await catchUp(before, latest))) return undefined;
       // More may have changed while the user read the question.
@@ -126,7 +119,7 @@ export function useEdit<Data, Variables extends AnyVariables, Stored extends obj
       const input = changedOnly(whole, inputIn(variablesOf(opened.current.values)) ?? {}, values);
       Object.assign(variables, { input: { ...input, expectedRevision: revision } });
     }
-    const result = await sendCarefully(mutation, variables);
+    const result = await sendMutation(mutation, variables, { mayStopSchedules: true });
     if (result?.error?.graphQLErrors[0]?.extensions.stale) return save(variablesOf, result);
     if (!result || result.error) return result;
 

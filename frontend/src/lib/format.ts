@@ -92,7 +92,7 @@ export function formatNumber(value: number, options?: Intl.NumberFormatOptions):
 }
 
 /** Keeps the fractions of a cent that one model call costs. */
-export function formatMoney(amount: number, currency = "USD"): string {
+export function formatMoney(amount: number, currency: string): string {
   return formatNumber(amount, { style: "currency", currency, maximumFractionDigits: Math.abs(amount) < 1 ? 4 : 2 });
 }
 

@@ -19,6 +19,7 @@ export function prettyJson(text: string): string | null {
   });
 }
 
-export function same(a: unknown, b: unknown): boolean {
+/** Whether two values are written the same in JSON. The order of their keys counts. */
+export function sameJson(a: unknown, b: unknown): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
 }

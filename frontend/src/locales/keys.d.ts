@@ -20,6 +20,7 @@ declare module "i18next" {
       figures: typeof import("./en/figures.json");
       flows: typeof import("./en/flows.json");
       history: typeof import("./en/history.json");
+      http: typeof import("./en/http.json");
       inbox: typeof import("./en/inbox.json");
       knowledge: typeof import("./en/knowledge.json");
       maintenance: typeof import("./en/maintenance.json");

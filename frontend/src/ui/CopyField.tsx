@@ -3,6 +3,7 @@ import { useClipboard } from "@mantine/hooks";
 import { IconCheck, IconCopy } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { IconButton } from "./IconButton";
+import { monospaceInput } from "./styles";
 
 /** A token, link or command to be copied. */
 export function CopyField({ value, ...input }: { value: string; label: string } & TextInputProps) {
@@ -13,7 +14,7 @@ export function CopyField({ value, ...input }: { value: string; label: string } 
       readOnly
       value={value}
       onFocus={(event) => event.currentTarget.select()}
-      styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)" } }}
+      styles={monospaceInput}
       rightSection={
         <IconButton
           icon={copied ? IconCheck : IconCopy}

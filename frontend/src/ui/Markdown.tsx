@@ -1,8 +1,8 @@
 import { Text } from "@mantine/core";
 import { lazy, Suspense } from "react";
-import type { Marks } from "./marks";
+import type { Marks } from "./markdown/marks";
 
-const MarkdownBody = lazy(() => import("./MarkdownBody"));
+const MarkdownBody = lazy(() => import("./markdown/MarkdownBody"));
 
 /** Text from a model or a person. HTML in it stays text, and an image from another origin becomes a link. */
 export function Markdown({ children, marks }: { children: string; marks?: Marks }) {

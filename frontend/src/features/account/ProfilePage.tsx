@@ -3,6 +3,7 @@ import { hasLength, isNotEmpty, useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
+import { kinds, PermissionsFragment } from "@/api/permissions";
 import { useAction } from "@/api/useAction";
 import { useViewer } from "@/api/viewer";
 import { minPassword, PasswordField } from "@/features/session/PasswordField";
@@ -11,7 +12,6 @@ import { Fact, Facts } from "@/ui/Facts";
 import { Page } from "@/ui/Page";
 import { QueryState } from "@/ui/QueryState";
 import { Section } from "@/ui/Section";
-import { kinds, PermissionsFragment } from "./permissions";
 import { Sessions } from "./Sessions";
 
 const Profile = graphql(
@@ -66,7 +66,7 @@ function NameSection() {
   const { t } = useTranslation("people");
   const { name, email } = useViewer();
   const form = useForm({ initialValues: { name }, validate: { name: isNotEmpty(t("required")) } });
-  const save = useAction(UpdateProfile, { form, success: t("saved") });
+  const save = useAction(UpdateProfile, { mayStopSchedules: true, form, success: t("saved") });
   return (
     <Section title={t("profile.details")}>
       <form noValidate onSubmit={form.onSubmit((values) => save.run(values))}>

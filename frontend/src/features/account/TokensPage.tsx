@@ -16,8 +16,8 @@ import { IconButton } from "@/ui/IconButton";
 import { Page } from "@/ui/Page";
 import { QueryState } from "@/ui/QueryState";
 import { RelativeTime } from "@/ui/RelativeTime";
+import { SecretDialog } from "@/ui/SecretDialog";
 import { StatusBadge } from "@/ui/StatusBadge";
-import { SecretDialog } from "./SecretDialog";
 
 const ApiTokens = graphql(
   `query ApiTokens { apiTokens { id name readOnly runOnly tag createdAt expiresAt lastUsedAt } }`,
@@ -30,7 +30,7 @@ const DeleteApiToken = graphql(`mutation DeleteApiToken($id: ID!) { deleteApiTok
 export function TokensPage() {
   const { t } = useTranslation("people");
   const query = useQuery({ query: ApiTokens });
-  const revoke = useAction(DeleteApiToken);
+  const revoke = useAction(DeleteApiToken, { mayStopSchedules: true });
   const [creating, setCreating] = useState(false);
   const [secret, setSecret] = useState<string>();
 

@@ -4,8 +4,9 @@ import { useNavigate } from "@tanstack/react-router";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { type FragmentOf, graphql } from "@/api/graphql";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
+import { useEdit } from "@/api/useEdit";
 import { EffortSelect } from "@/features/providers/EffortSelect";
 import { ModelSelect } from "@/features/providers/ModelSelect";
 import { ChatModelsQuery } from "@/features/providers/queries";
@@ -93,7 +94,7 @@ export function AgentEditor({ agent = blank }: { agent?: FragmentOf<typeof Agent
     form,
     stored: agent,
     valuesOf,
-    read: async ({ id }) => (await ask(StoredAgent, { id })).agent,
+    read: async ({ id }) => (await queryOnce(StoredAgent, { id })).agent,
     success: t("saved"),
   });
   const [{ data }] = useQuery({ query: ChatModelsQuery });

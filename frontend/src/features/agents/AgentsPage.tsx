@@ -4,8 +4,8 @@ import { useNavigate } from "@tanstack/react-router";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type ResultOf } from "@/api/graphql";
+import { useCreateBlocked } from "@/api/permissions";
 import { useAction } from "@/api/useAction";
-import { useCreateBlocked } from "@/features/account/permissions";
 import { ShareButton } from "@/features/sharing/ShareButton";
 import { keysOf } from "@/lib/search";
 import { confirm } from "@/ui/ConfirmDialog";
@@ -25,8 +25,8 @@ export function AgentsPage() {
   const { t } = useTranslation("agents");
   const navigate = useNavigate();
   const query = useQuery({ query: AgentsQuery });
-  const update = useAction(UpdateAgent);
-  const remove = useAction(DeleteAgent);
+  const update = useAction(UpdateAgent, { mayStopSchedules: true });
+  const remove = useAction(DeleteAgent, { mayStopSchedules: true });
   const blocked = useCreateBlocked("agents");
 
   async function askToDelete({ id, name }: Agent) {

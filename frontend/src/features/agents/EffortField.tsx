@@ -4,7 +4,7 @@ import { graphql } from "@/api/graphql";
 import { useEffortInWords } from "@/features/agents/useEffortInWords";
 import { EffortSelect } from "@/features/providers/EffortSelect";
 import { clampEffort } from "@/features/providers/effort";
-import type { EditorSectionProps } from "@/features/schedules/editor/types";
+import type { EditorSectionProps } from "@/features/schedules/editorSection";
 
 const OfferedQuery = graphql(`
   query OfferedEfforts($id: ID!) {

@@ -16,7 +16,7 @@ const SetEffort = graphql(`
 export default function EffortInForce({ schedule: { id, canEdit } }: ScheduleProps) {
   const { t } = useTranslation(["agents", "providers"]);
   const stored = useQuery({ query: InForce, variables: { id } })[0].data?.schedule;
-  const save = useAction(SetEffort, { success: t("saved") });
+  const save = useAction(SetEffort, { mayStopSchedules: true, success: t("saved") });
   if (!stored?.effortInForce?.offered.length || stored.problems.length > 0) return null;
   const { level, source, offered } = stored.effortInForce;
   return (

@@ -1,12 +1,17 @@
 import { Radio, Stack, Switch } from "@mantine/core";
 import { useTranslation } from "react-i18next";
-import type { EditorSectionProps } from "@/features/schedules/editor/types";
-import { does } from "@/features/targets/kinds";
+import type { EditorSectionProps } from "@/features/schedules/editorSection";
+
 import { Section } from "@/ui/Section";
 
 const autonomies = ["READ_ONLY", "ASK", "FULL"] as const;
 
-export default function SupervisionSection({ input, onChange, targetKind }: EditorSectionProps) {
+interface SupervisionSectionProps extends EditorSectionProps {
+  /** Whether the target is an agent, which also has a completeness check and a memory. */
+  usesTools: boolean;
+}
+
+export default function SupervisionSection({ input, onChange, usesTools }: SupervisionSectionProps) {
   const { t } = useTranslation("agents");
   return (
     <Section title={t("supervision.title")}>
@@ -27,7 +32,7 @@ export default function SupervisionSection({ input, onChange, targetKind }: Edit
           ))}
         </Stack>
       </Radio.Group>
-      {does(targetKind, "tools") &&
+      {usesTools &&
         (["completenessCheck", "memory"] as const).map((field) => (
           <Switch
             key={field}

@@ -3,8 +3,9 @@ import { useForm } from "@mantine/form";
 import { type ComponentType, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
+import { useEdit } from "@/api/useEdit";
 import { FormDialog } from "@/ui/FormDialog";
 import { allKinds, type ChannelKind, kinds } from "./kinds";
 import { EmailFields } from "./kinds/EmailFields";
@@ -53,7 +54,7 @@ export function ChannelDialog({ channel, onClose }: { channel?: Channel; onClose
       "refreshToken",
       "telegram.apiUrl",
     ],
-    read: async ({ id }) => (await ask(StoredChannel, { id })).channel,
+    read: async ({ id }) => (await queryOnce(StoredChannel, { id })).channel,
   });
   const Fields = ownFields[kind] ?? HookFields;
   const { icon: Glyph } = kinds[kind];

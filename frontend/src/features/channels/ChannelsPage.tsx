@@ -6,7 +6,6 @@ import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { useViewer } from "@/api/viewer";
-import { RecipientDomains } from "@/features/reports/RecipientDomains";
 import { confirm } from "@/ui/ConfirmDialog";
 import { DataTable, NameCell } from "@/ui/DataTable";
 import { EmptyState } from "@/ui/EmptyState";
@@ -17,6 +16,7 @@ import { QueryState } from "@/ui/QueryState";
 import { RelativeTime } from "@/ui/RelativeTime";
 import { StatusBadge } from "@/ui/StatusBadge";
 import { ChannelDialog } from "./ChannelDialog";
+import { RecipientDomains } from "./RecipientDomains";
 import { type Channel, ChannelFields } from "./values";
 import { WithKindIcon } from "./WithKindIcon";
 
@@ -142,7 +142,7 @@ function Actions({ channel, all, onEdit }: { channel: Channel; all: Channel[]; o
   const { t } = useTranslation("channels");
   const { email } = useViewer();
   const test = useAction(TestChannel);
-  const remove = useAction(DeleteChannel);
+  const remove = useAction(DeleteChannel, { mayStopSchedules: true });
   const { id, name } = channel;
 
   // A refusal shows in the row, where it stays.
@@ -150,7 +150,7 @@ function Actions({ channel, all, onEdit }: { channel: Channel; all: Channel[]; o
     const answer = await test.run({ id });
     if (answer?.testChannel.ok) notifySuccess(t("testSent", { to: channel.kind === "EMAIL" ? email : name }));
   }
-  async function ask() {
+  async function askToDelete() {
     const message = <Losses channel={channel} all={all} />;
     if (await confirm({ title: t("deleteTitle", { name }), message })) {
       await remove.run({ id, withNotifications: channel.notificationCount > 0 || channel.alertRouteNames.length > 0 });
@@ -162,7 +162,7 @@ function Actions({ channel, all, onEdit }: { channel: Channel; all: Channel[]; o
         {t("sendTest")}
       </Button>
       <IconButton icon={IconPencil} label={t("edit")} onClick={onEdit} />
-      <IconButton icon={IconTrash} label={t("delete")} onClick={ask} />
+      <IconButton icon={IconTrash} label={t("delete")} onClick={askToDelete} />
     </>
   );
 }

@@ -2,7 +2,7 @@ import { NativeSelect, Select, SimpleGrid } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
-import type { EditorSectionProps } from "@/features/schedules/editor/types";
+import type { EditorSectionProps } from "@/features/schedules/editorSection";
 
 const ConversationsQuery = graphql(`query OwnConversations { conversations(first: 500) { id title } }`);
 

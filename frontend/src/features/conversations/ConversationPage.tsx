@@ -9,10 +9,10 @@ import { refresh } from "@/api/client";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { useLive, useLiveRefresh } from "@/api/live";
 import { useAction } from "@/api/useAction";
-import { NotFound } from "@/app/Fallbacks";
 import { ApprovalCard, ApprovalFields } from "@/features/approvals/ApprovalCard";
 import { confirm } from "@/ui/ConfirmDialog";
 import { EmptyState } from "@/ui/EmptyState";
+import { NotFound } from "@/ui/Fallbacks";
 import { TextLink } from "@/ui/links";
 import { Markdown } from "@/ui/Markdown";
 import { Page } from "@/ui/Page";
@@ -65,13 +65,13 @@ export function ConversationPage() {
 function DeleteButton({ conversation: { id, title, schedule } }: { conversation: Conversation }) {
   const { t } = useTranslation("conversations");
   const navigate = useNavigate();
-  const remove = useAction(Delete);
-  async function ask() {
+  const remove = useAction(Delete, { mayStopSchedules: true });
+  async function askToDelete() {
     if (!(await confirm({ title: t("deleteTitle", { title }), message: t("deleteMessage") }))) return;
     if (await remove.run({ id })) await navigate({ to: "/scheduler", search: { schedule: schedule?.id } });
   }
   return (
-    <Button variant="default" loading={remove.pending} onClick={ask}>
+    <Button variant="default" loading={remove.pending} onClick={askToDelete}>
       {t("delete")}
     </Button>
   );

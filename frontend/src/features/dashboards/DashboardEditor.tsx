@@ -13,11 +13,12 @@ import { Fragment, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
-import { Choice } from "@/features/targets/Choice";
+import { useEdit } from "@/api/useEdit";
 import { TargetSchedules } from "@/features/targets/TargetSchedules";
 import { errorUnder, type FieldErrors } from "@/lib/errors";
+import { Choice } from "@/ui/Choice";
 import { DurationInput } from "@/ui/DurationInput";
 import { EditorFrame } from "@/ui/EditorFrame";
 import { EmptyState } from "@/ui/EmptyState";
@@ -51,7 +52,7 @@ export function DashboardEditor({ dashboard }: { dashboard?: Dashboard }) {
     form,
     stored: dashboard,
     valuesOf,
-    read: async ({ id }) => (await ask(StoredDashboard, { id })).dashboard,
+    read: async ({ id }) => (await queryOnce(StoredDashboard, { id })).dashboard,
     success: t("saved"),
   });
   /** The place of the panel in the dialog; past the last for a new one. */

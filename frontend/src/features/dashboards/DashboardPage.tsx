@@ -1,7 +1,7 @@
 import { useParams } from "@tanstack/react-router";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
-import { NotFound } from "@/app/Fallbacks";
+import { NotFound } from "@/ui/Fallbacks";
 import { QueryState } from "@/ui/QueryState";
 import { DashboardEditor } from "./DashboardEditor";
 import { DashboardFields } from "./values";

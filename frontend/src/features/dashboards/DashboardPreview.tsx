@@ -2,7 +2,7 @@ import { Paper, Text } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
-import type { Values } from "@/features/reports/parameters";
+import type { Values } from "@/features/parameters/values";
 import { PanelPreview } from "./PanelPreview";
 import { DashboardFields } from "./values";
 

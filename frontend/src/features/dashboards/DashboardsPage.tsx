@@ -19,7 +19,7 @@ export function DashboardsPage() {
       icon={IconLayoutDashboard}
       query={useQuery({ query: List })}
       linkTo={(dashboardId) => ({ to: "/dashboards/$dashboardId", params: { dashboardId } })}
-      onDelete={useAction(Delete).run}
+      onDelete={useAction(Delete, { mayStopSchedules: true }).run}
     />
   );
 }

@@ -3,7 +3,7 @@ import { useForm } from "@mantine/form";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { client } from "@/api/client";
-import { QueryFields } from "@/features/targets/QueryFields";
+import { QueryFields } from "@/features/databases/QueryFields";
 import { fieldErrors } from "@/lib/errors";
 import { browserTimeZone } from "@/lib/format";
 import { FormDialog } from "@/ui/FormDialog";

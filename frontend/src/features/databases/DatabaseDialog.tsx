@@ -2,8 +2,9 @@ import { Switch, Textarea, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
+import { useEdit } from "@/api/useEdit";
 import { useViewer } from "@/api/viewer";
 import { FormDialog } from "@/ui/FormDialog";
 import { type Database, DatabaseFields } from "./queries";
@@ -51,7 +52,7 @@ export function DatabaseDialog({ database, onClose, onSaved }: DatabaseDialogPro
     stored: database,
     valuesOf,
     writeOnly: ["url"],
-    read: async ({ id }) => (await ask(StoredDatabase, { id })).database,
+    read: async ({ id }) => (await queryOnce(StoredDatabase, { id })).database,
   });
 
   async function save(input: typeof form.values) {

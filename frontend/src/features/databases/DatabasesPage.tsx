@@ -5,8 +5,8 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
+import { useCreateBlocked } from "@/api/permissions";
 import { useAction } from "@/api/useAction";
-import { useCreateBlocked } from "@/features/account/permissions";
 import { ShareButton } from "@/features/sharing/ShareButton";
 import { confirm } from "@/ui/ConfirmDialog";
 import { DataTable, NameCell } from "@/ui/DataTable";
@@ -28,7 +28,7 @@ export function DatabasesPage() {
   const { t } = useTranslation("databases");
   const navigate = useNavigate();
   const query = useQuery({ query: Databases });
-  const remove = useAction(DeleteDatabase);
+  const remove = useAction(DeleteDatabase, { mayStopSchedules: true });
   const blocked = useCreateBlocked("databases");
   const [dialog, setDialog] = useState<"connect" | "import">();
   const close = () => setDialog(undefined);

@@ -2,12 +2,14 @@ import { NativeSelect, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
+import { useEdit } from "@/api/useEdit";
 import { useViewer } from "@/api/viewer";
+import { optionsOf } from "@/lib/options";
 import { FormDialog } from "@/ui/FormDialog";
 import { NumberField } from "@/ui/NumberField";
-import { type Device, Fleet, options, type Pool } from "./queries";
+import { type Device, Fleet, type Pool } from "./queries";
 import type { Enrollment } from "./TokenDialog";
 
 const Enroll = graphql(`
@@ -44,7 +46,7 @@ export function DeviceDialog({ device, pools, onToken, onClose }: DeviceDialogPr
     form,
     stored: device,
     valuesOf,
-    read: async ({ id }) => (await ask(Fleet, {})).devices.find((one) => one.id === id),
+    read: async ({ id }) => (await queryOnce(Fleet, {})).devices.find((one) => one.id === id),
   });
 
   const inputOf = (values: typeof form.values) => ({ ...values, capacity: Number(values.capacity) });
@@ -70,7 +72,7 @@ export function DeviceDialog({ device, pools, onToken, onClose }: DeviceDialogPr
       <TextInput label={t("name")} data-autofocus {...form.getInputProps("name")} />
       <NativeSelect
         label={t("pool")}
-        data={[...options(pools), ...(admin ? [{ value: "", label: t("noPool") }] : [])]}
+        data={[...optionsOf(pools), ...(admin ? [{ value: "", label: t("noPool") }] : [])]}
         {...form.getInputProps("poolId")}
       />
       <NumberField

@@ -3,7 +3,8 @@ import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type ResultOf } from "@/api/graphql";
-import { ask, useEdit } from "@/api/useEdit";
+import { queryOnce } from "@/api/queryOnce";
+import { useEdit } from "@/api/useEdit";
 import { DurationInput } from "@/ui/DurationInput";
 import { NumberField } from "@/ui/NumberField";
 import { Page } from "@/ui/Page";
@@ -37,7 +38,7 @@ function SettingsForm({ settings }: { settings: ResultOf<typeof Settings>["devic
     form,
     stored: settings,
     valuesOf,
-    read: async () => (await ask(Settings, {})).deviceSettings,
+    read: async () => (await queryOnce(Settings, {})).deviceSettings,
     success: t("saved"),
   });
   const submit = form.onSubmit(() =>

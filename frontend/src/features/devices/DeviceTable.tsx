@@ -78,10 +78,10 @@ function Load({ device: { load, slots } }: { device: Device }) {
 function Actions({ device, onEdit, onToken }: { device: Device } & Handlers) {
   const { t } = useTranslation("devices");
   const { id, name, drained } = device;
-  const drain = useAction(Drain);
+  const drain = useAction(Drain, { mayStopSchedules: true });
   const renew = useAction(Renew);
   const revoke = useAction(Revoke);
-  const remove = useAction(Delete);
+  const remove = useAction(Delete, { mayStopSchedules: true });
   const sure = (title: string, confirmLabel?: string) => confirm({ title, message: t("cutOff"), confirmLabel });
 
   async function issueToken() {

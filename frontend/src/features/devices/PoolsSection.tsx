@@ -4,8 +4,9 @@ import { IconPencil, IconTrash } from "@tabler/icons-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
+import { useEdit } from "@/api/useEdit";
 import { useViewer } from "@/api/viewer";
 import { ShareButton } from "@/features/sharing/ShareButton";
 import { confirm } from "@/ui/ConfirmDialog";
@@ -25,7 +26,7 @@ export function PoolsSection({ pools, devices }: { pools: Pool[]; devices: Devic
   const { t } = useTranslation("devices");
   const { admin } = useViewer();
   const [editing, setEditing] = useState<Pool | "new">();
-  const remove = useAction(Delete);
+  const remove = useAction(Delete, { mayStopSchedules: true });
 
   const members = (pool: Pool) => devices.filter((device) => device.pool?.id === pool.id);
   const freeSlots = (pool: Pool) =>
@@ -98,7 +99,7 @@ function PoolDialog({ pool, onClose }: { pool?: Pool; onClose(): void }) {
     form,
     stored: pool,
     valuesOf,
-    read: async ({ id }) => (await ask(Fleet, {})).pools.find((one) => one.id === id),
+    read: async ({ id }) => (await queryOnce(Fleet, {})).pools.find((one) => one.id === id),
   });
   return (
     <FormDialog

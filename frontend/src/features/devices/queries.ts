@@ -14,8 +14,3 @@ export const Fleet = graphql(`
 
 export type Device = ResultOf<typeof Fleet>["devices"][number];
 export type Pool = ResultOf<typeof Fleet>["pools"][number];
-
-/** Named things as the options of a Select. */
-export function options(things: readonly { id: string; name: string }[]) {
-  return things.map(({ id, name }) => ({ value: id, label: name }));
-}

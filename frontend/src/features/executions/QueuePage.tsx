@@ -81,8 +81,11 @@ export function QueuePage() {
       message: t("queue.cancelMessage"),
       confirmLabel: t("queue.cancel"),
     };
-    const ask = async () => (await confirm(question)) && cancel.run({ id: run.id });
-    return <IconButton icon={IconX} label={t("queue.cancel")} onClick={ask} />;
+    async function askToCancel(id: string) {
+      const sure = await confirm(question);
+      if (sure) await cancel.run({ id });
+    }
+    return <IconButton icon={IconX} label={t("queue.cancel")} onClick={() => askToCancel(run.id)} />;
   }
 
   function table(title: string, rows: Row[], columns: Column<Row>[], description?: string) {

@@ -1,3 +1,5 @@
+import { withoutTerminalCodes } from "@/lib/terminal";
+
 export interface Piece {
   seq: number;
   stderr: boolean;
@@ -10,15 +12,12 @@ export function append(known: Piece[], arrived: readonly Piece[]): Piece[] {
   return fresh.length > 0 ? [...known, ...fresh] : known;
 }
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colour and cursor codes start with ESC
-const terminalCodes = /\u001b\[[0-9;?]*[A-Za-z]/g;
-
 /** The last `limit` characters, without terminal codes, and whether there is more before them. */
 export function tail(pieces: readonly Piece[], limit: number) {
   const shown: Piece[] = [];
   let room = limit;
   for (const piece of pieces.toReversed()) {
-    if (room > 0) shown.push({ ...piece, text: piece.text.slice(-room).replace(terminalCodes, "") });
+    if (room > 0) shown.push({ ...piece, text: withoutTerminalCodes(piece.text.slice(-room)) });
     room -= piece.text.length;
     if (room < 0) break;
   }

@@ -1,6 +1,6 @@
 import { NativeSelect } from "@mantine/core";
 import { useTranslation } from "react-i18next";
-import type { EditorSectionProps } from "@/features/schedules/editor/types";
+import type { EditorSectionProps } from "@/features/schedules/editorSection";
 import { oneOf } from "@/lib/search";
 
 const checks = ["MARK", "REPAIR", "HOLD", "OFF"] as const;

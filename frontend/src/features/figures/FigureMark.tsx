@@ -3,7 +3,7 @@ import { type ReactNode, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { CodeBlock } from "@/ui/CodeBlock";
 import { Dialog } from "@/ui/Dialog";
-import type { Marks } from "@/ui/marks";
+import type { Marks } from "@/ui/markdown/marks";
 import classes from "./figures.module.css";
 import type { Figure } from "./queries";
 

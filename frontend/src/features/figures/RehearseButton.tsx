@@ -5,10 +5,10 @@ import { useQuery } from "urql";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { ChatModelsQuery } from "@/features/providers/queries";
-import type { EditorSectionProps } from "@/features/schedules/editor/types";
-import { Choice } from "@/features/targets/Choice";
+import type { EditorSectionProps } from "@/features/schedules/editorSection";
 import { useMoney } from "@/features/usage/useMoney";
 import { formatDateTime } from "@/lib/format";
+import { Choice } from "@/ui/Choice";
 import { FormDialog } from "@/ui/FormDialog";
 import { Markdown } from "@/ui/Markdown";
 

@@ -3,11 +3,12 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { chartKinds } from "@/features/dashboards/values";
-import { Choice } from "@/features/targets/Choice";
-import { QueryFields } from "@/features/targets/QueryFields";
-import { Variables } from "@/features/targets/Variables";
-import type strings from "@/locales/en/flows.json";
-import { HttpFields } from "./HttpFields";
+import { QueryFields } from "@/features/databases/QueryFields";
+import { HttpRequestFields } from "@/features/http/HttpRequestFields";
+import type { HttpRequest } from "@/features/http/request";
+import { Choice } from "@/ui/Choice";
+import { monospaceInput } from "@/ui/styles";
+import { AppendVariable } from "@/ui/VariableButtons";
 import { ScriptFields } from "./ScriptFields";
 import { candidatesFor } from "./steps";
 import { type ActionProps, kindOf } from "./values";
@@ -20,34 +21,20 @@ export function ActionFields(props: ActionProps) {
   const { t } = useTranslation(["flows", "dashboards"]);
   const [{ data }] = useQuery({ query: Choices, pause: !step.action.model && !step.action.agent });
   const input = (name: string) => form.getInputProps(`${path}.${name}`);
-  const text = (name: keyof typeof strings.field, example?: string) => (
-    <Stack gap={6}>
-      <Textarea
-        label={t(`field.${name}`)}
-        placeholder={example}
-        autosize
-        minRows={example ? 1 : 4}
-        maxRows={14}
-        styles={example ? { input: { fontFamily: "var(--mantine-font-family-monospace)" } } : undefined}
-        {...input(name)}
-      />
-      <Variables names={variables} bare={Boolean(example)} value={input(name).value} onChange={input(name).onChange} />
-    </Stack>
-  );
 
   switch (kindOf(step)) {
     case "model":
       return (
         <>
           <Choice label={t("kind.model")} options={data?.models} {...input("modelId")} />
-          {text("prompt")}
+          <TemplateField {...props} name="prompt" />
         </>
       );
     case "agent":
       return (
         <>
           <Choice label={t("kind.agent")} options={data?.agents} {...input("agentId")} />
-          {text("prompt")}
+          <TemplateField {...props} name="prompt" />
         </>
       );
     case "sql":
@@ -60,7 +47,7 @@ export function ActionFields(props: ActionProps) {
         />
       );
     case "http":
-      return <HttpFields http={step.action.http} input={input} variables={variables} />;
+      return <HttpStepFields {...props} />;
     case "script":
       return <ScriptFields {...props} />;
     case "chart":
@@ -70,7 +57,9 @@ export function ActionFields(props: ActionProps) {
             label={t("field.rowsOf")}
             description={t("rowsOfHint")}
             allowDeselect={false}
-            data={candidatesFor(step, form.values.steps).flatMap(({ key, action }) => (action.sql ? key : []))}
+            data={candidatesFor(step, form.values.steps)
+              .filter(({ action }) => action.sql)
+              .map(({ key }) => key)}
             {...input("step")}
           />
           <NativeSelect
@@ -88,10 +77,69 @@ export function ActionFields(props: ActionProps) {
         </>
       );
     case "condition":
-      return text("expression", "steps.query.count > 0");
+      return <ExpressionField {...props} name="expression" example="steps.query.count > 0" />;
     case "forEach":
-      return text("items", "steps.query.rows");
+      return <ExpressionField {...props} name="items" example="steps.query.rows" />;
     case "approval":
-      return text("message");
+      return <TemplateField {...props} name="message" />;
   }
+}
+
+function HttpStepFields({ form, path, step, variables }: ActionProps) {
+  if (!step.action.http) return null;
+
+  function change(request: HttpRequest) {
+    form.setFieldValue(path, request);
+    // The form clears only the error at the path itself, not those inside it.
+    for (const field of Object.keys(form.errors)) {
+      if (field.startsWith(`${path}.`)) form.clearFieldError(field);
+    }
+  }
+
+  return (
+    <HttpRequestFields
+      value={step.action.http}
+      onChange={change}
+      errorAt={(field) => form.errors[`${path}.${field}`]}
+      variables={variables}
+    />
+  );
+}
+
+/** Text with variables in braces. */
+function TemplateField({ form, path, variables, name }: ActionProps & { name: "prompt" | "message" }) {
+  const { t } = useTranslation("flows");
+  const input = form.getInputProps(`${path}.${name}`);
+  return (
+    <Stack gap={6}>
+      <Textarea label={t(`field.${name}`)} autosize minRows={4} maxRows={14} {...input} />
+      <AppendVariable names={variables} value={input.value} onChange={input.onChange} />
+    </Stack>
+  );
+}
+
+/** An expression, in which variables have no braces. */
+function ExpressionField({
+  form,
+  path,
+  variables,
+  name,
+  example,
+}: ActionProps & { name: "expression" | "items"; example: string }) {
+  const { t } = useTranslation("flows");
+  const input = form.getInputProps(`${path}.${name}`);
+  return (
+    <Stack gap={6}>
+      <Textarea
+        label={t(`field.${name}`)}
+        placeholder={example}
+        autosize
+        minRows={1}
+        maxRows={14}
+        styles={monospaceInput}
+        {...input}
+      />
+      <AppendVariable bare names={variables} value={input.value} onChange={input.onChange} />
+    </Stack>
+  );
 }

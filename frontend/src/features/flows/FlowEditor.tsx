@@ -5,11 +5,11 @@ import { useNavigate } from "@tanstack/react-router";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
+import { useEdit } from "@/api/useEdit";
 import { SecretsNotice } from "@/features/sharing/UnapprovedEdits";
 import { TargetSchedules } from "@/features/targets/TargetSchedules";
-import { Variables } from "@/features/targets/Variables";
 import type { FieldErrors } from "@/lib/errors";
 import { confirm } from "@/ui/ConfirmDialog";
 import { EditorFrame } from "@/ui/EditorFrame";
@@ -18,6 +18,7 @@ import { notifySuccess } from "@/ui/notify";
 import { Page } from "@/ui/Page";
 import { Section } from "@/ui/Section";
 import { statusFill } from "@/ui/StatusBadge";
+import { AppendVariable } from "@/ui/VariableButtons";
 import { FlowGraph } from "./FlowGraph";
 import { kindIcons, kinds } from "./kinds";
 import { freedBy, removeStep } from "./rewire";
@@ -58,7 +59,7 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
     valuesOf,
     wirings: { steps: wiringOf },
     writeOnly: ["headers", "headers.value"],
-    read: async ({ id }) => (await ask(FlowQuery, { id })).flow,
+    read: async ({ id }) => (await queryOnce(FlowQuery, { id })).flow,
     success: t("saved"),
   });
   const { steps, result } = form.values;
@@ -200,7 +201,7 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
               {...form.getInputProps("result")}
             />
             {!readOnly && (
-              <Variables
+              <AppendVariable
                 names={[...steps.filter((one) => !one.inside).map(outputOf), "date", "yesterday"]}
                 value={result}
                 onChange={(text) => form.setFieldValue("result", text)}

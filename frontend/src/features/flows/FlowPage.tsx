@@ -1,6 +1,6 @@
 import { useParams } from "@tanstack/react-router";
 import { useQuery } from "urql";
-import { NotFound } from "@/app/Fallbacks";
+import { NotFound } from "@/ui/Fallbacks";
 import { QueryState } from "@/ui/QueryState";
 import { FlowEditor } from "./FlowEditor";
 import { FlowQuery } from "./values";

@@ -19,7 +19,7 @@ export function FlowsPage() {
       icon={IconSitemap}
       query={useQuery({ query: List })}
       linkTo={(flowId) => ({ to: "/flows/$flowId", params: { flowId } })}
-      onDelete={useAction(Delete).run}
+      onDelete={useAction(Delete, { mayStopSchedules: true }).run}
     />
   );
 }

@@ -2,7 +2,7 @@ import { SimpleGrid, TextInput } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
-import { Choice } from "@/features/targets/Choice";
+import { Choice } from "@/ui/Choice";
 import type { ActionProps } from "./values";
 
 const Choices = graphql(`

@@ -1,5 +1,6 @@
 import type { UseFormReturnType } from "@mantine/form";
 import { type FragmentOf, graphql, type Schema } from "@/api/graphql";
+import { withoutEmptyHeaders } from "@/features/http/request";
 
 export const FlowFields = graphql(`
   fragment FlowFields on Flow {
@@ -49,7 +50,11 @@ export function valuesOf(flow?: Flow): FlowValues {
 }
 
 export function inputOf(values: FlowValues) {
-  return { ...values, steps: values.steps as Schema<"FlowStepInput">[] };
+  const steps = values.steps.map((step) => {
+    const { http } = step.action;
+    return http ? { ...step, action: { http: withoutEmptyHeaders(http) } } : step;
+  });
+  return { ...values, steps: steps as Schema<"FlowStepInput">[] };
 }
 
 export function kindOf(step: Step): Kind {

@@ -1,3 +1,4 @@
+import { useMoney } from "@/features/usage/useMoney";
 import "@mantine/charts/styles.css";
 import { BarChart, LineChart } from "@mantine/charts";
 import { Button, Group, NativeSelect, Paper, SimpleGrid, Stack, Text } from "@mantine/core";
@@ -9,7 +10,7 @@ import { RunChanged } from "@/api/changes";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { useLiveRefresh } from "@/api/live";
 import type { ScheduleProps } from "@/features/schedules/types";
-import { day, formatDuration, formatInstant, formatMoney, formatNumber, hour } from "@/lib/format";
+import { day, formatDuration, formatInstant, formatNumber, hour } from "@/lib/format";
 import { EmptyState } from "@/ui/EmptyState";
 import { QueryState } from "@/ui/QueryState";
 import { statusFill } from "@/ui/StatusBadge";
@@ -69,6 +70,7 @@ export default function Trends({ schedule }: ScheduleProps) {
 
 function Plots({ points, timeZone }: { points: Point[]; timeZone: string }) {
   const { t } = useTranslation("history");
+  const { money } = useMoney();
   const span = Date.parse(points.at(-1)?.from ?? "") - Date.parse(points[0]?.from ?? "");
   const date = span > day ? ({ month: "short", day: "numeric" } as const) : {};
   const clock = span < 10 * day ? ({ hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const) : {};
@@ -129,12 +131,12 @@ function Plots({ points, timeZone }: { points: Point[]; timeZone: string }) {
       </Plot>
       {times("duration", "maxDuration")}
       {times("lateness", "maxLateness")}
-      <Plot title={t("cost")} summary={cost > 0 ? t("inAll", { value: formatMoney(cost) }) : t("noCost")}>
+      <Plot title={t("cost")} summary={cost > 0 ? t("inAll", { value: money(cost) }) : t("noCost")}>
         {cost > 0 && (
           <BarChart
             {...shared}
             maxBarWidth={24}
-            valueFormatter={(value) => formatMoney(value)}
+            valueFormatter={money}
             yAxisProps={{ width: "auto" }}
             series={[{ name: "cost", label: t("cost"), color: "dusk.5" }]}
           />

@@ -5,12 +5,13 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type ResultOf } from "@/api/graphql";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
+import { useEdit } from "@/api/useEdit";
 import { useViewer } from "@/api/viewer";
 import { TagField } from "@/features/schedules/TagField";
-import { Choice } from "@/features/targets/Choice";
 import { keysOf } from "@/lib/search";
+import { Choice } from "@/ui/Choice";
 import { confirm } from "@/ui/ConfirmDialog";
 import { DataTable, NameCell } from "@/ui/DataTable";
 import { FormDialog } from "@/ui/FormDialog";
@@ -126,7 +127,7 @@ function RouteDialog({ route, channels, onClose }: { route?: Route; channels: Lo
     form,
     stored: route,
     valuesOf,
-    read: async ({ id }) => (await ask(Routes, {})).alertRoutes.find((one) => one.id === id),
+    read: async ({ id }) => (await queryOnce(Routes, {})).alertRoutes.find((one) => one.id === id),
   });
   const submit = form.onSubmit(async (input) => {
     if (await (route ? update.run((values) => ({ id: route.id, input: values })) : create.run({ input }))) onClose();

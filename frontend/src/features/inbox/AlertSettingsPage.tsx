@@ -3,7 +3,8 @@ import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type ResultOf } from "@/api/graphql";
-import { ask, useEdit } from "@/api/useEdit";
+import { queryOnce } from "@/api/queryOnce";
+import { useEdit } from "@/api/useEdit";
 import { useViewer } from "@/api/viewer";
 import { browserTimeZone } from "@/lib/format";
 import { zoneOptions } from "@/lib/wallTime";
@@ -51,7 +52,7 @@ function Form({ alertSettings: stored, deliverySetup }: ResultOf<typeof AlertSet
     form,
     stored,
     valuesOf,
-    read: async () => (await ask(AlertSettings, {})).alertSettings,
+    read: async () => (await queryOnce(AlertSettings, {})).alertSettings,
     replaces: true,
     success: t("saved"),
   });

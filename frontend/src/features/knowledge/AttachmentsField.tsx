@@ -1,7 +1,7 @@
 import { Group, Input, Paper, Text } from "@mantine/core";
 import { IconX } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
-import type { EditorSectionProps } from "@/features/schedules/editor/types";
+import type { EditorSectionProps } from "@/features/schedules/editorSection";
 import { errorUnder } from "@/lib/errors";
 import { IconButton } from "@/ui/IconButton";
 import { AddDocuments } from "./AddDocuments";

@@ -3,8 +3,9 @@ import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
+import { useEdit } from "@/api/useEdit";
 import { useViewer } from "@/api/viewer";
 import { FormDialog } from "@/ui/FormDialog";
 import { type Base, BaseFields } from "./queries";
@@ -51,7 +52,7 @@ export function BaseDialog({ base, onClose, onSaved }: BaseDialogProps) {
     form,
     stored: base,
     valuesOf,
-    read: async ({ id }) => (await ask(StoredBase, { id })).knowledgeBase,
+    read: async ({ id }) => (await queryOnce(StoredBase, { id })).knowledgeBase,
   });
 
   async function save({ embeddingModelId, ...fields }: typeof form.values) {

@@ -6,11 +6,11 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
-import { NotFound } from "@/app/Fallbacks";
 import { ShareButton } from "@/features/sharing/ShareButton";
 import { capitalize } from "@/lib/errors";
 import { confirm } from "@/ui/ConfirmDialog";
 import { EmptyState } from "@/ui/EmptyState";
+import { NotFound } from "@/ui/Fallbacks";
 import { Page } from "@/ui/Page";
 import { PrivateBadge } from "@/ui/PrivateBadge";
 import { QueryState } from "@/ui/QueryState";
@@ -31,7 +31,7 @@ export function KnowledgeBasePage() {
   const { t } = useTranslation("knowledge");
   const { baseId } = useParams({ from: "/_app/knowledge/$baseId" });
   const query = useQuery({ query: BaseQuery, variables: { id: baseId } });
-  const remove = useAction(DeleteDocument);
+  const remove = useAction(DeleteDocument, { mayStopSchedules: true });
   const [editing, setEditing] = useState(false);
   const close = () => setEditing(false);
 

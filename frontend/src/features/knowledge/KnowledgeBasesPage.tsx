@@ -5,8 +5,8 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
+import { useCreateBlocked } from "@/api/permissions";
 import { useAction } from "@/api/useAction";
-import { useCreateBlocked } from "@/features/account/permissions";
 import { ShareButton } from "@/features/sharing/ShareButton";
 import { confirm } from "@/ui/ConfirmDialog";
 import { DataTable, NameCell } from "@/ui/DataTable";
@@ -27,7 +27,7 @@ export function KnowledgeBasesPage() {
   const { t } = useTranslation("knowledge");
   const navigate = useNavigate();
   const query = useQuery({ query: Bases });
-  const remove = useAction(DeleteBase);
+  const remove = useAction(DeleteBase, { mayStopSchedules: true });
   const blocked = useCreateBlocked("knowledge");
   const [creating, setCreating] = useState(false);
 

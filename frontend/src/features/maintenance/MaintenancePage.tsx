@@ -31,7 +31,7 @@ export function MaintenancePage() {
   const remove = useAction(Delete);
   const [creating, setCreating] = useState(false);
 
-  async function ask({ id, name }: { id: string; name: string }) {
+  async function askToDelete({ id, name }: { id: string; name: string }) {
     if (await confirm({ title: t("deleteNamedTitle", { name }), message: t("deleteMessage") }))
       await remove.run({ id });
   }
@@ -76,7 +76,7 @@ export function MaintenancePage() {
               <IconButton
                 icon={IconTrash}
                 label={t("deleteNamed", { name: window.name })}
-                onClick={() => ask(window)}
+                onClick={() => askToDelete(window)}
               />
             )}
           />

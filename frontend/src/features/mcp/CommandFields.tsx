@@ -3,7 +3,7 @@ import type { GetInputPropsReturnType } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
-import { Choice } from "@/features/targets/Choice";
+import { Choice } from "@/ui/Choice";
 
 const Choices = graphql(`query CommandChoices { pools { id name } variables { name secret } }`);
 

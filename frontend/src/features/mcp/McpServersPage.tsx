@@ -28,7 +28,7 @@ export function McpServersPage() {
   const { t } = useTranslation("mcp");
   const { admin } = useViewer();
   const query = useQuery({ query: McpServers });
-  const remove = useAction(DeleteServer);
+  const remove = useAction(DeleteServer, { mayStopSchedules: true });
   const [dialog, setDialog] = useState<Dialog>();
   const close = () => setDialog(undefined);
 

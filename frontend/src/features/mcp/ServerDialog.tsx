@@ -3,8 +3,9 @@ import { useForm } from "@mantine/form";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
+import { useEdit } from "@/api/useEdit";
 import { FormDialog } from "@/ui/FormDialog";
 import { CommandFields } from "./CommandFields";
 import { type McpServer, McpServers } from "./queries";
@@ -50,7 +51,7 @@ export function ServerDialog({ server, onClose }: { server?: McpServer; onClose(
     stored: server,
     valuesOf,
     writeOnly: ["url", "token", "forget"],
-    read: async ({ id }) => (await ask(McpServers, {})).mcpServers.find((one) => one.id === id),
+    read: async ({ id }) => (await queryOnce(McpServers, {})).mcpServers.find((one) => one.id === id),
   });
   const personal = !runs && form.values.personal;
   const holdsToken = server?.hasToken && !server.personal && !form.values.url;

@@ -16,7 +16,7 @@ export function TokenDialog({ server, onClose }: { server: McpServer; onClose():
     initialValues: { token: "" },
     validate: { token: (token) => !token.trim() && t("required") },
   });
-  const set = useAction(SetToken, { form });
+  const set = useAction(SetToken, { mayStopSchedules: true, form });
 
   async function save({ token }: typeof form.values) {
     if (await set.run({ id: server.id, token })) onClose();

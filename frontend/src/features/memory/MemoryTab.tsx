@@ -7,8 +7,9 @@ import { useQuery } from "urql";
 import { RunChanged } from "@/api/changes";
 import { graphql } from "@/api/graphql";
 import { useLiveRefresh } from "@/api/live";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
+import { useEdit } from "@/api/useEdit";
 import type { ScheduleProps } from "@/features/schedules/types";
 import { confirm } from "@/ui/ConfirmDialog";
 import { EmptyState } from "@/ui/EmptyState";
@@ -114,7 +115,8 @@ function NoteDialog({ scheduleId, note, onClose }: { scheduleId: string; note: N
     form,
     stored: note,
     valuesOf: ({ text }: Note) => ({ text }),
-    read: async ({ id }) => (await ask(Memories, { id: scheduleId })).schedule?.memories.find((one) => one.id === id),
+    read: async ({ id }) =>
+      (await queryOnce(Memories, { id: scheduleId })).schedule?.memories.find((one) => one.id === id),
   });
 
   async function save({ text }: typeof form.values) {

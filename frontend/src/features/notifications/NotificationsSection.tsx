@@ -6,8 +6,8 @@ import { useQuery } from "urql";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { useViewer } from "@/api/viewer";
 import { WithKindIcon } from "@/features/channels/WithKindIcon";
-import type { EditorSectionProps } from "@/features/schedules/editor/types";
-import { targetOf } from "@/features/targets/kinds";
+import type { EditorSectionProps } from "@/features/schedules/editorSection";
+
 import type { FieldErrors } from "@/lib/errors";
 import { languages } from "@/lib/i18n";
 import { oneOf } from "@/lib/search";
@@ -35,7 +35,12 @@ type Loaded = ResultOf<typeof NotificationsEditor>;
 const maxNotifications = 20;
 const defaultTitle = "[{{schedule_name}}] {{result.title}}";
 
-export default function NotificationsSection(props: EditorSectionProps) {
+interface NotificationsSectionProps extends EditorSectionProps {
+  /** The variables by which a message links to its result. They depend on the kind of target. */
+  linkVariables: string[];
+}
+
+export default function NotificationsSection(props: NotificationsSectionProps) {
   const { t } = useTranslation("notifications");
   const { input } = props;
   const agentId = input.target && "agentId" in input.target ? input.target.agentId : undefined;
@@ -56,7 +61,14 @@ function errorsOf(errors: FieldErrors, place: number): FieldErrors {
   return Object.fromEntries(own.map(([field, message]) => [field.slice(prefix.length), message]));
 }
 
-function Fields({ stored, targetKind, input, onChange, errors, loaded }: EditorSectionProps & { loaded: Loaded }) {
+function Fields({
+  stored,
+  linkVariables,
+  input,
+  onChange,
+  errors,
+  loaded,
+}: NotificationsSectionProps & { loaded: Loaded }) {
   const { t } = useTranslation("notifications");
   const { admin } = useViewer();
   const { channels, agent, deliverySetup } = loaded;
@@ -64,6 +76,8 @@ function Fields({ stored, targetKind, input, onChange, errors, loaded }: EditorS
   const titleTemplate = input.titleTemplate ?? "";
 
   const [chosen, setChosen] = useState<string | null>(null);
+
+  // When an error arrives, the notification that it is about opens.
   const faulty = drafts.findIndex((_, place) => Object.keys(errorsOf(errors, place)).length > 0);
   const [shownFaulty, setShownFaulty] = useState(-1);
   if (faulty !== shownFaulty) {
@@ -80,13 +94,31 @@ function Fields({ stored, targetKind, input, onChange, errors, loaded }: EditorS
     sampleResult: fields.length > 0 ? JSON.stringify(sampleOf(agent?.outputSchema)) : t("sampleResult"),
   };
   const title = usePreview({ ...context, kind: "EMAIL" });
-  const links = targetOf(targetKind)?.variables ?? ["chat_url"];
-  const variables = ["schedule_name", "prompt", "result", "completed_at", "date", "status", ...links, ...fields];
 
-  const set = (notifications: Draft[], open: string | null) => {
-    onChange({ notifications });
-    setChosen(open);
-  };
+  const variables = [
+    "schedule_name",
+    "prompt",
+    "result",
+    "completed_at",
+    "date",
+    "status",
+    ...linkVariables,
+    ...fields,
+  ];
+
+  function add() {
+    onChange({ notifications: [...drafts, { channelId: channels[0]?.id, when: "ALWAYS" }] });
+    setChosen(String(drafts.length));
+  }
+
+  function change(place: number, draft: Draft) {
+    onChange({ notifications: drafts.with(place, draft) });
+  }
+
+  function remove(place: number) {
+    onChange({ notifications: drafts.toSpliced(place, 1) });
+    setChosen(null);
+  }
 
   return (
     <>
@@ -119,27 +151,13 @@ function Fields({ stored, targetKind, input, onChange, errors, loaded }: EditorS
                       <NameCell name={name} detail={t(`when.${draft.when ?? "ALWAYS"}`)} />
                     </WithKindIcon>
                   </Accordion.Control>
-                  <IconButton
-                    icon={IconTrash}
-                    label={t("removeNamed", { name })}
-                    onClick={() =>
-                      set(
-                        drafts.filter((other) => other !== draft),
-                        null,
-                      )
-                    }
-                  />
+                  <IconButton icon={IconTrash} label={t("removeNamed", { name })} onClick={() => remove(place)} />
                 </Group>
                 <Accordion.Panel>
                   {chosen === key && (
                     <NotificationFields
                       draft={draft}
-                      onChange={(patch) =>
-                        set(
-                          drafts.map((other) => (other === draft ? { ...draft, ...patch } : other)),
-                          key,
-                        )
-                      }
+                      onChange={(patch) => change(place, { ...draft, ...patch })}
                       channels={channels}
                       storedHost={storedHost}
                       errors={errorsOf(errors, place)}
@@ -177,7 +195,7 @@ function Fields({ stored, targetKind, input, onChange, errors, loaded }: EditorS
           variant="default"
           leftSection={<IconPlus size={16} aria-hidden />}
           disabled={drafts.length >= maxNotifications}
-          onClick={() => set([...drafts, { channelId: channels[0]?.id, when: "ALWAYS" }], String(drafts.length))}
+          onClick={add}
         >
           {t("addNotification")}
         </Button>

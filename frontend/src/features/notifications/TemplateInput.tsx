@@ -1,7 +1,8 @@
-import { Button, Group, Stack, Textarea, type TextareaProps } from "@mantine/core";
+import { Stack, Textarea, type TextareaProps } from "@mantine/core";
 import { useRef } from "react";
 import { flushSync } from "react-dom";
 import { useTranslation } from "react-i18next";
+import { VariableButtons } from "@/ui/VariableButtons";
 
 interface TemplateInputProps extends Omit<TextareaProps, "value" | "onChange"> {
   label: string;
@@ -19,7 +20,9 @@ export function TemplateInput({ value, onChange, variables, ...textarea }: Templ
   function insert(name: string) {
     const input = field.current;
     if (!input) return;
-    const [start, end] = visited.current ? [input.selectionStart, input.selectionEnd] : [value.length, value.length];
+    // A field that never had the focus has no caret, so the variable goes to its end.
+    const start = visited.current ? input.selectionStart : value.length;
+    const end = visited.current ? input.selectionEnd : value.length;
     const head = `${value.slice(0, start)}{{${name}}}`;
     flushSync(() => onChange(head + value.slice(end)));
     input.focus();
@@ -38,21 +41,7 @@ export function TemplateInput({ value, onChange, variables, ...textarea }: Templ
         }}
         {...textarea}
       />
-      <Group gap={4} role="group" aria-label={t("variablesFor", { label: textarea.label })}>
-        {variables.map((name) => (
-          <Button
-            key={name}
-            variant="light"
-            color="gray"
-            size="compact-xs"
-            ff="monospace"
-            fw={400}
-            onClick={() => insert(name)}
-          >
-            {name}
-          </Button>
-        ))}
-      </Group>
+      <VariableButtons label={t("variablesFor", { label: textarea.label })} names={variables} onPick={insert} />
     </Stack>
   );
 }

@@ -4,9 +4,10 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { type FragmentOf, graphql } from "@/api/graphql";
+import { OverridesFragment, permissionsInput } from "@/api/permissions";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
-import { OverridesFragment, permissionsInput } from "@/features/account/permissions";
+import { useEdit } from "@/api/useEdit";
 import { PrincipalPicker } from "@/features/sharing/PrincipalPicker";
 import { FormDialog } from "@/ui/FormDialog";
 import { PermissionFields } from "./PermissionFields";
@@ -53,7 +54,7 @@ export function GroupDialog({ group, onClose }: { group?: GroupRow; onClose(): v
     form,
     stored: group,
     valuesOf,
-    read: async ({ id }) => (await ask(StoredGroup, { id })).group,
+    read: async ({ id }) => (await queryOnce(StoredGroup, { id })).group,
   });
 
   async function submit(typed: typeof form.values) {

@@ -20,7 +20,7 @@ const DeleteGroup = graphql(`mutation DeleteGroup($id: ID!) { deleteGroup(id: $i
 export function GroupsPage() {
   const { t } = useTranslation("people");
   const query = useQuery({ query: Groups });
-  const remove = useAction(DeleteGroup);
+  const remove = useAction(DeleteGroup, { mayStopSchedules: true });
   const [edited, setEdited] = useState<{ group?: GroupRow }>();
 
   async function askDelete({ id, name }: GroupRow) {

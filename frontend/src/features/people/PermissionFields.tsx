@@ -1,7 +1,7 @@
 import { NativeSelect, SimpleGrid } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import type { Schema } from "@/api/graphql";
-import { kinds } from "@/features/account/permissions";
+import { kinds } from "@/api/permissions";
 
 type Permissions = Schema<"PermissionsInput">;
 

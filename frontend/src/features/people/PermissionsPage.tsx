@@ -3,8 +3,9 @@ import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type Schema } from "@/api/graphql";
-import { ask, useEdit } from "@/api/useEdit";
-import { PermissionsFragment, permissionsInput } from "@/features/account/permissions";
+import { PermissionsFragment, permissionsInput } from "@/api/permissions";
+import { queryOnce } from "@/api/queryOnce";
+import { useEdit } from "@/api/useEdit";
 import { Fact, Facts } from "@/ui/Facts";
 import { Page } from "@/ui/Page";
 import { QueryState } from "@/ui/QueryState";
@@ -43,7 +44,7 @@ function DefaultsForm({ stored }: { stored: Schema<"PermissionsInput"> }) {
     form,
     stored,
     valuesOf: permissionsInput,
-    read: async () => (await ask(Defaults, {})).defaultPermissions,
+    read: async () => (await queryOnce(Defaults, {})).defaultPermissions,
     success: t("saved"),
   });
   return (

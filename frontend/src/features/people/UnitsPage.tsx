@@ -5,8 +5,9 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
+import { useEdit } from "@/api/useEdit";
 import { confirm } from "@/ui/ConfirmDialog";
 import { DataTable } from "@/ui/DataTable";
 import { EmptyState } from "@/ui/EmptyState";
@@ -30,7 +31,7 @@ export function UnitsPage() {
   const { t } = useTranslation("people");
   const query = useQuery({ query: OrgUnits });
   const units = query[0].data?.orgUnits ?? [];
-  const remove = useAction(DeleteOrgUnit);
+  const remove = useAction(DeleteOrgUnit, { mayStopSchedules: true });
   const [edited, setEdited] = useState<Partial<Unit>>();
 
   async function askDelete({ id, name }: Unit) {
@@ -124,7 +125,7 @@ function UnitDialog({
     form,
     stored: unit,
     valuesOf,
-    read: async ({ id }) => (await ask(OrgUnits, {})).orgUnits.find((one) => one.id === id),
+    read: async ({ id }) => (await queryOnce(OrgUnits, {})).orgUnits.find((one) => one.id === id),
   });
   const inputOf = ({ name, parentId }: typeof form.values) => ({ name, parentId: parentId ?? "" });
   async function submit(typed: typeof form.values) {

@@ -18,8 +18,8 @@ interface UserActionsProps {
 
 export function UserActions({ user: { id, name, disabled, account }, onEdit, onLink, onTransfer }: UserActionsProps) {
   const { t } = useTranslation("people");
-  const update = useAction(UpdateUser);
-  const remove = useAction(DeleteUser);
+  const update = useAction(UpdateUser, { mayStopSchedules: true });
+  const remove = useAction(DeleteUser, { mayStopSchedules: true });
 
   async function askDisable() {
     const question = { title: t("users.disableTitle", { name }), message: t("users.disableMessage") };

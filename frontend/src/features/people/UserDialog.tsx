@@ -3,9 +3,11 @@ import { isNotEmpty, useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { type FragmentOf, graphql } from "@/api/graphql";
+import { OverridesFragment, permissionsInput } from "@/api/permissions";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
-import { OverridesFragment, permissionsInput } from "@/features/account/permissions";
+import { useEdit } from "@/api/useEdit";
+import { optionsOf } from "@/lib/options";
 import { FormDialog } from "@/ui/FormDialog";
 import { PermissionFields } from "./PermissionFields";
 import { unitOptions } from "./units";
@@ -66,7 +68,7 @@ export function UserDialog({ user, onClose, onCreated }: UserDialogProps) {
     form,
     stored: user,
     valuesOf,
-    read: async ({ id }) => (await ask(StoredUser, { id })).user,
+    read: async ({ id }) => (await queryOnce(StoredUser, { id })).user,
   });
 
   async function submit(typed: typeof form.values) {
@@ -96,7 +98,7 @@ export function UserDialog({ user, onClose, onCreated }: UserDialogProps) {
           label={t("groups.title")}
           searchable
           nothingFoundMessage={t("groups.empty")}
-          data={places?.groups.map(({ id, name }) => ({ value: id, label: name }))}
+          data={optionsOf(places?.groups)}
           {...form.getInputProps("groupIds")}
         />
         <Select

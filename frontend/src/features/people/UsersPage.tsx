@@ -7,8 +7,9 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
-import { SecretDialog } from "@/features/account/SecretDialog";
+import { TransferDialog } from "@/features/sharing/TransferDialog";
 import { formatDateTime, formatList, formatNumber } from "@/lib/format";
+import { optionsOf } from "@/lib/options";
 import { usePages } from "@/lib/usePages";
 import { DataTable, NameCell } from "@/ui/DataTable";
 import { EmptyState } from "@/ui/EmptyState";
@@ -17,8 +18,8 @@ import { Page } from "@/ui/Page";
 import { Pager } from "@/ui/Pager";
 import { QueryState } from "@/ui/QueryState";
 import { RelativeTime } from "@/ui/RelativeTime";
+import { SecretDialog } from "@/ui/SecretDialog";
 import { StatusBadge } from "@/ui/StatusBadge";
-import { TransferDialog } from "./TransferDialog";
 import { UserActions } from "./UserActions";
 import { Places, UserDialog, UserFragment, type UserRow } from "./UserDialog";
 import { unitOptions } from "./units";
@@ -178,7 +179,7 @@ function Filters() {
       name: "state",
       options: (["enabled", "disabled"] as const).map((value) => ({ value, label: t(`users.${value}`) })),
     },
-    { name: "group", options: data?.groups.map(({ id, name }) => ({ value: id, label: name })) ?? [] },
+    { name: "group", options: optionsOf(data?.groups) ?? [] },
     { name: "unit", options: unitOptions(data?.orgUnits ?? []) },
   ] as const;
   return (

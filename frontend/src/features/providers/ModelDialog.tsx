@@ -4,12 +4,13 @@ import { useEffect } from "react";
 import { useTranslation } from "react-i18next";
 import { useMutation, useQuery } from "urql";
 import { graphql } from "@/api/graphql";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
-import { Choice } from "@/features/targets/Choice";
-import { LimitInput } from "@/features/usage/LimitInput";
+import { useEdit } from "@/api/useEdit";
 import { useMoney } from "@/features/usage/useMoney";
+import { Choice } from "@/ui/Choice";
 import { FormDialog } from "@/ui/FormDialog";
+import { LimitInput } from "@/ui/LimitInput";
 import { NumberField } from "@/ui/NumberField";
 import { EffortSelect } from "./EffortSelect";
 import { efforts } from "./effort";
@@ -51,7 +52,7 @@ function inputOf({ id: _, kind: __, ...typed }: ReturnType<typeof valuesOf>) {
 }
 
 async function read({ id }: Model) {
-  const { providers } = await ask(ProvidersQuery, {});
+  const { providers } = await queryOnce(ProvidersQuery, {});
   return providers.flatMap(({ models }) => models).find((model) => model.id === id);
 }
 

@@ -3,11 +3,12 @@ import { useForm } from "@mantine/form";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { graphql, type Schema } from "@/api/graphql";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
-import { LimitInput } from "@/features/usage/LimitInput";
+import { useEdit } from "@/api/useEdit";
 import { keysOf } from "@/lib/search";
 import { FormDialog } from "@/ui/FormDialog";
+import { LimitInput } from "@/ui/LimitInput";
 import { type Provider, ProvidersQuery, type ProviderTest, TestProvider } from "./queries";
 
 const CreateProvider = graphql(`
@@ -58,7 +59,7 @@ export function ProviderDialog({ provider, onCreated, onClose }: ProviderDialogP
     stored: provider,
     valuesOf,
     writeOnly: ["apiKey"],
-    read: async ({ id }) => (await ask(ProvidersQuery, {})).providers.find((one) => one.id === id),
+    read: async ({ id }) => (await queryOnce(ProvidersQuery, {})).providers.find((one) => one.id === id),
     success: t("saved"),
   });
   const test = useAction(TestProvider, { form, refresh: false });

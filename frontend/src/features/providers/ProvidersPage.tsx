@@ -64,8 +64,8 @@ export function ProvidersPage() {
 function ProviderCard({ provider, onOpen }: { provider: Provider; onOpen(dialog: Dialog): void }) {
   const { t } = useTranslation("providers");
   const { money } = useMoney();
-  const deleteProvider = useAction(DeleteProvider);
-  const deleteModel = useAction(DeleteModel);
+  const deleteProvider = useAction(DeleteProvider, { mayStopSchedules: true });
+  const deleteModel = useAction(DeleteModel, { mayStopSchedules: true });
   const { id: providerId, name, maxConcurrentCalls } = provider;
 
   async function removeProvider() {

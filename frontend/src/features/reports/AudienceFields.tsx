@@ -4,12 +4,14 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type Schema } from "@/api/graphql";
 import { DashboardPreview } from "@/features/dashboards/DashboardPreview";
-import type { EditorSectionProps } from "@/features/schedules/editor/types";
-import { QueryFields } from "@/features/targets/QueryFields";
+import { QueryFields } from "@/features/databases/QueryFields";
+import type { Values } from "@/features/parameters/values";
+import type { EditorSectionProps } from "@/features/schedules/editorSection";
 import { errorUnder } from "@/lib/errors";
 import { oneOf } from "@/lib/search";
 import { QueryState } from "@/ui/QueryState";
-import { readList, type Values, writeList } from "./parameters";
+import { monospaceInput } from "@/ui/styles";
+import { readList, writeList } from "./audienceList";
 
 const Preview = graphql(`
   query PreviewAudience($audience: FlowSqlActionInput!, $parameters: JSON, $timeZone: String!) {
@@ -113,7 +115,7 @@ function ListField({ rows, error, onChange }: { rows: Values[]; error?: string; 
       autosize
       minRows={3}
       maxRows={10}
-      styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)" } }}
+      styles={monospaceInput}
       value={text}
       error={fault || error}
       onChange={({ currentTarget: { value } }) => {

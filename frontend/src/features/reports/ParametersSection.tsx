@@ -3,12 +3,12 @@ import { useDebouncedValue } from "@mantine/hooks";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
-import type { EditorSectionProps } from "@/features/schedules/editor/types";
+import { ParameterFields } from "@/features/parameters/ParameterFields";
+import { entriesOf, type Values } from "@/features/parameters/values";
+import type { EditorSectionProps } from "@/features/schedules/editorSection";
 import { errorUnder } from "@/lib/errors";
 import { Disclosure } from "@/ui/Disclosure";
 import { AudienceFields } from "./AudienceFields";
-import { ParameterFields } from "./ParameterFields";
-import { entriesOf, type Values } from "./parameters";
 
 const Read = graphql(`query ParametersRead($id: ID!, $text: String!) { parametersRead(targetId: $id, text: $text) }`);
 

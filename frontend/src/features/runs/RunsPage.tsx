@@ -9,8 +9,8 @@ import { RunChanged } from "@/api/changes";
 import { client } from "@/api/client";
 import { graphql } from "@/api/graphql";
 import { useLiveRefresh } from "@/api/live";
-import { each, later } from "@/features/schedules/actions";
 import { ScheduleTags } from "@/features/schedules/queries";
+import { sendForEach, withoutRefresh } from "@/features/schedules/sendForEach";
 import { oneOf } from "@/lib/search";
 import { usePages } from "@/lib/usePages";
 import { confirm } from "@/ui/ConfirmDialog";
@@ -158,10 +158,12 @@ function Selectable({ runs }: { runs: ListedRun[] }) {
     async function click() {
       if (!(await confirm({ title: label, message: t(`all.${action}Help`), confirmLabel: label }))) return;
       setBusy(true);
-      await each(
+      await sendForEach(
         subjects.map(({ id, schedule: { name } }) => ({ id, name })),
         ({ id }) =>
-          action === "restart" ? client.mutation(RestartRun, { id }, later) : client.mutation(CancelRun, { id }, later),
+          action === "restart"
+            ? client.mutation(RestartRun, { id }, withoutRefresh)
+            : client.mutation(CancelRun, { id }, withoutRefresh),
       );
       setBusy(false);
       setIds([]);

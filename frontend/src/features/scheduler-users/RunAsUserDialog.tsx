@@ -3,10 +3,12 @@ import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
+import { useEdit } from "@/api/useEdit";
+import { distinctOptions } from "@/lib/options";
 import { FormDialog } from "@/ui/FormDialog";
-import { Identities, type RunAsUser, withChosen } from "./queries";
+import { Identities, type RunAsUser } from "./queries";
 
 const Devices = graphql(`query CredentialDevices { devices { id name canEdit } }`);
 const Create = graphql(
@@ -36,12 +38,12 @@ export function RunAsUserDialog({ user, onClose }: { user?: RunAsUser; onClose()
     form,
     stored: user,
     valuesOf,
-    read: async ({ id }) => (await ask(Identities, {})).runAsUsers.find((one) => one.id === id),
+    read: async ({ id }) => (await queryOnce(Identities, {})).runAsUsers.find((one) => one.id === id),
   });
 
   const { credentials, defaultDeviceId } = form.values;
   const chosen = credentials.map(({ deviceId }) => deviceId);
-  const devices = withChosen(
+  const devices = distinctOptions(
     user?.credentials.map(({ deviceId, deviceName }) => ({ id: deviceId, name: deviceName })) ?? [],
     data?.devices.filter(({ canEdit }) => canEdit) ?? [],
   );

@@ -25,7 +25,7 @@ interface RunAsUsersSectionProps {
 export function RunAsUsersSection({ users, licenses, licensesUsed, poolAdmin }: RunAsUsersSectionProps) {
   const { t } = useTranslation("schedulerUsers");
   const [editing, setEditing] = useState<RunAsUser | "new">();
-  const remove = useAction(Delete);
+  const remove = useAction(Delete, { mayStopSchedules: true });
 
   async function ask({ id, name }: RunAsUser) {
     if (await confirm({ title: t("deleteTitle", { name }), message: t("runAs.deleteMessage") }))

@@ -17,7 +17,7 @@ const Delete = graphql(`mutation DeleteSchedulerUser($id: ID!) { deleteScheduler
 export function SchedulerUserCard({ user, onEdit }: { user: SchedulerUser; onEdit(): void }) {
   const { t } = useTranslation("schedulerUsers");
   const { id, name, teamIds, processIds } = user;
-  const remove = useAction(Delete);
+  const remove = useAction(Delete, { mayStopSchedules: true });
   const open = user.checklist.filter(({ done }) => !done).length;
   const names = (things: { name: string }[]) => formatList(things.map((thing) => thing.name)) || t("none");
   const defaults = [

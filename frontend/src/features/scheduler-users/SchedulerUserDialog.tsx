@@ -3,12 +3,13 @@ import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
+import { useEdit } from "@/api/useEdit";
 import { useViewer } from "@/api/viewer";
-import { options } from "@/features/devices/queries";
+import { distinctOptions, optionsOf } from "@/lib/options";
 import { FormDialog } from "@/ui/FormDialog";
-import { Identities, type SchedulerUser, withChosen } from "./queries";
+import { Identities, type SchedulerUser } from "./queries";
 
 const Choices = graphql(`
   query SchedulerUserChoices {
@@ -56,11 +57,14 @@ export function SchedulerUserDialog({ user, onClose }: { user?: SchedulerUser; o
     form,
     stored: user,
     valuesOf,
-    read: async ({ id }) => (await ask(Identities, {})).schedulerUsers.find((one) => one.id === id),
+    read: async ({ id }) => (await queryOnce(Identities, {})).schedulerUsers.find((one) => one.id === id),
   });
 
-  const groups = options(data?.groups ?? []);
-  const pools = withChosen(user?.pools.map(({ poolId, name }) => ({ id: poolId, name })) ?? [], editable(data?.pools));
+  const groups = optionsOf(data?.groups ?? []);
+  const pools = distinctOptions(
+    user?.pools.map(({ poolId, name }) => ({ id: poolId, name })) ?? [],
+    editable(data?.pools),
+  );
   const chosen = form.values.pools;
   const choosePools = (ids: string[]) =>
     form.setFieldValue(
@@ -93,7 +97,7 @@ export function SchedulerUserDialog({ user, onClose }: { user?: SchedulerUser; o
         label={t("runAs.title")}
         nothingFoundMessage={t("noRunAsUsers")}
         searchable
-        data={withChosen(user?.runAsUsers ?? [], editable(data?.runAsUsers))}
+        data={distinctOptions(user?.runAsUsers ?? [], editable(data?.runAsUsers))}
         {...form.getInputProps("runAsUserIds")}
       />
       <MultiSelect
@@ -132,7 +136,7 @@ export function SchedulerUserDialog({ user, onClose }: { user?: SchedulerUser; o
       <MultiSelect
         label={t("processes")}
         searchable
-        data={options([...editable(data?.scripts), ...(data?.flows ?? [])])}
+        data={optionsOf([...editable(data?.scripts), ...(data?.flows ?? [])])}
         {...form.getInputProps("processIds")}
       />
       <Checkbox label={t("global")} disabled={!admin} {...form.getInputProps("global", { type: "checkbox" })} />

@@ -16,12 +16,3 @@ export const Identities = graphql(`
 
 export type SchedulerUser = ResultOf<typeof Identities>["schedulerUsers"][number];
 export type RunAsUser = ResultOf<typeof Identities>["runAsUsers"][number];
-
-/** Options for what is chosen already and what can be chosen, each once. */
-export function withChosen(
-  chosen: readonly { id: string; name: string }[],
-  available: readonly { id: string; name: string }[],
-) {
-  const names = new Map([...chosen, ...available].map(({ id, name }) => [id, name]));
-  return [...names].map(([value, label]) => ({ value, label }));
-}

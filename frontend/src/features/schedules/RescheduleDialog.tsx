@@ -5,6 +5,7 @@ import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { errorUnder } from "@/lib/errors";
 import { FormDialog } from "@/ui/FormDialog";
+import { monospaceInput } from "@/ui/styles";
 import { reschedule } from "./actions";
 import type { ScheduleHead } from "./queries";
 import { TriggerPreview, usePreview } from "./triggers/TriggerPreview";
@@ -51,7 +52,7 @@ export default function RescheduleDialog({ schedules, onClose }: { schedules: Sc
         value={text}
         onChange={(event) => setText(event.currentTarget.value)}
         error={error}
-        styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)" } }}
+        styles={monospaceInput}
       />
       <TriggerPreview preview={preview} timeZone={timeZone} />
     </FormDialog>

@@ -1,6 +1,8 @@
 import type { Schema } from "@/api/graphql";
-import type { TargetKind } from "@/features/targets/types";
 
+export type TargetKind = Schema<"TargetKind">;
+
+/** What a schedule's pane hands to each of its parts. */
 export interface ScheduleProps {
   schedule: {
     id: string;
@@ -13,17 +15,4 @@ export interface ScheduleProps {
     trigger: { kind: Schema<"TriggerKind"> };
     target: { kind: TargetKind; id: string; name: string | null };
   };
-}
-
-export type Zoom = "day" | "week" | "month";
-
-export interface SchedulerViewProps {
-  filter: Schema<"ScheduleFilter">;
-  order?: Schema<"ScheduleOrder">;
-  /** From the URL; absent until the user chooses. `date` is like 2027-01-31. */
-  zoom?: Zoom;
-  date?: string;
-  onRangeChange(range: { zoom?: Zoom; date?: string }): void;
-  onOpenSchedule(id: string): void;
-  onOpenRun(id: string): void;
 }

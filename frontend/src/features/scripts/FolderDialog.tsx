@@ -2,8 +2,9 @@ import { NativeSelect, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
+import { useEdit } from "@/api/useEdit";
 import { FormDialog } from "@/ui/FormDialog";
 import { ancestry, type Folder, folderOptions } from "./folders";
 
@@ -37,7 +38,7 @@ export function FolderDialog({ folder, parentId, folders, onClose }: FolderDialo
     form,
     stored: folder,
     valuesOf,
-    read: async ({ id }) => (await ask(StoredFolders, {})).scriptFolders.find((one) => one.id === id),
+    read: async ({ id }) => (await queryOnce(StoredFolders, {})).scriptFolders.find((one) => one.id === id),
   });
   const parents = folders.filter(
     ({ id, canEdit }) =>

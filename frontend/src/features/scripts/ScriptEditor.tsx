@@ -4,8 +4,9 @@ import { useNavigate } from "@tanstack/react-router";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
+import { useEdit } from "@/api/useEdit";
 import { SecretsNotice } from "@/features/sharing/UnapprovedEdits";
 import { CodeEditor } from "@/ui/CodeEditor";
 import { EditorFrame } from "@/ui/EditorFrame";
@@ -35,7 +36,7 @@ export function ScriptEditor({ script, folderId }: { script?: Script; folderId?:
     stored: script,
     valuesOf: toValues,
     writeOnly: ["secrets", "secrets.value"],
-    read: async ({ id }) => (await ask(StoredScript, { id })).script,
+    read: async ({ id }) => (await queryOnce(StoredScript, { id })).script,
     success: t("saved"),
   });
   const readOnly = script?.canEdit === false;

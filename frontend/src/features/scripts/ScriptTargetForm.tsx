@@ -3,10 +3,10 @@ import { IconTerminal2 } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type ResultOf, type Schema } from "@/api/graphql";
-import { options } from "@/features/devices/queries";
 import type { TargetFormProps } from "@/features/targets/types";
 import { errorUnder } from "@/lib/errors";
 import { formatDuration, formatList } from "@/lib/format";
+import { optionsOf } from "@/lib/options";
 import { DurationInput } from "@/ui/DurationInput";
 import { EmptyState } from "@/ui/EmptyState";
 import { ButtonLink } from "@/ui/links";
@@ -131,7 +131,7 @@ function Settings({ target, choices, error, change }: SettingsProps) {
           label={t("target.schedulerUser")}
           placeholder={target.poolId ? t("none") : t("target.lookedUp")}
           clearable
-          data={options(choices.schedulerUsers)}
+          data={optionsOf(choices.schedulerUsers)}
           value={target.schedulerUserId ?? null}
           onChange={(schedulerUserId) => change({ schedulerUserId, poolId: null, runAsUserIds: [] })}
           error={error("schedulerUserId")}
@@ -140,7 +140,7 @@ function Settings({ target, choices, error, change }: SettingsProps) {
           label={t("target.pool")}
           placeholder={t("target.any")}
           clearable
-          data={options(pools)}
+          data={optionsOf(pools)}
           value={target.poolId ?? null}
           onChange={(poolId) => change({ poolId })}
           error={error("poolId")}
@@ -150,7 +150,7 @@ function Settings({ target, choices, error, change }: SettingsProps) {
           placeholder={
             target.runAsUserIds?.length ? "" : target.poolId && !target.schedulerUserId ? t("none") : t("target.any")
           }
-          data={options(runAsUsers)}
+          data={optionsOf(runAsUsers)}
           value={target.runAsUserIds ?? []}
           onChange={(runAsUserIds) => change({ runAsUserIds })}
           error={error("runAsUserIds")}

@@ -5,8 +5,8 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type ResultOf } from "@/api/graphql";
+import { useCreateBlocked } from "@/api/permissions";
 import { useAction } from "@/api/useAction";
-import { useCreateBlocked } from "@/features/account/permissions";
 import { ShareButton } from "@/features/sharing/ShareButton";
 import { confirm } from "@/ui/ConfirmDialog";
 import { DataTable, NameCell } from "@/ui/DataTable";
@@ -141,10 +141,10 @@ interface ListingProps {
 
 function Listing({ rows, paths, onEdit }: ListingProps) {
   const { t } = useTranslation("scripts");
-  const deleteScript = useAction(DeleteScript);
-  const deleteFolder = useAction(DeleteFolder);
+  const deleteScript = useAction(DeleteScript, { mayStopSchedules: true });
+  const deleteFolder = useAction(DeleteFolder, { mayStopSchedules: true });
 
-  async function ask(row: Row) {
+  async function askToDelete(row: Row) {
     const [message, remove] = "version" in row ? [t("deleteMessage"), deleteScript] : [t("deleteFolder"), deleteFolder];
     if (await confirm({ title: t("deleteTitle", { name: row.name }), message })) await remove.run({ id: row.id });
   }
@@ -197,7 +197,7 @@ function Listing({ rows, paths, onEdit }: ListingProps) {
           <>
             {"parentId" in row && <IconButton icon={IconPencil} label={t("edit")} onClick={() => onEdit(row)} />}
             <ShareButton compact resourceId={row.id} name={row.name} />
-            <IconButton icon={IconTrash} label={t("delete")} onClick={() => ask(row)} />
+            <IconButton icon={IconTrash} label={t("delete")} onClick={() => askToDelete(row)} />
           </>
         )
       }

@@ -6,6 +6,7 @@ import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import { IconButton } from "@/ui/IconButton";
 import { Section } from "@/ui/Section";
+import { monospaceInput } from "@/ui/styles";
 import type { ScriptValues } from "./values";
 
 interface FieldsProps {
@@ -86,7 +87,7 @@ function Variable({ form, list, index, fixedName, children }: VariableProps) {
         placeholder={t("variable")}
         readOnly={fixedName}
         spellCheck={false}
-        styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)" } }}
+        styles={monospaceInput}
         {...form.getInputProps(`${list}.${index}.name`)}
       />
       <div style={{ flex: 1 }}>{children}</div>

@@ -6,8 +6,8 @@ import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { useViewer } from "@/api/viewer";
-import { TransferDialog } from "@/features/people/TransferDialog";
 import type { ScheduleProps } from "@/features/schedules/types";
+import { TransferDialog } from "./TransferDialog";
 import { EditFields, UnapprovedEdits } from "./UnapprovedEdits";
 
 const Notices = graphql(

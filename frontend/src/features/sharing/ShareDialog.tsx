@@ -4,7 +4,8 @@ import { IconX } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type ResultOf } from "@/api/graphql";
-import { ask, useEdit } from "@/api/useEdit";
+import { queryOnce } from "@/api/queryOnce";
+import { useEdit } from "@/api/useEdit";
 import { Dialog } from "@/ui/Dialog";
 import { FormDialog } from "@/ui/FormDialog";
 import { IconButton } from "@/ui/IconButton";
@@ -77,7 +78,7 @@ function GrantsForm({ resourceId, name, levels, hint, sharing, onClose }: ShareD
     form,
     stored: sharing,
     valuesOf,
-    read: async () => (await ask(SharingQuery, { resourceId })).sharing,
+    read: async () => (await queryOnce(SharingQuery, { resourceId })).sharing,
     success: t("sharingSaved"),
   });
 

@@ -41,7 +41,7 @@ export function TargetListPage({ subject, icon, query, linkTo, onDelete }: Targe
     </ButtonLink>
   );
 
-  async function ask({ id, name }: { id: string; name: string }) {
+  async function askToDelete({ id, name }: { id: string; name: string }) {
     if (await confirm({ title: t("deleteTitle", { name }), message: t("deleteMessage") })) await onDelete({ id });
   }
 
@@ -68,7 +68,7 @@ export function TargetListPage({ subject, icon, query, linkTo, onDelete }: Targe
               },
             ]}
             actions={(row) =>
-              row.canEdit && <IconButton icon={IconTrash} label={t("delete")} onClick={() => ask(row)} />
+              row.canEdit && <IconButton icon={IconTrash} label={t("delete")} onClick={() => askToDelete(row)} />
             }
             empty={
               <EmptyState

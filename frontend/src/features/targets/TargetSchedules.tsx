@@ -8,13 +8,13 @@ import { graphql } from "@/api/graphql";
 import { useLiveRefresh } from "@/api/live";
 import { useAction } from "@/api/useAction";
 import { askToRun, RunNow } from "@/features/schedules/actions";
+import type { TargetKind } from "@/features/schedules/types";
 import { DataTable, NameCell } from "@/ui/DataTable";
 import { ButtonLink, TextLink } from "@/ui/links";
 import { QueryState } from "@/ui/QueryState";
 import { RelativeTime } from "@/ui/RelativeTime";
 import { Section } from "@/ui/Section";
 import { runStatus, StatusBadge } from "@/ui/StatusBadge";
-import type { TargetKind } from "./types";
 
 const Schedules = graphql(`
   query TargetSchedules($id: ID!, $language: String) {

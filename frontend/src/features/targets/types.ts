@@ -1,8 +1,6 @@
 import type { Schema } from "@/api/graphql";
 import type { FieldErrors } from "@/lib/errors";
 
-export type TargetKind = Schema<"TargetKind">;
-
 export type TargetInput = Schema<"TargetInput">;
 
 export interface TargetFormProps {

@@ -4,7 +4,6 @@ import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type ResultOf } from "@/api/graphql";
-import type { SchedulerViewProps } from "@/features/schedules/types";
 import { formatDate, formatInstant, formatNumber, hour } from "@/lib/format";
 import { EmptyState } from "@/ui/EmptyState";
 import { QueryState } from "@/ui/QueryState";
@@ -13,6 +12,7 @@ import { LoadStrip } from "./LoadStrip";
 import { fillOf, labelOf, MarkFields, meaningOf } from "./marks";
 import { clock, dateOf, weekday, windowOf } from "./range";
 import classes from "./Timeline.module.css";
+import type { SchedulerViewProps } from "./types";
 import { useTimeline } from "./useTimeline";
 
 const Calendar = graphql(

@@ -2,12 +2,12 @@ import { Button, Group, Paper, Portal, SegmentedControl, Stack, Text, Title } fr
 import { IconChevronLeft, IconChevronRight } from "@tabler/icons-react";
 import { type CSSProperties, type KeyboardEvent, type ReactNode, type SyntheticEvent, useState } from "react";
 import { useTranslation } from "react-i18next";
-import type { SchedulerViewProps, Zoom } from "@/features/schedules/types";
 import { browserTimeZone } from "@/lib/format";
 import { IconButton } from "@/ui/IconButton";
 import { statusFill } from "@/ui/StatusBadge";
 import { type Range, shift, titleOf } from "./range";
 import classes from "./Timeline.module.css";
+import type { SchedulerViewProps, Zoom } from "./types";
 
 const zooms: Zoom[] = ["day", "week", "month"];
 const accent = "var(--mantine-color-anchor)";

@@ -4,7 +4,6 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
-import type { SchedulerViewProps, Zoom } from "@/features/schedules/types";
 import { formatInstant, formatNumber, minute } from "@/lib/format";
 import { useNow } from "@/lib/useNow";
 import { NameCell } from "@/ui/DataTable";
@@ -15,6 +14,7 @@ import { LoadStrip } from "./LoadStrip";
 import { fillOf, labelOf, MarkFields } from "./marks";
 import { gridLines, scale, windowOf } from "./range";
 import classes from "./Timeline.module.css";
+import type { SchedulerViewProps, Zoom } from "./types";
 import { useTimeline } from "./useTimeline";
 
 const pageSize = 25;

@@ -1,7 +1,7 @@
 import dayjs from "dayjs";
 import type { Schema } from "@/api/graphql";
-import type { Zoom } from "@/features/schedules/types";
 import { browserTimeZone, formatInstant, locale, minute } from "@/lib/format";
+import type { Zoom } from "./types";
 
 /** A day, week or month in the browser's zone. */
 export interface Range {

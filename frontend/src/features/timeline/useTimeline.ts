@@ -3,10 +3,10 @@ import type { DocumentInput } from "@urql/core";
 import { RunChanged, ScheduleChanged } from "@/api/changes";
 import { refresh } from "@/api/client";
 import { useLive } from "@/api/live";
-import type { SchedulerViewProps, Zoom } from "@/features/schedules/types";
 import { useNow } from "@/lib/useNow";
 import type { Mark } from "./marks";
 import { dateOf, type Range } from "./range";
+import type { SchedulerViewProps, Zoom } from "./types";
 
 /** What both views need: the range from the URL, a query kept fresh, and the way a mark opens. */
 export function useTimeline(props: SchedulerViewProps, defaultZoom: Zoom, query: DocumentInput<unknown, never>) {

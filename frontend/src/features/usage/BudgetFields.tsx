@@ -1,7 +1,7 @@
 import { SimpleGrid } from "@mantine/core";
 import { useTranslation } from "react-i18next";
-import type { EditorSectionProps } from "@/features/schedules/editor/types";
-import { LimitInput } from "./LimitInput";
+import type { EditorSectionProps } from "@/features/schedules/editorSection";
+import { LimitInput } from "@/ui/LimitInput";
 import { useMoney } from "./useMoney";
 
 const fields = ["maxTokensPerRun", "maxCostPerRun", "maxTokensPerMonth", "maxCostPerMonth"] as const;

@@ -6,12 +6,14 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql, type ResultOf } from "@/api/graphql";
-import { ask, useEdit } from "@/api/useEdit";
+import { queryOnce } from "@/api/queryOnce";
+import { useEdit } from "@/api/useEdit";
+import { optionsOf } from "@/lib/options";
 import { IconButton } from "@/ui/IconButton";
+import { LimitInput } from "@/ui/LimitInput";
 import { Page } from "@/ui/Page";
 import { QueryState } from "@/ui/QueryState";
 import { Section } from "@/ui/Section";
-import { LimitInput } from "./LimitInput";
 
 const BudgetsQuery = graphql(`
   query Budgets {
@@ -50,7 +52,7 @@ function BudgetsForm({ budgets }: { budgets: Budgets }) {
     form,
     stored: budgets,
     valuesOf,
-    read: async () => (await ask(BudgetsQuery, {})).budgets,
+    read: async () => (await queryOnce(BudgetsQuery, {})).budgets,
     success: t("saved"),
   });
   const { currency, perUser, users } = form.values;
@@ -127,7 +129,7 @@ function AddUser({ taken, onAdd }: { taken: string[]; onAdd(user: { id: string; 
       searchable
       onSearchChange={setTyped}
       filter={({ options }) => options}
-      data={found.map(({ id, name }) => ({ value: id, label: name }))}
+      data={optionsOf(found)}
       value={null}
       onChange={(picked) => {
         const user = found.find(({ id }) => id === picked);

@@ -3,8 +3,10 @@ import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
+import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
-import { ask, useEdit } from "@/api/useEdit";
+import { useEdit } from "@/api/useEdit";
+import { optionsOf } from "@/lib/options";
 import { FormDialog } from "@/ui/FormDialog";
 import { type Variable, Variables } from "./queries";
 
@@ -46,7 +48,7 @@ export function VariableDialog({ variable, onClose }: { variable?: Variable; onC
     stored: variable,
     valuesOf,
     writeOnly: variable?.secret ? ["value"] : [],
-    read: async ({ id }) => (await ask(Variables, {})).variables.find((one) => one.id === id),
+    read: async ({ id }) => (await queryOnce(Variables, {})).variables.find((one) => one.id === id),
   });
   const { kind } = form.values;
   const secret = kind !== "plain";
@@ -123,7 +125,7 @@ export function VariableDialog({ variable, onClose }: { variable?: Variable; onC
             label={t("scripts")}
             description={t("scriptsHint")}
             searchable
-            data={data?.scripts.map(({ id, name }) => ({ value: id, label: name }))}
+            data={optionsOf(data?.scripts)}
             {...form.getInputProps("scriptIds")}
           />
         </>

@@ -23,11 +23,11 @@ export function VariablesPage() {
   const { t } = useTranslation("variables");
   const viewer = useViewer();
   const query = useQuery({ query: Variables });
-  const remove = useAction(Delete);
+  const remove = useAction(Delete, { mayStopSchedules: true });
   const signIn = useAction(SignIn, { refresh: false });
   const [editing, setEditing] = useState<{ variable?: Variable }>();
 
-  async function ask({ id, name }: Variable) {
+  async function askToDelete({ id, name }: Variable) {
     if (await confirm({ title: t("deleteNamedTitle", { name }), message: t("deleteMessage") }))
       await remove.run({ id });
   }
@@ -83,7 +83,7 @@ export function VariablesPage() {
                   <IconButton
                     icon={IconTrash}
                     label={t("deleteNamed", { name: variable.name })}
-                    onClick={() => ask(variable)}
+                    onClick={() => askToDelete(variable)}
                   />
                 </>
               )

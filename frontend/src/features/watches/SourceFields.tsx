@@ -1,8 +1,8 @@
 import { NativeSelect, PasswordInput, SimpleGrid, TextInput } from "@mantine/core";
 import type { GetInputPropsReturnType } from "@mantine/form";
 import { useTranslation } from "react-i18next";
-import { HttpFields } from "@/features/flows/HttpFields";
-import { QueryFields } from "@/features/targets/QueryFields";
+import { QueryFields } from "@/features/databases/QueryFields";
+import { HttpRequestFields } from "@/features/http/HttpRequestFields";
 import { DurationInput } from "@/ui/DurationInput";
 import { NumberField } from "@/ui/NumberField";
 import type { WatchValues } from "./values";
@@ -27,7 +27,12 @@ export function SourceFields({ values: { kind, source }, input, stored }: Source
     case "http":
       return (
         <>
-          <HttpFields http={source.http} input={own} variables={variables} />
+          <HttpRequestFields
+            value={source.http}
+            onChange={input("source.http").onChange}
+            errorAt={(path) => own(path).error}
+            variables={variables}
+          />
           <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="sm">
             <TextInput
               label={t("itemsPath")}

@@ -8,6 +8,7 @@ import { DurationInput } from "@/ui/DurationInput";
 import { Markdown } from "@/ui/Markdown";
 import { NumberField } from "@/ui/NumberField";
 import { ErrorAlert } from "@/ui/QueryState";
+import { monospaceInput } from "@/ui/styles";
 import { SourceFields } from "./SourceFields";
 import { alarms, inputOf, sourceKinds, valuesOf, type WatchValues } from "./values";
 
@@ -50,7 +51,7 @@ export default function WatchForm({ value, onChange, errors, scheduleId }: Targe
           label={t("condition")}
           description={t("conditionHint")}
           placeholder={examples[kind]}
-          styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)" } }}
+          styles={monospaceInput}
           {...input("condition")}
         />
       )}

@@ -2,7 +2,7 @@ import { Alert, Code } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
-import { asInput } from "@/features/schedules/editor/queries";
+import { asInput } from "@/features/schedules/stored";
 import type { ScheduleProps } from "@/features/schedules/types";
 import { formatDuration } from "@/lib/format";
 import { Fact, Facts } from "@/ui/Facts";

@@ -1,4 +1,5 @@
 import type { Schema } from "@/api/graphql";
+import { withoutEmptyHeaders } from "@/features/http/request";
 import { hour } from "@/lib/format";
 
 type Watch = Schema<"WatchTargetInput">;
@@ -32,25 +33,35 @@ export function valuesOf(watch?: Watch) {
     itemsPath: watch?.itemsPath ?? "",
     itemKey: watch?.itemKey ?? "",
     selector: watch?.selector ?? "",
-    /** The member of `then` and an id, with a blank between. */
+    /** What works on the news, as the value of its Select: the member of `then`, a space and the id, like `agentId agt_1`. */
     worker: Object.entries(watch?.then ?? {})[0]?.join(" ") ?? "",
   };
 }
 
 export type WatchValues = ReturnType<typeof valuesOf>;
 
-export const alarms = ({ kind, condition }: WatchValues) => kind === "heartbeat" || condition.trim() !== "";
+/** Whether the watch raises an alarm. Any other watch reports what is new or has changed. */
+export function alarms({ kind, condition }: WatchValues): boolean {
+  return kind === "heartbeat" || condition.trim() !== "";
+}
 
 /** Leaves out what was typed for another kind of source. */
 export function inputOf(values: WatchValues): Watch {
-  const { kind, source, condition, checks, remindEvery, itemsPath, itemKey, selector, worker } = values;
-  return {
-    source: { [kind]: source[kind] } as Watch["source"],
-    ...(kind !== "heartbeat" && { condition }),
-    ...(alarms(values) && { checks: checks || null, remindEvery }),
-    ...(kind === "http" && { itemsPath, selector }),
-    ...((kind === "http" || kind === "sql") && { itemKey }),
-    // biome-ignore lint/suspicious/noThenProperty: it is the API's name
-    ...(worker && { then: Object.fromEntries([worker.split(" ")]) as Watch["then"] }),
-  };
+  const { kind, source } = values;
+  const chosenSource = kind === "http" ? withoutEmptyHeaders(source.http) : source[kind];
+  const watch: Watch = { source: { [kind]: chosenSource } as Watch["source"] };
+
+  if (kind !== "heartbeat") watch.condition = values.condition;
+  if (alarms(values)) {
+    watch.checks = values.checks || null;
+    watch.remindEvery = values.remindEvery;
+  }
+  if (kind === "http") {
+    watch.itemsPath = values.itemsPath;
+    watch.selector = values.selector;
+  }
+  if (kind === "http" || kind === "sql") watch.itemKey = values.itemKey;
+  // biome-ignore lint/suspicious/noThenProperty: it is the API's name
+  if (values.worker) watch.then = Object.fromEntries([values.worker.split(" ")]) as Watch["then"];
+  return watch;
 }

@@ -1,4 +1,4 @@
 import { createFileRoute } from "@tanstack/react-router";
-import { NotFound } from "@/app/Fallbacks";
+import { NotFound } from "@/ui/Fallbacks";
 
 export const Route = createFileRoute("/_app/$")({ component: NotFound });

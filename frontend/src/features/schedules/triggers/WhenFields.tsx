@@ -8,6 +8,7 @@ import { formatInstant } from "@/lib/format";
 import { oneOf } from "@/lib/search";
 import { zoneOptions } from "@/lib/wallTime";
 import { DurationInput } from "@/ui/DurationInput";
+import { monospaceInput } from "@/ui/styles";
 import { EventFields } from "./EventFields";
 import { expressionOf, minuteSteps, modes, type WhenProps } from "./when";
 
@@ -187,7 +188,7 @@ function ModeFields(props: WhenProps) {
           onChange={(event) => onChange({ expression: event.currentTarget.value })}
           error={error}
           spellCheck={false}
-          styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)" } }}
+          styles={monospaceInput}
         />
       );
   }

@@ -1,5 +1,5 @@
 import { createFileRoute } from "@tanstack/react-router";
-import { EditSchedulePage } from "@/features/schedules/editor/EditSchedulePage";
+import { EditSchedulePage } from "@/screens/schedule-editor/EditSchedulePage";
 
 export const Route = createFileRoute("/_app/scheduler/$scheduleId/edit")({
   remountDeps: ({ params }) => params,

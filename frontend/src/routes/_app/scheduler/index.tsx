@@ -1,6 +1,6 @@
 import { createFileRoute } from "@tanstack/react-router";
-import { SchedulerPage } from "@/features/schedules/SchedulerPage";
-import { parseSchedulerSearch } from "@/features/schedules/search";
+import { SchedulerPage } from "@/screens/scheduler/SchedulerPage";
+import { parseSchedulerSearch } from "@/screens/scheduler/search";
 
 export const Route = createFileRoute("/_app/scheduler/")({
   // Nearly every visit starts here, so it is part of the first script.

@@ -1,6 +1,6 @@
 import { createFileRoute } from "@tanstack/react-router";
-import { NewSchedulePage } from "@/features/schedules/editor/NewSchedulePage";
 import { text } from "@/lib/search";
+import { NewSchedulePage } from "@/screens/schedule-editor/NewSchedulePage";
 
 export const Route = createFileRoute("/_app/scheduler/new")({
   validateSearch: (search): { target?: string; targetId?: string } => ({

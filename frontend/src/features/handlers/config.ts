@@ -1,0 +1,45 @@
+import type { HttpRequest } from "@/features/http/request";
+import { filledHeaders } from "@/features/http/request";
+
+/** The settings of the built-in handlers, which the API takes as JSON. */
+export interface Config {
+  url?: string;
+  method?: string;
+  headers?: Record<string, string>;
+  body?: unknown;
+  signingSecret?: string;
+  callbackTimeout?: number;
+  directory?: string;
+  keep?: number;
+}
+
+export interface ConfigProps {
+  config: Config;
+  onChange(patch: Config): void;
+  errorAt(path: string): string | undefined;
+}
+
+/** The call of an `http` target, in the form that its editor takes. */
+export function requestOf(config: Config): HttpRequest {
+  const headers = Object.entries(config.headers ?? {}).map(([name, value]) => ({ name, value }));
+  return { method: config.method ?? "POST", url: config.url ?? "", headers, body: bodyText(config.body) };
+}
+
+/** A stored body is text, or any other JSON value. */
+function bodyText(body: unknown): string {
+  if (body === undefined || body === null) return "";
+  return typeof body === "string" ? body : JSON.stringify(body, null, 2);
+}
+
+/** The settings that an edit changed. The others stay as they are stored, so a JSON body does not turn into text. */
+export function changedSettings(before: HttpRequest, after: HttpRequest): Config {
+  const patch: Config = {};
+  if (after.method !== before.method) patch.method = after.method ?? undefined;
+  if (after.url !== before.url) patch.url = after.url;
+  if (after.body !== before.body) patch.body = after.body || undefined;
+  if (after.headers !== before.headers) {
+    const entries = filledHeaders(after.headers).map(({ name, value }) => [name, value ?? ""]);
+    patch.headers = Object.fromEntries(entries);
+  }
+  return patch;
+}

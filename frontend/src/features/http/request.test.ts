@@ -1,0 +1,17 @@
+import { expect, test } from "vitest";
+import { repeatsName, withoutEmptyHeaders } from "./request";
+
+test.each([
+  { header: { name: "", value: "" }, saved: false },
+  { header: { name: "", value: "", secret: true }, saved: false },
+  { header: { name: "Accept", value: "" }, saved: true },
+  { header: { name: "", value: "text/csv" }, saved: true },
+  { header: { name: "Authorization", value: null, secret: true }, saved: true },
+])("the row $header is saved: $saved", ({ header, saved }) => {
+  expect(withoutEmptyHeaders({ url: "", headers: [header] }).headers).toEqual(saved ? [header] : []);
+});
+
+test("a repeated name is found in the later row, whatever its case", () => {
+  const headers = ["Accept", "", "accept", ""].map((name) => ({ name }));
+  expect(headers.map((_, index) => repeatsName(headers, index))).toEqual([false, false, true, false]);
+});

@@ -1,0 +1,31 @@
+export interface Header {
+  name: string;
+  /** Null for a stored secret, which the server never returns. */
+  value?: string | null;
+  secret?: boolean | null;
+}
+
+/** A templated HTTP call as the `http` target, a flow's step and a watch all edit it. */
+export interface HttpRequest {
+  method?: string | null;
+  url: string;
+  headers?: Header[] | null;
+  body?: string | null;
+}
+
+/** The headers to save. A row that was added and left empty is no header. */
+export function filledHeaders(headers: HttpRequest["headers"]): Header[] {
+  return (headers ?? []).filter(({ name, value }) => name || value);
+}
+
+/** The request to save. */
+export function withoutEmptyHeaders<Request extends HttpRequest>(request: Request): Request {
+  return { ...request, headers: filledHeaders(request.headers) };
+}
+
+/** Whether an earlier row has the same name. The names of headers ignore case. */
+export function repeatsName(headers: Header[], index: number): boolean {
+  const name = headers[index]?.name.toLowerCase();
+  if (!name) return false;
+  return headers.slice(0, index).some((earlier) => earlier.name.toLowerCase() === name);
+}

@@ -1,0 +1,128 @@
+import { Alert, Button, Group, Text, TextInput } from "@mantine/core";
+import type { CombinedError } from "@urql/core";
+import { type ReactNode, useState } from "react";
+import { useTranslation } from "react-i18next";
+import type { EditorSectionProps, SchedulePatch } from "@/features/schedules/editorSection";
+import type { StoredSchedule } from "@/features/schedules/stored";
+import { errorCode, type FieldErrors, fieldErrors } from "@/lib/errors";
+import { onlyWatches, targetOf } from "@/screens/targetKinds";
+import { EditorFrame } from "@/ui/EditorFrame";
+import { ErrorAlert } from "@/ui/QueryState";
+import { Section } from "@/ui/Section";
+import { type Draft, inputOf, without } from "./draft";
+import { OptionsSection } from "./OptionsSection";
+import { PromptField } from "./PromptField";
+import { AdvancedFields, advancedFields, FieldsUnderPrompt, hiddenFields, SectionsAfterTiming } from "./sections";
+import { TargetFields } from "./TargetFields";
+import { TimingSection } from "./TimingSection";
+import type { KeptDraft } from "./useKeptDraft";
+
+export type CompleteInput = SchedulePatch & Required<Pick<SchedulePatch, "name" | "trigger" | "target">>;
+
+interface ScheduleEditorProps {
+  kept: KeptDraft;
+  stored?: StoredSchedule;
+  submitLabel: string;
+  /** Resolves to the error, if there is one. */
+  onSubmit(input: CompleteInput): Promise<CombinedError | undefined>;
+  onCancel(): void;
+  /** Shown when someone else has saved in the meantime. */
+  conflict?: ReactNode;
+}
+
+function promptOf({ targetKind, targets }: Draft) {
+  return onlyWatches(targetKind, targets[targetKind]) ? "none" : (targetOf(targetKind)?.prompt ?? "optional");
+}
+
+/** The input of a draft, without what does not apply to its kind of target. */
+export function applicableInput(draft: Draft) {
+  const prompted = promptOf(draft) !== "none";
+  return without(inputOf({ ...draft, prompt: prompted ? draft.prompt : "" }), hiddenFields(draft.targetKind));
+}
+
+export function ScheduleEditor({ kept, stored, submitLabel, onSubmit, onCancel, conflict }: ScheduleEditorProps) {
+  const { t } = useTranslation(["editor", "schedules"]);
+  const { draft } = kept;
+  const scheduleId = stored?.id;
+  const [refusal, setRefusal] = useState<{ errors: FieldErrors; error?: CombinedError; input: object }>();
+  const input = applicableInput(draft);
+  const prompt = promptOf(draft);
+
+  // An error goes away as soon as its field is changed.
+  const unchanged = (field: string) =>
+    JSON.stringify(Reflect.get(input, field)) === JSON.stringify(Reflect.get(refusal?.input ?? {}, field));
+  const errors = Object.fromEntries(
+    Object.entries(refusal?.errors ?? {}).filter(([path]) => unchanged(path.split(".")[0] ?? "")),
+  );
+  const answered = refusal && Object.keys(refusal.errors).length > 0 && Object.keys(errors).length === 0;
+
+  async function submit() {
+    const { name, trigger, target } = input;
+    const missing = {
+      ...(!name && { name: t("required") }),
+      ...(!target && { target: t("target.missing") }),
+      ...(prompt === "required" && !draft.prompt.trim() && { prompt: t("required") }),
+      ...(!trigger && { trigger: t("required") }),
+      ...(draft.endAt !== kept.base.endAt &&
+        input.endAt &&
+        Date.parse(input.endAt) < Date.now() && { endAt: t("bounds.past") }),
+    };
+    if (!trigger || !target || Object.keys(missing).length > 0) return setRefusal({ errors: missing, input });
+    const error = await onSubmit({ ...input, trigger, target });
+    setRefusal(error && { errors: fieldErrors(error), error, input });
+  }
+
+  const fields = { draft, errors, onChange: kept.update };
+  const sectionProps: EditorSectionProps = {
+    stored,
+    targetKind: draft.targetKind,
+    input: { ...input, trigger: input.trigger ?? placeholderTrigger },
+    onChange: kept.update,
+    errors,
+  };
+
+  return (
+    <EditorFrame
+      onSave={submit}
+      onCancel={onCancel}
+      saveLabel={submitLabel}
+      onTouch={kept.touch}
+      notice={
+        refusal?.error &&
+        !answered &&
+        (conflict && errorCode(refusal.error) === "CONFLICT" ? conflict : <ErrorAlert error={refusal.error} />)
+      }
+    >
+      {kept.restored && (
+        <Alert role="status" py="xs">
+          <Group justify="space-between" gap="xs">
+            <Text size="sm">{t("draft.restored")}</Text>
+            <Button size="compact-sm" variant="default" onClick={() => kept.reset()}>
+              {t("draft.discard")}
+            </Button>
+          </Group>
+        </Alert>
+      )}
+      <Section title={t("what")}>
+        <TextInput
+          label={t("name")}
+          placeholder={t("nameHint")}
+          value={draft.name}
+          onChange={(event) => fields.onChange({ name: event.currentTarget.value })}
+          error={errors.name}
+        />
+        <TargetFields draft={draft} errors={errors} scheduleId={scheduleId} update={kept.update} />
+        {prompt !== "none" && <PromptField {...fields} optional={prompt === "optional"} />}
+        <FieldsUnderPrompt {...sectionProps} />
+      </Section>
+      <TimingSection {...fields} scheduleId={scheduleId} />
+      <SectionsAfterTiming {...sectionProps} />
+      <OptionsSection {...fields} sectionFields={advancedFields}>
+        <AdvancedFields {...sectionProps} />
+      </OptionsSection>
+    </EditorFrame>
+  );
+}
+
+/** What sections are shown while the trigger is being typed. */
+const placeholderTrigger = { cron: { expression: "0 9 * * *", timeZone: "UTC" } };

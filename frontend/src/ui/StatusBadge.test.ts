@@ -1,0 +1,12 @@
+import { expect, test } from "vitest";
+import { runStatus } from "./StatusBadge";
+
+test.each([
+  ["COMPLETED", undefined, "COMPLETED"],
+  ["COMPLETED", "quiet", "QUIET"],
+  ["COMPLETED", "nothing_to_report", "COMPLETED"],
+  ["COMPLETED", "answer_cut", "WARNING"],
+  ["FAILED", "timeout", "FAILED"],
+] as const)("a run that is %s with the reason %s shows as %s", (status, code, shown) => {
+  expect(runStatus({ status, reason: code && { code } })).toBe(shown);
+});

@@ -1,0 +1,62 @@
+import { Typography } from "@mantine/core";
+import { createContext, type ReactNode, use } from "react";
+import type { ExtraProps } from "react-markdown";
+import ReactMarkdown, { type Components } from "react-markdown";
+import remarkCjkFriendly from "remark-cjk-friendly";
+import remarkGfm from "remark-gfm";
+import classes from "../ui.module.css";
+import { keepAsWritten, mendSource } from "./keepAsWritten";
+import { type Marks, marking } from "./marks";
+
+function isOwnOrigin(address: string) {
+  return URL.canParse(address, location.href) && new URL(address, location.href).origin === location.origin;
+}
+
+const MarksContext = createContext<Marks | undefined>(undefined);
+
+function Mark({ node, children }: ExtraProps & { children?: ReactNode }) {
+  return use(MarksContext)?.render(Number(node?.properties["data-index"]), children);
+}
+
+const components: Components = {
+  mark: Mark,
+  a: ({ href, children }) => (
+    <a href={href} target="_blank" rel="noreferrer noopener">
+      {children}
+    </a>
+  ),
+  // Loading an image tells its host whatever a prompt injection put into the address.
+  img: ({ src = "", alt = "" }) =>
+    src && isOwnOrigin(src) ? (
+      <img src={src} alt={alt} loading="lazy" />
+    ) : (
+      <a href={src || undefined} target="_blank" rel="noreferrer noopener">
+        {alt || src}
+      </a>
+    ),
+  // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+  pre: ({ children }) => <pre tabIndex={0}>{children}</pre>,
+  // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+  table: ({ children }) => <table tabIndex={0}>{children}</table>,
+  input: ({ checked }) => <span>{checked ? "☑" : "☐"}</span>,
+};
+
+export default function MarkdownBody({ text, marks }: { text: string; marks?: Marks }) {
+  return (
+    <Typography className={classes.markdown}>
+      <MarksContext value={marks}>
+        <ReactMarkdown
+          remarkPlugins={[
+            [remarkGfm, { singleTilde: false }],
+            remarkCjkFriendly,
+            keepAsWritten,
+            [marking, marks?.texts ?? []],
+          ]}
+          components={components}
+        >
+          {mendSource(text)}
+        </ReactMarkdown>
+      </MarksContext>
+    </Typography>
+  );
+}
