@@ -4,7 +4,8 @@ import type { Page } from "@playwright/test";
 import { type Api, expect, test } from "./harness";
 
 const schedules = Number(process.env.BENCH_SCHEDULES ?? 100_000);
-const [rows, runsPerRow] = [25, 400];
+const rows = 25;
+const runsPerRow = 400;
 const hour = 3_600_000;
 
 function report(what: string, figure: string) {

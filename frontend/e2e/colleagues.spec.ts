@@ -221,7 +221,8 @@ test("taking a colleague's version of a schedule keeps the edits that were not i
 }) => {
   const id = await createSchedule(api, { name: "Sales", prompt: "Explain", target: { modelId } });
   await page.goto(`/scheduler/${id}/edit`);
-  const [name, prompt] = [page.getByRole("textbox", { name: "Name" }), page.getByRole("textbox", { name: "Prompt" })];
+  const name = page.getByRole("textbox", { name: "Name" });
+  const prompt = page.getByRole("textbox", { name: "Prompt" });
   await name.fill("Revenue");
   await prompt.fill("Mine");
   await update(api, "Schedule", id, { prompt: "Theirs" });

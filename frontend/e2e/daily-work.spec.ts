@@ -28,11 +28,12 @@ test("a row is rescheduled with the keyboard alone", async ({ page, api, modelId
   await createSchedule(api, { name: "Digest", prompt: "Sum up", target: { modelId } });
   await page.goto("/scheduler");
   const more = page.getByRole("button", { name: "More actions: Digest" });
-  for (const [typed, words] of [
-    ["15m", "Every 15 minutes"],
-    ["7200000", "Every 2 hours"],
-    ["30 6 * * 1", "Mondays at 06:30"],
-  ] as const) {
+  const timings = [
+    { typed: "15m", words: "Every 15 minutes" },
+    { typed: "7200000", words: "Every 2 hours" },
+    { typed: "30 6 * * 1", words: "Mondays at 06:30" },
+  ];
+  for (const { typed, words } of timings) {
     await more.press("Enter");
     await page.getByRole("menuitem", { name: "Reschedule" }).press("Enter");
     await expect(field(page, "When")).toBeFocused();

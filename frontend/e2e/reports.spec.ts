@@ -42,13 +42,15 @@ test("each region gets its own report, with a workbook and a PDF", async ({ page
 
   await region(page, "Reports of this run").getByRole("link", { name: "North" }).click();
   await expect(region(page, "Result").getByRole("cell")).toHaveText(["North", "12"]);
-  for (const [name, start] of [
-    [/\.xlsx$/, "PK"],
-    [/\.pdf$/, "%PDF"],
-  ] as const) {
+  const files = [
+    { name: /\.xlsx$/, start: "PK" },
+    { name: /\.pdf$/, start: "%PDF" },
+  ];
+  for (const { name, start } of files) {
     const download = page.waitForEvent("download");
     await page.getByRole("link", { name }).click();
-    expect(readFileSync(await (await download).path(), "latin1").startsWith(start)).toBe(true);
+    const path = await (await download).path();
+    expect(readFileSync(path, "latin1").startsWith(start)).toBe(true);
   }
   await expect.poll(() => receiver.requests.map(({ body }) => JSON.parse(body).data.files.length)).toEqual([2, 2]);
 });

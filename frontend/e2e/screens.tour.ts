@@ -17,11 +17,12 @@ test("takes a picture of every screen", async ({ page, belfry, api, llm, modelId
   receiver.handle = ({ path }, response) =>
     response.writeHead(path === "/stock" && receiver.requests.length === 30 ? 404 : 200).end("ok");
   const range = { from: new Date(Date.now() - 96 * hour), to: new Date() };
-  for (const [id, count] of [
-    [schedules.ping, 48],
-    [schedules.check, 12],
-    [schedules.sales, 4],
-  ]) {
+  const backfills = [
+    { id: schedules.ping, count: 48 },
+    { id: schedules.check, count: 12 },
+    { id: schedules.sales, count: 4 },
+  ];
+  for (const { id, count } of backfills) {
     await api(
       "mutation ($id: ID!, $from: Time!, $to: Time!, $count: Int!) { backfill(scheduleId: $id, from: $from, to: $to, confirmCount: $count) }",
       { id, count, ...range },

@@ -1,4 +1,4 @@
-import { type Api, createSchedule, expect, runNow } from ".";
+import { type Api, create, createSchedule, expect, runNow } from ".";
 import type { Belfry } from "./belfry";
 import type { ModelServer, Receiver } from "./servers";
 
@@ -22,40 +22,46 @@ The **West** sold most, as it did a week ago. Desks made up about half of the re
 
 /** Fills an installation with some of everything, and returns the address of each of its screens by name. */
 export async function furnish({ belfry, api, llm, modelId, receiver }: Parts) {
-  async function create(kind: string, input: object) {
-    const mutation = `mutation ($input: Create${kind}Input!) { made: create${kind}(input: $input) { id } }`;
-    return (await api<{ made: { id: string } }>(mutation, { input })).made.id;
-  }
   await belfry.cli(["demo"]);
   const demo = await api<Record<"agents" | "flows" | "dashboards" | "databases", [{ id: string }, { id: string }?]>>(
     "{ agents { id } flows { id } dashboards { id } databases { id } }",
   );
-  const [agent, flow, dashboard] = [demo.agents[0].id, demo.flows[0].id, demo.dashboards[0].id];
+  const agent = demo.agents[0].id;
+  const flow = demo.flows[0].id;
+  const dashboard = demo.dashboards[0].id;
 
   receiver.handle = ({ path }, response) =>
     path === "/export" ? response.writeHead(503).end("The warehouse is down for repairs.") : response.end("ok");
-  const user = await create("User", { name: "Jonas Weber", email: "jonas@example.com" });
-  await create("Group", { name: "Finance", userIds: [user] });
-  await create("OrgUnit", { name: "Operations" });
-  await create("McpServer", { name: "Mailbox", url: `${receiver.url}/mcp`, personal: true });
-  const knowledge = await create("KnowledgeBase", { name: "Handbook", description: "Prices, returns and shipping" });
-  const channelId = await create("Channel", {
+  const user = await create(api, "User", { name: "Jonas Weber", email: "jonas@example.com" });
+  await create(api, "Group", { name: "Finance", userIds: [user] });
+  await create(api, "OrgUnit", { name: "Operations" });
+  await create(api, "McpServer", { name: "Mailbox", url: `${receiver.url}/mcp`, personal: true });
+  const knowledge = await create(api, "KnowledgeBase", {
+    name: "Handbook",
+    description: "Prices, returns and shipping",
+  });
+  const channelId = await create(api, "Channel", {
     name: "Sales room",
     config: { slack: { url: `${receiver.url}/slack` } },
   });
-  const poolId = await create("Pool", { name: "Back office" });
+  const poolId = await create(api, "Pool", { name: "Back office" });
   await api('mutation ($poolId: ID) { enrollDevice(input: { name: "Desk 1", poolId: $poolId }) { token } }', {
     poolId,
   });
-  const script = await create("Script", {
+  const script = await create(api, "Script", {
     name: "Post invoices",
     source: 'for file in inbox/*.pdf; do\n  echo "$file"\ndone\n',
   });
 
-  await create("Variable", { name: "SHOP", value: "Berlin" });
-  await create("Variable", { name: "STOCK_KEY", value: "s3cret-key", secret: true, hosts: ["stock.example.com"] });
-  await create("AlertRoute", { name: "On duty", channelId, tag: "sales" });
-  await create("MaintenanceWindow", { name: "Warehouse update", tag: "stock", cron: "0 3 * * 0", duration: 3_600_000 });
+  await create(api, "Variable", { name: "SHOP", value: "Berlin" });
+  await create(api, "Variable", { name: "STOCK_KEY", value: "s3cret-key", secret: true, hosts: ["stock.example.com"] });
+  await create(api, "AlertRoute", { name: "On duty", channelId, tag: "sales" });
+  await create(api, "MaintenanceWindow", {
+    name: "Warehouse update",
+    tag: "stock",
+    cron: "0 3 * * 0",
+    duration: 3_600_000,
+  });
 
   const add = (name: string, expression: string, target: object, more = {}) =>
     createSchedule(api, { name, target, trigger: { cron: { expression, timeZone: "Europe/Berlin" } }, ...more });

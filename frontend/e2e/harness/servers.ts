@@ -71,7 +71,8 @@ export class ModelServer extends Receiver {
     if (path !== "/v1/chat/completions") return send(404, { error: { message: `no route ${path}` } });
 
     const request: ChatRequest = JSON.parse(body);
-    const id = `chat_${this.chats.push(request)}`;
+    this.chats.push(request);
+    const id = `chat_${this.chats.length}`;
     const turn = this.script.shift() ?? this.otherwise;
     const reply = typeof turn === "function" ? await turn(request) : turn;
     if (typeof reply !== "string" && "status" in reply) return send(reply.status, { error: { message: reply.error } });

@@ -39,7 +39,7 @@ export const client = new Client({
 
 i18next.on("languageChanged", () => refresh());
 
-// Whatever changed while the socket was closed was announced to nobody.
+// Events were missed while the socket was closed, so every query is asked again.
 socket.on("connected", (_socket, _payload, wasRetry) => {
   if (wasRetry) refresh();
 });

@@ -40,6 +40,7 @@ export function useLive<Data, Variables extends AnyVariables>(
   }, [subscription, key]);
 }
 
+/** The queries that wait for the cooldown to end before they are asked again. */
 const due = new Set<DocumentInput<unknown, never>>();
 let cooldown: ReturnType<typeof setTimeout> | undefined;
 

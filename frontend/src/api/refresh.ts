@@ -27,8 +27,11 @@ export function createRefresher(onUnauthenticated: () => void) {
   let client: Client | undefined;
 
   function ask(entry: Watched) {
-    entry.again = entry.inFlight;
-    if (entry.inFlight) return;
+    if (entry.inFlight) {
+      entry.again = true;
+      return;
+    }
+    entry.again = false;
     const context = { ...entry.operation.context, requestPolicy: "network-only" as const };
     client?.reexecuteOperation(makeOperation("query", entry.operation, context));
   }
@@ -62,7 +65,9 @@ export function createRefresher(onUnauthenticated: () => void) {
           if (kind !== "query" || !entry) return result;
           entry.inFlight = false;
           if (entry.again) queueMicrotask(() => ask(entry));
-          if (code === "UNAUTHENTICATED" || code === "NETWORK") return { ...result, data: entry.data };
+
+          const keepsLastData = code === "UNAUTHENTICATED" || code === "NETWORK";
+          if (keepsLastData) return { ...result, data: entry.data };
           entry.data = result.data;
           return result;
         }),

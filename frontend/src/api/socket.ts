@@ -13,6 +13,13 @@ function setOffline(value: boolean) {
   for (const listener of listeners) listener();
 }
 
+/** Waits longer after each failure. The random part keeps all pages from coming back at the same moment. */
+function retryWait(retries: number): Promise<void> {
+  const wait = Math.min(250 * 2 ** retries, longestRetryWait);
+  const jitter = 0.5 + Math.random();
+  return new Promise((resolve) => setTimeout(resolve, wait * jitter));
+}
+
 /** The one WebSocket of the page. It opens with the first subscription and reconnects for ever. */
 export const socket = createClient({
   url: () => `${location.origin.replace(/^http/, "ws")}/graphql`,
@@ -20,10 +27,7 @@ export const socket = createClient({
   keepAlive: pingEvery,
   retryAttempts: Number.POSITIVE_INFINITY,
   shouldRetry: () => true,
-  retryWait: (retries) =>
-    new Promise((resolve) =>
-      setTimeout(resolve, Math.min(250 * 2 ** retries, longestRetryWait) * (0.5 + Math.random())),
-    ),
+  retryWait,
   on: {
     connected: () => setOffline(false),
     closed: () => {

@@ -28,7 +28,9 @@ export function useViewer(): Viewer {
 
 /** Whether the viewer may create schedules. */
 export function maySchedule({ admin, account }: Viewer): boolean {
-  return admin || (account?.permissions.scheduledTasks === true && account.permissions.schedules === "WRITE");
+  if (admin) return true;
+  if (!account) return false;
+  return account.permissions.scheduledTasks && account.permissions.schedules === "WRITE";
 }
 
 export function visibleTo<Entry extends { adminOnly?: boolean }>(viewer: Viewer, entries: Entry[]) {

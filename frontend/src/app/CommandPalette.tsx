@@ -8,7 +8,8 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { maySchedule, useViewer, visibleTo } from "@/api/viewer";
-import { chooseLanguage, type Language, languages } from "@/lib/i18n";
+import { chooseLanguage, languages } from "@/lib/i18n";
+import { keysOf } from "@/lib/search";
 import { navigation, settingsPages } from "./pages";
 
 const PaletteSchedules = graphql(`
@@ -19,21 +20,55 @@ const PaletteSchedules = graphql(`
   }
 `);
 
-function action(
-  id: string,
-  label: string,
-  Glyph: Icon,
-  onClick: () => void,
-  description?: string,
-): SpotlightActionData {
-  return { id, label, description, onClick, leftSection: <Glyph size={18} stroke={1.6} aria-hidden /> };
+interface Command {
+  id: string;
+  label: string;
+  description?: string;
+  icon: Icon;
+  onClick(): void;
+}
+
+function actionOf({ icon: Glyph, ...command }: Command): SpotlightActionData {
+  return { ...command, leftSection: <Glyph size={18} stroke={1.6} aria-hidden /> };
+}
+
+/** The pages that the user may open, and the switches for theme and language. */
+function useCommands(): Command[] {
+  const { t } = useTranslation();
+  const viewer = useViewer();
+  const navigate = useNavigate();
+  const { toggleColorScheme } = useMantineColorScheme();
+
+  const commands: Command[] = [];
+  if (maySchedule(viewer)) {
+    commands.push({
+      id: "new",
+      label: t("shell.newSchedule"),
+      icon: IconPlus,
+      onClick: () => navigate({ to: "/scheduler/new" }),
+    });
+  }
+  for (const { to, label, icon } of visibleTo(viewer, navigation)) {
+    commands.push({ id: to, label: t(label), icon, onClick: () => navigate({ to }) });
+  }
+  for (const { to, label, icon } of visibleTo(viewer, settingsPages)) {
+    commands.push({ id: to, label: `${t("shell.settings")} › ${t(label)}`, icon, onClick: () => navigate({ to }) });
+  }
+  commands.push({ id: "theme", label: t("palette.theme"), icon: IconSunMoon, onClick: () => toggleColorScheme() });
+  for (const code of keysOf(languages)) {
+    commands.push({
+      id: code,
+      label: `${t("shell.language")} › ${languages[code]}`,
+      icon: IconLanguage,
+      onClick: () => chooseLanguage(code),
+    });
+  }
+  return commands;
 }
 
 export default function CommandPalette({ onClose }: { onClose(): void }) {
   const { t, i18n } = useTranslation();
-  const viewer = useViewer();
   const navigate = useNavigate();
-  const { toggleColorScheme } = useMantineColorScheme();
   const [query, setQuery] = useState("");
   const [search] = useDebouncedValue(query.trim(), 150);
   const [{ data }] = useQuery({
@@ -48,22 +83,16 @@ export default function CommandPalette({ onClose }: { onClose(): void }) {
     return spotlight.close;
   }, []);
 
-  const commands = [
-    ...(maySchedule(viewer)
-      ? [action("new", t("shell.newSchedule"), IconPlus, () => navigate({ to: "/scheduler/new" }))]
-      : []),
-    ...visibleTo(viewer, navigation).map(({ to, label, icon }) => action(to, t(label), icon, () => navigate({ to }))),
-    ...visibleTo(viewer, settingsPages).map(({ to, label, icon }) =>
-      action(to, `${t("shell.settings")} › ${t(label)}`, icon, () => navigate({ to })),
-    ),
-    action("theme", t("palette.theme"), IconSunMoon, () => toggleColorScheme()),
-    ...Object.entries(languages).map(([code, name]) =>
-      action(code, `${t("shell.language")} › ${name}`, IconLanguage, () => chooseLanguage(code as Language)),
-    ),
-  ].filter(({ label }) => label?.toLowerCase().includes(query.trim().toLowerCase()));
-  const schedules = (search ? (data?.schedules.nodes ?? []) : []).map(({ id, name, summary }) =>
-    action(id, name, IconClock, () => navigate({ to: "/scheduler", search: { schedule: id } }), summary),
-  );
+  const typed = query.trim().toLowerCase();
+  const commands = useCommands().filter(({ label }) => label.toLowerCase().includes(typed));
+  const found = search && data ? data.schedules.nodes : [];
+  const schedules = found.map(({ id, name, summary }) => ({
+    id,
+    label: name,
+    description: summary,
+    icon: IconClock,
+    onClick: () => navigate({ to: "/scheduler", search: { schedule: id } }),
+  }));
 
   return (
     <Spotlight
@@ -71,7 +100,7 @@ export default function CommandPalette({ onClose }: { onClose(): void }) {
       onSpotlightClose={onClose}
       query={query}
       onQueryChange={setQuery}
-      actions={[...commands, ...schedules]}
+      actions={[...commands, ...schedules].map(actionOf)}
       filter={(_, actions) => actions}
       nothingFound={t("palette.nothing")}
       scrollable

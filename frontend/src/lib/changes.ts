@@ -63,7 +63,8 @@ export function isReordered(before: Map<unknown, unknown>, after: Map<unknown, u
 export function differences(before: unknown, after: unknown, path: Step[] = []): Difference[] {
   if (equal(before, after)) return [];
   // A list or a map that is empty may have been left out.
-  const [oldList, newList] = [before ?? [], after ?? []];
+  const oldList = before ?? [];
+  const newList = after ?? [];
   if (Array.isArray(oldList) && Array.isArray(newList)) return listDifferences(oldList, newList, path);
   const oldFields = before ?? {};
   if (isFields(oldFields) && isFields(after)) {
@@ -81,26 +82,29 @@ function itemDifferences(before: unknown, after: unknown, listPath: Step[]): Dif
 }
 
 function listDifferences(before: unknown[], after: unknown[], path: Step[]): Difference[] {
-  const [was, is] = [byIdentity(before, path), byIdentity(after, path)];
+  const was = byIdentity(before, path);
+  const is = byIdentity(after, path);
   if (!was || !is) return placeDifferences(before, after, path);
   const all = new Set([...is.keys(), ...was.keys()]);
   const found = [...all].flatMap((identity) => itemDifferences(was.get(identity), is.get(identity), path));
-  return isReordered(was, is) && after.some(isFields) ? [...found, { path, kind: "moved" }] : found;
+  // The order of plain texts, such as tags, means nothing.
+  if (isReordered(was, is) && after.some(isFields)) found.push({ path, kind: "moved" });
+  return found;
 }
 
-/** Items with no identity are compared by their place. That serves to describe a list, never to merge it. */
+/** Compares items that have no identity by their place. That is good enough to describe a change, but not to merge one. */
 function placeDifferences(before: unknown[], after: unknown[], path: Step[]): Difference[] {
-  const gone = new Map(before.entries());
-  const come = new Map(after.entries());
-  for (const [place, item] of come) {
-    const twin = [...gone.keys()].find((oldPlace) => equal(before[oldPlace], item));
+  const removed = new Map(before.entries());
+  const added = new Map(after.entries());
+  for (const [place, item] of added) {
+    const twin = [...removed.keys()].find((oldPlace) => equal(before[oldPlace], item));
     if (twin === undefined) continue;
-    gone.delete(twin);
-    come.delete(place);
+    removed.delete(twin);
+    added.delete(place);
   }
-  const places = new Set([...gone.keys(), ...come.keys()]);
+  const places = new Set([...removed.keys(), ...added.keys()]);
   if (places.size === 0) return [{ path, kind: "moved" }];
-  return [...places].flatMap((place) => itemDifferences(gone.get(place), come.get(place), path));
+  return [...places].flatMap((place) => itemDifferences(removed.get(place), added.get(place), path));
 }
 
 /**
@@ -109,9 +113,12 @@ function placeDifferences(before: unknown[], after: unknown[], path: Step[]): Di
  */
 export function blindChanges(base: unknown, mine: unknown, writeOnly: string[]): Difference[] {
   return differences(base, mine).filter(({ path, kind, before }) => {
-    const name = `.${fieldsIn(path).join(".")}`;
+    if (kind === "added" || kind === "moved") return false;
+    // A header that is no secret was returned with its value.
     const shownValue = isFields(before) ? before.value : before;
-    return kind !== "added" && kind !== "moved" && !shownValue && writeOnly.some((end) => name.endsWith(`.${end}`));
+    if (shownValue) return false;
+    const name = `.${fieldsIn(path).join(".")}`;
+    return writeOnly.some((end) => name.endsWith(`.${end}`));
   });
 }
 

@@ -13,14 +13,14 @@ export function errorCode(error: CombinedError): string {
 
 /** The server's words as a sentence; empty when it gave none. */
 export function errorMessage(error: CombinedError): string {
-  return error.graphQLErrors
-    .map(({ message, extensions: { field } }) =>
-      typeof field === "string" && field ? `${fieldName(field)}: ${withoutPath(message, field)}` : capitalize(message),
-    )
-    .join(" ");
+  const sentences = error.graphQLErrors.map(({ message, extensions: { field } }) => {
+    if (typeof field !== "string" || field === "") return capitalize(message);
+    return `${fieldName(field)}: ${withoutPath(message, field)}`;
+  });
+  return sentences.join(" ");
 }
 
-function withoutPath(message: string, field: string) {
+export function withoutPath(message: string, field: string) {
   return message.startsWith(`${field}: `) ? message.slice(field.length + 2) : message;
 }
 

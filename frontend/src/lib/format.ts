@@ -10,16 +10,17 @@ export const day = 24 * hour;
 /** The app's language, in the browser's regional form of it if there is one: en-GB keeps its 24-hour clock. */
 export function locale(): string {
   const language = i18next.language ?? "en";
-  return (
-    globalThis.navigator?.languages?.find((tag) => tag.startsWith(`${language}-`) && !tag.includes("@")) ?? language
-  );
+  const preferred = globalThis.navigator?.languages ?? [];
+  // Some systems report tags such as en-US@posix, which Intl refuses.
+  const regional = preferred.find((tag) => tag.startsWith(`${language}-`) && !tag.includes("@"));
+  return regional ?? language;
 }
 
 export function browserTimeZone(): string {
   return Intl.DateTimeFormat().resolvedOptions().timeZone;
 }
 
-/** Keeps each formatter of a kind: making one costs far more than using one, and a list uses hundreds. */
+/** Caches the formatters of one kind. Making one costs far more than using it, and a list formats hundreds of values. */
 function formatters<Options, Format>(Kind: new (locale: string, options: Options) => Format) {
   const made = new Map<string, Format>();
   return (options: Options) => {
@@ -51,21 +52,30 @@ export function formatExact(instant: Instant, timeZone?: string): string {
   return formatInstant(instant, { dateStyle: "medium", timeStyle: "long", hourCycle: "h23", timeZone });
 }
 
-const relativeUnits = [
-  ["year", 365 * day],
-  ["month", 30 * day],
-  ["day", day],
-  ["hour", hour],
-  ["minute", minute],
-] as const;
+interface TimeUnit {
+  name: Intl.RelativeTimeFormatUnit;
+  size: number;
+}
+
+const seconds: TimeUnit = { name: "second", size: second };
+const minutes: TimeUnit = { name: "minute", size: minute };
+const hours: TimeUnit = { name: "hour", size: hour };
+const days: TimeUnit = { name: "day", size: day };
+const relativeUnits: TimeUnit[] = [
+  { name: "year", size: 365 * day },
+  { name: "month", size: 30 * day },
+  days,
+  hours,
+  minutes,
+];
 
 /** "3 minutes ago", "in 2 days". */
 export function formatRelative(instant: Instant, now: number): string {
   const distance = new Date(instant).getTime() - now;
-  const [unit, size] = relativeUnits.find(([, size]) => Math.abs(distance) >= size) ?? ["second", second];
+  const unit = relativeUnits.find(({ size }) => Math.abs(distance) >= size) ?? seconds;
   // "Tomorrow" would be wrong for 30 hours from 23:00, so only "now" is spelled out.
-  const format = relativeFormat({ numeric: unit === "second" ? "auto" : "always" });
-  return format.format(Math.round(distance / size), unit);
+  const format = relativeFormat({ numeric: unit === seconds ? "auto" : "always" });
+  return format.format(Math.round(distance / unit.size), unit.name);
 }
 
 function formatUnit(value: number, unit: string) {
@@ -76,15 +86,15 @@ function formatUnit(value: number, unit: string) {
 export function formatDuration(milliseconds: number): string {
   if (milliseconds < second) return formatUnit(Math.round(milliseconds), "millisecond");
   if (milliseconds < minute) return formatUnit(milliseconds / second, "second");
-  const [large, largeSize, small, smallSize] =
-    milliseconds < hour
-      ? (["minute", minute, "second", second] as const)
-      : milliseconds < day
-        ? (["hour", hour, "minute", minute] as const)
-        : (["day", day, "hour", hour] as const);
-  const rest = Math.floor((milliseconds % largeSize) / smallSize);
-  const head = formatUnit(Math.floor(milliseconds / largeSize), large);
-  return rest ? `${head} ${formatUnit(rest, small)}` : head;
+  if (milliseconds < hour) return formatTwoUnits(milliseconds, minutes, seconds);
+  if (milliseconds < day) return formatTwoUnits(milliseconds, hours, minutes);
+  return formatTwoUnits(milliseconds, days, hours);
+}
+
+function formatTwoUnits(milliseconds: number, large: TimeUnit, small: TimeUnit): string {
+  const head = formatUnit(Math.floor(milliseconds / large.size), large.name);
+  const rest = Math.floor((milliseconds % large.size) / small.size);
+  return rest ? `${head} ${formatUnit(rest, small.name)}` : head;
 }
 
 export function formatNumber(value: number, options?: Intl.NumberFormatOptions): string {
@@ -103,7 +113,8 @@ export function formatBytes(bytes: number): string {
 
 /** A country's name from its ISO code. Any other code stays as it is. */
 export function formatCountry(code: string): string {
-  return (/^[A-Z]{2}$/.test(code) && new Intl.DisplayNames(locale(), { type: "region" }).of(code)) || code;
+  if (!/^[A-Z]{2}$/.test(code)) return code;
+  return new Intl.DisplayNames(locale(), { type: "region" }).of(code) ?? code;
 }
 
 /** "a, b and c". */

@@ -11,6 +11,7 @@ export function prettyJson(text: string): string | null {
     depth += change;
     return `\n${"  ".repeat(depth)}`;
   };
+  // A token is a string, an empty list or object, a punctuation mark, or white space.
   return text.replace(/"(?:[^"\\]+|\\.)*"|\[\s*\]|\{\s*\}|[[\]{},:]|\s+/g, (token) => {
     if (token === "[" || token === "{") return token + newLine(1);
     if (token === "]" || token === "}") return newLine(-1) + token;

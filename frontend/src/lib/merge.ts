@@ -54,13 +54,21 @@ function mergeValue(sides: Sides, path: Step[], wiringOf?: (value: unknown) => u
   return { merged: mine, changes: theirChanges(sides, path, true) };
 }
 
+function endsAtItem(path: Step[]): boolean {
+  const last = path.at(-1);
+  return last !== undefined && "item" in last;
+}
+
 function theirChanges({ base, theirs }: Sides, path: Step[], lost: boolean): Change[] {
-  const isItem = path.slice(-1).some((step) => "item" in step);
+  const isItem = endsAtItem(path);
   if (isItem && base === undefined) return [{ path, kind: "added", after: theirs, lost }];
   return differences(base, theirs, path).map((difference) => ({ ...difference, lost }));
 }
 
-/** A mix of two wirings is one that nobody has seen. So only one side may have changed it, and the result must have that. */
+/**
+ * Whether the merged items are connected as one of the two people saw them. A mix of two wirings could run steps in
+ * an order that nobody chose, so at most one wiring may be new, and the result must have that one.
+ */
 function keepsWiring({ base, mine, theirs }: Sides, merged: unknown, wiringOf: (value: unknown) => unknown): boolean {
   const changed = [mine, theirs].map(wiringOf).filter((wiring) => !equal(wiring, wiringOf(base)));
   const wanted = changed.length > 0 ? changed : [wiringOf(base)];
@@ -83,8 +91,7 @@ function mergeParts({ base, mine, theirs }: Sides, path: Step[]): Merged | undef
   // A list or a map that is empty may have been left out.
   const lists = { base: base ?? [], mine: mine ?? [], theirs: theirs ?? [] };
   if (Object.values(lists).every(Array.isArray)) return mergeItems(lists as Sides<unknown[]>, path);
-  const isField = path.slice(-1).some((step) => "field" in step);
-  const before = isField ? (base ?? {}) : base;
+  const before = endsAtItem(path) ? base : (base ?? {});
   if (!isFields(before) || !isFields(mine) || !isFields(theirs)) return undefined;
 
   const members = new Set([before, mine, theirs].flatMap((side) => Object.keys(side).filter((key) => side[key])));
@@ -106,8 +113,12 @@ function mergeFields({ base, mine, theirs }: Sides<Fields>, path: Step[], wiring
 }
 
 function mergeItems(lists: Sides<unknown[]>, path: Step[]): Merged | undefined {
-  const [base, mine, theirs] = [lists.base, lists.mine, lists.theirs].map((list) => byIdentity(list, path));
+  const base = byIdentity(lists.base, path);
+  const mine = byIdentity(lists.mine, path);
+  const theirs = byIdentity(lists.theirs, path);
   if (!base || !mine || !theirs) return undefined;
+
+  // Their order stands, unless they left the list as it was.
   const theyKeptTheItems = equal([...base.keys()], [...theirs.keys()]);
   const order = new Set(theyKeptTheItems ? [...mine.keys(), ...base.keys()] : [...theirs.keys(), ...mine.keys()]);
 

@@ -2,7 +2,13 @@
 
 /** The router parses `?q=2027` as a number; it is text all the same. */
 export function text(value: unknown): string | undefined {
-  return (typeof value === "string" && value !== "") || typeof value === "number" ? String(value) : undefined;
+  if (typeof value === "number") return String(value);
+  return typeof value === "string" && value !== "" ? value : undefined;
+}
+
+/** A date like 2027-01-31. */
+export function isoDate(value: unknown): string | undefined {
+  return text(value)?.match(/^\d{4}-\d\d-\d\d$/)?.[0];
 }
 
 export function oneOf<const Option extends string>(value: unknown, options: readonly Option[]): Option | undefined {

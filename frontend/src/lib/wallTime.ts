@@ -12,7 +12,9 @@ function onClock(instant: number, timeZone: string): number {
 
 /** What a clock in the zone shows at an instant, as the value of a `datetime-local` input. */
 export function toWallTime(instant: string | number | null | undefined, timeZone: string): string {
-  return instant ? new Date(onClock(new Date(instant).getTime(), timeZone)).toISOString().slice(0, 16) : "";
+  if (!instant) return "";
+  const shown = onClock(new Date(instant).getTime(), timeZone);
+  return new Date(shown).toISOString().slice(0, 16);
 }
 
 /**
@@ -21,12 +23,17 @@ export function toWallTime(instant: string | number | null | undefined, timeZone
  */
 export function fromWallTime(wall: string, timeZone: string, edge: "start" | "end" = "start"): string | null {
   const [date, time] = wall.split("T");
-  const shown = Date.parse(`${date}T${time || (edge === "end" ? "23:59:59" : "00:00")}Z`);
+  const defaultTime = edge === "end" ? "23:59:59" : "00:00";
+  const shown = Date.parse(`${date}T${time || defaultTime}Z`);
   if (!/^\d{4}-/.test(wall) || Number.isNaN(shown)) return null;
-  const by = (near: number) => shown - (onClock(near, timeZone) - near);
-  const [before, after] = [by(shown - day), by(shown + day)];
+
+  // The zone's offset may change near that time, so the offsets of the day before and the day after are both tried.
+  const offsetAt = (instant: number) => onClock(instant, timeZone) - instant;
+  const byEarlierOffset = shown - offsetAt(shown - day);
+  const byLaterOffset = shown - offsetAt(shown + day);
   const fits = (instant: number) => onClock(instant, timeZone) === shown;
-  return new Date(!fits(before) && fits(after) ? after : before).toISOString();
+  const onlyLaterFits = !fits(byEarlierOffset) && fits(byLaterOffset);
+  return new Date(onlyLaterFits ? byLaterOffset : byEarlierOffset).toISOString();
 }
 
 /** Browsers list some zones only by the names that their cities had. */

@@ -29,7 +29,8 @@ function Difference({ before, after }: { before: string; after: string }) {
     );
   }
   return parts.map(({ value, added, removed }, position) => {
-    const Tag = added ? "ins" : removed ? "del" : "span";
-    return <Tag key={position}>{value}</Tag>;
+    if (added) return <ins key={position}>{value}</ins>;
+    if (removed) return <del key={position}>{value}</del>;
+    return <span key={position}>{value}</span>;
   });
 }

@@ -7,14 +7,16 @@ import { useEffect, useState } from "react";
  */
 export function Dialog(props: Omit<ModalProps, "opened">) {
   const [opener] = useState(document.activeElement);
-  useEffect(
-    () => () => {
-      if (document.activeElement !== document.body) return;
-      const beneath = [...document.querySelectorAll("[role=dialog]")].at(-1);
-      const next = opener?.isConnected && opener !== document.body ? opener : beneath;
-      if (next instanceof HTMLElement) next.focus({ preventScroll: true });
-    },
-    [opener],
-  );
+  useEffect(() => {
+    return () => returnFocus(opener);
+  }, [opener]);
   return <Modal opened {...props} />;
+}
+
+function returnFocus(opener: Element | null) {
+  // Something else has taken the focus already.
+  if (document.activeElement !== document.body) return;
+  const beneath = [...document.querySelectorAll("[role=dialog]")].at(-1);
+  const next = opener?.isConnected && opener !== document.body ? opener : beneath;
+  if (next instanceof HTMLElement) next.focus({ preventScroll: true });
 }

@@ -17,12 +17,15 @@ interface DurationInputProps {
   onChange(value: number | null): void;
 }
 
+function largestUnitOf(milliseconds: number | null | undefined): number {
+  if (!milliseconds) return minute;
+  return Object.values(units).find((unit) => milliseconds % unit === 0) ?? second;
+}
+
 /** A number with its unit. It opens in the largest unit that divides the value. */
 export function DurationInput({ value, onChange, ...input }: DurationInputProps) {
   const { t } = useTranslation();
-  const [size, setSize] = useState(() =>
-    value ? (Object.values(units).find((unit) => value % unit === 0) ?? second) : minute,
-  );
+  const [size, setSize] = useState(() => largestUnitOf(value));
   return (
     <NumberField
       {...input}

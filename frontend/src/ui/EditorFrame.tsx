@@ -34,19 +34,21 @@ export function EditorFrame({
   const { t } = useTranslation();
   const form = useRef<HTMLFormElement>(null);
   const saving = useRef(false);
-  const [{ pending, tries }, setState] = useState({ pending: false, tries: 0 });
+  const [pending, setPending] = useState(false);
+  const [tries, setTries] = useState(0);
 
   const atRisk = () => !saving.current && Boolean(unsaved?.());
-  useBlocker({
-    enableBeforeUnload: atRisk,
-    shouldBlockFn: async () =>
-      atRisk() &&
-      !(await confirm({
-        title: t("unsaved.title"),
-        message: t("unsaved.message"),
-        confirmLabel: t("unsaved.discard"),
-      })),
-  });
+
+  async function wantsToStay() {
+    if (!atRisk()) return false;
+    const discard = await confirm({
+      title: t("unsaved.title"),
+      message: t("unsaved.message"),
+      confirmLabel: t("unsaved.discard"),
+    });
+    return !discard;
+  }
+  useBlocker({ enableBeforeUnload: atRisk, shouldBlockFn: wantsToStay });
 
   useEffect(() => {
     if (tries > 0) form.current?.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus();
@@ -57,12 +59,13 @@ export function EditorFrame({
     // A dialog inside may hold a form too, and React sends its events up through the portal.
     if (event.target !== event.currentTarget || saving.current || readOnly) return;
     saving.current = true;
-    setState({ pending: true, tries });
+    setPending(true);
     try {
       await onSave();
     } finally {
       saving.current = false;
-      setState({ pending: false, tries: tries + 1 });
+      setPending(false);
+      setTries(tries + 1);
     }
   }
 

@@ -17,34 +17,41 @@ export interface NumberFieldProps extends Omit<TextInputProps, "value" | "onChan
 export function NumberField({ value = "", onChange, min = 0, max, whole, error, ...input }: NumberFieldProps) {
   const { t } = useTranslation();
   const field = useRef<HTMLInputElement>(null);
+  // The text as it was typed, with the value that it gave. It is shown only as long as the field has that value.
   const [typed, setTyped] = useState<{ text: string; of: number | string }>();
-  const [left, setLeft] = useState(false);
+  const [blurred, setBlurred] = useState(false);
   const shown = value === "" ? "" : formatNumber(Number(value), { useGrouping: false, maximumFractionDigits: 12 });
   const text = typed && Number(typed.of) === Number(value) ? typed.text : shown;
 
-  function faultOf(number: number | undefined) {
+  function problemWith(number: number | undefined) {
     if (number === undefined) return t(whole ? "number.whole" : "number.any");
     if (number < min) return t("number.min", { min: formatNumber(min) });
     return max !== undefined && number > max ? t("number.max", { max: formatNumber(max) }) : "";
   }
-  const fault = text === typed?.text && text.trim() ? faultOf(parseNumber(text, locale(), whole)) : "";
-  useEffect(() => field.current?.setCustomValidity(fault), [fault]);
+  const problem = text === typed?.text && text.trim() ? problemWith(parseNumber(text, locale(), whole)) : "";
+  useEffect(() => field.current?.setCustomValidity(problem), [problem]);
 
   return (
     <TextInput
       {...input}
       ref={field}
-      inputMode={min < 0 ? "text" : whole ? "numeric" : "decimal"}
+      inputMode={keyboardFor(min, whole)}
       autoComplete="off"
       value={text}
-      error={(left && fault) || error}
-      onBlur={() => setLeft(true)}
+      error={(blurred && problem) || error}
+      onBlur={() => setBlurred(true)}
       onChange={({ currentTarget: { value: next } }) => {
         const number = next.trim() ? parseNumber(next, locale(), whole) : "";
-        setLeft(false);
+        setBlurred(false);
         setTyped({ text: next, of: number ?? value });
         if (number !== undefined) onChange(number);
       }}
     />
   );
+}
+
+/** The keyboard that a phone shows. Its number pads have no minus sign. */
+function keyboardFor(min: number, whole?: boolean) {
+  if (min < 0) return "text";
+  return whole ? "numeric" : "decimal";
 }

@@ -35,8 +35,10 @@ export function runStatus<Own extends Status>(run: {
   status: Own;
   reason?: { code: string } | null;
 }): Own | "WARNING" | "QUIET" {
-  if (run.status === "COMPLETED" && run.reason?.code === "quiet") return "QUIET";
-  return run.status === "COMPLETED" && run.reason && run.reason.code !== "nothing_to_report" ? "WARNING" : run.status;
+  if (run.status !== "COMPLETED" || !run.reason) return run.status;
+  if (run.reason.code === "quiet") return "QUIET";
+  if (run.reason.code === "nothing_to_report") return run.status;
+  return "WARNING";
 }
 
 /** The CSS colour for a mark or a chart. */

@@ -15,7 +15,13 @@ export function WallTimeField({ label, value, onChange, error }: WallTimeFieldPr
   const { t } = useTranslation();
   const [date = "", time = ""] = value.split("T");
   const dateInput = useRef<HTMLInputElement>(null);
-  const set = (parts: string[]) => onChange(parts.join("T").replace(/T$/, ""));
+  const change = (newDate: string, newTime: string) => onChange(newTime ? `${newDate}T${newTime}` : newDate);
+
+  function changeDate(input: HTMLInputElement) {
+    // A date that is half typed is empty too. Only one that was really cleared takes the time with it.
+    const cleared = !input.value && !input.validity.badInput;
+    change(input.value, cleared ? "" : time);
+  }
   useEffect(() => dateInput.current?.setCustomValidity(time && !date ? t("dateMissing") : ""), [date, time, t]);
   return (
     <TextInput
@@ -26,9 +32,7 @@ export function WallTimeField({ label, value, onChange, error }: WallTimeFieldPr
       label={label}
       value={date}
       error={error}
-      onChange={({ currentTarget }) =>
-        set([currentTarget.value, currentTarget.value || currentTarget.validity.badInput ? time : ""])
-      }
+      onChange={(event) => changeDate(event.currentTarget)}
       inputContainer={(input) => (
         <Group gap={6} wrap="nowrap" align="flex-start">
           <div style={{ flex: 1 }}>{input}</div>
@@ -36,7 +40,7 @@ export function WallTimeField({ label, value, onChange, error }: WallTimeFieldPr
             type="time"
             aria-label={t("timeOf", { label })}
             value={time}
-            onChange={(event) => set([date, event.currentTarget.value])}
+            onChange={(event) => change(date, event.currentTarget.value)}
           />
         </Group>
       )}

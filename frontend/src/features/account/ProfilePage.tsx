@@ -94,9 +94,15 @@ function PasswordSection() {
     },
   });
   const change = useAction(ChangePassword, { form, success: t("profile.passwordChanged") });
+
+  async function submit(values: typeof form.values) {
+    const changed = await change.run(values);
+    if (changed) form.reset();
+  }
+
   return (
     <Section title={t("profile.password")} description={t("profile.passwordHint")}>
-      <form noValidate onSubmit={form.onSubmit(async (values) => (await change.run(values)) && form.reset())}>
+      <form noValidate onSubmit={form.onSubmit(submit)}>
         <Stack gap="sm" maw={380}>
           <PasswordField
             label={t("profile.currentPassword")}

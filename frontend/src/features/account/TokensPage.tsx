@@ -4,6 +4,7 @@ import { IconKey, IconPlus, IconTrash } from "@tabler/icons-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
+import type { ResultOf } from "@/api/graphql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
 import { TagField } from "@/features/schedules/TagField";
@@ -34,9 +35,17 @@ export function TokensPage() {
   const [creating, setCreating] = useState(false);
   const [secret, setSecret] = useState<string>();
 
+  function rightsOf({ readOnly, runOnly, tag }: ResultOf<typeof ApiTokens>["apiTokens"][number]) {
+    let rights = t("tokens.full");
+    if (runOnly) rights = t("tokens.runOnly");
+    if (readOnly) rights = t("tokens.readOnly");
+    return tag ? `${rights} · ${t("tag")}: ${tag}` : rights;
+  }
+
   async function askRevoke({ id, name }: { id: string; name: string }) {
     const question = { title: t("tokens.revokeTitle", { name }), message: t("tokens.revokeMessage") };
-    if (await confirm({ ...question, confirmLabel: t("tokens.revoke") })) await revoke.run({ id });
+    const sure = await confirm({ ...question, confirmLabel: t("tokens.revoke") });
+    if (sure) await revoke.run({ id });
   }
 
   return (
@@ -57,17 +66,7 @@ export function TokensPage() {
             columns={[
               {
                 header: t("name"),
-                cell: ({ name, readOnly, runOnly, tag }) => (
-                  <NameCell
-                    name={name}
-                    detail={[
-                      t(readOnly ? "tokens.readOnly" : runOnly ? "tokens.runOnly" : "tokens.full"),
-                      tag && `${t("tag")}: ${tag}`,
-                    ]
-                      .filter(Boolean)
-                      .join(" · ")}
-                  />
-                ),
+                cell: (token) => <NameCell name={token.name} detail={rightsOf(token)} />,
               },
               { header: t("lastUsed"), visibleFrom: "sm", cell: (token) => <RelativeTime time={token.lastUsedAt} /> },
               {

@@ -30,7 +30,8 @@ export function AgentsPage() {
   const blocked = useCreateBlocked("agents");
 
   async function askToDelete({ id, name }: Agent) {
-    if (await confirm({ title: t("deleteTitle", { name }), message: t("deleteMessage") })) await remove.run({ id });
+    const sure = await confirm({ title: t("deleteTitle", { name }), message: t("deleteMessage") });
+    if (sure) await remove.run({ id });
   }
 
   function toolsOf(agent: Agent) {
@@ -42,11 +43,8 @@ export function AgentsPage() {
       charts: agent.charts,
       schedules: agent.scheduleCreate,
     };
-    return (
-      keysOf(has)
-        .flatMap((tool) => (has[tool] ? [t(`tools.${tool}`)] : []))
-        .join(", ") || t("none")
-    );
+    const tools = keysOf(has).filter((tool) => has[tool]);
+    return tools.map((tool) => t(`tools.${tool}`)).join(", ") || t("none");
   }
 
   const create = blocked ? (

@@ -27,6 +27,12 @@ interface SourceSelectsProps {
 export function SourceSelects({ value, errors, onChange }: SourceSelectsProps) {
   const { t } = useTranslation("agents");
   const query = useQuery({ query: SourcesQuery });
+
+  function chooseTools(mcpServerId: string, names: string[]) {
+    const others = value.mcpTools.filter((tools) => tools.mcpServerId !== mcpServerId);
+    onChange({ mcpTools: [...others, { mcpServerId, names }] });
+  }
+
   return (
     <QueryState query={query}>
       {(sources) => (
@@ -34,13 +40,12 @@ export function SourceSelects({ value, errors, onChange }: SourceSelectsProps) {
           {fields.map((field) => {
             const listed = sources[field].map(({ id, name }) => ({ value: id, label: name }));
             const hidden = value[field].filter((id) => !listed.some((source) => source.value === id));
+            const whileEmpty = t(listed.length > 0 ? "none" : "tools.noneAvailable");
             return (
               <MultiSelect
                 key={field}
                 label={t(`tools.${labels[field]}`)}
-                placeholder={
-                  value[field].length > 0 ? undefined : t(listed.length > 0 ? "none" : "tools.noneAvailable")
-                }
+                placeholder={value[field].length > 0 ? undefined : whileEmpty}
                 searchable
                 hidePickedOptions
                 data={[...listed, ...hidden.map((id) => ({ value: id, label: t("tools.hidden") }))]}
@@ -57,14 +62,7 @@ export function SourceSelects({ value, errors, onChange }: SourceSelectsProps) {
                 key={server.id}
                 server={server}
                 names={value.mcpTools.find(({ mcpServerId }) => mcpServerId === server.id)?.names ?? []}
-                onChange={(names) =>
-                  onChange({
-                    mcpTools: [
-                      ...value.mcpTools.filter(({ mcpServerId }) => mcpServerId !== server.id),
-                      { mcpServerId: server.id, names },
-                    ],
-                  })
-                }
+                onChange={(names) => chooseTools(server.id, names)}
               />
             ))}
         </>

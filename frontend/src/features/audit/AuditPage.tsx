@@ -35,10 +35,9 @@ export function AuditPage() {
   const search = route.useSearch();
   const navigate = route.useNavigate();
   const change = (patch: typeof search) => navigate({ search: (old) => ({ ...old, ...patch }), replace: true });
-  const type = useDebouncedCallback((q: string) => change({ q: q || undefined }), 250);
-  const startOf = (date: string | undefined, later: number) =>
-    date && dayjs(date).isValid() ? dayjs(date).add(later, "day").toISOString() : undefined;
-  const filter = { search: search.q, from: startOf(search.from, 0), to: startOf(search.to, 1) };
+  const searchFor = useDebouncedCallback((q: string) => change({ q: q || undefined }), 250);
+  // The day of `to` is included, so the range ends at the start of the next.
+  const filter = { search: search.q, from: startOfDay(search.from, 0), to: startOfDay(search.to, 1) };
   const pages = usePages(JSON.stringify(filter));
   const query = useQuery({ query: AuditLog, variables: { filter, after: pages.after } });
   const [shown, setShown] = useState<{ action: string; details: unknown }>();
@@ -67,7 +66,7 @@ export function AuditPage() {
           placeholder={t("searchHint")}
           leftSection={<IconSearch size={16} aria-hidden />}
           defaultValue={search.q}
-          onChange={(event) => type(event.currentTarget.value)}
+          onChange={(event) => searchFor(event.currentTarget.value)}
           flex="1 1 220px"
         />
         {(["from", "to"] as const).map((bound) => (
@@ -127,4 +126,9 @@ export function AuditPage() {
       )}
     </Page>
   );
+}
+
+function startOfDay(date: string | undefined, daysLater: number): string | undefined {
+  if (!date || !dayjs(date).isValid()) return undefined;
+  return dayjs(date).add(daysLater, "day").toISOString();
 }

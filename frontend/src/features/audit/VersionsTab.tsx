@@ -35,7 +35,8 @@ export default function VersionsTab({ schedule }: ScheduleProps) {
 
   async function askRestore(version: number) {
     const question = { title: t("versions.restoreTitle", { version }), message: t("versions.restoreMessage") };
-    if (await confirm({ ...question, confirmLabel: t("versions.restore"), danger: false })) {
+    const sure = await confirm({ ...question, confirmLabel: t("versions.restore"), danger: false });
+    if (sure) {
       await restore.run({ id: schedule.id, version, expectedVersion: schedule.version });
     }
   }

@@ -152,7 +152,8 @@ function Actions({ channel, all, onEdit }: { channel: Channel; all: Channel[]; o
   }
   async function askToDelete() {
     const message = <Losses channel={channel} all={all} />;
-    if (await confirm({ title: t("deleteTitle", { name }), message })) {
+    const sure = await confirm({ title: t("deleteTitle", { name }), message });
+    if (sure) {
       await remove.run({ id, withNotifications: channel.notificationCount > 0 || channel.alertRouteNames.length > 0 });
     }
   }

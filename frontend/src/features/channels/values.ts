@@ -11,13 +11,19 @@ export const ChannelFields = graphql(`
 
 export type Channel = FragmentOf<typeof ChannelFields>;
 
+/** How a mail channel signs in to its server. */
+function signInOf(stored?: Channel["settings"]): string {
+  if (!stored?.oauth) return "password";
+  return stored.oauth.hasRefreshToken ? "person" : "application";
+}
+
 /** Shaped like the input, so that an error finds its field. Secrets start empty, which keeps the stored ones. */
 export function initialValues(channel?: Channel) {
   const stored = channel?.settings;
   const hook = () => ({ url: "", secret: "" });
   return {
     name: channel?.name ?? "",
-    signIn: !stored?.oauth ? "password" : stored.oauth.hasRefreshToken ? "person" : "application",
+    signIn: signInOf(stored),
     config: {
       email: {
         host: stored?.host ?? "",
@@ -62,6 +68,7 @@ export function configInput(kind: ChannelKind, { config, signIn }: Values): Sche
     const { port, password, oauth, ...server } = config.email;
     const email = { ...server, port: Number(port) };
     if (signIn === "password") return { email: { ...email, password: password || null } };
+    // Null keeps the stored token, and an empty one removes it.
     const refreshToken = signIn === "person" ? oauth.refreshToken || null : "";
     return { email: { ...email, oauth: { ...oauth, clientSecret: oauth.clientSecret || null, refreshToken } } };
   }

@@ -13,8 +13,11 @@ export default function ConversationField({ stored, input, onChange, errors }: E
   const { t } = useTranslation("conversations");
   const mode = input.conversationMode ?? "OWN";
   const [{ data }] = useQuery({ query: ConversationsQuery, pause: mode !== "EXISTING" });
-  const reused = stored?.conversation?.id === input.conversationId ? stored?.conversation : null;
-  const choices = [...(reused ? [reused] : []), ...(data?.conversations.filter(({ id }) => id !== reused?.id) ?? [])];
+  const titles = new Map<string, string>();
+  // The stored conversation may be someone else's, and so be missing from the user's own.
+  if (stored?.conversation && stored.conversation.id === input.conversationId)
+    titles.set(stored.conversation.id, stored.conversation.title);
+  for (const { id, title } of data?.conversations ?? []) titles.set(id, title);
 
   return (
     <SimpleGrid cols={{ base: 1, sm: mode === "EXISTING" ? 2 : 1 }}>
@@ -35,7 +38,7 @@ export default function ConversationField({ stored, input, onChange, errors }: E
           allowDeselect={false}
           limit={50}
           nothingFoundMessage={t("mode.noneFound")}
-          data={choices.map(({ id, title }) => ({ value: id, label: title }))}
+          data={[...titles].map(([id, title]) => ({ value: id, label: title }))}
           value={input.conversationId || null}
           onChange={(conversationId) => onChange({ conversationId })}
           error={errors.conversationId}

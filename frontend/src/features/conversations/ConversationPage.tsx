@@ -77,22 +77,37 @@ function DeleteButton({ conversation: { id, title, schedule } }: { conversation:
   );
 }
 
+interface Writing {
+  draft: Draft | null;
+  /** Set once the answer is complete: the id of the message that was the newest at that moment. */
+  newestWhenDone?: string;
+}
+
+/** The answer that is being written. It stays until a newer message is on screen, so that it does not blink out in between. */
+function useWrittenAnswer(conversationId: string, newestMessageId: string): Draft | null {
+  const [writing, setWriting] = useState<Writing>({ draft: null });
+  useLive(ConversationChanged, { id: conversationId }, ({ conversationChanged }) => {
+    const piece = conversationChanged.draft;
+    if (piece) {
+      setWriting((old) => ({ draft: extendDraft(old.draft, piece) }));
+      return;
+    }
+    setWriting((old) => ({ draft: old.draft, newestWhenDone: old.newestWhenDone ?? newestMessageId }));
+    refresh(ConversationQuery);
+  });
+  const replaced = writing.newestWhenDone !== undefined && writing.newestWhenDone !== newestMessageId;
+  return replaced ? null : writing.draft;
+}
+
 function Thread({ conversation }: { conversation: Conversation }) {
   const { t } = useTranslation("conversations");
   const { id, title, schedule, activeRun, latestMessages } = conversation;
   const followEnd = useFollowEnd();
 
-  // A draft shows until a newer message is on screen, so that the answer does not blink out in between.
   const newest = latestMessages.nodes[0]?.id;
-  const [writing, setWriting] = useState<{ draft: Draft | null; replacedAfter?: string }>({ draft: null });
-  useLive(ConversationChanged, { id }, ({ conversationChanged: { draft: piece } }) => {
-    if (piece) return setWriting(({ draft }) => ({ draft: extendDraft(draft, piece) }));
-    setWriting(({ draft, replacedAfter }) => ({ draft, replacedAfter: replacedAfter ?? newest ?? "" }));
-    refresh(ConversationQuery);
-  });
+  const written = useWrittenAnswer(id, newest ?? "");
+  const draft = activeRun?.status === "RUNNING" ? written : null;
   useLiveRefresh(RunChanged, schedule && { scheduleId: schedule.id }, ConversationQuery);
-  const replaced = writing.replacedAfter !== undefined && writing.replacedAfter !== (newest ?? "");
-  const draft = activeRun?.status === "RUNNING" && !replaced ? writing.draft : null;
 
   return (
     <Page

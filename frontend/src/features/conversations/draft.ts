@@ -8,5 +8,6 @@ export interface Draft {
 /** Adds a piece to the draft. Pieces that were missed, as by opening the page late, show as an ellipsis. */
 export function extendDraft(draft: Draft | null, piece: Draft): Draft {
   const before = draft?.key === piece.key ? draft : { index: -1, text: "" };
-  return { ...piece, text: before.text + (piece.index === before.index + 1 ? "" : " … ") + piece.text };
+  const gap = piece.index === before.index + 1 ? "" : " … ";
+  return { ...piece, text: before.text + gap + piece.text };
 }

@@ -56,7 +56,7 @@ export function DashboardEditor({ dashboard }: { dashboard?: Dashboard }) {
     success: t("saved"),
   });
   /** The place of the panel in the dialog; past the last for a new one. */
-  const [editing, edit] = useState<number>();
+  const [editing, setEditing] = useState<number>();
   const { panels, timeRange } = form.values;
   const readOnly = dashboard?.canEdit === false;
 
@@ -78,9 +78,16 @@ export function DashboardEditor({ dashboard }: { dashboard?: Dashboard }) {
     form.setFieldValue("panels", changed);
   }
 
-  const move = (panel: Panel, from: number, to: number) => setPanels(panels.toSpliced(from, 1).toSpliced(to, 0, panel));
+  function move(panel: Panel, from: number, to: number) {
+    const others = panels.toSpliced(from, 1);
+    setPanels(others.toSpliced(to, 0, panel));
+  }
   const add = !readOnly && (
-    <Button variant="default" leftSection={<IconPlus size={16} aria-hidden />} onClick={() => edit(panels.length)}>
+    <Button
+      variant="default"
+      leftSection={<IconPlus size={16} aria-hidden />}
+      onClick={() => setEditing(panels.length)}
+    >
       {t("addPanel")}
     </Button>
   );
@@ -114,9 +121,7 @@ export function DashboardEditor({ dashboard }: { dashboard?: Dashboard }) {
         <div className={classes.panels}>
           {panels.map((panel, index) => (
             <Fragment key={index}>
-              {index > 0 && (panel.kind === "NUMBER") !== (panels[index - 1]?.kind === "NUMBER") && (
-                <div className={classes.break} />
-              )}
+              {startsRow(panels, index) && <div className={classes.break} />}
               <Paper
                 component="section"
                 aria-label={panel.title}
@@ -148,7 +153,12 @@ export function DashboardEditor({ dashboard }: { dashboard?: Dashboard }) {
                           onClick={() => move(panel, index, index + 1)}
                         />
                       )}
-                      <IconButton icon={IconPencil} size={24} label={t("editPanel")} onClick={() => edit(index)} />
+                      <IconButton
+                        icon={IconPencil}
+                        size={24}
+                        label={t("editPanel")}
+                        onClick={() => setEditing(index)}
+                      />
                       <IconButton
                         icon={IconTrash}
                         size={24}
@@ -194,13 +204,20 @@ export function DashboardEditor({ dashboard }: { dashboard?: Dashboard }) {
           panel={panels[editing]}
           databaseId={panels.findLast((panel) => panel.databaseId)?.databaseId ?? ""}
           timeRange={timeRange}
-          onClose={() => edit(undefined)}
+          onClose={() => setEditing(undefined)}
           onDone={(panel) => {
             setPanels(panels.toSpliced(editing, 1, panel));
-            edit(undefined);
+            setEditing(undefined);
           }}
         />
       )}
     </Page>
   );
+}
+
+/** Numbers have rows of their own, so a row ends where a number meets another kind of panel. */
+function startsRow(panels: Panel[], index: number): boolean {
+  if (index === 0) return false;
+  const isNumber = (place: number) => panels[place]?.kind === "NUMBER";
+  return isNumber(index) !== isNumber(index - 1);
 }

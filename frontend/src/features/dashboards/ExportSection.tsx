@@ -33,9 +33,9 @@ export default function ExportSection({ run, schedule }: RunProps) {
   if (!link) return null;
   const works = !link.revokedAt && Date.parse(link.expiresAt) > Date.now();
 
-  async function ask() {
-    if (await confirm({ title: t("revokeTitle"), message: t("revokeMessage"), confirmLabel: t("revoke") }))
-      await revoke.run({ id: run.id });
+  async function askToRevoke() {
+    const sure = await confirm({ title: t("revokeTitle"), message: t("revokeMessage"), confirmLabel: t("revoke") });
+    if (sure) await revoke.run({ id: run.id });
   }
 
   return (
@@ -45,7 +45,7 @@ export default function ExportSection({ run, schedule }: RunProps) {
       actions={
         <>
           {works && schedule.canEdit && (
-            <Button variant="default" size="xs" onClick={ask}>
+            <Button variant="default" size="xs" onClick={askToRevoke}>
               {t("revoke")}
             </Button>
           )}

@@ -28,16 +28,22 @@ interface PanelPreviewProps {
   parameters?: Values;
 }
 
+/** The names in a panel's `{{params.name}}` variables. */
+function parametersIn({ query, text }: Panel): string[] {
+  const names = `${query} ${text}`.match(/(?<=\{\{\s*params\.)[\p{L}\p{N}_]+/gu);
+  return [...new Set(names)];
+}
+
 export function PanelPreview(props: PanelPreviewProps) {
   const { t } = useTranslation("dashboards");
   const [samples, setSamples] = useSessionStorage<Values>({ key: "belfry.samples", defaultValue: {} });
   const [settled] = useDebouncedValue(samples, 400);
-  const read = `${props.panel.query} ${props.panel.text}`.match(/(?<=\{\{\s*params\.)[\p{L}\p{N}_]+/gu);
-  if (props.parameters || !read) return <Content {...props} />;
+  const names = parametersIn(props.panel);
+  if (props.parameters || names.length === 0) return <Content {...props} />;
   return (
     <Stack gap="xs">
-      <ParameterFields names={[...new Set(read)]} values={samples} onChange={setSamples} />
-      {read.every((name) => name in settled) ? (
+      <ParameterFields names={names} values={samples} onChange={setSamples} />
+      {names.every((name) => name in settled) ? (
         <Content {...props} parameters={settled} />
       ) : (
         <Text size="xs" c="dimmed">
@@ -56,7 +62,8 @@ function Content({ panel, timeRange, problem, parameters }: PanelPreviewProps) {
     variables: { panel, timeRange, timeZone: browserTimeZone(), parameters },
   });
   const shown = data?.previewDashboardPanel;
-  const failure = problem ?? (error ? errorMessage(error) || t("error.NETWORK") : shown?.error);
+  const requestError = error && (errorMessage(error) || t("error.NETWORK"));
+  const failure = problem ?? requestError ?? shown?.error;
 
   if (failure && !fetching)
     return (

@@ -38,7 +38,8 @@ function valuesOf(database?: Database) {
 export function DatabaseDialog({ database, onClose, onSaved }: DatabaseDialogProps) {
   const { t } = useTranslation("databases");
   const viewer = useViewer();
-  const governs = !database || viewer.admin || viewer.id === database.owner.id;
+  const urlHint = t(viewer.admin ? "urlHintAdmin" : "urlHint");
+  const isOwnerOrAdmin = !database || viewer.admin || viewer.id === database.owner.id;
   const form = useForm({
     initialValues: valuesOf(database),
     validate: {
@@ -56,9 +57,10 @@ export function DatabaseDialog({ database, onClose, onSaved }: DatabaseDialogPro
   });
 
   async function save(input: typeof form.values) {
-    const result = await (database
+    const saving = database
       ? update.run((values) => ({ id: database.id, input: { ...values, url: values.url || undefined } }))
-      : create.run({ input }));
+      : create.run({ input });
+    const result = await saving;
     if (result) onSaved(result.saved.id);
   }
 
@@ -71,13 +73,13 @@ export function DatabaseDialog({ database, onClose, onSaved }: DatabaseDialogPro
       pending={create.pending || update.pending}
     >
       <TextInput label={t("name")} data-autofocus {...form.getInputProps("name")} />
-      {database?.kind !== "UPLOAD" && governs && (
+      {database?.kind !== "UPLOAD" && isOwnerOrAdmin && (
         <TextInput
           label={t("url")}
           autoComplete="off"
           spellCheck={false}
           placeholder={database?.address ?? "postgres://reader:password@host/sales"}
-          description={t(database ? "urlKept" : viewer.admin ? "urlHintAdmin" : "urlHint")}
+          description={database ? t("urlKept") : urlHint}
           {...form.getInputProps("url")}
         />
       )}
@@ -91,7 +93,7 @@ export function DatabaseDialog({ database, onClose, onSaved }: DatabaseDialogPro
       <Switch
         label={t("private")}
         description={t("privateHint")}
-        disabled={!governs}
+        disabled={!isOwnerOrAdmin}
         {...form.getInputProps("private", { type: "checkbox" })}
       />
     </FormDialog>

@@ -53,7 +53,8 @@ function Details({ database }: { database: Database }) {
 
   async function askToDelete(table: string) {
     const question = { title: t("deleteNamedTitle", { name: table }), message: t("deleteTable") };
-    if (await confirm(question)) await remove.run({ id, table });
+    const sure = await confirm(question);
+    if (sure) await remove.run({ id, table });
   }
 
   return (

@@ -36,7 +36,8 @@ export function DatabasesPage() {
 
   async function askToDelete({ id, name, kind }: Database) {
     const message = t(kind === "UPLOAD" ? "deleteUploaded" : "deleteOutside");
-    if (await confirm({ title: t("deleteNamedTitle", { name }), message })) await remove.run({ id });
+    const sure = await confirm({ title: t("deleteNamedTitle", { name }), message });
+    if (sure) await remove.run({ id });
   }
 
   const create = (

@@ -51,14 +51,15 @@ export function ImportDialog({ databaseId, onClose, onImported }: ImportDialogPr
 
   function changeOptions(sheet: Sheet, change: SheetOptions) {
     const own = { ...options[keyOf(sheet)], ...change, sheet: sheet.sheet ?? "", part: sheet.part };
-    // After a table's end has moved, the later parts of its sheet are other tables.
-    const outdated = (other: TableOptions) =>
-      ("split" in change || "sideBySide" in change) && other.sheet === own.sheet && (other.part ?? 1) > own.part;
+    // When a table's end moves, the later tables of its sheet change, so their options no longer apply.
+    const movesEnd = "split" in change || "sideBySide" in change;
+    const outdated = (other: TableOptions) => movesEnd && other.sheet === own.sheet && (other.part ?? 1) > own.part;
     const kept = Object.entries(options).filter(([, other]) => !outdated(other));
     setOptions({ ...Object.fromEntries(kept), [keyOf(sheet)]: own });
   }
 
   const { file, sent } = chosen;
+  const uploadError = sent instanceof CombinedError ? sent : undefined;
   const uploadId = sent instanceof CombinedError ? undefined : sent?.id;
   const sheets = Object.values(options);
   const { encoding, hiddenSheets } = form.values;
@@ -72,11 +73,12 @@ export function ImportDialog({ databaseId, onClose, onImported }: ImportDialogPr
     pause: !uploadId || settled !== asked || store.pending,
   });
   const shown = (uploadId && preview.data?.previewImport) || [];
-  const failure = sent instanceof CombinedError ? sent : uploadId ? preview.error : undefined;
+  const failure = uploadId ? preview.error : uploadError;
   const { encoding: encodingError } = fieldErrors(failure);
-  const waiting = Boolean(file) && !failure && (!uploadId || preview.fetching || settled !== asked);
+  const previewIsCurrent = Boolean(uploadId) && !preview.fetching && settled === asked;
+  const waiting = Boolean(file) && !failure && !previewIsCurrent;
   const taken = shown.filter((sheet) => !options[keyOf(sheet)]?.skip);
-  const open = taken.some((sheet) => sheet.question || (sheet.exists && !options[keyOf(sheet)]?.onConflict));
+  const hasOpenQuestion = taken.some((sheet) => sheet.question || (sheet.exists && !options[keyOf(sheet)]?.onConflict));
 
   const submit = form.onSubmit(async ({ name, private: isPrivate }) => {
     const place = databaseId ? {} : { name: name || undefined, private: isPrivate };
@@ -91,7 +93,7 @@ export function ImportDialog({ databaseId, onClose, onImported }: ImportDialogPr
       onClose={onClose}
       onSubmit={submit}
       submitLabel={t("import.submit")}
-      submitDisabled={waiting || open || taken.length === 0}
+      submitDisabled={waiting || hasOpenQuestion || taken.length === 0}
       pending={store.pending}
     >
       <FileInput

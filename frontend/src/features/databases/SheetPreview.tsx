@@ -89,7 +89,7 @@ export function SheetPreview({ sheet, options, optional, onChange }: SheetPrevie
       />
     );
   }
-  /** Gives the column a choice of its own, which starts with the reading that changes nothing in it. */
+  /** Adds a choice of reading for this column. It starts as text, which leaves every value as it is. */
   function readAsText(name: string) {
     const others = (options.columns ?? []).filter((other) => other.name !== name);
     if (name) onChange({ columns: [...others, { name, readAs: "TEXT" }] });

@@ -82,13 +82,22 @@ function Actions({ device, onEdit, onToken }: { device: Device } & Handlers) {
   const renew = useAction(Renew);
   const revoke = useAction(Revoke);
   const remove = useAction(Delete, { mayStopSchedules: true });
-  const sure = (title: string, confirmLabel?: string) => confirm({ title, message: t("cutOff"), confirmLabel });
+  const confirmCutOff = (title: string, confirmLabel?: string) =>
+    confirm({ title, message: t("cutOff"), confirmLabel });
 
   async function issueToken() {
     const inUse = device.state !== "NEW" && device.state !== "REVOKED";
-    if (inUse && !(await sure(t("renewTitle", { name }), t("renew")))) return;
+    if (inUse && !(await confirmCutOff(t("renewTitle", { name }), t("renew")))) return;
     const data = await renew.run({ id });
     if (data) onToken(data.renewDeviceToken);
+  }
+
+  async function askToRevoke() {
+    if (await confirmCutOff(t("revokeTitle", { name }), t("revoke"))) await revoke.run({ id });
+  }
+
+  async function askToDelete() {
+    if (await confirmCutOff(t("deleteTitle", { name }))) await remove.run({ id });
   }
 
   return (
@@ -105,13 +114,10 @@ function Actions({ device, onEdit, onToken }: { device: Device } & Handlers) {
         <Menu.Dropdown>
           <Menu.Item onClick={() => onEdit(device)}>{t("edit")}</Menu.Item>
           <Menu.Item onClick={issueToken}>{t("renew")}</Menu.Item>
-          <Menu.Item
-            disabled={device.state === "REVOKED"}
-            onClick={async () => (await sure(t("revokeTitle", { name }), t("revoke"))) && revoke.run({ id })}
-          >
+          <Menu.Item disabled={device.state === "REVOKED"} onClick={askToRevoke}>
             {t("revoke")}
           </Menu.Item>
-          <Menu.Item color="red" onClick={async () => (await sure(t("deleteTitle", { name }))) && remove.run({ id })}>
+          <Menu.Item color="red" onClick={askToDelete}>
             {t("delete")}
           </Menu.Item>
         </Menu.Dropdown>

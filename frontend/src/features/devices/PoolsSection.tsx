@@ -34,9 +34,9 @@ export function PoolsSection({ pools, devices }: { pools: Pool[]; devices: Devic
       .filter(({ state }) => state === "IDLE" || state === "BUSY")
       .reduce((sum, { slots, load }) => sum + Math.max(0, slots - load), 0);
 
-  async function ask({ id, name }: Pool) {
-    if (await confirm({ title: t("deleteTitle", { name }), message: t("pools.deleteMessage") }))
-      await remove.run({ id });
+  async function askToDelete({ id, name }: Pool) {
+    const sure = await confirm({ title: t("deleteTitle", { name }), message: t("pools.deleteMessage") });
+    if (sure) await remove.run({ id });
   }
 
   return (
@@ -72,7 +72,7 @@ export function PoolsSection({ pools, devices }: { pools: Pool[]; devices: Devic
             <>
               <ShareButton compact resourceId={pool.id} name={pool.name} />
               <IconButton icon={IconPencil} label={t("edit")} onClick={() => setEditing(pool)} />
-              <IconButton icon={IconTrash} label={t("delete")} onClick={() => ask(pool)} />
+              <IconButton icon={IconTrash} label={t("delete")} onClick={() => askToDelete(pool)} />
             </>
           )
         }
@@ -101,13 +101,17 @@ function PoolDialog({ pool, onClose }: { pool?: Pool; onClose(): void }) {
     valuesOf,
     read: async ({ id }) => (await queryOnce(Fleet, {})).pools.find((one) => one.id === id),
   });
+
+  const submit = form.onSubmit(async (input) => {
+    const saved = pool ? update.run((values) => ({ id: pool.id, input: values })) : create.run({ input });
+    if (await saved) onClose();
+  });
+
   return (
     <FormDialog
       title={pool ? t("editTitle", { name: pool.name }) : t("pools.new")}
       pending={create.pending || update.pending}
-      onSubmit={form.onSubmit(async (input) => {
-        if (await (pool ? update.run((values) => ({ id: pool.id, input: values })) : create.run({ input }))) onClose();
-      })}
+      onSubmit={submit}
       onClose={onClose}
     >
       <TextInput label={t("name")} data-autofocus {...form.getInputProps("name")} />

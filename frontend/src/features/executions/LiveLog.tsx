@@ -19,6 +19,7 @@ export function LiveLog({ id, ended }: { id: string; ended: boolean }) {
   const [complete, setComplete] = useState(false);
   useLive(Log, complete ? null : { id }, ({ executionLog }) => {
     setPieces((known) => append(known, executionLog));
+    // An empty batch marks the end of the log.
     setComplete(executionLog.length === 0);
   });
 
@@ -30,7 +31,10 @@ export function LiveLog({ id, ended }: { id: string; ended: boolean }) {
 
   function download() {
     const href = URL.createObjectURL(new Blob(pieces.map(({ text }) => text)));
-    Object.assign(document.createElement("a"), { href, download: `${id}.log` }).click();
+    const link = document.createElement("a");
+    link.href = href;
+    link.download = `${id}.log`;
+    link.click();
     URL.revokeObjectURL(href);
   }
 

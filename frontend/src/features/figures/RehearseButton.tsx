@@ -55,6 +55,12 @@ function RehearseDialog({ id, prompt, typedModelId, onClose }: RehearseDialogPro
   const [modelId, setModelId] = useState(typedModelId);
   const [rehearsals, setRehearsals] = useState<Rehearsals>();
   const rehearse = useAction(Rehearse, { refresh: false });
+
+  async function start() {
+    const answer = await rehearse.run({ id, prompt, modelId: modelId || null });
+    setRehearsals(answer?.rehearse);
+  }
+
   return (
     <FormDialog
       title={t("rehearse.title")}
@@ -62,7 +68,7 @@ function RehearseDialog({ id, prompt, typedModelId, onClose }: RehearseDialogPro
       submitLabel={t("rehearse.start")}
       pending={rehearse.pending}
       onClose={onClose}
-      onSubmit={async () => setRehearsals((await rehearse.run({ id, prompt, modelId: modelId || null }))?.rehearse)}
+      onSubmit={start}
     >
       <Text size="sm">{t("rehearse.help")}</Text>
       <Choice

@@ -1,6 +1,6 @@
-import { Button, Fieldset, Grid, Menu, SimpleGrid, Stack, Text, Textarea, TextInput } from "@mantine/core";
+import { Fieldset, Grid, SimpleGrid, Stack, Text, Textarea, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
-import { IconPlus, IconSitemap } from "@tabler/icons-react";
+import { IconSitemap } from "@tabler/icons-react";
 import { useNavigate } from "@tanstack/react-router";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
@@ -8,7 +8,7 @@ import { graphql } from "@/api/graphql";
 import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
 import { useEdit } from "@/api/useEdit";
-import { SecretsNotice } from "@/features/sharing/UnapprovedEdits";
+import { SecretsNotice } from "@/features/sharing/SecretsNotice";
 import { TargetSchedules } from "@/features/targets/TargetSchedules";
 import type { FieldErrors } from "@/lib/errors";
 import { confirm } from "@/ui/ConfirmDialog";
@@ -19,9 +19,10 @@ import { Page } from "@/ui/Page";
 import { Section } from "@/ui/Section";
 import { statusFill } from "@/ui/StatusBadge";
 import { AppendVariable } from "@/ui/VariableButtons";
+import { AddStepMenu } from "./AddStepMenu";
 import { FlowGraph } from "./FlowGraph";
-import { kindIcons, kinds } from "./kinds";
-import { freedBy, removeStep } from "./rewire";
+import { freedBy } from "./guards";
+import { removeStep } from "./rewire";
 import { StepForm } from "./StepForm";
 import { candidatesFor, needsOf, newStep, outputOf, wiringOf } from "./steps";
 import { type Flow, FlowQuery, inputOf, type Kind, kindOf, type Step, valuesOf } from "./values";
@@ -33,11 +34,11 @@ const Update = graphql(
 
 /** The place of the first step that an error is about, or -1. */
 function faultyStep(errors: object) {
-  return Number(
-    Object.keys(errors)
-      .join(" ")
-      .match(/steps\.(\d+)/)?.[1] ?? -1,
-  );
+  for (const path of Object.keys(errors)) {
+    const [field, place] = path.split(".");
+    if (field === "steps" && place) return Number(place);
+  }
+  return -1;
 }
 
 export function FlowEditor({ flow }: { flow?: Flow }) {
@@ -45,6 +46,7 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
   const navigate = useNavigate();
   const form = useForm({ initialValues: valuesOf(flow) });
   const [chosen, select] = useState(0);
+  // The form shows one step at a time, so an error also selects the step that it is about.
   const errorTarget = {
     ...form,
     setErrors(errors: FieldErrors) {
@@ -108,34 +110,14 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
   }
 
   function connect(from: number, to: number) {
-    const [before, later] = [steps[from], steps[to]];
+    const before = steps[from];
+    const later = steps[to];
     if (!before || !later || !candidatesFor(later, steps).includes(before)) return;
     form.setFieldValue(`steps.${to}.after`, [...new Set([...(later.after ?? []), before.key])]);
     select(to);
   }
 
-  const addMenu = !readOnly && (
-    <Menu position="bottom-end" width={300}>
-      <Menu.Target>
-        <Button variant="default" size="xs" leftSection={<IconPlus size={14} aria-hidden />}>
-          {t("addStep")}
-        </Button>
-      </Menu.Target>
-      <Menu.Dropdown>
-        {kinds.map((kind) => {
-          const Glyph = kindIcons[kind];
-          return (
-            <Menu.Item key={kind} leftSection={<Glyph size={18} stroke={1.7} aria-hidden />} onClick={() => add(kind)}>
-              {t(`kind.${kind}`)}{" "}
-              <Text span display="block" size="xs" c="dimmed">
-                {t(`kindHint.${kind}`)}
-              </Text>
-            </Menu.Item>
-          );
-        })}
-      </Menu.Dropdown>
-    </Menu>
-  );
+  const addMenu = !readOnly && <AddStepMenu onAdd={add} />;
 
   return (
     <Page

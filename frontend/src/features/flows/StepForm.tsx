@@ -6,6 +6,7 @@ import { DurationInput } from "@/ui/DurationInput";
 import { IconButton } from "@/ui/IconButton";
 import { NumberField } from "@/ui/NumberField";
 import { ActionFields } from "./ActionFields";
+import { BranchFields } from "./BranchFields";
 import { moveStep } from "./rewire";
 import { candidatesFor, needsOf, outputOf, renameInTemplate, renameStep } from "./steps";
 import { type FlowForm, kindOf, type Step } from "./values";
@@ -26,7 +27,7 @@ export function StepForm({ form, index, step, onRemove }: StepFormProps) {
   const candidates = candidatesFor(step, steps);
   const conditions = candidates.filter((other) => other.action.condition);
   const loops = steps.filter((other) => other.action.forEach);
-  const fallible = !step.action.condition && !step.action.forEach && !step.action.approval;
+  const canFail = !step.action.condition && !step.action.forEach && !step.action.approval;
   const variables = [
     ...candidates.filter((other) => !other.action.condition && !other.action.approval).map(outputOf),
     ...(step.inside ? ["item", "index"] : []),
@@ -47,36 +48,6 @@ export function StepForm({ form, index, step, onRemove }: StepFormProps) {
     form.setFieldValue("steps", renameStep(steps, step.key, key));
     form.setFieldValue("result", renameInTemplate(result, step.key, key));
   }
-
-  /** Chooses among `fields`. A step that has both a true and a false branch shows each on its own. */
-  function branchSelect(fields: ("when" | "unless")[]) {
-    const set = fields.find((field) => step[field]);
-    function choose(choice: string | null) {
-      const [chosen, key = null] = choice?.split(" ") ?? [];
-      for (const field of fields) form.setFieldValue(`${path}.${field}`, field === chosen ? key : null);
-    }
-    return (
-      <Select
-        key={fields[0]}
-        label={t("branch")}
-        placeholder={t("always")}
-        clearable
-        allowDeselect={false}
-        data={conditions.flatMap(({ key }) =>
-          fields.map((field) => ({
-            value: `${field} ${key}`,
-            label: t(field === "when" ? "isTrue" : "isFalse", { key }),
-          })),
-        )}
-        value={set ? `${set} ${step[set]}` : null}
-        onChange={choose}
-        error={fields.map((field) => form.errors[`${path}.${field}`]).find(Boolean)}
-      />
-    );
-  }
-
-  const branches =
-    step.when && step.unless ? [branchSelect(["when"]), branchSelect(["unless"])] : branchSelect(["when", "unless"]);
 
   return (
     <Stack gap="sm">
@@ -102,7 +73,9 @@ export function StepForm({ form, index, step, onRemove }: StepFormProps) {
         value={step.after ?? []}
       />
       <SimpleGrid cols={{ base: 1, xs: 2 }}>
-        {(conditions.length > 0 || step.when || step.unless) && branches}
+        {(conditions.length > 0 || step.when || step.unless) && (
+          <BranchFields form={form} path={path} step={step} conditions={conditions} />
+        )}
         {loops.length > 0 && !step.action.forEach && (
           <Select
             label={t("inside")}
@@ -115,7 +88,7 @@ export function StepForm({ form, index, step, onRemove }: StepFormProps) {
           />
         )}
       </SimpleGrid>
-      {fallible && !step.action.script && (
+      {canFail && !step.action.script && (
         <SimpleGrid cols={{ base: 1, xs: 2 }}>
           <NumberField
             label={t("retries")}
@@ -131,7 +104,7 @@ export function StepForm({ form, index, step, onRemove }: StepFormProps) {
           )}
         </SimpleGrid>
       )}
-      {fallible && (
+      {canFail && (
         <Checkbox
           label={t("continueOnError")}
           description={t("continueOnErrorHint", { variable: `{{steps.${step.key}.error}}` })}

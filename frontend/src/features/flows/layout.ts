@@ -17,6 +17,13 @@ export interface Link {
   label?: "true" | "false" | "item";
 }
 
+/** The label of the arrow from the step `key`, if that is one of this step's conditions. */
+function branchLabel(step: Placed, key: string): Link["label"] {
+  if (key === step.when) return "true";
+  if (key === step.unless) return "false";
+  return undefined;
+}
+
 function linksOf(steps: readonly Placed[]): Link[] {
   const indexOf = (key: string | null) => steps.findIndex((step) => step.key === key);
   /** What follows a for-each step follows the last steps inside it. */
@@ -29,11 +36,11 @@ function linksOf(steps: readonly Placed[]): Link[] {
     const own = step.needs
       .filter((key) => key !== step.inside)
       .flatMap((key) => {
-        const label = key === step.when ? "true" : key === step.unless ? "false" : undefined;
+        const label = branchLabel(step, key);
         return exitsOf(key).map((from): Link => ({ from, to, label }));
       });
-    const first = step.inside && !own.some(({ from }) => steps[from]?.inside === step.inside);
-    return first ? [...own, { from: indexOf(step.inside), to, label: "item" }] : own;
+    const opensLoop = step.inside && !own.some(({ from }) => steps[from]?.inside === step.inside);
+    return opensLoop ? [...own, { from: indexOf(step.inside), to, label: "item" }] : own;
   });
   const known = links.filter(({ from, to }) => from >= 0 && from !== to);
   return known.filter((link) => link.label || !isImplied(link, known));
@@ -42,6 +49,7 @@ function linksOf(steps: readonly Placed[]): Link[] {
 /** Whether a longer path joins the same steps. Such a link would only cross the steps between them. */
 function isImplied(link: Link, links: Link[]) {
   const reached = new Set([link.from]);
+  // The loop also visits what is added to the set on the way.
   for (const from of reached) {
     for (const other of links) if (other !== link && other.from === from) reached.add(other.to);
   }

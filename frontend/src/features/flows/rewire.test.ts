@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { freedBy, moveStep, removeStep } from "./rewire";
+import { freedBy } from "./guards";
+import { moveStep, removeStep } from "./rewire";
 import { needsOf, newStep } from "./steps";
 import type { Kind, Step } from "./values";
 

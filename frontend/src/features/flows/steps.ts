@@ -12,7 +12,7 @@ const blank: { [K in Kind]-?: { key: string; action: NonNullable<Step["action"][
   approval: { key: "approval", action: { message: "" } },
 };
 
-/** A new step that follows the given one: on its true branch, or inside it, where that is what following means. */
+/** A new step that follows `before`. After a condition it is on the true branch, and after a for-each step it is inside the loop. */
 export function newStep(kind: Kind, steps: Step[], before?: Step): Step {
   const { key: stem, action } = blank[kind];
   let key = stem;
@@ -37,7 +37,9 @@ export function newStep(kind: Kind, steps: Step[], before?: Step): Step {
   return { ...step, after: [before.key], inside: before.inside };
 }
 
+/** Matches the key in `{{steps.key}}`. */
 const inTemplate = /(?<=\{\{\s*steps[.[])\w+/g;
+/** Matches the key in `steps.key`, `steps?.key` and `steps["key"]`. */
 const inExpression = /(?<=(?<![\w.])steps(?:\??\.|\[\s*["']))\w+/g;
 
 function referencePattern(step: Step) {
@@ -52,9 +54,9 @@ function textsIn(value: unknown): string[] {
 /** The keys of the steps that this one names or refers to. */
 export function needsOf(step: Step): string[] {
   const referred = textsIn(step.action).flatMap((text) => text.match(referencePattern(step)) ?? []);
-  return [
-    ...new Set([...(step.after ?? []), step.when, step.unless, step.action.chart?.step || null, ...referred]),
-  ].filter((key) => key !== null);
+  const named = [...(step.after ?? []), step.when, step.unless, step.action.chart?.step || null];
+  const keys = [...named, ...referred].filter((key) => key !== null);
+  return [...new Set(keys)];
 }
 
 /** All that decides which steps run, and after which, apart from what the conditions ask. */
@@ -67,6 +69,7 @@ export function wiringOf(steps: Step[]) {
 
 /** The steps whose output this one may read or wait for: none that would make a cycle, none inside another loop. */
 export function candidatesFor(step: Step, steps: Step[]): Step[] {
+  // This step and all that come after it. The loop also visits what is added to the set on the way.
   const later = new Set([step.key]);
   for (const key of later) {
     for (const other of steps) {
@@ -77,10 +80,12 @@ export function candidatesFor(step: Step, steps: Step[]): Step[] {
   return steps.filter((other) => !later.has(other.key) && (!other.inside || other.inside === step.inside));
 }
 
-/** The variable that gives what people mostly want of a step. */
+/** The variable for a step's main output. */
 export function outputOf(step: Step): string {
   const kind = kindOf(step);
-  return `steps.${step.key}${kind === "sql" ? ".rows" : kind === "http" ? ".body" : ""}`;
+  if (kind === "sql") return `steps.${step.key}.rows`;
+  if (kind === "http") return `steps.${step.key}.body`;
+  return `steps.${step.key}`;
 }
 
 export function renameInTemplate(template: string, from: string, to: string): string {

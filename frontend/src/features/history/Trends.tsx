@@ -68,13 +68,26 @@ export default function Trends({ schedule }: ScheduleProps) {
   );
 }
 
+/** The parts of a time that tell the points apart: dates over a long span, and seconds over a short one. */
+function axisFormat(points: Point[]): Intl.DateTimeFormatOptions {
+  const span = Date.parse(points.at(-1)?.from ?? "") - Date.parse(points[0]?.from ?? "");
+  const format: Intl.DateTimeFormatOptions = { hourCycle: "h23" };
+  if (span > day) {
+    format.month = "short";
+    format.day = "numeric";
+  }
+  if (span < 10 * day) {
+    format.hour = "2-digit";
+    format.minute = "2-digit";
+  }
+  if (span < hour) format.second = "2-digit";
+  return format;
+}
+
 function Plots({ points, timeZone }: { points: Point[]; timeZone: string }) {
   const { t } = useTranslation("history");
   const { money } = useMoney();
-  const span = Date.parse(points.at(-1)?.from ?? "") - Date.parse(points[0]?.from ?? "");
-  const date = span > day ? ({ month: "short", day: "numeric" } as const) : {};
-  const clock = span < 10 * day ? ({ hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const) : {};
-  const format = { ...date, ...clock, second: span < hour ? "2-digit" : undefined, timeZone } as const;
+  const format = { ...axisFormat(points), timeZone };
   const data = points.map((point) => ({
     ...point,
     clean: point.completed - point.warnings,
@@ -87,7 +100,7 @@ function Plots({ points, timeZone }: { points: Point[]; timeZone: string }) {
   const grouped = points.some((point) => started(point) + point.other > 1);
   const cost = sum((point) => point.cost * started(point));
 
-  function times(mean: "duration" | "lateness", longest: "maxDuration" | "maxLateness") {
+  function durationPlot(mean: "duration" | "lateness", longest: "maxDuration" | "maxLateness") {
     const values = points.flatMap((point) => point[longest] ?? []);
     if (values.length === 0) return <Plot title={t(mean)} summary={t("notMeasured")} />;
     return (
@@ -129,8 +142,8 @@ function Plots({ points, timeZone }: { points: Point[]; timeZone: string }) {
           ]}
         />
       </Plot>
-      {times("duration", "maxDuration")}
-      {times("lateness", "maxLateness")}
+      {durationPlot("duration", "maxDuration")}
+      {durationPlot("lateness", "maxLateness")}
       <Plot title={t("cost")} summary={cost > 0 ? t("inAll", { value: money(cost) }) : t("noCost")}>
         {cost > 0 && (
           <BarChart

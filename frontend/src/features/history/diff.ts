@@ -1,4 +1,5 @@
 import { diffWordsWithSpace, structuredPatch } from "diff";
+import { isFields } from "@/lib/changes";
 
 export interface Span {
   text: string;
@@ -38,7 +39,8 @@ function markWords(lines: DiffLine[]) {
     if (line.kind === "same") removed = [];
     if (line.kind === "removed") removed.push(line);
     const old = line.kind === "added" ? removed.shift() : undefined;
-    const [before, after] = [old?.spans[0]?.text, line.spans[0]?.text];
+    const before = old?.spans[0]?.text;
+    const after = line.spans[0]?.text;
     if (!old || !before || !after || before.length + after.length > longestLineToMark) continue;
     const words = diffWordsWithSpace(before, after, { maxEditLength: 60 });
     if (!words) continue;
@@ -50,9 +52,11 @@ function markWords(lines: DiffLine[]) {
 /** A run's result as text to compare. Structured data gets sorted keys, so that their order is no change. */
 export function comparable({ result, data }: { result: string | null; data: unknown }): string {
   if (data === null || data === undefined) return result ?? "";
-  const sorted = (_: string, value: unknown) =>
-    typeof value === "object" && value !== null && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : value;
-  return JSON.stringify(data, sorted, 2);
+  return JSON.stringify(data, withSortedKeys, 2);
+}
+
+function withSortedKeys(_key: string, value: unknown) {
+  if (!isFields(value)) return value;
+  const keys = Object.keys(value).sort();
+  return Object.fromEntries(keys.map((key) => [key, value[key]]));
 }

@@ -41,9 +41,9 @@ export function AlertRoutes() {
   const remove = useAction(Delete);
   const [editing, setEditing] = useState<{ route?: Route }>();
 
-  async function ask({ id, name }: Route) {
-    if (await confirm({ title: t("deleteNamedTitle", { name }), message: t("route.deleteMessage") }))
-      await remove.run({ id });
+  async function askToDelete({ id, name }: Route) {
+    const sure = await confirm({ title: t("deleteNamedTitle", { name }), message: t("route.deleteMessage") });
+    if (sure) await remove.run({ id });
   }
 
   return (
@@ -94,7 +94,7 @@ export function AlertRoutes() {
                   <IconButton
                     icon={IconTrash}
                     label={t("deleteNamed", { name: route.name })}
-                    onClick={() => ask(route)}
+                    onClick={() => askToDelete(route)}
                   />
                 </>
               )}
@@ -130,7 +130,8 @@ function RouteDialog({ route, channels, onClose }: { route?: Route; channels: Lo
     read: async ({ id }) => (await queryOnce(Routes, {})).alertRoutes.find((one) => one.id === id),
   });
   const submit = form.onSubmit(async (input) => {
-    if (await (route ? update.run((values) => ({ id: route.id, input: values })) : create.run({ input }))) onClose();
+    const saved = route ? update.run((values) => ({ id: route.id, input: values })) : create.run({ input });
+    if (await saved) onClose();
   });
   return (
     <FormDialog

@@ -47,7 +47,7 @@ export const looks = {
 
 export function AlertRow({ alert, onRead }: { alert: FragmentOf<typeof AlertFields>; onRead(): void }) {
   const { t } = useTranslation("inbox");
-  const { kind, subject, detail, scheduleId, runId, occurrences, lastAt, resolvedAt, read } = alert;
+  const { kind, subject, detail, occurrences, lastAt, resolvedAt, read } = alert;
   const { icon: Glyph, color } = looks[kind];
   const headline = t(`kind.${kind}`, { subject, count: occurrences });
   return (
@@ -58,24 +58,10 @@ export function AlertRow({ alert, onRead }: { alert: FragmentOf<typeof AlertFiel
       <Box flex={1} miw={0} style={{ overflowWrap: "anywhere" }}>
         <Group gap="xs">
           <Text size="sm" fw={read ? 400 : 650}>
-            {runId && kind !== "DEAD_LETTER" ? (
-              <TextLink to="/runs/$runId" params={{ runId }}>
-                {headline}
-              </TextLink>
-            ) : scheduleId ? (
-              <TextLink to="/scheduler" search={{ schedule: scheduleId }}>
-                {headline}
-              </TextLink>
-            ) : (
-              headline
-            )}
+            <AlertLink alert={alert}>{headline}</AlertLink>
           </Text>
-          {resolvedAt &&
-            (!alert.recovered ? (
-              <StatusBadge status="ENDED" />
-            ) : (
-              <StatusBadge status="COMPLETED" label={t("recovered")} />
-            ))}
+          {resolvedAt && alert.recovered && <StatusBadge status="COMPLETED" label={t("recovered")} />}
+          {resolvedAt && !alert.recovered && <StatusBadge status="ENDED" />}
         </Group>
         <Text size="xs" c="dimmed">
           <RelativeTime time={lastAt} />
@@ -85,4 +71,24 @@ export function AlertRow({ alert, onRead }: { alert: FragmentOf<typeof AlertFiel
       {!read && <IconButton icon={IconCheck} label={t("markRead")} onClick={onRead} />}
     </Group>
   );
+}
+
+/** Leads to the run that an alert is about, or else to its schedule. A stopped schedule is resumed in its own pane. */
+function AlertLink({ alert, children }: { alert: FragmentOf<typeof AlertFields>; children: string }) {
+  const { kind, runId, scheduleId } = alert;
+  if (runId && kind !== "DEAD_LETTER") {
+    return (
+      <TextLink to="/runs/$runId" params={{ runId }}>
+        {children}
+      </TextLink>
+    );
+  }
+  if (scheduleId) {
+    return (
+      <TextLink to="/scheduler" search={{ schedule: scheduleId }}>
+        {children}
+      </TextLink>
+    );
+  }
+  return children;
 }

@@ -7,7 +7,8 @@ import { IconButton } from "@/ui/IconButton";
 import { AddDocuments } from "./AddDocuments";
 import type { Document } from "./queries";
 
-// The editor's draft holds ids only, and outlives a reload. No query finds a document that has no place yet.
+// The editor's draft holds only ids, and survives a reload. No query can find a document before its schedule is saved,
+// so its name is kept in the tab's storage.
 const nameKey = (id: string) => `belfry.document.${id}`;
 
 export default function AttachmentsField({ stored, input, errors, onChange }: EditorSectionProps) {
@@ -20,6 +21,7 @@ export default function AttachmentsField({ stored, input, errors, onChange }: Ed
 
   function attach(added: Document[]) {
     for (const { id, name } of added) sessionStorage.setItem(nameKey(id), name);
+    // A new file replaces an attached one of the same name.
     const kept = ids.filter((id) => !added.some(({ name }) => name === nameOf(id)));
     onChange({ documentIds: [...kept, ...added.map(({ id }) => id)] });
   }

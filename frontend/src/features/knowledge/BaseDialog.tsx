@@ -40,7 +40,7 @@ function valuesOf(base?: Base) {
 export function BaseDialog({ base, onClose, onSaved }: BaseDialogProps) {
   const { t } = useTranslation("knowledge");
   const viewer = useViewer();
-  const governs = !base || viewer.admin || viewer.id === base.owner.id;
+  const isOwnerOrAdmin = !base || viewer.admin || viewer.id === base.owner.id;
   const [{ data }] = useQuery({ query: Models });
   const storedModel = base?.embeddingModelId ?? "";
   const form = useForm({
@@ -57,7 +57,8 @@ export function BaseDialog({ base, onClose, onSaved }: BaseDialogProps) {
 
   async function save({ embeddingModelId, ...fields }: typeof form.values) {
     const input = { ...fields, embeddingModelId: embeddingModelId || undefined };
-    const result = await (base ? update.run((values) => ({ id: base.id, input: values })) : create.run({ input }));
+    const saving = base ? update.run((values) => ({ id: base.id, input: values })) : create.run({ input });
+    const result = await saving;
     if (result) onSaved(result.saved.id);
   }
 
@@ -84,14 +85,14 @@ export function BaseDialog({ base, onClose, onSaved }: BaseDialogProps) {
       <NativeSelect
         label={t("model")}
         description={t("modelHint")}
-        disabled={!governs}
+        disabled={!isOwnerOrAdmin}
         data={[{ value: "", label: t("none") }, ...models]}
         {...form.getInputProps("embeddingModelId")}
       />
       <Switch
         label={t("private")}
         description={t("privateHint")}
-        disabled={!governs}
+        disabled={!isOwnerOrAdmin}
         {...form.getInputProps("private", { type: "checkbox" })}
       />
     </FormDialog>

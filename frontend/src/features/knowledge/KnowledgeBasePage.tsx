@@ -36,8 +36,8 @@ export function KnowledgeBasePage() {
   const close = () => setEditing(false);
 
   async function askToDelete({ id, name }: Document) {
-    if (await confirm({ title: t("deleteNamedTitle", { name }), message: t("deleteDocument") }))
-      await remove.run({ id });
+    const sure = await confirm({ title: t("deleteNamedTitle", { name }), message: t("deleteDocument") });
+    if (sure) await remove.run({ id });
   }
 
   return (

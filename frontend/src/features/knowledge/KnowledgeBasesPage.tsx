@@ -32,8 +32,8 @@ export function KnowledgeBasesPage() {
   const [creating, setCreating] = useState(false);
 
   async function askToDelete({ id, name }: Base) {
-    if (await confirm({ title: t("deleteNamedTitle", { name }), message: t("deleteMessage") }))
-      await remove.run({ id });
+    const sure = await confirm({ title: t("deleteNamedTitle", { name }), message: t("deleteMessage") });
+    if (sure) await remove.run({ id });
   }
 
   const create = (

@@ -33,8 +33,8 @@ export function McpServersPage() {
   const close = () => setDialog(undefined);
 
   async function askToDelete({ id, name }: McpServer) {
-    if (await confirm({ title: t("deleteNamedTitle", { name }), message: t("deleteMessage") }))
-      await remove.run({ id });
+    const sure = await confirm({ title: t("deleteNamedTitle", { name }), message: t("deleteMessage") });
+    if (sure) await remove.run({ id });
   }
 
   const create = admin && (
@@ -70,15 +70,7 @@ export function McpServersPage() {
                 width: 280,
                 cell: (server) => (
                   <Group gap="xs">
-                    {server.signedIn !== null ? (
-                      <Badge color={server.signedIn ? "green" : "red"}>
-                        {t(server.signedIn ? "signIn.done" : "signIn.lapsed")}
-                      </Badge>
-                    ) : server.personal && !server.hasToken ? (
-                      <Badge color="orange">{t("token.missing")}</Badge>
-                    ) : (
-                      t(server.personal ? "token.yours" : server.hasToken ? "token.shared" : "none")
-                    )}
+                    <Credential server={server} />
                     {server.private && <PrivateBadge />}
                   </Group>
                 ),
@@ -131,4 +123,14 @@ export function McpServersPage() {
       {dialog?.kind === "tools" && <ToolsDialog server={dialog.server} onClose={close} />}
     </Page>
   );
+}
+
+/** How the user's runs sign in to a server. */
+function Credential({ server: { signedIn, personal, hasToken } }: { server: McpServer }) {
+  const { t } = useTranslation("mcp");
+  if (signedIn === true) return <Badge color="green">{t("signIn.done")}</Badge>;
+  if (signedIn === false) return <Badge color="red">{t("signIn.lapsed")}</Badge>;
+  if (personal && !hasToken) return <Badge color="orange">{t("token.missing")}</Badge>;
+  if (personal) return t("token.yours");
+  return t(hasToken ? "token.shared" : "none");
 }

@@ -35,13 +35,13 @@ function valuesOf(server?: McpServer) {
 
 export function ServerDialog({ server, onClose }: { server?: McpServer; onClose(): void }) {
   const { t } = useTranslation("mcp");
-  const [runs, setRuns] = useState(Boolean(server?.command));
+  const [isCommand, setIsCommand] = useState(Boolean(server?.command));
   const form = useForm({
     initialValues: valuesOf(server),
     validate: {
       name: (name) => !name.trim() && t("required"),
-      url: (url) => !server && !runs && !url.trim() && t("required"),
-      command: (command) => runs && !command.trim() && t("required"),
+      url: (url) => !server && !isCommand && !url.trim() && t("required"),
+      command: (command) => isCommand && !command.trim() && t("required"),
     },
   });
   const { forget } = form.values;
@@ -53,11 +53,12 @@ export function ServerDialog({ server, onClose }: { server?: McpServer; onClose(
     writeOnly: ["url", "token", "forget"],
     read: async ({ id }) => (await queryOnce(McpServers, {})).mcpServers.find((one) => one.id === id),
   });
-  const personal = !runs && form.values.personal;
+  const personal = !isCommand && form.values.personal;
   const holdsToken = server?.hasToken && !server.personal && !form.values.url;
 
   function inputOf({ url, token, forget, command, poolId, secretNames, ...fields }: typeof form.values) {
-    if (runs) return { ...fields, personal: false, command, poolId, secretNames, url: undefined };
+    if (isCommand) return { ...fields, personal: false, command, poolId, secretNames, url: undefined };
+    // An empty token removes the stored one, and an absent one keeps it.
     const sentToken = forget && holdsToken ? "" : token || undefined;
     return { ...fields, url: url || undefined, token: fields.personal ? undefined : sentToken };
   }
@@ -81,9 +82,13 @@ export function ServerDialog({ server, onClose }: { server?: McpServer; onClose(
       <TextInput label={t("name")} description={t("nameHint")} data-autofocus {...form.getInputProps("name")} />
       <TextInput label={t("description")} {...form.getInputProps("description")} />
       {!server && (
-        <Switch label={t("isCommand")} checked={runs} onChange={(event) => setRuns(event.currentTarget.checked)} />
+        <Switch
+          label={t("isCommand")}
+          checked={isCommand}
+          onChange={(event) => setIsCommand(event.currentTarget.checked)}
+        />
       )}
-      {runs ? (
+      {isCommand ? (
         <CommandFields input={form.getInputProps} />
       ) : (
         <>

@@ -42,7 +42,8 @@ export default function MemoryTab({ schedule: { id: scheduleId, canEdit } }: Sch
   const [editing, setEditing] = useState<Note>();
 
   async function askToDelete(id: string, text: string) {
-    if (await confirm({ title: t("deleteTitle"), message: text })) await remove.run({ id });
+    const sure = await confirm({ title: t("deleteTitle"), message: text });
+    if (sure) await remove.run({ id });
   }
 
   return (

@@ -10,7 +10,10 @@ function resolve(node: unknown, root: unknown): unknown {
   const choices = member(node, "anyOf") ?? member(node, "oneOf");
   const chosen = Array.isArray(choices) ? choices.find((choice) => member(choice, "type") !== "null") : node;
   const ref = member(chosen, "$ref");
-  return typeof ref === "string" && ref.startsWith("#") ? ref.split("/").slice(1).reduce(member, root) : chosen;
+  if (typeof ref !== "string" || !ref.startsWith("#")) return chosen;
+  let target = root;
+  for (const key of ref.split("/").slice(1)) target = member(target, key);
+  return target;
 }
 
 function properties(node: unknown): [string, unknown][] {

@@ -24,8 +24,8 @@ export function GroupsPage() {
   const [edited, setEdited] = useState<{ group?: GroupRow }>();
 
   async function askDelete({ id, name }: GroupRow) {
-    if (await confirm({ title: t("deleteTitle", { name }), message: t("groups.deleteMessage") }))
-      await remove.run({ id });
+    const sure = await confirm({ title: t("deleteTitle", { name }), message: t("groups.deleteMessage") });
+    if (sure) await remove.run({ id });
   }
 
   return (

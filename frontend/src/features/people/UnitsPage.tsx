@@ -35,8 +35,8 @@ export function UnitsPage() {
   const [edited, setEdited] = useState<Partial<Unit>>();
 
   async function askDelete({ id, name }: Unit) {
-    if (await confirm({ title: t("deleteTitle", { name }), message: t("units.deleteMessage") }))
-      await remove.run({ id });
+    const sure = await confirm({ title: t("deleteTitle", { name }), message: t("units.deleteMessage") });
+    if (sure) await remove.run({ id });
   }
 
   return (

@@ -23,13 +23,13 @@ export function UserActions({ user: { id, name, disabled, account }, onEdit, onL
 
   async function askDisable() {
     const question = { title: t("users.disableTitle", { name }), message: t("users.disableMessage") };
-    if (await confirm({ ...question, confirmLabel: t("users.disable") }))
-      await update.run({ id, input: { disabled: true } });
+    const sure = await confirm({ ...question, confirmLabel: t("users.disable") });
+    if (sure) await update.run({ id, input: { disabled: true } });
   }
 
   async function askDelete() {
-    if (await confirm({ title: t("deleteTitle", { name }), message: t("users.deleteMessage") }))
-      await remove.run({ id });
+    const sure = await confirm({ title: t("deleteTitle", { name }), message: t("users.deleteMessage") });
+    if (sure) await remove.run({ id });
   }
 
   return (

@@ -68,7 +68,11 @@ export function ProviderDialog({ provider, onCreated, onClose }: ProviderDialogP
   const input = inputOf(form.values);
 
   async function save() {
-    if (provider) return (await update.run((values) => ({ id: provider.id, input: inputOf(values) }))) && onClose();
+    if (provider) {
+      const updated = await update.run((values) => ({ id: provider.id, input: inputOf(values) }));
+      if (updated) onClose();
+      return;
+    }
     const created = await create.run({ input: { ...input, kind } });
     if (created) onCreated(created.createProvider.id);
   }

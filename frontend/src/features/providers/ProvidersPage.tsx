@@ -69,12 +69,12 @@ function ProviderCard({ provider, onOpen }: { provider: Provider; onOpen(dialog:
   const { id: providerId, name, maxConcurrentCalls } = provider;
 
   async function removeProvider() {
-    if (await confirm({ title: t("deleteTitle", { name }), message: t("provider.deleteMessage") }))
-      await deleteProvider.run({ id: providerId });
+    const sure = await confirm({ title: t("deleteTitle", { name }), message: t("provider.deleteMessage") });
+    if (sure) await deleteProvider.run({ id: providerId });
   }
   async function removeModel({ id, name }: Model) {
-    if (await confirm({ title: t("deleteTitle", { name }), message: t("model.deleteMessage") }))
-      await deleteModel.run({ id });
+    const sure = await confirm({ title: t("deleteTitle", { name }), message: t("model.deleteMessage") });
+    if (sure) await deleteModel.run({ id });
   }
 
   const facts = [

@@ -9,5 +9,8 @@ export const efforts: Effort[] = ["NONE", "MINIMAL", "LOW", "MEDIUM", "HIGH", "X
 export function clampEffort(level: Effort, offered: readonly Effort[]): Effort {
   if (level === "AUTO") return level;
   const distance = (other: Effort) => Math.abs(efforts.indexOf(other) - efforts.indexOf(level));
-  return efforts.filter((other) => offered.includes(other)).sort((a, b) => distance(a) - distance(b))[0] ?? "AUTO";
+  const candidates = efforts.filter((other) => offered.includes(other));
+  // The sort is stable, so of two equally near levels the lower stays first.
+  const [nearest] = candidates.sort((a, b) => distance(a) - distance(b));
+  return nearest ?? "AUTO";
 }

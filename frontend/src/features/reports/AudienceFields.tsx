@@ -25,18 +25,24 @@ const shownRows = 5;
 
 type AudienceProps = EditorSectionProps & { values: Values };
 
+function modeOf(query: string, rows: Values[]): (typeof modes)[number] {
+  if (query) return "query";
+  return rows.length > 0 ? "list" : "one";
+}
+
 export function AudienceFields(props: AudienceProps) {
   const { input, onChange, errors } = props;
   const { t } = useTranslation("reports");
   const rows = (input.audienceRows ?? []) as Values[];
   const audience = input.audience ?? noQuery;
-  const [mode, setMode] = useState<(typeof modes)[number]>(audience.query ? "query" : rows.length > 0 ? "list" : "one");
+  const [mode, setMode] = useState(() => modeOf(audience.query, rows));
   // What was typed for the other mode comes back with it.
   const typed = useRef({ audience, rows });
   const [previewed, setPreviewed] = useState<Schema<"FlowSqlActionInput">>();
 
   function choose(next: typeof mode) {
-    typed.current = { ...typed.current, ...(mode === "query" && { audience }), ...(mode === "list" && { rows }) };
+    if (mode === "query") typed.current.audience = audience;
+    if (mode === "list") typed.current.rows = rows;
     setMode(next);
     onChange({
       audience: next === "query" ? typed.current.audience : noQuery,
@@ -138,7 +144,7 @@ function QueriedRows({ audience, ...props }: AudienceProps & { audience: Schema<
   );
 }
 
-/** The first rows, and the report of the first where it costs no model call. */
+/** The first rows. For a dashboard, which costs no model call to preview, it also shows the first row's report. */
 function Rows({ rows, values, input: { target } }: AudienceProps & { rows: Values[] }) {
   const { t } = useTranslation("reports");
   const head = Object.keys(rows[0] ?? {});

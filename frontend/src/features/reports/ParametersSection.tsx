@@ -21,7 +21,7 @@ export default function ParametersSection(props: EditorSectionProps) {
     JSON.stringify([input.prompt, input.titleTemplate, input.notifications, input.audience]) + target,
     300,
   );
-  const id = target.match(/"(?:flow|dashboard)Id":"(\w+)"/)?.[1] ?? "";
+  const id = flowOrDashboardOf(input.target);
   const [{ data }] = useQuery({ query: Read, variables: { id, text } });
   const values: Values = Object.fromEntries(entriesOf(input.parameters));
   const names = [...new Set([...(data?.parametersRead ?? []), ...Object.keys(values)])];
@@ -45,4 +45,13 @@ export default function ParametersSection(props: EditorSectionProps) {
       </Disclosure>
     </Paper>
   );
+}
+
+/** The id of a target whose own templates may read parameters; empty for any other. */
+function flowOrDashboardOf(target: EditorSectionProps["input"]["target"]): string {
+  if (!target) return "";
+  if ("flowId" in target) return target.flowId;
+  if ("dashboardId" in target) return target.dashboardId;
+  if ("watch" in target && target.watch.then && "flowId" in target.watch.then) return target.watch.then.flowId;
+  return "";
 }

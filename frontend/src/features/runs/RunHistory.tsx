@@ -21,7 +21,15 @@ interface OfSchedule {
   schedule: { id: string };
 }
 
-function useRuns(scheduleId: string, first: number, status?: Schema<"RunStatus">, after?: string, parentId?: string) {
+interface RunsWanted {
+  scheduleId: string;
+  first: number;
+  status?: Schema<"RunStatus">;
+  after?: string;
+  parentId?: string;
+}
+
+function useRuns({ scheduleId, first, status, after, parentId }: RunsWanted) {
   useLiveRefresh(RunChanged, { scheduleId }, Runs);
   // Ticks that are stored ahead of their time are not history, unless the pending ones are asked for.
   return useQuery({
@@ -37,7 +45,7 @@ function useRuns(scheduleId: string, first: number, status?: Schema<"RunStatus">
 export function LatestRuns({ schedule }: OfSchedule) {
   const { t } = useTranslation("runs");
   return (
-    <QueryState query={useRuns(schedule.id, 4)} skeleton={<Loading rows={1} />}>
+    <QueryState query={useRuns({ scheduleId: schedule.id, first: 4 })} skeleton={<Loading rows={1} />}>
       {({ runs }) => <RunList runs={runs.nodes} empty={t("history.none")} />}
     </QueryState>
   );
@@ -57,6 +65,7 @@ export function RunHistory({ schedule, parentId }: OfSchedule & { parentId?: str
   const { t } = useTranslation("runs");
   const [status, setStatus] = useState<Schema<"RunStatus">>();
   const pages = usePages(status ?? "");
+  const query = useRuns({ scheduleId: schedule.id, first: pageSize, status, after: pages.after, parentId });
   return (
     <Stack gap="sm">
       <NativeSelect
@@ -70,7 +79,7 @@ export function RunHistory({ schedule, parentId }: OfSchedule & { parentId?: str
           ...statuses.map((value) => ({ value, label: t(`status.${value}`) })),
         ]}
       />
-      <QueryState query={useRuns(schedule.id, pageSize, status, pages.after, parentId)}>
+      <QueryState query={query}>
         {({ runs }) => (
           <>
             <RunList runs={runs.nodes} empty={status ? t("history.noMatch") : t("history.none")} />

@@ -1,4 +1,4 @@
-import { Button, Checkbox, Group, NativeSelect, Stack, Text, TextInput } from "@mantine/core";
+import { Button, Checkbox, Group, NativeSelect, Text, TextInput } from "@mantine/core";
 import { useDebouncedCallback } from "@mantine/hooks";
 import { IconSearch } from "@tabler/icons-react";
 import { useNavigate, useSearch } from "@tanstack/react-router";
@@ -6,22 +6,19 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { RunChanged } from "@/api/changes";
-import { client } from "@/api/client";
 import { graphql } from "@/api/graphql";
 import { useLiveRefresh } from "@/api/live";
 import { ScheduleTags } from "@/features/schedules/queries";
-import { sendForEach, withoutRefresh } from "@/features/schedules/sendForEach";
 import { oneOf } from "@/lib/search";
 import { usePages } from "@/lib/usePages";
-import { confirm } from "@/ui/ConfirmDialog";
 import { DataTable } from "@/ui/DataTable";
 import { TextLink } from "@/ui/links";
 import { Page } from "@/ui/Page";
 import { Pager } from "@/ui/Pager";
 import { QueryState } from "@/ui/QueryState";
-import { isGoing, Reason } from "./describe";
-import { CancelRun, type ListedRun, RestartRun, Runs } from "./queries";
-import { RunList } from "./RunList";
+import { Reason } from "./describe";
+import { Runs } from "./queries";
+import { SelectableRuns } from "./SelectableRuns";
 import { filterOf, type RunsSearch, statuses } from "./search";
 
 const Causes = graphql(`
@@ -74,7 +71,7 @@ export function RunsPage() {
       <QueryState query={query}>
         {({ runs }) => (
           <>
-            <Selectable runs={runs.nodes} />
+            <SelectableRuns runs={runs.nodes} />
             <Pager pages={pages} size={pageSize} page={runs} />
           </>
         )}
@@ -140,71 +137,5 @@ function Filters({ search }: { search: RunsSearch }) {
         </Button>
       )}
     </Group>
-  );
-}
-
-const hasStopped = ({ status }: ListedRun) => status === "FAILED" || status === "CANCELLED";
-
-/** The list, with what restarts or cancels many at once. */
-function Selectable({ runs }: { runs: ListedRun[] }) {
-  const { t } = useTranslation("runs");
-  const [ids, setIds] = useState<string[]>([]);
-  const [busy, setBusy] = useState(false);
-  const open = runs.filter((run) => run.schedule.canEdit && (isGoing(run) || hasStopped(run)));
-  const chosen = open.filter(({ id }) => ids.includes(id));
-
-  function button(action: "restart" | "cancel", subjects: ListedRun[]) {
-    const label = t(`all.${action}`, { number: subjects.length });
-    async function click() {
-      if (!(await confirm({ title: label, message: t(`all.${action}Help`), confirmLabel: label }))) return;
-      setBusy(true);
-      await sendForEach(
-        subjects.map(({ id, schedule: { name } }) => ({ id, name })),
-        ({ id }) =>
-          action === "restart"
-            ? client.mutation(RestartRun, { id }, withoutRefresh)
-            : client.mutation(CancelRun, { id }, withoutRefresh),
-      );
-      setBusy(false);
-      setIds([]);
-    }
-    return (
-      subjects.length > 0 && (
-        <Button size="xs" variant="default" loading={busy} onClick={click}>
-          {label}
-        </Button>
-      )
-    );
-  }
-
-  return (
-    <Stack gap="xs">
-      {open.length > 0 && (
-        <Group gap="sm" pl={13} mih={30}>
-          <Checkbox
-            size="xs"
-            label={t("all.selectAll")}
-            checked={chosen.length === open.length}
-            onChange={(event) => setIds(event.currentTarget.checked ? open.map(({ id }) => id) : [])}
-          />
-          {button("restart", chosen.filter(hasStopped))}
-          {button("cancel", chosen.filter(isGoing))}
-        </Group>
-      )}
-      <RunList
-        mixed
-        runs={runs}
-        empty={t("all.none")}
-        lead={(run) => (
-          <Checkbox
-            size="xs"
-            aria-label={t("all.select", { name: run.schedule.name })}
-            disabled={!open.includes(run)}
-            checked={chosen.includes(run)}
-            onChange={() => setIds(ids.includes(run.id) ? ids.filter((id) => id !== run.id) : [...ids, run.id])}
-          />
-        )}
-      />
-    </Stack>
   );
 }

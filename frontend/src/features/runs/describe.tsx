@@ -1,7 +1,7 @@
 import { t } from "i18next";
 import { useTranslation } from "react-i18next";
 import { capitalize } from "@/lib/errors";
-import { formatDuration } from "@/lib/format";
+import { formatDuration, second } from "@/lib/format";
 import { useNow } from "@/lib/useNow";
 import type { RunHead } from "./queries";
 
@@ -12,17 +12,17 @@ export function isGoing({ status }: Pick<RunHead, "status">): boolean {
 /** Who or what started a run, with its origin where that is not plain from the rest. */
 export function startedBy({ triggeredBy, triggeredByName, origin }: RunHead): string {
   const who = t(`runs:by.${triggeredBy}`, { name: triggeredByName });
-  return origin === "TICK" || origin === "MANUAL" || origin === "EVENT"
-    ? who
-    : `${t(`runs:origin.${origin}`)} · ${who}`;
+  if (origin === "TICK" || origin === "MANUAL" || origin === "EVENT") return who;
+  return `${t(`runs:origin.${origin}`)} · ${who}`;
 }
 
 /** How long it took, or has taken so far. */
 export function Elapsed({ startedAt, finishedAt }: { startedAt: string | null; finishedAt: string | null }) {
   return useNow((now) => {
     if (!startedAt) return "–";
-    const elapsed = (finishedAt ? Date.parse(finishedAt) : now) - Date.parse(startedAt);
-    return formatDuration(finishedAt ? elapsed : Math.max(0, Math.floor(elapsed / 1000)) * 1000);
+    if (finishedAt) return formatDuration(Date.parse(finishedAt) - Date.parse(startedAt));
+    const wholeSeconds = Math.floor((now - Date.parse(startedAt)) / second);
+    return formatDuration(Math.max(0, wholeSeconds) * second);
   });
 }
 

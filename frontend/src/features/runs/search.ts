@@ -1,6 +1,6 @@
 import type { Schema } from "@/api/graphql";
 import { browserTimeZone } from "@/lib/format";
-import { flag, oneOf, text } from "@/lib/search";
+import { flag, isoDate, oneOf, text } from "@/lib/search";
 import { fromWallTime } from "@/lib/wallTime";
 
 export const statuses = [
@@ -27,14 +27,13 @@ export interface RunsSearch {
 }
 
 export function parseRunsSearch(search: Record<string, unknown>): RunsSearch {
-  const date = (value: unknown) => text(value)?.match(/^\d{4}-\d\d-\d\d$/)?.[0];
   return {
     q: text(search.q),
     status: oneOf(search.status, statuses),
     cause: text(search.cause),
     tag: text(search.tag),
-    from: date(search.from),
-    to: date(search.to),
+    from: isoDate(search.from),
+    to: isoDate(search.to),
     quiet: flag(search.quiet),
   };
 }
@@ -49,7 +48,7 @@ export function filterOf({ q, status, cause, tag, from, to, quiet }: RunsSearch)
     to: to && fromWallTime(to, browserTimeZone(), "end"),
     quiet: quiet ?? false,
     due: status !== "PENDING" || undefined,
-    // A cause lists what is left to mend.
+    // The runs of one cause are those still to be fixed, so the restarted ones are left out.
     restarted: cause === undefined,
   };
 }

@@ -57,14 +57,17 @@ export function RunAsUserDialog({ user, onClose }: { user?: RunAsUser; onClose()
     });
   }
 
+  const submit = form.onSubmit(async (input) => {
+    const saved = user ? update.run((values) => ({ id: user.id, input: values })) : create.run({ input });
+    if (await saved) onClose();
+  });
+
   return (
     <FormDialog
       size="lg"
       title={user?.name ?? t("runAs.new")}
       pending={create.pending || update.pending}
-      onSubmit={form.onSubmit(async (input) => {
-        if (await (user ? update.run((values) => ({ id: user.id, input: values })) : create.run({ input }))) onClose();
-      })}
+      onSubmit={submit}
       onClose={onClose}
     >
       <TextInput label={t("name")} data-autofocus {...form.getInputProps("name")} />

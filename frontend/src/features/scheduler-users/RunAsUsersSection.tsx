@@ -27,9 +27,9 @@ export function RunAsUsersSection({ users, licenses, licensesUsed, poolAdmin }: 
   const [editing, setEditing] = useState<RunAsUser | "new">();
   const remove = useAction(Delete, { mayStopSchedules: true });
 
-  async function ask({ id, name }: RunAsUser) {
-    if (await confirm({ title: t("deleteTitle", { name }), message: t("runAs.deleteMessage") }))
-      await remove.run({ id });
+  async function askToDelete({ id, name }: RunAsUser) {
+    const sure = await confirm({ title: t("deleteTitle", { name }), message: t("runAs.deleteMessage") });
+    if (sure) await remove.run({ id });
   }
 
   function state({ licensed, busy, credentials }: RunAsUser) {
@@ -75,7 +75,7 @@ export function RunAsUsersSection({ users, licenses, licensesUsed, poolAdmin }: 
             <>
               <ShareButton compact resourceId={user.id} name={user.name} />
               <IconButton icon={IconPencil} label={t("edit")} onClick={() => setEditing(user)} />
-              <IconButton icon={IconTrash} label={t("delete")} onClick={() => ask(user)} />
+              <IconButton icon={IconTrash} label={t("delete")} onClick={() => askToDelete(user)} />
             </>
           )
         }

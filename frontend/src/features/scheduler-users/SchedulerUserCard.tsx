@@ -26,8 +26,9 @@ export function SchedulerUserCard({ user, onEdit }: { user: SchedulerUser; onEdi
     user.global && t("everyone"),
   ].filter((text) => text !== false);
 
-  async function ask() {
-    if (await confirm({ title: t("deleteTitle", { name }), message: t("deleteMessage") })) await remove.run({ id });
+  async function askToDelete() {
+    const sure = await confirm({ title: t("deleteTitle", { name }), message: t("deleteMessage") });
+    if (sure) await remove.run({ id });
   }
 
   return (
@@ -44,7 +45,7 @@ export function SchedulerUserCard({ user, onEdit }: { user: SchedulerUser; onEdi
             <>
               <ShareButton resourceId={id} name={name} />
               <IconButton icon={IconPencil} label={t("edit")} onClick={onEdit} />
-              <IconButton icon={IconTrash} label={t("delete")} onClick={ask} />
+              <IconButton icon={IconTrash} label={t("delete")} onClick={askToDelete} />
             </>
           )}
         </>

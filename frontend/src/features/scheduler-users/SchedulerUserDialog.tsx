@@ -72,14 +72,17 @@ export function SchedulerUserDialog({ user, onClose }: { user?: SchedulerUser; o
       ids.map((poolId) => chosen.find((pool) => pool.poolId === poolId) ?? { poolId, role: "CONSUMER" as const }),
     );
 
+  const submit = form.onSubmit(async (input) => {
+    const saved = user ? update.run((values) => ({ id: user.id, input: values })) : create.run({ input });
+    if (await saved) onClose();
+  });
+
   return (
     <FormDialog
       size="lg"
       title={user?.name ?? t("new")}
       pending={create.pending || update.pending}
-      onSubmit={form.onSubmit(async (input) => {
-        if (await (user ? update.run((values) => ({ id: user.id, input: values })) : create.run({ input }))) onClose();
-      })}
+      onSubmit={submit}
       onClose={onClose}
     >
       <TextInput label={t("name")} data-autofocus {...form.getInputProps("name")} />

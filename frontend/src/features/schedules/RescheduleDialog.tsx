@@ -8,8 +8,8 @@ import { FormDialog } from "@/ui/FormDialog";
 import { monospaceInput } from "@/ui/styles";
 import { reschedule } from "./actions";
 import type { ScheduleHead } from "./queries";
+import { parseQuickTrigger, quickInterval } from "./triggers/quickTrigger";
 import { TriggerPreview, usePreview } from "./triggers/TriggerPreview";
-import { parseQuickTrigger, quickInterval } from "./triggers/when";
 
 const Bounds = graphql(`
   query RescheduleBounds($id: ID!) { schedule(id: $id) { startAt endAt calendar { skipDates holidayCountry jitter } } }

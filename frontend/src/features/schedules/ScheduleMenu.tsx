@@ -28,7 +28,8 @@ export function ScheduleMenu({ schedule, onDeleted }: { schedule: ScheduleHead; 
   const close = () => setDialog(undefined);
   const { name, trigger } = schedule;
   // Belfry's own events cannot be published from outside.
-  const event = trigger.event?.match(/^(?!run\.(completed|failed)).+/)?.[0];
+  const isOwnEvent = /^run\.(completed|failed)/.test(trigger.event ?? "");
+  const event = isOwnEvent ? undefined : (trigger.event ?? undefined);
   return (
     <>
       <Menu position="bottom-end" width={210}>
@@ -63,6 +64,12 @@ function Items({ schedule, event, onDialog, onDeleted }: ItemsProps) {
   const viewer = useViewer();
   const navigate = useNavigate();
   const { id, state, canEdit, trigger } = schedule;
+
+  async function askToDelete() {
+    const deleted = await remove([schedule]);
+    if (deleted) onDeleted?.();
+  }
+
   return (
     <>
       <Menu.Item
@@ -112,7 +119,7 @@ function Items({ schedule, event, onDialog, onDeleted }: ItemsProps) {
         color="red"
         leftSection={<IconTrash size={16} />}
         disabled={!canEdit || schedule.source === "SYSTEM"}
-        onClick={async () => (await remove([schedule])) && onDeleted?.()}
+        onClick={askToDelete}
       >
         {t("delete")}
       </Menu.Item>

@@ -44,14 +44,17 @@ export function FolderDialog({ folder, parentId, folders, onClose }: FolderDialo
     ({ id, canEdit }) =>
       id === folder?.parentId || (canEdit && !ancestry(folders, id).some((f) => f.id === folder?.id)),
   );
+
+  const submit = form.onSubmit(async (input) => {
+    const saved = folder ? update.run((values) => ({ id: folder.id, input: values })) : create.run({ input });
+    if (await saved) onClose();
+  });
+
   return (
     <FormDialog
       title={folder?.name ?? t("newFolder")}
       pending={create.pending || update.pending}
-      onSubmit={form.onSubmit(async (input) => {
-        if (await (folder ? update.run((values) => ({ id: folder.id, input: values })) : create.run({ input })))
-          onClose();
-      })}
+      onSubmit={submit}
       onClose={onClose}
     >
       <TextInput label={t("name")} data-autofocus {...form.getInputProps("name")} />

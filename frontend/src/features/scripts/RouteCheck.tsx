@@ -22,6 +22,11 @@ const verdicts = {
   blocked: { color: "red", Glyph: IconAlertTriangle },
 };
 
+function verdictOf(obstacles: { blocking: boolean }[]): keyof typeof verdicts {
+  if (obstacles.length === 0) return "ready";
+  return obstacles.some(({ blocking }) => blocking) ? "blocked" : "waits";
+}
+
 /** Answers "Why can't this run?", and keeps the answer current. */
 export function RouteCheck({ target, scheduleId }: { target: Schema<"ScriptTargetInput">; scheduleId?: string }) {
   const { t } = useTranslation("executions");
@@ -32,7 +37,7 @@ export function RouteCheck({ target, scheduleId }: { target: Schema<"ScriptTarge
   if (!data) return null;
 
   const { routedBy, schedulerUserName, obstacles } = data.checkScriptTarget;
-  const verdict = obstacles.some(({ blocking }) => blocking) ? "blocked" : obstacles.length > 0 ? "waits" : "ready";
+  const verdict = verdictOf(obstacles);
   const { color, Glyph } = verdicts[verdict];
   return (
     <Alert role="status" color={color} icon={<Glyph aria-hidden />} title={t(`verdict.${verdict}`)}>

@@ -7,7 +7,7 @@ import { graphql } from "@/api/graphql";
 import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
 import { useEdit } from "@/api/useEdit";
-import { SecretsNotice } from "@/features/sharing/UnapprovedEdits";
+import { SecretsNotice } from "@/features/sharing/SecretsNotice";
 import { CodeEditor } from "@/ui/CodeEditor";
 import { EditorFrame } from "@/ui/EditorFrame";
 import { Section } from "@/ui/Section";

@@ -90,17 +90,16 @@ interface SettingsProps {
 function Settings({ target, choices, error, change }: SettingsProps) {
   const { t } = useTranslation("scripts");
   const script = choices.scripts.find(({ id }) => id === target.scriptId);
-  // Beside a scheduler user, a pool and run-as users narrow its own.
+  // With a scheduler user, only its own pools and run-as users can be chosen.
   const { pools, runAsUsers } = choices.schedulerUsers.find(({ id }) => id === target.schedulerUserId) ?? choices;
   const given = new Map(target.inputs?.map(({ name, value }) => [name, value]));
   const undeclared = [...given.keys()].filter((name) => script?.inputs.every((input) => input.name !== name));
   const whole = (value: string | number) => (value === "" ? null : Number(value));
+  const withoutRunAsUsers = target.poolId && !target.schedulerUserId ? t("none") : t("target.any");
 
-  function setInput(changed: string, text: string) {
-    const inputs = script?.inputs.map(({ name }) => ({
-      name,
-      value: name === changed ? text : (given.get(name) ?? ""),
-    }));
+  /** Sends the inputs that the script declares and that have a value, and so drops all others. */
+  function sendInputs(values: Map<string, string>) {
+    const inputs = script?.inputs.map(({ name }) => ({ name, value: values.get(name) ?? "" }));
     change({ inputs: inputs?.filter(({ value }) => value !== "") });
   }
 
@@ -114,14 +113,14 @@ function Settings({ target, choices, error, change }: SettingsProps) {
           withAsterisk={input.default === null}
           placeholder={input.default ?? ""}
           value={given.get(input.name) ?? ""}
-          onChange={(event) => setInput(input.name, event.currentTarget.value)}
+          onChange={(event) => sendInputs(new Map(given).set(input.name, event.currentTarget.value))}
           error={i === script.inputs.length - 1 && error("inputs")}
         />
       ))}
       {undeclared.length > 0 && (
         <Alert color="orange" py="xs">
           {t("target.undeclared", { names: formatList(undeclared) })}{" "}
-          <Button size="compact-xs" variant="default" onClick={() => setInput("", "")}>
+          <Button size="compact-xs" variant="default" onClick={() => sendInputs(given)}>
             {t("remove")}
           </Button>
         </Alert>
@@ -147,9 +146,7 @@ function Settings({ target, choices, error, change }: SettingsProps) {
         />
         <MultiSelect
           label={t("target.runAsUsers")}
-          placeholder={
-            target.runAsUserIds?.length ? "" : target.poolId && !target.schedulerUserId ? t("none") : t("target.any")
-          }
+          placeholder={target.runAsUserIds?.length ? "" : withoutRunAsUsers}
           data={optionsOf(runAsUsers)}
           value={target.runAsUserIds ?? []}
           onChange={(runAsUserIds) => change({ runAsUserIds })}

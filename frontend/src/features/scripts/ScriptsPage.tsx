@@ -32,6 +32,10 @@ const DeleteFolder = graphql(`mutation DeleteScriptFolder($id: ID!) { deleteScri
 type Contents = ResultOf<typeof Library>;
 type Row = Contents["scripts"][number] | Contents["scriptFolders"][number];
 
+function isScript(row: Row): row is Contents["scripts"][number] {
+  return "version" in row;
+}
+
 export function ScriptsPage() {
   const { t } = useTranslation("scripts");
   const { folder, q = "" } = useSearch({ from: "/_app/scripts/" });
@@ -145,13 +149,15 @@ function Listing({ rows, paths, onEdit }: ListingProps) {
   const deleteFolder = useAction(DeleteFolder, { mayStopSchedules: true });
 
   async function askToDelete(row: Row) {
-    const [message, remove] = "version" in row ? [t("deleteMessage"), deleteScript] : [t("deleteFolder"), deleteFolder];
-    if (await confirm({ title: t("deleteTitle", { name: row.name }), message })) await remove.run({ id: row.id });
+    const message = t(isScript(row) ? "deleteMessage" : "deleteFolder");
+    const remove = isScript(row) ? deleteScript : deleteFolder;
+    const sure = await confirm({ title: t("deleteTitle", { name: row.name }), message });
+    if (sure) await remove.run({ id: row.id });
   }
 
   const name = (row: Row) => (
     <Group gap="xs" wrap="nowrap">
-      {"version" in row ? (
+      {isScript(row) ? (
         <>
           <IconTerminal2 size={18} stroke={1.6} style={{ flex: "none" }} aria-hidden />
           <NameCell
@@ -183,13 +189,13 @@ function Listing({ rows, paths, onEdit }: ListingProps) {
         {
           header: t("interpreter"),
           visibleFrom: "xs",
-          cell: (row) => "version" in row && interpreters[row.interpreter].label,
+          cell: (row) => isScript(row) && interpreters[row.interpreter].label,
         },
-        { header: t("version"), visibleFrom: "md", cell: (row) => "version" in row && row.version },
+        { header: t("version"), visibleFrom: "md", cell: (row) => isScript(row) && row.version },
         {
           header: t("changed"),
           visibleFrom: "sm",
-          cell: (row) => "version" in row && <RelativeTime time={row.updatedAt} />,
+          cell: (row) => isScript(row) && <RelativeTime time={row.updatedAt} />,
         },
       ]}
       actions={(row) =>

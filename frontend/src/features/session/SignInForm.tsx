@@ -23,8 +23,13 @@ export function SignInForm({ email = "", singleSignOn, keepPage }: SignInFormPro
   const { send, pending, refusal } = useAuthForm("sign-in", form);
   const next = new URLSearchParams({ next: location.pathname + location.search });
 
+  async function submit(values: typeof form.values) {
+    const signedIn = await send(values);
+    if (signedIn) refresh();
+  }
+
   return (
-    <form noValidate onSubmit={form.onSubmit(async (values) => (await send(values)) && refresh())}>
+    <form noValidate onSubmit={form.onSubmit(submit)}>
       <Stack gap="sm">
         <RefusalAlert refusal={refusal} />
         <TextInput

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "react";
-import { capitalize } from "@/lib/errors";
+import { capitalize, withoutPath } from "@/lib/errors";
 
 /** Why a route under /auth said no. `code` is one of the API's, or NETWORK. */
 export interface Refusal {
@@ -13,14 +13,12 @@ export type Answer<Data> = { data: Data; refusal?: undefined } | { data?: undefi
 /** Calls one of the routes that work without a session: GET without a body, POST with one. */
 export async function callAuth<Data = object>(route: string, body?: object): Promise<Answer<Data>> {
   try {
-    const response = await fetch(
-      `/auth/${route}`,
-      body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) },
-    );
+    const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+    const response = await fetch(`/auth/${route}`, body ? post : undefined);
     const answer = await response.json();
     if (response.ok) return { data: answer };
     const { message, extensions } = answer.errors[0];
-    return { refusal: { ...extensions, message: capitalize(message.replace(`${extensions.field}: `, "")) } };
+    return { refusal: { ...extensions, message: capitalize(withoutPath(message, extensions.field)) } };
   } catch {
     return { refusal: { code: "NETWORK", message: "" } };
   }

@@ -35,11 +35,16 @@ export function CopyDialog({ schedule, onClose }: ScheduleProps & { onClose(): v
   const directUrls = data?.previewCopy.directUrls ?? 0;
   const mayPassUrls = viewer.admin || viewer.id === schedule.owner.id;
 
+  async function submit() {
+    const copied = await copy.run({ ...variables, includeDirectUrls });
+    if (copied) onClose();
+  }
+
   return (
     <FormDialog
       title={t("copying.title", { name: schedule.name })}
       onClose={onClose}
-      onSubmit={async () => (await copy.run({ ...variables, includeDirectUrls })) && onClose()}
+      onSubmit={submit}
       submitLabel={t("copying.submit")}
       submitDisabled={recipients.length === 0 || obstacles.size > 0 || fetching}
       pending={copy.pending}

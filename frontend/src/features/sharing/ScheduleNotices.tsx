@@ -22,22 +22,30 @@ const Approve = graphql(`
   }
 `);
 
-/** What about its people keeps a schedule from working: an owner who left, or an edit that awaits the owner. */
+/** Says when a schedule waits for a person: its owner is disabled, or must approve someone else's edit. */
 export default function ScheduleNotices({ schedule }: ScheduleProps) {
   const { t } = useTranslation("sharing");
   const viewer = useViewer();
   const [{ data }] = useQuery({ query: Notices, variables: { id: schedule.id } });
   const approve = useAction(Approve);
   const [transferring, setTransferring] = useState(false);
-  // Nobody has changed a fresh copy. It needs its new owner's word only if it uses what is private.
-  const fresh = data?.schedule?.copiedFrom && data.schedule.version === 1 && data.schedule.unapprovedEdits.length === 0;
-  const editor = fresh && data.schedule?.stoppedSchedules.length === 0 ? null : data?.schedule?.unapprovedEditor;
-  const edits = data?.schedule?.unapprovedEdits ?? [];
+  const notices = data?.schedule;
+  if (!notices) return null;
+
+  const edits = notices.unapprovedEdits;
+  // A copy that nobody has changed needs its new owner's approval only if it is stopped for using something private.
+  const isFreshCopy = notices.copiedFrom && notices.version === 1 && edits.length === 0;
+  const editor = isFreshCopy && notices.stoppedSchedules.length === 0 ? null : notices.unapprovedEditor;
   const token = edits.at(-1)?.tokenName;
-  const sentence = token ? "unapprovedToken" : fresh ? "unapprovedCopy" : "unapproved";
+
+  function approvalMessage(name: string) {
+    if (token) return t("unapprovedToken", { name, token });
+    return t(isFreshCopy ? "unapprovedCopy" : "unapproved", { name });
+  }
+
   return (
     <>
-      {data?.schedule?.owner.disabled && (
+      {notices.owner.disabled && (
         <Alert color="orange" icon={<IconUserOff aria-hidden />}>
           <Text size="sm">{t("ownerDisabled", { name: schedule.owner.name })}</Text>
           {viewer.admin && (
@@ -49,7 +57,7 @@ export default function ScheduleNotices({ schedule }: ScheduleProps) {
       )}
       {editor && (viewer.admin || viewer.id === schedule.owner.id) && (
         <UnapprovedEdits
-          message={t(sentence, { name: editor.name, token })}
+          message={approvalMessage(editor.name)}
           edits={edits}
           pending={approve.pending}
           onApprove={() => approve.run({ id: schedule.id, version: schedule.version, last: edits.at(-1)?.id ?? "" })}

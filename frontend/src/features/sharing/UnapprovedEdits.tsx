@@ -1,9 +1,7 @@
 import { Alert, Button, Stack, Text } from "@mantine/core";
 import { IconShieldLock } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
-import { useQuery } from "urql";
 import { type FragmentOf, graphql } from "@/api/graphql";
-import { useAction } from "@/api/useAction";
 import { Changes } from "@/ui/Changes";
 import { RelativeTime } from "@/ui/RelativeTime";
 
@@ -39,34 +37,5 @@ export function UnapprovedEdits({ message, edits, pending, onApprove }: Unapprov
         </Button>
       </Stack>
     </Alert>
-  );
-}
-
-const Guarded = graphql(
-  `query GuardedEdits($id: ID!) {
-    flow(id: $id) { unapprovedEdits { ...EditFields } }
-    script(id: $id) { unapprovedEdits { ...EditFields } }
-  }`,
-  [EditFields],
-);
-const Approve = graphql(
-  `mutation ApproveEdits($id: ID!, $last: ID!) { approveEdits(resourceId: $id, lastEditId: $last) }`,
-);
-
-/** The edits that keep a flow or a script from its secrets. */
-export function SecretsNotice({ id }: { id: string }) {
-  const { t } = useTranslation("sharing");
-  const [{ data }] = useQuery({ query: Guarded, variables: { id } });
-  const approve = useAction(Approve);
-  const edits = (data?.flow ?? data?.script)?.unapprovedEdits ?? [];
-  const last = edits.at(-1)?.id;
-  if (!last) return null;
-  return (
-    <UnapprovedEdits
-      message={t("secretsHeld")}
-      edits={edits}
-      pending={approve.pending}
-      onApprove={() => approve.run({ id, last })}
-    />
   );
 }

@@ -42,7 +42,8 @@ export function TargetListPage({ subject, icon, query, linkTo, onDelete }: Targe
   );
 
   async function askToDelete({ id, name }: { id: string; name: string }) {
-    if (await confirm({ title: t("deleteTitle", { name }), message: t("deleteMessage") })) await onDelete({ id });
+    const sure = await confirm({ title: t("deleteTitle", { name }), message: t("deleteMessage") });
+    if (sure) await onDelete({ id });
   }
 
   return (

@@ -9,6 +9,7 @@ import { EmptyState } from "@/ui/EmptyState";
 import { QueryState } from "@/ui/QueryState";
 import { Frame, scrollToNow } from "./Frame";
 import { LoadStrip } from "./LoadStrip";
+import type { Mark } from "./marks";
 import { fillOf, labelOf, MarkFields, meaningOf } from "./marks";
 import { clock, dateOf, weekday, windowOf } from "./range";
 import classes from "./Timeline.module.css";
@@ -56,7 +57,7 @@ export default function CalendarView(props: SchedulerViewProps) {
         >
           <span className={classes.mark} data-kind={mark.kind} style={fillOf(mark)} />
           <Text span inherit c="dimmed">
-            {mark.atLeast ? "…" : mark.count > 1 ? `${formatNumber(mark.count)}×` : clock(mark.start)}
+            {shortLabelOf(mark)}
           </Text>{" "}
           <Text span inherit truncate>
             {scheduleName}
@@ -101,6 +102,7 @@ export default function CalendarView(props: SchedulerViewProps) {
 /** A month: a row for each week. */
 function Days({ cells, today, entries, onOpenDay }: GridProps) {
   const { t } = useTranslation("timeline");
+  // The number of empty cells before the first of the month.
   const lead = weekday(cells[0]?.start ?? today);
   const weekdays = [0, 1, 2, 3, 4, 5, 6];
   const weeks = Array.from({ length: Math.ceil((lead + cells.length) / 7) }, (_, week) => week);
@@ -199,4 +201,10 @@ function Hours({ cells, today, entries, onOpenDay }: GridProps) {
       </tbody>
     </table>
   );
+}
+
+/** The time of a single run, or else how many there are. */
+function shortLabelOf(mark: Mark): string {
+  if (mark.atLeast) return "…";
+  return mark.count > 1 ? `${formatNumber(mark.count)}×` : clock(mark.start);
 }

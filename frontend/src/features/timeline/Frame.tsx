@@ -1,24 +1,25 @@
-import { Button, Group, Paper, Portal, SegmentedControl, Stack, Text, Title } from "@mantine/core";
+import { Button, Group, Paper, SegmentedControl, Stack, Text, Title } from "@mantine/core";
 import { IconChevronLeft, IconChevronRight } from "@tabler/icons-react";
-import { type CSSProperties, type KeyboardEvent, type ReactNode, type SyntheticEvent, useState } from "react";
+import type { CSSProperties, ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import { browserTimeZone } from "@/lib/format";
 import { IconButton } from "@/ui/IconButton";
 import { statusFill } from "@/ui/StatusBadge";
 import { type Range, shift, titleOf } from "./range";
 import classes from "./Timeline.module.css";
+import { Tips } from "./Tips";
 import type { SchedulerViewProps, Zoom } from "./types";
 
 const zooms: Zoom[] = ["day", "week", "month"];
 const accent = "var(--mantine-color-anchor)";
 const legend = [
-  ["PAST", "PAST", statusFill("COMPLETED")],
-  ["FAILED", "PAST", statusFill("FAILED")],
-  ["RUNS", "RUNS", statusFill("COMPLETED")],
-  ["RUNNING", "RUNNING", statusFill("RUNNING")],
-  ["DUE", "DUE", statusFill("PENDING")],
-  ["NEXT", "NEXT", accent],
-  ["FUTURE", "FUTURE", accent],
+  { name: "PAST", kind: "PAST", fill: statusFill("COMPLETED") },
+  { name: "FAILED", kind: "PAST", fill: statusFill("FAILED") },
+  { name: "RUNS", kind: "RUNS", fill: statusFill("COMPLETED") },
+  { name: "RUNNING", kind: "RUNNING", fill: statusFill("RUNNING") },
+  { name: "DUE", kind: "DUE", fill: statusFill("PENDING") },
+  { name: "NEXT", kind: "NEXT", fill: accent },
+  { name: "FUTURE", kind: "FUTURE", fill: accent },
 ] as const;
 
 interface FrameProps extends Pick<SchedulerViewProps, "onRangeChange"> {
@@ -56,7 +57,7 @@ export function Frame({ range, onRangeChange, children }: FrameProps) {
           />
         </Group>
         <ul className={classes.legend} aria-label={t("legend.title")}>
-          {legend.map(([name, kind, fill]) => (
+          {legend.map(({ name, kind, fill }) => (
             <li key={name}>
               <span className={classes.mark} data-kind={kind} style={{ "--fill": fill } as CSSProperties} />
               {t(`legend.${name}`)}
@@ -66,44 +67,6 @@ export function Frame({ range, onRangeChange, children }: FrameProps) {
         <Tips>{children}</Tips>
       </Stack>
     </Paper>
-  );
-}
-
-/** One tooltip for thousands of marks: it shows the label of whichever `data-tip` element is hovered or focused. */
-function Tips({ children }: { children: ReactNode }) {
-  const [tip, setTip] = useState<{ text: string | null; left: number; top: number }>();
-
-  function show({ target }: SyntheticEvent) {
-    const element = target instanceof Element ? target.closest("[data-tip]") : null;
-    const box = element?.getBoundingClientRect();
-    const left = box ? Math.min(Math.max(box.left + box.width / 2, 160), innerWidth - 160) : 0;
-    setTip(element && box ? { text: element.ariaDescription ?? element.ariaLabel, left, top: box.top } : undefined);
-  }
-
-  /** A row of marks is one stop of the Tab key; the arrow keys move along it. */
-  function step(event: KeyboardEvent) {
-    const { target, key } = event;
-    if (key === "Escape") setTip(undefined);
-    if (!(target instanceof HTMLElement) || !target.matches("[data-tip]")) return;
-    const next =
-      key === "ArrowRight" ? target.nextElementSibling : key === "ArrowLeft" && target.previousElementSibling;
-    if (!(next instanceof HTMLElement)) return;
-    event.preventDefault();
-    next.focus();
-  }
-
-  const hide = () => setTip(undefined);
-  return (
-    <Stack gap="sm" onMouseOver={show} onFocus={show} onMouseLeave={hide} onBlur={hide} onKeyDown={step}>
-      {children}
-      {tip && (
-        <Portal>
-          <div className={classes.tip} style={{ left: tip.left, top: tip.top }} aria-hidden>
-            {tip.text}
-          </div>
-        </Portal>
-      )}
-    </Stack>
   );
 }
 

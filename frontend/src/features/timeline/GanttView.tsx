@@ -1,11 +1,11 @@
 import { Button, Group, Text, UnstyledButton } from "@mantine/core";
 import { IconTimeline } from "@tabler/icons-react";
-import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
-import { formatInstant, formatNumber, minute } from "@/lib/format";
+import { day, formatInstant, formatNumber, minute } from "@/lib/format";
 import { useNow } from "@/lib/useNow";
+import { usePages } from "@/lib/usePages";
 import { NameCell } from "@/ui/DataTable";
 import { EmptyState } from "@/ui/EmptyState";
 import { QueryState } from "@/ui/QueryState";
@@ -37,10 +37,7 @@ export default function GanttView(props: SchedulerViewProps) {
   const { t, i18n } = useTranslation("timeline");
   const { filter, order } = props;
   const { range, open } = useTimeline(props, "day", Gantt);
-  // The cursors of the pages passed, which hold only for the filter that they came from.
-  const [paged, setPaged] = useState({ filter: "", cursors: [] as (string | null)[] });
-  const cursors = paged.filter === JSON.stringify([filter, order]) ? paged.cursors : [];
-  const turn = (to: typeof cursors) => setPaged({ filter: JSON.stringify([filter, order]), cursors: to });
+  const pages = usePages(JSON.stringify([filter, order]));
   const query = useQuery({
     query: Gantt,
     variables: {
@@ -48,7 +45,7 @@ export default function GanttView(props: SchedulerViewProps) {
       filter,
       order,
       first: pageSize,
-      after: cursors.at(-1),
+      after: pages.after,
       language: i18n.language,
     },
   });
@@ -60,7 +57,7 @@ export default function GanttView(props: SchedulerViewProps) {
           if (totalCount === 0)
             return <EmptyState plain icon={IconTimeline} title={t("empty")} description={t("emptyHint")} />;
           const at = scale(start, end);
-          const first = cursors.length * pageSize;
+          const first = pages.index * pageSize;
           return (
             <>
               <div className={classes.scroller} ref={scrollToNow}>
@@ -68,7 +65,8 @@ export default function GanttView(props: SchedulerViewProps) {
                   <Axis start={start} end={end} />
                   <LoadStrip range={range} filter={filter} />
                   {rows.map(({ schedule: { id, name, state, summary }, marks }) => {
-                    const stop = marks.find(({ kind }) => kind === "NEXT") ?? marks.at(-1);
+                    // The Tab key stops at one mark of each row.
+                    const tabStop = marks.find(({ kind }) => kind === "NEXT") ?? marks.at(-1);
                     return (
                       <div key={id} className={classes.row}>
                         <UnstyledButton className={classes.name} onClick={() => props.onOpenSchedule(id)}>
@@ -84,7 +82,7 @@ export default function GanttView(props: SchedulerViewProps) {
                               key={`${mark.kind} ${mark.status} ${mark.start}`}
                               type="button"
                               data-tip
-                              tabIndex={mark === stop ? 0 : -1}
+                              tabIndex={mark === tabStop ? 0 : -1}
                               aria-label={labelOf(name, mark)}
                               className={classes.mark}
                               data-kind={mark.kind}
@@ -112,14 +110,14 @@ export default function GanttView(props: SchedulerViewProps) {
                       total: formatNumber(totalCount),
                     })}
                   </Text>
-                  <Button variant="default" size="xs" disabled={first === 0} onClick={() => turn(cursors.slice(0, -1))}>
+                  <Button variant="default" size="xs" disabled={first === 0} onClick={pages.previous}>
                     {t("previousPage")}
                   </Button>
                   <Button
                     variant="default"
                     size="xs"
-                    disabled={!pageInfo.hasNextPage || pageInfo.endCursor === cursors.at(-1)}
-                    onClick={() => turn([...cursors, pageInfo.endCursor])}
+                    disabled={!pageInfo.hasNextPage || pageInfo.endCursor === pages.after}
+                    onClick={() => pageInfo.endCursor && pages.next(pageInfo.endCursor)}
                   >
                     {t("nextPage")}
                   </Button>
@@ -139,13 +137,18 @@ const labels: Record<Zoom, (at: number) => string> = {
   month: (at) => String(new Date(at).getDate()),
 };
 
+function zoomOf(span: number): Zoom {
+  if (span < 2 * day) return "day";
+  return span < 8 * day ? "week" : "month";
+}
+
 /** The labelled lines behind all rows, and the line of the present moment. */
 function Axis({ start, end }: { start: string; end: string }) {
   const now = useNow((time) => time - (time % (minute / 4)));
-  const [from, to] = [Date.parse(start), Date.parse(end)];
-  // From the data and not from the URL, which is ahead of it while the next range loads.
-  const days = (to - from) / (24 * 60 * minute);
-  const zoom = days < 2 ? "day" : days < 8 ? "week" : "month";
+  const from = Date.parse(start);
+  const to = Date.parse(end);
+  // The zoom is taken from the data, because the URL already has the next one while that loads.
+  const zoom = zoomOf(to - from);
   const at = scale(start, end);
   return (
     <div className={classes.axis} data-testid="axis" aria-hidden>

@@ -24,7 +24,7 @@ const crowd = 5;
 export function LoadStrip({ range, filter }: { range: Range; filter: Schema<"ScheduleFilter"> }) {
   const { t } = useTranslation("timeline");
   const [{ data, error }] = useQuery({ query: Load, variables: { window: windowOf(range), filter } });
-  // It reads every schedule's trigger, and a schedule changes with each of its runs.
+  // The query reads every schedule's trigger, and every run changes its schedule, so it is asked again only rarely.
   useLive(
     ScheduleChanged,
     {},
@@ -32,7 +32,8 @@ export function LoadStrip({ range, filter }: { range: Range; filter: Schema<"Sch
   );
   const slots = data?.timelineLoad.slots ?? [];
   const counts = slots.map((slot) => slot.schedules).sort((a, b) => a - b);
-  const [peak, usual] = [counts.at(-1) ?? 0, counts[counts.length >> 1] ?? 0];
+  const peak = counts.at(-1) ?? 0;
+  const median = counts[Math.floor(counts.length / 2)] ?? 0;
   const at = scale(slots[0]?.start ?? "", slots.at(-1)?.end ?? "");
   const busiest = slots.find((slot) => slot.schedules === peak);
   const detail = t(data?.timelineLoad.estimated ? "peakEstimated" : "peak", { number: formatNumber(peak) });
@@ -53,7 +54,7 @@ export function LoadStrip({ range, filter }: { range: Range; filter: Schema<"Sch
               tabIndex={slot === busiest ? 0 : -1}
               aria-label={`${t("due", { count: slot.schedules, number: formatNumber(slot.schedules) })} · ${spanOf(slot.start, slot.end)}`}
               className={classes.bar}
-              data-crowded={(slot.schedules >= crowd && slot.schedules >= 2 * usual) || undefined}
+              data-crowded={(slot.schedules >= crowd && slot.schedules >= 2 * median) || undefined}
               style={{
                 left: `${at(slot.start)}%`,
                 width: `${at(slot.end) - at(slot.start)}%`,

@@ -17,7 +17,8 @@ function statusOf({ kind, status, count, failed, warnings, skipped, atLeast }: M
   if (atLeast) return failed > 0 ? "FAILED" : "ENDED";
   if (status) return warnings > 0 ? "WARNING" : status;
   if (skipped === count) return "SKIPPED";
-  return failed > 0 ? "FAILED" : warnings + skipped > 0 ? "WARNING" : "COMPLETED";
+  if (failed > 0) return "FAILED";
+  return warnings + skipped > 0 ? "WARNING" : "COMPLETED";
 }
 
 /** Sets `--fill`, which the class `mark` paints with. */
@@ -36,15 +37,17 @@ export function meaningOf(mark: Mark): string {
   const word = kind === "DUE" ? t("timeline:legend.DUE") : t(`status.${statusOf(mark) ?? "PENDING"}`);
   if (count === 1) return word;
   const parts = [t("timeline:runs", { count, number })];
-  if (mark.status) parts.push(word);
-  else if (failed > 0) parts.push(t("timeline:failed", { number: formatNumber(failed) }));
-  if (!mark.status && warnings > 0) parts.push(t("timeline:warned", { number: formatNumber(warnings) }));
-  if (!mark.status && mark.skipped > 0) parts.push(t("timeline:skipped", { number: formatNumber(mark.skipped) }));
+  if (mark.status) return [...parts, word].join(", ");
+  if (failed > 0) parts.push(t("timeline:failed", { number: formatNumber(failed) }));
+  if (warnings > 0) parts.push(t("timeline:warned", { number: formatNumber(warnings) }));
+  if (mark.skipped > 0) parts.push(t("timeline:skipped", { number: formatNumber(mark.skipped) }));
   return parts.join(", ");
 }
 
 export function spanOf(start: string, end: string): string {
-  return `${formatDateTime(start)} – ${dateOf(start) === dateOf(Date.parse(end) - 1) ? clock(end) : formatDateTime(end)}`;
+  // The end is not part of the span, so one that ends at midnight is still within its day.
+  const withinOneDay = dateOf(start) === dateOf(Date.parse(end) - 1);
+  return `${formatDateTime(start)} – ${withinOneDay ? clock(end) : formatDateTime(end)}`;
 }
 
 export function labelOf(name: string, mark: Mark): string {

@@ -47,14 +47,19 @@ export function gridLines(zoom: Zoom, start: number, end: number): number[] {
   const lines = [start];
   for (let at = start + 15 * minute; at < end; at += 15 * minute) {
     const time = new Date(at);
-    if (zoom === "day" ? time.getMinutes() === 0 : time.getDate() !== new Date(at - 1).getDate()) lines.push(at);
+    const startsHour = time.getMinutes() === 0;
+    const startsDay = time.getDate() !== new Date(at - 1).getDate();
+    if (zoom === "day" ? startsHour : startsDay) lines.push(at);
   }
   return lines;
 }
 
 /** How far along a span an instant lies, as a CSS percentage. */
 export function scale(start: string, end: string) {
-  const [from, to] = [Date.parse(start), Date.parse(end)];
-  return (instant: string | number) =>
-    Math.min(Math.max((new Date(instant).getTime() - from) / (to - from), 0), 1) * 100;
+  const from = Date.parse(start);
+  const length = Date.parse(end) - from;
+  return (instant: string | number) => {
+    const share = (new Date(instant).getTime() - from) / length;
+    return Math.min(Math.max(share, 0), 1) * 100;
+  };
 }

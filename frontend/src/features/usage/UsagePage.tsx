@@ -107,6 +107,12 @@ export function UsagePage() {
   );
 }
 
+function warningColor(percentOfBudget: number) {
+  if (percentOfBudget >= 100) return "red";
+  if (percentOfBudget >= 80) return "orange";
+  return undefined;
+}
+
 function Total({
   label,
   used,
@@ -131,12 +137,7 @@ function Total({
       </Text>
       {budget > 0 && (
         <>
-          <Progress
-            my={4}
-            aria-label={ofBudget}
-            value={Math.min(percent, 100)}
-            color={percent >= 100 ? "red" : percent >= 80 ? "orange" : undefined}
-          />
+          <Progress my={4} aria-label={ofBudget} value={Math.min(percent, 100)} color={warningColor(percent)} />
           <Text size="xs" c="dimmed">
             {ofBudget}
           </Text>

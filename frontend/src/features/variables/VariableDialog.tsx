@@ -20,11 +20,16 @@ const Update = graphql(`
 
 const kinds = ["plain", "secret", "connection"] as const;
 
+function kindOf(variable?: Variable): (typeof kinds)[number] {
+  if (variable?.oauth) return "connection";
+  return variable?.secret ? "secret" : "plain";
+}
+
 function valuesOf(variable?: Variable) {
   const client = variable?.oauth;
-  const kind: (typeof kinds)[number] = client ? "connection" : variable?.secret ? "secret" : "plain";
+
   return {
-    kind,
+    kind: kindOf(variable),
     name: variable?.name ?? "",
     value: variable?.value ?? "",
     hosts: variable?.hosts ?? [],

@@ -28,8 +28,8 @@ export function VariablesPage() {
   const [editing, setEditing] = useState<{ variable?: Variable }>();
 
   async function askToDelete({ id, name }: Variable) {
-    if (await confirm({ title: t("deleteNamedTitle", { name }), message: t("deleteMessage") }))
-      await remove.run({ id });
+    const sure = await confirm({ title: t("deleteNamedTitle", { name }), message: t("deleteMessage") });
+    if (sure) await remove.run({ id });
   }
   async function leaveFor({ id }: Variable) {
     const answer = await signIn.run({ id });

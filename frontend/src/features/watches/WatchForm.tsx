@@ -4,6 +4,7 @@ import { useTranslation } from "react-i18next";
 import { useMutation, useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import type { TargetFormProps } from "@/features/targets/types";
+import type { Named } from "@/lib/options";
 import { DurationInput } from "@/ui/DurationInput";
 import { Markdown } from "@/ui/Markdown";
 import { NumberField } from "@/ui/NumberField";
@@ -21,6 +22,13 @@ const Try = graphql(`
 
 const examples = { sql: "rows[0].n > 20", http: 'body.status != "ok"', feed: "count == 0", mailbox: "count == 0" };
 
+/** The group of options for one kind of worker, or none if there is nothing of that kind. `member` is its field in `then`. */
+function workerGroup(member: string, title: string, things: Named[] = []) {
+  if (things.length === 0) return [];
+  const items = things.map(({ id, name }) => ({ value: `${member} ${id}`, label: name }));
+  return [{ group: title, items }];
+}
+
 export default function WatchForm({ value, onChange, errors, scheduleId }: TargetFormProps) {
   const { t } = useTranslation("watches");
   const [{ data }] = useQuery({ query: Workers });
@@ -31,10 +39,6 @@ export default function WatchForm({ value, onChange, errors, scheduleId }: Targe
   const input = (path: string) => ({ ...form.getInputProps(path), error: errors[`target.watch.${path}`] });
   const { values } = form;
   const { kind } = values;
-  const workers = (member: string, group: string, things: { id: string; name: string }[] = []) =>
-    things.length > 0
-      ? [{ group, items: things.map(({ id, name }) => ({ value: `${member} ${id}`, label: name })) }]
-      : [];
 
   return (
     <Stack gap="sm">
@@ -73,9 +77,9 @@ export default function WatchForm({ value, onChange, errors, scheduleId }: Targe
         clearable
         searchable
         data={[
-          ...workers("modelId", t("targetKind.MODEL"), data?.models),
-          ...workers("agentId", t("targetKind.AGENT"), data?.agents),
-          ...workers("flowId", t("targetKind.FLOW"), data?.flows),
+          ...workerGroup("modelId", t("targetKind.MODEL"), data?.models),
+          ...workerGroup("agentId", t("targetKind.AGENT"), data?.agents),
+          ...workerGroup("flowId", t("targetKind.FLOW"), data?.flows),
         ]}
         value={values.worker || null}
         onChange={(worker) => form.setFieldValue("worker", worker ?? "")}

@@ -13,27 +13,31 @@ type Source = Pick<
   "status" | "scheduledAt" | "startedAt" | "finishedAt" | "steps" | "failedAttempts" | "deliveries"
 >;
 
-/** A run's life in order. Steps are placed by their attempt, not by their time: a repeated one keeps its first start. */
+/** The steps and the failed attempts. Steps are placed by their attempt, since a repeated step keeps its first start time. */
+function workOf({ steps, failedAttempts }: Source): TimelineEntry[] {
+  const work: { attempt: number; entry: TimelineEntry }[] = [];
+  for (const step of steps) {
+    work.push({
+      attempt: step.attempt,
+      entry: { kind: "step", key: step.id, at: step.startedAt, status: step.status, step },
+    });
+  }
+  for (const attempt of failedAttempts) {
+    const key = `attempt-${attempt.number}`;
+    work.push({
+      attempt: attempt.number,
+      entry: { kind: "attempt", key, at: attempt.endedAt, status: "FAILED", attempt },
+    });
+  }
+  // The sort is stable, so each failure stays behind the steps of its attempt.
+  return work.sort((a, b) => a.attempt - b.attempt).map(({ entry }) => entry);
+}
+
+/** All that happened in a run, in order. */
 export function timelineOf(run: Source): TimelineEntry[] {
-  const work = [
-    ...run.steps.map((step) => ({
-      rank: step.attempt,
-      entry: { kind: "step", key: step.id, at: step.startedAt, status: step.status, step } as const,
-    })),
-    ...run.failedAttempts.map((attempt) => ({
-      rank: attempt.number + 0.5,
-      entry: {
-        kind: "attempt",
-        key: `attempt-${attempt.number}`,
-        at: attempt.endedAt,
-        status: "FAILED",
-        attempt,
-      } as const,
-    })),
-  ];
   const entries: TimelineEntry[] = [{ kind: "due", key: "due", at: run.scheduledAt, status: "PENDING" }];
   if (run.startedAt) entries.push({ kind: "started", key: "started", at: run.startedAt, status: "RUNNING" });
-  entries.push(...work.sort((a, b) => a.rank - b.rank).map(({ entry }) => entry));
+  entries.push(...workOf(run));
   if (run.finishedAt) entries.push({ kind: "ended", key: "ended", at: run.finishedAt, status: run.status });
   for (const delivery of run.deliveries) {
     entries.push({ kind: "delivery", key: delivery.id, at: delivery.finishedAt, status: delivery.status, delivery });

@@ -5,6 +5,7 @@ import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import type { EditorSectionProps } from "@/features/schedules/editorSection";
+import { distinctOptions } from "@/lib/options";
 import { DurationInput } from "@/ui/DurationInput";
 
 const Leaders = graphql(`
@@ -22,7 +23,8 @@ export function AfterFields({ stored, input, onChange, errors }: EditorSectionPr
   const [search] = useDebouncedValue(typed, 200);
   const [{ data }] = useQuery({ query: Leaders, variables: { search, ids, any: ids.length > 0 } });
   const listed = [...(data?.chosen?.nodes ?? []), ...(data?.found.nodes ?? [])].filter(({ id }) => id !== stored?.id);
-  const names = new Map([...ids.map((id) => [id, "…"] as const), ...listed.map(({ id, name }) => [id, name] as const)]);
+  // A chosen schedule has no name until the query answers.
+  const unnamed = ids.map((id) => ({ id, name: "…" }));
   return (
     <SimpleGrid cols={{ base: 1, sm: ids.length > 0 ? 2 : 1 }} spacing="lg" verticalSpacing="sm">
       <MultiSelect
@@ -32,7 +34,7 @@ export function AfterFields({ stored, input, onChange, errors }: EditorSectionPr
         hidePickedOptions
         searchValue={typed}
         onSearchChange={setTyped}
-        data={[...names].map(([value, label]) => ({ value, label }))}
+        data={distinctOptions(unnamed, listed)}
         value={ids}
         onChange={(afterScheduleIds) => onChange({ afterScheduleIds })}
         error={errors.afterScheduleIds}

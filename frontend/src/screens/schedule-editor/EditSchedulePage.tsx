@@ -21,7 +21,7 @@ import { useKeptDraft } from "./useKeptDraft";
 
 const writeOnly = ["notifications.url", "password", "headers", "headers.value"];
 
-/** The editor's mode only says how the trigger is shown, and a trigger's own zone goes before the schedule's. */
+/** Whether a difference is worth showing. The editor's mode is not, and neither is a change of zone that the trigger shows too. */
 function isVisible({ path }: Difference, _: number, all: Difference[]) {
   const [field] = fieldsIn(path);
   const triggerHasZone = all.some((other) => fieldsIn(other.path).slice(1).includes("timeZone"));
@@ -77,6 +77,12 @@ function EditSchedule({ stored }: { stored: StoredSchedule }) {
     kept.rebase({ ...opened(stored), draft: draftOf({ ...asInput(stored.input), ...merged }, kept.draft.targetKind) });
   }
 
+  function keepMine(form: HTMLFormElement | null) {
+    // The new expected version must be rendered before the form is sent again.
+    flushSync(() => setAccepted(stored.version));
+    form?.requestSubmit();
+  }
+
   const conflict = stored.version > expectedVersion && (
     <Alert color="orange" title={t("conflict.title")}>
       <TheirChanges
@@ -88,15 +94,7 @@ function EditSchedule({ stored }: { stored: StoredSchedule }) {
         <Button size="xs" variant="default" onClick={takeTheirs}>
           {t("conflict.theirs")}
         </Button>
-        <Button
-          size="xs"
-          variant="default"
-          onClick={(event) => {
-            const { form } = event.currentTarget;
-            flushSync(() => setAccepted(stored.version));
-            form?.requestSubmit();
-          }}
-        >
+        <Button size="xs" variant="default" onClick={(event) => keepMine(event.currentTarget.form)}>
           {t("conflict.mine")}
         </Button>
       </Group>

@@ -52,15 +52,14 @@ function NewSchedule({ defaults }: { defaults: SchedulePatch }) {
 
   async function startFrom(patch: SchedulePatch, targetKind?: TargetKind) {
     const typed = kept.changed && (kept.draft.name !== kept.base.name || kept.draft.prompt !== kept.base.prompt);
-    if (
-      typed &&
-      !(await confirm({
+    if (typed) {
+      const replace = await confirm({
         title: t("start.replaceTitle"),
         message: t("start.replaceMessage"),
         confirmLabel: t("start.replace"),
-      }))
-    )
-      return;
+      });
+      if (!replace) return;
+    }
     kept.reset(fresh(patch, targetKind));
   }
 

@@ -2,7 +2,16 @@ import { Button, Group, Text, Textarea, Tooltip } from "@mantine/core";
 import { useRef } from "react";
 import { useTranslation } from "react-i18next";
 import type { FieldErrors } from "@/lib/errors";
-import type { DraftProps } from "./draft";
+import type { Draft, DraftProps } from "./draft";
+
+type PromptVariable = "date" | "yesterday" | "scheduled_at" | "schedule_name" | "event" | "news";
+
+function variablesOf(draft: Draft): PromptVariable[] {
+  const variables: PromptVariable[] = ["date", "yesterday", "scheduled_at", "schedule_name"];
+  if (draft.when.mode === "event") variables.push("event");
+  if (draft.targetKind === "WATCH") variables.push("news");
+  return variables;
+}
 
 export function PromptField({
   draft,
@@ -12,14 +21,7 @@ export function PromptField({
 }: DraftProps & { errors: FieldErrors; optional: boolean }) {
   const { t } = useTranslation("editor");
   const field = useRef<HTMLTextAreaElement>(null);
-  const variables = [
-    "date",
-    "yesterday",
-    "scheduled_at",
-    "schedule_name",
-    ...(draft.when.mode === "event" ? (["event"] as const) : []),
-    ...(draft.targetKind === "WATCH" ? (["news"] as const) : []),
-  ] as const;
+  const variables = variablesOf(draft);
 
   function insert(variable: string) {
     const area = field.current;

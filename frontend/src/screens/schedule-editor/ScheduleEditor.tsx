@@ -5,6 +5,7 @@ import { useTranslation } from "react-i18next";
 import type { EditorSectionProps, SchedulePatch } from "@/features/schedules/editorSection";
 import type { StoredSchedule } from "@/features/schedules/stored";
 import { errorCode, type FieldErrors, fieldErrors } from "@/lib/errors";
+import { sameJson } from "@/lib/json";
 import { onlyWatches, targetOf } from "@/screens/targetKinds";
 import { EditorFrame } from "@/ui/EditorFrame";
 import { ErrorAlert } from "@/ui/QueryState";
@@ -30,6 +31,23 @@ interface ScheduleEditorProps {
   conflict?: ReactNode;
 }
 
+/** Why the last save failed, and the input that it tried. */
+interface Refusal {
+  errors: FieldErrors;
+  error?: CombinedError;
+  input: object;
+}
+
+/** The errors of the fields that are still as they were refused. An error goes away as soon as its field is changed. */
+function remainingErrors(refusal: Refusal, input: object): FieldErrors {
+  const remaining: FieldErrors = {};
+  for (const [path, message] of Object.entries(refusal.errors)) {
+    const [field = ""] = path.split(".");
+    if (sameJson(Reflect.get(input, field), Reflect.get(refusal.input, field))) remaining[path] = message;
+  }
+  return remaining;
+}
+
 function promptOf({ targetKind, targets }: Draft) {
   return onlyWatches(targetKind, targets[targetKind]) ? "none" : (targetOf(targetKind)?.prompt ?? "optional");
 }
@@ -44,30 +62,27 @@ export function ScheduleEditor({ kept, stored, submitLabel, onSubmit, onCancel, 
   const { t } = useTranslation(["editor", "schedules"]);
   const { draft } = kept;
   const scheduleId = stored?.id;
-  const [refusal, setRefusal] = useState<{ errors: FieldErrors; error?: CombinedError; input: object }>();
+  const [refusal, setRefusal] = useState<Refusal>();
   const input = applicableInput(draft);
   const prompt = promptOf(draft);
 
-  // An error goes away as soon as its field is changed.
-  const unchanged = (field: string) =>
-    JSON.stringify(Reflect.get(input, field)) === JSON.stringify(Reflect.get(refusal?.input ?? {}, field));
-  const errors = Object.fromEntries(
-    Object.entries(refusal?.errors ?? {}).filter(([path]) => unchanged(path.split(".")[0] ?? "")),
-  );
-  const answered = refusal && Object.keys(refusal.errors).length > 0 && Object.keys(errors).length === 0;
+  const errors = refusal ? remainingErrors(refusal, input) : {};
+  const allFixed = refusal && Object.keys(refusal.errors).length > 0 && Object.keys(errors).length === 0;
 
   async function submit() {
     const { name, trigger, target } = input;
-    const missing = {
-      ...(!name && { name: t("required") }),
-      ...(!target && { target: t("target.missing") }),
-      ...(prompt === "required" && !draft.prompt.trim() && { prompt: t("required") }),
-      ...(!trigger && { trigger: t("required") }),
-      ...(draft.endAt !== kept.base.endAt &&
-        input.endAt &&
-        Date.parse(input.endAt) < Date.now() && { endAt: t("bounds.past") }),
-    };
-    if (!trigger || !target || Object.keys(missing).length > 0) return setRefusal({ errors: missing, input });
+    const missing: FieldErrors = {};
+    if (!name) missing.name = t("required");
+    if (!target) missing.target = t("target.missing");
+    if (prompt === "required" && !draft.prompt.trim()) missing.prompt = t("required");
+    if (!trigger) missing.trigger = t("required");
+    const endsInPast = input.endAt && Date.parse(input.endAt) < Date.now();
+    if (endsInPast && draft.endAt !== kept.base.endAt) missing.endAt = t("bounds.past");
+    if (!trigger || !target || Object.keys(missing).length > 0) {
+      setRefusal({ errors: missing, input });
+      return;
+    }
+
     const error = await onSubmit({ ...input, trigger, target });
     setRefusal(error && { errors: fieldErrors(error), error, input });
   }
@@ -89,7 +104,7 @@ export function ScheduleEditor({ kept, stored, submitLabel, onSubmit, onCancel, 
       onTouch={kept.touch}
       notice={
         refusal?.error &&
-        !answered &&
+        !allFixed &&
         (conflict && errorCode(refusal.error) === "CONFLICT" ? conflict : <ErrorAlert error={refusal.error} />)
       }
     >

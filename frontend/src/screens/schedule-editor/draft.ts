@@ -64,25 +64,32 @@ export function newDraft(defaults: SchedulePatch, start: SchedulePatch, kind?: T
   );
 }
 
-/**
- * A draft after a change. One that turns to an event stops skipping, an interval that gets a start date counts from it,
- * and a kind that is tried first brings its suggestions.
- */
+/** A draft after a change, with the other changes that follow from it. */
 export function changed(draft: Draft, patch: Partial<Draft>): Draft {
-  const { targetKind: kind, when } = patch;
-  const queues = when?.mode === "event" && draft.when.mode !== "event" && draft.policy?.overlap === "SKIP";
-  const next = { ...draft, ...patch };
-  const counted = next.when.mode === "interval" && next.startAt && !next.when.anchor;
-  const fromStart = counted && (!draft.startAt || draft.when.mode !== "interval");
-  return {
-    ...draft,
-    ...(kind &&
-      !(kind in draft.targets) && { ...targetOf(kind)?.suggests, targets: { ...draft.targets, [kind]: null } }),
-    ...patch,
-    ...(fromStart && { when: { ...next.when, anchor: "START" } }),
-    policy: { ...draft.policy, ...(queues && { overlap: "QUEUE" }), ...patch.policy },
-    ...(patch.calendar && { calendar: { ...draft.calendar, ...patch.calendar } }),
-  };
+  const next = { ...draft, ...suggestionsFor(draft, patch.targetKind), ...patch };
+  if (patch.calendar) next.calendar = { ...draft.calendar, ...patch.calendar };
+
+  // Skipping would lose events, so a schedule that turns to an event queues its runs.
+  const policy = { ...draft.policy };
+  const turnsToEvent = next.when.mode === "event" && draft.when.mode !== "event";
+  if (turnsToEvent && policy.overlap === "SKIP") policy.overlap = "QUEUE";
+  next.policy = { ...policy, ...patch.policy };
+
+  // An interval counts from the start date, from the moment that the draft first has both.
+  if (isIntervalWithStart(next) && !isIntervalWithStart(draft) && !next.when.anchor) {
+    next.when = { ...next.when, anchor: "START" };
+  }
+  return next;
+}
+
+function isIntervalWithStart({ when, startAt }: Draft): boolean {
+  return when.mode === "interval" && startAt !== "";
+}
+
+/** A kind of target brings its suggested settings only the first time that it is chosen. */
+function suggestionsFor(draft: Draft, kind: TargetKind | undefined): Partial<Draft> {
+  if (!kind || kind in draft.targets) return {};
+  return { ...targetOf(kind)?.suggests, targets: { ...draft.targets, [kind]: null } };
 }
 
 /** Takes out fields by their dotted paths. */
@@ -118,12 +125,12 @@ function differing<Fields extends object>(before: Fields, after: Fields): Partia
  */
 export function changesOf(before: SchedulePatch, after: SchedulePatch): Schema<"UpdateScheduleInput"> {
   const { paused: _, key: __, ...changes } = differing(before, after);
-  return {
-    ...changes,
-    ...(changes.policy && { policy: differing(before.policy ?? {}, changes.policy) }),
-    // The server would give a new event trigger its own default.
-    ...(changes.trigger && "event" in changes.trigger && { policy: after.policy }),
+  if (changes.policy) changes.policy = differing(before.policy ?? {}, changes.policy);
+  if (changes.trigger) {
     // The server forgets the mode when it gets a trigger without one.
-    ...(changes.trigger && { editorMode: after.editorMode }),
-  };
+    changes.editorMode = after.editorMode;
+    // Without the whole policy, the server would give a new event trigger its own default.
+    if ("event" in changes.trigger) changes.policy = after.policy;
+  }
+  return changes;
 }

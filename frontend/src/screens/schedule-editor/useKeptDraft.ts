@@ -29,26 +29,28 @@ export function useKeptDraft(name: string, fresh: () => Omit<Editing, "draft">) 
       : start(fresh(), 0);
   });
 
+  const hasChanges = state.touched && !sameJson(state.editing.draft, state.editing.base);
+
   useEffect(() => {
-    if (state.touched && !sameJson(state.editing.draft, state.editing.base))
-      sessionStorage.setItem(key, JSON.stringify(state.editing));
+    if (hasChanges) sessionStorage.setItem(key, JSON.stringify(state.editing));
     else sessionStorage.removeItem(key);
-  }, [key, state]);
+  }, [key, hasChanges, state.editing]);
+
+  function update(patch: Partial<Draft> | ((draft: Draft) => Partial<Draft>)) {
+    setState((old) => {
+      const { draft } = old.editing;
+      const fields = typeof patch === "function" ? patch(draft) : patch;
+      return { ...old, editing: { ...old.editing, draft: changed(draft, fields) } };
+    });
+  }
 
   return {
     ...state.editing,
-    changed: state.touched && !sameJson(state.editing.draft, state.editing.base),
+    changed: hasChanges,
     restored: state.restored,
     /** Changes when the draft is replaced, as a key for fields with state of their own. */
     generation: state.generation,
-    update: (patch: Partial<Draft> | ((draft: Draft) => Partial<Draft>)) =>
-      setState((old) => ({
-        ...old,
-        editing: {
-          ...old.editing,
-          draft: changed(old.editing.draft, typeof patch === "function" ? patch(old.editing.draft) : patch),
-        },
-      })),
+    update,
     /** The user has typed or clicked in the form: from now on its changes are theirs. */
     touch: () => setState((old) => (old.touched ? old : { ...old, touched: true })),
     reset: (from = fresh()) => setState((old) => start(from, old.generation + 1)),

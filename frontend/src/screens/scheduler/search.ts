@@ -1,6 +1,6 @@
 import type { Schema } from "@/api/graphql";
 import type { Zoom } from "@/features/timeline/types";
-import { flag, oneOf, text } from "@/lib/search";
+import { flag, isoDate, oneOf, text } from "@/lib/search";
 
 export const states = ["ACTIVE", "PAUSED", "DEAD_LETTER", "ENDED"] as const;
 export const sources = ["USER", "AGENT", "SYSTEM"] as const;
@@ -31,7 +31,7 @@ export function parseSchedulerSearch(search: Record<string, unknown>): Scheduler
   return {
     view: text(search.view),
     zoom: oneOf(search.zoom, ["day", "week", "month"]),
-    date: text(search.date)?.match(/^\d{4}-\d\d-\d\d$/)?.[0],
+    date: isoDate(search.date),
     q: text(search.q),
     state: oneOf(search.state, states),
     source: oneOf(search.source, sources),

@@ -5,8 +5,9 @@ import ReactMarkdown, { type Components } from "react-markdown";
 import remarkCjkFriendly from "remark-cjk-friendly";
 import remarkGfm from "remark-gfm";
 import classes from "../ui.module.css";
-import { keepAsWritten, mendSource } from "./keepAsWritten";
+import { keepAsWritten } from "./keepAsWritten";
 import { type Marks, marking } from "./marks";
+import { prepareSource } from "./prepareSource";
 
 function isOwnOrigin(address: string) {
   return URL.canParse(address, location.href) && new URL(address, location.href).origin === location.origin;
@@ -25,7 +26,7 @@ const components: Components = {
       {children}
     </a>
   ),
-  // Loading an image tells its host whatever a prompt injection put into the address.
+  // An image from elsewhere is only linked: a prompt injection could put data into its address, and loading would send it.
   img: ({ src = "", alt = "" }) =>
     src && isOwnOrigin(src) ? (
       <img src={src} alt={alt} loading="lazy" />
@@ -54,7 +55,7 @@ export default function MarkdownBody({ text, marks }: { text: string; marks?: Ma
           ]}
           components={components}
         >
-          {mendSource(text)}
+          {prepareSource(text)}
         </ReactMarkdown>
       </MarksContext>
     </Typography>

@@ -15,11 +15,13 @@ export function marking(texts: string[]) {
   const pattern = new RegExp(`(?<!\\d[-.,:/]?)(${choices.join("|")})(?![-.,:/]?\\d)`);
 
   return (tree: Root) => {
-    const left: (string | null)[] = [...texts];
+    // A text may be listed several times. Each match takes the first entry that is still unused.
+    const unused: (string | null)[] = [...texts];
     function piece(value: string, place: number): PhrasingContent {
+      // `split` gives the text between the matches at even places, and the matches at odd ones.
       if (place % 2 === 0) return { type: "text", value };
-      const index = left.includes(value) ? left.indexOf(value) : texts.lastIndexOf(value);
-      left[index] = null;
+      const index = unused.includes(value) ? unused.indexOf(value) : texts.lastIndexOf(value);
+      unused[index] = null;
       const data = { hName: "mark", hProperties: { "data-index": index } };
       return { type: "emphasis", children: [{ type: "text", value }], data };
     }

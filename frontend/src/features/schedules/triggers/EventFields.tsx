@@ -4,6 +4,7 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
+import { distinctOptions } from "@/lib/options";
 import type { WhenProps } from "./when";
 
 const Followable = graphql(`
@@ -23,11 +24,9 @@ export function EventFields({ when, onChange, error }: WhenProps) {
   const [typed, setTyped] = useState("");
   const [search] = useDebouncedValue(typed, 200);
   const [{ data }] = useQuery({ query: Followable, variables: { search, chosen: followed }, pause: !builtIn });
-  const schedules = new Map(
-    [...(data?.schedule ? [data.schedule] : []), ...(data?.schedules.nodes ?? [])].map(({ id, name }) => [id, name]),
-  );
-
-  if (followed && data && !schedules.has(followed)) schedules.set(followed, t("event.gone"));
+  const schedules = distinctOptions(data?.schedule ? [data.schedule] : [], data?.schedules.nodes);
+  const isGone = followed && data && !schedules.some(({ value }) => value === followed);
+  if (isGone) schedules.push({ value: followed, label: t("event.gone") });
   return (
     <>
       <NativeSelect
@@ -47,7 +46,7 @@ export function EventFields({ when, onChange, error }: WhenProps) {
           label={t("event.schedule")}
           placeholder={t("event.anySchedule")}
           value={followed || null}
-          data={[...schedules].map(([value, label]) => ({ value, label }))}
+          data={schedules}
           onSearchChange={setTyped}
           onChange={(id) => follow(builtIn, id)}
           error={error}

@@ -48,6 +48,8 @@ export function TriggerPreview({
   const ticks = result?.ticks ?? [];
   const second = ticks.some((tick) => new Date(tick).getSeconds() !== 0) ? "2-digit" : undefined;
   const clock = { hour: "2-digit", minute: "2-digit", second, hourCycle: "h23" } as const;
+  const withoutTicks = t(onEvent ? "preview.onEvent" : "preview.none");
+  // Where the browser's clock differs from the schedule's, each tick also shows in the user's own time.
   const elsewhere = ticks.some((tick) => formatInstant(tick, { ...clock, timeZone }) !== formatInstant(tick, clock));
 
   return (
@@ -57,7 +59,7 @@ export function TriggerPreview({
       </Text>
       {result && (
         <Text size="xs" c="dimmed" mt="xs">
-          {ticks.length > 0 ? t("preview.next") : onEvent ? t("preview.onEvent") : t("preview.none")}
+          {ticks.length > 0 ? t("preview.next") : withoutTicks}
         </Text>
       )}
       {ticks.length > 0 && (

@@ -28,7 +28,7 @@ export function WhenFields({ when, onChange, errors }: Omit<WhenProps, "error"> 
         label={t("when.mode")}
         value={when.mode}
         data={modes.map((value) => ({ value, label: t(`mode.${value}`) }))}
-        // Custom starts from what the plain mode said, which teaches the expression.
+        // The custom mode starts with the expression of the mode before it, which shows the user how to write one.
         onChange={({ currentTarget: { value } }) =>
           onChange({
             mode: oneOf(value, modes),
@@ -67,6 +67,13 @@ function ModeFields(props: WhenProps) {
       error={(when.mode !== "weekly" || when.weekdays.length > 0) && error}
     />
   );
+
+  /** A negative number counts from the month's end. */
+  function businessDayName(nth: number) {
+    if (nth === 1) return t("when.first");
+    if (nth === -1) return t("when.last");
+    return nth > 0 ? t("when.nth", { nth }) : t("when.nthLast", { nth: -nth });
+  }
 
   switch (when.mode) {
     case "minutes":
@@ -128,14 +135,7 @@ function ModeFields(props: WhenProps) {
             value={when.nth}
             data={[...new Set([1, -1, ...range(2, 20), -2, -3, when.nth])].map((nth) => ({
               value: String(nth),
-              label:
-                nth === 1
-                  ? t("when.first")
-                  : nth === -1
-                    ? t("when.last")
-                    : nth > 0
-                      ? t("when.nth", { nth })
-                      : t("when.nthLast", { nth: -nth }),
+              label: businessDayName(nth),
             }))}
             onChange={(event) => onChange({ nth: Number(event.currentTarget.value) })}
           />

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { defaultWhen, expressionOf, minuteSteps, parseQuickTrigger, triggerOf, type When, whenOf } from "./when";
+import { parseQuickTrigger } from "./quickTrigger";
+import { defaultWhen, expressionOf, minuteSteps, triggerOf, type When, whenOf } from "./when";
 
 const zone = "Europe/Berlin";
 const when = (fields: Partial<When>): When => ({ ...defaultWhen(zone), ...fields });

@@ -1,5 +1,5 @@
 import type { Schema } from "@/api/graphql";
-import { day, hour, minute, second } from "@/lib/format";
+import { hour, minute } from "@/lib/format";
 import { fromWallTime, toWallTime } from "@/lib/wallTime";
 
 type TriggerInput = Schema<"TriggerInput">;
@@ -73,15 +73,11 @@ export function expressionOf(when: When): string | null {
       return `${when.minute} * * * *`;
     case "daily":
       return at("* * *");
-    case "weekly":
-      return when.weekdays.length > 0
-        ? at(
-            `* * ${when.weekdays
-              .toSorted()
-              .join(",")
-              .replace(/^1,2,3,4,5$/, "1-5")}`,
-          )
-        : null;
+    case "weekly": {
+      if (when.weekdays.length === 0) return null;
+      const days = when.weekdays.toSorted().join(",");
+      return at(days === "1,2,3,4,5" ? "* * 1-5" : `* * ${days}`);
+    }
     case "monthly":
       return at(`${when.dayOfMonth} * *`);
     case "custom":
@@ -122,22 +118,28 @@ const shorthands = new Map([
   ["monthly", "0 9 1 * *"],
 ]);
 
+/** One minute, one hour or all, one day of the month or all, every month, and some weekdays or all. */
+const plainExpression =
+  /^(?<minute>[0-5]?\d) (?<hours>\*|[01]?\d|2[0-3]) (?<dayOfMonth>\*|L|[12]?[1-9]|[123]0|31) \* (?<weekdays>\*|1-5|[0-6](?:,[0-6])*)$/;
+
 /** The plain mode that says the same as an expression, if there is one. */
 function plainMode(expression: string): Partial<When> | undefined {
   const text = shorthands.get(expression.trim().toLowerCase()) ?? expression.trim().split(/\s+/).join(" ");
-  const [, step = text === "* * * * *" ? "1" : ""] = text.match(/^\*\/(\d+) \* \* \* \*$/) ?? [];
+  if (text === "* * * * *") return { mode: "minutes", minuteStep: 1 };
+  const step = text.match(/^\*\/(\d+) \* \* \* \*$/)?.[1];
   if (minuteSteps.includes(Number(step))) return { mode: "minutes", minuteStep: Number(step) };
 
-  const [, minute, hours, dayOfMonth, weekdays] =
-    text.match(/^([0-5]?\d) (\*|[01]?\d|2[0-3]) (\*|L|[12]?[1-9]|[123]0|31) \* (\*|1-5|[0-6](?:,[0-6])*)$/) ?? [];
-  if (!minute || !hours || !dayOfMonth || !weekdays) return undefined;
+  const fields = text.match(plainExpression)?.groups;
+  if (!fields) return undefined;
+  const { minute = "", hours = "", dayOfMonth = "", weekdays = "" } = fields;
   const everyDay = dayOfMonth === "*" && weekdays === "*";
   if (hours === "*") return everyDay ? { mode: "hourly", minute: Number(minute) } : undefined;
   const time = `${hours.padStart(2, "0")}:${minute.padStart(2, "0")}`;
   if (everyDay) return { mode: "daily", time };
   if (weekdays === "*") return { mode: "monthly", time, dayOfMonth };
   if (dayOfMonth !== "*") return undefined;
-  return { mode: "weekly", time, weekdays: [...new Set(weekdays.replace("1-5", "1,2,3,4,5").split(",").map(Number))] };
+  const days = weekdays === "1-5" ? [1, 2, 3, 4, 5] : weekdays.split(",").map(Number);
+  return { mode: "weekly", time, weekdays: [...new Set(days)] };
 }
 
 /** The fields for a trigger. One that was written as a custom expression stays one, even where a plain mode would do. */
@@ -162,21 +164,6 @@ export function whenOf(trigger: TriggerInput, fallbackZone: string, editorMode?:
     return { ...when, mode: "interval", every: trigger.interval.every, anchor: trigger.interval.anchor ?? null };
   if ("once" in trigger) return { ...when, mode: "once", at: toWallTime(trigger.once, fallbackZone) };
   return { ...when, mode: "event", event: trigger.event.name };
-}
-
-const units: Record<string, number> = { ms: 1, s: second, m: minute, h: hour, d: day };
-
-/** A bare number is milliseconds; anything else is a cron expression or a shorthand, which the server reads. */
-export function parseQuickTrigger(text: string, timeZone: string, anchor?: When["anchor"]): TriggerInput {
-  const [, amount, unit = "ms"] = text.toLowerCase().match(/^\s*(\d+)\s*(ms|[smhd])?\s*$/) ?? [];
-  if (!amount) return { cron: { expression: text.trim(), timeZone } };
-  return { interval: { every: Number(amount) * (units[unit] ?? 1), anchor } };
-}
-
-/** An interval as `parseQuickTrigger` reads it, in its largest whole unit. */
-export function quickInterval(every: number): string {
-  const [unit, size] = Object.entries(units).findLast(([, size]) => every % size === 0) ?? ["ms", 1];
-  return `${every / size}${unit}`;
 }
 
 export interface WhenProps {

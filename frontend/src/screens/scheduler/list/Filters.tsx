@@ -6,6 +6,7 @@ import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useViewer } from "@/api/viewer";
 import { ScheduleTags } from "@/features/schedules/queries";
+import { distinctOptions } from "@/lib/options";
 import { oneOf } from "@/lib/search";
 import { orders, sources, states } from "../search";
 import { useSchedulerSearch } from "../useSchedulerSearch";
@@ -84,9 +85,7 @@ function OwnerSelect({ value, disabled, onChange }: OwnerSelectProps) {
   const [typed, setTyped] = useState("");
   const [search] = useDebouncedValue(typed, 200);
   const [{ data }] = useQuery({ query: Owners, variables: { search, chosen: value ?? "", any: !value } });
-  const people = new Map(
-    [viewer, ...(data?.user ? [data.user] : []), ...(data?.principals ?? [])].map(({ id, name }) => [id, name]),
-  );
+  const people = distinctOptions([viewer], data?.user ? [data.user] : [], data?.principals);
   return (
     <Select
       searchable
@@ -97,7 +96,7 @@ function OwnerSelect({ value, disabled, onChange }: OwnerSelectProps) {
       value={value ?? null}
       onChange={(id) => onChange(id ?? undefined)}
       onSearchChange={setTyped}
-      data={[...people].map(([id, label]) => ({ value: id, label }))}
+      data={people}
       comboboxProps={{ withinPortal: false }}
     />
   );

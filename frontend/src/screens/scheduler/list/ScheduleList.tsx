@@ -1,6 +1,6 @@
 import { Button, Checkbox, Paper, Table, VisuallyHidden } from "@mantine/core";
 import { IconCalendarTime, IconSearchOff } from "@tabler/icons-react";
-import { lazy, Suspense, useCallback, useDeferredValue, useEffect, useState } from "react";
+import { lazy, Suspense, useDeferredValue, useEffect } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { RunChanged, ScheduleChanged } from "@/api/changes";
@@ -16,6 +16,7 @@ import { filterOf, isFiltered, noFilters } from "../search";
 import { useSchedulerSearch } from "../useSchedulerSearch";
 import classes from "./list.module.css";
 import { type Row, RowFields, ScheduleRow } from "./ScheduleRow";
+import { useSelection } from "./useSelection";
 
 const BulkBar = lazy(() => import("./BulkBar"));
 
@@ -33,8 +34,6 @@ const Schedules = graphql(
 `,
   [RowFields],
 );
-
-const StillThere = graphql(`query StillThere($ids: [ID!]) { schedules(filter: { ids: $ids }) { nodes { id } } }`);
 
 export function ScheduleList() {
   const { i18n } = useTranslation();
@@ -71,26 +70,7 @@ export function ScheduleList() {
 
 function ScheduleTable({ pageKey, live }: { pageKey: string; live: Row[] }) {
   const { t } = useTranslation("schedules");
-  const [selected, setSelected] = useState<string[]>([]);
-  // While some are selected the rows hold still: they go on showing changes, but none comes or moves, and only the deleted go.
-  const [held, setHeld] = useState({ pageKey, rows: live });
-  if (held.pageKey !== pageKey) setSelected([]);
-  if (held.pageKey !== pageKey || (selected.length === 0 && held.rows !== live)) setHeld({ pageKey, rows: live });
-  const heldIds = held.rows.map(({ id }) => id);
-  const moved = heldIds.some((id) => !live.some((row) => row.id === id));
-  const [{ data }] = useQuery({ query: StillThere, variables: { ids: heldIds }, pause: !moved });
-  useLiveRefresh(ScheduleChanged, moved ? {} : null, StillThere);
-  const rows = held.rows.flatMap(
-    (row) =>
-      live.find(({ id }) => id === row.id) ?? (data?.schedules.nodes.every(({ id }) => id !== row.id) ? [] : row),
-  );
-  if (selected.some((id) => !rows.some((row) => row.id === id)))
-    setSelected(selected.filter((id) => rows.some((row) => row.id === id)));
-  const toggle = useCallback(
-    (id: string) => setSelected((ids) => (ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id])),
-    [],
-  );
-
+  const { rows, selected, setSelected, toggle } = useSelection(pageKey, live);
   if (rows.length === 0) return <NoSchedules />;
   const all = selected.length === rows.length;
   return (

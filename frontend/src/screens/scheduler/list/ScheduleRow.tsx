@@ -10,6 +10,7 @@ import { ProblemBadges } from "@/features/schedules/ProblemBadges";
 import { ScheduleHead } from "@/features/schedules/queries";
 import { ScheduleMenu } from "@/features/schedules/ScheduleMenu";
 import { formatDateTime } from "@/lib/format";
+import { sameJson } from "@/lib/json";
 import { IconButton } from "@/ui/IconButton";
 import { RelativeTime } from "@/ui/RelativeTime";
 import { runStatus, StatusBadge, statusColors, statusFill } from "@/ui/StatusBadge";
@@ -59,7 +60,7 @@ export const ScheduleRow = memo(
             aria-label={t("row.switch", { name })}
             checked={state === "ACTIVE"}
             disabled={!schedule.canEdit || state === "ENDED"}
-            onChange={() => (state === "ACTIVE" ? pause : resume)([schedule])}
+            onChange={() => (state === "ACTIVE" ? pause([schedule]) : resume([schedule]))}
           />
         </Table.Td>
         <Table.Td className={classes.main}>
@@ -130,7 +131,7 @@ export const ScheduleRow = memo(
       </Table.Tr>
     );
   },
-  (a, b) => a.selected === b.selected && JSON.stringify(a.schedule) === JSON.stringify(b.schedule),
+  (a, b) => a.selected === b.selected && sameJson(a.schedule, b.schedule),
 );
 
 /** Oldest at the left. A mark's height tells its outcome too, for those who do not see the colour. */

@@ -22,10 +22,13 @@ export function InboundHook({ schedule: { id, canEdit, inboundHook } }: { schedu
   const sure = (title: string, confirmLabel: string) => confirm({ title, confirmLabel, message: t("hook.stops") });
   async function renew() {
     if (inboundHook && !(await sure(t("hook.replaceTitle"), t("hook.replace")))) return;
-    setAddress((await create.run({ id }))?.createInboundHook.url);
+    const created = await create.run({ id });
+    setAddress(created?.createInboundHook.url);
   }
   async function takeAway() {
-    if ((await sure(t("hook.removeTitle"), t("common:remove"))) && (await remove.run({ id }))) setAddress(undefined);
+    if (!(await sure(t("hook.removeTitle"), t("common:remove")))) return;
+    const removed = await remove.run({ id });
+    if (removed) setAddress(undefined);
   }
 
   return (
