@@ -1,4 +1,4 @@
-import { create, createAndRun, expect, expectAccessible, field, nameSchedule, press, test } from "./harness";
+import { create, createAndRun, expect, expectAccessible, field, nameSchedule, press, region, test } from "./harness";
 
 test("an http target sends its headers and body, and refuses a header that is given twice", async ({
   page,
@@ -8,7 +8,7 @@ test("an http target sends its headers and body, and refuses a header that is gi
   await nameSchedule(page, "Ship");
   await field(page, "Address").fill(receiver.url);
   await field(page, "Body").fill("Orders of");
-  await press(page, "schedule_name");
+  await press(region(page, "What runs"), "schedule_name");
   for (let row = 0; row < 3; row++) await press(page, "Add a header");
   await field(page, "Header 1").fill("X-Shop");
   await field(page, "Value of header 1").fill("Berlin");

@@ -47,7 +47,7 @@ test("pinning asks what a value stands for, shows what the flow gives, and store
   // In a run for one row, the words of a title may be that row's too.
   const keepTitle = dialog
     .getByRole("radiogroup", { name: /against .* in chart_1/ })
-    .getByRole("radio", { name: "The same in every run" });
+    .getByRole("radio", { name: "Its variables follow each run" });
   await keepTitle.check();
 
   await question.getByRole("radio", { name: "Something else", exact: true }).check();
