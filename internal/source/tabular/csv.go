@@ -49,7 +49,7 @@ func openCSV(file *os.File, name, encoding string) (sheet, error) {
 type separatorFit struct {
 	// count rows have the commonest number of fields above one, which is width.
 	count, width int
-	// decimalCommas says that several rows have a field such as 88,10, so that the comma separates nothing.
+	// decimalCommas says that below a header most of them have a field such as 88,10, so that the comma separates nothing.
 	decimalCommas bool
 }
 
@@ -60,18 +60,22 @@ func (a separatorFit) beats(other separatorFit) bool {
 	return a.count > other.count || a.count == other.count && a.width > other.width
 }
 
-var decimalComma = regexp.MustCompile(`^-?[\d.]+,\d\d?$`)
+var decimalComma = regexp.MustCompile(`^[-+]?[\d.]+(,\d+)+ ?(€|EUR|원)?$`)
 
 func (c *csvFile) fit() separatorFit {
 	var found separatorFit
-	counts, seen, decimals := map[int]int{}, 0, 0
+	// These are by the number of fields.
+	counts, decimals, hasHeader := map[int]int{}, map[int]int{}, map[int]bool{}
+	seen := 0
 	_ = c.rows(func(_ int, cells []string) error { // A fault shows again when the file is read.
 		counts[len(cells)]++
 		if len(cells) > 1 && counts[len(cells)] > found.count {
 			found.count, found.width = counts[len(cells)], len(cells)
 		}
-		if c.separator != ',' && len(cells) > 1 && slices.ContainsFunc(cells, decimalComma.MatchString) {
-			decimals++
+		if slices.ContainsFunc(cells, decimalComma.MatchString) {
+			decimals[len(cells)]++
+		} else if counts[len(cells)] == 1 {
+			hasHeader[len(cells)] = !slices.ContainsFunc(cells, hasDigit)
 		}
 		seen++
 		if seen == sampleRows {
@@ -82,7 +86,7 @@ func (c *csvFile) fit() separatorFit {
 	if found.count*3 < seen && found.count < 2 || found.count*10 < seen {
 		return separatorFit{}
 	}
-	found.decimalCommas = decimals > 1
+	found.decimalCommas = c.separator != ',' && hasHeader[found.width] && 2*decimals[found.width] > found.count
 	return found
 }
 

@@ -29,12 +29,13 @@ const (
 var (
 	// balanceLine is a name, without its blanks, that only such a line has.
 	balanceLine = regexp.MustCompile(`^((opening|closing|beginning|ending|starting|previous)bal(\.|ance)|(balance)?(brought|carried)forward|` +
-		`(anfangs|end|schluss|alter|neuer)(saldo|kontostand|bestand)|saldovortrag|(전|차)[월기년]이월|기[초말]잔액)`)
+		`(anfangs|end|schluss|alter|neuer)(saldo|kontostand|bestand)|saldovortrag|tagessaldo|(daily|endofday)balance|(bal(ance)?)?[bc]f(wd)?$|(전|차)[월기년]이월|기[초말]잔액)`)
 	// balanceHint is a statement's opening or closing line, which need not follow from the rows.
 	balanceHint = regexp.MustCompile(`saldo|kontostand|\bbalance\b|잔 *[액고]|kassenbestand|(über|vor)trag|이월`)
 	// edgeHint finds that, or a part of a name for a sum or a statistic.
 	edgeHint = regexp.MustCompile(balanceHint.String() + `|median|중앙값|\bm(ax|in)(imum|imal\pL*)?\b|\b(high|low)(est)?\b|höchst|niedrigst|tiefst|최[고저대소]|` +
-		`number of|\bcount\b|anzahl|[개건]수|schnitt\b|\bmittel\b|ø|^총 ?(매|수|지|비|판|인|금)|\b(largest|smallest|best|worst|mw|sd|stabw)\b|größte|kleinste`)
+		`number of|\bcount\b|anzahl|[개건]수|schnitt\b|\bmittel\b|ø|^총 ?(매|수|지|비|판|인|금)|\b(largest|smallest|best|worst|mw|sd|stabw)\b|größte|kleinste|` +
+		`^(net|netto|differen[cz]e?|überschuss|surplus|차액|손익)$`)
 )
 
 func (g *edges) add(e entry) {
@@ -72,7 +73,7 @@ func (g *edges) addToMiddle(e entry) {
 }
 
 // balanceParts has a part of every balanceLine, and is quicker to look for.
-var balanceParts = []string{"bal", "Bal", "BAL", "orward", "ORWARD", "aldo", "ALDO", "stand", "STAND", "월", "잔"}
+var balanceParts = []string{"bal", "Bal", "BAL", "orward", "ORWARD", "aldo", "ALDO", "stand", "STAND", "/f", "/F", "월", "잔"}
 
 func isBalanceLine(cell string) bool {
 	if len(cell) > 60 || !slices.ContainsFunc(balanceParts, func(part string) bool { return strings.Contains(cell, part) }) {
@@ -109,11 +110,20 @@ func (g *edges) suspects() []int {
 		return g.balances
 	}
 	top, bottom := rows[:len(rows)-len(belowTop)], belowTop[len(inner):]
-	found := slices.Concat(g.balances, g.suspectsAmong(top), g.suspectsAmong(bottom))
+	found := slices.Concat(g.balances, g.suspectsAmong(top, -1), g.suspectsAmong(bottom, +1), closingTotals(bottom))
 	if slices.ContainsFunc(bottom, g.holdsMean) {
 		found = append(found, lo.Map(closing, func(e entry, _ int) int { return e.line })...)
 	}
 	return found
+}
+
+// closingTotals finds a block such as Total income, Total expenses and Net, each of which sums up only some of the rows.
+func closingTotals(bottom []entry) []int {
+	block := lo.DropWhile(bottom, func(e entry) bool { return !e.isNamedTotal() || e.label.bare || e.dated })
+	if len(block) < 2 {
+		return nil
+	}
+	return lo.Map(block, func(e entry, _ int) int { return e.line })
 }
 
 // maxClosing is how many rows may follow a table's average and still be statistics, such as SD and N.
@@ -136,10 +146,13 @@ func (g *edges) holdsMean(e entry) bool {
 }
 
 // suspectsAmong judges the rows at one edge together. If one of them is about the other rows, all may be.
-func (g *edges) suspectsAmong(edge []entry) []int {
+// outward is -1 at the top and +1 at the bottom.
+func (g *edges) suspectsAmong(edge []entry, outward int) []int {
 	hinted := lo.Filter(edge, func(e entry, _ int) bool {
 		isUnknown := e.label.figure == noFigure || balanceHint.MatchString(e.label.text)
-		return isUnknown && !slices.Contains(g.common, hintingName(e.row))
+		// Just inside the line that opens or closes a statement, a balance is a booking's name.
+		isBooking := slices.Contains(g.balances, e.line+outward) && balanceHint.MatchString(hintOf(e.row))
+		return isUnknown && !isBooking && !slices.Contains(g.common, hintingName(e.row))
 	})
 	if len(hinted) == 0 {
 		return nil
@@ -158,11 +171,7 @@ func (g *edges) speaksOfOthers(e entry) bool {
 		// These are priorities, unless they stand beside an average.
 		return false
 	}
-	if balanceHint.MatchString(hint) {
-		// Next to the line that opens or closes a statement, a balance is a booking's name.
-		return !slices.ContainsFunc(g.balances, func(line int) bool { return e.line-2 <= line && line <= e.line+2 })
-	}
-	return hint == "median" || hint == "중앙값" || g.holdsFigure(e)
+	return balanceHint.MatchString(hint) || hint == "median" || hint == "중앙값" || g.holdsFigure(e)
 }
 
 func (g *edges) holdsFigure(e entry) bool {
