@@ -11,7 +11,6 @@ import (
 
 	"belfry/internal/i18n"
 	"belfry/internal/source/sqlread"
-	"belfry/internal/source/sqltmpl"
 )
 
 // This file is about runs that are told their period, as by the parameters year and month. Their dates need not follow the tick.
@@ -20,6 +19,7 @@ var (
 	// nameOfPeriod is a part of the name of a value that says when, or for how long.
 	nameOfPeriod = regexp.MustCompile(`(?i)year|month|week|day|date|period|quarter|jahr|monat|woche|tage|datum|zeitraum|quartal|` +
 		`[._ -](from|since|until|tag|von|seit|bis)$|연도|년|월|일수|날짜|기간|분기`)
+	nameOfMonth = regexp.MustCompile(`(?i)[._](m|mm|mo)$|month|monat|월`)
 	// periodValue is a date, a year, or words such as "last month".
 	periodValue = regexp.MustCompile(`(?i)\b20\d\d\b|\b[myq]td\b|yesterday|today|daily|week|month|quarter|year|gestern|heute|täglich|woche|monat|quartal|jahr|어제|지난`)
 )
@@ -63,7 +63,7 @@ func (d *drafter) givenMonth(date time.Time) string {
 		switch {
 		case f.text == date.Format("2006-01"):
 			return braces(f.variable)
-		case year != "" && number == int(date.Month()) && sqltmpl.NamesMonthOrDay(f.variable):
+		case year != "" && number == int(date.Month()) && nameOfMonth.MatchString(f.variable):
 			return year + "-" + braces(f.variable)
 		}
 	}

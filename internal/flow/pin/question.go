@@ -67,8 +67,10 @@ type spot struct {
 	doubted bool
 	// picked says that an earlier result has it in a row that no reading can find again.
 	picked bool
-	// spoken says that its readings may all be wrong: it is a time in words, or a date of a period that the run was told.
+	// spoken says that it is a time in words, which its readings can only put in digits.
 	spoken bool
+	// ofGivenPeriod says that it may be a date of a period that the run was told, which no reading follows.
+	ofGivenPeriod bool
 	// personal says that it may come from this row of the audience.
 	personal bool
 	// keepFirst says that it is more often fixed than not, as a factor is.
@@ -89,6 +91,8 @@ func (s spot) keepMeaning() string {
 	switch {
 	case s.personal && s.isTitle:
 		return i18n.Say("Its variables follow each run. Its other words are the same for every row of the audience.")
+	case s.ofGivenPeriod:
+		return i18n.Say("The same in every run. The other choices follow the tick. If it should follow a parameter, write something else, or do not pin this run.")
 	case s.personal:
 		return i18n.Say("The same in every run, and for every row of the audience. If it belongs to this row alone, everyone gets this row's data: write something else, or do not pin this run.")
 	case s.picked:

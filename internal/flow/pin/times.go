@@ -102,7 +102,7 @@ func (d *drafter) writtenTimes(text string, l *literal) []spot {
 			if d.toldItsPeriod && l != nil {
 				given := d.givenDates(n, date, *l)
 				s.readings = append(given, s.readings...)
-				s.spoken = len(given) == 0
+				s.ofGivenPeriod = len(given) == 0
 			}
 			if len(s.readings) > 0 && !d.isFixedByTask(text[span.Start:span.End], date) {
 				parts = append(parts, s)
@@ -200,7 +200,7 @@ func (d *drafter) calendarNumber(l literal) []spot {
 		// The parts of a date have two digits, so they would not be the same text.
 		days = nil
 	}
-	return []spot{{Span: l.core(), readings: part.readings(days), doubted: true}}
+	return []spot{{Span: l.core(), readings: part.readings(days), doubted: true, ofGivenPeriod: d.toldItsPeriod}}
 }
 
 // countReadings lists the parts of the tick's dates that equal a number in a calculation, such as the days of last month.
