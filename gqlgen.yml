@@ -25,6 +25,7 @@ autobind:
 models:
   ID: {model: github.com/99designs/gqlgen/graphql.ID}
   Int: {model: [github.com/99designs/gqlgen/graphql.Int, github.com/99designs/gqlgen/graphql.Int64]}
+  String: {model: [github.com/99designs/gqlgen/graphql.String, belfry/graph/scalar.Sentence]}
   Cursor: {model: github.com/99designs/gqlgen/graphql.String}
   Time: {model: belfry/graph/scalar.Time}
   Milliseconds: {model: belfry/graph/scalar.Milliseconds}
@@ -32,6 +33,9 @@ models:
   # ent has types of these names too.
   Query: {forceGenerate: true}
   Mutation: {forceGenerate: true}
+
+directives:
+  worded: {skip_runtime: true} # it informs clients; a field is worded because its Go type is i18n.Text
 
 go_build_tags: [sqlite_fts5]
 omit_complexity: true # graph/limits.go prices a query

@@ -5,6 +5,7 @@ package ent
 import (
 	"belfry/ent/alert"
 	"belfry/ent/user"
+	"belfry/internal/i18n"
 	"fmt"
 	"strings"
 	"time"
@@ -33,7 +34,7 @@ type Alert struct {
 	// Subject holds the value of the "subject" field.
 	Subject string `json:"subject,omitempty"`
 	// Detail holds the value of the "detail" field.
-	Detail string `json:"detail,omitempty"`
+	Detail i18n.Text `json:"detail,omitempty"`
 	// Occurrences holds the value of the "occurrences" field.
 	Occurrences int `json:"occurrences,omitempty"`
 	// LastAt holds the value of the "last_at" field.
@@ -154,7 +155,7 @@ func (_m *Alert) assignValues(columns []string, values []any) error {
 			if value, ok := values[i].(*sql.NullString); !ok {
 				return fmt.Errorf("unexpected type %T for field detail", values[i])
 			} else if value.Valid {
-				_m.Detail = value.String
+				_m.Detail = i18n.Text(value.String)
 			}
 		case alert.FieldOccurrences:
 			if value, ok := values[i].(*sql.NullInt64); !ok {
@@ -262,7 +263,7 @@ func (_m *Alert) String() string {
 	builder.WriteString(_m.Subject)
 	builder.WriteString(", ")
 	builder.WriteString("detail=")
-	builder.WriteString(_m.Detail)
+	builder.WriteString(fmt.Sprintf("%v", _m.Detail))
 	builder.WriteString(", ")
 	builder.WriteString("occurrences=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Occurrences))

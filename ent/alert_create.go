@@ -5,6 +5,7 @@ package ent
 import (
 	"belfry/ent/alert"
 	"belfry/ent/user"
+	"belfry/internal/i18n"
 	"context"
 	"errors"
 	"fmt"
@@ -88,13 +89,13 @@ func (_c *AlertCreate) SetSubject(v string) *AlertCreate {
 }
 
 // SetDetail sets the "detail" field.
-func (_c *AlertCreate) SetDetail(v string) *AlertCreate {
+func (_c *AlertCreate) SetDetail(v i18n.Text) *AlertCreate {
 	_c.mutation.SetDetail(v)
 	return _c
 }
 
 // SetNillableDetail sets the "detail" field if the given value is not nil.
-func (_c *AlertCreate) SetNillableDetail(v *string) *AlertCreate {
+func (_c *AlertCreate) SetNillableDetail(v *i18n.Text) *AlertCreate {
 	if v != nil {
 		_c.SetDetail(*v)
 	}

@@ -6,6 +6,7 @@ import (
 	"belfry/ent/alert"
 	"belfry/ent/predicate"
 	"belfry/ent/user"
+	"belfry/internal/i18n"
 	"context"
 	"errors"
 	"fmt"
@@ -115,13 +116,13 @@ func (_u *AlertUpdate) SetNillableSubject(v *string) *AlertUpdate {
 }
 
 // SetDetail sets the "detail" field.
-func (_u *AlertUpdate) SetDetail(v string) *AlertUpdate {
+func (_u *AlertUpdate) SetDetail(v i18n.Text) *AlertUpdate {
 	_u.mutation.SetDetail(v)
 	return _u
 }
 
 // SetNillableDetail sets the "detail" field if the given value is not nil.
-func (_u *AlertUpdate) SetNillableDetail(v *string) *AlertUpdate {
+func (_u *AlertUpdate) SetNillableDetail(v *i18n.Text) *AlertUpdate {
 	if v != nil {
 		_u.SetDetail(*v)
 	}
@@ -494,13 +495,13 @@ func (_u *AlertUpdateOne) SetNillableSubject(v *string) *AlertUpdateOne {
 }
 
 // SetDetail sets the "detail" field.
-func (_u *AlertUpdateOne) SetDetail(v string) *AlertUpdateOne {
+func (_u *AlertUpdateOne) SetDetail(v i18n.Text) *AlertUpdateOne {
 	_u.mutation.SetDetail(v)
 	return _u
 }
 
 // SetNillableDetail sets the "detail" field if the given value is not nil.
-func (_u *AlertUpdateOne) SetNillableDetail(v *string) *AlertUpdateOne {
+func (_u *AlertUpdateOne) SetNillableDetail(v *i18n.Text) *AlertUpdateOne {
 	if v != nil {
 		_u.SetDetail(*v)
 	}

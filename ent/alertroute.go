@@ -33,6 +33,8 @@ type AlertRoute struct {
 	Kinds []string `json:"kinds,omitempty"`
 	// Tag holds the value of the "tag" field.
 	Tag string `json:"tag,omitempty"`
+	// That of its messages, named as a schedule's is.
+	Language string `json:"language,omitempty"`
 	// Edges holds the relations/edges for other nodes in the graph.
 	// The values are being populated by the AlertRouteQuery when eager-loading is set.
 	Edges        AlertRouteEdges `json:"edges"`
@@ -66,7 +68,7 @@ func (*AlertRoute) scanValues(columns []string) ([]any, error) {
 		switch columns[i] {
 		case alertroute.FieldKinds:
 			values[i] = new([]byte)
-		case alertroute.FieldID, alertroute.FieldOwnerID, alertroute.FieldName, alertroute.FieldChannelID, alertroute.FieldTag:
+		case alertroute.FieldID, alertroute.FieldOwnerID, alertroute.FieldName, alertroute.FieldChannelID, alertroute.FieldTag, alertroute.FieldLanguage:
 			values[i] = new(sql.NullString)
 		case alertroute.FieldCreatedAt, alertroute.FieldUpdatedAt:
 			values[i] = new(sql.NullTime)
@@ -135,6 +137,12 @@ func (_m *AlertRoute) assignValues(columns []string, values []any) error {
 			} else if value.Valid {
 				_m.Tag = value.String
 			}
+		case alertroute.FieldLanguage:
+			if value, ok := values[i].(*sql.NullString); !ok {
+				return fmt.Errorf("unexpected type %T for field language", values[i])
+			} else if value.Valid {
+				_m.Language = value.String
+			}
 		default:
 			_m.selectValues.Set(columns[i], values[i])
 		}
@@ -196,6 +204,9 @@ func (_m *AlertRoute) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("tag=")
 	builder.WriteString(_m.Tag)
+	builder.WriteString(", ")
+	builder.WriteString("language=")
+	builder.WriteString(_m.Language)
 	builder.WriteByte(')')
 	return builder.String()
 }

@@ -87,6 +87,20 @@ func (_c *AlertRouteCreate) SetNillableTag(v *string) *AlertRouteCreate {
 	return _c
 }
 
+// SetLanguage sets the "language" field.
+func (_c *AlertRouteCreate) SetLanguage(v string) *AlertRouteCreate {
+	_c.mutation.SetLanguage(v)
+	return _c
+}
+
+// SetNillableLanguage sets the "language" field if the given value is not nil.
+func (_c *AlertRouteCreate) SetNillableLanguage(v *string) *AlertRouteCreate {
+	if v != nil {
+		_c.SetLanguage(*v)
+	}
+	return _c
+}
+
 // SetID sets the "id" field.
 func (_c *AlertRouteCreate) SetID(v string) *AlertRouteCreate {
 	_c.mutation.SetID(v)
@@ -161,6 +175,10 @@ func (_c *AlertRouteCreate) defaults() error {
 		v := alertroute.DefaultTag
 		_c.mutation.SetTag(v)
 	}
+	if _, ok := _c.mutation.Language(); !ok {
+		v := alertroute.DefaultLanguage
+		_c.mutation.SetLanguage(v)
+	}
 	if _, ok := _c.mutation.ID(); !ok {
 		if alertroute.DefaultID == nil {
 			return fmt.Errorf("ent: uninitialized alertroute.DefaultID (forgotten import ent/runtime?)")
@@ -190,6 +208,9 @@ func (_c *AlertRouteCreate) check() error {
 	}
 	if _, ok := _c.mutation.Tag(); !ok {
 		return &ValidationError{Name: "tag", err: errors.New(`ent: missing required field "AlertRoute.tag"`)}
+	}
+	if _, ok := _c.mutation.Language(); !ok {
+		return &ValidationError{Name: "language", err: errors.New(`ent: missing required field "AlertRoute.language"`)}
 	}
 	if len(_c.mutation.ChannelIDs()) == 0 {
 		return &ValidationError{Name: "channel", err: errors.New(`ent: missing required edge "AlertRoute.channel"`)}
@@ -252,6 +273,10 @@ func (_c *AlertRouteCreate) createSpec() (*AlertRoute, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.Tag(); ok {
 		_spec.SetField(alertroute.FieldTag, field.TypeString, value)
 		_node.Tag = value
+	}
+	if value, ok := _c.mutation.Language(); ok {
+		_spec.SetField(alertroute.FieldLanguage, field.TypeString, value)
+		_node.Language = value
 	}
 	if nodes := _c.mutation.ChannelIDs(); len(nodes) > 0 {
 		edge := &sqlgraph.EdgeSpec{

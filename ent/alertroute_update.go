@@ -111,6 +111,20 @@ func (_u *AlertRouteUpdate) SetNillableTag(v *string) *AlertRouteUpdate {
 	return _u
 }
 
+// SetLanguage sets the "language" field.
+func (_u *AlertRouteUpdate) SetLanguage(v string) *AlertRouteUpdate {
+	_u.mutation.SetLanguage(v)
+	return _u
+}
+
+// SetNillableLanguage sets the "language" field if the given value is not nil.
+func (_u *AlertRouteUpdate) SetNillableLanguage(v *string) *AlertRouteUpdate {
+	if v != nil {
+		_u.SetLanguage(*v)
+	}
+	return _u
+}
+
 // SetChannel sets the "channel" edge to the Channel entity.
 func (_u *AlertRouteUpdate) SetChannel(v *Channel) *AlertRouteUpdate {
 	return _u.SetChannelID(v.ID)
@@ -217,6 +231,9 @@ func (_u *AlertRouteUpdate) sqlSave(ctx context.Context) (_node int, err error) 
 	}
 	if value, ok := _u.mutation.Tag(); ok {
 		_spec.SetField(alertroute.FieldTag, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.Language(); ok {
+		_spec.SetField(alertroute.FieldLanguage, field.TypeString, value)
 	}
 	if _u.mutation.ChannelCleared() {
 		edge := &sqlgraph.EdgeSpec{
@@ -345,6 +362,20 @@ func (_u *AlertRouteUpdateOne) SetTag(v string) *AlertRouteUpdateOne {
 func (_u *AlertRouteUpdateOne) SetNillableTag(v *string) *AlertRouteUpdateOne {
 	if v != nil {
 		_u.SetTag(*v)
+	}
+	return _u
+}
+
+// SetLanguage sets the "language" field.
+func (_u *AlertRouteUpdateOne) SetLanguage(v string) *AlertRouteUpdateOne {
+	_u.mutation.SetLanguage(v)
+	return _u
+}
+
+// SetNillableLanguage sets the "language" field if the given value is not nil.
+func (_u *AlertRouteUpdateOne) SetNillableLanguage(v *string) *AlertRouteUpdateOne {
+	if v != nil {
+		_u.SetLanguage(*v)
 	}
 	return _u
 }
@@ -485,6 +516,9 @@ func (_u *AlertRouteUpdateOne) sqlSave(ctx context.Context) (_node *AlertRoute, 
 	}
 	if value, ok := _u.mutation.Tag(); ok {
 		_spec.SetField(alertroute.FieldTag, field.TypeString, value)
+	}
+	if value, ok := _u.mutation.Language(); ok {
+		_spec.SetField(alertroute.FieldLanguage, field.TypeString, value)
 	}
 	if _u.mutation.ChannelCleared() {
 		edge := &sqlgraph.EdgeSpec{

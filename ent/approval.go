@@ -5,6 +5,7 @@ package ent
 import (
 	"belfry/ent/approval"
 	"belfry/ent/run"
+	"belfry/internal/i18n"
 	"fmt"
 	"strings"
 	"time"
@@ -35,7 +36,7 @@ type Approval struct {
 	// Tool holds the value of the "tool" field.
 	Tool string `json:"tool,omitempty"`
 	// Title holds the value of the "title" field.
-	Title string `json:"title,omitempty"`
+	Title i18n.Text `json:"title,omitempty"`
 	// Detail holds the value of the "detail" field.
 	Detail string `json:"detail,omitempty"`
 	// Comment holds the value of the "comment" field.
@@ -149,7 +150,7 @@ func (_m *Approval) assignValues(columns []string, values []any) error {
 			if value, ok := values[i].(*sql.NullString); !ok {
 				return fmt.Errorf("unexpected type %T for field title", values[i])
 			} else if value.Valid {
-				_m.Title = value.String
+				_m.Title = i18n.Text(value.String)
 			}
 		case approval.FieldDetail:
 			if value, ok := values[i].(*sql.NullString); !ok {
@@ -231,7 +232,7 @@ func (_m *Approval) String() string {
 	builder.WriteString(_m.Tool)
 	builder.WriteString(", ")
 	builder.WriteString("title=")
-	builder.WriteString(_m.Title)
+	builder.WriteString(fmt.Sprintf("%v", _m.Title))
 	builder.WriteString(", ")
 	builder.WriteString("detail=")
 	builder.WriteString(_m.Detail)

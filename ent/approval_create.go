@@ -5,6 +5,7 @@ package ent
 import (
 	"belfry/ent/approval"
 	"belfry/ent/run"
+	"belfry/internal/i18n"
 	"context"
 	"errors"
 	"fmt"
@@ -110,13 +111,13 @@ func (_c *ApprovalCreate) SetNillableTool(v *string) *ApprovalCreate {
 }
 
 // SetTitle sets the "title" field.
-func (_c *ApprovalCreate) SetTitle(v string) *ApprovalCreate {
+func (_c *ApprovalCreate) SetTitle(v i18n.Text) *ApprovalCreate {
 	_c.mutation.SetTitle(v)
 	return _c
 }
 
 // SetNillableTitle sets the "title" field if the given value is not nil.
-func (_c *ApprovalCreate) SetNillableTitle(v *string) *ApprovalCreate {
+func (_c *ApprovalCreate) SetNillableTitle(v *i18n.Text) *ApprovalCreate {
 	if v != nil {
 		_c.SetTitle(*v)
 	}

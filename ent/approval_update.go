@@ -6,6 +6,7 @@ import (
 	"belfry/ent/approval"
 	"belfry/ent/predicate"
 	"belfry/ent/run"
+	"belfry/internal/i18n"
 	"context"
 	"errors"
 	"fmt"
@@ -135,13 +136,13 @@ func (_u *ApprovalUpdate) SetNillableTool(v *string) *ApprovalUpdate {
 }
 
 // SetTitle sets the "title" field.
-func (_u *ApprovalUpdate) SetTitle(v string) *ApprovalUpdate {
+func (_u *ApprovalUpdate) SetTitle(v i18n.Text) *ApprovalUpdate {
 	_u.mutation.SetTitle(v)
 	return _u
 }
 
 // SetNillableTitle sets the "title" field if the given value is not nil.
-func (_u *ApprovalUpdate) SetNillableTitle(v *string) *ApprovalUpdate {
+func (_u *ApprovalUpdate) SetNillableTitle(v *i18n.Text) *ApprovalUpdate {
 	if v != nil {
 		_u.SetTitle(*v)
 	}
@@ -436,13 +437,13 @@ func (_u *ApprovalUpdateOne) SetNillableTool(v *string) *ApprovalUpdateOne {
 }
 
 // SetTitle sets the "title" field.
-func (_u *ApprovalUpdateOne) SetTitle(v string) *ApprovalUpdateOne {
+func (_u *ApprovalUpdateOne) SetTitle(v i18n.Text) *ApprovalUpdateOne {
 	_u.mutation.SetTitle(v)
 	return _u
 }
 
 // SetNillableTitle sets the "title" field if the given value is not nil.
-func (_u *ApprovalUpdateOne) SetNillableTitle(v *string) *ApprovalUpdateOne {
+func (_u *ApprovalUpdateOne) SetNillableTitle(v *i18n.Text) *ApprovalUpdateOne {
 	if v != nil {
 		_u.SetTitle(*v)
 	}

@@ -4,6 +4,7 @@ package ent
 
 import (
 	"belfry/ent/auditentry"
+	"belfry/internal/i18n"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -35,7 +36,7 @@ type AuditEntry struct {
 	// Details holds the value of the "details" field.
 	Details json.RawMessage `json:"details,omitempty"`
 	// Sentence holds the value of the "sentence" field.
-	Sentence string `json:"sentence,omitempty"`
+	Sentence i18n.Text `json:"sentence,omitempty"`
 	// SearchText holds the value of the "search_text" field.
 	SearchText   string `json:"search_text,omitempty"`
 	selectValues sql.SelectValues
@@ -127,7 +128,7 @@ func (_m *AuditEntry) assignValues(columns []string, values []any) error {
 			if value, ok := values[i].(*sql.NullString); !ok {
 				return fmt.Errorf("unexpected type %T for field sentence", values[i])
 			} else if value.Valid {
-				_m.Sentence = value.String
+				_m.Sentence = i18n.Text(value.String)
 			}
 		case auditentry.FieldSearchText:
 			if value, ok := values[i].(*sql.NullString); !ok {
@@ -196,7 +197,7 @@ func (_m *AuditEntry) String() string {
 	builder.WriteString(fmt.Sprintf("%v", _m.Details))
 	builder.WriteString(", ")
 	builder.WriteString("sentence=")
-	builder.WriteString(_m.Sentence)
+	builder.WriteString(fmt.Sprintf("%v", _m.Sentence))
 	builder.WriteString(", ")
 	builder.WriteString("search_text=")
 	builder.WriteString(_m.SearchText)

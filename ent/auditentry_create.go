@@ -4,6 +4,7 @@ package ent
 
 import (
 	"belfry/ent/auditentry"
+	"belfry/internal/i18n"
 	"context"
 	"encoding/json"
 	"errors"
@@ -110,13 +111,13 @@ func (_c *AuditEntryCreate) SetDetails(v json.RawMessage) *AuditEntryCreate {
 }
 
 // SetSentence sets the "sentence" field.
-func (_c *AuditEntryCreate) SetSentence(v string) *AuditEntryCreate {
+func (_c *AuditEntryCreate) SetSentence(v i18n.Text) *AuditEntryCreate {
 	_c.mutation.SetSentence(v)
 	return _c
 }
 
 // SetNillableSentence sets the "sentence" field if the given value is not nil.
-func (_c *AuditEntryCreate) SetNillableSentence(v *string) *AuditEntryCreate {
+func (_c *AuditEntryCreate) SetNillableSentence(v *i18n.Text) *AuditEntryCreate {
 	if v != nil {
 		_c.SetSentence(*v)
 	}

@@ -5,6 +5,7 @@ package ent
 import (
 	"belfry/ent/auditentry"
 	"belfry/ent/predicate"
+	"belfry/internal/i18n"
 	"context"
 	"encoding/json"
 	"errors"
@@ -133,13 +134,13 @@ func (_u *AuditEntryUpdate) ClearDetails() *AuditEntryUpdate {
 }
 
 // SetSentence sets the "sentence" field.
-func (_u *AuditEntryUpdate) SetSentence(v string) *AuditEntryUpdate {
+func (_u *AuditEntryUpdate) SetSentence(v i18n.Text) *AuditEntryUpdate {
 	_u.mutation.SetSentence(v)
 	return _u
 }
 
 // SetNillableSentence sets the "sentence" field if the given value is not nil.
-func (_u *AuditEntryUpdate) SetNillableSentence(v *string) *AuditEntryUpdate {
+func (_u *AuditEntryUpdate) SetNillableSentence(v *i18n.Text) *AuditEntryUpdate {
 	if v != nil {
 		_u.SetSentence(*v)
 	}
@@ -367,13 +368,13 @@ func (_u *AuditEntryUpdateOne) ClearDetails() *AuditEntryUpdateOne {
 }
 
 // SetSentence sets the "sentence" field.
-func (_u *AuditEntryUpdateOne) SetSentence(v string) *AuditEntryUpdateOne {
+func (_u *AuditEntryUpdateOne) SetSentence(v i18n.Text) *AuditEntryUpdateOne {
 	_u.mutation.SetSentence(v)
 	return _u
 }
 
 // SetNillableSentence sets the "sentence" field if the given value is not nil.
-func (_u *AuditEntryUpdateOne) SetNillableSentence(v *string) *AuditEntryUpdateOne {
+func (_u *AuditEntryUpdateOne) SetNillableSentence(v *i18n.Text) *AuditEntryUpdateOne {
 	if v != nil {
 		_u.SetSentence(*v)
 	}

@@ -4,6 +4,7 @@ package ent
 
 import (
 	"belfry/ent/channel"
+	"belfry/internal/i18n"
 	"fmt"
 	"strings"
 	"time"
@@ -28,7 +29,7 @@ type Channel struct {
 	// LastUsedAt holds the value of the "last_used_at" field.
 	LastUsedAt *time.Time `json:"last_used_at,omitempty"`
 	// LastError holds the value of the "last_error" field.
-	LastError    string `json:"last_error,omitempty"`
+	LastError    i18n.Text `json:"last_error,omitempty"`
 	selectValues sql.SelectValues
 }
 
@@ -99,7 +100,7 @@ func (_m *Channel) assignValues(columns []string, values []any) error {
 			if value, ok := values[i].(*sql.NullString); !ok {
 				return fmt.Errorf("unexpected type %T for field last_error", values[i])
 			} else if value.Valid {
-				_m.LastError = value.String
+				_m.LastError = i18n.Text(value.String)
 			}
 		default:
 			_m.selectValues.Set(columns[i], values[i])
@@ -154,7 +155,7 @@ func (_m *Channel) String() string {
 	}
 	builder.WriteString(", ")
 	builder.WriteString("last_error=")
-	builder.WriteString(_m.LastError)
+	builder.WriteString(fmt.Sprintf("%v", _m.LastError))
 	builder.WriteByte(')')
 	return builder.String()
 }

@@ -4,6 +4,7 @@ package ent
 
 import (
 	"belfry/ent/channel"
+	"belfry/internal/i18n"
 	"context"
 	"errors"
 	"fmt"
@@ -67,13 +68,13 @@ func (_c *ChannelCreate) SetNillableLastUsedAt(v *time.Time) *ChannelCreate {
 }
 
 // SetLastError sets the "last_error" field.
-func (_c *ChannelCreate) SetLastError(v string) *ChannelCreate {
+func (_c *ChannelCreate) SetLastError(v i18n.Text) *ChannelCreate {
 	_c.mutation.SetLastError(v)
 	return _c
 }
 
 // SetNillableLastError sets the "last_error" field if the given value is not nil.
-func (_c *ChannelCreate) SetNillableLastError(v *string) *ChannelCreate {
+func (_c *ChannelCreate) SetNillableLastError(v *i18n.Text) *ChannelCreate {
 	if v != nil {
 		_c.SetLastError(*v)
 	}

@@ -5,6 +5,7 @@ package ent
 import (
 	"belfry/ent/channel"
 	"belfry/ent/predicate"
+	"belfry/internal/i18n"
 	"context"
 	"errors"
 	"fmt"
@@ -70,13 +71,13 @@ func (_u *ChannelUpdate) ClearLastUsedAt() *ChannelUpdate {
 }
 
 // SetLastError sets the "last_error" field.
-func (_u *ChannelUpdate) SetLastError(v string) *ChannelUpdate {
+func (_u *ChannelUpdate) SetLastError(v i18n.Text) *ChannelUpdate {
 	_u.mutation.SetLastError(v)
 	return _u
 }
 
 // SetNillableLastError sets the "last_error" field if the given value is not nil.
-func (_u *ChannelUpdate) SetNillableLastError(v *string) *ChannelUpdate {
+func (_u *ChannelUpdate) SetNillableLastError(v *i18n.Text) *ChannelUpdate {
 	if v != nil {
 		_u.SetLastError(*v)
 	}
@@ -208,13 +209,13 @@ func (_u *ChannelUpdateOne) ClearLastUsedAt() *ChannelUpdateOne {
 }
 
 // SetLastError sets the "last_error" field.
-func (_u *ChannelUpdateOne) SetLastError(v string) *ChannelUpdateOne {
+func (_u *ChannelUpdateOne) SetLastError(v i18n.Text) *ChannelUpdateOne {
 	_u.mutation.SetLastError(v)
 	return _u
 }
 
 // SetNillableLastError sets the "last_error" field if the given value is not nil.
-func (_u *ChannelUpdateOne) SetNillableLastError(v *string) *ChannelUpdateOne {
+func (_u *ChannelUpdateOne) SetNillableLastError(v *i18n.Text) *ChannelUpdateOne {
 	if v != nil {
 		_u.SetLastError(*v)
 	}

@@ -5,6 +5,7 @@ package ent
 import (
 	"belfry/ent/delivery"
 	"belfry/ent/run"
+	"belfry/internal/i18n"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -58,7 +59,7 @@ type Delivery struct {
 	// FinishedAt holds the value of the "finished_at" field.
 	FinishedAt *time.Time `json:"finished_at,omitempty"`
 	// Error holds the value of the "error" field.
-	Error *string `json:"error,omitempty"`
+	Error *i18n.Text `json:"error,omitempty"`
 	// Parts holds the value of the "parts" field.
 	Parts int `json:"parts,omitempty"`
 	// The keys of the parts that arrived.
@@ -253,8 +254,8 @@ func (_m *Delivery) assignValues(columns []string, values []any) error {
 			if value, ok := values[i].(*sql.NullString); !ok {
 				return fmt.Errorf("unexpected type %T for field error", values[i])
 			} else if value.Valid {
-				_m.Error = new(string)
-				*_m.Error = value.String
+				_m.Error = new(i18n.Text)
+				*_m.Error = i18n.Text(value.String)
 			}
 		case delivery.FieldParts:
 			if value, ok := values[i].(*sql.NullInt64); !ok {
@@ -399,7 +400,7 @@ func (_m *Delivery) String() string {
 	builder.WriteString(", ")
 	if v := _m.Error; v != nil {
 		builder.WriteString("error=")
-		builder.WriteString(*v)
+		builder.WriteString(fmt.Sprintf("%v", *v))
 	}
 	builder.WriteString(", ")
 	builder.WriteString("parts=")

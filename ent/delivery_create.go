@@ -5,6 +5,7 @@ package ent
 import (
 	"belfry/ent/delivery"
 	"belfry/ent/run"
+	"belfry/internal/i18n"
 	"context"
 	"errors"
 	"fmt"
@@ -264,13 +265,13 @@ func (_c *DeliveryCreate) SetNillableFinishedAt(v *time.Time) *DeliveryCreate {
 }
 
 // SetError sets the "error" field.
-func (_c *DeliveryCreate) SetError(v string) *DeliveryCreate {
+func (_c *DeliveryCreate) SetError(v i18n.Text) *DeliveryCreate {
 	_c.mutation.SetError(v)
 	return _c
 }
 
 // SetNillableError sets the "error" field if the given value is not nil.
-func (_c *DeliveryCreate) SetNillableError(v *string) *DeliveryCreate {
+func (_c *DeliveryCreate) SetNillableError(v *i18n.Text) *DeliveryCreate {
 	if v != nil {
 		_c.SetError(*v)
 	}

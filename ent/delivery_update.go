@@ -6,6 +6,7 @@ import (
 	"belfry/ent/delivery"
 	"belfry/ent/predicate"
 	"belfry/ent/run"
+	"belfry/internal/i18n"
 	"context"
 	"errors"
 	"fmt"
@@ -328,13 +329,13 @@ func (_u *DeliveryUpdate) ClearFinishedAt() *DeliveryUpdate {
 }
 
 // SetError sets the "error" field.
-func (_u *DeliveryUpdate) SetError(v string) *DeliveryUpdate {
+func (_u *DeliveryUpdate) SetError(v i18n.Text) *DeliveryUpdate {
 	_u.mutation.SetError(v)
 	return _u
 }
 
 // SetNillableError sets the "error" field if the given value is not nil.
-func (_u *DeliveryUpdate) SetNillableError(v *string) *DeliveryUpdate {
+func (_u *DeliveryUpdate) SetNillableError(v *i18n.Text) *DeliveryUpdate {
 	if v != nil {
 		_u.SetError(*v)
 	}
@@ -986,13 +987,13 @@ func (_u *DeliveryUpdateOne) ClearFinishedAt() *DeliveryUpdateOne {
 }
 
 // SetError sets the "error" field.
-func (_u *DeliveryUpdateOne) SetError(v string) *DeliveryUpdateOne {
+func (_u *DeliveryUpdateOne) SetError(v i18n.Text) *DeliveryUpdateOne {
 	_u.mutation.SetError(v)
 	return _u
 }
 
 // SetNillableError sets the "error" field if the given value is not nil.
-func (_u *DeliveryUpdateOne) SetNillableError(v *string) *DeliveryUpdateOne {
+func (_u *DeliveryUpdateOne) SetNillableError(v *i18n.Text) *DeliveryUpdateOne {
 	if v != nil {
 		_u.SetError(*v)
 	}

@@ -5,6 +5,7 @@ package ent
 import (
 	"belfry/ent/execution"
 	"belfry/ent/run"
+	"belfry/internal/i18n"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -78,7 +79,7 @@ type Execution struct {
 	// ReasonCode holds the value of the "reason_code" field.
 	ReasonCode string `json:"reason_code,omitempty"`
 	// ReasonMessage holds the value of the "reason_message" field.
-	ReasonMessage string `json:"reason_message,omitempty"`
+	ReasonMessage i18n.Text `json:"reason_message,omitempty"`
 	// StdoutCut holds the value of the "stdout_cut" field.
 	StdoutCut bool `json:"stdout_cut,omitempty"`
 	// StdoutMasked holds the value of the "stdout_masked" field.
@@ -335,7 +336,7 @@ func (_m *Execution) assignValues(columns []string, values []any) error {
 			if value, ok := values[i].(*sql.NullString); !ok {
 				return fmt.Errorf("unexpected type %T for field reason_message", values[i])
 			} else if value.Valid {
-				_m.ReasonMessage = value.String
+				_m.ReasonMessage = i18n.Text(value.String)
 			}
 		case execution.FieldStdoutCut:
 			if value, ok := values[i].(*sql.NullBool); !ok {
@@ -514,7 +515,7 @@ func (_m *Execution) String() string {
 	builder.WriteString(_m.ReasonCode)
 	builder.WriteString(", ")
 	builder.WriteString("reason_message=")
-	builder.WriteString(_m.ReasonMessage)
+	builder.WriteString(fmt.Sprintf("%v", _m.ReasonMessage))
 	builder.WriteString(", ")
 	builder.WriteString("stdout_cut=")
 	builder.WriteString(fmt.Sprintf("%v", _m.StdoutCut))

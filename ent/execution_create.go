@@ -5,6 +5,7 @@ package ent
 import (
 	"belfry/ent/execution"
 	"belfry/ent/run"
+	"belfry/internal/i18n"
 	"context"
 	"encoding/json"
 	"errors"
@@ -365,13 +366,13 @@ func (_c *ExecutionCreate) SetNillableReasonCode(v *string) *ExecutionCreate {
 }
 
 // SetReasonMessage sets the "reason_message" field.
-func (_c *ExecutionCreate) SetReasonMessage(v string) *ExecutionCreate {
+func (_c *ExecutionCreate) SetReasonMessage(v i18n.Text) *ExecutionCreate {
 	_c.mutation.SetReasonMessage(v)
 	return _c
 }
 
 // SetNillableReasonMessage sets the "reason_message" field if the given value is not nil.
-func (_c *ExecutionCreate) SetNillableReasonMessage(v *string) *ExecutionCreate {
+func (_c *ExecutionCreate) SetNillableReasonMessage(v *i18n.Text) *ExecutionCreate {
 	if v != nil {
 		_c.SetReasonMessage(*v)
 	}

@@ -6,6 +6,7 @@ import (
 	"belfry/ent/execution"
 	"belfry/ent/predicate"
 	"belfry/ent/run"
+	"belfry/internal/i18n"
 	"context"
 	"encoding/json"
 	"errors"
@@ -484,13 +485,13 @@ func (_u *ExecutionUpdate) SetNillableReasonCode(v *string) *ExecutionUpdate {
 }
 
 // SetReasonMessage sets the "reason_message" field.
-func (_u *ExecutionUpdate) SetReasonMessage(v string) *ExecutionUpdate {
+func (_u *ExecutionUpdate) SetReasonMessage(v i18n.Text) *ExecutionUpdate {
 	_u.mutation.SetReasonMessage(v)
 	return _u
 }
 
 // SetNillableReasonMessage sets the "reason_message" field if the given value is not nil.
-func (_u *ExecutionUpdate) SetNillableReasonMessage(v *string) *ExecutionUpdate {
+func (_u *ExecutionUpdate) SetNillableReasonMessage(v *i18n.Text) *ExecutionUpdate {
 	if v != nil {
 		_u.SetReasonMessage(*v)
 	}
@@ -1330,13 +1331,13 @@ func (_u *ExecutionUpdateOne) SetNillableReasonCode(v *string) *ExecutionUpdateO
 }
 
 // SetReasonMessage sets the "reason_message" field.
-func (_u *ExecutionUpdateOne) SetReasonMessage(v string) *ExecutionUpdateOne {
+func (_u *ExecutionUpdateOne) SetReasonMessage(v i18n.Text) *ExecutionUpdateOne {
 	_u.mutation.SetReasonMessage(v)
 	return _u
 }
 
 // SetNillableReasonMessage sets the "reason_message" field if the given value is not nil.
-func (_u *ExecutionUpdateOne) SetNillableReasonMessage(v *string) *ExecutionUpdateOne {
+func (_u *ExecutionUpdateOne) SetNillableReasonMessage(v *i18n.Text) *ExecutionUpdateOne {
 	if v != nil {
 		_u.SetReasonMessage(*v)
 	}

@@ -4,6 +4,7 @@ package ent
 
 import (
 	"belfry/ent/knowledgebase"
+	"belfry/internal/i18n"
 	"fmt"
 	"strings"
 	"time"
@@ -32,7 +33,7 @@ type KnowledgeBase struct {
 	// EmbeddingModelID holds the value of the "embedding_model_id" field.
 	EmbeddingModelID string `json:"embedding_model_id,omitempty"`
 	// EmbeddingProblem holds the value of the "embedding_problem" field.
-	EmbeddingProblem string `json:"embedding_problem,omitempty"`
+	EmbeddingProblem i18n.Text `json:"embedding_problem,omitempty"`
 	selectValues     sql.SelectValues
 }
 
@@ -114,7 +115,7 @@ func (_m *KnowledgeBase) assignValues(columns []string, values []any) error {
 			if value, ok := values[i].(*sql.NullString); !ok {
 				return fmt.Errorf("unexpected type %T for field embedding_problem", values[i])
 			} else if value.Valid {
-				_m.EmbeddingProblem = value.String
+				_m.EmbeddingProblem = i18n.Text(value.String)
 			}
 		default:
 			_m.selectValues.Set(columns[i], values[i])
@@ -174,7 +175,7 @@ func (_m *KnowledgeBase) String() string {
 	builder.WriteString(_m.EmbeddingModelID)
 	builder.WriteString(", ")
 	builder.WriteString("embedding_problem=")
-	builder.WriteString(_m.EmbeddingProblem)
+	builder.WriteString(fmt.Sprintf("%v", _m.EmbeddingProblem))
 	builder.WriteByte(')')
 	return builder.String()
 }

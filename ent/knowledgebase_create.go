@@ -4,6 +4,7 @@ package ent
 
 import (
 	"belfry/ent/knowledgebase"
+	"belfry/internal/i18n"
 	"context"
 	"errors"
 	"fmt"
@@ -103,13 +104,13 @@ func (_c *KnowledgeBaseCreate) SetNillableEmbeddingModelID(v *string) *Knowledge
 }
 
 // SetEmbeddingProblem sets the "embedding_problem" field.
-func (_c *KnowledgeBaseCreate) SetEmbeddingProblem(v string) *KnowledgeBaseCreate {
+func (_c *KnowledgeBaseCreate) SetEmbeddingProblem(v i18n.Text) *KnowledgeBaseCreate {
 	_c.mutation.SetEmbeddingProblem(v)
 	return _c
 }
 
 // SetNillableEmbeddingProblem sets the "embedding_problem" field if the given value is not nil.
-func (_c *KnowledgeBaseCreate) SetNillableEmbeddingProblem(v *string) *KnowledgeBaseCreate {
+func (_c *KnowledgeBaseCreate) SetNillableEmbeddingProblem(v *i18n.Text) *KnowledgeBaseCreate {
 	if v != nil {
 		_c.SetEmbeddingProblem(*v)
 	}

@@ -5,6 +5,7 @@ package ent
 import (
 	"belfry/ent/knowledgebase"
 	"belfry/ent/predicate"
+	"belfry/internal/i18n"
 	"context"
 	"errors"
 	"fmt"
@@ -106,13 +107,13 @@ func (_u *KnowledgeBaseUpdate) SetNillableEmbeddingModelID(v *string) *Knowledge
 }
 
 // SetEmbeddingProblem sets the "embedding_problem" field.
-func (_u *KnowledgeBaseUpdate) SetEmbeddingProblem(v string) *KnowledgeBaseUpdate {
+func (_u *KnowledgeBaseUpdate) SetEmbeddingProblem(v i18n.Text) *KnowledgeBaseUpdate {
 	_u.mutation.SetEmbeddingProblem(v)
 	return _u
 }
 
 // SetNillableEmbeddingProblem sets the "embedding_problem" field if the given value is not nil.
-func (_u *KnowledgeBaseUpdate) SetNillableEmbeddingProblem(v *string) *KnowledgeBaseUpdate {
+func (_u *KnowledgeBaseUpdate) SetNillableEmbeddingProblem(v *i18n.Text) *KnowledgeBaseUpdate {
 	if v != nil {
 		_u.SetEmbeddingProblem(*v)
 	}
@@ -301,13 +302,13 @@ func (_u *KnowledgeBaseUpdateOne) SetNillableEmbeddingModelID(v *string) *Knowle
 }
 
 // SetEmbeddingProblem sets the "embedding_problem" field.
-func (_u *KnowledgeBaseUpdateOne) SetEmbeddingProblem(v string) *KnowledgeBaseUpdateOne {
+func (_u *KnowledgeBaseUpdateOne) SetEmbeddingProblem(v i18n.Text) *KnowledgeBaseUpdateOne {
 	_u.mutation.SetEmbeddingProblem(v)
 	return _u
 }
 
 // SetNillableEmbeddingProblem sets the "embedding_problem" field if the given value is not nil.
-func (_u *KnowledgeBaseUpdateOne) SetNillableEmbeddingProblem(v *string) *KnowledgeBaseUpdateOne {
+func (_u *KnowledgeBaseUpdateOne) SetNillableEmbeddingProblem(v *i18n.Text) *KnowledgeBaseUpdateOne {
 	if v != nil {
 		_u.SetEmbeddingProblem(*v)
 	}

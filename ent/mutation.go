@@ -60,6 +60,7 @@ import (
 	"belfry/ent/user"
 	"belfry/ent/variable"
 	"belfry/ent/watchstate"
+	"belfry/internal/i18n"
 	"context"
 	"encoding/json"
 	"errors"
@@ -1706,7 +1707,7 @@ type AlertMutation struct {
 	schedule_id    *string
 	run_id         *string
 	subject        *string
-	detail         *string
+	detail         *i18n.Text
 	occurrences    *int
 	addoccurrences *int
 	last_at        *time.Time
@@ -2080,12 +2081,12 @@ func (m *AlertMutation) ResetSubject() {
 }
 
 // SetDetail sets the "detail" field.
-func (m *AlertMutation) SetDetail(s string) {
-	m.detail = &s
+func (m *AlertMutation) SetDetail(i i18n.Text) {
+	m.detail = &i
 }
 
 // Detail returns the value of the "detail" field in the mutation.
-func (m *AlertMutation) Detail() (r string, exists bool) {
+func (m *AlertMutation) Detail() (r i18n.Text, exists bool) {
 	v := m.detail
 	if v == nil {
 		return
@@ -2096,7 +2097,7 @@ func (m *AlertMutation) Detail() (r string, exists bool) {
 // OldDetail returns the old "detail" field's value of the Alert entity.
 // If the Alert object wasn't provided to the builder, the object is fetched from the database.
 // An error is returned if the mutation operation is not UpdateOne, or the database query fails.
-func (m *AlertMutation) OldDetail(ctx context.Context) (v string, err error) {
+func (m *AlertMutation) OldDetail(ctx context.Context) (v i18n.Text, err error) {
 	if !m.op.Is(OpUpdateOne) {
 		return v, errors.New("OldDetail is only allowed on UpdateOne operations")
 	}
@@ -2643,7 +2644,7 @@ func (m *AlertMutation) SetField(name string, value ent.Value) error {
 		m.SetSubject(v)
 		return nil
 	case alert.FieldDetail:
-		v, ok := value.(string)
+		v, ok := value.(i18n.Text)
 		if !ok {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
@@ -2907,6 +2908,7 @@ type AlertRouteMutation struct {
 	kinds          *[]string
 	appendkinds    []string
 	tag            *string
+	language       *string
 	clearedFields  map[string]struct{}
 	channel        *string
 	clearedchannel bool
@@ -3300,6 +3302,42 @@ func (m *AlertRouteMutation) ResetTag() {
 	m.tag = nil
 }
 
+// SetLanguage sets the "language" field.
+func (m *AlertRouteMutation) SetLanguage(s string) {
+	m.language = &s
+}
+
+// Language returns the value of the "language" field in the mutation.
+func (m *AlertRouteMutation) Language() (r string, exists bool) {
+	v := m.language
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldLanguage returns the old "language" field's value of the AlertRoute entity.
+// If the AlertRoute object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AlertRouteMutation) OldLanguage(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldLanguage is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldLanguage requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldLanguage: %w", err)
+	}
+	return oldValue.Language, nil
+}
+
+// ResetLanguage resets all changes to the "language" field.
+func (m *AlertRouteMutation) ResetLanguage() {
+	m.language = nil
+}
+
 // ClearChannel clears the "channel" edge to the Channel entity.
 func (m *AlertRouteMutation) ClearChannel() {
 	m.clearedchannel = true
@@ -3361,7 +3399,7 @@ func (m *AlertRouteMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *AlertRouteMutation) Fields() []string {
-	fields := make([]string, 0, 7)
+	fields := make([]string, 0, 8)
 	if m.created_at != nil {
 		fields = append(fields, alertroute.FieldCreatedAt)
 	}
@@ -3382,6 +3420,9 @@ func (m *AlertRouteMutation) Fields() []string {
 	}
 	if m.tag != nil {
 		fields = append(fields, alertroute.FieldTag)
+	}
+	if m.language != nil {
+		fields = append(fields, alertroute.FieldLanguage)
 	}
 	return fields
 }
@@ -3405,6 +3446,8 @@ func (m *AlertRouteMutation) Field(name string) (ent.Value, bool) {
 		return m.Kinds()
 	case alertroute.FieldTag:
 		return m.Tag()
+	case alertroute.FieldLanguage:
+		return m.Language()
 	}
 	return nil, false
 }
@@ -3428,6 +3471,8 @@ func (m *AlertRouteMutation) OldField(ctx context.Context, name string) (ent.Val
 		return m.OldKinds(ctx)
 	case alertroute.FieldTag:
 		return m.OldTag(ctx)
+	case alertroute.FieldLanguage:
+		return m.OldLanguage(ctx)
 	}
 	return nil, fmt.Errorf("unknown AlertRoute field %s", name)
 }
@@ -3485,6 +3530,13 @@ func (m *AlertRouteMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetTag(v)
+		return nil
+	case alertroute.FieldLanguage:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetLanguage(v)
 		return nil
 	}
 	return fmt.Errorf("unknown AlertRoute field %s", name)
@@ -3564,6 +3616,9 @@ func (m *AlertRouteMutation) ResetField(name string) error {
 		return nil
 	case alertroute.FieldTag:
 		m.ResetTag()
+		return nil
+	case alertroute.FieldLanguage:
+		m.ResetLanguage()
 		return nil
 	}
 	return fmt.Errorf("unknown AlertRoute field %s", name)
@@ -4096,7 +4151,7 @@ type ApprovalMutation struct {
 	decided_at    *time.Time
 	decided_by    *string
 	tool          *string
-	title         *string
+	title         *i18n.Text
 	detail        *string
 	comment       *string
 	clearedFields map[string]struct{}
@@ -4513,12 +4568,12 @@ func (m *ApprovalMutation) ResetTool() {
 }
 
 // SetTitle sets the "title" field.
-func (m *ApprovalMutation) SetTitle(s string) {
-	m.title = &s
+func (m *ApprovalMutation) SetTitle(i i18n.Text) {
+	m.title = &i
 }
 
 // Title returns the value of the "title" field in the mutation.
-func (m *ApprovalMutation) Title() (r string, exists bool) {
+func (m *ApprovalMutation) Title() (r i18n.Text, exists bool) {
 	v := m.title
 	if v == nil {
 		return
@@ -4529,7 +4584,7 @@ func (m *ApprovalMutation) Title() (r string, exists bool) {
 // OldTitle returns the old "title" field's value of the Approval entity.
 // If the Approval object wasn't provided to the builder, the object is fetched from the database.
 // An error is returned if the mutation operation is not UpdateOne, or the database query fails.
-func (m *ApprovalMutation) OldTitle(ctx context.Context) (v string, err error) {
+func (m *ApprovalMutation) OldTitle(ctx context.Context) (v i18n.Text, err error) {
 	if !m.op.Is(OpUpdateOne) {
 		return v, errors.New("OldTitle is only allowed on UpdateOne operations")
 	}
@@ -4842,7 +4897,7 @@ func (m *ApprovalMutation) SetField(name string, value ent.Value) error {
 		m.SetTool(v)
 		return nil
 	case approval.FieldTitle:
-		v, ok := value.(string)
+		v, ok := value.(i18n.Text)
 		if !ok {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
@@ -5846,7 +5901,7 @@ type AuditEntryMutation struct {
 	resource_name *string
 	details       *json.RawMessage
 	appenddetails json.RawMessage
-	sentence      *string
+	sentence      *i18n.Text
 	search_text   *string
 	clearedFields map[string]struct{}
 	done          bool
@@ -6276,12 +6331,12 @@ func (m *AuditEntryMutation) ResetDetails() {
 }
 
 // SetSentence sets the "sentence" field.
-func (m *AuditEntryMutation) SetSentence(s string) {
-	m.sentence = &s
+func (m *AuditEntryMutation) SetSentence(i i18n.Text) {
+	m.sentence = &i
 }
 
 // Sentence returns the value of the "sentence" field in the mutation.
-func (m *AuditEntryMutation) Sentence() (r string, exists bool) {
+func (m *AuditEntryMutation) Sentence() (r i18n.Text, exists bool) {
 	v := m.sentence
 	if v == nil {
 		return
@@ -6292,7 +6347,7 @@ func (m *AuditEntryMutation) Sentence() (r string, exists bool) {
 // OldSentence returns the old "sentence" field's value of the AuditEntry entity.
 // If the AuditEntry object wasn't provided to the builder, the object is fetched from the database.
 // An error is returned if the mutation operation is not UpdateOne, or the database query fails.
-func (m *AuditEntryMutation) OldSentence(ctx context.Context) (v string, err error) {
+func (m *AuditEntryMutation) OldSentence(ctx context.Context) (v i18n.Text, err error) {
 	if !m.op.Is(OpUpdateOne) {
 		return v, errors.New("OldSentence is only allowed on UpdateOne operations")
 	}
@@ -6535,7 +6590,7 @@ func (m *AuditEntryMutation) SetField(name string, value ent.Value) error {
 		m.SetDetails(v)
 		return nil
 	case auditentry.FieldSentence:
-		v, ok := value.(string)
+		v, ok := value.(i18n.Text)
 		if !ok {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
@@ -6699,7 +6754,7 @@ type ChannelMutation struct {
 	kind          *channel.Kind
 	config_sealed *[]byte
 	last_used_at  *time.Time
-	last_error    *string
+	last_error    *i18n.Text
 	clearedFields map[string]struct{}
 	done          bool
 	oldValue      func(context.Context) (*Channel, error)
@@ -7004,12 +7059,12 @@ func (m *ChannelMutation) ResetLastUsedAt() {
 }
 
 // SetLastError sets the "last_error" field.
-func (m *ChannelMutation) SetLastError(s string) {
-	m.last_error = &s
+func (m *ChannelMutation) SetLastError(i i18n.Text) {
+	m.last_error = &i
 }
 
 // LastError returns the value of the "last_error" field in the mutation.
-func (m *ChannelMutation) LastError() (r string, exists bool) {
+func (m *ChannelMutation) LastError() (r i18n.Text, exists bool) {
 	v := m.last_error
 	if v == nil {
 		return
@@ -7020,7 +7075,7 @@ func (m *ChannelMutation) LastError() (r string, exists bool) {
 // OldLastError returns the old "last_error" field's value of the Channel entity.
 // If the Channel object wasn't provided to the builder, the object is fetched from the database.
 // An error is returned if the mutation operation is not UpdateOne, or the database query fails.
-func (m *ChannelMutation) OldLastError(ctx context.Context) (v string, err error) {
+func (m *ChannelMutation) OldLastError(ctx context.Context) (v i18n.Text, err error) {
 	if !m.op.Is(OpUpdateOne) {
 		return v, errors.New("OldLastError is only allowed on UpdateOne operations")
 	}
@@ -7178,7 +7233,7 @@ func (m *ChannelMutation) SetField(name string, value ent.Value) error {
 		m.SetLastUsedAt(v)
 		return nil
 	case channel.FieldLastError:
-		v, ok := value.(string)
+		v, ok := value.(i18n.Text)
 		if !ok {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
@@ -11596,7 +11651,7 @@ type DeliveryMutation struct {
 	queued_at        *time.Time
 	due_at           *time.Time
 	finished_at      *time.Time
-	error            *string
+	error            *i18n.Text
 	parts            *int
 	addparts         *int
 	sent_parts       *[]string
@@ -12535,12 +12590,12 @@ func (m *DeliveryMutation) ResetFinishedAt() {
 }
 
 // SetError sets the "error" field.
-func (m *DeliveryMutation) SetError(s string) {
-	m.error = &s
+func (m *DeliveryMutation) SetError(i i18n.Text) {
+	m.error = &i
 }
 
 // Error returns the value of the "error" field in the mutation.
-func (m *DeliveryMutation) Error() (r string, exists bool) {
+func (m *DeliveryMutation) Error() (r i18n.Text, exists bool) {
 	v := m.error
 	if v == nil {
 		return
@@ -12551,7 +12606,7 @@ func (m *DeliveryMutation) Error() (r string, exists bool) {
 // OldError returns the old "error" field's value of the Delivery entity.
 // If the Delivery object wasn't provided to the builder, the object is fetched from the database.
 // An error is returned if the mutation operation is not UpdateOne, or the database query fails.
-func (m *DeliveryMutation) OldError(ctx context.Context) (v *string, err error) {
+func (m *DeliveryMutation) OldError(ctx context.Context) (v *i18n.Text, err error) {
 	if !m.op.Is(OpUpdateOne) {
 		return v, errors.New("OldError is only allowed on UpdateOne operations")
 	}
@@ -13294,7 +13349,7 @@ func (m *DeliveryMutation) SetField(name string, value ent.Value) error {
 		m.SetFinishedAt(v)
 		return nil
 	case delivery.FieldError:
-		v, ok := value.(string)
+		v, ok := value.(i18n.Text)
 		if !ok {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
@@ -17314,7 +17369,7 @@ type ExecutionMutation struct {
 	exit_code           *int
 	addexit_code        *int
 	reason_code         *string
-	reason_message      *string
+	reason_message      *i18n.Text
 	stdout_cut          *bool
 	stdout_masked       *bool
 	notes               *[]string
@@ -18635,12 +18690,12 @@ func (m *ExecutionMutation) ResetReasonCode() {
 }
 
 // SetReasonMessage sets the "reason_message" field.
-func (m *ExecutionMutation) SetReasonMessage(s string) {
-	m.reason_message = &s
+func (m *ExecutionMutation) SetReasonMessage(i i18n.Text) {
+	m.reason_message = &i
 }
 
 // ReasonMessage returns the value of the "reason_message" field in the mutation.
-func (m *ExecutionMutation) ReasonMessage() (r string, exists bool) {
+func (m *ExecutionMutation) ReasonMessage() (r i18n.Text, exists bool) {
 	v := m.reason_message
 	if v == nil {
 		return
@@ -18651,7 +18706,7 @@ func (m *ExecutionMutation) ReasonMessage() (r string, exists bool) {
 // OldReasonMessage returns the old "reason_message" field's value of the Execution entity.
 // If the Execution object wasn't provided to the builder, the object is fetched from the database.
 // An error is returned if the mutation operation is not UpdateOne, or the database query fails.
-func (m *ExecutionMutation) OldReasonMessage(ctx context.Context) (v string, err error) {
+func (m *ExecutionMutation) OldReasonMessage(ctx context.Context) (v i18n.Text, err error) {
 	if !m.op.Is(OpUpdateOne) {
 		return v, errors.New("OldReasonMessage is only allowed on UpdateOne operations")
 	}
@@ -19528,7 +19583,7 @@ func (m *ExecutionMutation) SetField(name string, value ent.Value) error {
 		m.SetReasonCode(v)
 		return nil
 	case execution.FieldReasonMessage:
-		v, ok := value.(string)
+		v, ok := value.(i18n.Text)
 		if !ok {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
@@ -23648,7 +23703,7 @@ type KnowledgeBaseMutation struct {
 	description        *string
 	private            *bool
 	embedding_model_id *string
-	embedding_problem  *string
+	embedding_problem  *i18n.Text
 	clearedFields      map[string]struct{}
 	done               bool
 	oldValue           func(context.Context) (*KnowledgeBase, error)
@@ -24012,12 +24067,12 @@ func (m *KnowledgeBaseMutation) ResetEmbeddingModelID() {
 }
 
 // SetEmbeddingProblem sets the "embedding_problem" field.
-func (m *KnowledgeBaseMutation) SetEmbeddingProblem(s string) {
-	m.embedding_problem = &s
+func (m *KnowledgeBaseMutation) SetEmbeddingProblem(i i18n.Text) {
+	m.embedding_problem = &i
 }
 
 // EmbeddingProblem returns the value of the "embedding_problem" field in the mutation.
-func (m *KnowledgeBaseMutation) EmbeddingProblem() (r string, exists bool) {
+func (m *KnowledgeBaseMutation) EmbeddingProblem() (r i18n.Text, exists bool) {
 	v := m.embedding_problem
 	if v == nil {
 		return
@@ -24028,7 +24083,7 @@ func (m *KnowledgeBaseMutation) EmbeddingProblem() (r string, exists bool) {
 // OldEmbeddingProblem returns the old "embedding_problem" field's value of the KnowledgeBase entity.
 // If the KnowledgeBase object wasn't provided to the builder, the object is fetched from the database.
 // An error is returned if the mutation operation is not UpdateOne, or the database query fails.
-func (m *KnowledgeBaseMutation) OldEmbeddingProblem(ctx context.Context) (v string, err error) {
+func (m *KnowledgeBaseMutation) OldEmbeddingProblem(ctx context.Context) (v i18n.Text, err error) {
 	if !m.op.Is(OpUpdateOne) {
 		return v, errors.New("OldEmbeddingProblem is only allowed on UpdateOne operations")
 	}
@@ -24214,7 +24269,7 @@ func (m *KnowledgeBaseMutation) SetField(name string, value ent.Value) error {
 		m.SetEmbeddingModelID(v)
 		return nil
 	case knowledgebase.FieldEmbeddingProblem:
-		v, ok := value.(string)
+		v, ok := value.(i18n.Text)
 		if !ok {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
@@ -34574,7 +34629,7 @@ type RunMutation struct {
 	woken                 *bool
 	held_up               *bool
 	reason_code           *string
-	reason_message        *string
+	reason_message        *i18n.Text
 	missed_count          *int
 	addmissed_count       *int
 	missed_until          *time.Time
@@ -36093,12 +36148,12 @@ func (m *RunMutation) ResetReasonCode() {
 }
 
 // SetReasonMessage sets the "reason_message" field.
-func (m *RunMutation) SetReasonMessage(s string) {
-	m.reason_message = &s
+func (m *RunMutation) SetReasonMessage(i i18n.Text) {
+	m.reason_message = &i
 }
 
 // ReasonMessage returns the value of the "reason_message" field in the mutation.
-func (m *RunMutation) ReasonMessage() (r string, exists bool) {
+func (m *RunMutation) ReasonMessage() (r i18n.Text, exists bool) {
 	v := m.reason_message
 	if v == nil {
 		return
@@ -36109,7 +36164,7 @@ func (m *RunMutation) ReasonMessage() (r string, exists bool) {
 // OldReasonMessage returns the old "reason_message" field's value of the Run entity.
 // If the Run object wasn't provided to the builder, the object is fetched from the database.
 // An error is returned if the mutation operation is not UpdateOne, or the database query fails.
-func (m *RunMutation) OldReasonMessage(ctx context.Context) (v string, err error) {
+func (m *RunMutation) OldReasonMessage(ctx context.Context) (v i18n.Text, err error) {
 	if !m.op.Is(OpUpdateOne) {
 		return v, errors.New("OldReasonMessage is only allowed on UpdateOne operations")
 	}
@@ -37617,7 +37672,7 @@ func (m *RunMutation) SetField(name string, value ent.Value) error {
 		m.SetReasonCode(v)
 		return nil
 	case run.FieldReasonMessage:
-		v, ok := value.(string)
+		v, ok := value.(i18n.Text)
 		if !ok {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
@@ -39033,14 +39088,14 @@ type ScheduleMutation struct {
 	addticks                 *int
 	ticks_per_minute         *int
 	addticks_per_minute      *int
-	never_fires              *string
+	never_fires              *i18n.Text
 	target_kind              *schedule.TargetKind
 	target_id                *string
 	target_config            *json.RawMessage
 	appendtarget_config      json.RawMessage
 	target_sealed            *[]byte
 	target_missing           *bool
-	obstacle                 *string
+	obstacle                 *i18n.Text
 	overlap                  *schedule.Overlap
 	catch_up                 *schedule.CatchUp
 	max_retries              *int
@@ -40486,12 +40541,12 @@ func (m *ScheduleMutation) ResetTicksPerMinute() {
 }
 
 // SetNeverFires sets the "never_fires" field.
-func (m *ScheduleMutation) SetNeverFires(s string) {
-	m.never_fires = &s
+func (m *ScheduleMutation) SetNeverFires(i i18n.Text) {
+	m.never_fires = &i
 }
 
 // NeverFires returns the value of the "never_fires" field in the mutation.
-func (m *ScheduleMutation) NeverFires() (r string, exists bool) {
+func (m *ScheduleMutation) NeverFires() (r i18n.Text, exists bool) {
 	v := m.never_fires
 	if v == nil {
 		return
@@ -40502,7 +40557,7 @@ func (m *ScheduleMutation) NeverFires() (r string, exists bool) {
 // OldNeverFires returns the old "never_fires" field's value of the Schedule entity.
 // If the Schedule object wasn't provided to the builder, the object is fetched from the database.
 // An error is returned if the mutation operation is not UpdateOne, or the database query fails.
-func (m *ScheduleMutation) OldNeverFires(ctx context.Context) (v string, err error) {
+func (m *ScheduleMutation) OldNeverFires(ctx context.Context) (v i18n.Text, err error) {
 	if !m.op.Is(OpUpdateOne) {
 		return v, errors.New("OldNeverFires is only allowed on UpdateOne operations")
 	}
@@ -40744,12 +40799,12 @@ func (m *ScheduleMutation) ResetTargetMissing() {
 }
 
 // SetObstacle sets the "obstacle" field.
-func (m *ScheduleMutation) SetObstacle(s string) {
-	m.obstacle = &s
+func (m *ScheduleMutation) SetObstacle(i i18n.Text) {
+	m.obstacle = &i
 }
 
 // Obstacle returns the value of the "obstacle" field in the mutation.
-func (m *ScheduleMutation) Obstacle() (r string, exists bool) {
+func (m *ScheduleMutation) Obstacle() (r i18n.Text, exists bool) {
 	v := m.obstacle
 	if v == nil {
 		return
@@ -40760,7 +40815,7 @@ func (m *ScheduleMutation) Obstacle() (r string, exists bool) {
 // OldObstacle returns the old "obstacle" field's value of the Schedule entity.
 // If the Schedule object wasn't provided to the builder, the object is fetched from the database.
 // An error is returned if the mutation operation is not UpdateOne, or the database query fails.
-func (m *ScheduleMutation) OldObstacle(ctx context.Context) (v string, err error) {
+func (m *ScheduleMutation) OldObstacle(ctx context.Context) (v i18n.Text, err error) {
 	if !m.op.Is(OpUpdateOne) {
 		return v, errors.New("OldObstacle is only allowed on UpdateOne operations")
 	}
@@ -43198,7 +43253,7 @@ func (m *ScheduleMutation) SetField(name string, value ent.Value) error {
 		m.SetTicksPerMinute(v)
 		return nil
 	case schedule.FieldNeverFires:
-		v, ok := value.(string)
+		v, ok := value.(i18n.Text)
 		if !ok {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
@@ -43240,7 +43295,7 @@ func (m *ScheduleMutation) SetField(name string, value ent.Value) error {
 		m.SetTargetMissing(v)
 		return nil
 	case schedule.FieldObstacle:
-		v, ok := value.(string)
+		v, ok := value.(i18n.Text)
 		if !ok {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
@@ -50270,7 +50325,7 @@ type StepMutation struct {
 	finished_at   *time.Time
 	input         *string
 	acts          *bool
-	error         *string
+	error         *i18n.Text
 	output        *json.RawMessage
 	appendoutput  json.RawMessage
 	clearedFields map[string]struct{}
@@ -50815,12 +50870,12 @@ func (m *StepMutation) ResetActs() {
 }
 
 // SetError sets the "error" field.
-func (m *StepMutation) SetError(s string) {
-	m.error = &s
+func (m *StepMutation) SetError(i i18n.Text) {
+	m.error = &i
 }
 
 // Error returns the value of the "error" field in the mutation.
-func (m *StepMutation) Error() (r string, exists bool) {
+func (m *StepMutation) Error() (r i18n.Text, exists bool) {
 	v := m.error
 	if v == nil {
 		return
@@ -50831,7 +50886,7 @@ func (m *StepMutation) Error() (r string, exists bool) {
 // OldError returns the old "error" field's value of the Step entity.
 // If the Step object wasn't provided to the builder, the object is fetched from the database.
 // An error is returned if the mutation operation is not UpdateOne, or the database query fails.
-func (m *StepMutation) OldError(ctx context.Context) (v string, err error) {
+func (m *StepMutation) OldError(ctx context.Context) (v i18n.Text, err error) {
 	if !m.op.Is(OpUpdateOne) {
 		return v, errors.New("OldError is only allowed on UpdateOne operations")
 	}
@@ -51172,7 +51227,7 @@ func (m *StepMutation) SetField(name string, value ent.Value) error {
 		m.SetActs(v)
 		return nil
 	case step.FieldError:
-		v, ok := value.(string)
+		v, ok := value.(i18n.Text)
 		if !ok {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}

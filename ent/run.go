@@ -5,6 +5,7 @@ package ent
 import (
 	"belfry/ent/run"
 	"belfry/ent/schedule"
+	"belfry/internal/i18n"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -82,7 +83,7 @@ type Run struct {
 	// ReasonCode holds the value of the "reason_code" field.
 	ReasonCode string `json:"reason_code,omitempty"`
 	// ReasonMessage holds the value of the "reason_message" field.
-	ReasonMessage string `json:"reason_message,omitempty"`
+	ReasonMessage i18n.Text `json:"reason_message,omitempty"`
 	// MissedCount holds the value of the "missed_count" field.
 	MissedCount int `json:"missed_count,omitempty"`
 	// MissedUntil holds the value of the "missed_until" field.
@@ -378,7 +379,7 @@ func (_m *Run) assignValues(columns []string, values []any) error {
 			if value, ok := values[i].(*sql.NullString); !ok {
 				return fmt.Errorf("unexpected type %T for field reason_message", values[i])
 			} else if value.Valid {
-				_m.ReasonMessage = value.String
+				_m.ReasonMessage = i18n.Text(value.String)
 			}
 		case run.FieldMissedCount:
 			if value, ok := values[i].(*sql.NullInt64); !ok {
@@ -633,7 +634,7 @@ func (_m *Run) String() string {
 	builder.WriteString(_m.ReasonCode)
 	builder.WriteString(", ")
 	builder.WriteString("reason_message=")
-	builder.WriteString(_m.ReasonMessage)
+	builder.WriteString(fmt.Sprintf("%v", _m.ReasonMessage))
 	builder.WriteString(", ")
 	builder.WriteString("missed_count=")
 	builder.WriteString(fmt.Sprintf("%v", _m.MissedCount))

@@ -5,6 +5,7 @@ package ent
 import (
 	"belfry/ent/run"
 	"belfry/ent/schedule"
+	"belfry/internal/i18n"
 	"context"
 	"encoding/json"
 	"errors"
@@ -425,13 +426,13 @@ func (_c *RunCreate) SetNillableReasonCode(v *string) *RunCreate {
 }
 
 // SetReasonMessage sets the "reason_message" field.
-func (_c *RunCreate) SetReasonMessage(v string) *RunCreate {
+func (_c *RunCreate) SetReasonMessage(v i18n.Text) *RunCreate {
 	_c.mutation.SetReasonMessage(v)
 	return _c
 }
 
 // SetNillableReasonMessage sets the "reason_message" field if the given value is not nil.
-func (_c *RunCreate) SetNillableReasonMessage(v *string) *RunCreate {
+func (_c *RunCreate) SetNillableReasonMessage(v *i18n.Text) *RunCreate {
 	if v != nil {
 		_c.SetReasonMessage(*v)
 	}

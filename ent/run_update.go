@@ -6,6 +6,7 @@ import (
 	"belfry/ent/predicate"
 	"belfry/ent/run"
 	"belfry/ent/schedule"
+	"belfry/internal/i18n"
 	"context"
 	"encoding/json"
 	"errors"
@@ -540,13 +541,13 @@ func (_u *RunUpdate) SetNillableReasonCode(v *string) *RunUpdate {
 }
 
 // SetReasonMessage sets the "reason_message" field.
-func (_u *RunUpdate) SetReasonMessage(v string) *RunUpdate {
+func (_u *RunUpdate) SetReasonMessage(v i18n.Text) *RunUpdate {
 	_u.mutation.SetReasonMessage(v)
 	return _u
 }
 
 // SetNillableReasonMessage sets the "reason_message" field if the given value is not nil.
-func (_u *RunUpdate) SetNillableReasonMessage(v *string) *RunUpdate {
+func (_u *RunUpdate) SetNillableReasonMessage(v *i18n.Text) *RunUpdate {
 	if v != nil {
 		_u.SetReasonMessage(*v)
 	}
@@ -1738,13 +1739,13 @@ func (_u *RunUpdateOne) SetNillableReasonCode(v *string) *RunUpdateOne {
 }
 
 // SetReasonMessage sets the "reason_message" field.
-func (_u *RunUpdateOne) SetReasonMessage(v string) *RunUpdateOne {
+func (_u *RunUpdateOne) SetReasonMessage(v i18n.Text) *RunUpdateOne {
 	_u.mutation.SetReasonMessage(v)
 	return _u
 }
 
 // SetNillableReasonMessage sets the "reason_message" field if the given value is not nil.
-func (_u *RunUpdateOne) SetNillableReasonMessage(v *string) *RunUpdateOne {
+func (_u *RunUpdateOne) SetNillableReasonMessage(v *i18n.Text) *RunUpdateOne {
 	if v != nil {
 		_u.SetReasonMessage(*v)
 	}

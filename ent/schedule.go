@@ -4,6 +4,7 @@ package ent
 
 import (
 	"belfry/ent/schedule"
+	"belfry/internal/i18n"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -79,7 +80,7 @@ type Schedule struct {
 	// Zero when its ticks are more than a minute apart.
 	TicksPerMinute int `json:"ticks_per_minute,omitempty"`
 	// Why the stored trigger yields no tick.
-	NeverFires string `json:"never_fires,omitempty"`
+	NeverFires i18n.Text `json:"never_fires,omitempty"`
 	// TargetKind holds the value of the "target_kind" field.
 	TargetKind schedule.TargetKind `json:"target_kind,omitempty"`
 	// The target's id, or the handler's name.
@@ -91,7 +92,7 @@ type Schedule struct {
 	// TargetMissing holds the value of the "target_missing" field.
 	TargetMissing bool `json:"target_missing,omitempty"`
 	// Why it would not run for its owner.
-	Obstacle string `json:"obstacle,omitempty"`
+	Obstacle i18n.Text `json:"obstacle,omitempty"`
 	// Overlap holds the value of the "overlap" field.
 	Overlap schedule.Overlap `json:"overlap,omitempty"`
 	// CatchUp holds the value of the "catch_up" field.
@@ -398,7 +399,7 @@ func (_m *Schedule) assignValues(columns []string, values []any) error {
 			if value, ok := values[i].(*sql.NullString); !ok {
 				return fmt.Errorf("unexpected type %T for field never_fires", values[i])
 			} else if value.Valid {
-				_m.NeverFires = value.String
+				_m.NeverFires = i18n.Text(value.String)
 			}
 		case schedule.FieldTargetKind:
 			if value, ok := values[i].(*sql.NullString); !ok {
@@ -436,7 +437,7 @@ func (_m *Schedule) assignValues(columns []string, values []any) error {
 			if value, ok := values[i].(*sql.NullString); !ok {
 				return fmt.Errorf("unexpected type %T for field obstacle", values[i])
 			} else if value.Valid {
-				_m.Obstacle = value.String
+				_m.Obstacle = i18n.Text(value.String)
 			}
 		case schedule.FieldOverlap:
 			if value, ok := values[i].(*sql.NullString); !ok {
@@ -798,7 +799,7 @@ func (_m *Schedule) String() string {
 	builder.WriteString(fmt.Sprintf("%v", _m.TicksPerMinute))
 	builder.WriteString(", ")
 	builder.WriteString("never_fires=")
-	builder.WriteString(_m.NeverFires)
+	builder.WriteString(fmt.Sprintf("%v", _m.NeverFires))
 	builder.WriteString(", ")
 	builder.WriteString("target_kind=")
 	builder.WriteString(fmt.Sprintf("%v", _m.TargetKind))
@@ -815,7 +816,7 @@ func (_m *Schedule) String() string {
 	builder.WriteString(fmt.Sprintf("%v", _m.TargetMissing))
 	builder.WriteString(", ")
 	builder.WriteString("obstacle=")
-	builder.WriteString(_m.Obstacle)
+	builder.WriteString(fmt.Sprintf("%v", _m.Obstacle))
 	builder.WriteString(", ")
 	builder.WriteString("overlap=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Overlap))

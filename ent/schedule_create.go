@@ -4,6 +4,7 @@ package ent
 
 import (
 	"belfry/ent/schedule"
+	"belfry/internal/i18n"
 	"context"
 	"encoding/json"
 	"errors"
@@ -410,13 +411,13 @@ func (_c *ScheduleCreate) SetNillableTicksPerMinute(v *int) *ScheduleCreate {
 }
 
 // SetNeverFires sets the "never_fires" field.
-func (_c *ScheduleCreate) SetNeverFires(v string) *ScheduleCreate {
+func (_c *ScheduleCreate) SetNeverFires(v i18n.Text) *ScheduleCreate {
 	_c.mutation.SetNeverFires(v)
 	return _c
 }
 
 // SetNillableNeverFires sets the "never_fires" field if the given value is not nil.
-func (_c *ScheduleCreate) SetNillableNeverFires(v *string) *ScheduleCreate {
+func (_c *ScheduleCreate) SetNillableNeverFires(v *i18n.Text) *ScheduleCreate {
 	if v != nil {
 		_c.SetNeverFires(*v)
 	}
@@ -462,13 +463,13 @@ func (_c *ScheduleCreate) SetNillableTargetMissing(v *bool) *ScheduleCreate {
 }
 
 // SetObstacle sets the "obstacle" field.
-func (_c *ScheduleCreate) SetObstacle(v string) *ScheduleCreate {
+func (_c *ScheduleCreate) SetObstacle(v i18n.Text) *ScheduleCreate {
 	_c.mutation.SetObstacle(v)
 	return _c
 }
 
 // SetNillableObstacle sets the "obstacle" field if the given value is not nil.
-func (_c *ScheduleCreate) SetNillableObstacle(v *string) *ScheduleCreate {
+func (_c *ScheduleCreate) SetNillableObstacle(v *i18n.Text) *ScheduleCreate {
 	if v != nil {
 		_c.SetObstacle(*v)
 	}

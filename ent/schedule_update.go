@@ -5,6 +5,7 @@ package ent
 import (
 	"belfry/ent/predicate"
 	"belfry/ent/schedule"
+	"belfry/internal/i18n"
 	"context"
 	"encoding/json"
 	"errors"
@@ -496,13 +497,13 @@ func (_u *ScheduleUpdate) AddTicksPerMinute(v int) *ScheduleUpdate {
 }
 
 // SetNeverFires sets the "never_fires" field.
-func (_u *ScheduleUpdate) SetNeverFires(v string) *ScheduleUpdate {
+func (_u *ScheduleUpdate) SetNeverFires(v i18n.Text) *ScheduleUpdate {
 	_u.mutation.SetNeverFires(v)
 	return _u
 }
 
 // SetNillableNeverFires sets the "never_fires" field if the given value is not nil.
-func (_u *ScheduleUpdate) SetNillableNeverFires(v *string) *ScheduleUpdate {
+func (_u *ScheduleUpdate) SetNillableNeverFires(v *i18n.Text) *ScheduleUpdate {
 	if v != nil {
 		_u.SetNeverFires(*v)
 	}
@@ -582,13 +583,13 @@ func (_u *ScheduleUpdate) SetNillableTargetMissing(v *bool) *ScheduleUpdate {
 }
 
 // SetObstacle sets the "obstacle" field.
-func (_u *ScheduleUpdate) SetObstacle(v string) *ScheduleUpdate {
+func (_u *ScheduleUpdate) SetObstacle(v i18n.Text) *ScheduleUpdate {
 	_u.mutation.SetObstacle(v)
 	return _u
 }
 
 // SetNillableObstacle sets the "obstacle" field if the given value is not nil.
-func (_u *ScheduleUpdate) SetNillableObstacle(v *string) *ScheduleUpdate {
+func (_u *ScheduleUpdate) SetNillableObstacle(v *i18n.Text) *ScheduleUpdate {
 	if v != nil {
 		_u.SetObstacle(*v)
 	}
@@ -2136,13 +2137,13 @@ func (_u *ScheduleUpdateOne) AddTicksPerMinute(v int) *ScheduleUpdateOne {
 }
 
 // SetNeverFires sets the "never_fires" field.
-func (_u *ScheduleUpdateOne) SetNeverFires(v string) *ScheduleUpdateOne {
+func (_u *ScheduleUpdateOne) SetNeverFires(v i18n.Text) *ScheduleUpdateOne {
 	_u.mutation.SetNeverFires(v)
 	return _u
 }
 
 // SetNillableNeverFires sets the "never_fires" field if the given value is not nil.
-func (_u *ScheduleUpdateOne) SetNillableNeverFires(v *string) *ScheduleUpdateOne {
+func (_u *ScheduleUpdateOne) SetNillableNeverFires(v *i18n.Text) *ScheduleUpdateOne {
 	if v != nil {
 		_u.SetNeverFires(*v)
 	}
@@ -2222,13 +2223,13 @@ func (_u *ScheduleUpdateOne) SetNillableTargetMissing(v *bool) *ScheduleUpdateOn
 }
 
 // SetObstacle sets the "obstacle" field.
-func (_u *ScheduleUpdateOne) SetObstacle(v string) *ScheduleUpdateOne {
+func (_u *ScheduleUpdateOne) SetObstacle(v i18n.Text) *ScheduleUpdateOne {
 	_u.mutation.SetObstacle(v)
 	return _u
 }
 
 // SetNillableObstacle sets the "obstacle" field if the given value is not nil.
-func (_u *ScheduleUpdateOne) SetNillableObstacle(v *string) *ScheduleUpdateOne {
+func (_u *ScheduleUpdateOne) SetNillableObstacle(v *i18n.Text) *ScheduleUpdateOne {
 	if v != nil {
 		_u.SetObstacle(*v)
 	}

@@ -5,6 +5,7 @@ package ent
 import (
 	"belfry/ent/run"
 	"belfry/ent/step"
+	"belfry/internal/i18n"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -42,7 +43,7 @@ type Step struct {
 	// Acts holds the value of the "acts" field.
 	Acts bool `json:"acts,omitempty"`
 	// Error holds the value of the "error" field.
-	Error string `json:"error,omitempty"`
+	Error i18n.Text `json:"error,omitempty"`
 	// Output holds the value of the "output" field.
 	Output json.RawMessage `json:"output,omitempty"`
 	// Edges holds the relations/edges for other nodes in the graph.
@@ -178,7 +179,7 @@ func (_m *Step) assignValues(columns []string, values []any) error {
 			if value, ok := values[i].(*sql.NullString); !ok {
 				return fmt.Errorf("unexpected type %T for field error", values[i])
 			} else if value.Valid {
-				_m.Error = value.String
+				_m.Error = i18n.Text(value.String)
 			}
 		case step.FieldOutput:
 			if value, ok := values[i].(*[]byte); !ok {
@@ -265,7 +266,7 @@ func (_m *Step) String() string {
 	builder.WriteString(fmt.Sprintf("%v", _m.Acts))
 	builder.WriteString(", ")
 	builder.WriteString("error=")
-	builder.WriteString(_m.Error)
+	builder.WriteString(fmt.Sprintf("%v", _m.Error))
 	builder.WriteString(", ")
 	builder.WriteString("output=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Output))

@@ -5,6 +5,7 @@ package ent
 import (
 	"belfry/ent/run"
 	"belfry/ent/step"
+	"belfry/internal/i18n"
 	"context"
 	"encoding/json"
 	"errors"
@@ -121,13 +122,13 @@ func (_c *StepCreate) SetNillableActs(v *bool) *StepCreate {
 }
 
 // SetError sets the "error" field.
-func (_c *StepCreate) SetError(v string) *StepCreate {
+func (_c *StepCreate) SetError(v i18n.Text) *StepCreate {
 	_c.mutation.SetError(v)
 	return _c
 }
 
 // SetNillableError sets the "error" field if the given value is not nil.
-func (_c *StepCreate) SetNillableError(v *string) *StepCreate {
+func (_c *StepCreate) SetNillableError(v *i18n.Text) *StepCreate {
 	if v != nil {
 		_c.SetError(*v)
 	}

@@ -6,6 +6,7 @@ import (
 	"belfry/ent/predicate"
 	"belfry/ent/run"
 	"belfry/ent/step"
+	"belfry/internal/i18n"
 	"context"
 	"encoding/json"
 	"errors"
@@ -186,13 +187,13 @@ func (_u *StepUpdate) SetNillableActs(v *bool) *StepUpdate {
 }
 
 // SetError sets the "error" field.
-func (_u *StepUpdate) SetError(v string) *StepUpdate {
+func (_u *StepUpdate) SetError(v i18n.Text) *StepUpdate {
 	_u.mutation.SetError(v)
 	return _u
 }
 
 // SetNillableError sets the "error" field if the given value is not nil.
-func (_u *StepUpdate) SetNillableError(v *string) *StepUpdate {
+func (_u *StepUpdate) SetNillableError(v *i18n.Text) *StepUpdate {
 	if v != nil {
 		_u.SetError(*v)
 	}
@@ -543,13 +544,13 @@ func (_u *StepUpdateOne) SetNillableActs(v *bool) *StepUpdateOne {
 }
 
 // SetError sets the "error" field.
-func (_u *StepUpdateOne) SetError(v string) *StepUpdateOne {
+func (_u *StepUpdateOne) SetError(v i18n.Text) *StepUpdateOne {
 	_u.mutation.SetError(v)
 	return _u
 }
 
 // SetNillableError sets the "error" field if the given value is not nil.
-func (_u *StepUpdateOne) SetNillableError(v *string) *StepUpdateOne {
+func (_u *StepUpdateOne) SetNillableError(v *i18n.Text) *StepUpdateOne {
 	if v != nil {
 		_u.SetError(*v)
 	}

@@ -13,7 +13,8 @@ import (
 )
 
 func (r *auditEntryResolver) Sentence(ctx context.Context, obj *ent.AuditEntry) (string, error) {
-	return r.Audit.SentenceOf(ctx, obj)
+	sentence, err := r.Audit.SentenceOf(ctx, obj)
+	return worded(ctx, sentence), err
 }
 
 func (r *mutationResolver) RestoreScheduleVersion(ctx context.Context, id string, version int, expectedVersion *int) (*ent.Schedule, error) {

@@ -43,6 +43,15 @@ type breaking struct {
 
 func (b *breaking) Unwrap() error { return b.error }
 
+// extension is what the error has as extensions.breaks.
+func (b *breaking) extension(ctx context.Context) map[string]any {
+	var schedules []map[string]string
+	for _, s := range b.named {
+		schedules = append(schedules, map[string]string{"id": s.ID, "name": s.Name, "reason": worded(ctx, s.Reason)})
+	}
+	return map[string]any{"total": b.total, "schedules": schedules}
+}
+
 // revisionOf is the directive of the fields that are bound to an id, and give the revision of what has it.
 func (r *Resolver) revisionOf(ctx context.Context, obj any, next graphql.Resolver) (any, error) {
 	id, err := next(ctx)

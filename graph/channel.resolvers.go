@@ -18,7 +18,7 @@ func (r *channelResolver) Settings(ctx context.Context, obj *ent.Channel) (*api.
 }
 
 func (r *channelResolver) LastError(ctx context.Context, obj *ent.Channel) (*string, error) {
-	return notify.LastError(ctx, obj), nil
+	return wordedOrNil(ctx, notify.LastError(ctx, obj)), nil
 }
 
 func (r *channelResolver) NotificationCount(ctx context.Context, obj *ent.Channel) (int, error) {

@@ -7,6 +7,7 @@ package graph
 
 import (
 	"belfry/ent"
+	"belfry/graph/scalar"
 	"belfry/ent/dashboard"
 	"belfry/graph/exec"
 	"belfry/internal/api"
@@ -63,7 +64,7 @@ func (r *queryResolver) Dashboards(ctx context.Context) ([]*ent.Dashboard, error
 }
 
 func (r *queryResolver) PreviewDashboardPanel(ctx context.Context, panel api.DashboardPanel, timeRange dashboard.TimeRange, timeZone string, parameters json.RawMessage) (*api.DashboardPanelPreview, error) {
-	return r.Resolver.Dashboards.Preview(ctx, panel, timeRange, timeZone, languageOf(ctx), parameters)
+	return r.Resolver.Dashboards.Preview(ctx, panel, timeRange, timeZone, scalar.Language(ctx), parameters)
 }
 
 func (r *runResolver) DashboardLink(ctx context.Context, obj *ent.Run) (*ent.DashboardLink, error) {

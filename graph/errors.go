@@ -32,40 +32,36 @@ func present(ctx context.Context, err error) *gqlerror.Error {
 		if known.Field != "" {
 			field = known.Field
 		}
-		code, message = string(known.Code), (&apperr.Error{Field: field, Message: inLanguage(ctx, known.Message)}).Error()
-		if format, values := i18n.Parse(known.Message); format != "" {
+		code, message = string(known.Code), worded(ctx, (&apperr.Error{Field: field, Message: known.Message}).Text())
+		if format, values := known.Message.Template(); format != "" {
 			extensions["template"], extensions["values"] = format, values
 		}
 		if errors.Is(err, audit.ErrStale) {
 			extensions["stale"] = true
 		}
 		if b, ok := errors.AsType[*breaking](err); ok {
-			for _, s := range b.named {
-				s.Reason = inLanguage(ctx, s.Reason)
-			}
-			extensions["breaks"] = map[string]any{"total": b.total, "schedules": b.named}
+			extensions["breaks"] = b.extension(ctx)
 		}
 	case errors.Is(err, errPanic):
-		code, message, field = codeInternal, "internal error", ""
+		code, message, field = codeInternal, worded(ctx, i18n.Say("internal error")), ""
 	case ent.IsNotFound(err):
-		code, message = string(apperr.CodeNotFound), "not found"
+		code, message = string(apperr.CodeNotFound), worded(ctx, i18n.Say("not found"))
 	case strings.Contains(message, "exceeded token limit") || strings.Contains(message, "introspection depth"):
 		code = string(apperr.CodeLimit)
 	case field != "" || graphql.GetFieldContext(ctx) == nil:
 		// gqlgen's own refusal of a query or an input
 	case errors.Is(err, context.Canceled):
-		code, message = codeInternal, "the request was cancelled"
+		code, message = codeInternal, worded(ctx, i18n.Say("the request was cancelled"))
 	case errors.Is(err, context.DeadlineExceeded):
-		code, message = codeInternal, "no answer came in time"
+		code, message = codeInternal, worded(ctx, i18n.Say("no answer came in time"))
 	default:
 		slog.Error("a request failed", "path", shown.Path.String(), "error", err)
-		if code, message = codeInternal, "internal error"; db.Unavailable(err) {
-			message = "the database is unavailable; try again"
+		code, message = codeInternal, worded(ctx, i18n.Say("internal error"))
+		if db.Unavailable(err) {
+			message = worded(ctx, i18n.Say("the database is unavailable; try again"))
 		}
 	}
-	if extensions["code"] = code; code == codeInternal {
-		message = inLanguage(ctx, message)
-	}
+	extensions["code"] = code
 	if field != "" {
 		extensions["field"] = field
 	}

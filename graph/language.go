@@ -2,37 +2,34 @@ package graph
 
 import (
 	"context"
+	"strings"
 
-	"github.com/99designs/gqlgen/graphql"
 	"github.com/samber/lo"
 
+	entschedule "belfry/ent/schedule"
+	"belfry/graph/scalar"
 	"belfry/internal/i18n"
 )
 
-// languageHeader asks for Belfry's own sentences in de or ko. It is not Accept-Language, which clients send unasked.
-const languageHeader = "Belfry-Language"
+// worded gives a Text in the language of the request. A field that is bound to a Text needs no call: see scalar.MarshalSentence.
+func worded(ctx context.Context, text i18n.Text) string { return text.In(scalar.Language(ctx)) }
 
-func languageOf(ctx context.Context) string {
-	if !graphql.HasOperationContext(ctx) {
-		return ""
+func wordedOrNil(ctx context.Context, text *i18n.Text) *string {
+	if text == nil {
+		return nil
 	}
-	return graphql.GetOperationContext(ctx).Headers.Get(languageHeader)
+	return new(worded(ctx, *text))
 }
 
-func inLanguage(ctx context.Context, text string) string { return i18n.In(languageOf(ctx), text) }
+func wordedList(ctx context.Context, texts []i18n.Text) []string {
+	return lo.Map(texts, func(text i18n.Text, _ int) string { return worded(ctx, text) })
+}
 
-// worded is the directive of the fields that hold such sentences.
-func worded(ctx context.Context, _ any, next graphql.Resolver) (any, error) {
-	value, err := next(ctx)
-	switch text := value.(type) {
-	case string:
-		return inLanguage(ctx, text), err
-	case *string:
-		if text != nil {
-			return new(inLanguage(ctx, *text)), err
-		}
-	case []string:
-		return lo.Map(text, func(one string, _ int) string { return inLanguage(ctx, one) }), err
+// messageLanguage returns the language of the request as a language for messages, or nil when it names none.
+func messageLanguage(ctx context.Context) *entschedule.Language {
+	language := entschedule.Language(strings.ToUpper(scalar.Language(ctx)))
+	if entschedule.LanguageValidator(language) != nil {
+		return nil
 	}
-	return value, err
+	return &language
 }

@@ -125,7 +125,7 @@ func (r *scheduleResolver) NextTryAt(ctx context.Context, obj *ent.Schedule) (*t
 }
 
 func (r *scheduleResolver) Warnings(ctx context.Context, obj *ent.Schedule) ([]string, error) {
-	return r.Schedules.Warnings(obj), nil
+	return wordedList(ctx, r.Schedules.Warnings(obj)), nil
 }
 
 func (r *scheduleResolver) LastRun(ctx context.Context, obj *ent.Schedule) (*ent.Run, error) {

@@ -8,16 +8,22 @@ package graph
 import (
 	"belfry/ent"
 	entalert "belfry/ent/alert"
+	"belfry/ent/schedule"
 	"belfry/graph/exec"
 	"belfry/internal/alert"
 	"belfry/internal/api"
 	"belfry/internal/maintenance"
 	"context"
+	"cmp"
 	"time"
 )
 
 func (r *alertRouteResolver) Kinds(ctx context.Context, obj *ent.AlertRoute) ([]entalert.Kind, error) {
 	return alert.KindsOf(obj), nil
+}
+
+func (r *alertRouteResolver) Language(ctx context.Context, obj *ent.AlertRoute) (schedule.Language, error) {
+	return schedule.Language(obj.Language), nil
 }
 
 func (r *maintenanceWindowResolver) NextStart(ctx context.Context, obj *ent.MaintenanceWindow) (*time.Time, error) {
@@ -29,6 +35,7 @@ func (r *mutationResolver) TryWatch(ctx context.Context, watch api.WatchTargetIn
 }
 
 func (r *mutationResolver) CreateAlertRoute(ctx context.Context, input api.CreateAlertRouteInput) (*ent.AlertRoute, error) {
+	input.Language = cmp.Or(input.Language, messageLanguage(ctx))
 	return r.Inbox.CreateRoute(ctx, input)
 }
 

@@ -3,6 +3,7 @@
 package alert
 
 import (
+	"belfry/internal/i18n"
 	"fmt"
 	"time"
 
@@ -104,7 +105,7 @@ var (
 	// DefaultRunID holds the default value on creation for the "run_id" field.
 	DefaultRunID string
 	// DefaultDetail holds the default value on creation for the "detail" field.
-	DefaultDetail string
+	DefaultDetail i18n.Text
 	// DefaultOccurrences holds the default value on creation for the "occurrences" field.
 	DefaultOccurrences int
 	// DefaultLastAt holds the default value on creation for the "last_at" field.

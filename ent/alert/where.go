@@ -4,6 +4,7 @@ package alert
 
 import (
 	"belfry/ent/predicate"
+	"belfry/internal/i18n"
 	"time"
 
 	"entgo.io/ent/dialect/sql"
@@ -96,7 +97,7 @@ func Subject(v string) predicate.Alert {
 }
 
 // Detail applies equality check predicate on the "detail" field. It's identical to DetailEQ.
-func Detail(v string) predicate.Alert {
+func Detail(v i18n.Text) predicate.Alert {
 	return predicate.Alert(sql.FieldEQ(FieldDetail, v))
 }
 
@@ -521,68 +522,73 @@ func SubjectContainsFold(v string) predicate.Alert {
 }
 
 // DetailEQ applies the EQ predicate on the "detail" field.
-func DetailEQ(v string) predicate.Alert {
+func DetailEQ(v i18n.Text) predicate.Alert {
 	return predicate.Alert(sql.FieldEQ(FieldDetail, v))
 }
 
 // DetailNEQ applies the NEQ predicate on the "detail" field.
-func DetailNEQ(v string) predicate.Alert {
+func DetailNEQ(v i18n.Text) predicate.Alert {
 	return predicate.Alert(sql.FieldNEQ(FieldDetail, v))
 }
 
 // DetailIn applies the In predicate on the "detail" field.
-func DetailIn(vs ...string) predicate.Alert {
+func DetailIn(vs ...i18n.Text) predicate.Alert {
 	return predicate.Alert(sql.FieldIn(FieldDetail, vs...))
 }
 
 // DetailNotIn applies the NotIn predicate on the "detail" field.
-func DetailNotIn(vs ...string) predicate.Alert {
+func DetailNotIn(vs ...i18n.Text) predicate.Alert {
 	return predicate.Alert(sql.FieldNotIn(FieldDetail, vs...))
 }
 
 // DetailGT applies the GT predicate on the "detail" field.
-func DetailGT(v string) predicate.Alert {
+func DetailGT(v i18n.Text) predicate.Alert {
 	return predicate.Alert(sql.FieldGT(FieldDetail, v))
 }
 
 // DetailGTE applies the GTE predicate on the "detail" field.
-func DetailGTE(v string) predicate.Alert {
+func DetailGTE(v i18n.Text) predicate.Alert {
 	return predicate.Alert(sql.FieldGTE(FieldDetail, v))
 }
 
 // DetailLT applies the LT predicate on the "detail" field.
-func DetailLT(v string) predicate.Alert {
+func DetailLT(v i18n.Text) predicate.Alert {
 	return predicate.Alert(sql.FieldLT(FieldDetail, v))
 }
 
 // DetailLTE applies the LTE predicate on the "detail" field.
-func DetailLTE(v string) predicate.Alert {
+func DetailLTE(v i18n.Text) predicate.Alert {
 	return predicate.Alert(sql.FieldLTE(FieldDetail, v))
 }
 
 // DetailContains applies the Contains predicate on the "detail" field.
-func DetailContains(v string) predicate.Alert {
-	return predicate.Alert(sql.FieldContains(FieldDetail, v))
+func DetailContains(v i18n.Text) predicate.Alert {
+	vc := string(v)
+	return predicate.Alert(sql.FieldContains(FieldDetail, vc))
 }
 
 // DetailHasPrefix applies the HasPrefix predicate on the "detail" field.
-func DetailHasPrefix(v string) predicate.Alert {
-	return predicate.Alert(sql.FieldHasPrefix(FieldDetail, v))
+func DetailHasPrefix(v i18n.Text) predicate.Alert {
+	vc := string(v)
+	return predicate.Alert(sql.FieldHasPrefix(FieldDetail, vc))
 }
 
 // DetailHasSuffix applies the HasSuffix predicate on the "detail" field.
-func DetailHasSuffix(v string) predicate.Alert {
-	return predicate.Alert(sql.FieldHasSuffix(FieldDetail, v))
+func DetailHasSuffix(v i18n.Text) predicate.Alert {
+	vc := string(v)
+	return predicate.Alert(sql.FieldHasSuffix(FieldDetail, vc))
 }
 
 // DetailEqualFold applies the EqualFold predicate on the "detail" field.
-func DetailEqualFold(v string) predicate.Alert {
-	return predicate.Alert(sql.FieldEqualFold(FieldDetail, v))
+func DetailEqualFold(v i18n.Text) predicate.Alert {
+	vc := string(v)
+	return predicate.Alert(sql.FieldEqualFold(FieldDetail, vc))
 }
 
 // DetailContainsFold applies the ContainsFold predicate on the "detail" field.
-func DetailContainsFold(v string) predicate.Alert {
-	return predicate.Alert(sql.FieldContainsFold(FieldDetail, v))
+func DetailContainsFold(v i18n.Text) predicate.Alert {
+	vc := string(v)
+	return predicate.Alert(sql.FieldContainsFold(FieldDetail, vc))
 }
 
 // OccurrencesEQ applies the EQ predicate on the "occurrences" field.

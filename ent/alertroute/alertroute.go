@@ -29,6 +29,8 @@ const (
 	FieldKinds = "kinds"
 	// FieldTag holds the string denoting the tag field in the database.
 	FieldTag = "tag"
+	// FieldLanguage holds the string denoting the language field in the database.
+	FieldLanguage = "language"
 	// EdgeChannel holds the string denoting the channel edge name in mutations.
 	EdgeChannel = "channel"
 	// Table holds the table name of the alertroute in the database.
@@ -52,6 +54,7 @@ var Columns = []string{
 	FieldChannelID,
 	FieldKinds,
 	FieldTag,
+	FieldLanguage,
 }
 
 // ValidColumn reports if the column name is valid (part of the table columns).
@@ -80,6 +83,8 @@ var (
 	UpdateDefaultUpdatedAt func() time.Time
 	// DefaultTag holds the default value on creation for the "tag" field.
 	DefaultTag string
+	// DefaultLanguage holds the default value on creation for the "language" field.
+	DefaultLanguage string
 	// DefaultID holds the default value on creation for the "id" field.
 	DefaultID func() string
 )
@@ -120,6 +125,11 @@ func ByChannelID(opts ...sql.OrderTermOption) OrderOption {
 // ByTag orders the results by the tag field.
 func ByTag(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldTag, opts...).ToFunc()
+}
+
+// ByLanguage orders the results by the language field.
+func ByLanguage(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldLanguage, opts...).ToFunc()
 }
 
 // ByChannelField orders the results by channel field.

@@ -95,6 +95,11 @@ func Tag(v string) predicate.AlertRoute {
 	return predicate.AlertRoute(sql.FieldEQ(FieldTag, v))
 }
 
+// Language applies equality check predicate on the "language" field. It's identical to LanguageEQ.
+func Language(v string) predicate.AlertRoute {
+	return predicate.AlertRoute(sql.FieldEQ(FieldLanguage, v))
+}
+
 // CreatedAtEQ applies the EQ predicate on the "created_at" field.
 func CreatedAtEQ(v time.Time) predicate.AlertRoute {
 	return predicate.AlertRoute(sql.FieldEQ(FieldCreatedAt, v))
@@ -443,6 +448,71 @@ func TagEqualFold(v string) predicate.AlertRoute {
 // TagContainsFold applies the ContainsFold predicate on the "tag" field.
 func TagContainsFold(v string) predicate.AlertRoute {
 	return predicate.AlertRoute(sql.FieldContainsFold(FieldTag, v))
+}
+
+// LanguageEQ applies the EQ predicate on the "language" field.
+func LanguageEQ(v string) predicate.AlertRoute {
+	return predicate.AlertRoute(sql.FieldEQ(FieldLanguage, v))
+}
+
+// LanguageNEQ applies the NEQ predicate on the "language" field.
+func LanguageNEQ(v string) predicate.AlertRoute {
+	return predicate.AlertRoute(sql.FieldNEQ(FieldLanguage, v))
+}
+
+// LanguageIn applies the In predicate on the "language" field.
+func LanguageIn(vs ...string) predicate.AlertRoute {
+	return predicate.AlertRoute(sql.FieldIn(FieldLanguage, vs...))
+}
+
+// LanguageNotIn applies the NotIn predicate on the "language" field.
+func LanguageNotIn(vs ...string) predicate.AlertRoute {
+	return predicate.AlertRoute(sql.FieldNotIn(FieldLanguage, vs...))
+}
+
+// LanguageGT applies the GT predicate on the "language" field.
+func LanguageGT(v string) predicate.AlertRoute {
+	return predicate.AlertRoute(sql.FieldGT(FieldLanguage, v))
+}
+
+// LanguageGTE applies the GTE predicate on the "language" field.
+func LanguageGTE(v string) predicate.AlertRoute {
+	return predicate.AlertRoute(sql.FieldGTE(FieldLanguage, v))
+}
+
+// LanguageLT applies the LT predicate on the "language" field.
+func LanguageLT(v string) predicate.AlertRoute {
+	return predicate.AlertRoute(sql.FieldLT(FieldLanguage, v))
+}
+
+// LanguageLTE applies the LTE predicate on the "language" field.
+func LanguageLTE(v string) predicate.AlertRoute {
+	return predicate.AlertRoute(sql.FieldLTE(FieldLanguage, v))
+}
+
+// LanguageContains applies the Contains predicate on the "language" field.
+func LanguageContains(v string) predicate.AlertRoute {
+	return predicate.AlertRoute(sql.FieldContains(FieldLanguage, v))
+}
+
+// LanguageHasPrefix applies the HasPrefix predicate on the "language" field.
+func LanguageHasPrefix(v string) predicate.AlertRoute {
+	return predicate.AlertRoute(sql.FieldHasPrefix(FieldLanguage, v))
+}
+
+// LanguageHasSuffix applies the HasSuffix predicate on the "language" field.
+func LanguageHasSuffix(v string) predicate.AlertRoute {
+	return predicate.AlertRoute(sql.FieldHasSuffix(FieldLanguage, v))
+}
+
+// LanguageEqualFold applies the EqualFold predicate on the "language" field.
+func LanguageEqualFold(v string) predicate.AlertRoute {
+	return predicate.AlertRoute(sql.FieldEqualFold(FieldLanguage, v))
+}
+
+// LanguageContainsFold applies the ContainsFold predicate on the "language" field.
+func LanguageContainsFold(v string) predicate.AlertRoute {
+	return predicate.AlertRoute(sql.FieldContainsFold(FieldLanguage, v))
 }
 
 // HasChannel applies the HasEdge predicate on the "channel" edge.

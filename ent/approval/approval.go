@@ -3,6 +3,7 @@
 package approval
 
 import (
+	"belfry/internal/i18n"
 	"fmt"
 	"time"
 
@@ -92,7 +93,7 @@ var (
 	// DefaultTool holds the default value on creation for the "tool" field.
 	DefaultTool string
 	// DefaultTitle holds the default value on creation for the "title" field.
-	DefaultTitle string
+	DefaultTitle i18n.Text
 	// DefaultDetail holds the default value on creation for the "detail" field.
 	DefaultDetail string
 	// DefaultComment holds the default value on creation for the "comment" field.

@@ -4,6 +4,7 @@ package approval
 
 import (
 	"belfry/ent/predicate"
+	"belfry/internal/i18n"
 	"time"
 
 	"entgo.io/ent/dialect/sql"
@@ -101,7 +102,7 @@ func Tool(v string) predicate.Approval {
 }
 
 // Title applies equality check predicate on the "title" field. It's identical to TitleEQ.
-func Title(v string) predicate.Approval {
+func Title(v i18n.Text) predicate.Approval {
 	return predicate.Approval(sql.FieldEQ(FieldTitle, v))
 }
 
@@ -526,68 +527,73 @@ func ToolContainsFold(v string) predicate.Approval {
 }
 
 // TitleEQ applies the EQ predicate on the "title" field.
-func TitleEQ(v string) predicate.Approval {
+func TitleEQ(v i18n.Text) predicate.Approval {
 	return predicate.Approval(sql.FieldEQ(FieldTitle, v))
 }
 
 // TitleNEQ applies the NEQ predicate on the "title" field.
-func TitleNEQ(v string) predicate.Approval {
+func TitleNEQ(v i18n.Text) predicate.Approval {
 	return predicate.Approval(sql.FieldNEQ(FieldTitle, v))
 }
 
 // TitleIn applies the In predicate on the "title" field.
-func TitleIn(vs ...string) predicate.Approval {
+func TitleIn(vs ...i18n.Text) predicate.Approval {
 	return predicate.Approval(sql.FieldIn(FieldTitle, vs...))
 }
 
 // TitleNotIn applies the NotIn predicate on the "title" field.
-func TitleNotIn(vs ...string) predicate.Approval {
+func TitleNotIn(vs ...i18n.Text) predicate.Approval {
 	return predicate.Approval(sql.FieldNotIn(FieldTitle, vs...))
 }
 
 // TitleGT applies the GT predicate on the "title" field.
-func TitleGT(v string) predicate.Approval {
+func TitleGT(v i18n.Text) predicate.Approval {
 	return predicate.Approval(sql.FieldGT(FieldTitle, v))
 }
 
 // TitleGTE applies the GTE predicate on the "title" field.
-func TitleGTE(v string) predicate.Approval {
+func TitleGTE(v i18n.Text) predicate.Approval {
 	return predicate.Approval(sql.FieldGTE(FieldTitle, v))
 }
 
 // TitleLT applies the LT predicate on the "title" field.
-func TitleLT(v string) predicate.Approval {
+func TitleLT(v i18n.Text) predicate.Approval {
 	return predicate.Approval(sql.FieldLT(FieldTitle, v))
 }
 
 // TitleLTE applies the LTE predicate on the "title" field.
-func TitleLTE(v string) predicate.Approval {
+func TitleLTE(v i18n.Text) predicate.Approval {
 	return predicate.Approval(sql.FieldLTE(FieldTitle, v))
 }
 
 // TitleContains applies the Contains predicate on the "title" field.
-func TitleContains(v string) predicate.Approval {
-	return predicate.Approval(sql.FieldContains(FieldTitle, v))
+func TitleContains(v i18n.Text) predicate.Approval {
+	vc := string(v)
+	return predicate.Approval(sql.FieldContains(FieldTitle, vc))
 }
 
 // TitleHasPrefix applies the HasPrefix predicate on the "title" field.
-func TitleHasPrefix(v string) predicate.Approval {
-	return predicate.Approval(sql.FieldHasPrefix(FieldTitle, v))
+func TitleHasPrefix(v i18n.Text) predicate.Approval {
+	vc := string(v)
+	return predicate.Approval(sql.FieldHasPrefix(FieldTitle, vc))
 }
 
 // TitleHasSuffix applies the HasSuffix predicate on the "title" field.
-func TitleHasSuffix(v string) predicate.Approval {
-	return predicate.Approval(sql.FieldHasSuffix(FieldTitle, v))
+func TitleHasSuffix(v i18n.Text) predicate.Approval {
+	vc := string(v)
+	return predicate.Approval(sql.FieldHasSuffix(FieldTitle, vc))
 }
 
 // TitleEqualFold applies the EqualFold predicate on the "title" field.
-func TitleEqualFold(v string) predicate.Approval {
-	return predicate.Approval(sql.FieldEqualFold(FieldTitle, v))
+func TitleEqualFold(v i18n.Text) predicate.Approval {
+	vc := string(v)
+	return predicate.Approval(sql.FieldEqualFold(FieldTitle, vc))
 }
 
 // TitleContainsFold applies the ContainsFold predicate on the "title" field.
-func TitleContainsFold(v string) predicate.Approval {
-	return predicate.Approval(sql.FieldContainsFold(FieldTitle, v))
+func TitleContainsFold(v i18n.Text) predicate.Approval {
+	vc := string(v)
+	return predicate.Approval(sql.FieldContainsFold(FieldTitle, vc))
 }
 
 // DetailEQ applies the EQ predicate on the "detail" field.

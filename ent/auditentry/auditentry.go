@@ -3,6 +3,7 @@
 package auditentry
 
 import (
+	"belfry/internal/i18n"
 	"time"
 
 	"entgo.io/ent"
@@ -82,7 +83,7 @@ var (
 	// DefaultResourceName holds the default value on creation for the "resource_name" field.
 	DefaultResourceName string
 	// DefaultSentence holds the default value on creation for the "sentence" field.
-	DefaultSentence string
+	DefaultSentence i18n.Text
 	// DefaultSearchText holds the default value on creation for the "search_text" field.
 	DefaultSearchText string
 	// DefaultID holds the default value on creation for the "id" field.

@@ -4,6 +4,7 @@ package auditentry
 
 import (
 	"belfry/ent/predicate"
+	"belfry/internal/i18n"
 	"time"
 
 	"entgo.io/ent/dialect/sql"
@@ -100,7 +101,7 @@ func ResourceName(v string) predicate.AuditEntry {
 }
 
 // Sentence applies equality check predicate on the "sentence" field. It's identical to SentenceEQ.
-func Sentence(v string) predicate.AuditEntry {
+func Sentence(v i18n.Text) predicate.AuditEntry {
 	return predicate.AuditEntry(sql.FieldEQ(FieldSentence, v))
 }
 
@@ -550,68 +551,73 @@ func DetailsNotNil() predicate.AuditEntry {
 }
 
 // SentenceEQ applies the EQ predicate on the "sentence" field.
-func SentenceEQ(v string) predicate.AuditEntry {
+func SentenceEQ(v i18n.Text) predicate.AuditEntry {
 	return predicate.AuditEntry(sql.FieldEQ(FieldSentence, v))
 }
 
 // SentenceNEQ applies the NEQ predicate on the "sentence" field.
-func SentenceNEQ(v string) predicate.AuditEntry {
+func SentenceNEQ(v i18n.Text) predicate.AuditEntry {
 	return predicate.AuditEntry(sql.FieldNEQ(FieldSentence, v))
 }
 
 // SentenceIn applies the In predicate on the "sentence" field.
-func SentenceIn(vs ...string) predicate.AuditEntry {
+func SentenceIn(vs ...i18n.Text) predicate.AuditEntry {
 	return predicate.AuditEntry(sql.FieldIn(FieldSentence, vs...))
 }
 
 // SentenceNotIn applies the NotIn predicate on the "sentence" field.
-func SentenceNotIn(vs ...string) predicate.AuditEntry {
+func SentenceNotIn(vs ...i18n.Text) predicate.AuditEntry {
 	return predicate.AuditEntry(sql.FieldNotIn(FieldSentence, vs...))
 }
 
 // SentenceGT applies the GT predicate on the "sentence" field.
-func SentenceGT(v string) predicate.AuditEntry {
+func SentenceGT(v i18n.Text) predicate.AuditEntry {
 	return predicate.AuditEntry(sql.FieldGT(FieldSentence, v))
 }
 
 // SentenceGTE applies the GTE predicate on the "sentence" field.
-func SentenceGTE(v string) predicate.AuditEntry {
+func SentenceGTE(v i18n.Text) predicate.AuditEntry {
 	return predicate.AuditEntry(sql.FieldGTE(FieldSentence, v))
 }
 
 // SentenceLT applies the LT predicate on the "sentence" field.
-func SentenceLT(v string) predicate.AuditEntry {
+func SentenceLT(v i18n.Text) predicate.AuditEntry {
 	return predicate.AuditEntry(sql.FieldLT(FieldSentence, v))
 }
 
 // SentenceLTE applies the LTE predicate on the "sentence" field.
-func SentenceLTE(v string) predicate.AuditEntry {
+func SentenceLTE(v i18n.Text) predicate.AuditEntry {
 	return predicate.AuditEntry(sql.FieldLTE(FieldSentence, v))
 }
 
 // SentenceContains applies the Contains predicate on the "sentence" field.
-func SentenceContains(v string) predicate.AuditEntry {
-	return predicate.AuditEntry(sql.FieldContains(FieldSentence, v))
+func SentenceContains(v i18n.Text) predicate.AuditEntry {
+	vc := string(v)
+	return predicate.AuditEntry(sql.FieldContains(FieldSentence, vc))
 }
 
 // SentenceHasPrefix applies the HasPrefix predicate on the "sentence" field.
-func SentenceHasPrefix(v string) predicate.AuditEntry {
-	return predicate.AuditEntry(sql.FieldHasPrefix(FieldSentence, v))
+func SentenceHasPrefix(v i18n.Text) predicate.AuditEntry {
+	vc := string(v)
+	return predicate.AuditEntry(sql.FieldHasPrefix(FieldSentence, vc))
 }
 
 // SentenceHasSuffix applies the HasSuffix predicate on the "sentence" field.
-func SentenceHasSuffix(v string) predicate.AuditEntry {
-	return predicate.AuditEntry(sql.FieldHasSuffix(FieldSentence, v))
+func SentenceHasSuffix(v i18n.Text) predicate.AuditEntry {
+	vc := string(v)
+	return predicate.AuditEntry(sql.FieldHasSuffix(FieldSentence, vc))
 }
 
 // SentenceEqualFold applies the EqualFold predicate on the "sentence" field.
-func SentenceEqualFold(v string) predicate.AuditEntry {
-	return predicate.AuditEntry(sql.FieldEqualFold(FieldSentence, v))
+func SentenceEqualFold(v i18n.Text) predicate.AuditEntry {
+	vc := string(v)
+	return predicate.AuditEntry(sql.FieldEqualFold(FieldSentence, vc))
 }
 
 // SentenceContainsFold applies the ContainsFold predicate on the "sentence" field.
-func SentenceContainsFold(v string) predicate.AuditEntry {
-	return predicate.AuditEntry(sql.FieldContainsFold(FieldSentence, v))
+func SentenceContainsFold(v i18n.Text) predicate.AuditEntry {
+	vc := string(v)
+	return predicate.AuditEntry(sql.FieldContainsFold(FieldSentence, vc))
 }
 
 // SearchTextEQ applies the EQ predicate on the "search_text" field.

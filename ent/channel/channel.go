@@ -3,6 +3,7 @@
 package channel
 
 import (
+	"belfry/internal/i18n"
 	"fmt"
 	"time"
 
@@ -63,7 +64,7 @@ var (
 	// DefaultCreatedAt holds the default value on creation for the "created_at" field.
 	DefaultCreatedAt func() time.Time
 	// DefaultLastError holds the default value on creation for the "last_error" field.
-	DefaultLastError string
+	DefaultLastError i18n.Text
 	// DefaultID holds the default value on creation for the "id" field.
 	DefaultID func() string
 )

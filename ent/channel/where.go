@@ -4,6 +4,7 @@ package channel
 
 import (
 	"belfry/ent/predicate"
+	"belfry/internal/i18n"
 	"time"
 
 	"entgo.io/ent/dialect/sql"
@@ -85,7 +86,7 @@ func LastUsedAt(v time.Time) predicate.Channel {
 }
 
 // LastError applies equality check predicate on the "last_error" field. It's identical to LastErrorEQ.
-func LastError(v string) predicate.Channel {
+func LastError(v i18n.Text) predicate.Channel {
 	return predicate.Channel(sql.FieldEQ(FieldLastError, v))
 }
 
@@ -305,68 +306,73 @@ func LastUsedAtNotNil() predicate.Channel {
 }
 
 // LastErrorEQ applies the EQ predicate on the "last_error" field.
-func LastErrorEQ(v string) predicate.Channel {
+func LastErrorEQ(v i18n.Text) predicate.Channel {
 	return predicate.Channel(sql.FieldEQ(FieldLastError, v))
 }
 
 // LastErrorNEQ applies the NEQ predicate on the "last_error" field.
-func LastErrorNEQ(v string) predicate.Channel {
+func LastErrorNEQ(v i18n.Text) predicate.Channel {
 	return predicate.Channel(sql.FieldNEQ(FieldLastError, v))
 }
 
 // LastErrorIn applies the In predicate on the "last_error" field.
-func LastErrorIn(vs ...string) predicate.Channel {
+func LastErrorIn(vs ...i18n.Text) predicate.Channel {
 	return predicate.Channel(sql.FieldIn(FieldLastError, vs...))
 }
 
 // LastErrorNotIn applies the NotIn predicate on the "last_error" field.
-func LastErrorNotIn(vs ...string) predicate.Channel {
+func LastErrorNotIn(vs ...i18n.Text) predicate.Channel {
 	return predicate.Channel(sql.FieldNotIn(FieldLastError, vs...))
 }
 
 // LastErrorGT applies the GT predicate on the "last_error" field.
-func LastErrorGT(v string) predicate.Channel {
+func LastErrorGT(v i18n.Text) predicate.Channel {
 	return predicate.Channel(sql.FieldGT(FieldLastError, v))
 }
 
 // LastErrorGTE applies the GTE predicate on the "last_error" field.
-func LastErrorGTE(v string) predicate.Channel {
+func LastErrorGTE(v i18n.Text) predicate.Channel {
 	return predicate.Channel(sql.FieldGTE(FieldLastError, v))
 }
 
 // LastErrorLT applies the LT predicate on the "last_error" field.
-func LastErrorLT(v string) predicate.Channel {
+func LastErrorLT(v i18n.Text) predicate.Channel {
 	return predicate.Channel(sql.FieldLT(FieldLastError, v))
 }
 
 // LastErrorLTE applies the LTE predicate on the "last_error" field.
-func LastErrorLTE(v string) predicate.Channel {
+func LastErrorLTE(v i18n.Text) predicate.Channel {
 	return predicate.Channel(sql.FieldLTE(FieldLastError, v))
 }
 
 // LastErrorContains applies the Contains predicate on the "last_error" field.
-func LastErrorContains(v string) predicate.Channel {
-	return predicate.Channel(sql.FieldContains(FieldLastError, v))
+func LastErrorContains(v i18n.Text) predicate.Channel {
+	vc := string(v)
+	return predicate.Channel(sql.FieldContains(FieldLastError, vc))
 }
 
 // LastErrorHasPrefix applies the HasPrefix predicate on the "last_error" field.
-func LastErrorHasPrefix(v string) predicate.Channel {
-	return predicate.Channel(sql.FieldHasPrefix(FieldLastError, v))
+func LastErrorHasPrefix(v i18n.Text) predicate.Channel {
+	vc := string(v)
+	return predicate.Channel(sql.FieldHasPrefix(FieldLastError, vc))
 }
 
 // LastErrorHasSuffix applies the HasSuffix predicate on the "last_error" field.
-func LastErrorHasSuffix(v string) predicate.Channel {
-	return predicate.Channel(sql.FieldHasSuffix(FieldLastError, v))
+func LastErrorHasSuffix(v i18n.Text) predicate.Channel {
+	vc := string(v)
+	return predicate.Channel(sql.FieldHasSuffix(FieldLastError, vc))
 }
 
 // LastErrorEqualFold applies the EqualFold predicate on the "last_error" field.
-func LastErrorEqualFold(v string) predicate.Channel {
-	return predicate.Channel(sql.FieldEqualFold(FieldLastError, v))
+func LastErrorEqualFold(v i18n.Text) predicate.Channel {
+	vc := string(v)
+	return predicate.Channel(sql.FieldEqualFold(FieldLastError, vc))
 }
 
 // LastErrorContainsFold applies the ContainsFold predicate on the "last_error" field.
-func LastErrorContainsFold(v string) predicate.Channel {
-	return predicate.Channel(sql.FieldContainsFold(FieldLastError, v))
+func LastErrorContainsFold(v i18n.Text) predicate.Channel {
+	vc := string(v)
+	return predicate.Channel(sql.FieldContainsFold(FieldLastError, vc))
 }
 
 // And groups predicates with the AND operator between them.

@@ -4,6 +4,7 @@ package delivery
 
 import (
 	"belfry/ent/predicate"
+	"belfry/internal/i18n"
 	"time"
 
 	"entgo.io/ent/dialect/sql"
@@ -151,7 +152,7 @@ func FinishedAt(v time.Time) predicate.Delivery {
 }
 
 // Error applies equality check predicate on the "error" field. It's identical to ErrorEQ.
-func Error(v string) predicate.Delivery {
+func Error(v i18n.Text) predicate.Delivery {
 	return predicate.Delivery(sql.FieldEQ(FieldError, v))
 }
 
@@ -1081,58 +1082,61 @@ func FinishedAtNotNil() predicate.Delivery {
 }
 
 // ErrorEQ applies the EQ predicate on the "error" field.
-func ErrorEQ(v string) predicate.Delivery {
+func ErrorEQ(v i18n.Text) predicate.Delivery {
 	return predicate.Delivery(sql.FieldEQ(FieldError, v))
 }
 
 // ErrorNEQ applies the NEQ predicate on the "error" field.
-func ErrorNEQ(v string) predicate.Delivery {
+func ErrorNEQ(v i18n.Text) predicate.Delivery {
 	return predicate.Delivery(sql.FieldNEQ(FieldError, v))
 }
 
 // ErrorIn applies the In predicate on the "error" field.
-func ErrorIn(vs ...string) predicate.Delivery {
+func ErrorIn(vs ...i18n.Text) predicate.Delivery {
 	return predicate.Delivery(sql.FieldIn(FieldError, vs...))
 }
 
 // ErrorNotIn applies the NotIn predicate on the "error" field.
-func ErrorNotIn(vs ...string) predicate.Delivery {
+func ErrorNotIn(vs ...i18n.Text) predicate.Delivery {
 	return predicate.Delivery(sql.FieldNotIn(FieldError, vs...))
 }
 
 // ErrorGT applies the GT predicate on the "error" field.
-func ErrorGT(v string) predicate.Delivery {
+func ErrorGT(v i18n.Text) predicate.Delivery {
 	return predicate.Delivery(sql.FieldGT(FieldError, v))
 }
 
 // ErrorGTE applies the GTE predicate on the "error" field.
-func ErrorGTE(v string) predicate.Delivery {
+func ErrorGTE(v i18n.Text) predicate.Delivery {
 	return predicate.Delivery(sql.FieldGTE(FieldError, v))
 }
 
 // ErrorLT applies the LT predicate on the "error" field.
-func ErrorLT(v string) predicate.Delivery {
+func ErrorLT(v i18n.Text) predicate.Delivery {
 	return predicate.Delivery(sql.FieldLT(FieldError, v))
 }
 
 // ErrorLTE applies the LTE predicate on the "error" field.
-func ErrorLTE(v string) predicate.Delivery {
+func ErrorLTE(v i18n.Text) predicate.Delivery {
 	return predicate.Delivery(sql.FieldLTE(FieldError, v))
 }
 
 // ErrorContains applies the Contains predicate on the "error" field.
-func ErrorContains(v string) predicate.Delivery {
-	return predicate.Delivery(sql.FieldContains(FieldError, v))
+func ErrorContains(v i18n.Text) predicate.Delivery {
+	vc := string(v)
+	return predicate.Delivery(sql.FieldContains(FieldError, vc))
 }
 
 // ErrorHasPrefix applies the HasPrefix predicate on the "error" field.
-func ErrorHasPrefix(v string) predicate.Delivery {
-	return predicate.Delivery(sql.FieldHasPrefix(FieldError, v))
+func ErrorHasPrefix(v i18n.Text) predicate.Delivery {
+	vc := string(v)
+	return predicate.Delivery(sql.FieldHasPrefix(FieldError, vc))
 }
 
 // ErrorHasSuffix applies the HasSuffix predicate on the "error" field.
-func ErrorHasSuffix(v string) predicate.Delivery {
-	return predicate.Delivery(sql.FieldHasSuffix(FieldError, v))
+func ErrorHasSuffix(v i18n.Text) predicate.Delivery {
+	vc := string(v)
+	return predicate.Delivery(sql.FieldHasSuffix(FieldError, vc))
 }
 
 // ErrorIsNil applies the IsNil predicate on the "error" field.
@@ -1146,13 +1150,15 @@ func ErrorNotNil() predicate.Delivery {
 }
 
 // ErrorEqualFold applies the EqualFold predicate on the "error" field.
-func ErrorEqualFold(v string) predicate.Delivery {
-	return predicate.Delivery(sql.FieldEqualFold(FieldError, v))
+func ErrorEqualFold(v i18n.Text) predicate.Delivery {
+	vc := string(v)
+	return predicate.Delivery(sql.FieldEqualFold(FieldError, vc))
 }
 
 // ErrorContainsFold applies the ContainsFold predicate on the "error" field.
-func ErrorContainsFold(v string) predicate.Delivery {
-	return predicate.Delivery(sql.FieldContainsFold(FieldError, v))
+func ErrorContainsFold(v i18n.Text) predicate.Delivery {
+	vc := string(v)
+	return predicate.Delivery(sql.FieldContainsFold(FieldError, vc))
 }
 
 // PartsEQ applies the EQ predicate on the "parts" field.

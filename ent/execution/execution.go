@@ -3,6 +3,7 @@
 package execution
 
 import (
+	"belfry/internal/i18n"
 	"fmt"
 	"time"
 
@@ -193,7 +194,7 @@ var (
 	// DefaultReasonCode holds the default value on creation for the "reason_code" field.
 	DefaultReasonCode string
 	// DefaultReasonMessage holds the default value on creation for the "reason_message" field.
-	DefaultReasonMessage string
+	DefaultReasonMessage i18n.Text
 	// DefaultStdoutCut holds the default value on creation for the "stdout_cut" field.
 	DefaultStdoutCut bool
 	// DefaultStdoutMasked holds the default value on creation for the "stdout_masked" field.

@@ -4,6 +4,7 @@ package execution
 
 import (
 	"belfry/ent/predicate"
+	"belfry/internal/i18n"
 	"time"
 
 	"entgo.io/ent/dialect/sql"
@@ -202,7 +203,7 @@ func ReasonCode(v string) predicate.Execution {
 }
 
 // ReasonMessage applies equality check predicate on the "reason_message" field. It's identical to ReasonMessageEQ.
-func ReasonMessage(v string) predicate.Execution {
+func ReasonMessage(v i18n.Text) predicate.Execution {
 	return predicate.Execution(sql.FieldEQ(FieldReasonMessage, v))
 }
 
@@ -1631,68 +1632,73 @@ func ReasonCodeContainsFold(v string) predicate.Execution {
 }
 
 // ReasonMessageEQ applies the EQ predicate on the "reason_message" field.
-func ReasonMessageEQ(v string) predicate.Execution {
+func ReasonMessageEQ(v i18n.Text) predicate.Execution {
 	return predicate.Execution(sql.FieldEQ(FieldReasonMessage, v))
 }
 
 // ReasonMessageNEQ applies the NEQ predicate on the "reason_message" field.
-func ReasonMessageNEQ(v string) predicate.Execution {
+func ReasonMessageNEQ(v i18n.Text) predicate.Execution {
 	return predicate.Execution(sql.FieldNEQ(FieldReasonMessage, v))
 }
 
 // ReasonMessageIn applies the In predicate on the "reason_message" field.
-func ReasonMessageIn(vs ...string) predicate.Execution {
+func ReasonMessageIn(vs ...i18n.Text) predicate.Execution {
 	return predicate.Execution(sql.FieldIn(FieldReasonMessage, vs...))
 }
 
 // ReasonMessageNotIn applies the NotIn predicate on the "reason_message" field.
-func ReasonMessageNotIn(vs ...string) predicate.Execution {
+func ReasonMessageNotIn(vs ...i18n.Text) predicate.Execution {
 	return predicate.Execution(sql.FieldNotIn(FieldReasonMessage, vs...))
 }
 
 // ReasonMessageGT applies the GT predicate on the "reason_message" field.
-func ReasonMessageGT(v string) predicate.Execution {
+func ReasonMessageGT(v i18n.Text) predicate.Execution {
 	return predicate.Execution(sql.FieldGT(FieldReasonMessage, v))
 }
 
 // ReasonMessageGTE applies the GTE predicate on the "reason_message" field.
-func ReasonMessageGTE(v string) predicate.Execution {
+func ReasonMessageGTE(v i18n.Text) predicate.Execution {
 	return predicate.Execution(sql.FieldGTE(FieldReasonMessage, v))
 }
 
 // ReasonMessageLT applies the LT predicate on the "reason_message" field.
-func ReasonMessageLT(v string) predicate.Execution {
+func ReasonMessageLT(v i18n.Text) predicate.Execution {
 	return predicate.Execution(sql.FieldLT(FieldReasonMessage, v))
 }
 
 // ReasonMessageLTE applies the LTE predicate on the "reason_message" field.
-func ReasonMessageLTE(v string) predicate.Execution {
+func ReasonMessageLTE(v i18n.Text) predicate.Execution {
 	return predicate.Execution(sql.FieldLTE(FieldReasonMessage, v))
 }
 
 // ReasonMessageContains applies the Contains predicate on the "reason_message" field.
-func ReasonMessageContains(v string) predicate.Execution {
-	return predicate.Execution(sql.FieldContains(FieldReasonMessage, v))
+func ReasonMessageContains(v i18n.Text) predicate.Execution {
+	vc := string(v)
+	return predicate.Execution(sql.FieldContains(FieldReasonMessage, vc))
 }
 
 // ReasonMessageHasPrefix applies the HasPrefix predicate on the "reason_message" field.
-func ReasonMessageHasPrefix(v string) predicate.Execution {
-	return predicate.Execution(sql.FieldHasPrefix(FieldReasonMessage, v))
+func ReasonMessageHasPrefix(v i18n.Text) predicate.Execution {
+	vc := string(v)
+	return predicate.Execution(sql.FieldHasPrefix(FieldReasonMessage, vc))
 }
 
 // ReasonMessageHasSuffix applies the HasSuffix predicate on the "reason_message" field.
-func ReasonMessageHasSuffix(v string) predicate.Execution {
-	return predicate.Execution(sql.FieldHasSuffix(FieldReasonMessage, v))
+func ReasonMessageHasSuffix(v i18n.Text) predicate.Execution {
+	vc := string(v)
+	return predicate.Execution(sql.FieldHasSuffix(FieldReasonMessage, vc))
 }
 
 // ReasonMessageEqualFold applies the EqualFold predicate on the "reason_message" field.
-func ReasonMessageEqualFold(v string) predicate.Execution {
-	return predicate.Execution(sql.FieldEqualFold(FieldReasonMessage, v))
+func ReasonMessageEqualFold(v i18n.Text) predicate.Execution {
+	vc := string(v)
+	return predicate.Execution(sql.FieldEqualFold(FieldReasonMessage, vc))
 }
 
 // ReasonMessageContainsFold applies the ContainsFold predicate on the "reason_message" field.
-func ReasonMessageContainsFold(v string) predicate.Execution {
-	return predicate.Execution(sql.FieldContainsFold(FieldReasonMessage, v))
+func ReasonMessageContainsFold(v i18n.Text) predicate.Execution {
+	vc := string(v)
+	return predicate.Execution(sql.FieldContainsFold(FieldReasonMessage, vc))
 }
 
 // StdoutCutEQ applies the EQ predicate on the "stdout_cut" field.

@@ -3,6 +3,7 @@
 package knowledgebase
 
 import (
+	"belfry/internal/i18n"
 	"time"
 
 	"entgo.io/ent"
@@ -78,7 +79,7 @@ var (
 	// DefaultEmbeddingModelID holds the default value on creation for the "embedding_model_id" field.
 	DefaultEmbeddingModelID string
 	// DefaultEmbeddingProblem holds the default value on creation for the "embedding_problem" field.
-	DefaultEmbeddingProblem string
+	DefaultEmbeddingProblem i18n.Text
 	// DefaultID holds the default value on creation for the "id" field.
 	DefaultID func() string
 )

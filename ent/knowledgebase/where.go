@@ -4,6 +4,7 @@ package knowledgebase
 
 import (
 	"belfry/ent/predicate"
+	"belfry/internal/i18n"
 	"time"
 
 	"entgo.io/ent/dialect/sql"
@@ -100,7 +101,7 @@ func EmbeddingModelID(v string) predicate.KnowledgeBase {
 }
 
 // EmbeddingProblem applies equality check predicate on the "embedding_problem" field. It's identical to EmbeddingProblemEQ.
-func EmbeddingProblem(v string) predicate.KnowledgeBase {
+func EmbeddingProblem(v i18n.Text) predicate.KnowledgeBase {
 	return predicate.KnowledgeBase(sql.FieldEQ(FieldEmbeddingProblem, v))
 }
 
@@ -455,68 +456,73 @@ func EmbeddingModelIDContainsFold(v string) predicate.KnowledgeBase {
 }
 
 // EmbeddingProblemEQ applies the EQ predicate on the "embedding_problem" field.
-func EmbeddingProblemEQ(v string) predicate.KnowledgeBase {
+func EmbeddingProblemEQ(v i18n.Text) predicate.KnowledgeBase {
 	return predicate.KnowledgeBase(sql.FieldEQ(FieldEmbeddingProblem, v))
 }
 
 // EmbeddingProblemNEQ applies the NEQ predicate on the "embedding_problem" field.
-func EmbeddingProblemNEQ(v string) predicate.KnowledgeBase {
+func EmbeddingProblemNEQ(v i18n.Text) predicate.KnowledgeBase {
 	return predicate.KnowledgeBase(sql.FieldNEQ(FieldEmbeddingProblem, v))
 }
 
 // EmbeddingProblemIn applies the In predicate on the "embedding_problem" field.
-func EmbeddingProblemIn(vs ...string) predicate.KnowledgeBase {
+func EmbeddingProblemIn(vs ...i18n.Text) predicate.KnowledgeBase {
 	return predicate.KnowledgeBase(sql.FieldIn(FieldEmbeddingProblem, vs...))
 }
 
 // EmbeddingProblemNotIn applies the NotIn predicate on the "embedding_problem" field.
-func EmbeddingProblemNotIn(vs ...string) predicate.KnowledgeBase {
+func EmbeddingProblemNotIn(vs ...i18n.Text) predicate.KnowledgeBase {
 	return predicate.KnowledgeBase(sql.FieldNotIn(FieldEmbeddingProblem, vs...))
 }
 
 // EmbeddingProblemGT applies the GT predicate on the "embedding_problem" field.
-func EmbeddingProblemGT(v string) predicate.KnowledgeBase {
+func EmbeddingProblemGT(v i18n.Text) predicate.KnowledgeBase {
 	return predicate.KnowledgeBase(sql.FieldGT(FieldEmbeddingProblem, v))
 }
 
 // EmbeddingProblemGTE applies the GTE predicate on the "embedding_problem" field.
-func EmbeddingProblemGTE(v string) predicate.KnowledgeBase {
+func EmbeddingProblemGTE(v i18n.Text) predicate.KnowledgeBase {
 	return predicate.KnowledgeBase(sql.FieldGTE(FieldEmbeddingProblem, v))
 }
 
 // EmbeddingProblemLT applies the LT predicate on the "embedding_problem" field.
-func EmbeddingProblemLT(v string) predicate.KnowledgeBase {
+func EmbeddingProblemLT(v i18n.Text) predicate.KnowledgeBase {
 	return predicate.KnowledgeBase(sql.FieldLT(FieldEmbeddingProblem, v))
 }
 
 // EmbeddingProblemLTE applies the LTE predicate on the "embedding_problem" field.
-func EmbeddingProblemLTE(v string) predicate.KnowledgeBase {
+func EmbeddingProblemLTE(v i18n.Text) predicate.KnowledgeBase {
 	return predicate.KnowledgeBase(sql.FieldLTE(FieldEmbeddingProblem, v))
 }
 
 // EmbeddingProblemContains applies the Contains predicate on the "embedding_problem" field.
-func EmbeddingProblemContains(v string) predicate.KnowledgeBase {
-	return predicate.KnowledgeBase(sql.FieldContains(FieldEmbeddingProblem, v))
+func EmbeddingProblemContains(v i18n.Text) predicate.KnowledgeBase {
+	vc := string(v)
+	return predicate.KnowledgeBase(sql.FieldContains(FieldEmbeddingProblem, vc))
 }
 
 // EmbeddingProblemHasPrefix applies the HasPrefix predicate on the "embedding_problem" field.
-func EmbeddingProblemHasPrefix(v string) predicate.KnowledgeBase {
-	return predicate.KnowledgeBase(sql.FieldHasPrefix(FieldEmbeddingProblem, v))
+func EmbeddingProblemHasPrefix(v i18n.Text) predicate.KnowledgeBase {
+	vc := string(v)
+	return predicate.KnowledgeBase(sql.FieldHasPrefix(FieldEmbeddingProblem, vc))
 }
 
 // EmbeddingProblemHasSuffix applies the HasSuffix predicate on the "embedding_problem" field.
-func EmbeddingProblemHasSuffix(v string) predicate.KnowledgeBase {
-	return predicate.KnowledgeBase(sql.FieldHasSuffix(FieldEmbeddingProblem, v))
+func EmbeddingProblemHasSuffix(v i18n.Text) predicate.KnowledgeBase {
+	vc := string(v)
+	return predicate.KnowledgeBase(sql.FieldHasSuffix(FieldEmbeddingProblem, vc))
 }
 
 // EmbeddingProblemEqualFold applies the EqualFold predicate on the "embedding_problem" field.
-func EmbeddingProblemEqualFold(v string) predicate.KnowledgeBase {
-	return predicate.KnowledgeBase(sql.FieldEqualFold(FieldEmbeddingProblem, v))
+func EmbeddingProblemEqualFold(v i18n.Text) predicate.KnowledgeBase {
+	vc := string(v)
+	return predicate.KnowledgeBase(sql.FieldEqualFold(FieldEmbeddingProblem, vc))
 }
 
 // EmbeddingProblemContainsFold applies the ContainsFold predicate on the "embedding_problem" field.
-func EmbeddingProblemContainsFold(v string) predicate.KnowledgeBase {
-	return predicate.KnowledgeBase(sql.FieldContainsFold(FieldEmbeddingProblem, v))
+func EmbeddingProblemContainsFold(v i18n.Text) predicate.KnowledgeBase {
+	vc := string(v)
+	return predicate.KnowledgeBase(sql.FieldContainsFold(FieldEmbeddingProblem, vc))
 }
 
 // And groups predicates with the AND operator between them.

@@ -125,6 +125,7 @@ var (
 		{Name: "name", Type: field.TypeString},
 		{Name: "kinds", Type: field.TypeJSON, Nullable: true},
 		{Name: "tag", Type: field.TypeString, Default: ""},
+		{Name: "language", Type: field.TypeString, Default: "EN"},
 		{Name: "channel_id", Type: field.TypeString},
 	}
 	// AlertRoutesTable holds the schema information for the "alert_routes" table.
@@ -135,7 +136,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "alert_routes_channels_channel",
-				Columns:    []*schema.Column{AlertRoutesColumns[7]},
+				Columns:    []*schema.Column{AlertRoutesColumns[8]},
 				RefColumns: []*schema.Column{ChannelsColumns[0]},
 				OnDelete:   schema.Cascade,
 			},
@@ -149,7 +150,7 @@ var (
 			{
 				Name:    "alertroute_channel_id",
 				Unique:  false,
-				Columns: []*schema.Column{AlertRoutesColumns[7]},
+				Columns: []*schema.Column{AlertRoutesColumns[8]},
 			},
 		},
 	}

@@ -1,4 +1,4 @@
-// Package migrations holds the versioned SQL that builds Belfry's tables, one folder a database.
+// Package migrations holds the versioned SQL that builds Belfry's tables, one folder a database, and the migrations in Go.
 // A released file never changes; `make migration NAME=…` writes the next one.
 package migrations
 
@@ -11,6 +11,8 @@ import (
 
 	"entgo.io/ent/dialect"
 	"github.com/pressly/goose/v3"
+
+	"belfry/ent/migrations/sentences"
 )
 
 // Files has the folders sqlite and postgres.
@@ -26,13 +28,18 @@ func Folder(name string) string {
 	return "sqlite"
 }
 
+// InGo adds to a provider the migrations that SQL alone cannot do.
+func InGo(name string) goose.ProviderOption {
+	return goose.WithGoMigrations(sentences.Migration(name))
+}
+
 // Apply runs the migrations that a database lacks, and refuses one that a newer Belfry has written.
 func Apply(ctx context.Context, name string, pool *sql.DB) (changed bool, err error) {
 	files, err := fs.Sub(Files, Folder(name))
 	if err != nil {
 		return false, err
 	}
-	provider, err := goose.NewProvider(goose.Dialect(name), pool, files)
+	provider, err := goose.NewProvider(goose.Dialect(name), pool, files, InGo(name))
 	if err != nil {
 		return false, err
 	}

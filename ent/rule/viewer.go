@@ -13,6 +13,7 @@ import (
 	"belfry/ent/scriptfolder"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 )
 
 // EveryoneID is the group that every user belongs to. It has no row.
@@ -59,14 +60,14 @@ var permitted = []struct {
 	entity, table, plural string
 	level                 func(*api.Permissions) grant.Access
 }{
-	{ent.TypeSchedule, schedule.Table, "schedules", func(p *api.Permissions) grant.Access { return p.Schedules }},
-	{ent.TypeAgent, agent.Table, "agents", func(p *api.Permissions) grant.Access { return p.Agents }},
-	{ent.TypeFlow, flow.Table, "flows", func(p *api.Permissions) grant.Access { return p.Flows }},
-	{ent.TypeDashboard, dashboard.Table, "dashboards", func(p *api.Permissions) grant.Access { return p.Dashboards }},
-	{ent.TypeDatabase, database.Table, "databases", func(p *api.Permissions) grant.Access { return p.Databases }},
-	{ent.TypeKnowledgeBase, knowledgebase.Table, "knowledge bases", func(p *api.Permissions) grant.Access { return p.Knowledge }},
-	{ent.TypeScript, script.Table, "scripts", func(p *api.Permissions) grant.Access { return p.Scripts }},
-	{ent.TypeScriptFolder, scriptfolder.Table, "script folders", func(p *api.Permissions) grant.Access { return p.Scripts }},
+	{ent.TypeSchedule, schedule.Table, i18n.Mark("schedules"), func(p *api.Permissions) grant.Access { return p.Schedules }},
+	{ent.TypeAgent, agent.Table, i18n.Mark("agents"), func(p *api.Permissions) grant.Access { return p.Agents }},
+	{ent.TypeFlow, flow.Table, i18n.Mark("flows"), func(p *api.Permissions) grant.Access { return p.Flows }},
+	{ent.TypeDashboard, dashboard.Table, i18n.Mark("dashboards"), func(p *api.Permissions) grant.Access { return p.Dashboards }},
+	{ent.TypeDatabase, database.Table, i18n.Mark("databases"), func(p *api.Permissions) grant.Access { return p.Databases }},
+	{ent.TypeKnowledgeBase, knowledgebase.Table, i18n.Mark("knowledge bases"), func(p *api.Permissions) grant.Access { return p.Knowledge }},
+	{ent.TypeScript, script.Table, i18n.Mark("scripts"), func(p *api.Permissions) grant.Access { return p.Scripts }},
+	{ent.TypeScriptFolder, scriptfolder.Table, i18n.Mark("script folders"), func(p *api.Permissions) grant.Access { return p.Scripts }},
 }
 
 // MayCreate refuses a viewer who lacks the permission that new rows of an entity need.
@@ -79,7 +80,7 @@ func (v *Viewer) MayCreate(entity string) error {
 	}
 	for _, p := range permitted {
 		if p.entity == entity && p.level(&v.Permissions) != grant.AccessWRITE {
-			return apperr.Forbidden("creating %s needs the write permission; ask an admin", p.plural)
+			return apperr.Forbidden("creating %s needs the write permission; ask an admin", i18n.Word(p.plural))
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@
 package run
 
 import (
+	"belfry/internal/i18n"
 	"fmt"
 	"time"
 
@@ -236,7 +237,7 @@ var (
 	// DefaultReasonCode holds the default value on creation for the "reason_code" field.
 	DefaultReasonCode string
 	// DefaultReasonMessage holds the default value on creation for the "reason_message" field.
-	DefaultReasonMessage string
+	DefaultReasonMessage i18n.Text
 	// DefaultMissedCount holds the default value on creation for the "missed_count" field.
 	DefaultMissedCount int
 	// DefaultInputTokens holds the default value on creation for the "input_tokens" field.

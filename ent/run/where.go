@@ -4,6 +4,7 @@ package run
 
 import (
 	"belfry/ent/predicate"
+	"belfry/internal/i18n"
 	"time"
 
 	"entgo.io/ent/dialect/sql"
@@ -196,7 +197,7 @@ func ReasonCode(v string) predicate.Run {
 }
 
 // ReasonMessage applies equality check predicate on the "reason_message" field. It's identical to ReasonMessageEQ.
-func ReasonMessage(v string) predicate.Run {
+func ReasonMessage(v i18n.Text) predicate.Run {
 	return predicate.Run(sql.FieldEQ(FieldReasonMessage, v))
 }
 
@@ -1561,68 +1562,73 @@ func ReasonCodeContainsFold(v string) predicate.Run {
 }
 
 // ReasonMessageEQ applies the EQ predicate on the "reason_message" field.
-func ReasonMessageEQ(v string) predicate.Run {
+func ReasonMessageEQ(v i18n.Text) predicate.Run {
 	return predicate.Run(sql.FieldEQ(FieldReasonMessage, v))
 }
 
 // ReasonMessageNEQ applies the NEQ predicate on the "reason_message" field.
-func ReasonMessageNEQ(v string) predicate.Run {
+func ReasonMessageNEQ(v i18n.Text) predicate.Run {
 	return predicate.Run(sql.FieldNEQ(FieldReasonMessage, v))
 }
 
 // ReasonMessageIn applies the In predicate on the "reason_message" field.
-func ReasonMessageIn(vs ...string) predicate.Run {
+func ReasonMessageIn(vs ...i18n.Text) predicate.Run {
 	return predicate.Run(sql.FieldIn(FieldReasonMessage, vs...))
 }
 
 // ReasonMessageNotIn applies the NotIn predicate on the "reason_message" field.
-func ReasonMessageNotIn(vs ...string) predicate.Run {
+func ReasonMessageNotIn(vs ...i18n.Text) predicate.Run {
 	return predicate.Run(sql.FieldNotIn(FieldReasonMessage, vs...))
 }
 
 // ReasonMessageGT applies the GT predicate on the "reason_message" field.
-func ReasonMessageGT(v string) predicate.Run {
+func ReasonMessageGT(v i18n.Text) predicate.Run {
 	return predicate.Run(sql.FieldGT(FieldReasonMessage, v))
 }
 
 // ReasonMessageGTE applies the GTE predicate on the "reason_message" field.
-func ReasonMessageGTE(v string) predicate.Run {
+func ReasonMessageGTE(v i18n.Text) predicate.Run {
 	return predicate.Run(sql.FieldGTE(FieldReasonMessage, v))
 }
 
 // ReasonMessageLT applies the LT predicate on the "reason_message" field.
-func ReasonMessageLT(v string) predicate.Run {
+func ReasonMessageLT(v i18n.Text) predicate.Run {
 	return predicate.Run(sql.FieldLT(FieldReasonMessage, v))
 }
 
 // ReasonMessageLTE applies the LTE predicate on the "reason_message" field.
-func ReasonMessageLTE(v string) predicate.Run {
+func ReasonMessageLTE(v i18n.Text) predicate.Run {
 	return predicate.Run(sql.FieldLTE(FieldReasonMessage, v))
 }
 
 // ReasonMessageContains applies the Contains predicate on the "reason_message" field.
-func ReasonMessageContains(v string) predicate.Run {
-	return predicate.Run(sql.FieldContains(FieldReasonMessage, v))
+func ReasonMessageContains(v i18n.Text) predicate.Run {
+	vc := string(v)
+	return predicate.Run(sql.FieldContains(FieldReasonMessage, vc))
 }
 
 // ReasonMessageHasPrefix applies the HasPrefix predicate on the "reason_message" field.
-func ReasonMessageHasPrefix(v string) predicate.Run {
-	return predicate.Run(sql.FieldHasPrefix(FieldReasonMessage, v))
+func ReasonMessageHasPrefix(v i18n.Text) predicate.Run {
+	vc := string(v)
+	return predicate.Run(sql.FieldHasPrefix(FieldReasonMessage, vc))
 }
 
 // ReasonMessageHasSuffix applies the HasSuffix predicate on the "reason_message" field.
-func ReasonMessageHasSuffix(v string) predicate.Run {
-	return predicate.Run(sql.FieldHasSuffix(FieldReasonMessage, v))
+func ReasonMessageHasSuffix(v i18n.Text) predicate.Run {
+	vc := string(v)
+	return predicate.Run(sql.FieldHasSuffix(FieldReasonMessage, vc))
 }
 
 // ReasonMessageEqualFold applies the EqualFold predicate on the "reason_message" field.
-func ReasonMessageEqualFold(v string) predicate.Run {
-	return predicate.Run(sql.FieldEqualFold(FieldReasonMessage, v))
+func ReasonMessageEqualFold(v i18n.Text) predicate.Run {
+	vc := string(v)
+	return predicate.Run(sql.FieldEqualFold(FieldReasonMessage, vc))
 }
 
 // ReasonMessageContainsFold applies the ContainsFold predicate on the "reason_message" field.
-func ReasonMessageContainsFold(v string) predicate.Run {
-	return predicate.Run(sql.FieldContainsFold(FieldReasonMessage, v))
+func ReasonMessageContainsFold(v i18n.Text) predicate.Run {
+	vc := string(v)
+	return predicate.Run(sql.FieldContainsFold(FieldReasonMessage, vc))
 }
 
 // MissedCountEQ applies the EQ predicate on the "missed_count" field.

@@ -60,6 +60,7 @@ import (
 	"belfry/ent/user"
 	"belfry/ent/variable"
 	"belfry/ent/watchstate"
+	"belfry/internal/i18n"
 	"context"
 	"time"
 
@@ -162,7 +163,7 @@ func init() {
 	// alertDescDetail is the schema descriptor for detail field.
 	alertDescDetail := alertFields[6].Descriptor()
 	// alert.DefaultDetail holds the default value on creation for the detail field.
-	alert.DefaultDetail = alertDescDetail.Default.(string)
+	alert.DefaultDetail = i18n.Text(alertDescDetail.Default.(string))
 	// alertDescOccurrences is the schema descriptor for occurrences field.
 	alertDescOccurrences := alertFields[7].Descriptor()
 	// alert.DefaultOccurrences holds the default value on creation for the occurrences field.
@@ -221,6 +222,10 @@ func init() {
 	alertrouteDescTag := alertrouteFields[3].Descriptor()
 	// alertroute.DefaultTag holds the default value on creation for the tag field.
 	alertroute.DefaultTag = alertrouteDescTag.Default.(string)
+	// alertrouteDescLanguage is the schema descriptor for language field.
+	alertrouteDescLanguage := alertrouteFields[4].Descriptor()
+	// alertroute.DefaultLanguage holds the default value on creation for the language field.
+	alertroute.DefaultLanguage = alertrouteDescLanguage.Default.(string)
 	// alertrouteDescID is the schema descriptor for id field.
 	alertrouteDescID := alertrouteMixinFields0[0].Descriptor()
 	// alertroute.DefaultID holds the default value on creation for the id field.
@@ -276,7 +281,7 @@ func init() {
 	// approvalDescTitle is the schema descriptor for title field.
 	approvalDescTitle := approvalFields[7].Descriptor()
 	// approval.DefaultTitle holds the default value on creation for the title field.
-	approval.DefaultTitle = approvalDescTitle.Default.(string)
+	approval.DefaultTitle = i18n.Text(approvalDescTitle.Default.(string))
 	// approvalDescDetail is the schema descriptor for detail field.
 	approvalDescDetail := approvalFields[8].Descriptor()
 	// approval.DefaultDetail holds the default value on creation for the detail field.
@@ -352,7 +357,7 @@ func init() {
 	// auditentryDescSentence is the schema descriptor for sentence field.
 	auditentryDescSentence := auditentryFields[7].Descriptor()
 	// auditentry.DefaultSentence holds the default value on creation for the sentence field.
-	auditentry.DefaultSentence = auditentryDescSentence.Default.(string)
+	auditentry.DefaultSentence = i18n.Text(auditentryDescSentence.Default.(string))
 	// auditentryDescSearchText is the schema descriptor for search_text field.
 	auditentryDescSearchText := auditentryFields[8].Descriptor()
 	// auditentry.DefaultSearchText holds the default value on creation for the search_text field.
@@ -382,7 +387,7 @@ func init() {
 	// channelDescLastError is the schema descriptor for last_error field.
 	channelDescLastError := channelFields[4].Descriptor()
 	// channel.DefaultLastError holds the default value on creation for the last_error field.
-	channel.DefaultLastError = channelDescLastError.Default.(string)
+	channel.DefaultLastError = i18n.Text(channelDescLastError.Default.(string))
 	// channelDescID is the schema descriptor for id field.
 	channelDescID := channelMixinFields0[0].Descriptor()
 	// channel.DefaultID holds the default value on creation for the id field.
@@ -878,7 +883,7 @@ func init() {
 	// executionDescReasonMessage is the schema descriptor for reason_message field.
 	executionDescReasonMessage := executionFields[28].Descriptor()
 	// execution.DefaultReasonMessage holds the default value on creation for the reason_message field.
-	execution.DefaultReasonMessage = executionDescReasonMessage.Default.(string)
+	execution.DefaultReasonMessage = i18n.Text(executionDescReasonMessage.Default.(string))
 	// executionDescStdoutCut is the schema descriptor for stdout_cut field.
 	executionDescStdoutCut := executionFields[29].Descriptor()
 	// execution.DefaultStdoutCut holds the default value on creation for the stdout_cut field.
@@ -1116,7 +1121,7 @@ func init() {
 	// knowledgebaseDescEmbeddingProblem is the schema descriptor for embedding_problem field.
 	knowledgebaseDescEmbeddingProblem := knowledgebaseFields[4].Descriptor()
 	// knowledgebase.DefaultEmbeddingProblem holds the default value on creation for the embedding_problem field.
-	knowledgebase.DefaultEmbeddingProblem = knowledgebaseDescEmbeddingProblem.Default.(string)
+	knowledgebase.DefaultEmbeddingProblem = i18n.Text(knowledgebaseDescEmbeddingProblem.Default.(string))
 	// knowledgebaseDescID is the schema descriptor for id field.
 	knowledgebaseDescID := knowledgebaseMixinFields0[0].Descriptor()
 	// knowledgebase.DefaultID holds the default value on creation for the id field.
@@ -1678,7 +1683,7 @@ func init() {
 	// runDescReasonMessage is the schema descriptor for reason_message field.
 	runDescReasonMessage := runFields[30].Descriptor()
 	// run.DefaultReasonMessage holds the default value on creation for the reason_message field.
-	run.DefaultReasonMessage = runDescReasonMessage.Default.(string)
+	run.DefaultReasonMessage = i18n.Text(runDescReasonMessage.Default.(string))
 	// runDescMissedCount is the schema descriptor for missed_count field.
 	runDescMissedCount := runFields[31].Descriptor()
 	// run.DefaultMissedCount holds the default value on creation for the missed_count field.
@@ -1850,7 +1855,7 @@ func init() {
 	// scheduleDescNeverFires is the schema descriptor for never_fires field.
 	scheduleDescNeverFires := scheduleFields[27].Descriptor()
 	// schedule.DefaultNeverFires holds the default value on creation for the never_fires field.
-	schedule.DefaultNeverFires = scheduleDescNeverFires.Default.(string)
+	schedule.DefaultNeverFires = i18n.Text(scheduleDescNeverFires.Default.(string))
 	// scheduleDescTargetMissing is the schema descriptor for target_missing field.
 	scheduleDescTargetMissing := scheduleFields[32].Descriptor()
 	// schedule.DefaultTargetMissing holds the default value on creation for the target_missing field.
@@ -1858,7 +1863,7 @@ func init() {
 	// scheduleDescObstacle is the schema descriptor for obstacle field.
 	scheduleDescObstacle := scheduleFields[33].Descriptor()
 	// schedule.DefaultObstacle holds the default value on creation for the obstacle field.
-	schedule.DefaultObstacle = scheduleDescObstacle.Default.(string)
+	schedule.DefaultObstacle = i18n.Text(scheduleDescObstacle.Default.(string))
 	// scheduleDescMaxRetries is the schema descriptor for max_retries field.
 	scheduleDescMaxRetries := scheduleFields[36].Descriptor()
 	// schedule.DefaultMaxRetries holds the default value on creation for the max_retries field.
@@ -2236,7 +2241,7 @@ func init() {
 	// stepDescError is the schema descriptor for error field.
 	stepDescError := stepFields[10].Descriptor()
 	// step.DefaultError holds the default value on creation for the error field.
-	step.DefaultError = stepDescError.Default.(string)
+	step.DefaultError = i18n.Text(stepDescError.Default.(string))
 	// stepDescID is the schema descriptor for id field.
 	stepDescID := stepMixinFields0[0].Descriptor()
 	// step.DefaultID holds the default value on creation for the id field.

@@ -3,6 +3,7 @@
 package schedule
 
 import (
+	"belfry/internal/i18n"
 	"fmt"
 	"time"
 
@@ -302,11 +303,11 @@ var (
 	// DefaultTicksPerMinute holds the default value on creation for the "ticks_per_minute" field.
 	DefaultTicksPerMinute int
 	// DefaultNeverFires holds the default value on creation for the "never_fires" field.
-	DefaultNeverFires string
+	DefaultNeverFires i18n.Text
 	// DefaultTargetMissing holds the default value on creation for the "target_missing" field.
 	DefaultTargetMissing bool
 	// DefaultObstacle holds the default value on creation for the "obstacle" field.
-	DefaultObstacle string
+	DefaultObstacle i18n.Text
 	// DefaultMaxRetries holds the default value on creation for the "max_retries" field.
 	DefaultMaxRetries int
 	// DefaultRetryDelay holds the default value on creation for the "retry_delay" field.

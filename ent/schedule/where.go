@@ -4,6 +4,7 @@ package schedule
 
 import (
 	"belfry/ent/predicate"
+	"belfry/internal/i18n"
 	"time"
 
 	"entgo.io/ent/dialect/sql"
@@ -195,7 +196,7 @@ func TicksPerMinute(v int) predicate.Schedule {
 }
 
 // NeverFires applies equality check predicate on the "never_fires" field. It's identical to NeverFiresEQ.
-func NeverFires(v string) predicate.Schedule {
+func NeverFires(v i18n.Text) predicate.Schedule {
 	return predicate.Schedule(sql.FieldEQ(FieldNeverFires, v))
 }
 
@@ -215,7 +216,7 @@ func TargetMissing(v bool) predicate.Schedule {
 }
 
 // Obstacle applies equality check predicate on the "obstacle" field. It's identical to ObstacleEQ.
-func Obstacle(v string) predicate.Schedule {
+func Obstacle(v i18n.Text) predicate.Schedule {
 	return predicate.Schedule(sql.FieldEQ(FieldObstacle, v))
 }
 
@@ -1833,68 +1834,73 @@ func TicksPerMinuteLTE(v int) predicate.Schedule {
 }
 
 // NeverFiresEQ applies the EQ predicate on the "never_fires" field.
-func NeverFiresEQ(v string) predicate.Schedule {
+func NeverFiresEQ(v i18n.Text) predicate.Schedule {
 	return predicate.Schedule(sql.FieldEQ(FieldNeverFires, v))
 }
 
 // NeverFiresNEQ applies the NEQ predicate on the "never_fires" field.
-func NeverFiresNEQ(v string) predicate.Schedule {
+func NeverFiresNEQ(v i18n.Text) predicate.Schedule {
 	return predicate.Schedule(sql.FieldNEQ(FieldNeverFires, v))
 }
 
 // NeverFiresIn applies the In predicate on the "never_fires" field.
-func NeverFiresIn(vs ...string) predicate.Schedule {
+func NeverFiresIn(vs ...i18n.Text) predicate.Schedule {
 	return predicate.Schedule(sql.FieldIn(FieldNeverFires, vs...))
 }
 
 // NeverFiresNotIn applies the NotIn predicate on the "never_fires" field.
-func NeverFiresNotIn(vs ...string) predicate.Schedule {
+func NeverFiresNotIn(vs ...i18n.Text) predicate.Schedule {
 	return predicate.Schedule(sql.FieldNotIn(FieldNeverFires, vs...))
 }
 
 // NeverFiresGT applies the GT predicate on the "never_fires" field.
-func NeverFiresGT(v string) predicate.Schedule {
+func NeverFiresGT(v i18n.Text) predicate.Schedule {
 	return predicate.Schedule(sql.FieldGT(FieldNeverFires, v))
 }
 
 // NeverFiresGTE applies the GTE predicate on the "never_fires" field.
-func NeverFiresGTE(v string) predicate.Schedule {
+func NeverFiresGTE(v i18n.Text) predicate.Schedule {
 	return predicate.Schedule(sql.FieldGTE(FieldNeverFires, v))
 }
 
 // NeverFiresLT applies the LT predicate on the "never_fires" field.
-func NeverFiresLT(v string) predicate.Schedule {
+func NeverFiresLT(v i18n.Text) predicate.Schedule {
 	return predicate.Schedule(sql.FieldLT(FieldNeverFires, v))
 }
 
 // NeverFiresLTE applies the LTE predicate on the "never_fires" field.
-func NeverFiresLTE(v string) predicate.Schedule {
+func NeverFiresLTE(v i18n.Text) predicate.Schedule {
 	return predicate.Schedule(sql.FieldLTE(FieldNeverFires, v))
 }
 
 // NeverFiresContains applies the Contains predicate on the "never_fires" field.
-func NeverFiresContains(v string) predicate.Schedule {
-	return predicate.Schedule(sql.FieldContains(FieldNeverFires, v))
+func NeverFiresContains(v i18n.Text) predicate.Schedule {
+	vc := string(v)
+	return predicate.Schedule(sql.FieldContains(FieldNeverFires, vc))
 }
 
 // NeverFiresHasPrefix applies the HasPrefix predicate on the "never_fires" field.
-func NeverFiresHasPrefix(v string) predicate.Schedule {
-	return predicate.Schedule(sql.FieldHasPrefix(FieldNeverFires, v))
+func NeverFiresHasPrefix(v i18n.Text) predicate.Schedule {
+	vc := string(v)
+	return predicate.Schedule(sql.FieldHasPrefix(FieldNeverFires, vc))
 }
 
 // NeverFiresHasSuffix applies the HasSuffix predicate on the "never_fires" field.
-func NeverFiresHasSuffix(v string) predicate.Schedule {
-	return predicate.Schedule(sql.FieldHasSuffix(FieldNeverFires, v))
+func NeverFiresHasSuffix(v i18n.Text) predicate.Schedule {
+	vc := string(v)
+	return predicate.Schedule(sql.FieldHasSuffix(FieldNeverFires, vc))
 }
 
 // NeverFiresEqualFold applies the EqualFold predicate on the "never_fires" field.
-func NeverFiresEqualFold(v string) predicate.Schedule {
-	return predicate.Schedule(sql.FieldEqualFold(FieldNeverFires, v))
+func NeverFiresEqualFold(v i18n.Text) predicate.Schedule {
+	vc := string(v)
+	return predicate.Schedule(sql.FieldEqualFold(FieldNeverFires, vc))
 }
 
 // NeverFiresContainsFold applies the ContainsFold predicate on the "never_fires" field.
-func NeverFiresContainsFold(v string) predicate.Schedule {
-	return predicate.Schedule(sql.FieldContainsFold(FieldNeverFires, v))
+func NeverFiresContainsFold(v i18n.Text) predicate.Schedule {
+	vc := string(v)
+	return predicate.Schedule(sql.FieldContainsFold(FieldNeverFires, vc))
 }
 
 // TargetKindEQ applies the EQ predicate on the "target_kind" field.
@@ -2053,68 +2059,73 @@ func TargetMissingNEQ(v bool) predicate.Schedule {
 }
 
 // ObstacleEQ applies the EQ predicate on the "obstacle" field.
-func ObstacleEQ(v string) predicate.Schedule {
+func ObstacleEQ(v i18n.Text) predicate.Schedule {
 	return predicate.Schedule(sql.FieldEQ(FieldObstacle, v))
 }
 
 // ObstacleNEQ applies the NEQ predicate on the "obstacle" field.
-func ObstacleNEQ(v string) predicate.Schedule {
+func ObstacleNEQ(v i18n.Text) predicate.Schedule {
 	return predicate.Schedule(sql.FieldNEQ(FieldObstacle, v))
 }
 
 // ObstacleIn applies the In predicate on the "obstacle" field.
-func ObstacleIn(vs ...string) predicate.Schedule {
+func ObstacleIn(vs ...i18n.Text) predicate.Schedule {
 	return predicate.Schedule(sql.FieldIn(FieldObstacle, vs...))
 }
 
 // ObstacleNotIn applies the NotIn predicate on the "obstacle" field.
-func ObstacleNotIn(vs ...string) predicate.Schedule {
+func ObstacleNotIn(vs ...i18n.Text) predicate.Schedule {
 	return predicate.Schedule(sql.FieldNotIn(FieldObstacle, vs...))
 }
 
 // ObstacleGT applies the GT predicate on the "obstacle" field.
-func ObstacleGT(v string) predicate.Schedule {
+func ObstacleGT(v i18n.Text) predicate.Schedule {
 	return predicate.Schedule(sql.FieldGT(FieldObstacle, v))
 }
 
 // ObstacleGTE applies the GTE predicate on the "obstacle" field.
-func ObstacleGTE(v string) predicate.Schedule {
+func ObstacleGTE(v i18n.Text) predicate.Schedule {
 	return predicate.Schedule(sql.FieldGTE(FieldObstacle, v))
 }
 
 // ObstacleLT applies the LT predicate on the "obstacle" field.
-func ObstacleLT(v string) predicate.Schedule {
+func ObstacleLT(v i18n.Text) predicate.Schedule {
 	return predicate.Schedule(sql.FieldLT(FieldObstacle, v))
 }
 
 // ObstacleLTE applies the LTE predicate on the "obstacle" field.
-func ObstacleLTE(v string) predicate.Schedule {
+func ObstacleLTE(v i18n.Text) predicate.Schedule {
 	return predicate.Schedule(sql.FieldLTE(FieldObstacle, v))
 }
 
 // ObstacleContains applies the Contains predicate on the "obstacle" field.
-func ObstacleContains(v string) predicate.Schedule {
-	return predicate.Schedule(sql.FieldContains(FieldObstacle, v))
+func ObstacleContains(v i18n.Text) predicate.Schedule {
+	vc := string(v)
+	return predicate.Schedule(sql.FieldContains(FieldObstacle, vc))
 }
 
 // ObstacleHasPrefix applies the HasPrefix predicate on the "obstacle" field.
-func ObstacleHasPrefix(v string) predicate.Schedule {
-	return predicate.Schedule(sql.FieldHasPrefix(FieldObstacle, v))
+func ObstacleHasPrefix(v i18n.Text) predicate.Schedule {
+	vc := string(v)
+	return predicate.Schedule(sql.FieldHasPrefix(FieldObstacle, vc))
 }
 
 // ObstacleHasSuffix applies the HasSuffix predicate on the "obstacle" field.
-func ObstacleHasSuffix(v string) predicate.Schedule {
-	return predicate.Schedule(sql.FieldHasSuffix(FieldObstacle, v))
+func ObstacleHasSuffix(v i18n.Text) predicate.Schedule {
+	vc := string(v)
+	return predicate.Schedule(sql.FieldHasSuffix(FieldObstacle, vc))
 }
 
 // ObstacleEqualFold applies the EqualFold predicate on the "obstacle" field.
-func ObstacleEqualFold(v string) predicate.Schedule {
-	return predicate.Schedule(sql.FieldEqualFold(FieldObstacle, v))
+func ObstacleEqualFold(v i18n.Text) predicate.Schedule {
+	vc := string(v)
+	return predicate.Schedule(sql.FieldEqualFold(FieldObstacle, vc))
 }
 
 // ObstacleContainsFold applies the ContainsFold predicate on the "obstacle" field.
-func ObstacleContainsFold(v string) predicate.Schedule {
-	return predicate.Schedule(sql.FieldContainsFold(FieldObstacle, v))
+func ObstacleContainsFold(v i18n.Text) predicate.Schedule {
+	vc := string(v)
+	return predicate.Schedule(sql.FieldContainsFold(FieldObstacle, vc))
 }
 
 // OverlapEQ applies the EQ predicate on the "overlap" field.

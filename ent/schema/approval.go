@@ -20,7 +20,7 @@ func (Approval) Fields() []ent.Field {
 		optionalTime("decided_at"),
 		field.String("decided_by").Default("").Comment("The user's name at the time."),
 		field.String("tool").Default(""),
-		text("title"),
+		sentence("title"),
 		text("detail"),
 		text("comment"),
 	}

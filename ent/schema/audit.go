@@ -20,7 +20,7 @@ func (AuditEntry) Fields() []ent.Field {
 		field.String("resource_id").Default(""),
 		field.String("resource_name").Default(""),
 		jsonField("details"),
-		text("sentence"),
+		sentence("sentence"),
 		text("search_text"),
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"entgo.io/ent/schema/edge"
 	"entgo.io/ent/schema/field"
 	"entgo.io/ent/schema/index"
+
+	"belfry/internal/i18n"
 )
 
 // Channel is a way out for messages, registered by an admin.
@@ -19,7 +21,7 @@ func (Channel) Fields() []ent.Field {
 		field.Enum("kind").Values("EMAIL", "SLACK", "TEAMS", "DISCORD", "TELEGRAM", "GOOGLE_CHAT", "WEBHOOK", "SLACK_BOT", "PAGERDUTY", "NTFY").Immutable(),
 		field.Bytes("config_sealed").Sensitive(),
 		optionalTime("last_used_at"),
-		text("last_error"),
+		sentence("last_error"),
 	}
 }
 
@@ -85,7 +87,7 @@ func (Delivery) Fields() []ent.Field {
 		field.Time("queued_at").Default(now),
 		optionalTime("due_at"),
 		optionalTime("finished_at"),
-		field.Text("error").Optional().Nillable(),
+		field.Text("error").GoType(i18n.Text("")).Optional().Nillable(),
 		field.Int("parts").Default(0),
 		field.Strings("sent_parts").Optional().Comment("The keys of the parts that arrived."),
 
@@ -122,7 +124,7 @@ func (Alert) Fields() []ent.Field {
 		field.String("schedule_id").Default(""),
 		field.String("run_id").Default(""),
 		field.String("subject"),
-		text("detail"),
+		sentence("detail"),
 		field.Int("occurrences").Default(1),
 		field.Time("last_at").Default(now),
 		optionalTime("resolved_at"),

@@ -44,7 +44,7 @@ func (Execution) Fields() []ent.Field {
 
 		field.Int("exit_code").Optional().Nillable(),
 		field.String("reason_code").Default(""),
-		text("reason_message"),
+		sentence("reason_message"),
 		field.Bool("stdout_cut").Default(false),
 		field.Bool("stdout_masked").Default(false),
 		field.Strings("notes").Optional(),

@@ -19,7 +19,7 @@ func (KnowledgeBase) Fields() []ent.Field {
 		text("description"),
 		field.Bool("private").Default(false),
 		field.String("embedding_model_id").Default(""),
-		text("embedding_problem"),
+		sentence("embedding_problem"),
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"entgo.io/ent/schema/mixin"
 
 	"belfry/ent/viewer"
+	"belfry/internal/i18n"
 	"belfry/internal/id"
 )
 
@@ -74,6 +75,9 @@ func optionalTime(name string) ent.Field { return field.Time(name).Optional().Ni
 
 // text is free text of any length, empty by default.
 func text(name string) ent.Field { return field.Text(name).Default("") }
+
+// sentence is an i18n.Text, empty by default.
+func sentence(name string) ent.Field { return field.Text(name).GoType(i18n.Text("")).Default("") }
 
 // duration is a time.Duration, zero by default.
 func duration(name string) ent.Field {

@@ -17,6 +17,7 @@ func (AlertRoute) Fields() []ent.Field {
 		field.String("channel_id"),
 		field.Strings("kinds").Optional().Comment("None is all."),
 		field.String("tag").Default(""),
+		field.String("language").Default("EN").Comment("That of its messages, named as a schedule's is."),
 	}
 }
 

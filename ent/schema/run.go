@@ -49,7 +49,7 @@ func (Run) Fields() []ent.Field {
 		field.Bool("held_up").Default(false).Comment("A tick that starts late because of a backfill or a catch-up."),
 
 		field.String("reason_code").Default(""),
-		text("reason_message"),
+		sentence("reason_message"),
 		field.Int("missed_count").Default(0),
 		optionalTime("missed_until"),
 		jsonField("failed_attempts"),

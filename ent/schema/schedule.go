@@ -5,6 +5,8 @@ import (
 	"entgo.io/ent/dialect/entsql"
 	"entgo.io/ent/schema/field"
 	"entgo.io/ent/schema/index"
+
+	"belfry/internal/i18n"
 )
 
 // Schedule says what runs, when, and under which policy. A system schedule has no owner.
@@ -43,14 +45,14 @@ func (Schedule) Fields() []ent.Field {
 		optionalTime("ends_at"),
 		field.Int("ticks").Default(0).Comment("Ticks that became runs, counted against max_runs."),
 		field.Int("ticks_per_minute").Default(0).Comment("Zero when its ticks are more than a minute apart."),
-		field.String("never_fires").Default("").Comment("Why the stored trigger yields no tick."),
+		field.String("never_fires").GoType(i18n.Text("")).Default("").Comment("Why the stored trigger yields no tick."),
 
 		field.Enum("target_kind").Values("MODEL", "AGENT", "FLOW", "DASHBOARD", "HANDLER", "SCRIPT", "WATCH"),
 		field.String("target_id").Comment("The target's id, or the handler's name."),
 		jsonField("target_config"),
 		field.Bytes("target_sealed").Optional().Sensitive(),
 		field.Bool("target_missing").Default(false),
-		field.String("obstacle").Default("").Comment("Why it would not run for its owner."),
+		field.String("obstacle").GoType(i18n.Text("")).Default("").Comment("Why it would not run for its owner."),
 
 		field.Enum("overlap").Values("SKIP", "QUEUE", "REPLACE", "ALLOW").Default("SKIP"),
 		field.Enum("catch_up").Values("NONE", "LATEST", "ALL").Default("LATEST"),

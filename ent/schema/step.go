@@ -23,7 +23,7 @@ func (Step) Fields() []ent.Field {
 		optionalTime("finished_at"),
 		field.String("input").Default("").Comment("A digest of what the work depends on, by which a restart finds it."),
 		field.Bool("acts").Default(false),
-		text("error"),
+		sentence("error"),
 		jsonField("output"),
 	}
 }

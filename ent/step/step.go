@@ -3,6 +3,7 @@
 package step
 
 import (
+	"belfry/internal/i18n"
 	"fmt"
 	"time"
 
@@ -98,7 +99,7 @@ var (
 	// DefaultActs holds the default value on creation for the "acts" field.
 	DefaultActs bool
 	// DefaultError holds the default value on creation for the "error" field.
-	DefaultError string
+	DefaultError i18n.Text
 	// DefaultID holds the default value on creation for the "id" field.
 	DefaultID func() string
 )

@@ -4,6 +4,7 @@ package step
 
 import (
 	"belfry/ent/predicate"
+	"belfry/internal/i18n"
 	"time"
 
 	"entgo.io/ent/dialect/sql"
@@ -116,7 +117,7 @@ func Acts(v bool) predicate.Step {
 }
 
 // Error applies equality check predicate on the "error" field. It's identical to ErrorEQ.
-func Error(v string) predicate.Step {
+func Error(v i18n.Text) predicate.Step {
 	return predicate.Step(sql.FieldEQ(FieldError, v))
 }
 
@@ -646,68 +647,73 @@ func ActsNEQ(v bool) predicate.Step {
 }
 
 // ErrorEQ applies the EQ predicate on the "error" field.
-func ErrorEQ(v string) predicate.Step {
+func ErrorEQ(v i18n.Text) predicate.Step {
 	return predicate.Step(sql.FieldEQ(FieldError, v))
 }
 
 // ErrorNEQ applies the NEQ predicate on the "error" field.
-func ErrorNEQ(v string) predicate.Step {
+func ErrorNEQ(v i18n.Text) predicate.Step {
 	return predicate.Step(sql.FieldNEQ(FieldError, v))
 }
 
 // ErrorIn applies the In predicate on the "error" field.
-func ErrorIn(vs ...string) predicate.Step {
+func ErrorIn(vs ...i18n.Text) predicate.Step {
 	return predicate.Step(sql.FieldIn(FieldError, vs...))
 }
 
 // ErrorNotIn applies the NotIn predicate on the "error" field.
-func ErrorNotIn(vs ...string) predicate.Step {
+func ErrorNotIn(vs ...i18n.Text) predicate.Step {
 	return predicate.Step(sql.FieldNotIn(FieldError, vs...))
 }
 
 // ErrorGT applies the GT predicate on the "error" field.
-func ErrorGT(v string) predicate.Step {
+func ErrorGT(v i18n.Text) predicate.Step {
 	return predicate.Step(sql.FieldGT(FieldError, v))
 }
 
 // ErrorGTE applies the GTE predicate on the "error" field.
-func ErrorGTE(v string) predicate.Step {
+func ErrorGTE(v i18n.Text) predicate.Step {
 	return predicate.Step(sql.FieldGTE(FieldError, v))
 }
 
 // ErrorLT applies the LT predicate on the "error" field.
-func ErrorLT(v string) predicate.Step {
+func ErrorLT(v i18n.Text) predicate.Step {
 	return predicate.Step(sql.FieldLT(FieldError, v))
 }
 
 // ErrorLTE applies the LTE predicate on the "error" field.
-func ErrorLTE(v string) predicate.Step {
+func ErrorLTE(v i18n.Text) predicate.Step {
 	return predicate.Step(sql.FieldLTE(FieldError, v))
 }
 
 // ErrorContains applies the Contains predicate on the "error" field.
-func ErrorContains(v string) predicate.Step {
-	return predicate.Step(sql.FieldContains(FieldError, v))
+func ErrorContains(v i18n.Text) predicate.Step {
+	vc := string(v)
+	return predicate.Step(sql.FieldContains(FieldError, vc))
 }
 
 // ErrorHasPrefix applies the HasPrefix predicate on the "error" field.
-func ErrorHasPrefix(v string) predicate.Step {
-	return predicate.Step(sql.FieldHasPrefix(FieldError, v))
+func ErrorHasPrefix(v i18n.Text) predicate.Step {
+	vc := string(v)
+	return predicate.Step(sql.FieldHasPrefix(FieldError, vc))
 }
 
 // ErrorHasSuffix applies the HasSuffix predicate on the "error" field.
-func ErrorHasSuffix(v string) predicate.Step {
-	return predicate.Step(sql.FieldHasSuffix(FieldError, v))
+func ErrorHasSuffix(v i18n.Text) predicate.Step {
+	vc := string(v)
+	return predicate.Step(sql.FieldHasSuffix(FieldError, vc))
 }
 
 // ErrorEqualFold applies the EqualFold predicate on the "error" field.
-func ErrorEqualFold(v string) predicate.Step {
-	return predicate.Step(sql.FieldEqualFold(FieldError, v))
+func ErrorEqualFold(v i18n.Text) predicate.Step {
+	vc := string(v)
+	return predicate.Step(sql.FieldEqualFold(FieldError, vc))
 }
 
 // ErrorContainsFold applies the ContainsFold predicate on the "error" field.
-func ErrorContainsFold(v string) predicate.Step {
-	return predicate.Step(sql.FieldContainsFold(FieldError, v))
+func ErrorContainsFold(v i18n.Text) predicate.Step {
+	vc := string(v)
+	return predicate.Step(sql.FieldContainsFold(FieldError, vc))
 }
 
 // OutputIsNil applies the IsNil predicate on the "output" field.

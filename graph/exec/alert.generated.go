@@ -6,8 +6,8 @@ import (
 	"belfry/ent"
 	"belfry/ent/alert"
 	"belfry/internal/api"
+	"belfry/internal/i18n"
 	"context"
-	"errors"
 	"math"
 	"strconv"
 	"sync/atomic"
@@ -130,22 +130,9 @@ func (ec *executionContext) _Alert_detail(ctx context.Context, field graphql.Col
 		func(ctx context.Context) (any, error) {
 			return obj.Detail, nil
 		},
-		func(ctx context.Context, next graphql.Resolver) graphql.Resolver {
-			directive0 := next
-
-			directive1 := func(ctx context.Context) (any, error) {
-				if ec.Directives.Worded == nil {
-					var zeroVal string
-					return zeroVal, errors.New("directive worded is not implemented")
-				}
-				return ec.Directives.Worded(ctx, obj, directive0)
-			}
-
-			next = directive1
-			return next
-		},
-		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
-			return ec.marshalNString2string(ctx, selections, v)
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v i18n.Text) graphql.Marshaler {
+			return ec.marshalNString2belfryᚋinternalᚋi18nᚐText(ctx, selections, v)
 		},
 		true,
 		true,

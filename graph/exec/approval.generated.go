@@ -6,6 +6,7 @@ import (
 	"belfry/ent"
 	"belfry/ent/approval"
 	"belfry/internal/api"
+	"belfry/internal/i18n"
 	"context"
 	"math"
 	"strconv"
@@ -120,8 +121,8 @@ func (ec *executionContext) _Approval_title(ctx context.Context, field graphql.C
 			return obj.Title, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
-			return ec.marshalNString2string(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v i18n.Text) graphql.Marshaler {
+			return ec.marshalNString2belfryᚋinternalᚋi18nᚐText(ctx, selections, v)
 		},
 		true,
 		true,

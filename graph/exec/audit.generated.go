@@ -7,7 +7,6 @@ import (
 	"belfry/internal/api"
 	"context"
 	"encoding/json"
-	"errors"
 	"math"
 	"strconv"
 	"sync/atomic"
@@ -184,20 +183,7 @@ func (ec *executionContext) _AuditEntry_sentence(ctx context.Context, field grap
 		func(ctx context.Context) (any, error) {
 			return ec.Resolvers.AuditEntry().Sentence(ctx, obj)
 		},
-		func(ctx context.Context, next graphql.Resolver) graphql.Resolver {
-			directive0 := next
-
-			directive1 := func(ctx context.Context) (any, error) {
-				if ec.Directives.Worded == nil {
-					var zeroVal string
-					return zeroVal, errors.New("directive worded is not implemented")
-				}
-				return ec.Directives.Worded(ctx, obj, directive0)
-			}
-
-			next = directive1
-			return next
-		},
+		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
 			return ec.marshalNString2string(ctx, selections, v)
 		},

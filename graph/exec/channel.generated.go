@@ -6,6 +6,7 @@ import (
 	"belfry/ent"
 	"belfry/ent/channel"
 	"belfry/internal/api"
+	"belfry/internal/i18n"
 	"context"
 	"errors"
 	"math"
@@ -170,20 +171,7 @@ func (ec *executionContext) _Channel_lastError(ctx context.Context, field graphq
 		func(ctx context.Context) (any, error) {
 			return ec.Resolvers.Channel().LastError(ctx, obj)
 		},
-		func(ctx context.Context, next graphql.Resolver) graphql.Resolver {
-			directive0 := next
-
-			directive1 := func(ctx context.Context) (any, error) {
-				if ec.Directives.Worded == nil {
-					var zeroVal *string
-					return zeroVal, errors.New("directive worded is not implemented")
-				}
-				return ec.Directives.Worded(ctx, obj, directive0)
-			}
-
-			next = directive1
-			return next
-		},
+		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
 			return ec.marshalOString2ᚖstring(ctx, selections, v)
 		},
@@ -527,22 +515,9 @@ func (ec *executionContext) _ChannelTest_error(ctx context.Context, field graphq
 		func(ctx context.Context) (any, error) {
 			return obj.Error, nil
 		},
-		func(ctx context.Context, next graphql.Resolver) graphql.Resolver {
-			directive0 := next
-
-			directive1 := func(ctx context.Context) (any, error) {
-				if ec.Directives.Worded == nil {
-					var zeroVal *string
-					return zeroVal, errors.New("directive worded is not implemented")
-				}
-				return ec.Directives.Worded(ctx, obj, directive0)
-			}
-
-			next = directive1
-			return next
-		},
-		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
-			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *i18n.Text) graphql.Marshaler {
+			return ec.marshalOString2ᚖbelfryᚋinternalᚋi18nᚐText(ctx, selections, v)
 		},
 		true,
 		false,

@@ -6,6 +6,7 @@ import (
 	"belfry/ent"
 	"belfry/ent/dashboard"
 	"belfry/internal/api"
+	"belfry/internal/i18n"
 	"context"
 	"errors"
 	"math"
@@ -815,8 +816,8 @@ func (ec *executionContext) _DashboardPanelPreview_error(ctx context.Context, fi
 			return obj.Error, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
-			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *i18n.Text) graphql.Marshaler {
+			return ec.marshalOString2ᚖbelfryᚋinternalᚋi18nᚐText(ctx, selections, v)
 		},
 		true,
 		false,

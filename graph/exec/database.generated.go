@@ -6,6 +6,7 @@ import (
 	"belfry/ent"
 	"belfry/ent/database"
 	"belfry/internal/api"
+	"belfry/internal/i18n"
 	"context"
 	"encoding/json"
 	"errors"
@@ -478,8 +479,8 @@ func (ec *executionContext) _DatabaseSchema_problem(ctx context.Context, field g
 			return obj.Problem, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
-			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *i18n.Text) graphql.Marshaler {
+			return ec.marshalOString2ᚖbelfryᚋinternalᚋi18nᚐText(ctx, selections, v)
 		},
 		true,
 		false,
@@ -601,22 +602,9 @@ func (ec *executionContext) _ImportQuestion_message(ctx context.Context, field g
 		func(ctx context.Context) (any, error) {
 			return obj.Message, nil
 		},
-		func(ctx context.Context, next graphql.Resolver) graphql.Resolver {
-			directive0 := next
-
-			directive1 := func(ctx context.Context) (any, error) {
-				if ec.Directives.Worded == nil {
-					var zeroVal string
-					return zeroVal, errors.New("directive worded is not implemented")
-				}
-				return ec.Directives.Worded(ctx, obj, directive0)
-			}
-
-			next = directive1
-			return next
-		},
-		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
-			return ec.marshalNString2string(ctx, selections, v)
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v i18n.Text) graphql.Marshaler {
+			return ec.marshalNString2belfryᚋinternalᚋi18nᚐText(ctx, selections, v)
 		},
 		true,
 		true,
@@ -715,22 +703,9 @@ func (ec *executionContext) _ImportedTable_notes(ctx context.Context, field grap
 		func(ctx context.Context) (any, error) {
 			return obj.Notes, nil
 		},
-		func(ctx context.Context, next graphql.Resolver) graphql.Resolver {
-			directive0 := next
-
-			directive1 := func(ctx context.Context) (any, error) {
-				if ec.Directives.Worded == nil {
-					var zeroVal []string
-					return zeroVal, errors.New("directive worded is not implemented")
-				}
-				return ec.Directives.Worded(ctx, obj, directive0)
-			}
-
-			next = directive1
-			return next
-		},
-		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
-			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []i18n.Text) graphql.Marshaler {
+			return ec.marshalNString2ᚕbelfryᚋinternalᚋi18nᚐTextᚄ(ctx, selections, v)
 		},
 		true,
 		true,

@@ -5,6 +5,7 @@ package exec
 import (
 	"belfry/ent"
 	"belfry/internal/api"
+	"belfry/internal/i18n"
 	"context"
 	"errors"
 	"math"
@@ -300,8 +301,8 @@ func (ec *executionContext) _KnowledgeBase_embeddingProblem(ctx context.Context,
 			return obj.EmbeddingProblem, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
-			return ec.marshalNString2string(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v i18n.Text) graphql.Marshaler {
+			return ec.marshalNString2belfryᚋinternalᚋi18nᚐText(ctx, selections, v)
 		},
 		true,
 		true,

@@ -8,8 +8,8 @@ import (
 	"belfry/ent/delivery"
 	"belfry/ent/notification"
 	"belfry/internal/api"
+	"belfry/internal/i18n"
 	"context"
-	"errors"
 	"math"
 	"strconv"
 	"sync/atomic"
@@ -122,22 +122,9 @@ func (ec *executionContext) _Delivery_error(ctx context.Context, field graphql.C
 		func(ctx context.Context) (any, error) {
 			return obj.Error, nil
 		},
-		func(ctx context.Context, next graphql.Resolver) graphql.Resolver {
-			directive0 := next
-
-			directive1 := func(ctx context.Context) (any, error) {
-				if ec.Directives.Worded == nil {
-					var zeroVal *string
-					return zeroVal, errors.New("directive worded is not implemented")
-				}
-				return ec.Directives.Worded(ctx, obj, directive0)
-			}
-
-			next = directive1
-			return next
-		},
-		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
-			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *i18n.Text) graphql.Marshaler {
+			return ec.marshalOString2ᚖbelfryᚋinternalᚋi18nᚐText(ctx, selections, v)
 		},
 		true,
 		false,

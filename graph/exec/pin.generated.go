@@ -4,9 +4,9 @@ package exec
 
 import (
 	"belfry/internal/api"
+	"belfry/internal/i18n"
 	"context"
 	"encoding/json"
-	"errors"
 	"math"
 	"strconv"
 	"sync/atomic"
@@ -60,22 +60,9 @@ func (ec *executionContext) _PinChoice_meaning(ctx context.Context, field graphq
 		func(ctx context.Context) (any, error) {
 			return obj.Meaning, nil
 		},
-		func(ctx context.Context, next graphql.Resolver) graphql.Resolver {
-			directive0 := next
-
-			directive1 := func(ctx context.Context) (any, error) {
-				if ec.Directives.Worded == nil {
-					var zeroVal string
-					return zeroVal, errors.New("directive worded is not implemented")
-				}
-				return ec.Directives.Worded(ctx, obj, directive0)
-			}
-
-			next = directive1
-			return next
-		},
-		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
-			return ec.marshalNString2string(ctx, selections, v)
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v i18n.Text) graphql.Marshaler {
+			return ec.marshalNString2belfryᚋinternalᚋi18nᚐText(ctx, selections, v)
 		},
 		true,
 		true,
@@ -183,22 +170,9 @@ func (ec *executionContext) _PinPreview_notes(ctx context.Context, field graphql
 		func(ctx context.Context) (any, error) {
 			return obj.Notes, nil
 		},
-		func(ctx context.Context, next graphql.Resolver) graphql.Resolver {
-			directive0 := next
-
-			directive1 := func(ctx context.Context) (any, error) {
-				if ec.Directives.Worded == nil {
-					var zeroVal []string
-					return zeroVal, errors.New("directive worded is not implemented")
-				}
-				return ec.Directives.Worded(ctx, obj, directive0)
-			}
-
-			next = directive1
-			return next
-		},
-		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
-			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []i18n.Text) graphql.Marshaler {
+			return ec.marshalNString2ᚕbelfryᚋinternalᚋi18nᚐTextᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -660,22 +634,9 @@ func (ec *executionContext) _PinTrial_problem(ctx context.Context, field graphql
 		func(ctx context.Context) (any, error) {
 			return obj.Problem, nil
 		},
-		func(ctx context.Context, next graphql.Resolver) graphql.Resolver {
-			directive0 := next
-
-			directive1 := func(ctx context.Context) (any, error) {
-				if ec.Directives.Worded == nil {
-					var zeroVal *string
-					return zeroVal, errors.New("directive worded is not implemented")
-				}
-				return ec.Directives.Worded(ctx, obj, directive0)
-			}
-
-			next = directive1
-			return next
-		},
-		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
-			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *i18n.Text) graphql.Marshaler {
+			return ec.marshalOString2ᚖbelfryᚋinternalᚋi18nᚐText(ctx, selections, v)
 		},
 		true,
 		false,

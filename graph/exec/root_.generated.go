@@ -63,7 +63,6 @@ type ResolverRoot interface {
 
 type DirectiveRoot struct {
 	Revision func(ctx context.Context, obj any, next graphql.Resolver) (res any, err error)
-	Worded   func(ctx context.Context, obj any, next graphql.Resolver) (res any, err error)
 }
 
 type ComplexityRoot struct {
@@ -695,7 +694,7 @@ type Approval {
   "Where it stands."
   status: ApprovalStatus!
   "What is asked."
-  title: String!
+  title: String! @worded
   "The tool that an agent wants to call; empty for a flow's step."
   tool: String!
   "The tool's arguments, or a flow's text."
@@ -844,7 +843,7 @@ extend type Mutation {
 	{Name: "../base.graphqls", Input: `"Binds a type to Go. It has no meaning for clients."
 directive @goModel("The Go type." model: String, "Generate the type even when one matches." forceGenerate: Boolean) on OBJECT | INPUT_OBJECT | SCALAR | ENUM | INTERFACE | UNION
 "Binds a field to Go. It has no meaning for clients."
-directive @goField("Use a resolver." forceResolver: Boolean, "The Go name." name: String, "Tell null from left out." omittable: Boolean) on INPUT_FIELD_DEFINITION | FIELD_DEFINITION
+directive @goField("Use a resolver." forceResolver: Boolean, "The Go name." name: String, "Tell null from left out." omittable: Boolean, "The Go type." type: String) on INPUT_FIELD_DEFINITION | FIELD_DEFINITION
 "Belfry's own words: in German or Korean when the request has the header Belfry-Language: de or ko."
 directive @worded on FIELD_DEFINITION
 "Gives the revision of the thing whose id the field is bound to. It has no meaning for clients."
@@ -1171,7 +1170,7 @@ type ChannelTest {
   "Whether the service accepted it."
   ok: Boolean!
   "Why it did not, in the service's words."
-  error: String @worded
+  error: String @goField(type: "*belfry/internal/i18n.Text") @worded
 }
 
 "What the installation is able to deliver."
@@ -1611,7 +1610,7 @@ type DashboardPanelPreview {
   "The time range in words, as {{time_range}} gives it."
   timeRange: String!
   "Why it could not be filled."
-  error: String
+  error: String @goField(type: "*belfry/internal/i18n.Text") @worded
   "The number, formatted."
   number: String
   "The change from the earlier value, such as +4.2%."
@@ -1744,7 +1743,7 @@ type DatabaseSchema {
   "Its tables and views, by name."
   tables: [DatabaseTable!]!
   "Why the tables could not be read; null when they could."
-  problem: String
+  problem: String @goField(type: "*belfry/internal/i18n.Text") @worded
 }
 
 "A table or a view."
@@ -1918,7 +1917,7 @@ type ImportQuestion {
   "The column that it is about, when the field is ` + "`" + `columns` + "`" + `."
   column: String
   "The question, in words."
-  message: String! @worded
+  message: String! @goField(type: "belfry/internal/i18n.Text") @worded
 }
 
 "How to read 01/02/2027."
@@ -1956,7 +1955,7 @@ type ImportedTable {
   "Its columns."
   columns: [DatabaseColumn!]!
   "What was left out or read in a special way, in words."
-  notes: [String!]! @worded
+  notes: [String!]! @goField(type: "[]belfry/internal/i18n.Text") @worded
   "The title of its sheet; null for a CSV file."
   sheet: String
   "Which table of its sheet or CSV file it is, from 1."
@@ -2801,7 +2800,7 @@ type FlowStepRun {
   "Its output as text, shortened; inside a for-each step, that of the first item."
   output: String
   "Why it failed, or what it waits for."
-  message: String @worded
+  message: String @goField(type: "*belfry/internal/i18n.Text") @worded
   "When it first started."
   startedAt: Time
   "When it last ended."
@@ -3069,7 +3068,7 @@ type KnowledgeBase {
   "The model that lets a search match by meaning; null for words alone."
   embeddingModelId: ID @goField(forceResolver: true)
   "Why passages could not be embedded; empty when they could."
-  embeddingProblem: String!
+  embeddingProblem: String! @worded
   "Whose it is."
   owner: User! @goField(forceResolver: true)
   "Whether the viewer may change it."
@@ -3612,7 +3611,7 @@ type PinPreview {
   "The values that have more than one reading, whether they are answered or not."
   questions: [PinQuestion!]!
   "What is not carried over."
-  notes: [String!]! @worded
+  notes: [String!]! @goField(type: "[]belfry/internal/i18n.Text") @worded
   "What the flow gives on several occasions. Empty until every question has its answer."
   trials: [PinTrial!]!
 }
@@ -3638,7 +3637,7 @@ type PinChoice {
   "Names it in an answer: ` + "`" + `keep` + "`" + `, or a variable such as ` + "`" + `months_ago.0` + "`" + `."
   key: String!
   "The reading, in words."
-  meaning: String! @worded
+  meaning: String! @goField(type: "belfry/internal/i18n.Text") @worded
   "What the flow would have in the value's place."
   text: String!
 }
@@ -3666,7 +3665,7 @@ type PinTrial {
   "The titles of the charts."
   chartTitles: [String!]!
   "Why the trial stopped."
-  problem: String @worded
+  problem: String @goField(type: "*belfry/internal/i18n.Text") @worded
 }
 
 "The answer to one query of a trial."
@@ -3782,7 +3781,7 @@ input TestProviderInput {
 "What a provider answered."
 type ProviderTest {
   "Why the connection failed; null when it worked."
-  error: String
+  error: String @goField(type: "*belfry/internal/i18n.Text") @worded
   "The models that it lists, by name."
   models: [OfferedModel!]!
 }
@@ -4013,7 +4012,7 @@ enum AttachFormat {
   PDF
 }
 
-"The language of a schedule's messages."
+"The language of the messages of a schedule or an alert route."
 enum MessageLanguage @goModel(model: "belfry/ent/schedule.Language") {
   "English."
   EN
@@ -4652,15 +4651,13 @@ type ScheduleProblem {
   "Its kind."
   kind: ProblemKind!
   "The cause, in words."
-  reason: String! @worded
+  reason: String! @goField(type: "belfry/internal/i18n.Text") @worded
 }
 
 "The kinds of problem."
 enum ProblemKind {
   "Its handler or target is gone."
   NO_HANDLER
-  "It is active, yet its trigger yields no tick."
-  NEVER_FIRES @deprecated(reason: "Such a schedule is NOT_SCHEDULED.")
   "It is active, yet nothing is arming it, or its trigger cannot be armed."
   NOT_SCHEDULED
   "Its owner may not use a part of it, or a part is gone or switched off."
@@ -5226,7 +5223,7 @@ type ScriptObstacle {
   "The names of the run-as users, devices, folder or interpreter concerned, joined by commas."
   subject: String!
   "The cause, in words."
-  message: String! @worded
+  message: String! @goField(type: "belfry/internal/i18n.Text") @worded
   "True when a schedule with it is not saved and a run fails at once; otherwise the run waits."
   blocking: Boolean!
 }
@@ -5494,7 +5491,7 @@ type CopyProblem {
   "What is in the way."
   obstacle: CopyObstacle!
   "For TARGET_UNREADABLE, the part that they may not use."
-  reason: String @worded
+  reason: String @goField(type: "*belfry/internal/i18n.Text") @worded
 }
 
 "What copySchedule would do."
@@ -6471,6 +6468,8 @@ type AlertRoute {
   kinds: [AlertKind!]! @goField(forceResolver: true)
   "Empty is any schedule, and alerts about none."
   tag: String!
+  "The language of its messages."
+  language: MessageLanguage! @goField(forceResolver: true)
 }
 
 "A new route."
@@ -6483,6 +6482,8 @@ input CreateAlertRouteInput {
   kinds: [AlertKind!]
   "Only schedules with this tag."
   tag: String
+  "The language of its messages. Unless set, that of the header Belfry-Language, or else EN."
+  language: MessageLanguage
 }
 
 "What is left out stays."
@@ -6495,6 +6496,8 @@ input UpdateAlertRouteInput {
   kinds: [AlertKind!]
   "Empty is any."
   tag: String
+  "The language of its messages."
+  language: MessageLanguage
 }
 
 extend type AlertRoute {
@@ -6704,6 +6707,8 @@ func (ec *executionContext) childFields_AlertRoute(ctx context.Context, field gr
 		return ec.fieldContext_AlertRoute_kinds(ctx, field)
 	case "tag":
 		return ec.fieldContext_AlertRoute_tag(ctx, field)
+	case "language":
+		return ec.fieldContext_AlertRoute_language(ctx, field)
 	case "revision":
 		return ec.fieldContext_AlertRoute_revision(ctx, field)
 	}

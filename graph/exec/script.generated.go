@@ -7,6 +7,7 @@ import (
 	"belfry/ent/execution"
 	"belfry/ent/scriptversion"
 	"belfry/internal/api"
+	"belfry/internal/i18n"
 	"context"
 	"errors"
 	"math"
@@ -714,22 +715,9 @@ func (ec *executionContext) _ScriptObstacle_message(ctx context.Context, field g
 		func(ctx context.Context) (any, error) {
 			return obj.Message, nil
 		},
-		func(ctx context.Context, next graphql.Resolver) graphql.Resolver {
-			directive0 := next
-
-			directive1 := func(ctx context.Context) (any, error) {
-				if ec.Directives.Worded == nil {
-					var zeroVal string
-					return zeroVal, errors.New("directive worded is not implemented")
-				}
-				return ec.Directives.Worded(ctx, obj, directive0)
-			}
-
-			next = directive1
-			return next
-		},
-		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
-			return ec.marshalNString2string(ctx, selections, v)
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v i18n.Text) graphql.Marshaler {
+			return ec.marshalNString2belfryᚋinternalᚋi18nᚐText(ctx, selections, v)
 		},
 		true,
 		true,

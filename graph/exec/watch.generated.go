@@ -5,6 +5,7 @@ package exec
 import (
 	"belfry/ent"
 	"belfry/ent/alert"
+	"belfry/ent/schedule"
 	"belfry/internal/api"
 	"context"
 	"errors"
@@ -21,6 +22,8 @@ import (
 
 type AlertRouteResolver interface {
 	Kinds(ctx context.Context, obj *ent.AlertRoute) ([]alert.Kind, error)
+
+	Language(ctx context.Context, obj *ent.AlertRoute) (schedule.Language, error)
 }
 type MaintenanceWindowResolver interface {
 	NextStart(ctx context.Context, obj *ent.MaintenanceWindow) (*time.Time, error)
@@ -147,6 +150,29 @@ func (ec *executionContext) _AlertRoute_tag(ctx context.Context, field graphql.C
 }
 func (ec *executionContext) fieldContext_AlertRoute_tag(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("AlertRoute", field, false, false, "String")
+}
+
+func (ec *executionContext) _AlertRoute_language(ctx context.Context, field graphql.CollectedField, obj *ent.AlertRoute) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AlertRoute_language(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.AlertRoute().Language(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v schedule.Language) graphql.Marshaler {
+			return ec.marshalNMessageLanguage2belfryᚋentᚋscheduleᚐLanguage(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AlertRoute_language(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AlertRoute", field, true, true, "MessageLanguage")
 }
 
 func (ec *executionContext) _AlertRoute_revision(ctx context.Context, field graphql.CollectedField, obj *ent.AlertRoute) (ret graphql.Marshaler) {
@@ -554,7 +580,7 @@ func (ec *executionContext) unmarshalInputCreateAlertRouteInput(ctx context.Cont
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "channelId", "kinds", "tag"}
+	fieldsInOrder := [...]string{"name", "channelId", "kinds", "tag", "language"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -589,6 +615,13 @@ func (ec *executionContext) unmarshalInputCreateAlertRouteInput(ctx context.Cont
 				return it, err
 			}
 			it.Tag = data
+		case "language":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("language"))
+			data, err := ec.unmarshalOMessageLanguage2ᚖbelfryᚋentᚋscheduleᚐLanguage(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Language = data
 		}
 	}
 	return it, nil
@@ -883,7 +916,7 @@ func (ec *executionContext) unmarshalInputUpdateAlertRouteInput(ctx context.Cont
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "channelId", "kinds", "tag", "expectedRevision"}
+	fieldsInOrder := [...]string{"name", "channelId", "kinds", "tag", "language", "expectedRevision"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -918,6 +951,13 @@ func (ec *executionContext) unmarshalInputUpdateAlertRouteInput(ctx context.Cont
 				return it, err
 			}
 			it.Tag = data
+		case "language":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("language"))
+			data, err := ec.unmarshalOMessageLanguage2ᚖbelfryᚋentᚋscheduleᚐLanguage(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Language = data
 		case "expectedRevision":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedRevision"))
 			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
@@ -1156,6 +1196,12 @@ func (ec *executionContext) _AlertRoute(ctx context.Context, sel ast.SelectionSe
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "language":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._AlertRoute_language(ctx, field, obj)
+				})
 		case "revision":
 			out.Values[i] = ec._AlertRoute_revision(ctx, field, obj)
 			if out.Values[i] == graphql.Null {

@@ -11,6 +11,7 @@ import (
 	"belfry/ent/viewer"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 )
 
 // Viewer is the person for whom a request or a run acts.
@@ -87,7 +88,7 @@ func ForWrite[T any](ctx context.Context, what string, get func(context.Context,
 		return row, err
 	}
 	if _, err = ForRead(ctx, what, get, id); err == nil {
-		err = apperr.Forbidden("you may read this %s, but not change it", what)
+		err = apperr.Forbidden("you may read this %s, but not change it", i18n.Word(what))
 	}
 	return row, err
 }

@@ -12,6 +12,7 @@ import (
 	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 )
 
 const maxDescription = 2000
@@ -110,7 +111,7 @@ func setGroup(ctx context.Context, tx *db.Tx, m *ent.GroupMutation, self string,
 		if taken, err := tx.Group.Query().Where(group.Or(group.Name(name), group.NameEqualFold(name)), group.IDNEQ(self)).Exist(ctx); err != nil {
 			return err
 		} else if taken {
-			return &apperr.Error{Code: apperr.CodeConflict, Field: "name", Message: "a group with this name exists already"}
+			return &apperr.Error{Code: apperr.CodeConflict, Field: "name", Message: i18n.Say("a group with this name exists already")}
 		}
 		m.SetName(name)
 	}

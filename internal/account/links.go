@@ -14,6 +14,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/audit"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/markup"
 )
 
@@ -25,7 +26,7 @@ const (
 	mailedLifetime     = time.Hour
 )
 
-var errLinkGone = &apperr.Error{Code: apperr.CodeNotFound, Message: "this link has expired or was used already"}
+var errLinkGone = &apperr.Error{Code: apperr.CodeNotFound, Message: i18n.Say("this link has expired or was used already")}
 
 func hasAdmin(ctx context.Context, c *ent.Client) (bool, error) {
 	return c.User.Query().Where(user.Admin(true)).Exist(access.System(ctx))

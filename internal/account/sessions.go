@@ -14,6 +14,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/audit"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/tmpl"
 )
 
@@ -34,7 +35,7 @@ func (b Browser) network() string {
 	return b.Address.String()
 }
 
-var errWrongPassword = &apperr.Error{Code: apperr.CodeUnauthenticated, Message: "wrong email or password"}
+var errWrongPassword = &apperr.Error{Code: apperr.CodeUnauthenticated, Message: i18n.Say("wrong email or password")}
 
 // SignIn checks a password and returns the secret of a new session. It answers alike for an
 // unknown address, a disabled user and a wrong password.

@@ -19,6 +19,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/audit"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 )
 
 const (
@@ -63,7 +64,7 @@ func (s *Service) Authenticate(ctx context.Context, kind token.Kind, secret stri
 		return nil, nil, err
 	}
 	if row.Suspended {
-		return nil, nil, &apperr.Error{Code: apperr.CodeUnauthenticated, Message: "this token is suspended until its user signs in again"}
+		return nil, nil, &apperr.Error{Code: apperr.CodeUnauthenticated, Message: i18n.Say("this token is suspended until its user signs in again")}
 	}
 	viewers, err := access.Viewers(ctx, s.DB.Read, row.UserID)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 )
 
 // Units returns all organisation units by name.
@@ -73,7 +74,7 @@ func fitUnit(ctx context.Context, tx *db.Tx, self, name, parent string) (string,
 	for _, unit := range units {
 		parents[unit.ID] = api.Or(unit.ParentID, "")
 		if unit.ID != self && parents[unit.ID] == parent && strings.EqualFold(unit.Name, name) {
-			return "", &apperr.Error{Code: apperr.CodeConflict, Field: "name", Message: "a unit with this name exists there already"}
+			return "", &apperr.Error{Code: apperr.CodeConflict, Field: "name", Message: i18n.Say("a unit with this name exists there already")}
 		}
 	}
 	if _, ok := parents[parent]; !ok && parent != "" {

@@ -18,6 +18,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/audit"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 )
 
 const maxEmail = 254
@@ -35,7 +36,7 @@ func freeEmail(ctx context.Context, tx *db.Tx, email, self string) (string, erro
 	}
 	taken, err := tx.User.Query().Where(user.Email(email), user.IDNEQ(self)).Exist(ctx)
 	if taken {
-		err = &apperr.Error{Code: apperr.CodeConflict, Field: "email", Message: "a user with this address exists already"}
+		err = &apperr.Error{Code: apperr.CodeConflict, Field: "email", Message: i18n.Say("a user with this address exists already")}
 	}
 	return email, err
 }
@@ -197,7 +198,7 @@ func (s *Service) DeleteUser(ctx context.Context, id string) (string, error) {
 				return "", err
 			}
 			if len(owned) > 0 {
-				return "", apperr.Conflict("%s still owns the %s “%s”; transfer what they own first", u.Name, kind.Noun, owned[0])
+				return "", apperr.Conflict("%s still owns the %s “%s”; transfer what they own first", u.Name, i18n.Word(kind.Noun), owned[0])
 			}
 		}
 		if err := alert.RouteOwnerDeleted(ctx, tx, u); err != nil {

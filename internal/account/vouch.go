@@ -14,6 +14,7 @@ import (
 	"belfry/internal/alert"
 	"belfry/internal/audit"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 )
 
 // vouchedFor is how long the sessions of someone who signs in through the provider last, unless it vouches for them again.
@@ -74,7 +75,7 @@ func heed(ctx context.Context, tx *db.Tx, asked *ent.User, id Identity, answer e
 			audit.Record(ctx, tx, audit.Actor{Via: audit.ViaProvider}, audit.Entry{Action: "suspendTokens", ResourceID: u.ID, ResourceName: u.Name}),
 			alert.Raise(ctx, tx, alert.Alert{
 				Kind: alert.UserGone, Key: goneKey(u.ID), Subject: u.Name,
-				Detail: "Their sessions are ended and their API tokens suspended. Their schedules run until you disable the account or transfer them.",
+				Detail: i18n.Say("Their sessions are ended and their API tokens suspended. Their schedules run until you disable the account or transfer them."),
 			}))
 	case answer == nil:
 		now := time.Now()

@@ -16,6 +16,7 @@ import (
 	"belfry/internal/conversation"
 	"belfry/internal/db"
 	"belfry/internal/figure"
+	"belfry/internal/i18n"
 	"belfry/internal/llm"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/structured"
@@ -178,5 +179,5 @@ func noteError(ctx context.Context, tx *db.Tx, runID, key, text string) error {
 	if err := tx.Flush(ctx); err != nil {
 		return err
 	}
-	return tx.Step.Update().Where(step.RunID(runID), step.Key(key)).SetError(db.Clean(tmpl.Shorten(text, maxReason))).Exec(ctx)
+	return tx.Step.Update().Where(step.RunID(runID), step.Key(key)).SetError(i18n.Plain(tmpl.Shorten(text, maxReason))).Exec(ctx)
 }

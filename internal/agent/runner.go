@@ -17,6 +17,7 @@ import (
 	"belfry/internal/conversation"
 	"belfry/internal/db"
 	"belfry/internal/figure"
+	"belfry/internal/i18n"
 	"belfry/internal/llm"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/provider"
@@ -81,9 +82,9 @@ func Usable(ctx context.Context, c *ent.Client, id string) error {
 		ids   []string
 		count func(context.Context) (int, error)
 	}{
-		{"a database", agent.DatabaseIds, c.Database.Query().Where(db.IDIn(agent.DatabaseIds)).Count},
-		{"a knowledge base", agent.KnowledgeBaseIds, c.KnowledgeBase.Query().Where(db.IDIn(agent.KnowledgeBaseIds)).Count},
-		{"an MCP server", agent.McpServerIds, c.MCPServer.Query().Where(db.IDIn(agent.McpServerIds)).Count},
+		{i18n.Mark("a database"), agent.DatabaseIds, c.Database.Query().Where(db.IDIn(agent.DatabaseIds)).Count},
+		{i18n.Mark("a knowledge base"), agent.KnowledgeBaseIds, c.KnowledgeBase.Query().Where(db.IDIn(agent.KnowledgeBaseIds)).Count},
+		{i18n.Mark("an MCP server"), agent.McpServerIds, c.MCPServer.Query().Where(db.IDIn(agent.McpServerIds)).Count},
 	} {
 		if len(source.ids) == 0 {
 			continue
@@ -194,7 +195,7 @@ func (j *job) begin(ctx context.Context) (brief, error) {
 	prepare := func(ctx context.Context) (brief, error) {
 		history, isPrivate, err := j.log.History(ctx)
 		if err == nil && isPrivate {
-			err = private.Read(ctx, j.Attempt, "An earlier result")
+			err = private.Read(ctx, j.Attempt, i18n.Say("An earlier result"))
 		}
 		if err != nil {
 			return brief{}, err

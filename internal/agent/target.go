@@ -10,6 +10,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/conversation"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/provider"
 	"belfry/internal/llm/tool"
@@ -121,7 +122,7 @@ func (r *Runner) run(ctx context.Context, a *target.Attempt, agent *ent.Agent, b
 		result.Meta.Effort, result.Meta.EffortSource = used.Level, used.Source
 	}
 	if answer.NothingToReport {
-		result.Reason = &api.RunReason{Code: target.NothingToReport, Message: conversation.NothingToReport}
+		result.Reason = &api.RunReason{Code: target.NothingToReport, Message: i18n.Say(conversation.NothingToReport)}
 	}
 	return result, nil
 }

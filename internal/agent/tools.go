@@ -21,6 +21,7 @@ import (
 	"belfry/internal/conversation"
 	"belfry/internal/db"
 	"belfry/internal/figure"
+	"belfry/internal/i18n"
 	"belfry/internal/llm"
 	"belfry/internal/llm/structured"
 	"belfry/internal/llm/tool"
@@ -175,7 +176,7 @@ func (l *loop) use(ctx context.Context, key string, call llm.ToolCall) (string, 
 	}
 	if t.Acts && l.Attempt.Schedule.Autonomy == schedule.AutonomyASK {
 		_, err := l.Approvals.Ask(ctx, l.Attempt, key, approval.Request{
-			Title: fmt.Sprintf("%s wants to call %s", l.Agent.Name, t.Name), Tool: t.Name, Detail: string(arguments), Timeout: l.Agent.ApprovalTimeout,
+			Title: i18n.Say("%s wants to call %s", l.Agent.Name, t.Name), Tool: t.Name, Detail: string(arguments), Timeout: l.Agent.ApprovalTimeout,
 		})
 		if err != nil {
 			return "", &fatal{err}

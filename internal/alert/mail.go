@@ -62,67 +62,17 @@ func (s *Service) mail(ctx context.Context, tx *db.Tx, userID string, wanted boo
 	}
 	subject := fmt.Sprintf("%d alerts", len(ids))
 	if len(ids) == 1 {
-		subject = headline(alerts[0])
+		subject = headline(alerts[0]).String()
 	}
 	var body strings.Builder
 	for _, a := range alerts {
-		fmt.Fprintf(&body, "- [%s](%s)\n  %s\n", markup.Escape(headline(a)), s.Config.PublicURL+path(a), markup.Escape(a.Detail))
+		fmt.Fprintf(&body, "- [%s](%s)\n  %s\n", markup.Escape(headline(a).String()), s.Config.PublicURL+path(a), markup.Escape(a.Detail.String()))
 	}
 	if more := len(ids) - len(alerts); more > 0 {
 		fmt.Fprintf(&body, "- and %d more\n", more)
 	}
 	fmt.Fprintf(&body, "\n[Open your inbox](%s/inbox)", s.Config.PublicURL)
 	return s.Mailer.Mail(ctx, tx, alerts[0].Edges.User.Email, "[Belfry] "+subject, body.String())
-}
-
-func headline(a *ent.Alert) string {
-	var text string
-	switch a.Kind {
-	case Missed:
-		if text = a.Subject + " missed a tick"; a.Occurrences > 1 {
-			text = fmt.Sprintf("%s missed %d ticks", a.Subject, a.Occurrences)
-		}
-	case ChannelGone:
-		text = a.Subject + " lost a notification"
-	case DeadLetter:
-		text = a.Subject + " stopped after failed runs"
-	case DeliveryFailed:
-		if text = "A message of " + a.Subject + " was not delivered"; a.Occurrences > 1 {
-			text = fmt.Sprintf("%d messages of %s were not delivered", a.Occurrences, a.Subject)
-		}
-	case Budget:
-		text = "Budget nearly spent: " + a.Subject
-	case Approval:
-		text = a.Subject + " waits for your approval"
-	case RunFailed:
-		if text = a.Subject + " failed"; a.Occurrences > 1 {
-			text = fmt.Sprintf("%s failed %d times", a.Subject, a.Occurrences)
-		}
-	case DeviceOffline:
-		text = "The device " + a.Subject + " went offline"
-	case FreeModels:
-		text = "These models count as free: " + a.Subject
-	case MessageHeld:
-		text = "A message of " + a.Subject + " waits for you"
-	case Unsubscribed:
-		text = "Someone unsubscribed from " + a.Subject
-	case WatchAlarm:
-		text = a.Subject + " is in alarm"
-	case SignInLapsed:
-		text = "The sign-in for " + a.Subject + " has lapsed"
-	case RouteEnded:
-		text = "The alert route " + a.Subject + " sends no more"
-	case WebhookEnded:
-		text = "The webhook of " + a.Subject + " no longer works"
-	case MailRefused:
-		text = "A mail to " + a.Subject + " was not delivered"
-	case UserGone:
-		text = "The sign-on provider no longer knows " + a.Subject
-	}
-	if a.Recovered {
-		return "Recovered: " + text
-	}
-	return text
 }
 
 func path(a *ent.Alert) string {

@@ -2,13 +2,13 @@ package alert
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	entalert "belfry/ent/alert"
 	entrun "belfry/ent/run"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/run"
 	"belfry/internal/target"
 )
@@ -17,7 +17,7 @@ import (
 func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
 	var alerts []Alert
 	for _, e := range ended {
-		raise := func(kind entalert.Kind, occurrences int, detail string) {
+		raise := func(kind entalert.Kind, occurrences int, detail i18n.Text) {
 			alerts = append(alerts, Alert{
 				UserID: e.Schedule.OwnerID, Kind: kind, Key: ScheduleKey(kind, e.Schedule.ID), ScheduleID: e.Schedule.ID, RunID: e.Run.ID,
 				Subject: e.Schedule.Name, Detail: detail, Occurrences: occurrences,
@@ -30,7 +30,7 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 			}
 		case e.Run.Status == entrun.StatusMISSED:
 			since := e.Run.ScheduledAt.In(target.Zone(e.Schedule)).Format(time.DateTime + " MST")
-			raise(Missed, e.Run.MissedCount, fmt.Sprintf("From %s. %s", since, e.Run.ReasonMessage))
+			raise(Missed, e.Run.MissedCount, i18n.Say("From %s. %s", since, e.Run.ReasonMessage))
 		}
 	}
 	if err := settle(ctx, tx, ended); err != nil {

@@ -4,7 +4,9 @@ package alert
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"belfry/ent"
 	entalert "belfry/ent/alert"
@@ -13,6 +15,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
+	"belfry/internal/i18n"
 	"belfry/internal/tmpl"
 )
 
@@ -53,7 +56,8 @@ type Alert struct {
 	Key               string
 	ScheduleID, RunID string
 	// Subject names the schedule or budget, and Detail gives the cause in a sentence.
-	Subject, Detail string
+	Subject string
+	Detail  i18n.Text
 	// Occurrences is 1 when zero.
 	Occurrences int
 }
@@ -101,7 +105,7 @@ func addressAll(ctx context.Context, tx *db.Tx, alerts []Alert) (map[address]Ale
 		if present[a.UserID] {
 			told = []string{a.UserID}
 		}
-		a.Detail = tmpl.OneLine(a.Detail, maxDetail)
+		a.Detail = a.Detail.Map(brief)
 		for _, userID := range told {
 			to := address{userID, a.Key}
 			a.Occurrences = addressed[to].Occurrences + count
@@ -109,6 +113,14 @@ func addressAll(ctx context.Context, tx *db.Tx, alerts []Alert) (map[address]Ale
 		}
 	}
 	return addressed, err
+}
+
+// brief makes one short line of a text that is long or has several. Any other keeps its blanks, since it may stand between two sentences.
+func brief(text string) string {
+	if len(text) <= maxDetail && !strings.ContainsFunc(text, unicode.IsControl) {
+		return text
+	}
+	return tmpl.OneLine(text, maxDetail)
 }
 
 func store(ctx context.Context, tx *db.Tx, alerts map[address]Alert) error {

@@ -21,6 +21,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/maintenance"
 	"belfry/internal/markup"
 	"belfry/internal/run"
@@ -84,6 +85,9 @@ func applyRoute(ctx context.Context, tx *db.Tx, m *ent.AlertRouteMutation, old *
 	_, channelErr := target.BindID(ctx, "channelId", channelID, tx.Channel.Query().Where(entchannel.ID(channelID)).Exist)
 	m.SetName(name)
 	m.SetTag(tag)
+	if in.Language != nil {
+		m.SetLanguage(string(*in.Language))
+	}
 	if m.SetChannelID(channelID); in.Kinds != nil {
 		m.SetKinds(lo.UniqMap(in.Kinds, func(kind entalert.Kind, _ int) string { return string(kind) }))
 	}
@@ -160,7 +164,7 @@ func (s *Service) RouteDue(ctx context.Context, now time.Time) (int, error) {
 		}
 		for _, route := range routes {
 			if own := lo.Filter(taken, func(a dueAlert, _ int) bool { return takes(route, owners[route.OwnerID], a) }); len(own) > 0 {
-				m := s.announcement(own, private)
+				m := s.announcement(own, private, strings.ToLower(route.Language))
 				m.Recipients = []string{owners[route.OwnerID].Email}
 				sent, err = sent+1, cmp.Or(err, s.Mailer.Announce(ctx, tx, route, m))
 			}
@@ -176,14 +180,15 @@ func takes(route *ent.AlertRoute, owner *access.Viewer, a dueAlert) bool {
 
 // announcement groups alerts by their cause. A channel is not told why a private run failed. Alerts that were
 // closed without a recovery are only incidents, and a message of nothing else has no body.
-func (s *Service) announcement(alerts []dueAlert, private []string) *channel.Message {
+func (s *Service) announcement(alerts []dueAlert, private []string, language string) *channel.Message {
 	m := &channel.Message{Outcome: channel.Completed, Link: s.Config.PublicURL + "/inbox", Event: channel.Event{Type: "alerts", Timestamp: time.Now().UTC()}}
+	m.Language = language
 	var told []channel.Incident
 	// Each admin has a copy of an alert with no owner.
 	for _, a := range lo.UniqBy(alerts, func(a dueAlert) string { return fmt.Sprint(a.Key, a.ResolvedAt == nil) }) {
-		incident := channel.Incident{Key: a.Key, Summary: headline(a.Alert), Link: s.Config.PublicURL + path(a.Alert), Resolved: a.ResolvedAt != nil}
+		incident := channel.Incident{Key: a.Key, Summary: m.Say(headline(a.Alert)), Link: s.Config.PublicURL + path(a.Alert), Resolved: a.ResolvedAt != nil}
 		if !incident.Resolved {
-			m.Outcome, incident.Detail = channel.Failed, lo.Ternary(slices.Contains(private, a.RunID), "", a.Detail)
+			m.Outcome, incident.Detail = channel.Failed, lo.Ternary(slices.Contains(private, a.RunID), "", m.Say(a.Detail))
 		}
 		if m.Incidents = append(m.Incidents, incident); !incident.Resolved || a.Recovered {
 			told = append(told, incident)
@@ -196,13 +201,17 @@ func (s *Service) announcement(alerts []dueAlert, private []string) *channel.Mes
 		}
 		m.Body += "\n"
 	}
-	if m.Title = fmt.Sprintf("%d alerts", len(told)); len(told) == 1 {
+	count := i18n.Say("%d alerts", len(told))
+	switch {
+	case len(told) == 1:
 		m.Title = tmpl.OneLine(told[0].Summary, 200)
-	} else if m.Outcome == channel.Completed {
-		m.Title = "Recovered: " + m.Title
+	case m.Outcome == channel.Completed:
+		m.Title = m.Say(i18n.Say("Recovered: %s", count))
+	default:
+		m.Title = m.Say(count)
 	}
 	if len(told) > maxListed {
-		m.Body += fmt.Sprintf("And %d more.", len(told)-maxListed)
+		m.Body += m.Say(i18n.Say("And %d more.", len(told)-maxListed))
 	}
 	m.Event.Data = channel.Object{"alerts": m.Incidents}
 	return m

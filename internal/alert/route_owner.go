@@ -17,7 +17,7 @@ import (
 func routeKey(routeID string) string { return "route:" + routeID }
 
 // RouteEnds tells a user that a route sends nothing any more. With no user, it tells the admins.
-func RouteEnds(ctx context.Context, tx *db.Tx, route *ent.AlertRoute, userID, why string) error {
+func RouteEnds(ctx context.Context, tx *db.Tx, route *ent.AlertRoute, userID string, why i18n.Text) error {
 	return Raise(ctx, tx, Alert{UserID: userID, Kind: RouteEnded, Key: routeKey(route.ID), Subject: route.Name, Detail: why})
 }
 

@@ -1,8 +1,10 @@
 package api
 
+import "belfry/internal/i18n"
+
 // BrokenSchedule is a schedule that a change would keep from running.
 type BrokenSchedule struct {
-	ID     string `json:"id"`
-	Name   string `json:"name"`
-	Reason string `json:"reason"`
+	ID     string
+	Name   string
+	Reason i18n.Text
 }

@@ -15,6 +15,7 @@ import (
 	"belfry/ent/run"
 	"belfry/ent/schedule"
 	"belfry/ent/scriptversion"
+	"belfry/internal/i18n"
 	"bytes"
 	"encoding/json"
 	"fmt"
@@ -284,7 +285,7 @@ type ChannelTest struct {
 	// Whether the service accepted it.
 	Ok bool `json:"ok"`
 	// Why it did not, in the service's words.
-	Error *string `json:"error,omitempty"`
+	Error *i18n.Text `json:"error,omitempty"`
 }
 
 // One change of a conversation.
@@ -308,7 +309,7 @@ type CopyProblem struct {
 	// What is in the way.
 	Obstacle CopyObstacle `json:"obstacle"`
 	// For TARGET_UNREADABLE, the part that they may not use.
-	Reason *string `json:"reason,omitempty"`
+	Reason *i18n.Text `json:"reason,omitempty"`
 }
 
 // A new agent.
@@ -357,6 +358,8 @@ type CreateAlertRouteInput struct {
 	Kinds []alert.Kind `json:"kinds,omitempty"`
 	// Only schedules with this tag.
 	Tag *string `json:"tag,omitempty"`
+	// The language of its messages. Unless set, that of the header Belfry-Language, or else EN.
+	Language *schedule.Language `json:"language,omitempty"`
 }
 
 // A new API token.
@@ -722,7 +725,7 @@ type DashboardPanelPreview struct {
 	// The time range in words, as {{time_range}} gives it.
 	TimeRange string `json:"timeRange"`
 	// Why it could not be filled.
-	Error *string `json:"error,omitempty"`
+	Error *i18n.Text `json:"error,omitempty"`
 	// The number, formatted.
 	Number *string `json:"number,omitempty"`
 	// The change from the earlier value, such as +4.2%.
@@ -762,7 +765,7 @@ type DatabaseSchema struct {
 	// Its tables and views, by name.
 	Tables []*DatabaseTable `json:"tables"`
 	// Why the tables could not be read; null when they could.
-	Problem *string `json:"problem,omitempty"`
+	Problem *i18n.Text `json:"problem,omitempty"`
 }
 
 // A table or a view.
@@ -1212,7 +1215,7 @@ type FlowStepRun struct {
 	// Its output as text, shortened; inside a for-each step, that of the first item.
 	Output *string `json:"output,omitempty"`
 	// Why it failed, or what it waits for.
-	Message *string `json:"message,omitempty"`
+	Message *i18n.Text `json:"message,omitempty"`
 	// When it first started.
 	StartedAt *time.Time `json:"startedAt,omitempty"`
 	// When it last ended.
@@ -1280,7 +1283,7 @@ type ImportQuestion struct {
 	// The column that it is about, when the field is `columns`.
 	Column *string `json:"column,omitempty"`
 	// The question, in words.
-	Message string `json:"message"`
+	Message i18n.Text `json:"message"`
 }
 
 // How one sheet is read. A field left out is as for the whole file.
@@ -1364,7 +1367,7 @@ type ImportedTable struct {
 	// Its columns.
 	Columns []*DatabaseColumn `json:"columns"`
 	// What was left out or read in a special way, in words.
-	Notes []string `json:"notes"`
+	Notes []i18n.Text `json:"notes"`
 	// The title of its sheet; null for a CSV file.
 	Sheet *string `json:"sheet,omitempty"`
 	// Which table of its sheet or CSV file it is, from 1.
@@ -1606,7 +1609,7 @@ type PinChoice struct {
 	// Names it in an answer: `keep`, or a variable such as `months_ago.0`.
 	Key string `json:"key"`
 	// The reading, in words.
-	Meaning string `json:"meaning"`
+	Meaning i18n.Text `json:"meaning"`
 	// What the flow would have in the value's place.
 	Text string `json:"text"`
 }
@@ -1618,7 +1621,7 @@ type PinPreview struct {
 	// The values that have more than one reading, whether they are answered or not.
 	Questions []*PinQuestion `json:"questions"`
 	// What is not carried over.
-	Notes []string `json:"notes"`
+	Notes []i18n.Text `json:"notes"`
 	// What the flow gives on several occasions. Empty until every question has its answer.
 	Trials []*PinTrial `json:"trials"`
 }
@@ -1668,7 +1671,7 @@ type PinTrial struct {
 	// The titles of the charts.
 	ChartTitles []string `json:"chartTitles"`
 	// Why the trial stopped.
-	Problem *string `json:"problem,omitempty"`
+	Problem *i18n.Text `json:"problem,omitempty"`
 }
 
 // A field left out takes its default on creation, and keeps its value on update.
@@ -1712,7 +1715,7 @@ type Principal struct {
 // What a provider answered.
 type ProviderTest struct {
 	// Why the connection failed; null when it worked.
-	Error *string `json:"error,omitempty"`
+	Error *i18n.Text `json:"error,omitempty"`
 	// The models that it lists, by name.
 	Models []*OfferedModel `json:"models"`
 }
@@ -1888,7 +1891,7 @@ type ScheduleProblem struct {
 	// Its kind.
 	Kind ProblemKind `json:"kind"`
 	// The cause, in words.
-	Reason string `json:"reason"`
+	Reason i18n.Text `json:"reason"`
 }
 
 // What a schedule runs.
@@ -1958,7 +1961,7 @@ type ScriptObstacle struct {
 	// The names of the run-as users, devices, folder or interpreter concerned, joined by commas.
 	Subject string `json:"subject"`
 	// The cause, in words.
-	Message string `json:"message"`
+	Message i18n.Text `json:"message"`
 	// True when a schedule with it is not saved and a run fails at once; otherwise the run waits.
 	Blocking bool `json:"blocking"`
 }
@@ -2403,6 +2406,8 @@ type UpdateAlertRouteInput struct {
 	Kinds []alert.Kind `json:"kinds,omitempty"`
 	// Empty is any.
 	Tag *string `json:"tag,omitempty"`
+	// The language of its messages.
+	Language *schedule.Language `json:"language,omitempty"`
 	// The revision that was edited; the answer is CONFLICT when there is another by now.
 	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }
@@ -4150,8 +4155,6 @@ type ProblemKind string
 const (
 	// Its handler or target is gone.
 	ProblemKindNoHandler ProblemKind = "NO_HANDLER"
-	// It is active, yet its trigger yields no tick.
-	ProblemKindNeverFires ProblemKind = "NEVER_FIRES"
 	// It is active, yet nothing is arming it, or its trigger cannot be armed.
 	ProblemKindNotScheduled ProblemKind = "NOT_SCHEDULED"
 	// Its owner may not use a part of it, or a part is gone or switched off.
@@ -4160,14 +4163,13 @@ const (
 
 var AllProblemKind = []ProblemKind{
 	ProblemKindNoHandler,
-	ProblemKindNeverFires,
 	ProblemKindNotScheduled,
 	ProblemKindCannotRun,
 }
 
 func (e ProblemKind) IsValid() bool {
 	switch e {
-	case ProblemKindNoHandler, ProblemKindNeverFires, ProblemKindNotScheduled, ProblemKindCannotRun:
+	case ProblemKindNoHandler, ProblemKindNotScheduled, ProblemKindCannotRun:
 		return true
 	}
 	return false

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"belfry/ent/grant"
+	"belfry/internal/i18n"
 )
 
 // These types are stored as JSON, so they are written by hand and not generated: a change to the schema must not
@@ -43,8 +44,8 @@ type FailedAttempt struct {
 
 // RunReason says why a run is as it is.
 type RunReason struct {
-	Code    string `json:"code"`
-	Message string `json:"message"`
+	Code    string    `json:"code"`
+	Message i18n.Text `json:"message"`
 }
 
 // MessageToolCall is the call that a message answers.

@@ -98,7 +98,8 @@ func breakingChanges(old, next *ast.Schema) (found []string) {
 			continue
 		}
 		for _, value := range before.EnumValues {
-			if after.EnumValues.ForName(value.Name) == nil {
+			// A value is deprecated once no answer holds it, and may then go.
+			if after.EnumValues.ForName(value.Name) == nil && value.Directives.ForName("deprecated") == nil {
 				found = append(found, name+"."+value.Name+" is gone")
 			}
 		}

@@ -4,7 +4,8 @@ package apperr
 
 import (
 	"errors"
-	"fmt"
+
+	"belfry/internal/i18n"
 )
 
 // Code is the stable class of an error, served as extensions.code.
@@ -25,51 +26,54 @@ type Error struct {
 	Code Code
 	// Field is the dotted path of the input at fault, or empty.
 	Field   string
-	Message string
+	Message i18n.Text
 	// Passing marks a limit that the same request may be within later.
 	Passing bool
 }
 
-func (e *Error) Error() string {
+func (e *Error) Error() string { return e.Text().String() }
+
+// Text is the message, after the field if there is one.
+func (e *Error) Text() i18n.Text {
 	if e.Field == "" {
 		return e.Message
 	}
-	return e.Field + ": " + e.Message
+	return i18n.Say("%s: %s", e.Field, e.Message)
 }
 
 // Invalid refuses the value of one field.
 func Invalid(field, format string, args ...any) error {
-	return &Error{Code: CodeInvalid, Field: field, Message: fmt.Sprintf(format, args...)}
+	return &Error{Code: CodeInvalid, Field: field, Message: i18n.Say(format, args...)}
 }
 
 // Limit refuses input past a stated limit. The message names the limit; field may be empty.
 func Limit(field, format string, args ...any) error {
-	return &Error{Code: CodeLimit, Field: field, Message: fmt.Sprintf(format, args...)}
+	return &Error{Code: CodeLimit, Field: field, Message: i18n.Say(format, args...)}
 }
 
 // Busy refuses work for which there is no room at present. Over HTTP it is a 429.
 func Busy(format string, args ...any) error {
-	return &Error{Code: CodeLimit, Message: fmt.Sprintf(format, args...), Passing: true}
+	return &Error{Code: CodeLimit, Message: i18n.Say(format, args...), Passing: true}
 }
 
 // NotFound says that a thing does not exist, or that the caller may not know of it.
 func NotFound(what string) error {
-	return &Error{Code: CodeNotFound, Message: what + " not found"}
+	return &Error{Code: CodeNotFound, Message: i18n.Say("%s not found", i18n.Word(what))}
 }
 
 // Forbidden refuses a signed-in caller who lacks the right.
 func Forbidden(format string, args ...any) error {
-	return &Error{Code: CodeForbidden, Message: fmt.Sprintf(format, args...)}
+	return &Error{Code: CodeForbidden, Message: i18n.Say(format, args...)}
 }
 
 // Conflict refuses what the present state does not allow.
 func Conflict(format string, args ...any) error {
-	return &Error{Code: CodeConflict, Message: fmt.Sprintf(format, args...)}
+	return &Error{Code: CodeConflict, Message: i18n.Say(format, args...)}
 }
 
 // Unauthenticated refuses a caller who is not signed in.
 func Unauthenticated() error {
-	return &Error{Code: CodeUnauthenticated, Message: "sign in, or send an API token"}
+	return &Error{Code: CodeUnauthenticated, Message: i18n.Say("sign in, or send an API token")}
 }
 
 // As returns the Error in err's chain, or nil.

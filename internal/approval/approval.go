@@ -15,6 +15,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/run"
 	"belfry/internal/target"
 )
@@ -40,7 +41,8 @@ type Service struct {
 
 // Request is what a run asks.
 type Request struct {
-	Title, Detail string
+	Title  i18n.Text
+	Detail string
 	// Tool is the tool that an agent wants to call, with Detail as its arguments.
 	Tool string
 	// Timeout is DefaultTimeout when zero.
@@ -64,7 +66,7 @@ func (s *Service) Ask(ctx context.Context, a *target.Attempt, key string, req Re
 		if row, err = tx.Approval.Query().Where(this).Only(ctx); !ent.IsNotFound(err) {
 			return err
 		}
-		row, err = tx.Approval.Create().SetRunID(a.Run.ID).SetKey(key).SetTool(req.Tool).SetTitle(db.Clean(req.Title)).
+		row, err = tx.Approval.Create().SetRunID(a.Run.ID).SetKey(key).SetTool(req.Tool).SetTitle(req.Title).
 			SetDetail(db.Clean(req.Detail)).SetExpiresAt(now.Add(cmp.Or(req.Timeout, DefaultTimeout))).Save(ctx)
 		if err != nil {
 			return err
@@ -83,7 +85,8 @@ func (s *Service) Ask(ctx context.Context, a *target.Attempt, key string, req Re
 	case entapproval.StatusPENDING:
 		return nil, target.Wait(Pending, row.ExpiresAt, "Waiting for approval: %s", row.Title)
 	case entapproval.StatusREJECTED:
-		return nil, target.Fail(Rejected, "%s", strings.TrimSpace(row.DecidedBy+" rejected “"+row.Title+"”. "+row.Comment))
+		comment := strings.TrimRight(" "+row.Comment, " ")
+		return nil, target.Fail(Rejected, "%s rejected “%s”.%s", row.DecidedBy, row.Title, comment)
 	}
 	return nil, target.Fail(Expired, "Nobody decided on “%s” in time.", row.Title)
 }

@@ -12,7 +12,6 @@ import (
 	"belfry/ent"
 	"belfry/ent/auditentry"
 	"belfry/internal/access"
-	"belfry/internal/access/ownable"
 	"belfry/internal/api"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
@@ -53,9 +52,9 @@ func Record(ctx context.Context, tx *db.Tx, actor Actor, entries ...Entry) error
 
 func store(ctx context.Context, tx *db.Tx, actor Actor, entries []Entry) (ids []string, err error) {
 	for batch := range slices.Chunk(entries, 500) {
-		said := make([]string, len(batch))
+		said := make([]i18n.Text, len(batch))
 		for i, e := range batch {
-			if said[i], err = ownable.WithNames(ctx, tx.Conn, db.Clean(Sentence(e))); err != nil {
+			if said[i], err = namedSentence(ctx, tx.Conn, e); err != nil {
 				return nil, err
 			}
 		}
@@ -63,7 +62,7 @@ func store(ctx context.Context, tx *db.Tx, actor Actor, entries []Entry) (ids []
 			e := batch[i]
 			c.SetActorID(actor.ID).SetActorEmail(actor.Email).SetVia(actor.Via).
 				SetAction(e.Action).SetResourceID(db.Clean(e.ResourceID)).SetResourceName(e.ResourceName).
-				SetSentence(said[i]).SetSearchText(strings.ToLower(i18n.InAll(said[i])))
+				SetSentence(said[i]).SetSearchText(strings.ToLower(said[i].InAll()))
 			if e.Details != nil {
 				c.SetDetails(e.Details)
 			}

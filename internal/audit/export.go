@@ -28,7 +28,7 @@ func (l *Log) ServeCSV(w http.ResponseWriter, r *http.Request) {
 	err = out.Row("time", "actor_id", "actor_email", "via", "action", "resource_id", "resource_name", "details", "sentence")
 	for err == nil {
 		for _, e := range page.Nodes {
-			err = out.Row(e.CreatedAt.UTC().Format(time.RFC3339Nano), e.ActorID, e.ActorEmail, e.Via, e.Action, e.ResourceID, e.ResourceName, string(e.Details), e.Sentence)
+			err = out.Row(e.CreatedAt.UTC().Format(time.RFC3339Nano), e.ActorID, e.ActorEmail, e.Via, e.Action, e.ResourceID, e.ResourceName, string(e.Details), e.Sentence.String())
 		}
 		if err != nil || !page.PageInfo.HasNextPage {
 			return

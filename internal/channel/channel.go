@@ -107,7 +107,7 @@ type Message struct {
 }
 
 // Say puts one of Belfry's own sentences into the message's language.
-func (m *Message) Say(sentence string) string { return i18n.In(m.Language, sentence) }
+func (m *Message) Say(sentence i18n.Text) string { return sentence.In(m.Language) }
 
 // Incident is something that is wrong, or no longer is. Its key stays the same.
 type Incident struct {
@@ -141,7 +141,7 @@ type Event struct {
 
 // Error is a failed call. Its message holds no secret.
 type Error struct {
-	Message string
+	Message i18n.Text
 	// Permanent says that trying again cannot help.
 	Permanent bool
 	// PartOnly says that the other parts may still arrive.
@@ -152,4 +152,7 @@ type Error struct {
 	Wait time.Duration
 }
 
-func (e *Error) Error() string { return e.Message }
+func (e *Error) Error() string { return e.Message.String() }
+
+// Text implements i18n.Worded.
+func (e *Error) Text() i18n.Text { return e.Message }

@@ -202,7 +202,7 @@ func TestFailuresAreJudgedAndHoldNoSecret(t *testing.T) {
 			})
 			failure := send(t, c.at(service.URL), message("x"))
 			require.NotNil(t, failure)
-			assert.NotContains(t, failure.Message, channeltest.Token)
+			assert.NotContains(t, failure.Message.String(), channeltest.Token)
 			return failure
 		}
 		assert.Equal(t, &channel.Error{Message: "404 Not Found: no hook ********", Permanent: true}, fail(404, "X", "", "no hook "+channeltest.Token))
@@ -218,7 +218,7 @@ func TestFailuresAreJudgedAndHoldNoSecret(t *testing.T) {
 		service.Intercept(func(int, http.ResponseWriter, *http.Request) bool { panic(http.ErrAbortHandler) })
 		lost := send(t, c.at(service.URL), message("x"))
 		assert.False(t, lost.Permanent)
-		assert.NotContains(t, lost.Message, channeltest.Token)
+		assert.NotContains(t, lost.Message.String(), channeltest.Token)
 	})
 }
 

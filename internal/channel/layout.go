@@ -67,9 +67,7 @@ func (m *Message) Footer(cut bool, imagesShown int) []markup.Block {
 	if cut {
 		notes = append(notes, m.Say(i18n.Say("This message is cut. The rest is in Belfry.")))
 	}
-	if left := len(m.Images) - imagesShown; left == 1 {
-		notes = append(notes, m.Say(i18n.Say("1 chart is not shown here.")))
-	} else if left > 1 {
+	if left := len(m.Images) - imagesShown; left > 0 {
 		notes = append(notes, m.Say(i18n.Say("%d charts are not shown here.", left)))
 	}
 	for _, file := range lo.Slice(lo.Filter(m.Files, func(f File, _ int) bool { return f.TooLarge }), 0, maxNamedFiles) {

@@ -21,6 +21,7 @@ import (
 
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 	"belfry/internal/netguard"
 	"belfry/internal/secret"
 	"belfry/internal/tmpl"
@@ -105,7 +106,7 @@ func (k *Keyed) Set(field, key string, apiURL *string) (err error) {
 // Hide masks the key in the error of a call.
 func (k *Keyed) Hide(err error) error {
 	if refused, ok := errors.AsType[*Error](err); ok {
-		refused.Message = secret.Hide(refused.Message, k.Key)
+		refused.Message = refused.Message.Map(secret.NewMasker(k.Key).Hide)
 	}
 	return err
 }
@@ -164,7 +165,7 @@ func (r Request) do(ctx context.Context, client *http.Client, method string) err
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, method, r.URL, bytes.NewReader(r.Body))
 	if err != nil {
-		return &Error{Message: "the address is not valid", Permanent: true}
+		return &Error{Message: i18n.Say("the address is not valid"), Permanent: true}
 	}
 	request.Header = http.Header{"Content-Type": {"application/json"}, "User-Agent": {"Belfry"}}
 	maps.Copy(request.Header, r.Header)
@@ -174,11 +175,11 @@ func (r Request) do(ctx context.Context, client *http.Client, method string) err
 	response, err := direct.Do(request)
 	switch {
 	case errors.Is(err, netguard.ErrPrivate):
-		return &Error{Message: netguard.ErrPrivate.Error(), Permanent: true}
+		return &Error{Message: i18n.Of(netguard.ErrPrivate), Permanent: true}
 	case errors.Is(err, context.DeadlineExceeded):
-		return &Error{Message: "the service did not answer in time"}
+		return &Error{Message: i18n.Say("the service did not answer in time")}
 	case err != nil:
-		return &Error{Message: redact(netguard.Scrub(err).Error(), request.URL)}
+		return &Error{Message: i18n.Plain(redact(netguard.Scrub(err).Error(), request.URL))}
 	}
 	defer func() { _ = response.Body.Close() }()
 	// The status decides; a body that breaks off only says less.
@@ -203,12 +204,13 @@ func refusal(response *http.Response, words string) *Error {
 	for _, wait := range gjson.GetMany(words, "retry_after", "parameters.retry_after") {
 		refused.Wait = max(refused.Wait, time.Duration(min(max(wait.Num, 0), 86400)*float64(time.Second)))
 	}
+	said := i18n.Plain(tmpl.OneLine(redact(words, response.Request.URL), maxWords))
 	if status/100 == 3 {
-		words = "a redirect is not followed"
+		said = i18n.Say("a redirect is not followed")
 	}
-	refused.Message = strings.TrimSpace(fmt.Sprintf("%d %s", status, http.StatusText(status)))
-	if words = tmpl.OneLine(redact(words, response.Request.URL), maxWords); words != "" {
-		refused.Message += ": " + words
+	refused.Message = i18n.Plain(strings.TrimSpace(fmt.Sprintf("%d %s", status, http.StatusText(status))))
+	if said != "" {
+		refused.Message = i18n.Say("%s: %s", refused.Message, said)
 	}
 	return refused
 }

@@ -2,9 +2,9 @@
 package chart
 
 import (
-	"errors"
-	"fmt"
 	"slices"
+
+	"belfry/internal/i18n"
 )
 
 // Kind is a way to draw a table.
@@ -52,7 +52,7 @@ type Spec struct {
 // The error says in words what is wrong with the data.
 func Render(spec Spec, columns []string, rows [][]any) ([]byte, error) {
 	if !slices.Contains(Kinds, spec.Kind) {
-		return nil, fmt.Errorf("%q is not a kind of chart; the kinds are %v", spec.Kind, Kinds)
+		return nil, i18n.Errorf("%q is not a kind of chart; the kinds are %v", spec.Kind, Kinds)
 	}
 	t, err := newTable(spec, columns, rows)
 	if err != nil {
@@ -68,7 +68,7 @@ func Render(spec Spec, columns []string, rows [][]any) ([]byte, error) {
 	return c.Bytes()
 }
 
-var errNoValues = errors.New("there are no numbers to draw")
+var errNoValues = i18n.Errorf("there are no numbers to draw")
 
 func (c *canvas) draw(kind Kind, t *table) error {
 	switch kind {

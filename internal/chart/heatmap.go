@@ -1,8 +1,9 @@
 package chart
 
 import (
-	"fmt"
 	"math"
+
+	"belfry/internal/i18n"
 
 	"github.com/go-analyze/charts"
 )
@@ -20,7 +21,7 @@ func heat(share float64) charts.Color {
 // heatmap draws a row of cells for each series, darker for greater values, beside a colour scale.
 func (c *canvas) heatmap(g *grid) error {
 	if len(g.labels) > maxBars {
-		return fmt.Errorf("there are %d columns; a heatmap takes at most %d", len(g.labels), maxBars)
+		return i18n.Errorf("there are %d columns; a heatmap takes at most %d", len(g.labels), maxBars)
 	}
 	s := newScale(g.span, 4, 0)
 	c.axisNames(g.xName, g.yName)

@@ -2,10 +2,11 @@ package chart
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
+
+	"belfry/internal/i18n"
 
 	"github.com/go-analyze/charts"
 )
@@ -21,7 +22,7 @@ func pieSlices(g *grid) (parts []slice, total float64, err error) {
 		sum := 0.0
 		for _, values := range g.values {
 			if values[i] < 0 {
-				return nil, 0, fmt.Errorf("%.40q is negative, which a pie cannot show; draw bars", name)
+				return nil, 0, i18n.Errorf("%.40q is negative, which a pie cannot show; draw bars", name)
 			}
 			if values[i] > 0 {
 				sum += values[i]
@@ -32,7 +33,7 @@ func pieSlices(g *grid) (parts []slice, total float64, err error) {
 		}
 	}
 	if len(parts) == 0 {
-		return nil, 0, errors.New("every value is zero, which a pie cannot show")
+		return nil, 0, i18n.Errorf("every value is zero, which a pie cannot show")
 	}
 	slices.SortStableFunc(parts, func(a, b slice) int { return cmp.Compare(b.value, a.value) })
 	if len(parts) > maxSeries {

@@ -1,9 +1,10 @@
 package chart
 
 import (
-	"fmt"
 	"math"
 	"slices"
+
+	"belfry/internal/i18n"
 
 	"github.com/go-analyze/charts"
 )
@@ -26,7 +27,7 @@ func inSequence(labels []string) bool {
 // bars draws each series side by side under each label, always from zero.
 func (c *canvas) bars(g *grid) error {
 	if n := len(g.labels) * len(g.series); n > maxBars {
-		return fmt.Errorf("there are %d bars; a chart takes at most %d, so group the rows or draw a line", n, maxBars)
+		return i18n.Errorf("there are %d bars; a chart takes at most %d, so group the rows or draw a line", n, maxBars)
 	}
 	// The margin leaves room for the figure at the end of the longest bar.
 	s := newScale(span{low: min(g.span.low*1.06, 0), high: max(g.span.high*1.06, 0)}, valueSteps, 0)

@@ -2,12 +2,13 @@ package chart
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+
+	"belfry/internal/i18n"
 )
 
 // maxMagnitude keeps sums and axis arithmetic finite.
@@ -59,13 +60,13 @@ type table struct {
 func newTable(spec Spec, columns []string, rows [][]any) (*table, error) {
 	switch {
 	case len(rows) == 0 || len(columns) == 0:
-		return nil, errors.New("there are no rows to draw")
+		return nil, i18n.Errorf("there are no rows to draw")
 	case len(rows) > MaxRows:
-		return nil, fmt.Errorf("there are %d rows; a chart takes at most %d", len(rows), MaxRows)
+		return nil, i18n.Errorf("there are %d rows; a chart takes at most %d", len(rows), MaxRows)
 	}
 	for i, row := range rows {
 		if len(row) != len(columns) {
-			return nil, fmt.Errorf("row %d has %d values for %d columns", i+1, len(row), len(columns))
+			return nil, i18n.Errorf("row %d has %d values for %d columns", i+1, len(row), len(columns))
 		}
 	}
 	t := &table{columns: columns, rows: rows, series: -1}
@@ -93,7 +94,7 @@ func newTable(spec Spec, columns []string, rows [][]any) (*table, error) {
 		t.y = t.defaultY(spec)
 	}
 	if len(t.y) == 0 {
-		return nil, fmt.Errorf("no column besides %q holds numbers", columns[t.x])
+		return nil, i18n.Errorf("no column besides %q holds numbers", columns[t.x])
 	}
 	if t.series >= 0 || spec.Kind == Pie {
 		t.y = t.y[:1]
@@ -162,7 +163,7 @@ func (t *table) defaultY(spec Spec) []int {
 func (t *table) find(name string) (int, error) {
 	i := slices.IndexFunc(t.columns, func(c string) bool { return strings.EqualFold(c, name) })
 	if i < 0 {
-		return 0, fmt.Errorf("there is no column %q; the columns are %s", name, strings.Join(t.columns, ", "))
+		return 0, i18n.Errorf("there is no column %q; the columns are %s", name, strings.Join(t.columns, ", "))
 	}
 	return i, nil
 }
@@ -183,7 +184,7 @@ func (t *table) value(row, column int) (float64, error) {
 	}
 	n, ok := Number(cell)
 	if !ok {
-		return 0, fmt.Errorf("row %d of column %q is %.40q, which is not a number that can be drawn", row+1, t.columns[column], label(cell))
+		return 0, i18n.Errorf("row %d of column %q is %.40q, which is not a number that can be drawn", row+1, t.columns[column], label(cell))
 	}
 	return n, nil
 }
@@ -279,5 +280,5 @@ func (t *table) grid(seriesLimit int) (*grid, error) {
 }
 
 func tooManySeries(limit int) error {
-	return fmt.Errorf("there are more than %d series; keep the largest and add up the rest", limit)
+	return i18n.Errorf("there are more than %d series; keep the largest and add up the rest", limit)
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 	"belfry/internal/netguard"
 )
 
@@ -88,7 +89,7 @@ func Decode(response io.Reader, out any) error {
 	}
 	if len(body.Errors) > 0 {
 		e := body.Errors[0]
-		return &apperr.Error{Code: e.Extensions.Code, Field: e.Extensions.Field, Message: strings.TrimPrefix(e.Message, e.Extensions.Field+": ")}
+		return &apperr.Error{Code: e.Extensions.Code, Field: e.Extensions.Field, Message: i18n.Plain(strings.TrimPrefix(e.Message, e.Extensions.Field+": "))}
 	}
 	if out == nil {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 )
 
 // Schedule is what the command line and the MCP server show of a schedule.
@@ -79,7 +80,7 @@ func FindSchedule(ctx context.Context, api API, idOrName string) (*Schedule, err
 	}
 	switch len(ids) {
 	case 0:
-		return nil, apperr.NotFound(`schedule "` + idOrName + `"`)
+		return nil, &apperr.Error{Code: apperr.CodeNotFound, Message: i18n.Say(`schedule "%s" not found`, idOrName)}
 	case 1:
 		return FindSchedule(ctx, api, ids[0])
 	default:

@@ -5,7 +5,6 @@ package confine
 import (
 	"context"
 	"encoding/gob"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -29,7 +28,7 @@ type Task[In, Out any] struct {
 	// Memory is a child's cap in bytes, and AtOnce the most children.
 	Memory, AtOnce int
 	// Exceeded makes the error for work that passed a limit, which it gets in words.
-	Exceeded func(limit string) error
+	Exceeded func(limit i18n.Text) error
 	Work     func(ctx context.Context, in In) (Out, error)
 
 	prepare sync.Once
@@ -46,7 +45,7 @@ func (o Overtime) Unwrap() error { return o.error }
 type answer[Out any] struct {
 	Out     Out
 	Refusal *apperr.Error
-	Fault   string
+	Fault   i18n.Text
 }
 
 // Serve does not return in a child that was started for this task.
@@ -71,7 +70,7 @@ func (t *Task[In, Out]) Serve() {
 		out, err := t.Work(context.Background(), <-requests)
 		a := answer[Out]{Out: out, Refusal: apperr.As(err)}
 		if err != nil {
-			a.Fault = err.Error()
+			a.Fault = i18n.Of(err)
 		}
 		if encoder.Encode(a) != nil {
 			os.Exit(1)
@@ -108,7 +107,7 @@ func (t *Task[In, Out]) Run(ctx context.Context, limit time.Duration, in In) (ou
 	case err == nil && a.Refusal != nil:
 		return a.Out, a.Refusal
 	case err == nil && a.Fault != "":
-		return a.Out, errors.New(a.Fault)
+		return a.Out, i18n.Errorf("%s", a.Fault)
 	case err == nil:
 		return a.Out, nil
 	case ctx.Err() != nil:

@@ -3,7 +3,6 @@ package confine
 import (
 	"bytes"
 	"context"
-	"errors"
 	"os"
 	"runtime"
 	"testing"
@@ -13,9 +12,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 )
 
-var probe = &Task[string, int]{Name: "probe", Memory: 128 << 20, AtOnce: 1, Exceeded: errors.New, Work: func(_ context.Context, what string) (int, error) {
+func exceeded(limit i18n.Text) error { return i18n.Errorf("%s", limit) }
+
+var probe = &Task[string, int]{Name: "probe", Memory: 128 << 20, AtOnce: 1, Exceeded: exceeded, Work: func(_ context.Context, what string) (int, error) {
 	switch what {
 	case "grow":
 		return len(bytes.Repeat([]byte{1}, 1<<30)), nil

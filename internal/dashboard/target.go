@@ -21,6 +21,7 @@ import (
 	"belfry/internal/dashboard/layout"
 	"belfry/internal/dashboard/period"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/llm/inference"
 	"belfry/internal/private"
 	files "belfry/internal/report"
@@ -118,7 +119,7 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 		files.KeepPrinted(a, whole)
 	}
 	if failed := made.Failed(); len(failed) > 0 {
-		result.Reason = &api.RunReason{Code: PanelsFailed, Message: "These panels failed: " + strings.Join(failed, ", ") + "."}
+		result.Reason = &api.RunReason{Code: PanelsFailed, Message: i18n.Say("These panels failed: %s.", strings.Join(failed, ", "))}
 	}
 	return result, nil
 }
@@ -170,7 +171,7 @@ func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashb
 		return panels, nil
 	}
 	return nil, &target.Failure{
-		Code: PanelsFailed, Message: fmt.Sprintf("No panel could be filled. %s: %s", panels[first].Title, panels[first].Error),
+		Code: PanelsFailed, Message: i18n.Say("No panel could be filled. %s: %s", panels[first].Title, panels[first].Error),
 		Transient: errors.Is(errors.Join(faults...), datasource.ErrUnreachable),
 	}
 }

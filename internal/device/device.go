@@ -155,7 +155,7 @@ func (s *Service) revoke(ctx context.Context, tx *db.Tx, id string) (*ent.Device
 		return nil, err
 	}
 	s.changes.Note(tx, id)
-	return row, s.queue.GiveUp(access.System(ctx), tx, "had its token revoked", execution.DeviceID(id))
+	return row, s.queue.GiveUp(access.System(ctx), tx, queue.DeviceRevoked, execution.DeviceID(id))
 }
 
 func newToken() string { return "belfry_runner_" + rand.Text() }

@@ -14,6 +14,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 	"belfry/internal/target"
@@ -52,13 +53,14 @@ func (o outcome) size() int {
 }
 
 type retry struct {
-	at            time.Time
-	code, message string
+	at      time.Time
+	code    string
+	message i18n.Text
 	// own says that Belfry failed, and not the work. As after a crash, the next attempt goes on with the same try.
 	own bool
 }
 
-func ending(t *ticket, status entrun.Status, code, message string) outcome {
+func ending(t *ticket, status entrun.Status, code string, message i18n.Text) outcome {
 	return outcome{ending: new(run.As(t.run, t.schedule, status, code, message))}
 }
 
@@ -85,9 +87,9 @@ func (e *Engine) attempt(t *ticket) outcome {
 	case errors.Is(cause, errDrained):
 		return outcome{handBack: true}
 	case errors.Is(cause, errTimeout):
-		failure = &target.Failure{Code: run.ReasonTimeout, Message: fmt.Sprintf("The attempt took longer than its timeout of %s.", t.schedule.Timeout), Transient: true}
+		failure = &target.Failure{Code: run.ReasonTimeout, Message: i18n.Say("The attempt took longer than its timeout of %s.", t.schedule.Timeout), Transient: true}
 	case !known:
-		failure = &target.Failure{Code: run.ReasonError, Message: err.Error(), Transient: db.Unavailable(err)}
+		failure = &target.Failure{Code: run.ReasonError, Message: i18n.Of(err), Transient: db.Unavailable(err)}
 	}
 	return e.failed(t, failure)
 }
@@ -118,10 +120,10 @@ func (e *Engine) call(ctx context.Context, t *ticket) (result *target.Result, er
 
 func completed(t *ticket, result *target.Result) outcome {
 	if size := max(len(result.Text), len(result.Data)); size > MaxResult {
-		return ending(t, entrun.StatusFAILED, run.ReasonResultTooLarge, fmt.Sprintf("The result has %.1f MiB, and the limit is 5 MiB.", float64(size)/(1<<20)))
+		return ending(t, entrun.StatusFAILED, run.ReasonResultTooLarge, i18n.Say("The result has %.1f MiB, and the limit is 5 MiB.", float64(size)/(1<<20)))
 	}
 	if err := apperr.Nesting("", result.Data); err != nil {
-		return ending(t, entrun.StatusFAILED, run.ReasonResultTooLarge, fmt.Sprintf("In the result, %v.", err))
+		return ending(t, entrun.StatusFAILED, run.ReasonResultTooLarge, i18n.Say("In the result, %v.", err))
 	}
 	o := ending(t, entrun.StatusCOMPLETED, "", "")
 	r := o.ending.Run
@@ -129,7 +131,7 @@ func completed(t *ticket, result *target.Result) outcome {
 	review(t.attempt, r, result)
 	r.Result, r.Data = new(db.Clean(result.Text)), result.Data
 	if result.Reason != nil {
-		r.ReasonCode, r.ReasonMessage = result.Reason.Code, db.Clean(result.Reason.Message)
+		r.ReasonCode, r.ReasonMessage = result.Reason.Code, result.Reason.Message
 	}
 	if result.Meta != (target.Meta{}) {
 		r.Meta, _ = json.Marshal(result.Meta) // strings always encode
@@ -144,7 +146,7 @@ func (e *Engine) failed(t *ticket, f *target.Failure) outcome {
 		o.ending.Run.MissedCount, o.ending.Run.MissedUntil = 1, &t.run.ScheduledAt
 		return o
 	case f.Code == target.DatabaseUnavailable && e.outlives(t.run):
-		return outcome{retry: &retry{at: time.Now().Add(ownFailureDelay), code: f.Code, message: db.Clean(f.Message), own: true}}
+		return outcome{retry: &retry{at: time.Now().Add(ownFailureDelay), code: f.Code, message: f.Message, own: true}}
 	case !f.Transient || t.run.Retries >= t.schedule.MaxRetries:
 		return ending(t, entrun.StatusFAILED, f.Code, f.Message)
 	case e.settings.MaxAttempts > 0 && t.run.Attempts >= e.settings.MaxAttempts:
@@ -155,7 +157,7 @@ func (e *Engine) failed(t *ticket, f *target.Failure) outcome {
 		delay = max(delay, min(2*delay, maxBackoff))
 	}
 	delay = max(delay, min(f.RetryAfter, schedule.MaxRetryDelay))
-	return outcome{retry: &retry{at: time.Now().Add(delay), code: f.Code, message: db.Clean(f.Message)}}
+	return outcome{retry: &retry{at: time.Now().Add(delay), code: f.Code, message: f.Message}}
 }
 
 // outlives reports whether a run may go on after one more attempt that Belfry itself has lost.
@@ -164,6 +166,6 @@ func (e *Engine) outlives(r *ent.Run) bool {
 	return !final
 }
 
-func exhausted(attempts int, last string) string {
-	return fmt.Sprintf("All %d attempts are used up. The last one: %s", attempts, last)
+func exhausted(attempts int, last i18n.Text) i18n.Text {
+	return i18n.Say("All %d attempts are used up. The last one: %s", attempts, last)
 }

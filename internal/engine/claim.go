@@ -12,6 +12,7 @@ import (
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/maintenance"
 	"belfry/internal/run"
 )
@@ -78,7 +79,7 @@ func (e *Engine) claim(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 			queued = append(queued, run.Held{Run: t.run, Origin: v.origin, HeldUp: v.heldUp})
 			promote = append(promote, t.schedule.ID)
 		case actionReplace:
-			_, err := e.runs.Abort(ctx, tx, t.schedule.ID, run.ReasonReplaced, "A newer run replaced it.", entrun.IDNEQ(t.runID),
+			_, err := e.runs.Abort(ctx, tx, t.schedule.ID, run.ReasonReplaced, i18n.Say("A newer run replaced it."), entrun.IDNEQ(t.runID),
 				entrun.ScheduledAtLTE(t.run.ScheduledAt), entrun.OriginNotIn(run.Irregular...),
 				entrun.Or(entrun.AttemptsGT(0), entrun.OriginNotIn(entrun.OriginBACKFILL, entrun.OriginCATCH_UP)))
 			if err != nil {

@@ -9,6 +9,7 @@ import (
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/run"
 )
 
@@ -41,7 +42,7 @@ func (d *dispatcher) commit(ctx context.Context, ended, picked []*ticket) {
 		t := ended[0]
 		slog.Error("could not store a result", "run", t.runID, "error", err)
 		t.attempt = nil
-		t.outcome = ending(t, entrun.StatusFAILED, run.ReasonError, "The result could not be stored. The server's log says why.")
+		t.outcome = ending(t, entrun.StatusFAILED, run.ReasonError, i18n.Say("The result could not be stored. The server's log says why."))
 		d.commit(ctx, ended, nil)
 	default:
 		slog.Error("could not start or end a run; the reaper will take it back", "runs", append(runIDs(ended), runIDs(picked)...), "error", err)

@@ -6,6 +6,7 @@ import (
 	"belfry/ent"
 	entrun "belfry/ent/run"
 	entschedule "belfry/ent/schedule"
+	"belfry/internal/i18n"
 	"belfry/internal/run"
 )
 
@@ -37,7 +38,7 @@ type verdict struct {
 func (e *Engine) judge(t *ticket, s standing, begun bool) verdict {
 	r := t.run
 	v := verdict{origin: r.Origin}
-	end := func(status entrun.Status, code, message string) verdict {
+	end := func(status entrun.Status, code string, message i18n.Text) verdict {
 		return verdict{action: actionEnd, ending: run.As(r, t.schedule, status, code, message)}
 	}
 	if r.Attempts > 0 || !run.Regular(r) {
@@ -49,7 +50,7 @@ func (e *Engine) judge(t *ticket, s standing, begun bool) verdict {
 			v.action = actionQueue
 			return v
 		case s.state == entschedule.StatePAUSED:
-			return end(entrun.StatusSKIPPED, run.ReasonPaused, "The schedule was paused before it started.")
+			return end(entrun.StatusSKIPPED, run.ReasonPaused, i18n.Say("The schedule was paused before it started."))
 		}
 		return end(entrun.StatusSKIPPED, run.ReasonDeadLetter, run.DeadLetterMessage)
 	}
@@ -69,7 +70,7 @@ func (e *Engine) judge(t *ticket, s standing, begun bool) verdict {
 	first := s.firstID.String == r.ID || (!makesUp && run.MakesUp(entrun.Origin(s.firstOrigin.String)))
 	switch policy := overlapFor(t.schedule, v.origin, s); {
 	case s.deviceBusy && v.origin == entrun.OriginTICK:
-		return end(entrun.StatusSKIPPED, run.ReasonOverlap, "The run before it was still waiting for a device.")
+		return end(entrun.StatusSKIPPED, run.ReasonOverlap, i18n.Say("The run before it was still waiting for a device."))
 	case !going && !begun && first, policy == entschedule.OverlapALLOW && !makesUp:
 	case makesUp || !going || goingFor < 0:
 		v.action, v.heldUp = actionQueue, run.MakesUp(entrun.Origin(s.goingOrigin.String))
@@ -79,7 +80,7 @@ func (e *Engine) judge(t *ticket, s standing, begun bool) verdict {
 		v.action = actionReplace
 	case policy == entschedule.OverlapSKIP && (v.origin == entrun.OriginTICK || v.origin == entrun.OriginEVENT) &&
 		(goingFor >= overlapGrace || s.goingOrigin.String == string(entrun.OriginMANUAL)):
-		return end(entrun.StatusSKIPPED, run.ReasonOverlap, "The run before it was still going.")
+		return end(entrun.StatusSKIPPED, run.ReasonOverlap, i18n.Say("The run before it was still going."))
 	default:
 		v.action = actionQueue
 	}

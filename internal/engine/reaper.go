@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,12 +11,14 @@ import (
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/run"
 )
 
-const (
-	leaseExpired = "The instance that ran it stopped answering."
-	keepsKilling = "The instance died in %d attempts of this run, also when other suspects were kept apart. The run probably needs more memory than the instance has."
+var (
+	leaseExpired = i18n.Say("The instance that ran it stopped answering.")
+	keepsKilling = i18n.Mark("The instance died in %d attempts of this run, also when other suspects were kept apart. " +
+		"The run probably needs more memory than the instance has.")
 )
 
 // hangUpTime is how long a holder whose lease has ended gets to close its calls, before they are repeated.
@@ -94,12 +95,12 @@ func (e *Engine) expire(ctx context.Context, tx *db.Tx, runs []*ent.Run) error {
 }
 
 // giveUp reports whether a run whose process died is not to be taken over again, and why.
-func (e *Engine) giveUp(r *ent.Run) (why string, final bool) {
+func (e *Engine) giveUp(r *ent.Run) (why i18n.Text, final bool) {
 	if e.settings.MaxAttempts > 0 {
 		return exhausted(r.Attempts, leaseExpired), r.Attempts >= e.settings.MaxAttempts
 	}
 	deaths := deathsOf(r)
-	return fmt.Sprintf(keepsKilling, deaths), deaths >= maxDeaths
+	return i18n.Say(keepsKilling, deaths), deaths >= maxDeaths
 }
 
 // rearmOrphans gives a new job to each due run whose job is gone, or was fetched by an instance

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/samber/lo"
@@ -46,6 +47,8 @@ type host struct {
 	graph   *plan.Plan
 	// passedOver names a step that failed, and after which the flow went on.
 	passedOver atomic.Pointer[api.RunReason]
+	// failures has the i18n.Text of the latest error of each call that may be passed over, by its id.
+	failures sync.Map
 	// unsent names a step that a test run left out.
 	unsent atomic.Pointer[string]
 }
@@ -68,7 +71,7 @@ func (h *host) Journal(ctx context.Context, call plan.Call, do func(context.Cont
 	switch action := call.Action; {
 	case err != nil:
 	case call.ContinueOnError && plan.Failed(output):
-		h.passedOver.Store(&api.RunReason{Code: StepFailed, Message: i18n.Say("Step %s: %s", call.Name, gjson.GetBytes(output, "error").Str)})
+		h.passedOver.Store(&api.RunReason{Code: StepFailed, Message: i18n.Say("Step %s: %s", call.Name, h.failureOf(call, output))})
 	case action.SQL != nil:
 		h.attempt.Ledger.Saw(datasource.Evidence(call.ID, call.Name, action.SQL.Query, string(output)))
 	case action.HTTP != nil || action.Script != nil:
@@ -112,7 +115,24 @@ func (*host) Severity(err error) plan.Severity {
 	return plan.Final
 }
 
+// failureOf says why a step was passed over. Its output has that only in English, for later steps to read,
+// which is all that is left of a failure in an earlier attempt.
+func (h *host) failureOf(call plan.Call, output json.RawMessage) i18n.Text {
+	if failure, ok := h.failures.Load(call.ID); ok {
+		return failure.(i18n.Text)
+	}
+	return i18n.Plain(gjson.GetBytes(output, "error").Str)
+}
+
 func (h *host) Act(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.RawMessage, error) {
+	output, err := h.act(ctx, call, vars)
+	if err != nil && call.ContinueOnError {
+		h.failures.Store(call.ID, i18n.Of(err))
+	}
+	return output, err
+}
+
+func (h *host) act(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.RawMessage, error) {
 	a, action := h.attempt, call.Action
 	if action.HTTP != nil || action.Script != nil || action.SQL != nil {
 		if err := h.refuseMasks(ctx, call.Node, vars); err != nil {
@@ -151,7 +171,7 @@ func (h *host) Act(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.R
 		return h.runScript(ctx, call, vars)
 	}
 	message := tmpl.Render(action.Approval.Message, vars)
-	given, err := h.Agents.Approvals.Ask(ctx, a, call.ID, approval.Request{Title: tmpl.OneLine(message, 150), Detail: message})
+	given, err := h.Agents.Approvals.Ask(ctx, a, call.ID, approval.Request{Title: i18n.Plain(tmpl.OneLine(message, 150)), Detail: message})
 	if err != nil {
 		return nil, err
 	}
@@ -169,7 +189,8 @@ func (h *host) mayAct(ctx context.Context, call plan.Call, vars *tmpl.Vars) (boo
 	case a.Schedule.Autonomy == schedule.AutonomyREAD_ONLY:
 		return false, apperr.Invalid("", "it acts, and the schedule may only read")
 	case a.Schedule.Autonomy == schedule.AutonomyASK:
-		_, err := h.Agents.Approvals.Ask(ctx, a, call.ID, approval.Request{Title: a.Schedule.Name + " wants to run the step " + call.Name, Detail: tmpl.Shorten(call.Action.Describe(vars), maxShown)})
+		title := i18n.Say("%s wants to run the step %s", a.Schedule.Name, call.Name)
+		_, err := h.Agents.Approvals.Ask(ctx, a, call.ID, approval.Request{Title: title, Detail: tmpl.Shorten(call.Action.Describe(vars), maxShown)})
 		return true, err
 	}
 	return true, nil

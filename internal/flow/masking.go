@@ -113,6 +113,6 @@ func hideIn(err error, masker secret.Masker) error {
 		return err
 	}
 	hidden := *failure
-	hidden.Message = masker.Hide(failure.Message)
+	hidden.Message = failure.Message.Map(masker.Hide)
 	return &hidden
 }

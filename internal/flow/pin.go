@@ -44,7 +44,7 @@ func (s *Service) Pin(ctx context.Context, runID, name string, answers []*api.Pi
 	if err != nil {
 		return nil, err
 	}
-	notes := lo.Map(p.Notes, func(note string, _ int) string { return i18n.In(target.Language(p.schedule), note) })
+	notes := lo.Map(p.Notes, func(note i18n.Text, _ int) string { return note.In(target.Language(p.schedule)) })
 	description := tmpl.Shorten(strings.Join(notes, "\n"), maxDescription)
 	return s.Create(ctx, api.CreateFlowInput{Name: name, Steps: steps, Description: &description})
 }

@@ -167,13 +167,13 @@ func (s *Service) try(ctx context.Context, p *pinned, occasion api.PinOccasion, 
 }
 
 // problemOf words an error for the viewer. One that is not meant for people is not shown.
-func problemOf(err error) *string {
+func problemOf(err error) *i18n.Text {
 	message := i18n.Say("The query could not be run.")
 	if failure, ok := errors.AsType[*target.Failure](err); ok {
 		message = failure.Message
 	}
 	if refusal := apperr.As(err); refusal != nil {
-		message = refusal.Error()
+		message = refusal.Text()
 	}
 	if at, ok := errors.AsType[*plan.StepError](err); ok {
 		message = i18n.Say("Step %s: %s", at.Step, message)

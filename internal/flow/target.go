@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"belfry/ent"
 	entflow "belfry/ent/flow"
@@ -15,6 +14,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/device/queue"
 	"belfry/internal/flow/plan"
+	"belfry/internal/i18n"
 	"belfry/internal/llm/inference"
 	"belfry/internal/private"
 	"belfry/internal/source/datasource"
@@ -118,7 +118,7 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 	case made.NothingToReport && h.passedOver.Load() != nil:
 		return &target.Result{Text: conversation.NothingToReport, Reason: h.passedOver.Load()}, nil
 	case made.NothingToReport:
-		return &target.Result{Reason: &api.RunReason{Code: target.NothingToReport, Message: conversation.NothingToReport}}, nil
+		return &target.Result{Reason: &api.RunReason{Code: target.NothingToReport, Message: i18n.Say(conversation.NothingToReport)}}, nil
 	}
 	return &target.Result{Text: made.Text, Data: made.Data, Meta: target.Meta{Plain: made.Plain, LaidOut: made.Plain && made.Data != nil}, Reason: h.passedOver.Load()}, nil
 }
@@ -128,7 +128,7 @@ func failure(err error) error {
 	if f, ok := errors.AsType[*target.Failure](err); ok {
 		named := *f
 		if at, ok := errors.AsType[*plan.StepError](err); ok {
-			named.Message = fmt.Sprintf("Step %s: %s", at.Step, f.Message)
+			named.Message = i18n.Say("Step %s: %s", at.Step, f.Message)
 		}
 		return &named
 	}

@@ -18,6 +18,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/target"
 )
 
@@ -58,7 +59,7 @@ func (k Kind) Bind(ctx context.Context, _ *db.Tx, in *api.TargetInput, old targe
 			ref.ID = name
 			return ref, apperr.Under("target.handler.config", err)
 		}
-		return target.Ref{}, &apperr.Error{Code: apperr.CodeForbidden, Field: "target.handler", Message: "only an admin may choose a handler"}
+		return target.Ref{}, &apperr.Error{Code: apperr.CodeForbidden, Field: "target.handler", Message: i18n.Say("only an admin may choose a handler")}
 	}
 	h, ok := k[name]
 	if !ok {
@@ -133,10 +134,19 @@ func decode[T any](raw json.RawMessage, keys string) (config T, err error) {
 		return config, nil
 	}
 	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		wanted := map[reflect.Kind]string{reflect.String: "text", reflect.Int: "a whole number", reflect.Int64: "a whole number", reflect.Bool: "true or false", reflect.Map: "an object", reflect.Struct: "an object"}
-		return config, apperr.Invalid(e.Field, "needs %s, not %s", wanted[e.Type.Kind()], e.Value)
+		return config, apperr.Invalid(e.Field, "needs %s, not %s", i18n.Word(kindNames[e.Type.Kind()]), e.Value)
 	}
 	return config, apperr.Invalid("", "%s; it takes %s", strings.TrimPrefix(err.Error(), "json: "), keys)
+}
+
+// kindNames say what a setting of each kind takes.
+var kindNames = map[reflect.Kind]string{
+	reflect.String: i18n.Mark("text"),
+	reflect.Int:    i18n.Mark("a whole number"),
+	reflect.Int64:  i18n.Mark("a whole number"),
+	reflect.Bool:   i18n.Mark("true or false"),
+	reflect.Map:    i18n.Mark("an object"),
+	reflect.Struct: i18n.Mark("an object"),
 }
 
 // stored reads the config of an attempt's schedule.

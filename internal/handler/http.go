@@ -21,6 +21,7 @@ import (
 	"belfry/internal/channel/webhook"
 	setup "belfry/internal/config"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/markup"
 	"belfry/internal/netguard"
 	"belfry/internal/private"
@@ -89,7 +90,7 @@ func (h HTTP) call(ctx context.Context, a *target.Attempt, config *httpConfig, s
 	}
 	result := &target.Result{Text: cmp.Or(text, masker.Hide(res.Status)), Meta: target.Meta{Plain: true}}
 	if readErr != nil || len(answer) > maxAnswer {
-		result.Reason = &api.RunReason{Code: "answer_cut", Message: "The call succeeded, but its answer broke off or was over 1 MiB. The start is kept."}
+		result.Reason = &api.RunReason{Code: "answer_cut", Message: i18n.Say("The call succeeded, but its answer broke off or was over 1 MiB. The start is kept.")}
 	}
 	return res.StatusCode, result, nil
 }
@@ -196,8 +197,9 @@ func (c *httpConfig) body(vars *tmpl.Vars, header http.Header) string {
 
 // StatusFailure is the failure for an answer that is no 2xx. Its body is masked already.
 func StatusFailure(host string, res *http.Response, body string, masker secret.Masker) error {
+	answer := strings.TrimSuffix(masker.Hide(res.Status)+": "+tmpl.OneLine(db.Clean(body), 500), ": ")
 	return &target.Failure{
-		Code: "http_error", Message: strings.TrimSuffix(host+" answered "+masker.Hide(res.Status)+": "+tmpl.OneLine(db.Clean(body), 500), ": "),
+		Code: "http_error", Message: i18n.Say("%s answered %s", host, answer),
 		Transient: slices.Contains(passingStatuses, res.StatusCode), RetryAfter: netguard.RetryAfter(res.Header),
 	}
 }
@@ -208,7 +210,7 @@ func ConnectionFailure(host string, err error, masker secret.Masker) error {
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	lookup, _ := errors.AsType[*net.DNSError](err)
 	return &target.Failure{
-		Code: "connection_failed", Message: "The call to " + host + " failed: " + masker.Hide(err.Error()),
+		Code: "connection_failed", Message: i18n.Say("The call to %s failed: %s", host, i18n.Of(err).Map(masker.Hide)),
 		Transient: !badCertificate && !notTLS && !errors.Is(err, netguard.ErrPrivate) && (lookup == nil || !lookup.IsNotFound),
 	}
 }

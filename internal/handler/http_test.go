@@ -99,8 +99,8 @@ func TestHTTPRetriesOnlyWhatMayPass(t *testing.T) {
 		failure, ok := errors.AsType[*target.Failure](err)
 		require.True(t, ok, status)
 		assert.Equal(t, []any{transient, 7 * time.Second}, []any{failure.Transient, failure.RetryAfter}, status)
-		assert.Regexp(t, strconv.Itoa(status)+".*not now$", failure.Message)
-		assert.NotContains(t, failure.Message, "token-in-path")
+		assert.Regexp(t, strconv.Itoa(status)+".*not now$", failure.Message.String())
+		assert.NotContains(t, failure.Message.String(), "token-in-path")
 	}
 }
 

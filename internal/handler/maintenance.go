@@ -9,6 +9,7 @@ import (
 
 	"belfry/internal/access"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/target"
 )
 
@@ -50,7 +51,7 @@ func (m Maintenance) Run(ctx context.Context, a *target.Attempt) (*target.Result
 }
 
 func maintenanceFailure(ctx context.Context, err error) error {
-	return cmp.Or[error](ctx.Err(), &target.Failure{Code: "maintenance_failed", Message: "Maintenance failed: " + err.Error(), Transient: db.Unavailable(err)})
+	return cmp.Or[error](ctx.Err(), &target.Failure{Code: "maintenance_failed", Message: i18n.Say("Maintenance failed: %v", err), Transient: db.Unavailable(err)})
 }
 
 // tendSQLite does the long work on a reader, so that no tick waits for it.
@@ -60,7 +61,7 @@ func tendSQLite(ctx context.Context, d *db.DB) (string, error) {
 		return "", err
 	}
 	if verdict != "ok" {
-		return "", fmt.Errorf("the database is damaged, so restore a backup: %s", verdict)
+		return "", i18n.Errorf("the database is damaged, so restore a backup: %s", verdict)
 	}
 	if err := d.Shrink(ctx); err != nil {
 		return "", err

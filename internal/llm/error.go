@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"belfry/internal/i18n"
 	"belfry/internal/secret"
 	"belfry/internal/tmpl"
 )
@@ -22,7 +22,7 @@ import (
 type Error struct {
 	// Status is the HTTP status, or zero for a lost connection or an error inside a stream.
 	Status  int
-	Message string
+	Message i18n.Text
 	// Transient says that the same call may work later.
 	Transient bool
 	// Spent says that the account has no credit left.
@@ -33,15 +33,18 @@ type Error struct {
 	RetryAfter time.Duration
 }
 
-func (e *Error) Error() string {
+func (e *Error) Error() string { return e.Text().String() }
+
+// Text implements i18n.Worded.
+func (e *Error) Text() i18n.Text {
 	if e.Status == 0 {
 		return e.Message
 	}
-	return fmt.Sprintf("the provider answered %d: %s", e.Status, e.Message)
+	return i18n.Say("the provider answered %d: %s", e.Status, e.Message)
 }
 
 // ErrStreamEnded is a stream that closed without saying why the model stopped.
-var ErrStreamEnded = &Error{Message: "the provider closed the connection before the answer was finished", Transient: true}
+var ErrStreamEnded = &Error{Message: i18n.Say("the provider closed the connection before the answer was finished"), Transient: true}
 
 const maxErrorLength = 1000
 
@@ -80,7 +83,7 @@ func ErrorFromBody(status int, body string) *Error {
 	passing := slices.Contains(passingStatuses, cmp.Or(status, int(doc.Get("code").Int())))
 	return &Error{
 		Status:    status,
-		Message:   message,
+		Message:   i18n.Plain(message),
 		Transient: (passing || status == 0 && has(passingCodes)) && !has(spentCodes),
 		Spent:     has(spentCodes) || status == http.StatusPaymentRequired || strings.Contains(message, "credit balance is too low"),
 	}
@@ -100,9 +103,9 @@ func (e Endpoint) Explain(ctx context.Context, err error) error {
 		if unreachable {
 			err = withAddress.Err
 		}
-		out = Error{Message: "the connection to the provider failed: " + err.Error(), Transient: true, Unreachable: unreachable}
+		out = Error{Message: i18n.Say("the connection to the provider failed: %v", err), Transient: true, Unreachable: unreachable}
 	}
-	out.Message = tmpl.Shorten(secret.Hide(out.Message, e.APIKey), maxErrorLength)
+	out.Message = out.Message.Map(func(text string) string { return tmpl.Shorten(secret.Hide(text, e.APIKey), maxErrorLength) })
 	return &out
 }
 

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strings"
 
+	"belfry/internal/i18n"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -65,7 +67,7 @@ func inspect(res *http.Response) (*http.Response, error) {
 	}
 	defer func(wire io.Closer) { _ = wire.Close() }(res.Body)
 	if first[0] == '<' {
-		return nil, &Error{Status: res.StatusCode, Message: "a web page, not an answer; check the provider's address, which often ends in /v1"}
+		return nil, &Error{Status: res.StatusCode, Message: i18n.Say("a web page, not an answer; check the provider's address, which often ends in /v1")}
 	}
 	whole, err := io.ReadAll(body)
 	if _, explained := errors.AsType[*Error](err); explained {
@@ -94,7 +96,7 @@ func (b boundedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	b.meter.read(p[:n])
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return n, &Error{Message: "the provider's answer is over 256 MiB"}
+		return n, &Error{Message: i18n.Say("the provider's answer is over 256 MiB")}
 	}
 	return n, err
 }

@@ -8,6 +8,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"belfry/internal/i18n"
 )
 
 // Kind is the protocol that a provider speaks.
@@ -145,7 +147,7 @@ func StopOf(reason string) (Stop, error) {
 	case says(cutReasons):
 		return StopCutOff, nil
 	case says(brokenReasons):
-		return "", &Error{Message: "the provider broke the answer off (" + reason + ")", Transient: true}
+		return "", &Error{Message: i18n.Say("the provider broke the answer off (%s)", reason), Transient: true}
 	case says(refusedReasons):
 		return StopRefused, nil
 	}

@@ -17,6 +17,7 @@ import (
 
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 )
 
 // Limits on a file once its aliases are expanded.
@@ -44,7 +45,7 @@ func locate(file string, err error) error {
 	if refusal == nil {
 		return at.err
 	}
-	return &apperr.Error{Code: refusal.Code, Message: fmt.Sprintf("%s:%d: %v", file, at.line, refusal)}
+	return &apperr.Error{Code: refusal.Code, Message: i18n.Say("%s:%d: %v", file, at.line, refusal)}
 }
 
 // entry is one thing that a file defines.

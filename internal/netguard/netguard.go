@@ -4,17 +4,18 @@ package netguard
 
 import (
 	"context"
-	"errors"
 	"net"
 	"net/http"
 	"net/netip"
 	"slices"
 	"syscall"
 	"time"
+
+	"belfry/internal/i18n"
 )
 
 // ErrPrivate is in the chain of the error for a refused address. Trying again cannot help.
-var ErrPrivate = errors.New("the address is private, and private addresses are not allowed")
+var ErrPrivate = i18n.Errorf("the address is private, and private addresses are not allowed")
 
 var (
 	guardedClient = newClient(false)

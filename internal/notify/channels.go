@@ -15,6 +15,7 @@ import (
 	"belfry/internal/channel"
 	"belfry/internal/channel/email"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/id"
 	"belfry/internal/markup"
 	"belfry/internal/netguard"
@@ -43,7 +44,7 @@ func (s *Service) Settings(ctx context.Context, row *ent.Channel) (*api.ChannelS
 }
 
 // LastError is for admins alone, since it may name the recipients of anyone's message.
-func LastError(ctx context.Context, row *ent.Channel) *string {
+func LastError(ctx context.Context, row *ent.Channel) *i18n.Text {
 	if !isAdmin(ctx) {
 		return nil
 	}
@@ -174,16 +175,16 @@ func (s *Service) TestChannel(ctx context.Context, channelID, recipient string) 
 	if len(m.Recipients) != 1 {
 		return nil, apperr.Invalid("recipient", "must be one mail address")
 	}
-	var words string
+	var words i18n.Text
 	if err := settings.Parts(m)[0].Send(ctx, netguard.Client(true)); err != nil {
-		words = err.Error()
+		words = i18n.Of(err)
 	}
 	return &api.ChannelTest{Ok: words == "", Error: api.NilIfZero(words)},
 		s.DB.Tx(ctx, func(tx *db.Tx) error { return noteUse(ctx, tx, row.ID, words) })
 }
 
 // noteUse records on a channel how its latest message went.
-func noteUse(ctx context.Context, tx *db.Tx, channelID, failure string) error {
+func noteUse(ctx context.Context, tx *db.Tx, channelID string, failure i18n.Text) error {
 	if channelID == "" {
 		return nil
 	}

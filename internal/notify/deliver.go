@@ -23,6 +23,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/netguard"
 	"belfry/internal/secret"
 	"belfry/internal/target"
@@ -126,7 +127,7 @@ func (s *Service) attempt(ctx context.Context, job Job, lane *lane, freeUntil ti
 // sendClaimed returns a *channel.Error when the message did not arrive, and any other error when the database failed.
 func (s *Service) sendClaimed(ctx context.Context, job Job, d *parcel, lane *lane) error {
 	if most, _ := patience(d.Delivery); d.Failures > most {
-		return &channel.Error{Message: "no attempt came to an end", Permanent: true}
+		return &channel.Error{Message: i18n.Say("no attempt came to an end"), Permanent: true}
 	}
 	sending, stop := s.keepAlive(ctx, job)
 	defer stop()
@@ -137,7 +138,7 @@ func (s *Service) sendClaimed(ctx context.Context, job Job, d *parcel, lane *lan
 		lane.measure(time.Since(began))
 	}
 	if errors.Is(err, secret.ErrWrongKey) {
-		return &channel.Error{Message: secret.ErrWrongKey.Error(), Permanent: true}
+		return &channel.Error{Message: i18n.Of(secret.ErrWrongKey), Permanent: true}
 	}
 	return err
 }
@@ -148,13 +149,13 @@ func (s *Service) stillWanted(ctx context.Context, d *parcel) error {
 		return nil
 	}
 	if n := d.notification; n == nil || !s.sameDestination(n, d.Delivery) {
-		return &channel.Error{Message: "its notification was removed, or points elsewhere now", Permanent: true}
+		return &channel.Error{Message: i18n.Say("its notification was removed, or points elsewhere now"), Permanent: true}
 	} else if len(n.Recipients) == 0 {
 		return nil
 	}
 	wanted, err := s.recipientsOf(ctx, s.DB.Read, d.report.Schedule, d.report.Run, d.notification)
 	if apperr.As(err) != nil {
-		return &channel.Error{Message: err.Error(), Permanent: true}
+		return &channel.Error{Message: i18n.Of(err), Permanent: true}
 	} else if err == nil {
 		d.Recipients, err = subscribed(ctx, s.DB.Conn, d.report.Schedule.ID, lo.Filter(d.Recipients, func(to string, _ int) bool { return slices.Contains(wanted, to) }))
 	}
@@ -206,7 +207,7 @@ func (s *Service) send(ctx context.Context, job Job, d *parcel) error {
 	}
 	parts := settings.Parts(m)
 	if d.Parts = len(parts); d.Parts == 0 {
-		return &channel.Error{Message: "there is no recipient", Permanent: true}
+		return &channel.Error{Message: i18n.Say("there is no recipient"), Permanent: true}
 	}
 	if d.ContentSealed == nil && d.Parts > 1 {
 		d.ContentSealed = s.Box.Seal(channel.JSON(m))
@@ -269,7 +270,7 @@ func (s *Service) destinationOf(ctx context.Context, d *ent.Delivery) (settings 
 	}
 	row, err := access.Shared(ctx, s.DB, s.DB.Read.Channel.Get, d.ChannelID)
 	if ent.IsNotFound(err) {
-		return nil, false, &channel.Error{Message: "the channel was deleted", Permanent: true}
+		return nil, false, &channel.Error{Message: i18n.Say("the channel was deleted"), Permanent: true}
 	} else if err != nil {
 		return nil, false, err
 	}

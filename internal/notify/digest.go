@@ -16,7 +16,9 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/channel"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/markup"
+	"belfry/internal/target"
 	"belfry/internal/tmpl"
 )
 
@@ -78,15 +80,18 @@ func (s *Service) composeDigest(ctx context.Context, latest []*ent.Delivery, tot
 	if err != nil {
 		return nil, err
 	}
+	language := target.Language(schedule)
+	title := i18n.Say("%d messages from your quiet hours", total).In(language)
 	digest := &channel.Message{
-		Title:   tmpl.Title(fmt.Sprintf("[{{schedule_name}}] %d messages from your quiet hours", total), &tmpl.Vars{ScheduleName: schedule.Name}),
-		Outcome: channel.Completed,
-		Link:    s.Config.PublicURL + "/scheduler?schedule=" + schedule.ID,
-		Event:   channel.Event{Type: "digest", Timestamp: time.Now().UTC(), Data: channel.Object{"count": total}},
+		Language: language,
+		Title:    tmpl.Title("[{{schedule_name}}] "+title, &tmpl.Vars{ScheduleName: schedule.Name}),
+		Outcome:  channel.Completed,
+		Link:     s.Config.PublicURL + "/scheduler?schedule=" + schedule.ID,
+		Event:    channel.Event{Type: "digest", Timestamp: time.Now().UTC(), Data: channel.Object{"count": total}},
 	}
 	var body strings.Builder
 	if total > len(latest) {
-		fmt.Fprintf(&body, "These are the latest %d. The others are in Belfry.\n\n", len(latest))
+		body.WriteString(digest.Say(i18n.Say("These are the latest %d. The others are in Belfry.", len(latest))) + "\n\n")
 	}
 	parcels, err := s.parcels(ctx, lo.Map(latest, func(d *ent.Delivery, _ int) string { return d.ID }))
 	if err != nil {
@@ -98,17 +103,18 @@ func (s *Service) composeDigest(ctx context.Context, latest []*ent.Delivery, tot
 			digest.Outcome = channel.Warning
 		}
 		digest.Incidents = m.Incidents
-		fmt.Fprintf(&body, "## [%s](%s)\n\n%s\n\n", markup.Escape(m.Title), m.Link, excerpt(m.Body))
+		fmt.Fprintf(&body, "## [%s](%s)\n\n%s\n\n", markup.Escape(m.Title), m.Link, excerpt(m.Body, language))
 	}
 	digest.Body = body.String()
 	return digest, nil
 }
 
 // excerpt shortens Markdown, and closes a piece of code that would swallow what follows.
-func excerpt(markdown string) string {
+func excerpt(markdown, language string) string {
 	var more string
 	if len(markdown) > maxExcerpt {
-		markdown, more = strings.ToValidUTF8(markdown[:maxExcerpt], ""), "\n\n*The rest is in Belfry.*"
+		markdown = strings.ToValidUTF8(markdown[:maxExcerpt], "")
+		more = "\n\n*" + i18n.Say("The rest is in Belfry.").In(language) + "*"
 	}
 	if strings.Count("\n"+markdown, "\n```")%2 == 1 {
 		markdown += "\n```"

@@ -17,7 +17,7 @@ import (
 )
 
 // tell shows a delivery's failure to those who watch its run, and its end to whoever must act. They also hear of one that holds up others.
-func tell(ctx context.Context, tx *db.Tx, d *ent.Delivery, failure string, ended bool) error {
+func tell(ctx context.Context, tx *db.Tx, d *ent.Delivery, failure i18n.Text, ended bool) error {
 	var scheduleID string
 	if d.RunID != "" {
 		var err error
@@ -27,9 +27,11 @@ func tell(ctx context.Context, tx *db.Tx, d *ent.Delivery, failure string, ended
 		}
 		tx.Publish(live.Change{Topic: live.TopicRun, ID: d.RunID, Parent: scheduleID})
 	}
-	failed := alert.Alert{Kind: alert.DeliveryFailed, Key: failureKey(d), ScheduleID: scheduleID, RunID: d.RunID, Detail: d.Destination + ": " + failure}
+	failed := alert.Alert{Kind: alert.DeliveryFailed, Key: failureKey(d), ScheduleID: scheduleID, RunID: d.RunID, Detail: i18n.Say("%s: %s", d.Destination, failure)}
 	if ended {
-		tx.AfterCommit(func() { slog.Warn("gave up a delivery", "delivery", d.ID, "to", d.Destination, "error", failure) })
+		tx.AfterCommit(func() {
+			slog.Warn("gave up a delivery", "delivery", d.ID, "to", d.Destination, "error", failure.String())
+		})
 	} else {
 		untold, err := holdsUpUntold(ctx, tx, d)
 		if err != nil || !untold {
@@ -46,7 +48,7 @@ func tell(ctx context.Context, tx *db.Tx, d *ent.Delivery, failure string, ended
 	// A mail of Belfry's own, such as an invitation, is for the admins to look into.
 	failed.Kind = alert.MailRefused
 	failed.Subject = strings.Join(d.Recipients, ", ")
-	failed.Detail = "“" + d.Subject + "”, " + failed.Detail
+	failed.Detail = i18n.Say("“%s”, %s", d.Subject, failed.Detail)
 	return alert.Raise(ctx, tx, failed)
 }
 

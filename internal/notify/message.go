@@ -180,7 +180,7 @@ func event(r *report.Report, v *tmpl.Vars, m *channel.Message, message string) c
 		"message":       bounded(message),
 		"result":        bounded(v.Result),
 		"data":          data,
-		"reason":        api.NilIfZero(api.RunReason{Code: r.Run.ReasonCode, Message: r.Run.ReasonMessage}),
+		"reason":        reasonForPrograms(r.Run),
 		"chat_url":      v.ChatURL,
 		"dashboard_url": api.NilIfZero(v.DashboardURL),
 	}
@@ -188,6 +188,14 @@ func event(r *report.Report, v *tmpl.Vars, m *channel.Message, message string) c
 		fields["parameters"] = r.Run.Parameters
 	}
 	return channel.Event{Type: "run." + v.Status, Timestamp: v.CompletedAt.UTC(), Data: fields}
+}
+
+// reasonForPrograms is a run's reason in English, or nil.
+func reasonForPrograms(r *ent.Run) channel.Object {
+	if r.ReasonCode == "" && r.ReasonMessage == "" {
+		return nil
+	}
+	return channel.Object{"code": r.ReasonCode, "message": r.ReasonMessage.String()}
 }
 
 // fill reads or makes the content of files, in order, as far as maxUpload goes. r is nil for a message with none.
@@ -207,7 +215,7 @@ func (s *Service) fill(ctx context.Context, r *report.Report, lists ...[]channel
 			if f.TooLarge = made.room < 0 || ent.IsNotFound(err); f.TooLarge {
 				f.Content = nil
 			} else if err != nil {
-				return &channel.Error{Message: f.Name + ": " + err.Error()}
+				return &channel.Error{Message: i18n.Say("%s: %v", f.Name, err)}
 			}
 			room -= len(f.Content)
 		}

@@ -16,6 +16,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
+	"belfry/internal/i18n"
 	"belfry/internal/markup"
 	"belfry/internal/report"
 	"belfry/internal/tmpl"
@@ -56,7 +57,7 @@ func (s *Service) sample(ctx context.Context, in api.NotificationPreviewInput) (
 		Run:      &ent.Run{Status: run.StatusCOMPLETED, ScheduledAt: now, FinishedAt: &now, Result: &in.SampleResult},
 	}
 	if in.Failed {
-		r.Run.Status, r.Run.Result, r.Run.ReasonCode, r.Run.ReasonMessage = run.StatusFAILED, nil, "example", in.SampleResult
+		r.Run.Status, r.Run.Result, r.Run.ReasonCode, r.Run.ReasonMessage = run.StatusFAILED, nil, "example", i18n.Plain(in.SampleResult)
 	}
 	if in.ScheduleID == nil {
 		return r, nil

@@ -164,5 +164,5 @@ func (s *Service) ServeUnsubscribe(w http.ResponseWriter, r *http.Request) {
 	}
 	language := target.Language(of)
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	_ = unsubscribePage.Execute(w, map[string]string{"Language": language, "Text": i18n.In(language, text), "Button": i18n.In(language, button)}) // the caller has gone
+	_ = unsubscribePage.Execute(w, map[string]string{"Language": language, "Text": text.In(language), "Button": button.In(language)}) // the caller has gone
 }

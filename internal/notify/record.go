@@ -11,6 +11,7 @@ import (
 	"belfry/ent/delivery"
 	"belfry/internal/channel"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 )
 
 const (
@@ -80,7 +81,7 @@ func retryAfter(d *ent.Delivery, failure *channel.Error, now time.Time) time.Dur
 // record stores how an attempt went. Failure is nil when every part has arrived.
 func (s *Service) record(ctx context.Context, job Job, p *parcel, failure *channel.Error, lane *lane) (again time.Duration, err error) {
 	now, d := time.Now(), p.Delivery
-	var words string
+	var words i18n.Text
 	if failure != nil {
 		words, again = failure.Message, retryAfter(d, failure, now)
 		if failure.RateLimited {

@@ -11,6 +11,7 @@ import (
 	"belfry/internal/channel"
 	"belfry/internal/channel/email"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/target"
 	"belfry/internal/variable"
 )
@@ -42,12 +43,12 @@ func grantOf(o *email.OAuth) variable.Grant {
 // accessToken is email.Config's AccessToken for a stored channel.
 func (s *Service) accessToken(ctx context.Context, row *ent.Channel, o *email.OAuth) (string, error) {
 	if err := s.SignIns.Ensure(ctx, holderOf(row), grantOf(o)); err != nil {
-		return "", &channel.Error{Message: err.Error()}
+		return "", &channel.Error{Message: i18n.Of(err)}
 	}
 	token, err := s.SignIns.Token(ctx, holderOf(row), true)
 	if err != nil {
 		failure, judged := errors.AsType[*target.Failure](err)
-		return "", &channel.Error{Message: err.Error(), Permanent: judged && !failure.Transient}
+		return "", &channel.Error{Message: i18n.Of(err), Permanent: judged && !failure.Transient}
 	}
 	return token, nil
 }

@@ -22,6 +22,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/id"
 	"belfry/internal/schedule"
 )
@@ -271,7 +272,7 @@ func (s *Service) Approve(ctx context.Context, resourceID, lastEditID string) er
 		case !readable:
 			return cmp.Or(err, apperr.NotFound("flow or script"))
 		case !access.Manages(ctx, thing.OwnerID):
-			return apperr.Forbidden("only its owner or an admin may approve changes to this %s", thing.Noun)
+			return apperr.Forbidden("only its owner or an admin may approve changes to this %s", i18n.Word(thing.Noun))
 		}
 		edits, err := unapproved(tx.Context(ctx), s.DB, thing.OwnerID, thing, 0, time.Time{})
 		return cmp.Or(err, consentTo(ctx, tx, thing.OwnerID, edits, &lastEditID))
@@ -282,7 +283,7 @@ func consentTo(ctx context.Context, tx *db.Tx, userID string, edits []pendingEdi
 	var rows db.Rows
 	for _, e := range edits {
 		if lastSeen != nil && e.ID > *lastSeen {
-			return apperr.Conflict("the %s “%s” was changed again since you looked", e.of.Noun, e.of.Name)
+			return apperr.Conflict("the %s “%s” was changed again since you looked", i18n.Word(e.of.Noun), e.of.Name)
 		}
 		rows.Add(id.New("cns"), e.ID)
 	}

@@ -9,6 +9,7 @@ import (
 	entrun "belfry/ent/run"
 	"belfry/internal/access/ownable"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/id"
 	"belfry/internal/run"
 	"belfry/internal/target"
@@ -86,7 +87,7 @@ func Bequeath(ctx context.Context, tx *db.Tx, runs *run.Service, scheduleIDs []s
 	own := tx.In("schedule_id", "$1")
 	going, err := tx.Strings(ctx, "SELECT DISTINCT schedule_id FROM runs WHERE "+own+" AND private AND finished_at IS NULL", tx.List(scheduleIDs))
 	for i := 0; err == nil && i < len(going); i++ {
-		_, err = runs.Abort(ctx, tx, going[i], run.ReasonCancelled, "The schedule was transferred.", entrun.Private(true))
+		_, err = runs.Abort(ctx, tx, going[i], run.ReasonCancelled, i18n.Say("The schedule was transferred."), entrun.Private(true))
 	}
 	if err != nil {
 		return err

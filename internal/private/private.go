@@ -21,6 +21,7 @@ import (
 	"belfry/internal/access/ownable"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
+	"belfry/internal/i18n"
 	runs "belfry/internal/run"
 	"belfry/internal/target"
 )
@@ -30,9 +31,9 @@ const Refused = "private_source_refused"
 
 // Read marks a run and its conversation private. Call it before the run takes in a private message,
 // memory or result; source names that for people. It fails the run while an edit waits for approval.
-func Read(ctx context.Context, a *target.Attempt, source string) error {
+func Read(ctx context.Context, a *target.Attempt, source i18n.Text) error {
 	return a.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
-		if err := approved(tx.Context(ctx), a, "“"+source+"” is private"); err != nil {
+		if err := approved(tx.Context(ctx), a, i18n.Say("“%s” is private", source)); err != nil {
 			return err
 		}
 		r, err := tx.Run.Query().Where(run.ID(a.Run.ID)).Select(run.FieldPrivate, run.FieldConversationID).Only(ctx)
@@ -57,7 +58,7 @@ func Read(ctx context.Context, a *target.Attempt, source string) error {
 }
 
 // ReadIf is Read for something that may not be private.
-func ReadIf(ctx context.Context, a *target.Attempt, isPrivate bool, source string) error {
+func ReadIf(ctx context.Context, a *target.Attempt, isPrivate bool, source i18n.Text) error {
 	if !isPrivate {
 		return nil
 	}
@@ -67,7 +68,7 @@ func ReadIf(ctx context.Context, a *target.Attempt, isPrivate bool, source strin
 // ReadSource is called before a run reads from a database, a knowledge base or an MCP server.
 func ReadSource(ctx context.Context, a *target.Attempt, sourceID, name string, isPrivate bool) error {
 	if isPrivate {
-		return Read(ctx, a, name)
+		return Read(ctx, a, i18n.Plain(name))
 	}
 	return noteUse(ctx, a, sourceID)
 }
@@ -86,15 +87,16 @@ func Recheck(ctx context.Context, a *target.Attempt) error {
 	if private, err := IsPrivate(ctx, a); err != nil || !private {
 		return err
 	}
-	return approved(ctx, a, "The run holds private data")
+	return approved(ctx, a, i18n.Say("The run holds private data"))
 }
 
 // UseSecrets is called before a run uses the secrets that its schedule, a flow or a script holds; what names them for people.
-func UseSecrets(ctx context.Context, a *target.Attempt, holderID, what string) error {
+func UseSecrets(ctx context.Context, a *target.Attempt, holderID string, what i18n.Text) error {
+	guarded := i18n.Say("%s are guarded", what)
 	if holderID == a.Schedule.ID {
-		return cmp.Or(unsteered(what+" are guarded", a.Schedule), ownParameters(what+" are guarded", a))
+		return cmp.Or(unsteered(guarded, a.Schedule), ownParameters(guarded, a))
 	}
-	return cmp.Or(approved(ctx, a, what+" are guarded"), Vouched(ctx, a.DB, holderID, pinned(a.Schedule), what))
+	return cmp.Or(approved(ctx, a, guarded), Vouched(ctx, a.DB, holderID, pinned(a.Schedule), what))
 }
 
 // UseSecretHeaders is UseSecrets for the secret headers of a schedule or a flow. Those that a limited API token gave
@@ -104,24 +106,24 @@ func UseSecretHeaders(ctx context.Context, a *target.Attempt, holderID string) e
 	if holderID == a.Schedule.ID && token != "" && (giver == "" || giver == token) {
 		return nil
 	}
-	return UseSecrets(ctx, a, holderID, "The secret headers")
+	return UseSecrets(ctx, a, holderID, i18n.Say("The secret headers"))
 }
 
 // Vouched fails a run while the owner of a flow or a script has not approved what others changed in it, up to a version if that is not zero.
-func Vouched(ctx context.Context, d *db.DB, holderID string, version int, what string) error {
+func Vouched(ctx context.Context, d *db.DB, holderID string, version int, what i18n.Text) error {
 	holder, err := ownable.Find(ctx, d.Conn, holderID)
 	if holder == nil {
 		return err
 	}
 	edits, err := unapproved(ctx, d, holder.OwnerID, holder, version, time.Time{})
 	if len(edits) > 0 {
-		return target.Fail(Refused, "%s are guarded, and someone else has changed the %s. Its owner must approve the change first.", what, holder.Noun)
+		return target.Fail(Refused, "%s are guarded, and someone else has changed the %s. Its owner must approve the change first.", what, i18n.Word(holder.Noun))
 	}
 	return err
 }
 
 // approved fails a run that executes something which its owner neither wrote nor approved.
-func approved(ctx context.Context, a *target.Attempt, because string) error {
+func approved(ctx context.Context, a *target.Attempt, because i18n.Text) error {
 	ctx = access.System(ctx)
 	// The stored schedule counts too: notifications are read when the run ends, and may have been changed since it began.
 	stored, err := a.DB.Read.Schedule.Get(ctx, a.Schedule.ID)
@@ -137,7 +139,7 @@ func approved(ctx context.Context, a *target.Attempt, because string) error {
 	if edits, err := waitingFor(ctx, a.DB, a.Schedule); err != nil {
 		return err
 	} else if len(edits) > 0 {
-		return target.Fail(Refused, "%s, and someone else has changed the %s “%s”. The schedule's owner must approve the change first.", because, edits[0].of.Noun, edits[0].of.Name)
+		return target.Fail(Refused, "%s, and someone else has changed the %s “%s”. The schedule's owner must approve the change first.", because, i18n.Word(edits[0].of.Noun), edits[0].of.Name)
 	}
 	if foreign, err := askedByOther(ctx, a); err != nil || !foreign {
 		return err
@@ -150,14 +152,14 @@ func parametersGivenBy(a *target.Attempt) string {
 	return gjson.ParseBytes(a.Run.Parameters).Map()[runs.GivenBy].Str
 }
 
-func ownParameters(because string, a *target.Attempt) error {
+func ownParameters(because i18n.Text, a *target.Attempt) error {
 	if parametersGivenBy(a) != "" {
 		return target.Fail(Refused, "%s, so only the schedule's owner may run it with other parameters.", because)
 	}
 	return nil
 }
 
-func unsteered(because string, versions ...*ent.Schedule) error {
+func unsteered(because i18n.Text, versions ...*ent.Schedule) error {
 	if slices.ContainsFunc(versions, func(s *ent.Schedule) bool { return s.SteeredBy != "" }) {
 		return target.Fail(Refused, "%s, and someone else has changed this schedule. Its owner must approve the change first.", because)
 	}

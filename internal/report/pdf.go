@@ -62,7 +62,7 @@ func (r *Report) writePDF(w io.Writer, content func(id string) io.Reader) error 
 	p.paragraph(strings.TrimSuffix(r.Schedule.Name+" · "+r.Run.PartName, " · "), 18, 0, "")
 	p.paragraph(v.Lookup("date").Text, textSize, 0, "")
 	if untraced := target.MetaOf(r.Run).Untraced; untraced != "" {
-		p.paragraph(i18n.In(language, i18n.Say("Not found in the data: %s", untraced)), textSize, 0, "")
+		p.paragraph(i18n.Say("Not found in the data: %s", untraced).In(language), textSize, 0, "")
 	}
 	body := v.Lookup("result")
 	if printed, found := lo.Find(r.Attachments, func(a *ent.Attachment) bool { return a.Kind == entattachment.KindROWS && a.Name == printedName }); found {
@@ -70,7 +70,7 @@ func (r *Report) writePDF(w io.Writer, content func(id string) io.Reader) error 
 	}
 	blocks, cut := markup.Parse(lo.Ternary(v.Plain && body.JSON == "", markup.Literal(body.Text), body.Text))
 	if cut {
-		blocks = append(blocks, markup.Text(i18n.In(language, i18n.Say("This message is cut. The rest is in Belfry."))))
+		blocks = append(blocks, markup.Text(i18n.Say("This message is cut. The rest is in Belfry.").In(language)))
 	}
 	for _, b := range blocks {
 		p.block(b)

@@ -100,7 +100,7 @@ func tidy(name string) string { return strings.Trim(notInName.ReplaceAllString(n
 // title names a table, and says when it is not whole.
 func (r *Report) title(table *ent.Attachment) string {
 	if strings.HasSuffix(table.Name, cutMark) {
-		return i18n.In(target.Language(r.Schedule), i18n.Say("%s (first rows)", fmt.Sprintf("%.14s", table.Title)))
+		return i18n.Say("%s (first rows)", fmt.Sprintf("%.14s", table.Title)).In(target.Language(r.Schedule))
 	}
 	return table.Title
 }

@@ -10,6 +10,7 @@ import (
 	entrun "belfry/ent/run"
 	"belfry/internal/api"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/target"
 )
 
@@ -58,8 +59,8 @@ func Hold(ctx context.Context, tx *db.Tx, held []Held) error {
 		tx.Publish(Changed(h.Run))
 	}
 	_, err := tx.Exec(ctx, `UPDATE runs SET due_at = NULL, origin = v.origin, held_up = runs.held_up OR v.held,
-			reason_code = $2, reason_message = 'It waits for the run before it.'
-		FROM `+tx.Table("$1", "id text", "origin text", "held boolean")+` v WHERE runs.id = v.id`, rows, ReasonQueued)
+			reason_code = $2, reason_message = $3
+		FROM `+tx.Table("$1", "id text", "origin text", "held boolean")+` v WHERE runs.id = v.id`, rows, ReasonQueued, i18n.Say("It waits for the run before it."))
 	return err
 }
 
@@ -80,9 +81,10 @@ func Postpone(ctx context.Context, tx *db.Tx, runs []*ent.Run) error {
 
 // Setback is an attempt after which its run is pending again. One with no code costs no attempt.
 type Setback struct {
-	Run           *ent.Run
-	Due           time.Time
-	Code, Message string
+	Run     *ent.Run
+	Due     time.Time
+	Code    string
+	Message i18n.Text
 	// Retry counts it against the schedule's retries.
 	Retry bool
 }

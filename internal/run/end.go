@@ -12,12 +12,13 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
+	"belfry/internal/i18n"
 )
 
 // As returns the ending of r with a status and a reason. It leaves r as it is.
-func As(r *ent.Run, s *ent.Schedule, status entrun.Status, code, message string) Ended {
+func As(r *ent.Run, s *ent.Schedule, status entrun.Status, code string, message i18n.Text) Ended {
 	ended := *r
-	ended.Status, ended.ReasonCode, ended.ReasonMessage, ended.FinishedAt = status, code, db.Clean(message), new(time.Now())
+	ended.Status, ended.ReasonCode, ended.ReasonMessage, ended.FinishedAt = status, code, message, new(time.Now())
 	return Ended{Run: &ended, Schedule: s}
 }
 
@@ -105,9 +106,9 @@ func (s *Service) Cancel(ctx context.Context, runID string) (*ent.Run, error) {
 		if err != nil {
 			return nil, err
 		}
-		message := "Cancelled."
+		message := i18n.Say("Cancelled.")
 		if v := access.From(ctx); v != nil {
-			message = "Cancelled by " + v.Name + "."
+			message = i18n.Say("Cancelled by %s.", v.Name)
 		}
 		ended, err := s.Abort(ctx, tx, r.ScheduleID, ReasonCancelled, message, entrun.ID(runID))
 		if err != nil {
@@ -121,7 +122,7 @@ func (s *Service) Cancel(ctx context.Context, runID string) (*ent.Run, error) {
 }
 
 // Abort cancels those unfinished runs of a schedule that match.
-func (s *Service) Abort(ctx context.Context, tx *db.Tx, scheduleID, code, message string, match ...Predicate) ([]Ended, error) {
+func (s *Service) Abort(ctx context.Context, tx *db.Tx, scheduleID, code string, message i18n.Text, match ...Predicate) ([]Ended, error) {
 	ctx = access.System(ctx)
 	if err := tx.Lock(ctx, entschedule.Table, scheduleID); err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	entrun "belfry/ent/run"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
+	"belfry/internal/i18n"
 	"belfry/internal/target"
 )
 
@@ -36,10 +37,10 @@ const (
 )
 
 // MissedMessage is the reason of a MISSED run.
-const MissedMessage = "No instance of Belfry was running at the time."
+var MissedMessage = i18n.Say("No instance of Belfry was running at the time.")
 
 // DeadLetterMessage is the reason of a tick that a dead letter skips.
-const DeadLetterMessage = "The schedule had stopped after failed runs in a row."
+var DeadLetterMessage = i18n.Say("The schedule had stopped after failed runs in a row.")
 
 // Ended is a run that has just got its last status.
 type Ended struct {

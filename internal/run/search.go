@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"entgo.io/ent/dialect/sql"
 	"entgo.io/ent/dialect/sql/sqljson"
@@ -47,13 +46,7 @@ func listed(ctx context.Context, filter *api.RunFilter) ([]Predicate, error) {
 	}
 	search := api.Or(f.Search, "")
 	for _, word := range lo.Slice(strings.Fields(search), 0, 10) {
-		// SQLite folds the case of ASCII alone, so other letters are tried in their usual spellings.
-		spellings := lo.Uniq([]string{word, strings.ToLower(word), strings.ToUpper(word), lo.Capitalize(word)})
-		either := []Predicate{entrun.ResultContainsFold(word), entrun.ReasonMessageContainsFold(word)}
-		for _, spelling := range lo.Ternary(len(word) == utf8.RuneCountInString(word), nil, spellings) {
-			either = append(either, entrun.ResultContains(spelling), entrun.ReasonMessageContains(spelling))
-		}
-		match = append(match, entrun.Or(either...))
+		match = append(match, mentions(word))
 	}
 	if v := access.From(ctx); v != nil && !v.Admin && search != "" {
 		// Whether a word is in it would tell of a private run.

@@ -14,6 +14,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/id"
 	"belfry/internal/target"
 )
@@ -110,9 +111,9 @@ func (s *Service) Start(ctx context.Context, tx *db.Tx, requests ...Request) ([]
 func Blocked(s *ent.Schedule) *api.RunReason {
 	switch {
 	case s.TargetMissing:
-		return &api.RunReason{Code: ReasonNoHandler, Message: "Its target no longer exists. Choose another."}
+		return &api.RunReason{Code: ReasonNoHandler, Message: i18n.Say("Its target no longer exists. Choose another.")}
 	case s.State == entschedule.StateDEAD_LETTER:
-		return &api.RunReason{Code: ReasonDeadLetter, Message: "The schedule is dead-letter: it stopped after failed runs in a row. Resume it first."}
+		return &api.RunReason{Code: ReasonDeadLetter, Message: i18n.Say("The schedule is dead-letter: it stopped after failed runs in a row. Resume it first.")}
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
+	"belfry/internal/i18n"
 	"belfry/internal/id"
 )
 
@@ -95,8 +96,8 @@ func WithdrawCatchUp(ctx context.Context, tx *db.Tx, scheduleID string, now time
 	}
 	first, last := backlog[0], backlog[len(backlog)-1]
 	_, err = tx.Exec(ctx, `UPDATE runs SET status = 'MISSED', finished_at = $2, due_at = NULL, missed_count = $3, missed_until = $4,
-		reason_code = $5, reason_message = 'The schedule was stopped before these ticks were caught up.' WHERE id = $1`,
-		first.ID, now, len(backlog), last.ScheduledAt, ReasonWithdrawn)
+		reason_code = $5, reason_message = $6 WHERE id = $1`,
+		first.ID, now, len(backlog), last.ScheduledAt, ReasonWithdrawn, i18n.Say("The schedule was stopped before these ticks were caught up."))
 	if err != nil {
 		return 0, err
 	}
@@ -116,7 +117,7 @@ func PassOver(ctx context.Context, tx *db.Tx, scheduleID string, first, last tim
 }
 
 // Restored is the reason of the ticks between a backup and its restore.
-var Restored = api.RunReason{Code: "restored", Message: "It came due between a backup and its restore, and may have run then."}
+var Restored = api.RunReason{Code: "restored", Message: i18n.Say("It came due between a backup and its restore, and may have run then.")}
 
 // Forfeit records as missed the stored ticks up to now that have not started, and returns their number.
 func Forfeit(ctx context.Context, tx *db.Tx, now time.Time) (int, error) {

@@ -42,7 +42,7 @@ func Park(ctx context.Context, tx *db.Tx, held *ent.Run, w *target.Waiting) erro
 	}
 	tx.Publish(Changed(r))
 	_, err = tx.Exec(ctx, `UPDATE runs SET status = $2, reason_code = $3, reason_message = $4, due_at = $5, job_id = $6,
-		lease_until = NULL, resuming = true, woken = false WHERE id = $1`, r.ID, string(status), w.Code, db.Clean(w.Message), r.DueAt, r.JobID)
+		lease_until = NULL, resuming = true, woken = false WHERE id = $1`, r.ID, string(status), w.Code, w.Message, r.DueAt, r.JobID)
 	return err
 }
 
@@ -124,6 +124,6 @@ func (s *Service) Show(ctx context.Context, tx *db.Tx, runID string, status entr
 	shown := api.Or(reason, api.RunReason{})
 	tx.Publish(Changed(r))
 	_, err = tx.Exec(ctx, "UPDATE runs SET status = $2, reason_code = $3, reason_message = $4 WHERE id = $1",
-		runID, string(status), shown.Code, db.Clean(shown.Message))
+		runID, string(status), shown.Code, shown.Message)
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
+	"belfry/internal/i18n"
 	"belfry/internal/run"
 	"belfry/internal/trigger"
 )
@@ -31,7 +32,7 @@ func (s *Service) activate(tx *db.Tx, row *ent.Schedule, now time.Time, among in
 	t, err := s.Compile(row)
 	switch {
 	case err != nil:
-		row.NeverFires = err.Error()
+		row.NeverFires = i18n.Of(err)
 	case spent(row) || (row.EndAt != nil && !row.EndAt.After(now)):
 		state = entschedule.StateENDED
 	case row.EventName != "":
@@ -134,7 +135,7 @@ func (s *Service) armSome(ctx context.Context, tx *db.Tx, ids []string, outageEn
 	var cursors db.Rows
 	for _, row := range rows {
 		if t, err := s.Compile(row); err != nil {
-			row.NextTickAt, row.NeverFires = nil, err.Error()
+			row.NextTickAt, row.NeverFires = nil, i18n.Of(err)
 			tx.Publish(run.ScheduleChanged(row.ID))
 		} else {
 			row.TicksPerMinute = ticksPerMinute(row, t, *row.NextTickAt)

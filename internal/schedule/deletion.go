@@ -13,6 +13,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
+	"belfry/internal/i18n"
 	"belfry/internal/run"
 )
 
@@ -36,7 +37,7 @@ func (s *Service) Delete(ctx context.Context, scheduleID string) error {
 		if row.Source == entschedule.SourceSYSTEM {
 			return nil, apperr.Conflict("a system schedule cannot be deleted; pause it instead")
 		}
-		if _, err := s.runs.Abort(ctx, tx, scheduleID, run.ReasonCancelled, "The schedule was deleted.", run.Going()); err != nil {
+		if _, err := s.runs.Abort(ctx, tx, scheduleID, run.ReasonCancelled, i18n.Say("The schedule was deleted."), run.Going()); err != nil {
 			return nil, err
 		}
 		for _, b := range bulky {

@@ -28,16 +28,16 @@ import (
 type Checker struct {
 	*Service
 	owners  map[string]*access.Viewer
-	answers map[[4]string]string
+	answers map[[4]string]i18n.Text
 }
 
 // Checker returns one that knows nothing yet.
 func (s *Service) Checker() *Checker {
-	return &Checker{Service: s, owners: map[string]*access.Viewer{}, answers: map[[4]string]string{}}
+	return &Checker{Service: s, owners: map[string]*access.Viewer{}, answers: map[[4]string]i18n.Text{}}
 }
 
 // ForTarget says why a schedule's target would not run for someone; it is empty when it would.
-func (c *Checker) ForTarget(ctx context.Context, v *access.Viewer, row *ent.Schedule) (string, error) {
+func (c *Checker) ForTarget(ctx context.Context, v *access.Viewer, row *ent.Schedule) (i18n.Text, error) {
 	key := [4]string{fmt.Sprint(v.ID, v.Admin), string(row.TargetKind), row.TargetID, string(row.TargetConfig)}
 	if answer, known := c.answers[key]; known || c.kinds[row.TargetKind] == nil {
 		return answer, nil
@@ -63,13 +63,13 @@ func (c *Checker) owner(ctx context.Context, id string) (*access.Viewer, error) 
 }
 
 // obstacle says why a schedule would not run, or never be started, for its owner.
-func (c *Checker) obstacle(ctx context.Context, row *ent.Schedule) (string, error) {
+func (c *Checker) obstacle(ctx context.Context, row *ent.Schedule) (i18n.Text, error) {
 	if row.OwnerID == "" {
 		return "", nil
 	}
 	owner, err := c.owner(ctx, row.OwnerID)
 	if refusal := access.MaySchedule(owner); err != nil || refusal != nil {
-		return fmt.Sprintf(target.NoOwner, refusal), err
+		return i18n.Say(target.NoOwner, refusal), err
 	}
 	if _, followed, own := trigger.RunEvent(row.EventName); own && followed != "" {
 		if there, err := c.db.Read.Schedule.Query().Where(entschedule.ID(followed)).Exist(access.As(ctx, owner)); !there {
@@ -79,7 +79,7 @@ func (c *Checker) obstacle(ctx context.Context, row *ent.Schedule) (string, erro
 	return c.ForTarget(ctx, owner, row)
 }
 
-const goneLeader = "The schedule that it follows is deleted, or no longer shared with its owner."
+var goneLeader = i18n.Say("The schedule that it follows is deleted, or no longer shared with its owner.")
 
 // vet notes the obstacle of a schedule that is being saved, and refuses a target that someone else chose and its owner may not use.
 func (c *Checker) vet(ctx context.Context, e Edit) (err error) {
@@ -99,7 +99,7 @@ func (c *Checker) vet(ctx context.Context, e Edit) (err error) {
 }
 
 // Lacks is ForTarget for what lies with this person's rights. A target that would run for nobody passes.
-func (c *Checker) Lacks(ctx context.Context, v *access.Viewer, row *ent.Schedule) (string, error) {
+func (c *Checker) Lacks(ctx context.Context, v *access.Viewer, row *ent.Schedule) (i18n.Text, error) {
 	if row.AudienceDatabaseID != "" {
 		if _, err := c.db.Read.Database.Get(access.As(ctx, v), row.AudienceDatabaseID); ent.IsNotFound(err) {
 			return i18n.Say("The database of its audience is deleted, or not shared with them."), nil
@@ -119,7 +119,7 @@ func (c *Checker) Lacks(ctx context.Context, v *access.Viewer, row *ent.Schedule
 
 // obstacles finds, by schedule, the obstacles of those with one of the targets, or with nil of all.
 // Schedules that share an owner and a target share the answer, unless they have a route or follow another.
-func (c *Checker) obstacles(ctx context.Context, targetIDs []string) (map[string]string, error) {
+func (c *Checker) obstacles(ctx context.Context, targetIDs []string) (map[string]i18n.Text, error) {
 	only, args := "true", []any{}
 	if targetIDs != nil {
 		only, args = c.db.In("target_id", "$1"), []any{c.db.List(targetIDs)}
@@ -130,9 +130,10 @@ func (c *Checker) obstacles(ctx context.Context, targetIDs []string) (map[string
 	}, "SELECT DISTINCT '', owner_id, target_kind, target_id, '', '' FROM schedules WHERE target_kind NOT IN ('SCRIPT', 'WATCH') AND "+only+
 		" UNION ALL "+own+"target_kind IN ('SCRIPT', 'WATCH') AND "+only+
 		" UNION ALL "+own+"event_name > '' AND event_name LIKE 'run.%:%' AND "+only, args...)
-	found := map[string]string{}
+	found := map[string]i18n.Text{}
 	for i := 0; err == nil && i < len(cases); i++ {
-		row, why := &cases[i], ""
+		row := &cases[i]
+		var why i18n.Text
 		if why, err = c.obstacle(ctx, row); why == "" || err != nil {
 			continue
 		}
@@ -154,12 +155,12 @@ func (s *Service) Recheck(ctx context.Context) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	stored, err := db.Collect(ctx, s.db.Conn, func(r *[2]string) []any { return []any{&r[0], &r[1]} }, "SELECT id, obstacle FROM schedules WHERE obstacle <> ''")
+	stored, err := db.Collect(ctx, s.db.Conn, func(r *ent.Schedule) []any { return []any{&r.ID, &r.Obstacle} }, "SELECT id, obstacle FROM schedules WHERE obstacle <> ''")
 	for _, was := range stored {
-		if why := found[was[0]]; why == was[1] {
-			delete(found, was[0])
+		if why := found[was.ID]; why == was.Obstacle {
+			delete(found, was.ID)
 		} else {
-			found[was[0]] = why
+			found[was.ID] = why
 		}
 	}
 	for ids := range slices.Chunk(slices.Sorted(maps.Keys(found)), armBatch) {
@@ -195,7 +196,7 @@ func (s *Service) Breaks(ctx context.Context, tx *db.Tx, changedID string) (tota
 		return 0, nil, err
 	}
 	after, err := s.Checker().obstacles(access.System(tx.Context(ctx)), targets)
-	maps.DeleteFunc(after, func(id, _ string) bool { return before[id] != "" })
+	maps.DeleteFunc(after, func(id string, _ i18n.Text) bool { return before[id] != "" })
 	if err != nil || len(after) == 0 {
 		return 0, nil, err
 	}

@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/run"
 )
 
@@ -34,10 +34,10 @@ func (s *Service) Instances(ctx context.Context) (int, error) {
 func Problems(row *ent.Schedule, instances int, now time.Time) []*api.ScheduleProblem {
 	var problems []*api.ScheduleProblem
 	add := func(kind api.ProblemKind, format string, args ...any) {
-		problems = append(problems, &api.ScheduleProblem{Kind: kind, Reason: fmt.Sprintf(format, args...)})
+		problems = append(problems, &api.ScheduleProblem{Kind: kind, Reason: i18n.Say(format, args...)})
 	}
 	if row.TargetMissing && row.State != entschedule.StateENDED {
-		add(api.ProblemKindNoHandler, "Its %s no longer exists. Choose another target.", strings.ToLower(string(row.TargetKind)))
+		add(api.ProblemKindNoHandler, "Its %s no longer exists. Choose another target.", i18n.Word(strings.ToLower(string(row.TargetKind))))
 	} else if row.Obstacle != "" && row.State != entschedule.StateENDED {
 		add(api.ProblemKindCannotRun, "%s", row.Obstacle)
 	}
@@ -151,9 +151,9 @@ func SetAlarm(ctx context.Context, tx *db.Tx, scheduleID string, alarm bool) err
 }
 
 // Warnings names the settings of a schedule that will not hold as they are written.
-func (s *Service) Warnings(row *ent.Schedule) []string {
+func (s *Service) Warnings(row *ent.Schedule) []i18n.Text {
 	if limit := s.settings.MaxAttempts; limit > 0 && row.MaxRetries >= limit {
-		return []string{fmt.Sprintf("It is set to %d retries, but this installation allows a run %d attempts in all (BELFRY_SCHEDULER_MAX_ATTEMPTS).", row.MaxRetries, limit)}
+		return []i18n.Text{i18n.Say("It is set to %d retries, but this installation allows a run %d attempts in all (BELFRY_SCHEDULER_MAX_ATTEMPTS).", row.MaxRetries, limit)}
 	}
 	return nil
 }

@@ -15,13 +15,15 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"belfry/internal/i18n"
 )
 
 // KeyFile is the name of the generated key in the data folder.
 const KeyFile = "secret.key"
 
 // ErrWrongKey means that a value was sealed with another key, or was damaged.
-var ErrWrongKey = errors.New("a stored secret cannot be decrypted with this BELFRY_SECRET_KEY")
+var ErrWrongKey = i18n.Errorf("a stored secret cannot be decrypted with this BELFRY_SECRET_KEY")
 
 // Box seals with AES-256-GCM and signs with HMAC-SHA256, each under its own derived key.
 type Box struct {

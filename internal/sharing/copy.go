@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"belfry/ent"
 	"belfry/ent/grant"
@@ -84,7 +83,7 @@ func problemFor(ctx context.Context, checker *schedule.Checker, u *ent.User, v *
 	return &api.CopyProblem{User: u, Obstacle: api.CopyObstacleTargetUnreadable, Reason: &why}, err
 }
 
-func explain(p *api.CopyProblem) string {
+func explain(p *api.CopyProblem) i18n.Text {
 	who := fmt.Sprint(p.User.Name, " (", p.User.Email, ")")
 	switch p.Obstacle {
 	case api.CopyObstacleDisabled:
@@ -117,11 +116,11 @@ func (s *Service) Copy(ctx context.Context, scheduleID string, userIDs []string,
 			return nil, err
 		}
 		if len(plan.problems) > 0 {
-			reasons := make([]string, len(plan.problems))
+			reasons := make([]i18n.Text, len(plan.problems))
 			for i, p := range plan.problems {
 				reasons[i] = explain(p)
 			}
-			return nil, apperr.Invalid("userIds", "nothing was copied: %s", strings.Join(reasons, "; "))
+			return nil, apperr.Invalid("userIds", "nothing was copied: %s", i18n.Join(reasons, "; "))
 		}
 		if withDirectURLs && !access.Manages(ctx, plan.original.OwnerID) {
 			return nil, apperr.Forbidden("a direct URL is a secret, so only the schedule's owner or an admin may pass it on")

@@ -12,6 +12,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/id"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
@@ -74,7 +75,7 @@ func (s *Service) SetGrants(ctx context.Context, resourceID string, inputs []*ap
 		case r == nil:
 			return nil, apperr.NotFound("the thing to share")
 		case !access.Manages(ctx, r.OwnerID):
-			return nil, apperr.Forbidden("only its owner or an admin may share this %s", r.Noun)
+			return nil, apperr.Forbidden("only its owner or an admin may share this %s", i18n.Word(r.Noun))
 		case r.OwnerID == "" && id.Prefix(r.ID) == schedulePrefix:
 			return nil, apperr.Forbidden("a system schedule is for admins alone")
 		}

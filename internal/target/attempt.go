@@ -89,7 +89,7 @@ func Overlay(base, over json.RawMessage) json.RawMessage {
 	return merged
 }
 
-// Language is that of a schedule's messages, as package words names it.
+// Language is that of a schedule's messages, as package i18n names it.
 func Language(s *ent.Schedule) string { return strings.ToLower(string(s.Language)) }
 
 // Prompt is the run's own prompt, or else the schedule's with its variables filled in.
@@ -120,7 +120,7 @@ func Fill(v *tmpl.Vars, s *ent.Schedule, r *ent.Run) *tmpl.Vars {
 	if r.Result != nil {
 		v.Result = *r.Result
 	} else {
-		v.Error = r.ReasonMessage
+		v.Error = r.ReasonMessage.String()
 	}
 	meta := MetaOf(r)
 	v.DashboardURL, v.TimeRange, v.Plain = meta.DashboardURL, meta.TimeRange, meta.Plain

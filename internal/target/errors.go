@@ -2,8 +2,9 @@ package target
 
 import (
 	"errors"
-	"fmt"
 	"time"
+
+	"belfry/internal/i18n"
 )
 
 // Reason codes that several kinds of target share. They are part of the API.
@@ -30,7 +31,8 @@ var ErrLeaseLost = errors.New("the attempt has lost its lease")
 
 // Failure ends an attempt with a reason that people read, so it must hold no secret.
 type Failure struct {
-	Code, Message string
+	Code    string
+	Message i18n.Text
 	// Transient failures are retried while the schedule allows, no sooner than RetryAfter.
 	Transient  bool
 	RetryAfter time.Duration
@@ -38,31 +40,38 @@ type Failure struct {
 	Missed bool
 }
 
-func (f *Failure) Error() string { return f.Message }
+func (f *Failure) Error() string { return f.Message.String() }
+
+// Text implements i18n.Worded.
+func (f *Failure) Text() i18n.Text { return f.Message }
 
 // Fail fails the run at once.
 func Fail(code, format string, args ...any) error {
-	return &Failure{Code: code, Message: fmt.Sprintf(format, args...)}
+	return &Failure{Code: code, Message: i18n.Say(format, args...)}
 }
 
 // Transient fails the attempt for a cause that may pass. retryAfter is the wait that the other side asked for, or zero.
 func Transient(code string, retryAfter time.Duration, format string, args ...any) error {
-	return &Failure{Code: code, Message: fmt.Sprintf(format, args...), Transient: true, RetryAfter: retryAfter}
+	return &Failure{Code: code, Message: i18n.Say(format, args...), Transient: true, RetryAfter: retryAfter}
 }
 
 // Waiting parks a run without a worker or a lease. The engine calls Run again, as the same
 // attempt, when the run is woken or Until has come; Run then finds its place by the journal.
 type Waiting struct {
-	Code, Message string
+	Code    string
+	Message i18n.Text
 	// Until is zero for a wait that only Wake ends.
 	Until time.Time
 	// Running shows the run as RUNNING instead of WAITING: its work goes on elsewhere.
 	Running bool
 }
 
-func (w *Waiting) Error() string { return w.Message }
+func (w *Waiting) Error() string { return w.Message.String() }
+
+// Text implements i18n.Worded.
+func (w *Waiting) Text() i18n.Text { return w.Message }
 
 // Wait parks the run as WAITING.
 func Wait(code string, until time.Time, format string, args ...any) error {
-	return &Waiting{Code: code, Message: fmt.Sprintf(format, args...), Until: until}
+	return &Waiting{Code: code, Message: i18n.Say(format, args...), Until: until}
 }

@@ -17,6 +17,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
+	"belfry/internal/i18n"
 	"belfry/internal/id"
 )
 
@@ -93,7 +94,7 @@ func StepThen[T any](ctx context.Context, a *Attempt, e Entry, work func(ctx con
 	traced, span := trace.SpanFromContext(ctx).TracerProvider().Tracer("belfry").Start(ctx, "step "+e.Kind)
 	result, err = work(traced)
 	if span.End(); err != nil {
-		status, message := step.StatusFAILED, err.Error()
+		status, message := step.StatusFAILED, i18n.Of(err)
 		if _, ok := errors.AsType[*Waiting](err); ok {
 			status, message = step.StatusWAITING, ""
 		}
@@ -146,7 +147,7 @@ func (a *Attempt) Recall(ctx context.Context, key string, result any) (bool, err
 }
 
 // Mark sets the status of a step that has no result, such as one that is SKIPPED.
-func (a *Attempt) Mark(ctx context.Context, e Entry, status step.Status, message string) error {
+func (a *Attempt) Mark(ctx context.Context, e Entry, status step.Status, message i18n.Text) error {
 	e.id, e.began = id.New("stp"), time.Now()
 	return a.Write(ctx, a.record(e, status, message, nil))
 }
@@ -176,12 +177,12 @@ type stepRow struct {
 	Entry
 	attempt *Attempt
 	status  step.Status
-	message string
+	message i18n.Text
 	output  json.RawMessage
 	at      time.Time
 }
 
-func (a *Attempt) record(e Entry, status step.Status, message string, output json.RawMessage) Change {
+func (a *Attempt) record(e Entry, status step.Status, message i18n.Text, output json.RawMessage) Change {
 	e.Input = nil
 	row := &stepRow{e, a, status, message, output, time.Now()}
 	return func(_ context.Context, tx *db.Tx) error {
@@ -203,7 +204,7 @@ var stepRows = &db.Batch[*stepRow]{Store: func(ctx context.Context, tx *db.Tx, s
 		if s.status == step.StatusRUNNING || s.status == step.StatusWAITING {
 			finished = nil
 		}
-		rows.Add(s.id, r.ID, s.Key, s.Kind, db.Clean(s.Name), s.status, r.Attempts, s.began, finished, s.digest, s.Acts, db.Clean(s.message), output)
+		rows.Add(s.id, r.ID, s.Key, s.Kind, db.Clean(s.Name), s.status, r.Attempts, s.began, finished, s.digest, s.Acts, s.message, output)
 		tx.Publish(live.Change{Topic: live.TopicStep, ID: r.ID, Parent: r.ID}, live.Change{Topic: live.TopicRun, ID: r.ID, Parent: r.ScheduleID})
 	}
 	tx.AfterCommit(func() {

@@ -12,6 +12,7 @@ import (
 
 	"belfry/internal/access"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 )
 
 // An attempt's writes share their commits with those of other attempts. What nothing outside the run depends on yet
@@ -238,8 +239,10 @@ const DatabaseUnavailable = "database_unavailable"
 // storeError is a write that failed because the database did. The attempt is worth repeating.
 type storeError struct{ cause error }
 
-func (e *storeError) Error() string { return "the database is unavailable: " + e.cause.Error() }
+func (e *storeError) Error() string { return e.Text().String() }
+
+func (e *storeError) Text() i18n.Text { return i18n.Say("the database is unavailable: %v", e.cause) }
 
 func (e *storeError) Unwrap() []error {
-	return []error{&Failure{Code: DatabaseUnavailable, Message: "Belfry's database was unavailable.", Transient: true}, e.cause}
+	return []error{&Failure{Code: DatabaseUnavailable, Message: i18n.Say("Belfry's database was unavailable."), Transient: true}, e.cause}
 }

@@ -76,7 +76,7 @@ func TestCheck(t *testing.T) {
 		require.NotNil(t, refusal, template)
 		assert.Equal(t, apperr.CodeInvalid, refusal.Code)
 		assert.Equal(t, "message", refusal.Field)
-		assert.Contains(t, refusal.Message, template)
+		assert.Contains(t, refusal.Message.String(), template)
 	}
 	assert.True(t, apperr.Is(Check("message", strings.Repeat("{{date}}", MaxVariables+1)), apperr.CodeLimit))
 }

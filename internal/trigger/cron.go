@@ -11,6 +11,7 @@ import (
 	cron "github.com/netresearch/go-cron"
 
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 )
 
 const maxExpression = 1000
@@ -57,11 +58,11 @@ func (f cronField) check(text string) error {
 		_, step, stepped := strings.Cut(item, "/")
 		switch {
 		case item == "":
-			return apperr.Invalid("", "the %s %q has an empty list item", f.name, text)
+			return apperr.Invalid("", "the %s %q has an empty list item", i18n.Word(f.name), text)
 		case !f.item.MatchString(item):
-			return apperr.Invalid("", "%q is not a valid %s; use %s, as a list, a range or with a step", item, f.name, f.values)
+			return apperr.Invalid("", "%q is not a valid %s; use %s, as a list, a range or with a step", item, i18n.Word(f.name), f.values)
 		case stepped && strings.Trim(step, "0") == "":
-			return apperr.Invalid("", "the step of the %s %q must be at least 1", f.name, item)
+			return apperr.Invalid("", "the step of the %s %q must be at least 1", i18n.Word(f.name), item)
 		}
 	}
 	return nil

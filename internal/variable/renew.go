@@ -16,6 +16,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/alert"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/target"
 )
 
@@ -48,7 +49,7 @@ func (s *SignIns) Token(ctx context.Context, h Holder, renew bool) (string, erro
 			return g.Token.AccessToken, nil
 		}
 		if !renew || row.Lapsed && g.needsPerson() {
-			return "", lapsed(h, "invalid_grant")
+			return "", lapsed(h, i18n.Plain("invalid_grant"))
 		}
 		mine, err := s.takeTurn(ctx, row)
 		if err != nil {
@@ -86,7 +87,7 @@ func (s *SignIns) takeTurn(ctx context.Context, row *ent.SignIn) (bool, error) {
 
 func (s *SignIns) renew(ctx context.Context, h Holder, rowID string, g Grant) (string, error) {
 	if g.needsPerson() && g.Token.RefreshToken == "" {
-		return "", s.Lapse(ctx, h, "no refresh token")
+		return "", s.Lapse(ctx, h, i18n.Say("no refresh token"))
 	}
 	token, err := s.fetchToken(ctx, g)
 	if refused(err) {
@@ -133,12 +134,12 @@ func refused(err error) bool {
 	return answered && answer.Response.StatusCode < 500 && answer.Response.StatusCode != http.StatusTooManyRequests
 }
 
-func lapsed(h Holder, why string) error {
+func lapsed(h Holder, why i18n.Text) error {
 	return target.Fail(Lapsed, "The sign-in for %s has lapsed (%s). Sign in again.", h.Name, why)
 }
 
 // Lapse notes that a sign-in is no longer taken, tells whose it is, and returns the failure.
-func (s *SignIns) Lapse(ctx context.Context, h Holder, why string) error {
+func (s *SignIns) Lapse(ctx context.Context, h Holder, why i18n.Text) error {
 	ctx = access.System(context.WithoutCancel(ctx))
 	failure := lapsed(h, why)
 	err := s.DB.Tx(ctx, func(tx *db.Tx) error {
@@ -146,7 +147,7 @@ func (s *SignIns) Lapse(ctx context.Context, h Holder, why string) error {
 			return err
 		}
 		return alert.Raise(ctx, tx, alert.Alert{
-			UserID: cmp.Or(h.UserID, h.OwnerID), Kind: alert.SignInLapsed, Key: h.alertKey(), Subject: h.Name, Detail: failure.Error(),
+			UserID: cmp.Or(h.UserID, h.OwnerID), Kind: alert.SignInLapsed, Key: h.alertKey(), Subject: h.Name, Detail: i18n.Of(failure),
 		})
 	})
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"belfry/internal/alert"
 	"belfry/internal/config"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/id"
 	"belfry/internal/netguard"
 	"belfry/internal/secret"
@@ -126,7 +127,7 @@ func (s *SignIns) ServeCallback(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 	var err error
 	if b.Grant.Token, err = b.Grant.Config.Exchange(ctx, r.FormValue("code"), b.Grant.options(oauth2.VerifierOption(b.Verifier))...); err != nil {
-		http.Error(w, "The provider refused the sign-in: "+explain(err), http.StatusBadGateway)
+		http.Error(w, "The provider refused the sign-in: "+explain(err).String(), http.StatusBadGateway)
 		return
 	}
 	if err := s.DB.Tx(ctx, func(tx *db.Tx) error {
@@ -140,11 +141,11 @@ func (s *SignIns) ServeCallback(w http.ResponseWriter, r *http.Request) {
 }
 
 // explain leaves out the provider's body, which may repeat what was sent.
-func explain(err error) string {
+func explain(err error) i18n.Text {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		return cmp.Or(tmpl.OneLine(refusal.ErrorCode, 100), refusal.Response.Status)
+		return i18n.Plain(cmp.Or(tmpl.OneLine(refusal.ErrorCode, 100), refusal.Response.Status))
 	}
-	return netguard.Scrub(err).Error()
+	return i18n.Of(netguard.Scrub(err))
 }
 
 // Ensure stores a client that needs no person, unless it is there.

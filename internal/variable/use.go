@@ -16,6 +16,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/private"
 	"belfry/internal/secret"
 	"belfry/internal/target"
@@ -71,7 +72,7 @@ func (s *Service) ForRequest(ctx context.Context, a *target.Attempt, holderID, a
 	to = cmp.Or(to, &url.URL{})
 	host, port := strings.ToLower(to.Hostname()), cmp.Or(to.Port(), lo.Ternary(to.Scheme == "https", "443", "80"))
 	if a != nil {
-		if err := private.UseSecrets(ctx, a, holderID, "The secrets"); err != nil {
+		if err := private.UseSecrets(ctx, a, holderID, i18n.Say("The secrets")); err != nil {
 			return nil, err
 		}
 	}

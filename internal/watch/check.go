@@ -134,12 +134,12 @@ func (c *check) remember(ctx context.Context, tx *db.Tx, found finding) error {
 	sentence, _, _ := strings.Cut(found.Text, "\n")
 	blocks, _ := markup.Parse(sentence)
 	return cmp.Or(schedule.SetAlarm(ctx, tx, s.ID, true), alert.Raise(ctx, tx, alert.Alert{
-		UserID: s.OwnerID, Kind: alert.WatchAlarm, Key: key, ScheduleID: s.ID, RunID: c.attempt.Run.ID, Subject: s.Name, Detail: markup.Plain(blocks),
+		UserID: s.OwnerID, Kind: alert.WatchAlarm, Key: key, ScheduleID: s.ID, RunID: c.attempt.Run.ID, Subject: s.Name, Detail: i18n.Plain(markup.Plain(blocks)),
 	}))
 }
 
-func (c *check) say(sentence string) string {
-	return i18n.In(target.Language(c.attempt.Schedule), sentence)
+func (c *check) say(sentence i18n.Text) string {
+	return sentence.In(target.Language(c.attempt.Schedule))
 }
 
 func (c *check) look(ctx context.Context, row *ent.WatchState) (finding, error) {
@@ -162,7 +162,7 @@ func (c *check) look(ctx context.Context, row *ent.WatchState) (finding, error) 
 		return found, nil
 	}
 	holds, values, err := c.decide(ctx, read)
-	found := c.turn(holds, markup.Escape(c.Condition+" ("+values+")"), markup.Escape(values))
+	found := c.turn(holds, i18n.Plain(markup.Escape(c.Condition+" ("+values+")")), i18n.Plain(markup.Escape(values)))
 	if found.Next.Source = own; found.News != nil && len(read.items) > 1 {
 		found.Text += "\n\n" + list(firstOf(read.items, 20))
 	}
@@ -181,7 +181,7 @@ func (c *check) decide(ctx context.Context, read reading) (holds bool, values st
 }
 
 // turn speaks when a condition has turned, and to remind. bad and good are what it then says.
-func (c *check) turn(holds bool, bad, good string) finding {
+func (c *check) turn(holds bool, bad, good i18n.Text) finding {
 	f, now := finding{Next: c.state}, time.Now()
 	switch {
 	case !holds:

@@ -43,7 +43,7 @@ func (c *check) heartbeat(ctx context.Context, pings *ent.WatchState) (finding, 
 	}
 	pinged, started, failed := api.Or(pings.PingedAt, time.Time{}), api.Or(pings.StartedAt, time.Time{}), api.Or(pings.FailedAt, time.Time{})
 	due := tick.Add(c.Source.Heartbeat.Grace)
-	var bad string
+	var bad i18n.Text
 	switch {
 	case failed.After(c.state.Counted) && failed.After(pinged):
 		bad = i18n.Say("The job reported a failure, with the exit code %d.", pings.ExitCode)

@@ -20,6 +20,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/handler"
+	"belfry/internal/i18n"
 	"belfry/internal/netguard"
 	"belfry/internal/private"
 	"belfry/internal/secret"
@@ -79,7 +80,7 @@ func (m *mailbox) seal(box *secret.Box, before []byte) (_ []byte, err error) {
 func (c *check) readMail(ctx context.Context) (r reading, err error) {
 	m := c.Source.Mailbox
 	if c.attempt != nil {
-		if err := private.Read(ctx, c.attempt, m.Username); err != nil {
+		if err := private.Read(ctx, c.attempt, i18n.Plain(m.Username)); err != nil {
 			return r, err
 		}
 	}
@@ -98,7 +99,7 @@ func (c *check) readMail(ctx context.Context) (r reading, err error) {
 		return r, errLongSession
 	}
 	if _, refused := errors.AsType[*imap.Error](err); refused {
-		return r, apperr.Invalid("", "%s", secret.Hide(err.Error(), password))
+		return r, apperr.Invalid("", "%s", i18n.Of(err).Map(secret.NewMasker(password).Hide))
 	}
 	if err != nil {
 		return r, handler.ConnectionFailure(address, err, secret.NewMasker(password))

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 )
 
 // bodyLimit is how long a client may take to send a body that ReadBody reads.
@@ -51,7 +52,7 @@ func ErrorStatus(w http.ResponseWriter, status int, err error) {
 	e := apperr.As(err)
 	if e == nil {
 		slog.Error("a request failed", "error", err)
-		e = &apperr.Error{Code: "INTERNAL", Message: "internal error"}
+		e = &apperr.Error{Code: "INTERNAL", Message: i18n.Say("internal error")}
 	}
 	extensions := map[string]any{"code": e.Code}
 	if e.Field != "" {

@@ -29,6 +29,7 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"belfry/ent/migrate"
+	"belfry/ent/migrations"
 )
 
 func main() {
@@ -65,9 +66,12 @@ func run(ctx context.Context, dir, name string, check bool) error {
 	if check {
 		return fmt.Errorf("the ent schema has no migration for this; run make migration:\n%s%s", plans["sqlite"], plans["postgres"])
 	}
+	var latest int
+	if err := memory.QueryRowContext(ctx, "SELECT max(version_id) FROM "+goose.DefaultTablename).Scan(&latest); err != nil {
+		return err
+	}
 	for folder, statements := range plans {
-		existing, _ := filepath.Glob(filepath.Join(dir, folder, "*.sql"))
-		path := filepath.Join(dir, folder, fmt.Sprintf("%05d_%s.sql", len(existing)+1, name))
+		path := filepath.Join(dir, folder, fmt.Sprintf("%05d_%s.sql", latest+1, name))
 		if err := os.WriteFile(path, []byte("-- +goose Up\n"+statements), 0o644); err != nil {
 			return err
 		}
@@ -95,7 +99,7 @@ func scratchPostgres(server string) (pool *sql.DB, drop func(), err error) {
 
 // plan returns the statements that the migrations in folder lack.
 func plan(ctx context.Context, driver *entsql.Driver, folder string) (string, error) {
-	provider, err := goose.NewProvider(goose.Dialect(driver.Dialect()), driver.DB(), os.DirFS(folder))
+	provider, err := goose.NewProvider(goose.Dialect(driver.Dialect()), driver.DB(), os.DirFS(folder), migrations.InGo(driver.Dialect()))
 	if err == nil {
 		_, err = provider.Up(ctx)
 	}

@@ -6,3 +6,4 @@ ALTER TABLE "executions" ADD COLUMN "stdout_masked" boolean NOT NULL DEFAULT fal
 ALTER TABLE "schedules" ADD COLUMN "sole_token_id" character varying NOT NULL DEFAULT '';
 CREATE TABLE "applied_things" ("id" character varying NOT NULL, "created_at" timestamptz NOT NULL, "resource_id" character varying NOT NULL, "batch" character varying NOT NULL, PRIMARY KEY ("id"));
 CREATE UNIQUE INDEX "applied_things_resource_id_key" ON "applied_things" ("resource_id");
+ALTER TABLE "alert_routes" ADD COLUMN "language" character varying NOT NULL DEFAULT 'EN';

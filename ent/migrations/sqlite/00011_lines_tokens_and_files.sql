@@ -7,3 +7,4 @@ ALTER TABLE `executions` ADD COLUMN `stdout_masked` bool NOT NULL DEFAULT (false
 CREATE INDEX `delivery_line` ON `deliveries` (`line`, `place`, `id`) WHERE due_at IS NOT NULL;
 CREATE TABLE `applied_things` (`id` text NOT NULL, `created_at` datetime NOT NULL, `resource_id` text NOT NULL, `batch` text NOT NULL, PRIMARY KEY (`id`));
 CREATE UNIQUE INDEX `applied_things_resource_id_key` ON `applied_things` (`resource_id`);
+ALTER TABLE `alert_routes` ADD COLUMN `language` text NOT NULL DEFAULT 'EN';

@@ -16,6 +16,7 @@ import (
 	"belfry/ent/grant"
 	"belfry/internal/access"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/id"
 )
 
@@ -35,20 +36,20 @@ type (
 
 // Kinds holds every kind that can be shared.
 var Kinds = []Kind{
-	{"sch", "schedules", "schedule", func(c *ent.Client, is where) exister { return c.Schedule.Query().Where(is) }},
-	{"mdl", "models", "model", func(c *ent.Client, is where) exister { return c.Model.Query().Where(is) }},
-	{"agt", "agents", "agent", func(c *ent.Client, is where) exister { return c.Agent.Query().Where(is) }},
-	{"flw", "flows", "flow", func(c *ent.Client, is where) exister { return c.Flow.Query().Where(is) }},
-	{"dsh", "dashboards", "dashboard", func(c *ent.Client, is where) exister { return c.Dashboard.Query().Where(is) }},
-	{"dbs", "databases", "database", func(c *ent.Client, is where) exister { return c.Database.Query().Where(is) }},
-	{"knb", "knowledge_bases", "knowledge base", func(c *ent.Client, is where) exister { return c.KnowledgeBase.Query().Where(is) }},
-	{"mcp", "mcp_servers", "MCP server", func(c *ent.Client, is where) exister { return c.MCPServer.Query().Where(is) }},
-	{"scr", "scripts", "script", func(c *ent.Client, is where) exister { return c.Script.Query().Where(is) }},
-	{"sfo", "script_folders", "script folder", func(c *ent.Client, is where) exister { return c.ScriptFolder.Query().Where(is) }},
-	{"var", "variables", "variable", func(c *ent.Client, is where) exister { return c.Variable.Query().Where(is) }},
-	{"pol", "pools", "pool", func(c *ent.Client, is where) exister { return c.Pool.Query().Where(is) }},
-	{"rau", "run_as_users", "run-as user", func(c *ent.Client, is where) exister { return c.RunAsUser.Query().Where(is) }},
-	{"scu", "scheduler_users", "scheduler user", func(c *ent.Client, is where) exister { return c.SchedulerUser.Query().Where(is) }},
+	{"sch", "schedules", i18n.Mark("schedule"), func(c *ent.Client, is where) exister { return c.Schedule.Query().Where(is) }},
+	{"mdl", "models", i18n.Mark("model"), func(c *ent.Client, is where) exister { return c.Model.Query().Where(is) }},
+	{"agt", "agents", i18n.Mark("agent"), func(c *ent.Client, is where) exister { return c.Agent.Query().Where(is) }},
+	{"flw", "flows", i18n.Mark("flow"), func(c *ent.Client, is where) exister { return c.Flow.Query().Where(is) }},
+	{"dsh", "dashboards", i18n.Mark("dashboard"), func(c *ent.Client, is where) exister { return c.Dashboard.Query().Where(is) }},
+	{"dbs", "databases", i18n.Mark("database"), func(c *ent.Client, is where) exister { return c.Database.Query().Where(is) }},
+	{"knb", "knowledge_bases", i18n.Mark("knowledge base"), func(c *ent.Client, is where) exister { return c.KnowledgeBase.Query().Where(is) }},
+	{"mcp", "mcp_servers", i18n.Mark("MCP server"), func(c *ent.Client, is where) exister { return c.MCPServer.Query().Where(is) }},
+	{"scr", "scripts", i18n.Mark("script"), func(c *ent.Client, is where) exister { return c.Script.Query().Where(is) }},
+	{"sfo", "script_folders", i18n.Mark("script folder"), func(c *ent.Client, is where) exister { return c.ScriptFolder.Query().Where(is) }},
+	{"var", "variables", i18n.Mark("variable"), func(c *ent.Client, is where) exister { return c.Variable.Query().Where(is) }},
+	{"pol", "pools", i18n.Mark("pool"), func(c *ent.Client, is where) exister { return c.Pool.Query().Where(is) }},
+	{"rau", "run_as_users", i18n.Mark("run-as user"), func(c *ent.Client, is where) exister { return c.RunAsUser.Query().Where(is) }},
+	{"scu", "scheduler_users", i18n.Mark("scheduler user"), func(c *ent.Client, is where) exister { return c.SchedulerUser.Query().Where(is) }},
 }
 
 // Resource is one thing of any kind.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/llm/tool"
 	"belfry/internal/private"
 	"belfry/internal/run"
@@ -68,7 +68,7 @@ func (s Scheduler) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 				func(context.Context) (string, error) { return "Created the schedule " + in.Name, nil },
 				func(ctx context.Context, tx *db.Tx, _ string) error { return s.create(ctx, tx, job, in, args.RunNow) })
 			if err != nil {
-				err = cmp.Or(job.Attempt.Mark(ctx, entry, step.StatusFAILED, err.Error()), err)
+				err = cmp.Or(job.Attempt.Mark(ctx, entry, step.StatusFAILED, i18n.Of(err)), err)
 			}
 			return text, err
 		})
@@ -131,7 +131,7 @@ func (s Scheduler) create(ctx context.Context, tx *db.Tx, job *tool.Job, in *api
 	if err != nil {
 		return err
 	} else if made >= maxByAgents {
-		return fmt.Errorf("agents have made %d schedules for this owner, which is the limit", maxByAgents)
+		return i18n.Errorf("agents have made %d schedules for this owner, which is the limit", maxByAgents)
 	}
 	row, err := s.Schedules.CreateFor(access.As(ctx, owner), tx, schedule.Origin{OwnerID: owner.ID, Source: entschedule.SourceAGENT, SourceID: job.Agent.ID}, in)
 	if err != nil {

@@ -3,7 +3,6 @@ package mcpclient
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"strings"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/device/queue"
+	"belfry/internal/i18n"
 	"belfry/internal/target"
 )
 
@@ -70,7 +70,7 @@ func (s *Service) startCommand(ctx context.Context, row *ent.MCPServer) (*sessio
 	opened, err := (&session{masker: secrets.Masker()}).begin(ctx, row, &mcp.IOTransport{Reader: answers, Writer: p})
 	if err != nil {
 		p.cancel()
-		return nil, errors.New(secrets.Masker().Hide(err.Error()))
+		return nil, i18n.Errorf("%s", i18n.Of(err).Map(secrets.Masker().Hide))
 	}
 	return opened, nil
 }

@@ -23,6 +23,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/config/version"
+	"belfry/internal/i18n"
 	"belfry/internal/netguard"
 	"belfry/internal/secret"
 	"belfry/internal/target"
@@ -129,11 +130,11 @@ func (s *Service) connect(ctx context.Context, row *ent.MCPServer) (*session, er
 	case err == nil || apperr.As(err) != nil:
 		return opened, err
 	case d.refused.Load() && d.signedIn:
-		return nil, apperr.Conflict("%v", s.Variables.SignIns.Lapse(ctx, holderOf(ctx, row), "401"))
+		return nil, apperr.Conflict("%v", s.Variables.SignIns.Lapse(ctx, holderOf(ctx, row), i18n.Plain("401")))
 	case d.refused.Load():
 		return nil, apperr.Conflict("%s refused the token", row.Name)
 	}
-	return nil, errors.New(d.masker().Hide(err.Error()))
+	return nil, i18n.Errorf("%s", i18n.Of(err).Map(d.masker().Hide))
 }
 
 func (d *dialer) open(ctx context.Context, row *ent.MCPServer) (*session, error) {
@@ -198,7 +199,7 @@ func (s *session) call(ctx context.Context, name, idempotencyKey string, argumen
 		}
 	}
 	if err != nil {
-		return "", cmp.Or(ctx.Err(), errors.New(s.masker.Hide(err.Error())))
+		return "", cmp.Or(ctx.Err(), i18n.Errorf("%s", i18n.Of(err).Map(s.masker.Hide)))
 	}
 	text := s.masker.Hide(resultText(result))
 	if result.IsError {

@@ -3,8 +3,6 @@ package mcpclient
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -18,6 +16,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 	"belfry/internal/netguard"
 	"belfry/internal/variable"
 )
@@ -54,7 +53,8 @@ func (s *Service) SignIn(ctx context.Context, id, clientID, clientSecret string)
 	defer cancel()
 	grant, err := s.discover(ctx, string(address), oauth2.Config{ClientID: strings.TrimSpace(clientID), ClientSecret: strings.TrimSpace(clientSecret)})
 	if err != nil {
-		return "", apperr.Conflict("%s offers no sign-in that Belfry can use: %s", row.Name, strings.ReplaceAll(netguard.Scrub(err).Error(), string(address), row.Address))
+		return "", apperr.Conflict("%s offers no sign-in that Belfry can use: %s", row.Name,
+			i18n.Of(netguard.Scrub(err)).Map(strings.NewReplacer(string(address), row.Address).Replace))
 	}
 	return s.Variables.SignIns.Begin(ctx, holderOf(ctx, row), grant, "/mcp-servers"), nil
 }
@@ -82,14 +82,14 @@ func (s *Service) discover(ctx context.Context, address string, client oauth2.Co
 	}
 	provider, err := auth.GetAuthServerMetadata(ctx, issuer, web)
 	if provider == nil {
-		return g, cmp.Or(err, errors.New("it names no authorization server"))
+		return g, cmp.Or(err, i18n.Errorf("it names no authorization server"))
 	}
 	if client.ClientID == "" {
 		registered, err := oauthex.RegisterClient(ctx, provider.RegistrationEndpoint, &oauthex.ClientRegistrationMetadata{
 			ClientName: "Belfry", RedirectURIs: []string{s.Variables.SignIns.RedirectURL()}, GrantTypes: []string{"authorization_code", "refresh_token"}, TokenEndpointAuthMethod: "none",
 		}, web)
 		if err != nil {
-			return g, fmt.Errorf("it did not register Belfry, so give a client's id: %w", err)
+			return g, i18n.Errorf("it did not register Belfry, so give a client's id: %w", err)
 		}
 		client.ClientID, client.ClientSecret = registered.ClientID, registered.ClientSecret
 	}

@@ -13,6 +13,7 @@ import (
 	"belfry/ent"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 	"belfry/internal/llm/tool"
 	"belfry/internal/private"
 	"belfry/internal/target"
@@ -93,7 +94,7 @@ func (s *Service) open(ctx context.Context, job *tool.Job, id string) (*ent.MCPS
 	}
 	opened, err := s.connect(ctx, row)
 	if err != nil {
-		message := fmt.Sprintf("The MCP server %s cannot be used: %v", row.Name, err)
+		message := i18n.Say("The MCP server %s cannot be used: %v", row.Name, err)
 		return nil, nil, &target.Failure{Code: Unreachable, Message: message, Transient: apperr.As(err) == nil}
 	}
 	return row, opened, nil

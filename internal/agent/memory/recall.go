@@ -15,6 +15,7 @@ import (
 	"belfry/ent/schedule"
 	"belfry/internal/access"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/tool"
 	"belfry/internal/private"
@@ -50,7 +51,7 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (offer tool.Offer, e
 		// What earlier runs took down or answered may be another row's.
 		job.Memory, notes = false, lo.Filter(notes, func(n *ent.Memory, _ int) bool { return n.RunID == "" })
 	}
-	if err := private.ReadIf(ctx, a, slices.ContainsFunc(notes, func(n *ent.Memory) bool { return n.Private }), "A note"); err != nil {
+	if err := private.ReadIf(ctx, a, slices.ContainsFunc(notes, func(n *ent.Memory) bool { return n.Private }), i18n.Say("A note")); err != nil {
 		return offer, err
 	}
 	if len(notes) > 0 {
@@ -88,7 +89,7 @@ func (s *Service) lastResult(ctx context.Context, a *target.Attempt) (string, er
 	if err != nil {
 		return "", ent.MaskNotFound(err)
 	}
-	return "# The last result\n\n" + tmpl.Shorten(*last.Result, maxQuoted), private.ReadIf(ctx, a, last.Private, "The last result")
+	return "# The last result\n\n" + tmpl.Shorten(*last.Result, maxQuoted), private.ReadIf(ctx, a, last.Private, i18n.Say("The last result"))
 }
 
 // capture replaces the notes that runs took. Doing it twice with one answer changes nothing more.

@@ -21,6 +21,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
+	"belfry/internal/i18n"
 	"belfry/internal/secret"
 	"belfry/internal/tmpl"
 )
@@ -162,7 +163,7 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 			}
 			msg, err := own.compose(c.From, recipient)
 			if err != nil {
-				return &channel.Error{Message: err.Error(), Permanent: true, PartOnly: true}
+				return &channel.Error{Message: i18n.Of(err), Permanent: true, PartOnly: true}
 			}
 			password := c.Password
 			if c.OAuth != nil {
@@ -188,7 +189,7 @@ func (c *Config) send(ctx context.Context, msg *mail.Msg, password, origin strin
 		return nil
 	}
 	words, _, _ := strings.Cut(err.Error(), ", affected message ID")
-	failure := &channel.Error{Message: tmpl.OneLine(secret.Hide(words, password), maxWords)}
+	failure := &channel.Error{Message: i18n.Plain(tmpl.OneLine(secret.Hide(words, password), maxWords))}
 	if refused, ok := errors.AsType[*mail.SendError](err); ok {
 		// Code 0 is a lost connection.
 		failure.Permanent = refused.ErrorCode() >= 500

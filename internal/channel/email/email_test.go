@@ -72,7 +72,7 @@ func TestSecurityAndSignIn(t *testing.T) {
 		config.Password = "wrong"
 		assert.True(t, send(t, config, &channel.Message{}).Permanent, security)
 		if security != None {
-			assert.Contains(t, send(t, at(box, security), &channel.Message{}).Message, "certificate")
+			assert.Contains(t, send(t, at(box, security), &channel.Message{}).Message.String(), "certificate")
 		}
 	}
 	plain := channeltest.StartMailbox(t, nil, false)
@@ -88,8 +88,8 @@ func TestRefusedRecipient(t *testing.T) {
 		failure := send(t, at(box, None), &channel.Message{})
 		assert.Equal(t, permanent, failure.Permanent)
 		assert.True(t, failure.PartOnly)
-		assert.Contains(t, failure.Message, "mailbox unavailable")
-		assert.Contains(t, failure.Message, "ann@example.com")
+		assert.Contains(t, failure.Message.String(), "mailbox unavailable")
+		assert.Contains(t, failure.Message.String(), "ann@example.com")
 	}
 }
 
@@ -140,6 +140,6 @@ func TestSignInByOAuth(t *testing.T) {
 	require.NoError(t, deliver(channeltest.Password))
 	assert.Equal(t, "belfry.example.com", box.Mails()[0].Hello)
 	refusal, _ := errors.AsType[*channel.Error](deliver("wrong-token"))
-	assert.NotContains(t, refusal.Message, "wrong-token")
+	assert.NotContains(t, refusal.Message.String(), "wrong-token")
 	assert.Len(t, box.Mails(), 1)
 }

@@ -15,6 +15,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
+	"belfry/internal/i18n"
 	"belfry/internal/tmpl"
 )
 
@@ -94,7 +95,8 @@ func (b *Bot) call(ctx context.Context, client *http.Client, method string, form
 	header := http.Header{"Authorization": {"Bearer " + b.Key}, "Content-Type": {"application/x-www-form-urlencoded"}}
 	err = channel.Request{URL: cmp.Or(b.APIURL, defaultAPI) + "/" + method, Header: header, Body: []byte(form.Encode()), Answer: &answer}.Post(ctx, client)
 	if code := answer.Get("error").Str; err == nil && !answer.Get("ok").Bool() {
-		err = &channel.Error{Message: tmpl.OneLine(method+": "+code+" "+answer.Get("needed").Str, 200), Permanent: !slices.Contains(passingErrors, code), RateLimited: strings.HasSuffix(code, "limited")}
+		words := tmpl.OneLine(method+": "+code+" "+answer.Get("needed").Str, 200)
+		err = &channel.Error{Message: i18n.Plain(words), Permanent: !slices.Contains(passingErrors, code), RateLimited: strings.HasSuffix(code, "limited")}
 	}
 	return answer, b.Hide(err)
 }

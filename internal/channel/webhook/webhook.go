@@ -17,6 +17,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
+	"belfry/internal/i18n"
 	"belfry/internal/markup"
 )
 
@@ -88,7 +89,7 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 	send := func(ctx context.Context, client *http.Client) error {
 		header, err := Sign(c.Secret, m.ID, payload)
 		if err != nil {
-			return &channel.Error{Message: "the signing secret is not valid", Permanent: true}
+			return &channel.Error{Message: i18n.Say("the signing secret is not valid"), Permanent: true}
 		}
 		return channel.Request{URL: c.URL, Header: header, Body: payload}.Post(ctx, client)
 	}

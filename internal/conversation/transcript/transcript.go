@@ -146,7 +146,7 @@ func (rec Recorder) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended)
 	}
 	for _, e := range ended {
 		if r := e.Run; leavesMessage(r) {
-			text := r.ReasonMessage
+			text := r.ReasonMessage.In(target.Language(e.Schedule))
 			if r.Result != nil && *r.Result != "" {
 				text = *r.Result
 			}

@@ -31,7 +31,7 @@ type Report struct {
 }
 
 // Say puts one of the report's own sentences into its language.
-func (r *Report) Say(sentence string) string { return i18n.In(r.Language, sentence) }
+func (r *Report) Say(sentence i18n.Text) string { return sentence.In(r.Language) }
 
 // Footer says when the report was made.
 func (r *Report) Footer() string {
@@ -77,7 +77,7 @@ func DataURL(png []byte) string {
 // HTML returns the export: one file that needs nothing else.
 func (r *Report) HTML() ([]byte, error) {
 	var out bytes.Buffer
-	own := template.Must(layout.Clone()).Funcs(template.FuncMap{"say": func(format string, values ...any) string { return r.Say(fmt.Sprintf(format, values...)) }})
+	own := template.Must(layout.Clone()).Funcs(template.FuncMap{"say": func(format string, values ...any) string { return r.Say(i18n.Say(format, values...)) }})
 	if err := own.Execute(&out, r); err != nil {
 		return nil, fmt.Errorf("writing the export: %w", err)
 	}
@@ -99,7 +99,7 @@ func (r *Report) markdown(rows int) string {
 	}
 	for _, p := range r.Panels {
 		if p.Kind == Number || p.Error != "" {
-			fmt.Fprintf(&out, "- **%s:** %s\n", markup.Inline(p.Title), r.Say(p.headline()))
+			fmt.Fprintf(&out, "- **%s:** %s\n", markup.Inline(p.Title), r.Say(p.headline(r.Language)))
 		}
 	}
 	for _, p := range r.Panels {
@@ -122,16 +122,16 @@ func (r *Report) Figures() string {
 		case len(p.Rows) > 0:
 			out.WriteString(p.table(chartRows, ""))
 		default:
-			out.WriteString(p.headline() + "\n")
+			out.WriteString(p.headline("").String() + "\n")
 		}
 	}
 	return out.String()
 }
 
-func (p *Panel) headline() string {
+func (p *Panel) headline(language string) i18n.Text {
 	switch {
 	case p.Error != "":
-		return i18n.Say("failed (%s)", markup.Inline(p.Error))
+		return i18n.Say("failed (%s)", markup.Inline(p.Error.In(language)))
 	case p.Number == "":
 		return i18n.Say("no data")
 	}
@@ -139,12 +139,12 @@ func (p *Panel) headline() string {
 	if p.Change != "" {
 		text += " (" + p.Change + ")"
 	}
-	return text
+	return i18n.Plain(text)
 }
 
 func (p *Panel) table(limit int, language string) string {
 	if len(p.Rows) == 0 {
-		return i18n.In(language, i18n.Say("No data.")) + "\n"
+		return i18n.Say("No data.").In(language) + "\n"
 	}
 	var out, rule strings.Builder
 	for _, column := range p.Columns {
@@ -159,7 +159,7 @@ func (p *Panel) table(limit int, language string) string {
 		out.WriteString("|\n")
 	}
 	if p.Truncated || len(p.Rows) > limit {
-		fmt.Fprintf(&out, "\n%s\n", i18n.In(language, i18n.Say("The first %d rows.", min(len(p.Rows), limit))))
+		fmt.Fprintf(&out, "\n%s\n", i18n.Say("The first %d rows.", min(len(p.Rows), limit)).In(language))
 	}
 	return out.String()
 }

@@ -2,7 +2,6 @@
 package layout
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/chart"
 	"belfry/internal/figure"
+	"belfry/internal/i18n"
 	"belfry/internal/tmpl"
 )
 
@@ -41,7 +41,7 @@ type Panel struct {
 	Kind  string `json:"kind"`
 	Wide  bool   `json:"wide,omitempty"`
 	// Error stands in place of the content.
-	Error string `json:"error,omitempty"`
+	Error i18n.Text `json:"error,omitempty"`
 
 	Number string `json:"number,omitempty"`
 	Unit   string `json:"unit,omitempty"`
@@ -91,12 +91,12 @@ func (p *Panel) Evidence(key, query string) figure.Source {
 func (p *Panel) Fill(columns []string, rows [][]any, more bool) (err error) {
 	for _, f := range p.Formats {
 		if !slices.ContainsFunc(columns, func(name string) bool { return strings.EqualFold(name, f.Column) }) {
-			return fmt.Errorf("a format is set for the column %q, but the query gives %s", f.Column, strings.Join(columns, ", "))
+			return i18n.Errorf("a format is set for the column %q, but the query gives %s", f.Column, strings.Join(columns, ", "))
 		}
 	}
 	switch {
 	case len(columns) > maxColumns:
-		return fmt.Errorf("the query gives %d columns; the limit is %d", len(columns), maxColumns)
+		return i18n.Errorf("the query gives %d columns; the limit is %d", len(columns), maxColumns)
 	case len(rows) == 0:
 		return nil
 	case p.Kind == Number:
@@ -105,7 +105,7 @@ func (p *Panel) Fill(columns []string, rows [][]any, more bool) (err error) {
 		p.fillRows(columns, rows, more)
 		return nil
 	case more:
-		return fmt.Errorf("the query gives over %d rows, the limit for a chart; group them", MaxChartRows)
+		return i18n.Errorf("the query gives over %d rows, the limit for a chart; group them", MaxChartRows)
 	}
 	if p.PNG, err = chart.Render(chart.Spec{Kind: chart.Kind(p.Kind), Language: p.Language}, columns, rows); err != nil {
 		return err
@@ -116,14 +116,14 @@ func (p *Panel) Fill(columns []string, rows [][]any, more bool) (err error) {
 
 func (p *Panel) fillNumber(column string, row []any, more bool) error {
 	if more {
-		return errors.New("the query gives several rows, and a number needs one")
+		return i18n.Errorf("the query gives several rows, and a number needs one")
 	}
 	if row[0] == nil {
 		return nil
 	}
 	value, ok := chart.Number(row[0])
 	if !ok {
-		return fmt.Errorf("the first column holds %q, which is not a number", tmpl.OneLine(fmt.Sprint(row[0]), 40))
+		return i18n.Errorf("the first column holds %q, which is not a number", tmpl.OneLine(fmt.Sprint(row[0]), 40))
 	}
 	p.Number = p.format(column, [][]any{row}, 0)(row[0])
 	if len(row) > 1 {

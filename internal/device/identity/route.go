@@ -3,7 +3,6 @@ package identity
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/samber/lo"
@@ -19,6 +18,7 @@ import (
 	"belfry/internal/device/fleet"
 	"belfry/internal/device/placement"
 	"belfry/internal/device/script"
+	"belfry/internal/i18n"
 	"belfry/internal/target"
 )
 
@@ -197,14 +197,14 @@ func (p *Plan) Survey(ctx context.Context, c *ent.Client) error {
 }
 
 // Blocked says in words what waiting would not cure; it is empty when there is nothing.
-func (p *Plan) Blocked() string {
-	var causes []string
+func (p *Plan) Blocked() i18n.Text {
+	var causes []i18n.Text
 	for _, o := range p.Obstacles {
 		if o.Blocking() {
-			causes = append(causes, o.String())
+			causes = append(causes, o.Text())
 		}
 	}
-	return strings.Join(causes, "; ")
+	return i18n.Join(causes, "; ")
 }
 
 // Check refuses to save a request that the viewer could not run.

@@ -19,6 +19,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/device/fleet"
+	"belfry/internal/i18n"
 )
 
 // SchedulerUsers returns those that the viewer may schedule through, by name.
@@ -178,7 +179,7 @@ func checkAdded(field, what string, ids, old []string, count func(ids []string) 
 	added := lo.Uniq(lo.Without(ids, old...))
 	n, err := count(added)
 	if err == nil && n < len(added) {
-		return apperr.Invalid(field, "there is no such %s", what)
+		return apperr.Invalid(field, "there is no such %s", i18n.Word(what))
 	}
 	return err
 }

@@ -3,6 +3,8 @@ package placement
 import (
 	"slices"
 	"strings"
+
+	"belfry/internal/i18n"
 )
 
 // Kind is the class of an obstacle, named as in the API.
@@ -28,18 +30,18 @@ var kinds = map[Kind]struct {
 	message  string
 	blocking bool
 }{
-	NoSchedulerUser: {"no pool is named, and no scheduler user applies to the owner's team, to this process or to everyone", true},
-	NotShared:       {"a pool, run-as user or scheduler user that is named is gone, or not available to the owner", true},
-	NoPermission:    {"the scheduler user's role has no permission to run", true},
-	NoRunAsUser:     {"there is no run-as user to run under; only an admin may name a pool alone", true},
-	NoLicense:       {"no run-as user has a runner licence", true},
-	NoCredential:    {"no run-as user has a credential for any of the devices", true},
-	NoDevice:        {"no device is enrolled in the pool", false},
-	Offline:         {"every device is offline", false},
-	NoInterpreter:   {"no online device has the interpreter", false},
-	Drained:         {"every online device is drained", false},
-	RunAsUserBusy:   {"every run-as user is running another script", false},
-	DevicesBusy:     {"every device is busy", false},
+	NoSchedulerUser: {i18n.Mark("no pool is named, and no scheduler user applies to the owner's team, to this process or to everyone"), true},
+	NotShared:       {i18n.Mark("a pool, run-as user or scheduler user that is named is gone, or not available to the owner"), true},
+	NoPermission:    {i18n.Mark("the scheduler user's role has no permission to run"), true},
+	NoRunAsUser:     {i18n.Mark("there is no run-as user to run under; only an admin may name a pool alone"), true},
+	NoLicense:       {i18n.Mark("no run-as user has a runner licence"), true},
+	NoCredential:    {i18n.Mark("no run-as user has a credential for any of the devices"), true},
+	NoDevice:        {i18n.Mark("no device is enrolled in the pool"), false},
+	Offline:         {i18n.Mark("every device is offline"), false},
+	NoInterpreter:   {i18n.Mark("no online device has the interpreter"), false},
+	Drained:         {i18n.Mark("every online device is drained"), false},
+	RunAsUserBusy:   {i18n.Mark("every run-as user is running another script"), false},
+	DevicesBusy:     {i18n.Mark("every device is busy"), false},
 }
 
 // Obstacle is something that keeps a script from starting.
@@ -52,11 +54,13 @@ type Obstacle struct {
 // Blocking reports whether the set-up is at fault, so that waiting would not help.
 func (o *Obstacle) Blocking() bool { return kinds[o.Kind].blocking }
 
-func (o *Obstacle) String() string {
+// Text says what is in the way.
+func (o *Obstacle) Text() i18n.Text {
+	cause := i18n.Word(kinds[o.Kind].message)
 	if o.Subject == "" {
-		return kinds[o.Kind].message
+		return cause
 	}
-	return kinds[o.Kind].message + " (" + o.Subject + ")"
+	return i18n.Say("%s (%s)", cause, o.Subject)
 }
 
 // list names the first few distinct items.

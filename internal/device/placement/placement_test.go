@@ -99,5 +99,5 @@ func TestTakingSpotsFillsTheFleetExactly(t *testing.T) {
 func TestObstacleNamesAFewSubjects(t *testing.T) {
 	t.Parallel()
 	subject := list([]string{"a", "b", "a", "c", "d", "e", "f"}, func(s string) string { return s })
-	require.Equal(t, "every device is busy (a, b, c, d, e, …)", (&Obstacle{DevicesBusy, subject}).String())
+	require.Equal(t, "every device is busy (a, b, c, d, e, …)", (&Obstacle{DevicesBusy, subject}).Text().String())
 }

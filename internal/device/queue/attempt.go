@@ -20,6 +20,7 @@ import (
 	"belfry/internal/device/identity"
 	"belfry/internal/device/placement"
 	"belfry/internal/device/script"
+	"belfry/internal/i18n"
 	"belfry/internal/private"
 	"belfry/internal/run"
 	"belfry/internal/target"
@@ -71,7 +72,7 @@ func passing(err error) error {
 func failure(ctx context.Context, a *target.Attempt, e *ent.Execution) error {
 	f := &target.Failure{Code: e.ReasonCode, Message: e.ReasonMessage}
 	if e.Lost && e.ReasonCode != reasonUnknown {
-		f.Code, f.Message = reasonUnknown, lostMessage(e, "stopped answering")
+		f.Code, f.Message = reasonUnknown, i18n.Say(DeviceSilent, e.DeviceName)
 	}
 	if f.Transient = e.SafeToRepeat && (f.Code == reasonUnknown || f.Code == reasonInterrupted || f.Code == run.ReasonTimeout); !f.Transient {
 		return f
@@ -95,7 +96,7 @@ func (s *Service) enqueue(ctx context.Context, a *target.Attempt, step string, r
 	}
 	r.Version = p.Version.Number
 	if err = private.Recheck(ctx, a); err == nil && len(p.Script.SecretNames)+len(r.Secrets) > 0 {
-		err = private.UseSecrets(ctx, a, p.Script.ID, "The secrets of “"+p.Script.Name+"”")
+		err = private.UseSecrets(ctx, a, p.Script.ID, i18n.Say("The secrets of “%s”", p.Script.Name))
 	}
 	if err == nil {
 		_, err = s.Variables.ForScript(ctx, p.Script, lo.Values(r.Secrets), true)

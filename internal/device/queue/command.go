@@ -16,6 +16,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/db"
 	"belfry/internal/device/fleet"
+	"belfry/internal/i18n"
 	"belfry/internal/id"
 	"belfry/internal/runner/wire"
 )
@@ -37,7 +38,7 @@ type Command struct {
 func (s *Service) Command(ctx context.Context, poolID, command string, secrets map[string]string) (*Command, error) {
 	devices, err := s.db.Read.Device.Query().Where(entdevice.PoolID(poolID), entdevice.Drained(false), entdevice.Leaving(false)).All(access.System(ctx))
 	if devices = lo.Filter(devices, func(d *ent.Device, _ int) bool { return fleet.Online(d) }); len(devices) == 0 {
-		return nil, cmp.Or(err, errors.New("no device of its pool is online"))
+		return nil, cmp.Or(err, i18n.Errorf("no device of its pool is online"))
 	}
 	device, session := lo.Sample(devices), id.New("cmd")
 	shell := lo.Ternary(slices.Contains(device.Interpreters, wire.Sh), wire.Sh, wire.PowerShell)
@@ -78,7 +79,7 @@ func (c *Command) Send(ctx context.Context, line string, await bool) (string, er
 			return reply.Text, nil
 		}
 		if len(call.RequestSealed) > 0 && time.Since(call.CreatedAt) > takeLimit {
-			return "", errors.New("its device has gone offline")
+			return "", i18n.Errorf("its device has gone offline")
 		}
 	}
 }

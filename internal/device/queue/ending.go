@@ -2,7 +2,6 @@ package queue
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"belfry/ent"
@@ -12,10 +11,11 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
+	"belfry/internal/i18n"
 	"belfry/internal/run"
 )
 
-const cancelledMessage = "Its run ended first."
+var cancelledMessage = i18n.Say("Its run ended first.")
 
 // lockExecution locks an execution and its run. It returns nil for one that is gone.
 func lockExecution(ctx context.Context, tx *db.Tx, id string) (*ent.Execution, error) {
@@ -32,11 +32,11 @@ func lockExecution(ctx context.Context, tx *db.Tx, id string) (*ent.Execution, e
 }
 
 // finish ends a locked execution, frees its slot and wakes its run.
-func (s *Service) finish(ctx context.Context, tx *db.Tx, e *ent.Execution, status execution.Status, code, message string) error {
+func (s *Service) finish(ctx context.Context, tx *db.Tx, e *ent.Execution, status execution.Status, code string, message i18n.Text) error {
 	s.changes.Note(tx, e.DeviceID)
 	tx.Publish(logChanged(e.ID))
 	err := tx.Execution.Update().Where(execution.ID(e.ID)).
-		SetStatus(status).SetReasonCode(code).SetReasonMessage(db.Clean(message)).SetFinishedAt(time.Now()).Exec(ctx)
+		SetStatus(status).SetReasonCode(code).SetReasonMessage(message).SetFinishedAt(time.Now()).Exec(ctx)
 	if err != nil || e.RunID == nil {
 		return err
 	}
@@ -54,8 +54,8 @@ func (s *Service) show(ctx context.Context, tx *db.Tx, e *ent.Execution, status 
 	return s.runs.Show(ctx, tx, *e.RunID, status, reason)
 }
 
-// GiveUp fails the running executions that match, with their outcome unknown. what completes "The device …".
-func (s *Service) GiveUp(ctx context.Context, tx *db.Tx, what string, match ...predicate) error {
+// GiveUp fails the running executions that match, with their outcome unknown. why is a format that takes the device's name.
+func (s *Service) GiveUp(ctx context.Context, tx *db.Tx, why string, match ...predicate) error {
 	ids, err := tx.Execution.Query().Where(execution.StatusEQ(execution.StatusRUNNING)).Where(match...).Order(execution.ByRunID()).IDs(ctx)
 	for _, id := range ids {
 		e, err := lockExecution(ctx, tx, id)
@@ -68,16 +68,19 @@ func (s *Service) GiveUp(ctx context.Context, tx *db.Tx, what string, match ...p
 		if err := tx.Execution.UpdateOneID(id).SetLost(true).Exec(ctx); err != nil {
 			return err
 		}
-		if err := s.finish(ctx, tx, e, execution.StatusFAILED, reasonUnknown, lostMessage(e, what)); err != nil {
+		if err := s.finish(ctx, tx, e, execution.StatusFAILED, reasonUnknown, i18n.Say(why, e.DeviceName)); err != nil {
 			return err
 		}
 	}
 	return err
 }
 
-func lostMessage(e *ent.Execution, what string) string {
-	return fmt.Sprintf("The device %s %s while the script ran, so the outcome is unknown.", e.DeviceName, what)
-}
+// The formats for GiveUp.
+var (
+	DeviceSilent    = i18n.Mark("The device %s stopped answering while the script ran, so the outcome is unknown.")
+	DeviceRevoked   = i18n.Mark("The device %s had its token revoked while the script ran, so the outcome is unknown.")
+	RunnerRestarted = i18n.Mark("The device %s had its runner restarted while the script ran, so the outcome is unknown.")
+)
 
 // RunsEnded implements run.Observer: a run that ends takes its scripts with it.
 func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) error {

@@ -2,7 +2,6 @@ package queue
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/device/fleet"
 	"belfry/internal/device/placement"
+	"belfry/internal/i18n"
 	"belfry/internal/target"
 )
 
@@ -51,19 +51,20 @@ func waiters(ctx context.Context, c *ent.Client) ([]waiter, error) {
 	return all, nil
 }
 
-func waitMessage(place int, obstacle *placement.Obstacle) string {
-	message := fmt.Sprintf("Number %d in the queue", place)
+func waitMessage(place int, obstacle *placement.Obstacle) i18n.Text {
+	message := i18n.Say("Number %d in the queue", place)
 	if place > placesShown {
-		message = fmt.Sprintf("At least %d scripts are ahead in the queue", placesShown)
+		message = i18n.Say("At least %d scripts are ahead in the queue", placesShown)
 	}
-	return message + because(obstacle)
+	return because(message, obstacle)
 }
 
-func because(obstacle *placement.Obstacle) string {
+// because ends a message with its cause, if one is known.
+func because(message i18n.Text, obstacle *placement.Obstacle) i18n.Text {
 	if obstacle == nil {
-		return "."
+		return i18n.Say("%s.", message)
 	}
-	return ": " + obstacle.String() + "."
+	return i18n.Say("%s: %s.", message, obstacle.Text())
 }
 
 // Tend stops the scripts of deleted runs, ends the waits that are over, and tells the other runs where they stand.
@@ -98,8 +99,8 @@ func (s *Service) tendOne(ctx context.Context, tx *db.Tx, w waiter, now time.Tim
 		return err
 	}
 	if !e.QueuedUntil.After(now) {
-		message := fmt.Sprintf("No device took the script within %s", e.QueuedUntil.Sub(e.CreatedAt).Round(time.Second))
-		return s.finish(ctx, tx, e, execution.StatusFAILED, target.RunnerUnavailable, message+because(w.obstacle))
+		message := i18n.Say("No device took the script within %s", e.QueuedUntil.Sub(e.CreatedAt).Round(time.Second))
+		return s.finish(ctx, tx, e, execution.StatusFAILED, target.RunnerUnavailable, because(message, w.obstacle))
 	}
 	message := waitMessage(w.place, w.obstacle)
 	if err := tx.Execution.Update().Where(execution.ID(e.ID)).SetReasonMessage(message).Exec(ctx); err != nil {

@@ -119,7 +119,7 @@ func (l *link) serve(ctx context.Context, tokenHash string) error {
 	}
 	welcome, err := l.arrive(ctx, tokenHash, first.Hello)
 	if refused := apperr.As(err); refused != nil {
-		_ = l.conn.Send(wire.Message{Refusal: refused.Message}) // the connection ends either way
+		_ = l.conn.Send(wire.Message{Refusal: refused.Message.String()}) // the connection ends either way
 	}
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"belfry/internal/alert"
 	"belfry/internal/api"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/run"
 )
 
@@ -65,7 +66,7 @@ func (s *Service) tellDependents(ctx context.Context, d *ent.Device) error {
 				}
 			}
 			alerts = append(alerts, alert.Alert{
-				UserID: userID, Kind: alert.DeviceOffline, Key: offlineKey(d.ID), Subject: d.Name, Detail: "Schedules that depend on it: " + strings.Join(names, ", "),
+				UserID: userID, Kind: alert.DeviceOffline, Key: offlineKey(d.ID), Subject: d.Name, Detail: i18n.Say("Schedules that depend on it: %s", strings.Join(names, ", ")),
 			})
 		}
 		return alert.Raise(ctx, tx, alerts...)

@@ -59,7 +59,7 @@ func (l *link) arrive(ctx context.Context, tokenHash string, hello *wire.Hello) 
 		if err := alert.Recover(ctx, tx, offlineKey(d.ID)); err != nil {
 			return nil, err
 		}
-		if err := l.GiveUp(ctx, tx, "had its runner restarted", execution.DeviceID(d.ID), execution.SessionNEQ(l.session)); err != nil {
+		if err := l.GiveUp(ctx, tx, RunnerRestarted, execution.DeviceID(d.ID), execution.SessionNEQ(l.session)); err != nil {
 			return nil, err
 		}
 		stored, err := l.resume(ctx, tx, hello.Held)
@@ -159,7 +159,7 @@ func (s *Service) Watch(ctx context.Context) error {
 			if err != nil || !slices.Contains(seen, true) || listening < stored.LostAfter {
 				return err
 			}
-			return s.GiveUp(ctx, tx, "stopped answering", execution.DeviceID(id))
+			return s.GiveUp(ctx, tx, DeviceSilent, execution.DeviceID(id))
 		})
 		if err != nil {
 			return err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"mime"
 	"path"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"belfry/ent/execution"
 	"belfry/ent/executionlog"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/run"
 	"belfry/internal/runner/wire"
 	"belfry/internal/target"
@@ -178,7 +178,7 @@ func attach(ctx context.Context, tx *db.Tx, e *ent.Execution, files []wire.File)
 // conclude ends an execution as its runner reported.
 func (s *Service) conclude(ctx context.Context, tx *db.Tx, e *ent.Execution, done *wire.Done) error {
 	fail := func(code, format string, args ...any) error {
-		return s.finish(ctx, tx, e, execution.StatusFAILED, code, fmt.Sprintf(format, args...))
+		return s.finish(ctx, tx, e, execution.StatusFAILED, code, i18n.Say(format, args...))
 	}
 	detail := clip(done.Detail, maxNote)
 	switch {

@@ -18,6 +18,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/device/fleet"
 	"belfry/internal/device/identity"
+	"belfry/internal/i18n"
 	"belfry/internal/private"
 	"belfry/internal/run"
 	"belfry/internal/runner/wire"
@@ -76,7 +77,7 @@ func (l *link) commitStart(ctx context.Context, tx *db.Tx, e *ent.Execution) (*w
 	}
 	if len(p.Script.SecretNames)+len(r.Secrets) > 0 {
 		// Secrets may have been added since the script was queued.
-		if err := private.Vouched(tx.Context(ctx), l.db, p.Script.ID, r.Version, "The secrets of “"+p.Script.Name+"”"); err != nil {
+		if err := private.Vouched(tx.Context(ctx), l.db, p.Script.ID, r.Version, i18n.Say("The secrets of “%s”", p.Script.Name)); err != nil {
 			return nil, err
 		}
 	}

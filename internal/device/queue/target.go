@@ -21,6 +21,7 @@ import (
 	"belfry/internal/device/identity"
 	"belfry/internal/device/placement"
 	"belfry/internal/device/script"
+	"belfry/internal/i18n"
 	"belfry/internal/markup"
 	"belfry/internal/runner/wire"
 	"belfry/internal/target"
@@ -167,7 +168,7 @@ func (k Kind) Run(ctx context.Context, a *target.Attempt) (*target.Result, error
 	}
 	result := &target.Result{Text: markup.WithoutColours(stdout), Meta: target.Meta{Plain: true}}
 	if len(e.Notes) > 0 {
-		result.Reason = &api.RunReason{Code: reasonOutputCut, Message: strings.Join(e.Notes, " ")}
+		result.Reason = &api.RunReason{Code: reasonOutputCut, Message: i18n.Plain(strings.Join(e.Notes, " "))}
 	}
 	if e.StdoutCut {
 		result.Text += fmt.Sprintf("\n[The output is cut here, at its limit of %d MiB.]\n", wire.MaxStdout>>20)
@@ -291,5 +292,5 @@ func shown(o *placement.Obstacle) *api.ScriptObstacle {
 	if o == nil {
 		return nil
 	}
-	return &api.ScriptObstacle{Kind: api.ScriptObstacleKind(o.Kind), Subject: o.Subject, Message: o.String(), Blocking: o.Blocking()}
+	return &api.ScriptObstacle{Kind: api.ScriptObstacleKind(o.Kind), Subject: o.Subject, Message: o.Text(), Blocking: o.Blocking()}
 }

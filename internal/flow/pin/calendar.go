@@ -22,7 +22,7 @@ var (
 // day is a variable that gives a certain date in this run.
 type day struct {
 	variable string
-	meaning  string
+	meaning  i18n.Text
 	likely   bool
 }
 
@@ -106,7 +106,7 @@ func (d *drafter) edgesFor(date time.Time, far distance) []day {
 }
 
 // edges reads a date as the first or the last day of the period that lies n before the tick's.
-func (d *drafter) edges(date time.Time, n int, likely bool, first, last, period string) []day {
+func (d *drafter) edges(date time.Time, n int, likely bool, first, last string, period i18n.Text) []day {
 	candidates := []day{
 		{fmt.Sprint(first, ".", n), i18n.Say("The first day of %s", period), likely},
 		{fmt.Sprint(last, ".", n), i18n.Say("The last day of %s", period), likely},
@@ -129,32 +129,32 @@ func daysAgo(n int, likely bool) day {
 	return day{variable, i18n.Say("%d days before the tick", n), likely}
 }
 
-func weekName(n int) string {
+func weekName(n int) i18n.Text {
 	return periodName(n, i18n.Say("the tick's week"), i18n.Say("the week before the tick's"), i18n.Mark("the week %d before the tick's"), i18n.Mark("the week %d after the tick's"))
 }
 
-func monthName(n int) string {
+func monthName(n int) i18n.Text {
 	return periodName(n, i18n.Say("the tick's month"), i18n.Say("the month before the tick's"), i18n.Mark("the month %d before the tick's"), i18n.Mark("the month %d after the tick's"))
 }
 
-func quarterName(n int) string {
+func quarterName(n int) i18n.Text {
 	return periodName(n, i18n.Say("the tick's quarter"), i18n.Say("the quarter before the tick's"), i18n.Mark("the quarter %d before the tick's"), i18n.Mark("the quarter %d after the tick's"))
 }
 
-func yearName(n int) string {
+func yearName(n int) i18n.Text {
 	return periodName(n, i18n.Say("the tick's year"), i18n.Say("the year before the tick's"), i18n.Mark("the year %d before the tick's"), i18n.Mark("the year %d after the tick's"))
 }
 
-func periodName(n int, present, previous, earlier, later string) string {
+func periodName(n int, present, previous i18n.Text, earlier, later string) i18n.Text {
 	switch {
 	case n == 0:
 		return present
 	case n == 1:
 		return previous
 	case n < 0:
-		return fmt.Sprintf(later, -n)
+		return i18n.Say(later, -n)
 	}
-	return fmt.Sprintf(earlier, n)
+	return i18n.Say(earlier, n)
 }
 
 // monthsFor lists the variables whose day lies in a month.

@@ -32,7 +32,7 @@ func TestAFilterThatMayBelongToOneRowIsAskedWithAWarning(t *testing.T) {
 		c.audience = true
 		draft := c.draft(t)
 		require.Equal(t, c.want, questionsOf(draft), c.where)
-		assert.Contains(t, draft.Questions[0].Choices[0].Meaning, "everyone gets this row's data", c.where)
+		assert.Contains(t, draft.Questions[0].Choices[0].Meaning.String(), "everyone gets this row's data", c.where)
 	}
 }
 

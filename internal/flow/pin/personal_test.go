@@ -40,7 +40,7 @@ func TestAQueryThatReadsAParameterKeepsNoOtherValueUnasked(t *testing.T) {
 			e.audience = audience
 			draft := e.draft(t)
 			require.Equal(t, value+"[keep]", questionsOf(draft), rest)
-			assert.Contains(t, draft.Questions[0].Choices[0].Meaning, "everyone gets this row's data", rest)
+			assert.Contains(t, draft.Questions[0].Choices[0].Meaning.String(), "everyone gets this row's data", rest)
 		}
 	}
 
@@ -66,7 +66,7 @@ func TestTheWordsOfARowsTitleAreAskedAbout(t *testing.T) {
 	e.after = []Call{charting("Albany: sales of 2026-12-16")}
 	draft := e.draft(t)
 	require.Equal(t, "Albany: sales of {{yesterday}}[keep]", questionsOf(draft))
-	assert.Contains(t, draft.Questions[0].Choices[0].Meaning, "the same for every row")
+	assert.Contains(t, draft.Questions[0].Choices[0].Meaning.String(), "the same for every row")
 	assert.Equal(t, "Store {{params.store}}", titleOf(e.draft(t, Answer{Question: draft.Questions[0].ID, Text: new("Store {{params.store}}")})))
 
 	e.after = []Call{charting("{{params.store}}, 2026-12-16")}

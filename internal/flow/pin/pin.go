@@ -60,7 +60,7 @@ type Draft struct {
 	Steps     []plan.Step
 	Questions []*Question
 	// Notes name what is not carried over.
-	Notes []string
+	Notes []i18n.Text
 	// Rows holds, by the key of its step, the rows that a query gave the agent.
 	Rows map[string][][]gjson.Result
 }

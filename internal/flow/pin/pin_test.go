@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"belfry/internal/flow/plan"
+	"belfry/internal/i18n"
 	"belfry/internal/source/sqlread"
 	"belfry/internal/tmpl"
 )
@@ -196,7 +197,7 @@ func TestWhatIsNotPlainlyConstantIsAQuestion(t *testing.T) {
 	}
 
 	picked := example{where: "day = '2026-12-08'", at: tenth, before: []Call{byDay}}.draft(t)
-	assert.Contains(t, picked.Questions[0].Choices[1].Meaning, "no choice here follows it")
+	assert.Contains(t, picked.Questions[0].Choices[1].Meaning.String(), "no choice here follows it")
 	bestStore := querying("SELECT id FROM stores ORDER BY total DESC LIMIT 1", `{"columns":["id"],"rows":[[1]]}`)
 	assert.Equal(t, "1[steps.query_1.rows.0.id keep]", questionsOf(example{where: "store = 1 LIMIT 1", before: []Call{bestStore}}.draft(t)))
 	recased := example{where: "lower(product) = 'desk pro'", before: []Call{bestProduct}}.answered(t, "steps.query_1.rows.0.product")
@@ -228,11 +229,11 @@ func TestAPartOfARowsValueIsKeptOnlyKnowingly(t *testing.T) {
 		draft, err := Make(run, nil)
 		require.NoError(t, err)
 		require.Equal(t, value+"[keep]", questionsOf(draft))
-		assert.Contains(t, draft.Questions[0].Choices[0].Meaning, "everyone gets this row's data")
+		assert.Contains(t, draft.Questions[0].Choices[0].Meaning.String(), "everyone gets this row's data")
 
 		kept, err := Make(run, []Answer{{Question: draft.Questions[0].ID, Choice: new(Keep)}})
 		require.NoError(t, err)
-		assert.Contains(t, kept.Notes[0], value+" is kept for every row")
+		assert.Contains(t, kept.Notes[0].String(), value+" is kept for every row")
 	}
 }
 
@@ -303,7 +304,7 @@ func TestAChartOfCopiedPointsIsKeptOnlyWhenAQueryGivesThem(t *testing.T) {
 		return example{where: "true", before: []Call{best}, after: []Call{call}}.draft(t)
 	}
 	assert.Equal(t, "query_1", draw(`[["N",1234.57],["S",800]]`).Steps[2].Action.Chart.Step)
-	assert.Equal(t, []string{"The chart “Sales” is left out: no query gives its rows."}, draw(`[["North",61],["South",39]]`).Notes)
+	assert.Equal(t, []i18n.Text{i18n.Say("The chart “%s” is left out: no query gives its rows.", "Sales")}, draw(`[["North",61],["South",39]]`).Notes)
 }
 
 func FuzzNoQueryReachesAVariableOfTheInstallation(f *testing.F) {

@@ -97,7 +97,7 @@ func (d *drafter) clockSpots(q *query) []spot {
 	var spots []spot
 	for _, clock := range sqltmpl.Clocks(q.database.Engine, q.written) {
 		s := spot{Span: clock.Span, doubted: clock.Doubtful || d.toldItsPeriod}
-		offer := func(key, meaning, text string) {
+		offer := func(key string, meaning i18n.Text, text string) {
 			if text != "" {
 				s.readings = append(s.readings, reading{Choice: Choice{Key: key, Meaning: meaning, Text: text}, likely: true})
 			}

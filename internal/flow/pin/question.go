@@ -26,7 +26,7 @@ type Question struct {
 // Choice is one reading of a value.
 type Choice struct {
 	Key     string
-	Meaning string
+	Meaning i18n.Text
 	// Text takes the value's place.
 	Text string
 }
@@ -49,11 +49,11 @@ type reading struct {
 	likely bool
 }
 
-func variableReading(variable, meaning string, likely bool) reading {
+func variableReading(variable string, meaning i18n.Text, likely bool) reading {
 	return templateReading(variable, meaning, braces(variable), likely)
 }
 
-func templateReading(key, meaning, template string, likely bool) reading {
+func templateReading(key string, meaning i18n.Text, template string, likely bool) reading {
 	return reading{Choice: Choice{Key: key, Meaning: meaning, Text: template}, template: template, likely: likely}
 }
 
@@ -87,7 +87,7 @@ func (s spot) isSure() bool {
 }
 
 // keepMeaning says what keeping a spot means. It warns where none of the other choices may be right either.
-func (s spot) keepMeaning() string {
+func (s spot) keepMeaning() i18n.Text {
 	switch {
 	case s.personal && s.isTitle:
 		return i18n.Say("Its variables follow each run. Its other words are the same for every row of the audience.")

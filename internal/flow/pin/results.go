@@ -36,7 +36,7 @@ func (c cell) variable() string {
 	return fmt.Sprintf("steps.%s.rows.%d.%s", c.query.key, c.row, c.columnName())
 }
 
-func (c cell) meaning() string {
+func (c cell) meaning() i18n.Text {
 	return i18n.Say("The value of “%s” in row %d of %s", c.columnName(), c.row+1, c.query.key)
 }
 

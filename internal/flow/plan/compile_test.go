@@ -88,7 +88,7 @@ func TestCompileRefuses(t *testing.T) {
 			refusal := apperr.As(err)
 			require.NotNil(t, refusal, "got %v", err)
 			assert.Equal(t, c.field, refusal.Field)
-			assert.Contains(t, refusal.Message, c.message)
+			assert.Contains(t, refusal.Message.String(), c.message)
 		})
 	}
 }

@@ -20,6 +20,7 @@ import (
 
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 	"belfry/internal/tmpl"
 )
 
@@ -131,7 +132,7 @@ func (e *expression) evaluate(ctx context.Context, vars *tmpl.Vars) (any, error)
 	}
 	if m.err != nil {
 		return nil, m.err
-	} else if err != nil && emptyValue.MatchString(explain(err)) {
+	} else if err != nil && emptyValue.MatchString(explain(err).String()) {
 		return nil, apperr.Invalid("", "a value that the expression reads is empty or missing (%s)", explain(err))
 	} else if err != nil {
 		return nil, apperr.Invalid("", "%s", explain(err))
@@ -169,11 +170,14 @@ func (e *expression) list(ctx context.Context, vars *tmpl.Vars) (json.RawMessage
 }
 
 // explain drops the copy of the source that expr draws under its message.
-func explain(err error) string {
+func explain(err error) i18n.Text {
 	if located, ok := errors.AsType[*file.Error](err); ok {
-		return located.Message
+		if own, ok := errors.AsType[i18n.Worded](located); ok {
+			return own.Text()
+		}
+		return i18n.Plain(located.Message)
 	}
-	return err.Error()
+	return i18n.Of(err)
 }
 
 // Reads checks a condition that is no step of a flow, and returns the variables that it reads.

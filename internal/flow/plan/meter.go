@@ -3,8 +3,6 @@ package plan
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"reflect"
 	"regexp"
@@ -16,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 	"belfry/internal/tmpl"
 )
 
@@ -120,10 +119,10 @@ func (m *meter) decode(node gjson.Result) any {
 func (m *meter) fromJSON(value any) (any, error) {
 	text, ok := value.(string)
 	if !ok {
-		return nil, fmt.Errorf("fromJSON takes text, not %T", value)
+		return nil, i18n.Errorf("fromJSON takes text, not %T", value)
 	}
 	if apperr.Nesting("", text) != nil || !gjson.Valid(text) {
-		return nil, errors.New("fromJSON was given text that is no JSON, or is nested too deeply")
+		return nil, i18n.Errorf("fromJSON was given text that is no JSON, or is nested too deeply")
 	}
 	m.work += len(text)
 	return m.decode(gjson.Parse(text)), m.check()
@@ -163,7 +162,7 @@ func (m *meter) match(subject any, pattern string) (bool, error) {
 	if subject == nil {
 		return false, nil
 	} else if !ok || len(pattern) > maxExpression {
-		return false, fmt.Errorf("matches takes text, and a pattern of at most %d characters", maxExpression)
+		return false, i18n.Errorf("matches takes text, and a pattern of at most %d characters", maxExpression)
 	}
 	compiled, err := regexp.Compile(pattern)
 	if err != nil {

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 	"belfry/internal/tmpl"
 )
 
@@ -71,7 +72,11 @@ type StepError struct {
 	Err  error
 }
 
-func (e *StepError) Error() string { return "step " + e.Step + ": " + e.Err.Error() }
+func (e *StepError) Error() string { return e.Text().String() }
+
+// Text implements i18n.Worded.
+func (e *StepError) Text() i18n.Text { return i18n.Say("step %s: %s", e.Step, e.Err) }
+
 func (e *StepError) Unwrap() error { return e.Err }
 
 // outcome is how a step ended. One with neither output nor skipped failed, waits or never started.

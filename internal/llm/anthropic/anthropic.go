@@ -16,6 +16,7 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
 
+	"belfry/internal/i18n"
 	"belfry/internal/llm"
 )
 
@@ -50,7 +51,7 @@ func New(e llm.Endpoint) *Client {
 func (c *Client) Complete(ctx context.Context, req llm.Request, onText func(string)) (llm.Response, error) {
 	_, plain := c.plain.Load(req.Model)
 	res, err := c.stream(ctx, params(req, !plain), onText)
-	if refusal, ok := errors.AsType[*llm.Error](err); ok && !plain && refusal.Status == http.StatusBadRequest && strings.Contains(refusal.Message, "adaptive") {
+	if refusal, ok := errors.AsType[*llm.Error](err); ok && !plain && refusal.Status == http.StatusBadRequest && strings.Contains(refusal.Message.String(), "adaptive") {
 		c.plain.Store(req.Model, true)
 		return c.stream(ctx, params(req, false), onText)
 	}
@@ -185,7 +186,7 @@ func blocks(m llm.Message) (out []sdk.ContentBlockParamUnion) {
 
 // Embed implements llm.Client. It always fails.
 func (c *Client) Embed(context.Context, string, []string) ([][]float32, llm.Usage, error) {
-	return nil, llm.Usage{}, &llm.Error{Message: "Anthropic has no embedding models"}
+	return nil, llm.Usage{}, &llm.Error{Message: i18n.Say("Anthropic has no embedding models")}
 }
 
 // Models implements llm.Client.

@@ -12,6 +12,7 @@ import (
 	"belfry/internal/alert"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
+	"belfry/internal/i18n"
 	"belfry/internal/id"
 )
 
@@ -101,7 +102,7 @@ func warn(ctx context.Context, tx *db.Tx, calls []paid, now time.Time) error {
 		if !reached || before {
 			continue
 		}
-		if err := alert.Raise(ctx, tx, m.alert(m.payer, now, fmt.Sprintf("%s is nearly spent: %s.", m.name, words))); err != nil {
+		if err := alert.Raise(ctx, tx, m.alert(m.payer, now, i18n.Say("%s is nearly spent: %s.", m.name, words))); err != nil {
 			return err
 		}
 	}
@@ -109,7 +110,7 @@ func warn(ctx context.Context, tx *db.Tx, calls []paid, now time.Time) error {
 }
 
 // alert goes to the payer, or for the installation's budget to the admins.
-func (m meter) alert(p Payer, now time.Time, detail string) alert.Alert {
+func (m meter) alert(p Payer, now time.Time, detail i18n.Text) alert.Alert {
 	a := alert.Alert{Kind: alert.Budget, Subject: now.Format(monthLayout), Detail: detail}
 	if m.level != spend.LevelINSTALLATION {
 		a.UserID = p.UserID

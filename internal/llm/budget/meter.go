@@ -2,13 +2,13 @@ package budget
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 	"time"
 
 	"belfry/ent"
 	"belfry/ent/spend"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 )
 
 const (
@@ -40,15 +40,18 @@ type Charge struct {
 }
 
 // Spent refuses a call, naming the budget.
-type Spent struct{ message string }
+type Spent struct{ message i18n.Text }
 
-func (e *Spent) Error() string { return e.message }
+func (e *Spent) Error() string { return e.message.String() }
+
+// Text implements i18n.Worded.
+func (e *Spent) Text() i18n.Text { return e.message }
 
 // meter is one budget, with the query that tells how much of it is used.
 type meter struct {
 	// level is empty for the budget of a run.
 	level spend.Level
-	name  string
+	name  i18n.Text
 	limit amount
 	query string
 	args  []any
@@ -66,15 +69,15 @@ func meters(p Payer, s settings, now time.Time) (limited []meter) {
 		}
 	}
 	if sch := p.Schedule; sch != nil {
-		add(meter{"", "The run's budget", amount{sch.MaxTokensPerRun, sch.MaxCostPerRun},
+		add(meter{"", i18n.Say("The run's budget"), amount{sch.MaxTokensPerRun, sch.MaxCostPerRun},
 			`SELECT input_tokens + output_tokens, cost FROM runs WHERE id = $1`, []any{p.RunID},
 			func(r *ent.Reservation) bool { return r.RunID == p.RunID }})
-		add(meter{spend.LevelSCHEDULE, "The schedule's monthly budget", amount{sch.MaxTokensPerMonth, sch.MaxCostPerMonth},
+		add(meter{spend.LevelSCHEDULE, i18n.Say("The schedule's monthly budget"), amount{sch.MaxTokensPerMonth, sch.MaxCostPerMonth},
 			sum + `schedule_id = $2`, []any{first, sch.ID}, func(r *ent.Reservation) bool { return r.ScheduleID == sch.ID }})
 	}
-	add(meter{spend.LevelUSER, "The user's monthly budget", s.of(p.UserID), sum + `level = 'USER' AND user_id = $2`, []any{first, p.UserID},
+	add(meter{spend.LevelUSER, i18n.Say("The user's monthly budget"), s.of(p.UserID), sum + `level = 'USER' AND user_id = $2`, []any{first, p.UserID},
 		func(r *ent.Reservation) bool { return r.UserID == p.UserID }})
-	add(meter{spend.LevelINSTALLATION, "The installation's monthly budget", s.Installation, sum + `level = 'INSTALLATION' AND user_id = ''`, []any{first},
+	add(meter{spend.LevelINSTALLATION, i18n.Say("The installation's monthly budget"), s.Installation, sum + `level = 'INSTALLATION' AND user_id = ''`, []any{first},
 		func(*ent.Reservation) bool { return true }})
 	return limited
 }
@@ -85,14 +88,14 @@ func (m meter) read(ctx context.Context, c db.Conn) (used amount, err error) {
 }
 
 // reached says in words what was used, when that is at least the given share of a limit.
-func (m meter) reached(used amount, share float64, currency string) (string, bool) {
+func (m meter) reached(used amount, share float64, currency string) (i18n.Text, bool) {
 	// Sums of prices are off in their last digits.
 	const slack = 1 - 1e-9
 	switch {
 	case m.limit.Tokens > 0 && float64(used.Tokens) >= share*float64(m.limit.Tokens):
-		return fmt.Sprintf("%d of %d tokens", used.Tokens, m.limit.Tokens), true
+		return i18n.Say("%d of %d tokens", used.Tokens, m.limit.Tokens), true
 	case m.limit.Cost > 0 && used.Cost >= share*m.limit.Cost*slack:
-		return fmt.Sprintf("%s of %s %s", money(used.Cost), money(m.limit.Cost), currency), true
+		return i18n.Say("%s of %s %s", money(used.Cost), money(m.limit.Cost), currency), true
 	}
 	return "", false
 }

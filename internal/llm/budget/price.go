@@ -2,7 +2,6 @@ package budget
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"belfry/internal/access/ownable"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/id"
 )
 
@@ -27,9 +27,12 @@ func Priced(m *ent.Model) bool {
 }
 
 // Unpriced refuses a model whose cost a money budget could not count.
-type Unpriced struct{ message string }
+type Unpriced struct{ message i18n.Text }
 
-func (e *Unpriced) Error() string { return e.message }
+func (e *Unpriced) Error() string { return e.message.String() }
+
+// Text implements i18n.Worded.
+func (e *Unpriced) Text() i18n.Text { return e.message }
 
 func requirePrices(limits []meter, models ...*ent.Model) error {
 	money := slices.IndexFunc(limits, func(m meter) bool { return m.limit.Cost > 0 })
@@ -37,7 +40,7 @@ func requirePrices(limits []meter, models ...*ent.Model) error {
 	if money < 0 || unknown < 0 {
 		return nil
 	}
-	return &Unpriced{fmt.Sprintf("%s is in money, and the model %s has no prices. An admin must enter them; 0 is free.", limits[money].name, models[unknown].Name)}
+	return &Unpriced{i18n.Say("%s is in money, and the model %s has no prices. An admin must enter them; 0 is free.", limits[money].name, models[unknown].Name)}
 }
 
 // checkPrices refuses a schedule that would call a model with no prices under a money budget.

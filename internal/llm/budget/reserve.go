@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	entrun "belfry/ent/run"
 	"belfry/internal/access"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/run"
 )
 
@@ -44,8 +44,11 @@ type Busy struct {
 	own bool
 }
 
-func (*Busy) Error() string {
-	return "It waits until the model calls in flight are counted against the budget."
+func (b *Busy) Error() string { return b.Text().String() }
+
+// Text implements i18n.Worded.
+func (*Busy) Text() i18n.Text {
+	return i18n.Say("It waits until the model calls in flight are counted against the budget.")
 }
 
 // Reserve admits a call while each budget would have something left even if every call in flight used
@@ -102,7 +105,7 @@ func (s *Service) judge(ctx context.Context, tx *db.Tx, p Payer, limits []meter,
 			return nil, err
 		}
 		if words, spent := m.reached(used, 1, currency); spent {
-			return &Spent{fmt.Sprintf("%s is spent: %s.", m.name, words)}, s.wake(ctx, tx)
+			return &Spent{i18n.Say("%s is spent: %s.", m.name, words)}, s.wake(ctx, tx)
 		}
 		for _, r := range held {
 			if m.covers(r) {

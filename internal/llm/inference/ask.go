@@ -10,6 +10,7 @@ import (
 
 	"belfry/ent/model"
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 	"belfry/internal/llm"
 	"belfry/internal/llm/budget"
 	"belfry/internal/llm/provider"
@@ -205,7 +206,8 @@ func (o Output) Read(text string) (answer Answer, fault error) {
 // Accept fails the run over an answer of the wrong form.
 func (o Output) Accept(_ context.Context, m llm.Message) error {
 	if _, fault := o.Read(m.Text); fault != nil {
-		return target.Fail(InvalidOutput, "The answer does not fit the output schema, even after a repair: %s.", tmpl.Shorten(fault.Error(), 1000))
+		misfit := i18n.Of(fault).Map(func(text string) string { return tmpl.Shorten(text, 1000) })
+		return target.Fail(InvalidOutput, "The answer does not fit the output schema, even after a repair: %s.", misfit)
 	}
 	return nil
 }

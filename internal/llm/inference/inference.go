@@ -16,6 +16,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/llm"
 	"belfry/internal/llm/budget"
 	"belfry/internal/llm/provider"
@@ -284,7 +285,7 @@ func asFailure(conn *provider.Connection, err error) error {
 		code = target.RunnerUnavailable
 	}
 	return &target.Failure{
-		Code: code, Message: fmt.Sprintf("%s: %v", conn.Provider.Name, failed), Transient: failed.Transient, RetryAfter: failed.RetryAfter,
+		Code: code, Message: i18n.Say("%s: %v", conn.Provider.Name, failed), Transient: failed.Transient, RetryAfter: failed.RetryAfter,
 	}
 }
 

@@ -41,11 +41,11 @@ func (d dialect) next(body object, err error) (_ dialect, ok bool) {
 		return d, false
 	}
 	switch {
-	case body["stream_options"] != nil && refusesOptions.MatchString(refusal.Message):
+	case body["stream_options"] != nil && refusesOptions.MatchString(refusal.Message.String()):
 		d.noStreamOptions = true
-	case body["max_tokens"] != nil && refusesCap.MatchString(refusal.Message):
+	case body["max_tokens"] != nil && refusesCap.MatchString(refusal.Message.String()):
 		d.newCap = true
-	case body["response_format"] != nil && refusesFormat.MatchString(refusal.Message):
+	case body["response_format"] != nil && refusesFormat.MatchString(refusal.Message.String()):
 		d.format++
 	default:
 		return d, false

@@ -8,7 +8,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -19,6 +18,7 @@ import (
 	"github.com/openai/openai-go/v3/packages/ssestream"
 	"github.com/tidwall/gjson"
 
+	"belfry/internal/i18n"
 	"belfry/internal/llm"
 )
 
@@ -93,7 +93,7 @@ func (c *Client) fetch(ctx context.Context, path string, body object) (gjson.Res
 	defer func() { _ = res.Body.Close() }()
 	whole, err := io.ReadAll(res.Body)
 	if err == nil && !gjson.ValidBytes(whole) {
-		err = &llm.Error{Message: "the provider's answer is not JSON; check its address"}
+		err = &llm.Error{Message: i18n.Say("the provider's answer is not JSON; check its address")}
 	}
 	if err != nil {
 		return gjson.Result{}, c.endpoint.Explain(ctx, err)
@@ -132,7 +132,7 @@ func (c *Client) Embed(ctx context.Context, model string, texts []string) ([][]f
 	}
 	for i, vector := range vectors {
 		if len(vector) == 0 {
-			return nil, llm.Usage{}, &llm.Error{Message: fmt.Sprintf("the provider returned no embedding for text %d of %d", i+1, len(texts))}
+			return nil, llm.Usage{}, &llm.Error{Message: i18n.Say("the provider returned no embedding for text %d of %d", i+1, len(texts))}
 		}
 	}
 	return vectors, llm.Usage{Input: int(res.Get("usage.prompt_tokens").Int())}, nil

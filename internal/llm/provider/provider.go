@@ -20,6 +20,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/llm"
 	"belfry/internal/llm/provider/gate"
 	"belfry/internal/schedule"
@@ -221,9 +222,9 @@ func (s *Service) Test(ctx context.Context, in api.TestProviderInput) (*api.Prov
 	listed, err := s.Dial(endpoint).Models(ctx)
 	test := &api.ProviderTest{}
 	if err != nil {
-		test.Error = new(err.Error())
+		test.Error = new(i18n.Of(err))
 		if ctx.Err() != nil {
-			test.Error = new("the provider did not answer within " + testTimeout.String())
+			test.Error = new(i18n.Say("the provider did not answer within %s", testTimeout))
 		}
 	}
 	for _, m := range listed {

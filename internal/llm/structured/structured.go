@@ -14,6 +14,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 )
 
 const (
@@ -27,7 +28,7 @@ const (
 )
 
 // ErrNotJSON is the fault of a text that is no JSON at all.
-var ErrNotJSON = errors.New("it is not JSON")
+var ErrNotJSON = i18n.Errorf("it is not JSON")
 
 // Schema is a compiled JSON Schema. A nil Schema takes any JSON.
 type Schema struct{ compiled *jsonschema.Schema }

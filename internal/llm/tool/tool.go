@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"belfry/ent"
+	"belfry/internal/i18n"
 	"belfry/internal/llm"
 	"belfry/internal/target"
 )
@@ -105,5 +106,5 @@ func New[T any](name, description, schema string, call func(ctx context.Context,
 
 // Gone is the error of an Offer whose agent names something, such as a database, that the run's owner cannot read.
 func Gone(job *Job, what string) error {
-	return target.Fail(target.InvalidConfig, "The agent %s uses %s that is deleted, or not shared with the schedule's owner.", job.Agent.Name, what)
+	return target.Fail(target.InvalidConfig, "The agent %s uses %s that is deleted, or not shared with the schedule's owner.", job.Agent.Name, i18n.Word(what))
 }

@@ -179,7 +179,7 @@ func (s *Service) lead(ctx context.Context, a *target.Attempt) (*target.Result, 
 		why := lo.Ternary(failed[0].Private, "", failed[0].ReasonMessage)
 		return nil, target.Fail(run.ReasonPartsFailed, "None of the %d reports was made. %s", len(parts), why)
 	}
-	result := &target.Result{Text: i18n.In(target.Language(a.Schedule), i18n.Say("One report for each of %d rows.", len(parts))), Meta: target.Meta{Parts: len(parts)}}
+	result := &target.Result{Text: i18n.Say("One report for each of %d rows.", len(parts)).In(target.Language(a.Schedule)), Meta: target.Meta{Parts: len(parts)}}
 	if len(failed) > 0 {
 		result.Reason = &api.RunReason{Code: run.ReasonPartsFailed, Message: i18n.Say("%d of %d reports were not made.", len(failed), len(parts))}
 	}

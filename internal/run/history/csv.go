@@ -36,7 +36,7 @@ var columns = []struct {
 	{"output_tokens", func(_ *ent.Schedule, r *ent.Run) string { return strconv.Itoa(r.OutputTokens) }},
 	{"cost", func(_ *ent.Schedule, r *ent.Run) string { return strconv.FormatFloat(r.Cost, 'f', 6, 64) }},
 	{"reason_code", func(_ *ent.Schedule, r *ent.Run) string { return r.ReasonCode }},
-	{"reason", func(_ *ent.Schedule, r *ent.Run) string { return r.ReasonMessage }},
+	{"reason", func(_ *ent.Schedule, r *ent.Run) string { return r.ReasonMessage.String() }},
 	{"result", func(_ *ent.Schedule, r *ent.Run) string { return api.Or(r.Result, "") }},
 }
 

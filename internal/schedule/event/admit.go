@@ -10,6 +10,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 )
@@ -44,7 +45,7 @@ func (s *Service) send(ctx context.Context, tx *db.Tx, requests []run.Request) (
 func (s *Service) follow(ctx context.Context, tx *db.Tx, requests []run.Request) error {
 	var alerts []alert.Alert
 	_, err := s.admit(ctx, tx, requests, followerRoom, func(l *listener, q *run.Request) error {
-		q.Event, q.Missed = nil, &api.RunReason{Code: ReasonQueueFull, Message: "Too many events were waiting already."}
+		q.Event, q.Missed = nil, &api.RunReason{Code: ReasonQueueFull, Message: i18n.Say("Too many events were waiting already.")}
 		alerts = append(alerts, alert.Alert{
 			UserID: l.ownerID, Kind: alert.Missed, Key: alert.ScheduleKey(alert.Missed, l.id), ScheduleID: l.id, Subject: l.name, Detail: q.Missed.Message,
 		})

@@ -128,7 +128,7 @@ func payloadOf(e run.Ended, open bool, followers int) json.RawMessage {
 			payload["data"] = r.Data
 		}
 		if r.Status == entrun.StatusFAILED {
-			payload["error"] = r.ReasonMessage
+			payload["error"] = r.ReasonMessage.String()
 		}
 	}
 	encoded, _ := json.Marshal(payload) // stored data is valid JSON

@@ -76,7 +76,7 @@ func EndHooksOfOthers(ctx context.Context, tx *db.Tx, scheduleIDs []string, owne
 	return names, alert.Raise(ctx, tx, alerts...)
 }
 
-func hookEnded(of *ent.Schedule, why string) alert.Alert {
+func hookEnded(of *ent.Schedule, why i18n.Text) alert.Alert {
 	return alert.Alert{
 		UserID: of.OwnerID, Kind: alert.WebhookEnded, Key: alert.ScheduleKey(alert.WebhookEnded, of.ID), ScheduleID: of.ID, Subject: of.Name, Detail: why,
 	}

@@ -15,6 +15,7 @@ import (
 	"belfry/ent/database"
 	"belfry/internal/apperr"
 	"belfry/internal/figure"
+	"belfry/internal/i18n"
 	"belfry/internal/llm/tool"
 	"belfry/internal/private"
 	"belfry/internal/source/sqlread"
@@ -113,7 +114,7 @@ func (s *Service) describe(ctx context.Context, a *target.Attempt, row *ent.Data
 	}
 	tables, err := s.tables(ctx, row)
 	if e := apperr.As(err); e != nil {
-		message := fmt.Sprintf("The database %s cannot be read: %s", row.Name, e.Message)
+		message := i18n.Say("The database %s cannot be read: %s", row.Name, e.Message)
 		return "", &target.Failure{Code: Unreachable, Message: message, Transient: errors.Is(err, ErrUnreachable)}
 	}
 	lines := make([]string, len(tables))

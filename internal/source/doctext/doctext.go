@@ -18,6 +18,7 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/confine"
+	"belfry/internal/i18n"
 	"belfry/internal/source/charset"
 )
 
@@ -64,7 +65,7 @@ const readLimit = time.Minute
 // reader is confined, since a small file can make the libraries for these formats take any amount of memory.
 var reader = &confine.Task[Source, Document]{
 	Name: "documents", Memory: 512 << 20, AtOnce: 2, Work: read,
-	Exceeded: func(limit string) error {
+	Exceeded: func(limit i18n.Text) error {
 		return apperr.Limit(field, "reading the file was stopped at its %s; split it, or save it anew", limit)
 	},
 }

@@ -10,6 +10,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/source/fulltext"
 )
 
@@ -41,13 +42,13 @@ func (s *Service) Embed(ctx context.Context) (total int, err error) {
 	for _, base := range bases {
 		count, failed := s.embedBase(ctx, base)
 		total += count
-		problem := ""
+		var problem i18n.Text
 		if refusal := apperr.As(failed); refusal != nil {
 			problem, failed = refusal.Message, nil
 		}
-		if failed == nil && problem+base.EmbeddingProblem != "" {
+		if failed == nil && (problem != "" || base.EmbeddingProblem != "") {
 			failed = s.db.Tx(ctx, func(tx *db.Tx) error {
-				return tx.KnowledgeBase.Update().Where(knowledgebase.ID(base.ID)).SetEmbeddingProblem(db.Clean(problem)).Exec(ctx)
+				return tx.KnowledgeBase.Update().Where(knowledgebase.ID(base.ID)).SetEmbeddingProblem(problem).Exec(ctx)
 			})
 		}
 		err = errors.Join(err, failed)

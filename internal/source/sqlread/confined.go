@@ -7,6 +7,7 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/confine"
+	"belfry/internal/i18n"
 )
 
 // SQLite runs in a child process: one call of a function can take minutes and cannot be interrupted,
@@ -33,7 +34,7 @@ var sqliteTask = &confine.Task[sqliteJob, sqliteOutcome]{Name: "sqlite", Memory:
 
 func init() { sqliteTask.Serve() }
 
-func stoppedAt(limit string) error {
+func stoppedAt(limit i18n.Text) error {
 	return apperr.Limit("sql", "the query was stopped at its %s", limit)
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/mattn/go-sqlite3"
 
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 )
 
 // sqliteRecursive is SQLITE_RECURSIVE, which the driver does not export.
@@ -142,7 +143,7 @@ func sqliteError(err error) error {
 	case sqlite3.ErrTooBig:
 		return errLargeValue
 	case sqlite3.ErrNomem:
-		return stoppedAt(fmt.Sprintf("memory limit of %d MiB", sqliteHeap>>20))
+		return stoppedAt(i18n.Say("memory limit of %d MiB", sqliteHeap>>20))
 	case sqlite3.ErrAuth, sqlite3.ErrReadonly:
 		return apperr.Invalid("sql", "the database is read-only: %v", err)
 	case sqlite3.ErrBusy:

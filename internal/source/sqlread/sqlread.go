@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 	"belfry/internal/netguard"
 	"belfry/internal/table"
 )
@@ -75,7 +76,7 @@ type Result struct {
 }
 
 // ErrUnreachable is in the chain of an error that trying again may cure.
-var ErrUnreachable = errors.New("the database cannot be reached")
+var ErrUnreachable = i18n.Errorf("the database cannot be reached")
 
 // ErrRefused is in the chain of the error for an address that Belfry will not use.
 var ErrRefused = errors.New("the address is refused")
@@ -180,7 +181,7 @@ func (a *Address) use(parent context.Context, timeout time.Duration, f func(cont
 	case parent.Err() != nil:
 		return parent.Err()
 	case ctx.Err() != nil:
-		return stoppedAt(fmt.Sprint("time limit of ", timeout))
+		return stoppedAt(i18n.Say("time limit of %s", timeout))
 	default:
 		return err
 	}

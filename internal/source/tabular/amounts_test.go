@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 )
 
 // oneColumn is a file with a column of that name, whose cells are parted by |.
@@ -42,7 +43,7 @@ func TestAmountsAreReadAsNumbers(t *testing.T) {
 	}
 	tables, _, err := load(t, sample("amounts-among-words.csv"), Options{})
 	require.NoError(t, err)
-	assert.Equal(t, []string{`Column amount: values that are no numbers are stored as empty: 2, the first on line 3 ("TBD", "pending").`}, tables[0].Notes)
+	assert.Equal(t, []string{`Column amount: values that are no numbers are stored as empty: 2, the first on line 3 ("TBD", "pending").`}, inEnglish(tables[0].Notes))
 }
 
 func TestAmountsThatCannotBeReadAreAskedAbout(t *testing.T) {
@@ -87,7 +88,7 @@ func TestCodesAndLabelsAreNoAmounts(t *testing.T) {
 	} {
 		tables, rows, err := load(t, oneColumn(c.name, c.cells), Options{})
 		require.NoError(t, err, c.cells)
-		assert.Contains(t, strings.Join(tables[0].Notes, " "), c.note)
+		assert.Contains(t, i18n.Join(tables[0].Notes, " ").String(), c.note)
 		assert.Equal(t, c.cells, strings.Join(lo.Map(rows, func(row []any, _ int) string { return shown(row[1]) }), "|"))
 	}
 }

@@ -219,7 +219,7 @@ func (c *column) isNumbers() bool {
 func (c *column) isDates() bool { return c.readAs == "" && c.mostly(&c.dates) }
 
 // settle gives the column its type, by the way of reading that was chosen, and returns notes on it.
-func (c *column) settle(way int) (notes []string) {
+func (c *column) settle(way int) (notes []i18n.Text) {
 	switch {
 	case c.isNumbers():
 		notes = c.settleNumbers(way)
@@ -237,7 +237,7 @@ func (c *column) settle(way int) (notes []string) {
 	return notes
 }
 
-func (c *column) settleNumbers(way int) (notes []string) {
+func (c *column) settleNumbers(way int) (notes []i18n.Text) {
 	r := c.numbers.ways[way]
 	c.mark, c.Type, c.dropsMisfits = marks[way], typeInteger, c.holdsAmounts()
 	if r.fine {
@@ -273,7 +273,7 @@ func (c *column) misfits(way int) string {
 	return strings.Join(quoted, ", ")
 }
 
-func (c *column) settleDates(way int) (notes []string) {
+func (c *column) settleDates(way int) (notes []i18n.Text) {
 	r := c.dates.ways[way]
 	c.order, c.Type = orders[way], typeDate
 	if r.fine {
@@ -288,33 +288,33 @@ func (c *column) settleDates(way int) (notes []string) {
 	return append(notes, c.keptMisfits(r)...)
 }
 
-func (c *column) keptMisfits(r reading) []string {
+func (c *column) keptMisfits(r reading) []i18n.Text {
 	if r.fits == c.values {
 		return nil
 	}
-	return []string{i18n.Say("Column %s: values that do not fit its type were kept as text: %d, the first %.40q on line %d.", c.Name, c.values-r.fits, r.misfit.text, r.misfit.line)}
+	return []i18n.Text{i18n.Say("Column %s: values that do not fit its type were kept as text: %d, the first %.40q on line %d.", c.Name, c.values-r.fits, r.misfit.text, r.misfit.line)}
 }
 
 // whyText explains a column of text in which many values are numbers, dates or quantities.
-func (c *column) whyText() []string {
+func (c *column) whyText() []i18n.Text {
 	numbers, dates := c.numbers.most(), c.dates.most()
 	switch {
 	case c.readAs == AsText || c.values == 0:
 		return nil
 	case dates*10 >= c.values*3:
-		return []string{i18n.Say("Column %s: kept as text, since only %d of %d values are dates.", c.Name, dates, c.values)}
+		return []i18n.Text{i18n.Say("Column %s: kept as text, since only %d of %d values are dates.", c.Name, dates, c.values)}
 	case numbers*10 < c.values*3 && c.holdsQuantities():
-		return []string{i18n.Say("Column %s: kept as text, and cannot be summed, since values such as %.40q are no plain numbers.", c.Name, c.signs.quantities.first.text)}
+		return []i18n.Text{i18n.Say("Column %s: kept as text, and cannot be summed, since values such as %.40q are no plain numbers.", c.Name, c.signs.quantities.first.text)}
 	case numbers*10 < c.values*3:
 		return nil
 	case !c.mostly(&c.numbers):
-		return []string{i18n.Say("Column %s: kept as text, since only %d of %d values are numbers.", c.Name, numbers, c.values)}
+		return []i18n.Text{i18n.Say("Column %s: kept as text, since only %d of %d values are numbers.", c.Name, numbers, c.values)}
 	case c.hasMixedUnits():
-		return []string{i18n.Say("Column %s: the numbers have different units, so they were kept as text.", c.Name)}
+		return []i18n.Text{i18n.Say("Column %s: the numbers have different units, so they were kept as text.", c.Name)}
 	case c.padded.line > 0:
-		return []string{i18n.Say("Column %s: kept as text, because of leading zeros as in %q.", c.Name, c.padded.text)}
+		return []i18n.Text{i18n.Say("Column %s: kept as text, because of leading zeros as in %q.", c.Name, c.padded.text)}
 	}
-	return []string{i18n.Say("Column %s: kept as text, since %.40q looks like a code.", c.Name, c.code.text)}
+	return []i18n.Text{i18n.Say("Column %s: kept as text, since %.40q looks like a code.", c.Name, c.code.text)}
 }
 
 func (c *column) convert(cell string) any {

@@ -12,6 +12,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 )
 
 // sheetCase is a small file, with | for a line break. If it has an answer, the import must ask for just that.
@@ -221,7 +222,7 @@ func TestATableThatTheNewFileLacksIsNamed(t *testing.T) {
 		require.NoError(t, os.WriteFile(source, []byte(content), 0o600))
 		tables, err := Import(t.Context(), target, source, "sales.csv", Options{SheetOptions: SheetOptions{OnConflict: Replace}})
 		require.NoError(t, err)
-		return strings.Join(tables[0].Notes, " ")
+		return i18n.Join(tables[0].Notes, " ").String()
 	}
 	const one = "Region,Amount\nNorth,10\nSouth,20\n"
 	for range 2 {

@@ -91,7 +91,7 @@ type layout struct {
 	// keep and skip are the lines that the person has decided on, and keepAll stands for every line in keep.
 	keep, skip map[int]struct{}
 	keepAll    bool
-	notes      []string
+	notes      []i18n.Text
 }
 
 func headedBy(header row) layout {
@@ -130,7 +130,7 @@ func findLayout(s sheet, headerRow *int) (layout, error) {
 	if err != nil && s.secondary {
 		// A summary beside a workbook's main table often has no names, and should not hold the import up.
 		l, err = unheaded(sample), nil
-		l.notes = []string{i18n.Say("The sheet has no column names, so every line was read as data.")}
+		l.notes = []i18n.Text{i18n.Say("The sheet has no column names, so every line was read as data.")}
 	}
 	return l, err
 }
@@ -252,7 +252,7 @@ func isUnits(r, next row) bool {
 }
 
 // dataRows passes the table's rows to f, and returns a note for each kind of row that it left out.
-func (l *layout) dataRows(s sheet, f func(row) error) (notes []string, err error) {
+func (l *layout) dataRows(s sheet, f func(row) error) (notes []i18n.Text, err error) {
 	repeats := 0
 	var skipped []int
 	err = s.rows(func(line int, cells []string) error {

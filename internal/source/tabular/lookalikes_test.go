@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"belfry/internal/i18n"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -50,7 +52,7 @@ func TestQuantitiesThatStayTextAreNamed(t *testing.T) {
 			assert.ErrorContains(t, err, "or as text")
 			continue
 		}
-		assert.Equal(t, c.named, strings.Contains(strings.Join(tables[0].Notes, " "), "cannot be summed"), c.cells)
+		assert.Equal(t, c.named, strings.Contains(i18n.Join(tables[0].Notes, " ").String(), "cannot be summed"), c.cells)
 	}
 }
 
@@ -151,6 +153,6 @@ func TestNamesBelowAnEmptyLineAreNoNotes(t *testing.T) {
 		tables, _, err := load(t, "Guest,Gift\nAl,50\nBo,100\nCy,30\n\n"+ending+"\n", Options{})
 		require.NoError(t, err, ending)
 		assert.Equal(t, rows, tables[0].Rows, ending)
-		assert.Contains(t, strings.Join(tables[0].Notes, " "), "line 6", ending)
+		assert.Contains(t, i18n.Join(tables[0].Notes, " ").String(), "line 6", ending)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
@@ -23,7 +22,7 @@ func planAll(ctx context.Context, sheets []sheet, opts Options) (plans []*plan, 
 			return nil, apperr.Invalid("sheets", "the file has no visible sheet called %q", title)
 		}
 	}
-	var leftOut []string
+	var leftOut []i18n.Text
 	for _, s := range sheets {
 		if opts.Sheets[s.title].Skip {
 			continue
@@ -32,7 +31,7 @@ func planAll(ctx context.Context, sheets []sheet, opts Options) (plans []*plan, 
 		own, err := planSheet(ctx, s, opts)
 		switch refusal := apperr.As(err); {
 		case errors.Is(err, errNoRows):
-			leftOut = slices.Concat(leftOut, s.notes, []string{i18n.Say("The sheet %s has no rows of data.", s.title)})
+			leftOut = slices.Concat(leftOut, s.notes, []i18n.Text{i18n.Say("The sheet %s has no rows of data.", s.title)})
 		case refusal != nil && len(sheets) > 1:
 			return nil, &apperr.Error{Code: refusal.Code, Field: refusal.Field, Message: i18n.Say("sheet %s: %s", s.title, refusal.Message)}
 		case err != nil:
@@ -41,7 +40,7 @@ func planAll(ctx context.Context, sheets []sheet, opts Options) (plans []*plan, 
 		plans = append(plans, own...)
 	}
 	if len(plans) == 0 && len(leftOut) > 1 {
-		return nil, apperr.Invalid("uploadId", "%s", strings.Join(leftOut, " "))
+		return nil, apperr.Invalid("uploadId", "%s", i18n.Join(leftOut, " "))
 	}
 	if len(plans) == 0 {
 		return nil, errNoRows
@@ -80,7 +79,8 @@ func planSheet(ctx context.Context, s sheet, opts Options) (plans []*plan, err e
 // Question is what must be said before a table can be read.
 type Question struct {
 	// Field is the option that answers it. Column is set when that is columns.
-	Field, Column, Message string
+	Field, Column string
+	Message       i18n.Text
 }
 
 // columnError is a refusal that is about one column.

@@ -11,6 +11,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 )
 
 // outline writes a table's columns with their sums, such as "region amount=30".
@@ -30,7 +31,9 @@ func TestOddSheetsGiveTheirRightSums(t *testing.T) {
 		"avg":         {"region amount=60", "Totals were left out: line 5.", "Averages and other figures about the rows were left out: line 6."},
 		"grp":         {"region product amount=42", "Column region: rows with no value: 2. If a label also holds for the rows below it, fill it in there, or sums by this column will miss them."},
 		"hdr2":        {"region q1_units=4 q1_revenue=400 q2_units=6 q2_revenue=600", "The column names were joined from lines 1 to 2."},
-	}, lo.Associate(tables, func(t Table) (string, []string) { return t.Name, append([]string{outline(t, 0)}, t.Notes...) }))
+	}, lo.Associate(tables, func(t Table) (string, []string) {
+		return t.Name, append([]string{outline(t, 0)}, inEnglish(t.Notes)...)
+	}))
 }
 
 func TestWhereTablesBeginAndEnd(t *testing.T) {
@@ -91,7 +94,7 @@ func TestHiddenColumnsAndDaysAsNames(t *testing.T) {
 	tables, _, err := load(t, rewritten(book), Options{})
 	require.NoError(t, err)
 	assert.Equal(t, "region oct_1_2026=1 oct_15_2026=2", outline(tables[0], 0))
-	assert.Equal(t, []string{"Hidden columns were imported: C."}, tables[0].Notes)
+	assert.Equal(t, []string{"Hidden columns were imported: C."}, inEnglish(tables[0].Notes))
 }
 
 func TestNoTableIsReplacedUnasked(t *testing.T) {
@@ -105,4 +108,8 @@ func TestNoTableIsReplacedUnasked(t *testing.T) {
 	assert.Equal(t, "onConflict", apperr.As(again("sales.csv", SheetOptions{})).Field)
 	assert.Equal(t, "onConflict", apperr.As(again("other.csv", SheetOptions{Table: "Sales"})).Field)
 	assert.NoError(t, again("sales.csv", SheetOptions{OnConflict: Replace}))
+}
+
+func inEnglish(notes []i18n.Text) []string {
+	return lo.Map(notes, func(note i18n.Text, _ int) string { return note.String() })
 }

@@ -19,6 +19,7 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/confine"
+	"belfry/internal/i18n"
 )
 
 // Limits of an import.
@@ -41,7 +42,7 @@ type Table struct {
 	Rows      int
 	FirstRows [][]string
 	// Notes tell a person what was left out or read in a special way.
-	Notes []string
+	Notes []i18n.Text
 	// Exists says that the database had a table of this name.
 	Exists bool
 	// Question is why a preview could not read the sheet.
@@ -64,7 +65,7 @@ type sheet struct {
 	gapless bool
 	// hiddenLines are in order.
 	hiddenLines []int
-	notes       []string
+	notes       []i18n.Text
 }
 
 // Import reads the file at path, which people know by name, into the SQLite database at target.
@@ -88,7 +89,7 @@ type job struct {
 // importer is confined, since a small workbook can make its library take any amount of memory.
 var importer = &confine.Task[job, []Table]{
 	Name: "tables", Memory: 640 << 20, AtOnce: 2, Work: importFile,
-	Exceeded: func(limit string) error {
+	Exceeded: func(limit i18n.Text) error {
 		return apperr.Limit("uploadId", "reading the file was stopped at its %s; save it as CSV", limit)
 	},
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 	"belfry/internal/source/sqlread"
 )
 
@@ -89,7 +90,7 @@ func TestValuesKeepTheirMeaning(t *testing.T) {
 			got = append(got, row[0])
 		}
 		assert.Equal(t, c.want, got)
-		assert.Contains(t, strings.Join(tables[0].Notes, " "), c.note)
+		assert.Contains(t, i18n.Join(tables[0].Notes, " ").String(), c.note)
 	}
 }
 

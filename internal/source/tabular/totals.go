@@ -136,7 +136,7 @@ func (l *layout) askAbout(s sheet, doubtful []int, halved int) error {
 		lines(doubtful), strings.Join(quoted, ", "))
 }
 
-func lines(numbers []int) string {
+func lines(numbers []int) i18n.Text {
 	const named = 10
 	list := strings.Join(lo.Map(numbers[:min(len(numbers), named)], func(n, _ int) string { return strconv.Itoa(n) }), ", ")
 	switch {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"belfry/internal/i18n"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -61,7 +63,7 @@ func TestATotalThatIsHalfTheSumSaysThatSubtotalsRemain(t *testing.T) {
 	require.ErrorContains(t, err, "subtotals seem to remain")
 	tables, _, err := load(t, strings.ReplaceAll(sorted, "|", "\n"), Options{SheetOptions: leaveOut.opts})
 	require.NoError(t, err)
-	assert.Contains(t, strings.Join(tables[0].Notes, " "), "subtotals seem to remain")
+	assert.Contains(t, i18n.Join(tables[0].Notes, " ").String(), "subtotals seem to remain")
 	sum, err := sumsOf(t, sorted, SheetOptions{SkipLines: []int{3, 7, 8}})
 	require.NoError(t, err)
 	assert.Equal(t, "108", sum)

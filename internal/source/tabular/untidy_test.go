@@ -15,6 +15,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 	"belfry/internal/source/sqlread"
 )
 
@@ -47,7 +48,7 @@ func TestAFileGivesItsRightTableAndNamesWhatChanged(t *testing.T) {
 		require.NoError(t, err, c.content)
 		assert.Equal(t, c.rows, tables[0].Rows, c.content)
 		assert.Equal(t, c.sum, lo.LastOrEmpty(tables[0].Columns).Sum, c.content)
-		assert.Contains(t, strings.Join(tables[0].Notes, " "), c.note)
+		assert.Contains(t, i18n.Join(tables[0].Notes, " ").String(), c.note)
 	}
 }
 
@@ -95,7 +96,7 @@ func TestOddWorkbooks(t *testing.T) {
 		tables, rows, err := load(t, rewritten(book, `<c r="B2"`, `<c r="B2" s=""`, ` t="str"`, "", `date1904="true"`, flag), Options{})
 		require.NoError(t, err)
 		assert.Equal(t, [][]any{{"2027-03-14", int64(10), nil}}, rows)
-		assert.Contains(t, strings.Join(tables[0].Notes, " "), "no stored value are empty: 1, the first in C2")
+		assert.Contains(t, i18n.Join(tables[0].Notes, " ").String(), "no stored value are empty: 1, the first in C2")
 	}
 }
 

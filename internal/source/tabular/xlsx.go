@@ -1,7 +1,6 @@
 package tabular
 
 import (
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,7 +30,7 @@ func openWorkbook(path, name string, withHidden bool) ([]sheet, func(), error) {
 	closeBook := func() { _ = book.Close() }
 	titles := book.GetSheetList()
 	if len(titles) == 0 {
-		err = errors.New("it has no sheets")
+		err = i18n.Errorf("it has no sheets")
 	} else {
 		err = plainFormats(book)
 	}

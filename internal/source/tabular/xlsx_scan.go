@@ -40,7 +40,7 @@ type merge struct {
 	text             string
 }
 
-func (p sheetPart) notes() (notes []string) {
+func (p sheetPart) notes() (notes []i18n.Text) {
 	if len(p.merges) > 0 {
 		notes = append(notes, i18n.Say("A label in cells that are merged downwards was repeated in each row; an amount was kept in the first."))
 	}
@@ -68,7 +68,7 @@ func scanSheets(file string, book *excelize.File) (map[string]sheetPart, error) 
 		}
 	}
 	if source, err := fs.ReadFile(archive, "xl/_rels/workbook.xml.rels"); err != nil || xml.Unmarshal(source, &links) != nil {
-		return nil, errors.New("its list of sheets cannot be read")
+		return nil, i18n.Errorf("its list of sheets cannot be read")
 	}
 	parts := map[string]sheetPart{}
 	for _, s := range book.WorkBook.Sheets.Sheet {

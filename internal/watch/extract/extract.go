@@ -13,6 +13,7 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/confine"
+	"belfry/internal/i18n"
 )
 
 // job is work for a child. Its fields travel as gob, so each kind is registered in init.
@@ -47,12 +48,12 @@ var errNotQuick = errors.New("the job needs a patient child")
 
 var quick = &confine.Task[request, outcome]{
 	Name: "sources", Memory: 128 << 20, AtOnce: 4, Work: work,
-	Exceeded: func(string) error { return errNotQuick },
+	Exceeded: func(i18n.Text) error { return errNotQuick },
 }
 
 var patient = &confine.Task[request, outcome]{
 	Name: "large sources", Memory: 512 << 20, AtOnce: 2, Work: work,
-	Exceeded: func(limit string) error {
+	Exceeded: func(limit i18n.Text) error {
 		return apperr.Limit("", "reading it was stopped at its %s; ask the source for less, or simplify the selector, path or condition", limit)
 	},
 }
