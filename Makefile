@@ -11,7 +11,7 @@ MODULES := frontend/node_modules/.package-lock.json
 APP := frontend/dist/index.html
 APP_SOURCES := $(shell find frontend/src frontend/playground frontend/public) $(wildcard frontend/*.html frontend/vite*.ts)
 
-.PHONY: run build dev test test-go test-app test-race test-live test-install bench chaos chaos-proof lint generate migration freeze dist runners install help
+.PHONY: run build dev test test-go test-app test-race test-live test-install bench chaos chaos-proof lint generate migration freeze pictures dist runners install help
 
 run: build ## Build, and serve on http://127.0.0.1:8080
 	@exec bin/belfry serve
@@ -73,6 +73,9 @@ migration: ## Write the migration for a change to ent/schema: NAME=add_thing; ne
 
 freeze: build ## Record the served schema, once the tests show that it only adds to the recorded one
 	bin/belfry schema --graphql > docs/schema.graphql
+
+pictures: build ## Take the pictures of the README and the manual, in the Chromium on PATH
+	cd frontend && E2E_KIND=pictures npx playwright test
 
 dist: build ## Write an archive for this platform to dist/
 	VERSION=$(VERSION) scripts/dist.sh
