@@ -15,7 +15,7 @@ const MaxSkipDates = 1000
 // maxBusinessDays is the most that any month has.
 const maxBusinessDays = 23
 
-// calendar holds the days on which a trigger rests. A day is its midnight on the wall clock.
+// calendar holds the days on which a trigger does not fire. A day is given as its midnight on the wall clock.
 type calendar struct {
 	dates   []int64
 	country string
@@ -60,7 +60,7 @@ type openDays struct {
 	location *time.Location
 }
 
-// dayOf reports whether the day of an instant is open, and until when that holds at least.
+// dayOf reports whether an instant's day may have ticks. The answer holds until the day ends or the clocks change.
 func (o openDays) dayOf(at int64) (open bool, until int64) {
 	p := periodAt(at, o.location)
 	date := floorTo(at+p.offset, day)

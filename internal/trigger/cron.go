@@ -44,7 +44,16 @@ func newCronField(name, values, value, extra string) cronField {
 
 const weekdayValue = `(0?[0-7]|sun|mon|tue|wed|thu|fri|sat)`
 
-var cronFields = [6]cronField{
+// The places of the fields in an expression that has seconds.
+const (
+	minuteField = iota + 1
+	hourField
+	dayField
+	_
+	weekdayField
+)
+
+var cronFields = []cronField{
 	newCronField("second", "0-59", `[0-5]?\d`, ""),
 	newCronField("minute", "0-59", `[0-5]?\d`, ""),
 	newCronField("hour", "0-23", `([01]?\d|2[0-3])`, ""),
@@ -86,17 +95,20 @@ func parseCron(text string) (*expression, error) {
 	if err != nil {
 		return nil, err
 	}
-	fields[5] = lastWeekday.ReplaceAllString(fields[5], "${1}#L")
+	fields[weekdayField] = lastWeekday.ReplaceAllString(fields[weekdayField], "${1}#L")
 	parsed, err := parser.Parse(strings.Join(fields, " "))
 	spec, ok := parsed.(*cron.SpecSchedule)
 	if err != nil || !ok {
 		return nil, apperr.Invalid("", "is not a valid cron expression: %v", err)
 	}
 	e := &expression{
-		spec:    spec,
-		seconds: setOf(spec.Second), minutes: setOf(spec.Minute), hours: setOf(spec.Hour),
-		anyDay: fields[3] == "*", anyWeekday: fields[5] == "*",
-		fixedTime: fields[1][0] != '*' && fields[2][0] != '*',
+		spec:       spec,
+		seconds:    setOf(spec.Second),
+		minutes:    setOf(spec.Minute),
+		hours:      setOf(spec.Hour),
+		anyDay:     fields[dayField] == "*",
+		anyWeekday: fields[weekdayField] == "*",
+		fixedTime:  fields[minuteField][0] != '*' && fields[hourField][0] != '*',
 	}
 	e.shortestGap = sync.OnceValue(e.measureGap)
 	if _, ok := e.first(0); !ok {
@@ -124,7 +136,7 @@ func splitCron(text string) ([]string, error) {
 			"or a shorthand such as daily; it has %d", len(fields))
 	}
 	for i, field := range cronFields {
-		if fields[i] == "?" && (i == 3 || i == 5) {
+		if fields[i] == "?" && (i == dayField || i == weekdayField) {
 			fields[i] = "*"
 		}
 		if err := field.check(fields[i]); err != nil {
@@ -152,7 +164,9 @@ func (e *expression) count(from, to int64) int {
 // timesBefore counts the expression's times of day that come before the given one.
 func (e *expression) timesBefore(timeOfDay int64) int {
 	seconds := int(ceilTo(timeOfDay, second) / second)
-	h, m, s := seconds/3600, seconds/60%60, seconds%60
+	h := seconds / 3600
+	m := seconds / 60 % 60
+	s := seconds % 60
 	n := e.hours.below(h) * e.minutes.size() * e.seconds.size()
 	if e.hours.has(h) {
 		n += e.minutes.below(m) * e.seconds.size()
@@ -179,7 +193,8 @@ func (e *expression) times() []int64 {
 
 // measureGap returns the shortest wall time between two ticks.
 func (e *expression) measureGap() int64 {
-	times, gap := e.times(), horizon
+	times := e.times()
+	gap := horizon
 	for i := 1; i < len(times); i++ {
 		gap = min(gap, times[i]-times[i-1])
 	}
@@ -187,7 +202,8 @@ func (e *expression) measureGap() int64 {
 	overnight := day + times[0] - times[len(times)-1]
 	for tick, ok := e.first(0); ok && tick < 28*366*day && gap > overnight; {
 		last := floorTo(tick, day) + times[len(times)-1]
-		if tick, ok = e.first(last + 1); ok {
+		tick, ok = e.first(last + 1)
+		if ok {
 			gap = min(gap, tick-last)
 		}
 	}

@@ -20,10 +20,12 @@ func (t *Trigger) Describe(language string) string {
 	case Cron:
 		text, local = w.cron(t.cron)
 	case Interval:
-		text, local = w.every(t.spec.Every), false
+		text = w.every(t.spec.Every)
+		local = false
 	case Once:
 		at := t.spec.At.In(t.location)
-		text = fmt.Sprintf(w.once, w.date(at), clock(int64(at.Hour())*hour+int64(at.Minute())*minute+int64(at.Second())*second))
+		timeOfDay := int64(at.Hour())*hour + int64(at.Minute())*minute + int64(at.Second())*second
+		text = fmt.Sprintf(w.once, w.date(at), clock(timeOfDay))
 	case BusinessDay:
 		timeOfDay, _ := parseTimeOfDay(t.spec.TimeOfDay)
 		text = fmt.Sprintf(w.daysAt, fmt.Sprintf(w.ofEveryMonth, w.businessDay(t.spec.Nth)), clock(timeOfDay))
@@ -80,15 +82,17 @@ func (w *words) every(d time.Duration) string {
 
 func (w *words) onEvent(name string) string {
 	base, scheduleID, builtIn := RunEvent(name)
-	phrases := map[string][2]string{RunCompleted: w.afterCompleted, RunFailed: w.afterFailed}[base]
-	switch {
-	case !builtIn:
+	if !builtIn {
 		return fmt.Sprintf(w.event, name)
-	case scheduleID == "":
-		return phrases[0]
-	default:
-		return phrases[1]
 	}
+	phrases := w.afterCompleted
+	if base == RunFailed {
+		phrases = w.afterFailed
+	}
+	if scheduleID == "" {
+		return phrases.ofAny
+	}
+	return phrases.ofOne
 }
 
 func (w *words) zone(name string) string {

@@ -10,6 +10,7 @@ import (
 const maxListedTimes = 6
 
 const (
+	onlyZero       set = 1
 	mondayToFriday set = 0b0111110
 	weekend        set = 0b1000001
 )
@@ -17,7 +18,9 @@ const (
 // cron describes e, and reports whether its zone matters.
 func (w *words) cron(e *expression) (text string, local bool) {
 	days, daily := w.days(e)
-	if n := e.timesBefore(day); n <= maxListedTimes && e.hours.step(24) == 0 || n <= 2 {
+	perDay := e.timesBefore(day)
+	hasRhythm := e.hours.step(24) > 0
+	if perDay <= 2 || perDay <= maxListedTimes && !hasRhythm {
 		var times []string
 		for _, timeOfDay := range e.times() {
 			times = append(times, clock(timeOfDay))
@@ -32,12 +35,11 @@ func (w *words) cron(e *expression) (text string, local bool) {
 
 // rhythm describes times of day that are too many to list.
 func (w *words) rhythm(e *expression) string {
-	const zero set = 1
 	var pace time.Duration
 	switch {
 	case e.minutes.size() == 60 && e.seconds.step(60) > 0:
 		pace = time.Duration(e.seconds.step(60)) * time.Second
-	case e.seconds != zero:
+	case e.seconds != onlyZero:
 		return w.fields(e)
 	case e.minutes.step(60) > 0:
 		pace = time.Duration(e.minutes.step(60)) * time.Minute
@@ -45,7 +47,7 @@ func (w *words) rhythm(e *expression) string {
 		return w.fields(e)
 	case e.hours.step(24) > 0:
 		text := w.every(time.Duration(e.hours.step(24)) * time.Hour)
-		if e.minutes == zero {
+		if e.minutes == onlyZero {
 			return text
 		}
 		return fmt.Sprintf(w.pastHour, text, e.minutes.values()[0])
@@ -68,27 +70,31 @@ func (w *words) rhythm(e *expression) string {
 
 // fields reads the time fields out one by one, for shapes that have no name.
 func (w *words) fields(e *expression) string {
-	var parts []string
-	for i, field := range []struct {
-		values set
-		all    int
-	}{{e.seconds, 60}, {e.minutes, 60}, {e.hours, 24}} {
-		switch {
-		case i == 0 && field.values == 1:
-		case field.values.size() == field.all:
-			parts = append(parts, w.wholeField[i])
-		default:
-			parts = append(parts, fmt.Sprintf(w.field[i], w.numbers(field.values)))
+	describe := func(values set, all int, some, whole string) string {
+		if values.size() == all {
+			return whole
 		}
+		return fmt.Sprintf(some, w.numbers(values))
 	}
+	var parts []string
+	if e.seconds != onlyZero {
+		parts = append(parts, describe(e.seconds, 60, w.field.second, w.wholeField.second))
+	}
+	parts = append(parts, describe(e.minutes, 60, w.field.minute, w.wholeField.minute))
+	parts = append(parts, describe(e.hours, 24, w.field.hour, w.wholeField.hour))
 	return w.joinFields(parts)
 }
 
 // days describes the dates of e, and reports whether that is all of them.
 func (w *words) days(e *expression) (text string, daily bool) {
-	dates, weekdays, months := setOf(e.spec.Dom), setOf(e.spec.Dow)&0x7f, setOf(e.spec.Month)
+	dates := setOf(e.spec.Dom)
+	weekdays := setOf(e.spec.Dow) & (mondayToFriday | weekend)
+	months := setOf(e.spec.Month)
 	var monthly, parts []string
-	if daily = e.anyDay && e.anyWeekday || !e.anyDay && dates.size() == 31 || !e.anyWeekday && weekdays.size() == 7; daily {
+	listsAllDates := !e.anyDay && dates.size() == 31
+	listsAllWeekdays := !e.anyWeekday && weekdays.size() == 7
+	daily = e.anyDay && e.anyWeekday || listsAllDates || listsAllWeekdays
+	if daily {
 		parts = append(parts, w.everyUnit[0])
 	}
 	if !daily && !e.anyDay {

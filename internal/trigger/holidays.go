@@ -6,27 +6,36 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
+
+	"github.com/samber/lo"
 )
 
 //go:embed holidays.txt
 var holidayTable string
 
-// holidays has, by ISO 3166-1 code and year, the days off as month and day: "0101 1225".
-// The empty year holds the dates that never move, for the years past the table.
-var holidays = sync.OnceValue(func() map[string]map[string]string {
-	countries := map[string]map[string]string{}
+// countryHolidays lists a country's days off, each as month and day, such as "1225".
+type countryHolidays struct {
+	byYear map[string][]string
+	// everyYear are those that never move. They serve for the years past the table.
+	everyYear []string
+}
+
+// holidays is by ISO 3166-1 code. A line of the table is a country, a year and its days.
+var holidays = sync.OnceValue(func() map[string]*countryHolidays {
+	countries := map[string]*countryHolidays{}
 	for line := range strings.Lines(holidayTable) {
 		if line[0] == '#' {
 			continue
 		}
-		country, year, days := line[:2], line[3:7], line[7:]
-		if countries[country] == nil {
-			countries[country] = map[string]string{"": days}
+		fields := strings.Fields(line)
+		code, year := fields[0], fields[1]
+		days := fields[2:]
+		if countries[code] == nil {
+			countries[code] = &countryHolidays{byYear: map[string][]string{}, everyYear: days}
 		}
-		years := countries[country]
-		years[year] = days
-		years[""] = strings.Join(slices.DeleteFunc(strings.Fields(years[""]), func(day string) bool { return !strings.Contains(days, day) }), " ")
+		country := countries[code]
+		country.byYear[year] = days
+		country.everyYear = lo.Intersect(country.everyYear, days)
 	}
 	return countries
 })
@@ -36,14 +45,10 @@ func Countries() []string { return slices.Sorted(maps.Keys(holidays())) }
 
 // isHoliday reports whether a date is a public holiday, or the day off that stands in for one.
 func isHoliday(country string, date int64) bool {
-	written, years := utc(date).Format("20060102"), holidays()[country]
-	days, listed := years[written[:len(written)-4]]
+	known := holidays()[country]
+	days, listed := known.byYear[utc(date).Format("2006")]
 	if !listed {
-		days = years[""]
+		days = known.everyYear
 	}
-	return strings.Contains(days, written[len(written)-4:])
-}
-
-func midnight(year int, month time.Month, day int) int64 {
-	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC).UnixMilli()
+	return slices.Contains(days, utc(date).Format("0102"))
 }

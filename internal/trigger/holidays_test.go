@@ -79,3 +79,7 @@ func TestDaysThatMove(t *testing.T) {
 		assert.Equal(t, want, isHoliday(written[:2], date.UnixMilli()), written)
 	}
 }
+
+func midnight(year int, month time.Month, day int) int64 {
+	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC).UnixMilli()
+}

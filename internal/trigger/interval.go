@@ -27,10 +27,12 @@ func newInterval(spec Spec, bounds Bounds, zone *time.Location, floor time.Durat
 	case "", AnchorClock:
 		return interval{0, every, startOfTime}, nil
 	case AnchorStart, AnchorActivation:
-		if start := bounds.StartAt; spec.Anchor == AnchorStart && !start.IsZero() && every%day == 0 {
-			return everyDays{start.In(zone), int(every / day)}, nil
-		} else if spec.Anchor == AnchorStart && !start.IsZero() {
-			return interval{ceilMilli(start), every, startOfTime}, nil
+		fromStart := spec.Anchor == AnchorStart && !bounds.StartAt.IsZero()
+		if fromStart && every%day == 0 {
+			return everyDays{bounds.StartAt.In(zone), int(every / day)}, nil
+		}
+		if fromStart {
+			return interval{ceilMilli(bounds.StartAt), every, startOfTime}, nil
 		}
 		origin := bounds.ActivatedAt.UnixMilli()
 		return interval{origin, every, origin + every}, nil

@@ -118,11 +118,11 @@ type Trigger struct {
 // Compile checks spec and returns an apperr.Error that names the API's field if it is wrong.
 // A trigger whose ticks are all past, or all on skipped days, compiles: Next says so.
 func Compile(spec Spec, bounds Bounds) (*Trigger, error) {
-	t := &Trigger{spec: spec, start: startOfTime, end: endOfTime}
-	var err error
-	if t.location, err = Zone(spec.TimeZone); err != nil {
+	location, err := Zone(spec.TimeZone)
+	if err != nil {
 		return nil, apperr.Under(zoneField(spec.Kind), err)
 	}
+	t := &Trigger{spec: spec, location: location, start: startOfTime, end: endOfTime}
 	closed, err := newCalendar(spec)
 	if err != nil {
 		return nil, err
@@ -151,13 +151,15 @@ func (t *Trigger) setTicks(closed calendar, bounds Bounds) error {
 	floor := bounds.MinInterval.Truncate(time.Millisecond)
 	switch t.spec.Kind {
 	case Cron:
-		var err error
-		if t.cron, err = parseCron(t.spec.Expression); err != nil {
+		parsed, err := parseCron(t.spec.Expression)
+		if err != nil {
 			return apperr.Under("trigger.cron.expression", err)
 		}
+		t.cron = parsed
 		t.ticks = closed.skip(zoned{t.cron, t.location, t.cron.fixedTime}, t.location)
 		if floor > time.Second && t.cron.shortestGap() < floor.Milliseconds() {
-			t.ticks, t.slowedTo = slowed{t.ticks, floor.Milliseconds()}, floor
+			t.ticks = slowed{t.ticks, floor.Milliseconds()}
+			t.slowedTo = floor
 		}
 	case Interval:
 		ticks, err := newInterval(t.spec, bounds, t.location, floor)
@@ -240,16 +242,18 @@ func (t *Trigger) first(from int64) (int64, bool) {
 // Count returns the number of ticks in (after, until]. Its cost follows the days between the two,
 // not the ticks, unless a cron expression is slowed.
 func (t *Trigger) Count(after, until time.Time) int {
-	from, to := max(after.UnixMilli()+1, t.start), min(until.UnixMilli()+1, t.end)
+	from := max(after.UnixMilli()+1, t.start)
+	to := min(until.UnixMilli()+1, t.end)
 	if t.ticks == nil || from >= to {
 		return 0
 	}
 	return t.ticks.count(from-t.offset, to-t.offset)
 }
 
-// Span is Count with the last of those ticks.
+// Span returns the number of ticks in (after, until], and the last of them.
 func (t *Trigger) Span(after, until time.Time) (count int, last time.Time) {
-	if count = t.Count(after, until); count == 0 {
+	count = t.Count(after, until)
+	if count == 0 {
 		return 0, time.Time{}
 	}
 	from, _ := t.first(after.UnixMilli() + 1)

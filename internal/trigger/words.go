@@ -8,36 +8,36 @@ import (
 	"time"
 )
 
-// words is the phrases of one language. Those with verbs are formats.
+// words holds the phrases of one language. Those with a % are formats for fmt.Sprintf.
 type words struct {
 	and, through string
 
 	// units and everyUnit go from days to milliseconds.
-	units     [5]plural
-	everyUnit [5]string
+	units     []plural
+	everyUnit []string
 	everyN    string
 
 	daysAt, daysRhythm, pastHour, between string
-	// field and wholeField go from seconds to hours.
-	field, wholeField [3]string
+	// field names some values of a field, and wholeField all of them.
+	field, wholeField timeFields
 	joinFields        func(parts []string) string
 
-	weekday                        [7]string
+	// weekday starts with Sunday.
+	weekday                        []string
 	recurring                      func(weekday string) string
 	weekdays, weekends, onWeekdays string
 	// nth is "last", then "first" to "fifth".
-	nth         [6]string
+	nth         []string
 	lastDay     string
 	dayOfMonth  func(n int) string
 	businessDay func(nth int) string
 
-	months                           [12]string
+	months                           []string
 	ofEveryMonth, ofMonths, inMonths string
 
-	date        func(time.Time) string
-	once, event string
-	// afterCompleted and afterFailed speak of any schedule, then of one.
-	afterCompleted, afterFailed [2]string
+	date                        func(time.Time) string
+	once, event                 string
+	afterCompleted, afterFailed runEvent
 	cityTime                    string
 	// cities holds the names that differ from the zone's own.
 	cities map[string]string
@@ -45,6 +45,11 @@ type words struct {
 	exceptHolidays, withHolidays, jitter, slowed string
 	exceptDates                                  plural
 }
+
+// runEvent describes an event of any schedule, and the same event of the one schedule that is followed.
+type runEvent struct{ ofAny, ofOne string }
+
+type timeFields struct{ second, minute, hour string }
 
 type plural struct{ one, many string }
 
@@ -69,22 +74,22 @@ func wordsFor(language string) *words {
 
 var english = words{
 	and: " and ", through: "%s to %s",
-	units: [5]plural{
+	units: []plural{
 		{"%d day", "%d days"}, {"%d hour", "%d hours"}, {"%d minute", "%d minutes"},
 		{"%d second", "%d seconds"}, {"%d millisecond", "%d milliseconds"},
 	},
-	everyUnit: [5]string{"every day", "every hour", "every minute", "every second", "every millisecond"},
+	everyUnit: []string{"every day", "every hour", "every minute", "every second", "every millisecond"},
 	everyN:    "every %s",
 
 	daysAt: "%s at %s", daysRhythm: "%s, %s", pastHour: "%s at minute %d", between: "%s from %s to %s",
-	field:      [3]string{"second %s", "minute %s", "hour %s"},
-	wholeField: [3]string{"every second", "every minute", "every hour"},
+	field:      timeFields{second: "second %s", minute: "minute %s", hour: "hour %s"},
+	wholeField: timeFields{second: "every second", minute: "every minute", hour: "every hour"},
 	joinFields: joinWith("at ", " of "),
 
-	weekday:   [7]string{"Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"},
+	weekday:   []string{"Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"},
 	recurring: func(weekday string) string { return weekday + "s" },
 	weekdays:  "weekdays", weekends: "weekends", onWeekdays: "%s",
-	nth:        [6]string{"last", "first", "second", "third", "fourth", "fifth"},
+	nth:        []string{"last", "first", "second", "third", "fourth", "fifth"},
 	lastDay:    "last day",
 	dayOfMonth: englishOrdinal,
 	businessDay: func(nth int) string {
@@ -99,7 +104,7 @@ var english = words{
 		return englishOrdinal(nth) + " business day"
 	},
 
-	months: [12]string{
+	months: []string{
 		"January", "February", "March", "April", "May", "June",
 		"July", "August", "September", "October", "November", "December",
 	},
@@ -107,8 +112,8 @@ var english = words{
 
 	date: func(t time.Time) string { return t.Format("2 January 2006") },
 	once: "once, on %s at %s", event: "On the event %s", cityTime: "%s time",
-	afterCompleted: [2]string{"When a run of any schedule completes", "When the schedule it follows completes"},
-	afterFailed:    [2]string{"When a run of any schedule fails", "When the schedule it follows fails"},
+	afterCompleted: runEvent{ofAny: "When a run of any schedule completes", ofOne: "When the schedule it follows completes"},
+	afterFailed:    runEvent{ofAny: "When a run of any schedule fails", ofOne: "When the schedule it follows fails"},
 
 	exceptHolidays: "except on public holidays (%s)", withHolidays: "allowing for public holidays (%s)",
 	exceptDates: plural{"except on %d date", "except on %d dates"},
@@ -124,22 +129,22 @@ func englishOrdinal(n int) string {
 
 var german = words{
 	and: " und ", through: "%s bis %s",
-	units: [5]plural{
+	units: []plural{
 		{"%d Tag", "%d Tage"}, {"%d Stunde", "%d Stunden"}, {"%d Minute", "%d Minuten"},
 		{"%d Sekunde", "%d Sekunden"}, {"%d Millisekunde", "%d Millisekunden"},
 	},
-	everyUnit: [5]string{"täglich", "stündlich", "jede Minute", "jede Sekunde", "jede Millisekunde"},
+	everyUnit: []string{"täglich", "stündlich", "jede Minute", "jede Sekunde", "jede Millisekunde"},
 	everyN:    "alle %s",
 
 	daysAt: "%s um %s", daysRhythm: "%s, %s", pastHour: "%s zur Minute %d", between: "%s von %s bis %s",
-	field:      [3]string{"Sekunde %s", "Minute %s", "Stunde %s"},
-	wholeField: [3]string{"jeder Sekunde", "jeder Minute", "jeder Stunde"},
+	field:      timeFields{second: "Sekunde %s", minute: "Minute %s", hour: "Stunde %s"},
+	wholeField: timeFields{second: "jeder Sekunde", minute: "jeder Minute", hour: "jeder Stunde"},
 	joinFields: joinWith("zu ", " in "),
 
-	weekday:   [7]string{"Sonntag", "Montag", "Dienstag", "Mittwoch", "Donnerstag", "Freitag", "Samstag"},
+	weekday:   []string{"Sonntag", "Montag", "Dienstag", "Mittwoch", "Donnerstag", "Freitag", "Samstag"},
 	recurring: func(weekday string) string { return strings.ToLower(weekday) + "s" },
 	weekdays:  "montags bis freitags", weekends: "am Wochenende", onWeekdays: "%s",
-	nth:        [6]string{"letzten", "ersten", "zweiten", "dritten", "vierten", "fünften"},
+	nth:        []string{"letzten", "ersten", "zweiten", "dritten", "vierten", "fünften"},
 	lastDay:    "letzten Tag",
 	dayOfMonth: func(n int) string { return strconv.Itoa(n) + "." },
 	businessDay: func(nth int) string {
@@ -156,7 +161,7 @@ var german = words{
 		return fmt.Sprintf("%d. Arbeitstag", nth)
 	},
 
-	months: [12]string{
+	months: []string{
 		"Januar", "Februar", "März", "April", "Mai", "Juni",
 		"Juli", "August", "September", "Oktober", "November", "Dezember",
 	},
@@ -164,8 +169,8 @@ var german = words{
 
 	date: func(t time.Time) string { return t.Format("02.01.2006") },
 	once: "einmalig am %s um %s", event: "Beim Ereignis %s", cityTime: "Ortszeit %s",
-	afterCompleted: [2]string{"Wenn ein beliebiger Zeitplan erfolgreich war", "Wenn der vorangehende Zeitplan erfolgreich war"},
-	afterFailed:    [2]string{"Wenn ein beliebiger Zeitplan fehlschlägt", "Wenn der vorangehende Zeitplan fehlschlägt"},
+	afterCompleted: runEvent{ofAny: "Wenn ein beliebiger Zeitplan erfolgreich war", ofOne: "Wenn der vorangehende Zeitplan erfolgreich war"},
+	afterFailed:    runEvent{ofAny: "Wenn ein beliebiger Zeitplan fehlschlägt", ofOne: "Wenn der vorangehende Zeitplan fehlschlägt"},
 	cities: map[string]string{
 		"Vienna": "Wien", "Zurich": "Zürich", "Brussels": "Brüssel", "Rome": "Rom", "Prague": "Prag",
 		"Warsaw": "Warschau", "Copenhagen": "Kopenhagen", "Lisbon": "Lissabon", "Tokyo": "Tokio", "Singapore": "Singapur",
@@ -178,24 +183,24 @@ var german = words{
 
 var korean = words{
 	and: ", ", through: "%s~%s",
-	units: [5]plural{
+	units: []plural{
 		{"%d일", "%d일"}, {"%d시간", "%d시간"}, {"%d분", "%d분"}, {"%d초", "%d초"}, {"%d밀리초", "%d밀리초"},
 	},
-	everyUnit: [5]string{"매일", "매시간", "매분", "매초", "1밀리초마다"},
+	everyUnit: []string{"매일", "매시간", "매분", "매초", "1밀리초마다"},
 	everyN:    "%s마다",
 
 	daysAt: "%s %s", daysRhythm: "%s %s", pastHour: "%s %d분에", between: "%[2]s부터 %[3]s까지 %[1]s",
-	field:      [3]string{"%s초", "%s분", "%s시"},
-	wholeField: [3]string{"매초", "매분", "매시"},
+	field:      timeFields{second: "%s초", minute: "%s분", hour: "%s시"},
+	wholeField: timeFields{second: "매초", minute: "매분", hour: "매시"},
 	joinFields: func(parts []string) string {
 		slices.Reverse(parts)
 		return strings.Join(parts, " ")
 	},
 
-	weekday:   [7]string{"일요일", "월요일", "화요일", "수요일", "목요일", "금요일", "토요일"},
+	weekday:   []string{"일요일", "월요일", "화요일", "수요일", "목요일", "금요일", "토요일"},
 	recurring: func(weekday string) string { return weekday },
 	weekdays:  "평일", weekends: "주말", onWeekdays: "매주 %s",
-	nth:        [6]string{"마지막", "첫째", "둘째", "셋째", "넷째", "다섯째"},
+	nth:        []string{"마지막", "첫째", "둘째", "셋째", "넷째", "다섯째"},
 	lastDay:    "말일",
 	dayOfMonth: func(n int) string { return strconv.Itoa(n) + "일" },
 	businessDay: func(nth int) string {
@@ -210,13 +215,13 @@ var korean = words{
 		return fmt.Sprintf("%d번째 영업일", nth)
 	},
 
-	months:       [12]string{"1월", "2월", "3월", "4월", "5월", "6월", "7월", "8월", "9월", "10월", "11월", "12월"},
+	months:       []string{"1월", "2월", "3월", "4월", "5월", "6월", "7월", "8월", "9월", "10월", "11월", "12월"},
 	ofEveryMonth: "매월 %s", ofMonths: "매년 %[2]s %[1]s", inMonths: "%[2]s %[1]s",
 
 	date: func(t time.Time) string { return t.Format("2006년 1월 2일") },
 	once: "%s %s에 한 번", event: "%s 이벤트 발생 시", cityTime: "%s 시간",
-	afterCompleted: [2]string{"다른 일정의 실행이 완료될 때마다", "선행 일정이 완료되면"},
-	afterFailed:    [2]string{"다른 일정의 실행이 실패할 때마다", "선행 일정이 실패하면"},
+	afterCompleted: runEvent{ofAny: "다른 일정의 실행이 완료될 때마다", ofOne: "선행 일정이 완료되면"},
+	afterFailed:    runEvent{ofAny: "다른 일정의 실행이 실패할 때마다", ofOne: "선행 일정이 실패하면"},
 	cities: map[string]string{
 		"Seoul": "서울", "Tokyo": "도쿄", "Shanghai": "상하이", "Singapore": "싱가포르", "Sydney": "시드니", "Berlin": "베를린",
 		"London": "런던", "Paris": "파리", "New York": "뉴욕", "Chicago": "시카고", "Los Angeles": "로스앤젤레스",
