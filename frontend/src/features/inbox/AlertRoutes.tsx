@@ -1,6 +1,7 @@
-import { Button, MultiSelect, Text, TextInput } from "@mantine/core";
+import { Button, MultiSelect, NativeSelect, Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { IconPencil, IconTrash } from "@tabler/icons-react";
+import i18next from "i18next";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
@@ -10,7 +11,8 @@ import { useAction } from "@/api/useAction";
 import { useEdit } from "@/api/useEdit";
 import { useViewer } from "@/api/viewer";
 import { TagField } from "@/features/schedules/TagField";
-import { keysOf } from "@/lib/search";
+import { languages } from "@/lib/i18n";
+import { keysOf, oneOf } from "@/lib/search";
 import { Choice } from "@/ui/Choice";
 import { confirm } from "@/ui/ConfirmDialog";
 import { DataTable, NameCell } from "@/ui/DataTable";
@@ -21,7 +23,7 @@ import { Section } from "@/ui/Section";
 import { looks } from "./AlertRow";
 
 const Routes = graphql(
-  `query AlertRoutes { alertRoutes { id revision name channelId kinds tag } channels { id name } }`,
+  `query AlertRoutes { alertRoutes { id revision name channelId kinds tag language } channels { id name } }`,
 );
 const Create = graphql(
   `mutation CreateAlertRoute($input: CreateAlertRouteInput!) { createAlertRoute(input: $input) { id } }`,
@@ -113,6 +115,7 @@ function valuesOf(route?: Route) {
     channelId: route?.channelId ?? "",
     kinds: route?.kinds ?? [],
     tag: route?.tag ?? "",
+    language: route?.language ?? oneOf(i18next.language.toUpperCase(), ["EN", "DE", "KO"]) ?? "EN",
   };
 }
 
@@ -149,6 +152,11 @@ function RouteDialog({ route, channels, onClose }: { route?: Route; channels: Lo
         {...form.getInputProps("kinds")}
       />
       <TagField {...form.getInputProps("tag")} />
+      <NativeSelect
+        label={t("field.language")}
+        data={Object.entries(languages).map(([code, label]) => ({ value: code.toUpperCase(), label }))}
+        {...form.getInputProps("language")}
+      />
     </FormDialog>
   );
 }

@@ -26,10 +26,8 @@ export function Elapsed({ startedAt, finishedAt }: { startedAt: string | null; f
   });
 }
 
-/** The server's words for a reason. Where it has none in the reader's language, the meaning of its code goes first. */
+/** The server's words for a reason, or the meaning of its code where it has none. */
 export function Reason({ reason: { code, message } }: { reason: { code: string; message: string } }) {
-  const { t, i18n } = useTranslation("reasons");
-  const english = /\b(the|is|not|no|of|answered|failed)\b/i.test(message);
-  const meaning = !message || (i18n.language !== "en" && english) ? t(code, { defaultValue: "" }) : "";
-  return `${meaning} ${capitalize(message)}`.trim();
+  const { t } = useTranslation("reasons");
+  return message ? capitalize(message) : t(code, { defaultValue: "" });
 }
