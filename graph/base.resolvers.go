@@ -20,7 +20,17 @@ func (r *queryResolver) Health(ctx context.Context) (*api.Health, error) {
 
 func (r *queryResolver) Installation(ctx context.Context) (*api.Installation, error) {
 	instances, err := r.Resolver.Schedules.Instances(ctx)
-	return &api.Installation{Version: version.String(), Database: migrations.Folder(r.DB.Dialect), PublicURL: r.Config.PublicURL, Now: time.Now(), Instances: instances, IntervalAnchor: api.IntervalAnchor(r.Config.Scheduler.IntervalAnchor)}, err
+	if err != nil {
+		return nil, err
+	}
+	return &api.Installation{
+		Version:        version.String(),
+		Database:       migrations.Folder(r.DB.Dialect),
+		PublicURL:      r.Config.PublicURL,
+		Now:            time.Now(),
+		Instances:      instances,
+		IntervalAnchor: api.IntervalAnchor(r.Config.Scheduler.IntervalAnchor),
+	}, nil
 }
 
 func (r *subscriptionResolver) HealthChanged(ctx context.Context) (<-chan *api.Health, error) {

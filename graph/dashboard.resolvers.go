@@ -7,9 +7,9 @@ package graph
 
 import (
 	"belfry/ent"
-	"belfry/graph/scalar"
 	"belfry/ent/dashboard"
 	"belfry/graph/exec"
+	"belfry/graph/scalar"
 	"belfry/internal/api"
 	"belfry/internal/api/loader"
 	boards "belfry/internal/dashboard"

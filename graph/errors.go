@@ -25,7 +25,8 @@ const codeInternal = "INTERNAL"
 // present gives every error its code, and keeps the text of unexpected ones from the client.
 func present(ctx context.Context, err error) *gqlerror.Error {
 	shown := graphql.DefaultErrorPresenter(ctx, err)
-	message, code, field := shown.Message, string(apperr.CodeInvalid), inputPath(ctx, shown.Path)
+	code, message := string(apperr.CodeInvalid), shown.Message
+	field := inputPath(ctx, shown.Path)
 	extensions := map[string]any{}
 	switch known := apperr.As(err); {
 	case known != nil:
@@ -43,7 +44,8 @@ func present(ctx context.Context, err error) *gqlerror.Error {
 			extensions["breaks"] = b.extension(ctx)
 		}
 	case errors.Is(err, errPanic):
-		code, message, field = codeInternal, worded(ctx, i18n.Say("internal error")), ""
+		code, message = codeInternal, worded(ctx, i18n.Say("internal error"))
+		field = ""
 	case ent.IsNotFound(err):
 		code, message = string(apperr.CodeNotFound), worded(ctx, i18n.Say("not found"))
 	case strings.Contains(message, "exceeded token limit") || strings.Contains(message, "introspection depth"):

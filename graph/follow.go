@@ -160,7 +160,8 @@ func (r *Resolver) health(ctx context.Context) (*api.Health, error) {
 	if err != nil {
 		return nil, err
 	}
-	if h.Role = api.InstanceRoleFollower; r.Leading() {
+	h.Role = api.InstanceRoleFollower
+	if r.Leading() {
 		h.Role = api.InstanceRoleLeader
 	}
 	return h, nil

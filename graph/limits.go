@@ -103,10 +103,11 @@ func (w *walk) field(f *ast.Field, depth int) (int, error) {
 		}
 		if given := arguments["first"]; given != nil {
 			first, _ := graphql.UnmarshalInt(given)
-			var err error
-			if rows, err = api.PageSize(&first); err != nil {
+			size, err := api.PageSize(&first)
+			if err != nil {
 				return 0, err
 			}
+			rows = size
 		}
 	}
 	below, err := w.cost(f.SelectionSet, depth+1)
@@ -116,13 +117,15 @@ func (w *walk) field(f *ast.Field, depth int) (int, error) {
 // introspection refuses to describe the whole schema under aliases, or at great length. Either would multiply the answer.
 func (w *walk) introspection(set ast.SelectionSet, aliases bool) error {
 	for _, selection := range set {
-		if w.introspected++; w.introspected > maxIntrospected {
+		w.introspected++
+		if w.introspected > maxIntrospected {
 			return apperr.Limit("", "the query asks about the schema with more than %d fields", maxIntrospected)
 		}
 		var below ast.SelectionSet
 		switch s := selection.(type) {
 		case *ast.Field:
-			if below = s.SelectionSet; !aliases && s.Alias != s.Name {
+			below = s.SelectionSet
+			if !aliases && s.Alias != s.Name {
 				return apperr.Limit("", "the fields within __schema take no alias")
 			}
 		case *ast.InlineFragment:

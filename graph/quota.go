@@ -32,8 +32,8 @@ type tally struct {
 	held map[any]int
 }
 
-// take adds n to what a caller holds, unless that would pass limit. give takes it off again.
-func (t *tally) take(caller any, n, limit int) (give func(), ok bool) {
+// take adds n to what a caller holds, unless that would pass limit. release takes it off again.
+func (t *tally) take(caller any, n, limit int) (release func(), ok bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.held[caller] > 0 && t.held[caller]+n > limit {
@@ -46,7 +46,8 @@ func (t *tally) take(caller any, n, limit int) (give func(), ok bool) {
 	return func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		if t.held[caller] -= n; t.held[caller] == 0 {
+		t.held[caller] -= n
+		if t.held[caller] == 0 {
 			delete(t.held, caller)
 		}
 	}, true
@@ -67,8 +68,9 @@ func (q *quota) InterceptOperation(ctx context.Context, next graphql.OperationHa
 		return next(ctx)
 	}
 	for holder, limit := range map[any]int{socket: maxOnSocket, callerOf(ctx): maxOfUser} {
-		give, ok := q.open.take(holder, 1, limit)
-		if context.AfterFunc(ctx, give); !ok {
+		release, ok := q.open.take(holder, 1, limit)
+		context.AfterFunc(ctx, release)
+		if !ok {
 			refusal := apperr.Busy("at most %d subscriptions are open on one socket, and %d for one user", maxOnSocket, maxOfUser)
 			return graphql.OneShot(&graphql.Response{Errors: gqlerror.List{present(ctx, refusal)}})
 		}

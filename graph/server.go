@@ -50,7 +50,13 @@ type Server struct {
 func NewServer(r *Resolver, box *secret.Box, signIn SignIn) *Server {
 	schema := exec.NewExecutableSchema(exec.Config{Resolvers: r, Directives: exec.DirectiveRoot{Revision: r.revisionOf}})
 	s := &Server{Schema: schema.Schema(), signIn: signIn, http: handler.New(schema), local: executor.New(schema)}
-	s.Manifests = &manifest.Service{Format: manifest.NewFormat(s.Schema, builtin.Mask), API: s, DB: r.DB, Box: box, AllowPrivateTargets: r.Config.AllowPrivateTargets}
+	s.Manifests = &manifest.Service{
+		Format:              manifest.NewFormat(s.Schema, builtin.Mask),
+		API:                 s,
+		DB:                  r.DB,
+		Box:                 box,
+		AllowPrivateTargets: r.Config.AllowPrivateTargets,
+	}
 	r.manifests = s.Manifests
 	s.http.AddTransport(transport.Websocket{
 		Implementation:   sockets{},

@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -68,14 +67,18 @@ func checkShape(ctx context.Context, query string) error {
 	}
 	c := &census{doc: doc}
 	for _, op := range doc.Operations {
-		err = cmp.Or(err, c.count(op.SelectionSet, &place{}, nil))
+		if err := c.count(op.SelectionSet, &place{}, nil); err != nil {
+			return err
+		}
 	}
 	// Validation looks at each fragment by itself too.
 	c.fields = 0
 	for _, fragment := range doc.Fragments {
-		err = cmp.Or(err, c.count(fragment.SelectionSet, &place{}, []string{fragment.Name}))
+		if err := c.count(fragment.SelectionSet, &place{}, []string{fragment.Name}); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // place is a position in the answer, with how often the query asks for it.
@@ -91,7 +94,8 @@ func (p *place) ask(name string) (*place, error) {
 	if p.below[name] == nil {
 		p.below[name] = &place{}
 	}
-	if p.below[name].asked++; p.below[name].asked > maxRepeats {
+	p.below[name].asked++
+	if p.below[name].asked > maxRepeats {
 		return nil, apperr.Limit("", "the query asks for %s more than %d times in one place", name, maxRepeats)
 	}
 	return p.below[name], nil
@@ -103,25 +107,38 @@ type census struct {
 }
 
 // count walks a selection with its fragments spelled out. within names the fragments around it.
-func (c *census) count(set ast.SelectionSet, at *place, within []string) (err error) {
-	for i := 0; i < len(set) && err == nil; i++ {
-		if c.fields++; c.fields > maxFields {
+func (c *census) count(set ast.SelectionSet, at *place, within []string) error {
+	for _, selection := range set {
+		c.fields++
+		if c.fields > maxFields {
 			return apperr.Limit("", "the query has more than %d fields", maxFields)
 		}
-		switch s := set[i].(type) {
-		case *ast.Field:
-			var below *place
-			if below, err = at.ask(s.Alias); err == nil {
-				err = c.count(s.SelectionSet, below, within)
-			}
-		case *ast.InlineFragment:
-			err = c.count(s.SelectionSet, at, within)
-		case *ast.FragmentSpread:
-			fragment := c.doc.Fragments.ForName(s.Name)
-			if _, err = at.ask("..." + s.Name); err == nil && fragment != nil && !slices.Contains(within, s.Name) {
-				err = c.count(fragment.SelectionSet, at, append(within, s.Name))
-			}
+		if err := c.countOne(selection, at, within); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
+}
+
+func (c *census) countOne(selection ast.Selection, at *place, within []string) error {
+	switch s := selection.(type) {
+	case *ast.Field:
+		below, err := at.ask(s.Alias)
+		if err != nil {
+			return err
+		}
+		return c.count(s.SelectionSet, below, within)
+	case *ast.InlineFragment:
+		return c.count(s.SelectionSet, at, within)
+	case *ast.FragmentSpread:
+		if _, err := at.ask("..." + s.Name); err != nil {
+			return err
+		}
+		// Validation refuses an unknown fragment, and one that contains itself.
+		fragment := c.doc.Fragments.ForName(s.Name)
+		if fragment != nil && !slices.Contains(within, s.Name) {
+			return c.count(fragment.SelectionSet, at, append(within, s.Name))
+		}
+	}
+	return nil
 }

@@ -99,7 +99,8 @@ func (s *strictSocket) admit(message []byte) (code int, reason string, pass bool
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	fields := gjson.GetManyBytes(message, "type", "id", "payload")
-	kind, id, payload := fields[0].Str, fields[1].Str, fields[2]
+	kind, id := fields[0].Str, fields[1].Str
+	payload := fields[2]
 	switch {
 	case !json.Valid(message), payload.Type != gjson.Null && !payload.IsObject():
 		return closeBadMessage, "Invalid message", false
@@ -139,7 +140,8 @@ func (s *strictSocket) WriteJSON(message any) error {
 		if kind != "next" {
 			delete(s.running, id)
 		}
-		if s.mu.Unlock(); !running {
+		s.mu.Unlock()
+		if !running {
 			return nil
 		}
 	}

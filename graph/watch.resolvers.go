@@ -13,8 +13,8 @@ import (
 	"belfry/internal/alert"
 	"belfry/internal/api"
 	"belfry/internal/maintenance"
-	"context"
 	"cmp"
+	"context"
 	"time"
 )
 

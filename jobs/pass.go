@@ -65,7 +65,8 @@ func (s *Set) repeat(ctx context.Context, p Pass, running *sync.WaitGroup, ended
 		running.Go(func() {
 			defer func() { <-places }()
 			began := time.Now()
-			if once(ctx, p, ended); p.Sparing {
+			once(ctx, p, ended)
+			if p.Sparing {
 				select {
 				case <-ctx.Done():
 				case <-time.After(max(100*time.Millisecond, min(20*time.Since(began), p.Every))):

@@ -44,9 +44,17 @@ var runContent = []string{
 }
 
 func blank(r *ent.Run) {
-	r.Result, r.Data, r.Event, r.Prompt, r.Meta = nil, nil, nil, "", nil
-	r.Figures, r.Parameters, r.PartName = nil, nil, ""
-	r.ReasonMessage, r.FailedAttempts, r.ConversationID = "", nil, ""
+	r.Result = nil
+	r.Data = nil
+	r.Event = nil
+	r.Prompt = ""
+	r.Meta = nil
+	r.Figures = nil
+	r.Parameters = nil
+	r.PartName = ""
+	r.ReasonMessage = ""
+	r.FailedAttempts = nil
+	r.ConversationID = ""
 }
 
 // escapesRedaction reports whether a query of runs asks for their content in a form that Redact

@@ -34,7 +34,7 @@ func Text(field, value string, limit int) error {
 // MaxNesting is the most levels of lists and objects in JSON that Belfry takes in.
 const MaxNesting = 100
 
-// Nesting refuses JSON that is nested too deeply. Readers of it recurse, and many refuse what they would take from others.
+// Nesting refuses JSON that is nested too deeply. Parsers recurse on each level, and many clients could not read it back.
 func Nesting[T ~string | ~[]byte](field string, json T) error {
 	depth, quoted := 0, false
 	for i := 0; i < len(json); i++ {
@@ -47,7 +47,8 @@ func Nesting[T ~string | ~[]byte](field string, json T) error {
 		case c == ']' || c == '}':
 			depth--
 		case c == '[' || c == '{':
-			if depth++; depth > MaxNesting {
+			depth++
+			if depth > MaxNesting {
 				return Limit(field, "the JSON is nested deeper than the limit of %d levels", MaxNesting)
 			}
 		}

@@ -87,7 +87,8 @@ func (r *RunSummary) Outcome() string {
 func (l *Log) progress(run *runState) []LogEntry {
 	var entries []LogEntry
 	add := func(key string, entry LogEntry) {
-		if key += "\n" + entry.Text; !l.seen[key] {
+		key += "\n" + entry.Text
+		if !l.seen[key] {
 			l.seen[key] = true
 			entries = append(entries, entry)
 		}

@@ -58,7 +58,8 @@ func Runs(ctx context.Context, api API, schedule string, statuses []string, limi
 
 // Search is Runs with any RunFilter.
 func Search(ctx context.Context, api API, schedule string, filter Vars, limit int, progress func(int)) ([]RunSummary, error) {
-	if filter["due"] = true; schedule != "" {
+	filter["due"] = true
+	if schedule != "" {
 		s, err := FindSchedule(ctx, api, schedule)
 		if err != nil {
 			return nil, err

@@ -1,7 +1,6 @@
 package confine
 
 import (
-	"cmp"
 	"encoding/gob"
 	"fmt"
 	"os"
@@ -23,19 +22,29 @@ type child struct {
 	retire *time.Timer
 }
 
+func ownProgram() (string, error) {
+	if runtime.GOOS == "linux" {
+		// This path still leads to the running binary after an upgrade has replaced the file.
+		return "/proc/self/exe", nil
+	}
+	return os.Executable()
+}
+
 // start gives the child none of the server's settings, since they hold secrets.
 func start(task string) (*child, error) {
-	// This path still leads to the running binary after an upgrade has replaced the file.
-	self, err := "/proc/self/exe", error(nil)
-	if runtime.GOOS != "linux" {
-		self, err = os.Executable()
+	self, err := ownProgram()
+	if err != nil {
+		return nil, err
 	}
 	c := &child{cmd: exec.Command(self)}
 	c.cmd.Env = []string{asked + "=" + task, "TMPDIR=" + os.TempDir(), "GOMAXPROCS=2"}
 	c.cmd.Stderr = &c.said
-	in, inErr := c.cmd.StdinPipe()
-	out, outErr := c.cmd.StdoutPipe()
-	if err := cmp.Or(err, inErr, outErr); err != nil {
+	in, err := c.cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	out, err := c.cmd.StdoutPipe()
+	if err != nil {
 		return nil, err
 	}
 	c.in, c.out = gob.NewEncoder(in), gob.NewDecoder(out)
@@ -70,10 +79,10 @@ var overhead = sync.OnceValue(func() int {
 // elsewhere only the collector heeds it.
 func capMemory(limit int) {
 	debug.SetMemoryLimit(int64(limit) / 2)
-	var pages [6]uint64
+	var other, dataPages uint64
 	statm, _ := os.ReadFile("/proc/self/statm")
-	if _, err := fmt.Sscan(string(statm), &pages[0], &pages[1], &pages[2], &pages[3], &pages[4], &pages[5]); err == nil {
-		total := pages[5]*uint64(os.Getpagesize()) + uint64(limit*overhead())
-		_ = syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: total, Max: total}) // a lower one is in force
+	if _, err := fmt.Sscan(string(statm), &other, &other, &other, &other, &other, &dataPages); err == nil {
+		total := dataPages*uint64(os.Getpagesize()) + uint64(limit*overhead())
+		_ = syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: total, Max: total}) // it fails only if a lower limit is in force
 	}
 }

@@ -123,7 +123,8 @@ func (t *Task[In, Out]) take() (*child, error) {
 	t.mu.Lock()
 	for len(t.idle) > 0 {
 		c := t.idle[len(t.idle)-1]
-		if t.idle = t.idle[:len(t.idle)-1]; c.retire.Stop() {
+		t.idle = t.idle[:len(t.idle)-1]
+		if c.retire.Stop() {
 			t.mu.Unlock()
 			return c, nil
 		}

@@ -10,10 +10,6 @@ import (
 	"time"
 
 	"entgo.io/ent/dialect"
-	entsql "entgo.io/ent/dialect/sql"
-
-	"belfry/ent"
-	"belfry/internal/apperr"
 )
 
 type executor interface {
@@ -29,7 +25,7 @@ type Conn struct {
 	sql     executor
 }
 
-// Postgres tells the two databases apart.
+// Postgres reports whether the database is PostgreSQL, and not SQLite.
 func (c Conn) Postgres() bool { return c.Dialect == dialect.Postgres }
 
 // Exec runs a statement and returns the number of rows that it changed.
@@ -94,7 +90,7 @@ func (c Conn) In(column, param string) string {
 	return column + " IN (SELECT value FROM json_each(" + param + "))"
 }
 
-// Using follows a table's name and makes SQLite take an index. Without statistics it cannot tell
+// Using is written after a table's name, and makes SQLite use an index. Without statistics it cannot tell
 // that a partial index is the small one; PostgreSQL can.
 func (c Conn) Using(index string) string {
 	if c.Postgres() {
@@ -132,7 +128,8 @@ func (c Conn) Table(param string, columns ...string) string {
 	return "(SELECT " + strings.Join(selected, ", ") + " FROM " + source + ")"
 }
 
-// EachOf follows a table in a FROM, and joins to each of its rows those of another that a condition with an order and a limit picks.
+// EachOf is a lateral join. Written after a table in a FROM, it adds to each of that table's rows
+// the rows of another table that the condition selects. The condition may end in ORDER BY and LIMIT.
 func (c Conn) EachOf(table, alias, condition string) string {
 	if c.Postgres() {
 		return ", LATERAL (SELECT * FROM " + table + " WHERE " + condition + ") " + alias
@@ -150,7 +147,8 @@ func (r *Rows) Add(values ...any) {
 		case time.Time:
 			value = v.Format(timeFormat)
 		case json.RawMessage:
-			if value = string(v); len(v) == 0 {
+			value = string(v)
+			if len(v) == 0 {
 				value = nil
 			}
 		}
@@ -169,12 +167,14 @@ func inUTC(args []any) []any {
 		case time.Time:
 			args[i] = v.UTC().Truncate(time.Microsecond)
 		case *time.Time:
-			if args[i] = nil; v != nil {
+			args[i] = nil
+			if v != nil {
 				args[i] = v.UTC().Truncate(time.Microsecond)
 			}
 		case Rows:
 			text, _ := json.Marshal(v) // Add leaves only what encodes
-			if args[i] = string(text); v == nil {
+			args[i] = string(text)
+			if v == nil {
 				args[i] = "[]"
 			}
 		}
@@ -186,79 +186,3 @@ func inUTC(args []any) []any {
 func Clean(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }
-
-func (c Conn) client() *ent.Client {
-	return ent.NewClient(ent.Driver(entDriver{Conn: entsql.Conn{ExecQuerier: utcExecutor{c.sql}}, dialect: c.Dialect}))
-}
-
-// entDriver lets ent use a connection whose transaction, if any, is someone else's.
-type entDriver struct {
-	entsql.Conn
-	dialect string
-}
-
-func (d entDriver) Dialect() string                        { return d.dialect }
-func (d entDriver) Tx(context.Context) (dialect.Tx, error) { return dialect.NopTx(d), nil }
-func (d entDriver) Close() error                           { return nil }
-
-type utcExecutor struct{ executor }
-
-func (e utcExecutor) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
-	return e.executor.ExecContext(ctx, query, inUTC(args)...)
-}
-
-func (e utcExecutor) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	return e.executor.QueryContext(ctx, query, inUTC(args)...)
-}
-
-// IDIn is an ent predicate like IDIn that takes any number of ids in one parameter.
-func IDIn(ids []string) func(*entsql.Selector) {
-	return func(s *entsql.Selector) {
-		c := Conn{Dialect: s.Dialect()}
-		before, after, _ := strings.Cut(c.In(s.C("id"), "\x00"), "\x00")
-		s.Where(entsql.P(func(b *entsql.Builder) { b.WriteString(before).Arg(c.List(ids)).WriteString(after) }))
-	}
-}
-
-// purgeBatch keeps each transaction of a clean-up short, since on SQLite a tick waits behind it.
-const purgeBatch = 200
-
-// Purge deletes, in batches, the rows of a table whose ids a query selects, and returns their number.
-func (d *DB) Purge(ctx context.Context, table, ids string, args ...any) (total int, err error) {
-	for {
-		batch, err := d.Strings(ctx, fmt.Sprint(ids, " LIMIT ", purgeBatch), args...)
-		if err != nil || len(batch) == 0 {
-			return total, err
-		}
-		deleted, err := Get(ctx, d, func(tx *Tx) (int, error) {
-			return tx.Exec(ctx, "DELETE FROM "+table+" WHERE "+tx.In("id", "$1"), tx.List(batch))
-		})
-		if total += deleted; err != nil {
-			return total, err
-		}
-	}
-}
-
-// maxPageText is the most bytes of long text that one page of rows brings into memory.
-const maxPageText = 32 << 20
-
-// FitsPage refuses rows whose text in one column is too much to read at once.
-func (c Conn) FitsPage(ctx context.Context, table, column string, ids []string) error {
-	var size int
-	err := c.QueryRow(ctx, "SELECT COALESCE(SUM(octet_length("+column+")), 0) FROM "+table+" WHERE "+c.In("id", "$1"), c.List(ids)).Scan(&size)
-	if err != nil {
-		return err
-	}
-	return FitsPage(table, size)
-}
-
-// FitsPage refuses a page of rows with too many bytes of long text.
-func FitsPage(table string, size int) error {
-	if size > maxPageText {
-		return apperr.Limit("", "these %s have over %d MiB of text; ask for fewer", table, maxPageText>>20)
-	}
-	return nil
-}
-
-// ByName is an ent order by name, in any letter case.
-func ByName(s *entsql.Selector) { s.OrderExpr(entsql.Expr("lower(" + s.C("name") + ")")) }

@@ -3,7 +3,6 @@
 package db
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -130,14 +129,17 @@ func (d *DB) openSQLite(ctx context.Context) (err error) {
 		return err
 	}
 	const shared = "&_foreign_keys=on&_stmt_cache_size=128"
-	if d.writer, err = sqlitePool(d.Path(), "_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_cache_size=-16000"+shared, 1); err != nil {
+	d.writer, err = sqlitePool(d.Path(), "_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_cache_size=-16000"+shared, 1)
+	if err != nil {
 		return err
 	}
-	if d.reader, err = sqlitePool(d.Path(), "_query_only=on"+shared, sqliteReaders); err != nil {
+	d.reader, err = sqlitePool(d.Path(), "_query_only=on"+shared, sqliteReaders)
+	if err != nil {
 		return err
 	}
 	d.Conn = Conn{Dialect: dialect.SQLite, sql: readers{d}}
-	// A longer log lets a burst's commits overwrite a page several times before it is copied. Without a limit, the log keeps its largest size.
+	// A longer log lets a burst's commits overwrite a page several times before it is copied.
+	// Without a limit on its size, the log would never shrink again.
 	_, err = d.writer.ExecContext(ctx, "PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432")
 	return err
 }
@@ -170,8 +172,12 @@ func (d *DB) Monopolise() (release func(), err error) {
 		return func() {}, nil
 	}
 	lock := flock.New(d.Path() + ".serving")
-	if locked, err := lock.TryLock(); err != nil || !locked {
-		return nil, cmp.Or(err, fmt.Errorf("another server is using %s; several need PostgreSQL", d.Location.Dir))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return nil, err
+	}
+	if !locked {
+		return nil, fmt.Errorf("another server is using %s; several need PostgreSQL", d.Location.Dir)
 	}
 	return func() { _ = lock.Unlock() }, nil
 }

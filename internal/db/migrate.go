@@ -62,7 +62,8 @@ func migratePostgres(ctx context.Context, pool *sql.DB) (err error) {
 }
 
 func migrate(ctx context.Context, name string, pool *sql.DB, queue riverdriver.Driver[*sql.Tx]) (changed bool, err error) {
-	if changed, err = migrations.Apply(ctx, name, pool); err != nil {
+	changed, err = migrations.Apply(ctx, name, pool)
+	if err != nil {
 		return false, err
 	}
 	migrator, err := rivermigrate.New(queue, &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})

@@ -43,13 +43,15 @@ func (d *DB) NewQueue(ctx context.Context, config *river.Config) (client *river.
 	var listener *pgxpool.Pool
 	release = func() {}
 	if d.Postgres() {
-		if listener, err = pgxpool.New(ctx, d.Location.URL); err != nil {
+		listener, err = pgxpool.New(ctx, d.Location.URL)
+		if err != nil {
 			return nil, nil, err
 		}
 		release = listener.Close
 	}
 	config.Hooks = append(config.Hooks, queueHooks()...)
-	if client, err = river.NewClient(deletingDriver{d.queueDriver(listener), d}, config); err != nil {
+	client, err = river.NewClient(deletingDriver{d.queueDriver(listener), d}, config)
+	if err != nil {
 		release()
 		return nil, nil, err
 	}

@@ -1,11 +1,9 @@
 package db
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/samber/lo"
@@ -23,9 +21,9 @@ type round struct {
 
 var errRoundBroke = errors.New("the work that was shared with other callers broke off")
 
-// together calls work with the item, and with those of all who come for the same key before it begins, which is once
-// the round before has ended. So a caller alone waits for nothing, and the busier the key, the larger its rounds.
-// The first caller's work serves them all.
+// together does the work of several callers at once. Callers with the same key gather in a round while the round
+// before theirs is still working. The first caller of a round then calls work with the items of all, and the others wait for it.
+// So a caller alone waits for nothing, and the busier the key, the larger its rounds.
 func together[T any](d *DB, key string, item T, work func(items []T)) {
 	d.mu.Lock()
 	before := d.rounds[key]
@@ -41,14 +39,15 @@ func together[T any](d *DB, key string, item T, work func(items []T)) {
 	defer func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if close(mine.done); d.rounds[key] == mine {
+		close(mine.done)
+		if d.rounds[key] == mine {
 			delete(d.rounds, key)
 		}
 	}()
 	if before != nil {
 		<-before.done
 	}
-	runtime.Gosched() // lets those join who are ready to
+	runtime.Gosched() // lets callers that are ready join this round
 	d.mu.Lock()
 	mine.begun = true
 	d.mu.Unlock()
@@ -59,7 +58,8 @@ func together[T any](d *DB, key string, item T, work func(items []T)) {
 	work(items)
 }
 
-func (d *DB) joined(ctx context.Context) bool {
+// inTransaction reports whether the context carries a transaction of this database.
+func (d *DB) inTransaction(ctx context.Context) bool {
 	tx, ok := ctx.Value(txKey{}).(*Tx)
 	return ok && tx.db == d
 }
@@ -67,7 +67,8 @@ func (d *DB) joined(ctx context.Context) bool {
 // Lasting is for work that must end even when its caller's time is up. On SQLite it has no deadline either,
 // as the driver would start a goroutine for each statement.
 func (d *DB) Lasting(ctx context.Context) (context.Context, context.CancelFunc) {
-	if ctx = context.WithoutCancel(ctx); d.Postgres() {
+	ctx = context.WithoutCancel(ctx)
+	if d.Postgres() {
 		return context.WithTimeout(ctx, time.Minute)
 	}
 	return ctx, func() {}
@@ -77,21 +78,21 @@ func (d *DB) Lasting(ctx context.Context) (context.Context, context.CancelFunc) 
 // so it is as fresh as the caller's own would be. The key must tell apart callers with different rights. They share
 // the value, and must not change it.
 func Each[V any](ctx context.Context, d *DB, key, id string, read func(ctx context.Context, ids []string) (map[string]V, error)) (V, error) {
-	if d.joined(ctx) {
+	if d.inTransaction(ctx) {
 		values, err := read(ctx, []string{id})
 		return values[id], err
 	}
-	type wish struct {
+	type request struct {
 		id    string
 		value V
 		err   error
 	}
-	mine := &wish{id: id, err: errRoundBroke}
-	together(d, "read "+key, mine, func(wishes []*wish) {
+	mine := &request{id: id, err: errRoundBroke}
+	together(d, "read "+key, mine, func(requests []*request) {
 		ctx, cancel := d.Lasting(ctx)
 		defer cancel()
-		values, err := read(ctx, lo.UniqMap(wishes, func(w *wish, _ int) string { return w.id }))
-		for _, w := range wishes {
+		values, err := read(ctx, lo.UniqMap(requests, func(w *request, _ int) string { return w.id }))
+		for _, w := range requests {
 			w.value, w.err = values[w.id], err
 		}
 	})
@@ -106,15 +107,20 @@ func Once[V any](ctx context.Context, d *DB, key string, read func(ctx context.C
 	})
 }
 
-// Commit stores an item in one transaction with those of the other callers of the same key. When that fails through
-// a fault of its own, each is stored alone, so that one cannot harm the others. It outlasts ctx.
+// Commit stores an item in one transaction with those of the other callers of the same key. If that transaction fails
+// while the database is up, each item is stored alone, so that a bad one cannot harm the others. It goes on when ctx ends.
 func Commit[T any](ctx context.Context, d *DB, key string, item T, store func(ctx context.Context, tx *Tx, items []T) error) error {
 	ctx, cancel := d.Lasting(ctx)
 	defer cancel()
 	commit := func(items ...T) error {
-		return d.Tx(ctx, func(tx *Tx) error { return cmp.Or(tx.ByKey(ctx), store(ctx, tx, items)) })
+		return d.Tx(ctx, func(tx *Tx) error {
+			if err := tx.ByKey(ctx); err != nil {
+				return err
+			}
+			return store(ctx, tx, items)
+		})
 	}
-	if d.joined(ctx) {
+	if d.inTransaction(ctx) {
 		return commit(item)
 	}
 	type entry struct {
@@ -126,57 +132,12 @@ func Commit[T any](ctx context.Context, d *DB, key string, item T, store func(ct
 	together(d, "commit "+key, mine, func(entries []*entry) {
 		err := commit(lo.Map(entries, func(e *entry, _ int) T { return e.item })...)
 		for _, e := range entries {
-			e.err, e.alone = err, err != nil && len(entries) > 1 && !Unavailable(err)
+			e.err = err
+			e.alone = err != nil && len(entries) > 1 && !Unavailable(err)
 		}
 	})
 	if mine.alone {
 		return commit(item)
 	}
 	return mine.err
-}
-
-// Batch is a kind of row that a transaction gathers, and stores in one statement before it commits.
-type Batch[T any] struct {
-	// Rank orders the batches of a transaction: parents have the lower.
-	Rank int
-	// Last keeps it back until the commit, for rows that every transaction wants, and so none should lock for long.
-	Last  bool
-	Store func(ctx context.Context, tx *Tx, items []T) error
-}
-
-type gathering struct {
-	batch any
-	rank  int
-	last  bool
-	items any
-	store func(ctx context.Context) error
-}
-
-// Add gathers an item. The transaction's own queries see it only after Flush.
-func (b *Batch[T]) Add(tx *Tx, item T) {
-	at := slices.IndexFunc(tx.gathered, func(g gathering) bool { return g.batch == b })
-	if at < 0 {
-		items := new([]T)
-		at, tx.gathered = len(tx.gathered), append(tx.gathered, gathering{b, b.Rank, b.Last, items, func(ctx context.Context) error { return b.Store(ctx, tx, *items) }})
-	}
-	items := tx.gathered[at].items.(*[]T)
-	*items = append(*items, item)
-}
-
-// Flush stores what the transaction has gathered, but for the batches that come last.
-func (tx *Tx) Flush(ctx context.Context) error { return tx.flush(ctx, false) }
-
-// FlushAll stores those too.
-func (tx *Tx) FlushAll(ctx context.Context) error { return tx.flush(ctx, true) }
-
-func (tx *Tx) flush(ctx context.Context, all bool) error {
-	gathered, kept := lo.FilterReject(tx.gathered, func(g gathering, _ int) bool { return all || !g.last })
-	tx.gathered = kept
-	slices.SortStableFunc(gathered, func(a, b gathering) int { return a.rank - b.rank })
-	for _, g := range gathered {
-		if err := g.store(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
 }

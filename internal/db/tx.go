@@ -41,10 +41,15 @@ func (d *DB) Tx(ctx context.Context, fn func(tx *Tx) error) error {
 	}
 	for try := 1; ; try++ {
 		err := d.once(ctx, fn)
-		if e, ok := errors.AsType[*pgconn.PgError](err); !ok || e.Code != "40P01" || try == deadlockTries {
+		if !isDeadlock(err) || try == deadlockTries {
 			return err
 		}
 	}
+}
+
+func isDeadlock(err error) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && refusal.Code == "40P01"
 }
 
 func (d *DB) once(ctx context.Context, fn func(tx *Tx) error) error {
@@ -106,7 +111,7 @@ func (d *DB) awaitTurn(ctx context.Context) (leave func(), err error) {
 	}
 }
 
-// A Rider adds its writes to a transaction that is about to commit. result is what that gives Get, or nil.
+// A Rider adds its writes to a transaction that is about to commit. result is the value that Get is about to return, or nil.
 type Rider func(tx *Tx, result any) error
 
 type riderKey struct{}
@@ -227,7 +232,8 @@ func (tx *Tx) Savepoint(ctx context.Context, fn func() error) error {
 	changes, after := tx.changes, tx.after
 	err := fn()
 	if err != nil {
-		tx.changes, tx.after, tx.gathered = changes, after, nil
+		tx.changes, tx.after = changes, after
+		tx.gathered = nil
 		if _, undoErr := tx.Exec(ctx, "ROLLBACK TO SAVEPOINT part"); undoErr != nil {
 			return errors.Join(undoErr, err)
 		}

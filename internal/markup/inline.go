@@ -100,7 +100,8 @@ var bareURL = regexp.MustCompile(`https?://[!#-;=?-~]*[\w/=#-]`)
 
 // flush ends the open span, and makes a link of each bare address in it.
 func (w *spanWriter) flush() {
-	text, from := w.text.String(), 0
+	text := w.text.String()
+	from := 0
 	w.text.Reset()
 	add := func(text string, style Style) {
 		if text != "" {
@@ -110,7 +111,8 @@ func (w *spanWriter) flush() {
 	if w.style.URL == "" && !w.style.Code {
 		for _, at := range bareURL.FindAllStringIndex(text, -1) {
 			linked := w.style
-			if linked.URL = safeURL(text[at[0]:at[1]]); linked.URL != "" {
+			linked.URL = safeURL(text[at[0]:at[1]])
+			if linked.URL != "" {
 				add(text[from:at[0]], w.style)
 				add(text[at[0]:at[1]], linked)
 				from = at[1]

@@ -106,8 +106,10 @@ func grid(table Block, gridWidth int) (string, bool) {
 	for _, row := range table.Rows {
 		for i, cell := range row {
 			grown := max(widths[i], columns(Visible(cell)))
-			total, widths[i] = total+grown-widths[i], grown
-			if total > gridWidth || slices.ContainsFunc(cell, func(span Span) bool { return span.URL != "" || strings.Contains(span.Text, "\n") }) {
+			total += grown - widths[i]
+			widths[i] = grown
+			hasLinkOrBreak := slices.ContainsFunc(cell, func(span Span) bool { return span.URL != "" || strings.Contains(span.Text, "\n") })
+			if total > gridWidth || hasLinkOrBreak {
 				return "", false
 			}
 		}
@@ -118,7 +120,8 @@ func grid(table Block, gridWidth int) (string, bool) {
 		for i, cell := range row {
 			text := Visible(cell)
 			padding := strings.Repeat(" ", widths[i]-columns(text))
-			if cells[i] = text + padding; table.Right[i] {
+			cells[i] = text + padding
+			if table.Right[i] {
 				cells[i] = padding + text
 			}
 		}

@@ -24,7 +24,8 @@ func Pack(blocks []Block, limit, maxPages int, size func(Block) int) (pages [][]
 			}
 			need := size(block)
 			if need <= room {
-				page, room = append(page, block), room-need
+				page = append(page, block)
+				room -= need
 				break
 			}
 			if len(page) == 0 || need > limit && room > limit/4 {
@@ -37,12 +38,15 @@ func Pack(blocks []Block, limit, maxPages int, size func(Block) int) (pages [][]
 					block = unlinked(block)
 					continue
 				}
-				if block = tail; !blank(head) {
+				block = tail
+				if !blank(head) {
 					page = append(page, head)
 				}
 			}
 			if len(page) > 0 {
-				pages, page, room = append(pages, page), nil, limit
+				pages = append(pages, page)
+				page = nil
+				room = limit
 			}
 		}
 	}
@@ -83,7 +87,8 @@ func slice(block Block, start, end int) Block {
 			span.Text = span.Text[from:to]
 			spans = append(spans, span)
 		}
-		if start, end = start-length, end-length; end <= 0 {
+		start, end = start-length, end-length
+		if end <= 0 {
 			break
 		}
 	}

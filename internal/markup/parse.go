@@ -93,14 +93,15 @@ func Parse(source string) (blocks []Block, cut bool) {
 // with thousands of marks, a line of very many cells or levels, or a table whose short rows it would
 // fill up with more cells than the source has bytes. No real report is like that.
 func tangled(source string) bool {
-	marks, columns, cells := 0, 0, 0
+	var marks, columns, cells int
 	for line := range strings.Lines(source) {
 		if strings.TrimSpace(line) == "" {
 			columns = 0
 		} else if strings.Trim(line, "|-:> \t\n") == "" {
 			columns = max(columns, strings.Count(line, "|"))
 		}
-		if cells += columns; cells > max(len(source), 10_000) {
+		cells += columns
+		if cells > max(len(source), 10_000) {
 			return true
 		}
 		if strings.TrimSpace(line) == "" || line[0] == '|' || line[0] == '-' {
@@ -201,13 +202,15 @@ func (r *reader) block(node ast.Node, at Block) {
 
 func (r *reader) add(block Block) {
 	if lead := r.lead; lead != "" {
-		if r.lead = ""; block.Kind == Paragraph || block.Kind == Heading {
+		r.lead = ""
+		if block.Kind == Paragraph || block.Kind == Heading {
 			block.Spans = slices.Insert(block.Spans, 0, Span{Text: lead})
 		} else {
 			r.add(Block{Spans: []Span{{Text: lead}}, Quote: block.Quote, Depth: block.Depth})
 		}
 	}
-	block.Marker, r.marker = r.marker, ""
+	block.Marker = r.marker
+	r.marker = ""
 	block.Tight = block.Tight || block.Depth > 0 && len(r.blocks) > 0 && r.blocks[len(r.blocks)-1].Depth > 0
 	r.blocks = append(r.blocks, block)
 }

@@ -39,7 +39,8 @@ func JSON(w http.ResponseWriter, status int, value any) {
 func Error(w http.ResponseWriter, err error) {
 	status := http.StatusInternalServerError
 	if e := apperr.As(err); e != nil {
-		if status = statuses[e.Code]; e.Passing {
+		status = statuses[e.Code]
+		if e.Passing {
 			status = http.StatusTooManyRequests
 			w.Header().Set("Retry-After", "30")
 		}

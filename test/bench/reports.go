@@ -41,7 +41,8 @@ func (b *bench) sendTable(j *job, database, query string, audience client.Vars) 
 func parts(b *bench) {
 	for _, n := range []int{1, 1000} {
 		j := b.newJob(b.location(), "", 0, nil)
-		database, began := b.sales(j.Instance, n), time.Now()
+		database := b.sales(j.Instance, n)
+		began := time.Now()
 		b.sendTable(j, database, "SELECT * FROM sales WHERE id = {{params.id}}", client.Vars{"databaseId": database, "query": "SELECT id FROM sales"})
 		report(fmt.Sprint("an audience of ", n), "last after "+j.last(n).Sub(began).Round(time.Millisecond).String())
 		b.clean()
@@ -63,11 +64,13 @@ func files(b *bench) {
 		type file struct{ Format, URL string }
 		run := must(client.Get[struct{ ReportFiles []file }](b.ctx, j, `query($id: ID!) { run(id: $id) { reportFiles { format url } } }`, client.Vars{"id": id}))
 		for _, f := range run.ReportFiles {
-			request, began := must(http.NewRequestWithContext(b.ctx, http.MethodGet, j.URL+f.URL, nil)), time.Now()
+			began := time.Now()
+			request := must(http.NewRequestWithContext(b.ctx, http.MethodGet, j.URL+f.URL, nil))
 			request.Header.Set("Authorization", "Bearer "+j.Token)
 			response := must(http.DefaultClient.Do(request))
 			size := must(io.Copy(io.Discard, response.Body))
-			if check(response.Body.Close()); response.StatusCode != http.StatusOK {
+			check(response.Body.Close())
+			if response.StatusCode != http.StatusOK {
 				panic(response.Status)
 			}
 			done(fmt.Sprintf("  as %s of %d KiB", f.Format, size>>10), began)

@@ -37,8 +37,14 @@ func (b *bench) multiply(at db.Location, times int) {
 	d := must(db.Open(b.ctx, at))
 	columns, values := `"`+strings.Join(entschedule.Columns, `", "`)+`"`, slices.Clone(entschedule.Columns)
 	name := "CASE WHEN name = 'Report 7' AND $2 THEN '일일 매출보고 ' ELSE '' END || name || $1"
+	changed := map[string]string{
+		"id":          "'sch_' || $1 || substr(id, 8)",
+		"name":        name,
+		"sort_name":   "lower(" + name + ")",
+		"search_text": "lower(" + name + " || ' ' || description)",
+	}
 	for i, column := range values {
-		values[i] = cmp.Or(map[string]string{"id": "'sch_' || $1 || substr(id, 8)", "name": name, "sort_name": "lower(" + name + ")", "search_text": "lower(" + name + " || ' ' || description)"}[column], `"`+column+`"`)
+		values[i] = cmp.Or(changed[column], `"`+column+`"`)
 	}
 	ids := must(d.Strings(b.ctx, "SELECT id FROM schedules WHERE source = 'USER'"))
 	for n := 1; n < times; n++ {
@@ -100,7 +106,10 @@ func (b *bench) storeRuns(at db.Location, ids []string) {
 		for _, id := range batch {
 			for day := range 10 {
 				n++
-				status := map[bool]string{true: "FAILED", false: "COMPLETED"}[n%101 == 0]
+				status := "COMPLETED"
+				if n%101 == 0 {
+					status = "FAILED"
+				}
 				rows.Add(fmt.Sprintf("run_%026d", n), id, time.Now().AddDate(0, 0, -day).Add(-time.Duration(n%86400)*time.Second), status)
 			}
 		}

@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -95,25 +96,32 @@ func (t tools) create(ctx context.Context, in newSchedule) (*client.Schedule, er
 	if err != nil {
 		return nil, err
 	}
-	if input["target"], err = t.target(ctx, in.TargetID); err != nil {
+	input["target"], err = t.target(ctx, in.TargetID)
+	if err != nil {
 		return nil, err
 	}
-	input["name"], input["description"], input["prompt"], input["paused"] = in.Name, in.Description, in.Prompt, in.Paused
+	input["name"] = in.Name
+	input["description"] = in.Description
+	input["prompt"] = in.Prompt
+	input["paused"] = in.Paused
 	return client.CreateSchedule(ctx, t.api, input)
 }
 
 func (t tools) target(ctx context.Context, id string) (client.Vars, error) {
 	all, err := t.targets(ctx, struct{}{})
-	for key, list := range map[string][]named{"modelId": all.Models, "agentId": all.Agents, "flowId": all.Flows, "dashboardId": all.Dashboards, "scriptId": all.Scripts} {
-		for _, one := range list {
-			if one.ID == id && key == "scriptId" {
-				return client.Vars{"script": client.Vars{key: id}}, nil
-			} else if one.ID == id {
-				return client.Vars{key: id}, nil
-			}
+	if err != nil {
+		return nil, err
+	}
+	hasID := func(one named) bool { return one.ID == id }
+	if slices.ContainsFunc(all.Scripts, hasID) {
+		return client.Vars{"script": client.Vars{"scriptId": id}}, nil
+	}
+	for key, list := range map[string][]named{"modelId": all.Models, "agentId": all.Agents, "flowId": all.Flows, "dashboardId": all.Dashboards} {
+		if slices.ContainsFunc(list, hasID) {
+			return client.Vars{key: id}, nil
 		}
 	}
-	return nil, cmp.Or(err, apperr.Invalid("targetId", "is not one of those from list_targets"))
+	return nil, apperr.Invalid("targetId", "is not one of those from list_targets")
 }
 
 type rows struct {
@@ -228,7 +236,8 @@ func (t tools) getRun(ctx context.Context, in oneRun) (*runPiece, error) {
 		text := []rune(*run.Result)
 		from := min(max(in.Offset, 0), len(text))
 		to := min(from+resultPiece, len(text))
-		if piece.Result = new(string(text[from:to])); to < len(text) {
+		piece.Result = new(string(text[from:to]))
+		if to < len(text) {
 			piece.NextOffset = to
 		}
 	}

@@ -191,7 +191,8 @@ func (s *Subscription) Skip(ctx context.Context) error {
 	t := s.topic
 	for ctx.Err() == nil {
 		t.mu.RLock()
-		next, losses, signal := t.next, t.losses, t.signal
+		next, losses := t.next, t.losses
+		signal := t.signal
 		t.mu.RUnlock()
 		if next != s.next || losses != s.losses {
 			s.next, s.losses = next, losses

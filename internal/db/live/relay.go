@@ -25,6 +25,12 @@ const (
 	pingAfter      = 20 * time.Second
 )
 
+// A notification is its sender, its number, one of these marks and a chunk of JSON, with blanks between them.
+const (
+	moreChunks = "+"
+	lastChunk  = "."
+)
+
 // batch is what one send carries.
 type batch struct {
 	Changes []Change `json:"changes"`
@@ -117,14 +123,15 @@ func (r *relay) send(ctx context.Context, next batch) error {
 	}
 	var chunks []string
 	for len(rest) > 0 {
-		n, more := len(rest), "."
+		n, mark := len(rest), lastChunk
 		if n > chunkSize {
-			for n, more = chunkSize, "+"; !utf8.RuneStart(rest[n]); {
+			n, mark = chunkSize, moreChunks
+			for !utf8.RuneStart(rest[n]) {
 				n--
 			}
 		}
 		// The number keeps PostgreSQL from folding two equal chunks into one.
-		chunks = append(chunks, fmt.Sprintf("%s %d %s %s", r.origin, len(chunks), more, rest[:n]))
+		chunks = append(chunks, fmt.Sprintf("%s %d %s %s", r.origin, len(chunks), mark, rest[:n]))
 		rest = rest[n:]
 	}
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
@@ -173,7 +180,9 @@ func (r *relay) receive(ctx context.Context, conn *pgx.Conn) error {
 		if len(parts) < 4 || parts[0] == r.origin {
 			continue
 		}
-		if text = append(text, parts[3]...); parts[2] == "+" {
+		mark, chunk := parts[2], parts[3]
+		text = append(text, chunk...)
+		if mark == moreChunks {
 			continue
 		}
 		var got batch

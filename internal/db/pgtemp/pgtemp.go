@@ -29,7 +29,8 @@ type Server struct {
 // Start makes and starts a server. One that is not durable never waits for the disk.
 func Start(durable bool) (s *Server, err error) {
 	s = &Server{}
-	if s.bin, err = programs(); err != nil {
+	s.bin, err = programs()
+	if err != nil {
 		return nil, err
 	}
 	address, err := FreeAddress()
@@ -40,19 +41,11 @@ func Start(durable bool) (s *Server, err error) {
 	s.URL = "postgres://postgres@" + address + "/postgres?sslmode=disable"
 	s.options = fmt.Sprintf("-p %s -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=500 -c fsync=%t", port, durable)
 	// The temporary folder of the caller may be closed to other users.
-	if s.dir, err = os.MkdirTemp("/tmp", "belfry-postgres-"); err != nil {
+	s.dir, err = os.MkdirTemp("/tmp", "belfry-postgres-")
+	if err != nil {
 		return nil, err
 	}
-	if os.Geteuid() == 0 {
-		err = os.Chown(s.dir, nobody, nobody)
-	}
-	if err == nil {
-		err = s.run("initdb", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync")
-	}
-	if err == nil {
-		err = s.Resume()
-	}
-	if err != nil {
+	if err := s.create(); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(s.dir))
 	}
 	return s, nil
@@ -101,3 +94,16 @@ func (s *Server) Resume() error {
 
 // Remove stops the server and deletes its files.
 func (s *Server) Remove() error { return errors.Join(s.Crash(), os.RemoveAll(s.dir)) }
+
+// create fills the empty folder, and starts the server for the first time.
+func (s *Server) create() error {
+	if os.Geteuid() == 0 {
+		if err := os.Chown(s.dir, nobody, nobody); err != nil {
+			return err
+		}
+	}
+	if err := s.run("initdb", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync"); err != nil {
+		return err
+	}
+	return s.Resume()
+}
