@@ -18,10 +18,10 @@ import (
 	"belfry/internal/dashboard"
 	"belfry/internal/handler"
 	"belfry/internal/notify"
+	"belfry/internal/oauth"
 	"belfry/internal/report"
 	"belfry/internal/runner/wire"
 	"belfry/internal/source/upload"
-	"belfry/internal/variable"
 	"belfry/internal/web"
 )
 
@@ -55,7 +55,7 @@ func (a *App) newRoutes() *http.ServeMux {
 		"POST /uploads":         upload.Store{DB: a.DB}.ServeHTTP,
 		"GET /files/{id}":       a.serveAttachment,
 		report.Route:            r.Reports.Serve,
-		variable.CallbackRoute:  r.Variables.SignIns.ServeCallback,
+		oauth.CallbackRoute:     r.Variables.SignIns.ServeCallback,
 		"GET /documents/{id}":   r.Knowledge.ServeDocument,
 		"GET /export/runs.csv":  r.History.ServeCSV,
 		"GET /export/audit.csv": r.Audit.ServeCSV,

@@ -33,6 +33,7 @@ import (
 	"belfry/internal/llm/vendors"
 	"belfry/internal/maintenance"
 	"belfry/internal/notify"
+	"belfry/internal/oauth"
 	"belfry/internal/private"
 	"belfry/internal/report"
 	"belfry/internal/report/audience"
@@ -68,7 +69,7 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 	r.Timeline = &timeline.Service{DB: d, Schedules: r.Schedules}
 	r.TestRuns = &testrun.Service{DB: d, Runs: r.Runs, Schedules: r.Schedules, Kinds: r.Kinds}
 
-	signIns := &variable.SignIns{DB: d, Box: box, Config: c}
+	signIns := &oauth.SignIns{DB: d, Box: box, Config: c}
 	r.Notify = &notify.Service{DB: d, Box: box, Config: c, Schedules: r.Schedules, SignIns: signIns}
 	r.Windows = &maintenance.Service{DB: d}
 	r.Reports = &report.Service{DB: d, Box: box}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +22,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/i18n"
 	"belfry/internal/netguard"
+	"belfry/internal/plainjson"
 	"belfry/internal/secret"
 	"belfry/internal/tmpl"
 )
@@ -116,11 +116,7 @@ type Object = map[string]any
 
 // JSON encodes a payload, writing <, > and & as one byte each.
 func JSON(payload any) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(payload) // payloads are built of strings, numbers and valid JSON
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+	return plainjson.Encode(payload)
 }
 
 // Request is one POST. It is JSON unless Header says otherwise.

@@ -13,6 +13,8 @@ import (
 
 	"github.com/go-analyze/charts"
 	"golang.org/x/text/unicode/norm"
+
+	"belfry/internal/table"
 )
 
 // The image's size in pixels. The text is large, so that it can be read at a third of that, on a phone.
@@ -97,7 +99,7 @@ func style(size float64, color charts.Color) charts.FontStyle {
 	return charts.FontStyle{FontSize: size, FontColor: color}
 }
 
-func (c *canvas) number(english string) string { return Localised(c.language, english) }
+func (c *canvas) number(english string) string { return table.Localised(c.language, english) }
 
 func (c *canvas) measure(text string, size float64) int {
 	return c.MeasureText(text, 0, style(size, ink)).Width()

@@ -70,7 +70,7 @@ func Render(spec Spec, columns []string, rows [][]any) ([]byte, error) {
 
 var errNoValues = i18n.Errorf("there are no numbers to draw")
 
-func (c *canvas) draw(kind Kind, t *table) error {
+func (c *canvas) draw(kind Kind, t *dataset) error {
 	switch kind {
 	case Scatter:
 		return c.scatter(t)

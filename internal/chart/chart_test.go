@@ -16,6 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"belfry/internal/table"
 )
 
 func render(t *testing.T, spec Spec, columns []string, rows [][]any) image.Image {
@@ -114,7 +116,7 @@ func TestBarsStartAtZero(t *testing.T) {
 func TestNumbersFollowTheLanguage(t *testing.T) {
 	t.Parallel()
 	for value, want := range map[float64]string{217666: "217.666", 1.0845: "1,0845", 5850222: "5,85 Mio.", 2.55e9: "2,55 Mrd."} {
-		assert.Equal(t, want, Localised("de", brief(value)))
+		assert.Equal(t, want, table.Localised("de", brief(value)))
 	}
 	for _, kind := range []Kind{Bar, Line, Pie} {
 		in := func(language string) []byte {

@@ -7,7 +7,7 @@ import (
 )
 
 // scatter draws a dot for each row, on two axes of numbers.
-func (c *canvas) scatter(t *table) error {
+func (c *canvas) scatter(t *dataset) error {
 	type dot struct {
 		series int
 		x, y   float64
@@ -59,7 +59,7 @@ func (c *canvas) numberFrame(series []string, xName, yName string, across, up sc
 }
 
 // histogram draws how many values fall in each of equal bins.
-func (c *canvas) histogram(t *table) error {
+func (c *canvas) histogram(t *dataset) error {
 	var values []float64
 	for row := range t.rows {
 		v, err := t.value(row, t.y[0])

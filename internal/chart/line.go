@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/go-analyze/charts"
+
+	"belfry/internal/table"
 )
 
 var dateLayouts = []string{
@@ -34,7 +36,7 @@ func positions(labels []string) []float64 {
 			return values
 		}
 	}
-	values := read(func(label string) (float64, bool) { return Number(label) })
+	values := read(func(label string) (float64, bool) { return table.Number(label) })
 	// Weeks or hours that start over, as 51, 52, 1, 2, are in their order already.
 	if n := len(values); n > 3 && values[n-1] < values[0] {
 		if turn := slices.Index(values, slices.Min(values)); slices.IsSorted(values[:turn]) && slices.IsSorted(values[turn:]) {

@@ -5,6 +5,8 @@ import (
 	"strconv"
 
 	"github.com/go-analyze/charts"
+
+	"belfry/internal/table"
 )
 
 // span is the least and greatest of some numbers.
@@ -64,32 +66,16 @@ func (s scale) label(i int) string {
 	case s.step >= 1e12 || s.step < 1e-6:
 		return strconv.FormatFloat(v, 'g', 12, 64)
 	case s.step >= 1e9:
-		return figure(v/1e9, 0) + "B"
+		return table.Figure(v/1e9, 0) + "B"
 	case s.step >= 1e6:
-		return figure(v/1e6, 0) + "M"
+		return table.Figure(v/1e6, 0) + "M"
 	}
-	return figure(v, max(0, int(math.Ceil(-math.Log10(s.step)-1e-9))))
-}
-
-// figure writes a number with thousands commas. Up to four digits go without, so that a year reads as one.
-func figure(v float64, decimals int) string {
-	text := strconv.FormatFloat(math.Abs(v), 'f', decimals, 64)
-	whole := len(text)
-	if decimals > 0 {
-		whole -= decimals + 1
-	}
-	for i := whole - 3; i > 0 && whole > 4; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	if v < 0 {
-		return "-" + text
-	}
-	return text
+	return table.Figure(v, max(0, int(math.Ceil(-math.Log10(s.step)-1e-9))))
 }
 
 // brief writes one value, as it stands on a bar or in a cell.
 func brief(v float64) string {
-	switch size := math.Abs(Settled(v)); {
+	switch size := math.Abs(table.Settled(v)); {
 	case size == 0:
 		return "0"
 	case size >= 1e15 || size < 1e-6:
@@ -97,7 +83,7 @@ func brief(v float64) string {
 	case size >= 1e6:
 		return charts.FormatValueHumanizeShort(v, 2, false)
 	case size >= 1000:
-		return figure(v, 0)
+		return table.Figure(v, 0)
 	}
-	return figure(v, Decimals(v))
+	return table.Figure(v, table.Decimals(v))
 }

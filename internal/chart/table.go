@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -9,34 +8,8 @@ import (
 	"strings"
 
 	"belfry/internal/i18n"
+	"belfry/internal/table"
 )
-
-// maxMagnitude keeps sums and axis arithmetic finite.
-const maxMagnitude = 1e100
-
-// Number reads a cell as a finite number. Text counts when it is a plain decimal.
-func Number(cell any) (float64, bool) {
-	var n float64
-	switch v := cell.(type) {
-	case float64:
-		n = v
-	case int64:
-		n = float64(v)
-	case int:
-		n = float64(v)
-	case json.Number:
-		return Number(string(v))
-	case string:
-		parsed, err := strconv.ParseFloat(strings.TrimSpace(v), 64)
-		if err != nil {
-			return 0, false
-		}
-		n = parsed
-	default:
-		return 0, false
-	}
-	return n, math.Abs(n) <= maxMagnitude
-}
 
 func label(cell any) string {
 	switch v := cell.(type) {
@@ -49,15 +22,15 @@ func label(cell any) string {
 	}
 }
 
-// table is the data with a Spec's columns resolved to positions. series is -1 when nothing splits.
-type table struct {
+// dataset is the data with a Spec's columns resolved to positions. series is -1 when nothing splits.
+type dataset struct {
 	columns   []string
 	rows      [][]any
 	x, series int
 	y         []int
 }
 
-func newTable(spec Spec, columns []string, rows [][]any) (*table, error) {
+func newTable(spec Spec, columns []string, rows [][]any) (*dataset, error) {
 	switch {
 	case len(rows) == 0 || len(columns) == 0:
 		return nil, i18n.Errorf("there are no rows to draw")
@@ -69,7 +42,7 @@ func newTable(spec Spec, columns []string, rows [][]any) (*table, error) {
 			return nil, i18n.Errorf("row %d has %d values for %d columns", i+1, len(row), len(columns))
 		}
 	}
-	t := &table{columns: columns, rows: rows, series: -1}
+	t := &dataset{columns: columns, rows: rows, series: -1}
 	var err error
 	if spec.X != "" {
 		if t.x, err = t.find(spec.X); err != nil {
@@ -103,7 +76,7 @@ func newTable(spec Spec, columns []string, rows [][]any) (*table, error) {
 }
 
 // isLong reports whether the rows are label, series, value. A heatmap's rows may be numbers, such as hours.
-func (t *table) isLong(spec Spec) bool {
+func (t *dataset) isLong(spec Spec) bool {
 	if len(t.columns) != 3 || t.x != 0 || spec.Kind == Pie || spec.Kind == Histogram {
 		return false
 	}
@@ -127,10 +100,10 @@ func (t *table) isLong(spec Spec) bool {
 
 // crosses reports whether the numbers in the second column are a second label, such as a year or a quarter:
 // the first labels repeat, and these few whole numbers alone tell their rows apart.
-func (t *table) crosses() bool {
+func (t *dataset) crosses() bool {
 	var firsts, seconds, pairs names
 	for _, row := range t.rows {
-		if v, _ := Number(row[1]); v != math.Trunc(v) {
+		if v, _ := table.Number(row[1]); v != math.Trunc(v) {
 			return false
 		}
 		firsts.add(label(row[0]))
@@ -138,10 +111,10 @@ func (t *table) crosses() bool {
 		pairs.add(label(row[0]) + "\x00" + label(row[1]))
 	}
 	n := len(t.rows)
-	return len(firsts.list) < n && (IsLabel(t.columns[1], t.rows, 1) || len(pairs.list) == n && len(seconds.list)*2 <= n && len(seconds.list) <= maxSeries)
+	return len(firsts.list) < n && (table.IsLabel(t.columns[1], t.rows, 1) || len(pairs.list) == n && len(seconds.list)*2 <= n && len(seconds.list) <= maxSeries)
 }
 
-func (t *table) defaultY(spec Spec) []int {
+func (t *dataset) defaultY(spec Spec) []int {
 	if spec.Kind == Histogram && spec.X != "" && t.numeric(t.x) {
 		return []int{t.x}
 	}
@@ -151,7 +124,7 @@ func (t *table) defaultY(spec Spec) []int {
 			y = append(y, i)
 		}
 	}
-	if amounts := slices.DeleteFunc(slices.Clone(y), func(i int) bool { return IsLabel(t.columns[i], t.rows, i) }); len(amounts) > 0 {
+	if amounts := slices.DeleteFunc(slices.Clone(y), func(i int) bool { return table.IsLabel(t.columns[i], t.rows, i) }); len(amounts) > 0 {
 		return amounts
 	}
 	if len(y) == 0 && spec.Kind == Histogram {
@@ -160,7 +133,7 @@ func (t *table) defaultY(spec Spec) []int {
 	return y
 }
 
-func (t *table) find(name string) (int, error) {
+func (t *dataset) find(name string) (int, error) {
 	i := slices.IndexFunc(t.columns, func(c string) bool { return strings.EqualFold(c, name) })
 	if i < 0 {
 		return 0, i18n.Errorf("there is no column %q; the columns are %s", name, strings.Join(t.columns, ", "))
@@ -169,20 +142,20 @@ func (t *table) find(name string) (int, error) {
 }
 
 // numeric reports whether a column holds a number.
-func (t *table) numeric(column int) bool {
+func (t *dataset) numeric(column int) bool {
 	return slices.ContainsFunc(t.rows, func(row []any) bool {
-		_, ok := Number(row[column])
+		_, ok := table.Number(row[column])
 		return ok
 	})
 }
 
 // value is a cell's number, or NaN for an empty cell.
-func (t *table) value(row, column int) (float64, error) {
+func (t *dataset) value(row, column int) (float64, error) {
 	cell := t.rows[row][column]
 	if cell == nil || cell == "" {
 		return math.NaN(), nil
 	}
-	n, ok := Number(cell)
+	n, ok := table.Number(cell)
 	if !ok {
 		return 0, i18n.Errorf("row %d of column %q is %.40q, which is not a number that can be drawn", row+1, t.columns[column], label(cell))
 	}
@@ -190,7 +163,7 @@ func (t *table) value(row, column int) (float64, error) {
 }
 
 // each calls f for every value, with its row and the name of its series.
-func (t *table) each(f func(row int, series string, value float64) error) error {
+func (t *dataset) each(f func(row int, series string, value float64) error) error {
 	for r, row := range t.rows {
 		for _, y := range t.y {
 			value, err := t.value(r, y)
@@ -210,7 +183,7 @@ func (t *table) each(f func(row int, series string, value float64) error) error 
 }
 
 // yName heads the value axis, unless the legend names several columns.
-func (t *table) yName() string {
+func (t *dataset) yName() string {
 	if len(t.y) > 1 {
 		return ""
 	}
@@ -244,7 +217,7 @@ type grid struct {
 	span           span
 }
 
-func (t *table) grid(seriesLimit int) (*grid, error) {
+func (t *dataset) grid(seriesLimit int) (*grid, error) {
 	var labels, series names
 	for _, row := range t.rows {
 		labels.add(label(row[t.x]))

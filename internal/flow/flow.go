@@ -23,6 +23,7 @@ import (
 	"belfry/internal/device/queue"
 	"belfry/internal/flow/plan"
 	"belfry/internal/llm/provider"
+	"belfry/internal/plainjson"
 	"belfry/internal/private"
 	"belfry/internal/schedule"
 	"belfry/internal/secret"
@@ -166,7 +167,7 @@ func (s *Service) apply(ctx context.Context, tx *db.Tx, m *ent.FlowMutation, old
 	}
 	m.SetHeadersSealed(sealed)
 	m.SetResult(def.Result)
-	m.SetSteps(plan.Encode(def))
+	m.SetSteps(plainjson.Encode(def))
 	return nil
 }
 

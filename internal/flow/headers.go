@@ -8,6 +8,7 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/flow/plan"
+	"belfry/internal/plainjson"
 	"belfry/internal/tmpl"
 )
 
@@ -69,5 +70,5 @@ func (s *Service) SealHeaders(steps []plan.Step) ([]byte, error) {
 	if len(secrets) == 0 {
 		return []byte{}, nil
 	}
-	return s.Box.Seal(plan.Encode(secrets)), nil
+	return s.Box.Seal(plainjson.Encode(secrets)), nil
 }

@@ -31,6 +31,7 @@ import (
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/structured"
 	"belfry/internal/markup"
+	"belfry/internal/plainjson"
 	"belfry/internal/private"
 	"belfry/internal/source/datasource"
 	"belfry/internal/source/sqlread"
@@ -175,7 +176,7 @@ func (h *host) act(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.R
 	if err != nil {
 		return nil, err
 	}
-	return plan.Encode(map[string]any{"approved": true, "by": given.DecidedBy, "comment": given.Comment}), nil
+	return plainjson.Encode(map[string]any{"approved": true, "by": given.DecidedBy, "comment": given.Comment}), nil
 }
 
 // mayAct applies the schedule's autonomy to a step that changes something. It is false in a test run.
@@ -229,7 +230,7 @@ func (h *host) request(ctx context.Context, call plan.Call, vars *tmpl.Vars) (js
 	if answer.Masked {
 		h.attempt.Note(maskedEntry(call.Key))
 	}
-	return plan.Encode(map[string]any{"status": answer.Status, "body": plan.Parse(answer.Body)}), nil
+	return plainjson.Encode(map[string]any{"status": answer.Status, "body": plan.Parse(answer.Body)}), nil
 }
 
 func (h *host) runScript(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.RawMessage, error) {
@@ -263,13 +264,13 @@ func (h *host) draw(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.
 		return lo.Map(drawn, func(at, _ int) any { return tmpl.Value{JSON: lo.NthOrEmpty(cells, at).Raw}.Native() })
 	})
 	if len(rows) == 0 {
-		return plan.Encode(cmp.Or(title, call.Key)), nil
+		return plainjson.Encode(cmp.Or(title, call.Key)), nil
 	}
 	png, err := chart.Render(chart.Spec{Kind: spec.Kind, Title: title, Language: target.Language(h.attempt.Schedule)}, lo.Map(drawn, func(at, _ int) string { return found.Get("columns").Array()[at].Str }), rows)
 	if err != nil {
 		return nil, apperr.Invalid("", "%v", err)
 	}
-	return plan.Encode(cmp.Or(title, call.Key)), h.attempt.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
+	return plainjson.Encode(cmp.Or(title, call.Key)), h.attempt.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
 		_, err := h.attempt.Attach(ctx, tx, target.File{Kind: entattachment.KindCHART, Name: fmt.Sprintf("step-%.4x.png", sha256.Sum256([]byte(call.Name))), Title: title, MediaType: "image/png", Content: png})
 		return err
 	})

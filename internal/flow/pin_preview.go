@@ -18,6 +18,7 @@ import (
 	"belfry/internal/flow/pin"
 	"belfry/internal/flow/plan"
 	"belfry/internal/i18n"
+	"belfry/internal/plainjson"
 	"belfry/internal/report/audience"
 	"belfry/internal/source/datasource"
 	"belfry/internal/source/sqlread"
@@ -210,7 +211,7 @@ func (h *trialHost) Act(ctx context.Context, call plan.Call, vars *tmpl.Vars) (j
 		defer h.mu.Unlock()
 		h.titles[call.Key] = tmpl.Render(call.Action.Chart.Title, vars)
 	}
-	return plan.Encode(call.Key), nil
+	return plainjson.Encode(call.Key), nil
 }
 
 func (h *trialHost) query(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.RawMessage, error) {
@@ -240,7 +241,7 @@ func cellTexts(cells []gjson.Result, _ int) []string {
 // sameRows compares in any order. Of a long answer, the agent got only the start.
 func sameRows(now, then [][]gjson.Result) bool {
 	key := func(row []gjson.Result, _ int) string {
-		return string(plan.Encode(lo.Map(row, func(cell gjson.Result, _ int) string { return cell.String() })))
+		return string(plainjson.Encode(lo.Map(row, func(cell gjson.Result, _ int) string { return cell.String() })))
 	}
 	if len(then) == datasource.ToolRows && len(now) > len(then) {
 		return lo.Every(lo.Map(now, key), lo.Map(then, key))

@@ -19,6 +19,7 @@ import (
 	"belfry/internal/flow/plan"
 	"belfry/internal/handler"
 	"belfry/internal/netguard"
+	"belfry/internal/plainjson"
 	"belfry/internal/private"
 	"belfry/internal/report/audience"
 	"belfry/internal/secret"
@@ -65,7 +66,7 @@ func (s *Service) RowsNow(ctx context.Context, q api.FlowSQLActionInput, paramet
 	if err := cmp.Or(err, tmpl.Check("audience.query", q.Query)); err != nil {
 		return nil, err
 	}
-	vars := target.Fill(&tmpl.Vars{Params: parameters, Named: variable.Lookup(ctx, s.DB, viewer)}, &ent.Schedule{Trigger: plan.Encode(trigger.Spec{TimeZone: timeZone})}, &ent.Run{ScheduledAt: time.Now()})
+	vars := target.Fill(&tmpl.Vars{Params: parameters, Named: variable.Lookup(ctx, s.DB, viewer)}, &ent.Schedule{Trigger: plainjson.Encode(trigger.Spec{TimeZone: timeZone})}, &ent.Run{ScheduledAt: time.Now()})
 	output, err := s.Query(ctx, nil, &plan.SQL{DatabaseID: q.DatabaseID, Query: q.Query}, vars, datasource.Query{MaxRows: audience.MaxRows})
 	if failure, ok := errors.AsType[*target.Failure](err); ok {
 		err = apperr.Conflict("%s", failure.Message)

@@ -1,7 +1,6 @@
 package handler
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"net/http"
@@ -15,6 +14,7 @@ import (
 	"belfry/internal/channel"
 	"belfry/internal/channel/webhook"
 	"belfry/internal/netguard"
+	"belfry/internal/plainjson"
 	"belfry/internal/secret"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
@@ -78,11 +78,7 @@ func (h HTTP) bind(raw json.RawMessage, old target.Ref, admin bool) (target.Ref,
 	if err != nil {
 		return target.Ref{}, err
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err = encoder.Encode(config)
-	ref.Config = bytes.TrimSpace(out.Bytes())
+	ref.Config, err = plainjson.Marshal(config)
 	return ref, err
 }
 

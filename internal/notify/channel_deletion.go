@@ -17,7 +17,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
-	"belfry/internal/variable"
+	"belfry/internal/oauth"
 )
 
 // AlertRouteNames names those alert routes of a channel that the viewer may read.
@@ -71,7 +71,7 @@ func (s *Service) DeleteChannel(ctx context.Context, id string, withUses bool) e
 				return err
 			}
 		}
-		if err := variable.Forget(ctx, tx, id); err != nil {
+		if err := oauth.Forget(ctx, tx, id); err != nil {
 			return err
 		}
 		return tx.Channel.DeleteOneID(id).Exec(ctx)

@@ -14,9 +14,9 @@ import (
 	"belfry/internal/config"
 	"belfry/internal/db"
 	"belfry/internal/netguard"
+	"belfry/internal/oauth"
 	"belfry/internal/schedule"
 	"belfry/internal/secret"
-	"belfry/internal/variable"
 )
 
 // Service is safe for several goroutines, and must not be copied.
@@ -27,7 +27,7 @@ type Service struct {
 	// Schedules saves those that lose a notification with its channel.
 	Schedules *schedule.Service
 	// SignIns keeps the tokens of mail channels that use OAuth.
-	SignIns *variable.SignIns
+	SignIns *oauth.SignIns
 	// Watchers hear of each attempt to deliver. They are added before the server starts.
 	Watchers []func(Attempt)
 

@@ -12,8 +12,8 @@ import (
 	"belfry/internal/channel/email"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
+	"belfry/internal/oauth"
 	"belfry/internal/target"
-	"belfry/internal/variable"
 )
 
 // A mail channel's OAuth tokens are kept like any other sign-in's. Its settings hold only the refresh token that was first given.
@@ -26,10 +26,10 @@ func oauthOf(settings channel.Channel) *email.OAuth {
 	return nil
 }
 
-func holderOf(row *ent.Channel) variable.Holder { return variable.Holder{ID: row.ID, Name: row.Name} }
+func holderOf(row *ent.Channel) oauth.Holder { return oauth.Holder{ID: row.ID, Name: row.Name} }
 
-func grantOf(o *email.OAuth) variable.Grant {
-	return variable.Grant{
+func grantOf(o *email.OAuth) oauth.Grant {
+	return oauth.Grant{
 		Config: oauth2.Config{
 			ClientID: o.ClientID, ClientSecret: o.ClientSecret, Scopes: strings.Fields(o.Scope),
 			Endpoint: oauth2.Endpoint{TokenURL: o.TokenURL, AuthStyle: oauth2.AuthStyleInParams},
@@ -56,7 +56,7 @@ func (s *Service) accessToken(ctx context.Context, row *ent.Channel, o *email.OA
 // updateSignIn makes a channel's sign-in follow an edit of its settings. Either may be nil.
 func (s *Service) updateSignIn(ctx context.Context, tx *db.Tx, row *ent.Channel, before, after *email.OAuth) error {
 	if before == nil || after == nil || before.RefreshToken != after.RefreshToken || before.TokenURL != after.TokenURL || before.ClientID != after.ClientID {
-		return variable.Forget(ctx, tx, row.ID)
+		return oauth.Forget(ctx, tx, row.ID)
 	}
 	if *before == *after {
 		return nil

@@ -140,9 +140,6 @@ func (r *Report) Write(ctx context.Context, c db.Conn, f File, w io.Writer) erro
 	case api.AttachFormatPDF:
 		return r.writePDF(w, content)
 	case api.AttachFormatXlsx:
-		if lo.SumBy(r.of(entattachment.KindROWS), func(table *ent.Attachment) int { return table.Size }) > largeWorkbook {
-			defer collectEagerly()()
-		}
 		return r.writeWorkbook(w, content)
 	}
 	return writeCSV(w, content(strings.TrimSuffix(f.Key, ".csv")), r.Schedule.Language == entschedule.LanguageDE)

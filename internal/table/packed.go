@@ -1,5 +1,5 @@
-// Package table packs the answer to a query, so that a million rows take little room and are read one by one.
-// The format is gzip over lines of JSON: the names of the columns, and then each row.
+// Package table writes the numbers of a query's answer for people, and packs its rows, so that a million of them take little room
+// and are read one by one. The packed format is gzip over lines of JSON: the names of the columns, and then each row.
 package table
 
 import (
@@ -10,7 +10,6 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/gzip"
-	"github.com/samber/lo"
 )
 
 // The limits of one table. A sheet of Excel has no more rows.
@@ -48,8 +47,9 @@ func (p *Packer) Add(row []any) bool {
 	if p.Count == Max || p.out.Len() > MaxSize {
 		return false
 	}
-	if p.Count++; p.Count == large {
-		_, _ = p.buffer.Flush(), p.zip.Close()
+	p.Count++
+	if p.Count == large {
+		p.endStream()
 		p.zip = gzip.NewWriter(&p.out) // a reader takes the two streams as one
 		p.buffer.Reset(p.zip)
 	}
@@ -58,22 +58,35 @@ func (p *Packer) Add(row []any) bool {
 
 // Bytes ends the table.
 func (p *Packer) Bytes() []byte {
-	_, _ = p.buffer.Flush(), p.zip.Close()
+	p.endStream()
 	return p.out.Bytes()
 }
 
+func (p *Packer) endStream() {
+	_ = p.buffer.Flush()
+	_ = p.zip.Close()
+}
+
 // Each calls f with the names of the columns, and then with each row. Numbers are json.Number.
+// To stop early, f returns io.EOF.
 func Each(packed io.Reader, f func(cells []any) error) error {
 	zip, err := gzip.NewReader(packed)
 	if err != nil {
 		return err
 	}
 	decoder := json.NewDecoder(zip)
-	for decoder.UseNumber(); err == nil; {
+	decoder.UseNumber()
+	for {
 		var cells []any
-		if err = decoder.Decode(&cells); err == nil {
+		err := decoder.Decode(&cells)
+		if err == nil {
 			err = f(cells)
 		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return lo.Ternary(errors.Is(err, io.EOF), nil, err)
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"belfry/internal/plainjson"
 )
 
 // Vars are the values of one run. A zero field renders empty.
@@ -139,11 +141,7 @@ func (v *Vars) step(path string) (output json.RawMessage, rest string) {
 }
 
 func (v *Vars) allSteps() json.RawMessage {
-	var all bytes.Buffer
-	encoder := json.NewEncoder(&all)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(v.Steps) // each output is valid JSON
-	return bytes.TrimSpace(all.Bytes())
+	return plainjson.Encode(v.Steps)
 }
 
 // Date writes a day as a language does; English, and no language, as 2027-01-31.

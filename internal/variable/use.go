@@ -17,6 +17,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
+	"belfry/internal/oauth"
 	"belfry/internal/private"
 	"belfry/internal/secret"
 	"belfry/internal/target"
@@ -144,7 +145,7 @@ func (s *Service) valueOf(ctx context.Context, row *ent.Variable, renew bool) (s
 		value, err := s.Box.Open(row.ValueSealed)
 		return string(value), err
 	}
-	holder := Holder{ID: row.ID, Name: row.Name, OwnerID: row.OwnerID}
+	holder := oauth.Holder{ID: row.ID, Name: row.Name, OwnerID: row.OwnerID}
 	grant, err := s.grantOf(ctx, row)
 	if err == nil && renew && grant.Config.Endpoint.AuthURL == "" {
 		err = s.SignIns.Ensure(ctx, holder, grant)
@@ -154,7 +155,7 @@ func (s *Service) valueOf(ctx context.Context, row *ent.Variable, renew bool) (s
 	}
 	token, err := s.SignIns.Token(ctx, holder, renew)
 	if err == nil && token == "" {
-		err = target.Fail(Lapsed, "Nobody has signed in for %s yet.", row.Name)
+		err = target.Fail(oauth.Lapsed, "Nobody has signed in for %s yet.", row.Name)
 	}
 	return token, err
 }

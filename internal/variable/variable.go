@@ -22,6 +22,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/netguard"
+	"belfry/internal/oauth"
 	"belfry/internal/private"
 	"belfry/internal/secret"
 	"belfry/internal/target"
@@ -37,7 +38,7 @@ const (
 type Service struct {
 	DB      *db.DB
 	Box     *secret.Box
-	SignIns *SignIns
+	SignIns *oauth.SignIns
 }
 
 // List returns those that the viewer may use, by name.
@@ -94,7 +95,7 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateVariableIn
 		}
 		before, _ := s.Box.Open(old.ValueSealed)
 		if value := api.Or(in.Value, ""); !bytes.Equal(saved.Oauth, old.Oauth) || value != "" && value != string(before) {
-			err = Forget(ctx, tx, id)
+			err = oauth.Forget(ctx, tx, id)
 		}
 		return saved, cmp.Or(err, record(ctx, tx, old, saved))
 	})
@@ -201,7 +202,7 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 		if _, err := access.ForWrite(ctx, "variable", tx.Variable.Get, id); err != nil {
 			return err
 		}
-		return cmp.Or(Forget(ctx, tx, id), tx.Variable.DeleteOneID(id).Exec(ctx))
+		return cmp.Or(oauth.Forget(ctx, tx, id), tx.Variable.DeleteOneID(id).Exec(ctx))
 	})
 }
 
@@ -218,15 +219,15 @@ func (s *Service) SignIn(ctx context.Context, id string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return s.SignIns.Begin(ctx, Holder{ID: row.ID, Name: row.Name, OwnerID: row.OwnerID}, grant, "/variables"), nil
+	return s.SignIns.Begin(ctx, oauth.Holder{ID: row.ID, Name: row.Name, OwnerID: row.OwnerID}, grant, "/variables"), nil
 }
 
 // grantOf is a connection's client. Its addresses may be private ones if its owner is an admin.
-func (s *Service) grantOf(ctx context.Context, row *ent.Variable) (Grant, error) {
+func (s *Service) grantOf(ctx context.Context, row *ent.Variable) (oauth.Grant, error) {
 	client := Client(row)
 	clientSecret, err := s.Box.Open(row.ValueSealed)
 	trusted, trustErr := s.DB.Read.User.Query().Where(entuser.ID(row.OwnerID), entuser.Admin(true)).Exist(access.System(ctx))
-	return Grant{Trusted: trusted, Config: oauth2.Config{
+	return oauth.Grant{Trusted: trusted, Config: oauth2.Config{
 		ClientID: client.ClientID, ClientSecret: string(clientSecret), Scopes: strings.Fields(api.Or(client.Scope, "")),
 		Endpoint: oauth2.Endpoint{TokenURL: client.TokenURL, AuthURL: api.Or(client.AuthURL, "")},
 	}}, cmp.Or(err, trustErr)

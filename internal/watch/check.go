@@ -19,10 +19,10 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/flow/plan"
 	"belfry/internal/i18n"
 	"belfry/internal/id"
 	"belfry/internal/markup"
+	"belfry/internal/plainjson"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 	"belfry/internal/target"
@@ -106,7 +106,7 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 			return nil, err
 		}
 	}
-	if result.Meta.Alarm = found.Next.Alarm; run.Regular(a.Run) && !bytes.Equal(plan.Encode(found.Next), plan.Encode(c.state)) {
+	if result.Meta.Alarm = found.Next.Alarm; run.Regular(a.Run) && !bytes.Equal(plainjson.Encode(found.Next), plainjson.Encode(c.state)) {
 		result.Then = func(ctx context.Context, tx *db.Tx) error { return c.remember(ctx, tx, found) }
 	}
 	return result, nil
@@ -124,7 +124,7 @@ var states = &db.Batch[[]any]{Store: func(ctx context.Context, tx *db.Tx, items 
 
 func (c *check) remember(ctx context.Context, tx *db.Tx, found finding) error {
 	s, alarm := c.attempt.Schedule, found.Next.Alarm
-	if states.Add(tx, []any{id.New("wst"), s.ID, plan.Encode(found.Next)}); alarm == c.state.Alarm {
+	if states.Add(tx, []any{id.New("wst"), s.ID, plainjson.Encode(found.Next)}); alarm == c.state.Alarm {
 		return nil
 	}
 	key := alert.ScheduleKey(alert.WatchAlarm, s.ID)
@@ -147,7 +147,7 @@ func (c *check) look(ctx context.Context, row *ent.WatchState) (finding, error) 
 		return c.heartbeat(ctx, row)
 	}
 	// A test shows what there is, and another source starts afresh.
-	own := extract.Digest(string(plan.Encode([]any{c.Source, c.ItemsPath, c.ItemKey, c.Selector, c.Condition == ""})))
+	own := extract.Digest(string(plainjson.Encode([]any{c.Source, c.ItemsPath, c.ItemKey, c.Selector, c.Condition == ""})))
 	first := c.state.Source != own
 	if first || c.Condition != "" {
 		c.state.Seen, c.state.Cursor = nil, [2]string{}
@@ -167,14 +167,14 @@ func (c *check) look(ctx context.Context, row *ent.WatchState) (finding, error) 
 		found.Text += "\n\n" + list(firstOf(read.items, 20))
 	}
 	if found.News != nil {
-		found.News = plan.Encode(found.Text)
+		found.News = plainjson.Encode(found.Text)
 	}
 	return found, err
 }
 
 func (c *check) decide(ctx context.Context, read reading) (holds bool, values string, err error) {
 	vars := *c.vars
-	vars.Extra = map[string]json.RawMessage{"items": valuesOf(read.items), "count": plan.Encode(len(read.items))}
+	vars.Extra = map[string]json.RawMessage{"items": valuesOf(read.items), "count": plainjson.Encode(len(read.items))}
 	maps.Copy(vars.Extra, read.fields)
 	verdict, err := extract.Decide(ctx, c.Condition, &vars)
 	return verdict.Holds, strings.Join(verdict.Values, ", "), err
@@ -199,6 +199,6 @@ func (c *check) turn(holds bool, bad, good i18n.Text) finding {
 	default:
 		return f
 	}
-	f.Next.Alarm, f.Next.ToldAt, f.News = true, now, plan.Encode(f.Text)
+	f.Next.Alarm, f.Next.ToldAt, f.News = true, now, plainjson.Encode(f.Text)
 	return f
 }

@@ -8,6 +8,7 @@ import (
 
 	"belfry/internal/flow/plan"
 	"belfry/internal/i18n"
+	"belfry/internal/plainjson"
 	"belfry/internal/tmpl"
 	"belfry/internal/watch/extract"
 )
@@ -24,7 +25,7 @@ type room struct{ items, bytes int }
 // take returns an item as it is told, if there is room for it. Of one that no message could hold, the start is told.
 func (r *room) take(it extract.Item) (told extract.Item, fits bool) {
 	if len(it.Value) > maxNewsSize {
-		it.Value = plan.Encode(tmpl.Shorten(string(it.Value), extract.MaxSummary))
+		it.Value = plainjson.Encode(tmpl.Shorten(string(it.Value), extract.MaxSummary))
 		it.Line = tmpl.Shorten(it.Line, extract.MaxSummary)
 	}
 	if r.items == 0 || len(it.Value) > r.bytes {
@@ -49,7 +50,7 @@ func firstOf(items []extract.Item, n int) (first []extract.Item) {
 }
 
 func valuesOf(items []extract.Item) json.RawMessage {
-	return plan.Encode(lo.Map(items, func(it extract.Item, _ int) json.RawMessage { return it.Value }))
+	return plainjson.Encode(lo.Map(items, func(it extract.Item, _ int) json.RawMessage { return it.Value }))
 }
 
 // list writes items as Markdown.

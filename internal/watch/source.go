@@ -16,6 +16,7 @@ import (
 	"belfry/internal/flow"
 	"belfry/internal/flow/plan"
 	"belfry/internal/markup"
+	"belfry/internal/plainjson"
 	"belfry/internal/secret"
 	"belfry/internal/source/datasource"
 	"belfry/internal/tmpl"
@@ -90,7 +91,7 @@ func movedTo(answer *flow.Answer) *url.URL {
 }
 
 func fieldsOf(status int, body json.RawMessage) map[string]json.RawMessage {
-	return map[string]json.RawMessage{"status": plan.Encode(status), "body": body}
+	return map[string]json.RawMessage{"status": plainjson.Encode(status), "body": body}
 }
 
 // readAddress gives the items of all pages, with the status and the body of the first.
@@ -212,7 +213,7 @@ func entryItem(entry extract.Entry, answer *flow.Answer) extract.Item {
 	if safe := markup.Link("", link).URL; safe != "" {
 		line = "[" + line + "](" + safe + ")"
 	}
-	return extract.NewItem(entry.Key, plan.Encode(struct {
+	return extract.NewItem(entry.Key, plainjson.Encode(struct {
 		Title   string `json:"title"`
 		Link    string `json:"link"`
 		Summary string `json:"summary"`

@@ -28,6 +28,7 @@ import (
 	"belfry/internal/flow"
 	"belfry/internal/flow/plan"
 	"belfry/internal/id"
+	"belfry/internal/plainjson"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 	"belfry/internal/secret"
@@ -127,7 +128,7 @@ func (s *Service) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, old 
 	if err != nil {
 		return ref, apperr.Under("target.watch", err)
 	}
-	ref = target.Ref{ID: w.Source.kind(), Config: plan.Encode(w), Sealed: sealed}
+	ref = target.Ref{ID: w.Source.kind(), Config: plainjson.Encode(w), Sealed: sealed}
 	if next := in.Watch.Then; next != nil {
 		ref.ID = cmp.Or(w.Then.ModelID, w.Then.AgentID, w.Then.FlowID)
 		kind := s.Then[id.Prefix(ref.ID)]
@@ -142,7 +143,7 @@ func (s *Service) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, old 
 
 // prepare checks a watch, and takes its secrets out.
 func (s *Service) prepare(ctx context.Context, c *ent.Client, in *api.WatchTargetInput, old target.Ref) (w spec, sealed []byte, err error) {
-	if w, err = specOf(plan.Encode(in)); err != nil {
+	if w, err = specOf(plainjson.Encode(in)); err != nil {
 		return w, nil, err
 	}
 	w.Condition = strings.TrimSpace(w.Condition)
@@ -168,7 +169,7 @@ func (s *Service) prepare(ctx context.Context, c *ent.Client, in *api.WatchTarge
 		}
 	}
 	before, _ := specOf(old.Config) // a new one has none
-	w.Trusted = api.Or(access.From(ctx), access.Viewer{}).Admin || before.Trusted && bytes.Equal(plan.Encode(before.Source), plan.Encode(w.Source))
+	w.Trusted = api.Or(access.From(ctx), access.Viewer{}).Admin || before.Trusted && bytes.Equal(plainjson.Encode(before.Source), plainjson.Encode(w.Source))
 	return w, sealed, cmp.Or(apperr.Under("source."+w.Source.kind(), err), w.check())
 }
 

@@ -15,6 +15,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/figure"
 	"belfry/internal/llm/tool"
+	"belfry/internal/table"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 )
@@ -99,7 +100,7 @@ func tracePoints(ctx context.Context, a *target.Attempt, call tool.Call) {
 		// Labels become keys, so that their digits are no figures.
 		numbers, label := map[string]any{}, ""
 		for i, cell := range row[:min(len(row), len(args.Columns))] {
-			if _, isNumber := chart.Number(cell); isNumber && (i > 0 || len(row) == 1) {
+			if _, isNumber := table.Number(cell); isNumber && (i > 0 || len(row) == 1) {
 				numbers[args.Columns[i]] = cell
 			} else {
 				label += fmt.Sprint(cell, " ")

@@ -17,6 +17,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/device/queue"
 	"belfry/internal/netguard"
+	"belfry/internal/oauth"
 	"belfry/internal/private"
 	"belfry/internal/secret"
 	"belfry/internal/tmpl"
@@ -73,7 +74,7 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateMcpServerI
 			in.Token = new(api.Or(in.Token, ""))
 			if _, err := tx.MCPCredential.Delete().Where(mcpcredential.ServerID(id)).Exec(ctx); err != nil {
 				return nil, err
-			} else if err := variable.Forget(ctx, tx, id); err != nil {
+			} else if err := oauth.Forget(ctx, tx, id); err != nil {
 				return nil, err
 			}
 		}
@@ -146,7 +147,7 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 		if _, err := forAdmin(ctx, tx, id); err != nil {
 			return err
 		}
-		return cmp.Or(variable.Forget(ctx, tx, id), tx.MCPServer.DeleteOneID(id).Exec(ctx))
+		return cmp.Or(oauth.Forget(ctx, tx, id), tx.MCPServer.DeleteOneID(id).Exec(ctx))
 	})
 }
 

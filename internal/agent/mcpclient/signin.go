@@ -18,13 +18,13 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/i18n"
 	"belfry/internal/netguard"
-	"belfry/internal/variable"
+	"belfry/internal/oauth"
 )
 
 // The protocol's authorization flow: https://modelcontextprotocol.io/specification/latest/basic/authorization
 
-func holderOf(ctx context.Context, row *ent.MCPServer) variable.Holder {
-	h := variable.Holder{ID: row.ID, Name: row.Name, OwnerID: row.OwnerID}
+func holderOf(ctx context.Context, row *ent.MCPServer) oauth.Holder {
+	h := oauth.Holder{ID: row.ID, Name: row.Name, OwnerID: row.OwnerID}
 	if row.Personal {
 		h.UserID = api.Or(access.From(ctx), access.Viewer{ID: "nobody"}).ID
 	}
@@ -59,7 +59,7 @@ func (s *Service) SignIn(ctx context.Context, id, clientID, clientSecret string)
 	return s.Variables.SignIns.Begin(ctx, holderOf(ctx, row), grant, "/mcp-servers"), nil
 }
 
-func (s *Service) discover(ctx context.Context, address string, client oauth2.Config) (g variable.Grant, err error) {
+func (s *Service) discover(ctx context.Context, address string, client oauth2.Config) (g oauth.Grant, err error) {
 	server, err := url.Parse(address)
 	if err != nil {
 		return g, err

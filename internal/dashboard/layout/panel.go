@@ -13,6 +13,7 @@ import (
 	"belfry/internal/chart"
 	"belfry/internal/figure"
 	"belfry/internal/i18n"
+	"belfry/internal/table"
 	"belfry/internal/tmpl"
 )
 
@@ -121,14 +122,14 @@ func (p *Panel) fillNumber(column string, row []any, more bool) error {
 	if row[0] == nil {
 		return nil
 	}
-	value, ok := chart.Number(row[0])
+	value, ok := table.Number(row[0])
 	if !ok {
 		return i18n.Errorf("the first column holds %q, which is not a number", tmpl.OneLine(fmt.Sprint(row[0]), 40))
 	}
 	p.Number = p.format(column, [][]any{row}, 0)(row[0])
 	if len(row) > 1 {
-		if earlier, ok := chart.Number(row[1]); ok && chart.Settled(earlier) != 0 {
-			p.Change = chart.Localised(p.Language, fmt.Sprintf("%+.1f%%", (value-earlier)/math.Abs(earlier)*100))
+		if earlier, ok := table.Number(row[1]); ok && table.Settled(earlier) != 0 {
+			p.Change = table.Localised(p.Language, fmt.Sprintf("%+.1f%%", (value-earlier)/math.Abs(earlier)*100))
 		}
 	}
 	return nil
@@ -137,7 +138,7 @@ func (p *Panel) fillNumber(column string, row []any, more bool) error {
 func (p *Panel) fillRows(columns []string, rows [][]any, more bool) {
 	p.Truncated, p.Rows = more, make([][]string, len(rows))
 	for j, name := range columns {
-		numeric := !slices.ContainsFunc(rows, func(row []any) bool { return row[j] != nil && !isNumber(row[j]) })
+		numeric := !slices.ContainsFunc(rows, func(row []any) bool { return row[j] != nil && !table.IsNumber(row[j]) })
 		p.Columns = append(p.Columns, Column{Name: name, Numeric: numeric})
 		format := p.format(name, rows, j)
 		for i, row := range rows {

@@ -11,6 +11,7 @@ import (
 	"belfry/ent"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/secret"
 	"belfry/internal/tmpl"
 )
 
@@ -62,15 +63,16 @@ func Environment(row *ent.Script, given map[string]string) (map[string]string, e
 
 // Secrets returns a script's secrets by name.
 func (s *Service) Secrets(row *ent.Script) (map[string]string, error) {
-	secrets := map[string]string{}
-	if len(row.SecretsSealed) == 0 {
-		return secrets, nil
-	}
-	plain, err := s.Box.Open(row.SecretsSealed)
+	secrets, err := s.openSecrets(row)
+	return secrets.ByName(), err
+}
+
+func (s *Service) openSecrets(row *ent.Script) (secret.Set, error) {
+	secrets, err := s.Box.OpenSet(row.SecretsSealed, secret.Named{})
 	if err != nil {
 		return nil, fmt.Errorf("open the secrets of script %s: %w", row.ID, err)
 	}
-	return secrets, json.Unmarshal(plain, &secrets)
+	return secrets, nil
 }
 
 // applyVariables replaces the lists that are not nil.
@@ -104,31 +106,34 @@ func (s *Service) applyVariables(m *ent.ScriptMutation, old *ent.Script, inputs 
 }
 
 func (s *Service) applySecrets(m *ent.ScriptMutation, old *ent.Script, secrets []*api.ScriptSecretInput, taken names) error {
-	stored, err := s.Secrets(old)
+	stored, err := s.openSecrets(old)
 	if err != nil {
 		return err
 	}
-	values, secretNames := map[string]string{}, []string{}
-	for i, secret := range secrets {
-		if err := taken.add("secrets", i, secret.Name); err != nil {
+	next := secret.Set{}
+	secretNames := []string{}
+	for i, given := range secrets {
+		if err := taken.add("secrets", i, given.Name); err != nil {
 			return err
 		}
-		field, value := fmt.Sprintf("secrets.%d.value", i), api.Or(secret.Value, stored[secret.Name])
-		if value == "" {
+		field := fmt.Sprintf("secrets.%d.value", i)
+		key := secret.Key{Name: given.Name}
+		value, err := stored.AfterEdit(key, given.Value)
+		if err != nil || value == "" {
 			return apperr.Invalid(field, "must not be empty")
 		}
-		if err := checkValue(field, secret.Name, value); err != nil {
+		if err := checkValue(field, given.Name, value); err != nil {
 			return err
 		}
-		if err := tmpl.CheckLiteral(field, api.Or(secret.Value, "")); err != nil {
+		if err := tmpl.CheckLiteral(field, api.Or(given.Value, "")); err != nil {
 			return err
 		}
-		values[secret.Name], secretNames = value, append(secretNames, secret.Name)
+		next[key] = value
+		secretNames = append(secretNames, given.Name)
 	}
-	plain, err := json.Marshal(values)
 	m.SetSecretNames(secretNames)
-	m.SetSecretsSealed(s.Box.Seal(plain))
-	return err
+	m.SetSecretsSealed(s.Box.SealSet(next, secret.Named{}))
+	return nil
 }
 
 // names holds a script's variables in upper case, since Windows does not tell cases apart.

@@ -15,6 +15,7 @@ import (
 	"belfry/internal/flow/plan"
 	"belfry/internal/i18n"
 	"belfry/internal/source/sqltmpl"
+	"belfry/internal/table"
 	"belfry/internal/tmpl"
 )
 
@@ -252,8 +253,5 @@ func grouped(value, separator string) string {
 	if !plainNumber.MatchString(value) || len(whole) <= 3 {
 		return ""
 	}
-	for at := len(whole) - 3; at > 0; at -= 3 {
-		whole = whole[:at] + separator + whole[at:]
-	}
-	return whole
+	return table.Grouped(whole, separator)
 }

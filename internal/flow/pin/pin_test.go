@@ -14,6 +14,7 @@ import (
 
 	"belfry/internal/flow/plan"
 	"belfry/internal/i18n"
+	"belfry/internal/plainjson"
 	"belfry/internal/source/sqlread"
 	"belfry/internal/tmpl"
 )
@@ -22,11 +23,11 @@ import (
 var tick = time.Date(2026, 12, 17, 9, 0, 0, 0, time.UTC)
 
 func querying(sql, result string) Call {
-	return Call{Name: "query_database", Arguments: string(plan.Encode(map[string]string{"database": "Shop", "sql": sql})), Result: result}
+	return Call{Name: "query_database", Arguments: string(plainjson.Encode(map[string]string{"database": "Shop", "sql": sql})), Result: result}
 }
 
 func charting(title string) Call {
-	return Call{Name: "create_chart", Arguments: string(plan.Encode(map[string]string{"kind": "bar", "title": title}))}
+	return Call{Name: "create_chart", Arguments: string(plainjson.Encode(map[string]string{"kind": "bar", "title": title}))}
 }
 
 // example is a run whose last query is SELECT * FROM sales WHERE, followed by where.

@@ -21,6 +21,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/i18n"
+	"belfry/internal/plainjson"
 	"belfry/internal/tmpl"
 )
 
@@ -109,7 +110,7 @@ func (e *expression) evaluate(ctx context.Context, vars *tmpl.Vars) (any, error)
 	for _, path := range e.paths {
 		root, name, _ := strings.Cut(path, ".")
 		if root == "vars" {
-			named[name] = m.decode(gjson.Parse(cmp.Or(vars.Lookup(path).JSON, string(Encode(vars.Lookup(path).Text)))))
+			named[name] = m.decode(gjson.Parse(cmp.Or(vars.Lookup(path).JSON, string(plainjson.Encode(vars.Lookup(path).Text)))))
 		}
 		if _, done := env[root]; done {
 			continue
@@ -199,7 +200,7 @@ func Holds(ctx context.Context, source string, vars *tmpl.Vars) (holds bool, val
 			nodes = append(nodes, pair.Left, pair.Right)
 		} else if part, _ := compileExpression("", nodes[0].String()); part != nil && len(part.paths) > 0 {
 			if value, err := part.evaluate(ctx, vars); err == nil {
-				values = append(values, nodes[0].String()+" = "+tmpl.OneLine(string(Encode(value)), 100))
+				values = append(values, nodes[0].String()+" = "+tmpl.OneLine(string(plainjson.Encode(value)), 100))
 			}
 		}
 	}

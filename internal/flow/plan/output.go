@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/markup"
+	"belfry/internal/plainjson"
 	"belfry/internal/tmpl"
 )
 
@@ -87,17 +87,6 @@ func Readable(kind string, output json.RawMessage) string {
 	return tmpl.Render("{{result}}", &tmpl.Vars{Data: output, Plain: byProgram(kind)})
 }
 
-// Encode makes a step's output from a value that JSON can hold. It leaves <, > and & alone, since prompts show them.
-func Encode(value any) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if encoder.Encode(value) != nil {
-		return json.RawMessage("null")
-	}
-	return bytes.TrimSpace(out.Bytes())
-}
-
 // Parse makes a step's output from text: a JSON object or list as such, so that later steps can read its fields.
 // JSON that is nested too deeply stays text.
 func Parse(text string) json.RawMessage {
@@ -105,7 +94,7 @@ func Parse(text string) json.RawMessage {
 	if apperr.Nesting("", text) == nil && json.Valid([]byte(text)) && gjson.Parse(text).Type == gjson.JSON {
 		return json.RawMessage(text)
 	}
-	return Encode(text)
+	return plainjson.Encode(text)
 }
 
 // Table is the output of an SQL step. Each row is an object whose keys keep the order of the columns.
@@ -126,9 +115,9 @@ func Table(columns []string, rows [][]any) (json.RawMessage, error) {
 			if j > 0 {
 				object = append(object, ',')
 			}
-			object = append(append(append(object, Encode(columns[j])...), ':'), Encode(cell)...)
+			object = append(append(append(object, plainjson.Encode(columns[j])...), ':'), plainjson.Encode(cell)...)
 		}
 		objects[i], size = append(object, '}'), size+len(object)
 	}
-	return Encode(map[string]any{"rows": objects, "columns": columns, "count": len(rows)}), nil
+	return plainjson.Encode(map[string]any{"rows": objects, "columns": columns, "count": len(rows)}), nil
 }

@@ -20,6 +20,7 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/i18n"
+	"belfry/internal/plainjson"
 	"belfry/internal/tmpl"
 )
 
@@ -232,7 +233,7 @@ func (e *execution) act(ctx context.Context, call Call, vars *tmpl.Vars) (json.R
 			case <-ctx.Done():
 			}
 		case call.ContinueOnError:
-			return Encode(map[string]any{failedMark: true, "error": err.Error()}), nil
+			return plainjson.Encode(map[string]any{failedMark: true, "error": err.Error()}), nil
 		default:
 			return nil, err
 		}
@@ -287,7 +288,7 @@ func (e *execution) repeat(ctx context.Context, loop *Node, in scope, list json.
 	if group.Wait() != nil {
 		return outcome{}
 	}
-	return outcome{output: Encode(rounds)}
+	return outcome{output: plainjson.Encode(rounds)}
 }
 
 var errUnfinished = errors.New("an item has not ended")

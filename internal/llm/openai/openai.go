@@ -20,6 +20,7 @@ import (
 
 	"belfry/internal/i18n"
 	"belfry/internal/llm"
+	"belfry/internal/plainjson"
 )
 
 const (
@@ -69,11 +70,11 @@ func (c *Client) send(ctx context.Context, path string, body object) (*http.Resp
 	var content bytes.Buffer
 	if body != nil {
 		method = http.MethodPost
-		encoder := json.NewEncoder(&content)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(body); err != nil {
+		encoded, err := plainjson.Marshal(body)
+		if err != nil {
 			return nil, err
 		}
+		content.Write(encoded)
 	}
 	req, err := http.NewRequestWithContext(ctx, method, address.String(), &content)
 	if err != nil {

@@ -2,7 +2,6 @@ package datasource
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -17,6 +16,7 @@ import (
 	"belfry/internal/figure"
 	"belfry/internal/i18n"
 	"belfry/internal/llm/tool"
+	"belfry/internal/plainjson"
 	"belfry/internal/private"
 	"belfry/internal/source/sqlread"
 	"belfry/internal/target"
@@ -152,12 +152,13 @@ func (s *Service) answer(ctx context.Context, a *target.Attempt, row *ent.Databa
 	} else if err != nil {
 		return "", err
 	}
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err = encoder.Encode(map[string]any{"columns": result.Columns, "rows": append([][]any{}, result.Rows...)})
-	if result.Truncated {
-		text.WriteString("There are more rows than these. Aggregate or narrow the query.")
+	encoded, err := plainjson.Marshal(map[string]any{"columns": result.Columns, "rows": append([][]any{}, result.Rows...)})
+	if err != nil {
+		return "", err
 	}
-	return text.String(), err
+	text := string(encoded) + "\n"
+	if result.Truncated {
+		text += "There are more rows than these. Aggregate or narrow the query."
+	}
+	return text, nil
 }

@@ -18,6 +18,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/flow/plan"
 	"belfry/internal/markup"
+	"belfry/internal/plainjson"
 	"belfry/internal/source/doctext"
 	"belfry/internal/tmpl"
 )
@@ -91,12 +92,12 @@ func (a Answer) readPage() (Content, error) {
 		if line == "" {
 			continue
 		}
-		if err := list.Add(NewItem("", plan.Encode(line), markup.Inline(strings.TrimPrefix(line, "- ")))); err != nil {
+		if err := list.Add(NewItem("", plainjson.Encode(line), markup.Inline(strings.TrimPrefix(line, "- ")))); err != nil {
 			return Content{}, err
 		}
 		lines = append(lines, line)
 	}
-	return Content{Items: list.Items, Body: plan.Encode(strings.Join(lines, "\n"))}, nil
+	return Content{Items: list.Items, Body: plainjson.Encode(strings.Join(lines, "\n"))}, nil
 }
 
 // pieces are the matches of the selector, or else the lines of readable text.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"belfry/internal/flow/plan"
+	"belfry/internal/plainjson"
 	"belfry/internal/tmpl"
 )
 
@@ -31,7 +32,7 @@ func Decide(ctx context.Context, source string, vars *tmpl.Vars) (Verdict, error
 		case value.JSON != "":
 			c.Roots[path] = json.RawMessage(value.JSON)
 		default:
-			c.Roots[path] = plan.Encode(value.Native())
+			c.Roots[path] = plainjson.Encode(value.Native())
 		}
 	}
 	out, err := run(ctx, c)

@@ -10,8 +10,8 @@ import (
 	_ "github.com/emersion/go-message/charset" // mail in other encodings than UTF-8
 	"github.com/emersion/go-message/mail"
 
-	"belfry/internal/flow/plan"
 	"belfry/internal/markup"
+	"belfry/internal/plainjson"
 	"belfry/internal/source/doctext"
 	"belfry/internal/tmpl"
 )
@@ -68,7 +68,7 @@ func (m Mail) item() Item {
 		}
 	}
 	subject := markup.Inline(tmpl.OneLine(cmp.Or(read.Subject, "…"), 300))
-	return NewItem(key, plan.Encode(read), "**"+subject+"** · "+markup.Inline(tmpl.OneLine(read.From, 200)))
+	return NewItem(key, plainjson.Encode(read), "**"+subject+"** · "+markup.Inline(tmpl.OneLine(read.From, 200)))
 }
 
 // firstText is the start of the first part that has text and is no attachment.
