@@ -21,39 +21,62 @@ func describe(text string, source *candidate) *Figure {
 	}
 	first := source.from[0]
 	from := first.row.table.source
-	how, terms := "", lo.Map(source.from, func(c *cell, _ int) string { return plain(c.value) })
-	added := func(terms []string) string { return "(" + strings.Join(terms, " + ") + ")" }
-	switch f.Status = Derived; source.op {
-	case found:
-		if how = place(first); from.Name == calculation {
-			how = from.Columns[0]
-		} else if first.row.sums == "" {
+	f.Status = Derived
+	var how string
+	switch {
+	case source.op != found:
+		how = formula(source)
+	case from.Name == calculation:
+		how = from.Columns[0]
+	default:
+		how = place(first)
+		if first.row.sums == "" {
 			f.Status = Found
 		}
-	case difference:
-		how = terms[0] + lo.Ternary(source.value == first.value-source.from[1].value, " − ", " + ") + terms[1]
-	case sum:
-		how = strings.Join(terms, lo.Ternary(len(terms) == 2 && source.value != first.value+source.from[1].value, " − ", " + "))
-	case mean:
-		how = fmt.Sprint(added(terms), " ÷ ", len(terms))
-	case trend:
-		how = fmt.Sprintf("(%s − %s) ÷ 2", terms[0], terms[1])
-	case product:
-		how = terms[0] + " × " + terms[1]
-	case count:
-		how = "count(" + cmp.Or(first.row.label, "*") + ")"
-	case ratio:
-		how = lo.Ternary(len(terms) > 2, added(terms[:len(terms)-1]), terms[0]) + " ÷ " + terms[len(terms)-1]
-	default:
-		how = fmt.Sprintf("(%s − %s) ÷ %[2]s", terms[0], terms[1])
 	}
 	if f.Status == Derived {
 		how += " = " + plain(source.value)
 	}
-	if f.StepKey, f.Source = lo.EmptyableToPtr(from.Key), &how; from.Name != calculation {
+	f.StepKey = lo.EmptyableToPtr(from.Key)
+	f.Source = &how
+	if from.Name != calculation {
 		f.Evidence = excerpt(source)
 	}
 	return f
+}
+
+// formula writes the arithmetic that leads from a candidate's cells to its value.
+func formula(source *candidate) string {
+	first := source.from[0]
+	terms := lo.Map(source.from, func(c *cell, _ int) string { return plain(c.value) })
+	added := func(terms []string) string { return "(" + strings.Join(terms, " + ") + ")" }
+	switch source.op {
+	case difference:
+		if source.value == first.value-source.from[1].value {
+			return terms[0] + " − " + terms[1]
+		}
+		return terms[0] + " + " + terms[1]
+	case sum:
+		if len(terms) == 2 && source.value != first.value+source.from[1].value {
+			return terms[0] + " − " + terms[1]
+		}
+		return strings.Join(terms, " + ")
+	case mean:
+		return fmt.Sprint(added(terms), " ÷ ", len(terms))
+	case trend:
+		return fmt.Sprintf("(%s − %s) ÷ 2", terms[0], terms[1])
+	case product:
+		return terms[0] + " × " + terms[1]
+	case count:
+		return "count(" + cmp.Or(first.row.label, "*") + ")"
+	case ratio:
+		if len(terms) > 2 {
+			return added(terms[:len(terms)-1]) + " ÷ " + terms[len(terms)-1]
+		}
+		return terms[0] + " ÷ " + terms[len(terms)-1]
+	default:
+		return fmt.Sprintf("(%s − %s) ÷ %[2]s", terms[0], terms[1])
+	}
 }
 
 func plain(value float64) string { return strconv.FormatFloat(math.Round(value*1e4)/1e4, 'f', -1, 64) }

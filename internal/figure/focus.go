@@ -87,7 +87,8 @@ func (f *focus) nameColumns(said map[string]bool) {
 
 // nameRows scores a row by the words that it shares with the sentence, rare ones most, and by how little else it says.
 func (f *focus) nameRows(said map[string]bool) {
-	all, scores := float64(len(f.table.rows)), map[*row]float64{}
+	all := float64(len(f.table.rows))
+	scores := map[*row]float64{}
 	for word := range said {
 		if having := f.byWord[word]; len(having) <= 20*maxFocus {
 			for _, r := range having {
@@ -101,9 +102,12 @@ func (f *focus) nameRows(said map[string]bool) {
 	})
 	f.rows = named[:min(len(named), maxFocus/2)]
 	for _, r := range f.rows {
-		label, best := words(r.label), scores[named[0]]
+		label := words(r.label)
+		best := scores[named[0]]
 		share := float64(lo.CountBy(label, func(word string) bool { return said[word] })) / float64(len(label))
-		if f.rowCost[r] = 1; share >= .75 || scores[r] > .99*best && (len(named) <= 3 || scores[named[3]] < .99*best) {
+		fewAreBest := len(named) <= 3 || scores[named[3]] < .99*best
+		f.rowCost[r] = 1
+		if share >= .75 || scores[r] > .99*best && fewAreBest {
 			f.rowCost[r] = 0
 		}
 	}
@@ -128,15 +132,17 @@ func (f *focus) nameGroups(said map[string]bool) (groups []*row) {
 	}
 	slices.Sort(labels)
 	for _, label := range lo.Slice(slices.Compact(labels), 0, 4) {
-		if f.groups[label][0] == nil {
+		if f.groups[label].total == nil {
 			if len(f.groups) == maxGroups {
 				clear(f.groups)
 			}
 			total, mean := sumUp(f.table, label, f.byLabel[label])
-			f.groups[label] = [2]*row{total, mean}
+			f.groups[label] = summary{total, mean}
 		}
-		both := f.groups[label]
-		f.rowCost[both[0]], f.rowCost[both[1]], groups = 0, 0, append(groups, both[:]...)
+		group := f.groups[label]
+		f.rowCost[group.total] = 0
+		f.rowCost[group.mean] = 0
+		groups = append(groups, group.total, group.mean)
 	}
 	return groups
 }
@@ -189,6 +195,8 @@ func operationCosts(sentence string) (costs [operations]int) {
 	if signed.MatchString(sentence) {
 		costs[change] = 0
 	}
-	costs[product], costs[count], costs[trend] = 2, 1, 1+costs[mean]+costs[difference]
+	costs[product] = 2
+	costs[count] = 1
+	costs[trend] = 1 + costs[mean] + costs[difference]
 	return costs
 }

@@ -1,6 +1,7 @@
 package figure
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -17,12 +18,10 @@ import (
 	"golang.org/x/text/message"
 )
 
-// TestAnnualReports measures on a file of public cases, which is not part of the project: a line of JSON for each.
+// TestAnnualReports measures on a file with a line of JSON for each case. The project's own cases are model-written,
+// about companies that do not exist. BELFRY_FIGURE_CASES names another file, such as one of public cases.
 func TestAnnualReports(t *testing.T) {
-	path := os.Getenv("BELFRY_FIGURE_CASES")
-	if path == "" {
-		t.Skip("BELFRY_FIGURE_CASES names no file")
-	}
+	path := cmp.Or(os.Getenv("BELFRY_FIGURE_CASES"), "testdata/annual_reports.jsonl")
 	cases, err := os.ReadFile(path)
 	require.NoError(t, err)
 	var n, right, flagged float64
@@ -33,7 +32,8 @@ func TestAnnualReports(t *testing.T) {
 			figures := l.Trace(t.Context(), strings.TrimRight(c.Get("question").Str, "? ")+": "+c.Get(field).Str)
 			return len(figures) == 0 || figures[len(figures)-1].Status != Untraced
 		}
-		if n++; passes("right") {
+		n++
+		if passes("right") {
 			right++
 		} else {
 			t.Log("missed", c.Get("question"), c.Get("derivation"), c.Get("right"))
@@ -105,7 +105,8 @@ func TestQueryResults(t *testing.T) {
 			s := newShop(seed, rows)
 			l := s.ledger()
 			untraced := Missing(l.Trace(t.Context(), strings.Join(lo.Times(each, func(int) string { return s.sentence(1) }), "")))
-			if missed += float64(len(untraced)); len(untraced) == 0 {
+			missed += float64(len(untraced))
+			if len(untraced) == 0 {
 				clean++
 			}
 			for range each {

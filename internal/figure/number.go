@@ -71,7 +71,9 @@ func numbers(text string) (found []number) {
 func (n *number) readSuffix(text string) {
 	ahead := func() string { return text[n.end:min(len(text), n.end+24)] }
 	if m := suffix.FindStringSubmatch(ahead()); m != nil {
-		n.end, n.bare, n.percent = n.end+len(m[0]), false, m[5] != ""
+		n.end += len(m[0])
+		n.bare = false
+		n.percent = m[5] != ""
 		n.scale = cmp.Or(scales[strings.ToLower(m[1]+m[2]+m[3]+m[4])], 1)
 		for korean := m[4] != ""; korean; {
 			rest := koreanRest.FindStringSubmatch(ahead())
@@ -83,11 +85,14 @@ func (n *number) readSuffix(text string) {
 				break
 			}
 			n.readings = []reading{{n.readings[0].value*n.scale/unit + more[0].value, .5}}
-			n.end, n.scale, korean = n.end+len(rest[0])-len(rest[3]), unit, unit > 1
+			n.end += len(rest[0]) - len(rest[3])
+			n.scale = unit
+			korean = unit > 1
 		}
 	}
 	if unit := money.FindString(ahead()); unit != "" {
-		n.end, n.bare = n.end+len(unit), false
+		n.end += len(unit)
+		n.bare = false
 	}
 }
 
@@ -98,12 +103,15 @@ func (n *number) readPrefix(text string, limit int) {
 		last, size := utf8.DecodeLastRuneInString(behind())
 		before, _ := utf8.DecodeLastRuneInString(text[:n.start-size])
 		if strings.ContainsRune(minus+"+", last) && !isWordy(before) && before != '%' {
-			n.start, n.negative, n.bare = n.start-size, last != '+', false
+			n.start -= size
+			n.negative = last != '+'
+			n.bare = false
 		}
 	}
 	sign()
 	if unit := currency.FindString(behind()); unit != "" {
-		n.start, n.bare = n.start-len(unit), false
+		n.start -= len(unit)
+		n.bare = false
 		sign()
 	}
 }
@@ -118,12 +126,14 @@ func readings(written string) (all []reading) {
 		}
 		return r
 	}, written)
-	for _, marks := range [][2]string{{".", ","}, {",", "."}} {
-		whole, fraction, _ := strings.Cut(written, marks[0])
-		groups := strings.Split(whole, marks[1])
-		uneven := len(groups) > 1 && (len(groups[0]) > 3 || groups[0][0] == '0' || slices.ContainsFunc(groups[1:], func(g string) bool { return len(g) != 3 }))
+	for _, marks := range []struct{ decimal, group string }{{".", ","}, {",", "."}} {
+		whole, fraction, _ := strings.Cut(written, marks.decimal)
+		groups := strings.Split(whole, marks.group)
+		isOdd := func(group string) bool { return len(group) != 3 }
+		uneven := len(groups) > 1 && (len(groups[0]) > 3 || groups[0][0] == '0' || slices.ContainsFunc(groups[1:], isOdd))
 		value, err := strconv.ParseFloat(strings.Join(groups, "")+"."+fraction, 64)
-		if r := (reading{value, .5 * math.Pow10(-len(fraction))}); err == nil && !uneven && !slices.Contains(all, r) {
+		r := reading{value, .5 * math.Pow10(-len(fraction))}
+		if err == nil && !uneven && !slices.Contains(all, r) {
 			all = append(all, r)
 		}
 	}

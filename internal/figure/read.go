@@ -52,7 +52,13 @@ type reader struct {
 }
 
 func (r *reader) begin(columns []string) *table {
-	t := &table{source: r.source, byWord: map[string][]*row{}, byLabel: map[string][]*row{}, groups: map[string][2]*row{}, ranked: map[int][]*row{}}
+	t := &table{
+		source:  r.source,
+		byWord:  map[string][]*row{},
+		byLabel: map[string][]*row{},
+		groups:  map[string]summary{},
+		ranked:  map[int][]*row{},
+	}
 	for _, name := range columns {
 		name = tmpl.Shorten(name, maxHeader)
 		if !r.spend(piecesOf(name)) {
@@ -133,7 +139,8 @@ var sentenceEnd = regexp.MustCompile(`[!?;]\s|\.\s+[\p{Lu}\p{Hangul}*]`)
 
 // cellsOf splits a row of a Markdown table; it is nil for another line.
 func cellsOf(line string) []string {
-	if line = strings.TrimSpace(line); strings.Count(line, "|") < 2 {
+	line = strings.TrimSpace(line)
+	if strings.Count(line, "|") < 2 {
 		return nil
 	}
 	return lo.Map(strings.Split(strings.Trim(line, "|"), "|"), func(cell string, _ int) string { return strings.Trim(cell, " *") })

@@ -52,6 +52,9 @@ func (r *row) mean() *cell {
 	return &cell{row: r, column: r.cells[0].column, value: lo.MeanBy(lo.Filter(r.cells, func(c *cell, _ int) bool { return !c.other }), func(c *cell) float64 { return c.value })}
 }
 
+// summary is the sums and the means of some rows.
+type summary struct{ total, mean *row }
+
 // table is a part of a source. Prose is one too, with a row for each sentence.
 type table struct {
 	source  *Source
@@ -65,7 +68,7 @@ type table struct {
 	columnWords     [][]string
 	// total and mean are over all rows. groups has the same two for a label, once they are needed.
 	total, mean *row
-	groups      map[string][2]*row
+	groups      map[string]summary
 	// ranked holds, by column, the rows with the largest first.
 	ranked map[int][]*row
 }
@@ -109,7 +112,8 @@ func (t *table) addSentence(sentence string) {
 	added := &row{table: t, place: len(t.rows), shown: []string{strings.TrimSpace(sentence)}}
 	for column, n := range numbers(sentence) {
 		for _, c := range n.cells() {
-			c.row, c.column, added.cells = added, column, append(added.cells, c)
+			c.row, c.column = added, column
+			added.cells = append(added.cells, c)
 		}
 	}
 	if added.cells != nil {

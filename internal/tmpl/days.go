@@ -88,7 +88,9 @@ func parseDay(name string) (dayVariable, bool) {
 	if match == nil {
 		return dayVariable{}, false
 	}
-	word, counter, number, start, part := match[1], match[2], match[3], match[4], match[5]
+	word := match[1]
+	counter, number := match[2], match[3]
+	start, part := match[4], match[5]
 	switch word {
 	case "date":
 		return dayVariable{counter: "days_ago", start: start, part: part}, true

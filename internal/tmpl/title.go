@@ -47,9 +47,11 @@ func OneLine(text string, limit int) string {
 			continue
 		}
 		if gap {
-			line, gap = append(line, ' '), false
+			line = append(line, ' ')
+			gap = false
 		}
-		if line = append(line, r); len(line) > limit {
+		line = append(line, r)
+		if len(line) > limit {
 			return strings.TrimSpace(string(line[:limit-1])) + ellipsis
 		}
 	}

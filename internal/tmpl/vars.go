@@ -90,7 +90,8 @@ func (v *Vars) Lookup(name string) Value {
 	}
 	root, path, _ := strings.Cut(name, ".")
 	value := v.below(root, path)
-	if value.Name = name; !value.Found && (root == "params" || root == "vars") && path != "" && v.Missing != nil {
+	value.Name = name
+	if !value.Found && (root == "params" || root == "vars") && path != "" && v.Missing != nil {
 		v.Missing(name)
 	}
 	return value
@@ -115,13 +116,15 @@ func (v *Vars) below(root, path string) (value Value) {
 			value.Text, value.Found = v.Named(path)
 		}
 		// What is written as a number is one, unless that would change it, as it would 007 or 1.50.
-		if number, err := strconv.ParseFloat(value.Text, 64); err == nil && strconv.FormatFloat(number, 'f', -1, 64) == value.Text && gjson.Valid(value.Text) {
+		number, err := strconv.ParseFloat(value.Text, 64)
+		if err == nil && strconv.FormatFloat(number, 'f', -1, 64) == value.Text && gjson.Valid(value.Text) {
 			value.JSON = value.Text
 		}
 		return value
 	}
 	found := pick(document, path)
-	if value = (Value{Text: scalar(found), JSON: found.Raw, Found: found.Exists()}); root == "news" {
+	value = Value{Text: scalar(found), JSON: found.Raw, Found: found.Exists()}
+	if root == "news" {
 		value.Text = layout{plain: true}.readable(found)
 	}
 	return value
