@@ -14,7 +14,7 @@ import (
 	"belfry/internal/db"
 )
 
-// retention is how long an alert stays after it last happened.
+// retention is how long an alert is kept after it last happened.
 const retention = 90 * 24 * time.Hour
 
 // Mailer is what the inbox needs of deliveries.
@@ -52,8 +52,8 @@ func (s *Service) List(ctx context.Context, first *int, after *string, unread bo
 	if unread {
 		query.Where(entalert.Read(false))
 	}
-	page := &api.AlertConnection{}
-	if page.TotalCount, err = query.Clone().Count(ctx); err != nil {
+	total, err := query.Clone().Count(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if cursor != nil {
@@ -64,10 +64,14 @@ func (s *Service) List(ctx context.Context, first *int, after *string, unread bo
 		query.Where(entalert.Or(entalert.LastAtLT(at), entalert.And(entalert.LastAt(at), entalert.IDLT(cursor[1]))))
 	}
 	rows, err := query.Order(ent.Desc(entalert.FieldLastAt, entalert.FieldID)).Limit(size + 1).All(ctx)
+	if err != nil {
+		return nil, err
+	}
+	page := &api.AlertConnection{TotalCount: total}
 	page.Nodes, page.PageInfo = api.Paginate(rows, size, func(a *ent.Alert) string {
 		return api.Cursor(a.LastAt.Format(time.RFC3339Nano), a.ID)
 	})
-	return page, err
+	return page, nil
 }
 
 // MarkRead marks the viewer's alerts as read, all of them when ids is nil, and returns how many stay unread.
@@ -116,7 +120,7 @@ func (s *Service) WatchUnread(ctx context.Context) (<-chan int, error) {
 			case <-ctx.Done():
 				return
 			}
-			// Lost changes call for a new count like any others, and an ended context fails that count.
+			// The error needs no handling. If changes were lost, we count again anyway. If ctx has ended, the count fails.
 			_, _ = changes.Next(ctx)
 		}
 	}()

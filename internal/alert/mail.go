@@ -18,7 +18,7 @@ import (
 // maxListed is the most alerts that one mail spells out.
 const maxListed = 50
 
-// MailDue queues one mail for each user who has alerts to hear of and is not in their quiet hours.
+// MailDue queues one mail for each user who has new alerts and is not in their quiet hours.
 // It returns the number of mails.
 func (s *Service) MailDue(ctx context.Context, now time.Time) (mails int, err error) {
 	ctx = access.System(ctx)
@@ -34,7 +34,9 @@ func (s *Service) MailDue(ctx context.Context, now time.Time) (mails int, err er
 		if settings.Mail && quietUntil(settings.QuietHours, now).After(now) {
 			continue
 		}
-		queued, err := db.Get(ctx, s.DB, func(tx *db.Tx) (bool, error) { return s.mail(ctx, tx, userID, settings.Mail) })
+		queued, err := db.Get(ctx, s.DB, func(tx *db.Tx) (bool, error) {
+			return s.mail(ctx, tx, userID, settings.Mail, now)
+		})
 		if err != nil {
 			return mails, err
 		}
@@ -45,36 +47,52 @@ func (s *Service) MailDue(ctx context.Context, now time.Time) (mails int, err er
 	return mails, nil
 }
 
-// mail takes the user's due alerts even when no mail can go, so that a mail channel added later sends no old news.
-func (s *Service) mail(ctx context.Context, tx *db.Tx, userID string, wanted bool) (bool, error) {
+// mail queues the mail of one user, and reports whether it did. It marks the alerts as handled even when
+// no mail can be sent, so that a mail channel that is added later does not send old news.
+func (s *Service) mail(ctx context.Context, tx *db.Tx, userID string, wanted bool, now time.Time) (bool, error) {
 	due, err := tx.Alert.Query().Where(entalert.UserID(userID), entalert.MailDue(true)).All(ctx)
 	if err != nil {
 		return false, err
 	}
-	taken, err := take(ctx, tx, "mail_due", due)
-	ids := lo.Map(taken, func(a dueAlert, _ int) string { return a.ID })
-	if err != nil || len(ids) == 0 || !wanted {
+	taken, err := take(ctx, tx, entalert.FieldMailDue, due, now)
+	if err != nil {
 		return false, err
 	}
-	alerts, err := tx.Alert.Query().Where(entalert.IDIn(ids[:min(len(ids), maxListed)]...)).Order(entalert.ByLastAt()).WithUser().All(ctx)
-	if err != nil || alerts[0].Edges.User.Disabled {
+	if len(taken) == 0 || !wanted {
+		return false, nil
+	}
+	ids := lo.Map(lo.Slice(taken, 0, maxListed), func(a dueAlert, _ int) string { return a.ID })
+	listed, err := tx.Alert.Query().Where(entalert.IDIn(ids...)).Order(entalert.ByLastAt()).WithUser().All(ctx)
+	if err != nil {
 		return false, err
 	}
-	subject := fmt.Sprintf("%d alerts", len(ids))
-	if len(ids) == 1 {
-		subject = headline(alerts[0]).String()
+	recipient := listed[0].Edges.User
+	if recipient.Disabled {
+		return false, nil
 	}
+	subject := fmt.Sprintf("%d alerts", len(taken))
+	if len(taken) == 1 {
+		subject = headline(listed[0]).String()
+	}
+	return s.Mailer.Mail(ctx, tx, recipient.Email, "[Belfry] "+subject, s.mailBody(listed, len(taken)))
+}
+
+// mailBody lists alerts in Markdown. The total also counts the alerts that are not listed.
+func (s *Service) mailBody(listed []*ent.Alert, total int) string {
 	var body strings.Builder
-	for _, a := range alerts {
-		fmt.Fprintf(&body, "- [%s](%s)\n  %s\n", markup.Escape(headline(a).String()), s.Config.PublicURL+path(a), markup.Escape(a.Detail.String()))
+	for _, a := range listed {
+		title := markup.Escape(headline(a).String())
+		detail := markup.Escape(a.Detail.String())
+		fmt.Fprintf(&body, "- [%s](%s)\n  %s\n", title, s.Config.PublicURL+path(a), detail)
 	}
-	if more := len(ids) - len(alerts); more > 0 {
+	if more := total - len(listed); more > 0 {
 		fmt.Fprintf(&body, "- and %d more\n", more)
 	}
 	fmt.Fprintf(&body, "\n[Open your inbox](%s/inbox)", s.Config.PublicURL)
-	return s.Mailer.Mail(ctx, tx, alerts[0].Edges.User.Email, "[Belfry] "+subject, body.String())
+	return body.String()
 }
 
+// path returns the page of the app that an alert links to.
 func path(a *ent.Alert) string {
 	switch {
 	case a.RunID != "" && a.Kind != DeadLetter:

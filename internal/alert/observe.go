@@ -13,19 +13,30 @@ import (
 	"belfry/internal/target"
 )
 
-// RunsEnded implements run.Observer. It tells of failed runs, missed ticks and dead letters, and that they are over once a run completes.
+// RunsEnded implements run.Observer. It raises alerts for failed runs, missed ticks and dead letters.
+// When a run completes, it resolves the earlier alerts of its schedule.
 func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
+	if err := settle(ctx, tx, ended); err != nil {
+		return err
+	}
+	return Raise(ctx, tx, alertsFor(ended)...)
+}
+
+// alertsFor returns the alerts that ended runs cause.
+func alertsFor(ended []run.Ended) []Alert {
 	var alerts []Alert
 	for _, e := range ended {
 		raise := func(kind entalert.Kind, occurrences int, detail i18n.Text) {
 			alerts = append(alerts, Alert{
-				UserID: e.Schedule.OwnerID, Kind: kind, Key: ScheduleKey(kind, e.Schedule.ID), ScheduleID: e.Schedule.ID, RunID: e.Run.ID,
+				UserID: e.Schedule.OwnerID, Kind: kind, Key: ScheduleKey(kind, e.Schedule.ID),
+				ScheduleID: e.Schedule.ID, RunID: e.Run.ID,
 				Subject: e.Schedule.Name, Detail: detail, Occurrences: occurrences,
 			})
 		}
 		switch {
 		case e.Run.Status == entrun.StatusFAILED && run.Delivered(e.Run) && !run.Declined(e.Run):
-			if raise(RunFailed, 1, e.Run.ReasonMessage); e.DeadLettered {
+			raise(RunFailed, 1, e.Run.ReasonMessage)
+			if e.DeadLettered {
 				raise(DeadLetter, 1, e.Run.ReasonMessage)
 			}
 		case e.Run.Status == entrun.StatusMISSED:
@@ -33,10 +44,7 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 			raise(Missed, e.Run.MissedCount, i18n.Say("From %s. %s", since, e.Run.ReasonMessage))
 		}
 	}
-	if err := settle(ctx, tx, ended); err != nil {
-		return err
-	}
-	return Raise(ctx, tx, alerts...)
+	return alerts
 }
 
 // ScheduleKey groups the alerts of one kind about a schedule.
@@ -47,11 +55,12 @@ func ScheduleKey(kind entalert.Kind, scheduleID string) string {
 // DeliveryKey groups the alerts about the failed deliveries of a notification, of an alert route, or to an address.
 func DeliveryKey(subject string) string { return "delivery:" + subject }
 
-// settle closes the alerts that the ended runs put an end to.
+// settle resolves the alerts that the ended runs make obsolete: requests for approval, and a schedule's earlier failures.
 func settle(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
 	scheduleIDs := run.Distinct(ended, func(e run.Ended) string { return e.Run.ScheduleID })
 	rows, err := db.Collect(ctx, tx.Conn, func(a *Alert) []any { return []any{&a.ScheduleID, &a.Kind} },
-		"SELECT DISTINCT schedule_id, kind FROM alerts WHERE resolved_at IS NULL AND "+tx.In("schedule_id", "$1"), tx.List(scheduleIDs))
+		"SELECT DISTINCT schedule_id, kind FROM alerts WHERE resolved_at IS NULL AND "+tx.In("schedule_id", "$1"),
+		tx.List(scheduleIDs))
 	if err != nil || len(rows) == 0 {
 		return err
 	}

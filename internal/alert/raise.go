@@ -1,4 +1,4 @@
-// Package alert tells people of what would otherwise fail in silence: in the app, and by mail.
+// Package alert tells people about failures that nobody would notice otherwise: in the app, by mail and through routes.
 package alert
 
 import (
@@ -62,12 +62,14 @@ type Alert struct {
 	Occurrences int
 }
 
+// address identifies an open alert: a user has at most one with each key.
 type address struct{ userID, key string }
 
 // Raise puts alerts into inboxes. It needs no rights.
 func Raise(ctx context.Context, tx *db.Tx, alerts ...Alert) error {
 	ctx = access.System(ctx)
-	// A batch comes from the engine, which has locked the schedules that its keys name.
+	// The lock keeps two transactions from opening the same alert. Several alerts at once come only
+	// from the engine, which has already locked their schedules.
 	if len(alerts) == 1 {
 		if err := tx.LockName(ctx, "alert "+alerts[0].Key); err != nil {
 			return err
@@ -92,30 +94,36 @@ func addressAll(ctx context.Context, tx *db.Tx, alerts []Alert) (map[address]Ale
 		ids[i] = a.UserID
 	}
 	users, err := tx.User.Query().Where(user.Disabled(false), user.Or(user.IDIn(ids...), user.Admin(true))).All(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var admins []string
-	present := map[string]bool{}
+	enabled := map[string]bool{}
 	for _, u := range users {
-		if present[u.ID] = true; u.Admin {
+		enabled[u.ID] = true
+		if u.Admin {
 			admins = append(admins, u.ID)
 		}
 	}
 	addressed := map[address]Alert{}
 	for _, a := range alerts {
-		told, count := admins, max(a.Occurrences, 1)
-		if present[a.UserID] {
-			told = []string{a.UserID}
+		recipients := admins
+		if enabled[a.UserID] {
+			recipients = []string{a.UserID}
 		}
+		count := max(a.Occurrences, 1)
 		a.Detail = a.Detail.Map(brief)
-		for _, userID := range told {
+		for _, userID := range recipients {
 			to := address{userID, a.Key}
 			a.Occurrences = addressed[to].Occurrences + count
 			addressed[to] = a
 		}
 	}
-	return addressed, err
+	return addressed, nil
 }
 
-// brief makes one short line of a text that is long or has several. Any other keeps its blanks, since it may stand between two sentences.
+// brief shortens a long or multi-line text to one line. Any other text is returned as it is, because
+// it may be a part of a sentence, where its leading and trailing spaces matter.
 func brief(text string) string {
 	if len(text) <= maxDetail && !strings.ContainsFunc(text, unicode.IsControl) {
 		return text
@@ -123,6 +131,7 @@ func brief(text string) string {
 	return tmpl.OneLine(text, maxDetail)
 }
 
+// store counts up the alerts that are already open, and inserts the others.
 func store(ctx context.Context, tx *db.Tx, alerts map[address]Alert) error {
 	var keys []string
 	for to := range alerts {
@@ -151,8 +160,12 @@ func store(ctx context.Context, tx *db.Tx, alerts map[address]Alert) error {
 	}
 	var rows []*ent.AlertCreate
 	for to, a := range alerts {
-		rows = append(rows, tx.Alert.Create().SetUserID(to.userID).SetKind(a.Kind).SetKey(a.Key).SetScheduleID(a.ScheduleID).
-			SetRunID(a.RunID).SetSubject(a.Subject).SetDetail(a.Detail).SetOccurrences(a.Occurrences).SetRouteDue(true))
+		row := tx.Alert.Create().
+			SetUserID(to.userID).SetKind(a.Kind).SetKey(a.Key).
+			SetScheduleID(a.ScheduleID).SetRunID(a.RunID).
+			SetSubject(a.Subject).SetDetail(a.Detail).SetOccurrences(a.Occurrences).
+			SetRouteDue(true)
+		rows = append(rows, row)
 	}
 	for batch := range slices.Chunk(rows, batchSize) {
 		if err := tx.Alert.CreateBulk(batch...).Exec(ctx); err != nil {
@@ -172,23 +185,30 @@ func ResolveSchedule(ctx context.Context, tx *db.Tx, scheduleID string) error {
 	return end(ctx, tx, closed, entalert.ScheduleID(scheduleID))
 }
 
-// Recover closes alerts whose cause went away, and tells of that once.
+// Recover closes alerts whose cause went away, and tells their users so.
 func Recover(ctx context.Context, tx *db.Tx, keys ...string) error {
 	return end(ctx, tx, recovered, entalert.KeyIn(keys...))
 }
 
 // ending is how an alert is resolved.
-type ending struct{ worked, tell bool }
+type ending struct {
+	// recovered says that the cause went away.
+	recovered bool
+	// tell marks the alert as unread again, and mails it.
+	tell bool
+}
 
 var (
 	closed    = ending{}
-	recovered = ending{worked: true, tell: true}
-	// alsoRecovered is for an alert whose recovery another one tells.
-	alsoRecovered = ending{worked: true}
+	recovered = ending{recovered: true, tell: true}
+	// alsoRecovered is for an alert that recovers together with another, so that the user is told only once.
+	alsoRecovered = ending{recovered: true}
 )
 
+// end resolves the open alerts that match.
 func end(ctx context.Context, tx *db.Tx, how ending, which ...predicate.Alert) error {
-	ctx, which = access.System(ctx), append(which, entalert.ResolvedAtIsNil())
+	ctx = access.System(ctx)
+	which = append(which, entalert.ResolvedAtIsNil())
 	users, err := tx.Alert.Query().Where(which...).Unique(true).Select(entalert.FieldUserID).Strings(ctx)
 	if err != nil || len(users) == 0 {
 		return err
@@ -197,7 +217,10 @@ func end(ctx context.Context, tx *db.Tx, how ending, which ...predicate.Alert) e
 		changed(tx, userID)
 	}
 	now := time.Now()
-	return tx.Alert.Update().Where(which...).SetResolvedAt(now).SetLastAt(now).SetRecovered(how.worked).SetRead(!how.tell).SetMailDue(how.tell).SetRouteDue(true).Exec(ctx)
+	return tx.Alert.Update().Where(which...).
+		SetResolvedAt(now).SetLastAt(now).SetRecovered(how.recovered).
+		SetRead(!how.tell).SetMailDue(how.tell).SetRouteDue(true).
+		Exec(ctx)
 }
 
 func changed(tx *db.Tx, userID string) {

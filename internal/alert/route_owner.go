@@ -12,7 +12,8 @@ import (
 	"belfry/internal/i18n"
 )
 
-// A route sends with its owner's rights, so on-call can fall silent when that person leaves. Somebody is always told.
+// A route sends with its owner's rights, so it stops when that person is disabled, demoted or deleted.
+// The functions in this file make sure that somebody is told when that happens.
 
 func routeKey(routeID string) string { return "route:" + routeID }
 
@@ -28,15 +29,16 @@ func routesOf(ctx context.Context, tx *db.Tx, ownerID string) ([]*ent.AlertRoute
 // RouteOwnerChanged tells the admins of the routes that stop because an admin was disabled or demoted. Anyone else's
 // routes carry only that person's own alerts, which go to the admins from then on.
 func RouteOwnerChanged(ctx context.Context, tx *db.Tx, before, after *ent.User) error {
-	acted, acts := before.Admin && !before.Disabled, after.Admin && !after.Disabled
-	if acted == acts {
+	wasAdmin := before.Admin && !before.Disabled
+	isAdmin := after.Admin && !after.Disabled
+	if wasAdmin == isAdmin {
 		return nil
 	}
 	routes, err := routesOf(ctx, tx, after.ID)
 	if err != nil {
 		return err
 	}
-	if acts {
+	if isAdmin {
 		return resolveRoutes(ctx, tx, routes)
 	}
 	why := i18n.Say("%s, who owns it, is no admin any more, so it takes only their own alerts. Add a route of your own.", after.Name)
@@ -85,7 +87,8 @@ func HandOverRoutes(ctx context.Context, tx *db.Tx, fromID, toID string) (int, e
 	if err != nil {
 		return 0, err
 	}
-	// A route takes everybody's alerts for an admin, and only its owner's for anyone else. It must not change its meaning unasked.
+	// An admin's route carries everybody's alerts, and anyone else's only its owner's. Handing it from one kind
+	// of user to the other would silently change what it sends.
 	if from.Admin != to.Admin {
 		return 0, nil
 	}

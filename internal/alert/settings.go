@@ -40,9 +40,11 @@ func (s *Service) UpdateSettings(ctx context.Context, in api.AlertSettingsInput)
 	}
 	settings := &api.AlertSettings{Mail: in.Mail}
 	if in.QuietHours != nil {
-		if settings.QuietHours, err = checkQuietHours(in.QuietHours); err != nil {
+		hours, err := checkQuietHours(in.QuietHours)
+		if err != nil {
 			return nil, apperr.Under("quietHours", err)
 		}
+		settings.QuietHours = hours
 	}
 	return settings, s.DB.Tx(ctx, func(tx *db.Tx) error {
 		if err := setting.Put(ctx, tx, settingKey(v.ID), settings); err != nil {
@@ -77,7 +79,8 @@ func QuietUntil(ctx context.Context, c *ent.Client, userID string, now time.Time
 	return quietUntil(settings.QuietHours, now), err
 }
 
-// quietUntil walks the real minutes of the zone's clock, so a change of daylight saving needs no case of its own.
+// quietUntil steps forward minute by minute until the quiet hours are over. That way, a change to or from
+// daylight saving time needs no special case.
 func quietUntil(hours *api.QuietHours, now time.Time) time.Time {
 	if hours == nil {
 		return now
@@ -86,12 +89,16 @@ func quietUntil(hours *api.QuietHours, now time.Time) time.Time {
 	if err != nil {
 		return now
 	}
-	for {
-		clock := now.In(zone).Format(clockLayout)
-		started, ended := clock >= hours.Start, clock >= hours.End
-		if overnight := hours.End < hours.Start; overnight && !started && ended || !overnight && (!started || ended) {
-			return now
-		}
+	for isQuiet(hours, now.In(zone)) {
 		now = now.Truncate(time.Minute).Add(time.Minute)
 	}
+	return now
+}
+
+func isQuiet(hours *api.QuietHours, local time.Time) bool {
+	clock := local.Format(clockLayout)
+	if overnight := hours.End < hours.Start; overnight {
+		return clock >= hours.Start || clock < hours.End
+	}
+	return clock >= hours.Start && clock < hours.End
 }

@@ -49,32 +49,16 @@ type Request struct {
 	Timeout time.Duration
 }
 
-// Ask returns the approval once it is given. Until then its error parks the run, and after a no or
-// the timeout it fails the run. key is unique within the run. A test run asks nobody and goes on.
+// Ask returns the approval once it is given. Until then, it returns an error that parks the run. After a rejection
+// or the timeout, the error fails the run. The key is unique within the run. A test run goes on without asking.
 func (s *Service) Ask(ctx context.Context, a *target.Attempt, key string, req Request) (*ent.Approval, error) {
 	if a.Run.Origin == entrun.OriginTEST {
 		return &ent.Approval{Status: entapproval.StatusAPPROVED, Title: req.Title, Comment: "Not asked in a test run."}, nil
 	}
 	var row *ent.Approval
-	err := a.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
-		now, this := time.Now(), entapproval.And(entapproval.RunID(a.Run.ID), entapproval.Key(key))
-		err := tx.Approval.Update().Where(this, entapproval.StatusEQ(entapproval.StatusPENDING), entapproval.ExpiresAtLTE(now)).
-			SetStatus(entapproval.StatusEXPIRED).Exec(ctx)
-		if err != nil {
-			return err
-		}
-		if row, err = tx.Approval.Query().Where(this).Only(ctx); !ent.IsNotFound(err) {
-			return err
-		}
-		row, err = tx.Approval.Create().SetRunID(a.Run.ID).SetKey(key).SetTool(req.Tool).SetTitle(req.Title).
-			SetDetail(db.Clean(req.Detail)).SetExpiresAt(now.Add(cmp.Or(req.Timeout, DefaultTimeout))).Save(ctx)
-		if err != nil {
-			return err
-		}
-		return alert.Raise(ctx, tx, alert.Alert{
-			UserID: a.Schedule.OwnerID, Kind: alert.Approval, Key: alertKey(row.ID),
-			ScheduleID: a.Schedule.ID, RunID: a.Run.ID, Subject: a.Schedule.Name, Detail: row.Title,
-		})
+	err := a.Write(ctx, func(ctx context.Context, tx *db.Tx) (err error) {
+		row, err = findOrCreate(ctx, tx, a, key, req)
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -91,10 +75,42 @@ func (s *Service) Ask(ctx context.Context, a *target.Attempt, key string, req Re
 	return nil, target.Fail(Expired, "Nobody decided on “%s” in time.", row.Title)
 }
 
+// findOrCreate returns the approval with that key, expired if its time is up. The first call creates it and alerts the owner.
+func findOrCreate(ctx context.Context, tx *db.Tx, a *target.Attempt, key string, req Request) (*ent.Approval, error) {
+	now := time.Now()
+	withKey := entapproval.And(entapproval.RunID(a.Run.ID), entapproval.Key(key))
+	err := tx.Approval.Update().
+		Where(withKey, entapproval.StatusEQ(entapproval.StatusPENDING), entapproval.ExpiresAtLTE(now)).
+		SetStatus(entapproval.StatusEXPIRED).
+		Exec(ctx)
+	if err != nil {
+		return nil, err
+	}
+	row, err := tx.Approval.Query().Where(withKey).Only(ctx)
+	if !ent.IsNotFound(err) {
+		return row, err
+	}
+	row, err = tx.Approval.Create().
+		SetRunID(a.Run.ID).SetKey(key).
+		SetTool(req.Tool).SetTitle(req.Title).SetDetail(db.Clean(req.Detail)).
+		SetExpiresAt(now.Add(cmp.Or(req.Timeout, DefaultTimeout))).
+		Save(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return row, alert.Raise(ctx, tx, alert.Alert{
+		UserID: a.Schedule.OwnerID, Kind: alert.Approval, Key: alertKey(row.ID),
+		ScheduleID: a.Schedule.ID, RunID: a.Run.ID, Subject: a.Schedule.Name, Detail: row.Title,
+	})
+}
+
 // Decide records the viewer's answer and wakes the run.
 func (s *Service) Decide(ctx context.Context, id string, approve bool, comment string) (*ent.Approval, error) {
 	viewer, err := access.User(ctx)
-	if err := cmp.Or(err, apperr.Text("comment", comment, maxComment)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := apperr.Text("comment", comment, maxComment); err != nil {
 		return nil, err
 	}
 	status := entapproval.StatusREJECTED
@@ -106,12 +122,13 @@ func (s *Service) Decide(ctx context.Context, id string, approve bool, comment s
 		if err != nil {
 			return nil, err
 		}
-		// The run is locked before its approval, as in an attempt's writes.
+		// Wake locks the run. An attempt also locks the run before the approval, so the two cannot deadlock.
 		if err := s.Runs.Wake(ctx, tx, row.RunID); err != nil {
 			return nil, err
 		}
 		now := time.Now()
-		decided, err := tx.Approval.UpdateOne(row).Where(entapproval.StatusEQ(entapproval.StatusPENDING), entapproval.ExpiresAtGT(now)).
+		decided, err := tx.Approval.UpdateOne(row).
+			Where(entapproval.StatusEQ(entapproval.StatusPENDING), entapproval.ExpiresAtGT(now)).
 			SetStatus(status).SetDecidedAt(now).SetDecidedBy(viewer.Name).SetComment(strings.TrimSpace(comment)).Save(ctx)
 		if ent.IsNotFound(err) {
 			return nil, apperr.Conflict("this approval no longer waits for a decision")
@@ -137,17 +154,24 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 		return nil
 	}
 	undecided := entapproval.And(entapproval.RunIDIn(runIDs...), entapproval.DecidedAtIsNil())
-	if asked, err := tx.Approval.Query().Where(undecided).Exist(ctx); !asked {
+	asked, err := tx.Approval.Query().Where(undecided).Exist(ctx)
+	if err != nil || !asked {
 		return err
 	}
-	return tx.Approval.Update().Where(undecided, entapproval.StatusEQ(entapproval.StatusPENDING)).SetStatus(entapproval.StatusWITHDRAWN).Exec(ctx)
+	return tx.Approval.Update().
+		Where(undecided, entapproval.StatusEQ(entapproval.StatusPENDING)).
+		SetStatus(entapproval.StatusWITHDRAWN).
+		Exec(ctx)
 }
 
 // List returns a page of the viewer's approvals, newest first.
 func (s *Service) List(ctx context.Context, first *int, after *string, status *entapproval.Status) (*api.ApprovalConnection, error) {
-	size, sizeErr := api.PageSize(first)
-	cursor, cursorErr := api.ParseCursor(after, 1)
-	if err := cmp.Or(sizeErr, cursorErr); err != nil {
+	size, err := api.PageSize(first)
+	if err != nil {
+		return nil, err
+	}
+	cursor, err := api.ParseCursor(after, 1)
+	if err != nil {
 		return nil, err
 	}
 	query := s.DB.Read.Approval.Query()

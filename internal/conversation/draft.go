@@ -63,7 +63,9 @@ func (d *Draft) Close() {
 func (d *Draft) flush() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for d.timer = nil; d.pending != ""; d.index++ {
+	d.timer = nil
+	for d.pending != "" {
+		// A piece must not end in the middle of a character.
 		n := min(len(d.pending), maxPiece)
 		for n > 1 && n < len(d.pending) && !utf8.RuneStart(d.pending[n]) {
 			n--
@@ -72,6 +74,7 @@ func (d *Draft) flush() {
 		change.Data = fmt.Sprintf("%s %d %s", d.key, d.index, d.pending[:n])
 		d.log.Attempt.DB.Bus.Publish(change)
 		d.pending = d.pending[n:]
+		d.index++
 	}
 }
 

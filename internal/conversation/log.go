@@ -38,30 +38,43 @@ type Entry struct {
 }
 
 // Append stores a message, inside an attempt's Write.
-func (l *Log) Append(_ context.Context, tx *db.Tx, e Entry) (err error) {
+func (l *Log) Append(_ context.Context, tx *db.Tx, e Entry) error {
 	if l == nil {
 		return nil
 	}
-	var detail json.RawMessage
+	m := newMessage{Entry: e, id: id.New("msg"), conversationID: l.ConversationID, runID: l.Attempt.Run.ID}
 	if e.Call != nil {
-		detail, err = json.Marshal(e.Call)
+		detail, err := json.Marshal(e.Call)
+		if err != nil {
+			return err
+		}
+		m.detail = detail
 	}
 	tx.Publish(transcript.Changed(l.ConversationID))
-	messages.Add(tx, []any{id.New("msg"), l.ConversationID, l.Attempt.Run.ID, e.Role, db.Clean(e.Text), e.Failed, detail})
-	return err
+	newMessages.Add(tx, m)
+	return nil
 }
 
-// A message is private if its run is by now.
-var messages = &db.Batch[[]any]{Rank: 1, Store: func(ctx context.Context, tx *db.Tx, items [][]any) error {
+// newMessage is an entry that waits to be inserted with the others of its transaction.
+type newMessage struct {
+	Entry
+	id, conversationID, runID string
+	detail                    json.RawMessage
+}
+
+var newMessages = &db.Batch[newMessage]{Rank: 1, Store: insertMessages}
+
+// insertMessages marks a message as private if its run has become private by now.
+func insertMessages(ctx context.Context, tx *db.Tx, messages []newMessage) error {
 	var rows db.Rows
-	for _, item := range items {
-		rows.Add(item...)
+	for _, m := range messages {
+		rows.Add(m.id, m.conversationID, m.runID, m.Role, db.Clean(m.Text), m.Failed, m.detail)
 	}
+	values := tx.Table("$1", "id text", "conversation text", "run text", "role text", "text text", "failed boolean", "detail json")
 	_, err := tx.Exec(ctx, `INSERT INTO messages (id, conversation_id, run_id, role, text, failed, detail, private, created_at)
-		SELECT v.*, (SELECT private FROM runs WHERE id = v.run), $2
-		FROM `+tx.Table("$1", "id text", "conversation text", "run text", "role text", "text text", "failed boolean", "detail json")+" v", rows, time.Now())
+		SELECT v.*, (SELECT private FROM runs WHERE id = v.run), $2 FROM `+values+" v", rows, time.Now())
 	return err
-}}
+}
 
 // ToolCall returns the call that a message answers, or nil.
 func ToolCall(m *ent.Message) (call *api.MessageToolCall, err error) {

@@ -11,15 +11,16 @@ import (
 	"belfry/internal/schedule"
 )
 
-// Extension keeps where a schedule's results go.
+// Extension checks and stores which conversation a schedule writes to.
 var Extension = schedule.Extension{Prepare: prepare}
 
 func prepare(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
 	row, in := e.Schedule, e.Input
 	mode, id := row.ConversationMode, row.ConversationID
-	switch named := api.Or(in.ConversationID, "") != ""; {
+	named := api.Or(in.ConversationID, "") != ""
+	switch {
 	case e.CopyOf != nil && e.CopyOf.OwnerID != row.OwnerID && mode == entschedule.ConversationModeEXISTING:
-		// The conversation stays with the sender.
+		// A copy for another user must not write to the sender's conversation.
 		mode = entschedule.ConversationModeOWN
 	case named && in.ConversationMode == nil:
 		mode = entschedule.ConversationModeEXISTING
@@ -29,10 +30,13 @@ func prepare(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
 	if mode != entschedule.ConversationModeEXISTING {
 		id = ""
 	}
-	if mode == entschedule.ConversationModeEXISTING && (e.Old == nil || e.Old.ConversationMode != mode || e.Old.ConversationID != id) {
-		if owned, err := tx.Conversation.Query().Where(entconversation.ID(id), entconversation.OwnerID(row.OwnerID)).Exist(ctx); err != nil {
+	changed := e.Old == nil || e.Old.ConversationMode != mode || e.Old.ConversationID != id
+	if mode == entschedule.ConversationModeEXISTING && changed {
+		owned, err := tx.Conversation.Query().Where(entconversation.ID(id), entconversation.OwnerID(row.OwnerID)).Exist(ctx)
+		if err != nil {
 			return err
-		} else if !owned {
+		}
+		if !owned {
 			return apperr.Invalid("conversationId", "must be a conversation of the schedule's owner")
 		}
 	}

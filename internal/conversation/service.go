@@ -1,7 +1,6 @@
 package conversation
 
 import (
-	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -38,9 +37,18 @@ func (s *Service) Find(ctx context.Context, ids []string) ([]*ent.Conversation, 
 // Own returns the viewer's conversations, the last written first.
 func (s *Service) Own(ctx context.Context, first *int, search string) ([]*ent.Conversation, error) {
 	viewer, err := access.User(ctx)
-	size, sizeErr := api.PageSize(first)
-	if err := cmp.Or(err, sizeErr, apperr.Text("search", search, apperr.MaxName)); err != nil || size == 0 {
+	if err != nil {
 		return nil, err
+	}
+	size, err := api.PageSize(first)
+	if err != nil {
+		return nil, err
+	}
+	if err := apperr.Text("search", search, apperr.MaxName); err != nil {
+		return nil, err
+	}
+	if size == 0 {
+		return nil, nil
 	}
 	return s.DB.Read.Conversation.Query().Where(entconversation.OwnerID(viewer.ID), entconversation.TitleContainsFold(search)).
 		Order(ent.Desc(entconversation.FieldUpdatedAt, entconversation.FieldID)).Limit(size).All(ctx)
@@ -48,7 +56,8 @@ func (s *Service) Own(ctx context.Context, first *int, search string) ([]*ent.Co
 
 // Latest returns the newest conversation that each of the schedules started.
 func (s *Service) Latest(ctx context.Context, scheduleIDs []string) ([]*ent.Conversation, error) {
-	ids, err := s.DB.Strings(ctx, "SELECT MAX(id) FROM conversations WHERE "+s.DB.In("schedule_id", "$1")+" GROUP BY schedule_id", s.DB.List(scheduleIDs))
+	query := "SELECT MAX(id) FROM conversations WHERE " + s.DB.In("schedule_id", "$1") + " GROUP BY schedule_id"
+	ids, err := s.DB.Strings(ctx, query, s.DB.List(scheduleIDs))
 	if err != nil {
 		return nil, err
 	}
@@ -57,9 +66,12 @@ func (s *Service) Latest(ctx context.Context, scheduleIDs []string) ([]*ent.Conv
 
 // Messages returns a page of a conversation.
 func (s *Service) Messages(ctx context.Context, id string, first *int, after *string, newestFirst bool) (*api.MessageConnection, error) {
-	size, sizeErr := api.PageSize(first)
-	cursor, cursorErr := api.ParseCursor(after, 1)
-	if err := cmp.Or(sizeErr, cursorErr); err != nil {
+	size, err := api.PageSize(first)
+	if err != nil {
+		return nil, err
+	}
+	cursor, err := api.ParseCursor(after, 1)
+	if err != nil {
 		return nil, err
 	}
 	order, past := ent.Asc, message.IDGT
@@ -71,7 +83,10 @@ func (s *Service) Messages(ctx context.Context, id string, first *int, after *st
 		query.Where(past(cursor[0]))
 	}
 	ids, err := query.Clone().IDs(ctx)
-	if err := cmp.Or(err, s.DB.FitsPage(ctx, message.Table, message.FieldText, ids)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := s.DB.FitsPage(ctx, message.Table, message.FieldText, ids); err != nil {
 		return nil, err
 	}
 	rows, err := query.All(ctx)
@@ -89,8 +104,8 @@ func unfinished(ids ...string) run.Predicate {
 	return entrun.And(entrun.FinishedAtIsNil(), entrun.ConversationIDIn(ids...))
 }
 
-// MayReply refuses a follow-up question in a conversation of that schedule. The answer would be
-// worked with the owner's rights, so a write grant is not enough.
+// MayReply returns an error if the viewer may not ask a follow-up question in a conversation of that schedule.
+// The answering run has the owner's rights, so a write grant is not enough.
 func MayReply(ctx context.Context, kinds target.Kinds, s *ent.Schedule) error {
 	viewer, err := access.User(ctx)
 	switch {
@@ -118,18 +133,24 @@ func (s *Service) Reply(ctx context.Context, id, text string) (*ent.Run, error) 
 		if err != nil {
 			return nil, err
 		}
-		if err := cmp.Or(MayReply(ctx, s.Kinds, sch), apperr.Text("text", text, schedule.MaxPrompt)); err != nil {
+		if err := MayReply(ctx, s.Kinds, sch); err != nil {
+			return nil, err
+		}
+		if err := apperr.Text("text", text, schedule.MaxPrompt); err != nil {
 			return nil, err
 		}
 		if strings.TrimSpace(text) == "" {
 			return nil, apperr.Invalid("text", "must not be empty")
 		}
-		if busy, err := tx.Run.Query().Where(unfinished(id)).Exist(access.System(ctx)); err != nil {
+		busy, err := tx.Run.Query().Where(unfinished(id)).Exist(access.System(ctx))
+		if err != nil {
 			return nil, err
-		} else if busy {
+		}
+		if busy {
 			return nil, apperr.Conflict("a run is still going in this conversation; reply when it has ended")
 		}
-		runs, err := s.Runs.Start(ctx, tx, run.Request{ScheduleID: sch.ID, Origin: entrun.OriginFOLLOW_UP, Prompt: text, ConversationID: id})
+		request := run.Request{ScheduleID: sch.ID, Origin: entrun.OriginFOLLOW_UP, Prompt: text, ConversationID: id}
+		runs, err := s.Runs.Start(ctx, tx, request)
 		if err != nil {
 			return nil, err
 		}
@@ -140,7 +161,8 @@ func (s *Service) Reply(ctx context.Context, id, text string) (*ent.Run, error) 
 // Changes turns what the bus carried about one conversation into what its subscriber is sent:
 // nothing once they may no longer read it.
 func (s *Service) Changes(ctx context.Context, changes []live.Change) ([]*api.ConversationChange, error) {
-	if readable, err := s.DB.Read.Conversation.Query().Where(entconversation.ID(changes[0].ID)).Exist(ctx); !readable {
+	readable, err := s.DB.Read.Conversation.Query().Where(entconversation.ID(changes[0].ID)).Exist(ctx)
+	if err != nil || !readable {
 		return nil, err
 	}
 	out := make([]*api.ConversationChange, len(changes))
@@ -166,14 +188,22 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 		return err
 	}
 	return s.DB.Tx(ctx, func(tx *db.Tx) error {
+		// A run may have started while the messages were deleted.
+		if err := s.requireUnused(tx.Context(ctx), id); err != nil {
+			return err
+		}
 		tx.Publish(transcript.Changed(id), run.ScheduleChanged(row.ScheduleID))
-		return cmp.Or(s.requireUnused(tx.Context(ctx), id), tx.Conversation.DeleteOneID(id).Exec(access.System(ctx)))
+		return tx.Conversation.DeleteOneID(id).Exec(access.System(ctx))
 	})
 }
 
 func (s *Service) requireUnused(ctx context.Context, id string) error {
-	if active, err := s.ActiveRuns(access.System(ctx), []string{id}); err != nil || len(active) > 0 {
-		return cmp.Or(err, apperr.Conflict("a run is writing to this conversation; wait for it, or cancel it"))
+	active, err := s.ActiveRuns(access.System(ctx), []string{id})
+	if err != nil {
+		return err
+	}
+	if len(active) > 0 {
+		return apperr.Conflict("a run is writing to this conversation; wait for it, or cancel it")
 	}
 	reusing, err := s.DB.Strings(ctx, "SELECT name FROM schedules WHERE conversation_id = $1 LIMIT 1", id)
 	if len(reusing) > 0 {
@@ -186,10 +216,12 @@ func (s *Service) requireUnused(ctx context.Context, id string) error {
 func (s *Service) Purge(ctx context.Context, keep time.Duration) (int, error) {
 	before := time.Now().Add(-keep)
 	deleted, err := s.DB.Purge(ctx, message.Table, "SELECT id FROM messages WHERE id < $1", id.At("msg", before))
-	if err == nil {
-		_, err = s.DB.Purge(ctx, entconversation.Table, `SELECT id FROM conversations c WHERE updated_at < $1
-			AND NOT EXISTS (SELECT 1 FROM messages WHERE conversation_id = c.id) AND id NOT IN (SELECT conversation_id FROM schedules)
-			AND id NOT IN (SELECT conversation_id FROM runs WHERE finished_at IS NULL)`, before)
+	if err != nil {
+		return deleted, err
 	}
+	_, err = s.DB.Purge(ctx, entconversation.Table, `SELECT id FROM conversations c WHERE updated_at < $1
+		AND NOT EXISTS (SELECT 1 FROM messages WHERE conversation_id = c.id)
+		AND id NOT IN (SELECT conversation_id FROM schedules)
+		AND id NOT IN (SELECT conversation_id FROM runs WHERE finished_at IS NULL)`, before)
 	return deleted, err
 }

@@ -2,7 +2,6 @@
 package transcript
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -17,8 +16,6 @@ import (
 	"belfry/internal/id"
 	"belfry/internal/run"
 	"belfry/internal/target"
-	"belfry/internal/tmpl"
-	"belfry/internal/variable"
 )
 
 const prefix = "cnv"
@@ -44,8 +41,9 @@ func choose(s *ent.Schedule, r *ent.Run) (conversationID string, own bool) {
 	return OwnID(s.ID), true
 }
 
-// Open ties the run to its conversation, writes the schedule's level of effort to that, and returns its id. Only a target
-// that writes messages of its own needs it. It fails with conversation_forbidden or conversation_busy.
+// Open ties the run to its conversation, and returns the conversation's id. It also copies the schedule's level of effort
+// to the conversation. Only a target that writes messages of its own needs to call it.
+// It fails with conversation_forbidden or conversation_busy.
 func Open(ctx context.Context, a *target.Attempt) (string, error) {
 	conversationID, own := choose(a.Schedule, a.Run)
 	tie := func(_ context.Context, tx *db.Tx) error {
@@ -69,13 +67,7 @@ func Open(ctx context.Context, a *target.Attempt) (string, error) {
 			return target.Fail(target.ConversationForbidden, "The conversation to reuse is gone, or belongs to someone else.")
 		}
 		if a.Run.ConversationID == "" {
-			using := entrun.ConversationID(conversationID)
-			if conversationID == OwnID(opened.ScheduleID) {
-				// A run is tied to its schedule's own conversation a moment after it starts.
-				using = entrun.Or(using, entrun.And(entrun.ScheduleID(opened.ScheduleID), entrun.ConversationID(""), entrun.OriginNotIn(run.Irregular...),
-					entrun.HasScheduleWith(schedule.ConversationModeEQ(schedule.ConversationModeOWN))))
-			}
-			busy, err := tx.Run.Query().Where(run.Going(), using, entrun.IDNEQ(a.Run.ID)).Exist(ctx)
+			busy, err := tx.Run.Query().Where(run.Going(), writesTo(opened), entrun.IDNEQ(a.Run.ID)).Exist(ctx)
 			if err != nil {
 				return err
 			}
@@ -83,10 +75,30 @@ func Open(ctx context.Context, a *target.Attempt) (string, error) {
 				return target.Fail(target.ConversationBusy, "The conversation to reuse has another run going.")
 			}
 		}
-		return cmp.Or(tie(ctx, tx), tx.Flush(ctx))
+		if err := tie(ctx, tx); err != nil {
+			return err
+		}
+		return tx.Flush(ctx)
 	})
 }
 
+// writesTo matches the runs that write to a conversation.
+func writesTo(c *ent.Conversation) run.Predicate {
+	tied := entrun.ConversationID(c.ID)
+	if c.ID != OwnID(c.ScheduleID) {
+		return tied
+	}
+	// A run is tied to its schedule's own conversation only a moment after it starts.
+	aboutToBeTied := entrun.And(
+		entrun.ScheduleID(c.ScheduleID),
+		entrun.ConversationID(""),
+		entrun.OriginNotIn(run.Irregular...),
+		entrun.HasScheduleWith(schedule.ConversationModeEQ(schedule.ConversationModeOWN)),
+	)
+	return entrun.Or(tied, aboutToBeTied)
+}
+
+// opening is a run that waits to be tied to its conversation, together with the others of its transaction.
 type opening struct {
 	conversationID string
 	*target.Attempt
@@ -102,106 +114,17 @@ var openings = &db.Batch[opening]{Store: func(ctx context.Context, tx *db.Tx, it
 	}
 	_, err := tx.Exec(ctx, `INSERT INTO conversations (id, owner_id, schedule_id, title, effort, created_at, updated_at)
 		SELECT v.*, $2, $2 FROM `+tx.Table("$1", "id text", "owner text", "schedule text", "title text", "effort text")+` v
-		WHERE true ON CONFLICT (id) DO UPDATE SET effort = excluded.effort WHERE conversations.effort <> excluded.effort`, conversations, time.Now())
-	return cmp.Or(err, tieRuns(ctx, tx, ties))
-}}
-
-// tieRuns takes rows of a run and its conversation.
-func tieRuns(ctx context.Context, tx *db.Tx, ties db.Rows) error {
-	_, err := tx.Exec(ctx, "UPDATE runs SET conversation_id = v.conversation FROM "+tx.Table("$1", "run text", "conversation text")+" v WHERE runs.id = v.run", ties)
-	return err
-}
-
-// Recorder is the run.Observer that appends each result, or the reason why there is none, to its
-// conversation. It must be the first observer, as it sets the run's ConversationID.
-type Recorder struct {
-	DB        *db.DB
-	PublicURL string
-}
-
-// RunsEnded implements run.Observer.
-func (rec Recorder) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
-	var conversations, messages, ties db.Rows
-	touched := map[string]bool{}
-	// From the last to the first, so that the latest run of a conversation gives it its title.
-	for i := len(ended) - 1; i >= 0; i-- {
-		s, r := ended[i].Schedule, ended[i].Run
-		if !leavesMessage(r) {
-			continue
-		}
-		if r.ConversationID == "" {
-			conversationID, err := fallback(ctx, tx, s, r)
-			if err != nil {
-				return err
-			}
-			r.ConversationID = conversationID
-			ties.Add(r.ID, conversationID)
-		}
-		if !touched[r.ConversationID] {
-			touched[r.ConversationID] = true
-			newTitle := rec.title(tx.Context(ctx), s, r)
-			conversations.Add(r.ConversationID, s.OwnerID, s.ID, newTitle, s.Name)
-			tx.Publish(Changed(r.ConversationID))
-		}
-	}
-	for _, e := range ended {
-		if r := e.Run; leavesMessage(r) {
-			text := r.ReasonMessage.In(target.Language(e.Schedule))
-			if r.Result != nil && *r.Result != "" {
-				text = *r.Result
-			}
-			messages.Add(id.New("msg"), r.ConversationID, r.ID, text, r.Status != entrun.StatusCOMPLETED, r.Private)
-		}
-	}
-	return store(ctx, tx, conversations, messages, ties)
-}
-
-func leavesMessage(r *ent.Run) bool {
-	return r.Attempts > 0 && r.ReasonCode != target.Quiet && r.Status != entrun.StatusMISSED
-}
-
-// fallback is the conversation of a run that opened none. When the one to reuse is out of reach, it is the schedule's own.
-func fallback(ctx context.Context, tx *db.Tx, s *ent.Schedule, r *ent.Run) (string, error) {
-	conversationID, own := choose(s, r)
-	if own {
-		return conversationID, nil
-	}
-	usable, err := tx.Conversation.Query().Where(conversation.ID(conversationID), conversation.OwnerID(s.OwnerID)).Exist(ctx)
-	if !usable || r.ReasonCode == target.ConversationBusy {
-		conversationID = OwnID(s.ID)
-	}
-	return conversationID, err
-}
-
-// title is what a run calls its conversation; nil leaves the title as it is. A private result must not show in one.
-func (rec Recorder) title(ctx context.Context, s *ent.Schedule, r *ent.Run) *string {
-	ownTitle := r.ConversationID == OwnID(s.ID) || (r.ConversationID == id.Derive(prefix, r.ID) && s.TitleTemplate != "")
-	if !ownTitle || r.Status != entrun.StatusCOMPLETED || !run.Regular(r) || r.Private || r.ReasonCode == target.NothingToReport {
-		return nil
-	}
-	vars := target.VarsOf(s, r)
-	vars.Named, vars.Language = variable.OfOwner(ctx, rec.DB, s), target.Language(s)
-	vars.ChatURL = rec.PublicURL + "/c/" + r.ConversationID
-	return new(db.Clean(tmpl.Title(s.TitleTemplate, vars)))
-}
-
-func store(ctx context.Context, tx *db.Tx, conversations, messages, ties db.Rows) error {
-	if len(messages) == 0 {
-		return nil
-	}
-	now := time.Now()
-	_, err := tx.Exec(ctx, `INSERT INTO conversations (id, owner_id, schedule_id, title, created_at, updated_at)
-		SELECT v.id, v.owner, v.schedule, COALESCE(v.title, (SELECT c.title FROM conversations c WHERE c.id = v.id), v.name), $2, $2
-		FROM `+tx.Table("$1", "id text", "owner text", "schedule text", "title text", "name text")+` v
-		WHERE true ON CONFLICT (id) DO UPDATE SET title = excluded.title, updated_at = excluded.updated_at`, conversations, now)
+		WHERE true ON CONFLICT (id) DO UPDATE SET effort = excluded.effort WHERE conversations.effort <> excluded.effort`,
+		conversations, time.Now())
 	if err != nil {
 		return err
 	}
-	_, err = tx.Exec(ctx, `INSERT INTO messages (id, conversation_id, run_id, text, failed, private, role, final, created_at)
-		SELECT v.*, 'ASSISTANT', true, $2
-		FROM `+tx.Table("$1", "id text", "conversation text", "run text", "text text", "failed boolean", "private boolean")+` v`, messages, now)
-	if err != nil || len(ties) == 0 {
-		return err
-	}
 	return tieRuns(ctx, tx, ties)
+}}
+
+// tieRuns stores the conversation of each run. A row of ties has a run's id and a conversation's id.
+func tieRuns(ctx context.Context, tx *db.Tx, ties db.Rows) error {
+	values := tx.Table("$1", "run text", "conversation text")
+	_, err := tx.Exec(ctx, "UPDATE runs SET conversation_id = v.conversation FROM "+values+" v WHERE runs.id = v.run", ties)
+	return err
 }
