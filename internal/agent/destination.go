@@ -32,8 +32,11 @@ func (ModelTarget) Addresses(ctx context.Context, c *ent.Client, schedules []*en
 	return providerAddresses(ctx, c, schedules, func(s *ent.Schedule) string { return s.TargetID })
 }
 
-// providerAddresses lets a provider's id stand in for the host where it uses its vendor's own.
-func providerAddresses(ctx context.Context, c *ent.Client, schedules []*ent.Schedule, modelOf func(*ent.Schedule) string) (map[string]string, error) {
+// providerAddresses returns the address of each schedule's provider. A provider that uses its vendor's
+// default address has none stored, so its id serves as the host.
+func providerAddresses(
+	ctx context.Context, c *ent.Client, schedules []*ent.Schedule, modelOf func(*ent.Schedule) string,
+) (map[string]string, error) {
 	ids := make([]string, len(schedules))
 	for i, s := range schedules {
 		ids[i] = modelOf(s)

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,8 +23,8 @@ import (
 	"belfry/internal/tmpl"
 )
 
-// loop is the exchange between the model and its tools. Every attempt runs it from the start and
-// only appends, so that the journal's answers lead it along the same path to where the last one stopped.
+// loop is the exchange between the model and its tools. Every attempt runs it from the start. The journal
+// replays the answers of earlier attempts, which leads the loop to the place where the last one stopped.
 type loop struct {
 	*job
 	request llm.Request
@@ -34,14 +33,19 @@ type loop struct {
 
 	// opening is the text of paused turns, which the next turn continues.
 	opening string
-	// formatting says that the next turn is to give the answer's JSON, and repairing that it is the last chance.
-	formatting, repairing bool
-	sentBack, mended      bool
-	// stuck is the failure of the latest round of tool calls, when none of them worked.
+	// formatting says that the next turn is to give the answer's JSON.
+	formatting bool
+	// repairing says that the run fails if the next answer does not fit the schema.
+	repairing bool
+	// An answer is sent back once for being incomplete, and once for figures that have no source.
+	sentBack, mended bool
+	// stuck is the failure of the latest turn's tool calls, when none of them worked.
 	stuck error
-	// undone holds, by tool, the latest action that failed and that no later turn made good.
+	// workedInTurn is the latest turn in which a tool call worked.
+	workedInTurn int
+	// undone holds, by tool, the latest action that failed and was not successfully retried in a later turn.
 	undone map[string]failedAction
-	// calls tells the completeness check what was done.
+	// calls describes each tool call, for the completeness check.
 	calls []string
 	// asked counts the calls of each tool with the same arguments.
 	asked map[string]int
@@ -52,9 +56,13 @@ func (j *job) loop(ctx context.Context, b brief) (inference.Answer, error) {
 	if err != nil {
 		return inference.Answer{}, err
 	}
-	l := &loop{job: j, output: output, asked: map[string]int{}, undone: map[string]failedAction{}, request: llm.Request{
-		System: b.System, Messages: b.Messages, Tools: b.Tools, Schema: b.Schema, Effort: b.Effort,
-	}}
+	l := &loop{
+		job:     j,
+		output:  output,
+		request: llm.Request{System: b.System, Messages: b.Messages, Tools: b.Tools, Schema: b.Schema, Effort: b.Effort},
+		asked:   map[string]int{},
+		undone:  map[string]failedAction{},
+	}
 	for l.turn = 1; l.turn <= j.Agent.MaxSteps; l.turn++ {
 		if answer, done, err := l.step(ctx); done || err != nil {
 			return answer, err
@@ -83,15 +91,24 @@ func (l *loop) step(ctx context.Context) (answer inference.Answer, done bool, er
 		return answer, answer.NothingToReport, err
 	}
 
+	return l.review(ctx, text)
+}
+
+// review checks an answer's form, its figures and its completeness, and sends it back at the first fault.
+func (l *loop) review(ctx context.Context, text string) (answer inference.Answer, done bool, err error) {
 	answer, fault := l.output.Read(text)
 	if fault != nil {
-		// A compatible server is given no schema beside tools, so prose is not yet the model's fault.
-		l.repairing = l.formatting || !l.schemaWithheld() || !errors.Is(fault, structured.ErrNotJSON)
+		// If the schema was withheld from the request, an answer in prose is expected, and does not use up the one repair.
+		expectedProse := !l.formatting && l.schemaWithheld() && errors.Is(fault, structured.ErrNotJSON)
+		l.repairing = !expectedProse
 		l.formatting = true
 		return answer, false, l.sendBack(ctx, "Repair", text, inference.Repair(fault))
 	}
-	l.formatting, l.repairing = false, false
-	if untraced := l.trace(ctx, text); len(untraced) > 0 && l.Attempt.Mends() && !l.mended && l.turn < l.Agent.MaxSteps {
+	l.formatting = false
+	l.repairing = false
+	untraced := l.trace(ctx, text)
+	mayMend := l.Attempt.Mends() && !l.mended && l.turn < l.Agent.MaxSteps
+	if len(untraced) > 0 && mayMend {
 		l.mended = true
 		return answer, false, l.sendBack(ctx, "Figures", text, target.Mend(untraced))
 	}
@@ -99,28 +116,39 @@ func (l *loop) step(ctx context.Context) (answer inference.Answer, done bool, er
 		return answer, true, nil
 	}
 	missing, err := l.missing(ctx, text)
-	if err != nil || missing == "" {
-		return answer, true, cmp.Or(err, l.firstUndone())
+	if err != nil {
+		return answer, true, err
+	}
+	if missing == "" {
+		return answer, true, l.firstUndone()
 	}
 	l.sentBack = true
-	return answer, false, l.sendBack(ctx, "Sent back", text, "The answer is not complete: "+missing+"\nFinish the task, then give the whole answer again.")
+	why := "The answer is not complete: " + missing + "\nFinish the task, then give the whole answer again."
+	return answer, false, l.sendBack(ctx, "Sent back", text, why)
 }
 
-// trace returns the untraced figures of the answer and of the charts. What a model reads from a picture cannot be traced.
+// trace returns the figures of the answer and its charts that have no source. It returns none if the model
+// was shown a picture, since a figure may have been read from that.
 func (l *loop) trace(ctx context.Context, answer string) []string {
 	if slices.ContainsFunc(l.request.Messages, func(m llm.Message) bool { return len(m.Images) > 0 }) {
 		return nil
 	}
-	points := lo.Filter(l.Attempt.Ledger.Figures(), func(f *figure.Figure, _ int) bool { return f.InChart != nil && !f.Unchecked })
+	points := lo.Filter(l.Attempt.Ledger.Figures(), func(f *figure.Figure, _ int) bool {
+		return f.InChart != nil && !f.Unchecked
+	})
 	return append(l.Attempt.Trace(ctx, l.Key, answer), figure.Missing(points)...)
 }
 
+// schemaWithheld reports whether requests go without the output schema. An OpenAI-compatible server
+// is not given a schema together with tools.
 func (l *loop) schemaWithheld() bool {
 	return l.model.Provider.Kind == entprovider.KindOPENAI_COMPATIBLE && len(l.request.Tools) > 0
 }
 
+// checks reports whether answers get the completeness check.
 func (l *loop) checks() bool { return !l.bare && l.Attempt.Schedule.CompletenessCheck }
 
+// think gets the model's next turn.
 func (l *loop) think(ctx context.Context) (llm.Response, error) {
 	draft := l.log.Draft(l.key("model"))
 	defer draft.Close()
@@ -137,18 +165,29 @@ func (l *loop) think(ctx context.Context) (llm.Response, error) {
 	return l.Inference.Complete(ctx, l.Attempt, call)
 }
 
-// accept fails the model's step over a turn that ends the job badly. What the model wrote stays readable.
-func (l *loop) accept(ctx context.Context, m llm.Message) (fault error) {
-	switch failure := cmp.Or(l.firstUndone(), l.stuck); {
-	case endsQuietly(m.Calls):
-		// Silence must not hide a broken source.
-		fault = failure
-	case len(m.Calls) > 0:
-	case failure != nil && !l.checks():
-		fault = failure
-	case l.repairing:
-		fault = l.output.Accept(ctx, m)
+// faultOf returns why a turn of the model fails the run, or nil.
+func (l *loop) faultOf(ctx context.Context, m llm.Message) error {
+	toolFailure := l.firstUndone()
+	if toolFailure == nil {
+		toolFailure = l.stuck
 	}
+	switch {
+	case endsQuietly(m.Calls):
+		// "Nothing to report" must not hide a broken source.
+		return toolFailure
+	case len(m.Calls) > 0:
+		return nil
+	case toolFailure != nil && !l.checks():
+		return toolFailure
+	case l.repairing:
+		return l.output.Accept(ctx, m)
+	}
+	return nil
+}
+
+// accept fails the model's step if its turn has a fault. The model's text is still added to the conversation.
+func (l *loop) accept(ctx context.Context, m llm.Message) error {
+	fault := l.faultOf(ctx, m)
 	if fault == nil || l.log == nil || m.Text == "" {
 		return fault
 	}
@@ -160,7 +199,7 @@ func (l *loop) accept(ctx context.Context, m llm.Message) (fault error) {
 	return fault
 }
 
-// sendBack asks for another answer, and shows in the conversation which one would not do and why.
+// sendBack asks the model for another answer. The conversation shows the rejected answer and the reason.
 func (l *loop) sendBack(ctx context.Context, name, answer, why string) error {
 	entry := target.Entry{Key: l.key("back"), Kind: "prompt", Name: name}
 	why, err := target.StepThen(ctx, l.Attempt, entry, func(context.Context) (string, error) { return why, nil },
@@ -174,10 +213,11 @@ func (l *loop) sendBack(ctx context.Context, name, answer, why string) error {
 	return err
 }
 
-// noteError shows a failure on a step that is finished all the same, and is not to be repeated.
+// noteError records an error on a step that still counts as finished, so that a retry does not repeat it.
 func noteError(ctx context.Context, tx *db.Tx, runID, key, text string) error {
 	if err := tx.Flush(ctx); err != nil {
 		return err
 	}
-	return tx.Step.Update().Where(step.RunID(runID), step.Key(key)).SetError(i18n.Plain(tmpl.Shorten(text, maxReason))).Exec(ctx)
+	message := i18n.Plain(tmpl.Shorten(text, maxReason))
+	return tx.Step.Update().Where(step.RunID(runID), step.Key(key)).SetError(message).Exec(ctx)
 }

@@ -56,7 +56,7 @@ func (t Target) Run(ctx context.Context, a *target.Attempt) (*target.Result, err
 	return t.Runner.run(ctx, a, agent, false)
 }
 
-// Keeps implements target.Keeper. The model is asked again from the first tool that failed, or from the start if its brief changed.
+// Keeps implements target.Keeper. A restart keeps the steps before the first failed tool call. If the brief has changed, it keeps none.
 func (Target) Keeps(ctx context.Context, a *target.Attempt) (func(*ent.Step) bool, error) {
 	agent, err := a.DB.Read.Agent.Get(ctx, a.Schedule.TargetID)
 	if err != nil {
@@ -67,8 +67,12 @@ func (Target) Keeps(ctx context.Context, a *target.Attempt) (func(*ent.Step) boo
 	if err != nil {
 		return nil, err
 	}
-	failed, err := a.DB.Read.Step.Query().Where(step.RunID(a.Run.RestartOf), step.Kind("tool"), step.ErrorNEQ("")).Order(step.ByID()).FirstID(ctx)
-	return func(s *ent.Step) bool { return briefed != nil && (failed == "" || s.ID < failed) }, ent.MaskNotFound(err)
+	firstFailed, err := a.DB.Read.Step.Query().
+		Where(step.RunID(a.Run.RestartOf), step.Kind("tool"), step.ErrorNEQ("")).
+		Order(step.ByID()).
+		FirstID(ctx)
+	keeps := func(s *ent.Step) bool { return briefed != nil && (firstFailed == "" || s.ID < firstFailed) }
+	return keeps, ent.MaskNotFound(err)
 }
 
 func jobOf(a *target.Attempt, agent *ent.Agent) tool.Job {
@@ -118,7 +122,8 @@ func (r *Runner) run(ctx context.Context, a *target.Attempt, agent *ent.Agent, b
 		return nil, err
 	}
 	result := &target.Result{Text: answer.Text, Data: answer.Data}
-	if used := (&Thinker{Model: j.model.Model, Effort: agent.Effort}).InForce(a.Schedule); used.Level != api.EffortAuto {
+	thinker := &Thinker{Model: j.model.Model, Effort: agent.Effort}
+	if used := thinker.InForce(a.Schedule); used.Level != api.EffortAuto {
 		result.Meta.Effort, result.Meta.EffortSource = used.Level, used.Source
 	}
 	if answer.NothingToReport {

@@ -30,7 +30,7 @@ import (
 	"belfry/internal/tmpl"
 )
 
-// In characters.
+// Limits on texts, in characters.
 const (
 	maxToolResult = 100_000
 	maxReason     = 1000
@@ -62,39 +62,50 @@ type outcome struct {
 
 // callTools runs one turn's calls in order, and reports whether the agent has ended with nothing to report.
 func (l *loop) callTools(ctx context.Context, calls []llm.ToolCall) (quiet bool, err error) {
-	if endsQuietly(calls) && slices.ContainsFunc(l.request.Tools, func(t llm.Tool) bool { return t.Name == nothingToReport.Name }) {
+	mayBeQuiet := slices.ContainsFunc(l.request.Tools, func(t llm.Tool) bool { return t.Name == nothingToReport.Name })
+	if mayBeQuiet && endsQuietly(calls) {
 		return true, nil
 	}
 	if len(calls) > maxCallsPerTurn {
 		return false, target.Fail(TooManySteps, "The model asked for %d tool calls at once; the limit is %d.", len(calls), maxCallsPerTurn)
 	}
-	worked := false
 	for i, call := range calls {
-		out, err := l.callTool(ctx, l.key(fmt.Sprint("tool", i+1)), call)
+		key := l.key(fmt.Sprint("tool", i+1))
+		out, err := l.callTool(ctx, key, call)
 		if err != nil {
 			return false, err
 		}
-		l.request.Messages = append(l.request.Messages, llm.Message{Role: llm.RoleTool, CallID: call.ID, Text: out.Text, Failed: out.Failed})
+		result := llm.Message{Role: llm.RoleTool, CallID: call.ID, Text: out.Text, Failed: out.Failed}
+		l.request.Messages = append(l.request.Messages, result)
 		if !out.Failed {
-			l.note(ctx, l.key(fmt.Sprint("tool", i+1)), call, out.Text)
+			l.note(ctx, key, call, out.Text)
 		}
 		l.calls = append(l.calls, fmt.Sprintf("%s(%s) → %s", call.Name, tmpl.Shorten(call.Arguments, 300), tmpl.Shorten(out.Text, 500)))
-		failure := target.Fail(ToolFailed, "The agent ended without recovering from a failed call of %s. %s",
-			tmpl.Shorten(call.Name, 64), tmpl.Shorten(out.Text, maxReason))
-		if worked = worked || !out.Failed; worked {
-			l.stuck = nil
-		} else {
-			l.stuck = failure
-		}
-		if out.Failed && l.tools[call.Name].Acts {
-			l.undone[call.Name] = failedAction{l.turn, failure}
-		} else if l.undone[call.Name].turn < l.turn {
-			delete(l.undone, call.Name)
-		}
+		l.trackFailure(call.Name, out)
 	}
 	return false, nil
 }
 
+// trackFailure updates, after a call of the named tool, which failures the agent has yet to recover from.
+func (l *loop) trackFailure(name string, out outcome) {
+	failure := target.Fail(ToolFailed, "The agent ended without recovering from a failed call of %s. %s",
+		tmpl.Shorten(name, 64), tmpl.Shorten(out.Text, maxReason))
+	if !out.Failed {
+		l.workedInTurn = l.turn
+	}
+	if l.workedInTurn == l.turn {
+		l.stuck = nil
+	} else {
+		l.stuck = failure
+	}
+	if out.Failed && l.tools[name].Acts {
+		l.undone[name] = failedAction{l.turn, failure}
+	} else if l.undone[name].turn < l.turn {
+		delete(l.undone, name)
+	}
+}
+
+// note enters a call's result in the ledger, as a source of figures.
 func (l *loop) note(ctx context.Context, key string, call llm.ToolCall, result string) {
 	if note := l.tools[call.Name].Note; note != nil {
 		note(ctx, tool.Call{Key: key, Arguments: json.RawMessage(call.Arguments)}, result)
@@ -103,12 +114,14 @@ func (l *loop) note(ctx context.Context, key string, call llm.ToolCall, result s
 	}
 }
 
-// failedAction is a call that should have changed something. Only the same tool can make it good, in a turn that knows of the failure.
+// failedAction is a failed call that should have changed something. It is made up for only by a call of the
+// same tool in a later turn, when the model has seen the failure.
 type failedAction struct {
 	turn int
 	err  error
 }
 
+// firstUndone returns the failure of an action that was not made up for. It picks by name, so that every attempt picks the same.
 func (l *loop) firstUndone() error {
 	if len(l.undone) == 0 {
 		return nil
@@ -116,6 +129,7 @@ func (l *loop) firstUndone() error {
 	return l.undone[slices.Min(slices.Collect(maps.Keys(l.undone)))].err
 }
 
+// callTool makes a call as a step of the journal. An ordinary error of the tool becomes a result for the model to read.
 func (l *loop) callTool(ctx context.Context, key string, call llm.ToolCall) (outcome, error) {
 	work := func(ctx context.Context) (outcome, error) {
 		text, err := l.use(ctx, key, call)
@@ -127,13 +141,16 @@ func (l *loop) callTool(ctx context.Context, key string, call llm.ToolCall) (out
 		}
 		return outcome{Text: "Error: " + tmpl.Shorten(err.Error(), maxToolResult), Failed: true}, nil
 	}
-	// A restart finds a call by what it asks, wherever in the exchange the model asks for it.
+	// A restart recognizes a call by its tool and arguments, in whichever turn the model makes it.
 	asked := call.Name + " " + call.Arguments
 	if apperr.Nesting("", call.Arguments) == nil {
 		asked = call.Name + " " + gjson.Get(call.Arguments, `@pretty:{"sortKeys":true}`).Raw
 	}
 	l.asked[asked]++
-	entry := target.Entry{Key: key, Kind: "tool", Name: tmpl.Shorten(call.Name, 64), Acts: l.tools[call.Name].Acts, Input: []any{l.Key, asked, l.asked[asked]}}
+	entry := target.Entry{
+		Key: key, Kind: "tool", Name: tmpl.Shorten(call.Name, 64), Acts: l.tools[call.Name].Acts,
+		Input: []any{l.Key, asked, l.asked[asked]},
+	}
 	if l.tools[call.Name].Redo {
 		entry.Input = nil
 	}
@@ -144,7 +161,8 @@ func (l *loop) callTool(ctx context.Context, key string, call llm.ToolCall) (out
 			}
 		}
 		return l.log.Append(ctx, tx, conversation.Entry{
-			Role: message.RoleTOOL, Text: out.Text, Failed: out.Failed, Call: &api.MessageToolCall{Name: call.Name, Arguments: call.Arguments},
+			Role: message.RoleTOOL, Text: out.Text, Failed: out.Failed,
+			Call: &api.MessageToolCall{Name: call.Name, Arguments: call.Arguments},
 		})
 	})
 }
@@ -154,7 +172,8 @@ func (l *loop) use(ctx context.Context, key string, call llm.ToolCall) (string, 
 	t, ok := l.tools[call.Name]
 	if !ok && call.Name == nothingToReport.Name {
 		return "", errors.New("this tool cannot be called now; go on, or give your answer")
-	} else if !ok {
+	}
+	if !ok {
 		return "", fmt.Errorf("there is no tool named %q", call.Name)
 	}
 	// An outside server's schema may not compile. That server then checks the arguments itself.
@@ -164,7 +183,9 @@ func (l *loop) use(ctx context.Context, key string, call llm.ToolCall) (string, 
 		return "", fmt.Errorf("the arguments do not fit the tool: %w", err)
 	}
 	if !t.Acts && t.Sends {
-		if t.Acts, err = private.IsPrivate(ctx, l.Attempt); err != nil {
+		// Once a run has read private data, sending anything to another host counts as an action.
+		t.Acts, err = private.IsPrivate(ctx, l.Attempt)
+		if err != nil {
 			return "", &fatal{err}
 		}
 	}
@@ -176,7 +197,8 @@ func (l *loop) use(ctx context.Context, key string, call llm.ToolCall) (string, 
 	}
 	if t.Acts && l.Attempt.Schedule.Autonomy == schedule.AutonomyASK {
 		_, err := l.Approvals.Ask(ctx, l.Attempt, key, approval.Request{
-			Title: i18n.Say("%s wants to call %s", l.Agent.Name, t.Name), Tool: t.Name, Detail: string(arguments), Timeout: l.Agent.ApprovalTimeout,
+			Title: i18n.Say("%s wants to call %s", l.Agent.Name, t.Name),
+			Tool:  t.Name, Detail: string(arguments), Timeout: l.Agent.ApprovalTimeout,
 		})
 		if err != nil {
 			return "", &fatal{err}
@@ -196,7 +218,7 @@ func endsAttempt(err error) bool {
 	return own || failure || parks(err)
 }
 
-// parks reports whether err hands the run over, to a later claim or to someone else.
+// parks reports whether err means that the run goes on elsewhere: after a wait, or with whoever took over its lease.
 func parks(err error) bool {
 	_, waiting := errors.AsType[*target.Waiting](err)
 	return waiting || errors.Is(err, target.ErrLeaseLost)

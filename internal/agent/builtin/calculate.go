@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/expr-lang/expr"
-	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 
 	"belfry/internal/llm/tool"
@@ -24,7 +23,10 @@ var arithmetic = regexp.MustCompile(`^[\d\s.+*/()^-]+$`)
 
 // Offer implements tool.Source.
 func (Calculator) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
-	if a := job.Agent; len(a.DatabaseIds)+len(a.KnowledgeBaseIds)+len(a.McpServerIds) == 0 && !a.WebFetch && job.Attempt.Run.Event == nil && job.Attempt.News == nil {
+	a := job.Agent
+	hasSources := len(a.DatabaseIds)+len(a.KnowledgeBaseIds)+len(a.McpServerIds) > 0 || a.WebFetch
+	hasInput := job.Attempt.Run.Event != nil || job.Attempt.News != nil
+	if !hasSources && !hasInput {
 		return tool.Offer{}, nil
 	}
 	t := tool.New("calculate", "Works out an arithmetic expression of numbers, + - * / ^ and brackets.",
@@ -33,24 +35,36 @@ func (Calculator) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 			return calculate(args.Expression)
 		})
 	t.Note = func(ctx context.Context, call tool.Call, result string) {
-		job.Attempt.Figures(ctx, "") // the task's own data is evidence too
+		// Figures also enters the task's own data in the ledger, where the expression's numbers may come from.
+		job.Attempt.Figures(ctx, "")
 		job.Attempt.Ledger.Calculated(ctx, call.Key, gjson.GetBytes(call.Arguments, "expression").Str, result)
 	}
-	return tool.Offer{Tools: []tool.Tool{t}, Context: "Take every figure from the data. Work out sums, shares and changes with SQL or calculate, never in your head."}, nil
+	return tool.Offer{
+		Tools:   []tool.Tool{t},
+		Context: "Take every figure from the data. Work out sums, shares and changes with SQL or calculate, never in your head.",
+	}, nil
 }
 
-var wholeNumber = regexp.MustCompile(`[\d.]+`)
+var number = regexp.MustCompile(`[\d.]+`)
+
+func asFloat(literal string) string {
+	if strings.Contains(literal, ".") {
+		return literal
+	}
+	return literal + ".0"
+}
 
 func calculate(expression string) (string, error) {
 	if len(expression) > maxExpression || !arithmetic.MatchString(expression) || strings.Contains(expression, "..") {
 		return "", errors.New("write only numbers, with a point for decimals and no separators, and + - * / ^ ( )")
 	}
-	// As floats, since whole numbers would overflow in silence.
-	value, err := expr.Eval(wholeNumber.ReplaceAllStringFunc(expression, func(n string) string { return n + lo.Ternary(strings.Contains(n, "."), "", ".0") }), nil)
+	// Integers would overflow without an error, so all numbers are made floats.
+	value, err := expr.Eval(number.ReplaceAllStringFunc(expression, asFloat), nil)
 	result, _ := value.(float64)
 	if err != nil || math.IsInf(result, 0) || math.IsNaN(result) {
 		return "", errors.New("the expression has no value; check its brackets, and that nothing is divided by zero")
 	}
+	// Rounding to 15 digits turns 0.30000000000000004 into 0.3.
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(result, 'g', 15, 64), 64)
 	return strconv.FormatFloat(rounded, 'f', -1, 64), nil
 }

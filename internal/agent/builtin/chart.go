@@ -24,7 +24,8 @@ const chartSchema = `{"type":"object","properties":{
 "kind":{"type":"string","enum":["bar","grouped_bar","line","pie","scatter","heatmap","histogram"]},
 "title":{"type":"string","description":"It may have the variables that a query takes, such as {{yesterday}}."},
 "query":{"type":"integer","minimum":1,"description":"Draws the result of your nth query that worked, in place of columns and rows. Prefer it."},
-"columns":{"type":"array","items":{"type":"string"},"description":"First the labels, then one for each series. A heatmap has two labels and a number; a histogram one number."},
+"columns":{"type":"array","items":{"type":"string"},
+"description":"First the labels, then one for each series. A heatmap has two labels and a number; a histogram one number."},
 "rows":{"type":"array","items":{"type":"array","items":{"type":["string","number","null"]}}}
 },"required":["kind","title"]}`
 
@@ -35,7 +36,7 @@ type chartArguments struct {
 	Rows        [][]any
 }
 
-// title has the run's variables filled in.
+// title returns the chart's title with the run's variables filled in.
 func (args *chartArguments) title(a *target.Attempt) string {
 	vars := a.Vars().ForModel()
 	return tmpl.OneLine(tmpl.Render(vars.FromModel(args.Title), vars), 200)
@@ -61,24 +62,30 @@ func (Charts) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 			}
 		}
 		title := args.title(job.Attempt)
-		png, err := chart.Render(chart.Spec{Kind: chart.Kind(strings.ToUpper(args.Kind)), Title: title, Language: target.Language(job.Attempt.Schedule)}, args.Columns, args.Rows)
+		spec := chart.Spec{Kind: chart.Kind(strings.ToUpper(args.Kind)), Title: title, Language: target.Language(job.Attempt.Schedule)}
+		png, err := chart.Render(spec, args.Columns, args.Rows)
 		if err != nil {
 			return "", err
 		}
 		name := fmt.Sprintf("%s%.4x.png", job.ChartPrefix(), sha256.Sum256([]byte(title)))
-		return "The chart will be shown with your answer. Do not link to it.", job.Attempt.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
-			_, err := job.Attempt.Attach(ctx, tx, target.File{Kind: attachment.KindCHART, Name: name, Title: title, MediaType: "image/png", Content: png})
+		file := target.File{Kind: attachment.KindCHART, Name: name, Title: title, MediaType: "image/png", Content: png}
+		err = job.Attempt.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
+			_, err := job.Attempt.Attach(ctx, tx, file)
 			return err
 		})
+		return "The chart will be shown with your answer. Do not link to it.", err
 	}
 	create := tool.New("create_chart", "Draws a chart for the answer. It replaces one of the same title.", chartSchema, draw)
-	create.Redo, create.Note = true, func(ctx context.Context, call tool.Call, _ string) { tracePoints(ctx, job.Attempt, call) }
+	create.Redo = true
+	create.Note = func(ctx context.Context, call tool.Call, _ string) { tracePoints(ctx, job.Attempt, call) }
 	return tool.Offer{Tools: []tool.Tool{create}}, nil
 }
 
 // takeQuery fills in the rows of a query; by default the latest.
 func (args *chartArguments) takeQuery(job *tool.Job) error {
-	queries := lo.Filter(job.Attempt.Ledger.Sources(), func(s *figure.Source, _ int) bool { return s.Tabular && strings.HasPrefix(s.Key, job.Key+"/") })
+	queries := lo.Filter(job.Attempt.Ledger.Sources(), func(s *figure.Source, _ int) bool {
+		return s.Tabular && strings.HasPrefix(s.Key, job.Key+"/")
+	})
 	source, err := lo.Nth(queries, args.Query-1)
 	if err != nil {
 		return fmt.Errorf("%d queries have worked so far; name one of them, or give columns and rows", len(queries))
@@ -97,8 +104,9 @@ func tracePoints(ctx context.Context, a *target.Attempt, call tool.Call) {
 	}
 	var points []map[string]any
 	for _, row := range args.Rows {
-		// Labels become keys, so that their digits are no figures.
-		numbers, label := map[string]any{}, ""
+		// Labels become JSON keys, so that the digits in them are not checked as figures.
+		numbers := map[string]any{}
+		label := ""
 		for i, cell := range row[:min(len(row), len(args.Columns))] {
 			if _, isNumber := table.Number(cell); isNumber && (i > 0 || len(row) == 1) {
 				numbers[args.Columns[i]] = cell
@@ -112,7 +120,8 @@ func tracePoints(ctx context.Context, a *target.Attempt, call tool.Call) {
 	figures := a.Figures(ctx, string(encoded))
 	title := args.title(a)
 	for _, f := range figures {
-		f.InChart, f.Evidence = &title, nil
+		f.InChart = &title
+		f.Evidence = nil
 	}
 	a.Ledger.Keep("chart "+title, figures)
 }

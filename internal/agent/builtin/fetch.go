@@ -32,26 +32,34 @@ func (f Fetch) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 	if !job.Agent.WebFetch {
 		return tool.Offer{}, nil
 	}
-	fetch := tool.New("fetch_page", "Reads the text of a web page, or of a PDF at an address.",
-		`{"type":"object","properties":{"url":{"type":"string"},"from":{"type":"integer","minimum":0,"description":"The character to go on from."}},"required":["url"]}`,
-		func(ctx context.Context, _ string, args struct {
-			URL  string
-			From int
-		},
-		) (string, error) {
-			// The schema does not see a key in another case, which decoding takes all the same.
-			if args.From < 0 {
-				return "", errors.New("from must not be negative")
-			}
-			text, err := f.read(ctx, args.URL)
-			rest := []rune(text)
-			if rest = rest[min(args.From, len(rest)):]; len(rest) > pagePiece {
-				return fmt.Sprintf("%s\n\n[The page goes on; call again with from=%d.]", string(rest[:pagePiece]), args.From+pagePiece), err
-			}
-			return string(rest), err
-		})
+	fetch := tool.New("fetch_page", "Reads the text of a web page, or of a PDF at an address.", fetchSchema, f.fetch)
 	fetch.Sends = true
 	return tool.Offer{Tools: []tool.Tool{fetch}}, nil
+}
+
+const fetchSchema = `{"type":"object","properties":{"url":{"type":"string"},` +
+	`"from":{"type":"integer","minimum":0,"description":"The character to go on from."}},"required":["url"]}`
+
+type fetchArguments struct {
+	URL  string
+	From int
+}
+
+func (f Fetch) fetch(ctx context.Context, _ string, args fetchArguments) (string, error) {
+	// The schema checks only "from", but decoding also accepts "From".
+	if args.From < 0 {
+		return "", errors.New("from must not be negative")
+	}
+	text, err := f.read(ctx, args.URL)
+	if err != nil {
+		return "", err
+	}
+	characters := []rune(text)
+	rest := characters[min(args.From, len(characters)):]
+	if len(rest) <= pagePiece {
+		return string(rest), nil
+	}
+	return fmt.Sprintf("%s\n\n[The page goes on; call again with from=%d.]", string(rest[:pagePiece]), args.From+pagePiece), nil
 }
 
 func (f Fetch) read(ctx context.Context, raw string) (string, error) {
@@ -82,14 +90,18 @@ func (f Fetch) read(ctx context.Context, raw string) (string, error) {
 	}
 	kind, parameters, _ := mime.ParseMediaType(res.Header.Get("Content-Type")) // without one, the content decides
 	doc, err := doctext.Read(ctx, doctext.Source{
-		Name: path.Base(address.Path), Data: body, Encoding: parameters["charset"], HTML: strings.Contains(kind, "html"), Base: res.Request.URL,
+		Name: path.Base(address.Path), Data: body, Base: res.Request.URL,
+		Encoding: parameters["charset"], HTML: strings.Contains(kind, "html"),
 	})
-	if err == nil && doctext.IsImage(doc.MediaType) {
-		err = fmt.Errorf("the address holds an image (%s), and no text", doc.MediaType)
+	if err != nil {
+		return "", err
+	}
+	if doctext.IsImage(doc.MediaType) {
+		return "", fmt.Errorf("the address holds an image (%s), and no text", doc.MediaType)
 	}
 	pages := make([]string, len(doc.Pages))
 	for i, page := range doc.Pages {
 		pages[i] = page.Text
 	}
-	return strings.Join(pages, "\n\n"), err
+	return strings.Join(pages, "\n\n"), nil
 }

@@ -67,21 +67,25 @@ func (s Scheduler) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 			text, err := target.StepThen(ctx, job.Attempt, entry,
 				func(context.Context) (string, error) { return "Created the schedule " + in.Name, nil },
 				func(ctx context.Context, tx *db.Tx, _ string) error { return s.create(ctx, tx, job, in, args.RunNow) })
-			if err != nil {
-				err = cmp.Or(job.Attempt.Mark(ctx, entry, step.StatusFAILED, i18n.Of(err)), err)
+			if err == nil {
+				return text, nil
 			}
-			return text, err
+			if markErr := job.Attempt.Mark(ctx, entry, step.StatusFAILED, i18n.Of(err)); markErr != nil {
+				return "", markErr
+			}
+			return "", err
 		})
 	create.Acts = true
 	return tool.Offer{Tools: []tool.Tool{create}}, nil
 }
 
-// definition gives the new schedule no more freedom than the one that makes it.
+// definition builds the new schedule. It gets the autonomy and the budgets of the schedule that creates it.
 func definition(job *tool.Job, args scheduleArguments) (*api.CreateScheduleInput, error) {
 	parent := job.Attempt.Schedule
 	zone := cmp.Or(args.TimeZone, target.Zone(parent).String())
 	in := &api.CreateScheduleInput{
-		Name: cmp.Or(strings.TrimSpace(args.Name), tmpl.OneLine("Scheduled: "+args.Prompt, 100)), Prompt: &args.Prompt, TimeZone: &zone,
+		Name:   cmp.Or(strings.TrimSpace(args.Name), tmpl.OneLine("Scheduled: "+args.Prompt, 100)),
+		Prompt: &args.Prompt, TimeZone: &zone,
 		Trigger: &api.TriggerInput{}, Target: &api.TargetInput{AgentID: &job.Agent.ID},
 		Autonomy: &parent.Autonomy, ConversationMode: new(entschedule.ConversationModePER_RUN),
 		Policy: &api.PolicyInput{
@@ -112,9 +116,10 @@ func definition(job *tool.Job, args scheduleArguments) (*api.CreateScheduleInput
 		return in, nil
 	}
 	at, err := time.Parse(time.RFC3339, args.Once)
-	if in.Trigger.Once = &at; err != nil {
+	if err != nil {
 		return nil, errors.New("once must be a time such as 2027-03-01T09:00:00+01:00")
 	}
+	in.Trigger.Once = &at
 	return in, nil
 }
 
@@ -126,24 +131,36 @@ func (s Scheduler) create(ctx context.Context, tx *db.Tx, job *tool.Job, in *api
 	if err := tx.LockName(ctx, "schedules by agents for "+owner.ID); err != nil {
 		return err
 	}
-	made, err := tx.Schedule.Query().Where(entschedule.OwnerID(owner.ID), entschedule.SourceEQ(entschedule.SourceAGENT),
-		entschedule.Or(entschedule.StateNEQ(entschedule.StateENDED), entschedule.CreatedAtGT(time.Now().Add(-24*time.Hour)))).Count(ctx)
+	stillCounts := entschedule.Or(entschedule.StateNEQ(entschedule.StateENDED), entschedule.CreatedAtGT(time.Now().Add(-24*time.Hour)))
+	made, err := tx.Schedule.Query().
+		Where(entschedule.OwnerID(owner.ID), entschedule.SourceEQ(entschedule.SourceAGENT), stillCounts).
+		Count(ctx)
 	if err != nil {
 		return err
-	} else if made >= maxByAgents {
+	}
+	if made >= maxByAgents {
 		return i18n.Errorf("agents have made %d schedules for this owner, which is the limit", maxByAgents)
 	}
-	row, err := s.Schedules.CreateFor(access.As(ctx, owner), tx, schedule.Origin{OwnerID: owner.ID, Source: entschedule.SourceAGENT, SourceID: job.Agent.ID}, in)
+	origin := schedule.Origin{OwnerID: owner.ID, Source: entschedule.SourceAGENT, SourceID: job.Agent.ID}
+	row, err := s.Schedules.CreateFor(access.As(ctx, owner), tx, origin, in)
 	if err != nil {
 		return err
 	}
-	// What someone else told the parent to do needs the owner's approval in the child too.
+	// If someone other than the owner wrote this run's instructions, the new schedule needs the owner's approval too.
 	author, err := steerer(tx.Context(ctx), job)
-	if err = cmp.Or(err, schedule.SetSteeredBy(ctx, tx, row.ID, author)); err == nil && runNow {
-		_, err = s.Runs.Start(ctx, tx, run.Request{
-			ScheduleID: row.ID, Origin: entrun.OriginMANUAL, By: entrun.TriggeredByAGENT, ActorID: job.Agent.ID, ActorName: job.Agent.Name,
-		})
+	if err != nil {
+		return err
 	}
+	if err := schedule.SetSteeredBy(ctx, tx, row.ID, author); err != nil {
+		return err
+	}
+	if !runNow {
+		return nil
+	}
+	_, err = s.Runs.Start(ctx, tx, run.Request{
+		ScheduleID: row.ID, Origin: entrun.OriginMANUAL,
+		By: entrun.TriggeredByAGENT, ActorID: job.Agent.ID, ActorName: job.Agent.Name,
+	})
 	return err
 }
 

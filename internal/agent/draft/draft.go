@@ -46,7 +46,10 @@ type Service struct {
 
 // Make asks the model, and once more with the parser's objection if it has one.
 func (s *Service) Make(ctx context.Context, in api.DraftScheduleInput) (*api.ScheduleDraft, error) {
-	if err := cmp.Or(access.MayCreate(ctx, ent.TypeSchedule), apperr.Text("text", in.Text, maxText)); err != nil {
+	if err := access.MayCreate(ctx, ent.TypeSchedule); err != nil {
+		return nil, err
+	}
+	if err := apperr.Text("text", in.Text, maxText); err != nil {
 		return nil, err
 	}
 	if strings.TrimSpace(in.Text) == "" {
@@ -63,27 +66,32 @@ func (s *Service) Make(ctx context.Context, in api.DraftScheduleInput) (*api.Sch
 	var objection error
 	for range 2 {
 		answer, err := s.Models.AskNow(ctx, question)
-		var p proposal
-		if err == nil {
-			err = json.Unmarshal(answer.Data, &p)
-		}
 		if err != nil {
+			return nil, err
+		}
+		var p proposal
+		if err := json.Unmarshal(answer.Data, &p); err != nil {
 			return nil, err
 		}
 		if p.Cron == "" && p.Once == "" && p.EveryMinutes == 0 {
 			return nil, apperr.Invalid("text", "does not say when; add something like “every weekday at 9:00”")
 		}
-		var made *api.ScheduleDraft
-		if made, objection = s.check(p, in); objection == nil {
+		made, err := s.check(p, in)
+		if err == nil {
 			return made, nil
 		}
+		objection = err
 		question.Prompt = fmt.Sprintf("%s\n\nYou proposed %s, which was refused: %v. Correct it.", in.Text, answer.Data, objection)
 	}
 	return nil, apperr.Invalid("text", "gave no usable schedule (%v); say it another way", objection)
 }
 
 func (s *Service) check(p proposal, in api.DraftScheduleInput) (*api.ScheduleDraft, error) {
-	made := &api.ScheduleDraft{Name: tmpl.OneLine(cmp.Or(p.Name, in.Text), 100), Prompt: cmp.Or(p.Prompt, in.Text), TimeZone: cmp.Or(p.TimeZone, in.TimeZone)}
+	made := &api.ScheduleDraft{
+		Name:     tmpl.OneLine(cmp.Or(p.Name, in.Text), 100),
+		Prompt:   cmp.Or(p.Prompt, in.Text),
+		TimeZone: cmp.Or(p.TimeZone, in.TimeZone),
+	}
 	zone, err := trigger.Zone(made.TimeZone)
 	if err != nil {
 		return nil, err
@@ -91,7 +99,8 @@ func (s *Service) check(p proposal, in api.DraftScheduleInput) (*api.ScheduleDra
 	var when api.TriggerInput
 	switch {
 	case p.Cron != "":
-		made.Cron, when.Cron = &p.Cron, &api.CronTriggerInput{Expression: p.Cron, TimeZone: made.TimeZone}
+		made.Cron = &p.Cron
+		when.Cron = &api.CronTriggerInput{Expression: p.Cron, TimeZone: made.TimeZone}
 	case p.EveryMinutes > 0:
 		made.Every = new(time.Duration(p.EveryMinutes) * time.Minute)
 		when.Interval = &api.IntervalTriggerInput{Every: *made.Every}
@@ -101,13 +110,15 @@ func (s *Service) check(p proposal, in api.DraftScheduleInput) (*api.ScheduleDra
 		if err != nil {
 			return nil, apperr.Invalid("once", "is not a time such as 2027-03-01T09:00")
 		}
-		made.Once, when.Once = &at, &at
+		made.Once = &at
+		when.Once = &at
 	}
 	preview, err := s.Schedules.Preview(schedule.Preview{Trigger: when, TimeZone: &made.TimeZone})
 	if err != nil {
 		return nil, err
 	}
-	if made.Ticks = preview.Ticks; len(made.Ticks) == 0 {
+	made.Ticks = preview.Ticks
+	if len(made.Ticks) == 0 {
 		return nil, apperr.Invalid("", "it would never fire")
 	}
 	return made, nil

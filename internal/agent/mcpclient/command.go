@@ -1,7 +1,6 @@
 package mcpclient
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"strings"
@@ -27,7 +26,8 @@ const startLimit = 2 * time.Minute
 
 // applyCommand sets the fields of a server that is a command, and takes its address out of the input.
 func applyCommand(ctx context.Context, tx *db.Tx, m *ent.MCPServerMutation, old *ent.MCPServer, in *api.UpdateMcpServerInput) error {
-	command, poolID := strings.TrimSpace(api.Or(in.Command, old.Command)), api.Or(in.PoolID, old.PoolID)
+	command := strings.TrimSpace(api.Or(in.Command, old.Command))
+	poolID := api.Or(in.PoolID, old.PoolID)
 	switch {
 	case old.ID != "" && (command == "") != (old.Command == ""):
 		return apperr.Invalid("command", "a server stays an address or a command; register another")
@@ -36,19 +36,28 @@ func applyCommand(ctx context.Context, tx *db.Tx, m *ent.MCPServerMutation, old 
 	case api.Or(in.URL, "") != "" || api.Or(in.Personal, false):
 		return apperr.Invalid("command", "a command has no address, and no token for each person")
 	}
-	if in.URL = nil; in.SecretNames != nil {
+	in.URL = nil
+	if in.SecretNames != nil {
 		names := lo.Uniq(in.SecretNames)
-		own, err := tx.Variable.Query().Where(entvariable.NameIn(names...), entvariable.Secret(true), entvariable.OwnerID(old.OwnerID)).Select(entvariable.FieldName).Strings(ctx)
+		own, err := tx.Variable.Query().
+			Where(entvariable.NameIn(names...), entvariable.Secret(true), entvariable.OwnerID(old.OwnerID)).
+			Select(entvariable.FieldName).
+			Strings(ctx)
+		if err != nil {
+			return err
+		}
 		if missing := lo.Without(names, own...); len(missing) > 0 {
-			return cmp.Or(err, apperr.Invalid("secretNames", "%s is no secret of the server's owner", missing[0]))
+			return apperr.Invalid("secretNames", "%s is no secret of the server's owner", missing[0])
 		}
 		m.SetSecretNames(names)
 	}
 	m.SetCommand(command)
 	m.SetPoolID(poolID)
 	m.SetURLSealed([]byte{})
-	_, err := target.BindID(ctx, "poolId", poolID, tx.Pool.Query().Where(entpool.ID(db.Clean(poolID))).Exist)
-	return cmp.Or(err, apperr.Text("command", command, maxToken))
+	if _, err := target.BindID(ctx, "poolId", poolID, tx.Pool.Query().Where(entpool.ID(db.Clean(poolID))).Exist); err != nil {
+		return err
+	}
+	return apperr.Text("command", command, maxToken)
 }
 
 // startCommand runs a server on a device of its pool, for as long as the session lasts.
@@ -98,22 +107,35 @@ func (p *pipe) Close() error {
 	return nil
 }
 
-// relay sends the lines in turn, and ends the command after the last.
+// relay passes messages to the command until the pipe is closed or fails, and then ends the command.
 func (p *pipe) relay() {
-	var err error
-	for err == nil {
-		select {
-		case line := <-p.lines:
-			var answer string
-			if answer, err = p.command.Send(p.ctx, line, gjson.Get(line, "id").Exists() && gjson.Get(line, "method").Exists()); answer != "" {
-				_, err = io.WriteString(p.answer, answer+"\n")
-			}
-		case <-p.ctx.Done():
-			err = io.EOF
-		}
-	}
-	p.answer.CloseWithError(err)
+	p.answer.CloseWithError(p.sendLines())
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(p.ctx), connectLimit)
 	defer cancel()
-	_, _ = p.command.Send(ctx, "", false) // the runner ends an idle one by itself
+	// An empty line ends the command. If it gets lost, the runner ends the idle command by itself.
+	_, _ = p.command.Send(ctx, "", false)
+}
+
+func (p *pipe) sendLines() error {
+	for {
+		select {
+		case line := <-p.lines:
+			if err := p.send(line); err != nil {
+				return err
+			}
+		case <-p.ctx.Done():
+			return io.EOF
+		}
+	}
+}
+
+func (p *pipe) send(line string) error {
+	// In JSON-RPC, only a message with both an id and a method is answered.
+	isRequest := gjson.Get(line, "id").Exists() && gjson.Get(line, "method").Exists()
+	answer, err := p.command.Send(p.ctx, line, isRequest)
+	if answer == "" {
+		return err
+	}
+	_, err = io.WriteString(p.answer, answer+"\n")
+	return err
 }

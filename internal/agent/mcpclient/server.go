@@ -51,12 +51,14 @@ func (s *Service) Create(ctx context.Context, in api.CreateMcpServerInput) (*ent
 	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.MCPServer, error) {
 		create := tx.MCPServer.Create().SetOwnerID(admin.ID)
 		var edit api.UpdateMcpServerInput
-		if api.Copy(&edit, &in); api.Or(in.Command, "") == "" {
+		api.Copy(&edit, &in)
+		if api.Or(in.Command, "") == "" {
 			edit.URL = new(api.Or(in.URL, ""))
 		}
 		if err := applyCommand(ctx, tx, create.Mutation(), &ent.MCPServer{OwnerID: admin.ID}, &edit); err != nil {
 			return nil, err
-		} else if err := s.apply(create.Mutation(), &ent.MCPServer{}, edit); err != nil {
+		}
+		if err := s.apply(create.Mutation(), &ent.MCPServer{}, edit); err != nil {
 			return nil, err
 		}
 		return create.Save(ctx)
@@ -74,14 +76,16 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateMcpServerI
 			in.Token = new(api.Or(in.Token, ""))
 			if _, err := tx.MCPCredential.Delete().Where(mcpcredential.ServerID(id)).Exec(ctx); err != nil {
 				return nil, err
-			} else if err := oauth.Forget(ctx, tx, id); err != nil {
+			}
+			if err := oauth.Forget(ctx, tx, id); err != nil {
 				return nil, err
 			}
 		}
 		update := tx.MCPServer.UpdateOne(old)
 		if err := applyCommand(ctx, tx, update.Mutation(), old, &in); err != nil {
 			return nil, err
-		} else if err := s.apply(update.Mutation(), old, in); err != nil {
+		}
+		if err := s.apply(update.Mutation(), old, in); err != nil {
 			return nil, err
 		}
 		saved, err := update.Save(ctx)
@@ -101,11 +105,18 @@ func forAdmin(ctx context.Context, tx *db.Tx, id string) (*ent.MCPServer, error)
 
 func (s *Service) apply(m *ent.MCPServerMutation, old *ent.MCPServer, in api.UpdateMcpServerInput) error {
 	name, err := apperr.Name("name", api.Or(in.Name, old.Name))
-	description, personal := api.Or(in.Description, old.Description), api.Or(in.Personal, old.Personal)
-	header := cmp.Or(strings.TrimSpace(api.Or(in.TokenHeader, old.TokenHeader)), "Authorization")
-	if err = cmp.Or(err, apperr.Text("description", description, maxDescription), checkToken(api.Or(in.Token, ""))); err != nil {
+	if err != nil {
 		return err
 	}
+	description := api.Or(in.Description, old.Description)
+	if err := apperr.Text("description", description, maxDescription); err != nil {
+		return err
+	}
+	if err := checkToken(api.Or(in.Token, "")); err != nil {
+		return err
+	}
+	personal := api.Or(in.Personal, old.Personal)
+	header := cmp.Or(strings.TrimSpace(api.Or(in.TokenHeader, old.TokenHeader)), "Authorization")
 	if !httpguts.ValidHeaderFieldName(header) {
 		return apperr.Invalid("tokenHeader", "is not a valid header name")
 	}
@@ -147,7 +158,10 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 		if _, err := forAdmin(ctx, tx, id); err != nil {
 			return err
 		}
-		return cmp.Or(oauth.Forget(ctx, tx, id), tx.MCPServer.DeleteOneID(id).Exec(ctx))
+		if err := oauth.Forget(ctx, tx, id); err != nil {
+			return err
+		}
+		return tx.MCPServer.DeleteOneID(id).Exec(ctx)
 	})
 }
 
@@ -155,7 +169,10 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 func (s *Service) SetToken(ctx context.Context, id, token string) (*ent.MCPServer, error) {
 	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.MCPServer, error) {
 		row, err := access.ForRead(ctx, "MCP server", tx.MCPServer.Get, id)
-		if err = cmp.Or(err, checkToken(token)); err != nil {
+		if err != nil {
+			return nil, err
+		}
+		if err := checkToken(token); err != nil {
 			return nil, err
 		}
 		if !row.Personal {
@@ -163,8 +180,12 @@ func (s *Service) SetToken(ctx context.Context, id, token string) (*ent.MCPServe
 		}
 		userID := access.From(ctx).ID
 		_, err = tx.MCPCredential.Delete().Where(mcpcredential.ServerID(id), mcpcredential.UserID(userID)).Exec(ctx)
-		if token = strings.TrimSpace(token); err != nil || token == "" {
-			return row, err
+		if err != nil {
+			return nil, err
+		}
+		token = strings.TrimSpace(token)
+		if token == "" {
+			return row, nil
 		}
 		return row, tx.MCPCredential.Create().SetServerID(id).SetUserID(userID).SetTokenSealed(s.Box.Seal([]byte(token))).Exec(ctx)
 	})

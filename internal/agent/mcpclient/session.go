@@ -1,20 +1,16 @@
 package mcpclient
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
-	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -46,7 +42,8 @@ type session struct {
 	again func(context.Context) (*session, error)
 }
 
-// dialer puts in the address and the token, so that the SDK's errors can repeat neither. It follows no redirect.
+// dialer adds the real address and the token to each request. The SDK sees neither, so its errors cannot
+// reveal them. No redirect is followed.
 type dialer struct {
 	address       *url.URL
 	header, token string
@@ -56,7 +53,8 @@ type dialer struct {
 	signedIn bool
 }
 
-// minAddressKey tells a key in a server's address from a name or a date there, which a tool's result may well hold.
+// minAddressKey is the shortest part of a server's address that is masked as a key. A shorter part is
+// more likely a name or a date, which a tool's result may rightly contain.
 const minAddressKey = 20
 
 // masker knows the token, and the keys that many servers have in their address.
@@ -67,21 +65,24 @@ func (d *dialer) masker() secret.Masker {
 
 func (d *dialer) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
-	if r.URL, r.Host = d.address, d.address.Host; d.token != "" {
+	r.URL = d.address
+	r.Host = d.address.Host
+	if d.token != "" {
 		r.Header.Set(d.header, d.token)
 	}
 	res, err := netguard.Client(true).Transport.RoundTrip(r)
-	if err == nil {
-		if res.StatusCode == http.StatusUnauthorized || res.StatusCode == http.StatusForbidden {
-			d.refused.Store(true)
-		}
-		res.Header.Del("Location")
-		res.Body = struct {
-			io.Reader
-			io.Closer
-		}{io.LimitReader(res.Body, maxAnswer), res.Body}
+	if err != nil {
+		return nil, err
 	}
-	return res, err
+	if res.StatusCode == http.StatusUnauthorized || res.StatusCode == http.StatusForbidden {
+		d.refused.Store(true)
+	}
+	res.Header.Del("Location")
+	res.Body = struct {
+		io.Reader
+		io.Closer
+	}{io.LimitReader(res.Body, maxAnswer), res.Body}
+	return res, nil
 }
 
 func (s *Service) dialerOf(ctx context.Context, row *ent.MCPServer) (*dialer, error) {
@@ -94,9 +95,11 @@ func (s *Service) dialerOf(ctx context.Context, row *ent.MCPServer) (*dialer, er
 	}
 	if row.Personal && granted == "" {
 		own, err := s.OwnTokens(ctx, []string{row.ID})
-		if sealed = own[row.ID]; err != nil {
+		if err != nil {
 			return nil, err
-		} else if sealed == nil {
+		}
+		sealed = own[row.ID]
+		if sealed == nil {
 			return nil, apperr.Conflict("%s needs a token of your own; add it under MCP servers", row.Name)
 		}
 	}
@@ -106,8 +109,10 @@ func (s *Service) dialerOf(ctx context.Context, row *ent.MCPServer) (*dialer, er
 		return nil, apperr.Conflict("the address or token of %s cannot be decrypted; enter it again", row.Name)
 	}
 	d := &dialer{header: row.TokenHeader, token: string(token)}
-	if d.signedIn = granted != ""; d.signedIn {
-		d.header, d.token = "Authorization", granted
+	if granted != "" {
+		d.signedIn = true
+		d.header = "Authorization"
+		d.token = granted
 	}
 	if d.token != "" && strings.EqualFold(d.header, "Authorization") && !strings.Contains(d.token, " ") {
 		d.token = "Bearer " + d.token
@@ -116,7 +121,7 @@ func (s *Service) dialerOf(ctx context.Context, row *ent.MCPServer) (*dialer, er
 	return d, err
 }
 
-// connect acts as the viewer. An apperr.Error says what is wrong with the set-up; any other may pass.
+// connect acts as the viewer. An apperr.Error means that the set-up is wrong. Any other error may be temporary.
 func (s *Service) connect(ctx context.Context, row *ent.MCPServer) (*session, error) {
 	if row.Command != "" {
 		return s.startCommand(ctx, row)
@@ -141,15 +146,17 @@ func (d *dialer) open(ctx context.Context, row *ent.MCPServer) (*session, error)
 	ctx, cancel := context.WithTimeout(ctx, connectLimit)
 	defer cancel()
 	opened := &session{masker: d.masker(), again: func(ctx context.Context) (*session, error) { return d.open(ctx, row) }}
-	return opened.begin(ctx, row, &mcp.StreamableClientTransport{Endpoint: row.Address, HTTPClient: &http.Client{Transport: d}, DisableStandaloneSSE: true})
+	transport := &mcp.StreamableClientTransport{Endpoint: row.Address, HTTPClient: &http.Client{Transport: d}, DisableStandaloneSSE: true}
+	return opened.begin(ctx, row, transport)
 }
 
 // begin connects and lists the tools.
 func (s *session) begin(ctx context.Context, row *ent.MCPServer, transport mcp.Transport) (*session, error) {
 	connected, err := mcp.NewClient(&mcp.Implementation{Name: "Belfry", Version: version.String()}, nil).Connect(ctx, transport, nil)
-	if s.ClientSession = connected; err != nil {
+	if err != nil {
 		return nil, err
 	}
+	s.ClientSession = connected
 	for listed, err := range connected.Tools(ctx, nil) {
 		if err == nil && len(s.tools) == maxTools {
 			err = apperr.Limit("", "%s has over %d tools", row.Name, maxTools)
@@ -189,17 +196,15 @@ func (s *session) call(ctx context.Context, name, idempotencyKey string, argumen
 	defer cancel()
 	params := &mcp.CallToolParams{Name: name, Arguments: arguments, Meta: mcp.Meta{"belfry/idempotencyKey": idempotencyKey}}
 	result, err := s.CallTool(ctx, params)
-	// A server that does not know the session has not made the call.
+	// A server that has forgotten the session has not made the call, so it is safe to repeat.
 	if errors.Is(err, mcp.ErrSessionMissing) {
-		var fresh *session
-		if fresh, err = s.again(ctx); err == nil {
-			_ = s.Close()
-			s.ClientSession = fresh.ClientSession
-			result, err = s.CallTool(ctx, params)
-		}
+		result, err = s.reconnectAndCall(ctx, params)
 	}
 	if err != nil {
-		return "", cmp.Or(ctx.Err(), i18n.Errorf("%s", i18n.Of(err).Map(s.masker.Hide)))
+		if ctx.Err() != nil {
+			return "", ctx.Err()
+		}
+		return "", i18n.Errorf("%s", i18n.Of(err).Map(s.masker.Hide))
 	}
 	text := s.masker.Hide(resultText(result))
 	if result.IsError {
@@ -208,41 +213,12 @@ func (s *session) call(ctx context.Context, name, idempotencyKey string, argumen
 	return text, nil
 }
 
-// resultText gives a model what it can read of a result, and names the rest.
-func resultText(result *mcp.CallToolResult) string {
-	var parts []string
-	leftOut := func(what string, size int) {
-		parts = append(parts, fmt.Sprintf("[The tool also returned %s, %d bytes, which is not text and cannot be shown to you.]", what, size))
+func (s *session) reconnectAndCall(ctx context.Context, params *mcp.CallToolParams) (*mcp.CallToolResult, error) {
+	fresh, err := s.again(ctx)
+	if err != nil {
+		return nil, err
 	}
-	for _, content := range result.Content {
-		switch c := content.(type) {
-		case *mcp.TextContent:
-			parts = append(parts, c.Text)
-		case *mcp.ResourceLink:
-			parts = append(parts, c.URI)
-		case *mcp.ImageContent:
-			leftOut("an image", len(c.Data))
-		case *mcp.AudioContent:
-			leftOut("a sound", len(c.Data))
-		case *mcp.EmbeddedResource:
-			switch r := api.Or(c.Resource, mcp.ResourceContents{}); {
-			case len(r.Blob) == 0:
-				parts = append(parts, r.Text)
-			case utf8.Valid(r.Blob) && (strings.HasPrefix(r.MIMEType, "text/") || strings.HasSuffix(r.MIMEType, "json")):
-				parts = append(parts, string(r.Blob))
-			default:
-				leftOut(strings.TrimSpace("the file "+r.URI+" "+r.MIMEType), len(r.Blob))
-			}
-		}
-	}
-	// Most servers repeat the structured content as text; some give only a sentence about it.
-	repeated := slices.ContainsFunc(parts, func(part string) bool {
-		var value any
-		return json.Unmarshal([]byte(part), &value) == nil && reflect.DeepEqual(value, result.StructuredContent)
-	})
-	if result.StructuredContent != nil && !repeated {
-		encoded, _ := json.Marshal(result.StructuredContent) // it was decoded from JSON
-		parts = append(parts, string(encoded))
-	}
-	return strings.Join(parts, "\n")
+	_ = s.Close()
+	s.ClientSession = fresh.ClientSession
+	return s.CallTool(ctx, params)
 }

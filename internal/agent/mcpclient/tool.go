@@ -47,7 +47,8 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (tool.Offer, error) 
 		for _, listed := range chosen {
 			schema, _ := json.Marshal(listed.InputSchema) // it was decoded from JSON
 			offer.Tools = append(offer.Tools, tool.Tool{
-				Name: freeName(offer.Tools, row.Name+"_"+listed.Name), Description: listed.Description, Schema: schema, Acts: acts(listed), Sends: !row.Private,
+				Name: freeName(offer.Tools, row.Name+"_"+listed.Name), Description: listed.Description, Schema: schema,
+				Acts: acts(listed), Sends: !row.Private,
 				Call: func(ctx context.Context, call tool.Call) (string, error) {
 					if err := private.ReadSource(ctx, job.Attempt, row.ID, row.Name, row.Private); err != nil {
 						return "", err
@@ -67,7 +68,8 @@ func Choices(agent *ent.Agent) []*api.AgentMcpTools {
 	return choices
 }
 
-// choose fails over a chosen tool that is gone: the agent would do its task without it, and not say so.
+// choose returns the server's tools that the agent has chosen, or all if it has made no choice. It fails if a chosen
+// tool is gone, because the agent would otherwise do its task without the tool and not say so.
 func choose(agent *ent.Agent, server *ent.MCPServer, listed []*mcp.Tool) (chosen []*mcp.Tool, err error) {
 	choices := Choices(agent)
 	i := slices.IndexFunc(choices, func(c *api.AgentMcpTools) bool { return c.McpServerID == server.ID })
@@ -77,7 +79,8 @@ func choose(agent *ent.Agent, server *ent.MCPServer, listed []*mcp.Tool) (chosen
 	for _, name := range lo.Uniq(choices[i].Names) {
 		at := slices.IndexFunc(listed, func(t *mcp.Tool) bool { return t.Name == name })
 		if at < 0 {
-			return nil, target.Fail(target.InvalidConfig, "The MCP server %s no longer has the tool %s, which the agent %s has chosen.", server.Name, name, agent.Name)
+			return nil, target.Fail(target.InvalidConfig,
+				"The MCP server %s no longer has the tool %s, which the agent %s has chosen.", server.Name, name, agent.Name)
 		}
 		chosen = append(chosen, listed[at])
 	}

@@ -1,8 +1,7 @@
-// Package memory keeps the notes that a routine carries from run to run.
+// Package memory keeps the notes that a schedule's agent carries from run to run.
 package memory
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -15,7 +14,7 @@ import (
 )
 
 const (
-	// maxNotes holds apart for people's notes and for captured ones.
+	// maxNotes applies twice: to the notes that people wrote, and to those that runs took.
 	maxNotes = 30
 	maxNote  = 1000
 )
@@ -45,20 +44,22 @@ func (s *Service) Create(ctx context.Context, scheduleID, text string) (*ent.Mem
 func (s *Service) Update(ctx context.Context, id, text string) (*ent.Memory, error) {
 	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Memory, error) {
 		note, err := access.ForWrite(ctx, "note", tx.Memory.Get, id)
-		if err == nil {
-			err = mayWrite(ctx, tx, note.ScheduleID, text)
-		}
-		if err == nil && note.RunID != "" {
-			err = checkRoom(ctx, tx, note.ScheduleID)
-		}
 		if err != nil {
 			return nil, err
+		}
+		if err := mayWrite(ctx, tx, note.ScheduleID, text); err != nil {
+			return nil, err
+		}
+		if takenByRun := note.RunID != ""; takenByRun {
+			if err := checkRoom(ctx, tx, note.ScheduleID); err != nil {
+				return nil, err
+			}
 		}
 		return tx.Memory.UpdateOne(note).SetRunID("").SetText(strings.TrimSpace(text)).Save(ctx)
 	})
 }
 
-// checkRoom refuses one more note of people's, be it new or a captured one that is rewritten.
+// checkRoom returns an error if the schedule already has the most notes that people may write or edit.
 func checkRoom(ctx context.Context, tx *db.Tx, scheduleID string) error {
 	n, err := tx.Memory.Query().Where(entmemory.ScheduleID(scheduleID), entmemory.RunID("")).Count(access.System(ctx))
 	if err == nil && n >= maxNotes {
@@ -69,7 +70,10 @@ func checkRoom(ctx context.Context, tx *db.Tx, scheduleID string) error {
 
 func mayWrite(ctx context.Context, tx *db.Tx, scheduleID, text string) error {
 	row, err := access.ForWrite(ctx, "schedule", tx.Schedule.Get, scheduleID)
-	if err = cmp.Or(err, apperr.Text("text", text, maxNote)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := apperr.Text("text", text, maxNote); err != nil {
 		return err
 	}
 	if strings.TrimSpace(text) == "" {

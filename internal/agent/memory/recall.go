@@ -34,24 +34,28 @@ var capturing = fmt.Sprintf("You keep the memory of a task that runs again and a
 	"keep those that still hold, and add what it must know, such as figures to compare with and what was reported already. "+
 	"Each note is one sentence, with its date where that matters. At most %d notes.", maxNotes)
 
-// Offer implements tool.Source. A routine always reads its notes. With memory on, it also gets its last result and takes new notes.
+// Offer implements tool.Source. A schedule's agent always reads the notes. With memory on, it also gets its last result,
+// and takes new notes.
 func (s *Service) Offer(ctx context.Context, job *tool.Job) (offer tool.Offer, err error) {
 	a := job.Attempt
 	if !job.Routine() {
 		return offer, nil
 	}
-	notes, err := db.Each(ctx, s.DB, "notes "+access.Rights(ctx), a.Schedule.ID, func(ctx context.Context, ids []string) (map[string][]*ent.Memory, error) {
+	load := func(ctx context.Context, ids []string) (map[string][]*ent.Memory, error) {
 		all, err := s.Of(ctx, ids)
 		return lo.GroupBy(all, func(n *ent.Memory) string { return n.ScheduleID }), err
-	})
+	}
+	notes, err := db.Each(ctx, s.DB, "notes "+access.Rights(ctx), a.Schedule.ID, load)
 	if err != nil {
 		return offer, err
 	}
 	if a.Run.Origin == entrun.OriginPART {
-		// What earlier runs took down or answered may be another row's.
-		job.Memory, notes = false, lo.Filter(notes, func(n *ent.Memory, _ int) bool { return n.RunID == "" })
+		// A part is for one row of an audience. Earlier runs' notes and results may be about another row, so it gets only people's notes.
+		job.Memory = false
+		notes = lo.Filter(notes, func(n *ent.Memory, _ int) bool { return n.RunID == "" })
 	}
-	if err := private.ReadIf(ctx, a, slices.ContainsFunc(notes, func(n *ent.Memory) bool { return n.Private }), i18n.Say("A note")); err != nil {
+	anyPrivate := slices.ContainsFunc(notes, func(n *ent.Memory) bool { return n.Private })
+	if err := private.ReadIf(ctx, a, anyPrivate, i18n.Say("A note")); err != nil {
 		return offer, err
 	}
 	if len(notes) > 0 {
@@ -66,12 +70,15 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (offer tool.Offer, e
 		}
 	}
 	// The schedule's own conversation holds the last result already.
-	if a.Schedule.ConversationMode != schedule.ConversationModeOWN {
-		var last string
-		last, err = s.lastResult(ctx, a)
-		offer.Context = inference.Paragraphs(offer.Context, last)
+	if a.Schedule.ConversationMode == schedule.ConversationModeOWN {
+		return offer, nil
 	}
-	return offer, err
+	last, err := s.lastResult(ctx, a)
+	if err != nil {
+		return offer, err
+	}
+	offer.Context = inference.Paragraphs(offer.Context, last)
+	return offer, nil
 }
 
 func list(notes []*ent.Memory) string {
@@ -83,20 +90,36 @@ func list(notes []*ent.Memory) string {
 }
 
 func (s *Service) lastResult(ctx context.Context, a *target.Attempt) (string, error) {
-	last, err := s.DB.Read.Run.Query().Where(entrun.ScheduleID(a.Schedule.ID), entrun.StatusEQ(entrun.StatusCOMPLETED),
-		entrun.OriginNotIn(run.Irregular...), entrun.ReasonCodeNotIn(target.NothingToReport, target.Quiet), entrun.ResultNotNil(), entrun.PrivateTo("")).
-		Order(ent.Desc(entrun.FieldScheduledAt)).First(ctx)
+	last, err := s.DB.Read.Run.Query().
+		Where(
+			entrun.ScheduleID(a.Schedule.ID),
+			entrun.StatusEQ(entrun.StatusCOMPLETED),
+			entrun.OriginNotIn(run.Irregular...),
+			entrun.ReasonCodeNotIn(target.NothingToReport, target.Quiet),
+			entrun.ResultNotNil(),
+			entrun.PrivateTo(""),
+		).
+		Order(ent.Desc(entrun.FieldScheduledAt)).
+		First(ctx)
 	if err != nil {
 		return "", ent.MaskNotFound(err)
 	}
-	return "# The last result\n\n" + tmpl.Shorten(*last.Result, maxQuoted), private.ReadIf(ctx, a, last.Private, i18n.Say("The last result"))
+	if err := private.ReadIf(ctx, a, last.Private, i18n.Say("The last result")); err != nil {
+		return "", err
+	}
+	return "# The last result\n\n" + tmpl.Shorten(*last.Result, maxQuoted), nil
 }
 
-// capture replaces the notes that runs took. Doing it twice with one answer changes nothing more.
+// capture asks the model for new notes, which replace those that earlier runs took. It is safe to repeat.
 func capture(ctx context.Context, job *tool.Job, notes []*ent.Memory, answer string, ask tool.Ask) error {
 	captured := slices.DeleteFunc(slices.Clone(notes), func(n *ent.Memory) bool { return n.RunID == "" })
-	reply, err := ask(ctx, "Memory", capturing, inference.Paragraphs(inference.Clock(job.Attempt), "# Task", tmpl.Shorten(job.Prompt, maxQuoted),
-		"# Notes so far", list(captured), "# This run's result", tmpl.Shorten(answer, maxQuoted)), json.RawMessage(notesSchema))
+	prompt := inference.Paragraphs(
+		inference.Clock(job.Attempt),
+		"# Task", tmpl.Shorten(job.Prompt, maxQuoted),
+		"# Notes so far", list(captured),
+		"# This run's result", tmpl.Shorten(answer, maxQuoted),
+	)
+	reply, err := ask(ctx, "Memory", capturing, prompt, json.RawMessage(notesSchema))
 	if err != nil {
 		return err
 	}
@@ -108,7 +131,9 @@ func capture(ctx context.Context, job *tool.Job, notes []*ent.Memory, answer str
 	for i, text := range texts {
 		texts[i] = tmpl.Shorten(db.Clean(strings.TrimSpace(text)), maxNote)
 	}
-	return job.Attempt.Write(ctx, func(ctx context.Context, tx *db.Tx) error { return replace(ctx, tx, job.Attempt.Run.ID, texts) })
+	return job.Attempt.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
+		return replace(ctx, tx, job.Attempt.Run.ID, texts)
+	})
 }
 
 func replace(ctx context.Context, tx *db.Tx, runID string, texts []string) error {
@@ -121,10 +146,18 @@ func replace(ctx context.Context, tx *db.Tx, runID string, texts []string) error
 		return err
 	}
 	kept, err := tx.Memory.Query().Where(own).Select(entmemory.FieldText).Strings(ctx)
-	for _, text := range texts {
-		if err == nil && text != "" && !slices.Contains(kept, text) {
-			kept, err = append(kept, text), tx.Memory.Create().SetScheduleID(r.ScheduleID).SetRunID(runID).SetPrivate(r.Private).SetText(text).Exec(ctx)
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	for _, text := range texts {
+		if text == "" || slices.Contains(kept, text) {
+			continue
+		}
+		err := tx.Memory.Create().SetScheduleID(r.ScheduleID).SetRunID(runID).SetPrivate(r.Private).SetText(text).Exec(ctx)
+		if err != nil {
+			return err
+		}
+		kept = append(kept, text)
+	}
+	return nil
 }

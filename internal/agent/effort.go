@@ -13,7 +13,7 @@ import (
 	"belfry/internal/schedule"
 )
 
-// Extension keeps a schedule's effort and supervision.
+// Extension stores a schedule's level of effort.
 var Extension = schedule.Extension{Prepare: prepare, Describe: describe}
 
 func prepare(_ context.Context, _ *db.Tx, e schedule.Edit) error {
@@ -37,9 +37,10 @@ type Thinker struct {
 	Effort string
 }
 
-// Thinkers returns, by id, what stands behind those models and agents that the viewer may read.
+// Thinkers returns the Thinker of each of those models and agents that the viewer may read, by the target's id.
 func (s *Service) Thinkers(ctx context.Context, targetIDs []string) (map[string]*Thinker, error) {
-	agents, err := s.DB.Read.Agent.Query().Where(entagent.IDIn(targetIDs...)).Select(entagent.FieldModelID, entagent.FieldEffort).All(ctx)
+	agents, err := s.DB.Read.Agent.Query().Where(entagent.IDIn(targetIDs...)).
+		Select(entagent.FieldModelID, entagent.FieldEffort).All(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +48,8 @@ func (s *Service) Thinkers(ctx context.Context, targetIDs []string) (map[string]
 	if err != nil {
 		return nil, err
 	}
-	thinkers, modelIDs := map[string]*Thinker{}, make([]string, len(agents))
+	thinkers := map[string]*Thinker{}
+	modelIDs := make([]string, len(agents))
 	for _, m := range readable {
 		thinkers[m.ID] = &Thinker{Model: m}
 	}
@@ -84,7 +86,8 @@ func (t *Thinker) InForce(s *ent.Schedule) *api.EffortInForce {
 	} else if t.Effort != "" {
 		source = api.EffortSourceAgent
 	}
-	return &api.EffortInForce{Level: provider.Level(provider.Effort(t.Model, s.Effort, t.Effort)), Source: source, Offered: t.Offered()}
+	level := provider.Level(provider.Effort(t.Model, s.Effort, t.Effort))
+	return &api.EffortInForce{Level: level, Source: source, Offered: t.Offered()}
 }
 
 // Editable reports which of the agents the viewer may change.
