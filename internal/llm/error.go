@@ -49,8 +49,8 @@ var ErrStreamEnded = &Error{Message: i18n.Say("the provider closed the connectio
 const maxErrorLength = 1000
 
 var (
-	passingStatuses = []int{408, 409, 429, 500, 502, 503, 504, 529}
-	passingCodes    = []string{
+	transientStatuses = []int{408, 409, 429, 500, 502, 503, 504, 529}
+	transientCodes    = []string{
 		"server_error", "rate_limit_exceeded", "slow_down", "server_is_overloaded",
 		"overloaded_error", "rate_limit_error", "api_error", "timeout_error",
 	}
@@ -80,11 +80,14 @@ func ErrorFromBody(status int, body string) *Error {
 		return slices.ContainsFunc(codes, func(code string) bool { return slices.Contains(list, code) })
 	}
 	// Inside a stream, llama.cpp and gateways give the status as the code.
-	passing := slices.Contains(passingStatuses, cmp.Or(status, int(doc.Get("code").Int())))
+	transient := slices.Contains(transientStatuses, cmp.Or(status, int(doc.Get("code").Int())))
+	if status == 0 && has(transientCodes) {
+		transient = true
+	}
 	return &Error{
 		Status:    status,
 		Message:   i18n.Plain(message),
-		Transient: (passing || status == 0 && has(passingCodes)) && !has(spentCodes),
+		Transient: transient && !has(spentCodes),
 		Spent:     has(spentCodes) || status == http.StatusPaymentRequired || strings.Contains(message, "credit balance is too low"),
 	}
 }

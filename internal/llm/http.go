@@ -19,8 +19,8 @@ const (
 	maxErrorBody = 64 << 10
 )
 
-// HTTPClient is what the SDKs send through. It makes an *Error of every refusal, since the SDKs lose
-// the reason of one that is not in their vendor's form. It follows no redirect: the key would go along.
+// HTTPClient is the client that the SDKs use. It turns every refusal into an *Error, because the SDKs lose the reason
+// when the body is not in their vendor's form. It follows no redirect, which would send the API key along.
 var HTTPClient = &http.Client{Transport: newTransport()}
 
 type transport struct{ next http.RoundTripper }
@@ -28,7 +28,7 @@ type transport struct{ next http.RoundTripper }
 func newTransport() transport {
 	next := http.DefaultTransport.(*http.Transport).Clone()
 	next.MaxIdleConns, next.MaxIdleConnsPerHost = 1000, 1000
-	// Thousands of calls may wait at once, each with its buffers. A large read or write passes them by.
+	// Thousands of calls may wait at once, each with its own buffers, so they are small. Large reads and writes bypass them.
 	next.ReadBufferSize, next.WriteBufferSize = 1024, 1024
 	return transport{next}
 }
@@ -50,13 +50,11 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return nil, refusal
 }
 
-// inspect sets the content type of a success by its body, and makes an *Error of one that holds an error or a web page.
+// inspect looks at the body of a successful response, since servers mislabel it. It corrects the content type,
+// and returns an *Error if the body is an error document or a web page.
 func inspect(res *http.Response) (*http.Response, error) {
 	body := bufio.NewReaderSize(res.Body, 512)
-	first, err := body.Peek(1)
-	for ; err == nil && first[0] <= ' '; first, err = body.Peek(1) {
-		_, _ = body.Discard(1) // it was peeked
-	}
+	first, err := peekPastSpace(body)
 	if err != nil || !strings.Contains("{[<", string(first)) {
 		res.Header.Set("Content-Type", "text/event-stream")
 		res.Body = struct {
@@ -67,14 +65,15 @@ func inspect(res *http.Response) (*http.Response, error) {
 	}
 	defer func(wire io.Closer) { _ = wire.Close() }(res.Body)
 	if first[0] == '<' {
-		return nil, &Error{Status: res.StatusCode, Message: i18n.Say("a web page, not an answer; check the provider's address, which often ends in /v1")}
+		message := i18n.Say("a web page, not an answer; check the provider's address, which often ends in /v1")
+		return nil, &Error{Status: res.StatusCode, Message: message}
 	}
 	whole, err := io.ReadAll(body)
 	if _, explained := errors.AsType[*Error](err); explained {
 		return nil, err
 	}
 	if err != nil {
-		// Any other error would pass for a provider that was never reached, and the call for free.
+		// Any other error would look as if the provider was never reached, and the call would not be charged.
 		return nil, ErrStreamEnded
 	}
 	if document := gjson.ParseBytes(whole); IsError(document) {
@@ -87,6 +86,18 @@ func inspect(res *http.Response) (*http.Response, error) {
 	return res, nil
 }
 
+// peekPastSpace discards leading white space, and returns the next byte without reading it.
+func peekPastSpace(body *bufio.Reader) ([]byte, error) {
+	for {
+		next, err := body.Peek(1)
+		if err != nil || next[0] > ' ' {
+			return next, err
+		}
+		_, _ = body.Discard(1) // cannot fail after Peek
+	}
+}
+
+// boundedBody is a response body that is metered, and limited in size.
 type boundedBody struct {
 	io.ReadCloser
 	meter *Meter

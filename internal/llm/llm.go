@@ -127,7 +127,7 @@ const (
 	StopRefused Stop = "refused"
 )
 
-// What the servers' reasons for an end contain when it is not a normal one. A normal end has too many names to list.
+// Words that mark a server's stop reason as abnormal. The normal reasons have too many names to list.
 var (
 	cutReasons     = []string{"length", "max_", "context", "token_limit", "truncat", "incomplete"}
 	brokenReasons  = []string{"error", "malformed", "insufficient_", "abort", "cancel", "timeout"}

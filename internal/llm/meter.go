@@ -35,7 +35,7 @@ func (m *Meter) Add(size int) {
 	}
 }
 
-// read follows the body of an answer, in which an empty line ends an event.
+// read counts raw bytes of a response. In a stream of server-sent events, an empty line ends an event.
 func (m *Meter) read(wire []byte) {
 	if m == nil {
 		return
@@ -56,6 +56,7 @@ func (m *Meter) read(wire []byte) {
 // Output is the bytes of text, reasoning and tool calls that could be read.
 func (m *Meter) Output() int { return m.output }
 
-// Arrived is Output for a call that broke off. The break may fall within one large event, or within an answer that
-// is not streamed, of which nothing can be read. Such an event may repeat the earlier ones, so the larger count holds.
+// Arrived estimates the output of a call that broke off. The break may fall inside one large event, or inside an answer
+// that is not streamed, and then none of that part could be parsed. Such an event may repeat the earlier ones,
+// so the result is the larger of the two counts and not their sum.
 func (m *Meter) Arrived() int { return max(m.output, m.unfinished) }

@@ -2,6 +2,7 @@ package llm
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -32,6 +33,7 @@ func PortableSchema(schema json.RawMessage) (portable map[string]any, allRequire
 	return portable, r.allRequired
 }
 
+// reducer walks a schema for PortableSchema. It sets unfit when it meets a part that cannot be made portable.
 type reducer struct{ unfit, allRequired bool }
 
 func (r *reducer) reduce(schema gjson.Result, depth int) map[string]any {
@@ -64,7 +66,8 @@ func (r *reducer) reduce(schema gjson.Result, depth int) map[string]any {
 		out["items"] = r.reduce(node["items"], depth+1)
 	}
 	if isType("object") {
-		out["properties"], out["additionalProperties"] = r.properties(node, depth), false
+		out["properties"] = r.properties(node, depth)
+		out["additionalProperties"] = false
 	}
 	return out
 }
@@ -72,24 +75,30 @@ func (r *reducer) reduce(schema gjson.Result, depth int) map[string]any {
 func (r *reducer) properties(node map[string]gjson.Result, depth int) json.RawMessage {
 	properties, required := node["properties"].Map(), node["required"].Array()
 	undeclared := slices.ContainsFunc(required, func(name gjson.Result) bool { return !properties[name.Str].Exists() })
-	r.unfit = r.unfit || node["additionalProperties"].IsObject() || undeclared || len(properties) == 0
-	r.allRequired = r.allRequired && len(required) == len(properties)
+	if node["additionalProperties"].IsObject() || undeclared || len(properties) == 0 {
+		r.unfit = true
+	}
+	if len(required) != len(properties) {
+		r.allRequired = false
+	}
+	// The object is written by hand, because a map would lose the order of the properties.
 	out := []byte{'{'}
 	for name, property := range node["properties"].ForEach {
 		if len(out) > 1 {
 			out = append(out, ',')
 		}
 		reduced, _ := json.Marshal(r.reduce(property, depth+1)) // it holds only JSON
-		out = append(append(append(out, name.Raw...), ':'), reduced...)
+		out = fmt.Appendf(out, "%s:%s", name.Raw, reduced)
 	}
 	return append(out, '}')
 }
 
-// Parameters returns the tool's schema as providers take it: one object at the root. The properties of
-// alternatives there are all offered; the tool's own schema still checks a call.
+// Parameters returns the tool's schema as providers take it: one object at the root. If the root has alternatives,
+// the properties of all of them are merged. A call is still checked against the tool's own schema.
 func (t Tool) Parameters() map[string]any {
 	parameters, properties := map[string]any{}, map[string]any{}
 	var required []string
+	// A binding schema must be met. One that is not binding is one of several alternatives.
 	merge := func(schema gjson.Result, binding bool) {
 		if ref := schema.Get("$ref").Str; ref != "" {
 			schema = referred(t.Schema, ref)
@@ -120,7 +129,9 @@ func (t Tool) Parameters() map[string]any {
 			parameters[keyword.Str] = json.RawMessage(value.Raw)
 		}
 	}
-	if parameters["type"], parameters["properties"] = "object", properties; len(required) > 0 {
+	parameters["type"] = "object"
+	parameters["properties"] = properties
+	if len(required) > 0 {
 		parameters["required"] = required
 	}
 	return parameters

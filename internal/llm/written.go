@@ -33,10 +33,15 @@ func writtenAt(text string) int {
 // WrittenCalls reads the tool calls that end a text, and returns them with what precedes them. They have no ids.
 // With no mark, only a text that is nothing but calls of the offered tools counts.
 func WrittenCalls(text string, offered []Tool) (before string, calls []ToolCall) {
+	if len(offered) == 0 {
+		return text, nil
+	}
 	marked := writtenAt(text)
 	start := max(marked, 0)
-	for rest := text[start:]; len(offered) > 0; {
-		if rest = rest[len(callFrame.FindString(rest)):]; rest == "" && len(calls) > 0 {
+	rest := text[start:]
+	for {
+		rest = rest[len(callFrame.FindString(rest)):]
+		if rest == "" && len(calls) > 0 {
 			return strings.TrimSpace(text[:start]), calls
 		}
 		value := gjson.Get("["+rest, "0")
@@ -47,9 +52,11 @@ func WrittenCalls(text string, offered []Tool) (before string, calls []ToolCall)
 			if inner := written.Get("function"); inner.IsObject() {
 				written = inner
 			}
-			call := ToolCall{Name: written.Get("name").Str, Arguments: cmp.Or(written.Get("arguments").String(), written.Get("parameters").String())}
+			arguments := cmp.Or(written.Get("arguments").String(), written.Get("parameters").String())
+			call := ToolCall{Name: written.Get("name").Str, Arguments: arguments}
 			known := slices.ContainsFunc(offered, func(t Tool) bool { return t.Name == call.Name })
-			if call.Name == "" || marked < 0 && (!known || call.Arguments == "") {
+			plausible := marked >= 0 || (known && call.Arguments != "")
+			if call.Name == "" || !plausible {
 				return text, nil
 			}
 			calls = append(calls, call)

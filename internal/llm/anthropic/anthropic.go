@@ -51,11 +51,16 @@ func New(e llm.Endpoint) *Client {
 func (c *Client) Complete(ctx context.Context, req llm.Request, onText func(string)) (llm.Response, error) {
 	_, plain := c.plain.Load(req.Model)
 	res, err := c.stream(ctx, params(req, !plain), onText)
-	if refusal, ok := errors.AsType[*llm.Error](err); ok && !plain && refusal.Status == http.StatusBadRequest && strings.Contains(refusal.Message.String(), "adaptive") {
+	if !plain && refusesAdaptiveThinking(err) {
 		c.plain.Store(req.Model, true)
 		return c.stream(ctx, params(req, false), onText)
 	}
 	return res, err
+}
+
+func refusesAdaptiveThinking(err error) bool {
+	refusal, ok := errors.AsType[*llm.Error](err)
+	return ok && refusal.Status == http.StatusBadRequest && strings.Contains(refusal.Message.String(), "adaptive")
 }
 
 func (c *Client) stream(ctx context.Context, p sdk.MessageNewParams, onText func(string)) (llm.Response, error) {
@@ -113,10 +118,11 @@ func response(message sdk.Message) (llm.Response, error) {
 			res.Message.Calls = append(res.Message.Calls, llm.ToolCall{ID: block.ID, Name: block.Name, Arguments: string(block.Input)})
 		}
 	}
-	var err error
-	if res.Stop, err = llm.StopOf(string(message.StopReason)); err != nil {
+	stop, err := llm.StopOf(string(message.StopReason))
+	if err != nil {
 		return llm.Response{}, err
 	}
+	res.Stop = stop
 	if res.Stop == llm.StopCutOff || res.Stop == llm.StopRefused {
 		res.Detail = cmp.Or(message.StopDetails.Explanation, string(message.StopReason))
 		return res, nil

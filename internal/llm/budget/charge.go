@@ -1,6 +1,7 @@
 package budget
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -16,6 +17,7 @@ import (
 	"belfry/internal/id"
 )
 
+// paid is a charge with its payer.
 type paid struct {
 	Payer
 	Charge
@@ -32,7 +34,9 @@ func (s sum) plus(c Charge) sum {
 }
 
 // runCharges adds calls to their runs.
-var runCharges = &db.Batch[paid]{Rank: 2, Store: func(ctx context.Context, tx *db.Tx, calls []paid) error {
+var runCharges = &db.Batch[paid]{Rank: 2, Store: chargeRuns}
+
+func chargeRuns(ctx context.Context, tx *db.Tx, calls []paid) error {
 	byRun := map[string]sum{}
 	for _, p := range calls {
 		if p.RunID != "" {
@@ -44,36 +48,64 @@ var runCharges = &db.Batch[paid]{Rank: 2, Store: func(ctx context.Context, tx *d
 	for runID, s := range byRun {
 		runs.Add(runID, s.input, s.output, s.cost)
 	}
-	_, err := tx.Exec(ctx, "UPDATE runs SET input_tokens = input_tokens + v.input, output_tokens = output_tokens + v.output, cost = cost + v.price FROM "+
-		tx.Table("$1", "run text", "input bigint", "output bigint", "price float8")+" v WHERE runs.id = v.run", runs)
+	values := tx.Table("$1", "run text", "input bigint", "output bigint", "price float8")
+	_, err := tx.Exec(ctx, `UPDATE runs
+		SET input_tokens = input_tokens + v.input, output_tokens = output_tokens + v.output, cost = cost + v.price
+		FROM `+values+" v WHERE runs.id = v.run", runs)
 	return err
-}}
+}
 
 // dayCharges adds calls to the day's sums.
-var dayCharges = &db.Batch[paid]{Rank: 3, Last: true, Store: func(ctx context.Context, tx *db.Tx, calls []paid) error {
-	now, bySpend := time.Now().UTC(), map[[4]string]sum{}
+var dayCharges = &db.Batch[paid]{Rank: 3, Last: true, Store: chargeDay}
+
+// spendKey identifies one of a day's sums.
+type spendKey struct{ level, userID, scheduleID, modelID string }
+
+func (k spendKey) compare(other spendKey) int {
+	return cmp.Or(
+		cmp.Compare(k.level, other.level),
+		cmp.Compare(k.userID, other.userID),
+		cmp.Compare(k.scheduleID, other.scheduleID),
+		cmp.Compare(k.modelID, other.modelID),
+	)
+}
+
+func chargeDay(ctx context.Context, tx *db.Tx, calls []paid) error {
+	now := time.Now().UTC()
+	sums := map[spendKey]sum{}
 	for _, p := range calls {
-		for _, key := range [][4]string{{"SCHEDULE", p.UserID, p.scheduleID(), p.ModelID}, {"USER", p.UserID, "", p.ModelID}, {"INSTALLATION", "", "", p.ModelID}} {
-			bySpend[key] = bySpend[key].plus(p.Charge)
+		for _, key := range []spendKey{
+			{level: "SCHEDULE", userID: p.UserID, scheduleID: p.scheduleID(), modelID: p.ModelID},
+			{level: "USER", userID: p.UserID, modelID: p.ModelID},
+			{level: "INSTALLATION", modelID: p.ModelID},
+		} {
+			sums[key] = sums[key].plus(p.Charge)
 		}
 	}
 	var spends db.Rows
-	// In one order, so that two transactions cannot wait for each other.
-	for _, key := range slices.SortedFunc(maps.Keys(bySpend), func(a, b [4]string) int { return slices.Compare(a[:], b[:]) }) {
-		s := bySpend[key]
-		spends.Add(id.New("spn"), key[0], key[1], key[2], key[3], s.calls, s.input, s.output, s.cost)
+	// The rows are always written in the same order, so that two transactions cannot deadlock.
+	for _, key := range slices.SortedFunc(maps.Keys(sums), spendKey.compare) {
+		s := sums[key]
+		spends.Add(id.New("spn"), key.level, key.userID, key.scheduleID, key.modelID, s.calls, s.input, s.output, s.cost)
 	}
-	_, err := tx.Exec(ctx, `INSERT INTO spends (id, level, user_id, schedule_id, model_id, calls, input_tokens, output_tokens, cost, created_at, day)
-		SELECT v.*, $2, $3 FROM `+tx.Table("$1", "id text", "level text", "payer text", "schedule text", "model text", "calls bigint", "input bigint", "output bigint", "cost float8")+` v
-		WHERE true ON CONFLICT (level, user_id, day, schedule_id, model_id) DO UPDATE SET calls = spends.calls + excluded.calls, cost = spends.cost + excluded.cost,
-		input_tokens = spends.input_tokens + excluded.input_tokens, output_tokens = spends.output_tokens + excluded.output_tokens`, spends, now, now.Format(time.DateOnly))
+	values := tx.Table("$1", "id text", "level text", "payer text", "schedule text", "model text",
+		"calls bigint", "input bigint", "output bigint", "cost float8")
+	_, err := tx.Exec(ctx, `INSERT INTO spends
+		(id, level, user_id, schedule_id, model_id, calls, input_tokens, output_tokens, cost, created_at, day)
+		SELECT v.*, $2, $3 FROM `+values+` v WHERE true
+		ON CONFLICT (level, user_id, day, schedule_id, model_id) DO UPDATE SET
+			calls = spends.calls + excluded.calls,
+			cost = spends.cost + excluded.cost,
+			input_tokens = spends.input_tokens + excluded.input_tokens,
+			output_tokens = spends.output_tokens + excluded.output_tokens`,
+		spends, now, now.Format(time.DateOnly))
 	if err != nil {
 		return err
 	}
 	return warn(access.System(ctx), tx, calls, now)
-}}
+}
 
-// warn tells of each monthly budget that these very calls took to 80%.
+// warn raises an alert for each monthly budget that these calls took past 80%.
 func warn(ctx context.Context, tx *db.Tx, calls []paid, now time.Time) error {
 	stored, err := load(ctx, tx.Client)
 	if err != nil {
@@ -87,9 +119,11 @@ func warn(ctx context.Context, tx *db.Tx, calls []paid, now time.Time) error {
 	byMeter := map[string]charged{}
 	for _, p := range calls {
 		for _, m := range meters(p.Payer, stored, now) {
-			if key := fmt.Sprint(m.level, m.args); m.level != "" {
-				byMeter[key] = charged{m, p.Payer, byMeter[key].sum.plus(p.Charge)}
+			if !m.monthly() {
+				continue
 			}
+			key := fmt.Sprint(m.level, m.args)
+			byMeter[key] = charged{m, p.Payer, byMeter[key].sum.plus(p.Charge)}
 		}
 	}
 	for _, m := range byMeter {
@@ -97,9 +131,10 @@ func warn(ctx context.Context, tx *db.Tx, calls []paid, now time.Time) error {
 		if err != nil {
 			return err
 		}
+		usedBefore := amount{Tokens: used.Tokens - m.sum.input - m.sum.output, Cost: used.Cost - m.sum.cost}
 		words, reached := m.reached(used, warnAt, stored.Currency)
-		_, before := m.reached(amount{used.Tokens - m.sum.input - m.sum.output, used.Cost - m.sum.cost}, warnAt, stored.Currency)
-		if !reached || before {
+		_, reachedBefore := m.reached(usedBefore, warnAt, stored.Currency)
+		if !reached || reachedBefore {
 			continue
 		}
 		if err := alert.Raise(ctx, tx, m.alert(m.payer, now, i18n.Say("%s is nearly spent: %s.", m.name, words))); err != nil {
@@ -116,7 +151,8 @@ func (m meter) alert(p Payer, now time.Time, detail i18n.Text) alert.Alert {
 		a.UserID = p.UserID
 	}
 	if m.level == spend.LevelSCHEDULE {
-		a.ScheduleID, a.Subject = p.Schedule.ID, p.Schedule.Name
+		a.ScheduleID = p.Schedule.ID
+		a.Subject = p.Schedule.Name
 	}
 	a.Key = fmt.Sprintf("budget:%s:%s:%s", m.level, a.ScheduleID, now.Format(monthLayout))
 	return a

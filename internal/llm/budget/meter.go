@@ -59,26 +59,52 @@ type meter struct {
 	covers func(*ent.Reservation) bool
 }
 
+func (m meter) monthly() bool { return m.level != "" }
+
 // meters returns the payer's budgets that have a limit.
-func meters(p Payer, s settings, now time.Time) (limited []meter) {
-	const sum = `SELECT CAST(COALESCE(SUM(input_tokens + output_tokens), 0) AS BIGINT), COALESCE(SUM(cost), 0) FROM spends WHERE day >= $1 AND `
-	first := now.UTC().Format(monthLayout) + "-01"
+func meters(p Payer, s settings, now time.Time) []meter {
+	const monthsSum = `SELECT CAST(COALESCE(SUM(input_tokens + output_tokens), 0) AS BIGINT), COALESCE(SUM(cost), 0)
+		FROM spends WHERE day >= $1 AND `
+	firstDay := now.UTC().Format(monthLayout) + "-01"
+	var limited []meter
 	add := func(m meter) {
 		if m.limit != (amount{}) {
 			limited = append(limited, m)
 		}
 	}
 	if sch := p.Schedule; sch != nil {
-		add(meter{"", i18n.Say("The run's budget"), amount{sch.MaxTokensPerRun, sch.MaxCostPerRun},
-			`SELECT input_tokens + output_tokens, cost FROM runs WHERE id = $1`, []any{p.RunID},
-			func(r *ent.Reservation) bool { return r.RunID == p.RunID }})
-		add(meter{spend.LevelSCHEDULE, i18n.Say("The schedule's monthly budget"), amount{sch.MaxTokensPerMonth, sch.MaxCostPerMonth},
-			sum + `schedule_id = $2`, []any{first, sch.ID}, func(r *ent.Reservation) bool { return r.ScheduleID == sch.ID }})
+		add(meter{
+			name:   i18n.Say("The run's budget"),
+			limit:  amount{sch.MaxTokensPerRun, sch.MaxCostPerRun},
+			query:  `SELECT input_tokens + output_tokens, cost FROM runs WHERE id = $1`,
+			args:   []any{p.RunID},
+			covers: func(r *ent.Reservation) bool { return r.RunID == p.RunID },
+		})
+		add(meter{
+			level:  spend.LevelSCHEDULE,
+			name:   i18n.Say("The schedule's monthly budget"),
+			limit:  amount{sch.MaxTokensPerMonth, sch.MaxCostPerMonth},
+			query:  monthsSum + `schedule_id = $2`,
+			args:   []any{firstDay, sch.ID},
+			covers: func(r *ent.Reservation) bool { return r.ScheduleID == sch.ID },
+		})
 	}
-	add(meter{spend.LevelUSER, i18n.Say("The user's monthly budget"), s.of(p.UserID), sum + `level = 'USER' AND user_id = $2`, []any{first, p.UserID},
-		func(r *ent.Reservation) bool { return r.UserID == p.UserID }})
-	add(meter{spend.LevelINSTALLATION, i18n.Say("The installation's monthly budget"), s.Installation, sum + `level = 'INSTALLATION' AND user_id = ''`, []any{first},
-		func(*ent.Reservation) bool { return true }})
+	add(meter{
+		level:  spend.LevelUSER,
+		name:   i18n.Say("The user's monthly budget"),
+		limit:  s.of(p.UserID),
+		query:  monthsSum + `level = 'USER' AND user_id = $2`,
+		args:   []any{firstDay, p.UserID},
+		covers: func(r *ent.Reservation) bool { return r.UserID == p.UserID },
+	})
+	add(meter{
+		level:  spend.LevelINSTALLATION,
+		name:   i18n.Say("The installation's monthly budget"),
+		limit:  s.Installation,
+		query:  monthsSum + `level = 'INSTALLATION' AND user_id = ''`,
+		args:   []any{firstDay},
+		covers: func(*ent.Reservation) bool { return true },
+	})
 	return limited
 }
 
@@ -89,7 +115,7 @@ func (m meter) read(ctx context.Context, c db.Conn) (used amount, err error) {
 
 // reached says in words what was used, when that is at least the given share of a limit.
 func (m meter) reached(used amount, share float64, currency string) (i18n.Text, bool) {
-	// Sums of prices are off in their last digits.
+	// Sums of floats have rounding errors, so a sum that is a hair below the limit has reached it.
 	const slack = 1 - 1e-9
 	switch {
 	case m.limit.Tokens > 0 && float64(used.Tokens) >= share*float64(m.limit.Tokens):
@@ -114,12 +140,15 @@ func (s *Service) Allows(ctx context.Context, row *ent.Schedule) (bool, error) {
 		return false, err
 	}
 	for _, m := range meters(Payer{UserID: row.OwnerID, Schedule: row}, stored, time.Now()) {
-		if m.level == "" {
+		if !m.monthly() {
 			continue
 		}
 		used, err := m.read(ctx, s.DB.Conn)
-		if _, spent := m.reached(used, 1, stored.Currency); spent || err != nil {
+		if err != nil {
 			return false, err
+		}
+		if _, spent := m.reached(used, 1, stored.Currency); spent {
+			return false, nil
 		}
 	}
 	return true, nil

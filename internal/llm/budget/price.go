@@ -17,8 +17,11 @@ import (
 
 // ChargeOf prices the tokens of a call.
 func ChargeOf(m *ent.Model, input, output int) Charge {
-	input, output = max(input, 0), max(output, 0)
-	return Charge{m.ID, input, output, (float64(input)*m.InputPrice + float64(output)*m.OutputPrice) / 1e6}
+	input = max(input, 0)
+	output = max(output, 0)
+	// Prices are for a million tokens.
+	cost := (float64(input)*m.InputPrice + float64(output)*m.OutputPrice) / 1e6
+	return Charge{ModelID: m.ID, InputTokens: input, OutputTokens: output, Cost: cost}
 }
 
 // Priced reports whether the prices that a model's calls need are known.
@@ -40,7 +43,8 @@ func requirePrices(limits []meter, models ...*ent.Model) error {
 	if money < 0 || unknown < 0 {
 		return nil
 	}
-	return &Unpriced{i18n.Say("%s is in money, and the model %s has no prices. An admin must enter them; 0 is free.", limits[money].name, models[unknown].Name)}
+	return &Unpriced{i18n.Say("%s is in money, and the model %s has no prices. An admin must enter them; 0 is free.",
+		limits[money].name, models[unknown].Name)}
 }
 
 // checkPrices refuses a schedule that would call a model with no prices under a money budget.

@@ -73,9 +73,11 @@ func (q *report) lines(ctx context.Context, level spend.Level, column, order str
 	if q.err != nil {
 		return nil
 	}
-	where, args := "level = $1 AND day BETWEEN $2 AND $3", []any{string(level), q.month + "-01", q.month + "-31"}
+	where := "level = $1 AND day BETWEEN $2 AND $3"
+	args := []any{string(level), q.month + "-01", q.month + "-31"}
 	if q.userID != "" {
-		where, args = where+" AND user_id = $4", append(args, q.userID)
+		where += " AND user_id = $4"
+		args = append(args, q.userID)
 	}
 	var rows []api.UsageLine
 	rows, q.err = db.Collect(ctx, q.DB.Conn,

@@ -2,7 +2,6 @@
 package budget
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -76,7 +75,9 @@ func (s *Service) Budgets(ctx context.Context) (*api.Budgets, error) {
 		return nil, err
 	}
 	users, err := s.DB.Read.User.Query().Where(user.IDIn(slices.Collect(maps.Keys(stored.Users))...)).Order(db.ByName).All(ctx)
-	out := &api.Budgets{ID: api.BudgetsID, Currency: stored.Currency, Installation: stored.Installation.api(), PerUser: stored.PerUser.api()}
+	out := &api.Budgets{
+		ID: api.BudgetsID, Currency: stored.Currency, Installation: stored.Installation.api(), PerUser: stored.PerUser.api(),
+	}
 	for _, u := range users {
 		out.Users = append(out.Users, &api.UserBudget{User: u, Budget: stored.Users[u.ID].api()})
 	}
@@ -101,11 +102,15 @@ func (s *Service) SetBudgets(ctx context.Context, in api.BudgetsInput) (*api.Bud
 			return apperr.Invalid("currency", "must be an ISO 4217 code, such as USD, EUR or KRW")
 		}
 		stored.Currency = unit.String()
-		if err := cmp.Or(stored.Installation.set("installation", in.Installation), stored.PerUser.set("perUser", in.PerUser)); err != nil {
+		if err := stored.Installation.set("installation", in.Installation); err != nil {
+			return err
+		}
+		if err := stored.PerUser.set("perUser", in.PerUser); err != nil {
 			return err
 		}
 		if in.Users != nil {
-			if stored.Users, err = ownBudgets(ctx, tx.Client, in.Users); err != nil {
+			stored.Users, err = ownBudgets(ctx, tx.Client, in.Users)
+			if err != nil {
 				return err
 			}
 		}
@@ -148,8 +153,14 @@ func (a *amount) set(field string, in *api.BudgetInput) error {
 	if in == nil {
 		return nil
 	}
+	if err := checkAmount(field+".tokens", in.Tokens); err != nil {
+		return err
+	}
+	if err := checkAmount(field+".cost", in.Cost); err != nil {
+		return err
+	}
 	*a = amount{Tokens: in.Tokens, Cost: in.Cost}
-	return cmp.Or(checkAmount(field+".tokens", in.Tokens), checkAmount(field+".cost", in.Cost))
+	return nil
 }
 
 func checkAmount[T int | float64](field string, value T) error {
@@ -159,7 +170,7 @@ func checkAmount[T int | float64](field string, value T) error {
 	return apperr.Invalid(field, "must be from 0, which is no limit, to 10^15")
 }
 
-// Extension keeps the budgets in a schedule's policy.
+// Extension checks the budgets in a schedule's policy.
 var Extension = schedule.Extension{Prepare: prepare}
 
 func prepare(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
@@ -167,6 +178,14 @@ func prepare(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
 		return nil
 	}
 	row := e.Schedule
-	return cmp.Or(checkAmount("policy.maxCostPerRun", row.MaxCostPerRun),
-		checkAmount("policy.maxTokensPerMonth", row.MaxTokensPerMonth), checkAmount("policy.maxCostPerMonth", row.MaxCostPerMonth), checkPrices(ctx, tx, row))
+	if err := checkAmount("policy.maxCostPerRun", row.MaxCostPerRun); err != nil {
+		return err
+	}
+	if err := checkAmount("policy.maxTokensPerMonth", row.MaxTokensPerMonth); err != nil {
+		return err
+	}
+	if err := checkAmount("policy.maxCostPerMonth", row.MaxCostPerMonth); err != nil {
+		return err
+	}
+	return checkPrices(ctx, tx, row)
 }

@@ -1,23 +1,18 @@
 package inference
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 
 	"belfry/ent/model"
 	"belfry/internal/apperr"
-	"belfry/internal/i18n"
 	"belfry/internal/llm"
 	"belfry/internal/llm/budget"
 	"belfry/internal/llm/provider"
 	"belfry/internal/llm/provider/gate"
-	"belfry/internal/llm/structured"
 	"belfry/internal/target"
-	"belfry/internal/tmpl"
 )
 
 // Question is a prompt that needs no tools.
@@ -27,7 +22,7 @@ type Question struct {
 	Schema json.RawMessage
 	// Purpose names the call in a run's timeline; by default the model does.
 	Purpose string
-	// Traced has the figures of the answer traced, within a run.
+	// Traced makes Ask check that the answer's figures have a source.
 	Traced bool
 }
 
@@ -42,7 +37,7 @@ type Answer struct {
 	Cost float64
 }
 
-// Ask puts a question within a run. Its steps are journaled under key, and its errors are package target's.
+// Ask asks a question within a run. Its steps are journaled under key. It fails or waits with the errors of package target.
 func (s *Service) Ask(ctx context.Context, a *target.Attempt, key string, q Question) (Answer, error) {
 	conn, err := s.Connect(ctx, q.ModelID)
 	if err != nil {
@@ -67,7 +62,7 @@ func (s *Service) Ask(ctx context.Context, a *target.Attempt, key string, q Ques
 	return answer, err
 }
 
-// AskNow puts a question outside any run, with the viewer's rights and budget. Its errors are apperr's.
+// AskNow asks a question outside any run, with the viewer's rights and budget. It fails with the errors of package apperr.
 func (s *Service) AskNow(ctx context.Context, q Question) (Answer, error) {
 	payer := payerOf(ctx)
 	conn, err := s.Providers.Connect(ctx, q.ModelID, model.KindCHAT)
@@ -83,13 +78,19 @@ func (s *Service) AskNow(ctx context.Context, q Question) (Answer, error) {
 		defer leave()
 		res, owed, err := s.call(ctx, payer, c)
 		cost += owed.charge.Cost
-		return res, cmp.Or(s.pay(ctx, payer, owed), err, judge(ctx, res, c))
+		if payErr := s.pay(ctx, payer, owed); payErr != nil {
+			return res, payErr
+		}
+		if err != nil {
+			return res, err
+		}
+		return res, judge(ctx, res, c)
 	})
 	answer.Cost = cost
 	return answer, asRefusal(conn, err)
 }
 
-// Embed returns a vector for each text, with the viewer's rights and budget. Its errors are apperr's.
+// Embed returns a vector for each text, with the viewer's rights and budget. It fails with the errors of package apperr.
 func (s *Service) Embed(ctx context.Context, modelID string, texts []string) ([][]float32, error) {
 	payer := payerOf(ctx)
 	conn, err := s.Providers.Connect(ctx, modelID, model.KindEMBEDDING)
@@ -110,9 +111,13 @@ func (s *Service) Embed(ctx context.Context, modelID string, texts []string) ([]
 	if usage.Input == 0 && !turnedAway(err) {
 		usage = estimate(sent, 0)
 	}
-	return vectors, cmp.Or(s.pay(ctx, payer, bill{hold, budget.ChargeOf(conn.Model, usage.Input, 0)}), asRefusal(conn, err))
+	if payErr := s.pay(ctx, payer, bill{hold, budget.ChargeOf(conn.Model, usage.Input, 0)}); payErr != nil {
+		return nil, payErr
+	}
+	return vectors, asRefusal(conn, err)
 }
 
+// asRefusal turns the error of a call outside a run into an error for the API.
 func asRefusal(conn *provider.Connection, err error) error {
 	failure, ok := errors.AsType[*target.Failure](asFailure(conn, err))
 	switch {
@@ -149,9 +154,11 @@ func ask(q Question, conn *provider.Connection, effort llm.Effort, complete func
 	if fault == nil {
 		return answer, nil
 	}
-	call.Key, call.Accept = "repair", output.Accept
+	call.Key = "repair"
+	call.Accept = output.Accept
 	call.Request.Messages = append(call.Request.Messages, res.Message, llm.Message{Role: llm.RoleUser, Text: Repair(fault)})
-	if res, err = complete(call); err != nil {
+	res, err = complete(call)
+	if err != nil {
 		return Answer{}, err
 	}
 	return output.Read(res.Message.Text)
@@ -161,58 +168,10 @@ func ask(q Question, conn *provider.Connection, effort llm.Effort, complete func
 func Paragraphs(parts ...string) string {
 	var kept []string
 	for _, part := range parts {
-		if part = strings.TrimSpace(part); part != "" {
+		part = strings.TrimSpace(part)
+		if part != "" {
 			kept = append(kept, part)
 		}
 	}
 	return strings.Join(kept, "\n\n")
-}
-
-// Output is the form that an answer must have: free text, or JSON that fits a schema.
-type Output struct {
-	source json.RawMessage
-	schema *structured.Schema
-}
-
-// NewOutput takes a stored JSON Schema, or nil for free text.
-func NewOutput(schema json.RawMessage) (Output, error) {
-	if len(schema) == 0 || string(schema) == "null" {
-		return Output{}, nil
-	}
-	compiled, err := structured.Compile("outputSchema", schema)
-	if err != nil {
-		return Output{}, target.Fail(target.InvalidConfig, "%v", err)
-	}
-	return Output{source: schema, schema: compiled}, nil
-}
-
-// Instruction is the part of a system prompt that asks for the form. Providers enforce only part of a schema.
-func (o Output) Instruction() string {
-	if o.schema == nil {
-		return ""
-	}
-	return "Your final answer is one JSON value and nothing else. It must fit this JSON Schema:\n" + string(o.source)
-}
-
-// Read returns the answer in text, or what is wrong with it.
-func (o Output) Read(text string) (answer Answer, fault error) {
-	answer.Text = text
-	if o.schema != nil {
-		answer.Data, fault = o.schema.Parse(text)
-	}
-	return answer, fault
-}
-
-// Accept fails the run over an answer of the wrong form.
-func (o Output) Accept(_ context.Context, m llm.Message) error {
-	if _, fault := o.Read(m.Text); fault != nil {
-		misfit := i18n.Of(fault).Map(func(text string) string { return tmpl.Shorten(text, 1000) })
-		return target.Fail(InvalidOutput, "The answer does not fit the output schema, even after a repair: %s.", misfit)
-	}
-	return nil
-}
-
-// Repair is the message that sends an answer back over its form.
-func Repair(fault error) string {
-	return fmt.Sprintf("That answer does not fit the JSON Schema: %v. Give the whole answer again, as JSON alone.", fault)
 }

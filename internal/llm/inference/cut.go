@@ -6,10 +6,11 @@ import (
 	"belfry/internal/llm"
 )
 
-// minJudged is the least count of input tokens that is taken at its word. A smaller one is a cache's remainder, or made up.
+// minJudged is the smallest count of input tokens that is trusted. A smaller count may leave out a cache, or be made up.
 const minJudged = 1024
 
-// promptCut reports whether a server counted too few tokens to have read the whole request, and how many that has at least.
+// promptCut reports whether a server counted too few input tokens to have read the whole request.
+// It also returns the least number of tokens that the request has.
 func promptCut(req llm.Request, usage llm.Usage) (least int, cut bool) {
 	if usage.Input < minJudged {
 		return 0, false
@@ -42,24 +43,33 @@ func leastInput(req llm.Request) int {
 
 // leastTokens is a count that no tokenizer in use goes below: a token spans no two words, and only a few digits or syllables.
 func leastTokens(text string) (tokens int) {
-	span, run := 0, 0
+	// A word is a series of characters of one kind. It needs a token for each perToken of them.
+	perToken := 0
+	inWord := 0
 	for _, r := range text {
-		next := 0
-		switch {
-		case unicode.IsDigit(r):
-			next = 4
-		case r >= 0x2e80 && unicode.IsLetter(r):
-			next = 5
-		case unicode.IsLetter(r) || unicode.IsMark(r) || r == '\'':
-			next = 16
+		if next := mostPerToken(r); next != perToken {
+			perToken = next
+			inWord = 0
 		}
-		if next != span {
-			span, run = next, 0
-		}
-		if span > 0 && run%span == 0 {
+		if perToken > 0 && inWord%perToken == 0 {
 			tokens++
 		}
-		run++
+		inWord++
 	}
 	return tokens
+	return tokens
+}
+
+// mostPerToken returns how many characters of r's kind one token holds at most, or 0 for a kind that is not counted.
+func mostPerToken(r rune) int {
+	const firstEastAsian = 0x2e80
+	switch {
+	case unicode.IsDigit(r):
+		return 4
+	case r >= firstEastAsian && unicode.IsLetter(r):
+		return 5
+	case unicode.IsLetter(r) || unicode.IsMark(r) || r == '\'':
+		return 16
+	}
+	return 0
 }

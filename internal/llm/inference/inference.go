@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"belfry/ent"
@@ -16,13 +15,11 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/i18n"
 	"belfry/internal/llm"
 	"belfry/internal/llm/budget"
 	"belfry/internal/llm/provider"
 	"belfry/internal/llm/provider/gate"
 	"belfry/internal/target"
-	"belfry/internal/tmpl"
 )
 
 // The reason codes of model calls. They are part of the API.
@@ -62,7 +59,7 @@ type Call struct {
 	away func()
 }
 
-// awayAfter is how long a call keeps its worker. From then on the provider's limit alone bounds such runs.
+// awayAfter is how long a call keeps its worker. After that, only the provider's limit bounds how many such runs there are.
 const awayAfter = 50 * time.Millisecond
 
 const goneModel = "The model is deleted, or no longer shared with the schedule's owner."
@@ -87,7 +84,9 @@ func (s *Service) Connect(ctx context.Context, modelID string) (*provider.Connec
 // turn is Complete for one model. spent is set when its provider says that there is no credit left.
 func (s *Service) turn(ctx context.Context, a *target.Attempt, c Call, spent *bool) (llm.Response, error) {
 	payer := payerOf(ctx)
-	payer.Schedule, payer.RunID, payer.Epoch = a.Schedule, a.Run.ID, a.Run.Epoch
+	payer.Schedule = a.Schedule
+	payer.RunID = a.Run.ID
+	payer.Epoch = a.Run.Epoch
 	var owed bill
 	leave := func() {}
 	defer func() { leave() }()
@@ -99,13 +98,14 @@ func (s *Service) turn(ctx context.Context, a *target.Attempt, c Call, spent *bo
 		leave = entered
 		counted := c
 		counted.OnText = func(text string) {
-			if a.Intake.Add(ctx, len(text)); c.OnText != nil {
+			a.Intake.Add(ctx, len(text))
+			if c.OnText != nil {
 				c.OnText(text)
 			}
 		}
 		counted.away = a.Away
 		res, owed, err = s.call(ctx, payer, counted)
-		// Also an answer that is lost or of no use was paid for.
+		// The call is charged even if its answer is lost or of no use.
 		if owed != (bill{}) {
 			a.Regardless(func(ctx context.Context, tx *db.Tx) error {
 				return s.Budgets.Settle(ctx, tx, payer, owed.hold, owed.charge)
@@ -118,7 +118,10 @@ func (s *Service) turn(ctx context.Context, a *target.Attempt, c Call, spent *bo
 		}
 		return res, asFailure(c.Model, err)
 	}
-	entry := target.Entry{Key: c.Key, Kind: "model", Name: cmp.Or(c.Name, c.Model.Model.Name), Input: []any{c.Key, c.Model.Model.ID, c.Model.Model.Name, c.Request}}
+	entry := target.Entry{
+		Key: c.Key, Kind: "model", Name: cmp.Or(c.Name, c.Model.Model.Name),
+		Input: []any{c.Key, c.Model.Model.ID, c.Model.Model.Name, c.Request},
+	}
 	res, err := target.StepThen(ctx, a, entry, work, c.Then)
 	// The provider's slot is kept until the answer is stored, so that a crash repeats no more calls than there are slots.
 	if err == nil {
@@ -127,12 +130,12 @@ func (s *Service) turn(ctx context.Context, a *target.Attempt, c Call, spent *bo
 	}
 	switch {
 	case owed.hold != "":
-		// Other calls may be waiting for what this one has reserved.
+		// Store the charge now, because other calls may be waiting for the budget that this one has reserved.
 		if writeErr := a.Write(ctx, nil); writeErr != nil {
 			return res, writeErr
 		}
 	case err == nil && c.Model.Gate.Wanted():
-		// Another call waits for the slot. What cannot be stored now stays queued, and the next write reports it.
+		// Store the answer now, because another call waits for the slot. If that fails, the next write reports it.
 		_ = a.Write(ctx, nil)
 	}
 	return res, err
@@ -144,7 +147,7 @@ type bill struct {
 	charge budget.Charge
 }
 
-// pay settles a bill in a transaction of its own, whatever has become of ctx.
+// pay settles a bill in a transaction of its own, even if ctx has ended.
 func (s *Service) pay(ctx context.Context, payer budget.Payer, b bill) error {
 	if b == (bill{}) {
 		return nil
@@ -165,12 +168,15 @@ func payerOf(ctx context.Context) (payer budget.Payer) {
 // call asks the model. Its caller holds a slot of the provider.
 func (s *Service) call(ctx context.Context, payer budget.Payer, c Call) (res llm.Response, owed bill, err error) {
 	sent := requestSize(c.Request)
-	if owed.hold, err = s.Budgets.Reserve(ctx, payer, budget.Call{Model: c.Model.Model, Bytes: sent}); err != nil {
+	owed.hold, err = s.Budgets.Reserve(ctx, payer, budget.Call{Model: c.Model.Model, Bytes: sent})
+	if err != nil {
 		return res, owed, err
 	}
-	c.Request.Model, c.Request.MaxOutputTokens = c.Model.Model.Name, c.Model.Model.MaxOutputTokens
+	c.Request.Model = c.Model.Model.Name
+	c.Request.MaxOutputTokens = c.Model.Model.MaxOutputTokens
 	if c.away != nil {
-		defer time.AfterFunc(awayAfter, c.away).Stop()
+		timer := time.AfterFunc(awayAfter, c.away)
+		defer timer.Stop()
 	}
 	onText := c.OnText
 	if onText == nil {
@@ -193,100 +199,6 @@ func (s *Service) call(ctx context.Context, payer budget.Payer, c Call) (res llm
 func turnedAway(err error) bool {
 	refusal, ok := errors.AsType[*llm.Error](err)
 	return ok && (refusal.Status != 0 || refusal.Unreachable)
-}
-
-// usageOf is the provider's count of a call, with an estimate for what it has not told.
-func usageOf(req llm.Request, told llm.Usage, meter *llm.Meter, err error) llm.Usage {
-	usage := told
-	if usage.Input == 0 {
-		usage.Input = max(estimate(requestSize(req), 0).Input, leastInput(req))
-	}
-	switch {
-	case err != nil:
-		// A count from the start of a stream says nothing of the rest.
-		usage.Output = max(usage.Output, estimate(0, meter.Arrived()).Output)
-	case usage.Output == 0:
-		usage.Output = estimate(0, meter.Output()).Output
-	}
-	return usage
-}
-
-// estimate stands in for a server that counts no tokens and for an answer that broke off, so that budgets hold there too.
-func estimate(sent, received int) llm.Usage {
-	const bytesPerToken = 4
-	return llm.Usage{Input: sent/bytesPerToken + 1, Output: received/bytesPerToken + 1}
-}
-
-func messageSize(m llm.Message) int {
-	// About what providers count for a large picture.
-	const imageSize = 8000
-	n := len(m.Text) + imageSize*len(m.Images)
-	for _, call := range m.Calls {
-		n += len(call.Name) + len(call.Arguments)
-	}
-	return n
-}
-
-func requestSize(req llm.Request) int {
-	n := len(req.System)
-	for _, m := range req.Messages {
-		n += messageSize(m)
-	}
-	for _, tool := range req.Tools {
-		n += len(tool.Description) + len(tool.Schema)
-	}
-	return n
-}
-
-// judge fails a turn that came with a 200 and still is no answer.
-func judge(ctx context.Context, res llm.Response, c Call) error {
-	switch least, cut := promptCut(c.Request, res.Usage); {
-	case cut:
-		return target.Fail(PromptCutOff, "The model read only %d tokens of a prompt that has at least %d, so its answer lacks the rest. "+
-			"Give its server a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH), or send less.", res.Usage.Input, least)
-	case res.Stop == llm.StopCutOff:
-		return target.Fail(AnswerCutOff, "The model's answer was cut off (%s). Raise the model's output cap, or ask for less.", res.Detail)
-	case res.Stop == llm.StopRefused:
-		return target.Fail(AnswerRefused, "The model refused to answer: %s", tmpl.Shorten(res.Detail, 1000))
-	case res.Stop == llm.StopDone && len(res.Message.Calls) == 0 && strings.TrimSpace(res.Message.Text) == "":
-		return target.Fail(EmptyAnswer, "The model answered with no text.")
-	case len(res.Message.Calls) == 0 && llm.HasWrittenCall(res.Message.Text, c.Request.Tools):
-		return target.Fail(ToolCallAsText, "The model wrote a tool call as text in place of an answer. "+
-			"Turn on tool calling in its server (for vLLM, --enable-auto-tool-choice and --tool-call-parser), or choose another model.")
-	case c.Accept != nil:
-		return c.Accept(ctx, res.Message)
-	}
-	return nil
-}
-
-// asFailure gives the error of a call its reason code.
-func asFailure(conn *provider.Connection, err error) error {
-	if spent, ok := errors.AsType[*budget.Spent](err); ok {
-		return target.Fail(target.OverBudget, "%v", spent)
-	}
-	if unpriced, ok := errors.AsType[*budget.Unpriced](err); ok {
-		return target.Fail(target.OverBudget, "%v", unpriced)
-	}
-	if busy, ok := errors.AsType[*budget.Busy](err); ok {
-		return target.Wait(budget.Reserved, busy.Until, "%v", busy)
-	}
-	if full, ok := errors.AsType[*gate.Full](err); ok {
-		// The gate wakes the run. This time is for a waking that is lost, and
-		// grows with the queue so that a long one does not spend itself on looking.
-		until := time.Now().Add(min(30*time.Second+time.Duration(full.Queued)*100*time.Millisecond, 10*time.Minute))
-		return target.Wait(target.ProviderBusy, until, "%s is at its limit of calls at once (%d).", conn.Provider.Name, full.Limit)
-	}
-	failed, ok := errors.AsType[*llm.Error](err)
-	if !ok {
-		return err
-	}
-	code := ProviderError
-	if failed.Unreachable || failed.Status == http.StatusUnauthorized || failed.Status == http.StatusForbidden {
-		code = target.RunnerUnavailable
-	}
-	return &target.Failure{
-		Code: code, Message: i18n.Say("%s: %v", conn.Provider.Name, failed), Transient: failed.Transient, RetryAfter: failed.RetryAfter,
-	}
 }
 
 // Clock tells a model when its run is due. It is the same on every attempt, however late.

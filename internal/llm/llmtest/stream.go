@@ -110,13 +110,15 @@ func streamResponses(s *stream, r Reply) {
 	}
 	response := object{"status": "completed", "output": output, "usage": object{"input_tokens": r.Usage.Input, "output_tokens": r.Usage.Output}}
 	if r.Stop == llm.StopCutOff {
-		response["status"], response["incomplete_details"] = "incomplete", object{"reason": "max_output_tokens"}
+		response["status"] = "incomplete"
+		response["incomplete_details"] = object{"reason": "max_output_tokens"}
 	}
 	s.event(fmt.Sprint("response.", response["status"]), object{"response": response})
 }
 
 func streamMessages(s *stream, r Reply) {
-	s.event("message_start", object{"message": object{"role": "assistant", "content": []object{}, "usage": object{"input_tokens": r.Usage.Input, "output_tokens": 1}}})
+	usage := object{"input_tokens": r.Usage.Input, "output_tokens": 1}
+	s.event("message_start", object{"message": object{"role": "assistant", "content": []object{}, "usage": usage}})
 	index := 0
 	block := func(start object, deltaType, field, text string) {
 		s.event("content_block_start", object{"index": index, "content_block": start})

@@ -30,11 +30,13 @@ const (
 
 var (
 	refusesOptions = regexp.MustCompile(`stream_options|include_usage`)
-	refusesCap     = regexp.MustCompile(`(?is)max_completion_tokens|(unsupported|unknown|unrecognized|extra).*max_tokens|max_tokens.*not (supported|permitted|allowed)`)
-	refusesFormat  = regexp.MustCompile(`(?i)response[_ ]format|json[_ ](schema|object|mode)|structured.output`)
+	refusesCap     = regexp.MustCompile(`(?is)max_completion_tokens|` +
+		`(unsupported|unknown|unrecognized|extra).*max_tokens|` +
+		`max_tokens.*not (supported|permitted|allowed)`)
+	refusesFormat = regexp.MustCompile(`(?i)response[_ ]format|json[_ ](schema|object|mode)|structured.output`)
 )
 
-// next returns the form to try after a server refused body, if its words point to one.
+// next returns the dialect to try after a server refused body, if its error message points to one.
 func (d dialect) next(body object, err error) (_ dialect, ok bool) {
 	refusal, refused := errors.AsType[*llm.Error](err)
 	if !refused || refusal.Status != http.StatusBadRequest && refusal.Status != http.StatusUnprocessableEntity {
@@ -56,26 +58,30 @@ func (d dialect) next(body object, err error) (_ dialect, ok bool) {
 func (c *Client) chat(ctx context.Context, req llm.Request, onText func(string)) (llm.Response, error) {
 	stored, _ := c.dialects.Load(req.Model)
 	known, _ := stored.(dialect)
-	for d := known; ; {
+	d := known
+	var res *http.Response
+	for {
 		body := d.request(req)
-		res, err := c.send(ctx, c.base.Path+"/chat/completions", body)
-		if other, ok := d.next(body, err); ok {
-			d = other
-			continue
-		} else if err != nil {
+		var err error
+		res, err = c.send(ctx, c.base.Path+"/chat/completions", body)
+		if err == nil {
+			break
+		}
+		other, ok := d.next(body, err)
+		if !ok {
 			return llm.Response{}, err
 		}
-		if d != known {
-			c.dialects.Store(req.Model, d)
-		}
-		turn := chatTurn{onText: onText, meter: llm.MeterOf(ctx)}
-		err = turn.read(res)
-		_ = res.Body.Close()
-		if err != nil {
-			return llm.Response{Usage: turn.usage}, err
-		}
-		return turn.response(req)
+		d = other
 	}
+	defer func() { _ = res.Body.Close() }()
+	if d != known {
+		c.dialects.Store(req.Model, d)
+	}
+	turn := chatTurn{onText: onText, meter: llm.MeterOf(ctx)}
+	if err := turn.read(res); err != nil {
+		return llm.Response{Usage: turn.usage}, err
+	}
+	return turn.response(req)
 }
 
 func (d dialect) request(req llm.Request) object {
@@ -104,14 +110,17 @@ func (d dialect) request(req llm.Request) object {
 	}
 	body["messages"] = messages
 	for _, tool := range req.Tools {
-		tools = append(tools, object{"type": "function", "function": object{"name": tool.Name, "description": tool.Description, "parameters": tool.Parameters()}})
+		function := object{"name": tool.Name, "description": tool.Description, "parameters": tool.Parameters()}
+		tools = append(tools, object{"type": "function", "function": function})
 	}
-	switch schema, strict := llm.PortableSchema(req.Schema); {
+	schema, strict := llm.PortableSchema(req.Schema)
+	switch {
 	case tools != nil:
-		// On these servers a schema silences the tools, and the model invents a valid answer.
+		// The schema is left out. With one, these servers call no tool, and the model invents an answer that fits.
 		body["tools"] = tools
 	case schema != nil && d.format == jsonSchema:
-		body["response_format"] = object{"type": "json_schema", "json_schema": object{"name": schemaName, "schema": schema, "strict": strict}}
+		named := object{"name": schemaName, "schema": schema, "strict": strict}
+		body["response_format"] = object{"type": "json_schema", "json_schema": named}
 	case schema != nil && d.format == jsonObject:
 		body["response_format"] = object{"type": "json_object"}
 	}

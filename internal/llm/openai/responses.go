@@ -48,7 +48,8 @@ func (c *Client) respond(ctx context.Context, req llm.Request, onText func(strin
 		case "error":
 			return llm.Response{}, llm.ErrorFromBody(0, event.RawJSON())
 		case "response.failed":
-			return llm.Response{Usage: responseUsage(event.Response)}, llm.ErrorFromBody(0, cmp.Or(event.Response.Error.RawJSON(), "the response failed"))
+			failure := llm.ErrorFromBody(0, cmp.Or(event.Response.Error.RawJSON(), "the response failed"))
+			return llm.Response{Usage: responseUsage(event.Response)}, failure
 		case "response.completed", "response.incomplete", "response.cancelled":
 			if len(items) < len(event.Response.Output) {
 				items = event.Response.Output
@@ -56,7 +57,10 @@ func (c *Client) respond(ctx context.Context, req llm.Request, onText func(strin
 			return finishResponse(event.Response, items)
 		}
 	}
-	return llm.Response{}, cmp.Or[error](stream.Err(), llm.ErrStreamEnded)
+	if err := stream.Err(); err != nil {
+		return llm.Response{}, err
+	}
+	return llm.Response{}, llm.ErrStreamEnded
 }
 
 // outputCount meters a stream of Responses. An item comes in pieces, and then once more as a whole; some come only whole.
@@ -106,7 +110,8 @@ func responseUsage(final responses.Response) llm.Usage {
 func finishResponse(final responses.Response, items []responses.ResponseOutputItemUnion) (llm.Response, error) {
 	res := llm.Response{Message: llm.Message{Role: llm.RoleAssistant}, Stop: llm.StopDone, Usage: responseUsage(final)}
 	if final.Status != responses.ResponseStatusCompleted {
-		res.Stop, res.Detail = llm.StopCutOff, cmp.Or(final.IncompleteDetails.Reason, string(final.Status))
+		res.Stop = llm.StopCutOff
+		res.Detail = cmp.Or(final.IncompleteDetails.Reason, string(final.Status))
 		if res.Detail == "content_filter" {
 			res.Stop = llm.StopRefused
 		}
@@ -124,7 +129,8 @@ func finishResponse(final responses.Response, items []responses.ResponseOutputIt
 					res.Message.Text += part.Text
 				}
 				if part.Type == "refusal" {
-					res.Stop, res.Detail = llm.StopRefused, part.Refusal
+					res.Stop = llm.StopRefused
+					res.Detail = part.Refusal
 				}
 			}
 		}

@@ -40,7 +40,8 @@ type chatCall struct {
 
 // read takes a stream, or the whole answer of a server that does not stream.
 func (t *chatTurn) read(res *http.Response) error {
-	t.reasoning, t.extras = map[string]*strings.Builder{}, object{}
+	t.reasoning = map[string]*strings.Builder{}
+	t.extras = object{}
 	if res.Header.Get("Content-Type") == "application/json" {
 		whole, err := io.ReadAll(res.Body)
 		answer := gjson.ParseBytes(whole)
@@ -136,24 +137,41 @@ func writtenSize(value gjson.Result) int {
 // usageOf counts as output whatever of the total is not input: some servers count thinking only there.
 func usageOf(usage gjson.Result, cached int) llm.Usage {
 	count := func(path string) int { return int(usage.Get(path).Int()) }
-	input, output, total := count("prompt_tokens"), count("completion_tokens"), count("total_tokens")
+	input := count("prompt_tokens")
+	output := count("completion_tokens")
+	total := count("total_tokens")
 	cached = max(cached, count("prompt_tokens_details.cached_tokens"), count("cache_read_input_tokens"), count("prompt_cache_hit_tokens"))
+	// Some servers leave the cached tokens out of the input.
 	if cached > input || total == input+cached+output {
 		input += cached
 	}
 	return llm.Usage{Input: input, Output: max(output, total-input), Cached: cached}
 }
 
-// addCall starts a call at a new index, and at a new id too: some servers give all calls one index.
+// continuedBy reports whether a piece with this id and name belongs to the call. Some servers give all calls
+// the same index, so a piece with a name starts a new call if its id is new or, without ids, if the arguments are complete.
+func (c *chatCall) continuedBy(id, name string) bool {
+	switch {
+	case name == "":
+		return true
+	case id != "":
+		return id == c.id
+	}
+	return !gjson.Valid(c.arguments.String())
+}
+
+// addCall adds a piece of a tool call.
 func (t *chatTurn) addCall(part gjson.Result) {
-	index, id, name := part.Get("index").Int(), part.Get("id").Str, part.Get("function.name").Str
+	index := part.Get("index").Int()
+	id := part.Get("id").Str
+	name := part.Get("function.name").Str
 	var call *chatCall
 	for _, open := range t.calls {
 		if open.index == index {
 			call = open
 		}
 	}
-	if call == nil || name != "" && (id != "" && id != call.id || id == "" && gjson.Valid(call.arguments.String())) {
+	if call == nil || !call.continuedBy(id, name) {
 		call = &chatCall{index: index, id: id}
 		t.calls = append(t.calls, call)
 	}
@@ -168,11 +186,15 @@ func (t *chatTurn) addText(piece string) {
 	longReasoning := t.text.Len() > 1024
 	t.text.WriteString(piece)
 	if !t.answering {
-		// Only a piece that can end a mark is worth a look at long reasoning.
-		if longReasoning && !strings.ContainsAny(piece, ">]▷") || llm.Thinking(t.text.String()) {
+		// Searching long reasoning again for each piece would be slow, so skip the pieces that cannot end a mark.
+		if longReasoning && !strings.ContainsAny(piece, ">]▷") {
 			return
 		}
-		piece, t.answering = llm.WithoutThinking(t.text.String()), true
+		if llm.Thinking(t.text.String()) {
+			return
+		}
+		t.answering = true
+		piece = llm.WithoutThinking(t.text.String())
 	}
 	if piece != "" {
 		t.onText(piece)
@@ -209,16 +231,19 @@ func (t *chatTurn) response(req llm.Request) (res llm.Response, err error) {
 	return res, err
 }
 
-// native is the turn with what came beside its text and calls, or nil when nothing did.
+// native returns the turn with the reasoning and other fields that the server added, or nil if it added none.
 func (t *chatTurn) native(m llm.Message) (json.RawMessage, error) {
-	message, more := chatMessage(m), len(t.reasoning)+len(t.extras) > 0
+	message := chatMessage(m)
+	more := len(t.reasoning)+len(t.extras) > 0
 	for name, text := range t.reasoning {
 		message[name] = text.String()
 	}
 	maps.Copy(message, t.extras)
 	for i, call := range t.calls {
 		if call.extra != nil {
-			message["tool_calls"].([]object)[i]["extra_content"], more = call.extra, true
+			calls := message["tool_calls"].([]object)
+			calls[i]["extra_content"] = call.extra
+			more = true
 		}
 	}
 	if !more {

@@ -26,13 +26,15 @@ type Connection struct {
 // Connect prepares calls to a model that the viewer may use. It makes none yet.
 // A model that is not there is CodeInvalid, and a provider that cannot be used CodeConflict.
 func (s *Service) Connect(ctx context.Context, modelID string, kind model.Kind) (*Connection, error) {
-	m, err := db.Once(ctx, s.DB, fmt.Sprint("model ", modelID, kind, access.Rights(ctx)), func(ctx context.Context) (*ent.Model, error) {
+	load := func(ctx context.Context) (*ent.Model, error) {
 		m, err := s.DB.Read.Model.Query().Where(model.ID(modelID), model.KindEQ(kind)).Only(ctx)
-		if err == nil {
-			m.Edges.Provider, err = s.DB.Read.Provider.Get(access.System(ctx), m.ProviderID)
+		if err != nil {
+			return nil, err
 		}
+		m.Edges.Provider, err = s.DB.Read.Provider.Get(access.System(ctx), m.ProviderID)
 		return m, err
-	})
+	}
+	m, err := db.Once(ctx, s.DB, fmt.Sprint("model ", modelID, kind, access.Rights(ctx)), load)
 	if ent.IsNotFound(err) {
 		return nil, apperr.Invalid("modelId", "is not a model that you may use for this")
 	} else if err != nil {
@@ -51,7 +53,7 @@ type dialed struct {
 	client   llm.Client
 }
 
-// clientOf keeps a provider's client, which learns what form of request its server takes.
+// clientOf caches a provider's client, because a client learns which form of request its server accepts.
 func (s *Service) clientOf(id string, endpoint llm.Endpoint) llm.Client {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -76,7 +75,10 @@ func (s *Service) CreateModel(ctx context.Context, in api.CreateModelInput) (*en
 			Name: &in.Name, Everyone: in.Everyone, Images: in.Images, Efforts: in.Efforts, DefaultEffort: in.DefaultEffort,
 			MaxOutputTokens: in.MaxOutputTokens, InputPrice: in.InputPrice, OutputPrice: in.OutputPrice,
 		})
-		if err := cmp.Or(err, applyFallback(ctx, tx, create.Mutation(), "", in.FallbackModelID)); err != nil {
+		if err != nil {
+			return nil, err
+		}
+		if err := applyFallback(ctx, tx, create.Mutation(), "", in.FallbackModelID); err != nil {
 			return nil, err
 		}
 		return create.Save(ctx)
@@ -94,7 +96,10 @@ func (s *Service) UpdateModel(ctx context.Context, id string, in api.UpdateModel
 			return nil, err
 		}
 		update := tx.Model.UpdateOne(old)
-		if err := cmp.Or(applyModel(update.Mutation(), old, in), applyFallback(ctx, tx, update.Mutation(), id, in.FallbackModelID)); err != nil {
+		if err := applyModel(update.Mutation(), old, in); err != nil {
+			return nil, err
+		}
+		if err := applyFallback(ctx, tx, update.Mutation(), id, in.FallbackModelID); err != nil {
 			return nil, err
 		}
 		return update.Save(ctx)
@@ -103,10 +108,19 @@ func (s *Service) UpdateModel(ctx context.Context, id string, in api.UpdateModel
 
 func applyModel(m *ent.ModelMutation, old *ent.Model, in api.UpdateModelInput) error {
 	name, err := apperr.Name("name", api.Or(in.Name, old.Name))
+	if err != nil {
+		return err
+	}
 	tokens := api.Or(in.MaxOutputTokens, old.MaxOutputTokens)
-	inputPrice, outputPrice := api.Or(in.InputPrice, old.InputPrice), api.Or(in.OutputPrice, old.OutputPrice)
-	if err := cmp.Or(err, within("maxOutputTokens", float64(tokens), maxOutputTokens),
-		within("inputPrice", inputPrice, maxPrice), within("outputPrice", outputPrice, maxPrice)); err != nil {
+	if err := within("maxOutputTokens", float64(tokens), maxOutputTokens); err != nil {
+		return err
+	}
+	inputPrice := api.Or(in.InputPrice, old.InputPrice)
+	if err := within("inputPrice", inputPrice, maxPrice); err != nil {
+		return err
+	}
+	outputPrice := api.Or(in.OutputPrice, old.OutputPrice)
+	if err := within("outputPrice", outputPrice, maxPrice); err != nil {
 		return err
 	}
 	m.SetName(name)
@@ -136,7 +150,8 @@ func applyFallback(ctx context.Context, tx *db.Tx, m *ent.ModelMutation, ownID s
 	if fallbackID == nil {
 		return nil
 	}
-	switch m.SetFallbackModelID(*fallbackID); *fallbackID {
+	m.SetFallbackModelID(*fallbackID)
+	switch *fallbackID {
 	case "":
 		return nil
 	case ownID:
@@ -164,6 +179,9 @@ func (s *Service) DeleteModel(ctx context.Context, id string) error {
 		if err := schedule.TargetGone(ctx, tx, entschedule.TargetKindMODEL, id); err != nil {
 			return err
 		}
-		return cmp.Or(tx.Model.Update().Where(model.FallbackModelID(id)).SetFallbackModelID("").Exec(ctx), tx.Model.DeleteOneID(id).Exec(ctx))
+		if err := tx.Model.Update().Where(model.FallbackModelID(id)).SetFallbackModelID("").Exec(ctx); err != nil {
+			return err
+		}
+		return tx.Model.DeleteOneID(id).Exec(ctx)
 	})
 }

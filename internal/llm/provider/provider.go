@@ -2,7 +2,6 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 	"net/url"
 	"regexp"
@@ -72,7 +71,8 @@ func (s *Service) Create(ctx context.Context, in api.CreateProviderInput) (*ent.
 	}
 	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Provider, error) {
 		create := tx.Provider.Create().SetKind(in.Kind)
-		err := s.apply(create.Mutation(), &ent.Provider{Kind: in.Kind, MaxConcurrentCalls: defaultConcurrentCalls}, api.UpdateProviderInput{
+		defaults := &ent.Provider{Kind: in.Kind, MaxConcurrentCalls: defaultConcurrentCalls}
+		err := s.apply(create.Mutation(), defaults, api.UpdateProviderInput{
 			Name: &in.Name, BaseURL: in.BaseURL, APIKey: in.APIKey, MaxConcurrentCalls: in.MaxConcurrentCalls,
 		})
 		if err != nil {
@@ -127,15 +127,18 @@ func (s *Service) apply(m *ent.ProviderMutation, old *ent.Provider, in api.Updat
 	return nil
 }
 
-// endpoint lays a new address and key, where given, over those of a stored provider.
+// endpoint returns a provider's address and key. A new address or key, if given, replaces the stored one.
 func (s *Service) endpoint(p *ent.Provider, baseURL, apiKey *string) (llm.Endpoint, error) {
 	e := llm.Endpoint{
 		Kind:    llm.Kind(p.Kind),
 		BaseURL: strings.TrimSpace(api.Or(baseURL, p.BaseURL)),
 		APIKey:  strings.TrimSpace(api.Or(apiKey, "")),
 	}
-	if err := check(e); err != nil || apiKey != nil || len(p.APIKeySealed) == 0 {
+	if err := check(e); err != nil {
 		return e, err
+	}
+	if apiKey != nil || len(p.APIKeySealed) == 0 {
+		return e, nil
 	}
 	// Otherwise anyone who may edit a provider could have its key sent to them.
 	if origin(e.BaseURL) != origin(p.BaseURL) {
@@ -153,7 +156,10 @@ func (s *Service) endpoint(p *ent.Provider, baseURL, apiKey *string) (llm.Endpoi
 var apiVersion = regexp.MustCompile(`^api-version=[\w.-]+$`)
 
 func check(e llm.Endpoint) error {
-	if err := cmp.Or(apperr.Text("baseUrl", e.BaseURL, maxURL), apperr.Text("apiKey", e.APIKey, maxKey)); err != nil {
+	if err := apperr.Text("baseUrl", e.BaseURL, maxURL); err != nil {
+		return err
+	}
+	if err := apperr.Text("apiKey", e.APIKey, maxKey); err != nil {
 		return err
 	}
 	u, err := url.Parse(e.BaseURL)
@@ -205,10 +211,11 @@ func (s *Service) Test(ctx context.Context, in api.TestProviderInput) (*api.Prov
 	}
 	p := &ent.Provider{Kind: api.Or(in.Kind, "")}
 	if in.ID != nil {
-		var err error
-		if p, err = access.ForRead(ctx, "provider", s.DB.Read.Provider.Get, *in.ID); err != nil {
+		saved, err := access.ForRead(ctx, "provider", s.DB.Read.Provider.Get, *in.ID)
+		if err != nil {
 			return nil, err
 		}
+		p = saved
 	}
 	if p.Kind == "" {
 		return nil, apperr.Invalid("kind", "is required for a provider that is not saved")
@@ -228,7 +235,9 @@ func (s *Service) Test(ctx context.Context, in api.TestProviderInput) (*api.Prov
 		}
 	}
 	for _, m := range listed {
-		test.Models = append(test.Models, &api.OfferedModel{Name: m.Name, Efforts: Levels(m.Efforts), Images: m.Images, MaxOutputTokens: m.MaxOutputTokens})
+		test.Models = append(test.Models, &api.OfferedModel{
+			Name: m.Name, Efforts: Levels(m.Efforts), Images: m.Images, MaxOutputTokens: m.MaxOutputTokens,
+		})
 	}
 	slices.SortFunc(test.Models, func(a, b *api.OfferedModel) int { return strings.Compare(a.Name, b.Name) })
 	return test, nil

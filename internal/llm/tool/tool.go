@@ -20,7 +20,7 @@ type Source interface {
 	Offer(ctx context.Context, job *Job) (Offer, error)
 }
 
-// Job is one prompt that an agent works: a routine's, or that of a flow's step.
+// Job is one prompt that an agent answers: a schedule's own, or that of a flow's step.
 type Job struct {
 	Attempt *target.Attempt
 	// Key starts the journal key of each of the job's steps. It is unique within the run.
@@ -69,11 +69,11 @@ type Tool struct {
 	// Schema is the JSON Schema of the arguments. They are checked against it before Call.
 	Schema json.RawMessage
 	// Acts says that a call can change something outside the run. Such a tool is withheld from
-	// a read-only routine, waits for approval in one that asks, and is not run in a test.
+	// a read-only schedule, waits for approval in one that asks, and is not run in a test.
 	Acts bool
-	// Sends says that a call takes the model's words to another host. Once the run holds private data, that is acting.
+	// Sends says that a call sends the model's text to another host. Once the run holds private data, such a call counts as acting.
 	Sends bool
-	// Redo has a restart make the call again, since it leaves something with the run.
+	// Redo makes a restart repeat the call, because the call attaches something to its run.
 	Redo bool
 	// Note, when set, puts a call that worked into the run's ledger, also one that the journal answered.
 	// By default its whole result is evidence.
@@ -95,16 +95,18 @@ type Call struct {
 
 // New returns a tool whose arguments are decoded into T.
 func New[T any](name, description, schema string, call func(ctx context.Context, key string, args T) (string, error)) Tool {
-	return Tool{Name: name, Description: description, Schema: json.RawMessage(schema), Call: func(ctx context.Context, c Call) (string, error) {
+	decodeAndCall := func(ctx context.Context, c Call) (string, error) {
 		var args T
 		if err := json.Unmarshal(c.Arguments, &args); err != nil {
 			return "", err
 		}
 		return call(ctx, c.Key, args)
-	}}
+	}
+	return Tool{Name: name, Description: description, Schema: json.RawMessage(schema), Call: decodeAndCall}
 }
 
 // Gone is the error of an Offer whose agent names something, such as a database, that the run's owner cannot read.
 func Gone(job *Job, what string) error {
-	return target.Fail(target.InvalidConfig, "The agent %s uses %s that is deleted, or not shared with the schedule's owner.", job.Agent.Name, i18n.Word(what))
+	return target.Fail(target.InvalidConfig,
+		"The agent %s uses %s that is deleted, or not shared with the schedule's owner.", job.Agent.Name, i18n.Word(what))
 }

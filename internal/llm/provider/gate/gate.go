@@ -1,7 +1,7 @@
 // Package gate limits the calls to a provider that are under way at once.
 //
-// Callers past the limit may not all block, for each holds a worker that other schedules need.
-// So as many as the limit wait in place; the rest are turned away, and called back one by one.
+// A caller that blocks holds a worker, which other schedules need. So only as many callers as the limit
+// may block and wait. The rest are turned away, and called back one by one.
 package gate
 
 import (
@@ -11,11 +11,12 @@ import (
 	"time"
 )
 
-// callBackAgain is how long a caller that was called back has before the next is called too.
-// It may have gone on at another instance.
+// callBackAgain is how long the gate waits for a caller that it called back, before it calls the next.
+// The first may never come, since its run may have gone on at another instance.
 const callBackAgain = time.Second
 
-// After a provider has said that it gets too much, the limit is halved at most once in easeEvery, and doubles again each recoverEvery.
+// When a provider answers "too many requests", the limit is halved, at most once in easeEvery.
+// It then doubles after each recoverEvery, until it is back at the configured limit.
 const (
 	easeEvery    = time.Second
 	recoverEvery = 15 * time.Second
@@ -44,16 +45,18 @@ type Gate struct {
 	callBack func(id string) (coming bool)
 
 	mu sync.Mutex
-	// eased is the limit in force, which was last lowered at easedAt.
+	// eased is what the limit was last lowered to, at easedAt.
 	eased   int
 	easedAt time.Time
 	calls   int
 	// waiting holds a channel for each caller that waits in place, closed when it has a slot.
 	waiting []chan struct{}
-	queues  map[string][]string
-	owners  []string
-	queued  map[string]bool
-	again   *time.Timer
+	// queues has the ids of the callers that were turned away, by owner. Owners is the order in which
+	// the queues get their turn, and queued has all of the ids.
+	queues map[string][]string
+	owners []string
+	queued map[string]bool
+	again  *time.Timer
 }
 
 // New returns a gate for limit calls at once. callBack is run on a goroutine of its own, and
@@ -94,20 +97,25 @@ func (g *Gate) Ease() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if time.Since(g.easedAt) >= easeEvery {
-		g.eased, g.easedAt = max(1, min(g.calls, g.inForce())/2), time.Now()
+		g.eased = max(1, min(g.calls, g.inForce())/2)
+		g.easedAt = time.Now()
 	}
 }
 
+// inForce returns the present limit.
 func (g *Gate) inForce() int {
-	return min(g.limit, g.eased<<min(time.Since(g.easedAt)/recoverEvery, 31))
+	doublings := min(time.Since(g.easedAt)/recoverEvery, 31)
+	return min(g.limit, g.eased<<doublings)
 }
 
+// hasRoom reports whether one more caller may call or wait in place.
 func (g *Gate) hasRoom() bool { return g.calls+len(g.waiting) < 2*g.inForce() }
 
 func (g *Gate) letIn() {
 	for len(g.waiting) > 0 && g.calls < g.inForce() {
 		close(g.waiting[0])
-		g.waiting, g.calls = g.waiting[1:], g.calls+1
+		g.waiting = g.waiting[1:]
+		g.calls++
 	}
 }
 
@@ -124,7 +132,8 @@ func (g *Gate) admit(t Ticket) (chan struct{}, error) {
 		if len(g.queues[t.Owner]) == 0 {
 			g.owners = append(g.owners, t.Owner)
 		}
-		g.queues[t.Owner], g.queued[t.ID] = append(g.queues[t.Owner], t.ID), true
+		g.queues[t.Owner] = append(g.queues[t.Owner], t.ID)
+		g.queued[t.ID] = true
 	}
 	return nil, &Full{Queued: len(g.queued), Limit: g.inForce()}
 }
@@ -153,7 +162,8 @@ func (g *Gate) callNext() {
 	delete(g.queues, owner)
 	delete(g.queued, id)
 	if len(rest) > 0 {
-		g.owners, g.queues[owner] = append(g.owners, owner), rest
+		g.owners = append(g.owners, owner)
+		g.queues[owner] = rest
 	}
 	go func() {
 		if !g.callBack(id) {
