@@ -54,7 +54,8 @@ func store(ctx context.Context, tx *db.Tx, actor Actor, entries []Entry) (ids []
 	for batch := range slices.Chunk(entries, 500) {
 		said := make([]i18n.Text, len(batch))
 		for i, e := range batch {
-			if said[i], err = namedSentence(ctx, tx.Conn, e); err != nil {
+			said[i], err = namedSentence(ctx, tx.Conn, e)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -115,8 +116,14 @@ func (l *Log) matching(f *api.AuditFilter) *ent.AuditEntryQuery {
 	}
 	if text := db.Clean(strings.TrimSpace(api.Or(f.Search, ""))); text != "" {
 		// SQLite folds the case of ASCII letters only, so a name is also tried as it was typed.
-		q.Where(auditentry.Or(auditentry.SearchTextContains(strings.ToLower(text)), auditentry.ActionContainsFold(text), auditentry.ActorEmailContainsFold(text),
-			auditentry.ResourceNameContainsFold(text), auditentry.ResourceNameContains(text), auditentry.ResourceID(text)))
+		q.Where(auditentry.Or(
+			auditentry.SearchTextContains(strings.ToLower(text)),
+			auditentry.ActionContainsFold(text),
+			auditentry.ActorEmailContainsFold(text),
+			auditentry.ResourceNameContainsFold(text),
+			auditentry.ResourceNameContains(text),
+			auditentry.ResourceID(text),
+		))
 	}
 	if f.From != nil {
 		q.Where(auditentry.CreatedAtGTE(*f.From))

@@ -20,8 +20,8 @@ import (
 	"belfry/internal/db"
 )
 
-// unlogged are the mutations that come in numbers and change no set-up: an event is on record in the
-// runs that it starts, and reading the inbox or trying a source concerns nobody else.
+// unlogged lists the mutations that are frequent and change no set-up. An event is recorded by the runs
+// that it starts, and reading the inbox or trying a watch concerns nobody else.
 var unlogged = []string{"publishEvent", "markAlertsRead", "tryWatch"}
 
 // Mutations is the gqlgen extension through which every mutation passes. It refuses them to
@@ -63,29 +63,31 @@ func (m *Mutations) InterceptField(ctx context.Context, next graphql.Resolver) (
 		entry.ResourceID = api.BudgetsID
 	}
 	// The name is read first, since the mutation may delete it.
-	if entry.ResourceName, err = m.nameOf(ctx, entry.ResourceID); err != nil {
+	entry.ResourceName, err = m.nameOf(ctx, entry.ResourceID)
+	if err != nil {
 		return nil, err
 	}
 	j := &journal{actor: ActorOf(v), entry: entry, expected: expectedRevision(args)}
 	lasting := context.WithoutCancel(ctx)
-	result, err := next(db.WithRider(ctx, func(tx *db.Tx, result any) error { return j.ride(lasting, tx, result) }))
+	result, err := next(db.WithRider(ctx, func(tx *db.Tx, result any) error { return j.writeWith(lasting, tx, result) }))
 	var final []Entry
 	if err == nil {
 		final = entriesFor(entry, result)
 	}
-	if logErr := j.settle(lasting, m.DB, final); logErr != nil {
+	if logErr := j.correct(lasting, m.DB, final); logErr != nil {
 		// The change has committed, so the caller must not be told that it failed.
-		slog.ErrorContext(ctx, "could not complete the audit log", "action", entry.Action, "actor", v.ID, "resource", entry.ResourceID, "error", logErr)
+		slog.ErrorContext(ctx, "could not complete the audit log",
+			"action", entry.Action, "actor", v.ID, "resource", entry.ResourceID, "error", logErr)
 	}
 	return result, err
 }
 
-// journal is the entries of one mutation. They commit with its first transaction, so that no crash
-// leaves a change without one, and are corrected only when the mutation ends otherwise than that foretold.
+// journal holds the entries of one mutation. They are written in its first transaction, so that a crash cannot
+// leave a change without an entry. If the mutation then fails or returns something else, they are corrected.
 type journal struct {
 	actor Actor
 	entry Entry
-	// expected is the revision that the caller saw, if it says.
+	// expected is the revision that the caller last saw, or nil if it gave none.
 	expected *string
 
 	mu      sync.Mutex
@@ -93,34 +95,42 @@ type journal struct {
 	ids     []string
 }
 
-func (j *journal) ride(ctx context.Context, tx *db.Tx, result any) error {
+// writeWith adds the entries to a transaction of the mutation, unless an earlier one has committed them.
+func (j *journal) writeWith(ctx context.Context, tx *db.Tx, result any) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.ids != nil {
 		return nil
 	}
-	if err := j.unchanged(ctx, tx); err != nil {
+	if err := j.checkRevision(ctx, tx); err != nil {
 		return err
 	}
 	entries := entriesFor(j.entry, result)
 	ids, err := store(ctx, tx, j.actor, entries)
+	if err != nil {
+		return err
+	}
 	tx.AfterCommit(func() {
 		j.mu.Lock()
 		defer j.mu.Unlock()
-		j.written, j.ids = entries, append(j.ids, ids...)
+		j.written = entries
+		j.ids = append(j.ids, ids...)
 	})
-	return err
+	return nil
 }
 
-func (j *journal) settle(ctx context.Context, d *db.DB, final []Entry) error {
+// correct replaces the entries that were written with the final ones, if they differ.
+func (j *journal) correct(ctx context.Context, d *db.DB, final []Entry) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if reflect.DeepEqual(j.written, final) {
 		return nil
 	}
 	return d.Tx(ctx, func(tx *db.Tx) error {
-		_, err := tx.AuditEntry.Delete().Where(db.IDIn(j.ids)).Exec(access.System(ctx))
-		return cmp.Or(err, Record(ctx, tx, j.actor, final...))
+		if _, err := tx.AuditEntry.Delete().Where(db.IDIn(j.ids)).Exec(access.System(ctx)); err != nil {
+			return err
+		}
+		return Record(ctx, tx, j.actor, final...)
 	})
 }
 
@@ -156,7 +166,8 @@ func entriesFor(entry Entry, result any) []Entry {
 	value := reflect.ValueOf(result)
 	if value.Kind() != reflect.Slice {
 		if id, name := identify(value); id != "" && (entry.ResourceID == "" || entry.ResourceID == id) {
-			entry.ResourceID, entry.ResourceName = id, cmp.Or(name, entry.ResourceName)
+			entry.ResourceID = id
+			entry.ResourceName = cmp.Or(name, entry.ResourceName)
 		}
 		return []Entry{entry}
 	}

@@ -16,7 +16,7 @@ import (
 	"belfry/internal/i18n"
 )
 
-// nouns and verbs make the sentence of an action that is the one followed by the other, such as deleteAgent.
+// verbs and nouns give the sentence of an action whose name is a verb followed by a noun, such as deleteAgent.
 var (
 	verbs = map[string]string{
 		"create": i18n.Mark("Created the %s “%s”"),
@@ -55,7 +55,7 @@ var (
 	}
 )
 
-// sentences are those of the other actions, each for the name of its thing if it takes one.
+// sentences has the sentences of the other actions. A %s stands for the name of the thing.
 var sentences = map[string]string{
 	"signIn":                 i18n.Mark("Signed in"),
 	"signOut":                i18n.Mark("Signed out"),
@@ -115,25 +115,17 @@ func spaced(name string) string { return strings.ToLower(capital.ReplaceAllStrin
 
 // Sentence says what an entry records. The ids in it are yet to be replaced by names.
 func Sentence(e Entry) i18n.Text {
-	name, given := cmp.Or(e.ResourceName, e.ResourceID), gjson.ParseBytes(e.Details)
-	switch input := given.Get("input"); {
-	case e.Action == "transferOwnership" && given.Get("resourceIds").IsArray():
-		return i18n.Say("Transferred %s from %s to %s", listed(given.Get("resourceIds")), name, given.Get("toUserId").Str)
-	case e.Action == "transferOwnership":
-		return i18n.Say("Transferred all that %s owns to %s", name, given.Get("toUserId").Str)
-	case e.Action == "setGrants" && len(given.Get("grants").Array()) == 0:
-		return i18n.Say("Stopped sharing “%s”", name)
-	case e.Action == "setGrants":
-		return i18n.Say("Shared “%s” with %s", name, listed(given.Get("[grants.#.userId,grants.#.groupId,grants.#.orgUnitId]|@flatten")))
-	case e.Action != "updateUser":
-	case input.Get("disabled").Type == gjson.True:
-		return i18n.Say("Disabled the user “%s”", name)
-	case input.Get("disabled").Type == gjson.False:
-		return i18n.Say("Enabled the user “%s”", name)
-	case input.Get("admin").Type == gjson.True:
-		return i18n.Say("Made “%s” an admin", name)
-	case input.Get("admin").Type == gjson.False:
-		return i18n.Say("Took the admin right from “%s”", name)
+	name := cmp.Or(e.ResourceName, e.ResourceID)
+	args := gjson.ParseBytes(e.Details)
+	switch e.Action {
+	case "transferOwnership":
+		return transferSentence(name, args)
+	case "setGrants":
+		return grantsSentence(name, args)
+	case "updateUser":
+		if sentence, ok := userRightsSentence(name, args.Get("input")); ok {
+			return sentence
+		}
 	}
 	if format, ok := sentences[e.Action]; ok {
 		return i18n.Say(format, name)
@@ -146,7 +138,38 @@ func Sentence(e Entry) i18n.Text {
 	return i18n.Plain(strings.TrimSuffix(spaced(e.Action)+": "+name, ": "))
 }
 
-// listed names the first few.
+func transferSentence(from string, args gjson.Result) i18n.Text {
+	to := args.Get("toUserId").Str
+	if chosen := args.Get("resourceIds"); chosen.IsArray() {
+		return i18n.Say("Transferred %s from %s to %s", listed(chosen), from, to)
+	}
+	return i18n.Say("Transferred all that %s owns to %s", from, to)
+}
+
+func grantsSentence(name string, args gjson.Result) i18n.Text {
+	if len(args.Get("grants").Array()) == 0 {
+		return i18n.Say("Stopped sharing “%s”", name)
+	}
+	grantees := args.Get("[grants.#.userId,grants.#.groupId,grants.#.orgUnitId]|@flatten")
+	return i18n.Say("Shared “%s” with %s", name, listed(grantees))
+}
+
+// userRightsSentence reports false for an edit that neither enables nor disables a user, nor changes the admin right.
+func userRightsSentence(name string, input gjson.Result) (i18n.Text, bool) {
+	switch {
+	case input.Get("disabled").Type == gjson.True:
+		return i18n.Say("Disabled the user “%s”", name), true
+	case input.Get("disabled").Type == gjson.False:
+		return i18n.Say("Enabled the user “%s”", name), true
+	case input.Get("admin").Type == gjson.True:
+		return i18n.Say("Made “%s” an admin", name), true
+	case input.Get("admin").Type == gjson.False:
+		return i18n.Say("Took the admin right from “%s”", name), true
+	}
+	return "", false
+}
+
+// listed joins the first few ids of a JSON array.
 func listed(ids gjson.Result) i18n.Text {
 	const most = 10
 	var all []i18n.Text
@@ -179,5 +202,6 @@ func (l *Log) SentenceOf(ctx context.Context, e *ent.AuditEntry) (i18n.Text, err
 	if e.Sentence != "" {
 		return e.Sentence, nil
 	}
-	return namedSentence(ctx, l.DB.Conn, Entry{Action: e.Action, ResourceID: e.ResourceID, ResourceName: e.ResourceName, Details: e.Details})
+	entry := Entry{Action: e.Action, ResourceID: e.ResourceID, ResourceName: e.ResourceName, Details: e.Details}
+	return namedSentence(ctx, l.DB.Conn, entry)
 }

@@ -33,21 +33,41 @@ type Metrics struct {
 // NewMetrics returns the metrics of one instance. leading reports whether it is the leader.
 func NewMetrics(d *db.DB, schedules *schedule.Service, leading func() bool) *Metrics {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), state{d, schedules, leading})
+	registry.MustRegister(
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		state{d, schedules, leading},
+	)
 	add := promauto.With(registry)
-	m := &Metrics{
-		registry: registry,
-		runs:     add.NewCounterVec(prometheus.CounterOpts{Name: "belfry_runs_total", Help: "Runs that ended on this instance."}, []string{"status"}),
-		tokens:   add.NewCounterVec(prometheus.CounterOpts{Name: "belfry_tokens_total", Help: "Tokens of the runs that ended."}, []string{"direction"}),
-		cost:     add.NewCounter(prometheus.CounterOpts{Name: "belfry_cost_total", Help: "Cost of the runs that ended."}),
-		lateness: add.NewHistogram(prometheus.HistogramOpts{
-			Name: "belfry_run_lateness_seconds", Help: "From a tick to the start of its run.", Buckets: []float64{.001, .005, .01, .025, .05, .1, .25, 1, 5, 15, 60, 300},
-		}),
-		duration: add.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "belfry_run_duration_seconds", Help: "From the start of a run to its end.", Buckets: prometheus.ExponentialBuckets(.01, 4, 10),
-		}, []string{"target"}),
-		passes: add.NewHistogramVec(prometheus.HistogramOpts{Name: "belfry_pass_duration_seconds", Help: "Background passes."}, []string{"pass", "outcome"}),
-	}
+	m := &Metrics{registry: registry}
+	m.runs = add.NewCounterVec(prometheus.CounterOpts{
+		Name: "belfry_runs_total",
+		Help: "Runs that ended on this instance.",
+	}, []string{"status"})
+	m.tokens = add.NewCounterVec(prometheus.CounterOpts{
+		Name: "belfry_tokens_total",
+		Help: "Tokens of the runs that ended.",
+	}, []string{"direction"})
+	m.cost = add.NewCounter(prometheus.CounterOpts{
+		Name: "belfry_cost_total",
+		Help: "Cost of the runs that ended.",
+	})
+	m.lateness = add.NewHistogram(prometheus.HistogramOpts{
+		Name:    "belfry_run_lateness_seconds",
+		Help:    "From a tick to the start of its run.",
+		Buckets: []float64{.001, .005, .01, .025, .05, .1, .25, 1, 5, 15, 60, 300},
+	})
+	m.duration = add.NewHistogramVec(prometheus.HistogramOpts{
+		Name:    "belfry_run_duration_seconds",
+		Help:    "From the start of a run to its end.",
+		Buckets: prometheus.ExponentialBuckets(.01, 4, 10),
+	}, []string{"target"})
+	m.passes = add.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "belfry_pass_duration_seconds",
+		Help: "Background passes.",
+	}, []string{"pass", "outcome"})
+
+	// Naming each label once makes its series exist, at zero, before anything has happened.
 	for _, status := range []string{"completed", "failed", "missed", "skipped", "cancelled"} {
 		m.runs.WithLabelValues(status)
 	}
@@ -68,7 +88,8 @@ func (m *Metrics) RunsEnded(_ context.Context, tx *db.Tx, ended []run.Ended) err
 			if r.StartedAt == nil {
 				continue
 			}
-			m.duration.WithLabelValues(strings.ToLower(string(e.Schedule.TargetKind))).Observe(r.FinishedAt.Sub(*r.StartedAt).Seconds())
+			took := r.FinishedAt.Sub(*r.StartedAt)
+			m.duration.WithLabelValues(strings.ToLower(string(e.Schedule.TargetKind))).Observe(took.Seconds())
 			if r.Origin == entrun.OriginTICK {
 				m.lateness.Observe(r.StartedAt.Sub(r.ScheduledAt).Seconds())
 			}

@@ -2,7 +2,6 @@ package monitor
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"strings"
 	"time"
@@ -19,44 +18,63 @@ import (
 
 const scrapeLimit = 5 * time.Second
 
-// state collects the gauges, which are the same on every instance but for the leader's.
+// state collects the gauges. All of them except belfry_leader are the same on every instance.
 type state struct {
 	db        *db.DB
 	schedules *schedule.Service
 	leading   func() bool
 }
 
-// Describe implements prometheus.Collector, as one that is not checked.
+// Describe implements prometheus.Collector. Describing nothing makes this an unchecked collector.
 func (state) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements prometheus.Collector.
 func (s state) Collect(out chan<- prometheus.Metric) {
 	gauge := func(name, help string, value int, labels prometheus.Labels) {
-		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("belfry_"+name, help, nil, labels), prometheus.GaugeValue, float64(value))
+		description := prometheus.NewDesc("belfry_"+name, help, nil, labels)
+		out <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(value))
 	}
-	bit := map[bool]int{true: 1}
 	ctx, cancel := context.WithTimeout(access.System(context.Background()), scrapeLimit)
 	defer cancel()
 	err := s.read(ctx, gauge)
 	if err != nil {
 		slog.Warn("a scrape could not read the database", "error", err)
 	}
-	gauge("database_up", "Whether the database answered this scrape.", bit[err == nil], nil)
-	gauge("leader", "Whether this instance is the leader.", bit[s.leading()], nil)
+	gauge("database_up", "Whether the database answered this scrape.", oneIf(err == nil), nil)
+	gauge("leader", "Whether this instance is the leader.", oneIf(s.leading()), nil)
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
 }
 
 func (s state) read(ctx context.Context, gauge func(name, help string, value int, labels prometheus.Labels)) error {
 	now := time.Now()
-	health, healthErr := s.schedules.Health(ctx)
-	instances, instancesErr := s.schedules.Instances(ctx)
+	health, err := s.schedules.Health(ctx)
+	if err != nil {
+		return err
+	}
+	instances, err := s.schedules.Instances(ctx)
+	if err != nil {
+		return err
+	}
 	due, err := s.db.Read.Run.Query().Where(entrun.StatusEQ(entrun.StatusPENDING), entrun.ScheduledAtLTE(now)).Count(ctx)
-	if err = errors.Join(err, healthErr, instancesErr); err != nil {
+	if err != nil {
 		return err
 	}
 	gauge("instances", "Instances that run schedules.", instances, nil)
 	gauge("queue_depth", "Runs that are due and have not started.", due, nil)
 	gauge("runs_running", "Runs under way.", health.Running, nil)
-	for name, count := range map[string]int{"active": health.Active, "dead_letter": health.DeadLetter, "overdue": health.Overdue, "not_runnable": health.NotRunnable} {
+	byState := map[string]int{
+		"active":       health.Active,
+		"dead_letter":  health.DeadLetter,
+		"overdue":      health.Overdue,
+		"not_runnable": health.NotRunnable,
+	}
+	for name, count := range byState {
 		gauge("schedules", "Schedules, as the health bar counts them.", count, prometheus.Labels{"state": name})
 	}
 	var deliveries []struct {

@@ -18,12 +18,14 @@ import (
 	"belfry/internal/target"
 )
 
-// Traces makes a span of each attempt, with its steps, and of each GraphQL field at the root. Spans hold ids and codes, and no content.
+// Traces makes a span for each attempt, with its steps, and for each GraphQL root field.
+// Spans hold ids and codes, and no content.
 type Traces struct{ provider *sdk.TracerProvider }
 
 // NewTraces sends spans to an OTLP/HTTP collector at its base address.
 func NewTraces(ctx context.Context, endpoint string) (*Traces, error) {
-	exporter, err := otlptracehttp.New(ctx, otlptracehttp.WithEndpointURL(strings.TrimSuffix(strings.TrimRight(endpoint, "/"), "/v1/traces")+"/v1/traces"))
+	base := strings.TrimSuffix(strings.TrimRight(endpoint, "/"), "/v1/traces")
+	exporter, err := otlptracehttp.New(ctx, otlptracehttp.WithEndpointURL(base+"/v1/traces"))
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +55,10 @@ func (k tracedKind) Unwrap() target.Kind { return k.Kind }
 
 func (k tracedKind) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
 	ctx, span := k.tracer.Start(ctx, "run "+strings.ToLower(string(a.Schedule.TargetKind)), trace.WithAttributes(
-		attribute.String("belfry.run.id", a.Run.ID), attribute.String("belfry.schedule.id", a.Schedule.ID), attribute.Int("belfry.attempt", a.Run.Attempts)))
+		attribute.String("belfry.run.id", a.Run.ID),
+		attribute.String("belfry.schedule.id", a.Schedule.ID),
+		attribute.Int("belfry.attempt", a.Run.Attempts),
+	))
 	defer span.End()
 	result, err := k.Kind.Run(ctx, a)
 	if failure, ok := errors.AsType[*target.Failure](err); ok {
