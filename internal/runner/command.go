@@ -3,7 +3,6 @@ package runner
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -28,6 +27,7 @@ type command struct {
 	complaint tail
 }
 
+// tail keeps the last bytes that were written to it.
 type tail []byte
 
 func (t *tail) Write(more []byte) (int, error) {
@@ -55,11 +55,14 @@ func (r *runner) exchange(ctx context.Context, line *wire.Line) (string, error) 
 		return "", errors.New("the command has ended")
 	}
 	c := found.(*command)
-	if c.idle.Reset(commandIdle); line.Text == "" {
+	c.idle.Reset(commandIdle)
+	if line.Text == "" {
 		c.stop()
 		return "", nil
 	}
-	if _, err := io.WriteString(c.input, line.Text); err == nil && !line.Await {
+	// If the write fails, the command has ended. The select below then reports why.
+	_, err := io.WriteString(c.input, line.Text)
+	if err == nil && !line.Await {
 		return "", nil
 	}
 	select {
@@ -79,9 +82,12 @@ func (r *runner) startCommand(session string, job *wire.Job) error {
 		return err
 	}
 	cmd, err := place.command(job)
-	stdin, input, pipeErr := os.Pipe()
-	if err := cmp.Or(err, pipeErr); err != nil {
-		return errors.Join(err, place.remove(), stdin.Close(), input.Close())
+	if err != nil {
+		return errors.Join(err, place.remove())
+	}
+	stdin, input, err := os.Pipe()
+	if err != nil {
+		return errors.Join(err, place.remove())
 	}
 	ctx, stop := context.WithCancel(r.scripts)
 	c := &command{input: input, stop: stop, idle: time.AfterFunc(commandIdle, stop), answers: make(chan string)}
@@ -93,17 +99,20 @@ func (r *runner) startCommand(session string, job *wire.Job) error {
 		if _, err := supervise(ctx, cmd, nil, executionVariable+"="+job.ID, stdout, &c.complaint); err != nil {
 			c.complaint = tail(err.Error())
 		}
-		_ = errors.Join(stdout.Close(), stdin.Close(), input.Close(), place.remove())
+		_ = stdout.Close()
+		closeAll([]*os.File{stdin, input})
+		_ = place.remove()
 	})
 	go c.listen(ctx, output)
 	return nil
 }
 
-// listen passes on the answers. What a command says unasked, and what is no JSON, is dropped.
+// listen passes on the command's answers. It drops the command's own requests and notifications, and lines that are not JSON.
 func (c *command) listen(ctx context.Context, output io.Reader) {
 	defer close(c.answers)
 	lines := bufio.NewScanner(output)
-	for lines.Buffer(nil, wire.MaxLine); lines.Scan(); {
+	lines.Buffer(nil, wire.MaxLine)
+	for lines.Scan() {
 		var message struct{ ID, Method json.RawMessage }
 		if json.Unmarshal(lines.Bytes(), &message) == nil && message.ID != nil && message.Method == nil {
 			select {

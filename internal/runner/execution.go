@@ -43,7 +43,8 @@ func (e *execution) run(ctx context.Context, workDir, token string) wire.Done {
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(e.job.TimeoutMillis)*time.Millisecond, errTimedOut)
 	defer cancel()
 	if err := e.perform(ctx, workDir, token); err != nil {
-		e.done.Ending, e.done.Detail = wire.NotStarted, err.Error()
+		e.done.Ending = wire.NotStarted
+		e.done.Detail = err.Error()
 	}
 	return e.done
 }
@@ -75,7 +76,9 @@ func (e *execution) perform(ctx context.Context, workDir, token string) error {
 	if err != nil {
 		return err
 	}
-	e.done.Ending, e.done.Detail, e.done.ExitCode = wire.Exited, cmd.ProcessState.String(), cmd.ProcessState.ExitCode()
+	e.done.Ending = wire.Exited
+	e.done.Detail = cmd.ProcessState.String()
+	e.done.ExitCode = cmd.ProcessState.ExitCode()
 	switch {
 	case errors.Is(stopped, errTimedOut):
 		e.done.Ending = wire.TimedOut

@@ -32,7 +32,8 @@ func (t *transcript) add(stderr bool, text []byte) {
 	defer t.mu.Unlock()
 	i := slices.IndexFunc(t.open, func(p openPiece) bool { return p.stderr == stderr })
 	if i < 0 {
-		i, t.open = len(t.open), append(t.open, openPiece{stderr: stderr})
+		i = len(t.open)
+		t.open = append(t.open, openPiece{stderr: stderr})
 	}
 	t.open[i].text = append(t.open[i].text, text...)
 }

@@ -24,10 +24,12 @@ func supervise(ctx context.Context, cmd *exec.Cmd, who *account, marker string, 
 	// With pipes of its own making, Wait returns when the script does, not when its last child does.
 	var pipes pipeSet
 	defer pipes.drain()
-	if cmd.Stdout, err = pipes.open(stdout); err != nil {
+	cmd.Stdout, err = pipes.open(stdout)
+	if err != nil {
 		return nil, err
 	}
-	if cmd.Stderr, err = pipes.open(stderr); err != nil {
+	cmd.Stderr, err = pipes.open(stderr)
+	if err != nil {
 		return nil, err
 	}
 	tree, err := startTree(cmd, who, marker)
@@ -81,7 +83,8 @@ func (p *pipeSet) open(to io.Writer) (*os.File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open a pipe: %w", err)
 	}
-	p.readers, p.writers = append(p.readers, r), append(p.writers, w)
+	p.readers = append(p.readers, r)
+	p.writers = append(p.writers, w)
 	p.copies.Go(func() { _, _ = io.Copy(to, r) })
 	return w, nil
 }

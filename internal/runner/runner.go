@@ -87,13 +87,15 @@ func Run(ctx context.Context, cfg Config) error {
 
 	online, disconnect := context.WithCancel(context.WithoutCancel(ctx))
 	defer disconnect()
-	defer context.AfterFunc(ctx, func() {
+	shutDown := func() {
 		if !r.waitIdle(online, r.Grace) {
 			stopScripts(errInterrupted)
 			r.waitIdle(online, reportWait)
 		}
 		disconnect()
-	})()
+	}
+	cancelShutDown := context.AfterFunc(ctx, shutDown)
+	defer cancelShutDown()
 	return r.stayConnected(online)
 }
 
@@ -103,7 +105,8 @@ func (c *Config) check() (string, error) {
 	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return "", fmt.Errorf("--server must be an http or https address, not %q", c.Server)
 	}
-	if c.Token = strings.TrimSpace(c.Token); c.Token == "" {
+	c.Token = strings.TrimSpace(c.Token)
+	if c.Token == "" {
 		return "", fmt.Errorf("%s is not set: enroll the device to get its token", TokenVariable)
 	}
 	if c.Capacity < 0 || c.Capacity > wire.MaxCapacity {

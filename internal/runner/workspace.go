@@ -37,10 +37,27 @@ func newWorkspace(parent string, who *account) (*workspace, error) {
 	if err != nil {
 		return nil, fmt.Errorf("make the script's folder: %w", err)
 	}
-	if dir, err = filepath.Abs(dir); err != nil {
+	dir, err = filepath.Abs(dir)
+	if err != nil {
 		return nil, err
 	}
 	return &workspace{dir: dir, who: who}, nil
+}
+
+// fill writes the script and makes the folders, and hands them to the account.
+func (w *workspace) fill(script, source, work, output string) error {
+	if err := os.WriteFile(script, []byte(source), 0o600); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(output, 0o700); err != nil {
+		return err
+	}
+	for _, path := range []string{script, output, work} {
+		if err := w.who.give(path); err != nil {
+			return err
+		}
+	}
+	return os.Chmod(w.dir, 0o711)
 }
 
 // command fills the folder and returns the command that runs the job in it.
@@ -56,11 +73,7 @@ func (w *workspace) command(job *wire.Job) (*exec.Cmd, error) {
 	script := filepath.Join(w.dir, language.file)
 	work := filepath.Join(w.dir, "work")
 	output := filepath.Join(work, "output")
-	err = errors.Join(
-		os.WriteFile(script, []byte(language.prefix+job.Source), 0o600), os.MkdirAll(output, 0o700),
-		w.who.give(script), w.who.give(output), w.who.give(work), os.Chmod(w.dir, 0o711),
-	)
-	if err != nil {
+	if err := w.fill(script, language.prefix+job.Source, work, output); err != nil {
 		return nil, fmt.Errorf("fill the script's folder: %w", err)
 	}
 
@@ -115,7 +128,8 @@ func (w *workspace) collect() (files []outputFile, notes []string) {
 			file.data, err = w.read(root, path, room)
 		}
 		if err == nil {
-			files, room = append(files, file), room-int64(len(file.data))
+			files = append(files, file)
+			room -= int64(len(file.data))
 		} else if len(notes) < maxNotes {
 			notes = append(notes, fmt.Sprintf("The file %q is not attached: %v.", file.name, err))
 		}
