@@ -40,9 +40,10 @@ func (s *Service) Devices(ctx context.Context) ([]*ent.Device, error) {
 
 // Device returns nil for a device that the viewer cannot see, and for an empty id.
 func (s *Service) Device(ctx context.Context, id string) (*ent.Device, error) {
-	return loader.Row(ctx, "devices", id, func(d *ent.Device) string { return d.ID }, func(ctx context.Context, ids []string) ([]*ent.Device, error) {
-		return s.db.Read.Device.Query().Where(entdevice.IDIn(ids...)).All(ctx)
-	})
+	return loader.Row(ctx, "devices", id, func(d *ent.Device) string { return d.ID },
+		func(ctx context.Context, ids []string) ([]*ent.Device, error) {
+			return s.db.Read.Device.Query().Where(entdevice.IDIn(ids...)).All(ctx)
+		})
 }
 
 // DevicesOf returns a pool's devices, by name.
@@ -53,7 +54,7 @@ func (s *Service) DevicesOf(ctx context.Context, poolID string) ([]*ent.Device, 
 		})
 }
 
-// Enroll adds a device, and returns its token this once.
+// Enroll adds a device and returns its token. Only a hash is stored, so the token cannot be read again.
 func (s *Service) Enroll(ctx context.Context, in api.EnrollDeviceInput) (*api.DeviceEnrollment, error) {
 	return db.Get(ctx, s.db, func(tx *db.Tx) (*api.DeviceEnrollment, error) {
 		if _, err := fleet.PoolAdmin(ctx, tx.Client); err != nil {
@@ -61,13 +62,16 @@ func (s *Service) Enroll(ctx context.Context, in api.EnrollDeviceInput) (*api.De
 		}
 		token := newToken()
 		create := tx.Device.Create().SetTokenHash(fleet.HashToken(token))
-		err := applyDevice(ctx, tx, create.Mutation(), api.UpdateDeviceInput{Name: &in.Name, PoolID: new(api.Or(in.PoolID, "")), Capacity: in.Capacity})
-		if err != nil {
+		fields := api.UpdateDeviceInput{Name: &in.Name, PoolID: new(api.Or(in.PoolID, "")), Capacity: in.Capacity}
+		if err := applyDevice(ctx, tx, create.Mutation(), fields); err != nil {
 			return nil, err
 		}
 		row, err := fleet.UniquelyNamed(create.Save(access.System(ctx)))
+		if err != nil {
+			return nil, err
+		}
 		s.changes.Note(tx, "")
-		return &api.DeviceEnrollment{Device: row, Token: token}, err
+		return &api.DeviceEnrollment{Device: row, Token: token}, nil
 	})
 }
 
@@ -119,7 +123,7 @@ func applyDevice(ctx context.Context, tx *db.Tx, m *ent.DeviceMutation, in api.U
 	return nil
 }
 
-// RevokeToken cuts a device's runner off for good.
+// RevokeToken disconnects a device's runner, and gives up its running scripts. It cannot connect again without a new token.
 func (s *Service) RevokeToken(ctx context.Context, id string) (*ent.Device, error) {
 	return db.Get(ctx, s.db, func(tx *db.Tx) (*ent.Device, error) { return s.revoke(ctx, tx, id) })
 }
@@ -183,21 +187,25 @@ func (s *Service) Load(ctx context.Context, id string) (int, error) {
 // State says what a device is doing.
 func (s *Service) State(ctx context.Context, d *ent.Device) (api.DeviceState, error) {
 	taken, err := s.Load(ctx, d.ID)
-	switch drained := d.Drained || d.Leaving; {
+	if err != nil {
+		return "", err
+	}
+	drained := d.Drained || d.Leaving
+	switch {
 	case d.TokenHash == nil:
-		return api.DeviceStateRevoked, err
+		return api.DeviceStateRevoked, nil
 	case d.LastSeenAt == nil:
-		return api.DeviceStateNew, err
+		return api.DeviceStateNew, nil
 	case !fleet.Online(d):
-		return api.DeviceStateOffline, err
+		return api.DeviceStateOffline, nil
 	case drained && taken > 0:
-		return api.DeviceStateDraining, err
+		return api.DeviceStateDraining, nil
 	case drained:
-		return api.DeviceStateDrained, err
+		return api.DeviceStateDrained, nil
 	case taken > 0:
-		return api.DeviceStateBusy, err
+		return api.DeviceStateBusy, nil
 	default:
-		return api.DeviceStateIdle, err
+		return api.DeviceStateIdle, nil
 	}
 }
 

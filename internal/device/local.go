@@ -13,11 +13,11 @@ import (
 	"belfry/internal/device/fleet"
 )
 
-// LocalPool is the pool of the servers that run scripts themselves. It is shared with nobody, so it serves admins.
+// LocalPool is the pool of the servers that run scripts themselves. It is shared with nobody, so only admins can use it.
 const LocalPool = "This server"
 
-// EnrollLocal gives this machine a device in LocalPool, in the first admin's name, and returns a new token for it.
-// That is empty while there is no admin.
+// EnrollLocal gives this machine a device in LocalPool, which the first admin owns, and returns a new token for it.
+// While there is no admin, the token is empty.
 func (s *Service) EnrollLocal(ctx context.Context, name string) (string, error) {
 	ctx = access.System(ctx)
 	admin, err := s.db.Read.User.Query().Where(entuser.Admin(true), entuser.Disabled(false)).Order(entuser.ByID()).FirstID(ctx)
@@ -37,9 +37,11 @@ func (s *Service) EnrollLocal(ctx context.Context, name string) (string, error) 
 			return err
 		}
 		s.changes.Note(tx, "")
-		if n, err := tx.Device.Update().Where(entdevice.Name(name), entdevice.PoolID(local.ID)).SetTokenHash(fleet.HashToken(token)).Save(ctx); err != nil || n > 0 {
+		hash := fleet.HashToken(token)
+		renewed, err := tx.Device.Update().Where(entdevice.Name(name), entdevice.PoolID(local.ID)).SetTokenHash(hash).Save(ctx)
+		if err != nil || renewed > 0 {
 			return err
 		}
-		return tx.Device.Create().SetName(name).SetPoolID(local.ID).SetCapacity(2 * runtime.NumCPU()).SetTokenHash(fleet.HashToken(token)).Exec(ctx)
+		return tx.Device.Create().SetName(name).SetPoolID(local.ID).SetCapacity(2 * runtime.NumCPU()).SetTokenHash(hash).Exec(ctx)
 	})
 }

@@ -19,9 +19,10 @@ func (s *Service) Pools(ctx context.Context) ([]*ent.Pool, error) {
 
 // Pool returns nil for a pool that the viewer cannot see, and for an empty id.
 func (s *Service) Pool(ctx context.Context, id string) (*ent.Pool, error) {
-	return loader.Row(ctx, "pools", id, func(p *ent.Pool) string { return p.ID }, func(ctx context.Context, ids []string) ([]*ent.Pool, error) {
-		return s.db.Read.Pool.Query().Where(pool.IDIn(ids...)).All(ctx)
-	})
+	return loader.Row(ctx, "pools", id, func(p *ent.Pool) string { return p.ID },
+		func(ctx context.Context, ids []string) ([]*ent.Pool, error) {
+			return s.db.Read.Pool.Query().Where(pool.IDIn(ids...)).All(ctx)
+		})
 }
 
 // CreatePool is for admins and the owners of a pool.
@@ -35,7 +36,8 @@ func (s *Service) CreatePool(ctx context.Context, in api.CreatePoolInput) (*ent.
 		return nil, err
 	}
 	return db.Get(ctx, s.db, func(tx *db.Tx) (*ent.Pool, error) {
-		return fleet.UniquelyNamed(tx.Pool.Create().SetOwnerID(viewer.ID).SetName(name).SetNillableDescription(in.Description).Save(access.System(ctx)))
+		create := tx.Pool.Create().SetOwnerID(viewer.ID).SetName(name).SetNillableDescription(in.Description)
+		return fleet.UniquelyNamed(create.Save(access.System(ctx)))
 	})
 }
 

@@ -10,7 +10,7 @@ import (
 	"belfry/internal/device/fleet"
 )
 
-// Settings returns what holds for all devices.
+// Settings returns the settings that apply to all devices.
 func (s *Service) Settings(ctx context.Context) (*api.DeviceSettings, error) {
 	if _, err := access.User(ctx); err != nil {
 		return nil, err
@@ -20,7 +20,8 @@ func (s *Service) Settings(ctx context.Context) (*api.DeviceSettings, error) {
 		return nil, err
 	}
 	out := &api.DeviceSettings{Licenses: stored.Licenses, QueueTimeout: stored.QueueTimeout, LostAfter: stored.LostAfter}
-	if out.LicensesUsed, err = fleet.LicensesUsed(ctx, s.db.Read); err != nil {
+	out.LicensesUsed, err = fleet.LicensesUsed(ctx, s.db.Read)
+	if err != nil {
 		return nil, err
 	}
 	out.PoolAdmin, err = fleet.IsPoolAdmin(ctx, s.db.Read)
@@ -49,7 +50,8 @@ func (s *Service) UpdateSettings(ctx context.Context, in api.DeviceSettingsInput
 		if api.Or(stored.Licenses, used) < used {
 			return nil, apperr.Invalid("licenses", "must be at least %d, the number in use", used)
 		}
-		stored.QueueTimeout, stored.LostAfter = api.Or(in.QueueTimeout, stored.QueueTimeout), api.Or(in.LostAfter, stored.LostAfter)
+		stored.QueueTimeout = api.Or(in.QueueTimeout, stored.QueueTimeout)
+		stored.LostAfter = api.Or(in.LostAfter, stored.LostAfter)
 		if err := stored.Save(ctx, tx); err != nil {
 			return nil, err
 		}

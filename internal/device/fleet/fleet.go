@@ -1,4 +1,5 @@
-// Package fleet is what devices, identities and the queue share: the state of all devices, their settings, and word of changes.
+// Package fleet has what devices, identities and the queue share: the state of all devices, their settings,
+// and notices of changes.
 package fleet
 
 import (
@@ -58,7 +59,8 @@ func Read(ctx context.Context, c *ent.Client) (*State, error) {
 		}
 	}
 	for _, d := range devices {
-		if f.Names[d.ID] = d.Name; d.TokenHash != nil {
+		f.Names[d.ID] = d.Name
+		if d.TokenHash != nil {
 			f.Devices = append(f.Devices, &placement.Device{
 				ID: d.ID, Name: d.Name, PoolID: api.Or(d.PoolID, ""), Online: Online(d), Drained: d.Drained || d.Leaving,
 				Slots: Slots(d), Load: f.Taken[d.ID], Interpreters: d.Interpreters,

@@ -15,7 +15,7 @@ import (
 
 const (
 	settingsKey = "devices"
-	// licenseLock makes those who count licences take turns.
+	// licenseLock keeps two transactions from counting and assigning licences at once.
 	licenseLock = "runner licences"
 
 	// MinQueueTimeout is the shortest wait for a device.
@@ -57,10 +57,11 @@ func LicensesUsed(ctx context.Context, c *ent.Client) (int, error) {
 
 // LockLicenses returns the settings and the licences in use, which then hold until the transaction ends.
 func LockLicenses(ctx context.Context, tx *db.Tx) (stored Settings, used int, err error) {
-	if err = tx.LockName(ctx, licenseLock); err != nil {
+	if err := tx.LockName(ctx, licenseLock); err != nil {
 		return stored, 0, err
 	}
-	if stored, err = LoadSettings(ctx, tx.Client); err != nil {
+	stored, err = LoadSettings(ctx, tx.Client)
+	if err != nil {
 		return stored, 0, err
 	}
 	used, err = LicensesUsed(ctx, tx.Client)

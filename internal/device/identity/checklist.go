@@ -1,7 +1,6 @@
 package identity
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -42,30 +41,34 @@ func (s *Service) Checklist(ctx context.Context, u *ent.SchedulerUser) ([]*api.S
 		return nil, err
 	}
 	seen, err := s.seenByItsPeople(ctx, u)
-	// Find names the first condition that fails, so a point holds unless it or an earlier one is named.
+	if err != nil {
+		return nil, err
+	}
+	// Find reports only the first obstacle. So an item passes unless its own obstacle, or an earlier one, is reported.
 	passes := func(route placement.Route, kinds ...placement.Kind) bool {
 		_, obstacle := f.Find(route)
 		return obstacle == nil || !slices.Contains(kinds, obstacle.Kind)
 	}
 	route := placement.Route{Pools: u.PoolIds, RunAsUsers: u.RunAsUserIds}
 	licensed := passes(route, placement.NoRunAsUser, placement.NoLicense)
-	equipped := passes(placement.Route{Pools: u.PoolIds}, placement.NoDevice) || (licensed && passes(route, placement.NoDevice))
-	admitted := licensed && passes(route, placement.NoDevice, placement.NoCredential)
+	hasDevice := passes(placement.Route{Pools: u.PoolIds}, placement.NoDevice) || (licensed && passes(route, placement.NoDevice))
+	hasCredential := licensed && passes(route, placement.NoDevice, placement.NoCredential)
 	return []*api.SchedulerUserCheck{
 		{Item: api.SchedulerUserCheckItemRole, Done: u.RoleID != nil},
 		{Item: api.SchedulerUserCheckItemScripts, Done: lo.Some(principalsOf(u), permitted)},
 		{Item: api.SchedulerUserCheckItemPeople, Done: seen},
 		{Item: api.SchedulerUserCheckItemLicense, Done: licensed},
-		{Item: api.SchedulerUserCheckItemDevice, Done: equipped},
-		{Item: api.SchedulerUserCheckItemCredential, Done: admitted},
-		{Item: api.SchedulerUserCheckItemOnline, Done: admitted && passes(route, placement.Offline, placement.Drained)},
+		{Item: api.SchedulerUserCheckItemDevice, Done: hasDevice},
+		{Item: api.SchedulerUserCheckItemCredential, Done: hasCredential},
+		{Item: api.SchedulerUserCheckItemOnline, Done: hasCredential && passes(route, placement.Offline, placement.Drained)},
 		{Item: api.SchedulerUserCheckItemShared, Done: shared || u.Global || len(u.TeamIds)+len(u.ProcessIds) > 0},
-	}, err
+	}, nil
 }
 
 // seenByItsPeople reports whether everyone whom a scheduler user is shared with by name may read a script that its role may run.
 func (s *Service) seenByItsPeople(ctx context.Context, u *ent.SchedulerUser) (bool, error) {
-	c, system := s.db.Read, access.System(ctx)
+	c := s.db.Read
+	system := access.System(ctx)
 	people, err := c.Grant.Query().Where(grant.ResourceID(u.ID)).Select(grant.FieldPrincipalID).Strings(system)
 	if err != nil {
 		return false, err
@@ -75,17 +78,38 @@ func (s *Service) seenByItsPeople(ctx context.Context, u *ent.SchedulerUser) (bo
 		return false, err
 	}
 	viewers, err := access.Viewers(ctx, c, people...)
+	if err != nil {
+		return false, err
+	}
 	for _, v := range viewers {
-		readable, err := c.Script.Query().Select(entscript.FieldFolderID).All(access.As(ctx, v))
-		if !slices.ContainsFunc(readable, func(row *ent.Script) bool {
-			folders, failure := script.Ancestry(ctx, c, row.FolderID)
-			err = cmp.Or(err, failure)
-			return row.FolderID == nil && slices.Contains(allowed, row.ID) || slices.ContainsFunc(folders, func(f *ent.ScriptFolder) bool { return slices.Contains(allowed, f.ID) })
-		}) {
+		sees, err := readsAScriptOf(access.As(ctx, v), c, allowed)
+		if err != nil || !sees {
 			return false, err
 		}
 	}
-	return true, err
+	return true, nil
+}
+
+// readsAScriptOf reports whether the viewer may read a script that is allowed. The ids are of folders, which allow
+// all scripts below them, and of scripts that are in no folder.
+func readsAScriptOf(ctx context.Context, c *ent.Client, allowed []string) (bool, error) {
+	readable, err := c.Script.Query().Select(entscript.FieldFolderID).All(ctx)
+	if err != nil {
+		return false, err
+	}
+	for _, row := range readable {
+		if row.FolderID == nil && slices.Contains(allowed, row.ID) {
+			return true, nil
+		}
+		folders, err := script.Ancestry(ctx, c, row.FolderID)
+		if err != nil {
+			return false, err
+		}
+		if slices.ContainsFunc(folders, func(f *ent.ScriptFolder) bool { return slices.Contains(allowed, f.ID) }) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // principalsOf are the ids whose grants a scheduler user has. Without a role it has none.

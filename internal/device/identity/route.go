@@ -22,8 +22,8 @@ import (
 	"belfry/internal/target"
 )
 
-// Request is what a schedule or a flow's step asks for. It is stored with the execution, and judged
-// again at the start, since rights can change during a wait.
+// Request is what a schedule or a flow's step asks for. It is stored with the execution, and checked
+// again when the script starts, since rights can change during a wait.
 type Request struct {
 	ScriptID        string   `json:"scriptId"`
 	Version         int      `json:"version,omitempty"`
@@ -66,27 +66,19 @@ func Resolve(ctx context.Context, c *ent.Client, r Request) (*Plan, error) {
 	if len(r.RunAsUserIDs) > maxList {
 		return nil, apperr.Limit("runAsUserIds", "has %d entries; the limit is %d", len(r.RunAsUserIDs), maxList)
 	}
-	p := &Plan{}
-	if p.Script, err = c.Script.Get(ctx, r.ScriptID); ent.IsNotFound(err) {
-		return nil, apperr.Invalid("scriptId", "the script does not exist, or is not shared with the owner")
-	} else if err != nil {
+	row, version, err := scriptOf(ctx, c, r)
+	if err != nil {
 		return nil, err
 	}
-	if r.Version == 0 {
-		r.Version = p.Script.Version
-	}
-	if p.Version, err = script.Version(access.System(ctx), c, r.ScriptID, r.Version); ent.IsNotFound(err) {
-		return nil, apperr.Invalid("version", "the script has the versions 1 to %d", p.Script.Version)
-	} else if err != nil {
-		return nil, err
-	}
+	p := &Plan{Script: row, Version: version}
 	p.Route = placement.Route{Interpreter: string(p.Version.Interpreter), RunAsUsers: lo.Uniq(r.RunAsUserIDs)}
 
 	var through *ent.SchedulerUser
 	switch {
 	case r.SchedulerUserID != "":
 		p.RoutedBy = execution.RoutedBySCHEDULER_USER
-		if through, err = c.SchedulerUser.Get(ctx, r.SchedulerUserID); ent.IsNotFound(err) {
+		through, err = c.SchedulerUser.Get(ctx, r.SchedulerUserID)
+		if ent.IsNotFound(err) {
 			p.lacks(placement.NotShared, "")
 			return p, nil
 		}
@@ -102,8 +94,28 @@ func Resolve(ctx context.Context, c *ent.Client, r Request) (*Plan, error) {
 	return p, p.goDirectly(ctx, c, viewer, r.PoolID)
 }
 
+// scriptOf returns the script of a request, and the version to run.
+func scriptOf(ctx context.Context, c *ent.Client, r Request) (*ent.Script, *ent.ScriptVersion, error) {
+	row, err := c.Script.Get(ctx, r.ScriptID)
+	if ent.IsNotFound(err) {
+		return nil, nil, apperr.Invalid("scriptId", "the script does not exist, or is not shared with the owner")
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	number := r.Version
+	if number == 0 {
+		number = row.Version
+	}
+	version, err := script.Version(access.System(ctx), c, r.ScriptID, number)
+	if ent.IsNotFound(err) {
+		return nil, nil, apperr.Invalid("version", "the script has the versions 1 to %d", row.Version)
+	}
+	return row, version, err
+}
+
 // lookUp finds the scheduler user of the viewer's team, or else of the script or its flow, or else the
-// global one. Being made the default is what lets people use it: it need not be shared with them.
+// global one. A scheduler user that is such a default can be used without being shared.
 func lookUp(ctx context.Context, c *ent.Client, viewer *access.Viewer, r Request) (*ent.SchedulerUser, execution.RoutedBy, error) {
 	all, err := c.SchedulerUser.Query().Order(db.ByName).All(access.System(ctx))
 	for _, level := range []struct {
@@ -124,25 +136,29 @@ func lookUp(ctx context.Context, c *ent.Client, viewer *access.Viewer, r Request
 
 // goThrough routes by a scheduler user. A pool and run-as users that the request names narrow its own.
 func (p *Plan) goThrough(ctx context.Context, c *ent.Client, u *ent.SchedulerUser, poolID string) error {
-	p.SchedulerUser, p.Route.Pools, p.Route.OwnedPools = u.Name, u.PoolIds, u.OwnedPoolIds
+	p.SchedulerUser = u.Name
+	p.Route.Pools = u.PoolIds
+	p.Route.OwnedPools = u.OwnedPoolIds
 	if poolID != "" {
 		p.Route.Pools = []string{poolID}
 	}
 	if len(p.Route.RunAsUsers) == 0 {
 		p.Route.RunAsUsers = u.RunAsUserIds
 	}
-	if len(lo.Without(p.Route.Pools, u.PoolIds...))+len(lo.Without(p.Route.RunAsUsers, u.RunAsUserIds...)) > 0 {
+	if !lo.Every(u.PoolIds, p.Route.Pools) || !lo.Every(u.RunAsUserIds, p.Route.RunAsUsers) {
 		p.lacks(placement.NotShared, u.Name)
 	}
 
-	// The right to a folder passes down to the script; the right to the script alone does not reach up.
+	// For a script in a folder, the role needs a grant on that folder or on one above it. A grant on the script is not enough.
 	folders, err := script.Ancestry(ctx, c, p.Script.FolderID)
 	if err != nil {
 		return err
 	}
-	needed, subject := []string{p.Script.ID}, p.Script.Name
+	needed := []string{p.Script.ID}
+	subject := p.Script.Name
 	if len(folders) > 0 {
-		needed, subject = nil, folders[0].Name+"/"
+		needed = nil
+		subject = folders[0].Name + "/"
 		for _, folder := range folders {
 			needed = append(needed, folder.ID)
 		}
@@ -150,10 +166,13 @@ func (p *Plan) goThrough(ctx context.Context, c *ent.Client, u *ent.SchedulerUse
 	permitted, err := c.Grant.Query().
 		Where(grant.ResourceIDIn(needed...), grant.PrincipalIDIn(principalsOf(u)...), grant.AccessNEQ(grant.AccessNONE)).
 		Exist(access.System(ctx))
+	if err != nil {
+		return err
+	}
 	if !permitted {
 		p.lacks(placement.NoPermission, subject)
 	}
-	return err
+	return nil
 }
 
 // goDirectly routes by the viewer's own rights to a pool and to run-as users.
@@ -161,7 +180,8 @@ func (p *Plan) goDirectly(ctx context.Context, c *ent.Client, viewer *access.Vie
 	users := p.Route.RunAsUsers
 	switch {
 	case poolID != "":
-		p.RoutedBy, p.Route.Pools = execution.RoutedByPOOL, []string{poolID}
+		p.RoutedBy = execution.RoutedByPOOL
+		p.Route.Pools = []string{poolID}
 	case len(users) > 0:
 		p.RoutedBy = execution.RoutedByDEFAULT_DEVICE
 	default:
@@ -173,15 +193,19 @@ func (p *Plan) goDirectly(ctx context.Context, c *ent.Client, viewer *access.Vie
 		return err
 	}
 	usableUsers, err := c.RunAsUser.Query().Where(runasuser.IDIn(users...)).Count(ctx)
+	if err != nil {
+		return err
+	}
 	if usablePools < len(p.Route.Pools) || usableUsers < len(users) {
 		p.lacks(placement.NotShared, "")
 	} else if len(users) == 0 && !viewer.Admin {
 		p.lacks(placement.NoRunAsUser, "")
 	}
-	return err
+	return nil
 }
 
-// Survey adds what the fleet puts in the way, unless the route itself is not the viewer's to know.
+// Survey adds the obstacle that the present state of the devices causes, if any. It adds nothing when
+// the viewer has no right to the route, so that they learn nothing about other people's devices.
 func (p *Plan) Survey(ctx context.Context, c *ent.Client) error {
 	if slices.ContainsFunc(p.Obstacles, func(o *placement.Obstacle) bool { return o.Kind != placement.NoPermission }) {
 		return nil
@@ -196,7 +220,7 @@ func (p *Plan) Survey(ctx context.Context, c *ent.Client) error {
 	return nil
 }
 
-// Blocked says in words what waiting would not cure; it is empty when there is nothing.
+// Blocked describes the obstacles that waiting would not remove. It is empty when there are none.
 func (p *Plan) Blocked() i18n.Text {
 	var causes []i18n.Text
 	for _, o := range p.Obstacles {

@@ -59,7 +59,9 @@ func (s *Service) UpdateRunAsUser(ctx context.Context, id string, in api.UpdateR
 	})
 }
 
-func (s *Service) applyRunAsUser(ctx context.Context, tx *db.Tx, m *ent.RunAsUserMutation, old *ent.RunAsUser, in api.UpdateRunAsUserInput) error {
+func (s *Service) applyRunAsUser(
+	ctx context.Context, tx *db.Tx, m *ent.RunAsUserMutation, old *ent.RunAsUser, in api.UpdateRunAsUserInput,
+) error {
 	s.changes.Note(tx, "")
 	name, err := apperr.Name("name", api.Or(in.Name, old.Name))
 	if err != nil {
@@ -77,7 +79,7 @@ func (s *Service) applyRunAsUser(ctx context.Context, tx *db.Tx, m *ent.RunAsUse
 		m.SetLicensed(*in.Licensed)
 	}
 
-	// What is new about a device is for those who manage that device.
+	// Only someone who manages a device may make it the default, or add or change a credential for it.
 	managed, err := tx.Device.Query().IDs(access.Writable(ctx))
 	if err != nil {
 		return err
@@ -106,9 +108,11 @@ func checkCredentials(credentials []*api.DeviceCredentialInput, old map[string]s
 	accounts := make(map[string]string, len(credentials))
 	for i, c := range credentials {
 		account, err := apperr.Name(fmt.Sprintf("credentials.%d.account", i), c.Account)
-		switch field := fmt.Sprintf("credentials.%d.deviceId", i); {
-		case err != nil:
+		if err != nil {
 			return nil, err
+		}
+		field := fmt.Sprintf("credentials.%d.deviceId", i)
+		switch {
 		case accounts[c.DeviceID] != "":
 			return nil, apperr.Invalid(field, "the device is named twice")
 		case old[c.DeviceID] != account && !slices.Contains(managed, c.DeviceID):
@@ -153,7 +157,11 @@ func (s *Service) Credentials(ctx context.Context, u *ent.RunAsUser) ([]*api.Dev
 // Busy reports whether a run-as user is running a script.
 func (s *Service) Busy(ctx context.Context, id string) (bool, error) {
 	f, err := fleet.Current(ctx, s.db)
-	return err == nil && f.RunAsUsers[id] != nil && f.RunAsUsers[id].Busy, err
+	if err != nil {
+		return false, err
+	}
+	user := f.RunAsUsers[id]
+	return user != nil && user.Busy, nil
 }
 
 // CanEditRunAsUser reports whether the viewer may change it.

@@ -66,7 +66,9 @@ func (s *Service) UpdateSchedulerUser(ctx context.Context, id string, in api.Upd
 	})
 }
 
-func (s *Service) applySchedulerUser(ctx context.Context, tx *db.Tx, m *ent.SchedulerUserMutation, old *ent.SchedulerUser, in api.UpdateSchedulerUserInput) error {
+func (s *Service) applySchedulerUser(
+	ctx context.Context, tx *db.Tx, m *ent.SchedulerUserMutation, old *ent.SchedulerUser, in api.UpdateSchedulerUserInput,
+) error {
 	s.changes.Note(tx, "")
 	description := api.Or(in.Description, old.Description)
 	name, err := fleet.CheckLabels(api.Or(in.Name, old.Name), description)
@@ -81,32 +83,43 @@ func (s *Service) applySchedulerUser(ctx context.Context, tx *db.Tx, m *ent.Sche
 		}
 		m.SetRoleID(*in.RoleID)
 	}
-	if err := applyMeans(access.Writable(ctx), tx, m, old, in); err != nil {
-		return err
+	// Only someone who may change a run-as user or a pool may add it.
+	writable := access.Writable(ctx)
+	isNew := old.ID == ""
+	if in.RunAsUserIds != nil || isNew {
+		if err := applyRunAsUsers(writable, tx, m, old, in.RunAsUserIds); err != nil {
+			return err
+		}
+	}
+	if in.Pools != nil || isNew {
+		if err := applyPools(writable, tx, m, old, in); err != nil {
+			return err
+		}
 	}
 	return applyDefaults(ctx, tx, m, old, in)
 }
 
-// applyMeans sets the run-as users and the pools. Only who may change one may lend it out.
-func applyMeans(writable context.Context, tx *db.Tx, m *ent.SchedulerUserMutation, old *ent.SchedulerUser, in api.UpdateSchedulerUserInput) error {
-	if in.RunAsUserIds != nil || old.ID == "" {
-		if len(in.RunAsUserIds) == 0 {
-			return apperr.Invalid("runAsUserIds", "choose at least one run-as user")
-		}
-		err := checkAdded("runAsUserIds", "run-as user that you may change", in.RunAsUserIds, old.RunAsUserIds, func(ids []string) (int, error) {
-			return tx.RunAsUser.Query().Where(runasuser.IDIn(ids...)).Count(writable)
-		})
-		if err != nil {
-			return err
-		}
-		m.SetRunAsUserIds(lo.Uniq(in.RunAsUserIds))
+func applyRunAsUsers(writable context.Context, tx *db.Tx, m *ent.SchedulerUserMutation, old *ent.SchedulerUser, ids []string) error {
+	if len(ids) == 0 {
+		return apperr.Invalid("runAsUserIds", "choose at least one run-as user")
 	}
-	if in.Pools == nil && old.ID != "" {
-		return nil
+	err := checkAdded("runAsUserIds", "run-as user that you may change", ids, old.RunAsUserIds, func(added []string) (int, error) {
+		return tx.RunAsUser.Query().Where(runasuser.IDIn(added...)).Count(writable)
+	})
+	if err != nil {
+		return err
 	}
+	m.SetRunAsUserIds(lo.Uniq(ids))
+	return nil
+}
+
+func applyPools(
+	writable context.Context, tx *db.Tx, m *ent.SchedulerUserMutation, old *ent.SchedulerUser, in api.UpdateSchedulerUserInput,
+) error {
 	var all, owned []string
 	for _, p := range in.Pools {
-		if all = append(all, p.PoolID); p.Role == api.PoolRoleOwner {
+		all = append(all, p.PoolID)
+		if p.Role == api.PoolRoleOwner {
 			owned = append(owned, p.PoolID)
 		}
 	}
@@ -116,27 +129,33 @@ func applyMeans(writable context.Context, tx *db.Tx, m *ent.SchedulerUserMutatio
 	err := checkAdded("pools", "pool that you own", all, old.PoolIds, func(ids []string) (int, error) {
 		return tx.Pool.Query().Where(pool.IDIn(ids...)).Count(writable)
 	})
-	if err == nil {
-		m.SetPoolIds(lo.Uniq(all))
-		m.SetOwnedPoolIds(lo.Uniq(owned))
+	if err != nil {
+		return err
 	}
-	return err
+	m.SetPoolIds(lo.Uniq(all))
+	m.SetOwnedPoolIds(lo.Uniq(owned))
+	return nil
 }
 
-// applyDefaults sets whom the scheduler user is looked up for. That sends other people's scripts, and
-// their secrets, to its devices, so teams and the global default are an admin's to decide.
-func applyDefaults(ctx context.Context, tx *db.Tx, m *ent.SchedulerUserMutation, old *ent.SchedulerUser, in api.UpdateSchedulerUserInput) error {
-	teams, processes, global := old.TeamIds, old.ProcessIds, api.Or(in.Global, old.Global)
+// applyDefaults sets for which teams, scripts and flows the scheduler user is the default. A default receives other
+// people's scripts and their secrets on its devices, so only an admin may choose it for a team or for everyone.
+func applyDefaults(
+	ctx context.Context, tx *db.Tx, m *ent.SchedulerUserMutation, old *ent.SchedulerUser, in api.UpdateSchedulerUserInput,
+) error {
+	global := api.Or(in.Global, old.Global)
+	teams := old.TeamIds
 	if in.TeamIds != nil {
 		teams = in.TeamIds
 	}
+	processes := old.ProcessIds
 	if in.ProcessIds != nil {
 		processes = in.ProcessIds
 	}
 	if err := checkAdded("teamIds", "group", teams, old.TeamIds, groupsIn(ctx, tx)); err != nil {
 		return err
 	}
-	if !access.From(ctx).Admin && (global != old.Global || len(lo.Without(teams, old.TeamIds...))+len(lo.Without(old.TeamIds, teams...)) > 0) {
+	sameTeams := lo.Every(teams, old.TeamIds) && lo.Every(old.TeamIds, teams)
+	if !access.From(ctx).Admin && (global != old.Global || !sameTeams) {
 		return apperr.Forbidden("only an admin may choose the scheduler user of a team, or the global one")
 	}
 	err := checkAdded("processIds", "script or flow that you may change", processes, old.ProcessIds, func(ids []string) (int, error) {
@@ -155,6 +174,9 @@ func applyDefaults(ctx context.Context, tx *db.Tx, m *ent.SchedulerUserMutation,
 		return err
 	}
 	others, err := tx.SchedulerUser.Query().Where(scheduleruser.IDNEQ(old.ID)).All(access.System(ctx))
+	if err != nil {
+		return err
+	}
 	for _, other := range others {
 		switch {
 		case global && other.Global:
@@ -168,7 +190,7 @@ func applyDefaults(ctx context.Context, tx *db.Tx, m *ent.SchedulerUserMutation,
 	m.SetTeamIds(lo.Uniq(teams))
 	m.SetProcessIds(lo.Uniq(processes))
 	m.SetGlobal(global)
-	return err
+	return nil
 }
 
 // checkAdded refuses a list unless count finds every id that is new in it.

@@ -6,12 +6,12 @@ type Line struct {
 	routes map[string]*lane
 }
 
-// lane is the scripts of one route.
+// lane counts the queued scripts of one route.
 type lane struct {
 	route    Route
 	obstacle *Obstacle
 	length   int
-	// rivals includes the lane itself.
+	// rivals are the lanes that compete with this one, and the lane itself.
 	rivals []*lane
 }
 
@@ -27,7 +27,8 @@ func (l *Line) Join(route string) (place int, obstacle *Obstacle) {
 		own.rivals = []*lane{own}
 		for _, other := range l.routes {
 			if own.route.Competes(other.route) {
-				own.rivals, other.rivals = append(own.rivals, other), append(other.rivals, own)
+				own.rivals = append(own.rivals, other)
+				other.rivals = append(other.rivals, own)
 			}
 		}
 		l.routes[route] = own

@@ -30,7 +30,7 @@ var kinds = map[Kind]struct {
 	message  string
 	blocking bool
 }{
-	NoSchedulerUser: {i18n.Mark("no pool is named, and no scheduler user applies to the owner's team, to this process or to everyone"), true},
+	NoSchedulerUser: {i18n.Mark("no pool is named, and no scheduler user applies to the owner's team, to this script or to everyone"), true},
 	NotShared:       {i18n.Mark("a pool, run-as user or scheduler user that is named is gone, or not available to the owner"), true},
 	NoPermission:    {i18n.Mark("the scheduler user's role has no permission to run"), true},
 	NoRunAsUser:     {i18n.Mark("there is no run-as user to run under; only an admin may name a pool alone"), true},

@@ -169,7 +169,9 @@ func best(spots []Spot, route Route) Spot {
 	owned := func(s Spot) bool { return slices.Contains(route.OwnedPools, s.Device.PoolID) }
 	chosen := spots[0]
 	for _, s := range spots[1:] {
-		if more := s.Device.free() - chosen.Device.free(); more > 0 || (more == 0 && owned(s) && !owned(chosen)) {
+		more := s.Device.free() - chosen.Device.free()
+		winsTie := more == 0 && owned(s) && !owned(chosen)
+		if more > 0 || winsTie {
 			chosen = s
 		}
 	}

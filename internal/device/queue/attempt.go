@@ -36,19 +36,23 @@ const (
 	reasonOutputCut   = "output_cut"
 )
 
-// await returns the completed execution of a run's step with its standard output, or else says why
-// there is none. An attempt that takes over from another adopts its execution, so a script starts
-// again only after a failure that was judged safe to repeat.
+// await returns the completed execution of a run's step, with its standard output. Otherwise its error fails
+// or parks the run. An attempt that takes over from another adopts that one's execution, so a script
+// starts again only after a failure that is safe to repeat.
 func (s *Service) await(ctx context.Context, a *target.Attempt, step string, r identity.Request) (*ent.Execution, string, error) {
 	system := access.System(ctx)
 	e, err := db.OrNil(s.db.Read.Execution.Query().Where(execution.RunID(a.Run.ID), execution.Step(step)).
 		Order(ent.Desc(execution.FieldAttempt)).First(system))
-	if err == nil && (e == nil || (e.Superseded && e.Attempt < a.Run.Attempts)) {
+	if err != nil {
+		return nil, "", retryOnOutage(err)
+	}
+	if e == nil || (e.Superseded && e.Attempt < a.Run.Attempts) {
 		e, err = s.enqueue(ctx, a, step, r)
+		if err != nil {
+			return nil, "", retryOnOutage(err)
+		}
 	}
 	switch {
-	case err != nil:
-		return nil, "", passing(err)
 	case e.Lost || e.Status == execution.StatusFAILED || e.Status == execution.StatusCANCELLED:
 		return nil, "", failure(ctx, a, e)
 	case e.Status == execution.StatusQUEUED:
@@ -58,50 +62,85 @@ func (s *Service) await(ctx context.Context, a *target.Attempt, step string, r i
 	}
 	pieces, err := s.db.Read.ExecutionLog.Query().Where(executionlog.ExecutionID(e.ID), executionlog.Stderr(false)).
 		Order(executionlog.BySeq()).Select(executionlog.FieldText).Strings(system)
-	return e, strings.Join(pieces, ""), passing(err)
+	return e, strings.Join(pieces, ""), retryOnOutage(err)
 }
 
-// passing keeps an outage of the database from failing a run whose script is fine.
-func passing(err error) error {
+// retryOnOutage makes an outage of the database a transient failure, so that it does not fail a run whose script is fine.
+func retryOnOutage(err error) error {
 	if err != nil && db.Unavailable(err) {
 		return target.Transient(target.DatabaseUnavailable, 0, "Belfry's database was unavailable.")
 	}
 	return err
 }
 
-func failure(ctx context.Context, a *target.Attempt, e *ent.Execution) error {
+// failureOf returns how an execution that did not complete fails its run.
+func failureOf(e *ent.Execution) *target.Failure {
 	f := &target.Failure{Code: e.ReasonCode, Message: e.ReasonMessage}
 	if e.Lost && e.ReasonCode != reasonUnknown {
-		f.Code, f.Message = reasonUnknown, i18n.Say(DeviceSilent, e.DeviceName)
+		f.Code = reasonUnknown
+		f.Message = i18n.Say(DeviceSilent, e.DeviceName)
 	}
-	if f.Transient = e.SafeToRepeat && (f.Code == reasonUnknown || f.Code == reasonInterrupted || f.Code == run.ReasonTimeout); !f.Transient {
-		return f
-	}
-	return cmp.Or(a.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
-		return tx.Execution.UpdateOneID(e.ID).SetSuperseded(true).Exec(ctx)
-	}), error(f))
+	cutShort := f.Code == reasonUnknown || f.Code == reasonInterrupted || f.Code == run.ReasonTimeout
+	f.Transient = e.SafeToRepeat && cutShort
+	return f
 }
 
-// enqueue puts a request in the queue, and returns its execution as placement left it.
-func (s *Service) enqueue(ctx context.Context, a *target.Attempt, step string, r identity.Request) (*ent.Execution, error) {
-	p, err := identity.Resolve(ctx, s.db.Read, r)
-	if err == nil {
-		r.Env, err = script.Environment(p.Script, r.Env)
+// failure is failureOf. If the run may retry, it also marks the execution as superseded, so that the retry queues a new one.
+func failure(ctx context.Context, a *target.Attempt, e *ent.Execution) error {
+	f := failureOf(e)
+	if !f.Transient {
+		return f
 	}
-	if err == nil {
-		err = p.Survey(ctx, s.db.Read)
+	err := a.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
+		return tx.Execution.UpdateOneID(e.ID).SetSuperseded(true).Exec(ctx)
+	})
+	if err != nil {
+		return err
 	}
-	if err := cmp.Or(refusal(err), hopeless(p)); err != nil {
+	return f
+}
+
+// plan checks that a request can run, and finds its route. It completes the request's inputs and version.
+func (s *Service) plan(ctx context.Context, r *identity.Request) (*identity.Plan, error) {
+	p, err := identity.Resolve(ctx, s.db.Read, *r)
+	if err != nil {
+		return nil, refusal(err)
+	}
+	r.Env, err = script.Environment(p.Script, r.Env)
+	if err != nil {
+		return nil, refusal(err)
+	}
+	if err := p.Survey(ctx, s.db.Read); err != nil {
+		return nil, refusal(err)
+	}
+	if err := failIfBlocked(p); err != nil {
 		return nil, err
 	}
 	r.Version = p.Version.Number
-	if err = private.Recheck(ctx, a); err == nil && len(p.Script.SecretNames)+len(r.Secrets) > 0 {
-		err = private.UseSecrets(ctx, a, p.Script.ID, i18n.Say("The secrets of “%s”", p.Script.Name))
+	return p, nil
+}
+
+// checkSecrets makes sure that the run may use the secrets that its script will get.
+func (s *Service) checkSecrets(ctx context.Context, a *target.Attempt, row *ent.Script, r identity.Request) error {
+	if err := private.Recheck(ctx, a); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = s.Variables.ForScript(ctx, p.Script, lo.Values(r.Secrets), true)
+	if len(row.SecretNames)+len(r.Secrets) > 0 {
+		if err := private.UseSecrets(ctx, a, row.ID, i18n.Say("The secrets of “%s”", row.Name)); err != nil {
+			return err
+		}
 	}
+	_, err := s.Variables.ForScript(ctx, row, lo.Values(r.Secrets), true)
+	return err
+}
+
+// enqueue puts a request in the queue. It returns the execution, which may already have a device.
+func (s *Service) enqueue(ctx context.Context, a *target.Attempt, step string, r identity.Request) (*ent.Execution, error) {
+	p, err := s.plan(ctx, &r)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.checkSecrets(ctx, a, p.Script, r); err != nil {
 		return nil, err
 	}
 	describeRun(r.Env, a)
@@ -109,7 +148,7 @@ func (s *Service) enqueue(ctx context.Context, a *target.Attempt, step string, r
 	if err != nil {
 		return nil, err
 	}
-	all, err := fleet.LoadSettings(ctx, s.db.Read)
+	settings, err := fleet.LoadSettings(ctx, s.db.Read)
 	if err != nil {
 		return nil, err
 	}
@@ -117,22 +156,25 @@ func (s *Service) enqueue(ctx context.Context, a *target.Attempt, step string, r
 	if len(p.Obstacles) > 0 {
 		obstacle = p.Obstacles[0]
 	}
-	// This place leaves out the routes that only overlap with ours. The next survey of the queue counts those too.
-	ahead, err := s.db.Read.Execution.Query().Where(execution.StatusEQ(execution.StatusQUEUED), execution.PriorityGTE(r.Priority),
-		execution.Route(p.Route.String())).Limit(placesShown).IDs(access.System(ctx))
+	// This first count leaves out the routes that only overlap with ours. Tend corrects it.
+	ahead, err := s.db.Read.Execution.Query().
+		Where(execution.StatusEQ(execution.StatusQUEUED), execution.PriorityGTE(r.Priority), execution.Route(p.Route.String())).
+		Limit(placesShown).
+		IDs(access.System(ctx))
 	if err != nil {
 		return nil, err
 	}
-
 	var e *ent.Execution
 	owner := access.From(ctx)
 	err = a.Write(ctx, func(ctx context.Context, tx *db.Tx) (err error) {
 		s.changes.Note(tx, "")
-		e, err = tx.Execution.Create().SetRunID(a.Run.ID).SetStep(step).SetAttempt(a.Run.Attempts).SetOwnerID(owner.ID).SetRequest(stored).
+		e, err = tx.Execution.Create().
+			SetRunID(a.Run.ID).SetStep(step).SetAttempt(a.Run.Attempts).SetOwnerID(owner.ID).SetRequest(stored).
 			SetScriptID(p.Script.ID).SetScriptName(p.Script.Name).SetScriptVersion(r.Version).SetSafeToRepeat(p.Script.SafeToRepeat).
 			SetRoute(p.Route.String()).SetRoutedBy(p.RoutedBy).SetSchedulerUserName(p.SchedulerUser).
-			SetPriority(r.Priority).SetQueuedUntil(time.Now().Add(cmp.Or(r.QueueTimeout, all.QueueTimeout))).
-			SetTimeout(a.Schedule.Timeout).SetReasonMessage(waitMessage(len(ahead)+1, obstacle)).Save(ctx)
+			SetPriority(r.Priority).SetQueuedUntil(time.Now().Add(cmp.Or(r.QueueTimeout, settings.QueueTimeout))).
+			SetTimeout(a.Schedule.Timeout).SetReasonMessage(waitMessage(len(ahead)+1, obstacle)).
+			Save(ctx)
 		return err
 	})
 	if err != nil || obstacle != nil {
@@ -145,7 +187,7 @@ func (s *Service) enqueue(ctx context.Context, a *target.Attempt, step string, r
 	return s.db.Read.Execution.Get(access.System(ctx), e.ID)
 }
 
-// refusal turns what would have been refused on save into the run's failure.
+// refusal turns an error that would have refused saving the schedule into a failure of the run.
 func refusal(err error) error {
 	if e := apperr.As(err); e != nil {
 		return target.Fail(target.InvalidConfig, "The script cannot run: %s.", e.Message)
@@ -153,9 +195,9 @@ func refusal(err error) error {
 	return err
 }
 
-// hopeless fails a run that waiting would not help. p may be nil.
-func hopeless(p *identity.Plan) error {
-	if p == nil || p.Blocked() == "" {
+// failIfBlocked returns a failure if the plan has an obstacle that waiting would not remove.
+func failIfBlocked(p *identity.Plan) error {
+	if p.Blocked() == "" {
 		return nil
 	}
 	return target.Fail(target.RunnerUnavailable, "The script cannot run: %s.", p.Blocked())

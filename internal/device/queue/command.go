@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -36,35 +35,57 @@ type Command struct {
 
 // Command chooses one of a pool's devices for a shell command.
 func (s *Service) Command(ctx context.Context, poolID, command string, secrets map[string]string) (*Command, error) {
-	devices, err := s.db.Read.Device.Query().Where(entdevice.PoolID(poolID), entdevice.Drained(false), entdevice.Leaving(false)).All(access.System(ctx))
-	if devices = lo.Filter(devices, func(d *ent.Device, _ int) bool { return fleet.Online(d) }); len(devices) == 0 {
-		return nil, cmp.Or(err, i18n.Errorf("no device of its pool is online"))
+	devices, err := s.db.Read.Device.Query().
+		Where(entdevice.PoolID(poolID), entdevice.Drained(false), entdevice.Leaving(false)).
+		All(access.System(ctx))
+	if err != nil {
+		return nil, err
 	}
-	device, session := lo.Sample(devices), id.New("cmd")
-	shell := lo.Ternary(slices.Contains(device.Interpreters, wire.Sh), wire.Sh, wire.PowerShell)
-	return &Command{s, device.ID, session, &wire.Job{ID: session, Interpreter: shell, Source: command, Secrets: secrets}}, nil
+	online := lo.Filter(devices, func(d *ent.Device, _ int) bool { return fleet.Online(d) })
+	if len(online) == 0 {
+		return nil, i18n.Errorf("no device of its pool is online")
+	}
+	device := lo.Sample(online)
+	shell := wire.PowerShell
+	if slices.Contains(device.Interpreters, wire.Sh) {
+		shell = wire.Sh
+	}
+	session := id.New("cmd")
+	job := &wire.Job{ID: session, Interpreter: shell, Source: command, Secrets: secrets}
+	return &Command{service: s, deviceID: device.ID, session: session, job: job}, nil
 }
 
 // Send writes a line and, with await, returns the line that answers it. An empty line ends the program.
 func (c *Command) Send(ctx context.Context, line string, await bool) (string, error) {
-	s, ctx := c.service, access.System(ctx)
+	s := c.service
+	ctx = access.System(ctx)
 	callID := id.New("cmc")
-	request, _ := json.Marshal(wire.Line{ID: callID, Session: c.session, Start: c.job, Text: line, Await: await}) // strings always encode
-	c.job = nil
+	request, err := json.Marshal(wire.Line{ID: callID, Session: c.session, Start: c.job, Text: line, Await: await})
+	if err != nil {
+		return "", err
+	}
+	c.job = nil // only the first line carries the job
 	if err := s.db.Tx(ctx, func(tx *db.Tx) error {
 		fleet.Announce(tx, c.deviceID)
 		return tx.CommandCall.Create().SetID(callID).SetDeviceID(c.deviceID).SetRequestSealed(s.scripts.Box.Seal(request)).Exec(ctx)
 	}); err != nil {
 		return "", err
 	}
-	defer func() {
-		ctx := context.WithoutCancel(ctx)
-		// It also clears what a dead server has left.
-		_ = s.db.Tx(ctx, func(tx *db.Tx) error {
-			_, err := tx.CommandCall.Delete().Where(entcommandcall.Or(entcommandcall.ID(callID), entcommandcall.CreatedAtLT(time.Now().Add(-time.Hour)))).Exec(ctx)
-			return err
-		})
-	}()
+	defer s.deleteCall(context.WithoutCancel(ctx), callID)
+	return s.awaitReply(ctx, callID)
+}
+
+// deleteCall deletes a call, and also old ones that a dead server has left. If it fails, a later call cleans up.
+func (s *Service) deleteCall(ctx context.Context, callID string) {
+	abandoned := entcommandcall.CreatedAtLT(time.Now().Add(-time.Hour))
+	_ = s.db.Tx(ctx, func(tx *db.Tx) error {
+		_, err := tx.CommandCall.Delete().Where(entcommandcall.Or(entcommandcall.ID(callID), abandoned)).Exec(ctx)
+		return err
+	})
+}
+
+// awaitReply polls a call until the runner has replied.
+func (s *Service) awaitReply(ctx context.Context, callID string) (string, error) {
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
 		time.Sleep(pause)
 		call, err := s.db.Read.CommandCall.Get(ctx, callID)
@@ -73,8 +94,11 @@ func (c *Command) Send(ctx context.Context, line string, await bool) (string, er
 		}
 		if plain, _ := s.scripts.Box.Open(call.AnswerSealed); plain != nil {
 			var reply wire.Reply
-			if err := json.Unmarshal(plain, &reply); err != nil || reply.Error != "" {
-				return "", cmp.Or(err, errors.New(reply.Error))
+			if err := json.Unmarshal(plain, &reply); err != nil {
+				return "", err
+			}
+			if reply.Error != "" {
+				return "", errors.New(reply.Error)
 			}
 			return reply.Text, nil
 		}
@@ -85,21 +109,42 @@ func (c *Command) Send(ctx context.Context, line string, await bool) (string, er
 }
 
 // commands takes the lines that wait for the link's device.
-func (l *link) commands(ctx context.Context) (orders []wire.Message, err error) {
-	calls, err := l.db.Read.CommandCall.Query().Where(entcommandcall.DeviceID(l.deviceID), entcommandcall.RequestSealedNotNil()).Order(entcommandcall.ByID()).All(ctx)
-	for _, call := range calls {
-		line := &wire.Line{}
-		plain, openErr := l.scripts.Box.Open(call.RequestSealed)
-		orders, err = append(orders, wire.Message{Line: line}), cmp.Or(err, openErr, json.Unmarshal(plain, line), l.db.Tx(ctx, func(tx *db.Tx) error {
-			return tx.CommandCall.Update().Where(entcommandcall.ID(call.ID)).ClearRequestSealed().Exec(ctx)
-		}))
+func (l *link) commands(ctx context.Context) ([]wire.Message, error) {
+	calls, err := l.db.Read.CommandCall.Query().
+		Where(entcommandcall.DeviceID(l.deviceID), entcommandcall.RequestSealedNotNil()).
+		Order(entcommandcall.ByID()).
+		All(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return orders, err
+	var orders []wire.Message
+	for _, call := range calls {
+		// The request is cleared first, so that one that cannot be read does not break every later connection too.
+		err := l.db.Tx(ctx, func(tx *db.Tx) error {
+			return tx.CommandCall.Update().Where(entcommandcall.ID(call.ID)).ClearRequestSealed().Exec(ctx)
+		})
+		if err != nil {
+			return nil, err
+		}
+		plain, err := l.scripts.Box.Open(call.RequestSealed)
+		if err != nil {
+			return nil, err
+		}
+		var line wire.Line
+		if err := json.Unmarshal(plain, &line); err != nil {
+			return nil, err
+		}
+		orders = append(orders, wire.Message{Line: &line})
+	}
+	return orders, nil
 }
 
 func (l *link) reply(ctx context.Context, reply *wire.Reply) error {
 	plain, _ := json.Marshal(reply) // strings always encode
 	return l.db.Tx(ctx, func(tx *db.Tx) error {
-		return tx.CommandCall.Update().Where(entcommandcall.ID(db.Clean(reply.ID)), entcommandcall.DeviceID(l.deviceID)).SetAnswerSealed(l.scripts.Box.Seal(plain)).Exec(ctx)
+		return tx.CommandCall.Update().
+			Where(entcommandcall.ID(db.Clean(reply.ID)), entcommandcall.DeviceID(l.deviceID)).
+			SetAnswerSealed(l.scripts.Box.Seal(plain)).
+			Exec(ctx)
 	})
 }

@@ -16,9 +16,7 @@ import (
 	"belfry/internal/device/placement"
 )
 
-const (
-	placeBatch = 100
-)
+const placeBatch = 100
 
 // Serve accepts runners until ctx ends. Every server runs it, and the passes Place, Tend and Watch.
 func (s *Service) Serve(ctx context.Context) {
@@ -38,7 +36,7 @@ func (s *Service) Serve(ctx context.Context) {
 	s.open.Wait()
 }
 
-// relay has the runners of this server look again when their device or its executions change.
+// relay signals a runner's link whenever its device or its executions change.
 func (s *Service) relay(ctx context.Context, sub *live.Subscription) {
 	for ctx.Err() == nil {
 		changes, err := sub.Next(ctx)
@@ -72,29 +70,41 @@ func (s *Service) Place(ctx context.Context) error {
 		if err := recallOffers(ctx, tx); err != nil {
 			return err
 		}
-		f, err := fleet.Read(ctx, tx.Client)
-		// A route that has no spot gains none during this pass, so its other executions are not read.
-		var full []string
-		for err == nil && f.FreeSlots() > 0 {
-			var batch []*ent.Execution
-			size := min(f.FreeSlots(), placeBatch)
-			batch, err = queued(tx.Client).Where(execution.RouteNotIn(full...)).Limit(size).Select(execution.FieldRoute).All(ctx)
-			for _, e := range batch {
-				if slices.Contains(full, e.Route) {
-					continue
-				}
-				if spot, obstacle := f.Find(placement.ParseRoute(e.Route)); obstacle != nil {
-					full = append(full, e.Route)
-				} else if err := assign(ctx, tx, e.ID, spot); err != nil {
-					return err
-				}
+		return fillSlots(ctx, tx)
+	})
+}
+
+func fillSlots(ctx context.Context, tx *db.Tx) error {
+	f, err := fleet.Read(ctx, tx.Client)
+	if err != nil {
+		return err
+	}
+	// A route that has no free spot gains none during this pass, so its other executions are not read.
+	var full []string
+	for f.FreeSlots() > 0 {
+		size := min(f.FreeSlots(), placeBatch)
+		batch, err := queued(tx.Client).Where(execution.RouteNotIn(full...)).Limit(size).Select(execution.FieldRoute).All(ctx)
+		if err != nil {
+			return err
+		}
+		for _, e := range batch {
+			if slices.Contains(full, e.Route) {
+				continue
 			}
-			if len(batch) < size {
-				break
+			spot, obstacle := f.Find(placement.ParseRoute(e.Route))
+			if obstacle != nil {
+				full = append(full, e.Route)
+				continue
+			}
+			if err := assign(ctx, tx, e.ID, spot); err != nil {
+				return err
 			}
 		}
-		return err
-	})
+		if len(batch) < size {
+			break
+		}
+	}
+	return nil
 }
 
 // queued selects the queue in its order.

@@ -43,7 +43,8 @@ func (s *Service) finish(ctx context.Context, tx *db.Tx, e *ent.Execution, statu
 	return s.runs.Wake(ctx, tx, *e.RunID)
 }
 
-// show sets what the run of a locked execution says of itself. A flow may wait for more than this script, so it is asked.
+// show sets the status and reason that the run of a locked execution displays. A flow may be waiting for more
+// than this script, so a flow's run is woken to work that out itself.
 func (s *Service) show(ctx context.Context, tx *db.Tx, e *ent.Execution, status entrun.Status, reason *api.RunReason) error {
 	switch {
 	case e.RunID == nil:
@@ -56,7 +57,11 @@ func (s *Service) show(ctx context.Context, tx *db.Tx, e *ent.Execution, status 
 
 // GiveUp fails the running executions that match, with their outcome unknown. why is a format that takes the device's name.
 func (s *Service) GiveUp(ctx context.Context, tx *db.Tx, why string, match ...predicate) error {
-	ids, err := tx.Execution.Query().Where(execution.StatusEQ(execution.StatusRUNNING)).Where(match...).Order(execution.ByRunID()).IDs(ctx)
+	ids, err := tx.Execution.Query().Where(execution.StatusEQ(execution.StatusRUNNING)).Where(match...).
+		Order(execution.ByRunID()).IDs(ctx)
+	if err != nil {
+		return err
+	}
 	for _, id := range ids {
 		e, err := lockExecution(ctx, tx, id)
 		if err != nil {
@@ -72,7 +77,7 @@ func (s *Service) GiveUp(ctx context.Context, tx *db.Tx, why string, match ...pr
 			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // The formats for GiveUp.
@@ -82,7 +87,7 @@ var (
 	RunnerRestarted = i18n.Mark("The device %s had its runner restarted while the script ran, so the outcome is unknown.")
 )
 
-// RunsEnded implements run.Observer: a run that ends takes its scripts with it.
+// RunsEnded implements run.Observer. It stops the scripts of the runs that ended.
 func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
 	var ids []string
 	for _, e := range ended {
@@ -106,14 +111,15 @@ func (s *Service) stopOrphans(ctx context.Context) error {
 	return s.db.Tx(ctx, func(tx *db.Tx) error { return s.stop(ctx, tx, tx.In("id", "$2"), tx.List(ids)) })
 }
 
-// stop cancels the matching executions that have not started. One that has keeps its slot until its runner
-// has ended it. One whose device came back after it was given up is left to finish: stopping it half way would help nobody.
+// stop cancels the matching executions that have not started. One that has started is marked as stopping, and keeps
+// its slot until its runner has ended it. One that was given up as lost is left to finish if its device comes back.
 func (s *Service) stop(ctx context.Context, tx *db.Tx, condition string, list any) error {
 	stopped, err := db.Collect(ctx, tx.Conn, func(e *ent.Execution) []any { return []any{&e.ID, &e.DeviceID} },
 		`UPDATE executions SET stopping = true, reason_code = $3, reason_message = $4,
 			finished_at = CASE WHEN status = 'RUNNING' THEN finished_at ELSE $1 END,
 			status = CASE WHEN status = 'RUNNING' THEN status ELSE 'CANCELLED' END
-		WHERE `+condition+` AND finished_at IS NULL AND NOT lost RETURNING id, device_id`, time.Now(), list, run.ReasonCancelled, cancelledMessage)
+		WHERE `+condition+` AND finished_at IS NULL AND NOT lost RETURNING id, device_id`,
+		time.Now(), list, run.ReasonCancelled, cancelledMessage)
 	for i := range stopped {
 		s.changes.Note(tx, stopped[i].DeviceID)
 		tx.Publish(logChanged(stopped[i].ID))
@@ -124,15 +130,19 @@ func (s *Service) stop(ctx context.Context, tx *db.Tx, condition string, list an
 // Purge deletes the ended executions of deleted runs, with their logs, and returns their number.
 func (s *Service) Purge(ctx context.Context) (int, error) {
 	ctx = access.System(ctx)
-	for total := 0; ; {
+	total := 0
+	for {
 		ids, err := s.db.Read.Execution.Query().Where(execution.RunIDIsNil(), execution.FinishedAtNotNil()).Limit(placeBatch).IDs(ctx)
 		if err != nil || len(ids) == 0 {
 			return total, err
 		}
-		n, err := db.Get(ctx, s.db, func(tx *db.Tx) (int, error) { return tx.Execution.Delete().Where(execution.IDIn(ids...)).Exec(ctx) })
-		if total += n; err != nil {
+		deleted, err := db.Get(ctx, s.db, func(tx *db.Tx) (int, error) {
+			return tx.Execution.Delete().Where(execution.IDIn(ids...)).Exec(ctx)
+		})
+		if err != nil {
 			return total, err
 		}
+		total += deleted
 	}
 }
 

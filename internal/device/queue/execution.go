@@ -20,7 +20,7 @@ const (
 	changePause = 500 * time.Millisecond
 	// followBatch keeps one message of a followed log under about 2 MiB.
 	followBatch = 16
-	// followPoll makes up for an announcement that another server did not live to send.
+	// followPoll is how often a followed log is read anyway, in case a server died before announcing a change.
 	followPoll = 5 * time.Second
 )
 
@@ -68,22 +68,30 @@ func (s *Service) FollowLog(ctx context.Context, id string, from int) (<-chan []
 	out := make(chan []*ent.ExecutionLog)
 	go func() {
 		defer close(out)
-		// An execution that had ended before its pieces were read has no more.
-		for ; err == nil; e, err = s.db.Read.Execution.Get(ctx, id) {
+		// The execution is read before its pieces. If it had ended by then, no piece can follow those that are read.
+		for {
 			pieces, err := s.Log(ctx, id, from, followBatch)
-			switch {
-			case err != nil || (len(pieces) == 0 && e.FinishedAt != nil):
+			if err != nil {
 				return
-			case len(pieces) == 0:
-				pause, cancel := context.WithTimeout(ctx, followPoll)
-				_, _ = changes.Next(pause) // whatever ended the wait, the next read tells
-				cancel()
-				continue
 			}
-			select {
-			case out <- pieces:
-				from = pieces[len(pieces)-1].Seq + 1
-			case <-ctx.Done():
+			switch {
+			case len(pieces) > 0:
+				select {
+				case out <- pieces:
+					from = pieces[len(pieces)-1].Seq + 1
+				case <-ctx.Done():
+					return
+				}
+			case e.FinishedAt != nil:
+				return
+			default:
+				pause, cancel := context.WithTimeout(ctx, followPoll)
+				_, _ = changes.Next(pause) // however the wait ends, we read again
+				cancel()
+			}
+			e, err = s.db.Read.Execution.Get(ctx, id)
+			if err != nil {
+				return
 			}
 		}
 	}()

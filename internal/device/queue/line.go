@@ -32,6 +32,11 @@ type waiter struct {
 	obstacle *placement.Obstacle
 }
 
+// needsTending reports whether the wait is over, or the stored message is out of date.
+func (w waiter) needsTending(now time.Time) bool {
+	return !w.QueuedUntil.After(now) || w.ReasonMessage != waitMessage(w.place, w.obstacle)
+}
+
 // waiters returns the whole queue in its order, with the columns that Tend needs.
 func waiters(ctx context.Context, c *ent.Client) ([]waiter, error) {
 	rows, err := queued(c).Select(execution.FieldRoute, execution.FieldQueuedUntil, execution.FieldReasonMessage).All(access.System(ctx))
@@ -67,16 +72,17 @@ func because(message i18n.Text, obstacle *placement.Obstacle) i18n.Text {
 	return i18n.Say("%s: %s.", message, obstacle.Text())
 }
 
-// Tend stops the scripts of deleted runs, ends the waits that are over, and tells the other runs where they stand.
+// Tend stops the scripts of deleted runs, fails those that have waited too long, and updates the others' place in the queue.
 func (s *Service) Tend(ctx context.Context) error {
 	if err := s.stopOrphans(ctx); err != nil {
 		return err
 	}
 	all, err := waiters(ctx, s.db.Read)
+	if err != nil {
+		return err
+	}
 	now := time.Now()
-	all = slices.DeleteFunc(all, func(w waiter) bool {
-		return w.QueuedUntil.After(now) && w.ReasonMessage == waitMessage(w.place, w.obstacle)
-	})
+	all = slices.DeleteFunc(all, func(w waiter) bool { return !w.needsTending(now) })
 	for batch := range slices.Chunk(all, tendBatch) {
 		err := s.db.Tx(ctx, func(tx *db.Tx) error {
 			for _, w := range batch {
@@ -90,7 +96,7 @@ func (s *Service) Tend(ctx context.Context) error {
 			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func (s *Service) tendOne(ctx context.Context, tx *db.Tx, w waiter, now time.Time) error {
@@ -137,11 +143,13 @@ func (s *Service) Queue(ctx context.Context, first *int) (*api.ScriptQueue, erro
 	}
 	system := access.System(ctx)
 	out := &api.ScriptQueue{}
-	out.Running, err = s.db.Read.Execution.Query().Where(execution.StatusIn(fleet.Occupying...), visible).Order(execution.ByID()).Limit(size).All(system)
+	out.Running, err = s.db.Read.Execution.Query().Where(execution.StatusIn(fleet.Occupying...), visible).
+		Order(execution.ByID()).Limit(size).All(system)
 	if err != nil {
 		return nil, err
 	}
-	if out.Waiting, err = queued(s.db.Read).Where(visible).Limit(size).All(system); err != nil {
+	out.Waiting, err = queued(s.db.Read).Where(visible).Limit(size).All(system)
+	if err != nil {
 		return nil, err
 	}
 	out.WaitingCount, err = queued(s.db.Read).Where(visible).Count(system)

@@ -27,8 +27,8 @@ import (
 
 var errReplaced = errors.New("the token was revoked, or the runner has connected anew")
 
-// link is one connection of a runner. The database says what the runner should be doing, and the
-// link repeats that until it is so; it remembers nothing that a new connection could not do without.
+// link is one connection of a runner. The database says what the runner should be doing, and the link
+// repeats those orders until the runner follows them. So nothing is lost when a new connection replaces it.
 type link struct {
 	*Service
 	conn *wire.Conn
@@ -38,9 +38,9 @@ type link struct {
 	look chan struct{}
 	// heard is the time of the last message.
 	heard atomic.Pointer[time.Time]
-	// printing counts the pieces of output that are not stored yet; misprinted is set when one never will be.
+	// printing counts the pieces of output that are not stored yet. outputLost is set when storing one has failed.
 	printing   sync.WaitGroup
-	misprinted atomic.Bool
+	outputLost atomic.Bool
 	// held has the executions that the runner has started and that are not released, with the files received so far.
 	held map[string]*upload
 }
@@ -66,10 +66,15 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return // Upgrade has answered
 	}
-	l := &link{Service: s, conn: wire.NewConn(socket), id: rand.Text(), deviceID: deviceID, look: make(chan struct{}, 1), held: map[string]*upload{}}
+	l := &link{
+		Service: s, conn: wire.NewConn(socket), id: rand.Text(), deviceID: deviceID,
+		look: make(chan struct{}, 1), held: map[string]*upload{},
+	}
 	defer l.conn.Close()
-	defer context.AfterFunc(ctx, l.conn.Close)()
-	if err := l.serve(ctx, tokenHash); ctx.Err() == nil {
+	cancelClose := context.AfterFunc(ctx, l.conn.Close)
+	defer cancelClose()
+	err = l.serve(ctx, tokenHash)
+	if ctx.Err() == nil {
 		slog.Info("a runner's connection ended", "device", deviceID, "cause", err)
 	}
 }
@@ -131,12 +136,20 @@ func (l *link) serve(ctx context.Context, tokenHash string) error {
 			slog.Error("could not record that a runner left", "error", err)
 		}
 	}()
-	defer l.register()()
+	unregister := l.register()
+	defer unregister()
 	if err := l.conn.Send(wire.Message{Welcome: welcome}); err != nil {
 		return err
 	}
 
-	messages, broken, ended := make(chan wire.Message), make(chan error, 1), make(chan struct{})
+	return l.exchange(ctx)
+}
+
+// exchange handles the runner's messages and sends it orders, until the connection fails.
+func (l *link) exchange(ctx context.Context) error {
+	messages := make(chan wire.Message)
+	broken := make(chan error, 1)
+	ended := make(chan struct{})
 	defer close(ended)
 	go func() {
 		for {
@@ -152,7 +165,8 @@ func (l *link) serve(ctx context.Context, tokenHash string) error {
 			}
 		}
 	}()
-	for err = l.direct(ctx); err == nil; {
+	err := l.direct(ctx)
+	for err == nil {
 		select {
 		case err = <-broken:
 		case <-l.look:
@@ -213,7 +227,7 @@ func (l *link) direct(ctx context.Context) error {
 	wanted := map[string]bool{}
 	for _, d := range duties {
 		wanted[d.id.String] = d.status.String == string(execution.StatusRUNNING) && !d.stopping.Bool
-		// One that is RUNNING and not held had its start lost with an earlier connection.
+		// An execution can be RUNNING and not held, if its start was lost with an earlier connection. It is offered again.
 		if d.id.Valid && l.held[d.id.String] == nil {
 			orders = append(orders, wire.Message{Offer: d.id.String})
 		}

@@ -22,19 +22,26 @@ func offlineKey(deviceID string) string { return "device:" + deviceID }
 func (s *Service) tellOffline(ctx context.Context, before time.Time) error {
 	retired, err := s.db.Strings(ctx, `SELECT DISTINCT "key" FROM alerts WHERE resolved_at IS NULL AND schedule_id = '' AND kind = $1
 		AND "key" NOT IN (SELECT 'device:' || id FROM devices WHERE token_hash IS NOT NULL)`, string(alert.DeviceOffline))
-	if err == nil && len(retired) > 0 {
-		err = s.db.Tx(ctx, func(tx *db.Tx) error { return alert.Resolve(ctx, tx, retired...) })
-	}
 	if err != nil {
 		return err
+	}
+	if len(retired) > 0 {
+		if err := s.db.Tx(ctx, func(tx *db.Tx) error { return alert.Resolve(ctx, tx, retired...) }); err != nil {
+			return err
+		}
 	}
 	offline, err := db.Collect(ctx, s.db.Conn, func(d *ent.Device) []any { return []any{&d.ID, &d.Name, &d.PoolID} },
 		`SELECT id, name, pool_id FROM devices d WHERE connection = '' AND last_seen_at < $1 AND token_hash IS NOT NULL AND NOT drained
 		AND NOT EXISTS (SELECT 1 FROM alerts a WHERE a."key" = 'device:' || d.id AND a.resolved_at IS NULL)`, before)
-	for i := 0; err == nil && i < len(offline); i++ {
-		err = s.tellDependents(ctx, &offline[i])
+	if err != nil {
+		return err
 	}
-	return err
+	for i := range offline {
+		if err := s.tellDependents(ctx, &offline[i]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Service) tellDependents(ctx context.Context, d *ent.Device) error {
@@ -58,6 +65,7 @@ func (s *Service) tellDependents(ctx context.Context, d *ent.Device) error {
 			return err
 		}
 		var alerts []alert.Alert
+		// The empty id stands for the admins, who are told of all the schedules.
 		for _, userID := range append(owners, "") {
 			var names []string
 			for _, row := range dependents {
@@ -66,7 +74,8 @@ func (s *Service) tellDependents(ctx context.Context, d *ent.Device) error {
 				}
 			}
 			alerts = append(alerts, alert.Alert{
-				UserID: userID, Kind: alert.DeviceOffline, Key: offlineKey(d.ID), Subject: d.Name, Detail: i18n.Say("Schedules that depend on it: %s", strings.Join(names, ", ")),
+				UserID: userID, Kind: alert.DeviceOffline, Key: offlineKey(d.ID), Subject: d.Name,
+				Detail: i18n.Say("Schedules that depend on it: %s", strings.Join(names, ", ")),
 			})
 		}
 		return alert.Raise(ctx, tx, alerts...)

@@ -22,7 +22,7 @@ const (
 	maxHeld = 2 * wire.MaxCapacity
 )
 
-// arrive makes l its device's connection, and settles what the runner's process did and did not take over.
+// arrive makes l its device's connection. It gives up the scripts of an earlier runner process, and resumes those of this one.
 func (l *link) arrive(ctx context.Context, tokenHash string, hello *wire.Hello) (*wire.Welcome, error) {
 	if hello.Session == "" || hello.Capacity < 0 || hello.Capacity > wire.MaxCapacity || len(hello.Held) > maxHeld {
 		return nil, apperr.Invalid("", "the runner's greeting is not valid")
@@ -73,7 +73,8 @@ func (l *link) resume(ctx context.Context, tx *db.Tx, held []string) (map[string
 		return nil, nil
 	}
 	own := execution.And(db.IDIn(held), execution.DeviceID(l.deviceID), execution.Session(l.session))
-	err := tx.Execution.Update().Where(own, execution.ReasonCode(reasonUnknown)).SetStatus(execution.StatusRUNNING).ClearFinishedAt().Exec(ctx)
+	err := tx.Execution.Update().Where(own, execution.ReasonCode(reasonUnknown)).
+		SetStatus(execution.StatusRUNNING).ClearFinishedAt().Exec(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +102,8 @@ func (l *link) depart(ctx context.Context) error {
 	}
 	return l.db.Tx(ctx, func(tx *db.Tx) error {
 		l.changes.Note(tx, l.deviceID)
-		return l.updateDevice(tx).SetConnection("").SetLastSeenAt(now.Add(-time.Since(*l.heard.Load()))).Exec(ctx)
+		lastSeen := now.Add(-time.Since(*l.heard.Load()))
+		return l.updateDevice(tx).SetConnection("").SetLastSeenAt(lastSeen).Exec(ctx)
 	})
 }
 
@@ -109,83 +111,9 @@ func (l *link) updateDevice(tx *db.Tx) *ent.DeviceUpdate {
 	return tx.Device.Update().Where(entdevice.ID(l.deviceID), entdevice.Connection(l.id))
 }
 
-// forgetConnections is for a server that is alone: no connection has survived its last run.
+// forgetConnections marks all devices as offline. It is for a single server at its start, when no connection can exist.
 func (s *Service) forgetConnections(ctx context.Context) error {
 	return s.db.Tx(ctx, func(tx *db.Tx) error {
 		return tx.Device.Update().Where(entdevice.ConnectionNEQ("")).SetConnection("").Exec(ctx)
-	})
-}
-
-// attention is what one server knows of its own attention.
-type attention struct {
-	// last is the last pass that reached the database, and since the first of those that followed one another closely.
-	last, since time.Time
-}
-
-// Watch stores the heartbeats that this server heard, and deals with the devices that no server hears.
-// Silence counts only while this server has been listening: its own outage is not a device's fault.
-func (s *Service) Watch(ctx context.Context) error {
-	w, began := &s.attention, time.Now()
-	now, err := s.db.Now(ctx)
-	if err != nil {
-		return err
-	}
-	if err := s.storeHeartbeats(ctx, w.last, now); err != nil {
-		return err
-	}
-	if time.Since(w.last) > wire.SilenceLimit {
-		w.since = time.Now()
-	}
-	w.last = began
-	listening := time.Since(w.since)
-	if listening < fleet.MinLostAfter {
-		return nil
-	}
-	stored, err := fleet.LoadSettings(ctx, s.db.Read)
-	if err != nil {
-		return err
-	}
-	// The first are those of a server that died; the second have scripts that nobody will report.
-	silent, err := s.db.Strings(ctx, `SELECT id FROM devices d WHERE (connection <> '' AND last_seen_at < $1) OR
-		($2 AND last_seen_at < $3 AND EXISTS (SELECT 1 FROM executions e WHERE e.device_id = d.id AND e.status = 'RUNNING'))`,
-		now.Add(-fleet.MinLostAfter), listening >= stored.LostAfter, now.Add(-stored.LostAfter))
-	for _, id := range silent {
-		err := s.db.Tx(ctx, func(tx *db.Tx) error {
-			// The update locks the device, and finds nothing if its runner has just returned.
-			seen, err := db.Collect(ctx, tx.Conn, func(lost *bool) []any { return []any{lost} },
-				"UPDATE devices SET connection = '' WHERE id = $1 AND last_seen_at < $2 RETURNING last_seen_at < $3",
-				id, now.Add(-fleet.MinLostAfter), now.Add(-stored.LostAfter))
-			s.changes.Note(tx, id)
-			if err != nil || !slices.Contains(seen, true) || listening < stored.LostAfter {
-				return err
-			}
-			return s.GiveUp(ctx, tx, DeviceSilent, execution.DeviceID(id))
-		})
-		if err != nil {
-			return err
-		}
-	}
-	if err != nil || listening < stored.LostAfter {
-		return err
-	}
-	return s.tellOffline(ctx, now.Add(-stored.LostAfter))
-}
-
-// storeHeartbeats marks, in one statement, the devices that were heard after a moment.
-func (s *Service) storeHeartbeats(ctx context.Context, after, now time.Time) error {
-	var connections []string
-	s.mu.Lock()
-	for _, l := range s.links {
-		if l.heard.Load().After(after) {
-			connections = append(connections, l.id)
-		}
-	}
-	s.mu.Unlock()
-	if len(connections) == 0 {
-		return nil
-	}
-	return s.db.Tx(ctx, func(tx *db.Tx) error {
-		_, err := tx.Exec(ctx, "UPDATE devices SET last_seen_at = $1 WHERE "+tx.In("connection", "$2"), now, tx.List(connections))
-		return err
 	})
 }

@@ -44,10 +44,10 @@ type Service struct {
 	scripts *script.Service
 	runs    Runs
 	changes fleet.Changes
-	// prints has no buffer: a piece that was handed over is sure to be dealt with.
+	// prints has no buffer, so that no piece is left in it when the service stops.
 	prints chan piece
 
-	// attention is Watch's alone.
+	// attention is used only by Watch, and needs no lock.
 	attention attention
 
 	mu sync.Mutex

@@ -35,71 +35,6 @@ type piece struct {
 	from *link
 }
 
-// print hands output to storePrints.
-func (l *link) print(ctx context.Context, out *wire.Output) error {
-	if l.held[out.ID] == nil || len(out.Text) > wire.MaxPart {
-		return errOverLimit
-	}
-	l.printing.Add(1)
-	select {
-	case l.prints <- piece{out, l}:
-		return nil
-	case <-ctx.Done():
-		l.printing.Done()
-		return ctx.Err()
-	}
-}
-
-// storePrints stores the output of all scripts, so that hundreds of talkative ones share a few commits.
-func (s *Service) storePrints(ctx context.Context) {
-	for {
-		var batch []piece
-		select {
-		case p := <-s.prints:
-			batch = append(batch, p)
-		case <-ctx.Done():
-			return
-		}
-		for more := true; more && len(batch) < printBatch; {
-			select {
-			case p := <-s.prints:
-				batch = append(batch, p)
-			default:
-				more = false
-			}
-		}
-		err := s.db.Tx(ctx, func(tx *db.Tx) error {
-			for _, p := range batch {
-				if err := storePiece(ctx, tx, p); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		for _, p := range batch {
-			if err != nil {
-				// The runner sends it again on its next connection.
-				p.from.misprinted.Store(true)
-				p.from.conn.Close()
-			}
-			p.from.printing.Done()
-		}
-	}
-}
-
-// storePiece passes over a piece that is stored already, or that is not the runner's to send.
-func storePiece(ctx context.Context, tx *db.Tx, p piece) error {
-	text := db.Clean(p.Text)
-	n, err := tx.Exec(ctx, `UPDATE executions SET log_pieces = log_pieces + 1, log_bytes = log_bytes + $1
-		WHERE id = $2 AND device_id = $3 AND session = $4 AND log_pieces = $5 AND log_bytes + $1 <= $6`,
-		len(text), p.ID, p.from.deviceID, p.from.session, p.Seq, wire.MaxStdout+wire.MaxStderr)
-	if err != nil || n == 0 {
-		return err
-	}
-	tx.Publish(logChanged(p.ID))
-	return tx.ExecutionLog.Create().SetExecutionID(p.ID).SetSeq(p.Seq).SetStderr(p.Stderr).SetText(text).Exec(ctx)
-}
-
 // upload is the output files of one execution, until its outcome arrives.
 type upload struct {
 	files []wire.File
@@ -116,22 +51,31 @@ func (u *upload) add(part *wire.File) error {
 	} else {
 		u.files = append(u.files, *part)
 	}
-	if u.size += len(part.Data); u.size > wire.MaxFileBytes || len(u.files) > wire.MaxFiles {
+	u.size += len(part.Data)
+	if u.size > wire.MaxFileBytes || len(u.files) > wire.MaxFiles {
 		return errOverLimit
 	}
 	return nil
 }
 
+// awaitsReport reports whether an execution, which may be nil, is this runner's and has no outcome yet.
+func (l *link) awaitsReport(e *ent.Execution) bool {
+	if e == nil || e.DeviceID != l.deviceID || e.Session != l.session {
+		return false
+	}
+	return e.Status == execution.StatusRUNNING || e.ReasonCode == reasonUnknown
+}
+
 // done stores an outcome with its files, and only then lets the runner forget it.
 func (l *link) done(ctx context.Context, done *wire.Done) error {
-	if l.printing.Wait(); l.misprinted.Load() {
+	l.printing.Wait()
+	if l.outputLost.Load() {
 		return errors.New("some output was not stored")
 	}
 	received := cmp.Or(l.held[done.ID], &upload{})
 	err := l.db.Tx(ctx, func(tx *db.Tx) error {
 		e, err := lockExecution(ctx, tx, done.ID)
-		if err != nil || e == nil || e.DeviceID != l.deviceID || e.Session != l.session ||
-			(e.Status != execution.StatusRUNNING && e.ReasonCode != reasonUnknown) {
+		if err != nil || !l.awaitsReport(e) {
 			return err
 		}
 		if err := attach(ctx, tx, e, received.files); err != nil {
@@ -141,7 +85,8 @@ func (l *link) done(ctx context.Context, done *wire.Done) error {
 		for i := range notes {
 			notes[i] = clip(done.Notes[i], maxNote)
 		}
-		update := tx.Execution.Update().Where(execution.ID(e.ID)).SetStdoutCut(done.StdoutCut).SetStdoutMasked(done.StdoutMasked).SetNotes(notes)
+		update := tx.Execution.Update().Where(execution.ID(e.ID)).
+			SetStdoutCut(done.StdoutCut).SetStdoutMasked(done.StdoutMasked).SetNotes(notes)
 		if done.Ending == wire.Exited && done.ExitCode >= 0 {
 			update.SetExitCode(done.ExitCode)
 		}
@@ -168,7 +113,8 @@ func attach(ctx context.Context, tx *db.Tx, e *ent.Execution, files []wire.File)
 			name = e.Step + "/" + name
 		}
 		mediaType := cmp.Or(mime.TypeByExtension(path.Ext(name)), "application/octet-stream")
-		if _, err := owner.Attach(ctx, tx, target.File{Kind: attachment.KindFILE, Name: name, MediaType: mediaType, Content: f.Data}); err != nil {
+		file := target.File{Kind: attachment.KindFILE, Name: name, MediaType: mediaType, Content: f.Data}
+		if _, err := owner.Attach(ctx, tx, file); err != nil {
 			return err
 		}
 	}

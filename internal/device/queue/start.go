@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,8 +24,8 @@ import (
 	"belfry/internal/target"
 )
 
-// start sends the job of an offer that the runner has accepted. The start is committed first, and is
-// from then on this runner process's alone: whatever is lost on the way, no other gets the job.
+// start sends the job of an offer that the runner has accepted. The start is committed first, and binds
+// the execution to this runner process. Even if the message is lost, no other process gets the job.
 func (l *link) start(ctx context.Context, id string) error {
 	if l.held[id] != nil {
 		return nil
@@ -36,8 +35,11 @@ func (l *link) start(ctx context.Context, id string) error {
 			return nil, err
 		}
 		current, err := tx.Device.Query().Where(entdevice.ID(l.deviceID), entdevice.Connection(l.id)).Exist(ctx)
-		if err != nil || !current {
-			return nil, cmp.Or(err, errReplaced)
+		if err != nil {
+			return nil, err
+		}
+		if !current {
+			return nil, errReplaced
 		}
 		e, err := lockExecution(ctx, tx, id)
 		switch {
@@ -59,7 +61,8 @@ func (l *link) start(ctx context.Context, id string) error {
 	return l.conn.Send(wire.Message{Start: job})
 }
 
-// commitStart judges the request again, with the owner's rights of this moment. It returns no job when the route has changed.
+// commitStart checks the request again with the owner's present rights, and marks the execution as running.
+// If its route has changed, it goes back to the queue instead, and there is no job.
 func (l *link) commitStart(ctx context.Context, tx *db.Tx, e *ent.Execution) (*wire.Job, error) {
 	var r identity.Request
 	if err := json.Unmarshal(e.Request, &r); err != nil {
@@ -72,7 +75,10 @@ func (l *link) commitStart(ctx context.Context, tx *db.Tx, e *ent.Execution) (*w
 		return nil, err
 	}
 	p, err := identity.Resolve(access.As(ctx, owner), tx.Client, r)
-	if err := cmp.Or(refusal(err), hopeless(p)); err != nil {
+	if err != nil {
+		return nil, refusal(err)
+	}
+	if err := failIfBlocked(p); err != nil {
 		return nil, err
 	}
 	if len(p.Script.SecretNames)+len(r.Secrets) > 0 {
@@ -104,8 +110,11 @@ func (l *link) commitStart(ctx context.Context, tx *db.Tx, e *ent.Execution) (*w
 		return nil, err
 	}
 	fleet.Announce(tx, "")
+	if err := l.show(ctx, tx, e, entrun.StatusRUNNING, nil); err != nil {
+		return nil, err
+	}
 	return &wire.Job{
 		ID: e.ID, Interpreter: string(p.Version.Interpreter), Source: p.Version.Source, Env: r.Env, Secrets: secrets,
 		Account: e.Account, TimeoutMillis: e.Timeout.Milliseconds(),
-	}, l.show(ctx, tx, e, entrun.StatusRUNNING, nil)
+	}, nil
 }

@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -58,7 +57,7 @@ func (Kind) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ target.R
 	return target.Ref{ID: stored.ScriptID, Config: encoded}, err
 }
 
-// config is the target as a schedule stores it. Clients read it, so its time is in their unit.
+// config is the target as a schedule stores it. Clients read it, so its timeout is in milliseconds, as in the API.
 type config struct {
 	ScriptID        string                  `json:"scriptId"`
 	PoolID          *string                 `json:"poolId,omitempty"`
@@ -96,7 +95,11 @@ func checkOptions(in api.ScriptTargetInput) error {
 			return apperr.Invalid(fmt.Sprintf("inputs.%d.name", i), "%s is given twice", input.Name)
 		}
 		named[input.Name] = true
-		if err := cmp.Or(tmpl.Check(fmt.Sprintf("inputs.%d.value", i), input.Value, "secrets"), variable.CheckInput(fmt.Sprintf("inputs.%d.value", i), input.Value)); err != nil {
+		field := fmt.Sprintf("inputs.%d.value", i)
+		if err := tmpl.Check(field, input.Value, "secrets"); err != nil {
+			return err
+		}
+		if err := variable.CheckInput(field, input.Value); err != nil {
 			return err
 		}
 	}
@@ -109,16 +112,19 @@ func requestOf(in api.ScriptTargetInput, render func(template string) string) id
 		SchedulerUserID: api.Or(in.SchedulerUserID, ""),
 		Priority:        api.Or(in.Priority, 0), QueueTimeout: api.Or(in.QueueTimeout, 0),
 	}
-	r.Env, r.Secrets = fill(lo.Associate(in.Inputs, func(input *api.ScriptValueInput) (string, string) { return input.Name, input.Value }), render)
+	templates := lo.Associate(in.Inputs, func(input *api.ScriptValueInput) (string, string) { return input.Name, input.Value })
+	r.Env, r.Secrets = fill(templates, render)
 	return r
 }
 
-// fill renders the inputs, but for those that are a secret: their values are never stored, and are added at the start.
+// fill renders the inputs. For an input that is a secret it keeps only the secret's name, so that the value
+// is never stored. The value is added when the script starts.
 func fill(templates map[string]string, render func(template string) string) (env, secrets map[string]string) {
 	env, secrets = map[string]string{}, map[string]string{}
 	for input, template := range templates {
 		if name := variable.Whole(template); name != "" {
-			env[input], secrets[input] = "", name
+			env[input] = ""
+			secrets[input] = name
 		} else {
 			env[input] = render(template)
 		}
@@ -162,7 +168,8 @@ func (k Kind) Run(ctx context.Context, a *target.Attempt) (*target.Result, error
 		return nil, target.Fail(target.InvalidConfig, unreadable)
 	}
 	vars := a.Vars()
-	e, stdout, err := k.Service.await(ctx, a, "", requestOf(*in.Script, func(template string) string { return tmpl.Render(template, vars) }))
+	render := func(template string) string { return tmpl.Render(template, vars) }
+	e, stdout, err := k.Service.await(ctx, a, "", requestOf(*in.Script, render))
 	if err != nil {
 		return nil, err
 	}
@@ -186,7 +193,9 @@ type Call struct {
 
 func (c Call) request() identity.Request {
 	env, secrets := fill(c.Inputs, c.Render)
-	return identity.Request{ScriptID: c.ScriptID, PoolID: c.PoolID, SchedulerUserID: c.SchedulerUserID, FlowID: c.FlowID, Env: env, Secrets: secrets}
+	return identity.Request{
+		ScriptID: c.ScriptID, PoolID: c.PoolID, SchedulerUserID: c.SchedulerUserID, FlowID: c.FlowID, Env: env, Secrets: secrets,
+	}
 }
 
 // CheckStep refuses a step whose script the viewer may not run, or whose inputs do not fit it. Where it runs
@@ -225,7 +234,7 @@ func (s *Service) SecretsOf(ctx context.Context, scriptIDs []string) ([]string, 
 	}
 	rows, err := s.db.Read.Script.Query().Where(entscript.IDIn(scriptIDs...)).All(access.System(ctx))
 	if err != nil {
-		return nil, passing(err)
+		return nil, retryOnOutage(err)
 	}
 	var values []string
 	for _, row := range rows {
@@ -238,10 +247,11 @@ func (s *Service) SecretsOf(ctx context.Context, scriptIDs []string) ([]string, 
 // Check answers "why can't this run?", with the rights of a schedule's owner or else the viewer's.
 func (s *Service) Check(ctx context.Context, in api.ScriptTargetInput, scheduleID *string) (*api.ScriptTargetCheck, error) {
 	if scheduleID != nil {
-		var err error
-		if ctx, err = s.asOwner(ctx, *scheduleID, in); err != nil {
+		ownerCtx, err := s.asOwner(ctx, *scheduleID, in)
+		if err != nil {
 			return nil, err
 		}
+		ctx = ownerCtx
 	}
 	request := requestOf(in, func(template string) string { return template })
 	p, err := identity.Resolve(ctx, s.db.Read, request)
@@ -259,13 +269,16 @@ func (s *Service) Check(ctx context.Context, in api.ScriptTargetInput, scheduleI
 	return out, err
 }
 
-// asOwner lends the rights of a schedule's owner: to its readers for the target that it has, to its editors for any.
+// asOwner returns a context with the rights of a schedule's owner. A reader of the schedule gets it only
+// to check the stored target, and an editor to check any target.
 func (s *Service) asOwner(ctx context.Context, scheduleID string, in api.ScriptTargetInput) (context.Context, error) {
 	schedule, err := access.ForRead(ctx, "schedule", s.db.Read.Schedule.Get, scheduleID)
 	if err != nil {
 		return nil, err
 	}
-	if stored, err := inputOf(target.RefOf(schedule)); err != nil || schedule.TargetKind != entschedule.TargetKindSCRIPT || !sameRoute(*stored.Script, in) {
+	stored, err := inputOf(target.RefOf(schedule))
+	isStored := err == nil && schedule.TargetKind == entschedule.TargetKindSCRIPT && sameRoute(*stored.Script, in)
+	if !isStored {
 		if _, err := access.ForWrite(ctx, "schedule", s.db.Read.Schedule.Get, scheduleID); err != nil {
 			return nil, err
 		}

@@ -15,7 +15,7 @@ import (
 	"belfry/internal/db"
 )
 
-// treeLock makes changes of the tree take turns, so that two moves cannot close a circle.
+// treeLock serializes changes of the tree, so that two moves at once cannot make a cycle.
 const treeLock = "script folders"
 
 // Folders returns the folders that the viewer may read, by name.
@@ -73,15 +73,18 @@ func applyFolder(ctx context.Context, tx *db.Tx, m *ent.ScriptFolderMutation, ol
 		return nil
 	}
 	above, err := Ancestry(ctx, tx.Client, parentID)
+	if err != nil {
+		return err
+	}
 	if slices.ContainsFunc(above, func(f *ent.ScriptFolder) bool { return f.ID == old.ID }) {
 		return apperr.Invalid("parentId", "a folder cannot be moved into itself")
 	}
 	m.SetParentID(*parentID)
-	return err
+	return nil
 }
 
-// checkMove allows a thing to be put in a folder, or at the top. That changes who may reach it,
-// so like sharing it is for its owner and admins.
+// checkMove checks that the viewer may move a script or folder into a folder, or to the top if folderID is empty.
+// A move changes who has access, so like sharing it is only for the owner and admins.
 func checkMove(ctx context.Context, tx *db.Tx, field, ownerID, folderID string) error {
 	if viewer := access.From(ctx); !viewer.Admin && viewer.ID != ownerID {
 		return apperr.Forbidden("only its owner or an admin may move it")
@@ -132,7 +135,8 @@ func Ancestry(ctx context.Context, c *ent.Client, id *string) ([]*ent.ScriptFold
 		if err != nil {
 			return nil, err
 		}
-		folders, id = append(folders, folder), folder.ParentID
+		folders = append(folders, folder)
+		id = folder.ParentID
 	}
 	return folders, nil
 }

@@ -92,13 +92,17 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateScriptInpu
 		if err := s.apply(ctx, tx, update.Mutation(), old, in); err != nil {
 			return nil, err
 		}
-		interpreter, source := api.Or(in.Interpreter, latest.Interpreter), api.Or(in.Source, latest.Source)
+		interpreter := api.Or(in.Interpreter, latest.Interpreter)
+		source := api.Or(in.Source, latest.Source)
 		if interpreter != latest.Interpreter || unixLines(source) != latest.Source {
 			if err := addVersion(ctx, tx, id, old.Version+1, interpreter, source); err != nil {
 				return nil, err
 			}
 			update.SetVersion(old.Version + 1)
-			changes := private.Diff(private.Fields{"interpreter": latest.Interpreter, "source": latest.Source}, private.Fields{"interpreter": interpreter, "source": unixLines(source)})
+			changes := private.Diff(
+				private.Fields{"interpreter": latest.Interpreter, "source": latest.Source},
+				private.Fields{"interpreter": interpreter, "source": unixLines(source)},
+			)
 			if err := private.Record(ctx, tx, id, old.Version+1, changes); err != nil {
 				return nil, err
 			}
@@ -111,7 +115,7 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateScriptInpu
 	})
 }
 
-// executed is what an edit can change about the runs of a script, whichever version they take.
+// executed returns the fields of a script that affect its runs, whichever version they use.
 func executed(s *ent.Script) private.Fields {
 	return private.Fields{"inputs": s.Inputs, "secrets": s.SecretNames}
 }
