@@ -36,7 +36,7 @@ var (
 	errDrained = errors.New("the instance is stopping, and hands the run back")
 )
 
-// outcome is what is to be stored of an attempt. Its zero value, for one that lost its lease, is nothing.
+// outcome is what is to be stored of an attempt. An attempt that lost its lease has the zero value, and nothing is stored.
 type outcome struct {
 	ending   *run.Ended
 	retry    *retry
@@ -45,8 +45,10 @@ type outcome struct {
 	then     target.Change
 }
 
+func (o outcome) hasResult() bool { return o.ending != nil && o.ending.Run.Result != nil }
+
 func (o outcome) size() int {
-	if o.ending == nil || o.ending.Run.Result == nil {
+	if !o.hasResult() {
 		return 0
 	}
 	return len(*o.ending.Run.Result) + len(o.ending.Run.Data)
@@ -56,7 +58,7 @@ type retry struct {
 	at      time.Time
 	code    string
 	message i18n.Text
-	// own says that Belfry failed, and not the work. As after a crash, the next attempt goes on with the same try.
+	// own says that Belfry itself failed, not the target. As after a crash, this does not use up a retry.
 	own bool
 }
 
@@ -74,7 +76,8 @@ func (e *Engine) attempt(t *ticket) outcome {
 	result, err := e.call(ctx, t)
 	if fault := t.attempt.Fault(); fault != nil {
 		return e.failed(t, fault)
-	} else if err == nil {
+	}
+	if err == nil {
 		return completed(t, result)
 	}
 	if wait, ok := errors.AsType[*target.Waiting](err); ok {
@@ -87,7 +90,8 @@ func (e *Engine) attempt(t *ticket) outcome {
 	case errors.Is(cause, errDrained):
 		return outcome{handBack: true}
 	case errors.Is(cause, errTimeout):
-		failure = &target.Failure{Code: run.ReasonTimeout, Message: i18n.Say("The attempt took longer than its timeout of %s.", t.schedule.Timeout), Transient: true}
+		message := i18n.Say("The attempt took longer than its timeout of %s.", t.schedule.Timeout)
+		failure = &target.Failure{Code: run.ReasonTimeout, Message: message, Transient: true}
 	case !known:
 		failure = &target.Failure{Code: run.ReasonError, Message: i18n.Of(err), Transient: db.Unavailable(err)}
 	}
@@ -103,9 +107,10 @@ func (e *Engine) call(ctx context.Context, t *ticket) (result *target.Result, er
 	}()
 	if t.schedule.OwnerID == "" {
 		ctx = access.System(ctx)
-	} else if refusal := access.MaySchedule(t.owner); refusal != nil {
-		return nil, target.Fail(target.OwnerUnavailable, target.NoOwner, refusal)
 	} else {
+		if refusal := access.MaySchedule(t.owner); refusal != nil {
+			return nil, target.Fail(target.OwnerUnavailable, target.NoOwner, refusal)
+		}
 		ctx = access.As(ctx, t.owner)
 	}
 	kind := e.kinds[t.schedule.TargetKind]
@@ -120,7 +125,8 @@ func (e *Engine) call(ctx context.Context, t *ticket) (result *target.Result, er
 
 func completed(t *ticket, result *target.Result) outcome {
 	if size := max(len(result.Text), len(result.Data)); size > MaxResult {
-		return ending(t, entrun.StatusFAILED, run.ReasonResultTooLarge, i18n.Say("The result has %.1f MiB, and the limit is 5 MiB.", float64(size)/(1<<20)))
+		message := i18n.Say("The result has %.1f MiB, and the limit is 5 MiB.", float64(size)/(1<<20))
+		return ending(t, entrun.StatusFAILED, run.ReasonResultTooLarge, message)
 	}
 	if err := apperr.Nesting("", result.Data); err != nil {
 		return ending(t, entrun.StatusFAILED, run.ReasonResultTooLarge, i18n.Say("In the result, %v.", err))
@@ -129,7 +135,8 @@ func completed(t *ticket, result *target.Result) outcome {
 	r := o.ending.Run
 	o.then = result.Then
 	review(t.attempt, r, result)
-	r.Result, r.Data = new(db.Clean(result.Text)), result.Data
+	r.Result = new(db.Clean(result.Text))
+	r.Data = result.Data
 	if result.Reason != nil {
 		r.ReasonCode, r.ReasonMessage = result.Reason.Code, result.Reason.Message
 	}
@@ -139,11 +146,13 @@ func completed(t *ticket, result *target.Result) outcome {
 	return o
 }
 
+// failed decides whether a failure ends the run, or when it is retried.
 func (e *Engine) failed(t *ticket, f *target.Failure) outcome {
 	switch {
 	case f.Missed:
 		o := ending(t, entrun.StatusMISSED, f.Code, f.Message)
-		o.ending.Run.MissedCount, o.ending.Run.MissedUntil = 1, &t.run.ScheduledAt
+		o.ending.Run.MissedCount = 1
+		o.ending.Run.MissedUntil = &t.run.ScheduledAt
 		return o
 	case f.Code == target.DatabaseUnavailable && e.outlives(t.run):
 		return outcome{retry: &retry{at: time.Now().Add(ownFailureDelay), code: f.Code, message: f.Message, own: true}}
@@ -160,7 +169,7 @@ func (e *Engine) failed(t *ticket, f *target.Failure) outcome {
 	return outcome{retry: &retry{at: time.Now().Add(delay), code: f.Code, message: f.Message}}
 }
 
-// outlives reports whether a run may go on after one more attempt that Belfry itself has lost.
+// outlives reports whether a run may have another attempt after Belfry itself has lost this one.
 func (e *Engine) outlives(r *ent.Run) bool {
 	_, final := e.giveUp(r)
 	return !final

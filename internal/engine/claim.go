@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"slices"
@@ -23,8 +22,8 @@ type start struct {
 	until time.Time
 }
 
-// turn names one wait of a run. A run that was woken, or has been claimed since, has a new one,
-// while the ticket of its earlier turn may still be in the engine.
+// turn identifies one wait of a run. A run gets a new turn when it is woken or claimed. The ticket of
+// its earlier turn may still be in the engine, and must then start nothing.
 type turn struct {
 	runID string
 	epoch int
@@ -69,7 +68,10 @@ func (e *Engine) claim(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 	}
 	var postponed []*ent.Run
 	for _, t := range tickets {
-		v := maintained(windows, t, standings[t.runID], e.judge(t, standings[t.runID], begun[t.schedule.ID]), begun[t.schedule.ID])
+		s := standings[t.runID]
+		alreadyBegun := begun[t.schedule.ID]
+		v := e.judge(t, s, alreadyBegun)
+		v = maintained(windows, t, s, v, alreadyBegun)
 		switch v.action {
 		case actionPostpone:
 			postponed = append(postponed, v.ending.Run)
@@ -79,10 +81,7 @@ func (e *Engine) claim(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 			queued = append(queued, run.Held{Run: t.run, Origin: v.origin, HeldUp: v.heldUp})
 			promote = append(promote, t.schedule.ID)
 		case actionReplace:
-			_, err := e.runs.Abort(ctx, tx, t.schedule.ID, run.ReasonReplaced, i18n.Say("A newer run replaced it."), entrun.IDNEQ(t.runID),
-				entrun.ScheduledAtLTE(t.run.ScheduledAt), entrun.OriginNotIn(run.Irregular...),
-				entrun.Or(entrun.AttemptsGT(0), entrun.OriginNotIn(entrun.OriginBACKFILL, entrun.OriginCATCH_UP)))
-			if err != nil {
+			if err := e.replaceEarlier(ctx, tx, t); err != nil {
 				return nil, err
 			}
 			fallthrough
@@ -96,7 +95,10 @@ func (e *Engine) claim(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(run.Hold(ctx, tx, queued), run.Postpone(ctx, tx, postponed)); err != nil {
+	if err := run.Hold(ctx, tx, queued); err != nil {
+		return nil, err
+	}
+	if err := run.Postpone(ctx, tx, postponed); err != nil {
 		return nil, err
 	}
 	if _, err := e.runs.End(ctx, tx, endings...); err != nil {
@@ -105,7 +107,19 @@ func (e *Engine) claim(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 	return started, run.Promote(ctx, tx, promote)
 }
 
-// check returns, the earliest first, the tickets whose runs still wait for them, and reads again the schedules that were edited since the load.
+// replaceEarlier cancels the runs that a ticket's run replaces. Backfills and catch-ups that have not started are kept.
+func (e *Engine) replaceEarlier(ctx context.Context, tx *db.Tx, t *ticket) error {
+	_, err := e.runs.Abort(ctx, tx, t.schedule.ID, run.ReasonReplaced, i18n.Say("A newer run replaced it."),
+		entrun.IDNEQ(t.runID),
+		entrun.ScheduledAtLTE(t.run.ScheduledAt),
+		entrun.OriginNotIn(run.Irregular...),
+		entrun.Or(entrun.AttemptsGT(0), entrun.OriginNotIn(entrun.OriginBACKFILL, entrun.OriginCATCH_UP)),
+	)
+	return err
+}
+
+// check returns the tickets that are still valid, the earliest first, with the standing of each run.
+// A ticket whose schedule was edited since it was loaded gets the new version.
 func (e *Engine) check(ctx context.Context, tx *db.Tx, tickets []*ticket) ([]*ticket, map[string]standing, error) {
 	var rows db.Rows
 	for _, t := range tickets {
@@ -113,7 +127,13 @@ func (e *Engine) check(ctx context.Context, tx *db.Tx, tickets []*ticket) ([]*ti
 	}
 	found, err := db.Collect(ctx, tx.Conn,
 		func(s *standing) []any {
-			return []any{&s.runID, &s.epoch, &s.jobID, &s.editedAt, &s.state, &s.tryAt, &s.firstID, &s.firstOrigin, &s.goingOrigin, &s.goingSince, &s.goingTick, &s.goingHeldUp, &s.deviceBusy}
+			return []any{
+				&s.runID, &s.epoch, &s.jobID,
+				&s.editedAt, &s.state, &s.tryAt,
+				&s.firstID, &s.firstOrigin,
+				&s.goingOrigin, &s.goingSince, &s.goingTick, &s.goingHeldUp,
+				&s.deviceBusy,
+			}
 		},
 		`SELECT r.id, r.epoch, r.job_id, s.updated_at, s.state, s.try_at, f.id, f.origin, o.origin, o.started_at, o.scheduled_at, o.held_up,
 			CASE WHEN s.overlap = 'ALLOW' AND o.id IS NOT NULL THEN EXISTS (SELECT 1 FROM runs w`+tx.Using("run_going")+` WHERE w.schedule_id = s.id
@@ -167,7 +187,8 @@ func (e *Engine) begin(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 	runs := make([]*ent.Run, len(tickets))
 	for i, t := range tickets {
 		runs[i] = run.Claimed(t.run, t.parent, t.schedule, now)
-		t.owner, started[t] = owners[t.schedule.OwnerID], start{run: runs[i], until: now.Add(e.settings.LeaseDuration)}
+		t.owner = owners[t.schedule.OwnerID]
+		started[t] = start{run: runs[i], until: now.Add(e.settings.LeaseDuration)}
 	}
 	return started, run.Begin(ctx, tx, runs, now, e.lastBeat.Load().sharedNow().Add(e.settings.LeaseDuration))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 
 	entrun "belfry/ent/run"
 	entschedule "belfry/ent/schedule"
@@ -13,18 +14,19 @@ import (
 	"belfry/internal/run"
 )
 
-// commit stores outcomes and claims runs in one transaction, and answers every ticket. A batch that
-// fails through a fault of its own is repeated ticket by ticket, so that one run cannot harm the others.
+// commit stores outcomes and claims runs in one transaction, and answers every ticket. While the database is
+// unavailable, it keeps trying. After any other error it tries ticket by ticket, so that one run cannot harm the others.
 func (d *dispatcher) commit(ctx context.Context, ended, picked []*ticket) {
 	err := d.tryCommit(ctx, ended, picked)
 	for ctx.Err() == nil && (db.Unavailable(err) || errors.Is(err, context.DeadlineExceeded)) {
 		report(ctx, "could not start or end runs", err)
-		// The claims wait in their lanes again: by the time the database is back, their ticks may be missed.
+		// The picked tickets go back to their lanes, because their ticks may count as missed once the database is back.
 		for _, t := range picked {
 			d.lanes.release(t)
 		}
 		d.loaded.put(picked...)
-		if picked = nil; !sleep(ctx, errorPause) || len(ended) == 0 {
+		picked = nil
+		if !sleep(ctx, errorPause) || len(ended) == 0 {
 			break
 		}
 		err = d.tryCommit(ctx, ended, nil)
@@ -38,7 +40,7 @@ func (d *dispatcher) commit(ctx context.Context, ended, picked []*ticket) {
 		for _, t := range picked {
 			d.commit(ctx, nil, []*ticket{t})
 		}
-	case ctx.Err() == nil && len(ended) == 1 && ended[0].outcome.ending != nil && ended[0].outcome.ending.Run.Result != nil:
+	case ctx.Err() == nil && len(ended) == 1 && ended[0].outcome.hasResult():
 		t := ended[0]
 		slog.Error("could not store a result", "run", t.runID, "error", err)
 		t.attempt = nil
@@ -58,10 +60,11 @@ func (d *dispatcher) commit(ctx context.Context, ended, picked []*ticket) {
 }
 
 func (d *dispatcher) tryCommit(ctx context.Context, ended, picked []*ticket) error {
-	// The drivers start a goroutine for each statement of a context that can end, so only the transaction has one.
+	// SQLite's driver starts a goroutine for each statement whose context can end. So there, only the transaction gets the timeout.
 	limited, cancel := context.WithTimeout(db.Urgent(ctx), d.settings.ExecutorTimeout)
 	defer cancel()
-	if ctx = limited; !d.db.Postgres() {
+	ctx = limited
+	if !d.db.Postgres() {
 		ctx = context.WithoutCancel(ctx)
 	}
 	ctx = access.System(ctx)
@@ -70,7 +73,7 @@ func (d *dispatcher) tryCommit(ctx context.Context, ended, picked []*ticket) err
 		if err := tx.ByKey(ctx); err != nil {
 			return err
 		}
-		all := append(ended[:len(ended):len(ended)], picked...)
+		all := slices.Concat(ended, picked)
 		if err := tx.Lock(ctx, entschedule.Table, run.Distinct(all, func(t *ticket) string { return t.schedule.ID })...); err != nil {
 			return err
 		}
@@ -85,7 +88,8 @@ func (d *dispatcher) tryCommit(ctx context.Context, ended, picked []*ticket) err
 	}
 	for _, t := range picked {
 		if s, ok := started[t]; ok {
-			t.run, t.lease = s.run, d.leases.begin(s.run, s.until)
+			t.run = s.run
+			t.lease = d.leases.begin(s.run, s.until)
 			t.answer <- reply{started: true}
 		} else {
 			d.lanes.release(t)

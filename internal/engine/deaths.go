@@ -14,7 +14,8 @@ const sweepSignsAfter = time.Minute
 
 // endLeases is the statement that ends all leases. Its parameter is longAgo.
 func endLeases(tx *db.Tx) string {
-	return "UPDATE runs" + tx.Using("run_going") + " SET lease_until = $1 WHERE finished_at IS NULL AND attempts > 0 AND lease_until IS NOT NULL"
+	return "UPDATE runs" + tx.Using("run_going") +
+		" SET lease_until = $1 WHERE finished_at IS NULL AND attempts > 0 AND lease_until IS NOT NULL"
 }
 
 var longAgo = time.Unix(0, 0)
@@ -75,10 +76,10 @@ func (e *Engine) NoticeDeaths(ctx context.Context) (int, error) {
 
 // deadInstances returns the instances that may still have leases, and whose process has ended.
 //
-// Closed connections alone prove nothing: an instance that is cut off from the database goes on with its
-// calls. They are asked for as well because a dead instance's last commit may still be on its way.
+// Closed connections alone prove nothing, since an instance that is cut off from the database goes on with its
+// calls. But they are required too, because a dead instance's last commit may still be on its way.
 func (e *Engine) deadInstances(ctx context.Context) ([]string, error) {
-	// An instance that drains renews its leases, and no longer says that it is there.
+	// A draining instance still renews its leases but no longer updates seen_at, so the drain's length is added.
 	since := e.lastBeat.Load().sharedNow().Add(-e.settings.LeaseDuration - e.settings.DrainTimeout)
 	unconnected, err := e.db.Strings(ctx, `SELECT id FROM instances WHERE named AND seen_at > $2
 		AND NOT EXISTS (SELECT 1 FROM pg_stat_activity WHERE application_name = $1 || id)`, db.SessionPrefix, since)

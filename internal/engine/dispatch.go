@@ -14,7 +14,7 @@ const (
 	stalledAfter = 50
 	// A burst lasts while runs wait for workers, unless none has started for burstGap.
 	burstGap = 250 * time.Millisecond
-	// crowded is the number of tickets, half of River's places, up to which an instance that is alone keeps them all.
+	// crowded is half of River's places. An instance that is alone sends no ticket to the backlog until it holds more.
 	crowded = 5000
 	// backlogStay is how long an instance in a cluster keeps a ticket from the backlog for which it has no worker.
 	backlogStay = 2 * time.Second
@@ -54,7 +54,9 @@ func (d *dispatcher) loop(ctx context.Context) {
 		}
 		switch {
 		case d.stopping.Load():
-			if d.refuseWaiting(); d.lanes.running+d.lanes.away+len(ended)+len(d.ended.tickets) == 0 {
+			d.refuseWaiting()
+			unfinished := d.lanes.running + d.lanes.away + len(ended) + len(d.ended.tickets)
+			if unfinished == 0 {
 				return
 			}
 		case d.lastBeat.Load().fresh():
@@ -63,6 +65,7 @@ func (d *dispatcher) loop(ctx context.Context) {
 			// After a silence, only a heartbeat can tell whether ticks were missed.
 			d.beatNow.send()
 		}
+		// A run is judged by the earlier runs of its schedule, so their outcomes are stored with its claim.
 		if len(ended) == 0 && d.ended.concern(picked) {
 			ended = d.ended.take(&d.lanes)
 		}
@@ -70,7 +73,8 @@ func (d *dispatcher) loop(ctx context.Context) {
 		inBurst := len(picked) > 0 || (d.lanes.running > 0 && quiet < gatherFor) || (d.lanes.waiting > 0 && quiet < burstGap)
 		d.priority.burst.Store(inBurst)
 		if len(picked)+len(ended) > 0 {
-			if d.commit(ctx, ended, picked); len(picked) > 0 {
+			d.commit(ctx, ended, picked)
+			if len(picked) > 0 {
 				d.startedAt = time.Now()
 			}
 			continue
@@ -99,7 +103,8 @@ func (d *dispatcher) collect(now time.Time) {
 	}
 	for len(d.early) > 0 && !d.early[0].due().After(now) {
 		t := d.early[0]
-		d.early[0], d.early = nil, d.early[1:]
+		d.early[0] = nil // so that the array does not keep the ticket alive
+		d.early = d.early[1:]
 		if t.deaths > 0 {
 			d.suspects.add(t)
 		} else {
@@ -133,14 +138,18 @@ func (d *dispatcher) review(now time.Time) {
 	}
 	shed := d.lanes.shed(keep, func(l *lane, t *ticket) bool {
 		waited := now.Sub(t.readyAt)
-		return (cluster || d.lanes.held > crowded) && len(l.queue) > stalledAfter*l.finished && waited >= reviewEvery && (!t.backlog || (cluster && waited >= backlogStay))
+		stalled := len(l.queue) > stalledAfter*l.finished && waited >= reviewEvery
+		worthMoving := cluster || d.lanes.held > crowded
+		// A ticket that came from the backlog goes back only if another instance might take it.
+		mayMove := !t.backlog || (cluster && waited >= backlogStay)
+		return stalled && worthMoving && mayMove
 	})
 	if len(shed) > 0 {
 		d.demoted.put(shed...)
 	}
 }
 
-// idleFor is never long while a run waits, so that a step of the clock is noticed.
+// idleFor returns how long the dispatcher may sleep. That is never long while a run waits, so that a jump of the clock is noticed.
 func (d *dispatcher) idleFor(now time.Time) time.Duration {
 	wait := time.Hour
 	if d.lanes.waiting > 0 || len(d.suspects.waiting) > 0 {
@@ -155,6 +164,7 @@ func (d *dispatcher) idleFor(now time.Time) time.Duration {
 	return wait
 }
 
+// refuseWaiting answers all tickets that have not started with ErrStopping.
 func (d *dispatcher) refuseWaiting() {
 	d.loaded.close()
 	unqueued := append(d.suspects.takeAll(), d.early...)

@@ -56,7 +56,8 @@ type Engine struct {
 
 	// A ticket goes from offered to loaded, and from there to finished or demoted.
 	offered, loaded, finished, demoted *mailbox
-	// waitingOutside only names tickets, which their attempts keep, and cleared the suspects that have left the engine.
+	// waitingOutside gets the tickets whose attempts give up their workers to wait for a model. The attempts still own them.
+	// cleared gets the suspects that have left the engine.
 	waitingOutside, cleared *mailbox
 	signs                   lifesign.Signs
 	// wake rouses the dispatcher, beatNow the heartbeat, armNow the materialization pass and recallNow keepRecalling.
@@ -74,8 +75,12 @@ func New(d *db.DB, c *config.Config, runs *run.Service, schedules *schedule.Serv
 		wake: newSignal(), beatNow: newSignal(), armNow: newSignal(), recallNow: newSignal(),
 		bulk: target.NewBulk(), signs: lifesign.In(c.DataDir),
 	}
-	e.offered, e.demoted = &mailbox{arrived: newSignal()}, &mailbox{arrived: newSignal()}
-	e.loaded, e.finished, e.waitingOutside = &mailbox{arrived: e.wake}, &mailbox{arrived: e.wake}, &mailbox{arrived: e.wake}
+	e.offered = &mailbox{arrived: newSignal()}
+	e.demoted = &mailbox{arrived: newSignal()}
+	// The dispatcher reads all of these, so they share its signal.
+	e.loaded = &mailbox{arrived: e.wake}
+	e.finished = &mailbox{arrived: e.wake}
+	e.waitingOutside = &mailbox{arrived: e.wake}
 	e.cleared = &mailbox{arrived: e.wake}
 	return e
 }
@@ -110,7 +115,8 @@ func (e *Engine) Start(ctx context.Context) (wait func(), err error) {
 		return nil, err
 	}
 	alive, die := context.WithCancel(context.WithoutCancel(ctx))
-	cancels, arms := e.db.Bus.Subscribe(alive, live.TopicCancel, ""), e.db.Bus.Subscribe(alive, schedule.TopicArm, "")
+	cancels := e.db.Bus.Subscribe(alive, live.TopicCancel, "")
+	arms := e.db.Bus.Subscribe(alive, schedule.TopicArm, "")
 	var loops sync.WaitGroup
 	loops.Go(func() { e.keepBeating(alive) })
 	loops.Go(func() { e.followCancels(alive, cancels) })
@@ -164,7 +170,8 @@ func (e *Engine) carryOut(t *ticket) reply {
 	if len(attempt.Run.Event) < largeEvent {
 		attempt.Away = sync.OnceFunc(func() { e.waitingOutside.put(t) })
 	}
-	t.run, t.attempt = attempt.Run, attempt
+	t.run = attempt.Run
+	t.attempt = attempt
 	t.outcome = e.attempt(t)
 	attempt.Close(t.outcome.ending != nil && t.outcome.ending.Run.Status == entrun.StatusCOMPLETED)
 	if t.outcome.then != nil {
@@ -172,7 +179,8 @@ func (e *Engine) carryOut(t *ticket) reply {
 	}
 	e.finished.put(t)
 	stored := <-t.answer
-	t.outcome, t.attempt = outcome{}, nil
+	t.outcome = outcome{}
+	t.attempt = nil
 	return stored
 }
 

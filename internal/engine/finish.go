@@ -26,7 +26,9 @@ func (e *Engine) finish(ctx context.Context, tx *db.Tx, tickets []*ticket) error
 		case o.ending != nil:
 			endings = append(endings, *o.ending)
 		case o.retry != nil:
-			retries = append(retries, run.Setback{Run: t.run, Due: o.retry.at, Code: o.retry.code, Message: o.retry.message, Retry: !o.retry.own})
+			retries = append(retries, run.Setback{
+				Run: t.run, Due: o.retry.at, Code: o.retry.code, Message: o.retry.message, Retry: !o.retry.own,
+			})
 		case o.handBack:
 			handedBack = append(handedBack, run.Setback{Run: t.run, Due: time.Now()})
 		case o.wait != nil:

@@ -23,7 +23,7 @@ const (
 	outagesKept = 20
 )
 
-// outage is the ticks after From, up to Until, that came due while no instance was alive.
+// outage is a time in which no instance was alive. It covers the ticks after From, up to and including Until.
 type outage struct{ From, Until time.Time }
 
 // heartbeat is what one beat learnt.
@@ -37,7 +37,8 @@ type heartbeat struct {
 	outages []outage
 }
 
-// fresh asks the wall clock too, which alone shows a clock step or a suspended machine.
+// fresh reports whether the heartbeat is recent. It checks the wall clock as well as the monotonic one,
+// because only the wall clock shows a jump in time or a suspended machine.
 func (p *heartbeat) fresh() bool {
 	now := time.Now()
 	return now.Sub(p.at) < missedAfter && now.Round(0).Sub(p.at.Round(0)).Abs() < missedAfter
@@ -65,7 +66,8 @@ func (p *heartbeat) lastOutageEnd() time.Time {
 func (e *Engine) beatEvery() time.Duration { return min(e.settings.LeaseDuration/3, maxBeat) }
 
 func (e *Engine) keepBeating(ctx context.Context) {
-	for wait := e.beatEvery(); ; {
+	wait := e.beatEvery()
+	for {
 		select {
 		case <-ctx.Done():
 			return
@@ -82,13 +84,14 @@ func (e *Engine) keepBeating(ctx context.Context) {
 	}
 }
 
-// beat says that this instance is alive, renews its leases, and records an outage when none has been.
+// beat records that this instance is alive and renews its leases. If no instance has been alive for a while, it records an outage.
 func (e *Engine) beat(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(db.Urgent(access.System(ctx)), max(e.settings.LeaseDuration, maxBeat))
 	defer cancel()
 	p, err := db.Get(ctx, e.db, func(tx *db.Tx) (p *heartbeat, err error) {
 		p = &heartbeat{at: time.Now()}
-		if p.shared, err = e.db.Now(tx.Context(ctx)); err != nil {
+		p.shared, err = e.db.Now(tx.Context(ctx))
+		if err != nil {
 			return nil, err
 		}
 		if err := e.announce(ctx, tx, p); err != nil {
@@ -100,7 +103,8 @@ func (e *Engine) beat(ctx context.Context) error {
 		return err
 	}
 	if last := e.lastBeat.Load(); last != nil {
-		if p.steadySince = last.steadySince; !last.fresh() || p.at.Sub(last.at) > e.settings.LeaseDuration {
+		p.steadySince = last.steadySince
+		if !last.fresh() || p.at.Sub(last.at) > e.settings.LeaseDuration {
 			p.steadySince = p.at
 			e.armNow.send()
 		}
@@ -113,13 +117,15 @@ func (e *Engine) beat(ctx context.Context) error {
 	return nil
 }
 
+// announce updates this instance's row, and fills in the heartbeat's peers and outages.
 func (e *Engine) announce(ctx context.Context, tx *db.Tx, p *heartbeat) error {
-	// An instance that has just recorded an outage is seen here, and so its outage is read below.
+	// Instances are read before outages. If we see an instance that has just returned, we then also see the outage that it recorded.
 	instances, err := tx.Instance.Query().All(ctx)
 	if err != nil {
 		return err
 	}
-	if p.outages, err = setting.Get(ctx, tx.Client, outagesKey, []outage(nil)); err != nil || e.stopping.Load() {
+	p.outages, err = setting.Get(ctx, tx.Client, outagesKey, []outage(nil))
+	if err != nil || e.stopping.Load() {
 		return err
 	}
 	var self *ent.Instance

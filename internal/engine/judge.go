@@ -58,29 +58,48 @@ func (e *Engine) judge(t *ticket, s standing, begun bool) verdict {
 	if out, ok := e.lastBeat.Load().outageAt(r.ScheduledAt); ok && r.Origin == entrun.OriginTICK && r.ReasonCode == "" {
 		if !e.caughtUp(t.schedule, r.ScheduledAt, out) {
 			v = end(entrun.StatusMISSED, run.ReasonMissed, run.MissedMessage)
-			v.ending.Run.MissedCount, v.ending.Run.MissedUntil = 1, &r.ScheduledAt
+			v.ending.Run.MissedCount = 1
+			v.ending.Run.MissedUntil = &r.ScheduledAt
 			return v
 		}
 		v.origin = entrun.OriginCATCH_UP
 	}
 
+	return e.judgeOverlap(t, s, v, begun)
+}
+
+// judgeOverlap completes the verdict of a run that may start, unless another run of its schedule is in the way.
+func (e *Engine) judgeOverlap(t *ticket, s standing, v verdict, begun bool) verdict {
+	skip := func(message i18n.Text) verdict {
+		return verdict{action: actionEnd, ending: run.As(t.run, t.schedule, entrun.StatusSKIPPED, run.ReasonOverlap, message)}
+	}
+	policy := overlapFor(t.schedule, v.origin, s)
 	makesUp := run.MakesUp(v.origin)
 	going := s.goingSince.Valid
-	goingFor := r.ScheduledAt.Sub(s.goingSince.Time)
-	first := s.firstID.String == r.ID || (!makesUp && run.MakesUp(entrun.Origin(s.firstOrigin.String)))
-	switch policy := overlapFor(t.schedule, v.origin, s); {
+	goingFor := t.run.ScheduledAt.Sub(s.goingSince.Time)
+	// A live run goes ahead of the runs that make up for past ticks.
+	first := s.firstID.String == t.run.ID || (!makesUp && run.MakesUp(entrun.Origin(s.firstOrigin.String)))
+	skippable := v.origin == entrun.OriginTICK || v.origin == entrun.OriginEVENT
+	clearOverlap := goingFor >= overlapGrace || s.goingOrigin.String == string(entrun.OriginMANUAL)
+
+	switch {
 	case s.deviceBusy && v.origin == entrun.OriginTICK:
-		return end(entrun.StatusSKIPPED, run.ReasonOverlap, i18n.Say("The run before it was still waiting for a device."))
-	case !going && !begun && first, policy == entschedule.OverlapALLOW && !makesUp:
+		return skip(i18n.Say("The run before it was still waiting for a device."))
+	case !going && !begun && first:
+		v.action = actionStart
+	case policy == entschedule.OverlapALLOW && !makesUp:
+		v.action = actionStart
 	case makesUp || !going || goingFor < 0:
-		v.action, v.heldUp = actionQueue, run.MakesUp(entrun.Origin(s.goingOrigin.String))
+		// The policy applies only to a live run, and only if the other run was going at this one's time.
+		v.action = actionQueue
+		v.heldUp = run.MakesUp(entrun.Origin(s.goingOrigin.String))
 	case e.heldUp(t, s) && (first || policy != entschedule.OverlapSKIP):
-		v.action, v.heldUp = actionQueue, true
+		v.action = actionQueue
+		v.heldUp = true
 	case policy == entschedule.OverlapREPLACE && !begun:
 		v.action = actionReplace
-	case policy == entschedule.OverlapSKIP && (v.origin == entrun.OriginTICK || v.origin == entrun.OriginEVENT) &&
-		(goingFor >= overlapGrace || s.goingOrigin.String == string(entrun.OriginMANUAL)):
-		return end(entrun.StatusSKIPPED, run.ReasonOverlap, i18n.Say("The run before it was still going."))
+	case policy == entschedule.OverlapSKIP && skippable && clearOverlap:
+		return skip(i18n.Say("The run before it was still going."))
 	default:
 		v.action = actionQueue
 	}
@@ -91,7 +110,8 @@ func (s standing) stopped() bool {
 	return s.state == entschedule.StatePAUSED || s.state == entschedule.StateDEAD_LETTER
 }
 
-// tries reports whether a dead letter tries this run: the tick that it planned, or an event from then on.
+// tries reports whether this run is a dead-lettered schedule's next try: the tick that was planned as the try,
+// or any event once that time has come.
 func (s standing) tries(r *ent.Run) bool {
 	if r.Origin == entrun.OriginEVENT {
 		return s.tryAt.Valid && !s.tryAt.Time.After(time.Now())
@@ -99,10 +119,11 @@ func (s standing) tries(r *ent.Run) bool {
 	return s.tryAt.Valid && s.tryAt.Time.Equal(r.ScheduledAt)
 }
 
-// overlapFor is the policy for one run. A dead letter tries one at a time, and on a timed schedule SKIP
-// is for the ticks, which replace each other as the calls of its webhook do not.
+// overlapFor returns the overlap policy for one run. A dead letter's tries always queue. On a timed schedule, SKIP applies
+// only to ticks: the next tick does a skipped tick's work, but nothing would make up for a skipped call of the webhook.
 func overlapFor(row *ent.Schedule, origin entrun.Origin, s standing) entschedule.Overlap {
-	if s.stopped() || (origin == entrun.OriginEVENT && row.EventName == "" && row.Overlap == entschedule.OverlapSKIP) {
+	webhookCall := origin == entrun.OriginEVENT && row.EventName == ""
+	if s.stopped() || (webhookCall && row.Overlap == entschedule.OverlapSKIP) {
 		return entschedule.OverlapQUEUE
 	}
 	return row.Overlap
@@ -131,7 +152,8 @@ func (e *Engine) caughtUp(s *ent.Schedule, tick time.Time, out outage) bool {
 		return s.CatchUp == entschedule.CatchUpALL
 	}
 	t, err := e.schedules.Compile(s)
-	if err != nil || (s.MaxRuns > 0 && s.Ticks >= s.MaxRuns && s.LastTickAt != nil && s.LastTickAt.Equal(tick)) {
+	lastOfAll := s.MaxRuns > 0 && s.Ticks >= s.MaxRuns && s.LastTickAt != nil && s.LastTickAt.Equal(tick)
+	if err != nil || lastOfAll {
 		return true
 	}
 	next, ok := t.Next(tick)

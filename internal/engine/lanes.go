@@ -46,7 +46,8 @@ func (ls *lanes) hold(t *ticket) {
 	if s.lanes[t.destination] == nil {
 		s.lanes[t.destination] = &lane{share: s}
 	}
-	t.lane, t.freed = s.lanes[t.destination], false
+	t.lane = s.lanes[t.destination]
+	t.freed = false
 	t.lane.held++
 	ls.held++
 }
@@ -55,7 +56,8 @@ func (ls *lanes) hold(t *ticket) {
 func (ls *lanes) drop(t *ticket) {
 	ls.held--
 	s := t.lane.share
-	if t.lane.held--; t.lane.held == 0 {
+	t.lane.held--
+	if t.lane.held == 0 {
 		delete(s.lanes, t.destination)
 	}
 	if len(s.lanes) == 0 {
@@ -64,7 +66,8 @@ func (ls *lanes) drop(t *ticket) {
 }
 
 func (ls *lanes) enqueue(t *ticket, now time.Time) {
-	t.readyAt, t.lane.queue = now, append(t.lane.queue, t)
+	t.readyAt = now
+	t.lane.queue = append(t.lane.queue, t)
 	ls.waiting++
 	ls.rank(t.lane)
 }
@@ -95,7 +98,8 @@ func (ls *lanes) pick(n int) []*ticket {
 			continue
 		}
 		picked = append(picked, l.queue[0])
-		l.queue[0], l.queue = nil, l.queue[1:]
+		l.queue[0] = nil // so that the array does not keep the ticket alive
+		l.queue = l.queue[1:]
 		ls.waiting--
 		ls.count(l, 1)
 	}
@@ -105,6 +109,7 @@ func (ls *lanes) pick(n int) []*ticket {
 	return picked
 }
 
+// admits reports whether a lane may have one more worker. It keeps the reserves that the comment on lanes describes.
 func (ls *lanes) admits(l *lane) bool {
 	free := ls.workers - ls.running
 	if free > ls.workers/10 {
@@ -126,7 +131,8 @@ func (ls *lanes) count(l *lane, workers int) {
 // release frees a ticket's worker, and forgets it.
 func (ls *lanes) release(t *ticket) {
 	if t.away {
-		t.away, ls.away = false, ls.away-1
+		t.away = false
+		ls.away--
 	}
 	if t.freed {
 		return
@@ -141,7 +147,8 @@ func (ls *lanes) release(t *ticket) {
 func (ls *lanes) lend(t *ticket) {
 	if !t.freed {
 		ls.release(t)
-		t.away, ls.away = true, ls.away+1
+		t.away = true
+		ls.away++
 	}
 }
 
@@ -159,7 +166,8 @@ func (ls *lanes) shed(keep int, leave func(l *lane, t *ticket) bool) []*ticket {
 					kept = append(kept, t)
 				}
 			}
-			l.queue, l.finished = kept, 0
+			l.queue = kept
+			l.finished = 0
 			ls.rank(l)
 		}
 	}
@@ -217,6 +225,7 @@ func (h *byNeed[T]) Push(entry any) {
 
 func (h *byNeed[T]) Pop() any {
 	last := (*h)[len(*h)-1]
-	*h, last.ranking().place = (*h)[:len(*h)-1], 0
+	last.ranking().place = 0
+	*h = (*h)[:len(*h)-1]
 	return last
 }

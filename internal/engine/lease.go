@@ -96,12 +96,21 @@ func (e *Engine) renew(ctx context.Context, tx *db.Tx, p *heartbeat) error {
 	for _, l := range held {
 		rows.Add(l.runID, l.epoch)
 	}
-	mine := "SELECT r.id FROM runs r WHERE (r.id, r.epoch) IN (SELECT id, epoch FROM " + tx.Table("$1", "id text", "epoch bigint") + " v) AND r.lease_until IS NOT NULL"
+	mine := "SELECT r.id FROM runs r WHERE (r.id, r.epoch) IN (SELECT id, epoch FROM " +
+		tx.Table("$1", "id text", "epoch bigint") + " v) AND r.lease_until IS NOT NULL"
 	// A row that another transaction has locked is left to the next beat, so that it cannot hold up the rest.
-	renewed, err := tx.Strings(ctx, "UPDATE runs SET lease_until = $2 WHERE id IN ("+mine+tx.SkipLocked()+") RETURNING id", rows, p.shared.Add(e.settings.LeaseDuration))
+	renewed, err := tx.Strings(ctx, "UPDATE runs SET lease_until = $2 WHERE id IN ("+mine+tx.SkipLocked()+") RETURNING id",
+		rows, p.shared.Add(e.settings.LeaseDuration))
+	if err != nil {
+		return err
+	}
+	// A lease that was not renewed may only have been locked. It is lost if its run has a new epoch.
 	kept := renewed
-	if err == nil && len(renewed) < len(held) {
+	if len(renewed) < len(held) {
 		kept, err = tx.Strings(ctx, mine, rows)
+		if err != nil {
+			return err
+		}
 	}
 	tx.AfterCommit(func() {
 		slices.Sort(renewed)
@@ -114,7 +123,7 @@ func (e *Engine) renew(ctx context.Context, tx *db.Tx, p *heartbeat) error {
 			}
 		}
 	})
-	return err
+	return nil
 }
 
 // followCancels stops a cancelled attempt at once. One that it does not hear of stops at the next heartbeat.

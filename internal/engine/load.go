@@ -47,7 +47,9 @@ func (e *Engine) load(ctx context.Context, tickets []*ticket) error {
 			t.answer <- reply{} // withdrawn, claimed, ended or given to a newer job
 			continue
 		}
-		t.run, t.schedule, t.destination = r, scheduleByID[r.ScheduleID], destinations[r.ScheduleID]
+		t.run = r
+		t.schedule = scheduleByID[r.ScheduleID]
+		t.destination = destinations[r.ScheduleID]
 		t.parent = parents[r.ParentID]
 		t.deaths = deathsOf(r)
 		wanted = append(wanted, t)

@@ -6,11 +6,14 @@ import (
 )
 
 const (
-	// commitBytes bounds the results in one transaction, which holds several copies of each, and keeps ticks and heartbeats waiting.
+	// commitBytes bounds the results in one transaction. A transaction holds several copies of each result,
+	// and ticks and heartbeats wait for it.
 	commitBytes = 4 << 20
-	// Up to spareOutcomes, of spareBytes together, give up their workers before they are stored. The others keep
-	// them, as do all whose last step is not stored yet, so a crash repeats at most that many attempts more than there are workers.
-	spareOutcomes, spareBytes = 200, 1 << 20
+	// Up to spareOutcomes outcomes, of spareBytes in all, give up their workers before they are stored. The others
+	// keep their workers, as do all whose last step is not stored yet. So a crash repeats at most spareOutcomes
+	// more attempts than there are workers.
+	spareOutcomes = 200
+	spareBytes    = 1 << 20
 	// burstGatherFor is how long an outcome waits for others while runs wait for workers.
 	burstGatherFor = 200 * time.Millisecond
 )
@@ -30,10 +33,12 @@ func (o *outcomes) add(tickets []*ticket, now time.Time, ls *lanes) {
 	}
 	o.tickets = append(o.tickets, tickets...)
 	for _, t := range o.tickets[o.freed:] {
-		if o.freed == spareOutcomes || o.freedBytes+t.outcome.size() > spareBytes || t.attempt != nil && t.attempt.Owes() {
+		noRoom := o.freed == spareOutcomes || o.freedBytes+t.outcome.size() > spareBytes
+		if noRoom || (t.attempt != nil && t.attempt.Owes()) {
 			break
 		}
-		o.freed, o.freedBytes = o.freed+1, o.freedBytes+t.outcome.size()
+		o.freed++
+		o.freedBytes += t.outcome.size()
 		ls.release(t)
 	}
 }
@@ -63,6 +68,8 @@ func (o *outcomes) take(ls *lanes) []*ticket {
 		ls.release(o.tickets[n])
 	}
 	taken := o.tickets[:n:n]
-	o.tickets, o.freed, o.freedBytes = slices.Clone(o.tickets[n:]), 0, 0
+	o.tickets = slices.Clone(o.tickets[n:])
+	o.freed = 0
+	o.freedBytes = 0
 	return taken
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -34,7 +33,8 @@ func (e *Engine) TendDeadLetters(ctx context.Context) (int, error) {
 	return e.schedules.TendDeadLetters(access.System(ctx))
 }
 
-// EndSpent ends the schedules that have no tick left. It sits out a burst, as most of them end with their last run.
+// EndSpent ends the schedules that have no tick left. It does nothing during a burst, since most such schedules
+// are ended by their last run anyway.
 func (e *Engine) EndSpent(ctx context.Context) (int, error) {
 	if e.priority.burst.Load() {
 		return 0, nil
@@ -50,5 +50,11 @@ func (e *Engine) FindGoneTargets(ctx context.Context) (int, error) {
 // Purge deletes the runs that are past their retention, gives freed space back, and returns their number.
 func (e *Engine) Purge(ctx context.Context) (int, error) {
 	purged, err := e.runs.Purge(ctx, e.kinds, e.settings.Retention, e.settings.FailedRetention, e.priority.yield)
-	return purged, cmp.Or(err, run.PurgeJobs(ctx, e.db, time.Now().Add(-2*schedule.MaxTimeout)), e.db.Shrink(ctx))
+	if err != nil {
+		return purged, err
+	}
+	if err := run.PurgeJobs(ctx, e.db, time.Now().Add(-2*schedule.MaxTimeout)); err != nil {
+		return purged, err
+	}
+	return purged, e.db.Shrink(ctx)
 }

@@ -29,9 +29,11 @@ func (e *Engine) Reap(ctx context.Context) (int, error) {
 	ctx = access.System(ctx)
 	total := 0
 	var errs []error
+	// The three are independent, so one that fails does not stop the others.
 	for _, mend := range []func(context.Context) (int, error){e.takeBack, e.rearmOrphans, e.unblockQueues} {
 		count, err := mend(ctx)
-		total, errs = total+count, append(errs, err)
+		total += count
+		errs = append(errs, err)
 	}
 	return total, errors.Join(errs...)
 }
@@ -52,8 +54,11 @@ func (e *Engine) takeBack(ctx context.Context) (int, error) {
 		}
 		expired := []run.Predicate{run.Going(), entrun.LeaseUntilLT(now.Add(-hangUpTime))}
 		runs, err := e.db.Read.Run.Query().Where(expired...).Limit(e.settings.ReaperBatchSize).Select(entrun.FieldScheduleID).All(ctx)
-		// A run that this instance is working on only looks expired, after a step of the clock.
-		runs = slices.DeleteFunc(runs, func(r *ent.Run) bool { l := e.leases.get(r.ID); return l != nil && !l.lapsed() })
+		// A run that this instance is still working on can look expired after a jump of the clock.
+		runs = slices.DeleteFunc(runs, func(r *ent.Run) bool {
+			l := e.leases.get(r.ID)
+			return l != nil && !l.lapsed()
+		})
 		if err != nil || len(runs) == 0 {
 			return total, err
 		}
@@ -71,7 +76,8 @@ func (e *Engine) takeBack(ctx context.Context) (int, error) {
 			}
 			return e.expire(ctx, tx, runs)
 		})
-		if total += len(runs); err != nil {
+		total += len(runs)
+		if err != nil {
 			return total, err
 		}
 	}
@@ -106,7 +112,8 @@ func (e *Engine) giveUp(r *ent.Run) (why i18n.Text, final bool) {
 // rearmOrphans gives a new job to each due run whose job is gone, or was fetched by an instance
 // that seems dead. Should that instance be alive, its job finds nothing to do.
 func (e *Engine) rearmOrphans(ctx context.Context) (int, error) {
-	holder, others := "j.attempted_by->>'$[#-1]'", ""
+	holder := "j.attempted_by->>'$[#-1]'"
+	others := ""
 	args := []any{time.Now().Add(run.Lead), time.Now(), e.instance}
 	if e.db.Postgres() {
 		holder = "j.attempted_by[array_upper(j.attempted_by, 1)]"
@@ -132,7 +139,8 @@ func (e *Engine) rearmOrphans(ctx context.Context) (int, error) {
 			jobs[r.ID] = r.JobID
 		}
 		count, err := e.rearm(ctx, run.Queue, jobs)
-		if total += count; err != nil {
+		total += count
+		if err != nil {
 			return total, err
 		}
 	}

@@ -14,7 +14,7 @@ import (
 const recallBatch = 200
 
 // keepRecalling wakes the runs that wait for a provider, at the start and whenever another instance has gone.
-// Their line is in the memory of the instance that turned them away, so nobody else would call them.
+// The queue of such runs is only in the memory of the instance that parked them, so it is lost with that instance.
 func (e *Engine) keepRecalling(ctx context.Context) {
 	for {
 		if err := e.recall(ctx); err != nil {

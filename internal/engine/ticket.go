@@ -98,7 +98,8 @@ func (m *mailbox) close() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	answerAll(m.tickets, ErrStopping)
-	m.tickets, m.closed = nil, true
+	m.tickets = nil
+	m.closed = true
 }
 
 // serve gives the tickets to handle in batches, again after an error, until ctx ends.
