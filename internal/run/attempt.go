@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -14,7 +13,7 @@ import (
 	"belfry/internal/target"
 )
 
-// Claimed returns r as it is once an attempt has begun. It leaves r as it is. parent is nil unless r is a part.
+// Claimed returns a copy of r as it is once an attempt has begun. parent is nil unless r is a part of an audience.
 func Claimed(r *ent.Run, parent *Parent, s *ent.Schedule, now time.Time) *ent.Run {
 	r = new(*r)
 	if !r.Resuming || r.Attempts == 0 {
@@ -24,7 +23,11 @@ func Claimed(r *ent.Run, parent *Parent, s *ent.Schedule, now time.Time) *ent.Ru
 		r.StartedAt = &now
 		r.Parameters = target.Overlay(parent.lacks(s.Parameters), r.Parameters)
 	}
-	r.Status, r.Epoch, r.ScheduleVersion, r.ReasonCode, r.ReasonMessage = entrun.StatusRUNNING, r.Epoch+1, s.Version, "", ""
+	r.Status = entrun.StatusRUNNING
+	r.Epoch++
+	r.ScheduleVersion = s.Version
+	r.ReasonCode = ""
+	r.ReasonMessage = ""
 	return r
 }
 
@@ -35,9 +38,12 @@ func Begin(ctx context.Context, tx *db.Tx, claimed []*ent.Run, now, leaseUntil t
 		rows.Add(r.ID, r.Attempts, r.ScheduleVersion, r.Origin, r.Parameters)
 		tx.Publish(Changed(r))
 	}
-	_, err := tx.Exec(ctx, `UPDATE runs SET status = 'RUNNING', epoch = epoch + 1, attempts = v.attempts, schedule_version = v.version, origin = v.origin, parameters = v.parameters,
-			started_at = COALESCE(started_at, $2), lease_until = $3, due_at = NULL, resuming = false, woken = false, reason_code = '', reason_message = ''
-		FROM `+tx.Table("$1", "id text", "attempts bigint", "version bigint", "origin text", "parameters json")+` v WHERE runs.id = v.id`, rows, now, leaseUntil)
+	values := tx.Table("$1", "id text", "attempts bigint", "version bigint", "origin text", "parameters json")
+	_, err := tx.Exec(ctx, `UPDATE runs SET status = 'RUNNING', epoch = epoch + 1,
+		attempts = v.attempts, schedule_version = v.version, origin = v.origin, parameters = v.parameters,
+		started_at = COALESCE(started_at, $2), lease_until = $3, due_at = NULL,
+		resuming = false, woken = false, reason_code = '', reason_message = ''
+		FROM `+values+` v WHERE runs.id = v.id`, rows, now, leaseUntil)
 	return err
 }
 
@@ -60,7 +66,8 @@ func Hold(ctx context.Context, tx *db.Tx, held []Held) error {
 	}
 	_, err := tx.Exec(ctx, `UPDATE runs SET due_at = NULL, origin = v.origin, held_up = runs.held_up OR v.held,
 			reason_code = $2, reason_message = $3
-		FROM `+tx.Table("$1", "id text", "origin text", "held boolean")+` v WHERE runs.id = v.id`, rows, ReasonQueued, i18n.Say("It waits for the run before it."))
+		FROM `+tx.Table("$1", "id text", "origin text", "held boolean")+` v WHERE runs.id = v.id`,
+		rows, ReasonQueued, i18n.Say("It waits for the run before it."))
 	return err
 }
 
@@ -76,10 +83,13 @@ func Postpone(ctx context.Context, tx *db.Tx, runs []*ent.Run) error {
 	}
 	_, err := tx.Exec(ctx, "UPDATE runs SET due_at = v.due, reason_code = v.code, reason_message = v.message FROM "+
 		tx.Table("$1", "id text", "due timestamptz", "code text", "message text")+" v WHERE runs.id = v.id", rows)
-	return cmp.Or(err, Rearm(ctx, tx, Queue, runs...))
+	if err != nil {
+		return err
+	}
+	return Rearm(ctx, tx, Queue, runs...)
 }
 
-// Setback is an attempt after which its run is pending again. One with no code costs no attempt.
+// Setback is an attempt after which its run is pending again. One with no Code does not count as a failed attempt.
 type Setback struct {
 	Run     *ent.Run
 	Due     time.Time
@@ -89,7 +99,7 @@ type Setback struct {
 	Retry bool
 }
 
-// PutBack makes runs pending, and returns those that their attempts still held.
+// PutBack makes runs pending again, and returns them. It skips a run whose attempt has lost its lease.
 func PutBack(ctx context.Context, tx *db.Tx, setbacks []Setback) ([]*ent.Run, error) {
 	if len(setbacks) == 0 {
 		return nil, nil
@@ -105,7 +115,8 @@ func PutBack(ctx context.Context, tx *db.Tx, setbacks []Setback) ([]*ent.Run, er
 				return nil, err
 			}
 			failed := &api.FailedAttempt{Number: r.Attempts, EndedAt: time.Now(), Reason: &api.RunReason{Code: s.Code, Message: s.Message}}
-			if failures, err = json.Marshal(append(earlier, failed)); err != nil {
+			failures, err = json.Marshal(append(earlier, failed))
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -123,13 +134,14 @@ func PutBack(ctx context.Context, tx *db.Tx, setbacks []Setback) ([]*ent.Run, er
 	runs := make([]*ent.Run, len(held))
 	for i := range held {
 		s := byID[held[i].ID]
-		held[i].DueAt, runs[i] = &s.Due, &held[i]
+		held[i].DueAt = &s.Due
+		runs[i] = &held[i]
 		tx.Publish(Changed(s.Run))
 	}
 	return runs, err
 }
 
-// Requeue is PutBack for runs whose jobs are of no further use.
+// Requeue is PutBack, and also gives each run a new job.
 func Requeue(ctx context.Context, tx *db.Tx, setbacks []Setback) error {
 	runs, err := PutBack(ctx, tx, setbacks)
 	if err != nil {

@@ -30,12 +30,15 @@ func Figures(r *ent.Run) (figures []*figure.Figure, err error) {
 
 // Steps returns the journals of runs, without the steps' outputs.
 func (s *Service) Steps(ctx context.Context, runIDs []string) ([]*ent.Step, error) {
-	return s.db.Read.Step.Query().Where(step.RunIDIn(runIDs...)).Order(step.ByID()).Select(without(step.Columns, step.FieldOutput)...).All(ctx)
+	return s.db.Read.Step.Query().Where(step.RunIDIn(runIDs...)).Order(step.ByID()).
+		Select(without(step.Columns, step.FieldOutput)...).All(ctx)
 }
 
 // Attachments returns the files of runs, without their content.
 func (s *Service) Attachments(ctx context.Context, runIDs []string) ([]*ent.Attachment, error) {
-	return s.db.Read.Attachment.Query().Where(attachment.RunIDIn(runIDs...), attachment.KindNEQ(attachment.KindROWS)).Order(attachment.ByID()).
+	return s.db.Read.Attachment.Query().
+		Where(attachment.RunIDIn(runIDs...), attachment.KindNEQ(attachment.KindROWS)).
+		Order(attachment.ByID()).
 		Select(without(attachment.Columns, attachment.FieldContent)...).All(ctx)
 }
 

@@ -15,10 +15,13 @@ import (
 	"belfry/internal/i18n"
 )
 
-// As returns the ending of r with a status and a reason. It leaves r as it is.
+// As returns an ending for End to store: a copy of r with its last status and a reason.
 func As(r *ent.Run, s *ent.Schedule, status entrun.Status, code string, message i18n.Text) Ended {
 	ended := *r
-	ended.Status, ended.ReasonCode, ended.ReasonMessage, ended.FinishedAt = status, code, message, new(time.Now())
+	ended.Status = status
+	ended.ReasonCode = code
+	ended.ReasonMessage = message
+	ended.FinishedAt = new(time.Now())
 	return Ended{Run: &ended, Schedule: s}
 }
 
@@ -43,9 +46,10 @@ func storeEndings(ctx context.Context, tx *db.Tx, endings []Ended) ([]Ended, err
 	var rows db.Rows
 	for _, e := range endings {
 		r := e.Run
-		rows.Add(r.ID, r.Epoch, r.Status, r.FinishedAt, r.ReasonCode, r.ReasonMessage, r.Result, r.Data, r.Meta, r.MissedCount, r.MissedUntil, r.Figures, r.FigureCount, r.FiguresTraced)
+		rows.Add(r.ID, r.Epoch, r.Status, r.FinishedAt, r.ReasonCode, r.ReasonMessage,
+			r.Result, r.Data, r.Meta, r.MissedCount, r.MissedUntil, r.Figures, r.FigureCount, r.FiguresTraced)
 	}
-	// What the attempt wrote on the way comes back, so that observers see the whole run.
+	// The statement returns the columns that the attempt wrote while it ran, so that observers see the whole run.
 	stored, err := db.Collect(ctx, tx.Conn,
 		func(r *ent.Run) []any {
 			return []any{&r.ID, &r.ConversationID, &r.Private, &r.InputTokens, &r.OutputTokens, &r.Cost}
@@ -69,8 +73,11 @@ func storeEndings(ctx context.Context, tx *db.Tx, endings []Ended) ([]Ended, err
 		if row := byID[e.Run.ID]; row != nil {
 			delete(byID, row.ID)
 			r := *e.Run
-			r.ConversationID, r.Private = row.ConversationID, row.Private
-			r.InputTokens, r.OutputTokens, r.Cost = row.InputTokens, row.OutputTokens, row.Cost
+			r.ConversationID = row.ConversationID
+			r.Private = row.Private
+			r.InputTokens = row.InputTokens
+			r.OutputTokens = row.OutputTokens
+			r.Cost = row.Cost
 			ended = append(ended, Ended{Run: &r, Schedule: e.Schedule})
 			tx.Publish(Changed(&r))
 		}
@@ -78,24 +85,31 @@ func storeEndings(ctx context.Context, tx *db.Tx, endings []Ended) ([]Ended, err
 	return ended, nil
 }
 
-// tell calls the observers. The engine repeats a batch that failed run by run; for one run alone,
-// an observer's fault is undone and logged, so that it cannot keep the run from ending.
+// tell calls the observers.
 func (s *Service) tell(ctx context.Context, tx *db.Tx, ended []Ended) error {
+	if len(ended) == 0 {
+		return nil
+	}
 	for _, o := range s.observers {
-		call := func() error { return o.RunsEnded(access.System(ctx), tx, ended) }
-		var err error
-		if len(ended) > 1 {
-			err = call()
-		} else if len(ended) == 1 {
-			if err = tx.Savepoint(ctx, call); err != nil && !db.Unavailable(err) && ctx.Err() == nil {
-				slog.Error("could not act on the end of a run", "run", ended[0].Run.ID, "error", err)
-				err = nil
-			}
-		}
-		if err != nil {
+		if err := tellObserver(ctx, tx, o, ended); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// tellObserver returns an observer's error for a batch, which the engine then repeats run by run. For a single run,
+// it undoes the observer's writes and only logs the error, so that a faulty observer cannot keep a run from ending.
+func tellObserver(ctx context.Context, tx *db.Tx, o Observer, ended []Ended) error {
+	call := func() error { return o.RunsEnded(access.System(ctx), tx, ended) }
+	if len(ended) > 1 {
+		return call()
+	}
+	err := tx.Savepoint(ctx, call)
+	if err == nil || db.Unavailable(err) || ctx.Err() != nil {
+		return err
+	}
+	slog.Error("could not act on the end of a run", "run", ended[0].Run.ID, "error", err)
 	return nil
 }
 
@@ -127,7 +141,8 @@ func (s *Service) Abort(ctx context.Context, tx *db.Tx, scheduleID, code string,
 	if err := tx.Lock(ctx, entschedule.Table, scheduleID); err != nil {
 		return nil, err
 	}
-	runs, err := tx.Run.Query().Where(entrun.ScheduleID(scheduleID), entrun.FinishedAtIsNil()).Where(match...).WithSchedule().All(AsStored(ctx))
+	runs, err := tx.Run.Query().Where(entrun.ScheduleID(scheduleID), entrun.FinishedAtIsNil()).Where(match...).
+		WithSchedule().All(AsStored(ctx))
 	if err != nil {
 		return nil, err
 	}

@@ -16,12 +16,13 @@ import (
 // The River queues of runs.
 const (
 	Queue = "runs"
-	// Crowd holds the ticks that are due together with many others. A queue has 10,000 places, and they could take them all.
+	// Crowd holds the ticks that are due at the same instant as many others. They could otherwise fill all 10,000 places of Queue.
 	Crowd = "crowd"
 	// Backlog holds runs that found no worker, so that they do not stand before punctual ones.
 	Backlog = "backlog"
 )
 
+// crowdFrom is the number of ticks at one instant that makes a crowd.
 const crowdFrom = 100
 
 // Lead is how long before its run a job is fetched. The worker then waits for the instant. The half
@@ -54,7 +55,8 @@ func enqueue(ctx context.Context, tx *db.Tx, queue string, runs []*ent.Run) erro
 		if fetchAt := r.DueAt.Add(-Lead); fetchAt.After(time.Now()) {
 			opts.ScheduledAt = fetchAt
 		}
-		jobs, due = append(jobs, river.InsertManyParams{Args: Job{RunID: r.ID, Follows: r.JobID}, InsertOpts: opts}), append(due, r)
+		jobs = append(jobs, river.InsertManyParams{Args: Job{RunID: r.ID, Follows: r.JobID}, InsertOpts: opts})
+		due = append(due, r)
 	}
 	ids, err := tx.EnqueueMany(ctx, jobs)
 	for i, id := range ids {

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -38,7 +37,10 @@ func (s *Service) Find(ctx context.Context, detail Detail, limit int, match ...P
 		return q.Select(brief...).All(ctx)
 	}
 	ids, err := q.Clone().IDs(ctx)
-	if err := cmp.Or(err, s.db.FitsPage(ctx, entrun.Table, entrun.FieldResult, ids)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := s.db.FitsPage(ctx, entrun.Table, entrun.FieldResult, ids); err != nil {
 		return nil, err
 	}
 	return q.All(ctx)
@@ -55,7 +57,7 @@ func (s *Service) Page(ctx context.Context, first *int, after *string, filter *a
 		return nil, err
 	}
 	if viewer := access.From(ctx); viewer != nil && !viewer.Admin && (filter == nil || filter.ScheduleID == nil) {
-		// A run that stayed with an earlier owner may belong to a schedule which that person can no longer read.
+		// After a transfer, private runs stay with their former owner, who may no longer be able to read their schedule.
 		match = append(match, entrun.PrivateToNEQ(viewer.ID))
 	}
 	page := &api.RunPage{Count: s.db.Read.Run.Query().Where(match...).Count}
@@ -113,7 +115,7 @@ func Matching(f *api.RunFilter) []Predicate {
 // Running matches the runs under way.
 func Running() Predicate { return entrun.StatusEQ(entrun.StatusRUNNING) }
 
-// Going matches the runs that have started and not ended. Partial indexes need their literals.
+// Going matches the runs that have started and not ended. It has literals in place of parameters, so that partial indexes apply.
 func Going() Predicate {
 	return func(s *sql.Selector) {
 		s.Where(sql.ExprP(s.C("finished_at") + " IS NULL AND " + s.C("attempts") + " > 0"))
@@ -134,7 +136,8 @@ func FailedLately(now time.Time) Predicate {
 	)
 }
 
-// Overdue matches the runs that should long have started, here or on a device. One for a past moment counts from when it was asked for.
+// Overdue matches the runs that should have started a while ago, here or on a device. A run for a past moment,
+// such as a backfill, is overdue only once it has waited that long since it was created.
 func Overdue(now time.Time) Predicate {
 	limit := now.Add(-OverdueAfter)
 	return entrun.And(entrun.StatusIn(entrun.StatusPENDING, entrun.StatusWAITING), entrun.ScheduledAtLT(limit),

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"regexp"
 
-	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 
 	"belfry/ent"
@@ -17,13 +16,13 @@ const (
 	maxParametersSize = 64 << 10
 )
 
-// GivenBy is the parameter that names who gave a run its parameters: a user who is neither the owner nor an admin, or a limited API token.
-// No other name starts so.
+// GivenBy is a hidden parameter. It names who gave a run its parameters, if that was a limited API token or a user
+// who is neither the owner nor an admin. No ordinary parameter can start with an @.
 const GivenBy = "@givenBy"
 
 var parameterName = regexp.MustCompile(`^[\pL_][\pL\pN_]{0,99}$`)
 
-// CheckParameters refuses what is no object of names and plain values. It returns nil for none.
+// CheckParameters refuses anything but an object of names and plain values. It returns nil if there are no parameters.
 func CheckParameters(field string, given json.RawMessage) (json.RawMessage, error) {
 	object := gjson.ParseBytes(given)
 	switch {
@@ -39,24 +38,37 @@ func CheckParameters(field string, given json.RawMessage) (json.RawMessage, erro
 	for name, value := range object.ForEach {
 		if !parameterName.MatchString(name.Str) {
 			return nil, apperr.Invalid(field, "%.60q is no name for a parameter; use letters, digits and _", name.Str)
-		} else if value.Type == gjson.JSON {
+		}
+		if value.Type == gjson.JSON {
 			return nil, apperr.Invalid(field, "%s must be text, a number, true or false", name.Str)
 		}
 	}
 	return given, nil
 }
 
-// refuseUnknown keeps a misspelt name from running the report with the stored value. A query's columns are not known yet.
+// refuseUnknown refuses a parameter that the schedule does not have. With a misspelt name, the run would silently use
+// the stored value. If the audience comes from a query, its columns are not known yet, so any name passes.
 func refuseUnknown(s *ent.Schedule, given json.RawMessage) error {
+	if s.AudienceQuery != "" {
+		return nil
+	}
 	for name := range gjson.ParseBytes(given).Map() {
-		if s.AudienceQuery == "" && !gjson.GetBytes(s.Parameters, name).Exists() && len(gjson.GetBytes(s.AudienceRows, "#."+name).Array()) == 0 {
+		inParameters := gjson.GetBytes(s.Parameters, name).Exists()
+		inAudience := len(gjson.GetBytes(s.AudienceRows, "#."+name).Array()) > 0
+		if !inParameters && !inAudience {
 			return apperr.Invalid("parameters", "the schedule has no parameter named %s", name)
 		}
 	}
 	return nil
 }
 
+// hasAll reports whether had has every wanted parameter, with the same value.
 func hasAll(had, wanted json.RawMessage) bool {
 	values := gjson.ParseBytes(had).Map()
-	return lo.EveryBy(lo.Entries(gjson.ParseBytes(wanted).Map()), func(e lo.Entry[string, gjson.Result]) bool { return values[e.Key].String() == e.Value.String() })
+	for name, value := range gjson.ParseBytes(wanted).Map() {
+		if values[name].String() != value.String() {
+			return false
+		}
+	}
+	return true
 }

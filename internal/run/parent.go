@@ -102,7 +102,7 @@ func (s *Service) completeParts(c *ent.Client) ent.Interceptor {
 }
 
 func (s *Service) complete(ctx context.Context, c *ent.Client, runs []*ent.Run) error {
-	// Every part has stored its row. One that comes without was read without, or is blanked for this viewer.
+	// Every part stores parameters. If one has none here, the query did not select them, or they are hidden from this viewer.
 	parts := lo.Filter(runs, func(r *ent.Run, _ int) bool { return r.ParentID != "" && len(r.Parameters) > 0 })
 	if len(parts) == 0 {
 		return nil

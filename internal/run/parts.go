@@ -14,9 +14,10 @@ func PartsOf(scheduleID string, at time.Time, parentIDs ...string) Predicate {
 	return entrun.And(entrun.ScheduleID(scheduleID), entrun.ScheduledAt(at), entrun.ParentIDIn(parentIDs...), entrun.RestartedAs(""))
 }
 
-// Forgive takes the warning from a run whose failed parts have all been restarted with success.
+// Forgive removes the warning from a run whose failed parts have all been restarted with success.
 func Forgive(ctx context.Context, tx *db.Tx, scheduleID, parentID string) error {
 	tx.Publish(Changed(&ent.Run{ID: parentID, ScheduleID: scheduleID}))
-	_, err := tx.Exec(ctx, "UPDATE runs SET reason_code = '', reason_message = '' WHERE id = $1 AND status = 'COMPLETED' AND reason_code = $2", parentID, ReasonPartsFailed)
+	_, err := tx.Exec(ctx, `UPDATE runs SET reason_code = '', reason_message = ''
+		WHERE id = $1 AND status = 'COMPLETED' AND reason_code = $2`, parentID, ReasonPartsFailed)
 	return err
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/samber/lo"
-
 	"belfry/ent"
 	entrun "belfry/ent/run"
 	"belfry/ent/step"
@@ -32,16 +30,20 @@ func restartable(ctx context.Context, c *ent.Client, runID string) (*ent.Run, er
 	case old.PrivateTo != "":
 		return nil, apperr.Conflict("this run read the private sources of an earlier owner")
 	}
-	// The restart of its parent has made its report.
-	if again, err := c.Run.Query().Where(entrun.ID(old.ParentID), entrun.RestartedAsNEQ("")).Select(entrun.FieldRestartedAs).Strings(access.System(ctx)); err != nil {
+	// If this is a part and its parent was restarted, that restart has already repeated it.
+	parentRestarts, err := c.Run.Query().Where(entrun.ID(old.ParentID), entrun.RestartedAsNEQ("")).
+		Select(entrun.FieldRestartedAs).Strings(access.System(ctx))
+	if err != nil {
 		return nil, err
-	} else if len(again) > 0 {
-		return nil, apperr.Conflict("this run has been restarted already, as %s", again[0])
+	}
+	if len(parentRestarts) > 0 {
+		return nil, apperr.Conflict("this run has been restarted already, as %s", parentRestarts[0])
 	}
 	return old, nil
 }
 
-// Restart starts a run for the same moment as a failed or cancelled one. It gets that run's files, and finds its finished steps by their input.
+// Restart starts a run for the same moment as a failed or cancelled one. The new run gets the old one's files,
+// and reuses those of its finished steps whose input is the same.
 func (s *Service) Restart(ctx context.Context, runID string) (*ent.Run, error) {
 	return db.Get(ctx, s.db, func(tx *db.Tx) (*ent.Run, error) {
 		old, err := restartable(ctx, tx.Client, runID)
@@ -51,13 +53,18 @@ func (s *Service) Restart(ctx context.Context, runID string) (*ent.Run, error) {
 		if _, err := Runnable(ctx, tx, old.ScheduleID); err != nil {
 			return nil, err
 		}
-		// Now that the schedule is locked, a second press sees the first.
+		// Check again now that the schedule is locked, in case someone else has just restarted the run.
 		if _, err := restartable(ctx, tx.Client, runID); err != nil {
 			return nil, err
 		}
+		origin := entrun.OriginRESTART
+		if old.ParentID != "" {
+			origin = entrun.OriginPART
+		}
 		runs, err := s.Start(ctx, tx, Request{
+			ScheduleID: old.ScheduleID, Origin: origin, RestartOf: old.ID,
+			At: old.ScheduledAt, DatedAt: old.DatedAt,
 			ParentID: old.ParentID, PartName: old.PartName, Parameters: old.Parameters,
-			ScheduleID: old.ScheduleID, Origin: lo.Ternary(old.ParentID == "", entrun.OriginRESTART, entrun.OriginPART), At: old.ScheduledAt, DatedAt: old.DatedAt, RestartOf: old.ID,
 			Event: old.Event, EventChain: old.EventChain, Private: old.Private,
 		})
 		if err != nil {
@@ -74,13 +81,19 @@ func (s *Service) Restart(ctx context.Context, runID string) (*ent.Run, error) {
 func copyFiles(ctx context.Context, tx *db.Tx, from, to string) error {
 	const columns = "created_at, kind, name, title, media_type, size, content"
 	files, err := tx.Strings(ctx, "SELECT id FROM attachments WHERE run_id = $1 ORDER BY id", from)
-	for i := 0; err == nil && i < len(files); i++ {
-		_, err = tx.Exec(ctx, "INSERT INTO attachments (id, run_id, "+columns+") SELECT $1, $2, "+columns+" FROM attachments WHERE id = $3", id.New("att"), to, files[i])
+	if err != nil {
+		return err
 	}
-	return err
+	const copyOne = "INSERT INTO attachments (id, run_id, " + columns + ") SELECT $1, $2, " + columns + " FROM attachments WHERE id = $3"
+	for _, fileID := range files {
+		if _, err := tx.Exec(ctx, copyOne, id.New("att"), to, fileID); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// Repeats names the steps that act, that a run has done or begun, and that its restart may do again.
+// Repeats names the actions that a run has done or begun, and that a restart may do a second time.
 func (s *Service) Repeats(ctx context.Context, kinds target.Kinds, runID string) ([]string, error) {
 	old, err := restartable(ctx, s.db.Read, runID)
 	if apperr.As(err) != nil {
@@ -95,24 +108,33 @@ func (s *Service) Repeats(ctx context.Context, kinds target.Kinds, runID string)
 	}
 	ctx = access.System(ctx)
 	next := *old
-	next.ID, next.RestartOf, next.FinishedAt = "", old.ID, nil
+	next.ID = ""
+	next.RestartOf = old.ID
+	next.FinishedAt = nil
 	a := &target.Attempt{DB: s.db, Run: &next, Schedule: schedule}
 	earlier, err := a.Earlier(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// A tool's step with no input was stored without saying whether it acts.
-	acted, err := s.db.Read.Step.Query().Where(step.RunIDIn(earlier...), step.Or(step.Acts(true), step.And(step.Kind("tool"), step.Input(""), step.NameNEQ("create_chart"))),
-		step.StatusIn(step.StatusCOMPLETED, step.StatusRUNNING), step.Error("")).Order(step.ByID()).Select(without(step.Columns, step.FieldOutput)...).All(ctx)
+	// A tool's step with no input was stored without saying whether it acts, so it is assumed to.
+	mayAct := step.Or(step.Acts(true), step.And(step.Kind("tool"), step.Input(""), step.NameNEQ("create_chart")))
+	acted, err := s.db.Read.Step.Query().
+		Where(step.RunIDIn(earlier...), mayAct, step.StatusIn(step.StatusCOMPLETED, step.StatusRUNNING), step.Error("")).
+		Order(step.ByID()).
+		Select(without(step.Columns, step.FieldOutput)...).
+		All(ctx)
 	if err != nil || len(acted) == 0 {
 		return nil, err
 	}
 	keeps, err := keeper.Keeps(ctx, a)
+	if err != nil {
+		return nil, err
+	}
 	var names []string
 	for _, s := range acted {
-		if err == nil && !keeps(s) && !slices.Contains(names, s.Name) {
+		if !keeps(s) && !slices.Contains(names, s.Name) {
 			names = append(names, s.Name)
 		}
 	}
-	return names, err
+	return names, nil
 }

@@ -19,13 +19,15 @@ const hasNoParts = `(r.parent_id <> '' OR NOT EXISTS (
 // Conversations stay, except the answers of routine kinds, which would otherwise pile up for ever.
 // pause is called before each batch.
 func (s *Service) Purge(ctx context.Context, kinds target.Kinds, keep, keepFailed time.Duration, pause func(context.Context)) (int, error) {
-	total, routine := 0, kinds.With(func(t target.Traits) bool { return t.Routine })
+	total := 0
+	routine := kinds.With(func(t target.Traits) bool { return t.Routine })
 	for status, age := range map[string]time.Duration{
 		"COMPLETED": keep, "SKIPPED": keep, "CANCELLED": keep, "FAILED": keepFailed, "MISSED": keepFailed,
 	} {
 		for {
 			// A cancelled tick can end before its time, and must stay until that has passed too.
-			ids, err := s.db.Strings(ctx, "SELECT id FROM runs r WHERE status = $1 AND scheduled_at < $2 AND finished_at < $2 AND "+hasNoParts+" LIMIT $3",
+			ids, err := s.db.Strings(ctx,
+				"SELECT id FROM runs r WHERE status = $1 AND scheduled_at < $2 AND finished_at < $2 AND "+hasNoParts+" LIMIT $3",
 				status, time.Now().Add(-age), purgeBatch)
 			if err != nil {
 				return total, err
@@ -45,7 +47,8 @@ func (s *Service) Purge(ctx context.Context, kinds target.Kinds, keep, keepFaile
 
 func purge(ctx context.Context, tx *db.Tx, ids, routine []string) error {
 	_, err := tx.Exec(ctx, `DELETE FROM messages WHERE run_id IN (
-		SELECT r.id FROM runs r JOIN schedules s ON s.id = r.schedule_id WHERE `+tx.In("r.id", "$1")+" AND "+tx.In("s.target_kind", "$2")+")", tx.List(ids), tx.List(routine))
+		SELECT r.id FROM runs r JOIN schedules s ON s.id = r.schedule_id
+		WHERE `+tx.In("r.id", "$1")+" AND "+tx.In("s.target_kind", "$2")+")", tx.List(ids), tx.List(routine))
 	if err != nil {
 		return err
 	}

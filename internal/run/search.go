@@ -25,11 +25,14 @@ const (
 	causeDepth = 2000
 )
 
-// listed is Matching with the conditions that only the lists have. Parts are listed under their parent, and where failures or words are looked for.
+// listed is Matching with the conditions that only the lists have.
 func listed(ctx context.Context, filter *api.RunFilter) ([]Predicate, error) {
 	f := api.Or(filter, api.RunFilter{})
 	match := Matching(filter)
-	if f.ParentID != nil || f.ReasonCode == nil && api.Or(f.Search, "") == "" && !slices.Equal(f.Statuses, []entrun.Status{entrun.StatusFAILED}) {
+	// Parts are normally listed only under their parent. A search for failures or for words finds them too.
+	onlyFailed := slices.Equal(f.Statuses, []entrun.Status{entrun.StatusFAILED})
+	findsParts := f.ReasonCode != nil || api.Or(f.Search, "") != "" || onlyFailed
+	if f.ParentID != nil || !findsParts {
 		match = append(match, entrun.ParentID(db.Clean(api.Or(f.ParentID, ""))))
 	}
 	if f.ReasonCode != nil {
@@ -42,15 +45,17 @@ func listed(ctx context.Context, filter *api.RunFilter) ([]Predicate, error) {
 		match = append(match, entrun.RestartedAs(""))
 	}
 	if f.Tag != nil {
-		match = append(match, entrun.HasScheduleWith(func(q *sql.Selector) { q.Where(sqljson.ValueContains(entschedule.FieldTags, db.Clean(*f.Tag))) }))
+		hasTag := func(q *sql.Selector) { q.Where(sqljson.ValueContains(entschedule.FieldTags, db.Clean(*f.Tag))) }
+		match = append(match, entrun.HasScheduleWith(hasTag))
 	}
 	search := api.Or(f.Search, "")
 	for _, word := range lo.Slice(strings.Fields(search), 0, 10) {
 		match = append(match, mentions(word))
 	}
 	if v := access.From(ctx); v != nil && !v.Admin && search != "" {
-		// Whether a word is in it would tell of a private run.
-		match = append(match, entrun.Or(entrun.Private(false), entrun.And(entrun.PrivateTo(""), entrun.HasScheduleWith(entschedule.OwnerID(v.ID)))))
+		// Other people's private runs are not searched, since a match would reveal something of their content.
+		own := entrun.And(entrun.PrivateTo(""), entrun.HasScheduleWith(entschedule.OwnerID(v.ID)))
+		match = append(match, entrun.Or(entrun.Private(false), own))
 	}
 	return match, apperr.Text("filter.search", search, maxSearch)
 }

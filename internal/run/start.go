@@ -87,7 +87,8 @@ func (s *Service) Start(ctx context.Context, tx *db.Tx, requests ...Request) ([]
 			creates[i].SetEvent(q.Event).SetEventSize(len(q.Event))
 		}
 		if q.Missed != nil {
-			creates[i].SetStatus(entrun.StatusMISSED).SetMissedCount(1).SetFinishedAt(now).SetReasonCode(q.Missed.Code).SetReasonMessage(q.Missed.Message)
+			creates[i].SetStatus(entrun.StatusMISSED).SetMissedCount(1).SetFinishedAt(now).
+				SetReasonCode(q.Missed.Code).SetReasonMessage(q.Missed.Message)
 		}
 		if len(q.EventChain) > 0 {
 			creates[i].SetEventChain(q.EventChain)
@@ -113,7 +114,8 @@ func Blocked(s *ent.Schedule) *api.RunReason {
 	case s.TargetMissing:
 		return &api.RunReason{Code: ReasonNoHandler, Message: i18n.Say("Its target no longer exists. Choose another.")}
 	case s.State == entschedule.StateDEAD_LETTER:
-		return &api.RunReason{Code: ReasonDeadLetter, Message: i18n.Say("The schedule is dead-letter: it stopped after failed runs in a row. Resume it first.")}
+		message := i18n.Say("The schedule is dead-letter: it stopped after failed runs in a row. Resume it first.")
+		return &api.RunReason{Code: ReasonDeadLetter, Message: message}
 	}
 	return nil
 }
@@ -133,15 +135,18 @@ func Runnable(ctx context.Context, tx *db.Tx, scheduleID string) (*ent.Schedule,
 	return schedule, nil
 }
 
-// Now runs a schedule by hand. With a key that the viewer has used on it, it returns that time's run, as long as that is kept.
+// Now runs a schedule by hand. If the viewer has used the same key on it before, it returns the earlier run, as long as that is kept.
 func (s *Service) Now(ctx context.Context, scheduleID, key string, parameters json.RawMessage) (*ent.Run, error) {
 	parameters, err := CheckParameters("parameters", parameters)
 	if err != nil {
 		return nil, err
 	}
+	if err := apperr.Text("key", key, apperr.MaxName); err != nil {
+		return nil, err
+	}
 	return db.Get(ctx, s.db, func(tx *db.Tx) (*ent.Run, error) {
 		schedule, err := Runnable(ctx, tx, scheduleID)
-		if err := cmp.Or(apperr.Text("key", key, apperr.MaxName), err); err != nil {
+		if err != nil {
 			return nil, err
 		}
 		if err := refuseUnknown(schedule, parameters); err != nil {
@@ -150,15 +155,19 @@ func (s *Service) Now(ctx context.Context, scheduleID, key string, parameters js
 		request := Request{ScheduleID: scheduleID, Origin: entrun.OriginMANUAL, Parameters: parameters}
 		if key != "" {
 			request.ID = id.Hash("run", scheduleID, access.From(ctx).ID, key)
-			if first, err := tx.Run.Get(ctx, request.ID); !ent.IsNotFound(err) {
-				if err == nil && !hasAll(first.Parameters, parameters) && !first.Private {
+			first, err := db.OrNil(tx.Run.Get(ctx, request.ID))
+			if err != nil {
+				return nil, err
+			}
+			if first != nil {
+				if !first.Private && !hasAll(first.Parameters, parameters) {
 					return nil, apperr.Conflict("a run was already started with this key, and other parameters")
 				}
-				return first, err
+				return first, nil
 			}
 		}
 		if parameters != nil && !access.SpeaksFor(ctx, schedule.OwnerID) {
-			// They can choose the rows and the recipients, so such a run gets no private source and no secret.
+			// Parameters can choose the rows and the recipients, so a run with someone else's gets no private source and no secret.
 			request.Parameters = target.Overlay(parameters, json.RawMessage(`{"`+GivenBy+`":"`+access.From(ctx).AuthorID()+`"}`))
 		}
 		runs, err := s.Start(ctx, tx, request)

@@ -42,10 +42,15 @@ func (s *Service) StoreTicks(ctx context.Context, tx *db.Tx, ticks []Tick) error
 		}
 		switch {
 		case t.Missed > 0:
-			r.Status, r.FinishedAt, r.MissedCount, r.MissedUntil = entrun.StatusMISSED, &now, t.Missed, &t.Until
-			r.ReasonCode, r.ReasonMessage = cmp.Or(t.Why.Code, ReasonMissed), cmp.Or(t.Why.Message, MissedMessage)
+			r.Status = entrun.StatusMISSED
+			r.FinishedAt = &now
+			r.MissedCount = t.Missed
+			r.MissedUntil = &t.Until
+			r.ReasonCode = cmp.Or(t.Why.Code, ReasonMissed)
+			r.ReasonMessage = cmp.Or(t.Why.Message, MissedMessage)
 		case t.CatchUp:
-			r.Origin, queued = entrun.OriginCATCH_UP, append(queued, r.ScheduleID)
+			r.Origin = entrun.OriginCATCH_UP
+			queued = append(queued, r.ScheduleID)
 		default:
 			r.DueAt = &t.At
 		}
@@ -57,7 +62,8 @@ func (s *Service) StoreTicks(ctx context.Context, tx *db.Tx, ticks []Tick) error
 	var rows db.Rows
 	var missed []Ended
 	for i, r := range runs {
-		rows.Add(r.ID, r.ScheduleID, r.ScheduledAt, r.Status, r.Origin, r.DueAt, r.JobID, r.FinishedAt, r.MissedCount, r.MissedUntil, r.ReasonCode, r.ReasonMessage)
+		rows.Add(r.ID, r.ScheduleID, r.ScheduledAt, r.Status, r.Origin, r.DueAt,
+			r.JobID, r.FinishedAt, r.MissedCount, r.MissedUntil, r.ReasonCode, r.ReasonMessage)
 		tx.Publish(Changed(r))
 		if r.Status == entrun.StatusMISSED {
 			missed = append(missed, Ended{Run: r, Schedule: ticks[i].Schedule})
@@ -109,10 +115,12 @@ func WithdrawCatchUp(ctx context.Context, tx *db.Tx, scheduleID string, now time
 
 // PassOver records, as one skipped row, the ticks from first to last that a dead letter did not try.
 func PassOver(ctx context.Context, tx *db.Tx, scheduleID string, first, last time.Time, count int) error {
-	runID, now := id.New("run"), time.Now()
+	runID := id.New("run")
 	tx.Publish(live.Change{Topic: live.TopicRun, ID: runID, Parent: scheduleID})
-	_, err := tx.Exec(ctx, `INSERT INTO runs (id, schedule_id, scheduled_at, status, missed_count, missed_until, reason_code, reason_message, created_at, finished_at)
-		VALUES ($1, $2, $3, 'SKIPPED', $4, $5, $6, $7, $8, $8) ON CONFLICT DO NOTHING`, runID, scheduleID, first, count, last, ReasonDeadLetter, DeadLetterMessage, now)
+	_, err := tx.Exec(ctx, `INSERT INTO runs
+		(id, schedule_id, scheduled_at, status, missed_count, missed_until, reason_code, reason_message, created_at, finished_at)
+		VALUES ($1, $2, $3, 'SKIPPED', $4, $5, $6, $7, $8, $8) ON CONFLICT DO NOTHING`,
+		runID, scheduleID, first, count, last, ReasonDeadLetter, DeadLetterMessage, time.Now())
 	return err
 }
 
@@ -121,6 +129,8 @@ var Restored = api.RunReason{Code: "restored", Message: i18n.Say("It came due be
 
 // Forfeit records as missed the stored ticks up to now that have not started, and returns their number.
 func Forfeit(ctx context.Context, tx *db.Tx, now time.Time) (int, error) {
-	return tx.Exec(ctx, `UPDATE runs SET status = 'MISSED', finished_at = $1, due_at = NULL, missed_count = 1, missed_until = scheduled_at, reason_code = $2, reason_message = $3
-		WHERE status = 'PENDING' AND attempts = 0 AND scheduled_at <= $1 AND origin IN ('TICK', 'CATCH_UP')`, now, Restored.Code, Restored.Message)
+	return tx.Exec(ctx, `UPDATE runs SET status = 'MISSED', finished_at = $1, due_at = NULL,
+		missed_count = 1, missed_until = scheduled_at, reason_code = $2, reason_message = $3
+		WHERE status = 'PENDING' AND attempts = 0 AND scheduled_at <= $1 AND origin IN ('TICK', 'CATCH_UP')`,
+		now, Restored.Code, Restored.Message)
 }

@@ -21,9 +21,12 @@ func GoingSQL(c db.Conn, column string) string {
 // that has not started, except that a live run which waits goes before backfilled and caught-up ones.
 func FirstInLineSQL(c db.Conn, column string) string {
 	waiting := "(SELECT l.id FROM runs l" + c.Using("run_queued") + " WHERE l.schedule_id = h.schedule_id" +
-		" AND l.reason_code = 'queued' AND l.attempts = 0 AND l.origin <> 'BACKFILL' AND l.origin <> 'CATCH_UP' ORDER BY l.scheduled_at, l.id LIMIT 1)"
-	return "(SELECT CASE WHEN h.origin IN ('BACKFILL', 'CATCH_UP') THEN COALESCE(" + waiting + ", h.id) ELSE h.id END FROM runs h" + c.Using("run_unstarted") +
-		" WHERE h.schedule_id = " + column + " AND h.finished_at IS NULL AND h.attempts = 0 AND h." + regular + " ORDER BY h.scheduled_at, h.id LIMIT 1)"
+		" AND l.reason_code = 'queued' AND l.attempts = 0 AND l.origin <> 'BACKFILL' AND l.origin <> 'CATCH_UP'" +
+		" ORDER BY l.scheduled_at, l.id LIMIT 1)"
+	return "(SELECT CASE WHEN h.origin IN ('BACKFILL', 'CATCH_UP') THEN COALESCE(" + waiting + ", h.id) ELSE h.id END" +
+		" FROM runs h" + c.Using("run_unstarted") +
+		" WHERE h.schedule_id = " + column + " AND h.finished_at IS NULL AND h.attempts = 0 AND h." + regular +
+		" ORDER BY h.scheduled_at, h.id LIMIT 1)"
 }
 
 // Promote makes due the first in line of each locked schedule that has no run going. An event waits
@@ -57,7 +60,8 @@ const TakesEventsSQL = "(s.state IN ('ACTIVE', 'ENDED') OR s.try_at IS NOT NULL)
 // Replan is Promote for a locked schedule whose state or next try has changed, so that an event which
 // waits for the earlier try follows suit.
 func Replan(ctx context.Context, tx *db.Tx, scheduleID string) error {
-	_, err := tx.Exec(ctx, "UPDATE runs SET due_at = NULL WHERE origin = 'EVENT' AND due_at > $2 AND id = "+FirstInLineSQL(tx.Conn, "$1"), scheduleID, time.Now())
+	_, err := tx.Exec(ctx, "UPDATE runs SET due_at = NULL WHERE origin = 'EVENT' AND due_at > $2 AND id = "+FirstInLineSQL(tx.Conn, "$1"),
+		scheduleID, time.Now())
 	if err != nil {
 		return err
 	}

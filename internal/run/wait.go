@@ -12,7 +12,7 @@ import (
 	"belfry/internal/target"
 )
 
-// lockLive returns the columns that waiting needs of a run that has not ended, or nil.
+// lockLive locks a run and returns the columns that parking and waking need. It returns nil if the run has ended or is gone.
 func lockLive(ctx context.Context, tx *db.Tx, runID string) (*ent.Run, error) {
 	if err := tx.Lock(ctx, entrun.Table, runID); err != nil {
 		return nil, err

@@ -53,14 +53,17 @@ func (s *Service) ServeCSV(w http.ResponseWriter, r *http.Request) {
 	for i, c := range columns {
 		record[i] = c.name
 	}
-	_ = out.Row(record...) // Error keeps what went wrong
+	_ = out.Row(record...) // an error is kept for out.Error
 	filter := &api.RunFilter{ScheduleID: &schedule.ID, To: new(time.Now())}
-	for page := (&api.RunPage{PageInfo: &api.PageInfo{HasNextPage: true}}); page.PageInfo.HasNextPage && out.Error() == nil; {
-		if page, err = s.Runs.Page(ctx, new(csvPage), page.PageInfo.EndCursor, filter, true); err != nil {
+	var after *string
+	for out.Error() == nil {
+		page, err := s.Runs.Page(ctx, new(csvPage), after, filter, true)
+		if err != nil {
 			if ctx.Err() == nil {
 				slog.Error("an export broke off", "schedule", schedule.ID, "error", err)
 			}
-			panic(http.ErrAbortHandler) // a part must not pass for the whole
+			// Breaking the connection keeps the client from taking a part of the history for all of it.
+			panic(http.ErrAbortHandler)
 		}
 		for _, run := range page.Nodes {
 			for i, c := range columns {
@@ -69,6 +72,10 @@ func (s *Service) ServeCSV(w http.ResponseWriter, r *http.Request) {
 			_ = out.Row(record...)
 		}
 		out.Flush()
+		if !page.PageInfo.HasNextPage {
+			return
+		}
+		after = page.PageInfo.EndCursor
 	}
 }
 
