@@ -28,8 +28,10 @@ type Service struct {
 	throttle throttle
 }
 
-// administer runs a change that only an admin may make. Such changes take turns, so that checks
-// across rows (the last admin, a cycle of units) hold on PostgreSQL too.
+// peopleLock names the lock that changes to users, groups and units take.
+const peopleLock = "people"
+
+// administer runs a change that only an admin may make, with inTurn.
 func administer[T any](ctx context.Context, s *Service, change func(tx *db.Tx) (T, error)) (T, error) {
 	if _, err := access.Admin(ctx); err != nil {
 		var none T
@@ -38,9 +40,11 @@ func administer[T any](ctx context.Context, s *Service, change func(tx *db.Tx) (
 	return inTurn(ctx, s, change)
 }
 
+// inTurn runs a change while no other change to people is under way. That way, checks across rows
+// (the last admin, a cycle of units) hold on PostgreSQL too.
 func inTurn[T any](ctx context.Context, s *Service, change func(tx *db.Tx) (T, error)) (T, error) {
 	return db.Get(ctx, s.DB, func(tx *db.Tx) (none T, err error) {
-		if err := tx.LockName(ctx, "people"); err != nil {
+		if err := tx.LockName(ctx, peopleLock); err != nil {
 			return none, err
 		}
 		return change(tx)

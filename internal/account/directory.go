@@ -28,9 +28,10 @@ func (s *Service) Viewer(ctx context.Context) (*ent.User, error) {
 
 // User returns one user, or nil. The lookups of a list's rows share a query.
 func (s *Service) User(ctx context.Context, id string) (*ent.User, error) {
-	return loader.Row(ctx, "account.user", db.Clean(id), func(u *ent.User) string { return u.ID }, func(ctx context.Context, ids []string) ([]*ent.User, error) {
-		return s.DB.Read.User.Query().Where(user.IDIn(ids...)).All(ctx)
-	})
+	return loader.Row(ctx, "account.user", db.Clean(id), func(u *ent.User) string { return u.ID },
+		func(ctx context.Context, ids []string) ([]*ent.User, error) {
+			return s.DB.Read.User.Query().Where(user.IDIn(ids...)).All(ctx)
+		})
 }
 
 // Matching is the condition that a user's name or address contains text, in any letter case.

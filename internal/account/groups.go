@@ -108,9 +108,11 @@ func setGroup(ctx context.Context, tx *db.Tx, m *ent.GroupMutation, self string,
 		if err != nil {
 			return err
 		}
-		if taken, err := tx.Group.Query().Where(group.Or(group.Name(name), group.NameEqualFold(name)), group.IDNEQ(self)).Exist(ctx); err != nil {
+		taken, err := tx.Group.Query().Where(group.Or(group.Name(name), group.NameEqualFold(name)), group.IDNEQ(self)).Exist(ctx)
+		if err != nil {
 			return err
-		} else if taken {
+		}
+		if taken {
 			return &apperr.Error{Code: apperr.CodeConflict, Field: "name", Message: i18n.Say("a group with this name exists already")}
 		}
 		m.SetName(name)

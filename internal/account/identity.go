@@ -65,11 +65,13 @@ func (s *Service) SignInAs(ctx context.Context, id Identity, p Provisioning, b B
 		}
 		update := tx.User.UpdateOne(u).SetOidcSubject(subject).SetOidcRefreshSealed(id.Refresh)
 		if id.GroupsUnknown {
-			slog.WarnContext(ctx, "the provider listed no groups for a user who has too many; have it send only those assigned to Belfry", "user", u.ID)
+			slog.WarnContext(ctx, "the provider listed no groups for a user who has too many; have it send only those assigned to Belfry",
+				"user", u.ID)
 		} else if err := provision(ctx, tx, update, u, id.Groups, p); err != nil {
 			return "", err
 		}
-		if u, err = update.Save(ctx); err != nil {
+		u, err = update.Save(ctx)
+		if err != nil {
 			return "", err
 		}
 		if err := revoke(ctx, tx, u.ID, token.KindEQ(token.KindPASSWORD)); err != nil {
@@ -108,18 +110,21 @@ func provision(ctx context.Context, tx *db.Tx, update *ent.UserUpdateOne, u *ent
 	if err := logProvisioned(ctx, tx, u, changed); err != nil {
 		return err
 	}
-	if p.AdminGroup != "" {
-		lastAdmin := keepAnAdmin(ctx, tx, u)
-		if lastAdmin != nil && !errors.Is(lastAdmin, errLastAdmin) {
-			return lastAdmin
-		}
-		update.SetAdmin(lastAdmin != nil || slices.Contains(groups, p.AdminGroup))
+	if p.AdminGroup == "" {
+		return nil
 	}
+	// The last admin stays one, whatever the provider says.
+	err = keepAnAdmin(ctx, tx, u)
+	isLastAdmin := errors.Is(err, errLastAdmin)
+	if err != nil && !isLastAdmin {
+		return err
+	}
+	update.SetAdmin(isLastAdmin || slices.Contains(groups, p.AdminGroup))
 	return nil
 }
 
-// adopt finds the user for an identity that signs in for the first time. Whoever could choose their
-// address at the provider must not gain an existing account by it, so that takes a verified one.
+// adopt finds or creates the user for an identity that signs in for the first time. An existing account is adopted
+// only for a verified address. Otherwise anyone who can choose their address at the provider could take it over.
 func adopt(ctx context.Context, tx *db.Tx, id Identity, p Provisioning) (*ent.User, error) {
 	if id.Email == "" || !api.Or(id.EmailVerified, true) {
 		return nil, ErrUnverified

@@ -45,7 +45,8 @@ func (s *Service) SetupLink(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return db.Get(ctx, s.DB, func(tx *db.Tx) (string, error) {
-		_, secret, err := issue(access.System(ctx), tx.Token.Create().SetKind(token.KindSETUP).SetExpiresAt(time.Now().Add(SetupLifetime)), "")
+		create := tx.Token.Create().SetKind(token.KindSETUP).SetExpiresAt(time.Now().Add(SetupLifetime))
+		_, secret, err := issue(access.System(ctx), create, "")
 		return s.PublicURL + "/setup#" + secret, err
 	})
 }
@@ -61,8 +62,12 @@ func (s *Service) CreatePasswordLink(ctx context.Context, userID string) (*api.P
 			return nil, apperr.Conflict("%s is disabled; enable them first", u.Name)
 		}
 		link, err := s.replaceLinks(ctx, tx, u)
-		if err == nil && u.PasswordHash == "" && s.Mail != nil {
-			link.Mailed, err = s.Mail(ctx, tx, u.Email, "You are invited to Belfry", fmt.Sprintf(invitationMail, markup.Escape(access.From(ctx).Name), link.URL))
+		if err != nil {
+			return nil, err
+		}
+		if isInvitation := u.PasswordHash == ""; isInvitation && s.Mail != nil {
+			body := fmt.Sprintf(invitationMail, markup.Escape(access.From(ctx).Name), link.URL)
+			link.Mailed, err = s.Mail(ctx, tx, u.Email, "You are invited to Belfry", body)
 		}
 		return link, err
 	})
@@ -82,7 +87,7 @@ func (s *Service) CreatePasswordLinkByCommand(ctx context.Context, email string)
 		if err != nil {
 			return nil, err
 		}
-		if err := audit.Record(ctx, tx, audit.Actor{Via: audit.ViaCommand}, audit.Entry{Action: "createPasswordLink", ResourceID: u.ID, ResourceName: u.Name}); err != nil {
+		if err := recordCommand(ctx, tx, "createPasswordLink", u); err != nil {
 			return nil, err
 		}
 		return s.replaceLinks(ctx, tx, u)
@@ -125,7 +130,8 @@ func (s *Service) MailPasswordLink(ctx context.Context, email string, b Browser)
 	if err := apperr.Text("email", email, maxEmail); err != nil {
 		return err
 	}
-	if _, err := s.throttle.take(allowance{"mail " + email, mailsPerAccount}, allowance{"mail from " + b.network(), triesPerClient}); err != nil {
+	_, err := s.throttle.take(allowance{"mail " + email, mailsPerAccount}, allowance{"mail from " + b.network(), triesPerClient})
+	if err != nil {
 		return err
 	}
 	if can, err := s.CanMail(ctx); err != nil || !can {
@@ -210,14 +216,16 @@ func (s *Service) useLink(ctx context.Context, kind token.Kind, secret, password
 
 // CreateFirstAdmin uses a set-up link, and returns the secret of the new admin's session.
 func (s *Service) CreateFirstAdmin(ctx context.Context, secret, name, email, password string, b Browser) (string, error) {
-	return s.useLink(ctx, token.KindSETUP, secret, password, "createFirstAdmin", b, func(ctx context.Context, tx *db.Tx, _ *ent.Token, hash string) (*ent.User, error) {
+	create := func(ctx context.Context, tx *db.Tx, _ *ent.Token, hash string) (*ent.User, error) {
 		return createUser(ctx, tx, api.CreateUserInput{Name: name, Email: email, Admin: new(true)}, hash)
-	})
+	}
+	return s.useLink(ctx, token.KindSETUP, secret, password, "createFirstAdmin", b, create)
 }
 
 // SetPassword uses an invitation or a reset link, and returns the secret of the user's only session.
 func (s *Service) SetPassword(ctx context.Context, secret, password string, b Browser) (string, error) {
-	return s.useLink(ctx, token.KindPASSWORD, secret, password, "setPassword", b, func(ctx context.Context, tx *db.Tx, link *ent.Token, hash string) (*ent.User, error) {
+	set := func(ctx context.Context, tx *db.Tx, link *ent.Token, hash string) (*ent.User, error) {
 		return setPassword(ctx, tx, link.UserID, hash, "")
-	})
+	}
+	return s.useLink(ctx, token.KindPASSWORD, secret, password, "setPassword", b, set)
 }

@@ -80,9 +80,11 @@ func (s *Service) ChangePassword(ctx context.Context, current, next string) (*en
 	if err != nil {
 		return nil, err
 	}
-	if ok, err := matches(ctx, current, u.PasswordHash); err != nil {
+	correct, err := matches(ctx, current, u.PasswordHash)
+	if err != nil {
 		return nil, err
-	} else if !ok {
+	}
+	if !correct {
 		return nil, apperr.Invalid("currentPassword", "is not your password")
 	}
 	forgive()
@@ -90,10 +92,12 @@ func (s *Service) ChangePassword(ctx context.Context, current, next string) (*en
 	if err != nil {
 		return nil, err
 	}
-	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.User, error) { return setPassword(access.System(ctx), tx, v.ID, hash, v.TokenID) })
+	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.User, error) {
+		return setPassword(access.System(ctx), tx, v.ID, hash, v.TokenID)
+	})
 }
 
-// setPassword also ends the user's links, and all their sessions but keep.
+// setPassword also ends the user's links and sessions, except the session whose id is keep.
 func setPassword(ctx context.Context, tx *db.Tx, userID, hash, keep string) (*ent.User, error) {
 	if err := revoke(ctx, tx, userID, token.KindNEQ(token.KindAPI), token.IDNEQ(keep)); err != nil {
 		return nil, err

@@ -56,18 +56,22 @@ func (s *Service) SignIn(ctx context.Context, email, password string, b Browser)
 	} else if err != nil {
 		return "", err
 	}
-	if ok, err := matches(ctx, password, u.PasswordHash); err != nil {
+	correct, err := matches(ctx, password, u.PasswordHash)
+	if err != nil {
 		return "", err
-	} else if !ok {
+	}
+	if !correct {
 		slog.WarnContext(ctx, "refused a sign-in", "user", u.ID, "address", b.Address)
 		return "", errWrongPassword
 	}
 	forgive()
 	return inTurn(ctx, s, func(tx *db.Tx) (string, error) {
 		// The password may have been reset, or the user disabled, while the hash was computed.
-		if same, err := tx.User.Query().Where(user.ID(u.ID), user.PasswordHash(u.PasswordHash), user.Disabled(false)).Exist(ctx); err != nil {
+		unchanged, err := tx.User.Query().Where(user.ID(u.ID), user.PasswordHash(u.PasswordHash), user.Disabled(false)).Exist(ctx)
+		if err != nil {
 			return "", err
-		} else if !same {
+		}
+		if !unchanged {
 			return "", errWrongPassword
 		}
 		return startSession(ctx, tx, u, b, "signIn", audit.ViaSession)
@@ -76,12 +80,15 @@ func (s *Service) SignIn(ctx context.Context, email, password string, b Browser)
 
 // startSession signs a user in, which also ends a suspension of their API tokens, and records the action that led to it.
 func startSession(ctx context.Context, tx *db.Tx, u *ent.User, b Browser, action, via string) (string, error) {
-	now, lifetime := time.Now(), SessionLifetime
+	now := time.Now()
+	lifetime := SessionLifetime
 	if u.OidcSubject != nil {
 		lifetime = vouchedFor
 	}
-	_, secret, err := issue(ctx, tx.Token.Create().SetKind(token.KindSESSION).SetUserID(u.ID).SetName(tmpl.OneLine(db.Clean(b.UserAgent), 300)).
-		SetAddress(b.Address.String()).SetExpiresAt(now.Add(lifetime)).SetLastUsedAt(now), "")
+	create := tx.Token.Create().SetKind(token.KindSESSION).SetUserID(u.ID).
+		SetName(tmpl.OneLine(db.Clean(b.UserAgent), 300)).SetAddress(b.Address.String()).
+		SetExpiresAt(now.Add(lifetime)).SetLastUsedAt(now)
+	_, secret, err := issue(ctx, create, "")
 	if err != nil {
 		return "", err
 	}
@@ -91,7 +98,8 @@ func startSession(ctx context.Context, tx *db.Tx, u *ent.User, b Browser, action
 	if err := tx.Token.Update().Where(token.UserID(u.ID), token.Suspended(true)).SetSuspended(false).Exec(ctx); err != nil {
 		return "", err
 	}
-	return secret, audit.Record(ctx, tx, audit.Actor{ID: u.ID, Email: u.Email, Via: via}, audit.Entry{Action: action, ResourceID: u.ID, ResourceName: u.Name})
+	actor := audit.Actor{ID: u.ID, Email: u.Email, Via: via}
+	return secret, audit.Record(ctx, tx, actor, audit.Entry{Action: action, ResourceID: u.ID, ResourceName: u.Name})
 }
 
 // SignOut ends the session with this secret, if there is one.

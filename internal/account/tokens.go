@@ -1,7 +1,6 @@
 package account
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -15,9 +14,7 @@ import (
 	"belfry/ent/token"
 	"belfry/ent/user"
 	"belfry/internal/access"
-	"belfry/internal/api"
 	"belfry/internal/apperr"
-	"belfry/internal/audit"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
 )
@@ -64,7 +61,8 @@ func (s *Service) Authenticate(ctx context.Context, kind token.Kind, secret stri
 		return nil, nil, err
 	}
 	if row.Suspended {
-		return nil, nil, &apperr.Error{Code: apperr.CodeUnauthenticated, Message: i18n.Say("this token is suspended until its user signs in again")}
+		message := i18n.Say("this token is suspended until its user signs in again")
+		return nil, nil, &apperr.Error{Code: apperr.CodeUnauthenticated, Message: message}
 	}
 	viewers, err := access.Viewers(ctx, s.DB.Read, row.UserID)
 	if err != nil {
@@ -74,21 +72,33 @@ func (s *Service) Authenticate(ctx context.Context, kind token.Kind, secret stri
 	if v == nil {
 		return nil, nil, apperr.Unauthenticated()
 	}
-	v.TokenID, v.Session, v.ReadOnly = row.ID, kind == token.KindSESSION, row.ReadOnly
+	v.TokenID = row.ID
+	v.Session = kind == token.KindSESSION
+	v.ReadOnly = row.ReadOnly
+	v.RunOnly = row.RunOnly
+	v.Tag = row.Tag
 	if kind == token.KindAPI {
 		v.TokenName = row.Name
 	}
-	// An admin's rights would pass every filter.
-	v.RunOnly, v.Tag, v.Admin = row.RunOnly, row.Tag, v.Admin && row.Tag == ""
-	if row.LastUsedAt == nil || time.Since(*row.LastUsedAt) > touchEvery {
-		err := s.DB.Tx(ctx, func(tx *db.Tx) error {
-			return tx.Token.Update().Where(token.ID(row.ID)).SetLastUsedAt(time.Now()).Exec(ctx)
-		})
-		if err != nil && ctx.Err() == nil { // a full disk must not keep people from looking
-			slog.WarnContext(ctx, "could not note the use of a token", "error", err)
-		}
+	// A token that is limited to a tag has no admin rights, since those would pass the limit.
+	if row.Tag != "" {
+		v.Admin = false
 	}
+	s.noteUse(ctx, row)
 	return v, row.ExpiresAt, nil
+}
+
+// noteUse stores when a token was last used. A failure is only logged, so that people can still read while the disk is full.
+func (s *Service) noteUse(ctx context.Context, row *ent.Token) {
+	if row.LastUsedAt != nil && time.Since(*row.LastUsedAt) <= touchEvery {
+		return
+	}
+	err := s.DB.Tx(ctx, func(tx *db.Tx) error {
+		return tx.Token.Update().Where(token.ID(row.ID)).SetLastUsedAt(time.Now()).Exec(ctx)
+	})
+	if err != nil && ctx.Err() == nil {
+		slog.WarnContext(ctx, "could not note the use of a token", "error", err)
+	}
 }
 
 // own returns the viewer's tokens of one kind, newest first. It names the user, since the rules show an admin everyone's.
@@ -111,52 +121,6 @@ func (s *Service) deleteOwn(ctx context.Context, kind token.Kind, what, id strin
 	return id, s.DB.Tx(ctx, func(tx *db.Tx) error { return revoke(ctx, tx, rows[0].UserID, token.ID(id)) })
 }
 
-// APITokens lists the viewer's API tokens.
-func (s *Service) APITokens(ctx context.Context) ([]*api.APIToken, error) {
-	rows, err := s.own(ctx, token.KindAPI)
-	tokens := make([]*api.APIToken, len(rows))
-	for i, row := range rows {
-		tokens[i] = apiToken(row)
-	}
-	return tokens, err
-}
-
-func apiToken(t *ent.Token) *api.APIToken {
-	return &api.APIToken{ID: t.ID, Name: t.Name, ReadOnly: t.ReadOnly, RunOnly: t.RunOnly, Tag: t.Tag, CreatedAt: t.CreatedAt, ExpiresAt: t.ExpiresAt, LastUsedAt: t.LastUsedAt}
-}
-
-// CreateAPIToken makes an API token for the viewer. One that is made with another token cannot outlive it.
-func (s *Service) CreateAPIToken(ctx context.Context, in api.CreateAPITokenInput) (*api.IssuedAPIToken, error) {
-	v, err := access.User(ctx)
-	if err != nil {
-		return nil, err
-	}
-	used, err := s.own(ctx, token.KindAPI, token.ID(v.TokenID), token.ExpiresAtNotNil())
-	if err != nil {
-		return nil, err
-	}
-	if len(used) > 0 && (in.ExpiresAt == nil || in.ExpiresAt.After(*used[0].ExpiresAt)) {
-		return nil, apperr.Invalid("expiresAt", "must not be later than %s, when the token in use expires", used[0].ExpiresAt.Format(time.RFC3339))
-	}
-	return db.Get(ctx, s.DB, func(tx *db.Tx) (*api.IssuedAPIToken, error) { return createAPIToken(ctx, tx, v.ID, in) })
-}
-
-// CreateAPITokenByCommand makes an API token for any user, for whoever can open the database.
-func (s *Service) CreateAPITokenByCommand(ctx context.Context, email string, in api.CreateAPITokenInput) (*api.IssuedAPIToken, error) {
-	ctx = access.System(ctx)
-	return db.Get(ctx, s.DB, func(tx *db.Tx) (*api.IssuedAPIToken, error) {
-		u, err := enabledUser(ctx, tx, email)
-		if err != nil {
-			return nil, err
-		}
-		issued, err := createAPIToken(ctx, tx, u.ID, in)
-		if err != nil {
-			return nil, err
-		}
-		return issued, audit.Record(ctx, tx, audit.Actor{Via: audit.ViaCommand}, audit.Entry{Action: "createApiToken", ResourceID: u.ID, ResourceName: u.Name})
-	})
-}
-
 func enabledUser(ctx context.Context, tx *db.Tx, email string) (*ent.User, error) {
 	u, err := tx.User.Query().Where(user.Email(normalEmail(email))).Only(ctx)
 	switch {
@@ -166,33 +130,6 @@ func enabledUser(ctx context.Context, tx *db.Tx, email string) (*ent.User, error
 		return nil, apperr.Invalid("email", "%s is disabled", email)
 	}
 	return u, err
-}
-
-func createAPIToken(ctx context.Context, tx *db.Tx, userID string, in api.CreateAPITokenInput) (*api.IssuedAPIToken, error) {
-	name, err := apperr.Name("name", in.Name)
-	tag := strings.TrimSpace(api.Or(in.Tag, ""))
-	if err := cmp.Or(err, apperr.Text("tag", tag, apperr.MaxName)); err != nil {
-		return nil, err
-	}
-	if in.ExpiresAt != nil && !in.ExpiresAt.After(time.Now()) {
-		return nil, apperr.Invalid("expiresAt", "must be in the future")
-	}
-	if n, err := tx.Token.Query().Where(token.UserID(userID), token.KindEQ(token.KindAPI), unexpired()).Count(ctx); err != nil {
-		return nil, err
-	} else if n >= maxAPITokens {
-		return nil, apperr.Limit("", "a user has at most %d API tokens; revoke one first", maxAPITokens)
-	}
-	row, secret, err := issue(ctx, tx.Token.Create().SetKind(token.KindAPI).SetUserID(userID).
-		SetName(name).SetReadOnly(in.ReadOnly).SetNillableRunOnly(in.RunOnly).SetTag(tag).SetNillableExpiresAt(in.ExpiresAt), apiTokenPrefix)
-	if err != nil {
-		return nil, err
-	}
-	return &api.IssuedAPIToken{APIToken: apiToken(row), Token: secret}, nil
-}
-
-// DeleteAPIToken revokes one of the viewer's API tokens.
-func (s *Service) DeleteAPIToken(ctx context.Context, id string) (string, error) {
-	return s.deleteOwn(ctx, token.KindAPI, "API token", id)
 }
 
 // expiredTokensKept is how long an expired token stays listed, so that its owner can see why a client stopped.
@@ -231,7 +168,7 @@ func (s *Service) EndAll(ctx context.Context, apiTokens TokensFate) error {
 				return err
 			}
 		}
-		// The provider has replaced them since, and would take an old one for a stolen one.
+		// The provider has replaced these refresh tokens since the backup, and would treat an old one as stolen.
 		return tx.User.Update().ClearOidcRefreshSealed().Exec(ctx)
 	})
 }

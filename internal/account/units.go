@@ -95,9 +95,11 @@ func (s *Service) DeleteUnit(ctx context.Context, id string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if below, err := tx.OrgUnit.Query().Where(orgunit.ParentID(id)).Exist(ctx); err != nil {
+		hasUnitsBelow, err := tx.OrgUnit.Query().Where(orgunit.ParentID(id)).Exist(ctx)
+		if err != nil {
 			return "", err
-		} else if below {
+		}
+		if hasUnitsBelow {
 			return "", apperr.Conflict("“%s” has units below it; move or delete them first", unit.Name)
 		}
 		if _, err := tx.Exec(ctx, "UPDATE users SET org_unit_id = $1 WHERE org_unit_id = $2", unit.ParentID, id); err != nil {

@@ -73,8 +73,14 @@ func (s *Service) CreateUserByCommand(ctx context.Context, in api.CreateUserInpu
 		if err != nil {
 			return nil, err
 		}
-		return u, audit.Record(ctx, tx, audit.Actor{Via: audit.ViaCommand}, audit.Entry{Action: "createUser", ResourceID: u.ID, ResourceName: u.Name})
+		return u, recordCommand(ctx, tx, "createUser", u)
 	})
+}
+
+// recordCommand logs what the command line did to a user.
+func recordCommand(ctx context.Context, tx *db.Tx, action string, u *ent.User) error {
+	entry := audit.Entry{Action: action, ResourceID: u.ID, ResourceName: u.Name}
+	return audit.Record(ctx, tx, audit.Actor{Via: audit.ViaCommand}, entry)
 }
 
 func createUser(ctx context.Context, tx *db.Tx, in api.CreateUserInput, passwordHash string) (*ent.User, error) {
@@ -134,7 +140,8 @@ func (s *Service) UpdateUser(ctx context.Context, id string, in api.UpdateUserIn
 		if err != nil {
 			return nil, err
 		}
-		admin, disabled := api.Or(in.Admin, u.Admin), api.Or(in.Disabled, u.Disabled)
+		admin := api.Or(in.Admin, u.Admin)
+		disabled := api.Or(in.Disabled, u.Disabled)
 		if !admin || disabled {
 			if err := keepAnAdmin(ctx, tx, u); err != nil {
 				return nil, err
@@ -148,7 +155,8 @@ func (s *Service) UpdateUser(ctx context.Context, id string, in api.UpdateUserIn
 		if err != nil {
 			return nil, err
 		}
-		update := tx.User.UpdateOne(u).SetName(name).SetEmail(email).SetSearchText(searchText(name, email)).SetAdmin(admin).SetDisabled(disabled)
+		update := tx.User.UpdateOne(u).SetName(name).SetEmail(email).SetSearchText(searchText(name, email)).
+			SetAdmin(admin).SetDisabled(disabled)
 		if err := place(ctx, tx, update.Mutation(), in.Permissions, in.GroupIds, in.OrgUnitID); err != nil {
 			return nil, err
 		}
@@ -226,7 +234,8 @@ func (s *Service) Rename(ctx context.Context, name string) (*ent.User, error) {
 	if err != nil {
 		return nil, err
 	}
-	if name, err = apperr.Name("name", name); err != nil {
+	name, err = apperr.Name("name", name)
+	if err != nil {
 		return nil, err
 	}
 	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.User, error) {

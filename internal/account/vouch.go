@@ -2,7 +2,6 @@ package account
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -29,60 +28,111 @@ var (
 
 func goneKey(userID string) string { return "gone:" + userID }
 
+// Ask asks the provider about the person whom a sealed refresh token stands for.
+// The identity's Subject is empty when the answer has no claims.
+type Ask func(ctx context.Context, refresh []byte) (Identity, error)
+
 // Recheck asks the provider about each person who signs in through it, and returns how many it answered for.
-// ask gets a sealed refresh token, and leaves Subject empty when the answer has no claims.
-func (s *Service) Recheck(ctx context.Context, p Provisioning, ask func(ctx context.Context, refresh []byte) (Identity, error)) (int, error) {
+// A failure for one person does not stop the others; the first is returned.
+func (s *Service) Recheck(ctx context.Context, p Provisioning, ask Ask) (int, error) {
 	ctx = access.System(ctx)
-	err := s.DB.Tx(ctx, func(tx *db.Tx) error {
-		until := time.Now().Add(vouchedFor)
-		return tx.Token.Update().Where(token.KindEQ(token.KindSESSION), token.ExpiresAtGT(until), token.HasUserWith(user.OidcSubjectNotNil())).SetExpiresAt(until).Exec(ctx)
-	})
-	if err != nil {
+	if err := s.shortenSessions(ctx); err != nil {
 		return 0, err
 	}
 	ids, err := s.DB.Strings(ctx, "SELECT id FROM users WHERE length(oidc_refresh_sealed) > 0 AND NOT disabled ORDER BY random()")
-	answered := 0
-	for _, userID := range ids {
-		u, userErr := s.DB.Read.User.Get(ctx, userID)
-		if userErr == nil {
-			identity, answer := ask(ctx, u.OidcRefreshSealed)
-			if userErr = answer; answer == nil || errors.Is(answer, ErrLapsed) || errors.Is(answer, ErrGone) {
-				answered++
-				// The provider may have spent the old refresh token, so the new one must not be lost.
-				userErr = s.DB.Insist(ctx, func(ctx context.Context, tx *db.Tx) error {
-					_, err := inTurn(tx.Context(ctx), s, func(tx *db.Tx) (struct{}, error) { return struct{}{}, heed(ctx, tx, u, identity, answer, p) })
-					return err
-				})
-			}
-		}
-		err = cmp.Or(err, ent.MaskNotFound(userErr))
+	if err != nil {
+		return 0, err
 	}
-	return answered, err
+	count := 0
+	var firstErr error
+	for _, userID := range ids {
+		answered, err := s.recheckUser(ctx, userID, p, ask)
+		if answered {
+			count++
+		}
+		if firstErr == nil {
+			firstErr = ent.MaskNotFound(err)
+		}
+	}
+	return count, firstErr
 }
 
-// heed acts on the provider's answer, unless the person has signed in or been asked about meanwhile.
-func heed(ctx context.Context, tx *db.Tx, asked *ent.User, id Identity, answer error, p Provisioning) error {
+// shortenSessions limits all sessions of the provider's users to vouchedFor, also those that began with a password.
+func (s *Service) shortenSessions(ctx context.Context) error {
+	return s.DB.Tx(ctx, func(tx *db.Tx) error {
+		until := time.Now().Add(vouchedFor)
+		return tx.Token.Update().
+			Where(token.KindEQ(token.KindSESSION), token.ExpiresAtGT(until), token.HasUserWith(user.OidcSubjectNotNil())).
+			SetExpiresAt(until).
+			Exec(ctx)
+	})
+}
+
+func (s *Service) recheckUser(ctx context.Context, userID string, p Provisioning, ask Ask) (answered bool, err error) {
+	u, err := s.DB.Read.User.Get(ctx, userID)
+	if err != nil {
+		return false, err
+	}
+	identity, answer := ask(ctx, u.OidcRefreshSealed)
+	if answer != nil && !errors.Is(answer, ErrLapsed) && !errors.Is(answer, ErrGone) {
+		return false, answer
+	}
+	// The old refresh token may be spent now, so Insist retries until the new one is stored.
+	return true, s.DB.Insist(ctx, func(ctx context.Context, tx *db.Tx) error {
+		if err := tx.LockName(ctx, peopleLock); err != nil {
+			return err
+		}
+		return applyAnswer(ctx, tx, u, identity, answer, p)
+	})
+}
+
+// applyAnswer acts on the provider's answer, unless the person has signed in or been asked about meanwhile.
+func applyAnswer(ctx context.Context, tx *db.Tx, asked *ent.User, id Identity, answer error, p Provisioning) error {
 	u, err := tx.User.Get(ctx, asked.ID)
 	if err != nil || !bytes.Equal(u.OidcRefreshSealed, asked.OidcRefreshSealed) {
 		return err
 	}
 	update := tx.User.UpdateOne(u).SetOidcRefreshSealed(id.Refresh)
-	sessions := token.And(token.UserID(u.ID), token.KindEQ(token.KindSESSION))
 	switch {
 	case errors.Is(answer, ErrGone):
-		err = cmp.Or(revoke(ctx, tx, u.ID, sessions),
-			tx.Token.Update().Where(token.UserID(u.ID), token.KindEQ(token.KindAPI)).SetSuspended(true).Exec(ctx),
-			audit.Record(ctx, tx, audit.Actor{Via: audit.ViaProvider}, audit.Entry{Action: "suspendTokens", ResourceID: u.ID, ResourceName: u.Name}),
-			alert.Raise(ctx, tx, alert.Alert{
-				Kind: alert.UserGone, Key: goneKey(u.ID), Subject: u.Name,
-				Detail: i18n.Say("Their sessions are ended and their API tokens suspended. Their schedules run until you disable the account or transfer them."),
-			}))
+		if err := lockOut(ctx, tx, u); err != nil {
+			return err
+		}
 	case answer == nil:
-		now := time.Now()
-		err = tx.Token.Update().Where(sessions, unexpired(), token.CreatedAtGT(now.Add(vouchedFor-SessionLifetime))).SetExpiresAt(now.Add(vouchedFor)).Exec(ctx)
-		if err == nil && id.Subject != "" {
-			err = provision(ctx, tx, update, u, id.Groups, p)
+		if err := extendSessions(ctx, tx, u.ID); err != nil {
+			return err
+		}
+		if id.Subject != "" {
+			if err := provision(ctx, tx, update, u, id.Groups, p); err != nil {
+				return err
+			}
 		}
 	}
-	return cmp.Or(err, update.Exec(ctx))
+	return update.Exec(ctx)
+}
+
+// extendSessions gives a user's sessions another vouchedFor, but none beyond SessionLifetime from its start.
+func extendSessions(ctx context.Context, tx *db.Tx, userID string) error {
+	until := time.Now().Add(vouchedFor)
+	return tx.Token.Update().
+		Where(token.UserID(userID), token.KindEQ(token.KindSESSION), unexpired(), token.CreatedAtGT(until.Add(-SessionLifetime))).
+		SetExpiresAt(until).
+		Exec(ctx)
+}
+
+// lockOut ends the sessions and suspends the API tokens of someone whom the provider no longer knows, and tells the admins.
+func lockOut(ctx context.Context, tx *db.Tx, u *ent.User) error {
+	if err := revoke(ctx, tx, u.ID, token.KindEQ(token.KindSESSION)); err != nil {
+		return err
+	}
+	if err := tx.Token.Update().Where(token.UserID(u.ID), token.KindEQ(token.KindAPI)).SetSuspended(true).Exec(ctx); err != nil {
+		return err
+	}
+	entry := audit.Entry{Action: "suspendTokens", ResourceID: u.ID, ResourceName: u.Name}
+	if err := audit.Record(ctx, tx, audit.Actor{Via: audit.ViaProvider}, entry); err != nil {
+		return err
+	}
+	detail := i18n.Say(
+		"Their sessions are ended and their API tokens suspended. Their schedules run until you disable the account or transfer them.")
+	return alert.Raise(ctx, tx, alert.Alert{Kind: alert.UserGone, Key: goneKey(u.ID), Subject: u.Name, Detail: detail})
 }

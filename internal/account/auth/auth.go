@@ -114,7 +114,8 @@ func (a *Auth) Connection(ctx context.Context, r *http.Request, authorization st
 	go func() {
 		defer cancel()
 		if expires != nil {
-			defer time.AfterFunc(time.Until(*expires), cancel).Stop()
+			expiry := time.AfterFunc(time.Until(*expires), cancel)
+			defer expiry.Stop()
 		}
 		for watched.Err() == nil {
 			changed, err := changes.Next(watched)
@@ -150,8 +151,8 @@ func (a *Auth) browser(r *http.Request) account.Browser {
 
 // setCookie stores a value that scripts cannot read; a lifetime below zero removes it.
 func (a *Auth) setCookie(w http.ResponseWriter, r *http.Request, name, value string, lifetime time.Duration) {
-	secure := r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" ||
-		a.public.Scheme == "https" && (r.Host == a.public.Host || r.Header.Get("Origin") == "https://"+a.public.Host)
+	atPublicAddress := r.Host == a.public.Host || r.Header.Get("Origin") == "https://"+a.public.Host
+	secure := r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" || (a.public.Scheme == "https" && atPublicAddress)
 	http.SetCookie(w, &http.Cookie{
 		Name: name, Value: value, Path: "/", MaxAge: int(lifetime.Seconds()),
 		HttpOnly: true, Secure: secure, SameSite: http.SameSiteLaxMode,

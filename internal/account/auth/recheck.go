@@ -18,7 +18,7 @@ func (a *Auth) Recheck(ctx context.Context) (int, error) {
 	return a.accounts.Recheck(ctx, a.provider.rules(), a.provider.ask)
 }
 
-// outlived matches the words in which providers say that a refresh token, and not its person, is at an end.
+// outlived matches the words with which providers say that only the refresh token has expired, while the person may still exist.
 var outlived = regexp.MustCompile(`(?i)expired|not active|inactivity|stale`)
 
 func (p *provider) ask(ctx context.Context, sealed []byte) (id account.Identity, err error) {
@@ -33,8 +33,10 @@ func (p *provider) ask(ctx context.Context, sealed []byte) (id account.Identity,
 	ctx = withClient(ctx)
 	var tokens *oauth2.Token
 	// The library would try both ways of naming the client too, but report only the second answer.
-	for _, client.Endpoint.AuthStyle = range []oauth2.AuthStyle{oauth2.AuthStyleInHeader, oauth2.AuthStyleInParams} {
-		if tokens, err = client.TokenSource(ctx, &oauth2.Token{RefreshToken: string(refresh)}).Token(); err == nil {
+	for _, style := range []oauth2.AuthStyle{oauth2.AuthStyleInHeader, oauth2.AuthStyleInParams} {
+		client.Endpoint.AuthStyle = style
+		tokens, err = client.TokenSource(ctx, &oauth2.Token{RefreshToken: string(refresh)}).Token()
+		if err == nil {
 			break
 		}
 		if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.ErrorCode == "invalid_grant" {

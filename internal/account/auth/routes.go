@@ -2,7 +2,6 @@ package auth
 
 import (
 	"encoding/json"
-	"errors"
 	"net/http"
 	"time"
 
@@ -56,28 +55,38 @@ func (a *Auth) Routes() http.Handler {
 
 // options tells the sign-in screen what to offer.
 func (a *Auth) options(w http.ResponseWriter, r *http.Request) {
-	needsSetup, setupErr := a.accounts.NeedsSetup(r.Context())
-	canMail, mailErr := a.accounts.CanMail(r.Context())
+	needsSetup, err := a.accounts.NeedsSetup(r.Context())
+	if err != nil {
+		answer(w, nil, err)
+		return
+	}
+	canMail, err := a.accounts.CanMail(r.Context())
+	if err != nil {
+		answer(w, nil, err)
+		return
+	}
 	name := ""
 	if a.provider != nil {
 		name = a.provider.config.Name
-		// Then the first admin can come in through the provider.
+		// With an admin group, the first admin can sign in through the provider.
 		needsSetup = needsSetup && a.provider.config.AdminGroup == ""
 	}
-	answer(w, map[string]any{"needsSetup": needsSetup, "singleSignOn": name, "resetByMail": canMail}, errors.Join(setupErr, mailErr))
+	answer(w, map[string]any{"needsSetup": needsSetup, "singleSignOn": name, "resetByMail": canMail}, nil)
 }
 
 func (a *Auth) post(handle func(http.ResponseWriter, *http.Request, form) (any, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		var f form
 		if a.origins.Check(r) != nil {
 			answer(w, nil, apperr.Forbidden("a page of another site may not do this"))
-		} else if json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody)).Decode(&f) != nil {
-			answer(w, nil, apperr.Invalid("", "the body must be a JSON object of at most %d KiB", maxBody>>10))
-		} else {
-			result, err := handle(w, r, f)
-			answer(w, result, err)
+			return
 		}
+		var f form
+		if json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody)).Decode(&f) != nil {
+			answer(w, nil, apperr.Invalid("", "the body must be a JSON object of at most %d KiB", maxBody>>10))
+			return
+		}
+		result, err := handle(w, r, f)
+		answer(w, result, err)
 	}
 }
 
@@ -92,7 +101,7 @@ func (a *Auth) signsIn(start func(*http.Request, form) (string, error)) http.Han
 	})
 }
 
-// answer writes result as JSON, or else the error. A limit on no field is that on the number of tries.
+// answer writes result as JSON, or else the error. A limit error that names no field is from the throttle, and becomes a 429.
 func answer(w http.ResponseWriter, result any, err error) {
 	switch {
 	case err == nil:
