@@ -1,7 +1,6 @@
 package mcpclient
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -36,22 +35,29 @@ func (s *Service) SignedIn(ctx context.Context, row *ent.MCPServer) (*bool, erro
 	return s.Variables.SignIns.Standing(ctx, row.ID, holderOf(ctx, row).UserID)
 }
 
-// SignIn finds a server's provider, registers Belfry there unless a client is given, and returns the address at which the viewer signs in.
+// SignIn returns the address at which the viewer signs in for a server. It finds the server's OAuth provider,
+// and registers Belfry there unless a client is given.
 func (s *Service) SignIn(ctx context.Context, id, clientID, clientSecret string) (string, error) {
 	row, err := access.ForRead(ctx, "MCP server", s.DB.Read.MCPServer.Get, id)
-	if err == nil && !row.Personal {
-		_, err = access.Admin(ctx)
-	}
 	if err != nil {
 		return "", err
 	}
+	if !row.Personal {
+		if _, err := access.Admin(ctx); err != nil {
+			return "", err
+		}
+	}
+	if row.Command != "" {
+		return "", apperr.Conflict("a command has no address, and no token for each person")
+	}
 	address, err := s.Box.Open(row.URLSealed)
-	if err != nil || row.Command != "" {
-		return "", cmp.Or(err, apperr.Conflict("a command has no address, and no token for each person"))
+	if err != nil {
+		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, connectLimit)
 	defer cancel()
-	grant, err := s.discover(ctx, string(address), oauth2.Config{ClientID: strings.TrimSpace(clientID), ClientSecret: strings.TrimSpace(clientSecret)})
+	client := oauth2.Config{ClientID: strings.TrimSpace(clientID), ClientSecret: strings.TrimSpace(clientSecret)}
+	grant, err := s.discover(ctx, string(address), client)
 	if err != nil {
 		return "", apperr.Conflict("%s offers no sign-in that Belfry can use: %s", row.Name,
 			i18n.Of(netguard.Scrub(err)).Map(strings.NewReplacer(string(address), row.Address).Replace))
@@ -66,27 +72,26 @@ func (s *Service) discover(ctx context.Context, address string, client oauth2.Co
 	}
 	// A server on the internet must not lead Belfry to a private address.
 	g.Trusted = netguard.PrivateHost(server.Hostname()) || s.Variables.SignIns.Config.AllowPrivateTargets
-	web, origin := netguard.Client(g.Trusted), server.Scheme+"://"+server.Host
+	web := netguard.Client(g.Trusted)
 	challenge, err := challengeOf(ctx, address)
 	if err != nil {
 		return g, err
 	}
-	const wellKnown = "/.well-known/oauth-protected-resource"
-	issuer, resource := origin, origin+server.EscapedPath()
-	client.Scopes = strings.Fields(challenge["scope"])
-	for _, place := range [][2]string{{challenge["resource_metadata"], resource}, {challenge["resource_metadata"], origin}, {origin + wellKnown + server.EscapedPath(), resource}, {origin + wellKnown, origin}} {
-		if found, _ := oauthex.GetProtectedResourceMetadata(ctx, place[0], place[1], web); found != nil && len(found.AuthorizationServers) > 0 {
-			issuer, resource, client.Scopes = found.AuthorizationServers[0], found.Resource, lo.CoalesceSliceOrEmpty(client.Scopes, found.ScopesSupported)
-			break
-		}
+	resource := findResource(ctx, web, server, challenge["resource_metadata"])
+	client.Scopes = lo.CoalesceSliceOrEmpty(strings.Fields(challenge["scope"]), resource.ScopesSupported)
+	provider, err := auth.GetAuthServerMetadata(ctx, resource.AuthorizationServers[0], web)
+	if err != nil {
+		return g, err
 	}
-	provider, err := auth.GetAuthServerMetadata(ctx, issuer, web)
 	if provider == nil {
-		return g, cmp.Or(err, i18n.Errorf("it names no authorization server"))
+		return g, i18n.Errorf("it names no authorization server")
 	}
 	if client.ClientID == "" {
 		registered, err := oauthex.RegisterClient(ctx, provider.RegistrationEndpoint, &oauthex.ClientRegistrationMetadata{
-			ClientName: "Belfry", RedirectURIs: []string{s.Variables.SignIns.RedirectURL()}, GrantTypes: []string{"authorization_code", "refresh_token"}, TokenEndpointAuthMethod: "none",
+			ClientName:              "Belfry",
+			RedirectURIs:            []string{s.Variables.SignIns.RedirectURL()},
+			GrantTypes:              []string{"authorization_code", "refresh_token"},
+			TokenEndpointAuthMethod: "none",
 		}, web)
 		if err != nil {
 			return g, i18n.Errorf("it did not register Belfry, so give a client's id: %w", err)
@@ -97,8 +102,29 @@ func (s *Service) discover(ctx context.Context, address string, client oauth2.Co
 	if client.ClientSecret == "" {
 		client.Endpoint.AuthStyle = oauth2.AuthStyleInParams
 	}
-	g.Config, g.Resource = client, resource
+	g.Config = client
+	g.Resource = resource.Resource
 	return g, nil
+}
+
+// findResource returns a server's metadata, which names at least one authorization server. It tries the address
+// from the server's challenge, and then the well-known ones. A server with no metadata is its own authorization server.
+func findResource(ctx context.Context, web *http.Client, server *url.URL, announced string) *oauthex.ProtectedResourceMetadata {
+	const wellKnown = "/.well-known/oauth-protected-resource"
+	origin := server.Scheme + "://" + server.Host
+	path := server.EscapedPath()
+	for _, place := range []struct{ metadataURL, resource string }{
+		{announced, origin + path},
+		{announced, origin},
+		{origin + wellKnown + path, origin + path},
+		{origin + wellKnown, origin},
+	} {
+		found, _ := oauthex.GetProtectedResourceMetadata(ctx, place.metadataURL, place.resource, web)
+		if found != nil && len(found.AuthorizationServers) > 0 {
+			return found
+		}
+	}
+	return &oauthex.ProtectedResourceMetadata{Resource: origin + path, AuthorizationServers: []string{origin}}
 }
 
 // challengeOf returns the parameters with which a server refuses a call that has no token.

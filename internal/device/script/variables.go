@@ -140,7 +140,8 @@ func (s *Service) applySecrets(m *ent.ScriptMutation, old *ent.Script, secrets [
 type names map[string]bool
 
 func (taken names) add(list string, index int, name string) error {
-	field, upper := fmt.Sprintf("%s.%d.name", list, index), strings.ToUpper(name)
+	field := fmt.Sprintf("%s.%d.name", list, index)
+	upper := strings.ToUpper(name)
 	switch {
 	case index == MaxVariables:
 		return apperr.Limit(list, "a script has at most %d %s", MaxVariables, list)

@@ -51,7 +51,8 @@ func New(e llm.Endpoint) *Client {
 	if base, err := url.Parse(cmp.Or(e.BaseURL, defaultBaseURL)); err == nil {
 		c.base = *base
 	}
-	c.base.Path, c.base.RawPath = pastedRoute.ReplaceAllString(c.base.Path, ""), ""
+	c.base.Path = pastedRoute.ReplaceAllString(c.base.Path, "")
+	c.base.RawPath = ""
 	if e.APIKey != "" {
 		c.header.Set("Authorization", "Bearer "+e.APIKey)
 		if c.base.Query().Has("api-version") || strings.HasSuffix(c.base.Hostname(), ".azure.com") {
@@ -65,8 +66,9 @@ type object = map[string]any
 
 // send calls a path of the server: a POST with a body, else a GET.
 func (c *Client) send(ctx context.Context, path string, body object) (*http.Response, error) {
-	address, method := c.base, http.MethodGet
+	address := c.base
 	address.Path = path
+	method := http.MethodGet
 	var content bytes.Buffer
 	if body != nil {
 		method = http.MethodPost
@@ -127,7 +129,11 @@ func (c *Client) Embed(ctx context.Context, model string, texts []string) ([][]f
 	}
 	vectors := make([][]float32, len(texts))
 	for _, item := range res.Get("data").Array() {
-		if i := item.Get("index").Int(); i >= 0 && i < int64(len(texts)) && json.Unmarshal([]byte(item.Get("embedding").Raw), &vectors[i]) != nil {
+		i := item.Get("index").Int()
+		if i < 0 || i >= int64(len(texts)) {
+			continue
+		}
+		if json.Unmarshal([]byte(item.Get("embedding").Raw), &vectors[i]) != nil {
 			vectors[i] = nil
 		}
 	}
