@@ -101,7 +101,9 @@ func createUser(ctx context.Context, tx *db.Tx, in api.CreateUserInput, password
 }
 
 // place sets those of a user's permissions, groups and unit that are given.
-func place(ctx context.Context, tx *db.Tx, m *ent.UserMutation, permissions *api.PermissionOverrides, groupIDs []string, unitID *string) error {
+func place(
+	ctx context.Context, tx *db.Tx, m *ent.UserMutation, permissions *api.PermissionOverrides, groupIDs []string, unitID *string,
+) error {
 	if permissions != nil {
 		m.SetPermissions(encodePermissions(permissions))
 	}

@@ -27,7 +27,8 @@ import (
 const (
 	// maxQuoted is how many characters of a result the model is shown.
 	maxQuoted   = 8000
-	notesSchema = `{"type":"object","properties":{"notes":{"type":"array","items":{"type":"string"}}},"required":["notes"],"additionalProperties":false}`
+	notesSchema = `{"type":"object","properties":{"notes":{"type":"array","items":{"type":"string"}}},` +
+		`"required":["notes"],"additionalProperties":false}`
 )
 
 var capturing = fmt.Sprintf("You keep the memory of a task that runs again and again. Return the whole list of notes for its next run: "+

@@ -222,7 +222,8 @@ func (s *Service) RunStep(ctx context.Context, a *target.Attempt, key string, ca
 		return Printed{}, err
 	}
 	if e.StdoutCut {
-		return Printed{}, target.Fail(reasonOutputCut, "The script printed more than %d MiB, so later steps would get only a part.", wire.MaxStdout>>20)
+		return Printed{}, target.Fail(reasonOutputCut,
+			"The script printed more than %d MiB, so later steps would get only a part.", wire.MaxStdout>>20)
 	}
 	return Printed{Text: stdout, Masked: e.StdoutMasked}, nil
 }

@@ -76,7 +76,9 @@ func (s *Service) openSecrets(row *ent.Script) (secret.Set, error) {
 }
 
 // applyVariables replaces the lists that are not nil.
-func (s *Service) applyVariables(m *ent.ScriptMutation, old *ent.Script, inputs []*api.ScriptParameter, secrets []*api.ScriptSecretInput) error {
+func (s *Service) applyVariables(
+	m *ent.ScriptMutation, old *ent.Script, inputs []*api.ScriptParameter, secrets []*api.ScriptSecretInput,
+) error {
 	if inputs == nil && len(old.Inputs) > 0 {
 		if err := json.Unmarshal(old.Inputs, &inputs); err != nil {
 			return err

@@ -58,7 +58,8 @@ func (s *Service) Report(ctx context.Context, month, userID *string) (*api.Usage
 	c := s.DB.Read
 	q.name(ctx, out.Models, c.Model.Query().Where(model.IDIn(keys(out.Models)...)).Select(model.FieldID, model.FieldName).Scan)
 	q.name(ctx, out.Users, c.User.Query().Where(user.IDIn(keys(out.Users)...)).Select(user.FieldID, user.FieldName).Scan)
-	q.name(ctx, out.Schedules, c.Schedule.Query().Where(schedule.IDIn(keys(out.Schedules)...)).Select(schedule.FieldID, schedule.FieldName).Scan)
+	schedules := c.Schedule.Query().Where(schedule.IDIn(keys(out.Schedules)...))
+	q.name(ctx, out.Schedules, schedules.Select(schedule.FieldID, schedule.FieldName).Scan)
 	return out, q.err
 }
 

@@ -57,7 +57,6 @@ func leastTokens(text string) (tokens int) {
 		inWord++
 	}
 	return tokens
-	return tokens
 }
 
 // mostPerToken returns how many characters of r's kind one token holds at most, or 0 for a kind that is not counted.
