@@ -40,8 +40,8 @@ test-app: build ## The app's unit tests, and its browser tests in the Chromium o
 		cd frontend && npm run e2e; \
 	else echo 'SKIPPING the browser tests: no Chromium is on PATH.'; fi
 
-test-race: build ## The Go tests under the race detector
-	$(WITH_POSTGRES) go test -race -timeout 60m ./...
+test-race: build ## The Go tests under the race detector; PACKAGES="./internal/db/..." picks some
+	$(WITH_POSTGRES) go test -race -timeout 60m $(or $(PACKAGES),./...)
 
 test-live: build ## Run a prompt, an agent and the check of figures on a real small model
 	scripts/test-live.sh
