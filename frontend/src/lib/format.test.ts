@@ -34,7 +34,7 @@ test.each([
 });
 
 test.each([
-  [999, "999 byte"],
+  [999, "999 bytes"],
   [1500, "1.5 kB"],
   [2_000_000, "2 MB"],
 ])("%d bytes read as %s", (bytes, text) => {

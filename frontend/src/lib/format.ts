@@ -107,7 +107,7 @@ export function formatMoney(amount: number, currency: string): string {
 }
 
 export function formatBytes(bytes: number): string {
-  if (bytes < 1e3) return formatUnit(bytes, "byte");
+  if (bytes < 1e3) return formatNumber(bytes, { style: "unit", unit: "byte", unitDisplay: "long" });
   return bytes < 1e6 ? formatUnit(bytes / 1e3, "kilobyte") : formatUnit(bytes / 1e6, "megabyte");
 }
 
