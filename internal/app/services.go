@@ -26,6 +26,7 @@ import (
 	"belfry/internal/device/script"
 	"belfry/internal/flow"
 	"belfry/internal/handler"
+	"belfry/internal/httpcall"
 	"belfry/internal/llm/budget"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/provider"
@@ -103,14 +104,15 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 	}}
 
 	r.Dashboards = &dashboard.Service{DB: d, Data: r.Data, Models: models, PublicURL: c.PublicURL}
-	r.Flows = &flow.Service{DB: d, Box: box, Agents: agents, Data: r.Data, Scripts: r.Queue, Variables: r.Variables, AllowPrivate: c.AllowPrivateTargets}
+	httpCalls := &httpcall.Client{Variables: r.Variables, AllowPrivate: c.AllowPrivateTargets}
+	r.Flows = &flow.Service{DB: d, Box: box, Agents: agents, Data: r.Data, Scripts: r.Queue, Variables: r.Variables, Calls: httpCalls}
 	r.Rehearsals = agents
-	r.Watches = &watch.Service{DB: d, Box: box, Runs: r.Runs, Flows: r.Flows, Then: map[string]target.Kind{
+	r.Watches = &watch.Service{DB: d, Box: box, Runs: r.Runs, Flows: r.Flows, Calls: httpCalls, Then: map[string]target.Kind{
 		"mdl": agent.ModelTarget{Runner: agents}, "agt": agent.Target{Runner: agents}, "flw": r.Flows,
 	}}
 	r.Events.Ping = r.Watches.Ping
 	a.audiences = &audience.Service{Runs: r.Runs, Query: r.Flows.Rows}
-	a.calls = handler.HTTP{DB: d, Box: box, Config: c, Runs: r.Runs, Variables: r.Variables}
+	a.calls = handler.HTTP{DB: d, Box: box, Config: c, Runs: r.Runs, Calls: httpCalls}
 
 	for name, kind := range (target.Kinds{
 		entschedule.TargetKindMODEL:     agent.ModelTarget{Runner: agents},

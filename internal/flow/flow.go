@@ -2,7 +2,6 @@
 package flow
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -22,6 +21,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/device/queue"
 	"belfry/internal/flow/plan"
+	"belfry/internal/httpcall"
 	"belfry/internal/llm/provider"
 	"belfry/internal/plainjson"
 	"belfry/internal/private"
@@ -35,13 +35,13 @@ const maxDescription = 2000
 
 // Service manages flows, and is their target.Kind.
 type Service struct {
-	DB           *db.DB
-	Box          *secret.Box
-	Agents       *agent.Runner
-	Data         *datasource.Service
-	Scripts      *queue.Service
-	Variables    *variable.Service
-	AllowPrivate bool
+	DB        *db.DB
+	Box       *secret.Box
+	Agents    *agent.Runner
+	Data      *datasource.Service
+	Scripts   *queue.Service
+	Variables *variable.Service
+	Calls     *httpcall.Client
 }
 
 // stored is the column steps.
@@ -86,7 +86,9 @@ func (s *Service) Create(ctx context.Context, in api.CreateFlowInput) (*ent.Flow
 	}
 	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Flow, error) {
 		create := tx.Flow.Create().SetOwnerID(viewer.ID)
-		edit := api.UpdateFlowInput{Name: &in.Name, Description: in.Description, Steps: append([]*api.FlowStepInput{}, in.Steps...), Result: in.Result}
+		// In an edit, nil steps would mean "unchanged".
+		steps := append([]*api.FlowStepInput{}, in.Steps...)
+		edit := api.UpdateFlowInput{Name: &in.Name, Description: in.Description, Steps: steps, Result: in.Result}
 		if err := s.apply(ctx, tx, create.Mutation(), &ent.Flow{OwnerID: viewer.ID}, edit); err != nil {
 			return nil, err
 		}
@@ -133,21 +135,36 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 
 func (s *Service) apply(ctx context.Context, tx *db.Tx, m *ent.FlowMutation, old *ent.Flow, in api.UpdateFlowInput) error {
 	name, err := apperr.Name("name", api.Or(in.Name, old.Name))
+	if err != nil {
+		return err
+	}
 	description := api.Or(in.Description, old.Description)
+	if err := apperr.Text("description", description, maxDescription); err != nil {
+		return err
+	}
 	m.SetName(name)
 	m.SetDescription(description)
-	if err = cmp.Or(err, apperr.Text("description", description, maxDescription)); err != nil || (in.Steps == nil && in.Result == nil) {
+	if in.Steps == nil && in.Result == nil {
+		return nil
+	}
+	return s.applySteps(ctx, tx, m, old, in)
+}
+
+// applySteps checks and stores the steps and the result, which are checked together since the result reads the steps.
+func (s *Service) applySteps(ctx context.Context, tx *db.Tx, m *ent.FlowMutation, old *ent.Flow, in api.UpdateFlowInput) error {
+	def, err := recast[stored](old.Steps)
+	if err != nil {
 		return err
 	}
-	def, err := recast[stored](old.Steps)
-	if err == nil && in.Steps != nil {
+	if in.Steps != nil {
 		def.Steps, err = recast[[]plan.Step](in.Steps)
+		if err != nil {
+			return err
+		}
 		def.Trusted = access.From(ctx).Admin
 	}
-	if def.Result = api.Or(in.Result, old.Result); err != nil {
-		return err
-	}
-	s.KeepHeaders(def.Steps, old.HeadersSealed)
+	def.Result = api.Or(in.Result, old.Result)
+	keepHeaders(def.Steps, s.secretHeaders(old))
 	compiled, err := plan.Compile(def.Definition)
 	if err != nil {
 		return err
@@ -155,17 +172,18 @@ func (s *Service) apply(ctx context.Context, tx *db.Tx, m *ent.FlowMutation, old
 	if err := variable.MayNameInTarget(ctx, tx.Client, old.ID, old.OwnerID, mentionsOf(compiled), s.storedMentions(old)); err != nil {
 		return err
 	}
-	// Whoever edits a flow must be able to use all of it, or could have its owner's runs tell what they read.
+	// The editor must be allowed to use everything in the flow. Otherwise they could make its owner's runs reveal what those read.
 	for i, step := range def.Steps {
 		if err := mayUse(ctx, tx.Client, old.ID, step.Action); err != nil {
 			return apperr.Under(fmt.Sprintf("steps.%d.action.%s", i, step.Action.Kind()), err)
 		}
 	}
-	sealed, err := s.SealHeaders(def.Steps)
+	secrets, err := takeHeaders(def.Steps)
 	if err != nil {
 		return err
 	}
-	m.SetHeadersSealed(sealed)
+	// The column is never NULL.
+	m.SetHeadersSealed(append([]byte{}, s.Box.SealSet(secrets, secret.Headers{})...))
 	m.SetResult(def.Result)
 	m.SetSteps(plainjson.Encode(def))
 	return nil
@@ -185,7 +203,7 @@ func (s *Service) storedMentions(row *ent.Flow) []variable.Mention {
 	if err != nil {
 		return nil
 	}
-	s.KeepHeaders(def.Steps, row.HeadersSealed)
+	keepHeaders(def.Steps, s.secretHeaders(row))
 	compiled, err := plan.Compile(def.Definition)
 	if err != nil {
 		return nil
@@ -214,7 +232,10 @@ func mayUse(ctx context.Context, c *ent.Client, flowID string, a plan.Action) er
 }
 
 func scriptCall(flowID string, s *plan.Script, render func(template string) string) queue.Call {
-	call := queue.Call{ScriptID: s.ScriptID, PoolID: s.PoolID, SchedulerUserID: s.SchedulerUserID, FlowID: flowID, Inputs: map[string]string{}, Render: render}
+	call := queue.Call{
+		ScriptID: s.ScriptID, PoolID: s.PoolID, SchedulerUserID: s.SchedulerUserID,
+		FlowID: flowID, Inputs: map[string]string{}, Render: render,
+	}
 	for _, input := range s.Inputs {
 		call.Inputs[input.Name] = input.Value
 	}

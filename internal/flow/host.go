@@ -1,38 +1,31 @@
 package flow
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
-	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 
-	entattachment "belfry/ent/attachment"
 	"belfry/ent/run"
 	"belfry/ent/schedule"
 	"belfry/ent/step"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/approval"
-	"belfry/internal/chart"
-	"belfry/internal/db"
 	"belfry/internal/figure"
 	"belfry/internal/flow/plan"
+	"belfry/internal/httpcall"
 	"belfry/internal/i18n"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/structured"
 	"belfry/internal/markup"
 	"belfry/internal/plainjson"
 	"belfry/internal/private"
+	"belfry/internal/secret"
 	"belfry/internal/source/datasource"
 	"belfry/internal/source/sqlread"
 	"belfry/internal/target"
@@ -43,9 +36,11 @@ import (
 type host struct {
 	*Service
 	attempt *target.Attempt
-	trusted bool
-	sealed  []byte
 	graph   *plan.Plan
+	// trusted says that an admin saved the steps.
+	trusted bool
+	headers secret.Set
+	secrets *runSecrets
 	// passedOver names a step that failed, and after which the flow went on.
 	passedOver atomic.Pointer[api.RunReason]
 	// failures has the i18n.Text of the latest error of each call that may be passed over, by its id.
@@ -58,19 +53,24 @@ func entry(call plan.Call) target.Entry {
 	return target.Entry{Key: call.ID, Kind: "step", Name: call.Name, Input: call.Input, Acts: acts(call.Action)}
 }
 
-func acts(a plan.Action) bool { return a.Script != nil || (a.HTTP != nil && !isGet(a.HTTP)) }
+// acts reports whether a step may change something outside Belfry.
+func acts(a plan.Action) bool { return a.Script != nil || (a.HTTP != nil && !a.HTTP.OnlyReads()) }
 
 func (h *host) Journal(ctx context.Context, call plan.Call, do func(context.Context) (json.RawMessage, error)) (json.RawMessage, error) {
 	worked := false
 	output, err := target.Step(ctx, h.attempt, entry(call), func(ctx context.Context) (json.RawMessage, error) {
 		output, err := do(ctx)
-		if worked = true; err == nil && call.Action.Agent != nil {
+		worked = true
+		if err == nil && call.Action.Agent != nil {
 			err = h.recallFigures(ctx, call)
 		}
 		return output, err
 	})
+	if err != nil {
+		return output, err
+	}
+	// The ledger learns what the step read or wrote, whether it ran now or in an earlier attempt.
 	switch action := call.Action; {
-	case err != nil:
 	case call.ContinueOnError && plan.Failed(output):
 		h.passedOver.Store(&api.RunReason{Code: StepFailed, Message: i18n.Say("Step %s: %s", call.Name, h.failureOf(call, output))})
 	case action.SQL != nil:
@@ -87,19 +87,28 @@ func (h *host) Journal(ctx context.Context, call plan.Call, do func(context.Cont
 	return output, err
 }
 
-// recallFigures journals the figures of an agent's step, whose evidence a later attempt does not read again, or takes them from the journal.
+// recallFigures stores the checked figures of an agent's step in the journal, or takes them from there.
+// A later attempt could not check them again, since it does not repeat the agent's queries.
 func (h *host) recallFigures(ctx context.Context, call plan.Call) error {
 	key := call.ID + "/agent"
-	figures, err := target.Step(ctx, h.attempt, target.Entry{Key: key + "/figures", Kind: "figures", Name: "Figures", Free: true, Input: call.Input},
-		func(context.Context) ([]*figure.Figure, error) { return h.attempt.Ledger.Kept(key), nil })
+	note := target.Entry{Key: key + "/figures", Kind: "figures", Name: "Figures", Free: true, Input: call.Input}
+	figures, err := target.Step(ctx, h.attempt, note, func(context.Context) ([]*figure.Figure, error) {
+		return h.attempt.Ledger.Kept(key), nil
+	})
 	h.attempt.Ledger.Keep(key, figures)
 	return err
 }
 
-// Bearable leaves out what parks or loses the run, and what a person or a guard has refused.
+// unbearable are the codes of failures that end a flow whatever its step says: a person or a guard has refused, or the database is gone.
+var unbearable = []string{approval.Rejected, approval.Expired, private.Refused, target.DatabaseUnavailable}
+
+// Bearable is false for those, and for an error that parks the run or means that it was lost.
 func (h *host) Bearable(err error) bool {
+	if apperr.As(err) != nil {
+		return true
+	}
 	f, known := errors.AsType[*target.Failure](err)
-	return apperr.As(err) != nil || known && !slices.Contains([]string{approval.Rejected, approval.Expired, private.Refused, target.DatabaseUnavailable}, f.Code)
+	return known && !slices.Contains(unbearable, f.Code)
 }
 
 func (h *host) Skip(ctx context.Context, call plan.Call) error {
@@ -144,12 +153,14 @@ func (h *host) act(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.R
 	if !acting && action.HTTP != nil && call.Shaped() {
 		// Its address or its headers could carry private data away.
 		var err error
-		if acting, err = private.IsPrivate(ctx, a); err != nil {
+		acting, err = private.IsPrivate(ctx, a)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if acting {
-		if made, err := h.mayAct(ctx, call, vars); err != nil || !made {
+		allowed, err := h.mayAct(ctx, call, vars)
+		if err != nil || !allowed {
 			return json.RawMessage(`{"status":0,"body":"This is a test run, so the step did not act."}`), err
 		}
 	}
@@ -207,22 +218,24 @@ func outputOf(answer inference.Answer, err error) (json.RawMessage, error) {
 	return plan.Parse(answer.Text), err
 }
 
-func isGet(h *plan.HTTP) bool { return http.CanonicalHeaderKey(h.Method) == "Get" }
-
 func (h *host) request(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.RawMessage, error) {
-	masker, err := h.maskerFor(ctx, call.Node)
+	masker, err := h.secrets.maskerFor(ctx, call.Node)
 	if err != nil {
 		return nil, err
 	}
-	answer, err := h.Exchange(ctx, h.attempt, Exchange{
-		Earlier: masker,
-		Step:    call.Step, Vars: vars, HolderID: h.attempt.Schedule.TargetID, Sealed: h.sealed, Trusted: h.trusted, Limit: plan.MaxOutput,
-		Prepare: func(request *http.Request) {
-			// A step's own key wins, since a receiver may refuse two.
-			if request.Header.Get("Idempotency-Key") == "" {
-				request.Header["idempotency-key"] = []string{target.Key(h.attempt.Run) + "/" + call.ID} // spelled as in handler.HTTP
-			}
-		},
+	request := httpcall.Call{
+		Request:  call.Action.HTTP,
+		Vars:     vars,
+		Attempt:  h.attempt,
+		HolderID: h.attempt.Schedule.TargetID,
+		Secrets:  h.headers,
+		Step:     call.Key,
+		Trusted:  h.trusted,
+		AlsoHide: masker,
+	}
+	answer, err := h.Calls.Fetch(ctx, request, plan.MaxOutput, func(out *httpcall.Outgoing) {
+		out.SetIdempotencyKey(target.Key(h.attempt.Run) + "/" + call.ID)
+		h.secrets.noteSent(call.Node, out.Named)
 	})
 	if err != nil {
 		return nil, err
@@ -234,7 +247,7 @@ func (h *host) request(ctx context.Context, call plan.Call, vars *tmpl.Vars) (js
 }
 
 func (h *host) runScript(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.RawMessage, error) {
-	masker, err := h.maskerFor(ctx, call.Node)
+	masker, err := h.secrets.maskerFor(ctx, call.Node)
 	if err != nil {
 		return nil, err
 	}
@@ -248,35 +261,4 @@ func (h *host) runScript(ctx context.Context, call plan.Call, vars *tmpl.Vars) (
 		h.attempt.Note(maskedEntry(call.Key))
 	}
 	return plan.Parse(markup.WithoutColours(hidden)), nil
-}
-
-// draw attaches the chart of an SQL step's rows. With no rows there is none.
-func (h *host) draw(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.RawMessage, error) {
-	spec := call.Action.Chart
-	title, found := tmpl.OneLine(tmpl.Render(spec.Title, vars), 200), gjson.Parse(vars.Lookup("steps."+spec.Step).JSON)
-	all := texts(found.Get("columns"))
-	drawn := lo.CoalesceSliceOrEmpty(lo.Map(spec.Columns, func(name string, _ int) int { return slices.Index(all, strings.ToLower(name)) }), lo.Range(len(all)))
-	if at := slices.Index(drawn, -1); at >= 0 {
-		return nil, apperr.Invalid("", "its query has no column %s", spec.Columns[at])
-	}
-	rows := lo.Map(found.Get("rows").Array(), func(row gjson.Result, _ int) []any {
-		cells := row.Get("@values").Array()
-		return lo.Map(drawn, func(at, _ int) any { return tmpl.Value{JSON: lo.NthOrEmpty(cells, at).Raw}.Native() })
-	})
-	if len(rows) == 0 {
-		return plainjson.Encode(cmp.Or(title, call.Key)), nil
-	}
-	png, err := chart.Render(chart.Spec{Kind: spec.Kind, Title: title, Language: target.Language(h.attempt.Schedule)}, lo.Map(drawn, func(at, _ int) string { return found.Get("columns").Array()[at].Str }), rows)
-	if err != nil {
-		return nil, apperr.Invalid("", "%v", err)
-	}
-	return plainjson.Encode(cmp.Or(title, call.Key)), h.attempt.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
-		_, err := h.attempt.Attach(ctx, tx, target.File{Kind: entattachment.KindCHART, Name: fmt.Sprintf("step-%.4x.png", sha256.Sum256([]byte(call.Name))), Title: title, MediaType: "image/png", Content: png})
-		return err
-	})
-}
-
-// texts returns the strings of a list, in lower case.
-func texts(list gjson.Result) []string {
-	return lo.Map(list.Array(), func(item gjson.Result, _ int) string { return strings.ToLower(item.Str) })
 }

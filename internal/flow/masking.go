@@ -3,7 +3,9 @@ package flow
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/samber/lo"
 
@@ -13,46 +15,88 @@ import (
 	"belfry/internal/secret"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
+	"belfry/internal/variable"
 )
 
 // minShared is the length from which one step's secret is masked in the answers of others.
 // A shorter one, such as a user's name or a tenant's number, is too likely to be their data as well.
 const minShared = 12
 
-// secretsUpTo returns the secrets of a step, and of the steps before and beside it.
-func (h *host) secretsUpTo(ctx context.Context, step *plan.Node) ([]string, error) {
-	headers := h.openHeaders(h.sealed)
-	var values, names, scriptIDs []string
-	for _, n := range h.graph.UpTo(step) {
-		for _, header := range secretHeaders([]plan.Step{n.Step}) {
-			values = append(values, headers[header.key])
-			names = append(names, tmpl.Below("secrets", headers[header.key])...)
-		}
-		for _, path := range n.Reads() {
-			if name, isSecret := strings.CutPrefix(path, "secrets."); isSecret {
-				names = append(names, name)
-			}
-		}
-		if n.Action.Script != nil {
-			scriptIDs = append(scriptIDs, n.Action.Script.ScriptID)
-		}
-	}
-	named, err := h.Variables.Current(ctx, names)
-	if err != nil {
-		return nil, err
-	}
-	ofScripts, err := h.Scripts.SecretsOf(ctx, scriptIDs)
-	if err != nil {
-		return nil, err
-	}
-	return lo.Compact(lo.Union(values, lo.Values(named), ofScripts)), nil
+// runSecrets knows the secrets of a flow's steps during one attempt, so that no step's answer shows another's.
+// It reads each step's secrets once, when they are first needed.
+type runSecrets struct {
+	graph         *plan.Plan
+	headers       secret.Set
+	readVariables func(ctx context.Context, names []string) (variable.Secrets, error)
+	readScripts   func(ctx context.Context, scriptIDs []string) ([]string, error)
+
+	mu sync.Mutex
+	// byStep has the secrets of the steps that have been read, by the step's key.
+	byStep map[string][]string
+	// sent has the secret variables that each step's requests have carried. A token may have been renewed since it was read.
+	sent map[string][]string
 }
 
-// maskerFor hides the flow's secrets in a step's answer. The step's own are masked where they are sent.
-func (h *host) maskerFor(ctx context.Context, step *plan.Node) (secret.Masker, error) {
-	secrets, err := h.secretsUpTo(ctx, step)
-	shared := lo.Filter(secrets, func(value string, _ int) bool { return len(value) >= minShared })
-	return secret.NewMasker(shared...), err
+func newRunSecrets(
+	graph *plan.Plan,
+	headers secret.Set,
+	readVariables func(context.Context, []string) (variable.Secrets, error),
+	readScripts func(context.Context, []string) ([]string, error),
+) *runSecrets {
+	return &runSecrets{
+		graph: graph, headers: headers, readVariables: readVariables, readScripts: readScripts,
+		byStep: map[string][]string{}, sent: map[string][]string{},
+	}
+}
+
+// maskerFor hides, in a step's answer, the secrets of that step and of the steps before and beside it.
+// The step's own short secrets are masked where they are sent.
+func (r *runSecrets) maskerFor(ctx context.Context, step *plan.Node) (secret.Masker, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var all []string
+	for _, n := range r.graph.UpTo(step) {
+		values, known := r.byStep[n.Key]
+		if !known {
+			var err error
+			values, err = r.read(ctx, n)
+			if err != nil {
+				return secret.Masker{}, err
+			}
+			r.byStep[n.Key] = values
+		}
+		all = slices.Concat(all, values, r.sent[n.Key])
+	}
+	long := slices.DeleteFunc(all, func(value string) bool { return len(value) < minShared })
+	return secret.NewMasker(lo.Uniq(long)...), nil
+}
+
+// read returns a step's secret headers, the secret variables that it names, and the secrets of its script.
+func (r *runSecrets) read(ctx context.Context, step *plan.Node) ([]string, error) {
+	values := r.headers.OfStep(step.Key).Values()
+	names := tmpl.Below("secrets", values...)
+	for _, path := range step.Reads() {
+		if name, isSecret := strings.CutPrefix(path, "secrets."); isSecret {
+			names = append(names, name)
+		}
+	}
+	named, err := r.readVariables(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	values = append(values, lo.Values(named)...)
+	if step.Action.Script == nil {
+		return values, nil
+	}
+	ofScript, err := r.readScripts(ctx, []string{step.Action.Script.ScriptID})
+	return append(values, ofScript...), err
+}
+
+// noteSent adds the secret variables that a step's request carries.
+func (r *runSecrets) noteSent(step *plan.Node, named variable.Secrets) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.sent[step.Key] = lo.Union(r.sent[step.Key], lo.Values(named))
 }
 
 // maskedEntry is in the journal once a step's output has been masked. It tells Belfry's asterisks from a service's own.

@@ -16,7 +16,7 @@ import (
 // maxShown is how many characters of a step's output the graph shows.
 const maxShown = 4000
 
-// gravity orders the states of a step's items; the last is shown.
+// gravity orders states from the mildest to the gravest. A step with several items shows the gravest of theirs.
 var gravity = []api.FlowStepStatus{
 	api.FlowStepStatusPending, api.FlowStepStatusSkipped, api.FlowStepStatusCompleted,
 	api.FlowStepStatusWaiting, api.FlowStepStatusRunning, api.FlowStepStatusCancelled, api.FlowStepStatusFailed,
@@ -29,13 +29,18 @@ func (s *Service) Progress(ctx context.Context, runIDs []string) (map[string]*ap
 	if err != nil {
 		return nil, err
 	}
-	journal := make(map[[2]string]*ent.Step, len(rows))
+	// journals has each run's entries by their keys.
+	journals := map[string]map[string]*ent.Step{}
 	for _, row := range rows {
-		journal[[2]string{row.RunID, row.Key}] = row
+		if journals[row.RunID] == nil {
+			journals[row.RunID] = map[string]*ent.Step{}
+		}
+		journals[row.RunID][row.Key] = row
 	}
 	progress := map[string]*api.FlowRun{}
 	for _, runID := range runIDs {
-		begun := journal[[2]string{runID, planKey(runID)}]
+		journal := journals[runID]
+		begun := journal[planKey(runID)]
 		var def stored
 		if begun == nil || json.Unmarshal(begun.Output, &def) != nil {
 			continue
@@ -50,7 +55,7 @@ func (s *Service) Progress(ctx context.Context, runIDs []string) (map[string]*ap
 		}
 		progress[runID] = &api.FlowRun{}
 		for _, node := range graph.Nodes {
-			shown := stateOf(node, begun.Edges.Run.FinishedAt != nil, func(key string) *ent.Step { return journal[[2]string{runID, key}] })
+			shown := stateOf(node, begun.Edges.Run.FinishedAt != nil, journal)
 			if !editor {
 				shown.Output = nil
 			}
@@ -73,7 +78,7 @@ func liftToLoops(steps []*api.FlowStepRun) {
 }
 
 // mayEditBoth reports whether the viewer may see the outputs of steps, which can hold what the flow's secrets fetched.
-// With no flowID, as in a stored journal, the schedule's present flow stands in for its owner alone.
+// A journal of release 0.2 has no flowID. The schedule's present flow then counts, but only for the schedule's owner.
 func (s *Service) mayEditBoth(ctx context.Context, scheduleID, flowID string) (bool, error) {
 	schedule, err := s.DB.Read.Schedule.Get(access.Writable(ctx), scheduleID)
 	if err != nil || access.From(ctx).Admin {
@@ -86,7 +91,8 @@ func (s *Service) mayEditBoth(ctx context.Context, scheduleID, flowID string) (b
 	return len(editable) > 0, err
 }
 
-func stateOf(node *plan.Node, runEnded bool, find func(key string) *ent.Step) *api.FlowStepRun {
+// stateOf sums up a step's entries in the journal, of which it has one for each item inside a for-each step.
+func stateOf(node *plan.Node, runEnded bool, journal map[string]*ent.Step) *api.FlowStepRun {
 	shown := &api.FlowStepRun{
 		Key: node.Key, Kind: node.Action.Kind(), Needs: node.Needs, Status: api.FlowStepStatusPending,
 		When: api.NilIfZero(node.When), Unless: api.NilIfZero(node.Unless), Inside: api.NilIfZero(node.Inside),
@@ -96,7 +102,7 @@ func stateOf(node *plan.Node, runEnded bool, find func(key string) *ent.Step) *a
 		items = plan.MaxItems
 	}
 	for item := range items {
-		row := find(node.JournalKey(item))
+		row := journal[node.JournalKey(item)]
 		if row == nil {
 			continue
 		}
@@ -105,7 +111,8 @@ func stateOf(node *plan.Node, runEnded bool, find func(key string) *ent.Step) *a
 			status = api.FlowStepStatusCancelled
 		}
 		if slices.Index(gravity, status) > slices.Index(gravity, shown.Status) {
-			shown.Status, shown.Message = status, api.NilIfZero(row.Error)
+			shown.Status = status
+			shown.Message = api.NilIfZero(row.Error)
 		}
 		if shown.StartedAt == nil {
 			shown.StartedAt = &row.StartedAt
@@ -116,7 +123,8 @@ func stateOf(node *plan.Node, runEnded bool, find func(key string) *ent.Step) *a
 		if row.Status != step.StatusCOMPLETED {
 			continue
 		}
-		if shown.Finished++; shown.Output == nil {
+		shown.Finished++
+		if shown.Output == nil {
 			shown.Output = new(tmpl.Shorten(plan.Readable(shown.Kind, row.Output), maxShown))
 		}
 	}

@@ -27,7 +27,8 @@ func (r *rehearsal) Journal(ctx context.Context, call plan.Call, do func(context
 	earlier, err := r.attempt.Inherited(ctx, entry(call))
 	if err != nil {
 		return nil, err
-	} else if earlier == nil {
+	}
+	if earlier == nil {
 		return do(ctx)
 	}
 	r.kept.Store(earlier.Key, true)
@@ -65,6 +66,7 @@ func (s *Service) Keeps(ctx context.Context, a *target.Attempt) (func(*ent.Step)
 		key, _, _ := strings.Cut(step.Key, "/agent/")
 		_, kept := r.kept.Load(key)
 		name := key[:max(strings.IndexAny(key, "[@"), 0)]
-		return kept || !slices.ContainsFunc(graph.Nodes, func(n *plan.Node) bool { return n.Key == name })
+		stillInFlow := slices.ContainsFunc(graph.Nodes, func(n *plan.Node) bool { return n.Key == name })
+		return kept || !stillInFlow
 	}, ctx.Err()
 }

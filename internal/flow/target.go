@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -101,26 +100,34 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 			def.FlowID = row.ID
 			return def, err
 		})
-	if err := cmp.Or(err, private.Recheck(ctx, a)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := private.Recheck(ctx, a); err != nil {
 		return nil, err
 	}
 	graph, err := plan.Compile(def.Definition)
 	if err != nil {
 		return nil, target.Fail(target.InvalidConfig, "The stored flow no longer holds: %v", err)
 	}
-	h := &host{Service: s, attempt: a, graph: graph, trusted: def.Trusted, sealed: row.HeadersSealed}
+	headers := s.secretHeaders(row)
+	h := &host{Service: s, attempt: a, graph: graph, trusted: def.Trusted, headers: headers}
+	h.secrets = newRunSecrets(graph, headers, s.Variables.Current, s.Scripts.SecretsOf)
 	made, err := graph.Run(ctx, h, *a.Vars())
-	switch unsent := h.unsent.Load(); {
+	unsent := h.unsent.Load()
+	passedOver := h.passedOver.Load()
+	switch {
 	case unsent != nil && apperr.As(err) != nil:
 		return nil, target.Fail(TestIncomplete, "A test does not run the step %s, which acts, so its answer is missing. The test stopped at %v", *unsent, err)
 	case err != nil:
 		return nil, failure(err)
-	case made.NothingToReport && h.passedOver.Load() != nil:
-		return &target.Result{Text: conversation.NothingToReport, Reason: h.passedOver.Load()}, nil
+	case made.NothingToReport && passedOver != nil:
+		return &target.Result{Text: conversation.NothingToReport, Reason: passedOver}, nil
 	case made.NothingToReport:
 		return &target.Result{Reason: &api.RunReason{Code: target.NothingToReport, Message: i18n.Say(conversation.NothingToReport)}}, nil
 	}
-	return &target.Result{Text: made.Text, Data: made.Data, Meta: target.Meta{Plain: made.Plain, LaidOut: made.Plain && made.Data != nil}, Reason: h.passedOver.Load()}, nil
+	meta := target.Meta{Plain: made.Plain, LaidOut: made.Plain && made.Data != nil}
+	return &target.Result{Text: made.Text, Data: made.Data, Meta: meta, Reason: passedOver}, nil
 }
 
 // failure names the step in the run's reason.

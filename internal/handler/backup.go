@@ -61,15 +61,24 @@ func (b Backup) Run(ctx context.Context, a *target.Attempt) (*target.Result, err
 		series.Keep = *config.Keep
 	}
 	path, deleted, err := series.Add(ctx, a.DB)
-	var file os.FileInfo
-	if err == nil {
-		file, err = os.Stat(path)
-	}
 	if err != nil {
-		return nil, cmp.Or(ctx.Err(), target.Fail("backup_failed", "The backup failed: %v", err))
+		return nil, backupFailure(ctx, err)
+	}
+	file, err := os.Stat(path)
+	if err != nil {
+		return nil, backupFailure(ctx, err)
 	}
 	host, _ := os.Hostname() // only for the reader
 	data, err := json.Marshal(map[string]any{"file": path, "host": host, "bytes": file.Size(), "deleted": deleted})
-	return &target.Result{Data: data, Text: fmt.Sprintf("Backed up %.1f MiB\n\n- File: `%s` on %s\n- Older backups deleted: %d\n\n"+
-		"Stored secrets need the installation's secret key, which is not in the file.", float64(file.Size())/(1<<20), path, host, deleted)}, err
+	text := fmt.Sprintf("Backed up %.1f MiB\n\n- File: `%s` on %s\n- Older backups deleted: %d\n\n"+
+		"Stored secrets need the installation's secret key, which is not in the file.", float64(file.Size())/(1<<20), path, host, deleted)
+	return &target.Result{Data: data, Text: text}, err
+}
+
+// backupFailure blames the backup, unless the run was stopped.
+func backupFailure(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return target.Fail("backup_failed", "The backup failed: %v", err)
 }

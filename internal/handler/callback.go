@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 
 	"belfry/ent"
@@ -18,6 +17,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/plainjson"
 	"belfry/internal/secret"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
@@ -56,7 +56,7 @@ func (c *accepted) UnmarshalJSON(stored []byte) error {
 	return json.Unmarshal(stored, (*fields)(c))
 }
 
-// callbackURL serves once. A retry has another, and an attempt that takes over has the same.
+// callbackURL can be called once. A retry gets a new address, but an attempt that takes over from a lost one keeps the old.
 func (h HTTP) callbackURL(r *ent.Run) string {
 	signed := r.ID + "/" + strconv.Itoa(r.Retries)
 	return h.Config.PublicURL + "/callbacks/" + signed + "/" + h.Box.Sign(callbackPurpose, signed)
@@ -65,36 +65,41 @@ func (h HTTP) callbackURL(r *ent.Run) string {
 // callAndWait parks the run after a 202, until its callback is in the journal or its time is up.
 func (h HTTP) callAndWait(ctx context.Context, a *target.Attempt, config *httpConfig) (*target.Result, error) {
 	try := strconv.Itoa(a.Run.Retries)
-	var direct *target.Result
-	sent, err := target.Step(ctx, a, target.Entry{Key: "call/" + try, Kind: "call", Name: "Call", Acts: true}, func(ctx context.Context) (accepted, error) {
-		secrets, err := h.secretsFor(ctx, a, config)
+	// direct is the result of a receiver that did the work at once.
+	direct := &target.Result{}
+	entry := target.Entry{Key: "call/" + try, Kind: "call", Name: "Call", Acts: true}
+	sent, err := target.Step(ctx, a, entry, func(ctx context.Context) (accepted, error) {
+		made, err := h.call(ctx, a, config)
 		if err != nil {
 			return accepted{}, err
 		}
-		var status int
-		status, direct, err = h.call(ctx, a, config, secrets)
-		if status != http.StatusAccepted {
-			return accepted{}, err
+		if made.status != http.StatusAccepted {
+			direct = made.result
+			return accepted{}, nil
 		}
-		values, _ := json.Marshal(secrets.values()) // strings always encode
-		return accepted{Until: time.Now().Add(time.Duration(config.CallbackTimeout) * time.Millisecond), Secrets: h.Box.Seal(values)}, nil
+		timeout := time.Duration(config.CallbackTimeout) * time.Millisecond
+		return accepted{Until: time.Now().Add(timeout), Secrets: h.Box.Seal(plainjson.Encode(made.credentials))}, nil
 	})
-	until := sent.Until
-	if err != nil || until.IsZero() {
-		return cmp.Or(direct, &target.Result{}), err
+	if err != nil {
+		return nil, err
+	}
+	if sent.Until.IsZero() {
+		return direct, nil
 	}
 	var reported outcome
-	switch came, err := a.Recall(ctx, "callback/"+try, &reported); {
+	came, err := a.Recall(ctx, "callback/"+try, &reported)
+	switch {
 	case err != nil:
 		return nil, err
-	case !came && time.Now().Before(until):
-		return nil, target.Wait("waiting_for_callback", until, "It waits for the receiver to call back.")
+	case !came && time.Now().Before(sent.Until):
+		return nil, target.Wait("waiting_for_callback", sent.Until, "It waits for the receiver to call back.")
 	case !came:
 		return nil, target.Fail("callback_timeout", "The receiver took the call, and did not call back in time.")
 	case reported.Status == "failed":
 		return nil, target.Fail("callback_failed", "The receiver reported a failure: %s", tmpl.OneLine(reported.Error, 1000))
 	}
-	return &target.Result{Text: cmp.Or(gjson.ParseBytes(reported.Result).String(), reported.Status), Meta: target.Meta{Plain: true}}, nil
+	text := cmp.Or(gjson.ParseBytes(reported.Result).String(), reported.Status)
+	return &target.Result{Text: text, Meta: target.Meta{Plain: true}}, nil
 }
 
 // ServeCallback stores the outcome of a call, and wakes its run.
@@ -116,14 +121,9 @@ func (h HTTP) takeCallback(ctx context.Context, w http.ResponseWriter, r *http.R
 	if !h.Box.Verify(callbackPurpose, runID+"/"+try, r.PathValue("signature")) {
 		return apperr.NotFound("run")
 	}
-	body, err := web.ReadBody(w, r, maxAnswer)
-	if err := cmp.Or(err, apperr.Nesting("", body)); err != nil {
+	reported, err := readOutcome(w, r)
+	if err != nil {
 		return err
-	}
-	var reported outcome
-	err = json.Unmarshal(body, &reported)
-	if reported.Status = strings.ToLower(reported.Status); err != nil || reported.Status != "completed" && reported.Status != "failed" {
-		return apperr.Invalid("status", "must be completed or failed, in a JSON object that may also have a result or an error")
 	}
 	masker, err := h.maskerOf(ctx, runID, try)
 	if err != nil {
@@ -135,21 +135,48 @@ func (h HTTP) takeCallback(ctx context.Context, w http.ResponseWriter, r *http.R
 		masked := masker.Hide("[" + string(reported.Result) + "]")
 		reported.Result = json.RawMessage(gjson.Get(masked, "0").Raw)
 	}
+	return h.DB.Tx(ctx, func(tx *db.Tx) error { return h.storeOutcome(ctx, tx, runID, try, reported) })
+}
+
+func readOutcome(w http.ResponseWriter, r *http.Request) (outcome, error) {
+	body, err := web.ReadBody(w, r, maxAnswer)
+	if err != nil {
+		return outcome{}, err
+	}
+	if err := apperr.Nesting("", body); err != nil {
+		return outcome{}, err
+	}
+	var reported outcome
+	err = json.Unmarshal(body, &reported)
+	reported.Status = strings.ToLower(reported.Status)
+	if err != nil || reported.Status != "completed" && reported.Status != "failed" {
+		return outcome{}, apperr.Invalid("status", "must be completed or failed, in a JSON object that may also have a result or an error")
+	}
+	return reported, nil
+}
+
+// storeOutcome writes an outcome to the run's journal, where the woken run finds it.
+func (h HTTP) storeOutcome(ctx context.Context, tx *db.Tx, runID, try string, reported outcome) error {
+	if err := h.Runs.Wake(ctx, tx, runID); err != nil {
+		return err
+	}
+	retries, _ := strconv.Atoi(try) // it was signed
+	used := apperr.Conflict("this address has been used, or its run has ended")
+	waits, err := tx.Run.Query().Where(entrun.ID(runID), entrun.FinishedAtIsNil(), entrun.Retries(retries)).Exist(ctx)
+	if err != nil {
+		return err
+	}
+	if !waits {
+		return used
+	}
 	output, _ := json.Marshal(reported) // it came as JSON
-	return h.DB.Tx(ctx, func(tx *db.Tx) error {
-		if err := h.Runs.Wake(ctx, tx, runID); err != nil {
-			return err
-		}
-		retries, _ := strconv.Atoi(try) // it was signed
-		used := apperr.Conflict("this address has been used, or its run has ended")
-		if waits, err := tx.Run.Query().Where(entrun.ID(runID), entrun.FinishedAtIsNil(), entrun.Retries(retries)).Exist(ctx); !waits {
-			return cmp.Or(err, used)
-		}
-		now := time.Now()
-		err := tx.Step.Create().SetRunID(runID).SetKey("callback/" + try).SetKind("callback").SetName("Callback").SetStatus(entstep.StatusCOMPLETED).
-			SetAttempt(retries + 1).SetStartedAt(now).SetFinishedAt(now).SetOutput(output).Exec(ctx)
-		return lo.Ternary(ent.IsConstraintError(err), used, err)
-	})
+	now := time.Now()
+	err = tx.Step.Create().SetRunID(runID).SetKey("callback/" + try).SetKind("callback").SetName("Callback").
+		SetStatus(entstep.StatusCOMPLETED).SetAttempt(retries + 1).SetStartedAt(now).SetFinishedAt(now).SetOutput(output).Exec(ctx)
+	if ent.IsConstraintError(err) {
+		return used
+	}
+	return err
 }
 
 // maskerOf knows the secrets that a run's call has sent, which its receiver may repeat when it calls back.
@@ -163,17 +190,18 @@ func (h HTTP) maskerOf(ctx context.Context, runID, try string) (secret.Masker, e
 		return secret.Masker{}, err
 	}
 	// A callback can come before the call is in the journal, so the present secrets count too.
-	sealed, _ := h.secrets(row.TargetSealed) // what cannot be decrypted was not sent
-	named, err := h.Variables.Current(ctx, tmpl.Below("secrets", string(row.TargetConfig)))
+	own, _ := h.openSecrets(target.RefOf(row)) // what cannot be decrypted was not sent
+	named, err := h.Calls.Variables.Current(ctx, tmpl.Below("secrets", string(row.TargetConfig)))
 	if err != nil {
 		return secret.Masker{}, err
 	}
-	present := callSecrets{sealed: sealed, named: named}.values()
+	present := credentialsOf(own, named)
 	sent, err := h.secretsSent(ctx, runID, try)
 	return secret.NewMasker(present...).And(sent...), err
 }
 
-// secretsSent reads them from the journal. What is not there yet, or was sealed with another key, gives none.
+// secretsSent reads from the journal which secrets a call sent.
+// It finds none if the call is not recorded yet, or was sealed with another key.
 func (h HTTP) secretsSent(ctx context.Context, runID, try string) ([]string, error) {
 	step, err := db.OrNil(h.DB.Read.Step.Query().Where(entstep.RunID(runID), entstep.Key("call/"+try)).Only(ctx))
 	if step == nil {

@@ -1,4 +1,5 @@
-// Package handler is the kind of target for Belfry's built-in work, which only admins may schedule, but for calls of public addresses.
+// Package handler is the kind of target for Belfry's built-in work: HTTP calls, backups and maintenance.
+// Anyone may schedule a call of a public address. All other handlers are for admins.
 package handler
 
 import (
@@ -130,7 +131,8 @@ func decode[T any](raw json.RawMessage, keys string) (config T, err error) {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.DisallowUnknownFields()
-	if err = decoder.Decode(&config); err == nil {
+	err = decoder.Decode(&config)
+	if err == nil {
 		return config, nil
 	}
 	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {

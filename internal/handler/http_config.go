@@ -3,16 +3,18 @@ package handler
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/net/http/httpguts"
 
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
 	"belfry/internal/channel/webhook"
+	"belfry/internal/httpcall"
 	"belfry/internal/netguard"
 	"belfry/internal/plainjson"
 	"belfry/internal/secret"
@@ -23,17 +25,11 @@ import (
 // Mask stands for a header's value in a stored config. Sent back, it keeps that value.
 const Mask = secret.Mask
 
-const (
-	maxHeaders     = 50
-	maxHeaderValue = 8192
-	maxBody        = 100_000
-)
-
 var (
-	methods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
 	// plainHeaders are the only ones whose values are no secret.
 	plainHeaders = []string{"Accept", "Accept-Language", "Content-Type", "User-Agent"}
-	ownHeaders   = []string{
+	// ownHeaders are set by Belfry, and a config may not have them.
+	ownHeaders = []string{
 		"Belfry-Schedule-Id", "Belfry-Run-Id", "Belfry-Scheduled-At", "Belfry-Attempt", "Belfry-Callback-Url", "Idempotency-Key",
 		"Content-Length", "Transfer-Encoding", "Connection",
 	}
@@ -49,12 +45,14 @@ type httpConfig struct {
 	SigningSecret string `json:"signingSecret,omitempty"`
 	// CallbackTimeout, in milliseconds, makes a 202 park the run until the receiver calls back.
 	CallbackTimeout int64 `json:"callbackTimeout,omitempty"`
-	// PublicOnly keeps it from private addresses. It is set for whoever is no admin.
+	// PublicOnly refuses private addresses. It is always set when someone who is no admin saves the config.
 	PublicOnly bool `json:"publicOnly,omitempty"`
 }
 
-// signingKey is where the signing secret stands among the sealed headers. No header has such a name.
-const signingKey = "signing secret"
+// signingKey is the key of the signing secret among the target's secrets. No header can have its name.
+func (c *httpConfig) signingKey() secret.Key {
+	return secret.Key{Name: "signing secret", Destination: netguard.Origin(c.URL)}
+}
 
 // Bind implements Handler.
 func (h HTTP) Bind(raw json.RawMessage, old target.Ref) (target.Ref, error) {
@@ -63,124 +61,154 @@ func (h HTTP) Bind(raw json.RawMessage, old target.Ref) (target.Ref, error) {
 
 func (h HTTP) bind(raw json.RawMessage, old target.Ref, admin bool) (target.Ref, error) {
 	config, err := decode[httpConfig](raw, "url, method, headers, body, signingSecret, callbackTimeout and publicOnly")
-	if err == nil {
-		err = config.check()
-	}
 	if err != nil {
 		return target.Ref{}, err
 	}
-	config.PublicOnly = config.PublicOnly || !admin
-	if !admin && netguard.PrivateHost(channel.HostOf(netguard.Origin(config.URL))) && !h.Config.AllowPrivateTargets {
-		return target.Ref{}, apperr.Invalid("url", "is a private address, which only an admin may use")
+	config.tidy()
+	if err := config.check(); err != nil {
+		return target.Ref{}, err
+	}
+	if !admin {
+		config.PublicOnly = true
+		if netguard.PrivateHost(channel.HostOf(netguard.Origin(config.URL))) && !h.Config.AllowPrivateTargets {
+			return target.Ref{}, apperr.Invalid("url", "is a private address, which only an admin may use")
+		}
+	}
+	before, _ := h.openSecrets(old) // those that cannot be decrypted count as not stored
+	secrets, err := config.takeSecrets(before)
+	if err != nil {
+		return target.Ref{}, err
 	}
 	var ref target.Ref
-	ref.Sealed, err = h.sealSecrets(&config, old)
-	if err != nil {
-		return target.Ref{}, err
+	if len(secrets) > 0 {
+		ref.Sealed = h.Box.SealSet(secrets, secret.Named{})
 	}
 	ref.Config, err = plainjson.Marshal(config)
 	return ref, err
 }
 
-// sealSecrets puts Mask in place of a config's secrets, and returns them sealed. Where the config has Mask,
-// the stored value is kept, unless it would then go to another server.
-func (h HTTP) sealSecrets(config *httpConfig, old target.Ref) ([]byte, error) {
-	stored, _ := h.secrets(old.Sealed) // those that cannot be decrypted count as not stored
-	moved := netguard.Origin(config.URL) != netguard.Origin(gjson.GetBytes(old.Config, "url").Str)
-	secrets := map[string]string{}
-	take := func(field, key, value string) error {
-		kept, isStored := stored[key]
-		switch {
-		case value != Mask:
-			secrets[key] = value
-		case !isStored:
-			return apperr.Invalid(field, "has no stored value to keep; enter it")
-		case moved:
-			return apperr.Invalid(field, "must be given again when the server changes")
-		default:
-			secrets[key] = kept
-		}
-		return nil
-	}
+// openSecrets returns a stored target's secret headers and its signing secret.
+func (h HTTP) openSecrets(ref target.Ref) (secret.Set, error) {
+	origin := netguard.Origin(gjson.GetBytes(ref.Config, "url").Str)
+	return h.Box.OpenSet(ref.Sealed, secret.Named{Destination: origin})
+}
 
-	if config.SigningSecret != "" {
-		if err := take("signingSecret", signingKey, strings.TrimSpace(config.SigningSecret)); err != nil {
+// takeSecrets returns the config's secrets, and puts Mask in their place. Where it has Mask already, the stored value is kept.
+func (c *httpConfig) takeSecrets(stored secret.Set) (secret.Set, error) {
+	secrets := secret.Set{}
+	if c.SigningSecret != "" {
+		value, err := secretAfterEdit("signingSecret", stored, c.signingKey(), strings.TrimSpace(c.SigningSecret))
+		if err != nil {
 			return nil, err
 		}
-		if err := webhook.CheckSecret("signingSecret", secrets[signingKey]); err != nil {
+		if err := webhook.CheckSecret("signingSecret", value); err != nil {
 			return nil, err
 		}
-		config.SigningSecret = Mask
+		secrets[c.signingKey()] = value
+		c.SigningSecret = Mask
 	}
-	for name, value := range config.Headers {
-		key := http.CanonicalHeaderKey(name)
-		// One that names a secret holds none itself.
-		if slices.Contains(plainHeaders, key) || len(tmpl.Below("secrets", value)) > 0 {
+	request := c.request()
+	for _, header := range request.Headers {
+		key := request.SecretKey("", header.Name)
+		// A header that names a secret variable holds no secret itself.
+		if slices.Contains(plainHeaders, key.Name) || len(tmpl.Below("secrets", header.Value)) > 0 {
 			continue
 		}
-		if err := take("headers."+name, key, value); err != nil {
+		value, err := secretAfterEdit("headers."+header.Name, stored, key, header.Value)
+		if err != nil {
 			return nil, err
 		}
-		config.Headers[name] = Mask
+		secrets[key] = value
+		c.Headers[header.Name] = Mask
 	}
-	if len(secrets) == 0 {
-		return nil, nil
-	}
-	plain, _ := json.Marshal(secrets) // strings always encode
-	return h.Box.Seal(plain), nil
+	return secrets, nil
 }
 
-func (h HTTP) secrets(sealed []byte) (values map[string]string, err error) {
-	plain, err := h.Box.Open(sealed)
-	if len(plain) > 0 {
-		err = json.Unmarshal(plain, &values)
+func secretAfterEdit(field string, stored secret.Set, key secret.Key, input string) (string, error) {
+	given := &input
+	if input == Mask {
+		given = nil
 	}
-	return values, err
+	value, err := stored.AfterEdit(key, given)
+	if errors.Is(err, secret.ErrMoved) {
+		return "", apperr.Invalid(field, "must be given again when the server changes")
+	}
+	if err != nil {
+		return "", apperr.Invalid(field, "has no stored value to keep; enter it")
+	}
+	return value, nil
 }
 
-func (c *httpConfig) check() error {
-	c.URL, c.Method = strings.TrimSpace(c.URL), strings.ToUpper(c.Method)
+func (c *httpConfig) tidy() {
+	c.URL = strings.TrimSpace(c.URL)
+	c.Method = strings.ToUpper(c.Method)
 	if string(c.Body) == "null" {
 		c.Body = nil
 	}
-	if c.Method != "" && !slices.Contains(methods, c.Method) {
-		return apperr.Invalid("method", "must be one of %s", strings.Join(methods, ", "))
+}
+
+func (c *httpConfig) check() error {
+	request := c.request()
+	fieldOf := func(i int, _ string) string { return "headers." + tmpl.Shorten(request.Headers[i].Name, 100) }
+	if err := request.Check(fieldOf); err != nil {
+		return err
 	}
-	if len(c.Headers) > maxHeaders {
-		return apperr.Limit("headers", "has %d headers; the limit is %d", len(c.Headers), maxHeaders)
+	// Unlike a flow's step, a target may not take its whole address from a variable.
+	if err := netguard.CheckTemplate("url", c.URL); err != nil {
+		return err
 	}
-	seen := map[string]bool{}
-	for name, value := range c.Headers {
-		switch key := http.CanonicalHeaderKey(name); {
-		case !httpguts.ValidHeaderFieldName(name):
-			return apperr.Invalid("headers", "%.50q is not the name of a header", name)
-		case seen[key]:
-			return apperr.Invalid("headers."+name, "is given twice")
-		case slices.Contains(ownHeaders, key):
-			return apperr.Invalid("headers."+name, "is set by Belfry")
-		case !httpguts.ValidHeaderFieldValue(value):
-			return apperr.Invalid("headers."+name, "must be one line of text")
-		case len(value) > maxHeaderValue:
-			return apperr.Limit("headers."+name, "has %d bytes; the limit is %d", len(value), maxHeaderValue)
-		default:
-			seen[key] = true
+	for _, header := range request.Headers {
+		if slices.Contains(ownHeaders, http.CanonicalHeaderKey(header.Name)) {
+			return apperr.Invalid("headers."+header.Name, "is set by Belfry")
 		}
 	}
-	body, _ := c.template()
 	if c.CallbackTimeout < 0 || c.CallbackTimeout > maxCallback.Milliseconds() {
 		return apperr.Invalid("callbackTimeout", "must be above zero, and at most 31 days")
 	}
-	return cmp.Or(netguard.CheckTemplate("url", c.URL), tmpl.Check("url", c.URL, "secrets"), apperr.Text("body", body, maxBody), tmpl.Check("body", body, "secrets"))
+	if err := tmpl.Check("url", request.URL, "secrets"); err != nil {
+		return err
+	}
+	return tmpl.Check("body", request.Body, "secrets")
 }
 
-// template returns the body's template, and whether it looks like JSON.
-func (c *httpConfig) template() (text string, isJSON bool) {
-	if len(c.Body) == 0 {
-		return "", false
+// request is the config as it is written, with its headers in the order of their names.
+func (c *httpConfig) request() *httpcall.Request {
+	request := &httpcall.Request{Method: cmp.Or(c.Method, http.MethodPost), URL: c.URL}
+	if json.Unmarshal(c.Body, &request.Body) != nil {
+		request.Body = string(c.Body)
 	}
-	if json.Unmarshal(c.Body, &text) != nil {
-		return string(c.Body), true
+	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
+		request.Headers = append(request.Headers, httpcall.Header{Name: name, Value: c.Headers[name]})
 	}
-	start := strings.TrimSpace(text)
-	return text, start != "" && strings.ContainsAny(start[:1], "{[") && json.Valid([]byte(tmpl.RenderJSON(text, &tmpl.Vars{})))
+	return request
+}
+
+// sendable is the request of a stored config: its secret headers are marked, and its body has a content type.
+func (c *httpConfig) sendable(secrets secret.Set) *httpcall.Request {
+	request := c.request()
+	typed := false
+	for i, header := range request.Headers {
+		key := request.SecretKey("", header.Name)
+		_, request.Headers[i].Secret = secrets[key]
+		request.Headers[i].Value = httpcall.AsTemplate(header.Value)
+		if key.Name == "Content-Type" {
+			typed = true
+			request.Headers[i].Value = cmp.Or(request.Headers[i].Value, c.guessType(request.Body))
+		}
+	}
+	if !typed && request.Body != "" {
+		request.Headers = append(request.Headers, httpcall.Header{Name: "Content-Type", Value: c.guessType(request.Body)})
+	}
+	return request
+}
+
+// guessType is JSON for a body that was given as a JSON value, or as text that spells an object or a list.
+func (c *httpConfig) guessType(body string) string {
+	givenAsText := gjson.ParseBytes(c.Body).Type == gjson.String
+	start := strings.TrimSpace(body)
+	bracketed := strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[")
+	if !givenAsText || bracketed && httpcall.IsJSON(body) {
+		return "application/json"
+	}
+	return "text/plain; charset=utf-8"
 }

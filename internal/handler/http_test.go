@@ -20,6 +20,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/config"
+	"belfry/internal/httpcall"
 	"belfry/internal/secret"
 	"belfry/internal/target"
 )
@@ -29,7 +30,7 @@ var admin, member = &access.Viewer{ID: "usr_1", Admin: true}, &access.Viewer{ID:
 func httpKind(t *testing.T) Kind {
 	box, err := secret.New("a key")
 	require.NoError(t, err)
-	return Kind{"http": HTTP{Box: box, Config: &config.Config{}}}
+	return Kind{"http": HTTP{Box: box, Config: &config.Config{}, Calls: &httpcall.Client{}}}
 }
 
 func bind(t *testing.T, k Kind, v *access.Viewer, name, config string, old target.Ref) (target.Ref, error) {
@@ -144,11 +145,26 @@ func TestHeaderValuesAreMaskedAndKept(t *testing.T) {
 
 	second, err := bind(t, k, admin, "http", `{"url": "http://localhost/b", "headers": {"authorization": "********"}}`, first)
 	require.NoError(t, err)
-	secrets, err := k["http"].(HTTP).secrets(second.Sealed)
+	secrets, err := k["http"].(HTTP).openSecrets(second)
 	require.NoError(t, err)
-	req, err := k["http"].(HTTP).request(t.Context(), attemptOf(second), &httpConfig{URL: "http://localhost/b", Headers: map[string]string{"authorization": Mask}}, callSecrets{sealed: secrets})
+	assert.Equal(t, map[string]string{"Authorization": "s3cret"}, secrets.ByName())
+
+	_, err = bind(t, k, admin, "http", `{"url": "http://localhost:81/b", "headers": {"authorization": "********"}}`, first)
+	assert.ErrorContains(t, err, "must be given again when the server changes")
+}
+
+func TestAValueWithALineBreakFailsTheRunWithoutARetry(t *testing.T) {
+	t.Parallel()
+	k := httpKind(t)
+	ref, err := bind(t, k, admin, "http", `{"url": "http://localhost", "headers": {"X-Note": "{{event.note}}"}}`, target.Ref{})
 	require.NoError(t, err)
-	assert.Equal(t, "s3cret", req.Header.Get("Authorization"))
+	attempt := attemptOf(ref)
+	attempt.Run.Event = json.RawMessage(`{"note": "a\nb"}`)
+	_, err = k.Run(t.Context(), attempt)
+	failure, ok := errors.AsType[*target.Failure](err)
+	require.True(t, ok, err)
+	assert.False(t, failure.Transient)
+	assert.Contains(t, failure.Message.String(), "the value for X-Note has a line break")
 }
 
 func TestHTTPMasksACredentialThatTheAnswerRepeats(t *testing.T) {

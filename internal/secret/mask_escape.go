@@ -145,7 +145,7 @@ func (kind escaping) locate(text string, spans []span) []span {
 	}
 	moved := make([]span, len(spans))
 	// starts and ends count those that are placed. shift is how much longer the text is than its unescaped form, so far.
-	starts, ends, shift := 0, 0, 0
+	var starts, ends, shift int
 	for e := range kind.escapesIn(text) {
 		from := e.start - shift
 		until := from + len(e.meaning)

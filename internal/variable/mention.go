@@ -69,7 +69,8 @@ func MayName(ctx context.Context, c *ent.Client, ownerID string, mentions, befor
 	return nil
 }
 
-// MayNameInTarget is MayName for a flow or a dashboard. Once other people's schedules run it, its owner no longer speaks for all its runs.
+// MayNameInTarget is MayName for a flow or a dashboard. Once other people's schedules run it, those runs read variables with
+// their rights, so its owner too may name only variables that exist.
 func MayNameInTarget(ctx context.Context, c *ent.Client, targetID, ownerID string, mentions, before []Mention) error {
 	if targetID != "" {
 		runForOthers, err := c.Schedule.Query().Where(entschedule.TargetID(targetID), entschedule.OwnerIDNEQ(ownerID)).Exist(access.System(ctx))
@@ -83,7 +84,8 @@ func MayNameInTarget(ctx context.Context, c *ent.Client, targetID, ownerID strin
 	return MayName(ctx, c, ownerID, mentions, before)
 }
 
-// anywhere leaves out the field. A schedule and its target stay apart: a flow may use a value and never show it.
+// anywhere is the mention without its field, so that an edit may move a variable to another field.
+// It may not move one from the target to the schedule, since a flow can use a value without ever showing it.
 func (m Mention) anywhere() Mention { return Mention{Path: m.Path, ofTarget: m.ofTarget} }
 
 func (m Mention) ofVariable() bool {
@@ -106,7 +108,7 @@ func mayRead(ctx context.Context, c *ent.Client, ownerID string, mention Mention
 	if err != nil {
 		return err
 	}
-	// An owner may name one that is yet to be made. Anyone else could lie in wait for it.
+	// An owner may name a variable that does not exist yet. Anyone else may not, or they would get its value once it is made.
 	if !exists && access.SpeaksFor(ctx, ownerID) {
 		return nil
 	}
@@ -150,7 +152,8 @@ func mentionsOfTarget(ctx context.Context, tx *db.Tx, kinds target.Kinds, row *e
 	}
 	mentions, err := kind.Mentions(access.System(ctx), tx.Client, row.TargetID)
 	for i := range mentions {
-		mentions[i].Field, mentions[i].ofTarget = "target", true
+		mentions[i].Field = "target"
+		mentions[i].ofTarget = true
 	}
 	return mentions, err
 }

@@ -2,19 +2,14 @@ package watch
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
 	"strings"
 	"time"
 
-	"github.com/samber/lo"
-
 	"belfry/ent"
 	entrun "belfry/ent/run"
-	entwatchstate "belfry/ent/watchstate"
-	"belfry/internal/access"
 	"belfry/internal/alert"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
@@ -30,149 +25,144 @@ import (
 	"belfry/internal/watch/extract"
 )
 
-// state is what a watch remembers. It is stored as JSON, with the end of the run that changed it.
-type state struct {
-	// Source is the digest of the source that Seen is about. It is empty before the first check.
-	Source string `json:"source,omitempty"`
-	// Seen has a digest of each item's key and one of its content, the most recent first.
-	Seen [][2]string `json:"seen,omitempty"`
-	// Cursor is what the source needs to give only what has changed.
-	Cursor [2]string `json:"cursor,omitzero"`
-	// Streak counts the checks in a row at which the condition held, up to the alarm.
-	Streak int       `json:"streak,omitempty"`
-	ToldAt time.Time `json:"toldAt,omitzero"`
-	Alarm  bool      `json:"alarm,omitempty"`
-	// Counted is the latest ping that a tick has used.
-	Counted time.Time `json:"counted,omitzero"`
-}
+// itemsInAlarm is how many of the source's items an alarm lists.
+const itemsInAlarm = 20
 
-// finding is what a check comes to. One with news is journaled, so that a retry works on the same.
-type finding struct {
-	// Text is Markdown, and empty for a quiet check. News is what follows from it, unless it is a recovery.
-	Text string          `json:"text"`
-	News json.RawMessage `json:"news,omitempty"`
-	Next state           `json:"next"`
-}
-
-// check is one look at a source. attempt is nil for a trial.
+// check is one look at a source.
 type check struct {
 	*Service
 	spec
+	// attempt is nil for a trial.
 	attempt *target.Attempt
-	sealed  []byte
-	vars    *tmpl.Vars
-	state   state
+	// sealed has the source's secret headers, or its password.
+	sealed []byte
+	vars   *tmpl.Vars
+	// state is what the last check left.
+	state state
 }
 
-func (s *Service) stored(ctx context.Context, scheduleID string) (*ent.WatchState, error) {
-	row, err := db.Each(ctx, s.DB, "watches", scheduleID, func(ctx context.Context, ids []string) (map[string]*ent.WatchState, error) {
-		rows, err := s.DB.Read.WatchState.Query().Where(entwatchstate.ScheduleIDIn(ids...)).All(access.System(ctx))
-		return lo.KeyBy(rows, func(row *ent.WatchState) string { return row.ScheduleID }), err
-	})
-	return cmp.Or(row, &ent.WatchState{}), err
-}
-
-// Run implements target.Kind.
+// Run implements target.Kind. It reads the source, has decide.go judge it, and passes any news on.
 func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
-	c := &check{Service: s, attempt: a, sealed: a.Schedule.TargetSealed, vars: a.Vars()}
 	row, err := s.stored(ctx, a.Schedule.ID)
 	if err != nil {
 		return nil, err
 	}
-	if c.spec, err = specOf(a.Schedule.TargetConfig); err != nil || len(row.State) > 0 && json.Unmarshal(row.State, &c.state) != nil {
+	c, err := s.newCheck(a, row)
+	if err != nil {
 		return nil, target.Fail(target.InvalidConfig, "The stored watch cannot be read. Save the schedule again.")
 	}
-	c.state.Alarm, c.Trusted = c.state.Alarm && a.Schedule.Alarm, c.Trusted && a.Schedule.SteeredBy == ""
-	var found finding
-	entry := target.Entry{Key: "news", Kind: "watch", Name: c.Source.kind(), Free: true}
-	if known, err := a.Recall(ctx, entry.Key, &found); err != nil {
+	found, err := c.find(ctx, row)
+	if err != nil {
 		return nil, err
-	} else if !known {
-		if found, err = c.look(ctx, row); apperr.As(err) != nil {
-			return nil, target.Fail("source_unreadable", "The source cannot be read: %v", err)
-		} else if err != nil {
-			return nil, err
-		}
 	}
-	result := &target.Result{Text: found.Text}
-	if kind := s.Then[id.Prefix(a.Schedule.TargetID)]; found.Text == "" {
-		result.Reason = &api.RunReason{Code: target.Quiet, Message: i18n.Say("Nothing to tell.")}
-	} else if kind != nil && found.News != nil {
-		if _, err := target.Step(ctx, a, entry, func(context.Context) (finding, error) { return found, nil }); err != nil {
-			return nil, err
-		}
-		a.News = found.News
-		if result, err = kind.Run(ctx, a); err != nil {
-			return nil, err
-		}
+	result, err := c.tell(ctx, found)
+	if err != nil {
+		return nil, err
 	}
-	if result.Meta.Alarm = found.Next.Alarm; run.Regular(a.Run) && !bytes.Equal(plainjson.Encode(found.Next), plainjson.Encode(c.state)) {
+	result.Meta.Alarm = found.Next.Alarm
+	stateChanged := !bytes.Equal(plainjson.Encode(found.Next), plainjson.Encode(c.state))
+	if stateChanged && run.Regular(a.Run) {
 		result.Then = func(ctx context.Context, tx *db.Tx) error { return c.remember(ctx, tx, found) }
 	}
 	return result, nil
 }
 
-var states = &db.Batch[[]any]{Store: func(ctx context.Context, tx *db.Tx, items [][]any) error {
-	var rows db.Rows
-	for _, item := range items {
-		rows.Add(item...)
+func (s *Service) newCheck(a *target.Attempt, row *ent.WatchState) (*check, error) {
+	w, err := specOf(a.Schedule.TargetConfig)
+	if err != nil {
+		return nil, err
 	}
-	_, err := tx.Exec(ctx, "INSERT INTO watch_states (id, schedule_id, state, created_at) SELECT v.*, $2 FROM "+tx.Table("$1", "id text", "schedule text", "state json")+
-		" v WHERE true ON CONFLICT (schedule_id) DO UPDATE SET state = excluded.state", rows, time.Now())
-	return err
-}}
-
-func (c *check) remember(ctx context.Context, tx *db.Tx, found finding) error {
-	s, alarm := c.attempt.Schedule, found.Next.Alarm
-	if states.Add(tx, []any{id.New("wst"), s.ID, plainjson.Encode(found.Next)}); alarm == c.state.Alarm {
-		return nil
+	c := &check{Service: s, spec: w, attempt: a, sealed: a.Schedule.TargetSealed, vars: a.Vars()}
+	if len(row.State) > 0 {
+		if err := json.Unmarshal(row.State, &c.state); err != nil {
+			return nil, err
+		}
 	}
-	key := alert.ScheduleKey(alert.WatchAlarm, s.ID)
-	if !alarm {
-		return cmp.Or(schedule.SetAlarm(ctx, tx, s.ID, false), alert.Recover(ctx, tx, key))
-	}
-	sentence, _, _ := strings.Cut(found.Text, "\n")
-	blocks, _ := markup.Parse(sentence)
-	return cmp.Or(schedule.SetAlarm(ctx, tx, s.ID, true), alert.Raise(ctx, tx, alert.Alert{
-		UserID: s.OwnerID, Kind: alert.WatchAlarm, Key: key, ScheduleID: s.ID, RunID: c.attempt.Run.ID, Subject: s.Name, Detail: i18n.Plain(markup.Plain(blocks)),
-	}))
+	// An edit can end an alarm, and notes that only on the schedule.
+	c.state.Alarm = c.state.Alarm && a.Schedule.Alarm
+	// Private addresses are out of reach while the last change is not the owner's own.
+	c.Trusted = c.Trusted && a.Schedule.SteeredBy == ""
+	return c, nil
 }
 
-func (c *check) say(sentence i18n.Text) string {
-	return sentence.In(target.Language(c.attempt.Schedule))
+func (c *check) newsEntry() target.Entry {
+	return target.Entry{Key: "news", Kind: "watch", Name: c.Source.kind(), Free: true}
 }
 
-func (c *check) look(ctx context.Context, row *ent.WatchState) (finding, error) {
+// find returns the news that an earlier attempt of this run found, or else looks at the source.
+func (c *check) find(ctx context.Context, row *ent.WatchState) (finding, error) {
+	var found finding
+	known, err := c.attempt.Recall(ctx, c.newsEntry().Key, &found)
+	if err != nil || known {
+		return found, err
+	}
 	if c.Source.Heartbeat != nil {
-		return c.heartbeat(ctx, row)
+		found, err = c.heartbeat(ctx, row)
+	} else {
+		found, err = c.look(ctx)
 	}
-	// A test shows what there is, and another source starts afresh.
-	own := extract.Digest(string(plainjson.Encode([]any{c.Source, c.ItemsPath, c.ItemKey, c.Selector, c.Condition == ""})))
-	first := c.state.Source != own
-	if first || c.Condition != "" {
-		c.state.Seen, c.state.Cursor = nil, [2]string{}
+	if apperr.As(err) != nil {
+		return finding{}, target.Fail("source_unreadable", "The source cannot be read: %v", err)
+	}
+	return found, err
+}
+
+func (c *check) decider() decider {
+	return decider{
+		previous:    c.state,
+		now:         time.Now(),
+		checks:      c.Checks,
+		remindEvery: c.RemindEvery,
+		language:    target.Language(c.attempt.Schedule),
+	}
+}
+
+// digest changes with every setting that makes the remembered items worthless. Stored states hold it, so its form must stay.
+func (w spec) digest() string {
+	return extract.Digest(string(plainjson.Encode([]any{w.Source, w.ItemsPath, w.ItemKey, w.Selector, w.Condition == ""})))
+}
+
+// look reads a source that is no heartbeat, and decides.
+func (c *check) look(ctx context.Context) (finding, error) {
+	digest := c.digest()
+	firstCheck := c.state.Source != digest
+	// A new source starts afresh, and a condition judges the whole source every time.
+	if firstCheck || c.Condition != "" {
+		c.state.Seen = nil
+		c.state.Cursor = cursor{}
 	}
 	read, err := c.read(ctx)
 	if err != nil {
 		return finding{}, err
 	}
+	var found finding
 	if c.Condition == "" {
-		found := c.compare(read, first && c.attempt.Run.Origin != entrun.OriginTEST)
-		found.Next.Source = own
-		return found, nil
+		// A test run shows what there is, even at a first check.
+		found = c.decider().onItems(read, firstCheck && c.attempt.Run.Origin != entrun.OriginTEST)
+	} else {
+		found, err = c.judgeCondition(ctx, read)
 	}
-	holds, values, err := c.decide(ctx, read)
-	found := c.turn(holds, i18n.Plain(markup.Escape(c.Condition+" ("+values+")")), i18n.Plain(markup.Escape(values)))
-	if found.Next.Source = own; found.News != nil && len(read.items) > 1 {
-		found.Text += "\n\n" + list(firstOf(read.items, 20))
-	}
-	if found.News != nil {
-		found.News = plainjson.Encode(found.Text)
-	}
+	found.Next.Source = digest
 	return found, err
 }
 
-func (c *check) decide(ctx context.Context, read reading) (holds bool, values string, err error) {
+func (c *check) judgeCondition(ctx context.Context, read reading) (finding, error) {
+	holds, values, err := c.evaluate(ctx, read)
+	if err != nil {
+		return finding{}, err
+	}
+	problem := i18n.Plain(markup.Escape(c.Condition + " (" + values + ")"))
+	recovery := i18n.Plain(markup.Escape(values))
+	found := c.decider().onCondition(holds, problem, recovery)
+	if found.News != nil && len(read.items) > 1 {
+		found.Text += "\n\n" + list(firstOf(read.items, itemsInAlarm))
+		found.News = plainjson.Encode(found.Text)
+	}
+	return found, nil
+}
+
+// evaluate reports whether the condition holds, and words the values that it compares.
+func (c *check) evaluate(ctx context.Context, read reading) (holds bool, values string, err error) {
 	vars := *c.vars
 	vars.Extra = map[string]json.RawMessage{"items": valuesOf(read.items), "count": plainjson.Encode(len(read.items))}
 	maps.Copy(vars.Extra, read.fields)
@@ -180,25 +170,46 @@ func (c *check) decide(ctx context.Context, read reading) (holds bool, values st
 	return verdict.Holds, strings.Join(verdict.Values, ", "), err
 }
 
-// turn speaks when a condition has turned, and to remind. bad and good are what it then says.
-func (c *check) turn(holds bool, bad, good i18n.Text) finding {
-	f, now := finding{Next: c.state}, time.Now()
-	switch {
-	case !holds:
-		if f.Next.Alarm, f.Next.Streak = false, 0; c.state.Alarm {
-			f.Text = c.say(i18n.Say("**Recovered:** %s", good))
-		}
-		return f
-	case !c.state.Alarm && c.state.Streak+1 < c.Checks:
-		f.Next.Streak++
-		return f
-	case !c.state.Alarm:
-		f.Text = c.say(i18n.Say("**Alarm:** %s", bad))
-	case c.RemindEvery > 0 && now.Sub(c.state.ToldAt) >= c.RemindEvery:
-		f.Text = c.say(i18n.Say("**Still in alarm:** %s", bad))
-	default:
-		return f
+// tell makes the run's result: the finding's own text, or what the watch's model, agent or flow makes of the news.
+func (c *check) tell(ctx context.Context, found finding) (*target.Result, error) {
+	if found.Text == "" {
+		return &target.Result{Reason: &api.RunReason{Code: target.Quiet, Message: i18n.Say("Nothing to tell.")}}, nil
 	}
-	f.Next.Alarm, f.Next.ToldAt, f.News = true, now, plainjson.Encode(f.Text)
-	return f
+	worker := c.Service.Then[id.Prefix(c.attempt.Schedule.TargetID)]
+	if worker == nil || found.News == nil {
+		return &target.Result{Text: found.Text}, nil
+	}
+	_, err := target.Step(ctx, c.attempt, c.newsEntry(), func(context.Context) (finding, error) { return found, nil })
+	if err != nil {
+		return nil, err
+	}
+	c.attempt.News = found.News
+	return worker.Run(ctx, c.attempt)
+}
+
+// remember stores the next state, and raises or ends the alert when the alarm has changed.
+func (c *check) remember(ctx context.Context, tx *db.Tx, found finding) error {
+	row := c.attempt.Schedule
+	stateChanges.Add(tx, stateChange{scheduleID: row.ID, next: found.Next})
+	if found.Next.Alarm == c.state.Alarm {
+		return nil
+	}
+	if err := schedule.SetAlarm(ctx, tx, row.ID, found.Next.Alarm); err != nil {
+		return err
+	}
+	key := alert.ScheduleKey(alert.WatchAlarm, row.ID)
+	if !found.Next.Alarm {
+		return alert.Recover(ctx, tx, key)
+	}
+	firstLine, _, _ := strings.Cut(found.Text, "\n")
+	blocks, _ := markup.Parse(firstLine)
+	return alert.Raise(ctx, tx, alert.Alert{
+		UserID:     row.OwnerID,
+		Kind:       alert.WatchAlarm,
+		Key:        key,
+		ScheduleID: row.ID,
+		RunID:      c.attempt.Run.ID,
+		Subject:    row.Name,
+		Detail:     i18n.Plain(markup.Plain(blocks)),
+	})
 }

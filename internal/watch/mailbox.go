@@ -19,7 +19,7 @@ import (
 
 	"belfry/internal/api"
 	"belfry/internal/apperr"
-	"belfry/internal/handler"
+	"belfry/internal/httpcall"
 	"belfry/internal/i18n"
 	"belfry/internal/netguard"
 	"belfry/internal/private"
@@ -32,8 +32,8 @@ const (
 	// mailStart is how much of a mail is read, in bytes.
 	mailStart = 128 << 10
 	// maxSession is the most bytes that a server may send in one check: the mails, and the list of their numbers.
-	maxSession = 24 << 20
-	mailLimit  = 2 * time.Minute
+	maxSession  = 24 << 20
+	mailTimeout = 2 * time.Minute
 )
 
 type mailbox struct {
@@ -45,38 +45,45 @@ type mailbox struct {
 	Folder   string           `json:"folder,omitempty"`
 }
 
-// account ties a password to its server, so that an edit cannot send it elsewhere.
-func (m *mailbox) account() string {
-	return fmt.Sprintln(strings.ToLower(m.Host), m.Port, m.Security, m.Username)
+// passwordKey ties a password to its server and its user, so that an edit cannot send it elsewhere.
+func (m *mailbox) passwordKey() secret.Key {
+	return secret.Key{Destination: fmt.Sprintf("%s %d %s %s", strings.ToLower(m.Host), m.Port, m.Security, m.Username)}
 }
 
-func (m *mailbox) password(box *secret.Box, sealed []byte) string {
-	plain, _ := box.Open(sealed) // one that cannot be read counts as not stored
-	password, own := strings.CutPrefix(string(plain), m.account())
-	return lo.Ternary(own, password, "")
-}
-
-// seal checks a mailbox and takes its password out.
-func (m *mailbox) seal(box *secret.Box, before []byte) (_ []byte, err error) {
+func (m *mailbox) check() error {
 	if err := tmpl.CheckLiteral("password", m.Password); err != nil {
+		return err
+	}
+	var err error
+	m.Host, err = apperr.Name("host", m.Host)
+	if err != nil {
+		return err
+	}
+	m.Username, err = apperr.Name("username", m.Username)
+	if err != nil {
+		return err
+	}
+	if m.Port < 1 || m.Port > 65535 {
+		return apperr.Invalid("port", "must be between 1 and 65535")
+	}
+	return nil
+}
+
+// prepare checks a mailbox, erases its password, and returns that sealed. If it has none, the stored one is kept.
+func (m *mailbox) prepare(box *secret.Box, sealedBefore []byte) ([]byte, error) {
+	if err := m.check(); err != nil {
 		return nil, err
 	}
-	var nameErr error
-	m.Host, err = apperr.Name("host", m.Host)
-	m.Username, nameErr = apperr.Name("username", m.Username)
-	password := cmp.Or(m.Password, m.password(box, before))
-	switch m.Password = ""; {
-	case err != nil || nameErr != nil:
-		return nil, cmp.Or(err, nameErr)
-	case m.Port < 1 || m.Port > 65535:
-		return nil, apperr.Invalid("port", "must be between 1 and 65535")
-	case password == "":
+	stored, _ := box.OpenSet(sealedBefore, secret.Password{}) // one that cannot be decrypted counts as not stored
+	password, err := stored.AfterEdit(m.passwordKey(), api.NilIfZero(m.Password))
+	if err != nil {
 		return nil, apperr.Invalid("password", "must be given again when the server changes")
 	}
-	return box.Seal([]byte(m.account() + password)), nil
+	m.Password = ""
+	return box.SealSet(secret.Set{m.passwordKey(): password}, secret.Password{}), nil
 }
 
-// readMail gives the mail after the cursor, which is a UID with its validity; with none, the latest. It marks nothing as read.
+// readMail gives the mail that came after the cursor or, with no cursor, the latest. It marks nothing as read.
 func (c *check) readMail(ctx context.Context) (r reading, err error) {
 	m := c.Source.Mailbox
 	if c.attempt != nil {
@@ -84,17 +91,18 @@ func (c *check) readMail(ctx context.Context) (r reading, err error) {
 			return r, err
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, mailLimit)
+	ctx, cancel := context.WithTimeout(ctx, mailTimeout)
 	defer cancel()
 	address := net.JoinHostPort(m.Host, strconv.Itoa(m.Port))
-	conn, err := netguard.DialContext(c.Trusted || c.Flows.AllowPrivate)(ctx, "tcp", address)
+	conn, err := netguard.DialContext(c.Trusted || c.Calls.AllowPrivate)(ctx, "tcp", address)
 	if err != nil {
-		return r, handler.ConnectionFailure(address, err, secret.Masker{})
+		return r, httpcall.ConnectionFailure(address, err, secret.Masker{})
 	}
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
-	password := m.password(c.Box, c.sealed)
+	secrets, _ := c.Box.OpenSet(c.sealed, secret.Password{}) // without a password, the server refuses
+	password := secrets[m.passwordKey()]
 	bounded := &boundedConn{Conn: conn}
-	mails, cursor, err := c.fetchMail(bounded, password)
+	mails, next, err := c.fetchMail(bounded, password)
 	if bounded.read.Load() > maxSession {
 		return r, errLongSession
 	}
@@ -102,9 +110,9 @@ func (c *check) readMail(ctx context.Context) (r reading, err error) {
 		return r, apperr.Invalid("", "%s", i18n.Of(err).Map(secret.NewMasker(password).Hide))
 	}
 	if err != nil {
-		return r, handler.ConnectionFailure(address, err, secret.NewMasker(password))
+		return r, httpcall.ConnectionFailure(address, err, secret.NewMasker(password))
 	}
-	r.cursor = cursor
+	r.cursor = next
 	r.items, err = extract.Mails(ctx, mails)
 	return r, err
 }
@@ -137,45 +145,46 @@ func (m *mailbox) open(conn net.Conn) (*imapclient.Client, error) {
 	return imapclient.New(conn, options), nil
 }
 
-func (c *check) fetchMail(conn net.Conn, password string) (mails []extract.Mail, cursor [2]string, err error) {
+func (c *check) fetchMail(conn net.Conn, password string) (mails []extract.Mail, next cursor, err error) {
 	m := c.Source.Mailbox
 	client, err := m.open(conn)
 	if err != nil {
-		return nil, cursor, err
+		return nil, cursor{}, err
 	}
 	if err := client.Login(m.Username, password).Wait(); err != nil {
-		return nil, cursor, err
+		return nil, cursor{}, err
 	}
 	folder, err := client.Select(cmp.Or(m.Folder, "INBOX"), &imap.SelectOptions{ReadOnly: true}).Wait()
 	if err != nil {
-		return nil, cursor, err
+		return nil, cursor{}, err
 	}
 	validity := fmt.Sprint(folder.UIDValidity)
-	known := c.state.Cursor[0] == validity
+	known := c.state.Cursor.Version == validity
 	var last uint64
 	if known {
-		last, _ = strconv.ParseUint(c.state.Cursor[1], 10, 32)
+		last, _ = strconv.ParseUint(c.state.Cursor.Position, 10, 32)
 	}
 	found, err := client.UIDSearch(&imap.SearchCriteria{UID: []imap.UIDSet{{{Start: imap.UID(last + 1)}}}}, nil).Wait()
 	if err != nil {
-		return nil, cursor, err
+		return nil, cursor{}, err
 	}
 	ranges, _ := found.All.(imap.UIDSet)
 	uids := latestUIDs(ranges)
 	if known {
 		uids = uidsAfter(ranges, last)
 	}
-	cursor = [2]string{validity, fmt.Sprint(max(last, uint64(lo.Max(uids))))}
+	next = cursor{Version: validity, Position: fmt.Sprint(max(last, uint64(lo.Max(uids))))}
 	if len(uids) == 0 {
-		return nil, cursor, nil
+		return nil, next, nil
 	}
 	section := &imap.FetchItemBodySection{Peek: true, Partial: &imap.SectionPartial{Size: mailStart}}
-	fetched, err := client.Fetch(imap.UIDSetNum(uids...), &imap.FetchOptions{UID: true, BodySection: []*imap.FetchItemBodySection{section}}).Collect()
+	options := &imap.FetchOptions{UID: true, BodySection: []*imap.FetchItemBodySection{section}}
+	fetched, err := client.Fetch(imap.UIDSetNum(uids...), options).Collect()
 	for _, one := range fetched {
 		source := one.FindBodySection(section)
 		mails = append(mails, extract.Mail{Key: fmt.Sprint(validity, " ", one.UID), Source: source[:min(len(source), mailStart)]})
 	}
-	return mails, cursor, err
+	return mails, next, err
 }
 
 // uidsAfter gives the first maxNews numbers above last. It does not spell the ranges out, since one may span billions.

@@ -1,20 +1,18 @@
 package watch
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
 	"net/url"
 	"slices"
 
-	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 	"github.com/tomnomnom/linkheader"
 
 	"belfry/internal/apperr"
-	"belfry/internal/flow"
 	"belfry/internal/flow/plan"
+	"belfry/internal/httpcall"
 	"belfry/internal/markup"
 	"belfry/internal/plainjson"
 	"belfry/internal/secret"
@@ -32,9 +30,10 @@ const (
 
 // reading is what a source gave.
 type reading struct {
-	items  []extract.Item
+	items []extract.Item
+	// fields are what a condition can read beside the items, such as status and body.
 	fields map[string]json.RawMessage
-	cursor [2]string
+	cursor cursor
 	// unchanged says that the source gave no items because they are as they were.
 	unchanged bool
 }
@@ -63,13 +62,14 @@ func (c *check) readRows(ctx context.Context) (r reading, err error) {
 	return r, err
 }
 
-// fetch completes an exchange with what all of a check's requests share.
-func (c *check) fetch(ctx context.Context, x flow.Exchange) (*flow.Answer, error) {
-	x.Vars, x.Sealed, x.Limit = c.vars, c.sealed, maxAnswer
+// call is the request of an address or a feed.
+func (c *check) call() httpcall.Call {
+	secrets, _ := c.Box.OpenSet(c.sealed, secret.Headers{}) // those that cannot be decrypted count as not stored
+	call := httpcall.Call{Request: c.Source.request(), Vars: c.vars, Attempt: c.attempt, Secrets: secrets, Trusted: c.Trusted}
 	if c.attempt != nil {
-		x.HolderID = c.attempt.Schedule.ID
+		call.HolderID = c.attempt.Schedule.ID
 	}
-	return c.Flows.Exchange(ctx, c.attempt, x)
+	return call
 }
 
 // wasJSON is the cursor of an address that has given JSON. A page in its place, such as one for signing in, is then a failure.
@@ -82,12 +82,18 @@ func (c *check) judgesStatus() bool {
 }
 
 // movedTo is where an address has moved for good within its origin, or nil.
-func movedTo(answer *flow.Answer) *url.URL {
+func movedTo(answer *httpcall.Answer) *url.URL {
 	if answer == nil || answer.Status != http.StatusMovedPermanently && answer.Status != http.StatusPermanentRedirect {
 		return nil
 	}
 	moved, err := answer.URL.Parse(answer.Header.Get("Location"))
-	return lo.Ternary(err == nil && moved.Host == answer.URL.Host && (moved.Scheme == answer.URL.Scheme || moved.Scheme == "https"), moved, nil)
+	if err != nil || moved.Host != answer.URL.Host {
+		return nil
+	}
+	if moved.Scheme != answer.URL.Scheme && moved.Scheme != "https" {
+		return nil
+	}
+	return moved
 }
 
 func fieldsOf(status int, body json.RawMessage) map[string]json.RawMessage {
@@ -98,9 +104,13 @@ func fieldsOf(status int, body json.RawMessage) map[string]json.RawMessage {
 func (c *check) readAddress(ctx context.Context) (r reading, err error) {
 	var next *url.URL
 	var all extract.List
+	call := c.call()
 	for page := 1; ; page++ {
-		toPage := func(request *http.Request) { request.URL = cmp.Or(next, request.URL) }
-		answer, err := c.fetch(ctx, flow.Exchange{Step: c.Source.step(), Trusted: c.Trusted, Prepare: toPage})
+		answer, err := c.Calls.Fetch(ctx, call, maxAnswer, func(out *httpcall.Outgoing) {
+			if next != nil {
+				out.URL = next
+			}
+		})
 		if moved := movedTo(answer); moved != nil && page < maxPages {
 			next = moved
 			continue
@@ -113,7 +123,7 @@ func (c *check) readAddress(ctx context.Context) (r reading, err error) {
 		}
 		content, err := extract.Answer{
 			Body: answer.Body, ContentType: answer.Header.Get("Content-Type"),
-			ItemsPath: c.ItemsPath, ItemKey: c.ItemKey, Selector: c.Selector, MustBeJSON: c.state.Cursor[0] == wasJSON,
+			ItemsPath: c.ItemsPath, ItemKey: c.ItemKey, Selector: c.Selector, MustBeJSON: c.state.Cursor.Version == wasJSON,
 		}.Read(ctx)
 		if err != nil {
 			return r, err
@@ -128,7 +138,7 @@ func (c *check) readAddress(ctx context.Context) (r reading, err error) {
 		if !content.IsJSON {
 			return r, nil
 		}
-		r.cursor[0] = wasJSON
+		r.cursor.Version = wasJSON
 		next, err = nextPage(answer)
 		if next == nil {
 			return r, err
@@ -151,7 +161,7 @@ func hideIn(items []extract.Item, secrets secret.Masker) []extract.Item {
 }
 
 // nextPage is nil after the last page.
-func nextPage(answer *flow.Answer) (*url.URL, error) {
+func nextPage(answer *httpcall.Answer) (*url.URL, error) {
 	links := linkheader.ParseMultiple(answer.Header.Values("Link")).FilterByRel("next")
 	if len(links) == 0 {
 		return nil, nil
@@ -164,31 +174,40 @@ func nextPage(answer *flow.Answer) (*url.URL, error) {
 	return next, nil
 }
 
-func (c *check) fetchFeed(ctx context.Context) (*flow.Answer, error) {
-	x := flow.Exchange{Step: c.Source.step(), Trusted: c.Trusted, Prepare: func(request *http.Request) {
-		for name, value := range lo.OmitByValues(map[string]string{"User-Agent": "Belfry", "If-None-Match": c.state.Cursor[0], "If-Modified-Since": c.state.Cursor[1]}, []string{""}) {
-			request.Header.Set(name, value)
+// fetchFeed asks only for a feed that has changed, and follows redirects.
+func (c *check) fetchFeed(ctx context.Context) (*httpcall.Answer, error) {
+	onlyIfChanged := func(out *httpcall.Outgoing) {
+		if etag := c.state.Cursor.Version; etag != "" {
+			out.Header.Set("If-None-Match", etag)
 		}
-	}}
-	for hops := 0; ; hops++ {
-		answer, err := c.fetch(ctx, x)
-		if err == nil || answer == nil || answer.Status/100 != 3 || hops == maxRedirects {
+		if modified := c.state.Cursor.Position; modified != "" {
+			out.Header.Set("If-Modified-Since", modified)
+		}
+	}
+	call := c.call()
+	for redirects := 0; ; redirects++ {
+		answer, err := c.Calls.Fetch(ctx, call, maxAnswer, onlyIfChanged)
+		redirected := err != nil && answer != nil && answer.Status/100 == 3
+		if !redirected || redirects == maxRedirects {
 			return answer, err
 		}
-		moved, bad := answer.URL.Parse(answer.Header.Get("Location"))
-		if bad != nil {
+		moved, parseErr := answer.URL.Parse(answer.Header.Get("Location"))
+		if parseErr != nil {
 			return nil, err
 		}
-		x.Step.Action.HTTP.URL = tmpl.Literal(moved.String())
-		x.Trusted = x.Trusted && moved.Host == answer.URL.Host
-		x.Earlier = answer.Secrets
+		call.Request.URL = tmpl.Literal(moved.String())
+		call.Trusted = call.Trusted && moved.Host == answer.URL.Host
+		call.AlsoHide = answer.Secrets
 	}
 }
 
 func (c *check) readFeed(ctx context.Context) (reading, error) {
 	answer, err := c.fetchFeed(ctx)
-	if err != nil || answer.Status == http.StatusNotModified {
-		return reading{cursor: c.state.Cursor, unchanged: true}, err
+	if err != nil {
+		return reading{}, err
+	}
+	if answer.Status == http.StatusNotModified {
+		return reading{cursor: c.state.Cursor, unchanged: true}, nil
 	}
 	entries, err := extract.Feed(ctx, answer.Body)
 	if err != nil {
@@ -200,11 +219,12 @@ func (c *check) readFeed(ctx context.Context) (reading, error) {
 			return reading{}, err
 		}
 	}
-	return reading{items: hideIn(all.Items, answer.Secrets), cursor: [2]string{answer.Header.Get("ETag"), answer.Header.Get("Last-Modified")}}, nil
+	next := cursor{Version: answer.Header.Get("ETag"), Position: answer.Header.Get("Last-Modified")}
+	return reading{items: hideIn(all.Items, answer.Secrets), cursor: next}, nil
 }
 
-// entryItem resolves an entry's link here and not in the child, since the feed's address may hold a secret.
-func entryItem(entry extract.Entry, answer *flow.Answer) extract.Item {
+// entryItem resolves an entry's link here and not in the parser's child process, since the feed's address may hold a secret.
+func entryItem(entry extract.Entry, answer *httpcall.Answer) extract.Item {
 	link := entry.Link
 	if whole, err := answer.URL.Parse(link); err == nil && link != "" {
 		link = answer.Secrets.Hide(whole.String())

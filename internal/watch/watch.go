@@ -1,4 +1,7 @@
 // Package watch is the kind of target that checks a source, and speaks only when something happened.
+//
+// decide.go says when a watch speaks. check.go runs one check, source.go, mailbox.go and heartbeat.go read the sources,
+// and state.go has what is remembered between checks.
 package watch
 
 import (
@@ -6,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"maps"
 	"net/http"
 	"slices"
@@ -27,6 +29,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/flow"
 	"belfry/internal/flow/plan"
+	"belfry/internal/httpcall"
 	"belfry/internal/id"
 	"belfry/internal/plainjson"
 	"belfry/internal/run"
@@ -50,6 +53,7 @@ type Service struct {
 	Box   *secret.Box
 	Runs  *run.Service
 	Flows *flow.Service
+	Calls *httpcall.Client
 	// Then holds the kinds that can work on news, by the prefix of their ids.
 	Then map[string]target.Kind
 }
@@ -88,20 +92,35 @@ type then struct {
 
 // fields has, by kind of source, what a condition can read of it.
 var fields = map[string][]string{
-	"sql": {"rows", "columns", "count"}, "http": {"status", "body", "items", "count"}, "feed": {"items", "count"}, "mailbox": {"items", "count"}, "heartbeat": nil,
+	"sql":       {"rows", "columns", "count"},
+	"http":      {"status", "body", "items", "count"},
+	"feed":      {"items", "count"},
+	"mailbox":   {"items", "count"},
+	"heartbeat": nil,
 }
 
 func (s source) kind() string {
-	kind, _ := lo.FindKey(map[string]bool{"sql": s.SQL != nil, "http": s.HTTP != nil, "feed": s.Feed != nil, "mailbox": s.Mailbox != nil, "heartbeat": s.Heartbeat != nil}, true)
-	return kind
+	switch {
+	case s.SQL != nil:
+		return "sql"
+	case s.HTTP != nil:
+		return "http"
+	case s.Feed != nil:
+		return "feed"
+	case s.Mailbox != nil:
+		return "mailbox"
+	case s.Heartbeat != nil:
+		return "heartbeat"
+	}
+	return ""
 }
 
-// step is the request of an address or a feed.
-func (s source) step() plan.Step {
+// request is that of an address or a feed. It is nil for any other source.
+func (s source) request() *httpcall.Request {
 	if s.Feed != nil {
-		return plan.Step{Action: plan.Action{HTTP: &plan.HTTP{Method: http.MethodGet, URL: s.Feed.URL}}}
+		return &httpcall.Request{Method: http.MethodGet, URL: s.Feed.URL}
 	}
-	return plan.Step{Action: plan.Action{HTTP: s.HTTP}}
+	return s.HTTP
 }
 
 func specOf(config json.RawMessage) (w spec, err error) {
@@ -117,60 +136,97 @@ func (*Service) Traits() target.Traits {
 			in := &api.TargetInput{}
 			return in, json.Unmarshal(ref.Config, &in.Watch)
 		},
-		// What a source says is anyone's words.
+		// Anyone may have written what a source says, so work on it asks before it acts.
 		Asks: true, Testable: true,
 	}
 }
 
 // Bind implements target.Kind. The target's id is that of what works on the news, or else the kind of source.
-func (s *Service) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, old target.Ref) (ref target.Ref, err error) {
+func (s *Service) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, old target.Ref) (target.Ref, error) {
 	w, sealed, err := s.prepare(ctx, tx.Client, in.Watch, old)
 	if err != nil {
-		return ref, apperr.Under("target.watch", err)
+		return target.Ref{}, apperr.Under("target.watch", err)
 	}
-	ref = target.Ref{ID: w.Source.kind(), Config: plainjson.Encode(w), Sealed: sealed}
-	if next := in.Watch.Then; next != nil {
-		ref.ID = cmp.Or(w.Then.ModelID, w.Then.AgentID, w.Then.FlowID)
-		kind := s.Then[id.Prefix(ref.ID)]
-		if given := (&api.TargetInput{ModelID: next.ModelID, AgentID: next.AgentID, FlowID: next.FlowID}); kind == nil || !kind.Traits().Given(given) {
-			err = apperr.Invalid("target.watch.then", "does not exist, or is not shared with you")
-		} else if _, err = kind.Bind(ctx, tx, given, target.Ref{}); apperr.As(err) != nil {
-			err = apperr.Invalid("target.watch.then", "%s", apperr.As(err).Message)
-		}
+	ref := target.Ref{ID: w.Source.kind(), Config: plainjson.Encode(w), Sealed: sealed}
+	next := in.Watch.Then
+	if next == nil {
+		return ref, nil
+	}
+	ref.ID = cmp.Or(w.Then.ModelID, w.Then.AgentID, w.Then.FlowID)
+	kind := s.Then[id.Prefix(ref.ID)]
+	given := &api.TargetInput{ModelID: next.ModelID, AgentID: next.AgentID, FlowID: next.FlowID}
+	if kind == nil || !kind.Traits().Given(given) {
+		return target.Ref{}, apperr.Invalid("target.watch.then", "does not exist, or is not shared with you")
+	}
+	_, err = kind.Bind(ctx, tx, given, target.Ref{})
+	if refusal := apperr.As(err); refusal != nil {
+		return target.Ref{}, apperr.Invalid("target.watch.then", "%s", refusal.Message)
 	}
 	return ref, err
 }
 
 // prepare checks a watch, and takes its secrets out.
-func (s *Service) prepare(ctx context.Context, c *ent.Client, in *api.WatchTargetInput, old target.Ref) (w spec, sealed []byte, err error) {
-	if w, err = specOf(plainjson.Encode(in)); err != nil {
-		return w, nil, err
+func (s *Service) prepare(ctx context.Context, c *ent.Client, in *api.WatchTargetInput, old target.Ref) (spec, []byte, error) {
+	w, err := specOf(plainjson.Encode(in))
+	if err != nil {
+		return spec{}, nil, err
 	}
 	w.Condition = strings.TrimSpace(w.Condition)
-	var reads []string
-	switch from := w.Source; {
-	case from.SQL != nil:
-		_, err = target.BindID(ctx, "databaseId", "", c.Database.Query().Where(entdatabase.ID(db.Clean(from.SQL.DatabaseID))).Exist)
-		err = cmp.Or(err, sqltmpl.Check("query", from.SQL.Query), tmpl.Check("query", from.SQL.Query))
-	case from.Mailbox != nil:
-		sealed, err = from.Mailbox.seal(s.Box, old.Sealed)
-	case from.Heartbeat != nil && (from.Heartbeat.Grace <= 0 || from.Heartbeat.Grace > maxGrace):
-		err = apperr.Invalid("grace", "must be above zero, and at most 31 days")
-	case from.Heartbeat == nil:
-		s.Flows.KeepHeaders([]plan.Step{from.step()}, old.Sealed)
-		if reads, err = from.step().Action.HTTP.Check(); err == nil {
-			err = tmpl.Check("url", "{{"+strings.Join(reads, "}}{{")+"}}", "secrets")
-		}
-		if err == nil {
-			sealed, err = s.Flows.SealHeaders([]plan.Step{from.step()})
-		}
-		if refusal := apperr.As(err); refusal != nil {
-			refusal.Field = strings.TrimPrefix(refusal.Field, "steps.0.action.http.")
-		}
+	sealed, err := s.prepareSource(ctx, c, w.Source, old.Sealed)
+	if err != nil {
+		return spec{}, nil, apperr.Under("source."+w.Source.kind(), err)
 	}
-	before, _ := specOf(old.Config) // a new one has none
-	w.Trusted = api.Or(access.From(ctx), access.Viewer{}).Admin || before.Trusted && bytes.Equal(plainjson.Encode(before.Source), plainjson.Encode(w.Source))
-	return w, sealed, cmp.Or(apperr.Under("source."+w.Source.kind(), err), w.check())
+	// Someone else's edit keeps an admin's trust only if it leaves the source as it is.
+	before, _ := specOf(old.Config) // a new watch has none
+	sameSource := bytes.Equal(plainjson.Encode(before.Source), plainjson.Encode(w.Source))
+	byAdmin := api.Or(access.From(ctx), access.Viewer{}).Admin
+	w.Trusted = byAdmin || before.Trusted && sameSource
+	return w, sealed, w.check()
+}
+
+// prepareSource checks a source, erases its secrets, and returns them sealed.
+func (s *Service) prepareSource(ctx context.Context, c *ent.Client, from source, sealedBefore []byte) ([]byte, error) {
+	switch {
+	case from.SQL != nil:
+		return nil, checkQuery(ctx, c, from.SQL)
+	case from.Mailbox != nil:
+		return from.Mailbox.prepare(s.Box, sealedBefore)
+	case from.Heartbeat != nil:
+		if from.Heartbeat.Grace <= 0 || from.Heartbeat.Grace > maxGrace {
+			return nil, apperr.Invalid("grace", "must be above zero, and at most 31 days")
+		}
+		return nil, nil
+	}
+	return s.prepareRequest(from.request(), sealedBefore)
+}
+
+func checkQuery(ctx context.Context, c *ent.Client, q *plan.SQL) error {
+	database := c.Database.Query().Where(entdatabase.ID(db.Clean(q.DatabaseID)))
+	if _, err := target.BindID(ctx, "databaseId", "", database.Exist); err != nil {
+		return err
+	}
+	if err := sqltmpl.Check("query", q.Query); err != nil {
+		return err
+	}
+	return tmpl.Check("query", q.Query)
+}
+
+func (s *Service) prepareRequest(request *httpcall.Request, sealedBefore []byte) ([]byte, error) {
+	stored, _ := s.Box.OpenSet(sealedBefore, secret.Headers{}) // those that cannot be decrypted count as not stored
+	request.KeepSecrets("", stored)
+	reads, err := plan.CheckRequest(request)
+	if err != nil {
+		return nil, err
+	}
+	// One template of all that the request reads is checked for unknown variables.
+	if err := tmpl.Check("url", "{{"+strings.Join(reads, "}}{{")+"}}", "secrets"); err != nil {
+		return nil, err
+	}
+	secrets := secret.Set{}
+	if err := request.TakeSecrets("", secrets); err != nil {
+		return nil, err
+	}
+	return s.Box.SealSet(secrets, secret.Headers{}), nil
 }
 
 func (w spec) check() error {
@@ -189,10 +245,16 @@ func (w spec) check() error {
 		return apperr.Invalid("condition", "a heartbeat has none: a missing ping is its alarm")
 	}
 	paths, err := plan.Reads("condition", w.Condition)
-	if unknown := lo.Without(slices.DeleteFunc(paths, tmpl.Everywhere), append(slices.Clip(known), "params", "date", "yesterday")...); len(unknown) > 0 {
-		return apperr.Invalid("condition", "this source has no %s; it has %s", unknown[0], strings.Join(known, ", "))
+	if err != nil {
+		return err
 	}
-	return err
+	for _, path := range paths {
+		ofEveryRun := tmpl.Everywhere(path) || slices.Contains([]string{"params", "date", "yesterday"}, path)
+		if !ofEveryRun && !slices.Contains(known, path) {
+			return apperr.Invalid("condition", "this source has no %s; it has %s", path, strings.Join(known, ", "))
+		}
+	}
+	return nil
 }
 
 // Extension keeps a watch's checks one after another, and ends the alarm of a schedule that no longer has one.
@@ -208,7 +270,8 @@ var Extension = schedule.Extension{Prepare: func(ctx context.Context, tx *db.Tx,
 			return err
 		}
 	}
-	if row.Alarm && (row.TargetKind != entschedule.TargetKindWATCH || w.Condition == "" && w.Source.Heartbeat == nil) {
+	canAlarm := row.TargetKind == entschedule.TargetKindWATCH && (w.Condition != "" || w.Source.Heartbeat != nil)
+	if row.Alarm && !canAlarm {
 		row.Alarm = false
 		return alert.Resolve(ctx, tx, alert.ScheduleKey(alert.WatchAlarm, row.ID))
 	}
@@ -245,9 +308,10 @@ func (s *Service) Names(ctx context.Context, c *ent.Client, ids []string) (map[s
 	for prefix, group := range lo.GroupBy(ids, id.Prefix) {
 		if kind := s.Then[prefix]; kind != nil {
 			found, err := kind.Names(ctx, c, group)
-			if maps.Copy(names, found); err != nil {
+			if err != nil {
 				return nil, err
 			}
+			maps.Copy(names, found)
 		}
 	}
 	return names, nil
@@ -258,35 +322,4 @@ func (*Service) Addresses(_ context.Context, _ *ent.Client, schedules []*ent.Sch
 	return lo.Associate(schedules, func(s *ent.Schedule) (string, string) {
 		return s.ID, gjson.GetBytes(s.TargetConfig, "source.*.url").Str
 	}), nil
-}
-
-// Try reads a source as the viewer, and stores nothing.
-func (s *Service) Try(ctx context.Context, in *api.WatchTargetInput, scheduleID string) (*api.WatchTrial, error) {
-	viewer, err := access.Creator(ctx, ent.TypeSchedule)
-	if err != nil {
-		return nil, err
-	}
-	row, err := db.OrNil(s.DB.Read.Schedule.Get(ctx, db.Clean(scheduleID)))
-	if err != nil {
-		return nil, err
-	} else if row == nil || !access.Manages(ctx, row.OwnerID) || row.SteeredBy != "" {
-		row = &ent.Schedule{}
-	}
-	c := &check{Service: s, vars: target.Fill(&tmpl.Vars{Params: row.Parameters, Named: variable.Lookup(ctx, s.DB, viewer)}, row, &ent.Run{ScheduledAt: time.Now()})}
-	if c.spec, c.sealed, err = s.prepare(ctx, s.DB.Read, in, target.RefOf(row)); err != nil {
-		return nil, apperr.Under("target.watch", err)
-	} else if c.Source.Heartbeat != nil {
-		return s.tryHeartbeat(ctx, row.ID)
-	}
-	found, err := c.read(ctx)
-	trial := &api.WatchTrial{Count: len(found.items)}
-	if err == nil && c.Condition != "" {
-		trial.Holds = new(false)
-		*trial.Holds, trial.Values, err = c.decide(ctx, found)
-	}
-	if failure, ok := errors.AsType[*target.Failure](err); ok {
-		err = apperr.Conflict("%s", failure.Message)
-	}
-	trial.Text = list(firstOf(found.items, 10))
-	return trial, err
 }

@@ -121,10 +121,11 @@ func (r *reader) script(s *Script) {
 
 // Describe says what an HTTP or script step is about to send, for whoever must approve it. It leaves out the headers.
 func (a Action) Describe(vars *tmpl.Vars) string {
+	if a.HTTP != nil {
+		return a.HTTP.Describe(vars)
+	}
 	var lines []string
-	if h := a.HTTP; h != nil {
-		lines = []string{strings.ToUpper(h.Method) + " " + h.address(vars), tmpl.RenderBody(h.Body, h.contentType(), vars)}
-	} else if a.Script != nil {
+	if a.Script != nil {
 		for _, input := range a.Script.Inputs {
 			lines = append(lines, input.Name+"="+tmpl.Render(input.Value, vars))
 		}

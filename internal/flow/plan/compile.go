@@ -117,12 +117,14 @@ func (p *Plan) add(n *Node) error {
 	var r reader
 	n.expression = r.read(n.Action)
 	n.references = r.references
-	p.Nodes, p.byKey[n.Key] = append(p.Nodes, n), n
+	p.Nodes = append(p.Nodes, n)
+	p.byKey[n.Key] = n
 	return apperr.Under(n.actionField(), r.err)
 }
 
 func (n *Node) actionField() string { return strings.TrimSuffix("action."+n.Action.Kind(), ".") }
 
+// nest puts a step into the body of the for-each step that it is inside.
 func (p *Plan) nest(n *Node) error {
 	if n.Inside == "" {
 		return nil
@@ -138,6 +140,7 @@ func (p *Plan) nest(n *Node) error {
 	return nil
 }
 
+// link finds the steps that a step needs: those that it names, and those whose outputs it reads.
 func (p *Plan) link(n *Node) error {
 	if n.Action.ForEach != nil && len(n.body) == 0 {
 		return apperr.Invalid("action.forEach.items", "no step is inside %s", n.Key)
@@ -150,17 +153,11 @@ func (p *Plan) link(n *Node) error {
 			return err
 		}
 	}
-	for _, branch := range [][2]string{{"when", n.When}, {"unless", n.Unless}} {
-		field, key := branch[0], branch[1]
-		if key == "" {
-			continue
-		}
-		if err := p.need(n, field, key); err != nil {
-			return err
-		}
-		if p.byKey[key].Action.Condition == nil {
-			return apperr.Invalid(field, "%s is not a condition step", key)
-		}
+	if err := p.needCondition(n, "when", n.When); err != nil {
+		return err
+	}
+	if err := p.needCondition(n, "unless", n.Unless); err != nil {
+		return err
 	}
 	if n.When != "" && n.When == n.Unless {
 		return apperr.Invalid("unless", "%s cannot be both true and false, so the step would never run", n.When)
@@ -169,6 +166,20 @@ func (p *Plan) link(n *Node) error {
 		if err := p.resolve(n, ref); err != nil {
 			return apperr.Under(n.actionField(), err)
 		}
+	}
+	return nil
+}
+
+// needCondition makes a step wait for the condition step that its field when or unless names, if it names one.
+func (p *Plan) needCondition(n *Node, field, key string) error {
+	if key == "" {
+		return nil
+	}
+	if err := p.need(n, field, key); err != nil {
+		return err
+	}
+	if p.byKey[key].Action.Condition == nil {
+		return apperr.Invalid(field, "%s is not a condition step", key)
 	}
 	return nil
 }
@@ -230,6 +241,7 @@ func (p *Plan) need(n *Node, field, key string) error {
 	return nil
 }
 
+// order turns needs into waits. What a step inside a for-each step needs from outside, the for-each step waits for.
 func (p *Plan) order(n *Node) error {
 	for _, key := range n.Needs {
 		waiter, other := n, p.byKey[key]

@@ -9,6 +9,7 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/flow/plan"
+	"belfry/internal/httpcall"
 )
 
 type option func(*plan.Step)
@@ -81,7 +82,7 @@ func TestCompileRefuses(t *testing.T) {
 		"variable in host":       {steps{call(plan.HTTP{Method: "GET", URL: "https://{{date}}.example.com/"})}, "steps.0.action.http.url", "not in its host"},
 		"scheme":                 {steps{call(plan.HTTP{Method: "GET", URL: "ftp://example.com"})}, "steps.0.action.http.url", "must start with"},
 		"body":                   {steps{call(plan.HTTP{Method: "POST", URL: "https://example.com", Body: "a={{date}}"})}, "steps.0.action.http.body", "not valid JSON"},
-		"secret to a given host": {steps{call(plan.HTTP{Method: "GET", URL: "{{event.url}}", Headers: []plan.Header{{Name: "Key", Secret: true}}})}, "steps.0.action.http.headers.0.secret", "fixed host"},
+		"secret to a given host": {steps{call(plan.HTTP{Method: "GET", URL: "{{event.url}}", Headers: []httpcall.Header{{Name: "Key", Secret: true}}})}, "steps.0.action.http.headers.0.secret", "fixed host"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := plan.Compile(plan.Definition{Steps: c.steps})

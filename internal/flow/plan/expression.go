@@ -18,7 +18,6 @@ import (
 	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 
-	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/i18n"
 	"belfry/internal/plainjson"
@@ -55,12 +54,13 @@ func compileExpression(field, source string) (*expression, error) {
 		return nil, apperr.Invalid(field, "%s", explain(err))
 	}
 	found := inspector{field: field}
-	if ast.Walk(&tree.Node, &found); found.err != nil {
+	ast.Walk(&tree.Node, &found)
+	if found.err != nil {
 		return nil, found.err
 	}
 	// A variable, such as date or count, goes before the function of its name.
 	options := lo.Map(found.paths, func(path string, _ int) expr.Option { return expr.DisableBuiltin(path) })
-	program, err := expr.Compile(source, append(options, expr.Optimize(false), expr.Patch(watcher{}))...)
+	program, err := expr.Compile(source, append(options, expr.Optimize(false), expr.Patch(metering{}))...)
 	if err != nil {
 		return nil, apperr.Invalid(field, "%s", explain(err))
 	}
@@ -93,10 +93,15 @@ func (v *inspector) Visit(node *ast.Node) {
 	case *ast.VariableDeclaratorNode:
 		v.err = apperr.Invalid(v.field, "let is not available")
 	case *ast.PredicateNode:
-		if ast.Find(n.Node, func(inner ast.Node) bool { _, is := inner.(*ast.PredicateNode); return is }) != nil {
+		if ast.Find(n.Node, isPredicate) != nil {
 			v.err = apperr.Invalid(v.field, "a test on the items of a list cannot hold another")
 		}
 	}
+}
+
+func isPredicate(node ast.Node) bool {
+	_, is := node.(*ast.PredicateNode)
+	return is
 }
 
 func (v *inspector) unknownFunction(name string) {
@@ -110,7 +115,9 @@ func (e *expression) evaluate(ctx context.Context, vars *tmpl.Vars) (any, error)
 	for _, path := range e.paths {
 		root, name, _ := strings.Cut(path, ".")
 		if root == "vars" {
-			named[name] = m.decode(gjson.Parse(cmp.Or(vars.Lookup(path).JSON, string(plainjson.Encode(vars.Lookup(path).Text)))))
+			value := vars.Lookup(path)
+			asJSON := cmp.Or(value.JSON, string(plainjson.Encode(value.Text)))
+			named[name] = m.decode(gjson.Parse(asJSON))
 		}
 		if _, done := env[root]; done {
 			continue
@@ -131,11 +138,12 @@ func (e *expression) evaluate(ctx context.Context, vars *tmpl.Vars) (any, error)
 	if err == nil {
 		m.weigh(value)
 	}
-	if m.err != nil {
+	switch {
+	case m.err != nil:
 		return nil, m.err
-	} else if err != nil && emptyValue.MatchString(explain(err).String()) {
+	case err != nil && emptyValue.MatchString(explain(err).String()):
 		return nil, apperr.Invalid("", "a value that the expression reads is empty or missing (%s)", explain(err))
-	} else if err != nil {
+	case err != nil:
 		return nil, apperr.Invalid("", "%s", explain(err))
 	}
 	return value, nil
@@ -184,7 +192,10 @@ func explain(err error) i18n.Text {
 // Reads checks a condition that is no step of a flow, and returns the variables that it reads.
 func Reads(field, source string) ([]string, error) {
 	e, err := compileExpression(field, source)
-	return api.Or(e, expression{}).paths, err
+	if err != nil {
+		return nil, err
+	}
+	return e.paths, nil
 }
 
 // Holds decides such a condition, and gives the values that it compares, such as "rows[0].n = 23".
@@ -194,15 +205,34 @@ func Holds(ctx context.Context, source string, vars *tmpl.Vars) (holds bool, val
 		return false, nil, err
 	}
 	decided, err := e.decide(ctx, vars)
+	if err != nil {
+		return false, nil, err
+	}
 	tree, _ := parser.Parse(source) // it has compiled
-	for nodes := []ast.Node{tree.Node}; err == nil && len(nodes) > 0; nodes = nodes[1:] {
-		if pair, ok := nodes[0].(*ast.BinaryNode); ok && !strings.ContainsAny(pair.Operator, "+-*/%^?") {
-			nodes = append(nodes, pair.Left, pair.Right)
-		} else if part, _ := compileExpression("", nodes[0].String()); part != nil && len(part.paths) > 0 {
-			if value, err := part.evaluate(ctx, vars); err == nil {
-				values = append(values, nodes[0].String()+" = "+tmpl.OneLine(string(plainjson.Encode(value)), 100))
-			}
+	for _, operand := range operands(tree.Node) {
+		part, err := compileExpression("", operand.String())
+		if err != nil || len(part.paths) == 0 {
+			continue // a constant tells nothing
+		}
+		value, err := part.evaluate(ctx, vars)
+		if err != nil {
+			continue // the condition was decided without this operand
+		}
+		values = append(values, operand.String()+" = "+tmpl.OneLine(string(plainjson.Encode(value)), 100))
+	}
+	return string(decided) == "true", lo.Uniq(values), nil
+}
+
+// operands takes a condition apart at its comparisons and its logical operators. Arithmetic stays whole.
+func operands(root ast.Node) []ast.Node {
+	var found []ast.Node
+	for queue := []ast.Node{root}; len(queue) > 0; queue = queue[1:] {
+		pair, isBinary := queue[0].(*ast.BinaryNode)
+		if isBinary && !strings.ContainsAny(pair.Operator, "+-*/%^?") {
+			queue = append(queue, pair.Left, pair.Right)
+		} else {
+			found = append(found, queue[0])
 		}
 	}
-	return string(decided) == "true", lo.Uniq(values), err
+	return found
 }

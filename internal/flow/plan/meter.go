@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"reflect"
@@ -35,11 +34,11 @@ const (
 	fromJSON = "decoding"
 )
 
-// watcher sends each value that an expression makes, and each test on a list's item, through a meter,
+// metering sends each value that an expression makes, and each test on a list's item, through a meter,
 // since expr itself can be neither interrupted nor bounded in bytes.
-type watcher struct{}
+type metering struct{}
 
-func (watcher) Visit(node *ast.Node) {
+func (metering) Visit(node *ast.Node) {
 	call := func(name string, arguments ...ast.Node) ast.Node {
 		return &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: arguments}
 	}
@@ -79,7 +78,10 @@ func (m *meter) check() error {
 	case time.Now().After(m.deadline):
 		m.err = apperr.Limit("", "the expression takes longer than the limit of %s", maxTime)
 	}
-	return cmp.Or(m.err, m.ctx.Err())
+	if m.err != nil {
+		return m.err
+	}
+	return m.ctx.Err()
 }
 
 // decode is like gjson's Value, but counts what it makes, stops at the limit, and keeps whole numbers whole: an id past 2^53 must survive.
@@ -149,19 +151,21 @@ func (m *meter) weigh(value any) {
 		m.work += v.Len()
 	case v.Kind() == reflect.Slice, v.Kind() == reflect.Map:
 		for _, part := range v.Seq2() {
-			if m.weigh(part.Interface()); m.err != nil {
+			m.weigh(part.Interface())
+			if m.err != nil {
 				return
 			}
 		}
 	}
 }
 
-// match is the operator matches, which it can interrupt. As there, nothing matches a missing value.
+// match replaces expr's operator matches with one that the meter can interrupt. A missing value matches no pattern.
 func (m *meter) match(subject any, pattern string) (bool, error) {
-	text, ok := subject.(string)
 	if subject == nil {
 		return false, nil
-	} else if !ok || len(pattern) > maxExpression {
+	}
+	text, ok := subject.(string)
+	if !ok || len(pattern) > maxExpression {
 		return false, i18n.Errorf("matches takes text, and a pattern of at most %d characters", maxExpression)
 	}
 	compiled, err := regexp.Compile(pattern)

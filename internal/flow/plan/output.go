@@ -31,7 +31,7 @@ func (p *Plan) conclude(e *execution, top []*Node, outcomes map[string]outcome) 
 	for _, n := range top {
 		keys = append(keys, n.Key)
 		followed := slices.ContainsFunc(top, func(other *Node) bool { return slices.Contains(other.waits, n) })
-		// A chart goes with the result, and is that only when nothing else is.
+		// A chart is attached to the result. It is the result itself only when no other step ends the flow.
 		if !followed && !outcomes[n.Key].skipped && (last == nil || n.Action.Chart == nil) {
 			last = n
 		}
@@ -115,9 +115,12 @@ func Table(columns []string, rows [][]any) (json.RawMessage, error) {
 			if j > 0 {
 				object = append(object, ',')
 			}
-			object = append(append(append(object, plainjson.Encode(columns[j])...), ':'), plainjson.Encode(cell)...)
+			object = append(object, plainjson.Encode(columns[j])...)
+			object = append(object, ':')
+			object = append(object, plainjson.Encode(cell)...)
 		}
-		objects[i], size = append(object, '}'), size+len(object)
+		size += len(object)
+		objects[i] = append(object, '}')
 	}
 	return plainjson.Encode(map[string]any{"rows": objects, "columns": columns, "count": len(rows)}), nil
 }

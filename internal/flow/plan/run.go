@@ -92,8 +92,10 @@ func (o outcome) ended() bool { return o.skipped || o.output != nil }
 type scope struct {
 	outer map[string]outcome
 	item  json.RawMessage
-	// index is the item's place, and twin counts the equal items before it.
-	index, twin int
+	// index is the item's place in the list.
+	index int
+	// twin counts the equal items before it, which tells their calls apart in the journal.
+	twin int
 }
 
 type execution struct {
@@ -140,7 +142,8 @@ func (e *execution) level(ctx context.Context, nodes []*Node, in scope) map[stri
 			maps.Copy(own.outer, in.outer)
 			for _, other := range n.waits {
 				before := steps[other.Key]
-				if <-before.done; !before.ended() {
+				<-before.done
+				if !before.ended() {
 					return
 				}
 				own.outer[other.Key] = before.outcome
@@ -210,17 +213,21 @@ func (e *execution) do(ctx context.Context, call Call, vars *tmpl.Vars, in scope
 	case call.Action.ForEach != nil:
 		output, err = call.expression.list(ctx, vars)
 	default:
-		if err = missing(call.references, vars, in.outer); err == nil {
-			output, err = e.act(ctx, call, vars)
+		if err := missing(call.references, vars, in.outer); err != nil {
+			return nil, err
 		}
+		output, err = e.act(ctx, call, vars)
 	}
 	if len(output) > MaxOutput {
 		return nil, apperr.Limit("", "its output has %d bytes; the limit is %d", len(output), MaxOutput)
 	}
-	return output, cmp.Or(err, apperr.Nesting("", output))
+	if err != nil {
+		return output, err
+	}
+	return output, apperr.Nesting("", output)
 }
 
-// act does a step by its own rule for errors.
+// act does a step, with the step's own retries. If the step continues on error, its last error becomes its output.
 func (e *execution) act(ctx context.Context, call Call, vars *tmpl.Vars) (json.RawMessage, error) {
 	for tries := 0; ; tries++ {
 		output, err := e.host.Act(ctx, call, vars)
@@ -247,6 +254,7 @@ func Failed(output json.RawMessage) bool {
 	return gjson.GetBytes(output, failedMark).Type == gjson.True
 }
 
+// skips reports whether a step is on a branch that was not taken.
 func (n *Node) skips(before map[string]outcome) bool {
 	if n.When != "" && string(before[n.When].output) != "true" || n.Unless != "" && string(before[n.Unless].output) != "false" {
 		return true
@@ -308,13 +316,25 @@ func (e *execution) variables(needs []string, in scope) *tmpl.Vars {
 // What a skipped step would have given is empty.
 func missing(references []reference, vars *tmpl.Vars, before map[string]outcome) error {
 	for _, ref := range references {
-		parts := strings.SplitN(ref.path, ".", 3)
-		required := parts[0] == "item" || parts[0] == "steps" && !before[parts[1]].skipped && !Failed(before[parts[1]].output) && !strings.HasSuffix(ref.path, parts[1]+".error")
-		if required && !vars.Lookup(ref.path).Found {
+		if required(ref.path, before) && !vars.Lookup(ref.path).Found {
 			return apperr.Invalid("", "{{%s}} has no value in this run", ref.path)
 		}
 	}
 	return nil
+}
+
+// required reports whether a variable must have a value.
+func required(path string, before map[string]outcome) bool {
+	root, below, _ := strings.Cut(path, ".")
+	if root != "steps" {
+		return root == "item"
+	}
+	key, _, _ := strings.Cut(below, ".")
+	if before[key].skipped || Failed(before[key].output) {
+		return false
+	}
+	// A step that succeeded has no error.
+	return !strings.HasSuffix(path, key+".error")
 }
 
 func (e *execution) count(size int) error {
@@ -329,7 +349,8 @@ func (e *execution) note(step string, err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if severity > e.severity {
-		e.severity, e.err = severity, &StepError{Step: step, Err: err}
+		e.severity = severity
+		e.err = &StepError{Step: step, Err: err}
 	}
 }
 

@@ -221,27 +221,6 @@ func TestResultTemplateShowsRowsAsATable(t *testing.T) {
 	assert.ErrorContains(t, err, "two columns are called id")
 }
 
-func TestRequestEscapesValuesForWhereTheyStand(t *testing.T) {
-	vars := &tmpl.Vars{Extra: map[string]json.RawMessage{"item": []byte(`{"text": "a\"/&b", "lines": "a\nb"}`)}}
-	h := plan.HTTP{
-		Method: "post", URL: "https://example.com/{{item.text}}?q={{item.text}}", Body: `{"text": "{{item.text}}"}`,
-		Headers: []plan.Header{{Name: "Key", Secret: true}},
-	}
-	whole, err := h.WithSecrets(func(string) string { return "pa{{ss}}word" })
-	require.NoError(t, err)
-	request, err := whole.Request(t.Context(), vars)
-	require.NoError(t, err)
-	body, err := io.ReadAll(request.Body)
-	require.NoError(t, err)
-	assert.Equal(t, "https://example.com/a%22%2F%26b?q=a%22%2F%26b", request.URL.String())
-	assert.JSONEq(t, `{"text": "a\"/&b"}`, string(body))
-	assert.Equal(t, "pa{{ss}}word", request.Header.Get("Key"))
-
-	h.Headers = []plan.Header{{Name: "Note", Value: "{{item.lines}}"}}
-	_, err = h.Request(t.Context(), vars)
-	assert.ErrorContains(t, err, "line break")
-}
-
 func TestALongExpressionEndsWithItsRun(t *testing.T) {
 	p, err := plan.Compile(plan.Definition{Steps: []plan.Step{
 		ask("a", strings.Repeat("ab", 40_000)), condition("c", `any(1..900000, steps.a matches "(a|b)*c$")`),

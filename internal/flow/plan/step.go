@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"belfry/internal/chart"
+	"belfry/internal/httpcall"
 )
 
 // Limits of a flow and of one run of it.
@@ -81,21 +82,7 @@ type SQL struct {
 }
 
 // HTTP calls an address.
-type HTTP struct {
-	Method  string   `json:"method"`
-	URL     string   `json:"url"`
-	Headers []Header `json:"headers,omitempty"`
-	Body    string   `json:"body,omitempty"`
-}
-
-// Header is sent by an HTTP step. A stored secret header has no Value.
-type Header struct {
-	Name   string `json:"name"`
-	Value  string `json:"value,omitempty"`
-	Secret bool   `json:"secret,omitempty"`
-	// Reads are the variables in a stored secret header's value.
-	Reads []string `json:"reads,omitempty"`
-}
+type HTTP = httpcall.Request
 
 // Condition decides between branches.
 type Condition struct {
@@ -140,7 +127,8 @@ func (a Action) Kind() string {
 	kind := ""
 	for name, set := range map[string]bool{
 		"model": a.Model != nil, "agent": a.Agent != nil, "sql": a.SQL != nil, "http": a.HTTP != nil,
-		"condition": a.Condition != nil, "forEach": a.ForEach != nil, "approval": a.Approval != nil, "script": a.Script != nil, "chart": a.Chart != nil,
+		"condition": a.Condition != nil, "forEach": a.ForEach != nil,
+		"approval": a.Approval != nil, "script": a.Script != nil, "chart": a.Chart != nil,
 	} {
 		if set && kind != "" {
 			return ""

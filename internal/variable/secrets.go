@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/samber/lo"
 
@@ -15,45 +14,27 @@ import (
 	entvariable "belfry/ent/variable"
 	"belfry/internal/access"
 	"belfry/internal/apperr"
-	"belfry/internal/db"
 	"belfry/internal/i18n"
-	"belfry/internal/oauth"
 	"belfry/internal/private"
 	"belfry/internal/secret"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 )
 
+// This file says where a secret variable may go. Its value is never shown, and leaves Belfry in only three ways:
+//
+//   - in an HTTP request to a host that its owner has listed (ForRequest),
+//   - as the whole value of an input of a script that its owner has listed (ForScript and CheckInput),
+//   - in the environment of an MCP server's command that its owner has registered (ForCommand).
+//
+// For the first two, the secret must also be shared with the owner of the schedule. No other template can name one:
+// tmpl.Check refuses that. Whoever sends a secret masks it in the answer.
+//
+// A secret that is typed into a header, a mailbox or a script is no variable. It stays with that thing, and with the server for
+// which it was entered: see secret.Set. Package private holds back both kinds while someone else's edit waits for approval.
+
 // Refused is the reason code of a run that may not have a secret where it asks for it.
 const Refused = "secret_refused"
-
-// Lookup returns what finds, by name, the plain variables that someone may read. It reads them when first asked.
-// One that cannot be read is missing.
-func Lookup(ctx context.Context, d *db.DB, v *access.Viewer) func(name string) (string, bool) {
-	all := sync.OnceValue(func() map[string]string {
-		if v == nil {
-			return nil
-		}
-		ctx := access.As(ctx, v)
-		values, _ := db.Once(ctx, d, "variables "+access.Rights(ctx), func(ctx context.Context) (map[string]string, error) {
-			rows, err := d.Read.Variable.Query().Where(entvariable.Secret(false)).All(ctx)
-			return lo.Associate(rows, func(row *ent.Variable) (string, string) { return row.Name, row.Plain }), err
-		})
-		return values
-	})
-	return func(name string) (string, bool) {
-		value, ok := all()[name]
-		return value, ok
-	}
-}
-
-// OfOwner is Lookup for the owner of a schedule.
-func OfOwner(ctx context.Context, d *db.DB, s *ent.Schedule) func(name string) (string, bool) {
-	return func(name string) (string, bool) {
-		owners, _ := access.Viewers(ctx, d.Read, s.OwnerID)
-		return Lookup(ctx, d, owners[s.OwnerID])(name)
-	}
-}
 
 // Secrets are values by name.
 type Secrets map[string]string
@@ -68,24 +49,37 @@ func (s *Service) ForRequest(ctx context.Context, a *target.Attempt, holderID, a
 	if len(names) == 0 {
 		return nil, nil
 	}
-	// With its variables left empty, an address whose host is one has none.
-	to, _ := url.Parse(strings.TrimSpace(tmpl.Render(address, &tmpl.Vars{})))
-	to = cmp.Or(to, &url.URL{})
-	host, port := strings.ToLower(to.Hostname()), cmp.Or(to.Port(), lo.Ternary(to.Scheme == "https", "443", "80"))
+	// With its variables left empty, an address whose host is a variable has no host, and so gets no secret.
+	to, err := url.Parse(strings.TrimSpace(tmpl.Render(address, &tmpl.Vars{})))
+	if err != nil {
+		to = &url.URL{}
+	}
 	if a != nil {
 		if err := private.UseSecrets(ctx, a, holderID, i18n.Say("The secrets")); err != nil {
 			return nil, err
 		}
 	}
 	return s.open(ctx, names, true, func(row *ent.Variable) error {
-		if slices.ContainsFunc(row.Hosts, func(h string) bool { return strings.Trim(h, "[]") == host || h == net.JoinHostPort(host, port) }) {
+		if allowsHost(row.Hosts, to) {
 			return nil
 		}
 		return target.Fail(Refused, "The secret %s may not be sent to %s. Its owner can add that host.", row.Name, to.Host)
 	})
 }
 
-// ForScript returns secrets that allow a script. Without renew it calls nobody, and so may be in a transaction.
+// allowsHost reports whether an address is at one of a secret's hosts. A host that is listed with no port allows every port.
+func allowsHost(hosts []string, to *url.URL) bool {
+	host := strings.ToLower(to.Hostname())
+	defaultPort := "80"
+	if to.Scheme == "https" {
+		defaultPort = "443"
+	}
+	withPort := net.JoinHostPort(host, cmp.Or(to.Port(), defaultPort))
+	return slices.ContainsFunc(hosts, func(listed string) bool { return strings.Trim(listed, "[]") == host || listed == withPort })
+}
+
+// ForScript returns the named secrets, if each lists the script.
+// With renew false, no OAuth token is renewed, so it may be called inside a transaction.
 func (s *Service) ForScript(ctx context.Context, script *ent.Script, names []string, renew bool) (Secrets, error) {
 	return s.open(ctx, names, renew, func(row *ent.Variable) error {
 		if slices.Contains(row.ScriptIds, script.ID) {
@@ -95,7 +89,7 @@ func (s *Service) ForScript(ctx context.Context, script *ent.Script, names []str
 	})
 }
 
-// ForCommand returns secrets of the admin who registered a command.
+// ForCommand returns the named secrets, if each belongs to the admin who registered the command.
 func (s *Service) ForCommand(ctx context.Context, ownerID string, names []string) (Secrets, error) {
 	return s.open(access.System(ctx), names, true, func(row *ent.Variable) error {
 		if row.OwnerID == ownerID {
@@ -121,51 +115,44 @@ func (s *Service) Current(ctx context.Context, names []string) (Secrets, error) 
 	return secrets, nil
 }
 
+// open returns the values of secrets that the viewer may use, and that allows lets through.
 func (s *Service) open(ctx context.Context, names []string, renew bool, allows func(*ent.Variable) error) (Secrets, error) {
 	secrets := Secrets{}
 	for _, name := range names {
 		row, err := s.DB.Read.Variable.Query().Where(entvariable.Name(name), entvariable.Secret(true)).Only(ctx)
 		if ent.IsNotFound(err) {
 			return nil, target.Fail(target.InvalidConfig, "{{%s}} has no value, or is not shared with the schedule's owner.", "secrets."+name)
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		if err := allows(row); err != nil {
 			return nil, err
 		}
-		if secrets[name], err = s.valueOf(ctx, row, renew); err != nil {
+		secrets[name], err = s.valueOf(ctx, row, renew)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return secrets, nil
 }
 
+// valueOf is a secret's stored value or, for a connection, its access token.
 func (s *Service) valueOf(ctx context.Context, row *ent.Variable, renew bool) (string, error) {
-	if Client(row) == nil {
-		value, err := s.Box.Open(row.ValueSealed)
-		return string(value), err
+	if Client(row) != nil {
+		return s.tokenOf(ctx, row, renew)
 	}
-	holder := oauth.Holder{ID: row.ID, Name: row.Name, OwnerID: row.OwnerID}
-	grant, err := s.grantOf(ctx, row)
-	if err == nil && renew && grant.Config.Endpoint.AuthURL == "" {
-		err = s.SignIns.Ensure(ctx, holder, grant)
-	}
-	if err != nil {
-		return "", err
-	}
-	token, err := s.SignIns.Token(ctx, holder, renew)
-	if err == nil && token == "" {
-		err = target.Fail(oauth.Lapsed, "Nobody has signed in for %s yet.", row.Name)
-	}
-	return token, err
+	return s.storedValue(row)
 }
 
 // Whole returns the name of the secret that a template consists of, or nothing.
 func Whole(template string) string {
-	if names := tmpl.Below("secrets", template); len(tmpl.Names(template)) == 1 && strings.TrimSpace(tmpl.Render(template, &tmpl.Vars{})) == "" {
-		return strings.Join(names, "")
+	names := tmpl.Below("secrets", template)
+	hasOtherText := strings.TrimSpace(tmpl.Render(template, &tmpl.Vars{})) != ""
+	if len(names) != 1 || len(tmpl.Names(template)) != 1 || hasOtherText {
+		return ""
 	}
-	return ""
+	return names[0]
 }
 
 // CheckInput refuses a script's input that has a secret beside other text.

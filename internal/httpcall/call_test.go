@@ -1,0 +1,121 @@
+package httpcall
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"belfry/internal/apperr"
+	"belfry/internal/secret"
+	"belfry/internal/target"
+	"belfry/internal/tmpl"
+)
+
+func itemVars() *tmpl.Vars {
+	return &tmpl.Vars{Extra: map[string]json.RawMessage{"item": []byte(`{"text": "a\"/&b", "lines": "a\nb"}`)}}
+}
+
+func TestValuesAreEscapedForWhereTheyStand(t *testing.T) {
+	request := &Request{
+		Method: "post", URL: "https://example.com/{{item.text}}?q={{item.text}}", Body: `{"text": "{{item.text}}"}`,
+		Headers: []Header{{Name: "key", Value: "pa{{ss}}word", Secret: true}},
+	}
+	secrets := secret.Set{}
+	require.NoError(t, request.TakeSecrets("step", secrets))
+	assert.Empty(t, request.Headers[0].Value)
+
+	out, err := new(Client).Build(t.Context(), Call{Request: request, Vars: itemVars(), Secrets: secrets, Step: "step"})
+	require.NoError(t, err)
+	assert.Equal(t, "https://example.com/a%22%2F%26b?q=a%22%2F%26b", out.URL.String())
+	assert.JSONEq(t, `{"text": "a\"/&b"}`, out.Content)
+	assert.Equal(t, http.Header{"Key": {"pa{{ss}}word"}, "Content-Type": {"application/json"}, "User-Agent": {"Belfry"}}, out.Header)
+
+	request.Headers = []Header{{Name: "Note", Value: "{{item.lines}}"}}
+	_, err = new(Client).Build(t.Context(), Call{Request: request, Vars: itemVars()})
+	assert.ErrorContains(t, err, "line break")
+}
+
+func TestASecretHeaderStaysWithItsStepAndServer(t *testing.T) {
+	at := func(address string) *Request {
+		return &Request{Method: "GET", URL: address, Headers: []Header{{Name: "Key", Secret: true}}}
+	}
+	stored := secret.Set{at("https://example.com/a").SecretKey("step", "key"): "hush"}
+	for name, c := range map[string]struct {
+		step, address string
+		kept          bool
+	}{
+		"another path":   {"step", "https://example.com/b", true},
+		"another host":   {"step", "https://example.org/a", false},
+		"another scheme": {"step", "http://example.com/a", false},
+		"another step":   {"other", "https://example.com/a", false},
+	} {
+		_, err := new(Client).Build(t.Context(), Call{Request: at(c.address), Vars: itemVars(), Secrets: stored, Step: c.step})
+		assert.Equal(t, c.kept, err == nil, "sending to %s", name)
+		edited := at(c.address)
+		edited.KeepSecrets(c.step, stored)
+		assert.Equal(t, c.kept, edited.TakeSecrets(c.step, secret.Set{}) == nil, "editing to %s", name)
+	}
+}
+
+func TestCheckNamesTheField(t *testing.T) {
+	const address = "https://example.com"
+	fieldOf := func(i int, part string) string { return fmt.Sprintf("headers.%d.%s", i, part) }
+	for field, request := range map[string]Request{
+		"method":           {Method: "FETCH", URL: address},
+		"url":              {Method: "GET", URL: "https://{{date}}.example.com"},
+		"headers.0.name":   {Method: "GET", URL: address, Headers: []Header{{Name: "a b"}}},
+		"headers.1.name":   {Method: "GET", URL: address, Headers: []Header{{Name: "a"}, {Name: "A"}}},
+		"headers.0.value":  {Method: "GET", URL: address, Headers: []Header{{Name: "a", Value: "1\n2"}}},
+		"headers.0.secret": {Method: "GET", URL: "{{event.url}}", Headers: []Header{{Name: "a", Secret: true}}},
+		"body":             {Method: "POST", URL: address, Body: strings.Repeat("a", maxText+1)},
+	} {
+		refusal := apperr.As(request.Check(fieldOf))
+		require.NotNil(t, refusal, field)
+		assert.Equal(t, field, refusal.Field)
+	}
+	assert.NoError(t, (&Request{Method: "head", URL: address}).Check(fieldOf))
+}
+
+func TestFetchGivesOnlyAWholeMaskedAnswer(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/moved":
+			http.Redirect(w, r, "/", http.StatusFound)
+		case "/long":
+			_, _ = io.WriteString(w, strings.Repeat("a", 101))
+		default:
+			_, _ = io.WriteString(w, "got "+r.Header.Get("Key"))
+		}
+	}))
+	defer server.Close()
+	fetch := func(path string, trusted bool) (*Answer, error) {
+		request := &Request{Method: "GET", URL: server.URL + path, Headers: []Header{{Name: "Key", Secret: true}}}
+		call := Call{Request: request, Vars: itemVars(), Secrets: secret.Set{request.SecretKey("", "Key"): "hush-hush"}, Trusted: trusted}
+		return new(Client).Fetch(t.Context(), call, 100, func(*Outgoing) {})
+	}
+
+	answer, err := fetch("/", true)
+	require.NoError(t, err)
+	assert.Equal(t, "got "+secret.Mask, answer.Body)
+	assert.True(t, answer.Masked)
+
+	_, err = fetch("/long", true)
+	assert.ErrorContains(t, err, "over the limit of 100 bytes")
+
+	_, err = fetch("/moved", true)
+	assert.ErrorContains(t, err, "answered 302")
+
+	_, err = fetch("/", false)
+	failure, ok := errors.AsType[*target.Failure](err)
+	require.True(t, ok, err)
+	assert.Contains(t, failure.Message.String(), "private")
+	assert.False(t, failure.Transient)
+}
