@@ -96,12 +96,15 @@ func (c *Client) Build(ctx context.Context, call Call) (*Outgoing, error) {
 }
 
 func (r *Request) fill(ctx context.Context, vars *tmpl.Vars) (*Outgoing, error) {
-	address, err := netguard.CheckShown("url", r.address(vars))
-	if err != nil {
-		return nil, err
+	address := r.address(vars)
+	// Any other address was checked when it was saved, and its variables cannot change its host.
+	if r.Origin() == "" {
+		if _, err := netguard.CheckShown("url", address); err != nil {
+			return nil, err
+		}
 	}
 	body := r.body(vars)
-	request, err := http.NewRequestWithContext(ctx, strings.ToUpper(r.Method), address.String(), strings.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, strings.ToUpper(r.Method), address, strings.NewReader(body))
 	if err != nil {
 		return nil, apperr.Invalid("url", "is not a valid address")
 	}

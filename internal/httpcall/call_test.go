@@ -43,6 +43,11 @@ func TestValuesAreEscapedForWhereTheyStand(t *testing.T) {
 	assert.ErrorContains(t, err, "line break")
 }
 
+func TestAnAddressFromAVariableIsCheckedWhenItIsFilled(t *testing.T) {
+	_, err := new(Client).Build(t.Context(), Call{Request: &Request{Method: "GET", URL: "{{item.text}}"}, Vars: itemVars()})
+	assert.ErrorContains(t, err, "must start with http")
+}
+
 func TestASecretHeaderStaysWithItsStepAndServer(t *testing.T) {
 	at := func(address string) *Request {
 		return &Request{Method: "GET", URL: address, Headers: []Header{{Name: "Key", Secret: true}}}

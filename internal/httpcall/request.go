@@ -131,7 +131,7 @@ func (r *Request) contentType() string {
 func (r *Request) address(vars *tmpl.Vars) string {
 	address := strings.TrimSpace(r.URL)
 	if wholeVariable.MatchString(address) {
-		return tmpl.Render(address, vars)
+		return strings.TrimSpace(tmpl.Render(address, vars))
 	}
 	return tmpl.RenderURL(address, vars)
 }

@@ -39,7 +39,7 @@ func TestASecretGoesOnlyWhereItsOwnerAllows(t *testing.T) {
 		ann := asNewUser(t, d, "ann")
 		bob := asNewUser(t, d, "bob")
 		hosts := []string{"https://API.example.com/v1", "example.org:443"}
-		row, err := s.Create(ann, api.CreateVariableInput{Name: "KEY", Value: new("hush"), Secret: new(true), Hosts: hosts})
+		row, err := s.Create(ann, api.CreateVariableInput{Name: "KEY", Value: "hush", Secret: new(true), Hosts: hosts})
 		require.NoError(t, err)
 
 		for address, allowed := range map[string]bool{
@@ -78,7 +78,7 @@ func TestAClientSecretDoesNotFollowANewTokenAddress(t *testing.T) {
 		s := newService(t, d)
 		ann := asNewUser(t, d, "ann")
 		at := func(address string) *api.OAuthClient { return &api.OAuthClient{TokenURL: address, ClientID: "belfry"} }
-		row, err := s.Create(ann, api.CreateVariableInput{Name: "CRM", Value: new("hush"), Oauth: at("https://example.com/token")})
+		row, err := s.Create(ann, api.CreateVariableInput{Name: "CRM", Value: "hush", Oauth: at("https://example.com/token")})
 		require.NoError(t, err)
 
 		_, err = s.Update(ann, row.ID, api.UpdateVariableInput{Oauth: at("https://example.com/v2/token")})
@@ -94,7 +94,7 @@ func TestNobodyNamesAVariableThatTheyMayNotRead(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d *db.DB) {
 		ann := asNewUser(t, d, "ann")
 		bob := asNewUser(t, d, "bob")
-		row, err := newService(t, d).Create(ann, api.CreateVariableInput{Name: "shop", Value: new("north")})
+		row, err := newService(t, d).Create(ann, api.CreateVariableInput{Name: "shop", Value: "north"})
 		require.NoError(t, err)
 		existing := MentionsIn("prompt", "{{vars.shop}}")
 		future := MentionsIn("prompt", "{{vars.later}}")
