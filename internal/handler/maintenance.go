@@ -1,7 +1,6 @@
 package handler
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -51,7 +50,10 @@ func (m Maintenance) Run(ctx context.Context, a *target.Attempt) (*target.Result
 }
 
 func maintenanceFailure(ctx context.Context, err error) error {
-	return cmp.Or[error](ctx.Err(), &target.Failure{Code: "maintenance_failed", Message: i18n.Say("Maintenance failed: %v", err), Transient: db.Unavailable(err)})
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return &target.Failure{Code: "maintenance_failed", Message: i18n.Say("Maintenance failed: %v", err), Transient: db.Unavailable(err)}
 }
 
 // tendSQLite does the long work on a reader, so that no tick waits for it.

@@ -26,16 +26,22 @@ func EnsureSystemSchedules(ctx context.Context, d *db.DB, schedules *schedule.Se
 			return err
 		}
 		for _, s := range systemSchedules {
-			exists, err := tx.Schedule.Query().Where(entschedule.SourceEQ(entschedule.SourceSYSTEM), entschedule.SourceID(s.handler)).Exist(ctx)
-			if err == nil && !exists {
-				_, err = schedules.CreateFor(ctx, tx, schedule.Origin{Source: entschedule.SourceSYSTEM, SourceID: s.handler}, &api.CreateScheduleInput{
-					Name: s.name, Description: &s.description,
-					Trigger: &api.TriggerInput{Cron: &api.CronTriggerInput{Expression: s.cron, TimeZone: "UTC"}},
-					Target:  &api.TargetInput{Handler: &api.HandlerTargetInput{Name: s.handler}},
-					// A week with a full disk must not switch backups off for good.
-					Policy: &api.PolicyInput{Timeout: new(2 * time.Hour), DeadLetterAfter: new(0)},
-				})
+			own := tx.Schedule.Query().Where(entschedule.SourceEQ(entschedule.SourceSYSTEM), entschedule.SourceID(s.handler))
+			exists, err := own.Exist(ctx)
+			if err != nil {
+				return err
 			}
+			if exists {
+				continue
+			}
+			origin := schedule.Origin{Source: entschedule.SourceSYSTEM, SourceID: s.handler}
+			_, err = schedules.CreateFor(ctx, tx, origin, &api.CreateScheduleInput{
+				Name: s.name, Description: &s.description,
+				Trigger: &api.TriggerInput{Cron: &api.CronTriggerInput{Expression: s.cron, TimeZone: "UTC"}},
+				Target:  &api.TargetInput{Handler: &api.HandlerTargetInput{Name: s.handler}},
+				// A week with a full disk must not switch backups off for good.
+				Policy: &api.PolicyInput{Timeout: new(2 * time.Hour), DeadLetterAfter: new(0)},
+			})
 			if err != nil {
 				return err
 			}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"belfry/ent"
+	"belfry/ent/grant"
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/db"
@@ -28,9 +29,8 @@ func asNewUser(t *testing.T, d *db.DB, name string) context.Context {
 		return tx.User.Create().SetName(name).SetEmail(name + "@example.com").Save(system)
 	})
 	require.NoError(t, err)
-	viewers, err := access.Viewers(system, d.Read, user.ID)
-	require.NoError(t, err)
-	return access.As(t.Context(), viewers[user.ID])
+	mayWrite := api.Permissions{ScheduledTasks: true, Schedules: grant.AccessWRITE}
+	return access.As(t.Context(), &access.Viewer{ID: user.ID, Principals: []string{user.ID}, Permissions: mayWrite})
 }
 
 func TestASecretGoesOnlyWhereItsOwnerAllows(t *testing.T) {
