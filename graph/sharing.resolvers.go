@@ -80,7 +80,7 @@ func (r *runResolver) Withheld(ctx context.Context, obj *ent.Run) (bool, error) 
 }
 
 func (r *scheduleResolver) UnapprovedEditor(ctx context.Context, obj *ent.Schedule) (*ent.User, error) {
-	id, err := private.Editor(ctx, r.DB, obj)
+	id, err := private.Editor(ctx, r.DB, r.Kinds, obj)
 	if id == "" {
 		return nil, err
 	}

@@ -13,7 +13,6 @@ import (
 	"belfry/internal/conversation"
 	"belfry/internal/db"
 	"belfry/internal/figure"
-	"belfry/internal/i18n"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/provider"
 	"belfry/internal/llm/tool"
@@ -65,35 +64,6 @@ func switchedOn(agent *ent.Agent, err error) (*ent.Agent, error) {
 		return nil, target.Fail(target.AgentUnavailable, "The agent %s is switched off.", agent.Name)
 	}
 	return agent, err
-}
-
-// Usable returns the Failure that the viewer's run of an agent would meet in its set-up.
-func Usable(ctx context.Context, c *ent.Client, id string) error {
-	agent, err := switchedOn(c.Agent.Get(ctx, id))
-	if err != nil {
-		return err
-	}
-	for _, source := range []struct {
-		what  string
-		ids   []string
-		count func(context.Context) (int, error)
-	}{
-		{i18n.Mark("a database"), agent.DatabaseIds, c.Database.Query().Where(db.IDIn(agent.DatabaseIds)).Count},
-		{i18n.Mark("a knowledge base"), agent.KnowledgeBaseIds, c.KnowledgeBase.Query().Where(db.IDIn(agent.KnowledgeBaseIds)).Count},
-		{i18n.Mark("an MCP server"), agent.McpServerIds, c.MCPServer.Query().Where(db.IDIn(agent.McpServerIds)).Count},
-	} {
-		if len(source.ids) == 0 {
-			continue
-		}
-		readable, err := source.count(ctx)
-		if err != nil {
-			return err
-		}
-		if readable < len(source.ids) {
-			return tool.Gone(&tool.Job{Agent: agent}, source.what)
-		}
-	}
-	return inference.Usable(access.System(ctx), c, agent.ModelID)
 }
 
 // job is an agent's work on one prompt, within one attempt.

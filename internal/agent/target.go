@@ -11,7 +11,6 @@ import (
 	"belfry/internal/conversation"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
-	"belfry/internal/llm/inference"
 	"belfry/internal/llm/provider"
 	"belfry/internal/llm/tool"
 	"belfry/internal/target"
@@ -35,11 +34,6 @@ func (Target) Traits() target.Traits {
 // Bind implements target.Kind.
 func (Target) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ target.Ref) (target.Ref, error) {
 	return target.BindID(ctx, "target.agentId", *in.AgentID, tx.Agent.Query().Where(entagent.ID(*in.AgentID)).Exist)
-}
-
-// Check implements target.Kind.
-func (Target) Check(ctx context.Context, c *ent.Client, s *ent.Schedule) error {
-	return Usable(ctx, c, s.TargetID)
 }
 
 // Names implements target.Kind.
@@ -94,11 +88,6 @@ func (ModelTarget) Traits() target.Traits {
 // Bind implements target.Kind.
 func (ModelTarget) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ target.Ref) (target.Ref, error) {
 	return target.Ref{ID: *in.ModelID}, provider.CheckModel(ctx, tx.Client, "target.modelId", *in.ModelID, model.KindCHAT)
-}
-
-// Check implements target.Kind.
-func (ModelTarget) Check(ctx context.Context, c *ent.Client, s *ent.Schedule) error {
-	return inference.Usable(ctx, c, s.TargetID)
 }
 
 // Names implements target.Kind.

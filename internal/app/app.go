@@ -19,6 +19,7 @@ import (
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 	"belfry/internal/secret"
+	"belfry/internal/target"
 	"belfry/jobs"
 )
 
@@ -91,6 +92,13 @@ func (a *App) build(ctx context.Context) (err error) {
 	a.addJobs(changes)
 	a.Mux = a.newRoutes()
 	return nil
+}
+
+// Kinds returns the kinds of target for a database that no instance has opened, as during a restore.
+// They have no secret key, so they can tell what schedules use, but must not run them.
+func Kinds(c *config.Config, d *db.DB) target.Kinds {
+	a := &App{Config: c, DB: d, jobs: jobs.New(d, c.Scheduler)}
+	return a.newServices(fleet.NewChanges()).Kinds
 }
 
 // Close closes the database.

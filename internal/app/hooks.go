@@ -37,6 +37,7 @@ func extendSchedules(r *graph.Resolver) {
 		agent.Extension, conversation.Extension, budget.Extension, knowledge.Extension,
 		{Prepare: event.CheckFollowed}, {Prepare: handler.KeepSystemTarget},
 		{Prepare: audience.Check}, {Prepare: parameter.Check}, {Prepare: after.Check}, watch.Extension,
+		{NewGate: r.Edits.NewGate},
 	} {
 		r.Schedules.Extend(extension)
 	}

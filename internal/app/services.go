@@ -63,9 +63,10 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 	r.Runs = run.New(d)
 	r.History = &history.Service{DB: d, Runs: r.Runs}
 	r.Budgets = &budget.Service{DB: d, Runs: r.Runs}
-	r.Schedules = schedule.New(d, c.Scheduler, r.Runs, r.Kinds, r.Budgets)
+	r.Data = datasource.New(d, box, filepath.Join(c.DataDir, "cache"), c.AllowPrivateTargets, r.Kinds)
+	r.Schedules = schedule.New(d, c.Scheduler, r.Runs, r.Kinds, r.Budgets, r.Data)
 	r.Revisions = &revision.Service{DB: d, Box: box, Schedules: r.Schedules}
-	r.Edits = &private.Service{DB: d}
+	r.Edits = &private.Service{DB: d, Kinds: r.Kinds}
 	r.Events = &event.Service{DB: d, Runs: r.Runs, PublicURL: c.PublicURL}
 	r.Timeline = &timeline.Service{DB: d, Schedules: r.Schedules}
 	r.TestRuns = &testrun.Service{DB: d, Runs: r.Runs, Schedules: r.Schedules, Kinds: r.Kinds}
@@ -89,14 +90,13 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 
 	r.Providers = &provider.Service{DB: d, Secrets: box, Dial: vendors.Client, Wake: a.wakeRun}
 	models := &inference.Service{DB: d, Providers: r.Providers, Budgets: r.Budgets}
-	r.Data = datasource.New(d, box, filepath.Join(c.DataDir, "cache"), c.AllowPrivateTargets)
-	r.Knowledge = knowledge.New(d, models)
+	r.Knowledge = knowledge.New(d, models, r.Kinds)
 
 	r.Agents = &agent.Service{DB: d}
 	r.Approvals = &approval.Service{DB: d, Runs: r.Runs}
 	r.Conversations = &conversation.Service{DB: d, Runs: r.Runs, Kinds: r.Kinds}
 	r.Notes = &memory.Service{DB: d}
-	r.MCP = &mcpclient.Service{DB: d, Box: box, Variables: r.Variables, Devices: r.Queue}
+	r.MCP = &mcpclient.Service{DB: d, Kinds: r.Kinds, Box: box, Variables: r.Variables, Devices: r.Queue}
 	r.Drafts = &draft.Service{Models: models, Schedules: r.Schedules}
 	agents := &agent.Runner{Inference: models, Approvals: r.Approvals, Sources: []tool.Source{
 		r.Data, r.Knowledge, r.Notes, r.MCP,

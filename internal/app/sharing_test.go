@@ -262,7 +262,7 @@ func TestOwnerLeaves(t *testing.T) {
 
 		const transfer = `mutation($from: ID!, $to: ID!, $only: [ID!]) { transferOwnership(fromUserId: $from, toUserId: $to, resourceIds: $only) { schedules others } }`
 		parties := apptest.V{"from": ada.UserID, "to": bo.UserID}
-		assert.Contains(t, s.Refused(transfer, parties, apptest.V{"only": []string{id}}).Message, "may not use the target")
+		assert.Contains(t, s.Refused(transfer, parties, apptest.V{"only": []string{id}}).Message, "is not shared with")
 		assert.JSONEq(t, `{"schedules":1,"others":1}`, s.Do(transfer, parties).Get("transferOwnership").Raw)
 		assert.Equal(t, "ACTIVE", readQuery(bo, "schedule", id, "state").Get("state").Str)
 		bo.AwaitRun(bo.RunNow(id), "COMPLETED")

@@ -6,6 +6,7 @@ import (
 
 	"belfry/internal/access"
 	"belfry/internal/account"
+	"belfry/internal/app"
 	"belfry/internal/backup"
 	"belfry/internal/config"
 	"belfry/internal/db"
@@ -52,12 +53,12 @@ func (c restoreCommand) Run(ctx context.Context, console *Console) error {
 
 func (c restoreCommand) prepare(ctx context.Context, d *db.DB, settings *config.Config, carried backup.Carried) (done restored, err error) {
 	done.carried = carried
-	done.missedTicks, err = schedule.New(d, settings.Scheduler, run.New(d), nil, nil).Forfeit(ctx)
+	done.missedTicks, err = schedule.New(d, settings.Scheduler, run.New(d), nil, nil, nil).Forfeit(ctx)
 	if err != nil {
 		return done, err
 	}
 	for _, sourceID := range carried.PrivateSources {
-		if err := d.Tx(ctx, func(tx *db.Tx) error { return private.Hide(ctx, tx, sourceID) }); err != nil {
+		if err := d.Tx(ctx, func(tx *db.Tx) error { return private.Hide(ctx, tx, app.Kinds(settings, d), sourceID) }); err != nil {
 			return done, err
 		}
 	}

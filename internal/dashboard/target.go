@@ -57,21 +57,6 @@ func (*Service) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ targ
 
 const gone = "The dashboard is deleted, or no longer shared with the schedule's owner."
 
-// Check implements target.Kind.
-func (*Service) Check(ctx context.Context, c *ent.Client, s *ent.Schedule) error {
-	row, err := c.Dashboard.Get(ctx, s.TargetID)
-	if err != nil {
-		return target.Unusable(err, gone)
-	}
-	panels, err := Panels(row)
-	for _, p := range panels {
-		if id := api.Or(p.DatabaseID, ""); err == nil && id != "" {
-			err = datasource.Usable(ctx, c, id)
-		}
-	}
-	return err
-}
-
 // Mentions implements variable.Mentioner.
 func (*Service) Mentions(ctx context.Context, c *ent.Client, dashboardID string) ([]variable.Mention, error) {
 	row, err := db.OrNil(c.Dashboard.Get(ctx, dashboardID))

@@ -165,7 +165,7 @@ func (e *Engine) Work(runID string, jobID int64, queue string) error {
 
 // carryOut makes the attempt of a claimed run, and returns once its outcome is stored.
 func (e *Engine) carryOut(t *ticket) reply {
-	attempt := &target.Attempt{DB: e.db, Run: t.parent.Complete(t.run), Schedule: t.schedule, Intake: &target.Intake{Bulk: e.bulk}}
+	attempt := &target.Attempt{DB: e.db, Kinds: e.kinds, Run: t.parent.Complete(t.run), Schedule: t.schedule, Intake: &target.Intake{Bulk: e.bulk}}
 	defer attempt.Release()
 	if len(attempt.Run.Event) < largeEvent {
 		attempt.Away = sync.OnceFunc(func() { e.waitingOutside.put(t) })

@@ -6,17 +6,13 @@ import (
 
 	"belfry/ent"
 	entflow "belfry/ent/flow"
-	"belfry/internal/agent"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/conversation"
 	"belfry/internal/db"
-	"belfry/internal/device/queue"
 	"belfry/internal/flow/plan"
 	"belfry/internal/i18n"
-	"belfry/internal/llm/inference"
 	"belfry/internal/private"
-	"belfry/internal/source/datasource"
 	"belfry/internal/target"
 	"belfry/internal/variable"
 )
@@ -45,31 +41,6 @@ func (*Service) Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, _ targ
 }
 
 const goneFlow = "The flow is deleted, or no longer shared with the schedule's owner."
-
-// Check implements target.Kind.
-func (*Service) Check(ctx context.Context, c *ent.Client, s *ent.Schedule) error {
-	row, err := c.Flow.Get(ctx, s.TargetID)
-	if err != nil {
-		return target.Unusable(err, goneFlow)
-	}
-	def, err := recast[stored](row.Steps)
-	for i := 0; err == nil && i < len(def.Steps); i++ {
-		switch a := def.Steps[i].Action; {
-		case a.Model != nil:
-			err = inference.Usable(ctx, c, a.Model.ModelID)
-		case a.Agent != nil:
-			err = agent.Usable(ctx, c, a.Agent.AgentID)
-		case a.SQL != nil:
-			err = datasource.Usable(ctx, c, a.SQL.DatabaseID)
-		case a.Script != nil:
-			err = queue.Usable(ctx, c, scriptCall(row.ID, a.Script, func(template string) string { return template }))
-		}
-		if err != nil {
-			return failure(&plan.StepError{Step: def.Steps[i].Key, Err: err})
-		}
-	}
-	return err
-}
 
 // Mentions implements variable.Mentioner.
 func (s *Service) Mentions(ctx context.Context, c *ent.Client, flowID string) ([]variable.Mention, error) {

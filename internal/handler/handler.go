@@ -12,8 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"belfry/ent"
 	"belfry/internal/access"
 	"belfry/internal/api"
@@ -107,21 +105,10 @@ func (Kind) Addresses(_ context.Context, _ *ent.Client, schedules []*ent.Schedul
 
 // Run implements target.Kind.
 func (k Kind) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
-	if err := k.Check(ctx, nil, a.Schedule); err != nil {
+	if err := k.mayRun(ctx, a.Schedule); err != nil {
 		return nil, err
 	}
 	return k[a.Schedule.TargetID].Run(ctx, a)
-}
-
-// Check implements target.Kind.
-func (k Kind) Check(ctx context.Context, _ *ent.Client, s *ent.Schedule) error {
-	switch {
-	case k[s.TargetID] == nil:
-		return target.Fail(target.InvalidConfig, "There is no handler called %q.", s.TargetID)
-	case s.OwnerID != "" && !isAdmin(ctx) && !gjson.GetBytes(s.TargetConfig, "publicOnly").Bool():
-		return target.Fail(target.OwnerUnavailable, "Handlers run for admins only, and this schedule's owner is not one.")
-	}
-	return nil
 }
 
 // decode reads a config strictly; none is an empty one. keys is what the refusal of another key offers.

@@ -81,7 +81,7 @@ func (h HTTP) build(ctx context.Context, a *target.Attempt, config *httpConfig, 
 		Attempt:  a,
 		HolderID: a.Schedule.ID,
 		Secrets:  secrets,
-		Trusted:  !config.PublicOnly,
+		Trusted:  !config.PublicOnly && isAdmin(ctx),
 	})
 	if apperr.Is(err, apperr.CodeInvalid) {
 		return nil, target.Fail(target.InvalidConfig, "%v", err)

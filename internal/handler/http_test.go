@@ -180,7 +180,9 @@ func TestHTTPMasksACredentialThatTheAnswerRepeats(t *testing.T) {
 func TestPrivateAddressesAreForAdmins(t *testing.T) {
 	t.Parallel()
 	k := httpKind(t)
-	ref, err := bind(t, k, admin, "http", `{"url": "http://localhost/a"}`, target.Ref{})
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the call arrived") }))
+	defer server.Close()
+	ref, err := bind(t, k, admin, "http", `{"url": "`+server.URL+`/a"}`, target.Ref{})
 	require.NoError(t, err)
 
 	_, err = bind(t, k, member, "http", string(ref.Config), ref)
@@ -190,7 +192,7 @@ func TestPrivateAddressesAreForAdmins(t *testing.T) {
 		assert.True(t, apperr.Is(err, apperr.CodeInvalid), "a private address")
 	}
 	_, err = k.Run(access.As(t.Context(), member), attemptOf(ref))
-	assert.ErrorContains(t, err, "admins only")
+	assert.ErrorContains(t, err, "the address is private", "an owner who is no admin")
 }
 
 func TestHTTPRefusalsNameTheField(t *testing.T) {

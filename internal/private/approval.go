@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"regexp"
-	"slices"
-	"strings"
 	"time"
 
 	"entgo.io/ent/dialect/sql"
-	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 
 	"belfry/ent"
@@ -25,13 +21,17 @@ import (
 	"belfry/internal/i18n"
 	"belfry/internal/id"
 	"belfry/internal/schedule"
+	"belfry/internal/target"
 )
 
 // maxStopped is the most schedules that Stopped names.
 const maxStopped = 100
 
 // Service shows and approves the edits that wait.
-type Service struct{ DB *db.DB }
+type Service struct {
+	DB    *db.DB
+	Kinds target.Kinds
+}
 
 type pendingEdit struct {
 	*ent.Edit
@@ -61,64 +61,9 @@ func unapproved(ctx context.Context, d *db.DB, userID string, of *ownable.Resour
 // pinned is the script version that a schedule keeps to, or zero.
 func pinned(s *ent.Schedule) int { return int(gjson.GetBytes(s.TargetConfig, "version").Int()) }
 
-// waitingFor returns the edits that a schedule's owner has yet to approve, oldest first. Whoever schedules
-// another's thing chooses it as it stands, so only its later edits count.
-func waitingFor(ctx context.Context, d *db.DB, s *ent.Schedule) ([]pendingEdit, error) {
-	parts, err := ownable.Parts(ctx, d.Conn, s.TargetID)
-	if err != nil {
-		return nil, err
-	}
-	edited, err := d.Strings(ctx, "SELECT DISTINCT resource_id FROM edits WHERE "+d.In("resource_id", "$1"), d.List(append(parts, s.ID)))
-	variables, variablesErr := editedVariables(ctx, d, s, parts)
-	if err := cmp.Or(err, variablesErr); err != nil {
-		return nil, err
-	}
-	var all []pendingEdit
-	for _, id := range append(edited, variables...) {
-		part, err := ownable.Find(ctx, d.Conn, id)
-		if err != nil {
-			return nil, err
-		} else if part == nil {
-			continue
-		}
-		since := s.CreatedAt
-		if part.OwnerID == s.OwnerID {
-			since = time.Time{}
-		}
-		edits, err := unapproved(ctx, d, s.OwnerID, part, pinned(s), since)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, edits...)
-	}
-	slices.SortFunc(all, func(a, b pendingEdit) int { return strings.Compare(a.ID, b.ID) })
-	return all, nil
-}
-
-// editedVariables returns those variables with recorded edits that a schedule or one of its parts reads.
-func editedVariables(ctx context.Context, d *db.DB, s *ent.Schedule, parts []string) (ids []string, err error) {
-	edited, err := db.Collect(ctx, d.Conn, func(v *[2]string) []any { return []any{&v[0], &v[1]} },
-		"SELECT id, name FROM variables WHERE NOT secret AND EXISTS (SELECT 1 FROM edits WHERE resource_id = variables.id)")
-	if len(edited) == 0 {
-		return nil, err
-	}
-	texts, err := d.Strings(ctx, `SELECT prompt || title_template || audience_query || COALESCE(CAST(target_config AS text), '') FROM schedules WHERE id = $1
-		UNION ALL SELECT subject || message || COALESCE(CAST(recipients AS text), '') FROM notifications WHERE schedule_id = $1
-		UNION ALL SELECT CAST(steps AS text) || result FROM flows WHERE `+d.In("id", "$2")+`
-		UNION ALL SELECT CAST(panels AS text) FROM dashboards WHERE `+d.In("id", "$2"), s.ID, d.List(parts))
-	read := map[string]bool{}
-	for _, match := range variableName.FindAllStringSubmatch(strings.Join(texts, " "), -1) {
-		read[match[1]] = true
-	}
-	return lo.FilterMap(edited, func(v [2]string, _ int) (string, bool) { return v[0], read[v[1]] }), err
-}
-
-// variableName matches vars.NAME, vars[NAME], and vars["NAME"] inside JSON.
-var variableName = regexp.MustCompile(`vars[\s?.\[\\"']+(\w+)`)
-
 // Editor is the last person whose change to a schedule, or to what it runs, waits for approval; empty for none.
-func Editor(ctx context.Context, d *db.DB, s *ent.Schedule) (string, error) {
-	edits, err := waitingFor(ctx, d, s)
+func Editor(ctx context.Context, d *db.DB, kinds target.Kinds, s *ent.Schedule) (string, error) {
+	edits, err := waitingFor(ctx, d, kinds, s)
 	if len(edits) == 0 {
 		return s.SteeredBy, err
 	}
@@ -130,7 +75,7 @@ func (s *Service) OfSchedule(ctx context.Context, row *ent.Schedule) ([]*api.Una
 	if !access.Manages(ctx, row.OwnerID) {
 		return nil, nil
 	}
-	edits, err := waitingFor(ctx, s.DB, row)
+	edits, err := waitingFor(ctx, s.DB, s.Kinds, row)
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +88,7 @@ func (s *Service) OfHolder(ctx context.Context, holderID string) ([]*api.Unappro
 	if holder == nil || !access.Manages(ctx, holder.OwnerID) {
 		return nil, err
 	}
-	if guarded, err := s.guarded(ctx, []string{holderID}); err != nil || !guarded {
+	if guarded, err := newReview(s.DB).isGuarded(ctx, holderID); err != nil || !guarded {
 		return nil, err
 	}
 	edits, err := unapproved(ctx, s.DB, holder.OwnerID, holder, 0, time.Time{})
@@ -170,22 +115,6 @@ func (s *Service) nameOf(ctx context.Context, userID string) (string, error) {
 	return append(names, "A deleted user")[0], err
 }
 
-// guarded reports whether one of the things is a private source, or holds secrets.
-func (s *Service) guarded(ctx context.Context, ids []string) (bool, error) {
-	var parts []string
-	for table, condition := range map[string]string{
-		"databases": "private", "knowledge_bases": "private", "mcp_servers": "private",
-		"scripts":   "(length(secrets_sealed) > 0 OR EXISTS (SELECT 1 FROM variables WHERE CAST(script_ids AS text) LIKE '%' || scripts.id || '%'))",
-		"flows":     "(length(headers_sealed) > 0 OR CAST(steps AS text) LIKE '%secrets.%')",
-		"schedules": "(length(target_sealed) > 0 OR CAST(target_config AS text) LIKE '%secrets.%')",
-	} {
-		parts = append(parts, `SELECT id FROM "`+table+`" WHERE `+s.DB.In("id", "$1")+" AND "+condition)
-	}
-	slices.Sort(parts)
-	found, err := s.DB.Strings(ctx, strings.Join(parts, " UNION ALL "), s.DB.List(ids))
-	return len(found) > 0, err
-}
-
 // Stopped names, to an editor of a thing, the schedules that use it and fail until an edit is approved.
 func (s *Service) Stopped(ctx context.Context, resourceID string) ([]*api.StoppedSchedule, error) {
 	thing, err := ownable.Find(ctx, s.DB.Conn, resourceID)
@@ -195,45 +124,58 @@ func (s *Service) Stopped(ctx context.Context, resourceID string) ([]*api.Stoppe
 	if may, err := thing.Readable(access.Writable(ctx), s.DB.Read); err != nil || !may {
 		return nil, err
 	}
-	users, err := ownable.Users(ctx, s.DB.Conn, resourceID)
+	ctx = access.System(ctx)
+	using := []string{resourceID}
+	if thing.Table != entschedule.Table {
+		using, err = schedule.Using(ctx, s.DB.Conn, s.DB.Read, s.Kinds, resourceID)
+		if err != nil {
+			return nil, err
+		}
+	}
+	rows, err := s.DB.Read.Schedule.Query().Where(db.IDIn(using), entschedule.StateNEQ(entschedule.StateENDED)).
+		Order(db.ByName).Limit(10 * maxStopped).All(ctx)
 	if err != nil {
 		return nil, err
 	}
-	ctx = access.System(ctx)
-	rows, err := s.DB.Read.Schedule.Query().Where(entschedule.Or(entschedule.ID(resourceID), entschedule.TargetIDIn(users...)),
-		entschedule.StateNEQ(entschedule.StateENDED)).Order(db.ByName).Limit(10 * maxStopped).All(ctx)
+	review := newReview(s.DB)
 	var stopped []*api.StoppedSchedule
-	for i := 0; err == nil && i < len(rows) && len(stopped) < maxStopped; i++ {
-		var stops bool
-		if stops, err = s.stops(ctx, rows[i], thing); stops {
-			entry := &api.StoppedSchedule{Name: rows[i].Name}
-			entry.OwnerName, err = s.nameOf(ctx, rows[i].OwnerID)
-			stopped = append(stopped, entry)
+	for _, row := range rows {
+		stops, err := s.stops(ctx, review, row)
+		if err != nil {
+			return nil, err
+		}
+		if !stops {
+			continue
+		}
+		ownerName, err := s.nameOf(ctx, row.OwnerID)
+		if err != nil {
+			return nil, err
+		}
+		stopped = append(stopped, &api.StoppedSchedule{Name: row.Name, OwnerName: ownerName})
+		if len(stopped) == maxStopped {
+			break
 		}
 	}
-	return stopped, err
+	return stopped, nil
 }
 
-func (s *Service) stops(ctx context.Context, row *ent.Schedule, edited *ownable.Resource) (bool, error) {
-	editor, err := Editor(ctx, s.DB, row)
+// stops reports whether a schedule's runs fail until an edit is approved.
+func (s *Service) stops(ctx context.Context, review *review, row *ent.Schedule) (bool, error) {
+	all, err := schedule.Uses(ctx, s.DB.Conn, s.DB.Read, s.Kinds, row)
 	if err != nil {
 		return false, err
 	}
-	if editor == "" {
-		// The editor's own schedules still wait for the owner of the secrets.
-		edits, err := unapproved(ctx, s.DB, edited.OwnerID, edited, pinned(row), time.Time{})
-		if len(edits) == 0 {
-			return false, err
-		}
-		return s.guarded(ctx, []string{edited.ID})
-	}
-	parts, err := ownable.Parts(ctx, s.DB.Conn, row.TargetID)
+	found, err := review.standingOf(ctx, row, all)
 	if err != nil {
 		return false, err
 	}
-	if guarded, err := s.guarded(ctx, append(parts, row.ID)); err != nil || guarded {
-		return guarded, err
+	if found.stopped() {
+		return true, nil
 	}
+	if !found.steered && !found.partEdited {
+		return false, nil
+	}
+	// Its runs may take in private data from earlier runs, such as a memory.
 	return hasReadPrivate(ctx, s.DB.Read, row.ID)
 }
 
@@ -252,7 +194,7 @@ func (s *Service) ApproveSchedule(ctx context.Context, scheduleID string, versio
 		case row.Version != version:
 			return nil, apperr.Conflict("this schedule was changed again: it is at version %d now", row.Version)
 		}
-		edits, err := waitingFor(tx.Context(ctx), s.DB, row)
+		edits, err := waitingFor(tx.Context(ctx), s.DB, s.Kinds, row)
 		if err := cmp.Or(err, consentTo(ctx, tx, row.OwnerID, edits, lastEditID), schedule.SetSteeredBy(ctx, tx, row.ID, "")); err != nil {
 			return nil, err
 		}

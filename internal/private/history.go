@@ -7,11 +7,11 @@ import (
 	"github.com/samber/lo"
 
 	entrun "belfry/ent/run"
-	"belfry/internal/access/ownable"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
 	"belfry/internal/id"
 	"belfry/internal/run"
+	"belfry/internal/schedule"
 	"belfry/internal/target"
 )
 
@@ -28,12 +28,12 @@ func noteUse(ctx context.Context, a *target.Attempt, sourceID string) error {
 		return err
 	}
 	return a.Write(ctx, func(_ context.Context, tx *db.Tx) error {
-		uses.Add(tx, []any{id.New("sus"), a.Schedule.ID, sourceID, time.Now()})
+		sourceUses.Add(tx, []any{id.New("sus"), a.Schedule.ID, sourceID, time.Now()})
 		return nil
 	})
 }
 
-var uses = &db.Batch[[]any]{Store: func(ctx context.Context, tx *db.Tx, items [][]any) error {
+var sourceUses = &db.Batch[[]any]{Store: func(ctx context.Context, tx *db.Tx, items [][]any) error {
 	var rows db.Rows
 	for _, item := range items {
 		rows.Add(item...)
@@ -45,12 +45,12 @@ var uses = &db.Batch[[]any]{Store: func(ctx context.Context, tx *db.Tx, items []
 
 // Hide is called when a source is marked private. It marks all that the schedules which have used it
 // have produced, and the runs that followed theirs.
-func Hide(ctx context.Context, tx *db.Tx, sourceID string) error {
-	users, err := ownable.Users(ctx, tx.Conn, sourceID)
+func Hide(ctx context.Context, tx *db.Tx, kinds target.Kinds, sourceID string) error {
+	users, err := schedule.Using(ctx, tx.Conn, tx.Client, kinds, sourceID)
 	if err != nil {
 		return err
 	}
-	schedules, err := tx.Strings(ctx, "SELECT schedule_id FROM source_uses WHERE source_id = $1 UNION SELECT id FROM schedules WHERE "+tx.In("target_id", "$2"), sourceID, tx.List(users))
+	schedules, err := tx.Strings(ctx, "SELECT schedule_id FROM source_uses WHERE source_id = $1 UNION SELECT id FROM schedules WHERE "+tx.In("id", "$2"), sourceID, tx.List(users))
 	if err != nil || len(schedules) == 0 {
 		return err
 	}

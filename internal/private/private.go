@@ -136,7 +136,7 @@ func approved(ctx context.Context, a *target.Attempt, because i18n.Text) error {
 	if err := cmp.Or(unsteered(because, stored, a.Schedule), ownParameters(because, a)); err != nil {
 		return err
 	}
-	if edits, err := waitingFor(ctx, a.DB, a.Schedule); err != nil {
+	if edits, err := waitingFor(ctx, a.DB, a.Kinds, a.Schedule); err != nil {
 		return err
 	} else if len(edits) > 0 {
 		return target.Fail(Refused, "%s, and someone else has changed the %s “%s”. The schedule's owner must approve the change first.", because, i18n.Word(edits[0].of.Noun), edits[0].of.Name)

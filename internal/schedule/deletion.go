@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"belfry/internal/db/live"
 	"belfry/internal/i18n"
 	"belfry/internal/run"
+	"belfry/internal/target/uses"
 )
 
 // deleteBatch is the most rows of one table that go in the same transaction as their schedule.
@@ -81,11 +81,13 @@ func (s *Service) remove(ctx context.Context, tx *db.Tx, row *ent.Schedule) erro
 		return err
 	}
 	followers, err := tx.Schedule.Query().Where(following(row.ID)).IDs(access.System(ctx))
+	if err != nil {
+		return err
+	}
 	for _, id := range followers {
 		tx.Publish(run.ScheduleChanged(id))
-		_, failure := tx.Exec(ctx, "UPDATE schedules SET obstacle = $2 WHERE id = $1", id, goneLeader)
-		err = cmp.Or(err, failure)
 	}
+	_, err = tx.Exec(ctx, "UPDATE schedules SET obstacle = $2 WHERE "+tx.In("id", "$1"), tx.List(followers), uses.Leader(row.ID).Missing)
 	if err != nil {
 		return err
 	}

@@ -46,6 +46,7 @@ func blank() *ent.Schedule {
 
 // apply checks e.Input and lays it over e.Schedule.
 func (c *Checker) apply(ctx context.Context, tx *db.Tx, e Edit, now time.Time) error {
+	e.kinds = c.kinds
 	api.Copy(e.Schedule, e.Input)
 	api.Copy(e.Schedule, e.Input.Policy)
 	if err := applyText(e.Schedule, e.Input); err != nil {

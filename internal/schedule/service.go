@@ -10,6 +10,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/run"
 	"belfry/internal/target"
+	"belfry/internal/target/uses"
 )
 
 // Service is the schedules of one database.
@@ -19,6 +20,7 @@ type Service struct {
 	runs       *run.Service
 	kinds      target.Kinds
 	budgets    Budgets
+	tables     uses.Tables
 	extensions []Extension
 }
 
@@ -28,8 +30,8 @@ type Budgets interface {
 }
 
 // New returns the service, which is to be the first observer of runs.
-func New(d *db.DB, settings config.Scheduler, runs *run.Service, kinds target.Kinds, budgets Budgets) *Service {
-	return &Service{db: d, settings: settings, runs: runs, kinds: kinds, budgets: budgets}
+func New(d *db.DB, settings config.Scheduler, runs *run.Service, kinds target.Kinds, budgets Budgets, tables uses.Tables) *Service {
+	return &Service{db: d, settings: settings, runs: runs, kinds: kinds, budgets: budgets, tables: tables}
 }
 
 // Edit is one schedule on its way into the database.
@@ -46,6 +48,13 @@ type Edit struct {
 	Copied bool
 	// withSecrets is Origin.WithSecrets.
 	withSecrets bool
+	kinds       target.Kinds
+}
+
+// TargetUses lists what the schedule's new target uses, at any depth. It is for an Extension's Prepare.
+func (e Edit) TargetUses(ctx context.Context, tx *db.Tx) (uses.List, error) {
+	list := e.kinds[e.Schedule.TargetKind].Uses(target.RefOf(e.Schedule))
+	return uses.NewSurvey(tx.Conn, tx.Client, nil).Expand(ctx, list)
 }
 
 // Extension lets another subject keep its part of a schedule. Each function may be nil, and runs
@@ -60,6 +69,8 @@ type Extension struct {
 	Describe func(ctx context.Context, c *ent.Client, rows []*ent.Schedule, into map[string]*api.CreateScheduleInput) error
 	// Deleting removes what no foreign key does.
 	Deleting func(ctx context.Context, tx *db.Tx, s *ent.Schedule) error
+	// NewGate returns a Gate for one Checker, so the gate may cache what it reads.
+	NewGate func() Gate
 }
 
 // Extend adds an extension, before the server starts.

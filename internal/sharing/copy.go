@@ -59,9 +59,11 @@ func (s *Service) planCopy(ctx context.Context, scheduleID string, userIDs []str
 			continue
 		}
 		plan.users = append(plan.users, u)
-		if problem, err := problemFor(ctx, checker, u, plan.viewers[id], original); err != nil {
+		problem, err := problemFor(ctx, checker, u, plan.viewers[id], original.ID)
+		if err != nil {
 			return nil, err
-		} else if problem != nil {
+		}
+		if problem != nil {
 			plan.problems = append(plan.problems, problem)
 		}
 	}
@@ -69,18 +71,18 @@ func (s *Service) planCopy(ctx context.Context, scheduleID string, userIDs []str
 }
 
 // problemFor is what keeps a schedule from running for a user; nil when nothing of theirs does.
-func problemFor(ctx context.Context, checker *schedule.Checker, u *ent.User, v *access.Viewer, s *ent.Schedule) (*api.CopyProblem, error) {
+func problemFor(ctx context.Context, checker *schedule.Checker, u *ent.User, v *access.Viewer, scheduleID string) (*api.CopyProblem, error) {
 	switch {
 	case u.Disabled:
 		return &api.CopyProblem{User: u, Obstacle: api.CopyObstacleDisabled}, nil
 	case access.MaySchedule(v) != nil:
 		return &api.CopyProblem{User: u, Obstacle: api.CopyObstacleCannotSchedule}, nil
 	}
-	why, err := checker.Lacks(ctx, v, s)
-	if why == "" {
+	lacks, err := checker.Lacks(ctx, v, scheduleID)
+	if err != nil || len(lacks) == 0 {
 		return nil, err
 	}
-	return &api.CopyProblem{User: u, Obstacle: api.CopyObstacleTargetUnreadable, Reason: &why}, err
+	return &api.CopyProblem{User: u, Obstacle: api.CopyObstacleTargetUnreadable, Reason: &lacks[0].Why}, nil
 }
 
 func explain(p *api.CopyProblem) i18n.Text {
@@ -91,7 +93,7 @@ func explain(p *api.CopyProblem) i18n.Text {
 	case api.CopyObstacleCannotSchedule:
 		return i18n.Say("%s does not have the permission to run schedules", who)
 	}
-	return i18n.Say("%s may not use the target: %s", who, *p.Reason)
+	return i18n.Say("%s may not use all that it needs: %s", who, *p.Reason)
 }
 
 // PreviewCopy names the recipients for whom a copy would not run.

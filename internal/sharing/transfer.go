@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"belfry/ent"
-	entschedule "belfry/ent/schedule"
 	"belfry/ent/user"
 	"belfry/internal/access"
 	"belfry/internal/access/ownable"
@@ -15,6 +14,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/private"
 	"belfry/internal/schedule"
 	"belfry/internal/schedule/event"
@@ -152,24 +152,32 @@ func (s *Service) settle(ctx context.Context, tx *db.Tx, fromID string, heir *en
 	return nil
 }
 
-// mustRun names the first of the schedules that would not run for heir. One whose target is gone runs for nobody, and passes.
+// maxRefused is the most schedules that the refusal of a transfer names.
+const maxRefused = 50
+
+// mustRun refuses a transfer, and names all that keeps each schedule from running for heir.
+// What would stop a schedule for anyone, such as a deleted target, does not count.
 func (s *Service) mustRun(ctx context.Context, tx *db.Tx, heir *ent.User, ids []string) error {
+	if len(ids) == 0 {
+		return nil
+	}
 	viewers, err := access.ViewersOf(ctx, tx.Client, []*ent.User{heir})
 	if err != nil {
 		return err
 	}
-	rows, err := tx.Schedule.Query().Where(db.IDIn(ids), entschedule.TargetMissing(false)).
-		Select(entschedule.FieldName, entschedule.FieldOwnerID, entschedule.FieldTargetKind, entschedule.FieldTargetID, entschedule.FieldTargetConfig, entschedule.FieldAudienceDatabaseID).All(ctx)
-	if err != nil {
+	if access.MaySchedule(viewers[heir.ID]) != nil {
+		return apperr.Invalid("toUserId", "%s", explain(&api.CopyProblem{User: heir, Obstacle: api.CopyObstacleCannotSchedule}))
+	}
+	lacks, err := s.Schedules.Checker().Lacks(tx.Context(ctx), viewers[heir.ID], ids...)
+	if err != nil || len(lacks) == 0 {
 		return err
 	}
-	checker := s.Schedules.Checker()
-	for _, row := range rows {
-		if problem, err := problemFor(tx.Context(ctx), checker, heir, viewers[heir.ID], row); err != nil {
-			return err
-		} else if problem != nil {
-			return apperr.Invalid("toUserId", "nothing was transferred, since “%s” would not run: %s", row.Name, explain(problem))
-		}
+	var reasons []i18n.Text
+	for _, lack := range lacks[:min(len(lacks), maxRefused)] {
+		reasons = append(reasons, i18n.Say("“%s” would not run: %s", lack.ScheduleName, lack.Why))
 	}
-	return nil
+	if len(lacks) > maxRefused {
+		reasons = append(reasons, i18n.Say("Further schedules that would not run: %d.", len(lacks)-maxRefused))
+	}
+	return apperr.Invalid("toUserId", "nothing was transferred. %s", i18n.Join(reasons, " "))
 }

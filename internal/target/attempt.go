@@ -31,6 +31,8 @@ type Attempt struct {
 	Run      *ent.Run
 	Schedule *ent.Schedule
 	Intake   *Intake
+	// Kinds tells what the schedule uses.
+	Kinds Kinds
 	// Away gives the attempt's worker to another run. It is for a wait on the network that something else limits, and may be nil.
 	Away func()
 

@@ -75,3 +75,11 @@ func (w *Waiting) Text() i18n.Text { return w.Message }
 func Wait(code string, until time.Time, format string, args ...any) error {
 	return &Waiting{Code: code, Message: i18n.Say(format, args...), Until: until}
 }
+
+// Obstacle turns the result of a check into that of uses.Use.Check: a Failure becomes its message.
+func Obstacle(err error) (i18n.Text, error) {
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return failure.Message, nil
+	}
+	return "", err
+}

@@ -11,6 +11,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/target/uses"
 )
 
 // Ref is a target as a schedule stores it.
@@ -33,8 +34,8 @@ type Kind interface {
 	// Bind checks, with the viewer's rights, an input of this kind. old is the target that it
 	// replaces when that was of the same kind. Errors name their whole field, such as target.agentId.
 	Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, old Ref) (Ref, error)
-	// Check returns the Failure that a run of the schedule would meet in its set-up, with the owner's rights. It does no work.
-	Check(ctx context.Context, c *ent.Client, s *ent.Schedule) error
+	// Uses lists what a run of the target needs. It reads only ref, and must accept one with no Config.
+	Uses(ref Ref) []uses.Use
 	// Names returns the names of those targets that still exist. No privacy rule applies to ctx.
 	Names(ctx context.Context, c *ent.Client, ids []string) (map[string]string, error)
 	// Run does one attempt with the owner's rights. ctx ends on timeout, cancel and a lost lease.

@@ -35,7 +35,6 @@ import (
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 	"belfry/internal/secret"
-	"belfry/internal/source/datasource"
 	"belfry/internal/source/sqltmpl"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
@@ -284,17 +283,6 @@ func (w spec) conditionMentions() []variable.Mention {
 	return lo.Map(paths, func(path string, _ int) variable.Mention {
 		return variable.Mention{Field: "target.watch.condition", Path: path}
 	})
-}
-
-// Check implements target.Kind.
-func (s *Service) Check(ctx context.Context, c *ent.Client, row *ent.Schedule) (err error) {
-	if w, _ := specOf(row.TargetConfig); w.Source.SQL != nil {
-		err = datasource.Usable(ctx, c, w.Source.SQL.DatabaseID)
-	}
-	if kind := s.Then[id.Prefix(row.TargetID)]; kind != nil && err == nil {
-		err = kind.Check(ctx, c, row)
-	}
-	return err
 }
 
 // Mentions implements variable.Mentioner, for the flow that may work on the news.

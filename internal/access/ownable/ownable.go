@@ -79,14 +79,19 @@ func (r *Resource) Readable(ctx context.Context, c *ent.Client) (bool, error) {
 	return r.exists(c, entsql.FieldEQ("id", r.ID)).Exist(ctx)
 }
 
-// Editable reports whether the context's viewer may change the thing with an id.
-func Editable(ctx context.Context, c *ent.Client, resourceID string) (bool, error) {
+// Readable reports whether the thing with an id exists, and the context's viewer may read it.
+func Readable(ctx context.Context, c *ent.Client, resourceID string) (bool, error) {
 	for _, kind := range Kinds {
 		if kind.Prefix == id.Prefix(resourceID) {
-			return kind.exists(c, entsql.FieldEQ("id", resourceID)).Exist(access.Writable(ctx))
+			return kind.exists(c, entsql.FieldEQ("id", resourceID)).Exist(ctx)
 		}
 	}
 	return false, nil
+}
+
+// Editable reports whether the context's viewer may change the thing with an id.
+func Editable(ctx context.Context, c *ent.Client, resourceID string) (bool, error) {
+	return Readable(access.Writable(ctx), c, resourceID)
 }
 
 // Access is what the context's viewer may do with the thing.

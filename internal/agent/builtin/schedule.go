@@ -169,5 +169,5 @@ func steerer(ctx context.Context, job *tool.Job) (string, error) {
 	if r := job.Attempt.Run; r.Prompt != "" && r.ActorID != job.Attempt.Schedule.OwnerID {
 		return r.ActorID, nil
 	}
-	return private.Editor(ctx, job.Attempt.DB, job.Attempt.Schedule)
+	return private.Editor(ctx, job.Attempt.DB, job.Attempt.Kinds, job.Attempt.Schedule)
 }

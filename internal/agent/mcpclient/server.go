@@ -20,6 +20,7 @@ import (
 	"belfry/internal/oauth"
 	"belfry/internal/private"
 	"belfry/internal/secret"
+	"belfry/internal/target"
 	"belfry/internal/tmpl"
 	"belfry/internal/variable"
 )
@@ -31,6 +32,9 @@ const (
 
 // Service manages and calls MCP servers.
 type Service struct {
+	// Kinds tells which schedules use a source that becomes private.
+	Kinds target.Kinds
+
 	DB        *db.DB
 	Box       *secret.Box
 	Variables *variable.Service
@@ -90,7 +94,7 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateMcpServerI
 		}
 		saved, err := update.Save(ctx)
 		if err == nil && saved.Private && !old.Private {
-			err = private.Hide(ctx, tx, id)
+			err = private.Hide(ctx, tx, s.Kinds, id)
 		}
 		return saved, err
 	})

@@ -132,29 +132,7 @@ func fill(templates map[string]string, render func(template string) string) (env
 	return env, secrets
 }
 
-// Check implements target.Kind.
-func (Kind) Check(ctx context.Context, c *ent.Client, s *ent.Schedule) error {
-	in, err := inputOf(target.RefOf(s))
-	if err != nil {
-		return target.Fail(target.InvalidConfig, unreadable)
-	}
-	return usable(ctx, c, requestOf(*in.Script, func(template string) string { return template }))
-}
-
 const unreadable = "The stored target cannot be read. Choose the script again."
-
-// Usable returns the Failure that the viewer's run of a step's script would meet in its set-up.
-func Usable(ctx context.Context, c *ent.Client, call Call) error {
-	return usable(ctx, c, call.request())
-}
-
-func usable(ctx context.Context, c *ent.Client, r identity.Request) error {
-	err := identity.Check(ctx, c, r)
-	if refusal := apperr.As(err); refusal != nil {
-		return target.Fail(target.InvalidConfig, "%s", refusal.Message)
-	}
-	return err
-}
 
 // Names implements target.Kind.
 func (Kind) Names(ctx context.Context, c *ent.Client, ids []string) (map[string]string, error) {

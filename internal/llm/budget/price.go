@@ -8,11 +8,11 @@ import (
 	"belfry/ent"
 	"belfry/ent/model"
 	"belfry/internal/access"
-	"belfry/internal/access/ownable"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
 	"belfry/internal/id"
+	"belfry/internal/schedule"
 )
 
 // ChargeOf prices the tokens of a call.
@@ -48,8 +48,10 @@ func requirePrices(limits []meter, models ...*ent.Model) error {
 }
 
 // checkPrices refuses a schedule that would call a model with no prices under a money budget.
-func checkPrices(ctx context.Context, tx *db.Tx, row *ent.Schedule) error {
-	parts, err := ownable.Parts(ctx, tx.Conn, row.TargetID)
+func checkPrices(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
+	row := e.Schedule
+	used, err := e.TargetUses(ctx, tx)
+	parts := used.IDs()
 	if err != nil || !slices.ContainsFunc(parts, func(part string) bool { return id.Prefix(part) == "mdl" }) {
 		return err
 	}

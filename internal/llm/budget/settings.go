@@ -187,5 +187,5 @@ func prepare(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
 	if err := checkAmount("policy.maxCostPerMonth", row.MaxCostPerMonth); err != nil {
 		return err
 	}
-	return checkPrices(ctx, tx, row)
+	return checkPrices(ctx, tx, e)
 }

@@ -5,6 +5,7 @@ package datasource
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"belfry/ent"
@@ -17,6 +18,7 @@ import (
 	"belfry/internal/secret"
 	"belfry/internal/source/sqlread"
 	"belfry/internal/source/upload"
+	"belfry/internal/target"
 )
 
 const (
@@ -27,6 +29,11 @@ const (
 
 // Service manages and queries databases.
 type Service struct {
+	// kinds tells which schedules use a source that becomes private.
+	kinds target.Kinds
+	// tableNames caches a fileTables for each uploaded database.
+	tableNames sync.Map
+
 	db           *db.DB
 	box          *secret.Box
 	files        upload.Store
@@ -37,10 +44,11 @@ type Service struct {
 }
 
 // New returns a service that keeps its copies of uploaded tables in cacheDir.
-func New(d *db.DB, box *secret.Box, cacheDir string, allowPrivate bool) *Service {
+func New(d *db.DB, box *secret.Box, cacheDir string, allowPrivate bool, kinds target.Kinds) *Service {
 	files := upload.Store{DB: d}
 	return &Service{
-		db: d, box: box, files: files, allowPrivate: allowPrivate,
+		kinds: kinds,
+		db:    d, box: box, files: files, allowPrivate: allowPrivate,
 		cache: &cache{dir: cacheDir, files: files}, imports: make(chan struct{}, 2),
 	}
 }
@@ -97,7 +105,7 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateDatabaseIn
 		fill(update.Mutation())
 		saved, err := update.Save(ctx)
 		if err == nil && saved.Private && !row.Private {
-			err = private.Hide(ctx, tx, id)
+			err = private.Hide(ctx, tx, s.kinds, id)
 		}
 		return saved, err
 	})

@@ -16,12 +16,16 @@ import (
 	"belfry/internal/llm/provider"
 	"belfry/internal/private"
 	"belfry/internal/source/upload"
+	"belfry/internal/target"
 )
 
 const maxDescription = 10_000
 
 // Service manages and searches documents.
 type Service struct {
+	// kinds tells which schedules use a source that becomes private.
+	kinds target.Kinds
+
 	db     *db.DB
 	files  upload.Store
 	models *inference.Service
@@ -31,8 +35,8 @@ type Service struct {
 }
 
 // New returns the service.
-func New(d *db.DB, models *inference.Service) *Service {
-	return &Service{db: d, files: upload.Store{DB: d}, models: models, reading: make(chan struct{}, 2), embedSoon: make(chan struct{}, 1)}
+func New(d *db.DB, models *inference.Service, kinds target.Kinds) *Service {
+	return &Service{kinds: kinds, db: d, files: upload.Store{DB: d}, models: models, reading: make(chan struct{}, 2), embedSoon: make(chan struct{}, 1)}
 }
 
 // List returns the knowledge bases that the viewer may read, by name.
@@ -71,7 +75,7 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateKnowledgeB
 		tx.AfterCommit(s.askForEmbeddings)
 		saved, err := update.Save(ctx)
 		if err == nil && saved.Private && !old.Private {
-			err = private.Hide(ctx, tx, id)
+			err = private.Hide(ctx, tx, s.kinds, id)
 		}
 		return saved, err
 	})

@@ -3,7 +3,7 @@ import { CombinedError } from "@urql/core";
 import { t } from "i18next";
 import { client } from "@/api/client";
 import { graphql, type Schema } from "@/api/graphql";
-import { formatList } from "@/lib/format";
+import { sendMutation } from "@/api/sendMutation";
 import type { Named } from "@/lib/options";
 import { confirm } from "@/ui/ConfirmDialog";
 import { sendForEach, withoutRefresh } from "./sendForEach";
@@ -21,10 +21,6 @@ const Duplicate = graphql(
 );
 export const UpdateSchedule = graphql(`
   mutation UpdateSchedule($id: ID!, $input: UpdateScheduleInput!) { updateSchedule(id: $id, input: $input) { id state stoppedSchedules { name ownerName } } }
-`);
-
-const Followers = graphql(`
-  query Followers($ids: [ID!]) { schedules(filter: { ids: $ids }) { nodes { followers { id name } } } }
 `);
 
 /** Two presses within this many milliseconds are a double click. */
@@ -96,20 +92,15 @@ export function reschedule<Item extends Named>(
 
 export async function remove(schedules: Named[]) {
   const count = schedules.length;
-  const ids = schedules.map(({ id }) => id);
-  const { data } = await client.query(Followers, { ids });
-  const followers = data?.schedules.nodes.flatMap((schedule) => schedule.followers) ?? [];
-  const stranded = followers.filter(({ id }) => !ids.includes(id));
-  const names = formatList(stranded.map(({ name }) => name));
   const sure = await confirm({
     title:
       count === 1 ? t("schedules:remove.one", { name: schedules[0]?.name }) : t("schedules:remove.many", { count }),
-    message: `${t("schedules:remove.message")} ${names && t("schedules:remove.followers", { names })}`,
+    message: t("schedules:remove.message"),
   });
   if (!sure) return false;
   return sendForEach(
     schedules,
-    ({ id }) => client.mutation(Delete, { id }, withoutRefresh),
+    ({ id }) => sendMutation(Delete, { id }, { refresh: false, mayStopSchedules: true }),
     (count) => t("schedules:done.deleted", { count }),
   );
 }

@@ -15,22 +15,29 @@ const mostNames = 5;
  */
 export async function sendForEach<Item extends Named>(
   items: Item[],
-  send: (item: Item) => PromiseLike<Pick<OperationResult, "error">>,
+  send: (item: Item) => PromiseLike<Pick<OperationResult, "error"> | undefined>,
   successMessage?: (count: number) => string,
 ) {
   const refusedNames: string[] = [];
   let firstError: CombinedError | undefined;
+  let skipped = 0;
   for (const item of items) {
-    const { error } = await send(item);
+    const result = await send(item);
+    if (!result) {
+      // The user was warned, and backed out.
+      skipped++;
+      continue;
+    }
+    const { error } = result;
     if (!error) continue;
     refusedNames.push(item.name);
     firstError ??= error;
   }
   refresh();
 
-  const succeeded = items.length - refusedNames.length;
+  const succeeded = items.length - refusedNames.length - skipped;
   if (successMessage && succeeded > 0) notifySuccess(successMessage(succeeded));
-  if (!firstError) return true;
+  if (!firstError) return skipped === 0;
 
   let names = refusedNames.slice(0, mostNames).join(", ");
   if (refusedNames.length > mostNames) names += ", …";

@@ -4,7 +4,8 @@ import { useNavigate, useParams } from "@tanstack/react-router";
 import { useState } from "react";
 import { flushSync } from "react-dom";
 import { useTranslation } from "react-i18next";
-import { client, refresh, shown } from "@/api/client";
+import { refresh, shown } from "@/api/client";
+import { sendMutation } from "@/api/sendMutation";
 import { UpdateSchedule } from "@/features/schedules/actions";
 import type { SchedulePatch } from "@/features/schedules/editorSection";
 import { asInput, EditorQuery, type StoredSchedule, useEditorQuery } from "@/features/schedules/stored";
@@ -61,7 +62,10 @@ function EditSchedule({ stored }: { stored: StoredSchedule }) {
   async function save(input: CompleteInput) {
     const changes = changesOf(theirs, mergedWith(input).merged);
     if (Object.keys(changes).length > 0) {
-      const { data, error } = await client.mutation(UpdateSchedule, { id, input: { ...changes, expectedVersion } });
+      const variables = { id, input: { ...changes, expectedVersion } };
+      const result = await sendMutation(UpdateSchedule, variables, { mayStopSchedules: true });
+      if (!result) return undefined;
+      const { data, error } = result;
       if (error) {
         refresh(EditorQuery);
         return error;

@@ -1,0 +1,161 @@
+package app_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"belfry/internal/app/apptest"
+	"belfry/internal/llm/llmtest"
+)
+
+var publicCall = obj{"handler": obj{"name": "http", "config": obj{"url": "https://example.com/hook"}}}
+
+const transferOne = `mutation($from: ID!, $to: ID!, $ids: [ID!]) {
+	transferOwnership(fromUserId: $from, toUserId: $to, resourceIds: $ids) { schedules } }`
+
+// expectBreak sends a change twice. It is first refused with a warning that names the schedule, and then brings the badge.
+func expectBreak(s *apptest.Server, scheduleID, reason string, by *apptest.Client, mutation string, variables obj) {
+	s.T.Helper()
+	_, err := s.Schedules.Recheck(s.System())
+	require.NoError(s.T, err)
+	require.Equal(s.T, "[]", problems(s.Client, scheduleID))
+
+	answer := post(by, "", obj{"query": mutation, "variables": variables, "extensions": obj{"refuseBreaking": true}})
+	assert.Equal(s.T, `["`+scheduleID+`"]`, answer.Get("errors.0.extensions.breaks.schedules.#.id").Raw, answer.Raw)
+
+	by.Do(mutation, variables)
+	s.Until("the badge says "+reason, func() bool { return strings.Contains(problems(s.Client, scheduleID), reason) })
+}
+
+func TestLosingWhatAScheduleUsesIsWarnedOfAndShown(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		const (
+			unshare        = `mutation($id: ID!) { setGrants(resourceId: $id, grants: []) { id } }`
+			deleteDatabase = `mutation($id: ID!) { deleteDatabase(id: $id) }`
+			deleteVariable = `mutation($id: ID!) { deleteVariable(id: $id) }`
+		)
+		ann := s.User("Ann")
+		model := s.CreateModel(llmtest.Script(t))
+		paused := func(input obj) string {
+			input["paused"] = true
+			if input["target"] == nil {
+				input["target"] = publicCall
+			}
+			return ann.CreateSchedule(input)
+		}
+		shared := func(id string) string {
+			shareWith(s.Client, id, grantTo(ann, "READ"))
+			return id
+		}
+
+		leader := paused(obj{})
+		expectBreak(s, paused(obj{"afterScheduleIds": []string{leader}}), "that it follows is deleted",
+			ann, `mutation($id: ID!) { deleteSchedule(id: $id) }`, obj{"id": leader})
+
+		leader = shared(s.CreateSchedule(obj{"paused": true, "target": publicCall}))
+		expectBreak(s, paused(obj{"trigger": obj{"event": obj{"name": "run.failed:" + leader}}}), "that it follows",
+			s.Client, unshare, obj{"id": leader})
+
+		database := shared(salesDatabase(s.Client))
+		query := obj{"databaseId": database, "query": "SELECT * FROM sales"}
+		audience := paused(obj{"audience": query})
+		expectBreak(s, audience, "A database is deleted", s.Client, unshare, obj{"id": database})
+		assert.NotContains(t, problems(ann, audience), "sales", "what is not shared with her is not named")
+		ann.Do(`mutation($id: ID!) { deleteSchedule(id: $id) }`, obj{"id": audience})
+
+		shared(database)
+		watch := paused(obj{"target": obj{"watch": obj{"source": obj{"sql": query}}}})
+		expectBreak(s, watch, "reads the table “sales”",
+			s.Client, `mutation($id: ID!) { deleteDatabaseTable(id: $id, table: "sales") { id } }`, obj{"id": database})
+
+		watch = paused(obj{"target": obj{"watch": obj{"source": obj{"sql": obj{"databaseId": database, "query": "SELECT 1"}}}}})
+		expectBreak(s, watch, "A database is deleted", s.Client, deleteDatabase, obj{"id": database})
+
+		approval := obj{"key": "ok", "action": obj{"approval": obj{"message": "{{vars.IN_FLOW}}?"}}}
+		for name, input := range map[string]func() obj{
+			"IN_PROMPT": func() obj { return obj{"prompt": "{{vars.IN_PROMPT}}", "target": obj{"modelId": model}} },
+			"IN_MESSAGE": func() obj {
+				return obj{"notifications": []obj{{"url": "https://example.com", "message": "{{vars.IN_MESSAGE}}"}}}
+			},
+			"IN_FLOW": func() obj {
+				return obj{"target": obj{"flowId": createNamed(ann, "Flow", obj{"name": "Ask", "steps": []obj{approval}})}}
+			},
+		} {
+			variable := shared(createNamed(s.Client, "Variable", obj{"name": name, "value": "1"}))
+			expectBreak(s, paused(input()), "vars."+name, s.Client, deleteVariable, obj{"id": variable})
+		}
+	})
+}
+
+func TestASchedulerUserWithNoPoolLeftIsShown(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		pool := createNamed(s.Client, "Pool", obj{"name": "Servers"})
+		role := createNamed(s.Client, "Group", obj{"name": "Robots"})
+		through := createNamed(s.Client, "SchedulerUser", obj{
+			"name": "Bots", "roleId": role, "pools": []obj{{"poolId": pool}},
+			"runAsUserIds": []string{createNamed(s.Client, "RunAsUser", obj{"name": "Bot"})},
+		})
+		script := createNamed(s.Client, "Script", obj{"name": "Greet", "source": "echo Hello"})
+		shareWith(s.Client, script, obj{"groupId": role, "access": "READ"})
+		id := s.CreateSchedule(obj{"paused": true, "target": obj{"script": obj{"scriptId": script, "schedulerUserId": through}}})
+		expectBreak(s, id, "has no pool", s.Client, `mutation($id: ID!) { deletePool(id: $id) }`, obj{"id": pool})
+	})
+}
+
+func TestAnEditThatWaitsForApprovalIsShown(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		ann, bo := s.User("Ann"), s.User("Bo")
+		createNamed(ann, "Variable", obj{"name": "KEY", "value": "hush hush hush", "secret": true, "hosts": []string{"example.com"}})
+		call := obj{"handler": obj{"name": "http", "config": obj{"url": "https://example.com/{{secrets.KEY}}"}}}
+		id := ann.CreateSchedule(obj{"paused": true, "target": call})
+		shareWith(ann, id, grantTo(bo, "WRITE"))
+		expectBreak(s, id, "waits for approval", bo, `mutation($id: ID!) { updateSchedule(id: $id, input: {prompt: "New"}) { id } }`, obj{"id": id})
+
+		_, err := s.Resolver.Edits.ApproveSchedule(s.As(ann), id, 2, nil)
+		require.NoError(t, err)
+		_, err = s.Schedules.Recheck(s.System())
+		require.NoError(t, err)
+		assert.Equal(t, "[]", problems(ann, id))
+	})
+}
+
+func TestAnAdminsCallCanBeTransferredAndThenKeepsToPublicAddresses(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	ann, receiver := s.User("Ann"), apptest.NewReceiver(t, nil)
+	id := s.CreateSchedule(obj{"target": receiver.Target(), "policy": obj{"maxRetries": 0}})
+	s.AwaitRun(s.RunNow(id), "COMPLETED")
+
+	s.Do(transferOne, obj{"from": s.UserID, "to": ann.UserID, "ids": []string{id}})
+	assert.NotEqual(t, "owner_unavailable", ann.AwaitRun(ann.RunNow(id), "FAILED").Get("reason.code").Str)
+	assert.Len(t, receiver.Calls(), 1)
+}
+
+func TestARefusalNamesEveryObstacleThatItsReaderMayKnowOf(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		ann, bo, cy := s.User("Ann"), s.User("Bo"), s.User("Cy")
+		createNamed(ann, "Variable", obj{"name": "SHOP", "value": "Köln"})
+		leader := ann.CreateSchedule(obj{"name": "Nightly load", "paused": true, "target": publicCall})
+		step := obj{"key": "read", "action": obj{"sql": obj{"databaseId": salesDatabase(ann), "query": "SELECT {{vars.SHOP}}"}}}
+		flow := createNamed(ann, "Flow", obj{"name": "Margins", "steps": []obj{step}})
+		first := ann.CreateSchedule(obj{"name": "First", "paused": true, "target": obj{"flowId": flow}})
+		second := ann.CreateSchedule(obj{"name": "Second", "paused": true, "target": publicCall, "afterScheduleIds": []string{leader}})
+
+		refusal := s.Refused(transferOne, obj{"from": ann.UserID, "to": cy.UserID, "ids": []string{first, second}}).Message
+		for _, named := range []string{"“First”", "flow “Margins”", "database “sales”", "vars.SHOP", "“Second”", "schedule “Nightly load”"} {
+			assert.Contains(t, refusal, named)
+		}
+
+		const copyTo = `mutation($id: ID!, $users: [ID!]!) { copySchedule(id: $id, userIds: $users) { id } }`
+		shareWith(ann, first, grantTo(bo, "WRITE"))
+		assert.Contains(t, ann.Refused(copyTo, obj{"id": first, "users": []string{cy.UserID}}).Message, "vars.SHOP")
+		refusal = bo.Refused(copyTo, obj{"id": first, "users": []string{cy.UserID}}).Message
+		assert.Contains(t, refusal, "The flow is deleted, or no longer shared")
+		for _, hidden := range []string{"Margins", "sales", "SHOP"} {
+			assert.NotContains(t, refusal, hidden)
+		}
+	})
+}
