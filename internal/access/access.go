@@ -66,8 +66,8 @@ func Manages(ctx context.Context, ownerID string) bool {
 	return v != nil && (v.Admin || v.ID == ownerID)
 }
 
-// SpeaksFor reports whether what the viewer writes counts as this owner's own word. That of a limited API token never does:
-// a run has all of its owner's rights, and the token has not.
+// SpeaksFor reports whether the viewer's edits need no approval from this owner. Those of a limited API token always need it,
+// because a run has all of its owner's rights and the token does not.
 func SpeaksFor(ctx context.Context, ownerID string) bool {
 	return Manages(ctx, ownerID) && !From(ctx).Limited()
 }
@@ -119,7 +119,7 @@ func MayCreate(ctx context.Context, entity string) error {
 	return v.MayCreate(entity)
 }
 
-// Rights is the same for two contexts that see the same rows.
+// Rights returns a cache key, which is equal for two contexts that see the same rows.
 func Rights(ctx context.Context) string {
 	if p, ok := viewer.PolicyOf(ctx).(rule.Policy); ok && p.Viewer != nil {
 		return fmt.Sprint(p.Viewer.Admin, p.Viewer.Principals, p.Viewer.Permissions, p.Viewer.Tag, p.Writable)

@@ -49,7 +49,8 @@ func inForce(defaults api.Permissions, u *ent.User) (api.Permissions, error) {
 	groups := make([]api.PermissionOverrides, len(u.Edges.Groups))
 	for i, g := range u.Edges.Groups {
 		var err error
-		if groups[i], err = Overrides(g.Permissions); err != nil {
+		groups[i], err = Overrides(g.Permissions)
+		if err != nil {
 			return defaults, err
 		}
 	}

@@ -37,7 +37,8 @@ func ViewersOf(ctx context.Context, c *ent.Client, users []*ent.User) (map[strin
 	}
 	defaults := builtIn
 	if ordinary {
-		if defaults, err = Defaults(ctx, c); err != nil {
+		defaults, err = Defaults(ctx, c)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -50,7 +51,8 @@ func ViewersOf(ctx context.Context, c *ent.Client, users []*ent.User) (map[strin
 		for unit := u.OrgUnitID; unit != ""; unit = parents[unit] {
 			v.Principals = append(v.Principals, unit)
 		}
-		if v.Permissions, err = inForce(defaults, u); err != nil {
+		v.Permissions, err = inForce(defaults, u)
+		if err != nil {
 			return nil, err
 		}
 		viewers[u.ID] = v

@@ -64,18 +64,23 @@ func New(ctx context.Context, c *config.Config) (*App, error) {
 
 func (a *App) build(ctx context.Context) (err error) {
 	c := a.Config
-	if a.Box, err = secret.Load(c.SecretKey, c.DataDir); err != nil {
+	a.Box, err = secret.Load(c.SecretKey, c.DataDir)
+	if err != nil {
 		return err
 	}
 	if c.OTLPEndpoint != "" {
-		if a.traces, err = monitor.NewTraces(ctx, c.OTLPEndpoint); err != nil {
+		a.traces, err = monitor.NewTraces(ctx, c.OTLPEndpoint)
+		if err != nil {
 			return err
 		}
 	}
 	changes := fleet.NewChanges()
 	r := a.newServices(changes)
-	a.Resolver, a.Runs, a.Schedules = r, r.Runs, r.Schedules
-	if a.Auth, err = auth.New(r.Accounts, a.Box, c); err != nil {
+	a.Resolver = r
+	a.Runs = r.Runs
+	a.Schedules = r.Schedules
+	a.Auth, err = auth.New(r.Accounts, a.Box, c)
+	if err != nil {
 		return err
 	}
 

@@ -33,7 +33,10 @@ func (a *App) addJobs(changes fleet.Changes) {
 			Run: func(ctx context.Context) (int, error) { return 0, p.run(access.System(ctx)) },
 		})
 	}
-	a.everywhere.AddPass(jobs.Pass{Name: "obstacles", Every: time.Minute, Timeout: 5 * time.Minute, Everywhere: true, Steady: true, Sparing: true, Nudge: a.recheck, Run: r.Schedules.Recheck})
+	a.everywhere.AddPass(jobs.Pass{
+		Name: "obstacles", Every: time.Minute, Timeout: 5 * time.Minute,
+		Everywhere: true, Steady: true, Sparing: true, Nudge: a.recheck, Run: r.Schedules.Recheck,
+	})
 	if a.DB.Postgres() {
 		a.jobs.AddPass(jobs.Pass{Name: "counts", Every: time.Minute, Timeout: time.Minute, Run: r.Schedules.FoldCounts})
 	}
@@ -49,7 +52,10 @@ func (a *App) addJobs(changes fleet.Changes) {
 // keep adds the pass of an optional retention.
 func (a *App) keep(what string, age time.Duration, purge func(context.Context, time.Duration) (int, error)) {
 	if c := a.Config.Scheduler; age > 0 {
-		a.jobs.AddPass(jobs.Pass{Name: "retention of " + what, Every: c.RetentionInterval, Timeout: c.RetentionTimeout, Run: func(ctx context.Context) (int, error) { return purge(ctx, age) }})
+		a.jobs.AddPass(jobs.Pass{
+			Name: "retention of " + what, Every: c.RetentionInterval, Timeout: c.RetentionTimeout,
+			Run: func(ctx context.Context) (int, error) { return purge(ctx, age) },
+		})
 	}
 }
 

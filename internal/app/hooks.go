@@ -20,6 +20,7 @@ import (
 )
 
 // observeRuns lists who acts inside the transaction that ends a run, in their order.
+// Observers and extensions are added after construction, because each of them calls the service that it is added to.
 func (a *App) observeRuns() {
 	r := a.Resolver
 	for _, observer := range []run.Observer{

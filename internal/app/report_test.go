@@ -254,7 +254,7 @@ func TestATransferNamesTheDatabaseOfAnAudience(t *testing.T) {
 	bo := s.User("Bo")
 	id := s.CreateSchedule(lo.Assign(askingModel(s.CreateModel(llmtest.Script(t))), obj{"audience": obj{"databaseId": regionsDatabase(s.Client), "query": "SELECT region FROM sales"}}))
 	refusal := s.Refused(`mutation($from: ID!, $to: ID!, $id: ID!) { transferOwnership(fromUserId: $from, toUserId: $to, resourceIds: [$id]) { __typename } }`, obj{"from": s.UserID, "to": bo.UserID, "id": id})
-	assert.Contains(t, refusal.Message, "audience")
+	assert.Contains(t, refusal.Message, "The database “sales” is not shared with Bo")
 }
 
 func TestNoOrderOfRestartsMakesAReportTwice(t *testing.T) {

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -88,6 +87,9 @@ func (a *App) withViewer(next http.Handler) http.Handler {
 	})
 }
 
+// openToLimitedTokens are the routes behind signedIn that a limited API token may call.
+var openToLimitedTokens = []string{"/mcp", "GET /files/{id}", report.Route, "GET /export/runs.csv"}
+
 // signedIn refuses a request with no session or API token, and gives the others their viewer.
 func (a *App) signedIn(next http.Handler) http.Handler {
 	return a.withViewer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -95,7 +97,7 @@ func (a *App) signedIn(next http.Handler) http.Handler {
 			web.Error(w, apperr.Unauthenticated())
 			return
 		}
-		if access.From(r.Context()).Limited() && !slices.Contains([]string{"/mcp", "GET /files/{id}", report.Route, "GET /export/runs.csv"}, r.Pattern) {
+		if access.From(r.Context()).Limited() && !slices.Contains(openToLimitedTokens, r.Pattern) {
 			web.Error(w, apperr.Forbidden("this API token is limited, and does not reach %s", r.URL.Path))
 			return
 		}
@@ -105,8 +107,12 @@ func (a *App) signedIn(next http.Handler) http.Handler {
 
 func (a *App) serveAttachment(w http.ResponseWriter, r *http.Request) {
 	file, err := access.ForRead(r.Context(), "file", a.DB.Read.Attachment.Get, r.PathValue("id"))
-	if err != nil || file.Kind == entattachment.KindROWS {
-		web.Error(w, cmp.Or(err, apperr.NotFound("file")))
+	if err != nil {
+		web.Error(w, err)
+		return
+	}
+	if file.Kind == entattachment.KindROWS {
+		web.Error(w, apperr.NotFound("file"))
 		return
 	}
 	web.File(w, file.Name, file.MediaType, file.Content)

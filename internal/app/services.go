@@ -54,10 +54,14 @@ import (
 	"belfry/internal/watch"
 )
 
-// newServices builds each service after those that it calls.
+// newServices builds each service whole, after those that it calls.
+//
+// One true cycle remains. Saving a schedule asks its kind of target what it uses, while an agent, which is a kind of target,
+// has a tool that saves schedules. So the services share the map of kinds while it is empty, and it is filled last.
 func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
-	c, d, box := a.Config, a.DB, a.Box
-	// Schedules check their targets, and an agent's tool makes schedules, so the kinds are filled in last.
+	c := a.Config
+	d := a.DB
+	box := a.Box
 	r := &graph.Resolver{Config: c, DB: d, Kinds: target.Kinds{}, Leading: a.jobs.Leading, Recheck: a.recheck.Send}
 
 	r.Runs = run.New(d)
@@ -67,7 +71,6 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 	r.Schedules = schedule.New(d, c.Scheduler, r.Runs, r.Kinds, r.Budgets, r.Data)
 	r.Revisions = &revision.Service{DB: d, Box: box, Schedules: r.Schedules}
 	r.Edits = &private.Service{DB: d, Kinds: r.Kinds}
-	r.Events = &event.Service{DB: d, Runs: r.Runs, PublicURL: c.PublicURL}
 	r.Timeline = &timeline.Service{DB: d, Schedules: r.Schedules}
 	r.TestRuns = &testrun.Service{DB: d, Runs: r.Runs, Schedules: r.Schedules, Kinds: r.Kinds}
 
@@ -84,8 +87,7 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 
 	r.Scripts = &script.Service{DB: d, Box: box}
 	r.Identities = identity.New(d, changes)
-	r.Queue = queue.New(d, r.Scripts, r.Runs, changes)
-	r.Queue.Variables = r.Variables
+	r.Queue = queue.New(d, r.Scripts, r.Variables, r.Runs, changes)
 	r.Devices = device.New(d, r.Queue, changes)
 
 	r.Providers = &provider.Service{DB: d, Secrets: box, Dial: vendors.Client, Wake: a.wakeRun}
@@ -110,7 +112,7 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 	r.Watches = &watch.Service{DB: d, Box: box, Runs: r.Runs, Flows: r.Flows, Calls: httpCalls, Then: map[string]target.Kind{
 		"mdl": agent.ModelTarget{Runner: agents}, "agt": agent.Target{Runner: agents}, "flw": r.Flows,
 	}}
-	r.Events.Ping = r.Watches.Ping
+	r.Events = &event.Service{DB: d, Runs: r.Runs, PublicURL: c.PublicURL, Ping: r.Watches.Ping}
 	a.audiences = &audience.Service{Runs: r.Runs, Query: r.Flows.Rows}
 	a.calls = handler.HTTP{DB: d, Box: box, Config: c, Runs: r.Runs, Calls: httpCalls}
 
@@ -125,7 +127,8 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 			"http": a.calls, "backup": handler.Backup{DataDir: c.DataDir}, "maintenance": handler.Maintenance{Sweeps: sweeps(r)},
 		},
 	}) {
-		if kind = after.Around(a.audiences.Around(kind)); a.traces != nil {
+		kind = after.Around(a.audiences.Around(kind))
+		if a.traces != nil {
 			kind = a.traces.Kind(kind)
 		}
 		r.Kinds[name] = kind

@@ -33,7 +33,7 @@ func expectBreak(s *apptest.Server, scheduleID, reason string, by *apptest.Clien
 func TestLosingWhatAScheduleUsesIsWarnedOfAndShown(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
 		const (
-			unshare        = `mutation($id: ID!) { setGrants(resourceId: $id, grants: []) { id } }`
+			unshare        = `mutation($id: ID!) { setGrants(resourceId: $id, grants: []) { access } }`
 			deleteDatabase = `mutation($id: ID!) { deleteDatabase(id: $id) }`
 			deleteVariable = `mutation($id: ID!) { deleteVariable(id: $id) }`
 		)

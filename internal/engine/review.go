@@ -10,15 +10,16 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/figure"
 	"belfry/internal/i18n"
+	"belfry/internal/llm/inference"
 	"belfry/internal/target"
 )
 
 // review adds to a result what applies to every kind of target: whether it is empty, whether a fallback
 // model gave it, and how its figures were traced.
 func review(a *target.Attempt, r *ent.Run, result *target.Result) {
-	result.Meta.FallbackModel = api.Or(a.Fallback.Load(), "")
+	result.Meta.FallbackModel = inference.FallbackModel(a)
 	emptyOutput := result.Meta.Plain && strings.TrimSpace(result.Text) == ""
-	mayBeSkipped := a.Schedule.SkipEmpty && result.Reason == nil && a.News == nil
+	mayBeSkipped := a.Schedule.SkipEmpty && result.Reason == nil && a.Handover == nil
 	if mayBeSkipped && (a.Ledger.NoRows() || emptyOutput) {
 		result.Reason = &api.RunReason{Code: target.NothingToReport, Message: i18n.Say("There was no data, so nothing is sent.")}
 	}

@@ -1,7 +1,6 @@
 package private
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -38,11 +37,11 @@ type pendingEdit struct {
 	of *ownable.Resource
 }
 
-// unapproved returns the edits of a thing, after a moment, that a user neither made in person nor approved.
-func unapproved(ctx context.Context, d *db.DB, userID string, of *ownable.Resource, version int, since time.Time) ([]pendingEdit, error) {
+// unapproved returns the edits of a thing that a user neither made in person nor approved.
+func unapproved(ctx context.Context, d *db.DB, userID string, of *ownable.Resource, version int) ([]pendingEdit, error) {
 	ctx = access.System(ctx)
 	foreign := edit.Or(edit.AuthorIDNEQ(userID), edit.TokenNameNEQ(""))
-	q := d.Read.Edit.Query().Where(edit.ResourceID(of.ID), foreign, edit.CreatedAtGT(since), func(s *sql.Selector) {
+	q := d.Read.Edit.Query().Where(edit.ResourceID(of.ID), foreign, func(s *sql.Selector) {
 		consents := sql.Table(consent.Table)
 		s.Where(sql.NotExists(sql.Select().From(consents).Where(sql.And(
 			sql.ColumnsEQ(consents.C(consent.FieldEditID), s.C(edit.FieldID)), sql.EQ(consents.C(consent.FieldUserID), userID)))))
@@ -91,7 +90,7 @@ func (s *Service) OfHolder(ctx context.Context, holderID string) ([]*api.Unappro
 	if guarded, err := newReview(s.DB).isGuarded(ctx, holderID); err != nil || !guarded {
 		return nil, err
 	}
-	edits, err := unapproved(ctx, s.DB, holder.OwnerID, holder, 0, time.Time{})
+	edits, err := unapproved(ctx, s.DB, holder.OwnerID, holder, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -102,8 +101,11 @@ func (s *Service) show(ctx context.Context, edits []pendingEdit) ([]*api.Unappro
 	shown := make([]*api.UnapprovedEdit, len(edits))
 	for i, e := range edits {
 		author, err := s.nameOf(ctx, e.AuthorID)
+		if err != nil {
+			return nil, err
+		}
 		shown[i] = &api.UnapprovedEdit{ID: e.ID, ResourceName: e.of.Name, AuthorName: author, TokenName: e.TokenName, CreatedAt: e.CreatedAt}
-		if err := cmp.Or(err, json.Unmarshal(e.Changes, &shown[i].Changes)); err != nil {
+		if err := json.Unmarshal(e.Changes, &shown[i].Changes); err != nil {
 			return nil, err
 		}
 	}
@@ -112,7 +114,10 @@ func (s *Service) show(ctx context.Context, edits []pendingEdit) ([]*api.Unappro
 
 func (s *Service) nameOf(ctx context.Context, userID string) (string, error) {
 	names, err := s.DB.Strings(ctx, "SELECT name FROM users WHERE id = $1", userID)
-	return append(names, "A deleted user")[0], err
+	if len(names) == 0 {
+		return "A deleted user", err
+	}
+	return names[0], err
 }
 
 // Stopped names, to an editor of a thing, the schedules that use it and fail until an edit is approved.
@@ -195,7 +200,13 @@ func (s *Service) ApproveSchedule(ctx context.Context, scheduleID string, versio
 			return nil, apperr.Conflict("this schedule was changed again: it is at version %d now", row.Version)
 		}
 		edits, err := waitingFor(tx.Context(ctx), s.DB, s.Kinds, row)
-		if err := cmp.Or(err, consentTo(ctx, tx, row.OwnerID, edits, lastEditID), schedule.SetSteeredBy(ctx, tx, row.ID, "")); err != nil {
+		if err != nil {
+			return nil, err
+		}
+		if err := consentTo(ctx, tx, row.OwnerID, edits, lastEditID); err != nil {
+			return nil, err
+		}
+		if err := schedule.SetSteeredBy(ctx, tx, row.ID, ""); err != nil {
 			return nil, err
 		}
 		return tx.Schedule.Get(ctx, row.ID)
@@ -206,18 +217,23 @@ func (s *Service) ApproveSchedule(ctx context.Context, scheduleID string, versio
 func (s *Service) Approve(ctx context.Context, resourceID, lastEditID string) error {
 	return s.DB.Tx(ctx, func(tx *db.Tx) error {
 		thing, err := ownable.Find(ctx, tx.Conn, resourceID)
-		readable := false
-		if thing != nil {
-			readable, err = thing.Readable(ctx, tx.Client)
+		if err != nil {
+			return err
 		}
+		readable, err := ownable.Readable(ctx, tx.Client, db.Clean(resourceID))
 		switch {
-		case !readable:
-			return cmp.Or(err, apperr.NotFound("flow or script"))
+		case err != nil:
+			return err
+		case thing == nil || !readable:
+			return apperr.NotFound("flow or script")
 		case !access.Manages(ctx, thing.OwnerID):
 			return apperr.Forbidden("only its owner or an admin may approve changes to this %s", i18n.Word(thing.Noun))
 		}
-		edits, err := unapproved(tx.Context(ctx), s.DB, thing.OwnerID, thing, 0, time.Time{})
-		return cmp.Or(err, consentTo(ctx, tx, thing.OwnerID, edits, &lastEditID))
+		edits, err := unapproved(tx.Context(ctx), s.DB, thing.OwnerID, thing, 0)
+		if err != nil {
+			return err
+		}
+		return consentTo(ctx, tx, thing.OwnerID, edits, &lastEditID)
 	})
 }
 
@@ -234,15 +250,18 @@ func consentTo(ctx context.Context, tx *db.Tx, userID string, edits []pendingEdi
 	return err
 }
 
-// Inherit gives the new owner of things the approvals of the old one, who also stood for their own edits.
+// Inherit is called when things get a new owner. Every edit that the old owner made or approved counts as approved by the new one.
 func Inherit(ctx context.Context, tx *db.Tx, resourceIDs []string, fromID, toID string) error {
 	ids, err := tx.Strings(ctx, "SELECT id FROM edits e WHERE "+tx.In("resource_id", "$1")+
 		" AND (author_id = $2 AND token_name = '' OR EXISTS (SELECT 1 FROM consents c WHERE c.edit_id = e.id AND c.user_id = $2))", tx.List(resourceIDs), fromID)
+	if err != nil {
+		return err
+	}
 	edits := make([]pendingEdit, len(ids))
 	for i, editID := range ids {
 		edits[i].Edit = &ent.Edit{ID: editID}
 	}
-	return cmp.Or(err, consentTo(ctx, tx, toID, edits, nil))
+	return consentTo(ctx, tx, toID, edits, nil)
 }
 
 // Sweep deletes the edits of things that are gone, and returns their number.

@@ -117,12 +117,17 @@ func Steer(ctx context.Context, tx *db.Tx, s *ent.Schedule, changes ...*Change) 
 	if v == nil || access.SpeaksFor(ctx, s.OwnerID) {
 		return nil
 	}
-	if used, err := hasReadPrivate(ctx, tx.Client, s.ID); err != nil {
+	used, err := hasReadPrivate(ctx, tx.Client, s.ID)
+	if err != nil {
 		return err
-	} else if used {
+	}
+	if used {
 		return apperr.Forbidden("this schedule reads private sources, so only its owner or an admin may change what it does or where its results go")
 	}
-	return cmp.Or(Record(ctx, tx, s.ID, 0, changes), schedule.SetSteeredBy(ctx, tx, s.ID, v.ID))
+	if err := Record(ctx, tx, s.ID, 0, changes); err != nil {
+		return err
+	}
+	return schedule.SetSteeredBy(ctx, tx, s.ID, v.ID)
 }
 
 func hasReadPrivate(ctx context.Context, c *ent.Client, scheduleID string) (bool, error) {

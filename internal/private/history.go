@@ -50,7 +50,8 @@ func Hide(ctx context.Context, tx *db.Tx, kinds target.Kinds, sourceID string) e
 	if err != nil {
 		return err
 	}
-	schedules, err := tx.Strings(ctx, "SELECT schedule_id FROM source_uses WHERE source_id = $1 UNION SELECT id FROM schedules WHERE "+tx.In("id", "$2"), sourceID, tx.List(users))
+	schedules, err := tx.Strings(ctx, "SELECT schedule_id FROM source_uses WHERE source_id = $1 UNION SELECT id FROM schedules"+
+		" WHERE "+tx.In("id", "$2"), sourceID, tx.List(users))
 	if err != nil || len(schedules) == 0 {
 		return err
 	}
@@ -86,11 +87,14 @@ func Hide(ctx context.Context, tx *db.Tx, kinds target.Kinds, sourceID string) e
 func Bequeath(ctx context.Context, tx *db.Tx, runs *run.Service, scheduleIDs []string, fromID, toID string) error {
 	own := tx.In("schedule_id", "$1")
 	going, err := tx.Strings(ctx, "SELECT DISTINCT schedule_id FROM runs WHERE "+own+" AND private AND finished_at IS NULL", tx.List(scheduleIDs))
-	for i := 0; err == nil && i < len(going); i++ {
-		_, err = runs.Abort(ctx, tx, going[i], run.ReasonCancelled, i18n.Say("The schedule was transferred."), entrun.Private(true))
-	}
 	if err != nil {
 		return err
+	}
+	for _, scheduleID := range going {
+		_, err := runs.Abort(ctx, tx, scheduleID, run.ReasonCancelled, i18n.Say("The schedule was transferred."), entrun.Private(true))
+		if err != nil {
+			return err
+		}
 	}
 	for table, rows := range map[string]string{"runs": own, "memories": own, "messages": "conversation_id IN (SELECT id FROM conversations WHERE " + own + ")"} {
 		_, err := tx.Exec(ctx, "UPDATE "+table+" SET private_to = CASE WHEN private_to = '' THEN $2 ELSE '' END WHERE private AND private_to IN ('', $3) AND "+rows,

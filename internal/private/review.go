@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"belfry/ent"
 	"belfry/internal/access/ownable"
@@ -110,7 +109,7 @@ func (r *review) editedThing(ctx context.Context, thingID string) (*ownable.Reso
 // unapprovedBy is unapproved, from the cache.
 func (r *review) unapprovedBy(ctx context.Context, userID string, thing *ownable.Resource, version int) ([]pendingEdit, error) {
 	edits, err := uses.Cached(r.edits, approver{userID: userID, thingID: thing.ID}, func() ([]pendingEdit, error) {
-		return unapproved(ctx, r.db, userID, thing, 0, time.Time{})
+		return unapproved(ctx, r.db, userID, thing, 0)
 	})
 	later := func(e pendingEdit) bool { return version > 0 && e.Version > version }
 	return slices.DeleteFunc(slices.Clone(edits), later), err

@@ -23,10 +23,14 @@ const TopicArm = "arm"
 // armBatch is about the most runs that one transaction stores, since on SQLite a tick waits behind it.
 const armBatch = 500
 
-// activate sets the cursor of a schedule that is created, edited or resumed, as one of `among`,
-// and returns its first ticks. What the batch has no room for is left to a pass.
+// activate sets the cursor of a schedule that is created, edited or resumed, and returns its first ticks.
+// among is the number of schedules that share the transaction. Ticks beyond its share of armBatch are left to the next pass.
 func (s *Service) activate(tx *db.Tx, row *ent.Schedule, now time.Time, among int) []run.Tick {
-	row.NextTickAt, row.LastTickAt, row.EndsAt, row.NeverFires, row.TicksPerMinute = nil, nil, nil, "", 0
+	row.NextTickAt = nil
+	row.LastTickAt = nil
+	row.EndsAt = nil
+	row.NeverFires = ""
+	row.TicksPerMinute = 0
 	state := entschedule.StateACTIVE
 	var ticks []run.Tick
 	t, err := s.Compile(row)
@@ -55,6 +59,7 @@ func (s *Service) activate(tx *db.Tx, row *ent.Schedule, now time.Time, among in
 	return ticks
 }
 
+// spent reports whether a schedule has had all the runs that it may have.
 func spent(row *ent.Schedule) bool { return row.MaxRuns > 0 && row.Ticks >= row.MaxRuns }
 
 // advance returns up to limit ticks from the cursor to horizon, and moves the cursor past them.
@@ -76,7 +81,9 @@ func advance(row *ent.Schedule, t *trigger.Trigger, outageEnd, horizon time.Time
 		if tick.Missed == 0 {
 			row.Ticks++
 		}
-		ticks, row.LastTickAt, row.NextTickAt = append(ticks, tick), &last, nil
+		ticks = append(ticks, tick)
+		row.LastTickAt = &last
+		row.NextTickAt = nil
 		if next, ok := t.Next(last); ok && !spent(row) {
 			row.NextTickAt = &next
 		} else {
@@ -94,7 +101,7 @@ func span(t *trigger.Trigger, first, until time.Time) (int, time.Time) {
 	return 1, first
 }
 
-// unarmed accounts for the past ticks that no pass has reached, before an edit or a pause moves the cursor.
+// unarmed returns, as missed, the past ticks that no pass has stored. Call it before an edit or a pause moves the cursor.
 func (s *Service) unarmed(row *ent.Schedule, now time.Time) []run.Tick {
 	t, err := s.Compile(row)
 	if err != nil || row.NextTickAt == nil || row.NextTickAt.After(now) {
@@ -117,7 +124,8 @@ func (s *Service) Arm(ctx context.Context, outageEnd, horizon time.Time, pause f
 		}
 		pause(ctx)
 		stored, err := db.Get(ctx, s.db, func(tx *db.Tx) (int, error) { return s.armSome(ctx, tx, due, outageEnd, horizon) })
-		if total += stored; err != nil {
+		total += stored
+		if err != nil {
 			return total, err
 		}
 	}
@@ -168,7 +176,8 @@ func (s *Service) EndSpent(ctx context.Context) (int, error) {
 			}
 			return markOver(ctx, tx, ids, now)
 		})
-		if total += len(ids); err != nil {
+		total += len(ids)
+		if err != nil {
 			return total, err
 		}
 	}

@@ -75,7 +75,8 @@ func (s *Service) openTicks(ctx context.Context, c *ent.Client, row *ent.Schedul
 	var ticks []time.Time
 	now := time.Now()
 	for at, ok := t.Next(from.Add(-time.Nanosecond)); ok && !at.After(to) && at.Before(now); at, ok = t.Next(at) {
-		if ticks = append(ticks, at); len(ticks) > MaxBackfill {
+		ticks = append(ticks, at)
+		if len(ticks) > MaxBackfill {
 			return nil, apperr.Limit("to", "a backfill covers at most %d ticks; choose a shorter range", MaxBackfill)
 		}
 	}

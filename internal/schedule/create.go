@@ -106,7 +106,10 @@ func (s *Service) create(ctx context.Context, tx *db.Tx, origin Origin, numbered
 	for i, in := range inputs {
 		row := blank()
 		row.Key, row.KeyDigest = api.Or(in.Key, ""), digestOf(in)
-		row.ID, row.OwnerID, row.SourceID, row.StateChangedAt = id.New("sch"), origin.OwnerID, origin.SourceID, now
+		row.ID = id.New("sch")
+		row.OwnerID = origin.OwnerID
+		row.SourceID = origin.SourceID
+		row.StateChangedAt = now
 		if origin.Source != "" {
 			row.Source = origin.Source
 		}

@@ -61,7 +61,8 @@ func (s *Service) afterFailure(ctx context.Context, tx *db.Tx, failed *ent.Run, 
 	}
 	row.Blocked = false
 	if failed.ReasonCode == target.OverBudget || failed.ReasonCode == target.OwnerUnavailable {
-		if row.Blocked, err = s.blocked(tx.Context(ctx), row); err != nil {
+		row.Blocked, err = s.blocked(tx.Context(ctx), row)
+		if err != nil {
 			return err
 		}
 	}
@@ -105,19 +106,21 @@ func (s *Service) planTry(ctx context.Context, tx *db.Tx, row *ent.Schedule, now
 	return run.Replan(ctx, tx, row.ID)
 }
 
-// passOver records the ticks up to now that a dead letter left out, before its try and since.
+// passOver records in the history the ticks up to now that a dead letter did not run.
 func (s *Service) passOver(ctx context.Context, tx *db.Tx, row *ent.Schedule, now time.Time) error {
 	t, err := s.Compile(row)
 	if err != nil || row.TryAt == nil || row.LastTickAt == nil || spent(row) {
 		return nil
 	}
-	ranges := [][2]time.Time{{*row.LastTickAt, now}}
+	type period struct{ after, until time.Time }
+	periods := []period{{after: *row.LastTickAt, until: now}}
 	if !row.TryAt.After(now) {
-		ranges = [][2]time.Time{{*row.LastTickAt, row.TryAt.Add(-time.Millisecond)}, {*row.TryAt, now}}
+		// The tick of the try itself did run.
+		periods = []period{{after: *row.LastTickAt, until: row.TryAt.Add(-time.Millisecond)}, {after: *row.TryAt, until: now}}
 	}
-	for _, r := range ranges {
-		if count, last := t.Span(r[0], r[1]); count > 0 {
-			first, _ := t.Next(r[0])
+	for _, p := range periods {
+		if count, last := t.Span(p.after, p.until); count > 0 {
+			first, _ := t.Next(p.after)
 			if err := run.PassOver(ctx, tx, row.ID, first, last, count); err != nil {
 				return err
 			}
@@ -153,7 +156,7 @@ func (s *Service) TendDeadLetters(ctx context.Context) (int, error) {
 		entschedule.Or(entschedule.Blocked(true), entschedule.TryAtIsNil(), entschedule.And(entschedule.EventName(""), entschedule.TryAtLT(time.Now())))).All(ctx)
 	total := 0
 	for _, row := range rows {
-		// Most have nothing to do, which shows without taking the writer.
+		// Most need nothing, so look first without a write transaction, and again inside one.
 		step, stepErr := s.careOf(ctx, row)
 		if step != nil && stepErr == nil {
 			total++

@@ -43,7 +43,9 @@ func (s *Service) definitions(ctx context.Context, c *ent.Client, rows []*ent.Sc
 		in, spec := &api.CreateScheduleInput{Policy: &api.PolicyInput{}}, SpecOf(row)
 		api.Copy(in, row)
 		api.Copy(in.Policy, row)
-		in.Key, in.AfterWindow, in.AfterScheduleIds = nil, api.NilIfZero(row.AfterWindow), lo.Ternary(len(row.AfterScheduleIds) > 0, row.AfterScheduleIds, nil)
+		in.Key = nil
+		in.AfterWindow = api.NilIfZero(row.AfterWindow)
+		in.AfterScheduleIds = lo.Ternary(len(row.AfterScheduleIds) > 0, row.AfterScheduleIds, nil)
 		if row.AudienceQuery != "" {
 			in.Audience = &api.FlowSQLActionInput{DatabaseID: row.AudienceDatabaseID, Query: row.AudienceQuery}
 		}
@@ -51,7 +53,8 @@ func (s *Service) definitions(ctx context.Context, c *ent.Client, rows []*ent.Sc
 		in.Trigger, in.TimeZone = triggerInput(spec), new(ZoneName(spec))
 		in.Calendar = &api.CalendarInput{SkipDates: spec.SkipDates, HolidayCountry: api.NilIfZero(spec.HolidayCountry), Jitter: &spec.Jitter}
 		var err error
-		if in.Target, err = s.kinds[row.TargetKind].Traits().Input(target.RefOf(row)); err != nil {
+		in.Target, err = s.kinds[row.TargetKind].Traits().Input(target.RefOf(row))
+		if err != nil {
 			return nil, err
 		}
 		all[row.ID] = in
@@ -70,7 +73,9 @@ func (s *Service) definitions(ctx context.Context, c *ent.Client, rows []*ent.Sc
 func AsUpdate(in *api.CreateScheduleInput) *api.UpdateScheduleInput {
 	update := &api.UpdateScheduleInput{StartAt: graphql.OmittableOf(in.StartAt), EndAt: graphql.OmittableOf(in.EndAt)}
 	// What a definition leaves out, the schedule is not to have.
-	update.Parameters, update.AudienceRows, update.Audience = json.RawMessage("{}"), json.RawMessage("[]"), &api.FlowSQLActionInput{}
+	update.Parameters = json.RawMessage("{}")
+	update.AudienceRows = json.RawMessage("[]")
+	update.Audience = &api.FlowSQLActionInput{}
 	update.AfterScheduleIds, update.AfterWindow = []string{}, new(time.Duration)
 	api.Copy(update, in)
 	if in.Effort != nil {

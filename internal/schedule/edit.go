@@ -15,7 +15,9 @@ import (
 
 // change runs fn on a locked schedule that the viewer may edit. `now` is read under the lock, so
 // that each tick is either withdrawn or left to its claim, never both.
-func (s *Service) change(ctx context.Context, scheduleID string, fn func(tx *db.Tx, row *ent.Schedule, now time.Time) (*ent.Schedule, error)) (*ent.Schedule, error) {
+func (s *Service) change(
+	ctx context.Context, scheduleID string, fn func(tx *db.Tx, row *ent.Schedule, now time.Time) (*ent.Schedule, error),
+) (*ent.Schedule, error) {
 	return db.Get(ctx, s.db, func(tx *db.Tx) (*ent.Schedule, error) {
 		if err := tx.Lock(ctx, entschedule.Table, scheduleID); err != nil {
 			return nil, err
@@ -59,7 +61,8 @@ func (s *Service) Update(ctx context.Context, scheduleID string, in *api.UpdateS
 			ticks = append(s.unarmed(old, now), s.activate(tx, row, now, 1)...)
 		}
 		var err error
-		if edit.Schedule, err = save(ctx, tx, row, time.Now()); err != nil {
+		edit.Schedule, err = save(ctx, tx, row, time.Now())
+		if err != nil {
 			return nil, err
 		}
 		if err := s.runs.StoreTicks(ctx, tx, ticks); err != nil {

@@ -14,10 +14,11 @@ import (
 	"belfry/internal/db"
 )
 
-// Triggers keep two things beside the schedules, in tables that ent does not know: the groups of three letters in each
-// one's text, and how many there are in each state.
+// Database triggers maintain two tables that ent does not know: a trigram index of each schedule's text, for searching,
+// and the number of schedules in each state.
 
-// maxCandidates is the most schedules that a search takes from the index. Text that is in more fills a page without it.
+// maxCandidates is the most schedules that a search takes from the index.
+// A text that is more common than that is searched without the index, because a page of matches is then found quickly.
 const maxCandidates = 5000
 
 // searching matches the schedules that contain a text in lower case.
@@ -38,7 +39,8 @@ func (s *Service) candidates(ctx context.Context, text []rune) (ids []string, na
 		grams = append(grams, string(text[i:min(i+3, len(text))]))
 	}
 	if s.db.Postgres() {
-		ids, err = s.db.Strings(ctx, "WITH found AS MATERIALIZED (SELECT id FROM schedule_texts WHERE grams @> $1::text[]) SELECT id FROM found LIMIT $2", grams, maxCandidates+1)
+		ids, err = s.db.Strings(ctx, "WITH found AS MATERIALIZED (SELECT id FROM schedule_texts WHERE grams @> $1::text[])"+
+			" SELECT id FROM found LIMIT $2", grams, maxCandidates+1)
 		return ids, true, err
 	}
 	join := " AND "
@@ -51,7 +53,8 @@ func (s *Service) candidates(ctx context.Context, text []rune) (ids []string, na
 		}
 	}
 	quoted := lo.UniqMap(grams, func(gram string, _ int) string { return `"` + strings.ReplaceAll(gram, `"`, `""`) + `"` })
-	ids, err = s.db.Strings(ctx, "SELECT t.id FROM schedule_index i CROSS JOIN schedule_texts t ON t.n = i.rowid WHERE schedule_index MATCH $1 LIMIT $2", strings.Join(quoted, join), maxCandidates+1)
+	ids, err = s.db.Strings(ctx, "SELECT t.id FROM schedule_index i CROSS JOIN schedule_texts t ON t.n = i.rowid"+
+		" WHERE schedule_index MATCH $1 LIMIT $2", strings.Join(quoted, join), maxCandidates+1)
 	return ids, true, err
 }
 
@@ -59,7 +62,9 @@ func (s *Service) candidates(ctx context.Context, text []rune) (ids []string, na
 func (s *Service) count(ctx context.Context, f *api.ScheduleFilter, match []Predicate) (int, error) {
 	rest := api.Or(f, api.ScheduleFilter{})
 	states := rest.States
-	if rest.States, rest.Infrastructure = nil, nil; api.Or(rest.Search, "") == "" {
+	rest.States = nil
+	rest.Infrastructure = nil
+	if api.Or(rest.Search, "") == "" {
 		rest.Search = nil
 	}
 	if v := access.From(ctx); v == nil || !v.Admin || !reflect.ValueOf(rest).IsZero() {

@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -52,7 +51,10 @@ func (c *Checker) apply(ctx context.Context, tx *db.Tx, e Edit, now time.Time) e
 	if err := applyText(e.Schedule, e.Input); err != nil {
 		return err
 	}
-	if err := cmp.Or(c.applyTiming(e, now), withinTag(ctx, e.Schedule)); err != nil {
+	if err := c.applyTiming(e, now); err != nil {
+		return err
+	}
+	if err := withinTag(ctx, e.Schedule); err != nil {
 		return err
 	}
 	if err := c.applyTarget(ctx, tx, e); err != nil {
@@ -89,7 +91,9 @@ func withinTag(ctx context.Context, row *ent.Schedule) error {
 // such a one: events queue, and an agent asks before it acts.
 func (s *Service) applyDefaults(e Edit) {
 	row, old := e.Schedule, api.Or(e.Old, ent.Schedule{})
-	if given := api.Or(e.Input.Policy, api.PolicyInput{}).Overlap; given == nil && row.EventName != "" && old.EventName == "" && row.Overlap == entschedule.OverlapSKIP {
+	overlapGiven := api.Or(e.Input.Policy, api.PolicyInput{}).Overlap != nil
+	newlyOnEvents := row.EventName != "" && old.EventName == ""
+	if !overlapGiven && newlyOnEvents && row.Overlap == entschedule.OverlapSKIP {
 		row.Overlap = entschedule.OverlapQUEUE
 	}
 	if e.Input.Autonomy == nil && s.kinds[row.TargetKind].Traits().Asks && old.TargetKind != row.TargetKind && row.Autonomy == entschedule.AutonomyFULL {
@@ -98,7 +102,8 @@ func (s *Service) applyDefaults(e Edit) {
 }
 
 func applyText(row *ent.Schedule, in *api.UpdateScheduleInput) (err error) {
-	if row.Name, err = apperr.Name("name", row.Name); err != nil {
+	row.Name, err = apperr.Name("name", row.Name)
+	if err != nil {
 		return err
 	}
 	for _, f := range []struct {
@@ -181,7 +186,7 @@ func (s *Service) applyTiming(e Edit, now time.Time) error {
 	}
 	row.Trigger, row.EventName = encoded, spec.Event
 	t, err := s.compile(spec, row)
-	// A copy is of what is there, even when its time is over.
+	// A schedule may be copied even when it has no tick left.
 	if err != nil || !changed || e.Copied {
 		return err
 	}
@@ -224,7 +229,11 @@ func (s *Service) applyTarget(ctx context.Context, tx *db.Tx, e Edit) error {
 		if err != nil {
 			return err
 		}
-		row.TargetKind, row.TargetID, row.TargetConfig, row.TargetSealed, row.TargetMissing = name, ref.ID, ref.Config, ref.Sealed, false
+		row.TargetKind = name
+		row.TargetID = ref.ID
+		row.TargetConfig = ref.Config
+		row.TargetSealed = ref.Sealed
+		row.TargetMissing = false
 	}
 	if s.kinds[row.TargetKind].Traits().NeedsPrompt && strings.TrimSpace(row.Prompt) == "" {
 		return apperr.Invalid("prompt", "must not be empty: it is what the model is asked")

@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -48,20 +47,25 @@ func (s *Service) createOnce(ctx context.Context, tx *db.Tx, origin Origin, numb
 	}
 	rows := make([]*ent.Schedule, len(inputs))
 	for i, in := range inputs {
-		var err error
-		if rows[i], err = s.keyed(ctx, tx, origin, in); err != nil && numbered {
-			return nil, apperr.Under(fmt.Sprintf("inputs.%d", i), err)
-		} else if err != nil {
+		row, err := s.keyed(ctx, tx, origin, in)
+		if err != nil && numbered {
+			err = apperr.Under(fmt.Sprintf("inputs.%d", i), err)
+		}
+		if err != nil {
 			return nil, err
 		}
+		rows[i] = row
 	}
 	return rows, nil
 }
 
 func (s *Service) keyed(ctx context.Context, tx *db.Tx, origin Origin, in *api.CreateScheduleInput) (*ent.Schedule, error) {
 	key := api.Or(in.Key, "")
+	if err := apperr.Text("key", key, apperr.MaxName); err != nil {
+		return nil, err
+	}
 	known, err := s.ByKey(tx.Context(ctx), key)
-	switch err = cmp.Or(apperr.Text("key", key, apperr.MaxName), err); {
+	switch {
 	case err != nil:
 		return nil, err
 	case known == nil:

@@ -65,7 +65,8 @@ func (s *Service) Matching(ctx context.Context, f *api.ScheduleFilter) ([]Predic
 	}
 	if search != "" {
 		found, err := s.searching(ctx, search)
-		if match = append(match, found); err != nil {
+		match = append(match, found)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -146,17 +147,20 @@ func (s *Service) Page(ctx context.Context, first *int, after *string, filter *a
 	key := func(*ent.Schedule) string { return "" }
 	switch api.Or(order, api.ScheduleOrderCreated) {
 	case api.ScheduleOrderCreated:
-		if q.Order(ent.Desc(entschedule.FieldID)); cursor != nil {
+		q.Order(ent.Desc(entschedule.FieldID))
+		if cursor != nil {
 			q.Where(entschedule.IDLT(cursor[1]))
 		}
 	case api.ScheduleOrderName:
 		key = func(row *ent.Schedule) string { return row.SortName }
-		if q.Order(ent.Asc(entschedule.FieldSortName, entschedule.FieldID)); cursor != nil {
+		q.Order(ent.Asc(entschedule.FieldSortName, entschedule.FieldID))
+		if cursor != nil {
 			q.Where(entschedule.SortNameGTE(cursor[0]), entschedule.Or(entschedule.SortNameGT(cursor[0]), entschedule.IDGT(cursor[1])))
 		}
 	case api.ScheduleOrderUpdated:
 		key = func(row *ent.Schedule) string { return row.UpdatedAt.Format(time.RFC3339Nano) }
-		if q.Order(ent.Desc(entschedule.FieldUpdatedAt, entschedule.FieldID)); cursor != nil {
+		q.Order(ent.Desc(entschedule.FieldUpdatedAt, entschedule.FieldID))
+		if cursor != nil {
 			at, err := time.Parse(time.RFC3339Nano, cursor[0])
 			if err != nil {
 				return nil, api.ErrCursor

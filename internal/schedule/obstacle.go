@@ -17,7 +17,7 @@ import (
 	"belfry/internal/target/uses"
 )
 
-// Gate says what stops a schedule although its owner may use all that is in its list. It returns an empty text for nothing.
+// Gate is a further check of a schedule, given all that it uses. It says what stops the schedule, or returns an empty text.
 type Gate func(ctx context.Context, row *ent.Schedule, all uses.List) (i18n.Text, error)
 
 // Checker answers "could this run?" for the badge, the warning before a change, saving, copying and transfer.
@@ -67,19 +67,26 @@ func (c *Checker) obstacle(ctx context.Context, row *ent.Schedule, list uses.Lis
 		return i18n.Say(target.NoOwner, refusal), nil
 	}
 	why, err := c.survey.Obstacles(ctx, list, uses.Inquiry{Owner: owner, Reader: reader})
-	if err != nil || why != "" {
-		return why, err
+	if err != nil {
+		return "", err
 	}
 	all, err := c.survey.Expand(ctx, list)
 	if err != nil {
 		return "", err
 	}
+	reasons := []i18n.Text{why}
 	for _, gate := range c.gates {
-		if why, err := gate(ctx, row, all); err != nil || why != "" {
-			return why, err
+		why, err := gate(ctx, row, all)
+		if err != nil {
+			return "", err
 		}
+		reasons = append(reasons, why)
 	}
-	return "", nil
+	reasons = slices.DeleteFunc(reasons, func(why i18n.Text) bool { return why == "" })
+	if len(reasons) == 0 {
+		return "", nil
+	}
+	return i18n.Join(reasons, " "), nil
 }
 
 // vet notes the obstacle of a schedule that is being saved. It refuses a target that someone else chose and its owner may not use.

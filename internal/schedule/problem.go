@@ -71,7 +71,8 @@ func (s *Service) notRunnable(ctx context.Context, now time.Time) (Predicate, er
 		var union *sql.Selector
 		for _, part := range parts {
 			ids := sql.Dialect(outer.Dialect()).Select("id").From(sql.Table(entschedule.Table))
-			if part(ids); union == nil {
+			part(ids)
+			if union == nil {
 				union = ids
 			} else {
 				union.UnionAll(ids)
@@ -89,7 +90,7 @@ func (s *Service) TargetNames(ctx context.Context, kind entschedule.TargetKind, 
 	return s.kinds[kind].Names(access.System(ctx), s.db.Read, ids)
 }
 
-// FindGoneTargets marks the schedules whose target went without a word, as a handler can in an upgrade.
+// FindGoneTargets marks the schedules whose target vanished without being deleted, as a handler can in an upgrade.
 func (s *Service) FindGoneTargets(ctx context.Context) (int, error) {
 	total := 0
 	for kind := range s.kinds {
@@ -133,7 +134,8 @@ func (s *Service) Health(ctx context.Context) (*api.Health, error) {
 		&h.Running:     runs().Where(run.Running()).Count,
 		&h.Failures24h: runs().Where(run.FailedLately(now)).Count,
 	} {
-		if *counter, err = count(ctx); err != nil {
+		*counter, err = count(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}

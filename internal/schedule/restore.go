@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -28,11 +27,14 @@ func (s *Service) Forfeit(ctx context.Context) (int, error) {
 		for _, row := range rows {
 			ticks := s.unarmed(row, now)
 			for i := range ticks {
-				missed, ticks[i].Why = missed+ticks[i].Missed, run.Restored
+				missed += ticks[i].Missed
+				ticks[i].Why = run.Restored
 			}
 			ticks = append(ticks, s.activate(tx, row, now, len(rows))...)
-			_, err := save(ctx, tx, row, row.UpdatedAt)
-			if err := cmp.Or(err, s.runs.StoreTicks(ctx, tx, ticks)); err != nil {
+			if _, err := save(ctx, tx, row, row.UpdatedAt); err != nil {
+				return 0, err
+			}
+			if err := s.runs.StoreTicks(ctx, tx, ticks); err != nil {
 				return 0, err
 			}
 		}

@@ -65,14 +65,16 @@ func SetSteeredBy(ctx context.Context, tx *db.Tx, scheduleID, userID string) err
 	return tx.Schedule.UpdateOneID(scheduleID).SetSteeredBy(userID).Exec(access.System(ctx))
 }
 
-// YieldKeys takes the keys from those of one owner's schedules that another has too, before they change hands. Nil is all.
+// YieldKeys is called before a transfer. A key is unique for its owner, so it clears those that the new owner already uses.
+// only lists the schedules that move, and nil means all.
 func YieldKeys(ctx context.Context, tx *db.Tx, fromID, toID string, only []string) error {
 	_, err := tx.Exec(ctx, `UPDATE schedules SET key = '', key_digest = '' WHERE owner_id = $1 AND key <> '' AND ($3 OR `+tx.In("id", "$4")+`)
 		AND key IN (SELECT key FROM schedules WHERE owner_id = $2 AND key <> '')`, fromID, toID, only == nil, tx.List(only))
 	return err
 }
 
-// Adopt forgets, of schedules that have just got a new owner, that this owner steered them, unless that was by a limited API token.
+// Adopt is called after a transfer. The new owner's own earlier edits no longer wait for approval,
+// unless a limited API token made them.
 func Adopt(ctx context.Context, tx *db.Tx, ids []string, ownerID string) error {
 	_, err := tx.Exec(ctx, `UPDATE schedules SET steered_by = '' WHERE `+tx.In("id", "$1")+` AND steered_by = $2
 		AND NOT EXISTS (SELECT 1 FROM edits WHERE resource_id = schedules.id AND author_id = $2 AND token_name <> '')`, tx.List(ids), ownerID)

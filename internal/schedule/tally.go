@@ -32,10 +32,13 @@ func tallyBySchedule(ended []run.Ended) map[string]*tally {
 			t = &tally{}
 			tallies[e.Run.ScheduleID] = t
 		}
-		switch t.runs++; {
+		t.runs++
+		switch {
 		case run.Declined(e.Run):
 		case failed:
-			t.failures, t.streak, t.lastFailure = t.failures+1, t.streak+1, &ended[i]
+			t.failures++
+			t.streak++
+			t.lastFailure = &ended[i]
 		default:
 			t.streak, t.completed = 0, true
 		}

@@ -39,7 +39,9 @@ func (s *Service) compile(spec trigger.Spec, row *ent.Schedule) (*trigger.Trigge
 func (s *Service) merge(spec trigger.Spec, in *api.TriggerInput, zone *string, calendar *api.CalendarInput) (trigger.Spec, error) {
 	spec.TimeZone = api.Or(zone, spec.TimeZone)
 	if calendar != nil {
-		spec.SkipDates, spec.HolidayCountry, spec.Jitter = nil, api.Or(calendar.HolidayCountry, ""), api.Or(calendar.Jitter, 0)
+		spec.SkipDates = nil
+		spec.HolidayCountry = api.Or(calendar.HolidayCountry, "")
+		spec.Jitter = api.Or(calendar.Jitter, 0)
 		if len(calendar.SkipDates) > 0 {
 			spec.SkipDates = calendar.SkipDates
 		}
@@ -50,23 +52,35 @@ func (s *Service) merge(spec trigger.Spec, in *api.TriggerInput, zone *string, c
 	next := trigger.Spec{TimeZone: spec.TimeZone, SkipDates: spec.SkipDates, HolidayCountry: spec.HolidayCountry, Jitter: spec.Jitter}
 	members := 0
 	if c := in.Cron; c != nil {
-		members, next.Kind, next.Expression, next.TimeZone = members+1, trigger.Cron, c.Expression, c.TimeZone
+		members++
+		next.Kind = trigger.Cron
+		next.Expression = c.Expression
+		next.TimeZone = c.TimeZone
 	}
 	if i := in.Interval; i != nil {
 		anchor := s.settings.IntervalAnchor
 		if i.Anchor != nil {
 			anchor = string(*i.Anchor)
 		}
-		members, next.Kind, next.Every, next.Anchor = members+1, trigger.Interval, i.Every, anchor
+		members++
+		next.Kind = trigger.Interval
+		next.Every = i.Every
+		next.Anchor = anchor
 	}
 	if in.Once != nil {
-		members, next.Kind, next.At = members+1, trigger.Once, in.Once.UTC()
+		members++
+		next.Kind, next.At = trigger.Once, in.Once.UTC()
 	}
 	if in.Event != nil {
-		members, next.Kind, next.Event = members+1, trigger.Event, in.Event.Name
+		members++
+		next.Kind, next.Event = trigger.Event, in.Event.Name
 	}
 	if b := in.BusinessDay; b != nil {
-		members, next.Kind, next.Nth, next.TimeOfDay, next.TimeZone = members+1, trigger.BusinessDay, b.Nth, b.Time, b.TimeZone
+		members++
+		next.Kind = trigger.BusinessDay
+		next.Nth = b.Nth
+		next.TimeOfDay = b.Time
+		next.TimeZone = b.TimeZone
 	}
 	if members != 1 {
 		return next, apperr.Invalid("trigger", "needs exactly one member")
@@ -105,7 +119,8 @@ func (s *Service) Preview(p Preview) (*api.TriggerPreview, error) {
 	preview := &api.TriggerPreview{Description: t.Describe(api.Or(p.Language, "en"))}
 	for range count {
 		var ok bool
-		if at, ok = t.Next(at); !ok {
+		at, ok = t.Next(at)
+		if !ok {
 			break
 		}
 		preview.Ticks = append(preview.Ticks, new(at))

@@ -46,7 +46,8 @@ func (s *Service) planCopy(ctx context.Context, scheduleID string, userIDs []str
 		return nil, err
 	}
 	plan := &copying{original: original}
-	if plan.viewers, err = access.ViewersOf(ctx, c, found); err != nil {
+	plan.viewers, err = access.ViewersOf(ctx, c, found)
+	if err != nil {
 		return nil, err
 	}
 	for i, id := range userIDs {
@@ -142,7 +143,8 @@ func (s *Service) Copy(ctx context.Context, scheduleID string, userIDs []string,
 		for i, u := range plan.users {
 			origin := schedule.Origin{OwnerID: u.ID, CopyOf: plan.original, CopiedFromOwner: owner.Name}
 			origin.WithSecrets = withDirectURLs || access.Manages(ctx, owner.ID) && (u.Admin || u.ID == owner.ID)
-			if copies[i], err = s.copyTo(ctx, tx, plan.viewers[u.ID], origin, in); err != nil {
+			copies[i], err = s.copyTo(ctx, tx, plan.viewers[u.ID], origin, in)
+			if err != nil {
 				return nil, err
 			}
 		}

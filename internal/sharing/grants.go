@@ -52,7 +52,8 @@ func (s *Service) Sharing(ctx context.Context, resourceID string) (*api.Sharing,
 		return nil, err
 	}
 	sharing := &api.Sharing{ResourceID: r.ID, Access: level, CanManage: access.Manages(ctx, r.OwnerID)}
-	if sharing.Owner, err = s.DB.Read.User.Get(ctx, r.OwnerID); ent.MaskNotFound(err) != nil {
+	sharing.Owner, err = s.DB.Read.User.Get(ctx, r.OwnerID)
+	if ent.MaskNotFound(err) != nil {
 		return nil, err
 	}
 	if !sharing.CanManage {
@@ -104,7 +105,8 @@ func newGrants(ctx context.Context, tx *db.Tx, resourceID string, inputs []*api.
 	ids := make([]string, len(inputs))
 	for i, in := range inputs {
 		var err error
-		if named[i], err = recipientOf(in); err != nil {
+		named[i], err = recipientOf(in)
+		if err != nil {
 			return nil, apperr.Under(fmt.Sprint("grants.", i), err)
 		}
 		ids[i] = named[i].id

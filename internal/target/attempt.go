@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -40,18 +41,33 @@ type Attempt struct {
 	Named func(name string) (string, bool)
 	// Stop ends the attempt's context. It may be nil.
 	Stop context.CancelCauseFunc
-	// News is what a watch has found, and Sample the row of an audience that a test run takes. They are set before the work begins.
-	News, Sample json.RawMessage
+	// Handover and ExtraParameters are set by a kind of target that wraps another, before it calls that one.
+	Handover *Handover
+	// ExtraParameters is a JSON object whose members replace the run's parameters of the same name.
+	ExtraParameters json.RawMessage
 	// Ledger holds what the run has read, and the figures of its answers.
 	Ledger figure.Ledger
-	// Fallback names the second model, once one has answered.
-	Fallback atomic.Pointer[string]
 
 	fault   atomic.Pointer[Failure]
 	journal journal
 	writes  writes
 	// noted holds what Once has been called with.
 	noted sync.Map
+	// states holds the values of State, by their type.
+	states sync.Map
+}
+
+// Handover is data that one stage of a run gives to the next, as a watch gives its news to a model.
+type Handover struct {
+	// Name is the variable by which templates read it.
+	Name  string
+	Value json.RawMessage
+}
+
+// State returns the attempt's one value of a type, which starts as zero. It lets a feature keep its own state in its own package.
+func State[T any](a *Attempt) *T {
+	state, _ := a.states.LoadOrStore(reflect.TypeFor[T](), new(T))
+	return state.(*T)
 }
 
 // Once reports whether this is the attempt's first call with a name.
@@ -63,9 +79,9 @@ func (a *Attempt) Once(name string) bool {
 // Vars returns the template variables that are known before the result. The caller may change them.
 // A parameter or a named value that is missing stops the attempt.
 func (a *Attempt) Vars() *tmpl.Vars {
-	v := &tmpl.Vars{Named: a.Named, Params: Overlay(a.Run.Parameters, a.Sample), Missing: a.miss}
-	if a.News != nil {
-		v.Extra = map[string]json.RawMessage{"news": a.News}
+	v := &tmpl.Vars{Named: a.Named, Params: Overlay(a.Run.Parameters, a.ExtraParameters), Missing: a.miss}
+	if a.Handover != nil {
+		v.Extra = map[string]json.RawMessage{a.Handover.Name: a.Handover.Value}
 	}
 	return Fill(v, a.Schedule, a.Run)
 }
@@ -86,7 +102,9 @@ func Overlay(base, over json.RawMessage) json.RawMessage {
 		return base
 	}
 	members := map[string]json.RawMessage{}
-	_, _ = json.Unmarshal(base, &members), json.Unmarshal(over, &members) // they were checked when they were given
+	// Both were checked when they were given.
+	_ = json.Unmarshal(base, &members)
+	_ = json.Unmarshal(over, &members)
 	merged, _ := json.Marshal(members)
 	return merged
 }
@@ -95,11 +113,11 @@ func Overlay(base, over json.RawMessage) json.RawMessage {
 func Language(s *ent.Schedule) string { return strings.ToLower(string(s.Language)) }
 
 // Prompt is the run's own prompt, or else the schedule's with its variables filled in.
-// News that it does not name follows it.
+// A handover that the prompt does not name is added at its end.
 func (a *Attempt) Prompt() string {
 	v := a.Vars()
-	if a.News != nil && !strings.Contains(a.Schedule.Prompt, "{{news") {
-		return v.Prompt + tmpl.Render("\n\n{{news}}", v)
+	if a.Handover != nil && !strings.Contains(a.Schedule.Prompt, "{{"+a.Handover.Name) {
+		return v.Prompt + tmpl.Render("\n\n{{"+a.Handover.Name+"}}", v)
 	}
 	return v.Prompt
 }
@@ -111,21 +129,30 @@ func VarsOf(s *ent.Schedule, r *ent.Run) *tmpl.Vars {
 
 // Fill is VarsOf for variables that already say where parameters and named values come from.
 func Fill(v *tmpl.Vars, s *ent.Schedule, r *ent.Run) *tmpl.Vars {
-	v.ScheduleName, v.TargetType, v.ScheduledAt, v.Location, v.Event = s.Name, strings.ToLower(string(s.TargetKind)), Dated(r), Zone(s), r.Event
-	if v.Prompt = r.Prompt; v.Prompt == "" {
+	v.ScheduleName = s.Name
+	v.TargetType = strings.ToLower(string(s.TargetKind))
+	v.ScheduledAt = Dated(r)
+	v.Location = Zone(s)
+	v.Event = r.Event
+	v.Prompt = r.Prompt
+	if v.Prompt == "" {
 		v.Prompt = tmpl.Render(s.Prompt, v)
 	}
 	if r.FinishedAt == nil {
 		return v
 	}
-	v.Status, v.CompletedAt, v.Data = strings.ToLower(string(r.Status)), *r.FinishedAt, r.Data
+	v.Status = strings.ToLower(string(r.Status))
+	v.CompletedAt = *r.FinishedAt
+	v.Data = r.Data
 	if r.Result != nil {
 		v.Result = *r.Result
 	} else {
 		v.Error = r.ReasonMessage.String()
 	}
 	meta := MetaOf(r)
-	v.DashboardURL, v.TimeRange, v.Plain = meta.DashboardURL, meta.TimeRange, meta.Plain
+	v.DashboardURL = meta.DashboardURL
+	v.TimeRange = meta.TimeRange
+	v.Plain = meta.Plain
 	return v
 }
 

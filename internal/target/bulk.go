@@ -7,12 +7,12 @@ import (
 )
 
 const (
-	// bulkyFrom is more than a model writes in earnest. On its way to the database, text is held about five times over.
+	// bulkyFrom is more bytes than a model's usual answer. Storing a text takes about five times its size in memory.
 	bulkyFrom  = 512 << 10
 	bulkPlaces = 8
 )
 
-// Bulk holds an instance's places for attempts that take in megabytes.
+// Bulk is a semaphore. It limits how many of an instance's attempts hold large answers in memory at once.
 type Bulk chan struct{}
 
 // NewBulk returns places that are all free.

@@ -28,7 +28,8 @@ func (k Kinds) Destinations(ctx context.Context, c *ent.Client, schedules []*ent
 		var addresses map[string]string
 		if remote, ok := As[Remote](k[name]); ok {
 			var err error
-			if addresses, err = remote.Addresses(ctx, c, ofKind); err != nil {
+			addresses, err = remote.Addresses(ctx, c, ofKind)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -29,12 +29,12 @@ func (a *Attempt) Figures(ctx context.Context, text string) []*figure.Figure {
 		return nil
 	}
 	if a.Once("the task") {
-		a.Ledger.Told(tmpl.Render(a.Schedule.Prompt, &tmpl.Vars{Named: a.Named}), a.Run.Prompt, string(Overlay(a.Run.Parameters, a.Sample)))
+		a.Ledger.Told(tmpl.Render(a.Schedule.Prompt, &tmpl.Vars{Named: a.Named}), a.Run.Prompt, string(Overlay(a.Run.Parameters, a.ExtraParameters)))
 		if len(a.Run.Event) > 0 {
 			a.Ledger.Saw(figure.Source{Name: "event", Text: string(a.Run.Event)})
 		}
-		if len(a.News) > 0 {
-			a.Ledger.Saw(figure.Source{Name: "news", Text: gjson.ParseBytes(a.News).String()})
+		if a.Handover != nil {
+			a.Ledger.Saw(figure.Source{Name: a.Handover.Name, Text: gjson.ParseBytes(a.Handover.Value).String()})
 		}
 	}
 	return a.Ledger.Trace(ctx, text)
@@ -47,7 +47,8 @@ func (a *Attempt) Mends() bool {
 
 // Mend is the message that sends an answer back over its figures.
 func Mend(untraced []string) string {
-	return "These figures were not found in the data: " + List(untraced) + "\nCheck each against the data, work it out anew or leave it out, then give the whole answer again."
+	return "These figures were not found in the data: " + List(untraced) +
+		"\nCheck each against the data, work it out anew or leave it out, then give the whole answer again."
 }
 
 // List names the first few figures.

@@ -1,7 +1,6 @@
 package target
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -71,10 +70,14 @@ func StepThen[T any](ctx context.Context, a *Attempt, e Entry, work func(ctx con
 	if err := ctx.Err(); err != nil {
 		return result, err
 	}
-	e.digest, e.id, e.began = e.hash(), id.New("stp"), time.Now()
-	if earlier, err := a.Inherited(ctx, e); err != nil {
+	e.digest = e.hash()
+	e.id = id.New("stp")
+	e.began = time.Now()
+	earlier, err := a.Inherited(ctx, e)
+	if err != nil {
 		return result, err
-	} else if earlier != nil {
+	}
+	if earlier != nil {
 		if err := json.Unmarshal(earlier.Output, &result); err != nil {
 			return result, err
 		}
@@ -93,12 +96,16 @@ func StepThen[T any](ctx context.Context, a *Attempt, e Entry, work func(ctx con
 	// Without a trace in ctx, this span does nothing.
 	traced, span := trace.SpanFromContext(ctx).TracerProvider().Tracer("belfry").Start(ctx, "step "+e.Kind)
 	result, err = work(traced)
-	if span.End(); err != nil {
+	span.End()
+	if err != nil {
 		status, message := step.StatusFAILED, i18n.Of(err)
 		if _, ok := errors.AsType[*Waiting](err); ok {
 			status, message = step.StatusWAITING, ""
 		}
-		return result, cmp.Or(keep(false, a.record(e, status, message, nil)), err)
+		if storeErr := keep(false, a.record(e, status, message, nil)); storeErr != nil {
+			return result, storeErr
+		}
+		return result, err
 	}
 	output, err := json.Marshal(result)
 	if err != nil {
@@ -154,7 +161,9 @@ func (a *Attempt) Mark(ctx context.Context, e Entry, status step.Status, message
 
 // Note queues a completed step that has no result. It is stored no later than the step that is under way.
 func (a *Attempt) Note(e Entry) {
-	e.digest, e.id, e.began = e.hash(), id.New("stp"), time.Now()
+	e.digest = e.hash()
+	e.id = id.New("stp")
+	e.began = time.Now()
 	a.Later(a.record(e, step.StatusCOMPLETED, "", nil))
 }
 
@@ -194,10 +203,13 @@ func (a *Attempt) record(e Entry, status step.Status, message i18n.Text, output 
 var stepRows = &db.Batch[*stepRow]{Store: func(ctx context.Context, tx *db.Tx, steps []*stepRow) error {
 	// Of a step's rows, the last counts.
 	slices.Reverse(steps)
-	steps = lo.UniqBy(steps, func(s *stepRow) [2]string { return [2]string{s.attempt.Run.ID, s.Key} })
+	type place struct{ runID, key string }
+	steps = lo.UniqBy(steps, func(s *stepRow) place { return place{runID: s.attempt.Run.ID, key: s.Key} })
 	var rows db.Rows
 	for _, s := range steps {
-		r, output, finished := s.attempt.Run, s.output, &s.at
+		r := s.attempt.Run
+		output := s.output
+		finished := &s.at
 		if (s.Kind == "prompt" || s.Kind == "model") && s.attempt.writes.completed.Load() {
 			output = nil
 		}
@@ -216,7 +228,8 @@ var stepRows = &db.Batch[*stepRow]{Store: func(ctx context.Context, tx *db.Tx, s
 		SELECT v.*, v.began FROM `+tx.Table("$1", "id text", "run text", "key text", "kind text", "name text", "status text", "attempt bigint",
 		"began timestamptz", "finished timestamptz", "input text", "acts boolean", "error text", "output json")+` v WHERE true
 		ON CONFLICT (run_id, key) DO UPDATE SET kind = excluded.kind, name = excluded.name, status = excluded.status, attempt = excluded.attempt,
-		finished_at = excluded.finished_at, input = excluded.input, acts = excluded.acts, error = excluded.error, output = COALESCE(excluded.output, steps.output)`, rows)
+		finished_at = excluded.finished_at, input = excluded.input, acts = excluded.acts,
+		error = excluded.error, output = COALESCE(excluded.output, steps.output)`, rows)
 	return err
 }}
 
@@ -237,6 +250,7 @@ func (a *Attempt) dropExchange(_ context.Context, tx *db.Tx) error {
 }
 
 var exchanges = &db.Batch[string]{Rank: 1, Store: func(ctx context.Context, tx *db.Tx, runIDs []string) error {
-	_, err := tx.Exec(ctx, "UPDATE steps SET output = NULL WHERE "+tx.In("run_id", "$1")+" AND kind IN ('prompt', 'model') AND output IS NOT NULL", tx.List(runIDs))
+	_, err := tx.Exec(ctx, "UPDATE steps SET output = NULL WHERE "+tx.In("run_id", "$1")+" AND kind IN ('prompt', 'model')"+
+		" AND output IS NOT NULL", tx.List(runIDs))
 	return err
 }}

@@ -88,7 +88,8 @@ type Result struct {
 	Then Change
 }
 
-// Meta is what templates know of a run beside its result. It is stored in Run.Meta.
+// Meta is what is stored with a run beside its result, in Run.Meta. Kinds of target write it, and templates, messages
+// and reports read it. Those may not import the kinds, so the fields of all kinds are declared here.
 type Meta struct {
 	DashboardURL string `json:"dashboardUrl,omitempty"`
 	TimeRange    string `json:"timeRange,omitempty"`

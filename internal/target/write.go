@@ -1,7 +1,6 @@
 package target
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -26,8 +25,10 @@ type Change func(ctx context.Context, tx *db.Tx) error
 
 type queued struct {
 	change Change
-	// owed marks the result of finished work, and unfenced what is stored even for a run that was lost.
-	owed, unfenced bool
+	// owed marks the result of finished work, which must be stored before the next step begins.
+	owed bool
+	// unfenced marks a change that is stored even if the attempt has lost its lease.
+	unfenced bool
 }
 
 type writes struct {
@@ -167,7 +168,8 @@ func (a *Attempt) Close(completed bool) {
 	defer w.storing.Unlock()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.closed = true; w.timer != nil {
+	w.closed = true
+	if w.timer != nil {
 		w.timer.Stop()
 	}
 	w.completed.Store(completed)
@@ -188,7 +190,10 @@ func StoreRest(ctx context.Context, tx *db.Tx, attempts []*Attempt) error {
 	if len(requests) == 0 {
 		return nil
 	}
-	return cmp.Or(store(ctx, tx, requests), tx.Flush(ctx))
+	if err := store(ctx, tx, requests); err != nil {
+		return err
+	}
+	return tx.Flush(ctx)
 }
 
 func store(ctx context.Context, tx *db.Tx, requests []*request) error {
@@ -196,7 +201,8 @@ func store(ctx context.Context, tx *db.Tx, requests []*request) error {
 	for _, r := range requests {
 		rows.Add(r.attempt.Run.ID, r.attempt.Run.Epoch)
 	}
-	query := "SELECT r.id, r.epoch FROM " + tx.Table("$1", "id text", "epoch bigint") + " v CROSS JOIN runs r WHERE r.id = v.id AND r.epoch = v.epoch AND r.lease_until IS NOT NULL"
+	query := "SELECT r.id, r.epoch FROM " + tx.Table("$1", "id text", "epoch bigint") + " v CROSS JOIN runs r WHERE r.id = v.id" +
+		" AND r.epoch = v.epoch AND r.lease_until IS NOT NULL"
 	if tx.Postgres() {
 		query += " ORDER BY r.id FOR NO KEY UPDATE OF r"
 	}
@@ -211,26 +217,35 @@ func store(ctx context.Context, tx *db.Tx, requests []*request) error {
 	held := lo.Keyify(found)
 	for _, r := range requests {
 		_, holds := held[claim{r.attempt.Run.ID, r.attempt.Run.Epoch}]
-		if r.refusal = nil; !holds {
+		r.refusal = nil
+		if !holds {
 			r.refusal = ErrLeaseLost
 		}
 		for _, q := range r.queue {
-			if holds || q.unfenced {
-				err = cmp.Or(err, q.change(r.ctx, tx))
+			if !holds && !q.unfenced {
+				continue
+			}
+			if err := q.change(r.ctx, tx); err != nil {
+				return err
 			}
 		}
 	}
 	// A change may read what was queued before it.
 	if slices.ContainsFunc(requests, func(r *request) bool { return r.change != nil }) {
-		err = cmp.Or(err, tx.Flush(ctx))
-	}
-	for _, r := range requests {
-		if err == nil && r.change != nil && r.refusal == nil {
-			r.refusal = r.change(r.ctx, tx)
-			err = r.refusal
+		if err := tx.Flush(ctx); err != nil {
+			return err
 		}
 	}
-	return err
+	for _, r := range requests {
+		if r.change == nil || r.refusal != nil {
+			continue
+		}
+		r.refusal = r.change(r.ctx, tx)
+		if r.refusal != nil {
+			return r.refusal
+		}
+	}
+	return nil
 }
 
 // DatabaseUnavailable is the reason code of an attempt that could not reach Belfry's own database.

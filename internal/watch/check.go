@@ -183,7 +183,7 @@ func (c *check) tell(ctx context.Context, found finding) (*target.Result, error)
 	if err != nil {
 		return nil, err
 	}
-	c.attempt.News = found.News
+	c.attempt.Handover = &target.Handover{Name: "news", Value: found.News}
 	return worker.Run(ctx, c.attempt)
 }
 

@@ -109,7 +109,10 @@ func (r *Resource) Access(ctx context.Context, c *ent.Client) (grant.Access, err
 var AnyID = regexp.MustCompile(`\b[a-z]{3}_[0-9a-z]{26}\b`)
 
 // named holds the tables, by prefix, of what has a name and cannot be shared.
-var named = map[string]string{"usr": "users", "grp": "groups", "org": "org_units", "chn": "channels", "prv": "providers", "dev": "devices", "doc": "documents", "art": "alert_routes", "mnt": "maintenance_windows"}
+var named = map[string]string{
+	"usr": "users", "grp": "groups", "org": "org_units", "chn": "channels", "prv": "providers",
+	"dev": "devices", "doc": "documents", "art": "alert_routes", "mnt": "maintenance_windows",
+}
 
 // Name returns the name of a thing of any kind, whoever asks; it is empty when there is none.
 func Name(ctx context.Context, c db.Conn, anyID string) (string, error) {
@@ -127,11 +130,14 @@ func Name(ctx context.Context, c db.Conn, anyID string) (string, error) {
 }
 
 // WithNames puts their names in place of the ids in a text.
-func WithNames(ctx context.Context, c db.Conn, text string) (_ string, err error) {
-	text = AnyID.ReplaceAllStringFunc(text, func(found string) string {
-		name, failure := Name(ctx, c, found)
-		err = cmp.Or(err, failure)
-		return cmp.Or(name, found)
-	})
-	return text, err
+func WithNames(ctx context.Context, c db.Conn, text string) (string, error) {
+	names := map[string]string{}
+	for _, found := range AnyID.FindAllString(text, -1) {
+		name, err := Name(ctx, c, found)
+		if err != nil {
+			return "", err
+		}
+		names[found] = name
+	}
+	return AnyID.ReplaceAllStringFunc(text, func(found string) string { return cmp.Or(names[found], found) }), nil
 }

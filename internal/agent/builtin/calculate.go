@@ -25,7 +25,7 @@ var arithmetic = regexp.MustCompile(`^[\d\s.+*/()^-]+$`)
 func (Calculator) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 	a := job.Agent
 	hasSources := len(a.DatabaseIds)+len(a.KnowledgeBaseIds)+len(a.McpServerIds) > 0 || a.WebFetch
-	hasInput := job.Attempt.Run.Event != nil || job.Attempt.News != nil
+	hasInput := job.Attempt.Run.Event != nil || job.Attempt.Handover != nil
 	if !hasSources && !hasInput {
 		return tool.Offer{}, nil
 	}

@@ -130,7 +130,7 @@ func (s *Service) checkSecrets(ctx context.Context, a *target.Attempt, row *ent.
 			return err
 		}
 	}
-	_, err := s.Variables.ForScript(ctx, row, lo.Values(r.Secrets), true)
+	_, err := s.variables.ForScript(ctx, row, lo.Values(r.Secrets), true)
 	return err
 }
 

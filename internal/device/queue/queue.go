@@ -37,13 +37,11 @@ type Runs interface {
 
 // Service is one server's side of the queue.
 type Service struct {
-	// Variables is set before the server starts.
-	Variables *variable.Service
-
-	db      *db.DB
-	scripts *script.Service
-	runs    Runs
-	changes fleet.Changes
+	variables *variable.Service
+	db        *db.DB
+	scripts   *script.Service
+	runs      Runs
+	changes   fleet.Changes
 	// prints has no buffer, so that no piece is left in it when the service stops.
 	prints chan piece
 
@@ -57,8 +55,8 @@ type Service struct {
 }
 
 // New returns the service. Runners are accepted while Serve runs.
-func New(d *db.DB, scripts *script.Service, runs Runs, changes fleet.Changes) *Service {
-	return &Service{db: d, scripts: scripts, runs: runs, changes: changes, prints: make(chan piece)}
+func New(d *db.DB, scripts *script.Service, variables *variable.Service, runs Runs, changes fleet.Changes) *Service {
+	return &Service{db: d, scripts: scripts, variables: variables, runs: runs, changes: changes, prints: make(chan piece)}
 }
 
 func signal(c chan struct{}) {

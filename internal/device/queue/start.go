@@ -91,7 +91,7 @@ func (l *link) commitStart(ctx context.Context, tx *db.Tx, e *ent.Execution) (*w
 	if err != nil {
 		return nil, target.Fail(target.InvalidConfig, "The script's secrets cannot be read with this server's key. Enter them again.")
 	}
-	named, err := l.Variables.ForScript(access.As(tx.Context(ctx), owner), p.Script, lo.Values(r.Secrets), false)
+	named, err := l.variables.ForScript(access.As(tx.Context(ctx), owner), p.Script, lo.Values(r.Secrets), false)
 	if err != nil {
 		return nil, err
 	}

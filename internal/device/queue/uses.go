@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"belfry/ent/pool"
+	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/device/identity"
 	"belfry/internal/device/placement"
@@ -82,7 +84,11 @@ func (u route) Check(ctx context.Context, s *uses.Survey) (i18n.Text, error) {
 // checkPools reports a scheduler user that has no pool left. An empty pool is no obstacle, since a device may join it.
 func checkPools(ctx context.Context, s *uses.Survey, r identity.Request) (i18n.Text, error) {
 	p, err := identity.Resolve(ctx, s.Client, r)
-	if err != nil || p.SchedulerUser == "" || len(p.Route.Pools) > 0 {
+	if err != nil || p.SchedulerUser == "" {
+		return "", err
+	}
+	hasPool, err := s.Client.Pool.Query().Where(pool.IDIn(p.Route.Pools...)).Exist(access.System(ctx))
+	if err != nil || hasPool {
 		return "", err
 	}
 	if err := p.Survey(ctx, s.Client); err != nil {

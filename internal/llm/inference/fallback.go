@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"belfry/ent"
 	"belfry/internal/access"
@@ -27,7 +28,7 @@ func (s *Service) Complete(ctx context.Context, a *target.Attempt, c Call) (llm.
 	if err != nil {
 		return llm.Response{}, err
 	}
-	alreadyFellBack := journaled || api.Or(a.Fallback.Load(), "") == fallback.Model.Name
+	alreadyFellBack := journaled || FallbackModel(a) == fallback.Model.Name
 	if !alreadyFellBack {
 		res, err := s.turn(ctx, a, c, &outOfCredit)
 		if !outOfCredit && !lastRetryFailed(ctx, a, err) {
@@ -40,7 +41,7 @@ func (s *Service) Complete(ctx context.Context, a *target.Attempt, c Call) (llm.
 	c.Request = requestFor(fallback.Model, c.Request)
 	res, err := s.turn(ctx, a, c, &outOfCredit)
 	if err == nil {
-		a.Fallback.Store(&fallback.Model.Name)
+		target.State[fallbackState](a).model.Store(&fallback.Model.Name)
 	}
 	res.Message.By = fallback.Model.ID
 	return res, err
@@ -78,4 +79,12 @@ func requestFor(fallback *ent.Model, req llm.Request) llm.Request {
 		}
 	}
 	return req
+}
+
+// fallbackState is what an attempt remembers of falling back.
+type fallbackState struct{ model atomic.Pointer[string] }
+
+// FallbackModel names the model that answered in an attempt because the first could not. It is empty if none did.
+func FallbackModel(a *target.Attempt) string {
+	return api.Or(target.State[fallbackState](a).model.Load(), "")
 }

@@ -3,7 +3,6 @@
 package audience
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -40,18 +39,15 @@ func Has(s *ent.Schedule) bool { return s.AudienceQuery != "" || len(s.AudienceR
 // Check is a schedule.Extension's Prepare.
 func Check(ctx context.Context, tx *db.Tx, e schedule.Edit) (err error) {
 	row := e.Schedule
-	if row.AudienceRows, err = checkRows("audienceRows", row.AudienceRows); err != nil {
+	row.AudienceRows, err = checkRows("audienceRows", row.AudienceRows)
+	if err != nil {
 		return err
 	}
 	if in := e.Input.Audience; in != nil && in.DatabaseID == "" && strings.TrimSpace(in.Query) == "" {
 		row.AudienceDatabaseID, row.AudienceQuery = "", ""
 	} else if in != nil {
 		row.AudienceDatabaseID, row.AudienceQuery = in.DatabaseID, in.Query
-		_, err := target.BindID(ctx, "audience.databaseId", in.DatabaseID, tx.Database.Query().Where(entdatabase.ID(db.Clean(in.DatabaseID))).Exist)
-		if strings.TrimSpace(in.Query) == "" {
-			err = apperr.Invalid("audience.query", "must not be empty")
-		}
-		if err := cmp.Or(err, apperr.Text("audience.query", in.Query, schedule.MaxPrompt), tmpl.Check("audience.query", in.Query)); err != nil {
+		if err := checkQuery(ctx, tx, in); err != nil {
 			return err
 		}
 	}
@@ -62,6 +58,20 @@ func Check(ctx context.Context, tx *db.Tx, e schedule.Edit) (err error) {
 		return apperr.Invalid("audience", "a watch has one memory, and so cannot have an audience")
 	}
 	return nil
+}
+
+func checkQuery(ctx context.Context, tx *db.Tx, in *api.FlowSQLActionInput) error {
+	if strings.TrimSpace(in.Query) == "" {
+		return apperr.Invalid("audience.query", "must not be empty")
+	}
+	readable := tx.Database.Query().Where(entdatabase.ID(db.Clean(in.DatabaseID))).Exist
+	if _, err := target.BindID(ctx, "audience.databaseId", in.DatabaseID, readable); err != nil {
+		return err
+	}
+	if err := apperr.Text("audience.query", in.Query, schedule.MaxPrompt); err != nil {
+		return err
+	}
+	return tmpl.Check("audience.query", in.Query)
 }
 
 // checkRows returns nil for no rows.
@@ -111,7 +121,7 @@ func (k split) Run(ctx context.Context, a *target.Attempt) (*target.Result, erro
 		if len(rows) == 0 {
 			return nobody(), err
 		}
-		a.Sample = json.RawMessage(rows[0].Raw)
+		a.ExtraParameters = json.RawMessage(rows[0].Raw)
 		result, err := k.Kind.Run(ctx, a)
 		if err == nil {
 			result.Meta.Parts = len(rows)
@@ -131,7 +141,8 @@ func nobody() *target.Result {
 func (s *Service) rows(ctx context.Context, a *target.Attempt) (_ []gjson.Result, err error) {
 	list := a.Schedule.AudienceRows
 	if a.Schedule.AudienceQuery != "" {
-		if list, err = s.Query(ctx, a, a.Schedule.AudienceDatabaseID, a.Schedule.AudienceQuery, MaxRows); err == nil {
+		list, err = s.Query(ctx, a, a.Schedule.AudienceDatabaseID, a.Schedule.AudienceQuery, MaxRows)
+		if err == nil {
 			list, err = checkRows("row", list)
 		}
 	}
@@ -149,7 +160,7 @@ func nameOf(row gjson.Result) string {
 	return db.Clean(tmpl.OneLine(name.String(), 100))
 }
 
-// lookAgain makes up for a waking that was lost.
+// lookAgain is how often a parent checks its parts by itself, in case it was not woken.
 const lookAgain = time.Minute
 
 // lead starts the parts, once, and waits for them.
@@ -234,28 +245,40 @@ func unserved(ctx context.Context, a *target.Attempt, rows []gjson.Result) ([]gj
 }
 
 // RunsEnded implements run.Observer. It wakes a run whose parts have all ended, and cancels the parts of one that was cancelled.
-func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) (err error) {
-	seen := map[string]bool{}
+func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
+	joined := map[string]bool{}
 	for _, e := range ended {
-		switch r := e.Run; {
-		case err != nil:
-		case r.ParentID != "" && !seen[r.ParentID]:
-			seen[r.ParentID], err = true, s.join(ctx, tx, r)
+		r := e.Run
+		var err error
+		switch {
+		case r.ParentID != "" && !joined[r.ParentID]:
+			joined[r.ParentID] = true
+			err = s.join(ctx, tx, r)
 		case r.Status == entrun.StatusCANCELLED && run.Regular(r) && r.Attempts > 0:
 			_, err = s.Runs.Abort(ctx, tx, r.ScheduleID, r.ReasonCode, r.ReasonMessage, run.PartsOf(r.ScheduleID, r.ScheduledAt, r.ID))
 		}
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
+// join wakes the parent of a part that has ended, if no other part is still going.
 func (s *Service) join(ctx context.Context, tx *db.Tx, part *ent.Run) error {
 	siblings := tx.Run.Query().Where(run.PartsOf(part.ScheduleID, part.ScheduledAt, part.ParentID))
-	if going, err := siblings.Clone().Where(entrun.FinishedAtIsNil()).Exist(ctx); err != nil || going {
+	going, err := siblings.Clone().Where(entrun.FinishedAtIsNil()).Exist(ctx)
+	if err != nil || going {
 		return err
 	}
 	failed, err := siblings.Where(entrun.StatusNEQ(entrun.StatusCOMPLETED)).Exist(ctx)
-	if err == nil && !failed && part.RestartOf != "" {
-		err = run.Forgive(ctx, tx, part.ScheduleID, part.ParentID)
+	if err != nil {
+		return err
 	}
-	return cmp.Or(err, s.Runs.Wake(ctx, tx, part.ParentID))
+	if !failed && part.RestartOf != "" {
+		if err := run.Forgive(ctx, tx, part.ScheduleID, part.ParentID); err != nil {
+			return err
+		}
+	}
+	return s.Runs.Wake(ctx, tx, part.ParentID)
 }

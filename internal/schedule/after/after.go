@@ -2,7 +2,6 @@
 package after
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -33,7 +32,7 @@ const (
 const (
 	maxLeaders = 20
 	maxWindow  = 31 * 24 * time.Hour
-	// lookAgain makes up for a run that ended just as this one parked.
+	// lookAgain is how often a tick checks by itself, in case a leader completed just before the tick began to wait.
 	lookAgain = time.Minute
 )
 
@@ -53,21 +52,34 @@ func Check(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
 		return apperr.Invalid(field, "needs a timed trigger, whose tick names the day")
 	}
 	for _, id := range lo.Without(row.AfterScheduleIds, api.Or(e.Old, ent.Schedule{}).AfterScheduleIds...) {
-		if exists, err := tx.Schedule.Query().Where(entschedule.ID(db.Clean(id))).Exist(ctx); !exists {
-			return cmp.Or(err, apperr.Invalid(field, "there is no schedule with the id %q to follow", id))
+		exists, err := tx.Schedule.Query().Where(entschedule.ID(db.Clean(id))).Exist(ctx)
+		if err != nil {
+			return err
+		}
+		if !exists {
+			return apperr.Invalid(field, "there is no schedule with the id %q to follow", id)
 		}
 	}
-	for seen, next := map[string]bool{}, row.AfterScheduleIds; len(next) > 0; {
+	return refuseLoop(ctx, tx, field, row)
+}
+
+// refuseLoop refuses a schedule that would wait for itself, directly or through its leaders' leaders.
+func refuseLoop(ctx context.Context, tx *db.Tx, field string, row *ent.Schedule) error {
+	seen := map[string]bool{}
+	next := row.AfterScheduleIds
+	for len(next) > 0 {
 		if slices.Contains(next, row.ID) {
 			return apperr.Invalid(field, "a schedule cannot follow itself")
 		}
 		leaders, err := tx.Schedule.Query().Where(db.IDIn(next)).Select(entschedule.FieldAfterScheduleIds).All(access.System(ctx))
-		if next = nil; err != nil {
+		if err != nil {
 			return err
 		}
+		next = nil
 		for _, leader := range leaders {
 			if !seen[leader.ID] {
-				seen[leader.ID], next = true, append(next, leader.AfterScheduleIds...)
+				seen[leader.ID] = true
+				next = append(next, leader.AfterScheduleIds...)
 			}
 		}
 	}
@@ -106,16 +118,25 @@ const margin = 500 * time.Millisecond
 func await(ctx context.Context, a *target.Attempt) error {
 	from, to := span(a.Schedule, a.Run.ScheduledAt)
 	leaders, err := a.DB.Read.Schedule.Query().Where(db.IDIn(a.Schedule.AfterScheduleIds)).Order(entschedule.BySortName()).All(ctx)
-	if err != nil || len(leaders) < len(a.Schedule.AfterScheduleIds) {
-		return cmp.Or(err, target.Fail(target.InvalidConfig, "The schedule that it follows is deleted, or no longer shared with its owner."))
+	if err != nil {
+		return err
 	}
+	if len(leaders) < len(a.Schedule.AfterScheduleIds) {
+		return target.Fail(target.InvalidConfig, "The schedule that it follows is deleted, or no longer shared with its owner.")
+	}
+	// A run that another schedule started counts for the date of the tick that began its chain.
+	inSpan := entrun.Or(
+		entrun.And(entrun.DatedAtIsNil(), entrun.ScheduledAtLT(to)),
+		entrun.And(entrun.DatedAtGTE(from), entrun.DatedAtLT(to)),
+	)
 	var open []string
 	for _, leader := range leaders {
-		done, err := a.DB.Read.Run.Query().Where(entrun.ScheduleID(leader.ID), entrun.StatusEQ(entrun.StatusCOMPLETED), entrun.OriginNotIn(run.Irregular...), entrun.ScheduledAtGTE(from),
-			entrun.Or(entrun.And(entrun.DatedAtIsNil(), entrun.ScheduledAtLT(to)), entrun.And(entrun.DatedAtGTE(from), entrun.DatedAtLT(to)))).Exist(access.System(ctx))
+		done, err := a.DB.Read.Run.Query().Where(entrun.ScheduleID(leader.ID), entrun.StatusEQ(entrun.StatusCOMPLETED),
+			entrun.OriginNotIn(run.Irregular...), entrun.ScheduledAtGTE(from), inSpan).Exist(access.System(ctx))
 		if err != nil {
 			return err
-		} else if !done {
+		}
+		if !done {
 			open = append(open, "“"+leader.Name+"”")
 		}
 	}
@@ -133,14 +154,24 @@ type Waker struct{ Runs *run.Service }
 
 // RunsEnded implements run.Observer.
 func (w Waker) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
-	waiting, err := db.Collect(ctx, tx.Conn, func(r *[2]string) []any { return []any{&r[0], &r[1]} },
-		"SELECT r.id, COALESCE(CAST(s.after_schedule_ids AS text), '') FROM runs r JOIN schedules s ON s.id = r.schedule_id WHERE r.status = 'WAITING' AND r.reason_code = $1", Waiting)
-	for _, r := range waiting {
-		if err == nil && slices.ContainsFunc(ended, func(e run.Ended) bool {
-			return e.Run.Status == entrun.StatusCOMPLETED && strings.Contains(r[1], e.Run.ScheduleID)
-		}) {
-			err = w.Runs.Wake(ctx, tx, r[0])
+	// leaders is a JSON list of ids.
+	type tick struct{ runID, leaders string }
+	waiting, err := db.Collect(ctx, tx.Conn, func(t *tick) []any { return []any{&t.runID, &t.leaders} },
+		`SELECT r.id, COALESCE(CAST(s.after_schedule_ids AS text), '') FROM runs r JOIN schedules s ON s.id = r.schedule_id
+		WHERE r.status = 'WAITING' AND r.reason_code = $1`, Waiting)
+	if err != nil {
+		return err
+	}
+	for _, t := range waiting {
+		leaderCompleted := slices.ContainsFunc(ended, func(e run.Ended) bool {
+			return e.Run.Status == entrun.StatusCOMPLETED && strings.Contains(t.leaders, e.Run.ScheduleID)
+		})
+		if !leaderCompleted {
+			continue
+		}
+		if err := w.Runs.Wake(ctx, tx, t.runID); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

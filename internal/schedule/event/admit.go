@@ -57,7 +57,8 @@ func (s *Service) follow(ctx context.Context, tx *db.Tx, requests []run.Request)
 	return alert.Raise(ctx, tx, alerts...)
 }
 
-// admit stores a run for each request whose schedule takes events now. full decides on one past the bounds, times room.
+// admit stores a run for each request whose schedule takes events now.
+// room multiplies the limits on waiting events, and full is called for a request that exceeds them.
 func (s *Service) admit(ctx context.Context, tx *db.Tx, requests []run.Request, room int, full func(*listener, *run.Request) error) ([]*ent.Run, error) {
 	if len(requests) == 0 {
 		return nil, nil
@@ -80,8 +81,12 @@ func (s *Service) admit(ctx context.Context, tx *db.Tx, requests []run.Request, 
 		if err != nil {
 			return nil, err
 		}
-		if q.Origin, q.By = entrun.OriginEVENT, entrun.TriggeredByEVENT; ok {
-			admitted, l.waiting, l.bytes = append(admitted, q), l.waiting+1, l.bytes+len(q.Event)
+		q.Origin = entrun.OriginEVENT
+		q.By = entrun.TriggeredByEVENT
+		if ok {
+			admitted = append(admitted, q)
+			l.waiting++
+			l.bytes += len(q.Event)
 		}
 	}
 	return s.Runs.Start(ctx, tx, admitted...)
@@ -97,7 +102,8 @@ func listening(ctx context.Context, tx *db.Tx, ids []string, now time.Time) (map
 		// It keeps them from being deleted, and unlike Lock it waits for no other run's ending.
 		query += " FOR KEY SHARE"
 	}
-	rows, err := db.Collect(ctx, tx.Conn, func(l *listener) []any { return []any{&l.id, &l.name, &l.ownerID, &l.counted, &l.waiting, &l.bytes} }, query, tx.List(ids), now)
+	fields := func(l *listener) []any { return []any{&l.id, &l.name, &l.ownerID, &l.counted, &l.waiting, &l.bytes} }
+	rows, err := db.Collect(ctx, tx.Conn, fields, query, tx.List(ids), now)
 	listeners := make(map[string]*listener, len(rows))
 	for i := range rows {
 		listeners[rows[i].id] = &rows[i]

@@ -40,7 +40,7 @@ type Service struct {
 	// Ping takes the calls of a heartbeat's webhook, and reports false for another's.
 	Ping func(ctx context.Context, scheduleID, signal string) (bool, error)
 
-	// large lines up the webhook calls with a large body.
+	// large lets only one webhook call with a large body be stored at a time.
 	large sync.Mutex
 }
 
@@ -90,7 +90,8 @@ func (s *Service) once(ctx context.Context, sender, key string, wanted func(tx *
 			if err := tx.LockName(ctx, "event "+digest); err != nil {
 				return nil, err
 			}
-			if receipt, err = tx.EventReceipt.Query().Where(eventreceipt.Digest(digest)).Only(system); ent.MaskNotFound(err) != nil {
+			receipt, err = tx.EventReceipt.Query().Where(eventreceipt.Digest(digest)).Only(system)
+			if ent.MaskNotFound(err) != nil {
 				return nil, err
 			}
 		}
@@ -113,7 +114,8 @@ func (s *Service) once(ctx context.Context, sender, key string, wanted func(tx *
 		if receipt == nil {
 			return runs, tx.EventReceipt.Create().SetDigest(digest).SetRunIds(ids).SetOwed(owed).Exec(system)
 		}
-		if receipt, err = tx.EventReceipt.UpdateOne(receipt).SetRunIds(append(receipt.RunIds, ids...)).SetOwed(owed).Save(system); err != nil {
+		receipt, err = tx.EventReceipt.UpdateOne(receipt).SetRunIds(append(receipt.RunIds, ids...)).SetOwed(owed).Save(system)
+		if err != nil {
 			return nil, err
 		}
 		return runsOf(ctx, tx, receipt)
@@ -141,7 +143,7 @@ func runsOf(ctx context.Context, tx *db.Tx, receipt *ent.EventReceipt) ([]*ent.R
 	return runs, nil
 }
 
-// ForgetKeys deletes the receipts that have outlived their promise.
+// ForgetKeys deletes the receipts of idempotency keys that are older than keyLife.
 func (s *Service) ForgetKeys(ctx context.Context) (int, error) {
 	return s.DB.Purge(ctx, eventreceipt.Table, "SELECT id FROM event_receipts WHERE created_at < $1", time.Now().Add(-keyLife))
 }

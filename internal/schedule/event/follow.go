@@ -54,7 +54,7 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 	for _, e := range sources {
 		name, chain := eventOfStatus[e.Run.Status], chainOf(e.Run)
 		heard := slices.DeleteFunc(hearers(byEvent[name+":"+e.Run.ScheduleID], byEvent[name], chain), func(f follower) bool {
-			return !readable[[2]string{f.ownerID, e.Run.ScheduleID}]
+			return !readable[reading{ownerID: f.ownerID, scheduleID: e.Run.ScheduleID}]
 		})
 		if len(heard) == 0 {
 			continue
@@ -75,7 +75,7 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 // chainOf returns the schedules that have had their turn once a run ends.
 func chainOf(r *ent.Run) []string { return append(slices.Clone(r.EventChain), r.ScheduleID) }
 
-// hearers cuts loops: no schedule runs twice in a chain. Those that follow every schedule count as
+// hearers returns the followers that a run may start. It prevents loops: no schedule runs twice in a chain. Those that follow every schedule count as
 // one, since n of them would otherwise start each other in every order, n! runs in all.
 func hearers(ofThis, ofAny []follower, chain []string) []follower {
 	inChain := func(f follower) bool { return slices.Contains(chain, f.id) }
@@ -85,16 +85,19 @@ func hearers(ofThis, ofAny []follower, chain []string) []follower {
 	return slices.DeleteFunc(slices.Concat(ofThis, ofAny), inChain)
 }
 
+// reading is a follower's owner, and a schedule that the follower would hear of.
+type reading struct{ ownerID, scheduleID string }
+
 // readableBy returns the pairs of a follower's owner and a source's schedule which that owner may read.
-func readableBy(ctx context.Context, tx *db.Tx, followers []follower, sources []run.Ended) (map[[2]string]bool, error) {
+func readableBy(ctx context.Context, tx *db.Tx, followers []follower, sources []run.Ended) (map[reading]bool, error) {
 	owners, err := access.Viewers(ctx, tx.Client, run.Distinct(followers, func(f follower) string { return f.ownerID })...)
 	if err != nil {
 		return nil, err
 	}
 	scheduleIDs := run.Distinct(sources, func(e run.Ended) string { return e.Run.ScheduleID })
-	readable := map[[2]string]bool{}
+	readable := map[reading]bool{}
 	for _, id := range scheduleIDs {
-		readable[[2]string{"", id}] = true // a system schedule has no owner, and reads all
+		readable[reading{scheduleID: id}] = true // a system schedule has no owner, and reads all
 	}
 	for ownerID, owner := range owners {
 		ids, err := tx.Schedule.Query().Where(entschedule.IDIn(scheduleIDs...)).IDs(access.As(ctx, owner))
@@ -102,7 +105,7 @@ func readableBy(ctx context.Context, tx *db.Tx, followers []follower, sources []
 			return nil, err
 		}
 		for _, id := range ids {
-			readable[[2]string{ownerID, id}] = true
+			readable[reading{ownerID: ownerID, scheduleID: id}] = true
 		}
 	}
 	return readable, nil

@@ -59,7 +59,8 @@ func removeHook(ctx context.Context, tx *db.Tx, scheduleID string) error {
 // EndHooksOfOthers is called when schedules get a new owner. It removes the webhooks that someone else made, since that person
 // knows the address, and tells the owner. It returns the names of those schedules.
 func EndHooksOfOthers(ctx context.Context, tx *db.Tx, scheduleIDs []string, ownerID string) ([]string, error) {
-	ended, err := tx.Strings(ctx, "DELETE FROM inbound_hooks WHERE "+tx.In("schedule_id", "$1")+" AND made_by <> $2 RETURNING schedule_id", tx.List(scheduleIDs), ownerID)
+	ended, err := tx.Strings(ctx, "DELETE FROM inbound_hooks WHERE "+tx.In("schedule_id", "$1")+""+
+		" AND made_by <> $2 RETURNING schedule_id", tx.List(scheduleIDs), ownerID)
 	if err != nil {
 		return nil, err
 	}

@@ -77,9 +77,12 @@ func (s *Service) receive(ctx context.Context, w http.ResponseWriter, r *http.Re
 	if err := s.honoured(ctx, hook); err != nil {
 		return nil, err
 	}
-	switch pinged, err := s.Ping(ctx, hook.ScheduleID, r.PathValue("signal")); {
-	case pinged || err != nil:
-		return nil, cmp.Or(err, errPinged)
+	pinged, err := s.Ping(ctx, hook.ScheduleID, r.PathValue("signal"))
+	switch {
+	case err != nil:
+		return nil, err
+	case pinged:
+		return nil, errPinged
 	case r.PathValue("signal") != "":
 		return nil, errNoHook
 	case r.Method != http.MethodPost:
@@ -95,10 +98,12 @@ func (s *Service) receive(ctx context.Context, w http.ResponseWriter, r *http.Re
 		defer s.large.Unlock()
 	}
 	request := run.Request{ScheduleID: hook.ScheduleID, ActorID: hook.ID, ActorName: "webhook"}
-	if request.Event, err = payloadFrom(r.Header.Get("Content-Type"), body); err != nil {
+	request.Event, err = payloadFrom(r.Header.Get("Content-Type"), body)
+	if err != nil {
 		return nil, err
 	}
-	if request.EventChain, err = s.chainBehind(ctx, r.Header.Get("Belfry-Run-Id")); err != nil {
+	request.EventChain, err = s.chainBehind(ctx, r.Header.Get("Belfry-Run-Id"))
+	if err != nil {
 		return nil, err
 	}
 	if slices.Contains(request.EventChain, hook.ScheduleID) {
@@ -163,7 +168,8 @@ func payloadFrom(contentType string, body []byte) (json.RawMessage, error) {
 		}
 		fields := make(map[string]any, len(form))
 		for name, values := range form {
-			if fields[name] = values; len(values) == 1 {
+			fields[name] = values
+			if len(values) == 1 {
 				fields[name] = values[0]
 			}
 		}

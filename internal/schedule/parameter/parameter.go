@@ -23,7 +23,11 @@ import (
 // mention is a parameter in a template, or in an expression inside JSON.
 var mention = regexp.MustCompile(`(?:\{\{\s*|"(?:expression|items|condition)":"[^"]*?\b)params\.([\pL\pN_]+)`)
 
-var templatesOf = map[string]string{"flw": "SELECT CAST(steps AS text) || result FROM flows WHERE id = $1", "dsh": "SELECT CAST(panels AS text) FROM dashboards WHERE id = $1"}
+// templatesOf has, by id prefix, the query for the templates that a target stores apart from the schedule.
+var templatesOf = map[string]string{
+	"flw": "SELECT CAST(steps AS text) || result FROM flows WHERE id = $1",
+	"dsh": "SELECT CAST(panels AS text) FROM dashboards WHERE id = $1",
+}
 
 func read(ctx context.Context, c db.Conn, targetID, text string) (names []string, err error) {
 	if query := templatesOf[id.Prefix(targetID)]; query != "" {
@@ -56,10 +60,13 @@ func Read(ctx context.Context, d *db.DB, targetID, text string) ([]string, error
 // Check is a schedule.Extension's Prepare, after the audience's. What a query's columns are shows only when it runs.
 func Check(ctx context.Context, tx *db.Tx, e schedule.Edit) (err error) {
 	row, in := e.Schedule, e.Input
-	if row.Parameters, err = run.CheckParameters("parameters", row.Parameters); err != nil || row.AudienceQuery != "" {
+	row.Parameters, err = run.CheckParameters("parameters", row.Parameters)
+	if err != nil || row.AudienceQuery != "" {
 		return err
 	}
-	if in.Parameters == nil && in.AudienceRows == nil && in.Audience == nil && in.Target == nil && in.Prompt == nil && in.TitleTemplate == nil && in.Notifications == nil {
+	sameValues := in.Parameters == nil && in.AudienceRows == nil && in.Audience == nil
+	sameTemplates := in.Target == nil && in.Prompt == nil && in.TitleTemplate == nil && in.Notifications == nil
+	if sameValues && sameTemplates {
 		return nil
 	}
 	texts := []string{row.Prompt, row.TitleTemplate, string(row.TargetConfig)}
@@ -68,7 +75,8 @@ func Check(ctx context.Context, tx *db.Tx, e schedule.Edit) (err error) {
 	}
 	if in.Notifications == nil && e.Old != nil {
 		stored, err := tx.Strings(ctx, "SELECT subject || message || COALESCE(CAST(recipients AS text), '') FROM notifications WHERE schedule_id = $1", row.ID)
-		if texts = append(texts, stored...); err != nil {
+		texts = append(texts, stored...)
+		if err != nil {
 			return err
 		}
 	}

@@ -139,7 +139,8 @@ func (s *Service) Versions(ctx context.Context, row *ent.Schedule, first, before
 		if previous != nil {
 			v.Changes = Diff(previous, definition)
 		}
-		if previous = definition; number > newest-size {
+		previous = definition
+		if number > newest-size {
 			v.Definition, err = json.Marshal(definition)
 			versions, authors = append(versions, v), append(authors, author)
 		}
@@ -200,7 +201,8 @@ func (s *Service) Restore(ctx context.Context, scheduleID string, number int, ex
 		}
 		in := wanted.replacing(present)
 		channels, err := tx.Channel.Query().IDs(access.System(ctx))
-		if in.ExpectedVersion = expected; err != nil {
+		in.ExpectedVersion = expected
+		if err != nil {
 			return nil, err
 		}
 		// A channel that is deleted cannot come back.

@@ -34,10 +34,12 @@ func (s *Service) coming(row *ent.Schedule, slots axis.Axis, now time.Time) (mar
 	}
 	slots.Due(t, *next, func(slot int, first time.Time) bool {
 		mark := &api.TimelineMark{Kind: api.TimelineMarkKindFuture, Start: first, End: first}
-		if mark.Count = min(left, 1+t.Count(first, axis.JustBefore(slots[slot+1]))); mark.Count > 1 {
+		mark.Count = min(left, 1+t.Count(first, axis.JustBefore(slots[slot+1])))
+		if mark.Count > 1 {
 			mark.End = slots[slot+1]
 		}
-		if left -= mark.Count; mark.Count > 0 {
+		left -= mark.Count
+		if mark.Count > 0 {
 			marks = append(marks, mark)
 		}
 		return left > 0

@@ -35,7 +35,8 @@ func (s *Service) past(ctx context.Context, schedules []*ent.Schedule, slots axi
 	for _, row := range schedules {
 		ids.Add(row.ID)
 	}
-	some := "SELECT id FROM runs" + s.DB.Using("run_tick") + " WHERE schedule_id = v.id AND scheduled_at >= $2 AND scheduled_at < $3 ORDER BY scheduled_at LIMIT $4"
+	some := "SELECT id FROM runs" + s.DB.Using("run_tick") + " WHERE schedule_id = v.id AND scheduled_at >= $2" +
+		" AND scheduled_at < $3 ORDER BY scheduled_at LIMIT $4"
 	from := " v CROSS JOIN runs r WHERE r.id IN (" + some + ")"
 	if s.DB.Postgres() {
 		from = " v, LATERAL (" + some + ") x JOIN runs r ON r.id = x.id"
@@ -47,7 +48,8 @@ func (s *Service) past(ctx context.Context, schedules []*ent.Schedule, slots axi
 	counts := map[string]int{}
 	var crowded []string
 	for i := range runs {
-		if counts[runs[i].ScheduleID]++; counts[runs[i].ScheduleID] == dense {
+		counts[runs[i].ScheduleID]++
+		if counts[runs[i].ScheduleID] == dense {
 			crowded = append(crowded, runs[i].ScheduleID)
 		}
 	}
@@ -127,7 +129,10 @@ func (b *board) widen(mark *api.TimelineMark, slot int) {
 	if mark.Kind == api.TimelineMarkKindPast {
 		mark.Kind = api.TimelineMarkKindRuns
 	}
-	mark.Start, mark.End, mark.RunID, mark.Status = b.slots[slot], b.slots[slot+1], nil, nil
+	mark.Start = b.slots[slot]
+	mark.End = b.slots[slot+1]
+	mark.RunID = nil
+	mark.Status = nil
 }
 
 // end makes a finished run as long as it took. Up to its real end, one that was backfilled or caught up would cover days.
@@ -146,8 +151,12 @@ func (b *board) add(r *ent.Run) {
 		p.kind = api.TimelineMarkKindRunning
 	}
 	mark := b.at(p)
-	if mark.Count++; mark.Count == 1 {
-		mark.Start, mark.End, mark.RunID, mark.Status = r.ScheduledAt, b.end(r), &r.ID, &r.Status
+	mark.Count++
+	if mark.Count == 1 {
+		mark.Start = r.ScheduledAt
+		mark.End = b.end(r)
+		mark.RunID = &r.ID
+		mark.Status = &r.Status
 	} else {
 		b.widen(mark, p.slot)
 	}

@@ -31,7 +31,9 @@ func window(in api.TimelineWindowInput, now time.Time) (axis.Window, error) {
 }
 
 // rows returns a page of schedules with their marks on an axis.
-func (s *Service) rows(ctx context.Context, slots axis.Axis, filter *api.ScheduleFilter, order *api.ScheduleOrder, first int, after *string) (*api.TimelineGantt, error) {
+func (s *Service) rows(
+	ctx context.Context, slots axis.Axis, filter *api.ScheduleFilter, order *api.ScheduleOrder, first int, after *string,
+) (*api.TimelineGantt, error) {
 	page, err := s.Schedules.Page(ctx, &first, after, filter, order)
 	if err != nil {
 		return nil, err
@@ -52,7 +54,9 @@ func (s *Service) rows(ctx context.Context, slots axis.Axis, filter *api.Schedul
 }
 
 // Gantt returns a page of schedules, each with its runs and coming ticks in a window.
-func (s *Service) Gantt(ctx context.Context, in api.TimelineWindowInput, filter *api.ScheduleFilter, order *api.ScheduleOrder, first int, after *string) (*api.TimelineGantt, error) {
+func (s *Service) Gantt(
+	ctx context.Context, in api.TimelineWindowInput, filter *api.ScheduleFilter, order *api.ScheduleOrder, first int, after *string,
+) (*api.TimelineGantt, error) {
 	if first > maxRows {
 		return nil, apperr.Limit("first", "a timeline has at most %d rows", maxRows)
 	}

@@ -32,7 +32,8 @@ func NewWindow(zoom, date, timeZone string, now time.Time) (Window, error) {
 	}
 	day := wallclock.Date(now, zone)
 	if date != "" {
-		if day, err = time.Parse(time.DateOnly, date); err != nil || day.Year() < 1970 || day.Year() > 2999 {
+		day, err = time.Parse(time.DateOnly, date)
+		if err != nil || day.Year() < 1970 || day.Year() > 2999 {
 			return Window{}, apperr.Invalid("date", "must be a day from 1970 to 2999, such as 2027-03-14")
 		}
 	}
