@@ -66,9 +66,20 @@ func (c *Checker) obstacles(ctx context.Context, only []selection) (map[string]i
 
 // affectedBy selects at least the schedules that a change of one thing can stop. ctx must not carry the transaction.
 func (s *Service) affectedBy(ctx context.Context, tx *db.Tx, changedID string) ([]selection, error) {
-	if id.Prefix(changedID) != "sch" {
-		return mayUse(ctx, s.db.Conn, uses.NewSurvey(s.db.Conn, s.db.Read, nil), s.kinds, changedID)
+	switch id.Prefix(changedID) {
+	case "sch":
+		return s.affectedBySchedule(ctx, tx, changedID)
+	case "usr":
+		ids, err := tx.Strings(ctx, "SELECT id FROM schedules WHERE owner_id = $1", changedID)
+		return withIDs(tx.Conn, ids), err
+	case "tok", "cnv", "doc", "chn":
+		// No schedule stops for the loss of a token, a conversation, a document or a channel.
+		return nil, nil
 	}
+	return mayUse(ctx, s.db.Conn, uses.NewSurvey(s.db.Conn, s.db.Read, nil), s.kinds, changedID)
+}
+
+func (s *Service) affectedBySchedule(ctx context.Context, tx *db.Tx, changedID string) ([]selection, error) {
 	const readers = "SELECT owner_id FROM schedules WHERE id = $1 UNION SELECT principal_id FROM grants WHERE resource_id = $1 ORDER BY 1"
 	readersBefore, err := s.db.Strings(ctx, readers, changedID)
 	if err != nil {

@@ -178,7 +178,8 @@ var behindTargets = []string{"mdl", "agt", "flw", "dsh", "scr", "knb", "mcp"}
 
 // mayUse selects at least the schedules that use a thing. Where it can, it spares reading the others.
 func mayUse(ctx context.Context, conn db.Conn, survey *uses.Survey, kinds target.Kinds, thingID string) ([]selection, error) {
-	if !slices.Contains(behindTargets, id.Prefix(thingID)) {
+	isDatabase := id.Prefix(thingID) == "dbs"
+	if !isDatabase && !slices.Contains(behindTargets, id.Prefix(thingID)) {
 		return allSchedules, nil
 	}
 	type chosen struct {
@@ -202,7 +203,11 @@ func mayUse(ctx context.Context, conn db.Conn, survey *uses.Survey, kinds target
 		}
 	}
 	// The index on targets begins with their kind.
-	ids, err := conn.Strings(ctx, "SELECT id FROM schedules WHERE "+conn.In("target_kind", "$1")+" AND "+conn.In("target_id", "$2"),
-		conn.List(kindNames), conn.List(targetIDs))
+	where := conn.In("target_kind", "$1") + " AND " + conn.In("target_id", "$2")
+	if isDatabase {
+		// An audience and a target's own settings can name a database too.
+		where += " OR audience_database_id <> '' OR target_config IS NOT NULL"
+	}
+	ids, err := conn.Strings(ctx, "SELECT id FROM schedules WHERE "+where, conn.List(kindNames), conn.List(targetIDs))
 	return withIDs(conn, ids), err
 }
