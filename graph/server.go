@@ -89,7 +89,7 @@ func NewServer(r *Resolver, box *secret.Box, signIn SignIn) *Server {
 	s.Use(shapeGate{known})
 	s.Use(gate{s.Schema})
 	s.http.Use(&quota{})
-	s.http.AroundFields(r.careful)
+	s.http.AroundFields(r.refuseBreaking)
 	s.local.AroundFields(func(ctx context.Context, next graphql.Resolver) (any, error) {
 		defer loader.TakeTurn(ctx)()
 		return next(ctx)

@@ -6,7 +6,7 @@ import { AppendVariable } from "@/ui/VariableButtons";
 import { HeaderFields } from "./HeaderFields";
 import type { HttpRequest } from "./request";
 
-const methods = ["GET", "POST", "PUT", "PATCH", "DELETE"];
+const methods = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"];
 
 interface HttpRequestFieldsProps {
   value: HttpRequest;

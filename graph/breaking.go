@@ -11,9 +11,9 @@ import (
 	"belfry/internal/db"
 )
 
-// careful lets a request ask, with the extension refuseBreaking, that a mutation be refused if a schedule would no longer run.
+// refuseBreaking lets a request ask, with the extension refuseBreaking, that a mutation be refused if a schedule would no longer run.
 // After any mutation it has the schedules checked again.
-func (r *Resolver) careful(ctx context.Context, next graphql.Resolver) (any, error) {
+func (r *Resolver) refuseBreaking(ctx context.Context, next graphql.Resolver) (any, error) {
 	field := graphql.GetFieldContext(ctx)
 	if err := withinLimits(ctx, field); err != nil {
 		return nil, err
