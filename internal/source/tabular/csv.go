@@ -39,7 +39,8 @@ func openCSV(file *os.File, name, encoding string) (sheet, error) {
 	}
 	// Quotation marks are read strictly where possible, since only then is an open one noticed.
 	err := c.rows(func(int, []string) error { return nil })
-	if c.lazy = errors.Is(err, csv.ErrBareQuote); err != nil && !c.lazy {
+	c.lazy = errors.Is(err, csv.ErrBareQuote)
+	if err != nil && !c.lazy {
 		return sheet{}, err
 	}
 	return sheet{name: name, rows: c.rows, separator: c.separator}, nil
@@ -60,12 +61,16 @@ func (a separatorFit) beats(other separatorFit) bool {
 	return a.count > other.count || a.count == other.count && a.width > other.width
 }
 
+// tightComma has no blank after it, as one within a column's name would.
+var tightComma = regexp.MustCompile(`,\S`)
+
 var decimalComma = regexp.MustCompile(`^[-+]?[\d.]+(,\d+)+ ?(€|EUR|원)?$`)
 
 func (c *csvFile) fit() separatorFit {
 	var found separatorFit
 	// These are by the number of fields.
-	counts, decimals, hasHeader := map[int]int{}, map[int]int{}, map[int]bool{}
+	counts, decimals := map[int]int{}, map[int]int{}
+	hasHeader := map[int]bool{}
 	seen := 0
 	_ = c.rows(func(_ int, cells []string) error { // A fault shows again when the file is read.
 		counts[len(cells)]++
@@ -75,7 +80,7 @@ func (c *csvFile) fit() separatorFit {
 		if slices.ContainsFunc(cells, decimalComma.MatchString) {
 			decimals[len(cells)]++
 		} else if counts[len(cells)] == 1 {
-			hasHeader[len(cells)] = !slices.ContainsFunc(cells, hasDigit)
+			hasHeader[len(cells)] = !slices.ContainsFunc(cells, tightComma.MatchString)
 		}
 		seen++
 		if seen == sampleRows {
@@ -97,7 +102,10 @@ func (c *csvFile) rows(f func(line int, cells []string) error) error {
 	}
 	lines := &lineReader{r: text}
 	r := csv.NewReader(lines)
-	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.ReuseRecord = c.separator, -1, c.lazy, true
+	r.Comma = c.separator
+	r.FieldsPerRecord = -1
+	r.LazyQuotes = c.lazy
+	r.ReuseRecord = true
 	r.TrimLeadingSpace = c.separator != '\t'
 	for width := 0; ; lines.since = 0 {
 		cells, err := r.Read()

@@ -18,6 +18,8 @@ type edges struct {
 	common []string
 	// balances are the lines, anywhere in the table, that open or close a statement.
 	balances []int
+	// dated and undated count the other rows.
+	dated, undated int
 }
 
 const (
@@ -46,6 +48,11 @@ func (g *edges) add(e entry) {
 		g.balances = append(g.balances, e.line)
 		return
 	}
+	if e.dated {
+		g.dated++
+	} else {
+		g.undated++
+	}
 	if len(g.head) < edgeRows {
 		g.head = append(g.head, e.clone())
 		return
@@ -57,7 +64,8 @@ func (g *edges) add(e entry) {
 	// The oldest row makes room, and its buffers are used again.
 	oldest := g.tail[0]
 	g.addToMiddle(oldest)
-	e.cells, e.numbers = append(oldest.cells[:0], e.cells...), append(oldest.numbers[:0], e.numbers...)
+	e.cells = append(oldest.cells[:0], e.cells...)
+	e.numbers = append(oldest.numbers[:0], e.numbers...)
 	copy(g.tail, g.tail[1:])
 	g.tail[edgeRows-1] = e
 }
@@ -110,20 +118,46 @@ func (g *edges) suspects() []int {
 		return g.balances
 	}
 	top, bottom := rows[:len(rows)-len(belowTop)], belowTop[len(inner):]
-	found := slices.Concat(g.balances, g.suspectsAmong(top, -1), g.suspectsAmong(bottom, +1), closingTotals(bottom))
+	found := slices.Concat(g.balances, g.suspectsAmong(top, -1), g.suspectsAmong(bottom, +1), g.partialTotals(top), g.partialTotals(bottom), g.undatedEdges())
 	if slices.ContainsFunc(bottom, g.holdsMean) {
-		found = append(found, lo.Map(closing, func(e entry, _ int) int { return e.line })...)
+		found = append(found, linesOf(closing)...)
 	}
 	return found
 }
 
-// closingTotals finds a block such as Total income, Total expenses and Net, each of which sums up only some of the rows.
-func closingTotals(bottom []entry) []int {
-	block := lo.DropWhile(bottom, func(e entry) bool { return !e.isNamedTotal() || e.label.bare || e.dated })
+// partialTotals finds a block such as Total income, Total expenses and Net, each of which sums up only some of the rows.
+// Rows with a date may be bookings, such as those of Total Energies, so together they must hold the sum of the others.
+func (g *edges) partialTotals(edge []entry) []int {
+	block := lo.DropWhile(edge, func(e entry) bool { return !e.isNamedTotal() || e.label.bare })
 	if len(block) < 2 {
 		return nil
 	}
-	return lo.Map(block, func(e entry, _ int) int { return e.line })
+	var together tally
+	for _, e := range block {
+		together.add(e.numbers)
+	}
+	addsUp := g.middle.rows > 2 && matchSums(together.sums(), noRounding, g.middle.at).holds()
+	if block[0].dated && !addsUp {
+		return nil
+	}
+	return linesOf(block)
+}
+
+// undatedEdges finds the first and the last rows that have no date, in a table whose other rows all have one.
+func (g *edges) undatedEdges() []int {
+	rows := slices.Concat(g.head, g.tail)
+	isUndated := func(e entry) bool { return !e.dated }
+	belowTop := lo.DropWhile(rows, isUndated)
+	inner := lo.DropRightWhile(belowTop, isUndated)
+	outer := slices.Concat(rows[:len(rows)-len(belowTop)], belowTop[len(inner):])
+	if g.dated < 3 || g.undated > len(outer) {
+		return nil
+	}
+	return linesOf(outer)
+}
+
+func linesOf(rows []entry) []int {
+	return lo.Map(rows, func(e entry, _ int) int { return e.line })
 }
 
 // maxClosing is how many rows may follow a table's average and still be statistics, such as SD and N.
@@ -162,7 +196,7 @@ func (g *edges) suspectsAmong(edge []entry, outward int) []int {
 		return nil
 	}
 	averages := lo.Filter(edge, func(e entry, _ int) bool { return e.label.figure == meanFigure && !e.label.bare })
-	return lo.Map(slices.Concat(hinted, averages), func(e entry, _ int) int { return e.line })
+	return linesOf(slices.Concat(hinted, averages))
 }
 
 func (g *edges) speaksOfOthers(e entry) bool {

@@ -154,7 +154,8 @@ func hasWordsAfterNumbers(r row) bool {
 	}
 	first := slices.IndexFunc(r.cells, func(cell string) bool { return isNumber(cell) && !year.MatchString(cell) })
 	return first > 0 && slices.ContainsFunc(r.cells[first:max(first, last)], func(cell string) bool {
-		return strings.ContainsFunc(cell, unicode.IsLetter) && !isNumber(cell) && !isMissing(cell) && !currency.MatchString(cell) && readLabel(cell).figure == noFigure
+		isValue := isNumber(cell) || isMissing(cell) || currency.MatchString(cell)
+		return strings.ContainsFunc(cell, unicode.IsLetter) && !isValue && readLabel(cell).figure == noFigure
 	})
 }
 

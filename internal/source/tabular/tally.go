@@ -213,3 +213,14 @@ func (t tally) anyColumn(cells numbersOfRow, test func(value float64, s series) 
 	}
 	return false
 }
+
+// sums returns a row that holds the sum of each column.
+func (t tally) sums() numbersOfRow {
+	cells := make(numbersOfRow, len(t.columns))
+	for i, ways := range t.columns {
+		for way, s := range ways {
+			cells[i][way] = number{ok: s.count > 0, value: s.sum}
+		}
+	}
+	return cells
+}
