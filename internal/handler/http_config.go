@@ -186,18 +186,11 @@ func (c *httpConfig) request() *httpcall.Request {
 // sendable is the request of a stored config: its secret headers are marked, and its body has a content type.
 func (c *httpConfig) sendable(secrets secret.Set) *httpcall.Request {
 	request := c.request()
-	typed := false
+	request.DefaultType = c.guessType(request.Body)
 	for i, header := range request.Headers {
 		key := request.SecretKey("", header.Name)
 		_, request.Headers[i].Secret = secrets[key]
 		request.Headers[i].Value = httpcall.AsTemplate(header.Value)
-		if key.Name == "Content-Type" {
-			typed = true
-			request.Headers[i].Value = cmp.Or(request.Headers[i].Value, c.guessType(request.Body))
-		}
-	}
-	if !typed && request.Body != "" {
-		request.Headers = append(request.Headers, httpcall.Header{Name: "Content-Type", Value: c.guessType(request.Body)})
 	}
 	return request
 }

@@ -109,15 +109,15 @@ func (r *Request) fill(ctx context.Context, vars *tmpl.Vars) (*Outgoing, error) 
 		return nil, apperr.Invalid("url", "is not a valid address")
 	}
 	request.Header.Set("User-Agent", "Belfry")
-	if r.Body != "" {
-		request.Header.Set("Content-Type", r.contentType())
-	}
 	for _, header := range r.Headers {
 		value := tmpl.Render(header.Value, vars)
 		if !httpguts.ValidHeaderFieldValue(value) {
 			return nil, apperr.Invalid("headers", "the value for %s has a line break or a control character", header.Name)
 		}
 		request.Header.Set(header.Name, value)
+	}
+	if r.Body != "" {
+		request.Header.Set("Content-Type", r.filledType(vars))
 	}
 	return &Outgoing{Request: request, Content: body}, nil
 }

@@ -124,3 +124,14 @@ func TestFetchGivesOnlyAWholeMaskedAnswer(t *testing.T) {
 	assert.Contains(t, failure.Message.String(), "private")
 	assert.False(t, failure.Transient)
 }
+
+func TestAContentTypeThatIsFilledWithNothingTakesTheDefault(t *testing.T) {
+	request := &Request{
+		Method: "POST", URL: "https://example.com", Body: `{"text": "{{item.text}}"}`,
+		Headers: []Header{{Name: "Content-Type", Value: "{{item.type}}"}},
+	}
+	out, err := new(Client).Build(t.Context(), Call{Request: request, Vars: itemVars()})
+	require.NoError(t, err)
+	assert.Equal(t, "application/json", out.Header.Get("Content-Type"))
+	assert.JSONEq(t, `{"text": "a\"/&b"}`, out.Content)
+}

@@ -4,6 +4,7 @@
 package httpcall
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"regexp"
@@ -35,6 +36,8 @@ type Request struct {
 	URL     string   `json:"url"`
 	Headers []Header `json:"headers,omitempty"`
 	Body    string   `json:"body,omitempty"`
+	// DefaultType is the content type of a body that no header gives one. Empty is JSON.
+	DefaultType string `json:"-"`
 }
 
 // Header is one header of a request. A stored secret header has no Value.
@@ -105,7 +108,7 @@ func (r *Request) checkHeader(i int, fieldOf HeaderField) error {
 
 // CheckJSON refuses a body that would be sent as JSON, and is none.
 func (r *Request) CheckJSON() error {
-	sendsJSON := r.Body != "" && strings.Contains(strings.ToLower(r.contentType()), "json")
+	sendsJSON := r.Body != "" && strings.Contains(strings.ToLower(r.contentType(strings.TrimSpace)), "json")
 	if sendsJSON && !IsJSON(r.Body) {
 		return apperr.Invalid("body", "is not valid JSON; to send something else, add a Content-Type header")
 	}
@@ -117,14 +120,20 @@ func IsJSON(template string) bool {
 	return json.Valid([]byte(tmpl.RenderJSON(template, &tmpl.Vars{})))
 }
 
-// contentType is JSON unless a header says otherwise.
-func (r *Request) contentType() string {
+// contentType is that of the header, or else the default.
+func (r *Request) contentType(fill func(template string) string) string {
+	given := ""
 	for _, header := range r.Headers {
 		if strings.EqualFold(header.Name, "Content-Type") {
-			return header.Value
+			given = fill(header.Value)
 		}
 	}
-	return "application/json"
+	return cmp.Or(given, r.DefaultType, "application/json")
+}
+
+// filledType is the content type once its variables are filled in.
+func (r *Request) filledType(vars *tmpl.Vars) string {
+	return r.contentType(func(template string) string { return tmpl.Render(template, vars) })
 }
 
 // address fills the address. Values are escaped for their place in it, unless one is the whole address.
@@ -138,7 +147,7 @@ func (r *Request) address(vars *tmpl.Vars) string {
 
 // body fills the body. Values are escaped for its content type.
 func (r *Request) body(vars *tmpl.Vars) string {
-	return tmpl.RenderBody(r.Body, tmpl.Render(r.contentType(), vars), vars)
+	return tmpl.RenderBody(r.Body, r.filledType(vars), vars)
 }
 
 // Describe shows the method, the address and the body to a person who must approve the request. It leaves out the headers.
