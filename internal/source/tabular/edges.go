@@ -16,10 +16,13 @@ type edges struct {
 	middle     tally
 	// common are the hinting names that rows of the middle have too, which makes them values.
 	common []string
-	// balances are the lines, anywhere in the table, that open or close a statement.
+	// balances are the lines, anywhere in the table, that open or close a statement, or carry its sum so far.
 	balances []int
-	// dated and undated count the other rows.
-	dated, undated int
+	// plain sums up the other rows that have no label. keyed of them begin with a date or an ID, and keyless do not.
+	plain          tally
+	keyed, keyless int
+	// provenAbove is the line of the last total of all those rows, or 0.
+	provenAbove int
 }
 
 const (
@@ -31,7 +34,8 @@ const (
 var (
 	// balanceLine is a name, without its blanks, that only such a line has.
 	balanceLine = regexp.MustCompile(`^((opening|closing|beginning|ending|starting|previous)bal(\.|ance)|(balance)?(brought|carried)forward|` +
-		`(anfangs|end|schluss|alter|neuer)(saldo|kontostand|bestand)|saldovortrag|tagessaldo|(daily|endofday)balance|(bal(ance)?)?[bc]f(wd)?$|(전|차)[월기년]이월|기[초말]잔액)`)
+		`(anfangs|eröffnungs|end|schluss|alter|neuer)(saldo|kontostand|bestand)|saldovortrag|tagessaldo|(daily|endofday)balance|(bal(ance)?)?[bc]f(wd)?$|(전|차)[월기년]이월|기[초말](잔액|시재)|` +
+		`(ebwert|월계|누계|yeartodate|monthtotal|summekumuliert)$)`)
 	// balanceHint is a statement's opening or closing line, which need not follow from the rows.
 	balanceHint = regexp.MustCompile(`saldo|kontostand|\bbalance\b|잔 *[액고]|kassenbestand|(über|vor)trag|이월`)
 	// edgeHint finds that, or a part of a name for a sum or a statistic.
@@ -48,11 +52,7 @@ func (g *edges) add(e entry) {
 		g.balances = append(g.balances, e.line)
 		return
 	}
-	if e.dated {
-		g.dated++
-	} else {
-		g.undated++
-	}
+	g.count(e)
 	if len(g.head) < edgeRows {
 		g.head = append(g.head, e.clone())
 		return
@@ -81,7 +81,7 @@ func (g *edges) addToMiddle(e entry) {
 }
 
 // balanceParts has a part of every balanceLine, and is quicker to look for.
-var balanceParts = []string{"bal", "Bal", "BAL", "orward", "ORWARD", "aldo", "ALDO", "stand", "STAND", "/f", "/F", "월", "잔"}
+var balanceParts = []string{"bal", "Bal", "BAL", "orward", "ORWARD", "aldo", "ALDO", "stand", "STAND", "/f", "/F", "월", "잔", "계", "시재", "-Wert", "ate", "onth", "umul"}
 
 func isBalanceLine(cell string) bool {
 	if len(cell) > 60 || !slices.ContainsFunc(balanceParts, func(part string) bool { return strings.Contains(cell, part) }) {
@@ -118,11 +118,12 @@ func (g *edges) suspects() []int {
 		return g.balances
 	}
 	top, bottom := rows[:len(rows)-len(belowTop)], belowTop[len(inner):]
-	found := slices.Concat(g.balances, g.suspectsAmong(top, -1), g.suspectsAmong(bottom, +1), g.partialTotals(top), g.partialTotals(bottom), g.undatedEdges())
+	found := slices.Concat(g.suspectsAmong(top, -1), g.suspectsAmong(bottom, +1), g.partialTotals(top), g.partialTotals(bottom), g.keylessEdges())
 	if slices.ContainsFunc(bottom, g.holdsMean) {
 		found = append(found, linesOf(closing)...)
 	}
-	return found
+	found = slices.DeleteFunc(found, func(line int) bool { return line < g.provenAbove })
+	return append(found, g.balances...)
 }
 
 // partialTotals finds a block such as Total income, Total expenses and Net, each of which sums up only some of the rows.
@@ -143,17 +144,36 @@ func (g *edges) partialTotals(edge []entry) []int {
 	return linesOf(block)
 }
 
-// undatedEdges finds the first and the last rows that have no date, in a table whose other rows all have one.
-func (g *edges) undatedEdges() []int {
+// hasKey reports whether a row begins with a date, in any spelling, or with an ID.
+func hasKey(e entry) bool { return hasDigit(e.cell(0)) }
+
+// keylessEdges finds the first and the last rows that do not begin with a date or an ID, in a table where nearly all others do.
+func (g *edges) keylessEdges() []int {
 	rows := slices.Concat(g.head, g.tail)
-	isUndated := func(e entry) bool { return !e.dated }
-	belowTop := lo.DropWhile(rows, isUndated)
-	inner := lo.DropRightWhile(belowTop, isUndated)
+	lacksKey := func(e entry) bool { return !hasKey(e) }
+	belowTop := lo.DropWhile(rows, lacksKey)
+	inner := lo.DropRightWhile(belowTop, lacksKey)
 	outer := slices.Concat(rows[:len(rows)-len(belowTop)], belowTop[len(inner):])
-	if g.dated < 3 || g.undated > len(outer) {
+	outer = slices.DeleteFunc(outer, func(e entry) bool { return e.label.figure != noFigure })
+	if g.keyed < 3 || g.keyless-len(outer) > g.keyed/5 {
 		return nil
 	}
 	return linesOf(outer)
+}
+
+// count notes whether a row has a key, and whether it is a total that proves all rows above it to be data.
+func (g *edges) count(e entry) {
+	switch {
+	case e.isNamedTotal() && g.plain.rows > 1 && g.plain.check(totalFigure, e.numbers).holds():
+		g.provenAbove = e.line
+	case e.label.figure != noFigure:
+	case hasKey(e):
+		g.keyed++
+		g.plain.add(e.numbers)
+	default:
+		g.keyless++
+		g.plain.add(e.numbers)
+	}
 }
 
 func linesOf(rows []entry) []int {
