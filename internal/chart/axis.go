@@ -23,7 +23,9 @@ func (c *canvas) reserveValues(s scale) {
 // valueAxis draws the labels and grid lines of the vertical axis, once the plot has its final size.
 func (c *canvas) valueAxis(s scale) {
 	for i := range s.steps + 1 {
-		y, text, color := c.up(s.share(s.tick(i))), c.number(s.label(i)), gridColor
+		y := c.up(s.share(s.tick(i)))
+		text := c.number(s.label(i))
+		color := gridColor
 		if text == "0" {
 			color = axisColor
 		}
@@ -34,14 +36,14 @@ func (c *canvas) valueAxis(s scale) {
 
 // numberAxis takes the room for a horizontal axis of numbers, and labels the ticks that fit.
 func (c *canvas) numberAxis(s scale) {
-	widest := max(c.measure(c.number(s.label(0)), textSize), c.measure(c.number(s.label(s.steps)), textSize))
+	widest := max(c.measure(c.number(s.position(0)), textSize), c.measure(c.number(s.position(s.steps)), textSize))
 	c.right -= widest / 2
 	c.bottom -= lineHeight
 	every := (widest+20)*s.steps/(c.right-c.left) + 1
 	for i := 0; i <= s.steps; i += every {
 		x := c.across(s.share(s.tick(i)))
 		c.rect(x, c.bottom, x+1, c.bottom+6, axisColor)
-		c.write(c.number(s.label(i)), x, c.bottom+labelDrop, alignCenter, muted)
+		c.write(c.number(s.position(i)), x, c.bottom+labelDrop, alignCenter, muted)
 	}
 }
 

@@ -22,7 +22,8 @@ func positions(labels []string) []float64 {
 		values := make([]float64, len(labels))
 		for i, label := range labels {
 			var ok bool
-			if values[i], ok = parse(label); !ok {
+			values[i], ok = parse(label)
+			if !ok {
 				return nil
 			}
 		}

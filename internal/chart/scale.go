@@ -3,6 +3,7 @@ package chart
 import (
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/go-analyze/charts"
 
@@ -57,6 +58,14 @@ func (s scale) tick(i int) float64 { return s.low + float64(i)*s.step }
 // share is how far along the axis v lies, from 0 to 1.
 func (s scale) share(v float64) float64 { return (v - s.low) / (s.step * float64(s.steps)) }
 
+// position writes a tick of a horizontal axis. That may be a year, which has no separator.
+func (s scale) position(i int) string {
+	if max(math.Abs(s.low), math.Abs(s.tick(s.steps))) < 10_000 {
+		return strings.ReplaceAll(s.label(i), ",", "")
+	}
+	return s.label(i)
+}
+
 // label writes a tick with the digits that tell it from its neighbours.
 func (s scale) label(i int) string {
 	v := s.tick(i)
@@ -66,11 +75,16 @@ func (s scale) label(i int) string {
 	case s.step >= 1e12 || s.step < 1e-6:
 		return strconv.FormatFloat(v, 'g', 12, 64)
 	case s.step >= 1e9:
-		return table.Figure(v/1e9, 0) + "B"
+		return grouped(v/1e9, 0) + "B"
 	case s.step >= 1e6:
-		return table.Figure(v/1e6, 0) + "M"
+		return grouped(v/1e6, 0) + "M"
 	}
-	return table.Figure(v, max(0, int(math.Ceil(-math.Log10(s.step)-1e-9))))
+	return grouped(v, max(0, int(math.Ceil(-math.Log10(s.step)-1e-9))))
+}
+
+// grouped writes an amount with separators from 1,000 on, so that all the amounts of a chart look alike.
+func grouped(v float64, decimals int) string {
+	return table.Grouped(strings.ReplaceAll(table.Figure(v, decimals), ",", ""), ",")
 }
 
 // brief writes one value, as it stands on a bar or in a cell.
@@ -83,7 +97,7 @@ func brief(v float64) string {
 	case size >= 1e6:
 		return charts.FormatValueHumanizeShort(v, 2, false)
 	case size >= 1000:
-		return table.Figure(v, 0)
+		return grouped(v, 0)
 	}
 	return table.Figure(v, table.Decimals(v))
 }

@@ -45,12 +45,14 @@ func newTable(spec Spec, columns []string, rows [][]any) (*dataset, error) {
 	t := &dataset{columns: columns, rows: rows, series: -1}
 	var err error
 	if spec.X != "" {
-		if t.x, err = t.find(spec.X); err != nil {
+		t.x, err = t.find(spec.X)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if spec.Series != "" {
-		if t.series, err = t.find(spec.Series); err != nil {
+		t.series, err = t.find(spec.Series)
+		if err != nil {
 			return nil, err
 		}
 	} else if t.isLong(spec) {
