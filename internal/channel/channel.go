@@ -1,6 +1,10 @@
-// Package channel is what all kinds of channel share. A kind, in its own folder, turns a Message
-// into the calls that its service takes and says which failures are final. Retries and records
-// of deliveries belong to package notify.
+// Package channel says how a message is sent. Package notify hands over a Message: a title, a body in Markdown,
+// charts and files. A kind of channel, in its own folder, turns it into Parts, each of which is one call to its
+// service, and says which failures are final. Retries and the records of deliveries belong to notify.
+//
+// For mail, email/letter.go lays the message out as HTML and plain text, with the charts inline and the report's
+// files attached, and email/email.go sends one mail to each recipient. A chat splits a long message into pages
+// (layout.go), and posts each (post.go).
 package channel
 
 import (
@@ -36,8 +40,8 @@ type Kind struct {
 
 // Channel is a kind's settings. They are stored as their JSON.
 type Channel interface {
-	// Apply lays the kind's member of ChannelConfigInput over the settings. A stored secret is kept when the
-	// input has none, unless it would then go to another server.
+	// Apply changes the settings to those of the kind's member of ChannelConfigInput. A stored secret is kept
+	// when the input has none, unless it would then go to another server.
 	Apply(input any) error
 	// Describe returns the settings without their secrets.
 	Describe() *api.ChannelSettings
@@ -99,7 +103,8 @@ type Message struct {
 	Incidents []Incident `json:"incidents,omitempty"`
 	// Thread is set by a part whose answer the later ones need. It is stored with the progress.
 	Thread []string `json:"thread,omitempty"`
-	// SetUpBy names the schedule's owner to the recipients in Unsubscribe, who have no account. Each has an address that ends their mail.
+	// Unsubscribe has, for each recipient with no account, the link that ends their mail. SetUpBy tells them who
+	// owns the schedule.
 	SetUpBy     string            `json:"-"`
 	Unsubscribe map[string]string `json:"-"`
 	// Event is the message for programs.

@@ -91,10 +91,13 @@ type Keyed struct {
 // Set keeps the stored key when none is given, unless it would then go to another server. field names the key.
 func (k *Keyed) Set(field, key string, apiURL *string) (err error) {
 	address := strings.TrimRight(strings.TrimSpace(api.Or(apiURL, k.APIURL)), "/")
-	if key = strings.TrimSpace(key); key == "" && k.Key != "" && address != k.APIURL {
+	key = strings.TrimSpace(key)
+	if key == "" && k.Key != "" && address != k.APIURL {
 		return apperr.Invalid(field, "must be given again when the server changes")
 	}
-	if *k = (Keyed{cmp.Or(key, k.Key), address}); address != "" {
+	k.Key = cmp.Or(key, k.Key)
+	k.APIURL = address
+	if address != "" {
 		_, err = netguard.CheckShown("apiUrl", address)
 	}
 	if k.Key == "" || strings.ContainsFunc(k.Key, func(r rune) bool { return r <= ' ' || r > '~' }) {

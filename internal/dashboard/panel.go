@@ -29,7 +29,8 @@ func blank(spec *api.DashboardPanel) layout.Panel {
 func fill(ctx context.Context, spec *api.DashboardPanel, vars *tmpl.Vars, language string, timeout time.Duration, query querier) (layout.Panel, error) {
 	panel := blank(spec)
 	panel.Language = language
-	if panel.Title = tmpl.Render(spec.Title, vars); spec.Kind == api.DashboardPanelKindText {
+	panel.Title = tmpl.Render(spec.Title, vars)
+	if spec.Kind == api.DashboardPanelKindText {
 		panel.Text = tmpl.Render(api.Or(spec.Text, ""), vars)
 		return panel, nil
 	}
@@ -45,7 +46,9 @@ func fill(ctx context.Context, spec *api.DashboardPanel, vars *tmpl.Vars, langua
 }
 
 // Preview fills one panel as the viewer, and stores nothing.
-func (s *Service) Preview(ctx context.Context, in api.DashboardPanel, timeRange entdashboard.TimeRange, timeZone, language string, parameters json.RawMessage) (*api.DashboardPanelPreview, error) {
+func (s *Service) Preview(
+	ctx context.Context, in api.DashboardPanel, timeRange entdashboard.TimeRange, timeZone, language string, parameters json.RawMessage,
+) (*api.DashboardPanelPreview, error) {
 	zone, err := trigger.Zone(timeZone)
 	if err != nil {
 		return nil, apperr.Invalid("timeZone", "is not an IANA zone")

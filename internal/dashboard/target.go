@@ -86,12 +86,17 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 	}
 	zone := target.Zone(a.Schedule)
 	days := period.Of(string(row.TimeRange), target.Dated(a.Run), zone)
-	made := &layout.Report{Title: row.Name, Description: row.Description, TimeRange: days.In(target.Language(a.Schedule)), Language: target.Language(a.Schedule), MadeAt: time.Now().In(zone)}
-	if made.Panels, err = s.fillAll(ctx, a, row, days); err != nil {
+	language := target.Language(a.Schedule)
+	made := &layout.Report{
+		Title: row.Name, Description: row.Description, TimeRange: days.In(language), Language: language, MadeAt: time.Now().In(zone),
+	}
+	made.Panels, err = s.fillAll(ctx, a, row, days)
+	if err != nil {
 		return nil, err
 	}
 	if row.SummaryModelID != nil {
-		if made.Summary, err = s.summarise(ctx, a, *row.SummaryModelID, made); err != nil {
+		made.Summary, err = s.summarise(ctx, a, *row.SummaryModelID, made)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -116,9 +121,13 @@ func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashb
 		return nil, err
 	}
 	deadline := time.Now().Add(a.Schedule.Timeout * 3 / 4)
-	own, vars := a.Vars(), days.Vars()
-	vars.Params, vars.Named, vars.Missing = own.Params, own.Named, own.Missing
-	panels, faults := make([]layout.Panel, len(specs)), make([]error, len(specs))
+	ofRun := a.Vars()
+	vars := days.Vars()
+	vars.Params = ofRun.Params
+	vars.Named = ofRun.Named
+	vars.Missing = ofRun.Missing
+	panels := make([]layout.Panel, len(specs))
+	faults := make([]error, len(specs))
 	var group errgroup.Group
 	group.SetLimit(parallelPanels)
 	for i, spec := range specs {
@@ -134,15 +143,22 @@ func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashb
 				entry.Input = []any{entry.Input, vars.Params}
 			}
 			query := func(ctx context.Context, id string, q datasource.Query) (*datasource.Result, error) {
-				q.Place, q.Key, q.Title = i, fmt.Sprint("panel ", i), tmpl.Render(spec.Title, vars)
+				q.Place = i
+				q.Key = fmt.Sprint("panel ", i)
+				q.Title = tmpl.Render(spec.Title, vars)
 				return s.Data.QueryInRun(ctx, a, id, q)
 			}
 			panels[i], err = target.Step(ctx, a, entry, func(ctx context.Context) (layout.Panel, error) {
-				return fill(ctx, spec, vars, target.Language(a.Schedule), max(min(row.PanelTimeout, time.Until(deadline)), time.Millisecond), query)
+				timeout := max(min(row.PanelTimeout, time.Until(deadline)), time.Millisecond)
+				return fill(ctx, spec, vars, target.Language(a.Schedule), timeout, query)
 			})
 			if refusal := apperr.As(err); refusal != nil {
-				panels[i].Error, faults[i], err = refusal.Message, err, nil
-			} else if err == nil {
+				// One panel's failure is shown in its place, and does not stop the others.
+				panels[i].Error = refusal.Message
+				faults[i] = err
+				return nil
+			}
+			if err == nil {
 				a.Ledger.Saw(panels[i].Evidence(entry.Key, api.Or(spec.Query, "")))
 			}
 			return err
@@ -161,11 +177,14 @@ func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashb
 	}
 }
 
-// summarise asks the dashboard's model, which the right to the dashboard includes. Once retries are spent, its failure is a panel's.
+// summarise asks the dashboard's model, which whoever may use the dashboard may use too.
+// When the model fails and no retry is left, the summary is shown as a failed panel.
 func (s *Service) summarise(ctx context.Context, a *target.Attempt, modelID string, made *layout.Report) (*layout.Panel, error) {
 	figures := made.Figures()
 	answer, err := s.Models.Ask(access.System(ctx), a, fmt.Sprintf("summary/%.4x", sha256.Sum256([]byte(figures))), inference.Question{
-		ModelID: modelID, Purpose: "Summary", Traced: true, System: inference.Paragraphs(summarising, inference.Clock(a)), Prompt: inference.Paragraphs(a.Prompt(), figures),
+		ModelID: modelID, Purpose: "Summary", Traced: true,
+		System: inference.Paragraphs(summarising, inference.Clock(a)),
+		Prompt: inference.Paragraphs(a.Prompt(), figures),
 	})
 	panel := &layout.Panel{Title: "Summary", Kind: layout.Text, Wide: true, Text: answer.Text}
 	if f, ok := errors.AsType[*target.Failure](err); ok && (!f.Transient || a.Run.Retries >= a.Schedule.MaxRetries) {
@@ -189,7 +208,10 @@ func (s *Service) export(ctx context.Context, a *target.Attempt, row *ent.Dashbo
 	files := []target.File{{Kind: attachment.KindEXPORT, Name: name, Title: row.Name, MediaType: "text/html; charset=utf-8", Content: page}}
 	for i, p := range made.Panels {
 		if p.PNG != nil {
-			files = append(files, target.File{Kind: attachment.KindCHART, Name: fmt.Sprintf("panel-%d.png", i+1), Title: cmp.Or(p.Title, row.Name), MediaType: "image/png", Content: p.PNG})
+			files = append(files, target.File{
+				Kind: attachment.KindCHART, Name: fmt.Sprintf("panel-%d.png", i+1), Title: cmp.Or(p.Title, row.Name),
+				MediaType: "image/png", Content: p.PNG,
+			})
 		}
 	}
 	err = a.Write(ctx, func(ctx context.Context, tx *db.Tx) error {

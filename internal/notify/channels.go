@@ -117,7 +117,8 @@ func (s *Service) UpdateChannel(ctx context.Context, id string, in api.UpdateCha
 				settings = kinds[row.Kind].Blank(channel.Hook{})
 			}
 			before := oauthOf(settings)
-			if sealed, err = s.seal(row.Kind, settings, in.Config); err != nil {
+			sealed, err = s.seal(row.Kind, settings, in.Config)
+			if err != nil {
 				return nil, err
 			}
 			if err := s.updateSignIn(ctx, tx, row, before, oauthOf(settings)); err != nil {
@@ -133,7 +134,10 @@ func (s *Service) seal(kind entchannel.Kind, settings channel.Channel, in *api.C
 	if given != kind {
 		return nil, apperr.Invalid("config", "must be %s: a channel's kind cannot change", kinds[kind].Field)
 	}
-	if err := cmp.Or(settings.Apply(input), settings.Check()); err != nil {
+	if err := settings.Apply(input); err != nil {
+		return nil, apperr.Under("config."+kinds[kind].Field, err)
+	}
+	if err := settings.Check(); err != nil {
 		return nil, apperr.Under("config."+kinds[kind].Field, err)
 	}
 	return s.Box.Seal(channel.JSON(settings)), nil
@@ -169,7 +173,8 @@ func (s *Service) TestChannel(ctx context.Context, channelID, recipient string) 
 		Body:  "The channel **" + markup.Escape(row.Name) + "** works.",
 		Event: channel.Event{Type: "channel.test", Timestamp: time.Now().UTC()},
 	}
-	if m.Recipients, err = email.Recipients("recipient", []string{cmp.Or(recipient, admin.Email)}); err != nil {
+	m.Recipients, err = email.Recipients("recipient", []string{cmp.Or(recipient, admin.Email)})
+	if err != nil {
 		return nil, err
 	}
 	if len(m.Recipients) != 1 {

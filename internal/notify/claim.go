@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -28,7 +27,8 @@ type parcel struct {
 	next            *Job
 }
 
-// turn is a job in a transaction that it shares with others, which says whether it was still the job's turn.
+// turn is one job's share of a write that several jobs make together. Afterwards, held says whether the job
+// still owned its delivery.
 type turn struct {
 	Job
 	parcel *parcel
@@ -36,7 +36,8 @@ type turn struct {
 	held   bool
 }
 
-// updateHeld changes the deliveries whose jobs still have their turn. rows has an id and a turn for each, and then more.
+// updateHeld changes the deliveries that their jobs still own. Each of rows has a delivery's id, the job's turn,
+// and a value for each of the columns in more. In set, $2 is the present time.
 func updateHeld(ctx context.Context, tx *db.Tx, turns []*turn, set string, rows db.Rows, more ...string) error {
 	changed, err := db.Collect(ctx, tx.Conn, func(j *Job) []any { return []any{&j.DeliveryID, &j.Turn} },
 		"UPDATE deliveries SET "+set+" FROM "+tx.Table("$1", append([]string{"delivery text", "job bigint"}, more...)...)+
@@ -74,12 +75,18 @@ func (s *Service) claim(ctx context.Context, job Job) (*parcel, error) {
 		}
 		return updateHeld(ctx, tx, turns, "attempts = attempts + 1, failures = failures + 1, due_at = $2", rows)
 	})
-	if err != nil || !mine.held {
-		return nil, cmp.Or(err, errTurnOver)
+	if err != nil {
+		return nil, err
+	}
+	if !mine.held {
+		return nil, errTurnOver
 	}
 	p, err := db.Each(ctx, s.DB, "parcels", job.DeliveryID, s.parcels)
-	if err != nil || p == nil {
-		return nil, cmp.Or(err, errTurnOver)
+	if err != nil {
+		return nil, err
+	}
+	if p == nil {
+		return nil, errTurnOver
 	}
 	if p.ReasonCode == reasonQuietHours {
 		p.Delivery, err = db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Delivery, error) {
@@ -99,7 +106,8 @@ func (s *Service) parcels(ctx context.Context, ids []string) (map[string]*parcel
 	if err != nil {
 		return nil, err
 	}
-	notifications, err := c.Notification.Query().Where(db.IDIn(run.Distinct(deliveries, func(d *ent.Delivery) string { return d.NotificationID }))).All(ctx)
+	notificationIDs := run.Distinct(deliveries, func(d *ent.Delivery) string { return d.NotificationID })
+	notifications, err := c.Notification.Query().Where(db.IDIn(notificationIDs)).All(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -125,8 +133,9 @@ func (s *Service) recordSent(ctx context.Context, job Job, p *parcel) error {
 		for _, t := range turns {
 			rows.Add(t.DeliveryID, t.Turn, t.parcel.Parts, json.RawMessage(channel.JSON(t.parcel.SentParts)))
 		}
-		err := updateHeld(ctx, tx, turns, "status = 'SENT', error = NULL, due_at = NULL, content_sealed = NULL, finished_at = $2, parts = v.total, sent_parts = v.sent",
-			rows, "total bigint", "sent jsonb")
+		const set = "status = 'SENT', error = NULL, due_at = NULL, content_sealed = NULL, finished_at = $2, " +
+			"parts = v.total, sent_parts = v.sent"
+		err := updateHeld(ctx, tx, turns, set, rows, "total bigint", "sent jsonb")
 		if err != nil {
 			return err
 		}

@@ -1,14 +1,9 @@
 package notify
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,7 +11,6 @@ import (
 	"github.com/samber/lo"
 
 	"belfry/ent"
-	entchannel "belfry/ent/channel"
 	"belfry/ent/delivery"
 	"belfry/ent/predicate"
 	"belfry/internal/access"
@@ -24,9 +18,7 @@ import (
 	"belfry/internal/channel"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
-	"belfry/internal/netguard"
 	"belfry/internal/secret"
-	"belfry/internal/target"
 )
 
 // errTurnOver means that the delivery has ended, is deleted, or belongs to a newer job.
@@ -51,7 +43,7 @@ func (s *Service) Deliver(ctx context.Context, job Job) (again time.Duration, er
 	return own.again, nil
 }
 
-// sequel is what follows from a try.
+// sequel is what the worker must do after it has tried a delivery.
 type sequel struct {
 	// again is the time after which the same delivery must be tried again, or 0.
 	again time.Duration
@@ -143,22 +135,28 @@ func (s *Service) sendClaimed(ctx context.Context, job Job, d *parcel, lane *lan
 	return err
 }
 
-// stillWanted refuses a delivery whose destination has been removed from its schedule since, and drops the recipients who have.
+// stillWanted refuses a delivery whose notification has been removed or changed since it was queued.
+// It also drops the recipients who have been removed, or have unsubscribed.
 func (s *Service) stillWanted(ctx context.Context, d *parcel) error {
 	if d.RunID == "" {
 		return nil
 	}
-	if n := d.notification; n == nil || !s.sameDestination(n, d.Delivery) {
+	n := d.notification
+	if n == nil || !s.sameDestination(n, d.Delivery) {
 		return &channel.Error{Message: i18n.Say("its notification was removed, or points elsewhere now"), Permanent: true}
-	} else if len(n.Recipients) == 0 {
+	}
+	if len(n.Recipients) == 0 {
 		return nil
 	}
-	wanted, err := s.recipientsOf(ctx, s.DB.Read, d.report.Schedule, d.report.Run, d.notification)
+	wanted, err := s.recipientsOf(ctx, s.DB.Read, d.report.Schedule, d.report.Run, n)
 	if apperr.As(err) != nil {
 		return &channel.Error{Message: i18n.Of(err), Permanent: true}
-	} else if err == nil {
-		d.Recipients, err = subscribed(ctx, s.DB.Conn, d.report.Schedule.ID, lo.Filter(d.Recipients, func(to string, _ int) bool { return slices.Contains(wanted, to) }))
 	}
+	if err != nil {
+		return err
+	}
+	remaining := lo.Filter(d.Recipients, func(to string, _ int) bool { return slices.Contains(wanted, to) })
+	d.Recipients, err = subscribed(ctx, s.DB.Conn, d.report.Schedule.ID, remaining)
 	return err
 }
 
@@ -166,8 +164,8 @@ func (s *Service) sameDestination(n *ent.Notification, d *ent.Delivery) bool {
 	return n.Kind == d.Kind && n.ChannelID == d.ChannelID && s.sameAddress(n.URLSealed, d.URLSealed)
 }
 
-// keepAlive moves due_at on until stop is called. The context ends when another job has taken over, or soon may:
-// while the database is out of reach, the call must end before Rescue has it repeated.
+// keepAlive sends heartbeats, which move due_at on, until stop is called. The context ends when another job has
+// taken the delivery over. It also ends when heartbeats cannot be stored, before Rescue would repeat the call.
 func (s *Service) keepAlive(ctx context.Context, job Job) (alive context.Context, stop func()) {
 	alive, cancel := context.WithCancel(ctx)
 	giveUp := time.AfterFunc(holdFor, cancel)
@@ -192,124 +190,4 @@ func (s *Service) keepAlive(ctx context.Context, job Job) (alive context.Context
 		cancel()
 		beating.Wait()
 	}
-}
-
-// send makes the calls that have yet to arrive, and notes each in d. Before any but the first it
-// stores the progress and the message, so that a retry neither repeats a part nor splits the text anew.
-func (s *Service) send(ctx context.Context, job Job, d *parcel) error {
-	settings, trusted, err := s.destinationOf(ctx, d.Delivery)
-	if err != nil {
-		return err
-	}
-	m, err := s.messageOf(ctx, d)
-	if err != nil {
-		return err
-	}
-	parts := settings.Parts(m)
-	if d.Parts = len(parts); d.Parts == 0 {
-		return &channel.Error{Message: i18n.Say("there is no recipient"), Permanent: true}
-	}
-	if d.ContentSealed == nil && d.Parts > 1 {
-		d.ContentSealed = s.Box.Seal(channel.JSON(m))
-	}
-	owed, err := s.owedEarlier(ctx, d.Delivery)
-	if err != nil {
-		return err
-	}
-	var failure *channel.Error
-	unrecorded, waits := false, false
-	for _, part := range parts {
-		if slices.Contains(d.SentParts, part.Key) {
-			continue
-		}
-		if slices.Contains(owed, part.Key) {
-			waits = true
-			continue
-		}
-		if unrecorded {
-			if err := s.write(ctx, job, func(u *ent.DeliveryUpdate) { setProgress(u, d.Delivery) }, nil); err != nil {
-				return err
-			}
-		}
-		err := part.Send(ctx, netguard.Client(trusted))
-		refusal, refused := errors.AsType[*channel.Error](err)
-		switch unrecorded = !refused; {
-		case !refused:
-			if d.SentParts = append(d.SentParts, part.Key); m.Thread != nil && d.Parts > 1 {
-				d.ContentSealed = s.Box.Seal(channel.JSON(m))
-			}
-		case !refusal.PartOnly:
-			return refusal
-		case failure == nil || !refusal.Permanent:
-			failure = refusal
-		}
-	}
-	switch {
-	case waits && (failure == nil || failure.Permanent):
-		return errOwedEarlier
-	case failure != nil:
-		return failure
-	}
-	return nil
-}
-
-func setProgress(u *ent.DeliveryUpdate, d *ent.Delivery) {
-	u.SetParts(d.Parts).SetSentParts(d.SentParts)
-	if d.ContentSealed == nil {
-		u.ClearContentSealed()
-	} else {
-		u.SetContentSealed(d.ContentSealed)
-	}
-}
-
-// destinationOf returns where a delivery goes, and whether that may be a private address.
-func (s *Service) destinationOf(ctx context.Context, d *ent.Delivery) (settings channel.Channel, trusted bool, err error) {
-	if len(d.URLSealed) > 0 {
-		address, err := s.Box.Open(d.URLSealed)
-		return kinds[entchannel.Kind(d.Kind)].Blank(channel.Hook{URL: string(address)}), d.URLTrusted || s.Config.AllowPrivateTargets, err
-	}
-	row, err := access.Shared(ctx, s.DB, s.DB.Read.Channel.Get, d.ChannelID)
-	if ent.IsNotFound(err) {
-		return nil, false, &channel.Error{Message: i18n.Say("the channel was deleted"), Permanent: true}
-	} else if err != nil {
-		return nil, false, err
-	}
-	settings, err = s.open(row)
-	return settings, true, err
-}
-
-func (s *Service) messageOf(ctx context.Context, d *parcel) (*channel.Message, error) {
-	m := &channel.Message{}
-	if len(d.ContentSealed) > 0 {
-		stored, err := s.Box.Open(d.ContentSealed)
-		if err != nil {
-			return nil, err
-		}
-		if err := decode(stored, m); err != nil {
-			return nil, err
-		}
-	} else {
-		m = s.composeFor(ctx, d)
-	}
-	m.Origin = channel.HostOf(s.Config.PublicURL)
-	// A message that is sent again on purpose must not be dropped as a repeat.
-	if m.ID, m.Recipients = cmp.Or(m.ID, d.ID), d.Recipients; d.Resends > 0 && !strings.HasSuffix(m.ID, "-"+strconv.Itoa(d.Resends)) {
-		m.ID += "-" + strconv.Itoa(d.Resends)
-	}
-	if d.Kind == string(entchannel.KindEMAIL) && d.report != nil {
-		if err := s.introduce(ctx, m, d.report.Schedule); err != nil {
-			return nil, err
-		}
-	}
-	if kinds[entchannel.Kind(d.Kind)].Uploads {
-		return m, s.fill(ctx, d.report, lo.Slice(m.Images, 0, channel.MaxImages), m.Files)
-	}
-	return m, nil
-}
-
-func (s *Service) composeFor(ctx context.Context, d *parcel) *channel.Message {
-	m, r := s.compose(ctx, d.report, wording{entchannel.Kind(d.Kind), d.Subject, d.Message, Formats(d.notification)}), d.report.Run
-	// The same tick gives the same id, also after a restore.
-	m.ID = fmt.Sprintf("msg_%.13x", sha256.Sum256([]byte(target.Key(r)+string(r.Status)+d.NotificationID)))
-	return m
 }

@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -76,11 +75,15 @@ func (s *Service) Resend(ctx context.Context, id string) (*ent.Delivery, error) 
 		if whole {
 			update.SetSentParts([]string{}).ClearContentSealed().AddResends(1)
 		}
-		if d, err = update.Save(ctx); err != nil {
+		d, err = update.Save(ctx)
+		if err != nil {
 			return nil, err
 		}
 		tx.Publish(live.Change{Topic: live.TopicRun, ID: r.ID, Parent: r.ScheduleID})
-		return d, cmp.Or(s.enqueue(ctx, tx, d), settleHold(ctx, tx, r.ID))
+		if err := s.enqueue(ctx, tx, d); err != nil {
+			return nil, err
+		}
+		return d, settleHold(ctx, tx, r.ID)
 	})
 }
 

@@ -16,7 +16,8 @@ import (
 	"belfry/internal/i18n"
 )
 
-// tell shows a delivery's failure to those who watch its run, and its end to whoever must act. They also hear of one that holds up others.
+// tell shows a failed attempt to those who are looking at its run. It raises an alert when the delivery has been
+// given up (ended), or keeps later messages waiting.
 func tell(ctx context.Context, tx *db.Tx, d *ent.Delivery, failure i18n.Text, ended bool) error {
 	var scheduleID string
 	if d.RunID != "" {
@@ -55,6 +56,7 @@ func tell(ctx context.Context, tx *db.Tx, d *ent.Delivery, failure i18n.Text, en
 // stuckAfter is the number of failures, over about 40 seconds, from which a message that others wait for is worth an alert.
 const stuckAfter = 5
 
+// holdsUpUntold reports whether later messages wait for a delivery that keeps failing, and no alert says so yet.
 func holdsUpUntold(ctx context.Context, tx *db.Tx, d *ent.Delivery) (bool, error) {
 	if d.Failures < stuckAfter || d.Line == "" {
 		return false, nil

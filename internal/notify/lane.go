@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// A delivery holds its worker for at most linger while a destination keeps it waiting, behind at most maxWaiting others in a lane that stands still.
-	linger     = 2 * time.Second
+	// linger is how long a delivery may keep its worker while it waits for a busy destination.
+	linger = 2 * time.Second
+	// maxWaiting is how many deliveries may wait in a lane that stands still.
 	maxWaiting = 32
 	// maxComeback is how far beyond the lane's pause a delivery that was turned away comes back.
 	maxComeback = 2 * time.Minute
@@ -88,7 +89,7 @@ func (l *lane) take(ctx context.Context) bool {
 	if len(l.slots) == 0 {
 		l.movedAt = time.Now()
 	}
-	// A lane that moves takes all whom it can serve in time.
+	// While the lane moves, any number may wait, as long as each will be served within linger.
 	hopeless := l.waiting >= maxWaiting && l.standsStill() || l.tooLong()
 	if !hopeless {
 		l.waiting++
@@ -163,7 +164,8 @@ func (l *lane) measure(took time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	took /= time.Duration(cap(l.slots))
-	if l.pace += (took - l.pace) / paceMemory; took < linger {
+	l.pace += (took - l.pace) / paceMemory
+	if took < linger {
 		l.movedAt = time.Now()
 	}
 }

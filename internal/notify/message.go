@@ -3,8 +3,6 @@ package notify
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"io"
 	"slices"
 	"strings"
 
@@ -43,10 +41,13 @@ type wording struct {
 // reportOf reads a run's schedule and files with the rights of ctx.
 func (s *Service) reportOf(ctx context.Context, r *ent.Run) (*report.Report, error) {
 	reports, err := s.reportsOf(ctx, r)
-	if reports[r.ID] == nil {
-		return nil, cmp.Or(err, apperr.NotFound("schedule"))
+	if err != nil {
+		return nil, err
 	}
-	return reports[r.ID], err
+	if reports[r.ID] == nil {
+		return nil, apperr.NotFound("schedule")
+	}
+	return reports[r.ID], nil
 }
 
 func (s *Service) reportsOf(ctx context.Context, runs ...*ent.Run) (map[string]*report.Report, error) {
@@ -55,7 +56,8 @@ func (s *Service) reportsOf(ctx context.Context, runs ...*ent.Run) (map[string]*
 		return nil, err
 	}
 	files, err := report.Listing(s.DB.Read, lo.Map(runs, func(r *ent.Run, _ int) string { return r.ID })...).All(ctx)
-	byID, filesOf := lo.KeyBy(schedules, func(row *ent.Schedule) string { return row.ID }), lo.GroupBy(files, func(f *ent.Attachment) string { return f.RunID })
+	byID := lo.KeyBy(schedules, func(row *ent.Schedule) string { return row.ID })
+	filesOf := lo.GroupBy(files, func(f *ent.Attachment) string { return f.RunID })
 	reports := make(map[string]*report.Report, len(runs))
 	for _, r := range runs {
 		if schedule := byID[r.ScheduleID]; schedule != nil {
@@ -68,10 +70,12 @@ func (s *Service) reportsOf(ctx context.Context, runs ...*ent.Run) (map[string]*
 // compose renders a report. Its files are without their content.
 func (s *Service) compose(ctx context.Context, r *report.Report, w wording) *channel.Message {
 	link := s.Config.PublicURL + "/runs/" + r.Run.ID
-	language, meta := target.Language(r.Schedule), target.MetaOf(r.Run)
+	language := target.Language(r.Schedule)
+	meta := target.MetaOf(r.Run)
 	v := target.Fill(&tmpl.Vars{Params: r.Run.Parameters, Named: variable.OfOwner(ctx, s.DB, r.Schedule)}, r.Schedule, r.Run)
 	v.Language = lo.Ternary(w.kind == entchannel.KindWEBHOOK, "", language)
-	if v.ChatURL = link; r.Run.ConversationID != "" {
+	v.ChatURL = link
+	if r.Run.ConversationID != "" {
 		v.ChatURL = s.Config.PublicURL + "/c/" + r.Run.ConversationID
 	}
 	m := &channel.Message{
@@ -125,7 +129,9 @@ func (s *Service) compose(ctx context.Context, r *report.Report, w wording) *cha
 		m.Files = append(m.Files, channel.File{ID: f.Key, Name: f.Name, MediaType: f.MediaType, URL: s.Config.PublicURL + report.Path(ctx, s.Box, r.Run, f)})
 	}
 	if kinds[w.kind].Pages {
-		m.Incidents = []channel.Incident{{Key: r.Schedule.ID + r.Run.PartName, Summary: m.Title, Detail: m.Body, Link: link, Resolved: m.Outcome != channel.Failed}}
+		m.Incidents = []channel.Incident{{
+			Key: r.Schedule.ID + r.Run.PartName, Summary: m.Title, Detail: m.Body, Link: link, Resolved: m.Outcome != channel.Failed,
+		}}
 	}
 	if w.kind == entchannel.KindWEBHOOK {
 		m.Event = event(r, v, m, tmpl.Render(template, v))
@@ -143,8 +149,8 @@ func withoutHeading(body, title string) string {
 	return rest
 }
 
-// markdown fills a message's template. A value is text, but for a result and those
-// of its fields that have several lines or members, which are Markdown unless a program wrote them.
+// markdown fills a message's template. Values are escaped, so that they stay text. The exceptions are the result
+// and those of its fields that have several lines or members: they are Markdown, unless a program wrote them.
 func markdown(template string, v *tmpl.Vars) string {
 	return tmpl.RenderMarkdown(template, v, func(value tmpl.Value) string {
 		whole := value.Name == "result" || strings.HasPrefix(value.Name, "result.") && strings.Contains(value.Text, "\n")
@@ -157,82 +163,4 @@ func markdown(template string, v *tmpl.Vars) string {
 		}
 		return markup.Escape(value.Text)
 	})
-}
-
-func event(r *report.Report, v *tmpl.Vars, m *channel.Message, message string) channel.Event {
-	truncated := len(v.Data) > maxEventField
-	bounded := func(text string) string {
-		if len(text) <= maxEventField {
-			return text
-		}
-		truncated = true
-		return strings.ToValidUTF8(text[:maxEventField], "")
-	}
-	var data json.RawMessage
-	if !truncated && len(v.Data) > 0 {
-		data = v.Data
-	}
-	fields := channel.Object{
-		"schedule":      channel.Object{"id": r.Schedule.ID, "name": r.Schedule.Name},
-		"run":           channel.Object{"id": r.Run.ID, "scheduled_at": r.Run.ScheduledAt.UTC()},
-		"status":        v.Status,
-		"subject":       cmp.Or(m.Subject, m.Title),
-		"message":       bounded(message),
-		"result":        bounded(v.Result),
-		"data":          data,
-		"reason":        reasonForPrograms(r.Run),
-		"chat_url":      v.ChatURL,
-		"dashboard_url": api.NilIfZero(v.DashboardURL),
-	}
-	if fields["truncated"] = truncated; len(r.Run.Parameters) > 0 {
-		fields["parameters"] = r.Run.Parameters
-	}
-	return channel.Event{Type: "run." + v.Status, Timestamp: v.CompletedAt.UTC(), Data: fields}
-}
-
-// reasonForPrograms is a run's reason in English, or nil.
-func reasonForPrograms(r *ent.Run) channel.Object {
-	if r.ReasonCode == "" && r.ReasonMessage == "" {
-		return nil
-	}
-	return channel.Object{"code": r.ReasonCode, "message": r.ReasonMessage.String()}
-}
-
-// fill reads or makes the content of files, in order, as far as maxUpload goes. r is nil for a message with none.
-func (s *Service) fill(ctx context.Context, r *report.Report, lists ...[]channel.File) (err error) {
-	room := maxUpload
-	for _, files := range lists {
-		for i := range files {
-			f, made := &files[i], &capped{room: room}
-			if asked, found := lo.Find(r.Files(api.AllAttachFormat...), func(own report.File) bool { return own.Key == f.ID }); found {
-				err = r.Write(ctx, s.DB.Conn, asked, made)
-				f.Content = made.content
-			} else {
-				var row *ent.Attachment
-				row, err = s.DB.Read.Attachment.Query().Where(attachment.ID(f.ID), attachment.SizeLTE(room)).Only(ctx)
-				f.Content = api.Or(row, ent.Attachment{}).Content
-			}
-			if f.TooLarge = made.room < 0 || ent.IsNotFound(err); f.TooLarge {
-				f.Content = nil
-			} else if err != nil {
-				return &channel.Error{Message: i18n.Say("%s: %v", f.Name, err)}
-			}
-			room -= len(f.Content)
-		}
-	}
-	return nil
-}
-
-// capped is a file in memory that refuses to grow past its room.
-type capped struct {
-	content []byte
-	room    int
-}
-
-func (b *capped) Write(more []byte) (int, error) {
-	if b.room -= len(more); b.room < 0 {
-		return 0, io.ErrShortWrite
-	}
-	b.content = append(b.content, more...)
-	return len(more), nil
 }

@@ -51,22 +51,30 @@ func checkCount(inputs []*api.NotificationInput) error {
 }
 
 // plan checks the notifications that are to replace a schedule's stored ones, and returns them as rows.
-func (s *Service) plan(ctx context.Context, c *ent.Client, scheduleID string, inputs []*api.NotificationInput, stored []*ent.Notification, channels map[string]*ent.Channel) ([]*ent.Notification, error) {
+func (s *Service) plan(
+	ctx context.Context, c *ent.Client, scheduleID string,
+	inputs []*api.NotificationInput, stored []*ent.Notification, channels map[string]*ent.Channel,
+) ([]*ent.Notification, error) {
 	rows := make([]*ent.Notification, len(inputs))
 	for i, in := range inputs {
 		n, err := s.check(ctx, c, in, stored, channels)
 		if err != nil {
 			return nil, apperr.Under("notifications."+strconv.Itoa(i), err)
 		}
-		n.ScheduleID, n.Position, n.ID = scheduleID, i, id.New("ntf")
+		n.ID = id.New("ntf")
+		n.ScheduleID = scheduleID
+		n.Position = i
 		// One that continues a stored notification keeps its id, and with it what it last saw.
 		for _, old := range stored {
 			same := old.ChannelID == n.ChannelID && s.sameAddress(old.URLSealed, n.URLSealed)
 			taken := slices.ContainsFunc(rows[:i], func(row *ent.Notification) bool { return row.ID == old.ID })
-			if taken || api.Or(in.ID, "") != old.ID && (in.ID != nil || !same) {
+			// An input continues the notification whose id it gives, or else one with the same destination.
+			continues := api.Or(in.ID, "") == old.ID || in.ID == nil && same
+			if taken || !continues {
 				continue
 			}
-			if n.ID = old.ID; same && old.SendWhen == n.SendWhen && old.ChangeField == n.ChangeField {
+			n.ID = old.ID
+			if same && old.SendWhen == n.SendWhen && old.ChangeField == n.ChangeField {
 				n.LastSeen = old.LastSeen
 			}
 			break
@@ -82,7 +90,9 @@ func (s *Service) sameAddress(a, b []byte) bool {
 	return errA == nil && errB == nil && bytes.Equal(plainA, plainB)
 }
 
-func (s *Service) check(ctx context.Context, c *ent.Client, in *api.NotificationInput, stored []*ent.Notification, channels map[string]*ent.Channel) (n *ent.Notification, err error) {
+func (s *Service) check(
+	ctx context.Context, c *ent.Client, in *api.NotificationInput, stored []*ent.Notification, channels map[string]*ent.Channel,
+) (n *ent.Notification, err error) {
 	n = &ent.Notification{
 		SendWhen: in.When, RespectQuietHours: api.Or(in.RespectQuietHours, false),
 		Subject: strings.TrimSpace(api.Or(in.Subject, "")), Message: api.Or(in.Message, ""),
@@ -131,19 +141,25 @@ func (s *Service) checkDirect(ctx context.Context, n *ent.Notification, in *api.
 		if err != nil {
 			return err
 		}
-		n.URLSealed, n.URLHost, n.URLTrusted = s.Box.Seal([]byte(u.String())), u.Hostname(), isAdmin(ctx)
+		n.URLSealed = s.Box.Seal([]byte(u.String()))
+		n.URLHost = u.Hostname()
+		n.URLTrusted = isAdmin(ctx)
 		n.Kind = string(kindAt(n.URLHost))
 		if !n.URLTrusted && !s.Config.AllowPrivateTargets && netguard.PrivateHost(n.URLHost) {
 			return apperr.Invalid("url", "is a private address, which only an admin may use")
 		}
 	case kept >= 0:
 		old := stored[kept]
-		n.URLSealed, n.URLHost, n.URLTrusted, n.Kind = old.URLSealed, old.URLHost, old.URLTrusted, old.Kind
+		n.URLSealed = old.URLSealed
+		n.URLHost = old.URLHost
+		n.URLTrusted = old.URLTrusted
+		n.Kind = old.Kind
 	default:
 		return apperr.Invalid("url", "give a channel or a direct address")
 	}
 	if in.Kind != nil {
-		if n.Kind = string(*in.Kind); !kinds[*in.Kind].Direct {
+		n.Kind = string(*in.Kind)
+		if !kinds[*in.Kind].Direct {
 			return apperr.Invalid("kind", "%s needs a registered channel", *in.Kind)
 		}
 	}
@@ -160,7 +176,8 @@ func replace(ctx context.Context, tx *db.Tx, stored, rows []*ent.Notification) e
 	for batch := range slices.Chunk(stored, batchSize) {
 		var ids, goneKeys []string
 		for _, old := range batch {
-			if ids = append(ids, old.ID); !kept[old.ID] {
+			ids = append(ids, old.ID)
+			if !kept[old.ID] {
 				goneKeys = append(goneKeys, alert.DeliveryKey(old.ID))
 			}
 		}

@@ -1,5 +1,18 @@
-// Package notify gets results to people: it keeps channels and notifications, turns ended runs
-// into deliveries, and retries each delivery on its own. What a service takes is in package channel.
+// Package notify gets results to people. A channel is a place that messages can go to, a notification is a
+// schedule's wish to send there, and a delivery is one message on its way.
+//
+// This is how a run's report becomes a mail, or any other message:
+//
+//  1. The run ends. In the same transaction, RunsEnded (observe.go) stores a delivery and a job for each
+//     notification that applies. An unchanged or held result is stored as suppressed, and goes no further.
+//  2. The job calls Deliver (deliver.go). Messages of one schedule to one destination keep their order (line.go),
+//     and only a few go to a destination at once (lane.go).
+//  3. compose (message.go) fills the notification's templates from the run, which gives a channel.Message.
+//     Package report makes the PDF, XLSX and CSV files that it attaches (attachments.go).
+//  4. The kind of channel, here channel/email, turns the message into parts: one mail for each recipient.
+//     send (send.go) sends those that have not arrived yet.
+//  5. record (record.go) stores the outcome, and decides whether and when to retry. A delivery that fails for
+//     good raises an alert (failure.go). It never fails the run.
 package notify
 
 import (

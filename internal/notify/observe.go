@@ -2,13 +2,9 @@ package notify
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/samber/lo"
@@ -20,14 +16,11 @@ import (
 	entrun "belfry/ent/run"
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/alert"
-	"belfry/internal/api"
 	"belfry/internal/apperr"
-	"belfry/internal/channel"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
 	"belfry/internal/run"
 	"belfry/internal/target"
-	"belfry/internal/tmpl"
 )
 
 // Why a delivery is suppressed or held. They are part of the API, as is target.NothingToReport.
@@ -51,12 +44,24 @@ func applies(when notification.SendWhen, status entrun.Status) bool {
 	}
 }
 
+// mayNotify reports whether any notification could be for a run.
+func mayNotify(e run.Ended) bool {
+	switch {
+	case !run.Delivered(e.Run):
+		return false
+	case e.Run.ReasonCode == target.Quiet && e.Schedule.FailureStreak == 0:
+		// A quiet run is news only when it ends a streak of failures.
+		return false
+	case target.MetaOf(e.Run).Parts > 0:
+		// Each part of an audience sends its own message.
+		return false
+	}
+	return applies(notification.SendWhenALWAYS, e.Run.Status)
+}
+
 // RunsEnded implements run.Observer. It stores a delivery, with its job, for each notification that applies.
 func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
-	ended = slices.DeleteFunc(slices.Clone(ended), func(e run.Ended) bool {
-		// A run that has parts leaves the telling to them.
-		return !run.Delivered(e.Run) || e.Run.ReasonCode == target.Quiet && e.Schedule.FailureStreak == 0 || target.MetaOf(e.Run).Parts > 0 || !applies(notification.SendWhenALWAYS, e.Run.Status)
-	})
+	ended = lo.Filter(ended, func(e run.Ended, _ int) bool { return mayNotify(e) })
 	if len(ended) == 0 {
 		return nil
 	}
@@ -75,9 +80,11 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 	var deliveries []*ent.DeliveryCreate
 	for _, e := range ended {
 		for _, n := range notifications[e.Run.ScheduleID] {
-			if wanted, err := wants(ctx, tx, n, e); err != nil {
+			wanted, err := wants(ctx, tx, n, e)
+			if err != nil {
 				return err
-			} else if !wanted {
+			}
+			if !wanted {
 				continue
 			}
 			d, err := s.newDelivery(ctx, tx, e.Run, e.Schedule, n)
@@ -93,9 +100,11 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 // wants reports whether a notification is for a run. One for failures also takes a watch's alarm and its recovery,
 // and one that pages takes whatever ends its incident.
 func wants(ctx context.Context, tx *db.Tx, n *ent.Notification, e run.Ended) (bool, error) {
-	r, alarm := e.Run, target.MetaOf(e.Run).Alarm
+	r := e.Run
+	alarm := target.MetaOf(r).Alarm
+	recovered := e.Schedule.Alarm && r.Status == entrun.StatusCOMPLETED
 	switch {
-	case r.ReasonCode != target.Quiet && (applies(n.SendWhen, r.Status) || alarm || e.Schedule.Alarm && r.Status == entrun.StatusCOMPLETED):
+	case r.ReasonCode != target.Quiet && (applies(n.SendWhen, r.Status) || alarm || recovered):
 		return true, nil
 	case !kinds[entchannel.Kind(n.Kind)].Pages || r.Status != entrun.StatusCOMPLETED || alarm:
 		return false, nil
@@ -108,8 +117,11 @@ func wants(ctx context.Context, tx *db.Tx, n *ent.Notification, e run.Ended) (bo
 
 // partBefore is the latest other part of the same name that ended with one of the statuses, or nil.
 func partBefore(ctx context.Context, tx *db.Tx, r *ent.Run, statuses ...entrun.Status) (*ent.Run, error) {
-	return db.OrNil(tx.Run.Query().Where(entrun.ScheduleID(r.ScheduleID), entrun.ScheduledAtLTE(r.ScheduledAt), entrun.IDNEQ(r.ID), entrun.PartName(r.PartName), entrun.ParentIDNEQ(""),
-		entrun.StatusIn(statuses...)).Order(ent.Desc(entrun.FieldScheduledAt, entrun.FieldID)).First(ctx))
+	samePart := entrun.And(entrun.ScheduleID(r.ScheduleID), entrun.PartName(r.PartName), entrun.ParentIDNEQ(""))
+	return db.OrNil(tx.Run.Query().
+		Where(samePart, entrun.ScheduledAtLTE(r.ScheduledAt), entrun.IDNEQ(r.ID), entrun.StatusIn(statuses...)).
+		Order(ent.Desc(entrun.FieldScheduledAt, entrun.FieldID)).
+		First(ctx))
 }
 
 func bySchedule(all []*ent.Notification) map[string][]*ent.Notification {
@@ -124,8 +136,11 @@ func (s *Service) newDelivery(ctx context.Context, tx *db.Tx, r *ent.Run, of *en
 	now := time.Now()
 	// What is wrong with the addresses fails the attempt, where it is reported.
 	listed, err := s.recipientsOf(tx.Context(ctx), tx.Client, of, r, n)
-	to, subscribedErr := subscribed(ctx, tx.Conn, of.ID, listed)
-	if err := cmp.Or(lo.Ternary(apperr.As(err) == nil, err, nil), subscribedErr); err != nil {
+	if err != nil && apperr.As(err) == nil {
+		return nil, err
+	}
+	to, err := subscribed(ctx, tx.Conn, of.ID, listed)
+	if err != nil {
 		return nil, err
 	}
 	d := tx.Delivery.Create().SetRunID(r.ID).SetNotificationID(n.ID)
@@ -143,24 +158,17 @@ func (s *Service) newDelivery(ctx context.Context, tx *db.Tx, r *ent.Run, of *en
 	if of.FigureCheck == entschedule.FigureCheckHOLD && r.FiguresTraced < r.FigureCount {
 		held, _ := suppressed(reasonHeld)
 		return held, alert.Raise(ctx, tx, alert.Alert{
-			UserID: of.OwnerID, Kind: alert.MessageHeld, Key: heldKey(r.ID), ScheduleID: of.ID, RunID: r.ID, Subject: of.Name, Detail: i18n.Say("Not found in the data: %s", target.MetaOf(r).Untraced),
+			UserID: of.OwnerID, Kind: alert.MessageHeld, Key: heldKey(r.ID), ScheduleID: of.ID, RunID: r.ID, Subject: of.Name,
+			Detail: i18n.Say("Not found in the data: %s", target.MetaOf(r).Untraced),
 		})
 	}
-	if n.SendWhen == notification.SendWhenCHANGE && r.ParentID != "" {
-		before, err := partBefore(ctx, tx, r, entrun.StatusCOMPLETED)
+	if n.SendWhen == notification.SendWhenCHANGE {
+		changed, err := noteChange(ctx, tx, r, n)
 		if err != nil {
 			return nil, err
-		} else if before != nil && bytes.Equal(before.Parameters, r.Parameters) && fingerprint(before, n.ChangeField) == fingerprint(r, n.ChangeField) {
-			return suppressed(reasonUnchanged)
 		}
-	} else if n.SendWhen == notification.SendWhenCHANGE {
-		seen := fingerprint(r, n.ChangeField)
-		if seen == n.LastSeen {
+		if !changed {
 			return suppressed(reasonUnchanged)
-		}
-		n.LastSeen = seen
-		if err := tx.Notification.Update().Where(notification.ID(n.ID)).SetLastSeen(seen).Exec(ctx); err != nil {
-			return nil, err
 		}
 	}
 	line := lineOf(of.ID, r.PartName, s.laneName(n.ChannelID, n.URLSealed))
@@ -199,25 +207,6 @@ func destination(n *ent.Notification) string {
 		return n.Edges.Channel.Name
 	}
 	return n.URLHost
-}
-
-// fingerprint hashes a result, or one field of it. The order of keys and the blanks around text
-// make no difference. When the field is missing the whole result counts, so that no change goes untold.
-func fingerprint(r *ent.Run, field string) string {
-	v := &tmpl.Vars{Result: api.Or(r.Result, ""), Data: r.Data}
-	value := v.Lookup(strings.TrimSuffix("result."+field, "."))
-	if !value.Found {
-		value = v.Lookup("result")
-	}
-	content := []byte(strings.TrimSpace(cmp.Or(value.JSON, value.Text)))
-	if value.JSON != "" {
-		var parsed any
-		if decode(content, &parsed) == nil {
-			content = channel.JSON(parsed)
-		}
-	}
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
 }
 
 // decode reads JSON and keeps its numbers as they are written.

@@ -2,7 +2,6 @@ package notify
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -31,13 +30,10 @@ func (s *Service) Preview(ctx context.Context, in api.NotificationPreviewInput) 
 		return nil, err
 	}
 	w := wording{kind: in.Kind, subject: in.Subject, message: in.Message}
-	if err := cmp.Or(
-		w.check(),
-		checkTemplate("titleTemplate", in.TitleTemplate, maxSample),
-		apperr.Text("scheduleName", in.ScheduleName, maxSample),
-		apperr.Text("prompt", in.Prompt, maxSample),
-		apperr.Text("sampleResult", in.SampleResult, maxSample),
-	); err != nil {
+	if err := w.check(); err != nil {
+		return nil, err
+	}
+	if err := checkSamples(in); err != nil {
 		return nil, err
 	}
 	r, err := s.sample(ctx, in)
@@ -46,8 +42,23 @@ func (s *Service) Preview(ctx context.Context, in api.NotificationPreviewInput) 
 	}
 	// A draft could otherwise read the variables of a schedule's owner.
 	r.Schedule.OwnerID = access.From(ctx).ID
-	r.Schedule.Name, r.Schedule.Prompt, r.Schedule.TitleTemplate = in.ScheduleName, in.Prompt, in.TitleTemplate
+	r.Schedule.Name = in.ScheduleName
+	r.Schedule.Prompt = in.Prompt
+	r.Schedule.TitleTemplate = in.TitleTemplate
 	return s.render(ctx, r, w), nil
+}
+
+func checkSamples(in api.NotificationPreviewInput) error {
+	if err := checkTemplate("titleTemplate", in.TitleTemplate, maxSample); err != nil {
+		return err
+	}
+	if err := apperr.Text("scheduleName", in.ScheduleName, maxSample); err != nil {
+		return err
+	}
+	if err := apperr.Text("prompt", in.Prompt, maxSample); err != nil {
+		return err
+	}
+	return apperr.Text("sampleResult", in.SampleResult, maxSample)
 }
 
 func (s *Service) sample(ctx context.Context, in api.NotificationPreviewInput) (*report.Report, error) {
@@ -57,13 +68,17 @@ func (s *Service) sample(ctx context.Context, in api.NotificationPreviewInput) (
 		Run:      &ent.Run{Status: run.StatusCOMPLETED, ScheduledAt: now, FinishedAt: &now, Result: &in.SampleResult},
 	}
 	if in.Failed {
-		r.Run.Status, r.Run.Result, r.Run.ReasonCode, r.Run.ReasonMessage = run.StatusFAILED, nil, "example", i18n.Plain(in.SampleResult)
+		r.Run.Status = run.StatusFAILED
+		r.Run.Result = nil
+		r.Run.ReasonCode = "example"
+		r.Run.ReasonMessage = i18n.Plain(in.SampleResult)
 	}
 	if in.ScheduleID == nil {
 		return r, nil
 	}
 	var err error
-	if r.Schedule, err = access.ForRead(ctx, "schedule", s.DB.Read.Schedule.Get, *in.ScheduleID); err != nil || in.Failed {
+	r.Schedule, err = access.ForRead(ctx, "schedule", s.DB.Read.Schedule.Get, *in.ScheduleID)
+	if err != nil || in.Failed {
 		return r, err
 	}
 	latest, err := s.DB.Read.Run.Query().
@@ -91,7 +106,8 @@ func (s *Service) Rendered(ctx context.Context, r *ent.Run) ([]*api.RenderedMess
 			continue
 		}
 		if source == nil {
-			if source, err = s.reportOf(ctx, r); err != nil {
+			source, err = s.reportOf(ctx, r)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -131,7 +147,10 @@ const (
 )
 
 func (w wording) check() error {
-	return cmp.Or(checkTemplate("subject", w.subject, maxSubject), checkTemplate("message", w.message, maxMessage))
+	if err := checkTemplate("subject", w.subject, maxSubject); err != nil {
+		return err
+	}
+	return checkTemplate("message", w.message, maxMessage)
 }
 
 func checkTemplate(field, template string, limit int) error {

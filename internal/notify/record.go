@@ -54,7 +54,8 @@ func outcomeOf(failure *channel.Error, again time.Duration) Outcome {
 	return Retried
 }
 
-// patience is how often a delivery is tried, and its longest wait: about four hours in all. A pager's waits are short, as later events stand behind it.
+// patience returns how often a delivery is tried, and the longest wait between attempts: about four hours in all.
+// A pager's waits are short, because later events wait for it.
 func patience(d *ent.Delivery) (attempts int, longest time.Duration) {
 	if kinds[entchannel.Kind(d.Kind)].Pages {
 		return 240, time.Minute
@@ -75,7 +76,8 @@ func retryAfter(d *ent.Delivery, failure *channel.Error, now time.Time) time.Dur
 	case now.Sub(d.QueuedAt) > staleAfter && d.Failures >= staleAttempts:
 		return 0
 	}
-	return max(failure.Wait, time.Duration(min(math.Pow(3, float64(d.Failures-1)), longest.Seconds()))*time.Second)
+	backoff := min(math.Pow(3, float64(d.Failures-1)), longest.Seconds())
+	return max(failure.Wait, time.Duration(backoff)*time.Second)
 }
 
 // record stores how an attempt went. Failure is nil when every part has arrived.
@@ -83,7 +85,8 @@ func (s *Service) record(ctx context.Context, job Job, p *parcel, failure *chann
 	now, d := time.Now(), p.Delivery
 	var words i18n.Text
 	if failure != nil {
-		words, again = failure.Message, retryAfter(d, failure, now)
+		words = failure.Message
+		again = retryAfter(d, failure, now)
 		if failure.RateLimited {
 			lane.pauseFor(again)
 		}

@@ -2,11 +2,8 @@ package report
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
 	"image"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -45,17 +42,26 @@ type printer struct {
 	err     error
 }
 
-func (p *printer) check(err error) { p.err = cmp.Or(p.err, err) }
+func (p *printer) check(err error) {
+	if p.err == nil {
+		p.err = err
+	}
+}
 
 func (r *Report) writePDF(w io.Writer, content func(id string) io.Reader) error {
 	font, err := chart.Font()
-	p := &printer{err: err}
+	if err != nil {
+		return err
+	}
+	p := &printer{}
 	p.Start(gopdf.Config{PageSize: gopdf.Rect{W: pageWidth, H: pageHeight}})
-	if p.check(p.AddTTFFontDataWithOption("text", font, gopdf.TtfOption{OnGlyphNotFoundSubstitute: func(rune) rune { return '□' }})); p.err != nil {
-		return p.err
+	options := gopdf.TtfOption{OnGlyphNotFoundSubstitute: func(rune) rune { return '□' }}
+	if err := p.AddTTFFontDataWithOption("text", font, options); err != nil {
+		return err
 	}
 	p.check(p.AddTTFFontData("other", goregular.TTF))
-	language, v := target.Language(r.Schedule), target.VarsOf(r.Schedule, r.Run)
+	language := target.Language(r.Schedule)
+	v := target.VarsOf(r.Schedule, r.Run)
 	v.Language = language
 	p.SetInfo(gopdf.PdfInfo{Title: r.Schedule.Name, Producer: "Belfry", CreationDate: v.CompletedAt})
 	p.turn()
@@ -65,8 +71,12 @@ func (r *Report) writePDF(w io.Writer, content func(id string) io.Reader) error 
 		p.paragraph(i18n.Say("Not found in the data: %s", untraced).In(language), textSize, 0, "")
 	}
 	body := v.Lookup("result")
-	if printed, found := lo.Find(r.Attachments, func(a *ent.Attachment) bool { return a.Kind == entattachment.KindROWS && a.Name == printedName }); found {
-		p.check(table.Each(content(printed.ID), func(cells []any) error { body.Text = text(cells[0]); return nil }))
+	isPrinted := func(a *ent.Attachment) bool { return a.Kind == entattachment.KindROWS && a.Name == printedName }
+	if printed, found := lo.Find(r.Attachments, isPrinted); found {
+		p.check(table.Each(content(printed.ID), func(cells []any) error {
+			body.Text = text(cells[0])
+			return nil
+		}))
 	}
 	blocks, cut := markup.Parse(lo.Ternary(v.Plain && body.JSON == "", markup.Literal(body.Text), body.Text))
 	if cut {
@@ -80,8 +90,11 @@ func (r *Report) writePDF(w io.Writer, content func(id string) io.Reader) error 
 		p.check(err)
 		p.chart(lo.Ternary(r.Schedule.TargetKind == entschedule.TargetKindDASHBOARD, picture.Title, ""), png)
 	}
+	if p.err != nil {
+		return p.err
+	}
 	_, err = p.WriteTo(w)
-	return cmp.Or(p.err, err)
+	return err
 }
 
 func (p *printer) turn() {
@@ -105,7 +118,8 @@ func (p *printer) use(size float64) {
 	p.check(p.SetFont("text", "", size))
 }
 
-// inFonts calls f for each stretch of a text with its font set. The first has Hangul, and the other Polish, Czech and Turkish letters.
+// inFonts calls f for each stretch of a text, with the font set that has its letters.
+// The main font has Hangul, and the other has Polish, Czech and Turkish letters.
 func (p *printer) inFonts(text string, f func(stretch string)) {
 	foreign := func(r rune) bool {
 		has, _ := p.IsCurrFontContainGlyph(r)
@@ -182,8 +196,13 @@ func (p *printer) block(b markup.Block) {
 
 func (p *printer) chart(title string, png []byte) {
 	size, _, err := image.DecodeConfig(bytes.NewReader(png))
-	picture, holderErr := gopdf.ImageHolderByBytes(png)
-	if p.check(cmp.Or(err, holderErr)); p.err != nil {
+	if err != nil {
+		p.check(err)
+		return
+	}
+	picture, err := gopdf.ImageHolderByBytes(png)
+	if err != nil {
+		p.check(err)
 		return
 	}
 	height := chartWidth * float64(size.Height) / float64(size.Width)
@@ -191,53 +210,4 @@ func (p *printer) chart(title string, png []byte) {
 	p.paragraph(title, 13, 0, "")
 	p.check(p.ImageByHolder(picture, (pageWidth-chartWidth)/2, p.y, &gopdf.Rect{W: chartWidth, H: height}))
 	p.y += height + textSize
-}
-
-// table repeats its first row on each page. Narrow columns get the width that they need, and the others share the rest.
-func (p *printer) table(cells [][]string, right []bool) {
-	const padding, maxLines = 5, 40
-	size := lo.Ternary(len(cells[0]) > 7, 7, textSize-1)
-	p.use(size)
-	widths := make([]float64, len(cells[0]))
-	for _, row := range cells {
-		for i, cell := range row[:min(len(row), len(widths))] {
-			widths[i] = max(widths[i], p.measure(fmt.Sprintf("%.200s", cell))+2*padding+1)
-		}
-	}
-	left, sorted, most := textWidth, slices.Sorted(slices.Values(widths)), textWidth
-	for i, width := range sorted {
-		if share := left / float64(len(sorted)-i); width > share {
-			most = share
-			break
-		}
-		left -= width
-	}
-	stretch := textWidth / lo.SumBy(widths, func(w float64) float64 { return min(w, most) })
-	var line func(row []string, header bool)
-	line = func(row []string, header bool) {
-		lines := lo.Map(widths, func(w float64, i int) []string {
-			return lo.Slice(p.wrap(lo.NthOrEmpty(row, i), size, min(w, most)*stretch-2*padding), 0, maxLines)
-		})
-		height := float64(max(1, len(lo.MaxBy(lines, func(a, b []string) bool { return len(a) > len(b) }))))*size*leading + padding
-		if p.room(height+lo.Ternary(header, 3*size, 0)) && !header {
-			line(cells[0], true)
-		}
-		p.use(size)
-		x := margin
-		for i, cell := range lines {
-			width := min(widths[i], most) * stretch
-			for n, part := range cell {
-				p.put(part, lo.Ternary(lo.NthOrEmpty(right, i), x+width-padding-p.measure(part), x+padding), p.y+padding/2+size+float64(n)*size*leading)
-			}
-			x += width
-		}
-		p.y += height
-		p.SetLineWidth(lo.Ternary(header, 1, .4))
-		p.SetGrayStroke(lo.Ternary(header, .3, .8))
-		p.Line(margin, p.y, margin+textWidth, p.y)
-	}
-	for i, row := range cells {
-		line(row, i == 0)
-	}
-	p.y += textSize
 }

@@ -1,10 +1,13 @@
 // Package report makes files of a run: the rows of its queries as CSV or XLSX, and the whole of it as PDF.
-// A run stores only its rows; a file is made when it is asked for.
+//
+// While a run works, Keep stores the rows of each query with it (keep.go). No file is stored. Report.Files lists
+// the files that a completed run can give, and Report.Write makes one when it is wanted (pdf.go, sheet.go).
+// Package notify does that to attach files to a mail, and Service.Serve does it for a download (serve.go).
+// Package audience, below this one, runs a schedule once for each reader, so that each gets a report of their own.
 package report
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"io"
 	"regexp"
@@ -21,49 +24,8 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
-	"belfry/internal/id"
-	"belfry/internal/table"
 	"belfry/internal/target"
 )
-
-// cutMark ends the name of stored rows that are not all that their query gives.
-const cutMark = ".cut"
-
-// Keep stores the packed answer to a query with the run, in place of an earlier one with the same key. Files go by place, then by time.
-func Keep(a *target.Attempt, place int, key, title string, packed []byte, cut bool) {
-	keep(a, fmt.Sprintf("%03d-%.8x", place, sha256.Sum256([]byte(key)))+lo.Ternary(cut, cutMark, ""), title, packed)
-}
-
-// printedName is that of the Markdown which a PDF has in place of the result. It is packed as the name of one column.
-const printedName = "printed"
-
-// KeepPrinted stores a longer form of the run's result for its PDF.
-func KeepPrinted(a *target.Attempt, markdown string) {
-	keep(a, printedName, "", table.NewPacker([]string{markdown}).Bytes())
-}
-
-func keep(a *target.Attempt, name, title string, packed []byte) {
-	a.Later(func(_ context.Context, tx *db.Tx) error {
-		tables.Add(tx, []any{id.New("att"), time.Now(), a.Run.ID, name, db.Clean(title), len(packed), packed})
-		return nil
-	})
-}
-
-var tables = &db.Batch[[]any]{Store: func(ctx context.Context, tx *db.Tx, items [][]any) (err error) {
-	for i := 0; i < len(items) && err == nil; i++ {
-		_, err = tx.Exec(ctx, `INSERT INTO attachments (id, created_at, run_id, name, title, size, content, kind, media_type) VALUES ($1, $2, $3, $4, $5, $6, $7, 'ROWS', 'application/gzip')
-			ON CONFLICT (run_id, name) DO UPDATE SET size = excluded.size, content = excluded.content`, items[i]...)
-	}
-	return err
-}}
-
-// WantsRows reports whether a notification of the run's schedule attaches its rows.
-func WantsRows(ctx context.Context, a *target.Attempt) (bool, error) {
-	attached, err := a.DB.Strings(ctx, "SELECT COALESCE(CAST(attach AS text), '') FROM notifications WHERE schedule_id = $1", a.Schedule.ID)
-	return slices.ContainsFunc(attached, func(formats string) bool {
-		return strings.Contains(formats, "CSV") || strings.Contains(formats, "XLSX")
-	}), err
-}
 
 // Report is a completed run with its schedule, and its attachments without their content.
 type Report struct {
@@ -74,8 +36,10 @@ type Report struct {
 
 // Listing selects the attachments of a Report.
 func Listing(c *ent.Client, runIDs ...string) *ent.AttachmentSelect {
-	return c.Attachment.Query().Where(entattachment.RunIDIn(runIDs...)).Order(entattachment.ByCreatedAt(), entattachment.ByID()).
-		Select(entattachment.FieldRunID, entattachment.FieldKind, entattachment.FieldName, entattachment.FieldTitle, entattachment.FieldMediaType, entattachment.FieldSize)
+	return c.Attachment.Query().Where(entattachment.RunIDIn(runIDs...)).Order(entattachment.ByCreatedAt(), entattachment.ByID()).Select(
+		entattachment.FieldRunID, entattachment.FieldKind, entattachment.FieldName,
+		entattachment.FieldTitle, entattachment.FieldMediaType, entattachment.FieldSize,
+	)
 }
 
 func (r *Report) of(kind entattachment.Kind) []*ent.Attachment {
@@ -110,21 +74,27 @@ func (r *Report) Files(formats ...api.AttachFormat) (files []File) {
 	if r.Run.Status != entrun.StatusCOMPLETED {
 		return nil
 	}
-	stem := tidy(fmt.Sprintf("%.60s %.40s %s", r.Schedule.Name, r.Run.PartName, target.Dated(r.Run).In(target.Zone(r.Schedule)).Format(time.DateOnly)))
+	day := target.Dated(r.Run).In(target.Zone(r.Schedule)).Format(time.DateOnly)
+	stem := tidy(fmt.Sprintf("%.60s %.40s %s", r.Schedule.Name, r.Run.PartName, day))
 	tables := r.of(entattachment.KindROWS)
 	if slices.Contains(formats, api.AttachFormatPDF) {
-		files = append(files, File{"report.pdf", stem + ".pdf", "application/pdf", api.AttachFormatPDF})
+		files = append(files, File{Key: "report.pdf", Name: stem + ".pdf", MediaType: "application/pdf", Format: api.AttachFormatPDF})
 	}
 	if slices.Contains(formats, api.AttachFormatXlsx) && len(tables) > 0 {
-		files = append(files, File{"report.xlsx", stem + ".xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", api.AttachFormatXlsx})
+		const workbook = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+		files = append(files, File{Key: "report.xlsx", Name: stem + ".xlsx", MediaType: workbook, Format: api.AttachFormatXlsx})
 	}
-	for i, table := range lo.Ternary(slices.Contains(formats, api.AttachFormatCSV), tables, nil) {
-		files = append(files, File{table.ID + ".csv", fmt.Sprintf("%s %d %.40s.csv", stem, i+1, tidy(r.title(table))), "text/csv; charset=utf-8", api.AttachFormatCSV})
+	if !slices.Contains(formats, api.AttachFormatCSV) {
+		return files
+	}
+	for i, table := range tables {
+		name := fmt.Sprintf("%s %d %.40s.csv", stem, i+1, tidy(r.title(table)))
+		files = append(files, File{Key: table.ID + ".csv", Name: name, MediaType: "text/csv; charset=utf-8", Format: api.AttachFormatCSV})
 	}
 	return files
 }
 
-// makers bounds the files that are made at once, since a large one takes a processor and its rows' room.
+// makers limits how many files are made at once, since a large one takes a processor and much memory.
 var makers = make(chan struct{}, 2)
 
 // Write makes one of the report's files.

@@ -55,14 +55,17 @@ func Path(ctx context.Context, box *secret.Box, r *ent.Run, f File) string {
 	return "/reports/" + r.ID + "/" + expires + "/" + box.Sign(linkPurpose, r.ID+"/"+expires+"/"+f.Key) + "/" + f.Key
 }
 
-// keepsRows reports whether a schedule's rows are kept from the viewer: those of a flow's steps are for who may edit both.
+// keepsRows reports whether a schedule's rows are hidden from the viewer. The rows of a flow's steps are only for
+// those who may edit both the schedule and the flow.
 func (s *Service) keepsRows(ctx context.Context, of *ent.Schedule) bool {
 	if id.Prefix(of.TargetID) != "flw" || access.From(ctx) == nil {
 		return false
 	}
-	_, scheduleErr := s.DB.Read.Schedule.Get(access.Writable(ctx), of.ID)
-	_, flowErr := s.DB.Read.Flow.Get(access.Writable(ctx), of.TargetID)
-	return cmp.Or(scheduleErr, flowErr) != nil
+	if _, err := s.DB.Read.Schedule.Get(access.Writable(ctx), of.ID); err != nil {
+		return true
+	}
+	_, err := s.DB.Read.Flow.Get(access.Writable(ctx), of.TargetID)
+	return err != nil
 }
 
 // Figures returns a run's figures, with their sources as far as the viewer may read the rows.
@@ -76,7 +79,8 @@ func (s *Service) Figures(ctx context.Context, r *ent.Run) ([]*figure.Figure, er
 		return figures, err
 	}
 	for _, f := range figures {
-		if f.Evidence = nil; f.Source != nil {
+		f.Evidence = nil
+		if f.Source != nil {
 			f.Source = cmp.Or(f.StepKey, new("…"))
 		}
 	}
@@ -113,20 +117,33 @@ func (s *Service) Offered(ctx context.Context, r *ent.Run) ([]*api.ReportFile, e
 	}), nil
 }
 
+// validLink reports whether Path signed a link, and it has not expired.
+func (s *Service) validLink(runID, key, expires, signature string, now time.Time) bool {
+	until, err := strconv.ParseInt(expires, 10, 64)
+	return err == nil && now.Unix() <= until && s.Box.Verify(linkPurpose, runID+"/"+expires+"/"+key, signature)
+}
+
 // Serve sends a file.
 func (s *Service) Serve(w http.ResponseWriter, req *http.Request) {
-	ctx, runID, key, expires := req.Context(), req.PathValue("run"), req.PathValue("file"), req.PathValue("expires")
+	ctx := req.Context()
+	runID := req.PathValue("run")
+	key := req.PathValue("file")
+	expires := req.PathValue("expires")
 	if expires != "" {
-		if at, _ := strconv.ParseInt(expires, 10, 64); !s.Box.Verify(linkPurpose, runID+"/"+expires+"/"+key, req.PathValue("signature")) || time.Now().Unix() > at {
+		if !s.validLink(runID, key, expires, req.PathValue("signature"), time.Now()) {
 			http.Error(w, "This link has expired.", http.StatusGone)
 			return
 		}
 		ctx = access.System(ctx)
 	}
 	r, err := access.ForRead(ctx, "file", s.DB.Read.Run.Get, runID)
-	// Another's private run comes with no result.
-	if err != nil || r.Result == nil || r.Private && expires != "" {
-		web.Error(w, cmp.Or(err, apperr.NotFound("file")))
+	if err != nil {
+		web.Error(w, err)
+		return
+	}
+	// Another person's private run is read with no result, and no link opens a private run.
+	if r.Result == nil || r.Private && expires != "" {
+		web.Error(w, apperr.NotFound("file"))
 		return
 	}
 	report, err := s.load(ctx, r)

@@ -32,8 +32,11 @@ func writeCSV(w io.Writer, packed io.Reader, german bool) error {
 			return web.AsText(text(cell))
 		}))
 	})
+	if err != nil {
+		return err
+	}
 	out.Flush()
-	return cmp.Or(err, out.Error())
+	return out.Error()
 }
 
 func text(cell any) string {
@@ -51,11 +54,16 @@ const (
 
 func (r *Report) writeWorkbook(w io.Writer, content func(id string) io.Reader) (err error) {
 	book := excelize.NewFile()
-	defer func() { err = cmp.Or(err, book.Close()) }()
+	defer func() {
+		if closeErr := book.Close(); err == nil {
+			err = closeErr
+		}
+	}()
 	// These styles are valid. 14 and 22 are a date and a time as the reader's own settings write them.
 	head, _ := book.NewStyle(&excelize.Style{Font: &excelize.Font{Bold: true}})
 	day, _ := book.NewStyle(&excelize.Style{NumFmt: 14})
 	moment, _ := book.NewStyle(&excelize.Style{NumFmt: 22})
+	timeStyles := map[string]int{time.DateOnly: day, time.DateTime: moment, "2006-01-02T15:04:05": moment}
 	taken := map[string]bool{}
 	for i, table := range r.of(entattachment.KindROWS) {
 		name := sheetName(r.title(table), taken)
@@ -64,11 +72,14 @@ func (r *Report) writeWorkbook(w io.Writer, content func(id string) io.Reader) (
 		} else {
 			_, err = book.NewSheet(name)
 		}
-		sheet, sheetErr := book.NewStreamWriter(name)
-		if err := cmp.Or(err, sheetErr); err != nil {
+		if err != nil {
 			return err
 		}
-		if err := fillSheet(sheet, content(table.ID), head, map[string]int{time.DateOnly: day, time.DateTime: moment, "2006-01-02T15:04:05": moment}); err != nil {
+		sheet, err := book.NewStreamWriter(name)
+		if err != nil {
+			return err
+		}
+		if err := fillSheet(sheet, content(table.ID), head, timeStyles); err != nil {
 			return err
 		}
 	}
@@ -89,20 +100,34 @@ func sheetName(title string, taken map[string]bool) string {
 	return name
 }
 
-// fillSheet takes the styles of times by their layout.
+// fillSheet writes packed rows to a sheet. head is the style of the header, and times has a style for each layout of a time.
 func fillSheet(sheet *excelize.StreamWriter, packed io.Reader, head int, times map[string]int) error {
 	line := 0
 	err := table.Each(packed, func(cells []any) error {
-		if line++; line > 1 {
-			return sheet.SetRow("A"+strconv.Itoa(line), lo.Map(cells, func(cell any, _ int) any { return typed(cell, times) }))
+		line++
+		if line == 1 {
+			return writeHeader(sheet, cells, head)
 		}
-		return cmp.Or(sheet.SetColWidth(1, max(1, len(cells)), 18), sheet.SetPanes(&excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}),
-			sheet.SetRow("A1", cells, excelize.RowOpts{StyleID: head}))
+		return sheet.SetRow("A"+strconv.Itoa(line), lo.Map(cells, func(cell any, _ int) any { return typed(cell, times) }))
 	})
-	return cmp.Or(err, sheet.Flush())
+	if err != nil {
+		return err
+	}
+	return sheet.Flush()
 }
 
-// typed keeps a whole number that Excel would round as text.
+func writeHeader(sheet *excelize.StreamWriter, names []any, style int) error {
+	if err := sheet.SetColWidth(1, max(1, len(names)), 18); err != nil {
+		return err
+	}
+	frozen := &excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}
+	if err := sheet.SetPanes(frozen); err != nil {
+		return err
+	}
+	return sheet.SetRow("A1", names, excelize.RowOpts{StyleID: style})
+}
+
+// typed gives a cell the type that Excel should show. A whole number that Excel would round stays text.
 func typed(cell any, times map[string]int) any {
 	switch value := cell.(type) {
 	case json.Number:

@@ -79,7 +79,8 @@ func (c *check) html(source string, tags ...string) (text string, elements int) 
 			for _, attribute := range token.Attr {
 				c.require(attribute.Name.Local == "href" && strings.HasPrefix(strings.ToLower(attribute.Value), "http"), "bad attribute %v", attribute)
 			}
-			if elements++; token.Name.Local == "br" {
+			elements++
+			if token.Name.Local == "br" {
 				out.WriteString("\n")
 			}
 		}

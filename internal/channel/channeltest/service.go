@@ -94,7 +94,8 @@ func readPost(r *http.Request) (post Post, err error) {
 		if err != nil {
 			return post, err
 		}
-		if post.Files[name], err = io.ReadAll(file); err != nil {
+		post.Files[name], err = io.ReadAll(file)
+		if err != nil {
 			return post, err
 		}
 	}

@@ -128,7 +128,8 @@ func (s *session) Data(r io.Reader) error {
 	}
 	got := Mail{To: s.to, Hello: s.conn.Hostname(), Header: message.Header, Parts: map[string]string{}}
 	_, got.TLS = s.conn.TLSConnectionState()
-	if got.Subject, err = new(mime.WordDecoder).DecodeHeader(message.Header.Get("Subject")); err != nil {
+	got.Subject, err = new(mime.WordDecoder).DecodeHeader(message.Header.Get("Subject"))
+	if err != nil {
 		return err
 	}
 	if err := got.read(textproto.MIMEHeader(message.Header), message.Body); err != nil {

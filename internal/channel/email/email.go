@@ -95,7 +95,8 @@ func (c *Config) Describe() *api.ChannelSettings {
 
 // Check implements channel.Channel.
 func (c *Config) Check() (err error) {
-	if c.Host, err = apperr.Name("host", c.Host); err != nil {
+	c.Host, err = apperr.Name("host", c.Host)
+	if err != nil {
 		return err
 	}
 	if strings.ContainsAny(c.Host, " /:@") && net.ParseIP(c.Host) == nil {
@@ -104,13 +105,15 @@ func (c *Config) Check() (err error) {
 	if c.Port < 1 || c.Port > 65535 {
 		return apperr.Invalid("port", "must be between 1 and 65535")
 	}
-	if c.From, err = apperr.Name("from", c.From); err != nil {
+	c.From, err = apperr.Name("from", c.From)
+	if err != nil {
 		return err
 	}
 	if _, err := netmail.ParseAddress(c.From); err != nil {
 		return apperr.Invalid("from", "is not a mail address")
 	}
-	if c.Username = strings.TrimSpace(c.Username); c.Username == "" && c.Password != "" {
+	c.Username = strings.TrimSpace(c.Username)
+	if c.Username == "" && c.Password != "" {
 		return apperr.Invalid("username", "is needed with a password")
 	}
 	switch {
@@ -130,7 +133,8 @@ func (c *Config) Check() (err error) {
 func Recipients(field string, entries []string) ([]string, error) {
 	var addresses []string
 	for _, entry := range entries {
-		if entry = strings.Trim(strings.ReplaceAll(entry, ";", ","), ", \t"); entry == "" {
+		entry = strings.Trim(strings.ReplaceAll(entry, ";", ","), ", \t")
+		if entry == "" {
 			continue
 		}
 		list, err := netmail.ParseAddressList(entry)

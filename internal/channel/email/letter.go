@@ -55,7 +55,8 @@ func newLetter(m *channel.Message, unsubscribe string) *letter {
 	body, cut := markup.Parse(m.Body)
 	l := &letter{Message: m, body: body, images: m.UploadedImages()}
 	l.files, l.footer = m.UploadedFiles(), m.Footer(cut, len(l.images))
-	if l.unsubscribe = unsubscribe; unsubscribe != "" {
+	l.unsubscribe = unsubscribe
+	if unsubscribe != "" {
 		l.footer = append(l.footer, markup.Block{Spans: []markup.Span{
 			{Text: m.Say(i18n.Say("%s set up this mail.", m.SetUpBy)) + " "}, markup.Link(m.Say(i18n.Say("Unsubscribe")), unsubscribe),
 		}})

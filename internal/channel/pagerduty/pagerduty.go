@@ -53,7 +53,9 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 		if !incident.Resolved {
 			event["event_action"], event["links"] = "trigger", []channel.Object{{"href": incident.Link, "text": "Belfry"}}
 			event["payload"] = channel.Object{
-				"summary": tmpl.OneLine(incident.Summary, maxSummary/4), "source": cmp.Or(m.Origin, "Belfry"), "severity": lo.Ternary(m.Outcome == channel.Failed, "error", "warning"),
+				"summary":        tmpl.OneLine(incident.Summary, maxSummary/4),
+				"source":         cmp.Or(m.Origin, "Belfry"),
+				"severity":       lo.Ternary(m.Outcome == channel.Failed, "error", "warning"),
 				"custom_details": channel.Object{"detail": tmpl.Shorten(incident.Detail, maxDetail)},
 			}
 		}

@@ -57,7 +57,12 @@ func (b *Bot) Parts(m *channel.Message) (parts []channel.Part) {
 	for i, page := range m.Pages(channel.Layout{Limit: maxPage, Size: size, GridWidth: 72, Images: len(images)}) {
 		body := payload(page, nil)
 		parts = append(parts, channel.Part{Key: channel.PageKey(i), Page: page, Payload: body, Send: func(ctx context.Context, client *http.Client) error {
-			form := url.Values{"channel": {b.Channel}, "text": {gjson.GetBytes(body, "text").Str}, "blocks": {gjson.GetBytes(body, "blocks").Raw}, "unfurl_links": {"false"}}
+			form := url.Values{
+				"channel":      {b.Channel},
+				"text":         {gjson.GetBytes(body, "text").Str},
+				"blocks":       {gjson.GetBytes(body, "blocks").Raw},
+				"unfurl_links": {"false"},
+			}
 			if i > 0 && len(m.Thread) == 2 {
 				form.Set("thread_ts", m.Thread[1])
 			}
@@ -77,7 +82,8 @@ func (b *Bot) Parts(m *channel.Message) (parts []channel.Part) {
 func (b *Bot) upload(ctx context.Context, client *http.Client, m *channel.Message, file channel.File) error {
 	place, err := b.call(ctx, client, "files.getUploadURLExternal", url.Values{"filename": {file.Name}, "length": {strconv.Itoa(len(file.Content))}})
 	if err == nil {
-		err = channel.Request{URL: place.Get("upload_url").Str, Header: http.Header{"Content-Type": {"application/octet-stream"}}, Body: file.Content}.Post(ctx, client)
+		header := http.Header{"Content-Type": {"application/octet-stream"}}
+		err = channel.Request{URL: place.Get("upload_url").Str, Header: header, Body: file.Content}.Post(ctx, client)
 	}
 	if err == nil {
 		_, err = b.call(ctx, client, "files.completeUploadExternal", url.Values{

@@ -64,13 +64,16 @@ var tokenForm = regexp.MustCompile(`^[\w:.-]{1,200}$`)
 
 // Check implements channel.Channel.
 func (c *Config) Check() (err error) {
-	if c.BotToken = strings.TrimSpace(c.BotToken); !tokenForm.MatchString(c.BotToken) {
+	c.BotToken = strings.TrimSpace(c.BotToken)
+	if !tokenForm.MatchString(c.BotToken) {
 		return apperr.Invalid("botToken", "is not a bot token, which looks like 123456:ABC-def")
 	}
-	if c.ChatID, err = apperr.Name("chatId", c.ChatID); err != nil {
+	c.ChatID, err = apperr.Name("chatId", c.ChatID)
+	if err != nil {
 		return err
 	}
-	if c.APIURL = strings.TrimRight(strings.TrimSpace(c.APIURL), "/"); c.APIURL != "" {
+	c.APIURL = strings.TrimRight(strings.TrimSpace(c.APIURL), "/")
+	if c.APIURL != "" {
 		_, err = netguard.CheckURL("apiUrl", c.APIURL)
 	}
 	return err

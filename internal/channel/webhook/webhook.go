@@ -53,7 +53,8 @@ func (c *Config) Describe() *api.ChannelSettings {
 
 // Check implements channel.Channel.
 func (c *Config) Check() error {
-	if c.Secret = strings.TrimSpace(c.Secret); c.Secret != "" {
+	c.Secret = strings.TrimSpace(c.Secret)
+	if c.Secret != "" {
 		if err := CheckSecret("secret", c.Secret); err != nil {
 			return err
 		}

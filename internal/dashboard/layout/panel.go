@@ -81,7 +81,8 @@ func (p *Panel) MaxRows() int {
 // Evidence is what a summary of the panel was given.
 func (p *Panel) Evidence(key, query string) figure.Source {
 	s := figure.Source{Key: key, Name: p.Title, Query: query, Text: p.Text, Rows: p.Rows, Tabular: p.Kind != Text, Empty: p.Number == "" && len(p.Rows) == 0}
-	if s.Columns = lo.Map(p.Columns, func(c Column, _ int) string { return c.Name }); p.Number != "" {
+	s.Columns = lo.Map(p.Columns, func(c Column, _ int) string { return c.Name })
+	if p.Number != "" {
 		s.Columns, s.Rows = []string{"", p.Unit, "%"}, [][]string{{p.Title, p.Number, p.Change}}
 	}
 	return s
@@ -108,7 +109,8 @@ func (p *Panel) Fill(columns []string, rows [][]any, more bool) (err error) {
 	case more:
 		return i18n.Errorf("the query gives over %d rows, the limit for a chart; group them", MaxChartRows)
 	}
-	if p.PNG, err = chart.Render(chart.Spec{Kind: chart.Kind(p.Kind), Language: p.Language}, columns, rows); err != nil {
+	p.PNG, err = chart.Render(chart.Spec{Kind: chart.Kind(p.Kind), Language: p.Language}, columns, rows)
+	if err != nil {
 		return err
 	}
 	p.fillRows(columns, rows[:min(len(rows), chartRows)], len(rows) > chartRows)

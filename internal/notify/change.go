@@ -1,0 +1,56 @@
+package notify
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+
+	"belfry/ent"
+	"belfry/ent/notification"
+	entrun "belfry/ent/run"
+	"belfry/internal/api"
+	"belfry/internal/channel"
+	"belfry/internal/db"
+	"belfry/internal/tmpl"
+)
+
+// noteChange reports whether a run's result differs from the one before. The notification remembers the last
+// result of a whole run. A part of an audience is compared with the previous part of the same name.
+func noteChange(ctx context.Context, tx *db.Tx, r *ent.Run, n *ent.Notification) (changed bool, err error) {
+	seen := fingerprint(r, n.ChangeField)
+	if r.ParentID != "" {
+		before, err := partBefore(ctx, tx, r, entrun.StatusCOMPLETED)
+		if err != nil {
+			return false, err
+		}
+		same := before != nil && bytes.Equal(before.Parameters, r.Parameters) && fingerprint(before, n.ChangeField) == seen
+		return !same, nil
+	}
+	if seen == n.LastSeen {
+		return false, nil
+	}
+	n.LastSeen = seen
+	return true, tx.Notification.Update().Where(notification.ID(n.ID)).SetLastSeen(seen).Exec(ctx)
+}
+
+// fingerprint hashes a result, or one field of it. The order of keys and the blanks around text
+// make no difference. When the field is missing the whole result counts, so that no change goes untold.
+func fingerprint(r *ent.Run, field string) string {
+	v := &tmpl.Vars{Result: api.Or(r.Result, ""), Data: r.Data}
+	value := v.Lookup(strings.TrimSuffix("result."+field, "."))
+	if !value.Found {
+		value = v.Lookup("result")
+	}
+	content := []byte(strings.TrimSpace(cmp.Or(value.JSON, value.Text)))
+	if value.JSON != "" {
+		var parsed any
+		if decode(content, &parsed) == nil {
+			content = channel.JSON(parsed)
+		}
+	}
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
+}
