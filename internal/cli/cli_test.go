@@ -258,7 +258,9 @@ func TestManyRunsAreRestartedAndCancelledAtOnce(t *testing.T) {
 	sh.exits(2, "run", "restart")
 	restarted := strings.Fields(sh.ok("run", "restart", "--reason", "http_error", "--since", "1h"))
 	require.Len(t, restarted, 3)
-	assert.Empty(t, sh.ok("run", "restart", "--reason", "http_error"))
+	out, notes := sh.exits(0, "run", "restart", "--reason", "http_error")
+	assert.Empty(t, out)
+	assert.Contains(t, notes, "No run matches")
 	assert.ElementsMatch(t, restarted, strings.Fields(sh.ok("run", "cancel", "--since", "1h")))
 	assert.Len(t, gjson.Get(sh.ok("run", "list", "--status", "cancelled", "--json"), "#.id").Array(), 3)
 }

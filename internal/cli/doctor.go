@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -28,11 +27,16 @@ func (c doctorCommand) Run(ctx context.Context, console *Console) error {
 		Installation api.Installation
 		Health       api.Health
 	}
-	err := console.api().Do(ctx, `{ installation { version database publicUrl now instances } health { role active deadLetter overdue notRunnable failures24h } }`, nil, &state)
+	err := console.api().Do(ctx, `{
+		installation { version database publicUrl now instances }
+		health { role active deadLetter overdue notRunnable failures24h }
+	}`, nil, &state)
 	if err != nil {
 		return fmt.Errorf("%w (check BELFRY_URL and BELFRY_TOKEN)", err)
 	}
-	server, health, skew := state.Installation, state.Health, time.Since(state.Installation.Now).Abs()
+	server := state.Installation
+	health := state.Health
+	skew := time.Since(server.Now).Abs()
 	broken, err := client.Schedules(ctx, console.api(), client.Vars{"notRunnable": true}, 10, nil)
 	if err != nil {
 		return err
@@ -50,14 +54,23 @@ func (c doctorCommand) Run(ctx context.Context, console *Console) error {
 			checks = append(checks, check{s.Name, false, problem.Reason})
 		}
 	}
-	if slices.ContainsFunc(checks, func(c check) bool { return !c.OK }) {
-		err = unwell("some checks failed")
+	if err := c.print(console, checks, func() error { return printChecks(console, checks) }); err != nil {
+		return err
 	}
-	return cmp.Or(c.print(console, checks, func() error {
-		var rows [][]string
-		for _, c := range checks {
-			rows = append(rows, []string{map[bool]string{true: "ok", false: "PROBLEM"}[c.OK], c.Name, c.Detail})
+	if slices.ContainsFunc(checks, func(c check) bool { return !c.OK }) {
+		return unwell("some checks failed")
+	}
+	return nil
+}
+
+func printChecks(console *Console, checks []check) error {
+	var rows [][]string
+	for _, c := range checks {
+		state := "PROBLEM"
+		if c.OK {
+			state = "ok"
 		}
-		return console.table(rows...)
-	}), err)
+		rows = append(rows, []string{state, c.Name, c.Detail})
+	}
+	return console.table(rows...)
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -55,24 +54,26 @@ type runManyCommand struct {
 }
 
 func (c runManyCommand) Run(ctx context.Context, console *Console, command *kong.Context) error {
-	verb, statuses := command.Selected().Name, []string{"PENDING", "RUNNING", "WAITING"}
-	if verb == "restart" {
-		statuses = []string{"FAILED"}
-	}
-	if picked := c.Schedule != "" || c.Reason != "" || c.Since > 0; picked == (len(c.IDs) > 0) {
+	verb := command.Selected().Name
+	byFlags := c.Schedule != "" || c.Reason != "" || c.Since > 0
+	byID := len(c.IDs) > 0
+	if byFlags == byID {
 		return apperr.Invalid("", "name the runs, or pick them with --schedule, --reason or --since")
-	} else if picked {
-		filter := client.Vars{"statuses": statuses, "reasonCode": api.NilIfZero(c.Reason), "restarted": false}
-		if c.Since > 0 {
-			filter["from"] = time.Now().Add(-c.Since)
-		}
-		runs, err := client.Search(ctx, console.api(), c.Schedule, filter, 0, nil)
-		if c.IDs = lo.Map(runs, func(r client.RunSummary, _ int) string { return r.ID }); err != nil {
+	}
+	ids := c.IDs
+	if byFlags {
+		var err error
+		ids, err = c.pick(ctx, console, verb)
+		if err != nil {
 			return err
 		}
 	}
+	if len(ids) == 0 {
+		console.note("No run matches, so there is nothing to %s.", verb)
+		return nil
+	}
 	var refused error
-	for _, id := range c.IDs {
+	for _, id := range ids {
 		done, err := client.Get[client.RunSummary](ctx, console.api(), "mutation($id: ID!) { "+verb+"Run(id: $id) { id } }", client.Vars{"id": id})
 		if err != nil {
 			console.note("%s: %v", id, err)
@@ -82,6 +83,20 @@ func (c runManyCommand) Run(ctx context.Context, console *Console, command *kong
 		}
 	}
 	return refused
+}
+
+// pick returns the runs that match the flags: failed ones to restart, or unfinished ones to cancel.
+func (c runManyCommand) pick(ctx context.Context, console *Console, verb string) ([]string, error) {
+	statuses := []string{"PENDING", "RUNNING", "WAITING"}
+	if verb == "restart" {
+		statuses = []string{"FAILED"}
+	}
+	filter := client.Vars{"statuses": statuses, "reasonCode": api.NilIfZero(c.Reason), "restarted": false}
+	if c.Since > 0 {
+		filter["from"] = time.Now().Add(-c.Since)
+	}
+	runs, err := client.Search(ctx, console.api(), c.Schedule, filter, 0, nil)
+	return lo.Map(runs, func(r client.RunSummary, _ int) string { return r.ID }), err
 }
 
 func took(r *client.RunSummary) string {
@@ -122,7 +137,10 @@ func (c runShowCommand) Run(ctx context.Context, console *Console) error {
 		for _, d := range r.Deliveries {
 			rows = append(rows, []string{"Delivery", d.Destination + ": " + word(d.Status) + " " + api.Or(d.Error, "")})
 		}
-		return cmp.Or(console.table(rows...), console.say("", api.Or(r.Result, "")))
+		if err := console.table(rows...); err != nil {
+			return err
+		}
+		return console.say("", api.Or(r.Result, ""))
 	})
 }
 
@@ -137,7 +155,9 @@ func (c runLogsCommand) Run(ctx context.Context, console *Console) error {
 	return client.Poll(ctx, func() (bool, error) {
 		entries, r, err := log.Next(ctx)
 		for _, entry := range entries {
-			err = cmp.Or(err, c.write(console, entry))
+			if err := c.write(console, entry); err != nil {
+				return !c.Follow, err
+			}
 		}
 		if err != nil || !c.Follow || r.FinishedAt == nil {
 			return !c.Follow, err

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -111,5 +110,8 @@ func (c scheduleRunCommand) Run(ctx context.Context, console *Console) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(c.print(console, r, func() error { return console.say(api.Or(r.Result, "")) }), verdict(&r.RunSummary))
+	if err := c.print(console, r, func() error { return console.say(api.Or(r.Result, "")) }); err != nil {
+		return err
+	}
+	return verdict(&r.RunSummary)
 }

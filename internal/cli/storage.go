@@ -88,7 +88,8 @@ func checkReplaceable(path, live string) error {
 
 func (c *Console) restore(ctx context.Context, settings *config.Config, r backup.Restoration) (previous string, err error) {
 	r.Progress = c.tableCopied
-	if r.Box, err = secret.Load(settings.SecretKey, settings.DataDir); err != nil {
+	r.Box, err = secret.Load(settings.SecretKey, settings.DataDir)
+	if err != nil {
 		return "", err
 	}
 	return backup.Restore(ctx, r)
@@ -147,7 +148,8 @@ func (c rotateKeyCommand) Run(ctx context.Context, console *Console) error {
 	}
 	return console.direct(ctx, func(a *app.App) (err error) {
 		move := &backup.Resealing{From: a.Box, EraseLost: c.EraseLost}
-		if move.To, err = secret.New(key); err != nil {
+		move.To, err = secret.New(key)
+		if err != nil {
 			return err
 		}
 		if err := move.Run(ctx, a.DB); err != nil {
@@ -156,7 +158,9 @@ func (c rotateKeyCommand) Run(ctx context.Context, console *Console) error {
 		next := "Set BELFRY_SECRET_KEY to the new key on every instance."
 		if settings.SecretKey == "" {
 			path := filepath.Join(settings.DataDir, secret.KeyFile)
-			if next = path + " holds the new key."; os.WriteFile(path, []byte(key+"\n"), 0o600) != nil {
+			if err := os.WriteFile(path, []byte(key+"\n"), 0o600); err == nil {
+				next = path + " holds the new key."
+			} else {
 				next = "The new key could not be written to " + path + "; set BELFRY_SECRET_KEY to it."
 			}
 		}

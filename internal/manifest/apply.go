@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	udiff "github.com/aymanbagabas/go-udiff"
 	"github.com/samber/lo"
 
 	"belfry/internal/api"
@@ -29,7 +28,8 @@ func (s *Service) applyAll(ctx context.Context, defined *definition, req api.App
 		known := len(idle)
 		var changes []*api.ManifestChange
 		err := s.atomically(ctx, func(ctx context.Context) (err error) {
-			if changes, err = a.apply(ctx, defined); err == nil && (req.DryRun || len(idle) > known) {
+			changes, err = a.apply(ctx, defined)
+			if err == nil && (req.DryRun || len(idle) > known) {
 				return errRollBack
 			}
 			return err
@@ -49,9 +49,9 @@ type applier struct {
 	req    api.ApplyManifestInput
 	owner  owner
 	before *state
-	// idle holds the entries that are known to change nothing.
+	// idle holds the entries that an earlier try has shown to change nothing.
 	idle map[*entry]bool
-	// fingerprints holds, for each edited thing, that of its secrets beforehand.
+	// fingerprints holds, for each edited thing, a fingerprint of its secrets before the edit.
 	fingerprints map[string]string
 	// written holds the id of each entry that was created or edited.
 	written map[*entry]string
@@ -65,7 +65,7 @@ func (a *applier) stored(e *entry) *thing { return a.before.find(e) }
 
 // find returns the thing that an entry means, or nil.
 func (s *state) find(e *entry) *thing {
-	return cmp.Or(s.byLabel[[2]string{e.kind.name, e.label}], s.byLabel[[2]string{e.kind.name, e.formerly}])
+	return cmp.Or(s.byLabel[e.key()], s.byLabel[labelKey{e.kind.name, e.formerly}])
 }
 
 func (a *applier) load(ctx context.Context, entries []*entry) (*state, error) {
@@ -90,8 +90,8 @@ func (a *applier) apply(ctx context.Context, defined *definition) (changes []*ap
 		if t := a.stored(e); t != nil {
 			a.before.catalog.add(e.kind.name, e.label, t.id)
 			// Its grants go with it.
-			if grants := a.before.byLabel[[2]string{"grant", e.kind.name + "/" + t.label}]; grants != nil {
-				a.before.byLabel[[2]string{"grant", e.kind.name + "/" + e.label}] = grants
+			if grants := a.before.byLabel[labelKey{"grant", e.kind.name + "/" + t.label}]; grants != nil {
+				a.before.byLabel[labelKey{"grant", e.kind.name + "/" + e.label}] = grants
 			}
 		}
 	}
@@ -174,13 +174,14 @@ func (a *applier) resolveFollowed(input map[string]any) error {
 	return err
 }
 
-// create is not complete for a schedule that follows one that does not exist yet.
+// create makes an entry's thing. It is not complete while it has fields that may name things which do not exist yet.
 func (a *applier) create(ctx context.Context, e *entry) (complete bool, err error) {
 	input, err := a.input(ctx, e, lo.OmitByKeys(e.value, late))
 	if err != nil {
 		return false, err
 	}
-	if complete = a.resolveFollowed(input) == nil; !complete {
+	complete = a.resolveFollowed(input) == nil
+	if !complete {
 		input["trigger"] = client.Vars{"event": client.Vars{"name": "manifest.pending"}}
 	}
 	name := e.kind.typeName
@@ -192,7 +193,7 @@ func (a *applier) create(ctx context.Context, e *entry) (complete bool, err erro
 	a.before.catalog.add(e.kind.name, e.label, made.ID)
 	a.written[e] = made.ID
 	if name == "Model" {
-		a.before.catalog.ids[[2]string{"model", fmt.Sprint(e.value["provider"], "/", input["name"])}] = made.ID
+		a.before.catalog.ids[labelKey{"model", fmt.Sprint(e.value["provider"], "/", input["name"])}] = made.ID
 	}
 	return complete && len(lo.PickByKeys(e.value, late)) == 0, err
 }
@@ -215,7 +216,8 @@ func (a *applier) update(ctx context.Context, e *entry, t *thing) error {
 		return nil
 	}
 	var err error
-	if a.fingerprints[t.id], err = a.fingerprint(ctx, t.id); err != nil {
+	a.fingerprints[t.id], err = a.fingerprint(ctx, t.id)
+	if err != nil {
 		return err
 	}
 	a.written[e] = t.id
@@ -283,7 +285,7 @@ func (a *applier) prune(ctx context.Context, entries []*entry) ([]*api.ManifestC
 		kept[a.stored(e)] = e
 	}
 	var changes []*api.ManifestChange
-	freed := map[[2]string]bool{}
+	freed := map[labelKey]bool{}
 	for _, t := range slices.Backward(a.before.things) {
 		if kept[t] != nil || !a.mayPrune(t) {
 			continue
@@ -296,73 +298,17 @@ func (a *applier) prune(ctx context.Context, entries []*entry) ([]*api.ManifestC
 			return nil, err
 		}
 		changes = append(changes, change)
-		freed[[2]string{t.kind.name, dig[string](t.row, "name")}] = true
+		freed[labelKey{t.kind.name, dig[string](t.row, "name")}] = true
 	}
 	// "Report #2" would become "Report" once that is gone, and the file would no longer match it.
 	for _, t := range a.before.things {
-		if name := dig[string](t.row, "name"); kept[t] != nil && name != t.label && kept[t].label == t.label && freed[[2]string{t.kind.name, name}] {
+		name := dig[string](t.row, "name")
+		numbered := kept[t] != nil && name != t.label && kept[t].label == t.label
+		if numbered && freed[labelKey{t.kind.name, name}] {
 			if err := a.send(ctx, kept[t], t.id, map[string]any{"name": t.label}); err != nil {
 				return nil, kept[t].fault(err)
 			}
 		}
 	}
 	return changes, nil
-}
-
-// compare reads the result back, and notes the edits that changed nothing.
-func (a *applier) compare(ctx context.Context, entries []*entry) ([]*api.ManifestChange, error) {
-	after := a.before
-	if len(a.written) > 0 {
-		var err error
-		if after, err = a.load(ctx, entries); err != nil {
-			return nil, err
-		}
-	}
-	changes := make([]*api.ManifestChange, len(entries))
-	for i, e := range entries {
-		var err error
-		switch t := after.byID[a.written[e]]; {
-		case t == nil:
-			changes[i] = &api.ManifestChange{Kind: e.kind.name, Name: e.label, Action: api.ManifestActionKeep}
-		case a.stored(e) == nil:
-			changes[i], err = e.kind.change(e.label, api.ManifestActionCreate, nil, t.value)
-		default:
-			changes[i], err = a.edited(ctx, e, t)
-		}
-		if err != nil {
-			return nil, err
-		}
-		changes[i].Warnings = a.warnings[e]
-		if t := after.byLabel[[2]string{e.kind.name, e.label}]; t != nil {
-			for _, warning := range dig[[]any](t.row, "warnings") {
-				changes[i].Warnings = append(changes[i].Warnings, dig[string](warning))
-			}
-		}
-	}
-	return changes, nil
-}
-
-func (a *applier) edited(ctx context.Context, e *entry, after *thing) (*api.ManifestChange, error) {
-	change, err := e.kind.change(e.label, api.ManifestActionUpdate, a.stored(e).value, after.value)
-	if err != nil {
-		return change, err
-	}
-	fingerprint, err := a.fingerprint(ctx, after.id)
-	if fingerprint != a.fingerprints[after.id] {
-		change.Diff += "# Its secrets change.\n"
-	}
-	if change.Diff == "" {
-		change.Action, a.idle[e] = api.ManifestActionKeep, true
-	}
-	return change, err
-}
-
-func (k *kind) change(label string, action api.ManifestAction, before, after map[string]any) (*api.ManifestChange, error) {
-	old, err := k.describe(before)
-	if err != nil {
-		return nil, err
-	}
-	updated, err := k.describe(after)
-	title := k.name + "/" + label
-	return &api.ManifestChange{Kind: k.name, Name: label, Action: action, Diff: udiff.Unified(title, title, old, updated)}, err
 }

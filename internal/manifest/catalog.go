@@ -16,11 +16,14 @@ import (
 // followed by " #2" and so on where things share one.
 type catalog struct {
 	labels map[string]string
-	ids    map[[2]string]string
+	ids    map[labelKey]string
 }
 
+// labelKey finds a thing by what a file calls it.
+type labelKey struct{ kind, label string }
+
 func newCatalog() *catalog {
-	return &catalog{labels: map[string]string{}, ids: map[[2]string]string{}}
+	return &catalog{labels: map[string]string{}, ids: map[labelKey]string{}}
 }
 
 type named struct{ ID, Name, ProviderName, ParentID string }
@@ -29,7 +32,7 @@ type named struct{ ID, Name, ProviderName, ParentID string }
 func (c *catalog) addAll(kind string, things []named) {
 	var later []named
 	for _, t := range things {
-		if _, taken := c.ids[[2]string{kind, t.Name}]; taken {
+		if _, taken := c.ids[labelKey{kind, t.Name}]; taken {
 			later = append(later, t)
 		} else {
 			c.add(kind, t.Name, t.ID)
@@ -38,7 +41,7 @@ func (c *catalog) addAll(kind string, things []named) {
 	last := map[string]int{}
 	for _, t := range later {
 		label := t.Name
-		for c.ids[[2]string{kind, label}] != "" {
+		for c.ids[labelKey{kind, label}] != "" {
 			last[t.Name]++
 			label = fmt.Sprintf("%s #%d", t.Name, last[t.Name]+1)
 		}
@@ -47,7 +50,8 @@ func (c *catalog) addAll(kind string, things []named) {
 }
 
 func (c *catalog) add(kind, label, id string) {
-	c.labels[id], c.ids[[2]string{kind, label}] = label, id
+	c.labels[id] = label
+	c.ids[labelKey{kind, label}] = id
 }
 
 // label falls back on the id, for a thing that is gone or that the viewer may not read.
@@ -56,7 +60,7 @@ func (c *catalog) label(id string) string { return cmp.Or(c.labels[id], id) }
 var idPattern = regexp.MustCompile(`^[a-z]{3}_[0-9a-z]{26}$`)
 
 func (c *catalog) id(kind, label, path string) (string, error) {
-	if id, ok := c.ids[[2]string{kind, label}]; ok {
+	if id, ok := c.ids[labelKey{kind, label}]; ok {
 		return id, nil
 	}
 	if label == "" || idPattern.MatchString(label) {
@@ -64,8 +68,8 @@ func (c *catalog) id(kind, label, path string) (string, error) {
 	}
 	var known []string
 	for key := range c.ids {
-		if key[0] == kind {
-			known = append(known, key[1])
+		if key.kind == kind {
+			known = append(known, key.label)
 		}
 	}
 	slices.Sort(known)
@@ -103,7 +107,7 @@ func (c *catalog) addResources(ctx context.Context, api client.API) error {
 	return nil
 }
 
-// addModels takes provider/name for every model, and labels by the name alone where that is clear.
+// addModels lets every model be named as provider/name. One whose name no other has is labelled by the name alone.
 func (c *catalog) addModels(models []named) {
 	count := map[string]int{}
 	for _, m := range models {
@@ -115,7 +119,7 @@ func (c *catalog) addModels(models []named) {
 	}
 	c.addAll("model", long)
 	for _, m := range models {
-		if count[m.Name] == 1 && c.ids[[2]string{"model", m.Name}] == "" {
+		if count[m.Name] == 1 && c.ids[labelKey{"model", m.Name}] == "" {
 			c.add("model", m.Name, m.ID)
 		}
 	}
@@ -147,7 +151,8 @@ func (c *catalog) ensureFolder(ctx context.Context, api client.API, path string)
 		}
 		input = client.Vars{"name": path[i+1:], "parentId": parent}
 	}
-	folder, err := client.Get[named](ctx, api, `mutation($input: CreateScriptFolderInput!) { createScriptFolder(input: $input) { id } }`, client.Vars{"input": input})
+	const create = `mutation($input: CreateScriptFolderInput!) { createScriptFolder(input: $input) { id } }`
+	folder, err := client.Get[named](ctx, api, create, client.Vars{"input": input})
 	c.add("folder", path, folder.ID)
 	return folder.ID, err
 }

@@ -64,7 +64,8 @@ func (c converter) toAPI(value any, s *shape, path string) (any, error) {
 		items := make([]any, len(v))
 		for i, item := range v {
 			var err error
-			if items[i], err = c.toAPI(item, s, join(path, strconv.Itoa(i))); err != nil {
+			items[i], err = c.toAPI(item, s, join(path, strconv.Itoa(i)))
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -108,7 +109,8 @@ func (c converter) object(value map[string]any, s *shape, path string) (map[stri
 	for _, f := range fields {
 		if member, ok := value[f.key]; ok {
 			var err error
-			if object[f.api], err = c.toAPI(member, f.shape, join(path, f.api)); err != nil {
+			object[f.api], err = c.toAPI(member, f.shape, join(path, f.api))
+			if err != nil {
 				return nil, err
 			} else if _, kept := member.(secret); kept && f.required && object[f.api] == nil {
 				object[f.api] = ""

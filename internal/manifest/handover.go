@@ -17,8 +17,8 @@ func (k *kind) hasOwner() bool {
 	return !k.ofInstallation || k.name == "variable" || k.name == "database"
 }
 
-// takeAlong counts all that the files have made for the viewer as the things of the owner whom they now name.
-// What they still define is handed over once it is edited, and the rest is pruned.
+// takeAlong handles files that the viewer has applied before, and that now name another owner. What they made is
+// counted as that owner's: what they still define is handed over after it is edited, and the rest is pruned.
 func (a *applier) takeAlong(ctx context.Context, defined *definition, mine []namesake) error {
 	if len(mine) == 0 {
 		return nil
@@ -29,12 +29,12 @@ func (a *applier) takeAlong(ctx context.Context, defined *definition, mine []nam
 	}
 	if !like.certain() {
 		return a.refuseNamesake(ctx, mine[0], a.owner.email,
-			`%[1]s has one of this name, and it is not clear that these files made it; if they did, apply them without "owner" first or transfer it to %[2]s, and otherwise give it another name`)
+			`%[1]s has one of this name, and it is not clear that these files made it; `+
+				`if they did, apply them without "owner" first or transfer it to %[2]s, and otherwise give it another name`)
 	}
 	defines := lo.Keyify(lo.Map(mine, func(n namesake, _ int) string { return n.id }))
 	for _, t := range like.state.things {
-		label := [2]string{t.kind.name, t.label}
-		if !like.batch[t.id] || a.before.byLabel[label] != nil {
+		if !like.batch[t.id] || a.before.byLabel[t.key()] != nil {
 			continue
 		}
 		if lo.HasKey(defines, t.id) {
@@ -44,9 +44,7 @@ func (a *applier) takeAlong(ctx context.Context, defined *definition, mine []nam
 			refusal := apperr.Conflict("the %s %q was applied with these files and would stay behind; include it, or delete it with --prune", t.kind.name, t.label)
 			return apperr.Under("owner", refusal)
 		}
-		a.before.byID[t.id] = t
-		a.before.byLabel[label] = t
-		a.before.things = append(a.before.things, t)
+		a.before.add(t)
 	}
 	// Pruning relies on the order of the kinds.
 	slices.SortStableFunc(a.before.things, func(x, y *thing) int {

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/samber/lo"
 	"github.com/vektah/gqlparser/v2/ast"
 
-	"belfry/internal/apperr"
 	"belfry/internal/client"
 )
 
@@ -31,15 +29,22 @@ func installationKinds(schema *ast.Schema) (first, middle, last []*kind) {
 	}
 	same := func(map[string]any) {}
 	grants := newKind(grantType, &shape{form: object, fields: []field{
-		{shape: &shape{form: text}, key: "name", api: "name", required: true, doc: "The kind and the name of what is shared, such as schedule/Daily sales."},
-		{shape: &shape{form: list, item: objectShape(schema, schema.Types["GrantInput"])}, key: "to", api: "to", required: true, doc: "All of its grants. A user is named by mail address."},
+		{
+			shape: &shape{form: text}, key: "name", api: "name", required: true,
+			doc: "The kind and the name of what is shared, such as schedule/Daily sales.",
+		},
+		{
+			shape: &shape{form: list, item: objectShape(schema, schema.Types["GrantInput"])}, key: "to", api: "to", required: true,
+			doc: "All of its grants. A user is named by mail address.",
+		},
 	}}, "", same)
 	grants.ofInstallation = true
 	first = []*kind{
 		of("Group", "", same), of("Pool", "", same),
 		of("Provider", "name kind baseUrl hasApiKey maxConcurrentCalls", func(row map[string]any) { secretIf(row, "apiKey", row["hasApiKey"]) }),
 		of("Model", "providerId name kind everyone images efforts defaultEffort maxOutputTokens inputPrice outputPrice priced fallbackModelId", modelAsInput),
-		of("Channel", "name kind settings { host hasSecret port from security username chatId apiUrl oauth { tokenUrl clientId scope hasRefreshToken } }", channelAsInput),
+		of("Channel", "name kind settings { host hasSecret port from security username chatId apiUrl "+
+			"oauth { tokenUrl clientId scope hasRefreshToken } }", channelAsInput),
 		of("AlertRoute", "", same),
 		of("Database", "name kind description private", func(row map[string]any) { row["url"] = secret{} }),
 	}
@@ -68,8 +73,9 @@ func modelAsInput(row map[string]any) {
 }
 
 func channelAsInput(row map[string]any) {
-	settings, member := dig[map[string]any](row, "settings"), lo.CamelCase(strings.Replace(dig[string](row, "kind"), "PAGERDUTY", "PAGER_DUTY", 1))
-	// A member takes the keys that it has.
+	settings := dig[map[string]any](row, "settings")
+	member := lo.CamelCase(strings.Replace(dig[string](row, "kind"), "PAGERDUTY", "PAGER_DUTY", 1))
+	// This has the keys of every kind of channel. The shape of the kind's member picks its own.
 	config := lo.Assign(settings, map[string]any{"url": secret{}, "botToken": secret{}, "routingKey": secret{}, "channel": settings["chatId"]})
 	secretIf(config, "secret", settings["hasSecret"])
 	secretIf(config, "token", settings["hasSecret"])
@@ -97,8 +103,7 @@ func (s *state) loadInstalled(ctx context.Context, api client.API, k *kind) erro
 	start := len(s.things)
 	for _, row := range rows {
 		if id := dig[string](row, "id"); row["kind"] != "UPLOAD" && id != everyone {
-			t := &thing{kind: k, id: id, label: s.catalog.label(id), row: row}
-			s.things, s.byLabel[[2]string{k.name, t.label}], s.byID[id] = append(s.things, t), t, t
+			s.add(&thing{kind: k, id: id, label: s.catalog.label(id), row: row})
 		}
 	}
 	slices.SortFunc(s.things[start:], func(a, b *thing) int { return cmp.Compare(a.label, b.label) })
@@ -109,47 +114,6 @@ const (
 	everyone    = "grp_everyone"
 	grantPrefix = "grants of "
 )
-
-// shared are the kinds of thing that have grants.
-var shared = []string{"pool", "model", "database", "script", "folder", "variable", "mcpServer", "agent", "flow", "dashboard", "schedule"}
-
-func (s *state) listGrants(ctx context.Context, api client.API) (rows []map[string]any, err error) {
-	users, err := client.List[struct{ ID, Email string }](ctx, api, `query($first: Int, $after: Cursor) { users(first: $first, after: $after) { nodes { id email } pageInfo { hasNextPage endCursor } } }`, client.Vars{}, 0, nil)
-	for _, u := range users {
-		s.catalog.add("user", u.Email, u.ID)
-	}
-	s.catalog.add("group", "Everyone", everyone)
-	for key, id := range maps.Clone(s.catalog.ids) {
-		if err != nil || !slices.Contains(shared, key[0]) || s.catalog.label(id) != key[1] {
-			continue
-		}
-		var sharing map[string]any
-		sharing, err = client.Get[map[string]any](ctx, api, `query($id: ID!) { sharing(resourceId: $id) { grants { access principal { id } } } }`, client.Vars{"id": id})
-		to := lo.Map(objects(sharing, "grants"), func(grant map[string]any, _ int) any {
-			principal := dig[string](grant, "principal", "id")
-			return map[string]any{"access": grant["access"], "id": principal, map[string]string{"usr": "userId", "grp": "groupId", "org": "orgUnitId"}[principal[:3]]: principal}
-		})
-		slices.SortFunc(to, func(a, b any) int {
-			return cmp.Compare(s.catalog.label(dig[string](a, "id")), s.catalog.label(dig[string](b, "id")))
-		})
-		if len(to) > 0 {
-			rows = append(rows, map[string]any{"id": grantPrefix + id, "name": key[0] + "/" + key[1], "to": to})
-		}
-	}
-	return rows, err
-}
-
-func (a *applier) setGrants(ctx context.Context, label string, input map[string]any) (string, error) {
-	kind, name, _ := strings.Cut(label, "/")
-	if !slices.Contains(shared, kind) {
-		return "", apperr.Invalid("name", "must be one of %s, a slash, and a name", strings.Join(shared, ", "))
-	}
-	id, err := a.before.catalog.id(kind, name, "name")
-	if err != nil || input["to"] == nil {
-		return grantPrefix + id, err
-	}
-	return grantPrefix + id, a.API.Do(ctx, `mutation($id: ID!, $to: [GrantInput!]!) { setGrants(resourceId: $id, grants: $to) { access } }`, client.Vars{"id": id, "to": input["to"]}, nil)
-}
 
 func (a *applier) remove(ctx context.Context, t *thing) error {
 	if t.kind.typeName == grantType {

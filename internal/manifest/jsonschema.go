@@ -34,7 +34,8 @@ func (s *shape) jsonSchema() keywords {
 			if f.fallback != nil {
 				property["default"] = f.fallback
 			}
-			if properties[f.key] = property; f.required {
+			properties[f.key] = property
+			if f.required {
 				required = append(required, f.key)
 			}
 		}

@@ -46,11 +46,13 @@ func (a *applier) heedNamesakes(ctx context.Context, defined *definition) error 
 	switch {
 	case ownerIsSettled && len(alike) > 0:
 		return a.refuseNamesake(ctx, alike[0].namesakes[0], a.owner.email,
-			`%[1]s already has what these files define; write "owner: %[1]s" in the file (--prune then deletes all their other things), transfer their things to %[2]s first, or give yours other names`)
+			`%[1]s already has what these files define; write "owner: %[1]s" in the file `+
+				`(--prune then deletes all their other things), transfer their things to %[2]s first, or give yours other names`)
 	case ownerIsSettled && defined.owner == nil:
 		return a.refuseUnclear(ctx, others[0])
 	case a.owner.id != access.From(ctx).ID && len(fromFiles) > 0:
-		return a.refuseNamesake(ctx, fromFiles[0], a.owner.email, "%[1]s has one of this name from a file; transfer it to %[2]s if it is that one, or else give yours another name")
+		return a.refuseNamesake(ctx, fromFiles[0], a.owner.email,
+			"%[1]s has one of this name from a file; transfer it to %[2]s if it is that one, or else give yours another name")
 	case ownerIsSettled:
 		if err := a.warnOfNamesakes(ctx, others); err != nil {
 			return err
@@ -83,14 +85,17 @@ func (a *applier) warnOfNamesakes(ctx context.Context, namesakes []namesake) err
 	return nil
 }
 
-// mayPrune spares what an inferred owner has made by hand or from other files, since nobody said that these files are about that person.
+// mayPrune reports whether a thing may be deleted. When the owner was only inferred, what that person made by hand
+// or from other files is kept.
 func (a *applier) mayPrune(t *thing) bool {
 	like := a.owner.inferred
 	return like == nil || t.kind.ofInstallation || like.batch[t.id]
 }
 
 func (a *applier) refuseUnclear(ctx context.Context, n namesake) error {
-	return a.refuseNamesake(ctx, n, access.From(ctx).Email, `%[1]s has one of this name; add "owner: %[1]s" to the file if it is that one, or else "owner: %[2]s" (--prune deletes all of that owner's other things)`)
+	return a.refuseNamesake(ctx, n, access.From(ctx).Email,
+		`%[1]s has one of this name; add "owner: %[1]s" to the file if it is that one, `+
+			`or else "owner: %[2]s" (--prune deletes all of that owner's other things)`)
 }
 
 // refuseNamesake takes a format for the address of the namesake's owner, and for the alternative to that.
@@ -128,7 +133,8 @@ func (a *applier) namesakesOf(ctx context.Context, entries []*entry) ([]namesake
 func (a *applier) namesakesOfKind(ctx context.Context, k *kind, byName map[string]*entry) ([]namesake, error) {
 	type row struct{ id, ownerID, name string }
 	rows, err := db.Collect(ctx, a.DB.Conn, func(r *row) []any { return []any{&r.id, &r.ownerID, &r.name} },
-		"SELECT id, owner_id, name FROM "+k.plural()+" WHERE "+a.DB.In("name", "$1")+" AND owner_id NOT IN ('', $2) ORDER BY id", a.DB.List(lo.Keys(byName)), a.owner.id)
+		"SELECT id, owner_id, name FROM "+k.plural()+" WHERE "+a.DB.In("name", "$1")+" AND owner_id NOT IN ('', $2) ORDER BY id",
+		a.DB.List(lo.Keys(byName)), a.owner.id)
 	if err != nil {
 		return nil, err
 	}

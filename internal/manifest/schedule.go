@@ -21,13 +21,16 @@ func listSchedules(ctx context.Context, api client.API, selection, ownerID strin
 		written, err := client.List[json.RawMessage](ctx, api, `query($first: Int, $after: Cursor, $filter: ScheduleFilter) {
 			schedules(first: $first, after: $after, filter: $filter) { nodes { `+selection+` } pageInfo { hasNextPage endCursor } }
 		}`, client.Vars{"filter": filter}, 0, nil)
-		rows, decodeErr := decodeRows(written)
+		if err != nil {
+			return nil, err
+		}
+		rows, err := decodeRows(written)
 		for i, row := range rows {
 			if audience := gjson.GetBytes(written[i], "input.audienceRows"); audience.IsArray() {
 				dig[map[string]any](row, "input")["audienceRows"] = document(audience.Raw)
 			}
 		}
-		return rows, cmp.Or(err, decodeErr)
+		return rows, err
 	}
 	if all {
 		return list(selection, nil)
@@ -55,7 +58,7 @@ func listSchedules(ctx context.Context, api client.API, selection, ownerID strin
 	return append(rows, followed...), err
 }
 
-// scheduleAsInput takes the API's own input, less what a file leaves unsaid, and marks where its secrets are.
+// scheduleAsInput turns a schedule into the API's input. It leaves out what a file need not say, and marks the secrets.
 func scheduleAsInput(row map[string]any, mask string) {
 	maps.Copy(row, dig[map[string]any](row, "input"))
 	if row["paused"] != true {
@@ -109,10 +112,13 @@ func settle(values, wanted map[string]any) {
 			delete(values, key)
 		}
 	}
-	if policy := dig[map[string]any](values, "policy"); policy != nil && policy["overlap"] == nil {
-		policy["overlap"] = usualOverlap(dig[any](wanted, "trigger", "event") != nil)
-	} else if policy == nil && values["trigger"] != nil {
-		values["policy"] = map[string]any{"overlap": cmp.Or(dig[string](wanted, "policy", "overlap"), usualOverlap(dig[any](wanted, "trigger", "event") != nil))}
+	usual := usualOverlap(dig[any](wanted, "trigger", "event") != nil)
+	policy := dig[map[string]any](values, "policy")
+	switch {
+	case policy != nil && policy["overlap"] == nil:
+		policy["overlap"] = usual
+	case policy == nil && values["trigger"] != nil:
+		values["policy"] = map[string]any{"overlap": cmp.Or(dig[string](wanted, "policy", "overlap"), usual)}
 	}
 }
 
@@ -137,7 +143,8 @@ func continueNotifications(input map[string]any, e *entry, t *thing) error {
 		for i, n := range inputs {
 			for j := range stored {
 				if n["id"] == nil && !taken[j] && same(i, j) {
-					n["id"], taken[j] = rows[j]["id"], true
+					n["id"] = rows[j]["id"]
+					taken[j] = true
 				}
 			}
 		}
@@ -145,7 +152,7 @@ func continueNotifications(input map[string]any, e *entry, t *thing) error {
 	match(func(i, j int) bool {
 		return wanted[i]["channel"] == stored[j]["channel"] && dig[secret](wanted[i], "url").env == dig[secret](stored[j], "url").env
 	})
-	// A variable of the file's own choosing says nothing; then only an unchanged place in the list does.
+	// When the file names an address by another variable than an export would, only its place in the list can match it.
 	match(func(i, j int) bool {
 		return len(wanted) == len(stored) && i == j && wanted[i]["url"] != nil && stored[j]["url"] != nil
 	})

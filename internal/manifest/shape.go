@@ -84,9 +84,12 @@ var (
 		// An input with an empty default is optional; one with none is not.
 		"ScriptParameterInput.default": nil,
 	}
-	secretFields = lo.Keyify(strings.Fields(`NotificationInput.url FlowHeaderInput.value ScriptSecretInput.value MailboxSourceInput.password CreateProviderInput.apiKey
-		CreateDatabaseInput.url CreateMcpServerInput.url CreateMcpServerInput.token CreateVariableInput.value WebhookInput.url WebhookInput.secret SmtpInput.password
-		SmtpOAuthInput.clientSecret SmtpOAuthInput.refreshToken TelegramInput.botToken SlackBotInput.botToken PagerDutyInput.routingKey NtfyInput.url NtfyInput.token`))
+	secretFields = lo.Keyify(strings.Fields(`
+		NotificationInput.url FlowHeaderInput.value ScriptSecretInput.value MailboxSourceInput.password
+		CreateProviderInput.apiKey CreateDatabaseInput.url CreateMcpServerInput.url CreateMcpServerInput.token
+		CreateVariableInput.value WebhookInput.url WebhookInput.secret SmtpInput.password
+		SmtpOAuthInput.clientSecret SmtpOAuthInput.refreshToken TelegramInput.botToken SlackBotInput.botToken
+		PagerDutyInput.routingKey NtfyInput.url NtfyInput.token`))
 	// leftOut holds what belongs to one installation's data, not to a definition.
 	leftOut = map[string]bool{
 		"CreateScheduleInput.key": true, "CreateScheduleInput.editorMode": true, "CreateScheduleInput.documentIds": true,

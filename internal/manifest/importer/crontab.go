@@ -30,9 +30,12 @@ var (
 	assignment = regexp.MustCompile(`^(?:export\s+)?([A-Za-z_]\w*)\s*=\s*(.*)$`)
 	longName   = regexp.MustCompile(`(?i)\b(sun|mon|tue|wed|thu|fri|sat|jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec)[a-z]{2,}\b|\b(jun|jul)[ey]\b`)
 	timeField  = regexp.MustCompile(`^[\d*?][\d*?,/-]*$`)
-	// userThenCommand is an account's name before what can only start a command, and wrapper the programs that stand there too.
-	userThenCommand = regexp.MustCompile(`^(www-data|nobody|postgres|daemon|deploy|ubuntu)\s+[^-\s]|^[a-z_][a-z0-9_-]*\s+(/|\[ |(cd|test|if|php|python3?|bash|sh|curl|nice|flock) )`)
-	wrapper         = regexp.MustCompile(`^(cd|(ba|z|da)?sh|php[\d.]*|python[\d.]*|perl|ruby|node|source|find|rm|cp|mv|cat|ls|touch|rsync|nice|nohup|flock|sudo|env|time|chronic|if|run-parts|du|df|logrotate|mkdir|exec)\s`)
+	// userThenCommand matches an account's name before a command, as in /etc/crontab.
+	userThenCommand = regexp.MustCompile(`^(www-data|nobody|postgres|daemon|deploy|ubuntu)\s+[^-\s]|` +
+		`^[a-z_][a-z0-9_-]*\s+(/|\[ |(cd|test|if|php|python3?|bash|sh|curl|nice|flock) )`)
+	// wrapper matches the programs that could be mistaken for such a name.
+	wrapper = regexp.MustCompile(`^(cd|(ba|z|da)?sh|php[\d.]*|python[\d.]*|perl|ruby|node|source|find|rm|cp|mv|cat|ls|touch|` +
+		`rsync|nice|nohup|flock|sudo|env|time|chronic|if|run-parts|du|df|logrotate|mkdir|exec)\s`)
 	// heading matches the comments that crontab -e and /etc/crontab begin with, or a job that is commented out.
 	heading = regexp.MustCompile(`^(m\s+h\s+dom|[*|.]|@\w+\s|\d\S*\s+[\d*]\S*\s+[\d*])`)
 )
@@ -62,7 +65,8 @@ func Crontab(source string, options CrontabOptions) *Result {
 	for i, line := range lines {
 		line, where := strings.TrimSpace(line), fmt.Sprintf("line %d", i+1)
 		if comment, ok := strings.CutPrefix(line, "#"); ok {
-			if comment = strings.Trim(comment, "# \t"); comment != "" && !heading.MatchString(comment) {
+			comment = strings.Trim(comment, "# \t")
+			if comment != "" && !heading.MatchString(comment) {
 				c.comments = append(c.comments, comment)
 			} else {
 				c.comments = nil

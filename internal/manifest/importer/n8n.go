@@ -115,7 +115,8 @@ func (r *Result) workflow(w workflow, options N8NOptions) {
 			r.note(name, "It runs a script that only fails; give it a target before you resume it, or use --url or --flow.")
 			target = r.addScript(object{"name": schedule["name"], "source": "echo 'The nodes of this n8n workflow were not carried over.' >&2\nexit 1\n"}, "")
 		}
-		if schedule["target"] = target; when["interval"] != nil {
+		schedule["target"] = target
+		if when["interval"] != nil {
 			schedule["timeZone"] = cmp.Or(zone, n8nDefaultZone)
 		}
 		r.addSchedule(schedule, "n8n")
@@ -141,7 +142,8 @@ func (c *count) UnmarshalJSON(text []byte) error {
 		return nil
 	}
 	n, err := strconv.ParseFloat(strings.Trim(string(text), `"= `), 64)
-	if *c = count(n); err != nil || n < 0 || n > 100_000 || n != float64(*c) {
+	*c = count(n)
+	if err != nil || n < 0 || n > 100_000 || n != float64(*c) {
 		return fmt.Errorf("%s is not a fixed whole number", text)
 	}
 	return nil
@@ -162,9 +164,15 @@ func (r *Result) rules(where string, read ruleReader, parameters json.RawMessage
 		}
 		if err := json.Unmarshal([]byte(raw), &one); err != nil {
 			r.skip(at, "%v.", err)
-		} else if when, remark := one.trigger(zone); when == nil {
+			continue
+		}
+		when, remark := one.trigger(zone)
+		if when == nil {
 			r.skip(at, "%s.", remark)
-		} else if triggers = append(triggers, when); remark != "" {
+			continue
+		}
+		triggers = append(triggers, when)
+		if remark != "" {
 			r.note(at, "%s.", remark)
 		}
 	}
@@ -231,7 +239,8 @@ func (r rule) trigger(zone string) (when object, remark string) {
 		if n < 1 || 12%n != 0 {
 			return nil, fmt.Sprintf("Every %d months has no counterpart", n)
 		}
-		if when, remark = cron("%d %d %d %s *", minute, hour, r.TriggerAtDayOfMonth, step(n)); when != nil && n > 1 {
+		when, remark = cron("%d %d %d %s *", minute, hour, r.TriggerAtDayOfMonth, step(n))
+		if when != nil && n > 1 {
 			remark = "Its months count from January"
 		}
 		return when, remark

@@ -31,7 +31,9 @@ func scheduleRules(parameters gjson.Result) (rules []string, err error) {
 func cronRules(parameters gjson.Result) (rules []string, err error) {
 	for _, item := range parameters.Get("triggerTimes.item").Array() {
 		get := func(name, fallback string) string { return cmp.Or(item.Get(name).String(), fallback) }
-		minute, hour, mode := get("minute", "0"), get("hour", "14"), get("mode", "everyDay")
+		minute := get("minute", "0")
+		hour := get("hour", "14")
+		mode := get("mode", "everyDay")
 		if mode == "everyX" {
 			mode = get("unit", "hours")
 		}
