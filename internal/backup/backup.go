@@ -71,7 +71,7 @@ func snapshot(ctx context.Context, from, to string) error {
 	})
 }
 
-// check also makes the file self-contained, so that reading it needs no files beside it.
+// check refuses a file that is damaged or not Belfry's. It also leaves WAL mode, so that the file needs no others beside it.
 func check(ctx context.Context, path string) error {
 	return onFile(path, "mode=rw&_journal_mode=DELETE", func(pool *sql.DB) error {
 		var verdict string
@@ -96,7 +96,13 @@ func install(draft, path string) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(f.Chmod(0o600), f.Sync(), f.Close()); err != nil {
+	if err := f.Chmod(0o600); err != nil {
+		return errors.Join(err, f.Close())
+	}
+	if err := f.Sync(); err != nil {
+		return errors.Join(err, f.Close())
+	}
+	if err := f.Close(); err != nil {
 		return err
 	}
 	if err := os.Rename(draft, path); err != nil {

@@ -72,8 +72,8 @@ func columnNames(t *schema.Table) []string {
 
 func quoted(names []string) string { return `"` + strings.Join(names, `", "`) + `"` }
 
-// copyAll replaces what to holds by one moment of from, in one transaction and row by row.
-// The two are of different kinds, and to must be empty if it is SQLite.
+// copyAll replaces the content of one database with a snapshot of another, row by row in one transaction.
+// One is SQLite and the other PostgreSQL. If to is the SQLite one, it must be empty.
 func copyAll(ctx context.Context, from, to *db.DB, progress Progress) error {
 	options := &sql.TxOptions{}
 	if from.Postgres() {
@@ -168,7 +168,7 @@ func intoPostgres(ctx context.Context, to *db.DB, each eachTable) error {
 	for _, t := range tables() {
 		names = append(names, t.Name)
 	}
-	return errors.Join(conn.Raw(func(driverConn any) error {
+	err = conn.Raw(func(driverConn any) error {
 		return pgx.BeginFunc(ctx, driverConn.(*stdlib.Conn).Conn(), func(tx pgx.Tx) error {
 			if _, err := tx.Exec(ctx, noIdleLimit+"; TRUNCATE "+quoted(names)+" CASCADE"); err != nil {
 				return err
@@ -182,7 +182,8 @@ func intoPostgres(ctx context.Context, to *db.DB, each eachTable) error {
 			_, err := tx.Exec(ctx, "SELECT setval('river_job_id_seq', (SELECT coalesce(max(id), 0) + 1 FROM river_job)); ANALYZE "+quoted(names))
 			return err
 		})
-	}), conn.Close())
+	})
+	return errors.Join(err, conn.Close())
 }
 
 func intoSQLite(ctx context.Context, to *db.DB, each eachTable) error {

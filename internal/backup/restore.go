@@ -49,7 +49,8 @@ func Restore(ctx context.Context, r Restoration) (previous string, err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
 	draft := filepath.Join(scratch, db.FileName)
-	if err = snapshot(ctx, r.File, draft); err == nil {
+	err = snapshot(ctx, r.File, draft)
+	if err == nil {
 		err = check(ctx, draft)
 	}
 	if err != nil {

@@ -1,32 +1,21 @@
 package backup
 
 import (
-	"context"
-	"database/sql"
-	"encoding/json"
-	"errors"
-	"path/filepath"
-	"reflect"
-	"slices"
 	"strings"
-	"time"
-
-	"github.com/samber/lo"
 
 	"belfry/internal/access"
 	"belfry/internal/access/ownable"
 	"belfry/internal/config/setting"
-	"belfry/internal/db"
-	"belfry/internal/id"
-	"belfry/internal/secret"
 )
 
-// A backup knows nothing of the access that was taken away after it was made. The installation that it replaces does.
+// Restoring a backup must not give back access that was taken away after it was made. So the backup is compared
+// with the installation that it replaces, and loses the rights that the installation no longer has.
 
-// A revocation is one way to take access away. Its statements change the backup, and get a right's three columns as $1, $2 and $3.
-// One that adds a row also gets an id and the time.
+// A revocation is one way to take access away. Its statements change the backup, and get a right's three columns
+// as $1, $2 and $3. One that adds a row also gets an id and the time.
 type revocation struct {
-	// rights lists what gives access: to what, for whom, and which. It is asked of both databases.
+	// rights is a query with three columns: the thing, who holds a right to it, and a value such as the level of
+	// access. Both databases are asked.
 	rights string
 	// things, when set, lists what such a right can be to. One that went together with its thing was not revoked:
 	// getting the thing back may be the very reason for the restore.
@@ -81,7 +70,7 @@ func revocations() []revocation {
 		things: "SELECT id FROM dashboard_links",
 		gone:   "UPDATE dashboard_links SET revoked_at = created_at WHERE id = $1",
 	}, {
-		// Password links go to it.
+		// A changed mail address stays changed, since links to reset the password go to it.
 		rights:  "SELECT id, '', email FROM users",
 		changed: "UPDATE OR IGNORE users SET email = $3, search_text = replace(search_text, email, $3) WHERE id = $1",
 	}, {
@@ -100,7 +89,7 @@ func revocations() []revocation {
 		all = append(all, columnOf(table, "permissions"))
 	}
 	for _, column := range []string{"hosts", "script_ids"} {
-		// A host that was added since may be that of another value.
+		// Only removals count: a host that was added since may have been meant for a newer value of the variable.
 		receivers := columnOf("variables", column)
 		receivers.listed = true
 		all = append(all, receivers)
@@ -113,201 +102,4 @@ func columnOf(table, column string) revocation {
 		rights:  "SELECT id, '', COALESCE(CAST(" + column + " AS text), '') FROM " + table,
 		changed: "UPDATE " + table + " SET " + column + " = NULLIF($3, '') WHERE id = $1",
 	}
-}
-
-// inBoth returns the members of one JSON list that another has too.
-func inBoth(was, is string) string {
-	var before, now []string
-	_ = json.Unmarshal([]byte(was), &before) // an empty text is an empty list
-	_ = json.Unmarshal([]byte(is), &now)
-	if lo.Every(now, before) {
-		return was
-	}
-	common, _ := json.Marshal(lo.Filter(before, func(member string, _ int) bool { return slices.Contains(now, member) }))
-	return string(common)
-}
-
-// right is the key of a row of revocation.rights.
-type right struct{ to, of string }
-
-// Carried is what a restore has taken over from the installation that it replaces.
-type Carried struct {
-	// Known is false when there was none, it could not be read, or the backup does not come from it. Then nothing was carried over.
-	Known bool
-	// Revocations counts the rights that the backup has lost.
-	Revocations int
-	// PrivateSources are the ids of the sources that were marked private after the backup. They are marked in it too; their runs are not.
-	PrivateSources []string
-}
-
-// carryOver takes from a backup the access that the installation at a location has taken away since.
-func carryOver(ctx context.Context, at db.Location, backup *db.DB, box *secret.Box) (Carried, error) {
-	installation, err := openAsItIs(at)
-	if err != nil {
-		return Carried{}, err
-	}
-	defer func() { _ = installation.Close() }()
-	carried, err := db.Get(ctx, backup, func(tx *db.Tx) (Carried, error) {
-		return carrier{installation, tx}.carry(ctx, box)
-	})
-	if errors.Is(err, errUnreadable) {
-		return Carried{}, ctx.Err()
-	}
-	return carried, err
-}
-
-// openAsItIs neither migrates nor writes, since the database may be damaged, or of a later version.
-func openAsItIs(at db.Location) (*sql.DB, error) {
-	if at.URL != "" {
-		return sql.Open("pgx", at.URL)
-	}
-	return openFile(filepath.Join(at.Dir, db.FileName), "mode=ro")
-}
-
-var errUnreadable = errors.New("the installation cannot be read")
-
-type carrier struct {
-	installation *sql.DB
-	backup       *db.Tx
-}
-
-func (c carrier) carry(ctx context.Context, box *secret.Box) (Carried, error) {
-	descends, err := c.descends(ctx)
-	if err != nil || !descends {
-		return Carried{}, err
-	}
-	carried := Carried{Known: true}
-	for _, r := range revocations() {
-		revoked, err := c.revoke(ctx, r)
-		if err != nil {
-			return Carried{}, err
-		}
-		carried.Revocations += revoked
-	}
-	if box != nil {
-		if err := c.keepSignIns(ctx, box); err != nil {
-			return Carried{}, err
-		}
-	}
-	carried.PrivateSources, err = c.markPrivate(ctx)
-	return carried, err
-}
-
-// descends reports whether the installation went on from the backup's state. In another one, or an older one, a missing right means nothing.
-func (c carrier) descends(ctx context.Context) (bool, error) {
-	var firstUser, lastEntry string
-	err := c.backup.QueryRow(ctx, "SELECT COALESCE((SELECT min(id) FROM users), ''), COALESCE((SELECT max(id) FROM audit_entries), '')").Scan(&firstUser, &lastEntry)
-	if err != nil {
-		return false, err
-	}
-	var hasEntry, hasEarlierEntry, hasUser bool
-	err = c.installation.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM audit_entries WHERE id = $1), EXISTS (SELECT 1 FROM audit_entries WHERE id < $1),
-		EXISTS (SELECT 1 FROM users WHERE id = $2)`, lastEntry, firstUser).Scan(&hasEntry, &hasEarlierEntry, &hasUser)
-	if err != nil {
-		return false, errUnreadable
-	}
-	// The audit log's retention may have removed that entry, with all before it.
-	return hasEntry || hasUser && !hasEarlierEntry, nil
-}
-
-func (c carrier) revoke(ctx context.Context, r revocation) (revoked int, err error) {
-	before, err := readRights(c.backup.Query(ctx, r.rights))
-	if err != nil {
-		return 0, err
-	}
-	now, err := readRights(c.installation.QueryContext(ctx, r.rights))
-	if err != nil {
-		return 0, errUnreadable
-	}
-	var things map[right]string
-	if r.things != "" {
-		things, err = c.installed(ctx, r.things)
-		if err != nil {
-			return 0, err
-		}
-	}
-	for key, was := range before {
-		is, kept := now[key]
-		if kept && r.listed {
-			is = inBoth(was, is)
-		}
-		_, thingRemains := things[right{to: key.to}]
-		var statement string
-		switch {
-		case kept && !sameValue(is, was):
-			statement = r.changed
-		case !kept && (r.things == "" || thingRemains):
-			statement = r.gone
-		}
-		if statement == "" {
-			continue
-		}
-		changed, err := c.backup.Exec(ctx, statement, key.to, key.of, is)
-		if err != nil {
-			return 0, err
-		}
-		revoked += changed
-	}
-	for key, is := range now {
-		if _, known := before[key]; known || r.added == "" {
-			continue
-		}
-		added, err := c.backup.Exec(ctx, r.added, key.to, key.of, is, id.New("rst"), time.Now())
-		if err != nil {
-			return 0, err
-		}
-		revoked += added
-	}
-	return revoked, nil
-}
-
-// sameValue disregards how JSON is written, since PostgreSQL adds blanks and orders the keys.
-func sameValue(a, b string) bool {
-	var first, second any
-	bothJSON := json.Unmarshal([]byte(a), &first) == nil && json.Unmarshal([]byte(b), &second) == nil
-	return a == b || bothJSON && reflect.DeepEqual(first, second)
-}
-
-// installed asks the installation for a list of ids.
-func (c carrier) installed(ctx context.Context, query string) (map[right]string, error) {
-	ids, err := readRights(c.installation.QueryContext(ctx, "SELECT id, '', '' FROM ("+query+") listed"))
-	if err != nil {
-		return nil, errUnreadable
-	}
-	return ids, nil
-}
-
-func (c carrier) markPrivate(ctx context.Context) (marked []string, err error) {
-	for _, table := range []string{"databases", "knowledge_bases", "mcp_servers"} {
-		private, err := c.installed(ctx, `SELECT id FROM "`+table+`" WHERE private`)
-		if err != nil {
-			return nil, err
-		}
-		for source := range private {
-			ids, err := c.backup.Strings(ctx, `UPDATE "`+table+`" SET private = true WHERE id = $1 AND NOT private RETURNING id`, source.to)
-			if err != nil {
-				return nil, err
-			}
-			marked = append(marked, ids...)
-		}
-	}
-	return marked, nil
-}
-
-// readRights takes the outcome of a query with three columns.
-func readRights(rows *sql.Rows, err error) (map[right]string, error) {
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = rows.Close() }()
-	rights := map[right]string{}
-	for rows.Next() {
-		var key right
-		var value string
-		if err := rows.Scan(&key.to, &key.of, &value); err != nil {
-			return nil, err
-		}
-		rights[key] = value
-	}
-	return rights, rows.Err()
 }

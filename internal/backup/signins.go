@@ -32,7 +32,7 @@ func holders(box *secret.Box) []holder {
 	}
 }
 
-// unmoved returns the ids of the holders whose tokens have the same place in the backup and in the installation.
+// unmoved says, by the id of each holder, whether its tokens have the same place in the backup and in the installation.
 func (c carrier) unmoved(ctx context.Context, box *secret.Box) (map[string]bool, error) {
 	ids := map[string]bool{}
 	for _, kind := range holders(box) {
@@ -44,15 +44,16 @@ func (c carrier) unmoved(ctx context.Context, box *secret.Box) (map[string]bool,
 		if err != nil {
 			return nil, errUnreadable
 		}
-		for thing, was := range before {
-			is, kept := now[thing]
-			ids[thing.to] = kept && kind.place(is) == kind.place(was)
+		for key, was := range before {
+			is, kept := now[key]
+			ids[key.thing] = kept && kind.place(is) == kind.place(was)
 		}
 	}
 	return ids, nil
 }
 
-// keepSignIns takes over the installation's OAuth tokens, since a provider may have replaced the backup's. It leaves those that box does not open.
+// keepSignIns copies the installation's OAuth tokens into the backup, since a provider may have replaced the
+// backup's own. It skips those that box cannot open.
 func (c carrier) keepSignIns(ctx context.Context, box *secret.Box) error {
 	grants, err := readRights(c.installation.QueryContext(ctx, "SELECT holder_id, user_id, grant_sealed FROM sign_ins WHERE NOT lapsed"))
 	if err != nil {
@@ -63,12 +64,12 @@ func (c carrier) keepSignIns(ctx context.Context, box *secret.Box) error {
 		return err
 	}
 	for key, sealed := range grants {
-		if _, err := box.Open([]byte(sealed)); err != nil || !unmoved[key.to] {
+		if _, err := box.Open([]byte(sealed)); err != nil || !unmoved[key.thing] {
 			continue
 		}
 		_, err := c.backup.Exec(ctx, `INSERT INTO sign_ins (id, created_at, holder_id, user_id, grant_sealed) VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (holder_id, user_id) DO UPDATE SET grant_sealed = excluded.grant_sealed, lapsed = false, renewing_until = NULL`,
-			id.New("sgn"), time.Now(), key.to, key.of, []byte(sealed))
+			id.New("sgn"), time.Now(), key.thing, key.holder, []byte(sealed))
 		if err != nil {
 			return err
 		}

@@ -63,30 +63,14 @@ const maxNamedFiles = 5
 
 // Footer says what the message leaves out, and links to where it all is.
 func (m *Message) Footer(cut bool, imagesShown int) []markup.Block {
-	var notes []string
-	if cut {
-		notes = append(notes, m.Say(i18n.Say("This message is cut. The rest is in Belfry.")))
-	}
-	if left := len(m.Images) - imagesShown; left > 0 {
-		notes = append(notes, m.Say(i18n.Say("%d charts are not shown here.", left)))
-	}
-	for _, file := range lo.Slice(lo.Filter(m.Files, func(f File, _ int) bool { return f.TooLarge }), 0, maxNamedFiles) {
-		notes = append(notes, m.Say(i18n.Say("%s is too large to attach.", fmt.Sprintf("%.60s", file.Name))))
-	}
 	var footer []markup.Block
-	if len(notes) > 0 {
+	if notes := m.omissions(cut, imagesShown); len(notes) > 0 {
 		note := markup.Span{Text: strings.Join(notes, " "), Style: markup.Style{Italic: true}}
 		footer = append(footer, markup.Block{Spans: []markup.Span{note}})
 	}
-	if unsent := slices.DeleteFunc(slices.Clone(m.Files), func(f File) bool { return f.Content != nil }); len(unsent) > 0 {
-		spans := []markup.Span{{Text: m.Say(i18n.Say("Files in Belfry:"))}}
-		for _, file := range unsent[:min(len(unsent), maxNamedFiles)] {
-			spans = append(spans, markup.Span{Text: " "}, markup.Link(fmt.Sprintf("%.60s", file.Name), file.URL))
-		}
-		if more := len(unsent) - maxNamedFiles; more > 0 {
-			spans = append(spans, markup.Span{Text: " " + m.Say(i18n.Say("and %d more", more))})
-		}
-		footer = append(footer, markup.Block{Spans: spans})
+	unsent := lo.Filter(m.Files, func(f File, _ int) bool { return f.Content == nil })
+	if len(unsent) > 0 {
+		footer = append(footer, m.linksTo(unsent))
 	}
 	var links []markup.Span
 	if m.DashboardURL != "" {
@@ -96,6 +80,33 @@ func (m *Message) Footer(cut bool, imagesShown int) []markup.Block {
 		footer = append(footer, markup.Block{Spans: append(links, markup.Link(m.Say(i18n.Say("Open in Belfry")), m.Link))})
 	}
 	return footer
+}
+
+// omissions has a sentence for each thing that the message leaves out.
+func (m *Message) omissions(cut bool, imagesShown int) []string {
+	var notes []string
+	if cut {
+		notes = append(notes, m.Say(i18n.Say("This message is cut. The rest is in Belfry.")))
+	}
+	if left := len(m.Images) - imagesShown; left > 0 {
+		notes = append(notes, m.Say(i18n.Say("%d charts are not shown here.", left)))
+	}
+	tooLarge := lo.Filter(m.Files, func(f File, _ int) bool { return f.TooLarge })
+	for _, file := range lo.Slice(tooLarge, 0, maxNamedFiles) {
+		notes = append(notes, m.Say(i18n.Say("%s is too large to attach.", fmt.Sprintf("%.60s", file.Name))))
+	}
+	return notes
+}
+
+func (m *Message) linksTo(files []File) markup.Block {
+	spans := []markup.Span{{Text: m.Say(i18n.Say("Files in Belfry:"))}}
+	for _, file := range lo.Slice(files, 0, maxNamedFiles) {
+		spans = append(spans, markup.Span{Text: " "}, markup.Link(fmt.Sprintf("%.60s", file.Name), file.URL))
+	}
+	if more := len(files) - maxNamedFiles; more > 0 {
+		spans = append(spans, markup.Span{Text: " " + m.Say(i18n.Say("and %d more", more))})
+	}
+	return markup.Block{Spans: spans}
 }
 
 // LinkedImages are the charts that a hosted service can fetch.

@@ -2,7 +2,6 @@ package notify
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/samber/lo"
@@ -32,7 +31,8 @@ func (s *Service) Extension() schedule.Extension {
 				if err != nil {
 					return err
 				}
-				stored, rows = append(stored, old...), append(rows, planned...)
+				stored = append(stored, old...)
+				rows = append(rows, planned...)
 			}
 			return replace(ctx, tx, stored, rows)
 		},
@@ -77,7 +77,8 @@ func (s *Service) planEdit(ctx context.Context, tx *db.Tx, e schedule.Edit) (sto
 	return nil, rows, err
 }
 
-// withoutOthersAddresses serves a duplicate made by a mere reader, who has no right to the original's direct addresses.
+// withoutOthersAddresses drops the inputs that name the direct address of an existing notification.
+// Someone who may only read a schedule can duplicate it, but must not get its addresses that way.
 func withoutOthersAddresses(ctx context.Context, tx *db.Tx, inputs []*api.NotificationInput) ([]*api.NotificationInput, error) {
 	var kept []*api.NotificationInput
 	for _, in := range inputs {
@@ -113,7 +114,8 @@ func channelsNamed(ctx context.Context, tx *db.Tx, inputs []*api.NotificationInp
 
 // describeNotifications gives no secret away: a direct address is named by the id of its notification.
 func describeNotifications(ctx context.Context, c *ent.Client, _ []*ent.Schedule, into map[string]*api.CreateScheduleInput) error {
-	rows, err := c.Notification.Query().Where(notification.ScheduleIDIn(slices.Collect(maps.Keys(into))...)).Order(notification.ByPosition()).All(access.System(ctx))
+	rows, err := c.Notification.Query().Where(notification.ScheduleIDIn(lo.Keys(into)...)).
+		Order(notification.ByPosition()).All(access.System(ctx))
 	for _, definition := range into {
 		definition.Notifications = []*api.NotificationInput{}
 	}

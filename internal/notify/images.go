@@ -21,7 +21,7 @@ const (
 	imagePurpose = "image link"
 )
 
-// imageURL is where a message finds a chart. That of a private run asks for a sign-in, and so does one that a viewer sees in a preview.
+// imageURL returns a message's link to a chart. It is signed, and so needs no sign-in, except for a private run or a preview.
 func (s *Service) imageURL(ctx context.Context, r *ent.Run, attachmentID string) string {
 	if r.Private || access.From(ctx) != nil {
 		return s.Config.PublicURL + "/files/" + attachmentID

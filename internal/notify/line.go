@@ -15,13 +15,16 @@ import (
 	"belfry/internal/id"
 )
 
-// The messages of one schedule to one destination form a line, and so do those of an alert route. Only the one at the front
-// has a job, so that a recovery never overtakes its alarm. When that one has ended, the next moves up.
+// The messages of one schedule to one destination form a line, and so do those of an alert route. Each has a place:
+//
+//   - FRONT is being sent or retried. Only it has a job, so that a recovery never overtakes its alarm.
+//   - BEHIND waits. When the front one has ended, the next moves up.
+//   - ASIDE is a mail that reached only some recipients. It is retried on its own, and the line goes on.
 
 const (
-	// quietLine ends the line of the messages that quiet hours hold. They must not hold up the urgent ones.
+	// quietLine is added to a line's name while quiet hours hold a message, so that it does not hold up urgent ones.
 	quietLine = "/quiet"
-	// hurryFrom is the wait from which the message at the front is tried at once when another joins its line.
+	// hurryFrom is how far away a retry must be for bringForward to make it now.
 	hurryFrom = time.Minute
 	// asideWait is how long a mail waits for an earlier one before it looks again. The end of that one cuts it short.
 	asideWait = 5 * time.Minute
@@ -54,7 +57,8 @@ func (s *Service) lineUp(ctx context.Context, tx *db.Tx, deliveries []*ent.Deliv
 	if len(rows) == 0 {
 		return nil
 	}
-	occupied, err := tx.Strings(ctx, "SELECT v.line FROM "+tx.Table("$1", "line text")+" v WHERE EXISTS (SELECT 1 "+pendingIn+" AND place IN ('FRONT', 'BEHIND'))", rows)
+	occupied, err := tx.Strings(ctx, "SELECT v.line FROM "+tx.Table("$1", "line text")+
+		" v WHERE EXISTS (SELECT 1 "+pendingIn+" AND place IN ('FRONT', 'BEHIND'))", rows)
 	if err != nil {
 		return err
 	}
@@ -77,7 +81,8 @@ func (s *Service) hurry(ctx context.Context, tx *db.Tx, lines []string) error {
 	return s.bringForward(ctx, tx, tx.In("line", "$1")+" AND place = 'FRONT' AND failures > 0", tx.List(lines))
 }
 
-// releaseAside is called when a mail has ended. If it had stepped aside, the next that has may have waited only for it.
+// releaseAside is called when a mail has ended. If its place was ASIDE, the next such mail may have waited only
+// for it, and is tried now.
 func (s *Service) releaseAside(ctx context.Context, tx *db.Tx, ended *ent.Delivery) error {
 	if ended.Place != delivery.PlaceASIDE {
 		return nil
@@ -85,7 +90,8 @@ func (s *Service) releaseAside(ctx context.Context, tx *db.Tx, ended *ent.Delive
 	return s.bringForward(ctx, tx, "id = (SELECT min(id) FROM deliveries WHERE due_at IS NOT NULL AND line = $1 AND place = 'ASIDE')", ended.Line)
 }
 
-// bringForward gives the deliveries that match a condition an extra try now, unless their next is near or under way. The condition has $1.
+// bringForward gives the deliveries that match a condition an extra try now, unless their next is near or under way.
+// The condition takes value as $1.
 func (s *Service) bringForward(ctx context.Context, tx *db.Tx, condition string, value any) error {
 	now := time.Now()
 	ids, err := tx.Strings(ctx, `UPDATE deliveries SET turn = turn + 1, due_at = $2, failures = CASE WHEN failures > 0 THEN failures - 1 ELSE 0 END
@@ -109,8 +115,8 @@ func (s *Service) moveUp(ctx context.Context, tx *db.Tx, lines ...string) error 
 	return s.enqueue(ctx, tx, moved...)
 }
 
-// handOn is moveUp for lines whose messages have just been sent. A worker that has time left gets the next message itself, since a
-// job of its own would take many times as long as sending does. If the worker dies with it, Rescue gives it a job.
+// handOn is moveUp for lines whose messages have just been sent. A worker that has time left sends the next message
+// itself, since a new job would take much longer than sending. If that worker dies, Rescue gives the message a job.
 func (s *Service) handOn(ctx context.Context, tx *db.Tx, sent []*parcel) error {
 	byLine := map[string]*parcel{}
 	for _, p := range sent {
@@ -168,7 +174,7 @@ func (s *Service) restartLines(ctx context.Context) (int, error) {
 	return len(stalled), s.DB.Tx(ctx, func(tx *db.Tx) error { return s.moveUp(ctx, tx, stalled...) })
 }
 
-// errOwedEarlier is what a mail has in place of a failure when only owedEarlier keeps it from some recipients.
+// errOwedEarlier means that nothing failed, but some recipients must get an earlier mail first.
 var errOwedEarlier = &channel.Error{Message: i18n.Say("it waits for an earlier mail to some of its recipients"), PartOnly: true}
 
 // owedEarlier returns the recipients of a mail who still wait for an earlier mail of its line. That one has stepped aside,

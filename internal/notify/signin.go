@@ -55,7 +55,10 @@ func (s *Service) accessToken(ctx context.Context, row *ent.Channel, o *email.OA
 
 // updateSignIn makes a channel's sign-in follow an edit of its settings. Either may be nil.
 func (s *Service) updateSignIn(ctx context.Context, tx *db.Tx, row *ent.Channel, before, after *email.OAuth) error {
-	if before == nil || after == nil || before.RefreshToken != after.RefreshToken || before.TokenURL != after.TokenURL || before.ClientID != after.ClientID {
+	if before == nil || after == nil {
+		return oauth.Forget(ctx, tx, row.ID)
+	}
+	if before.RefreshToken != after.RefreshToken || before.TokenURL != after.TokenURL || before.ClientID != after.ClientID {
 		return oauth.Forget(ctx, tx, row.ID)
 	}
 	if *before == *after {

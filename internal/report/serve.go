@@ -46,7 +46,7 @@ type Service struct {
 	spooled atomic.Int64
 }
 
-// Path is where a message finds a file. That of a private run asks for a sign-in, and so does one that a viewer sees in a preview.
+// Path returns a message's link to a file. It is signed, and so needs no sign-in, except for a private run or a preview.
 func Path(ctx context.Context, box *secret.Box, r *ent.Run, f File) string {
 	if r.Private || access.From(ctx) != nil {
 		return "/reports/" + r.ID + "/" + f.Key

@@ -61,7 +61,9 @@ func (p Period) before(end time.Time, months, days int) Period {
 
 // soFar runs from start through today, and is compared with the same days some months earlier.
 func (p Period) soFar(start, today time.Time, months int) Period {
-	p.From, p.To, p.PreviousFrom = start, today.AddDate(0, 0, 1), start.AddDate(0, -months, 0)
+	p.From = start
+	p.To = today.AddDate(0, 0, 1)
+	p.PreviousFrom = start.AddDate(0, -months, 0)
 	month := wallclock.FirstOfMonth(today).AddDate(0, -months, 0)
 	p.PreviousTo = month.AddDate(0, 0, min(today.Day(), month.AddDate(0, 1, -1).Day()))
 	return p

@@ -16,7 +16,8 @@ const farYears = 5
 var (
 	// countsDays finds a task that looks back by days or weeks, and businessDay one that leaves some days out.
 	countsDays  = regexp.MustCompile(`(?i)days|weeks|\d-(day|week)|tage|wochen|\d ?[일주]`)
-	businessDay = regexp.MustCompile(`(?i)(business|work|working|trading|banking|week)[ -]?day|(werk|arbeits|geschäfts|handels|börsen)tag|영업 ?일|근무 ?일|업무 ?일|거래 ?일|평일`)
+	businessDay = regexp.MustCompile(`(?i)(business|work|working|trading|banking|week)[ -]?day|(werk|arbeits|geschäfts|handels|börsen)tag|` +
+		`영업 ?일|근무 ?일|업무 ?일|거래 ?일|평일`)
 )
 
 // day is a variable that gives a certain date in this run.

@@ -44,7 +44,10 @@ var (
 	shapers = strings.Fields("ROUND TRUNC TRUNCATE FORMAT SUBSTR SUBSTRING LEFT RIGHT LPAD RPAD SPLIT_PART")
 	sized   = strings.Fields("NUMERIC DECIMAL CHAR VARCHAR NTILE PERCENTILE_CONT PERCENTILE_DISC")
 	// formatPlaces says which argument of a function is a format or a unit.
-	formatPlaces = map[string]int{"STRFTIME": 0, "PRINTF": 0, "FORMAT": 0, "DATE_TRUNC": 0, "DATE_PART": 0, "TO_CHAR": 1, "TO_DATE": 1, "TO_TIMESTAMP": 1, "DATE_FORMAT": 1, "STR_TO_DATE": 1}
+	formatPlaces = map[string]int{
+		"STRFTIME": 0, "PRINTF": 0, "FORMAT": 0, "DATE_TRUNC": 0, "DATE_PART": 0,
+		"TO_CHAR": 1, "TO_DATE": 1, "TO_TIMESTAMP": 1, "DATE_FORMAT": 1, "STR_TO_DATE": 1,
+	}
 	formatDigits = regexp.MustCompile(`(?i)HH(12|24)|%[\d.,]+|[09][09,.GD]{2,}|-01`)
 	placeholder  = regexp.MustCompile(`%[-+,\d.$]*[a-zA-Z]`)
 )

@@ -111,7 +111,7 @@ func (f fact) fits(l literal) bool {
 	switch {
 	case !slices.Contains(spelled, written) && !sameNumber(written, f.text):
 		return false
-	case !l.isCompared() || l.rivalled:
+	case !l.isCompared() || l.hasRivals:
 		return false
 	case related(l.Subject, f.variable):
 		return true

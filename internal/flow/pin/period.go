@@ -21,7 +21,8 @@ var (
 		`[._ -](from|since|until|tag|von|seit|bis)$|연도|년|월|일수|날짜|기간|분기`)
 	nameOfMonth = regexp.MustCompile(`(?i)[._](m|mm|mo)$|month|monat|월`)
 	// periodValue is a date, a year, or words such as "last month".
-	periodValue = regexp.MustCompile(`(?i)\b20\d\d\b|\b[myq]td\b|yesterday|today|daily|week|month|quarter|year|gestern|heute|täglich|woche|monat|quartal|jahr|어제|지난`)
+	periodValue = regexp.MustCompile(`(?i)\b20\d\d\b|\b[myq]td\b|yesterday|today|daily|week|month|quarter|year|` +
+		`gestern|heute|täglich|woche|monat|quartal|jahr|어제|지난`)
 )
 
 // isToldItsPeriod reports whether a parameter, or a value that the prompt has, may be where the model took a date from:

@@ -37,8 +37,9 @@ type Run struct {
 	// Recalls says that the agent had notes, earlier results or documents.
 	Recalls     bool
 	HasAudience bool
-	// SkipsDays says that the schedule has days without a tick. PreviousDay is its last day with one before the run's, as midnight in UTC.
-	SkipsDays   bool
+	// SkipsDays says that the schedule has days without a tick.
+	SkipsDays bool
+	// PreviousDay is the last day with a tick before the run's, as midnight in UTC.
 	PreviousDay time.Time
 	// Databases are by the names that the model knew, in lower case.
 	Databases map[string]Database
@@ -78,7 +79,7 @@ type query struct {
 	written, pinned string
 	columns         []string
 	rows            [][]gjson.Result
-	// own are the values that it asks for or writes itself. Its rows are no source of those.
+	// own are the values that the query itself contains. When its rows repeat one, they are not where it came from.
 	own []string
 }
 
@@ -90,7 +91,7 @@ type drafter struct {
 	// task is what the agent is told in every run alike.
 	task  string
 	facts []fact
-	// toldItsPeriod says that its dates need not follow the tick.
+	// toldItsPeriod says that the run was given a period to report on, so its dates need not follow the tick.
 	toldItsPeriod bool
 
 	// queries are those met so far. One that was made twice stands twice, since a chart names its query by number.

@@ -20,15 +20,17 @@ type literal struct {
 	// inner is its text between the quotes, in which a quote is still doubled.
 	inner string
 	// alone says that no other column is compared with this value, and its column with no other value.
-	// rivalled says that its column is, as in a list of all regions.
-	alone, rivalled bool
+	alone bool
+	// hasRivals says that its column is compared with other values too, as in a list of all regions.
+	hasRivals bool
 }
 
 func (l literal) isCompared() bool { return l.Operator != "" }
 
 // isCounted reports whether it is a term of a calculation, or the length of an interval.
 func (l literal) isCounted() bool {
-	return slices.ContainsFunc([]string{"+", "-", "*", "/", "%", "INTERVAL"}, func(sign string) bool { return l.Before == sign || l.After == sign })
+	signs := []string{"+", "-", "*", "/", "%", "INTERVAL"}
+	return slices.Contains(signs, l.Before) || slices.Contains(signs, l.After)
 }
 
 // isFilter reports whether rows may be selected by it.
@@ -50,7 +52,8 @@ func unquote(inner string) string { return strings.ReplaceAll(inner, "''", "'") 
 
 func literalsOf(q *query) []literal {
 	var literals []literal
-	subjectsOf, valuesOf := map[string]map[string]bool{}, map[string]map[string]bool{}
+	subjectsOf := map[string]map[string]bool{} // the columns that each value is compared with
+	valuesOf := map[string]map[string]bool{}   // the values that each column must equal
 	for _, found := range sqltmpl.Literals(q.database.Engine, q.written) {
 		l := literal{Literal: found, query: q, inner: q.written[found.Inner.Start:found.Inner.End]}
 		literals = append(literals, l)
@@ -62,8 +65,8 @@ func literalsOf(q *query) []literal {
 		}
 	}
 	for i, l := range literals {
-		literals[i].rivalled = len(valuesOf[l.Subject]) > 1
-		literals[i].alone = len(subjectsOf[l.inner]) == 1 && !literals[i].rivalled
+		literals[i].hasRivals = len(valuesOf[l.Subject]) > 1
+		literals[i].alone = len(subjectsOf[l.inner]) == 1 && !literals[i].hasRivals
 	}
 	return literals
 }
@@ -188,7 +191,8 @@ func longest(found []spot) []spot {
 // widen makes a spot of the whole literal, so that an answer can put any expression in its place.
 func (d *drafter) widen(l literal, part spot) spot {
 	whole := part
-	whole.Span, whole.readings = l.Span, nil
+	whole.Span = l.Span
+	whole.readings = nil
 	for _, r := range part.readings {
 		if r.template != "" {
 			r.Text = d.expression(l, part.Span, r)

@@ -49,7 +49,7 @@ func (d *drafter) ownValues(q *query) []string {
 	for _, l := range literalsOf(&query{database: q.database, written: sqltmpl.Show(q.written, d.Vars)}) {
 		value := strings.Trim(unquote(l.inner), "%")
 		isLabel := !l.isCompared() && l.Call == ""
-		isAskedFor := l.isEquated() && !l.rivalled && (l.Call == "" || l.Call == "IN")
+		isAskedFor := l.isEquated() && !l.hasRivals && (l.Call == "" || l.Call == "IN")
 		if (isLabel || isAskedFor) && distinctive(value) && q.hasColumnOf(value) {
 			values = append(values, value)
 		}

@@ -28,7 +28,8 @@ func notationOf(layout string) notation {
 }
 
 var notations = []notation{
-	notationOf(time.DateOnly), notationOf("2006/01/02"), notationOf("20060102"), notationOf("02.01.2006"), notationOf("01/02/2006"), notationOf("02/01/2006"),
+	notationOf(time.DateOnly), notationOf("2006/01/02"), notationOf("20060102"),
+	notationOf("02.01.2006"), notationOf("01/02/2006"), notationOf("02/01/2006"),
 	notationOf("2006-01"), notationOf("2006/01"), notationOf("200601"), notationOf("2006"),
 }
 
@@ -50,8 +51,10 @@ func (n notation) readings(days []day) []reading {
 }
 
 const (
-	monthNames   = `Jan(?:uary?)?|Jänner|Feb(?:ruary?)?|Mar(?:ch)?|März?|Mrz|Apr(?:il)?|May|Mai|Jun[ei]?|Jul[yi]?|Aug(?:ust)?|Sep(?:t|tember)?|O[ck]t(?:ober)?|Nov(?:ember)?|De[cz](?:ember)?`
-	weekdayNames = `(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?|Mon|Tues?|Wed|Thu(?:rs)?|Fri|Sat|Sun|(?:Mon|Diens|Donners|Frei|Sams|Sonn)tags?|Mittwochs?|Sonnabend`
+	monthNames = `Jan(?:uary?)?|Jänner|Feb(?:ruary?)?|Mar(?:ch)?|März?|Mrz|Apr(?:il)?|May|Mai|` +
+		`Jun[ei]?|Jul[yi]?|Aug(?:ust)?|Sep(?:t|tember)?|O[ck]t(?:ober)?|Nov(?:ember)?|De[cz](?:ember)?`
+	weekdayNames = `(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?|Mon|Tues?|Wed|Thu(?:rs)?|Fri|Sat|Sun|` +
+		`(?:Mon|Diens|Donners|Frei|Sams|Sonn)tags?|Mittwochs?|Sonnabend`
 )
 
 var (
@@ -112,7 +115,8 @@ func (d *drafter) writtenTimes(text string, l *literal) []spot {
 	return parts
 }
 
-// isFixedByTask reports whether a date is one that the task itself writes, and that lies too far back to be counted from the tick as well.
+// isFixedByTask reports whether the task itself contains a date. A recent one does not count,
+// since the model may also have worked it out from the tick.
 func (d *drafter) isFixedByTask(written string, date time.Time) bool {
 	return mentions(d.task, written) && d.distanceOf(date).months > 1 && len(written) > len("2006")
 }
@@ -136,9 +140,11 @@ func (d *drafter) sameDay(n notation, date time.Time) []reading {
 	month := fmt.Sprint("months_ago.", months)
 	switch {
 	case date.Day() == d.Vars.Today().Day() && date.Day() > 1:
-		return []reading{templateReading(month+"+date", i18n.Say("The tick's day in %s", monthName(months)), n.template(month, "date"), false)}
+		meaning := i18n.Say("The tick's day in %s", monthName(months))
+		return []reading{templateReading(month+"+date", meaning, n.template(month, "date"), false)}
 	case date.Day() == d.Vars.Today().Day()-1:
-		return []reading{templateReading(month+"+yesterday", i18n.Say("The day before the tick's in %s", monthName(months)), n.template(month, "yesterday"), false)}
+		meaning := i18n.Say("The day before the tick's in %s", monthName(months))
+		return []reading{templateReading(month+"+yesterday", meaning, n.template(month, "yesterday"), false)}
 	}
 	return nil
 }
@@ -188,7 +194,8 @@ func (d *drafter) calendarNumber(l literal) []spot {
 	case weekSubject.MatchString(subject):
 	case monthSubject.MatchString(subject) && number >= 1 && number <= 12:
 		monthsBack := (int(today.Month()) - number + 12) % 12
-		days, part.layout = d.monthsFor(today.AddDate(0, -monthsBack, 1-today.Day())), "01"
+		days = d.monthsFor(today.AddDate(0, -monthsBack, 1-today.Day()))
+		part.layout = "01"
 	case daySubject.MatchString(subject) && number == today.Day():
 		days = []day{daysAgo(0, false)}
 	case daySubject.MatchString(subject) && number == d.yesterday().Day():

@@ -13,7 +13,6 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
-	"belfry/internal/db"
 	"belfry/internal/source/tabular"
 	"belfry/internal/source/upload"
 )
@@ -69,7 +68,8 @@ func (s *Service) destination(ctx context.Context, in api.ImportTablesInput) (ro
 	if row != nil && api.Or(in.Private, false) && !row.Private {
 		return nil, file, apperr.Invalid("private", "holds only for a new database, and %s is not private; make it private first", row.Name)
 	}
-	if file, err = s.files.Mine(ctx, in.UploadID); err == nil && row == nil {
+	file, err = s.files.Mine(ctx, in.UploadID)
+	if err == nil && row == nil {
 		row = &ent.Database{Private: api.Or(in.Private, false)}
 		row.Name, err = apperr.Name("name", api.Or(in.Name, strings.TrimSuffix(file.Name, filepath.Ext(file.Name))))
 	}
@@ -79,8 +79,9 @@ func (s *Service) destination(ctx context.Context, in api.ImportTablesInput) (ro
 func importOptions(in api.ImportTablesInput) tabular.Options {
 	opts := tabular.Options{Encoding: api.Or(in.Encoding, ""), Sheets: map[string]tabular.SheetOptions{}, Parts: map[string]map[int]tabular.SheetOptions{}}
 	opts.SheetOptions = sheetOptions(&api.ImportSheetInput{
-		Table: in.Table, HeaderRow: in.HeaderRow, OnConflict: in.OnConflict, DateOrder: in.DateOrder, DecimalMark: in.DecimalMark, Columns: in.Columns, Split: in.Split,
-		SideBySide: in.SideBySide, SummaryRows: in.SummaryRows, KeepLines: in.KeepLines, SkipLines: in.SkipLines,
+		Table: in.Table, HeaderRow: in.HeaderRow, OnConflict: in.OnConflict,
+		DateOrder: in.DateOrder, DecimalMark: in.DecimalMark, Columns: in.Columns,
+		Split: in.Split, SideBySide: in.SideBySide, SummaryRows: in.SummaryRows, KeepLines: in.KeepLines, SkipLines: in.SkipLines,
 	})
 	opts.HiddenSheets = api.Or(in.HiddenSheets, false)
 	for _, sheet := range in.Sheets {
@@ -122,7 +123,8 @@ func (s *Service) read(ctx context.Context, path string, file upload.File, opts 
 			table.Question = &api.ImportQuestion{Field: t.Question.Field, Column: api.NilIfZero(t.Question.Column), Message: t.Question.Message}
 		}
 		for _, c := range t.Columns {
-			table.Columns, table.Sums = append(table.Columns, &api.DatabaseColumn{Name: c.Name, Type: c.Type}), append(table.Sums, api.NilIfZero(c.Sum))
+			table.Columns = append(table.Columns, &api.DatabaseColumn{Name: c.Name, Type: c.Type})
+			table.Sums = append(table.Sums, api.NilIfZero(c.Sum))
 		}
 		made = append(made, table)
 	}
@@ -167,74 +169,4 @@ func (s *Service) uploaded(ctx context.Context, id string) (*ent.Database, error
 		return nil, apperr.Invalid("databaseId", "is an outside database, which Belfry only reads")
 	}
 	return row, err
-}
-
-// rewrite lets change work on a copy of a database's SQLite file, stores the copy, and only then
-// points the database at it. A row without an id is created.
-func (s *Service) rewrite(ctx context.Context, old *ent.Database, change func(path string) error) (row *ent.Database, err error) {
-	err = s.onCopy(ctx, old, func(path string) error {
-		if err := change(path); err != nil {
-			return err
-		}
-		changed, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = changed.Close() }()
-		stored, err := s.files.Put(ctx, "tables.sqlite", changed)
-		if err != nil {
-			return err
-		}
-		if row, err = s.point(ctx, old, stored.ID); err != nil {
-			return errors.Join(err, s.files.Release(ctx, stored.ID))
-		}
-		return s.forget(ctx, old.FileID)
-	})
-	return row, err
-}
-
-// onCopy gives f a copy of a database's SQLite file, which lasts until it returns.
-func (s *Service) onCopy(ctx context.Context, row *ent.Database, f func(path string) error) error {
-	select {
-	case s.imports <- struct{}{}:
-		defer func() { <-s.imports }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	return s.cache.scratch(func(dir string) error {
-		path := filepath.Join(dir, "tables.sqlite")
-		if row.FileID != "" {
-			if err := s.files.Save(ctx, path, row.FileID); apperr.Is(err, apperr.CodeNotFound) {
-				return errOvertaken
-			} else if err != nil {
-				return err
-			}
-		}
-		return f(path)
-	})
-}
-
-var errOvertaken = apperr.Conflict("the database's tables were changed meanwhile; try again")
-
-func (s *Service) point(ctx context.Context, old *ent.Database, fileID string) (*ent.Database, error) {
-	return db.Get(ctx, s.db, func(tx *db.Tx) (*ent.Database, error) {
-		if old.ID == "" {
-			return tx.Database.Create().SetOwnerID(access.From(ctx).ID).SetName(old.Name).SetPrivate(old.Private).
-				SetKind(database.KindUPLOAD).SetFileID(fileID).Save(ctx)
-		}
-		if n, err := tx.Database.Update().Where(database.ID(old.ID), database.FileID(old.FileID)).SetFileID(fileID).Save(ctx); err != nil {
-			return nil, err
-		} else if n == 0 {
-			return nil, errOvertaken
-		}
-		return tx.Database.Get(ctx, old.ID)
-	})
-}
-
-// forget deletes a file of tables that its database no longer uses, and this instance's copy.
-func (s *Service) forget(ctx context.Context, fileID string) error {
-	if fileID == "" {
-		return nil
-	}
-	return errors.Join(s.files.Release(ctx, fileID), s.cache.prune(ctx))
 }

@@ -54,7 +54,8 @@ func (s *Service) QueryInRun(ctx context.Context, a *target.Attempt, id string, 
 	return result, s.keep(ctx, a, row, q, result)
 }
 
-// keep stores an answer with the run. Where it was cut and a message is to have it as a file, all rows are read.
+// keep stores an answer with the run. If it was cut short and a notification attaches it as a file,
+// the query is run again for all its rows.
 func (s *Service) keep(ctx context.Context, a *target.Attempt, row *ent.Database, q Query, result *Result) error {
 	if result.Truncated {
 		wanted, err := report.WantsRows(ctx, a)
@@ -73,7 +74,7 @@ func (s *Service) keep(ctx context.Context, a *target.Attempt, row *ent.Database
 	return nil
 }
 
-// wholeReads bounds the tables that this process holds whole. On its way to the database, each takes several times rows.MaxSize.
+// wholeReads limits how many complete answers this process holds at once, since each takes several times its size in memory.
 var wholeReads = make(chan struct{}, 2)
 
 func (s *Service) keepAll(ctx context.Context, a *target.Attempt, row *ent.Database, q Query) error {

@@ -119,7 +119,8 @@ func (s *Service) fields(ctx context.Context, viewer *access.Viewer, in api.Upda
 		err     error
 	)
 	if in.Name != nil {
-		if name, err = apperr.Name("name", *in.Name); err != nil {
+		name, err = apperr.Name("name", *in.Name)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -127,7 +128,8 @@ func (s *Service) fields(ctx context.Context, viewer *access.Viewer, in api.Upda
 		return nil, err
 	}
 	if in.URL != nil {
-		if address, err = s.vet(ctx, *in.URL, viewer.Admin); err != nil {
+		address, err = s.vet(ctx, *in.URL, viewer.Admin)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -78,7 +78,7 @@ func read(ctx context.Context, src Source) (doc Document, err error) {
 	switch ext := strings.ToLower(filepath.Ext(src.Name)); {
 	case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, doc.MediaType):
 		return doc, nil
-	case doc.MediaType == "application/pdf", pdfStart.Match(src.Data[:min(len(src.Data), 1024)]) && (ext == ".pdf" || bytes.Contains(src.Data[max(0, len(src.Data)-1024):], []byte("%%EOF"))):
+	case doc.MediaType == "application/pdf", looksLikePDF(src.Data, ext):
 		doc.MediaType = "application/pdf"
 		doc.Pages, err = readPDF(ctx, src.Data)
 	case doc.MediaType == "application/zip":
@@ -102,7 +102,8 @@ func read(ctx context.Context, src Source) (doc Document, err error) {
 	if len(text) > MaxText {
 		return doc, errTooMuchText
 	}
-	if text = tidy(text); text != "" {
+	text = tidy(text)
+	if text != "" {
 		doc.Pages = []Page{{Text: text}}
 	}
 	if len(doc.Pages) == 0 {
@@ -139,4 +140,11 @@ func tidy(text string) string {
 	}, lineEnds.Replace(text))
 	text = emptyLines.ReplaceAllString(lineTails.ReplaceAllString(text, "\n"), "\n\n")
 	return norm.NFC.String(strings.TrimSpace(text))
+}
+
+// looksLikePDF reports whether a file starts as a PDF does, and either is named or ends as one.
+func looksLikePDF(data []byte, ext string) bool {
+	head := data[:min(len(data), 1024)]
+	tail := data[max(0, len(data)-1024):]
+	return pdfStart.Match(head) && (ext == ".pdf" || bytes.Contains(tail, []byte("%%EOF")))
 }

@@ -62,7 +62,8 @@ func readPart(out *strings.Builder, file *zip.File) error {
 		}
 		switch t := token.(type) {
 		case xml.StartElement:
-			if open = append(open, t.Name.Local); len(open) > maxDepth {
+			open = append(open, t.Name.Local)
+			if len(open) > maxDepth {
 				return apperr.Limit(field, "the document nests deeper than the limit of %d levels", maxDepth)
 			}
 		case xml.CharData:

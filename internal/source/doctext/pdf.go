@@ -93,15 +93,18 @@ func pdfPages(reader pdfium.Pdfium, data []byte) ([]Page, error) {
 	for i := range count.PageCount {
 		text, err := pdfPage(reader, requests.Page{ByIndex: &requests.PageByIndex{Document: doc.Document, Index: i}})
 		if err != nil {
-			if broken++; broken == count.PageCount || !errors.Is(err, pdferrors.ErrPage) {
+			broken++
+			if broken == count.PageCount || !errors.Is(err, pdferrors.ErrPage) {
 				return nil, err
 			}
 			text = "[This page of the PDF is damaged, and could not be read.]"
 		}
-		if size += len(text); size > MaxText {
+		size += len(text)
+		if size > MaxText {
 			return nil, errTooMuchText
 		}
-		if text = tidy(text); text != "" {
+		text = tidy(text)
+		if text != "" {
 			pages = append(pages, Page{Number: i + 1, Text: text})
 		}
 	}

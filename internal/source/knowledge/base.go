@@ -2,7 +2,6 @@
 package knowledge
 
 import (
-	"cmp"
 	"context"
 
 	"belfry/ent"
@@ -83,18 +82,25 @@ func (s *Service) Update(ctx context.Context, id string, in api.UpdateKnowledgeB
 
 func apply(ctx context.Context, tx *db.Tx, m *ent.KnowledgeBaseMutation, old *ent.KnowledgeBase, in api.UpdateKnowledgeBaseInput) error {
 	name, err := apperr.Name("name", api.Or(in.Name, old.Name))
-	description, private, modelID := api.Or(in.Description, old.Description), api.Or(in.Private, old.Private), api.Or(in.EmbeddingModelID, old.EmbeddingModelID)
+	description := api.Or(in.Description, old.Description)
+	private := api.Or(in.Private, old.Private)
+	modelID := api.Or(in.EmbeddingModelID, old.EmbeddingModelID)
 	if (private != old.Private || modelID != old.EmbeddingModelID) && !access.Manages(ctx, old.OwnerID) {
 		return apperr.Forbidden("only the owner or an admin may change a knowledge base's embedding model or whether it is private")
 	}
-	if err == nil && modelID != "" && modelID != old.EmbeddingModelID {
-		err = provider.CheckModel(ctx, tx.Client, "embeddingModelId", modelID, model.KindEMBEDDING)
+	if err != nil {
+		return err
+	}
+	if modelID != "" && modelID != old.EmbeddingModelID {
+		if err := provider.CheckModel(ctx, tx.Client, "embeddingModelId", modelID, model.KindEMBEDDING); err != nil {
+			return err
+		}
 	}
 	m.SetName(name)
 	m.SetDescription(description)
 	m.SetPrivate(private)
 	m.SetEmbeddingModelID(modelID)
-	return cmp.Or(err, apperr.Text("description", description, maxDescription))
+	return apperr.Text("description", description, maxDescription)
 }
 
 // Delete removes a knowledge base with its documents.

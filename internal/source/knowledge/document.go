@@ -126,7 +126,8 @@ func (s *Service) read(ctx context.Context, in api.AddDocumentInput) (*ent.Docum
 			passages = append(passages, passage{id: base + int64(len(passages)), page: page.Number, text: text})
 		}
 	}
-	if row.Passages = len(passages); row.Passages > maxPassages {
+	row.Passages = len(passages)
+	if row.Passages > maxPassages {
 		return nil, nil, apperr.Limit("uploadId", "a document has at most %d passages", maxPassages)
 	}
 	return row, passages, nil

@@ -75,7 +75,8 @@ func (s *Service) embedBase(ctx context.Context, base *ent.KnowledgeBase) (total
 		}
 		patient, cancel := context.WithTimeout(ctx, embedBatchLimit)
 		vectors, err := s.models.Embed(access.As(patient, owners[base.OwnerID]), base.EmbeddingModelID, texts)
-		if cancel(); errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		cancel()
+		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 			err = apperr.Conflict("the embedding model did not answer within %s", embedBatchLimit)
 		}
 		if err != nil {

@@ -16,9 +16,11 @@ import (
 
 const (
 	maxQuery = 2000
-	// found is how many passages a search returns, candidates how many it weighs, and maxMatches how many it counts for one word.
-	found      = 6
+	// found is how many passages a search returns.
+	found = 6
+	// candidates is how many it scores.
 	candidates = 200
+	// maxMatches is how many it counts for one word.
 	maxMatches = 20_000
 )
 
@@ -83,7 +85,8 @@ func cite(documents []*ent.Document, passages []passage) []*api.KnowledgePassage
 	}
 	cited := make([]*api.KnowledgePassage, len(passages))
 	for i, p := range passages {
-		if cited[i] = (&api.KnowledgePassage{DocumentID: p.documentID, Source: names[p.documentID], Text: p.text}); p.page > 0 {
+		cited[i] = (&api.KnowledgePassage{DocumentID: p.documentID, Source: names[p.documentID], Text: p.text})
+		if p.page > 0 {
 			cited[i].Source += fmt.Sprintf(", page %d", p.page)
 		}
 	}
@@ -92,11 +95,14 @@ func cite(documents []*ent.Document, passages []passage) []*api.KnowledgePassage
 
 // byWords asks the index which passages have each key, and scores those with the rarest.
 func (s *Service) byWords(ctx context.Context, documents []*ent.Document, keys []fulltext.Key) ([]int64, error) {
-	ids, all := make([]string, len(documents)), 0
+	ids := make([]string, len(documents))
+	all := 0
 	for i, d := range documents {
-		ids[i], all = d.ID, all+d.Passages
+		ids[i] = d.ID
+		all += d.Passages
 	}
-	rarity, rough := make([]float64, len(keys)), map[int64]float64{}
+	rarity := make([]float64, len(keys))
+	rough := map[int64]float64{}
 	for i, key := range keys {
 		condition, wanted := s.match(key)
 		matches, err := db.Collect(ctx, s.db.Conn, func(id *int64) []any { return []any{id} },
@@ -117,17 +123,35 @@ func (s *Service) byWords(ctx context.Context, documents []*ent.Document, keys [
 	return fulltext.Best(scores, 4*found), err
 }
 
-// match is the condition that a passage has the key, and its parameter $1.
+// searchSyntax is how one database writes a full-text search.
+type searchSyntax struct {
+	// condition takes the search as $1.
+	condition string
+	// quote encloses a term, prefix follows one that may be the start of a word, and or joins them.
+	quote, prefix, or string
+}
+
+var (
+	sqliteSearch = searchSyntax{
+		condition: "id IN (SELECT rowid FROM passage_index WHERE passage_index MATCH $1)", quote: `"`, prefix: "*", or: " OR ",
+	}
+	postgresSearch = searchSyntax{
+		condition: "array_to_tsvector(string_to_array(terms, ' ')) @@ $1::text::tsquery", quote: "'", prefix: ":*", or: " | ",
+	}
+)
+
+// match returns the condition that a passage has the key, and its parameter $1.
 func (s *Service) match(key fulltext.Key) (condition, wanted string) {
-	condition, quote, prefix, or := "id IN (SELECT rowid FROM passage_index WHERE passage_index MATCH $1)", `"`, "*", " OR "
+	syntax := sqliteSearch
 	if s.db.Postgres() {
-		condition, quote, prefix, or = "array_to_tsvector(string_to_array(terms, ' ')) @@ $1::text::tsquery", "'", ":*", " | "
+		syntax = postgresSearch
 	}
 	terms := make([]string, len(key.Terms))
 	for i, term := range key.Terms {
-		if terms[i] = quote + term.Text + quote; term.Prefix {
-			terms[i] += prefix
+		terms[i] = syntax.quote + term.Text + syntax.quote
+		if term.Prefix {
+			terms[i] += syntax.prefix
 		}
 	}
-	return condition, strings.Join(terms, or)
+	return syntax.condition, strings.Join(terms, syntax.or)
 }

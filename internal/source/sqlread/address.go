@@ -66,14 +66,25 @@ var idle = []string{
 	"charset", "encoding", "clientencoding", "characterencoding", "useunicode", "collation", "parsetime", "loc", "servertimezone", "allowpublickeyretrieval",
 }
 
-// encryption gives, for the values of each driver's option, PostgreSQL's sslmode and the MySQL driver's tls.
-var encryption = map[string][2]string{
-	"disable": {"disable", "false"}, "disabled": {"disable", "false"}, "false": {"disable", "false"}, "0": {"disable", "false"},
-	"prefer": {"prefer", "preferred"}, "preferred": {"prefer", "preferred"},
-	"require": {"require", "skip-verify"}, "required": {"require", "skip-verify"}, "noverify": {"require", "skip-verify"},
-	"true": {"require", "skip-verify"}, "1": {"require", "skip-verify"}, "acceptinvalidcerts": {"require", "skip-verify"},
-	"rejectunauthorizedfalse": {"require", "skip-verify"}, "rejectunauthorizedtrue": {"verify-full", "true"}, "strict": {"verify-full", "true"},
-	"verifyca": {"verify-ca", "true"}, "verifyfull": {"verify-full", "true"}, "verifyidentity": {"verify-full", "true"},
+// tlsMode is one way to encrypt a connection, as PostgreSQL's sslmode and the MySQL driver's tls name it.
+type tlsMode struct{ postgres, mysql string }
+
+var (
+	tlsOff        = tlsMode{postgres: "disable", mysql: "false"}
+	tlsPreferred  = tlsMode{postgres: "prefer", mysql: "preferred"}
+	tlsUnverified = tlsMode{postgres: "require", mysql: "skip-verify"}
+	tlsVerifiedCA = tlsMode{postgres: "verify-ca", mysql: "true"}
+	tlsVerified   = tlsMode{postgres: "verify-full", mysql: "true"}
+)
+
+// encryption gives the mode for each value that some driver's option may have.
+var encryption = map[string]tlsMode{
+	"disable": tlsOff, "disabled": tlsOff, "false": tlsOff, "0": tlsOff,
+	"prefer": tlsPreferred, "preferred": tlsPreferred,
+	"require": tlsUnverified, "required": tlsUnverified, "noverify": tlsUnverified,
+	"true": tlsUnverified, "1": tlsUnverified, "acceptinvalidcerts": tlsUnverified,
+	"rejectunauthorizedfalse": tlsUnverified, "rejectunauthorizedtrue": tlsVerified, "strict": tlsVerified,
+	"verifyca": tlsVerifiedCA, "verifyfull": tlsVerified, "verifyidentity": tlsVerified,
 }
 
 var notWord = regexp.MustCompile(`[\W_]+`)
@@ -95,10 +106,10 @@ func translate(kind Kind, query url.Values) {
 		case !known || rank(key) < 0:
 		case kind == Postgres:
 			query.Del(key)
-			query.Set("sslmode", mode[0])
+			query.Set("sslmode", mode.postgres)
 		default:
 			query.Del(key)
-			query.Set("tls", mode[1])
+			query.Set("tls", mode.mysql)
 		}
 	}
 }
@@ -157,7 +168,8 @@ func parseSQLite(path string, reach Reach) (*Address, error) {
 	if reach < Server {
 		return nil, marked{apperr.Forbidden("only an admin can register a file on the server; upload a CSV or XLSX file instead"), ErrRefused}
 	}
-	if path = strings.TrimPrefix(path, "//"); path == "" {
+	path = strings.TrimPrefix(path, "//")
+	if path == "" {
 		return nil, refused("has no path after sqlite:")
 	}
 	return File(path), nil

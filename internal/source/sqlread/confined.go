@@ -76,7 +76,9 @@ func (s confinedSession) query(ctx context.Context, statement string, args []any
 	args, _ = withoutZones(args)
 	out, err := s.run(ctx, sqliteJob{Statement: statement, Args: args, MaxRows: rows.limit})
 	rows.Packed = out.Result.Packed
-	rows.Columns, rows.Rows, rows.Truncated = out.Result.Columns, append(rows.Rows, out.Result.Rows...), out.Result.Truncated
+	rows.Columns = out.Result.Columns
+	rows.Rows = append(rows.Rows, out.Result.Rows...)
+	rows.Truncated = out.Result.Truncated
 	return err
 }
 

@@ -33,7 +33,9 @@ type mysqlSession struct {
 
 func openMySQL(ctx context.Context, a *Address, timeout time.Duration) (session, error) {
 	config := mysql.NewConfig()
-	config.User, config.Passwd, config.DBName = a.url.User.Username(), a.password(), a.database()
+	config.User = a.url.User.Username()
+	config.Passwd = a.password()
+	config.DBName = a.database()
 	config.Net, config.Addr = "tcp", net.JoinHostPort(a.url.Hostname(), cmp.Or(a.url.Port(), "3306"))
 	if socket := a.url.Query().Get("socket"); socket != "" {
 		config.Net, config.Addr = "unix", socket
@@ -59,7 +61,8 @@ func openMySQL(ctx context.Context, a *Address, timeout time.Duration) (session,
 }
 
 func (s *mysqlSession) begin(ctx context.Context, timeout time.Duration) (err error) {
-	if s.conn, err = s.pool.Conn(ctx); err != nil {
+	s.conn, err = s.pool.Conn(ctx)
+	if err != nil {
 		return err
 	}
 	var version string

@@ -2,7 +2,6 @@ package sqlread
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -121,7 +120,8 @@ func (s *postgresSession) begin(ctx context.Context, timeout time.Duration) erro
 		return errOwnDatabase
 	}
 	setup := "BEGIN;"
-	if s.superuser = string(results[0].Rows[0][1]) == "t"; s.superuser {
+	s.superuser = string(results[0].Rows[0][1]) == "t"
+	if s.superuser {
 		setup += shedSuperuser
 	}
 	setup += fmt.Sprintf(`SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = %d; SET LOCAL DateStyle = ISO;
@@ -158,8 +158,11 @@ func (s *postgresSession) query(ctx context.Context, statement string, args []an
 	moneyScale := 0
 	if slices.ContainsFunc(shape.Fields, func(f pgconn.FieldDescription) bool { return f.DataTypeOID == moneyOID }) {
 		zero := s.conn.ExecParams(ctx, "SELECT scale(0::money::numeric)", nil, nil, nil, nil).Read()
-		if zero.Err != nil || len(zero.Rows) != 1 {
-			return postgresError(cmp.Or(zero.Err, io.ErrUnexpectedEOF))
+		if zero.Err != nil {
+			return postgresError(zero.Err)
+		}
+		if len(zero.Rows) != 1 {
+			return postgresError(io.ErrUnexpectedEOF)
 		}
 		moneyScale, _ = strconv.Atoi(string(zero.Rows[0][0])) // it is an integer
 	}
@@ -192,14 +195,16 @@ func (s *postgresSession) query(ctx context.Context, statement string, args []an
 }
 
 var (
-	// errUngrouped may be cured by sharing: PostgreSQL matches an expression in SELECT with one in GROUP BY only if both have the same parameters.
+	// errUngrouped may go away when equal values share one parameter. PostgreSQL matches an expression in SELECT
+	// with one in GROUP BY only if both have the same parameters.
 	errUngrouped    = errors.New("an expression is not grouped")
 	parameterNumber = regexp.MustCompile(`\$(\d+)`)
 )
 
 // bind has the server work out the arguments' types. One that nothing gives a type, as in concat($1) or $1 IS NULL, is text.
 func (s *postgresSession) bind(ctx context.Context, statement string, args []any) (values [][]byte, types []uint32, err error) {
-	if values, types = postgresArgs(args); len(args) == 0 {
+	values, types = postgresArgs(args)
+	if len(args) == 0 {
 		return values, types, nil
 	}
 	for {
@@ -275,7 +280,8 @@ func postgresValue(cell []byte, oid uint32, moneyScale int) any {
 		// Its marks and its sign follow the server's locale; its digits do not.
 		digits := notDigits.ReplaceAllString(string(cell), "")
 		point := max(len(digits)-moneyScale, 0)
-		if digits = strings.TrimSuffix(digits[:point]+"."+digits[point:], "."); bytes.ContainsAny(cell, "-(") {
+		digits = strings.TrimSuffix(digits[:point]+"."+digits[point:], ".")
+		if bytes.ContainsAny(cell, "-(") {
 			digits = "-" + digits
 		}
 		return number(digits)

@@ -44,7 +44,8 @@ func (c *collector) start(columns []string) error {
 	if len(columns) > maxColumns {
 		return apperr.Limit("sql", "the result has %d columns; the limit is %d", len(columns), maxColumns)
 	}
-	if c.Columns = columns; c.limit == whole {
+	c.Columns = columns
+	if c.limit == whole {
 		c.packer = table.NewPacker(columns)
 	}
 	return nil
@@ -64,7 +65,10 @@ func (c *collector) add(row []any) error {
 		// A size past the limit stops the reading.
 		c.Truncated = !c.packer.Add(row)
 		c.size = lo.Ternary(c.Truncated, maxResult+1, 0)
-	} else if c.Truncated = len(c.Rows) == c.limit || c.size > maxResult; !c.Truncated {
+		return nil
+	}
+	c.Truncated = len(c.Rows) == c.limit || c.size > maxResult
+	if !c.Truncated {
 		c.Rows = append(c.Rows, row)
 	}
 	return nil

@@ -132,7 +132,8 @@ func withBackticks(statement string) string {
 	var out strings.Builder
 	for statement != "" {
 		token, _ := nextToken(SQLite, statement)
-		if statement = statement[len(token):]; len(token) > 1 && token[0] == '"' {
+		statement = statement[len(token):]
+		if len(token) > 1 && token[0] == '"' {
 			token = "`" + strings.NewReplacer(`""`, `"`, "`", "``").Replace(token[1:len(token)-1]) + "`"
 		}
 		out.WriteString(token)

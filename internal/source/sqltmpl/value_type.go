@@ -39,7 +39,9 @@ func (s follower) typeOf(e expression) valueType {
 	}
 	isCall := s.is(e.first+1, "(")
 	switch {
-	case s.hasOutermost(e, "|"), e.first == e.last && isString(s.word(e.first)) && !strings.Contains(s.word(e.first), "{{"), isCall && s.is(e.first, "COALESCE", "IFNULL") && isString(s.word(e.last-1)):
+	case s.hasOutermost(e, "|"),
+		e.first == e.last && isString(s.word(e.first)) && !strings.Contains(s.word(e.first), "{{"),
+		isCall && s.is(e.first, "COALESCE", "IFNULL") && isString(s.word(e.last-1)):
 		return valueType{isText: true}
 	case s.is(e.last-1, "::"):
 		return valueType{isNumber: s.is(e.last, numberTypes...)}

@@ -18,7 +18,8 @@ var (
 	// mentionsAmounts has such a word anywhere, or one that is less sure.
 	mentionsAmounts = regexp.MustCompile(amountWords + `|(^|_)(paid|owed|due|amt|arr|mrr|bezahlt)($|_)`)
 	// identifiesName is that of a column whose numbers identify something, and are never added up.
-	identifiesName = regexp.MustCompile(`(^|_)(ticket|phone|telephone|mobile|fax|tel|telefon|zip|plz|room|raum|sku|ref|reference|number|beleg|voucher|receipt|lfd|center|centre)$|stelle$|전화|연락처|` +
+	identifiesName = regexp.MustCompile(`(^|_)(ticket|phone|telephone|mobile|fax|tel|telefon|zip|plz|room|raum|sku|ref|` +
+		`reference|number|beleg|voucher|receipt|lfd|center|centre)$|stelle$|전화|연락처|` +
 		`^(size|größe|사이즈|floor|etage|층|grade|class|klasse|model|modell|tenor|term)$`)
 	// almostNumber is one number, or a range, with a few other characters around it.
 	almostNumber = regexp.MustCompile(`^\D{0,10}\d[\d.,' ]*([-–~] ?\D?\d[\d.,' ]*)?\D{0,12}$`)

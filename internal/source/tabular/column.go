@@ -154,7 +154,8 @@ func (c *column) observeDate(line int, cell string) (isDate bool) {
 	}
 	var days [len(orders)]date
 	for i, order := range orders {
-		if days[i] = days[0]; i == 0 || strings.ContainsAny(cell[:min(3, len(cell))], "/-.") {
+		days[i] = days[0]
+		if i == 0 || strings.ContainsAny(cell[:min(3, len(cell))], "/-.") {
 			days[i] = parseDate(cell, order)
 		}
 		c.dates.ways[i].count(days[i].ok, !days[i].at.Equal(days[i].at.Truncate(24*time.Hour)), line, cell)
@@ -199,7 +200,8 @@ func (c *column) observeNumber(line int, cell string) [len(marks)]number {
 // parseNumbers reads a cell with each of the marks.
 func parseNumbers(cell string) (numbers [len(marks)]number) {
 	numbers[0] = parseNumber(cell, Point)
-	if numbers[1] = numbers[0]; strings.ContainsAny(cell, ".,．，") {
+	numbers[1] = numbers[0]
+	if strings.ContainsAny(cell, ".,．，") {
 		numbers[1] = parseNumber(cell, Comma)
 	}
 	return numbers
@@ -239,7 +241,9 @@ func (c *column) settle(way int) (notes []i18n.Text) {
 
 func (c *column) settleNumbers(way int) (notes []i18n.Text) {
 	r := c.numbers.ways[way]
-	c.mark, c.Type, c.dropsMisfits = marks[way], typeInteger, c.holdsAmounts()
+	c.dropsMisfits = c.holdsAmounts()
+	c.mark = marks[way]
+	c.Type = typeInteger
 	if r.fine {
 		c.Type = typeReal
 	}

@@ -66,12 +66,15 @@ func parseDate(cell string, order DateOrder) date {
 	if m == nil {
 		return date{}
 	}
-	hour, minute, second := atoi(m[1]), atoi(m[2]), atoi(m[3])
+	hour := atoi(m[1])
+	minute := atoi(m[2])
+	second := atoi(m[3])
 	if hour > 23 || minute > 59 || second > 59 || m[5] != "" && hour > 12 {
 		return date{}
 	}
 	if m[5] != "" {
-		if hour %= 12; strings.EqualFold(m[5], "pm") {
+		hour %= 12
+		if strings.EqualFold(m[5], "pm") {
 			hour += 12
 		}
 	}
@@ -83,40 +86,56 @@ func parseDate(cell string, order DateOrder) date {
 	return date{ok: true, at: at, zoned: m[6] != ""}
 }
 
-func parseDay(cell string, order DateOrder) (day time.Time, rest string, ok bool) {
-	var (
-		m           []string
-		year        string
-		month, date int
-	)
-	match := func(pattern *regexp.Regexp) bool {
-		m = pattern.FindStringSubmatch(cell)
-		return m != nil
+// writtenDay is a day as a cell has it. The year stays text, since it may have two digits.
+type writtenDay struct {
+	year       string
+	month, day int
+	// text is the start of the cell that spells it.
+	text string
+}
+
+// findDay reads the day at the start of a cell. Where a pattern has two alternatives, only the groups of one are
+// filled, so they can be joined.
+func findDay(cell string, order DateOrder) (writtenDay, bool) {
+	if m := yearFirst.FindStringSubmatch(cell); m != nil {
+		return writtenDay{year: m[1], month: atoi(m[2]), day: atoi(m[3]), text: m[0]}, true
 	}
-	switch {
-	case match(yearFirst):
-		year, month, date = m[1], atoi(m[2]), atoi(m[3])
-	case (order == YearFirst || strings.Contains(cell, "년")) && match(shortYearFirst):
-		year, month, date = m[1]+m[4], atoi(m[2]+m[5]), atoi(m[3]+m[6])
-	case match(withDots):
-		year, month, date = m[3]+m[6], atoi(m[2]+m[5]), atoi(m[1]+m[4])
-	case order != YearFirst && match(yearLast):
-		if year, month, date = m[3]+m[6], atoi(m[2]+m[5]), atoi(m[1]+m[4]); order == MonthFirst {
-			month, date = date, month
+	if order == YearFirst || strings.Contains(cell, "년") {
+		if m := shortYearFirst.FindStringSubmatch(cell); m != nil {
+			return writtenDay{year: m[1] + m[4], month: atoi(m[2] + m[5]), day: atoi(m[3] + m[6]), text: m[0]}, true
 		}
-	case match(dayThenMon):
-		year, month, date = m[3], monthOf(m[2]), atoi(m[1])
-	case match(monThenDay):
-		year, month, date = m[3], monthOf(m[1]), atoi(m[2])
-	default:
+	}
+	if m := withDots.FindStringSubmatch(cell); m != nil {
+		return writtenDay{year: m[3] + m[6], month: atoi(m[2] + m[5]), day: atoi(m[1] + m[4]), text: m[0]}, true
+	}
+	if m := yearLast.FindStringSubmatch(cell); m != nil && order != YearFirst {
+		found := writtenDay{year: m[3] + m[6], month: atoi(m[2] + m[5]), day: atoi(m[1] + m[4]), text: m[0]}
+		if order == MonthFirst {
+			found.month, found.day = found.day, found.month
+		}
+		return found, true
+	}
+	if m := dayThenMon.FindStringSubmatch(cell); m != nil {
+		return writtenDay{year: m[3], month: monthOf(m[2]), day: atoi(m[1]), text: m[0]}, true
+	}
+	if m := monThenDay.FindStringSubmatch(cell); m != nil {
+		return writtenDay{year: m[3], month: monthOf(m[1]), day: atoi(m[2]), text: m[0]}, true
+	}
+	return writtenDay{}, false
+}
+
+func parseDay(cell string, order DateOrder) (day time.Time, rest string, ok bool) {
+	written, found := findDay(cell, order)
+	if !found {
 		return day, "", false
 	}
-	y := atoi(year)
-	if len(year) == 2 {
-		y = 1950 + (y+50)%100
+	year := atoi(written.year)
+	if len(written.year) == 2 {
+		year = 1950 + (year+50)%100
 	}
-	day = time.Date(y, time.Month(month), date, 0, 0, 0, 0, time.UTC)
-	return day, cell[len(m[0]):], int(day.Month()) == month && day.Day() == date
+	day = time.Date(year, time.Month(written.month), written.day, 0, 0, 0, 0, time.UTC)
+	exists := int(day.Month()) == written.month && day.Day() == written.day
+	return day, cell[len(written.text):], exists
 }
 
 // monthOf is the number of a month's English or German name, whole or shortened, or else 0.

@@ -86,8 +86,10 @@ type layout struct {
 	after, until int
 	// units is the line of units below the names, or 0.
 	units int
-	// summaries are the lines that their numbers prove to be no data, and declined the doubtful ones that the person leaves out. Both are in order.
-	summaries, declined []int
+	// summaries are the lines, in order, whose numbers prove that they are no data.
+	summaries []int
+	// declined are the doubtful lines, in order, that the person leaves out.
+	declined []int
 	// keep and skip are the lines that the person has decided on, and keepAll stands for every line in keep.
 	keep, skip map[int]struct{}
 	keepAll    bool
@@ -104,7 +106,8 @@ func findLayout(s sheet, headerRow *int) (layout, error) {
 	var sample []row
 	err := s.rows(func(line int, cells []string) error {
 		written := len(cells)
-		if cells = tidy(cells); len(cells) > maxColumns {
+		cells = tidy(cells)
+		if len(cells) > maxColumns {
 			return tooWide(line, len(cells))
 		} else if len(cells) > 0 && (headerRow == nil || line >= *headerRow) {
 			sample = append(sample, row{line, slices.Clone(cells), written})

@@ -99,7 +99,10 @@ func matchSums(cells numbersOfRow, rounding float64, partsOf func(column, way in
 			m.parts = max(m.parts, parts.nonzero)
 			size := math.Abs(cell[way].value)
 			if size > m.size {
-				m.size, m.column, m.way, m.volume = size, column, way, parts.volume
+				m.size = size
+				m.column = column
+				m.way = way
+				m.volume = parts.volume
 			}
 			break
 		}

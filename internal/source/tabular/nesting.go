@@ -58,7 +58,9 @@ func (o *nesting) add(e entry, depth int) {
 		o.closed = append(o.closed, closedHead{line: h.line, parts: m.parts, lacksCells: h.filled() < e.filled()})
 		o.open = o.open[:len(o.open)-1]
 	}
-	o.complete, o.rest, o.grandTotal = len(o.closed), 0, 0
+	o.complete = len(o.closed)
+	o.rest = 0
+	o.grandTotal = 0
 }
 
 // suspects returns the lines of the heads in order, if the groups make up the whole table.

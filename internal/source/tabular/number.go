@@ -15,7 +15,8 @@ import (
 
 // missing are the ways to write that a number or a date is not known. In a column of text they stay text.
 var missing = map[string]bool{
-	"-": true, "--": true, "---": true, "…": true, "...": true, "–": true, "—": true, "?": true, "na": true, "n/a": true, "n.a.": true, "k.a.": true, "k. a.": true, "nan": true, "null": true, "none": true, `\n`: true,
+	"-": true, "--": true, "---": true, "…": true, "...": true, "–": true, "—": true, "?": true,
+	"na": true, "n/a": true, "n.a.": true, "k.a.": true, "k. a.": true, "nan": true, "null": true, "none": true, `\n`: true,
 	"inf": true, "-inf": true, "infinity": true, "-infinity": true,
 	"#n/a": true, "#nv": true, "#div/0!": true, "#value!": true, "#wert!": true, "#ref!": true, "#name?": true, "#num!": true, "#null!": true,
 }
@@ -241,12 +242,14 @@ func newNumber(digits string, negative bool, unit string) number {
 	n := number{ok: true, unit: unit, padded: len(digits) > 1 && digits[0] == '0' && digits[1] >= '0' && digits[1] <= '9'}
 	var err error
 	if strings.ContainsAny(digits, ".eE") {
-		if n.value, err = strconv.ParseFloat(digits, 64); err != nil {
+		n.value, err = strconv.ParseFloat(digits, 64)
+		if err != nil {
 			return number{}
 		}
 		n.integer, n.whole = int64(n.value), n.value == math.Trunc(n.value) && n.value < 1<<53
 	} else {
-		if n.integer, err = strconv.ParseInt(digits, 10, 64); err != nil {
+		n.integer, err = strconv.ParseInt(digits, 10, 64)
+		if err != nil {
 			return number{code: true}
 		}
 		n.value, n.whole = float64(n.integer), true

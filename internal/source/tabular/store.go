@@ -128,7 +128,8 @@ func (p *plan) fits(stored map[string]string) error {
 
 func (p *plan) store(ctx context.Context, db *sql.DB, preview bool) error {
 	stored, err := typesOf(ctx, db, p.table.Name)
-	if p.table.Exists = len(stored) > 0; err != nil || p.table.Question != nil {
+	p.table.Exists = len(stored) > 0
+	if err != nil || p.table.Question != nil {
 		return err
 	} else if preview {
 		return p.each(func([]any) error { return ctx.Err() })
@@ -141,7 +142,9 @@ func (p *plan) store(ctx context.Context, db *sql.DB, preview bool) error {
 		return err
 	}
 	names := lo.Map(p.table.Columns, func(c Column, _ int) string { return quote(c.Name) })
-	insert, err := db.PrepareContext(ctx, fmt.Sprintf("INSERT INTO %s (%s) VALUES (?%s)", quote(p.table.Name), strings.Join(names, ", "), strings.Repeat(", ?", len(names)-1)))
+	placeholders := "?" + strings.Repeat(", ?", len(names)-1)
+	statement := fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", quote(p.table.Name), strings.Join(names, ", "), placeholders)
+	insert, err := db.PrepareContext(ctx, statement)
 	if err != nil {
 		return err
 	}

@@ -141,7 +141,8 @@ func Identifier(name, fallback string) string {
 	words := strings.FieldsFunc(strings.ToLower(norm.NFKC.String(fmt.Sprintf("%.100s", name))), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r)
 	})
-	switch name = strings.Join(words, "_"); {
+	name = strings.Join(words, "_")
+	switch {
 	case name == "":
 		return fallback
 	case name[0] <= '9', strings.HasPrefix(name, "sqlite_"):

@@ -27,7 +27,8 @@ type ending struct {
 	lone int
 }
 
-// add takes a row with one cell for a note when it is marked as one, follows the totals or other notes, or is prose below an empty line.
+// add looks at the next row. A row with one cell is a note when it is marked as one, follows the totals or other
+// notes, or is prose below an empty line.
 func (e *ending) add(r row, name label) {
 	alone := len(r.cells) == 1 && !isValue(r.cells[0])
 	ended := e.last > e.lastPlain || e.notes > 0
@@ -79,7 +80,9 @@ func (l *layout) leaveOut(ctx context.Context, s sheet, end ending, suspects, na
 	}
 	found := books.close()
 	unanswered := func(all []int) []int { return lo.Without(all, slices.Concat(opts.KeepLines, opts.SkipLines)...) }
-	totals, statistics, doubtful := unanswered(found.totals), unanswered(found.statistics), unanswered(found.doubtful)
+	totals := unanswered(found.totals)
+	statistics := unanswered(found.statistics)
+	doubtful := unanswered(found.doubtful)
 	if len(doubtful) > 0 && opts.SummaryRows == "" {
 		return l.askAbout(s, doubtful, books.halved)
 	}

@@ -5,7 +5,7 @@ import (
 )
 
 const (
-	// maxStarts is how many of the latest groups a total may cover, unless it covers all. A month's has 31.
+	// maxStarts is how many of the latest groups a total may cover, unless it covers all. A month's total covers 31 days.
 	maxStarts = 40
 	// maxMistakes is how many rows of a group may have looked like its total by chance.
 	maxMistakes = 4
@@ -25,8 +25,8 @@ type sumFinder struct {
 	// first is the first row, which may be the total of all, and data the latest row that is no total.
 	first entry
 	data  row
-	// latest are the numbers of the last total and of the one before it.
-	latest [2]numbersOfRow
+	// lastTotal has the numbers of the last total, and totalBefore those of the one before it.
+	lastTotal, totalBefore numbersOfRow
 	// tail counts the rows since the last total, and longest those of the longest group.
 	tail, longest int
 	// filled counts, for each column, the rows that have a cell in it.
@@ -94,13 +94,15 @@ func (f *sumFinder) countCells(r row) {
 func (f *sumFinder) take(c candidate, e entry) {
 	f.found = append(f.found, c)
 	f.totals.add(e.numbers)
-	f.latest = [2]numbersOfRow{slices.Clone(e.numbers), f.latest[0]}
-	f.longest, f.tail = max(f.longest, f.tail), 0
+	f.totalBefore = f.lastTotal
+	f.lastTotal = slices.Clone(e.numbers)
+	f.longest = max(f.longest, f.tail)
+	f.tail = 0
 	f.starts = append(f.starts, f.here())
 	f.starts = f.starts[max(0, len(f.starts)-maxStarts):]
 }
 
-// judge reports whether a row is taken for a total. One that is called just that is, even if it does not add up.
+// judge reports whether a row is taken for a total. A row labelled just "Total" is, even if it does not add up.
 func (f *sumFinder) judge(e entry) (candidate, bool) {
 	if len(f.data.cells) == 0 || e.label.figure > totalFigure {
 		return candidate{}, false
@@ -140,7 +142,7 @@ func (f *sumFinder) search(e entry, c candidate) match {
 	mayRepeat := c.named || c.lacks >= 0 || len(f.found) > 0
 	fits := func(m match) bool { return m.holds() && (m.parts > 1 || mayRepeat && m.hits == m.numbers) }
 
-	for i := len(f.starts) - 1; i >= -2; i-- {
+	for i := len(f.starts) - 1; i >= belowFirstRow; i-- {
 		m := matchSums(e.numbers, rounding, f.start(i).dataOf(f))
 		if fits(m) {
 			return m
@@ -150,7 +152,7 @@ func (f *sumFinder) search(e entry, c candidate) match {
 		return match{}
 	}
 	// The last few totals may have been data that added up by chance.
-	for i := len(f.starts) - 2; i >= -2; i-- {
+	for i := len(f.starts) - 2; i >= belowFirstRow; i-- {
 		from := f.start(i)
 		if len(f.found)-from.found > maxMistakes {
 			break
@@ -169,12 +171,18 @@ func (f *sumFinder) search(e entry, c candidate) match {
 // top is the start of the table.
 var top start
 
-// start returns one of the latest starts. -1 stands for the top of the table, and -2 for the start below the first row.
+// Two starts that are not in sumFinder.starts.
+const (
+	topOfTable    = -1
+	belowFirstRow = -2
+)
+
+// start returns one of the latest starts, or one of those two.
 func (f *sumFinder) start(i int) *start {
 	switch i {
-	case -1:
+	case topOfTable:
 		return &top
-	case -2:
+	case belowFirstRow:
 		return &f.afterFirst
 	}
 	return &f.starts[i]
@@ -195,8 +203,8 @@ func (s *start) dataOf(f *sumFinder) func(column, way int) series {
 
 // difference is a profit: the last total less the rows below it, or, with no such rows, the total before it less the last.
 func (f *sumFinder) difference(column, way int) series {
-	last := f.latest[0].value(column, way)
-	from, less := f.latest[1].value(column, way), last
+	last := f.lastTotal.value(column, way)
+	from, less := f.totalBefore.value(column, way), last
 	if f.tail > 0 {
 		from, less = last, f.start(len(f.starts)-1).rowsOf(f)(column, way).sum
 	}
@@ -277,7 +285,8 @@ func (f *sumFinder) standsOut(c candidate) bool {
 	return filled > 1 && filled >= data-2 && (f.rows.rows <= shortTable || len(f.found) == 1 || f.totalsAreLarge())
 }
 
-// totalsAreLarge tells totals from rows that met a running sum by chance, as payments in and out do. Those are no larger than other rows.
+// totalsAreLarge reports whether the candidates are clearly larger than the other rows, as real totals are.
+// Payments in and out may equal a running sum by chance, but are of the usual size.
 func (f *sumFinder) totalsAreLarge() bool {
 	ratios, count := 0.0, 0
 	for _, c := range f.found {

@@ -88,7 +88,8 @@ func sheetRows(book *excelize.File, title string, merges map[int][]merge, f func
 			}
 		}
 		for _, m := range merges[line] {
-			if m.text = (row{cells: cells}).cell(m.column); m.text != "" && (m.column == 0 || !isNumber(m.text) || year.MatchString(m.text)) {
+			m.text = (row{cells: cells}).cell(m.column)
+			if m.text != "" && (m.column == 0 || !isNumber(m.text) || year.MatchString(m.text)) {
 				open = append(open, m)
 			}
 		}

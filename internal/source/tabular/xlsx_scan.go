@@ -77,7 +77,8 @@ func scanSheets(file string, book *excelize.File) (map[string]sheetPart, error) 
 				continue
 			}
 			name := path.Join("xl", strings.TrimPrefix(link.Target, "/xl/"))
-			if parts[s.Name], err = scanSheet(archive, name); err != nil {
+			parts[s.Name], err = scanSheet(archive, name)
+			if err != nil {
 				return nil, err
 			}
 			// The library takes an empty style for a broken number.

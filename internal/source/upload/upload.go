@@ -47,7 +47,8 @@ func (s Store) Put(ctx context.Context, name string, r io.Reader) (f File, err e
 		return f, err
 	}
 	f = File{ID: id.New("fil"), Name: name}
-	if err := s.exec(ctx, "INSERT INTO files (id, uploader_id, name, size, created_unix) VALUES ($1, $2, $3, 0, $4)", f.ID, viewer.ID, name, time.Now().Unix()); err != nil {
+	const insert = "INSERT INTO files (id, uploader_id, name, size, created_unix) VALUES ($1, $2, $3, 0, $4)"
+	if err := s.exec(ctx, insert, f.ID, viewer.ID, name, time.Now().Unix()); err != nil {
 		return f, err
 	}
 	part := make([]byte, partSize)
@@ -58,7 +59,8 @@ func (s Store) Put(ctx context.Context, name string, r io.Reader) (f File, err e
 			more, err = r.Read(part[n:])
 			n += more
 		}
-		if ended = errors.Is(err, io.EOF); err == nil || ended {
+		ended = errors.Is(err, io.EOF)
+		if err == nil || ended {
 			f.Size += n
 			err = s.DB.Tx(ctx, func(tx *db.Tx) error {
 				if _, err := tx.Exec(ctx, "INSERT INTO file_parts (file_id, seq, content) VALUES ($1, $2, $3)", f.ID, seq, part[:n]); err != nil {
@@ -139,7 +141,8 @@ func (s Store) Sweep(ctx context.Context, now time.Time) (int, error) {
 // checkRoom refuses a viewer who has too much waiting.
 func (s Store) checkRoom(ctx context.Context, viewerID string) error {
 	var files, size int64
-	err := s.DB.QueryRow(ctx, "SELECT count(*), CAST(coalesce(sum(size), 0) AS bigint) FROM files WHERE uploader_id = $1 AND "+unused, viewerID).Scan(&files, &size)
+	query := "SELECT count(*), CAST(coalesce(sum(size), 0) AS bigint) FROM files WHERE uploader_id = $1 AND " + unused
+	err := s.DB.QueryRow(ctx, query, viewerID).Scan(&files, &size)
 	if err == nil && (files >= maxWaitingFiles || size >= maxWaiting) {
 		return apperr.Limit("", "you have reached the limit of %d unused uploads or %d MiB; each is deleted after an hour", maxWaitingFiles, maxWaiting>>20)
 	}
