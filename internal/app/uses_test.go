@@ -60,7 +60,7 @@ func TestLosingWhatAScheduleUsesIsWarnedOfAndShown(t *testing.T) {
 			s.Client, unshare, obj{"id": leader})
 
 		database := shared(salesDatabase(s.Client))
-		query := obj{"databaseId": database, "query": "SELECT * FROM sales"}
+		query := obj{"databaseId": database, "query": "WITH net_sales AS (SELECT * FROM sales) SELECT * FROM net_sales"}
 		audience := paused(obj{"audience": query})
 		expectBreak(s, audience, "A database is deleted", s.Client, unshare, obj{"id": database})
 		assert.NotContains(t, problems(ann, audience), "sales", "what is not shared with her is not named")
@@ -122,16 +122,34 @@ func TestAnEditThatWaitsForApprovalIsShown(t *testing.T) {
 	})
 }
 
-func TestAnAdminsCallCanBeTransferredAndThenKeepsToPublicAddresses(t *testing.T) {
+func TestAnAdminsCallCanBeTransferredUnlessItsAddressIsPrivate(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)
 	ann, receiver := s.User("Ann"), apptest.NewReceiver(t, nil)
-	id := s.CreateSchedule(obj{"target": receiver.Target(), "policy": obj{"maxRetries": 0}})
-	s.AwaitRun(s.RunNow(id), "COMPLETED")
+	public := s.CreateSchedule(obj{"paused": true, "target": publicCall})
+	s.Do(transferOne, obj{"from": s.UserID, "to": ann.UserID, "ids": []string{public}})
+	assert.Equal(t, "[]", problems(ann, public))
 
-	s.Do(transferOne, obj{"from": s.UserID, "to": ann.UserID, "ids": []string{id}})
-	assert.NotEqual(t, "owner_unavailable", ann.AwaitRun(ann.RunNow(id), "FAILED").Get("reason.code").Str)
-	assert.Len(t, receiver.Calls(), 1)
+	inside := s.CreateSchedule(obj{"paused": true, "target": receiver.Target()})
+	answer := post(s.Client, "", obj{"query": transferOne, "variables": obj{"from": s.UserID, "to": ann.UserID, "ids": []string{inside}}})
+	assert.Contains(t, answer.Get("errors.0.message").Str, "private address")
+}
+
+func TestAVariableInAHeaderIsAUse(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	const deleteVariable = `mutation($id: ID!) { deleteVariable(id: $id) }`
+	variable := createNamed(s.Client, "Variable", obj{"name": "TENANT", "value": "7"})
+	call := obj{"name": "http", "config": obj{"url": "https://example.com", "headers": obj{"X-Tenant": "{{vars.TENANT}}"}}}
+	id := s.CreateSchedule(obj{"paused": true, "target": obj{"handler": call}})
+	expectBreak(s, id, "vars.TENANT", s.Client, deleteVariable, obj{"id": variable})
+
+	key := createNamed(s.Client, "Variable", obj{"name": "KEY", "value": "hush hush hush", "secret": true, "hosts": []string{"example.com"}})
+	header := obj{"name": "Authorization", "value": "Bearer {{secrets.KEY}}", "secret": true}
+	source := obj{"http": obj{"method": "GET", "url": "https://example.com", "headers": []obj{header}}}
+	id = s.CreateSchedule(obj{"paused": true, "target": obj{"watch": obj{"source": source}}})
+	expectBreak(s, id, "may not be sent to example.com", s.Client,
+		`mutation($id: ID!) { updateVariable(id: $id, input: {hosts: ["example.org"], value: "hush hush hush"}) { id } }`, obj{"id": key})
 }
 
 func TestARefusalNamesEveryObstacleThatItsReaderMayKnowOf(t *testing.T) {

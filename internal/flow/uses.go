@@ -52,6 +52,8 @@ func usesOfAction(flowID string, action plan.Action) []uses.Use {
 		return []uses.Use{agent.ModelUse{ID: action.Model.ModelID}}
 	case action.Agent != nil:
 		return []uses.Use{agent.Use{ID: action.Agent.AgentID}}
+	case action.HTTP != nil:
+		return action.HTTP.Uses()
 	case action.SQL != nil:
 		return uses.Query(action.SQL.DatabaseID, action.SQL.Query)
 	case action.Script != nil:

@@ -70,7 +70,7 @@ func (h HTTP) bind(raw json.RawMessage, old target.Ref, admin bool) (target.Ref,
 	}
 	if !admin {
 		config.PublicOnly = true
-		if netguard.PrivateHost(channel.HostOf(netguard.Origin(config.URL))) && !h.Config.AllowPrivateTargets {
+		if h.isPrivate(config.URL) {
 			return target.Ref{}, apperr.Invalid("url", "is a private address, which only an admin may use")
 		}
 	}
@@ -85,6 +85,11 @@ func (h HTTP) bind(raw json.RawMessage, old target.Ref, admin bool) (target.Ref,
 	}
 	ref.Config, err = plainjson.Marshal(config)
 	return ref, err
+}
+
+// isPrivate reports whether an address is plainly one that this installation keeps to admins.
+func (h HTTP) isPrivate(address string) bool {
+	return h.Config != nil && !h.Config.AllowPrivateTargets && netguard.PrivateHost(channel.HostOf(netguard.Origin(address)))
 }
 
 // openSecrets returns a stored target's secret headers and its signing secret.

@@ -2,6 +2,7 @@ package handler
 
 import (
 	"context"
+	"encoding/json"
 
 	"belfry/ent"
 	"belfry/internal/i18n"
@@ -20,9 +21,40 @@ func (k Kind) Uses(ref target.Ref) []uses.Use {
 	case k[ref.ID] == nil:
 		return []uses.Use{uses.Broken{Why: i18n.Say(noSuchHandler, ref.ID)}}
 	case k.openToAll(ref.ID):
-		return uses.InSettings(ref.Config)
+		return k[ref.ID].(HTTP).uses(ref)
 	}
 	return []uses.Use{adminRights{}}
+}
+
+// uses lists what a call reads, and the right to a private address if it has one.
+func (h HTTP) uses(ref target.Ref) []uses.Use {
+	var config httpConfig
+	if json.Unmarshal(ref.Config, &config) != nil {
+		return nil
+	}
+	request := config.request()
+	list := append(uses.InSettings(ref.Config), request.Uses()...)
+	if len(ref.Sealed) > 0 && h.Box != nil {
+		// A run says so if they cannot be decrypted.
+		secrets, _ := h.openSecrets(ref)
+		for _, header := range request.Headers {
+			list = append(list, uses.InTemplates(secrets[request.SecretKey("", header.Name)])...)
+		}
+	}
+	if h.isPrivate(config.URL) {
+		list = append(list, privateAddress{})
+	}
+	return list
+}
+
+// privateAddress is the use of an address that only admins may call.
+type privateAddress struct{}
+
+func (privateAddress) Check(ctx context.Context, _ *uses.Survey) (i18n.Text, error) {
+	if isAdmin(ctx) {
+		return "", nil
+	}
+	return i18n.Say("It calls a private address, which only an admin may use."), nil
 }
 
 // openToAll reports whether a handler runs for any owner. Only http does: it keeps those who are not admins to public addresses.

@@ -1,4 +1,5 @@
 // Package secret encrypts what is stored, and signs what is handed out, with the installation's key.
+// It also masks secrets in what comes back. Where a secret may go is not decided here: see internal/variable/secrets.go.
 package secret
 
 import (

@@ -63,7 +63,7 @@ func (s *Service) ForRequest(ctx context.Context, a *target.Attempt, holderID, a
 		if allowsHost(row.Hosts, to) {
 			return nil
 		}
-		return target.Fail(Refused, "The secret %s may not be sent to %s. Its owner can add that host.", row.Name, to.Host)
+		return target.Fail(Refused, notToHost, row.Name, to.Host)
 	})
 }
 

@@ -10,6 +10,9 @@ import (
 func (s *Service) Uses(ref target.Ref) []uses.Use {
 	w, _ := specOf(ref.Config) // with no settings, only what works on the news is known
 	list := uses.InSettings(ref.Config)
+	if request := w.Source.request(); request != nil {
+		list = append(list, request.Uses()...)
+	}
 	if query := w.Source.SQL; query != nil {
 		list = append(list, uses.Query(query.DatabaseID, query.Query)...)
 	}

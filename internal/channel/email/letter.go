@@ -17,6 +17,9 @@ import (
 	"belfry/internal/markup"
 )
 
+// This file is the last step from a report to a mail: it writes a channel.Message as HTML and as text.
+// Package notify makes that message from a run, with the files of package report.
+
 // Mail programs drop style sheets, so every tag carries its own style.
 var styles = map[string]string{
 	"h2":         "margin:22px 0 8px;font-size:17px",

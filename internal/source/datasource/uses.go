@@ -46,7 +46,8 @@ func (*Service) TablesRead(sql string) []string {
 		name := strings.Trim(sql[found.Start:found.End], "\"`[]")
 		isSchema := strings.HasPrefix(sql[found.End:], ".")
 		isOperand := distinctFrom.MatchString(sql[:found.Start])
-		if isSchema || isOperand || builtInTable.MatchString(name) || definesTable(sql, name) || slices.Contains(tables, name) {
+		isDefined := !strings.HasSuffix(sql[:found.Start], ".") && definesTable(sql, name)
+		if isSchema || isOperand || builtInTable.MatchString(name) || isDefined || slices.Contains(tables, name) {
 			continue
 		}
 		tables = append(tables, name)
@@ -61,7 +62,7 @@ var (
 
 // definesTable reports whether a query's WITH clause defines a name.
 func definesTable(sql, name string) bool {
-	definition := `(?i)` + regexp.QuoteMeta(name) + `\W?\s*(\([^()]*\))?\s*AS\s*(NOT\s+)?(MATERIALIZED\s*)?\(`
+	definition := `(?i)(^|[^\pL\pN_])` + regexp.QuoteMeta(name) + `\W?\s*(\([^()]*\))?\s*AS\s*(NOT\s+)?(MATERIALIZED\s*)?\(`
 	defined, err := regexp.MatchString(definition, sql)
 	return defined || err != nil
 }
