@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,11 +19,8 @@ type edges struct {
 	common []string
 	// balances are the lines, anywhere in the table, that open or close a statement, or carry its sum so far.
 	balances []int
-	// plain sums up the other rows that have no label. keyed of them begin with a date or an ID, and keyless do not.
-	plain          tally
-	keyed, keyless int
-	// provenAbove is the line of the last total of all those rows, or 0.
-	provenAbove int
+	// dated and undated count the other rows that have no label.
+	dated, undated int
 }
 
 const (
@@ -52,7 +50,7 @@ func (g *edges) add(e entry) {
 		g.balances = append(g.balances, e.line)
 		return
 	}
-	g.count(e)
+	g.countDate(e)
 	if len(g.head) < edgeRows {
 		g.head = append(g.head, e.clone())
 		return
@@ -118,11 +116,10 @@ func (g *edges) suspects() []int {
 		return g.balances
 	}
 	top, bottom := rows[:len(rows)-len(belowTop)], belowTop[len(inner):]
-	found := slices.Concat(g.suspectsAmong(top, -1), g.suspectsAmong(bottom, +1), g.partialTotals(top), g.partialTotals(bottom), g.keylessEdges())
+	found := slices.Concat(g.suspectsAmong(top, -1), g.suspectsAmong(bottom, +1), g.partialTotals(top), g.partialTotals(bottom), g.undatedEdges())
 	if slices.ContainsFunc(bottom, g.holdsMean) {
 		found = append(found, linesOf(closing)...)
 	}
-	found = slices.DeleteFunc(found, func(line int) bool { return line < g.provenAbove })
 	return append(found, g.balances...)
 }
 
@@ -144,36 +141,38 @@ func (g *edges) partialTotals(edge []entry) []int {
 	return linesOf(block)
 }
 
-// hasKey reports whether a row begins with a date, in any spelling, or with an ID.
-func hasKey(e entry) bool { return hasDigit(e.cell(0)) }
+// looseDate is a month, or a day with no year, such as Jan 2026, 2026-01, 1월 3일, 13.01. or 1-Jan.
+var looseDate = regexp.MustCompile(`(?i)^(20\d\d[-./]?\d\d(\d\d)?|\d\d?\.\d\d?\.|(20\d\d년 ?)?\d\d?월( ?\d\d?일)?|` +
+	`(\d\d?[ -])?(jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])\pL*\.?([ -]\d+)?)$`)
 
-// keylessEdges finds the first and the last rows that do not begin with a date or an ID, in a table where nearly all others do.
-func (g *edges) keylessEdges() []int {
-	rows := slices.Concat(g.head, g.tail)
-	lacksKey := func(e entry) bool { return !hasKey(e) }
-	belowTop := lo.DropWhile(rows, lacksKey)
-	inner := lo.DropRightWhile(belowTop, lacksKey)
-	outer := slices.Concat(rows[:len(rows)-len(belowTop)], belowTop[len(inner):])
-	outer = slices.DeleteFunc(outer, func(e entry) bool { return e.label.figure != noFigure })
-	if g.keyed < 3 || g.keyless-len(outer) > g.keyed/5 {
-		return nil
-	}
-	return linesOf(outer)
+func hasDate(e entry) bool {
+	first := cmp.Or(e.cells...)
+	return e.dated || hasDigit(first) && looseDate.MatchString(first)
 }
 
-// count notes whether a row has a key, and whether it is a total that proves all rows above it to be data.
-func (g *edges) count(e entry) {
+func (g *edges) countDate(e entry) {
 	switch {
-	case e.isNamedTotal() && g.plain.rows > 1 && g.plain.check(totalFigure, e.numbers).holds():
-		g.provenAbove = e.line
 	case e.label.figure != noFigure:
-	case hasKey(e):
-		g.keyed++
-		g.plain.add(e.numbers)
+	case hasDate(e):
+		g.dated++
 	default:
-		g.keyless++
-		g.plain.add(e.numbers)
+		g.undated++
 	}
+}
+
+// undatedEdges finds the first and the last rows that have no date, in a table where nearly all others have one.
+func (g *edges) undatedEdges() []int {
+	rows := slices.Concat(g.head, g.tail)
+	lacksDate := func(e entry) bool { return !hasDate(e) }
+	belowTop := lo.DropWhile(rows, lacksDate)
+	inner := lo.DropRightWhile(belowTop, lacksDate)
+	outer := slices.Concat(rows[:len(rows)-len(belowTop)], belowTop[len(inner):])
+	outer = slices.DeleteFunc(outer, func(e entry) bool { return e.label.figure != noFigure })
+	if len(inner) == 0 || g.dated < 3 || g.undated-len(outer) > g.dated/5 {
+		return nil
+	}
+	// A row with an ID like the others is a record whose date is still open, as an unpaid invoice is.
+	return linesOf(slices.DeleteFunc(outer, func(e entry) bool { return areIDs(e.cell(0), inner[0].cell(0)) }))
 }
 
 func linesOf(rows []entry) []int {

@@ -2,8 +2,11 @@ package tabular
 
 import (
 	"slices"
+	"sort"
 	"strings"
 	"unicode"
+
+	"github.com/samber/lo"
 )
 
 // verdict is what the numbers say of a row whose label makes it a summary of other rows.
@@ -45,16 +48,23 @@ type openTotal struct {
 // maxOpen is how many earlier totals a row is compared with.
 const maxOpen = 200
 
+// clues are the lines that a first reading of a table points to.
+type clues struct {
+	// suspects, in order, hold the sums of other rows, whatever they are called.
+	suspects []int
+	// namesakes, in order, are rows of data with a value such as Total.
+	namesakes []int
+	// oddRows look like no data, by their name or their place. They count in the arithmetic, since a total may prove them to be data.
+	oddRows []int
+}
+
 // ledger goes down a table and adds its rows up, to tell which of them summarise others.
 type ledger struct {
 	names   []string
 	columns []*column
 	// lastPlain is the last line with no such label. The rows below it end the table.
 	lastPlain int
-	// suspects are the lines, in order, that arithmetic and shape point to, whatever they are called.
-	suspects []int
-	// namesakes are the lines, in order, of rows of data with a value such as Total.
-	namesakes []int
+	clues
 
 	// all has the rows of data so far, and group those since the last summary.
 	all, group tally
@@ -280,6 +290,27 @@ func (l *ledger) close() (found findings) {
 			found.doubtful = append(found.doubtful, line)
 		}
 	}
+	totals := lo.Filter(l.claims, func(c *claim, _ int) bool { return c.label.figure == totalFigure && c.verdict != isData })
+	for _, line := range l.oddRows {
+		if !sure[line] && !isCounted(line, totals, sure) {
+			found.doubtful = append(found.doubtful, line)
+		}
+	}
 	slices.Sort(found.doubtful)
+	found.doubtful = slices.Compact(found.doubtful)
+	found.kept = lo.Without(found.kept, found.doubtful...)
 	return found
+}
+
+// isCounted reports whether a line belongs to a total that is sure: the next one below it, or a last one that stands above its rows.
+func isCounted(line int, totals []*claim, sure map[int]bool) bool {
+	if len(totals) == 0 {
+		return false
+	}
+	next := sort.Search(len(totals), func(i int) bool { return totals[i].line >= line })
+	if next < len(totals) {
+		return sure[totals[next].line]
+	}
+	last := totals[len(totals)-1]
+	return sure[last.line] && !last.closes
 }

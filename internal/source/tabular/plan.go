@@ -94,17 +94,16 @@ func (p *plan) observeData(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	suspects := slices.Concat(sums.suspects(), outer.suspects())
-	slices.Sort(suspects)
-	if len(suspects) == 0 && !end.doubtful(len(p.layout.labels)) {
+	found := clues{suspects: sums.suspects(), oddRows: outer.suspects()}
+	if len(found.suspects) == 0 && len(found.oddRows) == 0 && !end.doubtful(len(p.layout.labels)) {
 		return nil
 	}
-	namesakeLines, err := named.lines(ctx, &p.layout, p.sheet)
+	found.namesakes, err = named.lines(ctx, &p.layout, p.sheet)
 	if err != nil {
 		return err
 	}
 	notes := len(p.layout.notes)
-	err = p.layout.leaveOut(ctx, p.sheet, end, suspects, namesakeLines, p.columns, p.opts)
+	err = p.layout.leaveOut(ctx, p.sheet, end, found, p.columns, p.opts)
 	if err != nil {
 		return err
 	}

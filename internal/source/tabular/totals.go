@@ -59,7 +59,7 @@ func (e *ending) doubtful(width int) bool {
 }
 
 // leaveOut finds the closing notes and the summaries. It leaves out what the numbers prove, and asks about the rest.
-func (l *layout) leaveOut(ctx context.Context, s sheet, end ending, suspects, namesakes []int, columns []*column, opts SheetOptions) error {
+func (l *layout) leaveOut(ctx context.Context, s sheet, end ending, seen clues, columns []*column, opts SheetOptions) error {
 	if len(l.labels) > 1 && end.notes > 0 {
 		l.until = end.notes
 		l.notes = append(l.notes, i18n.Say("The notes from line %d on were left out.", end.notes))
@@ -67,7 +67,7 @@ func (l *layout) leaveOut(ctx context.Context, s sheet, end ending, suspects, na
 	if len(l.labels) > 1 && end.lone > 0 {
 		l.notes = append(l.notes, i18n.Say("The rows from line %d on have only their first value, and were kept as data.", end.lone))
 	}
-	books := ledger{names: l.names, columns: columns, lastPlain: end.lastPlain, suspects: suspects, namesakes: namesakes}
+	books := ledger{names: l.names, columns: columns, lastPlain: end.lastPlain, clues: seen}
 	// A row that the person skips still counts in the totals that the file has.
 	whole := *l
 	whole.skip = nil
@@ -101,7 +101,7 @@ func (l *layout) leaveOut(ctx context.Context, s sheet, end ending, suspects, na
 	if kept := unanswered(found.ratings); len(kept) > 0 {
 		l.notes = append(l.notes, i18n.Say("Kept as a rating, though the numbers are also the average of other rows: %s.", lines(kept)))
 	}
-	if kept := unanswered(lo.Without(namesakes, found.doubtful...)); len(kept) > 0 {
+	if kept := unanswered(lo.Without(seen.namesakes, found.doubtful...)); len(kept) > 0 {
 		l.notes = append(l.notes, i18n.Say("Kept, since the row has its own date or ID, though a value says total or the like: %s.", lines(kept)))
 	}
 	if books.halved > 0 && len(opts.SkipLines) == 0 {
