@@ -134,7 +134,8 @@ func read(ctx context.Context, tx *sql.Tx, postgres bool, t *schema.Table) (*sou
 
 // Values returns the present row.
 func (s *source) Values() ([]any, error) {
-	values, places := make([]any, len(s.columns)), make([]any, len(s.columns))
+	values := make([]any, len(s.columns))
+	places := make([]any, len(s.columns))
 	for i := range values {
 		places[i] = &values[i]
 	}

@@ -37,7 +37,8 @@ func (c *canvas) scatter(t *dataset) error {
 	if len(dots) == 0 {
 		return errNoValues
 	}
-	across, up := newScale(xs, 10, 0), newScale(ys, valueSteps, 0)
+	across := newScale(xs, 10, 0)
+	up := newScale(ys, valueSteps, 0)
 	c.numberFrame(series.list, t.columns[t.x], t.yName(), across, up)
 	radius := 6.0
 	if len(dots) > 500 {
@@ -79,7 +80,8 @@ func (c *canvas) histogram(t *dataset) error {
 	up := newScale(tallest, valueSteps, 1)
 	c.numberFrame(nil, t.columns[t.y[0]], "n", bins, up)
 	for i, count := range counts {
-		from, to := c.across(bins.share(bins.tick(i))), c.across(bins.share(bins.tick(i+1)))
+		from := c.across(bins.share(bins.tick(i)))
+		to := c.across(bins.share(bins.tick(i + 1)))
 		c.rect(from+1, c.bottom, to, c.up(up.share(count)), palette[0])
 	}
 	return nil

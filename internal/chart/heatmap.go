@@ -25,7 +25,8 @@ func (c *canvas) heatmap(g *grid) error {
 	}
 	s := newScale(g.span, 4, 0)
 	c.axisNames(g.xName, g.yName)
-	rows, widest := make([]string, len(g.series)), 0
+	rows := make([]string, len(g.series))
+	widest := 0
 	for n, name := range g.series {
 		rows[n] = c.fit(name, textSize, 220)
 		widest = max(widest, c.measure(rows[n], textSize))
@@ -37,7 +38,8 @@ func (c *canvas) heatmap(g *grid) error {
 	rowHeight := (c.bottom - c.top) / len(rows)
 	figures := rowHeight >= lineHeight && c.figuresFit(g, (c.right-c.left)/len(g.labels)-6)
 	for n, values := range g.values {
-		top, bottom := c.up(1-float64(n)/float64(len(rows))), c.up(1-float64(n+1)/float64(len(rows)))
+		top := c.up(1 - float64(n)/float64(len(rows)))
+		bottom := c.up(1 - float64(n+1)/float64(len(rows)))
 		if n%(26/rowHeight+1) == 0 {
 			c.write(rows[n], c.left-12, (top+bottom)/2, alignRight, muted)
 		}
@@ -45,7 +47,8 @@ func (c *canvas) heatmap(g *grid) error {
 			if math.IsNaN(v) {
 				continue
 			}
-			left, right := c.across(float64(i)/float64(len(values))), c.across(float64(i+1)/float64(len(values)))
+			left := c.across(float64(i) / float64(len(values)))
+			right := c.across(float64(i+1) / float64(len(values)))
 			c.rect(left, top, max(left+1, right-1), bottom-1, heat(s.share(v)))
 			if !figures {
 				continue

@@ -57,7 +57,8 @@ func (c *canvas) line(g *grid) error {
 	x := func(i int) int { return c.slotCenter(i, len(order)) }
 	if at := positions(g.labels); len(at) > 1 && slices.Min(at) < slices.Max(at) {
 		slices.SortFunc(order, func(a, b int) int { return cmp.Compare(at[a], at[b]) })
-		first, last := at[order[0]], at[order[len(order)-1]]
+		first := at[order[0]]
+		last := at[order[len(order)-1]]
 		inset := min(0.5/float64(len(order)), 0.1)
 		x = func(i int) int { return c.across(inset + (1-2*inset)*(at[i]-first)/(last-first)) }
 		c.frame(g, s, func() { c.placedAxis(g.labels, order, x) })

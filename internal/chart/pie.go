@@ -29,7 +29,8 @@ func pieSlices(g *grid) (parts []slice, total float64, err error) {
 			}
 		}
 		if sum > 0 {
-			parts, total = append(parts, slice{name, sum}), total+sum
+			parts = append(parts, slice{name, sum})
+			total = total + sum
 		}
 	}
 	if len(parts) == 0 {

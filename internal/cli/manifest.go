@@ -110,7 +110,8 @@ func (c applyCommand) Run(ctx context.Context, console *Console) error {
 	if err != nil {
 		return err
 	}
-	files, secrets := make([]api.ManifestFileInput, len(paths)), map[string]string{}
+	files := make([]api.ManifestFileInput, len(paths))
+	secrets := map[string]string{}
 	for i, path := range paths {
 		files[i].FileName = path
 		files[i].Yaml, err = console.readText(path, c.Encoding)

@@ -32,9 +32,11 @@ func (c nextCommand) Run(console *Console) error {
 	if c.After.IsZero() {
 		c.After = time.Now()
 	}
-	ticks, lines := []time.Time{}, []string{t.Describe("en")}
+	ticks := []time.Time{}
+	lines := []string{t.Describe("en")}
 	for at, ok := t.Next(c.After); ok && len(ticks) < c.Count; at, ok = t.Next(at) {
-		ticks, lines = append(ticks, at.In(t.Location())), append(lines, at.In(t.Location()).Format("Mon 2006-01-02 15:04:05 MST"))
+		ticks = append(ticks, at.In(t.Location()))
+		lines = append(lines, at.In(t.Location()).Format("Mon 2006-01-02 15:04:05 MST"))
 	}
 	return c.print(console, map[string]any{"description": lines[0], "ticks": ticks}, func() error { return console.say(lines...) })
 }

@@ -58,14 +58,16 @@ func (s *Service) Preview(
 	}
 	days := period.Of(string(timeRange), time.Now(), zone)
 	vars := days.Vars()
-	vars.Named, vars.Params = variable.Lookup(ctx, s.DB, access.From(ctx)), parameters
+	vars.Named = variable.Lookup(ctx, s.DB, access.From(ctx))
+	vars.Params = parameters
 	panel, err := fill(ctx, &in, vars, language, 0, s.Data.Query)
 	preview := &api.DashboardPanelPreview{
 		TimeRange: days.String(), Number: api.NilIfZero(panel.Number), Change: api.NilIfZero(panel.Change), Text: api.NilIfZero(panel.Text),
 		Rows: panel.Rows, Truncated: panel.Truncated,
 	}
 	if refusal := apperr.As(err); refusal != nil {
-		preview.Error, err = &refusal.Message, nil
+		preview.Error = &refusal.Message
+		err = nil
 	}
 	if panel.PNG != nil {
 		preview.Image = new(layout.DataURL(panel.PNG))

@@ -188,7 +188,8 @@ func (s *Service) summarise(ctx context.Context, a *target.Attempt, modelID stri
 	})
 	panel := &layout.Panel{Title: "Summary", Kind: layout.Text, Wide: true, Text: answer.Text}
 	if f, ok := errors.AsType[*target.Failure](err); ok && (!f.Transient || a.Run.Retries >= a.Schedule.MaxRetries) {
-		panel.Error, err = f.Message, nil
+		panel.Error = f.Message
+		err = nil
 	}
 	return panel, err
 }

@@ -96,7 +96,8 @@ func (a *applier) handOver(ctx context.Context, entries []*entry) ([]string, err
 // reportHandOver notes, in the change of each entry, whether its thing went to the owner.
 func (a *applier) reportHandOver(entries []*entry, changes []*api.ManifestChange, endedWebhooks []string) {
 	for i, e := range entries {
-		t, change := a.stored(e), changes[i]
+		t := a.stored(e)
+		change := changes[i]
 		if !slices.Contains(a.takenAlong, t) {
 			continue
 		}

@@ -27,7 +27,8 @@ var jsonTypes = map[form]any{
 func (s *shape) jsonSchema() keywords {
 	switch s.form {
 	case object:
-		properties, required := keywords{}, []string{}
+		properties := keywords{}
+		required := []string{}
 		for _, f := range s.fields {
 			property := f.jsonSchema()
 			property["description"] = f.description()

@@ -115,7 +115,8 @@ func documents(source string) ([]*yaml.Node, error) {
 			return roots, nil
 		}
 		if err != nil {
-			line, message := 1, err.Error()
+			line := 1
+			message := err.Error()
 			if m := syntaxError.FindStringSubmatch(message); m != nil {
 				line, _ = strconv.Atoi(m[1])
 				message = m[2]
@@ -178,7 +179,8 @@ func (r *reader) file(f *Format, source string) ([]*entry, error) {
 }
 
 func (r *reader) section(f *Format, section pair) ([]*entry, error) {
-	name, node := section.key.Value, section.value
+	name := section.key.Value
+	node := section.value
 	i := slices.IndexFunc(f.kinds, func(k *kind) bool { return k.plural() == name })
 	switch {
 	case name == "version" && node.Value != "1":

@@ -64,7 +64,8 @@ func scheduleAsInput(row map[string]any, mask string) {
 	if row["paused"] != true {
 		delete(row, "paused")
 	}
-	trigger, policy := dig[map[string]any](row, "trigger"), dig[map[string]any](row, "policy")
+	trigger := dig[map[string]any](row, "trigger")
+	policy := dig[map[string]any](row, "policy")
 	if strings.ToLower(dig[string](policy, "overlap")) == usualOverlap(trigger["event"] != nil) {
 		delete(policy, "overlap")
 	}
@@ -136,8 +137,10 @@ func follows(schedule map[string]any) (event, followed string, ok bool) {
 // continueNotifications gives the notifications of an update the ids of the stored ones that they
 // continue, so that a direct address is kept and "on change" remembers its last result.
 func continueNotifications(input map[string]any, e *entry, t *thing) error {
-	inputs, wanted := objects(input, "notifications"), objects(e.value, "notifications")
-	rows, stored := objects(t.row, "notifications"), objects(t.value, "notifications")
+	inputs := objects(input, "notifications")
+	wanted := objects(e.value, "notifications")
+	rows := objects(t.row, "notifications")
+	stored := objects(t.value, "notifications")
 	taken := make([]bool, len(stored))
 	match := func(same func(want, have int) bool) {
 		for i, n := range inputs {

@@ -72,7 +72,8 @@ func (s *Service) planEdit(ctx context.Context, tx *db.Tx, e schedule.Edit) (sto
 		return stored, rows, err
 	}
 	for _, n := range rows {
-		n.ID, n.LastSeen = id.New("ntf"), ""
+		n.ID = id.New("ntf")
+		n.LastSeen = ""
 	}
 	return nil, rows, err
 }

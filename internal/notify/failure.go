@@ -79,7 +79,8 @@ func tellScheduleOwner(ctx context.Context, tx *db.Tx, d *ent.Delivery, failed a
 	if err != nil {
 		return err
 	}
-	failed.UserID, failed.Subject = schedule.OwnerID, schedule.Name
+	failed.UserID = schedule.OwnerID
+	failed.Subject = schedule.Name
 	return alert.Raise(ctx, tx, failed)
 }
 
@@ -88,7 +89,8 @@ func tellRouteOwner(ctx context.Context, tx *db.Tx, d *ent.Delivery, failed aler
 	if route == nil {
 		return err
 	}
-	failed.UserID, failed.Subject = route.OwnerID, route.Name
+	failed.UserID = route.OwnerID
+	failed.Subject = route.Name
 	return alert.Raise(ctx, tx, failed)
 }
 

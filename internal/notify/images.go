@@ -36,7 +36,8 @@ func (s *Service) signImage(attachmentID string, expires time.Time) string {
 
 // ServeImage serves a chart to anyone who holds a link that has not expired, unless its run has become private.
 func (s *Service) ServeImage(w http.ResponseWriter, r *http.Request) {
-	id, expires := r.PathValue("id"), r.PathValue("expires")
+	id := r.PathValue("id")
+	expires := r.PathValue("expires")
 	if !s.Box.Verify(imagePurpose, id+"/"+expires, r.PathValue("signature")) {
 		http.NotFound(w, r)
 		return

@@ -145,7 +145,8 @@ func (l *lane) turnAway() time.Duration {
 	if now.After(l.backlogUntil) {
 		l.backlogFrom = now
 	}
-	pause, longest := max(l.pausedUntil.Sub(now), 0), min(linger+now.Sub(l.backlogFrom), maxComeback)
+	pause := max(l.pausedUntil.Sub(now), 0)
+	longest := min(linger+now.Sub(l.backlogFrom), maxComeback)
 	wait := max(l.comeback.Sub(now), pause) + max(l.pace/2, time.Millisecond)
 	if wait > pause+longest {
 		wait = pause + linger + rand.N(longest)

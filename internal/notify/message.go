@@ -118,7 +118,8 @@ func (s *Service) compose(ctx context.Context, r *report.Report, w wording) *cha
 		file := channel.File{ID: a.ID, Name: a.Name, Title: a.Title, MediaType: a.MediaType}
 		switch {
 		case a.Kind == attachment.KindCHART:
-			file.URL, file.Public = s.imageURL(ctx, r.Run, a.ID), s.public() && !r.Run.Private
+			file.URL = s.imageURL(ctx, r.Run, a.ID)
+			file.Public = s.public() && !r.Run.Private
 			m.Images = append(m.Images, file)
 		case a.Kind == attachment.KindFILE || a.Kind == attachment.KindEXPORT && w.kind == entchannel.KindEMAIL: // elsewhere an export has its own link
 			file.URL = s.Config.PublicURL + "/files/" + a.ID

@@ -114,14 +114,16 @@ func (s *Service) check(
 		}
 	}
 
-	channelID, address := api.Or(in.ChannelID, ""), api.Or(in.URL, "")
+	channelID := api.Or(in.ChannelID, "")
+	address := api.Or(in.URL, "")
 	switch {
 	case channelID != "" && address != "":
 		err = apperr.Invalid("url", "give a channel or a direct address, not both")
 	case channelID != "" && channels[channelID] == nil:
 		err = apperr.Invalid("channelId", "there is no such channel")
 	case channelID != "":
-		n.ChannelID, n.Kind = channelID, string(channels[channelID].Kind)
+		n.ChannelID = channelID
+		n.Kind = string(channels[channelID].Kind)
 	default:
 		err = s.checkDirect(ctx, n, in, stored)
 	}

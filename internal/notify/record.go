@@ -82,7 +82,8 @@ func retryAfter(d *ent.Delivery, failure *channel.Error, now time.Time) time.Dur
 
 // record stores how an attempt went. Failure is nil when every part has arrived.
 func (s *Service) record(ctx context.Context, job Job, p *parcel, failure *channel.Error, lane *lane) (again time.Duration, err error) {
-	now, d := time.Now(), p.Delivery
+	now := time.Now()
+	d := p.Delivery
 	var words i18n.Text
 	if failure != nil {
 		words = failure.Message

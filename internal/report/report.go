@@ -136,6 +136,7 @@ func (s *stored) Read(into []byte) (int, error) {
 		return 0, io.EOF
 	}
 	n := copy(into, s.piece)
-	s.piece, s.read = s.piece[n:], s.read+n
+	s.piece = s.piece[n:]
+	s.read = s.read + n
 	return n, nil
 }

@@ -145,7 +145,8 @@ func readDiscord(c *check) {
 	c.require(c.body.Get("allowed_mentions.parse").Raw == "[]" && !strings.Contains(string(c.JSON), "@everyone"), "mentions")
 	var all string
 	for _, embed := range c.body.Get("embeds").Array() {
-		title, description := embed.Get("title").Str, embed.Get("description")
+		title := embed.Get("title").Str
+		description := embed.Get("description")
 		c.length("50035: title", title, 256)
 		if description.Exists() {
 			c.length("50035: description", description.Str, 4096)

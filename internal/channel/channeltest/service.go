@@ -60,7 +60,8 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	post, err := readPost(r)
 	s.mu.Lock()
 	s.calls++
-	call, intercept := s.calls, s.intercept
+	call := s.calls
+	intercept := s.intercept
 	s.mu.Unlock()
 	if intercept != nil && intercept(call, w, r) {
 		return

@@ -52,7 +52,8 @@ func StartMailbox(t testing.TB, config *tls.Config, implicit bool) *Mailbox {
 	server := smtp.NewServer(smtp.BackendFunc(func(conn *smtp.Conn) (smtp.Session, error) {
 		return &session{box: box, conn: conn}, nil
 	}))
-	server.AllowInsecureAuth, server.TLSConfig = true, config
+	server.AllowInsecureAuth = true
+	server.TLSConfig = config
 	if implicit {
 		listener = tls.NewListener(listener, config)
 	}

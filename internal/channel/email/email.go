@@ -66,7 +66,8 @@ type Config struct {
 // Apply implements channel.Channel.
 func (c *Config) Apply(input any) error {
 	in := input.(*api.SMTPInput)
-	username, password := api.Or(in.Username, ""), in.Password
+	username := api.Or(in.Username, "")
+	password := in.Password
 	sameServer := strings.EqualFold(strings.TrimSpace(in.Host), c.Host)
 	oauth, err := c.OAuth.with(in.Oauth, sameServer)
 	if err != nil {

@@ -57,7 +57,8 @@ type letter struct {
 func newLetter(m *channel.Message, unsubscribe string) *letter {
 	body, cut := markup.Parse(m.Body)
 	l := &letter{Message: m, body: body, images: m.UploadedImages()}
-	l.files, l.footer = m.UploadedFiles(), m.Footer(cut, len(l.images))
+	l.files = m.UploadedFiles()
+	l.footer = m.Footer(cut, len(l.images))
 	l.unsubscribe = unsubscribe
 	if unsubscribe != "" {
 		l.footer = append(l.footer, markup.Block{Spans: []markup.Span{

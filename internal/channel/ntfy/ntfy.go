@@ -36,7 +36,8 @@ func (c *Config) Apply(input any) error {
 	if in.Token == nil && c.Token != "" && in.URL != "" && netguard.Origin(in.URL) != netguard.Origin(c.URL) {
 		return apperr.Invalid("token", "must be given again when the server changes")
 	}
-	c.URL, c.Token = strings.TrimRight(cmp.Or(in.URL, c.URL), "/ "), strings.TrimSpace(api.Or(in.Token, c.Token))
+	c.URL = strings.TrimRight(cmp.Or(in.URL, c.URL), "/ ")
+	c.Token = strings.TrimSpace(api.Or(in.Token, c.Token))
 	return nil
 }
 

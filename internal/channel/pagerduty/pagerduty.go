@@ -51,7 +51,8 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 	return lo.Map(incidents, func(incident channel.Incident, _ int) channel.Part {
 		event := channel.Object{"event_action": "resolve", "dedup_key": "belfry/" + incident.Key}
 		if !incident.Resolved {
-			event["event_action"], event["links"] = "trigger", []channel.Object{{"href": incident.Link, "text": "Belfry"}}
+			event["event_action"] = "trigger"
+			event["links"] = []channel.Object{{"href": incident.Link, "text": "Belfry"}}
 			event["payload"] = channel.Object{
 				"summary":        tmpl.OneLine(incident.Summary, maxSummary/4),
 				"source":         cmp.Or(m.Origin, "Belfry"),

@@ -131,10 +131,12 @@ func newRun(text string, style markup.Style, block markup.Block) textRun {
 		run.Weight = "Bolder"
 	}
 	if style.Code || block.Kind == markup.Code {
-		run.FontType, run.Text = "Monospace", keepAlignment.Replace(text)
+		run.FontType = "Monospace"
+		run.Text = keepAlignment.Replace(text)
 	}
 	if style.URL != "" {
-		run.Color, run.SelectAction = "Accent", channel.Object{"type": "Action.OpenUrl", "url": style.URL}
+		run.Color = "Accent"
+		run.SelectAction = channel.Object{"type": "Action.OpenUrl", "url": style.URL}
 	}
 	return run
 }

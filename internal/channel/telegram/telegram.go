@@ -117,7 +117,8 @@ func (c *Config) photo(image channel.File) channel.Part {
 	part := channel.FilePart(image, channel.JSON(fields), func(ctx context.Context, client *http.Client) error {
 		return channel.Upload(c.method("sendPhoto"), fields, "photo", "chart.png", image).Post(ctx, client)
 	})
-	part.Key, part.Title = "photo-"+image.ID, caption
+	part.Key = "photo-" + image.ID
+	part.Title = caption
 	return part
 }
 

@@ -42,7 +42,8 @@ type Config struct {
 // Apply implements channel.Channel.
 func (c *Config) Apply(input any) error {
 	in := input.(*api.WebhookInput)
-	c.URL, c.Secret = cmp.Or(in.URL, c.URL), api.Or(in.Secret, c.Secret)
+	c.URL = cmp.Or(in.URL, c.URL)
+	c.Secret = api.Or(in.Secret, c.Secret)
 	return nil
 }
 

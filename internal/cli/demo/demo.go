@@ -86,17 +86,21 @@ func (s Service) Load(ctx context.Context) (done []string, err error) {
 // sales is orders from 120 days before today to 60 after, so that the demo's schedules have a yesterday for a while.
 func sales(today time.Time) io.Reader {
 	random := rand.New(rand.NewPCG(1, 2))
-	regions, channels := []string{"North", "North", "South", "East", "West", "West", "West"}, []string{"Web", "Web", "Shop", "Partner"}
-	products, prices := []string{"Desk", "Chair", "Lamp", "Shelf", "Monitor arm"}, []float64{420, 189, 49.9, 135, 79}
+	regions := []string{"North", "North", "South", "East", "West", "West", "West"}
+	channels := []string{"Web", "Web", "Shop", "Partner"}
+	products := []string{"Desk", "Chair", "Lamp", "Shelf", "Monitor arm"}
+	prices := []float64{420, 189, 49.9, 135, 79}
 	var csv strings.Builder
 	csv.WriteString("day,region,channel,product,units,amount\n")
 	for offset := -120; offset <= 60; offset++ {
-		day, orders := today.AddDate(0, 0, offset), 50+offset/8+random.IntN(15)
+		day := today.AddDate(0, 0, offset)
+		orders := 50 + offset/8 + random.IntN(15)
 		if day.Weekday() == time.Saturday || day.Weekday() == time.Sunday {
 			orders /= 2
 		}
 		for range orders {
-			product, units := random.IntN(len(products)), 1+random.IntN(3)
+			product := random.IntN(len(products))
+			units := 1 + random.IntN(3)
 			fmt.Fprintf(&csv, "%s,%s,%s,%s,%d,%.2f\n", day.Format(time.DateOnly), regions[random.IntN(len(regions))],
 				channels[random.IntN(len(channels))], products[product], units, float64(units)*prices[product])
 		}

@@ -83,7 +83,8 @@ func (p *Panel) Evidence(key, query string) figure.Source {
 	s := figure.Source{Key: key, Name: p.Title, Query: query, Text: p.Text, Rows: p.Rows, Tabular: p.Kind != Text, Empty: p.Number == "" && len(p.Rows) == 0}
 	s.Columns = lo.Map(p.Columns, func(c Column, _ int) string { return c.Name })
 	if p.Number != "" {
-		s.Columns, s.Rows = []string{"", p.Unit, "%"}, [][]string{{p.Title, p.Number, p.Change}}
+		s.Columns = []string{"", p.Unit, "%"}
+		s.Rows = [][]string{{p.Title, p.Number, p.Change}}
 	}
 	return s
 }
@@ -138,7 +139,8 @@ func (p *Panel) fillNumber(column string, row []any, more bool) error {
 }
 
 func (p *Panel) fillRows(columns []string, rows [][]any, more bool) {
-	p.Truncated, p.Rows = more, make([][]string, len(rows))
+	p.Truncated = more
+	p.Rows = make([][]string, len(rows))
 	for j, name := range columns {
 		numeric := !slices.ContainsFunc(rows, func(row []any) bool { return row[j] != nil && !table.IsNumber(row[j]) })
 		p.Columns = append(p.Columns, Column{Name: name, Numeric: numeric})

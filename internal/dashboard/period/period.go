@@ -26,7 +26,8 @@ type Period struct {
 // Of returns the period that a range, such as LAST_7_DAYS, means at a tick.
 func Of(timeRange string, tick time.Time, zone *time.Location) Period {
 	today := wallclock.Date(tick, zone)
-	tomorrow, month := today.AddDate(0, 0, 1), wallclock.FirstOfMonth(today)
+	tomorrow := today.AddDate(0, 0, 1)
+	month := wallclock.FirstOfMonth(today)
 	p := Period{tick: tick, zone: zone}
 	switch timeRange {
 	case "TODAY":
@@ -54,8 +55,10 @@ func Of(timeRange string, tick time.Time, zone *time.Location) Period {
 
 // before is the months and days up to end, compared with as many before them.
 func (p Period) before(end time.Time, months, days int) Period {
-	p.From, p.To = end.AddDate(0, -months, -days), end
-	p.PreviousFrom, p.PreviousTo = p.From.AddDate(0, -months, -days), p.From
+	p.From = end.AddDate(0, -months, -days)
+	p.To = end
+	p.PreviousFrom = p.From.AddDate(0, -months, -days)
+	p.PreviousTo = p.From
 	return p
 }
 

@@ -133,7 +133,8 @@ func (d *drafter) titleSpots(title string) []spot {
 
 	spots := longest(found)
 	for i, s := range spots {
-		s.value, s.personal = title[s.Start:s.End], d.isPersonal()
+		s.value = title[s.Start:s.End]
+		s.personal = d.isPersonal()
 		s.doubted = s.doubted || mentions(d.task, s.value)
 		spots[i] = d.following(s)
 	}
@@ -175,7 +176,8 @@ func (d *drafter) following(s spot) spot {
 	if len(templates) != 1 || templates[0] == "" || !distinctive(s.value) {
 		return s
 	}
-	s.readings, s.doubted = []reading{templateReading(templates[0], "", templates[0], true)}, false
+	s.readings = []reading{templateReading(templates[0], "", templates[0], true)}
+	s.doubted = false
 	return s
 }
 

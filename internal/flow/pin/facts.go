@@ -83,7 +83,8 @@ func (f fact) reading(likely bool) reading {
 
 // factParts finds the run's facts in a literal.
 func (d *drafter) factParts(l literal) []spot {
-	text, core := tmpl.Blank(l.inner), l.core()
+	text := tmpl.Blank(l.inner)
+	core := l.core()
 	var parts []spot
 	for _, f := range d.facts {
 		spans := occurrences(text, strings.ReplaceAll(f.text, "'", "''"))

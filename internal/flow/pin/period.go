@@ -73,7 +73,8 @@ func (d *drafter) givenMonth(date time.Time) string {
 
 // givenDates reads a month or a day as the period that the run is given, or as one of that period's edges.
 func (d *drafter) givenDates(n notation, date time.Time, l literal) []reading {
-	month, year := d.givenMonth(date), d.givenYear(date)
+	month := d.givenMonth(date)
+	year := d.givenYear(date)
 	given := func(template string) []reading {
 		return []reading{templateReading(template, i18n.Say("The date that the run is given"), template, false)}
 	}

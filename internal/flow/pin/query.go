@@ -140,7 +140,8 @@ func (d *drafter) literalSpots(l literal) []spot {
 
 // literalParts finds the spots within a literal's inner text. It has parts only if they cover all in it that may change.
 func (d *drafter) literalParts(l literal) []spot {
-	text, core := tmpl.Blank(l.inner), l.core()
+	text := tmpl.Blank(l.inner)
+	core := l.core()
 	parts := longest(slices.Concat(d.factParts(l), d.timeParts(text, l)))
 	if !l.IsString {
 		parts = slices.DeleteFunc(parts, func(s spot) bool { return s.Span != core })

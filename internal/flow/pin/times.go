@@ -91,7 +91,8 @@ func (d *drafter) writtenTimes(text string, l *literal) []spot {
 	var taken []sqltmpl.Span
 	for _, n := range notations {
 		for _, at := range n.pattern.FindAllStringIndex(text, -1) {
-			span, rest := sqltmpl.Span{Start: at[0], End: at[1]}, text[at[1]:]
+			span := sqltmpl.Span{Start: at[0], End: at[1]}
+			rest := text[at[1]:]
 			date, err := time.Parse(n.layout, text[span.Start:span.End])
 			withinLonger := slices.ContainsFunc(taken, func(other sqltmpl.Span) bool { return other != span && other.Overlaps(span) })
 			if err != nil || withinLonger || isWordEnd(text[:span.Start]) || isWordStart(rest) && !timeOfDay.MatchString(rest) {
@@ -245,7 +246,8 @@ func withoutCalendarTable(q *query, literals []literal) []literal {
 	}
 	var table []literal
 	for i := 1; i < len(literals); i++ {
-		number, name := literals[i-1], literals[i]
+		number := literals[i-1]
+		name := literals[i]
 		if number.After == "THEN" && name.Before == "THEN" && plainNumber.MatchString(number.inner) && spokenTime.MatchString(name.inner) {
 			table = append(table, number, name)
 			if i+1 < len(literals) && literals[i+1].Before == "ELSE" {

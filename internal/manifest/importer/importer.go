@@ -57,7 +57,8 @@ func (r *Result) name(text string) string {
 }
 
 func (r *Result) addSchedule(schedule object, tag string) {
-	schedule["paused"], schedule["tags"] = true, []any{tag}
+	schedule["paused"] = true
+	schedule["tags"] = []any{tag}
 	r.Document["schedules"] = append(r.Document["schedules"], schedule)
 }
 

@@ -191,7 +191,8 @@ func (r rule) trigger(zone string) (when object, remark string) {
 		}
 		return intervalTrigger(time.Duration(n)*unit, anchor), remark
 	}
-	minute, hour := r.TriggerAtMinute, r.TriggerAtHour
+	minute := r.TriggerAtMinute
+	hour := r.TriggerAtHour
 	fromResume := fmt.Sprintf("It counts from the moment that you resume it, and does not keep to %02d:%02d", hour, minute)
 	switch r.Field {
 	case "cronExpression":

@@ -84,7 +84,8 @@ func (s *Service) keepAll(ctx context.Context, a *target.Attempt, row *ent.Datab
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	q.All, q.Timeout = true, sqlread.MaxTimeout
+	q.All = true
+	q.Timeout = sqlread.MaxTimeout
 	whole, err := s.query(ctx, row, q)
 	if err != nil {
 		return err

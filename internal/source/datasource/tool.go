@@ -141,7 +141,8 @@ func (s *Service) queryForModel(ctx context.Context, a *target.Attempt, row *ent
 	if err := s.refuseClock(ctx, row, q.SQL, vars); err != nil {
 		return nil, err
 	}
-	q.SQL, q.Params = statement, params
+	q.SQL = statement
+	q.Params = params
 	return s.QueryInRun(ctx, a, row.ID, q)
 }
 

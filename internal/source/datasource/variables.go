@@ -48,7 +48,8 @@ func aboutVariables(job *tool.Job) string {
 	vars := job.Attempt.Vars().ForModel()
 	var lines []string
 	for _, name := range valueNames(vars, job.Attempt.Schedule.Prompt) {
-		line, value := "- {{"+name+"}}", vars.Lookup(name).Text
+		line := "- {{" + name + "}}"
+		value := vars.Lookup(name).Text
 		if value != "" && len(value) <= maxShownValue && strings.Contains(job.Prompt, value) {
 			line += fmt.Sprintf(" is %q", value)
 		}

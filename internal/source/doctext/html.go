@@ -106,7 +106,8 @@ func (w *htmlWriter) token(t html.Token) {
 		if t.DataAtom == atom.Pre {
 			w.pre++
 		} else if t.DataAtom == atom.A && w.base != nil {
-			w.link, w.linked = w.href(t), false
+			w.link = w.href(t)
+			w.linked = false
 		}
 	case t.Type == html.EndTagToken:
 		w.part(strings.TrimRight(breaks[t.DataAtom], "#-| "))
@@ -121,7 +122,8 @@ func (w *htmlWriter) token(t html.Token) {
 
 // part keeps the wider of two gaps, with the marker of the later one.
 func (w *htmlWriter) part(gap string) {
-	held, lines := strings.Count(w.gap, "\n"), strings.Count(gap, "\n")
+	held := strings.Count(w.gap, "\n")
+	lines := strings.Count(gap, "\n")
 	switch marker := strings.TrimLeft(gap, "\n"); {
 	case gap == "":
 	case lines == 0 && held == 0:

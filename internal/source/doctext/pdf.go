@@ -121,7 +121,8 @@ func pdfPage(reader pdfium.Pdfium, page requests.Page) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	lines, hasForm := []string{printed.Text, ""}, false
+	lines := []string{printed.Text, ""}
+	hasForm := false
 	for i := range annotations.Count {
 		a, err := reader.FPDFPage_GetAnnot(&requests.FPDFPage_GetAnnot{Page: page, Index: i})
 		if err != nil {

@@ -61,7 +61,8 @@ func words(text string) (all []string) {
 			if end < 0 {
 				end = len(field)
 			}
-			all, field = append(all, field[:end]), field[end:]
+			all = append(all, field[:end])
+			field = field[end:]
 		}
 	}
 	return all
@@ -150,7 +151,8 @@ func Keys(query string) []Key {
 			continue
 		}
 		seen[word] = true
-		key, plain := Key{Weight: 1}, !strings.ContainsFunc(word, unicode.IsNumber)
+		key := Key{Weight: 1}
+		plain := !strings.ContainsFunc(word, unicode.IsNumber)
 		for _, stem := range stems(letters) {
 			key.Terms = append(key.Terms, Term{stem, plain && utf8.RuneCountInString(stem) >= part})
 		}
@@ -165,7 +167,8 @@ func Keys(query string) []Key {
 
 // compoundParts looks for a compound's start and its end as words of their own: Urlaub and Anspruch for Urlaubsanspruch.
 func compoundParts(stem []rune) []Key {
-	start, end := Key{Weight: 0.4}, Key{Weight: 0.4}
+	start := Key{Weight: 0.4}
+	end := Key{Weight: 0.4}
 	for i := part; i <= len(stem)-part; i++ {
 		start.Terms = append(start.Terms, Term{Text: string(stem[:i])})
 		if len(stem)-i > part {

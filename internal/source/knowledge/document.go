@@ -157,14 +157,16 @@ func place(ctx context.Context, tx *db.Tx, row *ent.Document, in api.AddDocument
 	limit := maxOnSchedule
 	switch {
 	case in.KnowledgeBaseID != nil:
-		beside, limit = document.KnowledgeBaseID(*in.KnowledgeBaseID), maxInBase
+		beside = document.KnowledgeBaseID(*in.KnowledgeBaseID)
+		limit = maxInBase
 	case in.ScheduleID != nil:
 		if err := steer(ctx, tx, *in.ScheduleID); err != nil {
 			return err
 		}
 		beside = document.ScheduleID(*in.ScheduleID)
 	default:
-		beside, limit = document.And(unplaced, document.UploaderID(row.UploaderID), document.IDNEQ(row.ID)), 10*maxOnSchedule
+		beside = document.And(unplaced, document.UploaderID(row.UploaderID), document.IDNEQ(row.ID))
+		limit = 10 * maxOnSchedule
 	}
 	ctx = access.System(ctx)
 	if in.KnowledgeBaseID != nil || in.ScheduleID != nil {

@@ -44,7 +44,8 @@ func (s *Service) Embed(ctx context.Context) (total int, err error) {
 		total += count
 		var problem i18n.Text
 		if refusal := apperr.As(failed); refusal != nil {
-			problem, failed = refusal.Message, nil
+			problem = refusal.Message
+			failed = nil
 		}
 		if failed == nil && (problem != "" || base.EmbeddingProblem != "") {
 			failed = s.db.Tx(ctx, func(tx *db.Tx) error {
@@ -110,7 +111,8 @@ func (s *Service) byMeaning(ctx context.Context, base *ent.KnowledgeBase, query 
 	if err != nil {
 		return nil, err
 	}
-	wanted, scores := fulltext.Pack(vectors[0]), map[int64]float64{}
+	wanted := fulltext.Pack(vectors[0])
+	scores := map[int64]float64{}
 	for err == nil && rows.Next() {
 		var id int64
 		var embedding []byte

@@ -42,7 +42,8 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (offer tool.Offer, e
 	}
 	if len(searched.documents) == 0 {
 		if whole != "" {
-			offer.Context, offer.Evidence = inference.Paragraphs(citing, whole), true
+			offer.Context = inference.Paragraphs(citing, whole)
+			offer.Evidence = true
 		}
 		return offer, nil
 	}
@@ -55,7 +56,8 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (offer tool.Offer, e
 	for _, base := range searched.bases {
 		description += "\n" + base.Name + ": " + tmpl.Shorten(base.Description, 300)
 	}
-	offer.Context, offer.Evidence = inference.Paragraphs(citing, whole, quote(first)), true
+	offer.Context = inference.Paragraphs(citing, whole, quote(first))
+	offer.Evidence = true
 	offer.Tools = []tool.Tool{tool.New("search_knowledge", description,
 		`{"type":"object","properties":{"query":{"type":"string","description":"Words that the passage would have."}},"required":["query"]}`, search)}
 	return offer, err

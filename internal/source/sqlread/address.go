@@ -93,7 +93,8 @@ var notWord = regexp.MustCompile(`[\W_]+`)
 func translate(kind Kind, query url.Values) {
 	bare := func(s string) string { return strings.ToLower(notWord.ReplaceAllString(s, "")) }
 	// In this order a mode wins over a mere switch.
-	switches, given := []string{"ssl", "usessl", "sslmode", "sslaccept"}, maps.Clone(query)
+	switches := []string{"ssl", "usessl", "sslmode", "sslaccept"}
+	given := maps.Clone(query)
 	rank := func(key string) int { return slices.Index(switches, bare(key)) }
 	for _, key := range slices.SortedFunc(maps.Keys(given), func(a, b string) int { return rank(a) - rank(b) }) {
 		value := given.Get(key)

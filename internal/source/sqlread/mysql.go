@@ -36,9 +36,11 @@ func openMySQL(ctx context.Context, a *Address, timeout time.Duration) (session,
 	config.User = a.url.User.Username()
 	config.Passwd = a.password()
 	config.DBName = a.database()
-	config.Net, config.Addr = "tcp", net.JoinHostPort(a.url.Hostname(), cmp.Or(a.url.Port(), "3306"))
+	config.Net = "tcp"
+	config.Addr = net.JoinHostPort(a.url.Hostname(), cmp.Or(a.url.Port(), "3306"))
 	if socket := a.url.Query().Get("socket"); socket != "" {
-		config.Net, config.Addr = "unix", socket
+		config.Net = "unix"
+		config.Addr = socket
 	}
 	config.TLSConfig = cmp.Or(a.url.Query().Get("tls"), "preferred")
 	config.DialFunc = a.dial
@@ -126,7 +128,8 @@ func (s *mysqlSession) query(ctx context.Context, statement string, args []any, 
 }
 
 func mysqlRow(rows *sql.Rows, types []*sql.ColumnType) ([]any, error) {
-	row, into := make([]any, len(types)), make([]any, len(types))
+	row := make([]any, len(types))
+	into := make([]any, len(types))
 	for i := range row {
 		into[i] = &row[i]
 	}

@@ -240,7 +240,8 @@ func (s *postgresSession) bind(ctx context.Context, statement string, args []any
 
 // postgresArgs gives each argument the type that its literal would have, so that text can stand for a date.
 func postgresArgs(args []any) (values [][]byte, types []uint32) {
-	values, types = make([][]byte, len(args)), make([]uint32, len(args))
+	values = make([][]byte, len(args))
+	types = make([]uint32, len(args))
 	for i, arg := range args {
 		switch v := arg.(type) {
 		case nil:

@@ -151,7 +151,8 @@ func withoutZones(args []any) (plain []any, zoned bool) {
 	plain = slices.Clone(args)
 	for i, arg := range args {
 		if moment, ok := arg.(UTC); ok {
-			plain[i], zoned = string(moment), true
+			plain[i] = string(moment)
+			zoned = true
 		}
 	}
 	return plain, zoned

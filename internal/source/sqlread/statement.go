@@ -54,7 +54,8 @@ func prepare(kind Kind, text string, params map[string]any, shared bool) (statem
 				value = quoted.on(kind)
 			}
 			if !shared || !slices.Contains(names, token) {
-				names, args = append(names, token), append(args, value)
+				names = append(names, token)
+				args = append(args, value)
 			}
 			placeholder := "?"
 			if kind == Postgres && shared {
@@ -63,12 +64,14 @@ func prepare(kind Kind, text string, params map[string]any, shared bool) (statem
 				placeholder = "$" + strconv.Itoa(len(args))
 			}
 			if m := typeName.FindSubmatch(written()); m != nil {
-				name, unit := strings.ToUpper(string(m[1])), ""
+				name := strings.ToUpper(string(m[1]))
+				unit := ""
 				if kind == Postgres && name == "INTERVAL" {
 					unit = intervalUnit.FindString(rest)
 				}
 				out.Truncate(out.Len() - len(m[0]))
-				placeholder, rest = typed(kind, name, placeholder, unit), rest[len(unit):]
+				placeholder = typed(kind, name, placeholder, unit)
+				rest = rest[len(unit):]
 			} else if kind == Postgres && needsDateType(value, written(), rest) {
 				placeholder = typed(kind, "DATE", placeholder, "")
 			}

@@ -116,7 +116,8 @@ func (s statement) sqliteCall(at int) (Clock, bool) {
 
 // sqliteNow finds the time that a date function is given, if that is the present: 'now', or none at all.
 func (s statement) sqliteNow(at int) (span Span, form string, found bool) {
-	arguments, end := s.arguments(at+1), s[s.closing(at+1)]
+	arguments := s.arguments(at + 1)
+	end := s[s.closing(at+1)]
 	for _, argument := range arguments {
 		if s.is(argument, "'NOW'") {
 			return Span{s[argument].start, s[argument].end}, "?", true
@@ -175,7 +176,8 @@ func (s statement) postgresInstant(at int) Clock {
 		return clock
 	}
 	clock.Local = "CAST({{scheduled_at}} AS timestamp)"
-	namesZone, takesDate := false, false
+	namesZone := false
+	takesDate := false
 	for i := range s {
 		namesZone = namesZone || s.is(i, "ZONE", "TIMEZONE")
 		takesDate = takesDate || s.is(i, "DATE", "DATE_TRUNC", "DATE_PART", "EXTRACT", "TO_CHAR")
@@ -202,7 +204,8 @@ func (s statement) postgresWord(at int) (Clock, bool) {
 }
 
 func (s statement) mysqlClock(at int) (Clock, bool) {
-	span, called := s.call(at), s.is(at+1, "(")
+	span := s.call(at)
+	called := s.is(at+1, "(")
 	switch s.word(at) {
 	case "CURRENT_DATE", "CURDATE":
 		return Clock{Span: span, Probe: sessionDate, Day: "CAST({{date}} AS DATE)"}, called || s.is(at, "CURRENT_DATE")

@@ -89,7 +89,8 @@ func (s follower) usageOfName(name string) usage {
 
 // directUsage looks only at the operator or the call next to an expression.
 func (s follower) directUsage(e expression) usage {
-	before, after := s.signBefore(e), s.signAfter(e)
+	before := s.signBefore(e)
+	after := s.signAfter(e)
 	isCast := s.is(e.last+1, "AS") && s.is(e.first-2, "CAST") || s.is(e.last+1, "::")
 	switch {
 	case before == "||", after == "||":

@@ -58,7 +58,8 @@ func Literals(kind sqlread.Kind, query string) []Literal {
 			literal.Inner = Span{t.start + strings.IndexByte(t.text, '\'') + 1, t.end - 1}
 		}
 		literal.Operator, literal.Subject = tokens.comparison(at)
-		literal.Before, literal.After = tokens.word(at-1), tokens.word(at+1)
+		literal.Before = tokens.word(at - 1)
+		literal.After = tokens.word(at + 1)
 		literal.Call, literal.Argument = tokens.callOf(at)
 		literals = append(literals, literal)
 	}

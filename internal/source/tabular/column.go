@@ -98,10 +98,13 @@ type column struct {
 	values, missing, booleans int
 	numbers, dates            choice
 	signs                     amountSigns
-	// code is the first value that looks like one, and otherUnit the first number whose unit is not unit.
-	code, otherUnit example
-	// padded is a number with a leading zero, and amounts says that another is written as no code is.
-	padded  example
+	// code is the first value that looks like a code.
+	code example
+	// otherUnit is the first number whose unit differs from unit.
+	otherUnit example
+	// padded is the first number with a leading zero.
+	padded example
+	// amounts says that some number has a unit or a separator, which a code would not have.
 	amounts bool
 	unit    string
 	// serials counts the numbers that could be a spreadsheet's count of days.
@@ -158,7 +161,8 @@ func (c *column) observeDate(line int, cell string) (isDate bool) {
 		if i == 0 || strings.ContainsAny(cell[:min(3, len(cell))], "/-.") {
 			days[i] = parseDate(cell, order)
 		}
-		c.dates.ways[i].count(days[i].ok, !days[i].at.Equal(days[i].at.Truncate(24*time.Hour)), line, cell)
+		hasTime := !days[i].at.Equal(days[i].at.Truncate(24 * time.Hour))
+		c.dates.ways[i].count(days[i].ok, hasTime, line, cell)
 		c.dates.ways[i].zoned = c.dates.ways[i].zoned || days[i].zoned
 		for j, other := range days[:i] {
 			if other.ok && days[i].ok && !other.at.Equal(days[i].at) {
@@ -279,7 +283,8 @@ func (c *column) misfits(way int) string {
 
 func (c *column) settleDates(way int) (notes []i18n.Text) {
 	r := c.dates.ways[way]
-	c.order, c.Type = orders[way], typeDate
+	c.order = orders[way]
+	c.Type = typeDate
 	if r.fine {
 		c.Type = typeDateTime
 	}
@@ -301,7 +306,8 @@ func (c *column) keptMisfits(r reading) []i18n.Text {
 
 // whyText explains a column of text in which many values are numbers, dates or quantities.
 func (c *column) whyText() []i18n.Text {
-	numbers, dates := c.numbers.most(), c.dates.most()
+	numbers := c.numbers.most()
+	dates := c.dates.most()
 	switch {
 	case c.readAs == AsText || c.values == 0:
 		return nil
@@ -329,17 +335,21 @@ func (c *column) convert(cell string) any {
 	case typeBoolean:
 		return strings.EqualFold(cell, "true")
 	case typeInteger, typeReal:
-		if n := c.readAs.parse(cell, c.mark); n.ok && c.Type == typeInteger {
+		n := c.readAs.parse(cell, c.mark)
+		switch {
+		case n.ok && c.Type == typeInteger:
 			return n.integer
-		} else if n.ok {
+		case n.ok:
 			return n.value
-		} else if c.dropsMisfits {
+		case c.dropsMisfits:
 			return nil
 		}
 	case typeDate, typeDateTime:
-		if d := parseDate(cell, c.order); d.ok && c.Type == typeDate {
+		d := parseDate(cell, c.order)
+		switch {
+		case d.ok && c.Type == typeDate:
 			return d.at.Format(time.DateOnly)
-		} else if d.ok {
+		case d.ok:
 			return d.at.Format(time.DateTime + ".999999999")
 		}
 	}

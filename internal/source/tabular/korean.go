@@ -29,7 +29,8 @@ func parseKorean(cell string) number {
 	}
 	var total, group, digits float64
 	// Sizes must fall, both from group to group and within one.
-	groupSize, partSize := math.Inf(1), math.Inf(1)
+	groupSize := math.Inf(1)
+	partSize := math.Inf(1)
 	for _, term := range koreanTerm.FindAllString(m[3], -1) {
 		size, isSize := koreanSizes[term]
 		switch {
@@ -45,7 +46,8 @@ func parseKorean(cell string) number {
 		case size >= myriad && size < groupSize && group+digits > 0:
 			total += (group + digits) * size
 			group, digits = 0, 0
-			groupSize, partSize = size, math.Inf(1)
+			groupSize = size
+			partSize = math.Inf(1)
 		default:
 			return number{}
 		}

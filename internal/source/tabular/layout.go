@@ -132,7 +132,8 @@ func findLayout(s sheet, headerRow *int) (layout, error) {
 	l, err := guessLayout(firstTable(sample))
 	if err != nil && s.secondary {
 		// A summary beside a workbook's main table often has no names, and should not hold the import up.
-		l, err = unheaded(sample), nil
+		l = unheaded(sample)
+		err = nil
 		l.notes = []i18n.Text{i18n.Say("The sheet has no column names, so every line was read as data.")}
 	}
 	return l, err
@@ -152,7 +153,8 @@ func guessLayout(sample []row) (layout, error) {
 	for at+2 < len(sample) && isLowerHeader(sample[at], sample[at+1], sample[at+2]) {
 		at++
 	}
-	header, below := sample[at], sample[at+1:]
+	header := sample[at]
+	below := sample[at+1:]
 	if len(below) > 0 && looksLikeData(header, below[0]) {
 		return layout{}, apperr.Invalid("headerRow", "line %d looks like data, not like column names; give the line of the names, or 0 if there are none", header.line)
 	}
@@ -184,8 +186,8 @@ func isLowerHeader(upper, lower, next row) bool {
 	return headsValues(lower, next) && (fewerNames || betterNames) && lower.filled() == len(lower.cells)
 }
 
-// headerIndex passes over titles and export details: rows much narrower than the table,
-// or a short block that an empty line parts from a row of names.
+// headerIndex finds the row of column names. It skips titles and export details: rows much narrower than the table,
+// or a short block with an empty line between it and a row of names.
 func headerIndex(sample []row) int {
 	widths := make([]int, len(sample))
 	for i, r := range sample {
@@ -199,8 +201,10 @@ func headerIndex(sample []row) int {
 	}
 	at := slices.IndexFunc(widths, func(w int) bool { return w*3 > wide*2 })
 	for i := at + 1; i < min(at+8, len(sample)-1); i++ {
-		if sample[i].line > sample[i-1].line+1 && widths[i] >= wide && headsValues(sample[i], sample[i+1]) && !isUnits(sample[i], sample[i+1]) &&
-			!awaitsValues(sample[i], sample[i+1]) && !goesOn(sample[at:i], sample[i+1]) {
+		r, next := sample[i], sample[i+1]
+		belowGap := r.line > sample[i-1].line+1
+		hasNames := widths[i] >= wide && headsValues(r, next) && !isUnits(r, next) && !awaitsValues(r, next)
+		if belowGap && hasNames && !goesOn(sample[at:i], next) {
 			return i
 		}
 	}

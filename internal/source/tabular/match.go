@@ -114,7 +114,8 @@ func isSumOf(n *number, parts series, rounding float64) bool {
 	if n.value == 0 || parts.nonzero == 0 {
 		return false
 	}
-	off, size := math.Abs(n.value-parts.sum), math.Abs(n.value)
+	off := math.Abs(n.value - parts.sum)
+	size := math.Abs(n.value)
 	if off <= size*1e-9+1e-6 {
 		return true
 	}
@@ -125,7 +126,8 @@ func isSumOf(n *number, parts series, rounding float64) bool {
 	return parts.nonzero > 1 && off <= size*rounding && off <= step*float64(parts.nonzero)/2+1e-6
 }
 
-// holds allows columns that do not add up, such as rates. The more digits a hit has, the more of them it outweighs.
+// holds reports whether enough of the numbers add up. Some, such as rates, never do. A hit with many digits is
+// unlikely to be chance, so fewer hits are needed then.
 func (m match) holds() bool {
 	if m.hits == 0 {
 		return false
@@ -134,7 +136,8 @@ func (m match) holds() bool {
 	return m.hits*2 >= m.numbers || manyDigits && m.hits*4 >= m.numbers
 }
 
-// cancelsOut finds a sum of many numbers of both signs that is so small that it passes through most values on its way.
+// cancelsOut reports whether the sum is of many positive and negative numbers, and small beside them.
+// Such a running sum often equals a row by chance.
 func (m match) cancelsOut() bool { return m.parts > 5 && m.size*math.Sqrt(float64(m.parts)) < m.volume }
 
 // isTrivial reports whether the match is as common by chance as 1, 2, 3.

@@ -34,7 +34,8 @@ func (n *namesakes) add(e entry) {
 }
 
 func (n *namesakes) isLikeModel(r row) bool {
-	own, other := r.cell(n.key), n.model.cell(n.key)
+	own := r.cell(n.key)
+	other := n.model.cell(n.key)
 	return r.filled() >= n.model.filled() && (isDate(own) && isDate(other) || areIDs(own, other))
 }
 

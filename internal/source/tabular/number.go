@@ -246,16 +246,19 @@ func newNumber(digits string, negative bool, unit string) number {
 		if err != nil {
 			return number{}
 		}
-		n.integer, n.whole = int64(n.value), n.value == math.Trunc(n.value) && n.value < 1<<53
+		n.integer = int64(n.value)
+		n.whole = n.value == math.Trunc(n.value) && n.value < 1<<53
 	} else {
 		n.integer, err = strconv.ParseInt(digits, 10, 64)
 		if err != nil {
 			return number{code: true}
 		}
-		n.value, n.whole = float64(n.integer), true
+		n.value = float64(n.integer)
+		n.whole = true
 	}
 	if negative {
-		n.value, n.integer = -n.value, -n.integer
+		n.value = -n.value
+		n.integer = -n.integer
 	}
 	return n
 }

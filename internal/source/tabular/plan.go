@@ -64,7 +64,8 @@ func (p *plan) learn(ctx context.Context) error {
 	if err := p.locate(ctx); err != nil || p.opts.Skip {
 		return err
 	}
-	p.layout.keep, p.layout.skip = lo.Keyify(p.opts.KeepLines), lo.Keyify(p.opts.SkipLines)
+	p.layout.keep = lo.Keyify(p.opts.KeepLines)
+	p.layout.skip = lo.Keyify(p.opts.SkipLines)
 	p.layout.keepAll = p.opts.SummaryRows == KeepAll
 	if err := p.observeData(ctx); err != nil {
 		return err
@@ -116,7 +117,8 @@ func (p *plan) observeData(ctx context.Context) error {
 
 // observe reads the sheet, and learns its columns anew. The entry that it passes on is valid only during the call.
 func (p *plan) observe(ctx context.Context, also func(entry)) error {
-	p.columns, p.table = nil, Table{Sheet: p.sheet.title, Part: p.part}
+	p.columns = nil
+	p.table = Table{Sheet: p.sheet.title, Part: p.part}
 	taken := map[string]bool{}
 	grow := func(width int) {
 		for i := len(p.columns); i < width; i++ {
@@ -158,7 +160,8 @@ func (p *plan) observe(ctx context.Context, also func(entry)) error {
 // settle types every column. What a column leaves open is taken from the options, then from the
 // other columns, then from the format; if it is still open, the person is asked.
 func (p *plan) settle(opts SheetOptions) error {
-	agreedMarks, agreedOrders := []int{0, 1}, []int{0, 1, 2}
+	agreedMarks := []int{0, 1}
+	agreedOrders := []int{0, 1, 2}
 	for _, c := range p.columns {
 		if c.isNumbers() {
 			agreedMarks = lo.Intersect(agreedMarks, c.numbers.best())
@@ -241,7 +244,8 @@ func narrow(ways []int, hints ...[]int) []int {
 
 // each reads the sheet again, and passes every row's converted values to f. It keeps the first rows and the sums.
 func (p *plan) each(f func(values []any) error) error {
-	values, sums := make([]any, 0, len(p.columns)), make([]sum, len(p.table.Columns))
+	values := make([]any, 0, len(p.columns))
+	sums := make([]sum, len(p.table.Columns))
 	_, err := p.layout.dataRows(p.sheet, func(r row) error {
 		values = values[:0]
 		for i, c := range p.columns {

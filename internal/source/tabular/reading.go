@@ -40,7 +40,8 @@ func (r Reading) parse(cell string, mark DecimalMark) number {
 	n := parseScaled(m[1], mark)
 	isDebit := m[2] != ""
 	if isDebit == (r == DebitsNegative) {
-		n.value, n.integer = -n.value, -n.integer
+		n.value = -n.value
+		n.integer = -n.integer
 	}
 	return n
 }

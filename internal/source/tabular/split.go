@@ -109,7 +109,8 @@ func (f *splitter) add(r row) boundary {
 	gap := max(0, r.line-f.nextLine)
 	f.nextLine = r.lastLine() + 1
 	if f.rows == 0 {
-		f.spacing, f.sectioned = gap, len(r.cells) == 1
+		f.spacing = gap
+		f.sectioned = len(r.cells) == 1
 	}
 	f.spacing = min(f.spacing, gap)
 	if f.gap == 0 {

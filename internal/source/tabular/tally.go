@@ -166,7 +166,8 @@ func (t tally) compare(f figure, n number, s series) agreement {
 }
 
 func compareSum(n number, s series) agreement {
-	off, size := math.Abs(n.value-s.sum), math.Abs(s.sum)
+	off := math.Abs(n.value - s.sum)
+	size := math.Abs(s.sum)
 	// Each part may have been rounded to cents.
 	slack := min(0.005*float64(s.count), size*0.01) + size*1e-9 + 1e-6
 	balanced := s.count > 1 && s.low < 0 && s.high > 0
@@ -182,7 +183,8 @@ func compareSum(n number, s series) agreement {
 
 // isRoundedSum reports whether a number is off the sum by no more than the rounding of its parts explains.
 func isRoundedSum(value float64, s series) bool {
-	off, size := math.Abs(value-s.sum), math.Abs(s.sum)
+	off := math.Abs(value - s.sum)
+	size := math.Abs(s.sum)
 	return s.nonzero > 1 && value != 0 && (off <= size*0.01 || off <= min(float64(s.count)/2, size*0.1))
 }
 

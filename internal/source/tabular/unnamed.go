@@ -69,12 +69,14 @@ func (f *sumFinder) add(e entry) {
 	f.tail++
 	f.data.cells = append(f.data.cells[:0], e.cells...)
 	if f.rows.rows == 1 {
-		f.first, f.afterFirst = e.clone(), f.here()
+		f.first = e.clone()
+		f.afterFirst = f.here()
 	}
 }
 
 func (e entry) clone() entry {
-	e.cells, e.numbers = slices.Clone(e.cells), slices.Clone(e.numbers)
+	e.cells = slices.Clone(e.cells)
+	e.numbers = slices.Clone(e.numbers)
 	return e
 }
 
@@ -159,7 +161,8 @@ func (f *sumFinder) search(e entry, c candidate) match {
 		}
 		m := matchSums(e.numbers, rounding, from.rowsOf(f))
 		if fits(m) && !slices.ContainsFunc(f.found[from.found:], func(c candidate) bool { return c.named && c.holds() }) {
-			f.found, f.totals = f.found[:from.found], from.totals.clone()
+			f.found = f.found[:from.found]
+			f.totals = from.totals.clone()
 			f.starts = f.starts[:max(0, i+1)]
 			f.tail = f.rows.rows - from.rows.rows
 			return m
@@ -204,9 +207,11 @@ func (s *start) dataOf(f *sumFinder) func(column, way int) series {
 // difference is a profit: the last total less the rows below it, or, with no such rows, the total before it less the last.
 func (f *sumFinder) difference(column, way int) series {
 	last := f.lastTotal.value(column, way)
-	from, less := f.totalBefore.value(column, way), last
+	from := f.totalBefore.value(column, way)
+	less := last
 	if f.tail > 0 {
-		from, less = last, f.start(len(f.starts)-1).rowsOf(f)(column, way).sum
+		from = last
+		less = f.start(len(f.starts)-1).rowsOf(f)(column, way).sum
 	}
 	if from == 0 || less == 0 {
 		return series{}
@@ -281,7 +286,8 @@ func (f *sumFinder) standsOut(c candidate) bool {
 	if c.lacks < 0 {
 		return false
 	}
-	filled, data := f.filled[c.lacks], f.rows.rows-len(f.found)
+	filled := f.filled[c.lacks]
+	data := f.rows.rows - len(f.found)
 	return filled > 1 && filled >= data-2 && (f.rows.rows <= shortTable || len(f.found) == 1 || f.totalsAreLarge())
 }
 

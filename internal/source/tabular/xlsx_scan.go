@@ -124,7 +124,8 @@ func scanSheet(archive fs.FS, name string) (part sheetPart, err error) {
 		switch string(bytes.Trim(element[bytes.IndexByte(element, ':')+1:], "/")) {
 		case "c":
 			if !closing {
-				cell, part.emptyStyle = append(cell[:0], tag...), part.emptyStyle || bytes.Contains(tag, emptyStyle)
+				cell = append(cell[:0], tag...)
+				part.emptyStyle = part.emptyStyle || bytes.Contains(tag, emptyStyle)
 			} else if awaitsValue {
 				part.uncalculated++
 				part.firstUncalculated = cmp.Or(part.firstUncalculated, string(cellName.Find(cell)))
@@ -176,7 +177,8 @@ func (p *sheetPart) addRow(tag []byte) {
 func (p *sheetPart) addValue() {
 	if p.lastFilled < p.line {
 		p.filled++
-		p.firstFilled, p.lastFilled = cmp.Or(p.firstFilled, p.line), p.line
+		p.firstFilled = cmp.Or(p.firstFilled, p.line)
+		p.lastFilled = p.line
 	}
 }
 
