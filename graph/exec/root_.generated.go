@@ -2655,7 +2655,7 @@ input FlowSqlActionInput {
 
 "Calls an address. The output has ` + "`" + `status` + "`" + ` and ` + "`" + `body` + "`" + `."
 type FlowHttpAction {
-  "GET, POST, PUT, PATCH or DELETE."
+  "GET, HEAD, POST, PUT, PATCH or DELETE."
   method: String!
   "A template; values are escaped."
   url: String!
@@ -2667,7 +2667,7 @@ type FlowHttpAction {
 
 "Calls an address. The output has ` + "`" + `status` + "`" + ` and ` + "`" + `body` + "`" + `."
 input FlowHttpActionInput {
-  "GET, POST, PUT, PATCH or DELETE."
+  "GET, HEAD, POST, PUT, PATCH or DELETE."
   method: String! = "GET"
   "A template; values are escaped. Variables may stand in the path and the query, or one may be the whole address."
   url: String!

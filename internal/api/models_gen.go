@@ -1046,7 +1046,7 @@ type FlowHeaderInput struct {
 
 // Calls an address. The output has `status` and `body`.
 type FlowHTTPAction struct {
-	// GET, POST, PUT, PATCH or DELETE.
+	// GET, HEAD, POST, PUT, PATCH or DELETE.
 	Method string `json:"method"`
 	// A template; values are escaped.
 	URL string `json:"url"`
@@ -1058,7 +1058,7 @@ type FlowHTTPAction struct {
 
 // Calls an address. The output has `status` and `body`.
 type FlowHTTPActionInput struct {
-	// GET, POST, PUT, PATCH or DELETE.
+	// GET, HEAD, POST, PUT, PATCH or DELETE.
 	Method string `json:"method"`
 	// A template; values are escaped. Variables may stand in the path and the query, or one may be the whole address.
 	URL string `json:"url"`
