@@ -17,8 +17,8 @@ type edges struct {
 	middle     tally
 	// common are the hinting names that rows of the middle have too, which makes them values.
 	common []string
-	// balances are the lines, anywhere in the table, that open or close a statement, or carry its sum so far.
-	balances []int
+	// balances are the lines, anywhere in the table, that open or close a statement. running are those that carry its sum so far.
+	balances, running []int
 	// dated and undated count the other rows that have no label.
 	dated, undated int
 }
@@ -32,8 +32,9 @@ const (
 var (
 	// balanceLine is a name, without its blanks, that only such a line has.
 	balanceLine = regexp.MustCompile(`^((opening|closing|beginning|ending|starting|previous)bal(\.|ance)|(balance)?(brought|carried)forward|` +
-		`(anfangs|eröffnungs|end|schluss|alter|neuer)(saldo|kontostand|bestand)|saldovortrag|tagessaldo|(daily|endofday)balance|(bal(ance)?)?[bc]f(wd)?$|(전|차)[월기년]이월|기[초말](잔액|시재)|` +
-		`(ebwert|월계|누계|yeartodate|monthtotal|summekumuliert)$)`)
+		`(anfangs|eröffnungs|end|schluss|alter|neuer)(saldo|kontostand|bestand)|saldovortrag|tagessaldo|(daily|endofday)balance|(bal(ance)?)?[bc]f(wd)?$|(전|차)[월기년]이월|기[초말](잔액|시재)|ebwert$)`)
+	// runningTotal is the name of a sum so far. It may be a value too, as 월계 is a part of Seoul.
+	runningTotal = regexp.MustCompile(`^(월계|누계|yeartodate|monthtotal|summekumuliert)$`)
 	// balanceHint is a statement's opening or closing line, which need not follow from the rows.
 	balanceHint = regexp.MustCompile(`saldo|kontostand|\bbalance\b|잔 *[액고]|kassenbestand|(über|vor)trag|이월`)
 	// edgeHint finds that, or a part of a name for a sum or a statistic.
@@ -46,8 +47,12 @@ func (g *edges) add(e entry) {
 	if !e.hasAmount() {
 		return
 	}
-	if slices.ContainsFunc(e.cells, isBalanceLine) {
+	if hasName(e.row, balanceLine) {
 		g.balances = append(g.balances, e.line)
+		return
+	}
+	if hasName(e.row, runningTotal) {
+		g.running = append(g.running, e.line)
 		return
 	}
 	g.countDate(e)
@@ -78,14 +83,15 @@ func (g *edges) addToMiddle(e entry) {
 	}
 }
 
-// balanceParts has a part of every balanceLine, and is quicker to look for.
+// balanceParts has a part of every balanceLine and runningTotal, and is quicker to look for.
 var balanceParts = []string{"bal", "Bal", "BAL", "orward", "ORWARD", "aldo", "ALDO", "stand", "STAND", "/f", "/F", "월", "잔", "계", "시재", "-Wert", "ate", "onth", "umul"}
 
-func isBalanceLine(cell string) bool {
-	if len(cell) > 60 || !slices.ContainsFunc(balanceParts, func(part string) bool { return strings.Contains(cell, part) }) {
-		return false
-	}
-	return balanceLine.MatchString(strings.Join(wordsOf(cell), ""))
+// hasName reports whether one of a row's cells is a balanceLine or a runningTotal.
+func hasName(r row, name *regexp.Regexp) bool {
+	return slices.ContainsFunc(r.cells, func(cell string) bool {
+		mayMatch := len(cell) <= 60 && slices.ContainsFunc(balanceParts, func(part string) bool { return strings.Contains(cell, part) })
+		return mayMatch && name.MatchString(strings.Join(wordsOf(cell), ""))
+	})
 }
 
 // hintingName is the first of a row's cells that has a hint, in lower case.
@@ -101,8 +107,8 @@ func hintingName(r row) string {
 
 func hintOf(r row) string { return edgeHint.FindString(hintingName(r)) }
 
-// suspects returns the lines to ask about.
-func (g *edges) suspects() []int {
+// oddRows returns the lines to ask about, beside the balances.
+func (g *edges) oddRows() []int {
 	rows := slices.Concat(g.head, g.tail)
 	closing := belowAverage(rows)
 	rows = rows[:len(rows)-len(closing)]
@@ -113,14 +119,14 @@ func (g *edges) suspects() []int {
 		g.addToMiddle(e)
 	}
 	if g.middle.rows < 2 {
-		return g.balances
+		return g.running
 	}
 	top, bottom := rows[:len(rows)-len(belowTop)], belowTop[len(inner):]
 	found := slices.Concat(g.suspectsAmong(top, -1), g.suspectsAmong(bottom, +1), g.partialTotals(top), g.partialTotals(bottom), g.undatedEdges())
 	if slices.ContainsFunc(bottom, g.holdsMean) {
 		found = append(found, linesOf(closing)...)
 	}
-	return append(found, g.balances...)
+	return append(found, g.running...)
 }
 
 // partialTotals finds a block such as Total income, Total expenses and Net, each of which sums up only some of the rows.
@@ -141,8 +147,9 @@ func (g *edges) partialTotals(edge []entry) []int {
 	return linesOf(block)
 }
 
-// looseDate is a month, or a day with no year, such as Jan 2026, 2026-01, 1월 3일, 13.01. or 1-Jan.
-var looseDate = regexp.MustCompile(`(?i)^(20\d\d[-./]?\d\d(\d\d)?|\d\d?\.\d\d?\.|(20\d\d년 ?)?\d\d?월( ?\d\d?일)?|` +
+// looseDate is a month, a day with its weekday, or a day with no year, such as Jan 2026, 2026-01, 1월 3일, 13.01. or 1-Jan.
+var looseDate = regexp.MustCompile(`(?i)^(20\d\d[-./]?\d\d(\d\d)?|\d\d?\.\d\d?\.|(0?[1-9]|1[0-2])[/-][0-3]?\d|` +
+	`\D{0,12}(20\d\d\.\d\d?\.\d\d?|\d\d?\.\d\d?\.20\d\d)\D{0,6}|(20\d\d년 ?)?\d\d?월( ?\d\d?일)?|` +
 	`(\d\d?[ -])?(jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])\pL*\.?([ -]\d+)?)$`)
 
 func hasDate(e entry) bool {

@@ -29,7 +29,8 @@ type claim struct {
 	verdict verdict
 	// closes says that it is, or may be, the total of the rows above it.
 	closes bool
-	// fitsGroup says that it holds the means of the rows next to it, however few or small they are. exact says that every column does.
+	// fitsGroup says that it holds the means of the rows next to it, however few or small they are.
+	// exact says that every column holds those means or, in a total, the sums.
 	fitsGroup, exact bool
 	// plainAbove counts the rows with no label above it.
 	plainAbove int
@@ -50,7 +51,7 @@ const maxOpen = 200
 
 // clues are the lines that a first reading of a table points to.
 type clues struct {
-	// suspects, in order, hold the sums of other rows, whatever they are called.
+	// suspects, in order, are balances, or hold the sums of other rows, whatever they are called.
 	suspects []int
 	// namesakes, in order, are rows of data with a value such as Total.
 	namesakes []int
@@ -198,6 +199,7 @@ func (l *ledger) judgeTotal(c *claim, r row, cells numbersOfRow) {
 	case c.label.bare, rounded, halved, found.hits > 0 && found.rows > 1, large && (named || ends && l.all.rows > 1):
 		c.verdict = inDoubt
 	}
+	c.exact = found.hits == countNumbers(cells)
 	c.closes = c.verdict != isData && (found.hits > 0 || rounded || large && l.all.rows > 1)
 }
 
@@ -309,7 +311,8 @@ func isCounted(line int, totals []*claim, sure map[int]bool) bool {
 	}
 	next := sort.Search(len(totals), func(i int) bool { return totals[i].line >= line })
 	if next < len(totals) {
-		return sure[totals[next].line]
+		total := totals[next]
+		return sure[total.line] && total.closes && total.exact
 	}
 	last := totals[len(totals)-1]
 	return sure[last.line] && !last.closes
