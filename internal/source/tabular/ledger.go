@@ -51,8 +51,10 @@ const maxOpen = 200
 
 // clues are the lines that a first reading of a table points to.
 type clues struct {
-	// suspects, in order, are balances, or hold the sums of other rows, whatever they are called.
+	// suspects, in order, hold the sums of other rows, whatever they are called.
 	suspects []int
+	// balances, in order, open or close a statement. A total may count them or not.
+	balances []int
 	// namesakes, in order, are rows of data with a value such as Total.
 	namesakes []int
 	// oddRows look like no data, by their name or their place. They count in the arithmetic, since a total may prove them to be data.
@@ -70,9 +72,11 @@ type ledger struct {
 	// all has the rows of data so far, and group those since the last summary.
 	all, group tally
 	groupEnded bool
-	previous   []string
-	open       []openTotal
-	claims     []*claim
+	// withBalances has the rows of data and the balances, and sectionWithBalances those of them below the last total.
+	withBalances, sectionWithBalances tally
+	previous                          []string
+	open                              []openTotal
+	claims                            []*claim
 	// belowTotal are the lines below the last total, if that is one of the whole table, which closed says.
 	belowTotal []int
 	closed     bool
@@ -86,6 +90,7 @@ func (l *ledger) add(r row) {
 	cells := numbersOf(r, l.columns)
 	c := &claim{line: r.line, label: labelOf(r)}
 	_, suspect := slices.BinarySearch(l.suspects, r.line)
+	_, isBalance := slices.BinarySearch(l.balances, r.line)
 	_, namesake := slices.BinarySearch(l.namesakes, r.line)
 	if namesake && l.sumsUp(withoutID(cells)) {
 		suspect = true
@@ -103,7 +108,13 @@ func (l *ledger) add(r row) {
 	default:
 		c.verdict = l.judgeStatistic(c, cells)
 	}
-	if c.verdict == isData && suspect || c.verdict > inDoubt && hasWordsAfterNumbers(r) {
+	if c.verdict == isData && !suspect {
+		l.withBalances.add(cells)
+		l.sectionWithBalances.add(cells)
+	} else if c.label.figure == totalFigure {
+		l.sectionWithBalances = tally{}
+	}
+	if c.verdict == isData && (suspect || isBalance) || c.verdict > inDoubt && hasWordsAfterNumbers(r) {
 		c.verdict = inDoubt
 	}
 	if c.verdict == isData {
@@ -172,6 +183,9 @@ func hasWordsAfterNumbers(r row) bool {
 
 func (l *ledger) judgeTotal(c *claim, r row, cells numbersOfRow) {
 	found := l.all.check(totalFigure, cells)
+	if len(l.balances) > 0 {
+		found = found.better(l.withBalances.check(totalFigure, cells)).better(l.sectionWithBalances.check(totalFigure, cells))
+	}
 	for _, earlier := range slices.Backward(l.open) {
 		if found.holds() {
 			break

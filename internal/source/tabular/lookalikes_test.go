@@ -134,6 +134,8 @@ func TestSummariesWithANumberOrADateAreAskedAbout(t *testing.T) {
 		{"Date,Text,In,Out|2026-01-01,Opening balance,5000,|2026-01-13,a,300,|2026-01-14,b,,700|2026-01-15,c,450,|2026-01-16,d,,60|,Total,750,760", leaveOut, "750 760"},
 		{"Date,Text,Amount|,Opening balance,5000|,Total,1102|2026-01-13,a,100|2026-01-14,b,905|2026-01-15,c,97", leaveOut, "1102"},
 		{"Date,Text,Amount|1/13,a,100|1/14,b,905|1/15,c,97|,Available funds,9000", leaveOut, "1102"},
+		{"Account,Debit,Credit|Checking,1200,|Truck,800,|Payable,,300|Opening Balance Equity,,1000|Sales,,700|TOTAL,2000,2000", keep, "2000 2000"},
+		{"Item,Amount|Previous balance,120|Rent,900|Water,31|Power,100|Total due,1151", keep, "1151"},
 		{"No,Name,Hours|1,Anna,30|2,Ben,20|3,Max,30", unasked, "6 80"},
 		{"No,Name,Sales,Cost|1,Al,100,50|2,Bo,400,360|3,Cy,250,190|4,Average,250,170", leaveOut, "6 750 600"},
 		{"Dept,Name,Salary|S,Al,5000|S,Bo,6100|S,Fi,4200|S,Dept average,5100|I,Cy,7000|I,Di,8300|I,Gu,6000|I,Dept average,7100", leaveOut, "36600"},

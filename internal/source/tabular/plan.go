@@ -95,9 +95,8 @@ func (p *plan) observeData(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	found := clues{suspects: slices.Concat(sums.suspects(), outer.balances), oddRows: outer.oddRows()}
-	slices.Sort(found.suspects)
-	if len(found.suspects) == 0 && len(found.oddRows) == 0 && !end.doubtful(len(p.layout.labels)) {
+	found := clues{suspects: sums.suspects(), balances: outer.balances, oddRows: outer.oddRows()}
+	if len(found.suspects)+len(found.balances)+len(found.oddRows) == 0 && !end.doubtful(len(p.layout.labels)) {
 		return nil
 	}
 	found.namesakes, err = named.lines(ctx, &p.layout, p.sheet)
