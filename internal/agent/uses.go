@@ -5,6 +5,7 @@ import (
 
 	"belfry/ent"
 	"belfry/internal/access"
+	"belfry/internal/agent/mcpclient"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
 	"belfry/internal/llm/inference"
@@ -46,7 +47,10 @@ func (u Use) Parts(ctx context.Context, c *ent.Client) ([]uses.Use, error) {
 	}
 	addSources(i18n.Mark("a database"), agent.DatabaseIds)
 	addSources(i18n.Mark("a knowledge base"), agent.KnowledgeBaseIds)
-	addSources(i18n.Mark("an MCP server"), agent.McpServerIds)
+	for _, id := range agent.McpServerIds {
+		missing := i18n.Of(tool.Gone(&tool.Job{Agent: agent}, i18n.Mark("an MCP server")))
+		parts = append(parts, mcpclient.Use{Shared: uses.Shared{ID: id, Missing: missing}})
+	}
 	return parts, nil
 }
 

@@ -177,3 +177,29 @@ func TestARefusalNamesEveryObstacleThatItsReaderMayKnowOf(t *testing.T) {
 		}
 	})
 }
+
+func TestAScriptsSecretAndAnMCPServersPoolAreUses(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	pool := createNamed(s.Client, "Pool", obj{"name": "Servers"})
+	script := createNamed(s.Client, "Script", obj{"name": "Greet", "source": "echo $KEY", "inputs": []obj{{"name": "KEY"}}})
+	key := createNamed(s.Client, "Variable", obj{"name": "KEY", "value": "hush hush hush", "secret": true, "scriptIds": []string{script}})
+	inputs := []obj{{"name": "KEY", "value": "{{secrets.KEY}}"}}
+	id := s.CreateSchedule(obj{"paused": true, "target": obj{"script": obj{"scriptId": script, "poolId": pool, "inputs": inputs}}})
+	expectBreak(s, id, "may not be given to the script", s.Client,
+		`mutation($id: ID!) { updateVariable(id: $id, input: {scriptIds: []}) { id } }`, obj{"id": key})
+
+	pool = createNamed(s.Client, "Pool", obj{"name": "Tools"})
+	server := createNamed(s.Client, "McpServer", obj{"name": "Files", "command": "files", "poolId": pool})
+	agent := createNamed(s.Client, "Agent", obj{"name": "Clerk", "modelId": s.CreateModel(llmtest.Script(t)), "mcpServerIds": []string{server}})
+	id = s.CreateSchedule(obj{"paused": true, "prompt": "Tidy up", "target": obj{"agentId": agent}})
+	expectBreak(s, id, "pool of the MCP server", s.Client, `mutation($id: ID!) { deletePool(id: $id) }`, obj{"id": pool})
+}
+
+func TestAWatchOfAPrivateAddressIsShown(t *testing.T) {
+	t.Parallel()
+	ann := apptest.New(t).User("Ann")
+	source := obj{"http": obj{"method": "GET", "url": apptest.NewReceiver(t, nil).URL}}
+	id := ann.CreateSchedule(obj{"paused": true, "target": obj{"watch": obj{"source": source}}})
+	assert.Contains(t, problems(ann, id), "private address")
+}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"belfry/internal/access"
@@ -48,13 +49,10 @@ func (e *Engine) FindGoneTargets(ctx context.Context) (int, error) {
 }
 
 // Purge deletes the runs that are past their retention, gives freed space back, and returns their number.
+// The three clean-ups do not depend on each other, so one that fails does not hold up the next.
 func (e *Engine) Purge(ctx context.Context) (int, error) {
-	purged, err := e.runs.Purge(ctx, e.kinds, e.settings.Retention, e.settings.FailedRetention, e.priority.yield)
-	if err != nil {
-		return purged, err
-	}
-	if err := run.PurgeJobs(ctx, e.db, time.Now().Add(-2*schedule.MaxTimeout)); err != nil {
-		return purged, err
-	}
-	return purged, e.db.Shrink(ctx)
+	purged, runsErr := e.runs.Purge(ctx, e.kinds, e.settings.Retention, e.settings.FailedRetention, e.priority.yield)
+	jobsErr := run.PurgeJobs(ctx, e.db, time.Now().Add(-2*schedule.MaxTimeout))
+	shrinkErr := e.db.Shrink(ctx)
+	return purged, errors.Join(runsErr, jobsErr, shrinkErr)
 }

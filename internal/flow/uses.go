@@ -32,8 +32,14 @@ func (u flowUse) Parts(ctx context.Context, c *ent.Client) ([]uses.Use, error) {
 	if err != nil {
 		return []uses.Use{uses.Broken{Why: i18n.Say("The stored flow no longer holds: %v", err)}}, nil
 	}
+	if u.service.Box != nil {
+		keepHeaders(def.Steps, u.service.secretHeaders(row))
+	}
 	var parts []uses.Use
 	for _, step := range def.Steps {
+		if step.Action.HTTP != nil {
+			parts = append(parts, u.service.Calls.Obstacles(step.Action.HTTP, def.Trusted)...)
+		}
 		parts = append(parts, usesOfAction(row.ID, step.Action)...)
 	}
 	if u.service.Box == nil {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"belfry/ent"
+	"belfry/internal/httpcall"
 	"belfry/internal/i18n"
 	"belfry/internal/target"
 	"belfry/internal/target/uses"
@@ -44,7 +45,7 @@ func (h HTTP) uses(ref target.Ref) []uses.Use {
 	if h.isPrivate(config.URL) {
 		list = append(list, privateAddress{})
 	}
-	return list
+	return append(list, h.Calls.Obstacles(request, !config.PublicOnly)...)
 }
 
 // privateAddress is the use of an address that only admins may call.
@@ -54,7 +55,7 @@ func (privateAddress) Check(ctx context.Context, _ *uses.Survey) (i18n.Text, err
 	if isAdmin(ctx) {
 		return "", nil
 	}
-	return i18n.Say("It calls a private address, which only an admin may use."), nil
+	return httpcall.PrivateAddress(), nil
 }
 
 // openToAll reports whether a handler runs for any owner. Only http does: it keeps those who are not admins to public addresses.

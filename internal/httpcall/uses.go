@@ -1,6 +1,10 @@
 package httpcall
 
 import (
+	"net/url"
+
+	"belfry/internal/i18n"
+	"belfry/internal/netguard"
 	"belfry/internal/target/uses"
 	"belfry/internal/variable"
 )
@@ -18,4 +22,18 @@ func (r *Request) Uses() []uses.Use {
 		}
 	}
 	return list
+}
+
+// PrivateAddress is what to say of a request that may not go to the private address that it has.
+func PrivateAddress() i18n.Text {
+	return i18n.Say("It calls a private address, which only an admin may use.")
+}
+
+// Obstacles reports a request to an address that is plainly private. trusted says that an admin saved it.
+func (c *Client) Obstacles(r *Request, trusted bool) []uses.Use {
+	to, err := url.Parse(r.Origin())
+	if c == nil || c.AllowPrivate || trusted || err != nil || to.Host == "" || !netguard.PrivateHost(to.Hostname()) {
+		return nil
+	}
+	return []uses.Use{uses.Broken{Why: PrivateAddress()}}
 }

@@ -85,7 +85,7 @@ func (s *Service) ForScript(ctx context.Context, script *ent.Script, names []str
 		if slices.Contains(row.ScriptIds, script.ID) {
 			return nil
 		}
-		return target.Fail(Refused, "The secret %s may not be given to the script %s. Its owner can allow that.", row.Name, script.Name)
+		return target.Fail(Refused, notToScript, row.Name, script.Name)
 	})
 }
 

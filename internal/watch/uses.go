@@ -2,6 +2,7 @@ package watch
 
 import (
 	"belfry/internal/id"
+	"belfry/internal/secret"
 	"belfry/internal/target"
 	"belfry/internal/target/uses"
 )
@@ -11,7 +12,12 @@ func (s *Service) Uses(ref target.Ref) []uses.Use {
 	w, _ := specOf(ref.Config) // with no settings, only what works on the news is known
 	list := uses.InSettings(ref.Config)
 	if request := w.Source.request(); request != nil {
+		if s.Box != nil {
+			stored, _ := s.Box.OpenSet(ref.Sealed, secret.Headers{}) // a run says so if they cannot be decrypted
+			request.KeepSecrets("", stored)
+		}
 		list = append(list, request.Uses()...)
+		list = append(list, s.Calls.Obstacles(request, w.Trusted)...)
 	}
 	if query := w.Source.SQL; query != nil {
 		list = append(list, uses.Query(query.DatabaseID, query.Query)...)

@@ -18,7 +18,8 @@ import (
 )
 
 // This file is the last step from a report to a mail: it writes a channel.Message as HTML and as text.
-// Package notify makes that message from a run, with the files of package report.
+// Package notify makes that message from a run, with the files of package report. It stores a delivery
+// in the transaction that ends the run, and sends it afterwards, with retries of its own.
 
 // Mail programs drop style sheets, so every tag carries its own style.
 var styles = map[string]string{

@@ -3,6 +3,7 @@ package queue
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"belfry/ent/pool"
@@ -13,6 +14,7 @@ import (
 	"belfry/internal/i18n"
 	"belfry/internal/target"
 	"belfry/internal/target/uses"
+	"belfry/internal/variable"
 )
 
 // Uses implements target.Kind.
@@ -37,7 +39,11 @@ func usesOf(r identity.Request) []uses.Use {
 		r.Env[name] = ""
 	}
 	encoded, _ := json.Marshal(r) // it holds only texts and numbers
-	return append(sharedThings(r), route{request: string(encoded)})
+	list := append(sharedThings(r), route{request: string(encoded)})
+	for _, name := range slices.Sorted(maps.Values(r.Secrets)) {
+		list = append(list, variable.GivenTo{Name: name, ScriptID: r.ScriptID})
+	}
+	return list
 }
 
 // sharedThings lists what a request names, and its owner must be able to read.
