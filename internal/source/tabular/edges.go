@@ -30,9 +30,10 @@ const (
 )
 
 var (
-	// balanceLine is a name, without its blanks, that only such a line has.
+	// balanceLine is a name, without its blanks, that only such a line has. Only a date may follow: Opening Balance Equity is an account.
 	balanceLine = regexp.MustCompile(`^((opening|closing|beginning|ending|starting|previous)bal(\.|ance)|(balance)?(brought|carried)forward|` +
-		`(anfangs|eröffnungs|end|schluss|alter|neuer)(saldo|kontostand|bestand)|saldovortrag|tagessaldo|(daily|endofday)balance|(bal(ance)?)?[bc]f(wd)?$|(전|차)[월기년]이월|기[초말](잔액|시재)|ebwert$)`)
+		`(anfangs|eröffnungs|end|schluss|alter|neuer)(saldo|kontostand|bestand)|saldovortrag|tagessaldo|(daily|endofday)balance|(bal(ance)?)?[bc]f(wd)?$|(전|차)[월기년]이월|기[초말](잔액|시재)|ebwert)` +
+		`(\d.*|(am|per|zum|vom|asof|at|on)\d.*|vor(tag|monat|jahr)|[금액])?$`)
 	// runningTotal is the name of a sum so far. It may be a value too, as 월계 is a part of Seoul.
 	runningTotal = regexp.MustCompile(`^(월계|누계|yeartodate|monthtotal|summekumuliert)$`)
 	// balanceHint is a statement's opening or closing line, which need not follow from the rows.

@@ -42,8 +42,8 @@ type claim struct {
 type openTotal struct {
 	claim *claim
 	cells numbersOfRow
-	// at is the tally of the rows of data up to it.
-	at tally
+	// at is the tally of the rows of data up to it, and atWithBalances has the balances too.
+	at, atWithBalances tally
 }
 
 // maxOpen is how many earlier totals a row is compared with.
@@ -74,9 +74,11 @@ type ledger struct {
 	groupEnded bool
 	// withBalances has the rows of data and the balances, and sectionWithBalances those of them below the last total.
 	withBalances, sectionWithBalances tally
-	previous                          []string
-	open                              []openTotal
-	claims                            []*claim
+	// balancesCounted is the line above which the file's own total counts the balances, so that they are data.
+	balancesCounted int
+	previous        []string
+	open            []openTotal
+	claims          []*claim
 	// belowTotal are the lines below the last total, if that is one of the whole table, which closed says.
 	belowTotal []int
 	closed     bool
@@ -92,6 +94,12 @@ func (l *ledger) add(r row) {
 	_, suspect := slices.BinarySearch(l.suspects, r.line)
 	_, isBalance := slices.BinarySearch(l.balances, r.line)
 	_, namesake := slices.BinarySearch(l.namesakes, r.line)
+	mayBeTotal := c.label.figure == totalFigure || suspect || r.line == l.lastPlain
+	// A closing balance counts the opening one too, but does not make it a booking.
+	if mayBeTotal && !isBalance && l.countsBalances(cells, namesake) && !balanceHint.MatchString(hintOf(r)) {
+		l.balancesCounted = r.line
+		suspect = true
+	}
 	if namesake && l.sumsUp(withoutID(cells)) {
 		suspect = true
 	}
@@ -136,9 +144,21 @@ func (l *ledger) add(r row) {
 		cells = withoutID(cells)
 	}
 	if c.label.figure == totalFigure || suspect || namesake {
-		l.open = append(l.open, openTotal{c, cells, l.all.clone()})
+		l.open = append(l.open, openTotal{c, cells, l.all.clone(), l.withBalances.clone()})
 		l.open = l.open[max(0, len(l.open)-maxOpen):]
 	}
+}
+
+// countsBalances reports whether the numbers are the sums of the rows so far with the balances, and not without them.
+func (l *ledger) countsBalances(cells numbersOfRow, hasID bool) bool {
+	if len(l.balances) == 0 || l.withBalances.rows < 3 {
+		return false
+	}
+	if hasID {
+		cells = withoutID(cells)
+	}
+	with, without := l.withBalances.check(totalFigure, cells), l.all.check(totalFigure, cells)
+	return with.holds() && with.hits > without.hits
 }
 
 // sumsUp reports whether the numbers are the sums of the rows so far, but for rounding.
@@ -193,6 +213,7 @@ func (l *ledger) judgeTotal(c *claim, r row, cells numbersOfRow) {
 		// Among the sums since each row that is merely called Total Wine, one would fit by chance.
 		if earlier.claim.verdict != isData {
 			found = found.better(l.all.since(earlier.at).check(totalFigure, cells))
+			found = found.better(l.withBalances.since(earlier.atWithBalances).check(totalFigure, cells))
 		}
 	}
 	ends := r.line > l.lastPlain
@@ -245,6 +266,11 @@ func (l *ledger) settleAbove() {
 			continue
 		}
 		found := l.all.since(total.at).check(totalFigure, total.cells)
+		with := l.withBalances.since(total.atWithBalances).check(totalFigure, total.cells)
+		if with.holds() && with.hits > found.hits {
+			found = with
+			l.balancesCounted = l.lastPlain + 1
+		}
 		switch {
 		case !found.holds():
 		case c.label.bare:
@@ -286,7 +312,9 @@ func (l *ledger) close() (found findings) {
 	for _, c := range l.claims {
 		sure[c.line] = c.verdict == proven || c.verdict == agrees && agreeing > 1 && !onlyExtremes
 		_, belowTotal := slices.BinarySearch(l.belowTotal, c.line)
+		_, isBalance := slices.BinarySearch(l.balances, c.line)
 		switch {
+		case isBalance && c.line < l.balancesCounted:
 		case sure[c.line] && c.label.figure == totalFigure:
 			found.totals = append(found.totals, c.line)
 		case sure[c.line]:
