@@ -203,3 +203,28 @@ func TestAWatchOfAPrivateAddressIsShown(t *testing.T) {
 	id := ann.CreateSchedule(obj{"paused": true, "target": obj{"watch": obj{"source": source}}})
 	assert.Contains(t, problems(ann, id), "private address")
 }
+
+func TestAnEditOfAWatchOfAPrivateAddressIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	bo := s.User("Bo")
+	source := obj{"http": obj{"method": "GET", "url": apptest.NewReceiver(t, nil).URL}}
+	id := s.CreateSchedule(obj{"paused": true, "target": obj{"watch": obj{"source": source}}})
+	shareWith(s.Client, id, grantTo(bo, "WRITE"))
+	expectBreak(s, id, "waits for approval", bo, `mutation($id: ID!) { updateSchedule(id: $id, input: {prompt: "New"}) { id } }`, obj{"id": id})
+}
+
+func TestASecretThatNoRequestCanHaveIsShown(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	createNamed(s.Client, "Variable", obj{"name": "URL", "value": "https://example.com"})
+	createNamed(s.Client, "Variable", obj{
+		"name": "SHOP", "value": "hush hush hush", "secret": true, "hosts": []string{"example.com"},
+		"oauth": obj{"clientId": "belfry", "tokenUrl": "https://example.com/token", "authUrl": "https://example.com/auth"},
+	})
+	for address, want := range map[string]string{"{{vars.URL}}": "whose host is a variable", "https://example.com": "Nobody has signed in"} {
+		request := obj{"method": "GET", "url": address, "headers": []obj{{"name": "Key", "value": "{{secrets.SHOP}}"}}}
+		id := s.CreateSchedule(obj{"paused": true, "target": obj{"watch": obj{"source": obj{"http": request}}}})
+		assert.Contains(t, problems(s.Client, id), want)
+	}
+}

@@ -32,8 +32,13 @@ func PrivateAddress() i18n.Text {
 // Obstacles reports a request to an address that is plainly private. trusted says that an admin saved it.
 func (c *Client) Obstacles(r *Request, trusted bool) []uses.Use {
 	to, err := url.Parse(r.Origin())
-	if c == nil || c.AllowPrivate || trusted || err != nil || to.Host == "" || !netguard.PrivateHost(to.Hostname()) {
+	if err != nil || trusted || !c.KeepsToAdmins(to.Hostname()) {
 		return nil
 	}
 	return []uses.Use{uses.Broken{Why: PrivateAddress()}}
+}
+
+// KeepsToAdmins reports whether a host is plainly a private one, in an installation that does not open those to everyone.
+func (c *Client) KeepsToAdmins(host string) bool {
+	return c != nil && !c.AllowPrivate && host != "" && netguard.PrivateHost(host)
 }

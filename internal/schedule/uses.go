@@ -22,6 +22,11 @@ func declared(kinds target.Kinds, row *ent.Schedule) uses.List {
 	if kind := kinds[row.TargetKind]; kind != nil {
 		list = append(list, kind.Uses(target.RefOf(row))...)
 	}
+	for i, use := range list {
+		if right, ok := use.(uses.OwnersOwn); ok && row.SteeredBy != "" {
+			list[i] = uses.Broken(right)
+		}
+	}
 	if _, leaderID, follows := trigger.RunEvent(row.EventName); follows && leaderID != "" {
 		list = append(list, uses.Leader(leaderID))
 	}

@@ -63,6 +63,9 @@ func (s *Service) ForRequest(ctx context.Context, a *target.Attempt, holderID, a
 		if allowsHost(row.Hosts, to) {
 			return nil
 		}
+		if to.Host == "" {
+			return target.Fail(Refused, notToVariableHost, row.Name)
+		}
 		return target.Fail(Refused, notToHost, row.Name, to.Host)
 	})
 }

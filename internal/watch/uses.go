@@ -1,6 +1,10 @@
 package watch
 
 import (
+	"net/url"
+
+	"belfry/internal/httpcall"
+	"belfry/internal/i18n"
 	"belfry/internal/id"
 	"belfry/internal/secret"
 	"belfry/internal/target"
@@ -17,7 +21,13 @@ func (s *Service) Uses(ref target.Ref) []uses.Use {
 			request.KeepSecrets("", stored)
 		}
 		list = append(list, request.Uses()...)
-		list = append(list, s.Calls.Obstacles(request, w.Trusted)...)
+	}
+	if s.Calls.KeepsToAdmins(w.Source.host()) {
+		var private uses.Use = uses.Broken{Why: httpcall.PrivateAddress()}
+		if w.Trusted {
+			private = uses.OwnersOwn{Why: i18n.Say("It reads a private address, so another person's edit waits for approval.")}
+		}
+		list = append(list, private)
 	}
 	if query := w.Source.SQL; query != nil {
 		list = append(list, uses.Query(query.DatabaseID, query.Query)...)
@@ -29,4 +39,20 @@ func (s *Service) Uses(ref target.Ref) []uses.Use {
 		list = append(list, kind.Uses(target.Ref{ID: ref.ID})...)
 	}
 	return list
+}
+
+// host is the server that a source reads, or empty.
+func (s source) host() string {
+	if s.Mailbox != nil {
+		return s.Mailbox.Host
+	}
+	request := s.request()
+	if request == nil {
+		return ""
+	}
+	origin, err := url.Parse(request.Origin())
+	if err != nil {
+		return ""
+	}
+	return origin.Hostname()
 }

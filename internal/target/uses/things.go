@@ -83,3 +83,9 @@ func (t tablesOf) Check(ctx context.Context, s *Survey) (i18n.Text, error) {
 	}
 	return i18n.Join(missing, " "), nil
 }
+
+// OwnersOwn is the use of a right that holds only while a schedule's last change is its owner's own, or is approved.
+type OwnersOwn struct{ Why i18n.Text }
+
+// Check implements Use. Whoever knows of an edit that waits puts a Broken in its place.
+func (OwnersOwn) Check(context.Context, *Survey) (i18n.Text, error) { return "", nil }
