@@ -30,10 +30,11 @@ const (
 )
 
 var (
-	// balanceLine is a name, without its blanks, that only such a line has. Only a date may follow: Opening Balance Equity is an account.
+	// balanceLine is the start of a name, without its blanks, that only such a line has.
 	balanceLine = regexp.MustCompile(`^((opening|closing|beginning|ending|starting|previous)bal(\.|ance)|(balance)?(brought|carried)forward|` +
-		`(anfangs|eröffnungs|end|schluss|alter|neuer)(saldo|kontostand|bestand)|saldovortrag|tagessaldo|(daily|endofday)balance|(bal(ance)?)?[bc]f(wd)?$|(전|차)[월기년]이월|기[초말](잔액|시재)|ebwert)` +
-		`(\d.*|(am|per|zum|vom|asof|at|on)\d.*|vor(tag|monat|jahr)|[금액])?$`)
+		`(anfangs|eröffnungs|end|schluss|alter|neuer)(saldo|kontostand|bestand)|saldovortrag|tagessaldo|(daily|endofday)balance|(bal(ance)?)?[bc]f(wd)?$|(전|차)[월기년]이월|기[초말](잔액|시재)|ebwert$)`)
+	// balanceAccount is an account or a booking that only begins like such a line, as Opening Balance Equity does.
+	balanceAccount = regexp.MustCompile(`(?i)equity|kapital|sachkonten|잉여금|paid|payment`)
 	// runningTotal is the name of a sum so far. It may be a value too, as 월계 is a part of Seoul.
 	runningTotal = regexp.MustCompile(`^(월계|누계|yeartodate|monthtotal|summekumuliert)$`)
 	// balanceHint is a statement's opening or closing line, which need not follow from the rows.
@@ -91,7 +92,7 @@ var balanceParts = []string{"bal", "Bal", "BAL", "orward", "ORWARD", "aldo", "AL
 func hasName(r row, name *regexp.Regexp) bool {
 	return slices.ContainsFunc(r.cells, func(cell string) bool {
 		mayMatch := len(cell) <= 60 && slices.ContainsFunc(balanceParts, func(part string) bool { return strings.Contains(cell, part) })
-		return mayMatch && name.MatchString(strings.Join(wordsOf(cell), ""))
+		return mayMatch && name.MatchString(strings.Join(wordsOf(cell), "")) && !balanceAccount.MatchString(cell)
 	})
 }
 

@@ -74,7 +74,7 @@ type ledger struct {
 	groupEnded bool
 	// withBalances has the rows of data and the balances, and sectionWithBalances those of them below the last total.
 	withBalances, sectionWithBalances tally
-	// balancesCounted is the line above which the file's own total counts the balances, so that they are data.
+	// balancesCounted is the line above which the file's own total counts the balances.
 	balancesCounted int
 	previous        []string
 	open            []openTotal
@@ -314,7 +314,8 @@ func (l *ledger) close() (found findings) {
 		_, belowTotal := slices.BinarySearch(l.belowTotal, c.line)
 		_, isBalance := slices.BinarySearch(l.balances, c.line)
 		switch {
-		case isBalance && c.line < l.balancesCounted:
+		case isBalance && c.line < l.balancesCounted && len(l.balances) == 1 && c.plainAbove == 0:
+			// A sum that is carried over is data if the total counts it. Among other balances, it is asked about with them.
 		case sure[c.line] && c.label.figure == totalFigure:
 			found.totals = append(found.totals, c.line)
 		case sure[c.line]:
