@@ -32,9 +32,11 @@ const (
 var (
 	// balanceLine is the start of a name, without its blanks, that only such a line has.
 	balanceLine = regexp.MustCompile(`^((opening|closing|beginning|ending|starting|previous)bal(\.|ance)|(balance)?(brought|carried)forward|` +
-		`(anfangs|eröffnungs|end|schluss|alter|neuer)(saldo|kontostand|bestand)|saldovortrag|tagessaldo|(daily|endofday)balance|(bal(ance)?)?[bc]f(wd)?$|(전|차)[월기년]이월|기[초말](잔액|시재)|ebwert$)`)
+		`(anfangs|eröffnungs|end|schluss|alter|neuer)(saldo|kontostand|bestand|kapital)|saldovortrag|tagessaldo|(daily|endofday)balance|(bal(ance)?)?[bc]f(wd)?$|(전|차)[월기년]이월|기[초말](잔액|시재)|ebwert$)`)
 	// balanceAccount is an account or a booking that only begins like such a line, as Opening Balance Equity does.
-	balanceAccount = regexp.MustCompile(`(?i)equity|kapital|sachkonten|잉여금|paid|payment`)
+	balanceAccount = regexp.MustCompile(`(?i)equity|eigenkapital|sachkonten|잉여금|balance (paid|payment)`)
+	// datedBalance is a shorter name, which is a balance only in a row that has a date.
+	datedBalance = regexp.MustCompile(`^(balance(forward)?|saldo|kontostand|kassenbestand|vortrag|이월금?|잔[액고])((am|per|zum|asof)?\d.*)?$`)
 	// runningTotal is the name of a sum so far. It may be a value too, as 월계 is a part of Seoul.
 	runningTotal = regexp.MustCompile(`^(월계|누계|yeartodate|monthtotal|summekumuliert)$`)
 	// balanceHint is a statement's opening or closing line, which need not follow from the rows.
@@ -42,14 +44,14 @@ var (
 	// edgeHint finds that, or a part of a name for a sum or a statistic.
 	edgeHint = regexp.MustCompile(balanceHint.String() + `|median|중앙값|\bm(ax|in)(imum|imal\pL*)?\b|\b(high|low)(est)?\b|höchst|niedrigst|tiefst|최[고저대소]|` +
 		`number of|\bcount\b|anzahl|[개건]수|schnitt\b|\bmittel\b|ø|^총 ?(매|수|지|비|판|인|금)|\b(largest|smallest|best|worst|mw|sd|stabw)\b|größte|kleinste|` +
-		`^(net|netto|differen[cz]e?|überschuss|surplus|차액|손익)$`)
+		`^net |\b(profit|loss)$|gewinn|verlust|이익$|손실$|^(net|netto|differen[cz]e?|überschuss|surplus|차액|손익)$`)
 )
 
 func (g *edges) add(e entry) {
 	if !e.hasAmount() {
 		return
 	}
-	if hasName(e.row, balanceLine) {
+	if hasName(e.row, balanceLine) || e.dated && hasName(e.row, datedBalance) {
 		g.balances = append(g.balances, e.line)
 		return
 	}
@@ -86,7 +88,7 @@ func (g *edges) addToMiddle(e entry) {
 }
 
 // balanceParts has a part of every balanceLine and runningTotal, and is quicker to look for.
-var balanceParts = []string{"bal", "Bal", "BAL", "orward", "ORWARD", "aldo", "ALDO", "stand", "STAND", "/f", "/F", "월", "잔", "계", "시재", "-Wert", "ate", "onth", "umul"}
+var balanceParts = []string{"bal", "Bal", "BAL", "orward", "ORWARD", "aldo", "ALDO", "stand", "STAND", "/f", "/F", "월", "잔", "계", "시재", "apital", "ortrag", "-Wert", "ate", "onth", "umul"}
 
 // hasName reports whether one of a row's cells is a balanceLine or a runningTotal.
 func hasName(r row, name *regexp.Regexp) bool {

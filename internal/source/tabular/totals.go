@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/i18n"
+	"belfry/internal/tmpl"
 )
 
 // ending is what a first reading learns of a table's last rows.
@@ -124,7 +124,7 @@ func (l *layout) askAbout(s sheet, doubtful []int, halved int) error {
 			return errEnough
 		}
 		if slices.Contains(first, r.line) {
-			quoted = append(quoted, fmt.Sprintf("%.60q", strings.Join(lo.Compact(r.cells), " | ")))
+			quoted = append(quoted, quoteRow(r))
 		}
 		return nil
 	})
@@ -149,4 +149,14 @@ func lines(numbers []int) i18n.Text {
 		return i18n.Say("lines %s and %d more", list, len(numbers)-named)
 	}
 	return i18n.Say("lines %s", list)
+}
+
+// quoteRow shows a row in a question. It shortens long cells and wide rows with an ellipsis, and so cuts no amount unseen.
+func quoteRow(r row) string {
+	const maxCells, maxCell = 8, 40
+	cells := lo.Map(lo.Compact(r.cells), func(cell string, _ int) string { return tmpl.Shorten(cell, maxCell) })
+	if len(cells) > maxCells {
+		cells = append(cells[:maxCells], "…")
+	}
+	return strconv.Quote(strings.Join(cells, " | "))
 }
