@@ -3,9 +3,11 @@
 package llmtest
 
 import (
+	"context"
 	"encoding/json"
 	"hash/fnv"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -85,7 +87,10 @@ func Start(t testing.TB, answer func(Request) Reply) *Server {
 	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, object{"object": "list", "data": []object{{"id": Model}}})
 	})
-	server := httptest.NewServer(mux)
+	server := httptest.NewUnstartedServer(mux)
+	// The test's context ends before its clean-up, and with it every answer that hangs, also one that is asked for just then.
+	server.Config.BaseContext = func(net.Listener) context.Context { return t.Context() }
+	server.Start()
 	t.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()
