@@ -36,7 +36,7 @@ var (
 	// balanceAccount is an account or a booking that only begins like such a line, as Opening Balance Equity does.
 	balanceAccount = regexp.MustCompile(`(?i)equity|eigenkapital|sachkonten|잉여금|balance (paid|payment)`)
 	// datedBalance is a shorter name, which is a balance only in a row that has a date.
-	datedBalance = regexp.MustCompile(`^(balance(forward)?|saldo|kontostand|kassenbestand|vortrag|이월금?|잔[액고])((am|per|zum|asof)?\d.*)?$`)
+	datedBalance = regexp.MustCompile(`^(balance(forward)?|saldo|kontostand|kassenbestand|vortrag|이월금?|잔[액고])((am|per|zum|vom|at|asof)?\d.*)?$`)
 	// runningTotal is the name of a sum so far. It may be a value too, as 월계 is a part of Seoul.
 	runningTotal = regexp.MustCompile(`^(월계|누계|yeartodate|monthtotal|summekumuliert)$`)
 	// balanceHint is a statement's opening or closing line, which need not follow from the rows.
@@ -90,7 +90,7 @@ func (g *edges) addToMiddle(e entry) {
 // balanceParts has a part of every balanceLine and runningTotal, and is quicker to look for.
 var balanceParts = []string{"bal", "Bal", "BAL", "orward", "ORWARD", "aldo", "ALDO", "stand", "STAND", "/f", "/F", "월", "잔", "계", "시재", "apital", "ortrag", "-Wert", "ate", "onth", "umul"}
 
-// hasName reports whether one of a row's cells is a balanceLine or a runningTotal.
+// hasName reports whether one of a row's cells, without its blanks, matches a name for a balance or a running total.
 func hasName(r row, name *regexp.Regexp) bool {
 	return slices.ContainsFunc(r.cells, func(cell string) bool {
 		mayMatch := len(cell) <= 60 && slices.ContainsFunc(balanceParts, func(part string) bool { return strings.Contains(cell, part) })

@@ -144,6 +144,8 @@ func TestSummariesWithANumberOrADateAreAskedAbout(t *testing.T) {
 		{"Datum;Text;Ein;Aus|01.01.2026;Anfangsbestand;500;|13.01.2026;a;320;|14.01.2026;b;;17|15.01.2026;c;445;|31.01.2026;Endbestand;;1248|;Summe;1265;1265", leaveOut, "765 17"},
 		{"Date,Text,Amount|2026-01-13,a,100|2026-01-14,b,65|2026-01-31,Saldo,1165|2026-02-13,a,20|2026-02-14,b,7|2026-02-28,Saldo,1192", leaveOut, "192"},
 		{"Item,Amount|Sales,5000|Services,1200|Total Income,6200|Rent,900|Wages,2100|Total Expenses,3000|Net Profit,3200", leaveOut, "9200"},
+		{"Date,Text,Amount|2026-01-13,a,100|2026-01-14,b,65|2026-01-31,Month end balance,1165|2026-02-13,a,20|2026-02-14,b,7|2026-02-28,Month end balance,1192", leaveOut, "192"},
+		{"Item,Amount|Salary,5000|Bonus,1200|Total income,6200|Rent,900|Food,2100|Total expenses,3000|Savings,3200", leaveOut, "9200"},
 		{"No,Name,Hours|1,Anna,30|2,Ben,20|3,Max,30", unasked, "6 80"},
 		{"No,Name,Sales,Cost|1,Al,100,50|2,Bo,400,360|3,Cy,250,190|4,Average,250,170", leaveOut, "6 750 600"},
 		{"Dept,Name,Salary|S,Al,5000|S,Bo,6100|S,Fi,4200|S,Dept average,5100|I,Cy,7000|I,Di,8300|I,Gu,6000|I,Dept average,7100", leaveOut, "36600"},

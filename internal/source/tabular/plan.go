@@ -85,17 +85,23 @@ func (p *plan) observeData(ctx context.Context) error {
 	var sums sumFinder
 	var named namesakes
 	var outer edges
+	var derived carried
 	err := p.observe(ctx, func(e entry) {
 		e.label = labelOf(e.row)
 		end.add(e.row, e.label)
 		sums.add(e)
 		named.add(e)
 		outer.add(e)
+		derived.add(e)
 	})
 	if err != nil {
 		return err
 	}
-	found := clues{suspects: sums.suspects(), balances: outer.balances, oddRows: outer.oddRows()}
+	found := clues{
+		suspects: sums.suspects(),
+		balances: sortedLines(outer.balances, derived.balances),
+		oddRows:  sortedLines(outer.oddRows(), derived.remainders),
+	}
 	if len(found.suspects)+len(found.balances)+len(found.oddRows) == 0 && !end.doubtful(len(p.layout.labels)) {
 		return nil
 	}
