@@ -10,12 +10,14 @@ type carried struct {
 	// balance is the latest row with a word for a balance, and sinceBalance has it and the rows below it.
 	balance      int
 	sinceBalance tally
-	// earlierTotal and total are the last two rows that are named as totals, and sinceTotal counts the rows below them.
-	earlierTotal, total entry
-	sinceTotal          int
+	// totals are the latest undated rows that are named as totals, and sinceTotal counts the rows below the last.
+	totals     []entry
+	sinceTotal int
+	// afterTotal is the first of those rows.
+	afterTotal entry
 
-	// balances each equal the one before plus the rows between them. remainders equal one total less the next.
-	balances, remainders []int
+	// balances each equal the one before plus the rows between them.
+	balances []int
 }
 
 // balanceWord is a part of a name without its blanks.
@@ -26,8 +28,8 @@ func (c *carried) add(e entry) {
 	case !e.hasAmount():
 	case hasName(e.row, balanceWord):
 		c.addBalance(e)
-	case e.isNamedTotal():
-		c.earlierTotal, c.total = c.total, e.clone()
+	case e.isNamedTotal() && !e.dated:
+		c.totals = append(c.totals[max(0, len(c.totals)-edgeRows):], e.clone())
 		c.sinceTotal = 0
 	case e.label.figure == noFigure:
 		c.addPlain(e)
@@ -48,15 +50,34 @@ func (c *carried) addPlain(e entry) {
 		c.sinceBalance.add(e.numbers)
 	}
 	c.sinceTotal++
-	if c.sinceTotal > 1 || c.earlierTotal.line == 0 || e.dated || c.total.dated {
-		return
+	if c.sinceTotal == 1 {
+		c.afterTotal = e.clone()
 	}
-	var rest tally
-	rest.add(e.numbers)
-	rest.add(c.total.numbers)
-	if matchSums(c.earlierTotal.numbers, noRounding, rest.at).holds() {
-		c.remainders = append(c.remainders, e.line)
+}
+
+// remainder is the last row, if it is what one total leaves of another, as Savings is below income and expenses.
+func (c *carried) remainder() []int {
+	if c.sinceTotal != 1 || c.afterTotal.dated {
+		return nil
 	}
+	for i, whole := range c.totals {
+		others := slices.Concat(c.totals[:i], c.totals[i+1:])
+		leavesIt := func(spent entry) bool { return c.leaves(whole, spent) }
+		if len(others) > 0 && (c.leaves(whole, others...) || slices.ContainsFunc(others, leavesIt)) {
+			return []int{c.afterTotal.line}
+		}
+	}
+	return nil
+}
+
+// leaves reports whether a total, less some others, is the row below the totals.
+func (c *carried) leaves(whole entry, spent ...entry) bool {
+	var parts tally
+	parts.add(c.afterTotal.numbers)
+	for _, total := range spent {
+		parts.add(total.numbers)
+	}
+	return matchSums(whole.numbers, noRounding, parts.at).holds()
 }
 
 // sortedLines joins lists of lines into one, in order.

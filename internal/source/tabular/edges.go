@@ -34,9 +34,10 @@ var (
 	balanceLine = regexp.MustCompile(`^((opening|closing|beginning|ending|starting|previous)bal(\.|ance)|(balance)?(brought|carried)forward|` +
 		`(anfangs|eröffnungs|end|schluss|alter|neuer)(saldo|kontostand|bestand|kapital)|saldovortrag|tagessaldo|(daily|endofday)balance|(bal(ance)?)?[bc]f(wd)?$|(전|차)[월기년]이월|기[초말](잔액|시재)|ebwert$)`)
 	// balanceAccount is an account or a booking that only begins like such a line, as Opening Balance Equity does.
-	balanceAccount = regexp.MustCompile(`(?i)equity|eigenkapital|sachkonten|잉여금|balance (paid|payment)`)
-	// datedBalance is a shorter name, which is a balance only in a row that has a date.
-	datedBalance = regexp.MustCompile(`^(balance(forward)?|saldo|kontostand|kassenbestand|vortrag|이월금?|잔[액고])((am|per|zum|vom|at|asof)?\d.*)?$`)
+	balanceAccount = regexp.MustCompile(`(?i)equity|eigenkapital|sachkonten|잉여금|balance (paid|payment)|(new|on) balance`)
+	// datedBalance is any other name that ends in such a word, which is a balance only in a row that has a date.
+	datedBalance = regexp.MustCompile(`^(\pL*(balance|saldo|잔[액고]|이월금?)|balanceforward|kontostand|kassenbestand|vortrag)` +
+		`(in)?(eur)?((am|per|zum|vom|at|asof)?\d.*)?$`)
 	// runningTotal is the name of a sum so far. It may be a value too, as 월계 is a part of Seoul.
 	runningTotal = regexp.MustCompile(`^(월계|누계|yeartodate|monthtotal|summekumuliert)$`)
 	// balanceHint is a statement's opening or closing line, which need not follow from the rows.

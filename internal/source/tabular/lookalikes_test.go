@@ -146,6 +146,8 @@ func TestSummariesWithANumberOrADateAreAskedAbout(t *testing.T) {
 		{"Item,Amount|Sales,5000|Services,1200|Total Income,6200|Rent,900|Wages,2100|Total Expenses,3000|Net Profit,3200", leaveOut, "9200"},
 		{"Date,Text,Amount|2026-01-13,a,100|2026-01-14,b,65|2026-01-31,Month end balance,1165|2026-02-13,a,20|2026-02-14,b,7|2026-02-28,Month end balance,1192", leaveOut, "192"},
 		{"Item,Amount|Salary,5000|Bonus,1200|Total income,6200|Rent,900|Food,2100|Total expenses,3000|Savings,3200", leaveOut, "9200"},
+		{"Date,Text,In,Out|2026-02-28,Month end balance,1048,|2026-02-14,a,20,|2026-02-13,b,,7|2026-01-31,Month end balance,1035,|2026-01-14,c,100,|2026-01-13,d,,65", leaveOut, "120 72"},
+		{"Item,Amount|Rent,900|Food,2100|Total expenses,3000|Salary,5000|Bonus,1200|Total income,6200|Left over,3200", leaveOut, "9200"},
 		{"No,Name,Hours|1,Anna,30|2,Ben,20|3,Max,30", unasked, "6 80"},
 		{"No,Name,Sales,Cost|1,Al,100,50|2,Bo,400,360|3,Cy,250,190|4,Average,250,170", leaveOut, "6 750 600"},
 		{"Dept,Name,Salary|S,Al,5000|S,Bo,6100|S,Fi,4200|S,Dept average,5100|I,Cy,7000|I,Di,8300|I,Gu,6000|I,Dept average,7100", leaveOut, "36600"},
