@@ -18,10 +18,14 @@ type carried struct {
 
 	// balances each equal the one before plus the rows between them.
 	balances []int
+	// remainders are what one total leaves of another, as Savings is below income and expenses. A profit below one counts too.
+	remainders []int
 }
 
 // balanceWord is a part of a name without its blanks.
 var balanceWord = regexp.MustCompile(`saldo|kontostand|balance|잔[액고]|이월`)
+
+var profitName = regexp.MustCompile(`(?i)profit|net income|ergebnis|überschuss|gewinn|이익$`)
 
 func (c *carried) add(e entry) {
 	switch {
@@ -52,22 +56,27 @@ func (c *carried) addPlain(e entry) {
 	c.sinceTotal++
 	if c.sinceTotal == 1 {
 		c.afterTotal = e.clone()
+		if c.isRemainder() {
+			c.remainders = append(c.remainders, e.line)
+		}
+	} else if slices.Contains(c.remainders, c.afterTotal.line) && c.sinceTotal <= edgeRows && profitName.MatchString(e.cell(0)) {
+		c.remainders = append(c.remainders, e.line)
 	}
 }
 
-// remainder is the last row, if it is what one total leaves of another, as Savings is below income and expenses.
-func (c *carried) remainder() []int {
-	if c.sinceTotal != 1 || c.afterTotal.dated {
-		return nil
+// isRemainder reports whether the row below the totals is one of them less others.
+func (c *carried) isRemainder() bool {
+	if c.afterTotal.dated {
+		return false
 	}
 	for i, whole := range c.totals {
 		others := slices.Concat(c.totals[:i], c.totals[i+1:])
 		leavesIt := func(spent entry) bool { return c.leaves(whole, spent) }
 		if len(others) > 0 && (c.leaves(whole, others...) || slices.ContainsFunc(others, leavesIt)) {
-			return []int{c.afterTotal.line}
+			return true
 		}
 	}
-	return nil
+	return false
 }
 
 // leaves reports whether a total, less some others, is the row below the totals.

@@ -100,7 +100,7 @@ func (p *plan) observeData(ctx context.Context) error {
 	found := clues{
 		suspects: sums.suspects(),
 		balances: sortedLines(outer.balances, derived.balances),
-		oddRows:  sortedLines(outer.oddRows(), derived.remainder()),
+		oddRows:  sortedLines(outer.oddRows(), derived.remainders),
 	}
 	if len(found.suspects)+len(found.balances)+len(found.oddRows) == 0 && !end.doubtful(len(p.layout.labels)) {
 		return nil
