@@ -110,5 +110,5 @@ test("a refusal is in the app's language", async ({ page }) => {
   await page.goto("/flows/new");
   await field(page, "Name").fill("Leer");
   await press(page, "Speichern");
-  await expect(page.getByText("Ein Flow braucht mindestens einen Schritt")).toBeVisible();
+  await expect(page.getByText("Ein Ablauf braucht mindestens einen Schritt")).toBeVisible();
 });
