@@ -25,7 +25,8 @@ type carried struct {
 // balanceWord is a part of a name without its blanks.
 var balanceWord = regexp.MustCompile(`saldo|kontostand|balance|잔[액고]|이월`)
 
-var profitName = regexp.MustCompile(`(?i)profit|net income|ergebnis|überschuss|gewinn|이익$`)
+var profitName = regexp.MustCompile(`(?i)^(net|operating) (profit|income|earnings)|^profit (after|before|for)|^ebit|` +
+	`^(jahres|betriebs|rein)?(ergebnis|überschuss|gewinn)|(영업|순|경상)이익$`)
 
 func (c *carried) add(e entry) {
 	switch {
@@ -59,7 +60,10 @@ func (c *carried) addPlain(e entry) {
 		if c.isRemainder() {
 			c.remainders = append(c.remainders, e.line)
 		}
-	} else if slices.Contains(c.remainders, c.afterTotal.line) && c.sinceTotal <= edgeRows && profitName.MatchString(e.cell(0)) {
+		return
+	}
+	followsRemainder := c.sinceTotal <= edgeRows && slices.Contains(c.remainders, c.afterTotal.line)
+	if followsRemainder && slices.ContainsFunc(e.cells, profitName.MatchString) {
 		c.remainders = append(c.remainders, e.line)
 	}
 }

@@ -34,10 +34,10 @@ var (
 	// balanceLine is the start of a name, without its blanks, that only such a line has.
 	balanceLine = regexp.MustCompile(`^((opening|closing|beginning|ending|starting|previous)bal(\.|ance)|(balance)?(brought|carried)forward|` +
 		`(anfangs|eröffnungs|end|schluss|alter|neuer)(saldo|kontostand|bestand|kapital)|saldovortrag|tagessaldo|(daily|endofday)balance|(bal(ance)?)?[bc]f(wd)?$|(전|차)[월기년]이월|기[초말](잔액|시재)|ebwert$)`)
-	// balanceAccount is an account or a booking that only begins like such a line, as Opening Balance Equity does.
-	balanceAccount = regexp.MustCompile(`(?i)equity|eigenkapital|sachkonten|잉여금|balance (paid|payment)|(new|on) balance`)
+	// balanceAccount is an account, a booking or a means of payment that only sounds like such a line, as Opening Balance Equity does.
+	balanceAccount = regexp.MustCompile(`(?i)equity|eigenkapital|sachkonten|잉여금|balance (paid|payment)|(new|on|paypal|card|wallet|store|credit) balance`)
 	// datedBalance is any other name that ends in such a word, which is a balance only in a row that has a date.
-	datedBalance = regexp.MustCompile(`^(\pL*(balance|saldo|잔[액고]|이월금?)|balanceforward|carr(y|ied)over|startingcash|cashonhand|bestandvortag|kontostand|kassenbestand|vortrag)` +
+	datedBalance = regexp.MustCompile(`^(\pL*(balance|saldo|잔[액고]|이월금?)|balanceforward|carr(y|ied)over|startingcash|bestandvortag|kontostand|kassenbestand|vortrag)` +
 		`(in)?(eur)?((am|per|zum|vom|at|asof)?\d.*)?$`)
 	// runningTotal is the name of a sum so far. It may be a value too, as 월계 is a part of Seoul.
 	runningTotal = regexp.MustCompile(`^(월계|누계|yeartodate|monthtotal|summekumuliert)$`)
@@ -53,7 +53,7 @@ func (g *edges) add(e entry) {
 	if !e.hasAmount() {
 		return
 	}
-	if hasName(e.row, balanceLine) || e.dated && hasName(firstWords(e.row), datedBalance) {
+	if hasName(e.row, balanceLine) || e.dated && hasName(e.row, datedBalance) {
 		g.balances = append(g.balances, e.line)
 		return
 	}
@@ -90,23 +90,20 @@ func (g *edges) addToMiddle(e entry) {
 }
 
 // balanceParts has a part of every balanceLine and runningTotal, and is quicker to look for.
-var balanceParts = []string{"bal", "Bal", "BAL", "orward", "ORWARD", "aldo", "ALDO", "stand", "STAND", "/f", "/F", "월", "잔", "계", "시재", "over", "ash", "apital", "ortrag", "-Wert", "ate", "onth", "umul"}
+var balanceParts = []string{
+	"bal", "forward", "over", "cash", "/f", "date", "month", "saldo", "stand", "kapital", "vortrag", "wert", "kumul", "월", "잔", "계", "시재",
+}
 
 // hasName reports whether one of a row's cells, without its blanks, matches a name for a balance or a running total.
 func hasName(r row, name *regexp.Regexp) bool {
 	return slices.ContainsFunc(r.cells, func(cell string) bool {
-		mayMatch := len(cell) <= 60 && slices.ContainsFunc(balanceParts, func(part string) bool { return strings.Contains(cell, part) })
+		if len(cell) > 60 || !strings.ContainsFunc(cell, unicode.IsLetter) {
+			return false
+		}
+		lower := strings.ToLower(cell)
+		mayMatch := slices.ContainsFunc(balanceParts, func(part string) bool { return strings.Contains(lower, part) })
 		return mayMatch && name.MatchString(strings.Join(wordsOf(cell), "")) && !balanceAccount.MatchString(cell)
 	})
-}
-
-// firstWords keeps only a row's first cell with letters. Later ones are categories, such as the means of payment PayPal balance.
-func firstWords(r row) row {
-	at := slices.IndexFunc(r.cells, func(cell string) bool { return strings.ContainsFunc(cell, unicode.IsLetter) && !isDate(cell) })
-	if at < 0 {
-		return row{}
-	}
-	return row{cells: r.cells[at : at+1]}
 }
 
 // hintingName is the first of a row's cells that has a hint, in lower case.
