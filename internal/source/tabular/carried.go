@@ -25,8 +25,11 @@ type carried struct {
 // balanceWord is a part of a name without its blanks.
 var balanceWord = regexp.MustCompile(`saldo|kontostand|balance|잔[액고]|이월`)
 
-var profitName = regexp.MustCompile(`(?i)^(net|operating) (profit|income|earnings)|^profit (after|before|for)|^ebit|` +
-	`^(jahres|betriebs|rein)?(ergebnis|überschuss|gewinn)|(영업|순|경상)이익$`)
+var (
+	profitName = regexp.MustCompile(`(?i)profit|^net (income|earnings|result)|^income (before|after)|^ebit|ergebnis|überschuss|gewinn|이 ?익$`)
+	// profitItem is an item of its own that has such a word.
+	profitItem = regexp.MustCompile(`(?i)sharing|steuern auf|(잡|환산|처분|평가)이익`)
+)
 
 func (c *carried) add(e entry) {
 	switch {
@@ -63,7 +66,7 @@ func (c *carried) addPlain(e entry) {
 		return
 	}
 	followsRemainder := c.sinceTotal <= edgeRows && slices.Contains(c.remainders, c.afterTotal.line)
-	if followsRemainder && slices.ContainsFunc(e.cells, profitName.MatchString) {
+	if followsRemainder && slices.ContainsFunc(e.cells, profitName.MatchString) && !slices.ContainsFunc(e.cells, profitItem.MatchString) {
 		c.remainders = append(c.remainders, e.line)
 	}
 }

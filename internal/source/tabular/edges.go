@@ -35,7 +35,9 @@ var (
 	balanceLine = regexp.MustCompile(`^((opening|closing|beginning|ending|starting|previous)bal(\.|ance)|(balance)?(brought|carried)forward|` +
 		`(anfangs|eröffnungs|end|schluss|alter|neuer)(saldo|kontostand|bestand|kapital)|saldovortrag|tagessaldo|(daily|endofday)balance|(bal(ance)?)?[bc]f(wd)?$|(전|차)[월기년]이월|기[초말](잔액|시재)|ebwert$)`)
 	// balanceAccount is an account, a booking or a means of payment that only sounds like such a line, as Opening Balance Equity does.
-	balanceAccount = regexp.MustCompile(`(?i)equity|eigenkapital|sachkonten|잉여금|balance (paid|payment)|(new|on|paypal|card|wallet|store|credit) balance`)
+	balanceAccount = regexp.MustCompile(`(?i)equity|eigenkapital|sachkonten|잉여금|balance (paid|payment)|(new|on|paypal) balance`)
+	// mayBeCategory is a name for a balance that is also a kind of payment or of goods, as Balance is beside Deposit.
+	mayBeCategory = regexp.MustCompile(`^((in|card|wallet|store|credit|customer)?balance|vortrag|이월|(페이|포인트)?잔액)$`)
 	// datedBalance is any other name that ends in such a word, which is a balance only in a row that has a date.
 	datedBalance = regexp.MustCompile(`^(\pL*(balance|saldo|잔[액고]|이월금?)|balanceforward|carr(y|ied)over|startingcash|bestandvortag|kontostand|kassenbestand|vortrag)` +
 		`(in)?(eur)?((am|per|zum|vom|at|asof)?\d.*)?$`)
@@ -53,7 +55,7 @@ func (g *edges) add(e entry) {
 	if !e.hasAmount() {
 		return
 	}
-	if hasName(e.row, balanceLine) || e.dated && hasName(e.row, datedBalance) {
+	if hasName(e.row, balanceLine) || e.dated && isDatedBalance(e.row) {
 		g.balances = append(g.balances, e.line)
 		return
 	}
@@ -104,6 +106,15 @@ func hasName(r row, name *regexp.Regexp) bool {
 		mayMatch := slices.ContainsFunc(balanceParts, func(part string) bool { return strings.Contains(lower, part) })
 		return mayMatch && name.MatchString(strings.Join(wordsOf(cell), "")) && !balanceAccount.MatchString(cell)
 	})
+}
+
+// isDatedBalance reports whether a row is named like a balance. A name that may be a category counts only as the row's first words.
+func isDatedBalance(r row) bool {
+	if !hasName(r, datedBalance) {
+		return false
+	}
+	first := slices.IndexFunc(r.cells, func(cell string) bool { return strings.ContainsFunc(cell, unicode.IsLetter) && !isDate(cell) })
+	return !hasName(row{cells: r.cells[first+1:]}, mayBeCategory)
 }
 
 // hintingName is the first of a row's cells that has a hint, in lower case.

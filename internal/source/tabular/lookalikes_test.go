@@ -152,6 +152,7 @@ func TestSummariesWithANumberOrADateAreAskedAbout(t *testing.T) {
 		{"Item,Amount|Sales,5000|Services,1200|Total revenue,6200|Rent,900|Wages,2100|Total expenses,3000|Profit before tax,3200|Tax,800|Profit after tax,2400", leaveOut, "10000"},
 		{"Date,Text,Amount|2026-01-01,Carried over,1000|2026-01-13,a,100|2026-01-14,b,65", leaveOut, "165"},
 		{"Account,Date,Text,Amount|A,2026-01-01,Balance forward,1000|A,2026-01-13,a,100|A,2026-01-14,b,65|B,2026-01-01,CARRIED OVER,8000|B,2026-01-13,c,7", leaveOut, "172"},
+		{"Date,Client,Type,Amount|2026-01-13,a,Deposit,100|2026-01-14,b,Balance,200|2026-01-15,c,Full,50|2026-01-16,d,Full,71|Total,,,421", unasked, "421"},
 		{"No,Name,Hours|1,Anna,30|2,Ben,20|3,Max,30", unasked, "6 80"},
 		{"No,Name,Sales,Cost|1,Al,100,50|2,Bo,400,360|3,Cy,250,190|4,Average,250,170", leaveOut, "6 750 600"},
 		{"Dept,Name,Salary|S,Al,5000|S,Bo,6100|S,Fi,4200|S,Dept average,5100|I,Cy,7000|I,Di,8300|I,Gu,6000|I,Dept average,7100", leaveOut, "36600"},
