@@ -26,9 +26,9 @@ type carried struct {
 var balanceWord = regexp.MustCompile(`saldo|kontostand|balance|잔[액고]|이월`)
 
 var (
-	profitName = regexp.MustCompile(`(?i)profit|^net (income|earnings|result)|^income (before|after)|^ebit|ergebnis|überschuss|gewinn|이 ?익$`)
+	profitName = regexp.MustCompile(`(?i)profit|^net (income|earnings|result|loss)|^income (before|after)|^ebit|ergebnis|überschuss|gewinn|fehlbetrag|이 ?익$|순(이익|손)`)
 	// profitItem is an item of its own that has such a word.
-	profitItem = regexp.MustCompile(`(?i)sharing|steuern auf|(잡|환산|처분|평가)이익`)
+	profitItem = regexp.MustCompile(`(?i)sharing|tax on|steuern auf|gewinnsteuer|(잡|환산|처분|평가)이익`)
 )
 
 func (c *carried) add(e entry) {

@@ -32,8 +32,8 @@ const (
 
 var (
 	// balanceLine is the start of a name, without its blanks, that only such a line has.
-	balanceLine = regexp.MustCompile(`^((opening|closing|beginning|ending|starting|previous)bal(\.|ance)|(balance)?(brought|carried)forward|` +
-		`(anfangs|eröffnungs|end|schluss|alter|neuer)(saldo|kontostand|bestand|kapital)|saldovortrag|tagessaldo|(daily|endofday)balance|(bal(ance)?)?[bc]f(wd)?$|(전|차)[월기년]이월|기[초말](잔액|시재)|ebwert$)`)
+	balanceLine = regexp.MustCompile(`^((opening|closing|beginning|ending|starting|previous)(bal(\.|ance)|cash$)|(balance)?(brought|carried)forward|` +
+		`(kassen)?(anfangs|eröffnungs|end|schluss|alter|neuer)(saldo|kontostand|bestand|kapital)|saldovortrag|tagessaldo|(daily|endofday)balance|(bal(ance)?)?[bc]f(wd)?$|balance[bc]d$|(전|차)[월기년]이월|기[초말](잔액|시재)|ebwert$)`)
 	// balanceAccount is an account, a booking or a means of payment that only sounds like such a line, as Opening Balance Equity does.
 	balanceAccount = regexp.MustCompile(`(?i)equity|eigenkapital|sachkonten|잉여금|balance (paid|payment)|(new|on|paypal) balance`)
 	// mayBeCategory is a name for a balance that is also a kind of payment or of goods, as Balance is beside Deposit.
@@ -93,7 +93,7 @@ func (g *edges) addToMiddle(e entry) {
 
 // balanceParts has a part of every balanceLine and runningTotal, and is quicker to look for.
 var balanceParts = []string{
-	"bal", "forward", "over", "cash", "/f", "date", "month", "saldo", "stand", "kapital", "vortrag", "wert", "kumul", "월", "잔", "계", "시재",
+	"bal", "forward", "over", "cash", "/f", "/d", "date", "month", "saldo", "stand", "kapital", "vortrag", "wert", "kumul", "월", "잔", "계", "시재",
 }
 
 // hasName reports whether one of a row's cells, without its blanks, matches a name for a balance or a running total.
@@ -121,7 +121,7 @@ func isDatedBalance(r row) bool {
 func hintingName(r row) string {
 	for _, cell := range r.cells {
 		name := strings.ToLower(cell)
-		if edgeHint.MatchString(name) {
+		if edgeHint.MatchString(name) && !profitItem.MatchString(name) {
 			return name
 		}
 	}

@@ -153,6 +153,8 @@ func TestSummariesWithANumberOrADateAreAskedAbout(t *testing.T) {
 		{"Date,Text,Amount|2026-01-01,Carried over,1000|2026-01-13,a,100|2026-01-14,b,65", leaveOut, "165"},
 		{"Account,Date,Text,Amount|A,2026-01-01,Balance forward,1000|A,2026-01-13,a,100|A,2026-01-14,b,65|B,2026-01-01,CARRIED OVER,8000|B,2026-01-13,c,7", leaveOut, "172"},
 		{"Date,Client,Type,Amount|2026-01-13,a,Deposit,100|2026-01-14,b,Balance,200|2026-01-15,c,Full,50|2026-01-16,d,Full,71|Total,,,421", unasked, "421"},
+		{"Datum;Text;Betrag|01.01.2026;Kassenanfangsbestand;500|13.01.2026;a;320|14.01.2026;b;-17|31.01.2026;Kassenendbestand;803", leaveOut, "303"},
+		{"Item,Amount|Sales,5000|Fees,1200|Total revenue,6200|Rent,900|Wages,2100|Total expenses,3000|Operating profit,3200|Tax on profit,4000|Net loss,-800", leaveOut, "13200"},
 		{"No,Name,Hours|1,Anna,30|2,Ben,20|3,Max,30", unasked, "6 80"},
 		{"No,Name,Sales,Cost|1,Al,100,50|2,Bo,400,360|3,Cy,250,190|4,Average,250,170", leaveOut, "6 750 600"},
 		{"Dept,Name,Salary|S,Al,5000|S,Bo,6100|S,Fi,4200|S,Dept average,5100|I,Cy,7000|I,Di,8300|I,Gu,6000|I,Dept average,7100", leaveOut, "36600"},
