@@ -5,15 +5,15 @@ import (
 	"slices"
 )
 
-// carried finds rows that follow from earlier summaries, which their exact names need not show.
+// carried finds two kinds of row by their arithmetic: a balance that follows from the one before it, and what is left of a total.
 type carried struct {
-	// balance is the latest row with a word for a balance, and sinceBalance has it and the rows below it.
+	// balance is the line of the latest row with a word for a balance, and sinceBalance has it and the rows below it.
 	balance      int
 	sinceBalance tally
 	// totals are the latest undated rows that are named as totals, and sinceTotal counts the rows below the last.
 	totals     []entry
 	sinceTotal int
-	// afterTotal is the first of those rows.
+	// afterTotal is the first row below the last total.
 	afterTotal entry
 
 	// balances each equal the one before plus the rows between them.
@@ -22,7 +22,7 @@ type carried struct {
 	remainders []int
 }
 
-// balanceWord is a part of a name without its blanks.
+// balanceWord finds a word for a balance anywhere in a name.
 var balanceWord = regexp.MustCompile(`saldo|kontostand|balance|잔[액고]|이월`)
 
 var (

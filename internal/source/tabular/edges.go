@@ -31,14 +31,14 @@ const (
 )
 
 var (
-	// balanceLine is the start of a name, without its blanks, that only such a line has.
+	// balanceLine matches the name, without its blanks, of a row that opens or closes a statement.
 	balanceLine = regexp.MustCompile(`^((opening|closing|beginning|ending|starting|previous)(bal(\.|ance)|cash$)|(balance)?(brought|carried)forward|` +
 		`(kassen)?(anfangs|eröffnungs|end|schluss|alter|neuer)(saldo|kontostand|bestand|kapital)|saldovortrag|tagessaldo|(daily|endofday)balance|(bal(ance)?)?[bc]f(wd)?$|balance[bc]d$|(전|차)[월기년]이월|기[초말](잔액|시재)|ebwert$)`)
 	// balanceAccount is an account, a booking or a means of payment that only sounds like such a line, as Opening Balance Equity does.
 	balanceAccount = regexp.MustCompile(`(?i)equity|eigenkapital|sachkonten|잉여금|balance (paid|payment)|(new|on|paypal) balance`)
 	// mayBeCategory is a name for a balance that is also a kind of payment or of goods, as Balance is beside Deposit.
 	mayBeCategory = regexp.MustCompile(`^((in|card|wallet|store|credit|customer)?balance|vortrag|이월|(페이|포인트)?잔액)$`)
-	// datedBalance is any other name that ends in such a word, which is a balance only in a row that has a date.
+	// datedBalance matches vaguer names, such as Saldo. They count as a balance only in a row that has a date.
 	datedBalance = regexp.MustCompile(`^(\pL*(balance|saldo|잔[액고]|이월금?)|balanceforward|carr(y|ied)over|startingcash|bestandvortag|kontostand|kassenbestand|vortrag)` +
 		`(in)?(eur)?((am|per|zum|vom|at|asof)?\d.*)?$`)
 	// runningTotal is the name of a sum so far. It may be a value too, as 월계 is a part of Seoul.
@@ -91,7 +91,8 @@ func (g *edges) addToMiddle(e entry) {
 	}
 }
 
-// balanceParts has a part of every balanceLine and runningTotal, and is quicker to look for.
+// balanceParts spares hasName most of its work: a cell with none of these is not tried against a pattern.
+// So a word that is added to one of those patterns needs a part of itself here.
 var balanceParts = []string{
 	"bal", "forward", "over", "cash", "/f", "/d", "date", "month", "saldo", "stand", "kapital", "vortrag", "wert", "kumul", "월", "잔", "계", "시재",
 }
@@ -136,20 +137,27 @@ func (g *edges) oddRows() []int {
 	closing := belowAverage(rows)
 	rows = rows[:len(rows)-len(closing)]
 	isNamed := func(e entry) bool { return e.label.figure != noFigure || hintOf(e.row) != "" }
-	belowTop := lo.DropWhile(rows, isNamed)
-	inner := lo.DropRightWhile(belowTop, isNamed)
+	top, inner, bottom := splitEdges(rows, isNamed)
 	for _, e := range inner {
 		g.addToMiddle(e)
 	}
 	if g.middle.rows < 2 {
 		return g.running
 	}
-	top, bottom := rows[:len(rows)-len(belowTop)], belowTop[len(inner):]
 	found := slices.Concat(g.suspectsAmong(top, -1), g.suspectsAmong(bottom, +1), g.partialTotals(top), g.partialTotals(bottom), g.undatedEdges())
 	if slices.ContainsFunc(bottom, g.holdsMean) {
 		found = append(found, linesOf(closing)...)
 	}
 	return append(found, g.running...)
+}
+
+// splitEdges returns the first rows that pass a test, the last rows that pass it, and the rows between those two.
+func splitEdges(rows []entry, passes func(entry) bool) (top, inner, bottom []entry) {
+	belowTop := lo.DropWhile(rows, passes)
+	top = rows[:len(rows)-len(belowTop)]
+	inner = lo.DropRightWhile(belowTop, passes)
+	bottom = belowTop[len(inner):]
+	return top, inner, bottom
 }
 
 // partialTotals finds a block such as Total income, Total expenses and Net, each of which sums up only some of the rows.
@@ -194,9 +202,8 @@ func (g *edges) countDate(e entry) {
 func (g *edges) undatedEdges() []int {
 	rows := slices.Concat(g.head, g.tail)
 	lacksDate := func(e entry) bool { return !hasDate(e) }
-	belowTop := lo.DropWhile(rows, lacksDate)
-	inner := lo.DropRightWhile(belowTop, lacksDate)
-	outer := slices.Concat(rows[:len(rows)-len(belowTop)], belowTop[len(inner):])
+	top, inner, bottom := splitEdges(rows, lacksDate)
+	outer := slices.Concat(top, bottom)
 	outer = slices.DeleteFunc(outer, func(e entry) bool { return e.label.figure != noFigure })
 	if len(inner) == 0 || g.dated < 3 || g.undated-len(outer) > g.dated/5 {
 		return nil
