@@ -51,10 +51,11 @@ test("an import asks about unclear amounts and a second table, and replaces noth
   await press(page, "Upload a file");
   await chooseFiles(dialog, { "sales.csv": "Region,Amount\nWest,7\nEast,2\nTotal,9\nPrior year,5\n" });
   const summaries = dialog.getByLabel("Rows that may be totals or averages");
-  await expect(summaries).toHaveAccessibleDescription(/line 5, beginning with "Prior year/);
+  await expect(summaries).toHaveAccessibleDescription(/line 5 \("Prior year/);
   await summaries.selectOption("LEAVE_OUT");
   await expect(dialog.getByRole("table", { name: "sales" })).toContainText("Σ 9");
-  await dialog.getByPlaceholder("Line numbers").first().pressSequentially("5,");
+  await expectAccessible(page);
+  await dialog.getByLabel("Line 5", { exact: true }).selectOption("Keep");
   await expect(dialog.getByRole("table", { name: "sales" })).toContainText("Σ 14");
   const conflict = dialog.getByLabel("The table sales exists already");
   await expect(conflict).toBeVisible();

@@ -545,6 +545,75 @@ func (ec *executionContext) fieldContext_DatabaseTable_columns(_ context.Context
 	return fc, nil
 }
 
+func (ec *executionContext) _ImportDoubtfulRow_line(ctx context.Context, field graphql.CollectedField, obj *api.ImportDoubtfulRow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ImportDoubtfulRow_line(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Line, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ImportDoubtfulRow_line(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ImportDoubtfulRow", field, false, false, "Int")
+}
+
+func (ec *executionContext) _ImportDoubtfulRow_text(ctx context.Context, field graphql.CollectedField, obj *api.ImportDoubtfulRow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ImportDoubtfulRow_text(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Text, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ImportDoubtfulRow_text(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ImportDoubtfulRow", field, false, false, "String")
+}
+
+func (ec *executionContext) _ImportDoubtfulRow_doubt(ctx context.Context, field graphql.CollectedField, obj *api.ImportDoubtfulRow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ImportDoubtfulRow_doubt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Doubt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v api.ImportDoubt) graphql.Marshaler {
+			return ec.marshalNImportDoubt2belfryᚋinternalᚋapiᚐImportDoubt(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ImportDoubtfulRow_doubt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ImportDoubtfulRow", field, false, false, "ImportDoubt")
+}
+
 func (ec *executionContext) _ImportQuestion_field(ctx context.Context, field graphql.CollectedField, obj *api.ImportQuestion) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -857,6 +926,38 @@ func (ec *executionContext) fieldContext_ImportedTable_question(_ context.Contex
 		IsResolver: false,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_ImportQuestion(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ImportedTable_doubtfulRows(ctx context.Context, field graphql.CollectedField, obj *api.ImportedTable) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ImportedTable_doubtfulRows(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.DoubtfulRows, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*api.ImportDoubtfulRow) graphql.Marshaler {
+			return ec.marshalNImportDoubtfulRow2ᚕᚖbelfryᚋinternalᚋapiᚐImportDoubtfulRowᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ImportedTable_doubtfulRows(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ImportedTable",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ImportDoubtfulRow(ctx, field)
 		},
 	}
 	return fc, nil
@@ -1597,6 +1698,49 @@ func (ec *executionContext) _DatabaseTable(ctx context.Context, sel ast.Selectio
 	return out
 }
 
+var importDoubtfulRowImplementors = []string{"ImportDoubtfulRow"}
+
+func (ec *executionContext) _ImportDoubtfulRow(ctx context.Context, sel ast.SelectionSet, obj *api.ImportDoubtfulRow) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, importDoubtfulRowImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ImportDoubtfulRow")
+		case "line":
+			out.Values[i] = ec._ImportDoubtfulRow_line(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "text":
+			out.Values[i] = ec._ImportDoubtfulRow_text(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "doubt":
+			out.Values[i] = ec._ImportDoubtfulRow_doubt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var importQuestionImplementors = []string{"ImportQuestion"}
 
 func (ec *executionContext) _ImportQuestion(ctx context.Context, sel ast.SelectionSet, obj *api.ImportQuestion) graphql.Marshaler {
@@ -1699,6 +1843,11 @@ func (ec *executionContext) _ImportedTable(ctx context.Context, sel ast.Selectio
 		case "question":
 			out.Values[i] = ec._ImportedTable_question(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "doubtfulRows":
+			out.Values[i] = ec._ImportedTable_doubtfulRows(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
 		default:
@@ -1871,6 +2020,40 @@ func (ec *executionContext) marshalNDatabaseTable2ᚖbelfryᚋinternalᚋapiᚐD
 func (ec *executionContext) unmarshalNImportColumnInput2ᚖbelfryᚋinternalᚋapiᚐImportColumnInput(ctx context.Context, v any) (*api.ImportColumnInput, error) {
 	res, err := ec.unmarshalInputImportColumnInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNImportDoubt2belfryᚋinternalᚋapiᚐImportDoubt(ctx context.Context, v any) (api.ImportDoubt, error) {
+	var res api.ImportDoubt
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNImportDoubt2belfryᚋinternalᚋapiᚐImportDoubt(ctx context.Context, sel ast.SelectionSet, v api.ImportDoubt) graphql.Marshaler {
+	return v
+}
+
+func (ec *executionContext) marshalNImportDoubtfulRow2ᚕᚖbelfryᚋinternalᚋapiᚐImportDoubtfulRowᚄ(ctx context.Context, sel ast.SelectionSet, v []*api.ImportDoubtfulRow) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNImportDoubtfulRow2ᚖbelfryᚋinternalᚋapiᚐImportDoubtfulRow(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNImportDoubtfulRow2ᚖbelfryᚋinternalᚋapiᚐImportDoubtfulRow(ctx context.Context, sel ast.SelectionSet, v *api.ImportDoubtfulRow) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ImportDoubtfulRow!")
+		return graphql.Null
+	}
+	return ec._ImportDoubtfulRow(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNImportReading2belfryᚋinternalᚋapiᚐImportReading(ctx context.Context, v any) (api.ImportReading, error) {

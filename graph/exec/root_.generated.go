@@ -1968,6 +1968,30 @@ type ImportedTable {
   exists: Boolean!
   "Why a preview could not read it; then it has no rows."
   question: ImportQuestion
+  "The rows that may be data or not, answered or not; the first 25 of each kind. ` + "`" + `keepLines` + "`" + ` and ` + "`" + `skipLines` + "`" + ` answer for one."
+  doubtfulRows: [ImportDoubtfulRow!]!
+}
+
+"A row of which only a person can say whether it is data."
+type ImportDoubtfulRow {
+  "Its line, from 1."
+  line: Int!
+  "Its cells, shortened."
+  text: String!
+  "What it may be instead."
+  doubt: ImportDoubt!
+}
+
+"What a row may be, if it is no data."
+enum ImportDoubt {
+  "The sum of other rows."
+  TOTAL
+  "An average, a minimum or the like."
+  STATISTIC
+  "An opening, closing or running balance."
+  BALANCE
+  "Something else, since it stands below the total or is unlike the other rows."
+  OTHER
 }
 `, BuiltIn: false},
 	{Name: "../device.graphqls", Input: `extend type Query {
@@ -7751,6 +7775,18 @@ func (ec *executionContext) childFields_Health(ctx context.Context, field graphq
 	return nil, fmt.Errorf("no field named %q was found under type Health", field.Name)
 }
 
+func (ec *executionContext) childFields_ImportDoubtfulRow(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "line":
+		return ec.fieldContext_ImportDoubtfulRow_line(ctx, field)
+	case "text":
+		return ec.fieldContext_ImportDoubtfulRow_text(ctx, field)
+	case "doubt":
+		return ec.fieldContext_ImportDoubtfulRow_doubt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ImportDoubtfulRow", field.Name)
+}
+
 func (ec *executionContext) childFields_ImportQuestion(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "field":
@@ -7785,6 +7821,8 @@ func (ec *executionContext) childFields_ImportedTable(ctx context.Context, field
 		return ec.fieldContext_ImportedTable_exists(ctx, field)
 	case "question":
 		return ec.fieldContext_ImportedTable_question(ctx, field)
+	case "doubtfulRows":
+		return ec.fieldContext_ImportedTable_doubtfulRows(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ImportedTable", field.Name)
 }

@@ -1276,6 +1276,16 @@ type ImportColumnInput struct {
 	ReadAs ImportReading `json:"readAs"`
 }
 
+// A row of which only a person can say whether it is data.
+type ImportDoubtfulRow struct {
+	// Its line, from 1.
+	Line int `json:"line"`
+	// Its cells, shortened.
+	Text string `json:"text"`
+	// What it may be instead.
+	Doubt ImportDoubt `json:"doubt"`
+}
+
 // What must be said before a table can be read.
 type ImportQuestion struct {
 	// The option that answers it, or uploadId when the file itself is at fault.
@@ -1380,6 +1390,8 @@ type ImportedTable struct {
 	Exists bool `json:"exists"`
 	// Why a preview could not read it; then it has no rows.
 	Question *ImportQuestion `json:"question,omitempty"`
+	// The rows that may be data or not, answered or not; the first 25 of each kind. `keepLines` and `skipLines` answer for one.
+	DoubtfulRows []*ImportDoubtfulRow `json:"doubtfulRows"`
 }
 
 // A new inbound webhook. Its secret is shown this once.
@@ -3653,6 +3665,70 @@ func (e *ImportDecimalMark) UnmarshalJSON(b []byte) error {
 }
 
 func (e ImportDecimalMark) MarshalJSON() ([]byte, error) {
+	var buf bytes.Buffer
+	e.MarshalGQL(&buf)
+	return buf.Bytes(), nil
+}
+
+// What a row may be, if it is no data.
+type ImportDoubt string
+
+const (
+	// The sum of other rows.
+	ImportDoubtTotal ImportDoubt = "TOTAL"
+	// An average, a minimum or the like.
+	ImportDoubtStatistic ImportDoubt = "STATISTIC"
+	// An opening, closing or running balance.
+	ImportDoubtBalance ImportDoubt = "BALANCE"
+	// Something else, since it stands below the total or is unlike the other rows.
+	ImportDoubtOther ImportDoubt = "OTHER"
+)
+
+var AllImportDoubt = []ImportDoubt{
+	ImportDoubtTotal,
+	ImportDoubtStatistic,
+	ImportDoubtBalance,
+	ImportDoubtOther,
+}
+
+func (e ImportDoubt) IsValid() bool {
+	switch e {
+	case ImportDoubtTotal, ImportDoubtStatistic, ImportDoubtBalance, ImportDoubtOther:
+		return true
+	}
+	return false
+}
+
+func (e ImportDoubt) String() string {
+	return string(e)
+}
+
+func (e *ImportDoubt) UnmarshalGQL(v any) error {
+	str, ok := v.(string)
+	if !ok {
+		return fmt.Errorf("enums must be strings")
+	}
+
+	*e = ImportDoubt(str)
+	if !e.IsValid() {
+		return fmt.Errorf("%s is not a valid ImportDoubt", str)
+	}
+	return nil
+}
+
+func (e ImportDoubt) MarshalGQL(w io.Writer) {
+	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
+}
+
+func (e *ImportDoubt) UnmarshalJSON(b []byte) error {
+	s, err := strconv.Unquote(string(b))
+	if err != nil {
+		return err
+	}
+	return e.UnmarshalGQL(s)
+}
+
+func (e ImportDoubt) MarshalJSON() ([]byte, error) {
 	var buf bytes.Buffer
 	e.MarshalGQL(&buf)
 	return buf.Bytes(), nil

@@ -33,7 +33,7 @@ func TestAnImportsQuestionsAndNotesComeInTheCallersLanguage(t *testing.T) {
 		_, answer := s.Request(http.MethodPost, "/graphql", body, "Content-Type", "application/json", "Belfry-Language", language)
 		return gjson.GetBytes(answer, "data.previewImport")
 	}
-	assert.Contains(t, preview("de").Get("0.question.message").Str, `Durchschnitt: Zeile 4, zuerst "Total | 30"`)
+	assert.Contains(t, preview("de").Get("0.question.message").Str, `eine Summe in Zeile 4 ("Total | 30")`)
 	assert.Equal(t, "summaryRows", s.Refused(importTables, obj{"input": input}).Field)
 
 	input["summaryRows"] = "LEAVE_OUT"

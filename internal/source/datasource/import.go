@@ -122,6 +122,9 @@ func (s *Service) read(ctx context.Context, path string, file upload.File, opts 
 		if t.Question != nil {
 			table.Question = &api.ImportQuestion{Field: t.Question.Field, Column: api.NilIfZero(t.Question.Column), Message: t.Question.Message}
 		}
+		for _, r := range t.DoubtfulRows {
+			table.DoubtfulRows = append(table.DoubtfulRows, &api.ImportDoubtfulRow{Line: r.Line, Text: r.Text, Doubt: api.ImportDoubt(r.Doubt)})
+		}
 		for _, c := range t.Columns {
 			table.Columns = append(table.Columns, &api.DatabaseColumn{Name: c.Name, Type: c.Type})
 			table.Sums = append(table.Sums, api.NilIfZero(c.Sum))

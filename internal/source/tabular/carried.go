@@ -22,9 +22,6 @@ type carried struct {
 	remainders []int
 }
 
-// balanceWord finds a word for a balance anywhere in a name.
-var balanceWord = regexp.MustCompile(`saldo|kontostand|balance|잔[액고]|이월`)
-
 var (
 	profitName = regexp.MustCompile(`(?i)profit|^net (income|earnings|result|loss)|^income (before|after)|^ebit|ergebnis|überschuss|gewinn|fehlbetrag|이 ?익$|순(이익|손)`)
 	// profitItem is an item of its own that has such a word.
@@ -34,7 +31,7 @@ var (
 func (c *carried) add(e entry) {
 	switch {
 	case !e.hasAmount():
-	case hasName(e.row, balanceWord):
+	case e.balance == vagueBalance, e.balance == statementLine:
 		c.addBalance(e)
 	case e.isNamedTotal() && !e.dated:
 		c.totals = append(c.totals[max(0, len(c.totals)-edgeRows):], e.clone())

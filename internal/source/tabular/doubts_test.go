@@ -184,7 +184,7 @@ func TestWhatIsLeftOutCanBeKept(t *testing.T) {
 	t.Parallel()
 	const content = "Region,Amount\n,EUR\na,10\nb,20\nc,30\nTotal,60\nLate,5\nChange,7\n\nSource: us\n"
 	_, _, err := load(t, content, Options{})
-	require.ErrorContains(t, err, `lines 7, 8, beginning with "Late | 5", "Change | 7"`)
+	require.ErrorContains(t, err, `unlike the other rows on lines 7, 8 ("Late | 5", "Change | 7")`)
 	for _, c := range []struct {
 		opts SheetOptions
 		rows int
@@ -229,4 +229,22 @@ func TestATableThatTheNewFileLacksIsNamed(t *testing.T) {
 		assert.NotContains(t, notes(one+"\n\nProduct,Units\nTea,5\n"), "sales_table_2")
 	}
 	assert.Contains(t, notes(one), "sales_table_2")
+}
+
+func TestEachDoubtfulRowCanHaveItsOwnAnswer(t *testing.T) {
+	t.Parallel()
+	const content = "Date,Type,Amount\n2026-01-13,Deposit,100\n2026-01-14,Remaining balance,200\n2026-01-15,Full,50\n2026-01-16,Full,71\nTotal,,420\n"
+	tables, _, err := load(t, content, Options{Preview: true})
+	require.NoError(t, err)
+	want := []DoubtfulRow{{3, "2026-01-14 | Remaining balance | 200", MayBeBalance}, {6, "Total | 420", MayBeTotal}}
+	assert.Equal(t, want, tables[0].DoubtfulRows)
+	assert.Contains(t, tables[0].Question.Message.String(), `perhaps a balance on line 3 ("2026-01-14 | Remaining balance | 200"); perhaps a total on line 6`)
+
+	_, _, err = load(t, content, Options{SheetOptions: SheetOptions{KeepLines: []int{3}}})
+	require.ErrorContains(t, err, "no data: perhaps a total on line 6")
+
+	tables, _, err = load(t, content, Options{SheetOptions: SheetOptions{KeepLines: []int{3}, SkipLines: []int{6}}})
+	require.NoError(t, err)
+	assert.Equal(t, "421", tables[0].Columns[2].Sum)
+	assert.Equal(t, want, tables[0].DoubtfulRows, "the answers can still be changed")
 }

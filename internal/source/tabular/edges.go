@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/samber/lo"
 )
@@ -18,8 +17,10 @@ type edges struct {
 	middle     tally
 	// common are the hinting names that rows of the middle have too, which makes them values.
 	common []string
-	// balances are the lines, anywhere in the table, that open or close a statement. running are those that carry its sum so far.
-	balances, running []int
+	// balances are the lines, anywhere in the table, that open or close a statement.
+	balances []int
+	// likeBalances are the lines whose names only may stand for a balance, or for the sum so far.
+	likeBalances []int
 	// dated and undated count the other rows that have no label.
 	dated, undated int
 }
@@ -30,37 +31,22 @@ const (
 	sampledRows = 50
 )
 
-var (
-	// balanceLine matches the name, without its blanks, of a row that opens or closes a statement.
-	balanceLine = regexp.MustCompile(`^((opening|closing|beginning|ending|starting|previous)(bal(\.|ance)|cash$)|(balance)?(brought|carried)forward|` +
-		`(kassen)?(anfangs|eröffnungs|end|schluss|alter|neuer)(saldo|kontostand|bestand|kapital)|saldovortrag|tagessaldo|(daily|endofday)balance|(bal(ance)?)?[bc]f(wd)?$|balance[bc]d$|(전|차)[월기년]이월|기[초말](잔액|시재)|ebwert$)`)
-	// balanceAccount is an account, a booking or a means of payment that only sounds like such a line, as Opening Balance Equity does.
-	balanceAccount = regexp.MustCompile(`(?i)equity|eigenkapital|sachkonten|잉여금|balance (paid|payment)|(new|on|paypal) balance`)
-	// mayBeCategory is a name for a balance that is also a kind of payment or of goods, as Balance is beside Deposit.
-	mayBeCategory = regexp.MustCompile(`^((in|card|wallet|store|credit|customer)?balance|vortrag|이월|(페이|포인트)?잔액)$`)
-	// datedBalance matches vaguer names, such as Saldo. They count as a balance only in a row that has a date.
-	datedBalance = regexp.MustCompile(`^(\pL*(balance|saldo|잔[액고]|이월금?)|balanceforward|carr(y|ied)over|startingcash|bestandvortag|kontostand|kassenbestand|vortrag)` +
-		`(in)?(eur)?((am|per|zum|vom|at|asof)?\d.*)?$`)
-	// runningTotal is the name of a sum so far. It may be a value too, as 월계 is a part of Seoul.
-	runningTotal = regexp.MustCompile(`^(월계|누계|yeartodate|monthtotal|summekumuliert)$`)
-	// balanceHint is a statement's opening or closing line, which need not follow from the rows.
-	balanceHint = regexp.MustCompile(`saldo|kontostand|\bbalance\b|잔 *[액고]|kassenbestand|(über|vor)trag|이월`)
-	// edgeHint finds that, or a part of a name for a sum or a statistic.
-	edgeHint = regexp.MustCompile(balanceHint.String() + `|median|중앙값|\bm(ax|in)(imum|imal\pL*)?\b|\b(high|low)(est)?\b|höchst|niedrigst|tiefst|최[고저대소]|` +
-		`number of|\bcount\b|anzahl|[개건]수|schnitt\b|\bmittel\b|ø|^총 ?(매|수|지|비|판|인|금)|\b(largest|smallest|best|worst|mw|sd|stabw)\b|größte|kleinste|` +
-		`^net |\b(profit|loss)$|gewinn|verlust|이익$|손실$|^(net|netto|differen[cz]e?|überschuss|surplus|차액|손익)$`)
-)
+// edgeHint finds a part of a name for a sum or a statistic.
+var edgeHint = regexp.MustCompile(`median|중앙값|\bm(ax|in)(imum|imal\pL*)?\b|\b(high|low)(est)?\b|höchst|niedrigst|tiefst|최[고저대소]|` +
+	`number of|\bcount\b|anzahl|[개건]수|schnitt\b|\bmittel\b|ø|^총 ?(매|수|지|비|판|인|금)|\b(largest|smallest|best|worst|mw|sd|stabw)\b|größte|kleinste|` +
+	`^net |\b(profit|loss)$|gewinn|verlust|이익$|손실$|^(net|netto|differen[cz]e?|überschuss|surplus|차액|손익)$`)
 
 func (g *edges) add(e entry) {
 	if !e.hasAmount() {
 		return
 	}
-	if hasName(e.row, balanceLine) || e.dated && isDatedBalance(e.row) {
+	if e.balance == statementLine {
 		g.balances = append(g.balances, e.line)
 		return
 	}
-	if hasName(e.row, runningTotal) {
-		g.running = append(g.running, e.line)
+	// In a list with no dates, such as a balance sheet, a vague name counts only at an edge.
+	if e.balance == runningSum || e.balance == vagueBalance && hasDate(e) {
+		g.likeBalances = append(g.likeBalances, e.line)
 		return
 	}
 	g.countDate(e)
@@ -91,64 +77,35 @@ func (g *edges) addToMiddle(e entry) {
 	}
 }
 
-// balanceParts spares hasName most of its work: a cell with none of these is not tried against a pattern.
-// So a word that is added to one of those patterns needs a part of itself here.
-var balanceParts = []string{
-	"bal", "forward", "over", "cash", "/f", "/d", "date", "month", "saldo", "stand", "kapital", "vortrag", "wert", "kumul", "월", "잔", "계", "시재",
-}
-
-// hasName reports whether one of a row's cells, without its blanks, matches a name for a balance or a running total.
-func hasName(r row, name *regexp.Regexp) bool {
-	return slices.ContainsFunc(r.cells, func(cell string) bool {
-		if len(cell) > 60 || !strings.ContainsFunc(cell, unicode.IsLetter) {
-			return false
-		}
-		lower := strings.ToLower(cell)
-		mayMatch := slices.ContainsFunc(balanceParts, func(part string) bool { return strings.Contains(lower, part) })
-		return mayMatch && name.MatchString(strings.Join(wordsOf(cell), "")) && !balanceAccount.MatchString(cell)
-	})
-}
-
-// isDatedBalance reports whether a row is named like a balance. A name that may be a category counts only as the row's first words.
-func isDatedBalance(r row) bool {
-	if !hasName(r, datedBalance) {
-		return false
-	}
-	first := slices.IndexFunc(r.cells, func(cell string) bool { return strings.ContainsFunc(cell, unicode.IsLetter) && !isDate(cell) })
-	return !hasName(row{cells: r.cells[first+1:]}, mayBeCategory)
-}
-
 // hintingName is the first of a row's cells that has a hint, in lower case.
 func hintingName(r row) string {
 	for _, cell := range r.cells {
 		name := strings.ToLower(cell)
-		if edgeHint.MatchString(name) && !profitItem.MatchString(name) {
+		if readBalanceName(cell) != noBalance || edgeHint.MatchString(name) && !profitItem.MatchString(name) {
 			return name
 		}
 	}
 	return ""
 }
 
-func hintOf(r row) string { return edgeHint.FindString(hintingName(r)) }
-
 // oddRows returns the lines to ask about, beside the balances.
 func (g *edges) oddRows() []int {
 	rows := slices.Concat(g.head, g.tail)
 	closing := belowAverage(rows)
 	rows = rows[:len(rows)-len(closing)]
-	isNamed := func(e entry) bool { return e.label.figure != noFigure || hintOf(e.row) != "" }
+	isNamed := func(e entry) bool { return e.label.figure != noFigure || hintingName(e.row) != "" }
 	top, inner, bottom := splitEdges(rows, isNamed)
 	for _, e := range inner {
 		g.addToMiddle(e)
 	}
 	if g.middle.rows < 2 {
-		return g.running
+		return g.likeBalances
 	}
 	found := slices.Concat(g.suspectsAmong(top, -1), g.suspectsAmong(bottom, +1), g.partialTotals(top), g.partialTotals(bottom), g.undatedEdges())
 	if slices.ContainsFunc(bottom, g.holdsMean) {
 		found = append(found, linesOf(closing)...)
 	}
-	return append(found, g.running...)
+	return append(found, g.likeBalances...)
 }
 
 // splitEdges returns the first rows that pass a test, the last rows that pass it, and the rows between those two.
@@ -239,9 +196,9 @@ func (g *edges) holdsMean(e entry) bool {
 // outward is -1 at the top and +1 at the bottom.
 func (g *edges) suspectsAmong(edge []entry, outward int) []int {
 	hinted := lo.Filter(edge, func(e entry, _ int) bool {
-		isUnknown := e.label.figure == noFigure || balanceHint.MatchString(e.label.text)
+		isUnknown := e.label.figure == noFigure || e.balance != noBalance
 		// Just inside the line that opens or closes a statement, a balance is a booking's name.
-		isBooking := slices.Contains(g.balances, e.line+outward) && balanceHint.MatchString(hintOf(e.row))
+		isBooking := slices.Contains(g.balances, e.line+outward) && e.balance != noBalance
 		return isUnknown && !isBooking && !slices.Contains(g.common, hintingName(e.row))
 	})
 	if len(hinted) == 0 {
@@ -256,12 +213,12 @@ func (g *edges) suspectsAmong(edge []entry, outward int) []int {
 }
 
 func (g *edges) speaksOfOthers(e entry) bool {
-	hint := hintOf(e.row)
+	hint := edgeHint.FindString(hintingName(e.row))
 	if hint == "high" || hint == "low" {
 		// These are priorities, unless they stand beside an average.
 		return false
 	}
-	return balanceHint.MatchString(hint) || hint == "median" || hint == "중앙값" || g.holdsFigure(e)
+	return e.balance != noBalance || hint == "median" || hint == "중앙값" || g.holdsFigure(e)
 }
 
 func (g *edges) holdsFigure(e entry) bool {

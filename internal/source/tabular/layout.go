@@ -90,6 +90,8 @@ type layout struct {
 	summaries []int
 	// declined are the doubtful lines, in order, that the person leaves out.
 	declined []int
+	// doubtful lists rows that the person is asked about, or has answered for.
+	doubtful []DoubtfulRow
 	// keep and skip are the lines that the person has decided on, and keepAll stands for every line in keep.
 	keep, skip map[int]struct{}
 	keepAll    bool

@@ -96,7 +96,7 @@ func (l *ledger) add(r row) {
 	_, namesake := slices.BinarySearch(l.namesakes, r.line)
 	mayBeTotal := c.label.figure == totalFigure || suspect || r.line == l.lastPlain
 	// A closing balance counts the opening one too, but does not make it a booking.
-	if mayBeTotal && !isBalance && l.countsBalances(cells, namesake) && !balanceHint.MatchString(hintOf(r)) {
+	if mayBeTotal && !isBalance && l.countsBalances(cells, namesake) && !isNamedBalance(r) {
 		l.balancesCounted = r.line
 		suspect = true
 	}

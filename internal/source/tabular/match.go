@@ -9,7 +9,8 @@ import (
 // entry is a row as the search for unnamed totals sees it.
 type entry struct {
 	row
-	label label
+	label   label
+	balance balanceName
 	// numbers leaves out the columns that identify a row.
 	numbers numbersOfRow
 	dated   bool

@@ -88,6 +88,7 @@ func (p *plan) observeData(ctx context.Context) error {
 	var derived carried
 	err := p.observe(ctx, func(e entry) {
 		e.label = labelOf(e.row)
+		e.balance = balanceNameOf(e.row)
 		end.add(e.row, e.label)
 		sums.add(e)
 		named.add(e)

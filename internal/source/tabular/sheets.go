@@ -58,6 +58,7 @@ func planSheet(ctx context.Context, s sheet, opts Options) (plans []*plan, err e
 		err := p.learn(ctx)
 		rest = slices.Concat(p.rest, rest[1:])
 		question := questionOf(err)
+		p.table.DoubtfulRows = p.layout.doubtful
 		switch {
 		case err != nil && question == nil:
 			return nil, err
@@ -67,7 +68,7 @@ func planSheet(ctx context.Context, s sheet, opts Options) (plans []*plan, err e
 		case err == nil:
 			plans = append(plans, p)
 		case opts.Preview:
-			p.table = Table{Sheet: s.title, Part: part, Question: question}
+			p.table = Table{Sheet: s.title, Part: part, Question: question, DoubtfulRows: p.layout.doubtful}
 			plans = append(plans, p)
 		default:
 			return nil, err

@@ -45,6 +45,8 @@ type Table struct {
 	Notes []i18n.Text
 	// Exists says that the database had a table of this name.
 	Exists bool
+	// DoubtfulRows may be data or not, whether or not the options have decided that.
+	DoubtfulRows []DoubtfulRow
 	// Question is why a preview could not read the sheet.
 	Question *Question
 }

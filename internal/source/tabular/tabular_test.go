@@ -23,8 +23,8 @@ func load(t testing.TB, content string, opts Options) ([]Table, [][]any, error) 
 	source, target := filepath.Join(dir, "upload"), filepath.Join(dir, "tables ?#.sqlite")
 	require.NoError(t, os.WriteFile(source, []byte(content), 0o600))
 	tables, err := Import(t.Context(), target, source, "Sales 2027.CSV", opts)
-	if err != nil {
-		return nil, nil, err
+	if err != nil || opts.Preview {
+		return tables, nil, err
 	}
 	result, err := sqlread.File(target).Query(t.Context(), sqlread.Query{SQL: "SELECT * FROM " + quote(tables[0].Name)})
 	require.NoError(t, err)

@@ -3,16 +3,13 @@ package tabular
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/samber/lo"
 
-	"belfry/internal/apperr"
 	"belfry/internal/i18n"
-	"belfry/internal/tmpl"
 )
 
 // ending is what a first reading learns of a table's last rows.
@@ -79,13 +76,21 @@ func (l *layout) leaveOut(ctx context.Context, s sheet, end ending, seen clues, 
 		return err
 	}
 	found := books.close()
-	unanswered := func(all []int) []int { return lo.Without(all, slices.Concat(opts.KeepLines, opts.SkipLines)...) }
+	groups, err := whole.groupDoubts(s, found.doubtful, seen)
+	if err != nil {
+		return err
+	}
+	l.doubtful = listedRows(groups)
+	answered := slices.Concat(opts.KeepLines, opts.SkipLines)
+	if opts.SummaryRows == "" {
+		if err := askAbout(groups, answered, books.halved); err != nil {
+			return err
+		}
+	}
+	unanswered := func(all []int) []int { return lo.Without(all, answered...) }
 	totals := unanswered(found.totals)
 	statistics := unanswered(found.statistics)
 	doubtful := unanswered(found.doubtful)
-	if len(doubtful) > 0 && opts.SummaryRows == "" {
-		return l.askAbout(s, doubtful, books.halved)
-	}
 	if opts.SummaryRows == KeepDoubtful {
 		doubtful = nil
 	}
@@ -112,33 +117,6 @@ func (l *layout) leaveOut(ctx context.Context, s sheet, end ending, seen clues, 
 	return nil
 }
 
-// maxQuoted is how many of the rows a question quotes.
-const maxQuoted = 5
-
-// askAbout is the question about rows that may be summaries. halved is the line of a total that is half the sum of its rows, or 0.
-func (l *layout) askAbout(s sheet, doubtful []int, halved int) error {
-	first := lo.Slice(doubtful, 0, maxQuoted)
-	var quoted []string
-	_, err := l.dataRows(s, func(r row) error {
-		if r.line > first[len(first)-1] {
-			return errEnough
-		}
-		if slices.Contains(first, r.line) {
-			quoted = append(quoted, quoteRow(r))
-		}
-		return nil
-	})
-	if err != nil && !errors.Is(err, errEnough) {
-		return err
-	}
-	if slices.Equal(doubtful, []int{halved}) {
-		return apperr.Invalid("summaryRows", "line %d, %s, is half the sum of the rows above it, so subtotals seem to remain among them; give their lines to leave out, or say whether to keep this row or leave it out",
-			halved, strings.Join(quoted, ", "))
-	}
-	return apperr.Invalid("summaryRows", "some rows may be data, or figures about the other rows such as a total or an average: %s, beginning with %s; say whether to keep them or leave them out",
-		lines(doubtful), strings.Join(quoted, ", "))
-}
-
 func lines(numbers []int) i18n.Text {
 	const named = 10
 	list := strings.Join(lo.Map(numbers[:min(len(numbers), named)], func(n, _ int) string { return strconv.Itoa(n) }), ", ")
@@ -149,14 +127,4 @@ func lines(numbers []int) i18n.Text {
 		return i18n.Say("lines %s and %d more", list, len(numbers)-named)
 	}
 	return i18n.Say("lines %s", list)
-}
-
-// quoteRow shows a row in a question. It shortens long cells and wide rows with an ellipsis, and so cuts no amount unseen.
-func quoteRow(r row) string {
-	const maxCells, maxCell = 8, 40
-	cells := lo.Map(lo.Compact(r.cells), func(cell string, _ int) string { return tmpl.Shorten(cell, maxCell) })
-	if len(cells) > maxCells {
-		cells = append(cells[:maxCells], "…")
-	}
-	return strconv.Quote(strings.Join(cells, " | "))
 }

@@ -12,7 +12,8 @@ import { errorMessage, fieldErrors } from "@/lib/errors";
 import { EncodingInput } from "@/ui/EncodingInput";
 import { FormDialog } from "@/ui/FormDialog";
 import { Loading } from "@/ui/QueryState";
-import { type Sheet, SheetFields, type SheetOptions, SheetPreview } from "./SheetPreview";
+import { SheetPreview } from "./SheetPreview";
+import { type Sheet, SheetFields, type SheetOptions } from "./sheet";
 
 const PreviewImport = graphql(
   `query PreviewImport($input: ImportTablesInput!) { previewImport(input: $input) { ...SheetFields } }`,

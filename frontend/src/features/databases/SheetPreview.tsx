@@ -12,18 +12,11 @@ import {
   TextInput,
 } from "@mantine/core";
 import { useTranslation } from "react-i18next";
-import { type FragmentOf, graphql, type Schema } from "@/api/graphql";
 import { capitalize } from "@/lib/errors";
 import { Disclosure } from "@/ui/Disclosure";
 import { NumberField } from "@/ui/NumberField";
-
-export const SheetFields = graphql(`
-  fragment SheetFields on ImportedTable {
-    name sheet part rows notes firstRows sums exists columns { name } question { field column message }
-  }
-`);
-export type Sheet = FragmentOf<typeof SheetFields>;
-export type SheetOptions = Omit<Schema<"ImportSheetInput">, "sheet" | "part">;
+import { DoubtfulRows } from "./DoubtfulRows";
+import type { Sheet, SheetOptions } from "./sheet";
 
 const dateOrders = ["DAY_FIRST", "MONTH_FIRST", "YEAR_FIRST"] as const;
 const decimalMarks = ["POINT", "COMMA"] as const;
@@ -98,6 +91,8 @@ export function SheetPreview({ sheet, options, optional, onChange }: SheetPrevie
     sheet.sheet && sheet.part > 1
       ? t("import.part", { sheet: sheet.sheet, part: sheet.part })
       : (sheet.sheet ?? sheet.name);
+  const hasDoubts = sheet.doubtfulRows.length > 0 || options.summaryRows === "KEEP_ALL";
+  const asksForOption = Boolean(question && !question.column && question.field !== "summaryRows");
   const title = <b>{label}</b>;
   return (
     <Paper component="section" aria-label={label} withBorder p="sm">
@@ -116,8 +111,14 @@ export function SheetPreview({ sheet, options, optional, onChange }: SheetPrevie
             {question?.field === "uploadId" && <Alert color="red">{capitalize(question.message)}</Alert>}
             {!question && <FirstRows {...sheet} />}
             <ColumnChoices question={question} options={options} onChange={onChange} />
+            {hasDoubts && (
+              <>
+                {choice("summaryRows", summaryRows, t("import.doubtful.oneByOne"))}
+                <DoubtfulRows rows={sheet.doubtfulRows} options={options} onChange={onChange} />
+              </>
+            )}
             {sheet.exists && choice("onConflict", conflicts, t("import.choose"))}
-            <Disclosure title={t("import.options")} reveal={Boolean(question && !question.column)}>
+            <Disclosure title={t("import.options")} reveal={asksForOption}>
               <SimpleGrid cols={{ base: 1, xs: 2 }}>
                 {choice("dateOrder", dateOrders, t("import.detect"))}
                 {choice("decimalMark", decimalMarks, t("import.detect"))}
@@ -134,7 +135,7 @@ export function SheetPreview({ sheet, options, optional, onChange }: SheetPrevie
                 />
                 {boundary("split")}
                 {boundary("sideBySide")}
-                {choice("summaryRows", summaryRows, t("import.detect"))}
+                {!hasDoubts && choice("summaryRows", summaryRows, t("import.detect"))}
                 <NativeSelect
                   label={t("import.otherColumn")}
                   data={[{ value: "", label: t("import.detect") }, ...sheet.columns.map((column) => column.name)]}
