@@ -228,3 +228,49 @@ func TestASecretThatNoRequestCanHaveIsShown(t *testing.T) {
 		assert.Contains(t, problems(s.Client, id), want)
 	}
 }
+
+func TestAnAdminsTrustIsNotCopied(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	source := obj{"http": obj{"method": "GET", "url": apptest.NewReceiver(t, nil).URL}}
+	id := s.CreateSchedule(obj{"paused": true, "target": obj{"watch": obj{"source": source}}})
+	answer := post(s.Client, "", obj{
+		"query":     `mutation($id: ID!, $users: [ID!]!) { copySchedule(id: $id, userIds: $users) { id } }`,
+		"variables": obj{"id": id, "users": []string{s.User("Bo").UserID}},
+	})
+	assert.Contains(t, answer.Get("errors.0.message").Str, "private address", answer.Raw)
+}
+
+func TestAPrivateAddressInAVariableIsShown(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	address := createNamed(s.Client, "Variable", obj{"name": "URL", "value": "https://example.com"})
+	source := obj{"http": obj{"method": "GET", "url": "{{vars.URL}}"}}
+	id := s.CreateSchedule(obj{"paused": true, "target": obj{"watch": obj{"source": source}}})
+	expectBreak(s, id, "must be public", s.Client, `mutation($id: ID!, $value: String!) { updateVariable(id: $id, input: {value: $value}) { id } }`,
+		obj{"id": address, "value": apptest.NewReceiver(t, nil).URL})
+}
+
+func TestATransferThatPartsAServerFromItsSecretIsRefused(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		heir := s.User("Ann")
+		s.Do(`mutation($id: ID!) { updateUser(id: $id, input: {admin: true}) { id } }`, obj{"id": heir.UserID})
+		createNamed(s.Client, "Variable", obj{"name": "KEY", "value": "hush hush hush", "secret": true})
+		pool := createNamed(s.Client, "Pool", obj{"name": "Tools"})
+		server := createNamed(s.Client, "McpServer", obj{"name": "Files", "command": "files", "poolId": pool, "secretNames": []string{"KEY"}})
+		agent := createNamed(s.Client, "Agent", obj{"name": "Clerk", "modelId": s.CreateModel(llmtest.Script(t)), "mcpServerIds": []string{server}})
+		id := s.CreateSchedule(obj{"paused": true, "prompt": "Tidy up", "target": obj{"agentId": agent}})
+
+		answer := post(s.Client, "", obj{"query": transferOne, "variables": obj{"from": s.UserID, "to": heir.UserID, "ids": []string{id, server}}})
+		assert.Contains(t, answer.Get("errors.0.message").Str, "A secret of the MCP server", answer.Raw)
+	})
+}
+
+func TestALongNumberInABodySurvivesAnyClient(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	config := obj{"url": "https://example.com/hook", "body": obj{"id": int64(1234567890123456789)}}
+	id := s.CreateSchedule(obj{"paused": true, "target": obj{"handler": obj{"name": "http", "config": config}}})
+	body := s.Do(`query($id: ID!) { schedule(id: $id) { input } }`, obj{"id": id}).Get("schedule.input.target.handler.config.body")
+	assert.JSONEq(t, `"{\"id\":1234567890123456789}"`, body.Raw)
+}

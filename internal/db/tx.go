@@ -156,6 +156,11 @@ func (tx *Tx) Context(ctx context.Context) context.Context {
 	return context.WithValue(ctx, txKey{}, tx)
 }
 
+// Committed returns a context whose reads see only what is committed, even if ctx carries a transaction.
+func Committed(ctx context.Context) context.Context {
+	return context.WithValue(ctx, txKey{}, nil)
+}
+
 // readers sends a query to the transaction that its context carries, or else to the pool.
 type readers struct{ db *DB }
 

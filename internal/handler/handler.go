@@ -37,7 +37,7 @@ func (Kind) Traits() target.Traits {
 	return target.Traits{
 		Given: func(in *api.TargetInput) bool { return in.Handler != nil },
 		Input: func(ref target.Ref) (*api.TargetInput, error) {
-			return &api.TargetInput{Handler: &api.HandlerTargetInput{Name: ref.ID, Config: ref.Config}}, nil
+			return &api.TargetInput{Handler: &api.HandlerTargetInput{Name: ref.ID, Config: withExactBody(ref.Config)}}, nil
 		},
 		Routine: true,
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"belfry/internal/apperr"
-	"belfry/internal/channel"
 	"belfry/internal/channel/webhook"
 	"belfry/internal/httpcall"
 	"belfry/internal/netguard"
@@ -70,7 +69,7 @@ func (h HTTP) bind(raw json.RawMessage, old target.Ref, admin bool) (target.Ref,
 	}
 	if !admin {
 		config.PublicOnly = true
-		if h.isPrivate(config.URL) {
+		if h.Calls.KeepsToAdmins(config.request().Host()) {
 			return target.Ref{}, apperr.Invalid("url", "is a private address, which only an admin may use")
 		}
 	}
@@ -85,11 +84,6 @@ func (h HTTP) bind(raw json.RawMessage, old target.Ref, admin bool) (target.Ref,
 	}
 	ref.Config, err = plainjson.Marshal(config)
 	return ref, err
-}
-
-// isPrivate reports whether an address is plainly one that this installation keeps to admins.
-func (h HTTP) isPrivate(address string) bool {
-	return h.Config != nil && !h.Config.AllowPrivateTargets && netguard.PrivateHost(channel.HostOf(netguard.Origin(address)))
 }
 
 // openSecrets returns a stored target's secret headers and its signing secret.
@@ -209,4 +203,34 @@ func (c *httpConfig) guessType(body string) string {
 		return "application/json"
 	}
 	return "text/plain; charset=utf-8"
+}
+
+// withExactBody returns a stored config in a form that any client can send back. Most clients would round a long number
+// in a JSON body, so a body that has one is given as text, which is sent in just the same way.
+func withExactBody(stored json.RawMessage) json.RawMessage {
+	var config httpConfig
+	if json.Unmarshal(stored, &config) != nil {
+		return stored
+	}
+	body := gjson.ParseBytes(config.Body)
+	if body.Type != gjson.JSON || !hasLongNumber(body) {
+		return stored
+	}
+	config.Body = plainjson.Encode(body.Raw)
+	return plainjson.Encode(config)
+}
+
+// exactDigits is how many digits of a number a float64 always keeps.
+const exactDigits = 15
+
+func hasLongNumber(node gjson.Result) bool {
+	if node.Type != gjson.JSON {
+		return node.Type == gjson.Number && len(node.Raw) > exactDigits
+	}
+	for _, member := range node.ForEach {
+		if hasLongNumber(member) {
+			return true
+		}
+	}
+	return false
 }

@@ -42,7 +42,7 @@ func (h HTTP) uses(ref target.Ref) []uses.Use {
 			list = append(list, uses.InTemplates(secrets[request.SecretKey("", header.Name)])...)
 		}
 	}
-	if h.isPrivate(config.URL) {
+	if h.Calls.KeepsToAdmins(request.Host()) {
 		list = append(list, privateAddress{})
 	}
 	return append(list, h.Calls.Obstacles(request, !config.PublicOnly)...)

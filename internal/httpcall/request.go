@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,6 +52,15 @@ type Header struct {
 
 // Origin is the request's scheme, host and port. It is empty when the address comes from a variable.
 func (r *Request) Origin() string { return netguard.Origin(r.URL) }
+
+// Host is the name of the request's server. It is empty when the address comes from a variable.
+func (r *Request) Host() string {
+	origin, err := url.Parse(r.Origin())
+	if err != nil {
+		return ""
+	}
+	return origin.Hostname()
+}
 
 // OnlyReads reports whether the method is one that changes nothing at the server.
 func (r *Request) OnlyReads() bool {

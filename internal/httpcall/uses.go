@@ -1,8 +1,11 @@
 package httpcall
 
 import (
-	"net/url"
+	"context"
+	"strings"
 
+	entvariable "belfry/ent/variable"
+	"belfry/internal/db"
 	"belfry/internal/i18n"
 	"belfry/internal/netguard"
 	"belfry/internal/target/uses"
@@ -31,11 +34,45 @@ func PrivateAddress() i18n.Text {
 
 // Obstacles reports a request to an address that is plainly private. trusted says that an admin saved it.
 func (c *Client) Obstacles(r *Request, trusted bool) []uses.Use {
-	to, err := url.Parse(r.Origin())
-	if err != nil || trusted || !c.KeepsToAdmins(to.Hostname()) {
+	if name := r.addressVariable(); name != "" {
+		return []uses.Use{addressIn{variable: name, client: c}}
+	}
+	if trusted || !c.KeepsToAdmins(r.Host()) {
 		return nil
 	}
 	return []uses.Use{uses.Broken{Why: PrivateAddress()}}
+}
+
+// addressVariable is the name of the variable that is the request's whole address, or empty.
+func (r *Request) addressVariable() string {
+	if !wholeVariable.MatchString(strings.TrimSpace(r.URL)) {
+		return ""
+	}
+	for _, v := range uses.List(uses.InTemplates(r.URL)).Variables() {
+		if !v.Secret {
+			return v.Name
+		}
+	}
+	return ""
+}
+
+// addressIn is the use of a variable as an address. No admin has vouched for that address, so it must be a public one.
+type addressIn struct {
+	variable string
+	client   *Client
+}
+
+// Check implements uses.Use. A variable that is gone or not shared is reported by its own use.
+func (u addressIn) Check(ctx context.Context, s *uses.Survey) (i18n.Text, error) {
+	row, err := db.OrNil(s.Client.Variable.Query().Where(entvariable.Name(db.Clean(u.variable)), entvariable.Secret(false)).Only(ctx))
+	if row == nil {
+		return "", err
+	}
+	filled := Request{URL: strings.TrimSpace(row.Plain)}
+	if !u.client.KeepsToAdmins(filled.Host()) {
+		return "", nil
+	}
+	return i18n.Say("{{vars.%s}} is a private address, and an address from a variable must be public.", u.variable), nil
 }
 
 // KeepsToAdmins reports whether a host is plainly a private one, in an installation that does not open those to everyone.

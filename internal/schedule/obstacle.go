@@ -110,15 +110,16 @@ func (c *Checker) vet(ctx context.Context, e Edit) error {
 	if editor == nil || owner == nil || editor.ID == owner.ID || reflect.DeepEqual(target.RefOf(row), target.RefOf(e.Old)) {
 		return nil
 	}
-	why, err := c.lacks(ctx, owner, c.kinds[row.TargetKind].Uses(target.RefOf(row)))
+	why, err := c.survey.Obstacles(ctx, c.kinds[row.TargetKind].Uses(target.RefOf(row)), rightsOf(ctx, owner))
 	if err != nil || why == "" {
 		return err
 	}
 	return apperr.Invalid("target", "would not run for %s, who owns the schedule: %s", owner.Name, why)
 }
 
-func (c *Checker) lacks(ctx context.Context, v *access.Viewer, list uses.List) (i18n.Text, error) {
-	return c.survey.Obstacles(ctx, list, uses.Inquiry{Owner: v, Reader: access.From(ctx), OnlyRights: true})
+// rightsOf asks what v may not use, for the context's viewer to read.
+func rightsOf(ctx context.Context, v *access.Viewer) uses.Inquiry {
+	return uses.Inquiry{Owner: v, Reader: access.From(ctx), OnlyRights: true}
 }
 
 // Lack is what keeps one schedule from running for someone.
@@ -130,9 +131,20 @@ type Lack struct {
 // Lacks lists, for each of the schedules, all that it uses and v may not. The things that the context's viewer may
 // read are named. What would stop a schedule for anyone is left out.
 func (c *Checker) Lacks(ctx context.Context, v *access.Viewer, scheduleIDs ...string) ([]Lack, error) {
+	return c.lacks(ctx, rightsOf(ctx, v), scheduleIDs...)
+}
+
+// LacksInCopy is Lacks for a copy that v would get.
+func (c *Checker) LacksInCopy(ctx context.Context, v *access.Viewer, scheduleID string) ([]Lack, error) {
+	inquiry := rightsOf(ctx, v)
+	inquiry.ForCopy = true
+	return c.lacks(ctx, inquiry, scheduleID)
+}
+
+func (c *Checker) lacks(ctx context.Context, inquiry uses.Inquiry, scheduleIDs ...string) ([]Lack, error) {
 	var lacks []Lack
 	err := scan(ctx, c.conn, c.kinds, withIDs(c.conn, scheduleIDs), func(row *ent.Schedule, list uses.List) error {
-		why, err := c.lacks(ctx, v, list)
+		why, err := c.survey.Obstacles(ctx, list, inquiry)
 		if why != "" {
 			lacks = append(lacks, Lack{ScheduleName: row.Name, Why: why})
 		}

@@ -23,8 +23,8 @@ func declared(kinds target.Kinds, row *ent.Schedule) uses.List {
 		list = append(list, kind.Uses(target.RefOf(row))...)
 	}
 	for i, use := range list {
-		if right, ok := use.(uses.OwnersOwn); ok && row.SteeredBy != "" {
-			list[i] = uses.Broken(right)
+		if trust, ok := use.(uses.AdminsTrust); ok && row.SteeredBy != "" {
+			list[i] = uses.Broken{Why: trust.AwaitsApproval}
 		}
 	}
 	if _, leaderID, follows := trigger.RunEvent(row.EventName); follows && leaderID != "" {

@@ -79,7 +79,7 @@ func problemFor(ctx context.Context, checker *schedule.Checker, u *ent.User, v *
 	case access.MaySchedule(v) != nil:
 		return &api.CopyProblem{User: u, Obstacle: api.CopyObstacleCannotSchedule}, nil
 	}
-	lacks, err := checker.Lacks(ctx, v, scheduleID)
+	lacks, err := checker.LacksInCopy(ctx, v, scheduleID)
 	if err != nil || len(lacks) == 0 {
 		return nil, err
 	}

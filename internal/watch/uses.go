@@ -1,8 +1,6 @@
 package watch
 
 import (
-	"net/url"
-
 	"belfry/internal/httpcall"
 	"belfry/internal/i18n"
 	"belfry/internal/id"
@@ -21,11 +19,15 @@ func (s *Service) Uses(ref target.Ref) []uses.Use {
 			request.KeepSecrets("", stored)
 		}
 		list = append(list, request.Uses()...)
+		list = append(list, s.Calls.Obstacles(request, w.Trusted)...)
 	}
 	if s.Calls.KeepsToAdmins(w.Source.host()) {
 		var private uses.Use = uses.Broken{Why: httpcall.PrivateAddress()}
 		if w.Trusted {
-			private = uses.OwnersOwn{Why: i18n.Say("It reads a private address, so another person's edit waits for approval.")}
+			private = uses.AdminsTrust{
+				AwaitsApproval: i18n.Say("It reads a private address, so another person's edit waits for approval."),
+				NotCopied:      httpcall.PrivateAddress(),
+			}
 		}
 		list = append(list, private)
 	}
@@ -46,13 +48,8 @@ func (s source) host() string {
 	if s.Mailbox != nil {
 		return s.Mailbox.Host
 	}
-	request := s.request()
-	if request == nil {
-		return ""
+	if request := s.request(); request != nil {
+		return request.Host()
 	}
-	origin, err := url.Parse(request.Origin())
-	if err != nil {
-		return ""
-	}
-	return origin.Hostname()
+	return ""
 }

@@ -24,3 +24,19 @@ export function prettyJson(text: string): string | null {
 export function sameJson(a: unknown, b: unknown): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
 }
+
+/** The part of newer browsers' JSON that TypeScript does not describe yet. */
+interface JsonWithSource {
+  parse(text: string, reviver: (key: string, value: unknown, context?: { source?: string }) => unknown): unknown;
+  rawJSON?(text: string): unknown;
+}
+
+/** Parses JSON that is to be sent on. A number that parsing would round is sent as it was typed. */
+export function parseExactly(text: string): unknown {
+  const json = JSON as JsonWithSource;
+  return json.parse(text, (_key, value, context) => {
+    const source = context?.source;
+    const isChanged = typeof value === "number" && source !== undefined && source !== String(value);
+    return isChanged && json.rawJSON ? json.rawJSON(source) : value;
+  });
+}

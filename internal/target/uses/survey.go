@@ -109,6 +109,8 @@ type Inquiry struct {
 	Reader *access.Viewer
 	// OnlyRights leaves out what would stop the schedule for anyone, such as a database that is deleted.
 	OnlyRights bool
+	// ForCopy says that Owner would get a copy of the schedule.
+	ForCopy bool
 }
 
 // Obstacles lists everything that keeps a list from being used. It is empty when there is nothing.
@@ -132,6 +134,9 @@ func (s *Survey) Obstacles(ctx context.Context, list List, in Inquiry) (i18n.Tex
 }
 
 func (s *Survey) obstacle(ctx context.Context, use Use, in Inquiry) (i18n.Text, error) {
+	if trust, ok := use.(AdminsTrust); ok && in.ForCopy && !in.Owner.Admin {
+		return trust.NotCopied, nil
+	}
 	why, err := Cached(s.answers, question{userID: in.Owner.ID, use: use}, func() (i18n.Text, error) {
 		return use.Check(access.As(ctx, in.Owner), s)
 	})
@@ -139,14 +144,29 @@ func (s *Survey) obstacle(ctx context.Context, use Use, in Inquiry) (i18n.Text, 
 		return why, err
 	}
 	forAnyone, err := Cached(s.answers, question{use: use}, func() (i18n.Text, error) {
-		admin := *in.Owner
-		admin.Admin = true
-		return use.Check(access.System(access.As(ctx, &admin)), s)
+		return s.standingObstacle(ctx, use, in.Owner)
 	})
 	if err != nil || forAnyone == why {
 		return "", err
 	}
 	return why, nil
+}
+
+// standingObstacle is what stops a use for anyone, unless the present transaction has brought that about.
+// A transfer does so when it parts an MCP server from its secret.
+func (s *Survey) standingObstacle(ctx context.Context, use Use, owner *access.Viewer) (i18n.Text, error) {
+	admin := *owner
+	admin.Admin = true
+	ctx = access.System(access.As(ctx, &admin))
+	now, err := use.Check(ctx, s)
+	if err != nil || now == "" {
+		return "", err
+	}
+	before, err := use.Check(db.Committed(ctx), s)
+	if err != nil || before != now {
+		return "", err
+	}
+	return now, nil
 }
 
 // wordFor words an obstacle for the inquiry's reader, and reports whether they may hear of the parts behind it.

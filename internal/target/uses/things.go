@@ -84,8 +84,13 @@ func (t tablesOf) Check(ctx context.Context, s *Survey) (i18n.Text, error) {
 	return i18n.Join(missing, " "), nil
 }
 
-// OwnersOwn is the use of a right that holds only while a schedule's last change is its owner's own, or is approved.
-type OwnersOwn struct{ Why i18n.Text }
+// AdminsTrust is the use of a right that comes from an admin having saved the target.
+type AdminsTrust struct {
+	// AwaitsApproval is what to say while someone else's edit suspends the right. Whoever knows of that edit puts a Broken in its place.
+	AwaitsApproval i18n.Text
+	// NotCopied is what to say of a copy for someone who is no admin, which does not have the right.
+	NotCopied i18n.Text
+}
 
-// Check implements Use. Whoever knows of an edit that waits puts a Broken in its place.
-func (OwnersOwn) Check(context.Context, *Survey) (i18n.Text, error) { return "", nil }
+// Check implements Use.
+func (AdminsTrust) Check(context.Context, *Survey) (i18n.Text, error) { return "", nil }

@@ -3,6 +3,7 @@ import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { parseExactly } from "@/lib/json";
 import { CodeEditor } from "@/ui/CodeEditor";
 import { FormDialog } from "@/ui/FormDialog";
 import { notifySuccess } from "@/ui/notify";
@@ -20,7 +21,7 @@ export default function PublishDialog({ name, onClose }: { name: string; onClose
   async function send() {
     let payload: unknown;
     try {
-      payload = JSON.parse(form.values.payload.trim() || "null");
+      payload = parseExactly(form.values.payload.trim() || "null");
     } catch {
       return form.setFieldError("payload", t("publish.notJson"));
     }
