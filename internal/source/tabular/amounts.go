@@ -28,6 +28,8 @@ var (
 	currency  = regexp.MustCompile(`\p{Sc}|\d ?[원円元]|` + currencyCodes)
 	// changesValue are the units without which a number means another: a scale, a side of an account, a share.
 	changesValue = regexp.MustCompile(`(?i)^(k|m|mm|mn|b|bn|tsd|mio|mrd|cr|dr|s|h|%|천|만|억|천원|만원|억원)$`)
+	// scaleUnit is one of those that can be nothing else.
+	scaleUnit = regexp.MustCompile(`^(M|(?i:k|mn|bn|tsd|mio|mrd|teur)|T€|[천만억]원?|백만원?)$`)
 	// band is a range of amounts, as a survey offers them.
 	band = regexp.MustCompile(`\d\D{0,3}([-–~]| to | bis ) ?\D?\d`)
 	// clothingSize stands among numbers that are sizes too.
@@ -66,9 +68,9 @@ type amountSigns struct {
 	lengths map[int]bool
 	// garbled is, for each decimal mark, the first cell with a digit that is no number.
 	garbled [len(marks)]example
-	// bare is the first number above zero that has no unit.
-	bare       example
-	quantities quantities
+	// bare is the first number above zero that has no unit, and withUnit the first that has one.
+	bare, withUnit example
+	quantities     quantities
 }
 
 func (a *amountSigns) observe(line int, cell string, numbers [len(marks)]number) {
@@ -88,6 +90,9 @@ func (a *amountSigns) observe(line int, cell string, numbers [len(marks)]number)
 	}
 	if n.ok && n.unit == "" && n.value != 0 {
 		a.bare.keep(line, cell)
+	}
+	if n.unit != "" {
+		a.withUnit.keep(line, cell)
 	}
 	if !n.ok || n.unit != "" {
 		a.observeAffix(cell, n.ok)
@@ -181,6 +186,8 @@ func (c *column) likeness() likeness {
 	many := (numbers+min(c.signs.placeholders, 3*c.signs.marked))*10 >= c.values*3
 	// One word throughout, such as Free, stands for no amount, however often it comes.
 	many = many || len(c.signs.words) == 1 && c.numbers.most() > 1
+	// So do a few, such as Free and Pickup, among numbers that are written as amounts are.
+	many = many || len(c.signs.words) <= maxWords && c.signs.marked > 1
 	switch {
 	case many && c.signs.priced*2 >= c.signs.numeric:
 		return surelyAmounts
@@ -198,7 +205,8 @@ func (c *column) likeness() likeness {
 // many says that a good part of its values are numbers, or nearly.
 func (c *column) isUnclear(many bool) bool {
 	if c.mostly(&c.numbers) && !c.hasMixedUnits() && c.signs.unread == 0 {
-		return false
+		// Kept as text among numbers, "2.000 (open)" would count as 2 in a sum.
+		return c.signs.almost > 0 && !c.identifies && startsWithDigit(c.signs.garbled[c.numbers.best()[0]].text)
 	}
 	named := mentionsAmounts.MatchString(c.Name)
 	readable := c.numbers.most() + c.signs.unread
@@ -216,6 +224,8 @@ func (c *column) isUnclear(many bool) bool {
 	// A few names that are numbers are usual in the column that labels the rows.
 	return !c.hasMixedUnits() && readable > 1 && !c.first
 }
+
+func startsWithDigit(text string) bool { return text != "" && isDigit(text[0]) }
 
 // holdsAmounts reports whether the column is numbers whatever words stand among them. Those words are stored as empty,
 // since SQL would count them as zero in a mean, and as larger than any number in a comparison.
@@ -247,6 +257,9 @@ func (c *column) question() error {
 	odd := c.signs.garbled[way]
 	if odd.line == 0 && c.hasMixedUnits() {
 		return c.unitsQuestion()
+	}
+	if odd.line == 0 && scaleUnit.MatchString(c.unit) {
+		return c.scaleQuestion(c.signs.withUnit)
 	}
 	if odd.line == 0 && !c.isNumbers() {
 		odd = c.numbers.ways[way].misfit

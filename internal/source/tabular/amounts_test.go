@@ -1,6 +1,8 @@
 package tabular
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -49,7 +51,7 @@ func TestAmountsAreReadAsNumbers(t *testing.T) {
 func TestAmountsThatCannotBeReadAreAskedAbout(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ name, cells, odd, sum string }{
-		{"amount", "10|20|30|ca. 1,200", "ca. 1,200", "60"},
+		{"amount", "10|20|30|ca. 1,200", "ca. 1,200", "1260"},
 		{"a", "$5|€7", "€7", "12"},
 		{"a", "100.00 CR|50.00", "50.00", "150"},
 		{"a", "1,200.50|2,000.25|1.200,50", "1.200,50", "3200.75"},
@@ -91,4 +93,50 @@ func TestCodesAndLabelsAreNoAmounts(t *testing.T) {
 		assert.Contains(t, i18n.Join(tables[0].Notes, " ").String(), c.note)
 		assert.Equal(t, c.cells, strings.Join(lo.Map(rows, func(row []any, _ int) string { return shown(row[1]) }), "|"))
 	}
+}
+
+func TestSomeAnswerGivesTheRightSum(t *testing.T) {
+	t.Parallel()
+	checkSheets(t, []sheetCase{
+		{oneColumn("금액", "1,000|△200|300"), readAs("금액", AsNumbers), "1100"},
+		{oneColumn("Amount", "1,200*|300|500 (est.)"), readAs("amount", AsNumbers), "2000"},
+		{oneColumn("Amount", "ca. 1,200|300|~500"), readAs("amount", WithoutUnits), "2000"},
+		{oneColumn("금액", "3만원|만원|5,000원"), readAs("금액", AsNumbers), "45000"},
+		{oneColumn("Amount", "$1.2M|800K USD|$500"), readAs("amount", AsNumbers), "2000500"},
+		{oneColumn("Betrag", "1,2 Mio. €|800 T€|500 €"), readAs("betrag", AsNumbers), "2000500"},
+		{oneColumn("Amount", "1.2 M|3.4 M|2 M"), readAs("amount", AsNumbers), "6600000"},
+		{oneColumn("Amount", "100.00 CR|-20.00 DR|-30.00 DR"), readAs("amount", DebitsNegative), "50"},
+		{oneColumn("Shipping", "Free|Free|Free|4.99|Pickup|Pickup|Free|5.99"), readAs("shipping", AsNumbers), "10.98"},
+		{oneColumn("Rechnung", "1200|2000 (offen)|800|300"), readAs("rechnung", AsNumbers), "4300"},
+		{"Betrag|10,50|20,25|35,00", unasked, "65.75"},
+	})
+}
+
+func TestAColumnThatBearsOnSumsIsNamed(t *testing.T) {
+	t.Parallel()
+	for content, want := range map[string]string{
+		"Amount,Currency\n10,EUR\n25,JPY\n":                     "several currencies (EUR, JPY)",
+		"Umsatz;Soll/Haben\n800,00;S\n25,00;H\n":                "money in from money out (S, H)",
+		"Text,Betrag\na,2026-05-01\nb,2026-03-14\nc,2026-07-20": "may have turned numbers",
+	} {
+		tables, _, err := load(t, content, Options{})
+		require.NoError(t, err)
+		assert.Contains(t, i18n.Join(tables[0].Notes, " ").String(), want)
+	}
+}
+
+func TestAnotherCurrencyIsNotAppendedUnasked(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	add := func(amount string, reading Reading) error {
+		source := filepath.Join(dir, "upload")
+		require.NoError(t, os.WriteFile(source, []byte("Item,Amount\na,"+amount), 0o600))
+		opts := SheetOptions{OnConflict: Append, Columns: map[string]Reading{"amount": reading}}
+		_, err := Import(t.Context(), filepath.Join(dir, "tables"), source, "sales.csv", Options{SheetOptions: opts})
+		return err
+	}
+	require.NoError(t, add("$100", ""))
+	require.NoError(t, add("$200", ""))
+	require.ErrorContains(t, add("₩500", ""), "is in $ in the table sales and in ₩ in the file")
+	require.NoError(t, add("₩500", WithoutUnits))
 }

@@ -11,6 +11,7 @@ import (
 func (s sheet) between(first, end int) sheet {
 	all := s.rows
 	s.gapless = false
+	s.stored = s.stored[min(first, len(s.stored)):min(end, len(s.stored))]
 	s.rows = func(f func(int, []string) error) error {
 		return all(func(line int, cells []string) error {
 			return f(line, cells[min(first, len(cells)):min(end, len(cells))])

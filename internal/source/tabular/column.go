@@ -104,6 +104,8 @@ type column struct {
 	otherUnit example
 	// padded is the first number with a leading zero.
 	padded example
+	// spelledOut is the first value that is a number only by the person's answer, such as 1.2M.
+	spelledOut example
 	// amounts says that some number has a unit or a separator, which a code would not have.
 	amounts bool
 	unit    string
@@ -128,7 +130,8 @@ func newColumn(name string, first bool, readAs Reading) *column {
 }
 
 // observe learns from a cell, and returns what it was read as.
-func (c *column) observe(line int, cell string) (numbers [len(marks)]number, isDate bool) {
+func (c *column) observe(r row, at int) (numbers [len(marks)]number, isDate bool) {
+	line, cell := r.line, r.cells[at]
 	if isMissing(cell) {
 		c.missing++
 		return numbers, false
@@ -138,7 +141,7 @@ func (c *column) observe(line int, cell string) (numbers [len(marks)]number, isD
 		c.booleans++
 	}
 	if !c.observeDate(line, cell) {
-		return c.observeNumber(line, cell), false
+		return c.observeNumber(line, cell, c.readAs.parseAll(r, at)), false
 	}
 	for i := range marks {
 		c.numbers.ways[i].count(false, false, line, cell)
@@ -174,8 +177,10 @@ func (c *column) observeDate(line int, cell string) (isDate bool) {
 	return isDate
 }
 
-func (c *column) observeNumber(line int, cell string) [len(marks)]number {
-	numbers := c.readAs.parseAll(cell)
+func (c *column) observeNumber(line int, cell string, numbers [len(marks)]number) [len(marks)]number {
+	if c.readAs.isNumeric() && c.spelledOut.line == 0 && (numbers[0].ok || numbers[1].ok) && !isNumber(cell) {
+		c.spelledOut.keep(line, cell)
+	}
 	c.signs.observe(line, cell, numbers)
 	for i, n := range numbers {
 		c.numbers.ways[i].count(n.ok, !n.whole, line, cell)
@@ -235,7 +240,7 @@ func (c *column) settle(way int) (notes []i18n.Text) {
 		c.Type = typeBoolean
 	default:
 		c.Type = typeText
-		return c.whyText()
+		return append(c.whyText(), c.bearingOnSums()...)
 	}
 	if c.missing > 0 {
 		notes = append(notes, i18n.Say("Column %s: values such as n/a or a spreadsheet's errors are stored as empty: %d.", c.Name, c.missing))
@@ -251,8 +256,10 @@ func (c *column) settleNumbers(way int) (notes []i18n.Text) {
 	if r.fine {
 		c.Type = typeReal
 	}
-	if e := c.numbers.conflict(c.numbers.best()); e.line > 0 {
-		notes = append(notes, i18n.Say("Column %s: %q was read as %s.", c.Name, e.text, shown(c.readAs.parse(e.text, c.mark).value)))
+	for _, text := range lo.Uniq([]string{c.numbers.conflict(c.numbers.best()).text, c.spelledOut.text}) {
+		if n := c.readAs.parse(text, c.mark); n.ok {
+			notes = append(notes, i18n.Say("Column %s: %q was read as %s.", c.Name, text, shown(n.value)))
+		}
 	}
 	if c.padded.line > 0 {
 		notes = append(notes, i18n.Say("Column %s: leading zeros, as of %q on line %d, were dropped.", c.Name, c.padded.text, c.padded.line))
@@ -291,6 +298,9 @@ func (c *column) settleDates(way int) (notes []i18n.Text) {
 	if e := c.dates.conflict(c.dates.best()); e.line > 0 {
 		notes = append(notes, i18n.Say("Column %s: %q was read as %s.", c.Name, e.text, parseDate(e.text, c.order).at.Format(time.DateOnly)))
 	}
+	if namesAmounts(c.Name) && !dateName.MatchString(c.Name) {
+		notes = append(notes, i18n.Say("Column %s: it is named like amounts, but holds dates. A spreadsheet may have turned numbers such as 1.5 into dates; correct them there.", c.Name))
+	}
 	if r.zoned {
 		notes = append(notes, i18n.Say("Column %s: times with a zone are stored in UTC.", c.Name))
 	}
@@ -327,7 +337,8 @@ func (c *column) whyText() []i18n.Text {
 	return []i18n.Text{i18n.Say("Column %s: kept as text, since %.40q looks like a code.", c.Name, c.code.text)}
 }
 
-func (c *column) convert(cell string) any {
+func (c *column) convert(r row, at int) any {
+	cell := r.cell(at)
 	if cell == "" || c.Type != typeText && isMissing(cell) {
 		return nil
 	}
@@ -335,7 +346,11 @@ func (c *column) convert(cell string) any {
 	case typeBoolean:
 		return strings.EqualFold(cell, "true")
 	case typeInteger, typeReal:
-		n := c.readAs.parse(cell, c.mark)
+		mark := c.mark
+		if mark != Point && r.hasPoint(at) {
+			mark = Point
+		}
+		n := c.readAs.parse(cell, mark)
 		switch {
 		case n.ok && c.Type == typeInteger:
 			return n.integer

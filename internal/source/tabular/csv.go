@@ -37,6 +37,9 @@ func openCSV(file *os.File, name, encoding string) (sheet, error) {
 			c.separator, best = separator, found
 		}
 	}
+	if best.width > 1 && c.separator == ',' && isOneColumnOfDecimals(file, encoding) {
+		c.separator = ';'
+	}
 	// Quotation marks are read strictly where possible, since only then is an open one noticed.
 	err := c.rows(func(int, []string) error { return nil })
 	c.lazy = errors.Is(err, csv.ErrBareQuote)
@@ -93,6 +96,24 @@ func (c *csvFile) fit() separatorFit {
 	}
 	found.decimalCommas = c.separator != ',' && hasHeader[found.width] && 2*decimals[found.width] > found.count
 	return found
+}
+
+// isOneColumnOfDecimals finds a file with one name above numbers such as 10,50, in which the comma separates nothing.
+func isOneColumnOfDecimals(file *os.File, encoding string) bool {
+	whole := csvFile{file: file, encoding: encoding, separator: ';', lazy: true}
+	var lines []string
+	_ = whole.rows(func(_ int, cells []string) error { // A fault shows again when the file is read.
+		lines = append(lines, strings.Join(cells, ";"))
+		if len(lines) == sampleRows {
+			return errEnough
+		}
+		return nil
+	})
+	if len(lines) < 2 || hasDigit(lines[0]) {
+		return false
+	}
+	separatesFields := func(line string) bool { return strings.Contains(line, ",") && !decimalComma.MatchString(line) }
+	return slices.ContainsFunc(lines, decimalComma.MatchString) && !slices.ContainsFunc(lines, separatesFields)
 }
 
 func (c *csvFile) rows(f func(line int, cells []string) error) error {

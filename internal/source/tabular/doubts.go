@@ -151,7 +151,9 @@ func quoteRows(rows []DoubtfulRow, onLines []int) string {
 // showRow shortens long cells and wide rows with an ellipsis, and so cuts no amount unseen.
 func showRow(r row) string {
 	const maxCells, maxCell = 8, 40
-	cells := lo.Map(lo.Compact(r.cells), func(cell string, _ int) string { return tmpl.Shorten(cell, maxCell) })
+	cells := lo.Map(lo.Compact(r.cells), func(cell string, _ int) string {
+		return tmpl.Shorten(strings.TrimSuffix(cell, " 00:00:00"), maxCell)
+	})
 	if len(cells) > maxCells {
 		cells = append(cells[:maxCells], "…")
 	}

@@ -19,8 +19,8 @@ type edges struct {
 	common []string
 	// balances are the lines, anywhere in the table, that open or close a statement.
 	balances []int
-	// likeBalances are the lines whose names only may stand for a balance, or for the sum so far.
-	likeBalances []int
+	// oddNames are the lines whose names may stand for a balance, for the sum so far, or for a part of another row.
+	oddNames []int
 	// dated and undated count the other rows that have no label.
 	dated, undated int
 }
@@ -45,8 +45,8 @@ func (g *edges) add(e entry) {
 		return
 	}
 	// In a list with no dates, such as a balance sheet, a vague name counts only at an edge.
-	if e.balance == runningSum || e.balance == vagueBalance && hasDate(e) {
-		g.likeBalances = append(g.likeBalances, e.line)
+	if e.balance == runningSum || e.balance == vagueBalance && hasDate(e) || isPartOfAnother(e.row) {
+		g.oddNames = append(g.oddNames, e.line)
 		return
 	}
 	g.countDate(e)
@@ -65,6 +65,16 @@ func (g *edges) add(e entry) {
 	e.numbers = append(oldest.numbers[:0], e.numbers...)
 	copy(g.tail, g.tail[1:])
 	g.tail[edgeRows-1] = e
+}
+
+// partWords begin the name of a row that repeats a part of the row above it.
+var partWords = []string{"of which", "thereof", "davon ", "darunter ", "그중 ", "그 중 "}
+
+func isPartOfAnother(r row) bool {
+	name := strings.TrimLeft(cmp.Or(r.cells...), "-–( ")
+	return slices.ContainsFunc(partWords, func(word string) bool {
+		return len(name) > len(word) && strings.EqualFold(name[:len(word)], word)
+	})
 }
 
 func (g *edges) addToMiddle(e entry) {
@@ -99,13 +109,13 @@ func (g *edges) oddRows() []int {
 		g.addToMiddle(e)
 	}
 	if g.middle.rows < 2 {
-		return g.likeBalances
+		return g.oddNames
 	}
 	found := slices.Concat(g.suspectsAmong(top, -1), g.suspectsAmong(bottom, +1), g.partialTotals(top), g.partialTotals(bottom), g.undatedEdges())
 	if slices.ContainsFunc(bottom, g.holdsMean) {
 		found = append(found, linesOf(closing)...)
 	}
-	return append(found, g.likeBalances...)
+	return append(found, g.oddNames...)
 }
 
 // splitEdges returns the first rows that pass a test, the last rows that pass it, and the rows between those two.

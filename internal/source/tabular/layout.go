@@ -26,6 +26,8 @@ type row struct {
 	cells []string
 	// written counts the empty cells at the end too.
 	written int
+	// stored is that of its sheet.
+	stored []storedNumbers
 }
 
 // tidy cleans cells in place, and drops the empty ones at the end.
@@ -112,7 +114,7 @@ func findLayout(s sheet, headerRow *int) (layout, error) {
 		if len(cells) > maxColumns {
 			return tooWide(line, len(cells))
 		} else if len(cells) > 0 && (headerRow == nil || line >= *headerRow) {
-			sample = append(sample, row{line, slices.Clone(cells), written})
+			sample = append(sample, row{line: line, cells: slices.Clone(cells), written: written})
 		}
 		if len(sample) == sampleRows {
 			return errEnough
@@ -294,7 +296,7 @@ func (l *layout) dataRows(s sheet, f func(row) error) (notes []i18n.Text, err er
 		if len(cells) > len(l.labels) && written > l.width && s.separator != 0 {
 			return apperr.Invalid("uploadId", "line %d has %d values, but there are %d column names; put a value that contains the separator in quotes, and name every column", line, len(cells), len(l.labels))
 		}
-		return f(row{line: line, cells: cells})
+		return f(row{line: line, cells: cells, stored: s.stored})
 	})
 	if repeats > 0 {
 		notes = append(notes, i18n.Say("Lines that repeat the column names were left out: %d.", repeats))

@@ -123,6 +123,8 @@ func isSumOf(n *number, parts series, rounding float64) bool {
 	step := 0.01
 	if n.whole {
 		step = 1
+	} else if tenths := n.value * 10; math.Abs(tenths-math.Round(tenths)) < 1e-6 {
+		step = 0.1
 	}
 	return parts.nonzero > 1 && off <= size*rounding && off <= step*float64(parts.nonzero)/2+1e-6
 }
@@ -133,9 +135,10 @@ func (m match) holds() bool {
 	if m.hits == 0 {
 		return false
 	}
-	manyDigits := m.size != math.Trunc(m.size) || m.size > 100
-	return m.hits*2 >= m.numbers || manyDigits && m.hits*4 >= m.numbers
+	return m.hits*2 >= m.numbers || m.hasManyDigits() && m.hits*4 >= m.numbers
 }
+
+func (m match) hasManyDigits() bool { return m.size != math.Trunc(m.size) || m.size > 100 }
 
 // cancelsOut reports whether the sum is of many positive and negative numbers, and small beside them.
 // Such a running sum often equals a row by chance.
@@ -144,4 +147,10 @@ func (m match) cancelsOut() bool { return m.parts > 5 && m.size*math.Sqrt(float6
 // isTrivial reports whether the match is as common by chance as 1, 2, 3.
 func (m match) isTrivial() bool {
 	return m.size < 10 && m.size == math.Trunc(m.size) && (m.hits == 1 || m.hits < m.numbers)
+}
+
+// isTelling reports whether a match with all other rows is unlikely enough to ask about.
+func (m match) isTelling() bool {
+	enoughParts := m.parts > 2 || m.parts == 2 && (m.hits > 1 || m.hasManyDigits())
+	return m.holds() && enoughParts && !m.isTrivial() && !m.cancelsOut()
 }

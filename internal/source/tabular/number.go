@@ -52,7 +52,7 @@ var (
 	dashedZero  = regexp.MustCompile(`^(?:(` + currencySign + `) ?-|- ?(` + currencySign + `))$`)
 	dashedCents = regexp.MustCompile(`(\d[.,])--?( |\p{Sc}|$)`)
 	// sameUnit gives one spelling to a currency that has two.
-	sameUnit = map[string]string{"EUR": "€", "GBP": "£", "US$": "USD", "KRW": "₩", "원": "₩"}
+	sameUnit = map[string]string{"EUR": "€", "GBP": "£", "US$": "USD", "Euro": "€", "EURO": "€", "KRW": "₩", "원": "₩"}
 	// digitsBy allows groups of digits, or an exponent, but not both.
 	digitsBy = map[DecimalMark]*regexp.Regexp{
 		Point: regexp.MustCompile(`^\d*(\.\d+)?([eE][-+]?\d+)?$|^([1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d+)?$`),

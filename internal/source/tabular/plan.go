@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -144,7 +145,7 @@ func (p *plan) observe(ctx context.Context, also func(entry)) error {
 			if cell == "" {
 				continue
 			}
-			read, isDate := p.columns[i].observe(r.line, cell)
+			read, isDate := p.columns[i].observe(r, i)
 			e.dated = e.dated || isDate
 			if !p.columns[i].identifies {
 				e.numbers[i] = read
@@ -218,11 +219,13 @@ func (p *plan) noteGroupLabels() {
 	}
 }
 
+var pointInDigits = regexp.MustCompile(`\d\.\d`)
+
 // impliedMark is the way in which a format reads a number such as 1,200 or 1.200, if it has one.
-// Between commas, 1.200 may be either. A workbook writes no zero after its own decimals, so there it is a text's.
+// Between commas, and as a workbook's text, 1,200 has a thousands mark, while 1.200 may be either.
 func (s sheet) impliedMark(doubtful string) []int {
-	dotted := strings.Contains(doubtful, ".")
-	if s.separator == ',' && !dotted || s.title != "" && (!dotted || !strings.HasSuffix(doubtful, "0")) {
+	dotted := pointInDigits.MatchString(doubtful)
+	if !dotted && (s.separator == ',' || s.title != "") {
 		return []int{slices.Index(marks[:], Point)}
 	}
 	return nil
@@ -257,7 +260,7 @@ func (p *plan) each(f func(values []any) error) error {
 		values = values[:0]
 		for i, c := range p.columns {
 			if c != nil {
-				value := c.convert(r.cell(i))
+				value := c.convert(r, i)
 				sums[len(values)].add(value)
 				values = append(values, value)
 			}

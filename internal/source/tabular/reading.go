@@ -20,6 +20,13 @@ var (
 	lettered = regexp.MustCompile(`^(-?)(R|Rp\.?|RM|Rs|Ksh|KSh|Ft|Kč|zł) ?(-?\d[\d.,' ]*)$`)
 	// withUnit is a number and any short unit, with or without a blank between them.
 	withUnit = regexp.MustCompile(`^(.*\d) ?(\pL{1,8}\.?)$`)
+	// remark follows an amount: 1,200* or 500 (est.).
+	remark = regexp.MustCompile(`^(.*\d.*?) ?(?:[*†‡]+|\(\pL[\pL .]{3,}\))$`)
+	// shortForms has the triangles of Korean accounts, and the thousands of German ones.
+	shortForms = strings.NewReplacer("△", "-", "▽", "-", "▼", "-", "▲", "", "TEUR", "k €", "T€", "k €", "US$", "$", "USD", "$")
+	// bareKoreanSize stands for one of it, as 만원 does.
+	bareKoreanSize = regexp.MustCompile(`^[조억만천백]+ ?원$`)
+	amongWords     = regexp.MustCompile(`^[^\d(-]{0,12}?(-?\p{Sc}?\d[\d.,']*\d|\d)[^\d)-]{0,14}$`)
 )
 
 // isNumeric reports whether the person said that the column holds numbers.
@@ -30,8 +37,9 @@ func (r Reading) parse(cell string, mark DecimalMark) number {
 	if !r.isNumeric() {
 		return parseNumber(cell, mark)
 	}
+	cell = withoutRemarks(cell)
 	if r == WithoutUnits {
-		return parseWithAnyUnit(cell, mark)
+		return parseAmongWords(cell, mark)
 	}
 	m := sided.FindStringSubmatch(cell)
 	if m == nil || r == AsNumbers {
@@ -39,11 +47,34 @@ func (r Reading) parse(cell string, mark DecimalMark) number {
 	}
 	n := parseScaled(m[1], mark)
 	isDebit := m[2] != ""
-	if isDebit == (r == DebitsNegative) {
+	// Some exports write a minus as well as the side, so the side sets the sign and does not turn it.
+	if isDebit == (r == DebitsNegative) != (n.value < 0) {
 		n.value = -n.value
 		n.integer = -n.integer
 	}
 	return n
+}
+
+// withoutRemarks drops a footnote's mark or a word in brackets, and spells out signs and scales that have a short form.
+func withoutRemarks(cell string) string {
+	if isPlain(cell, Point) {
+		return cell
+	}
+	cell = shortForms.Replace(remark.ReplaceAllString(cell, "$1"))
+	if bareKoreanSize.MatchString(cell) {
+		return "1" + cell
+	}
+	return cell
+}
+
+// parseAmongWords reads the only number of a cell, whatever stands around it.
+func parseAmongWords(cell string, mark DecimalMark) number {
+	n := parseWithAnyUnit(cell, mark)
+	m := amongWords.FindStringSubmatch(cell)
+	if n.ok || m == nil {
+		return n
+	}
+	return parseWithAnyUnit(m[1], mark)
 }
 
 func parseScaled(cell string, mark DecimalMark) number {
@@ -89,9 +120,14 @@ func parseLettered(cell string, mark DecimalMark) number {
 	return n
 }
 
-// parseAll reads a cell with each of the marks.
-func (r Reading) parseAll(cell string) [len(marks)]number {
-	if !r.isNumeric() {
+// parseAll reads one of a row's cells with each of the marks.
+func (r Reading) parseAll(in row, column int) [len(marks)]number {
+	cell := in.cells[column]
+	switch {
+	case in.hasPoint(column):
+		n := r.parse(cell, Point)
+		return [len(marks)]number{n, n}
+	case !r.isNumeric():
 		return parseNumbers(cell)
 	}
 	return [len(marks)]number{r.parse(cell, Point), r.parse(cell, Comma)}

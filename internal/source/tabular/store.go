@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -98,7 +99,10 @@ func (p *plan) makeRoom(ctx context.Context, db *sql.DB, stored map[string]strin
 	switch {
 	case len(stored) == 0:
 	case p.opts.OnConflict == Append:
-		return "", p.fits(stored)
+		if err := p.fits(stored); err != nil {
+			return "", err
+		}
+		return "", p.hasSameUnits(ctx, db)
 	case p.opts.OnConflict == Rename:
 		for n := 2; len(stored) > 0 && err == nil; n++ {
 			p.table.Name = fmt.Sprintf("%s_%d", name, n)
@@ -109,7 +113,7 @@ func (p *plan) makeRoom(ctx context.Context, db *sql.DB, stored map[string]strin
 	default:
 		return "", apperr.Invalid("onConflict", "there is a table called %s already; say whether to replace it, append to it or rename the new one", name)
 	}
-	columns := lo.Map(p.table.Columns, func(c Column, _ int) string { return quote(c.Name) + " " + c.Type })
+	columns := lo.Map(lo.Compact(p.columns), func(c *column, _ int) string { return c.definition() })
 	return fmt.Sprintf("DROP TABLE IF EXISTS %s; CREATE TABLE %[1]s (%s)", quote(p.table.Name), strings.Join(columns, ", ")), err
 }
 
@@ -121,6 +125,43 @@ func (p *plan) fits(stored map[string]string) error {
 			return apperr.Invalid("onConflict", "the table %s has no column %s, so the rows cannot be appended", p.table.Name, c.Name)
 		} else if c.values > 0 && family(stored[c.Name]) != family(c.Type) {
 			return apperr.Invalid("onConflict", "the column %s is %s in the table %s and %s in the file, so the rows cannot be appended", c.Name, stored[c.Name], p.table.Name, c.Type)
+		}
+	}
+	return nil
+}
+
+// storedUnit is the unit that a column's numbers are stored without, or empty.
+func (c *column) storedUnit() string {
+	if !c.isNumbers() || c.hasMixedUnits() {
+		return ""
+	}
+	return c.unit
+}
+
+// definition declares a column. A comment keeps its unit, so that a later file in another one is not appended unasked.
+func (c *column) definition() string {
+	if c.storedUnit() == "" {
+		return quote(c.Name) + " " + c.Type
+	}
+	return fmt.Sprintf("%s %s /* in %s */", quote(c.Name), c.Type, c.storedUnit())
+}
+
+// unitComment finds the column's name and the unit in such a declaration.
+var unitComment = regexp.MustCompile(`"([^"]+)" \w+ /\* in (\S+) \*/`)
+
+func (p *plan) hasSameUnits(ctx context.Context, db *sql.DB) error {
+	var statement string
+	if err := db.QueryRowContext(ctx, "SELECT sql FROM sqlite_schema WHERE name = ?", p.table.Name).Scan(&statement); err != nil {
+		return err
+	}
+	units := map[string]string{}
+	for _, m := range unitComment.FindAllStringSubmatch(statement, -1) {
+		units[m[1]] = m[2]
+	}
+	for _, c := range lo.Compact(p.columns) {
+		before, now := units[c.Name], c.storedUnit()
+		if before != "" && now != "" && before != now && c.readAs != WithoutUnits {
+			return apperr.Invalid("onConflict", "the column %s is in %s in the table %s and in %s in the file; read it without its units to append the rows all the same", c.Name, before, p.table.Name, now)
 		}
 	}
 	return nil

@@ -67,7 +67,9 @@ type sheet struct {
 	gapless bool
 	// hiddenLines are in order.
 	hiddenLines []int
-	notes       []i18n.Text
+	// stored is by column, and only for a workbook.
+	stored []storedNumbers
+	notes  []i18n.Text
 }
 
 // Import reads the file at path, which people know by name, into the SQLite database at target.

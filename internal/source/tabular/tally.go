@@ -10,12 +10,12 @@ type numbersOfRow [][len(marks)]number
 
 func numbersOf(r row, columns []*column) numbersOfRow {
 	cells := make(numbersOfRow, len(r.cells))
-	for i, cell := range r.cells {
+	for i := range r.cells {
 		var reading Reading
 		if i < len(columns) {
 			reading = columns[i].readAs
 		}
-		cells[i] = reading.parseAll(cell)
+		cells[i] = reading.parseAll(r, i)
 	}
 	return cells
 }

@@ -111,8 +111,7 @@ func (f *sumFinder) judge(e entry) (candidate, bool) {
 	}
 	c := candidate{line: e.line, lacks: f.lacking(e.row), hinted: e.isOnlyAName(f.data)}
 	c.named = e.isNamedTotal() && !c.hinted
-	totalsLackCells := len(f.found) > 0 && f.found[len(f.found)-1].lacks >= 0
-	if totalsLackCells && c.lacks < 0 && !c.named && f.tail > 0 {
+	if !c.named && f.tail > 0 && c.lacks < 0 && f.fillsWhatTotalsLack(e.row) {
 		return c, false
 	}
 	c.match = f.search(e, c)
@@ -121,6 +120,15 @@ func (f *sumFinder) judge(e entry) (candidate, bool) {
 	}
 	c.record = !c.named && e.isRecordLike(f.data)
 	return c, true
+}
+
+// fillsWhatTotalsLack reports whether the last total lacks a cell that this row has.
+func (f *sumFinder) fillsWhatTotalsLack(r row) bool {
+	if len(f.found) == 0 {
+		return false
+	}
+	lacks := f.found[len(f.found)-1].lacks
+	return lacks >= 0 && r.cell(lacks) != ""
 }
 
 // lacking returns the fullest of the columns in which the last row of data has a cell and r has none, or -1.
@@ -231,7 +239,7 @@ func (f *sumFinder) suspects() []int {
 	if f.firstIsTotal() {
 		found = append(found, f.first.line)
 	}
-	if !f.convinces() {
+	if !f.convinces() && !f.lastIsTotal() {
 		return found
 	}
 	for _, c := range f.found {
@@ -243,11 +251,15 @@ func (f *sumFinder) suspects() []int {
 }
 
 func (f *sumFinder) firstIsTotal() bool {
-	if f.first.line == 0 || f.first.isRecordLike(f.data) {
+	if f.first.line == 0 {
 		return false
 	}
-	m := matchSums(f.first.numbers, unnamedRounding, f.afterFirst.dataOf(f))
-	return m.holds() && m.parts > 2 && !m.isTrivial() && !m.cancelsOut()
+	return matchSums(f.first.numbers, unnamedRounding, f.afterFirst.dataOf(f)).isTelling()
+}
+
+// lastIsTotal reports whether the last row, and no other, holds the sums of the rows above it. Then its name and its date do not matter.
+func (f *sumFinder) lastIsTotal() bool {
+	return len(f.found) == 1 && f.tail == 0 && f.found[0].isTelling()
 }
 
 // convinces weighs the candidates together.

@@ -51,7 +51,7 @@ func TestTotalsOfAnyNameAreFoundByTheirSums(t *testing.T) {
 		{"Item,Jan,Feb|Product sales,1000,1200|Services,500,600|Total revenue,1500,1800|COGS,400,500|Gross profit,1100,1300|Rent,200,200|Wages,300,350|Total expenses,500,550|Net income,600,750", leaveOut, "2400 2850"},
 
 		{"Date,Text,Amount|2026-01-03,a,10|2026-01-09,b,25|2026-01-20,c,7|2026-01-31,Total January,42", leaveOut, "42"},
-		{"Order,Rep,Terms,Amount|#1001,Al,Net 30,10|#1002,Bo,Net 60,25|#1003,Cy,Net 30,30|#1004,Al,Cash,65", unasked, "130"},
+		{"Order,Rep,Terms,Amount|#1001,Al,Net 30,10|#1002,Bo,Net 60,25|#1003,Cy,Net 30,30|#1004,Al,Cash,65", keep, "130"},
 		{"Product,Units|A,1|B,2|C,3|D,6", unasked, "12"},
 	})
 }
@@ -133,4 +133,17 @@ func TestTheQuickReadingOfNumbersAgreesWithThePatterns(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAFirstOrLastRowThatHoldsAllOthersIsAskedAbout(t *testing.T) {
+	t.Parallel()
+	checkSheets(t, []sheetCase{
+		{"Store,Units,Revenue|Berlin,13,1234.56|Munich,29,2871.13|All stores,42,4105.69", leaveOut, "42 4105.69"},
+		{"지역,매출|전국,5000|서울,3000|부산,2000", leaveOut, "5000"},
+		{"Date,Text,Amount|2026-10-13,a,100.10|2026-10-14,b,77.24|2026-10-15,c,200|2026-10-31,Tagesabschluss,377.34", leaveOut, "377.34"},
+		{"Order,Amount|1001,119.90|1002,249.00|1003,35.50|1004,12.99|4,417.39", leaveOut, "4010 417.39"},
+		{"Region,Sales|North,1210.4|South,2320.3|East,3130.1|West,545.2|Worldwide,7206.1", leaveOut, "7206"},
+		{"Pos;Artikel;Preis;Betrag|1;a;10;20|2;b;40;80|;;Netto;100|;;MwSt 19%;19|;;Brutto;119", answer{"summaryRows", SheetOptions{SummaryRows: LeaveOutDoubtful, Columns: map[string]Reading{"preis": AsNumbers}}}, "3 50 119"},
+		{"Land;Umsatz|Nord;200|davon Hamburg;130|Süd;100|West;50|Gesamt;350", leaveOut, "350"},
+	})
 }

@@ -11,11 +11,7 @@ import (
 	"belfry/internal/i18n"
 )
 
-var (
-	unnamedSheet = regexp.MustCompile(`^(sheet|tabelle|시트)_?1$`)
-	// formatLiterals are the parts of a number format that are shown as they stand, or not at all.
-	formatLiterals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]hms][^\]]*\]|\[magenta\]|general`)
-)
+var unnamedSheet = regexp.MustCompile(`^(sheet|tabelle|시트)_?1$`)
 
 func brokenWorkbook(err error) error {
 	return apperr.Invalid("uploadId", "the file cannot be read as an XLSX workbook: %v", err)
@@ -28,17 +24,7 @@ func openWorkbook(path, name string, withHidden bool) ([]sheet, func(), error) {
 		return nil, nil, brokenWorkbook(err)
 	}
 	closeBook := func() { _ = book.Close() }
-	titles := book.GetSheetList()
-	if len(titles) == 0 {
-		err = i18n.Errorf("it has no sheets")
-	} else {
-		err = plainFormats(book)
-	}
-	if err != nil {
-		closeBook()
-		return nil, nil, brokenWorkbook(err)
-	}
-	parts, err := scanSheets(path, book)
+	parts, err := prepareSheets(path, book)
 	if err != nil {
 		closeBook()
 		return nil, nil, brokenWorkbook(err)
@@ -46,7 +32,7 @@ func openWorkbook(path, name string, withHidden bool) ([]sheet, func(), error) {
 	var sheets []sheet
 	var hidden []string
 	taken := map[string]bool{}
-	for _, title := range titles {
+	for _, title := range book.GetSheetList() {
 		if visible, _ := book.GetSheetVisible(title); !visible && !withHidden {
 			hidden = append(hidden, title)
 			continue
@@ -55,10 +41,10 @@ func openWorkbook(path, name string, withHidden bool) ([]sheet, func(), error) {
 		if unnamedSheet.MatchString(table) {
 			table = name
 		}
-		rows := func(f func(int, []string) error) error { return sheetRows(book, title, parts[title].merges, f) }
+		rows := func(f func(int, []string) error) error { return sheetRows(book, title, parts[title], f) }
 		sheets = append(sheets, sheet{
 			name: unique(taken, table), title: title, rows: rows, notes: parts[title].notes(),
-			gapless: parts[title].gapless(), hiddenLines: parts[title].hiddenLines,
+			gapless: parts[title].gapless(), hiddenLines: parts[title].hiddenLines, stored: parts[title].stored,
 		})
 	}
 	if len(hidden) > 0 && len(sheets) > 0 {
@@ -67,33 +53,34 @@ func openWorkbook(path, name string, withHidden bool) ([]sheet, func(), error) {
 	return sheets, closeBook, nil
 }
 
-// sheetRows repeats a label that is merged down several rows in each of them. An amount stays in the first, so that it counts once.
-func sheetRows(book *excelize.File, title string, merges map[int][]merge, f func(int, []string) error) error {
+// prepareSheets makes a workbook ready for reading, and returns what is known of each sheet.
+func prepareSheets(path string, book *excelize.File) (map[string]sheetPart, error) {
+	if len(book.GetSheetList()) == 0 {
+		return nil, i18n.Errorf("it has no sheets")
+	}
+	formats, err := plainFormats(book)
+	if err != nil {
+		return nil, err
+	}
+	return scanSheets(path, book, formats)
+}
+
+func sheetRows(book *excelize.File, title string, part sheetPart, f func(int, []string) error) error {
 	rows, err := book.Rows(title)
 	if err != nil {
 		return brokenWorkbook(err)
 	}
 	defer func() { _ = rows.Close() }()
-	var open []merge
+	merged := mergedLabels{byLine: part.merges, headings: map[int]string{}}
 	for line := 1; rows.Next(); line++ {
 		cells, err := rows.Columns()
 		if err != nil {
 			return brokenWorkbook(err)
 		}
-		open = slices.DeleteFunc(open, func(m merge) bool { return m.lastLine < line })
-		for _, m := range open {
-			if len(cells) > 0 {
-				cells = append(cells, make([]string, max(m.column+1-len(cells), 0))...)
-				cells[m.column] = m.text
-			}
+		for i := range min(len(cells), len(part.stored)) {
+			cells[i] = part.stored[i].restore(line, cells[i], part.formats)
 		}
-		for _, m := range merges[line] {
-			m.text = (row{cells: cells}).cell(m.column)
-			if m.text != "" && (m.column == 0 || !isNumber(m.text) || year.MatchString(m.text)) {
-				open = append(open, m)
-			}
-		}
-		if err := f(line, cells); err != nil {
+		if err := f(line, merged.repeat(line, cells)); err != nil {
 			return err
 		}
 	}
@@ -103,55 +90,60 @@ func sheetRows(book *excelize.File, title string, merges map[int][]merge, f func
 	return nil
 }
 
-// plainFormats changes the open workbook's styles so that numbers are read with all their digits,
-// and dates in one spelling. The library's row reader gives a cell's text but not its style.
-func plainFormats(book *excelize.File) error {
-	if book.Styles == nil || book.Styles.CellXfs == nil {
-		return nil
-	}
-	formats := make([]string, len(book.Styles.CellXfs.Xf))
-	for i := range formats {
-		style, err := book.GetStyle(i)
-		if err != nil {
-			return err
-		}
-		formats[i] = plainFormat(style)
-	}
-	ids := map[string]*int{"": new(0)}
-	for _, format := range formats {
-		if ids[format] == nil {
-			style, err := book.NewStyle(&excelize.Style{CustomNumFmt: &format})
-			if err != nil {
-				return err
-			}
-			ids[format] = book.Styles.CellXfs.Xf[style].NumFmtID
-		}
-	}
-	for i, format := range formats {
-		book.Styles.CellXfs.Xf[i].NumFmtID = ids[format]
-	}
-	return nil
+// mergedLabels repeats a label that is merged down several rows in each of them. An amount stays in the first, so that it counts once.
+type mergedLabels struct {
+	byLine map[int][]merge
+	open   []merge
+	// headings has, by column, the last text above its first value. belowHeading marks the columns that have had that value.
+	headings     map[int]string
+	belowHeading []bool
 }
 
-// plainFormat is the format in which cells of a style are read; empty for a number.
-func plainFormat(style *excelize.Style) string {
-	const dateFormat, timeFormat = "yyyy-mm-dd hh:mm:ss", "[hh]:mm:ss"
-	if style.CustomNumFmt != nil {
-		switch code := formatLiterals.ReplaceAllString(strings.ToLower(*style.CustomNumFmt), ""); {
-		case strings.ContainsAny(code, "yd"), strings.Contains(code, "mmm"):
-			return dateFormat
-		case strings.ContainsAny(code, "hs"):
-			return timeFormat
-		case len(code) > 1 && strings.Trim(code, "0") == "":
-			return code // Leading zeros, as of a postal code.
+func (l *mergedLabels) repeat(line int, cells []string) []string {
+	if len(l.byLine) == 0 {
+		return cells
+	}
+	l.noteHeadings(cells)
+	l.open = slices.DeleteFunc(l.open, func(m merge) bool { return m.lastLine < line })
+	for _, m := range l.open {
+		if len(cells) > 0 {
+			cells = append(cells, make([]string, max(m.column+1-len(cells), 0))...)
+			cells[m.column] = m.text
 		}
-		return ""
 	}
-	switch id := style.NumFmt; {
-	case id >= 18 && id <= 21, id == 32, id == 33, id >= 45 && id <= 47:
-		return timeFormat
-	case id >= 14 && id <= 22, id >= 27 && id <= 36, id >= 50 && id <= 58:
-		return dateFormat
+	for _, m := range l.byLine[line] {
+		m.text = (row{cells: cells}).cell(m.column)
+		if m.text != "" && !l.isAmount(m) {
+			l.open = append(l.open, m)
+		}
 	}
-	return ""
+	return cells
+}
+
+func (l *mergedLabels) noteHeadings(cells []string) {
+	l.belowHeading = append(l.belowHeading, make([]bool, max(len(cells)-len(l.belowHeading), 0))...)
+	for i, cell := range cells {
+		switch {
+		case cell == "" || l.belowHeading[i]:
+		case isNumber(cell) || isKoreanAmount(cell):
+			l.belowHeading[i] = true
+		default:
+			l.headings[i] = cell
+		}
+	}
+}
+
+// isAmount takes a year, and a whole number in the first column, for a label, unless the column is named for amounts.
+func (l *mergedLabels) isAmount(m merge) bool {
+	switch {
+	case !hasDigit(m.text):
+		return false
+	case isKoreanAmount(m.text), currency.MatchString(m.text) && almostNumber.MatchString(m.text):
+		return true
+	case namesAmounts(Identifier(l.headings[m.column], "")):
+		return almostNumber.MatchString(m.text)
+	case m.column == 0:
+		return isNumber(m.text) && strings.ContainsAny(m.text, ".,")
+	}
+	return isNumber(m.text) && !year.MatchString(m.text)
 }

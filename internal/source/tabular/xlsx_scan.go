@@ -29,6 +29,11 @@ type sheetPart struct {
 	hiddenLines       []int
 	// hiddenColumns are letters, or ranges of them.
 	hiddenColumns []string
+	// formats are the workbook's, by style, and stored is by column.
+	formats []numberFormat
+	stored  []storedNumbers
+	// column is the cell that the scan is in, from 1.
+	column int
 	// line is the row that the scan is in. filled counts the rows with a value, from firstFilled to lastFilled.
 	line, filled, firstFilled, lastFilled int
 }
@@ -55,7 +60,7 @@ func (p sheetPart) notes() (notes []i18n.Text) {
 }
 
 // scanSheets reads each sheet's XML once, by title.
-func scanSheets(file string, book *excelize.File) (map[string]sheetPart, error) {
+func scanSheets(file string, book *excelize.File, formats []numberFormat) (map[string]sheetPart, error) {
 	archive, err := zip.OpenReader(file)
 	if err != nil {
 		return nil, err
@@ -77,7 +82,7 @@ func scanSheets(file string, book *excelize.File) (map[string]sheetPart, error) 
 				continue
 			}
 			name := path.Join("xl", strings.TrimPrefix(link.Target, "/xl/"))
-			parts[s.Name], err = scanSheet(archive, name)
+			parts[s.Name], err = scanSheet(archive, name, formats)
 			if err != nil {
 				return nil, err
 			}
@@ -104,7 +109,8 @@ var (
 )
 
 // scanSheet goes from tag to tag, which is many times quicker than an XML decoder.
-func scanSheet(archive fs.FS, name string) (part sheetPart, err error) {
+func scanSheet(archive fs.FS, name string, formats []numberFormat) (part sheetPart, err error) {
+	part.formats = formats
 	source, err := archive.Open(name)
 	if err != nil {
 		return part, err
@@ -125,6 +131,7 @@ func scanSheet(archive fs.FS, name string) (part sheetPart, err error) {
 		case "c":
 			if !closing {
 				cell = append(cell[:0], tag...)
+				part.addCell(tag)
 				part.emptyStyle = part.emptyStyle || bytes.Contains(tag, emptyStyle)
 			} else if awaitsValue {
 				part.uncalculated++
@@ -145,6 +152,7 @@ func scanSheet(archive fs.FS, name string) (part sheetPart, err error) {
 		case "v":
 			if !closing && !bytes.HasSuffix(tag, []byte("><")) {
 				part.addValue()
+				part.addNumber(cell, tag)
 			}
 			// A formula that gives text may give an empty one.
 			awaitsValue = awaitsValue && bytes.HasSuffix(tag, []byte("><")) && !bytes.Contains(cell, []byte(`t="str"`))
@@ -169,9 +177,41 @@ func attribute(pattern *regexp.Regexp, tag []byte) int {
 
 func (p *sheetPart) addRow(tag []byte) {
 	p.line = max(attribute(rowNumber, tag), p.line+1)
+	p.column = 0
 	if isHidden(tag) {
 		p.hiddenLines = append(p.hiddenLines, p.line)
 	}
+}
+
+// textOf is the text of a tag's attribute. Its name comes with the blank before it, and the equals sign and quotation mark after it.
+func textOf(tag []byte, name string) []byte {
+	_, rest, _ := bytes.Cut(tag, []byte(name))
+	text, _, _ := bytes.Cut(rest, []byte(`"`))
+	return text
+}
+
+// addCell moves on to a cell, which need not state its place if it follows the one before.
+func (p *sheetPart) addCell(tag []byte) {
+	letters := bytes.TrimRight(textOf(tag, ` r="`), "0123456789")
+	column, err := excelize.ColumnNameToNumber(string(letters))
+	if err != nil {
+		column = p.column + 1
+	}
+	p.column = column
+}
+
+// addNumber notes the value of a cell, if it is of the type for numbers.
+func (p *sheetPart) addNumber(cell, value []byte) {
+	kind := string(textOf(cell, ` t="`))
+	if kind != "" && kind != "n" || p.column < 1 || p.column > maxColumns {
+		return
+	}
+	for len(p.stored) < p.column {
+		p.stored = append(p.stored, storedNumbers{})
+	}
+	style := max(atoi(string(textOf(cell, ` s="`))), 0)
+	digits := value[bytes.IndexByte(value, '>')+1 : len(value)-1]
+	p.stored[p.column-1].add(storedNumber{line: int32(p.line), style: int32(style)}, formatAt(p.formats, style), digits)
 }
 
 func (p *sheetPart) addValue() {
