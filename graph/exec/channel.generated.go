@@ -703,7 +703,7 @@ func (ec *executionContext) unmarshalInputChannelConfigInput(ctx context.Context
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"email", "slack", "teams", "discord", "googleChat", "telegram", "webhook", "slackBot", "pagerDuty", "ntfy"}
+	fieldsInOrder := [...]string{"email", "slack", "teams", "discord", "googleChat", "telegram", "webhook", "pagerDuty", "ntfy", "slackBot"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -759,13 +759,6 @@ func (ec *executionContext) unmarshalInputChannelConfigInput(ctx context.Context
 				return it, err
 			}
 			it.Webhook = data
-		case "slackBot":
-			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("slackBot"))
-			data, err := ec.unmarshalOSlackBotInput2ᚖbelfryᚋinternalᚋapiᚐSlackBotInput(ctx, v)
-			if err != nil {
-				return it, err
-			}
-			it.SlackBot = data
 		case "pagerDuty":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("pagerDuty"))
 			data, err := ec.unmarshalOPagerDutyInput2ᚖbelfryᚋinternalᚋapiᚐPagerDutyInput(ctx, v)
@@ -780,6 +773,13 @@ func (ec *executionContext) unmarshalInputChannelConfigInput(ctx context.Context
 				return it, err
 			}
 			it.Ntfy = data
+		case "slackBot":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("slackBot"))
+			data, err := ec.unmarshalOSlackBotInput2ᚖbelfryᚋinternalᚋapiᚐSlackBotInput(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SlackBot = data
 		}
 	}
 	return it, nil

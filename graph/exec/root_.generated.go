@@ -3528,6 +3528,166 @@ extend type Run {
   undelivered: Int!
 }
 `, BuiltIn: false},
+	{Name: "../oncall.graphqls", Input: `extend type Query {
+  "The viewer's alert routes; for an admin, everyone's."
+  alertRoutes: [AlertRoute!]!
+  "All of them, by name."
+  maintenanceWindows: [MaintenanceWindow!]!
+  "The latest 2,000 failed runs, grouped by cause, the largest group first."
+  failureCauses("Narrows the runs." filter: RunFilter): [FailureCause!]!
+}
+
+extend type Mutation {
+  "An admin's route covers every alert, and anyone else's their own."
+  createAlertRoute("The route." input: CreateAlertRouteInput!): AlertRoute!
+  "Edits a route."
+  updateAlertRoute("Its id." id: ID!, "What changes." input: UpdateAlertRouteInput!): AlertRoute!
+  "Deletes a route."
+  deleteAlertRoute("Its id." id: ID!): ID!
+  "For admins."
+  createMaintenanceWindow("The window." input: CreateMaintenanceWindowInput!): MaintenanceWindow!
+  "For admins. Ticks that it holds go on at once."
+  deleteMaintenanceWindow("Its id." id: ID!): ID!
+}
+
+extend input RunFilter {
+  "Words in a result or an error."
+  search: String
+  "With this reason."
+  reasonCode: String
+  "Of schedules with this tag."
+  tag: String
+  "False leaves out the quiet checks of watches."
+  quiet: Boolean
+  "False leaves out the runs that have been restarted."
+  restarted: Boolean
+}
+
+extend input ChannelConfigInput {
+  "PagerDuty's Events API v2."
+  pagerDuty: PagerDutyInput
+  "A topic of an ntfy server."
+  ntfy: NtfyInput
+}
+
+"A service's integration."
+input PagerDutyInput {
+  "Its integration key. Empty keeps the stored one."
+  routingKey: String!
+  "By default https://events.pagerduty.com."
+  apiUrl: String
+}
+
+"A topic."
+input NtfyInput {
+  "Such as https://ntfy.sh/my-topic. Empty keeps the stored one."
+  url: String!
+  "An access token. Left out, the stored one is kept."
+  token: String
+}
+
+"Sends alerts to a channel."
+type AlertRoute {
+  "Its id."
+  id: ID!
+  "Its name."
+  name: String!
+  "Where they go."
+  channelId: ID!
+  "Empty is all."
+  kinds: [AlertKind!]! @goField(forceResolver: true)
+  "Empty is any schedule, and alerts about none."
+  tag: String!
+  "The language of its messages."
+  language: MessageLanguage! @goField(forceResolver: true)
+}
+
+"A new route."
+input CreateAlertRouteInput {
+  "Its name."
+  name: String!
+  "Where alerts go. Mail goes to the route's owner."
+  channelId: ID!
+  "All kinds unless set."
+  kinds: [AlertKind!]
+  "Only schedules with this tag."
+  tag: String
+  "The language of its messages. Unless set, that of the header Belfry-Language, or else EN."
+  language: MessageLanguage
+}
+
+"What is left out stays."
+input UpdateAlertRouteInput {
+  "Its name."
+  name: String
+  "Where alerts go."
+  channelId: ID
+  "Empty is all."
+  kinds: [AlertKind!]
+  "Empty is any."
+  tag: String
+  "The language of its messages."
+  language: MessageLanguage
+}
+
+extend type AlertRoute {
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
+}
+
+extend input UpdateAlertRouteInput {
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+"A time in which ticks do not run and alerts are silent."
+type MaintenanceWindow {
+  "Its id."
+  id: ID!
+  "Its name."
+  name: String!
+  "Empty is every schedule."
+  tag: String!
+  "Its starts; empty for one that comes once."
+  cron: String!
+  "The zone of cron."
+  timeZone: String!
+  "Its length."
+  duration: Milliseconds!
+  "Ticks wait for its end, and are not skipped."
+  hold: Boolean!
+  "When it began, if it is open, or next begins; null when it is over."
+  nextStart: Time @goField(forceResolver: true)
+}
+
+"A new window, with either startAt or cron."
+input CreateMaintenanceWindowInput {
+  "Its name."
+  name: String!
+  "Only schedules with this tag."
+  tag: String
+  "The start of one that comes once."
+  startAt: Time
+  "The starts of one that recurs."
+  cron: String
+  "The zone of cron; UTC unless set."
+  timeZone: String
+  "Its length; at most 31 days."
+  duration: Milliseconds!
+  "Ticks wait for its end, and are not skipped."
+  hold: Boolean
+}
+
+"Failed runs with the same reason code."
+type FailureCause {
+  "The code, with the words of the latest."
+  reason: RunReason!
+  "How many."
+  runs: Int!
+  "Of how many schedules."
+  schedules: Int!
+}
+`, BuiltIn: false},
 	{Name: "../permission.graphqls", Input: `"""
 What someone may do with each kind of thing: with NONE they see none, with READ they use what they
 own or is shared with them, and with WRITE they also create their own.
@@ -6316,28 +6476,9 @@ input OAuthClientInput @goModel(model: "belfry/internal/api.OAuthClient") {
   scope: String
 }
 `, BuiltIn: false},
-	{Name: "../watch.graphqls", Input: `extend type Query {
-  "The viewer's alert routes; for an admin, everyone's."
-  alertRoutes: [AlertRoute!]!
-  "All of them, by name."
-  maintenanceWindows: [MaintenanceWindow!]!
-  "The latest 2,000 failed runs, grouped by cause, the largest group first."
-  failureCauses("Narrows the runs." filter: RunFilter): [FailureCause!]!
-}
-
-extend type Mutation {
+	{Name: "../watch.graphqls", Input: `extend type Mutation {
   "Reads a source now, and stores nothing."
   tryWatch("The watch." watch: WatchTargetInput!, "The viewer's schedule whose stored passwords and parameters it uses." scheduleId: ID): WatchTrial!
-  "An admin's route covers every alert, and anyone else's their own."
-  createAlertRoute("The route." input: CreateAlertRouteInput!): AlertRoute!
-  "Edits a route."
-  updateAlertRoute("Its id." id: ID!, "What changes." input: UpdateAlertRouteInput!): AlertRoute!
-  "Deletes a route."
-  deleteAlertRoute("Its id." id: ID!): ID!
-  "For admins."
-  createMaintenanceWindow("The window." input: CreateMaintenanceWindowInput!): MaintenanceWindow!
-  "For admins. Ticks that it holds go on at once."
-  deleteMaintenanceWindow("Its id." id: ID!): ID!
 }
 
 extend input TargetInput {
@@ -6358,42 +6499,6 @@ extend type Health {
 extend input ScheduleFilter {
   "True lists only the watches in alarm."
   alarm: Boolean
-}
-
-extend input RunFilter {
-  "Words in a result or an error."
-  search: String
-  "With this reason."
-  reasonCode: String
-  "Of schedules with this tag."
-  tag: String
-  "False leaves out the quiet checks of watches."
-  quiet: Boolean
-  "False leaves out the runs that have been restarted."
-  restarted: Boolean
-}
-
-extend input ChannelConfigInput {
-  "PagerDuty's Events API v2."
-  pagerDuty: PagerDutyInput
-  "A topic of an ntfy server."
-  ntfy: NtfyInput
-}
-
-"A service's integration."
-input PagerDutyInput {
-  "Its integration key. Empty keeps the stored one."
-  routingKey: String!
-  "By default https://events.pagerduty.com."
-  apiUrl: String
-}
-
-"A topic."
-input NtfyInput {
-  "Such as https://ntfy.sh/my-topic. Empty keeps the stored one."
-  url: String!
-  "An access token. Left out, the stored one is kept."
-  token: String
 }
 
 "A source, and when to speak of it."
@@ -6478,108 +6583,6 @@ type WatchTrial {
   holds: Boolean
   "The values that the condition compares."
   values: String!
-}
-
-"Sends alerts to a channel."
-type AlertRoute {
-  "Its id."
-  id: ID!
-  "Its name."
-  name: String!
-  "Where they go."
-  channelId: ID!
-  "Empty is all."
-  kinds: [AlertKind!]! @goField(forceResolver: true)
-  "Empty is any schedule, and alerts about none."
-  tag: String!
-  "The language of its messages."
-  language: MessageLanguage! @goField(forceResolver: true)
-}
-
-"A new route."
-input CreateAlertRouteInput {
-  "Its name."
-  name: String!
-  "Where alerts go. Mail goes to the route's owner."
-  channelId: ID!
-  "All kinds unless set."
-  kinds: [AlertKind!]
-  "Only schedules with this tag."
-  tag: String
-  "The language of its messages. Unless set, that of the header Belfry-Language, or else EN."
-  language: MessageLanguage
-}
-
-"What is left out stays."
-input UpdateAlertRouteInput {
-  "Its name."
-  name: String
-  "Where alerts go."
-  channelId: ID
-  "Empty is all."
-  kinds: [AlertKind!]
-  "Empty is any."
-  tag: String
-  "The language of its messages."
-  language: MessageLanguage
-}
-
-extend type AlertRoute {
-  "Changes with each edit."
-  revision: ID! @goField(name: "ID") @revision
-}
-
-extend input UpdateAlertRouteInput {
-  "The revision that was edited; the answer is CONFLICT when there is another by now."
-  expectedRevision: ID
-}
-
-"A time in which ticks do not run and alerts are silent."
-type MaintenanceWindow {
-  "Its id."
-  id: ID!
-  "Its name."
-  name: String!
-  "Empty is every schedule."
-  tag: String!
-  "Its starts; empty for one that comes once."
-  cron: String!
-  "The zone of cron."
-  timeZone: String!
-  "Its length."
-  duration: Milliseconds!
-  "Ticks wait for its end, and are not skipped."
-  hold: Boolean!
-  "When it began, if it is open, or next begins; null when it is over."
-  nextStart: Time @goField(forceResolver: true)
-}
-
-"A new window, with either startAt or cron."
-input CreateMaintenanceWindowInput {
-  "Its name."
-  name: String!
-  "Only schedules with this tag."
-  tag: String
-  "The start of one that comes once."
-  startAt: Time
-  "The starts of one that recurs."
-  cron: String
-  "The zone of cron; UTC unless set."
-  timeZone: String
-  "Its length; at most 31 days."
-  duration: Milliseconds!
-  "Ticks wait for its end, and are not skipped."
-  hold: Boolean
-}
-
-"Failed runs with the same reason code."
-type FailureCause {
-  "The code, with the words of the latest."
-  reason: RunReason!
-  "How many."
-  runs: Int!
-  "Of how many schedules."
-  schedules: Int!
 }
 `, BuiltIn: false},
 }

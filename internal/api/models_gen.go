@@ -250,12 +250,12 @@ type ChannelConfigInput struct {
 	Telegram *TelegramInput `json:"telegram,omitempty"`
 	// A plain webhook.
 	Webhook *WebhookInput `json:"webhook,omitempty"`
-	// Slack through an app, which can upload and use threads.
-	SlackBot *SlackBotInput `json:"slackBot,omitempty"`
 	// PagerDuty's Events API v2.
 	PagerDuty *PagerDutyInput `json:"pagerDuty,omitempty"`
 	// A topic of an ntfy server.
 	Ntfy *NtfyInput `json:"ntfy,omitempty"`
+	// Slack through an app, which can upload and use threads.
+	SlackBot *SlackBotInput `json:"slackBot,omitempty"`
 }
 
 // A channel's settings without their secrets. Fields of other kinds are null.
@@ -1820,8 +1820,6 @@ type RunFilter struct {
 	To *time.Time `json:"to,omitempty"`
 	// True leaves out ticks that have not come due.
 	Due *bool `json:"due,omitempty"`
-	// The parts of this run. Without it, parts are listed only with a search, a reason, or the one status FAILED.
-	ParentID *string `json:"parentId,omitempty"`
 	// Words in a result or an error.
 	Search *string `json:"search,omitempty"`
 	// With this reason.
@@ -1832,6 +1830,8 @@ type RunFilter struct {
 	Quiet *bool `json:"quiet,omitempty"`
 	// False leaves out the runs that have been restarted.
 	Restarted *bool `json:"restarted,omitempty"`
+	// The parts of this run. Without it, parts are listed only with a search, a reason, or the one status FAILED.
+	ParentID *string `json:"parentId,omitempty"`
 }
 
 // One change of a schedule.
