@@ -7,15 +7,18 @@ package graph
 
 import (
 	"belfry/ent"
-	"belfry/ent/alert"
+	entalert "belfry/ent/alert"
 	"belfry/ent/schedule"
 	"belfry/graph/exec"
+	"belfry/internal/alert"
 	"belfry/internal/api"
+	"belfry/internal/maintenance"
+	"cmp"
 	"context"
 	"time"
 )
 
-func (r *alertRouteResolver) Kinds(ctx context.Context, obj *ent.AlertRoute) ([]alert.Kind, error) {
+func (r *alertRouteResolver) Kinds(ctx context.Context, obj *ent.AlertRoute) ([]entalert.Kind, error) {
 	return alert.KindsOf(obj), nil
 }
 
