@@ -26,8 +26,12 @@ func (r *Resolver) refuseBreaking(ctx context.Context, next graphql.Resolver) (a
 		return next(ctx)
 	}
 	changed, _ := cmp.Or(field.Args["id"], field.Args["resourceId"]).(string)
+	change, err := r.Schedules.Foresee(ctx, changed)
+	if err != nil {
+		return nil, err
+	}
 	return next(db.WithRider(ctx, func(tx *db.Tx, _ any) error {
-		total, named, err := r.Schedules.Breaks(ctx, tx, changed)
+		total, named, err := r.Schedules.Breaks(ctx, tx, change)
 		if total > 0 {
 			return &breaking{apperr.Conflict("this would keep schedules from running (%d)", total), total, named}
 		}

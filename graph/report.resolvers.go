@@ -26,7 +26,7 @@ func (r *notificationResolver) Attach(ctx context.Context, obj *ent.Notification
 }
 
 func (r *queryResolver) ParametersRead(ctx context.Context, targetID string, text string) ([]string, error) {
-	return parameter.Read(ctx, r.DB, targetID, text)
+	return parameter.Read(ctx, r.DB, r.Kinds, targetID, text)
 }
 
 func (r *queryResolver) PreviewAudience(ctx context.Context, audience api.FlowSQLActionInput, parameters json.RawMessage, timeZone string) (json.RawMessage, error) {

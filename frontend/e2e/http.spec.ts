@@ -32,6 +32,9 @@ test("a flow's step drops an empty header, shows an error at its row, and keeps 
   const http = { url: receiver.url, headers: [{ name: "Authorization", value: "Bearer secret", secret: true }] };
   const id = await create(api, "Flow", { name: "Fetch", steps: [{ key: "fetch", action: { http } }] });
   await page.goto(`/flows/${id}`);
+  await page.getByRole("checkbox", { name: "Secret" }).uncheck();
+  await expect(field(page, "Value of header 1")).toHaveAccessibleDescription(/Enter it again/);
+  await page.getByRole("checkbox", { name: "Secret" }).check();
   await press(page, "Add a header");
   await press(page, "Add a header");
   await field(page, "Header 3").fill("no:name");
@@ -50,4 +53,28 @@ test("a flow's step drops an empty header, shows an error at its row, and keeps 
       api("query ($id: ID!) { flow(id: $id) { steps { action { http { headers { name value secret } } } } } }", { id }),
     )
     .toMatchObject({ flow: { steps: [{ action: { http: { headers } } }] } });
+});
+
+test("an http target's stored header is not shown, stays when its field is emptied, and has its error on its row", async ({
+  page,
+  api,
+  receiver,
+}) => {
+  const config = { url: receiver.url, headers: { "X-Key": "open-sesame" } };
+  const trigger = { event: { name: "never" } };
+  const id = await create(api, "Schedule", { name: "Ship", trigger, target: { handler: { name: "http", config } } });
+  await page.goto(`/scheduler/${id}/edit`);
+  const value = field(page, "Value of header 1");
+  await expect(value).toHaveValue("");
+  await expect(value).toHaveAttribute("placeholder", "Stored; type to replace");
+  await value.fill("{{yesterdy}}");
+  await press(page, "Save");
+  await expect(value).toHaveAccessibleDescription(/Unknown variable/);
+
+  await value.fill("");
+  await field(page, "Address").fill(`${receiver.url}/new`);
+  await press(page, "Save");
+  await expect(page).not.toHaveURL(/edit/);
+  await api("mutation ($id: ID!) { runNow(scheduleId: $id) { id } }", { id });
+  await expect.poll(() => receiver.requests).toMatchObject([{ headers: { "x-key": "open-sesame" } }]);
 });

@@ -64,7 +64,8 @@ func TestAFlowIsCheckedOnSaveAndGuardedWhenItRuns(t *testing.T) {
 		assert.Contains(t, refusal.Message, want)
 		assert.Contains(t, refusal.Field, "steps.")
 	}
-	flowID := createNamed(user, "Flow", obj{"name": "Inward", "steps": []obj{{"key": "get", "action": obj{"http": obj{"url": outside.URL}}}}})
+	createNamed(user, "Variable", obj{"name": "URL", "value": outside.URL})
+	flowID := createNamed(user, "Flow", obj{"name": "Inward", "steps": fetching("{{vars.URL}}")})
 	assert.Contains(t, user.AwaitRun(user.RunNow(user.CreateSchedule(obj{"target": obj{"flowId": flowID}})), "FAILED").Get("reason.message").Str, "private")
 	assert.Empty(t, outside.Calls())
 }

@@ -87,7 +87,7 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 
 	r.Scripts = &script.Service{DB: d, Box: box}
 	r.Identities = identity.New(d, changes)
-	r.Queue = queue.New(d, r.Scripts, r.Variables, r.Runs, changes)
+	r.Queue = queue.New(d, r.Scripts, r.Variables, r.Runs, r.Kinds, changes)
 	r.Devices = device.New(d, r.Queue, changes)
 
 	r.Providers = &provider.Service{DB: d, Secrets: box, Dial: vendors.Client, Wake: a.wakeRun}
@@ -127,7 +127,7 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 			"http": a.calls, "backup": handler.Backup{DataDir: c.DataDir}, "maintenance": handler.Maintenance{Sweeps: sweeps(r)},
 		},
 	}) {
-		kind = after.Around(a.audiences.Around(kind))
+		kind = after.Around(schedule.NeedingVariables(a.audiences.Around(kind)))
 		if a.traces != nil {
 			kind = a.traces.Kind(kind)
 		}

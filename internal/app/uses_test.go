@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -60,7 +61,7 @@ func TestLosingWhatAScheduleUsesIsWarnedOfAndShown(t *testing.T) {
 			s.Client, unshare, obj{"id": leader})
 
 		database := shared(salesDatabase(s.Client))
-		query := obj{"databaseId": database, "query": "WITH net_sales AS (SELECT * FROM sales) SELECT * FROM net_sales"}
+		query := obj{"databaseId": database, "query": "WITH net AS (SELECT 1 FROM json_each('[]'), (sales)) SELECT * FROM net"}
 		audience := paused(obj{"audience": query})
 		expectBreak(s, audience, "A database is deleted", s.Client, unshare, obj{"id": database})
 		assert.NotContains(t, problems(ann, audience), "sales", "what is not shared with her is not named")
@@ -171,7 +172,7 @@ func TestARefusalNamesEveryObstacleThatItsReaderMayKnowOf(t *testing.T) {
 		shareWith(ann, first, grantTo(bo, "WRITE"))
 		assert.Contains(t, ann.Refused(copyTo, obj{"id": first, "users": []string{cy.UserID}}).Message, "vars.SHOP")
 		refusal = bo.Refused(copyTo, obj{"id": first, "users": []string{cy.UserID}}).Message
-		assert.Contains(t, refusal, "The flow is deleted, or no longer shared")
+		assert.Contains(t, refusal, "The flow that it uses is deleted, or not shared with Cy")
 		for _, hidden := range []string{"Margins", "sales", "SHOP"} {
 			assert.NotContains(t, refusal, hidden)
 		}
@@ -273,4 +274,98 @@ func TestALongNumberInABodySurvivesAnyClient(t *testing.T) {
 	id := s.CreateSchedule(obj{"paused": true, "target": obj{"handler": obj{"name": "http", "config": config}}})
 	body := s.Do(`query($id: ID!) { schedule(id: $id) { input } }`, obj{"id": id}).Get("schedule.input.target.handler.config.body")
 	assert.JSONEq(t, `"{\"id\":1234567890123456789}"`, body.Raw)
+}
+
+func TestAMissingVariableInAnyTemplateStopsTheRunAsItsBadgeSays(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t, "BELFRY_ALLOW_PRIVATE_TARGETS=true")
+	service, inbox := apptest.NewReceiver(t, nil), apptest.NewReceiver(t, nil)
+	ids := []string{
+		s.CreateSchedule(obj{"target": service.Target(), "titleTemplate": "{{vars.NOPE}}"}),
+		s.CreateSchedule(obj{"target": service.Target(), "notifications": []obj{{"url": inbox.URL, "message": "{{vars.NOPE}}"}}}),
+	}
+	for _, id := range ids {
+		assert.Contains(t, problems(s.Client, id), "vars.NOPE")
+		assert.Contains(t, s.AwaitRun(s.RunNow(id), "FAILED").Get("reason.message").Str, "vars.NOPE")
+	}
+	assert.Empty(t, service.Calls())
+
+	createNamed(s.Client, "Variable", obj{"name": "NOPE", "value": "1"})
+	for _, id := range ids {
+		s.AwaitRun(s.RunNow(id), "COMPLETED")
+	}
+}
+
+func TestAParameterInAHeaderOrAConditionNeedsAValue(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	condition := []obj{{"key": "big", "action": obj{"condition": obj{"expression": `params["least"] > 1`}}}}
+	request := obj{"method": "GET", "url": "https://example.com"}
+	for _, target := range []obj{
+		{"handler": obj{"name": "http", "config": obj{"url": "https://example.com", "headers": obj{"X-Least": "{{params.least}}"}}}},
+		{"flowId": createNamed(s.Client, "Flow", obj{"name": "Judge", "steps": condition})},
+		{"watch": obj{"source": obj{"http": request}, "condition": "count > params.least"}},
+	} {
+		input := obj{"name": "Needy", "trigger": obj{"event": obj{"name": "never"}}, "target": target}
+		assert.Contains(t, s.Refused(newSchedule, obj{"input": input}).Message, "needs a value for least")
+	}
+}
+
+func TestTheWordSecretsInAFlowGuardsNothing(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	ann, bo := s.User("Ann"), s.User("Bo")
+	flow := createNamed(ann, "Flow", obj{"name": "Fetch", "steps": fetching("https://example.com")})
+	shareWith(ann, flow, grantTo(bo, "WRITE"))
+	bo.Do(editFlowSteps, obj{"id": flow, "steps": fetching("https://example.com/secrets.html")})
+	assert.Equal(t, "[]", problems(ann, ann.CreateSchedule(obj{"paused": true, "target": obj{"flowId": flow}})))
+}
+
+func TestAllRequestsAreSavedByTheSameRules(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	const address = "https://example.com/{{secrets.KEY}}"
+	for name, value := range map[string]string{
+		"Content-Length": "5", "Host": "example.org", "X-Day": "{{yesterdy}}", "Authorization": "Bearer {{secret.KEY}}",
+	} {
+		header := obj{"name": name, "value": value, "secret": name == "Authorization"}
+		saving := func(target obj) obj {
+			return obj{"input": obj{"name": "Call", "trigger": obj{"event": obj{"name": "never"}}, "target": target}}
+		}
+		handler := obj{"handler": obj{"name": "http", "config": obj{"url": address, "headers": obj{name: value}}}}
+		assert.Equal(t, "target.handler.config.headers."+name, s.Refused(newSchedule, saving(handler)).Field)
+
+		watch := obj{"watch": obj{"source": obj{"http": obj{"method": "GET", "url": address, "headers": []obj{header}}}}}
+		assert.Contains(t, s.Refused(newSchedule, saving(watch)).Field, "target.watch.source.http.headers.0.", name)
+
+		flow := obj{"input": obj{"name": "Fetch", "steps": fetching(address, header)}}
+		refusal := s.Refused(`mutation($input: CreateFlowInput!) { createFlow(input: $input) { id } }`, flow)
+		assert.Contains(t, refusal.Field, "steps.0.action.http.headers.0.", name)
+	}
+
+	ann := s.User("Ann")
+	key := obj{"name": "X-Key", "value": "open-sesame", "secret": true}
+	flow := createNamed(ann, "Flow", obj{"name": "Fetch", "steps": fetching("https://example.com", key)})
+	unticked := fetching("https://example.com", obj{"name": "X-Key", "secret": false})
+	assert.Equal(t, "steps.0.action.http.headers.0.value", ann.Refused(editFlowSteps, obj{"id": flow, "steps": unticked}).Field)
+	inside := fetching(apptest.NewReceiver(t, nil).URL)
+	assert.Equal(t, "steps.0.action.http.url", ann.Refused(editFlowSteps, obj{"id": flow, "steps": inside}).Field)
+}
+
+func TestTextBesideASecretInAHeaderIsASecretToo(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	service := apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write([]byte("Hello open-sesame"))
+	})
+	key := createNamed(s.Client, "Variable", obj{"name": "KEY", "value": "hush hush hush", "secret": true, "hosts": []string{"127.0.0.1"}})
+	config := obj{"url": service.URL, "headers": obj{"X-Login": "open-sesame:{{secrets.KEY}}"}}
+	id := s.CreateSchedule(obj{"target": obj{"handler": obj{"name": "http", "config": config}}})
+	assert.NotContains(t, scheduleField(s.Client, id, "input").Raw, "open-sesame")
+
+	run := s.AwaitRun(s.RunNow(id), "COMPLETED")
+	assert.Equal(t, "open-sesame:hush hush hush", service.Calls()[0].Header.Get("X-Login"))
+	assert.Contains(t, run.Raw, "Hello ********")
+	expectBreak(s, id, "may not be sent to", s.Client,
+		`mutation($id: ID!) { updateVariable(id: $id, input: {hosts: ["example.org"], value: "hush hush hush"}) { id } }`, obj{"id": key})
 }

@@ -327,7 +327,7 @@ func TestAWatchsSecretsAndTrustStayWithItsOwner(t *testing.T) {
 	keyed := s.CreateSchedule(watching(obj{"source": obj{"http": obj{"method": "GET", "url": source.URL, "headers": []obj{{"name": "X-Key", "value": "open-sesame", "secret": true}}}}}))
 	shareWith(s.Client, keyed, grantTo(bo, "WRITE"))
 	const copyTo = `mutation($id: ID!, $to: ID!) { copySchedule(id: $id, userIds: [$to]) { id } }`
-	bo.Refused(`mutation($id: ID!) { duplicateSchedule(id: $id) { id } }`, obj{"id": keyed})
+	assert.Contains(t, problems(bo, bo.Do(duplicateOne, obj{"id": keyed}).Get("duplicateSchedule.id").Str), "private address")
 	bo.Refused(copyTo, obj{"id": keyed, "to": bo.UserID})
 	s.Refused(copyTo, obj{"id": keyed, "to": bo.UserID})
 	byID(s.Client, "duplicateSchedule", keyed)
@@ -335,8 +335,8 @@ func TestAWatchsSecretsAndTrustStayWithItsOwner(t *testing.T) {
 	news(s.Client, keyed)
 
 	calls := len(source.Calls())
-	sent := bo.Do(copyTo, obj{"id": bo.CreateSchedule(watching(obj{"source": obj{"feed": obj{"url": source.URL}}})), "to": s.UserID}).Get("copySchedule.0.id").Str
-	s.AwaitRun(s.RunNow(sent), "FAILED")
+	inward := bo.CreateSchedule(watching(obj{"source": obj{"feed": obj{"url": source.URL}}}))
+	assert.Contains(t, bo.Refused(copyTo, obj{"id": inward, "to": s.UserID}).Message, "private address", "a copy does not gain an admin's trust")
 	assert.Len(t, source.Calls(), calls)
 
 	createNamed(s.Client, "Variable", obj{"name": "KEY", "value": secretValue, "secret": true, "hosts": []string{hostOf(source.URL)}})

@@ -178,6 +178,11 @@ func (s *Service) applySteps(ctx context.Context, tx *db.Tx, m *ent.FlowMutation
 			return apperr.Under(fmt.Sprintf("steps.%d.action.%s", i, step.Action.Kind()), err)
 		}
 	}
+	if in.Steps != nil {
+		if err := s.checkRequests(def); err != nil {
+			return err
+		}
+	}
 	secrets, err := takeHeaders(def.Steps)
 	if err != nil {
 		return err

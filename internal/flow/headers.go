@@ -6,6 +6,7 @@ import (
 	"belfry/ent"
 	"belfry/internal/apperr"
 	"belfry/internal/flow/plan"
+	"belfry/internal/httpcall"
 	"belfry/internal/secret"
 )
 
@@ -24,6 +25,25 @@ func keepHeaders(steps []plan.Step, stored secret.Set) {
 	}
 }
 
+// checkRequests applies the rules for a request that is being saved to each HTTP step.
+func (s *Service) checkRequests(def stored) error {
+	for i, step := range def.Steps {
+		request := step.Action.HTTP
+		if request == nil {
+			continue
+		}
+		if err := request.CheckSaving(httpcall.ListedHeader); err != nil {
+			return apperr.Under(requestField(i), err)
+		}
+		if err := s.Calls.CheckAddress(request, def.Trusted); err != nil {
+			return apperr.Under(requestField(i), err)
+		}
+	}
+	return nil
+}
+
+func requestField(step int) string { return fmt.Sprintf("steps.%d.action.http", step) }
+
 // takeHeaders takes the values of secret headers out of the steps, and returns them.
 func takeHeaders(steps []plan.Step) (secret.Set, error) {
 	secrets := secret.Set{}
@@ -32,7 +52,7 @@ func takeHeaders(steps []plan.Step) (secret.Set, error) {
 			continue
 		}
 		if err := step.Action.HTTP.TakeSecrets(step.Key, secrets); err != nil {
-			return nil, apperr.Under(fmt.Sprintf("steps.%d.action.http", i), err)
+			return nil, apperr.Under(requestField(i), err)
 		}
 	}
 	return secrets, nil

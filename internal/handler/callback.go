@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -190,12 +192,10 @@ func (h HTTP) maskerOf(ctx context.Context, runID, try string) (secret.Masker, e
 		return secret.Masker{}, err
 	}
 	// A callback can come before the call is in the journal, so the present secrets count too.
-	own, _ := h.openSecrets(target.RefOf(row)) // what cannot be decrypted was not sent
-	named, err := h.Calls.Variables.Current(ctx, tmpl.Below("secrets", string(row.TargetConfig)))
+	present, err := h.presentSecrets(ctx, target.RefOf(row))
 	if err != nil {
 		return secret.Masker{}, err
 	}
-	present := credentialsOf(own, named)
 	sent, err := h.secretsSent(ctx, runID, try)
 	return secret.NewMasker(present...).And(sent...), err
 }
@@ -213,4 +213,18 @@ func (h HTTP) secretsSent(ctx context.Context, runID, try string) ([]string, err
 	plain, _ := h.Box.Open(call.Secrets)
 	_ = json.Unmarshal(plain, &values)
 	return values, nil
+}
+
+// presentSecrets lists the secrets that a target would send now.
+func (h HTTP) presentSecrets(ctx context.Context, ref target.Ref) ([]string, error) {
+	var config httpConfig
+	if json.Unmarshal(ref.Config, &config) != nil {
+		// The schedule has been given another kind of target.
+		return nil, nil
+	}
+	own, _ := h.openSecrets(ref) // what cannot be decrypted was not sent
+	request := config.whole(own)
+	named, err := h.Calls.Variables.Current(ctx, tmpl.Below("secrets", request.Templates()...))
+	values := append(request.Credentials(&tmpl.Vars{Secrets: named}), own[config.signingKey()])
+	return slices.AppendSeq(values, maps.Values(named)), err
 }

@@ -50,7 +50,7 @@ func (k Kind) Bind(ctx context.Context, _ *db.Tx, in *api.TargetInput, old targe
 		old = target.Ref{}
 	}
 	if !isAdmin(ctx) {
-		if old.ID != "" && sameJSON(old.Config, in.Handler.Config) {
+		if old.Config != nil && sameJSON(old.Config, in.Handler.Config) {
 			return old, nil
 		}
 		if calls, ok := k[name].(HTTP); ok {

@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"regexp"
 	"strconv"
 	"time"
-
-	"github.com/samber/lo"
 
 	"belfry/internal/api"
 	"belfry/internal/apperr"
@@ -20,7 +17,6 @@ import (
 	"belfry/internal/run"
 	"belfry/internal/secret"
 	"belfry/internal/target"
-	"belfry/internal/variable"
 )
 
 const maxAnswer = 1 << 20
@@ -64,37 +60,32 @@ func (h HTTP) call(ctx context.Context, a *target.Attempt, config *httpConfig) (
 	if err != nil {
 		return madeCall{}, err
 	}
-	credentials := credentialsOf(secrets, out.Named)
-	out.Masker = secret.NewMasker(credentials...)
 	answer, err := out.Send(ctx, maxAnswer)
 	if err != nil {
 		return madeCall{}, err
 	}
-	return madeCall{status: answer.Status, result: resultOf(answer), credentials: credentials}, nil
+	return madeCall{status: answer.Status, result: resultOf(answer), credentials: append(out.Credentials, secrets[config.signingKey()])}, nil
 }
 
 // build fills the request, and adds the headers that tell the receiver about the run.
 func (h HTTP) build(ctx context.Context, a *target.Attempt, config *httpConfig, secrets secret.Set) (*httpcall.Outgoing, error) {
+	if config.lacksSigningSecret(secrets) {
+		return nil, target.Fail(target.InvalidConfig, noSigningSecret)
+	}
 	out, err := h.Calls.Build(ctx, httpcall.Call{
-		Request:  config.sendable(secrets),
+		Request:  config.sendable(),
 		Vars:     a.Vars(),
 		Attempt:  a,
 		HolderID: a.Schedule.ID,
 		Secrets:  secrets,
 		Trusted:  !config.PublicOnly && isAdmin(ctx),
+		AlsoHide: secret.NewMasker(secrets[config.signingKey()]),
 	})
 	if apperr.Is(err, apperr.CodeInvalid) {
 		return nil, target.Fail(target.InvalidConfig, "%v", err)
 	}
 	if err != nil {
 		return nil, err
-	}
-	if host := out.Header.Get("Host"); host != "" {
-		// It could lead a secret to another site on the same server.
-		if len(out.Named) > 0 {
-			return nil, target.Fail(variable.Refused, "A request with a secret cannot have a Host header.")
-		}
-		out.Host = host
 	}
 	out.Header.Set("Belfry-Schedule-Id", a.Schedule.ID)
 	out.Header.Set("Belfry-Run-Id", a.Run.ID)
@@ -126,24 +117,4 @@ func resultOf(answer *httpcall.Answer) *target.Result {
 		result.Reason = &api.RunReason{Code: "answer_cut", Message: message}
 	}
 	return result
-}
-
-// Nearly every header is stored as a secret, since Belfry cannot know which is one. Masking "prod" or "application/json"
-// would spoil answers, so these patterns and minCredential tell which values to look for.
-var (
-	ordinaryHeader   = regexp.MustCompile(`(?i)^(accept|content-|user-agent$|cache-control$)`)
-	credentialHeader = regexp.MustCompile(`(?i)auth|key|token|secret|pass|\bpin\b|cookie`)
-)
-
-const minCredential = 8
-
-// credentialsOf returns the values to mask in an answer: all secret variables, and the target's own secrets that look like one.
-func credentialsOf(own secret.Set, named variable.Secrets) []string {
-	values := lo.Values(named)
-	for name, value := range own.ByName() {
-		if credentialHeader.MatchString(name) || len(value) >= minCredential && !ordinaryHeader.MatchString(name) {
-			values = append(values, value)
-		}
-	}
-	return values
 }

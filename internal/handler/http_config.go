@@ -26,12 +26,9 @@ const Mask = secret.Mask
 
 var (
 	// plainHeaders are the only ones whose values are no secret.
-	plainHeaders = []string{"Accept", "Accept-Language", "Content-Type", "User-Agent"}
-	// ownHeaders are set by Belfry, and a config may not have them.
-	ownHeaders = []string{
-		"Belfry-Schedule-Id", "Belfry-Run-Id", "Belfry-Scheduled-At", "Belfry-Attempt", "Belfry-Callback-Url", "Idempotency-Key",
-		"Content-Length", "Transfer-Encoding", "Connection",
-	}
+	plainHeaders = []string{"Accept", "Accept-Language", "Content-Type", "User-Agent", "Host", "Idempotency-Key"}
+	// ownHeaders tell the receiver about the run, and a config may not have them.
+	ownHeaders = []string{"Belfry-Schedule-Id", "Belfry-Run-Id", "Belfry-Scheduled-At", "Belfry-Attempt", "Belfry-Callback-Url"}
 )
 
 type httpConfig struct {
@@ -64,17 +61,28 @@ func (h HTTP) bind(raw json.RawMessage, old target.Ref, admin bool) (target.Ref,
 		return target.Ref{}, err
 	}
 	config.tidy()
-	if err := config.check(); err != nil {
+	if old.Config == nil {
+		// A copy for another owner has the address of its original, for which the secrets were entered.
+		old.Config = raw
+	}
+	before, _ := h.openSecrets(old) // those that cannot be decrypted count as not stored
+	request := config.edited(before)
+	if err := config.check(request); err != nil {
+		return target.Ref{}, err
+	}
+	if err := h.Calls.CheckAddress(request, admin); err != nil {
 		return target.Ref{}, err
 	}
 	if !admin {
 		config.PublicOnly = true
-		if h.Calls.KeepsToAdmins(config.request().Host()) {
-			return target.Ref{}, apperr.Invalid("url", "is a private address, which only an admin may use")
+	}
+	if movesHost(request, old, before) {
+		// The values would reach another site, as they would with another address.
+		if err := config.refuseKept(); err != nil {
+			return target.Ref{}, err
 		}
 	}
-	before, _ := h.openSecrets(old) // those that cannot be decrypted count as not stored
-	secrets, err := config.takeSecrets(before)
+	secrets, err := config.takeSecrets(request, before)
 	if err != nil {
 		return target.Ref{}, err
 	}
@@ -92,8 +100,27 @@ func (h HTTP) openSecrets(ref target.Ref) (secret.Set, error) {
 	return h.Box.OpenSet(ref.Sealed, secret.Named{Destination: origin})
 }
 
-// takeSecrets returns the config's secrets, and puts Mask in their place. Where it has Mask already, the stored value is kept.
-func (c *httpConfig) takeSecrets(stored secret.Set) (secret.Set, error) {
+// movesHost reports whether an edit gives a request a Host header for a site that the old target did not call.
+func movesHost(request *httpcall.Request, old target.Ref, secrets secret.Set) bool {
+	var before httpConfig
+	if json.Unmarshal(old.Config, &before) != nil {
+		return false
+	}
+	return request.OtherHost() != "" && request.OtherHost() != before.whole(secrets).OtherHost()
+}
+
+// refuseKept refuses the first header that is to keep its stored value.
+func (c *httpConfig) refuseKept() error {
+	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
+		if c.Headers[name] == Mask {
+			return apperr.Invalid("headers."+name, "must be given again when the server changes")
+		}
+	}
+	return nil
+}
+
+// takeSecrets returns the secrets of the config and of its checked request, and puts Mask in their place.
+func (c *httpConfig) takeSecrets(request *httpcall.Request, stored secret.Set) (secret.Set, error) {
 	secrets := secret.Set{}
 	if c.SigningSecret != "" {
 		value, err := secretAfterEdit("signingSecret", stored, c.signingKey(), strings.TrimSpace(c.SigningSecret))
@@ -106,21 +133,12 @@ func (c *httpConfig) takeSecrets(stored secret.Set) (secret.Set, error) {
 		secrets[c.signingKey()] = value
 		c.SigningSecret = Mask
 	}
-	request := c.request()
 	for _, header := range request.Headers {
-		key := request.SecretKey("", header.Name)
-		// A header that names a secret variable holds no secret itself.
-		if slices.Contains(plainHeaders, key.Name) || len(tmpl.Below("secrets", header.Value)) > 0 {
-			continue
+		if header.Secret {
+			c.Headers[header.Name] = Mask
 		}
-		value, err := secretAfterEdit("headers."+header.Name, stored, key, header.Value)
-		if err != nil {
-			return nil, err
-		}
-		secrets[key] = value
-		c.Headers[header.Name] = Mask
 	}
-	return secrets, nil
+	return secrets, request.TakeSecrets("", secrets)
 }
 
 func secretAfterEdit(field string, stored secret.Set, key secret.Key, input string) (string, error) {
@@ -146,19 +164,29 @@ func (c *httpConfig) tidy() {
 	}
 }
 
-func (c *httpConfig) check() error {
-	request := c.request()
-	fieldOf := func(i int, _ string) string { return "headers." + tmpl.Shorten(request.Headers[i].Name, 100) }
-	if err := request.Check(fieldOf); err != nil {
-		return err
-	}
+// check refuses a config that is being saved. request is its edited request.
+func (c *httpConfig) check(request *httpcall.Request) error {
 	// Unlike a flow's step, a target may not take its whole address from a variable.
 	if err := netguard.CheckTemplate("url", c.URL); err != nil {
 		return err
 	}
-	for _, header := range request.Headers {
+	fieldOf := func(i int, _ string) string { return "headers." + tmpl.Shorten(request.Headers[i].Name, 100) }
+	for _, check := range []func(httpcall.HeaderField) error{request.Check, request.CheckSaving, request.CheckSecrets} {
+		if err := check(fieldOf); err != nil {
+			return err
+		}
+	}
+	for i, header := range request.Headers {
 		if slices.Contains(ownHeaders, http.CanonicalHeaderKey(header.Name)) {
-			return apperr.Invalid("headers."+header.Name, "is set by Belfry")
+			return apperr.Invalid(fieldOf(i, "name"), "is set by Belfry")
+		}
+		// The config has Mask for a value that is kept, so no refusal can quote a stored secret.
+		given := c.Headers[header.Name]
+		if header.Secret {
+			given = httpcall.AsTemplate(given)
+		}
+		if err := tmpl.Check(fieldOf(i, "value"), given, "secrets"); err != nil {
+			return err
 		}
 	}
 	if c.CallbackTimeout < 0 || c.CallbackTimeout > maxCallback.Milliseconds() {
@@ -167,32 +195,62 @@ func (c *httpConfig) check() error {
 	if err := tmpl.Check("url", request.URL, "secrets"); err != nil {
 		return err
 	}
-	return tmpl.Check("body", request.Body, "secrets")
+	if err := tmpl.Check("body", request.Body, "secrets"); err != nil {
+		return err
+	}
+	return request.CheckJSON()
 }
 
-// request is the config as it is written, with its headers in the order of their names.
+// request is the config as it is written, with its headers in the order of their names. One that has Mask is secret, and has no value.
 func (c *httpConfig) request() *httpcall.Request {
 	request := &httpcall.Request{Method: cmp.Or(c.Method, http.MethodPost), URL: c.URL}
 	if json.Unmarshal(c.Body, &request.Body) != nil {
 		request.Body = string(c.Body)
 	}
+	request.DefaultType = c.guessType(request.Body)
 	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
-		request.Headers = append(request.Headers, httpcall.Header{Name: name, Value: c.Headers[name]})
+		header := httpcall.Header{Name: name, Value: c.Headers[name], Unmarked: true}
+		if header.Value == Mask {
+			header.Value = ""
+			header.Secret = true
+		}
+		request.Headers = append(request.Headers, header)
 	}
 	return request
 }
 
-// sendable is the request of a stored config: its secret headers are marked, and its body has a content type.
-func (c *httpConfig) sendable(secrets secret.Set) *httpcall.Request {
+// whole is the request with the stored values of its secret headers.
+func (c *httpConfig) whole(secrets secret.Set) *httpcall.Request {
 	request := c.request()
-	request.DefaultType = c.guessType(request.Body)
+	request.KeepSecrets("", secrets)
+	return request
+}
+
+// edited is whole for a config that is being saved. Belfry cannot know which of its new values is a secret, so nearly all become one.
+func (c *httpConfig) edited(stored secret.Set) *httpcall.Request {
+	request := c.whole(stored)
 	for i, header := range request.Headers {
-		key := request.SecretKey("", header.Name)
-		_, request.Headers[i].Secret = secrets[key]
+		plain := header.Value == "" || slices.Contains(plainHeaders, http.CanonicalHeaderKey(header.Name)) || httpcall.OnlyNamesSecret(header.Value)
+		request.Headers[i].Secret = header.Secret || !plain
+	}
+	return request
+}
+
+// sendable is the request of a stored config. Braces that name no variable are a header's own text.
+func (c *httpConfig) sendable() *httpcall.Request {
+	request := c.request()
+	for i, header := range request.Headers {
 		request.Headers[i].Value = httpcall.AsTemplate(header.Value)
 	}
 	return request
 }
+
+// lacksSigningSecret reports a config that is to sign, and has no secret for it, as a copy without secrets does.
+func (c *httpConfig) lacksSigningSecret(secrets secret.Set) bool {
+	return c.SigningSecret != "" && secrets[c.signingKey()] == ""
+}
+
+const noSigningSecret = "The signing secret has no value. Enter one."
 
 // guessType is JSON for a body that was given as a JSON value, or as text that spells an object or a list.
 func (c *httpConfig) guessType(body string) string {

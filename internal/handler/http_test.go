@@ -151,6 +151,9 @@ func TestHeaderValuesAreMaskedAndKept(t *testing.T) {
 
 	_, err = bind(t, k, admin, "http", `{"url": "http://localhost:81/b", "headers": {"authorization": "********"}}`, first)
 	assert.ErrorContains(t, err, "must be given again when the server changes")
+
+	_, err = bind(t, k, admin, "http", `{"url": "http://localhost/b", "headers": {"authorization": "********", "Host": "example.org"}}`, first)
+	assert.ErrorContains(t, err, "must be given again when the server changes")
 }
 
 func TestAValueWithALineBreakFailsTheRunWithoutARetry(t *testing.T) {

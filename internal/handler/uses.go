@@ -7,6 +7,7 @@ import (
 	"belfry/ent"
 	"belfry/internal/httpcall"
 	"belfry/internal/i18n"
+	"belfry/internal/secret"
 	"belfry/internal/target"
 	"belfry/internal/target/uses"
 )
@@ -33,14 +34,14 @@ func (h HTTP) uses(ref target.Ref) []uses.Use {
 	if json.Unmarshal(ref.Config, &config) != nil {
 		return nil
 	}
-	request := config.request()
-	list := append(uses.InSettings(ref.Config), request.Uses()...)
+	var secrets secret.Set
 	if len(ref.Sealed) > 0 && h.Box != nil {
-		// A run says so if they cannot be decrypted.
-		secrets, _ := h.openSecrets(ref)
-		for _, header := range request.Headers {
-			list = append(list, uses.InTemplates(secrets[request.SecretKey("", header.Name)])...)
-		}
+		secrets, _ = h.openSecrets(ref) // those that cannot be decrypted count as not stored
+	}
+	request := config.whole(secrets)
+	list := request.Uses()
+	if config.lacksSigningSecret(secrets) {
+		list = append(list, uses.Broken{Why: i18n.Say(noSigningSecret)})
 	}
 	if h.Calls.KeepsToAdmins(request.Host()) {
 		list = append(list, privateAddress{})

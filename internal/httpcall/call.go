@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
 	"golang.org/x/net/http/httpguts"
 
 	"belfry/internal/apperr"
@@ -25,6 +26,8 @@ const (
 	// margin is how far an answer is read past its limit, so that a secret which the limit divides is still recognised.
 	margin = 64 << 10
 )
+
+const hostWithSecret = "A request with a secret cannot have a Host header."
 
 // Client sends requests.
 type Client struct {
@@ -57,6 +60,8 @@ type Outgoing struct {
 	Content string
 	// Named are the secret variables that it carries.
 	Named variable.Secrets
+	// Credentials are the values of those, and of its secret headers.
+	Credentials []string
 	// Masker hides its secrets in the answer.
 	Masker secret.Masker
 
@@ -74,6 +79,9 @@ func (c *Client) Build(ctx context.Context, call Call) (*Outgoing, error) {
 	if err != nil {
 		return nil, err
 	}
+	if request.misleadsSecret() {
+		return nil, target.Fail(variable.Refused, hostWithSecret)
+	}
 	named, err := c.Variables.ForRequest(ctx, call.Attempt, call.HolderID, request.URL, request.Templates()...)
 	if err != nil {
 		return nil, err
@@ -86,12 +94,8 @@ func (c *Client) Build(ctx context.Context, call Call) (*Outgoing, error) {
 	}
 	out.Named = named
 	out.mayBePrivate = c.AllowPrivate || call.Trusted && request.Origin() != ""
-	out.Masker = named.Masker().With(call.AlsoHide)
-	for _, header := range request.Headers {
-		if header.Secret {
-			out.Masker = out.Masker.And(out.Header.Get(header.Name))
-		}
-	}
+	out.Credentials = append(lo.Values(named), request.Credentials(&vars)...)
+	out.Masker = secret.NewMasker(out.Credentials...).With(call.AlsoHide)
 	return out, nil
 }
 
@@ -115,6 +119,10 @@ func (r *Request) fill(ctx context.Context, vars *tmpl.Vars) (*Outgoing, error) 
 			return nil, apperr.Invalid("headers", "the value for %s has a line break or a control character", header.Name)
 		}
 		request.Header.Set(header.Name, value)
+	}
+	if r.OtherHost() != "" {
+		// net/http ignores this header, and has a field for it.
+		request.Host = request.Header.Get("Host")
 	}
 	if r.Body != "" {
 		request.Header.Set("Content-Type", r.filledType(vars))

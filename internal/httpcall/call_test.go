@@ -135,3 +135,50 @@ func TestAContentTypeThatIsFilledWithNothingTakesTheDefault(t *testing.T) {
 	assert.Equal(t, "application/json", out.Header.Get("Content-Type"))
 	assert.JSONEq(t, `{"text": "a\"/&b"}`, out.Content)
 }
+
+func TestASecretHeaderIsRefusedForAMistypedVariableOnly(t *testing.T) {
+	for value, sent := range map[string]string{
+		"pa{{ss}}word":             "pa{{ss}}word",
+		`{{"{{"}}ss}}`:             "{{ss}}",
+		"Bearer {{item.text}}":     `Bearer a"/&b`,
+		"Bearer {{secret.KEY}}":    "",
+		"{{yesterdy}}":             "",
+		"pa{{ss}}word {{item.id}}": "",
+	} {
+		request := &Request{Method: "GET", URL: "https://example.com", Headers: []Header{{Name: "Key", Value: value, Secret: true}}}
+		assert.Equal(t, sent == "", request.CheckSaving(ListedHeader) != nil, value)
+		if sent != "" {
+			assert.Equal(t, sent, tmpl.Render(AsTemplate(value), itemVars()))
+		}
+	}
+}
+
+func TestAHostHeaderIsSentButNeverLeadsASecretElsewhere(t *testing.T) {
+	build := func(host string, secrets secret.Set) (*Outgoing, error) {
+		request := &Request{Method: "GET", URL: "https://example.com", Headers: []Header{{Name: "host", Value: host}, {Name: "Key", Secret: secrets != nil}}}
+		return new(Client).Build(t.Context(), Call{Request: request, Vars: itemVars(), Secrets: secrets})
+	}
+	out, err := build("example.org", nil)
+	require.NoError(t, err)
+	assert.Equal(t, "example.org", out.Host)
+
+	stored := secret.Set{{Name: "Key", Destination: "https://example.com"}: "hush"}
+	_, err = build("example.org", stored)
+	require.ErrorContains(t, err, "Host header")
+	_, err = build("Example.com", stored)
+	assert.NoError(t, err)
+}
+
+func TestWhatIsMaskedOfAHeaderThatNobodyMarked(t *testing.T) {
+	type given struct{ name, value string }
+	for header, want := range map[given][]string{
+		{"X-Env", "prod"}:                      nil,
+		{"Cache-Control", "max-age=3600"}:      nil,
+		{"X-Partition-Key", "{{item.text}}"}:   nil,
+		{"X-Pin", "1234"}:                      {"1234"},
+		{"X-Login", "swordfish:{{item.text}}"}: {`swordfish:a"/&b`, "swordfish"},
+	} {
+		request := &Request{Headers: []Header{{Name: header.name, Value: header.value, Secret: true, Unmarked: true}}}
+		assert.Equal(t, want, request.Credentials(itemVars()), header)
+	}
+}

@@ -1,11 +1,13 @@
 // Package httpcall makes HTTP requests from templates, for http targets, the steps of flows, and watches.
 //
-// request.go says what a request may be, secrets.go how its secret headers are stored, and call.go how it is sent.
+// request.go says what a request may be, and saving.go what else is asked of one that is being saved.
+// secrets.go says how its secret headers are stored, masking.go what of them is masked, and call.go how it is sent.
 package httpcall
 
 import (
 	"cmp"
 	"encoding/json"
+	"mime"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -48,6 +50,12 @@ type Header struct {
 	Secret bool   `json:"secret,omitempty"`
 	// Reads are the variables in a stored secret header's value.
 	Reads []string `json:"reads,omitempty"`
+	// Unmarked says that nobody marked the header as secret. It is kept as one because it might be.
+	Unmarked bool `json:"-"`
+
+	// What KeepSecrets found for a header with no Value: kept says that it filled in the stored one, moved that this was entered
+	// for another server, and unticked that the header is no longer marked as secret.
+	kept, moved, unticked bool
 }
 
 // Origin is the request's scheme, host and port. It is empty when the address comes from a variable.
@@ -118,7 +126,8 @@ func (r *Request) checkHeader(i int, fieldOf HeaderField) error {
 
 // CheckJSON refuses a body that would be sent as JSON, and is none.
 func (r *Request) CheckJSON() error {
-	sendsJSON := r.Body != "" && strings.Contains(strings.ToLower(r.contentType(strings.TrimSpace)), "json")
+	mediaType, _, _ := mime.ParseMediaType(r.contentType(strings.TrimSpace)) // a type that cannot be read is not JSON
+	sendsJSON := r.Body != "" && (strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json"))
 	if sendsJSON && !IsJSON(r.Body) {
 		return apperr.Invalid("body", "is not valid JSON; to send something else, add a Content-Type header")
 	}

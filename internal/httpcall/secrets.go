@@ -1,13 +1,15 @@
 package httpcall
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
-	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/secret"
+	"belfry/internal/target"
 	"belfry/internal/tmpl"
 )
 
@@ -18,23 +20,50 @@ func (r *Request) SecretKey(step, header string) secret.Key {
 }
 
 // KeepSecrets gives each secret header that an edit left empty its stored value, so that it is checked like a new one.
+// A header that cannot be kept stays empty, and TakeSecrets refuses it.
 func (r *Request) KeepSecrets(step string, stored secret.Set) {
-	for i, header := range r.Headers {
-		if header.Secret {
-			// A header that cannot be kept stays empty, and TakeSecrets refuses it.
-			r.Headers[i].Value, _ = stored.AfterEdit(r.SecretKey(step, header.Name), api.NilIfZero(header.Value))
+	for i := range r.Headers {
+		header := &r.Headers[i]
+		if header.Value != "" {
+			continue
 		}
+		value, err := stored.AfterEdit(r.SecretKey(step, header.Name), nil)
+		if !header.Secret {
+			header.unticked = value != "" && !header.Unmarked
+			continue
+		}
+		header.Value = value
+		header.kept = err == nil
+		header.moved = errors.Is(err, secret.ErrMoved)
 	}
 }
 
+// CheckSecrets refuses a secret header for which KeepSecrets has found no value.
+func (r *Request) CheckSecrets(fieldOf HeaderField) error {
+	for i, header := range r.Headers {
+		if header.moved {
+			return apperr.Invalid(fieldOf(i, "value"), "must be given again when the server changes")
+		}
+		if header.lacksValue() {
+			return apperr.Invalid(fieldOf(i, "value"), "has no stored value to keep; enter it")
+		}
+	}
+	return nil
+}
+
+func (h Header) lacksValue() bool { return h.Secret && h.Value == "" && !h.kept }
+
+// ListedHeader is the HeaderField of an input whose headers are a list.
+func ListedHeader(index int, part string) string { return fmt.Sprintf("headers.%d.%s", index, part) }
+
 // TakeSecrets moves the values of the secret headers into a set, after which the request may be stored and shown.
 func (r *Request) TakeSecrets(step string, into secret.Set) error {
+	if err := r.CheckSecrets(ListedHeader); err != nil {
+		return err
+	}
 	for i, header := range r.Headers {
 		if !header.Secret {
 			continue
-		}
-		if header.Value == "" {
-			return apperr.Invalid(fmt.Sprintf("headers.%d.value", i), "is needed: no secret is stored for this step and host")
 		}
 		into[r.SecretKey(step, header.Name)] = header.Value
 		r.Headers[i].Reads = tmpl.Known(header.Value)
@@ -42,6 +71,8 @@ func (r *Request) TakeSecrets(step string, into secret.Set) error {
 	}
 	return nil
 }
+
+const noSecretValue = "The secret header %s has no value. Enter one."
 
 // withSecrets returns a copy of the request that has the stored values of its secret headers.
 func (r *Request) withSecrets(step string, stored secret.Set) (*Request, error) {
@@ -53,7 +84,7 @@ func (r *Request) withSecrets(step string, stored secret.Set) (*Request, error) 
 		}
 		value, found := stored[r.SecretKey(step, header.Name)]
 		if !found {
-			return nil, apperr.Invalid("headers", "the secret value of %s is no longer stored", header.Name)
+			return nil, target.Fail(target.InvalidConfig, noSecretValue, header.Name)
 		}
 		whole.Headers[i].Value = AsTemplate(value)
 	}
@@ -61,10 +92,15 @@ func (r *Request) withSecrets(step string, stored secret.Set) (*Request, error) 
 }
 
 // AsTemplate makes a template of a value that need not be one, such as a password that happens to hold braces.
-// A value that names no known variable is sent as it is written.
+// A value that is no template is sent as it is written.
 func AsTemplate(value string) string {
-	if len(tmpl.Known(value)) == 0 {
+	if !isTemplate(value) {
 		return tmpl.Literal(value)
 	}
 	return value
+}
+
+// isTemplate reports whether a secret header's value names a known variable, or has the escape for two plain braces.
+func isTemplate(value string) bool {
+	return len(tmpl.Known(value)) > 0 || strings.Contains(value, tmpl.Literal("{{"))
 }

@@ -13,11 +13,18 @@ import (
 )
 
 // Uses lists the variables and secrets that a request reads, also in its secret headers, and the server that each secret goes to.
+// Call it after KeepSecrets.
 func (r *Request) Uses() []uses.Use {
 	list := uses.List(uses.InTemplates(r.URL, r.Body))
 	for _, header := range r.Headers {
 		list = append(list, uses.InTemplates(header.Value)...)
 		list = append(list, uses.InPaths(header.Reads...)...)
+		if header.lacksValue() {
+			list = append(list, uses.Broken{Why: i18n.Say(noSecretValue, header.Name)})
+		}
+	}
+	if r.misleadsSecret() {
+		list = append(list, uses.Broken{Why: i18n.Say(hostWithSecret)})
 	}
 	for _, v := range list.Variables() {
 		if v.Secret {

@@ -87,7 +87,7 @@ func (s *Service) OfHolder(ctx context.Context, holderID string) ([]*api.Unappro
 	if holder == nil || !access.Manages(ctx, holder.OwnerID) {
 		return nil, err
 	}
-	if guarded, err := newReview(s.DB).isGuarded(ctx, holderID); err != nil || !guarded {
+	if guarded, err := newReview(s.DB, s.Kinds).isGuarded(ctx, holderID); err != nil || !guarded {
 		return nil, err
 	}
 	edits, err := unapproved(ctx, s.DB, holder.OwnerID, holder, 0)
@@ -142,7 +142,7 @@ func (s *Service) Stopped(ctx context.Context, resourceID string) ([]*api.Stoppe
 	if err != nil {
 		return nil, err
 	}
-	review := newReview(s.DB)
+	review := newReview(s.DB, s.Kinds)
 	var stopped []*api.StoppedSchedule
 	for _, row := range rows {
 		stops, err := s.stops(ctx, review, row)

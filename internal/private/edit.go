@@ -66,7 +66,10 @@ func guardCreation(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
 		return nil
 	}
 	e.Schedule.SteeredBy = viewer.ID
-	e.Schedule.SoleTokenID = viewer.TokenID
+	// The token knows the secrets that it gives, but not those that a duplicate takes over.
+	if !e.Copied || len(e.Schedule.TargetSealed) == 0 {
+		e.Schedule.SoleTokenID = viewer.TokenID
+	}
 	e.Old = &ent.Schedule{}
 	return Record(ctx, tx, e.Schedule.ID, 0, steering(api.ScheduleDefaults(), e))
 }

@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"belfry/ent"
+	entschedule "belfry/ent/schedule"
+	entvariable "belfry/ent/variable"
+	"belfry/internal/access"
 	"belfry/internal/access/ownable"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
@@ -17,7 +20,8 @@ import (
 
 // review finds the edits that wait for approval. It caches what it reads, so it serves one moment, and any number of schedules.
 type review struct {
-	db *db.DB
+	db    *db.DB
+	kinds target.Kinds
 	// edited has nil for a thing that is gone or has no recorded edit.
 	edited      map[string]*ownable.Resource
 	guarded     map[string]bool
@@ -28,8 +32,9 @@ type review struct {
 // approver is a user who may have to approve the edits of a thing.
 type approver struct{ userID, thingID string }
 
-func newReview(d *db.DB) *review {
+func newReview(d *db.DB, kinds target.Kinds) *review {
 	return &review{
+		kinds:       kinds,
 		db:          d,
 		edited:      map[string]*ownable.Resource{},
 		guarded:     map[string]bool{},
@@ -44,7 +49,7 @@ func waitingFor(ctx context.Context, d *db.DB, kinds target.Kinds, s *ent.Schedu
 	if err != nil {
 		return nil, err
 	}
-	r := newReview(d)
+	r := newReview(d, kinds)
 	parts, err := r.partsIn(ctx, all)
 	if err != nil {
 		return nil, err
@@ -120,12 +125,11 @@ var guardedWhen = map[string]string{
 	"dbs": "SELECT id FROM databases WHERE id = $1 AND private",
 	"knb": "SELECT id FROM knowledge_bases WHERE id = $1 AND private",
 	"mcp": "SELECT id FROM mcp_servers WHERE id = $1 AND private",
-	"flw": "SELECT id FROM flows WHERE id = $1 AND (length(headers_sealed) > 0 OR CAST(steps AS text) LIKE '%secrets.%')",
-	"scr": `SELECT id FROM scripts WHERE id = $1 AND (length(secrets_sealed) > 0
-		OR EXISTS (SELECT 1 FROM variables WHERE CAST(script_ids AS text) LIKE '%' || scripts.id || '%'))`,
+	"flw": "SELECT id FROM flows WHERE id = $1 AND length(headers_sealed) > 0",
+	"scr": "SELECT id FROM scripts WHERE id = $1 AND length(secrets_sealed) > 0",
 }
 
-// isGuarded reports whether a thing is a private source, or holds secrets.
+// isGuarded reports whether a thing is a private source, holds secrets, or gets secret variables.
 func (r *review) isGuarded(ctx context.Context, thingID string) (bool, error) {
 	query := guardedWhen[id.Prefix(thingID)]
 	if query == "" {
@@ -133,8 +137,25 @@ func (r *review) isGuarded(ctx context.Context, thingID string) (bool, error) {
 	}
 	return uses.Cached(r.guarded, thingID, func() (bool, error) {
 		found, err := r.db.Strings(ctx, query, thingID)
-		return len(found) > 0, err
+		if err != nil || len(found) > 0 {
+			return len(found) > 0, err
+		}
+		return r.getsSecretVariables(access.System(ctx), thingID)
 	})
+}
+
+// getsSecretVariables reports whether a flow names a secret, or a secret lists a script.
+func (r *review) getsSecretVariables(ctx context.Context, thingID string) (bool, error) {
+	switch id.Prefix(thingID) {
+	case "flw":
+		flow := r.kinds[entschedule.TargetKindFLOW].Uses(target.Ref{ID: thingID})
+		all, err := uses.NewSurvey(r.db.Conn, r.db.Read, nil).Expand(ctx, flow)
+		return all.HasSecret(), err
+	case "scr":
+		secrets, err := r.db.Read.Variable.Query().Where(entvariable.Secret(true)).Select(entvariable.FieldScriptIds).All(ctx)
+		return slices.ContainsFunc(secrets, func(v *ent.Variable) bool { return slices.Contains(v.ScriptIds, thingID) }), err
+	}
+	return false, nil
 }
 
 // standing is what decides, before any run, whether a schedule's runs will be refused.
@@ -201,7 +222,7 @@ func (r *review) standingOf(ctx context.Context, row *ent.Schedule, all uses.Lis
 
 // NewGate is a schedule.Extension's NewGate. It shows a schedule as unable to run while an edit keeps it from its secrets or sources.
 func (s *Service) NewGate() schedule.Gate {
-	r := newReview(s.DB)
+	r := newReview(s.DB, s.Kinds)
 	return func(ctx context.Context, row *ent.Schedule, all uses.List) (i18n.Text, error) {
 		found, err := r.standingOf(ctx, row, all)
 		if err != nil || !found.stopped() {

@@ -8,6 +8,7 @@ import (
 	"belfry/ent"
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
+	"belfry/internal/access/ownable"
 	"belfry/internal/api"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
@@ -19,14 +20,35 @@ import (
 // maxNamed is the most schedules that Breaks names.
 const maxNamed = 20
 
-// Breaks counts the schedules that would run before a transaction and not after it, and names some that the viewer may read.
-// changedID is the thing that the transaction changed, or empty.
-func (s *Service) Breaks(ctx context.Context, tx *db.Tx, changedID string) (total int, named []*api.BrokenSchedule, err error) {
+// Change is a change that is about to be made, with the schedules that it could stop.
+type Change struct {
+	thingID  string
+	affected []selection
+}
+
+// Foresee finds the schedules that a change of one thing could stop. thingID is empty when it is not known.
+// Call it before the change's transaction, so that reading all schedules holds up no other write.
+func (s *Service) Foresee(ctx context.Context, thingID string) (Change, error) {
+	change := Change{thingID: thingID, affected: allSchedules}
+	// What cannot be shared, such as a group or a provider, is in no list, and may stand behind any use.
+	shareable, err := ownable.Readable(ctx, s.db.Read, db.Clean(thingID))
+	if err != nil || !shareable || change.ofSchedule() {
+		return change, err
+	}
+	ids, err := matching(ctx, s.db.Conn, s.db.Read, s.kinds, func(all uses.List) bool { return all.MayDependOn(thingID) })
+	change.affected = withIDs(s.db.Conn, ids)
+	return change, err
+}
+
+func (c Change) ofSchedule() bool { return id.Prefix(c.thingID) == "sch" }
+
+// Breaks counts the schedules that would run before a change's transaction and not after it, and names some that the viewer may read.
+func (s *Service) Breaks(ctx context.Context, tx *db.Tx, change Change) (total int, named []*api.BrokenSchedule, err error) {
 	// A context that does not carry the transaction sees the state before it.
 	before := access.System(ctx)
 	after := access.System(tx.Context(ctx))
 
-	affected, err := s.affectedBy(before, tx, changedID)
+	affected, err := s.affectedBy(before, tx, change)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -64,22 +86,13 @@ func (c *Checker) obstacles(ctx context.Context, only []selection) (map[string]i
 	return found, err
 }
 
-// affectedBy selects at least the schedules that a change of one thing can stop. ctx must not carry the transaction.
-func (s *Service) affectedBy(ctx context.Context, tx *db.Tx, changedID string) ([]selection, error) {
-	switch id.Prefix(changedID) {
-	case "sch":
-		return s.affectedBySchedule(ctx, tx, changedID)
-	case "usr":
-		ids, err := tx.Strings(ctx, "SELECT id FROM schedules WHERE owner_id = $1", changedID)
-		return withIDs(tx.Conn, ids), err
-	case "tok", "cnv", "doc", "chn":
-		// No schedule stops for the loss of a token, a conversation, a document or a channel.
-		return nil, nil
+// affectedBy selects the schedules to check after a change. A mere edit of a schedule affects no other, since its followers
+// need nothing but the right to read it. ctx must not carry the transaction.
+func (s *Service) affectedBy(ctx context.Context, tx *db.Tx, change Change) ([]selection, error) {
+	if !change.ofSchedule() {
+		return change.affected, nil
 	}
-	return mayUse(ctx, s.db.Conn, uses.NewSurvey(s.db.Conn, s.db.Read, nil), s.kinds, changedID)
-}
-
-func (s *Service) affectedBySchedule(ctx context.Context, tx *db.Tx, changedID string) ([]selection, error) {
+	changedID := change.thingID
 	const readers = "SELECT owner_id FROM schedules WHERE id = $1 UNION SELECT principal_id FROM grants WHERE resource_id = $1 ORDER BY 1"
 	readersBefore, err := s.db.Strings(ctx, readers, changedID)
 	if err != nil {

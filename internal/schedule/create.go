@@ -14,6 +14,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/id"
 	"belfry/internal/run"
+	"belfry/internal/target"
 )
 
 // MaxBatch is the most schedules created at once.
@@ -33,8 +34,25 @@ type Origin struct {
 	CopyOf          *ent.Schedule
 	CopiedFromOwner string
 	// WithSecrets passes on what the original's target keeps sealed. That is for its owner or an admin to decide.
+	// Without it, a target that has secrets is stored without their values, and the schedule starts paused.
 	WithSecrets bool
-	duplicate   bool
+	// SteeredBy is the person whose words the new owner must approve before a run gets a secret or a private source.
+	SteeredBy string
+	// onlyRead says that the viewer may not edit the original, and so gets neither its files nor its direct URLs.
+	onlyRead bool
+}
+
+// targetFor is the original's target, as far as a new schedule of some owner may build on it. Another owner's gets no
+// Config, since that holds rights, such as an admin's trust. The secrets are always there, so that the target can be checked whole.
+func (o Origin) targetFor(ownerID string) target.Ref {
+	if o.CopyOf == nil {
+		return target.Ref{}
+	}
+	ref := target.RefOf(o.CopyOf)
+	if ownerID != o.CopyOf.OwnerID {
+		ref.Config = nil
+	}
+	return ref
 }
 
 // Create makes one schedule for the viewer.
@@ -61,13 +79,18 @@ func (s *Service) Duplicate(ctx context.Context, scheduleID string, name *string
 		return nil, err
 	}
 	in.Name, in.Paused = api.Or(name, in.Name), new(true)
-	own := access.Manages(ctx, original.OwnerID)
-	if _, err := access.ForWrite(ctx, "schedule", s.db.Read.Schedule.Get, scheduleID); apperr.Is(err, apperr.CodeForbidden) {
-		original = nil
-	} else if err != nil {
+	origin := Origin{CopyOf: original}
+	if access.Manages(ctx, original.OwnerID) {
+		// With the secrets comes the wait for approval, or a duplicate would give them to an edit that nobody has looked at.
+		origin.WithSecrets = true
+		origin.SteeredBy = original.SteeredBy
+	}
+	_, err = access.ForWrite(ctx, "schedule", s.db.Read.Schedule.Get, scheduleID)
+	origin.onlyRead = apperr.Is(err, apperr.CodeForbidden)
+	if err != nil && !origin.onlyRead {
 		return nil, err
 	}
-	return first(s.createMine(ctx, Origin{CopyOf: original, WithSecrets: own, duplicate: true}, false, in))
+	return first(s.createMine(ctx, origin, false, in))
 }
 
 func first(rows []*ent.Schedule, err error) (*ent.Schedule, error) {
@@ -110,6 +133,7 @@ func (s *Service) create(ctx context.Context, tx *db.Tx, origin Origin, numbered
 		row.OwnerID = origin.OwnerID
 		row.SourceID = origin.SourceID
 		row.StateChangedAt = now
+		row.SteeredBy = origin.SteeredBy
 		if origin.Source != "" {
 			row.Source = origin.Source
 		}
@@ -122,7 +146,10 @@ func (s *Service) create(ctx context.Context, tx *db.Tx, origin Origin, numbered
 		if api.Or(in.Paused, false) {
 			row.State = entschedule.StatePAUSED
 		}
-		edits[i] = Edit{Schedule: row, Input: AsUpdate(in), CopyOf: origin.CopyOf, withSecrets: origin.WithSecrets, Copied: origin.CopyOf != nil || origin.duplicate}
+		edits[i] = Edit{Schedule: row, Input: AsUpdate(in), Copied: origin.CopyOf != nil, origin: origin}
+		if !origin.onlyRead {
+			edits[i].CopyOf = origin.CopyOf
+		}
 		if err := checker.apply(ctx, tx, edits[i], now); err != nil {
 			if numbered {
 				err = apperr.Under(fmt.Sprintf("inputs.%d", i), err)

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/samber/lo"
-
 	"belfry/ent"
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
@@ -45,7 +43,7 @@ func blank() *ent.Schedule {
 
 // apply checks e.Input and lays it over e.Schedule.
 func (c *Checker) apply(ctx context.Context, tx *db.Tx, e Edit, now time.Time) error {
-	e.kinds = c.kinds
+	e.checker = c
 	api.Copy(e.Schedule, e.Input)
 	api.Copy(e.Schedule, e.Input.Policy)
 	if err := applyText(e.Schedule, e.Input); err != nil {
@@ -216,11 +214,9 @@ func (s *Service) applyTarget(ctx context.Context, tx *db.Tx, e Edit) error {
 		if err != nil {
 			return err
 		}
-		var old target.Ref
-		for _, before := range []*ent.Schedule{e.Old, lo.Ternary(e.withSecrets, e.CopyOf, nil)} {
-			if before != nil && before.TargetKind == name {
-				old = target.RefOf(before)
-			}
+		old := e.origin.targetFor(row.OwnerID)
+		if e.Old != nil && e.Old.TargetKind == name {
+			old = target.RefOf(e.Old)
 		}
 		if row.State == entschedule.StatePAUSED {
 			ctx = target.ForPaused(ctx)
@@ -234,6 +230,11 @@ func (s *Service) applyTarget(ctx context.Context, tx *db.Tx, e Edit) error {
 		row.TargetConfig = ref.Config
 		row.TargetSealed = ref.Sealed
 		row.TargetMissing = false
+		if e.Copied && !e.origin.WithSecrets && len(ref.Sealed) > 0 {
+			// It would fail at each tick until its owner has entered secrets of their own.
+			row.TargetSealed = nil
+			row.State = entschedule.StatePAUSED
+		}
 	}
 	if s.kinds[row.TargetKind].Traits().NeedsPrompt && strings.TrimSpace(row.Prompt) == "" {
 		return apperr.Invalid("prompt", "must not be empty: it is what the model is asked")

@@ -70,11 +70,17 @@ func (c *Checker) obstacle(ctx context.Context, row *ent.Schedule, list uses.Lis
 	if err != nil {
 		return "", err
 	}
+	stopped, err := c.atGates(ctx, row, list)
+	return sentences(why, stopped), err
+}
+
+// atGates says what the gates have against a schedule.
+func (c *Checker) atGates(ctx context.Context, row *ent.Schedule, list uses.List) (i18n.Text, error) {
 	all, err := c.survey.Expand(ctx, list)
 	if err != nil {
 		return "", err
 	}
-	reasons := []i18n.Text{why}
+	var reasons []i18n.Text
 	for _, gate := range c.gates {
 		why, err := gate(ctx, row, all)
 		if err != nil {
@@ -82,25 +88,21 @@ func (c *Checker) obstacle(ctx context.Context, row *ent.Schedule, list uses.Lis
 		}
 		reasons = append(reasons, why)
 	}
-	reasons = slices.DeleteFunc(reasons, func(why i18n.Text) bool { return why == "" })
-	if len(reasons) == 0 {
-		return "", nil
-	}
-	return i18n.Join(reasons, " "), nil
+	return sentences(reasons...), nil
+}
+
+// sentences joins the reasons that are not empty.
+func sentences(reasons ...i18n.Text) i18n.Text {
+	return i18n.Join(slices.DeleteFunc(reasons, func(why i18n.Text) bool { return why == "" }), " ")
 }
 
 // vet notes the obstacle of a schedule that is being saved. It refuses a target that someone else chose and its owner may not use.
 func (c *Checker) vet(ctx context.Context, e Edit) error {
 	row := e.Schedule
-	list := append(declared(c.kinds, row), inputUses(e.Input.Notifications)...)
-	if e.Old != nil && e.Input.Notifications == nil {
-		notified, err := notificationUses(ctx, c.conn, []string{row.ID})
-		if err != nil {
-			return err
-		}
-		list = append(list, notified[row.ID]...)
+	list, err := c.usesOfEdit(ctx, e)
+	if err != nil {
+		return err
 	}
-	var err error
 	row.Obstacle, err = c.obstacle(ctx, row, list, nil)
 	if err != nil || row.Obstacle == "" || e.Old == nil {
 		return err
@@ -110,47 +112,12 @@ func (c *Checker) vet(ctx context.Context, e Edit) error {
 	if editor == nil || owner == nil || editor.ID == owner.ID || reflect.DeepEqual(target.RefOf(row), target.RefOf(e.Old)) {
 		return nil
 	}
-	why, err := c.survey.Obstacles(ctx, c.kinds[row.TargetKind].Uses(target.RefOf(row)), rightsOf(ctx, owner))
+	rights := uses.Inquiry{Owner: owner, Reader: editor, OnlyRights: true}
+	why, err := c.survey.Obstacles(ctx, c.kinds[row.TargetKind].Uses(target.RefOf(row)), rights)
 	if err != nil || why == "" {
 		return err
 	}
 	return apperr.Invalid("target", "would not run for %s, who owns the schedule: %s", owner.Name, why)
-}
-
-// rightsOf asks what v may not use, for the context's viewer to read.
-func rightsOf(ctx context.Context, v *access.Viewer) uses.Inquiry {
-	return uses.Inquiry{Owner: v, Reader: access.From(ctx), OnlyRights: true}
-}
-
-// Lack is what keeps one schedule from running for someone.
-type Lack struct {
-	ScheduleName string
-	Why          i18n.Text
-}
-
-// Lacks lists, for each of the schedules, all that it uses and v may not. The things that the context's viewer may
-// read are named. What would stop a schedule for anyone is left out.
-func (c *Checker) Lacks(ctx context.Context, v *access.Viewer, scheduleIDs ...string) ([]Lack, error) {
-	return c.lacks(ctx, rightsOf(ctx, v), scheduleIDs...)
-}
-
-// LacksInCopy is Lacks for a copy that v would get.
-func (c *Checker) LacksInCopy(ctx context.Context, v *access.Viewer, scheduleID string) ([]Lack, error) {
-	inquiry := rightsOf(ctx, v)
-	inquiry.ForCopy = true
-	return c.lacks(ctx, inquiry, scheduleID)
-}
-
-func (c *Checker) lacks(ctx context.Context, inquiry uses.Inquiry, scheduleIDs ...string) ([]Lack, error) {
-	var lacks []Lack
-	err := scan(ctx, c.conn, c.kinds, withIDs(c.conn, scheduleIDs), func(row *ent.Schedule, list uses.List) error {
-		why, err := c.survey.Obstacles(ctx, list, inquiry)
-		if why != "" {
-			lacks = append(lacks, Lack{ScheduleName: row.Name, Why: why})
-		}
-		return err
-	})
-	return lacks, err
 }
 
 // Recheck stores the obstacles that have come or gone, and returns their number.

@@ -42,19 +42,28 @@ type Edit struct {
 	Old *ent.Schedule
 	// Input is what was asked for. A creation's input is given in the same form.
 	Input *api.UpdateScheduleInput
-	// CopyOf is the original of a duplicate or a copy, whose secrets the new schedule may take over.
+	// CopyOf is the original of a duplicate or a copy, whose files and direct URLs the new schedule may take over.
 	CopyOf *ent.Schedule
-	// Copied says that it is a duplicate or a copy, with or without those secrets.
-	Copied bool
-	// withSecrets is Origin.WithSecrets.
-	withSecrets bool
-	kinds       target.Kinds
+	// Copied says that it is a duplicate or a copy, with or without those.
+	Copied  bool
+	origin  Origin
+	checker *Checker
 }
 
 // TargetUses lists what the schedule's new target uses, at any depth. It is for an Extension's Prepare.
 func (e Edit) TargetUses(ctx context.Context, tx *db.Tx) (uses.List, error) {
-	list := e.kinds[e.Schedule.TargetKind].Uses(target.RefOf(e.Schedule))
-	return uses.NewSurvey(tx.Conn, tx.Client, nil).Expand(ctx, list)
+	list := e.checker.kinds[e.Schedule.TargetKind].Uses(target.RefOf(e.Schedule))
+	return e.checker.survey.Expand(tx.Context(ctx), list)
+}
+
+// Uses is TargetUses for the whole schedule, with its templates and notifications.
+func (e Edit) Uses(ctx context.Context, tx *db.Tx) (uses.List, error) {
+	ctx = tx.Context(ctx)
+	list, err := e.checker.usesOfEdit(ctx, e)
+	if err != nil {
+		return nil, err
+	}
+	return e.checker.survey.Expand(ctx, list)
 }
 
 // Extension lets another subject keep its part of a schedule. Each function may be nil, and runs

@@ -81,7 +81,7 @@ func Adopt(ctx context.Context, tx *db.Tx, ids []string, ownerID string) error {
 	return err
 }
 
-// Credit notes who made a copy, and who wrote what its runs are told.
-func Credit(ctx context.Context, tx *db.Tx, copied *ent.Schedule, senderID, authorID string) (*ent.Schedule, error) {
-	return tx.Schedule.UpdateOne(copied).SetEditedBy(senderID).SetSteeredBy(authorID).Save(access.System(ctx))
+// Credit notes who made a copy.
+func Credit(ctx context.Context, tx *db.Tx, copied *ent.Schedule, senderID string) (*ent.Schedule, error) {
+	return tx.Schedule.UpdateOne(copied).SetEditedBy(senderID).Save(access.System(ctx))
 }

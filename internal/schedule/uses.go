@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
-	entschedule "belfry/ent/schedule"
 	"belfry/internal/api"
 	"belfry/internal/db"
-	"belfry/internal/id"
 	"belfry/internal/target"
 	"belfry/internal/target/uses"
 	"belfry/internal/trigger"
@@ -66,6 +66,16 @@ func notificationUses(ctx context.Context, conn db.Conn, scheduleIDs []string) (
 		lists[t.scheduleID] = slices.Concat(lists[t.scheduleID], uses.InTemplates(t.subject, t.message), uses.InSettings(t.recipients))
 	}
 	return lists, err
+}
+
+// usesOfEdit lists what a schedule will declare once an edit is stored, with its notifications.
+func (c *Checker) usesOfEdit(ctx context.Context, e Edit) (uses.List, error) {
+	list := append(declared(c.kinds, e.Schedule), inputUses(e.Input.Notifications)...)
+	if e.Old == nil || e.Input.Notifications != nil {
+		return list, nil
+	}
+	notified, err := notificationUses(ctx, c.conn, []string{e.Schedule.ID})
+	return append(list, notified[e.Schedule.ID]...), err
 }
 
 // inputUses is notificationUses for notifications that are yet to be stored.
@@ -160,59 +170,21 @@ func scanSelection(ctx context.Context, conn db.Conn, kinds target.Kinds, only s
 	}
 }
 
-// Using returns the ids of the schedules that use a stored thing, at any depth.
-func Using(ctx context.Context, conn db.Conn, c *ent.Client, kinds target.Kinds, thingID string) ([]string, error) {
+// Using returns the ids of the schedules that use any of some stored things, at any depth.
+func Using(ctx context.Context, conn db.Conn, c *ent.Client, kinds target.Kinds, thingIDs ...string) ([]string, error) {
+	return matching(ctx, conn, c, kinds, func(all uses.List) bool { return lo.Some(all.IDs(), thingIDs) })
+}
+
+// matching returns the ids of the schedules whose whole list passes a test.
+func matching(ctx context.Context, conn db.Conn, c *ent.Client, kinds target.Kinds, passes func(all uses.List) bool) ([]string, error) {
 	survey := uses.NewSurvey(conn, c, nil)
-	only, err := mayUse(ctx, conn, survey, kinds, thingID)
-	if err != nil {
-		return nil, err
-	}
 	var ids []string
-	err = scan(ctx, conn, kinds, only, func(row *ent.Schedule, list uses.List) error {
+	err := scan(ctx, conn, kinds, allSchedules, func(row *ent.Schedule, list uses.List) error {
 		all, err := survey.Expand(ctx, list)
-		if slices.Contains(all.IDs(), thingID) {
+		if passes(all) {
 			ids = append(ids, row.ID)
 		}
 		return err
 	})
 	return ids, err
-}
-
-// behindTargets has the id prefixes of the things that a schedule can reach only through the id of its target.
-var behindTargets = []string{"mdl", "agt", "flw", "dsh", "scr", "knb", "mcp"}
-
-// mayUse selects at least the schedules that use a thing. Where it can, it spares reading the others.
-func mayUse(ctx context.Context, conn db.Conn, survey *uses.Survey, kinds target.Kinds, thingID string) ([]selection, error) {
-	isDatabase := id.Prefix(thingID) == "dbs"
-	if !isDatabase && !slices.Contains(behindTargets, id.Prefix(thingID)) {
-		return allSchedules, nil
-	}
-	type chosen struct {
-		kind entschedule.TargetKind
-		id   string
-	}
-	fields := func(t *chosen) []any { return []any{&t.kind, &t.id} }
-	targets, err := db.Collect(ctx, conn, fields, "SELECT DISTINCT target_kind, target_id FROM schedules")
-	if err != nil {
-		return nil, err
-	}
-	var kindNames, targetIDs []string
-	for _, t := range targets {
-		all, err := survey.Expand(ctx, declared(kinds, &ent.Schedule{TargetKind: t.kind, TargetID: t.id}))
-		if err != nil {
-			return nil, err
-		}
-		if slices.Contains(all.IDs(), thingID) {
-			kindNames = append(kindNames, string(t.kind))
-			targetIDs = append(targetIDs, t.id)
-		}
-	}
-	// The index on targets begins with their kind.
-	where := conn.In("target_kind", "$1") + " AND " + conn.In("target_id", "$2")
-	if isDatabase {
-		// An audience and a target's own settings can name a database too.
-		where += " OR audience_database_id <> '' OR target_config IS NOT NULL"
-	}
-	ids, err := conn.Strings(ctx, "SELECT id FROM schedules WHERE "+where, conn.List(kindNames), conn.List(targetIDs))
-	return withIDs(conn, ids), err
 }

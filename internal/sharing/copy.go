@@ -60,7 +60,7 @@ func (s *Service) planCopy(ctx context.Context, scheduleID string, userIDs []str
 			continue
 		}
 		plan.users = append(plan.users, u)
-		problem, err := problemFor(ctx, checker, u, plan.viewers[id], original.ID)
+		problem, err := problemFor(ctx, checker, u, plan.viewers[id], original)
 		if err != nil {
 			return nil, err
 		}
@@ -71,19 +71,19 @@ func (s *Service) planCopy(ctx context.Context, scheduleID string, userIDs []str
 	return plan, nil
 }
 
-// problemFor is what keeps a schedule from running for a user; nil when nothing of theirs does.
-func problemFor(ctx context.Context, checker *schedule.Checker, u *ent.User, v *access.Viewer, scheduleID string) (*api.CopyProblem, error) {
+// problemFor is what keeps a schedule from running for a user; nil when nothing does.
+func problemFor(ctx context.Context, checker *schedule.Checker, u *ent.User, v *access.Viewer, original *ent.Schedule) (*api.CopyProblem, error) {
 	switch {
 	case u.Disabled:
 		return &api.CopyProblem{User: u, Obstacle: api.CopyObstacleDisabled}, nil
 	case access.MaySchedule(v) != nil:
 		return &api.CopyProblem{User: u, Obstacle: api.CopyObstacleCannotSchedule}, nil
 	}
-	lacks, err := checker.LacksInCopy(ctx, v, scheduleID)
-	if err != nil || len(lacks) == 0 {
+	why, err := checker.LacksInCopy(ctx, v, original)
+	if err != nil || why == "" {
 		return nil, err
 	}
-	return &api.CopyProblem{User: u, Obstacle: api.CopyObstacleTargetUnreadable, Reason: &lacks[0].Why}, nil
+	return &api.CopyProblem{User: u, Obstacle: api.CopyObstacleTargetUnreadable, Reason: &why}, nil
 }
 
 func explain(p *api.CopyProblem) i18n.Text {
@@ -94,7 +94,7 @@ func explain(p *api.CopyProblem) i18n.Text {
 	case api.CopyObstacleCannotSchedule:
 		return i18n.Say("%s does not have the permission to run schedules", who)
 	}
-	return i18n.Say("%s may not use all that it needs: %s", who, *p.Reason)
+	return i18n.Say("it would not run with %s as its owner: %s", who, *p.Reason)
 }
 
 // PreviewCopy names the recipients for whom a copy would not run.
@@ -141,8 +141,13 @@ func (s *Service) Copy(ctx context.Context, scheduleID string, userIDs []string,
 		}
 		copies := make([]*ent.Schedule, len(plan.users))
 		for i, u := range plan.users {
-			origin := schedule.Origin{OwnerID: u.ID, CopyOf: plan.original, CopiedFromOwner: owner.Name}
-			origin.WithSecrets = withDirectURLs || access.Manages(ctx, owner.ID) && (u.Admin || u.ID == owner.ID)
+			origin := schedule.Origin{
+				OwnerID: u.ID, CopyOf: plan.original, CopiedFromOwner: owner.Name, WithSecrets: withDirectURLs, SteeredBy: plan.original.SteeredBy,
+			}
+			// Someone else wrote this prompt, so it gets no secret and none of the recipient's private sources until they approve it.
+			if !access.SpeaksFor(ctx, u.ID) {
+				origin.SteeredBy = access.From(ctx).ID
+			}
 			copies[i], err = s.copyTo(ctx, tx, plan.viewers[u.ID], origin, in)
 			if err != nil {
 				return nil, err
@@ -162,10 +167,5 @@ func (s *Service) copyTo(ctx context.Context, tx *db.Tx, recipient *access.Viewe
 	} else if err != nil {
 		return nil, err
 	}
-	// Someone else wrote this prompt, so it gets none of the recipient's private sources until they approve it.
-	sender, author := access.From(ctx), origin.CopyOf.SteeredBy
-	if !access.Manages(ctx, recipient.ID) {
-		author = sender.ID
-	}
-	return schedule.Credit(ctx, tx, created, sender.ID, author)
+	return schedule.Credit(ctx, tx, created, access.From(ctx).ID)
 }

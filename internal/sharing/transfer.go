@@ -123,6 +123,9 @@ func move(ctx context.Context, tx *db.Tx, fromID, toID string, only []string) (s
 
 // settle makes schedules that have changed hands run for their new owner.
 func (s *Service) settle(ctx context.Context, tx *db.Tx, fromID string, heir *ent.User, ids []string) error {
+	if err := schedule.Adopt(ctx, tx, ids, heir.ID); err != nil {
+		return err
+	}
 	if err := s.mustRun(ctx, tx, heir, ids); err != nil {
 		return err
 	}
@@ -130,9 +133,6 @@ func (s *Service) settle(ctx context.Context, tx *db.Tx, fromID string, heir *en
 		return err
 	}
 	if _, err := tx.Exec(ctx, "UPDATE conversations SET owner_id = $2 WHERE "+tx.In("schedule_id", "$1"), tx.List(ids), heir.ID); err != nil {
-		return err
-	}
-	if err := schedule.Adopt(ctx, tx, ids, heir.ID); err != nil {
 		return err
 	}
 	stranded, err := tx.Strings(ctx, `SELECT id FROM schedules s WHERE `+tx.In("id", "$1")+` AND state = 'DEAD_LETTER' AND
@@ -168,7 +168,7 @@ func (s *Service) mustRun(ctx context.Context, tx *db.Tx, heir *ent.User, ids []
 	if access.MaySchedule(viewers[heir.ID]) != nil {
 		return apperr.Invalid("toUserId", "%s", explain(&api.CopyProblem{User: heir, Obstacle: api.CopyObstacleCannotSchedule}))
 	}
-	lacks, err := s.Schedules.Checker().Lacks(tx.Context(ctx), viewers[heir.ID], ids...)
+	lacks, err := s.Schedules.LacksAfterTransfer(tx.Context(ctx), viewers[heir.ID], ids)
 	if err != nil || len(lacks) == 0 {
 		return err
 	}

@@ -32,7 +32,8 @@ func RefOf(s *ent.Schedule) Ref {
 type Kind interface {
 	Traits() Traits
 	// Bind checks, with the viewer's rights, an input of this kind. old is the target that it
-	// replaces when that was of the same kind. Errors name their whole field, such as target.agentId.
+	// replaces when that was of the same kind, or the target that in is a copy of. For another owner's copy, it has no Config.
+	// Errors name their whole field, such as target.agentId.
 	Bind(ctx context.Context, tx *db.Tx, in *api.TargetInput, old Ref) (Ref, error)
 	// Uses lists what a run of the target needs. It reads only ref, and must accept one with no Config.
 	Uses(ref Ref) []uses.Use

@@ -52,6 +52,16 @@ var Kinds = []Kind{
 	{"scu", "scheduler_users", i18n.Mark("scheduler user"), func(c *ent.Client, is where) exister { return c.SchedulerUser.Query().Where(is) }},
 }
 
+// NounOf names the kind of thing that has an id. It is empty for a kind that cannot be shared.
+func NounOf(resourceID string) string {
+	for _, kind := range Kinds {
+		if kind.Prefix == id.Prefix(resourceID) {
+			return kind.Noun
+		}
+	}
+	return ""
+}
+
 // Resource is one thing of any kind.
 type Resource struct {
 	Kind

@@ -11,6 +11,7 @@ import (
 	entvariable "belfry/ent/variable"
 	"belfry/ent/viewer"
 	"belfry/internal/access"
+	"belfry/internal/db"
 	"belfry/internal/i18n"
 	"belfry/internal/target/uses"
 )
@@ -27,15 +28,32 @@ func (u Use) Check(ctx context.Context, s *uses.Survey) (i18n.Text, error) {
 	switch {
 	case err != nil:
 		return "", err
-	case row.Command != "":
-		return checkCommand(access.System(ctx), s.Client, row)
-	case row.Personal:
+	case row.Command == "" && row.Personal:
 		return checkOwnToken(ctx, s.Client, row)
 	}
 	return "", nil
 }
 
-func checkCommand(ctx context.Context, c *ent.Client, row *ent.MCPServer) (i18n.Text, error) {
+// Parts implements uses.Composite.
+func (u Use) Parts(ctx context.Context, c *ent.Client) ([]uses.Use, error) {
+	row, err := db.OrNil(c.MCPServer.Get(ctx, u.ID))
+	if row == nil || row.Command == "" {
+		return nil, err
+	}
+	return []uses.Use{uses.Optional{ID: row.PoolID}, command{serverID: row.ID}}, nil
+}
+
+// command is the use of the pool and the secrets of a server that is a command.
+type command struct{ serverID string }
+
+// Check implements uses.Use. A server that is gone is reported by its own use.
+func (u command) Check(ctx context.Context, s *uses.Survey) (i18n.Text, error) {
+	ctx = access.System(ctx)
+	c := s.Client
+	row, err := db.OrNil(c.MCPServer.Get(ctx, u.serverID))
+	if row == nil {
+		return "", err
+	}
 	hasPool, err := c.Pool.Query().Where(entpool.ID(row.PoolID)).Exist(ctx)
 	if err != nil {
 		return "", err

@@ -233,23 +233,29 @@ func (p *Plan) Blocked() i18n.Text {
 
 // Check refuses to save a request that the viewer could not run.
 func Check(ctx context.Context, c *ent.Client, r Request) error {
+	causes, err := Causes(ctx, c, r)
+	if err != nil || causes == "" {
+		return err
+	}
+	return apperr.Invalid("", "the script cannot run: %s", causes)
+}
+
+// Causes says what blocks a request's route for the viewer. It is empty when nothing does. A wrong version or input is an apperr.Error.
+func Causes(ctx context.Context, c *ent.Client, r Request) (i18n.Text, error) {
 	p, err := Resolve(ctx, c, r)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if _, err := script.Environment(p.Script, r.Env); err != nil {
-		return err
+		return "", err
 	}
 	if err := p.Survey(ctx, c); err != nil {
-		return err
+		return "", err
 	}
 	if target.Paused(ctx) {
 		p.Obstacles = slices.DeleteFunc(p.Obstacles, func(o *placement.Obstacle) bool {
 			return o.Kind == placement.NoSchedulerUser || o.Kind == placement.NoDevice
 		})
 	}
-	if causes := p.Blocked(); causes != "" {
-		return apperr.Invalid("", "the script cannot run: %s", causes)
-	}
-	return nil
+	return p.Blocked(), nil
 }

@@ -2,18 +2,27 @@ package queue
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/samber/lo"
 
 	"belfry/ent"
 	entdevice "belfry/ent/device"
 	"belfry/ent/user"
+	"belfry/internal/access"
 	"belfry/internal/alert"
-	"belfry/internal/api"
 	"belfry/internal/db"
+	"belfry/internal/device/placement"
 	"belfry/internal/i18n"
 	"belfry/internal/run"
+	"belfry/internal/schedule"
 )
+
+// lookAgainAfter is how often the dependents of an offline device are looked for while it has none, since that reads all schedules.
+const lookAgainAfter = time.Minute
 
 func offlineKey(deviceID string) string { return "device:" + deviceID }
 
@@ -36,7 +45,11 @@ func (s *Service) tellOffline(ctx context.Context, before time.Time) error {
 	if err != nil {
 		return err
 	}
+	maps.DeleteFunc(s.unneeded, func(_ string, at time.Time) bool { return time.Since(at) > lookAgainAfter })
 	for i := range offline {
+		if _, lately := s.unneeded[offline[i].ID]; lately {
+			continue
+		}
 		if err := s.tellDependents(ctx, &offline[i]); err != nil {
 			return err
 		}
@@ -46,8 +59,12 @@ func (s *Service) tellOffline(ctx context.Context, before time.Time) error {
 
 func (s *Service) tellDependents(ctx context.Context, d *ent.Device) error {
 	dependents, err := s.dependents(ctx, d)
-	if err != nil || len(dependents) == 0 {
+	if err != nil {
 		return err
+	}
+	if len(dependents) == 0 {
+		s.unneeded[d.ID] = time.Now()
+		return nil
 	}
 	owners, err := s.db.Read.User.Query().Where(user.Admin(false), user.Disabled(false),
 		db.IDIn(run.Distinct(dependents, func(s ent.Schedule) string { return s.OwnerID }))).IDs(ctx)
@@ -84,22 +101,50 @@ func (s *Service) tellDependents(ctx context.Context, d *ent.Device) error {
 
 // dependents returns the schedules in service that have run on a device, wait for it, or name a way to it.
 func (s *Service) dependents(ctx context.Context, d *ent.Device) ([]ent.Schedule, error) {
-	pool := api.Or(d.PoolID, d.ID)
-	ways, err := s.db.Strings(ctx, `SELECT id FROM scheduler_users WHERE CAST(pool_ids AS text) LIKE $1
-		UNION SELECT id FROM run_as_users WHERE default_device_id = $2`, "%"+pool+"%", d.ID)
+	ways, err := s.waysTo(ctx, d)
 	if err != nil {
 		return nil, err
 	}
-	var patterns db.Rows
-	for _, id := range append(ways, pool) {
-		patterns.Add("%" + id + "%")
+	naming, err := schedule.Using(ctx, s.db.Conn, s.db.Read, s.kinds, ways...)
+	if err != nil {
+		return nil, err
 	}
-	way := s.db.Table("$1", "pattern text") + " w"
+	waiting, err := s.waitingFor(ctx, ways)
+	if err != nil {
+		return nil, err
+	}
 	return db.Collect(ctx, s.db.Conn, func(row *ent.Schedule) []any { return []any{&row.OwnerID, &row.Name} },
-		`SELECT owner_id, name FROM schedules WHERE state IN ('ACTIVE', 'DEAD_LETTER') AND id IN (
-			SELECT r.schedule_id FROM executions e JOIN runs r ON r.id = e.run_id WHERE e.device_id = $2
-			UNION SELECT r.schedule_id FROM executions e JOIN runs r ON r.id = e.run_id, `+way+` WHERE e.status = 'QUEUED' AND e.route LIKE w.pattern
-			UNION SELECT s.id FROM schedules s, `+way+` WHERE s.target_kind = 'SCRIPT' AND CAST(s.target_config AS text) LIKE w.pattern
-			UNION SELECT s.id FROM flows f JOIN schedules s ON s.target_kind = 'FLOW' AND s.target_id = f.id, `+way+` WHERE CAST(f.steps AS text) LIKE w.pattern
-		) ORDER BY name`, patterns, d.ID)
+		`SELECT owner_id, name FROM schedules WHERE state IN ('ACTIVE', 'DEAD_LETTER') AND (`+s.db.In("id", "$1")+`
+			OR id IN (SELECT r.schedule_id FROM executions e JOIN runs r ON r.id = e.run_id WHERE e.device_id = $2)
+		) ORDER BY name`, s.db.List(lo.Union(naming, waiting)), d.ID)
+}
+
+// waysTo returns the ids of what leads to a device: its pool, the scheduler users of that pool, and the run-as users whose default it is.
+func (s *Service) waysTo(ctx context.Context, d *ent.Device) ([]string, error) {
+	ways, err := s.db.Strings(ctx, "SELECT id FROM run_as_users WHERE default_device_id = $1", d.ID)
+	if err != nil || d.PoolID == nil {
+		return ways, err
+	}
+	schedulerUsers, err := s.db.Read.SchedulerUser.Query().All(access.System(ctx))
+	for _, u := range schedulerUsers {
+		if slices.Contains(u.PoolIds, *d.PoolID) {
+			ways = append(ways, u.ID)
+		}
+	}
+	return append(ways, *d.PoolID), err
+}
+
+// waitingFor returns the ids of the schedules that have a script in the queue for one of some pools or run-as users.
+func (s *Service) waitingFor(ctx context.Context, ways []string) ([]string, error) {
+	type queued struct{ scheduleID, route string }
+	all, err := db.Collect(ctx, s.db.Conn, func(q *queued) []any { return []any{&q.scheduleID, &q.route} },
+		"SELECT DISTINCT r.schedule_id, e.route FROM executions e JOIN runs r ON r.id = e.run_id WHERE e.status = 'QUEUED'")
+	var ids []string
+	for _, q := range all {
+		route := placement.ParseRoute(q.route)
+		if lo.Some(slices.Concat(route.Pools, route.RunAsUsers), ways) {
+			ids = append(ids, q.scheduleID)
+		}
+	}
+	return ids, err
 }

@@ -8,6 +8,7 @@ package queue
 import (
 	"context"
 	"sync"
+	"time"
 
 	"belfry/ent/execution"
 	entpredicate "belfry/ent/predicate"
@@ -16,6 +17,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/device/fleet"
 	"belfry/internal/device/script"
+	"belfry/internal/target"
 	"belfry/internal/tmpl"
 	"belfry/internal/variable"
 )
@@ -41,12 +43,15 @@ type Service struct {
 	db        *db.DB
 	scripts   *script.Service
 	runs      Runs
+	kinds     target.Kinds
 	changes   fleet.Changes
 	// prints has no buffer, so that no piece is left in it when the service stops.
 	prints chan piece
 
-	// attention is used only by Watch, and needs no lock.
+	// attention and unneeded are used only by Watch, and need no lock.
 	attention attention
+	// unneeded has, by id, when an offline device was last found to have no schedule that depends on it.
+	unneeded map[string]time.Time
 
 	mu sync.Mutex
 	// links are the runners connected to this server, by device id. It is nil unless Serve is running.
@@ -55,8 +60,11 @@ type Service struct {
 }
 
 // New returns the service. Runners are accepted while Serve runs.
-func New(d *db.DB, scripts *script.Service, variables *variable.Service, runs Runs, changes fleet.Changes) *Service {
-	return &Service{db: d, scripts: scripts, variables: variables, runs: runs, changes: changes, prints: make(chan piece)}
+func New(d *db.DB, scripts *script.Service, variables *variable.Service, runs Runs, kinds target.Kinds, changes fleet.Changes) *Service {
+	return &Service{
+		db: d, scripts: scripts, variables: variables, runs: runs, kinds: kinds, changes: changes,
+		prints: make(chan piece), unneeded: map[string]time.Time{},
+	}
 }
 
 func signal(c chan struct{}) {

@@ -40,6 +40,10 @@ func usesOf(r identity.Request) []uses.Use {
 	}
 	encoded, _ := json.Marshal(r) // it holds only texts and numbers
 	list := append(sharedThings(r), route{request: string(encoded)})
+	// Whether these may be used depends on the route, which reports them.
+	for _, runAsUserID := range r.RunAsUserIDs {
+		list = append(list, uses.Optional{ID: runAsUserID})
+	}
 	for _, name := range slices.Sorted(maps.Values(r.Secrets)) {
 		list = append(list, variable.GivenTo{Name: name, ScriptID: r.ScriptID})
 	}
@@ -48,7 +52,7 @@ func usesOf(r identity.Request) []uses.Use {
 
 // sharedThings lists what a request names, and its owner must be able to read.
 func sharedThings(r identity.Request) []uses.Use {
-	list := []uses.Use{uses.Shared{ID: r.ScriptID, Missing: i18n.Say("the script does not exist, or is not shared with the owner")}}
+	list := []uses.Use{uses.Shared{ID: r.ScriptID, Missing: i18n.Say("The script is deleted, or not shared with the schedule's owner.")}}
 	var ids []string
 	switch {
 	case r.SchedulerUserID != "":
@@ -58,7 +62,7 @@ func sharedThings(r identity.Request) []uses.Use {
 	}
 	notShared := &placement.Obstacle{Kind: placement.NotShared}
 	for _, id := range ids {
-		list = append(list, uses.Shared{ID: id, Missing: notShared.Text()})
+		list = append(list, uses.Shared{ID: id, Missing: cannotRun(notShared.Text())})
 	}
 	return list
 }
@@ -77,15 +81,21 @@ func (u route) Check(ctx context.Context, s *uses.Survey) (i18n.Text, error) {
 			return "", err
 		}
 	}
-	err := identity.Check(ctx, s.Client, r)
+	causes, err := identity.Causes(ctx, s.Client, r)
 	if refusal := apperr.As(err); refusal != nil {
-		return refusal.Message, nil
+		return cannotRun(refusal.Message), nil
 	}
 	if err != nil {
 		return "", err
 	}
+	if causes != "" {
+		return cannotRun(causes), nil
+	}
 	return checkPools(ctx, s, r)
 }
+
+// cannotRun makes a sentence of a cause, since it will stand among other obstacles.
+func cannotRun(cause i18n.Text) i18n.Text { return i18n.Say("The script cannot run: %s.", cause) }
 
 // checkPools reports a scheduler user that has no pool left. An empty pool is no obstacle, since a device may join it.
 func checkPools(ctx context.Context, s *uses.Survey, r identity.Request) (i18n.Text, error) {

@@ -56,7 +56,7 @@ func (r *reader) expression(field, source string) *expression {
 		r.check(err)
 		return nil
 	}
-	for _, path := range e.paths {
+	for _, path := range e.reads() {
 		r.references = append(r.references, reference{field, path})
 	}
 	return e

@@ -34,7 +34,9 @@ var functions = []string{
 }
 
 type expression struct {
-	program *vm.Program
+	// parameters are paths such as params.store. For all of them, paths has only params.
+	parameters []string
+	program    *vm.Program
 	// paths are the variables that it reads: a root, steps.KEY or vars.NAME.
 	paths []string
 }
@@ -64,15 +66,16 @@ func compileExpression(field, source string) (*expression, error) {
 	if err != nil {
 		return nil, apperr.Invalid(field, "%s", explain(err))
 	}
-	return &expression{program: program, paths: found.paths}, nil
+	return &expression{program: program, paths: found.paths, parameters: found.parameters}, nil
 }
 
 // inspector collects an expression's variables, and refuses what could run or grow without bound.
 // It sees a node after the node's children.
 type inspector struct {
-	field string
-	paths []string
-	err   error
+	field      string
+	paths      []string
+	parameters []string
+	err        error
 }
 
 func (v *inspector) Visit(node *ast.Node) {
@@ -80,10 +83,7 @@ func (v *inspector) Visit(node *ast.Node) {
 	case *ast.IdentifierNode:
 		v.paths = append(v.paths, n.Value)
 	case *ast.MemberNode:
-		root, isRoot := n.Node.(*ast.IdentifierNode)
-		if key, named := n.Property.(*ast.StringNode); isRoot && named && (root.Value == "steps" || root.Value == "vars") {
-			v.paths[len(v.paths)-1] += "." + key.Value
-		}
+		v.member(n)
 	case *ast.CallNode:
 		v.unknownFunction(n.Callee.String())
 	case *ast.BuiltinNode:
@@ -98,6 +98,24 @@ func (v *inspector) Visit(node *ast.Node) {
 		}
 	}
 }
+
+// member notes which step, variable or parameter is read, as in steps.fetch.
+func (v *inspector) member(n *ast.MemberNode) {
+	root, isRoot := n.Node.(*ast.IdentifierNode)
+	key, named := n.Property.(*ast.StringNode)
+	if !isRoot || !named {
+		return
+	}
+	switch root.Value {
+	case "steps", "vars":
+		v.paths[len(v.paths)-1] += "." + key.Value
+	case "params":
+		v.parameters = append(v.parameters, "params."+key.Value)
+	}
+}
+
+// reads lists the expression's variables, and each parameter by its own path.
+func (e *expression) reads() []string { return slices.Concat(e.paths, e.parameters) }
 
 func isPredicate(node ast.Node) bool {
 	_, is := node.(*ast.PredicateNode)
@@ -195,7 +213,7 @@ func Reads(field, source string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.paths, nil
+	return e.reads(), nil
 }
 
 // Holds decides such a condition, and gives the values that it compares, such as "rows[0].n = 23".

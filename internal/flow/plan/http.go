@@ -1,19 +1,17 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 
+	"belfry/internal/httpcall"
 	"belfry/internal/tmpl"
 )
 
-func headerField(index int, part string) string { return fmt.Sprintf("headers.%d.%s", index, part) }
-
 func (r *reader) http(request *HTTP) {
 	r.text("url", request.URL)
-	r.check(request.Check(headerField))
+	r.check(request.Check(httpcall.ListedHeader))
 	for i, header := range request.Headers {
-		field := headerField(i, "value")
+		field := httpcall.ListedHeader(i, "value")
 		if !header.Secret {
 			r.template(field, header.Value)
 			continue
@@ -27,12 +25,14 @@ func (r *reader) http(request *HTTP) {
 	r.check(request.CheckJSON())
 }
 
-// CheckRequest checks a request that is no step of a flow, and returns the variables that it reads.
+// CheckRequest checks a request that is being saved and is no step of a flow, and returns the variables that it reads.
 func CheckRequest(request *HTTP) ([]string, error) {
 	var r reader
 	r.http(request)
+	r.check(request.CheckSaving(httpcall.ListedHeader))
 	var paths []string
 	for _, ref := range r.references {
+		r.check(tmpl.Check(ref.field, "{{"+ref.path+"}}", "secrets"))
 		paths = append(paths, ref.path)
 	}
 	return paths, r.err

@@ -5,56 +5,48 @@ import (
 	"context"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 
+	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
 	"belfry/internal/access/ownable"
-	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/id"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
+	"belfry/internal/target"
+	"belfry/internal/target/uses"
 )
 
-// mention is a parameter in a template, or in an expression inside JSON.
-var mention = regexp.MustCompile(`(?:\{\{\s*|"(?:expression|items|condition)":"[^"]*?\b)params\.([\pL\pN_]+)`)
+// mention is a parameter in the text of an editor's draft: in a template, or in a watch's condition inside JSON.
+var mention = regexp.MustCompile(`(?:\{\{\s*|"condition":"[^"]*?\b)params\.([\pL\pN_]+)`)
 
-// templatesOf has, by id prefix, the query for the templates that a target stores apart from the schedule.
-var templatesOf = map[string]string{
-	"flw": "SELECT CAST(steps AS text) || result FROM flows WHERE id = $1",
-	"dsh": "SELECT CAST(panels AS text) FROM dashboards WHERE id = $1",
-}
-
-func read(ctx context.Context, c db.Conn, targetID, text string) (names []string, err error) {
-	if query := templatesOf[id.Prefix(targetID)]; query != "" {
-		var stored []string
-		stored, err = c.Strings(ctx, query, targetID)
-		text += strings.Join(stored, "")
-	}
-	for _, found := range mention.FindAllStringSubmatch(text, -1) {
-		names = append(names, found[1])
-	}
-	return lo.Uniq(names), err
-}
-
-// Read lists the parameters that a text reads, and a target if the viewer may read that.
-func Read(ctx context.Context, d *db.DB, targetID, text string) ([]string, error) {
+// Read lists the parameters that a draft's text reads, and a stored target if the viewer may read that.
+func Read(ctx context.Context, d *db.DB, kinds target.Kinds, targetID, text string) ([]string, error) {
 	if _, err := access.User(ctx); err != nil {
 		return nil, err
 	}
-	thing, err := ownable.Find(ctx, d.Conn, targetID)
-	readable := false
-	if thing != nil {
-		readable, err = thing.Readable(ctx, d.Read)
+	var names []string
+	for _, found := range mention.FindAllStringSubmatch(text, -1) {
+		names = append(names, found[1])
 	}
-	if err != nil {
+	ofTarget, err := readBy(ctx, d, kinds, db.Clean(targetID))
+	return lo.Union(names, ofTarget), err
+}
+
+// readBy lists the parameters of a flow or a dashboard.
+func readBy(ctx context.Context, d *db.DB, kinds target.Kinds, targetID string) ([]string, error) {
+	readable, err := ownable.Readable(ctx, d.Read, targetID)
+	if err != nil || !readable {
 		return nil, err
 	}
-	return read(ctx, d.Conn, lo.Ternary(readable, targetID, ""), text)
+	// Each of the two kinds finds nothing behind the other's id.
+	ref := target.Ref{ID: targetID}
+	list := slices.Concat(kinds[entschedule.TargetKindFLOW].Uses(ref), kinds[entschedule.TargetKindDASHBOARD].Uses(ref))
+	all, err := uses.NewSurvey(d.Conn, d.Read, nil).Expand(ctx, list)
+	return all.Parameters(), err
 }
 
 // Check is a schedule.Extension's Prepare, after the audience's. What a query's columns are shows only when it runs.
@@ -69,28 +61,21 @@ func Check(ctx context.Context, tx *db.Tx, e schedule.Edit) (err error) {
 	if sameValues && sameTemplates {
 		return nil
 	}
-	texts := []string{row.Prompt, row.TitleTemplate, string(row.TargetConfig)}
-	for _, n := range in.Notifications {
-		texts = append(append(texts, n.Recipients...), api.Or(n.Subject, ""), api.Or(n.Message, ""))
+	all, err := e.Uses(ctx, tx)
+	if err != nil {
+		return err
 	}
-	if in.Notifications == nil && e.Old != nil {
-		stored, err := tx.Strings(ctx, "SELECT subject || message || COALESCE(CAST(recipients AS text), '') FROM notifications WHERE schedule_id = $1", row.ID)
-		texts = append(texts, stored...)
-		if err != nil {
-			return err
-		}
-	}
-	names, err := read(ctx, tx.Conn, row.TargetID, strings.Join(texts, " "))
 	rows := gjson.ParseBytes(row.AudienceRows).Array()
-	for _, name := range names {
-		lacking := slices.IndexFunc(rows, func(r gjson.Result) bool { return !r.Get(name).Exists() })
+	for _, name := range all.Parameters() {
+		member := gjson.Escape(name)
+		lacking := slices.IndexFunc(rows, func(r gjson.Result) bool { return !r.Get(member).Exists() })
 		switch {
-		case gjson.GetBytes(row.Parameters, name).Exists():
+		case gjson.GetBytes(row.Parameters, member).Exists():
 		case len(rows) == 0:
 			return apperr.Invalid("parameters", "needs a value for %s, which is read as {{params.%s}}", name, name)
 		case lacking >= 0:
 			return apperr.Invalid("audienceRows", "row %d has no value for %s", lacking+1, name)
 		}
 	}
-	return err
+	return nil
 }

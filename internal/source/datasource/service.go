@@ -5,8 +5,9 @@ package datasource
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"belfry/ent"
 	"belfry/ent/database"
@@ -14,6 +15,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/i18n"
 	"belfry/internal/private"
 	"belfry/internal/secret"
 	"belfry/internal/source/sqlread"
@@ -31,8 +33,8 @@ const (
 type Service struct {
 	// kinds tells which schedules use a source that becomes private.
 	kinds target.Kinds
-	// tableNames caches a fileTables for each uploaded database.
-	tableNames sync.Map
+	// lacking caches the answers of Lacks.
+	lacking *lru.Cache[compiledQuery, i18n.Text]
 
 	db           *db.DB
 	box          *secret.Box
@@ -46,9 +48,10 @@ type Service struct {
 // New returns a service that keeps its copies of uploaded tables in cacheDir.
 func New(d *db.DB, box *secret.Box, cacheDir string, allowPrivate bool, kinds target.Kinds) *Service {
 	files := upload.Store{DB: d}
+	lacking, _ := lru.New[compiledQuery, i18n.Text](maxCompiled) // it fails only for a size below one
 	return &Service{
-		kinds: kinds,
-		db:    d, box: box, files: files, allowPrivate: allowPrivate,
+		kinds: kinds, lacking: lacking,
+		db: d, box: box, files: files, allowPrivate: allowPrivate,
 		cache: &cache{dir: cacheDir, files: files}, imports: make(chan struct{}, 2),
 	}
 }

@@ -2,67 +2,60 @@ package datasource
 
 import (
 	"context"
-	"regexp"
-	"slices"
-	"strings"
+	"crypto/sha256"
 
 	"belfry/ent"
+	"belfry/internal/apperr"
+	"belfry/internal/i18n"
 	"belfry/internal/source/sqlread"
 	"belfry/internal/source/sqltmpl"
+	"belfry/internal/tmpl"
 )
 
-// fileTables is the names of the tables in one stored file. A change of the tables makes a new file.
-type fileTables struct {
+// maxCompiled is for how many queries the service remembers what they lack.
+const maxCompiled = 50_000
+
+// compiledQuery is one query on one stored file. A change of the tables makes a new file, so its answer never changes.
+type compiledQuery struct {
 	fileID string
-	names  []string
+	digest [sha256.Size]byte
 }
 
-// TableNames implements uses.Tables.
-func (s *Service) TableNames(ctx context.Context, row *ent.Database) ([]string, error) {
-	cached, _ := s.tableNames.Load(row.ID)
-	if known, ok := cached.(fileTables); ok && known.fileID == row.FileID {
-		return known.names, nil
+// Lacks implements uses.Tables.
+func (s *Service) Lacks(ctx context.Context, row *ent.Database, query string) (i18n.Text, error) {
+	key := compiledQuery{fileID: row.FileID, digest: sha256.Sum256([]byte(query))}
+	if why, known := s.lacking.Get(key); known {
+		return why, nil
 	}
-	tables, err := s.tables(ctx, row)
+	path, err := s.cache.path(ctx, row.FileID)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	var names []string
-	for _, table := range tables {
-		names = append(names, table.Name)
+	why, err := lacksIn(ctx, path, query)
+	if err != nil {
+		return "", err
 	}
-	s.tableNames.Store(row.ID, fileTables{fileID: row.FileID, names: names})
-	return names, nil
+	s.lacking.Add(key, why)
+	return why, nil
 }
 
-// TablesRead implements uses.Tables. It leaves out a name that may be anything but an uploaded table.
-func (*Service) TablesRead(sql string) []string {
-	sql = sqltmpl.Standard(sqlread.SQLite, sql)
-	var tables []string
-	for _, found := range sqltmpl.Names(sqlread.SQLite, sql) {
-		if !found.IsTable {
-			continue
-		}
-		name := strings.Trim(sql[found.Start:found.End], "\"`[]")
-		isSchema := strings.HasPrefix(sql[found.End:], ".")
-		isOperand := distinctFrom.MatchString(sql[:found.Start])
-		isDefined := !strings.HasSuffix(sql[:found.Start], ".") && definesTable(sql, name)
-		if isSchema || isOperand || builtInTable.MatchString(name) || isDefined || slices.Contains(tables, name) {
-			continue
-		}
-		tables = append(tables, name)
+// lacksIn words what a query, which may have variables, names and a SQLite file does not have.
+func lacksIn(ctx context.Context, path, query string) (i18n.Text, error) {
+	statement, params := sqltmpl.Bind(query, &tmpl.Vars{})
+	lacking, err := sqlread.Lacks(ctx, path, Query{SQL: statement, Params: params})
+	if apperr.Is(err, apperr.CodeLimit) {
+		// It is too large to compile here. Its run, which has more time, will tell.
+		return "", nil
 	}
-	return tables
-}
-
-var (
-	distinctFrom = regexp.MustCompile(`(?i)\bDISTINCT\s+FROM\s*(\S+\.)?$`)
-	builtInTable = regexp.MustCompile(`(?i)^(sqlite|pragma)_`)
-)
-
-// definesTable reports whether a query's WITH clause defines a name.
-func definesTable(sql, name string) bool {
-	definition := `(?i)(^|[^\pL\pN_])` + regexp.QuoteMeta(name) + `\W?\s*(\([^()]*\))?\s*AS\s*(NOT\s+)?(MATERIALIZED\s*)?\(`
-	defined, err := regexp.MatchString(definition, sql)
-	return defined || err != nil
+	if err != nil {
+		return "", err
+	}
+	if lacking.Column != "" {
+		return i18n.Say("A query reads the column “%s”, which its tables do not have.", lacking.Column), nil
+	}
+	var reasons []i18n.Text
+	for _, table := range lacking.Tables {
+		reasons = append(reasons, i18n.Say("A query reads the table “%s”, which its database does not have.", table))
+	}
+	return i18n.Join(reasons, " "), nil
 }

@@ -21,11 +21,14 @@ type sqliteJob struct {
 	Path, Statement string
 	Args            []any
 	MaxRows         int
+	// OnlyCompile asks what the statement lacks, and does not run it.
+	OnlyCompile bool
 }
 
 type sqliteOutcome struct {
-	Result Result
-	Tables []Table
+	Result  Result
+	Tables  []Table
+	Lacking Lacking
 	// These say which sentinel the error had.
 	Refused, Unreachable bool
 }
@@ -48,6 +51,10 @@ func runSQLite(ctx context.Context, job sqliteJob) (out sqliteOutcome, err error
 	if job.Statement == "" {
 		out.Tables, err = s.tables(ctx)
 		return out, err
+	}
+	if job.OnlyCompile {
+		out.Lacking = s.(*sqliteSession).lacks(job.Statement)
+		return out, nil
 	}
 	rows := newCollector(job.MaxRows)
 	err = s.query(ctx, job.Statement, job.Args, rows)

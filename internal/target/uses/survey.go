@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"slices"
-	"strings"
 
 	"belfry/ent"
 	"belfry/internal/access"
@@ -15,10 +14,8 @@ import (
 
 // Tables knows the tables of uploaded databases.
 type Tables interface {
-	// TableNames lists the tables that a database has.
-	TableNames(ctx context.Context, row *ent.Database) ([]string, error)
-	// TablesRead lists the tables that a query reads.
-	TablesRead(sql string) []string
+	// Lacks says which tables or columns a query reads that a database does not have. It is empty when there are none.
+	Lacks(ctx context.Context, row *ent.Database, query string) (i18n.Text, error)
 }
 
 // Survey follows and checks uses. It caches every answer, so it serves one moment and one goroutine.
@@ -29,9 +26,9 @@ type Survey struct {
 	tables  Tables
 	parts   map[Use][]Use
 	answers map[question]i18n.Text
-	// tablesByFile has the names of tables in lower case.
-	tablesByFile map[string]map[string]bool
-	known        map[acquaintance]*ownable.Resource
+	// unreadable has the files of uploaded tables that could not be opened.
+	unreadable map[string]bool
+	known      map[acquaintance]*ownable.Resource
 }
 
 // question asks whether a user can use something. An empty userID stands for one who has every right.
@@ -46,13 +43,13 @@ type acquaintance struct{ userID, thingID string }
 // NewSurvey returns a survey that knows nothing yet. tables may be nil for one that only expands lists.
 func NewSurvey(conn db.Conn, c *ent.Client, tables Tables) *Survey {
 	return &Survey{
-		Client:       c,
-		conn:         conn,
-		tables:       tables,
-		parts:        map[Use][]Use{},
-		answers:      map[question]i18n.Text{},
-		tablesByFile: map[string]map[string]bool{},
-		known:        map[acquaintance]*ownable.Resource{},
+		Client:     c,
+		conn:       conn,
+		tables:     tables,
+		parts:      map[Use][]Use{},
+		answers:    map[question]i18n.Text{},
+		unreadable: map[string]bool{},
+		known:      map[acquaintance]*ownable.Resource{},
 	}
 }
 
@@ -111,6 +108,8 @@ type Inquiry struct {
 	OnlyRights bool
 	// ForCopy says that Owner would get a copy of the schedule.
 	ForCopy bool
+	// NewOwner says that Owner does not own the schedule yet, so the answer calls them by name.
+	NewOwner bool
 }
 
 // Obstacles lists everything that keeps a list from being used. It is empty when there is nothing.
@@ -171,6 +170,9 @@ func (s *Survey) standingObstacle(ctx context.Context, use Use, owner *access.Vi
 
 // wordFor words an obstacle for the inquiry's reader, and reports whether they may hear of the parts behind it.
 func (s *Survey) wordFor(ctx context.Context, in Inquiry, use Use, why i18n.Text) (worded i18n.Text, descend bool, err error) {
+	if variable, ok := use.(Variable); ok && in.NewOwner {
+		return i18n.Say("{{%s}} has no value, or is not shared with %s.", variable.path(), in.Owner.Name), true, nil
+	}
 	stored, ok := use.(Stored)
 	if !ok {
 		return why, true, nil
@@ -181,10 +183,16 @@ func (s *Survey) wordFor(ctx context.Context, in Inquiry, use Use, why i18n.Text
 		return why, true, err
 	}
 	thing, err := s.knownTo(ctx, in.Reader, stored.StoredID())
-	if err != nil || thing == nil {
-		return why, false, err
+	if err != nil {
+		return "", false, err
 	}
-	return i18n.Say("The %s “%s” is not shared with %s.", i18n.Word(thing.Noun), thing.Name, in.Owner.Name), true, nil
+	if thing != nil {
+		return i18n.Say("The %s “%s” is not shared with %s.", i18n.Word(thing.Noun), thing.Name, in.Owner.Name), true, nil
+	}
+	if noun := ownable.NounOf(stored.StoredID()); in.NewOwner && noun != "" {
+		return i18n.Say("The %s that it uses is deleted, or not shared with %s.", i18n.Word(noun), in.Owner.Name), false, nil
+	}
+	return why, false, nil
 }
 
 // knownTo returns a thing if a user may read it, and otherwise nil.
@@ -201,23 +209,17 @@ func (s *Survey) knownTo(ctx context.Context, user *access.Viewer, thingID strin
 	})
 }
 
-// tablesIn returns nil for a database whose file cannot be read. One such file must not keep all other schedules from being checked.
-func (s *Survey) tablesIn(ctx context.Context, row *ent.Database) map[string]bool {
-	if present, ok := s.tablesByFile[row.FileID]; ok {
-		return present
+// lacksOf finds nothing in a database whose file cannot be read. One such file must not keep all other schedules from being checked.
+func (s *Survey) lacksOf(ctx context.Context, row *ent.Database, query string) i18n.Text {
+	if s.unreadable[row.FileID] {
+		return ""
 	}
-	s.tablesByFile[row.FileID] = nil
-	names, err := s.tables.TableNames(ctx, row)
+	why, err := s.tables.Lacks(ctx, row, query)
 	if err != nil {
-		slog.Warn("the tables of a database could not be listed", "database", row.ID, "error", err)
-		return nil
+		slog.Warn("the tables of a database could not be checked", "database", row.ID, "error", err)
+		s.unreadable[row.FileID] = true
 	}
-	present := map[string]bool{}
-	for _, name := range names {
-		present[strings.ToLower(name)] = true
-	}
-	s.tablesByFile[row.FileID] = present
-	return present
+	return why
 }
 
 // Cached returns the value that a cache has for a key, and loads it first if there is none.

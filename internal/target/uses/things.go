@@ -2,7 +2,6 @@ package uses
 
 import (
 	"context"
-	"strings"
 
 	"belfry/ent"
 	"belfry/ent/database"
@@ -39,7 +38,7 @@ func Leader(id string) Shared {
 	return Shared{ID: id, Missing: i18n.Say("The schedule that it follows is deleted, or no longer shared with its owner.")}
 }
 
-// Optional is a stored thing without which a run still completes, such as the model that summarises a dashboard.
+// Optional is a stored thing whose loss is no obstacle by itself, such as the model that summarises a dashboard.
 type Optional struct{ ID string }
 
 // StoredID implements Stored.
@@ -59,7 +58,8 @@ func Query(databaseID, sql string) []Use {
 	return append([]Use{Database(databaseID), tablesOf{databaseID: databaseID, sql: sql}}, InTemplates(sql)...)
 }
 
-// tablesOf is the tables that a query reads. Only uploaded tables are checked, because a check never calls an outside database.
+// tablesOf is the tables and columns that a query reads.
+// Only uploaded tables are checked, because a check never calls an outside database.
 type tablesOf struct{ databaseID, sql string }
 
 func (t tablesOf) Check(ctx context.Context, s *Survey) (i18n.Text, error) {
@@ -71,17 +71,7 @@ func (t tablesOf) Check(ctx context.Context, s *Survey) (i18n.Text, error) {
 	if row.Kind != database.KindUPLOAD {
 		return "", nil
 	}
-	present := s.tablesIn(ctx, row)
-	if present == nil {
-		return "", nil
-	}
-	var missing []i18n.Text
-	for _, name := range s.tables.TablesRead(t.sql) {
-		if !present[strings.ToLower(name)] {
-			missing = append(missing, i18n.Say("A query reads the table “%s”, which its database does not have.", name))
-		}
-	}
-	return i18n.Join(missing, " "), nil
+	return s.lacksOf(ctx, row, t.sql), nil
 }
 
 // AdminsTrust is the use of a right that comes from an admin having saved the target.

@@ -19,7 +19,7 @@ type Use interface {
 	Check(ctx context.Context, s *Survey) (i18n.Text, error)
 }
 
-// Stored is a Use of something that has an id.
+// Stored is a Use of something that has an id. Its check depends on no other thing that can be shared, unless that is among its parts.
 type Stored interface {
 	Use
 	StoredID() string
@@ -47,6 +47,15 @@ func (l List) IDs() []string {
 	return ids
 }
 
+// MayDependOn reports whether a change of a stored thing could make an obstacle in the list.
+// A use without an id, such as a variable or a script's route, may depend on anything.
+func (l List) MayDependOn(thingID string) bool {
+	return slices.ContainsFunc(l, func(use Use) bool {
+		stored, ok := use.(Stored)
+		return !ok || stored.StoredID() == thingID
+	})
+}
+
 // Variables returns the variables and the secrets in the list.
 func (l List) Variables() []Variable {
 	var variables []Variable
@@ -56,6 +65,18 @@ func (l List) Variables() []Variable {
 		}
 	}
 	return variables
+}
+
+// Parameters returns the names of the parameters in the list, each once.
+func (l List) Parameters() []string {
+	var names []string
+	for _, use := range l {
+		parameter, ok := use.(Parameter)
+		if ok && !slices.Contains(names, parameter.Name) {
+			names = append(names, parameter.Name)
+		}
+	}
+	return names
 }
 
 // HasSecret reports whether the list has a secret.

@@ -26,26 +26,43 @@ func (v Variable) Check(ctx context.Context, s *Survey) (i18n.Text, error) {
 	if err != nil || readable {
 		return "", err
 	}
-	path := "vars." + v.Name
-	if v.Secret {
-		path = "secrets." + v.Name
-	}
-	return i18n.Say("{{%s}} has no value, or is not shared with the schedule's owner.", path), nil
+	return i18n.Say("{{%s}} has no value, or is not shared with the schedule's owner.", v.path()), nil
 }
 
-// InPaths returns the variables and secrets among paths such as vars.SHOP, secrets.KEY and event.id.
+// path is the variable as a template writes it.
+func (v Variable) path() string {
+	if v.Secret {
+		return "secrets." + v.Name
+	}
+	return "vars." + v.Name
+}
+
+// Parameter is the use of one of the schedule's parameters.
+type Parameter struct{ Name string }
+
+// Check implements Use. A parameter's value is checked when the schedule is saved, and again by each run.
+func (Parameter) Check(context.Context, *Survey) (i18n.Text, error) { return "", nil }
+
+// InPaths returns the variables, secrets and parameters among paths such as vars.SHOP, secrets.KEY, params.store and event.id.
 func InPaths(paths ...string) []Use {
 	var found []Use
 	for _, path := range paths {
 		root, name, _ := strings.Cut(path, ".")
-		if name != "" && (root == "vars" || root == "secrets") {
+		if name == "" {
+			continue
+		}
+		switch root {
+		case "vars", "secrets":
 			found = append(found, Variable{Name: name, Secret: root == "secrets"})
+		case "params":
+			parameter, _, _ := strings.Cut(name, ".")
+			found = append(found, Parameter{Name: parameter})
 		}
 	}
 	return found
 }
 
-// InTemplates returns the variables and secrets that templates read.
+// InTemplates returns the variables, secrets and parameters that templates read.
 func InTemplates(templates ...string) []Use {
 	var found []Use
 	for _, template := range templates {

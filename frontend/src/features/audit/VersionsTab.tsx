@@ -31,7 +31,7 @@ export default function VersionsTab({ schedule }: ScheduleProps) {
   const { t } = useTranslation("audit");
   const [first, setFirst] = useState(pageSize);
   const query = useQuery({ query: Versions, variables: { id: schedule.id, first } });
-  const restore = useAction(Restore, { success: t("versions.restored") });
+  const restore = useAction(Restore, { mayStopSchedules: true, success: t("versions.restored") });
 
   async function askRestore(version: number) {
     const question = { title: t("versions.restoreTitle", { version }), message: t("versions.restoreMessage") };

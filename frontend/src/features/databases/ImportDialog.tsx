@@ -41,7 +41,7 @@ export function ImportDialog({ databaseId, onClose, onImported }: ImportDialogPr
   const form = useForm({ initialValues: { name: "", private: false, encoding: "", hiddenSheets: false } });
   const [chosen, setChosen] = useState<{ file: File | null; sent?: { id: string } | CombinedError }>({ file: null });
   const [options, setOptions] = useState<Record<string, TableOptions>>({});
-  const store = useAction(ImportTables, { form, success: t("import.done") });
+  const store = useAction(ImportTables, { mayStopSchedules: Boolean(databaseId), form, success: t("import.done") });
 
   async function choose(file: File | null) {
     setChosen({ file });

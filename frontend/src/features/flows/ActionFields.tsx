@@ -98,6 +98,7 @@ function HttpStepFields({ form, path, step, variables }: ActionProps) {
 
   return (
     <HttpRequestFields
+      key={path}
       value={step.action.http}
       onChange={change}
       errorAt={(field) => form.errors[`${path}.${field}`]}

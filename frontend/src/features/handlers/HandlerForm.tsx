@@ -1,4 +1,4 @@
-import { NativeSelect, SimpleGrid, Stack, TextInput } from "@mantine/core";
+import { Button, NativeSelect, SimpleGrid, Stack, TextInput } from "@mantine/core";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useViewer } from "@/api/viewer";
@@ -11,7 +11,7 @@ import { Disclosure } from "@/ui/Disclosure";
 import { DurationInput } from "@/ui/DurationInput";
 import { NumberField } from "@/ui/NumberField";
 import type { Config, ConfigProps } from "./config";
-import { changedSettings, requestOf } from "./config";
+import { changedSettings, mask, requestErrors, requestOf } from "./config";
 
 const handlers = ["http", "backup", "maintenance"];
 
@@ -63,18 +63,21 @@ function HttpCallFields({ config, onChange, errorAt }: ConfigProps) {
 
   return (
     <>
-      <HttpRequestFields value={request} onChange={change} errorAt={errorAt} variables={variables} encryptsAllHeaders />
+      <HttpRequestFields
+        value={request}
+        onChange={change}
+        errorAt={requestErrors(request, errorAt)}
+        variables={variables}
+        encryptsAllHeaders
+        takesPlainText
+      />
       <Disclosure
         title={t("http.trust")}
         defaultOpen={Boolean(config.signingSecret || config.callbackTimeout)}
         reveal={Boolean(errorAt("signingSecret") || errorAt("callbackTimeout"))}
       >
         <SimpleGrid cols={{ base: 1, sm: 2 }} spacing="lg" verticalSpacing="sm">
-          <SigningSecretField
-            value={config.signingSecret ?? ""}
-            onChange={(secret) => onChange({ signingSecret: secret || undefined })}
-            error={errorAt("signingSecret")}
-          />
+          <SigningFields config={config} onChange={onChange} errorAt={errorAt} />
           <DurationInput
             label={t("http.callback")}
             description={t("http.callbackHelp")}
@@ -86,6 +89,34 @@ function HttpCallFields({ config, onChange, errorAt }: ConfigProps) {
         </SimpleGrid>
       </Disclosure>
     </>
+  );
+}
+
+/** An empty field keeps a stored secret, so removing that has a button. */
+function SigningFields({ config, onChange, errorAt }: ConfigProps) {
+  const { t } = useTranslation("editor");
+  const [stored, setStored] = useState(config.signingSecret === mask);
+  const whenEmpty = stored ? mask : undefined;
+
+  function remove() {
+    setStored(false);
+    onChange({ signingSecret: undefined });
+  }
+
+  return (
+    <Stack gap={4}>
+      <SigningSecretField
+        kept={stored}
+        value={config.signingSecret === mask ? "" : (config.signingSecret ?? "")}
+        onChange={(secret) => onChange({ signingSecret: secret || whenEmpty })}
+        error={errorAt("signingSecret")}
+      />
+      {stored && (
+        <Button variant="subtle" size="compact-xs" w="fit-content" onClick={remove}>
+          {t("http.stopSigning")}
+        </Button>
+      )}
+    </Stack>
   );
 }
 

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { changedSettings, requestOf } from "./config";
+import { errorUnder } from "@/lib/errors";
+import { changedSettings, mask, requestErrors, requestOf } from "./config";
 
 const stored = { url: "https://example.com", headers: { Accept: "text/csv" }, body: { day: 1 } };
 
@@ -27,4 +28,18 @@ test.each([
 ])("the edit $edit changes only its own setting", ({ edit, patch }) => {
   const before = requestOf(stored);
   expect(changedSettings(before, { ...before, ...edit })).toStrictEqual(patch);
+});
+
+test("a stored secret has no value in the editor, and is kept when another header changes", () => {
+  const before = requestOf({ headers: { Authorization: mask } });
+  expect(before.headers).toEqual([{ name: "Authorization", value: null, secret: true }]);
+  const headers = [...(before.headers ?? []), { name: "X-Shop", value: "7" }];
+  expect(changedSettings(before, { ...before, headers })).toEqual({ headers: { Authorization: mask, "X-Shop": "7" } });
+});
+
+test("a header's error is shown on its row alone", () => {
+  const request = requestOf({ headers: { Accept: "text/csv", "X-Day": "{{dat}}" } });
+  const errorAt = requestErrors(request, (path) => errorUnder({ "headers.X-Day": "Unknown" }, path));
+  const paths = ["headers", "headers.0.value", "headers.1.name", "headers.1.value"];
+  expect(paths.map(errorAt)).toEqual([undefined, undefined, undefined, "Unknown"]);
 });

@@ -19,9 +19,14 @@ export interface ConfigProps {
   errorAt(path: string): string | undefined;
 }
 
+/** What a stored config has in place of a secret. Sent back, it keeps that secret. */
+export const mask = "********";
+
 /** The call of an `http` target, in the form that its editor takes. */
 export function requestOf(config: Config): HttpRequest {
-  const headers = Object.entries(config.headers ?? {}).map(([name, value]) => ({ name, value }));
+  const headers = Object.entries(config.headers ?? {}).map(([name, value]) =>
+    value === mask ? { name, value: null, secret: true } : { name, value },
+  );
   return { method: config.method ?? "POST", url: config.url ?? "", headers, body: bodyText(config.body) };
 }
 
@@ -38,8 +43,19 @@ export function changedSettings(before: HttpRequest, after: HttpRequest): Config
   if (after.url !== before.url) patch.url = after.url;
   if (after.body !== before.body) patch.body = after.body || undefined;
   if (after.headers !== before.headers) {
-    const entries = filledHeaders(after.headers).map(({ name, value }) => [name, value ?? ""]);
+    const entries = filledHeaders(after.headers).map(({ name, value }) => [name, value ?? mask]);
     patch.headers = Object.fromEntries(entries);
   }
   return patch;
+}
+
+/** The config's errors by the paths that the editor asks for. The server names a header, where the editor counts rows. */
+export function requestErrors(request: HttpRequest, errorAt: ConfigProps["errorAt"]): ConfigProps["errorAt"] {
+  const ofRows = filledHeaders(request.headers).map(({ name }) => errorAt(`headers.${name}`));
+  return (path) => {
+    const [field, row, part] = path.split(".");
+    if (field !== "headers") return errorAt(path);
+    if (row === undefined) return ofRows.some(Boolean) ? undefined : errorAt(path);
+    return part === "value" ? ofRows[Number(row)] : undefined;
+  };
 }

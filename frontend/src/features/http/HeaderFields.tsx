@@ -1,11 +1,11 @@
 import { Button, Checkbox, Group, Input, Stack, TextInput } from "@mantine/core";
 import { IconPlus, IconX } from "@tabler/icons-react";
 import type { ReactNode } from "react";
-import { useEffect, useRef } from "react";
+import { useEffect, useRef, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { IconButton } from "@/ui/IconButton";
 import type { Header } from "./request";
-import { filledHeaders, repeatsName } from "./request";
+import { filledHeaders, isStoredSecret, repeatsName } from "./request";
 
 interface HeaderFieldsProps {
   headers: Header[];
@@ -18,12 +18,13 @@ export function HeaderFields({ headers, onChange, errorAt, encryptsAll }: Header
   const { t } = useTranslation("http");
   // The server counts only the rows that it was sent.
   const sent = filledHeaders(headers);
+  const [storedNames] = useState(() => headers.filter(isStoredSecret).map(({ name }) => name));
 
   return (
     <Input.Wrapper
       label={t("headers")}
       labelElement="div"
-      description={encryptsAll && headers.length > 0 && t("headersEncrypted")}
+      description={headers.length > 0 && t(encryptsAll ? "headersEncrypted" : "secretsEncrypted")}
       error={errorAt("headers")}
     >
       <Stack gap={6} align="flex-start" mb={4}>
@@ -34,6 +35,7 @@ export function HeaderFields({ headers, onChange, errorAt, encryptsAll }: Header
             number={index + 1}
             repeated={repeatsName(headers, index)}
             offersSecret={!encryptsAll}
+            stored={storedNames.includes(header.name)}
             errorAt={(field) => errorAt(`headers.${sent.indexOf(header)}.${field}`)}
             onChange={(patch) => onChange(headers.with(index, { ...header, ...patch }))}
             onRemove={() => onChange(headers.toSpliced(index, 1))}
@@ -58,17 +60,27 @@ interface HeaderRowProps {
   /** Whether an earlier row has the same name. */
   repeated: boolean;
   offersSecret: boolean;
+  /** Whether the server has a secret value for this name, which an empty field keeps. */
+  stored: boolean;
   errorAt(field: keyof Header): ReactNode;
   onChange(patch: Partial<Header>): void;
   onRemove(): void;
 }
 
-function HeaderRow({ header, number, repeated, offersSecret, errorAt, onChange, onRemove }: HeaderRowProps) {
+function HeaderRow({ header, number, repeated, offersSecret, stored, errorAt, onChange, onRemove }: HeaderRowProps) {
   const { t } = useTranslation("http");
   const nameInput = useRef<HTMLInputElement>(null);
   const nameProblem = repeated ? t("headerTwice") : "";
   useEffect(() => nameInput.current?.setCustomValidity(nameProblem), [nameProblem]);
-  const isStoredSecret = header.secret && header.value === null;
+  const valueInput = useRef<HTMLInputElement>(null);
+  const keepsStored = stored && !header.value;
+  // A stored secret cannot be shown, so it cannot become a plain value.
+  const valueProblem = keepsStored && offersSecret && !header.secret ? t("secretUnticked") : "";
+  useEffect(() => valueInput.current?.setCustomValidity(valueProblem), [valueProblem]);
+
+  function changeValue(value: string) {
+    onChange({ value: stored && value === "" ? null : value });
+  }
 
   return (
     <Group gap="xs" align="flex-start" wrap="nowrap" w="100%">
@@ -82,14 +94,15 @@ function HeaderRow({ header, number, repeated, offersSecret, errorAt, onChange, 
         error={nameProblem || errorAt("name")}
       />
       <TextInput
+        ref={valueInput}
         flex={3}
         type={header.secret ? "password" : "text"}
         autoComplete="off"
         aria-label={t("headerValue", { number })}
-        placeholder={t(isStoredSecret ? "secretKept" : "valuePlaceholder")}
+        placeholder={t(keepsStored && !valueProblem ? "secretKept" : "valuePlaceholder")}
         value={header.value ?? ""}
-        onChange={(event) => onChange({ value: event.currentTarget.value })}
-        error={errorAt("value")}
+        onChange={(event) => changeValue(event.currentTarget.value)}
+        error={valueProblem || errorAt("value")}
       />
       {offersSecret && (
         <Checkbox

@@ -16,6 +16,8 @@ interface HttpRequestFieldsProps {
   variables: string[];
   /** True where the server encrypts every header, so that the user need not mark the secret ones. */
   encryptsAllHeaders?: boolean;
+  /** True where a body that is not JSON needs no Content-Type header, and is sent as plain text. */
+  takesPlainText?: boolean;
 }
 
 /** The editor of a templated HTTP call. */
@@ -25,6 +27,7 @@ export function HttpRequestFields({
   errorAt,
   variables,
   encryptsAllHeaders,
+  takesPlainText,
 }: HttpRequestFieldsProps) {
   const { t } = useTranslation("http");
   const method = request.method ?? "GET";
@@ -64,7 +67,7 @@ export function HttpRequestFields({
         <Stack gap={6}>
           <CodeEditor
             label={t("body")}
-            description={t("bodyHint")}
+            description={t(takesPlainText ? "bodyOrTextHint" : "bodyHint")}
             language="text"
             value={body}
             onChange={(text) => change({ body: text })}

@@ -1,6 +1,6 @@
 export interface Header {
   name: string;
-  /** Null for a stored secret, which the server never returns. */
+  /** Null or missing for a stored secret, which the server never returns. */
   value?: string | null;
   secret?: boolean | null;
 }
@@ -11,6 +11,11 @@ export interface HttpRequest {
   url: string;
   headers?: Header[] | null;
   body?: string | null;
+}
+
+/** Whether a row stands for a secret whose value only the server has. */
+export function isStoredSecret({ secret, value }: Header): boolean {
+  return Boolean(secret) && (value === null || value === undefined);
 }
 
 /** The headers to save. A row that was added and left empty is no header. */

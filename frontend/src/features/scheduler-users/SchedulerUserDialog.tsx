@@ -52,7 +52,7 @@ export function SchedulerUserDialog({ user, onClose }: { user?: SchedulerUser; o
     initialValues: valuesOf(user),
     validate: { roleId: (id) => !id && t("required") },
   });
-  const create = useAction(Create, { form });
+  const create = useAction(Create, { mayStopSchedules: true, form });
   const update = useEdit(Update, {
     form,
     stored: user,

@@ -53,7 +53,7 @@ export function CopyDialog({ schedule, onClose }: ScheduleProps & { onClose(): v
       {error && <ErrorAlert error={error} />}
       <PrincipalPicker
         label={t("copying.recipients")}
-        description={t("copying.hint")}
+        description={viewer.admin ? t("copying.hint") : `${t("copying.hint")} ${t("copying.approvalHint")}`}
         kinds={["USER"]}
         exclude={variables.userIds}
         onPick={(user) => setRecipients([...recipients, user])}
@@ -69,7 +69,7 @@ export function CopyDialog({ schedule, onClose }: ScheduleProps & { onClose(): v
           </PrincipalRow>
           {obstacles.has(user.id) && (
             <Text role="alert" size="xs" c="red" ml={32}>
-              {t(`copying.${obstacles.get(user.id) ?? "DISABLED"}`, { name: user.name, target: schedule.target.name })}{" "}
+              {t(`copying.${obstacles.get(user.id) ?? "DISABLED"}`, { name: user.name })}{" "}
               {data?.previewCopy.problems.find((problem) => problem.user.id === user.id)?.reason}
             </Text>
           )}
@@ -79,7 +79,7 @@ export function CopyDialog({ schedule, onClose }: ScheduleProps & { onClose(): v
         <Checkbox
           mt="xs"
           label={t("copying.directUrls", { count: directUrls })}
-          description={t(mayPassUrls ? "copying.directUrlsHint" : "copying.directUrlsOwner")}
+          description={`${t(mayPassUrls ? "copying.directUrlsHint" : "copying.directUrlsOwner")} ${t("copying.withoutSecrets")}`}
           disabled={!mayPassUrls}
           checked={includeDirectUrls}
           onChange={(event) => setIncludeDirectUrls(event.currentTarget.checked)}
