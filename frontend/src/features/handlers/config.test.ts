@@ -43,3 +43,9 @@ test("a header's error is shown on its row alone", () => {
   const paths = ["headers", "headers.0.value", "headers.1.name", "headers.1.value"];
   expect(paths.map(errorAt)).toEqual([undefined, undefined, undefined, "Unknown"]);
 });
+
+test("a stored secret that is renamed is not saved as an empty header", () => {
+  const before = requestOf({ headers: { "X-Key": mask } });
+  const headers = [{ name: "X-Token", value: "", secret: true }];
+  expect(changedSettings(before, { ...before, headers })).toEqual({ headers: { "X-Token": mask } });
+});

@@ -1,4 +1,4 @@
-import type { HttpRequest } from "@/features/http/request";
+import type { Header, HttpRequest } from "@/features/http/request";
 import { filledHeaders } from "@/features/http/request";
 
 /** The settings of the built-in handlers, which the API takes as JSON. */
@@ -43,10 +43,16 @@ export function changedSettings(before: HttpRequest, after: HttpRequest): Config
   if (after.url !== before.url) patch.url = after.url;
   if (after.body !== before.body) patch.body = after.body || undefined;
   if (after.headers !== before.headers) {
-    const entries = filledHeaders(after.headers).map(({ name, value }) => [name, value ?? mask]);
+    const entries = filledHeaders(after.headers).map((header) => [header.name, savedValue(header)]);
     patch.headers = Object.fromEntries(entries);
   }
   return patch;
+}
+
+/** An empty row that was a secret asks for the stored value, so the server refuses a renamed one and erases nothing. */
+function savedValue({ value, secret }: Header): string {
+  if (secret && !value) return mask;
+  return value ?? mask;
 }
 
 /** The config's errors by the paths that the editor asks for. The server names a header, where the editor counts rows. */

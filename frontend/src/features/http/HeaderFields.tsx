@@ -5,7 +5,7 @@ import { useEffect, useRef, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { IconButton } from "@/ui/IconButton";
 import type { Header } from "./request";
-import { filledHeaders, isStoredSecret, repeatsName } from "./request";
+import { filledHeaders, hasName, isStoredSecret, keepingStored, repeatsName } from "./request";
 
 interface HeaderFieldsProps {
   headers: Header[];
@@ -18,7 +18,11 @@ export function HeaderFields({ headers, onChange, errorAt, encryptsAll }: Header
   const { t } = useTranslation("http");
   // The server counts only the rows that it was sent.
   const sent = filledHeaders(headers);
-  const [storedNames] = useState(() => headers.filter(isStoredSecret).map(({ name }) => name));
+  const [storedSecrets] = useState(() => headers.filter(isStoredSecret));
+
+  function change(index: number, edited: Header) {
+    onChange(headers.with(index, keepingStored(edited, storedSecrets)));
+  }
 
   return (
     <Input.Wrapper
@@ -35,9 +39,9 @@ export function HeaderFields({ headers, onChange, errorAt, encryptsAll }: Header
             number={index + 1}
             repeated={repeatsName(headers, index)}
             offersSecret={!encryptsAll}
-            stored={storedNames.includes(header.name)}
+            stored={isStoredSecret(header) || hasName(storedSecrets, header.name)}
             errorAt={(field) => errorAt(`headers.${sent.indexOf(header)}.${field}`)}
-            onChange={(patch) => onChange(headers.with(index, { ...header, ...patch }))}
+            onChange={(patch) => change(index, { ...header, ...patch })}
             onRemove={() => onChange(headers.toSpliced(index, 1))}
           />
         ))}
@@ -78,8 +82,9 @@ function HeaderRow({ header, number, repeated, offersSecret, stored, errorAt, on
   const valueProblem = keepsStored && offersSecret && !header.secret ? t("secretUnticked") : "";
   useEffect(() => valueInput.current?.setCustomValidity(valueProblem), [valueProblem]);
 
-  function changeValue(value: string) {
-    onChange({ value: stored && value === "" ? null : value });
+  /** A stored value belongs to its name, so a renamed row is empty. */
+  function rename(name: string) {
+    onChange({ name, value: header.value ?? "" });
   }
 
   return (
@@ -90,7 +95,7 @@ function HeaderRow({ header, number, repeated, offersSecret, stored, errorAt, on
         aria-label={t("headerName", { number })}
         placeholder={t("headerPlaceholder")}
         value={header.name}
-        onChange={(event) => onChange({ name: event.currentTarget.value.trim() })}
+        onChange={(event) => rename(event.currentTarget.value.trim())}
         error={nameProblem || errorAt("name")}
       />
       <TextInput
@@ -101,7 +106,7 @@ function HeaderRow({ header, number, repeated, offersSecret, stored, errorAt, on
         aria-label={t("headerValue", { number })}
         placeholder={t(keepsStored && !valueProblem ? "secretKept" : "valuePlaceholder")}
         value={header.value ?? ""}
-        onChange={(event) => changeValue(event.currentTarget.value)}
+        onChange={(event) => onChange({ value: event.currentTarget.value })}
         error={valueProblem || errorAt("value")}
       />
       {offersSecret && (

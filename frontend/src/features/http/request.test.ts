@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { repeatsName, withoutEmptyHeaders } from "./request";
+import { keepingStored, repeatsName, withoutEmptyHeaders } from "./request";
 
 test.each([
   { header: { name: "", value: "" }, saved: false },
@@ -14,4 +14,13 @@ test.each([
 test("a repeated name is found in the later row, whatever its case", () => {
   const headers = ["Accept", "", "accept", ""].map((name) => ({ name }));
   expect(headers.map((_, index) => repeatsName(headers, index))).toEqual([false, false, true, false]);
+});
+
+test.each([
+  { name: "X-Key", value: "", saved: null },
+  { name: "x-key", value: "", saved: null },
+  { name: "X-Key", value: "new", saved: "new" },
+  { name: "X-Other", value: "", saved: "" },
+])("with X-Key stored, $name: $value is saved as $saved", ({ name, value, saved }) => {
+  expect(keepingStored({ name, value }, [{ name: "X-Key", secret: true }]).value).toBe(saved);
 });

@@ -28,9 +28,19 @@ export function withoutEmptyHeaders<Request extends HttpRequest>(request: Reques
   return { ...request, headers: filledHeaders(request.headers) };
 }
 
-/** Whether an earlier row has the same name. The names of headers ignore case. */
+/** Whether one of the headers has a name. The names of headers ignore case. */
+export function hasName(headers: Header[], name: string): boolean {
+  return headers.some((header) => header.name.toLowerCase() === name.toLowerCase());
+}
+
+/** Whether an earlier row has the same name. */
 export function repeatsName(headers: Header[], index: number): boolean {
-  const name = headers[index]?.name.toLowerCase();
+  const name = headers[index]?.name;
   if (!name) return false;
-  return headers.slice(0, index).some((earlier) => earlier.name.toLowerCase() === name);
+  return hasName(headers.slice(0, index), name);
+}
+
+/** An empty row with the name of a stored secret stands for that secret, also if the row was removed and added again. */
+export function keepingStored(header: Header, storedSecrets: Header[]): Header {
+  return !header.value && hasName(storedSecrets, header.name) ? { ...header, value: null } : header;
 }
