@@ -108,3 +108,25 @@ func TestAPreviewNamesWhatWouldRefuseTheCopy(t *testing.T) {
 	reason := s.Do(previewToOne, obj{"id": id, "to": s.User("Bo").UserID}).Get("previewCopy.problems.0.reason").Str
 	assert.Equal(t, "The flow that it uses is deleted, or not shared with Bo.", reason)
 }
+
+func TestAPreviewKnowsOfACopyThatCannotBeSavedAndLeavesNoCopy(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		ann, bo, cy := s.User("Ann"), s.User("Bo"), s.User("Cy")
+		frequent := obj{
+			"trigger": obj{"interval": obj{"every": 30_000}},
+			"target":  obj{"handler": obj{"name": "http", "config": obj{"url": apptest.NewReceiver(t, nil).URL}}},
+		}
+		id := ann.CreateSchedule(frequent)
+		bo.CreateSchedule(frequent)
+
+		toBo := obj{"id": id, "to": bo.UserID}
+		reason := ann.Do(previewToOne, toBo).Get("previewCopy.problems.0.reason").Str
+		assert.Contains(t, reason, "the limit is 3")
+		assert.Contains(t, ann.Refused(copyToOne, toBo).Message, reason)
+
+		// If the preview left its copy, the real one would pass the limit.
+		toCy := obj{"id": id, "to": cy.UserID}
+		assert.Equal(t, "[]", ann.Do(previewToOne, toCy).Get("previewCopy.problems").Raw)
+		ann.Do(copyToOne, toCy)
+	}, "BELFRY_ALLOW_PRIVATE_TARGETS=true", "BELFRY_SCHEDULER_MAX_TICKS_PER_MINUTE=3")
+}

@@ -182,3 +182,11 @@ func TestWhatIsMaskedOfAHeaderThatNobodyMarked(t *testing.T) {
 		assert.Equal(t, want, request.Credentials(itemVars()), header)
 	}
 }
+
+func TestAHeaderThatNobodyMarkedGoesOnlyToAFixedHost(t *testing.T) {
+	for host, refused := range map[string]bool{"example.org": false, "{{event.site}}": true, "{{vars.SHOP}}.example.com": true} {
+		headers := []Header{{Name: "Host", Value: host}, {Name: "Key", Value: "hush", Secret: true, Unmarked: true}}
+		request := &Request{Method: "GET", URL: "https://example.com", Headers: headers}
+		assert.Equal(t, refused, request.CheckSaving(ListedHeader) != nil, host)
+	}
+}

@@ -45,8 +45,14 @@ func (c *Client) CheckAddress(r *Request, trusted bool) error {
 
 // misleadsSecret reports whether a Host header could lead a secret to another site on the same server.
 func (r *Request) misleadsSecret() bool {
-	marked := slices.ContainsFunc(r.Headers, func(h Header) bool { return h.Secret && !h.Unmarked })
-	return r.OtherHost() != "" && (marked || len(tmpl.Below("secrets", r.Templates()...)) > 0)
+	host := r.OtherHost()
+	if host == "" {
+		return false
+	}
+	// A header that nobody marked may go to the host for which it was entered, but not to one that a variable chooses.
+	varies := len(tmpl.Names(host)) > 0
+	hasSecretHeader := slices.ContainsFunc(r.Headers, func(h Header) bool { return h.Secret && (!h.Unmarked || varies) })
+	return hasSecretHeader || len(tmpl.Below("secrets", r.Templates()...)) > 0
 }
 
 // OtherHost is the value of the request's Host header, unless that only repeats the host of its address.

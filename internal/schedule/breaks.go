@@ -105,8 +105,14 @@ func (s *Service) affectedBy(ctx context.Context, tx *db.Tx, change Change) ([]s
 	if slices.Equal(readersBefore, readersAfter) {
 		return withIDs(tx.Conn, []string{changedID}), nil
 	}
-	// The schedule is deleted or shared differently, which matters to those that have a leader.
-	ids, err := tx.Strings(ctx, "SELECT id FROM schedules WHERE event_name <> '' OR after_schedule_ids IS NOT NULL")
+	// The schedule is deleted or shared differently, which matters to those that list it as their leader.
+	var ids []string
+	err = scan(ctx, s.db.Conn, s.kinds, mayHaveLeader, func(row *ent.Schedule, list uses.List) error {
+		if slices.Contains(list.IDs(), changedID) {
+			ids = append(ids, row.ID)
+		}
+		return nil
+	})
 	return withIDs(tx.Conn, ids), err
 }
 

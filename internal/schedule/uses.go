@@ -94,7 +94,11 @@ type selection struct {
 	args  []any
 }
 
-var allSchedules = []selection{{where: "true"}}
+var (
+	allSchedules = []selection{{where: "true"}}
+	// mayHaveLeader leaves out the schedules in which declared can find no leader.
+	mayHaveLeader = []selection{{where: "event_name <> '' OR after_schedule_ids IS NOT NULL"}}
+)
 
 // withIDs selects schedules by their ids, at most scanBatch with one condition.
 func withIDs(conn db.Conn, ids []string) []selection {
