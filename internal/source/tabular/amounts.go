@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,8 +10,8 @@ import (
 	"belfry/internal/apperr"
 )
 
-const amountWords = `amounts?|prices?|totals?|(^|_)(sum|fees?)|revenues?|sales|costs?|balance|profit|income|salary|budget|spend|quantity|qty|units|` +
-	`betrag|preis|summe|umsatz|kosten|saldo|gewinn|gehalt|menge|anzahl|금액|가격|매출|매출액|단가|비용|잔액|수량|합계`
+const amountWords = `amounts?|prices?|totals?|(^|_)(sum|fees?)|revenues?|sales|costs?|balance|profit|income|salary|budget|spend|quantity|qty|units|debits?|credits?|` +
+	`betrag|preis|summe|umsatz|kosten|saldo|gewinn|gehalt|menge|anzahl|wert|액|가격|매출|단가|비용|수량|합계|입금|출금`
 
 var (
 	// amountsName ends in a word for amounts, with at most a currency, a period or the like after it, or begins with one of the plainest.
@@ -61,6 +62,8 @@ type amountSigns struct {
 	banded bool
 	// marked have a currency, a fraction or groups of digits, and priced a currency.
 	marked, priced int
+	// cents have two decimal places, and large three digits or more before them.
+	cents, large int
 	// scaled have a word for thousands or more, sided the side of an account, and lettered a currency in letters.
 	// unread are those of them that are no number until the person says so.
 	scaled, sided, lettered, unread int
@@ -105,20 +108,34 @@ func (a *amountSigns) observe(line int, cell string, numbers [len(marks)]number)
 		a.almost++
 		a.banded = a.banded || a.almost <= sampleRows && band.MatchString(cell)
 	}
+	if hasCents(cell) {
+		a.cents++
+	}
+	if math.Abs(n.value) >= 100 {
+		a.large++
+	}
 	switch {
 	case isPriced(cell, n, almost):
 		a.priced++
 		a.marked++
 	case n.ok && strings.ContainsAny(cell, ".,"), almost && strings.ContainsAny(cell, ".,'") && thousands.MatchString(cell):
 		a.marked++
+	case almost && hasCents(cell) && !strings.ContainsFunc(cell, unicode.IsLetter):
+		a.marked++
 	}
+}
+
+// hasCents reports whether a cell's last digits are two that follow a point or a comma.
+func hasCents(cell string) bool {
+	last := strings.LastIndexAny(cell, "0123456789")
+	return last > 2 && isDigit(cell[last-1]) && (cell[last-2] == '.' || cell[last-2] == ',') && isDigit(cell[last-3])
 }
 
 func isPriced(cell string, n number, almost bool) bool {
 	if !almost && n.unit == "" {
 		return false
 	}
-	if strings.ContainsFunc(n.unit, func(r rune) bool { return unicode.Is(unicode.Sc, r) }) {
+	if n.formatted || strings.ContainsFunc(n.unit, func(r rune) bool { return unicode.Is(unicode.Sc, r) }) {
 		return true
 	}
 	// The pattern is slow, and most names with a number have none of these.
@@ -176,7 +193,7 @@ const (
 func (c *column) likeness() likeness {
 	numbers := c.numbers.most() + c.signs.almost
 	switch {
-	case numbers == 0, numbers*2 < c.signs.numeric, codeName.MatchString(c.Name), identifiesName.MatchString(c.Name), c.mostly(&c.dates):
+	case numbers == 0, numbers*2 < c.signs.numeric, c.namedCode, c.holdsMonths(), c.mostly(&c.dates):
 		return noAmounts
 	case c.signs.banded && c.numbers.most()+c.signs.unread == 0:
 		return noAmounts
@@ -184,10 +201,8 @@ func (c *column) likeness() likeness {
 		return surelyAmounts
 	}
 	many := (numbers+min(c.signs.placeholders, 3*c.signs.marked))*10 >= c.values*3
-	// One word throughout, such as Free, stands for no amount, however often it comes.
-	many = many || len(c.signs.words) == 1 && c.numbers.most() > 1
-	// So do a few, such as Free and Pickup, among numbers that are written as amounts are.
-	many = many || len(c.signs.words) <= maxWords && c.signs.marked > 1
+	// A few words, such as Free and Pickup, stand for no amount, however often they come.
+	many = many || len(c.signs.words) <= maxWords && (c.numbers.most() > 1 || c.signs.marked+c.signs.large > 0)
 	switch {
 	case many && c.signs.priced*2 >= c.signs.numeric:
 		return surelyAmounts
@@ -205,8 +220,9 @@ func (c *column) likeness() likeness {
 // many says that a good part of its values are numbers, or nearly.
 func (c *column) isUnclear(many bool) bool {
 	if c.mostly(&c.numbers) && !c.hasMixedUnits() && c.signs.unread == 0 {
-		// Kept as text among numbers, "2.000 (open)" would count as 2 in a sum.
-		return c.signs.almost > 0 && !c.identifies && startsWithDigit(c.signs.garbled[c.numbers.best()[0]].text)
+		// Kept as text among numbers, "2.000 (open)" would count as 2 in a sum, and a word as 0 in a mean.
+		garbled := c.signs.almost > 0 && startsWithDigit(c.signs.garbled[c.numbers.best()[0]].text)
+		return !c.identifiesRows() && (garbled || len(c.signs.words) > 0 && !slices.ContainsFunc(c.signs.words, clothingSize.MatchString))
 	}
 	named := mentionsAmounts.MatchString(c.Name)
 	readable := c.numbers.most() + c.signs.unread
@@ -222,7 +238,7 @@ func (c *column) isUnclear(many bool) bool {
 		return true
 	}
 	// A few names that are numbers are usual in the column that labels the rows.
-	return !c.hasMixedUnits() && readable > 1 && !c.first
+	return !c.hasMixedUnits() && (readable > 1 || c.signs.large > 0) && !c.first
 }
 
 func startsWithDigit(text string) bool { return text != "" && isDigit(text[0]) }
@@ -235,7 +251,7 @@ func (c *column) holdsAmounts() bool {
 	}
 	like := c.likeness()
 	understood := c.signs.numeric + c.signs.placeholders
-	return like == surelyAmounts && understood*2 >= c.values || like == mayBeAmounts && understood == c.values
+	return like == surelyAmounts && understood*2 >= c.values || like != noAmounts && understood == c.values && (like == mayBeAmounts || c.mostly(&c.numbers) && c.signs.almost == 0)
 }
 
 // hasMixedUnits is also true when only some of the numbers have a unit that changes their value.
@@ -261,11 +277,15 @@ func (c *column) question() error {
 	if odd.line == 0 && scaleUnit.MatchString(c.unit) {
 		return c.scaleQuestion(c.signs.withUnit)
 	}
-	if odd.line == 0 && !c.isNumbers() {
+	if odd.line == 0 && !c.holdsAmounts() {
 		odd = c.numbers.ways[way].misfit
 	}
 	if odd.line == 0 {
 		return nil
+	}
+	if c.mixesMarks() && odd == c.proves[1-way] {
+		return columnError{apperr.Invalid("columns", "line %d, column %s: %.40q has another decimal mark than %.40q; say whether to read the column as numbers, each with its own mark, or as text",
+			odd.line, c.Name, odd.text, c.proves[way].text), c.Name}
 	}
 	if c.signs.unread > 0 && AsNumbers.parse(odd.text, marks[way]).ok {
 		return c.scaleQuestion(odd)

@@ -54,7 +54,7 @@ func TestAmountsThatCannotBeReadAreAskedAbout(t *testing.T) {
 		{"amount", "10|20|30|ca. 1,200", "ca. 1,200", "1260"},
 		{"a", "$5|€7", "€7", "12"},
 		{"a", "100.00 CR|50.00", "50.00", "150"},
-		{"a", "1,200.50|2,000.25|1.200,50", "1.200,50", "3200.75"},
+		{"a", "1,200.50|2,000.25|1.200,50", "1.200,50", "4401.25"},
 		{"a", "8.5|9.5|S|M", "S", "18"},
 		{"sales", "Al|Bo|Cy|0", "Al", "0"},
 	} {
@@ -109,6 +109,17 @@ func TestSomeAnswerGivesTheRightSum(t *testing.T) {
 		{oneColumn("Shipping", "Free|Free|Free|4.99|Pickup|Pickup|Free|5.99"), readAs("shipping", AsNumbers), "10.98"},
 		{oneColumn("Rechnung", "1200|2000 (offen)|800|300"), readAs("rechnung", AsNumbers), "4300"},
 		{"Betrag|10,50|20,25|35,00", unasked, "65.75"},
+		{oneColumn("a", "50,00+|20,00-|5,50+"), unasked, "35.5"},
+		{oneColumn("a", "\u200e50.00|\u200e-\u200e20.00|\u202a5.50\u202c"), unasked, "35.5"},
+		{oneColumn("a", "US $10.00|-US $4.00"), unasked, "6"},
+		{oneColumn("a", "12,50|30.50"), readAs("a", AsNumbers), "43"},
+		{oneColumn("a", "50.00 ✓|20.25 ✓"), readAs("a", WithoutUnits), "70.25"},
+		{oneColumn("납부액", "30000|미납|50000|20000"), unasked, "100000"},
+		{oneColumn("1월", "30000|미납|50000|20000"), readAs("_1월", AsNumbers), "100000"},
+		{oneColumn("1월", "미납|미납|면제|미납|30000"), readAs("_1월", AsNumbers), "30000"},
+		{"Text;Pos;Betrag|a;1.1;1.200|b;1.2;950", answer{"decimalMark", SheetOptions{DecimalMark: Comma}}, "2.3 2150"},
+		{"Monat;Betrag|10.2026;1.200|11.2026;950", answer{"decimalMark", SheetOptions{DecimalMark: Comma}}, "2150"},
+		{"월,매출|2026.01,100|2026.02,250", unasked, "350"},
 	})
 }
 
@@ -139,4 +150,9 @@ func TestAnotherCurrencyIsNotAppendedUnasked(t *testing.T) {
 	require.NoError(t, add("$200", ""))
 	require.ErrorContains(t, add("₩500", ""), "is in $ in the table sales and in ₩ in the file")
 	require.NoError(t, add("₩500", WithoutUnits))
+
+	source := filepath.Join(dir, "workbook")
+	require.NoError(t, os.WriteFile(source, []byte(rewritten(workbookOf("Amount", formatted{500, `#,##0"원"`}))), 0o600))
+	_, err := Import(t.Context(), filepath.Join(dir, "tables"), source, "sales.xlsx", Options{SheetOptions: SheetOptions{OnConflict: Append}})
+	require.ErrorContains(t, err, "is in $ in the table sales and in ₩ in the file")
 }

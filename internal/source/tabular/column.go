@@ -3,6 +3,7 @@ package tabular
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -114,8 +115,12 @@ type column struct {
 
 	// first says that it is the leftmost column.
 	first bool
-	// identifies says that its numbers name the rows, and are in no total.
-	identifies bool
+	// namedCode says that its name is that of codes or IDs.
+	namedCode bool
+	// months counts the numbers that could be a month, such as 2026.01.
+	months int
+	// proves has, for each decimal mark, the first number that only this mark reads.
+	proves [len(marks)]example
 	// readAs is what the person said that it holds, if anything.
 	readAs Reading
 	// dropsMisfits stores a value that is no number as empty, and not as text.
@@ -125,8 +130,49 @@ type column struct {
 }
 
 func newColumn(name string, first bool, readAs Reading) *column {
-	identifies := codeName.MatchString(name) || identifiesName.MatchString(name) || first && !namesAmounts(name)
-	return &column{Column: Column{Name: name}, first: first, identifies: identifies, readAs: readAs}
+	namedCode := codeName.MatchString(name) || identifiesName.MatchString(name)
+	return &column{Column: Column{Name: name}, first: first, namedCode: namedCode, readAs: readAs}
+}
+
+// identifiesRows reports whether the column's numbers name the rows, and are in no total.
+func (c *column) identifiesRows() bool {
+	return c.namedCode || c.holdsMonths() || c.first && !namesAmounts(c.Name) && c.signs.cents+c.signs.priced == 0
+}
+
+// dottedMonth is a month that reads as a number. A spreadsheet makes 2026.1 of October.
+var dottedMonth = regexp.MustCompile(`^((19|20)\d\d\.(0[1-9]|1[0-2]?)|(0?[1-9]|1[0-2])\.(19|20)\d\d)$`)
+
+func (c *column) holdsMonths() bool {
+	return c.months > 1 && c.months == c.signs.numeric && c.readAs == "" && !namesAmounts(c.Name)
+}
+
+// likeliestMark is the decimal mark that fits most cells. Where both fit, 1.200 has thousands.
+func (c *column) likeliestMark() int {
+	ways := c.markWays()
+	if len(ways) > 1 && pointInDigits.MatchString(c.numbers.differ[0][1].text) {
+		return slices.Index(marks[:], Comma)
+	}
+	return ways[0]
+}
+
+// markWays are the decimal marks that the column's own cells allow. Once the person has said that it holds numbers, it may have both.
+func (c *column) markWays() []int {
+	switch {
+	case !c.readAs.isNumeric():
+		return c.numbers.best()
+	case c.proves[0].line > 0 && c.proves[1].line == 0:
+		return []int{0}
+	case c.proves[0].line == 0 && c.proves[1].line > 0:
+		return []int{1}
+	}
+	return []int{0, 1}
+}
+
+func (c *column) mixesMarks() bool { return c.proves[0].line > 0 && c.proves[1].line > 0 }
+
+// showsMark reports whether the column's decimal mark can be trusted for other columns. Positions such as 1.1 have none.
+func (c *column) showsMark() bool {
+	return !c.namedCode && !c.mixesMarks() && (namesAmounts(c.Name) || c.signs.priced > 0 || c.signs.cents*2 > c.signs.marked)
 }
 
 // observe learns from a cell, and returns what it was read as.
@@ -181,6 +227,17 @@ func (c *column) observeNumber(line int, cell string, numbers [len(marks)]number
 	if c.readAs.isNumeric() && c.spelledOut.line == 0 && (numbers[0].ok || numbers[1].ok) && !isNumber(cell) {
 		c.spelledOut.keep(line, cell)
 	}
+	for i := range marks {
+		if numbers[i].ok && !numbers[1-i].ok {
+			c.proves[i].keep(line, cell)
+			if c.readAs.isNumeric() {
+				numbers[1-i] = numbers[i]
+			}
+		}
+	}
+	if c.months == c.signs.numeric && dottedMonth.MatchString(cell) {
+		c.months++
+	}
 	c.signs.observe(line, cell, numbers)
 	for i, n := range numbers {
 		c.numbers.ways[i].count(n.ok, !n.whole, line, cell)
@@ -220,6 +277,9 @@ func parseNumbers(cell string) (numbers [len(marks)]number) {
 func (c *column) mostly(of *choice) bool { return c.values > 0 && of.most()*10 >= c.values*7 }
 
 func (c *column) isNumbers() bool {
+	if c.holdsMonths() {
+		return false
+	}
 	if c.holdsAmounts() {
 		return true
 	}
@@ -256,7 +316,10 @@ func (c *column) settleNumbers(way int) (notes []i18n.Text) {
 	if r.fine {
 		c.Type = typeReal
 	}
-	for _, text := range lo.Uniq([]string{c.numbers.conflict(c.numbers.best()).text, c.spelledOut.text}) {
+	if text := c.proves[1-way].text; text != "" && c.readAs.isNumeric() {
+		notes = append(notes, i18n.Say("Column %s: %q was read as %s.", c.Name, text, shown(c.readAs.parse(text, c.mark.other()).value)))
+	}
+	for _, text := range lo.Uniq([]string{c.numbers.conflict(c.markWays()).text, c.spelledOut.text}) {
 		if n := c.readAs.parse(text, c.mark); n.ok {
 			notes = append(notes, i18n.Say("Column %s: %q was read as %s.", c.Name, text, shown(n.value)))
 		}
@@ -321,6 +384,8 @@ func (c *column) whyText() []i18n.Text {
 	switch {
 	case c.readAs == AsText || c.values == 0:
 		return nil
+	case c.holdsMonths():
+		return []i18n.Text{i18n.Say("Column %s: kept as text, since values such as %.40q look like months.", c.Name, c.proves[0].text)}
 	case dates*10 >= c.values*3:
 		return []i18n.Text{i18n.Say("Column %s: kept as text, since only %d of %d values are dates.", c.Name, dates, c.values)}
 	case numbers*10 < c.values*3 && c.holdsQuantities():
@@ -346,11 +411,10 @@ func (c *column) convert(r row, at int) any {
 	case typeBoolean:
 		return strings.EqualFold(cell, "true")
 	case typeInteger, typeReal:
-		mark := c.mark
-		if mark != Point && r.hasPoint(at) {
-			mark = Point
+		n := c.readAs.parseCell(r, at, c.mark)
+		if !n.ok && c.readAs.isNumeric() {
+			n = c.readAs.parseCell(r, at, c.mark.other())
 		}
-		n := c.readAs.parse(cell, mark)
 		switch {
 		case n.ok && c.Type == typeInteger:
 			return n.integer

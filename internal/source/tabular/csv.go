@@ -30,6 +30,9 @@ type csvFile struct {
 
 func openCSV(file *os.File, name, encoding string) (sheet, error) {
 	c := &csvFile{file: file, encoding: encoding, separator: ','}
+	if c.isMarkup() {
+		return sheet{}, apperr.Invalid("uploadId", "the file is a web page or XML, whatever its name says; open it in a spreadsheet program and save it as XLSX or CSV")
+	}
 	var best separatorFit
 	for _, separator := range ",;\t|" {
 		trial := csvFile{file: file, encoding: encoding, separator: separator, lazy: true}
@@ -47,6 +50,19 @@ func openCSV(file *os.File, name, encoding string) (sheet, error) {
 		return sheet{}, err
 	}
 	return sheet{name: name, rows: c.rows, separator: c.separator}, nil
+}
+
+// markup is how a web page or an XML file begins. Many programs export those under the name of a workbook.
+var markup = regexp.MustCompile(`(?i)^\s*(<(!doctype|!--|\?xml|html|head|meta|body|style|table|div)\b|MIME-Version:)`)
+
+func (c *csvFile) isMarkup() bool {
+	// Every byte is a character in this encoding, and a byte-order mark goes before it.
+	text, err := charset.Reader(io.NewSectionReader(c.file, 0, math.MaxInt64), "latin1")
+	if err != nil {
+		return false
+	}
+	start, _ := io.ReadAll(io.LimitReader(text, 256)) // A fault shows again when the file is read.
+	return markup.Match(start)
 }
 
 // separatorFit is how well a separator fits a file's first rows.

@@ -47,20 +47,21 @@ const (
 	maxQuoted = 3
 )
 
-// groupDoubts reads the rows on the given lines, and sorts them by what they may be.
-func (l *layout) groupDoubts(s sheet, doubtful []int, seen clues) ([]*doubtGroup, error) {
-	if len(doubtful) == 0 {
+// groupDoubts reads the doubtful rows, and sorts them by what they may be.
+func (l *layout) groupDoubts(s sheet, doubts map[int]Doubt) ([]*doubtGroup, error) {
+	if len(doubts) == 0 {
 		return nil, nil
 	}
+	last := slices.Max(lo.Keys(doubts))
 	var groups []*doubtGroup
-	_, err := l.dataRows(s, func(r row) error {
-		if r.line > doubtful[len(doubtful)-1] {
+	_, err := l.unanswered().dataRows(s, func(r row) error {
+		if r.line > last {
 			return errEnough
 		}
-		if _, isDoubtful := slices.BinarySearch(doubtful, r.line); !isDoubtful {
+		doubt, isDoubtful := doubts[r.line]
+		if !isDoubtful {
 			return nil
 		}
-		doubt := doubtOf(r, seen)
 		group, known := lo.Find(groups, func(g *doubtGroup) bool { return g.doubt == doubt })
 		if !known {
 			group = &doubtGroup{doubt: doubt}
@@ -76,20 +77,6 @@ func (l *layout) groupDoubts(s sheet, doubtful []int, seen clues) ([]*doubtGroup
 		return groups, nil
 	}
 	return groups, err
-}
-
-func doubtOf(r row, seen clues) Doubt {
-	_, holdsSums := slices.BinarySearch(seen.suspects, r.line)
-	figure := labelOf(r).figure
-	switch {
-	case isNamedBalance(r):
-		return MayBeBalance
-	case holdsSums, figure == totalFigure, balanceNameOf(r) == runningSum:
-		return MayBeTotal
-	case figure != noFigure:
-		return MayBeStatistic
-	}
-	return MayBeOther
 }
 
 // listedRows returns the listed rows of all groups, in the order of their lines.

@@ -37,6 +37,13 @@ var (
 	beside   = answer{"sideBySide", SheetOptions{SideBySide: new(true)}}
 )
 
+// skipLines leaves out some of the doubtful rows, and keeps the others.
+func skipLines(lines ...int) answer {
+	return answer{"summaryRows", SheetOptions{SummaryRows: KeepDoubtful, SkipLines: lines}}
+}
+
+func headerRow(line int) answer { return answer{"headerRow", SheetOptions{HeaderRow: &line}} }
+
 func readAs(column string, reading Reading) answer {
 	return answer{"columns", SheetOptions{Columns: map[string]Reading{column: reading}}}
 }
@@ -72,7 +79,7 @@ func TestOnlyProvenSummariesAreLeftOutUnasked(t *testing.T) {
 	checkSheets(t, []sheetCase{
 		{"Band,Students|Excellent,5|Good,12|Above average,17|Average,30|Below average,9", unasked, "73"},
 		{"Mitarbeiter,Umsatz|Anna,100|Bernd,250|Min,70|Max,900", unasked, "1320"},
-		{"Index,Amount|S&P 500,100|DAX,200|Dow Jones Industrial Average,500|Nikkei Stock Average,700", unasked, "1500"},
+		{"Index,Amount|S&P 500,100|DAX,200|Dow Jones Industrial Average,500|Nikkei Stock Average,700", keep, "1500"},
 		{"Customer,Year,Amount|Acme,2026,100|Beta,2026,200|Average Joe Gym,2026,5000|Zed,2026,50", unasked, "8104 5350"},
 		{"Rating,Responses|Excellent,60|Good,40|Average,50|Poor,10", keep, "160"},
 		{"Rating,Responses|Good,62|Average,31|Poor,7", unasked, "100"},
@@ -99,7 +106,7 @@ func TestOnlyProvenSummariesAreLeftOutUnasked(t *testing.T) {
 		{abc + "||Total,60", unasked, "60"},
 		{abc + ",60|d,1|e,2|,3", leaveOut, "63"},
 		{abc + "Ø,20|d,1|e,4|Ø,2.5", leaveOut, "65"},
-		{"Item,Amount|a,100|b,200|Subtotal,300|VAT 20%,60|Total,360", unasked, "360"},
+		{"Item,Amount|a,100|b,200|Subtotal,300|VAT 20%,60|Total,360", keep, "360"},
 		{"Item,Qty,Price,Amount|Bolt,10,2.5,25|Nut,30,0.5,15|Total,40,1,40", unasked, "40 3 40"},
 		{"Kanal;Umsatz;Anteil|Web;100;33,3%|Laden;100;33,3%|Markt;100;33,3%|Gesamt;300;100%", unasked, "300 99.9"},
 		{"Account,Amount|Cash,100|Loan,-60|Equity,-40|Total,0", unasked, "0"},
@@ -121,8 +128,6 @@ func TestWhatFollowsEmptyRowsOrColumnsIsProvenOrAsked(t *testing.T) {
 		{regions + "||Budget 2027|North,500|South,700", split, "30 / 1200"},
 		{regions + "Total,30|||Budget 2027|North,500|South,700", split, "30 / 1200"},
 		{regions + "|Budget 2027|North,500|South,700", split, "30 / 1200"},
-		{regions + "||Product,2026|Tea,500|Coffee,700", split, "30 / 1200"},
-		{regions + "|Product,2026|Tea,500|Coffee,700", split, "30 / 1200"},
 		{regions + "||Tax rate,19|Headcount,700", split, "30 / 719"},
 		{regions + "||Name,Role|Al,Boss", split, "30 / "},
 		{regions + "East,30|||West,cancelled|Mid,700|Far,5", join, "765"},

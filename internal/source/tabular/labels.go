@@ -1,14 +1,13 @@
 package tabular
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 )
 
-// figure is what a row's label says that it holds about other rows.
-type figure int
+// figure is what a row's name says that it holds.
+type figure uint8
 
 const (
 	noFigure figure = iota
@@ -17,172 +16,194 @@ const (
 	minFigure
 	maxFigure
 	countFigure
-	// otherFigure is one that is not checked, such as a median.
-	otherFigure
+	// spreadFigure is a statistic that is not checked, such as a median.
+	spreadFigure
+	balanceFigure
+	// resultFigure may follow from other rows, as Net pay or All regions does.
+	resultFigure
+	// partFigure repeats a part of the row above it.
+	partFigure
+	taxFigure
+	// ratingFigure is a step of a scale, such as Good. In a column of those, Average is a rating too.
+	ratingFigure
 )
+
+func (f figure) isStatistic() bool { return meanFigure <= f && f <= spreadFigure }
 
 func (f figure) isExtreme() bool { return f == minFigure || f == maxFigure }
 
 // label is what a row is called. It is only a claim: Max is a name too, and Average a rating.
 type label struct {
 	figure figure
-	// bare says that the label is just the word, unlike "North Total" and "Total Energies".
+	// bare says that the name is just the word, unlike North Total and Total Energies.
 	bare bool
-	// mayBeValue says that other cells stand before it, such as the row's number.
-	mayBeValue bool
-	// oneWord is bare, wherever the label stands, and column is its place in the row.
-	oneWord bool
-	column  int
-	// text is empty for a row of numbers with no label, which may be a total.
+	// leads says that no other cell stands before it.
+	leads  bool
+	column int
+	// text is the name as spelled returns it.
 	text string
 }
 
+// vocabulary has the names of one figure. A word too many here costs only a question.
+type vocabulary struct {
+	figure figure
+	// bare are whole names, without blanks.
+	bare []string
+	// parts are looked for in a name as spelled returns it. A name with one of the exceptions does not count.
+	parts, exceptions []string
+}
+
+// vocabularies are tried in this order.
+var vocabularies = []vocabulary{
+	{figure: partFigure, parts: strings.Fields("^_of_which_ ^_thereof_ ^_davon_ ^_darunter_ ^_그중_ ^_그_중_")},
+	{
+		figure: meanFigure,
+		bare: strings.Fields("average averages avg mean means durchschnitt durchschnitte durchschn schnitt mittel mittelwert mittelwerte " +
+			"tagesmittel monatsmittel jahresmittel ø ⌀ 평균"),
+		parts:      strings.Fields("_average_ _averages_ _avg_ _mean_ durchschn _schnitt_ nschnitt_ sschnitt_ tschnitt_ mittelwert _ø_ _⌀_ 평균"),
+		exceptions: strings.Fields("_above_ _below_ ^_über_ ^_unter_ 이상 이하"),
+	},
+	{
+		figure: totalFigure,
+		bare: strings.Fields("total totals grandtotal subtotal subtotals sum totalaverage summe summen zwischensumme gesamtsumme endsumme gesamt " +
+			"gesamtergebnis gesamtbetrag ergebnis teilergebnis insgesamt zusammen übertrag 합계 총합계 소계 총계 계 전체 총액 총금액"),
+		parts: strings.Fields("_total_ _totals_ _subtotal _sum_ summe_ summen_ _gesamt _insgesamt_ _zusammen_ _ergebnis_ _teilergebnis_ _year_to_date_ " +
+			"합계 소계 총계 누계 총액 _일계_ _월계_ _계_ _전체_ _요약_"),
+	},
+	{figure: minFigure, bare: strings.Fields("min minimum lowest tiefstwert 최소 최소값 최솟값 최저"), parts: strings.Fields("_min_ _minim _lowest_ _smallest_ _worst_ niedrigst tiefst kleinste 최소 최저")},
+	{figure: maxFigure, bare: strings.Fields("max maximum highest höchstwert 최대 최대값 최댓값 최고"), parts: strings.Fields("_max_ _maxim _highest_ _largest_ _best_ höchst größte 최대 최고")},
+	{figure: countFigure, bare: strings.Fields("count anzahl 개수 건수"), parts: strings.Fields("_count_ _number_of_ anzahl 개수 건수")},
+	{figure: spreadFigure, bare: strings.Fields("median stdev stddev standarddeviation standardabweichung stabw 중앙값 표준편차"), parts: strings.Fields("_median 중앙값")},
+	{
+		figure: balanceFigure,
+		parts: strings.Fields("balance _bal_ ing_cash_$ _previous_cash_ _cash_on_hand_ _cash_in_hand_ ing_float_ _forward_$ _fwd_ _carried_ _carryover_ _carry_over_ " +
+			"_b_f_ _c_f_ _b_d_$ _c_d_$ ^_bf_$ ^_cf_$ ^_opening_$ ^_closing_$ saldo bestand kontostand kassenstand anfangs endstand schlussstand endkapital startkapital " +
+			"guthaben vortrag _übertrag_ _eb_wert_ ^_stand_$ ^_stand_am_ ^_stand_per_ _alter_stand_ _neuer_stand_ 잔액 잔고 이월 시재"),
+		exceptions: strings.Fields("equity eigenkapital sachkonten 잉여금 _paid_ _payment_ _transfer_ _fee_ _interest_ _paypal_ zins gebühr auflad 수수료 이자"),
+	},
+	{
+		figure: resultFigure,
+		parts: strings.Fields("^_net_ ^_gross_ ^_netto ^_brutto _profit_ _loss_$ ^_ebit _income_before_ _income_after_ _surplus_ ^_difference_$ ^_differenz_$ _amount_due_ _take_home_ " +
+			"^_all_ ^_alle_ _overall_ _combined_ ergebnis_ überschuss gewinn_ verlust_ fehlbetrag endbetrag rechnungsbetrag ^_auszahlung " +
+			"^_총 ^_전국_ 이익_ 손실_ 손익_ _차액_ 실수령 실지급 차인지급"),
+		exceptions: strings.Fields("_sharing_ _tax_on_ _steuern_auf_ 총무 잡이익 잡손실 환산 처분 평가"),
+	},
+	{figure: taxFigure, parts: strings.Fields("_tax_ _vat_ _gst_ _mwst_ _ust_ mehrwertsteuer umsatzsteuer 부가세 부가가치세 세액")},
+	{
+		figure: ratingFigure,
+		bare: strings.Fields("excellent outstanding great verygood good fair poor verypoor bad weak strong aboveaverage belowaverage " +
+			"sehrgut gut schlecht hoch niedrig gering groß klein schwer leicht 우수 양호 미흡 좋음 나쁨 높음 낮음 평균이상 평균이하"),
+	},
+}
+
+// bareNames has the figure of each bare name. anyPart finds in one go whether a name has any of the parts, which most have not.
+var bareNames, anyPart = indexVocabularies()
+
+func indexVocabularies() (map[string]figure, *strings.Replacer) {
+	figures := map[string]figure{}
+	var pairs []string
+	for _, v := range vocabularies {
+		for _, name := range v.bare {
+			figures[name] = v.figure
+		}
+		for _, part := range v.parts {
+			pairs = append(pairs, part, "")
+		}
+	}
+	return figures, strings.NewReplacer(pairs...)
+}
+
 const (
-	totalWords = `(grand |sub[- ]?)?totals?|sum|(zwischen|gesamt|end)?summen?|gesamt(ergebnis|betrag)?|(teil)?ergebnis|insgesamt|zusammen|총? ?합 ?계|[소총] ?계|계|전체|총 ?금?액`
-	meanWords  = `averages?|avg\.?|mean|(durch)?schnitte?|durchschn\.?|mittelwerte?|(tages|wochen|monats|quartals|jahres|gesamt)(mittel(wert)?|schnitt)|ø|⌀|평 ?균`
+	// maxName is the length of the longest cell that is read as a row's name.
+	maxName = 60
+	// labelCells is how many of a row's first cells may hold any name. Further right stand remarks, so a name must be bare there, or follow an empty cell.
+	labelCells = 3
 )
 
-var (
-	// bareLabels are the labels that are just such a word, in lower case.
-	bareLabels = map[figure]*regexp.Regexp{
-		totalFigure: justWords(totalWords),
-		meanFigure:  justWords(meanWords + `|means|mittel`),
-		minFigure:   justWords(`min(\.|imum)?|lowest|tiefstwert|최[소솟저]값?`),
-		maxFigure:   justWords(`max(\.|imum)?|highest|höchstwert|최[대댓고]값?`),
-		countFigure: justWords(`count|anzahl|개수|건수`),
-		otherFigure: justWords(`median|std?\.? ?dev\.?|standard deviation|standardabweichung|중앙값|표준 ?편차`),
-	}
-	// totalWord and meanWord are the first or the last word of a longer label. German and Korean join them to other words.
-	totalWord = regexp.MustCompile(`^(` + totalWords + `|gesamt\pL+|\pL+summe|übertrag|\pL*[소합총누]계\pL*|[일월]계|요약)$`)
-	meanWord  = regexp.MustCompile(`^(` + meanWords + `|\pL*(durchschnitt|평균)\pL*)$`)
-	// endsInMean is a label such as National average, unlike Average order value.
-	endsInMean = regexp.MustCompile(`(\baverages?|\bavg\.?|durchschnitt|mittelwert|평균)$`)
-	// partial is a total after which the rows go on.
-	partial = regexp.MustCompile(`sub ?total|zwischen|teil|monats|übertrag|[소일월누] ?계`)
-	// rating is a step of a scale, and no average.
-	rating = regexp.MustCompile(`^(above|below|über|unter) `)
-	// perPeriod marks an average that may be larger than every row, as a quarter's is above rows of months.
-	perPeriod = regexp.MustCompile(`\bper\b|\bpro\b|\bje\b|week|month|quarter|year|annual|woche|monat|quartal|jahr|[주월연]|분기`)
-	// labelHints has a part of every label, and is quicker to look for than the patterns.
-	labelHints = []string{
-		"total", "sum", "gesamt", "ergebnis", "zusammen", "계", "전체", "총", "av", "mean", "schnitt", "mittel", "ø", "⌀", "균",
-		"min", "max", "lowest", "highest", "최", "count", "anzahl", "개수", "건수", "median", "dev", "abweichung", "중앙", "편차",
-		"übertrag", "요약", "durchschn", "höchst", "tiefst",
-	}
-	// prose is a heading of notes, or text that no list has for a name: it has a colon, is a sentence, or has five words.
-	prose     = regexp.MustCompile(`(?i)^((foot)?notes?|sources?|remarks|comments|hinweise?|anmerkungen|quellen?|비고|주석|참고)$|:( |$)|\S+ \S+ \S+[.!]$|니다\.?$|(\S+ ){4}\S`)
-	noteStart = regexp.MustCompile(`(?i)^((sources?|notes?|quellen?|hinweise?|anmerkung(en)?|stand|출처|자료|주\d?) ?[:)]|[*※©]|\d\) )`)
-)
-
-func justWords(words string) *regexp.Regexp { return regexp.MustCompile(`^(` + words + `)$`) }
-
-// labelCells is how many of a row's first cells may hold any label. Further right, it needs an empty cell before it, or names a statistic before a number.
-const labelCells = 3
-
-// labelOf finds the label of a row that has numbers.
+// labelOf finds the most telling name among a row's cells.
 func labelOf(r row) label {
-	first := slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })
 	var found label
-	for i := first; i < min(len(r.cells)-1, max(labelCells, first+1)); i++ {
-		own := readLabel(r.cells[i])
-		own.column = i
-		// Further right, Average or Max is a value of its column more often than not.
-		if own.figure == totalFigure || own.figure != noFigure && i == first {
-			found = own
-		} else if (own.bare || own.figure == meanFigure) && found.figure == noFigure {
-			found = own.asPossibleValue(i)
-		}
-		if found.bare {
-			break
-		}
-	}
-	if found.figure != noFigure && slices.ContainsFunc(r.cells[first+1:], hasDigit) {
-		return found
-	}
-	if far := labelAfterGap(r); far.figure != noFigure {
-		return far
-	}
-	if far := statisticBeforeNumber(r); far.figure != noFigure {
-		return far
-	}
-	if first > 0 && !slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" && !isNumber(cell) }) {
-		return label{figure: totalFigure}
-	}
-	return label{}
-}
-
-func (l label) asPossibleValue(column int) label {
-	return label{figure: l.figure, text: l.text, mayBeValue: true, oneWord: l.oneWord, column: column}
-}
-
-// statisticBeforeNumber finds a word such as Average to the right of the first cells.
-func statisticBeforeNumber(r row) label {
-	for i := labelCells; i < len(r.cells)-1; i++ {
-		if hasDigit(r.cells[i]) || r.cells[i+1] != "" && !hasDigit(r.cells[i+1]) {
+	leads, afterEmpty := true, false
+	for i, cell := range r.cells {
+		if cell == "" {
+			afterEmpty = true
 			continue
 		}
-		own := readLabel(r.cells[i])
-		if own.figure > totalFigure && slices.ContainsFunc(r.cells[i+1:], isNumber) {
-			return own.asPossibleValue(i)
+		own := readLabel(cell)
+		own.column, own.leads = i, leads
+		leads = false
+		inPlace := i < labelCells || afterEmpty || own.bare || own.figure == balanceFigure
+		if inPlace && own.weight() > found.weight() {
+			found = own
 		}
 	}
-	return label{}
+	return found
 }
 
-// labelAfterGap finds a total's label anywhere after an empty cell, also to the right of its amount.
-// It never counts as bare, since Total may as well be a value of its column.
-func labelAfterGap(r row) label {
-	gap := slices.Index(r.cells, "")
-	if gap < 0 {
+func (l label) weight() int {
+	switch {
+	case l.figure == noFigure:
+		return 0
+	case l.figure == ratingFigure:
+		return 1
+	case l.figure != totalFigure:
+		return 2
+	case !l.bare:
+		return 3
+	}
+	return 4
+}
+
+func readLabel(cell string) label {
+	if len(cell) > maxName || !strings.ContainsFunc(cell, isNameRune) {
 		return label{}
 	}
-	for _, cell := range r.cells[gap+1:] {
-		own := readLabel(cell)
-		if own.figure == totalFigure && slices.ContainsFunc(r.cells, isNumber) {
-			return label{figure: totalFigure, text: own.text}
+	text := spelled(cell)
+	if f, isBare := bareNames[strings.ReplaceAll(strings.Trim(text, "^$"), "_", "")]; isBare {
+		return label{figure: f, bare: !hasDigit(cell), text: text}
+	}
+	if len(anyPart.Replace(text)) == len(text) {
+		return label{}
+	}
+	has := func(part string) bool { return strings.Contains(text, part) }
+	for _, v := range vocabularies {
+		if slices.ContainsFunc(v.parts, has) && !slices.ContainsFunc(v.exceptions, has) {
+			return label{figure: v.figure, text: text}
 		}
 	}
 	return label{}
 }
 
-// wordsOf splits a label at blanks, and at the signs that people join or stress words with.
-func wordsOf(cell string) []string {
-	return strings.FieldsFunc(strings.ToLower(cell), func(r rune) bool { return strings.ContainsRune(" -–/_:*()[]<>【】", r) })
+// spelled writes a name's words in lower case, with marks for where they and the name begin and end: Net pay 2026 becomes ^_net_pay_$.
+func spelled(cell string) string {
+	var text strings.Builder
+	text.Grow(len(cell) + 4)
+	text.WriteByte('^')
+	inWord := false
+	for _, r := range cell {
+		if !isNameRune(r) {
+			inWord = false
+			continue
+		}
+		if !inWord {
+			text.WriteByte('_')
+		}
+		inWord = true
+		text.WriteRune(unicode.ToLower(r))
+	}
+	text.WriteString("_$")
+	return text.String()
 }
+
+func isNameRune(r rune) bool { return unicode.IsLetter(r) || r == '⌀' }
 
 func hasDigit(cell string) bool { return strings.ContainsFunc(cell, unicode.IsDigit) }
 
-func readLabel(cell string) label {
-	if len(cell) > 60 || !strings.ContainsFunc(cell, func(r rune) bool { return r > '9' }) {
-		return label{}
-	}
-	lower := strings.ToLower(cell)
-	if !slices.ContainsFunc(labelHints, func(hint string) bool { return strings.Contains(lower, hint) }) {
-		return label{}
-	}
-	words := wordsOf(lower)
-	text := strings.Join(words, " ")
-	for figure, pattern := range bareLabels {
-		if pattern.MatchString(text) {
-			return label{figure: figure, bare: true, oneWord: true, text: text}
-		}
-	}
-	first, last := words[0], words[len(words)-1]
-	isTotal := totalWord.MatchString(first) || totalWord.MatchString(last) || strings.HasPrefix(text, "grand total ")
-	isMean := slices.ContainsFunc(words, meanWord.MatchString) && !rating.MatchString(text)
-	switch {
-	// Total/Average has sums in some columns and means in others.
-	case isTotal && (!isMean || strings.Contains(cell, "/")):
-		return label{figure: totalFigure, text: text}
-	case isMean:
-		return label{figure: meanFigure, text: text}
-	}
-	return label{}
+// isPartial reports whether a total's name says that the rows go on below it.
+func (l label) isPartial() bool {
+	return slices.ContainsFunc([]string{"_sub", "zwischen", "teil", "monats", "übertrag", "소계", "소_계", "일계", "월계", "누계"},
+		func(part string) bool { return strings.Contains(l.text, part) })
 }
 
-// mentions reports whether the label repeats one of the cells, as "North Total" does below a row of North.
-func (l label) mentions(cells []string) bool {
-	return slices.ContainsFunc(cells, func(cell string) bool {
-		return cell != "" && !isNumber(cell) && strings.Contains(" "+l.text+" ", " "+strings.Join(wordsOf(cell), " ")+" ")
-	})
-}
+// isSummary reports whether the name is just a word for a total or a statistic.
+func (l label) isSummary() bool { return l.bare && l.figure != ratingFigure }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -35,6 +36,9 @@ func tidy(cells []string) []string {
 	for i, cell := range cells {
 		if strings.ContainsFunc(cell, func(r rune) bool { return r == 0 || r > '~' }) {
 			cell = norm.NFC.String(tidyText.Replace(cell))
+			if hasDigit(cell) {
+				cell = strings.Map(withoutDirection, cell)
+			}
 		}
 		cells[i] = strings.TrimSpace(cell)
 	}
@@ -42,6 +46,14 @@ func tidy(cells []string) []string {
 		cells = cells[:len(cells)-1]
 	}
 	return cells
+}
+
+// withoutDirection is for strings.Map. It drops the invisible marks that some programs put around numbers and dates.
+func withoutDirection(r rune) rune {
+	if r >= '\u061c' && (unicode.Is(unicode.Bidi_Control, r) || r == '\u200b' || r == '\ufeff') {
+		return -1
+	}
+	return r
 }
 
 func (r row) cell(i int) string {
@@ -84,6 +96,8 @@ type layout struct {
 	names, labels []string
 	// width is how many cells a row may have: the header's, with those that have no name.
 	width int
+	// padded is how many cells the file writes for a row, with the empty ones at its end.
+	padded int
 	// after is the last line above the data, and until the first one below it, or 0.
 	after, until int
 	// units is the line of units below the names, or 0.
@@ -97,11 +111,26 @@ type layout struct {
 	// keep and skip are the lines that the person has decided on, and keepAll stands for every line in keep.
 	keep, skip map[int]struct{}
 	keepAll    bool
-	notes      []i18n.Text
+	// excused are the lines that are passed over, and not refused, if they have too many cells.
+	excused map[int]struct{}
+	notes   []i18n.Text
 }
 
-func headedBy(header row) layout {
-	return layout{names: header.cells, labels: readableNames(header.cells), width: header.written, after: header.line}
+func headedBy(header row, below []row) layout {
+	l := layout{names: header.cells, labels: readableNames(header.cells), width: header.written, after: header.line}
+	for _, r := range below {
+		if r.written > max(l.width, l.padded) && !hasCutAmount(r) {
+			l.padded = r.written
+		}
+	}
+	return l
+}
+
+// unanswered is the layout with the rows that the person skips. They still count in the totals that the file has.
+func (l *layout) unanswered() *layout {
+	whole := *l
+	whole.skip, whole.excused = nil, l.skip
+	return &whole
 }
 
 func (l *layout) name(i int) string { return row{cells: l.labels}.cell(i) }
@@ -131,10 +160,10 @@ func findLayout(s sheet, headerRow *int) (layout, error) {
 	case headerRow != nil && *headerRow == 0:
 		return unheaded(sample), nil
 	case headerRow != nil:
-		return headedBy(sample[0]), nil
+		return headedBy(sample[0], sample[1:]), nil
 	}
 	l, err := guessLayout(firstTable(sample))
-	if err != nil && s.secondary {
+	if s.secondary && errors.As(err, new(surelyData)) {
 		// A summary beside a workbook's main table often has no names, and should not hold the import up.
 		l = unheaded(sample)
 		err = nil
@@ -159,10 +188,10 @@ func guessLayout(sample []row) (layout, error) {
 	}
 	header := sample[at]
 	below := sample[at+1:]
-	if len(below) > 0 && looksLikeData(header, below[0]) {
-		return layout{}, apperr.Invalid("headerRow", "line %d looks like data, not like column names; give the line of the names, or 0 if there are none", header.line)
+	if err := checkHeader(header, below); err != nil {
+		return layout{}, err
 	}
-	l := headedBy(header)
+	l := headedBy(header, below)
 	top := l.joinHeader(sample, at)
 	if len(below) > 1 && (headsValues(below[0], below[1]) || below[0].isDashes()) && isUnits(below[0], below[1]) {
 		l.units = below[0].line
@@ -185,7 +214,6 @@ func isLowerHeader(upper, lower, next row) bool {
 		return headsValues(lower, next) || groups(lower, next) || inRunOfYears(lower, len(lower.cells)-1)
 	}
 	fewerNames := len(slices.Compact(slices.Clone(upper.cells))) < len(lower.cells)
-	saysAmounts := func(cell string) bool { return namesAmounts(Identifier(cell, "")) }
 	betterNames := slices.ContainsFunc(lower.cells, saysAmounts) && !slices.ContainsFunc(upper.cells, saysAmounts) && !isUnits(lower, next)
 	return headsValues(lower, next) && (fewerNames || betterNames) && lower.filled() == len(lower.cells)
 }
@@ -219,6 +247,71 @@ func headerIndex(sample []row) int {
 func goesOn(block []row, later row) bool {
 	last := block[len(block)-1]
 	return len(block) > 1 && !block[0].hasValues() && slices.EqualFunc(last.cells, later.cells, func(a, b string) bool { return isValue(a) == isValue(b) })
+}
+
+// surelyData is the question about a first row that cannot be column names.
+type surelyData struct{ error }
+
+func (e surelyData) Unwrap() error { return e.error }
+
+// maxDetails is how many lines of an export's details may stand above the column names.
+const maxDetails = 12
+
+// checkHeader asks for the line of the names if the row that was found may be data, or an export's details.
+func checkHeader(header row, below []row) error {
+	question := apperr.Invalid("headerRow", "line %d looks like data, not like column names; give the line of the names, or 0 if there are none", header.line)
+	first := below[:min(len(below), maxDetails)]
+	for i := 1; i < len(first) && first[i].line == header.lastLine()+1+i; i++ {
+		if hasBetterNames(first[i-1], header, first[i]) {
+			return apperr.Invalid("headerRow", "the column names may be on line %d or on line %d; give the line of the names", header.line, first[i-1].line)
+		}
+	}
+	if slices.ContainsFunc(first, func(r row) bool { return looksLikeData(header, r) }) {
+		return surelyData{question}
+	}
+	for i, cell := range header.cells {
+		aboveNumbers := slices.ContainsFunc(first, func(r row) bool { return isNumber(r.cell(i)) })
+		if year.MatchString(cell) && aboveNumbers && !namesYears(header) {
+			return question
+		}
+	}
+	return nil
+}
+
+// hasBetterNames reports whether a row has words above all the values of the next, and more signs of column names than the header.
+func hasBetterNames(r, header, next row) bool {
+	if !headsValues(r, next) || awaitsValues(r, next) || isUnits(r, next) || r.filled() < header.filled() || slices.Equal(r.cells, header.cells) {
+		return false
+	}
+	if slices.ContainsFunc(header.cells, saysAmounts) && !strings.HasSuffix(header.cells[0], ":") {
+		return false
+	}
+	aboveValues := 0
+	for i, cell := range r.cells {
+		if !isValue(next.cell(i)) || isMissing(cell) || isPlaceholder(cell) || hasDigit(cell) || cell == "" {
+			continue
+		}
+		aboveValues++
+		if saysAmounts(cell) {
+			return true
+		}
+	}
+	return aboveValues > 1 || strings.HasSuffix(header.cells[0], ":")
+}
+
+func saysAmounts(cell string) bool { return namesAmounts(Identifier(cell, "")) }
+
+// namesYears reports whether a row has two years that lie close together. A single one may as well be an amount.
+func namesYears(r row) bool {
+	const maxStep = 10
+	var years []int
+	for _, cell := range r.cells {
+		if year.MatchString(cell) {
+			years = append(years, atoi(cell))
+		}
+	}
+	years = slices.Compact(slices.Sorted(slices.Values(years)))
+	return len(years) > 1 && years[len(years)-1]-years[len(years)-2] <= maxStep
 }
 
 // looksLikeData reports whether r has a number above a number or a date above a date. Years may be names.
@@ -290,13 +383,15 @@ func (l *layout) dataRows(s sheet, f func(row) error) (notes []i18n.Text, err er
 			repeats++
 			return nil
 		}
-		if len(cells) > maxColumns {
-			return tooWide(line, len(cells))
+		r := row{line: line, cells: cells, written: written, stored: s.stored}
+		fault := l.checkWidth(s, r)
+		if fault == nil {
+			return f(r)
 		}
-		if len(cells) > len(l.labels) && written > l.width && s.separator != 0 {
-			return apperr.Invalid("uploadId", "line %d has %d values, but there are %d column names; put a value that contains the separator in quotes, and name every column", line, len(cells), len(l.labels))
+		if _, excused := l.excused[line]; excused {
+			return nil
 		}
-		return f(row{line: line, cells: cells, stored: s.stored})
+		return fault
 	})
 	if repeats > 0 {
 		notes = append(notes, i18n.Say("Lines that repeat the column names were left out: %d.", repeats))
@@ -306,3 +401,29 @@ func (l *layout) dataRows(s sheet, f func(row) error) (notes []i18n.Text, err er
 	}
 	return notes, err
 }
+
+// checkWidth refuses a row with more cells than there are names. If the last column is empty, an amount
+// such as 1,200 that lacks its quotes shows only in one separator too many.
+func (l *layout) checkWidth(s sheet, r row) error {
+	if len(r.cells) > maxColumns {
+		return tooWide(r.line, len(r.cells))
+	}
+	if r.written <= l.width || s.separator == 0 {
+		return nil
+	}
+	_, keep := l.keep[r.line]
+	isCut := s.separator == ',' && r.written > l.padded && hasCutAmount(r) && !keep && !l.keepAll
+	if len(r.cells) <= len(l.labels) && !isCut {
+		return nil
+	}
+	values := len(r.cells)
+	if isCut {
+		values = r.written
+	}
+	return apperr.Invalid("uploadId", "line %d has %d values, but there are %d column names; put a value that contains the separator in quotes, and name every column", r.line, values, len(l.labels))
+}
+
+// cutAmount is two cells that would be one number with the comma between them.
+var cutAmount = regexp.MustCompile(`(^|,)[^\d,]{0,4}\d[\d.]*,\d{2,3}(\.\d+)?[^\d,]{0,4}(,|$)`)
+
+func hasCutAmount(r row) bool { return cutAmount.MatchString(strings.Join(r.cells, ",")) }

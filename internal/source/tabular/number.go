@@ -34,6 +34,8 @@ type number struct {
 	integer int64
 	whole   bool
 	unit    string
+	// formatted says that the unit is that of a workbook's number format.
+	formatted bool
 }
 
 const (
@@ -51,6 +53,10 @@ var (
 	// dashedZero is zero in a spreadsheet's accounting format, and dashedCents a price with no cents.
 	dashedZero  = regexp.MustCompile(`^(?:(` + currencySign + `) ?-|- ?(` + currencySign + `))$`)
 	dashedCents = regexp.MustCompile(`(\d[.,])--?( |\p{Sc}|$)`)
+	// trailingPlus follows the cents in some banks' statements. After a whole number it may mean "or more".
+	trailingPlus = regexp.MustCompile(`(\d[.,]\d\d) ?\+( ?\D*)$`)
+	// spacedCountry stands apart from its dollar sign, as in US $4.00.
+	spacedCountry = regexp.MustCompile(`\b([A-Z]{1,2}) \$`)
 	// sameUnit gives one spelling to a currency that has two.
 	sameUnit = map[string]string{"EUR": "€", "GBP": "£", "US$": "USD", "Euro": "€", "EURO": "€", "KRW": "₩", "원": "₩"}
 	// digitsBy allows groups of digits, or an exponent, but not both.
@@ -176,6 +182,12 @@ func parseDecorated(cell string, mark DecimalMark) number {
 	cell, negative := withoutBrackets(plainSigns(cell))
 	if strings.Contains(cell, "-") {
 		cell = dashedCents.ReplaceAllString(cell, "${1}00$2")
+	}
+	if strings.Contains(cell, "+") {
+		cell = trailingPlus.ReplaceAllString(cell, "$1$2")
+	}
+	if strings.Contains(cell, " $") {
+		cell = spacedCountry.ReplaceAllString(cell, "$1$$")
 	}
 	m := decorated.FindStringSubmatch(cell)
 	if m == nil || !digitsBy[mark].MatchString(m[4]) || !isCurrency(m[2], m[6]) {

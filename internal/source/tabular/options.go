@@ -13,6 +13,13 @@ type DateOrder string
 // DecimalMark is what stands before a number's fraction.
 type DecimalMark string
 
+func (m DecimalMark) other() DecimalMark {
+	if m == Point {
+		return Comma
+	}
+	return Point
+}
+
 // Conflict is what happens when the database has a table of the same name.
 type Conflict string
 

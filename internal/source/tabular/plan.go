@@ -80,51 +80,32 @@ func (p *plan) learn(ctx context.Context) error {
 // observeData learns the columns from the rows that are data.
 func (p *plan) observeData(ctx context.Context) error {
 	if p.layout.keepAll {
-		return p.observe(ctx, func(entry) {})
+		return p.observe(ctx, &p.layout, func(readRow) {})
 	}
 	var end ending
-	var sums sumFinder
-	var named namesakes
-	var outer edges
-	var derived carried
-	err := p.observe(ctx, func(e entry) {
-		e.label = labelOf(e.row)
-		e.balance = balanceNameOf(e.row)
-		end.add(e.row, e.label)
-		sums.add(e)
-		named.add(e)
-		outer.add(e)
-		derived.add(e)
+	var books ledger
+	err := p.observe(ctx, p.layout.unanswered(), func(r readRow) {
+		name := labelOf(r.row)
+		end.add(r.row, name)
+		books.add(r, name, p.columns)
 	})
 	if err != nil {
 		return err
 	}
-	found := clues{
-		suspects: sums.suspects(),
-		balances: sortedLines(outer.balances, derived.balances),
-		oddRows:  sortedLines(outer.oddRows(), derived.remainders),
-	}
-	if len(found.suspects)+len(found.balances)+len(found.oddRows) == 0 && !end.doubtful(len(p.layout.labels)) {
-		return nil
-	}
-	found.namesakes, err = named.lines(ctx, &p.layout, p.sheet)
-	if err != nil {
-		return err
-	}
 	notes := len(p.layout.notes)
-	err = p.layout.leaveOut(ctx, p.sheet, end, found, p.columns, p.opts)
-	if err != nil {
+	p.layout.leaveOutNotes(end)
+	if err := p.layout.leaveOutSummaries(p.sheet, books.close(p.columns), p.opts); err != nil {
 		return err
 	}
-	if len(p.layout.notes) == notes && len(p.layout.declined) == 0 {
-		// Whatever is left out has a note, so the rows are the same.
+	if p.layout.until+len(p.layout.summaries)+len(p.layout.declined)+len(p.layout.skip) == 0 {
+		p.table.Notes = append(p.table.Notes, p.layout.notes[notes:]...)
 		return nil
 	}
-	return p.observe(ctx, func(entry) {})
+	return p.observe(ctx, &p.layout, func(readRow) {})
 }
 
-// observe reads the sheet, and learns its columns anew. The entry that it passes on is valid only during the call.
-func (p *plan) observe(ctx context.Context, also func(entry)) error {
+// observe reads the sheet, and learns its columns anew. The row that it passes on is valid only during the call.
+func (p *plan) observe(ctx context.Context, l *layout, also func(readRow)) error {
 	p.columns = nil
 	p.table = Table{Sheet: p.sheet.title, Part: p.part}
 	taken := map[string]bool{}
@@ -136,25 +117,23 @@ func (p *plan) observe(ctx context.Context, also func(entry)) error {
 	}
 	grow(len(p.layout.labels))
 	var hidden []int
-	var numbers numbersOfRow
-	left, err := p.layout.dataRows(p.sheet, func(r row) error {
+	var numbers [][len(marks)]number
+	left, err := l.dataRows(p.sheet, func(r row) error {
 		grow(len(r.cells))
-		numbers = append(numbers[:0], make(numbersOfRow, len(r.cells))...)
-		e := entry{row: r, numbers: numbers}
+		numbers = append(numbers[:0], make([][len(marks)]number, len(r.cells))...)
+		read := readRow{row: r, numbers: numbers}
 		for i, cell := range r.cells {
 			if cell == "" {
 				continue
 			}
-			read, isDate := p.columns[i].observe(r, i)
-			e.dated = e.dated || isDate
-			if !p.columns[i].identifies {
-				e.numbers[i] = read
-			}
+			var isDate bool
+			numbers[i], isDate = p.columns[i].observe(r, i)
+			read.dated = read.dated || isDate
 		}
 		if _, isHidden := slices.BinarySearch(p.sheet.hiddenLines, r.line); isHidden {
 			hidden = append(hidden, r.line)
 		}
-		also(e)
+		also(read)
 		p.table.Rows++
 		return ctx.Err()
 	})
@@ -171,8 +150,8 @@ func (p *plan) settle(opts SheetOptions) error {
 	agreedMarks := []int{0, 1}
 	agreedOrders := []int{0, 1, 2}
 	for _, c := range p.columns {
-		if c.isNumbers() {
-			agreedMarks = lo.Intersect(agreedMarks, c.numbers.best())
+		if c.isNumbers() && c.showsMark() {
+			agreedMarks = lo.Intersect(agreedMarks, c.markWays())
 		} else if c.isDates() {
 			agreedOrders = lo.Intersect(agreedOrders, c.dates.best())
 		}
@@ -187,7 +166,10 @@ func (p *plan) settle(opts SheetOptions) error {
 		}
 		ways := []int{0}
 		if c.isNumbers() {
-			ways = narrow(c.numbers.best(), []int{slices.Index(marks[:], opts.DecimalMark)}, agreedMarks, p.sheet.impliedMark(c.numbers.differ[0][1].text))
+			ways = narrow(c.markWays(), []int{slices.Index(marks[:], opts.DecimalMark)})
+			if !c.mixesMarks() {
+				ways = narrow(ways, agreedMarks, p.sheet.impliedMark(c.numbers.differ[0][1].text))
+			}
 			if e := c.numbers.conflict(ways); e.line > 0 {
 				return apperr.Invalid("decimalMark", "line %d, column %s: %q may have a decimal mark or a thousands mark; say which mark stands before fractions", e.line, c.Name, e.text)
 			}

@@ -41,7 +41,7 @@ func (c *column) holdsQuantities() bool {
 	if q.seen == 0 || c.signs.numeric*2 < c.values {
 		return false
 	}
-	if codeName.MatchString(c.Name) || identifiesName.MatchString(c.Name) || addressName.MatchString(c.Name) {
+	if c.namedCode || addressName.MatchString(c.Name) {
 		return false
 	}
 	return q.found*2 >= q.seen || namesAmounts(c.Name) || durationName.MatchString(c.Name)

@@ -20,10 +20,10 @@ var (
 	lettered = regexp.MustCompile(`^(-?)(R|Rp\.?|RM|Rs|Ksh|KSh|Ft|Kč|zł) ?(-?\d[\d.,' ]*)$`)
 	// withUnit is a number and any short unit, with or without a blank between them.
 	withUnit = regexp.MustCompile(`^(.*\d) ?(\pL{1,8}\.?)$`)
-	// remark follows an amount: 1,200* or 500 (est.).
-	remark = regexp.MustCompile(`^(.*\d.*?) ?(?:[*†‡]+|\(\pL[\pL .]{3,}\))$`)
+	// remark follows an amount: 1,200*, 50+ or 500 (est.).
+	remark = regexp.MustCompile(`^(.*\d.*?) ?(?:[*†‡+]+|\(\pL[\pL .]{3,}\))$`)
 	// shortForms has the triangles of Korean accounts, and the thousands of German ones.
-	shortForms = strings.NewReplacer("△", "-", "▽", "-", "▼", "-", "▲", "", "TEUR", "k €", "T€", "k €", "US$", "$", "USD", "$")
+	shortForms = strings.NewReplacer("△", "-", "▽", "-", "▼", "-", "▲", "", "TEUR", "k €", "T€", "k €", "US$", "$", "US $", "$", "USD", "$")
 	// bareKoreanSize stands for one of it, as 만원 does.
 	bareKoreanSize = regexp.MustCompile(`^[조억만천백]+ ?원$`)
 	amongWords     = regexp.MustCompile(`^[^\d(-]{0,12}?(-?\p{Sc}?\d[\d.,']*\d|\d)[^\d)-]{0,14}$`)
@@ -120,15 +120,30 @@ func parseLettered(cell string, mark DecimalMark) number {
 	return n
 }
 
-// parseAll reads one of a row's cells with each of the marks.
-func (r Reading) parseAll(in row, column int) [len(marks)]number {
+// parseCell reads one of a row's cells. A workbook's own number has a decimal point, however the column's texts are written, and the unit of its format.
+func (r Reading) parseCell(in row, column int, mark DecimalMark) number {
 	cell := in.cells[column]
-	switch {
-	case in.hasPoint(column):
-		n := r.parse(cell, Point)
-		return [len(marks)]number{n, n}
-	case !r.isNumeric():
-		return parseNumbers(cell)
+	unit, isStored := in.storedUnit(column)
+	if !isStored {
+		return r.parse(cell, mark)
 	}
-	return [len(marks)]number{r.parse(cell, Point), r.parse(cell, Comma)}
+	digits, _, _ := strings.Cut(cell, " ")
+	if r.isNumeric() && unit != "" {
+		if n := r.parse(digits+" "+unit, Point); n.ok {
+			return n
+		}
+	}
+	n := parseNumber(digits, Point)
+	n.unit, n.formatted = unit, unit != ""
+	return n
+}
+
+// parseAll reads one of a row's cells with each of the marks.
+func (r Reading) parseAll(in row, column int) (numbers [len(marks)]number) {
+	numbers[0] = r.parseCell(in, column, Point)
+	numbers[1] = numbers[0]
+	if strings.ContainsAny(in.cells[column], ".,．，") {
+		numbers[1] = r.parseCell(in, column, Comma)
+	}
+	return numbers
 }

@@ -113,3 +113,26 @@ func TestNoTableIsReplacedUnasked(t *testing.T) {
 func inEnglish(notes []i18n.Text) []string {
 	return lo.Map(notes, func(note i18n.Text, _ int) string { return note.String() })
 }
+
+func TestAFirstRowThatMayBeNoNamesIsAskedAbout(t *testing.T) {
+	t.Parallel()
+	checkSheets(t, []sheetCase{
+		{"Rent,2000|Food,500|Car,300", headerRow(0), "2800"},
+		{"Rent,850|Food,|Car,300", headerRow(0), "1150"},
+		{"Product,2026|Tea,500|Coffee,700", headerRow(1), "1200"},
+		{"Product,2020,2025|Tea,5,6|Coffee,7,8", unasked, "12 14"},
+		{"Customer,Acme|Period,January|Number,4711|Item,Amount|a,10|b,25", headerRow(4), "35"},
+		{"Konto:;Giro;privat|Inhaber:;Meier;Hans|Tag;Text;Euro|13.01.2026;a;10|14.01.2026;b;25", headerRow(3), "35"},
+	})
+	for _, gap := range []string{"\n", "\n\n"} {
+		content := "Region,Amount\nNorth,10\nSouth,20\n" + gap + "Product,2026\nTea,500\nCoffee,700\n"
+		_, _, err := load(t, content, Options{})
+		assert.Equal(t, "split", apperr.As(err).Field)
+		tables, _, err := load(t, content, Options{SheetOptions: split.opts, Preview: true})
+		require.NoError(t, err)
+		assert.Equal(t, "headerRow", tables[1].Question.Field)
+		tables, _, err = load(t, content, Options{SheetOptions: split.opts, Parts: map[string]map[int]SheetOptions{"": {2: headerRow(4 + len(gap)).opts}}})
+		require.NoError(t, err)
+		assert.Equal(t, "product _2026=1200", outline(tables[1], 0))
+	}
+}

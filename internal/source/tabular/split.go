@@ -173,7 +173,7 @@ func (f *splitter) judge(r row) boundary {
 		return sameTable
 	case isNames(last) && headsValuesOf(last, r) && !awaitsValues(last, r), f.gap > 1:
 		return mayBeAnother
-	case len(f.heading[0].cells) == 1 && !f.sectioned && slices.ContainsFunc(r.cells, isNumber) && !labelOf(r).bare:
+	case len(f.heading[0].cells) == 1 && !f.sectioned && slices.ContainsFunc(r.cells, isNumber) && !labelOf(r).isSummary():
 		return mayBeAnother
 	}
 	return sameTable
@@ -181,7 +181,7 @@ func (f *splitter) judge(r row) boundary {
 
 // judgeUnheaded decides on a row with values right below the empty rows. One empty row is a common way to group rows.
 func (f *splitter) judgeUnheaded(r row) boundary {
-	if labelOf(r).bare || noteStart.MatchString(r.cells[0]) {
+	if labelOf(r).isSummary() || noteStart.MatchString(r.cells[0]) {
 		return sameTable
 	}
 	if f.gap > 1 {

@@ -128,6 +128,8 @@ func TestBrokenFilesAreExplained(t *testing.T) {
 		"the limit is 500":      strings.Repeat("a,", maxColumns) + "a\n1\n",
 		"limit of 512 KiB":      "a,b\n" + strings.Repeat(",", 2*maxRow),
 		"as an XLSX workbook":   "PK\x03\x04 cut short",
+		"line 3 has 4 values":   "a,b,c\nx,5,\ny,1,250,\nz,2,\n",
+		"a web page":            "\ufeff\n<html><table><tr><td>1,200</td></tr></table>",
 		"old XLS":               "\xd0\xcf\x11\xe0\xa1\xb1",
 	} {
 		_, _, err := load(t, content, Options{})

@@ -2,227 +2,188 @@ package tabular
 
 import (
 	"math"
-	"slices"
 )
 
-// numbersOfRow has each cell of a row, read with each decimal mark.
-type numbersOfRow [][len(marks)]number
-
-func numbersOf(r row, columns []*column) numbersOfRow {
-	cells := make(numbersOfRow, len(r.cells))
-	for i := range r.cells {
-		var reading Reading
-		if i < len(columns) {
-			reading = columns[i].readAs
-		}
-		cells[i] = reading.parseAll(r, i)
-	}
-	return cells
-}
-
-func (cells numbersOfRow) value(column, way int) float64 {
-	if column >= len(cells) {
-		return 0
-	}
-	return cells[column][way].value
-}
-
-// series describes the numbers of one column. Like a spreadsheet's AVERAGE, it passes over empty cells and words.
-type series struct {
-	count, nonzero int
-	sum, low, high float64
-	// volume is the sum without the signs.
+// scale describes the numbers of one column on a page.
+type scale struct {
+	column, way int
+	// grid is the largest number that all are multiples of, and unit is 1, or the last decimal place in use.
+	grid, unit float64
+	// volume is their sum without the signs.
 	volume float64
+	// uses counts the rows that have each number. It is made when it is first needed.
+	uses map[float64]int
 }
 
-func (s *series) add(value float64) {
-	if s.count == 0 {
-		s.low, s.high = value, value
-	}
-	s.count++
-	s.sum += value
-	s.volume += math.Abs(value)
-	s.low, s.high = min(s.low, value), max(s.high, value)
-	if value != 0 {
-		s.nonzero++
-	}
-}
+// finest is the number of steps in a whole to which amounts are compared.
+const finest = 10_000
 
-// minus takes some of the numbers away. The range stays that of all.
-func (s series) minus(some series) series {
-	s.count -= some.count
-	s.nonzero -= some.nonzero
-	s.sum -= some.sum
-	s.volume -= some.volume
+func newScale(rows []*entry, column, way int) *scale {
+	s := &scale{column: column, way: way}
+	var grid int64
+	for _, e := range rows {
+		size := math.Abs(s.read(e))
+		if math.IsNaN(size) || size >= math.MaxInt64/finest || e.label.figure.isStatistic() {
+			continue
+		}
+		s.volume += size
+		for other := int64(math.Round(size * finest)); other > 0; {
+			grid, other = other, grid%other
+		}
+	}
+	grid = max(grid, 1)
+	unit := int64(finest)
+	for grid%unit != 0 {
+		unit /= 10
+	}
+	s.grid, s.unit = float64(grid)/finest, float64(unit)/finest
 	return s
 }
 
-func (s series) spans(value float64) bool { return s.count > 0 && s.low <= value && value <= s.high }
-
-// tally describes some rows, for each column and decimal mark.
-type tally struct {
-	rows    int
-	columns [][len(marks)]series
+func (s *scale) read(e *entry) float64 {
+	if s.column >= len(e.readings) {
+		return math.NaN()
+	}
+	return amountOf(e.readings[s.column], s.way)
 }
 
-func (t *tally) add(cells numbersOfRow) {
-	t.rows++
-	for len(t.columns) < len(cells) {
-		t.columns = append(t.columns, [len(marks)]series{})
+// amountOf is a cell's number with one decimal mark, or else with the other.
+func amountOf(readings [len(marks)]float64, way int) float64 {
+	if math.IsNaN(readings[way]) {
+		return readings[1-way]
 	}
-	for i := range cells {
-		for way := range marks {
-			if cells[i][way].ok {
-				t.columns[i][way].add(cells[i][way].value)
+	return readings[way]
+}
+
+func (s *scale) equal(a, b float64) bool { return math.Abs(a-b) < s.unit/2 }
+
+// share is the part of the rows that have the same number as one of them.
+func (s *scale) share(amount float64, rows []*entry) float64 {
+	if s.uses == nil {
+		s.uses = map[float64]int{}
+		for _, e := range rows {
+			if own := s.read(e); !math.IsNaN(own) {
+				s.uses[own]++
 			}
 		}
 	}
+	return float64(s.uses[amount]-1) / float64(len(rows))
 }
 
-func (t tally) clone() tally { return tally{t.rows, slices.Clone(t.columns)} }
+// isAmount is false for zero and for a cell with no number.
+func isAmount(value float64) bool { return value != 0 && !math.IsNaN(value) }
 
-func (t tally) at(column, way int) series {
-	if column >= len(t.columns) {
-		return series{}
+// series describes the numbers of one column in a run of rows.
+type series struct {
+	// volume is the sum without the signs, and parts counts the numbers other than zero.
+	sum, volume float64
+	parts       int
+}
+
+// tally gives the sums of any run of its rows at once.
+type tally struct {
+	rows []*entry
+	// before has, by column, the series of the rows before each index.
+	before [][]series
+	// starts are the indexes at which a group may well begin: the top, and after a gap or a summary.
+	starts []int
+}
+
+func (b *book) newTally() *tally {
+	t := &tally{rows: make([]*entry, 0, len(b.rows)), starts: []int{0}}
+	for range b.scales {
+		t.before = append(t.before, make([]series, 1, len(b.rows)+1))
 	}
-	return t.columns[column][way]
+	return t
 }
 
-// since has the sums of the rows that came after an earlier state of t. The ranges stay those of all rows.
-func (t tally) since(earlier tally) tally {
-	rest := t.clone()
-	rest.rows -= earlier.rows
-	for i := range rest.columns {
-		for way := range marks {
-			rest.columns[i][way] = rest.columns[i][way].minus(earlier.at(i, way))
+// tally has the rows that count, in a direction.
+func (b *book) tally(d direction, counts func(*entry) bool) *tally {
+	t := b.newTally()
+	for _, e := range b.inOrder(d) {
+		t.pass(e, counts(e))
+	}
+	return t
+}
+
+// pass goes on by one row.
+func (t *tally) pass(e *entry, counts bool) {
+	if !counts || len(t.rows) > 0 && t.rows[len(t.rows)-1].block != e.block {
+		t.startGroup()
+	}
+	if !counts {
+		return
+	}
+	for c, amount := range e.amounts {
+		next := t.before[c][len(t.rows)]
+		if isAmount(amount) {
+			next = series{next.sum + amount, next.volume + math.Abs(amount), next.parts + 1}
 		}
+		t.before[c] = append(t.before[c], next)
 	}
-	return rest
+	t.rows = append(t.rows, e)
+	if e.isClaim() {
+		t.startGroup()
+	}
 }
 
-// agreement is how a number bears on the claim that it is a figure of other rows, from worst to best.
-type agreement int
-
-const (
-	contradicts agreement = iota
-	saysNothing
-	confirms
-)
-
-// evidence counts the columns that confirm a claim about some rows, and those that contradict it.
-type evidence struct{ rows, hits, misses int }
-
-func (e evidence) holds() bool { return e.hits > 0 && e.misses == 0 }
-
-// better returns the evidence that speaks more for the claim.
-func (e evidence) better(other evidence) evidence {
-	if other.holds() && !e.holds() || other.holds() == e.holds() && other.hits > e.hits {
-		return other
+func (t *tally) startGroup() {
+	if t.starts[len(t.starts)-1] < len(t.rows) {
+		t.starts = append(t.starts, len(t.rows))
 	}
-	return e
 }
 
-// check compares a row's numbers with a figure of the tally's rows.
-func (t tally) check(f figure, cells numbersOfRow) evidence {
-	found := evidence{rows: t.rows}
-	for i, cell := range cells {
-		if !cell[0].ok && !cell[1].ok {
+// run describes a column from one index up to another.
+func (t *tally) run(column, from, to int) series {
+	first, last := t.before[column][from], t.before[column][to]
+	return series{last.sum - first.sum, last.volume - first.volume, last.parts - first.parts}
+}
+
+// match says how a row's numbers agree with the sums of a run of rows.
+type match struct {
+	direction direction
+	// numbers counts the row's numbers, and hits those that equal their sums. Rates, prices and running balances never do.
+	numbers, hits int
+	// parts is the most numbers that went into one of those sums.
+	parts int
+	// fromTop says that the run begins with the first row.
+	fromTop bool
+	// contradicted says that another of the numbers is neither a rounded sum nor among those of the rows.
+	contradicted bool
+}
+
+// holds reports whether the row is the run's sum. To be the sum of single numbers, it must repeat them all.
+func (m match) holds() bool { return m.hits > 0 && (m.parts > 1 || m.hits == m.numbers) }
+
+// compare matches a row with a run.
+func (b *book) compare(e *entry, t *tally, from, to int) match {
+	m := match{fromTop: from == 0}
+	for c, amount := range e.amounts {
+		run := t.run(c, from, to)
+		// A zero says something only where the rows cancel each other out.
+		if math.IsNaN(amount) || amount == 0 && run.parts == 0 {
 			continue
 		}
-		best := contradicts
-		for way, n := range cell {
-			if n.ok {
-				best = max(best, t.compare(f, n, t.at(i, way)))
-			}
-		}
-		switch best {
-		case confirms:
-			found.hits++
-		case contradicts:
-			found.misses++
-		case saysNothing:
+		m.numbers++
+		if run.parts > 0 && b.scales[c].equal(amount, run.sum) {
+			m.hits++
+			m.parts = max(m.parts, run.parts)
 		}
 	}
-	return found
+	return m
 }
 
-func (t tally) compare(f figure, n number, s series) agreement {
-	if f == totalFigure {
-		return compareSum(n, s)
+// accept takes a row for the sum of a run, and notes that in the run's rows unless the sum is a little off.
+func (b *book) accept(e *entry, m match, run []*entry) {
+	e.sum = &m
+	e.suspect(MayBeTotal)
+	if !m.holds() {
+		return
 	}
-	if f == countFigure && t.rows > 1 && (n.value == float64(t.rows) || n.value == float64(s.count)) {
-		return confirms
+	confirms := e.figure == totalFigure && b.isUsual(m.direction)
+	for _, part := range run {
+		// A row that is merely repeated may be a total itself, as in a group of one within a group of one.
+		part.counted = part.counted || len(run) > 1 || confirms
+		part.confirmed = part.confirmed || confirms
 	}
-	switch {
-	case s.count == 0:
-		return contradicts
-	case s.low == s.high && n.value == s.low:
-		// Any row at all would agree with a column that is the same throughout, such as a year.
-		return saysNothing
-	case f == minFigure && n.value == s.low, f == maxFigure && n.value == s.high, f == meanFigure && isMean(n, s):
-		return confirms
-	}
-	return contradicts
-}
-
-func compareSum(n number, s series) agreement {
-	off := math.Abs(n.value - s.sum)
-	size := math.Abs(s.sum)
-	// Each part may have been rounded to cents.
-	slack := min(0.005*float64(s.count), size*0.01) + size*1e-9 + 1e-6
-	balanced := s.count > 1 && s.low < 0 && s.high > 0
-	switch {
-	case s.count > 0 && off <= slack && (n.value != 0 || balanced):
-		return confirms
-	case off <= size*0.01+1e-6, s.spans(n.value):
-		// A row of totals also has shares that were rounded, and rates or prices, which lie among the others.
-		return saysNothing
-	}
-	return contradicts
-}
-
-// isRoundedSum reports whether a number is off the sum by no more than the rounding of its parts explains.
-func isRoundedSum(value float64, s series) bool {
-	off := math.Abs(value - s.sum)
-	size := math.Abs(s.sum)
-	return s.nonzero > 1 && value != 0 && (off <= size*0.01 || off <= min(float64(s.count)/2, size*0.1))
-}
-
-// isHalfOfSum finds a grand total over rows that still have their subtotals among them.
-func isHalfOfSum(value float64, s series) bool {
-	return s.nonzero > 2 && value != 0 && math.Abs(2*value-s.sum) <= math.Abs(s.sum)*0.001
-}
-
-func isMean(n number, s series) bool {
-	mean := s.sum / float64(s.count)
-	rounding := 0.05
-	if n.whole {
-		rounding = 0.5
-	}
-	return math.Abs(n.value-mean) <= min(rounding, math.Abs(mean)*0.02)+1e-9
-}
-
-// anyColumn reports whether one of a row's numbers passes a test against its column. Columns that only repeat it do not count.
-func (t tally) anyColumn(cells numbersOfRow, test func(value float64, s series) bool) bool {
-	for i, cell := range cells {
-		for way, n := range cell {
-			s := t.at(i, way)
-			repeats := s.low == s.high && s.low == n.value && len(cells) > 2
-			if n.ok && s.count > 0 && !repeats && test(n.value, s) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// sums returns a row that holds the sum of each column.
-func (t tally) sums() numbersOfRow {
-	cells := make(numbersOfRow, len(t.columns))
-	for i, ways := range t.columns {
-		for way, s := range ways {
-			cells[i][way] = number{ok: s.count > 0, value: s.sum}
-		}
-	}
-	return cells
 }

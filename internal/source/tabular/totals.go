@@ -1,130 +1,139 @@
 package tabular
 
 import (
-	"cmp"
-	"context"
+	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/samber/lo"
-
-	"belfry/internal/i18n"
 )
 
-// ending is what a first reading learns of a table's last rows.
-type ending struct {
-	// last is the last row that is no note, and notes is the line at which notes start below it, or 0.
-	last, notes int
-	// lastPlain is the last row that is not named like a summary, and labelled says that some row is.
-	lastPlain int
-	labelled  bool
-	previous  int
-	// lone is the line, below an empty one, from which the last rows have just one cell and are kept, or 0.
-	lone int
+// maxStarts is how many of the latest groups a named total may cover, unless it covers all.
+const maxStarts = 200
+
+func isTotalClaim(e *entry) bool {
+	return (e.figure == totalFigure || e.figure == resultFigure) && e.isClaim()
 }
 
-// add looks at the next row. A row with one cell is a note when it is marked as one, follows the totals or other
-// notes, or is prose below an empty line.
-func (e *ending) add(r row, name label) {
-	alone := len(r.cells) == 1 && !isValue(r.cells[0])
-	ended := e.last > e.lastPlain || e.notes > 0
-	apart := ended || e.previous > 0 && r.line > e.previous+1
-	e.previous = r.lastLine()
-	marked := (alone || apart && len(r.cells) == 2 && !isNumber(r.cells[1])) && noteStart.MatchString(r.cells[0])
-	isNote := marked || alone && (ended || apart && prose.MatchString(r.cells[0]))
-	if e.last > 0 && isNote {
-		e.notes = cmp.Or(e.notes, r.line)
-		return
+// findNamedSums looks for the rows that each total adds up, and reports whether it found any.
+func (b *book) findNamedSums(counts func(*entry) bool) bool {
+	if !slices.ContainsFunc(b.rows, isTotalClaim) {
+		return false
 	}
-	e.last, e.notes = r.line, 0
-	if !alone {
-		e.lone = 0
-	} else if apart {
-		e.lone = cmp.Or(e.lone, r.line)
-	}
-	if name.figure == noFigure {
-		e.lastPlain = r.line
-	} else {
-		e.labelled = true
-	}
-}
-
-// doubtful reports whether the table may have rows that are no data.
-func (e *ending) doubtful(width int) bool {
-	return e.labelled || width > 1 && (e.notes > 0 || e.lone > 0)
-}
-
-// leaveOut finds the closing notes and the summaries. It leaves out what the numbers prove, and asks about the rest.
-func (l *layout) leaveOut(ctx context.Context, s sheet, end ending, seen clues, columns []*column, opts SheetOptions) error {
-	if len(l.labels) > 1 && end.notes > 0 {
-		l.until = end.notes
-		l.notes = append(l.notes, i18n.Say("The notes from line %d on were left out.", end.notes))
-	}
-	if len(l.labels) > 1 && end.lone > 0 {
-		l.notes = append(l.notes, i18n.Say("The rows from line %d on have only their first value, and were kept as data.", end.lone))
-	}
-	books := ledger{names: l.names, columns: columns, lastPlain: end.lastPlain, clues: seen}
-	// A row that the person skips still counts in the totals that the file has.
-	whole := *l
-	whole.skip = nil
-	_, err := whole.dataRows(s, func(r row) error {
-		books.add(r)
-		return ctx.Err()
-	})
-	if err != nil {
-		return err
-	}
-	found := books.close()
-	groups, err := whole.groupDoubts(s, found.doubtful, seen)
-	if err != nil {
-		return err
-	}
-	l.doubtful = listedRows(groups)
-	answered := slices.Concat(opts.KeepLines, opts.SkipLines)
-	if opts.SummaryRows == "" {
-		if err := askAbout(groups, answered, books.halved); err != nil {
-			return err
+	for _, d := range []direction{down, up} {
+		found := false
+		t := b.newTally()
+		for _, e := range b.inOrder(d) {
+			if isTotalClaim(e) && b.findRun(e, t, d) {
+				found = true
+			}
+			t.pass(e, counts(e))
+		}
+		if found {
+			return true
 		}
 	}
-	unanswered := func(all []int) []int { return lo.Without(all, answered...) }
-	totals := unanswered(found.totals)
-	statistics := unanswered(found.statistics)
-	doubtful := unanswered(found.doubtful)
-	if opts.SummaryRows == KeepDoubtful {
-		doubtful = nil
-	}
-	if len(totals) > 0 {
-		l.notes = append(l.notes, i18n.Say("Totals were left out: %s.", lines(totals)))
-	}
-	if len(statistics) > 0 {
-		l.notes = append(l.notes, i18n.Say("Averages and other figures about the rows were left out: %s.", lines(statistics)))
-	}
-	if kept := unanswered(found.kept); len(kept) > 0 {
-		l.notes = append(l.notes, i18n.Say("Kept, since the numbers do not follow from other rows, though the name says total or the like: %s.", lines(kept)))
-	}
-	if kept := unanswered(found.ratings); len(kept) > 0 {
-		l.notes = append(l.notes, i18n.Say("Kept as a rating, though the numbers are also the average of other rows: %s.", lines(kept)))
-	}
-	if kept := unanswered(lo.Without(seen.namesakes, found.doubtful...)); len(kept) > 0 {
-		l.notes = append(l.notes, i18n.Say("Kept, since the row has its own date or ID, though a value says total or the like: %s.", lines(kept)))
-	}
-	if books.halved > 0 && len(opts.SkipLines) == 0 {
-		l.notes = append(l.notes, i18n.Say("The total on line %d is half the sum of the rows above it, so subtotals seem to remain among them.", books.halved))
-	}
-	l.summaries = slices.Sorted(slices.Values(slices.Concat(totals, statistics)))
-	l.declined = doubtful
-	return nil
+	return false
 }
 
-func lines(numbers []int) i18n.Text {
-	const named = 10
-	list := strings.Join(lo.Map(numbers[:min(len(numbers), named)], func(n, _ int) string { return strconv.Itoa(n) }), ", ")
-	switch {
-	case len(numbers) == 1:
-		return i18n.Say("line %s", list)
-	case len(numbers) > named:
-		return i18n.Say("lines %s and %d more", list, len(numbers)-named)
+// findRun tries the runs that end the tally, and takes the one that most of a total's numbers agree with.
+func (b *book) findRun(e *entry, t *tally, d direction) bool {
+	var best match
+	bestStart := 0
+	for _, from := range slices.Concat([]int{0}, t.starts[max(1, len(t.starts)-maxStarts):]) {
+		m := b.compare(e, t, from, len(t.rows))
+		if m.holds() && m.hits > best.hits {
+			best, bestStart = m, from
+		}
 	}
-	return i18n.Say("lines %s", list)
+	if !best.holds() {
+		return false
+	}
+	best.direction = d
+	best.contradicted = b.contradicts(e, t, bestStart)
+	b.accept(e, best, t.rows[bestStart:])
+	return true
+}
+
+// contradicts reports whether one of a total's numbers is neither about the sum, as rounded shares are, nor among the others, as a rate is.
+func (b *book) contradicts(e *entry, t *tally, from int) bool {
+	for c, amount := range e.amounts {
+		sum := t.run(c, from, len(t.rows)).sum
+		if isAmount(amount) && math.Abs(amount-sum) > math.Abs(sum)*0.01 && !describe(t.rows[from:], c).spans(amount) {
+			return true
+		}
+	}
+	return false
+}
+
+// proveTotals settles the rows that are named as totals and are sums, wherever chance is ruled out.
+func (b *book) proveTotals() {
+	named := b.where(func(e *entry) bool { return e.figure == totalFigure && !e.confirmed })
+	addsUp := func(e *entry) bool { return e.sum != nil && e.sum.holds() && !e.sum.contradicted && !e.crowded }
+	allAddUp := lo.EveryBy(named, addsUp)
+	uses := lo.CountValuesBy(named, func(e *entry) string { return e.label.text })
+	fewestTexts := b.fewestTexts()
+	for _, e := range named {
+		switch {
+		case !addsUp(e):
+		case e.sum.direction == up:
+			e.proven = e.label.bare && b.isUsual(up)
+		case e.isRecord(fewestTexts):
+			// One payment to a filling station called Total may equal a sum. Several do not.
+			e.proven = allAddUp && uses[e.label.text] > 1
+		default:
+			e.proven = e.label.bare || allAddUp && (len(named) > 1 || e.sum.parts > 2)
+		}
+	}
+}
+
+// maxOperands is how many of the latest totals a remainder may follow from.
+const maxOperands = 4
+
+// suspectRemainders finds what is left of a total: after the rows below it, as net pay is, or after other totals, as savings are.
+func (b *book) suspectRemainders() {
+	var totals, since []*entry
+	for _, e := range b.rows {
+		if len(totals) > 0 && e.isData() && !e.counted && b.isRemainder(e, totals, since) {
+			e.suspect(MayBeTotal)
+		}
+		switch {
+		case e.proven && e.figure == totalFigure, e.doubt == MayBeTotal:
+			totals = append(totals[max(0, len(totals)+1-maxOperands):], e)
+			since = nil
+		case len(since) == lookBack:
+			totals = nil
+		case e.isData():
+			since = append(since, e)
+		}
+	}
+}
+
+func (b *book) isRemainder(e *entry, totals, since []*entry) bool {
+	if len(since) > 0 {
+		return b.leaves(totals[len(totals)-1], since, e)
+	}
+	for i, whole := range totals {
+		others := slices.Concat(totals[:i], totals[i+1:])
+		leavesIt := func(spent *entry) bool { return b.leaves(whole, []*entry{spent}, e) }
+		if len(others) > 0 && b.leaves(whole, others, e) || slices.ContainsFunc(others, leavesIt) {
+			return true
+		}
+	}
+	return false
+}
+
+// leaves reports whether a total less some rows gives the rest, in most of its columns.
+func (b *book) leaves(whole *entry, spent []*entry, rest *entry) bool {
+	numbers, hits := 0, 0
+	for c, amount := range rest.amounts {
+		if !isAmount(amount) {
+			continue
+		}
+		numbers++
+		less := describe(spent, c).sum
+		if less != 0 && b.scales[c].equal(whole.amounts[c]-less, amount) {
+			hits++
+		}
+	}
+	return hits > 0 && hits*2 >= numbers
 }

@@ -1,318 +1,286 @@
 package tabular
 
 import (
+	"math"
 	"slices"
+
+	"github.com/samber/lo"
 )
 
+// This file finds totals by their numbers, whatever they are called.
+//
+// A row may equal the sum of its neighbours by chance, and among small numbers it often does. So each match is weighed in bits:
+// n bits mean that an ordinary row would fit so well once in 2^n times. Real totals follow one another, each beginning where
+// the last one ended, so the matches of such a chain add their bits up. A chain pays for the places where it could have begun,
+// and for the rows that it does not explain. It is asked about if enough is left.
+
 const (
-	// maxStarts is how many of the latest groups a total may cover, unless it covers all. A month's total covers 31 days.
-	maxStarts = 40
-	// maxMistakes is how many rows of a group may have looked like its total by chance.
-	maxMistakes = 4
-	// shortTable is the most rows for which a few sums are not to be expected by chance.
+	// enoughBits is odds of about 25 to 1 against chance.
+	enoughBits = 4.6
+	// lonePairBits is what a single sum of two rows pays on top, since lists such as 100, 200, 300 are not made by chance.
+	lonePairBits = 2.5
+	// repeatBits is for the total of a single row. It proves nothing, but keeps a chain going.
+	repeatBits = 1e-6
+	// nearShare is how far off a total may be, through rounding or a row that was changed later.
+	// Few totals are, so such a link pays nearBits, unless it ends the table.
+	nearShare = 0.03
+	nearBits  = 4
+	// lookBack is the longest run that may begin anywhere. A longer one begins at the top, a gap or another total.
+	lookBack = 40
+	// maxEnds is how many of the latest chains a long run may continue.
+	maxEnds = 4
+	// shortTable is the most rows among which round numbers are taken as they come, and not as a sign that all are round.
 	shortTable = 30
 )
 
-// sumFinder finds totals by their arithmetic and their shape, whatever they are called.
-// It compares a row only with runs that begin at the top or below another total, so its work is linear in the rows.
-type sumFinder struct {
-	// rows has every row with an amount, and totals those of them that were taken for totals.
-	rows, totals tally
-	found        []candidate
-	// starts are where the latest groups began, and afterFirst is the start below the first row.
-	starts     []start
-	afterFirst start
-	// first is the first row, which may be the total of all, and data the latest row that is no total.
-	first entry
-	data  row
-	// lastTotal has the numbers of the last total, and totalBefore those of the one before it.
-	lastTotal, totalBefore numbersOfRow
-	// tail counts the rows since the last total, and longest those of the longest group.
-	tail, longest int
-	// filled counts, for each column, the rows that have a cell in it.
-	filled   []int
-	nestings [maxDepth]nesting
-}
-
-// start is the finder's state where a group of rows begins.
-type start struct {
-	rows, totals tally
-	found        int
-}
-
-// candidate is a row that holds the sums of rows above it.
-type candidate struct {
+// link is a row that may be the total of the rows before it, and the chain that leads up to it.
+type link struct {
 	match
-	line int
-	// lacks is a column in which the row of data above has a cell and this row none, or -1.
-	lacks int
-	// named has a word for a total, and record a date or an ID as the rows of data have.
-	named, record bool
-	// hinted is a record with a word for a total in one of its values.
-	hinted bool
+	// from and at are the indexes of the run's first row and of the total.
+	from, at int
+	// bits are those of the chain up to here, and score adds those of the chains before it.
+	bits, score float64
+	// previous is the link before it, in this chain if continues is set, or else the last of an earlier chain.
+	previous  *link
+	continues bool
+	// rooted says that the chain began where a group may well begin.
+	rooted bool
 }
 
-func (f *sumFinder) add(e entry) {
-	if !e.hasAmount() || e.label.bare && e.label.figure == meanFigure {
+// search finds the best set of chains in one direction, by keeping the best chain that ends at each row.
+type search struct {
+	book *book
+	*tally
+	direction direction
+	// expected says that most rows are known to have totals in this direction, so that any further sum is likely one too.
+	expected bool
+	// ending has the best chain that ends just before each index, and best the last link of the best chains up to there.
+	ending, best []*link
+	// promising are the latest indexes that follow a chain which may yet convince.
+	promising []int
+	// sparse counts the rows that lack a cell which the row before them has.
+	sparse int
+}
+
+// findUnnamedSums marks the totals of the direction that explains more, and reports whether there are any.
+func (b *book) findUnnamedSums(counts func(*entry) bool) bool {
+	var found []*link
+	var rows []*entry
+	most := math.Inf(-1)
+	for _, d := range []direction{down, up} {
+		s := b.newSearch(d, counts)
+		links, bits := s.chains()
+		if len(links) > 0 && bits > most {
+			found, rows, most = links, s.rows, bits
+		}
+	}
+	for _, l := range found {
+		b.accept(rows[l.at], l.match, rows[l.from:l.at])
+	}
+	return len(found) > 0
+}
+
+func (b *book) newSearch(d direction, counts func(*entry) bool) *search {
+	t := b.tally(d, counts)
+	s := &search{book: b, tally: t, direction: d, ending: make([]*link, len(t.rows)+1), best: make([]*link, len(t.rows)+1)}
+	hasTotals := slices.ContainsFunc(b.rows, func(e *entry) bool { return e.sum != nil && e.sum.direction == d })
+	s.expected = hasTotals && 2*lo.CountBy(b.rows, func(e *entry) bool { return e.counted || e.sum != nil }) > len(b.rows)
+	for at := 1; at < len(t.rows); at++ {
+		if s.isSparse(at) {
+			s.sparse++
+		}
+	}
+	return s
+}
+
+func (s *search) isSparse(at int) bool {
+	e, before := s.rows[at], s.rows[at-1]
+	return e.texts < before.texts || e.key < before.key
+}
+
+// chains returns the links of the chains that convince, and their bits.
+func (s *search) chains() (links []*link, bits float64) {
+	for at := 1; at < len(s.rows); at++ {
+		s.best[at+1] = s.best[at]
+		e := s.rows[at]
+		if e.counted || e.line == 0 || e.figure.isStatistic() {
+			continue
+		}
+		s.tryRuns(at)
+		l := s.ending[at+1]
+		if l == nil {
+			continue
+		}
+		if l.score > scoreOf(s.best[at])-enoughBits {
+			s.promising = append(s.promising[max(0, len(s.promising)+1-maxEnds):], at+1)
+		}
+		if l.score > scoreOf(s.best[at]) {
+			s.best[at+1] = l
+		}
+	}
+	var chain []*link
+	for l := s.best[len(s.rows)]; l != nil; l = l.previous {
+		chain = append(chain, l)
+		if l.continues {
+			continue
+		}
+		if s.convinces(chain) {
+			links = append(links, chain...)
+			bits += chain[0].bits
+		}
+		chain = nil
+	}
+	return links, bits
+}
+
+func scoreOf(l *link) float64 {
+	if l == nil {
+		return 0
+	}
+	return l.score
+}
+
+// tryRuns compares a row with the runs that end just before it. Only those from a likely start may be a little off.
+func (s *search) tryRuns(at int) {
+	s.try(0, at, true)
+	for _, from := range s.promising {
+		s.try(from, at, true)
+	}
+	if next, _ := slices.BinarySearch(s.starts, at); next > 1 {
+		s.try(s.starts[next-1], at, true)
+	}
+	for c, amount := range s.rows[at].amounts {
+		if !isAmount(amount) {
+			continue
+		}
+		wanted := s.before[c][at].sum - amount
+		for from := max(1, at-lookBack); from < at; from++ {
+			if s.book.scales[c].equal(s.before[c][from].sum, wanted) {
+				s.try(from, at, false)
+			}
+		}
+	}
+}
+
+// try keeps the run as the way to a total if it is the best so far, as the start of a chain or as its next link.
+func (s *search) try(from, at int, mayBeOff bool) {
+	m := s.book.compare(s.rows[at], s.tally, from, at)
+	if !m.holds() && !(mayBeOff && s.isNear(from, at)) {
 		return
 	}
-	for i := range f.nestings {
-		f.nestings[i].add(e, i+1)
-	}
-	c, isTotal := f.judge(e)
-	f.rows.add(e.numbers)
-	f.countCells(e.row)
-	if isTotal {
-		f.take(c, e)
-		return
-	}
-	f.tail++
-	f.data.cells = append(f.data.cells[:0], e.cells...)
-	if f.rows.rows == 1 {
-		f.first = e.clone()
-		f.afterFirst = f.here()
-	}
-}
-
-func (e entry) clone() entry {
-	e.cells = slices.Clone(e.cells)
-	e.numbers = slices.Clone(e.numbers)
-	return e
-}
-
-func (f *sumFinder) here() start { return start{f.rows.clone(), f.totals.clone(), len(f.found)} }
-
-func (f *sumFinder) countCells(r row) {
-	for len(f.filled) < len(r.cells) {
-		f.filled = append(f.filled, 0)
-	}
-	for i, cell := range r.cells {
-		if cell != "" {
-			f.filled[i]++
+	m.direction = s.direction
+	_, rooted := slices.BinarySearch(s.starts, from)
+	first := link{match: m, from: from, at: at, previous: s.best[from], rooted: rooted}
+	first.bits = s.weigh(first) - s.startBits(first)
+	first.score = scoreOf(first.previous) + first.bits
+	s.keep(first)
+	if previous := s.ending[from]; previous != nil {
+		next := link{match: m, from: from, at: at, previous: previous, continues: true, rooted: previous.rooted}
+		gain := s.weigh(next)
+		if !m.holds() && !s.isSparse(at) && s.rows[at].words != s.rows[previous.at].words && at < len(s.rows)-1 {
+			// With nothing else to speak for it, a row that is a little off may bridge a chain, but not end it.
+			gain = min(gain, -repeatBits)
 		}
+		next.bits, next.score = previous.bits+gain, previous.score+gain
+		s.keep(next)
 	}
 }
 
-func (f *sumFinder) take(c candidate, e entry) {
-	f.found = append(f.found, c)
-	f.totals.add(e.numbers)
-	f.totalBefore = f.lastTotal
-	f.lastTotal = slices.Clone(e.numbers)
-	f.longest = max(f.longest, f.tail)
-	f.tail = 0
-	f.starts = append(f.starts, f.here())
-	f.starts = f.starts[max(0, len(f.starts)-maxStarts):]
-}
-
-// judge reports whether a row is taken for a total. A row labelled just "Total" is, even if it does not add up.
-func (f *sumFinder) judge(e entry) (candidate, bool) {
-	if len(f.data.cells) == 0 || e.label.figure > totalFigure {
-		return candidate{}, false
-	}
-	c := candidate{line: e.line, lacks: f.lacking(e.row), hinted: e.isOnlyAName(f.data)}
-	c.named = e.isNamedTotal() && !c.hinted
-	if !c.named && f.tail > 0 && c.lacks < 0 && f.fillsWhatTotalsLack(e.row) {
-		return c, false
-	}
-	c.match = f.search(e, c)
-	if !c.holds() {
-		return c, e.label.bare
-	}
-	c.record = !c.named && e.isRecordLike(f.data)
-	return c, true
-}
-
-// fillsWhatTotalsLack reports whether the last total lacks a cell that this row has.
-func (f *sumFinder) fillsWhatTotalsLack(r row) bool {
-	if len(f.found) == 0 {
-		return false
-	}
-	lacks := f.found[len(f.found)-1].lacks
-	return lacks >= 0 && r.cell(lacks) != ""
-}
-
-// lacking returns the fullest of the columns in which the last row of data has a cell and r has none, or -1.
-func (f *sumFinder) lacking(r row) int {
-	found := -1
-	for i, cell := range f.data.cells {
-		if cell != "" && r.cell(i) == "" && (found < 0 || f.filled[i] > f.filled[found]) {
-			found = i
-		}
-	}
-	return found
-}
-
-// search looks for the rows that e is the sum of.
-func (f *sumFinder) search(e entry, c candidate) match {
-	rounding := unnamedRounding
-	if c.named {
-		rounding = namedRounding
-	}
-	// A row that repeats one other is a total only if something else says so.
-	mayRepeat := c.named || c.lacks >= 0 || len(f.found) > 0
-	fits := func(m match) bool { return m.holds() && (m.parts > 1 || mayRepeat && m.hits == m.numbers) }
-
-	for i := len(f.starts) - 1; i >= belowFirstRow; i-- {
-		m := matchSums(e.numbers, rounding, f.start(i).dataOf(f))
-		if fits(m) {
-			return m
-		}
-	}
-	if len(f.found) == 0 {
-		return match{}
-	}
-	// The last few totals may have been data that added up by chance.
-	for i := len(f.starts) - 2; i >= belowFirstRow; i-- {
-		from := f.start(i)
-		if len(f.found)-from.found > maxMistakes {
-			break
-		}
-		m := matchSums(e.numbers, rounding, from.rowsOf(f))
-		if fits(m) && !slices.ContainsFunc(f.found[from.found:], func(c candidate) bool { return c.named && c.holds() }) {
-			f.found = f.found[:from.found]
-			f.totals = from.totals.clone()
-			f.starts = f.starts[:max(0, i+1)]
-			f.tail = f.rows.rows - from.rows.rows
-			return m
-		}
-	}
-	return matchSums(e.numbers, noRounding, f.difference)
-}
-
-// top is the start of the table.
-var top start
-
-// Two starts that are not in sumFinder.starts.
-const (
-	topOfTable    = -1
-	belowFirstRow = -2
-)
-
-// start returns one of the latest starts, or one of those two.
-func (f *sumFinder) start(i int) *start {
-	switch i {
-	case topOfTable:
-		return &top
-	case belowFirstRow:
-		return &f.afterFirst
-	}
-	return &f.starts[i]
-}
-
-// rowsOf gives the sums of all rows from s on.
-func (s *start) rowsOf(f *sumFinder) func(column, way int) series {
-	return func(column, way int) series { return f.rows.at(column, way).minus(s.rows.at(column, way)) }
-}
-
-// dataOf gives the sums of the rows from s on that are no totals.
-func (s *start) dataOf(f *sumFinder) func(column, way int) series {
-	return func(column, way int) series {
-		rows := f.rows.at(column, way).minus(s.rows.at(column, way))
-		return rows.minus(f.totals.at(column, way).minus(s.totals.at(column, way)))
+func (s *search) keep(l link) {
+	if other := s.ending[l.at+1]; other == nil || l.score > other.score {
+		s.ending[l.at+1] = new(l)
 	}
 }
 
-// difference is a profit: the last total less the rows below it, or, with no such rows, the total before it less the last.
-func (f *sumFinder) difference(column, way int) series {
-	last := f.lastTotal.value(column, way)
-	from := f.totalBefore.value(column, way)
-	less := last
-	if f.tail > 0 {
-		from = last
-		less = f.start(len(f.starts)-1).rowsOf(f)(column, way).sum
-	}
-	if from == 0 || less == 0 {
-		return series{}
-	}
-	return series{sum: from - less, nonzero: 2}
-}
-
-// suspects returns, in order, the lines whose sums are too good to be chance.
-func (f *sumFinder) suspects() []int {
-	for i := maxDepth - 1; i >= 0; i-- {
-		heads := f.nestings[i].suspects()
-		if len(heads) > 0 {
-			return heads
-		}
-	}
-	var found []int
-	if f.firstIsTotal() {
-		found = append(found, f.first.line)
-	}
-	if !f.convinces() && !f.lastIsTotal() {
-		return found
-	}
-	for _, c := range f.found {
-		if c.holds() {
-			found = append(found, c.line)
-		}
-	}
-	return found
-}
-
-func (f *sumFinder) firstIsTotal() bool {
-	if f.first.line == 0 {
-		return false
-	}
-	return matchSums(f.first.numbers, unnamedRounding, f.afterFirst.dataOf(f)).isTelling()
-}
-
-// lastIsTotal reports whether the last row, and no other, holds the sums of the rows above it. Then its name and its date do not matter.
-func (f *sumFinder) lastIsTotal() bool {
-	return len(f.found) == 1 && f.tail == 0 && f.found[0].isTelling()
-}
-
-// convinces weighs the candidates together.
-func (f *sumFinder) convinces() bool {
-	var plain, records, recordParts, mostParts int
-	hinted := false
-	for i, c := range f.found {
-		repeats := i > 0 && f.found[i-1].size == c.size && f.found[i-1].line == c.line-1
-		switch {
-		case c.parts < 2 || repeats:
-		case f.standsOut(c) && (!c.isTrivial() || c.hits == c.numbers):
+func (s *search) isNear(from, at int) bool {
+	for c, amount := range s.rows[at].amounts {
+		if isNearSum(amount, s.run(c, from, at)) {
 			return true
-		case c.isTrivial():
-		case c.record:
-			records++
-			recordParts += c.parts
-			hinted = hinted || c.hinted && !c.cancelsOut() && (c.parts > 2 || f.tail == 0)
-		default:
-			plain++
-			mostParts = max(mostParts, c.parts)
 		}
 	}
-	// Chance strikes near the top, where the sums are still small. Real totals go on to the end.
-	if f.tail > max(3, f.longest) {
-		return false
-	}
-	if plain > 1 || mostParts > 2 {
-		return f.rows.rows <= shortTable || f.totalsAreLarge()
-	}
-	regular := records > 1 && recordParts > 5 && f.tail == 0
-	return (regular || hinted) && f.totalsAreLarge()
+	return false
 }
 
-// standsOut reports whether a row lacks a cell that nearly all rows of data have.
-func (f *sumFinder) standsOut(c candidate) bool {
-	if c.lacks < 0 {
-		return false
-	}
-	filled := f.filled[c.lacks]
-	data := f.rows.rows - len(f.found)
-	return filled > 1 && filled >= data-2 && (f.rows.rows <= shortTable || len(f.found) == 1 || f.totalsAreLarge())
+func isNearSum(amount float64, run series) bool {
+	return run.parts > 1 && math.Abs(amount-run.sum) <= math.Abs(amount)*nearShare+0.5/finest
 }
 
-// totalsAreLarge reports whether the candidates are clearly larger than the other rows, as real totals are.
-// Payments in and out may equal a running sum by chance, but are of the usual size.
-func (f *sumFinder) totalsAreLarge() bool {
-	ratios, count := 0.0, 0
-	for _, c := range f.found {
-		data := top.dataOf(f)(c.column, c.way)
-		if c.holds() && data.volume > 0 {
-			ratios += c.size / (data.volume / float64(data.nonzero))
-			count++
+func (s *search) coversAll(l link) bool { return l.from == 0 && l.at == len(s.rows)-1 && s.book.ends }
+
+// startBits is what a chain pays to begin: for the question that it would cause, and for the other places where it could have begun.
+func (s *search) startBits(l link) float64 {
+	length := float64(l.at - l.from)
+	switch {
+	case s.expected && l.holds():
+		return 0
+	case l.from == 0:
+		return enoughBits
+	case l.rooted:
+		return enoughBits + math.Log2(float64(len(s.starts)))
+	}
+	return enoughBits + math.Log2(float64(len(s.rows))*length*length)
+}
+
+// weigh gives the bits of one link. Columns often follow from each other, so only the best one counts in full.
+func (s *search) weigh(l link) float64 {
+	bits := math.Inf(-1)
+	for c, amount := range s.rows[l.at].amounts {
+		run := s.run(c, l.from, l.at)
+		if isNearSum(amount, run) && (!l.holds() || s.book.scales[c].equal(amount, run.sum)) {
+			bits = max(bits, -math.Log2(s.chance(l, s.book.scales[c], amount, run)))
 		}
 	}
-	return count > 0 && ratios/float64(count) >= 1.8
+	switch {
+	case math.IsInf(bits, -1):
+		bits = repeatBits
+	case l.hits > 1 && l.hits == l.numbers:
+		bits++
+	default:
+		bits -= math.Log2(float64(l.numbers) / float64(max(1, l.hits)))
+	}
+	if s.isSparse(l.at) {
+		bits += math.Log2(float64(len(s.rows)) / float64(s.sparse))
+	}
+	if !l.holds() && !s.coversAll(l) {
+		bits -= nearBits
+	}
+	if s.expected && l.holds() {
+		return max(bits, repeatBits)
+	}
+	return bits
+}
+
+// chance estimates how likely an ordinary row is to come so close to a run's sum.
+func (s *search) chance(l link, column *scale, amount float64, run series) float64 {
+	step := column.grid
+	if l.rooted && len(s.book.rows) <= shortTable {
+		step = column.unit
+		if run.parts == 2 {
+			step = math.Sqrt(column.grid * column.unit)
+		}
+	}
+	width := max(step, 2*math.Abs(amount-run.sum))
+	// The further an amount lies above the usual size of its parts, the less likely an ordinary row is to have it.
+	usual := run.volume / float64(run.parts)
+	size := max(math.Abs(amount), usual)
+	chance := max(2*width*usual/(size*size), column.share(amount, s.book.rows))
+	if s.coversAll(l) {
+		return chance
+	}
+	// A sum of payments in and out stays small, so that row after row has a chance to equal it.
+	return chance * math.Pow(run.volume/size, 2)
+}
+
+// convinces judges a chain, whose last link comes first.
+func (s *search) convinces(chain []*link) bool {
+	last, first := chain[0], chain[len(chain)-1]
+	if s.expected && lo.EveryBy(chain, (*link).holds) {
+		return true
+	}
+	sums := lo.Filter(chain, func(l *link, _ int) bool { return l.at-l.from > 1 || s.isSparse(l.at) })
+	needed := math.Log2(float64(len(s.rows)) / float64(last.at+1-first.from))
+	if len(sums) == 1 && sums[0].at-sums[0].from == 2 && !s.isSparse(sums[0].at) {
+		needed += lonePairBits
+	}
+	return len(sums) > 0 && last.bits > needed
 }

@@ -45,7 +45,7 @@ func TestTotalsOfAnyNameAreFoundByTheirSums(t *testing.T) {
 		{"Channel,Sessions,Revenue|All channels,35,4200|A,10,1000|B,20,2500|C,5,700", leaveOut, "35 4200"},
 		{"Center,Account,Amount|K1,a,100|K1,b,200|* K1,,300|K2,a,50|* K2,,50|**,,350", leaveOut, "350"},
 		{"Region,Sales,Customers|N,100,50|S,200,30|E,350,40|All regions,650,95", leaveOut, "650 120"},
-		{"Artikel;Betrag|A;20|B;30|C;50|Netto;100|MwSt;19|Brutto;119", leaveOut, "119"},
+		{"Artikel;Betrag|A;20|B;30|C;50|Netto;100|MwSt;19|Brutto;119", skipLines(5, 7), "119"},
 		{"Row Labels,Sum of Amount|North,30|Apples,10|Pears,20|South,75|Apples,40|Pears,35|Grand Total,105", leaveOut, "105"},
 		{"Étiquettes,Montant|Nord,105|Lille,30|a,10|b,20|Arras,75|a,40|b,35|Sud,12|Nice,12|a,12|Ensemble,117", leaveOut, "117"},
 		{"Item,Jan,Feb|Product sales,1000,1200|Services,500,600|Total revenue,1500,1800|COGS,400,500|Gross profit,1100,1300|Rent,200,200|Wages,300,350|Total expenses,500,550|Net income,600,750", leaveOut, "2400 2850"},
@@ -143,7 +143,60 @@ func TestAFirstOrLastRowThatHoldsAllOthersIsAskedAbout(t *testing.T) {
 		{"Date,Text,Amount|2026-10-13,a,100.10|2026-10-14,b,77.24|2026-10-15,c,200|2026-10-31,Tagesabschluss,377.34", leaveOut, "377.34"},
 		{"Order,Amount|1001,119.90|1002,249.00|1003,35.50|1004,12.99|4,417.39", leaveOut, "4010 417.39"},
 		{"Region,Sales|North,1210.4|South,2320.3|East,3130.1|West,545.2|Worldwide,7206.1", leaveOut, "7206"},
-		{"Pos;Artikel;Preis;Betrag|1;a;10;20|2;b;40;80|;;Netto;100|;;MwSt 19%;19|;;Brutto;119", answer{"summaryRows", SheetOptions{SummaryRows: LeaveOutDoubtful, Columns: map[string]Reading{"preis": AsNumbers}}}, "3 50 119"},
+		{"Pos;Artikel;Preis;Betrag|1;a;10;20|2;b;40;80|;;Netto;100|;;MwSt 19%;19|;;Brutto;119", leaveOut, "3 50 100"},
+		{"Pos;Artikel;Preis;Betrag|1;a;10;20|2;b;40;80|;;Netto;100|;;MwSt 19%;19|;;Brutto;119", answer{"summaryRows", SheetOptions{KeepLines: []int{5}, SkipLines: []int{4, 6}, Columns: map[string]Reading{"preis": AsNumbers}}}, "3 50 119"},
+		{"Region,Sales|A,1|B,2|C,4|,7", leaveOut, "7"},
 		{"Land;Umsatz|Nord;200|davon Hamburg;130|Süd;100|West;50|Gesamt;350", leaveOut, "350"},
 	})
+}
+
+func TestSumsAreFoundWhateverStandsAroundThem(t *testing.T) {
+	t.Parallel()
+	const days = "Date,Text,In,Out|2026-01-13,a,100,|2026-01-13,b,,40|2026-01-13,NAME,100,40|2026-01-14,c,70,|2026-01-14,d,25,|2026-01-14,e,,5|2026-01-14,NAME,95,5"
+	const sales = "Region,Sales|North,1210|South,2320|East,3130|"
+	const orders = "Order,Amount|Al,120|Bo,75|Cy,310|Di,45|"
+	cases := []sheetCase{
+		{strings.ReplaceAll(days, "NAME", "End of day"), leaveOut, "195 45"},
+		{strings.ReplaceAll(days, "NAME", "End of day") + "|2026-01-15,f,9,|2026-01-15,g,8,|2026-01-15,h,30,|2026-01-15,i,1,|2026-01-15,j,2,", leaveOut, "245 45"},
+		{"Month,Revenue|Jan,100|Feb,200|Mar,300|Q1,600|Apr,150|May,250|Jun,120|Jul,180", leaveOut, "1300"},
+		{"Place,Sales|Kiel,120|Ulm,340|North,460|Bonn,75|Jena,210|West,285|Gera,90|Hof,15|Aue,44|Zeitz,61", leaveOut, "955"},
+		{"Day,Text,Amount|1,a,120|1,b,35|1,Close,155|2,a,70|2,b,12|2,Close,99|3,a,41|3,b,300|3,c,7|3,Close,348", leaveOut, "15 585"},
+		{orders + "|Food,430|Rent,120", leaveOut, "550"},
+		{orders + "Total,550||Food,430|Rent,120|Total,550", leaveOut, "550"},
+		{orders + "|Food,430|Rent,120||Cash,50|Card,500", leaveOut, "550"},
+		{"Date,Text,Amount,Balance|2026-01-13,a,100,1100|2026-01-14,b,65,1165|2026-01-31,January,165,1165|2026-02-13,c,20,1185|2026-02-14,d,7,1192|2026-02-28,February,27,1192", leaveOut, "192 4642"},
+		{"Item,Amount|Base,3000|Bonus,500|Gross pay,3500|Tax,700|Pension,200|Net pay,2600", leaveOut, "4400"},
+		{"Item,Amount|Gross pay,3500|Tax,700|Pension,200|Net pay,2600", skipLines(5), "4400"},
+		{"Item,Qty,Price,Amount|Bolt,10,2.5,25|Nut,30,0.5,15|,,Subtotal,40|,,Tax,8|,,Total,48", leaveOut, "40 3 40"},
+	}
+	for _, name := range []string{"Daily total", "Tagessumme", "일계"} {
+		cases = append(cases, sheetCase{strings.ReplaceAll(days, "NAME", name), unasked, "195 45"})
+	}
+	for _, name := range []string{"총매출", "총지출", "Overall", "All regions", "Company"} {
+		cases = append(cases, sheetCase{sales + name + ",6700", leaveOut, "6660"})
+	}
+	checkSheets(t, cases)
+}
+
+func TestTotalsAreFoundAcrossPages(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(5, 6))
+	for name, reply := range map[string]answer{"Total": unasked, "Together": leaveOut} {
+		content := []string{"Name,Amount"}
+		all := 0
+		for _, rows := range []int{pageRows - 1, 300, pageRows + 700} {
+			sum := 0
+			for range rows {
+				amount := 1 + random.IntN(5000)
+				sum += amount
+				content = append(content, fmt.Sprint("a,", amount))
+			}
+			all += sum
+			content = append(content, fmt.Sprint(name, ",", sum))
+		}
+		content = append(content, fmt.Sprint(name, ",", all))
+		tables, _, err := load(t, strings.Join(content, "\n"), Options{SheetOptions: reply.opts})
+		require.NoError(t, err, name)
+		assert.Equal(t, fmt.Sprint(all), tables[0].Columns[1].Sum, name)
+	}
 }

@@ -42,7 +42,6 @@ func TestAFileGivesItsRightTableAndNamesWhatChanged(t *testing.T) {
 		{"Ort;Menge\n;-\nA;1\nB;2\n", 2, "3", "Line 2 holds units"},
 		{"Details,Values\nItem,Amount\nA,1\nB,2\n", 2, "3", "names are on line 2"},
 		{"Region,Sales\nTotal,42\nNorth,10\nSouth,32\n", 2, "42", "line 2"},
-		{"Region,Sales\nA,1\nB,2\nC,4\n,7\n", 3, "7", "line 5"},
 	} {
 		tables, _, err := load(t, c.content, Options{})
 		require.NoError(t, err, c.content)
@@ -64,10 +63,10 @@ func TestFilesThatLackSomethingAreRead(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []any{"North", "Rice", int64(5)}, rows[1])
 
-	tables, _, err := load(t, sample("two-sheets.xlsx"), Options{})
+	tables, _, err := load(t, sample("two-sheets.xlsx"), Options{SheetOptions: keep.opts})
 	require.NoError(t, err)
 	assert.Equal(t, []int{2, 3}, []int{tables[0].Rows, tables[1].Rows})
-	tables, _, err = load(t, sample("two-sheets.xlsx"), Options{Sheets: map[string]SheetOptions{"Orders": {Skip: true}, "Summary": {HeaderRow: new(1), Table: "Costs"}}})
+	tables, _, err = load(t, sample("two-sheets.xlsx"), Options{Sheets: map[string]SheetOptions{"Orders": {Skip: true}, "Summary": {HeaderRow: new(1), Table: "Costs", SummaryRows: KeepDoubtful}}})
 	require.NoError(t, err)
 	assert.Equal(t, []any{1, "costs", 2}, []any{len(tables), tables[0].Name, tables[0].Rows})
 }

@@ -78,7 +78,7 @@ func sheetRows(book *excelize.File, title string, part sheetPart, f func(int, []
 			return brokenWorkbook(err)
 		}
 		for i := range min(len(cells), len(part.stored)) {
-			cells[i] = part.stored[i].restore(line, cells[i], part.formats)
+			cells[i] = part.stored[i].restore(line, cells[i])
 		}
 		if err := f(line, merged.repeat(line, cells)); err != nil {
 			return err

@@ -13,7 +13,7 @@ import (
 type numberFormat struct {
 	// plain is the format in which cells of the style are read. It is empty for an ordinary number.
 	plain string
-	// unit is the currency, or the side of an account, that the format shows.
+	// unit is the currency, the side of an account or the other text that the format shows.
 	unit string
 }
 
@@ -25,10 +25,31 @@ var (
 	formatLiterals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]hms][^\]]*\]|\[magenta\]|general`)
 	// digitPlace is a digit of a number. A zero after the seconds of a time is none.
 	digitPlace = regexp.MustCompile(`[#?]|(^|[^s.,0])0`)
-	// formatNoise is how a format escapes a character, reserves room for one, and introduces a currency or a locale.
-	formatNoise = regexp.MustCompile(`\\|_.|\[\$`)
-	formatUnit  = regexp.MustCompile(`\p{Sc}|원|\b(` + currencyCodes + `|(?i:dr|cr))\b`)
+	// formatSection is the part of a format that is for numbers above zero.
+	formatSection = regexp.MustCompile(`^("[^"]*"|\\.|[^;])*`)
+	// formatText is a part of a format that shows text: a currency in brackets, text in quotes, or a single character.
+	// Its other alternatives are there to pass over colours, room that is reserved, and the keyword General.
+	formatText = regexp.MustCompile(`\[\$([^\]-]*)[^\]]*\]|"([^"]*)"|\\(.)|\[[^\]]*\]|[_*].|(?i:general|e[-+])|([\pL\p{Sc}])`)
+	// showsThousands is a format that divides the number, so that its word for thousands says nothing about the value.
+	showsThousands = regexp.MustCompile(`[0#?],+([^0#?,]|$)`)
+	unitLetters    = regexp.MustCompile(`[\pL\p{Sc}][\pL\p{Sc}./²³]{0,15}`)
 )
+
+// formatUnit is the text that a format shows beside the digits, such as SEK, HK$ or 만원.
+func formatUnit(format string) string {
+	section := formatSection.FindString(format)
+	shown := ""
+	for _, m := range formatText.FindAllStringSubmatch(section, -1) {
+		shown += m[1] + m[2] + m[3] + m[4]
+	}
+	unit := unitLetters.FindString(strings.ReplaceAll(shown, " ", ""))
+	if showsThousands.MatchString(formatLiterals.ReplaceAllString(section, "")) {
+		unit = plainCurrency.FindString(unit)
+	}
+	return unitOf(unit)
+}
+
+var plainCurrency = regexp.MustCompile(`\p{Sc}|원|` + currencyCodes)
 
 func formatOf(style *excelize.Style) numberFormat {
 	const dateFormat, timeFormat = "yyyy-mm-dd hh:mm:ss", "[hh]:mm:ss"
@@ -52,7 +73,7 @@ func formatOf(style *excelize.Style) numberFormat {
 	case strings.ContainsAny(code, "hs"):
 		return numberFormat{plain: timeFormat}
 	}
-	return numberFormat{unit: unitOf(formatUnit.FindString(formatNoise.ReplaceAllString(*style.CustomNumFmt, "")))}
+	return numberFormat{unit: formatUnit(*style.CustomNumFmt)}
 }
 
 // plainFormats changes the open workbook's styles so that numbers are read with all their digits, and dates in one spelling.
@@ -89,6 +110,8 @@ func plainFormats(book *excelize.File) ([]numberFormat, error) {
 type storedNumbers struct {
 	// cells have a fraction or a unit, and are in the order of their lines.
 	cells []storedNumber
+	// formats are the workbook's, by style.
+	formats []numberFormat
 	// unrounded has, by line, the fractions that their format would round.
 	unrounded map[int]string
 	firstUnit string
@@ -98,7 +121,8 @@ type storedNumbers struct {
 
 type storedNumber struct{ line, style int32 }
 
-func (s *storedNumbers) add(cell storedNumber, format numberFormat, digits []byte) {
+func (s *storedNumbers) add(cell storedNumber, digits []byte) {
+	format := s.formatOf(cell)
 	hasFraction := slices.Contains(digits, '.')
 	if !hasFraction && format.unit == "" || format.plain != "" && !format.pads() {
 		return
@@ -122,8 +146,8 @@ func (s *storedNumbers) find(line int) (storedNumber, bool) {
 	return s.cells[at], true
 }
 
-// restore gives a cell's text its fraction back. Where units differ, it adds the unit, so that they are asked about as in a CSV file.
-func (s *storedNumbers) restore(line int, text string, formats []numberFormat) string {
+// restore gives a cell's text its fraction back. Where units differ, it adds the unit, so that a question can quote it, and text keeps it.
+func (s *storedNumbers) restore(line int, text string) string {
 	if whole, wasRounded := s.unrounded[line]; wasRounded {
 		return whole
 	}
@@ -134,21 +158,24 @@ func (s *storedNumbers) restore(line int, text string, formats []numberFormat) s
 	if !found {
 		return text
 	}
-	return strings.TrimSpace(text + " " + formatAt(formats, int(cell.style)).unit)
+	return strings.TrimSpace(text + " " + s.formatOf(cell).unit)
 }
 
-func formatAt(formats []numberFormat, style int) numberFormat {
-	if style >= len(formats) {
+func (s *storedNumbers) formatOf(cell storedNumber) numberFormat {
+	if int(cell.style) >= len(s.formats) {
 		return numberFormat{}
 	}
-	return formats[style]
+	return s.formats[cell.style]
 }
 
-// hasPoint reports whether a cell is a workbook's own number with a fraction. Its point is a decimal point, however the column's texts are written.
-func (r row) hasPoint(column int) bool {
-	if column >= len(r.stored) || !strings.Contains(r.cell(column), ".") {
-		return false
+// storedUnit reports whether a cell is a workbook's own number with a fraction or a unit, and gives the unit.
+func (r row) storedUnit(column int) (unit string, isStored bool) {
+	if column >= len(r.stored) {
+		return "", false
 	}
-	_, found := r.stored[column].find(r.line)
-	return found
+	cell, found := r.stored[column].find(r.line)
+	if !found {
+		return "", false
+	}
+	return r.stored[column].formatOf(cell).unit, true
 }

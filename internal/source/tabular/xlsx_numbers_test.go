@@ -47,6 +47,13 @@ func TestAWorkbooksOwnNumbersHaveOneReading(t *testing.T) {
 		{[]any{formatted{100.5, `"$"#,##0.00`}, formatted{-5, `_($* #,##0.00_)`}}, unasked, "95.5"},
 		{[]any{formatted{100, `"$"#,##0.00`}, formatted{500, `[$₩-412]#,##0`}}, readAs("betrag", WithoutUnits), "600"},
 		{[]any{formatted{300, `0.00" Cr"`}, formatted{50.5, `0.00" Dr"`}}, readAs("betrag", DebitsNegative), "249.5"},
+		{[]any{formatted{100, `#,##0\ [$SEK]`}, formatted{500, `#,##0\ "zł"`}}, readAs("betrag", WithoutUnits), "600"},
+		{[]any{formatted{100, `"Fr."\ 0.00`}, formatted{500, `0.00\ [$€-407]`}}, readAs("betrag", WithoutUnits), "600"},
+		{[]any{formatted{100, `[$HK$-C04]0.00`}, formatted{500, `"CA$"0.00`}}, readAs("betrag", WithoutUnits), "600"},
+		{[]any{formatted{3, `#,##0"만원"`}, formatted{500, `#,##0"원"`}}, readAs("betrag", AsNumbers), "30500"},
+		{[]any{formatted{3000, `#,##0,"천원"`}, formatted{500, `[Red]#,##0"원";\-0`}}, unasked, "3500"},
+		{[]any{formatted{100, `0.00\ "€"`}, "$5,000"}, readAs("betrag", WithoutUnits), "5100"},
+		{[]any{formatted{100, `0.00\ "€"`}, "5,000 EUR", 20}, unasked, "5120"},
 	} {
 		content := rewritten(workbookOf(append([]any{"Betrag"}, c.values...)...))
 		tables, _, err := load(t, content, Options{Preview: true})

@@ -207,11 +207,11 @@ func (p *sheetPart) addNumber(cell, value []byte) {
 		return
 	}
 	for len(p.stored) < p.column {
-		p.stored = append(p.stored, storedNumbers{})
+		p.stored = append(p.stored, storedNumbers{formats: p.formats})
 	}
 	style := max(atoi(string(textOf(cell, ` s="`))), 0)
 	digits := value[bytes.IndexByte(value, '>')+1 : len(value)-1]
-	p.stored[p.column-1].add(storedNumber{line: int32(p.line), style: int32(style)}, formatAt(p.formats, style), digits)
+	p.stored[p.column-1].add(storedNumber{line: int32(p.line), style: int32(style)}, digits)
 }
 
 func (p *sheetPart) addValue() {

@@ -1,0 +1,123 @@
+package tabular
+
+import (
+	"math"
+	"slices"
+
+	"github.com/samber/lo"
+)
+
+// This file judges rows by where they stand.
+
+const (
+	// maxOuter is the most rows at a table's edge that may speak about the others.
+	maxOuter = 60
+	// maxBelowAverage is how many rows may follow a table's average and still be statistics, such as SD and N.
+	maxBelowAverage = 4
+)
+
+// suspectEdges asks about the first and last rows that lack the date, the ID or the name that nearly all others have.
+func (b *book) suspectEdges() {
+	for _, usual := range []key{recordKey, nameKey} {
+		rows := b.where((*entry).isData)
+		lacks := func(e *entry) bool { return e.key < usual }
+		belowTop := lo.DropWhile(rows, lacks)
+		inner := lo.DropRightWhile(belowTop, lacks)
+		keyed := len(inner) - lo.CountBy(inner, lacks)
+		outer := rows[:len(rows)-len(belowTop)]
+		if b.ends {
+			outer = slices.Concat(outer, belowTop[len(inner):])
+		}
+		if keyed >= 3 && keyed*5 >= len(inner)*4 && len(outer) <= maxOuter {
+			suspectUnconfirmed(outer)
+		}
+	}
+}
+
+func suspectUnconfirmed(rows []*entry) {
+	for _, e := range rows {
+		if !e.confirmed {
+			e.suspect(MayBeOther)
+		}
+	}
+}
+
+// suspectBelowClosing asks about what follows the total or the average of the whole table, unless it has a date or an ID.
+func (b *book) suspectBelowClosing() {
+	_, at, found := lo.FindLastIndexOf(b.rows, func(e *entry) bool { return e.figure == totalFigure && !e.isData() })
+	if !found || !closesTable(b.rows[at]) || at == 0 {
+		_, at, found = lo.FindLastIndexOf(b.rows, func(e *entry) bool { return e.figure == meanFigure && e.label.bare && !e.isData() })
+		found = found && at > 2 && len(b.rows)-at-1 <= maxBelowAverage && b.group(b.rows[:at]).gives(b.rows[at])
+	}
+	if found {
+		suspectUnconfirmed(lo.Filter(b.rows[at+1:], func(e *entry, _ int) bool { return e.key < recordKey }))
+	}
+}
+
+func closesTable(total *entry) bool {
+	switch {
+	case total.label.isPartial():
+		return false
+	case total.sum == nil:
+		return total.label.bare
+	}
+	return total.sum.direction == down && (total.label.bare || total.sum.fromTop)
+}
+
+// maxRecaps is how many recaps may follow one another, such as one by region and one by product.
+const maxRecaps = 3
+
+// suspectRecap asks about a block at the bottom or the top that has the same sum as all the other rows.
+func (b *book) suspectRecap() {
+	lastBlock := b.rows[len(b.rows)-1].block
+	// One of a recap's own rows may have been taken for a total.
+	orInLastBlock := func(e *entry) bool {
+		return e.isData() || e.block == lastBlock && e.block != b.rows[0].block && e.figure == noFigure
+	}
+	for _, t := range []*tally{b.tally(down, (*entry).isData), b.tally(up, (*entry).isData), b.tally(down, orInLastBlock)} {
+		gaps := len(lo.UniqBy(t.rows, func(e *entry) int { return e.block })) - 1
+		for at := max(1, len(t.rows)-maxOuter); at < len(t.rows); at++ {
+			if !b.startsRecap(t, at, gaps) {
+				continue
+			}
+			for _, e := range t.rows[at:] {
+				e.suspect(MayBeTotal)
+			}
+			return
+		}
+	}
+}
+
+// The odds against chance that a recap needs: one that has the very sum and stands apart, and any other.
+const (
+	plainOdds = 25
+	otherOdds = 500
+)
+
+// startsRecap reports whether the rows from an index on repeat the sum of those before it, once or several times.
+func (b *book) startsRecap(t *tally, at, gaps int) bool {
+	rest := len(t.rows) - at
+	atGap := t.rows[at].block != t.rows[at-1].block
+	for c, s := range b.scales {
+		main, recap := t.run(c, 0, at), t.run(c, at, len(t.rows))
+		times := math.Round(recap.sum / main.sum)
+		if main.parts < 2 || recap.parts < 2 || main.sum == 0 || times < 1 || times > maxRecaps || rest > at*int(times) {
+			continue
+		}
+		exact := s.equal(recap.sum, main.sum*times)
+		// The recap is chance once in size/risk times. More places where it could start raise the risk.
+		risk := math.Inf(1)
+		switch {
+		case atGap && exact && gaps <= maxRecaps:
+			risk = s.unit * float64(gaps) * plainOdds
+		case atGap && (exact || times == 1):
+			risk = max(s.grid, 2*math.Abs(recap.sum-main.sum*times)) * float64(gaps) * otherOdds
+		case exact && times == 1 && !t.rows[at].confirmed:
+			risk = s.grid * float64(len(t.rows)) * otherOdds
+		}
+		if risk <= math.Abs(main.sum) {
+			return true
+		}
+	}
+	return false
+}
