@@ -197,7 +197,7 @@ func (c *column) likeness() likeness {
 		return noAmounts
 	case c.signs.banded && c.numbers.most()+c.signs.unread == 0:
 		return noAmounts
-	case namesAmounts(c.Name) && (c.numbers.most()+c.signs.marked > 0 || numbers*2 >= c.values):
+	case c.namedAmounts && (c.numbers.most()+c.signs.marked > 0 || numbers*2 >= c.values):
 		return surelyAmounts
 	}
 	many := (numbers+min(c.signs.placeholders, 3*c.signs.marked))*10 >= c.values*3

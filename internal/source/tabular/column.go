@@ -115,8 +115,8 @@ type column struct {
 
 	// first says that it is the leftmost column.
 	first bool
-	// namedCode says that its name is that of codes or IDs.
-	namedCode bool
+	// namedCode says that its name is that of codes or IDs, and namedAmounts that it is that of amounts.
+	namedCode, namedAmounts bool
 	// months counts the numbers that could be a month, such as 2026.01.
 	months int
 	// proves has, for each decimal mark, the first number that only this mark reads.
@@ -131,19 +131,19 @@ type column struct {
 
 func newColumn(name string, first bool, readAs Reading) *column {
 	namedCode := codeName.MatchString(name) || identifiesName.MatchString(name)
-	return &column{Column: Column{Name: name}, first: first, namedCode: namedCode, readAs: readAs}
+	return &column{Column: Column{Name: name}, first: first, namedCode: namedCode, namedAmounts: namesAmounts(name), readAs: readAs}
 }
 
 // identifiesRows reports whether the column's numbers name the rows, and are in no total.
 func (c *column) identifiesRows() bool {
-	return c.namedCode || c.holdsMonths() || c.first && !namesAmounts(c.Name) && c.signs.cents+c.signs.priced == 0
+	return c.namedCode || c.holdsMonths() || c.first && !c.namedAmounts && c.signs.cents+c.signs.priced == 0
 }
 
 // dottedMonth is a month that reads as a number. A spreadsheet makes 2026.1 of October.
 var dottedMonth = regexp.MustCompile(`^((19|20)\d\d\.(0[1-9]|1[0-2]?)|(0?[1-9]|1[0-2])\.(19|20)\d\d)$`)
 
 func (c *column) holdsMonths() bool {
-	return c.months > 1 && c.months == c.signs.numeric && c.readAs == "" && !namesAmounts(c.Name)
+	return c.months > 1 && c.months == c.signs.numeric && c.readAs == "" && !c.namedAmounts
 }
 
 // likeliestMark is the decimal mark that fits most cells. Where both fit, 1.200 has thousands.
@@ -172,7 +172,7 @@ func (c *column) mixesMarks() bool { return c.proves[0].line > 0 && c.proves[1].
 
 // showsMark reports whether the column's decimal mark can be trusted for other columns. Positions such as 1.1 have none.
 func (c *column) showsMark() bool {
-	return !c.namedCode && !c.mixesMarks() && (namesAmounts(c.Name) || c.signs.priced > 0 || c.signs.cents*2 > c.signs.marked)
+	return !c.namedCode && !c.mixesMarks() && (c.namedAmounts || c.signs.priced > 0 || c.signs.cents*2 > c.signs.marked)
 }
 
 // observe learns from a cell, and returns what it was read as.
@@ -361,7 +361,7 @@ func (c *column) settleDates(way int) (notes []i18n.Text) {
 	if e := c.dates.conflict(c.dates.best()); e.line > 0 {
 		notes = append(notes, i18n.Say("Column %s: %q was read as %s.", c.Name, e.text, parseDate(e.text, c.order).at.Format(time.DateOnly)))
 	}
-	if namesAmounts(c.Name) && !dateName.MatchString(c.Name) {
+	if c.namedAmounts && !dateName.MatchString(c.Name) {
 		notes = append(notes, i18n.Say("Column %s: it is named like amounts, but holds dates. A spreadsheet may have turned numbers such as 1.5 into dates; correct them there.", c.Name))
 	}
 	if r.zoned {

@@ -80,7 +80,7 @@ func (l *ledger) add(r readRow, name label, columns []*column) {
 		}
 		return
 	}
-	e.block = l.block
+	e.key, e.block = keyOf(r, name, columns[0]), l.block
 	l.page = append(l.page, e)
 	if len(l.page) >= min(pageRows, pageCells/len(columns)) {
 		l.turnPage(columns)
@@ -89,7 +89,7 @@ func (l *ledger) add(r readRow, name label, columns []*column) {
 
 // newEntry is nil for a row with no number.
 func newEntry(r readRow, name label) *entry {
-	e := &entry{line: r.line, label: name, key: keyOf(r, name), readings: make([][len(marks)]float64, len(r.cells))}
+	e := &entry{line: r.line, label: name, readings: make([][len(marks)]float64, len(r.cells))}
 	hasNumber, wordAfterNumber := false, false
 	for i, cell := range r.cells {
 		read := &r.numbers[i]
@@ -129,7 +129,7 @@ func hashLetters(hash uint64, cell string) uint64 {
 var looseDate = regexp.MustCompile(`(?i)^(\D{0,12}\d+\.\d\d?\.\d+\D{0,6}|(\d+년 ?)?\d\d?월( ?\d\d?일)?|` +
 	`(\d\d?\.? )?(jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])\pL*\.?( \d+)?)$`)
 
-func keyOf(r readRow, name label) key {
+func keyOf(r readRow, name label, leftmost *column) key {
 	first := r.cells[0]
 	isName := name.figure != noFigure && name.column == 0
 	switch {
@@ -137,7 +137,7 @@ func keyOf(r readRow, name label) key {
 		return recordKey
 	case first == "":
 		return noKey
-	case !isName && hasDigit(first) && (!strings.Contains(first, " ") || looseDate.MatchString(first)):
+	case !isName && !leftmost.namedAmounts && hasDigit(first) && (!strings.Contains(first, " ") || looseDate.MatchString(first)):
 		return recordKey
 	}
 	return nameKey

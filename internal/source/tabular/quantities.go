@@ -44,5 +44,5 @@ func (c *column) holdsQuantities() bool {
 	if c.namedCode || addressName.MatchString(c.Name) {
 		return false
 	}
-	return q.found*2 >= q.seen || namesAmounts(c.Name) || durationName.MatchString(c.Name)
+	return q.found*2 >= q.seen || c.namedAmounts || durationName.MatchString(c.Name)
 }

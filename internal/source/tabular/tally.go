@@ -57,8 +57,9 @@ func amountOf(readings [len(marks)]float64, way int) float64 {
 
 func (s *scale) equal(a, b float64) bool { return math.Abs(a-b) < s.unit/2 }
 
-// share is the part of the rows that have the same number as one of them.
-func (s *scale) share(amount float64, rows []*entry) float64 {
+// commonness is the share of the rows that have the same number as one of them. It counts several times over
+// for a number that keeps coming back, as a price or a count does, since totals seldom do.
+func (s *scale) commonness(amount float64, rows []*entry) float64 {
 	if s.uses == nil {
 		s.uses = map[float64]int{}
 		for _, e := range rows {
@@ -67,7 +68,8 @@ func (s *scale) share(amount float64, rows []*entry) float64 {
 			}
 		}
 	}
-	return float64(s.uses[amount]-1) / float64(len(rows))
+	others := s.uses[amount] - 1
+	return float64(others*min(others, 4)) / float64(len(rows))
 }
 
 // isAmount is false for zero and for a cell with no number.

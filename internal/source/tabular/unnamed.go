@@ -263,7 +263,7 @@ func (s *search) chance(l link, column *scale, amount float64, run series) float
 	// The further an amount lies above the usual size of its parts, the less likely an ordinary row is to have it.
 	usual := run.volume / float64(run.parts)
 	size := max(math.Abs(amount), usual)
-	chance := max(2*width*usual/(size*size), column.share(amount, s.book.rows))
+	chance := max(2*width*usual/(size*size), min(1, column.commonness(amount, s.book.rows)))
 	if s.coversAll(l) {
 		return chance
 	}

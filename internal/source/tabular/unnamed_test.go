@@ -2,7 +2,9 @@ package tabular
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -87,7 +89,8 @@ func TestListsThatAddUpByChanceRaiseNoQuestion(t *testing.T) {
 			return fmt.Sprintf("2026-01-%02d,%s,%s", 1+i%28, pick("Rent", "Shop", "Total Energies"), pick("-100", "100", "-50", "50", "20", "-20"))
 		},
 	}
-	for header, next := range lists {
+	for _, header := range slices.Sorted(maps.Keys(lists)) {
+		next := lists[header]
 		for _, rows := range []int{40, 40, 40, 60, 60, 100, 300, 3000} {
 			content := []string{header}
 			for i := range rows {
@@ -146,6 +149,7 @@ func TestAFirstOrLastRowThatHoldsAllOthersIsAskedAbout(t *testing.T) {
 		{"Pos;Artikel;Preis;Betrag|1;a;10;20|2;b;40;80|;;Netto;100|;;MwSt 19%;19|;;Brutto;119", leaveOut, "3 50 100"},
 		{"Pos;Artikel;Preis;Betrag|1;a;10;20|2;b;40;80|;;Netto;100|;;MwSt 19%;19|;;Brutto;119", answer{"summaryRows", SheetOptions{KeepLines: []int{5}, SkipLines: []int{4, 6}, Columns: map[string]Reading{"preis": AsNumbers}}}, "3 50 119"},
 		{"Region,Sales|A,1|B,2|C,4|,7", leaveOut, "7"},
+		{"Amount,Region|10,A|25,B|35,Total|40,Target", leaveOut, "35"},
 		{"Land;Umsatz|Nord;200|davon Hamburg;130|Süd;100|West;50|Gesamt;350", leaveOut, "350"},
 	})
 }
