@@ -150,9 +150,18 @@ func TestAnotherCurrencyIsNotAppendedUnasked(t *testing.T) {
 	require.NoError(t, add("$200", ""))
 	require.ErrorContains(t, add("₩500", ""), "is in $ in the table sales and in ₩ in the file")
 	require.NoError(t, add("₩500", WithoutUnits))
+}
 
-	source := filepath.Join(dir, "workbook")
-	require.NoError(t, os.WriteFile(source, []byte(rewritten(workbookOf("Amount", formatted{500, `#,##0"원"`}))), 0o600))
-	_, err := Import(t.Context(), filepath.Join(dir, "tables"), source, "sales.xlsx", Options{SheetOptions: SheetOptions{OnConflict: Append}})
-	require.ErrorContains(t, err, "is in $ in the table sales and in ₩ in the file")
+func TestAWorkbookInAnotherCurrencyIsNotAppendedUnasked(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	add := func(format string) error {
+		source := filepath.Join(dir, "upload")
+		require.NoError(t, os.WriteFile(source, []byte(rewritten(workbookOf("Amount", formatted{500, format}))), 0o600))
+		_, err := Import(t.Context(), filepath.Join(dir, "tables"), source, "sales.xlsx", Options{SheetOptions: SheetOptions{OnConflict: Append}})
+		return err
+	}
+	require.NoError(t, add(`0.00\ "€"`))
+	require.NoError(t, add(`[$EUR]\ 0.00`))
+	require.ErrorContains(t, add(`#,##0"원"`), "is in € in the table sales and in ₩ in the file")
 }

@@ -45,6 +45,9 @@ func (b *book) dropOrdinaryNames() {
 		name := rows[0].label
 		isRating := name.figure == meanFigure && ratings[name.column]*3 >= len(plain.rows)
 		mayBeValue := !name.bare && name.figure != balanceFigure && name.figure != partFigure
+		if name.bare && name.figure == totalFigure {
+			mayBeValue = len(rows) > 1 && isTooSmallForTotals(rows, plain)
+		}
 		if !isRating && !mayBeValue || name.figure == totalFigure && isOutsized(rows, plain) {
 			continue
 		}
@@ -107,7 +110,24 @@ const longestGroup = 500
 
 // isOutsized reports whether some rows are clearly larger than the plain ones in most columns, as totals are even when they are wrong.
 func isOutsized(rows []*entry, plain *tally) bool {
-	columns, larger := 0, 0
+	larger, columns := largerColumns(rows, plain)
+	return larger*2 >= columns
+}
+
+// isTooSmallForTotals reports whether some rows are of the usual size in every column. Among payments in and out, totals are so too.
+func isTooSmallForTotals(rows []*entry, plain *tally) bool {
+	for c := range plain.before {
+		all := plain.run(c, 0, len(plain.rows))
+		if math.Abs(all.sum) < 0.9*all.volume {
+			return false
+		}
+	}
+	larger, _ := largerColumns(rows, plain)
+	return larger == 0
+}
+
+// largerColumns counts the columns in which some rows have numbers, and those in which these are clearly larger than the plain ones.
+func largerColumns(rows []*entry, plain *tally) (larger, columns int) {
 	for c := range plain.before {
 		usual := plain.run(c, 0, len(plain.rows))
 		own := lo.FilterMap(rows, func(e *entry, _ int) (float64, bool) { return math.Abs(e.amounts[c]), isAmount(e.amounts[c]) })
@@ -119,7 +139,7 @@ func isOutsized(rows []*entry, plain *tally) bool {
 			larger++
 		}
 	}
-	return larger*2 >= columns
+	return larger, columns
 }
 
 // suspectNames asks about the rows that are still named like summaries.

@@ -119,6 +119,7 @@ func TestAFirstRowThatMayBeNoNamesIsAskedAbout(t *testing.T) {
 	checkSheets(t, []sheetCase{
 		{"Rent,2000|Food,500|Car,300", headerRow(0), "2800"},
 		{"Rent,850|Food,|Car,300", headerRow(0), "1150"},
+		{"Rent,850||Food,500|Car,300", headerRow(0), "1650"},
 		{"Product,2026|Tea,500|Coffee,700", headerRow(1), "1200"},
 		{"Product,2020,2025|Tea,5,6|Coffee,7,8", unasked, "12 14"},
 		{"Customer,Acme|Period,January|Number,4711|Item,Amount|a,10|b,25", headerRow(4), "35"},
