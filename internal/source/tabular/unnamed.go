@@ -165,7 +165,8 @@ func (s *search) tryRuns(at int) {
 // try keeps the run as the way to a total if it is the best so far, as the start of a chain or as its next link.
 func (s *search) try(from, at int, mayBeOff bool) {
 	m := s.book.compare(s.rows[at], s.tally, from, at)
-	if !m.holds() && !(mayBeOff && s.isNear(from, at)) {
+	fits := m.holds() || mayBeOff && s.isNear(from, at)
+	if !fits {
 		return
 	}
 	m.direction = s.direction
@@ -268,7 +269,8 @@ func (s *search) chance(l link, column *scale, amount float64, run series) float
 		return chance
 	}
 	// A sum of payments in and out stays small, so that row after row has a chance to equal it.
-	return chance * math.Pow(run.volume/size, 2)
+	cancelling := run.volume / size
+	return chance * cancelling * cancelling
 }
 
 // convinces judges a chain, whose last link comes first.
