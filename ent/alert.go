@@ -49,6 +49,12 @@ type Alert struct {
 	MailDue bool `json:"mail_due,omitempty"`
 	// RouteDue holds the value of the "route_due" field.
 	RouteDue bool `json:"route_due,omitempty"`
+	// MailedAt holds the value of the "mailed_at" field.
+	MailedAt *time.Time `json:"mailed_at,omitempty"`
+	// RoutedAt holds the value of the "routed_at" field.
+	RoutedAt *time.Time `json:"routed_at,omitempty"`
+	// It was raised during a maintenance window.
+	InMaintenance bool `json:"in_maintenance,omitempty"`
 	// Edges holds the relations/edges for other nodes in the graph.
 	// The values are being populated by the AlertQuery when eager-loading is set.
 	Edges        AlertEdges `json:"edges"`
@@ -80,13 +86,13 @@ func (*Alert) scanValues(columns []string) ([]any, error) {
 	values := make([]any, len(columns))
 	for i := range columns {
 		switch columns[i] {
-		case alert.FieldRecovered, alert.FieldRead, alert.FieldMailDue, alert.FieldRouteDue:
+		case alert.FieldRecovered, alert.FieldRead, alert.FieldMailDue, alert.FieldRouteDue, alert.FieldInMaintenance:
 			values[i] = new(sql.NullBool)
 		case alert.FieldOccurrences:
 			values[i] = new(sql.NullInt64)
 		case alert.FieldID, alert.FieldUserID, alert.FieldKind, alert.FieldKey, alert.FieldScheduleID, alert.FieldRunID, alert.FieldSubject, alert.FieldDetail:
 			values[i] = new(sql.NullString)
-		case alert.FieldCreatedAt, alert.FieldLastAt, alert.FieldResolvedAt:
+		case alert.FieldCreatedAt, alert.FieldLastAt, alert.FieldResolvedAt, alert.FieldMailedAt, alert.FieldRoutedAt:
 			values[i] = new(sql.NullTime)
 		default:
 			values[i] = new(sql.UnknownType)
@@ -200,6 +206,26 @@ func (_m *Alert) assignValues(columns []string, values []any) error {
 			} else if value.Valid {
 				_m.RouteDue = value.Bool
 			}
+		case alert.FieldMailedAt:
+			if value, ok := values[i].(*sql.NullTime); !ok {
+				return fmt.Errorf("unexpected type %T for field mailed_at", values[i])
+			} else if value.Valid {
+				_m.MailedAt = new(time.Time)
+				*_m.MailedAt = value.Time
+			}
+		case alert.FieldRoutedAt:
+			if value, ok := values[i].(*sql.NullTime); !ok {
+				return fmt.Errorf("unexpected type %T for field routed_at", values[i])
+			} else if value.Valid {
+				_m.RoutedAt = new(time.Time)
+				*_m.RoutedAt = value.Time
+			}
+		case alert.FieldInMaintenance:
+			if value, ok := values[i].(*sql.NullBool); !ok {
+				return fmt.Errorf("unexpected type %T for field in_maintenance", values[i])
+			} else if value.Valid {
+				_m.InMaintenance = value.Bool
+			}
 		default:
 			_m.selectValues.Set(columns[i], values[i])
 		}
@@ -287,6 +313,19 @@ func (_m *Alert) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("route_due=")
 	builder.WriteString(fmt.Sprintf("%v", _m.RouteDue))
+	builder.WriteString(", ")
+	if v := _m.MailedAt; v != nil {
+		builder.WriteString("mailed_at=")
+		builder.WriteString(v.Format(time.ANSIC))
+	}
+	builder.WriteString(", ")
+	if v := _m.RoutedAt; v != nil {
+		builder.WriteString("routed_at=")
+		builder.WriteString(v.Format(time.ANSIC))
+	}
+	builder.WriteString(", ")
+	builder.WriteString("in_maintenance=")
+	builder.WriteString(fmt.Sprintf("%v", _m.InMaintenance))
 	builder.WriteByte(')')
 	return builder.String()
 }

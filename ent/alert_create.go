@@ -200,6 +200,48 @@ func (_c *AlertCreate) SetNillableRouteDue(v *bool) *AlertCreate {
 	return _c
 }
 
+// SetMailedAt sets the "mailed_at" field.
+func (_c *AlertCreate) SetMailedAt(v time.Time) *AlertCreate {
+	_c.mutation.SetMailedAt(v)
+	return _c
+}
+
+// SetNillableMailedAt sets the "mailed_at" field if the given value is not nil.
+func (_c *AlertCreate) SetNillableMailedAt(v *time.Time) *AlertCreate {
+	if v != nil {
+		_c.SetMailedAt(*v)
+	}
+	return _c
+}
+
+// SetRoutedAt sets the "routed_at" field.
+func (_c *AlertCreate) SetRoutedAt(v time.Time) *AlertCreate {
+	_c.mutation.SetRoutedAt(v)
+	return _c
+}
+
+// SetNillableRoutedAt sets the "routed_at" field if the given value is not nil.
+func (_c *AlertCreate) SetNillableRoutedAt(v *time.Time) *AlertCreate {
+	if v != nil {
+		_c.SetRoutedAt(*v)
+	}
+	return _c
+}
+
+// SetInMaintenance sets the "in_maintenance" field.
+func (_c *AlertCreate) SetInMaintenance(v bool) *AlertCreate {
+	_c.mutation.SetInMaintenance(v)
+	return _c
+}
+
+// SetNillableInMaintenance sets the "in_maintenance" field if the given value is not nil.
+func (_c *AlertCreate) SetNillableInMaintenance(v *bool) *AlertCreate {
+	if v != nil {
+		_c.SetInMaintenance(*v)
+	}
+	return _c
+}
+
 // SetID sets the "id" field.
 func (_c *AlertCreate) SetID(v string) *AlertCreate {
 	_c.mutation.SetID(v)
@@ -302,6 +344,10 @@ func (_c *AlertCreate) defaults() error {
 		v := alert.DefaultRouteDue
 		_c.mutation.SetRouteDue(v)
 	}
+	if _, ok := _c.mutation.InMaintenance(); !ok {
+		v := alert.DefaultInMaintenance
+		_c.mutation.SetInMaintenance(v)
+	}
 	if _, ok := _c.mutation.ID(); !ok {
 		if alert.DefaultID == nil {
 			return fmt.Errorf("ent: uninitialized alert.DefaultID (forgotten import ent/runtime?)")
@@ -360,6 +406,9 @@ func (_c *AlertCreate) check() error {
 	}
 	if _, ok := _c.mutation.RouteDue(); !ok {
 		return &ValidationError{Name: "route_due", err: errors.New(`ent: missing required field "Alert.route_due"`)}
+	}
+	if _, ok := _c.mutation.InMaintenance(); !ok {
+		return &ValidationError{Name: "in_maintenance", err: errors.New(`ent: missing required field "Alert.in_maintenance"`)}
 	}
 	if len(_c.mutation.UserIDs()) == 0 {
 		return &ValidationError{Name: "user", err: errors.New(`ent: missing required edge "Alert.user"`)}
@@ -454,6 +503,18 @@ func (_c *AlertCreate) createSpec() (*Alert, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.RouteDue(); ok {
 		_spec.SetField(alert.FieldRouteDue, field.TypeBool, value)
 		_node.RouteDue = value
+	}
+	if value, ok := _c.mutation.MailedAt(); ok {
+		_spec.SetField(alert.FieldMailedAt, field.TypeTime, value)
+		_node.MailedAt = &value
+	}
+	if value, ok := _c.mutation.RoutedAt(); ok {
+		_spec.SetField(alert.FieldRoutedAt, field.TypeTime, value)
+		_node.RoutedAt = &value
+	}
+	if value, ok := _c.mutation.InMaintenance(); ok {
+		_spec.SetField(alert.FieldInMaintenance, field.TypeBool, value)
+		_node.InMaintenance = value
 	}
 	if nodes := _c.mutation.UserIDs(); len(nodes) > 0 {
 		edge := &sqlgraph.EdgeSpec{

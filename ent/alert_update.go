@@ -240,6 +240,60 @@ func (_u *AlertUpdate) SetNillableRouteDue(v *bool) *AlertUpdate {
 	return _u
 }
 
+// SetMailedAt sets the "mailed_at" field.
+func (_u *AlertUpdate) SetMailedAt(v time.Time) *AlertUpdate {
+	_u.mutation.SetMailedAt(v)
+	return _u
+}
+
+// SetNillableMailedAt sets the "mailed_at" field if the given value is not nil.
+func (_u *AlertUpdate) SetNillableMailedAt(v *time.Time) *AlertUpdate {
+	if v != nil {
+		_u.SetMailedAt(*v)
+	}
+	return _u
+}
+
+// ClearMailedAt clears the value of the "mailed_at" field.
+func (_u *AlertUpdate) ClearMailedAt() *AlertUpdate {
+	_u.mutation.ClearMailedAt()
+	return _u
+}
+
+// SetRoutedAt sets the "routed_at" field.
+func (_u *AlertUpdate) SetRoutedAt(v time.Time) *AlertUpdate {
+	_u.mutation.SetRoutedAt(v)
+	return _u
+}
+
+// SetNillableRoutedAt sets the "routed_at" field if the given value is not nil.
+func (_u *AlertUpdate) SetNillableRoutedAt(v *time.Time) *AlertUpdate {
+	if v != nil {
+		_u.SetRoutedAt(*v)
+	}
+	return _u
+}
+
+// ClearRoutedAt clears the value of the "routed_at" field.
+func (_u *AlertUpdate) ClearRoutedAt() *AlertUpdate {
+	_u.mutation.ClearRoutedAt()
+	return _u
+}
+
+// SetInMaintenance sets the "in_maintenance" field.
+func (_u *AlertUpdate) SetInMaintenance(v bool) *AlertUpdate {
+	_u.mutation.SetInMaintenance(v)
+	return _u
+}
+
+// SetNillableInMaintenance sets the "in_maintenance" field if the given value is not nil.
+func (_u *AlertUpdate) SetNillableInMaintenance(v *bool) *AlertUpdate {
+	if v != nil {
+		_u.SetInMaintenance(*v)
+	}
+	return _u
+}
+
 // SetUser sets the "user" edge to the User entity.
 func (_u *AlertUpdate) SetUser(v *User) *AlertUpdate {
 	return _u.SetUserID(v.ID)
@@ -358,6 +412,21 @@ func (_u *AlertUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if value, ok := _u.mutation.RouteDue(); ok {
 		_spec.SetField(alert.FieldRouteDue, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.MailedAt(); ok {
+		_spec.SetField(alert.FieldMailedAt, field.TypeTime, value)
+	}
+	if _u.mutation.MailedAtCleared() {
+		_spec.ClearField(alert.FieldMailedAt, field.TypeTime)
+	}
+	if value, ok := _u.mutation.RoutedAt(); ok {
+		_spec.SetField(alert.FieldRoutedAt, field.TypeTime, value)
+	}
+	if _u.mutation.RoutedAtCleared() {
+		_spec.ClearField(alert.FieldRoutedAt, field.TypeTime)
+	}
+	if value, ok := _u.mutation.InMaintenance(); ok {
+		_spec.SetField(alert.FieldInMaintenance, field.TypeBool, value)
 	}
 	if _u.mutation.UserCleared() {
 		edge := &sqlgraph.EdgeSpec{
@@ -619,6 +688,60 @@ func (_u *AlertUpdateOne) SetNillableRouteDue(v *bool) *AlertUpdateOne {
 	return _u
 }
 
+// SetMailedAt sets the "mailed_at" field.
+func (_u *AlertUpdateOne) SetMailedAt(v time.Time) *AlertUpdateOne {
+	_u.mutation.SetMailedAt(v)
+	return _u
+}
+
+// SetNillableMailedAt sets the "mailed_at" field if the given value is not nil.
+func (_u *AlertUpdateOne) SetNillableMailedAt(v *time.Time) *AlertUpdateOne {
+	if v != nil {
+		_u.SetMailedAt(*v)
+	}
+	return _u
+}
+
+// ClearMailedAt clears the value of the "mailed_at" field.
+func (_u *AlertUpdateOne) ClearMailedAt() *AlertUpdateOne {
+	_u.mutation.ClearMailedAt()
+	return _u
+}
+
+// SetRoutedAt sets the "routed_at" field.
+func (_u *AlertUpdateOne) SetRoutedAt(v time.Time) *AlertUpdateOne {
+	_u.mutation.SetRoutedAt(v)
+	return _u
+}
+
+// SetNillableRoutedAt sets the "routed_at" field if the given value is not nil.
+func (_u *AlertUpdateOne) SetNillableRoutedAt(v *time.Time) *AlertUpdateOne {
+	if v != nil {
+		_u.SetRoutedAt(*v)
+	}
+	return _u
+}
+
+// ClearRoutedAt clears the value of the "routed_at" field.
+func (_u *AlertUpdateOne) ClearRoutedAt() *AlertUpdateOne {
+	_u.mutation.ClearRoutedAt()
+	return _u
+}
+
+// SetInMaintenance sets the "in_maintenance" field.
+func (_u *AlertUpdateOne) SetInMaintenance(v bool) *AlertUpdateOne {
+	_u.mutation.SetInMaintenance(v)
+	return _u
+}
+
+// SetNillableInMaintenance sets the "in_maintenance" field if the given value is not nil.
+func (_u *AlertUpdateOne) SetNillableInMaintenance(v *bool) *AlertUpdateOne {
+	if v != nil {
+		_u.SetInMaintenance(*v)
+	}
+	return _u
+}
+
 // SetUser sets the "user" edge to the User entity.
 func (_u *AlertUpdateOne) SetUser(v *User) *AlertUpdateOne {
 	return _u.SetUserID(v.ID)
@@ -767,6 +890,21 @@ func (_u *AlertUpdateOne) sqlSave(ctx context.Context) (_node *Alert, err error)
 	}
 	if value, ok := _u.mutation.RouteDue(); ok {
 		_spec.SetField(alert.FieldRouteDue, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.MailedAt(); ok {
+		_spec.SetField(alert.FieldMailedAt, field.TypeTime, value)
+	}
+	if _u.mutation.MailedAtCleared() {
+		_spec.ClearField(alert.FieldMailedAt, field.TypeTime)
+	}
+	if value, ok := _u.mutation.RoutedAt(); ok {
+		_spec.SetField(alert.FieldRoutedAt, field.TypeTime, value)
+	}
+	if _u.mutation.RoutedAtCleared() {
+		_spec.ClearField(alert.FieldRoutedAt, field.TypeTime)
+	}
+	if value, ok := _u.mutation.InMaintenance(); ok {
+		_spec.SetField(alert.FieldInMaintenance, field.TypeBool, value)
 	}
 	if _u.mutation.UserCleared() {
 		edge := &sqlgraph.EdgeSpec{

@@ -36,6 +36,7 @@ import (
 	"belfry/ent/grant"
 	"belfry/ent/group"
 	"belfry/ent/inboundhook"
+	"belfry/ent/incident"
 	"belfry/ent/instance"
 	"belfry/ent/knowledgebase"
 	"belfry/ent/maintenancewindow"
@@ -129,6 +130,8 @@ type Client struct {
 	Group *GroupClient
 	// InboundHook is the client for interacting with the InboundHook builders.
 	InboundHook *InboundHookClient
+	// Incident is the client for interacting with the Incident builders.
+	Incident *IncidentClient
 	// Instance is the client for interacting with the Instance builders.
 	Instance *InstanceClient
 	// KnowledgeBase is the client for interacting with the KnowledgeBase builders.
@@ -227,6 +230,7 @@ func (c *Client) init() {
 	c.Grant = NewGrantClient(c.config)
 	c.Group = NewGroupClient(c.config)
 	c.InboundHook = NewInboundHookClient(c.config)
+	c.Incident = NewIncidentClient(c.config)
 	c.Instance = NewInstanceClient(c.config)
 	c.KnowledgeBase = NewKnowledgeBaseClient(c.config)
 	c.MCPCredential = NewMCPCredentialClient(c.config)
@@ -375,6 +379,7 @@ func (c *Client) Tx(ctx context.Context) (*Tx, error) {
 		Grant:             NewGrantClient(cfg),
 		Group:             NewGroupClient(cfg),
 		InboundHook:       NewInboundHookClient(cfg),
+		Incident:          NewIncidentClient(cfg),
 		Instance:          NewInstanceClient(cfg),
 		KnowledgeBase:     NewKnowledgeBaseClient(cfg),
 		MCPCredential:     NewMCPCredentialClient(cfg),
@@ -450,6 +455,7 @@ func (c *Client) BeginTx(ctx context.Context, opts *sql.TxOptions) (*Tx, error) 
 		Grant:             NewGrantClient(cfg),
 		Group:             NewGroupClient(cfg),
 		InboundHook:       NewInboundHookClient(cfg),
+		Incident:          NewIncidentClient(cfg),
 		Instance:          NewInstanceClient(cfg),
 		KnowledgeBase:     NewKnowledgeBaseClient(cfg),
 		MCPCredential:     NewMCPCredentialClient(cfg),
@@ -514,12 +520,12 @@ func (c *Client) Use(hooks ...Hook) {
 		c.AuditEntry, c.Channel, c.CommandCall, c.Consent, c.Conversation, c.Dashboard,
 		c.DashboardLink, c.Database, c.Delivery, c.Device, c.Document, c.Edit,
 		c.EventReceipt, c.Execution, c.ExecutionLog, c.Flow, c.Grant, c.Group,
-		c.InboundHook, c.Instance, c.KnowledgeBase, c.MCPCredential, c.MCPServer,
-		c.MaintenanceWindow, c.Memory, c.Message, c.Model, c.Notification, c.OrgUnit,
-		c.Pool, c.Provider, c.Reservation, c.Revision, c.Run, c.RunAsUser, c.Schedule,
-		c.SchedulerUser, c.Script, c.ScriptFolder, c.ScriptVersion, c.Setting,
-		c.SignIn, c.SourceUse, c.Spend, c.Step, c.Token, c.Unsubscription, c.User,
-		c.Variable, c.WatchState,
+		c.InboundHook, c.Incident, c.Instance, c.KnowledgeBase, c.MCPCredential,
+		c.MCPServer, c.MaintenanceWindow, c.Memory, c.Message, c.Model, c.Notification,
+		c.OrgUnit, c.Pool, c.Provider, c.Reservation, c.Revision, c.Run, c.RunAsUser,
+		c.Schedule, c.SchedulerUser, c.Script, c.ScriptFolder, c.ScriptVersion,
+		c.Setting, c.SignIn, c.SourceUse, c.Spend, c.Step, c.Token, c.Unsubscription,
+		c.User, c.Variable, c.WatchState,
 	} {
 		n.Use(hooks...)
 	}
@@ -533,12 +539,12 @@ func (c *Client) Intercept(interceptors ...Interceptor) {
 		c.AuditEntry, c.Channel, c.CommandCall, c.Consent, c.Conversation, c.Dashboard,
 		c.DashboardLink, c.Database, c.Delivery, c.Device, c.Document, c.Edit,
 		c.EventReceipt, c.Execution, c.ExecutionLog, c.Flow, c.Grant, c.Group,
-		c.InboundHook, c.Instance, c.KnowledgeBase, c.MCPCredential, c.MCPServer,
-		c.MaintenanceWindow, c.Memory, c.Message, c.Model, c.Notification, c.OrgUnit,
-		c.Pool, c.Provider, c.Reservation, c.Revision, c.Run, c.RunAsUser, c.Schedule,
-		c.SchedulerUser, c.Script, c.ScriptFolder, c.ScriptVersion, c.Setting,
-		c.SignIn, c.SourceUse, c.Spend, c.Step, c.Token, c.Unsubscription, c.User,
-		c.Variable, c.WatchState,
+		c.InboundHook, c.Incident, c.Instance, c.KnowledgeBase, c.MCPCredential,
+		c.MCPServer, c.MaintenanceWindow, c.Memory, c.Message, c.Model, c.Notification,
+		c.OrgUnit, c.Pool, c.Provider, c.Reservation, c.Revision, c.Run, c.RunAsUser,
+		c.Schedule, c.SchedulerUser, c.Script, c.ScriptFolder, c.ScriptVersion,
+		c.Setting, c.SignIn, c.SourceUse, c.Spend, c.Step, c.Token, c.Unsubscription,
+		c.User, c.Variable, c.WatchState,
 	} {
 		n.Intercept(interceptors...)
 	}
@@ -597,6 +603,8 @@ func (c *Client) Mutate(ctx context.Context, m Mutation) (Value, error) {
 		return c.Group.mutate(ctx, m)
 	case *InboundHookMutation:
 		return c.InboundHook.mutate(ctx, m)
+	case *IncidentMutation:
+		return c.Incident.mutate(ctx, m)
 	case *InstanceMutation:
 		return c.Instance.mutate(ctx, m)
 	case *KnowledgeBaseMutation:
@@ -4251,6 +4259,156 @@ func (c *InboundHookClient) mutate(ctx context.Context, m *InboundHookMutation) 
 		return (&InboundHookDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
 	default:
 		return nil, fmt.Errorf("ent: unknown InboundHook mutation op: %q", m.Op())
+	}
+}
+
+// IncidentClient is a client for the Incident schema.
+type IncidentClient struct {
+	config
+}
+
+// NewIncidentClient returns a client for the Incident from the given config.
+func NewIncidentClient(c config) *IncidentClient {
+	return &IncidentClient{config: c}
+}
+
+// Use adds a list of mutation hooks to the hooks stack.
+// A call to `Use(f, g, h)` equals to `incident.Hooks(f(g(h())))`.
+func (c *IncidentClient) Use(hooks ...Hook) {
+	c.hooks.Incident = append(c.hooks.Incident, hooks...)
+}
+
+// Intercept adds a list of query interceptors to the interceptors stack.
+// A call to `Intercept(f, g, h)` equals to `incident.Intercept(f(g(h())))`.
+func (c *IncidentClient) Intercept(interceptors ...Interceptor) {
+	c.inters.Incident = append(c.inters.Incident, interceptors...)
+}
+
+// Create returns a builder for creating a Incident entity.
+func (c *IncidentClient) Create() *IncidentCreate {
+	mutation := newIncidentMutation(c.config, OpCreate)
+	return &IncidentCreate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// CreateBulk returns a builder for creating a bulk of Incident entities.
+func (c *IncidentClient) CreateBulk(builders ...*IncidentCreate) *IncidentCreateBulk {
+	return &IncidentCreateBulk{config: c.config, builders: builders}
+}
+
+// MapCreateBulk creates a bulk creation builder from the given slice. For each item in the slice, the function creates
+// a builder and applies setFunc on it.
+func (c *IncidentClient) MapCreateBulk(slice any, setFunc func(*IncidentCreate, int)) *IncidentCreateBulk {
+	rv := reflect.ValueOf(slice)
+	if rv.Kind() != reflect.Slice {
+		return &IncidentCreateBulk{err: fmt.Errorf("calling to IncidentClient.MapCreateBulk with wrong type %T, need slice", slice)}
+	}
+	builders := make([]*IncidentCreate, rv.Len())
+	for i := 0; i < rv.Len(); i++ {
+		builders[i] = c.Create()
+		setFunc(builders[i], i)
+	}
+	return &IncidentCreateBulk{config: c.config, builders: builders}
+}
+
+// Update returns an update builder for Incident.
+func (c *IncidentClient) Update() *IncidentUpdate {
+	mutation := newIncidentMutation(c.config, OpUpdate)
+	return &IncidentUpdate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOne returns an update builder for the given entity.
+func (c *IncidentClient) UpdateOne(_m *Incident) *IncidentUpdateOne {
+	mutation := newIncidentMutation(c.config, OpUpdateOne, withIncident(_m))
+	return &IncidentUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOneID returns an update builder for the given id.
+func (c *IncidentClient) UpdateOneID(id string) *IncidentUpdateOne {
+	mutation := newIncidentMutation(c.config, OpUpdateOne, withIncidentID(id))
+	return &IncidentUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// Delete returns a delete builder for Incident.
+func (c *IncidentClient) Delete() *IncidentDelete {
+	mutation := newIncidentMutation(c.config, OpDelete)
+	return &IncidentDelete{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// DeleteOne returns a builder for deleting the given entity.
+func (c *IncidentClient) DeleteOne(_m *Incident) *IncidentDeleteOne {
+	return c.DeleteOneID(_m.ID)
+}
+
+// DeleteOneID returns a builder for deleting the given entity by its id.
+func (c *IncidentClient) DeleteOneID(id string) *IncidentDeleteOne {
+	builder := c.Delete().Where(incident.ID(id))
+	builder.mutation.id = &id
+	builder.mutation.op = OpDeleteOne
+	return &IncidentDeleteOne{builder}
+}
+
+// Query returns a query builder for Incident.
+func (c *IncidentClient) Query() *IncidentQuery {
+	return &IncidentQuery{
+		config: c.config,
+		ctx:    &QueryContext{Type: TypeIncident},
+		inters: c.Interceptors(),
+	}
+}
+
+// Get returns a Incident entity by its id.
+func (c *IncidentClient) Get(ctx context.Context, id string) (*Incident, error) {
+	return c.Query().Where(incident.ID(id)).Only(ctx)
+}
+
+// GetX is like Get, but panics if an error occurs.
+func (c *IncidentClient) GetX(ctx context.Context, id string) *Incident {
+	obj, err := c.Get(ctx, id)
+	if err != nil {
+		panic(err)
+	}
+	return obj
+}
+
+// QueryChannel queries the channel edge of a Incident.
+func (c *IncidentClient) QueryChannel(_m *Incident) *ChannelQuery {
+	query := (&ChannelClient{config: c.config}).Query()
+	query.path = func(context.Context) (fromV *sql.Selector, _ error) {
+		id := _m.ID
+		step := sqlgraph.NewStep(
+			sqlgraph.From(incident.Table, incident.FieldID, id),
+			sqlgraph.To(channel.Table, channel.FieldID),
+			sqlgraph.Edge(sqlgraph.M2O, false, incident.ChannelTable, incident.ChannelColumn),
+		)
+		fromV = sqlgraph.Neighbors(_m.driver.Dialect(), step)
+		return fromV, nil
+	}
+	return query
+}
+
+// Hooks returns the client hooks.
+func (c *IncidentClient) Hooks() []Hook {
+	hooks := c.hooks.Incident
+	return append(hooks[:len(hooks):len(hooks)], incident.Hooks[:]...)
+}
+
+// Interceptors returns the client interceptors.
+func (c *IncidentClient) Interceptors() []Interceptor {
+	return c.inters.Incident
+}
+
+func (c *IncidentClient) mutate(ctx context.Context, m *IncidentMutation) (Value, error) {
+	switch m.Op() {
+	case OpCreate:
+		return (&IncidentCreate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdate:
+		return (&IncidentUpdate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdateOne:
+		return (&IncidentUpdateOne{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpDelete, OpDeleteOne:
+		return (&IncidentDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
+	default:
+		return nil, fmt.Errorf("ent: unknown Incident mutation op: %q", m.Op())
 	}
 }
 
@@ -8735,22 +8893,22 @@ type (
 		Agent, Alert, AlertRoute, AppliedThing, Approval, Attachment, AuditEntry,
 		Channel, CommandCall, Consent, Conversation, Dashboard, DashboardLink,
 		Database, Delivery, Device, Document, Edit, EventReceipt, Execution,
-		ExecutionLog, Flow, Grant, Group, InboundHook, Instance, KnowledgeBase,
-		MCPCredential, MCPServer, MaintenanceWindow, Memory, Message, Model,
-		Notification, OrgUnit, Pool, Provider, Reservation, Revision, Run, RunAsUser,
-		Schedule, SchedulerUser, Script, ScriptFolder, ScriptVersion, Setting, SignIn,
-		SourceUse, Spend, Step, Token, Unsubscription, User, Variable,
+		ExecutionLog, Flow, Grant, Group, InboundHook, Incident, Instance,
+		KnowledgeBase, MCPCredential, MCPServer, MaintenanceWindow, Memory, Message,
+		Model, Notification, OrgUnit, Pool, Provider, Reservation, Revision, Run,
+		RunAsUser, Schedule, SchedulerUser, Script, ScriptFolder, ScriptVersion,
+		Setting, SignIn, SourceUse, Spend, Step, Token, Unsubscription, User, Variable,
 		WatchState []ent.Hook
 	}
 	inters struct {
 		Agent, Alert, AlertRoute, AppliedThing, Approval, Attachment, AuditEntry,
 		Channel, CommandCall, Consent, Conversation, Dashboard, DashboardLink,
 		Database, Delivery, Device, Document, Edit, EventReceipt, Execution,
-		ExecutionLog, Flow, Grant, Group, InboundHook, Instance, KnowledgeBase,
-		MCPCredential, MCPServer, MaintenanceWindow, Memory, Message, Model,
-		Notification, OrgUnit, Pool, Provider, Reservation, Revision, Run, RunAsUser,
-		Schedule, SchedulerUser, Script, ScriptFolder, ScriptVersion, Setting, SignIn,
-		SourceUse, Spend, Step, Token, Unsubscription, User, Variable,
+		ExecutionLog, Flow, Grant, Group, InboundHook, Incident, Instance,
+		KnowledgeBase, MCPCredential, MCPServer, MaintenanceWindow, Memory, Message,
+		Model, Notification, OrgUnit, Pool, Provider, Reservation, Revision, Run,
+		RunAsUser, Schedule, SchedulerUser, Script, ScriptFolder, ScriptVersion,
+		Setting, SignIn, SourceUse, Spend, Step, Token, Unsubscription, User, Variable,
 		WatchState []ent.Interceptor
 	}
 )

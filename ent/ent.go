@@ -28,6 +28,7 @@ import (
 	"belfry/ent/grant"
 	"belfry/ent/group"
 	"belfry/ent/inboundhook"
+	"belfry/ent/incident"
 	"belfry/ent/instance"
 	"belfry/ent/knowledgebase"
 	"belfry/ent/maintenancewindow"
@@ -153,6 +154,7 @@ func checkColumn(t, c string) error {
 			grant.Table:             grant.ValidColumn,
 			group.Table:             group.ValidColumn,
 			inboundhook.Table:       inboundhook.ValidColumn,
+			incident.Table:          incident.ValidColumn,
 			instance.Table:          instance.ValidColumn,
 			knowledgebase.Table:     knowledgebase.ValidColumn,
 			mcpcredential.Table:     mcpcredential.ValidColumn,

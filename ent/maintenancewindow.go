@@ -32,7 +32,11 @@ type MaintenanceWindow struct {
 	// Duration holds the value of the "duration" field.
 	Duration time.Duration `json:"duration,omitempty"`
 	// Hold holds the value of the "hold" field.
-	Hold         bool `json:"hold,omitempty"`
+	Hold bool `json:"hold,omitempty"`
+	// When it was last ended early. What began before that is over.
+	EndedAt *time.Time `json:"ended_at,omitempty"`
+	// What was still broken at its ends up to this time has been told.
+	SettledAt    *time.Time `json:"settled_at,omitempty"`
 	selectValues sql.SelectValues
 }
 
@@ -47,7 +51,7 @@ func (*MaintenanceWindow) scanValues(columns []string) ([]any, error) {
 			values[i] = new(sql.NullInt64)
 		case maintenancewindow.FieldID, maintenancewindow.FieldName, maintenancewindow.FieldTag, maintenancewindow.FieldCron, maintenancewindow.FieldTimeZone:
 			values[i] = new(sql.NullString)
-		case maintenancewindow.FieldCreatedAt, maintenancewindow.FieldStartAt:
+		case maintenancewindow.FieldCreatedAt, maintenancewindow.FieldStartAt, maintenancewindow.FieldEndedAt, maintenancewindow.FieldSettledAt:
 			values[i] = new(sql.NullTime)
 		default:
 			values[i] = new(sql.UnknownType)
@@ -119,6 +123,20 @@ func (_m *MaintenanceWindow) assignValues(columns []string, values []any) error 
 			} else if value.Valid {
 				_m.Hold = value.Bool
 			}
+		case maintenancewindow.FieldEndedAt:
+			if value, ok := values[i].(*sql.NullTime); !ok {
+				return fmt.Errorf("unexpected type %T for field ended_at", values[i])
+			} else if value.Valid {
+				_m.EndedAt = new(time.Time)
+				*_m.EndedAt = value.Time
+			}
+		case maintenancewindow.FieldSettledAt:
+			if value, ok := values[i].(*sql.NullTime); !ok {
+				return fmt.Errorf("unexpected type %T for field settled_at", values[i])
+			} else if value.Valid {
+				_m.SettledAt = new(time.Time)
+				*_m.SettledAt = value.Time
+			}
 		default:
 			_m.selectValues.Set(columns[i], values[i])
 		}
@@ -180,6 +198,16 @@ func (_m *MaintenanceWindow) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("hold=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Hold))
+	builder.WriteString(", ")
+	if v := _m.EndedAt; v != nil {
+		builder.WriteString("ended_at=")
+		builder.WriteString(v.Format(time.ANSIC))
+	}
+	builder.WriteString(", ")
+	if v := _m.SettledAt; v != nil {
+		builder.WriteString("settled_at=")
+		builder.WriteString(v.Format(time.ANSIC))
+	}
 	builder.WriteByte(')')
 	return builder.String()
 }

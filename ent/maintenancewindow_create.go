@@ -124,6 +124,34 @@ func (_c *MaintenanceWindowCreate) SetNillableHold(v *bool) *MaintenanceWindowCr
 	return _c
 }
 
+// SetEndedAt sets the "ended_at" field.
+func (_c *MaintenanceWindowCreate) SetEndedAt(v time.Time) *MaintenanceWindowCreate {
+	_c.mutation.SetEndedAt(v)
+	return _c
+}
+
+// SetNillableEndedAt sets the "ended_at" field if the given value is not nil.
+func (_c *MaintenanceWindowCreate) SetNillableEndedAt(v *time.Time) *MaintenanceWindowCreate {
+	if v != nil {
+		_c.SetEndedAt(*v)
+	}
+	return _c
+}
+
+// SetSettledAt sets the "settled_at" field.
+func (_c *MaintenanceWindowCreate) SetSettledAt(v time.Time) *MaintenanceWindowCreate {
+	_c.mutation.SetSettledAt(v)
+	return _c
+}
+
+// SetNillableSettledAt sets the "settled_at" field if the given value is not nil.
+func (_c *MaintenanceWindowCreate) SetNillableSettledAt(v *time.Time) *MaintenanceWindowCreate {
+	if v != nil {
+		_c.SetSettledAt(*v)
+	}
+	return _c
+}
+
 // SetID sets the "id" field.
 func (_c *MaintenanceWindowCreate) SetID(v string) *MaintenanceWindowCreate {
 	_c.mutation.SetID(v)
@@ -301,6 +329,14 @@ func (_c *MaintenanceWindowCreate) createSpec() (*MaintenanceWindow, *sqlgraph.C
 	if value, ok := _c.mutation.Hold(); ok {
 		_spec.SetField(maintenancewindow.FieldHold, field.TypeBool, value)
 		_node.Hold = value
+	}
+	if value, ok := _c.mutation.EndedAt(); ok {
+		_spec.SetField(maintenancewindow.FieldEndedAt, field.TypeTime, value)
+		_node.EndedAt = &value
+	}
+	if value, ok := _c.mutation.SettledAt(); ok {
+		_spec.SetField(maintenancewindow.FieldSettledAt, field.TypeTime, value)
+		_node.SettledAt = &value
 	}
 	return _node, _spec
 }

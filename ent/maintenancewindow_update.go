@@ -140,6 +140,46 @@ func (_u *MaintenanceWindowUpdate) SetNillableHold(v *bool) *MaintenanceWindowUp
 	return _u
 }
 
+// SetEndedAt sets the "ended_at" field.
+func (_u *MaintenanceWindowUpdate) SetEndedAt(v time.Time) *MaintenanceWindowUpdate {
+	_u.mutation.SetEndedAt(v)
+	return _u
+}
+
+// SetNillableEndedAt sets the "ended_at" field if the given value is not nil.
+func (_u *MaintenanceWindowUpdate) SetNillableEndedAt(v *time.Time) *MaintenanceWindowUpdate {
+	if v != nil {
+		_u.SetEndedAt(*v)
+	}
+	return _u
+}
+
+// ClearEndedAt clears the value of the "ended_at" field.
+func (_u *MaintenanceWindowUpdate) ClearEndedAt() *MaintenanceWindowUpdate {
+	_u.mutation.ClearEndedAt()
+	return _u
+}
+
+// SetSettledAt sets the "settled_at" field.
+func (_u *MaintenanceWindowUpdate) SetSettledAt(v time.Time) *MaintenanceWindowUpdate {
+	_u.mutation.SetSettledAt(v)
+	return _u
+}
+
+// SetNillableSettledAt sets the "settled_at" field if the given value is not nil.
+func (_u *MaintenanceWindowUpdate) SetNillableSettledAt(v *time.Time) *MaintenanceWindowUpdate {
+	if v != nil {
+		_u.SetSettledAt(*v)
+	}
+	return _u
+}
+
+// ClearSettledAt clears the value of the "settled_at" field.
+func (_u *MaintenanceWindowUpdate) ClearSettledAt() *MaintenanceWindowUpdate {
+	_u.mutation.ClearSettledAt()
+	return _u
+}
+
 // Mutation returns the MaintenanceWindowMutation object of the builder.
 func (_u *MaintenanceWindowUpdate) Mutation() *MaintenanceWindowMutation {
 	return _u.mutation
@@ -213,6 +253,18 @@ func (_u *MaintenanceWindowUpdate) sqlSave(ctx context.Context) (_node int, err 
 	}
 	if value, ok := _u.mutation.Hold(); ok {
 		_spec.SetField(maintenancewindow.FieldHold, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.EndedAt(); ok {
+		_spec.SetField(maintenancewindow.FieldEndedAt, field.TypeTime, value)
+	}
+	if _u.mutation.EndedAtCleared() {
+		_spec.ClearField(maintenancewindow.FieldEndedAt, field.TypeTime)
+	}
+	if value, ok := _u.mutation.SettledAt(); ok {
+		_spec.SetField(maintenancewindow.FieldSettledAt, field.TypeTime, value)
+	}
+	if _u.mutation.SettledAtCleared() {
+		_spec.ClearField(maintenancewindow.FieldSettledAt, field.TypeTime)
 	}
 	_spec.AddModifiers(_u.modifiers...)
 	if _node, err = sqlgraph.UpdateNodes(ctx, _u.driver, _spec); err != nil {
@@ -347,6 +399,46 @@ func (_u *MaintenanceWindowUpdateOne) SetNillableHold(v *bool) *MaintenanceWindo
 	return _u
 }
 
+// SetEndedAt sets the "ended_at" field.
+func (_u *MaintenanceWindowUpdateOne) SetEndedAt(v time.Time) *MaintenanceWindowUpdateOne {
+	_u.mutation.SetEndedAt(v)
+	return _u
+}
+
+// SetNillableEndedAt sets the "ended_at" field if the given value is not nil.
+func (_u *MaintenanceWindowUpdateOne) SetNillableEndedAt(v *time.Time) *MaintenanceWindowUpdateOne {
+	if v != nil {
+		_u.SetEndedAt(*v)
+	}
+	return _u
+}
+
+// ClearEndedAt clears the value of the "ended_at" field.
+func (_u *MaintenanceWindowUpdateOne) ClearEndedAt() *MaintenanceWindowUpdateOne {
+	_u.mutation.ClearEndedAt()
+	return _u
+}
+
+// SetSettledAt sets the "settled_at" field.
+func (_u *MaintenanceWindowUpdateOne) SetSettledAt(v time.Time) *MaintenanceWindowUpdateOne {
+	_u.mutation.SetSettledAt(v)
+	return _u
+}
+
+// SetNillableSettledAt sets the "settled_at" field if the given value is not nil.
+func (_u *MaintenanceWindowUpdateOne) SetNillableSettledAt(v *time.Time) *MaintenanceWindowUpdateOne {
+	if v != nil {
+		_u.SetSettledAt(*v)
+	}
+	return _u
+}
+
+// ClearSettledAt clears the value of the "settled_at" field.
+func (_u *MaintenanceWindowUpdateOne) ClearSettledAt() *MaintenanceWindowUpdateOne {
+	_u.mutation.ClearSettledAt()
+	return _u
+}
+
 // Mutation returns the MaintenanceWindowMutation object of the builder.
 func (_u *MaintenanceWindowUpdateOne) Mutation() *MaintenanceWindowMutation {
 	return _u.mutation
@@ -450,6 +542,18 @@ func (_u *MaintenanceWindowUpdateOne) sqlSave(ctx context.Context) (_node *Maint
 	}
 	if value, ok := _u.mutation.Hold(); ok {
 		_spec.SetField(maintenancewindow.FieldHold, field.TypeBool, value)
+	}
+	if value, ok := _u.mutation.EndedAt(); ok {
+		_spec.SetField(maintenancewindow.FieldEndedAt, field.TypeTime, value)
+	}
+	if _u.mutation.EndedAtCleared() {
+		_spec.ClearField(maintenancewindow.FieldEndedAt, field.TypeTime)
+	}
+	if value, ok := _u.mutation.SettledAt(); ok {
+		_spec.SetField(maintenancewindow.FieldSettledAt, field.TypeTime, value)
+	}
+	if _u.mutation.SettledAtCleared() {
+		_spec.ClearField(maintenancewindow.FieldSettledAt, field.TypeTime)
 	}
 	_spec.AddModifiers(_u.modifiers...)
 	_node = &MaintenanceWindow{config: _u.config}

@@ -28,6 +28,7 @@ import (
 	"belfry/ent/grant"
 	"belfry/ent/group"
 	"belfry/ent/inboundhook"
+	"belfry/ent/incident"
 	"belfry/ent/instance"
 	"belfry/ent/knowledgebase"
 	"belfry/ent/maintenancewindow"
@@ -106,6 +107,7 @@ const (
 	TypeGrant             = "Grant"
 	TypeGroup             = "Group"
 	TypeInboundHook       = "InboundHook"
+	TypeIncident          = "Incident"
 	TypeInstance          = "Instance"
 	TypeKnowledgeBase     = "KnowledgeBase"
 	TypeMCPCredential     = "MCPCredential"
@@ -1716,6 +1718,9 @@ type AlertMutation struct {
 	read           *bool
 	mail_due       *bool
 	route_due      *bool
+	mailed_at      *time.Time
+	routed_at      *time.Time
+	in_maintenance *bool
 	clearedFields  map[string]struct{}
 	user           *string
 	cleareduser    bool
@@ -2401,6 +2406,140 @@ func (m *AlertMutation) ResetRouteDue() {
 	m.route_due = nil
 }
 
+// SetMailedAt sets the "mailed_at" field.
+func (m *AlertMutation) SetMailedAt(t time.Time) {
+	m.mailed_at = &t
+}
+
+// MailedAt returns the value of the "mailed_at" field in the mutation.
+func (m *AlertMutation) MailedAt() (r time.Time, exists bool) {
+	v := m.mailed_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldMailedAt returns the old "mailed_at" field's value of the Alert entity.
+// If the Alert object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AlertMutation) OldMailedAt(ctx context.Context) (v *time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldMailedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldMailedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldMailedAt: %w", err)
+	}
+	return oldValue.MailedAt, nil
+}
+
+// ClearMailedAt clears the value of the "mailed_at" field.
+func (m *AlertMutation) ClearMailedAt() {
+	m.mailed_at = nil
+	m.clearedFields[alert.FieldMailedAt] = struct{}{}
+}
+
+// MailedAtCleared returns if the "mailed_at" field was cleared in this mutation.
+func (m *AlertMutation) MailedAtCleared() bool {
+	_, ok := m.clearedFields[alert.FieldMailedAt]
+	return ok
+}
+
+// ResetMailedAt resets all changes to the "mailed_at" field.
+func (m *AlertMutation) ResetMailedAt() {
+	m.mailed_at = nil
+	delete(m.clearedFields, alert.FieldMailedAt)
+}
+
+// SetRoutedAt sets the "routed_at" field.
+func (m *AlertMutation) SetRoutedAt(t time.Time) {
+	m.routed_at = &t
+}
+
+// RoutedAt returns the value of the "routed_at" field in the mutation.
+func (m *AlertMutation) RoutedAt() (r time.Time, exists bool) {
+	v := m.routed_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldRoutedAt returns the old "routed_at" field's value of the Alert entity.
+// If the Alert object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AlertMutation) OldRoutedAt(ctx context.Context) (v *time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldRoutedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldRoutedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldRoutedAt: %w", err)
+	}
+	return oldValue.RoutedAt, nil
+}
+
+// ClearRoutedAt clears the value of the "routed_at" field.
+func (m *AlertMutation) ClearRoutedAt() {
+	m.routed_at = nil
+	m.clearedFields[alert.FieldRoutedAt] = struct{}{}
+}
+
+// RoutedAtCleared returns if the "routed_at" field was cleared in this mutation.
+func (m *AlertMutation) RoutedAtCleared() bool {
+	_, ok := m.clearedFields[alert.FieldRoutedAt]
+	return ok
+}
+
+// ResetRoutedAt resets all changes to the "routed_at" field.
+func (m *AlertMutation) ResetRoutedAt() {
+	m.routed_at = nil
+	delete(m.clearedFields, alert.FieldRoutedAt)
+}
+
+// SetInMaintenance sets the "in_maintenance" field.
+func (m *AlertMutation) SetInMaintenance(b bool) {
+	m.in_maintenance = &b
+}
+
+// InMaintenance returns the value of the "in_maintenance" field in the mutation.
+func (m *AlertMutation) InMaintenance() (r bool, exists bool) {
+	v := m.in_maintenance
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldInMaintenance returns the old "in_maintenance" field's value of the Alert entity.
+// If the Alert object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AlertMutation) OldInMaintenance(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldInMaintenance is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldInMaintenance requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldInMaintenance: %w", err)
+	}
+	return oldValue.InMaintenance, nil
+}
+
+// ResetInMaintenance resets all changes to the "in_maintenance" field.
+func (m *AlertMutation) ResetInMaintenance() {
+	m.in_maintenance = nil
+}
+
 // ClearUser clears the "user" edge to the User entity.
 func (m *AlertMutation) ClearUser() {
 	m.cleareduser = true
@@ -2462,7 +2601,7 @@ func (m *AlertMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *AlertMutation) Fields() []string {
-	fields := make([]string, 0, 15)
+	fields := make([]string, 0, 18)
 	if m.created_at != nil {
 		fields = append(fields, alert.FieldCreatedAt)
 	}
@@ -2508,6 +2647,15 @@ func (m *AlertMutation) Fields() []string {
 	if m.route_due != nil {
 		fields = append(fields, alert.FieldRouteDue)
 	}
+	if m.mailed_at != nil {
+		fields = append(fields, alert.FieldMailedAt)
+	}
+	if m.routed_at != nil {
+		fields = append(fields, alert.FieldRoutedAt)
+	}
+	if m.in_maintenance != nil {
+		fields = append(fields, alert.FieldInMaintenance)
+	}
 	return fields
 }
 
@@ -2546,6 +2694,12 @@ func (m *AlertMutation) Field(name string) (ent.Value, bool) {
 		return m.MailDue()
 	case alert.FieldRouteDue:
 		return m.RouteDue()
+	case alert.FieldMailedAt:
+		return m.MailedAt()
+	case alert.FieldRoutedAt:
+		return m.RoutedAt()
+	case alert.FieldInMaintenance:
+		return m.InMaintenance()
 	}
 	return nil, false
 }
@@ -2585,6 +2739,12 @@ func (m *AlertMutation) OldField(ctx context.Context, name string) (ent.Value, e
 		return m.OldMailDue(ctx)
 	case alert.FieldRouteDue:
 		return m.OldRouteDue(ctx)
+	case alert.FieldMailedAt:
+		return m.OldMailedAt(ctx)
+	case alert.FieldRoutedAt:
+		return m.OldRoutedAt(ctx)
+	case alert.FieldInMaintenance:
+		return m.OldInMaintenance(ctx)
 	}
 	return nil, fmt.Errorf("unknown Alert field %s", name)
 }
@@ -2699,6 +2859,27 @@ func (m *AlertMutation) SetField(name string, value ent.Value) error {
 		}
 		m.SetRouteDue(v)
 		return nil
+	case alert.FieldMailedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetMailedAt(v)
+		return nil
+	case alert.FieldRoutedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetRoutedAt(v)
+		return nil
+	case alert.FieldInMaintenance:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetInMaintenance(v)
+		return nil
 	}
 	return fmt.Errorf("unknown Alert field %s", name)
 }
@@ -2747,6 +2928,12 @@ func (m *AlertMutation) ClearedFields() []string {
 	if m.FieldCleared(alert.FieldResolvedAt) {
 		fields = append(fields, alert.FieldResolvedAt)
 	}
+	if m.FieldCleared(alert.FieldMailedAt) {
+		fields = append(fields, alert.FieldMailedAt)
+	}
+	if m.FieldCleared(alert.FieldRoutedAt) {
+		fields = append(fields, alert.FieldRoutedAt)
+	}
 	return fields
 }
 
@@ -2763,6 +2950,12 @@ func (m *AlertMutation) ClearField(name string) error {
 	switch name {
 	case alert.FieldResolvedAt:
 		m.ClearResolvedAt()
+		return nil
+	case alert.FieldMailedAt:
+		m.ClearMailedAt()
+		return nil
+	case alert.FieldRoutedAt:
+		m.ClearRoutedAt()
 		return nil
 	}
 	return fmt.Errorf("unknown Alert nullable field %s", name)
@@ -2816,6 +3009,15 @@ func (m *AlertMutation) ResetField(name string) error {
 		return nil
 	case alert.FieldRouteDue:
 		m.ResetRouteDue()
+		return nil
+	case alert.FieldMailedAt:
+		m.ResetMailedAt()
+		return nil
+	case alert.FieldRoutedAt:
+		m.ResetRoutedAt()
+		return nil
+	case alert.FieldInMaintenance:
+		m.ResetInMaintenance()
 		return nil
 	}
 	return fmt.Errorf("unknown Alert field %s", name)
@@ -23196,6 +23398,554 @@ func (m *InboundHookMutation) ResetEdge(name string) error {
 	return fmt.Errorf("unknown InboundHook edge %s", name)
 }
 
+// IncidentMutation represents an operation that mutates the Incident nodes in the graph.
+type IncidentMutation struct {
+	config
+	op             Op
+	typ            string
+	id             *string
+	created_at     *time.Time
+	key            *string
+	trouble        *string
+	clearedFields  map[string]struct{}
+	channel        *string
+	clearedchannel bool
+	done           bool
+	oldValue       func(context.Context) (*Incident, error)
+	predicates     []predicate.Incident
+}
+
+var _ ent.Mutation = (*IncidentMutation)(nil)
+
+// incidentOption allows management of the mutation configuration using functional options.
+type incidentOption func(*IncidentMutation)
+
+// newIncidentMutation creates new mutation for the Incident entity.
+func newIncidentMutation(c config, op Op, opts ...incidentOption) *IncidentMutation {
+	m := &IncidentMutation{
+		config:        c,
+		op:            op,
+		typ:           TypeIncident,
+		clearedFields: make(map[string]struct{}),
+	}
+	for _, opt := range opts {
+		opt(m)
+	}
+	return m
+}
+
+// withIncidentID sets the ID field of the mutation.
+func withIncidentID(id string) incidentOption {
+	return func(m *IncidentMutation) {
+		var (
+			err   error
+			once  sync.Once
+			value *Incident
+		)
+		m.oldValue = func(ctx context.Context) (*Incident, error) {
+			once.Do(func() {
+				if m.done {
+					err = errors.New("querying old values post mutation is not allowed")
+				} else {
+					value, err = m.Client().Incident.Get(ctx, id)
+				}
+			})
+			return value, err
+		}
+		m.id = &id
+	}
+}
+
+// withIncident sets the old Incident of the mutation.
+func withIncident(node *Incident) incidentOption {
+	return func(m *IncidentMutation) {
+		m.oldValue = func(context.Context) (*Incident, error) {
+			return node, nil
+		}
+		m.id = &node.ID
+	}
+}
+
+// Client returns a new `ent.Client` from the mutation. If the mutation was
+// executed in a transaction (ent.Tx), a transactional client is returned.
+func (m IncidentMutation) Client() *Client {
+	client := &Client{config: m.config}
+	client.init()
+	return client
+}
+
+// Tx returns an `ent.Tx` for mutations that were executed in transactions;
+// it returns an error otherwise.
+func (m IncidentMutation) Tx() (*Tx, error) {
+	if _, ok := m.driver.(*txDriver); !ok {
+		return nil, errors.New("ent: mutation is not running in a transaction")
+	}
+	tx := &Tx{config: m.config}
+	tx.init()
+	return tx, nil
+}
+
+// SetID sets the value of the id field. Note that this
+// operation is only accepted on creation of Incident entities.
+func (m *IncidentMutation) SetID(id string) {
+	m.id = &id
+}
+
+// ID returns the ID value in the mutation. Note that the ID is only available
+// if it was provided to the builder or after it was returned from the database.
+func (m *IncidentMutation) ID() (id string, exists bool) {
+	if m.id == nil {
+		return
+	}
+	return *m.id, true
+}
+
+// IDs queries the database and returns the entity ids that match the mutation's predicate.
+// That means, if the mutation is applied within a transaction with an isolation level such
+// as sql.LevelSerializable, the returned ids match the ids of the rows that will be updated
+// or updated by the mutation.
+func (m *IncidentMutation) IDs(ctx context.Context) ([]string, error) {
+	switch {
+	case m.op.Is(OpUpdateOne | OpDeleteOne):
+		id, exists := m.ID()
+		if exists {
+			return []string{id}, nil
+		}
+		fallthrough
+	case m.op.Is(OpUpdate | OpDelete):
+		return m.Client().Incident.Query().Where(m.predicates...).IDs(ctx)
+	default:
+		return nil, fmt.Errorf("IDs is not allowed on %s operations", m.op)
+	}
+}
+
+// SetCreatedAt sets the "created_at" field.
+func (m *IncidentMutation) SetCreatedAt(t time.Time) {
+	m.created_at = &t
+}
+
+// CreatedAt returns the value of the "created_at" field in the mutation.
+func (m *IncidentMutation) CreatedAt() (r time.Time, exists bool) {
+	v := m.created_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldCreatedAt returns the old "created_at" field's value of the Incident entity.
+// If the Incident object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *IncidentMutation) OldCreatedAt(ctx context.Context) (v time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldCreatedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldCreatedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldCreatedAt: %w", err)
+	}
+	return oldValue.CreatedAt, nil
+}
+
+// ResetCreatedAt resets all changes to the "created_at" field.
+func (m *IncidentMutation) ResetCreatedAt() {
+	m.created_at = nil
+}
+
+// SetChannelID sets the "channel_id" field.
+func (m *IncidentMutation) SetChannelID(s string) {
+	m.channel = &s
+}
+
+// ChannelID returns the value of the "channel_id" field in the mutation.
+func (m *IncidentMutation) ChannelID() (r string, exists bool) {
+	v := m.channel
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldChannelID returns the old "channel_id" field's value of the Incident entity.
+// If the Incident object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *IncidentMutation) OldChannelID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldChannelID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldChannelID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldChannelID: %w", err)
+	}
+	return oldValue.ChannelID, nil
+}
+
+// ResetChannelID resets all changes to the "channel_id" field.
+func (m *IncidentMutation) ResetChannelID() {
+	m.channel = nil
+}
+
+// SetKey sets the "key" field.
+func (m *IncidentMutation) SetKey(s string) {
+	m.key = &s
+}
+
+// Key returns the value of the "key" field in the mutation.
+func (m *IncidentMutation) Key() (r string, exists bool) {
+	v := m.key
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldKey returns the old "key" field's value of the Incident entity.
+// If the Incident object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *IncidentMutation) OldKey(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldKey is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldKey requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldKey: %w", err)
+	}
+	return oldValue.Key, nil
+}
+
+// ResetKey resets all changes to the "key" field.
+func (m *IncidentMutation) ResetKey() {
+	m.key = nil
+}
+
+// SetTrouble sets the "trouble" field.
+func (m *IncidentMutation) SetTrouble(s string) {
+	m.trouble = &s
+}
+
+// Trouble returns the value of the "trouble" field in the mutation.
+func (m *IncidentMutation) Trouble() (r string, exists bool) {
+	v := m.trouble
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldTrouble returns the old "trouble" field's value of the Incident entity.
+// If the Incident object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *IncidentMutation) OldTrouble(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldTrouble is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldTrouble requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldTrouble: %w", err)
+	}
+	return oldValue.Trouble, nil
+}
+
+// ResetTrouble resets all changes to the "trouble" field.
+func (m *IncidentMutation) ResetTrouble() {
+	m.trouble = nil
+}
+
+// ClearChannel clears the "channel" edge to the Channel entity.
+func (m *IncidentMutation) ClearChannel() {
+	m.clearedchannel = true
+	m.clearedFields[incident.FieldChannelID] = struct{}{}
+}
+
+// ChannelCleared reports if the "channel" edge to the Channel entity was cleared.
+func (m *IncidentMutation) ChannelCleared() bool {
+	return m.clearedchannel
+}
+
+// ChannelIDs returns the "channel" edge IDs in the mutation.
+// Note that IDs always returns len(IDs) <= 1 for unique edges, and you should use
+// ChannelID instead. It exists only for internal usage by the builders.
+func (m *IncidentMutation) ChannelIDs() (ids []string) {
+	if id := m.channel; id != nil {
+		ids = append(ids, *id)
+	}
+	return
+}
+
+// ResetChannel resets all changes to the "channel" edge.
+func (m *IncidentMutation) ResetChannel() {
+	m.channel = nil
+	m.clearedchannel = false
+}
+
+// Where appends a list predicates to the IncidentMutation builder.
+func (m *IncidentMutation) Where(ps ...predicate.Incident) {
+	m.predicates = append(m.predicates, ps...)
+}
+
+// WhereP appends storage-level predicates to the IncidentMutation builder. Using this method,
+// users can use type-assertion to append predicates that do not depend on any generated package.
+func (m *IncidentMutation) WhereP(ps ...func(*sql.Selector)) {
+	p := make([]predicate.Incident, len(ps))
+	for i := range ps {
+		p[i] = ps[i]
+	}
+	m.Where(p...)
+}
+
+// Op returns the operation name.
+func (m *IncidentMutation) Op() Op {
+	return m.op
+}
+
+// SetOp allows setting the mutation operation.
+func (m *IncidentMutation) SetOp(op Op) {
+	m.op = op
+}
+
+// Type returns the node type of this mutation (Incident).
+func (m *IncidentMutation) Type() string {
+	return m.typ
+}
+
+// Fields returns all fields that were changed during this mutation. Note that in
+// order to get all numeric fields that were incremented/decremented, call
+// AddedFields().
+func (m *IncidentMutation) Fields() []string {
+	fields := make([]string, 0, 4)
+	if m.created_at != nil {
+		fields = append(fields, incident.FieldCreatedAt)
+	}
+	if m.channel != nil {
+		fields = append(fields, incident.FieldChannelID)
+	}
+	if m.key != nil {
+		fields = append(fields, incident.FieldKey)
+	}
+	if m.trouble != nil {
+		fields = append(fields, incident.FieldTrouble)
+	}
+	return fields
+}
+
+// Field returns the value of a field with the given name. The second boolean
+// return value indicates that this field was not set, or was not defined in the
+// schema.
+func (m *IncidentMutation) Field(name string) (ent.Value, bool) {
+	switch name {
+	case incident.FieldCreatedAt:
+		return m.CreatedAt()
+	case incident.FieldChannelID:
+		return m.ChannelID()
+	case incident.FieldKey:
+		return m.Key()
+	case incident.FieldTrouble:
+		return m.Trouble()
+	}
+	return nil, false
+}
+
+// OldField returns the old value of the field from the database. An error is
+// returned if the mutation operation is not UpdateOne, or the query to the
+// database failed.
+func (m *IncidentMutation) OldField(ctx context.Context, name string) (ent.Value, error) {
+	switch name {
+	case incident.FieldCreatedAt:
+		return m.OldCreatedAt(ctx)
+	case incident.FieldChannelID:
+		return m.OldChannelID(ctx)
+	case incident.FieldKey:
+		return m.OldKey(ctx)
+	case incident.FieldTrouble:
+		return m.OldTrouble(ctx)
+	}
+	return nil, fmt.Errorf("unknown Incident field %s", name)
+}
+
+// SetField sets the value of a field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *IncidentMutation) SetField(name string, value ent.Value) error {
+	switch name {
+	case incident.FieldCreatedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetCreatedAt(v)
+		return nil
+	case incident.FieldChannelID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetChannelID(v)
+		return nil
+	case incident.FieldKey:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetKey(v)
+		return nil
+	case incident.FieldTrouble:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetTrouble(v)
+		return nil
+	}
+	return fmt.Errorf("unknown Incident field %s", name)
+}
+
+// AddedFields returns all numeric fields that were incremented/decremented during
+// this mutation.
+func (m *IncidentMutation) AddedFields() []string {
+	return nil
+}
+
+// AddedField returns the numeric value that was incremented/decremented on a field
+// with the given name. The second boolean return value indicates that this field
+// was not set, or was not defined in the schema.
+func (m *IncidentMutation) AddedField(name string) (ent.Value, bool) {
+	return nil, false
+}
+
+// AddField adds the value to the field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *IncidentMutation) AddField(name string, value ent.Value) error {
+	switch name {
+	}
+	return fmt.Errorf("unknown Incident numeric field %s", name)
+}
+
+// ClearedFields returns all nullable fields that were cleared during this
+// mutation.
+func (m *IncidentMutation) ClearedFields() []string {
+	return nil
+}
+
+// FieldCleared returns a boolean indicating if a field with the given name was
+// cleared in this mutation.
+func (m *IncidentMutation) FieldCleared(name string) bool {
+	_, ok := m.clearedFields[name]
+	return ok
+}
+
+// ClearField clears the value of the field with the given name. It returns an
+// error if the field is not defined in the schema.
+func (m *IncidentMutation) ClearField(name string) error {
+	return fmt.Errorf("unknown Incident nullable field %s", name)
+}
+
+// ResetField resets all changes in the mutation for the field with the given name.
+// It returns an error if the field is not defined in the schema.
+func (m *IncidentMutation) ResetField(name string) error {
+	switch name {
+	case incident.FieldCreatedAt:
+		m.ResetCreatedAt()
+		return nil
+	case incident.FieldChannelID:
+		m.ResetChannelID()
+		return nil
+	case incident.FieldKey:
+		m.ResetKey()
+		return nil
+	case incident.FieldTrouble:
+		m.ResetTrouble()
+		return nil
+	}
+	return fmt.Errorf("unknown Incident field %s", name)
+}
+
+// AddedEdges returns all edge names that were set/added in this mutation.
+func (m *IncidentMutation) AddedEdges() []string {
+	edges := make([]string, 0, 1)
+	if m.channel != nil {
+		edges = append(edges, incident.EdgeChannel)
+	}
+	return edges
+}
+
+// AddedIDs returns all IDs (to other nodes) that were added for the given edge
+// name in this mutation.
+func (m *IncidentMutation) AddedIDs(name string) []ent.Value {
+	switch name {
+	case incident.EdgeChannel:
+		if id := m.channel; id != nil {
+			return []ent.Value{*id}
+		}
+	}
+	return nil
+}
+
+// RemovedEdges returns all edge names that were removed in this mutation.
+func (m *IncidentMutation) RemovedEdges() []string {
+	edges := make([]string, 0, 1)
+	return edges
+}
+
+// RemovedIDs returns all IDs (to other nodes) that were removed for the edge with
+// the given name in this mutation.
+func (m *IncidentMutation) RemovedIDs(name string) []ent.Value {
+	return nil
+}
+
+// ClearedEdges returns all edge names that were cleared in this mutation.
+func (m *IncidentMutation) ClearedEdges() []string {
+	edges := make([]string, 0, 1)
+	if m.clearedchannel {
+		edges = append(edges, incident.EdgeChannel)
+	}
+	return edges
+}
+
+// EdgeCleared returns a boolean which indicates if the edge with the given name
+// was cleared in this mutation.
+func (m *IncidentMutation) EdgeCleared(name string) bool {
+	switch name {
+	case incident.EdgeChannel:
+		return m.clearedchannel
+	}
+	return false
+}
+
+// ClearEdge clears the value of the edge with the given name. It returns an error
+// if that edge is not defined in the schema.
+func (m *IncidentMutation) ClearEdge(name string) error {
+	switch name {
+	case incident.EdgeChannel:
+		m.ClearChannel()
+		return nil
+	}
+	return fmt.Errorf("unknown Incident unique edge %s", name)
+}
+
+// ResetEdge resets all changes to the edge with the given name in this mutation.
+// It returns an error if the edge is not defined in the schema.
+func (m *IncidentMutation) ResetEdge(name string) error {
+	switch name {
+	case incident.EdgeChannel:
+		m.ResetChannel()
+		return nil
+	}
+	return fmt.Errorf("unknown Incident edge %s", name)
+}
+
 // InstanceMutation represents an operation that mutates the Instance nodes in the graph.
 type InstanceMutation struct {
 	config
@@ -26101,6 +26851,8 @@ type MaintenanceWindowMutation struct {
 	duration      *time.Duration
 	addduration   *time.Duration
 	hold          *bool
+	ended_at      *time.Time
+	settled_at    *time.Time
 	clearedFields map[string]struct{}
 	done          bool
 	oldValue      func(context.Context) (*MaintenanceWindow, error)
@@ -26532,6 +27284,104 @@ func (m *MaintenanceWindowMutation) ResetHold() {
 	m.hold = nil
 }
 
+// SetEndedAt sets the "ended_at" field.
+func (m *MaintenanceWindowMutation) SetEndedAt(t time.Time) {
+	m.ended_at = &t
+}
+
+// EndedAt returns the value of the "ended_at" field in the mutation.
+func (m *MaintenanceWindowMutation) EndedAt() (r time.Time, exists bool) {
+	v := m.ended_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldEndedAt returns the old "ended_at" field's value of the MaintenanceWindow entity.
+// If the MaintenanceWindow object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *MaintenanceWindowMutation) OldEndedAt(ctx context.Context) (v *time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldEndedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldEndedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldEndedAt: %w", err)
+	}
+	return oldValue.EndedAt, nil
+}
+
+// ClearEndedAt clears the value of the "ended_at" field.
+func (m *MaintenanceWindowMutation) ClearEndedAt() {
+	m.ended_at = nil
+	m.clearedFields[maintenancewindow.FieldEndedAt] = struct{}{}
+}
+
+// EndedAtCleared returns if the "ended_at" field was cleared in this mutation.
+func (m *MaintenanceWindowMutation) EndedAtCleared() bool {
+	_, ok := m.clearedFields[maintenancewindow.FieldEndedAt]
+	return ok
+}
+
+// ResetEndedAt resets all changes to the "ended_at" field.
+func (m *MaintenanceWindowMutation) ResetEndedAt() {
+	m.ended_at = nil
+	delete(m.clearedFields, maintenancewindow.FieldEndedAt)
+}
+
+// SetSettledAt sets the "settled_at" field.
+func (m *MaintenanceWindowMutation) SetSettledAt(t time.Time) {
+	m.settled_at = &t
+}
+
+// SettledAt returns the value of the "settled_at" field in the mutation.
+func (m *MaintenanceWindowMutation) SettledAt() (r time.Time, exists bool) {
+	v := m.settled_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldSettledAt returns the old "settled_at" field's value of the MaintenanceWindow entity.
+// If the MaintenanceWindow object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *MaintenanceWindowMutation) OldSettledAt(ctx context.Context) (v *time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldSettledAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldSettledAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldSettledAt: %w", err)
+	}
+	return oldValue.SettledAt, nil
+}
+
+// ClearSettledAt clears the value of the "settled_at" field.
+func (m *MaintenanceWindowMutation) ClearSettledAt() {
+	m.settled_at = nil
+	m.clearedFields[maintenancewindow.FieldSettledAt] = struct{}{}
+}
+
+// SettledAtCleared returns if the "settled_at" field was cleared in this mutation.
+func (m *MaintenanceWindowMutation) SettledAtCleared() bool {
+	_, ok := m.clearedFields[maintenancewindow.FieldSettledAt]
+	return ok
+}
+
+// ResetSettledAt resets all changes to the "settled_at" field.
+func (m *MaintenanceWindowMutation) ResetSettledAt() {
+	m.settled_at = nil
+	delete(m.clearedFields, maintenancewindow.FieldSettledAt)
+}
+
 // Where appends a list predicates to the MaintenanceWindowMutation builder.
 func (m *MaintenanceWindowMutation) Where(ps ...predicate.MaintenanceWindow) {
 	m.predicates = append(m.predicates, ps...)
@@ -26566,7 +27416,7 @@ func (m *MaintenanceWindowMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *MaintenanceWindowMutation) Fields() []string {
-	fields := make([]string, 0, 8)
+	fields := make([]string, 0, 10)
 	if m.created_at != nil {
 		fields = append(fields, maintenancewindow.FieldCreatedAt)
 	}
@@ -26590,6 +27440,12 @@ func (m *MaintenanceWindowMutation) Fields() []string {
 	}
 	if m.hold != nil {
 		fields = append(fields, maintenancewindow.FieldHold)
+	}
+	if m.ended_at != nil {
+		fields = append(fields, maintenancewindow.FieldEndedAt)
+	}
+	if m.settled_at != nil {
+		fields = append(fields, maintenancewindow.FieldSettledAt)
 	}
 	return fields
 }
@@ -26615,6 +27471,10 @@ func (m *MaintenanceWindowMutation) Field(name string) (ent.Value, bool) {
 		return m.Duration()
 	case maintenancewindow.FieldHold:
 		return m.Hold()
+	case maintenancewindow.FieldEndedAt:
+		return m.EndedAt()
+	case maintenancewindow.FieldSettledAt:
+		return m.SettledAt()
 	}
 	return nil, false
 }
@@ -26640,6 +27500,10 @@ func (m *MaintenanceWindowMutation) OldField(ctx context.Context, name string) (
 		return m.OldDuration(ctx)
 	case maintenancewindow.FieldHold:
 		return m.OldHold(ctx)
+	case maintenancewindow.FieldEndedAt:
+		return m.OldEndedAt(ctx)
+	case maintenancewindow.FieldSettledAt:
+		return m.OldSettledAt(ctx)
 	}
 	return nil, fmt.Errorf("unknown MaintenanceWindow field %s", name)
 }
@@ -26705,6 +27569,20 @@ func (m *MaintenanceWindowMutation) SetField(name string, value ent.Value) error
 		}
 		m.SetHold(v)
 		return nil
+	case maintenancewindow.FieldEndedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetEndedAt(v)
+		return nil
+	case maintenancewindow.FieldSettledAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetSettledAt(v)
+		return nil
 	}
 	return fmt.Errorf("unknown MaintenanceWindow field %s", name)
 }
@@ -26753,6 +27631,12 @@ func (m *MaintenanceWindowMutation) ClearedFields() []string {
 	if m.FieldCleared(maintenancewindow.FieldStartAt) {
 		fields = append(fields, maintenancewindow.FieldStartAt)
 	}
+	if m.FieldCleared(maintenancewindow.FieldEndedAt) {
+		fields = append(fields, maintenancewindow.FieldEndedAt)
+	}
+	if m.FieldCleared(maintenancewindow.FieldSettledAt) {
+		fields = append(fields, maintenancewindow.FieldSettledAt)
+	}
 	return fields
 }
 
@@ -26769,6 +27653,12 @@ func (m *MaintenanceWindowMutation) ClearField(name string) error {
 	switch name {
 	case maintenancewindow.FieldStartAt:
 		m.ClearStartAt()
+		return nil
+	case maintenancewindow.FieldEndedAt:
+		m.ClearEndedAt()
+		return nil
+	case maintenancewindow.FieldSettledAt:
+		m.ClearSettledAt()
 		return nil
 	}
 	return fmt.Errorf("unknown MaintenanceWindow nullable field %s", name)
@@ -26801,6 +27691,12 @@ func (m *MaintenanceWindowMutation) ResetField(name string) error {
 		return nil
 	case maintenancewindow.FieldHold:
 		m.ResetHold()
+		return nil
+	case maintenancewindow.FieldEndedAt:
+		m.ResetEndedAt()
+		return nil
+	case maintenancewindow.FieldSettledAt:
+		m.ResetSettledAt()
 		return nil
 	}
 	return fmt.Errorf("unknown MaintenanceWindow field %s", name)
@@ -34646,6 +35542,7 @@ type RunMutation struct {
 	private_to            *string
 	meta                  *json.RawMessage
 	appendmeta            json.RawMessage
+	alarm                 *bool
 	event_chain           *[]string
 	appendevent_chain     []string
 	event_size            *int
@@ -36694,6 +37591,42 @@ func (m *RunMutation) ResetMeta() {
 	delete(m.clearedFields, run.FieldMeta)
 }
 
+// SetAlarm sets the "alarm" field.
+func (m *RunMutation) SetAlarm(b bool) {
+	m.alarm = &b
+}
+
+// Alarm returns the value of the "alarm" field in the mutation.
+func (m *RunMutation) Alarm() (r bool, exists bool) {
+	v := m.alarm
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldAlarm returns the old "alarm" field's value of the Run entity.
+// If the Run object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *RunMutation) OldAlarm(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldAlarm is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldAlarm requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldAlarm: %w", err)
+	}
+	return oldValue.Alarm, nil
+}
+
+// ResetAlarm resets all changes to the "alarm" field.
+func (m *RunMutation) ResetAlarm() {
+	m.alarm = nil
+}
+
 // SetEventChain sets the "event_chain" field.
 func (m *RunMutation) SetEventChain(s []string) {
 	m.event_chain = &s
@@ -37091,7 +38024,7 @@ func (m *RunMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *RunMutation) Fields() []string {
-	fields := make([]string, 0, 48)
+	fields := make([]string, 0, 49)
 	if m.created_at != nil {
 		fields = append(fields, run.FieldCreatedAt)
 	}
@@ -37218,6 +38151,9 @@ func (m *RunMutation) Fields() []string {
 	if m.meta != nil {
 		fields = append(fields, run.FieldMeta)
 	}
+	if m.alarm != nil {
+		fields = append(fields, run.FieldAlarm)
+	}
 	if m.event_chain != nil {
 		fields = append(fields, run.FieldEventChain)
 	}
@@ -37328,6 +38264,8 @@ func (m *RunMutation) Field(name string) (ent.Value, bool) {
 		return m.PrivateTo()
 	case run.FieldMeta:
 		return m.Meta()
+	case run.FieldAlarm:
+		return m.Alarm()
 	case run.FieldEventChain:
 		return m.EventChain()
 	case run.FieldEventSize:
@@ -37433,6 +38371,8 @@ func (m *RunMutation) OldField(ctx context.Context, name string) (ent.Value, err
 		return m.OldPrivateTo(ctx)
 	case run.FieldMeta:
 		return m.OldMeta(ctx)
+	case run.FieldAlarm:
+		return m.OldAlarm(ctx)
 	case run.FieldEventChain:
 		return m.OldEventChain(ctx)
 	case run.FieldEventSize:
@@ -37747,6 +38687,13 @@ func (m *RunMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetMeta(v)
+		return nil
+	case run.FieldAlarm:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetAlarm(v)
 		return nil
 	case run.FieldEventChain:
 		v, ok := value.([]string)
@@ -38198,6 +39145,9 @@ func (m *RunMutation) ResetField(name string) error {
 		return nil
 	case run.FieldMeta:
 		m.ResetMeta()
+		return nil
+	case run.FieldAlarm:
+		m.ResetAlarm()
 		return nil
 	case run.FieldEventChain:
 		m.ResetEventChain()

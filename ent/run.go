@@ -104,6 +104,8 @@ type Run struct {
 	PrivateTo string `json:"private_to,omitempty"`
 	// Meta holds the value of the "meta" field.
 	Meta json.RawMessage `json:"meta,omitempty"`
+	// It raised a watch's alarm, or reminded of it.
+	Alarm bool `json:"alarm,omitempty"`
 	// The schedules whose runs led to this one.
 	EventChain []string `json:"event_chain,omitempty"`
 	// EventSize holds the value of the "event_size" field.
@@ -149,7 +151,7 @@ func (*Run) scanValues(columns []string) ([]any, error) {
 		switch columns[i] {
 		case run.FieldParameters, run.FieldFigures, run.FieldFailedAttempts, run.FieldMeta, run.FieldEventChain, run.FieldEvent, run.FieldData:
 			values[i] = new([]byte)
-		case run.FieldResuming, run.FieldWoken, run.FieldHeldUp, run.FieldPrivate:
+		case run.FieldResuming, run.FieldWoken, run.FieldHeldUp, run.FieldPrivate, run.FieldAlarm:
 			values[i] = new(sql.NullBool)
 		case run.FieldCost:
 			values[i] = new(sql.NullFloat64)
@@ -446,6 +448,12 @@ func (_m *Run) assignValues(columns []string, values []any) error {
 					return fmt.Errorf("unmarshal field meta: %w", err)
 				}
 			}
+		case run.FieldAlarm:
+			if value, ok := values[i].(*sql.NullBool); !ok {
+				return fmt.Errorf("unexpected type %T for field alarm", values[i])
+			} else if value.Valid {
+				_m.Alarm = value.Bool
+			}
 		case run.FieldEventChain:
 			if value, ok := values[i].(*[]byte); !ok {
 				return fmt.Errorf("unexpected type %T for field event_chain", values[i])
@@ -667,6 +675,9 @@ func (_m *Run) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("meta=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Meta))
+	builder.WriteString(", ")
+	builder.WriteString("alarm=")
+	builder.WriteString(fmt.Sprintf("%v", _m.Alarm))
 	builder.WriteString(", ")
 	builder.WriteString("event_chain=")
 	builder.WriteString(fmt.Sprintf("%v", _m.EventChain))

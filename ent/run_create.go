@@ -563,6 +563,20 @@ func (_c *RunCreate) SetMeta(v json.RawMessage) *RunCreate {
 	return _c
 }
 
+// SetAlarm sets the "alarm" field.
+func (_c *RunCreate) SetAlarm(v bool) *RunCreate {
+	_c.mutation.SetAlarm(v)
+	return _c
+}
+
+// SetNillableAlarm sets the "alarm" field if the given value is not nil.
+func (_c *RunCreate) SetNillableAlarm(v *bool) *RunCreate {
+	if v != nil {
+		_c.SetAlarm(*v)
+	}
+	return _c
+}
+
 // SetEventChain sets the "event_chain" field.
 func (_c *RunCreate) SetEventChain(v []string) *RunCreate {
 	_c.mutation.SetEventChain(v)
@@ -802,6 +816,10 @@ func (_c *RunCreate) defaults() error {
 		v := run.DefaultPrivateTo
 		_c.mutation.SetPrivateTo(v)
 	}
+	if _, ok := _c.mutation.Alarm(); !ok {
+		v := run.DefaultAlarm
+		_c.mutation.SetAlarm(v)
+	}
 	if _, ok := _c.mutation.EventSize(); !ok {
 		v := run.DefaultEventSize
 		_c.mutation.SetEventSize(v)
@@ -932,6 +950,9 @@ func (_c *RunCreate) check() error {
 	}
 	if _, ok := _c.mutation.PrivateTo(); !ok {
 		return &ValidationError{Name: "private_to", err: errors.New(`ent: missing required field "Run.private_to"`)}
+	}
+	if _, ok := _c.mutation.Alarm(); !ok {
+		return &ValidationError{Name: "alarm", err: errors.New(`ent: missing required field "Run.alarm"`)}
 	}
 	if _, ok := _c.mutation.EventSize(); !ok {
 		return &ValidationError{Name: "event_size", err: errors.New(`ent: missing required field "Run.event_size"`)}
@@ -1140,6 +1161,10 @@ func (_c *RunCreate) createSpec() (*Run, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.Meta(); ok {
 		_spec.SetField(run.FieldMeta, field.TypeJSON, value)
 		_node.Meta = value
+	}
+	if value, ok := _c.mutation.Alarm(); ok {
+		_spec.SetField(run.FieldAlarm, field.TypeBool, value)
+		_node.Alarm = value
 	}
 	if value, ok := _c.mutation.EventChain(); ok {
 		_spec.SetField(run.FieldEventChain, field.TypeJSON, value)

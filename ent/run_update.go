@@ -736,6 +736,20 @@ func (_u *RunUpdate) ClearMeta() *RunUpdate {
 	return _u
 }
 
+// SetAlarm sets the "alarm" field.
+func (_u *RunUpdate) SetAlarm(v bool) *RunUpdate {
+	_u.mutation.SetAlarm(v)
+	return _u
+}
+
+// SetNillableAlarm sets the "alarm" field if the given value is not nil.
+func (_u *RunUpdate) SetNillableAlarm(v *bool) *RunUpdate {
+	if v != nil {
+		_u.SetAlarm(*v)
+	}
+	return _u
+}
+
 // SetEventChain sets the "event_chain" field.
 func (_u *RunUpdate) SetEventChain(v []string) *RunUpdate {
 	_u.mutation.SetEventChain(v)
@@ -1131,6 +1145,9 @@ func (_u *RunUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	}
 	if _u.mutation.MetaCleared() {
 		_spec.ClearField(run.FieldMeta, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.Alarm(); ok {
+		_spec.SetField(run.FieldAlarm, field.TypeBool, value)
 	}
 	if value, ok := _u.mutation.EventChain(); ok {
 		_spec.SetField(run.FieldEventChain, field.TypeJSON, value)
@@ -1934,6 +1951,20 @@ func (_u *RunUpdateOne) ClearMeta() *RunUpdateOne {
 	return _u
 }
 
+// SetAlarm sets the "alarm" field.
+func (_u *RunUpdateOne) SetAlarm(v bool) *RunUpdateOne {
+	_u.mutation.SetAlarm(v)
+	return _u
+}
+
+// SetNillableAlarm sets the "alarm" field if the given value is not nil.
+func (_u *RunUpdateOne) SetNillableAlarm(v *bool) *RunUpdateOne {
+	if v != nil {
+		_u.SetAlarm(*v)
+	}
+	return _u
+}
+
 // SetEventChain sets the "event_chain" field.
 func (_u *RunUpdateOne) SetEventChain(v []string) *RunUpdateOne {
 	_u.mutation.SetEventChain(v)
@@ -2359,6 +2390,9 @@ func (_u *RunUpdateOne) sqlSave(ctx context.Context) (_node *Run, err error) {
 	}
 	if _u.mutation.MetaCleared() {
 		_spec.ClearField(run.FieldMeta, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.Alarm(); ok {
+		_spec.SetField(run.FieldAlarm, field.TypeBool, value)
 	}
 	if value, ok := _u.mutation.EventChain(); ok {
 		_spec.SetField(run.FieldEventChain, field.TypeJSON, value)

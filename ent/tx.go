@@ -62,6 +62,8 @@ type Tx struct {
 	Group *GroupClient
 	// InboundHook is the client for interacting with the InboundHook builders.
 	InboundHook *InboundHookClient
+	// Incident is the client for interacting with the Incident builders.
+	Incident *IncidentClient
 	// Instance is the client for interacting with the Instance builders.
 	Instance *InstanceClient
 	// KnowledgeBase is the client for interacting with the KnowledgeBase builders.
@@ -280,6 +282,7 @@ func (tx *Tx) init() {
 	tx.Grant = NewGrantClient(tx.config)
 	tx.Group = NewGroupClient(tx.config)
 	tx.InboundHook = NewInboundHookClient(tx.config)
+	tx.Incident = NewIncidentClient(tx.config)
 	tx.Instance = NewInstanceClient(tx.config)
 	tx.KnowledgeBase = NewKnowledgeBaseClient(tx.config)
 	tx.MCPCredential = NewMCPCredentialClient(tx.config)

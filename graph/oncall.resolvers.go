@@ -27,7 +27,11 @@ func (r *alertRouteResolver) Language(ctx context.Context, obj *ent.AlertRoute) 
 }
 
 func (r *maintenanceWindowResolver) NextStart(ctx context.Context, obj *ent.MaintenanceWindow) (*time.Time, error) {
-	return api.NilIfZero(maintenance.Start(obj, time.Now())), nil
+	return api.NilIfZero(maintenance.Span(obj, time.Now()).Start), nil
+}
+
+func (r *maintenanceWindowResolver) NextEnd(ctx context.Context, obj *ent.MaintenanceWindow) (*time.Time, error) {
+	return api.NilIfZero(maintenance.Span(obj, time.Now()).End), nil
 }
 
 func (r *mutationResolver) CreateAlertRoute(ctx context.Context, input api.CreateAlertRouteInput) (*ent.AlertRoute, error) {
@@ -47,6 +51,14 @@ func (r *mutationResolver) CreateMaintenanceWindow(ctx context.Context, input ap
 	return r.Windows.Create(ctx, input)
 }
 
+func (r *mutationResolver) UpdateMaintenanceWindow(ctx context.Context, id string, input api.UpdateMaintenanceWindowInput) (*ent.MaintenanceWindow, error) {
+	return r.Windows.Update(ctx, id, input)
+}
+
+func (r *mutationResolver) EndMaintenanceWindow(ctx context.Context, id string) (*ent.MaintenanceWindow, error) {
+	return r.Windows.End(ctx, id)
+}
+
 func (r *mutationResolver) DeleteMaintenanceWindow(ctx context.Context, id string) (string, error) {
 	return id, r.Windows.Delete(ctx, id)
 }
@@ -61,6 +73,10 @@ func (r *queryResolver) MaintenanceWindows(ctx context.Context) ([]*ent.Maintena
 
 func (r *queryResolver) FailureCauses(ctx context.Context, filter *api.RunFilter) ([]*api.FailureCause, error) {
 	return r.Resolver.Runs.Causes(ctx, filter)
+}
+
+func (r *scheduleResolver) MaintenanceWindow(ctx context.Context, obj *ent.Schedule) (*ent.MaintenanceWindow, error) {
+	return r.Windows.OpenFor(ctx, obj)
 }
 
 func (r *Resolver) AlertRoute() exec.AlertRouteResolver { return &alertRouteResolver{r} }

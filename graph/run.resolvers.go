@@ -51,7 +51,11 @@ func (r *queryResolver) BackfillCount(ctx context.Context, scheduleID string, fr
 }
 
 func (r *runResolver) RestartedAs(ctx context.Context, obj *ent.Run) (*ent.Run, error) {
-	return r.loadRunByID(ctx, obj.RestartedAs)
+	restartID, err := r.Runs.RestartID(ctx, obj)
+	if err != nil || restartID == "" {
+		return nil, err
+	}
+	return r.loadRunByID(ctx, restartID)
 }
 
 func (r *runResolver) RestartOf(ctx context.Context, obj *ent.Run) (*ent.Run, error) {

@@ -9,6 +9,7 @@ import (
 
 	"belfry/internal/alert"
 	"belfry/internal/channel"
+	"belfry/internal/maintenance"
 	"belfry/internal/notify"
 )
 
@@ -18,12 +19,15 @@ const (
 	deliveryPass    = 5 * time.Second
 )
 
-// AddDelivery adds the worker of deliveries, and the passes that rescue them and mail alerts.
-func (s *Set) AddDelivery(n *notify.Service, alerts *alert.Service) {
+// AddDelivery adds the worker of deliveries, and the passes that rescue them, send alerts and end maintenance.
+func (s *Set) AddDelivery(n *notify.Service, alerts *alert.Service, windows *maintenance.Service) {
 	river.AddWorker(s.Workers, &deliveryWorker{notify: n})
 	s.Queues[notify.Queue] = river.QueueConfig{MaxWorkers: deliveryWorkers, FetchPollInterval: slowPoll}
 	s.AddPass(Pass{Name: "delivery_rescue", Every: deliveryPass, Timeout: time.Minute, Run: func(ctx context.Context) (int, error) {
 		return n.Rescue(ctx, time.Now())
+	}})
+	s.AddPass(Pass{Name: "maintenance_ends", Every: deliveryPass, Timeout: time.Minute, Run: func(ctx context.Context) (int, error) {
+		return windows.Settle(ctx, time.Now())
 	}})
 	s.AddPass(Pass{Name: "alert_mail", Every: deliveryPass, Timeout: time.Minute, Run: func(ctx context.Context) (int, error) {
 		return alerts.MailDue(ctx, time.Now())

@@ -47,6 +47,12 @@ const (
 	FieldMailDue = "mail_due"
 	// FieldRouteDue holds the string denoting the route_due field in the database.
 	FieldRouteDue = "route_due"
+	// FieldMailedAt holds the string denoting the mailed_at field in the database.
+	FieldMailedAt = "mailed_at"
+	// FieldRoutedAt holds the string denoting the routed_at field in the database.
+	FieldRoutedAt = "routed_at"
+	// FieldInMaintenance holds the string denoting the in_maintenance field in the database.
+	FieldInMaintenance = "in_maintenance"
 	// EdgeUser holds the string denoting the user edge name in mutations.
 	EdgeUser = "user"
 	// Table holds the table name of the alert in the database.
@@ -78,6 +84,9 @@ var Columns = []string{
 	FieldRead,
 	FieldMailDue,
 	FieldRouteDue,
+	FieldMailedAt,
+	FieldRoutedAt,
+	FieldInMaintenance,
 }
 
 // ValidColumn reports if the column name is valid (part of the table columns).
@@ -118,6 +127,8 @@ var (
 	DefaultMailDue bool
 	// DefaultRouteDue holds the default value on creation for the "route_due" field.
 	DefaultRouteDue bool
+	// DefaultInMaintenance holds the default value on creation for the "in_maintenance" field.
+	DefaultInMaintenance bool
 	// DefaultID holds the default value on creation for the "id" field.
 	DefaultID func() string
 )
@@ -241,6 +252,21 @@ func ByMailDue(opts ...sql.OrderTermOption) OrderOption {
 // ByRouteDue orders the results by the route_due field.
 func ByRouteDue(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldRouteDue, opts...).ToFunc()
+}
+
+// ByMailedAt orders the results by the mailed_at field.
+func ByMailedAt(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldMailedAt, opts...).ToFunc()
+}
+
+// ByRoutedAt orders the results by the routed_at field.
+func ByRoutedAt(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldRoutedAt, opts...).ToFunc()
+}
+
+// ByInMaintenance orders the results by the in_maintenance field.
+func ByInMaintenance(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldInMaintenance, opts...).ToFunc()
 }
 
 // ByUserField orders the results by user field.

@@ -30,6 +30,10 @@ const (
 	FieldDuration = "duration"
 	// FieldHold holds the string denoting the hold field in the database.
 	FieldHold = "hold"
+	// FieldEndedAt holds the string denoting the ended_at field in the database.
+	FieldEndedAt = "ended_at"
+	// FieldSettledAt holds the string denoting the settled_at field in the database.
+	FieldSettledAt = "settled_at"
 	// Table holds the table name of the maintenancewindow in the database.
 	Table = "maintenance_windows"
 )
@@ -45,6 +49,8 @@ var Columns = []string{
 	FieldTimeZone,
 	FieldDuration,
 	FieldHold,
+	FieldEndedAt,
+	FieldSettledAt,
 }
 
 // ValidColumn reports if the column name is valid (part of the table columns).
@@ -127,4 +133,14 @@ func ByDuration(opts ...sql.OrderTermOption) OrderOption {
 // ByHold orders the results by the hold field.
 func ByHold(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldHold, opts...).ToFunc()
+}
+
+// ByEndedAt orders the results by the ended_at field.
+func ByEndedAt(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldEndedAt, opts...).ToFunc()
+}
+
+// BySettledAt orders the results by the settled_at field.
+func BySettledAt(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldSettledAt, opts...).ToFunc()
 }

@@ -67,6 +67,9 @@ var (
 		{Name: "read", Type: field.TypeBool, Default: false},
 		{Name: "mail_due", Type: field.TypeBool, Default: true},
 		{Name: "route_due", Type: field.TypeBool, Default: false},
+		{Name: "mailed_at", Type: field.TypeTime, Nullable: true},
+		{Name: "routed_at", Type: field.TypeTime, Nullable: true},
+		{Name: "in_maintenance", Type: field.TypeBool, Default: false},
 		{Name: "user_id", Type: field.TypeString},
 	}
 	// AlertsTable holds the schema information for the "alerts" table.
@@ -77,7 +80,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "alerts_users_user",
-				Columns:    []*schema.Column{AlertsColumns[15]},
+				Columns:    []*schema.Column{AlertsColumns[18]},
 				RefColumns: []*schema.Column{UsersColumns[0]},
 				OnDelete:   schema.Cascade,
 			},
@@ -86,7 +89,7 @@ var (
 			{
 				Name:    "alert_user_id_last_at_id",
 				Unique:  false,
-				Columns: []*schema.Column{AlertsColumns[15], AlertsColumns[9], AlertsColumns[0]},
+				Columns: []*schema.Column{AlertsColumns[18], AlertsColumns[9], AlertsColumns[0]},
 			},
 			{
 				Name:    "alert_key",
@@ -858,6 +861,40 @@ var (
 			},
 		},
 	}
+	// IncidentsColumns holds the columns for the "incidents" table.
+	IncidentsColumns = []*schema.Column{
+		{Name: "id", Type: field.TypeString},
+		{Name: "created_at", Type: field.TypeTime},
+		{Name: "key", Type: field.TypeString, Size: 2147483647},
+		{Name: "trouble", Type: field.TypeString},
+		{Name: "channel_id", Type: field.TypeString},
+	}
+	// IncidentsTable holds the schema information for the "incidents" table.
+	IncidentsTable = &schema.Table{
+		Name:       "incidents",
+		Columns:    IncidentsColumns,
+		PrimaryKey: []*schema.Column{IncidentsColumns[0]},
+		ForeignKeys: []*schema.ForeignKey{
+			{
+				Symbol:     "incidents_channels_channel",
+				Columns:    []*schema.Column{IncidentsColumns[4]},
+				RefColumns: []*schema.Column{ChannelsColumns[0]},
+				OnDelete:   schema.Cascade,
+			},
+		},
+		Indexes: []*schema.Index{
+			{
+				Name:    "incident_channel_id_key",
+				Unique:  true,
+				Columns: []*schema.Column{IncidentsColumns[4], IncidentsColumns[2]},
+			},
+			{
+				Name:    "incident_trouble",
+				Unique:  false,
+				Columns: []*schema.Column{IncidentsColumns[3]},
+			},
+		},
+	}
 	// InstancesColumns holds the columns for the "instances" table.
 	InstancesColumns = []*schema.Column{
 		{Name: "id", Type: field.TypeString},
@@ -979,6 +1016,8 @@ var (
 		{Name: "time_zone", Type: field.TypeString, Default: "UTC"},
 		{Name: "duration", Type: field.TypeInt64, Default: 0},
 		{Name: "hold", Type: field.TypeBool, Default: false},
+		{Name: "ended_at", Type: field.TypeTime, Nullable: true},
+		{Name: "settled_at", Type: field.TypeTime, Nullable: true},
 	}
 	// MaintenanceWindowsTable holds the schema information for the "maintenance_windows" table.
 	MaintenanceWindowsTable = &schema.Table{
@@ -1302,6 +1341,7 @@ var (
 		{Name: "private", Type: field.TypeBool, Default: false},
 		{Name: "private_to", Type: field.TypeString, Default: ""},
 		{Name: "meta", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
+		{Name: "alarm", Type: field.TypeBool, Default: false},
 		{Name: "event_chain", Type: field.TypeJSON, Nullable: true},
 		{Name: "event_size", Type: field.TypeInt, Default: 0},
 		{Name: "event", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
@@ -1318,7 +1358,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "runs_schedules_schedule",
-				Columns:    []*schema.Column{RunsColumns[48]},
+				Columns:    []*schema.Column{RunsColumns[49]},
 				RefColumns: []*schema.Column{SchedulesColumns[0]},
 				OnDelete:   schema.Cascade,
 			},
@@ -1327,12 +1367,12 @@ var (
 			{
 				Name:    "run_tick",
 				Unique:  true,
-				Columns: []*schema.Column{RunsColumns[48], RunsColumns[2], RunsColumns[3]},
+				Columns: []*schema.Column{RunsColumns[49], RunsColumns[2], RunsColumns[3]},
 			},
 			{
 				Name:    "run_unstarted",
 				Unique:  false,
-				Columns: []*schema.Column{RunsColumns[48], RunsColumns[2], RunsColumns[0]},
+				Columns: []*schema.Column{RunsColumns[49], RunsColumns[2], RunsColumns[0]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "finished_at IS NULL AND attempts = 0",
 				},
@@ -1340,7 +1380,7 @@ var (
 			{
 				Name:    "run_queued",
 				Unique:  false,
-				Columns: []*schema.Column{RunsColumns[48], RunsColumns[2], RunsColumns[0], RunsColumns[5]},
+				Columns: []*schema.Column{RunsColumns[49], RunsColumns[2], RunsColumns[0], RunsColumns[5]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "reason_code = 'queued' AND attempts = 0 AND origin <> 'BACKFILL' AND origin <> 'CATCH_UP'",
 				},
@@ -1348,7 +1388,7 @@ var (
 			{
 				Name:    "run_event",
 				Unique:  false,
-				Columns: []*schema.Column{RunsColumns[48], RunsColumns[43]},
+				Columns: []*schema.Column{RunsColumns[49], RunsColumns[44]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "origin = 'EVENT' AND finished_at IS NULL AND attempts = 0",
 				},
@@ -1356,9 +1396,17 @@ var (
 			{
 				Name:    "run_going",
 				Unique:  false,
-				Columns: []*schema.Column{RunsColumns[48]},
+				Columns: []*schema.Column{RunsColumns[49]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "finished_at IS NULL AND attempts > 0",
+				},
+			},
+			{
+				Name:    "run_alarm",
+				Unique:  false,
+				Columns: []*schema.Column{RunsColumns[49], RunsColumns[2]},
+				Annotation: &entsql.IndexAnnotation{
+					Where: "alarm",
 				},
 			},
 			{
@@ -1374,7 +1422,7 @@ var (
 			{
 				Name:    "run_failed",
 				Unique:  false,
-				Columns: []*schema.Column{RunsColumns[21], RunsColumns[48]},
+				Columns: []*schema.Column{RunsColumns[21], RunsColumns[49]},
 				Annotation: &entsql.IndexAnnotation{
 					Where: "status = 'FAILED'",
 				},
@@ -2080,6 +2128,7 @@ var (
 		GrantsTable,
 		GroupsTable,
 		InboundHooksTable,
+		IncidentsTable,
 		InstancesTable,
 		KnowledgeBasesTable,
 		McpCredentialsTable,
@@ -2130,6 +2179,7 @@ func init() {
 	ExecutionsTable.ForeignKeys[0].RefTable = RunsTable
 	ExecutionLogsTable.ForeignKeys[0].RefTable = ExecutionsTable
 	InboundHooksTable.ForeignKeys[0].RefTable = SchedulesTable
+	IncidentsTable.ForeignKeys[0].RefTable = ChannelsTable
 	McpCredentialsTable.ForeignKeys[0].RefTable = McpServersTable
 	McpCredentialsTable.ForeignKeys[1].RefTable = UsersTable
 	MemoriesTable.ForeignKeys[0].RefTable = SchedulesTable

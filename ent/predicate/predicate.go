@@ -81,6 +81,9 @@ type Group func(*sql.Selector)
 // InboundHook is the predicate function for inboundhook builders.
 type InboundHook func(*sql.Selector)
 
+// Incident is the predicate function for incident builders.
+type Incident func(*sql.Selector)
+
 // Instance is the predicate function for instance builders.
 type Instance func(*sql.Selector)
 

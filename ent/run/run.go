@@ -101,6 +101,8 @@ const (
 	FieldPrivateTo = "private_to"
 	// FieldMeta holds the string denoting the meta field in the database.
 	FieldMeta = "meta"
+	// FieldAlarm holds the string denoting the alarm field in the database.
+	FieldAlarm = "alarm"
 	// FieldEventChain holds the string denoting the event_chain field in the database.
 	FieldEventChain = "event_chain"
 	// FieldEventSize holds the string denoting the event_size field in the database.
@@ -171,6 +173,7 @@ var Columns = []string{
 	FieldPrivate,
 	FieldPrivateTo,
 	FieldMeta,
+	FieldAlarm,
 	FieldEventChain,
 	FieldEventSize,
 	FieldEvent,
@@ -252,6 +255,8 @@ var (
 	DefaultPrivate bool
 	// DefaultPrivateTo holds the default value on creation for the "private_to" field.
 	DefaultPrivateTo string
+	// DefaultAlarm holds the default value on creation for the "alarm" field.
+	DefaultAlarm bool
 	// DefaultEventSize holds the default value on creation for the "event_size" field.
 	DefaultEventSize int
 	// DefaultPrompt holds the default value on creation for the "prompt" field.
@@ -549,6 +554,11 @@ func ByPrivate(opts ...sql.OrderTermOption) OrderOption {
 // ByPrivateTo orders the results by the private_to field.
 func ByPrivateTo(opts ...sql.OrderTermOption) OrderOption {
 	return sql.OrderByField(FieldPrivateTo, opts...).ToFunc()
+}
+
+// ByAlarm orders the results by the alarm field.
+func ByAlarm(opts ...sql.OrderTermOption) OrderOption {
+	return sql.OrderByField(FieldAlarm, opts...).ToFunc()
 }
 
 // ByEventSize orders the results by the event_size field.

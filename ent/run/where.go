@@ -241,6 +241,11 @@ func PrivateTo(v string) predicate.Run {
 	return predicate.Run(sql.FieldEQ(FieldPrivateTo, v))
 }
 
+// Alarm applies equality check predicate on the "alarm" field. It's identical to AlarmEQ.
+func Alarm(v bool) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldAlarm, v))
+}
+
 // EventSize applies equality check predicate on the "event_size" field. It's identical to EventSizeEQ.
 func EventSize(v int) predicate.Run {
 	return predicate.Run(sql.FieldEQ(FieldEventSize, v))
@@ -1999,6 +2004,16 @@ func MetaIsNil() predicate.Run {
 // MetaNotNil applies the NotNil predicate on the "meta" field.
 func MetaNotNil() predicate.Run {
 	return predicate.Run(sql.FieldNotNull(FieldMeta))
+}
+
+// AlarmEQ applies the EQ predicate on the "alarm" field.
+func AlarmEQ(v bool) predicate.Run {
+	return predicate.Run(sql.FieldEQ(FieldAlarm, v))
+}
+
+// AlarmNEQ applies the NEQ predicate on the "alarm" field.
+func AlarmNEQ(v bool) predicate.Run {
+	return predicate.Run(sql.FieldNEQ(FieldAlarm, v))
 }
 
 // EventChainIsNil applies the IsNil predicate on the "event_chain" field.

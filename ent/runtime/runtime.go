@@ -28,6 +28,7 @@ import (
 	"belfry/ent/grant"
 	"belfry/ent/group"
 	"belfry/ent/inboundhook"
+	"belfry/ent/incident"
 	"belfry/ent/instance"
 	"belfry/ent/knowledgebase"
 	"belfry/ent/maintenancewindow"
@@ -188,6 +189,10 @@ func init() {
 	alertDescRouteDue := alertFields[13].Descriptor()
 	// alert.DefaultRouteDue holds the default value on creation for the route_due field.
 	alert.DefaultRouteDue = alertDescRouteDue.Default.(bool)
+	// alertDescInMaintenance is the schema descriptor for in_maintenance field.
+	alertDescInMaintenance := alertFields[16].Descriptor()
+	// alert.DefaultInMaintenance holds the default value on creation for the in_maintenance field.
+	alert.DefaultInMaintenance = alertDescInMaintenance.Default.(bool)
 	// alertDescID is the schema descriptor for id field.
 	alertDescID := alertMixinFields0[0].Descriptor()
 	// alert.DefaultID holds the default value on creation for the id field.
@@ -1050,6 +1055,28 @@ func init() {
 	inboundhookDescID := inboundhookMixinFields0[0].Descriptor()
 	// inboundhook.DefaultID holds the default value on creation for the id field.
 	inboundhook.DefaultID = inboundhookDescID.Default.(func() string)
+	incidentMixin := schema.Incident{}.Mixin()
+	incident.Policy = privacy.NewPolicies(incidentMixin[0], schema.Incident{})
+	incident.Hooks[0] = func(next ent.Mutator) ent.Mutator {
+		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+			if err := incident.Policy.EvalMutation(ctx, m); err != nil {
+				return nil, err
+			}
+			return next.Mutate(ctx, m)
+		})
+	}
+	incidentMixinFields0 := incidentMixin[0].Fields()
+	_ = incidentMixinFields0
+	incidentFields := schema.Incident{}.Fields()
+	_ = incidentFields
+	// incidentDescCreatedAt is the schema descriptor for created_at field.
+	incidentDescCreatedAt := incidentMixinFields0[1].Descriptor()
+	// incident.DefaultCreatedAt holds the default value on creation for the created_at field.
+	incident.DefaultCreatedAt = incidentDescCreatedAt.Default.(func() time.Time)
+	// incidentDescID is the schema descriptor for id field.
+	incidentDescID := incidentMixinFields0[0].Descriptor()
+	// incident.DefaultID holds the default value on creation for the id field.
+	incident.DefaultID = incidentDescID.Default.(func() string)
 	instanceMixin := schema.Instance{}.Mixin()
 	instance.Policy = privacy.NewPolicies(instanceMixin[0], schema.Instance{})
 	instance.Hooks[0] = func(next ent.Mutator) ent.Mutator {
@@ -1712,12 +1739,16 @@ func init() {
 	runDescPrivateTo := runFields[39].Descriptor()
 	// run.DefaultPrivateTo holds the default value on creation for the private_to field.
 	run.DefaultPrivateTo = runDescPrivateTo.Default.(string)
+	// runDescAlarm is the schema descriptor for alarm field.
+	runDescAlarm := runFields[41].Descriptor()
+	// run.DefaultAlarm holds the default value on creation for the alarm field.
+	run.DefaultAlarm = runDescAlarm.Default.(bool)
 	// runDescEventSize is the schema descriptor for event_size field.
-	runDescEventSize := runFields[42].Descriptor()
+	runDescEventSize := runFields[43].Descriptor()
 	// run.DefaultEventSize holds the default value on creation for the event_size field.
 	run.DefaultEventSize = runDescEventSize.Default.(int)
 	// runDescPrompt is the schema descriptor for prompt field.
-	runDescPrompt := runFields[44].Descriptor()
+	runDescPrompt := runFields[45].Descriptor()
 	// run.DefaultPrompt holds the default value on creation for the prompt field.
 	run.DefaultPrompt = runDescPrompt.Default.(string)
 	// runDescID is the schema descriptor for id field.

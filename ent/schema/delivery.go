@@ -132,6 +132,9 @@ func (Alert) Fields() []ent.Field {
 		field.Bool("read").Default(false),
 		field.Bool("mail_due").Default(true),
 		field.Bool("route_due").Default(false),
+		optionalTime("mailed_at"),
+		optionalTime("routed_at"),
+		field.Bool("in_maintenance").Default(false).Comment("It was raised during a maintenance window."),
 	}
 }
 

@@ -39,7 +39,28 @@ func (MaintenanceWindow) Fields() []ent.Field {
 		field.String("time_zone").Default("UTC"),
 		duration("duration"),
 		field.Bool("hold").Default(false),
+		field.Time("ended_at").Optional().Nillable().Comment("When it was last ended early. What began before that is over."),
+		field.Time("settled_at").Optional().Nillable().Comment("What was still broken at its ends up to this time has been told."),
 	}
+}
+
+// Incident is what Belfry has opened at a channel that pages, and has yet to resolve there.
+type Incident struct{ ent.Schema }
+
+func (Incident) Mixin() []ent.Mixin { return []ent.Mixin{Row{Prefix: "inc"}} }
+
+func (Incident) Fields() []ent.Field {
+	return []ent.Field{
+		field.String("channel_id"),
+		field.Text("key").Comment("What the service knows it by."),
+		field.String("trouble").Comment("The id of the schedule that is broken, or else the key of its alert."),
+	}
+}
+
+func (Incident) Edges() []ent.Edge { return []ent.Edge{parent("channel", Channel.Type, cascade)} }
+
+func (Incident) Indexes() []ent.Index {
+	return []ent.Index{index.Fields("channel_id", "key").Unique(), index.Fields("trouble")}
 }
 
 // WatchState is what a watch remembers between its checks, and the latest pings of a heartbeat.

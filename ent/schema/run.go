@@ -61,6 +61,7 @@ func (Run) Fields() []ent.Field {
 		field.Bool("private").Default(false),
 		field.String("private_to").Default("").Comment("The owner from whom its schedule was transferred, if it is private."),
 		jsonField("meta"),
+		field.Bool("alarm").Default(false).Comment("It raised a watch's alarm, or reminded of it."),
 		field.Strings("event_chain").Optional().Comment("The schedules whose runs led to this one."),
 
 		field.Int("event_size").Default(0),
@@ -84,6 +85,7 @@ func (Run) Indexes() []ent.Index {
 			Annotations(entsql.IndexWhere("reason_code = 'queued' AND attempts = 0 AND origin <> 'BACKFILL' AND origin <> 'CATCH_UP'")),
 		index.Fields("schedule_id", "event_size").StorageKey("run_event").Annotations(entsql.IndexWhere("origin = 'EVENT' AND finished_at IS NULL AND attempts = 0")),
 		index.Fields("schedule_id").StorageKey("run_going").Annotations(entsql.IndexWhere("finished_at IS NULL AND attempts > 0")),
+		index.Fields("schedule_id", "scheduled_at").StorageKey("run_alarm").Annotations(entsql.IndexWhere("alarm")),
 		index.Fields("scheduled_at", "id"),
 		index.Fields("status", "scheduled_at"),
 		index.Fields("finished_at", "schedule_id").StorageKey("run_failed").Annotations(entsql.IndexWhere("status = 'FAILED'")),

@@ -184,6 +184,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("UpdateFlowInput", ec.unmarshalInputUpdateFlowInput),
 			graphql.NewInputUnmarshaler("UpdateGroupInput", ec.unmarshalInputUpdateGroupInput),
 			graphql.NewInputUnmarshaler("UpdateKnowledgeBaseInput", ec.unmarshalInputUpdateKnowledgeBaseInput),
+			graphql.NewInputUnmarshaler("UpdateMaintenanceWindowInput", ec.unmarshalInputUpdateMaintenanceWindowInput),
 			graphql.NewInputUnmarshaler("UpdateMcpServerInput", ec.unmarshalInputUpdateMcpServerInput),
 			graphql.NewInputUnmarshaler("UpdateModelInput", ec.unmarshalInputUpdateModelInput),
 			graphql.NewInputUnmarshaler("UpdateOrgUnitInput", ec.unmarshalInputUpdateOrgUnitInput),
@@ -3447,7 +3448,7 @@ type Delivery {
   attempts: Int!
   "Why the last attempt failed, in the service's words."
   error: String @worded
-  "Why it is suppressed (unchanged, nothing_to_report, in_digest) or held (quiet_hours); otherwise empty."
+  "Why it is suppressed (unchanged, nothing_to_report, in_digest, maintenance), held (quiet_hours) or sent after maintenance (still_open); otherwise empty."
   reasonCode: String!
   "The form of the message."
   kind: ChannelKind! @goField(forceResolver: true)
@@ -3546,11 +3547,27 @@ extend type Mutation {
   deleteAlertRoute("Its id." id: ID!): ID!
   "For admins."
   createMaintenanceWindow("The window." input: CreateMaintenanceWindowInput!): MaintenanceWindow!
-  "For admins. Ticks that it holds go on at once."
+  "For admins. For the schedules that it then covers no more, it has ended."
+  updateMaintenanceWindow("Its id." id: ID!, "What changes." input: UpdateMaintenanceWindowInput!): MaintenanceWindow!
+  "For admins. Ends an open window now. One that recurs opens again at its next start."
+  endMaintenanceWindow("Its id." id: ID!): MaintenanceWindow!
+  "For admins. One that is open ends at once."
   deleteMaintenanceWindow("Its id." id: ID!): ID!
 }
 
+extend type Schedule {
+  "The maintenance window that is open for it now. Of several, the one that ends last."
+  maintenanceWindow: MaintenanceWindow @goField(forceResolver: true)
+}
+
+extend type Run {
+  "Whether it raised a watch's alarm, or reminded of it."
+  alarm: Boolean!
+}
+
 extend input RunFilter {
+  "Failed for this cause: the id of a FailureCause, or a reason code for all its causes."
+  cause: String
   "Words in a result or an error."
   search: String
   "With this reason."
@@ -3640,7 +3657,7 @@ extend input UpdateAlertRouteInput {
   expectedRevision: ID
 }
 
-"A time in which ticks do not run and alerts are silent."
+"A time in which ticks do not run and failures are not told."
 type MaintenanceWindow {
   "Its id."
   id: ID!
@@ -3648,16 +3665,22 @@ type MaintenanceWindow {
   name: String!
   "Empty is every schedule."
   tag: String!
+  "The start of one that comes once."
+  startAt: Time
   "Its starts; empty for one that comes once."
   cron: String!
   "The zone of cron."
   timeZone: String!
   "Its length."
   duration: Milliseconds!
-  "Ticks wait for its end, and are not skipped."
+  "Ticks wait for its end, and are then caught up by each schedule's policy. Otherwise they are skipped."
   hold: Boolean!
   "When it began, if it is open, or next begins; null when it is over."
   nextStart: Time @goField(forceResolver: true)
+  "The end that belongs to nextStart; null when it is over."
+  nextEnd: Time @goField(forceResolver: true)
+  "Changes with each edit."
+  revision: ID! @goField(name: "ID") @revision
 }
 
 "A new window, with either startAt or cron."
@@ -3674,12 +3697,34 @@ input CreateMaintenanceWindowInput {
   timeZone: String
   "Its length; at most 31 days."
   duration: Milliseconds!
-  "Ticks wait for its end, and are not skipped."
+  "Ticks wait for its end, and are then caught up by each schedule's policy. Otherwise they are skipped."
   hold: Boolean
 }
 
-"Failed runs with the same reason code."
+"What is left out stays."
+input UpdateMaintenanceWindowInput {
+  "Its name."
+  name: String
+  "Empty is every schedule."
+  tag: String
+  "Makes it come once, at this time."
+  startAt: Time
+  "Makes it recur, with these starts."
+  cron: String
+  "The zone of cron."
+  timeZone: String
+  "Its length; at most 31 days."
+  duration: Milliseconds
+  "Whether ticks wait for its end."
+  hold: Boolean
+  "The revision that was edited; the answer is CONFLICT when there is another by now."
+  expectedRevision: ID
+}
+
+"Failed runs whose reasons have the same code and words, apart from times and ids."
 type FailureCause {
+  "What RunFilter.cause takes."
+  id: String!
   "The code, with the words of the latest."
   reason: RunReason!
   "How many."
@@ -4456,7 +4501,7 @@ extend type Subscription {
 
 "One tick of a schedule, or one start by hand or by an event."
 type Run {
-  "The run that restarted this one."
+  "The run that restarted this one, or for a failed part, its parent."
   restartedAs: Run @goField(forceResolver: true)
   "The run that this one restarts."
   restartOf: Run @goField(forceResolver: true)
@@ -5889,6 +5934,8 @@ type TimelineMark {
   atLeast: Boolean!
   "How many of the runs failed or were missed."
   failed: Int!
+  "How many raised a watch's alarm, or reminded of it."
+  alarms: Int!
   "How many completed with a warning, such as failed panels."
   warnings: Int!
   "How many of its runs were skipped or cancelled."
@@ -7448,6 +7495,8 @@ func (ec *executionContext) childFields_FailedAttempt(ctx context.Context, field
 
 func (ec *executionContext) childFields_FailureCause(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
+	case "id":
+		return ec.fieldContext_FailureCause_id(ctx, field)
 	case "reason":
 		return ec.fieldContext_FailureCause_reason(ctx, field)
 	case "runs":
@@ -7930,6 +7979,8 @@ func (ec *executionContext) childFields_MaintenanceWindow(ctx context.Context, f
 		return ec.fieldContext_MaintenanceWindow_name(ctx, field)
 	case "tag":
 		return ec.fieldContext_MaintenanceWindow_tag(ctx, field)
+	case "startAt":
+		return ec.fieldContext_MaintenanceWindow_startAt(ctx, field)
 	case "cron":
 		return ec.fieldContext_MaintenanceWindow_cron(ctx, field)
 	case "timeZone":
@@ -7940,6 +7991,10 @@ func (ec *executionContext) childFields_MaintenanceWindow(ctx context.Context, f
 		return ec.fieldContext_MaintenanceWindow_hold(ctx, field)
 	case "nextStart":
 		return ec.fieldContext_MaintenanceWindow_nextStart(ctx, field)
+	case "nextEnd":
+		return ec.fieldContext_MaintenanceWindow_nextEnd(ctx, field)
+	case "revision":
+		return ec.fieldContext_MaintenanceWindow_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type MaintenanceWindow", field.Name)
 }
@@ -8582,6 +8637,8 @@ func (ec *executionContext) childFields_Run(ctx context.Context, field graphql.C
 		return ec.fieldContext_Run_renderedMessages(ctx, field)
 	case "undelivered":
 		return ec.fieldContext_Run_undelivered(ctx, field)
+	case "alarm":
+		return ec.fieldContext_Run_alarm(ctx, field)
 	case "parameters":
 		return ec.fieldContext_Run_parameters(ctx, field)
 	case "partName":
@@ -8754,6 +8811,8 @@ func (ec *executionContext) childFields_Schedule(ctx context.Context, field grap
 		return ec.fieldContext_Schedule_memories(ctx, field)
 	case "notifications":
 		return ec.fieldContext_Schedule_notifications(ctx, field)
+	case "maintenanceWindow":
+		return ec.fieldContext_Schedule_maintenanceWindow(ctx, field)
 	case "parameters":
 		return ec.fieldContext_Schedule_parameters(ctx, field)
 	case "audienceRows":
@@ -9254,6 +9313,8 @@ func (ec *executionContext) childFields_TimelineMark(ctx context.Context, field 
 		return ec.fieldContext_TimelineMark_atLeast(ctx, field)
 	case "failed":
 		return ec.fieldContext_TimelineMark_failed(ctx, field)
+	case "alarms":
+		return ec.fieldContext_TimelineMark_alarms(ctx, field)
 	case "warnings":
 		return ec.fieldContext_TimelineMark_warnings(ctx, field)
 	case "skipped":

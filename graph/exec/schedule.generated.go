@@ -60,6 +60,7 @@ type ScheduleResolver interface {
 	Documents(ctx context.Context, obj *ent.Schedule) ([]*ent.Document, error)
 	Memories(ctx context.Context, obj *ent.Schedule) ([]*ent.Memory, error)
 	Notifications(ctx context.Context, obj *ent.Schedule) ([]*ent.Notification, error)
+	MaintenanceWindow(ctx context.Context, obj *ent.Schedule) (*ent.MaintenanceWindow, error)
 
 	UnapprovedEditor(ctx context.Context, obj *ent.Schedule) (*ent.User, error)
 	UnapprovedEdits(ctx context.Context, obj *ent.Schedule) ([]*api.UnapprovedEdit, error)
@@ -1873,6 +1874,38 @@ func (ec *executionContext) fieldContext_Schedule_notifications(_ context.Contex
 		IsResolver: true,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Notification(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Schedule_maintenanceWindow(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_maintenanceWindow(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Schedule().MaintenanceWindow(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *ent.MaintenanceWindow) graphql.Marshaler {
+			return ec.marshalOMaintenanceWindow2ᚖbelfryᚋentᚐMaintenanceWindow(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_maintenanceWindow(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Schedule",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MaintenanceWindow(ctx, field)
 		},
 	}
 	return fc, nil
@@ -3702,6 +3735,12 @@ func (ec *executionContext) _Schedule(ctx context.Context, sel ast.SelectionSet,
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Schedule_notifications(ctx, field, obj)
+				})
+		case "maintenanceWindow":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Schedule_maintenanceWindow(ctx, field, obj)
 				})
 		case "parameters":
 			out.Values[i] = ec._Schedule_parameters(ctx, field, obj)

@@ -678,6 +678,29 @@ func (ec *executionContext) fieldContext_TimelineMark_failed(_ context.Context, 
 	return graphql.NewScalarFieldContext("TimelineMark", field, false, false, "Int")
 }
 
+func (ec *executionContext) _TimelineMark_alarms(ctx context.Context, field graphql.CollectedField, obj *api.TimelineMark) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_TimelineMark_alarms(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Alarms, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_TimelineMark_alarms(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("TimelineMark", field, false, false, "Int")
+}
+
 func (ec *executionContext) _TimelineMark_warnings(ctx context.Context, field graphql.CollectedField, obj *api.TimelineMark) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -1200,6 +1223,11 @@ func (ec *executionContext) _TimelineMark(ctx context.Context, sel ast.Selection
 			}
 		case "failed":
 			out.Values[i] = ec._TimelineMark_failed(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "alarms":
+			out.Values[i] = ec._TimelineMark_alarms(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}

@@ -23,6 +23,8 @@ type Mailer interface {
 	Mail(ctx context.Context, tx *db.Tx, to, subject, markdown string) (queued bool, err error)
 	// Announce queues the message of an alert route.
 	Announce(ctx context.Context, tx *db.Tx, route *ent.AlertRoute, m *channel.Message) error
+	// ResolveIncidents resolves the incidents of troubles that are over, on whichever channels they were opened.
+	ResolveIncidents(ctx context.Context, tx *db.Tx, troubles ...string) error
 	// HoldUntil gives a new time to the messages that a user's quiet hours hold.
 	HoldUntil(ctx context.Context, tx *db.Tx, userID string, until time.Time) error
 }
@@ -127,9 +129,10 @@ func (s *Service) WatchUnread(ctx context.Context) (<-chan int, error) {
 	return counts, nil
 }
 
-// Purge deletes old alerts, and returns how many.
+// Purge deletes old alerts, and returns how many. An open alert stays as long as it has an incident, which only its end resolves.
 func (s *Service) Purge(ctx context.Context, now time.Time) (int, error) {
 	return db.Get(ctx, s.DB, func(tx *db.Tx) (int, error) {
-		return tx.Alert.Delete().Where(entalert.LastAtLT(now.Add(-retention))).Exec(access.System(ctx))
+		needless := entalert.Or(entalert.ResolvedAtNotNil(), entalert.Not(hasIncident))
+		return tx.Alert.Delete().Where(entalert.LastAtLT(now.Add(-retention)), needless).Exec(access.System(ctx))
 	})
 }

@@ -44,21 +44,22 @@ func TestQuietHoursEnd(t *testing.T) {
 }
 
 func TestMaintenanceHoldsOrDropsAlerts(t *testing.T) {
-	at := func(hour int) time.Time { return time.Date(2027, 1, 5, hour, 0, 0, 0, time.UTC) }
-	fromTwoToSix := func(when time.Time) bool { return when.Hour() >= 2 && when.Hour() < 6 }
+	resolved := new(time.Unix(1, 0))
 	for _, c := range []struct {
-		name  string
-		alert ent.Alert
-		now   time.Time
-		want  fate
+		name               string
+		alert              ent.Alert
+		told, windowIsOpen bool
+		want               fate
 	}{
-		{"before the window", ent.Alert{CreatedAt: at(1)}, at(1), send},
-		{"open during the window", ent.Alert{CreatedAt: at(3)}, at(4), hold},
-		{"still open after the window", ent.Alert{CreatedAt: at(3)}, at(6), send},
-		{"raised and resolved in the window", ent.Alert{CreatedAt: at(3), ResolvedAt: new(at(4))}, at(4), drop},
-		{"raised before and resolved in the window", ent.Alert{CreatedAt: at(1), ResolvedAt: new(at(4))}, at(4), send},
+		{name: "no window", want: send},
+		{name: "open during the window", windowIsOpen: true, want: hold},
+		{name: "still open after the window", alert: ent.Alert{InMaintenance: true}, want: send},
+		{name: "raised and resolved in the window", alert: ent.Alert{InMaintenance: true, ResolvedAt: resolved}, windowIsOpen: true, want: drop},
+		{name: "the same, and looked at after it", alert: ent.Alert{InMaintenance: true, ResolvedAt: resolved}, want: drop},
+		{name: "told at its end, and resolved later", alert: ent.Alert{InMaintenance: true, ResolvedAt: resolved}, told: true, want: send},
+		{name: "told before, and resolved in the window", alert: ent.Alert{ResolvedAt: resolved}, told: true, windowIsOpen: true, want: send},
 	} {
-		if got := fateOf(&c.alert, fromTwoToSix, c.now); got != c.want {
+		if got := fateOf(dueAlert{Alert: &c.alert, told: c.told}, c.windowIsOpen); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
 		}
 	}
@@ -85,7 +86,7 @@ func TestWhichAlertsARouteCarries(t *testing.T) {
 		{name: "another tag", route: ent.AlertRoute{Tag: "sales"}, owner: ada, schedule: tagged},
 		{name: "a tag, and no schedule", route: ent.AlertRoute{Tag: "billing"}, owner: ada},
 	} {
-		if got := matches(&c.route, c.owner, dueAlert{failure, c.schedule}); got != c.want {
+		if got := matches(&c.route, c.owner, dueAlert{Alert: failure, schedule: c.schedule}); got != c.want {
 			t.Errorf("%s: got %t", c.name, got)
 		}
 	}
@@ -107,7 +108,7 @@ func TestWhichRunsRaiseAlerts(t *testing.T) {
 		{"missed", ent.Run{Status: entrun.StatusMISSED}, false, "MISSED"},
 	} {
 		var kinds []string
-		for _, a := range alertsFor([]run.Ended{{Run: &c.run, Schedule: &ent.Schedule{}, DeadLettered: c.deadLettered}}) {
+		for _, a := range alertsFor([]run.Ended{{Run: &c.run, Schedule: &ent.Schedule{}, DeadLettered: c.deadLettered}}, nil) {
 			kinds = append(kinds, string(a.Kind))
 		}
 		if got := strings.Join(kinds, " "); got != c.want {

@@ -12,7 +12,9 @@ import (
 	"belfry/ent"
 	entalert "belfry/ent/alert"
 	entrun "belfry/ent/run"
+	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
+	"belfry/internal/api"
 	"belfry/internal/channel"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
@@ -27,30 +29,36 @@ const gather = 10 * time.Second
 // RouteDue sends each route one message for the alerts that were raised or resolved, and returns the number of messages.
 func (s *Service) RouteDue(ctx context.Context, now time.Time) (int, error) {
 	ctx = access.System(ctx)
-	ready, err := s.gathered(ctx, now)
-	if err != nil || !ready {
+	due, err := byRoute.due(ctx, s.DB.Read, now, entalert.RouteDue(true))
+	if err != nil || !slices.ContainsFunc(due, func(a dueAlert) bool { return hasGathered(a.Alert, now) }) {
 		return 0, err
 	}
-	return db.Get(ctx, s.DB, func(tx *db.Tx) (int, error) { return s.announce(ctx, tx, now) })
+	return db.Get(ctx, s.DB, func(tx *db.Tx) (int, error) { return s.announce(ctx, tx, due, now) })
 }
 
-// gathered reports whether an alert has waited long enough for others to join it.
-func (s *Service) gathered(ctx context.Context, now time.Time) (bool, error) {
-	before := now.Add(-gather)
-	// An open alert that keeps repeating always has a recent LastAt, so its creation counts too.
-	waited := entalert.Or(entalert.LastAtLT(before), entalert.And(entalert.ResolvedAtIsNil(), entalert.CreatedAtLT(before)))
-	return s.DB.Read.Alert.Query().Where(entalert.RouteDue(true), waited).Exist(ctx)
+// hasGathered reports whether an alert has waited long enough for others to join it.
+func hasGathered(a *ent.Alert, now time.Time) bool {
+	// An open alert that keeps repeating always has a recent LastAt, so its creation counts.
+	return api.Or(a.ResolvedAt, a.CreatedAt).Before(now.Add(-gather))
 }
 
-func (s *Service) announce(ctx context.Context, tx *db.Tx, now time.Time) (int, error) {
-	due, err := tx.Alert.Query().Where(entalert.RouteDue(true)).Order(entalert.ByID()).All(ctx)
+func (s *Service) announce(ctx context.Context, tx *db.Tx, due []dueAlert, now time.Time) (int, error) {
+	// A run that ends meanwhile opens or resolves the same incidents, so it has to wait its turn.
+	if err := tx.Lock(ctx, entschedule.Table, run.Distinct(due, func(a dueAlert) string { return a.ScheduleID })...); err != nil {
+		return 0, err
+	}
+	taken, err := byRoute.take(ctx, tx, due, now)
 	if err != nil {
 		return 0, err
 	}
-	taken, err := take(ctx, tx, entalert.FieldRouteDue, due, now)
+	over, err := overWith(ctx, tx, taken)
 	if err != nil {
 		return 0, err
 	}
+	if err := s.Mailer.ResolveIncidents(ctx, tx, over...); err != nil {
+		return 0, err
+	}
+	taken = toSend(taken)
 	routes, err := tx.AlertRoute.Query().All(ctx)
 	if err != nil {
 		return 0, err
@@ -60,7 +68,7 @@ func (s *Service) announce(ctx context.Context, tx *db.Tx, now time.Time) (int, 
 	if err != nil {
 		return 0, err
 	}
-	runIDs := run.Distinct(due, func(a *ent.Alert) string { return a.RunID })
+	runIDs := run.Distinct(taken, func(a dueAlert) string { return a.RunID })
 	privateRunIDs, err := tx.Run.Query().Where(db.IDIn(runIDs), entrun.Private(true)).IDs(ctx)
 	if err != nil {
 		return 0, err
@@ -117,7 +125,8 @@ func (s *Service) announcement(alerts []dueAlert, privateRunIDs []string, langua
 	for _, a := range alerts {
 		incident := channel.Incident{
 			Key:      a.Key,
-			Summary:  m.Say(headline(a.Alert)),
+			Trouble:  troubleOf(a.Alert),
+			Summary:  m.Say(a.headline()),
 			Link:     s.Config.PublicURL + path(a.Alert),
 			Resolved: a.ResolvedAt != nil,
 		}

@@ -35,6 +35,14 @@ func headline(a *ent.Alert) i18n.Text {
 	return trouble(a)
 }
 
+// headline also says of an open alert that it is told for the second time.
+func (a dueAlert) headline() i18n.Text {
+	if a.told && a.ResolvedAt == nil {
+		return i18n.Say("Still open after maintenance: %s", headline(a.Alert))
+	}
+	return headline(a.Alert)
+}
+
 func trouble(a *ent.Alert) i18n.Text {
 	if a.Occurrences > 1 {
 		switch a.Kind {

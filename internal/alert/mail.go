@@ -3,6 +3,7 @@ package alert
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,8 +35,15 @@ func (s *Service) MailDue(ctx context.Context, now time.Time) (mails int, err er
 		if settings.Mail && quietUntil(settings.QuietHours, now).After(now) {
 			continue
 		}
+		due, err := byMail.due(ctx, s.DB.Read, now, entalert.UserID(userID), entalert.MailDue(true))
+		if err != nil {
+			return mails, err
+		}
+		if len(due) == 0 {
+			continue
+		}
 		queued, err := db.Get(ctx, s.DB, func(tx *db.Tx) (bool, error) {
-			return s.mail(ctx, tx, userID, settings.Mail, now)
+			return s.mail(ctx, tx, due, settings.Mail, now)
 		})
 		if err != nil {
 			return mails, err
@@ -49,41 +57,35 @@ func (s *Service) MailDue(ctx context.Context, now time.Time) (mails int, err er
 
 // mail queues the mail of one user, and reports whether it did. It marks the alerts as handled even when
 // no mail can be sent, so that a mail channel that is added later does not send old news.
-func (s *Service) mail(ctx context.Context, tx *db.Tx, userID string, wanted bool, now time.Time) (bool, error) {
-	due, err := tx.Alert.Query().Where(entalert.UserID(userID), entalert.MailDue(true)).All(ctx)
+func (s *Service) mail(ctx context.Context, tx *db.Tx, due []dueAlert, wanted bool, now time.Time) (bool, error) {
+	taken, err := byMail.take(ctx, tx, due, now)
 	if err != nil {
 		return false, err
 	}
-	taken, err := take(ctx, tx, entalert.FieldMailDue, due, now)
-	if err != nil {
-		return false, err
-	}
+	taken = toSend(taken)
 	if len(taken) == 0 || !wanted {
 		return false, nil
 	}
-	ids := lo.Map(lo.Slice(taken, 0, maxListed), func(a dueAlert, _ int) string { return a.ID })
-	listed, err := tx.Alert.Query().Where(entalert.IDIn(ids...)).Order(entalert.ByLastAt()).WithUser().All(ctx)
-	if err != nil {
+	recipient, err := tx.User.Get(ctx, taken[0].UserID)
+	if err != nil || recipient.Disabled {
 		return false, err
 	}
-	recipient := listed[0].Edges.User
-	if recipient.Disabled {
-		return false, nil
-	}
+	listed := lo.Slice(taken, 0, maxListed)
+	slices.SortStableFunc(listed, func(a, b dueAlert) int { return a.LastAt.Compare(b.LastAt) })
 	subject := fmt.Sprintf("%d alerts", len(taken))
 	if len(taken) == 1 {
-		subject = headline(listed[0]).String()
+		subject = taken[0].headline().String()
 	}
 	return s.Mailer.Mail(ctx, tx, recipient.Email, "[Belfry] "+subject, s.mailBody(listed, len(taken)))
 }
 
 // mailBody lists alerts in Markdown. The total also counts the alerts that are not listed.
-func (s *Service) mailBody(listed []*ent.Alert, total int) string {
+func (s *Service) mailBody(listed []dueAlert, total int) string {
 	var body strings.Builder
 	for _, a := range listed {
-		title := markup.Escape(headline(a).String())
+		title := markup.Escape(a.headline().String())
 		detail := markup.Escape(a.Detail.String())
-		fmt.Fprintf(&body, "- [%s](%s)\n  %s\n", title, s.Config.PublicURL+path(a), detail)
+		fmt.Fprintf(&body, "- [%s](%s)\n  %s\n", title, s.Config.PublicURL+path(a.Alert), detail)
 	}
 	if more := total - len(listed); more > 0 {
 		fmt.Fprintf(&body, "- and %d more\n", more)

@@ -7,8 +7,10 @@ import (
 
 	entalert "belfry/ent/alert"
 	entrun "belfry/ent/run"
+	"belfry/internal/api"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
+	"belfry/internal/maintenance"
 	"belfry/internal/run"
 	"belfry/internal/target"
 )
@@ -19,11 +21,19 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 	if err := settle(ctx, tx, ended); err != nil {
 		return err
 	}
-	return Raise(ctx, tx, alertsFor(ended)...)
+	var windows maintenance.Set
+	if slices.ContainsFunc(ended, func(e run.Ended) bool { return e.Run.Status == entrun.StatusMISSED }) {
+		var err error
+		windows, err = maintenance.All(ctx, tx.Client)
+		if err != nil {
+			return err
+		}
+	}
+	return Raise(ctx, tx, alertsFor(ended, windows)...)
 }
 
-// alertsFor returns the alerts that ended runs cause.
-func alertsFor(ended []run.Ended) []Alert {
+// alertsFor returns the alerts that ended runs cause. It is no news that Belfry was down during maintenance.
+func alertsFor(ended []run.Ended, windows maintenance.Set) []Alert {
 	var alerts []Alert
 	for _, e := range ended {
 		raise := func(kind entalert.Kind, occurrences int, detail i18n.Text) {
@@ -40,6 +50,9 @@ func alertsFor(ended []run.Ended) []Alert {
 				raise(DeadLetter, 1, e.Run.ReasonMessage)
 			}
 		case e.Run.Status == entrun.StatusMISSED:
+			if windows.OpenThroughout(e.Schedule, e.Run.ScheduledAt, api.Or(e.Run.MissedUntil, e.Run.ScheduledAt)) {
+				continue
+			}
 			since := e.Run.ScheduledAt.In(target.Zone(e.Schedule)).Format(time.DateTime + " MST")
 			raise(Missed, e.Run.MissedCount, i18n.Say("From %s. %s", since, e.Run.ReasonMessage))
 		}

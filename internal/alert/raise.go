@@ -8,6 +8,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
 	entalert "belfry/ent/alert"
 	"belfry/ent/predicate"
@@ -158,13 +160,20 @@ func store(ctx context.Context, tx *db.Tx, alerts map[address]Alert) error {
 			return err
 		}
 	}
+	if len(alerts) == 0 {
+		return nil
+	}
+	held, err := inMaintenance(ctx, tx, lo.Values(alerts))
+	if err != nil {
+		return err
+	}
 	var rows []*ent.AlertCreate
 	for to, a := range alerts {
 		row := tx.Alert.Create().
 			SetUserID(to.userID).SetKind(a.Kind).SetKey(a.Key).
 			SetScheduleID(a.ScheduleID).SetRunID(a.RunID).
 			SetSubject(a.Subject).SetDetail(a.Detail).SetOccurrences(a.Occurrences).
-			SetRouteDue(true)
+			SetRouteDue(true).SetInMaintenance(held[a.Key])
 		rows = append(rows, row)
 	}
 	for batch := range slices.Chunk(rows, batchSize) {

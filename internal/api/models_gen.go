@@ -466,7 +466,7 @@ type CreateMaintenanceWindowInput struct {
 	TimeZone *string `json:"timeZone,omitempty"`
 	// Its length; at most 31 days.
 	Duration time.Duration `json:"duration"`
-	// Ticks wait for its end, and are not skipped.
+	// Ticks wait for its end, and are then caught up by each schedule's policy. Otherwise they are skipped.
 	Hold *bool `json:"hold,omitempty"`
 }
 
@@ -888,8 +888,10 @@ type ExecutionWait struct {
 	Obstacle *ScriptObstacle `json:"obstacle,omitempty"`
 }
 
-// Failed runs with the same reason code.
+// Failed runs whose reasons have the same code and words, apart from times and ids.
 type FailureCause struct {
+	// What RunFilter.cause takes.
+	ID string `json:"id"`
 	// The code, with the words of the latest.
 	Reason *RunReason `json:"reason"`
 	// How many.
@@ -1820,6 +1822,8 @@ type RunFilter struct {
 	To *time.Time `json:"to,omitempty"`
 	// True leaves out ticks that have not come due.
 	Due *bool `json:"due,omitempty"`
+	// Failed for this cause: the id of a FailureCause, or a reason code for all its causes.
+	Cause *string `json:"cause,omitempty"`
 	// Words in a result or an error.
 	Search *string `json:"search,omitempty"`
 	// With this reason.
@@ -2244,6 +2248,8 @@ type TimelineMark struct {
 	AtLeast bool `json:"atLeast"`
 	// How many of the runs failed or were missed.
 	Failed int `json:"failed"`
+	// How many raised a watch's alarm, or reminded of it.
+	Alarms int `json:"alarms"`
 	// How many completed with a warning, such as failed panels.
 	Warnings int `json:"warnings"`
 	// How many of its runs were skipped or cancelled.
@@ -2524,6 +2530,26 @@ type UpdateKnowledgeBaseInput struct {
 	Private *bool `json:"private,omitempty"`
 	// An empty id turns embeddings off. Only the owner and admins change it.
 	EmbeddingModelID *string `json:"embeddingModelId,omitempty"`
+	// The revision that was edited; the answer is CONFLICT when there is another by now.
+	ExpectedRevision *string `json:"expectedRevision,omitempty"`
+}
+
+// What is left out stays.
+type UpdateMaintenanceWindowInput struct {
+	// Its name.
+	Name *string `json:"name,omitempty"`
+	// Empty is every schedule.
+	Tag *string `json:"tag,omitempty"`
+	// Makes it come once, at this time.
+	StartAt *time.Time `json:"startAt,omitempty"`
+	// Makes it recur, with these starts.
+	Cron *string `json:"cron,omitempty"`
+	// The zone of cron.
+	TimeZone *string `json:"timeZone,omitempty"`
+	// Its length; at most 31 days.
+	Duration *time.Duration `json:"duration,omitempty"`
+	// Whether ticks wait for its end.
+	Hold *bool `json:"hold,omitempty"`
 	// The revision that was edited; the answer is CONFLICT when there is another by now.
 	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }

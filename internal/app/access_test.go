@@ -43,7 +43,7 @@ type accessCase struct {
 
 const (
 	accessNewSchedule = `{name: $name, prompt: "Check.", trigger: {once: "2100-01-01T00:00:00Z"}, target: {modelId: $model}}`
-	accessNewWindow   = `input: {name: "Later", startAt: "2100-01-01T00:00:00Z", duration: 1000}`
+	accessNewWindow   = `input: {name: "Always", tag: "none", cron: "* * * * *", duration: 3600000}`
 	accessRename      = `, input: {name: $name}`
 	accessTimeline    = `window: {zoom: MONTH, date: "2096-02-29"}, filter: {ids: [$schedule]}`
 )
@@ -163,6 +163,8 @@ var accessTable = map[string]accessCase{
 	"deleteAlertRoute":        {who: accessOwners, arguments: `id: $route`},
 	"maintenanceWindows":      {who: accessSignedIn, shows: "$window"},
 	"createMaintenanceWindow": {who: accessAdmins, arguments: accessNewWindow},
+	"updateMaintenanceWindow": {who: accessAdmins, arguments: `id: $window` + accessRename},
+	"endMaintenanceWindow":    {who: accessAdmins, arguments: `id: $window`},
 	"deleteMaintenanceWindow": {who: accessAdmins, arguments: `id: $window`},
 	"variables":               {who: accessReaders, shows: "$variable"},
 	"createVariable":          {who: accessSignedIn, arguments: `input: {name: $freeName, value: ""}`},

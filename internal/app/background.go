@@ -41,7 +41,7 @@ func (a *App) addJobs(changes fleet.Changes) {
 		a.jobs.AddPass(jobs.Pass{Name: "counts", Every: time.Minute, Timeout: time.Minute, Run: r.Schedules.FoldCounts})
 	}
 	a.jobs.AddEngine(a.engine, a.Config.Workers)
-	a.jobs.AddDelivery(r.Notify, r.Inbox)
+	a.jobs.AddDelivery(r.Notify, r.Inbox, r.Windows)
 	a.jobs.AddPass(jobs.Pass{Name: "single sign-on", Every: time.Hour, Timeout: 30 * time.Minute, LeaderOnly: true, Run: a.Auth.Recheck})
 	a.jobs.AddPass(jobs.Pass{Name: "embedding", Every: time.Minute, Timeout: time.Minute, Nudge: r.Knowledge.EmbedSoon(), Run: r.Knowledge.Embed})
 	a.keep("conversations", c.ConversationRetention, r.Conversations.Purge)

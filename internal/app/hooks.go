@@ -38,7 +38,7 @@ func extendSchedules(r *graph.Resolver) {
 		agent.Extension, conversation.Extension, budget.Extension, knowledge.Extension,
 		{Prepare: event.CheckFollowed}, {Prepare: handler.KeepSystemTarget},
 		{Prepare: audience.Check}, {Prepare: parameter.Check}, {Prepare: after.Check}, watch.Extension,
-		{NewGate: r.Edits.NewGate},
+		{NewGate: r.Edits.NewGate}, schedule.InMaintenance(r.Windows),
 	} {
 		r.Schedules.Extend(extension)
 	}

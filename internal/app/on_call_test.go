@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"belfry/ent/delivery"
 	"belfry/internal/app/apptest"
 	"belfry/internal/llm/llmtest"
 )
@@ -85,36 +86,6 @@ func TestASearchOfRunsKeepsToTheViewersRights(t *testing.T) {
 	})
 }
 
-func TestAMaintenanceWindowSkipsOrHoldsTicksAndSilencesAlerts(t *testing.T) {
-	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		slack, toSlack := chatChannel(s, "slack")
-		createNamed(s.Client, "AlertRoute", obj{"name": "All", "channelId": toSlack["channelId"]})
-		skipping := createNamed(s.Client, "MaintenanceWindow", obj{"name": "Upgrade", "tag": "db", "startAt": time.Now(), "duration": 3_600_000})
-		holding := createNamed(s.Client, "MaintenanceWindow", obj{"name": "Always", "tag": "web", "cron": "* * * * *", "duration": 3_600_000, "hold": true})
-		receiver := apptest.NewReceiver(t, nil)
-		tagged := func(tag string) string {
-			return s.CreateSchedule(obj{"target": receiver.Target(), "tags": []string{tag}, "trigger": obj{"once": time.Now().Add(2 * time.Second)}})
-		}
-		skipped, held, free := tagged("db"), tagged("web"), tagged("other")
-		assert.Contains(t, awaitHistory(s, skipped, 1, "SKIPPED")[0].Get("reason.message").Str, "Upgrade")
-		awaitHistory(s, free, 1, "COMPLETED")
-		s.Until("it is held", func() bool { return s.History(held)[0].Get("reason.code").Str == "maintenance" })
-		assert.Len(t, receiver.Calls(), 1)
-		end := func(id string) { s.Do(`mutation($id: ID!) { deleteMaintenanceWindow(id: $id) }`, obj{"id": id}) }
-		end(holding)
-		assert.Empty(t, awaitHistory(s, held, 1, "COMPLETED")[0].Get("reason.code").Str)
-
-		failing, _ := mendable(t)
-		s.AwaitRun(s.RunNow(s.CreateSchedule(obj{"target": failing.Target(), "tags": []string{"db"}, "policy": obj{"maxRetries": 0}})), "FAILED")
-		sent, err := s.Resolver.Inbox.RouteDue(t.Context(), time.Now().Add(time.Minute))
-		require.NoError(t, err)
-		assert.Zero(t, sent)
-		end(skipping)
-		routeDue(s)
-		s.Until("what is still wrong is told", func() bool { return len(slack.Accepted()) == 1 })
-	})
-}
-
 func TestARecoveryDoesNotOvertakeItsPage(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
 		var recovered atomic.Bool
@@ -135,5 +106,150 @@ func TestARecoveryDoesNotOvertakeItsPage(t *testing.T) {
 		awaitDeliveries(s.Client, mended)
 		actions := lo.Map(pager.Calls(), func(c apptest.Call, _ int) string { return gjson.Get(c.Body, "event_action").Str })
 		assert.Equal(t, append(slices.Repeat([]string{"trigger"}, len(actions)-1), "resolve"), actions)
+	})
+}
+
+// pagerService is a PagerDuty channel, with the events that it got.
+type pagerService struct {
+	*apptest.Receiver
+	channelID string
+}
+
+func pagerChannel(s *apptest.Server, name string) pagerService {
+	receiver := apptest.NewReceiver(s.T, nil)
+	return pagerService{receiver, createChannel(s, name, obj{"pagerDuty": obj{"routingKey": "key1", "apiUrl": receiver.URL}})}
+}
+
+func (p pagerService) onFailure() obj { return obj{"when": "FAILURE", "channelId": p.channelID} }
+
+// incidents returns the actions of each incident.
+func (p pagerService) incidents() [][]string {
+	return lo.Values(lo.GroupByMap(p.Calls(), func(c apptest.Call) (string, string) {
+		return gjson.Get(c.Body, "dedup_key").Str, gjson.Get(c.Body, "event_action").Str
+	}))
+}
+
+// sendAll sends all that is due, and waits until it has arrived.
+func sendAll(s *apptest.Server) {
+	routeDue(s)
+	s.Until("all messages have arrived", func() bool { return !s.DB.Read.Delivery.Query().Where(delivery.DueAtNotNil()).ExistX(s.System()) })
+}
+
+// runAndTell runs a schedule by hand, and waits for the messages.
+func runAndTell(s *apptest.Server, scheduleID, status string) (runID string) {
+	s.T.Helper()
+	runID = s.RunNow(scheduleID)
+	s.AwaitRun(runID, status)
+	sendAll(s)
+	return runID
+}
+
+func TestANotificationAndARouteShareOneIncident(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		pager := pagerChannel(s, "Pager")
+		createNamed(s.Client, "AlertRoute", obj{"name": "Prod", "channelId": pager.channelID, "tag": "prod"})
+		source, set := changing(t, "application/json")
+		watch := obj{"source": obj{"http": obj{"method": "GET", "url": source.URL}}, "condition": "body.rows[0].n_new > 20"}
+		id := s.CreateSchedule(watching(watch, obj{
+			"tags": []string{"prod"}, "titleTemplate": "{{result}}", "notifications": []obj{pager.onFailure()},
+		}))
+		const high, low = `{"rows": [{"n_new": 23}]}`, `{"rows": [{"n_new": 3}]}`
+		set(high)
+		raised := runAndTell(s, id, "COMPLETED")
+		assert.Equal(t, [][]string{{"trigger", "trigger"}}, pager.incidents())
+		for _, call := range pager.Calls() {
+			assert.NotRegexp(t, `\\|\*\*`, gjson.Get(call.Body, "payload.summary").Str+gjson.Get(call.Body, "payload.custom_details.detail").Str)
+		}
+
+		set("")
+		runAndTell(s, id, "FAILED")
+		set(high)
+		quiet := runAndTell(s, id, "COMPLETED")
+		assert.NotContains(t, pager.incidents()[0], "resolve", "the source works again, but the alarm stands")
+		set(low)
+		recovered := runAndTell(s, id, "COMPLETED")
+		assert.Equal(t, [][]string{{"trigger", "trigger", "trigger", "trigger", "resolve"}}, pager.incidents())
+
+		for runID, want := range map[string]bool{raised: true, quiet: false, recovered: false} {
+			assert.Equal(t, want, runField(s.Client, runID, "alarm").Get("alarm").Bool())
+		}
+		rows := s.Do(`{ timelineGantt(window: {zoom: MONTH}) { rows { marks { alarms } } } }`).Get("timelineGantt.rows")
+		assert.Len(t, rows.Get("#.marks.#(alarms==1)#|@flatten").Array(), 1)
+	})
+}
+
+func TestAnIncidentIsResolvedWhateverBecameOfWhatOpenedIt(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		notified, routed := pagerChannel(s, "Notified"), pagerChannel(s, "Routed")
+		route := createNamed(s.Client, "AlertRoute", obj{"name": "Prod", "channelId": routed.channelID, "tag": "prod"})
+		receiver, mended := mendable(t)
+		broken := func() string {
+			id := s.CreateSchedule(obj{
+				"target": receiver.Target(), "tags": []string{"prod"}, "notifications": []obj{notified.onFailure()},
+				"policy": obj{"maxRetries": 0, "deadLetterAfter": 1, "autoResume": false},
+			})
+			runAndTell(s, id, "FAILED")
+			return id
+		}
+		s.Do(deletion("Schedule"), obj{"id": broken()})
+		edited := broken()
+		editSchedule(s.Client, edited, obj{"notifications": []obj{}})
+		s.Do(deletion("AlertRoute"), obj{"id": route})
+		mended.Store(true)
+		byID(s.Client, "resumeSchedule", edited)
+		runAndTell(s, edited, "COMPLETED")
+		for _, pager := range []pagerService{notified, routed} {
+			assert.Equal(t, [][]string{{"trigger", "resolve"}, {"trigger", "resolve"}}, pager.incidents())
+		}
+
+		tested := pagerChannel(s, "Tested")
+		assert.True(t, s.Do(`mutation($id: ID!) { testChannel(id: $id) { ok } }`, obj{"id": tested.channelID}).Get("testChannel.ok").Bool())
+		assert.Equal(t, [][]string{{"trigger", "resolve"}}, tested.incidents())
+		assert.Contains(t, tested.Calls()[0].Body, "The channel Tested works.")
+	})
+}
+
+// overTwenty is a watch that is in alarm while the number n of its source is above 20.
+func overTwenty(url string) obj {
+	return obj{"source": obj{"http": obj{"method": "GET", "url": url}}, "condition": "body.n > 20"}
+}
+
+func TestAnEditThatEndsAnAlarmResolvesItsIncidentHoweverOld(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		pager := pagerChannel(s, "Pager")
+		source, set := changing(t, "application/json")
+		set(`{"n": 23}`)
+		watch := overTwenty(source.URL)
+		paging := s.CreateSchedule(watching(watch, obj{"notifications": []obj{pager.onFailure()}}))
+		runAndTell(s, paging, "COMPLETED")
+		runAndTell(s, s.CreateSchedule(watching(watch, obj{})), "COMPLETED")
+		purged, err := s.Resolver.Inbox.Purge(t.Context(), time.Now().AddDate(1, 0, 0))
+		require.NoError(t, err)
+		assert.Equal(t, 1, purged, "only the alert with no incident")
+
+		editSchedule(s.Client, paging, obj{"target": obj{"watch": obj{"source": watch["source"]}}})
+		sendAll(s)
+		assert.Equal(t, [][]string{{"trigger", "resolve"}}, pager.incidents())
+	})
+}
+
+func TestFailuresAreGroupedByWhatWentWrong(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		gateway := apptest.NewReceiver(t, func(n int, w http.ResponseWriter, r *http.Request) {
+			http.Error(w, fmt.Sprintf("%s is down since 09:00:%02d", r.URL.Path[1:], n), http.StatusInternalServerError)
+		})
+		for _, system := range []string{"crm", "erp", "crm"} {
+			s.AwaitRun(s.RunNow(s.CreateSchedule(calling(obj{"url": gateway.URL + "/" + system}))), "FAILED")
+		}
+		causes := s.Do(`{ failureCauses { id reason { message } runs } }`).Get("failureCauses")
+		assert.Equal(t, "[2,1]", causes.Get("#.runs").Raw)
+		assert.Contains(t, causes.Get("1.reason.message").Str, "erp is down")
+		count := func(c *apptest.Client, cause string) int64 {
+			return c.Do(`query($cause: String) { runs(filter: {cause: $cause}) { totalCount } }`, obj{"cause": cause}).Get("runs.totalCount").Int()
+		}
+		for cause, want := range map[string]int64{causes.Get("0.id").Str: 2, causes.Get("1.id").Str: 1, "http_error": 3, "http_error:gone": 0} {
+			assert.Equal(t, want, count(s.Client, cause), cause)
+		}
+		assert.Zero(t, count(s.User("Stranger"), causes.Get("0.id").Str))
 	})
 }

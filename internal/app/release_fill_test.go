@@ -111,6 +111,12 @@ func fillDevices(t *testing.T, s *apptest.Server, role string) {
 func fillOnCall(t *testing.T, s *apptest.Server, channel, report string) {
 	createNamed(s.Client, "AlertRoute", obj{"name": "On call", "channelId": channel, "tag": "prod"})
 	createNamed(s.Client, "MaintenanceWindow", obj{"name": "Sundays", "tag": "prod", "cron": "0 2 * * 0", "duration": 3_600_000})
+	failing, _ := mendable(t)
+	paged := s.RunNow(s.CreateSchedule(obj{
+		"name": "Paged", "target": failing.Target(), "policy": obj{"maxRetries": 0}, "notifications": []obj{pagerChannel(s, "Pager").onFailure()},
+	}))
+	s.AwaitRun(paged, "FAILED")
+	awaitDeliveries(s.Client, paged)
 	require.NoError(t, s.DB.Tx(t.Context(), func(tx *db.Tx) error {
 		tx.Unsubscription.Create().SetScheduleID(report).SetAddress("guest@example.org").ExecX(s.System())
 		return tx.CommandCall.Create().SetDeviceID("dev_gone").Exec(s.System())

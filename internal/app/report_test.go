@@ -275,9 +275,12 @@ func TestNoOrderOfRestartsMakesAReportTwice(t *testing.T) {
 		s.AwaitRun(s.Do(restart, obj{"id": restarted}).Get("restartRun.id").Str, "COMPLETED")
 	}
 	assert.Equal(t, "CONFLICT", s.Refused(restart, obj{"id": parts.Get("1.id").Str}).Code)
+	assert.True(t, runField(s.Client, parts.Get("1.id").Str, "restartedAs { id }").Get("restartedAs.id").Exists(), "with its parent")
+	assert.Zero(t, s.Do(`{ runs(filter: {statuses: [FAILED], restarted: false}) { totalCount } }`).Get("runs.totalCount").Int())
 	assert.Len(t, receiver.Calls(), 4)
-	s.Until("each row's incident is resolved", func() bool {
-		return lo.CountBy(pager.Calls(), func(c apptest.Call) bool { return strings.Contains(c.Body, `"resolve"`) }) == 2
+	s.Until("the incidents of each row and of the whole run are resolved", func() bool {
+		routeDue(s)
+		return lo.CountBy(pager.Calls(), func(c apptest.Call) bool { return strings.Contains(c.Body, `"resolve"`) }) == 3
 	})
 }
 

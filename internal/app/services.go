@@ -76,7 +76,7 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 
 	signIns := &oauth.SignIns{DB: d, Box: box, Config: c}
 	r.Notify = &notify.Service{DB: d, Box: box, Config: c, Schedules: r.Schedules, SignIns: signIns}
-	r.Windows = &maintenance.Service{DB: d}
+	r.Windows = &maintenance.Service{DB: d, OnEnd: r.Notify.AfterMaintenance}
 	r.Reports = &report.Service{DB: d, Box: box}
 	r.Variables = &variable.Service{DB: d, Box: box, SignIns: signIns}
 	r.Inbox = &alert.Service{DB: d, Config: c, Mailer: r.Notify}

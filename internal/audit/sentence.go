@@ -91,6 +91,7 @@ var sentences = map[string]string{
 	"resendDelivery":         i18n.Mark("Sent a message again"),
 	"addDocument":            i18n.Mark("Added the document “%s”"),
 	"draftSchedule":          i18n.Mark("Asked a model to draft a schedule"),
+	"endMaintenanceWindow":   i18n.Mark("Ended the maintenance window “%s”"),
 	"endSession":             i18n.Mark("Ended a session"),
 	"enrollDevice":           i18n.Mark("Enrolled the device “%s”"),
 	"importTables":           i18n.Mark("Imported tables into “%s”"),

@@ -114,9 +114,17 @@ type Message struct {
 // Say puts one of Belfry's own sentences into the message's language.
 func (m *Message) Say(sentence i18n.Text) string { return sentence.In(m.Language) }
 
-// Incident is something that is wrong, or no longer is. Its key stays the same.
+// Plain is the body for those who do not read Markdown.
+func (m *Message) Plain() string {
+	blocks, _ := markup.Parse(m.Body)
+	return markup.Plain(blocks)
+}
+
+// Incident is something that is wrong, or no longer is. Its key stays the same, and its words are plain text.
 type Incident struct {
-	Key      string `json:"key"`
+	Key string `json:"key"`
+	// Trouble is the same for the alerts that are about one thing. A service that pages gets it as their key.
+	Trouble  string `json:"-"`
 	Summary  string `json:"summary"`
 	Detail   string `json:"detail,omitempty"`
 	Link     string `json:"link"`

@@ -35,7 +35,7 @@ func TestAnInstallationIsRebuiltFromItsExport(t *testing.T) {
 		sh.given(string(file)).ok("apply", "-f", "-", "--fail-on-drift")
 		exported := sh.ok("export", "--installation")
 		assert.NotContains(t, exported, "hush")
-		for _, want := range []string{"providers:", "fallbackModel: small", "slackBot:", "alertRoutes:", "databases:", "mcpServers:", "pools:", "groups:", "value: staging", "user: bo@example.com", "afterSchedules:", "condition:"} {
+		for _, want := range []string{"providers:", "fallbackModel: small", "slackBot:", "alertRoutes:", "maintenanceWindows:", "databases:", "mcpServers:", "pools:", "groups:", "value: staging", "user: bo@example.com", "afterSchedules:", "condition:"} {
 			assert.Contains(t, exported, want)
 		}
 

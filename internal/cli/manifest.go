@@ -26,7 +26,7 @@ func manifestFormat() *manifest.Format {
 
 type exportCommand struct {
 	All          bool `help:"Take in other people's things too, where you may edit them."`
-	Installation bool `help:"Take in everything, with providers, models, channels, alert routes, databases, MCP servers, pools, groups, variables and grants."`
+	Installation bool `help:"Take in everything, with providers, models, channels, alert routes, maintenance windows, databases, MCP servers, pools, groups, variables and grants."`
 }
 
 func (c exportCommand) Run(ctx context.Context, console *Console) error {

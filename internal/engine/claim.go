@@ -62,19 +62,19 @@ func (e *Engine) claim(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 	var promote []string
 	var endings []run.Ended
 	begun := map[string]bool{}
-	windows, err := maintenance.All(ctx, tx.Client)
+	windows, err := maintenance.Pinned(ctx, tx)
 	if err != nil {
 		return nil, err
 	}
-	var postponed []*ent.Run
+	var postponed []run.Ended
 	for _, t := range tickets {
 		s := standings[t.runID]
 		alreadyBegun := begun[t.schedule.ID]
 		v := e.judge(t, s, alreadyBegun)
-		v = maintained(windows, t, s, v, alreadyBegun)
+		v = e.maintained(windows, t, s, v, alreadyBegun)
 		switch v.action {
 		case actionPostpone:
-			postponed = append(postponed, v.ending.Run)
+			postponed = append(postponed, v.ending)
 		case actionEnd:
 			endings = append(endings, v.ending)
 		case actionQueue:
@@ -98,10 +98,11 @@ func (e *Engine) claim(ctx context.Context, tx *db.Tx, tickets []*ticket) (map[*
 	if err := run.Hold(ctx, tx, queued); err != nil {
 		return nil, err
 	}
-	if err := run.Postpone(ctx, tx, postponed); err != nil {
+	overtaken, err := hold(ctx, tx, postponed)
+	if err != nil {
 		return nil, err
 	}
-	if _, err := e.runs.End(ctx, tx, endings...); err != nil {
+	if _, err := e.runs.End(ctx, tx, append(endings, overtaken...)...); err != nil {
 		return nil, err
 	}
 	return started, run.Promote(ctx, tx, promote)

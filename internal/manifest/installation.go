@@ -39,6 +39,8 @@ func installationKinds(schema *ast.Schema) (first, middle, last []*kind) {
 		},
 	}}, "", same)
 	grants.ofInstallation = true
+	windows := of("MaintenanceWindow", "name tag startAt cron timeZone duration hold nextStart", same)
+	windows.isOver = func(row map[string]any) bool { return row["nextStart"] == nil }
 	first = []*kind{
 		of("Group", "", same), of("Pool", "", same),
 		of("Provider", "name kind baseUrl hasApiKey maxConcurrentCalls", func(row map[string]any) { secretIf(row, "apiKey", row["hasApiKey"]) }),
@@ -46,6 +48,7 @@ func installationKinds(schema *ast.Schema) (first, middle, last []*kind) {
 		of("Channel", "name kind settings { host hasSecret port from security username chatId apiUrl "+
 			"oauth { tokenUrl clientId scope hasRefreshToken } }", channelAsInput),
 		of("AlertRoute", "", same),
+		windows,
 		of("Database", "name kind description private", func(row map[string]any) { row["url"] = secret{} }),
 	}
 	middle = []*kind{

@@ -33,6 +33,8 @@ type kind struct {
 	asInput func(row map[string]any)
 	// ofInstallation marks what is covered only by an installation's export, and by a file that has some of it.
 	ofInstallation bool
+	// isOver, which may be nil, finds the things that an export leaves out, since they could not be created any more.
+	isOver func(row map[string]any) bool
 }
 
 func (k *kind) plural() string { return k.name + "s" }
@@ -101,6 +103,9 @@ func (f *Format) export(ctx context.Context, api client.API, all, installation b
 	}
 	doc := Document{}
 	for _, t := range s.things {
+		if t.kind.isOver != nil && t.kind.isOver(t.row) {
+			continue
+		}
 		doc[t.kind.plural()] = append(doc[t.kind.plural()], t.value)
 	}
 	return f.Write(doc)

@@ -79,6 +79,7 @@ var (
 		"CreateScheduleInput.paused": nil, "CreateScheduleInput.autonomy": nil, "PolicyInput.overlap": nil,
 		"CreateProviderInput.maxConcurrentCalls": json.Number("100"), "CreateModelInput.kind": "chat", "CreateModelInput.defaultEffort": "auto",
 		"CreateMcpServerInput.tokenHeader": "Authorization", "ColumnFormatInput.decimals": nil,
+		"CreateMaintenanceWindowInput.timeZone": "UTC",
 		// A price that is left out is unknown, and a permission is inherited.
 		"CreateModelInput.inputPrice": nil, "CreateModelInput.outputPrice": nil, "PermissionsInput.scheduledTasks": nil,
 		// An input with an empty default is optional; one with none is not.

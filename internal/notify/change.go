@@ -22,7 +22,7 @@ import (
 func noteChange(ctx context.Context, tx *db.Tx, r *ent.Run, n *ent.Notification) (changed bool, err error) {
 	seen := fingerprint(r, n.ChangeField)
 	if r.ParentID != "" {
-		before, err := partBefore(ctx, tx, r, entrun.StatusCOMPLETED)
+		before, err := partBefore(ctx, tx, r)
 		if err != nil {
 			return false, err
 		}
@@ -34,6 +34,15 @@ func noteChange(ctx context.Context, tx *db.Tx, r *ent.Run, n *ent.Notification)
 	}
 	n.LastSeen = seen
 	return true, tx.Notification.Update().Where(notification.ID(n.ID)).SetLastSeen(seen).Exec(ctx)
+}
+
+// partBefore is the latest other part of the same name that completed, or nil.
+func partBefore(ctx context.Context, tx *db.Tx, r *ent.Run) (*ent.Run, error) {
+	samePart := entrun.And(entrun.ScheduleID(r.ScheduleID), entrun.PartName(r.PartName), entrun.ParentIDNEQ(""))
+	return db.OrNil(tx.Run.Query().
+		Where(samePart, entrun.ScheduledAtLTE(r.ScheduledAt), entrun.IDNEQ(r.ID), entrun.StatusEQ(entrun.StatusCOMPLETED)).
+		Order(ent.Desc(entrun.FieldScheduledAt, entrun.FieldID)).
+		First(ctx))
 }
 
 // fingerprint hashes a result, or one field of it. The order of keys and the blanks around text

@@ -181,8 +181,11 @@ func (s *Service) TestChannel(ctx context.Context, channelID, recipient string) 
 		return nil, apperr.Invalid("recipient", "must be one mail address")
 	}
 	var words i18n.Text
-	if err := settings.Parts(m)[0].Send(ctx, netguard.Client(true)); err != nil {
-		words = i18n.Of(err)
+	for _, part := range settings.Parts(m) {
+		if err := part.Send(ctx, netguard.Client(true)); err != nil {
+			words = i18n.Of(err)
+			break
+		}
 	}
 	return &api.ChannelTest{Ok: words == "", Error: api.NilIfZero(words)},
 		s.DB.Tx(ctx, func(tx *db.Tx) error { return noteUse(ctx, tx, row.ID, words) })

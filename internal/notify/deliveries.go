@@ -70,6 +70,9 @@ func (s *Service) Resend(ctx context.Context, id string) (*ent.Delivery, error) 
 		if err != nil {
 			return nil, err
 		}
+		if err := noteIncident(ctx, tx, n, r, false); err != nil {
+			return nil, err
+		}
 		address(update.Mutation(), n, to)
 		whole = whole || !s.sameDestination(n, d)
 		if whole {

@@ -38,6 +38,9 @@ func (s *Service) Extension() schedule.Extension {
 		},
 		Describe: describeNotifications,
 		Deleting: func(ctx context.Context, tx *db.Tx, row *ent.Schedule) error {
+			if err := s.ResolveIncidents(ctx, tx, row.ID); err != nil {
+				return err
+			}
 			return alert.ResolveSchedule(ctx, tx, row.ID)
 		},
 	}

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"strings"
@@ -45,6 +46,10 @@ func tell(ctx context.Context, tx *db.Tx, d *ent.Delivery, failure i18n.Text, en
 		return tellScheduleOwner(ctx, tx, d, failed)
 	case d.NotificationID != "":
 		return tellRouteOwner(ctx, tx, d, failed)
+	case pages(d.Kind):
+		// It was to resolve incidents, which the admins now have to do by hand.
+		failed.Subject = d.Destination
+		return alert.Raise(ctx, tx, failed)
 	}
 	// A mail of Belfry's own, such as an invitation, is for the admins to look into.
 	failed.Kind = alert.MailRefused
@@ -94,10 +99,11 @@ func tellRouteOwner(ctx context.Context, tx *db.Tx, d *ent.Delivery, failed aler
 	return alert.Raise(ctx, tx, failed)
 }
 
-// failureKey groups the alerts for the failed deliveries of one notification, of one route, or of Belfry's own mail to one address.
+// failureKey groups the alerts for the failed deliveries of one notification, of one route,
+// or of Belfry's own messages to one address or channel.
 func failureKey(d *ent.Delivery) string {
 	if d.NotificationID != "" {
 		return alert.DeliveryKey(d.NotificationID)
 	}
-	return alert.DeliveryKey(strings.Join(d.Recipients, ","))
+	return alert.DeliveryKey(cmp.Or(strings.Join(d.Recipients, ","), d.ChannelID))
 }

@@ -15,7 +15,8 @@ import (
 	"belfry/internal/id"
 )
 
-// The messages of one schedule to one destination form a line, and so do those of an alert route. Each has a place:
+// The messages of one schedule to one destination form a line, and so do those of an alert route, and all those
+// to a channel that pages. Each has a place:
 //
 //   - FRONT is being sent or retried. Only it has a job, so that a recovery never overtakes its alarm.
 //   - BEHIND waits. When the front one has ended, the next moves up.

@@ -36,6 +36,8 @@ type wording struct {
 	kind             entchannel.Kind
 	subject, message string
 	attach           []api.AttachFormat
+	// stillOpen says that the message is sent at the end of maintenance, and not when its run ended.
+	stillOpen bool
 }
 
 // reportOf reads a run's schedule and files with the rights of ctx.
@@ -107,6 +109,9 @@ func (s *Service) compose(ctx context.Context, r *report.Report, w wording) *cha
 		// It stands first, where no cut can take it.
 		notice += "*" + markup.Escape(m.Say(i18n.Say("Not found in the data: %s", meta.Untraced))) + "*\n\n"
 	}
+	if w.stillOpen {
+		notice = "*" + m.Say(i18n.Say("Maintenance is over, and this is still open.")) + "*\n\n" + notice
+	}
 	if meta.Alarm {
 		m.Outcome = channel.Failed
 	}
@@ -131,7 +136,7 @@ func (s *Service) compose(ctx context.Context, r *report.Report, w wording) *cha
 	}
 	if kinds[w.kind].Pages {
 		m.Incidents = []channel.Incident{{
-			Key: r.Schedule.ID + r.Run.PartName, Summary: m.Title, Detail: m.Body, Link: link, Resolved: m.Outcome != channel.Failed,
+			Key: incidentKey(r.Run), Summary: m.Title, Detail: m.Plain(), Link: link, Resolved: m.Outcome != channel.Failed,
 		}}
 	}
 	if w.kind == entchannel.KindWEBHOOK {

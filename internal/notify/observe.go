@@ -10,7 +10,6 @@ import (
 	"github.com/samber/lo"
 
 	"belfry/ent"
-	entchannel "belfry/ent/channel"
 	"belfry/ent/delivery"
 	"belfry/ent/notification"
 	entrun "belfry/ent/run"
@@ -19,17 +18,19 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
+	"belfry/internal/maintenance"
 	"belfry/internal/run"
 	"belfry/internal/target"
 )
 
-// Why a delivery is suppressed or held. They are part of the API, as is target.NothingToReport.
+// Why a delivery is suppressed, held or repeated. They are part of the API, as are target.NothingToReport and run.ReasonMaintenance.
 const (
 	reasonUnchanged  = "unchanged"
 	reasonQuietHours = "quiet_hours"
 	reasonHeld       = "figures_held"
 	reasonDropped    = "dropped"
 	reasonInDigest   = "in_digest"
+	reasonStillOpen  = "still_open"
 )
 
 // applies reports whether a notification is for runs that end with a status.
@@ -75,6 +76,13 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 		return err
 	}
 	notifications := bySchedule(all)
+	var windows maintenance.Set
+	if slices.ContainsFunc(ended, func(e run.Ended) bool { return isFailure(e.Run) }) {
+		windows, err = maintenance.Pinned(ctx, tx)
+		if err != nil {
+			return err
+		}
+	}
 
 	slices.SortStableFunc(ended, func(a, b run.Ended) int { return a.Run.ScheduledAt.Compare(b.Run.ScheduledAt) })
 	var deliveries []*ent.DeliveryCreate
@@ -87,7 +95,11 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 			if !wanted {
 				continue
 			}
-			d, err := s.newDelivery(ctx, tx, e.Run, e.Schedule, n)
+			silent, err := silenced(ctx, tx, windows, n, e)
+			if err != nil {
+				return err
+			}
+			d, err := s.newDelivery(ctx, tx, e.Run, e.Schedule, n, silent)
 			if err != nil {
 				return err
 			}
@@ -106,22 +118,10 @@ func wants(ctx context.Context, tx *db.Tx, n *ent.Notification, e run.Ended) (bo
 	switch {
 	case r.ReasonCode != target.Quiet && (applies(n.SendWhen, r.Status) || alarm || recovered):
 		return true, nil
-	case !kinds[entchannel.Kind(n.Kind)].Pages || r.Status != entrun.StatusCOMPLETED || alarm:
+	case !pages(n.Kind) || r.Status != entrun.StatusCOMPLETED || alarm:
 		return false, nil
-	case r.ParentID == "":
-		return e.Schedule.FailureStreak > 0, nil
 	}
-	before, err := partBefore(ctx, tx, r, entrun.StatusCOMPLETED, entrun.StatusFAILED)
-	return before != nil && before.Status == entrun.StatusFAILED, err
-}
-
-// partBefore is the latest other part of the same name that ended with one of the statuses, or nil.
-func partBefore(ctx context.Context, tx *db.Tx, r *ent.Run, statuses ...entrun.Status) (*ent.Run, error) {
-	samePart := entrun.And(entrun.ScheduleID(r.ScheduleID), entrun.PartName(r.PartName), entrun.ParentIDNEQ(""))
-	return db.OrNil(tx.Run.Query().
-		Where(samePart, entrun.ScheduledAtLTE(r.ScheduledAt), entrun.IDNEQ(r.ID), entrun.StatusIn(statuses...)).
-		Order(ent.Desc(entrun.FieldScheduledAt, entrun.FieldID)).
-		First(ctx))
+	return incidentIsOpen(ctx, tx, n.ChannelID, r)
 }
 
 func bySchedule(all []*ent.Notification) map[string][]*ent.Notification {
@@ -132,7 +132,10 @@ func bySchedule(all []*ent.Notification) map[string][]*ent.Notification {
 	return grouped
 }
 
-func (s *Service) newDelivery(ctx context.Context, tx *db.Tx, r *ent.Run, of *ent.Schedule, n *ent.Notification) (*ent.DeliveryCreate, error) {
+// newDelivery makes a notification's delivery of a run. With silent, maintenance keeps it back.
+func (s *Service) newDelivery(
+	ctx context.Context, tx *db.Tx, r *ent.Run, of *ent.Schedule, n *ent.Notification, silent bool,
+) (*ent.DeliveryCreate, error) {
 	now := time.Now()
 	// What is wrong with the addresses fails the attempt, where it is reported.
 	listed, err := s.recipientsOf(tx.Context(ctx), tx.Client, of, r, n)
@@ -149,6 +152,9 @@ func (s *Service) newDelivery(ctx context.Context, tx *db.Tx, r *ent.Run, of *en
 		return d.SetStatus(delivery.StatusSUPPRESSED).SetReasonCode(reason).SetFinishedAt(now), nil
 	}
 
+	if silent {
+		return suppressed(run.ReasonMaintenance)
+	}
 	if r.ReasonCode == target.NothingToReport {
 		return suppressed(target.NothingToReport)
 	}
@@ -171,14 +177,20 @@ func (s *Service) newDelivery(ctx context.Context, tx *db.Tx, r *ent.Run, of *en
 			return suppressed(reasonUnchanged)
 		}
 	}
-	line := lineOf(of.ID, r.PartName, s.laneName(n.ChannelID, n.URLSealed))
-	d.SetLine(line).SetDueAt(now)
-	if !n.RespectQuietHours {
-		return d, nil
+	until := now
+	if n.RespectQuietHours {
+		until, err = alert.QuietUntil(ctx, tx.Client, of.OwnerID, now)
+		if err != nil {
+			return nil, err
+		}
 	}
-	until, err := alert.QuietUntil(ctx, tx.Client, of.OwnerID, now)
-	if err != nil || !until.After(now) {
-		return d, err
+	waits := until.After(now)
+	if err := noteIncident(ctx, tx, n, r, waits); err != nil {
+		return nil, err
+	}
+	line := lineOf(of.ID, r.PartName, s.laneName(n.ChannelID, n.URLSealed))
+	if !waits {
+		return d.SetLine(lo.Ternary(pages(n.Kind), pagerLine(n.ChannelID), line)).SetDueAt(now), nil
 	}
 	d.SetLine(line + quietLine).SetDueAt(until)
 	if r.ParentID != "" {

@@ -111,7 +111,7 @@ func (s *Service) Rendered(ctx context.Context, r *ent.Run) ([]*api.RenderedMess
 				return nil, err
 			}
 		}
-		message := s.render(ctx, source, wording{entchannel.Kind(n.Kind), n.Subject, n.Message, Formats(n)})
+		message := s.render(ctx, source, wording{kind: entchannel.Kind(n.Kind), subject: n.Subject, message: n.Message, attach: Formats(n)})
 		message.Destination = destination(n)
 		messages = append(messages, message)
 	}

@@ -102,11 +102,16 @@ func (s *Service) Mail(ctx context.Context, tx *db.Tx, to, subject, markdown str
 	return true, s.create(access.System(ctx), tx, s.ownMessage(tx, through, m).SetSubject(m.Title).SetLine(lineOf(through.ID, to)))
 }
 
-// Announce queues the message of an alert route. One with no body is only for channels that page.
+// Announce queues the message of an alert route. One with no body has nothing to say.
 func (s *Service) Announce(ctx context.Context, tx *db.Tx, route *ent.AlertRoute, m *channel.Message) error {
 	through, err := tx.Channel.Get(ctx, route.ChannelID)
-	if err != nil || m.Body == "" && !kinds[through.Kind].Pages {
+	switch {
+	case err != nil:
 		return err
+	case kinds[through.Kind].Pages:
+		return s.page(ctx, tx, route, through, m)
+	case m.Body == "":
+		return nil
 	}
 	return s.create(ctx, tx, s.ownMessage(tx, through, m).SetNotificationID(route.ID).SetLine(lineOf(through.ID, route.ID)))
 }

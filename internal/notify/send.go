@@ -147,6 +147,7 @@ func messageID(id string, resends int) string {
 
 func (s *Service) composeFor(ctx context.Context, d *parcel) *channel.Message {
 	w := wording{kind: entchannel.Kind(d.Kind), subject: d.Subject, message: d.Message, attach: Formats(d.notification)}
+	w.stillOpen = d.ReasonCode == reasonStillOpen
 	m := s.compose(ctx, d.report, w)
 	r := d.report.Run
 	// The same tick gives the same id, also after a restore.

@@ -71,24 +71,6 @@ func Hold(ctx context.Context, tx *db.Tx, held []Held) error {
 	return err
 }
 
-// Postpone stores the later due time, and the reason, of runs that have not started.
-func Postpone(ctx context.Context, tx *db.Tx, runs []*ent.Run) error {
-	if len(runs) == 0 {
-		return nil
-	}
-	var rows db.Rows
-	for _, r := range runs {
-		rows.Add(r.ID, r.DueAt, r.ReasonCode, r.ReasonMessage)
-		tx.Publish(Changed(r))
-	}
-	_, err := tx.Exec(ctx, "UPDATE runs SET due_at = v.due, reason_code = v.code, reason_message = v.message FROM "+
-		tx.Table("$1", "id text", "due timestamptz", "code text", "message text")+" v WHERE runs.id = v.id", rows)
-	if err != nil {
-		return err
-	}
-	return Rearm(ctx, tx, Queue, runs...)
-}
-
 // Setback is an attempt after which its run is pending again. One with no Code does not count as a failed attempt.
 type Setback struct {
 	Run     *ent.Run

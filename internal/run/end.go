@@ -46,7 +46,8 @@ func storeEndings(ctx context.Context, tx *db.Tx, endings []Ended) ([]Ended, err
 	var rows db.Rows
 	for _, e := range endings {
 		r := e.Run
-		rows.Add(r.ID, r.Epoch, r.Status, r.FinishedAt, r.ReasonCode, r.ReasonMessage,
+		r.Alarm = raisesAlarm(r)
+		rows.Add(r.ID, r.Epoch, r.Status, r.FinishedAt, r.ReasonCode, r.ReasonMessage, r.Alarm,
 			r.Result, r.Data, r.Meta, r.MissedCount, r.MissedUntil, r.Figures, r.FigureCount, r.FiguresTraced)
 	}
 	// The statement returns the columns that the attempt wrote while it ran, so that observers see the whole run.
@@ -54,10 +55,10 @@ func storeEndings(ctx context.Context, tx *db.Tx, endings []Ended) ([]Ended, err
 		func(r *ent.Run) []any {
 			return []any{&r.ID, &r.ConversationID, &r.Private, &r.InputTokens, &r.OutputTokens, &r.Cost}
 		},
-		`UPDATE runs SET status = v.status, finished_at = v.finished, reason_code = v.code, reason_message = v.message,
+		`UPDATE runs SET status = v.status, finished_at = v.finished, reason_code = v.code, reason_message = v.message, alarm = v.alarm,
 			result = v.result, data = v.data, meta = v.meta, missed_count = v.missed, missed_until = v.until,
 			figures = v.figures, figure_count = v.stated, figures_traced = v.traced, lease_until = NULL, due_at = NULL
-		FROM `+tx.Table("$1", "run text", "epoch bigint", "status text", "finished timestamptz", "code text", "message text",
+		FROM `+tx.Table("$1", "run text", "epoch bigint", "status text", "finished timestamptz", "code text", "message text", "alarm boolean",
 			"result text", "data json", "meta json", "missed bigint", "until timestamptz", "figures json", "stated bigint", "traced bigint")+` v
 		WHERE runs.id = v.run AND runs.epoch = v.epoch AND runs.finished_at IS NULL
 		RETURNING id, conversation_id, private, input_tokens, output_tokens, cost`, rows)

@@ -52,7 +52,7 @@ func (s *Service) Page(ctx context.Context, first *int, after *string, filter *a
 	if err != nil {
 		return nil, err
 	}
-	match, err := listed(ctx, filter)
+	match, err := s.listed(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
@@ -120,6 +120,11 @@ func Going() Predicate {
 	return func(s *sql.Selector) {
 		s.Where(sql.ExprP(s.C("finished_at") + " IS NULL AND " + s.C("attempts") + " > 0"))
 	}
+}
+
+// Alarming matches the runs that raised an alarm or reminded of one. It is written as its partial index is.
+func Alarming() Predicate {
+	return func(s *sql.Selector) { s.Where(sql.ExprP(s.C(entrun.FieldAlarm))) }
 }
 
 // FailedLately matches the runs that failed in the 24 hours before now.

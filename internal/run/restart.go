@@ -4,10 +4,13 @@ import (
 	"context"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
 	entrun "belfry/ent/run"
 	"belfry/ent/step"
 	"belfry/internal/access"
+	"belfry/internal/api/loader"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/id"
@@ -40,6 +43,18 @@ func restartable(ctx context.Context, c *ent.Client, runID string) (*ent.Run, er
 		return nil, apperr.Conflict("this run has been restarted already, as %s", parentRestarts[0])
 	}
 	return old, nil
+}
+
+// RestartID returns the id of the run that restarted one, or nothing. A part that did not complete is restarted with its parent too.
+func (s *Service) RestartID(ctx context.Context, r *ent.Run) (string, error) {
+	stopped := r.Status == entrun.StatusFAILED || r.Status == entrun.StatusCANCELLED
+	if r.RestartedAs != "" || r.ParentID == "" || !stopped {
+		return r.RestartedAs, nil
+	}
+	return loader.One(ctx, "restarts", r.ParentID, func(ctx context.Context, ids []string) (map[string]string, error) {
+		parents, err := s.db.Read.Run.Query().Where(db.IDIn(ids)).Select(entrun.FieldRestartedAs).All(access.System(ctx))
+		return lo.Associate(parents, func(p *ent.Run) (string, string) { return p.ID, p.RestartedAs }), err
+	})
 }
 
 // Restart starts a run for the same moment as a failed or cancelled one. The new run gets the old one's files,

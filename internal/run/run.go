@@ -95,6 +95,11 @@ func Warned(r *ent.Run) bool {
 	return r.Status == entrun.StatusCOMPLETED && !slices.Contains([]string{"", target.NothingToReport, target.Quiet}, r.ReasonCode)
 }
 
+// raisesAlarm reports whether a run raised a watch's alarm, or reminded of it. A quiet check during an alarm did neither.
+func raisesAlarm(r *ent.Run) bool {
+	return len(r.Meta) > 0 && target.MetaOf(r).Alarm && r.ReasonCode != target.Quiet
+}
+
 // MakesUp reports whether an origin is that of a past tick which is made up for. Such runs yield to live ones.
 func MakesUp(origin entrun.Origin) bool {
 	return origin == entrun.OriginBACKFILL || origin == entrun.OriginCATCH_UP

@@ -9,7 +9,6 @@ import (
 	"entgo.io/ent/dialect/sql/sqljson"
 	"github.com/samber/lo"
 
-	"belfry/ent"
 	entrun "belfry/ent/run"
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
@@ -19,19 +18,15 @@ import (
 	"belfry/internal/target"
 )
 
-const (
-	maxSearch = 500
-	// causeDepth is how many failed runs are grouped by cause.
-	causeDepth = 2000
-)
+const maxSearch = 500
 
 // listed is Matching with the conditions that only the lists have.
-func listed(ctx context.Context, filter *api.RunFilter) ([]Predicate, error) {
+func (s *Service) listed(ctx context.Context, filter *api.RunFilter) ([]Predicate, error) {
 	f := api.Or(filter, api.RunFilter{})
 	match := Matching(filter)
 	// Parts are normally listed only under their parent. A search for failures or for words finds them too.
 	onlyFailed := slices.Equal(f.Statuses, []entrun.Status{entrun.StatusFAILED})
-	findsParts := f.ReasonCode != nil || api.Or(f.Search, "") != "" || onlyFailed
+	findsParts := f.ReasonCode != nil || f.Cause != nil || api.Or(f.Search, "") != "" || onlyFailed
 	if f.ParentID != nil || !findsParts {
 		match = append(match, entrun.ParentID(db.Clean(api.Or(f.ParentID, ""))))
 	}
@@ -42,7 +37,7 @@ func listed(ctx context.Context, filter *api.RunFilter) ([]Predicate, error) {
 		match = append(match, entrun.ReasonCodeNEQ(target.Quiet))
 	}
 	if !api.Or(f.Restarted, true) {
-		match = append(match, entrun.RestartedAs(""))
+		match = append(match, entrun.RestartedAs(""), parentNotRestarted)
 	}
 	if f.Tag != nil {
 		hasTag := func(q *sql.Selector) { q.Where(sqljson.ValueContains(entschedule.FieldTags, db.Clean(*f.Tag))) }
@@ -57,27 +52,15 @@ func listed(ctx context.Context, filter *api.RunFilter) ([]Predicate, error) {
 		own := entrun.And(entrun.PrivateTo(""), entrun.HasScheduleWith(entschedule.OwnerID(v.ID)))
 		match = append(match, entrun.Or(entrun.Private(false), own))
 	}
-	return match, apperr.Text("filter.search", search, maxSearch)
+	if err := apperr.Text("filter.search", search, maxSearch); err != nil || f.Cause == nil {
+		return match, err
+	}
+	ofCause, err := s.withCause(ctx, *f.Cause, match)
+	return append(match, ofCause), err
 }
 
-// Causes groups the latest failed runs by their reason code, the largest group first.
-func (s *Service) Causes(ctx context.Context, filter *api.RunFilter) (causes []*api.FailureCause, err error) {
-	f := api.Or(filter, api.RunFilter{})
-	if len(f.Statuses) > 0 && !slices.Contains(f.Statuses, entrun.StatusFAILED) {
-		return nil, nil
-	}
-	f.Statuses = []entrun.Status{entrun.StatusFAILED}
-	match, err := listed(ctx, &f)
-	if err != nil {
-		return nil, err
-	}
-	failed, err := s.Find(ctx, false, causeDepth, match...)
-	for _, group := range lo.PartitionBy(failed, func(r *ent.Run) string { return r.ReasonCode }) {
-		causes = append(causes, &api.FailureCause{
-			Reason: &api.RunReason{Code: group[0].ReasonCode, Message: group[0].ReasonMessage},
-			Runs:   len(group), Schedules: len(Distinct(group, func(r *ent.Run) string { return r.ScheduleID })),
-		})
-	}
-	slices.SortStableFunc(causes, func(a, b *api.FailureCause) int { return b.Runs - a.Runs })
-	return causes, err
+// parentNotRestarted leaves out the failed parts of a run that was restarted as a whole, which repeated them.
+func parentNotRestarted(q *sql.Selector) {
+	q.Where(sql.ExprP("(" + q.C(entrun.FieldParentID) + " = '' OR " + q.C(entrun.FieldStatus) + " = 'COMPLETED' OR NOT EXISTS (" +
+		"SELECT 1 FROM runs parent WHERE parent.id = " + q.C(entrun.FieldParentID) + " AND parent.restarted_as <> ''))"))
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"belfry/internal/markup"
 )
 
 // DefaultTitle is the title template of a schedule that sets none.
@@ -21,7 +23,15 @@ const (
 // Title renders a title template as one line of at most 200 characters. An empty template
 // means DefaultTitle, and a title that renders empty is the schedule's name.
 func Title(template string, v *Vars) string {
-	title := Render(cmp.Or(strings.TrimSpace(template), DefaultTitle), v)
+	title := Expand(cmp.Or(strings.TrimSpace(template), DefaultTitle), v, func(_ string, value Value) string {
+		// No channel reads a title as Markdown.
+		isMarkdown := value.Name == "result" && value.JSON == "" && !v.Plain
+		if !isMarkdown {
+			return value.Text
+		}
+		blocks, _ := markup.Parse(value.Text)
+		return markup.Plain(blocks)
+	})
 	return cmp.Or(OneLine(title, maxTitle), OneLine(v.ScheduleName, maxTitle))
 }
 

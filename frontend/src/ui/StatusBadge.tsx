@@ -2,7 +2,7 @@ import { Badge, type BadgeProps } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import classes from "./ui.module.css";
 
-/** The one map from a status to its colour. WARNING is a run that completed with a reason. */
+/** The one map from a status to its colour. WARNING is a run that completed with a reason, and ALARM one that raised an alarm. */
 export const statusColors = {
   COMPLETED: "green",
   ACTIVE: "green",
@@ -10,6 +10,7 @@ export const statusColors = {
   ONLINE: "green",
   APPROVED: "green",
   FAILED: "red",
+  ALARM: "red",
   DEAD_LETTER: "red",
   REJECTED: "red",
   MISSED: "orange",
@@ -30,11 +31,13 @@ export const statusColors = {
 
 export type Status = keyof typeof statusColors;
 
-/** What a run shows as: one that completed with a reason, such as failed panels, is not green. */
+/** What a run shows as: one that raised an alarm, or completed with a reason such as failed panels, is not green. */
 export function runStatus<Own extends Status>(run: {
   status: Own;
+  alarm: boolean;
   reason?: { code: string } | null;
-}): Own | "WARNING" | "QUIET" {
+}): Own | "ALARM" | "WARNING" | "QUIET" {
+  if (run.status === "COMPLETED" && run.alarm) return "ALARM";
   if (run.status !== "COMPLETED" || !run.reason) return run.status;
   if (run.reason.code === "quiet") return "QUIET";
   if (run.reason.code === "nothing_to_report") return run.status;
@@ -48,7 +51,11 @@ export function statusFill(status: Status): string {
 }
 
 /** A status as colour and word. `label` replaces the word. */
-export function StatusBadge({ status, label, ...badge }: { status: Status; label?: string } & BadgeProps) {
+export function StatusBadge({
+  status,
+  label,
+  ...badge
+}: { status: Status; label?: string; title?: string } & BadgeProps) {
   const { t } = useTranslation();
   return (
     <Badge

@@ -42,11 +42,14 @@ func (c *Config) Describe() *api.ChannelSettings {
 // Check implements channel.Channel. Apply has checked all there is.
 func (*Config) Check() error { return nil }
 
-// Parts implements channel.Channel. A message with no incidents of its own, such as a test, opens one.
+// Parts implements channel.Channel. A message with no incidents of its own, such as a test, opens one and resolves it.
 func (c *Config) Parts(m *channel.Message) []channel.Part {
 	incidents := m.Incidents
 	if len(incidents) == 0 {
-		incidents = []channel.Incident{{Key: m.ID, Summary: m.Title, Detail: m.Body, Link: m.Link}}
+		incidents = []channel.Incident{
+			{Key: m.ID, Summary: m.Title, Detail: m.Plain(), Link: m.Link},
+			{Key: m.ID, Resolved: true},
+		}
 	}
 	return lo.Map(incidents, func(incident channel.Incident, _ int) channel.Part {
 		event := channel.Object{"event_action": "resolve", "dedup_key": "belfry/" + incident.Key}

@@ -84,7 +84,7 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 		files = append(files, channel.Object{"name": file.Name, "url": file.URL})
 	}
 	event := m.Event
-	event.Data = channel.Object{"title": m.Title, "message": m.Body, "url": m.Link, "images": images, "files": files}
+	event.Data = channel.Object{"title": m.Title, "message": m.Body, "text": m.Plain(), "url": m.Link, "images": images, "files": files}
 	maps.Copy(event.Data, m.Event.Data)
 	payload := channel.JSON(event)
 

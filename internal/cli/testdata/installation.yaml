@@ -30,6 +30,16 @@ alertRoutes:
     channel: Pager
     kinds: [run_failed]
     tag: prod
+maintenanceWindows:
+  - name: Sundays
+    tag: db
+    cron: 0 2 * * 0
+    timeZone: Europe/Berlin
+    duration: 2h
+    hold: true
+  - name: Move
+    startAt: 2099-01-31T09:00:00+01:00
+    duration: 1d
 databases:
   - name: Shop
     url: {env: SHOP}

@@ -18,11 +18,11 @@ const (
 	maxCounted = 200
 	// maxNotable bounds the failed and unfinished runs that are read for all dense schedules.
 	maxNotable = 20_000
-	runColumns = "SELECT r.id, r.schedule_id, r.scheduled_at, r.started_at, r.finished_at, r.status, r.reason_code FROM "
+	runColumns = "SELECT r.id, r.schedule_id, r.scheduled_at, r.started_at, r.finished_at, r.status, r.reason_code, r.alarm FROM "
 )
 
 func runFields(r *ent.Run) []any {
-	return []any{&r.ID, &r.ScheduleID, &r.ScheduledAt, &r.StartedAt, &r.FinishedAt, &r.Status, &r.ReasonCode}
+	return []any{&r.ID, &r.ScheduleID, &r.ScheduledAt, &r.StartedAt, &r.FinishedAt, &r.Status, &r.ReasonCode, &r.Alarm}
 }
 
 // past returns, by schedule, the marks of the runs that have come due. Whoever may read a schedule may see that it ran.
@@ -65,10 +65,14 @@ func (s *Service) past(ctx context.Context, schedules []*ent.Schedule, slots axi
 	return marks.bySchedule, err
 }
 
-// count marks dense schedules by reading the index alone, and of their runs only those that did not complete.
+// count marks dense schedules by reading the index alone, and of their runs only those that did not complete or raised an alarm.
 func (s *Service) count(ctx context.Context, marks *board, ids []string, until time.Time) error {
-	for _, statuses := range []string{"'FAILED', 'MISSED', 'PENDING', 'RUNNING', 'WAITING'", "'SKIPPED', 'CANCELLED'"} {
-		notable, err := db.Collect(ctx, s.DB.Conn, runFields, runColumns+"(SELECT * FROM runs WHERE status IN ("+statuses+`)
+	for _, which := range []string{
+		"runs WHERE status IN ('FAILED', 'MISSED', 'PENDING', 'RUNNING', 'WAITING')",
+		"runs WHERE status IN ('SKIPPED', 'CANCELLED')",
+		"runs" + s.DB.Using("run_alarm") + " WHERE alarm AND status = 'COMPLETED'",
+	} {
+		notable, err := db.Collect(ctx, s.DB.Conn, runFields, runColumns+"(SELECT * FROM "+which+`
 			AND scheduled_at >= $2 AND scheduled_at < $3) r WHERE `+s.DB.In("r.schedule_id || ''", "$1")+" LIMIT $4", s.DB.List(ids), marks.slots.Start(), until, maxNotable)
 		if err != nil {
 			return err
@@ -165,6 +169,8 @@ func (b *board) add(r *ent.Run) {
 		mark.Failed++
 	case r.Status == entrun.StatusSKIPPED || r.Status == entrun.StatusCANCELLED:
 		mark.Skipped++
+	case r.Alarm:
+		mark.Alarms++
 	case run.Warned(r):
 		mark.Warnings++
 	}

@@ -102,7 +102,7 @@ func (s *Service) Calendar(ctx context.Context, in api.TimelineWindowInput, filt
 // weight is how much a mark matters when a cell has no room for all.
 func weight(m *api.TimelineMark) int {
 	urgent := []api.TimelineMarkKind{api.TimelineMarkKindNext, api.TimelineMarkKindDue, api.TimelineMarkKindRunning}
-	if m.Failed > 0 {
+	if m.Failed > 0 || m.Alarms > 0 {
 		return len(urgent)
 	}
 	return slices.Index(urgent, m.Kind)

@@ -68,6 +68,11 @@ function RunRow({ run, mixed, lead }: { run: ListedRun } & Pick<RunListProps, "m
             </time>
           </TextLink>
           {run.undelivered > 0 && <StatusBadge status="FAILED" label={t("undelivered")} />}
+          {run.restartedAs && (
+            <TextLink to="/runs/$runId" params={{ runId: run.restartedAs.id }} fz="xs" preload={false}>
+              {t("history.restarted")}
+            </TextLink>
+          )}
           <Text span size="xs" c="dimmed">
             {run.startedAt && (
               <>

@@ -22,10 +22,11 @@ import { SelectableRuns } from "./SelectableRuns";
 import { filterOf, type RunsSearch, statuses } from "./search";
 
 const Causes = graphql(`
-  query FailureCauses($filter: RunFilter) { failureCauses(filter: $filter) { reason { code message } runs schedules } }
+  query FailureCauses($filter: RunFilter) { failureCauses(filter: $filter) { id reason { code message } runs schedules } }
 `);
 
 const pageSize = 50;
+const firstCauses = 6;
 
 export function RunsPage() {
   const { t } = useTranslation("runs");
@@ -36,7 +37,8 @@ export function RunsPage() {
   const [{ data }] = useQuery({ query: Causes, variables: { filter: { ...filter, restarted: false } } });
   // A search reads every result, which is too much to repeat at each run.
   useLiveRefresh(RunChanged, search.q ? null : {}, Runs, Causes);
-  const causes = data?.failureCauses.map((cause) => ({ ...cause, id: cause.reason.code })) ?? [];
+  const causes = data?.failureCauses ?? [];
+  const [causesShown, setCausesShown] = useState(firstCauses);
 
   return (
     <Page title={t("page.runs")} description={t("all.intro")}>
@@ -44,14 +46,14 @@ export function RunsPage() {
       {causes.length > 0 && (
         <DataTable
           label={t("all.causes")}
-          rows={causes.slice(0, 6)}
+          rows={causes.slice(0, causesShown)}
           columns={[
             {
               header: t("all.causes"),
-              cell: ({ reason, runs }) => (
+              cell: ({ id, reason, runs }) => (
                 <Text inherit lineClamp={2} style={{ overflowWrap: "anywhere" }}>
                   {runs > 1 && `${t("all.latest")} `}
-                  <TextLink to="/runs" search={{ ...search, status: "FAILED", cause: reason.code }}>
+                  <TextLink to="/runs" search={{ ...search, status: "FAILED", cause: id }}>
                     <Reason reason={reason} />
                   </TextLink>
                 </Text>
@@ -67,6 +69,13 @@ export function RunsPage() {
             },
           ]}
         />
+      )}
+      {causes.length > causesShown && (
+        <Group>
+          <Button variant="subtle" size="xs" onClick={() => setCausesShown(causesShown + pageSize)}>
+            {t("all.moreCauses", { number: causes.length - causesShown })}
+          </Button>
+        </Group>
       )}
       <QueryState query={query}>
         {({ runs }) => (

@@ -9,14 +9,17 @@ import type { ListedRun } from "./queries";
 import { CancelRun, RestartRun } from "./queries";
 import { RunList } from "./RunList";
 
-const hasStopped = ({ status }: ListedRun) => status === "FAILED" || status === "CANCELLED";
+function isRestartable({ status, origin, restartedAs }: ListedRun): boolean {
+  const hasStopped = status === "FAILED" || status === "CANCELLED";
+  return hasStopped && !restartedAs && origin !== "TEST" && origin !== "FOLLOW_UP";
+}
 
 /** The list, with what restarts or cancels many at once. */
 export function SelectableRuns({ runs }: { runs: ListedRun[] }) {
   const { t } = useTranslation("runs");
   const [ids, setIds] = useState<string[]>([]);
   const [busy, setBusy] = useState(false);
-  const selectable = runs.filter((run) => run.schedule.canEdit && (isGoing(run) || hasStopped(run)));
+  const selectable = runs.filter((run) => run.schedule.canEdit && (isGoing(run) || isRestartable(run)));
   const chosen = selectable.filter(({ id }) => ids.includes(id));
 
   function bulkButton(action: "restart" | "cancel", subjects: ListedRun[]) {
@@ -53,7 +56,7 @@ export function SelectableRuns({ runs }: { runs: ListedRun[] }) {
             checked={chosen.length === selectable.length}
             onChange={(event) => setIds(event.currentTarget.checked ? selectable.map(({ id }) => id) : [])}
           />
-          {bulkButton("restart", chosen.filter(hasStopped))}
+          {bulkButton("restart", chosen.filter(isRestartable))}
           {bulkButton("cancel", chosen.filter(isGoing))}
         </Group>
       )}

@@ -5,6 +5,7 @@ export const RunHead = graphql(`
   fragment RunHead on Run {
     id
     status
+    alarm
     origin
     triggeredBy
     triggeredByName
@@ -31,7 +32,7 @@ export const Runs = graphql(
     runs(first: $first, after: $after, filter: $filter) {
       totalCount
       pageInfo { hasNextPage endCursor }
-      nodes { ...RunHead partName schedule { id name canEdit } }
+      nodes { ...RunHead partName restartedAs { id } schedule { id name canEdit } }
     }
   }
 `,

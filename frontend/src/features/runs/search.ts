@@ -42,7 +42,7 @@ export function filterOf({ q, status, cause, tag, from, to, quiet }: RunsSearch)
   return {
     search: q,
     statuses: status && [status],
-    reasonCode: cause,
+    cause,
     tag,
     from: from && fromWallTime(from, browserTimeZone()),
     to: to && fromWallTime(to, browserTimeZone(), "end"),

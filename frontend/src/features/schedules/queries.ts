@@ -11,6 +11,7 @@ export const ScheduleHead = graphql(`
     timeZone
     tags
     alarm
+    maintenanceWindow { name nextEnd hold }
     parameters
     nextRunAt
     runCount

@@ -23,7 +23,7 @@ const Schedules = graphql(`
         id name canEdit parameters
         summary(language: $language)
         runNowBlocked { code }
-        lastRun { id status scheduledAt reason { code } }
+        lastRun { id status alarm scheduledAt reason { code } }
       }
     }
   }

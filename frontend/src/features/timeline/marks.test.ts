@@ -16,6 +16,7 @@ const fourRuns: Mark = {
   count: 4,
   atLeast: false,
   failed: 0,
+  alarms: 0,
   warnings: 0,
   skipped: 0,
   runId: null,
@@ -25,6 +26,8 @@ const fourRuns: Mark = {
 test.each<[Partial<Mark>, Status]>([
   [{}, "COMPLETED"],
   [{ failed: 1, warnings: 1 }, "FAILED"],
+  [{ alarms: 1 }, "ALARM"],
+  [{ atLeast: true, alarms: 1 }, "ALARM"],
   [{ skipped: 1 }, "WARNING"],
   [{ skipped: 4 }, "SKIPPED"],
   [{ status: "COMPLETED", warnings: 1 }, "WARNING"],
@@ -37,6 +40,8 @@ test.each<[Partial<Mark>, Status]>([
 test.each<[Partial<Mark>, string]>([
   [{ count: 1, status: "FAILED" }, "Failed"],
   [{ status: "FAILED", failed: 4 }, "4 runs, Failed"],
+  [{ count: 1, status: "COMPLETED", alarms: 1 }, "Alarm"],
+  [{ alarms: 1 }, "4 runs, 1 with an alarm"],
   [{ failed: 2 }, "4 runs, 2 failed or missed"],
 ])("runs with %o read as %s", (fields, text) => {
   expect(meaningOf({ ...fourRuns, ...fields })).toBe(text);

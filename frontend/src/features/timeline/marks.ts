@@ -6,14 +6,15 @@ import { type Status, statusFill } from "@/ui/StatusBadge";
 import { clock, dateOf } from "./range";
 
 export const MarkFields = graphql(`
-  fragment MarkFields on TimelineMark { kind start end count atLeast failed warnings skipped runId status }
+  fragment MarkFields on TimelineMark { kind start end count atLeast failed alarms warnings skipped runId status }
 `);
 
 export type Mark = FragmentOf<typeof MarkFields>;
 
 /** The status whose colour and word a mark takes; none for ticks to come. */
-function statusOf({ kind, status, count, failed, warnings, skipped, atLeast }: Mark): Status | undefined {
+function statusOf({ kind, status, count, failed, alarms, warnings, skipped, atLeast }: Mark): Status | undefined {
   if (kind === "NEXT" || kind === "FUTURE") return undefined;
+  if (alarms > 0 && failed === 0) return "ALARM";
   if (atLeast) return failed > 0 ? "FAILED" : "ENDED";
   if (status) return warnings > 0 ? "WARNING" : status;
   if (skipped === count) return "SKIPPED";
@@ -29,7 +30,7 @@ export function fillOf(mark: Mark) {
 
 /** What a mark stands for, in words: "Failed", "96 runs, 2 failed". */
 export function meaningOf(mark: Mark): string {
-  const { kind, count, failed, warnings } = mark;
+  const { kind, count, failed, alarms, warnings } = mark;
   const number = formatNumber(count);
   if (mark.atLeast) return t("timeline:uncounted");
   if (kind === "NEXT") return t("timeline:nextTick");
@@ -39,6 +40,7 @@ export function meaningOf(mark: Mark): string {
   const parts = [t("timeline:runs", { count, number })];
   if (mark.status) return [...parts, word].join(", ");
   if (failed > 0) parts.push(t("timeline:failed", { number: formatNumber(failed) }));
+  if (alarms > 0) parts.push(t("timeline:alarmed", { number: formatNumber(alarms) }));
   if (warnings > 0) parts.push(t("timeline:warned", { number: formatNumber(warnings) }));
   if (mark.skipped > 0) parts.push(t("timeline:skipped", { number: formatNumber(mark.skipped) }));
   return parts.join(", ");

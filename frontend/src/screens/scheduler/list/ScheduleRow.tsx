@@ -6,6 +6,7 @@ import { useTranslation } from "react-i18next";
 import { type FragmentOf, graphql } from "@/api/graphql";
 import { pause, resume, runNow } from "@/features/schedules/actions";
 import { targetName, triggerIcons, whyNotRunNow } from "@/features/schedules/describe";
+import { MaintenanceBadge } from "@/features/schedules/MaintenanceBadge";
 import { ProblemBadges } from "@/features/schedules/ProblemBadges";
 import { ScheduleHead } from "@/features/schedules/queries";
 import { ScheduleMenu } from "@/features/schedules/ScheduleMenu";
@@ -20,8 +21,8 @@ export const RowFields = graphql(
   `
   fragment RowFields on Schedule {
     ...ScheduleHead
-    lastRun { undelivered status scheduledAt startedAt reason { code } }
-    recentRuns(first: 12) { id status scheduledAt reason { code } }
+    lastRun { undelivered status alarm scheduledAt startedAt reason { code } }
+    recentRuns(first: 12) { id status alarm scheduledAt reason { code } }
   }
 `,
   [ScheduleHead],
@@ -76,9 +77,12 @@ export const ScheduleRow = memo(
               {name}
             </Link>
             {state !== "ACTIVE" && <StatusBadge status={state} />}
-            {state === "ACTIVE" && last && last !== "COMPLETED" && <StatusBadge status={last} hiddenFrom="sm" />}
+            {state === "ACTIVE" && last && last !== "COMPLETED" && last !== "ALARM" && (
+              <StatusBadge status={last} hiddenFrom="sm" />
+            )}
             {Boolean(lastRun?.undelivered) && <StatusBadge status="FAILED" label={t("undelivered")} />}
             {schedule.alarm && <StatusBadge status="FAILED" label={t("alarm")} />}
+            <MaintenanceBadge window={schedule.maintenanceWindow} />
             <ProblemBadges problems={schedule.problems} />
             {schedule.source !== "USER" && <Badge variant="default">{t(`source.${schedule.source}`)}</Badge>}
             {schedule.tags.slice(0, 2).map((tag) => (

@@ -1,9 +1,10 @@
 import { Alert, Button, Group, Text } from "@mantine/core";
-import { IconAlertTriangle, IconMessage, IconPencil, IconPlayerPlay } from "@tabler/icons-react";
+import { IconAlertTriangle, IconBarrierBlock, IconMessage, IconPencil, IconPlayerPlay } from "@tabler/icons-react";
 import { lazy, Suspense } from "react";
 import { useTranslation } from "react-i18next";
 import { resume, runNow } from "@/features/schedules/actions";
 import { whyNotRunNow } from "@/features/schedules/describe";
+import { useMaintenanceSentence } from "@/features/schedules/MaintenanceBadge";
 import { ScheduleMenu } from "@/features/schedules/ScheduleMenu";
 import { capitalize } from "@/lib/errors";
 import { formatDateTime, formatRelative } from "@/lib/format";
@@ -22,6 +23,7 @@ export function PaneHead({ schedule, onDeleted }: { schedule: Detail; onDeleted(
   const { t } = useTranslation("schedules");
   const { id, state, canEdit, conversation, nextRunAt } = schedule;
   const stopped = state === "PAUSED" || state === "DEAD_LETTER";
+  const maintenance = useMaintenanceSentence(schedule.maintenanceWindow);
   const sentence = useNow((now) => {
     if (state !== "ACTIVE")
       return t(`sentence.${state}`, {
@@ -47,6 +49,11 @@ export function PaneHead({ schedule, onDeleted }: { schedule: Detail; onDeleted(
           {sentence} {nextTry}
         </Text>
       </Group>
+      {maintenance && (
+        <Alert color="orange" icon={<IconBarrierBlock aria-hidden />} py="xs">
+          {maintenance}
+        </Alert>
+      )}
       {schedule.warnings.map((warning) => (
         <Alert key={warning} color="orange" icon={<IconAlertTriangle aria-hidden />} py="xs">
           {warning}
