@@ -21,7 +21,7 @@ const causeDepth = 2000
 // incidental matches what differs each time that one and the same thing goes wrong.
 var incidental = regexp.MustCompile(strings.Join([]string{
 	`\b\d{4}[-/]\d\d[-/]\d\d`,                            // a date
-	`\d\d:\d\d:\d\d(?:[.,]\d+)?\b`,                       // a time of day
+	`\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\b`,                     // a time of day
 	`\b\d+(?:\.\d+)? ?(?:ms|s|seconds)\b`,                // a duration
 	`:\d+->`,                                             // the port that a connection came from
 	`(?i:\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})`, // a UUID
