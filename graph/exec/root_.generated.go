@@ -2234,7 +2234,7 @@ type InboundHook {
   id: ID!
   "When it was made."
   createdAt: Time!
-  "When it last started a run."
+  "When it last started a run, or took a ping."
   lastUsedAt: Time
 }
 
@@ -6536,6 +6536,8 @@ extend input TargetInput {
 extend type Schedule {
   "Whether its watch is in alarm."
   alarm: Boolean!
+  "Its address and its latest pings, if it is a heartbeat."
+  heartbeat: Heartbeat @goField(forceResolver: true)
 }
 
 extend type Health {
@@ -6554,14 +6556,22 @@ input WatchTargetInput {
   source: WatchSourceInput!
   "An expression over the source's output, such as ` + "`" + `rows[0].n > 20` + "`" + `: an alarm when it turns true, a recovery when it turns false. Without one, the watch tells what is new."
   condition: String
+  "What messages call the first value that the condition compares, such as Refunds. By default it is the name of its field."
+  label: String
   "How many checks in a row the condition must hold before the alarm; 1 unless set."
   checks: Int
   "Speaks again so often while the alarm lasts."
   remindEvery: Milliseconds
   "For JSON, the dotted path to its list of items."
   itemsPath: String
-  "The field or column that tells items apart; by default ` + "`" + `id` + "`" + `, or else the whole item."
+  "The field or column that tells items apart; by default ` + "`" + `id` + "`" + `, or else the whole item. For a feed it is ` + "`" + `id` + "`" + `, ` + "`" + `link` + "`" + ` or ` + "`" + `title` + "`" + `."
   itemKey: String
+  "Tells an item once, and says nothing when it changes, goes or returns."
+  newOnly: Boolean
+  "Has the first check tell what is there, and not only take note of it."
+  tellExisting: Boolean
+  "For JSON, how many pages are read at most; 20 unless set."
+  pageLimit: Int
   "For a page, a CSS selector; each match is an item."
   selector: String
   "Runs only when there is news, which its prompt reads as {{news}}."
@@ -6586,6 +6596,8 @@ input WatchSourceInput @oneOf {
 input FeedSourceInput {
   "RSS, Atom or JSON Feed."
   url: String!
+  "Further feeds, whose entries are told in the same message."
+  moreUrls: [String!]
 }
 
 "A folder on an IMAP server, which is only read."
@@ -6600,6 +6612,8 @@ input MailboxSourceInput {
   username: String!
   "Left out, the stored one is kept."
   password: String
+  "The name of a variable that is an OAuth connection. Its token signs in, in place of a password."
+  connection: String
   "By default INBOX."
   folder: String
 }
@@ -6628,8 +6642,46 @@ type WatchTrial {
   count: Int!
   "Whether the condition is true; null with none."
   holds: Boolean
-  "The values that the condition compares."
+  "Why the condition is true or not, as a message would say it."
   values: String!
+  "What was left unread; null if nothing was."
+  remark: String
+}
+
+"A watch over a job that runs elsewhere."
+type Heartbeat {
+  "The address that the job calls. It is null for those who may not edit the schedule, and when the webhook has been removed."
+  url: String
+  "A line for a crontab that runs a job and reports its exit code; null without the address."
+  crontabLine: String
+  "The last 20 pings, the newest first."
+  pings: [Ping!]!
+}
+
+"One call of a heartbeat's address."
+type Ping {
+  "When it came."
+  at: Time!
+  "What it said of the job."
+  signal: PingSignal!
+  "The exit code, if the address ended in one."
+  exitCode: Int
+  "How long the job took, if it had reported its start."
+  duration: Milliseconds
+  "The start of its body."
+  body: String!
+}
+
+"What a ping says of its job."
+enum PingSignal {
+  "It has begun."
+  START
+  "It went well."
+  SUCCESS
+  "It failed."
+  FAILURE
+  "Nothing: the body is only kept to be read."
+  LOG
 }
 `, BuiltIn: false},
 }
@@ -7827,6 +7879,18 @@ func (ec *executionContext) childFields_Health(ctx context.Context, field graphq
 	return nil, fmt.Errorf("no field named %q was found under type Health", field.Name)
 }
 
+func (ec *executionContext) childFields_Heartbeat(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "url":
+		return ec.fieldContext_Heartbeat_url(ctx, field)
+	case "crontabLine":
+		return ec.fieldContext_Heartbeat_crontabLine(ctx, field)
+	case "pings":
+		return ec.fieldContext_Heartbeat_pings(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Heartbeat", field.Name)
+}
+
 func (ec *executionContext) childFields_ImportDoubtfulRow(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "line":
@@ -8385,6 +8449,22 @@ func (ec *executionContext) childFields_PinTrial(ctx context.Context, field grap
 	return nil, fmt.Errorf("no field named %q was found under type PinTrial", field.Name)
 }
 
+func (ec *executionContext) childFields_Ping(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "at":
+		return ec.fieldContext_Ping_at(ctx, field)
+	case "signal":
+		return ec.fieldContext_Ping_signal(ctx, field)
+	case "exitCode":
+		return ec.fieldContext_Ping_exitCode(ctx, field)
+	case "duration":
+		return ec.fieldContext_Ping_duration(ctx, field)
+	case "body":
+		return ec.fieldContext_Ping_body(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Ping", field.Name)
+}
+
 func (ec *executionContext) childFields_Policy(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "overlap":
@@ -8835,6 +8915,8 @@ func (ec *executionContext) childFields_Schedule(ctx context.Context, field grap
 		return ec.fieldContext_Schedule_afterWindow(ctx, field)
 	case "alarm":
 		return ec.fieldContext_Schedule_alarm(ctx, field)
+	case "heartbeat":
+		return ec.fieldContext_Schedule_heartbeat(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Schedule", field.Name)
 }
@@ -9571,6 +9653,8 @@ func (ec *executionContext) childFields_WatchTrial(ctx context.Context, field gr
 		return ec.fieldContext_WatchTrial_holds(ctx, field)
 	case "values":
 		return ec.fieldContext_WatchTrial_values(ctx, field)
+	case "remark":
+		return ec.fieldContext_WatchTrial_remark(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type WatchTrial", field.Name)
 }

@@ -65,6 +65,8 @@ type ScheduleResolver interface {
 	UnapprovedEditor(ctx context.Context, obj *ent.Schedule) (*ent.User, error)
 	UnapprovedEdits(ctx context.Context, obj *ent.Schedule) ([]*api.UnapprovedEdit, error)
 	StoppedSchedules(ctx context.Context, obj *ent.Schedule) ([]*api.StoppedSchedule, error)
+
+	Heartbeat(ctx context.Context, obj *ent.Schedule) (*api.Heartbeat, error)
 }
 
 // endregion ************************** generated!.gotpl **************************
@@ -2191,6 +2193,38 @@ func (ec *executionContext) fieldContext_Schedule_alarm(_ context.Context, field
 	return graphql.NewScalarFieldContext("Schedule", field, false, false, "Boolean")
 }
 
+func (ec *executionContext) _Schedule_heartbeat(ctx context.Context, field graphql.CollectedField, obj *ent.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_heartbeat(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Schedule().Heartbeat(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *api.Heartbeat) graphql.Marshaler {
+			return ec.marshalOHeartbeat2ᚖbelfryᚋinternalᚋapiᚐHeartbeat(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_heartbeat(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Schedule",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Heartbeat(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _ScheduleChange_id(ctx context.Context, field graphql.CollectedField, obj *api.ScheduleChange) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -3800,6 +3834,12 @@ func (ec *executionContext) _Schedule(ctx context.Context, sel ast.SelectionSet,
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "heartbeat":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Schedule_heartbeat(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}

@@ -8,6 +8,7 @@ import (
 	"math"
 	"strconv"
 	"sync/atomic"
+	"time"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/ast"
@@ -22,6 +23,199 @@ import (
 // endregion ***************************** args.gotpl *****************************
 
 // region    **************************** field.gotpl *****************************
+
+func (ec *executionContext) _Heartbeat_url(ctx context.Context, field graphql.CollectedField, obj *api.Heartbeat) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Heartbeat_url(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.URL, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Heartbeat_url(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Heartbeat", field, false, false, "String")
+}
+
+func (ec *executionContext) _Heartbeat_crontabLine(ctx context.Context, field graphql.CollectedField, obj *api.Heartbeat) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Heartbeat_crontabLine(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CrontabLine, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Heartbeat_crontabLine(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Heartbeat", field, false, false, "String")
+}
+
+func (ec *executionContext) _Heartbeat_pings(ctx context.Context, field graphql.CollectedField, obj *api.Heartbeat) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Heartbeat_pings(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Pings, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*api.Ping) graphql.Marshaler {
+			return ec.marshalNPing2ᚕᚖbelfryᚋinternalᚋapiᚐPingᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Heartbeat_pings(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Heartbeat",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Ping(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Ping_at(ctx context.Context, field graphql.CollectedField, obj *api.Ping) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Ping_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Ping_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Ping", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Ping_signal(ctx context.Context, field graphql.CollectedField, obj *api.Ping) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Ping_signal(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Signal, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v api.PingSignal) graphql.Marshaler {
+			return ec.marshalNPingSignal2belfryᚋinternalᚋapiᚐPingSignal(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Ping_signal(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Ping", field, false, false, "PingSignal")
+}
+
+func (ec *executionContext) _Ping_exitCode(ctx context.Context, field graphql.CollectedField, obj *api.Ping) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Ping_exitCode(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ExitCode, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Ping_exitCode(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Ping", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Ping_duration(ctx context.Context, field graphql.CollectedField, obj *api.Ping) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Ping_duration(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Duration, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Duration) graphql.Marshaler {
+			return ec.marshalOMilliseconds2ᚖtimeᚐDuration(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Ping_duration(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Ping", field, false, false, "Milliseconds")
+}
+
+func (ec *executionContext) _Ping_body(ctx context.Context, field graphql.CollectedField, obj *api.Ping) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Ping_body(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Body, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Ping_body(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Ping", field, false, false, "String")
+}
 
 func (ec *executionContext) _WatchTrial_text(ctx context.Context, field graphql.CollectedField, obj *api.WatchTrial) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
@@ -115,6 +309,29 @@ func (ec *executionContext) fieldContext_WatchTrial_values(_ context.Context, fi
 	return graphql.NewScalarFieldContext("WatchTrial", field, false, false, "String")
 }
 
+func (ec *executionContext) _WatchTrial_remark(ctx context.Context, field graphql.CollectedField, obj *api.WatchTrial) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WatchTrial_remark(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Remark, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WatchTrial_remark(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WatchTrial", field, false, false, "String")
+}
+
 // endregion **************************** field.gotpl *****************************
 
 // region    **************************** input.gotpl *****************************
@@ -130,7 +347,7 @@ func (ec *executionContext) unmarshalInputFeedSourceInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"url"}
+	fieldsInOrder := [...]string{"url", "moreUrls"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -144,6 +361,13 @@ func (ec *executionContext) unmarshalInputFeedSourceInput(ctx context.Context, o
 				return it, err
 			}
 			it.URL = data
+		case "moreUrls":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("moreUrls"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.MoreUrls = data
 		}
 	}
 	return it, nil
@@ -197,7 +421,7 @@ func (ec *executionContext) unmarshalInputMailboxSourceInput(ctx context.Context
 		asMap["security"] = "TLS"
 	}
 
-	fieldsInOrder := [...]string{"host", "port", "security", "username", "password", "folder"}
+	fieldsInOrder := [...]string{"host", "port", "security", "username", "password", "connection", "folder"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -239,6 +463,13 @@ func (ec *executionContext) unmarshalInputMailboxSourceInput(ctx context.Context
 				return it, err
 			}
 			it.Password = data
+		case "connection":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("connection"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Connection = data
 		case "folder":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("folder"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -320,7 +551,7 @@ func (ec *executionContext) unmarshalInputWatchTargetInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"source", "condition", "checks", "remindEvery", "itemsPath", "itemKey", "selector", "then"}
+	fieldsInOrder := [...]string{"source", "condition", "label", "checks", "remindEvery", "itemsPath", "itemKey", "newOnly", "tellExisting", "pageLimit", "selector", "then"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -341,6 +572,13 @@ func (ec *executionContext) unmarshalInputWatchTargetInput(ctx context.Context, 
 				return it, err
 			}
 			it.Condition = data
+		case "label":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("label"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Label = data
 		case "checks":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("checks"))
 			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
@@ -369,6 +607,27 @@ func (ec *executionContext) unmarshalInputWatchTargetInput(ctx context.Context, 
 				return it, err
 			}
 			it.ItemKey = data
+		case "newOnly":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("newOnly"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.NewOnly = data
+		case "tellExisting":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("tellExisting"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.TellExisting = data
+		case "pageLimit":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("pageLimit"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.PageLimit = data
 		case "selector":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("selector"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -440,6 +699,102 @@ func (ec *executionContext) unmarshalInputWatchThenInput(ctx context.Context, ob
 
 // region    **************************** object.gotpl ****************************
 
+var heartbeatImplementors = []string{"Heartbeat"}
+
+func (ec *executionContext) _Heartbeat(ctx context.Context, sel ast.SelectionSet, obj *api.Heartbeat) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, heartbeatImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Heartbeat")
+		case "url":
+			out.Values[i] = ec._Heartbeat_url(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "crontabLine":
+			out.Values[i] = ec._Heartbeat_crontabLine(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "pings":
+			out.Values[i] = ec._Heartbeat_pings(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var pingImplementors = []string{"Ping"}
+
+func (ec *executionContext) _Ping(ctx context.Context, sel ast.SelectionSet, obj *api.Ping) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pingImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Ping")
+		case "at":
+			out.Values[i] = ec._Ping_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "signal":
+			out.Values[i] = ec._Ping_signal(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "exitCode":
+			out.Values[i] = ec._Ping_exitCode(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "duration":
+			out.Values[i] = ec._Ping_duration(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "body":
+			out.Values[i] = ec._Ping_body(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var watchTrialImplementors = []string{"WatchTrial"}
 
 func (ec *executionContext) _WatchTrial(ctx context.Context, sel ast.SelectionSet, obj *api.WatchTrial) graphql.Marshaler {
@@ -471,6 +826,11 @@ func (ec *executionContext) _WatchTrial(ctx context.Context, sel ast.SelectionSe
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "remark":
+			out.Values[i] = ec._WatchTrial_remark(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -491,6 +851,40 @@ func (ec *executionContext) _WatchTrial(ctx context.Context, sel ast.SelectionSe
 // endregion **************************** object.gotpl ****************************
 
 // region    ***************************** type.gotpl *****************************
+
+func (ec *executionContext) marshalNPing2ᚕᚖbelfryᚋinternalᚋapiᚐPingᚄ(ctx context.Context, sel ast.SelectionSet, v []*api.Ping) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNPing2ᚖbelfryᚋinternalᚋapiᚐPing(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNPing2ᚖbelfryᚋinternalᚋapiᚐPing(ctx context.Context, sel ast.SelectionSet, v *api.Ping) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Ping!")
+		return graphql.Null
+	}
+	return ec._Ping(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNPingSignal2belfryᚋinternalᚋapiᚐPingSignal(ctx context.Context, v any) (api.PingSignal, error) {
+	var res api.PingSignal
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNPingSignal2belfryᚋinternalᚋapiᚐPingSignal(ctx context.Context, sel ast.SelectionSet, v api.PingSignal) graphql.Marshaler {
+	return v
+}
 
 func (ec *executionContext) unmarshalNWatchSourceInput2ᚖbelfryᚋinternalᚋapiᚐWatchSourceInput(ctx context.Context, v any) (*api.WatchSourceInput, error) {
 	res, err := ec.unmarshalInputWatchSourceInput(ctx, v)
@@ -516,6 +910,13 @@ func (ec *executionContext) unmarshalOFeedSourceInput2ᚖbelfryᚋinternalᚋapi
 	}
 	res, err := ec.unmarshalInputFeedSourceInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOHeartbeat2ᚖbelfryᚋinternalᚋapiᚐHeartbeat(ctx context.Context, sel ast.SelectionSet, v *api.Heartbeat) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Heartbeat(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOHeartbeatSourceInput2ᚖbelfryᚋinternalᚋapiᚐHeartbeatSourceInput(ctx context.Context, v any) (*api.HeartbeatSourceInput, error) {

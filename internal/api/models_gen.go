@@ -3,6 +3,13 @@
 package api
 
 import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
 	"belfry/ent"
 	"belfry/ent/alert"
 	"belfry/ent/channel"
@@ -16,12 +23,6 @@ import (
 	"belfry/ent/schedule"
 	"belfry/ent/scriptversion"
 	"belfry/internal/i18n"
-	"bytes"
-	"encoding/json"
-	"fmt"
-	"io"
-	"strconv"
-	"time"
 
 	"github.com/99designs/gqlgen/graphql"
 )
@@ -904,6 +905,8 @@ type FailureCause struct {
 type FeedSourceInput struct {
 	// RSS, Atom or JSON Feed.
 	URL string `json:"url"`
+	// Further feeds, whose entries are told in the same message.
+	MoreUrls []string `json:"moreUrls,omitempty"`
 }
 
 // What a step does. Exactly one field is set.
@@ -1264,6 +1267,16 @@ type Health struct {
 	Alarms int `json:"alarms"`
 }
 
+// A watch over a job that runs elsewhere.
+type Heartbeat struct {
+	// The address that the job calls. It is null for those who may not edit the schedule, and when the webhook has been removed.
+	URL *string `json:"url,omitempty"`
+	// A line for a crontab that runs a job and reports its exit code; null without the address.
+	CrontabLine *string `json:"crontabLine,omitempty"`
+	// The last 20 pings, the newest first.
+	Pings []*Ping `json:"pings"`
+}
+
 // A job that is expected at each tick.
 type HeartbeatSourceInput struct {
 	// How long after a tick its ping may come. Pings go to the schedule's inbound webhook.
@@ -1460,6 +1473,8 @@ type MailboxSourceInput struct {
 	Username string `json:"username"`
 	// Left out, the stored one is kept.
 	Password *string `json:"password,omitempty"`
+	// The name of a variable that is an OAuth connection. Its token signs in, in place of a password.
+	Connection *string `json:"connection,omitempty"`
 	// By default INBOX.
 	Folder *string `json:"folder,omitempty"`
 }
@@ -1686,6 +1701,20 @@ type PinTrial struct {
 	ChartTitles []string `json:"chartTitles"`
 	// Why the trial stopped.
 	Problem *i18n.Text `json:"problem,omitempty"`
+}
+
+// One call of a heartbeat's address.
+type Ping struct {
+	// When it came.
+	At time.Time `json:"at"`
+	// What it said of the job.
+	Signal PingSignal `json:"signal"`
+	// The exit code, if the address ended in one.
+	ExitCode *int `json:"exitCode,omitempty"`
+	// How long the job took, if it had reported its start.
+	Duration *time.Duration `json:"duration,omitempty"`
+	// The start of its body.
+	Body string `json:"body"`
 }
 
 // A field left out takes its default on creation, and keeps its value on update.
@@ -2924,14 +2953,22 @@ type WatchTargetInput struct {
 	Source *WatchSourceInput `json:"source"`
 	// An expression over the source's output, such as `rows[0].n > 20`: an alarm when it turns true, a recovery when it turns false. Without one, the watch tells what is new.
 	Condition *string `json:"condition,omitempty"`
+	// What messages call the first value that the condition compares, such as Refunds. By default it is the name of its field.
+	Label *string `json:"label,omitempty"`
 	// How many checks in a row the condition must hold before the alarm; 1 unless set.
 	Checks *int `json:"checks,omitempty"`
 	// Speaks again so often while the alarm lasts.
 	RemindEvery *time.Duration `json:"remindEvery,omitempty"`
 	// For JSON, the dotted path to its list of items.
 	ItemsPath *string `json:"itemsPath,omitempty"`
-	// The field or column that tells items apart; by default `id`, or else the whole item.
+	// The field or column that tells items apart; by default `id`, or else the whole item. For a feed it is `id`, `link` or `title`.
 	ItemKey *string `json:"itemKey,omitempty"`
+	// Tells an item once, and says nothing when it changes, goes or returns.
+	NewOnly *bool `json:"newOnly,omitempty"`
+	// Has the first check tell what is there, and not only take note of it.
+	TellExisting *bool `json:"tellExisting,omitempty"`
+	// For JSON, how many pages are read at most; 20 unless set.
+	PageLimit *int `json:"pageLimit,omitempty"`
 	// For a page, a CSS selector; each match is an item.
 	Selector *string `json:"selector,omitempty"`
 	// Runs only when there is news, which its prompt reads as {{news}}.
@@ -2956,8 +2993,10 @@ type WatchTrial struct {
 	Count int `json:"count"`
 	// Whether the condition is true; null with none.
 	Holds *bool `json:"holds,omitempty"`
-	// The values that the condition compares.
+	// Why the condition is true or not, as a message would say it.
 	Values string `json:"values"`
+	// What was left unread; null if nothing was.
+	Remark *string `json:"remark,omitempty"`
 }
 
 // Any http or https address, so that a relay works. `secret` (whsec_…) signs a plain webhook.
@@ -4127,6 +4166,70 @@ func (e *PinOccasion) UnmarshalJSON(b []byte) error {
 }
 
 func (e PinOccasion) MarshalJSON() ([]byte, error) {
+	var buf bytes.Buffer
+	e.MarshalGQL(&buf)
+	return buf.Bytes(), nil
+}
+
+// What a ping says of its job.
+type PingSignal string
+
+const (
+	// It has begun.
+	PingSignalStart PingSignal = "START"
+	// It went well.
+	PingSignalSuccess PingSignal = "SUCCESS"
+	// It failed.
+	PingSignalFailure PingSignal = "FAILURE"
+	// Nothing: the body is only kept to be read.
+	PingSignalLog PingSignal = "LOG"
+)
+
+var AllPingSignal = []PingSignal{
+	PingSignalStart,
+	PingSignalSuccess,
+	PingSignalFailure,
+	PingSignalLog,
+}
+
+func (e PingSignal) IsValid() bool {
+	switch e {
+	case PingSignalStart, PingSignalSuccess, PingSignalFailure, PingSignalLog:
+		return true
+	}
+	return false
+}
+
+func (e PingSignal) String() string {
+	return string(e)
+}
+
+func (e *PingSignal) UnmarshalGQL(v any) error {
+	str, ok := v.(string)
+	if !ok {
+		return fmt.Errorf("enums must be strings")
+	}
+
+	*e = PingSignal(str)
+	if !e.IsValid() {
+		return fmt.Errorf("%s is not a valid PingSignal", str)
+	}
+	return nil
+}
+
+func (e PingSignal) MarshalGQL(w io.Writer) {
+	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
+}
+
+func (e *PingSignal) UnmarshalJSON(b []byte) error {
+	s, err := strconv.Unquote(string(b))
+	if err != nil {
+		return err
+	}
+	return e.UnmarshalGQL(s)
+}
+
+func (e PingSignal) MarshalJSON() ([]byte, error) {
 	var buf bytes.Buffer
 	e.MarshalGQL(&buf)
 	return buf.Bytes(), nil

@@ -16,7 +16,6 @@ import (
 	"belfry/internal/schedule/parameter"
 	"belfry/internal/source/knowledge"
 	"belfry/internal/variable"
-	"belfry/internal/watch"
 )
 
 // observeRuns lists who acts inside the transaction that ends a run, in their order.
@@ -37,7 +36,7 @@ func extendSchedules(r *graph.Resolver) {
 		private.Guard(r.Schedules), variable.Guard(r.Schedules, r.Kinds), r.Revisions.Extension(), r.Notify.Extension(),
 		agent.Extension, conversation.Extension, budget.Extension, knowledge.Extension,
 		{Prepare: event.CheckFollowed}, {Prepare: handler.KeepSystemTarget},
-		{Prepare: audience.Check}, {Prepare: parameter.Check}, {Prepare: after.Check}, watch.Extension,
+		{Prepare: audience.Check}, {Prepare: parameter.Check}, {Prepare: after.Check}, r.Watches.Extension(),
 		{NewGate: r.Edits.NewGate}, schedule.InMaintenance(r.Windows),
 	} {
 		r.Schedules.Extend(extension)

@@ -112,7 +112,7 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 	r.Watches = &watch.Service{DB: d, Box: box, Runs: r.Runs, Flows: r.Flows, Calls: httpCalls, Then: map[string]target.Kind{
 		"mdl": agent.ModelTarget{Runner: agents}, "agt": agent.Target{Runner: agents}, "flw": r.Flows,
 	}}
-	r.Events = &event.Service{DB: d, Runs: r.Runs, PublicURL: c.PublicURL, Ping: r.Watches.Ping}
+	r.Events = &event.Service{DB: d, Box: box, Runs: r.Runs, PublicURL: c.PublicURL, Ping: r.Watches.Ping}
 	a.audiences = &audience.Service{Runs: r.Runs, Query: r.Flows.Rows}
 	a.calls = handler.HTTP{DB: d, Box: box, Config: c, Runs: r.Runs, Calls: httpCalls}
 

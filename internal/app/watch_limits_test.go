@@ -21,11 +21,11 @@ func TestPagesThatAreTooLargeTogetherFailTheirOwnCheck(t *testing.T) {
 	s := apptest.New(t)
 	for want, page := range map[string]string{
 		"over 10000 items": "[" + strings.Repeat("0,", 3_900_000) + "0]",
-		"32 MiB together":  `["` + strings.Repeat("a", 7<<20) + `"]`,
+		"32 MiB together":  `["PAGE` + strings.Repeat("a", 7<<20) + `"]`,
 	} {
 		source := apptest.NewReceiver(t, func(n int, w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Link", fmt.Sprintf(`</?page=%d>; rel="next"`, n))
-			_, _ = io.WriteString(w, page)
+			_, _ = io.WriteString(w, strings.Replace(page, "PAGE", fmt.Sprint(n), 1))
 		})
 		id := s.CreateSchedule(watching(obj{"source": obj{"http": obj{"method": "GET", "url": source.URL}}}))
 		reason := s.AwaitRun(s.RunNow(id), "FAILED").Get("reason")

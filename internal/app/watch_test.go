@@ -31,7 +31,6 @@ import (
 
 	"belfry/internal/app/apptest"
 	"belfry/internal/channel/channeltest"
-	"belfry/internal/llm/llmtest"
 )
 
 // changing answers with what was stored last, and fails while that is empty.
@@ -81,7 +80,7 @@ func TestAWatchSpeaksWhenItsConditionTurns(t *testing.T) {
 		}
 		s.Until("both were told", func() bool { return len(slack.Accepted()) == 2 && len(pager.Calls()) == 2 })
 		opened, closed := gjson.Parse(pager.Calls()[0].Body), gjson.Parse(pager.Calls()[1].Body)
-		assert.Equal(t, "[Test] Alarm: body.refunds > 20 (body.refunds = 23)", opened.Get("payload.summary").Str)
+		assert.Equal(t, "[Test] Alarm: Refunds is 23, above 20", opened.Get("payload.summary").Str)
 		assert.Equal(t, `["trigger","key1"]`, opened.Get("[event_action,routing_key]").Raw)
 		assert.Equal(t, `["resolve",`+opened.Get("dedup_key").Raw+`]`, closed.Get("[event_action,dedup_key]").Raw)
 		assert.Equal(t, int64(2), s.Do(`query($id: ID) { runs(filter: {scheduleId: $id, quiet: false, due: true}) { totalCount } }`, obj{"id": id}).Get("runs.totalCount").Int())
@@ -93,7 +92,7 @@ func TestAWatchSpeaksWhenItsConditionTurns(t *testing.T) {
 		assert.False(t, tried.Get("holds").Bool())
 		assert.Contains(t, tried.Get("values").Str, "6")
 		set(`{"renamed": 1}`)
-		assert.Contains(t, s.AwaitRun(s.RunNow(id), "FAILED").Get("reason.message").Str, "empty or missing")
+		assert.Contains(t, s.AwaitRun(s.RunNow(id), "FAILED").Get("reason.message").Str, "reads the field refunds, but there are only renamed")
 		set(`{"refunds": 1}`)
 		assert.Empty(t, news(s.Client, id))
 		s.Until("a quiet check ends the incident", func() bool { return len(pager.Calls()) == 4 && strings.Contains(pager.Calls()[3].Body, "resolve") })
@@ -133,8 +132,10 @@ func TestEachKindOfSourceTellsOnlyWhatIsNew(t *testing.T) {
 		assert.Equal(t, c.watch == nil, source.Calls()[2].Header.Get("If-None-Match") != "", name)
 		set("")
 		s.AwaitRun(s.RunNow(id), "FAILED")
-		assert.Empty(t, after("Birnen"), name)
-		assert.Equal(t, lo.Ternary(c.mediaType == "text/html", "Äpfel 감자", "감자"), after("Äpfel", "감자"), "%s: only a page's lines are news again", name)
+		isPage := c.mediaType == "text/html"
+		assert.Equal(t, lo.Ternary(isPage, "Äpfel", ""), after("Birnen"), "%s: only a page tells what is gone", name)
+		isFeed := c.watch == nil
+		assert.Equal(t, lo.Ternary(isFeed, "감자", "Äpfel 감자"), after("Birnen", "Äpfel", "감자"), "%s: a feed remembers what has left it", name)
 	}
 }
 
@@ -155,73 +156,6 @@ func TestAWatchFollowsPagesAndKeepsToTheGuard(t *testing.T) {
 		assert.Contains(t, s.User("Bo").Refused(try, obj{"source": from}).Message, "private", from)
 	}
 	assert.Len(t, source.Calls(), 2)
-}
-
-func TestNewsIsNeitherLostNorToldTwiceWhenWhatWorksOnItFails(t *testing.T) {
-	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		source, set := changing(t, "application/json")
-		model := llmtest.Script(t, llmtest.Refuse(400, "no"), llmtest.Say("Digest."))
-		id := s.CreateSchedule(watching(obj{"source": obj{"http": obj{"method": "GET", "url": source.URL}}, "then": obj{"modelId": s.CreateModel(model)}}, obj{"prompt": "Sum up {{news}}"}))
-		set(`[{"id":1,"state":"open"}]`)
-		assert.Empty(t, news(s.Client, id))
-		assert.Empty(t, model.Requests())
-
-		set(`[{"id":1,"state":"closed"}]`)
-		failed := s.RunNow(id)
-		s.AwaitRun(failed, "FAILED")
-		assert.Equal(t, "Digest.", news(s.Client, id))
-		assert.Contains(t, model.Requests()[1].Last().Text, "closed")
-		assert.Empty(t, news(s.Client, id))
-		again := s.Do(`mutation($id: ID!) { restartRun(id: $id) { id } }`, obj{"id": failed}).Get("restartRun.id").Str
-		assert.Equal(t, "quiet", s.AwaitRun(again, "COMPLETED").Get("reason.code").Str)
-		assert.Len(t, model.Requests(), 2)
-	})
-}
-
-func TestAHeartbeatAlarmsOnSilenceAndOnFailure(t *testing.T) {
-	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		id := s.CreateSchedule(watching(obj{"source": obj{"heartbeat": obj{"grace": 200}}}))
-		address := s.Do(`mutation($id: ID!) { createInboundHook(scheduleId: $id) { url } }`, obj{"id": id}).Get("createInboundHook.url").Str
-		ping := func(method, suffix string) int {
-			response, _ := (&apptest.Client{T: t}).Request(method, address+suffix, nil)
-			return response.StatusCode
-		}
-		ticks := 0
-		tick := func() string {
-			editSchedule(s.Client, id, obj{"trigger": obj{"once": time.Now().Add(time.Second)}})
-			ticks++
-			return awaitHistory(s, id, ticks, "COMPLETED")[ticks-1].Get("result").Str
-		}
-		assert.Equal(t, 200, ping(http.MethodGet, ""))
-		assert.Empty(t, s.History(id, "RUNNING", "COMPLETED"))
-		assert.Empty(t, tick())
-		assert.Contains(t, tick(), "No ping came")
-		assert.Equal(t, 200, ping(http.MethodHead, "/0"))
-		assert.Contains(t, tick(), "Recovered")
-		assert.Equal(t, 200, ping(http.MethodPost, "/start"))
-		assert.Contains(t, tick(), "did not end in time")
-		ping(http.MethodPost, "")
-		assert.Contains(t, tick(), "Recovered")
-		ping(http.MethodPost, "/fail")
-		assert.True(t, alertsOf(s.Client, "WATCH_ALARM").Get("#(resolvedAt==~null)").Exists(), "a failure is told before the next tick")
-		ping(http.MethodPost, "")
-		assert.Empty(t, tick())
-		assert.False(t, alertsOf(s.Client, "WATCH_ALARM").Get("#(resolvedAt==~null)").Exists())
-		ping(http.MethodPost, "/3")
-		assert.Contains(t, tick(), "exit code 3")
-		assert.Equal(t, 400, ping(http.MethodGet, "/300"))
-	})
-}
-
-func TestBelfrysOwnDowntimeRaisesNoAlarm(t *testing.T) {
-	t.Parallel()
-	s := apptest.New(t)
-	due := time.Now().Add(3 * time.Second)
-	id := s.CreateSchedule(watching(obj{"source": obj{"heartbeat": obj{"grace": 1000}}}, obj{"trigger": obj{"once": due}}))
-	s.Stop()
-	time.Sleep(time.Until(due.Add(time.Second)))
-	s = s.Restart()
-	assert.Equal(t, "quiet", awaitHistory(s, id, 1, "COMPLETED")[0].Get("reason.code").Str)
 }
 
 // imapServers start a server that has the account reader, with the password of channeltest, and return its address.
@@ -285,9 +219,10 @@ func TestAMailboxTellsNewMailAndIsOnlyRead(t *testing.T) {
 			s.Until("the server listens", func() bool { box, _ = imapclient.DialInsecure(address, nil); return box != nil })
 			defer func() { _ = box.Close() }()
 			require.NoError(t, box.Login("reader", channeltest.Password).Wait())
+			folder := "INBOX"
 			arrive := func(subject string) {
 				mail := "From: Shop <shop@example.org>\r\nSubject: " + mime.BEncoding.Encode("utf-8", subject) + "\r\n\r\nHello\r\n"
-				added := box.Append("INBOX", int64(len(mail)), nil)
+				added := box.Append(folder, int64(len(mail)), nil)
 				_, err := io.WriteString(added, mail)
 				require.NoError(t, errors.Join(err, added.Close()))
 				_, err = added.Wait()
@@ -303,9 +238,26 @@ func TestAMailboxTellsNewMailAndIsOnlyRead(t *testing.T) {
 			assert.NotContains(t, told, "Old")
 			assert.Empty(t, news(s.Client, id))
 
+			silence := s.CreateSchedule(watching(obj{"source": obj{"mailbox": account}, "condition": "count == 0"}))
+			assert.Empty(t, news(s.Client, silence), "the first check only takes note")
+			assert.Contains(t, news(s.Client, silence), "Alarm:** The number of new mails is 0")
+			arrive("Old")
+			assert.Contains(t, news(s.Client, silence), "Recovered:** The number of new mails is 1, not 0")
+			assert.Contains(t, news(s.Client, id), "Old", "an equal mail is a new one")
+
+			require.NoError(t, box.Create("Orders", nil).Wait())
+			folder = "Orders"
+			arrive("First")
+			renumbered := s.CreateSchedule(watching(obj{"source": obj{"mailbox": lo.Assign(account, obj{"folder": folder})}}))
+			assert.Empty(t, news(s.Client, renumbered))
+			require.NoError(t, errors.Join(box.Delete(folder).Wait(), box.Create(folder, nil).Wait()))
+			arrive("First")
+			arrive("Second")
+			assert.Equal(t, "**New: 1**\n\n- **Second** · Shop \\<shop@example.org\\>", news(s.Client, renumbered))
+
 			status, err := box.Status("INBOX", &imap.StatusOptions{NumUnseen: true}).Wait()
 			require.NoError(t, err)
-			assert.Equal(t, uint32(2), *status.NumUnseen)
+			assert.Equal(t, uint32(3), *status.NumUnseen)
 			bo := s.User("Bo")
 			shareWith(s.Client, id, grantTo(bo, "READ"))
 			assert.NotContains(t, allAbout(s, bo, id, s.History(id, "COMPLETED")[1].Get("id").Str), "Größe")
@@ -363,4 +315,124 @@ func TestJSONIsNewsOnlyWhenItsDataChangesAndAFailureWhenItIsNone(t *testing.T) {
 		set(broken)
 		assert.Equal(t, "source_unreadable", s.AwaitRun(s.RunNow(id), "FAILED").Get("reason.code").Str, broken)
 	}
+}
+
+func TestALookAsideLeavesTheWatchAlone(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	source := apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, r *http.Request) {
+		_, _ = fmt.Fprintf(w, `{"late":%d}`, lo.Ternary(r.URL.Path == "/North", 9, 0))
+	})
+	pager := apptest.NewReceiver(t, nil)
+	paging := obj{"when": "FAILURE", "channelId": createChannel(s, "Pager", obj{"pagerDuty": obj{"routingKey": "key1", "apiUrl": pager.URL}})}
+	watch := obj{"source": obj{"http": obj{"method": "GET", "url": source.URL + "/{{params.region}}"}}, "condition": "body.late > 5"}
+	id := s.CreateSchedule(watching(watch, obj{"parameters": obj{"region": "North"}, "notifications": []obj{paging}}))
+	lookAt := func(region string) gjson.Result {
+		started := s.Do(`mutation($id: ID!, $with: JSON) { runScheduleNow(id: $id, parameters: $with) { id } }`, obj{"id": id, "with": obj{"region": region}})
+		return s.AwaitRun(started.Get("runScheduleNow.id").Str, "COMPLETED")
+	}
+	assert.Contains(t, lookAt("North").Get("result").Str, "Alarm")
+	assert.Empty(t, lookAt("South").Get("result").Str)
+	assert.True(t, scheduleField(s.Client, id, "alarm").Get("alarm").Bool())
+	assert.Empty(t, news(s.Client, id))
+
+	editSchedule(s.Client, id, obj{"parameters": obj{"region": "South"}})
+	assert.Contains(t, news(s.Client, id), "Recovered")
+	aside := lookAt("North")
+	assert.Contains(t, aside.Get("result").Str, "Late is 9, above 5")
+	assert.False(t, scheduleField(s.Client, id, "alarm").Get("alarm").Bool())
+	assert.Empty(t, s.Do(`query($id: ID!) { run(id: $id) { deliveries { id } } }`, obj{"id": aside.Get("id").Str}).Get("run.deliveries").Array())
+	s.Until("the incident is resolved", func() bool { return len(pager.Calls()) == 2 })
+}
+
+func TestAMessageReadsTheValuesAndNoNameThatHasNone(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	source, set := changing(t, "application/json")
+	slack, notification := chatChannel(s, "slack")
+	watch := obj{"source": obj{"http": obj{"method": "GET", "url": source.URL}}, "condition": "body.stats.refunds > 20"}
+	saying := func(message string) obj {
+		return obj{"notifications": []obj{lo.Assign(notification, obj{"message": message})}}
+	}
+	id := s.CreateSchedule(watching(watch, saying("We have {{values.refunds}} refunds")))
+	set(`{"stats":{"refunds":23}}`)
+	news(s.Client, id)
+	s.Until("it is told", func() bool { return len(slack.Accepted()) == 1 })
+	assert.Contains(t, fmt.Sprint(slack.Accepted()), "We have 23 refunds")
+
+	const edit = `mutation($id: ID!, $input: UpdateScheduleInput!) { updateSchedule(id: $id, input: $input) { id } }`
+	for _, name := range []string{"values.refund", "values.stats", "news", "result.refunds"} {
+		refusal := s.Refused(edit, obj{"id": id, "input": saying("{{" + name + "}}")})
+		assert.Equal(t, "notifications.0.message", refusal.Field, name)
+	}
+	renamed := obj{"target": obj{"watch": lo.Assign(watch, obj{"condition": "body.orders < 1"})}}
+	assert.Contains(t, s.Refused(edit, obj{"id": id, "input": renamed}).Message, "the condition reads orders")
+}
+
+func TestALongListIsReadUpToItsLimit(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	var newest atomic.Int64
+	newest.Store(30)
+	source := apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, r *http.Request) {
+		page, _ := strconv.ParseInt(r.URL.Query().Get("page"), 10, 64)
+		// The link never ends, and a page past the end is empty.
+		w.Header().Set("Link", fmt.Sprintf(`</?fields=a,b&page=%d>; rel="next"`, page+1))
+		_, _ = io.WriteString(w, lo.Ternary(page < newest.Load(), fmt.Sprintf(`[{"id":"n%d"}]`, newest.Load()-page), "[]"))
+	})
+	from := obj{"source": obj{"http": obj{"method": "GET", "url": source.URL}}}
+	id := s.CreateSchedule(watching(from))
+	assert.Contains(t, s.AwaitRun(s.RunNow(id), "COMPLETED").Get("reason.message").Str, "Only the first 20 pages")
+	newest.Add(2)
+	assert.Equal(t, []string{"n32", "n31"}, regexp.MustCompile(`n\d+`).FindAllString(news(s.Client, id), -1))
+	assert.Len(t, source.Calls(), 23, "it stops at the first page that it knows")
+	newest.Add(25)
+	assert.Equal(t, "source_troubled", s.AwaitRun(s.RunNow(id), "COMPLETED").Get("reason.code").Str)
+
+	counting := lo.Assign(from, obj{"condition": "count > 50"})
+	assert.Contains(t, s.AwaitRun(s.RunNow(s.CreateSchedule(watching(counting))), "FAILED").Get("reason.message").Str, "needs the whole list")
+	assert.Contains(t, news(s.Client, s.CreateSchedule(watching(lo.Assign(counting, obj{"pageLimit": 100})))), "The number of items is 57, above 50")
+	assert.Empty(t, news(s.Client, s.CreateSchedule(watching(lo.Assign(from, obj{"condition": "status != 200"})))))
+}
+
+func TestARedirectIsFollowedWithoutTheSecrets(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	elsewhere, set := changing(t, "text/html; charset=windows-1252")
+	set("<p>Gr\xf6\xdfe</p>")
+	source := apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, map[string]string{"/": "/moved", "/moved": elsewhere.URL, "/loop": "/loop"}[r.URL.Path], http.StatusFound)
+	})
+	headers := []obj{{"name": "X-Key", "value": "open-sesame", "secret": true}, {"name": "Authorization", "value": "Basic abc"}}
+	watchOf := func(path string) string {
+		return s.CreateSchedule(watching(obj{"source": obj{"http": obj{"method": "GET", "url": source.URL + path, "headers": headers}}, "tellExisting": true}))
+	}
+	assert.Contains(t, news(s.Client, watchOf("/")), "Größe")
+	assert.Equal(t, "open-sesame", source.Calls()[1].Header.Get("X-Key"))
+	assert.Empty(t, elsewhere.Calls()[0].Header.Get("X-Key")+elsewhere.Calls()[0].Header.Get("Authorization"))
+	assert.Contains(t, s.AwaitRun(s.RunNow(watchOf("/loop")), "FAILED").Get("reason.message").Str, "redirects more than 5 times")
+}
+
+func TestOneWatchFollowsSeveralFeeds(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	feed := func(title, guid, text string) string {
+		return fmt.Sprintf(`<rss version="2.0"><channel><item><title>%s</title><link>/%[1]s</link><guid>%s</guid><description>%s</description></item></channel></rss>`, title, guid, text)
+	}
+	first, setFirst := changing(t, "text/xml")
+	second, setSecond := changing(t, "text/xml; charset=iso-8859-1")
+	setFirst(feed("Tea", "1", "3 comments"))
+	setSecond(feed("K\xe4se", "1", ""))
+	from := obj{"feed": obj{"url": first.URL, "moreUrls": []string{second.URL, ""}}}
+	id := s.CreateSchedule(watching(obj{"source": from, "itemKey": "link", "newOnly": true, "tellExisting": true}))
+	assert.Regexp(t, `(?s)New: 2.*Tea.*Käse`, news(s.Client, id))
+	setFirst(feed("Tea", "2", "4 comments"))
+	assert.Empty(t, news(s.Client, id))
+
+	setFirst(feed("Cake", "3", ""))
+	setSecond("")
+	told := s.AwaitRun(s.RunNow(id), "COMPLETED")
+	assert.Contains(t, told.Get("result").Str, "Cake")
+	assert.Contains(t, told.Get("reason.message").Str, "Feed 2 (127.0.0.1) cannot be read")
+	assert.Empty(t, news(s.Client, id), "a broken feed is told once")
 }

@@ -12,19 +12,14 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/config/setting"
 	"belfry/internal/db"
+	"belfry/internal/run"
 )
 
 const (
-	// missedAfter is how old a tick must be, when an instance returns, for the catch-up policy to apply.
-	missedAfter = 10 * time.Second
 	// maxBeat keeps an instance that is alive from looking like an outage.
-	maxBeat     = missedAfter / 2
-	outagesKey  = "outages"
+	maxBeat     = run.MissedAfter / 2
 	outagesKept = 20
 )
-
-// outage is a time in which no instance was alive. It covers the ticks after From, up to and including Until.
-type outage struct{ From, Until time.Time }
 
 // heartbeat is what one beat learnt.
 type heartbeat struct {
@@ -34,26 +29,26 @@ type heartbeat struct {
 	steadySince time.Time
 	// peers are the other instances that are alive and take runs.
 	peers   []string
-	outages []outage
+	outages []run.Outage
 }
 
 // fresh reports whether the heartbeat is recent. It checks the wall clock as well as the monotonic one,
 // because only the wall clock shows a jump in time or a suspended machine.
 func (p *heartbeat) fresh() bool {
 	now := time.Now()
-	return now.Sub(p.at) < missedAfter && now.Round(0).Sub(p.at.Round(0)).Abs() < missedAfter
+	return now.Sub(p.at) < run.MissedAfter && now.Round(0).Sub(p.at.Round(0)).Abs() < run.MissedAfter
 }
 
 // sharedNow is the database's clock, by which leases end.
 func (p *heartbeat) sharedNow() time.Time { return p.shared.Add(time.Since(p.at)) }
 
-func (p *heartbeat) outageAt(tick time.Time) (outage, bool) {
+func (p *heartbeat) outageAt(tick time.Time) (run.Outage, bool) {
 	for _, out := range p.outages {
 		if tick.After(out.From) && !tick.After(out.Until) {
 			return out, true
 		}
 	}
-	return outage{}, false
+	return run.Outage{}, false
 }
 
 func (p *heartbeat) lastOutageEnd() time.Time {
@@ -124,12 +119,12 @@ func (e *Engine) announce(ctx context.Context, tx *db.Tx, p *heartbeat) error {
 	if err != nil {
 		return err
 	}
-	p.outages, err = setting.Get(ctx, tx.Client, outagesKey, []outage(nil))
+	p.outages, err = setting.Get(ctx, tx.Client, run.OutagesKey, []run.Outage(nil))
 	if err != nil || e.stopping.Load() {
 		return err
 	}
 	var self *ent.Instance
-	out := outage{Until: p.shared.Add(-missedAfter)}
+	out := run.Outage{Until: p.shared.Add(-run.MissedAfter)}
 	for _, other := range instances {
 		if other.SeenAt.After(out.From) {
 			out.From = other.SeenAt
@@ -142,7 +137,7 @@ func (e *Engine) announce(ctx context.Context, tx *db.Tx, p *heartbeat) error {
 	}
 	if out.Until.After(out.From) {
 		p.outages = append(p.outages[max(0, len(p.outages)+1-outagesKept):], out)
-		if err := setting.Put(ctx, tx, outagesKey, p.outages); err != nil {
+		if err := setting.Put(ctx, tx, run.OutagesKey, p.outages); err != nil {
 			return err
 		}
 	}

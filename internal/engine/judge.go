@@ -147,7 +147,7 @@ func (e *Engine) heldUp(t *ticket, s standing) bool {
 }
 
 // caughtUp reports whether a tick that was stored before an outage, and fell into it, is to run.
-func (e *Engine) caughtUp(s *ent.Schedule, tick time.Time, out outage) bool {
+func (e *Engine) caughtUp(s *ent.Schedule, tick time.Time, out run.Outage) bool {
 	if s.CatchUp != entschedule.CatchUpLATEST {
 		return s.CatchUp == entschedule.CatchUpALL
 	}

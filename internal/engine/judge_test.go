@@ -10,6 +10,7 @@ import (
 	"belfry/ent"
 	entrun "belfry/ent/run"
 	entschedule "belfry/ent/schedule"
+	"belfry/internal/run"
 )
 
 func TestJudge(t *testing.T) {
@@ -63,7 +64,7 @@ func TestJudge(t *testing.T) {
 	} {
 		e, beat := &Engine{}, &heartbeat{}
 		if c.outage {
-			beat.outages = []outage{{tick.Add(-time.Minute), tick}}
+			beat.outages = []run.Outage{{From: tick.Add(-time.Minute), Until: tick}}
 		}
 		e.lastBeat.Store(beat)
 		v := e.judge(&ticket{run: &ent.Run{ID: "this", Origin: c.origin, Attempts: c.attempts, ScheduledAt: tick}, schedule: &c.schedule}, c.standing, c.begun)

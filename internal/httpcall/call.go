@@ -15,6 +15,7 @@ import (
 	"belfry/internal/netguard"
 	"belfry/internal/private"
 	"belfry/internal/secret"
+	"belfry/internal/source/charset"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 	"belfry/internal/variable"
@@ -164,12 +165,13 @@ func (o *Outgoing) Send(ctx context.Context, limit int) (*Answer, error) {
 	}
 	defer func() { _ = res.Body.Close() }()
 	read, readErr := io.ReadAll(io.LimitReader(res.Body, int64(limit)+margin))
-	body := o.Masker.Hide(string(read))
+	text := charset.Text(read, res.Header.Get("Content-Type"))
+	body := o.Masker.Hide(text)
 	answer := &Answer{
 		Status:     res.StatusCode,
 		StatusLine: o.Masker.Hide(res.Status),
 		Body:       body,
-		Masked:     body != string(read),
+		Masked:     body != text,
 		Header:     res.Header,
 		URL:        o.URL,
 		Secrets:    o.Masker,

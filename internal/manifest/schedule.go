@@ -87,7 +87,7 @@ func scheduleAsInput(row map[string]any, mask string) {
 	if config := dig[map[string]any](row, "target", "handler", "config"); config["signingSecret"] == mask {
 		config["signingSecret"] = secret{}
 	}
-	if mailbox := dig[map[string]any](row, "target", "watch", "source", "mailbox"); mailbox != nil {
+	if mailbox := dig[map[string]any](row, "target", "watch", "source", "mailbox"); mailbox != nil && mailbox["connection"] == nil {
 		mailbox["password"] = secret{}
 	}
 	flowAsInput(row)

@@ -157,5 +157,5 @@ func checkTemplate(field, template string, limit int) error {
 	if err := apperr.Text(field, template, limit); err != nil {
 		return err
 	}
-	return tmpl.Check(field, template)
+	return tmpl.Check(field, template, "values")
 }

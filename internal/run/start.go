@@ -16,6 +16,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/i18n"
 	"belfry/internal/id"
+	"belfry/internal/plainjson"
 	"belfry/internal/target"
 )
 
@@ -49,6 +50,8 @@ type Request struct {
 	Private        bool
 	// Missed, when set, stores the run as missed for that reason.
 	Missed *api.RunReason
+	// recorded says that the run will need no attempt, and so no job.
+	recorded bool
 }
 
 // Start stores runs with their jobs. The caller has checked the viewer's rights.
@@ -57,7 +60,7 @@ func (s *Service) Start(ctx context.Context, tx *db.Tx, requests ...Request) ([]
 	runs := make([]*ent.Run, len(requests))
 	for i, q := range requests {
 		runs[i] = &ent.Run{ID: cmp.Or(q.ID, id.New("run")), DueAt: &now}
-		if q.Origin == entrun.OriginBACKFILL || q.Missed != nil {
+		if q.Origin == entrun.OriginBACKFILL || q.Missed != nil || q.recorded {
 			runs[i].DueAt = nil
 		}
 	}
@@ -106,6 +109,30 @@ func (s *Service) Start(ctx context.Context, tx *db.Tx, requests ...Request) ([]
 		tx.Publish(Changed(r))
 	}
 	return runs, nil
+}
+
+// Record stores a run that is complete from its start, with all that follows from a run's end. It is for a message that
+// must wait neither for a tick nor for another run. The schedule is locked, and the request needs only an ID and an ActorName.
+func (s *Service) Record(ctx context.Context, tx *db.Tx, of *ent.Schedule, q Request, result string, meta target.Meta) error {
+	q.ScheduleID = of.ID
+	q.Origin = entrun.OriginEVENT
+	q.By = entrun.TriggeredByEVENT
+	q.Parameters = of.Parameters
+	q.recorded = true
+	runs, err := s.Start(ctx, tx, q)
+	if err != nil {
+		return err
+	}
+	now := time.Now()
+	claimed := Claimed(runs[0], nil, of, now)
+	if err := Begin(ctx, tx, []*ent.Run{claimed}, now, now); err != nil {
+		return err
+	}
+	ending := As(claimed, of, entrun.StatusCOMPLETED, "", "")
+	ending.Run.Result = new(db.Clean(result))
+	ending.Run.Meta = plainjson.Encode(meta)
+	_, err = s.End(ctx, tx, ending)
+	return err
 }
 
 // Blocked says why a schedule cannot be run by hand, or is nil.

@@ -109,17 +109,19 @@ func applyText(row *ent.Schedule, in *api.UpdateScheduleInput) (err error) {
 		in       *string
 		limit    int
 		template bool
+		// roots are the variables that only this template has.
+		roots []string
 	}{
-		{"description", in.Description, MaxDescription, false},
-		{"prompt", in.Prompt, MaxPrompt, true},
-		{"titleTemplate", in.TitleTemplate, MaxTitle, true},
-		{"editorMode", in.EditorMode, maxEditorMode, false},
+		{"description", in.Description, MaxDescription, false, nil},
+		{"prompt", in.Prompt, MaxPrompt, true, nil},
+		{"titleTemplate", in.TitleTemplate, MaxTitle, true, []string{"values"}},
+		{"editorMode", in.EditorMode, maxEditorMode, false, nil},
 	} {
 		if f.in == nil {
 			continue
 		}
 		if err = apperr.Text(f.name, *f.in, f.limit); err == nil && f.template {
-			err = tmpl.Check(f.name, *f.in)
+			err = tmpl.Check(f.name, *f.in, f.roots...)
 		}
 		if err != nil {
 			return err

@@ -153,6 +153,7 @@ func Fill(v *tmpl.Vars, s *ent.Schedule, r *ent.Run) *tmpl.Vars {
 	v.DashboardURL = meta.DashboardURL
 	v.TimeRange = meta.TimeRange
 	v.Plain = meta.Plain
+	v.Values = json.RawMessage(meta.Values)
 	return v
 }
 

@@ -109,6 +109,10 @@ type Meta struct {
 	Parts int `json:"parts,omitempty"`
 	// Alarm says that a watch is in alarm.
 	Alarm bool `json:"alarm,omitempty"`
+	// Aside says that a watch's check looked at something else than the watch does, and so neither raises nor ends its alarm.
+	Aside bool `json:"aside,omitempty"`
+	// Values is a JSON object with the values that a watch's condition has read.
+	Values string `json:"values,omitempty"`
 }
 
 // Of tells for which kind the input is.

@@ -35,6 +35,8 @@ type Vars struct {
 	DashboardURL string
 	TimeRange    string
 	CompletedAt  time.Time
+	// Values is an object with the values that a watch's condition has read.
+	Values json.RawMessage
 	// Params is an object. Named finds the installation's variables, and may be nil.
 	Params json.RawMessage
 	Named  func(name string) (string, bool)
@@ -106,6 +108,8 @@ func (v *Vars) below(root, path string) (value Value) {
 		document = v.Event
 	case "params":
 		document = v.Params
+	case "values":
+		document = v.Values
 	case "steps":
 		document, path = v.step(path)
 	case "secrets":

@@ -1,32 +1,23 @@
 package watch
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"maps"
-	"strings"
 	"time"
 
-	"belfry/ent"
+	"github.com/samber/lo"
+	"github.com/tidwall/gjson"
+
 	entrun "belfry/ent/run"
-	"belfry/internal/alert"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
-	"belfry/internal/db"
 	"belfry/internal/i18n"
 	"belfry/internal/id"
-	"belfry/internal/markup"
-	"belfry/internal/plainjson"
 	"belfry/internal/run"
-	"belfry/internal/schedule"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
-	"belfry/internal/watch/extract"
+	"belfry/internal/watch/decide"
 )
-
-// itemsInAlarm is how many of the source's items an alarm lists.
-const itemsInAlarm = 20
 
 // check is one look at a source.
 type check struct {
@@ -34,182 +25,165 @@ type check struct {
 	spec
 	// attempt is nil for a trial.
 	attempt *target.Attempt
+	// name and language are those of the schedule.
+	name, language string
 	// sealed has the source's secret headers, or its password.
 	sealed []byte
 	vars   *tmpl.Vars
-	// state is what the last check left.
-	state state
+	rules  decide.Rules
+	// memory is what the last check left.
+	memory
+	// aside says that the check looks at something else than the watch does, and so neither reads nor changes its state.
+	aside bool
 }
 
-// Run implements target.Kind. It reads the source, has decide.go judge it, and passes any news on.
+// Run implements target.Kind. It observes the source, has package decide judge that, and tells the news.
+//
+// A check with no follow-up stores the next state together with its message, in the transaction that ends the run.
+// One with a follow-up may take long or fail, so it stores the state first: see followup.go.
 func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
-	row, err := s.stored(ctx, a.Schedule.ID)
+	c, err := s.newCheck(ctx, a)
 	if err != nil {
 		return nil, err
 	}
-	c, err := s.newCheck(a, row)
-	if err != nil {
-		return nil, target.Fail(target.InvalidConfig, "The stored watch cannot be read. Save the schedule again.")
-	}
-	found, err := c.find(ctx, row)
+	var begun decide.Message
+	resumes, err := a.Recall(ctx, c.messageEntry().Key, &begun)
 	if err != nil {
 		return nil, err
 	}
-	result, err := c.tell(ctx, found)
+	if resumes {
+		return c.followUp(ctx, begun)
+	}
+
+	seen, err := c.observe(ctx)
+	if apperr.As(err) != nil {
+		return nil, target.Fail("source_unreadable", "The source cannot be read: %v", err)
+	}
 	if err != nil {
 		return nil, err
 	}
-	result.Meta.Alarm = found.Next.Alarm
-	stateChanged := !bytes.Equal(plainjson.Encode(found.Next), plainjson.Encode(c.state))
-	if stateChanged && run.Regular(a.Run) {
-		result.Then = func(ctx context.Context, tx *db.Tx) error { return c.remember(ctx, tx, found) }
+	now := time.Now()
+	next := decide.Next(c.rules, c.state, seen.Observation, now)
+	message := next.Message()
+	if c.worker() != nil && needsFollowUp(message) {
+		return c.beginFollowUp(ctx, seen.Observation, now)
+	}
+
+	result := c.resultOf(message, next.Alarm)
+	if len(message.News) == 0 && seen.remark != "" {
+		result.Reason.Message = i18n.Say("%s %s", result.Reason.Message, seen.remark)
+	}
+	switch {
+	case !c.remembers():
+	case c.Source.Heartbeat != nil:
+		result.Then = c.endTick(seen.Observation, now, next)
+	default:
+		result.Then = c.replaceBy(next.Told(message), message, a.Run.ID)
 	}
 	return result, nil
 }
 
-func (s *Service) newCheck(a *target.Attempt, row *ent.WatchState) (*check, error) {
+func (s *Service) newCheck(ctx context.Context, a *target.Attempt) (*check, error) {
 	w, err := specOf(a.Schedule.TargetConfig)
 	if err != nil {
-		return nil, err
+		return nil, target.Fail(target.InvalidConfig, "The stored watch cannot be read. Save the schedule again.")
 	}
-	c := &check{Service: s, spec: w, attempt: a, sealed: a.Schedule.TargetSealed, vars: a.Vars()}
-	if len(row.State) > 0 {
-		if err := json.Unmarshal(row.State, &c.state); err != nil {
-			return nil, err
-		}
-	}
-	// An edit can end an alarm, and notes that only on the schedule.
-	c.state.Alarm = c.state.Alarm && a.Schedule.Alarm
 	// Private addresses are out of reach while the last change is not the owner's own.
-	c.Trusted = c.Trusted && a.Schedule.SteeredBy == ""
-	return c, nil
-}
-
-func (c *check) newsEntry() target.Entry {
-	return target.Entry{Key: "news", Kind: "watch", Name: c.Source.kind(), Free: true}
-}
-
-// find returns the news that an earlier attempt of this run found, or else looks at the source.
-func (c *check) find(ctx context.Context, row *ent.WatchState) (finding, error) {
-	var found finding
-	known, err := c.attempt.Recall(ctx, c.newsEntry().Key, &found)
-	if err != nil || known {
-		return found, err
+	w.Trusted = w.Trusted && a.Schedule.SteeredBy == ""
+	c := &check{
+		Service: s, spec: w, attempt: a, name: a.Schedule.Name, language: target.Language(a.Schedule),
+		sealed: a.Schedule.TargetSealed, vars: a.Vars(), rules: w.rules(a.Run.Parameters), aside: looksAside(a),
 	}
+	if a.Run.Origin == entrun.OriginRESTART {
+		// A look at an earlier day could end today's alarm.
+		c.vars.ScheduledAt = time.Now()
+	}
+	if !c.remembers() {
+		// A run that leaves no trace shows what there is, even at a first check.
+		c.rules.TellExisting = true
+	}
+	if c.aside {
+		c.rules.Checks = 1
+		return c, nil
+	}
+	c.memory, err = s.recall(ctx, a.Schedule)
+	c.state = c.state.Under(c.rules)
+	return c, err
+}
+
+// looksAside reports whether a run is for a past tick, or was given other parameters than its schedule has.
+func looksAside(a *target.Attempt) bool {
+	switch a.Run.Origin {
+	case entrun.OriginBACKFILL:
+		return true
+	case entrun.OriginMANUAL, entrun.OriginRESTART:
+		given := parameterTexts(a.Run.Parameters)
+		return lo.SomeBy(lo.Entries(parameterTexts(a.Schedule.Parameters)), func(own lo.Entry[string, string]) bool {
+			return given[own.Key] != own.Value
+		})
+	}
+	return false
+}
+
+func parameterTexts(parameters json.RawMessage) map[string]string {
+	return lo.MapValues(gjson.ParseBytes(parameters).Map(), func(value gjson.Result, _ string) string { return value.String() })
+}
+
+// remembers reports whether the check changes the watch's state.
+func (c *check) remembers() bool { return run.Regular(c.attempt.Run) && !c.aside }
+
+// worker is the kind of target that follows the news up, or nil.
+func (c *check) worker() target.Kind { return c.Service.Then[id.Prefix(c.attempt.Schedule.TargetID)] }
+
+// observed is an observation, with a remark for a check that has nothing to tell.
+type observed struct {
+	decide.Observation
+	remark i18n.Text
+}
+
+func (c *check) observe(ctx context.Context) (observed, error) {
 	if c.Source.Heartbeat != nil {
-		found, err = c.heartbeat(ctx, row)
-	} else {
-		found, err = c.look(ctx)
-	}
-	if apperr.As(err) != nil {
-		return finding{}, target.Fail("source_unreadable", "The source cannot be read: %v", err)
-	}
-	return found, err
-}
-
-func (c *check) decider() decider {
-	return decider{
-		previous:    c.state,
-		now:         time.Now(),
-		checks:      c.Checks,
-		remindEvery: c.RemindEvery,
-		language:    target.Language(c.attempt.Schedule),
-	}
-}
-
-// digest changes with every setting that makes the remembered items worthless. Stored states hold it, so its form must stay.
-func (w spec) digest() string {
-	return extract.Digest(string(plainjson.Encode([]any{w.Source, w.ItemsPath, w.ItemKey, w.Selector, w.Condition == ""})))
-}
-
-// look reads a source that is no heartbeat, and decides.
-func (c *check) look(ctx context.Context) (finding, error) {
-	digest := c.digest()
-	firstCheck := c.state.Source != digest
-	// A new source starts afresh, and a condition judges the whole source every time.
-	if firstCheck || c.Condition != "" {
-		c.state.Seen = nil
-		c.state.Cursor = cursor{}
+		tick, err := c.awaitPing(ctx)
+		return observed{Observation: decide.Observation{Tick: tick}}, err
 	}
 	read, err := c.read(ctx)
 	if err != nil {
-		return finding{}, err
+		return observed{}, err
 	}
-	var found finding
-	if c.Condition == "" {
-		// A test run shows what there is, even at a first check.
-		found = c.decider().onItems(read, firstCheck && c.attempt.Run.Origin != entrun.OriginTEST)
-	} else {
-		found, err = c.judgeCondition(ctx, read)
+	seen := observed{Observation: decide.Observation{Readings: read.parts}, remark: read.remark}
+	// At a mailbox's first check, nobody can say which of its mail is new.
+	onlyNotes := c.Source.Mailbox != nil && !c.state.Knows(onlyPart) && !c.rules.TellExisting
+	if c.Condition == "" || onlyNotes {
+		return seen, nil
 	}
-	found.Next.Source = digest
-	return found, err
+	verdict, err := c.judge(ctx, read)
+	seen.Verdict = &verdict
+	return seen, err
 }
 
-func (c *check) judgeCondition(ctx context.Context, read reading) (finding, error) {
-	holds, values, err := c.evaluate(ctx, read)
-	if err != nil {
-		return finding{}, err
+// resultOf is the result of a run that tells a message as it is. inAlarm says whether the watch is in alarm afterwards.
+func (c *check) resultOf(message decide.Message, inAlarm bool) *target.Result {
+	result := &target.Result{Text: write(message, c.language)}
+	if result.Text == "" {
+		result.Reason = &api.RunReason{Code: target.Quiet, Message: i18n.Say("Nothing to tell.")}
 	}
-	problem := i18n.Plain(markup.Escape(c.Condition + " (" + values + ")"))
-	recovery := i18n.Plain(markup.Escape(values))
-	found := c.decider().onCondition(holds, problem, recovery)
-	if found.News != nil && len(read.items) > 1 {
-		found.Text += "\n\n" + list(firstOf(read.items, itemsInAlarm))
-		found.News = plainjson.Encode(found.Text)
-	}
-	return found, nil
+	c.annotate(result, message, inAlarm)
+	return result
 }
 
-// evaluate reports whether the condition holds, and words the values that it compares.
-func (c *check) evaluate(ctx context.Context, read reading) (holds bool, values string, err error) {
-	vars := *c.vars
-	vars.Extra = map[string]json.RawMessage{"items": valuesOf(read.items), "count": plainjson.Encode(len(read.items))}
-	maps.Copy(vars.Extra, read.fields)
-	verdict, err := extract.Decide(ctx, c.Condition, &vars)
-	return verdict.Holds, strings.Join(verdict.Values, ", "), err
-}
+// annotate adds what a result has beside its text, whoever wrote that: the alarm, the values and any trouble.
+func (c *check) annotate(result *target.Result, message decide.Message, inAlarm bool) {
+	verdict, _ := message.LastVerdict()
+	result.Meta.Values = string(verdict.Values)
+	result.Meta.Alarm = inAlarm && !c.aside
+	result.Meta.Aside = c.aside
 
-// tell makes the run's result: the finding's own text, or what the watch's model, agent or flow makes of the news.
-func (c *check) tell(ctx context.Context, found finding) (*target.Result, error) {
-	if found.Text == "" {
-		return &target.Result{Reason: &api.RunReason{Code: target.Quiet, Message: i18n.Say("Nothing to tell.")}}, nil
+	troubles := lo.Map(message.Of(decide.Trouble), func(n decide.News, _ int) i18n.Text { return n.Sentence })
+	if len(troubles) == 0 {
+		return
 	}
-	worker := c.Service.Then[id.Prefix(c.attempt.Schedule.TargetID)]
-	if worker == nil || found.News == nil {
-		return &target.Result{Text: found.Text}, nil
+	if result.Reason != nil && (result.Reason.Code == target.Quiet || result.Reason.Code == target.NothingToReport) {
+		result.Text = i18n.Say("There is nothing else to tell.").In(c.language)
 	}
-	_, err := target.Step(ctx, c.attempt, c.newsEntry(), func(context.Context) (finding, error) { return found, nil })
-	if err != nil {
-		return nil, err
-	}
-	c.attempt.Handover = &target.Handover{Name: "news", Value: found.News}
-	return worker.Run(ctx, c.attempt)
-}
-
-// remember stores the next state, and raises or ends the alert when the alarm has changed.
-func (c *check) remember(ctx context.Context, tx *db.Tx, found finding) error {
-	row := c.attempt.Schedule
-	stateChanges.Add(tx, stateChange{scheduleID: row.ID, next: found.Next})
-	if found.Next.Alarm == c.state.Alarm {
-		return nil
-	}
-	if err := schedule.SetAlarm(ctx, tx, row.ID, found.Next.Alarm); err != nil {
-		return err
-	}
-	key := alert.ScheduleKey(alert.WatchAlarm, row.ID)
-	if !found.Next.Alarm {
-		return alert.Recover(ctx, tx, key)
-	}
-	firstLine, _, _ := strings.Cut(found.Text, "\n")
-	blocks, _ := markup.Parse(firstLine)
-	return alert.Raise(ctx, tx, alert.Alert{
-		UserID:     row.OwnerID,
-		Kind:       alert.WatchAlarm,
-		Key:        key,
-		ScheduleID: row.ID,
-		RunID:      c.attempt.Run.ID,
-		Subject:    row.Name,
-		Detail:     i18n.Plain(markup.Plain(blocks)),
-	})
+	result.Reason = &api.RunReason{Code: sourceTroubled, Message: i18n.Join(troubles, " ")}
 }

@@ -19,7 +19,8 @@ import (
 const itemsInTrial = 10
 
 // Try reads a source as the viewer, and stores nothing. scheduleID, which may be empty, is the watch that is being edited.
-func (s *Service) Try(ctx context.Context, in *api.WatchTargetInput, scheduleID string) (*api.WatchTrial, error) {
+// language is the viewer's.
+func (s *Service) Try(ctx context.Context, in *api.WatchTargetInput, scheduleID, language string) (*api.WatchTrial, error) {
 	viewer, err := access.Creator(ctx, ent.TypeSchedule)
 	if err != nil {
 		return nil, err
@@ -37,10 +38,10 @@ func (s *Service) Try(ctx context.Context, in *api.WatchTargetInput, scheduleID 
 		return nil, apperr.Under("target.watch", err)
 	}
 	if w.Source.Heartbeat != nil {
-		return s.tryHeartbeat(ctx, row.ID)
+		return s.tryHeartbeat(ctx, row)
 	}
 	vars := &tmpl.Vars{Params: row.Parameters, Named: variable.Lookup(ctx, s.DB, viewer)}
-	c := &check{Service: s, spec: w, sealed: sealed, vars: target.Fill(vars, row, &ent.Run{ScheduledAt: time.Now()})}
+	c := &check{Service: s, spec: w, name: row.Name, language: language, sealed: sealed, vars: target.Fill(vars, row, &ent.Run{ScheduledAt: time.Now()})}
 	trial, err := c.try(ctx)
 	if failure, ok := errors.AsType[*target.Failure](err); ok {
 		return nil, apperr.Conflict("%s", failure.Message)
@@ -53,15 +54,26 @@ func (c *check) try(ctx context.Context) (*api.WatchTrial, error) {
 	if err != nil {
 		return nil, err
 	}
-	trial := &api.WatchTrial{Count: len(read.items), Text: list(firstOf(read.items, itemsInTrial))}
+	items := read.items()
+	trial := &api.WatchTrial{Count: len(items), Text: listFirst(items, itemsInTrial), Remark: api.NilIfZero(read.remark.In(c.language))}
 	if c.Condition == "" {
 		return trial, nil
 	}
-	holds, values, err := c.evaluate(ctx, read)
+	verdict, err := c.judge(ctx, read)
 	if err != nil {
 		return nil, err
 	}
-	trial.Holds = &holds
-	trial.Values = values
+	trial.Holds = &verdict.Holds
+	trial.Values = verdict.Sentence.In(c.language)
 	return trial, nil
+}
+
+// tryHeartbeat gives the time at which the job last reported.
+func (s *Service) tryHeartbeat(ctx context.Context, of *ent.Schedule) (*api.WatchTrial, error) {
+	remembered, err := s.recall(ctx, of)
+	ended := remembered.state.Job.Ended
+	if ended.IsZero() {
+		return &api.WatchTrial{}, err
+	}
+	return &api.WatchTrial{Count: 1, Text: ended.UTC().Format(time.DateTime + " MST")}, err
 }

@@ -1,7 +1,7 @@
 // Package watch is the kind of target that checks a source, and speaks only when something happened.
 //
-// decide.go says when a watch speaks. check.go runs one check, source.go, mailbox.go and heartbeat.go read the sources,
-// and state.go has what is remembered between checks.
+// Package decide says when a watch speaks. check.go runs one check, and followup.go hands its news to a model, an agent or a flow.
+// read.go leads to the readers of each source, heartbeat.go and ping.go are about jobs elsewhere, and store.go keeps the state.
 package watch
 
 import (
@@ -10,20 +10,14 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-	"net/http"
-	"slices"
 	"strings"
-	"time"
 
-	"github.com/andybalholm/cascadia"
 	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 
 	"belfry/ent"
 	entdatabase "belfry/ent/database"
-	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
-	"belfry/internal/alert"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
@@ -33,7 +27,6 @@ import (
 	"belfry/internal/id"
 	"belfry/internal/plainjson"
 	"belfry/internal/run"
-	"belfry/internal/schedule"
 	"belfry/internal/secret"
 	"belfry/internal/source/sqltmpl"
 	"belfry/internal/target"
@@ -41,9 +34,10 @@ import (
 	"belfry/internal/variable"
 )
 
+// The reason codes of a check that completed with a warning. They are part of the API.
 const (
-	maxChecks = 1000
-	maxGrace  = 31 * 24 * time.Hour
+	sourceTroubled = "source_troubled"
+	followUpFailed = "follow_up_failed"
 )
 
 // Service is the target.Kind of watches.
@@ -55,76 +49,6 @@ type Service struct {
 	Calls *httpcall.Client
 	// Then holds the kinds that can work on news, by the prefix of their ids.
 	Then map[string]target.Kind
-}
-
-// spec is a watch as a schedule stores it. Its JSON has the field names of the API.
-type spec struct {
-	Source      source        `json:"source"`
-	Condition   string        `json:"condition,omitempty"`
-	Checks      int           `json:"checks,omitempty"`
-	RemindEvery time.Duration `json:"remindEvery,omitempty"`
-	ItemsPath   string        `json:"itemsPath,omitempty"`
-	ItemKey     string        `json:"itemKey,omitempty"`
-	Selector    string        `json:"selector,omitempty"`
-	Then        *then         `json:"then,omitempty"`
-	// Trusted says that an admin saved its source, so its address may be a private one.
-	Trusted bool `json:"trusted,omitempty"`
-}
-
-type source struct {
-	SQL  *plan.SQL  `json:"sql,omitempty"`
-	HTTP *plan.HTTP `json:"http,omitempty"`
-	Feed *struct {
-		URL string `json:"url"`
-	} `json:"feed,omitempty"`
-	Mailbox   *mailbox `json:"mailbox,omitempty"`
-	Heartbeat *struct {
-		Grace time.Duration `json:"grace"`
-	} `json:"heartbeat,omitempty"`
-}
-
-type then struct {
-	ModelID string `json:"modelId,omitempty"`
-	AgentID string `json:"agentId,omitempty"`
-	FlowID  string `json:"flowId,omitempty"`
-}
-
-// fields has, by kind of source, what a condition can read of it.
-var fields = map[string][]string{
-	"sql":       {"rows", "columns", "count"},
-	"http":      {"status", "body", "items", "count"},
-	"feed":      {"items", "count"},
-	"mailbox":   {"items", "count"},
-	"heartbeat": nil,
-}
-
-func (s source) kind() string {
-	switch {
-	case s.SQL != nil:
-		return "sql"
-	case s.HTTP != nil:
-		return "http"
-	case s.Feed != nil:
-		return "feed"
-	case s.Mailbox != nil:
-		return "mailbox"
-	case s.Heartbeat != nil:
-		return "heartbeat"
-	}
-	return ""
-}
-
-// request is that of an address or a feed. It is nil for any other source.
-func (s source) request() *httpcall.Request {
-	if s.Feed != nil {
-		return &httpcall.Request{Method: http.MethodGet, URL: s.Feed.URL}
-	}
-	return s.HTTP
-}
-
-func specOf(config json.RawMessage) (w spec, err error) {
-	err = json.Unmarshal(config, &w)
-	return w, err
 }
 
 // Traits implements target.Kind.
@@ -171,6 +95,8 @@ func (s *Service) prepare(ctx context.Context, c *ent.Client, in *api.WatchTarge
 		return spec{}, nil, err
 	}
 	w.Condition = strings.TrimSpace(w.Condition)
+	w.Label = strings.TrimSpace(w.Label)
+	w.ItemKey = strings.TrimSpace(w.ItemKey)
 	sealed, err := s.prepareSource(ctx, c, w.Source, old.Sealed)
 	if err != nil {
 		return spec{}, nil, apperr.Under("source."+w.Source.kind(), err)
@@ -188,6 +114,8 @@ func (s *Service) prepareSource(ctx context.Context, c *ent.Client, from source,
 	switch {
 	case from.SQL != nil:
 		return nil, checkQuery(ctx, c, from.SQL)
+	case from.Feed != nil:
+		return nil, from.Feed.prepare()
 	case from.Mailbox != nil:
 		return from.Mailbox.prepare(s.Box, sealedBefore)
 	case from.Heartbeat != nil:
@@ -196,7 +124,7 @@ func (s *Service) prepareSource(ctx context.Context, c *ent.Client, from source,
 		}
 		return nil, nil
 	}
-	return s.prepareRequest(from.request(), sealedBefore)
+	return s.prepareRequest(from.HTTP, sealedBefore)
 }
 
 func checkQuery(ctx context.Context, c *ent.Client, q *plan.SQL) error {
@@ -213,12 +141,7 @@ func checkQuery(ctx context.Context, c *ent.Client, q *plan.SQL) error {
 func (s *Service) prepareRequest(request *httpcall.Request, sealedBefore []byte) ([]byte, error) {
 	stored, _ := s.Box.OpenSet(sealedBefore, secret.Headers{}) // those that cannot be decrypted count as not stored
 	request.KeepSecrets("", stored)
-	reads, err := plan.CheckRequest(request)
-	if err != nil {
-		return nil, err
-	}
-	// One template of all that the request reads is checked for unknown variables.
-	if err := tmpl.Check("url", "{{"+strings.Join(reads, "}}{{")+"}}", "secrets"); err != nil {
+	if _, err := plan.CheckRequest(request); err != nil {
 		return nil, err
 	}
 	secrets := secret.Set{}
@@ -226,63 +149,6 @@ func (s *Service) prepareRequest(request *httpcall.Request, sealedBefore []byte)
 		return nil, err
 	}
 	return s.Box.SealSet(secrets, secret.Headers{}), nil
-}
-
-func (w spec) check() error {
-	known := fields[w.Source.kind()]
-	_, selectorErr := cascadia.Compile(cmp.Or(w.Selector, "*"))
-	switch {
-	case w.Checks < 0 || w.Checks > maxChecks:
-		return apperr.Invalid("checks", "must be from 1 to %d", maxChecks)
-	case w.RemindEvery < 0:
-		return apperr.Invalid("remindEvery", "must not be negative")
-	case selectorErr != nil || len(w.Selector) > apperr.MaxName:
-		return apperr.Invalid("selector", "is not a CSS selector")
-	case w.Condition == "":
-		return nil
-	case known == nil:
-		return apperr.Invalid("condition", "a heartbeat has none: a missing ping is its alarm")
-	}
-	paths, err := plan.Reads("condition", w.Condition)
-	if err != nil {
-		return err
-	}
-	for _, path := range paths {
-		ofEveryRun := tmpl.Everywhere(path) || slices.Contains([]string{"params", "date", "yesterday"}, path)
-		if !ofEveryRun && !slices.Contains(known, path) {
-			return apperr.Invalid("condition", "this source has no %s; it has %s", path, strings.Join(known, ", "))
-		}
-	}
-	return nil
-}
-
-// Extension keeps a watch's checks one after another, and ends the alarm of a schedule that no longer has one.
-var Extension = schedule.Extension{Prepare: func(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
-	row := e.Schedule
-	w, _ := specOf(row.TargetConfig)
-	if row.TargetKind == entschedule.TargetKindWATCH && row.Overlap == entschedule.OverlapALLOW {
-		return apperr.Invalid("policy.overlap", "a watch's checks cannot overlap, or both would tell the same news")
-	}
-	if row.TargetKind == entschedule.TargetKindWATCH && e.Input.Target != nil {
-		before, _ := specOf(api.Or(e.Old, ent.Schedule{}).TargetConfig) // a new one has none
-		if err := variable.MayName(ctx, tx.Client, row.OwnerID, w.conditionMentions(), before.conditionMentions()); err != nil {
-			return err
-		}
-	}
-	canAlarm := row.TargetKind == entschedule.TargetKindWATCH && (w.Condition != "" || w.Source.Heartbeat != nil)
-	if row.Alarm && !canAlarm {
-		row.Alarm = false
-		return alert.Resolve(ctx, tx, alert.ScheduleKey(alert.WatchAlarm, row.ID))
-	}
-	return nil
-}}
-
-// conditionMentions are the variables that the condition reads. Those of the templates are checked with the schedule's.
-func (w spec) conditionMentions() []variable.Mention {
-	paths, _ := plan.Reads("condition", w.Condition) // no condition reads nothing
-	return lo.Map(paths, func(path string, _ int) variable.Mention {
-		return variable.Mention{Field: "target.watch.condition", Path: path}
-	})
 }
 
 // Mentions implements variable.Mentioner, for the flow that may work on the news.

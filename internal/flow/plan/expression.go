@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,9 +40,12 @@ type expression struct {
 	program    *vm.Program
 	// paths are the variables that it reads: a root, steps.KEY or vars.NAME.
 	paths []string
+	// helpers are the functions that its patches call, by name.
+	helpers map[string]any
 }
 
-func compileExpression(field, source string) (*expression, error) {
+// compileExpression checks and compiles an expression. patches change it before it is metered.
+func compileExpression(field, source string, patches ...expr.Option) (*expression, error) {
 	if strings.TrimSpace(source) == "" {
 		return nil, apperr.Invalid(field, "must not be empty")
 	}
@@ -62,6 +66,7 @@ func compileExpression(field, source string) (*expression, error) {
 	}
 	// A variable, such as date or count, goes before the function of its name.
 	options := lo.Map(found.paths, func(path string, _ int) expr.Option { return expr.DisableBuiltin(path) })
+	options = append(options, patches...)
 	program, err := expr.Compile(source, append(options, expr.Optimize(false), expr.Patch(metering{}))...)
 	if err != nil {
 		return nil, apperr.Invalid(field, "%s", explain(err))
@@ -130,6 +135,7 @@ func (e *expression) evaluate(ctx context.Context, vars *tmpl.Vars) (any, error)
 	m := &meter{ctx: ctx, deadline: time.Now().Add(maxTime)}
 	named := map[string]any{}
 	env := map[string]any{metered: m.pass, matches: m.match, fromJSON: m.fromJSON, "vars": named}
+	maps.Copy(env, e.helpers)
 	for _, path := range e.paths {
 		root, name, _ := strings.Cut(path, ".")
 		if root == "vars" {
@@ -205,52 +211,4 @@ func explain(err error) i18n.Text {
 		return i18n.Plain(located.Message)
 	}
 	return i18n.Of(err)
-}
-
-// Reads checks a condition that is no step of a flow, and returns the variables that it reads.
-func Reads(field, source string) ([]string, error) {
-	e, err := compileExpression(field, source)
-	if err != nil {
-		return nil, err
-	}
-	return e.reads(), nil
-}
-
-// Holds decides such a condition, and gives the values that it compares, such as "rows[0].n = 23".
-func Holds(ctx context.Context, source string, vars *tmpl.Vars) (holds bool, values []string, err error) {
-	e, err := compileExpression("condition", source)
-	if err != nil {
-		return false, nil, err
-	}
-	decided, err := e.decide(ctx, vars)
-	if err != nil {
-		return false, nil, err
-	}
-	tree, _ := parser.Parse(source) // it has compiled
-	for _, operand := range operands(tree.Node) {
-		part, err := compileExpression("", operand.String())
-		if err != nil || len(part.paths) == 0 {
-			continue // a constant tells nothing
-		}
-		value, err := part.evaluate(ctx, vars)
-		if err != nil {
-			continue // the condition was decided without this operand
-		}
-		values = append(values, operand.String()+" = "+tmpl.OneLine(string(plainjson.Encode(value)), 100))
-	}
-	return string(decided) == "true", lo.Uniq(values), nil
-}
-
-// operands takes a condition apart at its comparisons and its logical operators. Arithmetic stays whole.
-func operands(root ast.Node) []ast.Node {
-	var found []ast.Node
-	for queue := []ast.Node{root}; len(queue) > 0; queue = queue[1:] {
-		pair, isBinary := queue[0].(*ast.BinaryNode)
-		if isBinary && !strings.ContainsAny(pair.Operator, "+-*/%^?") {
-			queue = append(queue, pair.Left, pair.Right)
-		} else {
-			found = append(found, queue[0])
-		}
-	}
-	return found
 }

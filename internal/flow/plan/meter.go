@@ -38,10 +38,11 @@ const (
 // since expr itself can be neither interrupted nor bounded in bytes.
 type metering struct{}
 
+func call(name string, arguments ...ast.Node) ast.Node {
+	return &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: arguments}
+}
+
 func (metering) Visit(node *ast.Node) {
-	call := func(name string, arguments ...ast.Node) ast.Node {
-		return &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: arguments}
-	}
 	switch n := (*node).(type) {
 	case *ast.PredicateNode:
 		n.Node = call(metered, n.Node)

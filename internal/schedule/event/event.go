@@ -20,6 +20,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/run"
+	"belfry/internal/secret"
 	"belfry/internal/trigger"
 )
 
@@ -35,10 +36,11 @@ const (
 // Service is the events of one database.
 type Service struct {
 	DB        *db.DB
+	Box       *secret.Box
 	Runs      *run.Service
 	PublicURL string
 	// Ping takes the calls of a heartbeat's webhook, and reports false for another's.
-	Ping func(ctx context.Context, scheduleID, signal string) (bool, error)
+	Ping func(ctx context.Context, call PingCall) (bool, error)
 
 	// large lets only one webhook call with a large body be stored at a time.
 	large sync.Mutex

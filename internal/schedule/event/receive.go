@@ -22,6 +22,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/run"
+	"belfry/internal/secret"
 	"belfry/internal/web"
 )
 
@@ -50,8 +51,10 @@ func (s *Service) Routes() http.Handler {
 	// A GET starts nothing, since chat services open the links that are pasted into them. It is only a heartbeat's ping.
 	mux := http.NewServeMux()
 	for _, path := range []string{"/hooks/{id}", "/hooks/{id}/{secret}", "/hooks/{id}/{secret}/{signal}"} {
-		mux.HandleFunc("POST "+path, receive)
-		mux.HandleFunc("GET "+path, receive)
+		for _, pattern := range []string{path, path + "/{$}"} {
+			mux.HandleFunc("POST "+pattern, receive)
+			mux.HandleFunc("GET "+pattern, receive)
+		}
 	}
 	return mux
 }
@@ -69,21 +72,28 @@ var (
 func (s *Service) receive(ctx context.Context, w http.ResponseWriter, r *http.Request) ([]*ent.Run, error) {
 	_, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	hook, err := s.DB.Read.InboundHook.Get(ctx, db.Clean(r.PathValue("id")))
-	if ent.IsNotFound(err) || err == nil && subtle.ConstantTimeCompare(hook.SecretHash, hashOf(cmp.Or(r.PathValue("secret"), bearer))) != 1 {
+	if ent.IsNotFound(err) {
 		return nil, errNoHook
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
+	}
+	given := cmp.Or(r.PathValue("secret"), bearer)
+	mayStart := subtle.ConstantTimeCompare(hook.SecretHash, hashOf(given)) == 1
+	mayPing := mayStart || subtle.ConstantTimeCompare([]byte(given), []byte(pingSecret(s.Box, hook.ID))) == 1
+	if !mayPing {
+		return nil, errNoHook
 	}
 	if err := s.honoured(ctx, hook); err != nil {
 		return nil, err
 	}
-	pinged, err := s.Ping(ctx, hook.ScheduleID, r.PathValue("signal"))
+	pinged, err := s.Ping(ctx, PingCall{ScheduleID: hook.ScheduleID, Signal: r.PathValue("signal"), Body: r.Body, Secrets: secret.NewMasker(given)})
 	switch {
 	case err != nil:
 		return nil, err
 	case pinged:
 		return nil, errPinged
-	case r.PathValue("signal") != "":
+	case !mayStart || r.PathValue("signal") != "":
 		return nil, errNoHook
 	case r.Method != http.MethodPost:
 		return nil, errOnlyPost

@@ -1,4 +1,4 @@
-// Package charset turns a file's bytes into text.
+// Package charset turns the bytes of a file, a mail or an answer into text.
 package charset
 
 import (

@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"io"
 	"iter"
 	"net/http"
 	"regexp"
 	"strings"
 
 	"github.com/andybalholm/cascadia"
+	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/charset"
 
 	"belfry/internal/apperr"
 	"belfry/internal/flow/plan"
@@ -88,11 +87,12 @@ func (a Answer) readPage() (Content, error) {
 	var list List
 	var lines []string
 	for piece := range pieces {
-		line := tmpl.OneLine(strings.TrimLeft(piece, "# \n"), MaxSummary)
+		line := tmpl.OneLine(strings.TrimLeft(piece, "# \n"), len(piece))
 		if line == "" {
 			continue
 		}
-		if err := list.Add(NewItem("", plainjson.Encode(line), markup.Inline(strings.TrimPrefix(line, "- ")))); err != nil {
+		shown := markup.Inline(tmpl.Shorten(strings.TrimPrefix(line, "- "), MaxSummary))
+		if err := list.Add(NewItem("", plainjson.Encode(line), shown)); err != nil {
 			return Content{}, err
 		}
 		lines = append(lines, line)
@@ -102,30 +102,23 @@ func (a Answer) readPage() (Content, error) {
 
 // pieces are the matches of the selector, or else the lines of readable text.
 func (a Answer) pieces() (iter.Seq[string], error) {
-	if a.Body == "" {
+	switch {
+	case strings.TrimSpace(a.Body) == "":
 		return strings.Lines(""), nil
+	case a.Selector != "":
+		return selected(a.Body, a.Selector)
+	case strings.Contains(cmp.Or(a.ContentType, http.DetectContentType([]byte(a.Body))), "html"):
+		return strings.Lines(doctext.HTMLText(a.Body, nil)), nil
 	}
-	kind := cmp.Or(a.ContentType, http.DetectContentType([]byte(a.Body)))
-	decoded, err := charset.NewReader(strings.NewReader(a.Body), kind)
-	if err != nil {
-		return nil, err
-	}
-	if a.Selector != "" {
-		return selected(decoded, a.Selector)
-	}
-	text, _ := io.ReadAll(decoded) // it is in memory
-	if strings.Contains(kind, "html") {
-		return strings.Lines(doctext.HTMLText(string(text), nil)), nil
-	}
-	return strings.Lines(string(text)), nil
+	return strings.Lines(a.Body), nil
 }
 
-// maxMatchText is how many bytes are read of a match. It leaves room for blanks, which a summary drops.
-const maxMatchText = 16 * MaxSummary
+// maxInnerText is how many bytes are read of a match inside another, which has its whole text. Else each level would repeat the page.
+const maxInnerText = MaxSummary
 
 // selected fails on a page with no match, which has more likely been redesigned than emptied.
-func selected(page io.Reader, selector string) (iter.Seq[string], error) {
-	root, err := html.Parse(page)
+func selected(page, selector string) (iter.Seq[string], error) {
+	root, err := html.Parse(strings.NewReader(page))
 	if err != nil {
 		return nil, apperr.Invalid("", "%v", err)
 	}
@@ -138,8 +131,16 @@ func selected(page io.Reader, selector string) (iter.Seq[string], error) {
 		return nil, apperr.Invalid("", "the selector %s has %d matches", selector, len(matches))
 	}
 	return func(yield func(string) bool) {
+		isMatch := lo.Keyify(matches)
 		for _, node := range matches {
-			if !yield(doctext.NodeText(node, maxMatchText)) {
+			limit := maxSize
+			for outer := range node.Ancestors() {
+				if lo.HasKey(isMatch, outer) {
+					limit = maxInnerText
+					break
+				}
+			}
+			if !yield(doctext.NodeText(node, limit)) {
 				return
 			}
 		}

@@ -10,19 +10,13 @@ import (
 	"belfry/internal/tmpl"
 )
 
-// Verdict says whether a condition holds, and gives the values that it compares, such as "rows[0].n = 23".
-type Verdict struct {
-	Holds  bool
-	Values []string
-}
-
-// Decide decides a condition. Only the variables that it reads go to the child.
-func Decide(ctx context.Context, source string, vars *tmpl.Vars) (Verdict, error) {
-	paths, err := plan.Reads("condition", source)
+// Judge decides a condition. Only the variables that it reads go to the child.
+func Judge(ctx context.Context, asked plan.Criterion, vars *tmpl.Vars) (plan.Judgement, error) {
+	paths, err := plan.Reads("condition", asked.Source)
 	if err != nil {
-		return Verdict{}, err
+		return plan.Judgement{}, err
 	}
-	c := condition{Source: source, Roots: map[string]json.RawMessage{}, Named: map[string]string{}}
+	c := condition{Asked: asked, Roots: map[string]json.RawMessage{}, Named: map[string]string{}}
 	for _, path := range paths {
 		value := vars.Lookup(path)
 		name, isNamed := strings.CutPrefix(path, "vars.")
@@ -36,11 +30,11 @@ func Decide(ctx context.Context, source string, vars *tmpl.Vars) (Verdict, error
 		}
 	}
 	out, err := run(ctx, c)
-	return out.Verdict, err
+	return out.Judgement, err
 }
 
 type condition struct {
-	Source string
+	Asked plan.Criterion
 	// Roots are variables such as body and date, and Named those below vars.
 	Roots map[string]json.RawMessage
 	Named map[string]string
@@ -60,6 +54,6 @@ func (c condition) do(ctx context.Context) (out outcome, err error) {
 		value, known := c.Named[name]
 		return value, known
 	}}
-	out.Verdict.Holds, out.Verdict.Values, err = plan.Holds(ctx, c.Source, vars)
+	out.Judgement, err = c.Asked.Judge(ctx, vars)
 	return out, err
 }

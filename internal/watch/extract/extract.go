@@ -13,6 +13,7 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/confine"
+	"belfry/internal/flow/plan"
 	"belfry/internal/i18n"
 )
 
@@ -27,10 +28,10 @@ type request struct{ Job job }
 
 // outcome has the member that belongs to its kind of job.
 type outcome struct {
-	Content Content
-	Entries []Entry
-	Mails   []Item
-	Verdict Verdict
+	Content   Content
+	Entries   []Entry
+	Mails     []ReadMail
+	Judgement plan.Judgement
 }
 
 // Nearly every job takes a moment. Each starts among the quick children, and one that passes their limits

@@ -9,11 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"belfry/internal/apperr"
+	"belfry/internal/flow/plan"
 	"belfry/internal/tmpl"
 )
 
@@ -24,13 +25,13 @@ var endless = Answer{ContentType: "text/html", Body: strings.Repeat("<div>", 60)
 
 func TestAHugeListIsRefusedByItsCount(t *testing.T) {
 	_, err := Answer{Body: zeros(7600 << 10)}.Read(t.Context())
-	assert.Equal(t, errTooMany, err)
+	assert.Equal(t, ErrTooMany, err)
 	_, err = Answer{Body: strings.Repeat("a\n", 4<<20)}.Read(t.Context())
-	assert.Equal(t, errTooMany, err)
+	assert.Equal(t, ErrTooMany, err)
 	_, err = Feed(t.Context(), `<rss version="2.0"><channel>`+strings.Repeat("<item/>", 1_000_000)+`</channel></rss>`)
-	assert.Equal(t, errTooMany, err)
+	assert.Equal(t, ErrTooMany, err)
 	_, err = Feed(t.Context(), `{"version":"https://jsonfeed.org/version/1.1","items":[`+strings.Repeat("{},", 1_000_000)+`{}]}`)
-	assert.Equal(t, errTooMany, err)
+	assert.Equal(t, ErrTooMany, err)
 	content, err := Answer{Body: zeros(2 * (MaxItems - 1))}.Read(t.Context())
 	require.NoError(t, err)
 	assert.Len(t, content.Items, MaxItems)
@@ -46,12 +47,14 @@ func TestWhatUnfoldsWithoutEndIsRefused(t *testing.T) {
 	assert.NotNil(t, apperr.As(err), err)
 }
 
-func TestEveryMatchOfADeepPageGivesItsStart(t *testing.T) {
+func TestAMatchInsideAnotherGivesOnlyItsStart(t *testing.T) {
 	page := strings.Repeat("<div>", 480) + "<script>x</script><h2>Größe</h2>a<b>b</b>" + strings.Repeat(" 서울", 700_000)
 	content, err := Answer{ContentType: "text/html; charset=utf-8", Body: page, Selector: "div"}.Read(t.Context())
 	require.NoError(t, err)
 	require.Len(t, content.Items, 480)
-	assert.Equal(t, tmpl.OneLine("Größe ab"+strings.Repeat(" 서울", 1000), MaxSummary), content.Items[479].Line)
+	assert.Equal(t, `"Größe ab`+strings.Repeat(" 서울", 700_000)+`"`, string(content.Items[0].Value))
+	assert.True(t, strings.HasPrefix(content.Items[479].Line, "Größe ab 서울"))
+	assert.Less(t, len(content.Items[479].Value), 3*maxInnerText)
 }
 
 func TestEndlessSelectorsEndWithTheirRunsAndHoldUpNoOtherWatch(t *testing.T) {
@@ -78,22 +81,55 @@ func TestAConditionReadsItsVariablesInTheChild(t *testing.T) {
 		Params: json.RawMessage(`{"most":5}`), Named: func(name string) (string, bool) { return "200", name == "GOOD" },
 		Extra: map[string]json.RawMessage{"body": json.RawMessage(`{"n":6,"more":` + zeros(maxSlight) + `}`), "status": json.RawMessage("200")},
 	}
-	verdict, err := Decide(t.Context(), `body.n > params.most && status == vars.GOOD && date == "2027-03-02" && yesterday == "2027-03-01"`, vars)
+	source := `body.n > params.most && status == vars.GOOD && date == "2027-03-02" && yesterday == "2027-03-01"`
+	verdict, err := Judge(t.Context(), plan.Criterion{Source: source}, vars)
 	require.NoError(t, err)
 	assert.True(t, verdict.Holds, verdict.Values)
-	assert.Contains(t, verdict.Values, "body.n = 6")
+	assert.Equal(t, "6", string(verdict.Values["n"]))
 
 	for condition, body := range map[string]string{"len(body) > 0": zeros(7600 << 10), "len(fromJSON(body)) > 0": `"` + zeros(7600<<10) + `"`} {
 		vars.Extra["body"] = json.RawMessage(body)
-		_, err = Decide(t.Context(), condition, vars)
+		_, err = Judge(t.Context(), plan.Criterion{Source: condition}, vars)
 		assert.True(t, apperr.Is(err, apperr.CodeLimit), err)
 	}
 }
 
 func TestAMailGivesItsFirstText(t *testing.T) {
-	source := "Subject: Order\r\nContent-Type: multipart/mixed; boundary=b\r\n\r\n--b\r\nContent-Type: image/png\r\n\r\nx\r\n--b\r\nContent-Type: text/html\r\n\r\n<p>3 &lt; 4</p>"
-	items, err := Mails(t.Context(), []Mail{{"1", []byte(source)}, {"2", []byte("\x00")}})
+	const mixed = "Subject: Order\r\nContent-Type: multipart/mixed; boundary=b\r\n\r\n--b\r\n"
+	for want, source := range map[string]string{
+		"3 < 4":    mixed + "Content-Type: image/png\r\n\r\nx\r\n--b\r\nContent-Type: text/html\r\n\r\n<p>3 &lt; 4</p>",
+		"주문":       "Content-Type: text/plain; charset=cp949\r\n\r\n\xc1\xd6\xb9\xae",
+		"Größe":    "Content-Type: text/plain; charset=iso-8859-1\r\n\r\nGr\xf6\xdfe",
+		"Enclosed": mixed + "\r\n\r\n--b\r\nContent-Type: message/rfc822\r\nContent-Disposition: attachment\r\n\r\nSubject: Inner\r\n\r\nEnclosed\r\n--b--\r\n",
+		"Whole":    "Content-Type: message/rfc822\r\n\r\nSubject: Inner\r\n\r\nWhole",
+		"":         "\x00",
+	} {
+		read, err := Mails(t.Context(), [][]byte{[]byte(source)})
+		require.NoError(t, err)
+		assert.Equal(t, want, gjson.GetBytes(read[0].Item.Value, "text").Str)
+	}
+	read, err := Mails(t.Context(), [][]byte{[]byte("Subject: =?cp949?B?wda5rg==?=\r\n\r\n")})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"1", "2"}, lo.Map(items, func(it Item, _ int) string { return it.Key }))
-	assert.JSONEq(t, `{"from":"","subject":"Order","date":"","text":"3 < 4"}`, string(items[0].Value))
+	assert.Equal(t, "주문", gjson.GetBytes(read[0].Item.Value, "subject").Str)
+}
+
+func TestAnEntryHasAPlainTitleAndALink(t *testing.T) {
+	entries, err := Feed(t.Context(), `<?xml version="1.0" encoding="ISO-8859-1"?><rss version="2.0"><channel>
+		<item><guid>https://example.org/1</guid><title><![CDATA[A <b>bold</b> Größe &amp; more]]></title></item>
+		<item><guid isPermaLink="false">https://example.org/2</guid><title>List&lt;T&gt; &amp;amp; a &lt; b</title></item>
+	</channel></rss>`)
+	require.NoError(t, err)
+	assert.Equal(t, []Entry{
+		{Key: "https://example.org/1", Title: "A bold Größe & more", Link: "https://example.org/1"},
+		{Key: "https://example.org/2", Title: "List<T> & a < b"},
+	}, entries)
+}
+
+func TestAKeyThatNoItemHasIsRefused(t *testing.T) {
+	_, err := Records(gjson.Parse(`[{"order_id":1,"state":"open"}]`), "orderid")
+	assert.ErrorContains(t, err, "no item has the key orderid; the first has order_id, state")
+	for list, key := range map[string]string{`[]`: "orderid", `[{"a":1}]`: "", `[{"a":1},{"b":2}]`: "b"} {
+		_, err := Records(gjson.Parse(list), key)
+		assert.NoError(t, err, list)
+	}
 }

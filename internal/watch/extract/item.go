@@ -1,20 +1,25 @@
 package extract
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"belfry/internal/apperr"
+	"belfry/internal/tmpl"
 )
 
 const (
 	// MaxItems is the most items that a source may have, and maxSize the most bytes that they may have together.
 	MaxItems = 10_000
 	maxSize  = 32 << 20
-	// MaxSummary is the most characters of the text of an entry, a mail or a piece of a page.
+	// MaxSummary is the most characters of the text of an entry or a mail, and the most that a message shows of a line of a page.
 	MaxSummary = 2000
 )
 
@@ -38,7 +43,8 @@ func NewItem(key string, value json.RawMessage, line string) Item {
 func Digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
 
 var (
-	errTooMany  = apperr.Limit("", "it has over %d items, which is the most that a watch remembers", MaxItems)
+	// ErrTooMany refuses the item past MaxItems.
+	ErrTooMany  = apperr.Limit("", "it has over %d items, which is the most that a watch remembers", MaxItems)
 	errTooLarge = apperr.Limit("", "its items are over the limit of %d MiB together", maxSize>>20)
 )
 
@@ -53,7 +59,7 @@ func (l *List) Add(items ...Item) error {
 	for _, it := range items {
 		l.size += len(it.Key) + len(it.Value)
 		if len(l.Items) == MaxItems {
-			return errTooMany
+			return ErrTooMany
 		}
 		if l.size > maxSize {
 			return errTooLarge
@@ -63,25 +69,23 @@ func (l *List) Add(items ...Item) error {
 	return nil
 }
 
-// Records makes items of the members of a list, or of one value alone. keyName is the field that tells them apart.
+// Records makes items of the members of a list, or of one value alone. keyName is the field that tells them apart, by default id.
 // It works in the caller's process.
 func Records(values gjson.Result, keyName string) ([]Item, error) {
-	if keyName == "" {
-		keyName = "id"
-	}
-	keyPath := gjson.Escape(keyName)
-	record := func(value gjson.Result) Item {
-		return NewItem(value.Get(keyPath).Raw, json.RawMessage(value.Raw), "")
+	keyPath := gjson.Escape(cmp.Or(keyName, "id"))
+	if !values.IsArray() {
+		values = gjson.Parse("[" + values.Raw + "]")
 	}
 	var list List
-	if !values.IsArray() {
-		err := list.Add(record(values))
-		return list.Items, err
-	}
 	for _, value := range values.ForEach {
-		if err := list.Add(record(value)); err != nil {
+		if err := list.Add(NewItem(value.Get(keyPath).Raw, json.RawMessage(value.Raw), "")); err != nil {
 			return nil, err
 		}
+	}
+	hasKey := slices.ContainsFunc(list.Items, func(it Item) bool { return it.Key != "" })
+	if keyName != "" && len(list.Items) > 0 && !hasKey {
+		names := slices.Sorted(maps.Keys(values.Get("0").Map()))
+		return nil, apperr.Invalid("", "no item has the key %s; the first has %s", keyName, tmpl.Shorten(strings.Join(names, ", "), 200))
 	}
 	return list.Items, nil
 }

@@ -1,0 +1,156 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/vm/runtime"
+	"github.com/samber/lo"
+
+	"belfry/internal/apperr"
+	"belfry/internal/tmpl"
+)
+
+// The names of a fieldReader's functions in an expression's environment.
+const (
+	readingField = "readingField"
+	emptyAsZero  = "emptyAsZero"
+	ordering     = "ordering"
+)
+
+// fieldReader reads the fields for one evaluation of a condition. To expr, a field that is not there is just empty.
+// The reader notices such a field, and can count empty values as 0.
+type fieldReader struct {
+	emptyIsZero bool
+	// mayBeAbsent has the nodes that the condition allows to be missing: by ?. or ??, or by comparing them with nil.
+	mayBeAbsent map[ast.Node]bool
+	// absent has, by a field's name, the names of an object that lacked it. found has the names that some object had.
+	absent map[string][]string
+	found  map[string]bool
+}
+
+func (r *fieldReader) compile(source string) (*expression, error) {
+	r.mayBeAbsent = map[ast.Node]bool{}
+	r.absent = map[string][]string{}
+	r.found = map[string]bool{}
+	patches := []expr.Option{expr.Patch(visitor(r.noteOptional)), expr.Patch(visitor(r.patchField))}
+	if r.emptyIsZero {
+		patches = append(patches, expr.Patch(visitor(patchEmpty)))
+	}
+	e, err := compileExpression("condition", source, patches...)
+	if err != nil {
+		return nil, err
+	}
+	e.helpers = map[string]any{readingField: r.read, emptyAsZero: orZero, ordering: order}
+	return e, nil
+}
+
+func (r *fieldReader) noteOptional(node *ast.Node) {
+	switch n := (*node).(type) {
+	case *ast.ChainNode:
+		for member, ok := n.Node.(*ast.MemberNode); ok; member, ok = member.Node.(*ast.MemberNode) {
+			r.mayBeAbsent[member] = true
+		}
+	case *ast.BinaryNode:
+		if n.Operator == "??" || is[*ast.NilNode](n.Right) {
+			r.mayBeAbsent[n.Left] = true
+		}
+		if is[*ast.NilNode](n.Left) {
+			r.mayBeAbsent[n.Right] = true
+		}
+	}
+}
+
+func is[T ast.Node](node ast.Node) bool {
+	_, ok := node.(T)
+	return ok
+}
+
+func (r *fieldReader) patchField(node *ast.Node) {
+	member, isMember := (*node).(*ast.MemberNode)
+	if !isMember {
+		return
+	}
+	root, isRoot := member.Node.(*ast.IdentifierNode)
+	isSetting := isRoot && slices.Contains(settings, root.Value)
+	if !isSetting && !r.mayBeAbsent[member] {
+		*node = call(readingField, member.Node, member.Property)
+	}
+}
+
+func (r *fieldReader) read(from, key any) any {
+	switch held := from.(type) {
+	case map[string]any:
+		name, _ := key.(string)
+		value, has := held[name]
+		if has {
+			r.found[name] = true
+		} else if r.absent[name] == nil {
+			r.absent[name] = append([]string{}, slices.Sorted(maps.Keys(held))...)
+		}
+		return value
+	case []any:
+		if r.emptyIsZero && len(held) == 0 {
+			return map[string]any(nil)
+		}
+	}
+	return runtime.Fetch(from, key)
+}
+
+// neverFound is the error for a field that was looked for, and that no object had. It is nil if there is none.
+func (r *fieldReader) neverFound() error {
+	for _, name := range slices.Sorted(maps.Keys(r.absent)) {
+		others := r.absent[name]
+		// An object with no fields, such as the row that is not there, says nothing of their names.
+		if !r.found[name] && len(others) > 0 {
+			return apperr.Invalid("", "the condition reads the field %s, but there are only %s; if it is not always there, put a ? before its dot",
+				name, tmpl.Shorten(strings.Join(others, ", "), maxShownText))
+		}
+	}
+	return nil
+}
+
+// patchEmpty has an empty value count as 0 wherever a number is needed.
+func patchEmpty(node *ast.Node) {
+	isNumber := func(n ast.Node) bool { return is[*ast.IntegerNode](n) || is[*ast.FloatNode](n) }
+	switch n := (*node).(type) {
+	case *ast.BinaryNode:
+		isArithmetic := slices.Contains([]string{"+", "-", "*", "/", "%"}, n.Operator)
+		equatesNumber := (n.Operator == "==" || n.Operator == "!=") && (isNumber(n.Left) || isNumber(n.Right))
+		if isArithmetic || equatesNumber {
+			n.Left = call(emptyAsZero, n.Left)
+			n.Right = call(emptyAsZero, n.Right)
+		} else if orders[n.Operator] != nil {
+			*node = call(ordering, &ast.StringNode{Value: n.Operator}, n.Left, n.Right)
+		}
+	case *ast.BuiltinNode:
+		if slices.Contains([]string{"abs", "round", "floor", "ceil", "int", "float"}, n.Name) && len(n.Arguments) == 1 {
+			n.Arguments[0] = call(emptyAsZero, n.Arguments[0])
+		}
+		if test, hasTest := lo.LastOrEmpty(n.Arguments).(*ast.PredicateNode); hasTest && n.Name == "sum" {
+			test.Node = call(emptyAsZero, test.Node)
+		}
+	}
+}
+
+func orZero(value any) any { return lo.Ternary(value == nil, any(0), value) }
+
+var orders = map[string]func(a, b any) bool{
+	"<": runtime.Less, ">": runtime.More, "<=": runtime.LessOrEqual, ">=": runtime.MoreOrEqual,
+}
+
+// order compares two values. Beside a text, such as a date, an empty value is the empty text.
+func order(operator string, a, b any) bool {
+	_, aIsText := a.(string)
+	_, bIsText := b.(string)
+	if aIsText && b == nil {
+		b = ""
+	}
+	if bIsText && a == nil {
+		a = ""
+	}
+	return orders[operator](orZero(a), orZero(b))
+}

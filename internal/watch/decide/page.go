@@ -1,0 +1,139 @@
+package decide
+
+import (
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff/lcs"
+	"github.com/samber/lo"
+	"github.com/tidwall/gjson"
+
+	"belfry/internal/i18n"
+	"belfry/internal/markup"
+	"belfry/internal/plainjson"
+	"belfry/internal/tmpl"
+	"belfry/internal/watch/extract"
+)
+
+const (
+	// A changed line of up to shortLine characters, such as a price, is told with the place where it stands.
+	shortLine = 30
+	// Of a changed line over longLine characters, only the change is told, with around characters on each side.
+	longLine = 300
+	around   = 60
+)
+
+// takeBlank keeps a page that has come with no text, since that is more likely an accident than a change.
+// If it happens twice in a row, the watch says so. A page that has never had any text counts as empty from then on.
+func (s *State) takeBlank(part *Part) {
+	if part.Blanks == 2 {
+		return
+	}
+	part.Blanks++
+	if part.Blanks < 2 {
+		return
+	}
+	if len(part.Seen) > 0 {
+		s.queue(News{Kind: Trouble, Sentence: i18n.Say("The page has had no text at two checks in a row.")})
+	}
+	part.Unknown = false
+}
+
+func textsOf(items []extract.Item) []string {
+	return lo.Map(items, func(item extract.Item, _ int) string { return gjson.ParseBytes(item.Value).Str })
+}
+
+// comparePage returns what is new, changed and gone, in the order of the page.
+func comparePage(before, after []string, shape Shape) []found {
+	var all []found
+	tell := func(kind Kind, text string) {
+		line := markup.Inline(tmpl.Shorten(text, extract.MaxSummary))
+		all = append(all, found{news: About(kind, extract.Item{Value: plainjson.Encode(text), Line: line})})
+	}
+	b, a := 0, 0
+	for _, kept := range append(keptLines(before, after), pair{len(before), len(after)}) {
+		for ; b < kept.before && a < kept.after; b, a = b+1, a+1 {
+			if before[b] != after[a] {
+				tell(Changed, placeOf(after, a, shape)+change(before[b], after[a]))
+			}
+		}
+		for ; b < kept.before; b++ {
+			tell(Gone, before[b])
+		}
+		for ; a < kept.after; a++ {
+			tell(New, after[a])
+		}
+		b++
+		a++
+	}
+	return all
+}
+
+// pair is a line's index in the earlier page and in the later one.
+type pair struct{ before, after int }
+
+// keptLines returns the lines that both pages have in the same order.
+// The search for them gives up after about a hundred differences, so it gets only the lines that occur in both.
+func keptLines(before, after []string) []pair {
+	beforeTexts, beforeAt := sharedLines(before, after)
+	afterTexts, afterAt := sharedLines(after, before)
+	end := lcs.Diff{Start: len(beforeTexts)}
+	var kept []pair
+	b, a := 0, 0
+	for _, difference := range append(lcs.DiffLines(beforeTexts, afterTexts), end) {
+		for ; b < difference.Start; b, a = b+1, a+1 {
+			kept = append(kept, pair{beforeAt[b], afterAt[a]})
+		}
+		b = difference.End
+		a = difference.ReplEnd
+	}
+	return kept
+}
+
+// sharedLines returns those lines of a page that the other has too, with their indexes.
+func sharedLines(page, other []string) (texts []string, at []int) {
+	inOther := lo.Keyify(other)
+	for i, text := range page {
+		if lo.HasKey(inOther, text) {
+			texts = append(texts, text)
+			at = append(at, i)
+		}
+	}
+	return texts, at
+}
+
+// placeOf begins the news of a short line with the line above it, or with its number among the matches.
+func placeOf(page []string, at int, shape Shape) string {
+	switch {
+	case utf8.RuneCountInString(page[at]) > shortLine || len(page) == 1:
+		return ""
+	case shape == Matches:
+		return fmt.Sprintf("(%d) ", at+1)
+	case at == 0:
+		return ""
+	}
+	return tmpl.Shorten(page[at-1], around) + ": "
+}
+
+// change writes a line as it was and as it is.
+func change(before, after string) string {
+	was, is := []rune(before), []rune(after)
+	if max(len(was), len(is)) <= longLine {
+		return before + " → " + after
+	}
+	shorter := min(len(was), len(is))
+	sameStart, sameEnd := 0, 0
+	for sameStart < shorter && was[sameStart] == is[sameStart] {
+		sameStart++
+	}
+	for sameStart+sameEnd < shorter && was[len(was)-1-sameEnd] == is[len(is)-1-sameEnd] {
+		sameEnd++
+	}
+	excerpt := func(line []rune) string {
+		from := max(0, sameStart-around)
+		to := len(line) - max(0, sameEnd-around)
+		text := lo.Ternary(from > 0, "…", "") + string(line[from:to]) + lo.Ternary(to < len(line), "…", "")
+		return tmpl.Shorten(text, extract.MaxSummary/2-around)
+	}
+	return excerpt(was) + " → " + excerpt(is)
+}
