@@ -24,18 +24,40 @@ test("a threshold is tried, alarms, shows in the list, and opens as it was saved
   await field(page, "Query").fill("SELECT sum(amount) AS n FROM sales");
   await press(page, "Try it");
   await expect(page.getByText(/It would be an alarm now.*42/)).toBeVisible();
+  await field(page, "Its name in messages").fill("Refunds");
   await field(page, "Remind every").fill("90");
   await expectAccessible(page);
   await createAndRun(page);
-  await expect(region(page, "Result")).toContainText(/Alarm.*42/);
+  await expect(region(page, "Result")).toContainText("Alarm: Refunds is 42, above 20");
 
   await page.goto("/scheduler");
   await press(page, "In alarm 1");
   await expect(page.getByRole("row", { name: /Alarm at a threshold/ })).toContainText("In alarm");
   await press(page, "Alarm at a threshold");
   await press(page.getByRole("dialog"), "Edit");
-  await expect(field(page, "Alarm when")).toHaveValue("rows[0].n > 20");
+  await expect(field(page, "Column of the first row")).toHaveValue("n");
   await expect(field(page, "Remind every")).toHaveValue("90");
+  await page.getByLabel("Comparison").selectOption("is below");
+  await field(page, "Threshold").fill("1,000.5");
+  await page.getByLabel("Speak when").selectOption("An expression is true");
+  await expect(field(page, "Alarm when")).toHaveValue("rows[0].n < 1000.5");
+});
+
+test("a heartbeat has its address on save, and shows its pings as they come", async ({ page, api, request }) => {
+  const target = { watch: { source: { heartbeat: { grace: 60_000 } } } };
+  await page.goto(`/scheduler?schedule=${await createSchedule(api, { name: "Nightly backup", target })}`);
+  await expect(page.getByText("No ping has come yet.")).toBeVisible();
+  const address = await field(page, "Address for pings").inputValue();
+  await expect(field(page, "Line for a crontab")).toHaveValue(/your-job; curl .*\/\$\?$/);
+
+  await request.get(`${address}/start`);
+  await request.post(`${address}/3`, { data: "<b>Disk full</b>" });
+  await expect(page.getByRole("row", { name: /Exit code 3/ })).toContainText("<b>Disk full</b>");
+  await expect(page.getByRole("dialog")).toContainText("In alarm");
+  await expectAccessible(page);
+
+  await request.post(`${address}/log`, { data: "Cleaning up" });
+  await expect(page.getByRole("row", { name: /Cleaning up/ })).toBeVisible();
 });
 
 test("a secret reaches its host from the editor, and is never shown", async ({ page, receiver }) => {

@@ -103,6 +103,7 @@ function Fields({
     "date",
     "status",
     ...linkVariables,
+    ...(input.target && "watch" in input.target && input.target.watch?.condition ? ["values"] : []),
     ...fields,
   ];
 

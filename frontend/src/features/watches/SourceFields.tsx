@@ -1,10 +1,11 @@
-import { NativeSelect, PasswordInput, SimpleGrid, TextInput } from "@mantine/core";
+import { SimpleGrid, Textarea, TextInput } from "@mantine/core";
 import type { GetInputPropsReturnType } from "@mantine/form";
 import { useTranslation } from "react-i18next";
 import { QueryFields } from "@/features/databases/QueryFields";
 import { HttpRequestFields } from "@/features/http/HttpRequestFields";
 import { DurationInput } from "@/ui/DurationInput";
 import { NumberField } from "@/ui/NumberField";
+import { MailboxFields } from "./MailboxFields";
 import type { WatchValues } from "./values";
 
 interface SourceFieldsProps {
@@ -33,13 +34,14 @@ export function SourceFields({ values: { kind, source }, input, stored }: Source
             errorAt={(path) => own(path).error}
             variables={variables}
           />
-          <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="sm">
+          <SimpleGrid cols={{ base: 1, xs: 3 }} spacing="sm">
             <TextInput
               label={t("itemsPath")}
               description={t("itemsPathHint")}
               placeholder="data.items"
               {...input("itemsPath")}
             />
+            <NumberField label={t("pageLimit")} description={t("itemsPathHint")} placeholder="20" whole min={1} max={1000} {...input("pageLimit")} />
             <TextInput
               label={t("selector")}
               description={t("selectorHint")}
@@ -50,28 +52,33 @@ export function SourceFields({ values: { kind, source }, input, stored }: Source
         </>
       );
     case "feed":
-      return <TextInput type="url" label={t("field.url")} placeholder="https://example.com/feed.xml" {...own("url")} />;
+      return <FeedFields moreUrls={source.feed.moreUrls ?? []} input={own} />;
     case "mailbox":
-      return (
-        <SimpleGrid cols={{ base: 1, xs: 3 }} spacing="sm">
-          <TextInput label={t("host")} placeholder="imap.example.com" {...own("host")} />
-          <NumberField label={t("port")} whole min={1} max={65535} {...own("port")} />
-          <NativeSelect
-            label={t("security")}
-            data={["TLS", "STARTTLS", { value: "NONE", label: t("none") }]}
-            {...own("security")}
-          />
-          <TextInput label={t("username")} autoComplete="off" {...own("username")} />
-          <PasswordInput
-            label={t("field.password")}
-            autoComplete="new-password"
-            placeholder={stored ? t("kept") : undefined}
-            {...own("password")}
-          />
-          <TextInput label={t("folder")} placeholder="INBOX" {...own("folder")} />
-        </SimpleGrid>
-      );
+      return <MailboxFields connection={source.mailbox.connection ?? ""} input={own} stored={stored} />;
     case "heartbeat":
       return <DurationInput label={t("grace")} description={t("graceHint")} {...own("grace")} />;
   }
+}
+
+function FeedFields({ moreUrls, input }: { moreUrls: readonly string[]; input: SourceFieldsProps["input"] }) {
+  const { t } = useTranslation("watches");
+  const more = input("moreUrls");
+  const addresses = moreUrls.filter((line) => line.trim());
+  const lineErrors = addresses.flatMap((address, place) => {
+    const { error } = input(`moreUrls.${place}`);
+    return error ? [`${address}: ${error}`] : [];
+  });
+  return (
+    <>
+      <TextInput type="url" label={t("field.url")} placeholder="https://example.com/feed.xml" {...input("url")} />
+      <Textarea
+        label={t("moreUrls")}
+        description={t("moreUrlsHint")}
+        autosize
+        value={moreUrls.join("\n")}
+        onChange={(event) => more.onChange(event.currentTarget.value.split("\n"))}
+        error={more.error ?? lineErrors[0]}
+      />
+    </>
+  );
 }

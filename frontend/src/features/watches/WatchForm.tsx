@@ -1,26 +1,18 @@
-import { Button, Group, NativeSelect, Paper, Select, SimpleGrid, Stack, Text, TextInput } from "@mantine/core";
+import { Checkbox, NativeSelect, Select, SimpleGrid, Stack, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useTranslation } from "react-i18next";
-import { useMutation, useQuery } from "urql";
+import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import type { TargetFormProps } from "@/features/targets/types";
 import type { Named } from "@/lib/options";
 import { DurationInput } from "@/ui/DurationInput";
-import { Markdown } from "@/ui/Markdown";
 import { NumberField } from "@/ui/NumberField";
-import { ErrorAlert } from "@/ui/QueryState";
-import { monospaceInput } from "@/ui/styles";
+import { ConditionFields } from "./ConditionFields";
 import { SourceFields } from "./SourceFields";
-import { alarms, inputOf, sourceKinds, valuesOf, type WatchValues } from "./values";
+import { Trial } from "./Trial";
+import { alarms, inputOf, sourceKinds, valuesOf } from "./values";
 
 const Workers = graphql(`query WatchWorkers { models(kind: CHAT) { id name } agents { id name } flows { id name } }`);
-const Try = graphql(`
-  mutation TryWatch($watch: WatchTargetInput!, $scheduleId: ID) {
-    tryWatch(watch: $watch, scheduleId: $scheduleId) { text count holds values }
-  }
-`);
-
-const examples = { sql: "rows[0].n > 20", http: 'body.status != "ok"', feed: "count == 0", mailbox: "count == 0" };
 
 /** The group of options for one kind of worker, or none if there is nothing of that kind. `member` is its field in `then`. */
 function workerGroup(member: string, title: string, things: Named[] = []) {
@@ -51,23 +43,39 @@ export default function WatchForm({ value, onChange, errors, scheduleId }: Targe
       />
       <SourceFields key={kind} values={values} input={input} stored={scheduleId !== undefined} />
       {kind !== "heartbeat" && (
-        <TextInput
-          label={t("condition")}
-          description={t("conditionHint")}
-          placeholder={examples[kind]}
-          styles={monospaceInput}
-          {...input("condition")}
+        <ConditionFields
+          key={`condition of ${kind}`}
+          kind={kind}
+          condition={values.condition}
+          onChange={(condition) => form.setFieldValue("condition", condition)}
+          error={errors["target.watch.condition"]}
         />
       )}
       {alarms(values) ? (
-        <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="sm">
+        <SimpleGrid cols={{ base: 1, xs: kind === "heartbeat" ? 2 : 3 }} spacing="sm">
+          {kind !== "heartbeat" && <TextInput label={t("label")} placeholder={t("labelExample")} {...input("label")} />}
           <NumberField label={t("checks")} placeholder="1" whole min={1} {...input("checks")} />
           <DurationInput label={t("remindEvery")} placeholder={t("never")} {...input("remindEvery")} />
         </SimpleGrid>
       ) : (
-        (kind === "sql" || kind === "http") && (
-          <TextInput label={t("itemKey")} description={t("itemKeyHint")} placeholder="id" {...input("itemKey")} />
-        )
+        <>
+          {(kind === "sql" || kind === "http") && (
+            <TextInput label={t("itemKey")} description={t("itemKeyHint")} placeholder="id" {...input("itemKey")} />
+          )}
+          {kind === "feed" && (
+            <NativeSelect
+              label={t("itemKey")}
+              data={[
+                { value: "", label: t("entryKey.id") },
+                { value: "link", label: t("entryKey.link") },
+                { value: "title", label: t("entryKey.title") },
+              ]}
+              {...input("itemKey")}
+            />
+          )}
+          {kind !== "mailbox" && <Checkbox label={t("newOnly")} {...form.getInputProps("newOnly", { type: "checkbox" })} />}
+          <Checkbox label={t("tellExisting")} {...form.getInputProps("tellExisting", { type: "checkbox" })} />
+        </>
       )}
       {kind !== "heartbeat" && <Trial values={values} scheduleId={scheduleId} />}
       <Select
@@ -89,34 +97,3 @@ export default function WatchForm({ value, onChange, errors, scheduleId }: Targe
   );
 }
 
-/** What the source gives now. */
-function Trial({ values, scheduleId }: { values: WatchValues; scheduleId?: string }) {
-  const { t } = useTranslation("watches");
-  const [{ data, error, fetching }, attempt] = useMutation(Try);
-  const trial = !fetching && data?.tryWatch;
-  return (
-    <>
-      <Group>
-        <Button
-          variant="default"
-          size="xs"
-          loading={fetching}
-          onClick={() => attempt({ watch: inputOf(values), scheduleId }, { refresh: false })}
-        >
-          {t("try")}
-        </Button>
-      </Group>
-      {error && !fetching && <ErrorAlert error={error} />}
-      {trial && (
-        <Paper withBorder p="sm" role="status">
-          <Text size="sm" fw={550}>
-            {trial.holds === null
-              ? t("items", { count: trial.count })
-              : t(trial.holds ? "holds" : "holdsNot", { values: trial.values })}
-          </Text>
-          <Markdown>{trial.text}</Markdown>
-        </Paper>
-      )}
-    </>
-  );
-}

@@ -1,4 +1,4 @@
-import { Alert, Code } from "@mantine/core";
+import { Code } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
@@ -6,9 +6,10 @@ import { asInput } from "@/features/schedules/stored";
 import type { ScheduleProps } from "@/features/schedules/types";
 import { formatDuration } from "@/lib/format";
 import { Fact, Facts } from "@/ui/Facts";
+import { Pings } from "./Pings";
 import { valuesOf } from "./values";
 
-const Watch = graphql(`query WatchOverview($id: ID!) { schedule(id: $id) { input inboundHook { lastUsedAt } } }`);
+const Watch = graphql(`query WatchOverview($id: ID!) { schedule(id: $id) { input } }`);
 
 export default function WatchOverview({ schedule: { id } }: ScheduleProps) {
   const { t } = useTranslation("watches");
@@ -16,7 +17,6 @@ export default function WatchOverview({ schedule: { id } }: ScheduleProps) {
   const target = data?.schedule && asInput(data.schedule.input).target;
   if (!target || !("watch" in target)) return null;
   const { kind, source, condition } = valuesOf(target.watch);
-  const hooked = Boolean(data?.schedule?.inboundHook);
   return (
     <>
       <Facts>
@@ -28,11 +28,7 @@ export default function WatchOverview({ schedule: { id } }: ScheduleProps) {
         )}
         {kind === "heartbeat" && <Fact label={t("grace")}>{formatDuration(source.heartbeat.grace)}</Fact>}
       </Facts>
-      {kind === "heartbeat" && (
-        <Alert role="note" color={hooked ? "gray" : "orange"}>
-          {t(hooked ? "pingHelp" : "needsHook")} <Code>your-job; curl -fsS ADDRESS/$?</Code>
-        </Alert>
-      )}
+      {kind === "heartbeat" && <Pings scheduleId={id} />}
     </>
   );
 }

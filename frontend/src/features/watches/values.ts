@@ -5,6 +5,10 @@ import { hour } from "@/lib/format";
 type Watch = Schema<"WatchTargetInput">;
 
 export const sourceKinds = ["sql", "http", "feed", "mailbox", "heartbeat"] as const;
+export type SourceKind = (typeof sourceKinds)[number];
+
+/** What can tell the entries of a feed apart. */
+export const entryKeys = ["id", "link", "title"];
 
 interface Sources {
   sql: Schema<"FlowSqlActionInput">;
@@ -28,6 +32,10 @@ export function valuesOf(watch?: Watch) {
     kind: sourceKinds.find((kind) => stored[kind]) ?? "sql",
     source,
     condition: watch?.condition ?? "",
+    label: watch?.label ?? "",
+    newOnly: watch?.newOnly ?? false,
+    tellExisting: watch?.tellExisting ?? false,
+    pageLimit: watch?.pageLimit || ("" as const),
     checks: watch?.checks || ("" as const),
     remindEvery: watch?.remindEvery || null,
     itemsPath: watch?.itemsPath ?? "",
@@ -56,11 +64,16 @@ export function inputOf(values: WatchValues): Watch {
     watch.checks = values.checks || null;
     watch.remindEvery = values.remindEvery;
   }
+  if (watch.condition && values.label) watch.label = values.label;
+  if (!alarms(values) && values.newOnly) watch.newOnly = true;
+  if (!alarms(values) && values.tellExisting) watch.tellExisting = true;
   if (kind === "http") {
     watch.itemsPath = values.itemsPath;
     watch.selector = values.selector;
+    if (values.pageLimit) watch.pageLimit = values.pageLimit;
   }
   if (kind === "http" || kind === "sql") watch.itemKey = values.itemKey;
+  if (kind === "feed" && entryKeys.includes(values.itemKey.toLowerCase())) watch.itemKey = values.itemKey;
   // biome-ignore lint/suspicious/noThenProperty: it is the API's name
   if (values.worker) watch.then = Object.fromEntries([values.worker.split(" ")]) as Watch["then"];
   return watch;

@@ -11,8 +11,11 @@ import type { Detail } from "./queries";
 const CreateHook = graphql(`mutation CreateInboundHook($id: ID!) { createInboundHook(scheduleId: $id) { url } }`);
 const DeleteHook = graphql(`mutation DeleteInboundHook($id: ID!) { deleteInboundHook(scheduleId: $id) }`);
 
-/** The address by which another system starts a schedule. The server tells it only once, when it is made. */
-export function InboundHook({ schedule: { id, canEdit, inboundHook } }: { schedule: Detail }) {
+/**
+ * The address by which another system starts a schedule. The server tells it only once, when it is made.
+ * A heartbeat's address takes pings instead, and stands with those.
+ */
+export function InboundHook({ schedule: { id, canEdit, inboundHook, heartbeat } }: { schedule: Detail }) {
   const { t } = useTranslation(["schedules", "common"]);
   const create = useAction(CreateHook);
   const remove = useAction(DeleteHook, { mayStopSchedules: true });
@@ -39,10 +42,10 @@ export function InboundHook({ schedule: { id, canEdit, inboundHook } }: { schedu
           <Text size="sm" c="dimmed">
             {inboundHook ? (
               <>
-                {t("hook.exists")} {t("hook.lastUsed")} <RelativeTime time={inboundHook.lastUsedAt} />
+                {t(heartbeat ? "hook.takesPings" : "hook.exists")} {t("hook.lastUsed")} <RelativeTime time={inboundHook.lastUsedAt} />
               </>
             ) : (
-              t("hook.none")
+              t(heartbeat ? "hook.takesNoPings" : "hook.none")
             )}
           </Text>
         </div>
@@ -57,7 +60,7 @@ export function InboundHook({ schedule: { id, canEdit, inboundHook } }: { schedu
           </Button>
         )}
       </Group>
-      {address && <CopyField label={t("hook.address")} description={t("hook.once")} value={address} />}
+      {address && !heartbeat && <CopyField label={t("hook.address")} description={t("hook.once")} value={address} />}
     </Stack>
   );
 }

@@ -19,7 +19,7 @@ export const ScheduleDetail = graphql(
       maxRuns
       createdAt
       calendar { skipDates holidayCountry jitter }
-      inboundHook { lastUsedAt }
+      heartbeat { __typename } inboundHook { lastUsedAt }
       owner { id name }
       follows { id name }
       conversation { id }

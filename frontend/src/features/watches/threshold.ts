@@ -1,0 +1,68 @@
+import type { SourceKind } from "./values";
+
+export const comparisons = { above: ">", atLeast: ">=", below: "<", atMost: "<=", is: "==", isNot: "!=" } as const;
+export type Comparison = keyof typeof comparisons;
+
+/** What a threshold compares: a column or field, the number of items, or the status of an answer. */
+export type Measure = "field" | "count" | "status";
+
+/** A condition that compares one value with a constant. */
+export interface Threshold {
+  measure: Measure;
+  /** The column of a query's first row, or the dotted path of a field in an answer. */
+  field: string;
+  comparison: Comparison;
+  /** The constant, without quotation marks. */
+  bound: string;
+}
+
+export const measuresOf: Record<SourceKind, Measure[]> = {
+  sql: ["field", "count"],
+  http: ["field", "status", "count"],
+  feed: ["count"],
+  mailbox: ["count"],
+  heartbeat: [],
+};
+
+const plainName = /^[A-Za-z_]\w*$/;
+const index = /^\d+$/;
+const numberOrTruth = /^(-?(0|[1-9]\d*)(\.\d+)?|true|false)$/;
+
+function member(name: string): string {
+  return plainName.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`;
+}
+
+function subjectOf(kind: SourceKind, { measure, field }: Threshold): string {
+  if (measure !== "field") return measure;
+  if (kind === "sql") return `rows[0]${member(field.trim())}`;
+  const steps = field.trim().split(".");
+  return `body${steps.map((step) => (index.test(step) ? `[${step}]` : member(step))).join("")}`;
+}
+
+/** The expression of a threshold. Without a bound it is no valid one, so that it cannot be saved. */
+export function conditionOf(kind: SourceKind, threshold: Threshold): string {
+  const bound = threshold.bound.trim();
+  const constant = bound === "" || numberOrTruth.test(bound) ? bound : JSON.stringify(bound);
+  return `${subjectOf(kind, threshold)} ${comparisons[threshold.comparison]} ${constant}`;
+}
+
+const shape = /^(count|status|rows\[0\]|body)(\S*|\[".*"\])\s*([<>]=?|[=!]=)\s*"?(.*?)"?$/;
+
+/** The threshold that an expression spells, if the three fields can show all of it. */
+export function thresholdOf(kind: SourceKind, condition: string): Threshold | undefined {
+  const [, root, path = "", operator, bound = ""] = shape.exec(condition.trim()) ?? [];
+  const comparison = (Object.keys(comparisons) as Comparison[]).find((name) => comparisons[name] === operator);
+  const measure = root === "count" || root === "status" ? root : "field";
+  if (!comparison || !measuresOf[kind].includes(measure)) return undefined;
+  if (comparesSize(comparison) && Number.isNaN(Number(bound))) return undefined;
+
+  const field = path.replaceAll(/\["?(.*?)"?\]/g, ".$1").replace(/^\./, "");
+  const threshold: Threshold = { measure, field, comparison, bound };
+  const withoutSpaces = (text: string) => text.replaceAll(/\s/g, "");
+  return withoutSpaces(conditionOf(kind, threshold)) === withoutSpaces(condition) ? threshold : undefined;
+}
+
+/** Whether the bound must be a number. */
+export function comparesSize(comparison: Comparison): boolean {
+  return comparison !== "is" && comparison !== "isNot";
+}
