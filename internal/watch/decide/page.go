@@ -73,8 +73,36 @@ func comparePage(before, after []string, shape Shape) []found {
 type pair struct{ before, after int }
 
 // keptLines returns the lines that both pages have in the same order.
-// The search for them gives up after about a hundred differences, so it gets only the lines that occur in both.
+// Their common start and end come first, so that a line which now equals its neighbours counts as changed, and not as moved.
 func keptLines(before, after []string) []pair {
+	start, end := commonEnds(before, after)
+	var kept []pair
+	for i := range start {
+		kept = append(kept, pair{i, i})
+	}
+	for _, line := range searchKept(before[start:len(before)-end], after[start:len(after)-end]) {
+		kept = append(kept, pair{start + line.before, start + line.after})
+	}
+	for i := end; i > 0; i-- {
+		kept = append(kept, pair{len(before) - i, len(after) - i})
+	}
+	return kept
+}
+
+// commonEnds counts the items with which two lists both start, and those of the rest with which they both end.
+func commonEnds[T comparable](a, b []T) (start, end int) {
+	shorter := min(len(a), len(b))
+	for start < shorter && a[start] == b[start] {
+		start++
+	}
+	for start+end < shorter && a[len(a)-1-end] == b[len(b)-1-end] {
+		end++
+	}
+	return start, end
+}
+
+// searchKept asks the diff library. That gives up after about a hundred differences, so it gets only the lines that occur in both pages.
+func searchKept(before, after []string) []pair {
 	beforeTexts, beforeAt := sharedLines(before, after)
 	afterTexts, afterAt := sharedLines(after, before)
 	end := lcs.Diff{Start: len(beforeTexts)}
@@ -121,14 +149,7 @@ func change(before, after string) string {
 	if max(len(was), len(is)) <= longLine {
 		return before + " → " + after
 	}
-	shorter := min(len(was), len(is))
-	sameStart, sameEnd := 0, 0
-	for sameStart < shorter && was[sameStart] == is[sameStart] {
-		sameStart++
-	}
-	for sameStart+sameEnd < shorter && was[len(was)-1-sameEnd] == is[len(is)-1-sameEnd] {
-		sameEnd++
-	}
+	sameStart, sameEnd := commonEnds(was, is)
 	excerpt := func(line []rune) string {
 		from := max(0, sameStart-around)
 		to := len(line) - max(0, sameEnd-around)

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"time"
 
+	gomessage "github.com/emersion/go-message"
 	"golang.org/x/sync/semaphore"
 
 	"belfry/internal/apperr"
@@ -59,7 +60,9 @@ var patient = &confine.Task[request, outcome]{
 	},
 }
 
+// A child process never returns from Serve, so all that it needs is set up before.
 func init() {
+	gomessage.CharsetReader = decodeMailText
 	for _, kind := range []job{Answer{}, feed{}, mails{}, condition{}} {
 		gob.Register(kind)
 	}

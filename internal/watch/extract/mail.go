@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	gomessage "github.com/emersion/go-message"
 	"github.com/emersion/go-message/mail"
 
 	"belfry/internal/markup"
@@ -18,8 +17,9 @@ import (
 	"belfry/internal/tmpl"
 )
 
-func init() {
-	gomessage.CharsetReader = func(name string, encoded io.Reader) (io.Reader, error) { return charset.Reader(encoded, name) }
+// decodeMailText is how the mail library turns a part or a header into text.
+func decodeMailText(name string, encoded io.Reader) (io.Reader, error) {
+	return charset.Reader(encoded, name)
 }
 
 // maxForwards is how many mails deep the text of a forwarded mail is looked for.
