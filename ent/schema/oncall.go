@@ -72,6 +72,7 @@ func (WatchState) Fields() []ent.Field {
 	return []ent.Field{
 		field.String("schedule_id"),
 		jsonField("state"),
+		// The columns below are read once, to convert the state that release 0.2 stored.
 		optionalTime("pinged_at"),
 		optionalTime("started_at"),
 		optionalTime("failed_at"),

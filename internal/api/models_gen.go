@@ -3,13 +3,6 @@
 package api
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
-	"io"
-	"strconv"
-	"time"
-
 	"belfry/ent"
 	"belfry/ent/alert"
 	"belfry/ent/channel"
@@ -23,6 +16,12 @@ import (
 	"belfry/ent/schedule"
 	"belfry/ent/scriptversion"
 	"belfry/internal/i18n"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
 
 	"github.com/99designs/gqlgen/graphql"
 )

@@ -408,12 +408,16 @@ func TestDeliverySecretsAreInNoAnswerAndNoRow(t *testing.T) {
 	}
 }
 
-// everyStoredRow returns all that a SQLite database holds, as text.
+// everyStoredRow returns all that the database holds, as text.
 func everyStoredRow(s *apptest.Server) string {
 	s.T.Helper()
 	ctx := s.T.Context()
-	queries, err := s.DB.Strings(ctx, `SELECT 'SELECT coalesce(CAST("' || c.name || '" AS text), '''') FROM "' || t.name || '"'
-		FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'`)
+	columns := `SELECT t.name AS table_name, c.name AS column_name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'`
+	if s.DB.Postgres() {
+		columns = `SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = current_schema()`
+	}
+	queries, err := s.DB.Strings(ctx, `SELECT 'SELECT coalesce(CAST("' || column_name || '" AS text), '''') FROM "' || table_name || '"'
+		FROM (`+columns+`) c`)
 	require.NoError(s.T, err)
 	var all strings.Builder
 	for _, query := range queries {

@@ -328,8 +328,8 @@ func TestALookAsideLeavesTheWatchAlone(t *testing.T) {
 	watch := obj{"source": obj{"http": obj{"method": "GET", "url": source.URL + "/{{params.region}}"}}, "condition": "body.late > 5"}
 	id := s.CreateSchedule(watching(watch, obj{"parameters": obj{"region": "North"}, "notifications": []obj{paging}}))
 	lookAt := func(region string) gjson.Result {
-		started := s.Do(`mutation($id: ID!, $with: JSON) { runScheduleNow(id: $id, parameters: $with) { id } }`, obj{"id": id, "with": obj{"region": region}})
-		return s.AwaitRun(started.Get("runScheduleNow.id").Str, "COMPLETED")
+		started := s.Do(`mutation($id: ID!, $with: JSON) { runNow(scheduleId: $id, parameters: $with) { id } }`, obj{"id": id, "with": obj{"region": region}})
+		return s.AwaitRun(started.Get("runNow.id").Str, "COMPLETED")
 	}
 	assert.Contains(t, lookAt("North").Get("result").Str, "Alarm")
 	assert.Empty(t, lookAt("South").Get("result").Str)

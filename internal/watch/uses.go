@@ -17,7 +17,7 @@ import (
 // Uses implements target.Kind. A watch uses its source, the variables of its condition, and what works on its news.
 func (s *Service) Uses(ref target.Ref) []uses.Use {
 	w, _ := specOf(ref.Config) // with no settings, only what works on the news is known
-	list := uses.InSettings(ref.Config)
+	var list []uses.Use
 	for _, request := range w.Source.requests() {
 		if s.Box != nil {
 			stored, _ := s.Box.OpenSet(ref.Sealed, secret.Headers{}) // a run says so if they cannot be decrypted

@@ -58,7 +58,13 @@ export function Pings({ scheduleId }: { scheduleId: string }) {
           {
             header: t("pings.body"),
             cell: ({ body }) => (
-              <Text size="xs" ff="monospace" lineClamp={3} title={body} style={{ whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}>
+              <Text
+                size="xs"
+                ff="monospace"
+                lineClamp={3}
+                title={body}
+                style={{ whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}
+              >
                 {body}
               </Text>
             ),

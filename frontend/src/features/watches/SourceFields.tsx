@@ -41,7 +41,15 @@ export function SourceFields({ values: { kind, source }, input, stored }: Source
               placeholder="data.items"
               {...input("itemsPath")}
             />
-            <NumberField label={t("pageLimit")} description={t("itemsPathHint")} placeholder="20" whole min={1} max={1000} {...input("pageLimit")} />
+            <NumberField
+              label={t("pageLimit")}
+              description={t("itemsPathHint")}
+              placeholder="20"
+              whole
+              min={1}
+              max={1000}
+              {...input("pageLimit")}
+            />
             <TextInput
               label={t("selector")}
               description={t("selectorHint")}

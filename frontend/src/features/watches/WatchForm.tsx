@@ -73,7 +73,9 @@ export default function WatchForm({ value, onChange, errors, scheduleId }: Targe
               {...input("itemKey")}
             />
           )}
-          {kind !== "mailbox" && <Checkbox label={t("newOnly")} {...form.getInputProps("newOnly", { type: "checkbox" })} />}
+          {kind !== "mailbox" && (
+            <Checkbox label={t("newOnly")} {...form.getInputProps("newOnly", { type: "checkbox" })} />
+          )}
           <Checkbox label={t("tellExisting")} {...form.getInputProps("tellExisting", { type: "checkbox" })} />
         </>
       )}
@@ -96,4 +98,3 @@ export default function WatchForm({ value, onChange, errors, scheduleId }: Targe
     </Stack>
   );
 }
-

@@ -3,7 +3,11 @@ import { conditionOf, thresholdOf } from "./threshold";
 
 test.each([
   ["sql", "rows[0].n > 20", { measure: "field", field: "n", comparison: "above", bound: "20" }],
-  ["sql", 'rows[0]["Net sales"] <= -1.5', { measure: "field", field: "Net sales", comparison: "atMost", bound: "-1.5" }],
+  [
+    "sql",
+    'rows[0]["Net sales"] <= -1.5',
+    { measure: "field", field: "Net sales", comparison: "atMost", bound: "-1.5" },
+  ],
   ["sql", "rows[0].count >= 1", { measure: "field", field: "count", comparison: "atLeast", bound: "1" }],
   ["feed", "count == 0", { measure: "count", field: "", comparison: "is", bound: "0" }],
   ["http", "status != 200", { measure: "status", field: "", comparison: "isNot", bound: "200" }],

@@ -42,7 +42,8 @@ export function InboundHook({ schedule: { id, canEdit, inboundHook, heartbeat } 
           <Text size="sm" c="dimmed">
             {inboundHook ? (
               <>
-                {t(heartbeat ? "hook.takesPings" : "hook.exists")} {t("hook.lastUsed")} <RelativeTime time={inboundHook.lastUsedAt} />
+                {t(heartbeat ? "hook.takesPings" : "hook.exists")} {t("hook.lastUsed")}{" "}
+                <RelativeTime time={inboundHook.lastUsedAt} />
               </>
             ) : (
               t(heartbeat ? "hook.takesNoPings" : "hook.none")
