@@ -44,6 +44,7 @@ func alertsFor(ended []run.Ended, windows maintenance.Set) []Alert {
 			})
 		}
 		switch {
+		case run.LookedAside(e.Run):
 		case e.Run.Status == entrun.StatusFAILED && run.Delivered(e.Run) && !run.Declined(e.Run):
 			raise(RunFailed, 1, e.Run.ReasonMessage)
 			if e.DeadLettered {
@@ -88,7 +89,8 @@ func settle(ctx context.Context, tx *db.Tx, ended []run.Ended) error {
 		if open[key(Approval)] {
 			decided = append(decided, e.Run.ID)
 		}
-		if e.Run.Status != entrun.StatusCOMPLETED || !run.Regular(e.Run) || e.Run.ReasonCode == run.ReasonPartsFailed {
+		succeeded := e.Run.Status == entrun.StatusCOMPLETED && e.Run.ReasonCode != run.ReasonPartsFailed
+		if !succeeded || !run.Regular(e.Run) || run.LookedAside(e.Run) {
 			continue
 		}
 		for _, kind := range []entalert.Kind{Missed, DeadLetter, RunFailed} {

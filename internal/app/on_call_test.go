@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	entalert "belfry/ent/alert"
 	"belfry/ent/delivery"
 	"belfry/internal/app/apptest"
 	"belfry/internal/llm/llmtest"
@@ -230,6 +231,52 @@ func TestAnEditThatEndsAnAlarmResolvesItsIncidentHoweverOld(t *testing.T) {
 		editSchedule(s.Client, paging, obj{"target": obj{"watch": obj{"source": watch["source"]}}})
 		sendAll(s)
 		assert.Equal(t, [][]string{{"trigger", "resolve"}}, pager.incidents())
+	})
+}
+
+func TestALookAsideIsNoRecovery(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		pager := pagerChannel(s, "Pager")
+		failures, toFailures := chatChannel(s, "slack")
+		results, toResults := chatChannel(s, "discord")
+		var north atomic.Value
+		source := apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, r *http.Request) {
+			_, _ = fmt.Fprint(w, map[string]any{"/North": north.Load(), "/South": `{"n": 1}`, "/East": `{"n": 99}`}[r.URL.Path])
+		})
+		watch := lo.Assign(overTwenty(source.URL+"/{{params.region}}"), obj{"remindEvery": 1})
+		id := s.CreateSchedule(watching(watch, obj{"parameters": obj{"region": "North"}, "notifications": []obj{
+			lo.Assign(pager.onFailure(), obj{"when": "ALWAYS"}), lo.Assign(toFailures, obj{"when": "FAILURE"}), lo.Assign(toResults, obj{"when": "SUCCESS"}),
+		}}))
+		check := func(answer, status string) {
+			north.Store(answer)
+			runAndTell(s, id, status)
+		}
+		lookAside := func() {
+			for _, region := range []string{"South", "East"} {
+				started := s.Do(`mutation($id: ID!, $with: JSON) { runNow(scheduleId: $id, parameters: $with) { id } }`, obj{"id": id, "with": obj{"region": region}})
+				s.AwaitRun(started.Get("runNow.id").Str, "COMPLETED")
+			}
+			sendAll(s)
+		}
+		lookAside()
+		assert.Empty(t, pager.Calls())
+		require.Len(t, results.Accepted(), 1)
+		assert.Contains(t, results.Accepted()[0].Text, "99")
+
+		check(`{"n": 23}`, "COMPLETED")
+		check("", "FAILED")
+		lookAside()
+		assert.Equal(t, [][]string{{"trigger", "trigger"}}, pager.incidents())
+		assert.Len(t, failures.Accepted(), 2)
+		assert.Equal(t, 2, s.DB.Read.Alert.Query().Where(entalert.ResolvedAtIsNil()).CountX(s.System()))
+		assert.Equal(t, 1, s.DB.Read.Schedule.GetX(s.System(), id).FailureStreak)
+
+		// Nor does it part a reminder that a window keeps back from the alarm that was told.
+		openWindow(s, "")
+		check(`{"n": 24}`, "COMPLETED")
+		check(`{"n": 3}`, "COMPLETED")
+		assert.Equal(t, [][]string{{"trigger", "trigger", "resolve"}}, pager.incidents())
+		assert.Len(t, failures.Accepted(), 3)
 	})
 }
 

@@ -31,7 +31,7 @@ func silenced(ctx context.Context, tx *db.Tx, windows maintenance.Set, n *ent.No
 	if isFailure(e.Run) {
 		return windows.Open(e.Schedule, time.Now()), nil
 	}
-	if !e.Schedule.Alarm {
+	if !e.Schedule.Alarm || run.LookedAside(e.Run) {
 		return false, nil
 	}
 	return alarmWentUntold(ctx, tx, n, e.Run)
@@ -52,7 +52,7 @@ func alarmWentUntold(ctx context.Context, tx *db.Tx, n *ent.Notification, recove
 	ofThisAlarm := []run.Predicate{entrun.ScheduleID(recovery.ScheduleID), run.Alarming()}
 	recoveryBefore, err := db.OrNil(tx.Run.Query().
 		Where(entrun.ScheduleID(recovery.ScheduleID), entrun.ScheduledAtLT(latest.ScheduledAt), entrun.OriginNotIn(run.Irregular...)).
-		Where(entrun.StatusEQ(entrun.StatusCOMPLETED), entrun.Alarm(false), entrun.ReasonCodeNEQ(target.Quiet)).
+		Where(entrun.StatusEQ(entrun.StatusCOMPLETED), entrun.Alarm(false), entrun.ReasonCodeNEQ(target.Quiet), run.NotAside()).
 		Order(ent.Desc(entrun.FieldScheduledAt)).First(ctx))
 	if err != nil {
 		return false, err

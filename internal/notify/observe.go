@@ -110,9 +110,13 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 }
 
 // wants reports whether a notification is for a run. One for failures also takes a watch's alarm and its recovery,
-// and one that pages takes whatever ends its incident.
+// and one that pages takes whatever ends its incident. A look aside is only a result, which pages nobody and ends nothing.
 func wants(ctx context.Context, tx *db.Tx, n *ent.Notification, e run.Ended) (bool, error) {
 	r := e.Run
+	if run.LookedAside(r) {
+		hasResult := r.Status == entrun.StatusCOMPLETED && r.ReasonCode != target.Quiet
+		return hasResult && applies(n.SendWhen, r.Status) && !pages(n.Kind), nil
+	}
 	alarm := target.MetaOf(r).Alarm
 	recovered := e.Schedule.Alarm && r.Status == entrun.StatusCOMPLETED
 	switch {

@@ -6,6 +6,7 @@ import (
 
 	"entgo.io/ent/dialect"
 	"entgo.io/ent/dialect/sql"
+	"entgo.io/ent/dialect/sql/sqljson"
 
 	"belfry/ent"
 	"belfry/ent/predicate"
@@ -125,6 +126,11 @@ func Going() Predicate {
 // Alarming matches the runs that raised an alarm or reminded of one. It is written as its partial index is.
 func Alarming() Predicate {
 	return func(s *sql.Selector) { s.Where(sql.ExprP(s.C(entrun.FieldAlarm))) }
+}
+
+// NotAside matches the runs that have not LookedAside.
+func NotAside() Predicate {
+	return func(s *sql.Selector) { s.Where(sql.Not(sqljson.HasKey(entrun.FieldMeta, sqljson.Path("aside")))) }
 }
 
 // FailedLately matches the runs that failed in the 24 hours before now.

@@ -100,6 +100,10 @@ func raisesAlarm(r *ent.Run) bool {
 	return len(r.Meta) > 0 && target.MetaOf(r).Alarm && r.ReasonCode != target.Quiet
 }
 
+// LookedAside reports whether a watch's check looked at something else than the watch does.
+// However it ended, it says nothing about whether its schedule works.
+func LookedAside(r *ent.Run) bool { return len(r.Meta) > 0 && target.MetaOf(r).Aside }
+
 // MakesUp reports whether an origin is that of a past tick which is made up for. Such runs yield to live ones.
 func MakesUp(origin entrun.Origin) bool {
 	return origin == entrun.OriginBACKFILL || origin == entrun.OriginCATCH_UP

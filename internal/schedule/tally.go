@@ -34,7 +34,7 @@ func tallyBySchedule(ended []run.Ended) map[string]*tally {
 		}
 		t.runs++
 		switch {
-		case run.Declined(e.Run):
+		case run.Declined(e.Run), run.LookedAside(e.Run):
 		case failed:
 			t.failures++
 			t.streak++
