@@ -13,7 +13,7 @@ import (
 	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 
-	"belfry/internal/flow/plan"
+	"belfry/internal/expression"
 	"belfry/internal/i18n"
 	"belfry/internal/plainjson"
 	"belfry/internal/table"
@@ -27,7 +27,7 @@ const itemsInAlarm = 20
 
 // conditionReads reports whether the condition reads any of some variables.
 func (w spec) conditionReads(variables ...string) bool {
-	paths, _ := plan.Reads("", w.Condition) // it was checked on save, and may be empty
+	paths, _ := expression.Reads("", w.Condition) // it was checked on save, and may be empty
 	return lo.Some(paths, variables)
 }
 
@@ -41,11 +41,11 @@ func (c *check) judge(ctx context.Context, read reading) (decide.Verdict, error)
 	}
 	maps.Copy(vars.Extra, read.fields)
 	// A query gives no value for a sum over no rows.
-	judgement, err := extract.Judge(ctx, plan.Criterion{Source: c.Condition, EmptyIsZero: c.Source.SQL != nil}, &vars)
+	judgement, err := extract.Judge(ctx, expression.Criterion{Source: c.Condition, EmptyIsZero: c.Source.SQL != nil}, &vars)
 	if err != nil {
 		return decide.Verdict{}, err
 	}
-	clauses := lo.Map(judgement.Reasons, func(reason plan.Reason, _ int) i18n.Text { return c.clauseFor(reason) })
+	clauses := lo.Map(judgement.Reasons, func(reason expression.Reason, _ int) i18n.Text { return c.clauseFor(reason) })
 	verdict := decide.Verdict{Holds: judgement.Holds, Sentence: i18n.Join(lo.Uniq(clauses), ". "), Values: plainjson.Encode(judgement.Values)}
 	if judgement.Holds && len(items) > 1 && c.conditionReads("rows", "items", "count") {
 		verdict.Detail = listFirst(items, itemsInAlarm)
@@ -74,7 +74,7 @@ var comparisonFormats = map[relation]string{
 }
 
 // clauseFor words one reason, as in "Refunds is 23, above 20".
-func (c *check) clauseFor(reason plan.Reason) i18n.Text {
+func (c *check) clauseFor(reason expression.Reason) i18n.Text {
 	subject := c.subjectOf(reason)
 	value, bound := c.valuesOf(reason)
 	format, compares := comparisonFormats[relation{reason.Operator, reason.Holds}]
@@ -97,7 +97,7 @@ func (c *check) clauseFor(reason plan.Reason) i18n.Text {
 var meaningless = regexp.MustCompile(`^(?i:[a-z]\d?|cnt|num|val|value|result|\?column\?|.*\(.*)$`)
 
 // subjectOf names what a reason is about.
-func (c *check) subjectOf(reason plan.Reason) i18n.Text {
+func (c *check) subjectOf(reason expression.Reason) i18n.Text {
 	switch {
 	case reason.First && c.Label != "":
 		return i18n.Plain(c.Label)
@@ -136,7 +136,7 @@ func readableName(field string) string {
 var wordStart = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
 
 // valuesOf writes the two sides of a reason. Numbers get the decimals that tell them apart.
-func (c *check) valuesOf(reason plan.Reason) (value, bound i18n.Text) {
+func (c *check) valuesOf(reason expression.Reason) (value, bound i18n.Text) {
 	left, right := gjson.ParseBytes(reason.Value), gjson.ParseBytes(reason.Bound)
 	format := table.Format{Language: c.language, Ungrouped: table.IsLabel(reason.Field, [][]any{{left.Num}}, 0)}
 	format.Decimals = table.Decimals(left.Num, right.Num)
@@ -169,5 +169,5 @@ func writeValue(value gjson.Result, format table.Format) i18n.Text {
 
 // valueNames are those that a template can read below {{values}}, sorted.
 func (w spec) valueNames() []string {
-	return slices.Sorted(slices.Values(plan.Criterion{Source: w.Condition}.ValueNames()))
+	return slices.Sorted(slices.Values(expression.Criterion{Source: w.Condition}.ValueNames()))
 }

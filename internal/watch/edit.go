@@ -11,7 +11,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
-	"belfry/internal/flow/plan"
+	"belfry/internal/expression"
 	"belfry/internal/schedule"
 	"belfry/internal/schedule/event"
 	"belfry/internal/variable"
@@ -49,7 +49,7 @@ func prepareEdit(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
 
 // mentions are the variables that a watch reads outside its templates. Those of the templates are checked with the schedule's.
 func (w spec) mentions() []variable.Mention {
-	paths, _ := plan.Reads("condition", w.Condition) // no condition reads nothing
+	paths, _ := expression.Reads("condition", w.Condition) // no condition reads nothing
 	mentions := lo.Map(paths, func(path string, _ int) variable.Mention {
 		return variable.Mention{Field: "target.watch.condition", Path: path}
 	})

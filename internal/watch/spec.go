@@ -14,6 +14,7 @@ import (
 	"belfry/ent"
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/apperr"
+	"belfry/internal/expression"
 	"belfry/internal/flow/plan"
 	"belfry/internal/httpcall"
 	"belfry/internal/plainjson"
@@ -164,7 +165,7 @@ func (w spec) checkCondition() error {
 	if known == nil {
 		return apperr.Invalid("condition", "a heartbeat has none: a missing ping is its alarm")
 	}
-	paths, err := plan.Reads("condition", w.Condition)
+	paths, err := expression.Reads("condition", w.Condition)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/chart"
+	"belfry/internal/expression"
 	"belfry/internal/source/sqltmpl"
 	"belfry/internal/tmpl"
 	"belfry/internal/variable"
@@ -50,20 +51,20 @@ func (r *reader) text(field, text string) {
 	r.template(field, text)
 }
 
-func (r *reader) expression(field, source string) *expression {
-	e, err := compileExpression(field, source)
+func (r *reader) expression(field, source string) *expression.Expression {
+	e, err := expression.Compile(field, source)
 	if err != nil {
 		r.check(err)
 		return nil
 	}
-	for _, path := range e.reads() {
+	for _, path := range e.Reads() {
 		r.references = append(r.references, reference{field, path})
 	}
 	return e
 }
 
 // read checks an action. The expression is that of a condition or a for-each step.
-func (r *reader) read(a Action) *expression {
+func (r *reader) read(a Action) *expression.Expression {
 	switch a.Kind() {
 	case "model":
 		r.required("modelId", a.Model.ModelID)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"belfry/internal/apperr"
+	"belfry/internal/expression"
 	"belfry/internal/tmpl"
 )
 
@@ -34,7 +35,7 @@ type Node struct {
 
 	field      string
 	references []reference
-	expression *expression
+	expression *expression.Expression
 	// body holds the steps inside a for-each step.
 	body []*Node
 	// waits are the steps on its own level that must end first. For a for-each step they include what its body needs.

@@ -209,9 +209,9 @@ func (e *execution) perform(ctx context.Context, call Call, in scope) (ended out
 func (e *execution) do(ctx context.Context, call Call, vars *tmpl.Vars, in scope) (output json.RawMessage, err error) {
 	switch {
 	case call.Action.Condition != nil:
-		output, err = call.expression.decide(ctx, vars)
+		output, err = call.expression.Decide(ctx, vars)
 	case call.Action.ForEach != nil:
-		output, err = call.expression.list(ctx, vars)
+		output, err = itemsOf(ctx, call.expression, vars)
 	default:
 		if err := missing(call.references, vars, in.outer); err != nil {
 			return nil, err

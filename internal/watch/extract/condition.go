@@ -5,16 +5,16 @@ import (
 	"encoding/json"
 	"strings"
 
-	"belfry/internal/flow/plan"
+	"belfry/internal/expression"
 	"belfry/internal/plainjson"
 	"belfry/internal/tmpl"
 )
 
 // Judge decides a condition. Only the variables that it reads go to the child.
-func Judge(ctx context.Context, asked plan.Criterion, vars *tmpl.Vars) (plan.Judgement, error) {
-	paths, err := plan.Reads("condition", asked.Source)
+func Judge(ctx context.Context, asked expression.Criterion, vars *tmpl.Vars) (expression.Judgement, error) {
+	paths, err := expression.Reads("condition", asked.Source)
 	if err != nil {
-		return plan.Judgement{}, err
+		return expression.Judgement{}, err
 	}
 	c := condition{Asked: asked, Roots: map[string]json.RawMessage{}, Named: map[string]string{}}
 	for _, path := range paths {
@@ -34,7 +34,7 @@ func Judge(ctx context.Context, asked plan.Criterion, vars *tmpl.Vars) (plan.Jud
 }
 
 type condition struct {
-	Asked plan.Criterion
+	Asked expression.Criterion
 	// Roots are variables such as body and date, and Named those below vars.
 	Roots map[string]json.RawMessage
 	Named map[string]string

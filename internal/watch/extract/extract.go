@@ -14,7 +14,7 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/confine"
-	"belfry/internal/flow/plan"
+	"belfry/internal/expression"
 	"belfry/internal/i18n"
 )
 
@@ -32,7 +32,7 @@ type outcome struct {
 	Content   Content
 	Entries   []Entry
 	Mails     []ReadMail
-	Judgement plan.Judgement
+	Judgement expression.Judgement
 }
 
 // Nearly every job takes a moment. Each starts among the quick children, and one that passes their limits

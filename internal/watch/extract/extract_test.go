@@ -14,7 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"belfry/internal/apperr"
-	"belfry/internal/flow/plan"
+	"belfry/internal/expression"
 	"belfry/internal/tmpl"
 )
 
@@ -82,14 +82,14 @@ func TestAConditionReadsItsVariablesInTheChild(t *testing.T) {
 		Extra: map[string]json.RawMessage{"body": json.RawMessage(`{"n":6,"more":` + zeros(maxSlight) + `}`), "status": json.RawMessage("200")},
 	}
 	source := `body.n > params.most && status == vars.GOOD && date == "2027-03-02" && yesterday == "2027-03-01"`
-	verdict, err := Judge(t.Context(), plan.Criterion{Source: source}, vars)
+	verdict, err := Judge(t.Context(), expression.Criterion{Source: source}, vars)
 	require.NoError(t, err)
 	assert.True(t, verdict.Holds, verdict.Values)
 	assert.Equal(t, "6", string(verdict.Values["n"]))
 
 	for condition, body := range map[string]string{"len(body) > 0": zeros(7600 << 10), "len(fromJSON(body)) > 0": `"` + zeros(7600<<10) + `"`} {
 		vars.Extra["body"] = json.RawMessage(body)
-		_, err = Judge(t.Context(), plan.Criterion{Source: condition}, vars)
+		_, err = Judge(t.Context(), expression.Criterion{Source: condition}, vars)
 		assert.True(t, apperr.Is(err, apperr.CodeLimit), err)
 	}
 }

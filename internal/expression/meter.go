@@ -1,4 +1,4 @@
-package plan
+package expression
 
 import (
 	"context"
@@ -38,28 +38,29 @@ const (
 // since expr itself can be neither interrupted nor bounded in bytes.
 type metering struct{}
 
-func call(name string, arguments ...ast.Node) ast.Node {
+// Call is the node that calls a function of the environment.
+func Call(name string, arguments ...ast.Node) ast.Node {
 	return &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: arguments}
 }
 
 func (metering) Visit(node *ast.Node) {
 	switch n := (*node).(type) {
 	case *ast.PredicateNode:
-		n.Node = call(metered, n.Node)
+		n.Node = Call(metered, n.Node)
 	case *ast.BuiltinNode:
 		if n.Name == "fromJSON" && len(n.Arguments) == 1 {
-			*node = call(fromJSON, n.Arguments[0])
+			*node = Call(fromJSON, n.Arguments[0])
 		} else {
-			*node = call(metered, n)
+			*node = Call(metered, n)
 		}
 	case *ast.SliceNode:
-		*node = call(metered, n)
+		*node = Call(metered, n)
 	case *ast.BinaryNode:
 		switch n.Operator {
 		case "+":
-			*node = call(metered, n)
+			*node = Call(metered, n)
 		case "matches":
-			*node = call(matches, n.Left, n.Right)
+			*node = Call(matches, n.Left, n.Right)
 		}
 	}
 }

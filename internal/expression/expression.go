@@ -1,4 +1,5 @@
-package plan
+// Package expression evaluates the language of flows' conditions, watches and citations. It is expr, within limits of time and memory.
+package expression
 
 import (
 	"cmp"
@@ -30,22 +31,23 @@ const maxExpression = 1000
 // functions are those of expr that an expression may call. None reads the clock, so a step decides
 // the same on every attempt, and none can make a value grow faster than its input.
 var functions = []string{
-	"len", "all", "any", "none", "filter", "count", "sum", "min", "max", "mean", "abs", "round", "floor", "ceil",
+	"len", "all", "any", "none", "filter", "find", "map", "count", "sum", "min", "max", "mean", "abs", "round", "floor", "ceil",
 	"int", "float", "lower", "upper", "trim", "split", "first", "last", "take", "sortBy", "keys", "values", "fromJSON",
 }
 
-type expression struct {
+// Expression is one that has been checked and compiled.
+type Expression struct {
 	// parameters are paths such as params.store. For all of them, paths has only params.
 	parameters []string
 	program    *vm.Program
 	// paths are the variables that it reads: a root, steps.KEY or vars.NAME.
 	paths []string
-	// helpers are the functions that its patches call, by name.
-	helpers map[string]any
+	// Given has values that take the place of variables, and the functions that its patches call, by name.
+	Given map[string]any
 }
 
-// compileExpression checks and compiles an expression. patches change it before it is metered.
-func compileExpression(field, source string, patches ...expr.Option) (*expression, error) {
+// Compile checks and compiles an expression. patches change it before it is metered.
+func Compile(field, source string, patches ...expr.Option) (*Expression, error) {
 	if strings.TrimSpace(source) == "" {
 		return nil, apperr.Invalid(field, "must not be empty")
 	}
@@ -71,7 +73,7 @@ func compileExpression(field, source string, patches ...expr.Option) (*expressio
 	if err != nil {
 		return nil, apperr.Invalid(field, "%s", explain(err))
 	}
-	return &expression{program: program, paths: found.paths, parameters: found.parameters}, nil
+	return &Expression{program: program, paths: found.paths, parameters: found.parameters}, nil
 }
 
 // inspector collects an expression's variables, and refuses what could run or grow without bound.
@@ -119,8 +121,8 @@ func (v *inspector) member(n *ast.MemberNode) {
 	}
 }
 
-// reads lists the expression's variables, and each parameter by its own path.
-func (e *expression) reads() []string { return slices.Concat(e.paths, e.parameters) }
+// Reads lists the expression's variables, and each parameter by its own path.
+func (e *Expression) Reads() []string { return slices.Concat(e.paths, e.parameters) }
 
 func isPredicate(node ast.Node) bool {
 	_, is := node.(*ast.PredicateNode)
@@ -131,11 +133,12 @@ func (v *inspector) unknownFunction(name string) {
 	v.err = apperr.Invalid(v.field, "unknown function %s; use one of %s", name, strings.Join(functions, ", "))
 }
 
-func (e *expression) evaluate(ctx context.Context, vars *tmpl.Vars) (any, error) {
+// Evaluate returns the value of the expression.
+func (e *Expression) Evaluate(ctx context.Context, vars *tmpl.Vars) (any, error) {
 	m := &meter{ctx: ctx, deadline: time.Now().Add(maxTime)}
 	named := map[string]any{}
 	env := map[string]any{metered: m.pass, matches: m.match, fromJSON: m.fromJSON, "vars": named}
-	maps.Copy(env, e.helpers)
+	maps.Copy(env, e.Given)
 	for _, path := range e.paths {
 		root, name, _ := strings.Cut(path, ".")
 		if root == "vars" {
@@ -175,8 +178,9 @@ func (e *expression) evaluate(ctx context.Context, vars *tmpl.Vars) (any, error)
 
 var emptyValue = regexp.MustCompile(`<nil>|out of range`)
 
-func (e *expression) decide(ctx context.Context, vars *tmpl.Vars) (json.RawMessage, error) {
-	value, err := e.evaluate(ctx, vars)
+// Decide returns true or false, as JSON.
+func (e *Expression) Decide(ctx context.Context, vars *tmpl.Vars) (json.RawMessage, error) {
+	value, err := e.Evaluate(ctx, vars)
 	if err != nil {
 		return nil, err
 	}
@@ -184,22 +188,6 @@ func (e *expression) decide(ctx context.Context, vars *tmpl.Vars) (json.RawMessa
 		return nil, apperr.Invalid("", "the expression gives neither true nor false; compare its value, as in … > 0")
 	}
 	return json.Marshal(value)
-}
-
-func (e *expression) list(ctx context.Context, vars *tmpl.Vars) (json.RawMessage, error) {
-	value, err := e.evaluate(ctx, vars)
-	if err != nil {
-		return nil, err
-	}
-	encoded, err := json.Marshal(value)
-	list := gjson.ParseBytes(encoded)
-	if err != nil || !list.IsArray() {
-		return nil, apperr.Invalid("", "the expression does not give a list; for an SQL step, name its rows, as in steps.sales.rows")
-	}
-	if count := list.Get("#").Int(); count > MaxItems {
-		return nil, apperr.Limit("", "the list has %d items; the limit is %d", count, MaxItems)
-	}
-	return encoded, nil
 }
 
 // explain drops the copy of the source that expr draws under its message.

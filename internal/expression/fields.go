@@ -1,4 +1,4 @@
-package plan
+package expression
 
 import (
 	"maps"
@@ -32,19 +32,19 @@ type fieldReader struct {
 	found  map[string]bool
 }
 
-func (r *fieldReader) compile(source string) (*expression, error) {
+func (r *fieldReader) compile(source string) (*Expression, error) {
 	r.mayBeAbsent = map[ast.Node]bool{}
 	r.absent = map[string][]string{}
 	r.found = map[string]bool{}
-	patches := []expr.Option{expr.Patch(visitor(r.noteOptional)), expr.Patch(visitor(r.patchField))}
+	patches := []expr.Option{expr.Patch(Visitor(r.noteOptional)), expr.Patch(Visitor(r.patchField))}
 	if r.emptyIsZero {
-		patches = append(patches, expr.Patch(visitor(patchEmpty)))
+		patches = append(patches, expr.Patch(Visitor(patchEmpty)))
 	}
-	e, err := compileExpression("condition", source, patches...)
+	e, err := Compile("condition", source, patches...)
 	if err != nil {
 		return nil, err
 	}
-	e.helpers = map[string]any{readingField: r.read, emptyAsZero: orZero, ordering: order}
+	e.Given = map[string]any{readingField: r.read, emptyAsZero: orZero, ordering: order}
 	return e, nil
 }
 
@@ -77,7 +77,7 @@ func (r *fieldReader) patchField(node *ast.Node) {
 	root, isRoot := member.Node.(*ast.IdentifierNode)
 	isSetting := isRoot && slices.Contains(settings, root.Value)
 	if !isSetting && !r.mayBeAbsent[member] {
-		*node = call(readingField, member.Node, member.Property)
+		*node = Call(readingField, member.Node, member.Property)
 	}
 }
 
@@ -121,17 +121,17 @@ func patchEmpty(node *ast.Node) {
 		isArithmetic := slices.Contains([]string{"+", "-", "*", "/", "%"}, n.Operator)
 		equatesNumber := (n.Operator == "==" || n.Operator == "!=") && (isNumber(n.Left) || isNumber(n.Right))
 		if isArithmetic || equatesNumber {
-			n.Left = call(emptyAsZero, n.Left)
-			n.Right = call(emptyAsZero, n.Right)
+			n.Left = Call(emptyAsZero, n.Left)
+			n.Right = Call(emptyAsZero, n.Right)
 		} else if orders[n.Operator] != nil {
-			*node = call(ordering, &ast.StringNode{Value: n.Operator}, n.Left, n.Right)
+			*node = Call(ordering, &ast.StringNode{Value: n.Operator}, n.Left, n.Right)
 		}
 	case *ast.BuiltinNode:
 		if slices.Contains([]string{"abs", "round", "floor", "ceil", "int", "float"}, n.Name) && len(n.Arguments) == 1 {
-			n.Arguments[0] = call(emptyAsZero, n.Arguments[0])
+			n.Arguments[0] = Call(emptyAsZero, n.Arguments[0])
 		}
 		if test, hasTest := lo.LastOrEmpty(n.Arguments).(*ast.PredicateNode); hasTest && n.Name == "sum" {
-			test.Node = call(emptyAsZero, test.Node)
+			test.Node = Call(emptyAsZero, test.Node)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package plan
+package expression
 
 import (
 	"context"
@@ -48,11 +48,11 @@ type Reason struct {
 
 // Reads checks a condition, and returns the variables that it reads.
 func Reads(field, source string) ([]string, error) {
-	e, err := compileExpression(field, source)
+	e, err := Compile(field, source)
 	if err != nil {
 		return nil, err
 	}
-	return e.reads(), nil
+	return e.Reads(), nil
 }
 
 // Judge decides the condition. If that does not hold and names a field that the data lacks, it fails: the name may be mistyped.
@@ -62,7 +62,7 @@ func (c Criterion) Judge(ctx context.Context, vars *tmpl.Vars) (Judgement, error
 	if err != nil {
 		return Judgement{}, err
 	}
-	decided, err := e.decide(ctx, vars)
+	decided, err := e.Decide(ctx, vars)
 	holds := string(decided) == "true"
 	if absent := fields.neverFound(); absent != nil && !holds && ctx.Err() == nil {
 		return Judgement{}, absent
@@ -109,7 +109,7 @@ func (x explainer) evaluate(node ast.Node) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.evaluate(x.ctx, x.vars)
+	return e.Evaluate(x.ctx, x.vars)
 }
 
 var errNotSingle = errors.New("the value is a list or an object")
@@ -235,16 +235,16 @@ func fieldOf(node ast.Node) string {
 	return ""
 }
 
-// visitor makes an ast.Visitor of a function. It sees a node after the node's children.
-type visitor func(node *ast.Node)
+// Visitor makes an ast.Visitor of a function. It sees a node after the node's children.
+type Visitor func(node *ast.Node)
 
-func (v visitor) Visit(node *ast.Node) { v(node) }
+func (v Visitor) Visit(node *ast.Node) { v(node) }
 
 // namedValues finds the fields that a condition reads outside its tests on the items of a list. Of two with one name, the first counts.
 func namedValues(root ast.Node) map[string]ast.Node {
 	var fields []ast.Node
 	onTheWay := map[ast.Node]bool{}
-	ast.Walk(&root, visitor(func(node *ast.Node) {
+	ast.Walk(&root, Visitor(func(node *ast.Node) {
 		switch n := (*node).(type) {
 		case *ast.MemberNode:
 			onTheWay[n.Node] = true
