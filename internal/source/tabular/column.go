@@ -117,6 +117,8 @@ type column struct {
 	first bool
 	// namedCode says that its name is that of codes or IDs, and namedAmounts that it is that of amounts.
 	namedCode, namedAmounts bool
+	// namedDate says that its name is that of dates, so that 20260314 may be one.
+	namedDate bool
 	// months counts the numbers that could be a month, such as 2026.01.
 	months int
 	// proves has, for each decimal mark, the first number that only this mark reads.
@@ -131,12 +133,12 @@ type column struct {
 
 func newColumn(name string, first bool, readAs Reading) *column {
 	namedCode := codeName.MatchString(name) || identifiesName.MatchString(name)
-	return &column{Column: Column{Name: name}, first: first, namedCode: namedCode, namedAmounts: namesAmounts(name), readAs: readAs}
+	return &column{Column: Column{Name: name}, first: first, namedCode: namedCode, namedAmounts: namesAmounts(name), namedDate: dateName.MatchString(name), readAs: readAs}
 }
 
 // identifiesRows reports whether the column's numbers name the rows, and are in no total.
 func (c *column) identifiesRows() bool {
-	return c.namedCode || c.holdsMonths() || c.first && !c.namedAmounts && c.signs.cents+c.signs.priced == 0
+	return c.namedCode || c.holdsMonths() || c.holdsNamedDates() || c.first && !c.namedAmounts && c.signs.cents+c.signs.priced == 0
 }
 
 // dottedMonth is a month that reads as a number. A spreadsheet makes 2026.1 of October.
@@ -144,6 +146,17 @@ var dottedMonth = regexp.MustCompile(`^((19|20)\d\d\.(0[1-9]|1[0-2]?)|(0?[1-9]|1
 
 func (c *column) holdsMonths() bool {
 	return c.months > 1 && c.months == c.signs.numeric && c.readAs == "" && !c.namedAmounts
+}
+
+// holdsNamedDates is true even if the dates could be numbers too.
+func (c *column) holdsNamedDates() bool { return c.namedDate && c.isDates() }
+
+// asDate is a cell as it is read for a date.
+func (c *column) asDate(cell string) string {
+	if c.namedDate {
+		return withSeparators(cell)
+	}
+	return cell
 }
 
 // likeliestMark is the decimal mark that fits most cells. Where both fit, 1.200 has thousands.
@@ -186,7 +199,9 @@ func (c *column) observe(r row, at int) (numbers [len(marks)]number, isDate bool
 	if strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false") {
 		c.booleans++
 	}
-	if !c.observeDate(line, cell) {
+	// A date without separators counts as a number too, until the whole column is known.
+	spelled := c.asDate(cell)
+	if !c.observeDate(line, spelled) || spelled != cell {
 		return c.observeNumber(line, cell, c.readAs.parseAll(r, at)), false
 	}
 	for i := range marks {
@@ -277,7 +292,7 @@ func parseNumbers(cell string) (numbers [len(marks)]number) {
 func (c *column) mostly(of *choice) bool { return c.values > 0 && of.most()*10 >= c.values*7 }
 
 func (c *column) isNumbers() bool {
-	if c.holdsMonths() {
+	if c.holdsMonths() || c.holdsNamedDates() {
 		return false
 	}
 	if c.holdsAmounts() {
@@ -332,7 +347,7 @@ func (c *column) settleNumbers(way int) (notes []i18n.Text) {
 	} else if c.unit != "" {
 		notes = append(notes, i18n.Say("Column %s: the numbers are stored without their unit, %s.", c.Name, c.unit))
 	}
-	if c.serials == r.fits && dateName.MatchString(c.Name) {
+	if c.serials == r.fits && c.namedDate {
 		notes = append(notes, i18n.Say("Column %s: these look like a spreadsheet's date serial numbers, and were kept as numbers. Format them as dates and upload the file again.", c.Name))
 	}
 	if c.dropsMisfits && r.fits < c.values {
@@ -361,7 +376,7 @@ func (c *column) settleDates(way int) (notes []i18n.Text) {
 	if e := c.dates.conflict(c.dates.best()); e.line > 0 {
 		notes = append(notes, i18n.Say("Column %s: %q was read as %s.", c.Name, e.text, parseDate(e.text, c.order).at.Format(time.DateOnly)))
 	}
-	if c.namedAmounts && !dateName.MatchString(c.Name) {
+	if c.namedAmounts && !c.namedDate {
 		notes = append(notes, i18n.Say("Column %s: it is named like amounts, but holds dates. A spreadsheet may have turned numbers such as 1.5 into dates; correct them there.", c.Name))
 	}
 	if r.zoned {
@@ -424,7 +439,7 @@ func (c *column) convert(r row, at int) any {
 			return nil
 		}
 	case typeDate, typeDateTime:
-		d := parseDate(cell, c.order)
+		d := parseDate(c.asDate(cell), c.order)
 		switch {
 		case d.ok && c.Type == typeDate:
 			return d.at.Format(time.DateOnly)

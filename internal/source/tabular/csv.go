@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"bytes"
 	"encoding/csv"
 	"errors"
 	"io"
@@ -24,8 +25,8 @@ type csvFile struct {
 	file      *os.File
 	encoding  string
 	separator rune
-	// lazy allows a quotation mark inside a field, as in 5" disk.
-	lazy bool
+	// trial passes over rows with faulty quotation marks, since the separator may be the wrong one.
+	trial bool
 }
 
 func openCSV(file *os.File, name, encoding string) (sheet, error) {
@@ -35,7 +36,7 @@ func openCSV(file *os.File, name, encoding string) (sheet, error) {
 	}
 	var best separatorFit
 	for _, separator := range ",;\t|" {
-		trial := csvFile{file: file, encoding: encoding, separator: separator, lazy: true}
+		trial := csvFile{file: file, encoding: encoding, separator: separator, trial: true}
 		if found := trial.fit(); found.beats(best) {
 			c.separator, best = separator, found
 		}
@@ -43,10 +44,7 @@ func openCSV(file *os.File, name, encoding string) (sheet, error) {
 	if best.width > 1 && c.separator == ',' && isOneColumnOfDecimals(file, encoding) {
 		c.separator = ';'
 	}
-	// Quotation marks are read strictly where possible, since only then is an open one noticed.
-	err := c.rows(func(int, []string) error { return nil })
-	c.lazy = errors.Is(err, csv.ErrBareQuote)
-	if err != nil && !c.lazy {
+	if err := c.rows(func(int, []string) error { return nil }); err != nil {
 		return sheet{}, err
 	}
 	return sheet{name: name, rows: c.rows, separator: c.separator}, nil
@@ -116,7 +114,7 @@ func (c *csvFile) fit() separatorFit {
 
 // isOneColumnOfDecimals finds a file with one name above numbers such as 10,50, in which the comma separates nothing.
 func isOneColumnOfDecimals(file *os.File, encoding string) bool {
-	whole := csvFile{file: file, encoding: encoding, separator: ';', lazy: true}
+	whole := csvFile{file: file, encoding: encoding, separator: ';', trial: true}
 	var lines []string
 	_ = whole.rows(func(_ int, cells []string) error { // A fault shows again when the file is read.
 		lines = append(lines, strings.Join(cells, ";"))
@@ -141,32 +139,37 @@ func (c *csvFile) rows(f func(line int, cells []string) error) error {
 	r := csv.NewReader(lines)
 	r.Comma = c.separator
 	r.FieldsPerRecord = -1
-	r.LazyQuotes = c.lazy
 	r.ReuseRecord = true
 	r.TrimLeadingSpace = c.separator != '\t'
-	for width := 0; ; lines.since = 0 {
+	quotes := newQuoting(c.separator)
+	for ; ; lines.since = 0 {
 		cells, err := r.Read()
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if e, ok := errors.AsType[*csv.ParseError](err); ok && errors.Is(err, csv.ErrQuote) {
-			return openQuote(e.StartLine)
+		written := lines.take(r.InputOffset())
+		var line int
+		if fault, ok := errors.AsType[*csv.ParseError](err); ok {
+			line = fault.StartLine
+			cells, err = quotes.splitLoosely(line, string(written))
 		} else if err != nil {
 			return charset.Explain(err)
+		} else {
+			line, _ = r.FieldPos(0)
 		}
-		line, _ := r.FieldPos(0)
-		if c.lazy && len(cells) < width && slices.ContainsFunc(cells, func(cell string) bool { return strings.Contains(cell, "\n") }) {
-			return openQuote(line)
+		if err == nil && !c.trial {
+			err = quotes.check(line, cells, written)
 		}
-		width = len(cells)
+		if err != nil && c.trial {
+			continue
+		}
+		if err != nil {
+			return err
+		}
 		if err := f(line, cells); err != nil {
 			return err
 		}
 	}
-}
-
-func openQuote(line int) error {
-	return apperr.Invalid("uploadId", `line %d has a quotation mark that is not closed, or one inside quotes that is not written as ""`, line)
 }
 
 // lineReader ends every line with \n, and bounds the bytes read since its count was last reset.
@@ -174,6 +177,17 @@ type lineReader struct {
 	r       io.Reader
 	since   int
 	afterCR bool
+	// kept is the text from offset on.
+	kept   []byte
+	offset int64
+}
+
+// take returns the text from the last call's end up to this one, without the line breaks around it.
+func (l *lineReader) take(end int64) []byte {
+	text := l.kept[:end-l.offset]
+	l.kept = l.kept[len(text):]
+	l.offset = end
+	return bytes.Trim(text, "\n")
 }
 
 func (l *lineReader) Read(p []byte) (int, error) {
@@ -192,5 +206,6 @@ func (l *lineReader) Read(p []byte) (int, error) {
 		l.afterCR = b == '\r'
 	}
 	l.since += n
+	l.kept = append(l.kept, out...)
 	return len(out), err
 }

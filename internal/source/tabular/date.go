@@ -21,7 +21,7 @@ var (
 	shortYearFirst = regexp.MustCompile(`^(?:(\d\d)[-/.](\d\d)[-/.](\d\d)\b\.?|(\d\d)[.년] ?(\d\d?)(?:\. |월 ?)(\d\d?)[.일])`)
 	yearLast       = regexp.MustCompile(`^(?:(\d\d?)/(\d\d?)/(\d{4}|\d\d)|(\d\d?)-(\d\d?)-(\d{4}|\d\d))`)
 	dayThenMon     = regexp.MustCompile(`^(\d\d?)\.?[- ](\pL{3,9})\.?,?[- ](\d{4}|\d\d)`)
-	monThenDay     = regexp.MustCompile(`^(\pL{3,9})\.? (\d\d?),? (\d{4})`)
+	monThenDay     = regexp.MustCompile(`^(\pL{3,9})(?:\.? (\d\d?),? (\d{4})|[-/](\d\d?)[-/](\d{4}|\d\d))`)
 	clock          = regexp.MustCompile(`^[T, ]+(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?([AaPp][Mm])? ?(Z|UTC|GMT|([-+])(\d\d):?(\d\d)?)?$`)
 	monthNames     = [][]string{
 		{"january", "januar"}, {"february", "februar"}, {"march", "märz", "mrz"}, {"april"}, {"may", "mai"}, {"june", "juni"},
@@ -43,7 +43,7 @@ func mayBeDate(cell string) bool {
 			groups++
 		}
 	}
-	return groups > 1 && others > 1 && (isDigit(cell[0]) || strings.Count(cell, " ") > 1)
+	return groups > 1 && others > 1 && (isDigit(cell[0]) || strings.Count(cell, " ")+strings.Count(cell, "-")+strings.Count(cell, "/") > 1)
 }
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
@@ -86,6 +86,22 @@ func parseDate(cell string, order DateOrder) date {
 	return date{ok: true, at: at, zoned: m[6] != ""}
 }
 
+// compactDate is a day in eight digits, perhaps with a time in six more.
+var compactDate = regexp.MustCompile(`^(19|20)\d{6}(\d{6})?$`)
+
+// withSeparators turns 20260314 into 2026-03-14. Any other cell stays as it is.
+func withSeparators(cell string) string {
+	const layout = "20060102150405"
+	if !compactDate.MatchString(cell) {
+		return cell
+	}
+	at, err := time.Parse(layout[:len(cell)], cell)
+	if err != nil {
+		return cell
+	}
+	return at.Format(time.DateTime)
+}
+
 // writtenDay is a day as a cell has it. The year stays text, since it may have two digits.
 type writtenDay struct {
 	year       string
@@ -119,7 +135,7 @@ func findDay(cell string, order DateOrder) (writtenDay, bool) {
 		return writtenDay{year: m[3], month: monthOf(m[2]), day: atoi(m[1]), text: m[0]}, true
 	}
 	if m := monThenDay.FindStringSubmatch(cell); m != nil {
-		return writtenDay{year: m[3], month: monthOf(m[1]), day: atoi(m[2]), text: m[0]}, true
+		return writtenDay{year: m[3] + m[5], month: monthOf(m[1]), day: atoi(m[2] + m[4]), text: m[0]}, true
 	}
 	return writtenDay{}, false
 }

@@ -205,5 +205,16 @@ func (l label) isPartial() bool {
 		func(part string) bool { return strings.Contains(l.text, part) })
 }
 
+// afterBalance are the words that may follow Balance in the name of one.
+var afterBalance = strings.Fields("as at on of per from to in for after before b c bf cf brought carried forward fwd due owed owing outstanding remaining left " +
+	"payable available start end beginning opening closing last previous prior this today now total cash bank account checking savings sheet usd eur gbp chf krw")
+
+// namesAThing reports whether the word Balance only describes another, as in Balance board.
+func (l label) namesAThing() bool {
+	_, rest, _ := strings.Cut(l.text, "_balance_")
+	next, _, goesOn := strings.Cut(rest, "_")
+	return l.figure == balanceFigure && goesOn && !slices.Contains(afterBalance, next) && monthOf(next) == 0
+}
+
 // isSummary reports whether the name is just a word for a total or a statistic.
 func (l label) isSummary() bool { return l.bare && l.figure != ratingFigure }

@@ -162,6 +162,10 @@ func findLayout(s sheet, headerRow *int) (layout, error) {
 	case headerRow != nil:
 		return headedBy(sample[0], sample[1:]), nil
 	}
+	if at := aboveCutAmounts(firstTable(sample)); at >= 0 && s.separator == ',' {
+		// checkWidth then names the row that lacks its quotes.
+		return headedBy(sample[at], sample[at+1:]), nil
+	}
 	l, err := guessLayout(firstTable(sample))
 	if s.secondary && errors.As(err, new(surelyData)) {
 		// A summary beside a workbook's main table often has no names, and should not hold the import up.
@@ -170,6 +174,25 @@ func findLayout(s sheet, headerRow *int) (layout, error) {
 		l.notes = []i18n.Text{i18n.Say("The sheet has no column names, so every line was read as data.")}
 	}
 	return l, err
+}
+
+// aboveCutAmounts finds column names that seem too few for the table, because commas divide its amounts. It returns -1 if there are none.
+func aboveCutAmounts(sample []row) int {
+	at := headerIndex(sample)
+	wide := sample[at]
+	if mayName(wide) {
+		return -1
+	}
+	for at >= 0 && sample[at].hasValues() {
+		at--
+	}
+	if at < 0 || !isNames(sample[at]) || strings.HasSuffix(sample[at].cells[0], ":") {
+		return -1
+	}
+	if hasCutAmount(wide) || slices.ContainsFunc(sample[at].cells, saysAmounts) {
+		return at
+	}
+	return -1
 }
 
 func unheaded(sample []row) layout {

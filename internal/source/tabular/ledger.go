@@ -32,6 +32,7 @@ type entry struct {
 	line  int
 	label label
 	key   key
+	dated bool
 	// block counts the empty rows and titles above it.
 	block int
 	// texts counts the cells that are no numbers, and words is a hash of their letters.
@@ -81,6 +82,7 @@ func (l *ledger) add(r readRow, name label, columns []*column) {
 		return
 	}
 	e.key, e.block = keyOf(r, name, columns[0]), l.block
+	e.dated = r.dated
 	l.page = append(l.page, e)
 	if len(l.page) >= min(pageRows, pageCells/len(columns)) {
 		l.turnPage(columns)

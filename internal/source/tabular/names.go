@@ -41,10 +41,11 @@ func (b *book) dropOrdinaryNames() {
 	plain := b.tally(down, func(e *entry) bool { return e.figure == noFigure })
 	fewestTexts := b.fewestTexts()
 	fits := b.fitsOfNames(plain)
+	dated := slices.ContainsFunc(b.rows, func(e *entry) bool { return e.dated })
 	for _, rows := range lo.GroupBy(named, func(e *entry) string { return e.label.text }) {
 		name := rows[0].label
 		isRating := name.figure == meanFigure && ratings[name.column]*3 >= len(plain.rows)
-		mayBeValue := !name.bare && name.figure != balanceFigure && name.figure != partFigure
+		mayBeValue := !name.bare && name.figure != balanceFigure && name.figure != partFigure || name.namesAThing()
 		if name.bare && name.figure == totalFigure {
 			mayBeValue = len(rows) > 1 && isTooSmallForTotals(rows, plain)
 		}
@@ -52,6 +53,10 @@ func (b *book) dropOrdinaryNames() {
 			continue
 		}
 		isValue := 2*lo.CountBy(rows, func(e *entry) bool { return fits[e] || e.atEdge || !e.isRecord(fewestTexts) }) < len(rows)
+		if name.namesAThing() && !dated {
+			// A list without dates is no statement, so its first and last rows are like any other.
+			isValue = !slices.ContainsFunc(rows, func(e *entry) bool { return fits[e] || e.texts < fewestTexts })
+		}
 		if isRating {
 			isValue = 2*lo.CountBy(rows, func(e *entry) bool { return fits[e] && !isScore(e) }) <= len(rows)
 		}

@@ -183,3 +183,39 @@ func FuzzImport(f *testing.F) {
 		require.Len(t, rows, min(tables[0].Rows, sqlread.DefaultRows))
 	})
 }
+
+func TestDatesWithAMonthFirstOrWithoutSeparators(t *testing.T) {
+	t.Parallel()
+	for content, want := range map[string]any{
+		"Sold,n\nMar-14-26,1\nMar-15-26,5\n":        "2026-03-14",
+		"Sold,n\nMar/14/2026,1\n":                   "2026-03-14",
+		"Date,n\n20260314,1\n20260315,5\n":          "2026-03-14",
+		"Umsatzdatum,n\n20260314,1\n2026-03-15,5\n": "2026-03-14",
+		"거래일자,n\n20260314093000,1\n":                "2026-03-14 09:30:00",
+		"Amount,n\n20260314,1\n20260315,5\n":        int64(20260314),
+		"Sales to date,n\n20260314,1\n31000000,5\n": int64(20260314),
+	} {
+		_, rows, err := load(t, content, Options{})
+		require.NoError(t, err, content)
+		assert.Equal(t, want, rows[0][0], content)
+	}
+}
+
+func TestAProductWithBalanceInItsNameRaisesNoQuestion(t *testing.T) {
+	t.Parallel()
+	for content, asks := range map[string]bool{
+		"Item,Price\nBalance board,49.90\nMat,19.50\nRope,7.25\n":                                       false,
+		"Item,Price\nMat,19.50\nNew Balance shoes,89.00\nRope,7.25\n":                                   false,
+		"Day,Item,Price\n2026-01-13,Mat,19.50\n2026-01-14,Balance bike,89.00\n2026-01-15,Rope,7.25\n":   false,
+		"Item,Amount\nBalance from March,49.90\nMat,19.50\nRope,7.25\n":                                 true,
+		"Day,Text,Amount\n2026-01-13,Balance Giro,890.00\n2026-01-14,Mat,19.50\n2026-01-15,Rope,7.25\n": true,
+	} {
+		_, rows, err := load(t, content, Options{})
+		if asks {
+			assert.ErrorContains(t, err, "perhaps a balance", content)
+			continue
+		}
+		require.NoError(t, err, content)
+		assert.Len(t, rows, 3)
+	}
+}
