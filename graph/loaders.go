@@ -54,7 +54,7 @@ func (r *Resolver) loadTarget(ctx context.Context, s *ent.Schedule) (*api.Schedu
 	name, err := loader.One(ctx, "names of "+string(s.TargetKind), s.TargetID, func(ctx context.Context, ids []string) (map[string]string, error) {
 		return r.Schedules.TargetNames(ctx, s.TargetKind, ids)
 	})
-	return &api.ScheduleTarget{Kind: s.TargetKind, ID: s.TargetID, Name: api.NilIfZero(name), Config: s.TargetConfig}, err
+	return &api.ScheduleTarget{Kind: s.TargetKind, ID: s.TargetID, Name: api.NilIfZero(name), Config: r.Kinds.ShownConfig(s)}, err
 }
 
 func (r *Resolver) loadRecentRuns(ctx context.Context, scheduleID string, n int, started bool) ([]*ent.Run, error) {

@@ -66,6 +66,7 @@ func TestACopyHasSecretsOnlyWhenTheyArePassedOn(t *testing.T) {
 				assert.Contains(t, owner.AwaitRun(owner.RunNow(copied), "FAILED").Get("reason.message").Str, "has no value", name)
 			}
 			expectNoSecret(bo, bo.Do(duplicateOne, obj{"id": id}).Get("duplicateSchedule.id").Str)
+			expectNoSecret(s.Client, s.Do(duplicateOne, obj{"id": id}).Get("duplicateSchedule.id").Str)
 			for _, recipient := range []*apptest.Client{bo, s.Client} {
 				to := obj{"id": id, "to": recipient.UserID}
 				assert.JSONEq(t, `{"directUrls":1,"problems":[]}`, ann.Do(previewToOne, to).Get("previewCopy").Raw, name)
@@ -80,6 +81,45 @@ func TestACopyHasSecretsOnlyWhenTheyArePassedOn(t *testing.T) {
 			assert.NotEmpty(t, sent.Get("X-Key")+sent.Get("Webhook-Signature"), name)
 		}
 	}, "BELFRY_ALLOW_PRIVATE_TARGETS=true")
+}
+
+func TestAnEmptySecretHeaderKeepsItsValueOrShowsThatItHasNone(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t, "BELFRY_ALLOW_PRIVATE_TARGETS=true")
+	ann, bo, service := s.User("Ann"), s.User("Bo"), apptest.NewReceiver(t, nil)
+	for path, with := range map[string]func(value string) obj{
+		"handler.config.headers.X-Key": func(value string) obj {
+			return obj{"handler": obj{"name": "http", "config": obj{"url": service.URL, "headers": obj{"X-Key": value}}}}
+		},
+		"watch.source.http.headers.0.value": func(value string) obj {
+			headers := []obj{{"name": "X-Key", "value": value, "secret": true}}
+			return obj{"watch": obj{"source": obj{"http": obj{"method": "GET", "url": service.URL, "headers": headers}}}}
+		},
+	} {
+		id := ann.CreateSchedule(obj{"paused": true, "target": with("open-sesame")})
+		editSchedule(ann, id, obj{"target": with("")})
+		calls := len(service.Calls())
+		ann.AwaitRun(ann.RunNow(id), "COMPLETED")
+		assert.Equal(t, "open-sesame", service.Calls()[calls].Header.Get("X-Key"), path)
+		assert.NotEqual(t, `""`, scheduleField(ann, id, "input").Get("input.target."+path).Raw, path)
+
+		shareWith(ann, id, grantTo(bo, "READ"))
+		duplicate := bo.Do(duplicateOne, obj{"id": id}).Get("duplicateSchedule.id").Str
+		assert.Equal(t, `""`, scheduleField(bo, duplicate, "input").Get("input.target."+path).Raw, path)
+		assert.NotContains(t, scheduleField(bo, duplicate, "target { config }").Raw, "********", path)
+		editSchedule(bo, duplicate, obj{"target": with("his-own")})
+		assert.Equal(t, "[]", problems(bo, duplicate), path)
+	}
+}
+
+func TestARefusedDuplicateNamesTheFlow(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	ann, bo := s.User("Ann"), s.User("Bo")
+	flow := createNamed(ann, "Flow", obj{"name": "Fetch", "steps": fetching("https://example.com")})
+	id := ann.CreateSchedule(obj{"paused": true, "target": obj{"flowId": flow}})
+	shareWith(ann, id, grantTo(bo, "READ"))
+	assert.Contains(t, bo.Refused(duplicateOne, obj{"id": id}).Message, "The flow “Fetch” is not shared with Bo.")
 }
 
 func TestADuplicateApprovesNoEdit(t *testing.T) {

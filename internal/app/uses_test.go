@@ -91,6 +91,29 @@ func TestLosingWhatAScheduleUsesIsWarnedOfAndShown(t *testing.T) {
 	})
 }
 
+func TestAParameterThatAFlowNewlyReadsIsWarnedOfAndShown(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		north := obj{"region": "north"}
+		for _, lacking := range []obj{{}, {"trigger": obj{"event": obj{"name": "order"}}}, {"audienceRows": []obj{north, {"city": "Ulm"}}}} {
+			flow := createNamed(s.Client, "Flow", obj{"name": "Fetch", "steps": fetching("https://example.com")})
+			create := func(input obj) string {
+				input["paused"] = true
+				input["target"] = obj{"flowId": flow}
+				return s.CreateSchedule(input)
+			}
+			// These have the value, or may get it from their query, so the warning leaves them out.
+			create(obj{"parameters": north})
+			create(obj{"audienceRows": []obj{north}})
+			create(obj{"audience": obj{"databaseId": salesDatabase(s.Client), "query": "SELECT 'north' AS region"}})
+
+			id := create(lacking)
+			expectBreak(s, id, "{{params.region}} has no value", s.Client, editFlowSteps, obj{"id": flow, "steps": fetching("https://example.com/{{params.region}}")})
+			editSchedule(s.Client, id, obj{"parameters": north})
+			assert.Equal(t, "[]", problems(s.Client, id))
+		}
+	})
+}
+
 func TestASchedulerUserWithNoPoolLeftIsShown(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
 		pool := createNamed(s.Client, "Pool", obj{"name": "Servers"})

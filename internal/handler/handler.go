@@ -39,7 +39,8 @@ func (Kind) Traits() target.Traits {
 		Input: func(ref target.Ref) (*api.TargetInput, error) {
 			return &api.TargetInput{Handler: &api.HandlerTargetInput{Name: ref.ID, Config: withExactBody(ref.Config)}}, nil
 		},
-		Routine: true,
+		WithoutSecrets: withoutMasks,
+		Routine:        true,
 	}
 }
 
@@ -49,12 +50,13 @@ func (k Kind) Bind(ctx context.Context, _ *db.Tx, in *api.TargetInput, old targe
 	if old.ID != name {
 		old = target.Ref{}
 	}
+	config := keepingEmptyHeaders(in.Handler.Config, old.Config)
 	if !isAdmin(ctx) {
-		if old.Config != nil && sameJSON(old.Config, in.Handler.Config) {
+		if old.Config != nil && sameJSON(old.Config, config) {
 			return old, nil
 		}
 		if calls, ok := k[name].(HTTP); ok {
-			ref, err := calls.bind(in.Handler.Config, old, false)
+			ref, err := calls.bind(config, old, false)
 			ref.ID = name
 			return ref, apperr.Under("target.handler.config", err)
 		}
@@ -64,7 +66,7 @@ func (k Kind) Bind(ctx context.Context, _ *db.Tx, in *api.TargetInput, old targe
 	if !ok {
 		return target.Ref{}, apperr.Invalid("target.handler.name", "%.50q is not a handler; use %s", name, strings.Join(slices.Sorted(maps.Keys(k)), ", "))
 	}
-	ref, err := h.Bind(in.Handler.Config, old)
+	ref, err := h.Bind(config, old)
 	ref.ID = name
 	return ref, apperr.Under("target.handler.config", err)
 }

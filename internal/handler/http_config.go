@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"belfry/internal/apperr"
 	"belfry/internal/channel/webhook"
@@ -261,6 +262,33 @@ func (c *httpConfig) guessType(body string) string {
 		return "application/json"
 	}
 	return "text/plain; charset=utf-8"
+}
+
+// withoutMasks empties the secret headers of a stored config.
+func withoutMasks(stored json.RawMessage) json.RawMessage {
+	return replaceHeaders(stored, Mask, "", func(string) bool { return true })
+}
+
+// keepingEmptyHeaders puts Mask in each secret header that an edit leaves empty, so that it keeps its value as a watch's does.
+func keepingEmptyHeaders(edited, stored json.RawMessage) json.RawMessage {
+	return replaceHeaders(edited, "", Mask, func(name string) bool {
+		for storedName, value := range gjson.GetBytes(stored, "headers").ForEach {
+			if strings.EqualFold(storedName.Str, name) {
+				return value.Str == Mask
+			}
+		}
+		return false
+	})
+}
+
+// replaceHeaders changes one value to another in the chosen headers of a config.
+func replaceHeaders(config json.RawMessage, from, to string, chosen func(name string) bool) json.RawMessage {
+	for name, value := range gjson.GetBytes(config, "headers").ForEach {
+		if value.Str == from && chosen(name.Str) {
+			config, _ = sjson.SetBytes(config, "headers."+gjson.Escape(name.Str), to) // the path exists
+		}
+	}
+	return config
 }
 
 // withExactBody returns a stored config in a form that any client can send back. Most clients would round a long number

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -113,6 +114,8 @@ func (r *Request) fill(ctx context.Context, vars *tmpl.Vars) (*Outgoing, error) 
 	if err != nil {
 		return nil, apperr.Invalid("url", "is not a valid address")
 	}
+	request.URL.RawPath = percentEncode(request.URL.RawPath)
+	request.URL.RawQuery = percentEncode(request.URL.RawQuery)
 	request.Header.Set("User-Agent", "Belfry")
 	for _, header := range r.Headers {
 		value := tmpl.Render(header.Value, vars)
@@ -129,6 +132,19 @@ func (r *Request) fill(ctx context.Context, vars *tmpl.Vars) (*Outgoing, error) 
 		request.Header.Set("Content-Type", r.filledType(vars))
 	}
 	return &Outgoing{Request: request, Content: body}, nil
+}
+
+// escapeOrUnfit matches an escape such as %20, or else a character that a path or a query may not have.
+var escapeOrUnfit = regexp.MustCompile(`%[[:xdigit:]]{2}|[^\w.~!$&'()*+,;=:@/?\[\]-]`)
+
+// percentEncode escapes what a person has typed into an address, and keeps the escapes that it has.
+func percentEncode(text string) string {
+	return escapeOrUnfit.ReplaceAllStringFunc(text, func(found string) string {
+		if len(found) > 1 && found[0] == '%' {
+			return found
+		}
+		return url.PathEscape(found)
+	})
 }
 
 // SetIdempotencyKey adds the key by which a receiver knows a repeated call. The request's own key wins, since a receiver may refuse two.

@@ -190,3 +190,16 @@ func TestAHeaderThatNobodyMarkedGoesOnlyToAFixedHost(t *testing.T) {
 		assert.Equal(t, refused, request.CheckSaving(ListedHeader) != nil, host)
 	}
 }
+
+func TestWhatIsTypedIntoAnAddressIsEncoded(t *testing.T) {
+	for typed, sent := range map[string]string{
+		"/?q=status eq open&city=Köln":         "/?q=status%20eq%20open&city=K%C3%B6ln",
+		`/?q="서" 50% off`:                      "/?q=%22%EC%84%9C%22%2050%25%20off",
+		"/?$top=1&a[]=b+c%20d,e:f":             "/?$top=1&a[]=b+c%20d,e:f",
+		"/a b/{{item.text}}?a b={{item.text}}": "/a%20b/a%22%2F%26b?a%20b=a%22%2F%26b",
+	} {
+		out, err := new(Client).Build(t.Context(), Call{Request: &Request{Method: "GET", URL: "https://example.com" + typed}, Vars: itemVars()})
+		require.NoError(t, err)
+		assert.Equal(t, sent, out.URL.RequestURI())
+	}
+}

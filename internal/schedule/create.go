@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"belfry/ent"
@@ -68,7 +69,8 @@ func (s *Service) CreateMany(ctx context.Context, inputs []*api.CreateScheduleIn
 	return s.createMine(ctx, Origin{}, true, inputs...)
 }
 
-// Duplicate makes a paused copy for the viewer. Direct URLs go along only when the viewer may edit the original.
+// Duplicate makes a paused copy for the viewer. Direct URLs go along only when the viewer may edit the original,
+// and the target's secrets only when they own it.
 func (s *Service) Duplicate(ctx context.Context, scheduleID string, name *string) (*ent.Schedule, error) {
 	original, err := access.ForRead(ctx, "schedule", s.db.Read.Schedule.Get, scheduleID)
 	if err != nil {
@@ -82,7 +84,7 @@ func (s *Service) Duplicate(ctx context.Context, scheduleID string, name *string
 	origin := Origin{CopyOf: original}
 	if access.Manages(ctx, original.OwnerID) {
 		// With the secrets comes the wait for approval, or a duplicate would give them to an edit that nobody has looked at.
-		origin.WithSecrets = true
+		origin.WithSecrets = access.From(ctx).ID == original.OwnerID
 		origin.SteeredBy = original.SteeredBy
 	}
 	_, err = access.ForWrite(ctx, "schedule", s.db.Read.Schedule.Get, scheduleID)
@@ -90,7 +92,11 @@ func (s *Service) Duplicate(ctx context.Context, scheduleID string, name *string
 	if err != nil && !origin.onlyRead {
 		return nil, err
 	}
-	return first(s.createMine(ctx, origin, false, in))
+	rows, err := s.createMine(ctx, origin, false, in)
+	if refusal := apperr.As(err); refusal != nil && strings.HasPrefix(refusal.Field, "target") {
+		return nil, s.explainTarget(ctx, original, err)
+	}
+	return first(rows, err)
 }
 
 func first(rows []*ent.Schedule, err error) (*ent.Schedule, error) {

@@ -25,7 +25,12 @@ func (s *Service) Definition(ctx context.Context, c *ent.Client, row *ent.Schedu
 // Input is Definition as a client would send it, for a schedule that the viewer has read.
 func (s *Service) Input(ctx context.Context, row *ent.Schedule) (json.RawMessage, error) {
 	in, err := loader.Of(ctx, "definitions", row.ID, row, func(ctx context.Context, rows []*ent.Schedule) (map[string]*api.CreateScheduleInput, error) {
-		return s.definitions(ctx, s.db.Read, rows)
+		shown := make([]*ent.Schedule, len(rows))
+		for i, row := range rows {
+			shown[i] = new(*row)
+			shown[i].TargetConfig = s.kinds.ShownConfig(row)
+		}
+		return s.definitions(ctx, s.db.Read, shown)
 	})
 	if err != nil {
 		return nil, err

@@ -6,6 +6,8 @@ import (
 
 	"belfry/ent"
 	"belfry/internal/access"
+	"belfry/internal/access/ownable"
+	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
 	"belfry/internal/target/uses"
@@ -77,4 +79,29 @@ func (c *Checker) LacksInCopy(ctx context.Context, recipient *access.Viewer, ori
 	}
 	stopped, err := c.atGates(ctx, &copied, list)
 	return sentences(why, stopped), err
+}
+
+// explainTarget says what the viewer lacks for a duplicate whose target was refused. If they lack nothing, it returns the refusal.
+func (s *Service) explainTarget(ctx context.Context, original *ent.Schedule, refusal error) error {
+	viewer := access.From(ctx)
+	// Whoever may read a schedule sees the name of its target.
+	thing, err := ownable.Find(ctx, s.db.Conn, original.TargetID)
+	if err != nil {
+		return err
+	}
+	readable, err := ownable.Readable(ctx, s.db.Read, original.TargetID)
+	if err != nil {
+		return err
+	}
+	if thing != nil && !readable {
+		return apperr.Invalid("id", "cannot be duplicated: %s", uses.NotShared(thing, viewer))
+	}
+	why, err := s.Checker().LacksInCopy(ctx, viewer, original)
+	if err != nil {
+		return err
+	}
+	if why == "" {
+		return refusal
+	}
+	return apperr.Invalid("id", "cannot be duplicated: %s", why)
 }

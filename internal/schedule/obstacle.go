@@ -67,11 +67,25 @@ func (c *Checker) obstacle(ctx context.Context, row *ent.Schedule, list uses.Lis
 		return i18n.Say(target.NoOwner, refusal), nil
 	}
 	why, err := c.survey.Obstacles(ctx, list, uses.Inquiry{Owner: owner, Reader: reader})
+	if err == nil && why == "" {
+		// Otherwise the names might come from a flow that is not shared.
+		why, err = c.lacksParameters(ctx, row, list)
+	}
 	if err != nil {
 		return "", err
 	}
 	stopped, err := c.atGates(ctx, row, list)
 	return sentences(why, stopped), err
+}
+
+// lacksParameters names the parameters that a schedule's ticks would have no value for.
+func (c *Checker) lacksParameters(ctx context.Context, row *ent.Schedule, list uses.List) (i18n.Text, error) {
+	all, err := c.survey.Expand(ctx, list)
+	var reasons []i18n.Text
+	for _, missing := range MissingParameters(row, all) {
+		reasons = append(reasons, i18n.Say("{{params.%s}} has no value. Give the schedule this parameter.", missing.Name))
+	}
+	return sentences(reasons...), err
 }
 
 // atGates says what the gates have against a schedule.

@@ -134,13 +134,15 @@ func scanSelection(ctx context.Context, conn db.Conn, kinds target.Kinds, only s
 			&s.ID, &s.Name, &s.OwnerID, &s.State, &s.CreatedAt, &s.Obstacle, &s.SteeredBy, &s.SoleTokenID,
 			&s.TargetKind, &s.TargetID, (*[]byte)(&s.TargetConfig), &s.TargetSealed,
 			&s.EventName, &s.leaders, &s.AudienceDatabaseID, &s.AudienceQuery, &s.TitleTemplate, &s.Prompt,
+			(*[]byte)(&s.Parameters), (*[]byte)(&s.AudienceRows),
 		}
 	}
 	// A prompt can be long, and most name no variable.
 	query := fmt.Sprintf(`SELECT id, name, owner_id, state, created_at, obstacle, steered_by, sole_token_id,
 			target_kind, target_id, CAST(target_config AS text), target_sealed,
 			event_name, CAST(after_schedule_ids AS text), audience_database_id, audience_query, title_template,
-			CASE WHEN prompt LIKE '%%{{%%vars%%' THEN prompt ELSE '' END
+			CASE WHEN prompt LIKE '%%{{%%vars%%' OR prompt LIKE '%%{{%%params%%' THEN prompt ELSE '' END,
+			CAST(parameters AS text), CAST(audience_rows AS text)
 		FROM schedules WHERE (%s) AND id > $%d ORDER BY id LIMIT %d`, only.where, len(only.args)+1, scanBatch)
 	lastID := ""
 	for {

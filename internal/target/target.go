@@ -50,6 +50,8 @@ type Traits struct {
 	Given func(*api.TargetInput) bool
 	// Input is the input that binds to a stored target again.
 	Input func(Ref) (*api.TargetInput, error)
+	// WithoutSecrets gives each secret header of a stored config an empty value. It is nil for a kind that has none.
+	WithoutSecrets func(config json.RawMessage) json.RawMessage
 	// NeedsPrompt refuses a schedule with none.
 	NeedsPrompt bool
 	// Converses says that a result can be replied to.
@@ -64,6 +66,15 @@ type Traits struct {
 
 // Kinds holds the kinds of target. It is filled before the server starts.
 type Kinds map[schedule.TargetKind]Kind
+
+// ShownConfig is a schedule's config as the API returns it. A secret header that has no value, as in a duplicate, is shown as empty.
+func (k Kinds) ShownConfig(s *ent.Schedule) json.RawMessage {
+	kind := k[s.TargetKind]
+	if kind == nil || len(s.TargetSealed) > 0 || kind.Traits().WithoutSecrets == nil {
+		return s.TargetConfig
+	}
+	return kind.Traits().WithoutSecrets(s.TargetConfig)
+}
 
 // Wrapper is a Kind that adds to another.
 type Wrapper interface{ Unwrap() Kind }

@@ -9,11 +9,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"strings"
 
 	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"belfry/ent"
 	entdatabase "belfry/ent/database"
@@ -59,6 +61,7 @@ func (*Service) Traits() target.Traits {
 			in := &api.TargetInput{}
 			return in, json.Unmarshal(ref.Config, &in.Watch)
 		},
+		WithoutSecrets: withoutSecrets,
 		// Anyone may have written what a source says, so work on it asks before it acts.
 		Asks: true, Testable: true,
 	}
@@ -149,6 +152,16 @@ func (s *Service) prepareRequest(request *httpcall.Request, sealedBefore []byte)
 		return nil, err
 	}
 	return s.Box.SealSet(secrets, secret.Headers{}), nil
+}
+
+// withoutSecrets gives each secret header an empty value, since one with none stands for a stored secret.
+func withoutSecrets(config json.RawMessage) json.RawMessage {
+	for i, header := range gjson.GetBytes(config, "source.http.headers").Array() {
+		if header.Get("secret").Bool() {
+			config, _ = sjson.SetBytes(config, fmt.Sprintf("source.http.headers.%d.value", i), "") // the header exists
+		}
+	}
+	return config
 }
 
 // Mentions implements variable.Mentioner, for the flow that may work on the news.

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/samber/lo"
-	"github.com/tidwall/gjson"
 
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
@@ -49,7 +48,7 @@ func readBy(ctx context.Context, d *db.DB, kinds target.Kinds, targetID string) 
 	return all.Parameters(), err
 }
 
-// Check is a schedule.Extension's Prepare, after the audience's. What a query's columns are shows only when it runs.
+// Check is a schedule.Extension's Prepare, after the audience's.
 func Check(ctx context.Context, tx *db.Tx, e schedule.Edit) (err error) {
 	row, in := e.Schedule, e.Input
 	row.Parameters, err = run.CheckParameters("parameters", row.Parameters)
@@ -65,17 +64,13 @@ func Check(ctx context.Context, tx *db.Tx, e schedule.Edit) (err error) {
 	if err != nil {
 		return err
 	}
-	rows := gjson.ParseBytes(row.AudienceRows).Array()
-	for _, name := range all.Parameters() {
-		member := gjson.Escape(name)
-		lacking := slices.IndexFunc(rows, func(r gjson.Result) bool { return !r.Get(member).Exists() })
-		switch {
-		case gjson.GetBytes(row.Parameters, member).Exists():
-		case len(rows) == 0:
-			return apperr.Invalid("parameters", "needs a value for %s, which is read as {{params.%s}}", name, name)
-		case lacking >= 0:
-			return apperr.Invalid("audienceRows", "row %d has no value for %s", lacking+1, name)
-		}
+	missing := schedule.MissingParameters(row, all)
+	if len(missing) == 0 {
+		return nil
 	}
-	return nil
+	first := missing[0]
+	if first.Row > 0 {
+		return apperr.Invalid("audienceRows", "row %d has no value for %s", first.Row, first.Name)
+	}
+	return apperr.Invalid("parameters", "needs a value for %s, which is read as {{params.%s}}", first.Name, first.Name)
 }

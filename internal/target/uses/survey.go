@@ -187,12 +187,17 @@ func (s *Survey) wordFor(ctx context.Context, in Inquiry, use Use, why i18n.Text
 		return "", false, err
 	}
 	if thing != nil {
-		return i18n.Say("The %s “%s” is not shared with %s.", i18n.Word(thing.Noun), thing.Name, in.Owner.Name), true, nil
+		return NotShared(thing, in.Owner), true, nil
 	}
 	if noun := ownable.NounOf(stored.StoredID()); in.NewOwner && noun != "" {
 		return i18n.Say("The %s that it uses is deleted, or not shared with %s.", i18n.Word(noun), in.Owner.Name), false, nil
 	}
 	return why, false, nil
+}
+
+// NotShared names a thing that a user may not read.
+func NotShared(thing *ownable.Resource, user *access.Viewer) i18n.Text {
+	return i18n.Say("The %s “%s” is not shared with %s.", i18n.Word(thing.Noun), thing.Name, user.Name)
 }
 
 // knownTo returns a thing if a user may read it, and otherwise nil.

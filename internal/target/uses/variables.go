@@ -40,7 +40,7 @@ func (v Variable) path() string {
 // Parameter is the use of one of the schedule's parameters.
 type Parameter struct{ Name string }
 
-// Check implements Use. A parameter's value is checked when the schedule is saved, and again by each run.
+// Check implements Use. The answer differs from one schedule to the next, so schedule.MissingParameters gives it.
 func (Parameter) Check(context.Context, *Survey) (i18n.Text, error) { return "", nil }
 
 // InPaths returns the variables, secrets and parameters among paths such as vars.SHOP, secrets.KEY, params.store and event.id.
