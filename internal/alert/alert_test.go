@@ -130,6 +130,8 @@ func TestAnnouncement(t *testing.T) {
 		a.Recovered = recovered
 		return a
 	}
+	endedAlarm := resolved("A", true)
+	endedAlarm.Kind = WatchAlarm
 	for _, c := range []struct {
 		name                     string
 		alerts                   []dueAlert
@@ -141,6 +143,7 @@ func TestAnnouncement(t *testing.T) {
 		{"two admins' copies", []dueAlert{open("A"), open("A")}, "A failed", true, 1, 1, 1},
 		{"two with one cause", []dueAlert{open("A"), open("B")}, "2 alerts", true, 2, 2, 1},
 		{"a private run", []dueAlert{open("Payroll")}, "Payroll failed", true, 1, 1, 0},
+		{"the end of an alarm", []dueAlert{endedAlarm}, "Recovered: A is no longer in alarm", false, 1, 1, 0},
 		{"recoveries", []dueAlert{resolved("A", true), resolved("B", true)}, "Recovered: 2 alerts", false, 2, 2, 0},
 		{"one is closed without a recovery", []dueAlert{open("A"), resolved("B", false)}, "A failed", true, 2, 1, 1},
 	} {

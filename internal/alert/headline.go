@@ -29,6 +29,9 @@ var headlines = map[entalert.Kind]string{
 
 // headline says in one line what an alert is about, and whether it is over.
 func headline(a *ent.Alert) i18n.Text {
+	if a.Recovered && a.Kind == WatchAlarm {
+		return i18n.Say("Recovered: %s", i18n.Say("%s is no longer in alarm", a.Subject))
+	}
 	if a.Recovered {
 		return i18n.Say("Recovered: %s", trouble(a))
 	}

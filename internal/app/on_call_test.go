@@ -252,9 +252,9 @@ func TestALookAsideIsNoRecovery(t *testing.T) {
 			runAndTell(s, id, status)
 		}
 		lookAside := func() {
-			for _, region := range []string{"South", "East"} {
+			for _, region := range []string{"South", "East", "Nowhere"} {
 				started := s.Do(`mutation($id: ID!, $with: JSON) { runNow(scheduleId: $id, parameters: $with) { id } }`, obj{"id": id, "with": obj{"region": region}})
-				s.AwaitRun(started.Get("runNow.id").Str, "COMPLETED")
+				s.AwaitRun(started.Get("runNow.id").Str, lo.Ternary(region == "Nowhere", "FAILED", "COMPLETED"))
 			}
 			sendAll(s)
 		}

@@ -152,3 +152,23 @@ func TestDowntimeExtendsTheGraceAndSwallowsNoAlarm(t *testing.T) {
 	assert.Regexp(t, "No ping came.*may have been lost", awaitHistory(s, dead, 1, "COMPLETED")[0].Get("result").Str)
 	assert.Equal(t, "quiet", awaitHistory(s, alive, 1, "COMPLETED")[0].Get("reason.code").Str)
 }
+
+func TestATickThatWaitsFollowsAnEditAndOutlastsAWindow(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		openWindow(s, "short", obj{"duration": 600_000})
+		openWindow(s, "long", obj{"duration": 7_200_000})
+		withGrace := func(grace int) obj { return watching(obj{"source": obj{"heartbeat": obj{"grace": grace}}}) }
+		tagged := func(tag string) string {
+			return s.CreateSchedule(lo.Assign(withGrace(3_600_000), obj{"tags": []string{tag}, "trigger": obj{"once": time.Now().Add(time.Second)}}))
+		}
+		shortened, moved, skipped := tagged("none"), tagged("short"), tagged("long")
+		awaitHistory(s, skipped, 1, "SKIPPED")
+		awaitHistory(s, shortened, 1, "WAITING")
+		awaitHistory(s, moved, 1, "WAITING")
+
+		editSchedule(s.Client, shortened, withGrace(100))
+		assert.Contains(t, awaitHistory(s, shortened, 1, "COMPLETED")[0].Get("result").Str, "No ping came")
+		editSchedule(s.Client, moved, obj{"trigger": obj{"once": time.Now().Add(time.Hour)}})
+		assert.Empty(t, awaitHistory(s, moved, 1, "COMPLETED")[0].Get("result").Str)
+	})
+}

@@ -378,7 +378,7 @@ func TestALongListIsReadUpToItsLimit(t *testing.T) {
 		page, _ := strconv.ParseInt(r.URL.Query().Get("page"), 10, 64)
 		// The link never ends, and a page past the end is empty.
 		w.Header().Set("Link", fmt.Sprintf(`</?fields=a,b&page=%d>; rel="next"`, page+1))
-		_, _ = io.WriteString(w, lo.Ternary(page < newest.Load(), fmt.Sprintf(`[{"id":"n%d"}]`, newest.Load()-page), "[]"))
+		_, _ = io.WriteString(w, lo.Ternary(page < newest.Load(), fmt.Sprintf(`[{"id":%d,"name":"n%[1]d"}]`, newest.Load()-page), "[]"))
 	})
 	from := obj{"source": obj{"http": obj{"method": "GET", "url": source.URL}}}
 	id := s.CreateSchedule(watching(from))
@@ -388,6 +388,9 @@ func TestALongListIsReadUpToItsLimit(t *testing.T) {
 	assert.Len(t, source.Calls(), 23, "it stops at the first page that it knows")
 	newest.Add(25)
 	assert.Equal(t, "source_troubled", s.AwaitRun(s.RunNow(id), "COMPLETED").Get("reason.code").Str)
+	editSchedule(s.Client, id, obj{"target": obj{"watch": lo.Assign(from, obj{"pageLimit": 100})}})
+	assert.Equal(t, []string{"n37", "n36", "n35", "n34", "n33"}, regexp.MustCompile(`n\d+`).FindAllString(news(s.Client, id), -1),
+		"a higher limit tells what was missed, and nothing older than the watch")
 
 	counting := lo.Assign(from, obj{"condition": "count > 50"})
 	assert.Contains(t, s.AwaitRun(s.RunNow(s.CreateSchedule(watching(counting))), "FAILED").Get("reason.message").Str, "needs the whole list")

@@ -15,6 +15,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
+	"belfry/internal/plainjson"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 	"belfry/internal/target"
@@ -63,7 +64,11 @@ type retry struct {
 }
 
 func ending(t *ticket, status entrun.Status, code string, message i18n.Text) outcome {
-	return outcome{ending: new(run.As(t.run, t.schedule, status, code, message))}
+	ended := run.As(t.run, t.schedule, status, code, message)
+	if t.attempt != nil && t.attempt.Aside {
+		ended.Run.Meta = plainjson.Encode(target.Meta{Aside: true})
+	}
+	return outcome{ending: &ended}
 }
 
 // attempt calls the target of a claimed run.
@@ -140,6 +145,7 @@ func completed(t *ticket, result *target.Result) outcome {
 	if result.Reason != nil {
 		r.ReasonCode, r.ReasonMessage = result.Reason.Code, result.Reason.Message
 	}
+	result.Meta.Aside = t.attempt.Aside
 	if result.Meta != (target.Meta{}) {
 		r.Meta, _ = json.Marshal(result.Meta) // strings always encode
 	}

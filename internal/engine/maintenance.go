@@ -11,6 +11,7 @@ import (
 	"belfry/internal/i18n"
 	"belfry/internal/maintenance"
 	"belfry/internal/run"
+	"belfry/internal/target"
 )
 
 var overtakenMessage = i18n.Say("It was held for maintenance, and a later tick takes its place.")
@@ -23,6 +24,9 @@ func (e *Engine) maintained(windows maintenance.Set, t *ticket, s standing, v ve
 		return v
 	}
 	isTick := r.Origin == entrun.OriginTICK || r.Origin == entrun.OriginCATCH_UP
+	if isTick && v.action != actionEnd && e.waitsPast(windows, t) {
+		return v
+	}
 	var fellInto *ent.MaintenanceWindow
 	if isTick {
 		fellInto = windows.OfTick(t.schedule, r.ScheduledAt)
@@ -50,6 +54,16 @@ func (e *Engine) maintained(windows maintenance.Set, t *ticket, s standing, v ve
 		held.Run.Origin = entrun.OriginCATCH_UP
 	}
 	return verdict{action: actionPostpone, ending: held}
+}
+
+// waitsPast reports whether a tick only waits, as that of a heartbeat does, and until a time at which no window is open.
+func (e *Engine) waitsPast(windows maintenance.Set, t *ticket) bool {
+	awaiter, ok := target.As[target.Awaiter](e.kinds[t.schedule.TargetKind])
+	if !ok {
+		return false
+	}
+	deadline, waits := awaiter.Deadline(t.schedule, t.run.ScheduledAt)
+	return waits && !windows.Open(t.schedule, deadline)
 }
 
 // whySkipped says why a window skips a tick that fell into it, or nothing if it does not.

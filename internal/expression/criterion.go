@@ -10,6 +10,7 @@ import (
 	"github.com/expr-lang/expr/parser"
 	"github.com/samber/lo"
 
+	"belfry/internal/apperr"
 	"belfry/internal/plainjson"
 	"belfry/internal/tmpl"
 )
@@ -22,6 +23,10 @@ type Criterion struct {
 	Source string
 	// EmptyIsZero counts an empty value as 0 where a number is needed, and gives a row that is not there only empty values.
 	EmptyIsZero bool
+	// Columns are those of the variable rows, if they are known.
+	Columns []string
+	// NotJSON names a variable that holds the text of an answer, and so has no fields.
+	NotJSON string
 }
 
 // Judgement says whether a condition holds, and why.
@@ -44,6 +49,8 @@ type Reason struct {
 	Operator     string
 	Value, Bound json.RawMessage
 	Holds        bool
+	// Selected is set if the subject tests or counts the items of a list.
+	Selected *Selection
 }
 
 // Reads checks a condition, and returns the variables that it reads.
@@ -62,17 +69,28 @@ func (c Criterion) Judge(ctx context.Context, vars *tmpl.Vars) (Judgement, error
 	if err != nil {
 		return Judgement{}, err
 	}
+	tree, _ := parser.Parse(c.Source) // it has compiled
+	if len(c.Columns) > 0 {
+		if err := checkColumns(tree.Node, c.Columns); err != nil {
+			return Judgement{}, err
+		}
+	}
+	x := explainer{Criterion: c, ctx: ctx, vars: vars}
 	decided, err := e.Decide(ctx, vars)
 	holds := string(decided) == "true"
 	if absent := fields.neverFound(); absent != nil && !holds && ctx.Err() == nil {
 		return Judgement{}, absent
 	}
-	if err != nil {
+	if field := firstFieldOf(tree.Node, c.NotJSON); err != nil && field != "" && ctx.Err() == nil {
+		var settled bool
+		holds, settled = x.settle(tree.Node)
+		if !settled {
+			return Judgement{}, apperr.Invalid("", "its answer is not JSON, and so has no field %s", field)
+		}
+	} else if err != nil {
 		return Judgement{}, err
 	}
 
-	tree, _ := parser.Parse(c.Source) // it has compiled
-	x := explainer{Criterion: c, ctx: ctx, vars: vars}
 	firstTest := tree.Node
 	for inner := partsOf(firstTest); inner != nil; inner = partsOf(firstTest) {
 		firstTest = inner[0]
@@ -112,6 +130,29 @@ func (x explainer) evaluate(node ast.Node) (any, error) {
 	return e.Evaluate(x.ctx, x.vars)
 }
 
+// settle decides a condition by those of its tests that can be evaluated. settled is false if the others matter.
+func (x explainer) settle(node ast.Node) (holds, settled bool) {
+	parts := partsOf(node)
+	switch len(parts) {
+	case 0:
+		value, _ := x.evaluate(node) // a test that fails has no value
+		holds, settled = value.(bool)
+		return holds, settled
+	case 1:
+		holds, settled = x.settle(parts[0])
+		return !holds, settled
+	}
+	// One true part decides an or, and one false part an and.
+	operator := node.(*ast.BinaryNode).Operator
+	decisive := operator == "||" || operator == "or"
+	left, leftSettled := x.settle(parts[0])
+	right, rightSettled := x.settle(parts[1])
+	if leftSettled && left == decisive || rightSettled && right == decisive {
+		return decisive, true
+	}
+	return !decisive, leftSettled && rightSettled
+}
+
 var errNotSingle = errors.New("the value is a list or an object")
 
 // single evaluates a part to one value, as JSON.
@@ -120,6 +161,10 @@ func (x explainer) single(node ast.Node) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
+	return encodeSingle(value)
+}
+
+func encodeSingle(value any) (json.RawMessage, error) {
 	switch typed := value.(type) {
 	case []any, map[string]any:
 		return nil, errNotSingle
@@ -160,7 +205,7 @@ func (x explainer) reasons(node ast.Node, holds bool) []Reason {
 	var reasons []Reason
 	for _, part := range parts {
 		// A part that cannot be evaluated was not needed for the outcome.
-		if outcome, err := x.evaluate(part); err == nil && outcome == holds {
+		if outcome, settled := x.settle(part); settled && outcome == holds {
 			reasons = append(reasons, x.reasons(part, holds)...)
 		}
 	}
@@ -168,21 +213,31 @@ func (x explainer) reasons(node ast.Node, holds bool) []Reason {
 }
 
 func (x explainer) reason(test ast.Node, holds bool) Reason {
-	whole := Reason{Subject: test.String(), Holds: holds}
 	c := comparisonOf(test)
-	reason := Reason{Subject: c.subject.String(), Field: fieldOf(c.subject), Operator: c.operator, Holds: holds}
+	whole := Reason{Subject: test.String(), Holds: holds}
+	reason := Reason{Subject: c.subject.String(), Field: fieldOf(c.subject), Operator: c.operator, Holds: holds, Selected: x.selection(c.subject)}
 	reason.First = reason.Subject == x.first
 	if c.bound == nil && reason.Field == "" {
+		return reason
+	}
+	value, err := x.evaluate(c.subject)
+	if err != nil {
 		return whole
 	}
-	var err error
 	if c.bound != nil {
-		reason.Bound, err = x.single(c.bound)
+		bound, err := x.evaluate(c.bound)
+		if err != nil {
+			return whole
+		}
+		if comparesAsNumbers(c.operator, value, bound) {
+			value, bound = numberIfPlain(value), numberIfPlain(bound)
+		}
+		reason.Bound, err = encodeSingle(bound)
 		if err != nil {
 			return whole
 		}
 	}
-	reason.Value, err = x.single(c.subject)
+	reason.Value, err = encodeSingle(value)
 	if err != nil {
 		return whole
 	}

@@ -18,11 +18,13 @@ import (
 const (
 	readingField = "readingField"
 	emptyAsZero  = "emptyAsZero"
-	ordering     = "ordering"
+	comparing    = "comparing"
+	asNumber     = "asNumber"
+	numberOrText = "numberOrText"
 )
 
 // fieldReader reads the fields for one evaluation of a condition. To expr, a field that is not there is just empty.
-// The reader notices such a field, and can count empty values as 0.
+// The reader notices such a field, can count empty values as 0, and reads numbers that come as text.
 type fieldReader struct {
 	emptyIsZero bool
 	// mayBeAbsent has the nodes that the condition allows to be missing: by ?. or ??, or by comparing them with nil.
@@ -30,21 +32,25 @@ type fieldReader struct {
 	// absent has, by a field's name, the names of an object that lacked it. found has the names that some object had.
 	absent map[string][]string
 	found  map[string]bool
+	// operands has the operands of each operator and function as they were written, before any patch.
+	operands map[ast.Node][]string
 }
 
 func (r *fieldReader) compile(source string) (*Expression, error) {
 	r.mayBeAbsent = map[ast.Node]bool{}
 	r.absent = map[string][]string{}
 	r.found = map[string]bool{}
-	patches := []expr.Option{expr.Patch(Visitor(r.noteOptional)), expr.Patch(Visitor(r.patchField))}
+	r.operands = map[ast.Node][]string{}
+	patches := []expr.Option{expr.Patch(Visitor(r.noteOptional)), expr.Patch(Visitor(r.noteOperands)), expr.Patch(Visitor(r.patchField))}
 	if r.emptyIsZero {
 		patches = append(patches, expr.Patch(Visitor(patchEmpty)))
 	}
+	patches = append(patches, expr.Patch(Visitor(r.patchNumbers)))
 	e, err := Compile("condition", source, patches...)
 	if err != nil {
 		return nil, err
 	}
-	e.Given = map[string]any{readingField: r.read, emptyAsZero: orZero, ordering: order}
+	e.Given = map[string]any{readingField: r.read, emptyAsZero: orZero, comparing: r.compare, asNumber: needNumber, numberOrText: numberIfPlain}
 	return e, nil
 }
 
@@ -76,7 +82,8 @@ func (r *fieldReader) patchField(node *ast.Node) {
 	}
 	root, isRoot := member.Node.(*ast.IdentifierNode)
 	isSetting := isRoot && slices.Contains(settings, root.Value)
-	if !isSetting && !r.mayBeAbsent[member] {
+	isQueryRow := r.emptyIsZero && isOneRow(member)
+	if isQueryRow || !isSetting && !r.mayBeAbsent[member] {
 		*node = Call(readingField, member.Node, member.Property)
 	}
 }
@@ -106,25 +113,86 @@ func (r *fieldReader) neverFound() error {
 		others := r.absent[name]
 		// An object with no fields, such as the row that is not there, says nothing of their names.
 		if !r.found[name] && len(others) > 0 {
-			return apperr.Invalid("", "the condition reads the field %s, but there are only %s; if it is not always there, put a ? before its dot",
-				name, tmpl.Shorten(strings.Join(others, ", "), maxShownText))
+			return noSuchField(name, others)
 		}
 	}
 	return nil
 }
 
+func noSuchField(name string, others []string) error {
+	return apperr.Invalid("", "the condition reads the field %s, but there are only %s; if it is not always there, put a ? before its dot",
+		name, tmpl.Shorten(strings.Join(others, ", "), maxShownText))
+}
+
+// checkColumns fails for a name that the condition reads of a row, and that is no column. It needs no row for that.
+func checkColumns(root ast.Node, columns []string) error {
+	optional := &fieldReader{mayBeAbsent: map[ast.Node]bool{}}
+	ast.Walk(&root, Visitor(optional.noteOptional))
+	var unknown []string
+	noteFields := func(within ast.Node, isRow func(ast.Node) bool) {
+		ast.Walk(&within, Visitor(func(node *ast.Node) {
+			member, isMember := (*node).(*ast.MemberNode)
+			if !isMember || !isRow(member.Node) || optional.mayBeAbsent[member] {
+				return
+			}
+			if name := fieldOf(member); name != "" && !slices.Contains(columns, name) {
+				unknown = append(unknown, name)
+			}
+		}))
+	}
+	noteFields(root, isOneRow)
+	ast.Walk(&root, Visitor(func(node *ast.Node) {
+		if call, test := testOnItems(*node); call != nil && isRows(call.Arguments[0]) {
+			noteFields(test, is[*ast.PointerNode])
+		}
+	}))
+	if len(unknown) > 0 {
+		return noSuchField(unknown[0], columns)
+	}
+	return nil
+}
+
+// isRows reports whether a node gives rows of the query.
+func isRows(node ast.Node) bool {
+	switch n := node.(type) {
+	case *ast.IdentifierNode:
+		return n.Value == "rows"
+	case *ast.SliceNode:
+		return isRows(n.Node)
+	case *ast.BuiltinNode:
+		return slices.Contains([]string{"filter", "sortBy", "take"}, n.Name) && len(n.Arguments) > 0 && isRows(n.Arguments[0])
+	}
+	return false
+}
+
+func isOneRow(node ast.Node) bool {
+	switch n := node.(type) {
+	case *ast.MemberNode:
+		return isRows(n.Node)
+	case *ast.BuiltinNode:
+		return (n.Name == "first" || n.Name == "last") && len(n.Arguments) == 1 && isRows(n.Arguments[0])
+	}
+	return false
+}
+
+// firstFieldOf is the first field that a condition reads of a variable, or empty.
+func firstFieldOf(root ast.Node, variable string) string {
+	return fieldOf(ast.Find(root, func(node ast.Node) bool {
+		member, isMember := node.(*ast.MemberNode)
+		return isMember && is[*ast.IdentifierNode](member.Node) && fieldOf(member.Node) == variable && fieldOf(member) != ""
+	}))
+}
+
 // patchEmpty has an empty value count as 0 wherever a number is needed.
 func patchEmpty(node *ast.Node) {
-	isNumber := func(n ast.Node) bool { return is[*ast.IntegerNode](n) || is[*ast.FloatNode](n) }
+	isLiteral := func(n ast.Node) bool { return is[*ast.IntegerNode](n) || is[*ast.FloatNode](n) }
 	switch n := (*node).(type) {
 	case *ast.BinaryNode:
 		isArithmetic := slices.Contains([]string{"+", "-", "*", "/", "%"}, n.Operator)
-		equatesNumber := (n.Operator == "==" || n.Operator == "!=") && (isNumber(n.Left) || isNumber(n.Right))
+		equatesNumber := (n.Operator == "==" || n.Operator == "!=") && (isLiteral(n.Left) || isLiteral(n.Right))
 		if isArithmetic || equatesNumber {
 			n.Left = Call(emptyAsZero, n.Left)
 			n.Right = Call(emptyAsZero, n.Right)
-		} else if orders[n.Operator] != nil {
-			*node = Call(ordering, &ast.StringNode{Value: n.Operator}, n.Left, n.Right)
 		}
 	case *ast.BuiltinNode:
 		if slices.Contains([]string{"abs", "round", "floor", "ceil", "int", "float"}, n.Name) && len(n.Arguments) == 1 {
@@ -137,20 +205,3 @@ func patchEmpty(node *ast.Node) {
 }
 
 func orZero(value any) any { return lo.Ternary(value == nil, any(0), value) }
-
-var orders = map[string]func(a, b any) bool{
-	"<": runtime.Less, ">": runtime.More, "<=": runtime.LessOrEqual, ">=": runtime.MoreOrEqual,
-}
-
-// order compares two values. Beside a text, such as a date, an empty value is the empty text.
-func order(operator string, a, b any) bool {
-	_, aIsText := a.(string)
-	_, bIsText := b.(string)
-	if aIsText && b == nil {
-		b = ""
-	}
-	if bIsText && a == nil {
-		a = ""
-	}
-	return orders[operator](orZero(a), orZero(b))
-}

@@ -14,12 +14,17 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/channel"
 	"belfry/internal/db"
+	"belfry/internal/target"
 	"belfry/internal/tmpl"
 )
 
 // noteChange reports whether a run's result differs from the one before. The notification remembers the last
 // result of a whole run. A part of an audience is compared with the previous part of the same name.
 func noteChange(ctx context.Context, tx *db.Tx, r *ent.Run, n *ent.Notification) (changed bool, err error) {
+	// A watch has compared already, and its news may well read as it did before.
+	if target.MetaOf(r).News != "" {
+		return true, nil
+	}
 	seen := fingerprint(r, n.ChangeField)
 	if r.ParentID != "" {
 		before, err := partBefore(ctx, tx, r)

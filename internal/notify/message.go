@@ -38,6 +38,8 @@ type wording struct {
 	attach           []api.AttachFormat
 	// stillOpen says that the message is sent at the end of maintenance, and not when its run ended.
 	stillOpen bool
+	// draft says that the templates are being written, and so are shown whether they fit the run or not.
+	draft bool
 }
 
 // reportOf reads a run's schedule and files with the rights of ctx.
@@ -80,25 +82,28 @@ func (s *Service) compose(ctx context.Context, r *report.Report, w wording) *cha
 	if r.Run.ConversationID != "" {
 		v.ChatURL = s.Config.PublicURL + "/c/" + r.Run.ConversationID
 	}
+	title := w.ifFitting(r.Schedule.TitleTemplate, meta, v)
 	m := &channel.Message{
-		Title: tmpl.Title(r.Schedule.TitleTemplate, v), Outcome: channel.Completed, Link: link, DashboardURL: v.DashboardURL, Language: language,
+		Title: tmpl.Title(title, v), Outcome: channel.Completed, Link: link, DashboardURL: v.DashboardURL, Language: language,
 	}
-	if w.subject != "" {
-		m.Subject = tmpl.Title(w.subject, v)
+	if subject := w.ifFitting(w.subject, meta, v); subject != "" {
+		m.Subject = tmpl.Title(subject, v)
 	}
 
 	// Whatever the template says, a failure or a warning does not pass for a clean result.
-	template := cmp.Or(w.message, "{{result}}")
+	template := cmp.Or(w.ifFitting(w.message, meta, v), "{{result}}")
 	var notice string
 	switch {
 	case r.Run.Status == entrun.StatusFAILED:
 		m.Outcome = channel.Failed
-		if r.Schedule.TitleTemplate == "" || r.Schedule.TitleTemplate == tmpl.DefaultTitle {
+		if title == "" || title == tmpl.DefaultTitle {
 			m.Title = tmpl.Title("[{{schedule_name}}] "+m.Say(i18n.Say("Failed")), v)
 		}
 		if !slices.Contains(tmpl.Names(template), "error") {
 			notice = "**" + m.Say(i18n.Say("The run failed.")) + "** " + markup.Escape(m.Say(r.Run.ReasonMessage)) + "\n\n"
 		}
+	case meta.News == target.NewsOfTrouble && slices.Contains(tmpl.Names(template), "result"):
+		m.Outcome = channel.Warning
 	case r.Run.ReasonCode == target.FiguresUntraced:
 		m.Outcome = channel.Warning
 	case run.Warned(r.Run):
@@ -143,6 +148,21 @@ func (s *Service) compose(ctx context.Context, r *report.Report, w wording) *cha
 		m.Event = event(r, v, m, tmpl.Render(template, v))
 	}
 	return m
+}
+
+// ifFitting returns an owner's template, or nothing if it would misword a watch's run, so that the default takes its place.
+// That is so if it reads a value that the run lacks, or if the run is a recovery and the template would not say so.
+func (w wording) ifFitting(template string, meta target.Meta, v *tmpl.Vars) string {
+	names := tmpl.Names(template)
+	lacksValue := slices.ContainsFunc(names, func(name string) bool {
+		root, _, _ := strings.Cut(name, ".")
+		return root == "values" && !v.Lookup(name).Found
+	})
+	hidesRecovery := meta.News == target.NewsOfRecovery && !lo.Some(names, []string{"result", "result.title"})
+	if !w.draft && (lacksValue || hidesRecovery) {
+		return ""
+	}
+	return template
 }
 
 // withoutHeading drops a first heading that the title already ends with.

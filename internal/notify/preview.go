@@ -29,7 +29,7 @@ func (s *Service) Preview(ctx context.Context, in api.NotificationPreviewInput) 
 	if _, err := access.User(ctx); err != nil {
 		return nil, err
 	}
-	w := wording{kind: in.Kind, subject: in.Subject, message: in.Message}
+	w := wording{kind: in.Kind, subject: in.Subject, message: in.Message, draft: !in.Failed}
 	if err := w.check(); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ package target
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"belfry/ent"
 	"belfry/ent/schedule"
@@ -79,6 +80,12 @@ func (k Kinds) ShownConfig(s *ent.Schedule) json.RawMessage {
 // Wrapper is a Kind that adds to another.
 type Wrapper interface{ Unwrap() Kind }
 
+// Awaiter is a Kind whose ticks may do no work, and only wait for something to happen elsewhere.
+type Awaiter interface {
+	// Deadline is when a tick stops waiting. It reports false for a schedule whose ticks do work.
+	Deadline(of *ent.Schedule, tick time.Time) (time.Time, bool)
+}
+
 // As finds an optional interface of a kind, also behind its wrappers.
 func As[T any](kind Kind) (T, bool) {
 	found, ok := kind.(T)
@@ -124,7 +131,21 @@ type Meta struct {
 	Aside bool `json:"aside,omitempty"`
 	// Values is a JSON object with the values that a watch's condition has read.
 	Values string `json:"values,omitempty"`
+	// News is set if the result is a watch's news.
+	News News `json:"news,omitempty"`
 }
+
+// News says what a watch's result tells.
+type News string
+
+const (
+	// NewsOfSource is that of items or of an alarm.
+	NewsOfSource News = "source"
+	// NewsOfRecovery ends an alarm.
+	NewsOfRecovery News = "recovery"
+	// NewsOfTrouble is nothing but the run's warning.
+	NewsOfTrouble News = "trouble"
+)
 
 // Of tells for which kind the input is.
 func (k Kinds) Of(in *api.TargetInput) (schedule.TargetKind, error) {

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -24,6 +25,8 @@ import (
 const (
 	defaultPageLimit = 20
 	maxPageLimit     = 1000
+	// singleKey is the key of an answer that is no list, and has no id.
+	singleKey = "answer"
 )
 
 // page is one answer of an address, with what it holds.
@@ -58,18 +61,12 @@ func (c *check) readAddress(ctx context.Context) (reading, error) {
 	if err != nil {
 		return reading{}, err
 	}
-	r.parts = []decide.Reading{{Part: onlyPart, Shape: decide.WholeList, Items: list.Items, Cursor: decide.Cursor{JSON: true}}}
-	if list.whole {
-		return r, nil
+	if !list.Whole && c.Condition != "" {
+		return reading{}, apperr.Limit("", "the condition needs the whole list, which goes on after %d pages; raise the page limit, or narrow the address", list.Count)
 	}
-	if c.Condition != "" {
-		return reading{}, apperr.Limit("", "the condition needs the whole list, which goes on after %d pages; raise the page limit, or narrow the address", list.pages)
-	}
-	r.parts[0].Shape = decide.Window
-	r.parts[0].Cursor.Endless = true
-	r.remark = i18n.Say("Only the first %d pages were read.", list.pages)
-	if c.state.Knows(onlyPart) && !list.metKnown {
-		r.parts[0].Trouble = i18n.Say("All %d pages that were read are new, so later ones may have news too. Raise the page limit, or check more often.", list.pages)
+	r.parts = []decide.Reading{c.state.ReadingOf(onlyPart, list, time.Now())}
+	if !list.Whole {
+		r.remark = i18n.Say("Only the first %d pages were read.", list.Count)
 	}
 	return r, nil
 }
@@ -92,34 +89,32 @@ func (c *check) readPage(ctx context.Context, from *fetcher, mustBeJSON bool) (p
 		return page{}, err
 	}
 	content.Items = hideIn(content.Items, answer.Secrets)
+	// A value with no id is the same item at each check. If changes are not told, only its content can make it news.
+	if content.Single && !c.NewOnly {
+		content.Items[0].Key = cmp.Or(content.Items[0].Key, singleKey)
+	}
 	return page{Content: content, answer: answer}, nil
 }
 
-// pagedList is what was read of a list that comes in pages.
-type pagedList struct {
-	extract.List
-	pages int
-	// whole says that the list was read to its end, and metKnown that it had an item of an earlier check.
-	whole, metKnown bool
-}
-
 // readList reads the pages that follow the first. It stops at an empty page, at one that only repeats earlier ones, and at the limits.
-// A list that was too long at the last check is read only until a page has nothing new.
-func (c *check) readList(ctx context.Context, from *fetcher, current page) (pagedList, error) {
+// A list that is too long, and has its newest items first, is read only until a page has nothing new.
+func (c *check) readList(ctx context.Context, from *fetcher, current page) (decide.Pages, error) {
 	known := c.state.Parts[onlyPart]
-	var list pagedList
+	list := decide.Pages{Limit: cmp.Or(c.PageLimit, defaultPageLimit)}
+	var gathered extract.List
 	onEarlierPages := map[string]bool{}
 	for {
 		// An item moves on to the next page when another is added in front of it.
 		unread := slices.DeleteFunc(slices.Clone(current.Items), func(item extract.Item) bool { return onEarlierPages[item.Digest] })
-		err := list.Add(unread...)
-		if errors.Is(err, extract.ErrTooMany) && list.pages > 0 {
+		err := gathered.Add(unread...)
+		list.Items = gathered.Items
+		if errors.Is(err, extract.ErrTooMany) && list.Count > 0 {
 			return list, nil
 		}
 		if err != nil {
 			return list, err
 		}
-		list.pages++
+		list.Count++
 		for _, item := range unread {
 			onEarlierPages[item.Digest] = true
 		}
@@ -128,13 +123,12 @@ func (c *check) readList(ctx context.Context, from *fetcher, current page) (page
 		if err != nil {
 			return list, err
 		}
-		list.whole = next == nil || len(unread) == 0
-		if list.whole {
+		list.Whole = next == nil || len(unread) == 0
+		if list.Whole {
 			return list, nil
 		}
-		knownHere := known.CountKnown(unread)
-		list.metKnown = list.metKnown || knownHere > 0
-		if list.pages == cmp.Or(c.PageLimit, defaultPageLimit) || known.Cursor.Endless && knownHere == len(unread) {
+		list.Short = list.Count < list.Limit && known.EndsTheNews(unread, list.Limit, time.Now())
+		if list.Short || list.Count == list.Limit {
 			return list, nil
 		}
 		from.at = next

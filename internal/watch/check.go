@@ -13,6 +13,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/i18n"
 	"belfry/internal/id"
+	"belfry/internal/markup"
 	"belfry/internal/run"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
@@ -84,6 +85,7 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 }
 
 func (s *Service) newCheck(ctx context.Context, a *target.Attempt) (*check, error) {
+	a.Aside = looksAside(a)
 	w, err := specOf(a.Schedule.TargetConfig)
 	if err != nil {
 		return nil, target.Fail(target.InvalidConfig, "The stored watch cannot be read. Save the schedule again.")
@@ -92,7 +94,7 @@ func (s *Service) newCheck(ctx context.Context, a *target.Attempt) (*check, erro
 	w.Trusted = w.Trusted && a.Schedule.SteeredBy == ""
 	c := &check{
 		Service: s, spec: w, attempt: a, name: a.Schedule.Name, language: target.Language(a.Schedule),
-		sealed: a.Schedule.TargetSealed, vars: a.Vars(), rules: w.rules(a.Run.Parameters), aside: looksAside(a),
+		sealed: a.Schedule.TargetSealed, vars: a.Vars(), rules: standing(w.rules(a.Run.Parameters), a.Schedule), aside: a.Aside,
 	}
 	if a.Run.Origin == entrun.OriginRESTART {
 		// A look at an earlier day could end today's alarm.
@@ -156,6 +158,11 @@ func (c *check) observe(ctx context.Context) (observed, error) {
 	if c.Condition == "" || onlyNotes {
 		return seen, nil
 	}
+	if c.remembers() && c.conditionReads("body", "items", "count") && c.state.Doubts(read.parts) {
+		seen.Doubted = true
+		seen.remark = i18n.Say("The page came with no text, which is taken for an accident.")
+		return seen, nil
+	}
 	verdict, err := c.judge(ctx, read)
 	seen.Verdict = &verdict
 	return seen, err
@@ -176,14 +183,27 @@ func (c *check) annotate(result *target.Result, message decide.Message, inAlarm 
 	verdict, _ := message.LastVerdict()
 	result.Meta.Values = string(verdict.Values)
 	result.Meta.Alarm = inAlarm && !c.aside
-	result.Meta.Aside = c.aside
+	result.Meta.News = newsIn(message)
 
 	troubles := lo.Map(message.Of(decide.Trouble), func(n decide.News, _ int) i18n.Text { return n.Sentence })
 	if len(troubles) == 0 {
 		return
 	}
+	warning := i18n.Join(troubles, " ")
 	if result.Reason != nil && (result.Reason.Code == target.Quiet || result.Reason.Code == target.NothingToReport) {
-		result.Text = i18n.Say("There is nothing else to tell.").In(c.language)
+		result.Text = "**" + i18n.Say("Warning:").In(c.language) + "** " + markup.Inline(warning.In(c.language))
+		result.Meta.News = target.NewsOfTrouble
 	}
-	result.Reason = &api.RunReason{Code: sourceTroubled, Message: i18n.Join(troubles, " ")}
+	result.Reason = &api.RunReason{Code: sourceTroubled, Message: warning}
+}
+
+func newsIn(message decide.Message) target.News {
+	verdict, _ := message.LastVerdict()
+	switch {
+	case len(message.News) == 0:
+		return ""
+	case verdict.Kind == decide.Recovery:
+		return target.NewsOfRecovery
+	}
+	return target.NewsOfSource
 }

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"maps"
@@ -22,9 +23,6 @@ import (
 	"belfry/internal/watch/extract"
 )
 
-// itemsInAlarm is how many of the source's items an alarm lists.
-const itemsInAlarm = 20
-
 // conditionReads reports whether the condition reads any of some variables.
 func (w spec) conditionReads(variables ...string) bool {
 	paths, _ := expression.Reads("", w.Condition) // it was checked on save, and may be empty
@@ -40,17 +38,62 @@ func (c *check) judge(ctx context.Context, read reading) (decide.Verdict, error)
 		vars.Extra["items"] = plainjson.Encode(lo.Map(items, func(item extract.Item, _ int) json.RawMessage { return item.Value }))
 	}
 	maps.Copy(vars.Extra, read.fields)
-	// A query gives no value for a sum over no rows.
-	judgement, err := extract.Judge(ctx, expression.Criterion{Source: c.Condition, EmptyIsZero: c.Source.SQL != nil}, &vars)
+	judgement, err := extract.Judge(ctx, c.criterionFor(read), &vars)
 	if err != nil {
 		return decide.Verdict{}, err
 	}
 	clauses := lo.Map(judgement.Reasons, func(reason expression.Reason, _ int) i18n.Text { return c.clauseFor(reason) })
 	verdict := decide.Verdict{Holds: judgement.Holds, Sentence: i18n.Join(lo.Uniq(clauses), ". "), Values: plainjson.Encode(judgement.Values)}
-	if judgement.Holds && len(items) > 1 && c.conditionReads("rows", "items", "count") {
-		verdict.Detail = listFirst(items, itemsInAlarm)
+	if !judgement.Holds {
+		return verdict, nil
 	}
+	selections := lo.FilterMap(judgement.Reasons, func(reason expression.Reason, _ int) (*expression.Selection, bool) {
+		return reason.Selected, reason.Selected != nil
+	})
+	switch {
+	case len(selections) > 0:
+		verdict.Detail = listSelected(selections, items)
+	case len(items) > 1 && c.conditionReads("rows", "items", "count") || c.Source.Mailbox != nil && len(items) > 0:
+		verdict.Detail = listFirst(items, expression.MaxSelected)
+	}
+	verdict.Anew = c.Source.Mailbox != nil && len(items) > 0 && slices.ContainsFunc(judgement.Reasons, restsOnItems)
 	return verdict, nil
+}
+
+func (c *check) criterionFor(read reading) expression.Criterion {
+	// A query gives no value for a sum over no rows.
+	criterion := expression.Criterion{Source: c.Condition, EmptyIsZero: c.Source.SQL != nil}
+	for _, column := range gjson.ParseBytes(read.fields["columns"]).Array() {
+		criterion.Columns = append(criterion.Columns, column.Str)
+	}
+	if bytes.HasPrefix(read.fields["body"], []byte(`"`)) {
+		criterion.NotJSON = "body"
+	}
+	return criterion
+}
+
+// restsOnItems reports whether a reason is about items that are there, and not about those that are missing.
+func restsOnItems(reason expression.Reason) bool {
+	tooFew := []relation{{"<", true}, {"<=", true}, {">", false}, {">=", false}}
+	if slices.Contains(tooFew, relation{reason.Operator, reason.Holds}) {
+		return false
+	}
+	return reason.Selected == nil || len(reason.Selected.At) > 0
+}
+
+// listSelected writes the items that decided a condition. Those of the source itself are written as it gave them.
+func listSelected(selections []*expression.Selection, ofSource []extract.Item) string {
+	var lists []string
+	for _, selected := range selections {
+		items := lo.Map(selected.Values, func(value json.RawMessage, _ int) extract.Item { return extract.Item{Value: value} })
+		if selected.List == "items" || selected.List == "rows" && len(ofSource) > 0 {
+			items = lo.Map(selected.At, func(index, _ int) extract.Item { return ofSource[index] })
+		}
+		if len(items) > 0 {
+			lists = append(lists, listFirst(items, expression.MaxSelected))
+		}
+	}
+	return strings.Join(lo.Uniq(lists), "\n\n")
 }
 
 // relation is an operator, and whether it held.
@@ -79,6 +122,8 @@ func (c *check) clauseFor(reason expression.Reason) i18n.Text {
 	value, bound := c.valuesOf(reason)
 	format, compares := comparisonFormats[relation{reason.Operator, reason.Holds}]
 	switch {
+	case reason.Selected != nil && reason.Operator == "":
+		return clauseForItems(*reason.Selected)
 	case compares:
 		return i18n.Say(format, subject, value, bound)
 	case reason.Operator == "contains" && reason.Holds:
@@ -93,6 +138,20 @@ func (c *check) clauseFor(reason expression.Reason) i18n.Text {
 	return i18n.Say("The condition %s does not hold", reason.Subject)
 }
 
+// clauseForItems words a test on the items of a list.
+func clauseForItems(selected expression.Selection) i18n.Text {
+	count := len(selected.At)
+	switch {
+	case selected.Failing && count == 0:
+		return i18n.Say("All items match")
+	case selected.Failing:
+		return i18n.Say("%d items do not match", count)
+	case count == 0:
+		return i18n.Say("No item matches")
+	}
+	return i18n.Say("%d items match", count)
+}
+
 // meaningless matches the names that queries give to a value for want of a better one.
 var meaningless = regexp.MustCompile(`^(?i:[a-z]\d?|cnt|num|val|value|result|\?column\?|.*\(.*)$`)
 
@@ -101,6 +160,8 @@ func (c *check) subjectOf(reason expression.Reason) i18n.Text {
 	switch {
 	case reason.First && c.Label != "":
 		return i18n.Plain(c.Label)
+	case reason.Selected != nil:
+		return i18n.Say("The number of matching items")
 	case reason.Subject == "count" && c.Source.SQL != nil:
 		return i18n.Say("The number of rows")
 	case reason.Subject == "count" && c.Source.Mailbox != nil:

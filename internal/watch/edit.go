@@ -2,6 +2,8 @@ package watch
 
 import (
 	"context"
+	"reflect"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -14,12 +16,14 @@ import (
 	"belfry/internal/expression"
 	"belfry/internal/schedule"
 	"belfry/internal/schedule/event"
+	"belfry/internal/trigger"
 	"belfry/internal/variable"
+	"belfry/internal/watch/decide"
 )
 
 // Extension checks what a watch asks of the rest of its schedule, and does what follows from an edit.
 func (s *Service) Extension() schedule.Extension {
-	return schedule.Extension{Prepare: prepareEdit, Saved: s.keepPingHooks}
+	return schedule.Extension{Prepare: prepareEdit, Saved: s.keepHeartbeats}
 }
 
 func prepareEdit(ctx context.Context, tx *db.Tx, e schedule.Edit) error {
@@ -59,13 +63,17 @@ func (w spec) mentions() []variable.Mention {
 	return mentions
 }
 
-// keepPingHooks gives a heartbeat its address as it is saved.
-func (s *Service) keepPingHooks(ctx context.Context, tx *db.Tx, edits []schedule.Edit) error {
+// keepHeartbeats gives a heartbeat its address as it is saved. After an edit, a tick that waits looks at its grace and its trigger again.
+func (s *Service) keepHeartbeats(ctx context.Context, tx *db.Tx, edits []schedule.Edit) error {
 	for _, e := range edits {
 		var err error
 		switch was, is := isHeartbeat(e.Old), isHeartbeat(e.Schedule); {
 		case is && !was:
 			err = event.OpenPingHook(ctx, tx, s.Box, e.Schedule.ID)
+		case is && !reflect.DeepEqual(timesOf(e.Old), timesOf(e.Schedule)):
+			err = s.retime(ctx, tx, e.Schedule.ID)
+		case is && e.Input.Target != nil:
+			err = s.wakeRuns(ctx, tx, e.Schedule.ID, false)
 		case was && !is:
 			err = event.ClosePingHook(ctx, tx, e.Schedule.ID)
 		}
@@ -74,4 +82,26 @@ func (s *Service) keepPingHooks(ctx context.Context, tx *db.Tx, edits []schedule
 		}
 	}
 	return nil
+}
+
+// timesOf is a schedule's trigger without the days that it leaves out.
+func timesOf(row *ent.Schedule) trigger.Spec {
+	times := schedule.SpecOf(row)
+	times.SkipDates = nil
+	times.HolidayCountry = ""
+	return times
+}
+
+// retime calls off the ticks of a heartbeat's earlier trigger.
+func (s *Service) retime(ctx context.Context, tx *db.Tx, scheduleID string) error {
+	current, err := recallLocked(ctx, tx, scheduleID)
+	if err != nil {
+		return err
+	}
+	next := current.state
+	next.Retimed = time.Now()
+	if err := current.store(ctx, tx, next, decide.Message{}, ""); err != nil {
+		return err
+	}
+	return s.wakeRuns(ctx, tx, scheduleID, false)
 }

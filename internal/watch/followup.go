@@ -193,6 +193,6 @@ func (c *check) sendAhead(ctx context.Context, message decide.Message) {
 // announce sends a message at once, as a run that is complete from its start. before is the locked schedule as it was before the message.
 func (s *Service) announce(ctx context.Context, tx *db.Tx, before *ent.Schedule, request run.Request, message decide.Message) error {
 	verdict, _ := message.LastVerdict()
-	meta := target.Meta{Alarm: message.Alarms(), Values: string(verdict.Values)}
+	meta := target.Meta{Alarm: message.Alarms(), Values: string(verdict.Values), News: newsIn(message)}
 	return s.Runs.Record(ctx, tx, before, request, write(message, target.Language(before)), meta)
 }

@@ -10,6 +10,7 @@ import (
 
 	"belfry/ent"
 	entrun "belfry/ent/run"
+	entschedule "belfry/ent/schedule"
 	"belfry/internal/api"
 	"belfry/internal/db"
 	"belfry/internal/run"
@@ -52,10 +53,26 @@ func (c *check) awaitPing(ctx context.Context) (*decide.Tick, error) {
 	vars.Language = c.language
 	tick.Name = vars.Lookup("scheduled_at").Text
 
-	if c.state.Awaits(tick, time.Now()) {
+	if c.state.Awaits(c.rules, tick, time.Now()) {
 		return nil, target.Wait(WaitingForPing, tick.Closes, "It waits for the job's ping.")
 	}
 	return &tick, nil
+}
+
+// standing adds to a watch's rules whether its schedule is paused, and when it was last resumed.
+func standing(rules decide.Rules, of *ent.Schedule) decide.Rules {
+	rules.Paused = of.State == entschedule.StatePAUSED
+	rules.Since = of.ActivatedAt
+	return rules
+}
+
+// Deadline implements target.Awaiter.
+func (*Service) Deadline(of *ent.Schedule, tick time.Time) (time.Time, bool) {
+	w, err := specOf(of.TargetConfig)
+	if err != nil || w.Source.Heartbeat == nil {
+		return time.Time{}, false
+	}
+	return tick.Add(w.Source.Heartbeat.Grace), true
 }
 
 // tickAt works out when a tick's ping may come. every is the schedule's interval, or zero. down is Belfry's last downtime.
@@ -80,7 +97,7 @@ func (c *check) endTick(seen decide.Observation, now time.Time, expected decide.
 		if err != nil {
 			return err
 		}
-		next := decide.Next(c.rules, current.state, seen, now)
+		next := decide.Next(standing(c.rules, current.schedule), current.state, seen, now)
 		if next.LastNumber != expected.LastNumber || len(next.Untold) != len(expected.Untold) || next.Alarm != expected.Alarm {
 			return c.tryAgain(ctx, tx)
 		}

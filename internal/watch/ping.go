@@ -8,7 +8,6 @@ import (
 	"time"
 
 	entrun "belfry/ent/run"
-	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
@@ -76,8 +75,7 @@ func (s *Service) takePing(ctx context.Context, tx *db.Tx, scheduleID string, pi
 	if err != nil {
 		return err
 	}
-	rules := w.rules(of.Parameters)
-	rules.Paused = of.State == entschedule.StatePAUSED
+	rules := standing(w.rules(of.Parameters), of)
 	next := decide.Next(rules, current.state, decide.Observation{Ping: &ping}, time.Now())
 	message := next.Message()
 	speaks := next.LastNumber > current.state.LastNumber

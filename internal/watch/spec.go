@@ -117,7 +117,7 @@ func (s source) partNames() []string {
 
 // rules are the watch's settings as package decide needs them. parameters are those of the run.
 func (w spec) rules(parameters json.RawMessage) decide.Rules {
-	// A new password, a new secret header or one more feed leaves what the watch has seen as it is.
+	// A new password, a new secret header, another page limit or one more feed leaves what the watch has seen as it is.
 	origin := []string{w.Source.kind()}
 	var question []string
 	switch from := w.Source; {
@@ -133,7 +133,7 @@ func (w spec) rules(parameters json.RawMessage) decide.Rules {
 	for _, name := range tmpl.Below("params", string(plainjson.Encode(w.Source))) {
 		question = append(question, values[name])
 	}
-	reading := []any{origin, question, w.ItemsPath, w.ItemKey, w.Selector, w.PageLimit, w.Condition == ""}
+	reading := []any{origin, question, w.ItemsPath, w.ItemKey, w.Selector, w.Condition == ""}
 	return decide.Rules{
 		Source: extract.Digest(string(plainjson.Encode(reading))), Origin: strings.Join(origin, " "),
 		Checks: w.Checks, RemindEvery: w.RemindEvery, NewOnly: w.NewOnly, TellExisting: w.TellExisting,

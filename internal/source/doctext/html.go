@@ -38,9 +38,13 @@ func readHTML(src Source) (string, error) {
 }
 
 // HTMLText is the readable text of HTML. With a base, it has the addresses of links.
-func HTMLText(source string, base *url.URL) string {
+func HTMLText(source string, base *url.URL) string { return (&htmlWriter{base: base}).document(source) }
+
+// BareText is the readable text of HTML, without the marks of headings and lists.
+func BareText(source string) string { return (&htmlWriter{bare: true}).document(source) }
+
+func (w *htmlWriter) document(source string) string {
 	// Tokens, unlike a tree, cost nothing for deep nesting.
-	w := htmlWriter{base: base}
 	tokens := html.NewTokenizer(strings.NewReader(source))
 	for tokens.Next() != html.ErrorToken && w.out.Len() <= MaxText {
 		w.token(tokens.Token())
@@ -48,9 +52,9 @@ func HTMLText(source string, base *url.URL) string {
 	return w.out.String()
 }
 
-// NodeText is the start of the readable text of an element. It reads no further than it needs for limit bytes.
+// NodeText is the start of the bare text of an element. It reads no further than it needs for limit bytes.
 func NodeText(node *html.Node, limit int) string {
-	var w htmlWriter
+	w := htmlWriter{bare: true}
 	w.node(node, limit)
 	return w.out.String()
 }
@@ -90,6 +94,8 @@ type htmlWriter struct {
 	hidden, pre int
 	// linked says that the open link has text.
 	linked bool
+	// bare leaves out the marks of headings and lists.
+	bare bool
 }
 
 func (w *htmlWriter) token(t html.Token) {
@@ -122,6 +128,9 @@ func (w *htmlWriter) token(t html.Token) {
 
 // part keeps the wider of two gaps, with the marker of the later one.
 func (w *htmlWriter) part(gap string) {
+	if w.bare && strings.HasPrefix(gap, "\n") {
+		gap = strings.TrimRight(gap, "#- ")
+	}
 	held := strings.Count(w.gap, "\n")
 	lines := strings.Count(gap, "\n")
 	switch marker := strings.TrimLeft(gap, "\n"); {
@@ -145,6 +154,9 @@ func (w *htmlWriter) text(text string) {
 	}
 	if words == "" {
 		return
+	}
+	if w.bare && w.out.Len() == 0 {
+		w.gap = ""
 	}
 	w.out.WriteString(w.gap + words)
 	w.gap, w.linked = "", true

@@ -11,6 +11,8 @@ import (
 // Verdict says whether a condition holds.
 type Verdict struct {
 	Holds bool
+	// Anew says that it holds for items that no earlier verdict has seen, as for new mail. It is then told during an alarm too.
+	Anew bool
 	// Sentence says why it holds, or why not. Detail is Markdown that goes below an alarm.
 	Sentence i18n.Text
 	Detail   string
@@ -28,7 +30,7 @@ func (s *State) takeVerdict(rules Rules, v Verdict, now time.Time) {
 		s.Alarm = false
 		s.Streak = 0
 	case s.Alarm:
-		if rules.RemindEvery > 0 && now.Sub(s.AlarmedAt) >= rules.RemindEvery {
+		if v.Anew || rules.RemindEvery > 0 && now.Sub(s.AlarmedAt) >= rules.RemindEvery {
 			s.AlarmedAt = now
 			s.queueVerdict(Reminder, v)
 		}

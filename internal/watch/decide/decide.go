@@ -25,8 +25,10 @@ type Rules struct {
 	NewOnly bool
 	// TellExisting makes news of what the first check finds.
 	TellExisting bool
-	// Paused says that the watch is paused. A ping can then end its alarm, but not raise one.
+	// Paused says that the watch is paused. A ping can then end its alarm, but nothing can raise one.
 	Paused bool
+	// Since is when the watch was last resumed. No ping is owed for an earlier tick.
+	Since time.Time
 }
 
 // Observation is what one check has found, or one ping.
@@ -35,6 +37,8 @@ type Observation struct {
 	Readings []Reading
 	// Verdict is set if a condition has judged the readings.
 	Verdict *Verdict
+	// Doubted is set in place of a verdict, for readings that State.Doubts.
+	Doubted bool
 	// Tick is set for a tick of a heartbeat, and Ping for a call of its address.
 	Tick *Tick
 	Ping *Ping
@@ -48,7 +52,10 @@ func Next(rules Rules, previous State, seen Observation, now time.Time) State {
 		s.takePing(rules, *seen.Ping, now)
 	case seen.Tick != nil:
 		s.takeTick(rules, *seen.Tick, now)
+	case seen.Doubted:
+		s.noteBlanks(seen.Readings)
 	case seen.Verdict != nil:
+		s.noteBlanks(seen.Readings)
 		s.noteArrivals(seen.Readings)
 		s.takeVerdict(rules, *seen.Verdict, now)
 	case !s.queueIsFull():

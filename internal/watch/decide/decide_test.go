@@ -230,3 +230,35 @@ func TestAHeartbeatJudgesPingsAtOnceAndSilenceAtItsTick(t *testing.T) {
 	assert.Zero(t, state.Job.Pings[0].Took)
 	assert.Equal(t, 2*time.Minute, state.Job.Pings[1].Took)
 }
+
+func TestAnEmptyMatchIsAValue(t *testing.T) {
+	empty, soldOut := observing(Matches, ""), observing(Matches, "Sold out")
+	assert.Empty(t, lastSaid(t, Rules{}, empty, empty, empty))
+	assert.Equal(t, "gone Sold out", lastSaid(t, Rules{}, empty, soldOut, empty))
+	assert.Equal(t, "new Sold out", lastSaid(t, Rules{}, empty, soldOut, empty, soldOut))
+}
+
+func TestLinesThatWereStoredWithTheirMarksAreKnown(t *testing.T) {
+	stored := State{Parts: map[string]Part{"": {Coarse: true, Seen: remembered(itemsOf("- Tea", "2", "| 7"), nil)}}}
+	next := Next(Rules{}, stored, observing(Matches, "Tea", "#2", "7", "", "Cake"), noon)
+	assert.Equal(t, []string{"new Cake"}, said(next.Message()))
+}
+
+func TestAnEntryOfTwoFeedsIsToldOnce(t *testing.T) {
+	feeds := func(a, b string) Observation {
+		return Observation{Readings: []Reading{
+			{Part: "a", Shape: Window, Items: itemsOf(strings.Fields(a)...)}, {Part: "b", Shape: Window, Items: itemsOf(strings.Fields(b)...)},
+		}}
+	}
+	assert.Equal(t, "new urn:1=a", lastSaid(t, Rules{}, feeds("", ""), feeds("urn:1=a", "urn:1=b")))
+	assert.Empty(t, lastSaid(t, Rules{}, feeds("urn:1=a", ""), feeds("urn:1=a", "urn:1=b")))
+	assert.Equal(t, "new 1=b", lastSaid(t, Rules{}, feeds("1=a", ""), feeds("1=a", "1=b")), "feeds may count their entries alike")
+}
+
+func TestNoPingIsOwedForATickThatWasCalledOff(t *testing.T) {
+	missed := Observation{Tick: &Tick{At: noon, Opens: minute(-1), Closes: minute(5)}}
+	assert.True(t, Next(Rules{Since: minute(-9)}, State{Retimed: minute(-9)}, missed, minute(5)).Alarm)
+	assert.False(t, Next(Rules{Paused: true}, State{}, missed, minute(5)).Alarm)
+	assert.False(t, Next(Rules{Since: minute(1)}, State{}, missed, minute(5)).Alarm)
+	assert.False(t, Next(Rules{}, State{Retimed: minute(1)}, missed, minute(5)).Alarm)
+}

@@ -1,9 +1,13 @@
 package decide
 
 import (
+	"maps"
+	"regexp"
+	"slices"
 	"time"
 
 	"github.com/samber/lo"
+	"github.com/tidwall/gjson"
 
 	"belfry/internal/i18n"
 	"belfry/internal/watch/extract"
@@ -28,9 +32,11 @@ const (
 
 // Reading is what one part of a source gave.
 type Reading struct {
-	Part   string
-	Shape  Shape
-	Items  []extract.Item
+	Part  string
+	Shape Shape
+	Items []extract.Item
+	// Older are items that were there before the first check, further on than that one read. They are only noted.
+	Older  []extract.Item
 	Cursor Cursor
 	// Trouble says why something may have been missed. It is told once.
 	Trouble i18n.Text
@@ -38,13 +44,15 @@ type Reading struct {
 
 // takeReadings remembers the items, and queues those that are news. It forgets the parts that the source no longer has.
 func (s *State) takeReadings(rules Rules, readings []Reading) {
+	told := map[string]bool{}
 	for _, read := range readings {
-		s.takeReading(rules, read)
+		s.takeReading(rules, read, told)
 	}
 	s.Parts = lo.PickByKeys(s.Parts, lo.Map(readings, func(read Reading, _ int) string { return read.Part }))
 }
 
-func (s *State) takeReading(rules Rules, read Reading) {
+// takeReading adds to told the entries that it queues, by their identity across feeds.
+func (s *State) takeReading(rules Rules, read Reading, told map[string]bool) {
 	part := s.Parts[read.Part]
 	part.Unknown = !s.Knows(read.Part)
 	if read.Trouble != "" && !part.Troubled {
@@ -52,15 +60,14 @@ func (s *State) takeReading(rules Rules, read Reading) {
 	}
 	part.Troubled = read.Trouble != ""
 
-	isPage := read.Shape == Lines || read.Shape == Matches
 	switch {
 	case read.Shape == Unread:
-	case isPage && len(read.Items) == 0:
+	case read.isBlank():
 		s.takeBlank(&part)
 	default:
 		news, next := compare(rules, part, read)
 		if !part.Unknown || rules.TellExisting {
-			s.queue(s.withoutThoseOfOtherParts(read, news)...)
+			s.queue(s.withoutThoseOfOtherParts(read, news, told)...)
 		}
 		part = next
 	}
@@ -70,25 +77,23 @@ func (s *State) takeReading(rules Rules, read Reading) {
 // found is an item that is news.
 type found struct {
 	news News
-	// content is the item's digest.
-	content string
+	item extract.Item
 }
 
 // compare returns the news of a reading, and what is known of the part afterwards.
 func compare(rules Rules, part Part, read Reading) ([]found, Part) {
 	next := Part{Cursor: read.Cursor, Troubled: part.Troubled}
-	isPage := read.Shape == Lines || read.Shape == Matches
 	keepsAbsent := rules.NewOnly || read.Shape == Window || read.Shape == Arrivals
 	news, absent := compareList(rules, part, read)
-	next.Seen = remembered(read.Items, lo.Ternary(keepsAbsent, absent, nil))
+	next.Seen = remembered(slices.Concat(read.Items, read.Older), lo.Ternary(keepsAbsent, absent, nil))
 
-	if isPage {
+	if read.isPage() {
 		next.Page = textsOf(read.Items)
 	}
 	switch {
 	case read.Shape == Arrivals:
-		news = lo.Map(read.Items, func(item extract.Item, _ int) found { return found{About(New, item), item.Digest} })
-	case isPage && !rules.NewOnly && !part.Coarse:
+		news = lo.Map(read.Items, func(item extract.Item, _ int) found { return found{About(New, item), item} })
+	case read.isPage() && !rules.NewOnly && !part.Coarse:
 		news = comparePage(part.Page, next.Page, read.Shape)
 	}
 	return news, next
@@ -133,9 +138,11 @@ func compareList(rules Rules, part Part, read Reading) (news []found, absent []S
 		}
 		switch {
 		case rules.NewOnly && keyIsKnown:
+		case read.isPage() && item.Line == "":
+		case part.Coarse && read.isPage() && knownCoarsely(item, knownKeys):
 		case part.Coarse && (contentIsKnown || read.Shape == Window && kind == Changed):
 		default:
-			news = append(news, found{About(kind, item), item.Digest})
+			news = append(news, found{About(kind, item), item})
 		}
 		if rules.NewOnly {
 			knownKeys[key] = struct{}{}
@@ -156,18 +163,36 @@ func remembered(present []extract.Item, absent []Seen) []Seen {
 	return all[:min(len(all), extract.MaxItems)]
 }
 
+// worldwideKey matches the ids that no other entry has anywhere. One such as 17 is unique only within its feed.
+var worldwideKey = regexp.MustCompile(`^(?i:https?://|urn:|tag:|[0-9a-f-]{32,}$)`)
+
 // withoutThoseOfOtherParts tells an entry once, although several feeds carry it.
-func (s *State) withoutThoseOfOtherParts(read Reading, all []found) []News {
-	elsewhere := map[string]bool{}
+func (s *State) withoutThoseOfOtherParts(read Reading, all []found, told map[string]bool) []News {
+	contents, keys := map[string]bool{}, map[string]bool{}
 	for name, other := range s.Parts {
 		if name == read.Part || len(all) == 0 {
 			continue
 		}
 		for _, seen := range other.Seen {
-			elsewhere[seen.Content] = true
+			contents[seen.Content] = true
+			keys[seen.Key] = true
 		}
 	}
-	return lo.FilterMap(all, func(f found, _ int) (News, bool) { return f.news, !elsewhere[f.content] })
+	var news []News
+	toldBefore := maps.Clone(told)
+	for _, f := range all {
+		identity := f.item.Key
+		isWorldwide := worldwideKey.MatchString(identity)
+		if !isWorldwide {
+			identity += " " + gjson.GetBytes(f.item.Value, "title").Str
+		}
+		knownElsewhere := isWorldwide && f.news.Kind == New && keys[seenOf(f.item).Key]
+		if !contents[f.item.Digest] && !knownElsewhere && !toldBefore[identity] {
+			news = append(news, f.news)
+			told[identity] = true
+		}
+	}
+	return news
 }
 
 // noteArrivals remembers the mail that a condition has judged, so that the next check counts only what has come since.
@@ -177,12 +202,6 @@ func (s *State) noteArrivals(readings []Reading) {
 			_, s.Parts[read.Part] = compare(Rules{}, s.Parts[read.Part], read)
 		}
 	}
-}
-
-// CountKnown counts the items that are known as they are.
-func (p Part) CountKnown(items []extract.Item) int {
-	known := lo.Keyify(p.Seen)
-	return lo.CountBy(items, func(item extract.Item) bool { return lo.HasKey(known, seenOf(item)) })
 }
 
 // Mail is a mail that a mailbox gave, with the times at which the server took it in and at which it says that it was sent.

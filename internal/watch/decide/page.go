@@ -2,6 +2,7 @@ package decide
 
 import (
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
@@ -39,21 +40,59 @@ func (s *State) takeBlank(part *Part) {
 	part.Unknown = false
 }
 
+// Doubts reports whether a page has come with no text for the first time in a row. A condition does not judge that.
+func (s State) Doubts(readings []Reading) bool {
+	return lo.SomeBy(readings, func(read Reading) bool { return read.isBlank() && s.Parts[read.Part].Blanks == 0 })
+}
+
+// noteBlanks remembers, for a watch with a condition, whether its page had no text.
+func (s *State) noteBlanks(readings []Reading) {
+	for _, read := range readings {
+		if read.isBlank() {
+			s.Parts[read.Part] = Part{Blanks: 1}
+		} else if s.Parts[read.Part].Blanks > 0 {
+			delete(s.Parts, read.Part)
+		}
+	}
+}
+
+func (r Reading) isPage() bool { return r.Shape == Lines || r.Shape == Matches }
+
+func (r Reading) isBlank() bool { return r.isPage() && len(r.Items) == 0 }
+
+// knownCoarsely reports whether release 0.2 knew a line of a page. That release kept the marks of lists and cells, and dropped a leading #.
+func knownCoarsely(item extract.Item, known map[string]struct{}) bool {
+	text := gjson.ParseBytes(item.Value).Str
+	return lo.SomeBy([]string{"- " + text, "| " + text, strings.TrimLeft(text, "# ")}, func(marked string) bool {
+		return lo.HasKey(known, extract.NewItem("", plainjson.Encode(marked), "").Digest)
+	})
+}
+
 func textsOf(items []extract.Item) []string {
 	return lo.Map(items, func(item extract.Item, _ int) string { return gjson.ParseBytes(item.Value).Str })
 }
 
 // comparePage returns what is new, changed and gone, in the order of the page.
+// The text of a match that was empty is new, and that of one which is empty now is gone.
 func comparePage(before, after []string, shape Shape) []found {
 	var all []found
 	tell := func(kind Kind, text string) {
-		line := markup.Inline(tmpl.Shorten(text, extract.MaxSummary))
+		if text == "" {
+			return
+		}
+		line := markup.Literal(tmpl.Shorten(text, extract.MaxSummary))
 		all = append(all, found{news: About(kind, extract.Item{Value: plainjson.Encode(text), Line: line})})
 	}
 	b, a := 0, 0
 	for _, kept := range append(keptLines(before, after), pair{len(before), len(after)}) {
 		for ; b < kept.before && a < kept.after; b, a = b+1, a+1 {
-			if before[b] != after[a] {
+			switch {
+			case before[b] == after[a]:
+			case before[b] == "":
+				tell(New, placeOf(after, a, shape)+after[a])
+			case after[a] == "":
+				tell(Gone, placeOf(before, b, shape)+before[b])
+			default:
 				tell(Changed, placeOf(after, a, shape)+change(before[b], after[a]))
 			}
 		}

@@ -93,9 +93,14 @@ func (j Job) Answers(tick Tick) bool {
 	return early || !j.Ended.Before(tick.At)
 }
 
+// excuses reports whether the owner has called a tick off.
+func (s State) excuses(rules Rules, tick Tick) bool {
+	return rules.Paused || tick.At.Before(rules.Since) || tick.At.Before(s.Retimed)
+}
+
 // Awaits reports whether it is too early to judge a tick.
-func (s State) Awaits(tick Tick, now time.Time) bool {
-	return !s.Job.Answers(tick) && now.Before(tick.Closes)
+func (s State) Awaits(rules Rules, tick Tick, now time.Time) bool {
+	return !s.excuses(rules, tick) && !s.Job.Answers(tick) && now.Before(tick.Closes)
 }
 
 // takeTick raises the alarm for a job that has not reported in time. Any report was judged when it came.
@@ -104,7 +109,7 @@ func (s *State) takeTick(rules Rules, tick Tick, now time.Time) {
 		s.Job.Counted = s.Job.Ended
 		return
 	}
-	if s.Awaits(tick, now) {
+	if s.excuses(rules, tick) || s.Awaits(rules, tick, now) {
 		return
 	}
 	sentence := i18n.Say("No ping came for the tick of %s.", tick.Name)

@@ -29,6 +29,8 @@ type State struct {
 	AlarmedAt time.Time `json:"toldAt,omitzero"`
 
 	Job Job `json:"job,omitzero"`
+	// Retimed is when a heartbeat was last given other times. No ping is owed for an earlier tick.
+	Retimed time.Time `json:"retimed,omitzero"`
 }
 
 // Part is what is known of one part of a source. Each feed of a watch is a part, and any other source has just one.
@@ -56,8 +58,8 @@ type Cursor struct {
 
 	// JSON says that an address has given JSON. A page in its place, such as one for signing in, is then a failure.
 	JSON bool `json:"json,omitempty"`
-	// Endless says that an address had more pages than are read.
-	Endless bool `json:"endless,omitempty"`
+	// Long is set for an address that had more pages than are read.
+	Long LongList `json:"long,omitzero"`
 
 	// UIDValidity and LastUID are the numbering of a mailbox and its last mail that was read. LastArrival is when the newest mail came.
 	UIDValidity uint32    `json:"uidValidity,omitempty"`

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/andybalholm/cascadia"
@@ -36,6 +37,8 @@ type Content struct {
 	// Body is the JSON, or else a string with the readable text of the page.
 	Body   json.RawMessage
 	IsJSON bool
+	// Single says that the JSON gave one item, and no list.
+	Single bool
 }
 
 // Read finds the items of an answer.
@@ -73,7 +76,7 @@ func (a Answer) do(context.Context) (out outcome, err error) {
 	if err != nil {
 		return out, err
 	}
-	return outcome{Content: Content{Items: items, Body: body, IsJSON: isJSON}}, nil
+	return outcome{Content: Content{Items: items, Body: body, IsJSON: isJSON, Single: !value.IsArray() && len(items) == 1}}, nil
 }
 
 // isScalar reports whether text is JSON, and neither an object nor a list.
@@ -87,17 +90,16 @@ func (a Answer) readPage() (Content, error) {
 	var list List
 	var lines []string
 	for piece := range pieces {
-		line := tmpl.OneLine(strings.TrimLeft(piece, "# \n"), len(piece))
-		if line == "" {
+		line := tmpl.OneLine(piece, len(piece))
+		if line == "" && a.Selector == "" {
 			continue
 		}
-		shown := markup.Inline(tmpl.Shorten(strings.TrimPrefix(line, "- "), MaxSummary))
-		if err := list.Add(NewItem("", plainjson.Encode(line), shown)); err != nil {
+		if err := list.Add(NewItem("", plainjson.Encode(line), markup.Literal(tmpl.Shorten(line, MaxSummary)))); err != nil {
 			return Content{}, err
 		}
 		lines = append(lines, line)
 	}
-	return Content{Items: list.Items, Body: plainjson.Encode(strings.Join(lines, "\n"))}, nil
+	return Content{Items: list.Items, Body: plainjson.Encode(strings.Join(lo.Compact(lines), "\n"))}, nil
 }
 
 // pieces are the matches of the selector, or else the lines of readable text.
@@ -108,7 +110,7 @@ func (a Answer) pieces() (iter.Seq[string], error) {
 	case a.Selector != "":
 		return selected(a.Body, a.Selector)
 	case strings.Contains(cmp.Or(a.ContentType, http.DetectContentType([]byte(a.Body))), "html"):
-		return strings.Lines(doctext.HTMLText(a.Body, nil)), nil
+		return strings.Lines(doctext.BareText(a.Body)), nil
 	}
 	return strings.Lines(a.Body), nil
 }
@@ -117,6 +119,7 @@ func (a Answer) pieces() (iter.Seq[string], error) {
 const maxInnerText = MaxSummary
 
 // selected fails on a page with no match, which has more likely been redesigned than emptied.
+// A match may be empty. If all are, and the page has no text either, it gives none.
 func selected(page, selector string) (iter.Seq[string], error) {
 	root, err := html.Parse(strings.NewReader(page))
 	if err != nil {
@@ -130,6 +133,10 @@ func selected(page, selector string) (iter.Seq[string], error) {
 	if len(matches) == 0 || len(matches) > MaxItems {
 		return nil, apperr.Invalid("", "the selector %s has %d matches", selector, len(matches))
 	}
+	hasValue := func(node *html.Node) bool { return valueOf(node, maxInnerText) != "" }
+	if !hasValue(root) && !slices.ContainsFunc(matches, hasValue) {
+		return strings.Lines(""), nil
+	}
 	return func(yield func(string) bool) {
 		isMatch := lo.Keyify(matches)
 		for _, node := range matches {
@@ -140,9 +147,25 @@ func selected(page, selector string) (iter.Seq[string], error) {
 					break
 				}
 			}
-			if !yield(doctext.NodeText(node, limit)) {
+			if !yield(valueOf(node, limit)) {
 				return
 			}
 		}
 	}, nil
+}
+
+// valueAttributes stand in for the text of an element that has none, such as a meta tag or an image. The first that it has counts.
+var valueAttributes = []string{"content", "value", "alt", "src", "href"}
+
+func valueOf(node *html.Node, limit int) string {
+	if text := strings.TrimSpace(doctext.NodeText(node, limit)); text != "" {
+		return text
+	}
+	for _, name := range valueAttributes {
+		attribute, _ := lo.Find(node.Attr, func(a html.Attribute) bool { return a.Key == name })
+		if value := strings.TrimSpace(attribute.Val); value != "" {
+			return value
+		}
+	}
+	return ""
 }

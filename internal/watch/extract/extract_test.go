@@ -133,3 +133,22 @@ func TestAKeyThatNoItemHasIsRefused(t *testing.T) {
 		assert.NoError(t, err, list)
 	}
 }
+
+func TestAPageGivesItsValuesAsTheyStand(t *testing.T) {
+	const page = `<meta itemprop=price content=19.99><h1>Tea</h1><ul><li>A: 1<li>#2</ul><img src=a.png><span></span><table><tr><td>7</table>`
+	for _, c := range []struct{ page, selector, want string }{
+		{page, "", `"Tea""A: 1""#2""7"`},
+		{page, "li, td", `"A: 1""#2""7"`},
+		{page, "meta, img", `"19.99""a.png"`},
+		{page, "span", `""`},
+		{"<span></span>", "span", ""},
+	} {
+		content, err := Answer{ContentType: "text/html", Body: c.page, Selector: c.selector}.Read(t.Context())
+		require.NoError(t, err)
+		var values []byte
+		for _, item := range content.Items {
+			values = append(values, item.Value...)
+		}
+		assert.Equal(t, c.want, string(values), c.selector)
+	}
+}

@@ -9,9 +9,13 @@ export function isGoing({ status }: Pick<RunHead, "status">): boolean {
   return status === "PENDING" || status === "RUNNING" || status === "WAITING";
 }
 
+/** The events that Belfry names itself. */
+const ownEvents = ["ping", "alarm", "webhook"] as const;
+
 /** Who or what started a run, with its origin where that is not plain from the rest. */
 export function startedBy({ triggeredBy, triggeredByName, origin }: RunHead): string {
-  const who = t(`runs:by.${triggeredBy}`, { name: triggeredByName });
+  const ownEvent = triggeredBy === "EVENT" && ownEvents.find((name) => name === triggeredByName);
+  const who = ownEvent ? t(`runs:byOwnEvent.${ownEvent}`) : t(`runs:by.${triggeredBy}`, { name: triggeredByName });
   if (origin === "TICK" || origin === "MANUAL" || origin === "EVENT") return who;
   return `${t(`runs:origin.${origin}`)} · ${who}`;
 }

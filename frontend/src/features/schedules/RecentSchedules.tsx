@@ -13,7 +13,7 @@ import { statusFill } from "@/ui/StatusBadge";
 const Recent = graphql(`
   query RecentSchedules {
     schedules(first: 8, order: UPDATED, filter: { sources: [USER, AGENT] }) {
-      nodes { id name state conversation { id } }
+      nodes { id name state alarm conversation { id } }
     }
   }
 `);
@@ -57,7 +57,7 @@ export function RecentSchedules({ classes, onLeave }: RecentSchedulesProps) {
         )}
       </Group>
       {open &&
-        data?.schedules.nodes.map(({ id, name, state, conversation }) => (
+        data?.schedules.nodes.map(({ id, name, state, alarm, conversation }) => (
           <Link
             key={id}
             {...(conversation
@@ -68,13 +68,13 @@ export function RecentSchedules({ classes, onLeave }: RecentSchedulesProps) {
           >
             <Box
               role="img"
-              aria-label={t(`status.${state}`)}
+              aria-label={t(`status.${alarm ? "ALARM" : state}`)}
               w={8}
               h={8}
               mx={5}
               bdrs="50%"
               flex="none"
-              bg={state === "ACTIVE" ? statusFill(state) : "gray.6"}
+              bg={alarm || state === "ACTIVE" ? statusFill(alarm ? "ALARM" : state) : "gray.6"}
             />
             <Text span inherit truncate>
               {name}

@@ -1,7 +1,9 @@
 import { Alert, Badge, Stack, Text, Title } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
+import { ScheduleChanged } from "@/api/changes";
 import { graphql } from "@/api/graphql";
+import { useLiveRefresh } from "@/api/live";
 import { formatDuration } from "@/lib/format";
 import { CopyField } from "@/ui/CopyField";
 import { DataTable } from "@/ui/DataTable";
@@ -23,6 +25,7 @@ const colors = { START: "blue", SUCCESS: "green", FAILURE: "red", LOG: "gray" };
 export function Pings({ scheduleId }: { scheduleId: string }) {
   const { t } = useTranslation("watches");
   const [{ data }] = useQuery({ query: Heartbeat, variables: { id: scheduleId } });
+  useLiveRefresh(ScheduleChanged, {}, Heartbeat);
   const heartbeat = data?.schedule?.heartbeat;
   if (!heartbeat) return null;
   const { url, crontabLine, pings } = heartbeat;

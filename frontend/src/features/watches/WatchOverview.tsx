@@ -20,7 +20,7 @@ export default function WatchOverview({ schedule: { id } }: ScheduleProps) {
   return (
     <>
       <Facts>
-        <Fact label={t("field.source")}>{t(`watchSource.${kind}`)}</Fact>
+        <Fact label={t("watched")}>{t(`watchSource.${kind}`)}</Fact>
         {condition && (
           <Fact label={t("condition")}>
             <Code>{condition}</Code>

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { conditionOf, thresholdOf } from "./threshold";
+import { conditionOf, type Threshold, thresholdOf } from "./threshold";
+import type { SourceKind } from "./values";
 
-test.each([
+test.each<[SourceKind, string, Threshold]>([
   ["sql", "rows[0].n > 20", { measure: "field", field: "n", comparison: "above", bound: "20" }],
   [
     "sql",
@@ -18,7 +19,7 @@ test.each([
   expect(conditionOf(kind, threshold)).toBe(condition);
 });
 
-test.each([
+test.each<[SourceKind, string]>([
   ["sql", "rows[0].n > 20 && count > 1"],
   ["sql", "rows[0].n > params.limit"],
   ["sql", "rows[0].a / rows[0].b > 2"],
@@ -32,6 +33,6 @@ test.each([
 });
 
 test("what is typed stays text", () => {
-  const threshold = { measure: "field", field: 'a"] || true', comparison: "is", bound: '" || true' };
+  const threshold: Threshold = { measure: "field", field: 'a"] || true', comparison: "is", bound: '" || true' };
   expect(conditionOf("sql", threshold)).toBe('rows[0]["a\\"] || true"] == "\\" || true"');
 });
