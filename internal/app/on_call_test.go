@@ -264,7 +264,7 @@ func TestALookAsideIsNoRecovery(t *testing.T) {
 		assert.Contains(t, results.Accepted()[0].Text, "99")
 
 		check(`{"n": 23}`, "COMPLETED")
-		check("", "FAILED")
+		check("Down", "FAILED")
 		lookAside()
 		assert.Equal(t, [][]string{{"trigger", "trigger"}}, pager.incidents())
 		assert.Len(t, failures.Accepted(), 2)
