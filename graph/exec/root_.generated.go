@@ -2364,12 +2364,12 @@ type ExecutionLog {
 }
 `, BuiltIn: false},
 	{Name: "../figure.graphqls", Input: `extend input CreateScheduleInput {
-  "What is done about figures that the data does not give; MARK unless set."
+  "What is done about figures that the data does not give; REPAIR unless set."
   figureCheck: FigureCheck
 }
 
 extend input UpdateScheduleInput {
-  "What is done about figures that the data does not give; MARK unless set."
+  "What is done about figures that the data does not give; REPAIR unless set."
   figureCheck: FigureCheck
 }
 
@@ -2429,8 +2429,10 @@ enum FigureCheck @goModel(model: "belfry/ent/schedule.FigureCheck") {
 enum FigureStatus @goModel(model: "belfry/internal/figure.Status") {
   "It stands in the run's evidence, as it is or rounded."
   FOUND
-  "It follows from the evidence by the arithmetic in ` + "`" + `source` + "`" + `."
+  "It follows from the evidence by the arithmetic or the citation in ` + "`" + `source` + "`" + `."
   DERIVED
+  "It stands in the evidence, but for another date, row or rank than its sentence says, or it went the other way."
+  MISPLACED
   "It was not found in the data."
   UNTRACED
 }
@@ -2441,6 +2443,12 @@ type Figure @goModel(model: "belfry/internal/figure.Figure") {
   text: String!
   "How it was traced."
   status: FigureStatus!
+  "The model named its source, and Belfry worked that out."
+  cited: Boolean!
+  "What is wrong with it, where there is more to say than its status."
+  note: String
+  "The text just before it, if it is untraced or misplaced. It tells it from an equal figure in the result."
+  lead: String!
   "The step that gave it."
   stepKey: String
   "Where it stands or how it follows; null when untraced."
@@ -7565,6 +7573,12 @@ func (ec *executionContext) childFields_Figure(ctx context.Context, field graphq
 		return ec.fieldContext_Figure_text(ctx, field)
 	case "status":
 		return ec.fieldContext_Figure_status(ctx, field)
+	case "cited":
+		return ec.fieldContext_Figure_cited(ctx, field)
+	case "note":
+		return ec.fieldContext_Figure_note(ctx, field)
+	case "lead":
+		return ec.fieldContext_Figure_lead(ctx, field)
 	case "stepKey":
 		return ec.fieldContext_Figure_stepKey(ctx, field)
 	case "source":

@@ -11,6 +11,7 @@ import (
 	"belfry/ent/run"
 	"belfry/internal/conversation"
 	"belfry/internal/db"
+	"belfry/internal/figure"
 	"belfry/internal/i18n"
 	"belfry/internal/llm"
 	"belfry/internal/llm/inference"
@@ -28,16 +29,19 @@ type brief struct {
 	Tools    []llm.Tool      `json:"tools,omitempty"`
 	Schema   json.RawMessage `json:"schema,omitempty"`
 	Effort   llm.Effort      `json:"effort,omitempty"`
+	// Cites says that the model is told to cite, and Earlier are the results among the messages, as evidence.
+	Cites   bool            `json:"cites,omitempty"`
+	Earlier []figure.Source `json:"earlier,omitempty"`
 }
 
 // begin returns the job's brief, from the journal if an earlier attempt stored one.
 func (j *job) begin(ctx context.Context) (brief, error) {
 	prepare := func(ctx context.Context) (brief, error) {
-		history, isPrivate, err := j.log.History(ctx)
+		history, err := j.log.History(ctx)
 		if err != nil {
 			return brief{}, err
 		}
-		if isPrivate {
+		if history.Private {
 			if err := private.Read(ctx, j.Attempt, i18n.Say("An earlier result")); err != nil {
 				return brief{}, err
 			}
@@ -63,7 +67,7 @@ func (j *job) briefEntry() target.Entry {
 	return target.Entry{Key: j.Key + "/brief", Kind: "prompt", Name: "Prompt", Free: true, Input: input}
 }
 
-func (j *job) brief(history []llm.Message) (brief, error) {
+func (j *job) brief(history conversation.History) (brief, error) {
 	b := brief{ModelID: j.Agent.ModelID, Effort: provider.Effort(j.model.Model, j.Attempt.Schedule.Effort, j.Agent.Effort)}
 	prompt := llm.Message{Role: llm.RoleUser, Text: cmp.Or(j.Prompt, "Follow your instructions.")}
 	system := []string{j.Agent.Instructions, inference.Clock(j.Attempt)}
@@ -76,6 +80,11 @@ func (j *job) brief(history []llm.Message) (brief, error) {
 	if len(j.tools) > 0 {
 		system = append(system, aboutTools)
 	}
+	b.Cites = len(j.tools) > 0 && j.HasData() && j.Attempt.ChecksFigures()
+	if b.Cites {
+		system = append(system, figure.Instruction)
+	}
+	b.Earlier = history.Results
 	for _, offer := range j.offers {
 		system = append(system, offer.Context)
 		if j.Images {
@@ -98,6 +107,6 @@ func (j *job) brief(history []llm.Message) (brief, error) {
 	}
 	output, err := inference.NewOutput(b.Schema)
 	b.System = inference.Paragraphs(append(system, output.Instruction())...)
-	b.Messages = append(history, prompt)
+	b.Messages = append(history.Turns, prompt)
 	return b, err
 }

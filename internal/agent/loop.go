@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-
-	"github.com/samber/lo"
 
 	"belfry/ent/message"
 	entprovider "belfry/ent/provider"
@@ -15,6 +12,7 @@ import (
 	"belfry/internal/conversation"
 	"belfry/internal/db"
 	"belfry/internal/figure"
+	"belfry/internal/figure/citation"
 	"belfry/internal/i18n"
 	"belfry/internal/llm"
 	"belfry/internal/llm/inference"
@@ -37,8 +35,13 @@ type loop struct {
 	formatting bool
 	// repairing says that the run fails if the next answer does not fit the schema.
 	repairing bool
-	// An answer is sent back once for being incomplete, and once for figures that have no source.
+	// An answer is sent back once for being incomplete, and once for figures that are in doubt.
 	sentBack, mended bool
+	// unmended is the answer that was sent back for its figures, for as long as no other has come.
+	unmended *inference.Answer
+	// cites says that the model was told to cite, and results are those that it can.
+	cites   bool
+	results figure.Results
 	// stuck is the failure of the latest turn's tool calls, when none of them worked.
 	stuck error
 	// workedInTurn is the latest turn in which a tool call worked.
@@ -62,13 +65,26 @@ func (j *job) loop(ctx context.Context, b brief) (inference.Answer, error) {
 		request: llm.Request{System: b.System, Messages: b.Messages, Tools: b.Tools, Schema: b.Schema, Effort: b.Effort},
 		asked:   map[string]int{},
 		undone:  map[string]failedAction{},
+		cites:   b.Cites,
 	}
-	for l.turn = 1; l.turn <= j.Agent.MaxSteps; l.turn++ {
+	for _, earlier := range b.Earlier {
+		j.Attempt.Ledger.Saw(earlier)
+	}
+	answer, err := l.turns(ctx)
+	// If an answer cannot be mended, it stands with its marks.
+	if l.unmended != nil && (answer.NothingToReport || j.Attempt.EndsRun(err) && !l.checks() && l.firstUndone() == nil) {
+		return *l.unmended, nil
+	}
+	return answer, err
+}
+
+func (l *loop) turns(ctx context.Context) (inference.Answer, error) {
+	for l.turn = 1; l.turn <= l.Agent.MaxSteps; l.turn++ {
 		if answer, done, err := l.step(ctx); done || err != nil {
 			return answer, err
 		}
 	}
-	return inference.Answer{}, target.Fail(TooManySteps, "The agent did not finish within its limit of %d steps.", j.Agent.MaxSteps)
+	return inference.Answer{}, target.Fail(TooManySteps, "The agent did not finish within its limit of %d steps.", l.Agent.MaxSteps)
 }
 
 func (l *loop) key(name string) string { return fmt.Sprintf("%s/%d/%s", l.Key, l.turn, name) }
@@ -95,7 +111,8 @@ func (l *loop) step(ctx context.Context) (answer inference.Answer, done bool, er
 }
 
 // review checks an answer's form, its figures and its completeness, and sends it back at the first fault.
-func (l *loop) review(ctx context.Context, text string) (answer inference.Answer, done bool, err error) {
+func (l *loop) review(ctx context.Context, written string) (answer inference.Answer, done bool, err error) {
+	text := l.shown(written)
 	answer, fault := l.output.Read(text)
 	if fault != nil {
 		// If the schema was withheld from the request, an answer in prose is expected, and does not use up the one repair.
@@ -106,11 +123,13 @@ func (l *loop) review(ctx context.Context, text string) (answer inference.Answer
 	}
 	l.formatting = false
 	l.repairing = false
-	untraced := l.trace(ctx, text)
+	l.unmended = nil
+	doubted := l.trace(ctx, written)
 	mayMend := l.Attempt.Mends() && !l.mended && l.turn < l.Agent.MaxSteps
-	if len(untraced) > 0 && mayMend {
+	if len(doubted) > 0 && mayMend {
 		l.mended = true
-		return answer, false, l.sendBack(ctx, "Figures", text, target.Mend(untraced))
+		l.unmended = new(answer)
+		return answer, false, l.sendBack(ctx, "Figures", text, target.Mend(doubted))
 	}
 	if !l.checks() {
 		return answer, true, nil
@@ -127,18 +146,6 @@ func (l *loop) review(ctx context.Context, text string) (answer inference.Answer
 	return answer, false, l.sendBack(ctx, "Sent back", text, why)
 }
 
-// trace returns the figures of the answer and its charts that have no source. It returns none if the model
-// was shown a picture, since a figure may have been read from that.
-func (l *loop) trace(ctx context.Context, answer string) []string {
-	if slices.ContainsFunc(l.request.Messages, func(m llm.Message) bool { return len(m.Images) > 0 }) {
-		return nil
-	}
-	points := lo.Filter(l.Attempt.Ledger.Figures(), func(f *figure.Figure, _ int) bool {
-		return f.InChart != nil && !f.Unchecked
-	})
-	return append(l.Attempt.Trace(ctx, l.Key, answer), figure.Missing(points)...)
-}
-
 // schemaWithheld reports whether requests go without the output schema. An OpenAI-compatible server
 // is not given a schema together with tools.
 func (l *loop) schemaWithheld() bool {
@@ -153,6 +160,9 @@ func (l *loop) think(ctx context.Context) (llm.Response, error) {
 	draft := l.log.Draft(l.key("model"))
 	defer draft.Close()
 	call := inference.Call{Key: l.key("model"), Model: l.model, Request: l.request, OnText: draft.Write, Accept: l.accept}
+	if l.cites {
+		call.OnText = citation.Hide(draft.Write)
+	}
 	if l.formatting && l.schemaWithheld() {
 		call.Request.Tools = nil
 	}
@@ -160,7 +170,7 @@ func (l *loop) think(ctx context.Context) (llm.Response, error) {
 		if len(res.Message.Calls) == 0 || strings.TrimSpace(res.Message.Text) == "" {
 			return nil
 		}
-		return l.log.Append(ctx, tx, conversation.Entry{Role: message.RoleASSISTANT, Text: res.Message.Text})
+		return l.log.Append(ctx, tx, conversation.Entry{Role: message.RoleASSISTANT, Text: l.shown(res.Message.Text)})
 	}
 	return l.Inference.Complete(ctx, l.Attempt, call)
 }
@@ -187,6 +197,7 @@ func (l *loop) faultOf(ctx context.Context, m llm.Message) error {
 
 // accept fails the model's step if its turn has a fault. The model's text is still added to the conversation.
 func (l *loop) accept(ctx context.Context, m llm.Message) error {
+	m.Text = l.shown(m.Text)
 	fault := l.faultOf(ctx, m)
 	if fault == nil || l.log == nil || m.Text == "" {
 		return fault

@@ -11,6 +11,7 @@ import (
 	entrun "belfry/ent/run"
 	"belfry/ent/schedule"
 	"belfry/internal/api"
+	"belfry/internal/conversation"
 	"belfry/internal/llm"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/provider"
@@ -146,7 +147,7 @@ func TestBrief(t *testing.T) {
 		l := newLoop(&ent.Schedule{}, c.origin)
 		l.bare = c.bare
 		l.tools = nil
-		b, err := l.brief(nil)
+		b, err := l.brief(conversation.History{})
 		if err != nil || b.System != c.system || (len(b.Tools) == 1) != c.mayBeQuiet {
 			t.Errorf("%s: system %q, tools %v, error %v", c.name, b.System, b.Tools, err)
 		}

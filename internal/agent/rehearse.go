@@ -149,7 +149,7 @@ func (r *Runner) rehearse(ctx context.Context, a *target.Attempt, agent *ent.Age
 		return nil, err
 	}
 	measure := func(text string, cost float64) *api.RehearsedAnswer {
-		figures := a.Figures(ctx, text)
+		figures := a.Figures(ctx, text, nil)
 		traced := lo.CountBy(figures, func(f *figure.Figure) bool { return f.Status != figure.Untraced })
 		return &api.RehearsedAnswer{Text: text, Cost: cost, Figures: len(figures), Traced: traced}
 	}

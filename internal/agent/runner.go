@@ -6,7 +6,6 @@ import (
 	"log/slog"
 
 	"belfry/ent"
-	"belfry/ent/run"
 	"belfry/ent/schedule"
 	"belfry/internal/access"
 	"belfry/internal/approval"
@@ -127,7 +126,7 @@ func (j *job) gatherOffers(ctx context.Context) error {
 		return nil
 	}
 	j.Attempt.Ledger.Told(j.Agent.Instructions)
-	if len(j.Agent.DatabaseIds) > 0 && j.Attempt.Run.Origin != run.OriginFOLLOW_UP {
+	if len(j.Agent.DatabaseIds) > 0 {
 		// With an empty source in the ledger, figures are checked even if the agent never queries a database.
 		j.Attempt.Ledger.Saw(figure.Source{})
 	}

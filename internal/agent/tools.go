@@ -20,9 +20,9 @@ import (
 	"belfry/internal/approval"
 	"belfry/internal/conversation"
 	"belfry/internal/db"
-	"belfry/internal/figure"
 	"belfry/internal/i18n"
 	"belfry/internal/llm"
+	"belfry/internal/llm/inference"
 	"belfry/internal/llm/structured"
 	"belfry/internal/llm/tool"
 	"belfry/internal/private"
@@ -58,6 +58,8 @@ func endsQuietly(calls []llm.ToolCall) bool {
 type outcome struct {
 	Text   string `json:"text"`
 	Failed bool   `json:"failed,omitempty"`
+	// Cut says that the text is only the start of the result.
+	Cut bool `json:"cut,omitempty"`
 }
 
 // callTools runs one turn's calls in order, and reports whether the agent has ended with nothing to report.
@@ -71,15 +73,18 @@ func (l *loop) callTools(ctx context.Context, calls []llm.ToolCall) (quiet bool,
 	}
 	for i, call := range calls {
 		key := l.key(fmt.Sprint("tool", i+1))
+		call.Arguments = l.shown(call.Arguments)
 		out, err := l.callTool(ctx, key, call)
 		if err != nil {
 			return false, err
 		}
 		result := llm.Message{Role: llm.RoleTool, CallID: call.ID, Text: out.Text, Failed: out.Failed}
-		l.request.Messages = append(l.request.Messages, result)
 		if !out.Failed {
-			l.note(ctx, key, call, out.Text)
+			if outline := l.note(ctx, key, call, out); outline != "" {
+				result.Text = inference.Paragraphs(result.Text, outline)
+			}
 		}
+		l.request.Messages = append(l.request.Messages, result)
 		l.calls = append(l.calls, fmt.Sprintf("%s(%s) → %s", call.Name, tmpl.Shorten(call.Arguments, 300), tmpl.Shorten(out.Text, 500)))
 		l.trackFailure(call.Name, out)
 	}
@@ -105,15 +110,6 @@ func (l *loop) trackFailure(name string, out outcome) {
 	}
 }
 
-// note enters a call's result in the ledger, as a source of figures.
-func (l *loop) note(ctx context.Context, key string, call llm.ToolCall, result string) {
-	if note := l.tools[call.Name].Note; note != nil {
-		note(ctx, tool.Call{Key: key, Arguments: json.RawMessage(call.Arguments)}, result)
-	} else {
-		l.Attempt.Ledger.Saw(figure.Source{Key: key, Name: call.Name, Query: call.Arguments, Text: result})
-	}
-}
-
 // failedAction is a failed call that should have changed something. It is made up for only by a call of the
 // same tool in a later turn, when the model has seen the failure.
 type failedAction struct {
@@ -135,7 +131,8 @@ func (l *loop) callTool(ctx context.Context, key string, call llm.ToolCall) (out
 		text, err := l.use(ctx, key, call)
 		switch {
 		case err == nil:
-			return outcome{Text: cmp.Or(tmpl.Shorten(text, maxToolResult), "Done.")}, nil
+			kept := tmpl.Shorten(text, maxToolResult)
+			return outcome{Text: cmp.Or(kept, "Done."), Cut: kept != text}, nil
 		case ctx.Err() != nil || endsAttempt(err):
 			return outcome{}, err
 		}

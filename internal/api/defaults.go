@@ -11,7 +11,7 @@ import (
 func ScheduleDefaults() *CreateScheduleInput {
 	return &CreateScheduleInput{
 		TimeZone: new("UTC"), Effort: new(EffortAuto), Autonomy: new(schedule.AutonomyFULL), ConversationMode: new(schedule.ConversationModeOWN),
-		FigureCheck: new(schedule.FigureCheckMARK), Language: new(schedule.LanguageEN),
+		FigureCheck: new(schedule.FigureCheckREPAIR), Language: new(schedule.LanguageEN),
 		Policy: &PolicyInput{
 			Overlap: new(schedule.OverlapSKIP), CatchUp: new(schedule.CatchUpLATEST), MaxRetries: new(2), RetryDelay: new(5 * time.Second),
 			Timeout: new(10 * time.Minute), DeadLetterAfter: new(5), AutoResume: new(true),

@@ -608,7 +608,7 @@ type CreateScheduleInput struct {
 	ConversationMode *schedule.ConversationMode `json:"conversationMode,omitempty"`
 	// With the mode EXISTING, a conversation of the schedule's owner.
 	ConversationID *string `json:"conversationId,omitempty"`
-	// What is done about figures that the data does not give; MARK unless set.
+	// What is done about figures that the data does not give; REPAIR unless set.
 	FigureCheck *schedule.FigureCheck `json:"figureCheck,omitempty"`
 	// Documents to attach: the viewer's own that have no place yet.
 	DocumentIds []string `json:"documentIds,omitempty"`
@@ -2724,7 +2724,7 @@ type UpdateScheduleInput struct {
 	ConversationMode *schedule.ConversationMode `json:"conversationMode,omitempty"`
 	// With the mode EXISTING, a conversation of the schedule's owner.
 	ConversationID *string `json:"conversationId,omitempty"`
-	// What is done about figures that the data does not give; MARK unless set.
+	// What is done about figures that the data does not give; REPAIR unless set.
 	FigureCheck *schedule.FigureCheck `json:"figureCheck,omitempty"`
 	// The whole set of attached documents. One that is left out is deleted.
 	DocumentIds []string `json:"documentIds,omitempty"`

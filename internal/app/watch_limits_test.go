@@ -87,7 +87,7 @@ func TestAFigureAfterTooMuchDataIsNotPassedAsChecked(t *testing.T) {
 	set("[" + strings.Repeat(`{"a":{"b":{"c":1},"d":2}},`, 30_000) + `{"total":5850222}]`)
 	var steps []obj
 	var reads []string
-	for i := range 6 {
+	for i := range 14 {
 		reads = append(reads, fmt.Sprint("read", i))
 		steps = append(steps, obj{"key": reads[i], "action": obj{"http": obj{"method": "GET", "url": source.URL}}})
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
 	"belfry/ent"
@@ -21,6 +22,7 @@ import (
 	"belfry/internal/dashboard/layout"
 	"belfry/internal/dashboard/period"
 	"belfry/internal/db"
+	"belfry/internal/figure"
 	"belfry/internal/i18n"
 	"belfry/internal/llm/inference"
 	"belfry/internal/private"
@@ -159,7 +161,9 @@ func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashb
 				return nil
 			}
 			if err == nil {
-				a.Ledger.Saw(panels[i].Evidence(entry.Key, api.Or(spec.Query, "")))
+				panels[i].StepKey = entry.Key
+				panels[i].Language = target.Language(a.Schedule)
+				a.Ledger.Saw(panels[i].Evidence(api.Or(spec.Query, "")))
 			}
 			return err
 		})
@@ -181,13 +185,14 @@ func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashb
 // When the model fails and no retry is left, the summary is shown as a failed panel.
 func (s *Service) summarise(ctx context.Context, a *target.Attempt, modelID string, made *layout.Report) (*layout.Panel, error) {
 	figures := made.Figures()
+	shown := lo.Compact(lo.Map(made.Panels, func(p layout.Panel, _ int) *figure.Source { return a.Ledger.Source(p.StepKey) }))
 	answer, err := s.Models.Ask(access.System(ctx), a, fmt.Sprintf("summary/%.4x", sha256.Sum256([]byte(figures))), inference.Question{
 		ModelID: modelID, Purpose: "Summary", Traced: true,
-		System: inference.Paragraphs(summarising, inference.Clock(a)),
+		System: summarising, Shown: shown,
 		Prompt: inference.Paragraphs(a.Prompt(), figures),
 	})
 	panel := &layout.Panel{Title: "Summary", Kind: layout.Text, Wide: true, Text: answer.Text}
-	if f, ok := errors.AsType[*target.Failure](err); ok && (!f.Transient || a.Run.Retries >= a.Schedule.MaxRetries) {
+	if f, ok := errors.AsType[*target.Failure](err); ok && a.EndsRun(err) {
 		panel.Error = f.Message
 		err = nil
 	}

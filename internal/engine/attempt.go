@@ -78,6 +78,7 @@ func (e *Engine) attempt(t *ticket) outcome {
 	ctx, t.attempt.Stop = context.WithCancelCause(ctx)
 	defer t.attempt.Stop(nil)
 	t.attempt.Named = variable.Lookup(ctx, e.db, t.owner)
+	t.attempt.LastResult = e.lastResult(ctx, t.attempt)
 	result, err := e.call(ctx, t)
 	if fault := t.attempt.Fault(); fault != nil {
 		return e.failed(t, fault)

@@ -29,12 +29,9 @@ func review(a *target.Attempt, r *ent.Run, result *target.Result) {
 	}
 	r.Figures, _ = json.Marshal(figures) // they are strings and numbers
 	r.FigureCount = len(figures)
-	r.FiguresTraced = lo.CountBy(figures, func(f *figure.Figure) bool { return f.Status != figure.Untraced })
-	result.Meta.Untraced = target.List(figure.Missing(figures))
-	if result.Meta.Untraced != "" && result.Reason == nil {
-		result.Reason = &api.RunReason{Code: target.FiguresUntraced, Message: i18n.Say("Not found in the data: %s", result.Meta.Untraced)}
-		if lo.SomeBy(figures, func(f *figure.Figure) bool { return f.Unchecked }) {
-			result.Reason.Message = i18n.Say("There is too much data to check these figures: %s", result.Meta.Untraced)
-		}
+	r.FiguresTraced = len(figures) - len(figure.Doubted(figures))
+	result.Meta.Untraced = strings.Join(lo.Slice(figure.Missing(figures), 0, 8), "; ")
+	if warning := figure.Warning(figures); warning != "" && result.Reason == nil {
+		result.Reason = &api.RunReason{Code: target.FiguresUntraced, Message: warning}
 	}
 }

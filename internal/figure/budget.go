@@ -8,10 +8,11 @@ import (
 // Evidence takes a hundred times its size and more once it is read into tables, so reading it has a budget.
 // The budget is counted in pieces of about 100 bytes. A word or a number is one piece.
 const (
-	piecesOfRow   = 2
-	piecesOfTable = 10
+	piecesOfRow    = 2
+	piecesOfColumn = 2
+	piecesOfTable  = 10
 	// slotsInPiece is how many places for a cell, filled or not, count as one piece.
-	slotsInPiece = 6
+	slotsInPiece = 4
 	// smallEvidence is what any number of runs may hold at once, for as long as they last.
 	smallEvidence = 100_000
 	// maxEvidence is the most that is read at all.
@@ -74,7 +75,7 @@ func (e *evidence) readOn(ctx context.Context, sources []*Source, limit int) boo
 }
 
 // withEvidence gives use all the evidence, or nil if that cannot be read whole. A part would not do:
-// a figure is traced only when few other values lie near it, so what is left out could turn an accident into a proof.
+// what is left out could hold a figure, or show that it is not the highest.
 func (l *Ledger) withEvidence(ctx context.Context, use func(*evidence)) {
 	if !l.large && l.small.readOn(ctx, l.sources, smallEvidence) {
 		use(&l.small)

@@ -49,7 +49,7 @@ func TestEvidenceOfAnyShapeTakesWhatItsBudgetSays(t *testing.T) {
 func TestLargeEvidenceIsSearchedAndNotKept(t *testing.T) {
 	l := &Ledger{}
 	l.Saw(Source{Text: sales})
-	l.Saw(Source{Text: listOf(`{"a":{"b":1}}`, 200_000)})
+	l.Saw(Source{Text: listOf(`{"a":{"b":1}}`, 600_000)})
 	assert.Equal(t, []string{"9,999,999"}, Missing(l.Trace(t.Context(), "West made 5,850,222. East made 9,999,999.")))
 	assert.True(t, l.large)
 	assert.Empty(t, l.small.tables)

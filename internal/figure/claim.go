@@ -10,34 +10,36 @@ import (
 	"github.com/tidwall/gjson"
 
 	"belfry/internal/apperr"
-	"belfry/internal/tmpl"
+	"belfry/internal/figure/citation"
 )
 
-// claim is a sentence, a cell or a field of an answer, with the words around it that say what its numbers are about.
+// claim is a sentence of an answer. For a cell of a table or a field of JSON, it is the names of that followed by its value.
 type claim struct {
-	text, context string
-	numbers       []number
+	text    string
+	numbers []number
+	// citations have their places in the text.
+	citations []citation.Citation
+	// heading is the nearest one above, and before is the sentence before.
+	heading, before string
+	// line is the line in which the claim stands. shift leads from a place in the text to that place in the line.
+	line  string
+	shift int
 }
 
-// said is the set of a claim's words. A figure's own digits are not among them, since they name no row.
-func (c claim) said() map[string]bool {
-	around := []byte(c.text)
-	for _, n := range c.numbers {
-		copy(around[n.start:n.end], strings.Repeat(" ", n.end-n.start))
-	}
-	said := map[string]bool{}
-	for _, word := range words(c.context + " " + string(around)) {
-		said[word] = true
-	}
-	return said
+// lead is the text just before a figure.
+func (c claim) lead(n number) string {
+	const length = 24
+	end := min(len(c.line), max(0, n.start+c.shift))
+	return strings.ToValidUTF8(c.line[max(0, end-length):end], "")
 }
 
-// claimsOf yields the claims one at a time, since each has a copy of its context.
+// claimsOf yields the claims of an answer, which is Markdown or JSON, and may have citations.
 func claimsOf(answer string) iter.Seq[claim] {
-	inner := strings.TrimSpace(strings.TrimPrefix(strings.Trim(strings.TrimSpace(answer), "`"), "json"))
-	value := gjson.Parse(inner)
-	isJSON := value.Type == gjson.JSON && apperr.Nesting("", inner) == nil && gjson.Valid(inner)
 	return func(yield func(claim) bool) {
+		value, isJSON := asJSON(answer)
+		if !isJSON {
+			value, isJSON = asJSON(citation.Strip(answer))
+		}
 		if isJSON {
 			fieldClaims(value, "", yield)
 		} else {
@@ -46,59 +48,102 @@ func claimsOf(answer string) iter.Seq[claim] {
 	}
 }
 
-// fieldClaims reports whether yield wants more.
-func fieldClaims(value gjson.Result, context string, yield func(claim) bool) bool {
+func asJSON(answer string) (gjson.Result, bool) {
+	inner := strings.TrimSpace(strings.TrimPrefix(strings.Trim(strings.TrimSpace(answer), "`"), "json"))
+	value := gjson.Parse(inner)
+	return value, value.Type == gjson.JSON && apperr.Nesting("", inner) == nil && gjson.Valid(inner)
+}
+
+// fieldClaims reports whether yield wants more. names are the keys that lead to the value, and the short texts beside it.
+func fieldClaims(value gjson.Result, names string, yield func(claim) bool) bool {
 	switch value.Type {
 	case gjson.String:
-		return proseClaims(value.Str, context, yield)
+		return proseClaims(value.Str, names, yield)
 	case gjson.Number:
 		text := strconv.FormatFloat(value.Num, 'f', -1, 64)
-		found := figuresIn(text)
-		for i := range found {
-			found[i].readings = found[i].readings[:1]
+		c := line{text: text}.claim(span{0, len(text)}, names)
+		for i := range c.numbers {
+			c.numbers[i].readings = c.numbers[i].readings[:1]
 		}
-		return yield(claim{text, context, found})
+		return yield(c)
 	case gjson.JSON:
 		for _, member := range value.ForEach {
-			if value.IsObject() && member.Type == gjson.String && len(member.Str) <= maxLabel && len(context) < 4*maxLabel {
-				context += " " + member.Str
+			isName := member.Type == gjson.String && len(member.Str) <= maxLabel && strings.Count(member.Str, " ") < 6
+			if value.IsObject() && isName && len(names) < 4*maxLabel {
+				names += " " + member.Str
 			}
 		}
 		for key, member := range value.ForEach {
-			if !fieldClaims(member, context+" "+tmpl.Shorten(key.Str, maxHeader), yield) {
+			if !fieldClaims(member, names+" "+firstLetters(key.Str, maxHeader), yield) {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+// line is a line of an answer, with its citations taken out.
+type line struct {
+	text      string
+	citations []citation.Citation
+}
+
+// inPercent marks the name of a column or a field whose numbers are percentages.
+var inPercent = regexp.MustCompile(`(?i)(?:%|percent|pct|prozent)\W*$`)
+
+// claim makes a claim of a part of the line. names go before it.
+func (l line) claim(part span, names string) claim {
+	prefix := lo.Ternary(names == "", "", names+": ")
+	c := claim{text: prefix + l.text[part.start:part.end], line: l.text, shift: part.start - len(prefix)}
+	for _, n := range figuresIn(l.text[part.start:part.end]) {
+		n.span = span{n.start + len(prefix), n.end + len(prefix)}
+		if !n.money && inPercent.MatchString(names) {
+			n.percent = true
+			n.bare = false
+		}
+		c.numbers = append(c.numbers, n)
+	}
+	for _, cited := range l.citations {
+		if cited.At > part.start && cited.At <= part.end {
+			cited.At -= c.shift
+			c.citations = append(c.citations, cited)
+		}
+	}
+	return c
 }
 
 // heading is a line that says what those below it are about.
 var heading = regexp.MustCompile(`^\s*(?:#+ .{1,80}|(?:[-*] )?\*\*[^*]{1,80}\*\*:?|.{1,80}:)\s*$`)
 
 // proseClaims reports whether yield wants more.
-func proseClaims(text, outer string, yield func(claim) bool) bool {
+func proseClaims(text, title string, yield func(claim) bool) bool {
 	var header []string
-	context := outer
-	for line := range strings.Lines(text) {
-		if heading.MatchString(line) {
-			context = outer + " " + line
+	var before string
+	for written := range strings.Lines(text) {
+		var l line
+		l.text, l.citations = citation.Split(written)
+		if heading.MatchString(l.text) {
+			title = l.text
 		}
-		cells := cellsOf(line)
-		if cells == nil {
+		var claims []claim
+		if cells := cellsOf(l.text); cells != nil {
+			if header == nil {
+				header = lo.Map(cells, func(at span, _ int) string { return firstLetters(l.text[at.start:at.end], maxHeader) })
+			}
+			claims = l.cellClaims(cells, header)
+			before = ""
+		} else {
 			header = nil
-			if !sentenceClaims(line, context, yield) {
-				return false
+			for _, sentence := range sentencesIn(l.text) {
+				c := l.claim(sentence, "")
+				c.before = before
+				before = lo.CoalesceOrEmpty(strings.TrimSpace(c.text), before)
+				claims = append(claims, c)
 			}
-			continue
 		}
-		if header == nil {
-			header = cells
-		}
-		labels := strings.Join(lo.Filter(cells, func(cell string, _ int) bool { return !isQuantity(cell) }), " ")
-		labels = tmpl.Shorten(labels, maxHeader)
-		for i, cell := range cells {
-			if !yield(claim{cell, context + " " + labels + " " + lo.NthOrEmpty(header, i), figuresIn(cell)}) {
+		for _, c := range claims {
+			c.heading = title
+			if !yield(c) {
 				return false
 			}
 		}
@@ -106,23 +151,42 @@ func proseClaims(text, outer string, yield func(claim) bool) bool {
 	return true
 }
 
-func sentenceClaims(line, context string, yield func(claim) bool) bool {
+// rankHeader heads a column that only numbers the rows.
+var rankHeader = regexp.MustCompile(`(?i)^\W*(?:#|no|nr|rank|rang|platz|순위|번호)\W*$`)
+
+func (l line) cellClaims(cells []span, header []string) (claims []claim) {
+	texts := lo.Map(cells, func(at span, _ int) string { return strings.Trim(l.text[at.start:at.end], "*") })
+	labels := firstLetters(strings.Join(lo.Reject(texts, func(text string, _ int) bool { return isQuantity(text) }), " "), maxHeader)
+	for i, at := range cells {
+		name := lo.NthOrEmpty(header, i)
+		if strings.ContainsAny(texts[i], "0123456789") && !rankHeader.MatchString(name) {
+			claims = append(claims, l.claim(at, lo.Ternary(isQuantity(texts[i]), labels, texts[0])+" "+name))
+		}
+	}
+	return claims
+}
+
+func sentencesIn(line string) (sentences []span) {
 	from := 0
-	for _, end := range append(sentenceEnd.FindAllStringIndex(line, -1), []int{len(line) - 1}) {
+	for _, end := range sentenceEnd.FindAllStringIndex(line, -1) {
 		// "1. West" and "30. Dezember" end no sentence.
-		if end[0] < len(line)-1 && line[end[0]] == '.' && endsWithOrdinal(line[:end[0]]) {
-			continue
+		if line[end[0]] != '.' || !endsWithOrdinal(line[from:end[0]], line[end[0]+1:]) {
+			sentences = append(sentences, span{from, end[0] + 1})
+			from = end[0] + 1
 		}
-		sentence := line[from : end[0]+1]
-		if !yield(claim{sentence, context, figuresIn(sentence)}) {
-			return false
-		}
-		from = end[0] + 1
 	}
-	return true
+	return append(sentences, span{from, len(line)})
 }
 
-func endsWithOrdinal(text string) bool {
-	rest := strings.TrimRight(text, "0123456789")
-	return len(text)-len(rest) <= 2 && rest != text && (rest == "" || strings.HasSuffix(rest, " "))
+var (
+	shortNumber = regexp.MustCompile(`(?:^|[ –-])\d\d?$`)
+	startsMonth = regexp.MustCompile(`^\s+` + monthForm)
+	// abbreviation ends in a point that ends no sentence.
+	abbreviation = regexp.MustCompile(`\b(?:vs|ca|ggü|bzw|inkl|Nr|No|Mio|Mrd|Tsd)$`)
+)
+
+func endsWithOrdinal(text, rest string) bool {
+	end := text[max(0, len(text)-8):]
+	isListNumber := strings.Trim(text, "0123456789 #*>-") == ""
+	return abbreviation.MatchString(end) || shortNumber.MatchString(end) && (isListNumber || startsMonth.MatchString(firstLetters(rest, 16)))
 }

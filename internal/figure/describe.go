@@ -1,110 +1,83 @@
 package figure
 
 import (
-	"cmp"
-	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/samber/lo"
+
+	"belfry/internal/i18n"
 )
 
 // maxExcerpt is the most rows that a figure keeps of its source.
 const maxExcerpt = 8
 
-func describe(text string, source *candidate) *Figure {
-	f := &Figure{Text: strings.TrimSpace(text), Status: Untraced}
-	if source == nil {
+func describe(o outcome) *Figure {
+	f := &Figure{Text: o.written(), Status: Untraced}
+	found := o.finding
+	if !o.isSettled() {
+		f.Lead = o.lead(o.number)
+	}
+	if found == nil {
+		if o.refuted != nil {
+			f.Note = new(i18n.Say("Its source, %s, gives %s.", o.refuted.source, plain(o.refuted.value)))
+		}
 		return f
 	}
-	first := source.from[0]
-	from := first.row.table.source
-	f.Status = Derived
-	var how string
-	switch {
-	case source.op != found:
-		how = formula(source)
-	case from.Name == calculation:
-		how = from.Columns[0]
-	default:
-		how = place(first)
-		if first.row.sums == "" {
-			f.Status = Found
-		}
+	f.Status = lo.Ternary(found.derived, Derived, Found)
+	if found.objection != "" {
+		f.Status = Misplaced
+		f.Note = &found.objection
 	}
-	if f.Status == Derived {
-		how += " = " + plain(source.value)
+	f.Cited = found.cited
+	source := found.source
+	if source == nil {
+		source = found.cells[0].column.table.source
 	}
-	f.StepKey = lo.EmptyableToPtr(from.Key)
-	f.Source = &how
-	if from.Name != calculation {
-		f.Evidence = excerpt(source)
+	f.StepKey = lo.EmptyableToPtr(source.Key)
+	if found.formula == "" {
+		f.Source = new(strings.Join(lo.Compact([]string{source.Name, nameOf(found.cells[0])}), " › "))
+	} else {
+		f.Source = new(found.formula + " = " + plain(found.value))
+	}
+	if source.Calculation == "" {
+		f.Evidence = excerpt(found.cells, source)
 	}
 	return f
 }
 
-// formula writes the arithmetic that leads from a candidate's cells to its value.
-func formula(source *candidate) string {
-	first := source.from[0]
-	terms := lo.Map(source.from, func(c *cell, _ int) string { return plain(c.value) })
-	added := func(terms []string) string { return "(" + strings.Join(terms, " + ") + ")" }
-	switch source.op {
-	case difference:
-		if source.value == first.value-source.from[1].value {
-			return terms[0] + " − " + terms[1]
-		}
-		return terms[0] + " + " + terms[1]
-	case sum:
-		if len(terms) == 2 && source.value != first.value+source.from[1].value {
-			return terms[0] + " − " + terms[1]
-		}
-		return strings.Join(terms, " + ")
-	case mean:
-		return fmt.Sprint(added(terms), " ÷ ", len(terms))
-	case trend:
-		return fmt.Sprintf("(%s − %s) ÷ 2", terms[0], terms[1])
-	case product:
-		return terms[0] + " × " + terms[1]
-	case count:
-		return "count(" + cmp.Or(first.row.label, "*") + ")"
-	case ratio:
-		if len(terms) > 2 {
-			return added(terms[:len(terms)-1]) + " ÷ " + terms[len(terms)-1]
-		}
-		return terms[0] + " ÷ " + terms[len(terms)-1]
-	default:
-		return fmt.Sprintf("(%s − %s) ÷ %[2]s", terms[0], terms[1])
-	}
-}
-
 func plain(value float64) string { return strconv.FormatFloat(math.Round(value*1e4)/1e4, 'f', -1, 64) }
 
-// place names a cell by its source, row and column, or by what it sums up.
-func place(c *cell) string {
-	label := fmt.Sprintf("%.80s", c.row.label)
-	if c.row.sums != "" {
-		return c.row.sums + "(" + strings.Join(lo.Compact([]string{c.name(), label}), ", ") + ")"
+// nameOf names a cell by its row and its column.
+func nameOf(c *cell) string {
+	if c.column.table.prose {
+		return firstLetters(c.row.shown[0], 80)
 	}
-	return strings.Join(lo.Compact([]string{c.row.table.source.Name, label, c.name()}), " › ")
+	return strings.Join(lo.Compact([]string{c.row.name(), c.column.name}), " › ")
 }
 
-func excerpt(source *candidate) *Excerpt {
-	t := source.from[0].row.table
-	if len(t.columns) > maxColumns {
-		return nil
-	}
-	e, places := &Excerpt{Query: t.source.Query, Columns: t.columns}, map[*row]int{}
-	for _, c := range source.from {
-		for _, r := range lo.Ternary(c.row.sums == "", []*row{c.row}, lo.Slice(c.row.members, 0, maxExcerpt)) {
-			if _, shown := places[r]; !shown && len(e.Rows) < maxExcerpt && len(r.shown) <= maxColumns && slices.Equal(r.table.columns, t.columns) {
-				places[r], e.Rows = len(e.Rows), append(e.Rows, lo.Map(r.shown, func(text string, _ int) string { return fmt.Sprintf("%.300s", text) }))
-			}
-			if at, shown := places[r]; shown && source.op != count {
-				e.Lit = append(e.Lit, []int{at, lo.Ternary(t.prose, 0, c.column)})
-			}
+// excerpt shows the first rows of some cells, as far as they have the columns of the first.
+func excerpt(cells []*cell, source *Source) *Excerpt {
+	e := &Excerpt{Query: source.Query}
+	places := map[*row]int{}
+	for i, c := range cells {
+		t := c.column.table
+		header := lo.Ternary(t.prose, nil, lo.Map(t.columns, func(c *column, _ int) string { return c.name }))
+		if i == 0 {
+			e.Columns = header
 		}
+		if _, shown := places[c.row]; !shown {
+			if len(e.Rows) == maxExcerpt {
+				break
+			}
+			if strings.Join(header, "\n") != strings.Join(e.Columns, "\n") {
+				continue
+			}
+			places[c.row] = len(e.Rows)
+			e.Rows = append(e.Rows, lo.Map(c.row.shown, func(text string, _ int) string { return firstLetters(text, 300) }))
+		}
+		e.Lit = append(e.Lit, []int{places[c.row], c.column.place})
 	}
 	return e
 }

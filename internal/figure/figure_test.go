@@ -66,12 +66,16 @@ func TestAFigureLeadsToItsCell(t *testing.T) {
 func FuzzTrace(f *testing.F) {
 	f.Add(sales, "West: -$5,85 Mio. € (12%), 1억 2,000만 500원.\n| a | 1.5 |")
 	f.Add("| a | b |\n| x | (1,2) |\nIt was 3.5k. Then 4.", `{"a":[1e3,"2 Mrd."]}`)
+	f.Add(days.Text, "On Dec 29–30, it peaked at 84{= max(map(q1, .payments))}, up 5%{= q1[3].revenue / q1[2].revenue - 1} to 79 (95).")
+	f.Add("day;n\n30.12.2026;1,5\nTotal;3", "### Total\nThe top 2 rose by 50% from 1,5 to 3, over 2 on average. 12월 30일 최고 3건.")
 	f.Fuzz(func(t *testing.T, evidence, answer string) {
 		l := &Ledger{}
 		l.Saw(Source{Text: evidence})
-		for _, figure := range l.Trace(t.Context(), answer) {
+		figures := l.Trace(t.Context(), answer, l.Sources()...)
+		for _, figure := range figures {
 			assert.Equal(t, figure.Status == Untraced, figure.Source == nil)
 		}
+		assert.Equal(t, strings.ReplaceAll(answer, Sign, ""), strings.ReplaceAll(Mark(answer, figures), Sign, ""))
 	})
 }
 
@@ -91,7 +95,7 @@ func TestWholeReports(t *testing.T) {
 		{regions, "**South**\n- Change: -3.7%\n- Refund rate: 3.5%\n\n### North\n- Change: +8.0%\n- Share: 26%", ""},
 		{regions, "East and North together make up 63.8%.", ""},
 		{regions, "Revenue of $5,850,222 is 83.6% of target, $1,149,778 short.", ""},
-		{regions, "Der Umsatz lag bei 5,85 Mio. € (+5,5 % zum Vormonat). Der Osten führt mit 2.210.871 € (37,8 %). Stand: 30.12. Bestellwert im Schnitt: 726,74 €.", ""},
+		{regions, "Der Umsatz lag bei 5,85 Mio. € (+5,5 % zum Vormonat). Der Osten führt mit 2.210.871 € (37,8 %). Stand: 30.12. Bestellwert im Schnitt: 726,74 €.", "726,74 €"},
 		{regions, "총 매출은 585만 원으로 전월 대비 5.5% 증가했습니다. 주문은 8,050건, 평균 주문 금액은 727원입니다.", ""},
 		{regions, "KW 52/53, 24.–30.12.2026, Q4/26, in den kommenden 14 Tagen. 12월 24~30일, 오전 10~11시.", ""},
 		{regions, "## 1.1 Overview\n30-Dec-2026; Dec 24 through 30; Dec. '26; FY 26/27; 2026/27; review in 30 days; the 2026 sales; 24/7.", ""},

@@ -7,6 +7,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,35 +20,89 @@ import (
 	"golang.org/x/text/message"
 )
 
+// half reports whether a case is in the half that BELFRY_FIGURE_HALF names: "even", on which the rules were tuned, or "odd".
+func half(index int) bool {
+	name := os.Getenv("BELFRY_FIGURE_HALF")
+	return name == "" || (name == "odd") == (index%2 == 1)
+}
+
 // TestAnnualReports measures on a file with a line of JSON for each case. The project's own cases are model-written,
 // about companies that do not exist. BELFRY_FIGURE_CASES names another file, such as one of public cases.
 func TestAnnualReports(t *testing.T) {
-	path := cmp.Or(os.Getenv("BELFRY_FIGURE_CASES"), "testdata/annual_reports.jsonl")
-	cases, err := os.ReadFile(path)
+	cases, err := os.ReadFile(cmp.Or(os.Getenv("BELFRY_FIGURE_CASES"), "testdata/annual_reports.jsonl"))
 	require.NoError(t, err)
-	var n, right, flagged float64
-	for line := range strings.Lines(string(cases)) {
-		c, l := gjson.Parse(line), &Ledger{}
-		l.Saw(Source{Text: c.Get("table").Raw})
-		passes := func(field string) bool {
-			figures := l.Trace(t.Context(), strings.TrimRight(c.Get("question").Str, "? ")+": "+c.Get(field).Str)
-			return len(figures) == 0 || figures[len(figures)-1].Status != Untraced
+	for _, form := range []string{"%s: %s", "%s? It was %s."} {
+		var n, right, flagged float64
+		for i, line := range slices.Collect(strings.Lines(string(cases))) {
+			if !half(i) {
+				continue
+			}
+			c, l := gjson.Parse(line), &Ledger{}
+			l.Saw(Source{Text: c.Get("table").Raw})
+			last := func(field string) *Figure {
+				return lo.LastOrEmpty(l.Trace(t.Context(), fmt.Sprintf(form, strings.TrimRight(c.Get("question").Str, "? "), c.Get(field).Str)))
+			}
+			n++
+			if f := last("right"); f == nil || !f.InDoubt() {
+				right++
+			} else {
+				t.Log("missed", i, c.Get("question"), c.Get("derivation"), c.Get("right"), lo.FromPtr(f.Note))
+			}
+			if f := last("wrong"); f != nil && f.InDoubt() {
+				flagged++
+			} else {
+				t.Log("passed", i, c.Get("question"), c.Get("wrong"), lo.FromPtr(lo.FromPtr(f).Source))
+			}
 		}
-		n++
-		if passes("right") {
-			right++
-		} else {
-			t.Log("missed", c.Get("question"), c.Get("derivation"), c.Get("right"))
-		}
-		if !passes("wrong") {
-			flagged++
-		} else {
-			t.Log("passed", c.Get("question"), c.Get("wrong"))
-		}
+		t.Logf("%q: traced %.3f, flagged %.3f", form, right/n, flagged/n)
+		assert.GreaterOrEqual(t, right/n, .9, form)
+		assert.GreaterOrEqual(t, flagged/n, .96, form)
 	}
-	traced, caught := right/n, flagged/n
-	t.Logf("traced %.3f, flagged %.3f", traced, caught)
-	assert.GreaterOrEqual(t, min(traced, caught), .95)
+}
+
+// BenchmarkReports measures on reports whose right and wrong figures are known, in the file that BELFRY_FIGURE_REPORTS names.
+func BenchmarkReports(b *testing.B) {
+	cases, err := os.ReadFile(os.Getenv("BELFRY_FIGURE_REPORTS"))
+	if err != nil {
+		b.Skip("BELFRY_FIGURE_REPORTS names no file")
+	}
+	for kind, group := range lo.GroupBy(slices.Collect(strings.Lines(string(cases))), func(line string) string { return gjson.Get(line, "kind").Str }) {
+		b.Run(kind, func(b *testing.B) {
+			all, doubted := map[string]float64{}, map[string]float64{}
+			for b.Loop() {
+				for _, line := range lo.Filter(group, func(_ string, i int) bool { return half(i) }) {
+					l := &Ledger{}
+					l.Saw(Source{Text: gjson.Get(line, "evidence").Str})
+					for _, answer := range gjson.Get(line, "answers").Array() {
+						text := answer.Get("text").Str
+						marked := Mark(text, l.Trace(b.Context(), text))
+						for _, label := range []string{"right", "wrong"} {
+							for _, at := range answer.Get(label).Array() {
+								isMarked := isMarkedAt(marked, int(at.Get("1").Int()))
+								all[label]++
+								doubted[label] += lo.Ternary(isMarked, 1.0, 0)
+							}
+						}
+					}
+				}
+			}
+			b.ReportMetric(100-100*doubted["right"]/all["right"], "%right-pass")
+			b.ReportMetric(100*doubted["wrong"]/all["wrong"], "%wrong-flagged")
+		})
+	}
+}
+
+var markAhead = regexp.MustCompile(`^(?: ?(?:%|mm?|million|billion|percent|k))?` + Sign)
+
+// isMarkedAt reports whether the number has a mark that ends at a character of the unmarked text.
+func isMarkedAt(marked string, end int) bool {
+	for at, r := range marked {
+		if end == 0 {
+			return markAhead.MatchString(marked[at:])
+		}
+		end -= lo.Ternary(string(r) == Sign, 0, 1)
+	}
+	return false
 }
 
 // shop is a query's result, and writes sentences that are taken from it or are one step from it.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/samber/lo"
 )
 
 // reading is one value that a number's digits may stand for, with half the worth of its last digit.
@@ -16,15 +18,69 @@ type reading struct{ value, slack float64 }
 
 // number is a number as someone wrote it.
 type number struct {
-	// start and end are its place in the text, with its sign, currency and scale.
-	start, end int
+	// Its place in the text takes in its sign, currency and scale.
+	span
 	// readings are without sign and scale. 1.234 has two.
 	readings []reading
 	// scale is 1 unless a word such as million follows.
-	scale             float64
-	negative, percent bool
+	scale float64
+	// sign is 1 or -1 if one is written.
+	sign           int
+	percent, money bool
 	// bare says that it is whole, and has no sign, separator, scale or currency.
 	bare bool
+}
+
+// span is a place in a text.
+type span struct{ start, end int }
+
+func (s span) overlaps(other span) bool { return s.start < other.end && other.start < s.end }
+
+// size is the number's value without its sign, by its first reading.
+func (n number) size() float64 { return n.readings[0].value * n.scale }
+
+// equals reports whether the number is a value, or that value rounded. It looks at no sign.
+func (n number) equals(value float64) bool {
+	value = math.Abs(value)
+	for _, r := range n.readings {
+		if math.Abs(value-r.value*n.scale) <= r.slack*n.scale*1.000001 {
+			return true
+		}
+	}
+	return false
+}
+
+// isExactly reports whether the number is a value digit for digit.
+func (n number) isExactly(value float64) bool {
+	return slices.ContainsFunc(n.readings, func(r reading) bool { return r.value*n.scale == math.Abs(value) })
+}
+
+// digits counts the digits from the first to the last that is not zero.
+func (n number) digits() int {
+	written := strconv.FormatFloat(n.readings[0].value, 'f', -1, 64)
+	return len(strings.Trim(strings.Replace(written, ".", "", 1), "0"))
+}
+
+// isRound reports whether the number is one that people choose for a target or a bound.
+func (n number) isRound() bool { return n.digits() <= 2 }
+
+// loosened reads the zeros at the end of a whole number as rounding. Unless its sentence calls the number
+// approximate, that takes two zeros after three other digits.
+func (n number) loosened(approximate bool) number {
+	n.readings = slices.Clone(n.readings)
+	for i, r := range n.readings {
+		step := 1.0
+		for r.slack >= .5 && r.value >= 100*step && math.Mod(r.value, 10*step) == 0 {
+			step *= 10
+		}
+		for !approximate && step > 1 && r.value < 100*step {
+			step /= 10
+		}
+		if step >= 100 || approximate && step > 1 {
+			n.readings[i].slack = step / 2
+		}
+	}
+	return n
 }
 
 var scales = map[string]float64{
@@ -45,25 +101,30 @@ var (
 	digits = regexp.MustCompile(digitsForm)
 	// suffix is a scale or a percent sign. A single letter must touch its number.
 	suffix = regexp.MustCompile(`^(?:(?i:([kmb]|mm)\b|[ \x{a0}]?(thousand|tausend|million(?:en|s)?|billion(?:en|s)?|trillion|milliarden?|bn|mn|tn|teur)\b|[ \x{a0}]?(tsd|mio|mrd|bio)\b\.?)| ?(` +
-		koreanForm + `)|[ \x{a0}\x{202f}]?(%|(?i:percent|per cent|prozent|pp\b)|퍼센트))`)
+		koreanForm + `)|[ \x{a0}\x{202f}]?(%(?:p\b|포인트)?|(?i:percent(?:age points?)?|per cent|prozent(?:punkten?)?|pp\b)|퍼센트))`)
 	// koreanRest continues a number such as 1억 2,000만 500.
 	koreanRest = regexp.MustCompile(`^ ?(\d[\d,]{0,4})(` + koreanForm + `|( ?[원명건개]))`)
-	currency   = regexp.MustCompile(`(?:[$€£¥₩]|USD|EUR|KRW) {0,3}$`)
-	money      = regexp.MustCompile(`^[ \x{a0}]?(?:[$€£¥₩원]|USD|EUR|KRW)`)
+	currency   = regexp.MustCompile(`(?:[$€£¥₩]|USD|EUR|GBP|CHF|KRW) {0,3}$`)
+	money      = regexp.MustCompile(`^[ \x{a0}]?(?:[$€£¥₩원]|파운드|달러|유로|(?:USD|EUR|GBP|CHF|KRW|Euro|Pfund|[Dd]ollars?|euros?)\b)`)
 )
 
 // numbers finds the numbers of a text, dates and the like among them.
 func numbers(text string) (found []number) {
 	done := 0
 	for _, at := range digits.FindAllStringIndex(text, -1) {
-		n := number{start: at[0], end: at[1], scale: 1, readings: readings(text[at[0]:at[1]])}
+		n := number{span: span{at[0], at[1]}, scale: 1, readings: readings(text[at[0]:at[1]])}
 		if at[0] < done || n.readings == nil {
 			continue
 		}
 		n.bare = strings.Trim(text[n.start:n.end], "0123456789") == ""
 		n.readSuffix(text)
 		n.readPrefix(text, done)
-		found, done = append(found, n), n.end
+		// Without a currency, m and mm may be metres and millimetres.
+		if unit := text[at[1]:n.end]; !n.money && (unit == "m" || unit == "mm") {
+			n.readings = append(n.readings, reading{n.readings[0].value / n.scale, n.readings[0].slack / n.scale})
+		}
+		found = append(found, n)
+		done = n.end
 	}
 	return found
 }
@@ -90,8 +151,10 @@ func (n *number) readSuffix(text string) {
 			korean = unit > 1
 		}
 	}
-	if unit := money.FindString(ahead()); unit != "" {
+	// A currency before another number belongs to that.
+	if unit := money.FindString(ahead()); unit != "" && !startsWithDigit(text[n.end+len(unit):]) {
 		n.end += len(unit)
+		n.money = true
 		n.bare = false
 	}
 }
@@ -102,19 +165,22 @@ func (n *number) readPrefix(text string, limit int) {
 	sign := func() {
 		last, size := utf8.DecodeLastRuneInString(behind())
 		before, _ := utf8.DecodeLastRuneInString(text[:n.start-size])
-		if strings.ContainsRune(minus+"+", last) && !isWordy(before) && before != '%' {
+		if strings.ContainsRune(minus+"+▲▼", last) && !isWordy(before) && before != '%' {
 			n.start -= size
-			n.negative = last != '+'
+			n.sign = lo.Ternary(last == '+' || last == '▲', 1, -1)
 			n.bare = false
 		}
 	}
 	sign()
 	if unit := currency.FindString(behind()); unit != "" {
 		n.start -= len(unit)
+		n.money = true
 		n.bare = false
 		sign()
 	}
 }
+
+func startsWithDigit(text string) bool { return text != "" && text[0] >= '0' && text[0] <= '9' }
 
 func isWordy(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
@@ -138,74 +204,4 @@ func readings(written string) (all []reading) {
 		}
 	}
 	return all
-}
-
-const monthNames = `jan(?:uary?)?|feb(?:ruary?)?|mar(?:ch)?|märz|apr(?:il)?|ma[yi]|jun[ei]?|jul[yi]?|aug(?:ust)?|sep(?:t(?:ember)?)?|o[ck]t(?:ober)?|nov(?:ember)?|de[cz](?:ember)?`
-
-var (
-	// notFigures are addresses, dates, times, versions, list numbers, places in a ranking or a document, and spans of time.
-	notFigures = regexp.MustCompile(`(?im)https?://\S+|\]\([^)\s]*\)|\b\d{4}-\d\d(?:-\d\d(?:T[\d:.+Z-]+)?)?\b|\b\d{1,4}/\d\d?/\d{1,4}\b|\b(?:0?[1-9]|1[0-2])/(?:[0-3]?\d|\d{4})\b|\b[0-3]?\d/(?:0?[1-9]|1[0-2])\b` +
-		`|\b(?:[qh]\d|fy ?\d+|20\d\d)/\d\d\b|['’]\d\d\b|(?:^|[^\d$€£.,])(?:\d\d?\.? ?[–-] ?)?[0-3]?\d\.(?:0[1-9]|1[0-2])\.(?:\d{4}\b|$|[^\d])|\b\d\d? ?[~–-] ?\d\d? ?[일시월]|^#+ \d+(?:\.\d+)+` +
-		`|\b(?:in|within|the|every|kommenden|binnen|innerhalb von|alle) \d+ (?:hour|day|week|month|year|stunde|tag|woche|monat|jahr)` +
-		`|\b(?:0?[1-9]|[12]\d|3[01])\.(?:0?[1-9]|1[0-2])\.(?:\d{4}\b|\d\d\b| ?[–-]| bis)|\b(?:am|vom|bis|zum|ab|seit) \d\d?\.(?:\d\d?\.)?|\b\d{4}\. ?\d\d?\. ?\d\d?\b` +
-		`|\b(?:` + monthNames + `)\.? (?:[0-2]?\d|3[01])(?:st|nd|rd|th)?(?: ?(?:[–-]|to|and|through) ?\d\d?)?(?:$|[^\d.,%]|[.,](?:\D|$))` +
-		`|(?:^|[^\d.,])(?:\d\d?\.? ?(?:[–-]|to|bis) ?)?\d\d?(?:\.|st|nd|rd|th)?,?[ -](?:of )?(?:` + monthNames + `)\b` +
-		`|\b\d\d?:\d\d(?::\d\d)?|\b\d\d?(?:\.\d\d)? ?(?:[ap]\.?m\b|uhr\b)|\b\d{1,4} ?(?:년|개월|월|일|시간|시|분기|분|주차|주|위|번째|쪽)|\b\d+(?:st|nd|rd|th)\b` +
-		`|\b(?:v|version |버전 )\d+(?:\.\d+)*|^[\s>#*|]*\d{1,3}[.)](?:\s|\*)|#\d+|\[\d{1,3}\]` +
-		`|(?:\b(?:top|bottom|page|seite|step|schritt|week|kw|no\.|nr\.|id|rank|platz)|상위|하위) ?\d+(?:/\d+)?\b` +
-		`|\b(?:last|past|next|previous|prior|letzten|nächsten|vergangenen) \d+\b|\b\d+[- ](?:day|week|month|year|hour|tage|wochen)[- ]`)
-	threshold = regexp.MustCompile(`(?i)(?:over|above|under|below|than|least|most|über|unter|als|mindestens|[<>≤≥])\s*$`)
-)
-
-// figuresIn finds the numbers of a text that state a quantity.
-func figuresIn(text string) (figures []number) {
-	all := numbers(text)
-	if len(all) == 0 {
-		return nil
-	}
-	skipped := notFigures.FindAllStringIndex(text, -1)
-	for _, n := range all {
-		first := n.start + strings.IndexAny(text[n.start:n.end], "0123456789")
-		for len(skipped) > 0 && skipped[0][1] <= first {
-			skipped = skipped[1:]
-		}
-		before, _ := utf8.DecodeLastRuneInString(strings.TrimRight(text[:n.start], "-_"))
-		after, _ := utf8.DecodeRuneInString(text[n.end:])
-		// Such as Q4, A-17 and 3D. Korean has no blank between a number and its words.
-		inName := isWordy(before) && before <= unicode.MaxASCII && n.start == first && (unicode.IsLetter(before) || n.bare) || n.bare && after != 'x' && after <= unicode.MaxASCII && unicode.IsLetter(after)
-		if !inName && (!n.isYear() || n.counts(text[n.end:])) && (len(skipped) == 0 || skipped[0][0] > first) {
-			figures = append(figures, n)
-		}
-	}
-	return figures
-}
-
-func (n number) isYear() bool {
-	return n.bare && n.readings[0].value >= 1950 && n.readings[0].value <= 2080
-}
-
-var plural, counter = regexp.MustCompile(`^ \p{L}{3,}(?:s|en)\b`), regexp.MustCompile(`^ ?[건명개]`)
-
-// counts reports whether what looks like a year counts the thing that follows. "2026 sales" is a year's.
-func (n number) counts(after string) bool {
-	after = after[:min(len(after), 40)]
-	return counter.MatchString(after) || plural.MatchString(after) && math.Abs(n.readings[0].value-2025) > 10
-}
-
-// words are the stems of a text's words, so that "Regionen" finds "region" and "서울은" finds "서울".
-func words(text string) []string {
-	all := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !isWordy(r) })
-	for i, word := range all {
-		switch letters := []rune(word); {
-		case unicode.IsDigit(letters[0]):
-			all[i] = strings.TrimLeft(strings.TrimRightFunc(word, unicode.IsLetter), "0")
-		case unicode.Is(unicode.Hangul, letters[0]):
-			all[i] = string(letters[:min(len(letters), 2)])
-		case !strings.ContainsAny(word, "0123456789"):
-			all[i] = strings.TrimSuffix(string(letters[:min(len(letters), 6)]), "s")
-		}
-	}
-	return slices.DeleteFunc(all, func(word string) bool {
-		return strings.Contains(" the of and in to for a wa i on by at from der die da und im von  ", " "+word+" ")
-	})
 }

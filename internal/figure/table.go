@@ -1,225 +1,310 @@
 package figure
 
 import (
-	"cmp"
-	"maps"
 	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/samber/lo"
 )
 
-// cell is a number of the evidence, or one that sums several up.
-type cell struct {
-	value  float64
-	row    *row
-	column int
-	// other marks the second reading of digits such as 1.234.
-	other bool
-}
-
-// row is a row of a table, or stands for the rows in members.
-type row struct {
-	table *table
-	// place is its index among the table's rows.
-	place int
-	label string
-	shown []string
-	cells []*cell
-	// sums says what its cells are of the members: sum or mean.
-	sums    string
-	members []*row
-	// closing marks a last row with no label that adds up the others.
-	closing bool
-}
-
-func (r *row) at(column int) *cell {
-	for _, c := range r.cells {
-		if c.column == column {
-			return c
-		}
-	}
-	return nil
-}
-
-// mean is that of a row's numbers.
-func (r *row) mean() *cell {
-	return &cell{row: r, column: r.cells[0].column, value: lo.MeanBy(lo.Filter(r.cells, func(c *cell, _ int) bool { return !c.other }), func(c *cell) float64 { return c.value })}
-}
-
-// summary is the sums and the means of some rows.
-type summary struct{ total, mean *row }
-
 // table is a part of a source. Prose is one too, with a row for each sentence.
 type table struct {
 	source  *Source
-	columns []string
+	columns []*column
 	rows    []*row
-	prose   bool
+	// byHand says that it is laid out for people, so that its numbers may have separators, and be in thousands or millions.
+	byHand, prose bool
 	// scales are those that its words name, such as "in thousands".
 	scales []float64
-	// byWord has the rows whose labels have a word, and byLabel those that share a whole label.
-	byWord, byLabel map[string][]*row
-	columnWords     [][]string
-	// total and mean are over all rows. groups has the same two for a label, once they are needed.
-	total, mean *row
-	groups      map[string]summary
-	// ranked holds, by column, the rows with the largest first.
-	ranked map[int][]*row
+	// byStem has the labels that have a word.
+	byStem map[string][]*label
 }
 
-var currencyCode = regexp.MustCompile(`^(?:USD|EUR|KRW)`)
-
-func startsWithDate(text string) bool { return len(text) >= 7 && text[4] == '-' && text[0] <= '9' }
-
-func isQuantity(text string) bool {
-	return quantity(text, false) != nil && !numbers(text)[0].isYear() && !strings.Contains(text, "000s") && !strings.Contains(text, "'000")
+// row is a row of a table.
+type row struct {
+	shown []string
+	// cells has a place for each column, which is nil where there is no number.
+	cells  []*cell
+	labels []*label
+	when   period
+	// day orders the rows in time, in days. It is zero for a row whose date has no year.
+	day int
+	// nextDoor is the day before or after, for a time near midnight. The data and the answer may be in different zones.
+	nextDoor period
+	// isTotal says that it adds up other rows: by its name, or by having none among rows that have.
+	isTotal bool
 }
 
-// quantity reads a cell that holds one number and no more than its unit. A program writes 1.234 in one way only.
-func quantity(text string, byProgram bool) (cells []*cell) {
-	if value, err := strconv.ParseFloat(text, 64); err == nil && byProgram && text[len(text)-1] <= '9' {
-		return []*cell{{value: value}}
-	}
-	if text == "" || len(text) > 40 || unicode.IsLetter(rune(text[0])) && text[0] < utf8.RuneSelf && !currencyCode.MatchString(text) || startsWithDate(text) || !strings.ContainsAny(text, "0123456789") {
+// cell is a number of the evidence.
+type cell struct {
+	value  float64
+	unit   unit
+	row    *row
+	column *column
+}
+
+// label is a text that names one or more rows.
+type label struct {
+	text string
+	// column is nil for the name of a section.
+	column *column
+	stems  []string
+	rows   []*row
+}
+
+func (r *row) at(c *column) *cell {
+	if c.place >= len(r.cells) {
 		return nil
+	}
+	return r.cells[c.place]
+}
+
+var totalName = regexp.MustCompile(`(?i)^(?:grand )?total|^all$|^gesamt|^summe|^합계|^전체$`)
+
+// name is what the row is called: its texts before the first number that measures something, or else its first text.
+func (r *row) name() string {
+	var texts []string
+	for i, text := range r.shown {
+		if c := lo.NthOrEmpty(r.cells, i); text != "" && (c == nil || c.unit == identifier) && len(texts) < 3 {
+			texts = append(texts, firstLetters(text, 80))
+		}
+	}
+	return strings.Join(texts, ", ")
+}
+
+// when is the time that the cell is about, by its row or else its column.
+func (c *cell) when() period { return lo.CoalesceOrEmpty(c.row.when, c.column.when) }
+
+// newTable reads the texts of a grid.
+func newTable(source *Source, header []string, grid [][]string, byHand bool) *table {
+	t := &table{source: source, byHand: byHand, byStem: map[string][]*label{}}
+	width := min(maxColumns, max(len(header), lo.Max(lo.Map(grid, func(texts []string, _ int) int { return len(texts) }))))
+	for i := range width {
+		t.columns = append(t.columns, newColumn(t, firstLetters(lo.NthOrEmpty(header, i), maxHeader)))
+		t.noteScale(t.columns[i].name)
+	}
+	decimalComma := byHand && usesDecimalComma(grid, source.Language == "de")
+	for _, texts := range grid {
+		t.rows = append(t.rows, t.readNumbers(lo.Slice(texts, 0, width), decimalComma))
+	}
+	t.dropConstants()
+	for _, c := range t.columns {
+		c.unit = c.guessUnit()
+		t.readNames(c)
+	}
+	t.findSections()
+	t.widenDates()
+	return t
+}
+
+// findSections marks the totals. In a table for people, it also has a row without numbers name the rows below it.
+func (t *table) findSections() {
+	var section *label
+	for _, r := range t.rows {
+		hasNumbers := slices.ContainsFunc(r.cells, func(c *cell) bool { return c != nil })
+		isNameless := t.byHand && hasNumbers && len(t.byStem) > 0 && r.shown[0] == "" && len(r.labels) == 0
+		r.isTotal = isNameless || len(r.labels) > 0 && len(r.labels[0].text) < maxLabel && totalName.MatchString(r.labels[0].text)
+		switch {
+		case t.byHand && !hasNumbers && len(r.labels) == 1:
+			section = t.newLabel(nil, r.labels[0].text)
+			section.rows = []*row{r}
+		case section != nil:
+			section.rows = append(section.rows, r)
+			r.labels = append(r.labels, section)
+		}
+	}
+}
+
+// usesDecimalComma goes by the first number that can be read in one way only, as 1,5 can and 1,234 cannot.
+func usesDecimalComma(grid [][]string, byDefault bool) bool {
+	for _, texts := range grid {
+		for _, text := range texts {
+			if !strings.ContainsAny(text, ".,") {
+				continue
+			}
+			if n, isNumber := quantity(text); isNumber && len(n.readings) == 1 {
+				hasFraction := n.readings[0].slack < .5
+				return hasFraction == (strings.LastIndex(text[:n.end], ",") > strings.LastIndex(strings.TrimRight(text[:n.end], ". €"), "."))
+			}
+		}
+	}
+	return byDefault
+}
+
+func (t *table) readNumbers(texts []string, decimalComma bool) *row {
+	r := &row{shown: texts, cells: make([]*cell, len(texts))}
+	for i, text := range texts {
+		c := &cell{row: r, column: t.columns[i]}
+		if value, isPlain := plainNumber(text); isPlain && !(decimalComma && strings.Contains(text, ".")) {
+			c.value = value
+		} else if n, isNumber := quantity(text); isNumber {
+			c.take(n, lo.Ternary(decimalComma, len(n.readings)-1, 0))
+		} else {
+			continue
+		}
+		r.cells[i] = c
+		c.column.whole = c.column.whole && c.value == math.Trunc(c.value)
+	}
+	return r
+}
+
+// take gives a cell one reading of a number.
+func (c *cell) take(n number, reading int) {
+	c.value = n.readings[reading].value * n.scale * lo.Ternary(n.sign < 0, -1.0, 1)
+	if n.percent {
+		c.unit = percentage
+	} else if n.money {
+		c.unit = amount
+	}
+}
+
+// plainNumber reads a number as a program writes it.
+func plainNumber(text string) (float64, bool) {
+	if !startsWithDigit(strings.TrimPrefix(text, "-")) || strings.ContainsAny(text, ",:_x ") {
+		return 0, false
+	}
+	value, err := strconv.ParseFloat(text, 64)
+	return value, err == nil
+}
+
+var currencyCode = regexp.MustCompile(`^(?:USD|EUR|GBP|CHF|KRW)`)
+
+// quantity reads a cell that holds one number and no more than its unit.
+func quantity(text string) (number, bool) {
+	first := strings.IndexAny(text, "0123456789")
+	if first < 0 || len(text) > 40 || strings.ContainsFunc(text[:first], unicode.IsLetter) && !currencyCode.MatchString(text) {
+		return number{}, false
+	}
+	if _, isDate := asDate(text); isDate && len(text) > 4 {
+		return number{}, false
 	}
 	found := numbers(text)
-	if len(found) != 1 {
-		return nil
+	if len(found) != 1 || len(strings.Fields(strings.Trim(text[found[0].end:], " )%*"))) > 1 {
+		return number{}, false
 	}
 	n := found[0]
-	before, after := text[:n.start], text[n.end:]
-	if strings.ContainsFunc(before, unicode.IsLetter) || len(strings.Fields(strings.Trim(after, " )%*"))) > 1 {
-		return nil
+	n.percent = n.percent || strings.HasSuffix(text, "%")
+	if strings.Contains(text[:n.start], "(") {
+		n.sign = -1
 	}
-	n.negative = n.negative || strings.Contains(before, "(")
-	return n.cells()
+	return n, true
 }
 
-func (n number) cells() []*cell {
-	return lo.Map(n.readings, func(r reading, i int) *cell {
-		return &cell{value: r.value * n.scale * lo.Ternary(n.negative, -1.0, 1), other: i > 0}
-	})
-}
-
-func (t *table) addSentence(sentence string) {
-	added := &row{table: t, place: len(t.rows), shown: []string{strings.TrimSpace(sentence)}}
-	for column, n := range numbers(sentence) {
-		for _, c := range n.cells() {
-			c.row, c.column = added, column
-			added.cells = append(added.cells, c)
+// readNames settles the units of a column's numbers, and makes dates and labels of its other texts.
+func (t *table) readNames(c *column) {
+	known := map[string]*label{}
+	for _, r := range t.rows {
+		text, number := lo.NthOrEmpty(r.shown, c.place), r.at(c)
+		if number != nil {
+			number.unit = lo.CoalesceOrEmpty(number.unit, c.unit)
+			isYear := len(text) == 4 && number.value >= 1800 && number.value <= 2200
+			if isYear && t.byHand && c.place == 0 && len(r.shown) > 1 {
+				number.unit = identifier
+			}
+			if number.unit != identifier {
+				c.measures = true
+				continue
+			}
+			// A number names its row only after the column's word, as in "store 101".
+			if !isYear || c.unit == identifier && !timeName.MatchString(c.key()) && !strings.Contains(c.key(), "year") {
+				text = lo.FirstOrEmpty(c.stems) + " " + text
+			}
+		}
+		if day, isDate := asDate(text); isDate {
+			r.takeDate(day)
+			r.nextDoor = dayNextTo(text)
+		} else if text != "" {
+			if known[text] == nil {
+				known[text] = t.newLabel(c, text)
+			}
+			known[text].rows = append(known[text].rows, r)
+			r.labels = append(r.labels, known[text])
 		}
 	}
-	if added.cells != nil {
-		t.add(added, added.shown)
+}
+
+var footnote = regexp.MustCompile(`\(\d\)`)
+
+func (t *table) newLabel(c *column, text string) *label {
+	l := &label{text: text, column: c, stems: stemsOf(footnote.ReplaceAllString(text, ""))}
+	for _, stem := range lo.Uniq(l.stems) {
+		t.byStem[stem] = append(t.byStem[stem], l)
+	}
+	t.noteScale(text)
+	return l
+}
+
+// takeDate adds a date to a row. A second one ends the row's period, unless it only has other parts, as a weekday has.
+func (r *row) takeDate(d date) {
+	if r.when.from.compare(d) != 0 {
+		r.when = through(r.when.from, d)
+		return
+	}
+	r.when = period{r.when.from.or(d), r.when.to.or(d)}
+	if r.when.from.year > 0 {
+		r.day = int(r.when.from.time().Unix()/secondsInDay) + daysBeforeUnix
 	}
 }
 
-func (t *table) add(r *row, labels []string) {
-	r.label, t.rows = strings.Join(labels, ", "), append(t.rows, r)
-	for _, label := range labels {
-		if t.byLabel[label] == nil && !t.prose {
-			t.noteScale(label)
-		}
-		t.byLabel[label] = append(t.byLabel[label], r)
+const (
+	secondsInDay = 24 * 60 * 60
+	// daysBeforeUnix keeps the number of any day above zero.
+	daysBeforeUnix = 1_000_000
+)
+
+// widenDates has the rows of a monthly table stand for their months, and those of a weekly one for the days around them.
+func (t *table) widenDates() {
+	dated := lo.Filter(t.rows, func(r *row, _ int) bool { return r.day > 0 && r.when.from.day > 0 && r.when.from == r.when.to })
+	if len(dated) == 0 {
+		return
 	}
-	for _, word := range lo.Uniq(words(r.label)) {
-		t.byWord[word] = append(t.byWord[word], r)
+	names := t.columns[0].cues
+	several := slices.ContainsFunc(dated, func(r *row) bool { return r.day != dated[0].day })
+	monthly := (several || names.has(month)) && lo.EveryBy(dated, func(r *row) bool { return r.when.from.day == 1 })
+	weekly := (several || names.has(week)) && lo.EveryBy(dated, func(r *row) bool { return (r.day-dated[0].day)%7 == 0 })
+	for _, r := range dated {
+		around := func(days time.Duration) date { return dateOf(r.when.from.time().Add(days * 24 * time.Hour)) }
+		if whole := (date{year: r.when.from.year, month: r.when.from.month}); monthly {
+			r.when = period{whole, whole}
+		} else if weekly {
+			r.when = period{around(-6), around(6)}
+		}
 	}
 }
 
 func (t *table) noteScale(text string) {
-	for _, word := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !isWordy(r) }) {
-		if scale := scales[strings.TrimSuffix(word, "원")]; scale > 0 && len(word) > 1 && !slices.Contains(t.scales, scale) {
+	if !t.byHand && len(t.rows) > 0 {
+		return
+	}
+	for _, w := range wordsOf(text) {
+		if scale := scales[strings.TrimSuffix(w.text, "원")]; scale > 0 && len(w.text) > 1 && !slices.Contains(t.scales, scale) {
 			t.scales = append(t.scales, scale)
 		}
 	}
 }
 
-// dropConstants takes out the numbers that only repeat what the model wrote into its query: in a table, whole columns of them.
-func (t *table) dropConstants() {
-	written := constants(conditions.ReplaceAllString(t.source.Query, "$1$2"))
-	invented := selects.MatchString(t.source.Query) && !reads.MatchString(t.source.Query) && t.source.Tabular
-	own := map[int]bool{}
-	for _, r := range t.rows {
-		for _, c := range r.cells {
-			own[c.column] = own[c.column] || !invented && !c.other && !written[math.Abs(c.value)]
-		}
-	}
-	for _, r := range t.rows {
-		r.cells = slices.DeleteFunc(r.cells, func(c *cell) bool { return !own[c.column] || t.prose && written[math.Abs(c.value)] })
-	}
-}
-
-var (
-	// conditions only choose among rows, so their numbers come into no result.
-	conditions     = regexp.MustCompile(`(?is)(\bfrom\b[^()]*?)\b(?:where|having)\b.*?(\bselect\b|\bvalues\b|$)`)
-	selects, reads = regexp.MustCompile(`(?i)\bselect\b`), regexp.MustCompile(`(?i)\bfrom\b`)
-)
-
-var literal = regexp.MustCompile(`\d+(?:\.\d+)?`)
-
-// constants leaves out 0 and 1, which stand in most queries and are also true counts.
-func constants(query string) map[float64]bool {
-	written := map[float64]bool{}
-	for _, text := range literal.FindAllString(calendarDate.ReplaceAllString(query, ""), -1) {
-		value, _ := strconv.ParseFloat(text, 64)
-		written[value] = value > 1 || value != math.Trunc(value)
-	}
-	return written
-}
-
-var calendarDate = regexp.MustCompile(`(?i)\d{4}-\d\d(-\d\d)?([ T][\d:]+)?|\b(limit|order by|group by) [\d, ]+`)
-
-// sumUp returns the sums and the means of some rows. Rows that are totals themselves stay out.
-func sumUp(t *table, label string, members []*row) (total, mean *row) {
-	total, mean = &row{table: t, label: label, sums: "sum", members: members}, &row{table: t, label: label, sums: "mean", members: members}
-	sums, counts := map[int]float64{}, map[int]float64{}
-	for _, r := range members {
-		for _, c := range r.cells {
-			if !c.other && !t.prose && !r.isTotal() {
-				sums[c.column], counts[c.column] = sums[c.column]+c.value, counts[c.column]+1
+// newProse makes a table of sentences. Each reading of each number is a cell.
+func newProse(source *Source, sentences []string) *table {
+	t := &table{source: source, prose: true}
+	t.columns = []*column{{table: t}}
+	written := writtenConstants(source.Query)
+	for _, sentence := range sentences {
+		r := &row{shown: []string{strings.TrimSpace(sentence)}}
+		for _, n := range numbers(sentence) {
+			for i := range n.readings {
+				c := &cell{row: r, column: t.columns[0], unit: lo.Ternary(n.bare, lo.Ternary(n.isCountOf(sentence[n.end:]), count, amount), anyUnit)}
+				c.take(n, i)
+				if !written[math.Abs(c.value)] {
+					r.cells = append(r.cells, c)
+				}
 			}
 		}
+		t.rows = append(t.rows, r)
 	}
-	for _, column := range slices.Sorted(maps.Keys(sums)) {
-		if counts[column] > 1 {
-			total.cells = append(total.cells, &cell{value: sums[column], row: total, column: column})
-			mean.cells = append(mean.cells, &cell{value: sums[column] / counts[column], row: mean, column: column})
-		}
-	}
-	return total, mean
-}
-
-func (r *row) isTotal() bool { return r.sums == "sum" || r.closing || namesTotal(r.label) }
-
-func namesTotal(label string) bool {
-	return slices.ContainsFunc([]string{"Total", "total", "TOTAL", "Gesamt", "Summe", "합계"}, func(word string) bool { return strings.HasPrefix(label, word) })
-}
-
-func (t *table) findClosing() {
-	last := lo.LastOrEmpty(t.rows)
-	if len(t.rows) < 3 || last.label != "" || len(last.cells) == 0 || t.rows[0].label == "" {
-		return
-	}
-	own := last.cells[0]
-	above := lo.SumBy(t.rows[:last.place], func(r *row) float64 { return lo.FromPtr(r.at(own.column)).value })
-	last.closing = math.Abs(above-own.value) <= 1e-3*math.Abs(own.value)
-}
-
-// rank returns the rows that have a column, the largest first.
-func (t *table) rank(column int) []*row {
-	if t.ranked[column] == nil {
-		t.ranked[column] = lo.Filter(t.rows, func(r *row, _ int) bool { return r.at(column) != nil && !r.isTotal() })
-		slices.SortFunc(t.ranked[column], func(a, b *row) int {
-			return cmp.Or(cmp.Compare(b.at(column).value, a.at(column).value), a.place-b.place)
-		})
-	}
-	return t.ranked[column]
+	return t
 }

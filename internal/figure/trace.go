@@ -2,23 +2,24 @@ package figure
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/samber/lo"
 )
 
 // Trace finds the figures of an answer, which is Markdown or JSON, and traces each. With no evidence there are none.
+// cited are the results that its citations call q1, q2 and so on.
 // A figure is Unchecked when the evidence is too large, the time is up or ctx has ended.
-func (l *Ledger) Trace(ctx context.Context, answer string) (figures []*Figure) {
+func (l *Ledger) Trace(ctx context.Context, answer string, cited ...*Source) (figures []*Figure) {
 	// Reading the evidence is the costly part, and many answers have no figure.
 	if !hasFigure(answer) {
 		return nil
 	}
-	l.tracing(ctx, func(t *tracer) { figures = t.answer(answer) })
+	l.tracing(ctx, cited, func(t *tracer) { figures = t.answer(answer) })
 	return figures
 }
 
@@ -31,85 +32,111 @@ func hasFigure(answer string) bool {
 	return false
 }
 
-// Calculated takes the result of a calculation as evidence, if each of its numbers is traced itself or is as plain as 7 or 100.
+// Calculated takes the result of a calculation as evidence, if each of its numbers stands in the evidence or the task, or is as plain as 7 or 100.
 func (l *Ledger) Calculated(ctx context.Context, key, expression, result string) {
-	grounded := true
-	l.tracing(ctx, func(t *tracer) { grounded = t.grounds(expression, result) })
+	grounded := false
+	l.tracing(ctx, nil, func(t *tracer) { grounded = t.grounds(expression) })
 	if grounded {
-		l.Saw(Source{Key: key, Name: calculation, Text: `{"result":` + result + `}`, Columns: []string{expression}})
+		l.Saw(Source{Key: key, Calculation: expression, Text: `{"result":` + result + `}`})
 	}
 }
-
-// calculation is the name of a source whose one column is an expression.
-const calculation = "="
 
 // tracer searches a ledger's evidence until its context ends.
 type tracer struct {
 	ctx context.Context
 	// evidence is nil when it could not be read whole.
 	evidence *evidence
+	// cited has the tables that citations can name.
+	cited map[string]*table
+	today time.Time
 	// given are the numbers of the task, and asked those of the queries.
 	given, asked map[float64]bool
-	// task are the first amounts that the task names, such as a target.
-	task []*cell
+	// targets are the first large numbers of the task.
+	targets []term
+	// stated are the values that the last sentence gave as figures.
+	stated []term
 }
 
-// tracing calls use, unless there is no evidence.
-func (l *Ledger) tracing(ctx context.Context, use func(*tracer)) {
+// tracing calls use, unless there is no evidence. An earlier report alone is none.
+func (l *Ledger) tracing(ctx context.Context, cited []*Source, use func(*tracer)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if len(l.sources) == 0 {
+	if lo.EveryBy(l.sources, func(s *Source) bool { return s.Report && !s.Current }) {
 		return
 	}
-	told := strings.Join(l.told, "\n")
 	queries := lo.Map(l.sources, func(s *Source, _ int) string { return s.Query })
 	l.withEvidence(ctx, func(e *evidence) {
 		limited, cancel := context.WithTimeout(ctx, traceLimit)
 		defer cancel()
-		use(&tracer{ctx: limited, evidence: e, given: valuesIn(told), asked: constants(strings.Join(queries, " ")), task: taskCells(ctx, told)})
+		t := &tracer{ctx: limited, evidence: e, today: l.today, asked: constants(strings.Join(queries, " ")), cited: e.named(cited)}
+		t.readTask(strings.Join(l.told, "\n"))
+		use(t)
 	})
 }
 
-func taskCells(ctx context.Context, told string) (cells []*cell) {
-	task := &Source{Name: "task", Text: fmt.Sprintf("%.4000s", told)}
-	for _, t := range tablesOf(task, &budget{ctx: ctx, left: smallEvidence}) {
-		for _, r := range t.rows {
-			cells = append(cells, lo.Filter(r.cells, func(c *cell, _ int) bool { return !c.other && c.value > 100 })...)
+// named returns the tables of some results by their names.
+func (e *evidence) named(results []*Source) map[string]*table {
+	byName := map[string]*table{}
+	for i, source := range lo.Ternary(e == nil, nil, results) {
+		names, tables := namesOf(lo.Filter(e.tables, func(t *table, _ int) bool { return t.source == source }), i+1)
+		for j, name := range names {
+			byName[name] = tables[j]
 		}
 	}
-	return lo.Slice(cells, 0, 4)
+	return byName
 }
 
-func valuesIn(text string) map[float64]bool {
-	values := map[float64]bool{}
-	for _, n := range figuresIn(text) {
-		values[n.readings[0].value*n.scale] = true
+func (t *tracer) readTask(told string) {
+	t.given = map[float64]bool{}
+	for _, n := range figuresIn(told) {
+		t.given[n.size()] = true
+		if n.size() > 100 && len(t.targets) < 4 {
+			task := newProse(&Source{}, []string{strconv.FormatFloat(n.size(), 'f', 1, 64)})
+			target := termOf(task.rows[0].cells[0])
+			target.isStated = true
+			t.targets = append(t.targets, target)
+		}
 	}
-	return values
+}
+
+// has reports whether a number stands in the evidence, as it is or rounded, or is the sum or the length of a whole column.
+func (e *evidence) has(value float64) bool {
+	n := numbers(strconv.FormatFloat(value, 'f', -1, 64))[0]
+	n.readings = n.readings[:1]
+	for _, t := range e.tables {
+		for _, r := range t.rows {
+			if slices.ContainsFunc(r.cells, func(c *cell) bool { return c != nil && n.equals(c.value) }) {
+				return true
+			}
+		}
+		for _, c := range lo.Ternary(t.source.Cut, nil, t.measures()) {
+			if n.equals(lo.SumBy(cellsIn(t.rows, c), func(c *cell) float64 { return c.value })) || n.isExactly(float64(len(t.rows))) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // grounds reports whether a calculation rests on the evidence.
-func (t *tracer) grounds(expression, result string) bool {
+func (t *tracer) grounds(expression string) bool {
+	if t.evidence == nil {
+		return false
+	}
+	rests := false
 	for _, operand := range literal.FindAllString(expression, -1) {
-		if !isPlainOperand(operand) && len(Missing(t.answer("total: $"+operand))) > 0 {
+		value, _ := strconv.ParseFloat(operand, 64)
+		stands := !math.IsInf(value, 0) && t.evidence.has(value)
+		if !stands && !isPlain(value) && !t.given[value] {
 			return false
 		}
+		rests = rests || stands && value != 1 && value != 100
 	}
-	if len(Missing(t.answer("$"+result))) == 0 {
-		return true
-	}
-	operands := t.answer(strings.NewReplacer("-", " ", "/", " ").Replace(expression))
-	return slices.ContainsFunc(operands, func(f *Figure) bool { return f.Status != Untraced })
-}
-
-func isPlainOperand(operand string) bool {
-	value, _ := strconv.ParseFloat(operand, 64)
-	return value == math.Trunc(value) && (value <= 31 || slices.Contains([]float64{52, 60, 100, 365, 1e3, 1e6}, value))
+	return rests
 }
 
 func (t *tracer) answer(text string) (figures []*Figure) {
 	for c := range claimsOf(text) {
-		c.numbers = slices.DeleteFunc(c.numbers, func(n number) bool { return t.repeatsTask(c, n) })
 		room := MaxFigures - len(figures)
 		rest := lo.Drop(c.numbers, room)
 		c.numbers = lo.Slice(c.numbers, 0, room)
@@ -121,72 +148,168 @@ func (t *tracer) answer(text string) (figures []*Figure) {
 	return figures
 }
 
-// repeatsTask reports whether a number is one of the task's own, or a query's threshold that is named as such.
-func (t *tracer) repeatsTask(c claim, n number) bool {
-	return slices.ContainsFunc(n.readings, func(r reading) bool {
-		value := r.value * n.scale
-		return t.given[value] || t.asked[value] && threshold.MatchString(c.text[max(0, n.start-16):n.start])
-	})
+// outcome is what became of one figure.
+type outcome struct {
+	*statement
+	// finding is nil for a figure that has no source.
+	finding *finding
+	// refuted is its citation, if that gave another number.
+	refuted *proof
 }
 
-func (t *tracer) claim(c claim) (figures []*Figure) {
+// isSettled reports whether the figure was found where its sentence says.
+func (o outcome) isSettled() bool { return o.finding != nil && o.finding.objection == "" }
+
+// claim traces the figures of one sentence: first by citation or in the cells, and then by arithmetic, which may use those.
+func (t *tracer) claim(c claim) []*Figure {
+	before := t.stated
+	if strings.TrimSpace(c.text) != "" {
+		t.stated = nil
+	}
 	if len(c.numbers) == 0 {
 		return nil
 	}
-	sources, searched := t.sourcesOf(c)
-	for i, n := range c.numbers {
-		var source *candidate
-		if searched {
-			source = sources[i]
+	namings, s := t.read(c)
+	if s == nil {
+		return unchecked(c)
+	}
+	proofs := t.proofsOf(s)
+	var outcomes []outcome
+	for _, n := range s.numbers {
+		if t.ctx.Err() != nil {
+			return unchecked(c)
 		}
-		f := describe(c.text[n.start:n.end], source)
-		f.Unchecked = !searched
-		// People count small things, such as three regions, in ways that no arithmetic follows.
-		if f.Status == Found || !n.bare || n.readings[0].value >= 10 {
-			figures = append(figures, f)
+		if st := s.statement(n); proofs[n.span] != nil || t.isClaim(st, namings) {
+			outcomes = append(outcomes, t.find(st, proofs[n.span], namings))
 		}
 	}
-	return figures
+	for i, o := range outcomes {
+		if t.ctx.Err() != nil {
+			return unchecked(c)
+		}
+		isCited := o.refuted != nil || o.finding != nil && o.finding.cited
+		if o.isSettled() || isCited || o.isSmall() {
+			continue
+		}
+		stated := slices.Concat(t.stated, lo.Ternary(c.before == "", nil, before), lo.Ternary(s.cues.has(goal), t.targets, nil))
+		if derived := o.derive(namings, stated); derived != nil && (o.finding == nil || derived.objection == "") {
+			outcomes[i].finding = derived
+			t.note(o.statement, derived)
+		}
+	}
+	markRowsOnce(outcomes)
+	return lo.FilterMap(outcomes, func(o outcome, _ int) (*Figure, bool) {
+		return describe(o), o.isSettled() || !o.isSmall() || proofs[o.span] != nil
+	})
 }
 
-// sourcesOf gives the source of each of a claim's numbers, or nil. searched is false unless all the evidence was searched.
-func (t *tracer) sourcesOf(c claim) (sources []*candidate, searched bool) {
-	if t.evidence == nil || t.ctx.Err() != nil {
-		return nil, false
+// markRowsOnce has a sentence that gives a row the wrong date marked at the first of that row's figures, and not at each.
+func markRowsOnce(outcomes []outcome) {
+	marked := map[*row]bool{}
+	for _, o := range outcomes {
+		if o.finding != nil && o.finding.hasOtherDate && !o.isSmall() {
+			r := o.finding.cells[0].row
+			if marked[r] {
+				o.finding.objection = ""
+			}
+			marked[r] = true
+		}
 	}
-	said := c.said()
-	var focuses []*focus
+}
+
+// read takes a claim apart, and finds what it names in each table. A number within a name is no figure. The sentence is nil if there is no time.
+func (t *tracer) read(c claim) (namings []*naming, s *sentence) {
+	if t.evidence == nil || t.ctx.Err() != nil {
+		return nil, nil
+	}
+	s = newSentence(c, t.today)
 	for _, table := range t.evidence.tables {
 		if t.ctx.Err() != nil {
-			return nil, false
+			return nil, nil
 		}
-		focuses = append(focuses, table.focus(said))
+		namings = append(namings, table.naming(s))
 	}
-	costs := operationCosts(c.context + " " + c.text)
-	var neighbours []*cell
-	for _, n := range c.numbers {
-		s := &search{figure: n, opCosts: costs}
-		for _, f := range focuses {
-			if t.ctx.Err() != nil {
-				return nil, false
-			}
-			s.inTable(f)
-		}
-		if len(focuses) > 1 {
-			s.acrossTables(focuses)
-		}
-		source := s.verdict()
-		if source != nil && source.op == found && len(neighbours) < maxWide {
-			neighbours = append(neighbours, source.from[0])
-		}
-		sources = append(sources, source)
+	c.numbers = lo.Reject(c.numbers, func(figure number, _ int) bool {
+		return slices.ContainsFunc(namings, func(n *naming) bool { return n.hasInName(s, figure) })
+	})
+	if len(c.numbers) < len(s.numbers) {
+		return t.read(c)
 	}
-	for i, n := range c.numbers {
-		if sources[i] == nil && len(neighbours) > 0 {
-			beside := &search{figure: n}
-			beside.amongNeighbours(neighbours, t.task, costs)
-			sources[i] = beside.verdict()
+	return namings, s
+}
+
+func unchecked(c claim) []*Figure {
+	return lo.FilterMap(c.numbers, func(n number, _ int) (*Figure, bool) {
+		return &Figure{Text: c.text[n.start:n.end], Status: Untraced, Unchecked: true}, !n.bare || n.size() >= 10
+	})
+}
+
+// proofsOf gives each citation to a figure before it: the nearest that it gives, or else the nearest.
+func (t *tracer) proofsOf(s *sentence) map[span]*proof {
+	proofs := map[span]*proof{}
+	from := 0
+	for _, cited := range s.citations {
+		since := lo.Filter(s.numbers, func(n number, _ int) bool { return n.start >= from && n.start < cited.At })
+		from = cited.At
+		p := t.prove(cited.Expression)
+		if p == nil || len(since) == 0 {
+			continue
+		}
+		nearest := since[len(since)-1]
+		if n, _, isGiven := lo.FindLastIndexOf(since, p.gives); isGiven && strings.Trim(s.text[min(nearest.end, cited.At):cited.At], "*_ ") != "" {
+			nearest = n
+		}
+		proofs[nearest.span] = p
+	}
+	return proofs
+}
+
+// isClaim reports whether a number says something of the data. One of the task does not, nor do advice, targets and bounds.
+func (t *tracer) isClaim(st *statement, namings []*naming) bool {
+	bound := st.bound()
+	for _, r := range st.readings {
+		if value := r.value * st.scale; t.given[value] || bound != 0 && t.asked[value] {
+			return false
 		}
 	}
-	return sources, true
+	if st.isWish() {
+		return false
+	}
+	// "Over 60%" is a claim after all if nothing comes up to it.
+	isBound := bound.has(bounds) || bound.has(passes) && (st.cues.has(denies) || st.change != 0 || st.isPassed(namings))
+	return !isBound || !st.isRound() && (st.digits() > 3 || st.readings[0].slack < .5)
+}
+
+// find traces a figure by its citation, which may be nil, or to a cell.
+func (t *tracer) find(st *statement, p *proof, namings []*naming) outcome {
+	o := outcome{statement: st}
+	if p != nil && p.gives(st.number) {
+		o.finding = t.findingOf(p, st, namings)
+		t.note(st, o.finding)
+		return o
+	}
+	o.refuted = p
+	o.finding = st.findCell(namings)
+	// Few digits in another place are more likely chance than a slip.
+	isChance := o.finding != nil && o.finding.objection != "" && st.digits() < 3 && !st.isExactly(o.finding.value)
+	if isChance || p != nil && !o.isSettled() {
+		o.finding = nil
+	}
+	if o.finding != nil {
+		t.note(st, o.finding)
+	}
+	return o
+}
+
+// note keeps the value of a figure for the arithmetic of this sentence and the next. A percentage that was worked out is of no use to that.
+func (t *tracer) note(st *statement, f *finding) {
+	if f.objection != "" || len(f.cells) == 0 || f.derived && st.percent || f.cells[0].unit == identifier || len(t.stated) == maxNamed {
+		return
+	}
+	stated := termOf(f.cells[0])
+	stated.isStated = true
+	if f.derived {
+		stated.value, stated.cells, stated.subject = f.value, f.cells, f.formula
+	}
+	t.stated = append(t.stated, stated)
 }

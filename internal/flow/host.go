@@ -61,8 +61,8 @@ func (h *host) Journal(ctx context.Context, call plan.Call, do func(context.Cont
 	output, err := target.Step(ctx, h.attempt, entry(call), func(ctx context.Context) (json.RawMessage, error) {
 		output, err := do(ctx)
 		worked = true
-		if err == nil && call.Action.Agent != nil {
-			err = h.recallFigures(ctx, call)
+		if err == nil && (call.Action.Agent != nil || len(h.attempt.Ledger.Kept(figuresKey(call))) > 0) {
+			err = h.recallFigures(ctx, call, output)
 		}
 		return output, err
 	})
@@ -77,26 +77,10 @@ func (h *host) Journal(ctx context.Context, call plan.Call, do func(context.Cont
 		h.attempt.Ledger.Saw(datasource.Evidence(call.ID, call.Name, action.SQL.Query, string(output)))
 	case action.HTTP != nil || action.Script != nil:
 		h.attempt.Ledger.Saw(figure.Source{Key: call.ID, Name: call.Name, Text: gjson.ParseBytes(output).String()})
-	case action.Model != nil:
-		// An answer that the journal gave is traced too.
-		h.attempt.Ledger.Told(action.Model.Prompt)
-		h.attempt.Trace(ctx, call.ID+"/model", gjson.ParseBytes(output).String())
-	case action.Agent != nil && !worked:
-		err = h.recallFigures(ctx, call)
+	case (action.Agent != nil || action.Model != nil) && !worked:
+		err = h.recallFigures(ctx, call, output)
 	}
 	return output, err
-}
-
-// recallFigures stores the checked figures of an agent's step in the journal, or takes them from there.
-// A later attempt could not check them again, since it does not repeat the agent's queries.
-func (h *host) recallFigures(ctx context.Context, call plan.Call) error {
-	key := call.ID + "/agent"
-	note := target.Entry{Key: key + "/figures", Kind: "figures", Name: "Figures", Free: true, Input: call.Input}
-	figures, err := target.Step(ctx, h.attempt, note, func(context.Context) ([]*figure.Figure, error) {
-		return h.attempt.Ledger.Kept(key), nil
-	})
-	h.attempt.Ledger.Keep(key, figures)
-	return err
 }
 
 // unbearable are the codes of failures that end a flow whatever its step says: a person or a guard has refused, or the database is gone.
@@ -169,12 +153,12 @@ func (h *host) act(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.R
 		return h.draw(ctx, call, vars)
 	case action.Model != nil:
 		a.Ledger.Told(action.Model.Prompt)
-		return outputOf(h.Agents.Inference.Ask(ctx, a, call.ID+"/model", inference.Question{
-			ModelID: action.Model.ModelID, Traced: true, System: inference.Clock(a), Prompt: tmpl.Render(action.Model.Prompt, vars),
+		return outputOf(h.Agents.Inference.Ask(ctx, a, figuresKey(call), inference.Question{
+			ModelID: action.Model.ModelID, Prompt: tmpl.Render(action.Model.Prompt, vars), Traced: true, Shown: h.shownTo(call, vars),
 		}))
 	case action.Agent != nil:
 		a.Ledger.Told(action.Agent.Prompt)
-		return outputOf(h.Agents.Work(ctx, a, call.ID+"/agent", action.Agent.AgentID, tmpl.Render(action.Agent.Prompt, vars)))
+		return outputOf(h.Agents.Work(ctx, a, figuresKey(call), action.Agent.AgentID, tmpl.Render(action.Agent.Prompt, vars)))
 	case action.SQL != nil:
 		return h.Query(ctx, a, action.SQL, vars, datasource.Query{MaxRows: sqlread.MaxRows, Place: call.Place, Key: call.Name, Title: call.Name})
 	case action.HTTP != nil:

@@ -3,8 +3,10 @@ package notify
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/samber/lo"
 
@@ -71,12 +73,27 @@ func (s *Service) reportsOf(ctx context.Context, runs ...*ent.Run) (map[string]*
 	return reports, err
 }
 
+// lastResult gives the value of {{last_result}} in a message. A private result goes only into the message of a private run.
+func (s *Service) lastResult(ctx context.Context, r *ent.Run) func() string {
+	return sync.OnceValue(func() string {
+		last, err := run.Last(ctx, s.DB.Read, r)
+		if err != nil {
+			slog.WarnContext(ctx, "could not read the last result for a message", "run", r.ID, "error", err)
+		}
+		if last == nil || last.Private && !r.Private {
+			return ""
+		}
+		return *last.Result
+	})
+}
+
 // compose renders a report. Its files are without their content.
 func (s *Service) compose(ctx context.Context, r *report.Report, w wording) *channel.Message {
 	link := s.Config.PublicURL + "/runs/" + r.Run.ID
 	language := target.Language(r.Schedule)
 	meta := target.MetaOf(r.Run)
-	v := target.Fill(&tmpl.Vars{Params: r.Run.Parameters, Named: variable.OfOwner(ctx, s.DB, r.Schedule)}, r.Schedule, r.Run)
+	v := &tmpl.Vars{Params: r.Run.Parameters, Named: variable.OfOwner(ctx, s.DB, r.Schedule), LastResult: s.lastResult(ctx, r.Run)}
+	v = target.Fill(v, r.Schedule, r.Run)
 	v.Language = lo.Ternary(w.kind == entchannel.KindWEBHOOK, "", language)
 	v.ChatURL = link
 	if r.Run.ConversationID != "" {

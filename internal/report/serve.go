@@ -80,6 +80,7 @@ func (s *Service) Figures(ctx context.Context, r *ent.Run) ([]*figure.Figure, er
 	}
 	for _, f := range figures {
 		f.Evidence = nil
+		f.Note = nil
 		if f.Source != nil {
 			f.Source = cmp.Or(f.StepKey, new("…"))
 		}

@@ -39,6 +39,8 @@ type Attempt struct {
 
 	// Named finds the variables that the owner may read. It may be nil.
 	Named func(name string) (string, bool)
+	// LastResult gives the result of the schedule's run before this one. It may be nil.
+	LastResult func() string
 	// Stop ends the attempt's context. It may be nil.
 	Stop context.CancelCauseFunc
 	// Handover and ExtraParameters are set by a kind of target that wraps another, before it calls that one.
@@ -81,7 +83,7 @@ func (a *Attempt) Once(name string) bool {
 // Vars returns the template variables that are known before the result. The caller may change them.
 // A parameter or a named value that is missing stops the attempt.
 func (a *Attempt) Vars() *tmpl.Vars {
-	v := &tmpl.Vars{Named: a.Named, Params: Overlay(a.Run.Parameters, a.ExtraParameters), Missing: a.miss}
+	v := &tmpl.Vars{Named: a.Named, LastResult: a.LastResult, Params: Overlay(a.Run.Parameters, a.ExtraParameters), Missing: a.miss}
 	if a.Handover != nil {
 		v.Extra = map[string]json.RawMessage{a.Handover.Name: a.Handover.Value}
 	}
@@ -90,6 +92,11 @@ func (a *Attempt) Vars() *tmpl.Vars {
 
 func (a *Attempt) miss(path string) {
 	failure, _ := errors.AsType[*Failure](Fail(InvalidConfig, "{{%s}} has no value, or is not shared with the schedule's owner.", path))
+	a.StopWith(failure)
+}
+
+// StopWith stops the attempt over a failure that was met where no error can be returned, as in a template.
+func (a *Attempt) StopWith(failure *Failure) {
 	if a.fault.CompareAndSwap(nil, failure) && a.Stop != nil {
 		a.Stop(failure)
 	}

@@ -2,6 +2,7 @@ package target
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/samber/lo"
@@ -12,50 +13,66 @@ import (
 	"belfry/internal/tmpl"
 )
 
-// FiguresUntraced is the reason code of a run with a figure that was not found in its data.
+// FiguresUntraced is the reason code of a run with a figure that is in doubt.
 const FiguresUntraced = "figures_untraced"
 
-// Trace traces the figures of a model's answer, keeps them under key, and returns those that a model could mend:
-// the ones that were searched for and not found.
-func (a *Attempt) Trace(ctx context.Context, key, answer string) []string {
-	figures := a.Figures(ctx, answer)
+// maxMended is how many figures a model is asked to mend by name.
+const maxMended = 30
+
+// ChecksFigures reports whether the schedule has its figures traced.
+func (a *Attempt) ChecksFigures() bool { return a.Schedule.FigureCheck != schedule.FigureCheckOFF }
+
+// Trace traces the figures of a model's answer, which may cite some results, and keeps them under key.
+// It returns those that a model could mend: the ones that were searched for, and are in doubt.
+func (a *Attempt) Trace(ctx context.Context, key, answer string, cited figure.Results) []*figure.Figure {
+	figures := a.Figures(ctx, answer, cited)
 	a.Ledger.Keep(key, figures)
-	return figure.Missing(lo.Reject(figures, func(f *figure.Figure, _ int) bool { return f.Unchecked }))
+	return lo.Reject(figure.Doubted(figures), func(f *figure.Figure, _ int) bool { return f.Unchecked })
 }
 
 // Figures traces a text by the schedule's check, and keeps nothing.
-func (a *Attempt) Figures(ctx context.Context, text string) []*figure.Figure {
-	if a.Schedule.FigureCheck == schedule.FigureCheckOFF {
+func (a *Attempt) Figures(ctx context.Context, text string, cited figure.Results) []*figure.Figure {
+	if !a.ChecksFigures() {
 		return nil
 	}
-	if a.Once("the task") {
-		a.Ledger.Told(tmpl.Render(a.Schedule.Prompt, &tmpl.Vars{Named: a.Named}), a.Run.Prompt, string(Overlay(a.Run.Parameters, a.ExtraParameters)))
-		if len(a.Run.Event) > 0 {
-			a.Ledger.Saw(figure.Source{Name: "event", Text: string(a.Run.Event)})
-		}
-		if a.Handover != nil {
-			a.Ledger.Saw(figure.Source{Name: a.Handover.Name, Text: gjson.ParseBytes(a.Handover.Value).String()})
-		}
-	}
-	return a.Ledger.Trace(ctx, text)
+	a.NoteTask()
+	return a.Ledger.Trace(ctx, text, cited...)
 }
 
-// Mends reports whether a model gets one chance to mend its untraced figures.
+// NoteTask enters into the ledger what the run began with: its prompt, its day, its event and its handover.
+func (a *Attempt) NoteTask() {
+	if !a.Once("the task") {
+		return
+	}
+	a.Ledger.Told(tmpl.Render(a.Schedule.Prompt, &tmpl.Vars{Named: a.Named}), a.Run.Prompt, string(Overlay(a.Run.Parameters, a.ExtraParameters)))
+	a.Ledger.Dated(Dated(a.Run).In(Zone(a.Schedule)))
+	if len(a.Run.Event) > 0 {
+		a.Ledger.Saw(figure.Source{Name: "event", Text: string(a.Run.Event)})
+	}
+	if a.Handover != nil {
+		a.Ledger.Saw(figure.Source{Name: a.Handover.Name, Text: gjson.ParseBytes(a.Handover.Value).String()})
+	}
+}
+
+// Mends reports whether a model gets one chance to mend the figures that are in doubt.
 func (a *Attempt) Mends() bool {
 	return a.Schedule.FigureCheck == schedule.FigureCheckREPAIR || a.Schedule.FigureCheck == schedule.FigureCheckHOLD
 }
 
 // Mend is the message that sends an answer back over its figures.
-func Mend(untraced []string) string {
-	return "These figures were not found in the data: " + List(untraced) +
-		"\nCheck each against the data, work it out anew or leave it out, then give the whole answer again."
+func Mend(doubted []*figure.Figure) string {
+	lines := lo.Map(doubted, func(f *figure.Figure, _ int) string {
+		if f.Note == nil {
+			return "- " + f.Text + ": It was not found in the data."
+		}
+		return "- " + f.Text + ": " + f.Note.String()
+	})
+	return "These figures did not pass the check:\n" + strings.Join(lo.Slice(lo.Uniq(lines), 0, maxMended), "\n") +
+		"\n\nCheck each against the data, and correct it or leave it out. Then give the whole answer again, with no word of this check."
 }
 
-// List names the first few figures.
-func List(figures []string) string {
-	const most = 8
-	if len(figures) > most {
-		figures = append(figures[:most:most], "…")
-	}
-	return strings.Join(figures, "; ")
+// EndsRun reports whether an error is a failure after which the run is not tried again.
+func (a *Attempt) EndsRun(err error) bool {
+	f, isFailure := errors.AsType[*Failure](err)
+	return isFailure && (!f.Transient || a.Run.Retries >= a.Schedule.MaxRetries)
 }

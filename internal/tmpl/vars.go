@@ -37,6 +37,8 @@ type Vars struct {
 	CompletedAt  time.Time
 	// Values is an object with the values that a watch's condition has read.
 	Values json.RawMessage
+	// LastResult gives the result of the run before, and may be nil.
+	LastResult func() string
 	// Params is an object. Named finds the installation's variables, and may be nil.
 	Params json.RawMessage
 	Named  func(name string) (string, bool)
@@ -79,7 +81,15 @@ var plainVariables = map[string]func(*Vars) string{
 	"date":          func(v *Vars) string { return dayVariable{counter: "days_ago"}.text(v) },
 	"yesterday":     func(v *Vars) string { return dayVariable{counter: "days_ago", n: 1}.text(v) },
 
+	"last_result":      (*Vars).lastResult,
 	"scheduled_at_utc": func(v *Vars) string { return (&Vars{}).clock(v.ScheduledAt) },
+}
+
+func (v *Vars) lastResult() string {
+	if v.LastResult == nil {
+		return ""
+	}
+	return v.LastResult()
 }
 
 // Lookup returns the value of a variable, given as a dot path.

@@ -23,10 +23,7 @@ var arithmetic = regexp.MustCompile(`^[\d\s.+*/()^-]+$`)
 
 // Offer implements tool.Source.
 func (Calculator) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
-	a := job.Agent
-	hasSources := len(a.DatabaseIds)+len(a.KnowledgeBaseIds)+len(a.McpServerIds) > 0 || a.WebFetch
-	hasInput := job.Attempt.Run.Event != nil || job.Attempt.Handover != nil
-	if !hasSources && !hasInput {
+	if !job.HasData() {
 		return tool.Offer{}, nil
 	}
 	t := tool.New("calculate", "Works out an arithmetic expression of numbers, + - * / ^ and brackets.",
@@ -35,13 +32,12 @@ func (Calculator) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 			return calculate(args.Expression)
 		})
 	t.Note = func(ctx context.Context, call tool.Call, result string) {
-		// Figures also enters the task's own data in the ledger, where the expression's numbers may come from.
-		job.Attempt.Figures(ctx, "")
+		job.Attempt.NoteTask()
 		job.Attempt.Ledger.Calculated(ctx, call.Key, gjson.GetBytes(call.Arguments, "expression").Str, result)
 	}
 	return tool.Offer{
 		Tools:   []tool.Tool{t},
-		Context: "Take every figure from the data. Work out sums, shares and changes with SQL or calculate, never in your head.",
+		Context: "Work out sums, shares and changes with SQL or calculate, never in your head.",
 	}, nil
 }
 

@@ -90,7 +90,7 @@ func (args *chartArguments) takeQuery(job *tool.Job) error {
 	if err != nil {
 		return fmt.Errorf("%d queries have worked so far; name one of them, or give columns and rows", len(queries))
 	}
-	if json.Unmarshal([]byte(source.Text), args) != nil {
+	if source.Cut || json.Unmarshal([]byte(source.Text), args) != nil {
 		return errors.New("that query has more rows than you were given; aggregate it")
 	}
 	return nil
@@ -117,7 +117,7 @@ func tracePoints(ctx context.Context, a *target.Attempt, call tool.Call) {
 		points = append(points, map[string]any{label: numbers})
 	}
 	encoded, _ := json.Marshal(points) // they came as JSON
-	figures := a.Figures(ctx, string(encoded))
+	figures := a.Figures(ctx, string(encoded), nil)
 	title := args.title(a)
 	for _, f := range figures {
 		f.InChart = &title

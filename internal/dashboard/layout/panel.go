@@ -58,6 +58,8 @@ type Panel struct {
 	Language string `json:"-"`
 	// Formats say how Fill writes some of the columns.
 	Formats []*api.ColumnFormat `json:"-"`
+	// StepKey is that of the step of the run which filled the panel.
+	StepKey string `json:"-"`
 }
 
 // Column heads the cells of a table.
@@ -79,12 +81,15 @@ func (p *Panel) MaxRows() int {
 }
 
 // Evidence is what a summary of the panel was given.
-func (p *Panel) Evidence(key, query string) figure.Source {
-	s := figure.Source{Key: key, Name: p.Title, Query: query, Text: p.Text, Rows: p.Rows, Tabular: p.Kind != Text, Empty: p.Number == "" && len(p.Rows) == 0}
+func (p *Panel) Evidence(query string) figure.Source {
+	s := figure.Source{
+		Key: p.StepKey, Name: p.Title, Query: query, Text: p.Text, Rows: p.Rows, Language: p.Language,
+		Tabular: p.Kind != Text, Empty: p.Number == "" && len(p.Rows) == 0, Cut: p.Truncated,
+	}
 	s.Columns = lo.Map(p.Columns, func(c Column, _ int) string { return c.Name })
 	if p.Number != "" {
-		s.Columns = []string{"", p.Unit, "%"}
-		s.Rows = [][]string{{p.Title, p.Number, p.Change}}
+		s.Columns = []string{"name", "value", "change", "unit"}
+		s.Rows = [][]string{{p.Title, p.Number, p.Change, p.Unit}}
 	}
 	return s
 }

@@ -47,7 +47,7 @@ type Node struct {
 var (
 	keyPattern = regexp.MustCompile(`^[a-z][a-z0-9_]{0,39}$`)
 	// runVariables have a value before any step has run.
-	runVariables = []string{"date", "yesterday", "scheduled_at", "scheduled_at_utc", "schedule_name", "prompt"}
+	runVariables = []string{"date", "yesterday", "scheduled_at", "scheduled_at_utc", "schedule_name", "prompt", "last_result"}
 )
 
 // Compile checks a definition. Errors name a field of the API's input, such as steps.2.action.sql.query.

@@ -39,7 +39,7 @@ type Call struct {
 func (c Call) Shaped() bool {
 	return slices.ContainsFunc(c.references, func(ref reference) bool {
 		root, _, _ := strings.Cut(ref.path, ".")
-		return slices.Contains([]string{"steps", "item", "event", "prompt", "news"}, root)
+		return slices.Contains([]string{"steps", "item", "event", "prompt", "news", "last_result"}, root)
 	})
 }
 

@@ -4,10 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 
 	"belfry/ent/model"
 	"belfry/internal/apperr"
+	"belfry/internal/figure"
+	"belfry/internal/figure/citation"
 	"belfry/internal/llm"
 	"belfry/internal/llm/budget"
 	"belfry/internal/llm/provider"
@@ -24,6 +27,8 @@ type Question struct {
 	Purpose string
 	// Traced makes Ask check that the answer's figures have a source.
 	Traced bool
+	// Shown are the results that the prompt shows. The model of a traced question is told to cite them.
+	Shown []*figure.Source
 }
 
 // Answer is what a model or an agent arrived at.
@@ -50,16 +55,43 @@ func (s *Service) Ask(ctx context.Context, a *target.Attempt, key string, q Ques
 			return s.Complete(ctx, a, c)
 		})
 	}
+	if !q.Traced || !a.ChecksFigures() {
+		return under(key)
+	}
+	cited, instruction := Citable(ctx, q.Shown)
+	q.System = Paragraphs(q.System, instruction)
 	answer, err := under(key)
-	if err != nil || !q.Traced {
+	if err != nil {
 		return answer, err
 	}
-	if untraced := a.Trace(ctx, key, answer.Text); len(untraced) > 0 && a.Mends() {
-		q.Prompt = Paragraphs(q.Prompt, "# Your first answer", answer.Text, target.Mend(untraced))
-		answer, err = under(key + "/mend")
-		a.Trace(ctx, key, answer.Text)
+	if doubted := a.Trace(ctx, key, answer.Text, cited); len(doubted) > 0 && a.Mends() {
+		q.Prompt = Paragraphs(q.Prompt, "# Your first answer", answer.Text, target.Mend(doubted))
+		// If it cannot be mended, the first answer stands, with its marks.
+		if mended, err := under(key + "/mend"); err == nil {
+			answer = mended
+			a.Trace(ctx, key, answer.Text, cited)
+		} else if !a.EndsRun(err) {
+			return answer, err
+		}
 	}
-	return answer, err
+	if instruction != "" {
+		answer.Text = citation.Strip(answer.Text)
+	}
+	return answer, nil
+}
+
+// Citable names the results that a prompt shows, and words the instruction to cite them. That is empty if none has rows.
+func Citable(ctx context.Context, shown []*figure.Source) (cited figure.Results, instruction string) {
+	var lines []string
+	for _, source := range shown {
+		if outline := cited.Add(ctx, source); outline != "" {
+			lines = append(lines, fmt.Sprintf("- %s: %s", source.Name, outline))
+		}
+	}
+	if len(lines) == 0 {
+		return cited, ""
+	}
+	return cited, figure.Instruction + "\n\nThe results are:\n" + strings.Join(lines, "\n")
 }
 
 // AskNow asks a question outside any run, with the viewer's rights and budget. It fails with the errors of package apperr.

@@ -37,6 +37,13 @@ type Job struct {
 // Routine reports whether the agent is the schedule's own target, and not a step of something else.
 func (j *Job) Routine() bool { return j.Agent.ID == j.Attempt.Schedule.TargetID }
 
+// HasData reports whether the agent has sources to read, or was handed data.
+func (j *Job) HasData() bool {
+	a := j.Agent
+	hasSources := len(a.DatabaseIds)+len(a.KnowledgeBaseIds)+len(a.McpServerIds) > 0 || a.WebFetch
+	return hasSources || j.Attempt.Run.Event != nil || j.Attempt.Handover != nil
+}
+
 // ChartPrefix starts the names of the charts that the job draws.
 func (j *Job) ChartPrefix() string { return fmt.Sprintf("chart-%.2x", sha256.Sum256([]byte(j.Key))) }
 
@@ -91,6 +98,8 @@ type Call struct {
 	Key string
 	// Arguments is a JSON object.
 	Arguments json.RawMessage
+	// Cut tells Note that the result was too long, and has lost its end.
+	Cut bool
 }
 
 // New returns a tool whose arguments are decoded into T.

@@ -72,7 +72,9 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (tool.Offer, error) 
 		})
 	query.Note = func(_ context.Context, call tool.Call, result string) {
 		args := gjson.ParseBytes(call.Arguments)
-		job.Attempt.Ledger.Saw(Evidence(call.Key, args.Get("database").Str, args.Get("sql").Str, result))
+		source := Evidence(call.Key, args.Get("database").Str, args.Get("sql").Str, result)
+		source.Cut = source.Cut || call.Cut
+		job.Attempt.Ledger.Saw(source)
 	}
 	return tool.Offer{Context: strings.Join(sections, "\n\n"), Tools: []tool.Tool{query}}, nil
 }
@@ -97,6 +99,9 @@ func Names(order []string, rows []*ent.Database) map[string]string {
 	return ids
 }
 
+// moreRows ends the answer to a query that has more rows than an agent sees.
+const moreRows = "There are more rows than these. Aggregate or narrow the query."
+
 var readsTable = regexp.MustCompile(`(?i)\bfrom\b`)
 
 // Evidence is a query's answer, given as JSON with rows. One that reads no table only repeats its writer.
@@ -104,6 +109,7 @@ func Evidence(key, name, query, answer string) figure.Source {
 	source := figure.Source{Key: key, Name: name, Query: query, Tabular: true, Empty: !gjson.Get(answer, "rows.0").Exists()}
 	if readsTable.MatchString(query) {
 		source.Text = answer
+		source.Cut = strings.HasSuffix(answer, moreRows)
 	}
 	return source
 }
@@ -159,7 +165,7 @@ func (s *Service) answer(ctx context.Context, a *target.Attempt, row *ent.Databa
 	}
 	text := string(encoded) + "\n"
 	if result.Truncated {
-		text += "There are more rows than these. Aggregate or narrow the query."
+		text += moreRows
 	}
 	return text, nil
 }

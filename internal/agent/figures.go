@@ -1,0 +1,49 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"belfry/internal/figure"
+	"belfry/internal/figure/citation"
+	"belfry/internal/llm"
+	"belfry/internal/llm/tool"
+)
+
+// shown is a text of the model as anyone else may see it, which is without its citations.
+func (l *loop) shown(written string) string {
+	if !l.cites {
+		return written
+	}
+	return citation.Strip(written)
+}
+
+// note enters a call's result in the ledger, as a source of figures. It returns what tells the model how to cite the result, if anything.
+func (l *loop) note(ctx context.Context, key string, call llm.ToolCall, out outcome) string {
+	ledger := &l.Attempt.Ledger
+	if note := l.tools[call.Name].Note; note != nil {
+		note(ctx, tool.Call{Key: key, Arguments: json.RawMessage(call.Arguments), Cut: out.Cut}, out.Text)
+	} else {
+		ledger.Saw(figure.Source{Key: key, Name: call.Name, Query: call.Arguments, Text: out.Text, Cut: out.Cut})
+	}
+	source := ledger.Source(key)
+	if source == nil || !l.cites {
+		return ""
+	}
+	return l.results.Add(ctx, source)
+}
+
+// trace returns the figures of the answer and its charts that are in doubt. It returns none if the model
+// was shown a picture, since a figure may have been read from that.
+func (l *loop) trace(ctx context.Context, written string) []*figure.Figure {
+	if slices.ContainsFunc(l.request.Messages, func(m llm.Message) bool { return len(m.Images) > 0 }) {
+		return nil
+	}
+	points := lo.Filter(l.Attempt.Ledger.Figures(), func(f *figure.Figure, _ int) bool {
+		return f.InChart != nil && f.InDoubt() && !f.Unchecked
+	})
+	return append(l.Attempt.Trace(ctx, l.Key, written, l.results), points...)
+}

@@ -1,0 +1,53 @@
+package citation
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+var texts = map[string]string{
+	"Down 21.6%{= (1 - q1[1].revenue / q1[0].revenue) * 100}, to $5{=q1[1].x}.": "Down 21.6%, to $5.",
+	"It is 12 {= q1[0].n} or 13 `{= q1[1].n}` or 14{{= q1[2].n}}.":              "It is 12 or 13 or 14.",
+	"| 5{= count(q1, {.a > 1 || .b > 1})} | 6{= 6} |\n":                         "| 5 | 6 |\n",
+	`{"total":12{= q1[0].n}}` + "\n":                                            `{"total":12}` + "\n",
+	"It is 12{= q1[0].n. And so on.":                                            "It is 12. And so on.",
+	"`x`{=html}, a {=} b, {{date}} and {\"a\": 1}.":                             "`x`{=html}, a {=} b, {{date}} and {\"a\": 1}.",
+}
+
+func TestCitationsAreTakenOutAndNothingElse(t *testing.T) {
+	for text, want := range texts {
+		assert.Equal(t, want, Strip(text))
+	}
+	plain, citations := Split("From 5{= q1[0].n} to 7 {= q1[1].n }.")
+	assert.Equal(t, "From 5 to 7.", plain)
+	assert.Equal(t, []Citation{{6, "q1[0].n"}, {11, "q1[1].n"}}, citations)
+}
+
+func TestNoPartOfACitationIsShownWhileItIsWritten(t *testing.T) {
+	for text, want := range texts {
+		for size := 1; size < 9; size++ {
+			var shown strings.Builder
+			write := Hide(func(piece string) { shown.WriteString(piece) })
+			for rest := text + "\n"; rest != ""; rest = rest[min(size, len(rest)):] {
+				write(rest[:min(size, len(rest))])
+			}
+			assert.Equal(t, want+"\n", shown.String(), "in pieces of %d", size)
+		}
+	}
+}
+
+func FuzzSplit(f *testing.F) {
+	for text := range texts {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		plain, citations := Split(text)
+		for _, c := range citations {
+			assert.LessOrEqual(t, c.At, len(plain))
+			assert.Contains(t, text, c.Expression)
+		}
+		Hide(func(string) {})(text)
+	})
+}

@@ -1,0 +1,85 @@
+package figure
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/samber/lo"
+
+	"belfry/internal/i18n"
+)
+
+// Sign follows a figure that is in doubt, and begins the line that says why.
+const Sign = "†"
+
+// maxListed is how many figures of one kind a warning names.
+const maxListed = 8
+
+// Mark puts the Sign after each figure that is in doubt. The text is the answer, a part of it, or a report that has it in it.
+// A figure is known by the text before it. If that is not there, it is marked wherever it stands, unless an equal figure is not in doubt.
+func Mark(text string, figures []*Figure) string {
+	var ends []int
+	for _, f := range Doubted(figures) {
+		if f.InChart != nil {
+			continue
+		}
+		found := endsOf(text, f.Lead, f.Text)
+		hasSoundTwin := slices.ContainsFunc(figures, func(other *Figure) bool { return other.Text == f.Text && !other.InDoubt() })
+		if len(found) == 0 && !hasSoundTwin {
+			found = endsOf(text, "", f.Text)
+		}
+		ends = append(ends, found...)
+	}
+	slices.Sort(ends)
+	var marked strings.Builder
+	done := 0
+	for _, end := range slices.Compact(ends) {
+		marked.WriteString(text[done:end] + Sign)
+		done = end
+	}
+	return marked.String() + text[done:]
+}
+
+// endsOf finds where a figure ends that follows some text, and is no part of a longer number, a date or an address.
+func endsOf(text, lead, figure string) (ends []int) {
+	for from := 0; figure != ""; {
+		at := strings.Index(text[from:], lead+figure)
+		if at < 0 {
+			break
+		}
+		start := from + at + len(lead)
+		from = start + len(figure)
+		before := text[max(0, start-300):start]
+		before = before[strings.LastIndexAny(before, " \n")+1:]
+		last, _ := utf8.DecodeLastRuneInString(strings.TrimRight(before, ".,:-"))
+		goesOn := startsWithDigit(strings.TrimLeft(firstLetters(text[from:], 2), ".,:"))
+		if !goesOn && (lead != "" || !unicode.IsDigit(last) && !strings.Contains(before, "://")) {
+			ends = append(ends, from)
+		}
+	}
+	return ends
+}
+
+// Warning names the figures that are in doubt. It is empty if there are none.
+func Warning(figures []*Figure) i18n.Text {
+	list := func(keep func(*Figure) bool) string {
+		texts := Missing(lo.Filter(figures, func(f *Figure, _ int) bool { return keep(f) }))
+		if len(texts) > maxListed {
+			texts = append(texts[:maxListed], "…")
+		}
+		return strings.Join(lo.Map(texts, func(text string, _ int) string { return firstLetters(text, 30) }), "; ")
+	}
+	var parts []i18n.Text
+	if texts := list(func(f *Figure) bool { return f.Status == Untraced && !f.Unchecked }); texts != "" {
+		parts = append(parts, i18n.Say("Not found in the data: %s", texts))
+	}
+	if texts := list(func(f *Figure) bool { return f.Status == Misplaced }); texts != "" {
+		parts = append(parts, i18n.Say("The data does not match what is said of: %s", texts))
+	}
+	if texts := list(func(f *Figure) bool { return f.Unchecked }); texts != "" {
+		parts = append(parts, i18n.Say("There is too much data to check these figures: %s", texts))
+	}
+	return i18n.Join(parts, " · ")
+}

@@ -1,0 +1,204 @@
+package figure
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/parser"
+	"github.com/samber/lo"
+
+	"belfry/internal/expression"
+)
+
+// proof is a citation that has been worked out, and that rests on the evidence.
+type proof struct {
+	source string
+	tree   ast.Node
+	value  float64
+	cells  []*cell
+	// tables are those that it names.
+	tables []*table
+	// literals are the numbers in its arithmetic.
+	literals []float64
+	divides  bool
+}
+
+// prove works a citation out. It is nil for one that cannot be, that rests on a constant, or that sums up a result which was cut.
+func (t *tracer) prove(source string) *proof {
+	value, cells, err := evaluate(t.ctx, source, t.cited, false)
+	if err != nil {
+		return nil
+	}
+	tree, _ := parser.Parse(source) // it has been evaluated
+	p := &proof{source: source, tree: tree.Node, value: value, cells: cells}
+	if !t.isSound(p, p.tree, "") || len(p.tables) == 0 {
+		return nil
+	}
+	if len(cells) > 0 {
+		if shaken, _, err := evaluate(t.ctx, source, t.cited, true); err != nil || math.Abs(shaken-value) <= 1e-9*math.Abs(value) {
+			return nil
+		}
+	}
+	return p
+}
+
+// isSound checks a part of a citation, and notes its tables and its numbers. use is the operator or the function that takes the part.
+func (t *tracer) isSound(p *proof, node ast.Node, use string) bool {
+	switch n := node.(type) {
+	case *ast.IntegerNode:
+		return t.isSoundLiteral(p, float64(n.Value), use)
+	case *ast.FloatNode:
+		return t.isSoundLiteral(p, n.Value, use)
+	case *ast.IdentifierNode:
+		p.tables = append(p.tables, t.cited[n.Value])
+		// Of a result that was cut, only single rows can be cited.
+		return !t.cited[n.Value].source.Cut || slices.Contains([]string{"[]", "find", "first", "take"}, use)
+	case *ast.PointerNode:
+		return true
+	case *ast.MemberNode:
+		return t.isSound(p, n.Node, lo.Ternary(n.Property.String() == `"rows"`, use, "[]"))
+	case *ast.ChainNode:
+		return t.isSound(p, n.Node, use)
+	case *ast.SliceNode:
+		return t.isSound(p, n.Node, lo.Ternary(n.To == nil, use, "take"))
+	case *ast.PredicateNode:
+		return t.isSound(p, n.Node, use)
+	case *ast.UnaryNode:
+		return t.isSound(p, n.Node, use)
+	case *ast.ArrayNode:
+		return lo.EveryBy(n.Nodes, func(item ast.Node) bool { return t.isSound(p, item, "") })
+	case *ast.BinaryNode:
+		p.divides = p.divides || n.Operator == "/"
+		return t.isSound(p, n.Left, n.Operator) && t.isSound(p, n.Right, n.Operator)
+	case *ast.BuiltinNode:
+		arguments := lo.Ternary(isChoosing(n), n.Arguments[:1], n.Arguments)
+		return lo.EveryBy(arguments, func(argument ast.Node) bool {
+			return t.isSound(p, argument, lo.Ternary(n.Name == "filter", use, n.Name))
+		})
+	}
+	return false
+}
+
+// isSoundLiteral allows the numbers of plain arithmetic, those of the task, and larger ones that stand in the evidence.
+func (t *tracer) isSoundLiteral(p *proof, value float64, use string) bool {
+	p.literals = append(p.literals, value)
+	switch {
+	case (use == "*" || use == "/") && isPlain(value), (use == "+" || use == "-") && (value == 1 || value == 100):
+		return true
+	case !strings.ContainsAny(use, "+-*/") || value == 0:
+		return false
+	}
+	return t.given[value] || !isPlain(value) && t.evidence.has(value)
+}
+
+// gives reports whether the citation gives a figure, in a unit that fits.
+func (p *proof) gives(n number) bool {
+	units := lo.Map(p.cells, func(c *cell, _ int) unit { return c.unit })
+	if len(p.cells) == 0 {
+		units = []unit{count}
+	}
+	unitFits := slices.ContainsFunc(units, func(u unit) bool { return u.allows(n) })
+	if isQuotient := p.divides && len(p.cells)+len(p.tables) > 2; n.percent && (isQuotient || unitFits) {
+		return n.equals(p.value) || n.equals(p.value*100) && !slices.Contains(p.literals, 100)
+	}
+	isScaled := n.scale > 1 && slices.Contains(p.literals, n.scale) && n.equals(p.value*n.scale)
+	return unitFits && (isScaled || n.states(p.value, anyUnit, p.tables[0]))
+}
+
+// findingOf is that of a figure which its citation gives.
+func (t *tracer) findingOf(p *proof, st *statement, namings []*naming) *finding {
+	placingOf := func(c *cell) *placing {
+		n, _ := lo.Find(namings, func(n *naming) bool { return n.table == c.column.table })
+		return st.placing(n)
+	}
+	// A citation that picks one cell, as max does, rests on that cell.
+	picked, isPicked := lo.Find(p.cells, func(c *cell) bool { return c.value == p.value })
+	if len(p.cells) == 1 && len(p.tables) == 1 {
+		picked, isPicked = p.cells[0], true
+	}
+	f := &finding{cells: p.cells, derived: true}
+	if isPicked && (len(p.cells) == 1 || strings.HasPrefix(p.source, "m")) {
+		f = st.findingAmong(lo.Filter(p.cells, func(c *cell, _ int) bool { return c.value == picked.value }), placingOf(picked))
+		f.derived = !st.states(picked.value, anyUnit, picked.column.table)
+	} else if len(p.cells) > 0 {
+		f.rise = t.riseOf(p, st)
+		f.objection = st.otherWay(f.rise)
+		if len(lo.UniqBy(p.cells, func(c *cell) *table { return c.column.table })) == 1 {
+			f.objection = lo.CoalesceOrEmpty(placingOf(p.cells[0]).otherSubject(p.cells), f.objection)
+		}
+	}
+	f.value, f.formula, f.cited = p.value, p.source, true
+	f.source = p.tables[0].source
+	return f
+}
+
+// findingAmong takes the first of some equal cells that is where the sentence says, or else the first.
+func (st *statement) findingAmong(cells []*cell, place *placing) *finding {
+	for _, c := range cells {
+		if f := place.findingAt(c); f.objection == "" {
+			return f
+		}
+	}
+	return place.findingAt(cells[0])
+}
+
+// riseOf tells from the form of a citation whether the data has risen. A model writes a fall as 1 - new / old, or as new / old - 1.
+func (t *tracer) riseOf(p *proof, st *statement) int {
+	current, base, isRelative := sidesOf(p.tree)
+	if current == nil {
+		return min(0, cmp.Compare(p.value, 0))
+	}
+	a, aCells, aErr := evaluate(t.ctx, current.String(), t.cited, false)
+	b, bCells, bErr := evaluate(t.ctx, base.String(), t.cited, false)
+	if aErr != nil || bErr != nil || a < 0 && b < 0 {
+		return 0
+	}
+	rise := cmp.Compare(a, b)
+	later, earlier := term{cells: aCells}, term{cells: bCells}
+	switch overTime := st.change.has(rises | falls); {
+	case overTime && later.isBefore(earlier):
+		return -rise
+	case isRelative || overTime && earlier.isBefore(later):
+		return rise
+	}
+	// Nothing tells which way round a difference was taken, unless it is below zero.
+	return min(0, rise)
+}
+
+// sidesOf finds what a citation compares, and what with. Both are nil if it is no change and no difference.
+func sidesOf(root ast.Node) (current, base ast.Node, isRelative bool) {
+	var quotient, difference *ast.BinaryNode
+	lessOne := false
+	// The walk sees the outermost node last.
+	ast.Walk(&root, expression.Visitor(func(node *ast.Node) {
+		n, isBinary := (*node).(*ast.BinaryNode)
+		switch {
+		case !isBinary:
+		case n.Operator == "/" && readsData(n.Left) && readsData(n.Right):
+			quotient = n
+		case n.Operator == "-" && readsData(n.Left) && readsData(n.Right):
+			difference = n
+		case n.Operator == "-":
+			lessOne = true
+		}
+	}))
+	switch {
+	case quotient != nil && lessOne:
+		return quotient.Left, quotient.Right, true
+	case difference == nil:
+		return nil, nil, false
+	case quotient != nil && quotient.Right.String() == difference.Left.String():
+		return difference.Right, difference.Left, true
+	}
+	return difference.Left, difference.Right, quotient != nil && quotient.Right.String() == difference.Right.String()
+}
+
+func readsData(node ast.Node) bool {
+	return ast.Find(node, func(n ast.Node) bool {
+		_, isName := n.(*ast.IdentifierNode)
+		return isName
+	}) != nil
+}
