@@ -214,7 +214,9 @@ func (p *placing) fieldsOf(c *cell, rankWord int) [][]*row {
 		}
 	}
 	// Among the regions of several days, a region may be first on its own day.
-	if sameDay := lo.Filter(p.in.rows, func(r *row, _ int) bool { return r.day == c.row.day }); len(c.row.labels) > 0 && len(sameDay) > 1 {
+	sameDay := lo.Filter(p.in.rows, func(r *row, _ int) bool { return r.day == c.row.day })
+	speaksOfDay := isOfDay && (len(p.dates) > 0 || p.said["day"]) && (len(sameDay) > 1 || !c.row.nextDoor.isZero())
+	if speaksOfDay || len(c.row.labels) > 0 && len(sameDay) > 1 {
 		fields = append(fields, sameDay)
 	}
 	return fields

@@ -215,15 +215,17 @@ func (t *table) readNames(c *column) {
 				text = lo.FirstOrEmpty(c.stems) + " " + text
 			}
 		}
-		if day, isDate := asDate(text); isDate {
-			r.takeDate(day)
-			r.nextDoor = dayNextTo(text)
-		} else if text != "" {
-			if known[text] == nil {
-				known[text] = t.newLabel(c, text)
+		if known[text] == nil && text != "" {
+			if day, isDate := asDate(text); isDate {
+				r.takeDate(day)
+				r.nextDoor = dayNextTo(text)
+				continue
 			}
-			known[text].rows = append(known[text].rows, r)
-			r.labels = append(r.labels, known[text])
+			known[text] = t.newLabel(c, text)
+		}
+		if l := known[text]; l != nil {
+			l.rows = append(l.rows, r)
+			r.labels = append(r.labels, l)
 		}
 	}
 }

@@ -197,23 +197,17 @@ func (t *tracer) claim(c claim) []*Figure {
 			t.note(o.statement, derived)
 		}
 	}
-	markRowsOnce(outcomes)
+	markDateOnce(outcomes)
 	return lo.FilterMap(outcomes, func(o outcome, _ int) (*Figure, bool) {
 		return describe(o), o.isSettled() || !o.isSmall() || proofs[o.span] != nil
 	})
 }
 
-// markRowsOnce has a sentence that gives a row the wrong date marked at the first of that row's figures, and not at each.
-func markRowsOnce(outcomes []outcome) {
-	marked := map[*row]bool{}
-	for _, o := range outcomes {
-		if o.finding != nil && o.finding.hasOtherDate && !o.isSmall() {
-			r := o.finding.cells[0].row
-			if marked[r] {
-				o.finding.objection = ""
-			}
-			marked[r] = true
-		}
+// markDateOnce has a sentence that begins with the wrong date marked at its first figure, and not at each.
+func markDateOnce(outcomes []outcome) {
+	ofOtherDate := lo.Filter(outcomes, func(o outcome, _ int) bool { return o.finding != nil && o.finding.hasOtherDate && !o.isSmall() })
+	for _, o := range lo.Drop(ofOtherDate, 1) {
+		o.finding.objection = ""
 	}
 }
 
