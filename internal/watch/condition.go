@@ -211,12 +211,12 @@ func (c *check) valuesOf(reason expression.Reason) (value, bound i18n.Text) {
 }
 
 func writeValue(value gjson.Result, format table.Format) i18n.Text {
-	switch {
-	case value.Type == gjson.Null:
+	switch value.Type {
+	case gjson.Null:
 		return i18n.Say("empty")
-	case value.Type == gjson.String:
+	case gjson.String:
 		return i18n.Say("“%s”", tmpl.OneLine(value.Str, 100))
-	case value.Type == gjson.Number:
+	case gjson.Number:
 		isWhole := !strings.ContainsAny(value.Raw, ".eE")
 		if isWhole {
 			format.Decimals = 0
