@@ -97,7 +97,7 @@ func (d *derivation) alone(t term) {
 func areAlike(a, b term) bool {
 	sameTable := a.column.table == b.column.table
 	switch {
-	case a.function != "" && b.function != "" && a.function != b.function, a.isWhole() != b.isWhole() && sameTable && !(a.isStated && b.isStated):
+	case a.function != "" && b.function != "" && a.function != b.function:
 		return false
 	case a.isImplied || b.isImplied:
 		return a.column == b.column && (a.isImplied && a.isBefore(b) && !b.isImplied || b.isImplied && b.isBefore(a) && !a.isImplied)
@@ -106,7 +106,7 @@ func areAlike(a, b term) bool {
 	case !sameTable:
 		return a.column.name == b.column.name && (a.subject == b.subject || a.isStated || b.isStated)
 	case a.column == b.column:
-		return true
+		return a.isWhole() == b.isWhole()
 	case a.subject != b.subject:
 		return false
 	}

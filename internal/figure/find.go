@@ -101,7 +101,8 @@ func (st *statement) mayBe(c *cell, n *naming) bool {
 		return true
 	}
 	// A change is none of the values that have changed.
-	return !isNamed && len(n.measures()) > 1 && c.unit != identifier && !(st.percent && c.column.cues.has(divides) && c.unit != percentage)
+	isRate := st.percent && c.column.cues.has(divides) && c.unit != percentage
+	return !isNamed && !isRate && len(n.measures()) > 1 && c.unit != identifier
 }
 
 // isSmall reports whether the figure is a whole number below 10. People count such things, as in "3 regions", in ways that no check follows.

@@ -140,7 +140,8 @@ func (t *table) readNumbers(texts []string, decimalComma bool) *row {
 	r := &row{shown: texts, cells: make([]*cell, len(texts))}
 	for i, text := range texts {
 		c := &cell{row: r, column: t.columns[i]}
-		if value, isPlain := plainNumber(text); isPlain && !(decimalComma && strings.Contains(text, ".")) {
+		mayBeGrouped := decimalComma && strings.Contains(text, ".")
+		if value, isPlain := plainNumber(text); isPlain && !mayBeGrouped {
 			c.value = value
 		} else if n, isNumber := quantity(text); isNumber {
 			c.take(n, lo.Ternary(decimalComma, len(n.readings)-1, 0))
