@@ -21,13 +21,14 @@ import (
 
 // Instruction tells a model how to cite.
 const Instruction = `# Figures
-Take every figure from the data. Directly after each figure, write where it comes from as {= expression}. ` +
+Take every figure from the data. After each figure and its unit, write where it comes from as {= expression}. ` +
 	`Each result has a name such as q1, and is a list of rows, counted from 0. For example:
 $1,204{= q1[0].revenue}, down 21.6%{= (1 - q1[0].revenue / q1[1].revenue) * 100}; ` +
-	`310{= sum(q2, .orders)} orders in 12{= len(q2)} stores, 48{= find(q2, .store == "North").orders} of them in North.
-An expression may use + - * /, abs, round, len, sum, count, filter, find, and min, max or mean of map(q2, .orders). ` +
-	`It must read the results, and repeat none of their numbers. Each is checked, and removed before anyone reads your text. ` +
-	`Dates, targets and advice need none.`
+	`310 orders{= sum(q2, .orders)} in 12 stores{= len(q2)}, 48{= find(q2, .store == "North").orders} of them in North.
+There are also abs, count(q2, .orders > 5), filter(q2, .day >= "2026-01-05" && .orders > 5), and min, max or mean of map(q2, .orders). ` +
+	`In a long list, use find in place of a row's number. An expression must work the figure out from the results, and not from numbers copied out of them. ` +
+	`You may round a figure, and leave its sign to a word. Each citation is checked, and removed before anyone reads your text. ` +
+	`Dates, ids, targets and advice need none.`
 
 // maxCitedTables is how many tables of one result have a name.
 const maxCitedTables = 4

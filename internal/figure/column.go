@@ -77,6 +77,8 @@ var (
 	moneyName = regexp.MustCompile(`revenue|amount|price|cost|value|spend|profit|income|(^|_)(aov|gbp|usd|eur|krw)(_|$)|umsatz|betrag|preis|kosten|wert|매출|금액|가격|비용`)
 	countName = regexp.MustCompile(`(^|_)(n|cnt|count|num|number|qty|quantity|units|orders|invoices|customers|users|visits|items|lines|rows|` +
 		`transactions|tickets|products|sessions)(_|$)|anzahl|menge|stück|bestellungen|rechnungen|kunden|건수|수량|개수|주문수|고객수`)
+	// idName has its words joined, as a database gives them that knows no capitals.
+	idName   = regexp.MustCompile(`^(?:customer|user|account|order|invoice|store|product|item|client)(?:id|no)$`)
 	timeName = regexp.MustCompile(`^(date|year|yr|fy|month|week|day|hour|quarter|rank|datum|jahr|monat|woche|tag|stunde|연도|년|월|주|일|시간|순위)$`)
 )
 
@@ -87,7 +89,7 @@ func (c *column) guessUnit() unit {
 	switch {
 	case source.Calculation != "":
 		return anyUnit
-	case c.whole && (timeName.MatchString(key) || columntable.IsLabel(c.name, nil, 0) && !c.table.byHand):
+	case c.whole && (timeName.MatchString(key) || (idName.MatchString(key) || columntable.IsLabel(c.name, nil, 0)) && !c.table.byHand):
 		return identifier
 	case percentName.MatchString(key) && !c.table.byHand:
 		return percentage
@@ -112,9 +114,24 @@ func isCounted(key, query string) bool {
 	return slices.ContainsFunc(countedAs.FindAllStringSubmatch(query, -1), func(match []string) bool { return keyOf(match[1]) == key })
 }
 
+// sundayFirst finds the functions of SQL that number the weekdays from 0 for Sunday.
+var sundayFirst = regexp.MustCompile(`%w'|(?i:\(dow\b|'dow')`)
+
+// asDate reads the number of a month or a weekday. number may be nil.
+func (c *column) asDate(number *cell) (date, bool) {
+	switch {
+	case number == nil || !c.whole || number.value < 0 || number.value > 12 || len(c.stems) != 1:
+	case slices.Contains([]string{"month", "monat", "월"}, c.key()) && number.value > 0:
+		return date{month: int(number.value)}, true
+	case slices.Contains([]string{"weekday", "dow", "wochentag", "요일"}, c.key()) && sundayFirst.MatchString(c.table.source.Query):
+		return date{weekday: (int(number.value)+6)%7 + 1}, true
+	}
+	return date{}, false
+}
+
 // isChange reports whether the column's name says that its numbers are changes.
 func (c *column) isChange() bool {
-	return c.cues.has(changes|rises|versus) || lo.Some(c.stems, []string{"wow", "mom", "yoy"})
+	return c.cues.has(changes|rises) || lo.Some(c.stems, stemsOf("wow mom yoy vs"))
 }
 
 // precedes reports whether a column has the earlier values of another, as previous_revenue has of revenue.

@@ -81,8 +81,8 @@ type mention struct {
 	span
 	period period
 	label  *label
-	// relative marks "today" and "yesterday", which may not be meant by the calendar.
-	relative bool
+	// relative marks "today" and "yesterday". They may mean the data's last day, and are loose if the data has nothing for the day itself.
+	relative, isLoose bool
 }
 
 const (

@@ -79,7 +79,7 @@ func (d *derivation) alone(t term) {
 		t.function = "count"
 		d.offer(float64(len(t.cells)), "%s", 0, t)
 	}
-	isShare := d.change == 0 && !t.isImplied && t.function != "mean" && (d.percent || d.hints.has(divides) && t.value > 0 && d.size() < 1)
+	isShare := d.change == 0 && !t.isImplied && !t.isGuessed && t.function != "mean" && (d.percent || d.hints.has(divides) && t.value > 0 && d.size() < 1)
 	if !isShare || t.column.table.source.Cut || t.column.table.prose {
 		return
 	}
@@ -132,6 +132,11 @@ func (d *derivation) pair(a, b term) {
 // compare tries the difference and the relative change.
 func (d *derivation) compare(a, b term) {
 	if !d.hints.has(direction | changes) {
+		return
+	}
+	// Two things, such as two countries, differ. They do not rise from one to the other.
+	areThings := a.column == b.column && len(a.column.table.rows) > 2 && !a.isBefore(b) && !b.isBefore(a) && !a.column.table.byHand && !a.column.table.prose
+	if areThings && d.change.has(rises|falls) && d.sign == 0 {
 		return
 	}
 	difference := a.value - b.value

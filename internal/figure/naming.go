@@ -34,6 +34,7 @@ func (t *table) naming(s *sentence) *naming {
 	}
 	n.mentions = t.mentionsIn(s)
 	n.labels = lo.Map(n.mentions, func(m mention, _ int) *label { return m.label })
+	n.addCountries(s)
 	n.labels = lo.Uniq(append(n.labels, t.closestLabels(s.said)...))
 	if len(n.labels) == 0 || s.cues&operation == 0 {
 		n.labels = lo.Uniq(append(n.labels, t.closestLabels(s.recalled)...))
@@ -46,13 +47,33 @@ func (t *table) naming(s *sentence) *naming {
 	return n
 }
 
+// addCountries adds the countries that a sentence names in another way than the table does. One that the table lacks is a mention too.
+func (n *naming) addCountries(s *sentence) {
+	if len(n.countries) == 0 {
+		return
+	}
+	some := n.countries[slices.Min(lo.Keys(n.countries))]
+	for _, m := range s.countriesIn() {
+		if slices.ContainsFunc(n.mentions, func(other mention) bool { return other.overlaps(m.span) }) {
+			continue
+		}
+		if own := n.countries[m.label.country]; own != nil {
+			m.label = own
+			n.labels = append(n.labels, own)
+		}
+		m.label.column = cmp.Or(m.label.column, some.column)
+		n.mentions = append(n.mentions, m)
+	}
+	slices.SortFunc(n.mentions, func(a, b mention) int { return a.start - b.start })
+}
+
 // mentionsIn finds the labels that a sentence has word for word. Of two at one place, the longer counts.
 func (t *table) mentionsIn(s *sentence) (found []mention) {
 	words := lo.Filter(s.words, func(w word, _ int) bool { return w.stem != "" })
 	for i := range words {
 		for _, l := range t.sharing(words[i].stem) {
 			here := lo.Slice(words, i, i+len(l.stems))
-			if slices.EqualFunc(here, l.stems, func(w word, stem string) bool { return w.stem == stem }) && (len(here) > 1 || !here[0].isFigure) {
+			if slices.EqualFunc(here, l.stems, func(w word, stem string) bool { return w.stem == stem }) && (len(here) > 1 || !here[0].isFigure || l.column != nil && l.column.unit == identifier) {
 				found = append(found, mention{span: span{here[0].start, here[len(here)-1].end}, label: l})
 			}
 		}

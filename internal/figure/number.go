@@ -39,6 +39,12 @@ func (s span) overlaps(other span) bool { return s.start < other.end && other.st
 // size is the number's value without its sign, by its first reading.
 func (n number) size() float64 { return n.readings[0].value * n.scale }
 
+// sizeAs is the size by the reading that gives a value, or else by the first.
+func (n number) sizeAs(value float64) float64 {
+	fitting, _ := lo.Find(n.readings, func(r reading) bool { return number{readings: []reading{r}, scale: n.scale}.equals(value) })
+	return cmp.Or(fitting.value*n.scale, n.size())
+}
+
 // equals reports whether the number is a value, or that value rounded. It looks at no sign.
 func (n number) equals(value float64) bool {
 	value = math.Abs(value)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -14,6 +15,8 @@ import (
 type placing struct {
 	*statement
 	in *naming
+	// isWorkedOut says that the figure rests on several cells.
+	isWorkedOut bool
 	// The figure must belong to one of the allowed dates if there is a binding one, and so with the labels of a column.
 	bindingDates, allowedDates   []mention
 	bindingLabels, allowedLabels []mention
@@ -21,21 +24,32 @@ type placing struct {
 
 func (st *statement) placing(n *naming) *placing {
 	p := &placing{statement: st, in: n}
-	// "Yesterday" may be the data's last day, and so counts only if the table has a row for it.
-	dates := lo.Filter(st.dates, func(m mention, _ int) bool {
-		return !m.relative || slices.ContainsFunc(n.rows, func(r *row) bool { return r.day > 0 && m.period.meets(r.when) })
+	p.bindingDates, p.allowedDates = st.subjects(lo.Reject(st.dates, func(m mention, _ int) bool { return m.isLoose }))
+	labels := lo.Reject(n.mentions, func(m mention, _ int) bool {
+		return totalName.MatchString(m.label.text) || lo.FirstOrEmpty(m.label.stems) == "other"
 	})
-	p.bindingDates, p.allowedDates = st.subjects(dates)
-	labels := lo.Reject(n.mentions, func(m mention, _ int) bool { return m.label.rows[0].isTotal || m.label.stems[0] == "other" })
 	p.bindingLabels, p.allowedLabels = st.subjects(labels)
-	if len(n.mentions) == 0 && !st.isBaseline() && !st.cues.has(rank) {
-		title := stemsOf(st.heading)
-		if l, isTitle := lo.Find(n.labels, func(l *label) bool { return slices.Equal(l.stems, title) }); isTitle {
-			p.bindingLabels = []mention{{label: l}}
-			p.allowedLabels = p.bindingLabels
-		}
+	if len(n.mentions) == 0 && !st.isBaseline() {
+		p.bindingLabels = lo.Map(st.carriedOver(n), func(l *label, _ int) mention { return mention{label: l} })
+		p.allowedLabels = p.bindingLabels
 	}
 	return p
+}
+
+// strictly allows only what binds the figure, and not what it is compared with.
+func (p *placing) strictly() *placing {
+	p.allowedDates, p.allowedLabels = p.bindingDates, p.bindingLabels
+	return p
+}
+
+// carriedOver returns the labels that a sentence with none of its own is about: that of its heading,
+// or those of the sentence before if it begins with a word such as "they".
+func (st *statement) carriedOver(n *naming) []*label {
+	if st.word(0).is("it", "its", "they", "their", "er", "sie") && st.before != "" && st.word(st.at).clause == st.word(0).clause {
+		return lo.Map(n.naming(newSentence(claim{text: st.before}, time.Time{})).mentions, func(m mention, _ int) *label { return m.label })
+	}
+	title := stemsOf(st.heading)
+	return lo.Filter(n.labels, func(l *label, _ int) bool { return slices.Equal(l.stems, title) && !st.cues.has(rank) })
 }
 
 // findingAt is that of a figure which stands in a cell.
@@ -55,6 +69,7 @@ func (p *placing) findingAt(c *cell) *finding {
 
 // otherSubject objects if none of some cells has the date or the label that the sentence gives the figure.
 func (p *placing) otherSubject(cells []*cell) i18n.Text {
+	p.isWorkedOut = len(cells) > 1
 	if len(cells) == 0 || !lo.EveryBy(cells, p.hasOtherDate) && !lo.EveryBy(cells, p.hasOtherLabel) {
 		return ""
 	}
@@ -64,11 +79,20 @@ func (p *placing) otherSubject(cells []*cell) i18n.Text {
 func (p *placing) hasOtherDate(c *cell) bool {
 	when := c.when()
 	// In a list of things, a date is only one more fact about each, such as the day of its last sale.
-	isThing := c.column.when.isZero() && len(c.row.labels) > 0 && len(c.row.labels[0].rows) == 1 && c.row.labels[0].column == p.in.columns[0]
-	isBound := slices.ContainsFunc(p.bindingDates, func(m mention) bool { return m.period.tells(when) })
+	isThing := !c.row.when.isZero() && len(c.row.labels) > 0 && len(c.row.labels[0].rows) == 1 && c.row.labels[0].column == p.in.columns[0]
+	// A date goes for later figures too only if they stand in a row with a date of its own.
+	isBound := slices.ContainsFunc(p.bindingDates, func(m mention) bool {
+		return m.period.tells(when) && (when != c.column.table.when && !p.isWorkedOut || p.isNextTo(m))
+	})
 	return isBound && !isThing && !slices.ContainsFunc(p.allowedDates, func(m mention) bool {
 		return m.period.meets(when) && m.period.tells(when) || m.period.meets(c.row.nextDoor) && m.period.tells(c.row.nextDoor)
 	})
+}
+
+// isNextTo reports whether no other figure stands between the figure and a mention.
+func (st *statement) isNextTo(m mention) bool {
+	first, last := st.wordsAt(m.span)
+	return !hasFigureWord(st.between(min(last, st.at), max(first, st.at)))
 }
 
 func (p *placing) hasOtherLabel(c *cell) bool {
@@ -111,27 +135,53 @@ func contradiction(said, rise int) i18n.Text {
 	return i18n.Say("The data shows a fall, not a rise.")
 }
 
+// course is the direction in "rose to 80" and in "80으로 증가". It is zero for a figure that is not the end of a rise or a fall.
+func (st *statement) course() cue {
+	next := st.word(st.at + 1)
+	switch {
+	case st.change != 0 || st.cues.has(denies):
+		return 0
+	case isKorean(next) && next.start == st.end && hasSuffix(next.text, "로"):
+		// The size of the change may stand before the verb.
+		verb := st.at + lo.Ternary(st.word(st.at+2).isFigure, 3, 2)
+		isRank := hasSuffix(st.word(verb-1).text, "위에")
+		return lo.Ternary(isRank, 0, oneWay(st.word(verb).cues&(rises|falls)))
+	case st.word(st.wordBefore()).is("to", "auf"):
+		return st.verb() & (rises | falls)
+	}
+	return 0
+}
+
 // otherCourse objects to "rose to 80" if every earlier value is above 80, and so with a fall.
 func (p *placing) otherCourse(c *cell) i18n.Text {
-	to := p.wordBefore()
-	next := p.word(p.at + 1)
-	said := oneWay(cuesOfAll(p.between(to-3, to)) & (rises | falls))
-	switch {
-	case isKorean(next) && next.start == p.end && hasSuffix(next.text, "로"):
-		said = oneWay(p.word(p.at+2).cues & (rises | falls))
-	case p.word(to).is("to", "auf") && p.word(to-1).isFigure && p.word(to-2).is("from", "von"):
-		said = oneWay(cuesOfAll(p.between(to-6, to)) & (rises | falls))
-	case !p.word(to).is("to", "auf"):
-		return ""
-	}
-	if said == 0 || c.value < 0 || p.cues.has(denies) {
+	said := p.course().sense()
+	if said == 0 || c.value < 0 {
 		return ""
 	}
 	earlier := lo.Filter(p.in.comparable(c), func(other *cell, _ int) bool { return other.isBefore(c) })
-	if len(earlier) == 0 || slices.ContainsFunc(earlier, func(other *cell) bool { return cmp.Compare(c.value, other.value) != -said.sense() }) {
+	if len(earlier) == 0 || slices.ContainsFunc(earlier, func(other *cell) bool { return cmp.Compare(c.value, other.value) != -said }) {
 		return ""
 	}
-	return contradiction(said.sense(), -said.sense())
+	return contradiction(said, -said)
+}
+
+// otherStep objects to "rose from 90 to 80" and to "80, up from 90". The sentence contradicts itself, whatever the data says.
+// The objection is to the second of the two figures.
+func otherStep(first, second outcome) i18n.Text {
+	if first.percent != second.percent || first.money != second.money || first.finding.value < 0 || second.finding.value < 0 {
+		return ""
+	}
+	rise := cmp.Compare(second.sizeAs(second.finding.value), first.sizeAs(first.finding.value))
+	before := second.wordBefore()
+	startsStep := first.word(first.wordBefore()).is("from", "von") || hasSuffix(first.word(first.at+1).text, "에서")
+	switch {
+	case startsStep && second.at-first.at <= 6:
+		return contradiction(second.course().sense(), rise)
+	case second.word(before).is("from") && first.change == 0 && second.at-first.at <= 6:
+		said := lo.CoalesceOrEmpty(second.word(before-1).cues&(rises|falls), first.course())
+		return contradiction(said.sense(), -rise)
+	}
+	return ""
 }
 
 // comparable returns the cells of a cell's row, and those of its column that have the same labels.
@@ -150,25 +200,51 @@ func (c *cell) isBefore(other *cell) bool {
 	if c.row == other.row {
 		return c.column.precedes(other.column)
 	}
-	return c.column.name == other.column.name && c.row.day > 0 && c.row.day < other.row.day
+	if c.row.day > 0 && other.row.day > 0 {
+		return c.column.name == other.column.name && c.row.day < other.row.day
+	}
+	when, later := c.when(), other.when()
+	return c.column.table != other.column.table && when.to.year*later.from.year > 0 && when.to.compare(later.from) < 0
 }
 
 // rankWord returns the index of the word that calls the figure the highest or the lowest. It is -1 if there is none that can be checked.
 func (p *placing) rankWord() int {
-	at := p.at - 1
-	for at >= 0 && !p.word(at).cues.has(rank) && !p.word(at).isFigure && !p.word(at).cues.has(joins|versus) {
-		at--
-	}
+	at := p.findRank()
 	w := p.word(at)
-	around := cuesOfAll(p.between(at-3, p.at+1)) | p.clause.cues | p.word(p.at+1).cues
+	around := cuesOfAll(p.between(min(at, p.at)-3, max(at+4, p.at+1))) | p.clause.cues | p.word(p.at+1).cues
 	// "High" is a rank only in "a high of", and "top" not in "the top 5".
 	isLoose := w.is("high", "low", "highs", "lows") && !p.word(at+1).is("of") || w.is("top", "상위") && p.word(at+1).stem != "" && startsWithDigit(p.word(at+1).stem)
 	isOfChange := cuesOfAll(p.between(at, at+3)).has(rises | falls | changes)
 	isOfPart := len(p.in.rows) > 7 && p.cues.has(week) || len(p.in.rows) > 31 && p.cues.has(month|year)
-	if !w.cues.has(rank) || isLoose || isOfChange || isOfPart || around.has(narrows) || p.change != 0 {
+	// In a list of things, more than a noun after the word narrows it, as in "the largest ordinary return".
+	isPlainWord := func(i int) bool {
+		next := p.word(i)
+		isName := slices.ContainsFunc(slices.Concat(p.in.mentions, p.dates), func(m mention) bool { return m.overlaps(next.span) })
+		return next.clause == w.clause && next.stem != "" && !next.isFigure && !isName && !next.is("war", "ist", "were", "are", "des", "lag", "came", "had", "made")
+	}
+	isNarrowed := len(p.in.byStem) > 0 && at < p.at && !isKorean(w) && isPlainWord(at+1) && isPlainWord(at+2)
+	if !w.cues.has(rank) || isNarrowed || isLoose || isOfChange || isOfPart || around.has(narrows) || p.change != 0 {
 		return -1
 	}
 	return at
+}
+
+// findRank finds a word of rank that follows the figure in its clause, as in "5로 가장 높았고", or else the last before it that is no other figure's.
+func (st *statement) findRank() int {
+	if next := st.word(st.at + 1); isKorean(next) && hasSuffix(next.text, "로") && st.word(st.at+2).cues.has(rank) {
+		return st.at + 2
+	}
+	for at := st.at - 1; at >= 0; at-- {
+		w := st.word(at)
+		opener := st.clauses[st.word(at+1).clause].opener
+		switch {
+		case w.isFigure || w.clause != st.word(at+1).clause && opener.has(joins|versus):
+			return -1
+		case w.cues.has(rank):
+			return lo.Ternary(w.clause != st.word(st.at).clause && st.clauses[w.clause].hasFigure, -1, at)
+		}
+	}
+	return -1
 }
 
 // otherRank objects if the sentence calls the figure the highest or the lowest, and it is not.
@@ -178,8 +254,12 @@ func (p *placing) otherRank(c *cell) i18n.Text {
 		return ""
 	}
 	// Unless the word stands by the figure, the row may be first by another of its numbers.
-	cells := lo.Ternary(p.at-at <= 2, []*cell{c}, lo.Compact(c.row.cells))
+	cells := lo.Ternary(p.at > at && p.at-at <= 2, []*cell{c}, lo.Compact(c.row.cells))
 	cues := p.word(at).cues
+	// 가장 is "most", and the next word says of what.
+	if sense := p.word(at + 1).cues.sense(); p.word(at).is("가장") && sense != 0 {
+		cues = lo.Ternary(sense > 0, highest, lowest)
+	}
 	ways := lo.Ternary(cues.has(best), []int{1, -1}, []int{lo.Ternary(cues.has(highest), 1, -1)})
 	fields := p.fieldsOf(c, at)
 	for _, own := range cells {

@@ -45,6 +45,11 @@ func TestATrueNumberUnderTheWrongNameIsMisplaced(t *testing.T) {
 		"Gestern stieg der Umsatz um 21,6 %.":                                 "21,6 % misplaced",
 		"어제 매출은 21.6% 증가했습니다.":                                                "21.6% misplaced",
 		"South grew 3.7%.":                                                    "3.7% misplaced",
+		"Gegenüber Montag (375,30 €) sank der Umsatz.":                        "375,30 € misplaced",
+		"Revenue rose from $375.30 to $294.25.":                               "$375.30 found, $294.25 misplaced",
+		"Revenue was $294.25, up from $375.30.":                               "$294.25 found, $375.30 misplaced",
+		"Der Umsatz ging um 21,6 % auf 294,25 € zurück.":                      "21,6 % derived, 294,25 € found",
+		"South did well. It made $167.57.":                                    "$167.57 misplaced",
 		"There were 48 payments.":                                             "48 found",
 		"On December 30, revenue was $294.25, down 21.6% from $375.30.":       "$294.25 found, 21.6% derived, $375.30 found",
 		"Compared with Tuesday, revenue was $294.25.":                         "$294.25 found",
@@ -60,6 +65,22 @@ func TestATrueNumberUnderTheWrongNameIsMisplaced(t *testing.T) {
 		"Revenue went from $294.25 on December 29 to $375.30 on December 30.": "$294.25 misplaced, $375.30 misplaced",
 	} {
 		assert.Equal(t, want, verdicts(t, answer, days, stores), answer)
+	}
+}
+
+func TestARowIsKnownByItsCountryItsIDAndTheDayOfItsQuery(t *testing.T) {
+	customers := Source{Tabular: true, Query: "SELECT * FROM sales WHERE day = {{yesterday}}", Days: []string{"2026-12-30"},
+		Text: `{"columns":["customerid","country","spend"],"rows":[[17450,"EIRE",2783.45],[14646,"Netherlands",2537.41]]}`}
+	for answer, want := range map[string]string{
+		"Irland kam auf 2.783 £, 네덜란드는 £2,537.":                                "2.783 £ found, £2,537 found",
+		"Die Niederlande kamen auf 2.783 £.":                                   "2.783 £ misplaced",
+		"영국은 £2,783입니다.":                                                       "£2,783 misplaced",
+		"Customer 14646 spent £2,783.":                                         "£2,783 misplaced",
+		"On 30 December, Ireland brought £2,783.":                              "£2,783 found",
+		"On 29 December, Ireland brought £2,783.":                              "£2,783 misplaced",
+		"Ireland is £246{= q1[0].spend - q1[1].spend} behind the Netherlands.": "£246 misplaced+",
+	} {
+		assert.Equal(t, want, verdicts(t, answer, customers), answer)
 	}
 }
 

@@ -124,7 +124,7 @@ func (t *tracer) findingOf(p *proof, st *statement, namings []*naming) *finding 
 		f = st.findingAmong(lo.Filter(p.cells, func(c *cell, _ int) bool { return c.value == picked.value }), placingOf(picked))
 		f.derived = !st.states(picked.value, anyUnit, picked.column.table)
 	} else if len(p.cells) > 0 {
-		f.rise = t.riseOf(p, st)
+		f.rise = t.riseOf(p, st, placingOf)
 		f.objection = st.otherWay(f.rise)
 		if len(lo.UniqBy(p.cells, func(c *cell) *table { return c.column.table })) == 1 {
 			f.objection = lo.CoalesceOrEmpty(placingOf(p.cells[0]).otherSubject(p.cells), f.objection)
@@ -146,25 +146,40 @@ func (st *statement) findingAmong(cells []*cell, place *placing) *finding {
 }
 
 // riseOf tells from the form of a citation whether the data has risen. A model writes a fall as 1 - new / old, or as new / old - 1.
-func (t *tracer) riseOf(p *proof, st *statement) int {
+func (t *tracer) riseOf(p *proof, st *statement, placingOf func(*cell) *placing) int {
 	current, base, isRelative := sidesOf(p.tree)
 	if current == nil {
 		return min(0, cmp.Compare(p.value, 0))
 	}
 	a, aCells, aErr := evaluate(t.ctx, current.String(), t.cited, false)
 	b, bCells, bErr := evaluate(t.ctx, base.String(), t.cited, false)
+	last := lo.LastOrEmpty(t.stated)
+	// Two losses or two costs rise with their size only if the sentence gives them without a sign.
+	if a < 0 && b < 0 && math.Abs(last.value) == -a && !slices.ContainsFunc(st.numbers, func(n number) bool { return n.sign < 0 && !n.percent }) {
+		a, b = -a, -b
+	}
 	if aErr != nil || bErr != nil || a < 0 && b < 0 {
 		return 0
 	}
 	rise := cmp.Compare(a, b)
 	later, earlier := term{cells: aCells}, term{cells: bCells}
-	switch overTime := st.change.has(rises | falls); {
+	overTime := st.change.has(rises | falls)
+	isOther := func(cells []*cell) bool {
+		return len(cells) > 0 && placingOf(cells[0]).strictly().otherSubject(cells) != ""
+	}
+	switch {
 	case overTime && later.isBefore(earlier):
 		return -rise
 	case isRelative || overTime && earlier.isBefore(later):
 		return rise
+	// A difference is that of what the sentence is about: what it names, what it has just given, or else the later.
+	case isOther(aCells) != isOther(bCells):
+		return lo.Ternary(isOther(bCells), rise, -rise)
+	case (last.value == a || last.value == b) && !last.isBaseline && !overTime:
+		return lo.Ternary(last.value == a, rise, -rise)
+	case len(st.dates) == 0 && later.isBefore(earlier) != earlier.isBefore(later):
+		return lo.Ternary(earlier.isBefore(later), rise, -rise)
 	}
-	// Nothing tells which way round a difference was taken, unless it is below zero.
 	return min(0, rise)
 }
 

@@ -40,6 +40,10 @@ func figuresIn(text string) (figures []number) {
 		after, _ := utf8.DecodeRuneInString(text[n.end:])
 		// Such as Q4, A-17 and 3D. Korean has no blank between a number and its words.
 		inName := isWordy(before) && before <= unicode.MaxASCII && n.start == first && (unicode.IsLetter(before) || n.bare) || n.bare && after != 'x' && after <= unicode.MaxASCII && unicode.IsLetter(after)
+		// Such as "30-minute" and "24-pack".
+		joined, isJoined := strings.CutPrefix(text[n.end:], "-")
+		next, _ := utf8.DecodeRuneInString(joined)
+		inName = inName || n.bare && isJoined && unicode.IsLetter(next)
 		if !inName && (!n.isYear() || n.isCountOf(text[n.end:])) && (len(skipped) == 0 || skipped[0][0] > first) {
 			figures = append(figures, n)
 		}

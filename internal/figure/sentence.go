@@ -1,6 +1,7 @@
 package figure
 
 import (
+	"regexp"
 	"slices"
 	"sort"
 	"strings"
@@ -55,6 +56,9 @@ func newSentence(c claim, today time.Time) *sentence {
 	return s
 }
 
+// leadsUp is what follows the "von" of "von 80 auf 86".
+var leadsUp = regexp.MustCompile(`^(?:[^,;]|,\d){1,60} auf \W*(?:\pL+ )?\d`)
+
 func (s *sentence) addWords(part span) {
 	for _, w := range wordsOf(s.text[part.start:part.end]) {
 		w.span = span{w.start + part.start, w.end + part.start}
@@ -63,7 +67,7 @@ func (s *sentence) addWords(part span) {
 		switch {
 		case w.is("up") && last.is("make", "makes", "made", "making", "add", "adds", "added"), w.is("from") && last.stem == "rangin", w.is("from") && last.stem == "range":
 			w.cues = 0
-		case w.is("von") && s.cues.has(rises|falls):
+		case w.is("von") && leadsUp.MatchString(s.text[w.end:]):
 			w.cues = versus
 		case w.is("to") && last.is("up"):
 			s.words[len(s.words)-1].cues = bounds
@@ -85,11 +89,11 @@ func (s *sentence) findClauses() {
 			opener = versus
 		case last.is("compared", "verglichen", "vergleich"), w.is("before") && last.stem == "day":
 			opener = 0
-		case hasSuffix(last.text, "고", "며", "지만", "으나", "는데"):
+		case hasSuffix(last.text, "했고", "었고", "았고", "였고", "이고", "하고", "졌고", "렸고", "랐고", "며", "지만", "으나", "는데"):
 			opener |= joins
 		}
 		current := &s.clauses[len(s.clauses)-1]
-		leadsOn := w.is("to", "auf") && current.hasFigure && !last.is("compared")
+		leadsOn := w.is("to", "auf") && (current.hasFigure || current.opener.has(versus)) && !last.is("compared")
 		if !inDate && (opener != 0 || leadsOn || strings.ContainsAny(gap, ",;()—→")) {
 			s.clauses = append(s.clauses, clause{opener: opener})
 			current = &s.clauses[len(s.clauses)-1]
@@ -174,11 +178,13 @@ func (st *statement) readChange() cue {
 		return rises
 	case st.sign < 0:
 		return lo.Ternary(st.percent || st.cues.has(changes), falls, 0)
-	case before.is("by", "um") || before.is("of", "von") && st.word(st.wordBefore()-1).cues.has(rises|falls):
-		return oneWay(st.clause.cues | st.word(st.wordBefore()-1).cues)
+	case before.is("by", "um"):
+		return st.verb()
+	case before.is("of", "von") && !before.cues.has(versus) && st.word(st.wordBefore()-1).cues.has(rises|falls):
+		return oneWay(st.word(st.wordBefore() - 1).cues)
 	case before.cues.has(rises|falls) && before.clause == st.word(st.at).clause && !isKorean(before):
 		return oneWay(before.cues)
-	case before.is("to", "auf", "at"):
+	case before.is("to", "auf", "at") && !st.word(st.at+1).is("mehr", "weniger", "more", "less"):
 		return 0
 	}
 	next := st.at + 1
@@ -189,6 +195,9 @@ func (st *statement) readChange() cue {
 		}
 		next += lo.Ternary(joined.cues.has(direction), 0, 1)
 	}
+	if st.word(next+1).is("mehr", "weniger", "more", "fewer", "less") && !st.word(next).cues.has(direction) && !st.percent && st.word(next+1).clause == st.word(st.at).clause {
+		next++
+	}
 	after := st.word(next)
 	mayCompare := st.percent || after.cues.has(exceeds|trails) || isKorean(after)
 	isApart := after.clause != st.word(st.at).clause && !after.is("behind", "ahead") || st.word(next+1).is("from")
@@ -196,6 +205,32 @@ func (st *statement) readChange() cue {
 		return 0
 	}
 	return oneWay(after.cues)
+}
+
+// splitVerbs are German verbs of change, by their first part.
+var splitVerbs = map[string]cue{"legte": rises, "legten": rises, "zog": rises, "zogen": rises, "gab": falls, "gaben": falls, "brach": falls, "brachen": falls}
+
+// verb is the direction of the verb that goes with the figure: one after it before any comma,
+// as in "ging um 5 % auf 80 zurück", or else the last before it that no "and" parts from it.
+func (st *statement) verb() cue {
+	for i := st.at + 1; i < len(st.words) && !st.isPartedAt(i, ",;:("); i++ {
+		isOwn := st.word(i).clause == st.word(st.at).clause && i <= st.at+2 && st.word(i).cues.has(exceeds|trails)
+		if isOwn || st.word(i).is("zurück", "gestiegen", "gesunken", "gefallen", "gewachsen", "zurückgegangen", "zugelegt", "eingebrochen") {
+			return oneWay(st.word(i).cues)
+		}
+	}
+	for i := st.at - 1; i >= 0 && !st.isPartedAt(i+1, ";:"); i-- {
+		if cues := st.word(i).cues&lo.Ternary(i >= st.at-2, direction, rises|falls) | splitVerbs[st.word(i).text]; cues != 0 {
+			return oneWay(cues)
+		}
+	}
+	return 0
+}
+
+// isPartedAt reports whether one of some marks stands before a word, or whether that begins a clause about something else.
+func (s *sentence) isPartedAt(i int, marks string) bool {
+	w, last := s.word(i), s.word(i-1)
+	return strings.ContainsAny(s.text[last.end:w.start], marks) || w.clause != last.clause && s.clauses[w.clause].opener.has(joins)
 }
 
 func isKorean(w word) bool { return strings.ContainsFunc(w.text, isHangul) }
@@ -207,7 +242,11 @@ func oneWay(cues cue) cue { return lo.Ternary(cues.sense() == 0, 0, cues&directi
 func (st *statement) isBaseline() bool {
 	next := st.word(st.at + 1)
 	isFollowed := next.start == st.end && next.cues.has(versusAfter) || strings.HasPrefix(strings.TrimSpace(st.text[st.end:]), "→")
-	return isFollowed || st.clause.opener.has(versus) || st.clause.cues.has(earlier) && st.change == 0
+	// In Korean, the time stands before the figure. One after it is that of the next.
+	isEarlier := slices.ContainsFunc(st.words, func(w word) bool {
+		return w.clause == st.word(st.at).clause && w.cues.has(earlier) && (w.start < st.start || !isKorean(w))
+	})
+	return isFollowed || st.clause.opener.has(versus) || isEarlier && st.change == 0
 }
 
 // looksBack reports whether the figure is said to be from an earlier report, or from an earlier time.
@@ -248,14 +287,22 @@ func (st *statement) bound() cue {
 // subjects sorts some mentions by what they are to the figure. It must belong to one of those that bind it, if there are any,
 // or else to one of those that are allowed. A mention that belongs to another figure is in neither list.
 func (st *statement) subjects(mentions []mention) (binding, allowed []mention) {
-	var leading []mention
+	if heads := lo.Filter(mentions, func(m mention, _ int) bool { return st.headedBy(m) == st.at }); len(heads) > 0 && st.change == 0 {
+		return heads, heads
+	}
+	var leading, following []mention
 	for _, m := range mentions {
 		first, last := st.wordsAt(m.span)
 		place := st.word(first).clause
-		isOwn := place == st.word(st.at).clause && !hasFigureWord(st.between(min(last, st.at), max(first, st.at)))
+		isOwn := place == st.word(st.at).clause && st.isNextTo(m)
+		if st.headedBy(m) >= 0 && last > st.at {
+			continue
+		}
 		switch {
 		case isOwn && st.attaches(m):
 			binding = append(binding, m)
+		case st.isFollowedBy(m):
+			following = append(following, m)
 		case isOwn || place < 0 || !st.clauses[place].hasFigure:
 			allowed = append(allowed, m)
 		}
@@ -264,15 +311,35 @@ func (st *statement) subjects(mentions []mention) (binding, allowed []mention) {
 		}
 	}
 	if len(binding) == 0 {
-		binding = leading
+		binding = slices.Concat(leading, following)
 	}
-	return binding, append(allowed, binding...)
+	return binding, slices.Concat(allowed, following, binding)
+}
+
+// headedBy is the index of the figure in the brackets right after a mention, as in "Germany (£500)", or -1.
+func (s *sentence) headedBy(m mention) int {
+	_, last := s.wordsAt(m.span)
+	next := s.word(last + 1)
+	return lo.Ternary(next.isFigure && strings.Trim(s.text[min(m.end, next.start):next.start], "* ") == "(", last+1, -1)
+}
+
+// isFollowedBy reports whether a mention is all of the next clause, as in "£500 (Germany)" and "£500, on Monday".
+func (st *statement) isFollowedBy(m mention) bool {
+	first, last := st.wordsAt(m.span)
+	place := st.word(first).clause
+	if place != st.word(st.at).clause+1 || st.word(last+1).clause == place || st.change != 0 || st.clauses[place].hasFigure || st.isCompared(m) {
+		return false
+	}
+	return !slices.ContainsFunc(st.between(st.at, first), func(w word) bool {
+		return w.isFigure || w.clause == place && (w.stem != "" && !w.is("auf") || w.cues.has(versus|joins))
+	})
 }
 
 // isCompared reports whether a Korean word makes a mention the other side of a comparison.
 func (st *statement) isCompared(m mention) bool {
 	_, last := st.wordsAt(m.span)
-	return (st.word(last).cues | st.word(last+1).cues).has(versusAfter) && !hasSuffix(st.word(last).text, "에서")
+	isOwn := st.word(last).cues.has(versusAfter) && !hasSuffix(st.word(last).text, "에서")
+	return isOwn || slices.Contains([]string{"대비", "보다", "비해", "비교", "제외", "이어", "이후", "외", "외의", "외에"}, firstLetters(st.word(last+1).text, 2))
 }
 
 // attaches reports whether a mention in the figure's own clause says what the figure is of.
@@ -285,7 +352,7 @@ func (st *statement) attaches(m mention) bool {
 		link := st.word(first - lo.Ternary(st.word(first-1).is("the", "den", "dem", "der"), 2, 1))
 		return st.change == 0 && link.cues.has(locates) && (m.label == nil || !link.is("of", "vom"))
 	}
-	if st.isBaseline() {
+	if st.isBaseline() && (m.label == nil || st.clause.opener.has(versus)) {
 		return st.at-last <= 2 && !cuesOfAll(st.between(last, st.at)).has(earlier) && st.clause.opener.has(versus)
 	}
 	return m.label != nil || !cuesOfAll(st.between(last, st.at+4)).has(earlier|latest)
@@ -307,7 +374,7 @@ func (st *statement) leads(m mention) bool {
 	passed := st.between(last, st.at)
 	cues := cuesOfAll(passed) | st.clause.cues
 	if m.label != nil {
-		return !hasFigureWord(passed) && !cues.has(joins|rank)
+		return (!hasFigureWord(passed) || st.course() != 0) && !cues.has(joins|rank)
 	}
 	return !cues.has(earlier|latest) && (!hasFigureWord(passed) || !cues.has(rank|week|month|year))
 }

@@ -23,6 +23,10 @@ type table struct {
 	scales []float64
 	// byStem has the labels that have a word.
 	byStem map[string][]*label
+	// countries has the labels that are countries, by their codes.
+	countries map[string]*label
+	// when is the time that its query asked for, if that is known.
+	when period
 }
 
 // row is a row of a table.
@@ -55,6 +59,8 @@ type label struct {
 	column *column
 	stems  []string
 	rows   []*row
+	// country is the code of the country that it names, if any.
+	country string
 }
 
 func (r *row) at(c *column) *cell {
@@ -77,12 +83,14 @@ func (r *row) name() string {
 	return strings.Join(texts, ", ")
 }
 
-// when is the time that the cell is about, by its row or else its column.
-func (c *cell) when() period { return lo.CoalesceOrEmpty(c.row.when, c.column.when) }
+// when is the time that the cell is about: by its row, its column, or else its query.
+func (c *cell) when() period {
+	return lo.CoalesceOrEmpty(c.row.when, c.column.when, c.column.table.when)
+}
 
 // newTable reads the texts of a grid.
 func newTable(source *Source, header []string, grid [][]string, byHand bool) *table {
-	t := &table{source: source, byHand: byHand, byStem: map[string][]*label{}}
+	t := &table{source: source, byHand: byHand, byStem: map[string][]*label{}, countries: map[string]*label{}, when: source.period()}
 	width := min(maxColumns, max(len(header), lo.Max(lo.Map(grid, func(texts []string, _ int) int { return len(texts) }))))
 	for i := range width {
 		t.columns = append(t.columns, newColumn(t, firstLetters(lo.NthOrEmpty(header, i), maxHeader)))
@@ -201,6 +209,11 @@ func (t *table) readNames(c *column) {
 	known := map[string]*label{}
 	for _, r := range t.rows {
 		text, number := lo.NthOrEmpty(r.shown, c.place), r.at(c)
+		if d, isDate := c.asDate(number); isDate {
+			number.unit = identifier
+			r.takeDate(d)
+			continue
+		}
 		if number != nil {
 			number.unit = lo.CoalesceOrEmpty(number.unit, c.unit)
 			isYear := len(text) == 4 && number.value >= 1800 && number.value <= 2200
@@ -211,15 +224,18 @@ func (t *table) readNames(c *column) {
 				c.measures = true
 				continue
 			}
-			// A number names its row only after the column's word, as in "store 101".
-			if !isYear || c.unit == identifier && !timeName.MatchString(c.key()) && !strings.Contains(c.key(), "year") {
+			// A short number names its row only after the column's word, as in "store 101".
+			if !isYear && len(text) < 5 || isYear && c.unit == identifier && !timeName.MatchString(c.key()) && !strings.Contains(c.key(), "year") {
 				text = lo.FirstOrEmpty(c.stems) + " " + text
 			}
 		}
 		if known[text] == nil && text != "" {
 			if day, isDate := asDate(text); isDate {
-				r.takeDate(day)
-				r.nextDoor = dayNextTo(text)
+				// The day of something's last order is a fact about it, and not the time of its other numbers.
+				if !c.cues.has(latest) && !slices.Contains(c.stems, "first") {
+					r.takeDate(day)
+					r.nextDoor = dayNextTo(text)
+				}
 				continue
 			}
 			known[text] = t.newLabel(c, text)
@@ -237,6 +253,10 @@ func (t *table) newLabel(c *column, text string) *label {
 	l := &label{text: text, column: c, stems: stemsOf(footnote.ReplaceAllString(text, ""))}
 	for _, stem := range lo.Uniq(l.stems) {
 		t.byStem[stem] = append(t.byStem[stem], l)
+	}
+	l.country = countryOf(text, c)
+	if l.country != "" && c != nil {
+		t.countries[l.country] = l
 	}
 	t.noteScale(text)
 	return l

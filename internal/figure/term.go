@@ -23,8 +23,12 @@ type term struct {
 	function string
 	// isNamed says that the sentence names its column, and isStated that the sentence or the one before gives it as a figure.
 	isNamed, isStated bool
+	// isBaseline says that it is stated as what another figure is compared with.
+	isBaseline bool
 	// isImplied marks the earlier value of another term, which a change goes back to without naming it.
 	isImplied bool
+	// isGuessed marks one whose row the sentence does not name. It serves only for a change.
+	isGuessed bool
 }
 
 func (t term) unit() unit { return t.cells[0].unit }
@@ -62,11 +66,20 @@ func (st *statement) terms(namings []*naming, stated []term) []term {
 		own := lo.Filter(stated, func(t term, _ int) bool { return t.column.table == n.table })
 		for _, s := range st.subjectsIn(n, own) {
 			for _, c := range st.columnsIn(n, own) {
-				terms = append(terms, st.termsOf(s, c, slices.Contains(n.named, c))...)
+				for _, t := range st.termsOf(s, c, slices.Contains(n.named, c)) {
+					t.isGuessed = len(t.cells) == 1 && !st.namesRow(n, t.cells[0].row, own)
+					terms = append(terms, t)
+				}
 			}
 		}
 	}
 	return lo.Slice(terms, 0, maxTerms)
+}
+
+// namesRow reports whether the sentence or the one before names a row by a label, a date or a figure, or whether there is no other.
+func (st *statement) namesRow(n *naming, r *row, stated []term) bool {
+	isDated := slices.ContainsFunc(slices.Concat(st.dates, st.datesBefore), func(m mention) bool { return m.period.tells(r.when) && m.period.meets(r.when) })
+	return len(n.rows) == 1 || r.isTotal || n.names(r) || isDated || slices.ContainsFunc(stated, func(t term) bool { return t.cells[0].row == r })
 }
 
 // columnsIn returns the columns that the sentence names or has a figure from, and after them the others.

@@ -118,6 +118,13 @@ func (e *evidence) has(value float64) bool {
 	return false
 }
 
+// hasDay reports whether a row or a whole table is about a day.
+func (e *evidence) hasDay(day period) bool {
+	return slices.ContainsFunc(e.tables, func(t *table) bool {
+		return t.when == day || slices.ContainsFunc(t.rows, func(r *row) bool { return r.day > 0 && day.meets(r.when) })
+	})
+}
+
 // grounds reports whether a calculation rests on the evidence.
 func (t *tracer) grounds(expression string) bool {
 	if t.evidence == nil {
@@ -197,6 +204,11 @@ func (t *tracer) claim(c claim) []*Figure {
 			t.note(o.statement, derived)
 		}
 	}
+	for i := 1; i < len(outcomes); i++ {
+		if first, second := outcomes[i-1], outcomes[i]; first.isSettled() && second.isSettled() {
+			second.finding.objection = otherStep(first, second)
+		}
+	}
 	markDateOnce(outcomes)
 	return lo.FilterMap(outcomes, func(o outcome, _ int) (*Figure, bool) {
 		return describe(o), o.isSettled() || !o.isSmall() || proofs[o.span] != nil
@@ -217,6 +229,9 @@ func (t *tracer) read(c claim) (namings []*naming, s *sentence) {
 		return nil, nil
 	}
 	s = newSentence(c, t.today)
+	for i, m := range s.dates {
+		s.dates[i].isLoose = m.relative && !t.evidence.hasDay(m.period)
+	}
 	for _, table := range t.evidence.tables {
 		if t.ctx.Err() != nil {
 			return nil, nil
@@ -302,6 +317,7 @@ func (t *tracer) note(st *statement, f *finding) {
 	}
 	stated := termOf(f.cells[0])
 	stated.isStated = true
+	stated.isBaseline = st.isBaseline()
 	if f.derived {
 		stated.value, stated.cells, stated.subject = f.value, f.cells, f.formula
 	}

@@ -37,7 +37,7 @@ func (Calculator) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 	}
 	return tool.Offer{
 		Tools:   []tool.Tool{t},
-		Context: "Work out sums, shares and changes with SQL or calculate, never in your head.",
+		Context: "Work out sums, shares and changes with SQL or calculate before you write them, never in your head.",
 	}, nil
 }
 

@@ -74,6 +74,7 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (tool.Offer, error) 
 		args := gjson.ParseBytes(call.Arguments)
 		source := Evidence(call.Key, args.Get("database").Str, args.Get("sql").Str, result)
 		source.Cut = source.Cut || call.Cut
+		source.Days = job.Attempt.Vars().DaysIn(source.Query)
 		job.Attempt.Ledger.Saw(source)
 	}
 	return tool.Offer{Context: strings.Join(sections, "\n\n"), Tools: []tool.Tool{query}}, nil
