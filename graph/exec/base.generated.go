@@ -62,7 +62,7 @@ type MutationResolver interface {
 	PublishEvent(ctx context.Context, name string, payload json.RawMessage, key *string) ([]*ent.Run, error)
 	CreateInboundHook(ctx context.Context, scheduleID string) (*api.InboundHookSecret, error)
 	DeleteInboundHook(ctx context.Context, scheduleID string) (string, error)
-	Rehearse(ctx context.Context, scheduleID string, prompt *string, modelID *string, runs int) ([]*api.Rehearsal, error)
+	Rehearse(ctx context.Context, scheduleID string, prompt *string, modelID *string, runs int, agentID *string) ([]*api.Rehearsal, error)
 	DropDelivery(ctx context.Context, id string) (*ent.Delivery, error)
 	CreateFlow(ctx context.Context, input api.CreateFlowInput) (*ent.Flow, error)
 	UpdateFlow(ctx context.Context, id string, input api.UpdateFlowInput) (*ent.Flow, error)
@@ -1473,6 +1473,14 @@ func (ec *executionContext) field_Mutation_rehearse_args(ctx context.Context, ra
 		return nil, err
 	}
 	args["runs"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "agentId",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOID2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["agentId"] = arg4
 	return args, nil
 }
 
@@ -5590,7 +5598,7 @@ func (ec *executionContext) _Mutation_rehearse(ctx context.Context, field graphq
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().Rehearse(ctx, fc.Args["scheduleId"].(string), fc.Args["prompt"].(*string), fc.Args["modelId"].(*string), fc.Args["runs"].(int))
+			return ec.Resolvers.Mutation().Rehearse(ctx, fc.Args["scheduleId"].(string), fc.Args["prompt"].(*string), fc.Args["modelId"].(*string), fc.Args["runs"].(int), fc.Args["agentId"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*api.Rehearsal) graphql.Marshaler {

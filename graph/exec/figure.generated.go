@@ -537,6 +537,29 @@ func (ec *executionContext) fieldContext_RehearsedAnswer_traced(_ context.Contex
 	return graphql.NewScalarFieldContext("RehearsedAnswer", field, false, false, "Int")
 }
 
+func (ec *executionContext) _RehearsedAnswer_inDoubt(ctx context.Context, field graphql.CollectedField, obj *api.RehearsedAnswer) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RehearsedAnswer_inDoubt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.InDoubt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RehearsedAnswer_inDoubt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RehearsedAnswer", field, false, false, "String")
+}
+
 // endregion **************************** field.gotpl *****************************
 
 // region    **************************** input.gotpl *****************************
@@ -746,6 +769,11 @@ func (ec *executionContext) _RehearsedAnswer(ctx context.Context, sel ast.Select
 			}
 		case "traced":
 			out.Values[i] = ec._RehearsedAnswer_traced(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "inDoubt":
+			out.Values[i] = ec._RehearsedAnswer_inDoubt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}

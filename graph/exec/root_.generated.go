@@ -2376,7 +2376,18 @@ extend input UpdateScheduleInput {
 
 extend type Mutation {
   "Has a model answer anew from what the latest runs read. Nothing acts and nothing is sent; the calls are the viewer's to pay."
-  rehearse("The schedule." scheduleId: ID!, "In place of its prompt." prompt: String, "In place of its model." modelId: ID, "How many of its latest runs; at most 5." runs: Int! = 3): [Rehearsal!]!
+  rehearse(
+    "The schedule."
+    scheduleId: ID!
+    "In place of its prompt."
+    prompt: String
+    "In place of its model."
+    modelId: ID
+    "How many of its latest runs; at most 5."
+    runs: Int! = 3
+    "In place of its agent. Empty for none, so that ` + "`" + `modelId` + "`" + ` answers alone."
+    agentId: ID
+  ): [Rehearsal!]!
   "Decides that a message is not sent. resendDelivery sends it after all."
   dropDelivery("A delivery that is held, or that waits to be tried again." id: ID!): Delivery!
 }
@@ -2413,15 +2424,15 @@ extend input UpdateModelInput {
   fallbackModelId: ID
 }
 
-"What is done about untraced figures."
+"What is done about figures that are untraced or misplaced."
 enum FigureCheck @goModel(model: "belfry/ent/schedule.FigureCheck") {
   "Nothing is traced."
   OFF
-  "Untraced figures are named in the run and its messages. No further model call."
+  "They are marked in the run and its messages. No further model call."
   MARK
   "The model gets one chance to mend them; then as MARK."
   REPAIR
-  "As REPAIR, and a message with an untraced figure waits for a person."
+  "As REPAIR, and a message with such a figure waits for a person."
   HOLD
 }
 
@@ -2446,7 +2457,7 @@ type Figure @goModel(model: "belfry/internal/figure.Figure") {
   "The model named its source, and Belfry worked that out."
   cited: Boolean!
   "What is wrong with it, where there is more to say than its status."
-  note: String
+  note: String @worded
   "The text just before it, if it is untraced or misplaced. It tells it from an equal figure in the result."
   lead: String!
   "The step that gave it."
@@ -2487,12 +2498,14 @@ type Rehearsal {
 type RehearsedAnswer {
   "The answer."
   text: String!
-  "Money. A rehearsal makes one call, where the run may have made several."
+  "Money, for the one call that wrote it. The run may have made other calls too."
   cost: Float!
-  "Its figures."
+  "Its figures, without the points of charts."
   figures: Int!
   "Those that were traced."
   traced: Int!
+  "Those that are untraced or misplaced, as they are written, each once."
+  inDoubt: [String!]!
 }
 `, BuiltIn: false},
 	{Name: "../flow.graphqls", Input: `extend type Query {
@@ -8607,6 +8620,8 @@ func (ec *executionContext) childFields_RehearsedAnswer(ctx context.Context, fie
 		return ec.fieldContext_RehearsedAnswer_figures(ctx, field)
 	case "traced":
 		return ec.fieldContext_RehearsedAnswer_traced(ctx, field)
+	case "inDoubt":
+		return ec.fieldContext_RehearsedAnswer_inDoubt(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type RehearsedAnswer", field.Name)
 }

@@ -3,9 +3,9 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"sync"
 
 	"github.com/samber/lo"
-	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 
 	"belfry/ent"
@@ -16,7 +16,9 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/figure"
+	"belfry/internal/figure/citation"
 	"belfry/internal/llm/inference"
+	"belfry/internal/run"
 	"belfry/internal/schedule"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
@@ -50,15 +52,22 @@ func CallsOf(ctx context.Context, c *ent.Client, runID string) ([]Used, error) {
 	return calls, nil
 }
 
-// Rehearse tries another prompt or model on what a schedule's latest runs read. The model gets the recorded
+// Changes are what a rehearsal has in place of the schedule's own. Nil keeps that, and an empty AgentID means no agent.
+type Changes struct {
+	Prompt, AgentID, ModelID *string
+}
+
+// Rehearse tries another prompt, agent or model on what a schedule's latest runs read. The model gets the recorded
 // results in place of tools, and nothing is stored but the cost.
-func (r *Runner) Rehearse(ctx context.Context, scheduleID string, prompt, modelID *string, count int) ([]*api.Rehearsal, error) {
+func (r *Runner) Rehearse(ctx context.Context, scheduleID string, changes Changes, count int) ([]*api.Rehearsal, error) {
 	c := r.Inference.DB.Read
 	s, err := access.ForWrite(ctx, "schedule", c.Schedule.Get, scheduleID)
 	if err != nil {
 		return nil, err
 	}
-	s.Prompt = api.Or(prompt, s.Prompt)
+	// The new answer is checked even if the schedule's are not.
+	s.FigureCheck = entschedule.FigureCheckMARK
+	s.Prompt = api.Or(changes.Prompt, s.Prompt)
 	if err := apperr.Text("prompt", s.Prompt, schedule.MaxPrompt); err != nil {
 		return nil, err
 	}
@@ -68,14 +77,14 @@ func (r *Runner) Rehearse(ctx context.Context, scheduleID string, prompt, modelI
 	if count < 1 || count > maxRehearsed {
 		return nil, apperr.Invalid("runs", "must be from 1 to %d", maxRehearsed)
 	}
-	agent, err := agentOf(ctx, c, s)
+	agent, err := agentOf(ctx, c, s, changes)
 	if err != nil {
 		return nil, err
 	}
 	modelCtx := ctx
-	if modelID != nil {
-		agent.ModelID = *modelID
-	} else if s.TargetKind == entschedule.TargetKindAGENT {
+	if changes.ModelID != nil {
+		agent.ModelID = *changes.ModelID
+	} else if agent.ID != "" {
 		// The right to an agent includes its own model.
 		modelCtx = access.System(ctx)
 	}
@@ -88,20 +97,29 @@ func (r *Runner) Rehearse(ctx context.Context, scheduleID string, prompt, modelI
 	var group errgroup.Group
 	for i, old := range runs {
 		group.Go(func() error {
-			calls, err := CallsOf(ctx, c, old.ID)
+			past, err := readPast(ctx, c, old)
 			if err != nil {
 				return err
 			}
 			attempt := &target.Attempt{Schedule: s, Run: old, Named: variable.Lookup(ctx, r.Inference.DB, access.From(ctx))}
-			rehearsals[i], err = r.rehearse(modelCtx, attempt, agent, calls)
+			rehearsals[i], err = r.rehearse(modelCtx, attempt, agent, past)
 			return err
 		})
 	}
 	return rehearsals, group.Wait()
 }
 
-// agentOf returns the agent that a schedule runs. A model counts as an agent with no instructions.
-func agentOf(ctx context.Context, c *ent.Client, s *ent.Schedule) (*ent.Agent, error) {
+// agentOf returns the agent that answers a rehearsal. A model counts as an agent with no instructions.
+func agentOf(ctx context.Context, c *ent.Client, s *ent.Schedule, changes Changes) (*ent.Agent, error) {
+	switch {
+	case changes.AgentID == nil:
+	case *changes.AgentID != "":
+		return access.ForRead(ctx, "agent", c.Agent.Get, *changes.AgentID)
+	case changes.ModelID == nil:
+		return nil, apperr.Invalid("modelId", "is required")
+	default:
+		return &ent.Agent{}, nil
+	}
 	switch s.TargetKind {
 	case entschedule.TargetKindAGENT:
 		return access.ForRead(ctx, "agent", c.Agent.Get, s.TargetID)
@@ -128,35 +146,44 @@ func answeredRuns(ctx context.Context, c *ent.Client, scheduleID string, count i
 	return lo.Filter(runs, func(old *ent.Run, _ int) bool { return old.Result != nil }), err
 }
 
-func (r *Runner) rehearse(ctx context.Context, a *target.Attempt, agent *ent.Agent, calls []Used) (*api.Rehearsal, error) {
+func (r *Runner) rehearse(ctx context.Context, a *target.Attempt, agent *ent.Agent, past *pastRun) (*api.Rehearsal, error) {
+	a.LastResult = sync.OnceValue(func() string {
+		if past.previous == nil {
+			return ""
+		}
+		a.Ledger.Saw(run.AsEvidence(past.previous))
+		return *past.previous.Result
+	})
 	prompt := a.Prompt()
 	a.Ledger.Told(agent.Instructions)
-	for _, call := range calls {
-		if call.Name == "calculate" {
-			a.Ledger.Calculated(ctx, "", gjson.Get(call.Arguments, "expression").Str, call.Result)
-		} else {
-			a.Ledger.Saw(figure.Source{Name: call.Name, Query: call.Arguments, Text: call.Result})
-		}
-		prompt = inference.Paragraphs(prompt, "## "+call.Name+" "+call.Arguments, call.Result)
-	}
+	a.NoteTask()
+	results, shown := past.replay(ctx, &a.Ledger)
+	cited, instruction := inference.Citable(ctx, shown)
 	system := inference.Paragraphs(agent.Instructions, inference.Clock(a), unattended)
-	if len(calls) > 0 {
-		system = inference.Paragraphs(system, "The tools have been called already, and their results follow the task. "+aboutTools)
+	if results != "" {
+		system = inference.Paragraphs(system, "The tools have been called already, and their results follow the task. "+aboutTools, instruction)
 	}
-	question := inference.Question{ModelID: agent.ModelID, System: system, Prompt: prompt, Schema: agent.OutputSchema}
+	question := inference.Question{ModelID: agent.ModelID, System: system, Prompt: inference.Paragraphs(prompt, results), Schema: agent.OutputSchema}
 	answer, err := r.Inference.AskNow(ctx, question)
 	if err != nil {
 		return nil, err
 	}
-	measure := func(text string, cost float64) *api.RehearsedAnswer {
-		figures := a.Figures(ctx, text, nil)
-		traced := lo.CountBy(figures, func(f *figure.Figure) bool { return f.Status != figure.Untraced })
-		return &api.RehearsedAnswer{Text: text, Cost: cost, Figures: len(figures), Traced: traced}
+	figures := a.Figures(ctx, answer.Text, cited)
+	if instruction != "" {
+		answer.Text = citation.Strip(answer.Text)
 	}
 	return &api.Rehearsal{
 		RunID:       a.Run.ID,
 		ScheduledAt: a.Run.ScheduledAt,
-		Before:      measure(*a.Run.Result, a.Run.Cost),
-		After:       measure(answer.Text, answer.Cost),
+		Before:      measured(*a.Run.Result, past.answerCost, past.figures),
+		After:       measured(answer.Text, answer.Cost, figures),
 	}, nil
+}
+
+func measured(text string, cost float64, figures []*figure.Figure) *api.RehearsedAnswer {
+	// A rehearsal draws no charts, so their points count on neither side.
+	written := lo.Filter(figures, func(f *figure.Figure, _ int) bool { return f.InChart == nil })
+	return &api.RehearsedAnswer{
+		Text: text, Cost: cost, Figures: len(written), Traced: len(written) - len(figure.Doubted(written)), InDoubt: figure.Missing(written),
+	}
 }

@@ -1798,12 +1798,14 @@ type Rehearsal struct {
 type RehearsedAnswer struct {
 	// The answer.
 	Text string `json:"text"`
-	// Money. A rehearsal makes one call, where the run may have made several.
+	// Money, for the one call that wrote it. The run may have made other calls too.
 	Cost float64 `json:"cost"`
-	// Its figures.
+	// Its figures, without the points of charts.
 	Figures int `json:"figures"`
 	// Those that were traced.
 	Traced int `json:"traced"`
+	// Those that are untraced or misplaced, as they are written, each once.
+	InDoubt []string `json:"inDoubt"`
 }
 
 // A message as a channel would get it.

@@ -89,6 +89,8 @@ type Message struct {
 	Outcome Outcome `json:"outcome,omitempty"`
 	// Body is Markdown.
 	Body string `json:"body"`
+	// Footnote is a line of plain text that explains the marks in the title and the body. No cut drops it.
+	Footnote string `json:"footnote,omitempty"`
 	// Link is where the whole of it can be read.
 	Link         string   `json:"link,omitempty"`
 	DashboardURL string   `json:"dashboardUrl,omitempty"`
@@ -120,6 +122,14 @@ func (m *Message) Plain() string {
 	return markup.Plain(blocks)
 }
 
+// WithFootnote ends a text with a footnote, if there is one.
+func WithFootnote(text, footnote string) string {
+	if footnote == "" {
+		return text
+	}
+	return text + "\n\n" + footnote
+}
+
 // Incident is something that is wrong, or no longer is. Its key stays the same, and its words are plain text.
 type Incident struct {
 	Key string `json:"key"`
@@ -127,6 +137,7 @@ type Incident struct {
 	Trouble  string `json:"-"`
 	Summary  string `json:"summary"`
 	Detail   string `json:"detail,omitempty"`
+	Footnote string `json:"footnote,omitempty"`
 	Link     string `json:"link"`
 	Resolved bool   `json:"resolved"`
 }

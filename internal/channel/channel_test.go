@@ -20,6 +20,7 @@ import (
 	"belfry/internal/channel/channeltest"
 	"belfry/internal/channel/discord"
 	"belfry/internal/channel/googlechat"
+	"belfry/internal/channel/pagerduty"
 	"belfry/internal/channel/slack"
 	"belfry/internal/channel/teams"
 	"belfry/internal/channel/telegram"
@@ -131,11 +132,21 @@ func TestLongAnswerArrivesWholeAndInOrder(t *testing.T) {
 
 func TestVeryLongAnswerIsCutWithALink(t *testing.T) {
 	eachChat(t, func(t *testing.T, _ string, c chat) {
-		posts, _ := c.deliver(t, message(longAnswer(20_000)))
+		m := message(longAnswer(20_000))
+		m.Footnote = "† Not found in the data: 977"
+		posts, _ := c.deliver(t, m)
 		require.Len(t, posts, channel.MaxPages)
 		assert.Contains(t, posts[len(posts)-1].Text, "This message is cut")
+		assert.Contains(t, posts[len(posts)-1].Text, m.Footnote)
 		assert.Contains(t, string(posts[len(posts)-1].JSON), "https://belfry.example/c/1")
 	})
+}
+
+func TestAnIncidentThatIsCutKeepsItsFootnote(t *testing.T) {
+	t.Parallel()
+	m := message(longAnswer(2000))
+	m.Footnote = "† Not found in the data: 977"
+	assert.Contains(t, string((&pagerduty.Config{}).Parts(m)[0].Payload), `…\n\n`+m.Footnote)
 }
 
 func TestMarkdownTakesEachServicesForm(t *testing.T) {

@@ -61,9 +61,12 @@ func (m *Message) Pages(layout Layout) []Page {
 // maxNamedFiles keeps a footer within the smallest message that a service takes.
 const maxNamedFiles = 5
 
-// Footer says what the message leaves out, and links to where it all is.
+// Footer has the footnote, says what the message leaves out, and links to where it all is.
 func (m *Message) Footer(cut bool, imagesShown int) []markup.Block {
 	var footer []markup.Block
+	if m.Footnote != "" {
+		footer = append(footer, markup.Text(m.Footnote))
+	}
 	if notes := m.omissions(cut, imagesShown); len(notes) > 0 {
 		note := markup.Span{Text: strings.Join(notes, " "), Style: markup.Style{Italic: true}}
 		footer = append(footer, markup.Block{Spans: []markup.Span{note}})

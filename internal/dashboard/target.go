@@ -199,10 +199,21 @@ func (s *Service) summarise(ctx context.Context, a *target.Attempt, modelID stri
 	return panel, err
 }
 
+// marked returns a copy of a report in which the summary's figures that are in doubt are marked.
+func marked(made layout.Report, figures []*figure.Figure) *layout.Report {
+	if made.Summary != nil {
+		summary := *made.Summary
+		summary.Text = figure.Mark(summary.Text, figures)
+		made.Summary = &summary
+		made.Footnote = target.Footnote(figures, made.Language)
+	}
+	return &made
+}
+
 // export stores the file and the charts for messages, and returns the address for readers. That is a new link, or for a private run
 // its page, which asks for a sign-in. A test run has none.
 func (s *Service) export(ctx context.Context, a *target.Attempt, row *ent.Dashboard, made *layout.Report) (address string, err error) {
-	page, err := made.HTML()
+	page, err := marked(*made, a.Ledger.Figures()).HTML()
 	if err != nil {
 		return "", err
 	}

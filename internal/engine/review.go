@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/samber/lo"
-
 	"belfry/ent"
 	"belfry/internal/api"
 	"belfry/internal/figure"
@@ -30,7 +28,6 @@ func review(a *target.Attempt, r *ent.Run, result *target.Result) {
 	r.Figures, _ = json.Marshal(figures) // they are strings and numbers
 	r.FigureCount = len(figures)
 	r.FiguresTraced = len(figures) - len(figure.Doubted(figures))
-	result.Meta.Untraced = strings.Join(lo.Slice(figure.Missing(figures), 0, 8), "; ")
 	if warning := figure.Warning(figures); warning != "" && result.Reason == nil {
 		result.Reason = &api.RunReason{Code: target.FiguresUntraced, Message: warning}
 	}

@@ -161,6 +161,8 @@ type Response struct {
 	// Detail is the provider's own words for a cut or a refusal.
 	Detail string `json:"detail,omitempty"`
 	Usage  Usage  `json:"usage"`
+	// Cost is what the call was charged. Package inference sets it.
+	Cost float64 `json:"cost,omitempty"`
 }
 
 // Usage counts the tokens of a call. Input includes cached tokens, and output includes reasoning.

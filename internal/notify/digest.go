@@ -16,6 +16,7 @@ import (
 	"belfry/internal/access"
 	"belfry/internal/channel"
 	"belfry/internal/db"
+	"belfry/internal/figure"
 	"belfry/internal/i18n"
 	"belfry/internal/markup"
 	"belfry/internal/target"
@@ -97,8 +98,10 @@ func (s *Service) composeDigest(ctx context.Context, latest []*ent.Delivery, tot
 	if err != nil {
 		return nil, err
 	}
+	var figures []*figure.Figure
 	for _, d := range latest {
 		m := s.composeFor(ctx, parcels[d.ID])
+		figures = append(figures, parcels[d.ID].report.Figures()...)
 		if m.Outcome != channel.Completed {
 			digest.Outcome = channel.Warning
 		}
@@ -106,6 +109,7 @@ func (s *Service) composeDigest(ctx context.Context, latest []*ent.Delivery, tot
 		fmt.Fprintf(&body, "## [%s](%s)\n\n%s\n\n", markup.Escape(m.Title), m.Link, excerpt(m.Body, language))
 	}
 	digest.Body = body.String()
+	digest.Footnote = target.Footnote(figures, language)
 	return digest, nil
 }
 

@@ -30,7 +30,7 @@ func event(r *report.Report, v *tmpl.Vars, m *channel.Message, message string) c
 		"run":           channel.Object{"id": r.Run.ID, "scheduled_at": r.Run.ScheduledAt.UTC()},
 		"status":        v.Status,
 		"subject":       cmp.Or(m.Subject, m.Title),
-		"message":       bounded(message),
+		"message":       channel.WithFootnote(bounded(message), m.Footnote),
 		"result":        bounded(v.Result),
 		"data":          data,
 		"reason":        reasonForPrograms(r.Run),

@@ -17,6 +17,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
+	"belfry/internal/figure"
 	"belfry/internal/i18n"
 	"belfry/internal/markup"
 	"belfry/internal/report"
@@ -95,6 +96,11 @@ func (s *Service) compose(ctx context.Context, r *report.Report, w wording) *cha
 	v := &tmpl.Vars{Params: r.Run.Parameters, Named: variable.OfOwner(ctx, s.DB, r.Schedule), LastResult: s.lastResult(ctx, r.Run)}
 	v = target.Fill(v, r.Schedule, r.Run)
 	v.Language = lo.Ternary(w.kind == entchannel.KindWEBHOOK, "", language)
+	figures := r.Figures()
+	// A program reads a webhook's event, and a mark would spoil its numbers.
+	if w.kind != entchannel.KindWEBHOOK {
+		v.Mark = func(text string) string { return figure.Mark(text, figures) }
+	}
 	v.ChatURL = link
 	if r.Run.ConversationID != "" {
 		v.ChatURL = s.Config.PublicURL + "/c/" + r.Run.ConversationID
@@ -102,6 +108,7 @@ func (s *Service) compose(ctx context.Context, r *report.Report, w wording) *cha
 	title := w.ifFitting(r.Schedule.TitleTemplate, meta, v)
 	m := &channel.Message{
 		Title: tmpl.Title(title, v), Outcome: channel.Completed, Link: link, DashboardURL: v.DashboardURL, Language: language,
+		Footnote: target.Footnote(figures, language),
 	}
 	if subject := w.ifFitting(w.subject, meta, v); subject != "" {
 		m.Subject = tmpl.Title(subject, v)
@@ -126,10 +133,6 @@ func (s *Service) compose(ctx context.Context, r *report.Report, w wording) *cha
 	case run.Warned(r.Run):
 		m.Outcome = channel.Warning
 		notice = "**" + m.Say(i18n.Say("Warning:")) + "** " + markup.Escape(m.Say(r.Run.ReasonMessage)) + "\n\n"
-	}
-	if meta.Untraced != "" {
-		// It stands first, where no cut can take it.
-		notice += "*" + markup.Escape(m.Say(i18n.Say("Not found in the data: %s", meta.Untraced))) + "*\n\n"
 	}
 	if w.stillOpen {
 		notice = "*" + m.Say(i18n.Say("Maintenance is over, and this is still open.")) + "*\n\n" + notice
@@ -158,7 +161,8 @@ func (s *Service) compose(ctx context.Context, r *report.Report, w wording) *cha
 	}
 	if kinds[w.kind].Pages {
 		m.Incidents = []channel.Incident{{
-			Key: incidentKey(r.Run), Summary: m.Title, Detail: m.Plain(), Link: link, Resolved: m.Outcome != channel.Failed,
+			Key: incidentKey(r.Run), Summary: m.Title, Detail: m.Plain(), Footnote: m.Footnote,
+			Link: link, Resolved: m.Outcome != channel.Failed,
 		}}
 	}
 	if w.kind == entchannel.KindWEBHOOK {

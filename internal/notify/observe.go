@@ -17,6 +17,7 @@ import (
 	"belfry/internal/alert"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/figure"
 	"belfry/internal/i18n"
 	"belfry/internal/maintenance"
 	"belfry/internal/run"
@@ -167,10 +168,7 @@ func (s *Service) newDelivery(
 	}
 	if of.FigureCheck == entschedule.FigureCheckHOLD && r.FiguresTraced < r.FigureCount {
 		held, _ := suppressed(reasonHeld)
-		return held, alert.Raise(ctx, tx, alert.Alert{
-			UserID: of.OwnerID, Kind: alert.MessageHeld, Key: heldKey(r.ID), ScheduleID: of.ID, RunID: r.ID, Subject: of.Name,
-			Detail: i18n.Say("Not found in the data: %s", target.MetaOf(r).Untraced),
-		})
+		return held, raiseHold(ctx, tx, r, of)
 	}
 	if n.SendWhen == notification.SendWhenCHANGE {
 		changed, err := noteChange(ctx, tx, r, n)
@@ -202,6 +200,26 @@ func (s *Service) newDelivery(
 		return d.SetQueuedAt(until), nil
 	}
 	return d.SetReasonCode(reasonQuietHours), nil
+}
+
+// raiseHold tells a schedule's owner that the messages of a run are held. For a part of an audience, it names the row.
+func raiseHold(ctx context.Context, tx *db.Tx, r *ent.Run, of *ent.Schedule) error {
+	figures, err := run.Figures(r)
+	if err != nil {
+		return err
+	}
+	subject := of.Name
+	detail := figure.Warning(figures)
+	switch {
+	case r.PartName != "" && r.Private:
+		// An alert's subject also goes to its routes, and the detail of a private run does not.
+		detail = i18n.Join([]i18n.Text{i18n.Plain(r.PartName), detail}, " · ")
+	case r.PartName != "":
+		subject += " (" + r.PartName + ")"
+	}
+	return alert.Raise(ctx, tx, alert.Alert{
+		UserID: of.OwnerID, Kind: alert.MessageHeld, Key: heldKey(r.ID), ScheduleID: of.ID, RunID: r.ID, Subject: subject, Detail: detail,
+	})
 }
 
 func heldKey(runID string) string { return "held:" + runID }

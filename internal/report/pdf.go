@@ -18,6 +18,7 @@ import (
 	entattachment "belfry/ent/attachment"
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/chart"
+	"belfry/internal/figure"
 	"belfry/internal/i18n"
 	"belfry/internal/markup"
 	"belfry/internal/table"
@@ -30,9 +31,10 @@ const (
 	margin                = 48.0
 	textWidth             = pageWidth - 2*margin
 	// chartWidth gives a chart about 170 dots to the inch, and its text the size of the page's.
-	chartWidth = 410.0
-	textSize   = 10.0
-	leading    = 1.5
+	chartWidth   = 410.0
+	textSize     = 10.0
+	footnoteSize = 8.5
+	leading      = 1.5
 )
 
 // printer sets a document from the top down. It keeps its first error.
@@ -67,9 +69,6 @@ func (r *Report) writePDF(w io.Writer, content func(id string) io.Reader) error 
 	p.turn()
 	p.paragraph(strings.TrimSuffix(r.Schedule.Name+" · "+r.Run.PartName, " · "), 18, 0, "")
 	p.paragraph(v.Lookup("date").Text, textSize, 0, "")
-	if untraced := target.MetaOf(r.Run).Untraced; untraced != "" {
-		p.paragraph(i18n.Say("Not found in the data: %s", untraced).In(language), textSize, 0, "")
-	}
 	body := v.Lookup("result")
 	isPrinted := func(a *ent.Attachment) bool { return a.Kind == entattachment.KindROWS && a.Name == printedName }
 	if printed, found := lo.Find(r.Attachments, isPrinted); found {
@@ -78,6 +77,8 @@ func (r *Report) writePDF(w io.Writer, content func(id string) io.Reader) error 
 			return nil
 		}))
 	}
+	figures := r.Figures()
+	body.Text = figure.Mark(body.Text, figures)
 	blocks, cut := markup.Parse(lo.Ternary(v.Plain && body.JSON == "", markup.Literal(body.Text), body.Text))
 	if cut {
 		blocks = append(blocks, markup.Text(i18n.Say("This message is cut. The rest is in Belfry.").In(language)))
@@ -89,6 +90,9 @@ func (r *Report) writePDF(w io.Writer, content func(id string) io.Reader) error 
 		png, err := io.ReadAll(content(picture.ID))
 		p.check(err)
 		p.chart(lo.Ternary(r.Schedule.TargetKind == entschedule.TargetKindDASHBOARD, picture.Title, ""), png)
+	}
+	if footnote := target.Footnote(figures, language); footnote != "" {
+		p.paragraph(footnote, footnoteSize, 0, "")
 	}
 	if p.err != nil {
 		return p.err

@@ -23,7 +23,9 @@ import (
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/api"
 	"belfry/internal/db"
+	"belfry/internal/figure"
 	"belfry/internal/i18n"
+	"belfry/internal/run"
 	"belfry/internal/target"
 )
 
@@ -32,6 +34,12 @@ type Report struct {
 	Schedule    *ent.Schedule
 	Run         *ent.Run
 	Attachments []*ent.Attachment
+}
+
+// Figures returns the figures of the report's run.
+func (r *Report) Figures() []*figure.Figure {
+	figures, _ := run.Figures(r.Run) // Belfry wrote them
+	return figures
 }
 
 // Listing selects the attachments of a Report.

@@ -71,6 +71,15 @@ func Mend(doubted []*figure.Figure) string {
 		"\n\nCheck each against the data, and correct it or leave it out. Then give the whole answer again, with no word of this check."
 }
 
+// Footnote is the line at the end of a report that explains its marks. It is empty if no figure is in doubt.
+func Footnote(figures []*figure.Figure, language string) string {
+	warning := figure.Warning(figures)
+	if warning == "" {
+		return ""
+	}
+	return figure.Sign + " " + warning.In(language)
+}
+
 // EndsRun reports whether an error is a failure after which the run is not tried again.
 func (a *Attempt) EndsRun(err error) bool {
 	f, isFailure := errors.AsType[*Failure](err)

@@ -121,8 +121,6 @@ type Meta struct {
 	EffortSource api.EffortSource `json:"effortSource,omitempty"`
 	// FallbackModel answered because the first model could not.
 	FallbackModel string `json:"fallbackModel,omitempty"`
-	// Untraced lists the figures that were not found in the data.
-	Untraced string `json:"untraced,omitempty"`
 	// Parts counts the rows of the schedule's audience.
 	Parts int `json:"parts,omitempty"`
 	// Alarm says that a watch is in alarm.

@@ -25,6 +25,8 @@ type Vars struct {
 	Event    json.RawMessage
 	// Result is the answer as it came.
 	Result string
+	// Mark, when set, puts signs into the result and its fields, for people to read. It leaves result_raw as it is.
+	Mark func(string) string
 	// Plain says that the result is a program's output, and not Markdown.
 	Plain bool
 	// Data is the structured output. Without it, a Result that is a JSON object or list serves as such.
@@ -171,16 +173,23 @@ func (v *Vars) result(name, path string) Value {
 	switch {
 	case structured:
 		found := descend(data, path)
-		return Value{Name: name, Text: layout{v.Plain}.readable(found), JSON: found.Raw, Found: found.Exists()}
+		return Value{Name: name, Text: v.marked(layout{v.Plain}.readable(found)), JSON: found.Raw, Found: found.Exists()}
 	case path == "":
-		return Value{Name: name, Text: v.Result, Found: true}
+		return Value{Name: name, Text: v.marked(v.Result), Found: true}
 	case path == "title" && v.Plain:
-		line, _, _ := strings.Cut(strings.TrimSpace(v.Result), "\n")
+		line, _, _ := strings.Cut(strings.TrimSpace(v.marked(v.Result)), "\n")
 		return Value{Name: name, Text: OneLine(line, maxHeadline), Found: true}
 	case path == "title":
-		return Value{Name: name, Text: headline(v.Result), Found: true}
+		return Value{Name: name, Text: headline(v.marked(v.Result)), Found: true}
 	}
 	return Value{Name: name}
+}
+
+func (v *Vars) marked(text string) string {
+	if v.Mark == nil {
+		return text
+	}
+	return v.Mark(text)
 }
 
 func (v *Vars) structured() (gjson.Result, bool) {

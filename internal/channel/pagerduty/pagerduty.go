@@ -47,11 +47,12 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 	incidents := m.Incidents
 	if len(incidents) == 0 {
 		incidents = []channel.Incident{
-			{Key: m.ID, Summary: m.Title, Detail: m.Plain(), Link: m.Link},
+			{Key: m.ID, Summary: m.Title, Detail: m.Plain(), Footnote: m.Footnote, Link: m.Link},
 			{Key: m.ID, Resolved: true},
 		}
 	}
 	return lo.Map(incidents, func(incident channel.Incident, _ int) channel.Part {
+		detail := channel.WithFootnote(tmpl.Shorten(incident.Detail, maxDetail), incident.Footnote)
 		event := channel.Object{"event_action": "resolve", "dedup_key": "belfry/" + incident.Key}
 		if !incident.Resolved {
 			event["event_action"] = "trigger"
@@ -60,12 +61,12 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 				"summary":        tmpl.OneLine(incident.Summary, maxSummary/4),
 				"source":         cmp.Or(m.Origin, "Belfry"),
 				"severity":       lo.Ternary(m.Outcome == channel.Failed, "error", "warning"),
-				"custom_details": channel.Object{"detail": tmpl.Shorten(incident.Detail, maxDetail)},
+				"custom_details": channel.Object{"detail": detail},
 			}
 		}
 		return channel.Part{
 			Key: fmt.Sprint(incident.Key, incident.Resolved), Payload: channel.JSON(event),
-			Page: channel.Page{Title: incident.Summary, Blocks: []markup.Block{markup.Text(incident.Detail)}},
+			Page: channel.Page{Title: incident.Summary, Blocks: []markup.Block{markup.Text(detail)}},
 			Send: func(ctx context.Context, client *http.Client) error {
 				body := channel.JSON(lo.Assign(event, channel.Object{"routing_key": c.Key}))
 				return c.Hide(channel.Request{URL: cmp.Or(c.APIURL, defaultAPI) + "/v2/enqueue", Body: body}.Post(ctx, client))

@@ -84,7 +84,10 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 		files = append(files, channel.Object{"name": file.Name, "url": file.URL})
 	}
 	event := m.Event
-	event.Data = channel.Object{"title": m.Title, "message": m.Body, "text": m.Plain(), "url": m.Link, "images": images, "files": files}
+	event.Data = channel.Object{
+		"title": m.Title, "url": m.Link, "images": images, "files": files,
+		"message": channel.WithFootnote(m.Body, m.Footnote), "text": channel.WithFootnote(m.Plain(), m.Footnote),
+	}
 	maps.Copy(event.Data, m.Event.Data)
 	payload := channel.JSON(event)
 
@@ -96,6 +99,9 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 		return channel.Request{URL: c.URL, Header: header, Body: payload}.Post(ctx, client)
 	}
 	blocks, _ := markup.Parse(m.Body)
+	if m.Footnote != "" {
+		blocks = append(blocks, markup.Text(m.Footnote))
+	}
 	return []channel.Part{{Key: "event", Page: channel.Page{Title: m.Title, Blocks: blocks}, Payload: payload, Send: send}}
 }
 

@@ -28,6 +28,8 @@ type Report struct {
 	// Summary is the model's, as a text panel; nil when there is none.
 	Summary *Panel
 	Panels  []Panel
+	// Footnote explains the marks in the summary, and may be empty.
+	Footnote string
 }
 
 // Say puts one of the report's own sentences into its language.

@@ -192,6 +192,7 @@ func (s *Service) call(ctx context.Context, payer budget.Payer, c Call) (res llm
 		res.Usage = usageOf(c.Request, res.Usage, meter, err)
 	}
 	owed.charge = budget.ChargeOf(c.Model.Model, res.Usage.Input, res.Usage.Output)
+	res.Cost = owed.charge.Cost
 	return res, owed, err
 }
 

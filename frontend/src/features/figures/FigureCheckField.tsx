@@ -3,11 +3,11 @@ import { useTranslation } from "react-i18next";
 import type { EditorSectionProps } from "@/features/schedules/editorSection";
 import { oneOf } from "@/lib/search";
 
-const checks = ["MARK", "REPAIR", "HOLD", "OFF"] as const;
+const checks = ["REPAIR", "MARK", "HOLD", "OFF"] as const;
 
 export default function FigureCheckField({ input, onChange }: EditorSectionProps) {
   const { t } = useTranslation("figures");
-  const value = input.figureCheck ?? "MARK";
+  const value = input.figureCheck ?? "REPAIR";
   return (
     <NativeSelect
       label={t("check.label")}

@@ -5,13 +5,13 @@ import { CodeBlock } from "@/ui/CodeBlock";
 import { Dialog } from "@/ui/Dialog";
 import type { Marks } from "@/ui/markdown/marks";
 import classes from "./figures.module.css";
-import type { Figure } from "./queries";
+import { type Figure, inDoubt } from "./queries";
 
 /** What makes `Markdown` show the figures of a result. */
 export function marksOf(figures: readonly Figure[]): Marks {
   const written = figures.filter(({ inChart }) => inChart === null);
   return {
-    texts: written.map(({ text }) => text),
+    pieces: written,
     render: (index, text) => (written[index] ? <FigureMark figure={written[index]}>{text}</FigureMark> : text),
   };
 }
@@ -21,23 +21,28 @@ export function FigureMark({ figure, children }: { figure: Figure; children: Rea
   const { t } = useTranslation("figures");
   const [open, setOpen] = useState(false);
   const status = t(`traced.${figure.status}`);
+  const doubt = figure.note ?? (figure.status === "UNTRACED" && t("untracedHelp"));
   return (
     <>
       <button
         type="button"
         className={classes.mark}
-        data-status={figure.status}
+        data-doubted={inDoubt(figure) || undefined}
         title={status}
         onClick={() => setOpen(true)}
       >
         {children}
+        {inDoubt(figure) && <span className={classes.sign}>†</span>}
       </button>
       {open && (
         <Dialog title={`${figure.text}: ${status}`} size="lg" onClose={() => setOpen(false)}>
           <Stack gap="sm">
-            <Text size="sm" style={{ overflowWrap: "anywhere" }}>
-              {figure.source ?? t("untracedHelp")}
-            </Text>
+            {doubt && (
+              <Text size="sm" style={{ overflowWrap: "anywhere" }}>
+                {doubt}
+              </Text>
+            )}
+            {figure.source && <Proof source={figure.source} cited={figure.cited} />}
             {figure.evidence && <Evidence {...figure.evidence} />}
             {figure.source && (
               <Text size="xs" c="dimmed">
@@ -47,6 +52,18 @@ export function FigureMark({ figure, children }: { figure: Figure; children: Rea
           </Stack>
         </Dialog>
       )}
+    </>
+  );
+}
+
+function Proof({ source, cited }: { source: string; cited: boolean }) {
+  const { t } = useTranslation("figures");
+  return (
+    <>
+      <Text size="sm" style={{ overflowWrap: "anywhere" }}>
+        {cited ? t("cited") : source}
+      </Text>
+      {cited && <CodeBlock maxHeight={160}>{source}</CodeBlock>}
     </>
   );
 }

@@ -13,30 +13,37 @@ import { FormDialog } from "@/ui/FormDialog";
 import { Markdown } from "@/ui/Markdown";
 
 const Rehearse = graphql(`
-  mutation Rehearse($id: ID!, $prompt: String, $modelId: ID) {
-    rehearse(scheduleId: $id, prompt: $prompt, modelId: $modelId) {
+  mutation Rehearse($id: ID!, $prompt: String, $agentId: ID, $modelId: ID) {
+    rehearse(scheduleId: $id, prompt: $prompt, agentId: $agentId, modelId: $modelId) {
       runId scheduledAt
-      before { text cost figures traced }
-      after { text cost figures traced }
+      before { text cost figures traced inDoubt }
+      after { text cost figures traced inDoubt }
     }
   }
 `);
 
 type Rehearsals = ResultOf<typeof Rehearse>["rehearse"];
 
-/** Answers the latest runs anew, with the prompt as it is typed. */
+/** Answers the latest runs anew, with the prompt and the agent or model that the editor shows. */
 export default function RehearseButton({ stored, input }: EditorSectionProps) {
   const { t } = useTranslation("figures");
   const [open, setOpen] = useState(false);
   if (!stored?.canEdit) return null;
   const modelId = input.target && "modelId" in input.target ? input.target.modelId : "";
+  const agentId = input.target && "agentId" in input.target ? input.target.agentId : "";
   return (
     <Group>
-      <Button variant="default" size="xs" onClick={() => setOpen(true)}>
+      <Button variant="default" size="xs" disabled={!agentId && !modelId} onClick={() => setOpen(true)}>
         {t("rehearse.title")}
       </Button>
       {open && (
-        <RehearseDialog id={stored.id} prompt={input.prompt} typedModelId={modelId} onClose={() => setOpen(false)} />
+        <RehearseDialog
+          id={stored.id}
+          prompt={input.prompt}
+          agentId={agentId}
+          typedModelId={modelId}
+          onClose={() => setOpen(false)}
+        />
       )}
     </Group>
   );
@@ -45,11 +52,13 @@ export default function RehearseButton({ stored, input }: EditorSectionProps) {
 interface RehearseDialogProps {
   id: string;
   prompt?: string | null;
+  /** Empty when a model answers alone. */
+  agentId: string;
   typedModelId: string;
   onClose(): void;
 }
 
-function RehearseDialog({ id, prompt, typedModelId, onClose }: RehearseDialogProps) {
+function RehearseDialog({ id, prompt, agentId, typedModelId, onClose }: RehearseDialogProps) {
   const { t } = useTranslation("figures");
   const [{ data }] = useQuery({ query: ChatModelsQuery });
   const [modelId, setModelId] = useState(typedModelId);
@@ -57,7 +66,7 @@ function RehearseDialog({ id, prompt, typedModelId, onClose }: RehearseDialogPro
   const rehearse = useAction(Rehearse, { refresh: false });
 
   async function start() {
-    const answer = await rehearse.run({ id, prompt, modelId: modelId || null });
+    const answer = await rehearse.run({ id, prompt, agentId, modelId: modelId || typedModelId || null });
     setRehearsals(answer?.rehearse);
   }
 
@@ -99,7 +108,7 @@ function RehearseDialog({ id, prompt, typedModelId, onClose }: RehearseDialogPro
   );
 }
 
-function Answer({ label, text, cost, figures, traced }: Rehearsals[number]["after"] & { label: string }) {
+function Answer({ label, text, cost, figures, traced, inDoubt }: Rehearsals[number]["after"] & { label: string }) {
   const { t } = useTranslation("figures");
   const { money } = useMoney();
   return (
@@ -108,6 +117,11 @@ function Answer({ label, text, cost, figures, traced }: Rehearsals[number]["afte
         {[label, money(cost), figures > 0 && t("summary", { traced, all: figures })].filter(Boolean).join(" · ")}
       </Text>
       <Markdown>{text}</Markdown>
+      {inDoubt.length > 0 && (
+        <Text size="xs" mt="xs" style={{ overflowWrap: "anywhere" }}>
+          {t("rehearse.inDoubt", { figures: inDoubt.join("; ") })}
+        </Text>
+      )}
     </Paper>
   );
 }

@@ -184,7 +184,7 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
             />
             {!readOnly && (
               <AppendVariable
-                names={[...steps.filter((one) => !one.inside).map(outputOf), "date", "yesterday"]}
+                names={[...steps.filter((one) => !one.inside).map(outputOf), "date", "yesterday", "last_result"]}
                 value={result}
                 onChange={(text) => form.setFieldValue("result", text)}
               />

@@ -34,6 +34,7 @@ export function StepForm({ form, index, step, onRemove }: StepFormProps) {
     "date",
     "yesterday",
     "prompt",
+    "last_result",
   ];
   const keyProblem = (key: string) => {
     if (!/^[a-z]\w{0,39}$/.test(key)) return t("keyInvalid");

@@ -16,6 +16,7 @@ import {
 } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { type FragmentOf, graphql } from "@/api/graphql";
+import { HeldMessages } from "@/features/notifications/HeldMessages";
 import { IconButton } from "@/ui/IconButton";
 import { TextLink } from "@/ui/links";
 import { RelativeTime } from "@/ui/RelativeTime";
@@ -67,6 +68,7 @@ export function AlertRow({ alert, onRead }: { alert: FragmentOf<typeof AlertFiel
           <RelativeTime time={lastAt} />
           {detail && ` · ${detail}`}
         </Text>
+        {kind === "MESSAGE_HELD" && !resolvedAt && <HeldMessages runId={alert.runId} />}
       </Box>
       {!read && <IconButton icon={IconCheck} label={t("markRead")} onClick={onRead} />}
     </Group>

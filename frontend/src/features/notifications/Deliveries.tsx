@@ -11,6 +11,7 @@ import { DataTable, NameCell } from "@/ui/DataTable";
 import { RelativeTime } from "@/ui/RelativeTime";
 import { Section } from "@/ui/Section";
 import { StatusBadge } from "@/ui/StatusBadge";
+import { Drop, heldForFigures, Resend } from "./queries";
 
 const DeliveryFields = graphql(`
   fragment DeliveryFields on Delivery {
@@ -21,9 +22,6 @@ const RunDeliveries = graphql(
   `query RunDeliveries($id: ID!) { run(id: $id) { id deliveries { ...DeliveryFields } } }`,
   [DeliveryFields],
 );
-const Resend = graphql(`mutation Resend($id: ID!) { resendDelivery(id: $id) { id } }`);
-
-const Drop = graphql(`mutation DropDelivery($id: ID!) { dropDelivery(id: $id) { id } }`);
 
 type Delivery = FragmentOf<typeof DeliveryFields>;
 
@@ -104,7 +102,7 @@ function ResendButton({ delivery: { id, status, reasonCode, error } }: { deliver
   if (reasonCode === "unsubscribed") return null;
   return (
     <>
-      {(reasonCode === "figures_held" || (pending && error)) && (
+      {(reasonCode === heldForFigures || (pending && error)) && (
         <Button variant="default" size="xs" loading={drop.pending} onClick={() => drop.run({ id })}>
           {t("drop")}
         </Button>

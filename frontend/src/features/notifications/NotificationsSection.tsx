@@ -99,6 +99,7 @@ function Fields({
     "schedule_name",
     "prompt",
     "result",
+    "last_result",
     "completed_at",
     "date",
     "status",

@@ -8,6 +8,8 @@ import { RunChanged } from "@/api/changes";
 import { useLiveRefresh } from "@/api/live";
 import { useAction } from "@/api/useAction";
 import { useEffortInWords } from "@/features/agents/useEffortInWords";
+import { HeldMessages } from "@/features/notifications/HeldMessages";
+import { heldForFigures } from "@/features/notifications/queries";
 import { entriesOf } from "@/features/parameters/values";
 import { Elapsed, isGoing, Reason, startedBy } from "@/features/runs/describe";
 import { CancelRun, RestartRun } from "@/features/runs/queries";
@@ -86,6 +88,7 @@ function RunView({ run }: { run: Run }) {
           style={{ overflowWrap: "anywhere" }}
         >
           <Reason reason={reason} />
+          {run.deliveries.some(({ reasonCode }) => reasonCode === heldForFigures) && <HeldMessages runId={run.id} />}
         </Alert>
       )}
       <Paper withBorder p={{ base: "md", sm: "lg" }}>

@@ -29,7 +29,7 @@ export const RunDetail = graphql(
       failedAttempts { number endedAt reason { code message } }
       steps { id kind name status attempt startedAt finishedAt error }
       attachments { id kind name title size url }
-      deliveries { id status destination attempts error finishedAt }
+      deliveries { id status reasonCode destination attempts error finishedAt }
       schedule {
         id
         name

@@ -4,10 +4,10 @@ import { useTranslation } from "react-i18next";
 import type { FieldErrors } from "@/lib/errors";
 import type { Draft, DraftProps } from "./draft";
 
-type PromptVariable = "date" | "yesterday" | "scheduled_at" | "schedule_name" | "event" | "news";
+type PromptVariable = "date" | "yesterday" | "scheduled_at" | "schedule_name" | "last_result" | "event" | "news";
 
 function variablesOf(draft: Draft): PromptVariable[] {
-  const variables: PromptVariable[] = ["date", "yesterday", "scheduled_at", "schedule_name"];
+  const variables: PromptVariable[] = ["date", "yesterday", "scheduled_at", "schedule_name", "last_result"];
   if (draft.when.mode === "event") variables.push("event");
   if (draft.targetKind === "WATCH") variables.push("news");
   return variables;

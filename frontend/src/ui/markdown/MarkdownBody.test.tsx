@@ -29,3 +29,20 @@ test("a list that counts stays a list, and bold may end before a particle", () =
   expect(html("1. a\n2. b")).toContain("<ol>");
   expect(html("매출은 **12.5%**가 늘었고")).toContain("<strong>12.5%</strong>가");
 });
+
+test("a piece's lead tells it from an equal number that is no piece", () => {
+  const pieces = [
+    { text: "30", lead: "" },
+    { text: "30", lead: "2. The **North** sold " },
+  ];
+  const marked = renderToStaticMarkup(
+    <MantineProvider withCssVariables={false} withGlobalClasses={false}>
+      <MarkdownBody
+        text={"1. In 30 days, the South sold 30.\n2. The **North** sold 30."}
+        marks={{ pieces, render: (index, text) => (index === 1 ? <u>{text}</u> : text) }}
+      />
+    </MantineProvider>,
+  );
+  expect(marked).toContain("In 30 days, the South sold 30.");
+  expect(marked).toContain("</strong> sold <u>30</u>.");
+});

@@ -51,7 +51,7 @@ export default function MarkdownBody({ text, marks }: { text: string; marks?: Ma
             [remarkGfm, { singleTilde: false }],
             remarkCjkFriendly,
             keepAsWritten,
-            [marking, marks?.texts ?? []],
+            [marking, marks?.pieces ?? []],
           ]}
           components={components}
         >

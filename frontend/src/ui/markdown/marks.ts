@@ -1,37 +1,88 @@
 import type { Parent, PhrasingContent, Root } from "mdast";
 import type { ReactNode } from "react";
 
-/** Pieces of a text that are shown in their own way. `texts` are in the order of the text. */
+/** A piece of a text. `lead` is the Markdown just before it, which tells it from an equal piece. It may be empty. */
+export interface Piece {
+  text: string;
+  lead: string;
+}
+
+/** Pieces of a text that are shown in their own way. They are in the order of the text. */
 export interface Marks {
-  texts: string[];
+  pieces: readonly Piece[];
   render(index: number, text: ReactNode): ReactNode;
 }
 
-/** A remark plugin that wraps each of `texts` in a `mark` with its index, where it is no part of a longer number. */
-export function marking(texts: string[]) {
-  const choices = [...new Set(texts)]
+/** A place where a piece's text stands. `before` has the letters and digits that precede it. */
+interface Place {
+  text: string;
+  before: string;
+  node: PhrasingContent;
+}
+
+const longestLead = 100;
+
+/** What stays of a text whether it is read as Markdown or as shown. */
+const lettersOf = (text: string) => text.replace(/[^\p{L}\p{N}]/gu, "");
+
+/** Gives each place the index of its piece. A piece takes the place that its lead names, and the rest go in order. */
+function assign(pieces: readonly Piece[], places: Place[]): Map<Place, number> {
+  const indexes = new Map<Place, number>();
+  const unplaced = new Map<string, number[]>();
+  pieces.forEach(({ text, lead }, index) => {
+    const letters = lettersOf(lead.replace(/^\s*\d+[.)]\s/, ""));
+    const place =
+      letters && places.find((one) => one.text === text && one.before.endsWith(letters) && !indexes.has(one));
+    if (place) indexes.set(place, index);
+    else unplaced.set(text, [...(unplaced.get(text) ?? []), index]);
+  });
+  for (const place of places) {
+    if (indexes.has(place)) continue;
+    const waiting = unplaced.get(place.text) ?? [];
+    // The last piece also serves for any further places.
+    const index = waiting.length > 1 ? waiting.shift() : waiting[0];
+    if (index !== undefined) indexes.set(place, index);
+  }
+  return indexes;
+}
+
+/** Makes a node of each match of `pattern` in a tree's text, outside links, and returns those places. */
+function split(tree: Root, pattern: RegExp): Place[] {
+  const places: Place[] = [];
+  let before = "";
+  function read(text: string) {
+    before = (before + lettersOf(text)).slice(-longestLead);
+  }
+  function part(text: string, position: number): PhrasingContent {
+    const node: PhrasingContent = { type: "text", value: text };
+    // `split` gives the text between the matches at even positions, and the matches at odd ones.
+    if (position % 2 === 1) places.push({ text, before, node });
+    read(text);
+    return node;
+  }
+  function walk(parent: Parent) {
+    parent.children = parent.children.flatMap((node): Parent["children"] => {
+      if (node.type === "text") return node.value.split(pattern).map(part);
+      if (node.type === "inlineCode") read(node.value);
+      if ("children" in node && node.type !== "link") walk(node);
+      return [node];
+    });
+  }
+  walk(tree);
+  return places;
+}
+
+/** A remark plugin that wraps each piece in a `mark` with its index, where it is no part of a longer number. */
+export function marking(pieces: readonly Piece[]) {
+  const choices = [...new Set(pieces.map(({ text }) => text))]
     .sort((a, b) => b.length - a.length)
     .map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
   const pattern = new RegExp(`(?<!\\d[-.,:/]?)(${choices.join("|")})(?![-.,:/]?\\d)`);
 
   return (tree: Root) => {
-    // A text may be listed several times. Each match takes the first entry that is still unused.
-    const unused: (string | null)[] = [...texts];
-    function piece(value: string, place: number): PhrasingContent {
-      // `split` gives the text between the matches at even places, and the matches at odd ones.
-      if (place % 2 === 0) return { type: "text", value };
-      const index = unused.includes(value) ? unused.indexOf(value) : texts.lastIndexOf(value);
-      unused[index] = null;
-      const data = { hName: "mark", hProperties: { "data-index": index } };
-      return { type: "emphasis", children: [{ type: "text", value }], data };
+    if (pieces.length === 0) return;
+    for (const [{ node }, index] of assign(pieces, split(tree, pattern))) {
+      node.data = { hName: "mark", hProperties: { "data-index": index } };
     }
-    function walk(parent: Parent) {
-      parent.children = parent.children.flatMap((node): Parent["children"] => {
-        if (node.type === "text") return node.value.split(pattern).map(piece);
-        if ("children" in node && node.type !== "link") walk(node);
-        return [node];
-      });
-    }
-    if (texts.length > 0) walk(tree);
   };
 }
