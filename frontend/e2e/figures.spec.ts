@@ -40,7 +40,7 @@ test("a figure opens its source; a run is tried anew, and pinned", async ({
   await page.keyboard.press("Escape");
   await press(result, "30†");
   await expect(dialog).toContainText("the data says otherwise");
-  await expect(dialog).toContainText("In the data, it belongs to South.");
+  await expect(dialog).toContainText("In the data, it belongs to South");
   await page.keyboard.press("Escape");
   await press(page, "Open conversation");
   await expect(page.getByRole("button", { name: "977†" })).toHaveAttribute("title", "not found in the data");

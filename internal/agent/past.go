@@ -4,17 +4,16 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 
 	"github.com/tidwall/gjson"
 
 	"belfry/ent"
 	"belfry/ent/step"
 	"belfry/internal/figure"
-	"belfry/internal/llm"
 	"belfry/internal/llm/inference"
 	"belfry/internal/run"
 	"belfry/internal/source/datasource"
+	"belfry/internal/target"
 )
 
 // pastRun is what a rehearsal needs of a completed run.
@@ -29,11 +28,8 @@ type pastRun struct {
 	previous *ent.Run
 }
 
-// turnKey matches the journal's key for a turn of the model, and not that of a check or a summary.
-var turnKey = regexp.MustCompile(`^agent/\d+/model(/fallback)?$`)
-
 func readPast(ctx context.Context, c *ent.Client, r *ent.Run) (past *pastRun, err error) {
-	past = &pastRun{cut: map[string]bool{}, answerCost: r.Cost}
+	past = &pastRun{cut: map[string]bool{}, answerCost: target.MetaOf(r).AnswerCost}
 	past.calls, err = CallsOf(ctx, c, r.ID)
 	if err != nil {
 		return nil, err
@@ -53,30 +49,25 @@ func readPast(ctx context.Context, c *ent.Client, r *ent.Run) (past *pastRun, er
 }
 
 func (p *pastRun) readJournal(ctx context.Context, c *ent.Client, r *ent.Run) error {
-	steps, err := c.Step.Query().Where(step.RunID(r.ID), step.StatusEQ(step.StatusCOMPLETED)).Order(step.ByStartedAt(), step.ByID()).All(ctx)
+	steps, err := c.Step.Query().Where(step.RunID(r.ID), step.StatusEQ(step.StatusCOMPLETED), step.KindIn("tool", "model")).All(ctx)
 	if err != nil {
 		return err
 	}
+	modelCalls := 0
 	for _, s := range steps {
-		var turn llm.Response
 		var out outcome
 		switch {
-		case s.Kind == "tool" && json.Unmarshal(s.Output, &out) == nil && out.Cut:
+		case s.Kind == "model":
+			modelCalls++
+		case json.Unmarshal(s.Output, &out) == nil && out.Cut:
 			p.cut[out.Text] = true
-		case turnKey.MatchString(s.Key) && json.Unmarshal(s.Output, &turn) == nil && len(turn.Message.Calls) == 0:
-			p.answerCost = costOf(turn, r)
 		}
 	}
-	return nil
-}
-
-// costOf is what a turn cost. The journals of release 0.2 have only its tokens, by which it gets a share of its run's cost.
-func costOf(turn llm.Response, r *ent.Run) float64 {
-	if turn.Cost > 0 {
-		return turn.Cost
+	// A run from release 0.2 has only the cost of all its calls.
+	if p.answerCost == 0 {
+		p.answerCost = r.Cost / float64(max(modelCalls, 1))
 	}
-	share := float64(turn.Usage.Input+turn.Usage.Output) / float64(r.InputTokens+r.OutputTokens)
-	return r.Cost * min(share, 1)
+	return nil
 }
 
 // replay enters the run's calls into a ledger. It returns them as text for a prompt, and the results that can be cited.

@@ -108,12 +108,14 @@ func TestARehearsalUsesTheGivenAgentAndComparesOneCallWithOne(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)
 	price := obj{"inputPrice": 1e6, "outputPrice": 0}
-	old := s.CreateModel(llmtest.Script(t, byRegion, llmtest.Say("The total is 9,999,999.")), price)
+	longQuery := byRegion
+	longQuery.Usage.Input = 40
+	old := s.CreateModel(llmtest.Script(t, longQuery, llmtest.Say("The total is 9,999,999.")), price)
 	analyst := s.CreateAgent(old, obj{"instructions": "Be long.", "databaseIds": []string{regionsDatabase(s.Client)}})
 	id := s.CreateSchedule(obj{"prompt": "Report", "target": obj{"agentId": analyst}})
 	runID := s.RunNow(id)
 	s.AwaitRun(runID, "COMPLETED")
-	assert.InDelta(t, 30, runField(s.Client, runID, "usage { cost }").Get("usage.cost").Float(), .001, "a query, an answer and a repair")
+	assert.InDelta(t, 60, runField(s.Client, runID, "usage { cost }").Get("usage.cost").Float(), .001, "a query, an answer and a repair")
 	editSchedule(s.Client, id, obj{"figureCheck": "OFF"})
 
 	model := llmtest.Script(t, llmtest.Say("It comes to 4,100,000{= q1[0].revenue + q1[2].revenue}. Refunds were 7,654."))

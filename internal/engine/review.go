@@ -13,9 +13,10 @@ import (
 )
 
 // review adds to a result what applies to every kind of target: whether it is empty, whether a fallback
-// model gave it, and how its figures were traced.
+// model gave it, what its call cost, and how its figures were traced.
 func review(a *target.Attempt, r *ent.Run, result *target.Result) {
 	result.Meta.FallbackModel = inference.FallbackModel(a)
+	result.Meta.AnswerCost = inference.AnswerCost(a)
 	emptyOutput := result.Meta.Plain && strings.TrimSpace(result.Text) == ""
 	mayBeSkipped := a.Schedule.SkipEmpty && result.Reason == nil && a.Handover == nil
 	if mayBeSkipped && (a.Ledger.NoRows() || emptyOutput) {

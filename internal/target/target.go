@@ -110,8 +110,10 @@ type Result struct {
 // Meta is what is stored with a run beside its result, in Run.Meta. Kinds of target write it, and templates, messages
 // and reports read it. Those may not import the kinds, so the fields of all kinds are declared here.
 type Meta struct {
-	DashboardURL string `json:"dashboardUrl,omitempty"`
-	TimeRange    string `json:"timeRange,omitempty"`
+	// AnswerCost is that of the one call in which a model or an agent wrote the result.
+	AnswerCost   float64 `json:"answerCost,omitempty"`
+	DashboardURL string  `json:"dashboardUrl,omitempty"`
+	TimeRange    string  `json:"timeRange,omitempty"`
 	// Plain says that the result is a program's output, and not Markdown.
 	Plain bool `json:"plain,omitempty"`
 	// LaidOut says that the text is Belfry's own Markdown of such an output, which is in Data.

@@ -8,11 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"belfry/ent"
 	"belfry/ent/model"
 	"belfry/internal/access"
+	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/llm"
@@ -123,6 +125,9 @@ func (s *Service) turn(ctx context.Context, a *target.Attempt, c Call, spent *bo
 		Input: []any{c.Key, c.Model.Model.ID, c.Model.Model.Name, c.Request},
 	}
 	res, err := target.StepThen(ctx, a, entry, work, c.Then)
+	if err == nil && c.Name == "" && len(res.Message.Calls) == 0 {
+		target.State[answerState](a).cost.Store(new(res.Cost))
+	}
 	// The provider's slot is kept until the answer is stored, so that a crash repeats no more calls than there are slots.
 	if err == nil {
 		a.AfterQueued(leave)
@@ -139,6 +144,14 @@ func (s *Service) turn(ctx context.Context, a *target.Attempt, c Call, spent *bo
 		_ = a.Write(ctx, nil)
 	}
 	return res, err
+}
+
+// answerState is what an attempt remembers of its latest answer.
+type answerState struct{ cost atomic.Pointer[float64] }
+
+// AnswerCost is the cost of an attempt's latest call that gave an answer. A call with a Name, such as a check, gives none.
+func AnswerCost(a *target.Attempt) float64 {
+	return api.Or(target.State[answerState](a).cost.Load(), 0)
 }
 
 // bill is what a call leaves to be settled.
