@@ -70,8 +70,9 @@ func (p *pastRun) readJournal(ctx context.Context, c *ent.Client, r *ent.Run) er
 	return nil
 }
 
-// replay enters the run's calls into a ledger. It returns them as text for a prompt, and the results that can be cited.
-func (p *pastRun) replay(ctx context.Context, ledger *figure.Ledger) (text string, shown []*figure.Source) {
+// replay enters the run's calls into an attempt's ledger. It returns them as text for a prompt, and the results that can be cited.
+func (p *pastRun) replay(ctx context.Context, a *target.Attempt) (text string, shown []*figure.Source) {
+	ledger := &a.Ledger
 	var sections []string
 	for i, call := range p.calls {
 		name := fmt.Sprint("Call ", i+1)
@@ -85,6 +86,7 @@ func (p *pastRun) replay(ctx context.Context, ledger *figure.Ledger) (text strin
 			continue
 		case "query_database":
 			source = datasource.Evidence(name, name, gjson.Get(call.Arguments, "sql").Str, call.Result)
+			source.Days = a.Vars().DaysIn(source.Query)
 		}
 		source.Cut = source.Cut || p.cut[call.Result]
 		ledger.Saw(source)

@@ -157,7 +157,7 @@ func (r *Runner) rehearse(ctx context.Context, a *target.Attempt, agent *ent.Age
 	prompt := a.Prompt()
 	a.Ledger.Told(agent.Instructions)
 	a.NoteTask()
-	results, shown := past.replay(ctx, &a.Ledger)
+	results, shown := past.replay(ctx, a)
 	cited, instruction := inference.Citable(ctx, shown)
 	system := inference.Paragraphs(agent.Instructions, inference.Clock(a), unattended)
 	if results != "" {
