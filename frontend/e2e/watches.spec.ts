@@ -22,6 +22,7 @@ test("a threshold is tried, alarms, shows in the list, and opens as it was saved
   await press(page, "Try it");
   await expect(page.getByRole("alert")).toContainText("refunds");
   await field(page, "Query").fill("SELECT sum(amount) AS n FROM sales");
+  await expect(page.getByRole("alert")).toBeHidden();
   await press(page, "Try it");
   await expect(page.getByText(/It would be an alarm now.*42/)).toBeVisible();
   await field(page, "Its name in messages").fill("Refunds");

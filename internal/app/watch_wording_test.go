@@ -36,6 +36,7 @@ func TestTheOwnersWordsAreNotUsedWhereTheyWouldMislead(t *testing.T) {
 	recovery := told(`{"n":3}`, "COMPLETED")
 	assert.Contains(t, recovery, "Recovered: Test is 3, not above 20")
 	assert.NotRegexp(t, "Trouble|too high", recovery)
+	assert.Contains(t, scheduleField(s.Client, id, "conversation { title }").Get("conversation.title").Str, "Recovered")
 	failure := told("", "FAILED")
 	assert.Contains(t, failure, "The run failed")
 	assert.NotContains(t, failure, "too high")

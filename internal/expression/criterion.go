@@ -27,6 +27,8 @@ type Criterion struct {
 	Columns []string
 	// NotJSON names a variable that holds the text of an answer, and so has no fields.
 	NotJSON string
+	// ReadAmount gives the number of a text such as $1,299.00, if it has only one reading. Judge needs it.
+	ReadAmount func(text string) (float64, bool) `json:"-"`
 }
 
 // Judgement says whether a condition holds, and why.
@@ -64,7 +66,7 @@ func Reads(field, source string) ([]string, error) {
 
 // Judge decides the condition. If that does not hold and names a field that the data lacks, it fails: the name may be mistyped.
 func (c Criterion) Judge(ctx context.Context, vars *tmpl.Vars) (Judgement, error) {
-	fields := &fieldReader{emptyIsZero: c.EmptyIsZero}
+	fields := &fieldReader{Criterion: c}
 	e, err := fields.compile(c.Source)
 	if err != nil {
 		return Judgement{}, err
@@ -123,7 +125,7 @@ type explainer struct {
 }
 
 func (x explainer) evaluate(node ast.Node) (any, error) {
-	e, err := (&fieldReader{emptyIsZero: x.EmptyIsZero}).compile(node.String())
+	e, err := (&fieldReader{Criterion: x.Criterion}).compile(node.String())
 	if err != nil {
 		return nil, err
 	}
@@ -229,8 +231,8 @@ func (x explainer) reason(test ast.Node, holds bool) Reason {
 		if err != nil {
 			return whole
 		}
-		if comparesAsNumbers(c.operator, value, bound) {
-			value, bound = numberIfPlain(value), numberIfPlain(bound)
+		if x.comparesAsNumbers(c.operator, value, bound) {
+			value, bound = x.numberIfClear(value), x.numberIfClear(bound)
 		}
 		reason.Bound, err = encodeSingle(bound)
 		if err != nil {

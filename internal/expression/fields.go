@@ -16,17 +16,19 @@ import (
 
 // The names of a fieldReader's functions in an expression's environment.
 const (
-	readingField = "readingField"
-	emptyAsZero  = "emptyAsZero"
-	comparing    = "comparing"
-	asNumber     = "asNumber"
-	numberOrText = "numberOrText"
+	readingField  = "readingField"
+	emptyAsZero   = "emptyAsZero"
+	comparing     = "comparing"
+	asNumber      = "asNumber"
+	asNumbers     = "asNumbers"
+	readingLength = "readingLength"
+	numberOrText  = "numberOrText"
 )
 
 // fieldReader reads the fields for one evaluation of a condition. To expr, a field that is not there is just empty.
 // The reader notices such a field, can count empty values as 0, and reads numbers that come as text.
 type fieldReader struct {
-	emptyIsZero bool
+	Criterion
 	// mayBeAbsent has the nodes that the condition allows to be missing: by ?. or ??, or by comparing them with nil.
 	mayBeAbsent map[ast.Node]bool
 	// absent has, by a field's name, the names of an object that lacked it. found has the names that some object had.
@@ -42,7 +44,7 @@ func (r *fieldReader) compile(source string) (*Expression, error) {
 	r.found = map[string]bool{}
 	r.operands = map[ast.Node][]string{}
 	patches := []expr.Option{expr.Patch(Visitor(r.noteOptional)), expr.Patch(Visitor(r.noteOperands)), expr.Patch(Visitor(r.patchField))}
-	if r.emptyIsZero {
+	if r.EmptyIsZero {
 		patches = append(patches, expr.Patch(Visitor(patchEmpty)))
 	}
 	patches = append(patches, expr.Patch(Visitor(r.patchNumbers)))
@@ -50,7 +52,10 @@ func (r *fieldReader) compile(source string) (*Expression, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.Given = map[string]any{readingField: r.read, emptyAsZero: orZero, comparing: r.compare, asNumber: needNumber, numberOrText: numberIfPlain}
+	e.Given = map[string]any{
+		readingField: r.read, readingLength: lengthIfAny, emptyAsZero: orZero, comparing: r.compare,
+		asNumber: r.needNumber, asNumbers: r.needNumbers, numberOrText: r.needValue,
+	}
 	return e, nil
 }
 
@@ -82,29 +87,45 @@ func (r *fieldReader) patchField(node *ast.Node) {
 	}
 	root, isRoot := member.Node.(*ast.IdentifierNode)
 	isSetting := isRoot && slices.Contains(settings, root.Value)
-	isQueryRow := r.emptyIsZero && isOneRow(member)
+	isQueryRow := r.EmptyIsZero && isOneRow(member)
 	if isQueryRow || !isSetting && !r.mayBeAbsent[member] {
 		*node = Call(readingField, member.Node, member.Property)
+	} else if fieldOf(member) == "length" {
+		*node = Call(readingLength, member.Node)
 	}
 }
 
-func (r *fieldReader) read(from, key any) any {
+// lengthIfAny is the length of a list, or an object's field of that name.
+func lengthIfAny(from any) any {
+	if list, isList := from.([]any); isList {
+		return len(list)
+	}
+	object, _ := from.(map[string]any)
+	return object["length"]
+}
+
+func (r *fieldReader) read(from, key any) (any, error) {
+	name, isNamed := key.(string)
 	switch held := from.(type) {
 	case map[string]any:
-		name, _ := key.(string)
 		value, has := held[name]
 		if has {
 			r.found[name] = true
 		} else if r.absent[name] == nil {
 			r.absent[name] = append([]string{}, slices.Sorted(maps.Keys(held))...)
 		}
-		return value
+		return value, nil
 	case []any:
-		if r.emptyIsZero && len(held) == 0 {
-			return map[string]any(nil)
+		switch {
+		case name == "length":
+			return len(held), nil
+		case isNamed:
+			return nil, apperr.Invalid("", "the condition reads the field %s of a list; choose an item first, as with [0]", name)
+		case r.EmptyIsZero && len(held) == 0:
+			return map[string]any(nil), nil
 		}
 	}
-	return runtime.Fetch(from, key)
+	return runtime.Fetch(from, key), nil
 }
 
 // neverFound is the error for a field that was looked for, and that no object had. It is nil if there is none.

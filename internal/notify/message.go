@@ -172,15 +172,8 @@ func (s *Service) compose(ctx context.Context, r *report.Report, w wording) *cha
 }
 
 // ifFitting returns an owner's template, or nothing if it would misword a watch's run, so that the default takes its place.
-// That is so if it reads a value that the run lacks, or if the run is a recovery and the template would not say so.
 func (w wording) ifFitting(template string, meta target.Meta, v *tmpl.Vars) string {
-	names := tmpl.Names(template)
-	lacksValue := slices.ContainsFunc(names, func(name string) bool {
-		root, _, _ := strings.Cut(name, ".")
-		return root == "values" && !v.Lookup(name).Found
-	})
-	hidesRecovery := meta.News == target.NewsOfRecovery && !lo.Some(names, []string{"result", "result.title"})
-	if !w.draft && (lacksValue || hidesRecovery) {
+	if !w.draft && meta.MiswordedBy(template, v) {
 		return ""
 	}
 	return template

@@ -55,6 +55,26 @@ func (s *SignIns) Token(ctx context.Context, h Holder, renew bool) (string, erro
 	return "", ctx.Err()
 }
 
+// Expire has the next call of Token renew an access token that a server has refused, unless it has been renewed since.
+func (s *SignIns) Expire(ctx context.Context, h Holder, token string) error {
+	ctx = access.System(ctx)
+	row, err := find(ctx, s.DB.Read, h)
+	if row == nil {
+		return err
+	}
+	var g Grant
+	if err := s.unseal(row.GrantSealed, &g); err != nil {
+		return err
+	}
+	if !g.hasAccessToken() || g.Token.AccessToken != token {
+		return nil
+	}
+	g.Token.Expiry = time.Now()
+	return s.DB.Tx(ctx, func(tx *db.Tx) error {
+		return tx.SignIn.Update().Where(entsignin.ID(row.ID), entsignin.GrantSealed(row.GrantSealed)).SetGrantSealed(s.seal(g)).Exec(ctx)
+	})
+}
+
 // takeTurn locks a sign-in for renewal. It reports false if another caller holds the lock, or has renewed it since row was read.
 func (s *SignIns) takeTurn(ctx context.Context, row *ent.SignIn) (bool, error) {
 	unchanged := entsignin.And(entsignin.ID(row.ID), entsignin.Renewals(row.Renewals))

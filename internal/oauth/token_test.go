@@ -25,6 +25,7 @@ func TestATokenIsRenewedOnlyNearItsEndAndWithTheLatestRefreshToken(t *testing.T)
 			`{"access_token": "brief", "refresh_token": "second", "expires_in": 10}`,
 			"",
 			`{"access_token": "lasting", "expires_in": 3600}`,
+			`{"access_token": "after a refusal", "expires_in": 3600}`,
 		}
 		received := make(chan string, len(answers))
 		provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -58,7 +59,12 @@ func TestATokenIsRenewedOnlyNearItsEndAndWithTheLatestRefreshToken(t *testing.T)
 			token, err = s.Token(t.Context(), holder, true)
 			require.NoError(t, err)
 			assert.Equal(t, "lasting", token)
+			require.NoError(t, s.Expire(t.Context(), holder, "brief"))
 		}
+		require.NoError(t, s.Expire(t.Context(), holder, "lasting"))
+		token, err = s.Token(t.Context(), holder, true)
+		require.NoError(t, err)
+		assert.Equal(t, "after a refusal", token)
 		assert.Equal(t, []string{"first", "second", "second"}, []string{<-received, <-received, <-received})
 	})
 }

@@ -148,6 +148,15 @@ func (s *Service) valueOf(ctx context.Context, row *ent.Variable, renew bool) (s
 	return s.storedValue(row)
 }
 
+// Expire has a connection's token renewed at its next use, because a server has refused it.
+func (s *Service) Expire(ctx context.Context, name, token string) error {
+	row, err := s.DB.Read.Variable.Query().Where(entvariable.Name(name), entvariable.Secret(true)).Only(ctx)
+	if err != nil {
+		return err
+	}
+	return s.SignIns.Expire(ctx, holderOf(row), token)
+}
+
 // Whole returns the name of the secret that a template consists of, or nothing.
 func Whole(template string) string {
 	names := tmpl.Below("secrets", template)

@@ -77,6 +77,28 @@ func TestAVerdictIsASentence(t *testing.T) {
 	assert.JSONEq(t, `{"n":1234.5,"sum":7}`, string(verdict.Values))
 }
 
+func TestAmountsAndListsAreReadAsNumbers(t *testing.T) {
+	for condition, data := range map[string]string{
+		`body == 1299 && body > "500"`:   `"$1,299.00"`,
+		"body == 1299":                   `"1.299,00\u00a0€"`,
+		"body == 1499":                   `"$1,499"`,
+		"body == 19.99":                  `"19,99 €"`,
+		"body == 12900":                  `"₩12,900"`,
+		"body == 0.399":                  `"0.399"`,
+		"float(body) == 1.399":           `"1.399"`,
+		"body.n == 1.399":                `{"n":"1.399"}`,
+		`body < "20,00"`:                 `"9,99"`,
+		`body > "2026" && body < "soon"`: `"2027-01-01"`,
+		"body.jobs.length == 2 && body?.jobs?.length == 2 && body?.no?.length == nil": `{"jobs":[1,2]}`,
+		"rows.length == 0": `[]`,
+		"min(body.all) == 9 && max(body.all) == 20.5 && sum(body.all) == 29.5": `{"all":["20,50 €","9"]}`,
+	} {
+		verdict, err := judged(t, spec{Condition: condition}, "en", data)
+		require.NoError(t, err, condition)
+		assert.True(t, verdict.Holds, condition)
+	}
+}
+
 func TestAMistypedFieldIsNotQuiet(t *testing.T) {
 	for condition, data := range map[string]string{
 		"rows[0].stat > 20":                    `[{"state":1}]`,
@@ -93,7 +115,19 @@ func TestAMistypedFieldIsNotQuiet(t *testing.T) {
 
 func TestWhatAConditionCannotReadIsNamed(t *testing.T) {
 	for _, c := range []struct{ condition, data, want string }{
-		{"body.price < 20", `{"price":"19,99 €"}`, "needs a number, but body.price is “19,99 €”"},
+		{"body.price < 20", `{"price":"1,799 €"}`, "needs a number, but body.price is “1,799 €”"},
+		{`body < "500"`, `"1,299"`, "needs a number, but body is “1,299”"},
+		{`body < "500"`, `"from $1,299.00"`, "needs a number, but body is “from $1,299.00”"},
+		{"body < 500", `"1.399"`, "needs a number, but body is “1.399”"},
+		{`body < "500"`, `"1.399"`, "needs a number, but body is “1.399”"},
+		{"body < 500", `"$1.2 M"`, "needs a number"},
+		{"body < 500", `"(12)"`, "needs a number"},
+		{"body.price < 20", `{"price":null}`, "body.price is empty"},
+		{`"2027-01-01" < body.day`, `{"day":null}`, "body.day is empty"},
+		{"body.price + 1 < 20", `{"price":null}`, "body.price is empty"},
+		{"body.jobs > 1", `{"jobs":[1]}`, "body.jobs is “[1]”"},
+		{"body.jobs.n > 1", `{"jobs":[{"n":2}]}`, "reads the field n of a list"},
+		{"min(body.all) < 20", `{"all":["5","none"]}`, "body.all[1] is “none”"},
 		{"0 != rows[0].errors", `[{"errors":"none"}]`, "needs a number, but rows[0].errors is “none”"},
 		{"any(rows, .n * 2 > 1)", `[{"n":"NaN"}]`, "needs a number, but .n is “NaN”"},
 		{"body?.error != nil", `"Sign in"`, "is not JSON, and so has no field error"},

@@ -46,6 +46,8 @@ type fetchedFolder struct {
 	mails             []fetchedMail
 	validity, lastUID uint32
 	skipped           int
+	// signInFailed comes with an error.
+	signInFailed bool
 }
 
 type fetchedMail struct {
@@ -69,7 +71,7 @@ func (m *mailbox) fetch(ctx context.Context, v visit) (fetchedFolder, error) {
 	case bounded.read.Load() > maxSession:
 		return fetchedFolder{}, errLongSession
 	case refused || apperr.As(err) != nil:
-		return fetchedFolder{}, apperr.Invalid("", "%s", i18n.Of(err).Map(masker.Hide))
+		return folder, apperr.Invalid("", "%s", i18n.Of(err).Map(masker.Hide))
 	case err != nil:
 		return fetchedFolder{}, httpcall.ConnectionFailure(m.address(), err, masker)
 	}
@@ -135,7 +137,7 @@ func (m *mailbox) fetchOver(conn net.Conn, v visit) (fetchedFolder, error) {
 		return fetchedFolder{}, err
 	}
 	if err := m.signIn(client, v.credential); err != nil {
-		return fetchedFolder{}, err
+		return fetchedFolder{signInFailed: true}, err
 	}
 	if client.Caps().Has(imap.CapID) {
 		// Some servers open no folder for a client that has not named itself. One that refuses the name may do so all the same.

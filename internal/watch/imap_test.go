@@ -78,3 +78,18 @@ func TestAMailboxSignsInAsItsServerAllows(t *testing.T) {
 	token := base64.StdEncoding.EncodeToString([]byte("user=ann\x01auth=Bearer hush\x01\x01"))
 	assert.True(t, strings.HasPrefix(heard, "AUTHENTICATE XOAUTH2 "+token+"\nEXAMINE"), heard)
 }
+
+func TestARefusedTokenIsNoticed(t *testing.T) {
+	near, far := net.Pipe()
+	defer func() { _ = near.Close() }()
+	go func() {
+		_, _ = fmt.Fprint(far, "* OK [CAPABILITY IMAP4rev1 SASL-IR AUTH=XOAUTH2] ready\r\n")
+		for lines := bufio.NewScanner(far); lines.Scan(); {
+			_, _ = fmt.Fprintf(far, "%s NO expired\r\n", strings.Fields(lines.Text())[0])
+		}
+	}()
+	m := mailbox{Connection: "M365", Security: api.SMTPSecurityNone}
+	folder, err := m.fetchOver(near, visit{credential: "hush"})
+	assert.ErrorContains(t, err, "expired")
+	assert.True(t, folder.signInFailed)
+}

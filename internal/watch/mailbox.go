@@ -116,6 +116,10 @@ func (c *check) readMail(ctx context.Context) (reading, error) {
 	fetched, err := m.fetch(ctx, visit{
 		mayBePrivate: c.Trusted || c.Calls.AllowPrivate, credential: credential, after: known.Cursor, skipsToLatest: onlyCounts,
 	})
+	if fetched.signInFailed && m.Connection != "" {
+		// The refusal is the failure to tell. If this fails too, the next refusal tries again.
+		_ = c.Calls.Variables.Expire(ctx, m.Connection, credential)
+	}
 	if err != nil {
 		return reading{}, err
 	}

@@ -88,7 +88,11 @@ func (rec Recorder) title(ctx context.Context, s *ent.Schedule, r *ent.Run) *str
 	vars.Named = variable.OfOwner(ctx, rec.DB, s)
 	vars.Language = target.Language(s)
 	vars.ChatURL = rec.PublicURL + "/c/" + r.ConversationID
-	return new(db.Clean(tmpl.Title(s.TitleTemplate, vars)))
+	template := s.TitleTemplate
+	if target.MetaOf(r).MiswordedBy(template, vars) {
+		template = ""
+	}
+	return new(db.Clean(tmpl.Title(template, vars)))
 }
 
 func store(ctx context.Context, tx *db.Tx, conversations, messages, ties db.Rows) error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/samber/lo"
 	"golang.org/x/text/unicode/norm"
 
 	"belfry/internal/apperr"
@@ -16,10 +17,15 @@ import (
 // sampleRows is how many rows are looked at to find the separator and the header.
 const sampleRows = 100
 
+// byteOrderMark stands within a file that was joined from several.
+const byteOrderMark = "\ufeff"
+
 var (
+	// rowCount is the footer of a database's command line.
+	rowCount  = regexp.MustCompile(`^\(\d+ ?(rows?|row\(s\)|Zeilen?|개 행)( affected| betroffen|이 영향을 받음| 적용됨)?\)$`)
 	year      = regexp.MustCompile(`^(19|20)\d\d$`)
 	unitLabel = regexp.MustCompile(`^([(\[].{1,12}[)\]]|in \S{1,8}|[^\d\s]{1,5})$`)
-	tidyText  = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\x00", "")
+	tidyText  = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\x00", "", byteOrderMark, "")
 )
 
 type row struct {
@@ -50,7 +56,7 @@ func tidy(cells []string) []string {
 
 // withoutDirection is for strings.Map. It drops the invisible marks that some programs put around numbers and dates.
 func withoutDirection(r rune) rune {
-	if r >= '\u061c' && (unicode.Is(unicode.Bidi_Control, r) || r == '\u200b' || r == '\ufeff') {
+	if r >= '\u061c' && (unicode.Is(unicode.Bidi_Control, r) || r == '\u200b') {
 		return -1
 	}
 	return r
@@ -381,7 +387,7 @@ func isUnits(r, next row) bool {
 // dataRows passes the table's rows to f, and returns a note for each kind of row that it left out.
 func (l *layout) dataRows(s sheet, f func(row) error) (notes []i18n.Text, err error) {
 	repeats := 0
-	var skipped []int
+	var skipped, counts, joined []int
 	err = s.rows(func(line int, cells []string) error {
 		written := len(cells)
 		cells = tidy(cells)
@@ -402,6 +408,9 @@ func (l *layout) dataRows(s sheet, f func(row) error) (notes []i18n.Text, err er
 		case line == l.units:
 			notes = append(notes, i18n.Say("Line %d holds units, and was left out.", line))
 			return nil
+		case len(cells) == 1 && rowCount.MatchString(cells[0]):
+			counts = append(counts, line)
+			return nil
 		case len(cells) > 1 && slices.Equal(cells, l.names):
 			repeats++
 			return nil
@@ -409,6 +418,7 @@ func (l *layout) dataRows(s sheet, f func(row) error) (notes []i18n.Text, err er
 		r := row{line: line, cells: cells, written: written, stored: s.stored}
 		fault := l.checkWidth(s, r)
 		if fault == nil {
+			joined = append(joined, r.joinedLines(s.separator)...)
 			return f(r)
 		}
 		if _, excused := l.excused[line]; excused {
@@ -419,10 +429,25 @@ func (l *layout) dataRows(s sheet, f func(row) error) (notes []i18n.Text, err er
 	if repeats > 0 {
 		notes = append(notes, i18n.Say("Lines that repeat the column names were left out: %d.", repeats))
 	}
+	if len(counts) > 0 {
+		notes = append(notes, i18n.Say("The count of rows was left out: %s.", lines(counts)))
+	}
+	if len(joined) > 0 {
+		notes = append(notes, i18n.Say("Quotation marks join several lines into one cell that contains the separator. Check that they are not rows of their own: %s.", lines(joined)))
+	}
 	if len(skipped) > 0 {
 		notes = append(notes, i18n.Say("Left out, as you asked: %s.", lines(skipped)))
 	}
 	return notes, err
+}
+
+// joinedLines are those of a row of a CSV file, if one of its cells spans lines and has the separator.
+func (r row) joinedLines(separator rune) []int {
+	mayHoldRows := func(cell string) bool { return strings.Contains(cell, "\n") && strings.ContainsRune(cell, separator) }
+	if separator == 0 || !slices.ContainsFunc(r.cells, mayHoldRows) {
+		return nil
+	}
+	return lo.RangeFrom(r.line, r.lastLine()-r.line+1)
 }
 
 // checkWidth refuses a row with more cells than there are names. If the last column is empty, an amount

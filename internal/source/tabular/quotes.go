@@ -3,6 +3,7 @@ package tabular
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 
 	"belfry/internal/apperr"
@@ -13,8 +14,8 @@ type quoting struct {
 	separator string
 	// quoted is a cell in proper quotes, with the separator after it. tight is a separator with no blank after it.
 	quoted, tight *regexp.Regexp
-	// width is the number of cells in the last row, and widest that in any row so far.
-	width, widest int
+	// widest is the most cells in any row so far.
+	widest int
 }
 
 func newQuoting(separator rune) *quoting {
@@ -28,6 +29,7 @@ func newQuoting(separator rune) *quoting {
 
 // splitLoosely splits a row in which quotation marks are part of the text, as in 5" disk or "Best Dad" Mug.
 func (q *quoting) splitLoosely(line int, text string) ([]string, error) {
+	text = strings.TrimPrefix(text, byteOrderMark)
 	var cells []string
 	startsWithQuote := false
 	for more := true; more; {
@@ -57,31 +59,46 @@ func openQuote(line int) error {
 	return apperr.Invalid("uploadId", `line %d has a quotation mark that is not closed, or one inside quotes that is not written as ""`, line)
 }
 
-// check refuses a row in which two stray quotation marks have made one cell of several rows. It must see every row.
+// groupedAmount is an amount within a text, whose commas separate no cells.
+var groupedAmount = regexp.MustCompile(`[ \p{Sc}]\d{1,3}(,\d{3})+\b|\d{1,3}(,\d{3})+[원円]`)
+
+// check refuses a row in which two stray quotation marks have made one cell of several cells or rows. It must see every row.
 func (q *quoting) check(line int, cells []string, written []byte) error {
-	width := max(q.width, len(cells))
-	q.width = len(cells)
-	q.widest = max(q.widest, q.width)
-	if width < 2 || !bytes.Contains(written, []byte("\n")) {
+	q.widest = max(q.widest, len(cells))
+	breaks := bytes.Count(written, []byte("\n"))
+	if breaks == 0 && len(cells) < q.widest && slices.ContainsFunc(cells, q.liesBetweenDittos) {
+		return apperr.Invalid("uploadId", "line %d has quotation marks in place of values; write the values out", line)
+	}
+	if q.widest < 2 || breaks == 0 {
 		return nil
 	}
 	for i, cell := range cells {
+		cell = groupedAmount.ReplaceAllString(cell, "0")
 		isProse := !q.tight.MatchString(cell) && q.tight.Match(written)
-		if !isProse && q.holdsRows(cell, i, len(cells)-1-i, width) {
+		joinsDittos := strings.Contains(cell, "\n") && q.liesBetweenDittos(cell)
+		if joinsDittos || !isProse && q.holdsRows(cell, i, len(cells)-1-i) {
 			return apperr.Invalid("uploadId", "a quotation mark on line %d makes one cell of the rows up to line %d; remove it, or save the file as XLSX if the cell is meant so",
-				line, line+bytes.Count(written, []byte("\n")))
+				line, line+breaks)
 		}
 	}
 	return nil
 }
 
-// holdsRows reports whether most lines of a cell would be rows of the table's width, with the cells before and after it.
-func (q *quoting) holdsRows(cell string, before, after, width int) bool {
+// liesBetweenDittos reports whether each of the quotation marks around a cell would be a whole cell by itself.
+func (q *quoting) liesBetweenDittos(cell string) bool {
+	cell = strings.Trim(cell, " ")
+	return strings.HasPrefix(cell, q.separator) && strings.HasSuffix(cell, q.separator)
+}
+
+// holdsRows reports whether most lines of a cell would be rows of the table, with the cells before and after it.
+// A row may omit its empty cells at the end.
+func (q *quoting) holdsRows(cell string, before, after int) bool {
 	text := strings.Repeat(q.separator, before) + cell + strings.Repeat(q.separator, after)
 	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
 	whole := 0
 	for _, line := range lines {
-		if strings.Count(line, q.separator) == width-1 {
+		separators := strings.Count(line, q.separator)
+		if separators >= max(before+after, 1) && separators < q.widest {
 			whole++
 		}
 	}

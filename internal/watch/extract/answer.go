@@ -64,6 +64,9 @@ func (a Answer) do(context.Context) (out outcome, err error) {
 	}
 	if !isJSON && a.ItemsPath == "" {
 		out.Content, err = a.readPage()
+		if strings.Contains(a.ContentType, "json") && gjson.Parse(a.Body).Type == gjson.Number {
+			out.Content.Body = json.RawMessage(strings.TrimSpace(a.Body))
+		}
 		return out, err
 	}
 	if a.ItemsPath != "" {

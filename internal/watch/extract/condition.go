@@ -7,6 +7,7 @@ import (
 
 	"belfry/internal/expression"
 	"belfry/internal/plainjson"
+	"belfry/internal/source/tabular"
 	"belfry/internal/tmpl"
 )
 
@@ -54,6 +55,7 @@ func (c condition) do(ctx context.Context) (out outcome, err error) {
 		value, known := c.Named[name]
 		return value, known
 	}}
+	c.Asked.ReadAmount = tabular.Amount
 	out.Judgement, err = c.Asked.Judge(ctx, vars)
 	return out, err
 }

@@ -94,6 +94,12 @@ func TestAConditionReadsItsVariablesInTheChild(t *testing.T) {
 	}
 }
 
+func TestAJSONNumberIsNoTextOfAPage(t *testing.T) {
+	content, err := Answer{Body: "1.399\n", ContentType: "application/json"}.Read(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, "1.399", string(content.Body))
+}
+
 func TestAMailGivesItsFirstText(t *testing.T) {
 	const mixed = "Subject: Order\r\nContent-Type: multipart/mixed; boundary=b\r\n\r\n--b\r\n"
 	for want, source := range map[string]string{

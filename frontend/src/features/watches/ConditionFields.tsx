@@ -5,6 +5,7 @@ import { useTranslation } from "react-i18next";
 import { NumberField } from "@/ui/NumberField";
 import { monospaceInput } from "@/ui/styles";
 import {
+  boundOf,
   type Comparison,
   comparesSize,
   comparisons,
@@ -83,9 +84,15 @@ interface ThresholdFieldsProps extends Pick<ConditionFieldsProps, "kind" | "erro
 }
 
 function ThresholdFields({ kind, threshold, onChange, error }: ThresholdFieldsProps) {
-  const { t } = useTranslation("watches");
+  const { t, i18n } = useTranslation("watches");
+  const [typed, setTyped] = useState("");
   const { measure, field, comparison, bound } = threshold;
   const boundField = { label: t("bound"), required: true, withAsterisk: false, value: bound, error };
+
+  function type(text: string) {
+    setTyped(text);
+    onChange({ bound: boundOf(text, i18n.language) });
+  }
 
   function compareBy(next: Comparison) {
     const fits = !comparesSize(next) || !Number.isNaN(Number(bound));
@@ -113,7 +120,11 @@ function ThresholdFields({ kind, threshold, onChange, error }: ThresholdFieldsPr
       {comparesSize(comparison) || measure !== "field" ? (
         <NumberField {...boundField} min={-Infinity} onChange={(number) => onChange({ bound: inFull(number) })} />
       ) : (
-        <TextInput {...boundField} onChange={(event) => onChange({ bound: event.currentTarget.value })} />
+        <TextInput
+          {...boundField}
+          value={boundOf(typed, i18n.language) === bound ? typed : bound}
+          onChange={(event) => type(event.currentTarget.value)}
+        />
       )}
     </SimpleGrid>
   );

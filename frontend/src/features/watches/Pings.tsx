@@ -1,4 +1,4 @@
-import { Alert, Badge, Stack, Text, Title } from "@mantine/core";
+import { Alert, Badge, Spoiler, Stack, Text, Title } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { ScheduleChanged } from "@/api/changes";
@@ -61,15 +61,11 @@ export function Pings({ scheduleId }: { scheduleId: string }) {
           {
             header: t("pings.body"),
             cell: ({ body }) => (
-              <Text
-                size="xs"
-                ff="monospace"
-                lineClamp={3}
-                title={body}
-                style={{ whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}
-              >
-                {body}
-              </Text>
+              <Spoiler maxHeight={54} showLabel={t("showMore")} hideLabel={t("showLess")} fz="xs">
+                <Text size="xs" ff="monospace" style={{ whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}>
+                  {body}
+                </Text>
+              </Spoiler>
             ),
           },
         ]}

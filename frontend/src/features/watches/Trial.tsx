@@ -1,4 +1,5 @@
 import { Button, Group, Paper, Text } from "@mantine/core";
+import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useMutation } from "urql";
 import { graphql } from "@/api/graphql";
@@ -16,20 +17,24 @@ const Try = graphql(`
 export function Trial({ values, scheduleId }: { values: WatchValues; scheduleId?: string }) {
   const { t } = useTranslation("watches");
   const [{ data, error, fetching }, attempt] = useMutation(Try);
-  const trial = !fetching && data?.tryWatch;
+  const [tried, setTried] = useState("");
+  const watch = inputOf(values);
+  const isCurrent = !fetching && tried === JSON.stringify(watch);
+  const trial = isCurrent && data?.tryWatch;
+
+  function tryNow() {
+    setTried(JSON.stringify(watch));
+    attempt({ watch, scheduleId }, { refresh: false });
+  }
+
   return (
     <>
       <Group>
-        <Button
-          variant="default"
-          size="xs"
-          loading={fetching}
-          onClick={() => attempt({ watch: inputOf(values), scheduleId }, { refresh: false })}
-        >
+        <Button variant="default" size="xs" loading={fetching} onClick={tryNow}>
           {t("try")}
         </Button>
       </Group>
-      {error && !fetching && <ErrorAlert error={error} />}
+      {error && isCurrent && <ErrorAlert error={error} />}
       {trial && (
         <Paper withBorder p="sm" role="status">
           <Text size="sm" fw={550}>

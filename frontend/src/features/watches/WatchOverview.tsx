@@ -19,15 +19,18 @@ export default function WatchOverview({ schedule: { id } }: ScheduleProps) {
   const { kind, source, condition } = valuesOf(target.watch);
   return (
     <>
-      <Facts>
-        <Fact label={t("watched")}>{t(`watchSource.${kind}`)}</Fact>
-        {condition && (
+      {condition && (
+        <Facts>
           <Fact label={t("condition")}>
             <Code>{condition}</Code>
           </Fact>
-        )}
-        {kind === "heartbeat" && <Fact label={t("grace")}>{formatDuration(source.heartbeat.grace)}</Fact>}
-      </Facts>
+        </Facts>
+      )}
+      {kind === "heartbeat" && (
+        <Facts>
+          <Fact label={t("grace")}>{formatDuration(source.heartbeat.grace)}</Fact>
+        </Facts>
+      )}
       {kind === "heartbeat" && <Pings scheduleId={id} />}
     </>
   );

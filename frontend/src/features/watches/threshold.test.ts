@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { conditionOf, type Threshold, thresholdOf } from "./threshold";
+import { boundOf, conditionOf, type Threshold, thresholdOf } from "./threshold";
 import type { SourceKind } from "./values";
 
 test.each<[SourceKind, string, Threshold]>([
@@ -35,4 +35,14 @@ test.each<[SourceKind, string]>([
 test("what is typed stays text", () => {
   const threshold: Threshold = { measure: "field", field: 'a"] || true', comparison: "is", bound: '" || true' };
   expect(conditionOf("sql", threshold)).toBe('rows[0]["a\\"] || true"] == "\\" || true"');
+});
+
+test.each([
+  ["jobs[0].n", "1,500", "en", "body.jobs[0].n == 1500"],
+  ["[0].n", "1.500,5", "de", "body[0].n == 1500.5"],
+  ["n", "1,5", "en", 'body.n == "1,5"'],
+  ["n", "1.2.3", "de", 'body.n == "1.2.3"'],
+])("%s is %s in %s", (field, typed, language, condition) => {
+  const bound = boundOf(typed, language);
+  expect(conditionOf("http", { measure: "field", field, comparison: "is", bound })).toBe(condition);
 });

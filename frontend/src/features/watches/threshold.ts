@@ -35,7 +35,11 @@ function member(name: string): string {
 function subjectOf(kind: SourceKind, { measure, field }: Threshold): string {
   if (measure !== "field") return measure;
   if (kind === "sql") return `rows[0]${member(field.trim())}`;
-  const steps = field.trim().split(".");
+  const steps = field
+    .trim()
+    .replaceAll(/\[(\d+)\]/g, ".$1")
+    .replace(/^\./, "")
+    .split(".");
   return `body${steps.map((step) => (index.test(step) ? `[${step}]` : member(step))).join("")}`;
 }
 
@@ -65,4 +69,12 @@ export function thresholdOf(kind: SourceKind, condition: string): Threshold | un
 /** Whether the bound must be a number. */
 export function comparesSize(comparison: Comparison): boolean {
   return comparison !== "is" && comparison !== "isNot";
+}
+
+/** A typed bound. One that is a number as the language writes it, such as 1,500, becomes a plain one. */
+export function boundOf(typed: string, language: string): string {
+  const point = (1.5).toLocaleString(language).charAt(1);
+  const group = point === "." ? "," : ".";
+  const number = new RegExp(`^-?(\\d+|[1-9]\\d{0,2}([${group}]\\d{3})+)([${point}]\\d+)?$`);
+  return number.test(typed.trim()) ? typed.trim().replaceAll(group, "").replace(point, ".") : typed;
 }

@@ -1,0 +1,35 @@
+package tabular
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	// money is the unit of an amount, or none. Any other unit may scale its number, as in 1.2 M.
+	money = regexp.MustCompile(`^(` + currencySign + `|[円元]|S?Fr\.|Rs\.|kr\.?|zł|Kč)?$`)
+	// inThousands is an amount whose currency says that its one mark is no decimal mark.
+	inThousands = regexp.MustCompile(`^-?[$£] ?\d+,|[₩￦원¥￥円]|KRW|JPY`)
+)
+
+// Amount reads a number or a sum of money that stands alone. With no column to tell its decimal mark, it must have only one reading.
+func Amount(text string) (float64, bool) {
+	text = tidyText.Replace(text)
+	if !hasDigit(text) || strings.ContainsAny(text, "(¢") {
+		return 0, false
+	}
+	numbers := parseNumbers(text)
+	readings := slices.DeleteFunc(numbers[:], func(n number) bool { return !n.ok || n.code || !money.MatchString(n.unit) })
+	switch {
+	case len(readings) == 0:
+		return 0, false
+	case len(readings) == 1 || readings[0].value == readings[1].value:
+		return readings[0].value, true
+	case !inThousands.MatchString(text):
+		return 0, false
+	case strings.Contains(text, ","):
+		return readings[0].value, true
+	}
+	return readings[1].value, true
+}
