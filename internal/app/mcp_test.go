@@ -103,6 +103,6 @@ func TestTheReferenceServer(t *testing.T) {
 	s.AwaitRun(s.RunNow(routine(s, model, obj{"mcpServerIds": []string{id}}, obj{"autonomy": "FULL"})), "COMPLETED")
 	results := model.Requests()[1].Results()
 	assert.Contains(t, results[0].Text, "42")
-	assert.Equal(t, 1, strings.Count(results[1].Text, "temperature"))
+	assert.Equal(t, 1, strings.Count(results[1].Text, `"temperature"`))
 	assert.Contains(t, results[2].Text, "also returned an image")
 }

@@ -3,6 +3,7 @@ package figure
 import (
 	"iter"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -107,9 +108,30 @@ func (l line) claim(part span, names string) claim {
 		if cited.At > part.start && cited.At <= part.end {
 			cited.At -= c.shift
 			c.citations = append(c.citations, cited)
+			c.noteCited(span{max(len(prefix), cited.At-nearCitation), cited.At})
 		}
 	}
 	return c
+}
+
+// nearCitation is how many bytes before a citation its number may begin.
+const nearCitation = 24
+
+// noteCited marks the last number before a citation, and makes a figure of it if it is none yet.
+func (c *claim) noteCited(before span) {
+	last, at, follows := lo.FindLastIndexOf(c.numbers, func(n number) bool { return n.end <= before.end })
+	if follows && !last.isCited {
+		c.numbers[at].isCited = true
+		return
+	}
+	n, found := lo.Last(numbers(c.text[before.start:before.end]))
+	n.span = span{n.start + before.start, n.end + before.start}
+	isWhole := n.start > before.start || before.start == 0
+	if found && isWhole && !slices.ContainsFunc(c.numbers, func(other number) bool { return other.overlaps(n.span) }) {
+		n.isCited, n.onlyCited = true, true
+		c.numbers = append(c.numbers, n)
+		slices.SortFunc(c.numbers, func(a, b number) int { return a.start - b.start })
+	}
 }
 
 // heading is a line that says what those below it are about.

@@ -90,7 +90,7 @@ const (
 	dayForm     = `(?P<day>\d\d?)`
 	firstDay    = `(?:(?P<first>\d\d?)(?:\.|st|nd|rd|th)? ?(?:[–~-]|to|bis) ?)?`
 	monthForm   = `(?P<month>Jan(?:uary?)?|Feb(?:ruary?)?|Mar(?:ch)?|März|Apr(?:il)?|Ma[yi]|Jun[ei]?|Jul[yi]?|Aug(?:ust)?|Sep(?:t(?:ember)?)?|O[ck]t(?:ober)?|Nov(?:ember)?|De[cz](?:ember)?)\b`
-	weekdayForm = `(?P<weekday>(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|(?:Mon|Diens|Donners|Frei|Sams|Sonn)tag|Mittwoch|[월화수목금토일]요일)`
+	weekdayForm = `(?P<weekday>(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|(?:Mon|Diens|Donners|Frei|Sams|Sonn)tag|Mittwoch|[월화수목금토일]요일|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b)`
 	ordinal     = `(?:st|nd|rd|th)?\b`
 )
 

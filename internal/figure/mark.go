@@ -18,7 +18,7 @@ const Sign = "†"
 const maxListed = 8
 
 // Mark puts the Sign after each figure that is in doubt. The text is the answer, a part of it, or a report that has it in it.
-// A figure is known by the text before it. If that is not there, it is marked wherever it stands, unless an equal figure is not in doubt.
+// A figure is known by the text before it. If that is not there, it goes by its turn among equal figures, or else marks them all.
 func Mark(text string, figures []*Figure) string {
 	var ends []int
 	for _, f := range Doubted(figures) {
@@ -26,9 +26,12 @@ func Mark(text string, figures []*Figure) string {
 			continue
 		}
 		found := endsOf(text, f.Lead, f.Text)
-		hasSoundTwin := slices.ContainsFunc(figures, func(other *Figure) bool { return other.Text == f.Text && !other.InDoubt() })
-		if len(found) == 0 && !hasSoundTwin {
+		if len(found) == 0 || f.Lead == "" {
 			found = endsOf(text, "", f.Text)
+			twins := lo.Filter(figures, func(other *Figure, _ int) bool { return other.Text == f.Text && other.InChart == nil })
+			if len(found) == len(twins) {
+				found = []int{found[slices.Index(twins, f)]}
+			}
 		}
 		ends = append(ends, found...)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 
 	"github.com/samber/lo"
@@ -67,19 +68,32 @@ func (n *naming) addCountries(s *sentence) {
 	slices.SortFunc(n.mentions, func(a, b mention) int { return a.start - b.start })
 }
 
-// mentionsIn finds the labels that a sentence has word for word. Of two at one place, the longer counts.
+// mentionsIn finds the labels that a sentence has word for word, or by two or more of their words in a row that no other label has.
+// Of two at one place, the longer counts.
 func (t *table) mentionsIn(s *sentence) (found []mention) {
 	words := lo.Filter(s.words, func(w word, _ int) bool { return w.stem != "" })
-	for i := range words {
-		for _, l := range t.sharing(words[i].stem) {
-			here := lo.Slice(words, i, i+len(l.stems))
-			if slices.EqualFunc(here, l.stems, func(w word, stem string) bool { return w.stem == stem }) && (len(here) > 1 || !here[0].isFigure || l.column != nil && l.column.unit == identifier) {
-				found = append(found, mention{span: span{here[0].start, here[len(here)-1].end}, label: l})
+	for i, first := range words {
+		var inPart []mention
+		for _, l := range t.sharing(first.stem) {
+			from := slices.Index(l.stems, first.stem)
+			length := 1
+			for i+length < len(words) && from+length < len(l.stems) && words[i+length].stem == l.stems[from+length] {
+				length++
 			}
+			m := mention{span: span{first.start, words[i+length-1].end}, label: l}
+			isNumber := length == 1 && first.isFigure && (l.column == nil || l.column.unit != identifier)
+			if length == len(l.stems) && !isNumber {
+				found = append(found, m)
+			} else if length > 1 && !t.byHand {
+				inPart = append(inPart, m)
+			}
+		}
+		if len(inPart) == 1 {
+			found = append(found, inPart...)
 		}
 	}
 	return lo.Reject(found, func(m mention, _ int) bool {
-		return slices.ContainsFunc(found, func(other mention) bool { return other.overlaps(m.span) && len(other.label.stems) > len(m.label.stems) })
+		return slices.ContainsFunc(found, func(other mention) bool { return other.overlaps(m.span) && other.end-other.start > m.end-m.start })
 	})
 }
 
@@ -133,10 +147,17 @@ func (t *table) columnsIn(said map[string]bool) []*column {
 // names reports whether the sentence names a row in any way.
 func (n *naming) names(r *row) bool { return lo.Some(n.labels, r.labels) }
 
+// band is a label such as "50-100", "1000+" or "under 50".
+var band = regexp.MustCompile(`^[^\d]{0,3}\d+ ?(?:[–~-] ?\W?\d+|\+)|^(?i:under|over|unter|über|[<>]=?) ?\W?\d+`)
+
 // hasInName reports whether a number of the sentence is a part of a label, as in "the pack of 72 cake cases".
 func (n *naming) hasInName(s *sentence, figure number) bool {
 	at, _ := s.wordsAt(figure.span)
 	stem := s.words[at].stem
+	isLimit := func(l *label) bool { return band.MatchString(l.text) }
+	if figure.isRound() && !figure.isCited && slices.ContainsFunc(figure.readings, func(r reading) bool { return slices.ContainsFunc(n.sharing(plain(r.value)), isLimit) }) {
+		return true
+	}
 	if stem == "" || n.prose {
 		return false
 	}

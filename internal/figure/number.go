@@ -29,6 +29,8 @@ type number struct {
 	percent, money bool
 	// bare says that it is whole, and has no sign, separator, scale or currency.
 	bare bool
+	// isCited says that a citation follows it, and onlyCited that it would be no figure without one, as in "27일".
+	isCited, onlyCited bool
 }
 
 // span is a place in a text.
@@ -71,7 +73,7 @@ func (n number) digits() int {
 func (n number) isRound() bool { return n.digits() <= 2 }
 
 // loosened reads the zeros at the end of a whole number as rounding. Unless its sentence calls the number
-// approximate, that takes two zeros after three other digits.
+// approximate, that takes two zeros after three other digits. "Nearly 70,000" may be further off than "70,000".
 func (n number) loosened(approximate bool) number {
 	n.readings = slices.Clone(n.readings)
 	for i, r := range n.readings {
@@ -83,7 +85,7 @@ func (n number) loosened(approximate bool) number {
 			step /= 10
 		}
 		if step >= 100 || approximate && step > 1 {
-			n.readings[i].slack = step / 2
+			n.readings[i].slack = lo.Ternary(approximate, min(step, max(step/2, r.value/50)), step/2)
 		}
 	}
 	return n
@@ -109,7 +111,7 @@ var (
 	suffix = regexp.MustCompile(`^(?:(?i:([kmb]|mm)\b|[ \x{a0}]?(thousand|tausend|million(?:en|s)?|billion(?:en|s)?|trillion|milliarden?|bn|mn|tn|teur)\b|[ \x{a0}]?(tsd|mio|mrd|bio)\b\.?)| ?(` +
 		koreanForm + `)|[ \x{a0}\x{202f}]?(%(?:p\b|포인트)?|(?i:percent(?:age points?)?|per cent|prozent(?:punkten?)?|pp\b)|퍼센트))`)
 	// koreanRest continues a number such as 1억 2,000만 500.
-	koreanRest = regexp.MustCompile(`^ ?(\d[\d,]{0,4})(` + koreanForm + `|( ?[원명건개]))`)
+	koreanRest = regexp.MustCompile(`^ ?(\d[\d,]{0,4})(` + koreanForm + `|( ?(?:[원명건개]|파운드|달러|유로)))`)
 	currency   = regexp.MustCompile(`(?:[$€£¥₩]|USD|EUR|GBP|CHF|KRW) {0,3}$`)
 	money      = regexp.MustCompile(`^[ \x{a0}]?(?:[$€£¥₩원]|파운드|달러|유로|(?:USD|EUR|GBP|CHF|KRW|Euro|Pfund|[Dd]ollars?|euros?)\b)`)
 )

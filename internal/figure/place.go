@@ -28,7 +28,11 @@ func (st *statement) placing(n *naming) *placing {
 	labels := lo.Reject(n.mentions, func(m mention, _ int) bool {
 		return totalName.MatchString(m.label.text) || lo.FirstOrEmpty(m.label.stems) == "other"
 	})
-	p.bindingLabels, p.allowedLabels = st.subjects(labels)
+	for _, ofColumn := range lo.PartitionBy(labels, func(m mention) *column { return m.label.column }) {
+		binding, allowed := st.subjects(ofColumn)
+		p.bindingLabels = append(p.bindingLabels, binding...)
+		p.allowedLabels = append(p.allowedLabels, allowed...)
+	}
 	if len(n.mentions) == 0 && !st.isBaseline() {
 		p.bindingLabels = lo.Map(st.carriedOver(n), func(l *label, _ int) mention { return mention{label: l} })
 		p.allowedLabels = p.bindingLabels
@@ -39,6 +43,13 @@ func (st *statement) placing(n *naming) *placing {
 // strictly allows only what binds the figure, and not what it is compared with.
 func (p *placing) strictly() *placing {
 	p.allowedDates, p.allowedLabels = p.bindingDates, p.bindingLabels
+	return p
+}
+
+// asPart is the placing of a share's part. What follows the figure is the whole, as in "40% of March", and binds nothing.
+func (p *placing) asPart() *placing {
+	follows := func(m mention, _ int) bool { return m.start > p.start }
+	p.bindingDates, p.bindingLabels = lo.Reject(p.bindingDates, follows), lo.Reject(p.bindingLabels, follows)
 	return p
 }
 
@@ -254,7 +265,9 @@ func (p *placing) otherRank(c *cell) i18n.Text {
 		return ""
 	}
 	// Unless the word stands by the figure, the row may be first by another of its numbers.
-	cells := lo.Ternary(p.at > at && p.at-at <= 2, []*cell{c}, lo.Compact(c.row.cells))
+	namesOther := slices.ContainsFunc(p.in.named, func(other *column) bool { return other != c.column })
+	isBeside := p.at > at && (p.at-at <= 2 || p.word(at).clause == p.word(p.at).clause && !namesOther)
+	cells := lo.Ternary(isBeside, []*cell{c}, lo.Compact(c.row.cells))
 	cues := p.word(at).cues
 	// 가장 is "most", and the next word says of what.
 	if sense := p.word(at + 1).cues.sense(); p.word(at).is("가장") && sense != 0 {

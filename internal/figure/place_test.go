@@ -115,6 +115,8 @@ func TestWithoutACitationOnlyWhatIsPlainIsTraced(t *testing.T) {
 		{"Yesterday revenue was $311.40.", "$311.40 untraced", []Source{days, report}},
 		{"Revenue was $294.25, down 5.5% from $311.40.", "$294.25 found, 5.5% derived, $311.40 found", []Source{days, report}},
 		{"It was 9,999.", "", []Source{report}},
+		{"Zwischen 50 und 100 £ liegen 82 Aufträge.", "82 found", []Source{{Text: `[{"band":"50-100","orders":82}]`}}},
+		{"| Mon 28 | $26,870 |", "$26,870 found", []Source{days}},
 		{"The PACK OF 72 CAKE CASES sold 310 times, as 72 cake cases do.", "310 found", []Source{{Text: `[{"product":"PACK OF 72 CAKE CASES","sold":310}]`}}},
 	} {
 		assert.Equal(t, c.want, verdicts(t, c.answer, c.sources...), c.answer)
@@ -161,6 +163,9 @@ func TestACitationIsWorkedOut(t *testing.T) {
 		"It is down 25.6%{= (1 - q1[3].revenue / q1[2].revenue) * 100}.":                       "25.6% untraced",
 		"It is $294.25{= q1[0].revenue}.":                                                      "$294.25 found",
 		"It is $294.25{= q9[0].nothing}.":                                                      "$294.25 found",
+		"영업일은 5일{= len(q1)}입니다.":                                                               "5 untraced",
+		"On 30 December{= q1[3].day} all was well.":                                            "",
+		"Monday gave 43%{= q1[0].revenue / sum(q1, .revenue) * 100} of the week.":              "43% misplaced+",
 		"It has 5{= len(q1)} rows.":                                                            "5 untraced",
 		"The rate is 12%{= q2[0].returns}.":                                                    "12% untraced",
 		"North made $984{= q2[1].revenue}.":                                                    "$984 misplaced+",

@@ -129,10 +129,26 @@ func (t *tracer) findingOf(p *proof, st *statement, namings []*naming) *finding 
 		if len(lo.UniqBy(p.cells, func(c *cell) *table { return c.column.table })) == 1 {
 			f.objection = lo.CoalesceOrEmpty(placingOf(p.cells[0]).otherSubject(p.cells), f.objection)
 		}
+		if part := t.partOf(p); len(part) > 0 && st.change == 0 {
+			f.objection = lo.CoalesceOrEmpty(f.objection, placingOf(part[0]).asPart().otherSubject(part))
+		}
 	}
 	f.value, f.formula, f.cited = p.value, p.source, true
 	f.source = p.tables[0].source
 	return f
+}
+
+// partOf returns the one cell that a citation divides by something, if it is a share or a rate and no change.
+func (t *tracer) partOf(p *proof) []*cell {
+	quotient := ast.Find(p.tree, func(node ast.Node) bool {
+		n, isBinary := node.(*ast.BinaryNode)
+		return isBinary && n.Operator == "/" && readsData(n.Right)
+	})
+	if current, _, _ := sidesOf(p.tree); quotient == nil || current != nil {
+		return nil
+	}
+	_, cells, _ := evaluate(t.ctx, quotient.(*ast.BinaryNode).Left.String(), t.cited, false) // a part that fails has no cells
+	return lo.Ternary(len(cells) == 1, cells, nil)
 }
 
 // findingAmong takes the first of some equal cells that is where the sentence says, or else the first.

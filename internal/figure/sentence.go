@@ -214,8 +214,11 @@ var splitVerbs = map[string]cue{"legte": rises, "legten": rises, "zog": rises, "
 // as in "ging um 5 % auf 80 zurück", or else the last before it that no "and" parts from it.
 func (st *statement) verb() cue {
 	for i := st.at + 1; i < len(st.words) && !st.isPartedAt(i, ",;:("); i++ {
-		isOwn := st.word(i).clause == st.word(st.at).clause && i <= st.at+2 && st.word(i).cues.has(exceeds|trails)
-		if isOwn || st.word(i).is("zurück", "gestiegen", "gesunken", "gefallen", "gewachsen", "zurückgegangen", "zugelegt", "eingebrochen") {
+		if st.word(i).is("oben", "unten") {
+			return lo.Ternary(st.word(i).is("oben"), rises, falls)
+		}
+		isOwn := st.word(i).clause == st.word(st.at).clause && i <= st.at+2 && st.word(i).cues.has(direction)
+		if isOwn && st.word(st.wordBefore()).is("um") || st.word(i).is("zurück", "gestiegen", "gesunken", "gefallen", "gewachsen", "zurückgegangen", "zugelegt", "eingebrochen") {
 			return oneWay(st.word(i).cues)
 		}
 	}
@@ -258,8 +261,10 @@ func (st *statement) looksBack() bool {
 // isWish reports whether the figure is a round one that is advised or aimed at, and so says nothing of the data.
 func (st *statement) isWish() bool {
 	isAimedAt := cuesOfAll(st.between(st.at-5, st.at+2)).has(goal) && st.clause.cues.has(goal)
-	isFirstClause := st.word(st.at).clause <= st.word(0).clause
-	isAdvised := st.clause.cues.has(advises) || isFirstClause && cuesIn(st.heading).has(advises)
+	// A heading, or a label such as "Recommendation:", goes for all that follows it.
+	label := firstLetters(st.line, 30)
+	label = label[:strings.LastIndexByte(label, ':')+1]
+	isAdvised := st.clause.cues.has(advises) || st.change == 0 && (cuesIn(st.heading)|cuesIn(label)).has(advises)
 	return st.isRound() && (isAimedAt || isAdvised)
 }
 
@@ -335,10 +340,10 @@ func (st *statement) isFollowedBy(m mention) bool {
 	})
 }
 
-// isCompared reports whether a Korean word makes a mention the other side of a comparison.
+// isCompared reports whether a mention is left out, or whether a Korean word makes it the other side of a comparison.
 func (st *statement) isCompared(m mention) bool {
-	_, last := st.wordsAt(m.span)
-	isOwn := st.word(last).cues.has(versusAfter) && !hasSuffix(st.word(last).text, "에서")
+	first, last := st.wordsAt(m.span)
+	isOwn := st.word(last).cues.has(versusAfter) && !hasSuffix(st.word(last).text, "에서") || cuesOfAll(st.between(first-3, first)).has(excludes)
 	return isOwn || slices.Contains([]string{"대비", "보다", "비해", "비교", "제외", "이어", "이후", "외", "외의", "외에"}, firstLetters(st.word(last+1).text, 2))
 }
 

@@ -230,8 +230,8 @@ func (st *statement) earlierThan(t term) []term {
 	return []term{earlier}
 }
 
-// hints are the cues that say how the figure was worked out: those of its sentence, or else those of the one before.
+// hints are the cues that say how the figure was worked out: those of its sentence, or for a lone figure those of the one before.
 func (st *statement) hints() cue {
-	hints := lo.Ternary(st.cues.has(operation), st.cues, st.cues|st.cuesBefore)
+	hints := lo.Ternary(st.cues.has(operation) || len(st.numbers) > 1, st.cues, st.cues|st.cuesBefore)
 	return hints | st.change | lo.Ternary(st.sign != 0, changes, 0)
 }

@@ -186,7 +186,7 @@ func (t *tracer) claim(c claim) []*Figure {
 		if t.ctx.Err() != nil {
 			return unchecked(c)
 		}
-		if st := s.statement(n); proofs[n.span] != nil || t.isClaim(st, namings) {
+		if st := s.statement(n); proofs[n.span] != nil || !n.onlyCited && t.isClaim(st, namings) {
 			outcomes = append(outcomes, t.find(st, proofs[n.span], namings))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -81,6 +82,9 @@ func (s *Service) Figures(ctx context.Context, r *ent.Run) ([]*figure.Figure, er
 	for _, f := range figures {
 		f.Evidence = nil
 		f.Note = nil
+		if !strings.Contains(api.Or(r.Result, ""), f.Lead+f.Text) {
+			f.Lead = ""
+		}
 		if f.Source != nil {
 			f.Source = cmp.Or(f.StepKey, new("…"))
 		}
