@@ -10,7 +10,9 @@ import (
 	"belfry/internal/figure"
 	"belfry/internal/figure/citation"
 	"belfry/internal/llm"
+	"belfry/internal/llm/inference"
 	"belfry/internal/llm/tool"
+	"belfry/internal/target"
 )
 
 // shown is a text of the model as anyone else may see it, which is without its citations.
@@ -46,4 +48,31 @@ func (l *loop) trace(ctx context.Context, written string) []*figure.Figure {
 		return f.InChart != nil && f.InDoubt() && !f.Unchecked
 	})
 	return append(l.Attempt.Trace(ctx, l.Key, written, l.results), points...)
+}
+
+// mend takes the turns in which the model corrects its figures. If they fail, take too long or lose the report, the first answer stands with its marks.
+func (l *loop) mend(ctx context.Context, first inference.Answer) (inference.Answer, error) {
+	l.mended, l.mending = true, true
+	defer func() { l.mending = false }()
+	figures := l.Attempt.Ledger.Kept(l.Key)
+	limited, cancel := target.TimeToMend(ctx)
+	defer cancel()
+
+	var mended inference.Answer
+	var done bool
+	var err error
+	for !done && err == nil && l.turn < l.Agent.MaxSteps {
+		l.turn++
+		mended, done, err = l.step(limited)
+	}
+	tookTooLong := limited.Err() != nil && ctx.Err() == nil
+	if err != nil && (!tookTooLong && !l.Attempt.EndsRun(err) || l.firstUndone() != nil) {
+		return first, err
+	}
+	if done && err == nil && !tookTooLong && !mended.NothingToReport && !target.LosesReport(figures, l.Attempt.Ledger.Kept(l.Key)) {
+		return mended, nil
+	}
+	l.Attempt.Ledger.Keep(l.Key, figures)
+	l.stuck = nil
+	return first, nil
 }

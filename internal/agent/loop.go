@@ -37,8 +37,8 @@ type loop struct {
 	repairing bool
 	// An answer is sent back once for being incomplete, and once for figures that are in doubt.
 	sentBack, mended bool
-	// unmended is the answer that was sent back for its figures, for as long as no other has come.
-	unmended *inference.Answer
+	// mending says that the turns are those in which the figures are mended.
+	mending bool
 	// cites says that the model was told to cite, and results are those that it can.
 	cites   bool
 	results figure.Results
@@ -70,15 +70,6 @@ func (j *job) loop(ctx context.Context, b brief) (inference.Answer, error) {
 	for _, earlier := range b.Earlier {
 		j.Attempt.Ledger.Saw(earlier)
 	}
-	answer, err := l.turns(ctx)
-	// If an answer cannot be mended, it stands with its marks.
-	if l.unmended != nil && (answer.NothingToReport || j.Attempt.EndsRun(err) && !l.checks() && l.firstUndone() == nil) {
-		return *l.unmended, nil
-	}
-	return answer, err
-}
-
-func (l *loop) turns(ctx context.Context) (inference.Answer, error) {
 	for l.turn = 1; l.turn <= l.Agent.MaxSteps; l.turn++ {
 		if answer, done, err := l.step(ctx); done || err != nil {
 			return answer, err
@@ -123,18 +114,24 @@ func (l *loop) review(ctx context.Context, written string) (answer inference.Ans
 	}
 	l.formatting = false
 	l.repairing = false
-	l.unmended = nil
 	doubted := l.trace(ctx, written)
+	if l.mending {
+		return answer, true, nil
+	}
 	mayMend := l.Attempt.Mends() && !l.mended && l.turn < l.Agent.MaxSteps
 	if len(doubted) > 0 && mayMend {
-		l.mended = true
-		l.unmended = new(answer)
-		return answer, false, l.sendBack(ctx, "Figures", text, target.Mend(doubted))
+		if err := l.sendBack(ctx, "Figures", text, target.Mend(doubted)); err != nil {
+			return answer, false, err
+		}
+		answer, err = l.mend(ctx, answer)
+		if err != nil {
+			return answer, false, err
+		}
 	}
 	if !l.checks() {
 		return answer, true, nil
 	}
-	missing, err := l.missing(ctx, text)
+	missing, err := l.missing(ctx, answer.Text)
 	if err != nil {
 		return answer, true, err
 	}
@@ -143,7 +140,7 @@ func (l *loop) review(ctx context.Context, written string) (answer inference.Ans
 	}
 	l.sentBack = true
 	why := "The answer is not complete: " + missing + "\nFinish the task, then give the whole answer again."
-	return answer, false, l.sendBack(ctx, "Sent back", text, why)
+	return answer, false, l.sendBack(ctx, "Sent back", answer.Text, why)
 }
 
 // schemaWithheld reports whether requests go without the output schema. An OpenAI-compatible server

@@ -102,7 +102,7 @@ func (j *job) work(ctx context.Context) (answer inference.Answer, err error) {
 	if err != nil || answer.NothingToReport {
 		return answer, err
 	}
-	return answer, j.after(ctx, answer.Text)
+	return answer, j.after(ctx, target.WithMarks(answer.Text, j.Attempt.Ledger.Kept(j.Key), ""))
 }
 
 // connect checks the owner's right to a bare model. The right to an agent includes its model.

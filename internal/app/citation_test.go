@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 
 	"belfry/internal/app/apptest"
@@ -58,8 +59,12 @@ func TestANewScheduleMendsAFigureOrElseKeepsItsFirstAnswer(t *testing.T) {
 	assert.Contains(t, model.Requests()[2].Last().Text, "- $3.1M: In the data, it belongs to North › revenue.")
 	assert.Contains(t, model.Requests()[2].Last().Text, "gives 29.9172.")
 
-	for _, second := range []llmtest.Reply{llmtest.Refuse(400, "a bad request"), llmtest.Call("nothing_to_report", "{}")} {
-		runID := s.RunNow(routine(s, llmtest.Script(t, byRegion, wrong, second), agent, nil))
+	apology := llmtest.Script(t, byRegion, llmtest.Say("North made $3.1M, and refunds were $9,400."), llmtest.Say("Sorry, I have removed it."))
+	assert.Equal(t, "figures_untraced", s.AwaitRun(s.RunNow(routine(s, apology, agent, nil)), "COMPLETED").Get("reason.code").Str)
+
+	slow := llmtest.Reply{Text: "Late", Hold: make(chan struct{})}
+	for _, second := range []llmtest.Reply{llmtest.Refuse(400, "a bad request"), llmtest.Call("nothing_to_report", "{}"), slow} {
+		runID := s.RunNow(routine(s, llmtest.Script(t, byRegion, wrong, second), agent, obj{"policy": obj{"timeout": 10_000}}))
 		assert.Equal(t, "figures_untraced", s.AwaitRun(runID, "COMPLETED").Get("reason.code").Str)
 		assert.Equal(t, "Süd made $3.1M, or 35%.", runField(s.Client, runID, "result").Get("result").Str)
 		assert.JSONEq(t, `[["$3.1M","MISPLACED",true],["35%","UNTRACED",false]]`, citedFigures(s.Client, runID))
@@ -120,4 +125,25 @@ func TestAFlowReadsTheLastResultOfTheSameParameters(t *testing.T) {
 		s.AwaitRun(runID, "COMPLETED")
 		assert.Equal(t, step[1], runField(s.Client, runID, "result").Get("result").Str)
 	}
+}
+
+func TestEachRowOfAnAudienceGetsItsOwnLastResultWithItsMarks(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		model := llmtest.Start(t, func(r llmtest.Request) llmtest.Reply {
+			store, before, _ := strings.Cut(r.Last().Text, "|")
+			if before == "" {
+				return llmtest.Say(store + " had 9,400 refunds.")
+			}
+			assert.Equal(t, store+" had 9,400† refunds.\n\n† Not found in the data: 9,400", before)
+			return llmtest.Say("Nothing new.")
+		})
+		rows := []obj{{"name": "Kim", "store": "North"}, {"name": "Kim", "store": "South"}}
+		id := routine(s, model, obj{"databaseIds": []string{regionsDatabase(s.Client)}}, obj{
+			"prompt": "{{params.store}}|{{last_result}}", "figureCheck": "MARK", "audienceRows": rows,
+		})
+		for range 2 {
+			s.AwaitRun(s.RunNow(id), "COMPLETED")
+		}
+		assert.Equal(t, 2, lo.CountBy(model.Requests(), func(r llmtest.Request) bool { return strings.Contains(r.Last().Text, "†") }))
+	})
 }

@@ -29,6 +29,6 @@ func (e *Engine) lastResult(ctx context.Context, a *target.Attempt) func() strin
 			return ""
 		}
 		a.Ledger.Saw(run.AsEvidence(last))
-		return *last.Result
+		return run.Quoted(last, target.Language(a.Schedule))
 	})
 }

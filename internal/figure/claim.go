@@ -108,7 +108,9 @@ func (l line) claim(part span, names string) claim {
 		if cited.At > part.start && cited.At <= part.end {
 			cited.At -= c.shift
 			c.citations = append(c.citations, cited)
-			c.noteCited(span{max(len(prefix), cited.At-nearCitation), cited.At})
+			if !cited.IsGap {
+				c.noteCited(span{max(len(prefix), cited.At-nearCitation), cited.At})
+			}
 		}
 	}
 	return c
@@ -141,7 +143,7 @@ var heading = regexp.MustCompile(`^\s*(?:#+ .{1,80}|(?:[-*] )?\*\*[^*]{1,80}\*\*
 func proseClaims(text, title string, yield func(claim) bool) bool {
 	var header []string
 	var before string
-	for written := range strings.Lines(text) {
+	for written := range strings.Lines(citation.OnOneLine(text)) {
 		var l line
 		l.text, l.citations = citation.Split(written)
 		if heading.MatchString(l.text) {
@@ -181,7 +183,7 @@ func (l line) cellClaims(cells []span, header []string) (claims []claim) {
 	labels := firstLetters(strings.Join(lo.Reject(texts, func(text string, _ int) bool { return isQuantity(text) }), " "), maxHeader)
 	for i, at := range cells {
 		name := lo.NthOrEmpty(header, i)
-		if strings.ContainsAny(texts[i], "0123456789") && !rankHeader.MatchString(name) {
+		if strings.ContainsAny(texts[i], "0123456789"+citation.Gap) && !rankHeader.MatchString(name) {
 			claims = append(claims, l.claim(at, lo.Ternary(isQuantity(texts[i]), labels, texts[0])+" "+name))
 		}
 	}

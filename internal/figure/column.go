@@ -95,7 +95,7 @@ func (c *column) guessUnit() unit {
 		return percentage
 	case percentName.MatchString(key) || ratioName.MatchString(key):
 		return anyUnit
-	case c.whole && isCounted(key, source.Query):
+	case c.whole && c.isMadeBy(countedAs):
 		return count
 	case moneyName.MatchString(key) && key != "value" && !c.table.byHand:
 		return amount
@@ -109,9 +109,10 @@ func (c *column) guessUnit() unit {
 
 var countedAs = regexp.MustCompile(`(?i)(?:select|,)\s*count\s*\([^()]*\)\s+(?:as\s+)?["\x60]?([\pL\d_]+)`)
 
-// isCounted reports whether a query makes a column by counting.
-func isCounted(key, query string) bool {
-	return slices.ContainsFunc(countedAs.FindAllStringSubmatch(query, -1), func(match []string) bool { return keyOf(match[1]) == key })
+// isMadeBy reports whether a pattern finds the column's name in its query.
+func (c *column) isMadeBy(pattern *regexp.Regexp) bool {
+	matches := pattern.FindAllStringSubmatch(c.table.source.Query, -1)
+	return slices.ContainsFunc(matches, func(match []string) bool { return keyOf(match[1]) == c.key() })
 }
 
 // sundayFirst finds the functions of SQL that number the weekdays from 0 for Sunday.

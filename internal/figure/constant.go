@@ -15,18 +15,20 @@ var (
 	calendarDate   = regexp.MustCompile(`(?i)\d{4}-\d\d(-\d\d)?([ T][\d:]+)?|\b(limit|order by|group by) [\d, ]+`)
 )
 
-// dropConstants takes out the columns whose numbers only repeat what the model wrote into its query.
+// onlyNumbers finds the name of a column that a query works out from numbers alone.
+var onlyNumbers = regexp.MustCompile(`(?i)(?:\bselect\b|,)\s*(?:[\d\s.+*/-]|\([\d\s.+*/-]+\))+\bas\s+["\x60]?([\pL\d_]+)`)
+
+// dropConstants takes out the numbers that only repeat what the model wrote into its query.
+// A small one goes only if its whole column is such, since a true count may equal it by chance.
 func (t *table) dropConstants() {
 	query := t.source.Query
 	written := writtenConstants(query)
 	invented := t.source.Tabular && selects.MatchString(query) && !reads.MatchString(query)
 	for _, c := range t.columns {
 		isRead := func(r *row) bool { return r.at(c) != nil && !written[math.Abs(r.at(c).value)] }
-		if !invented && slices.ContainsFunc(t.rows, isRead) {
-			continue
-		}
+		isConstant := invented || c.isMadeBy(onlyNumbers) || !slices.ContainsFunc(t.rows, isRead)
 		for _, r := range t.rows {
-			if r.at(c) != nil {
+			if r.at(c) != nil && (isConstant || t.source.Tabular && !isRead(r) && !isPlain(math.Abs(r.at(c).value))) {
 				r.cells[c.place] = nil
 			}
 		}

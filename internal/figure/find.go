@@ -1,8 +1,10 @@
 package figure
 
 import (
+	"math"
 	"regexp"
 	"slices"
+	"strings"
 
 	"belfry/internal/i18n"
 )
@@ -26,9 +28,16 @@ type finding struct {
 	hasOtherDate bool
 }
 
+var hundred = regexp.MustCompile(`\b100\b`)
+
 // states reports whether a figure is a value of some unit in a table, as it is or rounded.
 func (n number) states(value float64, u unit, t *table) bool {
-	switch {
+	// A calculation that has not multiplied its quotient by 100 gives a fraction.
+	switch calculation := t.source.Calculation; {
+	case n.percent && calculation != "" && hundred.MatchString(calculation):
+		return n.equals(value)
+	case n.percent && strings.Contains(calculation, "/") && math.Abs(value) < 1:
+		return n.equals(value * 100)
 	case n.equals(value):
 		return u.allows(n)
 	case n.percent:

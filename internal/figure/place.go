@@ -3,6 +3,7 @@ package figure
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"slices"
 	"time"
 
@@ -15,8 +16,6 @@ import (
 type placing struct {
 	*statement
 	in *naming
-	// isWorkedOut says that the figure rests on several cells.
-	isWorkedOut bool
 	// The figure must belong to one of the allowed dates if there is a binding one, and so with the labels of a column.
 	bindingDates, allowedDates   []mention
 	bindingLabels, allowedLabels []mention
@@ -74,13 +73,12 @@ func (p *placing) findingAt(c *cell) *finding {
 		f.rise = cmp.Compare(c.value, 0)
 	}
 	f.hasOtherDate = c.column.when.isZero() && p.hasOtherDate(c) && lo.EveryBy(p.bindingDates, func(m mention) bool { return m.start < p.numbers[0].start })
-	f.objection = lo.CoalesceOrEmpty(p.otherSubject(f.cells), p.otherColumn(c), p.otherRank(c), p.otherWay(f.rise), p.otherCourse(c))
+	f.objection = lo.CoalesceOrEmpty(p.otherSubject(f.cells), p.otherColumn(c), p.otherWhole(c), p.otherSign(c), p.otherRank(c), p.otherWay(f.rise), p.otherCourse(c))
 	return f
 }
 
 // otherSubject objects if none of some cells has the date or the label that the sentence gives the figure.
 func (p *placing) otherSubject(cells []*cell) i18n.Text {
-	p.isWorkedOut = len(cells) > 1
 	if len(cells) == 0 || !lo.EveryBy(cells, p.hasOtherDate) && !lo.EveryBy(cells, p.hasOtherLabel) {
 		return ""
 	}
@@ -93,7 +91,7 @@ func (p *placing) hasOtherDate(c *cell) bool {
 	isThing := !c.row.when.isZero() && len(c.row.labels) > 0 && len(c.row.labels[0].rows) == 1 && c.row.labels[0].column == p.in.columns[0]
 	// A date goes for later figures too only if they stand in a row with a date of its own.
 	isBound := slices.ContainsFunc(p.bindingDates, func(m mention) bool {
-		return m.period.tells(when) && (when != c.column.table.when && !p.isWorkedOut || p.isNextTo(m))
+		return m.period.tells(when) && (when != c.column.table.when && (!p.isWorkedOut || p.change != 0) || p.isNextTo(m))
 	})
 	return isBound && !isThing && !slices.ContainsFunc(p.allowedDates, func(m mention) bool {
 		return m.period.meets(when) && m.period.tells(when) || m.period.meets(c.row.nextDoor) && m.period.tells(c.row.nextDoor)
@@ -131,6 +129,37 @@ func (p *placing) otherColumn(c *cell) i18n.Text {
 		return ""
 	}
 	return i18n.Say("In the data, it belongs to %s.", nameOf(c))
+}
+
+// otherWhole objects if a sentence that begins with "Total", and names no row, gives the value of one row among several.
+func (p *placing) otherWhole(c *cell) i18n.Text {
+	isTotal := p.word(0).is("total", "overall", "gesamtumsatz", "insgesamt", "총", "전체") && p.numbers[0].span == p.span && !p.cues.has(rank)
+	if !isTotal || len(p.in.labels)+len(p.dates) > 0 || c.row.isTotal || len(c.row.labels) == 0 || len(cellsIn(p.in.rows, c.column)) < 2 || p.in.byHand {
+		return ""
+	}
+	return i18n.Say("In the data, it belongs to %s.", nameOf(c))
+}
+
+// gainName is that of a column whose numbers nobody writes with a minus for style, as some do with costs and refunds.
+var gainName = regexp.MustCompile(`revenue|sales|profit|income|umsatz|gewinn|매출|이익`)
+
+// otherSign objects to a minus before a gain.
+func (p *placing) otherSign(c *cell) i18n.Text {
+	if p.sign >= 0 || p.percent || c.value <= 0 || !gainName.MatchString(c.column.key()) || c.column.cues.has(falls) {
+		return ""
+	}
+	return i18n.Say("In the data, it is above zero.")
+}
+
+// otherParts objects if a sentence names as many rows as its one figure adds up, but not the same.
+func (p *placing) otherParts(cells []*cell) i18n.Text {
+	named := lo.Uniq(lo.Map(p.in.mentions, func(m mention, _ int) *label { return m.label }))
+	stranger, hasStranger := lo.Find(cells, func(c *cell) bool { return len(c.row.labels) > 0 && !c.row.isTotal && !lo.Some(c.row.labels, named) })
+	isList := len(named) == len(cells) && lo.EveryBy(named, func(l *label) bool { return l.column == named[0].column && len(l.rows) == 1 })
+	if !hasStranger || !isList || len(p.numbers) > 1 || p.cues.has(excludes) {
+		return ""
+	}
+	return i18n.Say("In the data, it belongs to %s.", nameOf(stranger))
 }
 
 // otherWay objects if the sentence calls a rise a fall, or a fall a rise.

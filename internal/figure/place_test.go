@@ -115,6 +115,12 @@ func TestWithoutACitationOnlyWhatIsPlainIsTraced(t *testing.T) {
 		{"Yesterday revenue was $311.40.", "$311.40 untraced", []Source{days, report}},
 		{"Revenue was $294.25, down 5.5% from $311.40.", "$294.25 found, 5.5% derived, $311.40 found", []Source{days, report}},
 		{"It was 9,999.", "", []Source{report}},
+		{"Total revenue was $984.20.", "$984.20 misplaced", []Source{stores}},
+		{"South made -$984.20.", "-$984.20 misplaced", []Source{stores}},
+		{"North should be proud of its $90,000.", "$90,000 untraced", []Source{stores}},
+		{"Berlin sold $77,123, and Bonn $4,321.", "$77,123 untraced, $4,321 found", []Source{{Tabular: true,
+			Query: "SELECT store, round(revenue, 2) AS revenue FROM sales UNION ALL SELECT 'Berlin', 77123", Text: `[{"store":"Bonn","revenue":4321},{"store":"Berlin","revenue":77123}]`}}},
+		{"It is $9,999.", "$9,999 untraced", []Source{{Tabular: true, Query: "SELECT 9000+999 AS revenue FROM sales", Text: `[{"revenue":9999}]`}}},
 		{"Zwischen 50 und 100 £ liegen 82 Aufträge.", "82 found", []Source{{Text: `[{"band":"50-100","orders":82}]`}}},
 		{"| Mon 28 | $26,870 |", "$26,870 found", []Source{days}},
 		{"The PACK OF 72 CAKE CASES sold 310 times, as 72 cake cases do.", "310 found", []Source{{Text: `[{"product":"PACK OF 72 CAKE CASES","sold":310}]`}}},
@@ -126,7 +132,10 @@ func TestWithoutACitationOnlyWhatIsPlainIsTraced(t *testing.T) {
 	l.Saw(days)
 	l.Calculated(t.Context(), "a", "79 / 85.9005 * 100", "91.9669")
 	l.Calculated(t.Context(), "b", "79 / 84 * 100", "94.0476")
-	assert.Equal(t, []string{"92%"}, Missing(l.Trace(t.Context(), "That is about 94%, and not 92%.")))
+	l.Calculated(t.Context(), "c", "4 * 23", "92")
+	l.Calculated(t.Context(), "d", "84 - 84 + 17", "17")
+	l.Calculated(t.Context(), "e", "71 / 95", "0.7474")
+	assert.Equal(t, []string{"92%", "17%", "0.75%"}, Missing(l.Trace(t.Context(), "That is about 94%, and not 92%, 17% or 0.75%, but 75%.")))
 }
 
 func TestEvidenceIsReadAsItComes(t *testing.T) {
@@ -152,28 +161,37 @@ func TestACitationIsWorkedOut(t *testing.T) {
 	cut := days
 	cut.Cut = true
 	for answer, want := range map[string]string{
-		"It is $294.25{= q1[3].revenue}.":                                                      "$294.25 found+",
-		"It is down 21.6%{= (1 - q1[3].revenue / q1[2].revenue) * 100}.":                       "21.6% derived+",
-		"It is **−22%**{= q1[3].revenue / q1[2].revenue - 1}.":                                 "−22% derived+",
-		"That is $48.6k{= sum(q1, .revenue)} from 329 payments{= sum(q1, .payments)}.":         "$48.6k derived+, 329 derived+",
-		`South made $984{= find(q2, .region == "south").revenue} in 3{= len(q2)} regions.`:     "$984 found+, 3 derived+",
-		"The most was 95{= max(map(q1, .payments))}.":                                          "95 found+",
-		`{"text":"Store 2 made 984.2{= find(q2, .store_id == \"2\").revenue}."}`:               "984.2 found+",
-		"| Sum | 1,152{= sum(filter(q2, .region == \"North\" || .store_id == 2), .revenue)} |": "1,152 derived+",
-		"It is down 25.6%{= (1 - q1[3].revenue / q1[2].revenue) * 100}.":                       "25.6% untraced",
-		"It is $294.25{= q1[0].revenue}.":                                                      "$294.25 found",
-		"It is $294.25{= q9[0].nothing}.":                                                      "$294.25 found",
-		"영업일은 5일{= len(q1)}입니다.":                                                               "5 untraced",
-		"On 30 December{= q1[3].day} all was well.":                                            "",
-		"Monday gave 43%{= q1[0].revenue / sum(q1, .revenue) * 100} of the week.":              "43% misplaced+",
-		"It has 5{= len(q1)} rows.":                                                            "5 untraced",
-		"The rate is 12%{= q2[0].returns}.":                                                    "12% untraced",
-		"North made $984{= q2[1].revenue}.":                                                    "$984 misplaced+",
-		"North grew 11.6%{= (q2[2].revenue / q2[2].previous_revenue - 1) * 100}.":              "11.6% misplaced+",
-		"It is up 21.6%{= (1 - q1[3].revenue / q1[2].revenue) * 100}.":                         "21.6% misplaced+",
-		"It is up 27.5%{= (q1[2].revenue - q1[3].revenue) / q1[3].revenue * 100}.":             "27.5% misplaced+",
-		"It rose by $81.05{= q1[2].revenue - q1[3].revenue}.":                                  "$81.05 misplaced+",
-		"Sunday had $21,110{= q3[0].revenue}.":                                                 "$21,110 found+",
+		"It is $294.25{= q1[3].revenue}.":                                                                     "$294.25 found+",
+		"It is down 21.6%{= (1 - q1[3].revenue / q1[2].revenue) * 100}.":                                      "21.6% derived+",
+		"It is **−22%**{= q1[3].revenue / q1[2].revenue - 1}.":                                                "−22% derived+",
+		"That is $48.6k{= sum(q1, .revenue)} from 329 payments{= sum(q1, .payments)}.":                        "$48.6k derived+, 329 derived+",
+		`South made $984{= find(q2, .region == "south").revenue} in 3{= len(q2)} regions.`:                    "$984 found+, 3 derived+",
+		"The most was 95{= max(map(q1, .payments))}.":                                                         "95 found+",
+		`{"text":"Store 2 made 984.2{= find(q2, .store_id == \"2\").revenue}."}`:                              "984.2 found+",
+		"| Sum | 1,152{= sum(filter(q2, .region == \"North\" || .store_id == 2), .revenue)} |":                "1,152 derived+",
+		"It is down 25.6%{= (1 - q1[3].revenue / q1[2].revenue) * 100}.":                                      "25.6% untraced",
+		"It is $294.25{= q1[0].revenue}.":                                                                     "$294.25 found",
+		"It is $294.25{= q9[0].nothing}.":                                                                     "$294.25 found",
+		"영업일은 5일{= len(q1)}입니다.":                                                                              "5 untraced",
+		"On 30 December{= q1[3].day} all was well.":                                                           "",
+		"Monday gave 43%{= q1[0].revenue / sum(q1, .revenue) * 100} of the week.":                             "43% misplaced+",
+		"On December 30 it was $294{= q1[3].revenue}, up 27.3%{= (q1[1].revenue / q1[0].revenue - 1) * 100}.": "$294 found+, 27.3% misplaced+",
+		"It grew 27.3%{= (q1[1].revenue / q1[0].revenue - 1) * 100} on December 30.":                          "27.3% misplaced+",
+		"On December 29 it fell 21.6%{= (q1[3].revenue / q1[2].revenue - 1) * 100}.":                          "21.6% misplaced+",
+		"It is down 21.6%{= (q1[3].revenue / q1[2].revenue - 1) * 100} on December 29.":                       "21.6% derived+",
+		"It fell 0.2%{= 1 - q1[3].revenue / q1[2].revenue}.":                                                  "0.2% untraced",
+		"It rose 78.4%{= q1[3].revenue / q1[2].revenue * 100}.":                                               "78.4% misplaced+",
+		"It fell 27.5%{= (q1[2].revenue - q1[3].revenue) / q1[3].revenue * 100}.":                             "27.5% misplaced+",
+		"North and 서울 made $1,152{= q2[0].revenue + q2[1].revenue} together.":                                 "$1,152 misplaced+",
+		"North sold {= q2[0].revenue} today.":                                                                 "… untraced",
+		"It has 5{= len(q1)} rows.":                                                                           "5 untraced",
+		"The rate is 12%{= q2[0].returns}.":                                                                   "12% untraced",
+		"North made $984{= q2[1].revenue}.":                                                                   "$984 misplaced+",
+		"North grew 11.6%{= (q2[2].revenue / q2[2].previous_revenue - 1) * 100}.":                             "11.6% misplaced+",
+		"It is up 21.6%{= (1 - q1[3].revenue / q1[2].revenue) * 100}.":                                        "21.6% misplaced+",
+		"It is up 27.5%{= (q1[2].revenue - q1[3].revenue) / q1[3].revenue * 100}.":                            "27.5% misplaced+",
+		"It rose by $81.05{= q1[2].revenue - q1[3].revenue}.":                                                 "$81.05 misplaced+",
+		"Sunday had $21,110{= q3[0].revenue}.":                                                                "$21,110 found+",
 	} {
 		assert.Equal(t, want, verdicts(t, answer, days, stores, cut), answer)
 	}
@@ -183,7 +201,10 @@ func TestACitationIsWorkedOut(t *testing.T) {
 	} {
 		assert.Equal(t, "31 untraced", verdicts(t, "It is 31{= "+constant+"}.", days), constant)
 	}
-	assert.Equal(t, "$48,650 untraced", verdicts(t, "It is $48,650{= sum(q1, .revenue)}.", cut))
+	for _, all := range []string{"q1", "q1[0:200]", "take(q1, 200)", "filter(q1, .revenue > 0)"} {
+		assert.Equal(t, "$48,650 untraced", verdicts(t, "It is $48,650{= sum("+all+", .revenue)}.", cut), all)
+	}
+	assert.Equal(t, "$47,980 derived+", verdicts(t, "The first two made $47,980{= sum(q1[:2], .revenue)}.", cut))
 }
 
 func TestTheProofOfACitationIsItsExpressionAndItsCells(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/samber/lo"
 
 	"belfry/internal/expression"
+	"belfry/internal/i18n"
 )
 
 // proof is a citation that has been worked out, and that rests on the evidence.
@@ -23,7 +24,9 @@ type proof struct {
 	tables []*table
 	// literals are the numbers in its arithmetic.
 	literals []float64
-	divides  bool
+	// quotient is its outermost division of data by data, if any. counts says that it counts rows.
+	quotient *ast.BinaryNode
+	counts   bool
 }
 
 // prove works a citation out. It is nil for one that cannot be, that rests on a constant, or that sums up a result which was cut.
@@ -34,7 +37,7 @@ func (t *tracer) prove(source string) *proof {
 	}
 	tree, _ := parser.Parse(source) // it has been evaluated
 	p := &proof{source: source, tree: tree.Node, value: value, cells: cells}
-	if !t.isSound(p, p.tree, "") || len(p.tables) == 0 {
+	if !t.isSound(p, p.tree, "") || len(p.tables) == 0 || len(cells) == 0 && !p.counts {
 		return nil
 	}
 	if len(cells) > 0 {
@@ -54,8 +57,8 @@ func (t *tracer) isSound(p *proof, node ast.Node, use string) bool {
 		return t.isSoundLiteral(p, n.Value, use)
 	case *ast.IdentifierNode:
 		p.tables = append(p.tables, t.cited[n.Value])
-		// Of a result that was cut, only single rows can be cited.
-		return !t.cited[n.Value].source.Cut || slices.Contains([]string{"[]", "find", "first", "take"}, use)
+		// Of a result that was cut, only single rows and the first few can be cited.
+		return !t.cited[n.Value].source.Cut || slices.Contains([]string{"[]", "find", "first"}, use)
 	case *ast.PointerNode:
 		return true
 	case *ast.MemberNode:
@@ -63,7 +66,7 @@ func (t *tracer) isSound(p *proof, node ast.Node, use string) bool {
 	case *ast.ChainNode:
 		return t.isSound(p, n.Node, use)
 	case *ast.SliceNode:
-		return t.isSound(p, n.Node, lo.Ternary(n.To == nil, use, "take"))
+		return t.isSound(p, n.Node, lo.Ternary(isFew(n.To, use), "[]", use))
 	case *ast.PredicateNode:
 		return t.isSound(p, n.Node, use)
 	case *ast.UnaryNode:
@@ -71,15 +74,29 @@ func (t *tracer) isSound(p *proof, node ast.Node, use string) bool {
 	case *ast.ArrayNode:
 		return lo.EveryBy(n.Nodes, func(item ast.Node) bool { return t.isSound(p, item, "") })
 	case *ast.BinaryNode:
-		p.divides = p.divides || n.Operator == "/"
+		if p.quotient == nil && n.Operator == "/" && readsData(n.Left) && readsData(n.Right) {
+			p.quotient = n
+		}
 		return t.isSound(p, n.Left, n.Operator) && t.isSound(p, n.Right, n.Operator)
 	case *ast.BuiltinNode:
 		arguments := lo.Ternary(isChoosing(n), n.Arguments[:1], n.Arguments)
-		return lo.EveryBy(arguments, func(argument ast.Node) bool {
-			return t.isSound(p, argument, lo.Ternary(n.Name == "filter", use, n.Name))
-		})
+		p.counts = p.counts || n.Name == "len" || n.Name == "count"
+		inner := lo.Ternary(n.Name == "filter", use, n.Name)
+		if n.Name == "take" && isFew(lo.LastOrEmpty(n.Arguments), use) {
+			inner = "[]"
+		}
+		return lo.EveryBy(arguments, func(argument ast.Node) bool { return t.isSound(p, argument, inner) })
 	}
 	return false
+}
+
+// maxFew is how many first rows of a result that was cut may still be summed, as for a top ten.
+const maxFew = 25
+
+// isFew reports whether the end of a part of a list is a small number, and whether that part is put to another use than to be counted.
+func isFew(end ast.Node, use string) bool {
+	size, isNumber := end.(*ast.IntegerNode)
+	return isNumber && size.Value <= maxFew && use != "len" && use != "count"
 }
 
 // isSoundLiteral allows the numbers of plain arithmetic, those of the task, and larger ones that stand in the evidence.
@@ -101,8 +118,13 @@ func (p *proof) gives(n number) bool {
 		units = []unit{count}
 	}
 	unitFits := slices.ContainsFunc(units, func(u unit) bool { return u.allows(n) })
-	if isQuotient := p.divides && len(p.cells)+len(p.tables) > 2; n.percent && (isQuotient || unitFits) {
-		return n.equals(p.value) || n.equals(p.value*100) && !slices.Contains(p.literals, 100)
+	inHundredths := slices.Contains(p.literals, 100)
+	switch {
+	case n.percent && p.quotient != nil && !slices.Contains(units, percentage) && (inHundredths || !p.counts || len(p.cells) == 0):
+		// One amount over another is a fraction.
+		return n.equals(p.value * lo.Ternary(inHundredths, 1.0, 100))
+	case n.percent && unitFits:
+		return n.equals(p.value) || n.equals(p.value*100) && !inHundredths
 	}
 	isScaled := n.scale > 1 && slices.Contains(p.literals, n.scale) && n.equals(p.value*n.scale)
 	return unitFits && (isScaled || n.states(p.value, anyUnit, p.tables[0]))
@@ -110,6 +132,7 @@ func (p *proof) gives(n number) bool {
 
 // findingOf is that of a figure which its citation gives.
 func (t *tracer) findingOf(p *proof, st *statement, namings []*naming) *finding {
+	st.isWorkedOut = len(p.cells) > 1
 	placingOf := func(c *cell) *placing {
 		n, _ := lo.Find(namings, func(n *naming) bool { return n.table == c.column.table })
 		return st.placing(n)
@@ -125,9 +148,10 @@ func (t *tracer) findingOf(p *proof, st *statement, namings []*naming) *finding 
 		f.derived = !st.states(picked.value, anyUnit, picked.column.table)
 	} else if len(p.cells) > 0 {
 		f.rise = t.riseOf(p, st, placingOf)
-		f.objection = st.otherWay(f.rise)
+		f.objection = lo.CoalesceOrEmpty(st.otherWay(f.rise), t.otherChange(p, st, placingOf))
 		if len(lo.UniqBy(p.cells, func(c *cell) *table { return c.column.table })) == 1 {
-			f.objection = lo.CoalesceOrEmpty(placingOf(p.cells[0]).otherSubject(p.cells), f.objection)
+			place := placingOf(p.cells[0])
+			f.objection = lo.CoalesceOrEmpty(place.otherSubject(p.cells), place.otherParts(p.cells), f.objection)
 		}
 		if part := t.partOf(p); len(part) > 0 && st.change == 0 {
 			f.objection = lo.CoalesceOrEmpty(f.objection, placingOf(part[0]).asPart().otherSubject(part))
@@ -138,16 +162,36 @@ func (t *tracer) findingOf(p *proof, st *statement, namings []*naming) *finding 
 	return f
 }
 
+// otherChange objects to a rise or a fall in percent that is not the change from the earlier of two values to the later,
+// such as their ratio, and to one that the sentence gives to the earlier value's date.
+func (t *tracer) otherChange(p *proof, st *statement, placingOf func(*cell) *placing) i18n.Text {
+	if !st.change.has(rises|falls) || len(p.cells) != 2 {
+		return ""
+	}
+	earlier, later := p.cells[0], p.cells[1]
+	if later.isBefore(earlier) {
+		earlier, later = later, earlier
+	}
+	if !earlier.isBefore(later) {
+		return ""
+	}
+	change := (later.value/earlier.value - 1) * 100
+	if st.percent && p.quotient != nil && !st.equals(change) {
+		return i18n.Say("The change from the earlier value is %s%%.", plain(math.Round(change*10)/10))
+	}
+	place := placingOf(later).asPart().strictly()
+	if slices.ContainsFunc(place.bindingDates, st.isNextTo) && place.hasOtherDate(later) {
+		return place.otherSubject([]*cell{later})
+	}
+	return ""
+}
+
 // partOf returns the one cell that a citation divides by something, if it is a share or a rate and no change.
 func (t *tracer) partOf(p *proof) []*cell {
-	quotient := ast.Find(p.tree, func(node ast.Node) bool {
-		n, isBinary := node.(*ast.BinaryNode)
-		return isBinary && n.Operator == "/" && readsData(n.Right)
-	})
-	if current, _, _ := sidesOf(p.tree); quotient == nil || current != nil {
+	if current, _, _ := sidesOf(p.tree); p.quotient == nil || current != nil {
 		return nil
 	}
-	_, cells, _ := evaluate(t.ctx, quotient.(*ast.BinaryNode).Left.String(), t.cited, false) // a part that fails has no cells
+	_, cells, _ := evaluate(t.ctx, p.quotient.Left.String(), t.cited, false) // a part that fails has no cells
 	return lo.Ternary(len(cells) == 1, cells, nil)
 }
 

@@ -148,6 +148,8 @@ type statement struct {
 	clause clause
 	// change has the direction of a figure that is a rise or a fall, and not a value.
 	change cue
+	// isWorkedOut says that its citation rests on several cells.
+	isWorkedOut bool
 }
 
 func (s *sentence) statement(n number) *statement {
@@ -222,8 +224,10 @@ func (st *statement) verb() cue {
 			return oneWay(st.word(i).cues)
 		}
 	}
-	for i := st.at - 1; i >= 0 && !st.isPartedAt(i+1, ";:"); i-- {
-		if cues := st.word(i).cues&lo.Ternary(i >= st.at-2, direction, rises|falls) | splitVerbs[st.word(i).text]; cues != 0 {
+	// A comma parts it only from a clause with a verb of its own, and not from "…, also um 5 %".
+	marks := lo.Ternary(st.word(st.at-3).clause == st.word(st.at).clause, ",;:", ";:")
+	for i := st.at - 1; i >= 0 && !st.isPartedAt(i+1, marks); i-- {
+		if cues := st.word(i).cues&lo.Ternary(i >= st.at-3, direction, rises|falls) | splitVerbs[st.word(i).text]; cues != 0 {
 			return oneWay(cues)
 		}
 	}
@@ -265,7 +269,8 @@ func (st *statement) isWish() bool {
 	label := firstLetters(st.line, 30)
 	label = label[:strings.LastIndexByte(label, ':')+1]
 	isAdvised := st.clause.cues.has(advises) || st.change == 0 && (cuesIn(st.heading)|cuesIn(label)).has(advises)
-	return st.isRound() && (isAimedAt || isAdvised)
+	isFact := st.word(st.wordBefore()).is("its", "their", "seine", "seinen", "ihre", "ihren")
+	return st.isRound() && (isAimedAt || isAdvised && !isFact)
 }
 
 // bound is bounds or passes if the figure is given as a bound, as in "above $10,000", and else zero.
@@ -355,7 +360,8 @@ func (st *statement) attaches(m mention) bool {
 	}
 	if first > st.at {
 		link := st.word(first - lo.Ternary(st.word(first-1).is("the", "den", "dem", "der"), 2, 1))
-		return st.change == 0 && link.cues.has(locates) && (m.label == nil || !link.is("of", "vom"))
+		// The date after a change may be that of either value, so it binds only a change whose two values are known.
+		return (st.change == 0 || st.isWorkedOut && m.label == nil) && link.cues.has(locates) && (m.label == nil || !link.is("of", "vom"))
 	}
 	if st.isBaseline() && (m.label == nil || st.clause.opener.has(versus)) {
 		return st.at-last <= 2 && !cuesOfAll(st.between(last, st.at)).has(earlier) && st.clause.opener.has(versus)

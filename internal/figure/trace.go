@@ -3,12 +3,16 @@ package figure
 import (
 	"context"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/samber/lo"
+
+	"belfry/internal/figure/citation"
+	"belfry/internal/i18n"
 )
 
 // Trace finds the figures of an answer, which is Markdown or JSON, and traces each. With no evidence there are none.
@@ -25,7 +29,7 @@ func (l *Ledger) Trace(ctx context.Context, answer string, cited ...*Source) (fi
 
 func hasFigure(answer string) bool {
 	for c := range claimsOf(answer) {
-		if len(c.numbers) > 0 {
+		if len(c.numbers)+len(c.citations) > 0 {
 			return true
 		}
 	}
@@ -100,6 +104,7 @@ func (t *tracer) readTask(told string) {
 }
 
 // has reports whether a number stands in the evidence, as it is or rounded, or is the sum or the length of a whole column.
+// A short length is no proof, since it is a plain number too.
 func (e *evidence) has(value float64) bool {
 	n := numbers(strconv.FormatFloat(value, 'f', -1, 64))[0]
 	n.readings = n.readings[:1]
@@ -110,7 +115,7 @@ func (e *evidence) has(value float64) bool {
 			}
 		}
 		for _, c := range lo.Ternary(t.source.Cut, nil, t.measures()) {
-			if n.equals(lo.SumBy(cellsIn(t.rows, c), func(c *cell) float64 { return c.value })) || n.isExactly(float64(len(t.rows))) {
+			if n.equals(lo.SumBy(cellsIn(t.rows, c), func(c *cell) float64 { return c.value })) || value > 31 && n.isExactly(float64(len(t.rows))) {
 				return true
 			}
 		}
@@ -125,16 +130,21 @@ func (e *evidence) hasDay(day period) bool {
 	})
 }
 
-// grounds reports whether a calculation rests on the evidence.
+// operand is a number of a calculation, with the operators beside it.
+var operand = regexp.MustCompile(`([*/^]?)[ (]*(\d+(?:\.\d+)?)[ )]*`)
+
+// grounds reports whether a calculation rests on the evidence. As in a citation, a plain number may be a factor, but is not added.
 func (t *tracer) grounds(expression string) bool {
 	if t.evidence == nil {
 		return false
 	}
 	rests := false
-	for _, operand := range literal.FindAllString(expression, -1) {
-		value, _ := strconv.ParseFloat(operand, 64)
+	for _, at := range operand.FindAllStringSubmatchIndex(expression, -1) {
+		value, _ := strconv.ParseFloat(expression[at[4]:at[5]], 64)
+		isFactor := at[3] > at[2] || strings.IndexAny(expression[at[1]:], "*/") == 0
 		stands := !math.IsInf(value, 0) && t.evidence.has(value)
-		if !stands && !isPlain(value) && !t.given[value] {
+		isFree := t.given[value] || value == 1 || value == 100 || isFactor && isPlain(value)
+		if !stands && !isFree {
 			return false
 		}
 		rests = rests || stands && value != 1 && value != 100
@@ -144,15 +154,24 @@ func (t *tracer) grounds(expression string) bool {
 
 func (t *tracer) answer(text string) (figures []*Figure) {
 	for c := range claimsOf(text) {
-		room := MaxFigures - len(figures)
+		room := max(0, MaxFigures-len(figures))
 		rest := lo.Drop(c.numbers, room)
 		c.numbers = lo.Slice(c.numbers, 0, room)
 		figures = append(figures, t.claim(c)...)
+		figures = append(figures, lo.Slice(gapsOf(c), 0, room)...)
 		if len(rest) > 0 {
 			return append(figures, &Figure{Text: c.text[rest[0].start:rest[0].end] + " …", Status: Untraced})
 		}
 	}
 	return figures
+}
+
+// gapsOf makes an untraced figure of each citation that stands in place of its figure.
+func gapsOf(c claim) []*Figure {
+	return lo.FilterMap(c.citations, func(cited citation.Citation, _ int) (*Figure, bool) {
+		lead := c.lead(number{span: span{start: cited.At - len(citation.Gap)}})
+		return &Figure{Text: citation.Gap, Status: Untraced, Lead: lead, Note: new(i18n.Say("A citation stands here in place of its figure."))}, cited.IsGap
+	})
 }
 
 // outcome is what became of one figure.
@@ -261,7 +280,7 @@ func (t *tracer) proofsOf(s *sentence) map[span]*proof {
 		since := lo.Filter(s.numbers, func(n number, _ int) bool { return n.start >= from && n.start < cited.At })
 		from = cited.At
 		p := t.prove(cited.Expression)
-		if p == nil || len(since) == 0 {
+		if p == nil || len(since) == 0 || cited.IsGap {
 			continue
 		}
 		nearest := since[len(since)-1]

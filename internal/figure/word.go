@@ -129,7 +129,7 @@ var vocabulary = map[cue]string{
 		"stieg* steig* gestiegen anstieg* wuchs* wachs* gewachsen zuwachs* zunahme zugelegt zuleg* kletter* sprang sprung erhöh* gewann* plus *증가* *상승* 늘* 올라* 올랐* 오른 *성장* *급증* *확대* 뛰*",
 	falls: "fell fall falls fallen falling down drop* decreas* declin* dip dipped slip* shrank shrunk slid plung* slump* tumbl* eased lost shed halved " +
 		"sank* sink* gesunken fiel* gefallen *rückgang* zurück zurückgegangen abnahme einbruch eingebrochen schrumpf* verringer* verlor* minus *감소* *하락* 줄* 떨어* 내려* 내렸* *급감* *축소* 빠졌*",
-	exceeds:  "more higher above ahead larger greater mehr höher* über 많* 높* 크* 큰 컸* 웃* *상회*",
+	exceeds:  "more higher above ahead larger greater mehr höher* übertraf* über 많* 높* 크* 큰 컸* 웃* *상회*",
 	trails:   "less fewer lower below behind short smaller weniger niedriger* geringer* unter 적은 적습* 적었* 적어* 적다 낮* 작은 작았* 작지* 작습* 밑* *하회*",
 	changes:  "chang* differ* diff delta gap move* variance *änder* unterschied* differenz* abstand *차이* *증감* *변화* *변동* *격차*",
 	sums:     "total* sum sums together altogether combined overall all aggregate *gesamt* zusammen summe* alle* 합* 총* 전체* 모두",

@@ -75,7 +75,7 @@ func (s *Service) reportsOf(ctx context.Context, runs ...*ent.Run) (map[string]*
 }
 
 // lastResult gives the value of {{last_result}} in a message. A private result goes only into the message of a private run.
-func (s *Service) lastResult(ctx context.Context, r *ent.Run) func() string {
+func (s *Service) lastResult(ctx context.Context, r *ent.Run, language string) func() string {
 	return sync.OnceValue(func() string {
 		last, err := run.Last(ctx, s.DB.Read, r)
 		if err != nil {
@@ -84,7 +84,7 @@ func (s *Service) lastResult(ctx context.Context, r *ent.Run) func() string {
 		if last == nil || last.Private && !r.Private {
 			return ""
 		}
-		return *last.Result
+		return run.Quoted(last, language)
 	})
 }
 
@@ -93,7 +93,7 @@ func (s *Service) compose(ctx context.Context, r *report.Report, w wording) *cha
 	link := s.Config.PublicURL + "/runs/" + r.Run.ID
 	language := target.Language(r.Schedule)
 	meta := target.MetaOf(r.Run)
-	v := &tmpl.Vars{Params: r.Run.Parameters, Named: variable.OfOwner(ctx, s.DB, r.Schedule), LastResult: s.lastResult(ctx, r.Run)}
+	v := &tmpl.Vars{Params: r.Run.Parameters, Named: variable.OfOwner(ctx, s.DB, r.Schedule), LastResult: s.lastResult(ctx, r.Run, language)}
 	v = target.Fill(v, r.Schedule, r.Run)
 	v.Language = lo.Ternary(w.kind == entchannel.KindWEBHOOK, "", language)
 	figures := r.Figures()

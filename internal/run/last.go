@@ -1,10 +1,9 @@
 package run
 
 import (
-	"bytes"
 	"context"
 
-	"github.com/samber/lo"
+	"entgo.io/ent/dialect/sql"
 
 	"belfry/ent"
 	entrun "belfry/ent/run"
@@ -13,30 +12,32 @@ import (
 	"belfry/internal/target"
 )
 
-// lastLookedAt is how many earlier runs are looked through for one with the same parameters.
-const lastLookedAt = 100
-
-// Last returns the latest earlier run of a schedule that had a result for the same parameters, or for the same row of its audience.
+// Last returns the latest earlier run of a schedule that had a result for the same parameters. Those of a part take in its row of the audience.
 // It is nil if there is none, and if that run is private to a former owner.
 func Last(ctx context.Context, c *ent.Client, r *ent.Run) (*ent.Run, error) {
-	ctx = access.System(ctx)
-	earlier, err := c.Run.Query().
+	sameParameters := func(s *sql.Selector) {
+		s.Where(sql.P(func(b *sql.Builder) {
+			b.WriteString("COALESCE(CAST(" + s.C(entrun.FieldParameters) + " AS text), '') = ")
+			b.WriteString("(SELECT COALESCE(CAST(own.parameters AS text), '') FROM runs own WHERE own.id = ").Arg(r.ID).WriteString(")")
+		}))
+	}
+	last, err := c.Run.Query().
 		Where(
-			entrun.ScheduleID(r.ScheduleID), entrun.ScheduledAtLT(r.ScheduledAt), entrun.PartName(r.PartName),
+			entrun.ScheduleID(r.ScheduleID), entrun.ScheduledAtLT(r.ScheduledAt), sameParameters,
 			entrun.StatusEQ(entrun.StatusCOMPLETED), entrun.OriginNotIn(entrun.OriginTEST, entrun.OriginFOLLOW_UP),
 			entrun.ReasonCodeNotIn(target.NothingToReport, target.Quiet),
 		).
-		Order(ent.Desc(entrun.FieldScheduledAt, entrun.FieldID)).Limit(lastLookedAt).
-		Select(entrun.FieldParameters).All(ctx)
-	last, found := lo.Find(earlier, func(other *ent.Run) bool { return r.PartName != "" || bytes.Equal(other.Parameters, r.Parameters) })
-	if !found {
-		return nil, err
-	}
-	last, err = c.Run.Get(ctx, last.ID)
+		Order(ent.Desc(entrun.FieldScheduledAt, entrun.FieldID)).First(access.System(ctx))
 	if err != nil || last.Result == nil || last.PrivateTo != "" {
 		return nil, ent.MaskNotFound(err)
 	}
 	return last, nil
+}
+
+// Quoted is a run's result as another run or its message may repeat it. Its figures in doubt keep their marks.
+func Quoted(r *ent.Run, language string) string {
+	figures, _ := Figures(r) // Belfry wrote them
+	return target.WithMarks(*r.Result, figures, language)
 }
 
 // AsEvidence is a run's result as evidence for what it said.

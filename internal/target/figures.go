@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
@@ -84,4 +85,26 @@ func Footnote(figures []*figure.Figure, language string) string {
 func (a *Attempt) EndsRun(err error) bool {
 	f, isFailure := errors.AsType[*Failure](err)
 	return isFailure && (!f.Transient || a.Run.Retries >= a.Schedule.MaxRetries)
+}
+
+// WithMarks is an answer with its figures in doubt marked, and with the line that says why.
+func WithMarks(answer string, figures []*figure.Figure, language string) string {
+	if line := Footnote(figures, language); line != "" {
+		return figure.Mark(answer, figures) + "\n\n" + line
+	}
+	return answer
+}
+
+// TimeToMend gives a model half the time that the attempt has left, so that the first answer can still be sent if it takes longer.
+func TimeToMend(ctx context.Context) (context.Context, context.CancelFunc) {
+	deadline, isLimited := ctx.Deadline()
+	if !isLimited {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, time.Until(deadline)/2)
+}
+
+// LosesReport reports whether a mended answer has lost most of the first one's sound figures, as a mere apology has.
+func LosesReport(first, mended []*figure.Figure) bool {
+	return 2*len(mended) < len(first)-len(figure.Doubted(first))
 }

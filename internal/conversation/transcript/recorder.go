@@ -8,6 +8,7 @@ import (
 	"belfry/ent/conversation"
 	entrun "belfry/ent/run"
 	"belfry/internal/db"
+	"belfry/internal/figure"
 	"belfry/internal/id"
 	"belfry/internal/run"
 	"belfry/internal/target"
@@ -92,7 +93,8 @@ func (rec Recorder) title(ctx context.Context, s *ent.Schedule, r *ent.Run) *str
 	if target.MetaOf(r).MiswordedBy(template, vars) {
 		template = ""
 	}
-	return new(db.Clean(tmpl.Title(template, vars)))
+	figures, _ := run.Figures(r) // Belfry wrote them
+	return new(db.Clean(figure.Mark(tmpl.Title(template, vars), figures)))
 }
 
 func store(ctx context.Context, tx *db.Tx, conversations, messages, ties db.Rows) error {

@@ -11,28 +11,38 @@ type Citation struct {
 	// At is where it stood, as an offset into the text without citations.
 	At         int
 	Expression string
+	// IsGap says that it stood in place of its figure. The text has a Gap there.
+	IsGap bool
 }
+
+// Gap stands where a model wrote only the citation, and no figure.
+const Gap = "…"
 
 // maxLength is the longest citation, in bytes.
 const maxLength = 2000
 
 const (
-	// inner may hold one level of braces, as a test on a list's items does.
-	inner = `((?:[^{}\n]|\{[^{}\n]*\})*)`
-	// unclosed is a citation that lacks its last brace.
-	unclosed = `\{=\s?([^{}\s]*q\d[^{}\s]*[^{}\s.,])`
+	// inner may hold one line break, and one level of braces, as a test on a list's items does.
+	oneLine = `(?:[^{}\n]|\{[^{}\n]*\})*?`
+	inner   = `(` + oneLine + `(?:\n` + oneLine + `)?)`
+	// unclosed is a citation that lacks its last brace. It ends at a blank that no operator stands beside.
+	unclosed = `\{= ?((?:"[^"\n]*"|[\pL\d_\[\]()]|\.[\pL\d]|, | ?[-+*/<>=!&|]+ ?)+)`
 )
 
 var (
-	// form also takes the blanks before a citation, and the doubled braces or backticks that models put around it.
-	form = regexp.MustCompile(`[ \t]*(?:` + "`" + `\{=` + inner + `\}` + "`" + `|\{\{=` + inner + `\}\}|\{ ?=` + inner + `\}|` + unclosed + `)`)
-	// content tells a citation from other text in such braces, such as Pandoc's {=html}.
-	content = regexp.MustCompile(`\d`)
+	// form also takes the blanks before a citation, and the doubled braces, backticks or backslashes that models put around it.
+	form = regexp.MustCompile(`[ \t]*(?:\x60\{=` + inner + `\}\x60|\{\{=` + inner + `\}\}|\\?\{ ?=` + inner + `\\?\}|\{(q\d[^{}\n]*)\}|` + unclosed + `)`)
+	// content tells a citation from other text in such braces, such as a spreadsheet's {=SUM(A1:A9)} or Pandoc's {=html}.
+	content = regexp.MustCompile(`\bq\d|^ .*\d|^[\d\s.,+*/()-]*\d[\d\s.,+*/()-]*$|^ [a-z_.]+ ?$`)
+	// endsInFigure is the end of a text that has a number for a citation to belong to.
+	endsInFigure = regexp.MustCompile(`\d(?:[^.!?\n]|\. ?[^\p{Lu}\s]){0,24}\.?$`)
 )
 
 // Split returns a text without its citations, and those.
-func Split(text string) (string, []Citation) {
-	if !strings.Contains(text, "{=") && !strings.Contains(text, "{ =") {
+func Split(text string) (string, []Citation) { return split(text, true) }
+
+func split(text string, leavesGaps bool) (string, []Citation) {
+	if !strings.Contains(text, "{") {
 		return text, nil
 	}
 	var plain strings.Builder
@@ -43,12 +53,28 @@ func Split(text string) (string, []Citation) {
 		if !content.MatchString(expression) {
 			continue
 		}
-		plain.WriteString(text[done:at[0]])
-		citations = append(citations, Citation{At: plain.Len(), Expression: strings.TrimSpace(expression)})
+		before := text[done:at[0]]
+		plain.WriteString(before)
+		isApart := text[at[0]] == ' ' || before == "" && done == 0 || strings.TrimRight(before, "$€£₩(\n") != before
+		isGap := leavesGaps && isApart && !endsInFigure.MatchString(before[max(0, len(before)-80):]) && (before != "" || done == 0)
+		if isGap {
+			plain.WriteString(text[at[0]:at[0]+strings.IndexFunc(text[at[0]:], func(r rune) bool { return r != ' ' })] + Gap)
+		}
+		citations = append(citations, Citation{At: plain.Len(), Expression: strings.TrimSpace(expression), IsGap: isGap})
 		done = at[1]
 	}
 	plain.WriteString(text[done:])
 	return plain.String(), citations
+}
+
+// OnOneLine joins each citation that a model has broken over two lines.
+func OnOneLine(text string) string {
+	return form.ReplaceAllStringFunc(text, func(found string) string {
+		if _, citations := split(found, false); len(citations) == 0 {
+			return found
+		}
+		return strings.ReplaceAll(found, "\n", " ")
+	})
 }
 
 func firstGroup(text string, match []int) string {
@@ -76,7 +102,7 @@ func Hide(show func(piece string)) func(piece string) {
 		if undecided := open.FindStringIndex(held); settled-undecided[0] < maxLength {
 			settled = undecided[0]
 		}
-		if plain := Strip(held[:settled]); plain != "" {
+		if plain, _ := split(held[:settled], false); plain != "" {
 			show(plain)
 		}
 		held = held[settled:]
@@ -84,4 +110,6 @@ func Hide(show func(piece string)) func(piece string) {
 }
 
 // open matches the end of a text from where a citation may have begun. That is an empty end for most texts.
-var open = regexp.MustCompile("[ \t]*`?" + `(?:\{\{? ?(?:=(?:[^{}\n]|\{[^{}\n]*\}?)*\}?\}?\x60?)?)?$`)
+var open = regexp.MustCompile(`[ \t]*[\x60\\]?(?:\{\{? ?(?:[=q]` + openLine + `(?:\n` + openLine + `)?\}?\}?\x60?)?)?$`)
+
+const openLine = `(?:[^{}\n]|\{[^{}\n]*\}?)*`

@@ -8,12 +8,15 @@ import (
 )
 
 var texts = map[string]string{
-	"Down 21.6%{= (1 - q1[1].revenue / q1[0].revenue) * 100}, to $5{=q1[1].x}.": "Down 21.6%, to $5.",
-	"It is 12 {= q1[0].n} or 13 `{= q1[1].n}` or 14{{= q1[2].n}}.":              "It is 12 or 13 or 14.",
-	"| 5{= count(q1, {.a > 1 || .b > 1})} | 6{= 6} |\n":                         "| 5 | 6 |\n",
-	`{"total":12{= q1[0].n}}` + "\n":                                            `{"total":12}` + "\n",
-	"It is 12{= q1[0].n. And so on.":                                            "It is 12. And so on.",
-	"`x`{=html}, a {=} b, {{date}} and {\"a\": 1}.":                             "`x`{=html}, a {=} b, {{date}} and {\"a\": 1}.",
+	`It is 5{= find(q1, .store == "North").revenue) this week.`:                     "It is 5 this week.",
+	"It is 5{= q1[0].a +\n q1[1].a}, 6{q1[0].b}, 7{= revenue} or 8\\{= q1[0].c\\}.": "It is 5, 6, 7 or 8.",
+	"Use {=SUM(A1:A10*B1:B10)} on three{= len(q1)} rows.":                           "Use {=SUM(A1:A10*B1:B10)} on three rows.",
+	"Down 21.6%{= (1 - q1[1].revenue / q1[0].revenue) * 100}, to $5{=q1[1].x}.":     "Down 21.6%, to $5.",
+	"It is 12 {= q1[0].n} or 13 `{= q1[1].n}` or 14{{= q1[2].n}}.":                  "It is 12 or 13 or 14.",
+	"| 5{= count(q1, {.a > 1 || .b > 1})} | 6{= 6} |\n":                             "| 5 | 6 |\n",
+	`{"total":12{= q1[0].n}}` + "\n":                                                `{"total":12}` + "\n",
+	"It is 12{= q1[0].n. And so on.":                                                "It is 12. And so on.",
+	"`x`{=html}, a {=} b, {{date}} and {\"a\": 1}.":                                 "`x`{=html}, a {=} b, {{date}} and {\"a\": 1}.",
 }
 
 func TestCitationsAreTakenOutAndNothingElse(t *testing.T) {
@@ -22,7 +25,8 @@ func TestCitationsAreTakenOutAndNothingElse(t *testing.T) {
 	}
 	plain, citations := Split("From 5{= q1[0].n} to 7 {= q1[1].n }.")
 	assert.Equal(t, "From 5 to 7.", plain)
-	assert.Equal(t, []Citation{{6, "q1[0].n"}, {11, "q1[1].n"}}, citations)
+	assert.Equal(t, []Citation{{6, "q1[0].n", false}, {11, "q1[1].n", false}}, citations)
+	assert.Equal(t, "North sold …, South $….", Strip("North sold {= q1[0].n}, South ${= q1[1].n}."))
 }
 
 func TestNoPartOfACitationIsShownWhileItIsWritten(t *testing.T) {
@@ -30,10 +34,10 @@ func TestNoPartOfACitationIsShownWhileItIsWritten(t *testing.T) {
 		for size := 1; size < 9; size++ {
 			var shown strings.Builder
 			write := Hide(func(piece string) { shown.WriteString(piece) })
-			for rest := text + "\n"; rest != ""; rest = rest[min(size, len(rest)):] {
+			for rest := text + "\n\n"; rest != ""; rest = rest[min(size, len(rest)):] {
 				write(rest[:min(size, len(rest))])
 			}
-			assert.Equal(t, want+"\n", shown.String(), "in pieces of %d", size)
+			assert.Equal(t, want+"\n\n", shown.String(), "in pieces of %d", size)
 		}
 	}
 }

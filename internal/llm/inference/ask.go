@@ -49,34 +49,37 @@ func (s *Service) Ask(ctx context.Context, a *target.Attempt, key string, q Ques
 		return Answer{}, err
 	}
 	q.System = Paragraphs(q.System, Clock(a))
-	under := func(prefix string) (Answer, error) {
+	under := func(ctx context.Context, prefix string) (Answer, error) {
 		return ask(q, conn, provider.Effort(conn.Model, a.Schedule.Effort), func(c Call) (llm.Response, error) {
 			c.Key = prefix + "/" + c.Key
 			return s.Complete(ctx, a, c)
 		})
 	}
 	if !q.Traced || !a.ChecksFigures() {
-		return under(key)
+		return under(ctx, key)
 	}
 	cited, instruction := Citable(ctx, q.Shown)
 	q.System = Paragraphs(q.System, instruction)
-	answer, err := under(key)
+	answer, err := under(ctx, key)
 	if err != nil {
 		return answer, err
 	}
 	if doubted := a.Trace(ctx, key, answer.Text, cited); len(doubted) > 0 && a.Mends() {
 		q.Prompt = Paragraphs(q.Prompt, "# Your first answer", answer.Text, target.Mend(doubted))
+		first := a.Ledger.Kept(key)
+		limited, cancel := target.TimeToMend(ctx)
+		defer cancel()
 		// If it cannot be mended, the first answer stands, with its marks.
-		if mended, err := under(key + "/mend"); err == nil {
-			answer = mended
-			a.Trace(ctx, key, answer.Text, cited)
-		} else if !a.EndsRun(err) {
+		mended, err := under(limited, key+"/mend")
+		if tookTooLong := limited.Err() != nil && ctx.Err() == nil; err != nil && !tookTooLong && !a.EndsRun(err) {
 			return answer, err
 		}
+		if figures := a.Figures(ctx, mended.Text, cited); err == nil && !target.LosesReport(first, figures) {
+			answer = mended
+			a.Ledger.Keep(key, figures)
+		}
 	}
-	if instruction != "" {
-		answer.Text = citation.Strip(answer.Text)
-	}
+	answer.Text = citation.Strip(answer.Text)
 	return answer, nil
 }
 
