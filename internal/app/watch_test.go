@@ -270,6 +270,17 @@ func TestAMailboxTellsNewMailAndIsOnlyRead(t *testing.T) {
 	}
 }
 
+func TestAWatchSaysThatApprovingOpensItsPrivateAddress(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	source, _ := changing(t, "application/json")
+	bo := s.User("Bo")
+	id := s.CreateSchedule(watching(addressAt(source.URL)))
+	shareWith(s.Client, id, grantTo(bo, "WRITE"))
+	editSchedule(bo, id, obj{"target": obj{"watch": addressAt(source.URL, obj{"condition": "status != 200"})}})
+	assert.Contains(t, s.AwaitRun(s.RunNow(id), "FAILED").Get("reason.message").Str, "Approve the edit")
+}
+
 func TestAWatchsSecretsAndTrustStayWithItsOwner(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)

@@ -231,7 +231,7 @@ func (x explainer) reason(test ast.Node, holds bool) Reason {
 		if err != nil {
 			return whole
 		}
-		if x.comparesAsNumbers(c.operator, value, bound) {
+		if x.comparesAsNumbers(c.operator, value, bound) && (orders(c.operator) || !x.losesDigits(value)) {
 			value, bound = x.numberIfClear(value), x.numberIfClear(bound)
 		}
 		reason.Bound, err = encodeSingle(bound)

@@ -56,6 +56,12 @@ func (c Criterion) isAmount(value any) bool {
 	return !c.isPlain(text) && (amountLike.MatchString(text) || isNumber(c.numberIfClear(text)))
 }
 
+// losesDigits reports whether a text, such as the version 1.10, has zeros at its end that its number lacks.
+func (c Criterion) losesDigits(value any) bool {
+	text, _ := value.(string)
+	return c.isPlain(text) && strings.Contains(text, ".") && strings.HasSuffix(text, "0")
+}
+
 // needValue is numberIfClear where an empty value will not do. name is the value's expression.
 func (c Criterion) needValue(value any, name string) (any, error) {
 	if value == nil {

@@ -41,11 +41,15 @@ func statusFailure(answer *Answer) error {
 
 // ConnectionFailure is the failure for a call that got no answer. It is masked, since err can quote what a broken server sent.
 func ConnectionFailure(host string, err error, masker secret.Masker) error {
-	return &target.Failure{
+	failure := &target.Failure{
 		Code:      "connection_failed",
 		Message:   i18n.Say("The call to %s failed: %s", host, i18n.Of(err).Map(masker.Hide)),
 		Transient: !permanent(err),
 	}
+	if errors.Is(err, netguard.ErrPrivate) {
+		failure.Cause = netguard.ErrPrivate
+	}
+	return failure
 }
 
 // permanent reports whether a connection would fail in the same way on a retry.

@@ -38,7 +38,11 @@ type Failure struct {
 	RetryAfter time.Duration
 	// Missed records the run as missed: its work never began.
 	Missed bool
+	// Cause is a sentinel for errors.Is, or nil.
+	Cause error
 }
+
+func (f *Failure) Unwrap() error { return f.Cause }
 
 func (f *Failure) Error() string { return f.Message.String() }
 

@@ -64,6 +64,10 @@ func (c *check) readAddress(ctx context.Context) (reading, error) {
 	if !list.Whole && c.Condition != "" {
 		return reading{}, apperr.Limit("", "the condition needs the whole list, which goes on after %d pages; raise the page limit, or narrow the address", list.Count)
 	}
+	if c.Condition != "" {
+		r.parts = []decide.Reading{{Part: onlyPart, Shape: decide.WholeList, Items: list.Items, Cursor: decide.Cursor{JSON: true}}}
+		return r, nil
+	}
 	r.parts = []decide.Reading{c.state.ReadingOf(onlyPart, list, time.Now())}
 	if !list.Whole {
 		r.remark = i18n.Say("Only the first %d pages were read.", list.Count)

@@ -3,6 +3,7 @@ package watch
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/samber/lo"
@@ -14,6 +15,7 @@ import (
 	"belfry/internal/i18n"
 	"belfry/internal/id"
 	"belfry/internal/markup"
+	"belfry/internal/netguard"
 	"belfry/internal/run"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
@@ -36,6 +38,8 @@ type check struct {
 	memory
 	// aside says that the check looks at something else than the watch does, and so neither reads nor changes its state.
 	aside bool
+	// trustWaits says that the source could be at a private address, if another person's edit were approved.
+	trustWaits bool
 }
 
 // Run implements target.Kind. It observes the source, has package decide judge that, and tells the news.
@@ -57,6 +61,9 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 	}
 
 	seen, err := c.observe(ctx)
+	if c.trustWaits && errors.Is(err, netguard.ErrPrivate) {
+		return nil, target.Fail("connection_failed", "The source has a private address, and another person's edit waits for approval. Approve the edit, and the watch can read it again.")
+	}
 	if apperr.As(err) != nil {
 		return nil, target.Fail("source_unreadable", "The source cannot be read: %v", err)
 	}
@@ -91,10 +98,12 @@ func (s *Service) newCheck(ctx context.Context, a *target.Attempt) (*check, erro
 		return nil, target.Fail(target.InvalidConfig, "The stored watch cannot be read. Save the schedule again.")
 	}
 	// Private addresses are out of reach while the last change is not the owner's own.
-	w.Trusted = w.Trusted && a.Schedule.SteeredBy == ""
+	trustWaits := w.Trusted && a.Schedule.SteeredBy != ""
+	w.Trusted = w.Trusted && !trustWaits
 	c := &check{
 		Service: s, spec: w, attempt: a, name: a.Schedule.Name, language: target.Language(a.Schedule),
 		sealed: a.Schedule.TargetSealed, vars: a.Vars(), rules: standing(w.rules(a.Run.Parameters), a.Schedule), aside: a.Aside,
+		trustWaits: trustWaits,
 	}
 	if a.Run.Origin == entrun.OriginRESTART {
 		// A look at an earlier day could end today's alarm.

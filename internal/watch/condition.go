@@ -172,9 +172,9 @@ func (c *check) subjectOf(reason expression.Reason) i18n.Text {
 		return i18n.Say("The status of the answer")
 	case reason.Subject == "body":
 		return i18n.Say("The answer")
-	case reason.Field == "":
+	case reason.Field == "" && reason.Subject != "items[0]":
 		return i18n.Plain(strings.NewReplacer("rows[0].", "", "body.", "").Replace(reason.Subject))
-	case !meaningless.MatchString(reason.Field):
+	case reason.Field != "" && !meaningless.MatchString(reason.Field):
 		return i18n.Plain(readableName(reason.Field))
 	case reason.First && len(strings.Fields(c.name)) == 1:
 		// A longer name is more often a sentence, such as "Sales are low", than the name of a value.

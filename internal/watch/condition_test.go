@@ -53,6 +53,7 @@ func TestAVerdictIsASentence(t *testing.T) {
 		{`count(rows, .n > 1) >= 2`, `[{"n":2},{"n":0},{"n":"2"}]`, true, "The number of matching items is 2, at least 2"},
 		{"body.errors != 0", `{"errors":"0"}`, false, "Errors is 0"},
 		{"body.price == 19.99", `{"price":"19.99"}`, true, "Price is 19.99"},
+		{"body.version != 1.2", `{"version":"1.10"}`, true, "Version is “1.10”, not 1.2"},
 		{"body < 50", `"42"`, true, "The answer is 42, below 50"},
 		{"rows[0].price < 20", `[{"price":" 19.90"}]`, true, "Price is 19.9, below 20"},
 		{"body.used > body.most", `{"used":"9","most":"10"}`, false, "Used is 9, not above 10"},
@@ -75,6 +76,13 @@ func TestAVerdictIsASentence(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "Umsatz ist 1.234,5, über 1.000. Sum ist 7, über 0", verdict.Sentence.In("de"))
 	assert.JSONEq(t, `{"n":1234.5,"sum":7}`, string(verdict.Values))
+}
+
+func TestTheFirstMatchIsCalledTheValue(t *testing.T) {
+	c := &check{spec: spec{Condition: "items[0] < 1500"}, name: "Price of the lamp", language: "en", vars: &tmpl.Vars{}}
+	verdict, err := c.judge(t.Context(), reading{parts: []decide.Reading{{Items: []extract.Item{{Value: json.RawMessage(`"$1,299.00"`)}}}}})
+	require.NoError(t, err)
+	assert.Equal(t, "The value is 1,299, below 1,500", verdict.Sentence.String())
 }
 
 func TestAmountsAndListsAreReadAsNumbers(t *testing.T) {

@@ -116,6 +116,7 @@ func (b *book) judge() {
 	if b.ends {
 		b.suspectBelowClosing()
 		b.suspectRecap()
+		b.suspectFooter()
 	}
 	b.suspectRemainders()
 }

@@ -376,7 +376,8 @@ func (c *column) settleDates(way int) (notes []i18n.Text) {
 	if e := c.dates.conflict(c.dates.best()); e.line > 0 {
 		notes = append(notes, i18n.Say("Column %s: %q was read as %s.", c.Name, e.text, parseDate(e.text, c.order).at.Format(time.DateOnly)))
 	}
-	if c.namedAmounts && !c.namedDate {
+	// In a German bank statement, Wert is the value date.
+	if c.namedAmounts && !c.namedDate && c.Name != "wert" {
 		notes = append(notes, i18n.Say("Column %s: it is named like amounts, but holds dates. A spreadsheet may have turned numbers such as 1.5 into dates; correct them there.", c.Name))
 	}
 	if r.zoned {

@@ -52,10 +52,10 @@ func mayName(r row) bool {
 	return !slices.ContainsFunc(r.cells, func(cell string) bool { return isNumber(cell) && !year.MatchString(cell) })
 }
 
-// needsGroups reports whether names are repeated, or are missing where the row above has one.
+// needsGroups reports whether names are repeated, or are missing or merged where the row above has one.
 func needsGroups(upper row, names []string) bool {
 	for i, group := range upper.cells {
-		if group != "" && (row{cells: names}).cell(i) == "" {
+		if name := (row{cells: names}).cell(i); group != "" && (name == "" || name == group) {
 			return true
 		}
 	}

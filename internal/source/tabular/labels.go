@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -154,11 +155,21 @@ func (l label) weight() int {
 	return 4
 }
 
+var (
+	// spacedOut is a Korean word with blanks between its syllables, as spelled returns it.
+	spacedOut = regexp.MustCompile(`^\^(_\p{Hangul}){3,}_\$$`)
+	// hexID has letters among its digits that may read as b/f or c/d.
+	hexID = regexp.MustCompile(`^[\w-]*\d[a-fA-F]{1,2}([\d_-][\w-]*)?$`)
+)
+
 func readLabel(cell string) label {
 	if len(cell) > maxName || !strings.ContainsFunc(cell, isNameRune) {
 		return label{}
 	}
 	text := spelled(cell)
+	if spacedOut.MatchString(text) {
+		text = "^_" + strings.ReplaceAll(strings.Trim(text, "^$"), "_", "") + "_$"
+	}
 	if f, isBare := bareNames[strings.ReplaceAll(strings.Trim(text, "^$"), "_", "")]; isBare {
 		return label{figure: f, bare: !hasDigit(cell), text: text}
 	}
@@ -167,7 +178,8 @@ func readLabel(cell string) label {
 	}
 	has := func(part string) bool { return strings.Contains(text, part) }
 	for _, v := range vocabularies {
-		if slices.ContainsFunc(v.parts, has) && !slices.ContainsFunc(v.exceptions, has) {
+		fits := slices.ContainsFunc(v.parts, has) && !slices.ContainsFunc(v.exceptions, has)
+		if fits && (v.figure != balanceFigure || !hexID.MatchString(cell)) {
 			return label{figure: v.figure, text: text}
 		}
 	}
@@ -201,7 +213,7 @@ func hasDigit(cell string) bool { return strings.ContainsFunc(cell, unicode.IsDi
 
 // isPartial reports whether a total's name says that the rows go on below it.
 func (l label) isPartial() bool {
-	return slices.ContainsFunc([]string{"_sub", "zwischen", "teil", "monats", "übertrag", "소계", "소_계", "일계", "월계", "누계"},
+	return slices.ContainsFunc([]string{"_sub", "zwischen", "teil", "monats", "übertrag", "소계", "소_계", "일계", "월계", "월_계", "누계", "누_계"},
 		func(part string) bool { return strings.Contains(l.text, part) })
 }
 

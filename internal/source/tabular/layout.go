@@ -84,6 +84,11 @@ func (r row) hasValues() bool { return slices.ContainsFunc(r.cells, isValue) }
 
 func (r row) isDashes() bool { return strings.Trim(strings.Join(r.cells, ""), "-") == "" }
 
+// underlines reports whether the row is the line of dashes that sqlcmd draws below the column names.
+func (r row) underlines(namesLine int) bool {
+	return r.line == namesLine+1 && r.isDashes() && strings.Contains(strings.Join(r.cells, " "), "--")
+}
+
 // isValue reports whether a cell is a number or a date.
 func isValue(cell string) bool { return isNumber(cell) || isDate(cell) }
 
@@ -108,6 +113,8 @@ type layout struct {
 	after, until int
 	// units is the line of units below the names, or 0.
 	units int
+	// lone is the line from which the last rows have only their first value, or 0.
+	lone int
 	// summaries are the lines, in order, whose numbers prove that they are no data.
 	summaries []int
 	// declined are the doubtful lines, in order, that the person leaves out.
@@ -149,7 +156,10 @@ func findLayout(s sheet, headerRow *int) (layout, error) {
 		if len(cells) > maxColumns {
 			return tooWide(line, len(cells))
 		} else if len(cells) > 0 && (headerRow == nil || line >= *headerRow) {
-			sample = append(sample, row{line: line, cells: slices.Clone(cells), written: written})
+			r := row{line: line, cells: slices.Clone(cells), written: written}
+			if len(sample) == 0 || !r.underlines(sample[len(sample)-1].line) {
+				sample = append(sample, r)
+			}
 		}
 		if len(sample) == sampleRows {
 			return errEnough
@@ -386,7 +396,7 @@ func isUnits(r, next row) bool {
 
 // dataRows passes the table's rows to f, and returns a note for each kind of row that it left out.
 func (l *layout) dataRows(s sheet, f func(row) error) (notes []i18n.Text, err error) {
-	repeats := 0
+	repeats, namesLine := 0, l.after
 	var skipped, counts, joined []int
 	err = s.rows(func(line int, cells []string) error {
 		written := len(cells)
@@ -394,6 +404,7 @@ func (l *layout) dataRows(s sheet, f func(row) error) (notes []i18n.Text, err er
 		if line <= l.after || len(cells) == 0 {
 			return nil
 		}
+		r := row{line: line, cells: cells, written: written, stored: s.stored}
 		_, skip := l.skip[line]
 		_, keep := l.keep[line]
 		_, declined := slices.BinarySearch(l.declined, line)
@@ -403,7 +414,7 @@ func (l *layout) dataRows(s sheet, f func(row) error) (notes []i18n.Text, err er
 			skipped = append(skipped, line)
 			return nil
 		case keep, l.keepAll:
-		case summary, l.until > 0 && line >= l.until, len(cells) == 1 && cells[0] == "```":
+		case summary, l.until > 0 && line >= l.until, len(cells) == 1 && cells[0] == "```", r.underlines(namesLine):
 			return nil
 		case line == l.units:
 			notes = append(notes, i18n.Say("Line %d holds units, and was left out.", line))
@@ -413,9 +424,9 @@ func (l *layout) dataRows(s sheet, f func(row) error) (notes []i18n.Text, err er
 			return nil
 		case len(cells) > 1 && slices.Equal(cells, l.names):
 			repeats++
+			namesLine = line
 			return nil
 		}
-		r := row{line: line, cells: cells, written: written, stored: s.stored}
 		fault := l.checkWidth(s, r)
 		if fault == nil {
 			joined = append(joined, r.joinedLines(s.separator)...)

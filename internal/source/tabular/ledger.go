@@ -55,7 +55,7 @@ type ledger struct {
 
 // findings are the lines that are no ordinary data.
 type findings struct {
-	// totals and statistics are proven. namesakes are data, although they are named like a total.
+	// totals and statistics are proven. namesakes are data, although they are named like a total or a balance.
 	totals, statistics, namesakes []int
 	doubts                        map[int]Doubt
 	// halved is the line of a total that is half the sum of the rows above it, or 0.
@@ -204,7 +204,7 @@ func (l *ledger) record(rows []*entry) {
 			l.found.statistics = append(l.found.statistics, e.line)
 		case e.doubt != "":
 			l.found.doubts[e.line] = e.doubt
-		case e.label.figure == totalFigure:
+		case e.label.figure == totalFigure, e.figure == balanceFigure:
 			l.found.namesakes = append(l.found.namesakes, e.line)
 		}
 	}

@@ -14,6 +14,8 @@ const (
 	maxOuter = 60
 	// maxBelowAverage is how many rows may follow a table's average and still be statistics, such as SD and N.
 	maxBelowAverage = 4
+	// maxFooter is how many rows may follow any total and still be its footer, such as Budget and Left.
+	maxFooter = 6
 )
 
 // suspectEdges asks about the first and last rows that lack the date, the ID or the name that nearly all others have.
@@ -62,6 +64,25 @@ func closesTable(total *entry) bool {
 		return total.label.bare
 	}
 	return total.sum.direction == down && (total.label.bare || total.sum.fromTop)
+}
+
+// suspectFooter asks about the last few rows below a total of any name, such as Budget and Left below Spent.
+// The total stands apart, or is the only one and has the name of one. Below any other, such as Q1, the data may go on.
+func (b *book) suspectFooter() {
+	isTotal := func(e *entry) bool { return e.doubt == MayBeTotal || e.proven && e.figure == totalFigure }
+	isNamedTotal := func(e *entry) bool { return e.figure == totalFigure }
+	for at := max(1, len(b.rows)-1-maxFooter); at < len(b.rows)-1; at++ {
+		total, below := b.rows[at], b.rows[at+1:]
+		if !isTotal(total) || total.label.isPartial() || total.sum != nil && total.sum.direction == up {
+			continue
+		}
+		apart := total.block != b.rows[at-1].block && total.block == below[0].block
+		only := total.figure != noFigure && !slices.ContainsFunc(b.rows[:at], isTotal) && !slices.ContainsFunc(below, isNamedTotal)
+		deducts := b.leaves(total, below[:len(below)-1], below[len(below)-1])
+		if apart || only && !deducts {
+			suspectUnconfirmed(lo.Filter(below, func(e *entry, _ int) bool { return e.key < recordKey && !e.counted }))
+		}
+	}
 }
 
 // maxRecaps is how many recaps may follow one another, such as one by region and one by product.

@@ -26,6 +26,8 @@ type plan struct {
 	layout  layout
 	columns []*column
 	table   Table
+	// sparse are the lines of the rows that have just one value.
+	sparse []int
 	// rest are the parts of the sheet that hold further tables, in their order.
 	rest []sheet
 }
@@ -106,7 +108,7 @@ func (p *plan) observeData(ctx context.Context) error {
 
 // observe reads the sheet, and learns its columns anew. The row that it passes on is valid only during the call.
 func (p *plan) observe(ctx context.Context, l *layout, also func(readRow)) error {
-	p.columns = nil
+	p.columns, p.sparse = nil, nil
 	p.table = Table{Sheet: p.sheet.title, Part: p.part}
 	taken := map[string]bool{}
 	grow := func(width int) {
@@ -132,6 +134,9 @@ func (p *plan) observe(ctx context.Context, l *layout, also func(readRow)) error
 		}
 		if _, isHidden := slices.BinarySearch(p.sheet.hiddenLines, r.line); isHidden {
 			hidden = append(hidden, r.line)
+		}
+		if len(p.layout.labels) > 2 && len(r.cells)-lo.Count(r.cells, "") == 1 {
+			p.sparse = append(p.sparse, r.line)
 		}
 		also(read)
 		p.table.Rows++
@@ -186,7 +191,16 @@ func (p *plan) settle(opts SheetOptions) error {
 		p.table.Columns = append(p.table.Columns, c.Column)
 	}
 	p.noteGroupLabels()
+	p.noteSparseRows()
 	return nil
+}
+
+// noteSparseRows points out headings and formulas that were filled down, which count as rows. The last rows have a note of their own.
+func (p *plan) noteSparseRows() {
+	sparse := lo.Filter(p.sparse, func(line, _ int) bool { return p.layout.lone == 0 || line < p.layout.lone })
+	if len(sparse) > 0 {
+		p.table.Notes = append(p.table.Notes, i18n.Say("Rows with only one value, such as a heading or a balance, were kept as data: %s.", lines(sparse)))
+	}
 }
 
 // noteGroupLabels points out a first column that is empty in many rows, as when only a group's first row has its label.

@@ -61,6 +61,7 @@ func (l *layout) leaveOutNotes(end ending) {
 		l.notes = append(l.notes, i18n.Say("The notes from line %d on were left out.", end.notes))
 	}
 	if end.lone > 0 {
+		l.lone = end.lone
 		l.notes = append(l.notes, i18n.Say("The rows from line %d on have only their first value, and were kept as data.", end.lone))
 	}
 }

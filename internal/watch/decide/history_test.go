@@ -91,6 +91,44 @@ func TestEachChangeOfAListIsToldExactlyOnce(t *testing.T) {
 	})
 }
 
+func TestWhatComesIntoReachOfALongListIsNoNews(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := &watcher{t: t}
+		format := rapid.SampledFrom([]string{"%d=x", "k%d=x"}).Draw(t, "ids")
+		var list, want []string
+		made := 0
+		grow := func(count int) []string {
+			for range count {
+				made++
+				list = slices.Insert(list, 0, fmt.Sprintf(format, made))
+			}
+			return lo.Map(list[:count], func(word string, _ int) string { return "new " + word })
+		}
+		check := func(limit int) {
+			pages := Pages{Items: itemsOf(lo.Slice(list, 0, limit)...), Limit: limit, Whole: limit >= len(list)}
+			for stored := false; !stored; {
+				stored = w.check(Observation{Readings: []Reading{w.state.ReadingOf("", pages, noon)}})
+			}
+		}
+		grow(40)
+		check(6)
+		for range rapid.IntRange(1, 8).Draw(t, "checks") {
+			for range rapid.IntRange(0, 2).Draw(t, "removed") {
+				at := rapid.IntRange(0, 8).Draw(t, "place")
+				list = slices.Delete(list, at, at+1)
+			}
+			want = append(want, grow(rapid.IntRange(0, 3).Draw(t, "added"))...)
+			check(rapid.SampledFrom([]int{6, 6, 9, 100}).Draw(t, "limit"))
+		}
+		// More arrive than the limit reaches. They are told as it rises.
+		want = append(want, grow(10)...)
+		for _, limit := range []int{6, 8, 100} {
+			check(limit)
+		}
+		require.Equal(t, want, lo.Filter(w.allTold(), func(news string, _ int) bool { return strings.HasPrefix(news, "new ") }))
+	})
+}
+
 func TestWhatIsToldOfAPageAddsUpToItsChange(t *testing.T) {
 	page := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c", "d", "e"}), 1, 300)
 	rapid.Check(t, func(t *rapid.T) {

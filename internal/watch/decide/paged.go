@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,8 +23,10 @@ type LongList struct {
 	ReadAt time.Time `json:"readAt"`
 	// NewestFirst says that the list has shown this order.
 	NewestFirst bool `json:"newestFirst,omitempty"`
-	// Horizon is the key of the last item that a first check reached. If the newest come first, those behind it are older than the watch.
-	Horizon string `json:"horizon,omitempty"`
+	// HasOlder says that the list was never read to its end, and so has items that are older than the watch and unknown.
+	HasOlder bool `json:"hasOlder,omitempty"`
+	// BehindGap is the key of the first seen item behind news that the limit has cut off.
+	BehindGap string `json:"behindGap,omitempty"`
 }
 
 // Pages is what was read of a list that comes in pages.
@@ -52,30 +55,31 @@ func (s State) ReadingOf(partName string, pages Pages, now time.Time) Reading {
 	keys := lo.Keyify(lo.Map(part.Seen, func(seen Seen, _ int) string { return seen.Key }))
 	isKnown := func(item extract.Item) bool { return lo.HasKey(keys, seenOf(item).Key) }
 	read := Reading{Part: partName, Shape: WholeList, Items: pages.Items, Cursor: Cursor{JSON: true}}
-	horizon := slices.IndexFunc(pages.Items, func(item extract.Item) bool { return seenOf(item).Key == before.Horizon })
-	if before.NewestFirst && horizon >= 0 {
-		known, older := lo.FilterReject(pages.Items[horizon+1:], func(item extract.Item, _ int) bool { return isKnown(item) })
-		read.Items = slices.Concat(pages.Items[:horizon+1], known)
-		read.Older = older
+	long := before
+	if part.reachesOverGap(pages.Items) {
+		long.BehindGap = ""
+	}
+	_, lastKnown, anyKnown := lo.FindLastIndexOf(pages.Items, isKnown)
+	growsAtEnd := !long.NewestFirst && idsRun(pages.Items, rising)
+	if long.HasOlder && anyKnown && long.BehindGap == "" && !growsAtEnd {
+		read.Items, read.Older = pages.Items[:lastKnown+1], pages.Items[lastKnown+1:]
 	}
 	if pages.Whole {
 		return read
 	}
 
 	read.Shape = Window
-	long := before
 	long.Limit = pages.Limit
-	if !s.Knows(partName) || len(read.Older) > 0 {
-		long.Horizon = seenOf(lo.LastOrEmpty(pages.Items)).Key
-	}
 	firstKnown := slices.IndexFunc(read.Items, isKnown)
 	switch {
 	case !s.Knows(partName):
-		long.NewestFirst = countsDown(read.Items)
+		long.HasOlder = true
+		long.NewestFirst = idsRun(read.Items, falling)
 	case firstKnown < 0:
+		long.BehindGap = cmp.Or(long.BehindGap, lo.FirstOrEmpty(part.Seen).Key)
 		long.NewestFirst = true
 		read.Trouble = i18n.Say("All %d pages that were read are new, so later ones may have news too. Raise the page limit, or check more often.", pages.Count)
-	case countsDown(read.Items):
+	case idsRun(pages.Items, falling):
 		long.NewestFirst = true
 	case before.Limit == pages.Limit && !lo.EveryBy(read.Items[firstKnown:], isKnown):
 		long.NewestFirst = false
@@ -93,12 +97,25 @@ func (s State) ReadingOf(partName string, pages Pages, now time.Time) Reading {
 	return read
 }
 
-// countsDown reports whether the keys are falling numbers, as the ids of a list with its newest items first are.
-func countsDown(items []extract.Item) bool {
+// reachesOverGap reports whether any of the items was seen before the limit cut news off. Any will do, since some may be gone.
+func (p Part) reachesOverGap(items []extract.Item) bool {
+	behind := lo.DropWhile(p.Seen, func(seen Seen) bool { return seen.Key != p.Cursor.Long.BehindGap })
+	keys := lo.Keyify(lo.Map(behind, func(seen Seen, _ int) string { return seen.Key }))
+	return len(behind) == 0 || slices.ContainsFunc(items, func(item extract.Item) bool { return lo.HasKey(keys, seenOf(item).Key) })
+}
+
+// Ids fall in a list with its newest items first, and rise in one that grows at its end.
+const (
+	falling = -1
+	rising  = 1
+)
+
+// idsRun reports whether the keys are numbers that all go in one direction.
+func idsRun(items []extract.Item, direction int) bool {
 	var previous int64
 	for i, item := range items {
 		id, err := strconv.ParseInt(strings.Trim(item.Key, `"`), 10, 64)
-		if err != nil || i > 0 && id >= previous {
+		if err != nil || i > 0 && cmp.Compare(id, previous) != direction {
 			return false
 		}
 		previous = id

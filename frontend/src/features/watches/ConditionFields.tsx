@@ -1,4 +1,5 @@
 import { NativeSelect, SimpleGrid, TextInput } from "@mantine/core";
+import { useDidUpdate } from "@mantine/hooks";
 import type { ReactNode } from "react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
@@ -19,6 +20,7 @@ import type { SourceKind } from "./values";
 
 interface ConditionFieldsProps {
   kind: Exclude<SourceKind, "heartbeat">;
+  hasSelector: boolean;
   condition: string;
   onChange(condition: string): void;
   error?: ReactNode;
@@ -30,9 +32,9 @@ type Occasion = "news" | Measure | "expression";
 const examples = { sql: "rows[0].n > 20", http: 'body.status != "ok"', feed: "count == 0", mailbox: "count == 0" };
 const emptyThreshold: Threshold = { measure: "field", field: "", comparison: "above", bound: "" };
 
-export function ConditionFields({ kind, condition, onChange, error }: ConditionFieldsProps) {
+export function ConditionFields({ kind, hasSelector, condition, onChange, error }: ConditionFieldsProps) {
   const { t } = useTranslation("watches");
-  const [stored] = useState(() => thresholdOf(kind, condition));
+  const [stored] = useState(() => thresholdOf(kind, condition, hasSelector));
   const [threshold, setThreshold] = useState(stored ?? emptyThreshold);
   const [occasion, setOccasion] = useState<Occasion>(stored?.measure ?? (condition ? "expression" : "news"));
 
@@ -45,11 +47,15 @@ export function ConditionFields({ kind, condition, onChange, error }: ConditionF
   function choose(next: Occasion) {
     setOccasion(next);
     if (next === "news") onChange("");
-    else if (next !== "expression") changeThreshold({ ...thresholdOf(kind, condition), measure: next });
+    else if (next !== "expression") changeThreshold({ ...thresholdOf(kind, condition, hasSelector), measure: next });
     else if (occasion !== "news" && threshold.bound === "") onChange("");
   }
 
-  const occasions: Occasion[] = ["news", ...measuresOf[kind], "expression"];
+  useDidUpdate(() => {
+    if (occasion === "field" || occasion === "match") choose(hasSelector ? "match" : "field");
+  }, [hasSelector]);
+
+  const occasions: Occasion[] = ["news", ...measuresOf(kind, hasSelector), "expression"];
   return (
     <>
       <NativeSelect
@@ -117,7 +123,7 @@ function ThresholdFields({ kind, threshold, onChange, error }: ThresholdFieldsPr
         value={comparison}
         onChange={(event) => compareBy(event.currentTarget.value as Comparison)}
       />
-      {comparesSize(comparison) || measure !== "field" ? (
+      {comparesSize(comparison) || measure === "count" || measure === "status" ? (
         <NumberField {...boundField} min={-Infinity} onChange={(number) => onChange({ bound: inFull(number) })} />
       ) : (
         <TextInput

@@ -46,6 +46,7 @@ export default function WatchForm({ value, onChange, errors, scheduleId }: Targe
         <ConditionFields
           key={`condition of ${kind}`}
           kind={kind}
+          hasSelector={kind === "http" && values.selector.trim() !== ""}
           condition={values.condition}
           onChange={(condition) => form.setFieldValue("condition", condition)}
           error={errors["target.watch.condition"]}

@@ -46,3 +46,16 @@ test.each([
   const bound = boundOf(typed, language);
   expect(conditionOf("http", { measure: "field", field, comparison: "is", bound })).toBe(condition);
 });
+
+test("with a selector, the value is the first match", () => {
+  const threshold: Threshold = { measure: "match", field: "", comparison: "below", bound: "1500" };
+  expect(conditionOf("http", threshold)).toBe("items[0] < 1500");
+  expect(thresholdOf("http", "items[0] < 1500", true)).toEqual(threshold);
+  expect(thresholdOf("http", "items[0] < 1500")).toBeUndefined();
+  expect(thresholdOf("http", "items[0].price < 1500", true)).toBeUndefined();
+});
+
+test("a field may begin as a JSONPath does", () => {
+  const threshold: Threshold = { measure: "field", field: "$.queue.length", comparison: "above", bound: "5" };
+  expect(conditionOf("http", threshold)).toBe("body.queue.length > 5");
+});

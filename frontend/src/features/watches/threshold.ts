@@ -3,8 +3,8 @@ import type { SourceKind } from "./values";
 export const comparisons = { above: ">", atLeast: ">=", below: "<", atMost: "<=", is: "==", isNot: "!=" } as const;
 export type Comparison = keyof typeof comparisons;
 
-/** What a threshold compares: a column or field, the number of items, or the status of an answer. */
-export type Measure = "field" | "count" | "status";
+/** What a threshold compares: a column or field, the first match of a selector, the number of items, or the status of an answer. */
+export type Measure = "field" | "match" | "count" | "status";
 
 /** A condition that compares one value with a constant. */
 export interface Threshold {
@@ -16,13 +16,18 @@ export interface Threshold {
   bound: string;
 }
 
-export const measuresOf: Record<SourceKind, Measure[]> = {
+const measures: Record<SourceKind, Measure[]> = {
   sql: ["field", "count"],
   http: ["field", "status", "count"],
   feed: ["count"],
   mailbox: ["count"],
   heartbeat: [],
 };
+
+/** What a source offers to compare. A page that is read with a selector has matches, and no fields. */
+export function measuresOf(kind: SourceKind, hasSelector: boolean): Measure[] {
+  return measures[kind].map((measure) => (measure === "field" && hasSelector ? "match" : measure));
+}
 
 const plainName = /^[A-Za-z_]\w*$/;
 const index = /^\d+$/;
@@ -33,12 +38,13 @@ function member(name: string): string {
 }
 
 function subjectOf(kind: SourceKind, { measure, field }: Threshold): string {
+  if (measure === "match") return "items[0]";
   if (measure !== "field") return measure;
   if (kind === "sql") return `rows[0]${member(field.trim())}`;
   const steps = field
     .trim()
     .replaceAll(/\[(\d+)\]/g, ".$1")
-    .replace(/^\./, "")
+    .replace(/^\$?\./, "")
     .split(".");
   return `body${steps.map((step) => (index.test(step) ? `[${step}]` : member(step))).join("")}`;
 }
@@ -50,14 +56,15 @@ export function conditionOf(kind: SourceKind, threshold: Threshold): string {
   return `${subjectOf(kind, threshold)} ${comparisons[threshold.comparison]} ${constant}`;
 }
 
-const shape = /^(count|status|rows\[0\]|body)(\S*|\[".*"\])\s*([<>]=?|[=!]=)\s*"?(.*?)"?$/;
+const measureOfRoot: Record<string, Measure> = { count: "count", status: "status", "items[0]": "match" };
+const shape = /^(count|status|rows\[0\]|items\[0\]|body)(\S*|\[".*"\])\s*([<>]=?|[=!]=)\s*"?(.*?)"?$/;
 
 /** The threshold that an expression spells, if the three fields can show all of it. */
-export function thresholdOf(kind: SourceKind, condition: string): Threshold | undefined {
-  const [, root, path = "", operator, bound = ""] = shape.exec(condition.trim()) ?? [];
+export function thresholdOf(kind: SourceKind, condition: string, hasSelector = false): Threshold | undefined {
+  const [, root = "", path = "", operator, bound = ""] = shape.exec(condition.trim()) ?? [];
   const comparison = (Object.keys(comparisons) as Comparison[]).find((name) => comparisons[name] === operator);
-  const measure = root === "count" || root === "status" ? root : "field";
-  if (!comparison || !measuresOf[kind].includes(measure)) return undefined;
+  const measure = measureOfRoot[root] ?? "field";
+  if (!comparison || !measuresOf(kind, hasSelector).includes(measure)) return undefined;
   if (comparesSize(comparison) && Number.isNaN(Number(bound))) return undefined;
 
   const field = path.replaceAll(/\["?(.*?)"?\]/g, ".$1").replace(/^\./, "");
