@@ -128,7 +128,7 @@ func (j *job) gatherOffers(ctx context.Context) error {
 	j.Attempt.Ledger.Told(j.Agent.Instructions)
 	if len(j.Agent.DatabaseIds) > 0 {
 		// With an empty source in the ledger, figures are checked even if the agent never queries a database.
-		j.Attempt.Ledger.Saw(figure.Source{})
+		j.Attempt.Ledger.Saw(figure.Source{Key: j.Key + "/databases"})
 	}
 	for _, source := range j.Sources {
 		offer, err := source.Offer(ctx, &j.Job)

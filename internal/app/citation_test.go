@@ -147,3 +147,17 @@ func TestEachRowOfAnAudienceGetsItsOwnLastResultWithItsMarks(t *testing.T) {
 		assert.Equal(t, 2, lo.CountBy(model.Requests(), func(r llmtest.Request) bool { return strings.Contains(r.Last().Text, "†") }))
 	})
 }
+
+func TestALaterStepIsCheckedAgainstWhatAnAgentReadInAnEarlierAttempt(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	reader := llmtest.Script(t, byRegion, llmtest.Say("North made 3,100,000, with 7,654 refunds."))
+	agent := s.CreateAgent(s.CreateModel(reader), obj{"databaseIds": []string{regionsDatabase(s.Client)}})
+	writer := s.CreateModel(llmtest.Script(t, llmtest.Refuse(503, "busy"), llmtest.Say("Süd made 1,750,222, and North 9,999,999.")))
+	flow := createNamed(s.Client, "Flow", obj{"name": "Two", "steps": []obj{
+		{"key": "read", "action": obj{"agent": obj{"agentId": agent, "prompt": "Report"}}},
+		{"key": "say", "action": obj{"model": obj{"modelId": writer, "prompt": "Shorten {{steps.read}}"}}},
+	}})
+	runID := s.RunNow(s.CreateSchedule(obj{"target": obj{"flowId": flow}, "figureCheck": "MARK", "policy": obj{"retryDelay": 0}}))
+	assert.Equal(t, "Not found in the data: 9,999,999", s.AwaitRun(runID, "COMPLETED").Get("reason.message").Str)
+}

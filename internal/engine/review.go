@@ -22,7 +22,7 @@ func review(a *target.Attempt, r *ent.Run, result *target.Result) {
 	if mayBeSkipped && (a.Ledger.NoRows() || emptyOutput) {
 		result.Reason = &api.RunReason{Code: target.NothingToReport, Message: i18n.Say("There was no data, so nothing is sent.")}
 	}
-	figures := a.Ledger.Figures()
+	figures := figure.Surviving(a.Ledger.Figures(), result.Text+" "+string(result.Data))
 	if len(figures) == 0 || result.Reason != nil && result.Reason.Code == target.NothingToReport {
 		return
 	}

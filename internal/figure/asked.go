@@ -3,6 +3,9 @@ package figure
 import (
 	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/samber/lo"
 )
 
 var (
@@ -24,4 +27,36 @@ func (s *Source) period() period {
 	from, _ := asDate(slices.Min(days))
 	to, _ := asDate(slices.Max(days))
 	return period{from, to}
+}
+
+// namedFilter is a condition such as store = 'North'.
+var namedFilter = regexp.MustCompile(`(?i)\b(?:where|and) +(?:\w+\.)?(\w+) ?= ?'(\pL[^']*)'`)
+
+// readFilter gives each row the name that a query asked for, if it plainly asked for one.
+func (t *table) readFilter() {
+	filters := namedFilter.FindAllStringSubmatch(t.source.Query, 2)
+	if !t.source.Tabular || len(filters) != 1 || len(t.byStem) > 0 || len(reads.FindAllString(t.source.Query, 2)) > 1 {
+		return
+	}
+	t.filter = t.newLabel(&column{table: t, name: strings.ToLower(filters[0][1])}, filters[0][2])
+	t.filter.rows = t.rows
+	for _, r := range t.rows {
+		r.labels = append(r.labels, t.filter)
+	}
+}
+
+// addRivals has each table know the names that its sentence takes from queries which differ from its own in their filter.
+func addRivals(namings []*naming) {
+	filtered := lo.Filter(namings, func(n *naming, _ int) bool { return n.filter != nil })
+	named := lo.FlatMap(filtered, func(n *naming, _ int) []mention { return n.mentions })
+	for _, n := range filtered {
+		for _, m := range named {
+			isKnown := slices.ContainsFunc(n.mentions, func(own mention) bool { return own.overlaps(m.span) })
+			if m.label.column.name == n.filter.column.name && !isKnown {
+				m.label = &label{text: m.label.text, column: n.filter.column}
+				n.mentions = append(n.mentions, m)
+			}
+		}
+		slices.SortFunc(n.mentions, func(a, b mention) int { return a.start - b.start })
+	}
 }

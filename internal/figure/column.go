@@ -77,8 +77,8 @@ var (
 	moneyName = regexp.MustCompile(`revenue|amount|price|cost|value|spend|profit|income|(^|_)(aov|gbp|usd|eur|krw)(_|$)|umsatz|betrag|preis|kosten|wert|매출|금액|가격|비용`)
 	countName = regexp.MustCompile(`(^|_)(n|cnt|count|num|number|qty|quantity|units|orders|invoices|customers|users|visits|items|lines|rows|` +
 		`transactions|tickets|products|sessions)(_|$)|anzahl|menge|stück|bestellungen|rechnungen|kunden|건수|수량|개수|주문수|고객수`)
-	// idName has its words joined, as a database gives them that knows no capitals.
-	idName   = regexp.MustCompile(`^(?:customer|user|account|order|invoice|store|product|item|client)(?:id|no)$`)
+	// idName is a thing in the singular, or its words joined, as a database gives them that knows no capitals.
+	idName   = regexp.MustCompile(`^(?:customer|user|account|order|invoice|store|product|item|client)(?:id|no)$|^(?:customer|user|store|product|client|kunde|filiale|고객|매장)$`)
 	timeName = regexp.MustCompile(`^(date|year|yr|fy|month|week|day|hour|quarter|rank|datum|jahr|monat|woche|tag|stunde|연도|년|월|주|일|시간|순위)$`)
 )
 

@@ -102,7 +102,7 @@ func (st *statement) mayBe(c *cell, n *naming) bool {
 	case n.prose || n.source.Calculation != "":
 		return true
 	case st.isSmall():
-		return isNamed
+		return slices.ContainsFunc(st.between(st.at-3, st.at+3), func(w word) bool { return slices.Contains(c.column.stems, w.stem) })
 	case st.percent && c.column.whole && !st.equals(c.value):
 		return false
 	case st.sign < 0 && c.value > 0 && !st.money && !st.percent:

@@ -86,3 +86,18 @@ func Warning(figures []*Figure) i18n.Text {
 	}
 	return i18n.Join(parts, " · ")
 }
+
+// Surviving leaves out the figures in doubt that a result does not have, as when a later step has corrected a draft.
+// It goes by their digits, since a result may write a number in another way.
+func Surviving(figures []*Figure, result string) []*Figure {
+	if len(Doubted(figures)) == 0 {
+		return figures
+	}
+	digitsOf := func(text string) string {
+		return strings.Map(func(r rune) rune { return lo.Ternary(unicode.IsDigit(r), r, -1) }, text)
+	}
+	all := digitsOf(result)
+	return lo.Filter(figures, func(f *Figure, _ int) bool {
+		return !f.InDoubt() || f.InChart != nil || strings.Contains(all, digitsOf(f.Text))
+	})
+}

@@ -179,6 +179,9 @@ func (n *number) readPrefix(text string, limit int) {
 			n.bare = false
 		}
 	}
+	if arrow := strings.TrimSuffix(behind(), " "); hasSuffix(arrow, "▲", "▼") && len(arrow) < len(behind()) {
+		n.start--
+	}
 	sign()
 	if unit := currency.FindString(behind()); unit != "" {
 		n.start -= len(unit)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/samber/lo"
@@ -151,6 +152,29 @@ func (p *placing) otherSign(c *cell) i18n.Text {
 	return i18n.Say("In the data, it is above zero.")
 }
 
+// otherMember objects if a sum or a change of one named row, day or month takes in the cells of another, as when a filter was forgotten.
+func (p *placing) otherMember(cells []*cell) i18n.Text {
+	isWider := slices.ContainsFunc(p.words, func(w word) bool {
+		return w.is("rest", "other", "others", "including", "all", "led", "übrigen", "alle", "einschließlich", "등") || strings.Contains(w.text, "포함")
+	})
+	isOwn := func(m mention, _ int) bool {
+		first, _ := p.wordsAt(m.span)
+		return p.isNextTo(m) && p.word(first).clause >= p.word(p.at).clause-lo.Ternary(m.label == nil, 1, 0) && m.end > 0
+	}
+	p.bindingLabels = lo.Filter(p.bindingLabels, isOwn)
+	// A day may be only the start or the end of the time that is summed.
+	p.bindingDates = lo.Filter(p.bindingDates, func(m mention, i int) bool {
+		first, _ := p.wordsAt(m.span)
+		isExact := p.word(first-1).is("on", "in", "am", "im") && !p.cues.has(week|year) && (m.period.from.day == 0 || !p.cues.has(month))
+		return isOwn(m, i) && isExact && p.change == 0 && len(p.dates) == 1
+	})
+	stranger, found := lo.Find(cells, func(c *cell) bool { return p.hasOtherLabel(c) || p.hasOtherDate(c) })
+	if !found || isWider {
+		return ""
+	}
+	return i18n.Say("It takes in %s too.", nameOf(stranger))
+}
+
 // otherParts objects if a sentence names as many rows as its one figure adds up, but not the same.
 func (p *placing) otherParts(cells []*cell) i18n.Text {
 	named := lo.Uniq(lo.Map(p.in.mentions, func(m mention, _ int) *label { return m.label }))
@@ -263,15 +287,18 @@ func (p *placing) rankWord() int {
 		return next.clause == w.clause && next.stem != "" && !next.isFigure && !isName && !next.is("war", "ist", "were", "are", "des", "lag", "came", "had", "made")
 	}
 	isNarrowed := len(p.in.byStem) > 0 && at < p.at && !isKorean(w) && isPlainWord(at+1) && isPlainWord(at+2)
-	if !w.cues.has(rank) || isNarrowed || isLoose || isOfChange || isOfPart || around.has(narrows) || p.change != 0 {
+	if !w.cues.has(rank) || isNarrowed || isLoose || isOfChange || isOfPart || around.has(narrows) || p.cues.has(excludes) || p.change != 0 {
 		return -1
 	}
 	return at
 }
 
-// findRank finds a word of rank that follows the figure in its clause, as in "5로 가장 높았고", or else the last before it that is no other figure's.
+// findRank finds a word of rank that follows the figure in its clause, as in "5로 가장 높았고" and "mit 5 den höchsten", or else the last before it that is no other figure's.
 func (st *statement) findRank() int {
 	if next := st.word(st.at + 1); isKorean(next) && hasSuffix(next.text, "로") && st.word(st.at+2).cues.has(rank) {
+		return st.at + 2
+	}
+	if after := st.word(st.at + 2); st.word(st.at+1).is("den", "die", "das") && after.cues.has(rank) && after.clause == st.word(st.at).clause {
 		return st.at + 2
 	}
 	for at := st.at - 1; at >= 0; at-- {
@@ -290,12 +317,15 @@ func (st *statement) findRank() int {
 // otherRank objects if the sentence calls the figure the highest or the lowest, and it is not.
 func (p *placing) otherRank(c *cell) i18n.Text {
 	at := p.rankWord()
-	if at < 0 || c.row.isTotal || c.column.cues.has(rank) && len(p.in.rows) == 1 {
+	if at < 0 || c.unit == identifier || c.row.isTotal || c.column.cues.has(rank) && len(p.in.rows) == 1 {
 		return ""
 	}
 	// Unless the word stands by the figure, the row may be first by another of its numbers.
-	namesOther := slices.ContainsFunc(p.in.named, func(other *column) bool { return other != c.column })
-	isBeside := p.at > at && (p.at-at <= 2 || p.word(at).clause == p.word(p.at).clause && !namesOther)
+	namesOther := slices.ContainsFunc(p.in.named, func(other *column) bool {
+		return slices.ContainsFunc(other.stems, func(stem string) bool { return p.said[stem] && !slices.Contains(c.column.stems, stem) })
+	})
+	isOfColumn := p.word(at).clause == p.word(p.at).clause || slices.Contains(p.in.named, c.column)
+	isBeside := p.at > at && p.at-at <= 2 || isOfColumn && !namesOther
 	cells := lo.Ternary(isBeside, []*cell{c}, lo.Compact(c.row.cells))
 	cues := p.word(at).cues
 	// 가장 is "most", and the next word says of what.

@@ -84,6 +84,13 @@ func TestARowIsKnownByItsCountryItsIDAndTheDayOfItsQuery(t *testing.T) {
 	}
 }
 
+func TestARowIsKnownByTheNameThatItsQueryAskedFor(t *testing.T) {
+	north := Source{Tabular: true, Query: "SELECT sum(x) AS revenue FROM sales WHERE store = 'North'", Text: `[{"revenue":4821}]`}
+	south := Source{Tabular: true, Query: "SELECT sum(x) AS revenue FROM sales WHERE store = 'South'", Text: `[{"revenue":3187}]`}
+	assert.Equal(t, "$4,821 found, $3,187 found", verdicts(t, "North sold $4,821, and South $3,187.", north, south))
+	assert.Equal(t, "$4,821 misplaced, $3,187 misplaced", verdicts(t, "South sold $4,821, and North $3,187.", north, south))
+}
+
 func TestTheNoteSaysWhereAFigureStands(t *testing.T) {
 	l := &Ledger{}
 	l.Saw(days)
@@ -184,6 +191,14 @@ func TestACitationIsWorkedOut(t *testing.T) {
 		"It fell 27.5%{= (q1[2].revenue - q1[3].revenue) / q1[3].revenue * 100}.":                             "27.5% misplaced+",
 		"North and 서울 made $1,152{= q2[0].revenue + q2[1].revenue} together.":                                 "$1,152 misplaced+",
 		"North sold {= q2[0].revenue} today.":                                                                 "… untraced",
+		"North sold $3,363{= sum(q2, .revenue)}.":                                                             "$3,363 misplaced+",
+		"North led, and all three sold $3,363{= sum(q2, .revenue)}.":                                          "$3,363 derived+",
+		"Revenue on December 30 was $48,650{= sum(q1, .revenue)}.":                                            "$48,650 misplaced+",
+		"By December 30, revenue was $48,650{= sum(q1, .revenue)}.":                                           "$48,650 derived+",
+		"South sold 587%{= q2[1].revenue / q2[0].revenue * 100} more than North.":                             "587% misplaced+",
+		"South had the highest revenue, at $984{= q2[1].revenue}.":                                            "$984 misplaced+",
+		"South hatte mit 984 ${= q2[1].revenue} den höchsten Umsatz.":                                         "984 $ misplaced+",
+		"It is ▲ 21.6%{= abs(q1[3].revenue / q1[2].revenue - 1) * 100}.":                                      "▲ 21.6% misplaced+",
 		"It has 5{= len(q1)} rows.":                                                                           "5 untraced",
 		"The rate is 12%{= q2[0].returns}.":                                                                   "12% untraced",
 		"North made $984{= q2[1].revenue}.":                                                                   "$984 misplaced+",

@@ -40,12 +40,21 @@ func (t *tracer) prove(source string) *proof {
 	if !t.isSound(p, p.tree, "") || len(p.tables) == 0 || len(cells) == 0 && !p.counts {
 		return nil
 	}
+	// A sum over rows and their own total is twice that total.
+	if len(cells) > 2 && p.isAggregate() && slices.ContainsFunc(cells, func(c *cell) bool { return c.row.isTotal }) {
+		return nil
+	}
 	if len(cells) > 0 {
 		if shaken, _, err := evaluate(t.ctx, source, t.cited, true); err != nil || math.Abs(shaken-value) <= 1e-9*math.Abs(value) {
 			return nil
 		}
 	}
 	return p
+}
+
+// isAggregate reports whether the citation is one sum or mean, and no more.
+func (p *proof) isAggregate() bool {
+	return len(p.tables) == 1 && (strings.Contains(p.source, "sum(") || strings.Contains(p.source, "mean("))
 }
 
 // isSound checks a part of a citation, and notes its tables and its numbers. use is the operator or the function that takes the part.
@@ -148,10 +157,13 @@ func (t *tracer) findingOf(p *proof, st *statement, namings []*naming) *finding 
 		f.derived = !st.states(picked.value, anyUnit, picked.column.table)
 	} else if len(p.cells) > 0 {
 		f.rise = t.riseOf(p, st, placingOf)
-		f.objection = lo.CoalesceOrEmpty(st.otherWay(f.rise), t.otherChange(p, st, placingOf))
+		f.objection = lo.CoalesceOrEmpty(t.otherChange(p, st, placingOf), st.otherWay(f.rise))
 		if len(lo.UniqBy(p.cells, func(c *cell) *table { return c.column.table })) == 1 {
 			place := placingOf(p.cells[0])
 			f.objection = lo.CoalesceOrEmpty(place.otherSubject(p.cells), place.otherParts(p.cells), f.objection)
+		}
+		if p.isAggregate() || st.change.has(rises|falls) && len(p.cells) == 2 {
+			f.objection = lo.CoalesceOrEmpty(f.objection, placingOf(p.cells[0]).otherMember(p.cells))
 		}
 		if part := t.partOf(p); len(part) > 0 && st.change == 0 {
 			f.objection = lo.CoalesceOrEmpty(f.objection, placingOf(part[0]).asPart().otherSubject(part))
@@ -162,26 +174,28 @@ func (t *tracer) findingOf(p *proof, st *statement, namings []*naming) *finding 
 	return f
 }
 
-// otherChange objects to a rise or a fall in percent that is not the change from the earlier of two values to the later,
-// such as their ratio, and to one that the sentence gives to the earlier value's date.
+// otherChange objects to a percentage that is not the change from one of two values to the other, such as their ratio,
+// and to a rise or a fall that the sentence gives to the earlier value's date.
 func (t *tracer) otherChange(p *proof, st *statement, placingOf func(*cell) *placing) i18n.Text {
-	if !st.change.has(rises|falls) || len(p.cells) != 2 {
+	if st.change == 0 || len(p.cells) != 2 {
 		return ""
 	}
-	earlier, later := p.cells[0], p.cells[1]
-	if later.isBefore(earlier) {
-		earlier, later = later, earlier
-	}
-	if !earlier.isBefore(later) {
+	base, current := p.cells[0], p.cells[1]
+	isOther := func(c *cell) bool { return placingOf(c).asPart().strictly().otherSubject([]*cell{c}) != "" }
+	overTime := st.change.has(rises|falls) && base.isBefore(current) != current.isBefore(base)
+	if !overTime && (isOther(base) == isOther(current) || base.column != current.column) {
 		return ""
 	}
-	change := (later.value/earlier.value - 1) * 100
+	if overTime && current.isBefore(base) || !overTime && isOther(current) {
+		base, current = current, base
+	}
+	change := (current.value/base.value - 1) * 100
 	if st.percent && p.quotient != nil && !st.equals(change) {
-		return i18n.Say("The change from the earlier value is %s%%.", plain(math.Round(change*10)/10))
+		return i18n.Say("As a share of what it is compared with, the change is %s%%.", plain(math.Round(change*10)/10))
 	}
-	place := placingOf(later).asPart().strictly()
-	if slices.ContainsFunc(place.bindingDates, st.isNextTo) && place.hasOtherDate(later) {
-		return place.otherSubject([]*cell{later})
+	place := placingOf(current).asPart().strictly()
+	if slices.ContainsFunc(place.bindingDates, st.isNextTo) && place.hasOtherDate(current) {
+		return place.otherSubject([]*cell{current})
 	}
 	return ""
 }

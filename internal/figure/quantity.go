@@ -14,7 +14,7 @@ var (
 	// notFigures are addresses, dates, times, versions, list numbers, places in a ranking or a document, and spans of time.
 	notFigures = regexp.MustCompile(`(?im)https?://\S+|\]\([^)\s]*\)|\b\d{4}-\d\d(?:-\d\d(?:T[\d:.+Z-]+)?)?\b|\b\d{1,4}/\d\d?/\d{1,4}\b|\b(?:0?[1-9]|1[0-2])/(?:[0-3]?\d|\d{4})\b|\b[0-3]?\d/(?:0?[1-9]|1[0-2])\b` +
 		`|\b(?:[qh]\d|fy ?\d+|20\d\d)/\d\d\b|['’]\d\d\b|(?:^|[^\d$€£.,])(?:\d\d?\.? ?[–-] ?)?[0-3]?\d\.(?:0[1-9]|1[0-2])\.(?:\d{4}\b|$|[^\d])|\b\d\d? ?[~–-] ?\d\d? ?[일시월]|^#+ \d+(?:\.\d+)+` +
-		`|\b(?:mon|tue|wed|thu|fri|sat|sun|mo|di|mi|do|fr|sa|so)(?:\pL*(?:day|tag|woch))?\.?,? [0-3]?\d\.?\W*$|\b(?:mon|tue|wed|thu|fri|sat|sun) [0-3]?\d(?:[^\d.,%]|$)|\d+['’]s\b` +
+		`|\b(?:mon|tue|wed|thu|fri|sat|sun|mo|di|mi|do|fr|sa|so)(?:\pL*(?:day|tag|woch))?\.?,? [0-3]?\d\.?\W*$|\b(?:mon|tue|wed|thu|fri|sat|sun) [0-3]?\d(?:[^\d.,%]|$)|\d+['’]s\b|\b[0-3]?\d\.(?:0?[1-9]|1[0-2])\.[:,)]` +
 		`|\b(?:in|within|the|every|kommenden|binnen|innerhalb von|alle) \d+ (?:hour|day|week|month|year|stunde|tag|woche|monat|jahr)` +
 		`|\b(?:0?[1-9]|[12]\d|3[01])\.(?:0?[1-9]|1[0-2])\.(?:\d{4}\b|\d\d\b| ?[–-]| bis)|\b(?:am|vom|bis|zum|ab|seit) \d\d?\.(?:\d\d?\.)?|\b\d{4}\. ?\d\d?\. ?\d\d?\b` +
 		`|\b(?:` + monthNames + `)\.? (?:[0-2]?\d|3[01])(?:st|nd|rd|th)?(?: ?(?:[–-]|to|and|through) ?\d\d?)?(?:$|[^\d.,%]|[.,](?:\D|$))` +

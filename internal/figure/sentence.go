@@ -34,9 +34,12 @@ type clause struct {
 
 func newSentence(c claim, today time.Time) *sentence {
 	s := &sentence{claim: c, datesBefore: datesIn(c.before, today), cuesBefore: cuesIn(c.before)}
-	s.dates = lo.Reject(datesIn(c.text, today), func(m mention, _ int) bool {
-		return slices.ContainsFunc(c.numbers, func(n number) bool { return n.overlaps(m.span) })
-	})
+	// A figure is no part of a date, as in "im Januar 29 Kunden".
+	blanked := []byte(c.text)
+	for _, n := range c.numbers {
+		copy(blanked[n.start:n.end], strings.Repeat("#", n.end-n.start))
+	}
+	s.dates = datesIn(string(blanked), today)
 	from := 0
 	for _, n := range c.numbers {
 		s.addWords(span{from, n.start})
@@ -83,16 +86,16 @@ func (s *sentence) findClauses() {
 		w, last := &s.words[i], s.word(i-1)
 		gap := s.text[last.end:w.start]
 		inDate := slices.ContainsFunc(s.dates, func(m mention) bool { return m.start < w.start && w.start < m.end })
+		current := &s.clauses[len(s.clauses)-1]
 		opener := w.cues & (joins | adds | versus)
 		switch {
-		case strings.Contains(gap, "(") && last.isFigure && w.isFigure:
+		case strings.Contains(gap, "(") && w.isFigure && (last.isFigure || current.opener.has(versus) && !current.hasFigure):
 			opener = versus
 		case last.is("compared", "verglichen", "vergleich"), w.is("before") && last.stem == "day":
 			opener = 0
 		case hasSuffix(last.text, "했고", "었고", "았고", "였고", "이고", "하고", "졌고", "렸고", "랐고", "며", "지만", "으나", "는데"):
 			opener |= joins
 		}
-		current := &s.clauses[len(s.clauses)-1]
 		leadsOn := w.is("to", "auf") && (current.hasFigure || current.opener.has(versus)) && !last.is("compared")
 		if !inDate && (opener != 0 || leadsOn || strings.ContainsAny(gap, ",;()—→")) {
 			s.clauses = append(s.clauses, clause{opener: opener})
@@ -202,7 +205,7 @@ func (st *statement) readChange() cue {
 	}
 	after := st.word(next)
 	mayCompare := st.percent || after.cues.has(exceeds|trails) || isKorean(after)
-	isApart := after.clause != st.word(st.at).clause && !after.is("behind", "ahead") || st.word(next+1).is("from")
+	isApart := after.clause != st.word(st.at).clause && !after.is("behind", "ahead", "hinter") || st.word(next+1).is("from")
 	if !mayCompare || isApart || !st.percent && after.is("über", "unter") && before.is("mit") {
 		return 0
 	}
@@ -364,7 +367,7 @@ func (st *statement) attaches(m mention) bool {
 		return (st.change == 0 || st.isWorkedOut && m.label == nil) && link.cues.has(locates) && (m.label == nil || !link.is("of", "vom"))
 	}
 	if st.isBaseline() && (m.label == nil || st.clause.opener.has(versus)) {
-		return st.at-last <= 2 && !cuesOfAll(st.between(last, st.at)).has(earlier) && st.clause.opener.has(versus)
+		return st.at-last <= 2 && !cuesOfAll(st.between(last, st.at)).has(earlier|passes) && st.clause.opener.has(versus)
 	}
 	return m.label != nil || !cuesOfAll(st.between(last, st.at+4)).has(earlier|latest)
 }
@@ -374,7 +377,9 @@ func (st *statement) leads(m mention) bool {
 	first, last := st.wordsAt(m.span)
 	place := st.word(first).clause
 	isPeriod := m.period.from != m.period.to
-	if place < 0 || st.isBaseline() || st.isCompared(m) || st.clauses[place].opener.has(versus) && !isPeriod {
+	// What something went "from" is still its own value.
+	isOwnStart := m.label != nil && st.word(st.wordBefore()).is("from", "von")
+	if place < 0 || st.isBaseline() && !isOwnStart || st.isCompared(m) || st.clauses[place].opener.has(versus) && !isPeriod {
 		return false
 	}
 	for i := first - 1; st.word(i).clause == place; i-- {

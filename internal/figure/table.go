@@ -25,6 +25,8 @@ type table struct {
 	byStem map[string][]*label
 	// countries has the labels that are countries, by their codes.
 	countries map[string]*label
+	// filter is the one name that its query asked for, if any. It is a label of every row.
+	filter *label
 	// when is the time that its query asked for, if that is known.
 	when period
 }
@@ -106,6 +108,7 @@ func newTable(source *Source, header []string, grid [][]string, byHand bool) *ta
 		t.readNames(c)
 	}
 	t.findSections()
+	t.readFilter()
 	t.widenDates()
 	return t
 }

@@ -257,6 +257,7 @@ func (t *tracer) read(c claim) (namings []*naming, s *sentence) {
 		}
 		namings = append(namings, table.naming(s))
 	}
+	addRivals(namings)
 	c.numbers = lo.Reject(c.numbers, func(figure number, _ int) bool {
 		return slices.ContainsFunc(namings, func(n *naming) bool { return n.hasInName(s, figure) })
 	})

@@ -129,8 +129,8 @@ var vocabulary = map[cue]string{
 		"stieg* steig* gestiegen anstieg* wuchs* wachs* gewachsen zuwachs* zunahme zugelegt zuleg* kletter* sprang sprung erhöh* gewann* plus *증가* *상승* 늘* 올라* 올랐* 오른 *성장* *급증* *확대* 뛰*",
 	falls: "fell fall falls fallen falling down drop* decreas* declin* dip dipped slip* shrank shrunk slid plung* slump* tumbl* eased lost shed halved " +
 		"sank* sink* gesunken fiel* gefallen *rückgang* zurück zurückgegangen abnahme einbruch eingebrochen schrumpf* verringer* verlor* minus *감소* *하락* 줄* 떨어* 내려* 내렸* *급감* *축소* 빠졌*",
-	exceeds:  "more higher above ahead larger greater mehr höher* übertraf* über 많* 높* 크* 큰 컸* 웃* *상회*",
-	trails:   "less fewer lower below behind short smaller weniger niedriger* geringer* unter 적은 적습* 적었* 적어* 적다 낮* 작은 작았* 작지* 작습* 밑* *하회*",
+	exceeds:  "more higher above ahead larger greater mehr höher* größer* über 많* 높* 크* 큰 컸* 웃* *상회*",
+	trails:   "less fewer lower below behind short smaller weniger niedriger* geringer* kleiner* hinter unter 적은 적습* 적었* 적어* 적다 낮* 작은 작았* 작지* 작습* 밑* *하회*",
 	changes:  "chang* differ* diff delta gap move* variance *änder* unterschied* differenz* abstand *차이* *증감* *변화* *변동* *격차*",
 	sums:     "total* sum sums together altogether combined overall all aggregate *gesamt* zusammen summe* alle* 합* 총* 전체* 모두",
 	averages: "averag* avg mean *schnitt* mittel* *평균*",
@@ -141,7 +141,7 @@ var vocabulary = map[cue]string{
 	best:        "best worst top beste besten bester bestes schlechteste* 가장 상위",
 	narrows:     "second third fourth fifth next since among one outside other after excluding near nearly almost not so previous below behind export* foreign overseas abroad international ausland* auslands* 해외 zweit* dritt* nächst* seit nach außer* eine* nicht bisher* 두 세 번째* 다음* 이후* 이래* *제외*",
 	versus:      "than vs versus against compared from since after before until behind ahead outside excluding except without besides unlike non ex als gegenüber verglichen vergleich seit nach vor hinter außer* ohne statt neben bis ab",
-	excludes:    "outside excluding except without besides non ex außer* ohne",
+	excludes:    "outside excluding except without besides aside apart abgesehen non ex außer* ohne",
 	versusAfter: "*대비* *보다* 비해* 비교* *제외* 이어 이후* 외* *에서 *부터",
 	earlier: "previous* prev prior preceding earlier before ago zuvor davor vor vorher* vorig* vortag* vorwoche* vormonat* vorjahr* früher* " +
 		"전일* 전날* 전주* 전월* 전년* 이전* 직전* 전 앞선",
@@ -151,10 +151,10 @@ var vocabulary = map[cue]string{
 	year:        "year yearly annual* yoy *jahr *jahres* 전년* 작년*",
 	report:      "report* briefing* summary *bericht* gemeldet* *보고* 브리핑*",
 	approximate: "about around roughly approx* nearly almost some circa ca etwa rund ungefähr knapp gut fast 약 대략 가량* 정도*",
-	bounds:      "above below under least most less fewer within threshold unter unterhalb oberhalb mindestens höchstens weniger 이상* 이하* 미만*",
+	bounds:      "above below under least most less fewer within threshold ab unter unterhalb oberhalb mindestens höchstens weniger 이상* 이하* 미만*",
 	passes:      "over more exceed* surpass* past topped topping beat cleared crossed überschr* überst* knackte* *돌파* über mehr *초과* 넘*",
 	denies:      "no none not never nothing if when any kein* nicht nie wenn falls 없* 않* 경우*",
-	advises: "should consider* recommend* suggest* try offer could would might let discount advice action* sollte* könnte* würde* rabatt* maßnahme* empfehl* erwäg* vorschlag* " +
+	advises: "should consider* recommend* suggest* try trial testen offer could would might let discount advice action* sollte* könnte* würde* rabatt* maßnahme* empfehl* erwäg* vorschlag* " +
 		"*권장* *제안* *권합* *하세요* *고려* *검토* *추천* 할인* 방안* 조언* 좋습니다 만합니다",
 	goal:    "target* goal* aim aiming budget* quota ziel* *ziel 목표*",
 	joins:   "and while whilst but whereas although though because then followed which obwohl weil und während aber sowie gefolgt 그리고 반면* 하지만 및",

@@ -47,3 +47,25 @@ func (h *host) recallFigures(ctx context.Context, call plan.Call, output json.Ra
 	a.Ledger.Keep(key, figures)
 	return err
 }
+
+// evidenceOf stores what an agent's step has read in the journal, or takes it from there.
+func (h *host) evidenceOf(ctx context.Context, call plan.Call) ([]*figure.Source, error) {
+	key := figuresKey(call)
+	note := target.Entry{Key: key + "/evidence", Kind: "figures", Name: "Evidence", Free: true, Input: call.Input}
+	return target.Step(ctx, h.attempt, note, func(context.Context) ([]*figure.Source, error) {
+		return lo.Filter(h.attempt.Ledger.Sources(), func(s *figure.Source, _ int) bool { return strings.HasPrefix(s.Key, key+"/") }), nil
+	})
+}
+
+// recallAgent gives the ledger what an agent's step read and wrote in an earlier attempt, so that later steps are checked against it.
+func (h *host) recallAgent(ctx context.Context, call plan.Call) error {
+	sources, err := h.evidenceOf(ctx, call)
+	if err != nil {
+		return err
+	}
+	h.attempt.Ledger.Told(call.Action.Agent.Prompt)
+	for _, source := range sources {
+		h.attempt.Ledger.Saw(*source)
+	}
+	return h.recallFigures(ctx, call, nil)
+}

@@ -64,6 +64,9 @@ func (h *host) Journal(ctx context.Context, call plan.Call, do func(context.Cont
 		if err == nil && (call.Action.Agent != nil || len(h.attempt.Ledger.Kept(figuresKey(call))) > 0) {
 			err = h.recallFigures(ctx, call, output)
 		}
+		if err == nil && call.Action.Agent != nil {
+			_, err = h.evidenceOf(ctx, call)
+		}
 		return output, err
 	})
 	if err != nil {
@@ -79,8 +82,10 @@ func (h *host) Journal(ctx context.Context, call plan.Call, do func(context.Cont
 		h.attempt.Ledger.Saw(source)
 	case action.HTTP != nil || action.Script != nil:
 		h.attempt.Ledger.Saw(figure.Source{Key: call.ID, Name: call.Name, Text: gjson.ParseBytes(output).String()})
-	case (action.Agent != nil || action.Model != nil) && !worked:
+	case action.Model != nil && !worked:
 		err = h.recallFigures(ctx, call, output)
+	case action.Agent != nil && !worked:
+		err = h.recallAgent(ctx, call)
 	}
 	return output, err
 }

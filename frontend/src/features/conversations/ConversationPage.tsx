@@ -19,7 +19,7 @@ import { Page } from "@/ui/Page";
 import { QueryState } from "@/ui/QueryState";
 import { StatusBadge } from "@/ui/StatusBadge";
 import { type Draft, extendDraft } from "./draft";
-import { MessageFields, MessageItem } from "./MessageItem";
+import { type Message, MessageFields, MessageItem } from "./MessageItem";
 import { ReplyForm } from "./ReplyForm";
 import { useFollowEnd } from "./useFollowEnd";
 
@@ -162,8 +162,8 @@ function Messages({ id, page: { nodes, pageInfo } }: { id: string; page: Convers
             {t("earlier")}
           </Button>
         ))}
-      {[...nodes].reverse().map((message) => (
-        <MessageItem key={message.id} message={message} />
+      {[...nodes].reverse().map((message, place, all) => (
+        <MessageItem key={message.id} message={message} sendsBack={sendsBack(message, all[place - 1])} />
       ))}
     </>
   );
@@ -176,4 +176,9 @@ function Earlier(variables: { id: string; after: string | null }) {
       {({ conversation }) => conversation && <Messages id={variables.id} page={conversation.latestMessages} />}
     </QueryState>
   );
+}
+
+/** A run's prompt is its first message. Any later one in the user's role is Belfry's. */
+function sendsBack(message: Message, before?: Message): boolean {
+  return message.role === "USER" && message.run !== null && message.run.id === before?.run?.id;
 }

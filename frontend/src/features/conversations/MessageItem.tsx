@@ -28,9 +28,23 @@ export const MessageFields = graphql(
 
 export type Message = FragmentOf<typeof MessageFields>;
 
-export function MessageItem({ message }: { message: Message }) {
+interface MessageItemProps {
+  message: Message;
+  /** Whether Belfry wrote it, in the user's role, to send an answer back to the model. */
+  sendsBack: boolean;
+}
+
+export function MessageItem({ message, sendsBack }: MessageItemProps) {
   const { t } = useTranslation("conversations");
   const { role, text, toolCall, failed } = message;
+  if (sendsBack) {
+    return (
+      <details className={classes.tool}>
+        <summary>{t("sentBack")}</summary>
+        <CodeBlock>{text}</CodeBlock>
+      </details>
+    );
+  }
   if (role === "USER") {
     return (
       <Spoiler className={classes.prompt} maxHeight={160} showLabel={t("showMore")} hideLabel={t("showLess")} fz="sm">
