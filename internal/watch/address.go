@@ -68,8 +68,11 @@ func (c *check) readAddress(ctx context.Context) (reading, error) {
 		r.parts = []decide.Reading{{Part: onlyPart, Shape: decide.WholeList, Items: list.Items, Cursor: decide.Cursor{JSON: true}}}
 		return r, nil
 	}
-	r.parts = []decide.Reading{c.state.ReadingOf(onlyPart, list, time.Now())}
-	if !list.Whole {
+	read := c.state.ReadingOf(onlyPart, list, time.Now())
+	r.parts = []decide.Reading{read}
+	if len(read.Older) > 0 {
+		r.remark = read.AboutOlder()
+	} else if !list.Whole {
 		r.remark = i18n.Say("Only the first %d pages were read.", list.Count)
 	}
 	return r, nil
@@ -129,6 +132,7 @@ func (c *check) readList(ctx context.Context, from *fetcher, current page) (deci
 		}
 		list.Whole = next == nil || len(unread) == 0
 		if list.Whole {
+			list.Hollow = len(current.Items) == 0 || current.Single
 			return list, nil
 		}
 		list.Short = list.Count < list.Limit && known.EndsTheNews(unread, list.Limit, time.Now())

@@ -81,6 +81,9 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 	if len(message.News) == 0 && seen.remark != "" {
 		result.Reason.Message = i18n.Say("%s %s", result.Reason.Message, seen.remark)
 	}
+	if len(message.News) == 0 && c.state.StillMisses(seen.Tick) {
+		result.Reason.Message = i18n.Say("Still no ping.")
+	}
 	switch {
 	case !c.remembers():
 	case c.Source.Heartbeat != nil:

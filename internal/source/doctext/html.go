@@ -41,7 +41,7 @@ func readHTML(src Source) (string, error) {
 func HTMLText(source string, base *url.URL) string { return (&htmlWriter{base: base}).document(source) }
 
 // BareText is the readable text of HTML, without the marks of headings and lists.
-func BareText(source string) string { return (&htmlWriter{bare: true}).document(source) }
+func BareText(source string) string { return withCents((&htmlWriter{bare: true}).document(source)) }
 
 func (w *htmlWriter) document(source string) string {
 	// Tokens, unlike a tree, cost nothing for deep nesting.
@@ -54,9 +54,9 @@ func (w *htmlWriter) document(source string) string {
 
 // NodeText is the start of the bare text of an element. It reads no further than it needs for limit bytes.
 func NodeText(node *html.Node, limit int) string {
-	w := htmlWriter{bare: true}
+	w := htmlWriter{bare: true, oneValue: true}
 	w.node(node, limit)
-	return w.out.String()
+	return withCents(w.out.String())
 }
 
 func (w *htmlWriter) node(node *html.Node, limit int) {
@@ -67,7 +67,7 @@ func (w *htmlWriter) node(node *html.Node, limit int) {
 	if unseen[node.DataAtom] {
 		return
 	}
-	w.token(html.Token{Type: html.StartTagToken, DataAtom: node.DataAtom})
+	w.token(html.Token{Type: html.StartTagToken, DataAtom: node.DataAtom, Attr: node.Attr})
 	for child := node.FirstChild; child != nil && w.out.Len() < limit; child = child.NextSibling {
 		w.node(child, limit)
 	}
@@ -96,6 +96,10 @@ type htmlWriter struct {
 	linked bool
 	// bare leaves out the marks of headings and lists.
 	bare bool
+	// oneValue says that the lines will be read as one.
+	oneValue bool
+	// parted says that a tag stands behind the last text, and raised that it opens an element for small digits.
+	parted, raised bool
 }
 
 func (w *htmlWriter) token(t html.Token) {
@@ -109,6 +113,8 @@ func (w *htmlWriter) token(t html.Token) {
 		w.text(t.Data)
 	case t.Type == html.StartTagToken, t.Type == html.SelfClosingTagToken:
 		w.part(breaks[t.DataAtom])
+		w.parted = true
+		w.raised = w.raised || raises(t)
 		if t.DataAtom == atom.Pre {
 			w.pre++
 		} else if t.DataAtom == atom.A && w.base != nil {
@@ -117,6 +123,7 @@ func (w *htmlWriter) token(t html.Token) {
 		}
 	case t.Type == html.EndTagToken:
 		w.part(strings.TrimRight(breaks[t.DataAtom], "#-| "))
+		w.parted, w.raised = true, false
 		if t.DataAtom == atom.Pre {
 			w.pre = max(0, w.pre-1)
 		} else if t.DataAtom == atom.A && w.link != "" && w.linked {
@@ -158,8 +165,9 @@ func (w *htmlWriter) text(text string) {
 	if w.bare && w.out.Len() == 0 {
 		w.gap = ""
 	}
-	w.out.WriteString(w.gap + words)
+	w.out.WriteString(w.gapBefore(words) + words)
 	w.gap, w.linked = "", true
+	w.parted, w.raised = false, false
 	if last, _ := utf8.DecodeLastRuneInString(text); w.pre == 0 && unicode.IsSpace(last) {
 		w.gap = " "
 	}

@@ -34,9 +34,14 @@ type judgement struct {
 	counted, confirmed bool
 	proven             bool
 	doubt              Doubt
+	// trails says that it is doubtful only because it follows a total.
+	trails bool
 }
 
 func (e *entry) isData() bool { return !e.proven && e.doubt == "" }
+
+// isTotal reports whether the row is left out as a total, or asked about as one.
+func (e *entry) isTotal() bool { return e.doubt == MayBeTotal || e.proven && e.figure == totalFigure }
 
 // isClaim reports whether the row is named like a summary, and nothing has confirmed or refuted that yet.
 func (e *entry) isClaim() bool {
@@ -119,6 +124,10 @@ func (b *book) judge() {
 		b.suspectFooter()
 	}
 	b.suspectRemainders()
+	if b.ends {
+		b.suspectOutsized()
+		b.suspectTrailing()
+	}
 }
 
 // findSums takes one level of totals out of the data, and reports whether it found any.

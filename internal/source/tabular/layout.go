@@ -21,8 +21,9 @@ const sampleRows = 100
 const byteOrderMark = "\ufeff"
 
 var (
-	// rowCount is the footer of a database's command line.
-	rowCount  = regexp.MustCompile(`^\(\d+ ?(rows?|row\(s\)|Zeilen?|개 행)( affected| betroffen|이 영향을 받음| 적용됨)?\)$`)
+	// rowCount is the footer of a database's command line, or of an export.
+	rowCount = regexp.MustCompile(`^\(\d+ ?(rows?|row\(s\)|Zeilen?|개 행)( affected| betroffen|이 영향을 받음| 적용됨)?\)$|` +
+		`(?i)^\d[\d,.]* (record|row)(s|\(s\))? (downloaded|exported|selected)\b|^\d[\d.]* (Datensätze|Datensatz\S*|Zeilen) (heruntergeladen|exportiert|ausgewählt)`)
 	year      = regexp.MustCompile(`^(19|20)\d\d$`)
 	unitLabel = regexp.MustCompile(`^([(\[].{1,12}[)\]]|in \S{1,8}|[^\d\s]{1,5})$`)
 	tidyText  = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\x00", "", byteOrderMark, "")
@@ -83,6 +84,13 @@ func (r row) filled() int {
 func (r row) hasValues() bool { return slices.ContainsFunc(r.cells, isValue) }
 
 func (r row) isDashes() bool { return strings.Trim(strings.Join(r.cells, ""), "-") == "" }
+
+// countsRows reports whether the row only says how many rows there are. In several cells, it must be narrower than the table.
+func (r row) countsRows(columns int) bool {
+	const maxCells = 3
+	isShort := len(r.cells) == 1 || len(r.cells) <= maxCells && len(r.cells) < columns
+	return isShort && rowCount.MatchString(strings.Join(r.cells, " "))
+}
 
 // underlines reports whether the row is the line of dashes that sqlcmd draws below the column names.
 func (r row) underlines(namesLine int) bool {
@@ -258,7 +266,7 @@ func isLowerHeader(upper, lower, next row) bool {
 }
 
 // headerIndex finds the row of column names. It skips titles and export details: rows much narrower than the table,
-// or a short block with an empty line between it and a row of names.
+// or a short block with an empty line between it and a row of names, which may have titles of its own.
 func headerIndex(sample []row) int {
 	widths := make([]int, len(sample))
 	for i, r := range sample {
@@ -271,9 +279,10 @@ func headerIndex(sample []row) int {
 		wide = sorted[len(sorted)-2]
 	}
 	at := slices.IndexFunc(widths, func(w int) bool { return w*3 > wide*2 })
+	belowGap := false
 	for i := at + 1; i < min(at+8, len(sample)-1); i++ {
 		r, next := sample[i], sample[i+1]
-		belowGap := r.line > sample[i-1].line+1
+		belowGap = r.line > sample[i-1].line+1 || belowGap && widths[i-1]*3 <= wide*2 && !sample[i-1].hasValues()
 		hasNames := widths[i] >= wide && headsValues(r, next) && !isUnits(r, next) && !awaitsValues(r, next)
 		if belowGap && hasNames && !goesOn(sample[at:i], next) {
 			return i
@@ -419,7 +428,7 @@ func (l *layout) dataRows(s sheet, f func(row) error) (notes []i18n.Text, err er
 		case line == l.units:
 			notes = append(notes, i18n.Say("Line %d holds units, and was left out.", line))
 			return nil
-		case len(cells) == 1 && rowCount.MatchString(cells[0]):
+		case r.countsRows(len(l.labels)):
 			counts = append(counts, line)
 			return nil
 		case len(cells) > 1 && slices.Equal(cells, l.names):

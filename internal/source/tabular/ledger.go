@@ -58,6 +58,8 @@ type findings struct {
 	// totals and statistics are proven. namesakes are data, although they are named like a total or a balance.
 	totals, statistics, namesakes []int
 	doubts                        map[int]Doubt
+	// trailing are the doubtful lines that only follow a total. An answer for all rows at once does not leave them out.
+	trailing []int
 	// halved is the line of a total that is half the sum of the rows above it, or 0.
 	halved int
 }
@@ -196,6 +198,9 @@ func (l *ledger) record(rows []*entry) {
 		l.found.doubts = map[int]Doubt{}
 	}
 	for _, e := range rows {
+		if e.trails {
+			l.found.trailing = append(l.found.trailing, e.line)
+		}
 		switch {
 		case e.line == 0:
 		case e.proven && e.figure == totalFigure:

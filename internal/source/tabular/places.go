@@ -69,19 +69,52 @@ func closesTable(total *entry) bool {
 // suspectFooter asks about the last few rows below a total of any name, such as Budget and Left below Spent.
 // The total stands apart, or is the only one and has the name of one. Below any other, such as Q1, the data may go on.
 func (b *book) suspectFooter() {
-	isTotal := func(e *entry) bool { return e.doubt == MayBeTotal || e.proven && e.figure == totalFigure }
 	isNamedTotal := func(e *entry) bool { return e.figure == totalFigure }
 	for at := max(1, len(b.rows)-1-maxFooter); at < len(b.rows)-1; at++ {
 		total, below := b.rows[at], b.rows[at+1:]
-		if !isTotal(total) || total.label.isPartial() || total.sum != nil && total.sum.direction == up {
+		if !total.isTotal() || total.label.isPartial() || total.sum != nil && total.sum.direction == up {
 			continue
 		}
 		apart := total.block != b.rows[at-1].block && total.block == below[0].block
-		only := total.figure != noFigure && !slices.ContainsFunc(b.rows[:at], isTotal) && !slices.ContainsFunc(below, isNamedTotal)
+		only := total.figure != noFigure && !slices.ContainsFunc(b.rows[:at], (*entry).isTotal) && !slices.ContainsFunc(below, isNamedTotal)
 		deducts := b.leaves(total, below[:len(below)-1], below[len(below)-1])
 		if apart || only && !deducts {
 			suspectUnconfirmed(lo.Filter(below, func(e *entry, _ int) bool { return e.key < recordKey && !e.counted }))
 		}
+	}
+}
+
+// suspectOutsized asks about those of the last few rows that have no date or ID, and as much as all the data above them, such as a yearly sum.
+func (b *book) suspectOutsized() {
+	const fewestRows, fewestParts = 5, 3
+	if len(b.rows) < fewestRows {
+		return
+	}
+	// A row above a named summary belongs to its group.
+	summary, _, hasSummary := lo.FindLastIndexOf(b.rows, func(e *entry) bool { return e.figure != noFigure && !e.isData() })
+	t := b.tally(down, (*entry).isData)
+	for at := max(0, len(t.rows)-maxFooter); at < len(t.rows); at++ {
+		e := t.rows[at]
+		if e.key == recordKey || e.counted || hasSummary && e.line < summary.line {
+			continue
+		}
+		for c, amount := range e.amounts {
+			above := t.run(c, 0, at)
+			if above.parts >= fewestParts && math.Abs(amount) > above.volume-b.scales[c].unit/2 {
+				e.suspect(MayBeTotal)
+			}
+		}
+	}
+}
+
+// suspectTrailing asks about the last few rows below any total that nothing else sets apart, unless they have a date or an ID, or another total counts them.
+func (b *book) suspectTrailing() {
+	belowTotal := false
+	for _, e := range b.rows[max(1, len(b.rows)-1-maxFooter):] {
+		if belowTotal && e.isData() && e.key < recordKey && !e.counted {
+			e.doubt, e.trails = MayBeOther, true
+		}
+		belowTotal = belowTotal || e.isTotal() && (e.sum == nil || e.sum.direction == down)
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	iso4217 "golang.org/x/text/currency"
 )
 
 var (
@@ -11,11 +13,15 @@ var (
 	money = regexp.MustCompile(`^(` + currencySign + `|[円元]|S?Fr\.|Rs\.|kr\.?|zł|Kč)?$`)
 	// inThousands is an amount whose currency says that its one mark is no decimal mark.
 	inThousands = regexp.MustCompile(`^-?[$£] ?\d+,|[₩￦원¥￥円]|KRW|JPY`)
+	// outerCode may be a currency's code, before or after an amount.
+	outerCode = regexp.MustCompile(`^[A-Z]{3} ?| ?[A-Z]{3}$`)
+	// signedPrice is an amount with a currency's sign before or after it.
+	signedPrice = regexp.MustCompile(`^(\p{Sc} ?[\d.,]+|[\d.,]+ ?\p{Sc})`)
 )
 
 // Amount reads a number or a sum of money that stands alone. With no column to tell its decimal mark, it must have only one reading.
 func Amount(text string) (float64, bool) {
-	text = tidyText.Replace(text)
+	text = barePrice(tidyText.Replace(text))
 	if !hasDigit(text) || strings.ContainsAny(text, "(¢") {
 		return 0, false
 	}
@@ -32,4 +38,19 @@ func Amount(text string) (float64, bool) {
 		return readings[0].value, true
 	}
 	return readings[1].value, true
+}
+
+// barePrice drops what a shop adds to a price: a footnote's mark, a code beside the currency's sign, and a copy for screen readers.
+func barePrice(text string) string {
+	text = strings.TrimRight(text, "*†‡ ")
+	first := signedPrice.FindString(text)
+	if strings.ReplaceAll(text, " ", "") == strings.ReplaceAll(first+first, " ", "") {
+		return first
+	}
+	code := outerCode.FindString(text)
+	_, err := iso4217.ParseISO(strings.TrimSpace(code))
+	if err != nil || !strings.ContainsAny(text, "$€£¥₩₹") {
+		return text
+	}
+	return strings.TrimRight(strings.Replace(text, code, "", 1), "*†‡ ")
 }

@@ -96,7 +96,10 @@ func (l *layout) leaveOutSummaries(s sheet, found findings, opts SheetOptions) e
 	}
 	l.summaries = unanswered(slices.Concat(totals, statistics))
 	if opts.SummaryRows != KeepDoubtful {
-		l.declined = unanswered(lo.Keys(found.doubts))
+		l.declined = unanswered(lo.Without(lo.Keys(found.doubts), found.trailing...))
+	}
+	if kept := unanswered(found.trailing); len(kept) > 0 && opts.SummaryRows == LeaveOutDoubtful {
+		l.notes = append(l.notes, i18n.Say("Kept, though below a total: %s. If that is no data, leave it out by its line.", lines(kept)))
 	}
 	return nil
 }

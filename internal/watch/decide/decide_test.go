@@ -262,3 +262,11 @@ func TestNoPingIsOwedForATickThatWasCalledOff(t *testing.T) {
 	assert.False(t, Next(Rules{Since: minute(1)}, State{}, missed, minute(5)).Alarm)
 	assert.False(t, Next(Rules{}, State{Retimed: minute(1)}, missed, minute(5)).Alarm)
 }
+
+func TestOnlyAnUnansweredTickDuringAnAlarmStillMisses(t *testing.T) {
+	tick := &Tick{At: noon, Opens: minute(-1)}
+	assert.True(t, State{Alarm: true}.StillMisses(tick))
+	assert.False(t, State{}.StillMisses(tick))
+	assert.False(t, State{Alarm: true}.StillMisses(nil))
+	assert.False(t, State{Alarm: true, Job: Job{Ended: noon}}.StillMisses(tick))
+}

@@ -40,6 +40,10 @@ type Reading struct {
 	Cursor Cursor
 	// Trouble says why something may have been missed. It is told once.
 	Trouble i18n.Text
+	// Notice is a trouble of this reading alone, and is always told.
+	Notice i18n.Text
+	// Hollow is that of a list's pages.
+	Hollow bool
 }
 
 // takeReadings remembers the items, and queues those that are news. It forgets the parts that the source no longer has.
@@ -58,7 +62,15 @@ func (s *State) takeReading(rules Rules, read Reading, told map[string]bool) {
 	if read.Trouble != "" && !part.Troubled {
 		s.queue(News{Kind: Trouble, Sentence: read.Trouble})
 	}
-	part.Troubled = read.Trouble != ""
+	if read.Notice != "" {
+		s.queue(News{Kind: Trouble, Sentence: read.Notice})
+	}
+	doubted := part.doubtsEnd(rules, read)
+	if doubted {
+		read.Shape, read.Cursor = Window, part.Cursor
+	} else {
+		part.Troubled = read.Trouble != ""
+	}
 
 	switch {
 	case read.Shape == Unread:
@@ -70,6 +82,9 @@ func (s *State) takeReading(rules Rules, read Reading, told map[string]bool) {
 			s.queue(s.withoutThoseOfOtherParts(read, news, told)...)
 		}
 		part = next
+		if doubted {
+			part.Blanks = 1
+		}
 	}
 	s.Parts[read.Part] = part
 }

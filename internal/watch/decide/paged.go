@@ -36,6 +36,8 @@ type Pages struct {
 	Count, Limit int
 	// Whole says that the list was read to its end, and Short that it was left at a page with nothing new.
 	Whole, Short bool
+	// Hollow says that the last answer had no list, or an empty one.
+	Hollow bool
 }
 
 // EndsTheNews reports whether the pages after one need not be read.
@@ -54,7 +56,7 @@ func (s State) ReadingOf(partName string, pages Pages, now time.Time) Reading {
 	before := part.Cursor.Long
 	keys := lo.Keyify(lo.Map(part.Seen, func(seen Seen, _ int) string { return seen.Key }))
 	isKnown := func(item extract.Item) bool { return lo.HasKey(keys, seenOf(item).Key) }
-	read := Reading{Part: partName, Shape: WholeList, Items: pages.Items, Cursor: Cursor{JSON: true}}
+	read := Reading{Part: partName, Shape: WholeList, Items: pages.Items, Cursor: Cursor{JSON: true}, Hollow: pages.Hollow}
 	long := before
 	if part.reachesOverGap(pages.Items) {
 		long.BehindGap = ""
@@ -63,6 +65,10 @@ func (s State) ReadingOf(partName string, pages Pages, now time.Time) Reading {
 	growsAtEnd := !long.NewestFirst && idsRun(pages.Items, rising)
 	if long.HasOlder && anyKnown && long.BehindGap == "" && !growsAtEnd {
 		read.Items, read.Older = pages.Items[:lastKnown+1], pages.Items[lastKnown+1:]
+	}
+	warned := part.Troubled && !before.NewestFirst
+	if warned && len(read.Older) > 0 && (pages.Whole || pages.Limit != before.Limit) {
+		read.Notice = read.AboutOlder()
 	}
 	if pages.Whole {
 		return read
@@ -95,6 +101,25 @@ func (s State) ReadingOf(partName string, pages Pages, now time.Time) Reading {
 	}
 	read.Cursor.Long = long
 	return read
+}
+
+// AboutOlder says how many items were only noted.
+func (r Reading) AboutOlder() i18n.Text {
+	return i18n.Say("Items that came into reach at the end of the list were taken in without being told, since they may be old: %d.", len(r.Older))
+}
+
+// severalItems is how many items are unlikely to leave a list all at once.
+const severalItems = 3
+
+// doubtsEnd reports whether a list has more likely ended by accident than lost its items. A second time in a row it has lost them,
+// unless it was longer than its limit and has none left.
+func (p Part) doubtsEnd(rules Rules, read Reading) bool {
+	isLong := p.Cursor.Long.Limit > 0
+	if !read.Hollow || rules.NewOnly && !isLong {
+		return false
+	}
+	_, absent := compareList(rules, p, read)
+	return len(absent) >= severalItems && (p.Blanks == 0 || isLong && len(read.Items) == 0)
 }
 
 // reachesOverGap reports whether any of the items was seen before the limit cut news off. Any will do, since some may be gone.

@@ -93,6 +93,11 @@ func (j Job) Answers(tick Tick) bool {
 	return early || !j.Ended.Before(tick.At)
 }
 
+// StillMisses reports whether a tick, if there is one, has gone unanswered during an alarm.
+func (s State) StillMisses(tick *Tick) bool {
+	return tick != nil && s.Alarm && !s.Job.Answers(*tick)
+}
+
 // excuses reports whether the owner has called a tick off.
 func (s State) excuses(rules Rules, tick Tick) bool {
 	return rules.Paused || tick.At.Before(rules.Since) || tick.At.Before(s.Retimed)

@@ -42,7 +42,7 @@ type Part struct {
 	Page []string `json:"page,omitempty"`
 	// Unknown says that the part was tried, and has given nothing yet to compare with.
 	Unknown bool `json:"unknown,omitempty"`
-	// Blanks counts the checks in a row at which a page had no text.
+	// Blanks counts the checks in a row at which a page had no text. It is 1 for a list that seems to have ended by accident.
 	Blanks int `json:"blanks,omitempty"`
 	// Troubled says that the part's trouble has been told. It is not told again until the part has been read well.
 	Troubled bool `json:"troubled,omitempty"`
