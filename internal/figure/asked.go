@@ -10,7 +10,8 @@ import (
 
 var (
 	isoDate = regexp.MustCompile(`\d{4}-\d\d-\d\d`)
-	// shiftsDates finds arithmetic on dates, the clock, and variables that may be other dates. With those, the dates of a query say nothing of its rows.
+	// shiftsDates finds arithmetic on dates, the clock, and variables that may be other dates.
+	// With those, the dates of a query say nothing of its rows.
 	shiftsDates = regexp.MustCompile(`(?i)['"] ?[-+] ?\d|\binterval\b|date_?(?:sub|add|diff)|julianday|\}\}['"]?\)?(?:::date)? ?[-+]|start of|trunc|\bover ?\(|\bnow\b|current_|\{\{(?:steps|item|vars|scheduled_at)`)
 	// upTo and onFrom find a date that is one end of a period.
 	upTo   = regexp.MustCompile(`<=? ?(?:(?i:date) ?\(?)?['{]`)

@@ -33,8 +33,10 @@ func (d date) compare(other date) int {
 	return cmp.Or(compareKnown(d.year, other.year), compareKnown(d.month, other.month), compareKnown(d.day, other.day))
 }
 
+func bothKnown(a, b int) bool { return a != 0 && b != 0 }
+
 func compareKnown(a, b int) int {
-	if a == 0 || b == 0 {
+	if !bothKnown(a, b) {
 		return 0
 	}
 	return cmp.Compare(a, b)
@@ -48,13 +50,17 @@ func (p period) isZero() bool { return p == period{} }
 // tells reports whether two periods have a part by which they can be told apart.
 func (p period) tells(other period) bool {
 	a, b := p.from, other.from
-	return a.year*b.year != 0 || a.month*b.month != 0 || a.weekday*b.weekday != 0
+	return bothKnown(a.year, b.year) || bothKnown(a.month, b.month) || bothKnown(a.weekday, b.weekday)
 }
+
+// covers reports whether a period can be told from another, and may share a day with it.
+func (p period) covers(other period) bool { return p.tells(other) && p.meets(other) }
 
 // meets reports whether two periods may share a day.
 func (p period) meets(other period) bool {
 	// A date is surer than the weekday that a model gives it.
-	if single := p.from == p.to && other.from == other.to; single && p.from.day*other.from.day == 0 && compareKnown(p.from.weekday, other.from.weekday) != 0 {
+	areSingle := p.from == p.to && other.from == other.to
+	if areSingle && !bothKnown(p.from.day, other.from.day) && compareKnown(p.from.weekday, other.from.weekday) != 0 {
 		return false
 	}
 	endsBefore, startsAfter := p.to.compare(other.from) < 0, p.from.compare(other.to) > 0
@@ -70,7 +76,7 @@ func through(from, to date) period {
 	to = to.or(date{month: lo.Ternary(to.day > 0, from.month, 0)})
 	if from.compare(to) <= 0 {
 		from.year, to.year = cmp.Or(from.year, to.year), cmp.Or(to.year, from.year)
-	} else if from.year*to.year != 0 {
+	} else if bothKnown(from.year, to.year) {
 		from, to = to, from
 	}
 	return period{from, to}
@@ -109,7 +115,9 @@ var dateForm = regexp.MustCompile(strings.Join([]string{
 }, "|"))
 
 var (
-	monthStarts   = [][]string{{"Jan"}, {"Feb"}, {"Mar", "Mär"}, {"Apr"}, {"May", "Mai"}, {"Jun"}, {"Jul"}, {"Aug"}, {"Sep"}, {"Oct", "Okt"}, {"Nov"}, {"Dec", "Dez"}}
+	monthStarts = [][]string{
+		{"Jan"}, {"Feb"}, {"Mar", "Mär"}, {"Apr"}, {"May", "Mai"}, {"Jun"}, {"Jul"}, {"Aug"}, {"Sep"}, {"Oct", "Okt"}, {"Nov"}, {"Dec", "Dez"},
+	}
 	weekdayStarts = [][]string{{"Mo", "월"}, {"Tu", "Di", "화"}, {"We", "Mi", "수"}, {"Th", "Do", "목"}, {"Fr", "금"}, {"Sa", "토"}, {"Su", "So", "일"}}
 	yesterdays    = []string{"yesterday", "gestern", "어제"}
 	// untilForm is what stands between the two ends of a period.
@@ -159,7 +167,12 @@ func readDate(text string, match []int, today time.Time) (mention, bool) {
 		}
 	}
 	m := mention{span: span{match[0], match[1]}, relative: parts["relative"] != ""}
-	d := date{numberOf(parts["year"], nil), numberOf(parts["month"], monthStarts), numberOf(parts["day"], nil), numberOf(parts["weekday"], weekdayStarts)}
+	d := date{
+		year:    numberOf(parts["year"], nil),
+		month:   numberOf(parts["month"], monthStarts),
+		day:     numberOf(parts["day"], nil),
+		weekday: numberOf(parts["weekday"], weekdayStarts),
+	}
 	switch {
 	case d.month > 12 || d.day > 31 || m.relative && today.IsZero():
 		return m, false
@@ -167,7 +180,7 @@ func readDate(text string, match []int, today time.Time) (mention, bool) {
 		d = dateOf(today.AddDate(0, 0, -lo.Count(yesterdays, strings.ToLower(parts["relative"]))))
 	case len(parts["year"]) == 2:
 		d.year += 2000
-	case d.year*d.day != 0:
+	case bothKnown(d.year, d.day):
 		d = dateOf(d.time())
 	}
 	m.period = period{d, d}

@@ -79,7 +79,8 @@ func (d *derivation) alone(t term) {
 		t.function = "count"
 		d.offer(float64(len(t.cells)), "%s", 0, t)
 	}
-	isShare := d.change == 0 && !t.isImplied && !t.isGuessed && t.function != "mean" && (d.percent || d.hints.has(divides) && t.value > 0 && d.size() < 1)
+	isFraction := d.percent || d.hints.has(divides) && t.value > 0 && d.size() < 1
+	isShare := isFraction && d.change == 0 && !t.isImplied && !t.isGuessed && t.function != "mean"
 	if !isShare || t.column.table.source.Cut || t.column.table.prose {
 		return
 	}
@@ -135,7 +136,9 @@ func (d *derivation) compare(a, b term) {
 		return
 	}
 	// Two things, such as two countries, differ. They do not rise from one to the other.
-	areThings := a.column == b.column && len(a.column.table.rows) > 2 && !a.isBefore(b) && !b.isBefore(a) && !a.column.table.byHand && !a.column.table.prose
+	t := a.column.table
+	isList := len(t.rows) > 2 && !t.byHand && !t.prose
+	areThings := isList && a.column == b.column && !a.isBefore(b) && !b.isBefore(a)
 	if areThings && d.change.has(rises|falls) && d.sign == 0 {
 		return
 	}

@@ -1,9 +1,9 @@
 // Package figure traces the figures of a model's answer to the evidence that it had, with no model call.
 //
 // The evidence is read into tables (read.go, table.go), and the answer into sentences (claim.go, sentence.go).
-// A figure with a citation is worked out from that (cite.go). Any other is looked for in the cells (find.go), and then in
+// A figure with a citation is worked out from that (cite.go, proof.go). Any other is looked for in the cells (find.go), and then in
 // simple arithmetic on the values that its sentence names (naming.go, derive.go). Last, what was found is compared with
-// what the sentence says of it: its date, its row, its rank and its direction (place.go).
+// what the sentence says of it: its date and its row (subject.go, place.go), its rank (rank.go) and its direction (direction.go).
 package figure
 
 import (

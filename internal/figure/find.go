@@ -116,15 +116,6 @@ func (st *statement) mayBe(c *cell, n *naming) bool {
 	return !isSubject && !isRate && (isNamed || len(n.measures()) > 1) && c.unit != identifier
 }
 
-// isSmall reports whether the figure is a whole number below 10. People count such things, as in "3 regions", in ways that no check follows.
-// The same goes for the length of a usual period, as in "the 30 days before".
-func (st *statement) isSmall() bool {
-	isPeriod := slices.Contains([]float64{12, 14, 24, 28, 30, 48, 52, 60, 90, 180, 365}, st.size()) && timeUnit.MatchString(st.word(st.at+1).text)
-	return st.bare && (st.size() < 10 || isPeriod)
-}
-
-var timeUnit = regexp.MustCompile(`^(?:hour|day|week|month|stunde|tag|woche|monat)`)
-
 // isPassed reports whether a value that the sentence may mean is at least as large as the figure.
 func (st *statement) isPassed(namings []*naming) bool {
 	for _, n := range namings {

@@ -155,7 +155,8 @@ func (n *naming) hasInName(s *sentence, figure number) bool {
 	at, _ := s.wordsAt(figure.span)
 	stem := s.words[at].stem
 	isLimit := func(l *label) bool { return band.MatchString(l.text) }
-	if figure.isRound() && !figure.isCited && slices.ContainsFunc(figure.readings, func(r reading) bool { return slices.ContainsFunc(n.sharing(plain(r.value)), isLimit) }) {
+	endsBand := func(r reading) bool { return slices.ContainsFunc(n.sharing(plain(r.value)), isLimit) }
+	if figure.isRound() && !figure.isCited && slices.ContainsFunc(figure.readings, endsBand) {
 		return true
 	}
 	if stem == "" || n.prose {

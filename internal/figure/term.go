@@ -78,7 +78,7 @@ func (st *statement) terms(namings []*naming, stated []term) []term {
 
 // namesRow reports whether the sentence or the one before names a row by a label, a date or a figure, or whether there is no other.
 func (st *statement) namesRow(n *naming, r *row, stated []term) bool {
-	isDated := slices.ContainsFunc(slices.Concat(st.dates, st.datesBefore), func(m mention) bool { return m.period.tells(r.when) && m.period.meets(r.when) })
+	isDated := slices.ContainsFunc(slices.Concat(st.dates, st.datesBefore), func(m mention) bool { return m.period.covers(r.when) })
 	return len(n.rows) == 1 || r.isTotal || n.names(r) || isDated || slices.ContainsFunc(stated, func(t term) bool { return t.cells[0].row == r })
 }
 
@@ -87,7 +87,7 @@ func (st *statement) namesRow(n *naming, r *row, stated []term) bool {
 func (st *statement) columnsIn(n *naming, stated []term) []*column {
 	dates := slices.Concat(st.dates, st.datesBefore)
 	isMeant := func(c *column) bool {
-		return slices.ContainsFunc(dates, func(m mention) bool { return m.period.tells(c.when) && m.period.meets(c.when) })
+		return slices.ContainsFunc(dates, func(m mention) bool { return m.period.covers(c.when) })
 	}
 	others := n.measures()
 	if len(lo.UniqBy(lo.Filter(others, func(c *column, _ int) bool { return isMeant(c) }), func(c *column) period { return c.when })) > 1 {
@@ -133,7 +133,7 @@ func (st *statement) inPeriods(groups []subject) (subjects []subject) {
 	for _, group := range groups {
 		before := len(subjects)
 		for _, m := range dates {
-			rows := lo.Filter(group.rows, func(r *row, _ int) bool { return m.period.tells(r.when) && m.period.meets(r.when) })
+			rows := lo.Filter(group.rows, func(r *row, _ int) bool { return m.period.covers(r.when) })
 			if len(rows) > 0 {
 				subjects = append(subjects, subject{lo.Ternary(len(rows) == 1, rows[0].name(), fmt.Sprint(group.name, m.period)), rows})
 			}
@@ -151,7 +151,10 @@ func totalsOf(t *table) []subject {
 	return lo.Map(lo.Slice(totals, 0, 4), func(r *row, i int) subject { return subject{fmt.Sprint(r.name(), " ", i), []*row{r}} })
 }
 
-var smallNumbers = map[string]int{"two": 2, "three": 3, "four": 4, "five": 5, "ten": 10, "zwei": 2, "beiden": 2, "drei": 3, "vier": 4, "fünf": 5, "zehn": 10}
+var smallNumbers = map[string]int{
+	"two": 2, "three": 3, "four": 4, "five": 5, "ten": 10,
+	"zwei": 2, "beiden": 2, "drei": 3, "vier": 4, "fünf": 5, "zehn": 10,
+}
 
 // together returns the rows that a sentence takes as one: all that it names, or the first few, as in "the top three".
 func (st *statement) together(n *naming) (subjects []subject) {
@@ -217,8 +220,9 @@ func (st *statement) earlierThan(t term) []term {
 	var last *cell
 	for _, r := range own.column.table.rows {
 		gap := own.row.day - r.day
-		if c := r.at(own.column); c != nil && gap >= least && gap <= most && slices.Equal(r.labels, own.row.labels) && (last == nil || r.day > last.row.day) {
-			last = c
+		fits := r.at(own.column) != nil && gap >= least && gap <= most && slices.Equal(r.labels, own.row.labels)
+		if fits && (last == nil || r.day > last.row.day) {
+			last = r.at(own.column)
 		}
 	}
 	if last == nil {

@@ -223,3 +223,9 @@ func (c cue) sense() int {
 }
 
 func (w word) is(texts ...string) bool { return slices.Contains(texts, w.text) }
+
+func isKorean(w word) bool { return strings.ContainsFunc(w.text, isHangul) }
+
+func hasSuffix(text string, suffixes ...string) bool {
+	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(text, suffix) })
+}
