@@ -46,7 +46,7 @@ func (j *job) begin(ctx context.Context) (brief, error) {
 				return brief{}, err
 			}
 		}
-		return j.brief(history)
+		return j.brief(ctx, history)
 	}
 	return target.StepThen(ctx, j.Attempt, j.briefEntry(), prepare, func(ctx context.Context, tx *db.Tx, b brief) error {
 		if j.Attempt.Run.RestartOf != "" {
@@ -67,7 +67,7 @@ func (j *job) briefEntry() target.Entry {
 	return target.Entry{Key: j.Key + "/brief", Kind: "prompt", Name: "Prompt", Free: true, Input: input}
 }
 
-func (j *job) brief(history conversation.History) (brief, error) {
+func (j *job) brief(ctx context.Context, history conversation.History) (brief, error) {
 	b := brief{ModelID: j.Agent.ModelID, Effort: provider.Effort(j.model.Model, j.Attempt.Schedule.Effort, j.Agent.Effort)}
 	prompt := llm.Message{Role: llm.RoleUser, Text: cmp.Or(j.Prompt, "Follow your instructions.")}
 	system := []string{j.Agent.Instructions, inference.Clock(j.Attempt)}
@@ -80,9 +80,13 @@ func (j *job) brief(history conversation.History) (brief, error) {
 	if len(j.tools) > 0 {
 		system = append(system, aboutTools)
 	}
-	b.Cites = len(j.tools) > 0 && j.HasData() && j.Attempt.ChecksFigures()
-	if b.Cites {
-		system = append(system, figure.Instruction)
+	if j.Attempt.ChecksFigures() {
+		_, instruction := inference.Citable(ctx, j.shownAtStart())
+		if instruction == "" && len(j.tools) > 0 && j.HasData() {
+			instruction = figure.Instruction
+		}
+		b.Cites = instruction != ""
+		system = append(system, instruction)
 	}
 	b.Earlier = history.Results
 	for _, offer := range j.offers {

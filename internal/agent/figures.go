@@ -76,3 +76,12 @@ func (l *loop) mend(ctx context.Context, first inference.Answer) (inference.Answ
 	l.stuck = nil
 	return first, nil
 }
+
+// shownAtStart are the results that the prompt holds: a watch's news. An agent with databases gets no name for that,
+// so that its first query is q1, as create_chart counts it.
+func (j *job) shownAtStart() figure.Results {
+	if len(j.Agent.DatabaseIds) > 0 || !j.Attempt.ChecksFigures() {
+		return nil
+	}
+	return j.Attempt.Handed()
+}

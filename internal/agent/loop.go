@@ -66,6 +66,7 @@ func (j *job) loop(ctx context.Context, b brief) (inference.Answer, error) {
 		asked:   map[string]int{},
 		undone:  map[string]failedAction{},
 		cites:   b.Cites,
+		results: j.shownAtStart(),
 	}
 	for _, earlier := range b.Earlier {
 		j.Attempt.Ledger.Saw(earlier)

@@ -147,7 +147,7 @@ func TestBrief(t *testing.T) {
 		l := newLoop(&ent.Schedule{}, c.origin)
 		l.bare = c.bare
 		l.tools = nil
-		b, err := l.brief(conversation.History{})
+		b, err := l.brief(t.Context(), conversation.History{})
 		if err != nil || b.System != c.system || (len(b.Tools) == 1) != c.mayBeQuiet {
 			t.Errorf("%s: system %q, tools %v, error %v", c.name, b.System, b.Tools, err)
 		}

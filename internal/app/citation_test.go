@@ -161,3 +161,21 @@ func TestALaterStepIsCheckedAgainstWhatAnAgentReadInAnEarlierAttempt(t *testing.
 	runID := s.RunNow(s.CreateSchedule(obj{"target": obj{"flowId": flow}, "figureCheck": "MARK", "policy": obj{"retryDelay": 0}}))
 	assert.Equal(t, "Not found in the data: 9,999,999", s.AwaitRun(runID, "COMPLETED").Get("reason.message").Str)
 }
+
+func TestARestartKeepsTheMarksOfAnAgentsStep(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	reader := llmtest.Script(t, byRegion, llmtest.Say("North made 3,100,000, with 7,654 refunds."))
+	agent := s.CreateAgent(s.CreateModel(reader), obj{"databaseIds": []string{regionsDatabase(s.Client)}})
+	writer := s.CreateModel(llmtest.Script(t, llmtest.Refuse(400, "a bad request"), llmtest.Say("Süd made 1,750,222.")))
+	flow := createNamed(s.Client, "Flow", obj{"name": "Two", "result": "{{steps.read}} {{steps.say}}", "steps": []obj{
+		{"key": "read", "action": obj{"agent": obj{"agentId": agent, "prompt": "Report"}}},
+		{"key": "say", "action": obj{"model": obj{"modelId": writer, "prompt": "Shorten {{steps.read}}"}}},
+	}})
+	failed := s.RunNow(s.CreateSchedule(obj{"target": obj{"flowId": flow}, "figureCheck": "MARK"}))
+	s.AwaitRun(failed, "FAILED")
+	again := s.Do(`mutation($id: ID!) { restartRun(id: $id) { id } }`, obj{"id": failed}).Get("restartRun.id").Str
+	s.AwaitRun(again, "COMPLETED")
+	assert.JSONEq(t, `[["3,100,000","FOUND"],["7,654","UNTRACED"],["1,750,222","FOUND"]]`, figuresOf(s.Client, again))
+	assert.Len(t, reader.Requests(), 2)
+}

@@ -24,6 +24,10 @@ func (st *statement) derive(namings []*naming, stated []term) *finding {
 	for _, t := range terms {
 		d.alone(t)
 	}
+	if d.best != nil && d.best.isSum {
+		in, _ := lo.Find(namings, func(n *naming) bool { return n.table == d.best.cells[0].column.table })
+		d.best.objection = st.placing(in).otherMember(d.best.cells)
+	}
 	for _, a := range terms {
 		for _, b := range terms {
 			if a.value != b.value || a.column != b.column || a.subject != b.subject {
@@ -44,6 +48,7 @@ func (d *derivation) offer(value float64, formula string, rise int, terms ...ter
 		cells := lo.FlatMap(terms, func(t term, _ int) []*cell { return t.cells })
 		operands := lo.Map(terms, func(t term, _ int) any { return t.String() })
 		d.best = &finding{cells: cells, value: value, formula: fmt.Sprintf(formula, operands...), derived: true, rise: rise, objection: objection}
+		d.best.isSum = len(terms) == 1 && terms[0].function == "sum"
 	}
 }
 

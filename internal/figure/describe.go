@@ -54,7 +54,8 @@ func nameOf(c *cell) string {
 	if c.column.table.prose {
 		return firstLetters(c.row.shown[0], 80)
 	}
-	return strings.Join(lo.Compact([]string{c.row.name(), c.column.name}), " › ")
+	asked := lo.FromPtr(c.column.table.filter).text
+	return strings.Join(lo.Compact([]string{asked, c.row.name(), c.column.name}), " › ")
 }
 
 // excerpt shows the first rows of some cells, as far as they have the columns of the first.

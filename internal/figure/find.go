@@ -19,7 +19,9 @@ type finding struct {
 	// formula is the arithmetic or the citation. It is empty for a figure that was found in a cell.
 	formula string
 	derived bool
-	cited   bool
+	// isSum says that it adds up the cells of one column.
+	isSum bool
+	cited bool
 	// rise is 1 if the value is a rise, and -1 if it is a fall. It is zero if it is neither, or if that is not known.
 	rise int
 	// objection says how the sentence differs from the data.

@@ -88,16 +88,21 @@ func Warning(figures []*Figure) i18n.Text {
 }
 
 // Surviving leaves out the figures in doubt that a result does not have, as when a later step has corrected a draft.
-// It goes by their digits, since a result may write a number in another way.
+// It goes by their values, since a result may write a number in another way.
 func Surviving(figures []*Figure, result string) []*Figure {
 	if len(Doubted(figures)) == 0 {
 		return figures
 	}
-	digitsOf := func(text string) string {
-		return strings.Map(func(r rune) rune { return lo.Ternary(unicode.IsDigit(r), r, -1) }, text)
+	present := map[float64]bool{}
+	for _, n := range numbers(result) {
+		for _, r := range n.readings {
+			present[r.value] = true
+		}
 	}
-	all := digitsOf(result)
 	return lo.Filter(figures, func(f *Figure, _ int) bool {
-		return !f.InDoubt() || f.InChart != nil || strings.Contains(all, digitsOf(f.Text))
+		isPresent := func(n number) bool {
+			return slices.ContainsFunc(n.readings, func(r reading) bool { return present[r.value] })
+		}
+		return !f.InDoubt() || f.InChart != nil || lo.EveryBy(numbers(f.Text), isPresent) || len(endsOf(result, "", f.Text)) > 0
 	})
 }

@@ -144,24 +144,35 @@ func (p *placing) otherSign(c *cell) i18n.Text {
 // otherMember objects if a sum or a change of one named row, day or month takes in the cells of another, as when a filter was forgotten.
 func (p *placing) otherMember(cells []*cell) i18n.Text {
 	isWider := slices.ContainsFunc(p.words, func(w word) bool {
-		return w.is("rest", "other", "others", "including", "all", "led", "übrigen", "alle", "einschließlich", "등") || strings.Contains(w.text, "포함")
+		return w.is("rest", "other", "others", "including", "all", "übrigen", "alle", "einschließlich", "등") || strings.Contains(w.text, "포함")
 	})
-	isOwn := func(m mention, _ int) bool {
+	p.bindingLabels = lo.Filter(p.bindingLabels, func(m mention, _ int) bool {
 		first, _ := p.wordsAt(m.span)
-		return p.isNextTo(m) && p.word(first).clause >= p.word(p.at).clause-lo.Ternary(m.label == nil, 1, 0) && m.end > 0
-	}
-	p.bindingLabels = lo.Filter(p.bindingLabels, isOwn)
-	// A day may be only the start or the end of the time that is summed.
-	p.bindingDates = lo.Filter(p.bindingDates, func(m mention, i int) bool {
-		first, _ := p.wordsAt(m.span)
-		isExact := p.word(first-1).is("on", "in", "am", "im") && !p.cues.has(week|year) && (m.period.from.day == 0 || !p.cues.has(month))
-		return isOwn(m, i) && isExact && p.change == 0 && len(p.dates) == 1
+		clausesApart := p.word(p.at).clause - p.word(first).clause
+		isOwn := clausesApart <= 0 || clausesApart == 1 && p.clause.opener.has(adds)
+		return isOwn && !isWider && m.end > 0 && p.isNextTo(m)
+	})
+	p.bindingDates = lo.Filter(p.bindingDates, func(m mention, _ int) bool {
+		return len(p.dates) == 1 && p.change == 0 && p.isNextTo(m) && p.isAllOf(m)
 	})
 	stranger, found := lo.Find(cells, func(c *cell) bool { return p.hasOtherLabel(c) || p.hasOtherDate(c) })
-	if !found || isWider {
+	if !found {
 		return ""
 	}
 	return i18n.Say("It takes in %s too.", nameOf(stranger))
+}
+
+// isAllOf reports whether a date is all the time that a sum is over. It may be only its start or its end, as in "by 31 December".
+func (st *statement) isAllOf(m mention) bool {
+	first, last := st.wordsAt(m.span)
+	isEnd := slices.ContainsFunc(st.between(first-3, first), func(w word) bool {
+		return w.is("by", "to", "through", "until", "ending", "ended", "of", "starting", "bis", "zum", "stand", "ab", "seit")
+	})
+	isOpen := hasSuffix(st.word(last).text, "까지", "부터") || st.word(last+1).is("기준", "현재")
+	isDay := m.period.from.day > 0 || m.period.from.weekday > 0
+	namesLonger := st.cues.has(week|year|latest) || isDay && st.cues.has(month)
+	isRunning := st.said["far"] || st.said["bisher"] || st.said["누적"]
+	return !isEnd && !isOpen && !namesLonger && !isRunning && !m.relative
 }
 
 // otherParts objects if a sentence names as many rows as its one figure adds up, but not the same.

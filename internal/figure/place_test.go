@@ -86,7 +86,7 @@ func TestARowIsKnownByItsCountryItsIDAndTheDayOfItsQuery(t *testing.T) {
 
 func TestARowIsKnownByTheNameThatItsQueryAskedFor(t *testing.T) {
 	north := Source{Tabular: true, Query: "SELECT sum(x) AS revenue FROM sales WHERE store = 'North'", Text: `[{"revenue":4821}]`}
-	south := Source{Tabular: true, Query: "SELECT sum(x) AS revenue FROM sales WHERE store = 'South'", Text: `[{"revenue":3187}]`}
+	south := Source{Tabular: true, Query: "SELECT sum(x) AS revenue FROM sales WHERE\n  s.\"store\"='South'", Text: `[{"revenue":3187}]`}
 	assert.Equal(t, "$4,821 found, $3,187 found", verdicts(t, "North sold $4,821, and South $3,187.", north, south))
 	assert.Equal(t, "$4,821 misplaced, $3,187 misplaced", verdicts(t, "South sold $4,821, and North $3,187.", north, south))
 }
@@ -199,6 +199,15 @@ func TestACitationIsWorkedOut(t *testing.T) {
 		"South had the highest revenue, at $984{= q2[1].revenue}.":                                            "$984 misplaced+",
 		"South hatte mit 984 ${= q2[1].revenue} den höchsten Umsatz.":                                         "984 $ misplaced+",
 		"It is ▲ 21.6%{= abs(q1[3].revenue / q1[2].revenue - 1) * 100}.":                                      "▲ 21.6% misplaced+",
+		"Wednesday's revenue was $48,650{= sum(q1, .revenue)}.":                                               "$48,650 misplaced+",
+		"December 30 revenue was $48,650.":                                                                    "$48,650 misplaced",
+		"12월 30일 매출은 48,650달러{= sum(q1, .revenue)}입니다.":                                                       "48,650달러 misplaced+",
+		"December revenue was $48,650{= sum(q1, .revenue)}.":                                                  "$48,650 derived+",
+		"The week of December 28 brought $48,650{= sum(q1, .revenue)}.":                                       "$48,650 derived+",
+		"North led with $3,363{= sum(q2, .revenue)}.":                                                         "$3,363 misplaced+",
+		"South sold $984{= q2[1].revenue}, the highest of all stores.":                                        "$984 misplaced+",
+		"With $984{= q2[1].revenue}, South had the highest revenue.":                                          "$984 misplaced+",
+		"South sold $984{= q2[1].revenue}, with the best day on Monday.":                                      "$984 found+",
 		"It has 5{= len(q1)} rows.":                                                                           "5 untraced",
 		"The rate is 12%{= q2[0].returns}.":                                                                   "12% untraced",
 		"North made $984{= q2[1].revenue}.":                                                                   "$984 misplaced+",
@@ -241,5 +250,6 @@ func TestAFigureInDoubtIsMarkedWhereItStands(t *testing.T) {
 	figures := l.Trace(t.Context(), answer)
 	assert.Equal(t, "North made $984.20†, and South made $984.20. Refunds were 77†, of 1,770†.", Mark(answer, figures))
 	assert.Equal(t, "77† of 177, see https://example.com/77", Mark("77 of 177, see https://example.com/77", figures))
+	assert.Equal(t, []string{"1,770"}, Missing(Surviving(figures, "It was 1770.00, of $4,877.")))
 	assert.Equal(t, "Not found in the data: 77; 1,770 · The data does not match what is said of: $984.20", Warning(figures).String())
 }

@@ -45,6 +45,9 @@ func (st *statement) findRank() int {
 	if after := st.word(st.at + 2); st.word(st.at+1).is("den", "die", "das") && after.cues.has(rank) && after.clause == st.word(st.at).clause {
 		return st.at + 2
 	}
+	if at := st.rankAfter(); at >= 0 {
+		return at
+	}
 	for at := st.at - 1; at >= 0; at-- {
 		w := st.word(at)
 		opener := st.clauses[st.word(at+1).clause].opener
@@ -53,6 +56,23 @@ func (st *statement) findRank() int {
 			return -1
 		case w.cues.has(rank):
 			return lo.Ternary(w.clause != st.word(st.at).clause && st.clauses[w.clause].hasFigure, -1, at)
+		}
+	}
+	return -1
+}
+
+// rankAfter finds the word of rank in "$5, the highest of all" and "With $5, South had the highest", or returns -1.
+func (st *statement) rankAfter() int {
+	if hasFigureWord(st.words[st.at+1:]) {
+		return -1
+	}
+	for at := st.at + 1; at < len(st.words) && !st.isPartedAt(at, ";:"); at++ {
+		if st.word(at).cues.has(versus | adds) {
+			return -1
+		}
+		isSaid := st.word(at-2).is("was", "is", "had", "has") || at-2 == st.at
+		if st.word(at).cues.has(rank) && st.word(at-1).is("the") && isSaid {
+			return at
 		}
 	}
 	return -1
@@ -68,7 +88,7 @@ func (p *placing) otherRank(c *cell) i18n.Text {
 	namesOther := slices.ContainsFunc(p.in.named, func(other *column) bool {
 		return slices.ContainsFunc(other.stems, func(stem string) bool { return p.said[stem] && !slices.Contains(c.column.stems, stem) })
 	})
-	isOfColumn := p.word(at).clause == p.word(p.at).clause || slices.Contains(p.in.named, c.column)
+	isOfColumn := at > p.at || p.word(at).clause == p.word(p.at).clause || slices.Contains(p.in.named, c.column)
 	isBeside := p.at > at && p.at-at <= 2 || isOfColumn && !namesOther
 	cells := lo.Ternary(isBeside, []*cell{c}, lo.Compact(c.row.cells))
 	cues := p.word(at).cues

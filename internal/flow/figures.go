@@ -3,6 +3,7 @@ package flow
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,6 +29,9 @@ func (h *host) shownTo(call plan.Call, vars *tmpl.Vars) []*figure.Source {
 			shown = append(shown, h.attempt.Ledger.Source(node.JournalKey(item)))
 		}
 	}
+	if slices.Contains(tmpl.Names(call.Action.Model.Prompt), "news") {
+		shown = append(shown, h.attempt.Handed()...)
+	}
 	return lo.Uniq(lo.Compact(shown))
 }
 
@@ -51,7 +55,8 @@ func (h *host) recallFigures(ctx context.Context, call plan.Call, output json.Ra
 // evidenceOf stores what an agent's step has read in the journal, or takes it from there.
 func (h *host) evidenceOf(ctx context.Context, call plan.Call) ([]*figure.Source, error) {
 	key := figuresKey(call)
-	note := target.Entry{Key: key + "/evidence", Kind: "figures", Name: "Evidence", Free: true, Input: call.Input}
+	// A restart finds an entry by its kind and its input, so that must differ from the figures' own.
+	note := target.Entry{Key: key + "/evidence", Kind: "figures", Name: "Evidence", Free: true, Input: []any{"evidence", call.Input}}
 	return target.Step(ctx, h.attempt, note, func(context.Context) ([]*figure.Source, error) {
 		return lo.Filter(h.attempt.Ledger.Sources(), func(s *figure.Source, _ int) bool { return strings.HasPrefix(s.Key, key+"/") }), nil
 	})

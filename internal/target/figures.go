@@ -55,6 +55,15 @@ func (a *Attempt) NoteTask() {
 	}
 }
 
+// Handed is the run's handover as evidence, in a list of one or none.
+func (a *Attempt) Handed() []*figure.Source {
+	if a.Handover == nil {
+		return nil
+	}
+	a.NoteTask()
+	return lo.Filter(a.Ledger.Sources(), func(s *figure.Source, _ int) bool { return s.Key == "" && s.Name == a.Handover.Name })
+}
+
 // Mends reports whether a model gets one chance to mend the figures that are in doubt.
 func (a *Attempt) Mends() bool {
 	return a.Schedule.FigureCheck == schedule.FigureCheckREPAIR || a.Schedule.FigureCheck == schedule.FigureCheckHOLD
