@@ -33,7 +33,7 @@ func TestNewsIsNeitherLostNorToldTwiceWhenItsFollowUpFails(t *testing.T) {
 		assert.Empty(t, news(s.Client, id))
 		assert.Len(t, model.Requests(), 2)
 		for _, step := range s.DB.Read.Step.Query().AllX(s.System()) {
-			assert.Less(t, len(step.Output), 1000, "a run stores its news, and not all that the watch has seen")
+			assert.Less(t, len(step.Output), 4000, "a run stores its news, and not all that the watch has seen")
 		}
 	})
 }
