@@ -31,7 +31,7 @@ func (s *Source) period() period {
 }
 
 // namedFilter is a condition such as store = 'North'.
-var namedFilter = regexp.MustCompile(`(?i)\b(?:where|and)[\s(]+(?:lower\(|upper\()?(?:["\x60]?\w+["\x60]?\.)?["\x60\[]?([\pL\d_]+)["\x60\])]*\s*=\s*'(\pL[^']*)'`)
+var namedFilter = regexp.MustCompile(`(?i)\b(?:where|and)[\s(]+(?:lower\(|upper\()?(?:["\x60]?\w+["\x60]?\.)?["\x60\[]?([\pL\d_]+)["\x60\])]*\s*(?:=\s*|\bin\s*\(\s*)'(\pL[^']*)'\s*(?:[^,\s]|$)`)
 
 // readFilter gives each row the name that a query asked for, if it plainly asked for one.
 func (t *table) readFilter() {

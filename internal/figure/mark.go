@@ -94,7 +94,8 @@ func Surviving(figures []*Figure, result string) []*Figure {
 		return figures
 	}
 	present := map[float64]bool{}
-	for _, n := range numbers(result) {
+	// A comma may be within a number, or between two as in JSON.
+	for _, n := range slices.Concat(numbers(result), numbers(strings.ReplaceAll(result, ",", ", "))) {
 		for _, r := range n.readings {
 			present[r.value] = true
 		}

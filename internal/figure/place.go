@@ -141,15 +141,19 @@ func (p *placing) otherSign(c *cell) i18n.Text {
 	return i18n.Say("In the data, it is above zero.")
 }
 
+// widening are the words by which a sum is said to be of more than the row that is named.
+var widening = lo.Keyify(strings.Fields("rest other others including all together combined übrigen alle einschließlich zusammen gemeinsam 등"))
+
 // otherMember objects if a sum or a change of one named row, day or month takes in the cells of another, as when a filter was forgotten.
 func (p *placing) otherMember(cells []*cell) i18n.Text {
 	isWider := slices.ContainsFunc(p.words, func(w word) bool {
-		return w.is("rest", "other", "others", "including", "all", "übrigen", "alle", "einschließlich", "등") || strings.Contains(w.text, "포함")
+		return lo.HasKey(widening, w.text) || strings.Contains(w.text, "포함") || strings.HasPrefix(w.text, "합")
 	})
 	p.bindingLabels = lo.Filter(p.bindingLabels, func(m mention, _ int) bool {
 		first, _ := p.wordsAt(m.span)
 		clausesApart := p.word(p.at).clause - p.word(first).clause
-		isOwn := clausesApart <= 0 || clausesApart == 1 && p.clause.opener.has(adds)
+		setsScene := cuesOfAll(p.between(first-3, first)).has(locates)
+		isOwn := clausesApart <= 0 || clausesApart == 1 && (p.clause.opener.has(adds) || setsScene)
 		return isOwn && !isWider && m.end > 0 && p.isNextTo(m)
 	})
 	p.bindingDates = lo.Filter(p.bindingDates, func(m mention, _ int) bool {
@@ -166,13 +170,13 @@ func (p *placing) otherMember(cells []*cell) i18n.Text {
 func (st *statement) isAllOf(m mention) bool {
 	first, last := st.wordsAt(m.span)
 	isEnd := slices.ContainsFunc(st.between(first-3, first), func(w word) bool {
-		return w.is("by", "to", "through", "until", "ending", "ended", "of", "starting", "bis", "zum", "stand", "ab", "seit")
+		return w.is("by", "to", "through", "until", "ending", "ended", "as", "starting", "bis", "zum", "stand", "ab", "seit")
 	})
 	isOpen := hasSuffix(st.word(last).text, "까지", "부터") || st.word(last+1).is("기준", "현재")
 	isDay := m.period.from.day > 0 || m.period.from.weekday > 0
 	namesLonger := st.cues.has(week|year|latest) || isDay && st.cues.has(month)
 	isRunning := st.said["far"] || st.said["bisher"] || st.said["누적"]
-	return !isEnd && !isOpen && !namesLonger && !isRunning && !m.relative
+	return !isEnd && !isOpen && !namesLonger && !isRunning
 }
 
 // otherParts objects if a sentence names as many rows as its one figure adds up, but not the same.

@@ -85,7 +85,7 @@ func TestARowIsKnownByItsCountryItsIDAndTheDayOfItsQuery(t *testing.T) {
 }
 
 func TestARowIsKnownByTheNameThatItsQueryAskedFor(t *testing.T) {
-	north := Source{Tabular: true, Query: "SELECT sum(x) AS revenue FROM sales WHERE store = 'North'", Text: `[{"revenue":4821}]`}
+	north := Source{Tabular: true, Query: "SELECT sum(x) AS revenue FROM sales WHERE store IN ('North')", Text: `[{"revenue":4821}]`}
 	south := Source{Tabular: true, Query: "SELECT sum(x) AS revenue FROM sales WHERE\n  s.\"store\"='South'", Text: `[{"revenue":3187}]`}
 	assert.Equal(t, "$4,821 found, $3,187 found", verdicts(t, "North sold $4,821, and South $3,187.", north, south))
 	assert.Equal(t, "$4,821 misplaced, $3,187 misplaced", verdicts(t, "South sold $4,821, and North $3,187.", north, south))
@@ -208,6 +208,11 @@ func TestACitationIsWorkedOut(t *testing.T) {
 		"South sold $984{= q2[1].revenue}, the highest of all stores.":                                        "$984 misplaced+",
 		"With $984{= q2[1].revenue}, South had the highest revenue.":                                          "$984 misplaced+",
 		"South sold $984{= q2[1].revenue}, with the best day on Monday.":                                      "$984 found+",
+		"Yesterday's revenue was $48,650{= sum(q1, .revenue)}.":                                               "$48,650 misplaced+",
+		"North sold $1,152{= q2[0].revenue + q2[1].revenue}.":                                                 "$1,152 misplaced+",
+		"North and South sold $1,152{= q2[0].revenue + q2[1].revenue}.":                                       "$1,152 derived+",
+		"In the North region, revenue was $3,363{= sum(q2, .revenue)}.":                                       "$3,363 misplaced+",
+		"South sold $984{= q2[1].revenue}, which was the lowest.":                                             "$984 misplaced+",
 		"It has 5{= len(q1)} rows.":                                                                           "5 untraced",
 		"The rate is 12%{= q2[0].returns}.":                                                                   "12% untraced",
 		"North made $984{= q2[1].revenue}.":                                                                   "$984 misplaced+",
@@ -251,5 +256,6 @@ func TestAFigureInDoubtIsMarkedWhereItStands(t *testing.T) {
 	assert.Equal(t, "North made $984.20†, and South made $984.20. Refunds were 77†, of 1,770†.", Mark(answer, figures))
 	assert.Equal(t, "77† of 177, see https://example.com/77", Mark("77 of 177, see https://example.com/77", figures))
 	assert.Equal(t, []string{"1,770"}, Missing(Surviving(figures, "It was 1770.00, of $4,877.")))
+	assert.Equal(t, []string{"77"}, Missing(Surviving(figures, `{"v":[412,77,143]}`)))
 	assert.Equal(t, "Not found in the data: 77; 1,770 · The data does not match what is said of: $984.20", Warning(figures).String())
 }

@@ -37,7 +37,7 @@ func (t *tracer) prove(source string) *proof {
 		return nil
 	}
 	// A sum over rows and their own total is twice that total.
-	if len(cells) > 2 && p.isAggregate() && slices.ContainsFunc(cells, func(c *cell) bool { return c.row.isTotal }) {
+	if len(cells) > 2 && p.isAggregate() && strings.Contains(source, "sum(") && slices.ContainsFunc(cells, func(c *cell) bool { return c.row.isTotal }) {
 		return nil
 	}
 	if len(cells) > 0 {
@@ -48,9 +48,10 @@ func (t *tracer) prove(source string) *proof {
 	return p
 }
 
-// isAggregate reports whether the citation is one sum or mean, and no more.
+// isAggregate reports whether the citation only gathers cells, as a sum or a mean does, and compares none.
 func (p *proof) isAggregate() bool {
-	return len(p.tables) == 1 && (strings.Contains(p.source, "sum(") || strings.Contains(p.source, "mean("))
+	current, _, _ := sidesOf(p.tree)
+	return len(p.cells) > 1 && p.quotient == nil && current == nil
 }
 
 // isSound checks a part of a citation, and notes its tables and its numbers. use is the operator or the function that takes the part.

@@ -66,8 +66,8 @@ func (st *statement) rankAfter() int {
 	if hasFigureWord(st.words[st.at+1:]) {
 		return -1
 	}
-	for at := st.at + 1; at < len(st.words) && !st.isPartedAt(at, ";:"); at++ {
-		if st.word(at).cues.has(versus | adds) {
+	for at := st.at + 1; at < len(st.words); at++ {
+		if st.word(at).cues.has(versus|adds) || st.isPartedAt(at, ";:") && !st.word(at).is("which") {
 			return -1
 		}
 		isSaid := st.word(at-2).is("was", "is", "had", "has") || at-2 == st.at
