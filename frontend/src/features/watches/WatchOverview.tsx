@@ -16,21 +16,24 @@ export default function WatchOverview({ schedule: { id } }: ScheduleProps) {
   const [{ data }] = useQuery({ query: Watch, variables: { id } });
   const target = data?.schedule && asInput(data.schedule.input).target;
   if (!target || !("watch" in target)) return null;
-  const { kind, source, condition } = valuesOf(target.watch);
+  const { kind, source, condition, selector } = valuesOf(target.watch);
+  const address = source.http.url || source.feed.url;
   return (
     <>
-      {condition && (
-        <Facts>
+      <Facts>
+        {address && <Fact label={t("field.url")}>{address}</Fact>}
+        {selector && (
+          <Fact label={t("selector")}>
+            <Code>{selector}</Code>
+          </Fact>
+        )}
+        {condition && (
           <Fact label={t("condition")}>
             <Code>{condition}</Code>
           </Fact>
-        </Facts>
-      )}
-      {kind === "heartbeat" && (
-        <Facts>
-          <Fact label={t("grace")}>{formatDuration(source.heartbeat.grace)}</Fact>
-        </Facts>
-      )}
+        )}
+        {kind === "heartbeat" && <Fact label={t("grace")}>{formatDuration(source.heartbeat.grace)}</Fact>}
+      </Facts>
       {kind === "heartbeat" && <Pings scheduleId={id} />}
     </>
   );
