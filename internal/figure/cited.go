@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/samber/lo"
@@ -26,7 +25,7 @@ func (t *tracer) findingOf(p *proof, st *statement, namings []*naming) *finding 
 		picked, isPicked = p.cells[0], true
 	}
 	f := &finding{cells: p.cells, derived: true}
-	if isPicked && (len(p.cells) == 1 || strings.HasPrefix(p.source, "m")) {
+	if isPicked && (len(p.cells) == 1 || p.picks) {
 		f = st.findingAmong(lo.Filter(p.cells, func(c *cell, _ int) bool { return c.value == picked.value }), placingOf(picked))
 		f.derived = !st.states(picked.value, anyUnit, picked.column.table)
 	} else if len(p.cells) > 0 {

@@ -20,9 +20,9 @@ type proof struct {
 	tables []*table
 	// literals are the numbers in its arithmetic.
 	literals []float64
-	// quotient is its outermost division of data by data, if any. counts says that it counts rows.
-	quotient *ast.BinaryNode
-	counts   bool
+	// quotient is its outermost division of data by data, if any. counts says that it counts rows, and picks that it takes the least or the greatest.
+	quotient      *ast.BinaryNode
+	counts, picks bool
 }
 
 // prove works a citation out. It is nil for one that cannot be, that rests on a constant, or that sums up a result which was cut.
@@ -51,7 +51,7 @@ func (t *tracer) prove(source string) *proof {
 // isAggregate reports whether the citation only gathers cells, as a sum or a mean does, and compares none.
 func (p *proof) isAggregate() bool {
 	current, _, _ := sidesOf(p.tree)
-	return len(p.cells) > 1 && p.quotient == nil && current == nil
+	return len(p.cells) > 1 && p.quotient == nil && current == nil && !p.picks
 }
 
 // isSound checks a part of a citation, and notes its tables and its numbers. use is the operator or the function that takes the part.
@@ -87,6 +87,7 @@ func (t *tracer) isSound(p *proof, node ast.Node, use string) bool {
 	case *ast.BuiltinNode:
 		arguments := lo.Ternary(isChoosing(n), n.Arguments[:1], n.Arguments)
 		p.counts = p.counts || n.Name == "len" || n.Name == "count"
+		p.picks = p.picks || n.Name == "min" || n.Name == "max"
 		inner := lo.Ternary(n.Name == "filter", use, n.Name)
 		if n.Name == "take" && isFew(lo.LastOrEmpty(n.Arguments), use) {
 			inner = "[]"
