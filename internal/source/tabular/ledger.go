@@ -33,6 +33,8 @@ type entry struct {
 	label label
 	key   key
 	dated bool
+	// series is a hash of the letters of its ID, so that INV-1 and INV-2 have the same. It is 0 for a row with a date.
+	series uint64
 	// block counts the empty rows and titles above it.
 	block int
 	// texts counts the cells that are no numbers, and words is a hash of their letters.
@@ -85,6 +87,9 @@ func (l *ledger) add(r readRow, name label, columns []*column) {
 	}
 	e.key, e.block = keyOf(r, name, columns[0]), l.block
 	e.dated = r.dated
+	if e.key == recordKey && !e.dated {
+		e.series = hashLetters(1, r.cells[0])
+	}
 	l.page = append(l.page, e)
 	if len(l.page) >= min(pageRows, pageCells/len(columns)) {
 		l.turnPage(columns)

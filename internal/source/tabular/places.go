@@ -44,6 +44,20 @@ func suspectUnconfirmed(rows []*entry) {
 	}
 }
 
+// usualRecords returns a test for the rows whose date or ID is like those of most others.
+// FY25 is no ID below a list of names, of dates or of invoice numbers.
+func (b *book) usualRecords() func(*entry) bool {
+	rows := b.where((*entry).isData)
+	records := lo.Filter(rows, func(e *entry, _ int) bool { return e.key == recordKey })
+	inSeries := lo.CountValuesBy(records, func(e *entry) uint64 { return e.series })
+	areUsual := len(records)*2 > len(rows)
+	haveSeries := lo.Max(lo.Values(inSeries))*2 > len(records)
+	return func(e *entry) bool {
+		isStray := haveSeries && inSeries[e.series]*2 <= len(records)
+		return e.key == recordKey && areUsual && !isStray
+	}
+}
+
 // suspectBelowClosing asks about what follows the total or the average of the whole table, unless it has a date or an ID.
 func (b *book) suspectBelowClosing() {
 	_, at, found := lo.FindLastIndexOf(b.rows, func(e *entry) bool { return e.figure == totalFigure && !e.isData() })
@@ -52,7 +66,8 @@ func (b *book) suspectBelowClosing() {
 		found = found && at > 2 && len(b.rows)-at-1 <= maxBelowAverage && b.group(b.rows[:at]).gives(b.rows[at])
 	}
 	if found {
-		suspectUnconfirmed(lo.Filter(b.rows[at+1:], func(e *entry, _ int) bool { return e.key < recordKey }))
+		isRecord := b.usualRecords()
+		suspectUnconfirmed(lo.Reject(b.rows[at+1:], func(e *entry, _ int) bool { return isRecord(e) }))
 	}
 }
 
@@ -79,7 +94,8 @@ func (b *book) suspectFooter() {
 		only := total.figure != noFigure && !slices.ContainsFunc(b.rows[:at], (*entry).isTotal) && !slices.ContainsFunc(below, isNamedTotal)
 		deducts := b.leaves(total, below[:len(below)-1], below[len(below)-1])
 		if apart || only && !deducts {
-			suspectUnconfirmed(lo.Filter(below, func(e *entry, _ int) bool { return e.key < recordKey && !e.counted }))
+			isRecord := b.usualRecords()
+			suspectUnconfirmed(lo.Reject(below, func(e *entry, _ int) bool { return isRecord(e) || e.counted }))
 		}
 	}
 }
@@ -93,9 +109,10 @@ func (b *book) suspectOutsized() {
 	// A row above a named summary belongs to its group.
 	summary, _, hasSummary := lo.FindLastIndexOf(b.rows, func(e *entry) bool { return e.figure != noFigure && !e.isData() })
 	t := b.tally(down, (*entry).isData)
+	isRecord := b.usualRecords()
 	for at := max(0, len(t.rows)-maxFooter); at < len(t.rows); at++ {
 		e := t.rows[at]
-		if e.key == recordKey || e.counted || hasSummary && e.line < summary.line {
+		if isRecord(e) || e.counted || hasSummary && e.line < summary.line {
 			continue
 		}
 		for c, amount := range e.amounts {
@@ -109,9 +126,10 @@ func (b *book) suspectOutsized() {
 
 // suspectTrailing asks about the last few rows below any total that nothing else sets apart, unless they have a date or an ID, or another total counts them.
 func (b *book) suspectTrailing() {
+	isRecord := b.usualRecords()
 	belowTotal := false
 	for _, e := range b.rows[max(1, len(b.rows)-1-maxFooter):] {
-		if belowTotal && e.isData() && e.key < recordKey && !e.counted {
+		if belowTotal && e.isData() && !isRecord(e) && !e.counted {
 			e.doubt, e.trails = MayBeOther, true
 		}
 		belowTotal = belowTotal || e.isTotal() && (e.sum == nil || e.sum.direction == down)

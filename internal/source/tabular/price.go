@@ -12,7 +12,7 @@ var (
 	// money is the unit of an amount, or none. Any other unit may scale its number, as in 1.2 M.
 	money = regexp.MustCompile(`^(` + currencySign + `|[円元]|S?Fr\.|Rs\.|kr\.?|zł|Kč)?$`)
 	// inThousands is an amount whose currency says that its one mark is no decimal mark.
-	inThousands = regexp.MustCompile(`^-?[$£] ?\d+,|[₩￦원¥￥円]|KRW|JPY`)
+	inThousands = regexp.MustCompile(`^-?[$£] ?\d+,|[₩￦원¥￥円]|KRW|JPY|^(USD|GBP) ?\d+,`)
 	// outerCode may be a currency's code, before or after an amount.
 	outerCode = regexp.MustCompile(`^[A-Z]{3} ?| ?[A-Z]{3}$`)
 	// signedPrice is an amount with a currency's sign before or after it.

@@ -176,6 +176,13 @@ func TestSumsAreFoundWhateverStandsAroundThem(t *testing.T) {
 	for _, name := range []string{"Daily total", "Tagessumme", "일계"} {
 		cases = append(cases, sheetCase{strings.ReplaceAll(days, "NAME", name), unasked, "195 45"})
 	}
+	for _, name := range []string{"FY25", "2025", "Q1", "x12", "12개월"} {
+		footer := "|Total,5646.5|,|" + name + ",5120.4"
+		cases = append(cases,
+			sheetCase{"Customer,Revenue|Oak,1200.5|Lee,830.25|Baker,2210|Kim,415.75|Noor,990" + footer, leaveOut, "5646.5"},
+			sheetCase{"Invoice,Revenue|INV-1,1200.5|INV-2,830.25|INV-3,2210|INV-4,415.75|INV-5,990" + footer, leaveOut, "5646.5"},
+		)
+	}
 	for _, name := range []string{"총매출", "총지출", "Overall", "All regions", "Company"} {
 		cases = append(cases, sheetCase{sales + name + ",6700", leaveOut, "6660"})
 	}

@@ -24,6 +24,7 @@ func TestAPriceInSeveralElementsIsReadRightlyOrNotAtAll(t *testing.T) {
 		"<span>$19.99</span>" + amazon:   19.99,
 		"$19.99 USD":                     19.99,
 		"CAD $19.99":                     19.99,
+		"USD 1,299":                      1299,
 		"$1,299 USD":                     1299,
 		"€19,99 EUR":                     19.99,
 		"19,99 €<sup>*</sup>":            19.99,
