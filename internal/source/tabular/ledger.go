@@ -5,6 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+
+	"github.com/samber/lo"
 )
 
 // A table's rows are judged a page at a time, so that memory does not grow with the file.
@@ -35,6 +38,8 @@ type entry struct {
 	dated bool
 	// series is a hash of the letters of its ID, so that INV-1 and INV-2 have the same. It is 0 for a row with a date.
 	series uint64
+	// digits counts the digits of its ID.
+	digits int
 	// block counts the empty rows and titles above it.
 	block int
 	// texts counts the cells that are no numbers, and words is a hash of their letters.
@@ -87,8 +92,9 @@ func (l *ledger) add(r readRow, name label, columns []*column) {
 	}
 	e.key, e.block = keyOf(r, name, columns[0]), l.block
 	e.dated = r.dated
-	if e.key == recordKey && !e.dated {
+	if e.key == recordKey && !e.dated && !looseDate.MatchString(r.cells[0]) {
 		e.series = hashLetters(1, r.cells[0])
+		e.digits = lo.CountBy([]rune(r.cells[0]), unicode.IsDigit)
 	}
 	l.page = append(l.page, e)
 	if len(l.page) >= min(pageRows, pageCells/len(columns)) {

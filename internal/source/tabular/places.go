@@ -109,10 +109,9 @@ func (b *book) suspectOutsized() {
 	// A row above a named summary belongs to its group.
 	summary, _, hasSummary := lo.FindLastIndexOf(b.rows, func(e *entry) bool { return e.figure != noFigure && !e.isData() })
 	t := b.tally(down, (*entry).isData)
-	isRecord := b.usualRecords()
 	for at := max(0, len(t.rows)-maxFooter); at < len(t.rows); at++ {
 		e := t.rows[at]
-		if isRecord(e) || e.counted || hasSummary && e.line < summary.line {
+		if e.key == recordKey || e.counted || hasSummary && e.line < summary.line {
 			continue
 		}
 		for c, amount := range e.amounts {
@@ -124,16 +123,25 @@ func (b *book) suspectOutsized() {
 	}
 }
 
-// suspectTrailing asks about the last few rows below any total that nothing else sets apart, unless they have a date or an ID, or another total counts them.
+// suspectTrailing asks about the last few rows below any total that nothing else sets apart, unless they have a date or another total counts them.
+// An ID is enough only between subtotals, since a year or a rate below a table's one total looks like an ID too.
 func (b *book) suspectTrailing() {
 	isRecord := b.usualRecords()
+	hasSubtotals := lo.CountBy(b.rows, (*entry).isTotal) > 1
 	belowTotal := false
 	for _, e := range b.rows[max(1, len(b.rows)-1-maxFooter):] {
-		if belowTotal && e.isData() && !isRecord(e) && !e.counted {
+		goesOn := isRecord(e) && (e.series == 0 || hasSubtotals && b.hasSeriesOf(e))
+		if belowTotal && e.isData() && !goesOn && !e.counted {
 			e.doubt, e.trails = MayBeOther, true
 		}
 		belowTotal = belowTotal || e.isTotal() && (e.sum == nil || e.sum.direction == down)
 	}
+}
+
+// hasSeriesOf reports whether a row above the last few has an ID like this one's.
+func (b *book) hasSeriesOf(e *entry) bool {
+	above := lo.DropRight(b.rows, min(maxFooter, len(b.rows)/2))
+	return slices.ContainsFunc(above, func(other *entry) bool { return other.series == e.series && other.digits == e.digits })
 }
 
 // maxRecaps is how many recaps may follow one another, such as one by region and one by product.

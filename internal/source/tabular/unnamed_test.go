@@ -181,6 +181,8 @@ func TestSumsAreFoundWhateverStandsAroundThem(t *testing.T) {
 		cases = append(cases,
 			sheetCase{"Customer,Revenue|Oak,1200.5|Lee,830.25|Baker,2210|Kim,415.75|Noor,990" + footer, leaveOut, "5646.5"},
 			sheetCase{"Invoice,Revenue|INV-1,1200.5|INV-2,830.25|INV-3,2210|INV-4,415.75|INV-5,990" + footer, leaveOut, "5646.5"},
+			sheetCase{"SKU,Revenue|TS-01,1200.5|MUG-02,830.25|CAP-03,2210|BAG-04,415.75|PEN-05,990" + footer, skipLines(9), "5646.5"},
+			sheetCase{"No,Revenue|10451,1200.5|10452,830.25|10453,2210|10454,415.75|10455,990" + footer, skipLines(9), "52265 5646.5"},
 		)
 	}
 	for _, name := range []string{"총매출", "총지출", "Overall", "All regions", "Company"} {

@@ -20,8 +20,8 @@ export default function WatchOverview({ schedule: { id } }: ScheduleProps) {
   const address = source.http.url || source.feed.url;
   return (
     <>
+      {address && <Code block>{address}</Code>}
       <Facts>
-        {address && <Fact label={t("field.url")}>{address}</Fact>}
         {selector && (
           <Fact label={t("selector")}>
             <Code>{selector}</Code>
