@@ -46,14 +46,14 @@ func (t *table) readFilter() {
 	}
 }
 
-// addRivals has each table know the names that its sentence takes from queries which differ from its own in their filter.
+// addRivals has each table know the names that its sentence takes from the column of its filter in other results.
 func addRivals(namings []*naming) {
 	filtered := lo.Filter(namings, func(n *naming, _ int) bool { return n.filter != nil })
-	named := lo.FlatMap(filtered, func(n *naming, _ int) []mention { return n.mentions })
+	named := lo.FlatMap(namings, func(n *naming, _ int) []mention { return n.mentions })
 	for _, n := range filtered {
 		for _, m := range named {
 			isKnown := slices.ContainsFunc(n.mentions, func(own mention) bool { return own.overlaps(m.span) })
-			if m.label.column.name == n.filter.column.name && !isKnown {
+			if m.label.column != nil && strings.EqualFold(m.label.column.name, n.filter.column.name) && !isKnown {
 				m.label = &label{text: m.label.text, column: n.filter.column}
 				n.mentions = append(n.mentions, m)
 			}

@@ -103,6 +103,8 @@ func (st *statement) mayBe(c *cell, n *naming) bool {
 	switch {
 	case n.prose || n.source.Calculation != "":
 		return true
+	case c.unit == identifier && !timeName.MatchString(c.column.key()) && !st.readsAsID(c):
+		return false
 	case st.isSmall():
 		return slices.ContainsFunc(st.between(st.at-3, st.at+3), func(w word) bool { return slices.Contains(c.column.stems, w.stem) })
 	case st.percent && c.column.whole && !st.equals(c.value):
@@ -116,6 +118,23 @@ func (st *statement) mayBe(c *cell, n *naming) bool {
 	isRate := st.percent && c.column.cues.has(divides) && c.unit != percentage
 	isSubject := slices.ContainsFunc(st.words[:st.at], func(w word) bool { return isNamed && slices.Contains(c.column.stems, w.stem) })
 	return !isSubject && !isRate && (isNamed || len(n.measures()) > 1) && c.unit != identifier
+}
+
+var (
+	// beforeID is the end of a text that an ID may follow: a sign or a word for one, a capitalised word, or the start of a line or a cell.
+	beforeID = regexp.MustCompile(`(?:#|\b(?i:id|no|nr|number|nummer|invoice|order|customer|store|product|item|ticket)[.:]? |(?:번호|고객|매장|주문|상품):? |\p{Lu}\pL+ |[|(] ?|^[^\pL]*)[*_]*$`)
+	// afterID and afterCount are the starts of texts that follow an ID and a count.
+	afterID    = regexp.MustCompile(`^[*_]*[번호]`)
+	afterCount = regexp.MustCompile(`^[*_]*(?: ?[건개명곳]| (?i:invoices|orders|customers|rows|items|records|entries|rechnungen|bestellungen|kunden|zeilen)\b)`)
+)
+
+// readsAsID reports whether the figure is written as the ID of a row, and not as a count. A column of IDs has most small numbers.
+func (st *statement) readsAsID(c *cell) bool {
+	const longID = 10_000
+	before, after := st.sentence.text[:st.number.start], st.sentence.text[st.number.end:]
+	followsColumn := slices.ContainsFunc(st.between(st.at-2, st.at), func(w word) bool { return slices.Contains(c.column.stems, w.stem) })
+	isYear := c.value >= 1900 && c.value <= 2100 && !strings.Contains(st.sentence.text[st.number.start:st.number.end], ",")
+	return !afterCount.MatchString(after) && (followsColumn || isYear || c.value >= longID || beforeID.MatchString(before) || afterID.MatchString(after))
 }
 
 // isPassed reports whether a value that the sentence may mean is at least as large as the figure.

@@ -259,3 +259,20 @@ func TestAFigureInDoubtIsMarkedWhereItStands(t *testing.T) {
 	assert.Equal(t, []string{"77"}, Missing(Surviving(figures, `{"v":[412,77,143]}`)))
 	assert.Equal(t, "Not found in the data: 77; 1,770 · The data does not match what is said of: $984.20", Warning(figures).String())
 }
+
+func TestAnIDProvesNoCount(t *testing.T) {
+	invoices := Source{Tabular: true, Text: `[{"id":137,"amount":50.5},{"id":200,"amount":70.25}]`}
+	for _, answer := range []string{"There were 137 invoices.", "Insgesamt 137 Rechnungen.", "청구서는 137건입니다.", "We shipped 137 parcels."} {
+		assert.Contains(t, verdicts(t, answer, invoices), "untraced", answer)
+	}
+	for _, answer := range []string{"Invoice 137 came to $50.50.", "The smallest was #137, at $50.50.", "137번 청구서는 50.5달러입니다."} {
+		assert.NotContains(t, verdicts(t, answer, invoices), "untraced", answer)
+	}
+}
+
+func TestAQueryForOneNameProvesNothingOfAnother(t *testing.T) {
+	all := Source{Tabular: true, Text: `[{"store":"North","orders":12},{"store":"South","orders":31}]`}
+	north := Source{Tabular: true, Query: "SELECT sum(x) AS revenue FROM sales WHERE store = 'North'", Text: `[{"revenue":4821}]`}
+	assert.Equal(t, "$4,821 misplaced", verdicts(t, "South sold $4,821.", all, north))
+	assert.Equal(t, "$4,821 found", verdicts(t, "North sold $4,821, and led South.", all, north))
+}

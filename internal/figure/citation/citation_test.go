@@ -8,6 +8,8 @@ import (
 )
 
 var texts = map[string]string{
+	"It is 5{= sum(s, .revenue)} of 6{= len(rows)} or 7{= steps.s.rows[0].n}.":      "It is 5 of 6 or 7.",
+	"It is 5{= q1[0].a +\n q1[1].a +\n q1[2].a} or 6{=\nq1[0].a\n}.":                "It is 5 or 6.",
 	`It is 5{= find(q1, .store == "North").revenue) this week.`:                     "It is 5 this week.",
 	"It is 5{= q1[0].a +\n q1[1].a}, 6{q1[0].b}, 7{= revenue} or 8\\{= q1[0].c\\}.": "It is 5, 6, 7 or 8.",
 	"Use {=SUM(A1:A10*B1:B10)} on three{= len(q1)} rows.":                           "Use {=SUM(A1:A10*B1:B10)} on three rows.",
