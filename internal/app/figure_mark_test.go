@@ -97,7 +97,7 @@ func TestAHeldMessageNamesItsRowOfTheAudience(t *testing.T) {
 	_, chat := chatChannel(s, "slack")
 	database := regionsDatabase(s.Client)
 	id := routine(s, llmtest.Script(t, llmtest.Say("The total is 9,999,999.")), obj{"databaseIds": []string{database}}, obj{
-		"name": "Sales", "figureCheck": "HOLD", "notifications": []obj{chat},
+		"name": "Sales", "prompt": "Report on {{params.region}}", "figureCheck": "HOLD", "notifications": []obj{chat},
 		"audience": obj{"databaseId": database, "query": "SELECT region FROM sales WHERE region = 'Süd'"},
 	})
 	s.AwaitRun(s.RunNow(id), "COMPLETED")

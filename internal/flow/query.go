@@ -49,7 +49,7 @@ func (s *Service) Query(
 
 // Rows gives the rows of a query, as a list of objects.
 func (s *Service) Rows(ctx context.Context, a *target.Attempt, databaseID, query string, limit int) (json.RawMessage, error) {
-	output, err := s.Query(ctx, a, &plan.SQL{DatabaseID: databaseID, Query: query}, a.Vars(), datasource.Query{MaxRows: limit})
+	output, err := s.Query(ctx, a, &plan.SQL{DatabaseID: databaseID, Query: query}, a.AudienceVars(), datasource.Query{MaxRows: limit})
 	return json.RawMessage(gjson.GetBytes(output, "rows").Raw), err
 }
 

@@ -82,8 +82,17 @@ func (a *Attempt) Once(name string) bool {
 
 // Vars returns the template variables that are known before the result. The caller may change them.
 // A parameter or a named value that is missing stops the attempt.
-func (a *Attempt) Vars() *tmpl.Vars {
-	v := &tmpl.Vars{Named: a.Named, LastResult: a.LastResult, Params: Overlay(a.Run.Parameters, a.ExtraParameters), Missing: a.miss}
+func (a *Attempt) Vars() *tmpl.Vars { return a.vars(a.miss) }
+
+// AudienceVars are the variables of an audience's query. The prompt may name parameters that only its rows will give.
+func (a *Attempt) AudienceVars() *tmpl.Vars {
+	v := a.vars(func(string) {})
+	v.Missing = a.miss
+	return v
+}
+
+func (a *Attempt) vars(missing func(path string)) *tmpl.Vars {
+	v := &tmpl.Vars{Named: a.Named, LastResult: a.LastResult, Params: Overlay(a.Run.Parameters, a.ExtraParameters), Missing: missing}
 	if a.Handover != nil {
 		v.Extra = map[string]json.RawMessage{a.Handover.Name: a.Handover.Value}
 	}
