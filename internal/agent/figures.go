@@ -69,7 +69,8 @@ func (l *loop) mend(ctx context.Context, first inference.Answer) (inference.Answ
 	if err != nil && (!tookTooLong && !l.Attempt.EndsRun(err) || l.firstUndone() != nil) {
 		return first, err
 	}
-	if done && err == nil && !tookTooLong && !mended.NothingToReport && !target.LosesReport(figures, l.Attempt.Ledger.Kept(l.Key)) {
+	second := target.Draft{Text: mended.Text, Figures: l.Attempt.Ledger.Kept(l.Key)}
+	if done && err == nil && !tookTooLong && !mended.NothingToReport && !second.Loses(target.Draft{Text: first.Text, Figures: figures}) {
 		return mended, nil
 	}
 	l.Attempt.Ledger.Keep(l.Key, figures)

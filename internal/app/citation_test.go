@@ -59,6 +59,8 @@ func TestANewScheduleMendsAFigureOrElseKeepsItsFirstAnswer(t *testing.T) {
 	assert.Contains(t, model.Requests()[2].Last().Text, "- $3.1M: In the data, it belongs to North › revenue.")
 	assert.Contains(t, model.Requests()[2].Last().Text, "gives 29.9172.")
 
+	correction := llmtest.Script(t, byRegion, llmtest.Say("North made $3.1M, and refunds were $9,400."), llmtest.Say("Correction: refunds were $9,100."))
+	assert.Contains(t, s.AwaitRun(s.RunNow(routine(s, correction, agent, nil)), "COMPLETED").Get("result").Str, "North made")
 	apology := llmtest.Script(t, byRegion, llmtest.Say("North made $3.1M, and refunds were $9,400."), llmtest.Say("Sorry, I have removed it."))
 	assert.Equal(t, "figures_untraced", s.AwaitRun(s.RunNow(routine(s, apology, agent, nil)), "COMPLETED").Get("reason.code").Str)
 

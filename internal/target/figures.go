@@ -3,6 +3,7 @@ package target
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 
 	"belfry/ent/schedule"
 	"belfry/internal/figure"
+	"belfry/internal/figure/citation"
 	"belfry/internal/tmpl"
 )
 
@@ -113,7 +115,23 @@ func TimeToMend(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, time.Until(deadline)/2)
 }
 
-// LosesReport reports whether a mended answer has lost most of the first one's sound figures, as a mere apology has.
-func LosesReport(first, mended []*figure.Figure) bool {
-	return 2*len(mended) < len(first)-len(figure.Doubted(first))
+// Draft is an answer with its figures.
+type Draft struct {
+	Text    string
+	Figures []*figure.Figure
+}
+
+// shortReport is the length, in bytes, up to which taking out one claim may halve a report.
+const shortReport = 200
+
+// Loses reports whether a mended answer is an apology or a list of corrections, and no longer the report that the first one was.
+// Such an answer has no figure, lacks most of the sound ones, or has lost half of the text.
+func (mended Draft) Loses(first Draft) bool {
+	sound := lo.Reject(first.Figures, func(f *figure.Figure, _ int) bool { return f.InDoubt() })
+	kept := lo.CountBy(sound, func(f *figure.Figure) bool {
+		return slices.ContainsFunc(mended.Figures, func(other *figure.Figure) bool { return other.Text == f.Text })
+	})
+	length, lengthBefore := len(citation.Strip(mended.Text)), len(citation.Strip(first.Text))
+	isHalved := lengthBefore > shortReport && 2*length < lengthBefore
+	return len(mended.Figures) == 0 || 2*kept < len(sound) || isHalved
 }

@@ -66,7 +66,7 @@ func (s *Service) Ask(ctx context.Context, a *target.Attempt, key string, q Ques
 	}
 	if doubted := a.Trace(ctx, key, answer.Text, cited); len(doubted) > 0 && a.Mends() {
 		q.Prompt = Paragraphs(q.Prompt, "# Your first answer", answer.Text, target.Mend(doubted))
-		first := a.Ledger.Kept(key)
+		first := target.Draft{Text: answer.Text, Figures: a.Ledger.Kept(key)}
 		limited, cancel := target.TimeToMend(ctx)
 		defer cancel()
 		// If it cannot be mended, the first answer stands, with its marks.
@@ -74,9 +74,10 @@ func (s *Service) Ask(ctx context.Context, a *target.Attempt, key string, q Ques
 		if tookTooLong := limited.Err() != nil && ctx.Err() == nil; err != nil && !tookTooLong && !a.EndsRun(err) {
 			return answer, err
 		}
-		if figures := a.Figures(ctx, mended.Text, cited); err == nil && !target.LosesReport(first, figures) {
+		second := target.Draft{Text: mended.Text, Figures: a.Figures(ctx, mended.Text, cited)}
+		if err == nil && !second.Loses(first) {
 			answer = mended
-			a.Ledger.Keep(key, figures)
+			a.Ledger.Keep(key, second.Figures)
 		}
 	}
 	answer.Text = citation.Strip(answer.Text)
