@@ -123,18 +123,24 @@ func (b *book) suspectOutsized() {
 	}
 }
 
-// suspectTrailing asks about the last few rows below any total that nothing else sets apart, unless they have a date or another total counts them.
-// An ID is enough only between subtotals, since a year or a rate below a table's one total looks like an ID too.
+// suspectTrailing asks about the last few rows below any total that nothing else sets apart, unless another total counts them.
+// The data goes on in a row with a date directly below, and in one with a usual date or ID below a subtotal.
+// Below the total of the whole table, a year looks like an ID too, and an earlier month like a date.
 func (b *book) suspectTrailing() {
 	isRecord := b.usualRecords()
 	hasSubtotals := lo.CountBy(b.rows, (*entry).isTotal) > 1
-	belowTotal := false
+	var total *entry
 	for _, e := range b.rows[max(1, len(b.rows)-1-maxFooter):] {
-		goesOn := isRecord(e) && (e.series == 0 || hasSubtotals && b.hasSeriesOf(e))
-		if belowTotal && e.isData() && !goesOn && !e.counted {
-			e.doubt, e.trails = MayBeOther, true
+		if total != nil && e.isData() && !e.counted {
+			isAdjoining := e.dated && e.block == total.block
+			isBelowPart := hasSubtotals && total.sum != nil && !total.sum.fromTop
+			if goesOn := isRecord(e) && (isAdjoining || isBelowPart && b.hasSeriesOf(e)); !goesOn {
+				e.doubt, e.trails = MayBeOther, true
+			}
 		}
-		belowTotal = belowTotal || e.isTotal() && (e.sum == nil || e.sum.direction == down)
+		if e.isTotal() && (e.sum == nil || e.sum.direction == down) {
+			total = e
+		}
 	}
 }
 

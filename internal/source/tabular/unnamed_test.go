@@ -185,6 +185,10 @@ func TestSumsAreFoundWhateverStandsAroundThem(t *testing.T) {
 			sheetCase{"No,Revenue|10451,1200.5|10452,830.25|10453,2210|10454,415.75|10455,990" + footer, skipLines(9), "52265 5646.5"},
 		)
 	}
+	cases = append(cases,
+		sheetCase{"Date,Sales|2026-09-13,120.5|2026-09-14,83.25|2026-09-15,221|2026-09-16,41|Total,465.75||2026-07-01,390", skipLines(8), "465.75"},
+		sheetCase{"No,Sales|1040,120.5|1041,83.25|Subtotal,203.75|1042,221|1043,41|Subtotal,262|Total,465.75||2025,390", skipLines(10), "4166 465.75"},
+	)
 	for _, name := range []string{"총매출", "총지출", "Overall", "All regions", "Company"} {
 		cases = append(cases, sheetCase{sales + name + ",6700", leaveOut, "6660"})
 	}
