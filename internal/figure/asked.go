@@ -31,12 +31,15 @@ func (s *Source) period() period {
 }
 
 // namedFilter is a condition such as store = 'North'.
-var namedFilter = regexp.MustCompile(`(?i)\b(?:where|and)[\s(]+(?:lower\(|upper\()?(?:["\x60]?\w+["\x60]?\.)?["\x60\[]?([\pL\d_]+)["\x60\])]*\s*(?:=\s*|\bin\s*\(\s*)'(\pL[^']*)'\s*(?:[^,\s]|$)`)
+var namedFilter = regexp.MustCompile(`(?i)\b(?:where|and)[\s(]+(?:lower\(|upper\()?(?:["\x60]?\w+["\x60]?\.)?["\x60\[]?([\pL\d_]+)["\x60\])]*\s*(?:=\s*|\bin\s*\(\s*|\bi?like\s*)'%?(\pL[^'%]*)%?'\s*(?:[^,\s]|$)`)
 
 // readFilter gives each row the name that a query asked for, if it plainly asked for one.
 func (t *table) readFilter() {
 	filters := namedFilter.FindAllStringSubmatch(t.source.Query, 2)
-	if !t.source.Tabular || len(filters) != 1 || len(t.byStem) > 0 || len(reads.FindAllString(t.source.Query, 2)) > 1 {
+	if !t.source.Tabular || len(filters) != 1 || len(reads.FindAllString(t.source.Query, 2)) > 1 {
+		return
+	}
+	if slices.ContainsFunc(t.columns, func(c *column) bool { return strings.EqualFold(c.name, filters[0][1]) }) {
 		return
 	}
 	t.filter = t.newLabel(&column{table: t, name: strings.ToLower(filters[0][1])}, filters[0][2])

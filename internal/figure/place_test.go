@@ -275,4 +275,8 @@ func TestAQueryForOneNameProvesNothingOfAnother(t *testing.T) {
 	north := Source{Tabular: true, Query: "SELECT sum(x) AS revenue FROM sales WHERE store = 'North'", Text: `[{"revenue":4821}]`}
 	assert.Equal(t, "$4,821 misplaced", verdicts(t, "South sold $4,821.", all, north))
 	assert.Equal(t, "$4,821 found", verdicts(t, "North sold $4,821, and led South.", all, north))
+	north.Query = "SELECT product, sum(x) AS revenue FROM sales WHERE store LIKE '%North%' GROUP BY product"
+	north.Text = `[{"product":"Desk","revenue":4821},{"product":"Lamp","revenue":320}]`
+	assert.Equal(t, "$4,821 misplaced", verdicts(t, "South sold $4,821 of Desk.", all, north))
+	assert.Equal(t, "$4,821 found", verdicts(t, "North sold $4,821 of Desk.", all, north))
 }

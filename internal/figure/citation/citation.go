@@ -22,9 +22,9 @@ const Gap = "…"
 const maxLength = 2000
 
 const (
-	// inner may hold one line break besides those after an operator, and one level of braces, as a test on a list's items does.
-	oneLine = `(?:[-+*/(]\n|[^{}\n]|\{[^{}\n]*\})*?`
-	inner   = `(\n?` + oneLine + `(?:\n` + oneLine + `)?)`
+	// inner may hold a few lines of one paragraph, and one level of braces, as a test on a list's items does.
+	piece = `(?:[^{}\n]|\{[^{}\n]*\})`
+	inner = `(` + piece + `*?(?:\n` + piece + `+?){0,8}?\n?)`
 	// unclosed is a citation that lacks its last brace. It ends at a blank that no operator stands beside.
 	unclosed = `\{= ?((?:"[^"\n]*"|[\pL\d_\[\]()]|\.[\pL\d]|, | ?[-+*/<>=!&|]+ ?)+)`
 )
@@ -33,7 +33,7 @@ var (
 	// form also takes the blanks before a citation, and the doubled braces, backticks or backslashes that models put around it.
 	form = regexp.MustCompile(`[ \t]*(?:\x60\{=` + inner + `\}\x60|\{\{=` + inner + `\}\}|\\?\{ ?=` + inner + `\\?\}|\{(q\d[^{}\n]*)\}|` + unclosed + `)`)
 	// content tells a citation from other text in such braces, such as a spreadsheet's {=SUM(A1:A9)} or Pandoc's {=html}.
-	content = regexp.MustCompile(`\bq\d|^ .*\d|^[\d\s.,+*/()-]*\d[\d\s.,+*/()-]*$|^ [a-z_.]+ ?$|\b[a-z]+\(|^ [a-z_]+[.\[]`)
+	content = regexp.MustCompile(`\bq\d|^ .*\d|^[\d\s.,+*/()-]*\d[\d\s.,+*/()-]*$|^ [a-z_.]+ ?$|\b[a-z]+\(|^\s*[a-z_]+[.\[]`)
 	// endsInFigure is the end of a text that has a number for a citation to belong to.
 	endsInFigure = regexp.MustCompile(`\d(?:[^.!?\n]|\. ?[^\p{Lu}\s]){0,24}\.?$`)
 )
@@ -110,6 +110,6 @@ func Hide(show func(piece string)) func(piece string) {
 }
 
 // open matches the end of a text from where a citation may have begun. That is an empty end for most texts.
-var open = regexp.MustCompile(`[ \t]*[\x60\\]?(?:\{\{? ?(?:[=q]\n?` + openLine + `(?:\n` + openLine + `)?\}?\}?\x60?)?)?$`)
+var open = regexp.MustCompile(`[ \t]*[\x60\\]?(?:\{\{? ?(?:[=q]` + openPiece + `*(?:\n` + openPiece + `+){0,8}\n?\}?\}?\x60?)?)?$`)
 
-const openLine = `(?:[-+*/(]\n|[^{}\n]|\{[^{}\n]*\}?)*`
+const openPiece = `(?:[^{}\n]|\{[^{}\n]*\}?)`

@@ -8,17 +8,18 @@ import (
 )
 
 var texts = map[string]string{
-	"It is 5{= sum(s, .revenue)} of 6{= len(rows)} or 7{= steps.s.rows[0].n}.":      "It is 5 of 6 or 7.",
-	"It is 5{= q1[0].a +\n q1[1].a +\n q1[2].a} or 6{=\nq1[0].a\n}.":                "It is 5 or 6.",
-	`It is 5{= find(q1, .store == "North").revenue) this week.`:                     "It is 5 this week.",
-	"It is 5{= q1[0].a +\n q1[1].a}, 6{q1[0].b}, 7{= revenue} or 8\\{= q1[0].c\\}.": "It is 5, 6, 7 or 8.",
-	"Use {=SUM(A1:A10*B1:B10)} on three{= len(q1)} rows.":                           "Use {=SUM(A1:A10*B1:B10)} on three rows.",
-	"Down 21.6%{= (1 - q1[1].revenue / q1[0].revenue) * 100}, to $5{=q1[1].x}.":     "Down 21.6%, to $5.",
-	"It is 12 {= q1[0].n} or 13 `{= q1[1].n}` or 14{{= q1[2].n}}.":                  "It is 12 or 13 or 14.",
-	"| 5{= count(q1, {.a > 1 || .b > 1})} | 6{= 6} |\n":                             "| 5 | 6 |\n",
-	`{"total":12{= q1[0].n}}` + "\n":                                                `{"total":12}` + "\n",
-	"It is 12{= q1[0].n. And so on.":                                                "It is 12. And so on.",
-	"`x`{=html}, a {=} b, {{date}} and {\"a\": 1}.":                                 "`x`{=html}, a {=} b, {{date}} and {\"a\": 1}.",
+	"It is 5{= sum(\n q1,\n .a\n)} or 6{= q1[0].a\n + q1[1].a \n + q1[2].a} or 7{=s[0].n}.": "It is 5 or 6 or 7.",
+	"It is 5{= sum(s, .revenue)} of 6{= len(rows)} or 7{= steps.s.rows[0].n}.":              "It is 5 of 6 or 7.",
+	"It is 5{= q1[0].a +\n q1[1].a +\n q1[2].a} or 6{=\nq1[0].a\n}.":                        "It is 5 or 6.",
+	`It is 5{= find(q1, .store == "North").revenue) this week.`:                             "It is 5 this week.",
+	"It is 5{= q1[0].a +\n q1[1].a}, 6{q1[0].b}, 7{= revenue} or 8\\{= q1[0].c\\}.":         "It is 5, 6, 7 or 8.",
+	"Use {=SUM(A1:A10*B1:B10)} on three{= len(q1)} rows.":                                   "Use {=SUM(A1:A10*B1:B10)} on three rows.",
+	"Down 21.6%{= (1 - q1[1].revenue / q1[0].revenue) * 100}, to $5{=q1[1].x}.":             "Down 21.6%, to $5.",
+	"It is 12 {= q1[0].n} or 13 `{= q1[1].n}` or 14{{= q1[2].n}}.":                          "It is 12 or 13 or 14.",
+	"| 5{= count(q1, {.a > 1 || .b > 1})} | 6{= 6} |\n":                                     "| 5 | 6 |\n",
+	`{"total":12{= q1[0].n}}` + "\n":                                                        `{"total":12}` + "\n",
+	"It is 12{= q1[0].n. And so on.":                                                        "It is 12. And so on.",
+	"`x`{=html}, a {=} b, {{date}} and {\"a\": 1}.":                                         "`x`{=html}, a {=} b, {{date}} and {\"a\": 1}.",
 }
 
 func TestCitationsAreTakenOutAndNothingElse(t *testing.T) {
