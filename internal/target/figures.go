@@ -3,6 +3,7 @@ package target
 import (
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -121,17 +122,31 @@ type Draft struct {
 	Figures []*figure.Figure
 }
 
-// shortReport is the length, in bytes, up to which taking out one claim may halve a report.
-const shortReport = 200
-
 // Loses reports whether a mended answer is an apology or a list of corrections, and no longer the report that the first one was.
-// Such an answer has no figure, lacks most of the sound ones, or has lost half of the text.
+// Such an answer has no figure, or keeps no more than half of the sound figures, or of the words that needed no mending.
 func (mended Draft) Loses(first Draft) bool {
-	sound := lo.Reject(first.Figures, func(f *figure.Figure, _ int) bool { return f.InDoubt() })
-	kept := lo.CountBy(sound, func(f *figure.Figure) bool {
-		return slices.ContainsFunc(mended.Figures, func(other *figure.Figure) bool { return other.Text == f.Text })
+	sound, doubted := lo.FilterReject(first.Figures, func(f *figure.Figure, _ int) bool { return !f.InDoubt() })
+	soundSentences := lo.Reject(sentenceEnd.Split(citation.Strip(first.Text), -1), func(sentence string, _ int) bool {
+		return slices.ContainsFunc(doubted, func(f *figure.Figure) bool { return strings.Contains(sentence, f.Text) })
 	})
-	length, lengthBefore := len(citation.Strip(mended.Text)), len(citation.Strip(first.Text))
-	isHalved := lengthBefore > shortReport && 2*length < lengthBefore
-	return len(mended.Figures) == 0 || 2*kept < len(sound) || isHalved
+	soundWords := anyWord.FindAllString(strings.Join(soundSentences, " "), -1)
+	keepsFigures := keepsMost(textsOf(sound), textsOf(mended.Figures))
+	keepsWords := keepsMost(soundWords, anyWord.FindAllString(mended.Text, -1))
+	return len(mended.Figures) == 0 || !keepsFigures || !keepsWords
+}
+
+var (
+	sentenceEnd = regexp.MustCompile(`[.!?]\s|\n`)
+	anyWord     = regexp.MustCompile(`\pL+`)
+)
+
+func textsOf(figures []*figure.Figure) []string {
+	return lo.Map(figures, func(f *figure.Figure, _ int) string { return f.Text })
+}
+
+// keepsMost reports whether over half of the different texts before are still there after. That holds if there were none.
+func keepsMost(before, after []string) bool {
+	before = lo.Uniq(before)
+	lost := lo.Without(before, after...)
+	return len(lost) == 0 || 2*len(lost) < len(before)
 }
