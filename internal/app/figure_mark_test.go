@@ -166,3 +166,18 @@ func TestYAMLGivesRepairUnlessItSaysOtherwise(t *testing.T) {
 	assert.Equal(t, "MARK", applied.Get(`#(name=="Marks").figureCheck`).Str)
 	assert.Equal(t, "REPAIR", applied.Get(`#(name=="Silent").figureCheck`).Str)
 }
+
+func TestAHeldReportIsNotTheLastResult(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		box, notification := mailChannel(s)
+		notification["message"] = "{{result}} Before: {{last_result}}"
+		model := llmtest.Script(t, llmtest.Say("The total is 9,999,999."), llmtest.Say("All is well."))
+		id := routine(s, model, obj{"databaseIds": []string{regionsDatabase(s.Client)}}, obj{"figureCheck": "HOLD", "notifications": []obj{notification}})
+		s.AwaitRun(s.RunNow(id), "COMPLETED")
+		s.AwaitRun(s.RunNow(id), "COMPLETED")
+		for _, mail := range awaitMails(s.Client, box, 1) {
+			assert.Contains(t, mail.Parts["text/plain"], "All is well.")
+			assert.NotContains(t, mail.Parts["text/plain"], "9,999,999")
+		}
+	})
+}

@@ -15,6 +15,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
+	"belfry/internal/run"
 )
 
 // Deliveries returns a run's deliveries, in the order of its notifications.
@@ -98,9 +99,9 @@ func (s *Service) Drop(ctx context.Context, id string) (*ent.Delivery, error) {
 			return nil, err
 		}
 		ctx := access.System(ctx)
-		droppable := delivery.Or(delivery.ReasonCode(reasonHeld), delivery.And(delivery.StatusEQ(delivery.StatusPENDING), delivery.ErrorNotNil()))
+		droppable := delivery.Or(delivery.ReasonCode(run.ReasonHeld), delivery.And(delivery.StatusEQ(delivery.StatusPENDING), delivery.ErrorNotNil()))
 		d, err = tx.Delivery.UpdateOne(d).Where(droppable).
-			SetStatus(delivery.StatusSUPPRESSED).SetReasonCode(reasonDropped).ClearDueAt().SetFinishedAt(time.Now()).Save(ctx)
+			SetStatus(delivery.StatusSUPPRESSED).SetReasonCode(run.ReasonDropped).ClearDueAt().SetFinishedAt(time.Now()).Save(ctx)
 		if ent.IsNotFound(err) {
 			return nil, apperr.Conflict("this message is neither held nor waiting to be tried again")
 		} else if err != nil {
@@ -118,7 +119,7 @@ func (s *Service) Drop(ctx context.Context, id string) (*ent.Delivery, error) {
 
 // settleHold closes a run's alert once none of its messages is held.
 func settleHold(ctx context.Context, tx *db.Tx, runID string) error {
-	if held, err := tx.Delivery.Query().Where(delivery.RunID(runID), delivery.ReasonCode(reasonHeld)).Exist(ctx); err != nil || held {
+	if held, err := tx.Delivery.Query().Where(delivery.RunID(runID), delivery.ReasonCode(run.ReasonHeld)).Exist(ctx); err != nil || held {
 		return err
 	}
 	return alert.Resolve(ctx, tx, heldKey(runID))

@@ -13,9 +13,7 @@ import (
 	"belfry/ent"
 	"belfry/ent/attachment"
 	entchannel "belfry/ent/channel"
-	"belfry/ent/delivery"
 	entrun "belfry/ent/run"
-	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
@@ -76,8 +74,7 @@ func (s *Service) reportsOf(ctx context.Context, runs ...*ent.Run) (map[string]*
 	return reports, err
 }
 
-// lastResult gives the value of {{last_result}} in a message. A private result goes only into the message of a private run,
-// and one that was held or dropped into none.
+// lastResult gives the value of {{last_result}} in a message. A private result goes only into the message of a private run.
 func (s *Service) lastResult(ctx context.Context, r *ent.Run, language string) func() string {
 	return sync.OnceValue(func() string {
 		last, err := run.Last(ctx, s.DB.Read, r)
@@ -85,14 +82,6 @@ func (s *Service) lastResult(ctx context.Context, r *ent.Run, language string) f
 			slog.WarnContext(ctx, "could not read the last result for a message", "run", r.ID, "error", err)
 		}
 		if last == nil || last.Private && !r.Private {
-			return ""
-		}
-		withheld, err := s.DB.Read.Delivery.Query().
-			Where(delivery.RunID(last.ID), delivery.ReasonCodeIn(reasonHeld, reasonDropped)).Exist(access.System(ctx))
-		if err != nil {
-			slog.WarnContext(ctx, "could not tell whether the last result was held", "run", r.ID, "error", err)
-		}
-		if withheld || err != nil {
 			return ""
 		}
 		return run.Quoted(last, language)

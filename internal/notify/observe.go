@@ -24,12 +24,10 @@ import (
 	"belfry/internal/target"
 )
 
-// Why a delivery is suppressed, held or repeated. They are part of the API, as are target.NothingToReport and run.ReasonMaintenance.
+// Why a delivery is suppressed, held or repeated. They are part of the API, as are target.NothingToReport and those of package run.
 const (
 	reasonUnchanged  = "unchanged"
 	reasonQuietHours = "quiet_hours"
-	reasonHeld       = "figures_held"
-	reasonDropped    = "dropped"
 	reasonInDigest   = "in_digest"
 	reasonStillOpen  = "still_open"
 )
@@ -167,7 +165,7 @@ func (s *Service) newDelivery(
 		return suppressed(reasonUnsubscribed)
 	}
 	if of.FigureCheck == entschedule.FigureCheckHOLD && r.FiguresTraced < r.FigureCount {
-		held, _ := suppressed(reasonHeld)
+		held, _ := suppressed(run.ReasonHeld)
 		return held, raiseHold(ctx, tx, r, of)
 	}
 	if n.SendWhen == notification.SendWhenCHANGE {

@@ -6,14 +6,21 @@ import (
 	"entgo.io/ent/dialect/sql"
 
 	"belfry/ent"
+	"belfry/ent/delivery"
 	entrun "belfry/ent/run"
 	"belfry/internal/access"
 	"belfry/internal/figure"
 	"belfry/internal/target"
 )
 
+// A delivery is held because of figures in doubt, or dropped by a person. Both reasons are part of the API.
+const (
+	ReasonHeld    = "figures_held"
+	ReasonDropped = "dropped"
+)
+
 // Last returns the latest earlier run of a schedule that had a result for the same parameters. Those of a part take in its row of the audience.
-// It is nil if there is none, and if that run is private to a former owner.
+// It passes over a run whose message is held or was dropped. It is nil if there is none, and if that run is private to a former owner.
 func Last(ctx context.Context, c *ent.Client, r *ent.Run) (*ent.Run, error) {
 	sameParameters := func(s *sql.Selector) {
 		s.Where(sql.P(func(b *sql.Builder) {
@@ -23,7 +30,7 @@ func Last(ctx context.Context, c *ent.Client, r *ent.Run) (*ent.Run, error) {
 	}
 	last, err := c.Run.Query().
 		Where(
-			entrun.ScheduleID(r.ScheduleID), entrun.ScheduledAtLT(r.ScheduledAt), sameParameters,
+			entrun.ScheduleID(r.ScheduleID), entrun.ScheduledAtLT(r.ScheduledAt), sameParameters, notWithheld,
 			entrun.StatusEQ(entrun.StatusCOMPLETED), entrun.OriginNotIn(entrun.OriginTEST, entrun.OriginFOLLOW_UP),
 			entrun.ReasonCodeNotIn(target.NothingToReport, target.Quiet),
 		).
@@ -32,6 +39,14 @@ func Last(ctx context.Context, c *ent.Client, r *ent.Run) (*ent.Run, error) {
 		return nil, ent.MaskNotFound(err)
 	}
 	return last, nil
+}
+
+// notWithheld matches the runs with no message that is held or was dropped.
+func notWithheld(runs *sql.Selector) {
+	deliveries := sql.Table(delivery.Table)
+	ofRun := sql.ColumnsEQ(deliveries.C(delivery.FieldRunID), runs.C(entrun.FieldID))
+	withheld := sql.In(deliveries.C(delivery.FieldReasonCode), ReasonHeld, ReasonDropped)
+	runs.Where(sql.NotExists(sql.Select(deliveries.C(delivery.FieldID)).From(deliveries).Where(sql.And(ofRun, withheld))))
 }
 
 // Quoted is a run's result as another run or its message may repeat it. Its figures in doubt keep their marks.
