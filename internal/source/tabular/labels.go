@@ -77,7 +77,7 @@ var vocabularies = []vocabulary{
 	{figure: spreadFigure, bare: strings.Fields("median stdev stddev standarddeviation standardabweichung stabw 중앙값 표준편차"), parts: strings.Fields("_median 중앙값")},
 	{
 		figure: balanceFigure,
-		parts: strings.Fields("balance _bal_ ing_cash_$ _previous_cash_ _cash_on_hand_ _cash_in_hand_ ing_float_ _forward_$ _fwd_ _carried_ _carryover_ _carry_over_ " +
+		parts: strings.Fields("balance _bal_ ing_cash_$ _previous_cash_ _previous_statement_ _last_statement_ _cash_on_hand_ _cash_in_hand_ ing_float_ _forward_$ _fwd_ _carried_ _carryover_ _carry_over_ " +
 			"_b_f_ _c_f_ _b_d_$ _c_d_$ ^_bf_$ ^_cf_$ ^_opening_$ ^_closing_$ saldo bestand kontostand kassenstand anfangs endstand schlussstand endkapital startkapital " +
 			"guthaben vortrag _übertrag_ _eb_wert_ ^_stand_$ ^_stand_am_ ^_stand_per_ _alter_stand_ _neuer_stand_ 잔액 잔고 이월 시재"),
 		exceptions: strings.Fields("equity eigenkapital sachkonten 잉여금 _paid_ _payment_ _transfer_ _fee_ _interest_ _paypal_ zins gebühr auflad 수수료 이자"),

@@ -102,7 +102,7 @@ func (b *book) suspectFooter() {
 
 // suspectOutsized asks about those of the last few rows that have no date or ID, and as much as all the data above them, such as a yearly sum.
 func (b *book) suspectOutsized() {
-	const fewestRows, fewestParts = 5, 3
+	const fewestRows, fewestParts, maxMissed = 5, 3, 3
 	if len(b.rows) < fewestRows {
 		return
 	}
@@ -119,22 +119,32 @@ func (b *book) suspectOutsized() {
 			if above.parts >= fewestParts && math.Abs(amount) > above.volume-b.scales[c].unit/2 {
 				e.suspect(MayBeTotal)
 			}
+			// A sum whose range was not widened for the last rows is that of the rows before them.
+			for end := max(0, at-maxMissed); end < at; end++ {
+				stale := t.run(c, 0, end)
+				if stale.parts >= fewestRows && math.Abs(math.Abs(amount)-stale.volume) < b.scales[c].unit/2 {
+					e.suspect(MayBeTotal)
+				}
+			}
 		}
 	}
 }
 
 // suspectTrailing asks about the last few rows below any total that nothing else sets apart, unless another total counts them.
-// The data goes on in a row with a date directly below, and in one with a usual date or ID below a subtotal.
+// The data goes on only in a row with a usual date or ID below a subtotal or a sum that is carried forward.
 // Below the total of the whole table, a year looks like an ID too, and an earlier month like a date.
 func (b *book) suspectTrailing() {
 	isRecord := b.usualRecords()
 	hasSubtotals := lo.CountBy(b.rows, (*entry).isTotal) > 1
+	from := len(b.rows) - 1 - maxFooter
+	if last, at, found := lo.FindLastIndexOf(b.rows, (*entry).isTotal); found && closesTable(last) && len(b.rows)-at <= maxOuter {
+		from = min(from, at)
+	}
 	var total *entry
-	for _, e := range b.rows[max(1, len(b.rows)-1-maxFooter):] {
+	for _, e := range b.rows[max(1, from):] {
 		if total != nil && e.isData() && !e.counted {
-			isAdjoining := e.dated && e.block == total.block
-			isBelowPart := hasSubtotals && total.sum != nil && !total.sum.fromTop
-			if goesOn := isRecord(e) && (isAdjoining || isBelowPart && b.hasSeriesOf(e)); !goesOn {
+			isBelowPart := total.label.isPartial() || hasSubtotals && total.sum != nil && !total.sum.fromTop
+			if goesOn := isRecord(e) && isBelowPart && b.hasSeriesOf(e); !goesOn {
 				e.doubt, e.trails = MayBeOther, true
 			}
 		}

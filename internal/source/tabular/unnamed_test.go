@@ -185,7 +185,12 @@ func TestSumsAreFoundWhateverStandsAroundThem(t *testing.T) {
 			sheetCase{"No,Revenue|10451,1200.5|10452,830.25|10453,2210|10454,415.75|10455,990" + footer, skipLines(9), "52265 5646.5"},
 		)
 	}
+	const dated = "Date,Sales|2026-09-13,120.5|2026-09-14,83.25|2026-09-15,221|2026-09-16,41|Total,465.75|"
 	cases = append(cases,
+		sheetCase{dated + "2026-09-30,400", skipLines(7), "465.75"},
+		sheetCase{"Date,Text,Sales|2026-09-01,Previous statement,410|2026-09-13,a,120.5|2026-09-14,b,83.25|2026-09-15,c,221", leaveOut, "424.75"},
+		sheetCase{dated + "|2026-01-01,391|2026-02-01,412|2026-03-01,377|2026-04-01,455|2026-05-01,430|2026-06-01,398|2026-07-01,444", skipLines(8, 9, 10, 11, 12, 13, 14), "465.75"},
+		sheetCase{"Item,Sales|a,120.5|b,83.25|c,221|d,41|e,17.1|f,64|September,482.85", leaveOut, "546.85"},
 		sheetCase{"Date,Sales|2026-09-13,120.5|2026-09-14,83.25|2026-09-15,221|2026-09-16,41|Total,465.75||2026-07-01,390", skipLines(8), "465.75"},
 		sheetCase{"No,Sales|1040,120.5|1041,83.25|Subtotal,203.75|1042,221|1043,41|Subtotal,262|Total,465.75||2025,390", skipLines(10), "4166 465.75"},
 	)
