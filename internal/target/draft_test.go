@@ -16,5 +16,7 @@ func TestAnApologyThatRepeatsTheFiguresIsNoReport(t *testing.T) {
 	}
 	both := []*figure.Figure{sales, refunds}
 	assert.True(t, Draft{Text: "Sorry. Refunds in North were $13, on sales of $480. The rest is unchanged.", Figures: both}.Loses(first))
+	allInDoubt := Draft{Text: "- North: refunds of $94, so call the manager about the broken desks", Figures: first.Figures[1:]}
+	assert.True(t, Draft{Text: "I apologize for the error. The correct value is $13.", Figures: both[1:]}.Loses(allInDoubt))
 	assert.False(t, Draft{Text: "North sold $480. Refunds were $13. East is out of desks, so call the manager.", Figures: both}.Loses(first))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -123,22 +122,19 @@ type Draft struct {
 }
 
 // Loses reports whether a mended answer is an apology or a list of corrections, and no longer the report that the first one was.
-// Such an answer has no figure, or keeps no more than half of the sound figures, or of the words that needed no mending.
+// Such an answer has no figure, or keeps no more than half of the sound figures or of the words.
 func (mended Draft) Loses(first Draft) bool {
-	sound, doubted := lo.FilterReject(first.Figures, func(f *figure.Figure, _ int) bool { return !f.InDoubt() })
-	soundSentences := lo.Reject(sentenceEnd.Split(citation.Strip(first.Text), -1), func(sentence string, _ int) bool {
-		return slices.ContainsFunc(doubted, func(f *figure.Figure) bool { return strings.Contains(sentence, f.Text) })
-	})
-	soundWords := anyWord.FindAllString(strings.Join(soundSentences, " "), -1)
+	sound := lo.Reject(first.Figures, func(f *figure.Figure, _ int) bool { return f.InDoubt() })
+	words := anyWord.FindAllString(citation.Strip(first.Text), -1)
 	keepsFigures := keepsMost(textsOf(sound), textsOf(mended.Figures))
-	keepsWords := keepsMost(soundWords, anyWord.FindAllString(mended.Text, -1))
+	keepsWords := len(words) < fewestWords || keepsMost(words, anyWord.FindAllString(citation.Strip(mended.Text), -1))
 	return len(mended.Figures) == 0 || !keepsFigures || !keepsWords
 }
 
-var (
-	sentenceEnd = regexp.MustCompile(`[.!?]\s|\n`)
-	anyWord     = regexp.MustCompile(`\pL+`)
-)
+// fewestWords is the length below which a report may lose half of its words with one claim.
+const fewestWords = 10
+
+var anyWord = regexp.MustCompile(`\pL+`)
 
 func textsOf(figures []*figure.Figure) []string {
 	return lo.Map(figures, func(f *figure.Figure, _ int) string { return f.Text })
