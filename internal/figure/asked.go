@@ -33,10 +33,13 @@ func (s *Source) period() period {
 // namedFilter is a condition such as store = 'North'.
 var namedFilter = regexp.MustCompile(`(?i)\b(?:where|and)[\s(]+(?:lower\(|upper\()?(?:["\x60]?\w+["\x60]?\.)?["\x60\[]?([\pL\d_]+)["\x60\])]*\s*(?:=\s*|\bin\s*\(\s*|\bi?like\s*)'%?(\pL[^'%]*)%?'\s*(?:[^,\s]|$)`)
 
+// branches finds what lets a query's rows or columns be of several names.
+var branches = regexp.MustCompile(`(?i)\b(?:or|case|filter)\b`)
+
 // readFilter gives each row the name that a query asked for, if it plainly asked for one.
 func (t *table) readFilter() {
 	filters := namedFilter.FindAllStringSubmatch(t.source.Query, 2)
-	if !t.source.Tabular || len(filters) != 1 || len(reads.FindAllString(t.source.Query, 2)) > 1 {
+	if !t.source.Tabular || len(filters) != 1 || branches.MatchString(t.source.Query) || len(reads.FindAllString(t.source.Query, 2)) > 1 {
 		return
 	}
 	if slices.ContainsFunc(t.columns, func(c *column) bool { return strings.EqualFold(c.name, filters[0][1]) }) {

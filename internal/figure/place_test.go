@@ -279,4 +279,6 @@ func TestAQueryForOneNameProvesNothingOfAnother(t *testing.T) {
 	north.Text = `[{"product":"Desk","revenue":4821},{"product":"Lamp","revenue":320}]`
 	assert.Equal(t, "$4,821 misplaced", verdicts(t, "South sold $4,821 of Desk.", all, north))
 	assert.Equal(t, "$4,821 found", verdicts(t, "North sold $4,821 of Desk.", all, north))
+	north.Query = "SELECT product, sum(x) FILTER (WHERE store = 'North') AS north, sum(x) AS revenue FROM sales GROUP BY product"
+	assert.Equal(t, "$4,821 found", verdicts(t, "With South, Desk sold $4,821.", all, north))
 }

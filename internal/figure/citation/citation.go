@@ -23,7 +23,8 @@ const maxLength = 2000
 
 const (
 	// inner may hold a few lines of one paragraph, and one level of braces, as a test on a list's items does.
-	piece = `(?:[^{}\n]|\{[^{}\n]*\})`
+	// It holds no other citation, so that one which lacks its last brace cannot take the next lines with it.
+	piece = `(?:[^{}\n]|\{[^{}=][^{}]*\})`
 	inner = `(` + piece + `*?(?:\n` + piece + `+?){0,8}?\n?)`
 	// unclosed is a citation that lacks its last brace. It ends at a blank that no operator stands beside.
 	unclosed = `\{= ?((?:"[^"\n]*"|[\pL\d_\[\]()]|\.[\pL\d]|, | ?[-+*/<>=!&|]+ ?)+)`
@@ -112,4 +113,4 @@ func Hide(show func(piece string)) func(piece string) {
 // open matches the end of a text from where a citation may have begun. That is an empty end for most texts.
 var open = regexp.MustCompile(`[ \t]*[\x60\\]?(?:\{\{? ?(?:[=q]` + openPiece + `*(?:\n` + openPiece + `+){0,8}\n?\}?\}?\x60?)?)?$`)
 
-const openPiece = `(?:[^{}\n]|\{[^{}\n]*\}?)`
+const openPiece = `(?:[^{}\n]|\{[^{}]*\}?)`

@@ -8,6 +8,7 @@ import (
 )
 
 var texts = map[string]string{
+	"It is 5{= sum(filter(q1, {\n .n > 0\n}), .a)}.":                                        "It is 5.",
 	"It is 5{= sum(\n q1,\n .a\n)} or 6{= q1[0].a\n + q1[1].a \n + q1[2].a} or 7{=s[0].n}.": "It is 5 or 6 or 7.",
 	"It is 5{= sum(s, .revenue)} of 6{= len(rows)} or 7{= steps.s.rows[0].n}.":              "It is 5 of 6 or 7.",
 	"It is 5{= q1[0].a +\n q1[1].a +\n q1[2].a} or 6{=\nq1[0].a\n}.":                        "It is 5 or 6.",
@@ -26,6 +27,7 @@ func TestCitationsAreTakenOutAndNothingElse(t *testing.T) {
 	for text, want := range texts {
 		assert.Equal(t, want, Strip(text))
 	}
+	assert.Contains(t, Strip("- North 5{= q1[0].n\n- South 6{= q1[1].n}}"), "South 6")
 	plain, citations := Split("From 5{= q1[0].n} to 7 {= q1[1].n }.")
 	assert.Equal(t, "From 5 to 7.", plain)
 	assert.Equal(t, []Citation{{6, "q1[0].n", false}, {11, "q1[1].n", false}}, citations)
