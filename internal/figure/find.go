@@ -131,9 +131,9 @@ var (
 // readsAsID reports whether the figure is written as the ID of a row, and not as a count. A column of IDs has most small numbers.
 func (st *statement) readsAsID(c *cell) bool {
 	const longID = 10_000
-	before, after := st.text[:st.number.start], st.text[st.number.end:]
+	before, after := st.text[:st.start], st.text[st.end:]
 	followsColumn := slices.ContainsFunc(st.between(st.at-2, st.at), func(w word) bool { return slices.Contains(c.column.stems, w.stem) })
-	isYear := c.value >= 1900 && c.value <= 2100 && !strings.Contains(st.text[st.number.start:st.number.end], ",")
+	isYear := c.value >= 1900 && c.value <= 2100 && !strings.Contains(st.text[st.start:st.end], ",")
 	return !afterCount.MatchString(after) && (followsColumn || isYear || c.value >= longID || beforeID.MatchString(before) || afterID.MatchString(after))
 }
 
