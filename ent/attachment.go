@@ -5,6 +5,7 @@ package ent
 import (
 	"belfry/ent/attachment"
 	"belfry/ent/run"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -22,7 +23,7 @@ type Attachment struct {
 	CreatedAt time.Time `json:"created_at,omitempty"`
 	// RunID holds the value of the "run_id" field.
 	RunID string `json:"run_id,omitempty"`
-	// ROWS is the answer to a query, from which files are made.
+	// ROWS is the answer to a query, from which files are made. DOCUMENT has the blocks of a report.
 	Kind attachment.Kind `json:"kind,omitempty"`
 	// Name holds the value of the "name" field.
 	Name string `json:"name,omitempty"`
@@ -32,6 +33,10 @@ type Attachment struct {
 	MediaType string `json:"media_type,omitempty"`
 	// Size holds the value of the "size" field.
 	Size int `json:"size,omitempty"`
+	// Drawing holds the value of the "drawing" field.
+	Drawing json.RawMessage `json:"drawing,omitempty"`
+	// Formats holds the value of the "formats" field.
+	Formats json.RawMessage `json:"formats,omitempty"`
 	// Content holds the value of the "content" field.
 	Content []byte `json:"content,omitempty"`
 	// Edges holds the relations/edges for other nodes in the graph.
@@ -65,7 +70,7 @@ func (*Attachment) scanValues(columns []string) ([]any, error) {
 	values := make([]any, len(columns))
 	for i := range columns {
 		switch columns[i] {
-		case attachment.FieldContent:
+		case attachment.FieldDrawing, attachment.FieldFormats, attachment.FieldContent:
 			values[i] = new([]byte)
 		case attachment.FieldSize:
 			values[i] = new(sql.NullInt64)
@@ -136,6 +141,22 @@ func (_m *Attachment) assignValues(columns []string, values []any) error {
 			} else if value.Valid {
 				_m.Size = int(value.Int64)
 			}
+		case attachment.FieldDrawing:
+			if value, ok := values[i].(*[]byte); !ok {
+				return fmt.Errorf("unexpected type %T for field drawing", values[i])
+			} else if value != nil && len(*value) > 0 {
+				if err := json.Unmarshal(*value, &_m.Drawing); err != nil {
+					return fmt.Errorf("unmarshal field drawing: %w", err)
+				}
+			}
+		case attachment.FieldFormats:
+			if value, ok := values[i].(*[]byte); !ok {
+				return fmt.Errorf("unexpected type %T for field formats", values[i])
+			} else if value != nil && len(*value) > 0 {
+				if err := json.Unmarshal(*value, &_m.Formats); err != nil {
+					return fmt.Errorf("unmarshal field formats: %w", err)
+				}
+			}
 		case attachment.FieldContent:
 			if value, ok := values[i].(*[]byte); !ok {
 				return fmt.Errorf("unexpected type %T for field content", values[i])
@@ -203,6 +224,12 @@ func (_m *Attachment) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("size=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Size))
+	builder.WriteString(", ")
+	builder.WriteString("drawing=")
+	builder.WriteString(fmt.Sprintf("%v", _m.Drawing))
+	builder.WriteString(", ")
+	builder.WriteString("formats=")
+	builder.WriteString(fmt.Sprintf("%v", _m.Formats))
 	builder.WriteString(", ")
 	builder.WriteString("content=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Content))

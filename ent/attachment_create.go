@@ -6,6 +6,7 @@ import (
 	"belfry/ent/attachment"
 	"belfry/ent/run"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -76,6 +77,18 @@ func (_c *AttachmentCreate) SetMediaType(v string) *AttachmentCreate {
 // SetSize sets the "size" field.
 func (_c *AttachmentCreate) SetSize(v int) *AttachmentCreate {
 	_c.mutation.SetSize(v)
+	return _c
+}
+
+// SetDrawing sets the "drawing" field.
+func (_c *AttachmentCreate) SetDrawing(v json.RawMessage) *AttachmentCreate {
+	_c.mutation.SetDrawing(v)
+	return _c
+}
+
+// SetFormats sets the "formats" field.
+func (_c *AttachmentCreate) SetFormats(v json.RawMessage) *AttachmentCreate {
+	_c.mutation.SetFormats(v)
 	return _c
 }
 
@@ -254,6 +267,14 @@ func (_c *AttachmentCreate) createSpec() (*Attachment, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.Size(); ok {
 		_spec.SetField(attachment.FieldSize, field.TypeInt, value)
 		_node.Size = value
+	}
+	if value, ok := _c.mutation.Drawing(); ok {
+		_spec.SetField(attachment.FieldDrawing, field.TypeJSON, value)
+		_node.Drawing = value
+	}
+	if value, ok := _c.mutation.Formats(); ok {
+		_spec.SetField(attachment.FieldFormats, field.TypeJSON, value)
+		_node.Formats = value
 	}
 	if value, ok := _c.mutation.Content(); ok {
 		_spec.SetField(attachment.FieldContent, field.TypeBytes, value)

@@ -7,11 +7,13 @@ import (
 	"belfry/ent/predicate"
 	"belfry/ent/run"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
 	"entgo.io/ent/dialect/sql"
 	"entgo.io/ent/dialect/sql/sqlgraph"
+	"entgo.io/ent/dialect/sql/sqljson"
 	"entgo.io/ent/schema/field"
 )
 
@@ -120,6 +122,42 @@ func (_u *AttachmentUpdate) AddSize(v int) *AttachmentUpdate {
 	return _u
 }
 
+// SetDrawing sets the "drawing" field.
+func (_u *AttachmentUpdate) SetDrawing(v json.RawMessage) *AttachmentUpdate {
+	_u.mutation.SetDrawing(v)
+	return _u
+}
+
+// AppendDrawing appends value to the "drawing" field.
+func (_u *AttachmentUpdate) AppendDrawing(v json.RawMessage) *AttachmentUpdate {
+	_u.mutation.AppendDrawing(v)
+	return _u
+}
+
+// ClearDrawing clears the value of the "drawing" field.
+func (_u *AttachmentUpdate) ClearDrawing() *AttachmentUpdate {
+	_u.mutation.ClearDrawing()
+	return _u
+}
+
+// SetFormats sets the "formats" field.
+func (_u *AttachmentUpdate) SetFormats(v json.RawMessage) *AttachmentUpdate {
+	_u.mutation.SetFormats(v)
+	return _u
+}
+
+// AppendFormats appends value to the "formats" field.
+func (_u *AttachmentUpdate) AppendFormats(v json.RawMessage) *AttachmentUpdate {
+	_u.mutation.AppendFormats(v)
+	return _u
+}
+
+// ClearFormats clears the value of the "formats" field.
+func (_u *AttachmentUpdate) ClearFormats() *AttachmentUpdate {
+	_u.mutation.ClearFormats()
+	return _u
+}
+
 // SetContent sets the "content" field.
 func (_u *AttachmentUpdate) SetContent(v []byte) *AttachmentUpdate {
 	_u.mutation.SetContent(v)
@@ -217,6 +255,28 @@ func (_u *AttachmentUpdate) sqlSave(ctx context.Context) (_node int, err error) 
 	}
 	if value, ok := _u.mutation.AddedSize(); ok {
 		_spec.AddField(attachment.FieldSize, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.Drawing(); ok {
+		_spec.SetField(attachment.FieldDrawing, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedDrawing(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, attachment.FieldDrawing, value)
+		})
+	}
+	if _u.mutation.DrawingCleared() {
+		_spec.ClearField(attachment.FieldDrawing, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.Formats(); ok {
+		_spec.SetField(attachment.FieldFormats, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedFormats(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, attachment.FieldFormats, value)
+		})
+	}
+	if _u.mutation.FormatsCleared() {
+		_spec.ClearField(attachment.FieldFormats, field.TypeJSON)
 	}
 	if value, ok := _u.mutation.Content(); ok {
 		_spec.SetField(attachment.FieldContent, field.TypeBytes, value)
@@ -363,6 +423,42 @@ func (_u *AttachmentUpdateOne) AddSize(v int) *AttachmentUpdateOne {
 	return _u
 }
 
+// SetDrawing sets the "drawing" field.
+func (_u *AttachmentUpdateOne) SetDrawing(v json.RawMessage) *AttachmentUpdateOne {
+	_u.mutation.SetDrawing(v)
+	return _u
+}
+
+// AppendDrawing appends value to the "drawing" field.
+func (_u *AttachmentUpdateOne) AppendDrawing(v json.RawMessage) *AttachmentUpdateOne {
+	_u.mutation.AppendDrawing(v)
+	return _u
+}
+
+// ClearDrawing clears the value of the "drawing" field.
+func (_u *AttachmentUpdateOne) ClearDrawing() *AttachmentUpdateOne {
+	_u.mutation.ClearDrawing()
+	return _u
+}
+
+// SetFormats sets the "formats" field.
+func (_u *AttachmentUpdateOne) SetFormats(v json.RawMessage) *AttachmentUpdateOne {
+	_u.mutation.SetFormats(v)
+	return _u
+}
+
+// AppendFormats appends value to the "formats" field.
+func (_u *AttachmentUpdateOne) AppendFormats(v json.RawMessage) *AttachmentUpdateOne {
+	_u.mutation.AppendFormats(v)
+	return _u
+}
+
+// ClearFormats clears the value of the "formats" field.
+func (_u *AttachmentUpdateOne) ClearFormats() *AttachmentUpdateOne {
+	_u.mutation.ClearFormats()
+	return _u
+}
+
 // SetContent sets the "content" field.
 func (_u *AttachmentUpdateOne) SetContent(v []byte) *AttachmentUpdateOne {
 	_u.mutation.SetContent(v)
@@ -490,6 +586,28 @@ func (_u *AttachmentUpdateOne) sqlSave(ctx context.Context) (_node *Attachment, 
 	}
 	if value, ok := _u.mutation.AddedSize(); ok {
 		_spec.AddField(attachment.FieldSize, field.TypeInt, value)
+	}
+	if value, ok := _u.mutation.Drawing(); ok {
+		_spec.SetField(attachment.FieldDrawing, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedDrawing(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, attachment.FieldDrawing, value)
+		})
+	}
+	if _u.mutation.DrawingCleared() {
+		_spec.ClearField(attachment.FieldDrawing, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.Formats(); ok {
+		_spec.SetField(attachment.FieldFormats, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedFormats(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, attachment.FieldFormats, value)
+		})
+	}
+	if _u.mutation.FormatsCleared() {
+		_spec.ClearField(attachment.FieldFormats, field.TypeJSON)
 	}
 	if value, ok := _u.mutation.Content(); ok {
 		_spec.SetField(attachment.FieldContent, field.TypeBytes, value)

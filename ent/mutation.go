@@ -5301,6 +5301,10 @@ type AttachmentMutation struct {
 	media_type    *string
 	size          *int
 	addsize       *int
+	drawing       *json.RawMessage
+	appenddrawing json.RawMessage
+	formats       *json.RawMessage
+	appendformats json.RawMessage
 	content       *[]byte
 	clearedFields map[string]struct{}
 	run           *string
@@ -5686,6 +5690,136 @@ func (m *AttachmentMutation) ResetSize() {
 	m.addsize = nil
 }
 
+// SetDrawing sets the "drawing" field.
+func (m *AttachmentMutation) SetDrawing(jm json.RawMessage) {
+	m.drawing = &jm
+	m.appenddrawing = nil
+}
+
+// Drawing returns the value of the "drawing" field in the mutation.
+func (m *AttachmentMutation) Drawing() (r json.RawMessage, exists bool) {
+	v := m.drawing
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldDrawing returns the old "drawing" field's value of the Attachment entity.
+// If the Attachment object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AttachmentMutation) OldDrawing(ctx context.Context) (v json.RawMessage, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldDrawing is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldDrawing requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldDrawing: %w", err)
+	}
+	return oldValue.Drawing, nil
+}
+
+// AppendDrawing adds jm to the "drawing" field.
+func (m *AttachmentMutation) AppendDrawing(jm json.RawMessage) {
+	m.appenddrawing = append(m.appenddrawing, jm...)
+}
+
+// AppendedDrawing returns the list of values that were appended to the "drawing" field in this mutation.
+func (m *AttachmentMutation) AppendedDrawing() (json.RawMessage, bool) {
+	if len(m.appenddrawing) == 0 {
+		return nil, false
+	}
+	return m.appenddrawing, true
+}
+
+// ClearDrawing clears the value of the "drawing" field.
+func (m *AttachmentMutation) ClearDrawing() {
+	m.drawing = nil
+	m.appenddrawing = nil
+	m.clearedFields[attachment.FieldDrawing] = struct{}{}
+}
+
+// DrawingCleared returns if the "drawing" field was cleared in this mutation.
+func (m *AttachmentMutation) DrawingCleared() bool {
+	_, ok := m.clearedFields[attachment.FieldDrawing]
+	return ok
+}
+
+// ResetDrawing resets all changes to the "drawing" field.
+func (m *AttachmentMutation) ResetDrawing() {
+	m.drawing = nil
+	m.appenddrawing = nil
+	delete(m.clearedFields, attachment.FieldDrawing)
+}
+
+// SetFormats sets the "formats" field.
+func (m *AttachmentMutation) SetFormats(jm json.RawMessage) {
+	m.formats = &jm
+	m.appendformats = nil
+}
+
+// Formats returns the value of the "formats" field in the mutation.
+func (m *AttachmentMutation) Formats() (r json.RawMessage, exists bool) {
+	v := m.formats
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldFormats returns the old "formats" field's value of the Attachment entity.
+// If the Attachment object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *AttachmentMutation) OldFormats(ctx context.Context) (v json.RawMessage, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldFormats is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldFormats requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldFormats: %w", err)
+	}
+	return oldValue.Formats, nil
+}
+
+// AppendFormats adds jm to the "formats" field.
+func (m *AttachmentMutation) AppendFormats(jm json.RawMessage) {
+	m.appendformats = append(m.appendformats, jm...)
+}
+
+// AppendedFormats returns the list of values that were appended to the "formats" field in this mutation.
+func (m *AttachmentMutation) AppendedFormats() (json.RawMessage, bool) {
+	if len(m.appendformats) == 0 {
+		return nil, false
+	}
+	return m.appendformats, true
+}
+
+// ClearFormats clears the value of the "formats" field.
+func (m *AttachmentMutation) ClearFormats() {
+	m.formats = nil
+	m.appendformats = nil
+	m.clearedFields[attachment.FieldFormats] = struct{}{}
+}
+
+// FormatsCleared returns if the "formats" field was cleared in this mutation.
+func (m *AttachmentMutation) FormatsCleared() bool {
+	_, ok := m.clearedFields[attachment.FieldFormats]
+	return ok
+}
+
+// ResetFormats resets all changes to the "formats" field.
+func (m *AttachmentMutation) ResetFormats() {
+	m.formats = nil
+	m.appendformats = nil
+	delete(m.clearedFields, attachment.FieldFormats)
+}
+
 // SetContent sets the "content" field.
 func (m *AttachmentMutation) SetContent(b []byte) {
 	m.content = &b
@@ -5783,7 +5917,7 @@ func (m *AttachmentMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *AttachmentMutation) Fields() []string {
-	fields := make([]string, 0, 8)
+	fields := make([]string, 0, 10)
 	if m.created_at != nil {
 		fields = append(fields, attachment.FieldCreatedAt)
 	}
@@ -5804,6 +5938,12 @@ func (m *AttachmentMutation) Fields() []string {
 	}
 	if m.size != nil {
 		fields = append(fields, attachment.FieldSize)
+	}
+	if m.drawing != nil {
+		fields = append(fields, attachment.FieldDrawing)
+	}
+	if m.formats != nil {
+		fields = append(fields, attachment.FieldFormats)
 	}
 	if m.content != nil {
 		fields = append(fields, attachment.FieldContent)
@@ -5830,6 +5970,10 @@ func (m *AttachmentMutation) Field(name string) (ent.Value, bool) {
 		return m.MediaType()
 	case attachment.FieldSize:
 		return m.Size()
+	case attachment.FieldDrawing:
+		return m.Drawing()
+	case attachment.FieldFormats:
+		return m.Formats()
 	case attachment.FieldContent:
 		return m.Content()
 	}
@@ -5855,6 +5999,10 @@ func (m *AttachmentMutation) OldField(ctx context.Context, name string) (ent.Val
 		return m.OldMediaType(ctx)
 	case attachment.FieldSize:
 		return m.OldSize(ctx)
+	case attachment.FieldDrawing:
+		return m.OldDrawing(ctx)
+	case attachment.FieldFormats:
+		return m.OldFormats(ctx)
 	case attachment.FieldContent:
 		return m.OldContent(ctx)
 	}
@@ -5915,6 +6063,20 @@ func (m *AttachmentMutation) SetField(name string, value ent.Value) error {
 		}
 		m.SetSize(v)
 		return nil
+	case attachment.FieldDrawing:
+		v, ok := value.(json.RawMessage)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetDrawing(v)
+		return nil
+	case attachment.FieldFormats:
+		v, ok := value.(json.RawMessage)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetFormats(v)
+		return nil
 	case attachment.FieldContent:
 		v, ok := value.([]byte)
 		if !ok {
@@ -5966,7 +6128,14 @@ func (m *AttachmentMutation) AddField(name string, value ent.Value) error {
 // ClearedFields returns all nullable fields that were cleared during this
 // mutation.
 func (m *AttachmentMutation) ClearedFields() []string {
-	return nil
+	var fields []string
+	if m.FieldCleared(attachment.FieldDrawing) {
+		fields = append(fields, attachment.FieldDrawing)
+	}
+	if m.FieldCleared(attachment.FieldFormats) {
+		fields = append(fields, attachment.FieldFormats)
+	}
+	return fields
 }
 
 // FieldCleared returns a boolean indicating if a field with the given name was
@@ -5979,6 +6148,14 @@ func (m *AttachmentMutation) FieldCleared(name string) bool {
 // ClearField clears the value of the field with the given name. It returns an
 // error if the field is not defined in the schema.
 func (m *AttachmentMutation) ClearField(name string) error {
+	switch name {
+	case attachment.FieldDrawing:
+		m.ClearDrawing()
+		return nil
+	case attachment.FieldFormats:
+		m.ClearFormats()
+		return nil
+	}
 	return fmt.Errorf("unknown Attachment nullable field %s", name)
 }
 
@@ -6006,6 +6183,12 @@ func (m *AttachmentMutation) ResetField(name string) error {
 		return nil
 	case attachment.FieldSize:
 		m.ResetSize()
+		return nil
+	case attachment.FieldDrawing:
+		m.ResetDrawing()
+		return nil
+	case attachment.FieldFormats:
+		m.ResetFormats()
 		return nil
 	case attachment.FieldContent:
 		m.ResetContent()

@@ -30,6 +30,10 @@ const (
 	FieldMediaType = "media_type"
 	// FieldSize holds the string denoting the size field in the database.
 	FieldSize = "size"
+	// FieldDrawing holds the string denoting the drawing field in the database.
+	FieldDrawing = "drawing"
+	// FieldFormats holds the string denoting the formats field in the database.
+	FieldFormats = "formats"
 	// FieldContent holds the string denoting the content field in the database.
 	FieldContent = "content"
 	// EdgeRun holds the string denoting the run edge name in mutations.
@@ -55,6 +59,8 @@ var Columns = []string{
 	FieldTitle,
 	FieldMediaType,
 	FieldSize,
+	FieldDrawing,
+	FieldFormats,
 	FieldContent,
 }
 
@@ -89,10 +95,11 @@ type Kind string
 
 // Kind values.
 const (
-	KindCHART  Kind = "CHART"
-	KindEXPORT Kind = "EXPORT"
-	KindFILE   Kind = "FILE"
-	KindROWS   Kind = "ROWS"
+	KindCHART    Kind = "CHART"
+	KindEXPORT   Kind = "EXPORT"
+	KindFILE     Kind = "FILE"
+	KindROWS     Kind = "ROWS"
+	KindDOCUMENT Kind = "DOCUMENT"
 )
 
 func (k Kind) String() string {
@@ -102,7 +109,7 @@ func (k Kind) String() string {
 // KindValidator is a validator for the "kind" field enum values. It is called by the builders before save.
 func KindValidator(k Kind) error {
 	switch k {
-	case KindCHART, KindEXPORT, KindFILE, KindROWS:
+	case KindCHART, KindEXPORT, KindFILE, KindROWS, KindDOCUMENT:
 		return nil
 	default:
 		return fmt.Errorf("attachment: invalid enum value for kind field: %q", k)

@@ -460,6 +460,26 @@ func SizeLTE(v int) predicate.Attachment {
 	return predicate.Attachment(sql.FieldLTE(FieldSize, v))
 }
 
+// DrawingIsNil applies the IsNil predicate on the "drawing" field.
+func DrawingIsNil() predicate.Attachment {
+	return predicate.Attachment(sql.FieldIsNull(FieldDrawing))
+}
+
+// DrawingNotNil applies the NotNil predicate on the "drawing" field.
+func DrawingNotNil() predicate.Attachment {
+	return predicate.Attachment(sql.FieldNotNull(FieldDrawing))
+}
+
+// FormatsIsNil applies the IsNil predicate on the "formats" field.
+func FormatsIsNil() predicate.Attachment {
+	return predicate.Attachment(sql.FieldIsNull(FieldFormats))
+}
+
+// FormatsNotNil applies the NotNil predicate on the "formats" field.
+func FormatsNotNil() predicate.Attachment {
+	return predicate.Attachment(sql.FieldNotNull(FieldFormats))
+}
+
 // ContentEQ applies the EQ predicate on the "content" field.
 func ContentEQ(v []byte) predicate.Attachment {
 	return predicate.Attachment(sql.FieldEQ(FieldContent, v))

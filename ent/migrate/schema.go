@@ -215,11 +215,13 @@ var (
 	AttachmentsColumns = []*schema.Column{
 		{Name: "id", Type: field.TypeString},
 		{Name: "created_at", Type: field.TypeTime},
-		{Name: "kind", Type: field.TypeEnum, Enums: []string{"CHART", "EXPORT", "FILE", "ROWS"}},
+		{Name: "kind", Type: field.TypeEnum, Enums: []string{"CHART", "EXPORT", "FILE", "ROWS", "DOCUMENT"}},
 		{Name: "name", Type: field.TypeString},
 		{Name: "title", Type: field.TypeString, Default: ""},
 		{Name: "media_type", Type: field.TypeString},
 		{Name: "size", Type: field.TypeInt},
+		{Name: "drawing", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
+		{Name: "formats", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
 		{Name: "content", Type: field.TypeBytes},
 		{Name: "run_id", Type: field.TypeString},
 	}
@@ -231,7 +233,7 @@ var (
 		ForeignKeys: []*schema.ForeignKey{
 			{
 				Symbol:     "attachments_runs_run",
-				Columns:    []*schema.Column{AttachmentsColumns[8]},
+				Columns:    []*schema.Column{AttachmentsColumns[10]},
 				RefColumns: []*schema.Column{RunsColumns[0]},
 				OnDelete:   schema.Cascade,
 			},
@@ -240,7 +242,7 @@ var (
 			{
 				Name:    "attachment_run_id_name",
 				Unique:  true,
-				Columns: []*schema.Column{AttachmentsColumns[8], AttachmentsColumns[3]},
+				Columns: []*schema.Column{AttachmentsColumns[10], AttachmentsColumns[3]},
 			},
 		},
 	}

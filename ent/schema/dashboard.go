@@ -26,7 +26,7 @@ func (Dashboard) Fields() []ent.Field {
 	}
 }
 
-// DashboardLink lets whoever has its token read the export of one run.
+// DashboardLink lets whoever has its token read the report of one run.
 type DashboardLink struct{ ent.Schema }
 
 func (DashboardLink) Mixin() []ent.Mixin { return []ent.Mixin{Row{Prefix: "dln"}} }

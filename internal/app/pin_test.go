@@ -72,7 +72,7 @@ func TestAPinnedRunIsRightForAnotherTickAndAnotherRow(t *testing.T) {
 			switch {
 			case len(r.Tools) == 0:
 				return llmtest.Say("Written from the rows.")
-			case !strings.Contains(r.Messages[0].Text, "101") || r.Last().Text == "The chart will be shown with your answer. Do not link to it.":
+			case !strings.Contains(r.Messages[0].Text, "101") || strings.HasPrefix(r.Last().Text, "The chart is drawn."):
 				return llmtest.Say("Done.")
 			case strings.Contains(r.Last().Text, `"rows"`):
 				return llmtest.Call("create_chart", `{"kind":"bar","title":"Store 101 since 2025-09-01"}`)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	entattachment "belfry/ent/attachment"
 	"belfry/frontend"
 	"belfry/graph"
 	"belfry/internal/access"
@@ -19,6 +18,7 @@ import (
 	"belfry/internal/notify"
 	"belfry/internal/oauth"
 	"belfry/internal/report"
+	"belfry/internal/run"
 	"belfry/internal/runner/wire"
 	"belfry/internal/source/upload"
 	"belfry/internal/web"
@@ -111,7 +111,7 @@ func (a *App) serveAttachment(w http.ResponseWriter, r *http.Request) {
 		web.Error(w, err)
 		return
 	}
-	if file.Kind == entattachment.KindROWS {
+	if slices.Contains(run.Internal, file.Kind) {
 		web.Error(w, apperr.NotFound("file"))
 		return
 	}

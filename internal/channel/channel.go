@@ -1,18 +1,20 @@
-// Package channel says how a message is sent. Package notify hands over a Message: a title, a body in Markdown,
-// charts and files. A kind of channel, in its own folder, turns it into Parts, each of which is one call to its
+// Package channel says how a message is sent. Package notify hands over a Message: a title, the blocks of a
+// document, charts and files. A kind of channel, in its own folder, turns it into Parts, each of which is one call to its
 // service, and says which failures are final. Retries and the records of deliveries belong to notify.
 //
 // For mail, email/letter.go lays the message out as HTML and plain text, with the charts inline and the report's
 // files attached, and email/email.go sends one mail to each recipient. A chat splits a long message into pages
-// (layout.go), and posts each (post.go).
+// (pages.go), and posts each (post.go).
 package channel
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
 
 	"belfry/internal/api"
+	"belfry/internal/document"
 	"belfry/internal/i18n"
 	"belfry/internal/markup"
 )
@@ -87,16 +89,21 @@ type Message struct {
 	Title   string  `json:"title"`
 	Subject string  `json:"subject,omitempty"`
 	Outcome Outcome `json:"outcome,omitempty"`
-	// Body is Markdown.
-	Body string `json:"body"`
+	// Body is Markdown. A run's message also has Blocks, which say the same to people, and then only programs get the Body.
+	Body   string           `json:"body"`
+	Blocks []document.Block `json:"blocks,omitempty"`
+	// Heading and Subtitle stand above the blocks, where a form shows the Title elsewhere, as mail does in its subject.
+	Heading  string `json:"heading,omitempty"`
+	Subtitle string `json:"subtitle,omitempty"`
+	// ForGuests is what readers with no account get, if that differs.
+	ForGuests *Words `json:"forGuests,omitempty"`
 	// Footnote is a line of plain text that explains the marks in the title and the body. No cut drops it.
 	Footnote string `json:"footnote,omitempty"`
 	// Link is where the whole of it can be read.
-	Link         string   `json:"link,omitempty"`
-	DashboardURL string   `json:"dashboardUrl,omitempty"`
-	Recipients   []string `json:"recipients,omitempty"`
-	Images       []File   `json:"images,omitempty"`
-	Files        []File   `json:"files,omitempty"`
+	Link       string   `json:"link,omitempty"`
+	Recipients []string `json:"recipients,omitempty"`
+	Images     []File   `json:"images,omitempty"`
+	Files      []File   `json:"files,omitempty"`
 	// Origin is the host at which people reach this installation.
 	Origin string `json:"-"`
 	// Language is that of Belfry's own words in it.
@@ -115,6 +122,48 @@ type Message struct {
 
 // Say puts one of Belfry's own sentences into the message's language.
 func (m *Message) Say(sentence i18n.Text) string { return sentence.In(m.Language) }
+
+// Words are those parts of a message that may repeat an error.
+type Words struct {
+	Title   string           `json:"title"`
+	Subject string           `json:"subject,omitempty"`
+	Heading string           `json:"heading,omitempty"`
+	Body    string           `json:"body"`
+	Blocks  []document.Block `json:"blocks,omitempty"`
+}
+
+// Words returns the message's own.
+func (m *Message) Words() *Words {
+	return &Words{Title: m.Title, Subject: m.Subject, Heading: m.Heading, Body: m.Body, Blocks: m.Blocks}
+}
+
+// AsGuest returns the message that a reader with no account gets.
+func (m *Message) AsGuest() *Message {
+	words := m.ForGuests
+	if words == nil {
+		return m
+	}
+	guest := *m
+	guest.Title = words.Title
+	guest.Subject = words.Subject
+	guest.Heading = words.Heading
+	guest.Body = words.Body
+	guest.Blocks = words.Blocks
+	return &guest
+}
+
+// Document is what the message holds. One that has only a body is that text, followed by its charts.
+func (m *Message) Document() *document.Document {
+	d := &document.Document{Title: cmp.Or(m.Heading, m.Title), Subtitle: m.Subtitle, Language: m.Language, Blocks: m.Blocks, Footnote: m.Footnote}
+	if len(d.Blocks) > 0 {
+		return d
+	}
+	d.Blocks = []document.Block{document.Text(m.Body)}
+	for _, image := range m.Images {
+		d.Blocks = append(d.Blocks, document.Block{Kind: document.KindChart, Title: image.Title, Chart: &document.Chart{Name: image.Name, ID: image.ID}})
+	}
+	return d
+}
 
 // Plain is the body for those who do not read Markdown.
 func (m *Message) Plain() string {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"belfry/internal/i18n"
+	"belfry/internal/table"
 )
 
 // Kind is a way to draw a table.
@@ -46,6 +47,8 @@ type Spec struct {
 	// Series is a column whose values split the first of Y into series, or into a heatmap's rows.
 	// By default a table of three columns, the second of them text, is split by that one.
 	Series string
+	// Formats are the columns for which someone has chosen a format.
+	Formats []table.Column
 }
 
 // Render draws rows, whose cells are nil, numbers or text. Rows with the same label are added up.

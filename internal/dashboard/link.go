@@ -11,8 +11,8 @@ import (
 	"belfry/ent/dashboardlink"
 	entrun "belfry/ent/run"
 	"belfry/internal/access"
-	"belfry/internal/dashboard/layout"
 	"belfry/internal/db"
+	"belfry/internal/document/page"
 	"belfry/internal/run"
 	"belfry/internal/web"
 )
@@ -70,7 +70,7 @@ func (s *Service) ServeExport(w http.ResponseWriter, r *http.Request) {
 	}
 	h := w.Header()
 	h.Set("Content-Type", file.MediaType)
-	h.Set("Content-Security-Policy", "sandbox allow-popups allow-popups-to-escape-sandbox; "+layout.ContentSecurityPolicy)
+	h.Set("Content-Security-Policy", "sandbox allow-popups allow-popups-to-escape-sandbox; "+page.ContentSecurityPolicy)
 	h.Set("Referrer-Policy", "no-referrer")
 	h.Set("X-Robots-Tag", "noindex")
 	h.Set("Cache-Control", "no-store")

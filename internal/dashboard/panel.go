@@ -11,6 +11,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/dashboard/layout"
 	"belfry/internal/dashboard/period"
+	"belfry/internal/document/page"
 	"belfry/internal/source/datasource"
 	"belfry/internal/source/sqltmpl"
 	"belfry/internal/tmpl"
@@ -35,7 +36,7 @@ func fill(ctx context.Context, spec *api.DashboardPanel, vars *tmpl.Vars, langua
 		return panel, nil
 	}
 	sql, params := sqltmpl.Bind(api.Or(spec.Query, ""), vars)
-	result, err := query(ctx, api.Or(spec.DatabaseID, ""), datasource.Query{SQL: sql, Params: params, MaxRows: panel.MaxRows(), Timeout: timeout})
+	result, err := query(ctx, api.Or(spec.DatabaseID, ""), datasource.Query{SQL: sql, Params: params, MaxRows: panel.MaxRows(), Timeout: timeout, Formats: panel.Settings()})
 	if err != nil {
 		return panel, err
 	}
@@ -70,7 +71,7 @@ func (s *Service) Preview(
 		err = nil
 	}
 	if panel.PNG != nil {
-		preview.Image = new(layout.DataURL(panel.PNG))
+		preview.Image = new(page.DataURL(panel.PNG))
 	}
 	for _, column := range panel.Columns {
 		preview.Columns = append(preview.Columns, column.Name)

@@ -26,7 +26,6 @@ import (
 	"belfry/internal/i18n"
 	"belfry/internal/llm/inference"
 	"belfry/internal/private"
-	files "belfry/internal/report"
 	"belfry/internal/run"
 	"belfry/internal/source/datasource"
 	"belfry/internal/target"
@@ -106,10 +105,7 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 	if err != nil {
 		return nil, err
 	}
-	result := &target.Result{Text: made.Digest(), Meta: target.Meta{TimeRange: made.TimeRange, DashboardURL: address}}
-	if whole := made.Whole(); whole != result.Text {
-		files.KeepPrinted(a, whole)
-	}
+	result := &target.Result{Text: made.Digest(), Blocks: made.Blocks(), Meta: target.Meta{TimeRange: made.TimeRange, DashboardURL: address}}
 	if failed := made.Failed(); len(failed) > 0 {
 		result.Reason = &api.RunReason{Code: PanelsFailed, Message: i18n.Say("These panels failed: %s.", strings.Join(failed, ", "))}
 	}
@@ -225,10 +221,7 @@ func (s *Service) export(ctx context.Context, a *target.Attempt, row *ent.Dashbo
 	files := []target.File{{Kind: attachment.KindEXPORT, Name: name, Title: row.Name, MediaType: "text/html; charset=utf-8", Content: page}}
 	for i, p := range made.Panels {
 		if p.PNG != nil {
-			files = append(files, target.File{
-				Kind: attachment.KindCHART, Name: fmt.Sprintf("panel-%d.png", i+1), Title: cmp.Or(p.Title, row.Name),
-				MediaType: "image/png", Content: p.PNG,
-			})
+			files = append(files, target.ChartFile(layout.ChartName(i), cmp.Or(p.Title, row.Name), p.PNG, p.Drawing))
 		}
 	}
 	err = a.Write(ctx, func(ctx context.Context, tx *db.Tx) error {

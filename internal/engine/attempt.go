@@ -139,7 +139,7 @@ func completed(t *ticket, result *target.Result) outcome {
 	}
 	o := ending(t, entrun.StatusCOMPLETED, "", "")
 	r := o.ending.Run
-	o.then = result.Then
+	o.then = withBlocks(r.ID, result)
 	review(t.attempt, r, result)
 	r.Result = new(db.Clean(result.Text))
 	r.Data = result.Data

@@ -1,14 +1,17 @@
 package engine
 
 import (
+	"context"
 	"encoding/json"
 	"strings"
 
 	"belfry/ent"
 	"belfry/internal/api"
+	"belfry/internal/db"
 	"belfry/internal/figure"
 	"belfry/internal/i18n"
 	"belfry/internal/llm/inference"
+	reports "belfry/internal/report"
 	"belfry/internal/target"
 )
 
@@ -31,5 +34,19 @@ func review(a *target.Attempt, r *ent.Run, result *target.Result) {
 	r.FiguresTraced = len(figures) - len(figure.Doubted(figures))
 	if warning := figure.Warning(figures); warning != "" && result.Reason == nil {
 		result.Reason = &api.RunReason{Code: target.FiguresUntraced, Message: warning}
+	}
+}
+
+// withBlocks is the result's own change, after the one that stores its blocks. It is nil if there is neither.
+func withBlocks(runID string, result *target.Result) target.Change {
+	if len(result.Blocks) == 0 {
+		return result.Then
+	}
+	keep := reports.KeepBlocks(runID, result.Blocks)
+	return func(ctx context.Context, tx *db.Tx) error {
+		if err := keep(ctx, tx); err != nil || result.Then == nil {
+			return err
+		}
+		return result.Then(ctx, tx)
 	}
 }

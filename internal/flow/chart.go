@@ -12,7 +12,6 @@ import (
 	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 
-	entattachment "belfry/ent/attachment"
 	"belfry/internal/apperr"
 	"belfry/internal/chart"
 	"belfry/internal/db"
@@ -34,17 +33,12 @@ func (h *host) draw(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.
 	if len(rows) == 0 {
 		return output, nil
 	}
-	png, err := chart.Render(chart.Spec{Kind: spec.Kind, Title: title, Language: target.Language(h.attempt.Schedule)}, columns, rows)
+	drawing := &chart.Drawing{Spec: chart.Spec{Kind: spec.Kind, Title: title, Language: target.Language(h.attempt.Schedule)}, Columns: columns, Rows: rows}
+	png, err := drawing.PNG()
 	if err != nil {
 		return nil, apperr.Invalid("", "%v", err)
 	}
-	file := target.File{
-		Kind:      entattachment.KindCHART,
-		Name:      fmt.Sprintf("step-%.4x.png", sha256.Sum256([]byte(call.Name))),
-		Title:     title,
-		MediaType: "image/png",
-		Content:   png,
-	}
+	file := target.ChartFile(fmt.Sprintf("step-%.4x.png", sha256.Sum256([]byte(call.Name))), title, png, drawing)
 	return output, h.attempt.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
 		_, err := h.attempt.Attach(ctx, tx, file)
 		return err
@@ -53,28 +47,21 @@ func (h *host) draw(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.
 
 // pickColumns returns the wanted columns of an SQL step's output, in the order asked for. If none are wanted, it returns all.
 func pickColumns(output gjson.Result, wanted []string) (columns []string, rows [][]any, err error) {
-	all := output.Get("columns").Array()
+	all, cells := plan.ReadTable(output)
+	if len(wanted) == 0 {
+		return all, cells, nil
+	}
 	var places []int
 	for _, name := range wanted {
-		at := slices.IndexFunc(all, func(column gjson.Result) bool { return strings.EqualFold(column.Str, name) })
+		at := slices.IndexFunc(all, func(column string) bool { return strings.EqualFold(column, name) })
 		if at < 0 {
 			return nil, nil, apperr.Invalid("", "its query has no column %s", name)
 		}
 		places = append(places, at)
+		columns = append(columns, all[at])
 	}
-	if len(wanted) == 0 {
-		places = lo.Range(len(all))
-	}
-	for _, at := range places {
-		columns = append(columns, all[at].Str)
-	}
-	for _, row := range output.Get("rows").Array() {
-		cells := row.Get("@values").Array()
-		picked := make([]any, len(places))
-		for i, at := range places {
-			picked[i] = tmpl.Value{JSON: lo.NthOrEmpty(cells, at).Raw}.Native()
-		}
-		rows = append(rows, picked)
+	for _, row := range cells {
+		rows = append(rows, lo.Map(places, func(at, _ int) any { return row[at] }))
 	}
 	return columns, rows, nil
 }

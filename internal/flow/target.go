@@ -98,7 +98,7 @@ func (s *Service) Run(ctx context.Context, a *target.Attempt) (*target.Result, e
 		return &target.Result{Reason: &api.RunReason{Code: target.NothingToReport, Message: i18n.Say(conversation.NothingToReport)}}, nil
 	}
 	meta := target.Meta{Plain: made.Plain, LaidOut: made.Plain && made.Data != nil}
-	return &target.Result{Text: made.Text, Data: made.Data, Meta: meta, Reason: passedOver}, nil
+	return &target.Result{Text: made.Text, Data: made.Data, Blocks: made.Blocks(target.Locale(a.Schedule)), Meta: meta, Reason: passedOver}, nil
 }
 
 // failure names the step in the run's reason.

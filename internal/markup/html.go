@@ -35,9 +35,15 @@ func InlineHTML(spans []Span, withCode bool) string {
 	return out.String()
 }
 
-// HTML writes blocks as a fragment. Styles gives a tag's style attribute, as mail needs; it may be nil.
-func HTML(blocks []Block, styles map[string]string) string {
-	w := htmlWriter{styles: styles}
+// Attributes has the attributes that each tag of a name gets, such as the styles that mail needs.
+type Attributes map[string]string
+
+// TableFrame is the tag around a table, which is written only if it has attributes. It lets a wide table scroll.
+const TableFrame = "div"
+
+// HTML writes blocks as a fragment. attributes may be nil.
+func HTML(blocks []Block, attributes Attributes) string {
+	w := htmlWriter{attributes: attributes}
 	for _, block := range blocks {
 		w.enterLists(block)
 		if block.Quote {
@@ -55,7 +61,7 @@ func HTML(blocks []Block, styles map[string]string) string {
 
 type htmlWriter struct {
 	strings.Builder
-	styles map[string]string
+	attributes Attributes
 	// lists are the open lists, each with an item open.
 	lists []openList
 }
@@ -67,8 +73,8 @@ type openList struct {
 }
 
 func (w *htmlWriter) open(tag, attributes string) {
-	if style := w.styles[tag]; style != "" {
-		attributes += ` style="` + style + `"`
+	if given := w.attributes[tag]; given != "" {
+		attributes += " " + given
 	}
 	w.WriteString("<" + tag + attributes + ">")
 }
@@ -120,6 +126,10 @@ func (w *htmlWriter) block(block Block) {
 }
 
 func (w *htmlWriter) table(table Block) {
+	if w.attributes[TableFrame] != "" {
+		w.open(TableFrame, "")
+		defer w.WriteString("</" + TableFrame + ">")
+	}
 	w.open("table", "")
 	tag := "th"
 	for _, row := range table.Rows {
@@ -129,12 +139,20 @@ func (w *htmlWriter) table(table Block) {
 			if table.Right[i] {
 				align = ` align="right"`
 			}
+			if tag == "td" && staysOnOneLine(Visible(cell)) {
+				align += " nowrap"
+			}
 			w.element(tag, align, richText(cell))
 		}
 		w.WriteString("</tr>\n")
 		tag = "td"
 	}
 	w.WriteString("</table>")
+}
+
+// staysOnOneLine reports whether a cell is a number or a date, which a break would make hard to read.
+func staysOnOneLine(cell string) bool {
+	return quantity.MatchString(cell) || len(cell) <= 28 && date.MatchString(cell)
 }
 
 func richText(spans []Span) string { return strings.ReplaceAll(InlineHTML(spans, true), "\n", "<br>") }

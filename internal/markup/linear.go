@@ -26,7 +26,7 @@ func Linear(blocks []Block, gridWidth int) []Block {
 		} else if block.Depth > 0 {
 			lead += indent
 		}
-		line := Block{Spans: block.Spans, Quote: block.Quote, Tight: block.Tight}
+		line := Block{Spans: block.Spans, Quote: block.Quote, Tight: block.Tight, Inset: block.Inset}
 		switch block.Kind {
 		case Code, Table:
 			if block.Marker != "" {
@@ -105,7 +105,7 @@ func grid(table Block, gridWidth int) (string, bool) {
 	total := 2 * (len(widths) - 1)
 	for _, row := range table.Rows {
 		for i, cell := range row {
-			grown := max(widths[i], columns(Visible(cell)))
+			grown := max(widths[i], Columns(Visible(cell)))
 			total += grown - widths[i]
 			widths[i] = grown
 			hasLinkOrBreak := slices.ContainsFunc(cell, func(span Span) bool { return span.URL != "" || strings.Contains(span.Text, "\n") })
@@ -119,7 +119,7 @@ func grid(table Block, gridWidth int) (string, bool) {
 		cells := make([]string, len(row))
 		for i, cell := range row {
 			text := Visible(cell)
-			padding := strings.Repeat(" ", widths[i]-columns(text))
+			padding := strings.Repeat(" ", widths[i]-Columns(text))
 			cells[i] = text + padding
 			if table.Right[i] {
 				cells[i] = padding + text
@@ -130,8 +130,8 @@ func grid(table Block, gridWidth int) (string, bool) {
 	return strings.Join(slices.Insert(lines, 1, strings.Repeat("-", total)), "\n"), true
 }
 
-// columns is the width of text in a fixed-width font, where Hangul takes two.
-func columns(text string) int {
+// Columns is the width of text in a fixed-width font, where Hangul takes two.
+func Columns(text string) int {
 	n := 0
 	for _, r := range text {
 		n++

@@ -47,10 +47,26 @@ type Block struct {
 	// Rows are a table's cells, the header first. Right marks its right-aligned columns.
 	Rows  [][][]Span
 	Right []bool
+	// Inset is what a channel may show in place of the spans, such as a picture. Splitting the block drops it.
+	Inset any
 }
 
 // Text returns a paragraph of plain text.
 func Text(text string) Block { return Block{Spans: []Span{{Text: text}}} }
+
+// Styled returns a paragraph in one style.
+func Styled(text string, style Style) Block { return Block{Spans: []Span{{Text: text, Style: style}}} }
+
+// Linked returns plain text in which each address is a link.
+func Linked(text string) []Span {
+	if !strings.Contains(text, "://") {
+		return []Span{{Text: text}}
+	}
+	var w spanWriter
+	w.write(text, Style{})
+	w.flush()
+	return w.spans
+}
 
 // Link returns a span that links to an address.
 func Link(label, address string) Span { return Span{Text: label, Style: Style{URL: safeURL(address)}} }

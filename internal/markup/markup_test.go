@@ -39,7 +39,7 @@ func TestHTML(t *testing.T) {
 		"![x](https://a.example/p.png)":    `<p><a href="https://a.example/p.png">x</a></p>`,
 		"see https://a.example/b_c.":       `<p>see <a href="https://a.example/b_c">https://a.example/b_c</a>.</p>`,
 		"|a|b|\n|-|-:|\n|1|2|": `<table><tr><th align="left">a</th><th align="right">b</th></tr>` +
-			`<tr><td align="left">1</td><td align="right">2</td></tr></table>`,
+			`<tr><td align="left" nowrap>1</td><td align="right" nowrap>2</td></tr></table>`,
 	} {
 		assert.Equal(t, want, strings.ReplaceAll(HTML(parse(source), nil), "\n", ""), source)
 	}

@@ -93,5 +93,6 @@ func slice(block Block, start, end int) Block {
 		}
 	}
 	block.Spans = spans
+	block.Inset = nil
 	return block
 }

@@ -181,15 +181,16 @@ func (r *reader) block(node ast.Node, at Block) {
 	case *gfm.Table:
 		at.Kind, r.inCell = Table, true
 		defer func() { r.inCell = false }()
-		for _, alignment := range node.Alignments {
-			at.Right = append(at.Right, alignment == gfm.AlignRight)
-		}
 		for row := node.FirstChild(); row != nil; row = row.NextSibling() {
 			var cells [][]Span
 			for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
 				cells = append(cells, r.spans(cell))
 			}
 			at.Rows = append(at.Rows, cells)
+		}
+		for i, alignment := range node.Alignments {
+			unaligned := alignment == gfm.AlignNone && i > 0
+			at.Right = append(at.Right, alignment == gfm.AlignRight || unaligned && holdsQuantities(at.Rows[1:], i))
 		}
 	case *ast.Heading:
 		at.Kind = Heading

@@ -14,6 +14,25 @@ var (
 	barePipe   = regexp.MustCompile(`\\?\|`)
 )
 
+var (
+	quantity = regexp.MustCompile(`^[-+−(▲▼ ]*\p{Sc}? ?\d[\d.,\x{a0}\x{202f}' ]*(?:%|\p{Sc}|[kKM]|원|건|명|개)?†?\)?$`)
+	date     = regexp.MustCompile(`^\d{2,4}[-.년]`)
+)
+
+// holdsQuantities reports whether a column has numbers and nothing else. Writers of Markdown seldom align those.
+func holdsQuantities(rows [][][]Span, at int) bool {
+	found := false
+	for _, row := range rows {
+		cell := Visible(row[at])
+		isGap := strings.Trim(cell, "-–— ") == ""
+		if !isGap && !quantity.MatchString(cell) {
+			return false
+		}
+		found = found || !isGap
+	}
+	return found
+}
+
 // mendTables escapes the pipes that would give a row more cells than its table has columns. GFM drops those cells.
 func mendTables(source string) string {
 	if !strings.Contains(source, "|") {

@@ -90,15 +90,16 @@ func (s *Service) composeDigest(ctx context.Context, latest []*ent.Delivery, tot
 		Link:     s.Config.PublicURL + "/scheduler?schedule=" + schedule.ID,
 		Event:    channel.Event{Type: "digest", Timestamp: time.Now().UTC(), Data: channel.Object{"count": total}},
 	}
-	var body strings.Builder
+	var opening string
 	if total > len(latest) {
-		body.WriteString(digest.Say(i18n.Say("These are the latest %d. The others are in Belfry.", len(latest))) + "\n\n")
+		opening = digest.Say(i18n.Say("These are the latest %d. The others are in Belfry.", len(latest))) + "\n\n"
 	}
 	parcels, err := s.parcels(ctx, lo.Map(latest, func(d *ent.Delivery, _ int) string { return d.ID }))
 	if err != nil {
 		return nil, err
 	}
 	var figures []*figure.Figure
+	var entries, guestEntries strings.Builder
 	for _, d := range latest {
 		m := s.composeFor(ctx, parcels[d.ID])
 		figures = append(figures, parcels[d.ID].report.Figures()...)
@@ -106,11 +107,17 @@ func (s *Service) composeDigest(ctx context.Context, latest []*ent.Delivery, tot
 			digest.Outcome = channel.Warning
 		}
 		digest.Incidents = m.Incidents
-		fmt.Fprintf(&body, "## [%s](%s)\n\n%s\n\n", markup.Escape(m.Title), m.Link, excerpt(m.Body, language))
+		entries.WriteString(digestEntry(m))
+		guestEntries.WriteString(digestEntry(m.AsGuest()))
 	}
-	digest.Body = body.String()
+	digest.Body = opening + entries.String()
+	digest.ForGuests = &channel.Words{Title: digest.Title, Body: opening + guestEntries.String()}
 	digest.Footnote = target.Footnote(figures, language)
 	return digest, nil
+}
+
+func digestEntry(m *channel.Message) string {
+	return fmt.Sprintf("## [%s](%s)\n\n%s\n\n", markup.Escape(m.Title), m.Link, excerpt(m.Body, m.Language))
 }
 
 // excerpt shortens Markdown, and closes a piece of code that would swallow what follows.

@@ -3,15 +3,17 @@ package report
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/samber/lo"
-
+	entattachment "belfry/ent/attachment"
 	"belfry/internal/db"
+	"belfry/internal/document"
 	"belfry/internal/id"
+	"belfry/internal/plainjson"
 	"belfry/internal/table"
 	"belfry/internal/target"
 )
@@ -19,43 +21,59 @@ import (
 // cutMark ends the name of stored rows that are not all that their query gives.
 const cutMark = ".cut"
 
-// Keep stores a query's packed rows with the run. They replace earlier rows with the same key.
-// A report orders its tables by place, and then by the time at which they were stored.
-func Keep(a *target.Attempt, place int, key, title string, packed []byte, cut bool) {
-	keep(a, fmt.Sprintf("%03d-%.8x", place, sha256.Sum256([]byte(key)))+lo.Ternary(cut, cutMark, ""), title, packed)
+// Rows is the answer to one query of a run.
+type Rows struct {
+	// Key is the same on every attempt. A report orders its tables by Place, and then by the time at which they were stored.
+	Key, Title string
+	Place      int
+	Formats    []table.Setting
+	Packed     []byte
+	Cut        bool
 }
 
-// printedName names the attachment with the Markdown that a PDF shows in place of the result.
-// The text is packed as a table with one column, whose name it is.
-const printedName = "printed"
-
-// KeepPrinted stores a longer form of the run's result for its PDF.
-func KeepPrinted(a *target.Attempt, markdown string) {
-	keep(a, printedName, "", table.NewPacker([]string{markdown}).Bytes())
+// Keep stores a query's rows with the run. They replace earlier rows with the same key.
+func Keep(a *target.Attempt, rows Rows) {
+	file := packedFile{kind: entattachment.KindROWS, title: db.Clean(rows.Title), content: rows.Packed}
+	file.name = fmt.Sprintf("%03d-%.8x", rows.Place, sha256.Sum256([]byte(rows.Key)))
+	if rows.Cut {
+		file.name += cutMark
+	}
+	file.formats = plainjson.Encode(rows.Formats)
+	a.Later(file.keep(a.Run.ID))
 }
 
-func keep(a *target.Attempt, name, title string, packed []byte) {
-	a.Later(func(_ context.Context, tx *db.Tx) error {
-		keptTables.Add(tx, keptTable{runID: a.Run.ID, name: name, title: db.Clean(title), packed: packed, at: time.Now()})
-		return nil
-	})
+// KeepBlocks is the change that stores the blocks of a run's result.
+func KeepBlocks(runID string, blocks []document.Block) target.Change {
+	file := packedFile{kind: entattachment.KindDOCUMENT, name: "document", content: document.Pack(blocks), formats: json.RawMessage("null")}
+	return file.keep(runID)
 }
 
-// keptTable is the rows of one query, on their way to the database.
-type keptTable struct {
+// packedFile is rows or blocks on their way to the database.
+type packedFile struct {
+	kind               entattachment.Kind
 	runID, name, title string
-	packed             []byte
+	formats            json.RawMessage
+	content            []byte
 	at                 time.Time
 }
 
-var keptTables = &db.Batch[keptTable]{Store: storeTables}
+func (f packedFile) keep(runID string) target.Change {
+	return func(_ context.Context, tx *db.Tx) error {
+		f.runID = runID
+		f.at = time.Now()
+		packedFiles.Add(tx, f)
+		return nil
+	}
+}
 
-func storeTables(ctx context.Context, tx *db.Tx, tables []keptTable) error {
-	const upsert = `INSERT INTO attachments (id, created_at, run_id, name, title, size, content, kind, media_type)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, 'ROWS', 'application/gzip')
-		ON CONFLICT (run_id, name) DO UPDATE SET size = excluded.size, content = excluded.content`
-	for _, t := range tables {
-		if _, err := tx.Exec(ctx, upsert, id.New("att"), t.at, t.runID, t.name, t.title, len(t.packed), t.packed); err != nil {
+var packedFiles = &db.Batch[packedFile]{Store: storePacked}
+
+func storePacked(ctx context.Context, tx *db.Tx, files []packedFile) error {
+	const upsert = `INSERT INTO attachments (id, created_at, run_id, name, title, size, content, kind, formats, media_type)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'application/gzip')
+		ON CONFLICT (run_id, name) DO UPDATE SET size = excluded.size, content = excluded.content, formats = excluded.formats`
+	for _, f := range files {
+		if _, err := tx.Exec(ctx, upsert, id.New("att"), f.at, f.runID, f.name, f.title, len(f.content), f.content, f.kind, string(f.formats)); err != nil {
 			return err
 		}
 	}

@@ -14,15 +14,11 @@ import (
 	"golang.org/x/image/font/gofont/goregular"
 	"golang.org/x/text/unicode/norm"
 
-	"belfry/ent"
-	entattachment "belfry/ent/attachment"
-	entschedule "belfry/ent/schedule"
+	"belfry/internal/api"
 	"belfry/internal/chart"
-	"belfry/internal/figure"
+	"belfry/internal/document"
 	"belfry/internal/i18n"
 	"belfry/internal/markup"
-	"belfry/internal/table"
-	"belfry/internal/target"
 )
 
 // A4, in points.
@@ -62,38 +58,27 @@ func (r *Report) writePDF(w io.Writer, content func(id string) io.Reader) error 
 		return err
 	}
 	p.check(p.AddTTFFontData("other", goregular.TTF))
-	language := target.Language(r.Schedule)
-	v := target.VarsOf(r.Schedule, r.Run)
-	v.Language = language
-	p.SetInfo(gopdf.PdfInfo{Title: r.Schedule.Name, Producer: "Belfry", CreationDate: v.CompletedAt})
+	d := r.Document()
+	p.SetInfo(gopdf.PdfInfo{Title: d.Title, Producer: "Belfry", CreationDate: api.Or(r.Run.FinishedAt, r.Run.ScheduledAt)})
 	p.turn()
-	p.paragraph(strings.TrimSuffix(r.Schedule.Name+" · "+r.Run.PartName, " · "), 18, 0, "")
-	p.paragraph(v.Lookup("date").Text, textSize, 0, "")
-	body := v.Lookup("result")
-	isPrinted := func(a *ent.Attachment) bool { return a.Kind == entattachment.KindROWS && a.Name == printedName }
-	if printed, found := lo.Find(r.Attachments, isPrinted); found {
-		p.check(table.Each(content(printed.ID), func(cells []any) error {
-			body.Text = text(cells[0])
-			return nil
-		}))
+	p.paragraph(d.Title, 18, 0, "")
+	p.paragraph(d.Subtitle, textSize, 0, "")
+	for _, block := range document.WithoutDetails(d.Blocks) {
+		if block.Chart != nil {
+			png, err := io.ReadAll(content(block.Chart.ID))
+			p.check(err)
+			p.chart(block.Title, png)
+			continue
+		}
+		blocks, cut := block.Markup(d.Language)
+		if cut {
+			blocks = append(blocks, markup.Text(d.Say(i18n.Say("This message is cut. The rest is in Belfry."))))
+		}
+		for _, b := range append(block.TitleLine(), blocks...) {
+			p.block(b)
+		}
 	}
-	figures := r.Figures()
-	body.Text = figure.Mark(body.Text, figures)
-	blocks, cut := markup.Parse(lo.Ternary(v.Plain && body.JSON == "", markup.Literal(body.Text), body.Text))
-	if cut {
-		blocks = append(blocks, markup.Text(i18n.Say("This message is cut. The rest is in Belfry.").In(language)))
-	}
-	for _, b := range blocks {
-		p.block(b)
-	}
-	for _, picture := range r.of(entattachment.KindCHART) {
-		png, err := io.ReadAll(content(picture.ID))
-		p.check(err)
-		p.chart(lo.Ternary(r.Schedule.TargetKind == entschedule.TargetKindDASHBOARD, picture.Title, ""), png)
-	}
-	if footnote := target.Footnote(figures, language); footnote != "" {
-		p.paragraph(footnote, footnoteSize, 0, "")
-	}
+	p.paragraph(d.Footnote, footnoteSize, 0, "")
 	if p.err != nil {
 		return p.err
 	}

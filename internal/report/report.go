@@ -1,7 +1,7 @@
-// Package report makes files of a run: the rows of its queries as CSV or XLSX, and the whole of it as PDF.
+// Package report makes a run's document (document.go), and files of it: the rows of its queries as CSV or XLSX, and the whole as PDF.
 //
 // While a run works, Keep stores the rows of each query with it (keep.go). No file is stored. Report.Files lists
-// the files that a completed run can give, and Report.Write makes one when it is wanted (pdf.go, sheet.go).
+// the files that a completed run can give, and Report.Write makes one when it is wanted (pdf.go, workbook.go, csv.go).
 // Package notify does that to attach files to a mail, and Service.Serve does it for a download (serve.go).
 // Package audience, below this one, runs a schedule once for each reader, so that each gets a report of their own.
 package report
@@ -26,6 +26,7 @@ import (
 	"belfry/internal/figure"
 	"belfry/internal/i18n"
 	"belfry/internal/run"
+	"belfry/internal/table"
 	"belfry/internal/target"
 )
 
@@ -42,16 +43,27 @@ func (r *Report) Figures() []*figure.Figure {
 	return figures
 }
 
-// Listing selects the attachments of a Report.
-func Listing(c *ent.Client, runIDs ...string) *ent.AttachmentSelect {
-	return c.Attachment.Query().Where(entattachment.RunIDIn(runIDs...)).Order(entattachment.ByCreatedAt(), entattachment.ByID()).Select(
-		entattachment.FieldRunID, entattachment.FieldKind, entattachment.FieldName,
-		entattachment.FieldTitle, entattachment.FieldMediaType, entattachment.FieldSize,
-	)
+// Attachments reads what the reports of some runs need. Of the content, that is only their blocks.
+func Attachments(ctx context.Context, c *ent.Client, runIDs ...string) ([]*ent.Attachment, error) {
+	all, err := c.Attachment.Query().Where(entattachment.RunIDIn(runIDs...)).Order(entattachment.ByCreatedAt(), entattachment.ByID()).
+		Select(lo.Without(entattachment.Columns, entattachment.FieldContent)...).All(ctx)
+	documents := lo.KeyBy(ofKind(all, entattachment.KindDOCUMENT), func(a *ent.Attachment) string { return a.ID })
+	if err != nil || len(documents) == 0 {
+		return all, err
+	}
+	filled, err := c.Attachment.Query().Where(db.IDIn(lo.Keys(documents))).All(ctx)
+	for _, a := range filled {
+		documents[a.ID].Content = a.Content
+	}
+	return all, err
+}
+
+func ofKind(all []*ent.Attachment, kind entattachment.Kind) []*ent.Attachment {
+	return lo.Filter(all, func(a *ent.Attachment, _ int) bool { return a.Kind == kind })
 }
 
 func (r *Report) of(kind entattachment.Kind) []*ent.Attachment {
-	own := lo.Filter(r.Attachments, func(a *ent.Attachment, _ int) bool { return a.Kind == kind && a.Name != printedName })
+	own := ofKind(r.Attachments, kind)
 	if kind == entattachment.KindROWS {
 		slices.SortStableFunc(own, func(a, b *ent.Attachment) int { return strings.Compare(a.Name[:3], b.Name[:3]) })
 	}
@@ -70,11 +82,12 @@ var notInName = regexp.MustCompile(`[\s/\\:*?"<>|\[\]\pC]+`)
 func tidy(name string) string { return strings.Trim(notInName.ReplaceAllString(name, " "), " .'") }
 
 // title names a table, and says when it is not whole.
-func (r *Report) title(table *ent.Attachment) string {
-	if strings.HasSuffix(table.Name, cutMark) {
-		return i18n.Say("%s (first rows)", fmt.Sprintf("%.14s", table.Title)).In(target.Language(r.Schedule))
+func (r *Report) title(rows *ent.Attachment) string {
+	title := table.Label(rows.Title)
+	if strings.HasSuffix(rows.Name, cutMark) {
+		return i18n.Say("%s (first rows)", fmt.Sprintf("%.14s", title)).In(target.Language(r.Schedule))
 	}
-	return table.Title
+	return title
 }
 
 // Files lists what a report has in some formats.
@@ -95,9 +108,9 @@ func (r *Report) Files(formats ...api.AttachFormat) (files []File) {
 	if !slices.Contains(formats, api.AttachFormatCSV) {
 		return files
 	}
-	for i, table := range tables {
-		name := fmt.Sprintf("%s %d %.40s.csv", stem, i+1, tidy(r.title(table)))
-		files = append(files, File{Key: table.ID + ".csv", Name: name, MediaType: "text/csv; charset=utf-8", Format: api.AttachFormatCSV})
+	for i, rows := range tables {
+		name := fmt.Sprintf("%s %d %.40s.csv", stem, i+1, tidy(r.title(rows)))
+		files = append(files, File{Key: rows.ID + ".csv", Name: name, MediaType: "text/csv; charset=utf-8", Format: api.AttachFormatCSV})
 	}
 	return files
 }

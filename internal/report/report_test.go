@@ -1,14 +1,12 @@
 package report
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
-	"github.com/xuri/excelize/v2"
 
 	"belfry/ent"
 	entattachment "belfry/ent/attachment"
@@ -20,7 +18,7 @@ func TestWhichFilesAReportHas(t *testing.T) {
 	tables := []*ent.Attachment{
 		{Kind: entattachment.KindROWS, Name: "001-b" + cutMark, Title: "Orders"},
 		{Kind: entattachment.KindROWS, Name: "000-a", Title: "Totals"},
-		{Kind: entattachment.KindROWS, Name: printedName},
+		{Kind: entattachment.KindDOCUMENT, Name: "document"},
 	}
 	for _, c := range []struct {
 		name   string
@@ -42,25 +40,6 @@ func TestWhichFilesAReportHas(t *testing.T) {
 		})
 		assert.Equal(t, c.want, endings, c.name)
 	}
-}
-
-func TestExcelGetsNumbersAndDatesThatItCanHold(t *testing.T) {
-	for _, c := range []struct{ cell, want any }{
-		{json.Number("12.5"), 12.5},
-		{json.Number("1234567890123456"), "1234567890123456"},
-		{"007", "007"},
-		{"2026-03-02", excelize.Cell{StyleID: 1, Value: time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)}},
-		{"1850-03-02", "1850-03-02"},
-	} {
-		assert.Equal(t, c.want, typed(c.cell, map[string]int{time.DateOnly: 1}))
-	}
-}
-
-func TestSheetNamesAreValidAndDistinct(t *testing.T) {
-	taken := map[string]bool{}
-	assert.Equal(t, "In out", sheetName("In/out", taken))
-	assert.Equal(t, "IN OUT 2", sheetName("IN:OUT", taken))
-	assert.Equal(t, "Rows", sheetName("???", taken))
 }
 
 func TestWideColumnsShareWhatNarrowOnesLeave(t *testing.T) {

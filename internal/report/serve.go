@@ -98,7 +98,7 @@ func (s *Service) load(ctx context.Context, r *ent.Run) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	attachments, err := Listing(s.DB.Read, r.ID).All(ctx)
+	attachments, err := Attachments(ctx, s.DB.Read, r.ID)
 	if s.keepsRows(ctx, schedule) {
 		attachments = lo.Reject(attachments, func(a *ent.Attachment, _ int) bool { return a.Kind == entattachment.KindROWS })
 	}

@@ -34,12 +34,15 @@ func (s *Service) Steps(ctx context.Context, runIDs []string) ([]*ent.Step, erro
 		Select(without(step.Columns, step.FieldOutput)...).All(ctx)
 }
 
+// Internal are the kinds of attachment from which files are made, and which are no files themselves.
+var Internal = []attachment.Kind{attachment.KindROWS, attachment.KindDOCUMENT}
+
 // Attachments returns the files of runs, without their content.
 func (s *Service) Attachments(ctx context.Context, runIDs []string) ([]*ent.Attachment, error) {
 	return s.db.Read.Attachment.Query().
-		Where(attachment.RunIDIn(runIDs...), attachment.KindNEQ(attachment.KindROWS)).
+		Where(attachment.RunIDIn(runIDs...), attachment.KindNotIn(Internal...)).
 		Order(attachment.ByID()).
-		Select(without(attachment.Columns, attachment.FieldContent)...).All(ctx)
+		Select(without(attachment.Columns, attachment.FieldContent, attachment.FieldDrawing)...).All(ctx)
 }
 
 func without(columns []string, left ...string) []string {

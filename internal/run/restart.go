@@ -94,8 +94,8 @@ func (s *Service) Restart(ctx context.Context, runID string) (*ent.Run, error) {
 }
 
 func copyFiles(ctx context.Context, tx *db.Tx, from, to string) error {
-	const columns = "created_at, kind, name, title, media_type, size, content"
-	files, err := tx.Strings(ctx, "SELECT id FROM attachments WHERE run_id = $1 ORDER BY id", from)
+	const columns = "created_at, kind, name, title, media_type, size, drawing, formats, content"
+	files, err := tx.Strings(ctx, "SELECT id FROM attachments WHERE run_id = $1 AND kind <> 'DOCUMENT' ORDER BY id", from)
 	if err != nil {
 		return err
 	}

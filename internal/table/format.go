@@ -1,6 +1,7 @@
 package table
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"math/big"
@@ -11,13 +12,13 @@ import (
 
 // Format says how the numbers of a column are written.
 type Format struct {
-	Decimals int
+	Decimals int `json:"decimals,omitempty"`
 	// Percent writes 0.25 as 25%.
-	Percent bool
+	Percent bool `json:"percent,omitempty"`
 	// Ungrouped leaves out the separators of thousands, as a year or a code needs.
-	Ungrouped bool
+	Ungrouped bool `json:"ungrouped,omitempty"`
 	// Language is a code such as "de". Empty means English.
-	Language string
+	Language string `json:"-"`
 }
 
 // longDecimal is a database's number that is too long for a float, and so came as text. With no point it may be a code.
@@ -26,7 +27,7 @@ var longDecimal = regexp.MustCompile(`^-?[1-9]\d{15,}\.\d+$`)
 // IsNumber reports whether the database gave a cell as a number, and not as text that happens to spell one.
 func IsNumber(cell any) bool {
 	switch cell := cell.(type) {
-	case int64, float64:
+	case int64, float64, json.Number:
 		return true
 	case string:
 		return longDecimal.MatchString(cell)

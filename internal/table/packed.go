@@ -7,9 +7,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/samber/lo"
 )
 
 // The limits of one table. A sheet of Excel has no more rows.
@@ -89,4 +91,20 @@ func Each(packed io.Reader, f func(cells []any) error) error {
 			return err
 		}
 	}
+}
+
+// First reads the names of the columns, and at most so many rows.
+func First(packed io.Reader, limit int) (names []string, rows [][]any, err error) {
+	err = Each(packed, func(cells []any) error {
+		switch {
+		case names == nil:
+			names = lo.Map(cells, func(name any, _ int) string { return fmt.Sprint(name) })
+		case len(rows) == limit:
+			return io.EOF
+		default:
+			rows = append(rows, cells)
+		}
+		return nil
+	})
+	return names, rows, err
 }

@@ -17,9 +17,12 @@ import (
 	"belfry/ent/attachment"
 	entrun "belfry/ent/run"
 	"belfry/internal/api"
+	"belfry/internal/chart"
 	"belfry/internal/db"
 	"belfry/internal/figure"
 	"belfry/internal/id"
+	"belfry/internal/plainjson"
+	"belfry/internal/table"
 	"belfry/internal/tmpl"
 	"belfry/internal/trigger"
 )
@@ -130,6 +133,9 @@ func Overlay(base, over json.RawMessage) json.RawMessage {
 // Language is that of a schedule's messages, as package i18n names it.
 func Language(s *ent.Schedule) string { return strings.ToLower(string(s.Language)) }
 
+// Locale is how a schedule's reports write numbers and times.
+func Locale(s *ent.Schedule) table.Locale { return table.Locale{Language: Language(s), Zone: Zone(s)} }
+
 // Prompt is the run's own prompt, or else the schedule's with its variables filled in.
 // A handover that the prompt does not name is added at its end.
 func (a *Attempt) Prompt() string {
@@ -206,6 +212,13 @@ type File struct {
 	Kind                   attachment.Kind
 	Name, Title, MediaType string
 	Content                []byte
+	// Drawing is set for a chart.
+	Drawing *chart.Drawing
+}
+
+// ChartFile is a chart's picture, with the drawing that it came from.
+func ChartFile(name, title string, png []byte, drawing *chart.Drawing) File {
+	return File{Kind: attachment.KindCHART, Name: name, Title: title, MediaType: "image/png", Content: png, Drawing: drawing}
 }
 
 // Attach stores a file with the run, inside a Write, in place of one of the same name. It returns its id.
@@ -214,7 +227,7 @@ func (a *Attempt) Attach(ctx context.Context, tx *db.Tx, f File) (string, error)
 		return "", err
 	}
 	row, err := tx.Attachment.Create().SetRunID(a.Run.ID).SetKind(f.Kind).SetName(f.Name).SetTitle(db.Clean(f.Title)).
-		SetMediaType(f.MediaType).SetSize(len(f.Content)).SetContent(append([]byte{}, f.Content...)).Save(ctx)
+		SetMediaType(f.MediaType).SetDrawing(plainjson.Encode(f.Drawing)).SetSize(len(f.Content)).SetContent(append([]byte{}, f.Content...)).Save(ctx)
 	if err != nil {
 		return "", err
 	}

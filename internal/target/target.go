@@ -12,6 +12,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/document"
 	"belfry/internal/target/uses"
 )
 
@@ -100,7 +101,9 @@ type Result struct {
 	Text string
 	// Data is the structured output, when the target has a schema.
 	Data json.RawMessage
-	Meta Meta
+	// Blocks is the result as a report, if the target knows more of it than its text says.
+	Blocks []document.Block
+	Meta   Meta
 	// Reason is a warning such as panels_failed, or the code NothingToReport.
 	Reason *api.RunReason
 	// Then, when set, is stored in the transaction that completes the run, and not otherwise.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/samber/lo"
 
-	"belfry/ent/attachment"
 	"belfry/internal/chart"
 	"belfry/internal/db"
+	"belfry/internal/document"
 	"belfry/internal/figure"
 	"belfry/internal/llm/tool"
 	"belfry/internal/table"
@@ -42,6 +42,8 @@ func (args *chartArguments) title(a *target.Attempt) string {
 	return tmpl.OneLine(tmpl.Render(vars.FromModel(args.Title), vars), 200)
 }
 
+const chartIsDrawn = "The chart is drawn. Put this line into your answer, on its own, where the chart belongs:\n"
+
 // Charts offers create_chart.
 type Charts struct{}
 
@@ -63,17 +65,18 @@ func (Charts) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 		}
 		title := args.title(job.Attempt)
 		spec := chart.Spec{Kind: chart.Kind(strings.ToUpper(args.Kind)), Title: title, Language: target.Language(job.Attempt.Schedule)}
-		png, err := chart.Render(spec, args.Columns, args.Rows)
+		drawing := &chart.Drawing{Spec: spec, Columns: args.Columns, Rows: args.Rows}
+		png, err := drawing.PNG()
 		if err != nil {
 			return "", err
 		}
 		name := fmt.Sprintf("%s%.4x.png", job.ChartPrefix(), sha256.Sum256([]byte(title)))
-		file := target.File{Kind: attachment.KindCHART, Name: name, Title: title, MediaType: "image/png", Content: png}
+		file := target.ChartFile(name, title, png, drawing)
 		err = job.Attempt.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
 			_, err := job.Attempt.Attach(ctx, tx, file)
 			return err
 		})
-		return "The chart will be shown with your answer. Do not link to it.", err
+		return chartIsDrawn + document.ChartLine(title), err
 	}
 	create := tool.New("create_chart", "Draws a chart for the answer. It replaces one of the same title.", chartSchema, draw)
 	create.Redo = true

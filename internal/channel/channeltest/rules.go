@@ -106,12 +106,23 @@ func readSlack(c *check) {
 		case "header":
 			c.length("invalid_blocks: header", text, 150)
 		case "section":
+			if fields := block.Get("fields").Array(); len(fields) > 0 {
+				c.require(len(fields) <= 10 && text == "", "invalid_blocks: %d fields", len(fields))
+				for _, field := range fields {
+					c.length("invalid_blocks: field", field.Get("text").Str, 2000)
+					c.require(field.Get("verbatim").Bool(), "bare words would mention people")
+					text += field.Get("text").Str + "\n"
+				}
+				all += text
+				break
+			}
 			c.length("invalid_blocks: section", text, 3000)
 			c.require(block.Get("text.verbatim").Bool(), "bare words would mention people")
 			c.require(strings.Count(text, "```")%2 == 0, "an open code block")
 		default:
 			c.length("invalid_blocks: image_url", block.Get("image_url").Str, 3000)
 			c.length("invalid_blocks: alt_text", block.Get("alt_text").Str, 2000)
+			text = block.Get("title.text").Str
 		}
 		c.see(unescape(text))
 	}
@@ -124,7 +135,15 @@ func readTeams(c *check) {
 	c.require(c.body.Get("type").Str == "message" && card.Get("type").Str == "AdaptiveCard" &&
 		c.body.Get("attachments.0.contentType").Str == "application/vnd.microsoft.card.adaptive", "not a card")
 	c.require(card.Get("version").Str == "1.4" && !card.Get("msteams.entities").Exists(), "a newer card, or mentions")
-	for _, element := range card.Get("body").Array() {
+	c.cardElements(card.Get("body"))
+}
+
+func (c *check) cardElements(elements gjson.Result) {
+	for _, element := range elements.Array() {
+		if element.Get("type").Str == "ColumnSet" {
+			c.cardElements(element.Get("columns.#.items|@flatten"))
+			continue
+		}
 		c.require(element.Get("inlines.0.text").Str != "" || element.Get("url").Str != "", "an empty element")
 		var line string
 		for _, run := range element.Get("inlines").Array() {
@@ -181,8 +200,19 @@ func readGoogleChat(c *check) {
 	title, _ := c.html(card.Get("header.title").Str)
 	c.see(title)
 	widgets := card.Get("sections.0.widgets").Array()
-	c.require(len(widgets) <= 100, "%d widgets", len(widgets))
+	nested := card.Get("sections.0.widgets.#.columns.columnItems.#.widgets|@flatten:{\"deep\":true}").Array()
+	c.require(len(widgets)+len(nested) <= 100, "%d widgets", len(widgets)+len(nested))
 	for _, widget := range widgets {
+		if items := widget.Get("columns.columnItems").Array(); len(items) > 0 {
+			c.require(len(items) <= 2, "%d columns", len(items))
+			for _, item := range items {
+				for _, part := range []string{"topLabel", "text", "bottomLabel"} {
+					text, _ := c.html(item.Get("widgets.0.decoratedText."+part).Str, "b")
+					c.see(text)
+				}
+			}
+			continue
+		}
 		text, _ := c.html(widget.Get("textParagraph.text").Str, "b", "i", "s", "a", "br")
 		c.require(text != "" || strings.HasPrefix(widget.Get("image.imageUrl").Str, "https://"), "an empty widget")
 		c.see(text)

@@ -37,12 +37,11 @@ var colors = map[channel.Outcome]int{channel.Completed: 0x2f9e44, channel.Warnin
 // Parts implements channel.Channel.
 func (c *Config) Parts(m *channel.Message) []channel.Part {
 	images := m.UploadedImages()
-	images = images[:min(len(images), 1)]
 	pages := m.Pages(channel.Layout{
 		Limit:     maxDescription,
 		Size:      func(block markup.Block) int { return markup.Units(markdown(block)) + 2 },
 		GridWidth: 56,
-		Images:    len(images),
+		Apart:     images,
 	})
 	// Without wait, Discord answers before it knows whether the message was saved.
 	address := c.With("wait", "true")
@@ -52,32 +51,29 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 		if len(page.Blocks) > 0 {
 			embed["description"] = markup.Join(page.Blocks, markdown)
 		}
-		withImage := i == len(pages)-1 && len(images) > 0
-		if withImage {
-			embed["image"] = channel.Object{"url": "attachment://" + imageName}
-		}
-		payload := channel.JSON(channel.Object{
-			"embeds":           []channel.Object{embed},
-			"allowed_mentions": channel.Object{"parse": []string{}},
-		})
-		send := func(ctx context.Context, client *http.Client) error {
-			request := channel.Request{URL: address, Header: http.Header{}, Body: payload}
-			if withImage {
-				request = channel.Upload(address, map[string]string{"payload_json": string(payload)}, "files[0]", imageName, images[0])
-			}
-			request.Header.Set("User-Agent", userAgent)
-			return request.Post(ctx, client)
-		}
-		parts[i] = channel.Part{Key: channel.PageKey(i), Page: page, Payload: payload, Send: send}
+		request := channel.Request{URL: address, Header: http.Header{"User-Agent": {userAgent}}, Body: payload(embed)}
+		parts[i] = channel.Part{Key: channel.PageKey(i), Page: page, Payload: request.Body, Send: request.Post}
+	}
+	for _, image := range images {
+		body := payload(channel.Object{"title": title(image.Label()), "image": channel.Object{"url": "attachment://" + imageName}})
+		parts = append(parts, channel.FilePart(image, body, upload(address, map[string]string{"payload_json": string(body)}, imageName, image)))
 	}
 	for _, file := range m.UploadedFiles() {
-		parts = append(parts, channel.FilePart(file, []byte("{}"), func(ctx context.Context, client *http.Client) error {
-			request := channel.Upload(address, nil, "files[0]", file.Name, file)
-			request.Header.Set("User-Agent", userAgent)
-			return request.Post(ctx, client)
-		}))
+		parts = append(parts, channel.FilePart(file, []byte("{}"), upload(address, nil, file.Name, file)))
 	}
 	return parts
+}
+
+func payload(embed channel.Object) []byte {
+	return channel.JSON(channel.Object{"embeds": []channel.Object{embed}, "allowed_mentions": channel.Object{"parse": []string{}}})
+}
+
+func upload(address string, fields map[string]string, name string, file channel.File) func(context.Context, *http.Client) error {
+	return func(ctx context.Context, client *http.Client) error {
+		request := channel.Upload(address, fields, "files[0]", name, file)
+		request.Header.Set("User-Agent", userAgent)
+		return request.Post(ctx, client)
+	}
 }
 
 // title escapes less than a description does: a title has styles, but no links or lists.

@@ -46,7 +46,7 @@ func TestReportWithChartAndExport(t *testing.T) {
 	assert.Equal(t, box.Mails()[1].Header.Get("Message-ID"), got.Header.Get("Message-ID"))
 	assert.Equal(t, "PNG", got.Parts["chart-1.png"])
 	assert.Equal(t, "<p>", got.Parts["sales.html"])
-	assert.Equal(t, "Umsätze <b>\n\nUp <script>x</script>\n\na  b\n----\n1  2\n\n.\np (https://tracker.example/p.png)\n\nhuge.html is too large to attach.\n\nFiles in Belfry: huge.html\n",
+	assert.Equal(t, "Umsätze <b>\n\nUp <script>x</script>\n\na  b\n----\n1  2\n\n.\np (https://tracker.example/p.png)\n\n\"Sales\"\n\nhuge.html is too large to attach.\n\nFiles in Belfry: huge.html\n",
 		got.Parts["text/plain"])
 	html := got.Parts["text/html"]
 	for _, piece := range []string{"Umsätze &lt;b&gt;", "<b>Up</b> &lt;script&gt;", "<table", `src="cid:chart-1.png" alt="&#34;Sales&#34;"`} {

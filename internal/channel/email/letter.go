@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"html"
 	netmail "net/mail"
 	"slices"
 	"strings"
@@ -13,67 +12,46 @@ import (
 	"github.com/wneessen/go-mail"
 
 	"belfry/internal/channel"
+	"belfry/internal/document"
 	"belfry/internal/i18n"
 	"belfry/internal/markup"
 )
 
-// This file is the last step from a report to a mail: it writes a channel.Message as HTML and as text.
+// This file is the last step from a report to a mail: it writes a channel.Message as HTML (html.go) and as text.
 // Package notify makes that message from a run, with the files of package report. It stores a delivery
 // in the transaction that ends the run, and sends it afterwards, with retries of its own.
-
-// Mail programs drop style sheets, so every tag carries its own style.
-var styles = map[string]string{
-	"h2":         "margin:22px 0 8px;font-size:17px",
-	"p":          "margin:0 0 12px",
-	"ul":         "margin:0 0 12px;padding-left:24px",
-	"ol":         "margin:0 0 12px;padding-left:24px",
-	"blockquote": "margin:0 0 12px;padding-left:12px;border-left:3px solid #dee2e6;color:#495057",
-	"pre":        "margin:0 0 12px;padding:12px;background:#f1f3f5;border-radius:4px;font-size:13px;white-space:pre-wrap",
-	"hr":         "border:0;border-top:1px solid #dee2e6;margin:16px 0",
-	"table":      "border-collapse:collapse;margin:0 0 16px",
-	"th":         "padding:6px 12px;border-bottom:2px solid #adb5bd",
-	"td":         "padding:6px 12px;border-bottom:1px solid #dee2e6",
-}
-
-var colors = map[channel.Outcome]string{channel.Completed: "#2f9e44", channel.Warning: "#f08c00", channel.Failed: "#e03131"}
-
-const frame = `<!doctype html>
-<html><head><meta charset="utf-8"><meta name="viewport" content="width=device-width"></head>
-<body style="margin:0;padding:16px;background:#f1f3f5">
-<div style="max-width:680px;margin:0 auto;padding:24px;background:#fff;color:#212529;border-top:4px solid %s;` +
-	`font:15px/1.5 -apple-system,'Segoe UI',Roboto,Helvetica,Arial,sans-serif;overflow-wrap:break-word">
-<h1 style="margin:0 0 16px;font-size:20px;line-height:1.3">%s</h1>
-%s<div style="margin-top:20px;font-size:13px;color:#495057">%s</div>
-</div></body></html>
-`
 
 // letter is a message as mail. It is the same for all who have an account.
 type letter struct {
 	*channel.Message
+	document                 *document.Document
 	body, footer             []markup.Block
 	plain, html, unsubscribe string
 	images, files            []channel.File
 }
 
+// newLetter takes the link that ends the mail of a recipient with no account. It is empty for any other.
 func newLetter(m *channel.Message, unsubscribe string) *letter {
-	body, cut := markup.Parse(m.Body)
-	l := &letter{Message: m, body: body, images: m.UploadedImages()}
-	l.files = m.UploadedFiles()
-	l.footer = m.Footer(cut, len(l.images))
-	l.unsubscribe = unsubscribe
+	var introduction []markup.Block
 	if unsubscribe != "" {
-		l.footer = append(l.footer, markup.Block{Spans: []markup.Span{
+		m = m.AsGuest()
+		introduction = []markup.Block{{Spans: []markup.Span{
 			{Text: m.Say(i18n.Say("%s set up this mail.", m.SetUpBy)) + " "}, markup.Link(m.Say(i18n.Say("Unsubscribe")), unsubscribe),
-		}})
+		}}}
 	}
-	content := markup.HTML(body, styles)
-	for i, image := range l.images {
-		content += fmt.Sprintf(`<p style="margin:16px 0"><img src="cid:%s" alt="%s" style="max-width:100%%;height:auto"></p>`+"\n",
-			imageName(i), html.EscapeString(image.Label()))
-	}
-	l.html = fmt.Sprintf(frame, cmp.Or(colors[m.Outcome], "#adb5bd"), html.EscapeString(m.Title), content, markup.HTML(l.footer, styles))
-	l.plain = markup.Plain(slices.Concat([]markup.Block{markup.Text(m.Title)}, body, l.footer)) + "\n"
+	l := &letter{Message: m, document: m.Document(), images: m.UploadedImages(), files: m.UploadedFiles(), unsubscribe: unsubscribe}
+	cards, shown, cut := l.cards()
+	l.html = l.page(cards, slices.Concat(m.SmallPrint(cut, len(l.images)), introduction))
+	l.body = shown
+	l.footer = slices.Concat(m.Footer(cut, len(l.images)), introduction)
+	head := []markup.Block{markup.Text(strings.TrimSpace(l.document.Title + "\n" + l.document.Subtitle))}
+	l.plain = markup.Plain(slices.Concat(head, l.body, l.footer)) + "\n"
 	return l
+}
+
+// pictureOf is the place of a block's chart among the mail's images, or -1.
+func (l *letter) pictureOf(b document.Block) int {
+	return slices.IndexFunc(l.images, func(image channel.File) bool { return b.Chart != nil && b.Chart.ID == image.ID })
 }
 
 func imageName(i int) string { return fmt.Sprintf("chart-%d.png", i+1) }

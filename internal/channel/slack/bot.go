@@ -54,8 +54,8 @@ func (b *Bot) Check() (err error) {
 // Parts implements channel.Channel. All that follows the first page goes into its thread.
 func (b *Bot) Parts(m *channel.Message) (parts []channel.Part) {
 	images := m.UploadedImages()
-	for i, page := range m.Pages(channel.Layout{Limit: maxPage, Size: size, GridWidth: 72, Images: len(images)}) {
-		body := payload(page, nil)
+	for i, page := range m.Pages(channel.Layout{Limit: maxPage, Size: size, GridWidth: 72, Apart: images}) {
+		body := payload(page, m.Language, false)
 		parts = append(parts, channel.Part{Key: channel.PageKey(i), Page: page, Payload: body, Send: func(ctx context.Context, client *http.Client) error {
 			form := url.Values{
 				"channel":      {b.Channel},

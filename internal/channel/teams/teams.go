@@ -3,9 +3,11 @@
 package teams
 
 import (
+	"slices"
 	"strings"
 
 	"belfry/internal/channel"
+	"belfry/internal/document"
 	"belfry/internal/markup"
 	"belfry/internal/tmpl"
 )
@@ -29,27 +31,17 @@ type Config struct{ channel.Hook }
 
 // Parts implements channel.Channel.
 func (c *Config) Parts(m *channel.Message) []channel.Part {
-	var images []channel.Object
-	for _, image := range m.LinkedImages() {
-		images = append(images, channel.Object{
-			"type": "Image", "url": image.URL, "altText": tmpl.OneLine(image.Label(), maxAltText),
-			"msTeams": channel.Object{"allowExpand": true},
-		})
-	}
 	pages := m.Pages(channel.Layout{
-		Limit:     maxRequest - maxHead - len(channel.JSON(images)),
-		Size:      func(block markup.Block) int { return len(channel.JSON(elements(block))) },
+		Limit:     maxRequest - maxHead,
+		Size:      func(block markup.Block) int { return len(channel.JSON(elements(block, m.Language))) },
 		GridWidth: 60,
-		Images:    len(images),
+		Inline:    m.LinkedImages(),
 	})
 	parts := make([]channel.Part, len(pages))
 	for i, page := range pages {
 		body := []channel.Object{heading(page.Title, m.Outcome)}
 		for _, block := range page.Blocks {
-			body = append(body, elements(block)...)
-		}
-		if i == len(pages)-1 {
-			body = append(body, images...)
+			body = append(body, elements(block, m.Language)...)
 		}
 		request := channel.Request{URL: c.URL, Body: card(body)}
 		parts[i] = channel.Part{Key: channel.PageKey(i), Page: page, Payload: request.Body, Send: request.Post}
@@ -94,8 +86,44 @@ func heading(title string, outcome channel.Outcome) channel.Object {
 	return channel.Object{"type": "RichTextBlock", "inlines": []textRun{run}}
 }
 
-// elements gives a RichTextBlock for each line. A TextBlock would read the text as Markdown, and has no escape.
-func elements(block markup.Block) []channel.Object {
+func elements(block markup.Block, language string) []channel.Object {
+	switch inset := block.Inset.(type) {
+	case channel.File:
+		return append(textElements(block), channel.Object{
+			"type": "Image", "url": inset.URL, "altText": tmpl.OneLine(inset.Label(), maxAltText),
+			"msTeams": channel.Object{"allowExpand": true},
+		})
+	case []document.Number:
+		return columnSets(inset, language)
+	}
+	return textElements(block)
+}
+
+// columnSets sets key numbers side by side, two in a row, as a phone has room for.
+func columnSets(numbers []document.Number, language string) (sets []channel.Object) {
+	line := func(run textRun) channel.Object {
+		run.Type = "TextRun"
+		return channel.Object{"type": "RichTextBlock", "spacing": "None", "inlines": []textRun{run}}
+	}
+	for row := range slices.Chunk(numbers, 2) {
+		var columns []channel.Object
+		for _, n := range row {
+			items := []channel.Object{
+				line(textRun{Text: n.Label, IsSubtle: true}),
+				line(textRun{Text: n.Amount(language), Size: "ExtraLarge", Weight: "Bolder"}),
+			}
+			if comparison := n.Comparison(language); comparison != "" {
+				items = append(items, line(textRun{Text: comparison, Size: "Small", IsSubtle: true}))
+			}
+			columns = append(columns, channel.Object{"type": "Column", "width": "stretch", "items": items})
+		}
+		sets = append(sets, channel.Object{"type": "ColumnSet", "columns": columns})
+	}
+	return sets
+}
+
+// textElements gives a RichTextBlock for each line. A TextBlock would read the text as Markdown, and has no escape.
+func textElements(block markup.Block) []channel.Object {
 	lines := [][]textRun{nil}
 	for _, span := range block.Spans {
 		for i, text := range strings.Split(span.Text, "\n") {

@@ -87,7 +87,7 @@ func (c *Config) method(name string) string {
 func (c *Config) Parts(m *channel.Message) []channel.Part {
 	images := m.UploadedImages()
 	pages := m.Pages(channel.Layout{
-		Limit: maxText - size(heading(m.Title+" (5/5)")), Size: size, GridWidth: 44, Images: len(images),
+		Limit: maxText - size(heading(m.Title+" (5/5)")), Size: size, GridWidth: 44, Apart: images,
 	})
 	var parts []channel.Part
 	for i, page := range pages {

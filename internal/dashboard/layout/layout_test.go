@@ -57,10 +57,10 @@ func TestExportIsSelfContainedAndKeepsTextAsText(t *testing.T) {
 	content, err := r.HTML()
 	require.NoError(t, err)
 	html := string(content)
-	for _, want := range []string{`src="data:image/png;base64,iVBOR`, "<b>Up</b>", "<td>서울</td>", "Could not be filled: Stock.", "No data in this time range."} {
+	for _, want := range []string{"<svg", "<b>Up</b>", ">서울</td>", "Could not be filled: Stock.", "No data in this time range."} {
 		assert.Contains(t, html, want)
 	}
-	for _, unwanted := range []string{"<script", `src="http`, `href="javascript:`} {
+	for _, unwanted := range []string{"<script", `src="http`, `href="javascript:`, "took too long"} {
 		assert.NotContains(t, html, unwanted)
 	}
 	assert.Contains(t, r.Digest(), `| a\|b \<script\>`)

@@ -1,4 +1,4 @@
-// Package layout turns the rows of a dashboard's queries into panels, and the panels into one HTML file.
+// Package layout turns the rows of a dashboard's queries into panels, and the panels into a document.
 package layout
 
 import (
@@ -11,6 +11,7 @@ import (
 
 	"belfry/internal/api"
 	"belfry/internal/chart"
+	"belfry/internal/document"
 	"belfry/internal/figure"
 	"belfry/internal/i18n"
 	"belfry/internal/table"
@@ -30,10 +31,8 @@ const (
 	// MaxChartRows is how many rows a chart takes. More fail the panel, since a part would mislead.
 	MaxChartRows = 10_000
 
-	maxColumns = 30
+	maxColumns = 100
 	maxCell    = 200
-	// chartRows is how many of a chart's rows are kept as figures beside its picture.
-	chartRows = 50
 )
 
 // Panel is a panel with its content.
@@ -44,15 +43,18 @@ type Panel struct {
 	// Error stands in place of the content.
 	Error i18n.Text `json:"error,omitempty"`
 
-	Number string `json:"number,omitempty"`
-	Unit   string `json:"unit,omitempty"`
-	Change string `json:"change,omitempty"`
+	Number string         `json:"number,omitempty"`
+	Unit   string         `json:"unit,omitempty"`
+	Change string         `json:"change,omitempty"`
+	Before string         `json:"before,omitempty"`
+	Trend  document.Trend `json:"trend,omitempty"`
 	// Text is Markdown.
-	Text      string     `json:"text,omitempty"`
-	PNG       []byte     `json:"png,omitempty"`
-	Columns   []Column   `json:"columns,omitempty"`
-	Rows      [][]string `json:"rows,omitempty"`
-	Truncated bool       `json:"truncated,omitempty"`
+	Text      string         `json:"text,omitempty"`
+	PNG       []byte         `json:"png,omitempty"`
+	Drawing   *chart.Drawing `json:"drawing,omitempty"`
+	Columns   []table.Column `json:"columns,omitempty"`
+	Rows      [][]string     `json:"rows,omitempty"`
+	Truncated bool           `json:"truncated,omitempty"`
 
 	// Language is that of its numbers.
 	Language string `json:"-"`
@@ -60,12 +62,6 @@ type Panel struct {
 	Formats []*api.ColumnFormat `json:"-"`
 	// StepKey is that of the step of the run which filled the panel.
 	StepKey string `json:"-"`
-}
-
-// Column heads the cells of a table.
-type Column struct {
-	Name    string `json:"name"`
-	Numeric bool   `json:"numeric,omitempty"`
 }
 
 // MaxRows is how many rows the panel's query should fetch.
@@ -86,7 +82,7 @@ func (p *Panel) Evidence(query string) figure.Source {
 		Key: p.StepKey, Name: p.Title, Query: query, Text: p.Text, Rows: p.Rows, Language: p.Language,
 		Tabular: p.Kind != Text, Empty: p.Number == "" && len(p.Rows) == 0, Cut: p.Truncated,
 	}
-	s.Columns = lo.Map(p.Columns, func(c Column, _ int) string { return c.Name })
+	s.Columns = lo.Map(p.Columns, func(c table.Column, _ int) string { return c.Name })
 	if p.Number != "" {
 		s.Columns = []string{"name", "value", "change", "unit"}
 		s.Rows = [][]string{{p.Title, p.Number, p.Change, p.Unit}}
@@ -96,7 +92,7 @@ func (p *Panel) Evidence(query string) figure.Source {
 
 // Fill gives the panel the rows of its query; more says that there were over MaxRows.
 // No rows is not an error: a quiet day has none. The error is for people to read.
-func (p *Panel) Fill(columns []string, rows [][]any, more bool) (err error) {
+func (p *Panel) Fill(columns []string, rows [][]any, more bool) error {
 	for _, f := range p.Formats {
 		if !slices.ContainsFunc(columns, func(name string) bool { return strings.EqualFold(name, f.Column) }) {
 			return i18n.Errorf("a format is set for the column %q, but the query gives %s", f.Column, strings.Join(columns, ", "))
@@ -115,12 +111,26 @@ func (p *Panel) Fill(columns []string, rows [][]any, more bool) (err error) {
 	case more:
 		return i18n.Errorf("the query gives over %d rows, the limit for a chart; group them", MaxChartRows)
 	}
-	p.PNG, err = chart.Render(chart.Spec{Kind: chart.Kind(p.Kind), Language: p.Language}, columns, rows)
-	if err != nil {
+	if err := p.draw(columns, rows); err != nil {
 		return err
 	}
-	p.fillRows(columns, rows[:min(len(rows), chartRows)], len(rows) > chartRows)
+	p.fillRows(columns, rows[:min(len(rows), document.MaxChartRows)], len(rows) > document.MaxChartRows)
 	return nil
+}
+
+// Settings are the panel's formats, as package table takes them.
+func (p *Panel) Settings() []table.Setting {
+	return lo.Map(p.Formats, func(f *api.ColumnFormat, _ int) table.Setting {
+		return table.Setting{Column: f.Column, Percent: f.Style == api.ColumnStylePercent, Ungrouped: f.Style == api.ColumnStylePlain, Decimals: f.Decimals}
+	})
+}
+
+func (p *Panel) draw(columns []string, rows [][]any) (err error) {
+	chosen := lo.Filter(table.Describe(columns, rows, p.Settings()), func(c table.Column, _ int) bool { return c.ReadsText })
+	spec := chart.Spec{Kind: chart.Kind(p.Kind), Title: p.Title, Language: p.Language, Formats: chosen}
+	p.Drawing = &chart.Drawing{Spec: spec, Columns: columns, Rows: rows}
+	p.PNG, err = p.Drawing.PNG()
+	return err
 }
 
 func (p *Panel) fillNumber(column string, row []any, more bool) error {
@@ -134,24 +144,40 @@ func (p *Panel) fillNumber(column string, row []any, more bool) error {
 	if !ok {
 		return i18n.Errorf("the first column holds %q, which is not a number", tmpl.OneLine(fmt.Sprint(row[0]), 40))
 	}
-	p.Number = p.format(column, [][]any{row}, 0)(row[0])
-	if len(row) > 1 {
-		if earlier, ok := table.Number(row[1]); ok && table.Settled(earlier) != 0 {
-			p.Change = table.Localised(p.Language, fmt.Sprintf("%+.1f%%", (value-earlier)/math.Abs(earlier)*100))
-		}
+	p.Number = p.writeNumber(column, row[0])
+	earlier, isCompared := table.Number(lo.NthOrEmpty(row, 1))
+	if !isCompared {
+		return nil
+	}
+	p.Before = p.writeNumber(column, row[1])
+	if table.Settled(earlier) == 0 {
+		return nil
+	}
+	change := (value - earlier) / math.Abs(earlier) * 100
+	p.Change = table.Localised(p.Language, fmt.Sprintf("%+.1f%%", change))
+	if math.Abs(change) >= 0.05 {
+		p.Trend = lo.Ternary(change > 0, document.Up, document.Down)
 	}
 	return nil
 }
 
+// writeNumber also reads text that spells a number, since the panel asks for one.
+func (p *Panel) writeNumber(name string, cell any) string {
+	column := table.Describe([]string{name}, [][]any{{cell}}, p.Settings())[0]
+	column.ReadsText = true
+	return column.Write(cell, table.Locale{Language: p.Language})
+}
+
 func (p *Panel) fillRows(columns []string, rows [][]any, more bool) {
 	p.Truncated = more
+	p.Columns = table.Describe(columns, rows, p.Settings())
 	p.Rows = make([][]string, len(rows))
-	for j, name := range columns {
-		numeric := !slices.ContainsFunc(rows, func(row []any) bool { return row[j] != nil && !table.IsNumber(row[j]) })
-		p.Columns = append(p.Columns, Column{Name: name, Numeric: numeric})
-		format := p.format(name, rows, j)
+	for at, column := range p.Columns {
+		if column.Type.IsTime() {
+			column.Type = table.TypeText // Report.Blocks writes them, in the schedule's zone
+		}
 		for i, row := range rows {
-			p.Rows[i] = append(p.Rows[i], format(row[j]))
+			p.Rows[i] = append(p.Rows[i], tmpl.OneLine(column.Write(row[at], table.Locale{Language: p.Language}), maxCell))
 		}
 	}
 }

@@ -9,8 +9,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"belfry/internal/apperr"
+	"belfry/internal/document"
 	"belfry/internal/markup"
 	"belfry/internal/plainjson"
+	"belfry/internal/table"
 	"belfry/internal/tmpl"
 )
 
@@ -19,6 +21,8 @@ type Result struct {
 	Text string
 	// Data is the last step's output, when that is an object or a list.
 	Data json.RawMessage
+	// Blocks gives the result as a report, if it has the rows of a query. Otherwise it returns nothing.
+	Blocks func(table.Locale) []document.Block
 	// Plain says that a program wrote the last step's output.
 	Plain bool
 	// NothingToReport is true when every step at the end of the graph was skipped.
@@ -44,12 +48,19 @@ func (p *Plan) conclude(e *execution, top []*Node, outcomes map[string]outcome) 
 	if gjson.ParseBytes(output).Type == gjson.JSON {
 		result.Data = output
 	}
+	result.Blocks = func(in table.Locale) []document.Block {
+		if last.Action.SQL == nil || !isTable(output) {
+			return nil
+		}
+		return []document.Block{blockOfTable(output, in)}
+	}
 	if p.result != "" {
 		vars := e.variables(keys, scope{outer: outcomes})
 		if err := missing(p.resultReads, vars, outcomes); err != nil {
 			return Result{}, apperr.Under("result", err)
 		}
 		result = Result{Text: tmpl.RenderMarkdown(p.result, vars, p.insert)}
+		result.Blocks = func(in table.Locale) []document.Block { return p.blocks(vars, in) }
 	}
 	if strings.TrimSpace(result.Text) == "" {
 		return Result{}, apperr.Invalid("result", "is empty")

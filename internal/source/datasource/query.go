@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"strings"
+
+	"github.com/samber/lo"
 
 	"belfry/ent"
 	"belfry/ent/database"
@@ -55,8 +58,11 @@ func (s *Service) QueryInRun(ctx context.Context, a *target.Attempt, id string, 
 }
 
 // keep stores an answer with the run. If it was cut short and a notification attaches it as a file,
-// the query is run again for all its rows.
+// the query is run again for all its rows. One with no title is named after its columns.
 func (s *Service) keep(ctx context.Context, a *target.Attempt, row *ent.Database, q Query, result *Result) error {
+	if q.Title == "" {
+		q.Title = strings.Join(lo.Map(result.Columns, func(name string, _ int) string { return table.Label(name) }), ", ")
+	}
 	if result.Truncated {
 		wanted, err := report.WantsRows(ctx, a)
 		if err != nil {
@@ -70,8 +76,12 @@ func (s *Service) keep(ctx context.Context, a *target.Attempt, row *ent.Database
 	for _, cells := range result.Rows {
 		packer.Add(cells)
 	}
-	report.Keep(a, q.Place, q.Key, q.Title, packer.Bytes(), result.Truncated)
+	keepPacked(a, q, packer.Bytes(), result.Truncated)
 	return nil
+}
+
+func keepPacked(a *target.Attempt, q Query, packed []byte, cut bool) {
+	report.Keep(a, report.Rows{Key: q.Key, Title: q.Title, Place: q.Place, Formats: q.Formats, Packed: packed, Cut: cut})
 }
 
 // wholeReads limits how many complete answers this process holds at once, since each takes several times its size in memory.
@@ -90,7 +100,7 @@ func (s *Service) keepAll(ctx context.Context, a *target.Attempt, row *ent.Datab
 	if err != nil {
 		return err
 	}
-	report.Keep(a, q.Place, q.Key, q.Title, whole.Packed, whole.Truncated)
+	keepPacked(a, q, whole.Packed, whole.Truncated)
 	return a.Write(ctx, nil)
 }
 

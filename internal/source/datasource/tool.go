@@ -68,7 +68,7 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (tool.Offer, error) 
 			if id == "" {
 				return "", fmt.Errorf("there is no database named %q", args.Database)
 			}
-			return s.answer(ctx, job.Attempt, rows[id], Query{SQL: args.SQL, MaxRows: ToolRows, Key: key, Title: args.Database})
+			return s.answer(ctx, job.Attempt, rows[id], Query{SQL: args.SQL, MaxRows: ToolRows, Key: key})
 		})
 	query.Note = func(_ context.Context, call tool.Call, result string) {
 		args := gjson.ParseBytes(call.Arguments)

@@ -45,6 +45,8 @@ type Query struct {
 	Key, Title string
 	// Place orders the rows that a run keeps.
 	Place int
+	// Formats are kept with them.
+	Formats []table.Setting
 }
 
 // UTC is a moment, written as 2027-03-01 15:00:00. A column that has a zone is compared with it as that moment.

@@ -16,53 +16,28 @@ import (
 	"belfry/internal/markup"
 )
 
-const (
-	// MaxPages is the most messages that one text is split into. The last says that the rest is cut.
-	MaxPages = 5
-	// MaxImages is the most charts in one message.
-	MaxImages = 10
-)
-
-// Layout is the room that a chat service gives.
-type Layout struct {
-	// Limit is the most that the sizes of a page's blocks add up to. It leaves room for title and images.
-	Limit int
-	// Size measures a block as it will be sent, with its separator.
-	Size func(markup.Block) int
-	// GridWidth is the widest table that is shown as aligned text.
-	GridWidth int
-	// Images is how many of the message's charts the service will be sent.
-	Images int
-}
-
-// Pages splits a message into one to MaxPages pages of linear blocks. The last ends with the footer.
-func (m *Message) Pages(layout Layout) []Page {
-	blocks, long := markup.Parse(m.Body)
-	room := layout.Limit
-	for _, block := range m.Footer(true, layout.Images) {
-		room -= layout.Size(block)
-	}
-	bodies, cut := markup.Pack(markup.Linear(blocks, layout.GridWidth), room, MaxPages, layout.Size)
-	if len(bodies) == 0 {
-		bodies = [][]markup.Block{nil}
-	}
-	pages := make([]Page, len(bodies))
-	for i, body := range bodies {
-		pages[i] = Page{Title: m.Title, Blocks: body}
-		if len(bodies) > 1 {
-			pages[i].Title += fmt.Sprintf(" (%d/%d)", i+1, len(bodies))
-		}
-	}
-	last := &pages[len(pages)-1]
-	last.Blocks = append(last.Blocks, m.Footer(long || cut, layout.Images)...)
-	return pages
-}
+// MaxImages is the most charts in one message.
+const MaxImages = 10
 
 // maxNamedFiles keeps a footer within the smallest message that a service takes.
 const maxNamedFiles = 5
 
-// Footer has the footnote, says what the message leaves out, and links to where it all is.
+// Footer has the small print, and links to where it all is.
 func (m *Message) Footer(cut bool, imagesShown int) []markup.Block {
+	footer := m.SmallPrint(cut, imagesShown)
+	if m.Link == "" {
+		return footer
+	}
+	return append(footer, markup.Block{Spans: []markup.Span{m.LinkToAll()}})
+}
+
+// LinkToAll leads to the page that has all of the message.
+func (m *Message) LinkToAll() markup.Span {
+	return markup.Link(m.Say(i18n.Say("Open in Belfry")), m.Link)
+}
+
+// SmallPrint has the footnote, and says what the message leaves out.
+func (m *Message) SmallPrint(cut bool, imagesShown int) []markup.Block {
 	var footer []markup.Block
 	if m.Footnote != "" {
 		footer = append(footer, markup.Text(m.Footnote))
@@ -74,13 +49,6 @@ func (m *Message) Footer(cut bool, imagesShown int) []markup.Block {
 	unsent := lo.Filter(m.Files, func(f File, _ int) bool { return f.Content == nil })
 	if len(unsent) > 0 {
 		footer = append(footer, m.linksTo(unsent))
-	}
-	var links []markup.Span
-	if m.DashboardURL != "" {
-		links = append(links, markup.Link(m.Say(i18n.Say("Open the dashboard")), m.DashboardURL), markup.Span{Text: " · "})
-	}
-	if m.Link != "" {
-		footer = append(footer, markup.Block{Spans: append(links, markup.Link(m.Say(i18n.Say("Open in Belfry")), m.Link))})
 	}
 	return footer
 }
