@@ -123,7 +123,7 @@ func TestEachRowOfAnAudienceGetsItsOwnReportAndFiles(t *testing.T) {
 		assert.Contains(t, north.Parts["text/plain"], "3.100.000")
 		assert.Contains(t, fileOf(t, north, ".csv"), "\ufeffregion;revenue;note;day")
 		assert.Contains(t, fileOf(t, north, ".csv"), "North;3100000;'=1+1;")
-		assert.Regexp(t, `<c r="B2"><v>3100000</v></c><c r="C2" t="inlineStr"><is><t>=1\+1</t></is></c><c r="D2" s="\d+"><v>4\d{4}</v>`, sheetOf(t, fileOf(t, north, ".xlsx")))
+		assert.Regexp(t, `<c r="B2" s="\d+"><v>3100000</v></c><c r="C2" t="inlineStr"><is><t>=1\+1</t></is></c><c r="D2" s="\d+"><v>4\d{4}</v>`, sheetOf(t, fileOf(t, north, ".xlsx")))
 
 		path := runField(s.Client, partsOf(s.Client, runID).Get("0.id").Str, "reportFiles { url }").Get("reportFiles.0.url").Str
 		for c, status := range map[*apptest.Client]int{s.Client: 200, s.User("Bo"): 404, s.Anonymous(): 401} {

@@ -180,8 +180,9 @@ func TestCharts(t *testing.T) {
 		posts, text := c.deliver(t, withCharts(message("x"), 2, true))
 		switch name {
 		case "discord":
-			assert.Equal(t, "PNG", string(posts[0].Files["files[0]"]))
-			assert.Contains(t, text, "1 chart is not shown")
+			require.Len(t, posts, 3)
+			assert.Equal(t, "PNG", string(posts[2].Files["files[0]"]))
+			assert.NotContains(t, text, "not shown")
 		case "telegram":
 			require.Len(t, posts, 3)
 			assert.Equal(t, "PNG", string(posts[2].Files["photo"]))

@@ -54,7 +54,7 @@ func TestAWorkbookHasReadableNamesFormatsAndDateCells(t *testing.T) {
 func TestACellThatIsCutSaysSo(t *testing.T) {
 	cell, err := workbookOf(t, nil, []string{"note"}, []any{strings.Repeat("😀", 20_000)}).GetCellValue("Top orders", "A2")
 	require.NoError(t, err)
-	assert.True(t, strings.HasSuffix(cell, "😀… [This cell is cut. It has 20,000 characters.]") || strings.HasSuffix(cell, "😀… [This cell is cut. It has 20000 characters.]"), cell[len(cell)-80:])
+	assert.True(t, strings.HasSuffix(cell, "😀… [This cell is cut. It has 20000 characters.]"), cell[len(cell)-80:])
 }
 
 func TestALateRowKeepsItsDecimals(t *testing.T) {
