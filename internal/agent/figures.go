@@ -69,8 +69,11 @@ func (l *loop) mend(ctx context.Context, first inference.Answer) (inference.Answ
 	if err != nil && (!tookTooLong && !l.Attempt.EndsRun(err) || l.firstUndone() != nil) {
 		return first, err
 	}
-	second := target.Draft{Text: mended.Text, Figures: l.Attempt.Ledger.Kept(l.Key)}
-	if done && err == nil && !tookTooLong && !mended.NothingToReport && !second.Loses(target.Draft{Text: first.Text, Figures: figures}) {
+	draft := target.Draft{Text: first.Text, Figures: figures}
+	second := target.Draft{Text: mended.Text, Figures: l.Attempt.Ledger.Kept(l.Key)}.WithoutPreamble(draft)
+	if done && err == nil && !tookTooLong && !mended.NothingToReport && !second.Loses(draft) {
+		mended.Text = second.Text
+		l.Attempt.Ledger.Keep(l.Key, second.Figures)
 		return mended, nil
 	}
 	l.Attempt.Ledger.Keep(l.Key, figures)

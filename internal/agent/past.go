@@ -85,8 +85,7 @@ func (p *pastRun) replay(ctx context.Context, a *target.Attempt) (text string, s
 			ledger.Calculated(ctx, name, gjson.Get(call.Arguments, "expression").Str, call.Result)
 			continue
 		case "query_database":
-			source = datasource.Evidence(name, name, gjson.Get(call.Arguments, "sql").Str, call.Result)
-			source.Days = a.Vars().DaysIn(source.Query)
+			source = datasource.Evidence(name, name, gjson.Get(call.Arguments, "sql").Str, call.Result, a.Vars().ForModel())
 		}
 		source.Cut = source.Cut || p.cut[call.Result]
 		ledger.Saw(source)

@@ -189,6 +189,22 @@ func Resolve(ctx context.Context, tx *db.Tx, keys ...string) error {
 	return end(ctx, tx, closed, entalert.KeyIn(keys...))
 }
 
+// Conclude is Resolve for a matter that a person has decided. The alert then says how.
+func Conclude(ctx context.Context, tx *db.Tx, key string, outcome i18n.Text) error {
+	ctx = access.System(ctx)
+	open, err := tx.Alert.Query().Where(entalert.Key(key), entalert.ResolvedAtIsNil()).All(ctx)
+	if err != nil {
+		return err
+	}
+	for _, row := range open {
+		detail := i18n.Join([]i18n.Text{outcome, row.Detail}, " · ")
+		if err := tx.Alert.UpdateOne(row).SetDetail(detail).Exec(ctx); err != nil {
+			return err
+		}
+	}
+	return Resolve(ctx, tx, key)
+}
+
 // ResolveSchedule is Resolve for all the alerts of a schedule.
 func ResolveSchedule(ctx context.Context, tx *db.Tx, scheduleID string) error {
 	return end(ctx, tx, closed, entalert.ScheduleID(scheduleID))

@@ -181,3 +181,36 @@ func TestAHeldReportIsNotTheLastResult(t *testing.T) {
 		}
 	})
 }
+
+func TestAReportThatOneChannelGotIsTheLastResult(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		slack, first := chatChannel(s, "slack")
+		_, second := chatChannel(s, "webhook")
+		first["message"] = "Before: {{last_result}}"
+		model := llmtest.Script(t, llmtest.Say("The total is 9,999,999."), llmtest.Say("All is well."))
+		id := routine(s, model, obj{"databaseIds": []string{regionsDatabase(s.Client)}}, obj{"figureCheck": "HOLD", "notifications": []obj{first, second}})
+		held := s.RunNow(id)
+		deliveries := awaitDeliveries(s.Client, held)
+		byID(s.Client, "dropDelivery", deliveries.Get("0.id").Str)
+		resendMutation(s.Client, deliveries.Get("1.id").Str)
+		awaitDeliveries(s.Client, held)
+		assert.Contains(t, alertsOf(s.Client, "MESSAGE_HELD").Get("0.detail").Str, "Sent to some channels, and dropped for others")
+		awaitDeliveries(s.Client, s.RunNow(id))
+		assert.Contains(t, deliveryText(slack), "Before: The total is 9,999,999")
+	})
+}
+
+func TestAQueryForAVariableProvesNothingOfAnotherName(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	database := regionsDatabase(s.Client)
+	ask := func(query string) obj { return obj{"sql": obj{"databaseId": database, "query": query}} }
+	flow := createNamed(s.Client, "Flow", obj{"name": "Sales", "steps": []obj{
+		{"key": "best", "action": ask("SELECT region FROM sales ORDER BY revenue DESC")},
+		{"key": "q", "action": ask("SELECT sum(revenue) AS revenue FROM sales WHERE revenue > 0 AND region = {{steps.best.rows.0.region}}")},
+		{"key": "say", "action": obj{"model": obj{"modelId": s.CreateModel(llmtest.Script(t, llmtest.Say("Süd made 3,100,000."))), "prompt": "{{steps.q.rows}}"}}},
+	}})
+	runID := s.RunNow(s.CreateSchedule(obj{"target": obj{"flowId": flow}, "figureCheck": "MARK"}))
+	s.AwaitRun(runID, "COMPLETED")
+	assert.JSONEq(t, `[["3,100,000","MISPLACED"]]`, figuresOf(s.Client, runID))
+}

@@ -59,6 +59,7 @@ func TestAModelsOwnWordsAreNoEvidence(t *testing.T) {
 		`[["7,654,321","UNTRACED"]]`: {querying("SELECT 7654321 AS total"), llmtest.Say("The total is 7,654,321.")},
 		`[["8,641,975","UNTRACED"]]`: {byRegion, llmtest.Call("calculate", `{"expression":"7654321 + 987654"}`), llmtest.Say("The total is 8,641,975.")},
 		`[["2,425,111","DERIVED"]]`:  {byRegion, llmtest.Call("calculate", `{"expression":"(3100000 + 1750222) / 2"}`), llmtest.Say("It comes to 2,425,111.")},
+		`[["$7.7M","UNTRACED"]]`:     {byRegion, llmtest.Call("create_chart", `{"kind":"bar","title":"Top 10 on {{yesterday}}: sales hit $7.7M"}`), llmtest.Say("See the chart.")},
 		`[["3100000","FOUND"],["4444444","UNTRACED"]]`: {
 			byRegion, llmtest.Call("create_chart", `{"kind":"bar","title":"Sales","columns":["region","revenue"],"rows":[["North",3100000],["Süd",4444444]]}`), llmtest.Say("See the chart."),
 		},
@@ -90,8 +91,11 @@ func TestAnUntracedFigureIsMendedOrHeld(t *testing.T) {
 		assert.Equal(t, "dropped", deliveriesOf(s.Client, dropped).Get("0.reasonCode").Str)
 		assert.False(t, alertsOf(s.Client, "MESSAGE_HELD").Get("#(resolvedAt==~null)").Exists())
 		assert.Len(t, slack.Accepted(), 1)
+		outcomes := alertsOf(s.Client, "MESSAGE_HELD").Get("#.detail").Raw
+		assert.Contains(t, outcomes, "Sent anyway · Not found in the data: 9,999,999")
+		assert.Contains(t, outcomes, "Dropped, and not sent · Not found in the data: 9,999,999")
 
-		mended, _ := start("REPAIR", byRegion, wrong, llmtest.Say("The total is 5,850,222."))
+		mended, _ := start("REPAIR", byRegion, wrong, llmtest.Say("You're right, here is the corrected report:\n\nThe total is 5,850,222."))
 		assert.JSONEq(t, `{"result":"The total is 5,850,222.","reason":null}`, runField(s.Client, mended, "result reason { code }").Raw)
 		unchecked, _ := start("OFF", byRegion, wrong)
 		assert.JSONEq(t, `{"figures":[],"reason":null}`, runField(s.Client, unchecked, "figures { text } reason { code }").Raw)

@@ -28,6 +28,7 @@ import (
 	"belfry/internal/private"
 	"belfry/internal/run"
 	"belfry/internal/source/datasource"
+	"belfry/internal/source/sqltmpl"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 	"belfry/internal/variable"
@@ -159,7 +160,9 @@ func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashb
 			if err == nil {
 				panels[i].StepKey = entry.Key
 				panels[i].Language = target.Language(a.Schedule)
-				a.Ledger.Saw(panels[i].Evidence(api.Or(spec.Query, "")))
+				source := panels[i].Evidence(api.Or(spec.Query, ""))
+				source.Filters = sqltmpl.Filters(source.Query, vars)
+				a.Ledger.Saw(source)
 			}
 			return err
 		})

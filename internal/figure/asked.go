@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/samber/lo"
 )
@@ -30,40 +31,86 @@ func (s *Source) period() period {
 	return period{from, to}
 }
 
-// namedFilter is a condition such as store = 'North'.
-var namedFilter = regexp.MustCompile(`(?i)\b(?:where|and)[\s(]+(?:lower\(|upper\()?(?:["\x60]?\w+["\x60]?\.)?["\x60\[]?([\pL\d_]+)["\x60\])]*\s*(?:=\s*|\bin\s*\(\s*|\bi?like\s*)'%?(\pL[^'%]*)%?'\s*(?:[^,\s]|$)`)
+// Filter says that a query's rows are of certain names, as store IN ('North', 'South') does.
+type Filter struct {
+	Column string
+	Names  []string
+}
 
-// branches finds what lets a query's rows or columns be of several names.
-var branches = regexp.MustCompile(`(?i)\b(?:or|case|filter)\b`)
+// maxFilterNames is the longest list of names that a sentence can be expected to spell out.
+const maxFilterNames = 50
 
-// readFilter gives each row the name that a query asked for, if it plainly asked for one.
-func (t *table) readFilter() {
-	filters := namedFilter.FindAllStringSubmatch(t.source.Query, 2)
-	if !t.source.Tabular || len(filters) != 1 || branches.MatchString(t.source.Query) || len(reads.FindAllString(t.source.Query, 2)) > 1 {
-		return
-	}
-	if slices.ContainsFunc(t.columns, func(c *column) bool { return strings.EqualFold(c.name, filters[0][1]) }) {
-		return
-	}
-	t.filter = t.newLabel(&column{table: t, name: strings.ToLower(filters[0][1])}, filters[0][2])
-	t.filter.rows = t.rows
-	for _, r := range t.rows {
-		r.labels = append(r.labels, t.filter)
+// takeFilters gives each row the names that its query asked for, unless the rows say themselves whose they are.
+func (t *table) takeFilters() {
+	for _, filter := range t.source.Filters {
+		c := newColumn(t, filter.Column)
+		names := lo.Map(filter.Names, func(name string, _ int) string { return c.labelFor(name) })
+		isShown := slices.ContainsFunc(t.columns, func(own *column) bool {
+			return strings.EqualFold(own.name, filter.Column) || slices.ContainsFunc(names, own.hasLabel)
+		})
+		if isShown || slices.Contains(names, "") || len(names) > maxFilterNames {
+			continue
+		}
+		labels := lo.Map(names, func(name string, _ int) *label { return t.newLabel(c, name) })
+		for _, l := range labels {
+			l.rows = t.rows
+			l.isAsked = true
+		}
+		for _, r := range t.rows {
+			r.labels = append(r.labels, labels...)
+		}
+		t.filters = append(t.filters, labels)
 	}
 }
 
-// addRivals has each table know the names that its sentence takes from the column of its filter in other results.
+var digitsOnly = regexp.MustCompile(`^\d+$`)
+
+// labelFor is how a sentence would call the rows with some value, as in "store 101". It is empty for a date, and for what is no name.
+func (c *column) labelFor(value string) string {
+	_, isDate := asDate(value)
+	switch {
+	case isDate || len(value) > maxLabel:
+		return ""
+	case digitsOnly.MatchString(value) && len(c.stems) > 0:
+		return c.stems[0] + " " + value
+	case !strings.ContainsFunc(value, unicode.IsLetter):
+		return ""
+	}
+	return value
+}
+
+func (c *column) hasLabel(text string) bool {
+	sharing := c.table.byStem[lo.FirstOrEmpty(stemsOf(text))]
+	return slices.ContainsFunc(sharing, func(l *label) bool { return l.column == c && strings.EqualFold(l.text, text) })
+}
+
+// askedFor names what the table's query asked for, for people.
+func (t *table) askedFor() string {
+	return strings.Join(lo.Map(t.filters, func(labels []*label, _ int) string {
+		return strings.Join(lo.Map(labels, func(l *label, _ int) string { return l.text }), " + ")
+	}), ", ")
+}
+
+// addRivals has each table know the names that its sentence takes from other results, if they are of the kind that a filter asked for.
 func addRivals(namings []*naming) {
-	filtered := lo.Filter(namings, func(n *naming, _ int) bool { return n.filter != nil })
 	named := lo.FlatMap(namings, func(n *naming, _ int) []mention { return n.mentions })
-	for _, n := range filtered {
+	for _, n := range namings {
+		if len(n.filters) == 0 {
+			continue
+		}
 		for _, m := range named {
 			isKnown := slices.ContainsFunc(n.mentions, func(own mention) bool { return own.overlaps(m.span) })
-			if m.label.column != nil && strings.EqualFold(m.label.column.name, n.filter.column.name) && !isKnown {
-				m.label = &label{text: m.label.text, column: n.filter.column}
+			filter, isRival := lo.Find(n.filters, func(labels []*label) bool { return m.label.isOfKind(labels[0]) })
+			if isRival && !isKnown {
+				m.label = &label{text: m.label.text, column: filter[0].column}
 				n.mentions = append(n.mentions, m)
 			}
 		}
 		slices.SortFunc(n.mentions, func(a, b mention) int { return a.start - b.start })
 	}
+}
+
+// isOfKind reports whether a label's column is named like that of another, or has that label too.
+func (l *label) isOfKind(other *label) bool {
+	return l.column != nil && (strings.EqualFold(l.column.name, other.column.name) || l.column.hasLabel(other.text))
 }

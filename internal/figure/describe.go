@@ -54,7 +54,7 @@ func nameOf(c *cell) string {
 	if c.column.table.prose {
 		return firstLetters(c.row.shown[0], 80)
 	}
-	asked := lo.FromPtr(c.column.table.filter).text
+	asked := c.column.table.askedFor()
 	return strings.Join(lo.Compact([]string{asked, c.row.name(), c.column.name}), " › ")
 }
 

@@ -55,6 +55,18 @@ type Excerpt struct {
 // InDoubt reports whether a reader should not rely on the figure.
 func (f *Figure) InDoubt() bool { return f.Status == Untraced || f.Status == Misplaced }
 
+// IsAmong reports whether one of some figures has the same value, though it may be written or rounded in another way.
+func (f *Figure) IsAmong(others []*Figure) bool {
+	own := numbers(f.Text)
+	return lo.SomeBy(others, func(other *Figure) bool {
+		if other.Text == f.Text {
+			return true
+		}
+		theirs := numbers(other.Text)
+		return len(own) > 0 && len(theirs) > 0 && (own[0].equals(theirs[0].size()) || theirs[0].equals(own[0].size()))
+	})
+}
+
 // Doubted returns the figures that are in doubt.
 func Doubted(figures []*Figure) []*Figure {
 	return lo.Filter(figures, func(f *Figure, _ int) bool { return f.InDoubt() })

@@ -16,6 +16,8 @@ type Source struct {
 	Query string
 	// Days has the values of the query's variables that are dates.
 	Days []string
+	// Filters has the names that the query asked for.
+	Filters []Filter
 	// Text is JSON, CSV, Markdown or prose. Columns and Rows may stand in its place, with their numbers as Language writes them.
 	Text     string
 	Columns  []string

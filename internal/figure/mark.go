@@ -39,6 +39,10 @@ func Mark(text string, figures []*Figure) string {
 	var marked strings.Builder
 	done := 0
 	for _, end := range slices.Compact(ends) {
+		// A model may have copied the mark from its last report.
+		if strings.HasPrefix(strings.TrimLeft(text[end:], "*_"), Sign) {
+			continue
+		}
 		marked.WriteString(text[done:end] + Sign)
 		done = end
 	}

@@ -91,7 +91,10 @@ func (p *placing) hasOtherDate(c *cell) bool {
 }
 
 func (p *placing) hasOtherLabel(c *cell) bool {
-	return !c.row.isTotal && slices.ContainsFunc(c.row.labels, func(own *label) bool {
+	return slices.ContainsFunc(c.row.labels, func(own *label) bool {
+		if c.row.isTotal && !own.isAsked {
+			return false
+		}
 		isBound := slices.ContainsFunc(p.bindingLabels, func(m mention) bool { return m.label.column == own.column && own.column != nil })
 		isAllowed := slices.ContainsFunc(p.allowedLabels, func(m mention) bool { return m.label == own })
 		return isBound && !isAllowed && !p.hintsAt(own)

@@ -85,10 +85,39 @@ func TestARowIsKnownByItsCountryItsIDAndTheDayOfItsQuery(t *testing.T) {
 }
 
 func TestARowIsKnownByTheNameThatItsQueryAskedFor(t *testing.T) {
-	north := Source{Tabular: true, Query: "SELECT sum(x) AS revenue FROM sales WHERE store IN ('North')", Text: `[{"revenue":4821}]`}
-	south := Source{Tabular: true, Query: "SELECT sum(x) AS revenue FROM sales WHERE\n  s.\"store\"='South'", Text: `[{"revenue":3187}]`}
-	assert.Equal(t, "$4,821 found, $3,187 found", verdicts(t, "North sold $4,821, and South $3,187.", north, south))
-	assert.Equal(t, "$4,821 misplaced, $3,187 misplaced", verdicts(t, "South sold $4,821, and North $3,187.", north, south))
+	asked := func(revenue string, filters ...Filter) Source {
+		return Source{Tabular: true, Filters: filters, Text: `[{"revenue":` + revenue + `}]`}
+	}
+	paid := Filter{"status", []string{"paid"}}
+	sources := []Source{
+		asked("4821", paid, Filter{"store", []string{"North"}}),
+		asked("3187", paid, Filter{"store", []string{"South"}}),
+		asked("9377", Filter{"store", []string{"East", "West"}}),
+		asked("611", Filter{"till_id", []string{"101"}}),
+		asked("733", Filter{"till_id", []string{"102"}}),
+		{Tabular: true, Filters: []Filter{{"store", []string{"North", "Bonn"}}}, Text: `[{"name":"North","cost":555},{"name":"Bonn","cost":666}]`},
+	}
+	for answer, want := range map[string]string{
+		"North sold $4,821, and South $3,187.":    "$4,821 found, $3,187 found",
+		"South sold $4,821, and North $3,187.":    "$4,821 misplaced, $3,187 misplaced",
+		"South sold $4,821{= q1[0].revenue}.":     "$4,821 misplaced+",
+		"Bonn sold $4,821.":                       "$4,821 misplaced",
+		"Bonn cost $666.":                         "$666 found",
+		"East sold $9,377.":                       "$9,377 misplaced",
+		"East sold $9,377{= sum(q3, .revenue)}.":  "$9,377 misplaced+",
+		"East and West sold $9,377.":              "$9,377 found",
+		"Revenue was $9,377 in East and West.":    "$9,377 found",
+		"East와 West의 매출은 9,377달러입니다.":             "9,377달러 found",
+		"The two stores sold $9,377.":             "$9,377 found",
+		"Till 101 took $611. Till 101 took $733.": "$611 found, $733 misplaced",
+	} {
+		assert.Equal(t, want, verdicts(t, answer, sources...), answer)
+	}
+}
+
+func TestAMarkThatWasCopiedIsNotDoubled(t *testing.T) {
+	figures := []*Figure{{Text: "$94", Status: Untraced}}
+	assert.Equal(t, "It was $94†, or **$94**†, or $94†.", Mark("It was $94†, or **$94**†, or $94.", figures))
 }
 
 func TestTheNoteSaysWhereAFigureStands(t *testing.T) {
@@ -272,13 +301,12 @@ func TestAnIDProvesNoCount(t *testing.T) {
 
 func TestAQueryForOneNameProvesNothingOfAnother(t *testing.T) {
 	all := Source{Tabular: true, Text: `[{"store":"North","orders":12},{"store":"South","orders":31}]`}
-	north := Source{Tabular: true, Query: "SELECT sum(x) AS revenue FROM sales WHERE store = 'North'", Text: `[{"revenue":4821}]`}
+	north := Source{Tabular: true, Filters: []Filter{{"store", []string{"North"}}}, Text: `[{"revenue":4821}]`}
 	assert.Equal(t, "$4,821 misplaced", verdicts(t, "South sold $4,821.", all, north))
 	assert.Equal(t, "$4,821 found", verdicts(t, "North sold $4,821, and led South.", all, north))
-	north.Query = "SELECT product, sum(x) AS revenue FROM sales WHERE store LIKE '%North%' GROUP BY product"
 	north.Text = `[{"product":"Desk","revenue":4821},{"product":"Lamp","revenue":320}]`
 	assert.Equal(t, "$4,821 misplaced", verdicts(t, "South sold $4,821 of Desk.", all, north))
 	assert.Equal(t, "$4,821 found", verdicts(t, "North sold $4,821 of Desk.", all, north))
-	north.Query = "SELECT product, sum(x) FILTER (WHERE store = 'North') AS north, sum(x) AS revenue FROM sales GROUP BY product"
+	north.Filters = nil
 	assert.Equal(t, "$4,821 found", verdicts(t, "With South, Desk sold $4,821.", all, north))
 }

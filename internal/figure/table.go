@@ -23,8 +23,8 @@ type table struct {
 	byStem map[string][]*label
 	// countries has the labels that are countries, by their codes.
 	countries map[string]*label
-	// filter is the one name that its query asked for, if any. It is a label of every row.
-	filter *label
+	// filters has the names that its query asked for, by column. They are labels of every row.
+	filters [][]*label
 	// when is the time that its query asked for, if that is known.
 	when period
 }
@@ -61,6 +61,8 @@ type label struct {
 	rows   []*row
 	// country is the code of the country that it names, if any.
 	country string
+	// isAsked says that it comes from the query, and so names a total too.
+	isAsked bool
 }
 
 func (r *row) at(c *column) *cell {
@@ -106,7 +108,7 @@ func newTable(source *Source, header []string, grid [][]string, byHand bool) *ta
 		t.readNames(c)
 	}
 	t.findSections()
-	t.readFilter()
+	t.takeFilters()
 	t.widenDates()
 	return t
 }

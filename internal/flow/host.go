@@ -77,9 +77,7 @@ func (h *host) Journal(ctx context.Context, call plan.Call, do func(context.Cont
 	case call.ContinueOnError && plan.Failed(output):
 		h.passedOver.Store(&api.RunReason{Code: StepFailed, Message: i18n.Say("Step %s: %s", call.Name, h.failureOf(call, output))})
 	case action.SQL != nil:
-		source := datasource.Evidence(call.ID, call.Name, action.SQL.Query, string(output))
-		source.Days = h.attempt.Vars().DaysIn(source.Query)
-		h.attempt.Ledger.Saw(source)
+		h.attempt.Ledger.Saw(datasource.Evidence(call.ID, call.Name, action.SQL.Query, string(output), call.Vars))
 	case action.HTTP != nil || action.Script != nil:
 		h.attempt.Ledger.Saw(figure.Source{Key: call.ID, Name: call.Name, Text: gjson.ParseBytes(output).String()})
 	case action.Model != nil && !worked:

@@ -15,6 +15,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/db/live"
+	"belfry/internal/i18n"
 	"belfry/internal/run"
 )
 
@@ -117,12 +118,27 @@ func (s *Service) Drop(ctx context.Context, id string) (*ent.Delivery, error) {
 	})
 }
 
-// settleHold closes a run's alert once none of its messages is held.
+// settleHold closes a run's alert once none of its messages is held, and has it say what became of them.
 func settleHold(ctx context.Context, tx *db.Tx, runID string) error {
 	if held, err := tx.Delivery.Query().Where(delivery.RunID(runID), delivery.ReasonCode(run.ReasonHeld)).Exist(ctx); err != nil || held {
 		return err
 	}
-	return alert.Resolve(ctx, tx, heldKey(runID))
+	ofRun := tx.Delivery.Query().Where(delivery.RunID(runID))
+	sent, err := ofRun.Clone().Where(delivery.StatusNEQ(delivery.StatusSUPPRESSED)).Exist(ctx)
+	if err != nil {
+		return err
+	}
+	dropped, err := ofRun.Where(delivery.ReasonCode(run.ReasonDropped)).Exist(ctx)
+	if err != nil {
+		return err
+	}
+	outcome := i18n.Say("Dropped, and not sent")
+	if sent && dropped {
+		outcome = i18n.Say("Sent to some channels, and dropped for others")
+	} else if sent {
+		outcome = i18n.Say("Sent anyway")
+	}
+	return alert.Conclude(ctx, tx, heldKey(runID), outcome)
 }
 
 // Undelivered counts a run's deliveries that were given up.

@@ -20,7 +20,7 @@ const (
 )
 
 // Last returns the latest earlier run of a schedule that had a result for the same parameters. Those of a part take in its row of the audience.
-// It passes over a run whose message is held or was dropped. It is nil if there is none, and if that run is private to a former owner.
+// It passes over a run whose message is held or was dropped on every channel. It is nil if there is none, and if that run is private to a former owner.
 func Last(ctx context.Context, c *ent.Client, r *ent.Run) (*ent.Run, error) {
 	sameParameters := func(s *sql.Selector) {
 		s.Where(sql.P(func(b *sql.Builder) {
@@ -41,12 +41,16 @@ func Last(ctx context.Context, c *ent.Client, r *ent.Run) (*ent.Run, error) {
 	return last, nil
 }
 
-// notWithheld matches the runs with no message that is held or was dropped.
+// notWithheld matches the runs with no message that is held or was dropped, and those of which another copy went out.
 func notWithheld(runs *sql.Selector) {
 	deliveries := sql.Table(delivery.Table)
-	ofRun := sql.ColumnsEQ(deliveries.C(delivery.FieldRunID), runs.C(entrun.FieldID))
 	withheld := sql.In(deliveries.C(delivery.FieldReasonCode), ReasonHeld, ReasonDropped)
-	runs.Where(sql.NotExists(sql.Select(deliveries.C(delivery.FieldID)).From(deliveries).Where(sql.And(ofRun, withheld))))
+	released := sql.NEQ(deliveries.C(delivery.FieldStatus), string(delivery.StatusSUPPRESSED))
+	those := func(which *sql.Predicate) *sql.Selector {
+		ofRun := sql.ColumnsEQ(deliveries.C(delivery.FieldRunID), runs.C(entrun.FieldID))
+		return sql.Select(deliveries.C(delivery.FieldID)).From(deliveries).Where(sql.And(ofRun, which))
+	}
+	runs.Where(sql.Or(sql.NotExists(those(withheld)), sql.Exists(those(released))))
 }
 
 // Quoted is a run's result as another run or its message may repeat it. Its figures in doubt keep their marks.

@@ -1,8 +1,10 @@
 package target
 
 import (
+	"regexp"
 	"testing"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 
 	"belfry/internal/figure"
@@ -19,4 +21,46 @@ func TestAnApologyThatRepeatsTheFiguresIsNoReport(t *testing.T) {
 	allInDoubt := Draft{Text: "- North: refunds of $94, so call the manager about the broken desks", Figures: first.Figures[1:]}
 	assert.True(t, Draft{Text: "I apologize for the error. The correct value is $13.", Figures: both[1:]}.Loses(allInDoubt))
 	assert.False(t, Draft{Text: "North sold $480. Refunds were $13. East is out of desks, so call the manager.", Figures: both}.Loses(first))
+}
+
+// drafted takes each amount for a figure, and $94 for the one in doubt.
+func drafted(text string) Draft {
+	d := Draft{Text: text}
+	for _, amount := range regexp.MustCompile(`\$\d+(?:[,.]\d+)*M?`).FindAllString(text, -1) {
+		d.Figures = append(d.Figures, &figure.Figure{Text: amount, Status: lo.Ternary(amount == "$94", figure.Untraced, figure.Found)})
+	}
+	return d
+}
+
+func TestAShortReportMayBeWrittenAnew(t *testing.T) {
+	for _, c := range []struct {
+		first, mended string
+		loses         bool
+	}{
+		{"Refunds were $94, far above plan, so call the manager about it today.", "Refunds were $13, which is normal and needs no action.", false},
+		{"Sales were $5,850,222, and refunds $94.", "Sales were $5.85M, and refunds $13.", false},
+		{"Refunds were $94. East is out of desks.", "East is out of desks.", false},
+		{"Refunds were $94.", "The data has no refunds.", false},
+		{"Refunds were $94.", "Done.", true},
+		{"The total is $94.", "All is well.", true},
+		{"Refunds were $94.", "Sorry, I cannot check the refunds.", true},
+		{"Sales were $480, and refunds $94.", "Sales were high, and refunds $13.", true},
+		{"Refunds were $94. East is out of desks, so call the manager.", "Refunds were $13.", true},
+	} {
+		assert.Equal(t, c.loses, drafted(c.mended).Loses(drafted(c.first)), c.mended)
+	}
+}
+
+func TestTheApologyBeforeAMendedReportIsTakenOff(t *testing.T) {
+	const report = "Summary:\nRefunds were $13."
+	first := drafted("Summary:\nRefunds were $94.")
+	for _, preamble := range []string{
+		"", "You're right, here is the corrected report:\n\n", "You're right, $94 was wrong. Here it is:\n\n---\n\n",
+		"I apologize for the error.\n**Corrected report**\n", "Sie haben recht.\nHier ist der korrigierte Bericht:\n", "죄송합니다. 수정된 보고서입니다.\n\n",
+	} {
+		assert.Equal(t, drafted(report), drafted(preamble+report).WithoutPreamble(first), preamble)
+	}
+	for _, whole := range []string{"Sorry for the delay. Refunds were $13.", `{"note": "My mistake. Refunds were $13."}`} {
+		assert.Equal(t, whole, drafted(whole).WithoutPreamble(drafted("Sorry for the delay. Refunds were $94.")).Text)
+	}
 }

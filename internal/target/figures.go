@@ -3,7 +3,6 @@ package target
 import (
 	"context"
 	"errors"
-	"regexp"
 	"strings"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 
 	"belfry/ent/schedule"
 	"belfry/internal/figure"
-	"belfry/internal/figure/citation"
 	"belfry/internal/tmpl"
 )
 
@@ -113,36 +111,4 @@ func TimeToMend(ctx context.Context) (context.Context, context.CancelFunc) {
 		return context.WithCancel(ctx)
 	}
 	return context.WithTimeout(ctx, time.Until(deadline)/2)
-}
-
-// Draft is an answer with its figures.
-type Draft struct {
-	Text    string
-	Figures []*figure.Figure
-}
-
-// Loses reports whether a mended answer is an apology or a list of corrections, and no longer the report that the first one was.
-// Such an answer has no figure, or keeps no more than half of the sound figures or of the words.
-func (mended Draft) Loses(first Draft) bool {
-	sound := lo.Reject(first.Figures, func(f *figure.Figure, _ int) bool { return f.InDoubt() })
-	words := anyWord.FindAllString(citation.Strip(first.Text), -1)
-	keepsFigures := keepsMost(textsOf(sound), textsOf(mended.Figures))
-	keepsWords := len(words) < fewestWords || keepsMost(words, anyWord.FindAllString(citation.Strip(mended.Text), -1))
-	return len(mended.Figures) == 0 || !keepsFigures || !keepsWords
-}
-
-// fewestWords is the length below which a report may lose half of its words with one claim.
-const fewestWords = 10
-
-var anyWord = regexp.MustCompile(`\pL+`)
-
-func textsOf(figures []*figure.Figure) []string {
-	return lo.Map(figures, func(f *figure.Figure, _ int) string { return f.Text })
-}
-
-// keepsMost reports whether over half of the different texts before are still there after. That holds if there were none.
-func keepsMost(before, after []string) bool {
-	before = lo.Uniq(before)
-	lost := lo.Without(before, after...)
-	return len(lost) == 0 || 2*len(lost) < len(before)
 }

@@ -99,7 +99,7 @@ func (args *chartArguments) takeQuery(job *tool.Job) error {
 	return nil
 }
 
-// tracePoints traces the numbers that a model has copied into a chart.
+// tracePoints traces the numbers that a model has copied into a chart, and those of its title.
 func tracePoints(ctx context.Context, a *target.Attempt, call tool.Call) {
 	var args chartArguments
 	if json.Unmarshal(call.Arguments, &args) != nil {
@@ -120,8 +120,8 @@ func tracePoints(ctx context.Context, a *target.Attempt, call tool.Call) {
 		points = append(points, map[string]any{label: numbers})
 	}
 	encoded, _ := json.Marshal(points) // they came as JSON
-	figures := a.Figures(ctx, string(encoded), nil)
 	title := args.title(a)
+	figures := append(a.Figures(ctx, title, nil), a.Figures(ctx, string(encoded), nil)...)
 	for _, f := range figures {
 		f.InChart = &title
 		f.Evidence = nil

@@ -26,13 +26,16 @@ const (
 	// It holds no other citation, so that one which lacks its last brace cannot take the next lines with it.
 	piece = `(?:[^{}\n]|\{[^{}=][^{}]*\})`
 	inner = `(` + piece + `*?(?:\n` + piece + `+?){0,8}?\n?)`
+	// blanks may stand between the brace and the equals sign.
+	blanks = `[ \t]*(?:\r?\n[ \t]*)?`
 	// unclosed is a citation that lacks its last brace. It ends at a blank that no operator stands beside.
 	unclosed = `\{= ?((?:"[^"\n]*"|[\pL\d_\[\]()]|\.[\pL\d]|, | ?[-+*/<>=!&|]+ ?)+)`
 )
 
 var (
 	// form also takes the blanks before a citation, and the doubled braces, backticks or backslashes that models put around it.
-	form = regexp.MustCompile(`[ \t]*(?:\x60\{=` + inner + `\}\x60|\{\{=` + inner + `\}\}|\\?\{ ?=` + inner + `\\?\}|\{(q\d[^{}\n]*)\}|` + unclosed + `)`)
+	form = regexp.MustCompile(`[ \t]*(?:\x60\{` + blanks + `=` + inner + `\}\x60|\{\{` + blanks + `=` + inner + `\}\}|` +
+		`\\?\{` + blanks + `=` + inner + `\\?\}|\{(q\d[^{}\n]*)\}|` + unclosed + `)`)
 	// content tells a citation from other text in such braces, such as a spreadsheet's {=SUM(A1:A9)} or Pandoc's {=html}.
 	content = regexp.MustCompile(`\bq\d|^ .*\d|^[\d\s.,+*/()-]*\d[\d\s.,+*/()-]*$|^ [a-z_.]+ ?$|\b[a-z]+\(|^\s*[a-z_]+[.\[]`)
 	// endsInFigure is the end of a text that has a number for a citation to belong to.
@@ -111,6 +114,6 @@ func Hide(show func(piece string)) func(piece string) {
 }
 
 // open matches the end of a text from where a citation may have begun. That is an empty end for most texts.
-var open = regexp.MustCompile(`[ \t]*[\x60\\]?(?:\{\{? ?(?:[=q]` + openPiece + `*(?:\n` + openPiece + `+){0,8}\n?\}?\}?\x60?)?)?$`)
+var open = regexp.MustCompile(`[ \t]*[\x60\\]?(?:\{\{?[ \t\r]*\n?[ \t]*(?:[=q]` + openPiece + `*(?:\n` + openPiece + `+){0,8}\n?\}?\}?\x60?)?)?$`)
 
 const openPiece = `(?:[^{}\n]|\{[^{}]*\}?)`

@@ -8,6 +8,7 @@ import (
 )
 
 var texts = map[string]string{
+	"It is 5{\n= q1[0].a} or 6{\n  = q1[1].a\n} or 7{{ = q1[2].a}}.":                        "It is 5 or 6 or 7.",
 	"It is 5{= sum(filter(q1, {\n .n > 0\n}), .a)}.":                                        "It is 5.",
 	"It is 5{= sum(\n q1,\n .a\n)} or 6{= q1[0].a\n + q1[1].a \n + q1[2].a} or 7{=s[0].n}.": "It is 5 or 6 or 7.",
 	"It is 5{= sum(s, .revenue)} of 6{= len(rows)} or 7{= steps.s.rows[0].n}.":              "It is 5 of 6 or 7.",

@@ -33,6 +33,8 @@ type Call struct {
 	Name string
 	// Input is the step's action with the values that it reads, wherever its item stands in the list.
 	Input []any
+	// Vars are the variables that the step reads. A step that is skipped has none.
+	Vars *tmpl.Vars
 }
 
 // Shaped reports whether the step reads another step's output or an event.
@@ -194,6 +196,7 @@ func (e *execution) perform(ctx context.Context, call Call, in scope) (ended out
 		return outcome{skipped: true}
 	}
 	vars := e.variables(call.Needs, in)
+	call.Vars = vars
 	call.Input = []any{call.Key, call.Action, in.item, in.twin}
 	for _, ref := range call.references {
 		value := vars.Lookup(ref.path)

@@ -74,9 +74,10 @@ func (s *Service) Ask(ctx context.Context, a *target.Attempt, key string, q Ques
 		if tookTooLong := limited.Err() != nil && ctx.Err() == nil; err != nil && !tookTooLong && !a.EndsRun(err) {
 			return answer, err
 		}
-		second := target.Draft{Text: mended.Text, Figures: a.Figures(ctx, mended.Text, cited)}
+		second := target.Draft{Text: mended.Text, Figures: a.Figures(ctx, mended.Text, cited)}.WithoutPreamble(first)
 		if err == nil && !second.Loses(first) {
 			answer = mended
+			answer.Text = second.Text
 			a.Ledger.Keep(key, second.Figures)
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"belfry/internal/plainjson"
 	"belfry/internal/private"
 	"belfry/internal/source/sqlread"
+	"belfry/internal/source/sqltmpl"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 )
@@ -72,9 +73,8 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (tool.Offer, error) 
 		})
 	query.Note = func(_ context.Context, call tool.Call, result string) {
 		args := gjson.ParseBytes(call.Arguments)
-		source := Evidence(call.Key, args.Get("database").Str, args.Get("sql").Str, result)
+		source := Evidence(call.Key, args.Get("database").Str, args.Get("sql").Str, result, job.Attempt.Vars().ForModel())
 		source.Cut = source.Cut || call.Cut
-		source.Days = job.Attempt.Vars().DaysIn(source.Query)
 		job.Attempt.Ledger.Saw(source)
 	}
 	return tool.Offer{Context: strings.Join(sections, "\n\n"), Tools: []tool.Tool{query}}, nil
@@ -106,8 +106,10 @@ const moreRows = "There are more rows than these. Aggregate or narrow the query.
 var readsTable = regexp.MustCompile(`(?i)\bfrom\b`)
 
 // Evidence is a query's answer, given as JSON with rows. One that reads no table only repeats its writer.
-func Evidence(key, name, query, answer string) figure.Source {
+func Evidence(key, name, query, answer string, vars *tmpl.Vars) figure.Source {
 	source := figure.Source{Key: key, Name: name, Query: query, Tabular: true, Empty: !gjson.Get(answer, "rows.0").Exists()}
+	source.Days = vars.DaysIn(query)
+	source.Filters = sqltmpl.Filters(query, vars)
 	if readsTable.MatchString(query) {
 		source.Text = answer
 		source.Cut = strings.HasSuffix(answer, moreRows)

@@ -37,7 +37,7 @@ func TestDatabasesOfOneNameAreNumberedInTheAgentsOrder(t *testing.T) {
 
 func TestOnlyAnAnswerFromATableIsEvidence(t *testing.T) {
 	const answer = `{"rows":[[42]]}`
-	assert.Equal(t, answer, Evidence("k", "Sales", "SELECT count(*) FROM orders", answer).Text)
-	assert.Empty(t, Evidence("k", "Sales", "SELECT 42", answer).Text)
-	assert.True(t, Evidence("k", "Sales", "SELECT n FROM orders", `{"rows":[]}`).Empty)
+	assert.Equal(t, answer, Evidence("k", "Sales", "SELECT count(*) FROM orders", answer, &tmpl.Vars{}).Text)
+	assert.Empty(t, Evidence("k", "Sales", "SELECT 42", answer, &tmpl.Vars{}).Text)
+	assert.True(t, Evidence("k", "Sales", "SELECT n FROM orders", `{"rows":[]}`, &tmpl.Vars{}).Empty)
 }

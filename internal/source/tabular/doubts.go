@@ -87,8 +87,7 @@ func listedRows(groups []*doubtGroup) []DoubtfulRow {
 }
 
 // askAbout is the question about the doubtful rows that are not answered yet. It is nil if there are none.
-// halved is the line of a total that is half the sum of its rows, or 0.
-func askAbout(groups []*doubtGroup, answered []int, halved int) error {
+func askAbout(groups []*doubtGroup, answered []int, found findings) error {
 	var parts []i18n.Text
 	var allOpen []int
 	for _, group := range groups {
@@ -101,9 +100,12 @@ func askAbout(groups []*doubtGroup, answered []int, halved int) error {
 	if len(allOpen) == 0 {
 		return nil
 	}
-	if slices.Equal(allOpen, []int{halved}) {
+	if slices.Equal(allOpen, []int{found.halved}) {
 		return apperr.Invalid("summaryRows", "line %d, %s, is half the sum of the rows above it, so subtotals seem to remain among them; give their lines to leave out, or say whether to keep this row or leave it out",
-			halved, quoteRows(listedRows(groups), allOpen))
+			found.halved, quoteRows(listedRows(groups), allOpen))
+	}
+	if trailing := lo.Intersect(allOpen, found.trailing); len(trailing) > 0 {
+		parts = append(parts, i18n.Say("leaving all out at once keeps what merely follows a total, on %s", lines(slices.Sorted(slices.Values(trailing)))))
 	}
 	return apperr.Invalid("summaryRows", "some rows may be no data: %s; say whether to keep them or leave them out, all at once or line by line", i18n.Join(parts, "; "))
 }

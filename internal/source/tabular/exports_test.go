@@ -36,7 +36,7 @@ func TestExportsGetTheirNotes(t *testing.T) {
 		{"No,Buyer,Price,Item|100,Ann,5,a|101,Bob,7,b||2,record(s) downloaded,|Seller ID : oak", "count of rows was left out: line 5.", 2},
 		{"No,Buyer,Price|100,Ann,5|101,Bob,7|2 rows selected.", "count of rows was left out: line 4.", 2},
 		{"Who,What,Amount|Acme,a,13|North|Beta,b,28|Cato,c,7", "were kept as data: line 3.", 4},
-		{"Date,Text,Amount|2026-01-01,Opening balance,5000|2026-01-13,a,100|2026-01-14,b,65|,Total,5165", "or the like: line 2.", 3},
+		{"Date,Text,Amount|2026-01-01,Opening balance,5000|2026-01-13,a,100|2026-01-14,b,65|,Total,5165", "a total counts it: line 2.", 3},
 	} {
 		tables, rows, err := load(t, strings.ReplaceAll(c.content, "|", "\n"), Options{})
 		require.NoError(t, err, c.content)

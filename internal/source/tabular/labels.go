@@ -73,7 +73,7 @@ var vocabularies = []vocabulary{
 	},
 	{figure: minFigure, bare: strings.Fields("min minimum lowest tiefstwert 최소 최소값 최솟값 최저"), parts: strings.Fields("_min_ _minim _lowest_ _smallest_ _worst_ niedrigst tiefst kleinste 최소 최저")},
 	{figure: maxFigure, bare: strings.Fields("max maximum highest höchstwert 최대 최대값 최댓값 최고"), parts: strings.Fields("_max_ _maxim _highest_ _largest_ _best_ höchst größte 최대 최고")},
-	{figure: countFigure, bare: strings.Fields("count anzahl 개수 건수"), parts: strings.Fields("_count_ _number_of_ anzahl 개수 건수")},
+	{figure: countFigure, bare: strings.Fields("count anzahl 개수 건수"), parts: strings.Fields("_count_ _number_of_ anzahl_ 개수 건수")},
 	{figure: spreadFigure, bare: strings.Fields("median stdev stddev standarddeviation standardabweichung stabw 중앙값 표준편차"), parts: strings.Fields("_median 중앙값")},
 	{
 		figure: balanceFigure,

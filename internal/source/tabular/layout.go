@@ -24,6 +24,8 @@ var (
 	// rowCount is the footer of a database's command line, or of an export.
 	rowCount = regexp.MustCompile(`^\(\d+ ?(rows?|row\(s\)|Zeilen?|개 행)( affected| betroffen|이 영향을 받음| 적용됨)?\)$|` +
 		`(?i)^\d[\d,.]* (record|row)(s|\(s\))? (downloaded|exported|selected)\b|^\d[\d.]* (Datensätze|Datensatz\S*|Zeilen) (heruntergeladen|exportiert|ausgewählt)`)
+	// filler says that a form has no more rows.
+	filler    = regexp.MustCompile(`(?i)^[^\pL\d]*(이 *하 *(여 *백|빈 *칸)|nothing follows|end of (list|report|statement)|ende der liste)[^\pL\d]*$`)
 	year      = regexp.MustCompile(`^(19|20)\d\d$`)
 	unitLabel = regexp.MustCompile(`^([(\[].{1,12}[)\]]|in \S{1,8}|[^\d\s]{1,5})$`)
 	tidyText  = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\x00", "", byteOrderMark, "")
@@ -90,6 +92,15 @@ func (r row) countsRows(columns int) bool {
 	const maxCells = 3
 	isShort := len(r.cells) == 1 || len(r.cells) <= maxCells && len(r.cells) < columns
 	return isShort && rowCount.MatchString(strings.Join(r.cells, " "))
+}
+
+// isFiller reports whether the row only says that the list ends. A form may give it a running number, and zeros for its amounts.
+func (r row) isFiller() bool {
+	at := slices.IndexFunc(r.cells, func(cell string) bool { return strings.Trim(cell, "0123456789.-") != "" })
+	if at < 0 || strings.Trim(strings.Join(r.cells[at+1:], ""), "0.,-") != "" {
+		return false
+	}
+	return filler.MatchString(r.cells[at])
 }
 
 // underlines reports whether the row is the line of dashes that sqlcmd draws below the column names.
@@ -406,7 +417,7 @@ func isUnits(r, next row) bool {
 // dataRows passes the table's rows to f, and returns a note for each kind of row that it left out.
 func (l *layout) dataRows(s sheet, f func(row) error) (notes []i18n.Text, err error) {
 	repeats, namesLine := 0, l.after
-	var skipped, counts, joined []int
+	var skipped, counts, fillers, joined []int
 	err = s.rows(func(line int, cells []string) error {
 		written := len(cells)
 		cells = tidy(cells)
@@ -431,6 +442,9 @@ func (l *layout) dataRows(s sheet, f func(row) error) (notes []i18n.Text, err er
 		case r.countsRows(len(l.labels)):
 			counts = append(counts, line)
 			return nil
+		case r.isFiller():
+			fillers = append(fillers, line)
+			return nil
 		case len(cells) > 1 && slices.Equal(cells, l.names):
 			repeats++
 			namesLine = line
@@ -451,6 +465,9 @@ func (l *layout) dataRows(s sheet, f func(row) error) (notes []i18n.Text, err er
 	}
 	if len(counts) > 0 {
 		notes = append(notes, i18n.Say("The count of rows was left out: %s.", lines(counts)))
+	}
+	if len(fillers) > 0 {
+		notes = append(notes, i18n.Say("What only marks the end of the list was left out: %s.", lines(fillers)))
 	}
 	if len(joined) > 0 {
 		notes = append(notes, i18n.Say("Quotation marks join several lines into one cell that contains the separator. Check that they are not rows of their own: %s.", lines(joined)))

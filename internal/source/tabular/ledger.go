@@ -58,13 +58,15 @@ type ledger struct {
 	page            []*entry
 	block, nextLine int
 	found           findings
+	// wordsOnly are the lines of the last rows that have no number.
+	wordsOnly []int
 }
 
 // findings are the lines that are no ordinary data.
 type findings struct {
-	// totals and statistics are proven. namesakes are data, although they are named like a total or a balance.
-	totals, statistics, namesakes []int
-	doubts                        map[int]Doubt
+	// totals and statistics are proven. namesakes are data, although they are named like a total, and so are balances.
+	totals, statistics, namesakes, balances []int
+	doubts                                  map[int]Doubt
 	// trailing are the doubtful lines that only follow a total. An answer for all rows at once does not leave them out.
 	trailing []int
 	// halved is the line of a total that is half the sum of the rows above it, or 0.
@@ -85,6 +87,7 @@ func (l *ledger) add(r readRow, name label, columns []*column) {
 	l.nextLine = r.lastLine() + 1
 	e := newEntry(r, name)
 	if e == nil {
+		l.wordsOnly = append(lo.Subset(l.wordsOnly, -maxOuter, maxOuter), r.line)
 		if len(r.cells) == 1 {
 			l.block++
 		}
@@ -163,6 +166,9 @@ func (l *ledger) close(columns []*column) findings {
 	b := newBook(l.page, columns, true)
 	b.judge()
 	l.record(l.page)
+	for _, line := range b.inFooter(l.wordsOnly) {
+		l.found.doubts[line] = MayBeOther
+	}
 	l.found.halved = b.halvedTotal()
 	return l.found
 }
@@ -220,7 +226,9 @@ func (l *ledger) record(rows []*entry) {
 			l.found.statistics = append(l.found.statistics, e.line)
 		case e.doubt != "":
 			l.found.doubts[e.line] = e.doubt
-		case e.label.figure == totalFigure, e.figure == balanceFigure:
+		case e.figure == balanceFigure:
+			l.found.balances = append(l.found.balances, e.line)
+		case e.label.figure == totalFigure:
 			l.found.namesakes = append(l.found.namesakes, e.line)
 		}
 	}

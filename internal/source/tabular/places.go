@@ -141,10 +141,12 @@ func (b *book) suspectTrailing() {
 		from = min(from, at)
 	}
 	var total *entry
-	for _, e := range b.rows[max(1, from):] {
-		if total != nil && e.isData() && !e.counted {
+	last := b.rows[max(1, from):]
+	for i, e := range last {
+		if total != nil && e.isData() && !e.confirmed {
 			isBelowPart := total.label.isPartial() || hasSubtotals && total.sum != nil && !total.sum.fromTop
-			if goesOn := isRecord(e) && isBelowPart && b.hasSeriesOf(e); !goesOn {
+			goesOn := e.counted || isRecord(e) && isBelowPart && b.hasSeriesOf(e)
+			if !goesOn || leadsToResult(last[i:]) {
 				e.doubt, e.trails = MayBeOther, true
 			}
 		}
@@ -152,6 +154,23 @@ func (b *book) suspectTrailing() {
 			total = e
 		}
 	}
+}
+
+// leadsToResult reports whether the next total among some rows is a doubtful one that follows from all above it, as a net amount does.
+// Such a total does not show that the rows before it are data.
+func leadsToResult(rows []*entry) bool {
+	next, found := lo.Find(rows, (*entry).isTotal)
+	return found && next.figure != totalFigure && (next.sum == nil || next.sum.fromTop)
+}
+
+// inFooter picks the lines that lie below a total which no more data follows.
+func (b *book) inFooter(lines []int) []int {
+	_, lastData, _ := lo.FindLastIndexOf(b.rows, (*entry).isData)
+	total, found := lo.Find(b.rows[lastData+1:], (*entry).isTotal)
+	if !found {
+		return nil
+	}
+	return lo.Filter(lines, func(line, _ int) bool { return line > total.line })
 }
 
 // hasSeriesOf reports whether a row above the last few has an ID like this one's.

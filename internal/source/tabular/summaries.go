@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -68,6 +69,7 @@ func (l *layout) leaveOutNotes(end ending) {
 
 // leaveOutSummaries leaves out what the numbers prove, and asks about the doubtful rows that the options do not answer for.
 func (l *layout) leaveOutSummaries(s sheet, found findings, opts SheetOptions) error {
+	maps.DeleteFunc(found.doubts, func(line int, _ Doubt) bool { return l.until > 0 && line >= l.until })
 	groups, err := l.groupDoubts(s, found.doubts)
 	if err != nil {
 		return err
@@ -75,7 +77,7 @@ func (l *layout) leaveOutSummaries(s sheet, found findings, opts SheetOptions) e
 	l.doubtful = listedRows(groups)
 	answered := slices.Concat(opts.KeepLines, opts.SkipLines)
 	if opts.SummaryRows == "" {
-		if err := askAbout(groups, answered, found.halved); err != nil {
+		if err := askAbout(groups, answered, found); err != nil {
 			return err
 		}
 	}
@@ -90,6 +92,9 @@ func (l *layout) leaveOutSummaries(s sheet, found findings, opts SheetOptions) e
 	}
 	if kept := unanswered(found.namesakes); len(kept) > 0 {
 		l.notes = append(l.notes, i18n.Say("Kept, since the numbers do not follow from other rows, though the name says total or the like: %s.", lines(kept)))
+	}
+	if kept := unanswered(found.balances); len(kept) > 0 {
+		l.notes = append(l.notes, i18n.Say("A balance was kept, since a total counts it: %s. It is part of every sum; to add up only the other rows, leave it out by its line.", lines(kept)))
 	}
 	if found.halved > 0 && len(opts.SkipLines) == 0 {
 		l.notes = append(l.notes, i18n.Say("The total on line %d is half the sum of the rows above it, so subtotals seem to remain among them.", found.halved))
