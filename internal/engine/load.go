@@ -113,11 +113,11 @@ func index[T any](rows []T, key func(T) string) map[string]T {
 	return byKey
 }
 
-var reports = rate.Sometimes{Interval: 5 * time.Second}
+var errorLogs = rate.Sometimes{Interval: 5 * time.Second}
 
 // report logs an error that will be met again and again while the database is away.
 func report(ctx context.Context, what string, err error) {
 	if ctx.Err() == nil {
-		reports.Do(func() { slog.Error(what+"; trying again", "error", err) })
+		errorLogs.Do(func() { slog.Error(what+"; trying again", "error", err) })
 	}
 }
