@@ -11,7 +11,8 @@ licences() {
 
 echo 'Belfry holds the following software.'
 licences Go "$(go env GOROOT)"
-licences 'Noto Sans KR' "$(dirname internal/chart/*/LICENSE)"
+licences 'Noto Sans KR' "$(dirname internal/font/*/LICENSE)"
+licences Roboto "$(go list -m -f '{{.Dir}}' eliasnaur.com/font)/roboto/ttfs"
 go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}' . | sort -u |
   while read -r module folder; do licences "$module" "$folder"; done
 (cd frontend && npm ls --omit=dev --all --parseable | tail -n +2) | sort -u |

@@ -301,5 +301,5 @@ func TestAPDFHasALongTableAsItsPanelWritesIt(t *testing.T) {
 	_, content := s.Request(http.MethodGet, files.Get("0.url").Str, nil)
 	text := strings.Join(strings.Fields(textOfPDF(t, string(content))), "")
 	assert.Contains(t, text, "Łódź서울9.0%")
-	assert.Equal(t, 3, strings.Count(text, "townshare"), "each page has the header")
+	assert.Equal(t, 3, strings.Count(text, "TownShare"), "each page has the header")
 }

@@ -1,8 +1,12 @@
-// Package chart draws a table of values as a PNG image.
+// Package chart draws a table of values.
+//
+// Layout reads the rows (table.go, grid.go) and places shapes and texts in a Scene, with one file to a kind of chart.
+// The scene is then painted as a PNG (png.go), as an SVG (svg.go), or into a PDF by package document/pdf.
 package chart
 
 import (
 	"slices"
+	"time"
 
 	"belfry/internal/i18n"
 	"belfry/internal/table"
@@ -35,10 +39,13 @@ const (
 
 // Spec says what to draw. Columns are named without regard to case, and all may be left out.
 type Spec struct {
-	Kind  Kind
+	Kind Kind
+	// Title is not drawn, since each form shows it above the chart.
 	Title string
-	// Language is that of its numbers.
+	// Language is that of its numbers and dates.
 	Language string
+	// Zone names the time zone in which times with a zone of their own are shown. By default it is UTC.
+	Zone string
 	// X is the column of labels, or of numbers for a scatter plot. By default it is the first.
 	X string
 	// Y are the columns of values, one series each. By default they are the other columns of
@@ -51,9 +58,23 @@ type Spec struct {
 	Formats []table.Column
 }
 
-// Render draws rows, whose cells are nil, numbers or text. Rows with the same label are added up.
-// The error says in words what is wrong with the data.
+func (s Spec) locale() table.Locale {
+	zone, _ := time.LoadLocation(s.Zone) // nil, for a name that is unknown, means UTC
+	return table.Locale{Language: s.Language, Zone: zone}
+}
+
+// Render draws rows as a PNG image. See Layout.
 func Render(spec Spec, columns []string, rows [][]any) ([]byte, error) {
+	scene, err := Layout(spec, columns, rows, ScreenWidth)
+	if err != nil {
+		return nil, err
+	}
+	return scene.PNG()
+}
+
+// Layout makes the scene for rows, whose cells are nil, numbers or text. Rows with the same label are added up.
+// The error says in words what is wrong with the data.
+func Layout(spec Spec, columns []string, rows [][]any, width float64) (*Scene, error) {
 	if !slices.Contains(Kinds, spec.Kind) {
 		return nil, i18n.Errorf("%q is not a kind of chart; the kinds are %v", spec.Kind, Kinds)
 	}
@@ -61,14 +82,11 @@ func Render(spec Spec, columns []string, rows [][]any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := newCanvas(spec.Title, spec.Language)
-	if err != nil {
-		return nil, err
-	}
+	c := newCanvas(spec.Language, max(width, MinWidth))
 	if err := c.draw(spec.Kind, t); err != nil {
 		return nil, err
 	}
-	return c.Bytes()
+	return &c.Scene, nil
 }
 
 var errNoValues = i18n.Errorf("there are no numbers to draw")
@@ -90,7 +108,8 @@ func (c *canvas) draw(kind Kind, t *dataset) error {
 	}
 	switch kind {
 	case Line:
-		return c.line(g)
+		c.line(g)
+		return nil
 	case Pie:
 		return c.pie(g)
 	case Heatmap:

@@ -1,18 +1,9 @@
 package chart
 
 import (
-	"bytes"
-	"fmt"
-	"image"
-	"image/color"
-	"image/png"
 	"math"
-	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"testing"
 
-	"github.com/go-analyze/charts"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -20,141 +11,78 @@ import (
 	"belfry/internal/table"
 )
 
-func render(t *testing.T, spec Spec, columns []string, rows [][]any) image.Image {
+func layout(t *testing.T, spec Spec, columns []string, rows [][]any) *Scene {
 	t.Helper()
-	data, err := Render(spec, columns, rows)
+	scene, err := Layout(spec, columns, rows, ScreenWidth)
 	require.NoError(t, err)
-	// With -artifacts, the images are kept to be looked at.
-	require.NoError(t, os.WriteFile(filepath.Join(t.ArtifactDir(), "chart.png"), data, 0o600))
-	img, err := png.Decode(bytes.NewReader(data))
-	require.NoError(t, err)
-	return img
+	return scene
 }
 
-// shapes returns the height of each shape of a colour, from left to right.
-func shapes(img image.Image, of charts.Color) (heights []int) {
-	inside := false
-	for x := range width {
-		n := 0
-		for y := range height {
-			if color.RGBAModel.Convert(img.At(x, y)) == (color.RGBA{of.R, of.G, of.B, 255}) {
-				n++
-			}
-		}
-		if n > 0 && !inside {
-			heights = append(heights, n)
-		}
-		inside = n > 0
+func textsOf(scene *Scene) (texts []string) {
+	for _, text := range scene.Texts {
+		texts = append(texts, text.Text)
 	}
-	return heights
+	return texts
 }
 
-func TestEveryKindDraws(t *testing.T) {
-	t.Parallel()
-	random := rand.New(rand.NewPCG(1, 2))
-	regions := []string{"서울", "München", "Düsseldorf", "부산"}
-	var long, hours, points, daily, many [][]any
-	for _, region := range regions {
-		for q := range 4 {
-			long = append(long, []any{fmt.Sprintf("Q%d", q+1), region, 800 + 900*random.Float64() - 1100*float64(q/3)})
-		}
-		for hour := range 24 {
-			hours = append(hours, []any{int64(hour), region, int64(random.IntN(90))})
-		}
-		for day := range 28 {
-			daily = append(daily, []any{fmt.Sprintf("2027-02-%02d", day+1), region, 20000 + 900*float64(day) + 9000*random.Float64()})
+// marksOf returns the shapes that stand for values.
+func marksOf(scene *Scene) (marks []Shape) {
+	for _, shape := range scene.Shapes {
+		if shape.Hint != nil && shape.Form != Spot {
+			marks = append(marks, shape)
 		}
 	}
-	for i := range 300 {
-		x := 50 + 15*random.NormFloat64()
-		points = append(points, []any{x, regions[i%2], 2*x + 20*random.NormFloat64()})
-	}
-	for i := range 14 {
-		many = append(many, []any{fmt.Sprintf("Größere Warengruppe 제품 %d", i), 1e6 / float64(i+1)})
-	}
-	for name, c := range map[string]struct {
-		kind    Kind
-		columns []string
-		rows    [][]any
-	}{
-		"bar":       {Bar, []string{"지역", "Umsatz"}, [][]any{{"서울", 1010}, {"München", 1020}, {"Köln", 1040}}},
-		"slanted":   {Bar, []string{"product", "revenue"}, many},
-		"grouped":   {GroupedBar, []string{"quarter", "region", "profit"}, long},
-		"line":      {Line, []string{"day", "region", "revenue"}, daily},
-		"pie":       {Pie, []string{"product", "revenue"}, many},
-		"scatter":   {Scatter, []string{"price", "region", "units"}, points},
-		"heatmap":   {Heatmap, []string{"hour", "region", "orders"}, hours},
-		"histogram": {Histogram, []string{"price", "region", "units"}, points},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			img := render(t, Spec{Kind: c.kind, Title: "어제 매출 – Übersicht der Größen"}, c.columns, c.rows)
-			blue := 0
-			for x := 0; x < width; x += 2 {
-				for y := 0; y < height; y += 2 {
-					if r, _, b, _ := img.At(x, y).RGBA(); b > r+0x4000 {
-						blue++
-					}
-				}
-			}
-			assert.Greater(t, blue, 300)
-		})
-	}
-}
-
-func TestBarsStartAtZero(t *testing.T) {
-	t.Parallel()
-	for _, sign := range []float64{1, -1} {
-		img := render(t, Spec{Kind: Bar}, []string{"x", "y"}, [][]any{{"a", 1010 * sign}, {"b", 1040 * sign}, {"c", 520 * sign}})
-		heights := shapes(img, palette[0])
-		require.Len(t, heights, 3)
-		assert.InDelta(t, 1010.0/1040, float64(heights[0])/float64(heights[1]), 0.01)
-		assert.InDelta(t, 0.5, float64(heights[2])/float64(heights[1]), 0.01)
-	}
-}
-
-func TestNumbersFollowTheLanguage(t *testing.T) {
-	t.Parallel()
-	for value, want := range map[float64]string{217666: "217.666", 1.0845: "1,0845", 5850222: "5,85 Mio.", 2.55e9: "2,55 Mrd."} {
-		assert.Equal(t, want, table.Localised("de", brief(value)))
-	}
-	for _, kind := range []Kind{Bar, Line, Pie} {
-		in := func(language string) []byte {
-			png, err := Render(Spec{Kind: kind, Language: language}, []string{"x", "y"}, [][]any{{"a", 217666}, {"b", 70928}})
-			require.NoError(t, err)
-			return png
-		}
-		assert.True(t, bytes.Equal(in("en"), in("ko")), kind)
-		assert.False(t, bytes.Equal(in("en"), in("de")), kind)
-	}
+	return marks
 }
 
 func TestScatterPlacesXByValue(t *testing.T) {
 	t.Parallel()
-	img := render(t, Spec{Kind: Scatter}, []string{"x", "y"}, [][]any{{10, 1}, {20, 2}, {100, 3}})
-	var lefts []int
-	inside := false
-	for x := range width {
-		found := false
-		for y := range height {
-			r, _, b, _ := img.At(x, y).RGBA()
-			found = found || b > r+0x4000
-		}
-		if found && !inside {
-			lefts = append(lefts, x)
-		}
-		inside = found
-	}
-	require.Len(t, lefts, 3)
-	assert.InDelta(t, 8, float64(lefts[2]-lefts[1])/float64(lefts[1]-lefts[0]), 0.2)
+	dots := marksOf(layout(t, Spec{Kind: Scatter}, []string{"x", "y"}, [][]any{{10, 1}, {20, 2}, {100, 3}}))
+	require.Len(t, dots, 3)
+	assert.InDelta(t, 8, (dots[2].Points[0].X-dots[1].Points[0].X)/(dots[1].Points[0].X-dots[0].Points[0].X), 1e-9)
 }
 
-func TestFontHasHangulAndUmlauts(t *testing.T) {
+func TestLongNamesGetLyingBarsFromZero(t *testing.T) {
 	t.Parallel()
-	require.NoError(t, installFont())
-	for _, r := range "매출뷁äöüÄÖÜß€…" {
-		assert.NotZero(t, charts.GetDefaultFont().Index(r), "%c", r)
+	rows := [][]any{{"Kundenbindungsprogramm", 100}, {"Suchmaschinenwerbung", 50}, {"Empfehlungsmarketing", 25}, {"Direkt", -25}}
+	scene := layout(t, Spec{Kind: Bar}, []string{"channel", "orders"}, rows)
+	assert.Subset(t, textsOf(scene), []string{"Kundenbindungsprogramm", "100", "-25"})
+	bars := marksOf(scene)
+	length := func(i int) float64 { return bars[i].Points[1].X - bars[i].Points[0].X }
+	assert.InDelta(t, 2, length(0)/length(1), 1e-9)
+	assert.InDelta(t, length(2), length(3), 1e-9)
+	assert.InDelta(t, bars[0].Points[0].X, bars[3].Points[1].X, 1e-9)
+}
+
+func TestNamesAreReadableAndInTheLanguage(t *testing.T) {
+	t.Parallel()
+	days := [][]any{{"2027-03-01", 5}, {"2027-03-02", 7}}
+	for language, want := range map[string][]string{
+		"en": {"Mar 2", "(empty)", "Count"}, "de": {"2. März", "(leer)", "Anzahl"}, "ko": {"3월 2일", "(비어 있음)", "개수"},
+	} {
+		line := textsOf(layout(t, Spec{Kind: Line, Title: "Sales", Language: language}, []string{"day", "net_revenue"}, days))
+		assert.Subset(t, line, []string{"Net revenue", want[0]})
+		assert.NotContains(t, line, "Day")
+		assert.NotContains(t, line, "Sales")
+		assert.Contains(t, textsOf(layout(t, Spec{Kind: Bar, Language: language}, []string{"x", "y"}, [][]any{{nil, 1}})), want[1])
+		assert.Contains(t, textsOf(layout(t, Spec{Kind: Histogram, Language: language}, []string{"x", "y"}, days)), want[2])
 	}
+	assert.Contains(t, textsOf(layout(t, Spec{Kind: Bar}, []string{"hour", "n"}, [][]any{{9, 1}})), "Hour", "a bare 9 needs its name")
+}
+
+func TestTimesAreShownInTheZone(t *testing.T) {
+	t.Parallel()
+	rows := [][]any{{"2027-03-01T22:00:00Z", 1}, {"2027-03-01T23:30:00Z", 2}}
+	texts := textsOf(layout(t, Spec{Kind: Line, Zone: "Europe/Berlin"}, []string{"at", "n"}, rows))
+	assert.Subset(t, texts, []string{"23:00", "Mar 1", "00:30", "Mar 2"})
+}
+
+func TestAShareInPercentIsSoEverywhere(t *testing.T) {
+	t.Parallel()
+	formats := []table.Column{{Name: "Share", Format: table.Format{Percent: true, Decimals: 1}}}
+	scene := layout(t, Spec{Kind: Bar, Language: "de", Formats: formats}, []string{"k", "share"}, [][]any{{"a", 0.572186}, {"b", 0.2}})
+	assert.Subset(t, textsOf(scene), []string{"0%", "60%", "57,2%", "20,0%"})
+	assert.Equal(t, "a: 57,2%", marksOf(scene)[0].Hint())
 }
 
 func TestBinsHoldTheirLowerEdge(t *testing.T) {
@@ -206,8 +134,9 @@ func TestScaleCoversItsSpanWithDistinctLabels(t *testing.T) {
 		require.LessOrEqual(t, s.steps, valueSteps+2)
 		require.GreaterOrEqual(t, s.share(values.low), -1e-6)
 		require.LessOrEqual(t, s.share(values.high), 1+1e-6)
+		labels := notation{}.ticks(s)
 		for i := range s.steps {
-			require.NotEqual(t, s.label(i), s.label(i+1))
+			require.NotEqual(t, labels[i], labels[i+1])
 		}
 	})
 }

@@ -1,32 +1,31 @@
 package chart
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
-	"github.com/go-analyze/charts"
+	"belfry/internal/i18n"
 )
+
+// sample is one dot of a scatter plot.
+type sample struct {
+	series int
+	x, y   float64
+}
 
 // scatter draws a dot for each row, on two axes of numbers.
 func (c *canvas) scatter(t *dataset) error {
-	type dot struct {
-		series int
-		x, y   float64
-	}
 	var (
-		dots   []dot
-		series names
-		xs, ys span
+		samples []sample
+		xs, ys  span
 	)
-	err := t.each(func(row int, name string, y float64) error {
+	series, err := t.each(maxSeries, func(row, series int, y float64) error {
 		x, err := t.value(row, t.x)
 		if err != nil || math.IsNaN(x) || math.IsNaN(y) {
 			return err
 		}
-		n := series.add(name)
-		if n >= maxSeries {
-			return tooManySeries(maxSeries)
-		}
-		dots = append(dots, dot{n, x, y})
+		samples = append(samples, sample{series, x, y})
 		xs.add(x)
 		ys.add(y)
 		return nil
@@ -34,29 +33,32 @@ func (c *canvas) scatter(t *dataset) error {
 	if err != nil {
 		return err
 	}
-	if len(dots) == 0 {
+	if len(samples) == 0 {
 		return errNoValues
 	}
-	across := newScale(xs, 10, 0)
-	up := newScale(ys, valueSteps, 0)
-	c.numberFrame(series.list, t.columns[t.x], t.yName(), across, up)
-	radius := 6.0
-	if len(dots) > 500 {
-		radius = 3
+	across, up := newScale(xs, 8, 0), newScale(ys, valueSteps, 0)
+	xName, xNotation, notations := t.name(t.x), t.notation(t.x), t.notations(len(series))
+	c.head(t.yName(), series)
+	c.right -= 2 * gap
+	c.valueFrame(up, sharedNotation(notations))
+	c.numberAxis(across, xNotation)
+	c.foot(t.axisName(t.x))
+
+	diameter := 7.0
+	if len(samples) > 500 {
+		diameter = 4
 	}
-	for _, d := range dots {
-		at := charts.Point{X: c.across(across.share(d.x)), Y: c.up(up.share(d.y))}
-		c.dots([]charts.Point{at}, palette[d.series].WithAlpha(190), radius)
+	// Dots of one colour follow each other, so that an SVG can join many into one element.
+	slices.SortStableFunc(samples, func(a, b sample) int { return cmp.Compare(a.series, b.series) })
+	for _, s := range samples {
+		mark := dot(Point{X: c.across(across.share(s.x)), Y: c.up(up.share(s.y))}, diameter, seriesRole(s.series))
+		mark.Fade = 0.25
+		mark.Hint = func() string {
+			return oneLine(xName) + ": " + xNotation.exact(s.x) + "\n" + oneLine(series[s.series]) + ": " + notations[s.series].exact(s.y)
+		}
+		c.add(mark)
 	}
 	return nil
-}
-
-func (c *canvas) numberFrame(series []string, xName, yName string, across, up scale) {
-	c.legend(series)
-	c.axisNames(xName, yName)
-	c.reserveValues(up)
-	c.numberAxis(across)
-	c.valueAxis(up)
 }
 
 // histogram draws how many values fall in each of equal bins.
@@ -78,11 +80,20 @@ func (c *canvas) histogram(t *dataset) error {
 	tallest := span{set: true}
 	tallest.add(counts...)
 	up := newScale(tallest, valueSteps, 1)
-	c.numberFrame(nil, t.columns[t.y[0]], "n", bins, up)
+	edgeNotation, countNotation := t.notation(t.y[0]), notation{}
+	countNotation.Language = c.language
+	c.head(i18n.Say("Count").In(c.language), nil)
+	c.right -= 2 * gap
+	c.valueFrame(up, countNotation)
+	c.numberAxis(bins, edgeNotation)
+	c.foot(t.axisName(t.y[0]))
+	edges := edgeNotation.ticks(bins)
 	for i, count := range counts {
 		from := c.across(bins.share(bins.tick(i)))
 		to := c.across(bins.share(bins.tick(i + 1)))
-		c.rect(from+1, c.bottom, to, c.up(up.share(count)), palette[0])
+		bar := box(from+0.5, c.bottom, to-0.5, c.up(up.share(count)), FirstSeries)
+		bar.Hint = func() string { return "≥ " + edges[i] + ", < " + edges[i+1] + ": " + countNotation.exact(count) }
+		c.add(bar)
 	}
 	return nil
 }

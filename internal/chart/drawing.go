@@ -2,9 +2,11 @@ package chart
 
 import (
 	"bytes"
-	"encoding/base64"
+	"cmp"
 	"encoding/json"
-	"fmt"
+	"strings"
+
+	"belfry/internal/table"
 )
 
 // Drawing is all that a chart is drawn from. It is stored with the chart's picture, so that the chart can be drawn in other forms.
@@ -25,12 +27,20 @@ func (d *Drawing) UnmarshalJSON(stored []byte) error {
 // PNG draws the chart as a picture. The error says in words what is wrong with the data.
 func (d *Drawing) PNG() ([]byte, error) { return Render(d.Spec, d.Columns, d.Rows) }
 
+// Scene lays the chart out for a width.
+func (d *Drawing) Scene(width float64) (*Scene, error) {
+	return Layout(d.Spec, d.Columns, d.Rows, width)
+}
+
 // SVG draws the chart as an element for a page.
 func (d *Drawing) SVG() (string, error) {
-	png, err := d.PNG()
+	scene, err := d.Scene(ScreenWidth)
 	if err != nil {
 		return "", err
 	}
-	const element = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d"><image width="100%%" height="100%%" href="data:image/png;base64,%s"/></svg>`
-	return fmt.Sprintf(element, width, height, base64.StdEncoding.EncodeToString(png)), nil
+	names := make([]string, len(d.Columns))
+	for i, column := range d.Columns {
+		names[i] = table.Label(column)
+	}
+	return scene.SVG(oneLine(cmp.Or(d.Title, strings.Join(names, ", ")))), nil
 }

@@ -1,75 +1,84 @@
 package chart
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"belfry/internal/i18n"
-
-	"github.com/go-analyze/charts"
 )
 
-var (
-	heatLow  = charts.ColorFromHex("#e7f0fd")
-	heatHigh = charts.ColorFromHex("#12368a")
-)
+// shades is how many strengths of its colour a heatmap has.
+const shades = 24
 
-func heat(share float64) charts.Color {
-	mix := func(a, b uint8) uint8 { return uint8(float64(a) + share*(float64(b)-float64(a))) }
-	return charts.ColorRGB(mix(heatLow.R, heatHigh.R), mix(heatLow.G, heatHigh.G), mix(heatLow.B, heatHigh.B))
+// fadeAt is how pale the cell for a share of the scale is. Even the least value shows, so that it differs from none.
+func fadeAt(share float64) float64 {
+	return 0.92 * (1 - math.Round(min(max(share, 0), 1)*shades)/shades)
 }
 
-// heatmap draws a row of cells for each series, darker for greater values, beside a colour scale.
+// heatmap draws a row of cells for each series, stronger for greater values, below a colour scale.
 func (c *canvas) heatmap(g *grid) error {
 	if len(g.labels) > maxBars {
 		return i18n.Errorf("there are %d columns; a heatmap takes at most %d", len(g.labels), maxBars)
 	}
-	s := newScale(g.span, 4, 0)
-	c.axisNames(g.xName, g.yName)
-	rows := make([]string, len(g.series))
-	widest := 0
-	for n, name := range g.series {
-		rows[n] = c.fit(name, textSize, 220)
-		widest = max(widest, c.measure(rows[n], textSize))
-	}
-	c.left += widest + 12
-	c.right -= 56 + max(c.measure(c.number(s.label(0)), textSize), c.measure(c.number(s.label(s.steps)), textSize))
-	c.labelAxis(g.labels, inSequence(g.labels))
+	s := g.scale(g.span)
+	c.colorScale(g, s)
+	names := fitAll(g.series, nameRoom*0.7)
+	c.left += widest(names) + gap
+	row := min(max(plotHeight/float64(len(names)), lineHeight), 36)
+	c.startPlot(row * float64(len(names)))
+	slot := (c.right - c.left) / float64(len(g.labels))
+	seam := min(slot/10, 0.75)
+	figures := g.figures(slot - 4)
 
-	rowHeight := (c.bottom - c.top) / len(rows)
-	figures := rowHeight >= lineHeight && c.figuresFit(g, (c.right-c.left)/len(g.labels)-6)
+	var cells []Shape
 	for n, values := range g.values {
-		top := c.up(1 - float64(n)/float64(len(rows)))
-		bottom := c.up(1 - float64(n+1)/float64(len(rows)))
-		if n%(26/rowHeight+1) == 0 {
-			c.write(rows[n], c.left-12, (top+bottom)/2, alignRight, muted)
-		}
+		y := c.top + row*(float64(n)+0.5)
+		c.write(names[n], c.left-gap, y, AlignRight, Muted)
 		for i, v := range values {
 			if math.IsNaN(v) {
 				continue
 			}
-			left := c.across(float64(i) / float64(len(values)))
-			right := c.across(float64(i+1) / float64(len(values)))
-			c.rect(left, top, max(left+1, right-1), bottom-1, heat(s.share(v)))
-			if !figures {
-				continue
+			x := c.slotCenter(i, len(values))
+			cell := box(x-slot/2+seam, y-row/2+0.75, x+slot/2-seam, y+row/2-0.75, FirstSeries)
+			cell.Fade, cell.Hint = fadeAt(s.share(v)), g.hint(n, i)
+			cells = append(cells, cell)
+			if figures != nil {
+				c.write(figures[n][i], x, y, AlignCenter, roleOn(cell))
 			}
-			color := ink
-			if s.share(v) > 0.55 {
-				color = charts.ColorWhite
-			}
-			c.write(c.number(brief(v)), (left+right)/2, (top+bottom)/2, alignCenter, color)
 		}
 	}
-	c.colorScale(s)
+	// Cells of one shade follow each other, so that an SVG can join many into one element.
+	slices.SortStableFunc(cells, func(a, b Shape) int { return cmp.Compare(a.Fade, b.Fade) })
+	c.Shapes = append(c.Shapes, cells...)
+	c.slotAxis(g)
+	c.foot(g.xName)
 	return nil
 }
 
-func (c *canvas) colorScale(s scale) {
-	const bands = 100
+// roleOn is the role of a text that can be read on a cell.
+func roleOn(cell Shape) Role {
+	if cell.Fade < 0.22 {
+		return Paper
+	}
+	return Ink
+}
+
+// colorScale heads the plot with the name of the values, and the shades between the two ends of their scale.
+func (c *canvas) colorScale(g *grid, s scale) {
+	const bands, bandWidth = 8, 14.0
+	labels := sharedNotation(g.notations).ticks(s)
+	y := c.top + lineHeight/2
+	end := c.right - measure(labels[s.steps]) - gap
+	start := end - bands*bandWidth
 	for i := range bands {
-		c.rect(c.right+24, c.up(float64(i)/bands), c.right+44, c.up(float64(i+1)/bands), heat(float64(i)/bands))
+		x := start + float64(i)*bandWidth
+		band := box(x, y-swatch/2, x+bandWidth, y+swatch/2, FirstSeries)
+		band.Fade = fadeAt(float64(i) / (bands - 1))
+		c.add(band)
 	}
-	for i := range s.steps + 1 {
-		c.write(c.number(s.label(i)), c.right+52, c.up(s.share(s.tick(i))), alignLeft, muted)
-	}
+	c.write(labels[0], start-gap, y, AlignRight, Muted)
+	c.write(labels[s.steps], end+gap, y, AlignLeft, Muted)
+	c.write(fit(g.yName, start-measure(labels[0])-3*gap-c.left), c.left, y, AlignLeft, Muted)
+	c.top += lineHeight + gap
 }

@@ -1,14 +1,6 @@
 package chart
 
-import (
-	"math"
-	"strconv"
-	"strings"
-
-	"github.com/go-analyze/charts"
-
-	"belfry/internal/table"
-)
+import "math"
 
 // span is the least and greatest of some numbers.
 type span struct {
@@ -58,46 +50,12 @@ func (s scale) tick(i int) float64 { return s.low + float64(i)*s.step }
 // share is how far along the axis v lies, from 0 to 1.
 func (s scale) share(v float64) float64 { return (v - s.low) / (s.step * float64(s.steps)) }
 
-// position writes a tick of a horizontal axis. That may be a year, which has no separator.
-func (s scale) position(i int) string {
-	if max(math.Abs(s.low), math.Abs(s.tick(s.steps))) < 10_000 {
-		return strings.ReplaceAll(s.label(i), ",", "")
-	}
-	return s.label(i)
-}
+func (s scale) isZero(i int) bool { return math.Abs(s.tick(i)) < s.step/2 }
 
-// label writes a tick with the digits that tell it from its neighbours.
-func (s scale) label(i int) string {
-	v := s.tick(i)
-	switch {
-	case math.Abs(v) < s.step/2:
-		return "0"
-	case s.step >= 1e12 || s.step < 1e-6:
-		return strconv.FormatFloat(v, 'g', 12, 64)
-	case s.step >= 1e9:
-		return grouped(v/1e9, 0) + "B"
-	case s.step >= 1e6:
-		return grouped(v/1e6, 0) + "M"
+// lineRole is the role of a tick's grid line. That of zero is stronger.
+func (s scale) lineRole(i int) Role {
+	if s.isZero(i) {
+		return Axis
 	}
-	return grouped(v, max(0, int(math.Ceil(-math.Log10(s.step)-1e-9))))
-}
-
-// grouped writes an amount with separators from 1,000 on, so that all the amounts of a chart look alike.
-func grouped(v float64, decimals int) string {
-	return table.Grouped(strings.ReplaceAll(table.Figure(v, decimals), ",", ""), ",")
-}
-
-// brief writes one value, as it stands on a bar or in a cell.
-func brief(v float64) string {
-	switch size := math.Abs(table.Settled(v)); {
-	case size == 0:
-		return "0"
-	case size >= 1e15 || size < 1e-6:
-		return strconv.FormatFloat(v, 'g', 3, 64)
-	case size >= 1e6:
-		return charts.FormatValueHumanizeShort(v, 2, false)
-	case size >= 1000:
-		return grouped(v, 0)
-	}
-	return table.Figure(v, table.Decimals(v))
+	return Grid
 }

@@ -11,10 +11,10 @@ import (
 	"belfry/internal/table"
 )
 
-func label(cell any) string {
+func cellText(cell any) string {
 	switch v := cell.(type) {
-	case nil:
-		return "(empty)"
+	case string:
+		return v
 	case float64:
 		return strconv.FormatFloat(v, 'f', -1, 64)
 	default:
@@ -28,6 +28,8 @@ type dataset struct {
 	rows      [][]any
 	x, series int
 	y         []int
+	formats   []table.Column
+	locale    table.Locale
 }
 
 func newTable(spec Spec, columns []string, rows [][]any) (*dataset, error) {
@@ -42,7 +44,7 @@ func newTable(spec Spec, columns []string, rows [][]any) (*dataset, error) {
 			return nil, i18n.Errorf("row %d has %d values for %d columns", i+1, len(row), len(columns))
 		}
 	}
-	t := &dataset{columns: columns, rows: rows, series: -1}
+	t := &dataset{columns: columns, rows: rows, series: -1, formats: spec.Formats, locale: spec.locale()}
 	var err error
 	if spec.X != "" {
 		t.x, err = t.find(spec.X)
@@ -88,7 +90,7 @@ func (t *dataset) isLong(spec Spec) bool {
 	if spec.Kind == Heatmap {
 		seen := map[string]bool{}
 		for _, row := range t.rows {
-			seen[label(row[0])] = true
+			seen[t.label(row[0])] = true
 		}
 		if len(seen) < len(t.rows) {
 			return true
@@ -108,9 +110,9 @@ func (t *dataset) crosses() bool {
 		if v, _ := table.Number(row[1]); v != math.Trunc(v) {
 			return false
 		}
-		firsts.add(label(row[0]))
-		seconds.add(label(row[1]))
-		pairs.add(label(row[0]) + "\x00" + label(row[1]))
+		firsts.add(t.label(row[0]))
+		seconds.add(t.label(row[1]))
+		pairs.add(t.label(row[0]) + "\x00" + t.label(row[1]))
 	}
 	n := len(t.rows)
 	return len(firsts.list) < n && (table.IsLabel(t.columns[1], t.rows, 1) || len(pairs.list) == n && len(seconds.list)*2 <= n && len(seconds.list) <= maxSeries)
@@ -159,37 +161,32 @@ func (t *dataset) value(row, column int) (float64, error) {
 	}
 	n, ok := table.Number(cell)
 	if !ok {
-		return 0, i18n.Errorf("row %d of column %q is %.40q, which is not a number that can be drawn", row+1, t.columns[column], label(cell))
+		return 0, i18n.Errorf("row %d of column %q is %.40q, which is not a number that can be drawn", row+1, t.columns[column], cellText(cell))
 	}
 	return n, nil
 }
 
-// each calls f for every value, with its row and the name of its series.
-func (t *dataset) each(f func(row int, series string, value float64) error) error {
+// each calls f for every value, with its row and the number of its series. It returns the names of the series.
+func (t *dataset) each(seriesLimit int, f func(row, series int, value float64) error) ([]string, error) {
+	var split names
 	for r, row := range t.rows {
-		for _, y := range t.y {
+		for n, y := range t.y {
 			value, err := t.value(r, y)
 			if err != nil {
-				return err
+				return nil, err
 			}
-			name := t.columns[y]
 			if t.series >= 0 {
-				name = label(row[t.series])
+				n = split.add(t.label(row[t.series]))
 			}
-			if err := f(r, name, value); err != nil {
-				return err
+			if n >= seriesLimit {
+				return nil, i18n.Errorf("there are more than %d series; keep the largest and add up the rest", seriesLimit)
+			}
+			if err := f(r, n, value); err != nil {
+				return nil, err
 			}
 		}
 	}
-	return nil
-}
-
-// yName heads the value axis, unless the legend names several columns.
-func (t *dataset) yName() string {
-	if len(t.y) > 1 {
-		return ""
-	}
-	return t.columns[t.y[0]]
+	return t.seriesNames(split.list), nil
 }
 
 // names numbers distinct names in the order they are met.
@@ -209,51 +206,4 @@ func (n *names) add(name string) int {
 		n.list = append(n.list, name)
 	}
 	return i
-}
-
-// grid has one value, or NaN, for each series and label.
-type grid struct {
-	xName, yName   string
-	labels, series []string
-	values         [][]float64
-	span           span
-}
-
-func (t *dataset) grid(seriesLimit int) (*grid, error) {
-	var labels, series names
-	for _, row := range t.rows {
-		labels.add(label(row[t.x]))
-	}
-	g := &grid{xName: t.columns[t.x], yName: t.yName(), labels: labels.list}
-	err := t.each(func(row int, name string, value float64) error {
-		s := series.add(name)
-		if s >= seriesLimit {
-			return tooManySeries(seriesLimit)
-		}
-		if s == len(g.values) {
-			g.values = append(g.values, slices.Repeat([]float64{math.NaN()}, len(g.labels)))
-		}
-		cell := &g.values[s][labels.add(label(t.rows[row][t.x]))]
-		if math.IsNaN(*cell) {
-			*cell = value
-		} else if !math.IsNaN(value) {
-			*cell += value
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	g.series = series.list
-	for _, values := range g.values {
-		g.span.add(values...)
-	}
-	if !g.span.set {
-		return nil, errNoValues
-	}
-	return g, nil
-}
-
-func tooManySeries(limit int) error {
-	return i18n.Errorf("there are more than %d series; keep the largest and add up the rest", limit)
 }

@@ -41,8 +41,3 @@ func TestWhichFilesAReportHas(t *testing.T) {
 		assert.Equal(t, c.want, endings, c.name)
 	}
 }
-
-func TestWideColumnsShareWhatNarrowOnesLeave(t *testing.T) {
-	share := (textWidth - 50) / 2
-	assert.InDeltaSlice(t, []float64{share, 50, share}, columnWidths([]float64{900, 50, 400}), 0.01)
-}
