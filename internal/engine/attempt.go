@@ -84,7 +84,9 @@ func (e *Engine) attempt(t *ticket) outcome {
 		return e.failed(t, fault)
 	}
 	if err == nil {
-		return completed(t, result)
+		o := completed(t, result)
+		e.reviewPDF(ctx, t, o.ending.Run, result)
+		return o
 	}
 	if wait, ok := errors.AsType[*target.Waiting](err); ok {
 		return outcome{wait: wait}

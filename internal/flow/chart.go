@@ -33,7 +33,7 @@ func (h *host) draw(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.
 	if len(rows) == 0 {
 		return output, nil
 	}
-	drawing := &chart.Drawing{Spec: chart.Spec{Kind: spec.Kind, Title: title, Language: target.Language(h.attempt.Schedule)}, Columns: columns, Rows: rows}
+	drawing := &chart.Drawing{Spec: target.ChartSpec(h.attempt.Schedule, spec.Kind, title), Columns: columns, Rows: rows}
 	png, err := drawing.PNG()
 	if err != nil {
 		return nil, apperr.Invalid("", "%v", err)

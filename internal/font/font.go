@@ -8,7 +8,6 @@ package font
 
 import (
 	"image/color"
-	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -96,17 +95,33 @@ func Width(text string, style Style) float64 {
 
 // Missing lists the letters of a text that no font has, each once. They are drawn as empty boxes.
 func Missing(text string) []rune {
+	if IsCommon(text) {
+		return nil
+	}
 	var missing []rune
+	seen := map[rune]bool{}
 	for _, r := range norm.NFC.String(text) {
-		if r < unicode.MaxASCII || isInvisible(r) || slices.Contains(missing, r) {
+		if r < unicode.MaxASCII || isInvisible(r) || seen[r] {
 			continue
 		}
+		seen[r] = true
 		if letterOf(r, Regular).glyph == box {
 			missing = append(missing, r)
 		}
 	}
 	return missing
 }
+
+// IsCommon reports whether a text has only the letters and signs of English, German and Korean, which are built in.
+// Unlike Missing, it never reads a font.
+func IsCommon(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII && !unicode.Is(common, r) })
+}
+
+// common has Latin-1 and Latin Extended-A, dashes, quotation marks, the ellipsis, the euro and the syllables of Hangul.
+var common = &unicode.RangeTable{R16: []unicode.Range16{
+	{Lo: 0xa0, Hi: 0x17f, Stride: 1}, {Lo: 0x2010, Hi: 0x2026, Stride: 1}, {Lo: 0x20ac, Hi: 0x20ac, Stride: 1}, {Lo: 0xac00, Hi: 0xd7a3, Stride: 1},
+}}
 
 // isInvisible reports whether a character only steers others, as a joiner or the selector after an emoji does.
 func isInvisible(r rune) bool {

@@ -18,6 +18,19 @@ func TestTheBuiltInFontsHaveWhatReportsUse(t *testing.T) {
 	assert.Empty(t, opened, "no font of the machine was needed")
 }
 
+func TestWhatCountsAsCommonIsBuiltIn(t *testing.T) {
+	for _, span := range common.R16 {
+		for r := rune(span.Lo); r <= rune(span.Hi); r++ {
+			has := false
+			for _, f := range []*face{roboto[Regular](), signs(), korean()} {
+				_, found := f.NominalGlyph(r)
+				has = has || found
+			}
+			require.True(t, has, "%U", r)
+		}
+	}
+}
+
 func TestEachMarkHasItsSign(t *testing.T) {
 	for r, m := range marks {
 		_, has := signs().NominalGlyph(m.sign)

@@ -44,13 +44,14 @@ func (r *Report) Day() string {
 }
 
 // Notices says that the run failed, or has a warning. Figures in doubt get none, since they are marked where they stand.
+// Nor do missing letters, which concern only the PDF, and which that names itself.
 func (r *Report) Notices() []document.Block {
 	language := r.Locale().Language
 	reason := r.Run.ReasonMessage.In(language)
 	switch {
 	case r.Run.Status == entrun.StatusFAILED:
 		return []document.Block{document.Notice(document.Failure, i18n.Say("The run failed.").In(language), reason)}
-	case run.Warned(r.Run) && r.Run.ReasonCode != target.FiguresUntraced:
+	case run.Warned(r.Run) && r.Run.ReasonCode != target.FiguresUntraced && r.Run.ReasonCode != target.LettersMissing:
 		warning := document.Notice(document.Warning, i18n.Say("Warning:").In(language), reason)
 		warning.Instead = i18n.Say("This report may be incomplete.").In(language)
 		return []document.Block{warning}

@@ -57,6 +57,8 @@ type Attempt struct {
 
 	fault   atomic.Pointer[Failure]
 	journal journal
+	// drawn is set once a chart has been attached.
+	drawn atomic.Bool
 	writes  writes
 	// noted holds what Once has been called with.
 	noted sync.Map
@@ -216,6 +218,14 @@ type File struct {
 	Drawing *chart.Drawing
 }
 
+// ChartSpec begins the spec of a chart for a schedule's readers.
+func ChartSpec(s *ent.Schedule, kind chart.Kind, title string) chart.Spec {
+	return chart.Spec{Kind: kind, Title: title, Language: Language(s), Zone: Zone(s).String()}
+}
+
+// HasDrawn reports whether the run may have a chart: from this attempt, or from one before it.
+func (a *Attempt) HasDrawn() bool { return a.drawn.Load() || a.Run.Attempts > 1 }
+
 // ChartFile is a chart's picture, with the drawing that it came from.
 func ChartFile(name, title string, png []byte, drawing *chart.Drawing) File {
 	return File{Kind: attachment.KindCHART, Name: name, Title: title, MediaType: "image/png", Content: png, Drawing: drawing}
@@ -223,6 +233,9 @@ func ChartFile(name, title string, png []byte, drawing *chart.Drawing) File {
 
 // Attach stores a file with the run, inside a Write, in place of one of the same name. It returns its id.
 func (a *Attempt) Attach(ctx context.Context, tx *db.Tx, f File) (string, error) {
+	if f.Drawing != nil {
+		a.drawn.Store(true)
+	}
 	if _, err := tx.Attachment.Delete().Where(attachment.RunID(a.Run.ID), attachment.Name(f.Name)).Exec(ctx); err != nil {
 		return "", err
 	}

@@ -17,6 +17,9 @@ import (
 // FiguresUntraced is the reason code of a run with a figure that is in doubt.
 const FiguresUntraced = "figures_untraced"
 
+// LettersMissing is the reason code of a run whose PDF has letters that no font has.
+const LettersMissing = "letters_missing"
+
 // maxMended is how many figures a model is asked to mend by name.
 const maxMended = 30
 

@@ -64,7 +64,7 @@ func (Charts) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 			}
 		}
 		title := args.title(job.Attempt)
-		spec := chart.Spec{Kind: chart.Kind(strings.ToUpper(args.Kind)), Title: title, Language: target.Language(job.Attempt.Schedule)}
+		spec := target.ChartSpec(job.Attempt.Schedule, chart.Kind(strings.ToUpper(args.Kind)), title)
 		drawing := &chart.Drawing{Spec: spec, Columns: args.Columns, Rows: args.Rows}
 		png, err := drawing.PNG()
 		if err != nil {

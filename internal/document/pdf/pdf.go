@@ -46,7 +46,7 @@ func Write(w io.Writer, d *document.Document, options Options) error {
 }
 
 // Unprintable lists the letters of a document that no font has, neither Belfry's own nor the machine's.
-// It lays nothing out, and reads no font for a text in ASCII.
+// It lays nothing out, and reads no font for a text in one of the three languages.
 func Unprintable(d *document.Document) []rune {
 	var missing []rune
 	check := func(texts ...string) {
