@@ -30,6 +30,7 @@ func blank(spec *api.DashboardPanel) layout.Panel {
 func fill(ctx context.Context, spec *api.DashboardPanel, vars *tmpl.Vars, language string, timeout time.Duration, query querier) (layout.Panel, error) {
 	panel := blank(spec)
 	panel.Language = language
+	panel.Zone = vars.Location.String()
 	panel.Title = tmpl.Render(spec.Title, vars)
 	if spec.Kind == api.DashboardPanelKindText {
 		panel.Text = tmpl.Render(api.Or(spec.Text, ""), vars)

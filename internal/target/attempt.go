@@ -58,8 +58,8 @@ type Attempt struct {
 	fault   atomic.Pointer[Failure]
 	journal journal
 	// drawn is set once a chart has been attached.
-	drawn atomic.Bool
-	writes  writes
+	drawn  atomic.Bool
+	writes writes
 	// noted holds what Once has been called with.
 	noted sync.Map
 	// states holds the values of State, by their type.

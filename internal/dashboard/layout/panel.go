@@ -58,6 +58,8 @@ type Panel struct {
 
 	// Language is that of its numbers.
 	Language string `json:"-"`
+	// Zone names the time zone of its chart.
+	Zone string `json:"-"`
 	// Formats say how Fill writes some of the columns.
 	Formats []*api.ColumnFormat `json:"-"`
 	// StepKey is that of the step of the run which filled the panel.
@@ -127,7 +129,7 @@ func (p *Panel) Settings() []table.Setting {
 
 func (p *Panel) draw(columns []string, rows [][]any) (err error) {
 	chosen := lo.Filter(table.Describe(columns, rows, p.Settings()), func(c table.Column, _ int) bool { return c.ReadsText })
-	spec := chart.Spec{Kind: chart.Kind(p.Kind), Title: p.Title, Language: p.Language, Formats: chosen}
+	spec := chart.Spec{Kind: chart.Kind(p.Kind), Title: p.Title, Language: p.Language, Zone: p.Zone, Formats: chosen}
 	p.Drawing = &chart.Drawing{Spec: spec, Columns: columns, Rows: rows}
 	p.PNG, err = p.Drawing.PNG()
 	return err

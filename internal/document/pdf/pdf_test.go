@@ -193,6 +193,27 @@ func TestWrappingLosesNothingAndBreaksNoNumber(t *testing.T) {
 	})
 }
 
+func TestAnyTextIsSetInStripsThatFitAPage(t *testing.T) {
+	pieces := []string{
+		"\n", "\n\n", "# ", "- ", "  - ", "1. ", "> ", "```\n", "---", "**", "|", "|-|-|\n", "|a|b|\n", "[a](https://example.com)", " ", "\t",
+		"שלום", "e\u0301\u0301", "🔴", "\xff", strings.Repeat("9", 300), strings.Repeat("word ", 200), strings.Repeat("|1,234.5", 40),
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 40).Draw(t, "text"), "")
+		d := &document.Document{Blocks: []document.Block{
+			{Kind: document.KindText, Title: "Text", Text: text}, document.Notice(document.Info, text, ""), {Kind: document.KindChart},
+		}}
+		cards, err := (&layout{document: d, paper: landscape}).cards()
+		require.NoError(t, err)
+		for _, c := range cards {
+			for _, s := range c.strips {
+				require.Less(t, s.height+heightOf(s.header), landscape.room())
+			}
+		}
+		require.NoError(t, Write(io.Discard, d, Options{}))
+	})
+}
+
 func TestSignsPrint(t *testing.T) {
 	const signs = "€ £ ¥ ₩ ₹ ₺ ₽ ฿ ₫ ₪ → ↑ ▲ ✓ Łódź İzmir Ελλάδα Київ Việt"
 	const others = "\n\n1\u202f234\u00a0€ 🔴 🟢 🟡 ⚠️ ⬆️ ℹ️ ⭐ 📈 🚨 ❗ ⛔ 🔺 🟧 ⚪\n\nשלום עולם 12\n\nالمبيعات ارتفعت"
