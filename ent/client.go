@@ -49,6 +49,8 @@ import (
 	"belfry/ent/orgunit"
 	"belfry/ent/pool"
 	"belfry/ent/provider"
+	"belfry/ent/question"
+	"belfry/ent/readerpage"
 	"belfry/ent/reservation"
 	"belfry/ent/revision"
 	"belfry/ent/run"
@@ -156,6 +158,10 @@ type Client struct {
 	Pool *PoolClient
 	// Provider is the client for interacting with the Provider builders.
 	Provider *ProviderClient
+	// Question is the client for interacting with the Question builders.
+	Question *QuestionClient
+	// ReaderPage is the client for interacting with the ReaderPage builders.
+	ReaderPage *ReaderPageClient
 	// Reservation is the client for interacting with the Reservation builders.
 	Reservation *ReservationClient
 	// Revision is the client for interacting with the Revision builders.
@@ -243,6 +249,8 @@ func (c *Client) init() {
 	c.OrgUnit = NewOrgUnitClient(c.config)
 	c.Pool = NewPoolClient(c.config)
 	c.Provider = NewProviderClient(c.config)
+	c.Question = NewQuestionClient(c.config)
+	c.ReaderPage = NewReaderPageClient(c.config)
 	c.Reservation = NewReservationClient(c.config)
 	c.Revision = NewRevisionClient(c.config)
 	c.Run = NewRunClient(c.config)
@@ -392,6 +400,8 @@ func (c *Client) Tx(ctx context.Context) (*Tx, error) {
 		OrgUnit:           NewOrgUnitClient(cfg),
 		Pool:              NewPoolClient(cfg),
 		Provider:          NewProviderClient(cfg),
+		Question:          NewQuestionClient(cfg),
+		ReaderPage:        NewReaderPageClient(cfg),
 		Reservation:       NewReservationClient(cfg),
 		Revision:          NewRevisionClient(cfg),
 		Run:               NewRunClient(cfg),
@@ -468,6 +478,8 @@ func (c *Client) BeginTx(ctx context.Context, opts *sql.TxOptions) (*Tx, error) 
 		OrgUnit:           NewOrgUnitClient(cfg),
 		Pool:              NewPoolClient(cfg),
 		Provider:          NewProviderClient(cfg),
+		Question:          NewQuestionClient(cfg),
+		ReaderPage:        NewReaderPageClient(cfg),
 		Reservation:       NewReservationClient(cfg),
 		Revision:          NewRevisionClient(cfg),
 		Run:               NewRunClient(cfg),
@@ -522,10 +534,10 @@ func (c *Client) Use(hooks ...Hook) {
 		c.EventReceipt, c.Execution, c.ExecutionLog, c.Flow, c.Grant, c.Group,
 		c.InboundHook, c.Incident, c.Instance, c.KnowledgeBase, c.MCPCredential,
 		c.MCPServer, c.MaintenanceWindow, c.Memory, c.Message, c.Model, c.Notification,
-		c.OrgUnit, c.Pool, c.Provider, c.Reservation, c.Revision, c.Run, c.RunAsUser,
-		c.Schedule, c.SchedulerUser, c.Script, c.ScriptFolder, c.ScriptVersion,
-		c.Setting, c.SignIn, c.SourceUse, c.Spend, c.Step, c.Token, c.Unsubscription,
-		c.User, c.Variable, c.WatchState,
+		c.OrgUnit, c.Pool, c.Provider, c.Question, c.ReaderPage, c.Reservation,
+		c.Revision, c.Run, c.RunAsUser, c.Schedule, c.SchedulerUser, c.Script,
+		c.ScriptFolder, c.ScriptVersion, c.Setting, c.SignIn, c.SourceUse, c.Spend,
+		c.Step, c.Token, c.Unsubscription, c.User, c.Variable, c.WatchState,
 	} {
 		n.Use(hooks...)
 	}
@@ -541,10 +553,10 @@ func (c *Client) Intercept(interceptors ...Interceptor) {
 		c.EventReceipt, c.Execution, c.ExecutionLog, c.Flow, c.Grant, c.Group,
 		c.InboundHook, c.Incident, c.Instance, c.KnowledgeBase, c.MCPCredential,
 		c.MCPServer, c.MaintenanceWindow, c.Memory, c.Message, c.Model, c.Notification,
-		c.OrgUnit, c.Pool, c.Provider, c.Reservation, c.Revision, c.Run, c.RunAsUser,
-		c.Schedule, c.SchedulerUser, c.Script, c.ScriptFolder, c.ScriptVersion,
-		c.Setting, c.SignIn, c.SourceUse, c.Spend, c.Step, c.Token, c.Unsubscription,
-		c.User, c.Variable, c.WatchState,
+		c.OrgUnit, c.Pool, c.Provider, c.Question, c.ReaderPage, c.Reservation,
+		c.Revision, c.Run, c.RunAsUser, c.Schedule, c.SchedulerUser, c.Script,
+		c.ScriptFolder, c.ScriptVersion, c.Setting, c.SignIn, c.SourceUse, c.Spend,
+		c.Step, c.Token, c.Unsubscription, c.User, c.Variable, c.WatchState,
 	} {
 		n.Intercept(interceptors...)
 	}
@@ -629,6 +641,10 @@ func (c *Client) Mutate(ctx context.Context, m Mutation) (Value, error) {
 		return c.Pool.mutate(ctx, m)
 	case *ProviderMutation:
 		return c.Provider.mutate(ctx, m)
+	case *QuestionMutation:
+		return c.Question.mutate(ctx, m)
+	case *ReaderPageMutation:
+		return c.ReaderPage.mutate(ctx, m)
 	case *ReservationMutation:
 		return c.Reservation.mutate(ctx, m)
 	case *RevisionMutation:
@@ -6132,6 +6148,322 @@ func (c *ProviderClient) mutate(ctx context.Context, m *ProviderMutation) (Value
 	}
 }
 
+// QuestionClient is a client for the Question schema.
+type QuestionClient struct {
+	config
+}
+
+// NewQuestionClient returns a client for the Question from the given config.
+func NewQuestionClient(c config) *QuestionClient {
+	return &QuestionClient{config: c}
+}
+
+// Use adds a list of mutation hooks to the hooks stack.
+// A call to `Use(f, g, h)` equals to `question.Hooks(f(g(h())))`.
+func (c *QuestionClient) Use(hooks ...Hook) {
+	c.hooks.Question = append(c.hooks.Question, hooks...)
+}
+
+// Intercept adds a list of query interceptors to the interceptors stack.
+// A call to `Intercept(f, g, h)` equals to `question.Intercept(f(g(h())))`.
+func (c *QuestionClient) Intercept(interceptors ...Interceptor) {
+	c.inters.Question = append(c.inters.Question, interceptors...)
+}
+
+// Create returns a builder for creating a Question entity.
+func (c *QuestionClient) Create() *QuestionCreate {
+	mutation := newQuestionMutation(c.config, OpCreate)
+	return &QuestionCreate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// CreateBulk returns a builder for creating a bulk of Question entities.
+func (c *QuestionClient) CreateBulk(builders ...*QuestionCreate) *QuestionCreateBulk {
+	return &QuestionCreateBulk{config: c.config, builders: builders}
+}
+
+// MapCreateBulk creates a bulk creation builder from the given slice. For each item in the slice, the function creates
+// a builder and applies setFunc on it.
+func (c *QuestionClient) MapCreateBulk(slice any, setFunc func(*QuestionCreate, int)) *QuestionCreateBulk {
+	rv := reflect.ValueOf(slice)
+	if rv.Kind() != reflect.Slice {
+		return &QuestionCreateBulk{err: fmt.Errorf("calling to QuestionClient.MapCreateBulk with wrong type %T, need slice", slice)}
+	}
+	builders := make([]*QuestionCreate, rv.Len())
+	for i := 0; i < rv.Len(); i++ {
+		builders[i] = c.Create()
+		setFunc(builders[i], i)
+	}
+	return &QuestionCreateBulk{config: c.config, builders: builders}
+}
+
+// Update returns an update builder for Question.
+func (c *QuestionClient) Update() *QuestionUpdate {
+	mutation := newQuestionMutation(c.config, OpUpdate)
+	return &QuestionUpdate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOne returns an update builder for the given entity.
+func (c *QuestionClient) UpdateOne(_m *Question) *QuestionUpdateOne {
+	mutation := newQuestionMutation(c.config, OpUpdateOne, withQuestion(_m))
+	return &QuestionUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOneID returns an update builder for the given id.
+func (c *QuestionClient) UpdateOneID(id string) *QuestionUpdateOne {
+	mutation := newQuestionMutation(c.config, OpUpdateOne, withQuestionID(id))
+	return &QuestionUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// Delete returns a delete builder for Question.
+func (c *QuestionClient) Delete() *QuestionDelete {
+	mutation := newQuestionMutation(c.config, OpDelete)
+	return &QuestionDelete{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// DeleteOne returns a builder for deleting the given entity.
+func (c *QuestionClient) DeleteOne(_m *Question) *QuestionDeleteOne {
+	return c.DeleteOneID(_m.ID)
+}
+
+// DeleteOneID returns a builder for deleting the given entity by its id.
+func (c *QuestionClient) DeleteOneID(id string) *QuestionDeleteOne {
+	builder := c.Delete().Where(question.ID(id))
+	builder.mutation.id = &id
+	builder.mutation.op = OpDeleteOne
+	return &QuestionDeleteOne{builder}
+}
+
+// Query returns a query builder for Question.
+func (c *QuestionClient) Query() *QuestionQuery {
+	return &QuestionQuery{
+		config: c.config,
+		ctx:    &QueryContext{Type: TypeQuestion},
+		inters: c.Interceptors(),
+	}
+}
+
+// Get returns a Question entity by its id.
+func (c *QuestionClient) Get(ctx context.Context, id string) (*Question, error) {
+	return c.Query().Where(question.ID(id)).Only(ctx)
+}
+
+// GetX is like Get, but panics if an error occurs.
+func (c *QuestionClient) GetX(ctx context.Context, id string) *Question {
+	obj, err := c.Get(ctx, id)
+	if err != nil {
+		panic(err)
+	}
+	return obj
+}
+
+// QueryRun queries the run edge of a Question.
+func (c *QuestionClient) QueryRun(_m *Question) *RunQuery {
+	query := (&RunClient{config: c.config}).Query()
+	query.path = func(context.Context) (fromV *sql.Selector, _ error) {
+		id := _m.ID
+		step := sqlgraph.NewStep(
+			sqlgraph.From(question.Table, question.FieldID, id),
+			sqlgraph.To(run.Table, run.FieldID),
+			sqlgraph.Edge(sqlgraph.M2O, false, question.RunTable, question.RunColumn),
+		)
+		fromV = sqlgraph.Neighbors(_m.driver.Dialect(), step)
+		return fromV, nil
+	}
+	return query
+}
+
+// QueryUser queries the user edge of a Question.
+func (c *QuestionClient) QueryUser(_m *Question) *UserQuery {
+	query := (&UserClient{config: c.config}).Query()
+	query.path = func(context.Context) (fromV *sql.Selector, _ error) {
+		id := _m.ID
+		step := sqlgraph.NewStep(
+			sqlgraph.From(question.Table, question.FieldID, id),
+			sqlgraph.To(user.Table, user.FieldID),
+			sqlgraph.Edge(sqlgraph.M2O, false, question.UserTable, question.UserColumn),
+		)
+		fromV = sqlgraph.Neighbors(_m.driver.Dialect(), step)
+		return fromV, nil
+	}
+	return query
+}
+
+// Hooks returns the client hooks.
+func (c *QuestionClient) Hooks() []Hook {
+	hooks := c.hooks.Question
+	return append(hooks[:len(hooks):len(hooks)], question.Hooks[:]...)
+}
+
+// Interceptors returns the client interceptors.
+func (c *QuestionClient) Interceptors() []Interceptor {
+	return c.inters.Question
+}
+
+func (c *QuestionClient) mutate(ctx context.Context, m *QuestionMutation) (Value, error) {
+	switch m.Op() {
+	case OpCreate:
+		return (&QuestionCreate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdate:
+		return (&QuestionUpdate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdateOne:
+		return (&QuestionUpdateOne{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpDelete, OpDeleteOne:
+		return (&QuestionDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
+	default:
+		return nil, fmt.Errorf("ent: unknown Question mutation op: %q", m.Op())
+	}
+}
+
+// ReaderPageClient is a client for the ReaderPage schema.
+type ReaderPageClient struct {
+	config
+}
+
+// NewReaderPageClient returns a client for the ReaderPage from the given config.
+func NewReaderPageClient(c config) *ReaderPageClient {
+	return &ReaderPageClient{config: c}
+}
+
+// Use adds a list of mutation hooks to the hooks stack.
+// A call to `Use(f, g, h)` equals to `readerpage.Hooks(f(g(h())))`.
+func (c *ReaderPageClient) Use(hooks ...Hook) {
+	c.hooks.ReaderPage = append(c.hooks.ReaderPage, hooks...)
+}
+
+// Intercept adds a list of query interceptors to the interceptors stack.
+// A call to `Intercept(f, g, h)` equals to `readerpage.Intercept(f(g(h())))`.
+func (c *ReaderPageClient) Intercept(interceptors ...Interceptor) {
+	c.inters.ReaderPage = append(c.inters.ReaderPage, interceptors...)
+}
+
+// Create returns a builder for creating a ReaderPage entity.
+func (c *ReaderPageClient) Create() *ReaderPageCreate {
+	mutation := newReaderPageMutation(c.config, OpCreate)
+	return &ReaderPageCreate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// CreateBulk returns a builder for creating a bulk of ReaderPage entities.
+func (c *ReaderPageClient) CreateBulk(builders ...*ReaderPageCreate) *ReaderPageCreateBulk {
+	return &ReaderPageCreateBulk{config: c.config, builders: builders}
+}
+
+// MapCreateBulk creates a bulk creation builder from the given slice. For each item in the slice, the function creates
+// a builder and applies setFunc on it.
+func (c *ReaderPageClient) MapCreateBulk(slice any, setFunc func(*ReaderPageCreate, int)) *ReaderPageCreateBulk {
+	rv := reflect.ValueOf(slice)
+	if rv.Kind() != reflect.Slice {
+		return &ReaderPageCreateBulk{err: fmt.Errorf("calling to ReaderPageClient.MapCreateBulk with wrong type %T, need slice", slice)}
+	}
+	builders := make([]*ReaderPageCreate, rv.Len())
+	for i := 0; i < rv.Len(); i++ {
+		builders[i] = c.Create()
+		setFunc(builders[i], i)
+	}
+	return &ReaderPageCreateBulk{config: c.config, builders: builders}
+}
+
+// Update returns an update builder for ReaderPage.
+func (c *ReaderPageClient) Update() *ReaderPageUpdate {
+	mutation := newReaderPageMutation(c.config, OpUpdate)
+	return &ReaderPageUpdate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOne returns an update builder for the given entity.
+func (c *ReaderPageClient) UpdateOne(_m *ReaderPage) *ReaderPageUpdateOne {
+	mutation := newReaderPageMutation(c.config, OpUpdateOne, withReaderPage(_m))
+	return &ReaderPageUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOneID returns an update builder for the given id.
+func (c *ReaderPageClient) UpdateOneID(id string) *ReaderPageUpdateOne {
+	mutation := newReaderPageMutation(c.config, OpUpdateOne, withReaderPageID(id))
+	return &ReaderPageUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// Delete returns a delete builder for ReaderPage.
+func (c *ReaderPageClient) Delete() *ReaderPageDelete {
+	mutation := newReaderPageMutation(c.config, OpDelete)
+	return &ReaderPageDelete{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// DeleteOne returns a builder for deleting the given entity.
+func (c *ReaderPageClient) DeleteOne(_m *ReaderPage) *ReaderPageDeleteOne {
+	return c.DeleteOneID(_m.ID)
+}
+
+// DeleteOneID returns a builder for deleting the given entity by its id.
+func (c *ReaderPageClient) DeleteOneID(id string) *ReaderPageDeleteOne {
+	builder := c.Delete().Where(readerpage.ID(id))
+	builder.mutation.id = &id
+	builder.mutation.op = OpDeleteOne
+	return &ReaderPageDeleteOne{builder}
+}
+
+// Query returns a query builder for ReaderPage.
+func (c *ReaderPageClient) Query() *ReaderPageQuery {
+	return &ReaderPageQuery{
+		config: c.config,
+		ctx:    &QueryContext{Type: TypeReaderPage},
+		inters: c.Interceptors(),
+	}
+}
+
+// Get returns a ReaderPage entity by its id.
+func (c *ReaderPageClient) Get(ctx context.Context, id string) (*ReaderPage, error) {
+	return c.Query().Where(readerpage.ID(id)).Only(ctx)
+}
+
+// GetX is like Get, but panics if an error occurs.
+func (c *ReaderPageClient) GetX(ctx context.Context, id string) *ReaderPage {
+	obj, err := c.Get(ctx, id)
+	if err != nil {
+		panic(err)
+	}
+	return obj
+}
+
+// QueryRun queries the run edge of a ReaderPage.
+func (c *ReaderPageClient) QueryRun(_m *ReaderPage) *RunQuery {
+	query := (&RunClient{config: c.config}).Query()
+	query.path = func(context.Context) (fromV *sql.Selector, _ error) {
+		id := _m.ID
+		step := sqlgraph.NewStep(
+			sqlgraph.From(readerpage.Table, readerpage.FieldID, id),
+			sqlgraph.To(run.Table, run.FieldID),
+			sqlgraph.Edge(sqlgraph.M2O, false, readerpage.RunTable, readerpage.RunColumn),
+		)
+		fromV = sqlgraph.Neighbors(_m.driver.Dialect(), step)
+		return fromV, nil
+	}
+	return query
+}
+
+// Hooks returns the client hooks.
+func (c *ReaderPageClient) Hooks() []Hook {
+	hooks := c.hooks.ReaderPage
+	return append(hooks[:len(hooks):len(hooks)], readerpage.Hooks[:]...)
+}
+
+// Interceptors returns the client interceptors.
+func (c *ReaderPageClient) Interceptors() []Interceptor {
+	return c.inters.ReaderPage
+}
+
+func (c *ReaderPageClient) mutate(ctx context.Context, m *ReaderPageMutation) (Value, error) {
+	switch m.Op() {
+	case OpCreate:
+		return (&ReaderPageCreate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdate:
+		return (&ReaderPageUpdate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdateOne:
+		return (&ReaderPageUpdateOne{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpDelete, OpDeleteOne:
+		return (&ReaderPageDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
+	default:
+		return nil, fmt.Errorf("ent: unknown ReaderPage mutation op: %q", m.Op())
+	}
+}
+
 // ReservationClient is a client for the Reservation schema.
 type ReservationClient struct {
 	config
@@ -8895,10 +9227,10 @@ type (
 		Database, Delivery, Device, Document, Edit, EventReceipt, Execution,
 		ExecutionLog, Flow, Grant, Group, InboundHook, Incident, Instance,
 		KnowledgeBase, MCPCredential, MCPServer, MaintenanceWindow, Memory, Message,
-		Model, Notification, OrgUnit, Pool, Provider, Reservation, Revision, Run,
-		RunAsUser, Schedule, SchedulerUser, Script, ScriptFolder, ScriptVersion,
-		Setting, SignIn, SourceUse, Spend, Step, Token, Unsubscription, User, Variable,
-		WatchState []ent.Hook
+		Model, Notification, OrgUnit, Pool, Provider, Question, ReaderPage,
+		Reservation, Revision, Run, RunAsUser, Schedule, SchedulerUser, Script,
+		ScriptFolder, ScriptVersion, Setting, SignIn, SourceUse, Spend, Step, Token,
+		Unsubscription, User, Variable, WatchState []ent.Hook
 	}
 	inters struct {
 		Agent, Alert, AlertRoute, AppliedThing, Approval, Attachment, AuditEntry,
@@ -8906,9 +9238,9 @@ type (
 		Database, Delivery, Device, Document, Edit, EventReceipt, Execution,
 		ExecutionLog, Flow, Grant, Group, InboundHook, Incident, Instance,
 		KnowledgeBase, MCPCredential, MCPServer, MaintenanceWindow, Memory, Message,
-		Model, Notification, OrgUnit, Pool, Provider, Reservation, Revision, Run,
-		RunAsUser, Schedule, SchedulerUser, Script, ScriptFolder, ScriptVersion,
-		Setting, SignIn, SourceUse, Spend, Step, Token, Unsubscription, User, Variable,
-		WatchState []ent.Interceptor
+		Model, Notification, OrgUnit, Pool, Provider, Question, ReaderPage,
+		Reservation, Revision, Run, RunAsUser, Schedule, SchedulerUser, Script,
+		ScriptFolder, ScriptVersion, Setting, SignIn, SourceUse, Spend, Step, Token,
+		Unsubscription, User, Variable, WatchState []ent.Interceptor
 	}
 )

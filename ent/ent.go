@@ -41,6 +41,8 @@ import (
 	"belfry/ent/orgunit"
 	"belfry/ent/pool"
 	"belfry/ent/provider"
+	"belfry/ent/question"
+	"belfry/ent/readerpage"
 	"belfry/ent/reservation"
 	"belfry/ent/revision"
 	"belfry/ent/run"
@@ -167,6 +169,8 @@ func checkColumn(t, c string) error {
 			orgunit.Table:           orgunit.ValidColumn,
 			pool.Table:              pool.ValidColumn,
 			provider.Table:          provider.ValidColumn,
+			question.Table:          question.ValidColumn,
+			readerpage.Table:        readerpage.ValidColumn,
 			reservation.Table:       reservation.ValidColumn,
 			revision.Table:          revision.ValidColumn,
 			run.Table:               run.ValidColumn,

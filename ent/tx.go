@@ -88,6 +88,10 @@ type Tx struct {
 	Pool *PoolClient
 	// Provider is the client for interacting with the Provider builders.
 	Provider *ProviderClient
+	// Question is the client for interacting with the Question builders.
+	Question *QuestionClient
+	// ReaderPage is the client for interacting with the ReaderPage builders.
+	ReaderPage *ReaderPageClient
 	// Reservation is the client for interacting with the Reservation builders.
 	Reservation *ReservationClient
 	// Revision is the client for interacting with the Revision builders.
@@ -295,6 +299,8 @@ func (tx *Tx) init() {
 	tx.OrgUnit = NewOrgUnitClient(tx.config)
 	tx.Pool = NewPoolClient(tx.config)
 	tx.Provider = NewProviderClient(tx.config)
+	tx.Question = NewQuestionClient(tx.config)
+	tx.ReaderPage = NewReaderPageClient(tx.config)
 	tx.Reservation = NewReservationClient(tx.config)
 	tx.Revision = NewRevisionClient(tx.config)
 	tx.Run = NewRunClient(tx.config)

@@ -25,6 +25,8 @@ import (
 	"belfry/internal/manifest"
 	"belfry/internal/notify"
 	"belfry/internal/private"
+	"belfry/internal/question"
+	"belfry/internal/reader"
 	"belfry/internal/report"
 	"belfry/internal/run"
 	"belfry/internal/run/history"
@@ -53,6 +55,8 @@ type Resolver struct {
 
 	Rehearsals    *agent.Runner
 	Reports       *report.Service
+	Readers       *reader.Service
+	Questions     *question.Service
 	Variables     *variable.Service
 	Watches       *watch.Service
 	Windows       *maintenance.Service

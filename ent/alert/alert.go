@@ -155,6 +155,7 @@ const (
 	KindROUTE_ENDED     Kind = "ROUTE_ENDED"
 	KindWEBHOOK_ENDED   Kind = "WEBHOOK_ENDED"
 	KindMAIL_REFUSED    Kind = "MAIL_REFUSED"
+	KindFIGURE_FLAGGED  Kind = "FIGURE_FLAGGED"
 )
 
 func (k Kind) String() string {
@@ -164,7 +165,7 @@ func (k Kind) String() string {
 // KindValidator is a validator for the "kind" field enum values. It is called by the builders before save.
 func KindValidator(k Kind) error {
 	switch k {
-	case KindMISSED, KindDEAD_LETTER, KindDELIVERY_FAILED, KindBUDGET, KindAPPROVAL, KindRUN_FAILED, KindDEVICE_OFFLINE, KindFREE_MODELS, KindUSER_GONE, KindCHANNEL_GONE, KindMESSAGE_HELD, KindUNSUBSCRIBED, KindWATCH_ALARM, KindSIGN_IN_LAPSED, KindROUTE_ENDED, KindWEBHOOK_ENDED, KindMAIL_REFUSED:
+	case KindMISSED, KindDEAD_LETTER, KindDELIVERY_FAILED, KindBUDGET, KindAPPROVAL, KindRUN_FAILED, KindDEVICE_OFFLINE, KindFREE_MODELS, KindUSER_GONE, KindCHANNEL_GONE, KindMESSAGE_HELD, KindUNSUBSCRIBED, KindWATCH_ALARM, KindSIGN_IN_LAPSED, KindROUTE_ENDED, KindWEBHOOK_ENDED, KindMAIL_REFUSED, KindFIGURE_FLAGGED:
 		return nil
 	default:
 		return fmt.Errorf("alert: invalid enum value for kind field: %q", k)

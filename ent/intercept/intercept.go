@@ -46,6 +46,8 @@ import (
 	"belfry/ent/pool"
 	"belfry/ent/predicate"
 	"belfry/ent/provider"
+	"belfry/ent/question"
+	"belfry/ent/readerpage"
 	"belfry/ent/reservation"
 	"belfry/ent/revision"
 	"belfry/ent/run"
@@ -1151,6 +1153,60 @@ func (f TraverseProvider) Traverse(ctx context.Context, q ent.Query) error {
 	return fmt.Errorf("unexpected query type %T. expect *ent.ProviderQuery", q)
 }
 
+// The QuestionFunc type is an adapter to allow the use of ordinary function as a Querier.
+type QuestionFunc func(context.Context, *ent.QuestionQuery) (ent.Value, error)
+
+// Query calls f(ctx, q).
+func (f QuestionFunc) Query(ctx context.Context, q ent.Query) (ent.Value, error) {
+	if q, ok := q.(*ent.QuestionQuery); ok {
+		return f(ctx, q)
+	}
+	return nil, fmt.Errorf("unexpected query type %T. expect *ent.QuestionQuery", q)
+}
+
+// The TraverseQuestion type is an adapter to allow the use of ordinary function as Traverser.
+type TraverseQuestion func(context.Context, *ent.QuestionQuery) error
+
+// Intercept is a dummy implementation of Intercept that returns the next Querier in the pipeline.
+func (f TraverseQuestion) Intercept(next ent.Querier) ent.Querier {
+	return next
+}
+
+// Traverse calls f(ctx, q).
+func (f TraverseQuestion) Traverse(ctx context.Context, q ent.Query) error {
+	if q, ok := q.(*ent.QuestionQuery); ok {
+		return f(ctx, q)
+	}
+	return fmt.Errorf("unexpected query type %T. expect *ent.QuestionQuery", q)
+}
+
+// The ReaderPageFunc type is an adapter to allow the use of ordinary function as a Querier.
+type ReaderPageFunc func(context.Context, *ent.ReaderPageQuery) (ent.Value, error)
+
+// Query calls f(ctx, q).
+func (f ReaderPageFunc) Query(ctx context.Context, q ent.Query) (ent.Value, error) {
+	if q, ok := q.(*ent.ReaderPageQuery); ok {
+		return f(ctx, q)
+	}
+	return nil, fmt.Errorf("unexpected query type %T. expect *ent.ReaderPageQuery", q)
+}
+
+// The TraverseReaderPage type is an adapter to allow the use of ordinary function as Traverser.
+type TraverseReaderPage func(context.Context, *ent.ReaderPageQuery) error
+
+// Intercept is a dummy implementation of Intercept that returns the next Querier in the pipeline.
+func (f TraverseReaderPage) Intercept(next ent.Querier) ent.Querier {
+	return next
+}
+
+// Traverse calls f(ctx, q).
+func (f TraverseReaderPage) Traverse(ctx context.Context, q ent.Query) error {
+	if q, ok := q.(*ent.ReaderPageQuery); ok {
+		return f(ctx, q)
+	}
+	return fmt.Errorf("unexpected query type %T. expect *ent.ReaderPageQuery", q)
+}
+
 // The ReservationFunc type is an adapter to allow the use of ordinary function as a Querier.
 type ReservationFunc func(context.Context, *ent.ReservationQuery) (ent.Value, error)
 
@@ -1743,6 +1799,10 @@ func NewQuery(q ent.Query) (Query, error) {
 		return &query[*ent.PoolQuery, predicate.Pool, pool.OrderOption]{typ: ent.TypePool, tq: q}, nil
 	case *ent.ProviderQuery:
 		return &query[*ent.ProviderQuery, predicate.Provider, provider.OrderOption]{typ: ent.TypeProvider, tq: q}, nil
+	case *ent.QuestionQuery:
+		return &query[*ent.QuestionQuery, predicate.Question, question.OrderOption]{typ: ent.TypeQuestion, tq: q}, nil
+	case *ent.ReaderPageQuery:
+		return &query[*ent.ReaderPageQuery, predicate.ReaderPage, readerpage.OrderOption]{typ: ent.TypeReaderPage, tq: q}, nil
 	case *ent.ReservationQuery:
 		return &query[*ent.ReservationQuery, predicate.Reservation, reservation.OrderOption]{typ: ent.TypeReservation, tq: q}, nil
 	case *ent.RevisionQuery:

@@ -54,7 +54,7 @@ var (
 	AlertsColumns = []*schema.Column{
 		{Name: "id", Type: field.TypeString},
 		{Name: "created_at", Type: field.TypeTime},
-		{Name: "kind", Type: field.TypeEnum, Enums: []string{"MISSED", "DEAD_LETTER", "DELIVERY_FAILED", "BUDGET", "APPROVAL", "RUN_FAILED", "DEVICE_OFFLINE", "FREE_MODELS", "USER_GONE", "CHANNEL_GONE", "MESSAGE_HELD", "UNSUBSCRIBED", "WATCH_ALARM", "SIGN_IN_LAPSED", "ROUTE_ENDED", "WEBHOOK_ENDED", "MAIL_REFUSED"}},
+		{Name: "kind", Type: field.TypeEnum, Enums: []string{"MISSED", "DEAD_LETTER", "DELIVERY_FAILED", "BUDGET", "APPROVAL", "RUN_FAILED", "DEVICE_OFFLINE", "FREE_MODELS", "USER_GONE", "CHANNEL_GONE", "MESSAGE_HELD", "UNSUBSCRIBED", "WATCH_ALARM", "SIGN_IN_LAPSED", "ROUTE_ENDED", "WEBHOOK_ENDED", "MAIL_REFUSED", "FIGURE_FLAGGED"}},
 		{Name: "key", Type: field.TypeString},
 		{Name: "schedule_id", Type: field.TypeString, Default: ""},
 		{Name: "run_id", Type: field.TypeString, Default: ""},
@@ -1248,6 +1248,80 @@ var (
 		Columns:    ProvidersColumns,
 		PrimaryKey: []*schema.Column{ProvidersColumns[0]},
 	}
+	// QuestionsColumns holds the columns for the "questions" table.
+	QuestionsColumns = []*schema.Column{
+		{Name: "id", Type: field.TypeString},
+		{Name: "created_at", Type: field.TypeTime},
+		{Name: "text", Type: field.TypeString, Size: 2147483647, Default: ""},
+		{Name: "answer", Type: field.TypeString, Size: 2147483647, Default: ""},
+		{Name: "figures", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
+		{Name: "cost", Type: field.TypeFloat64},
+		{Name: "run_id", Type: field.TypeString},
+		{Name: "user_id", Type: field.TypeString},
+	}
+	// QuestionsTable holds the schema information for the "questions" table.
+	QuestionsTable = &schema.Table{
+		Name:       "questions",
+		Columns:    QuestionsColumns,
+		PrimaryKey: []*schema.Column{QuestionsColumns[0]},
+		ForeignKeys: []*schema.ForeignKey{
+			{
+				Symbol:     "questions_runs_run",
+				Columns:    []*schema.Column{QuestionsColumns[6]},
+				RefColumns: []*schema.Column{RunsColumns[0]},
+				OnDelete:   schema.Cascade,
+			},
+			{
+				Symbol:     "questions_users_user",
+				Columns:    []*schema.Column{QuestionsColumns[7]},
+				RefColumns: []*schema.Column{UsersColumns[0]},
+				OnDelete:   schema.Cascade,
+			},
+		},
+		Indexes: []*schema.Index{
+			{
+				Name:    "question_run_id_user_id",
+				Unique:  false,
+				Columns: []*schema.Column{QuestionsColumns[6], QuestionsColumns[7]},
+			},
+			{
+				Name:    "question_user_id",
+				Unique:  false,
+				Columns: []*schema.Column{QuestionsColumns[7]},
+			},
+		},
+	}
+	// ReaderPagesColumns holds the columns for the "reader_pages" table.
+	ReaderPagesColumns = []*schema.Column{
+		{Name: "id", Type: field.TypeString},
+		{Name: "created_at", Type: field.TypeTime},
+		{Name: "digest", Type: field.TypeString},
+		{Name: "title", Type: field.TypeString},
+		{Name: "subtitle", Type: field.TypeString},
+		{Name: "blocks", Type: field.TypeBytes},
+		{Name: "run_id", Type: field.TypeString},
+	}
+	// ReaderPagesTable holds the schema information for the "reader_pages" table.
+	ReaderPagesTable = &schema.Table{
+		Name:       "reader_pages",
+		Columns:    ReaderPagesColumns,
+		PrimaryKey: []*schema.Column{ReaderPagesColumns[0]},
+		ForeignKeys: []*schema.ForeignKey{
+			{
+				Symbol:     "reader_pages_runs_run",
+				Columns:    []*schema.Column{ReaderPagesColumns[6]},
+				RefColumns: []*schema.Column{RunsColumns[0]},
+				OnDelete:   schema.Cascade,
+			},
+		},
+		Indexes: []*schema.Index{
+			{
+				Name:    "readerpage_run_id_digest",
+				Unique:  true,
+				Columns: []*schema.Column{ReaderPagesColumns[6], ReaderPagesColumns[2]},
+			},
+		},
+	}
 	// ReservationsColumns holds the columns for the "reservations" table.
 	ReservationsColumns = []*schema.Column{
 		{Name: "id", Type: field.TypeString},
@@ -2143,6 +2217,8 @@ var (
 		OrgUnitsTable,
 		PoolsTable,
 		ProvidersTable,
+		QuestionsTable,
+		ReaderPagesTable,
 		ReservationsTable,
 		RevisionsTable,
 		RunsTable,
@@ -2189,6 +2265,9 @@ func init() {
 	ModelsTable.ForeignKeys[0].RefTable = ProvidersTable
 	NotificationsTable.ForeignKeys[0].RefTable = SchedulesTable
 	NotificationsTable.ForeignKeys[1].RefTable = ChannelsTable
+	QuestionsTable.ForeignKeys[0].RefTable = RunsTable
+	QuestionsTable.ForeignKeys[1].RefTable = UsersTable
+	ReaderPagesTable.ForeignKeys[0].RefTable = RunsTable
 	RevisionsTable.ForeignKeys[0].RefTable = SchedulesTable
 	RunsTable.ForeignKeys[0].RefTable = SchedulesTable
 	RunAsUsersTable.ForeignKeys[0].RefTable = DevicesTable

@@ -81,6 +81,8 @@ var all = map[string]Rule{
 	ent.TypeFlow:          Shared(),
 	ent.TypeDashboard:     Shared(),
 	ent.TypeDashboardLink: ChildOf(dashboardlink.FieldRunID, run.Table, runRule),
+	ent.TypeReaderPage:    {Read: Through("run_id", run.Table, runRule.Read)},
+	ent.TypeQuestion:      {Read: Both(Mine("user_id"), Through("run_id", run.Table, runRule.Read))},
 
 	ent.TypePool:          poolRule,
 	ent.TypeDevice:        ChildOf(device.FieldPoolID, pool.Table, poolRule),

@@ -41,6 +41,8 @@ import (
 	"belfry/ent/orgunit"
 	"belfry/ent/pool"
 	"belfry/ent/provider"
+	"belfry/ent/question"
+	"belfry/ent/readerpage"
 	"belfry/ent/reservation"
 	"belfry/ent/revision"
 	"belfry/ent/run"
@@ -1567,6 +1569,58 @@ func init() {
 	providerDescID := providerMixinFields0[0].Descriptor()
 	// provider.DefaultID holds the default value on creation for the id field.
 	provider.DefaultID = providerDescID.Default.(func() string)
+	questionMixin := schema.Question{}.Mixin()
+	question.Policy = privacy.NewPolicies(questionMixin[0], schema.Question{})
+	question.Hooks[0] = func(next ent.Mutator) ent.Mutator {
+		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+			if err := question.Policy.EvalMutation(ctx, m); err != nil {
+				return nil, err
+			}
+			return next.Mutate(ctx, m)
+		})
+	}
+	questionMixinFields0 := questionMixin[0].Fields()
+	_ = questionMixinFields0
+	questionFields := schema.Question{}.Fields()
+	_ = questionFields
+	// questionDescCreatedAt is the schema descriptor for created_at field.
+	questionDescCreatedAt := questionMixinFields0[1].Descriptor()
+	// question.DefaultCreatedAt holds the default value on creation for the created_at field.
+	question.DefaultCreatedAt = questionDescCreatedAt.Default.(func() time.Time)
+	// questionDescText is the schema descriptor for text field.
+	questionDescText := questionFields[2].Descriptor()
+	// question.DefaultText holds the default value on creation for the text field.
+	question.DefaultText = questionDescText.Default.(string)
+	// questionDescAnswer is the schema descriptor for answer field.
+	questionDescAnswer := questionFields[3].Descriptor()
+	// question.DefaultAnswer holds the default value on creation for the answer field.
+	question.DefaultAnswer = questionDescAnswer.Default.(string)
+	// questionDescID is the schema descriptor for id field.
+	questionDescID := questionMixinFields0[0].Descriptor()
+	// question.DefaultID holds the default value on creation for the id field.
+	question.DefaultID = questionDescID.Default.(func() string)
+	readerpageMixin := schema.ReaderPage{}.Mixin()
+	readerpage.Policy = privacy.NewPolicies(readerpageMixin[0], schema.ReaderPage{})
+	readerpage.Hooks[0] = func(next ent.Mutator) ent.Mutator {
+		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+			if err := readerpage.Policy.EvalMutation(ctx, m); err != nil {
+				return nil, err
+			}
+			return next.Mutate(ctx, m)
+		})
+	}
+	readerpageMixinFields0 := readerpageMixin[0].Fields()
+	_ = readerpageMixinFields0
+	readerpageFields := schema.ReaderPage{}.Fields()
+	_ = readerpageFields
+	// readerpageDescCreatedAt is the schema descriptor for created_at field.
+	readerpageDescCreatedAt := readerpageMixinFields0[1].Descriptor()
+	// readerpage.DefaultCreatedAt holds the default value on creation for the created_at field.
+	readerpage.DefaultCreatedAt = readerpageDescCreatedAt.Default.(func() time.Time)
+	// readerpageDescID is the schema descriptor for id field.
+	readerpageDescID := readerpageMixinFields0[0].Descriptor()
+	// readerpage.DefaultID holds the default value on creation for the id field.
+	readerpage.DefaultID = readerpageDescID.Default.(func() string)
 	reservationMixin := schema.Reservation{}.Mixin()
 	reservation.Policy = privacy.NewPolicies(reservationMixin[0], schema.Reservation{})
 	reservation.Hooks[0] = func(next ent.Mutator) ent.Mutator {

@@ -26,7 +26,8 @@ func (Dashboard) Fields() []ent.Field {
 	}
 }
 
-// DashboardLink lets whoever has its token read the report of one run.
+// DashboardLink lets whoever has its token read the report of one run. A run that is no dashboard's has one only
+// to say that its links are revoked, and then with no time range.
 type DashboardLink struct{ ent.Schema }
 
 func (DashboardLink) Mixin() []ent.Mixin { return []ent.Mixin{Row{Prefix: "dln"}} }

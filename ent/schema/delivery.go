@@ -119,7 +119,7 @@ func (Alert) Fields() []ent.Field {
 	return []ent.Field{
 		field.String("user_id"),
 		field.Enum("kind").Values("MISSED", "DEAD_LETTER", "DELIVERY_FAILED", "BUDGET", "APPROVAL", "RUN_FAILED", "DEVICE_OFFLINE", "FREE_MODELS", "USER_GONE", "CHANNEL_GONE",
-			"MESSAGE_HELD", "UNSUBSCRIBED", "WATCH_ALARM", "SIGN_IN_LAPSED", "ROUTE_ENDED", "WEBHOOK_ENDED", "MAIL_REFUSED"),
+			"MESSAGE_HELD", "UNSUBSCRIBED", "WATCH_ALARM", "SIGN_IN_LAPSED", "ROUTE_ENDED", "WEBHOOK_ENDED", "MAIL_REFUSED", "FIGURE_FLAGGED"),
 		field.String("key").Comment("What repeats are grouped by."),
 		field.String("schedule_id").Default(""),
 		field.String("run_id").Default(""),

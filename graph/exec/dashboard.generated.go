@@ -896,6 +896,52 @@ func (ec *executionContext) fieldContext_DashboardPanelPreview_image(_ context.C
 	return graphql.NewScalarFieldContext("DashboardPanelPreview", field, false, false, "String")
 }
 
+func (ec *executionContext) _DashboardPanelPreview_svg(ctx context.Context, field graphql.CollectedField, obj *api.DashboardPanelPreview) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DashboardPanelPreview_svg(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SVG, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_DashboardPanelPreview_svg(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("DashboardPanelPreview", field, false, false, "String")
+}
+
+func (ec *executionContext) _DashboardPanelPreview_before(ctx context.Context, field graphql.CollectedField, obj *api.DashboardPanelPreview) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DashboardPanelPreview_before(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Before, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_DashboardPanelPreview_before(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("DashboardPanelPreview", field, false, false, "String")
+}
+
 func (ec *executionContext) _DashboardPanelPreview_text(ctx context.Context, field graphql.CollectedField, obj *api.DashboardPanelPreview) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -1579,6 +1625,16 @@ func (ec *executionContext) _DashboardPanelPreview(ctx context.Context, sel ast.
 			}
 		case "image":
 			out.Values[i] = ec._DashboardPanelPreview_image(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "svg":
+			out.Values[i] = ec._DashboardPanelPreview_svg(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "before":
+			out.Values[i] = ec._DashboardPanelPreview_before(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}

@@ -750,6 +750,29 @@ func (ec *executionContext) fieldContext_RenderedPart_html(_ context.Context, fi
 	return graphql.NewScalarFieldContext("RenderedPart", field, false, false, "String")
 }
 
+func (ec *executionContext) _RenderedPart_mail(ctx context.Context, field graphql.CollectedField, obj *api.RenderedPart) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RenderedPart_mail(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Mail, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RenderedPart_mail(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RenderedPart", field, false, false, "String")
+}
+
 func (ec *executionContext) _RenderedPart_payload(ctx context.Context, field graphql.CollectedField, obj *api.RenderedPart) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -1246,6 +1269,11 @@ func (ec *executionContext) _RenderedPart(ctx context.Context, sel ast.Selection
 		case "html":
 			out.Values[i] = ec._RenderedPart_html(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "mail":
+			out.Values[i] = ec._RenderedPart_mail(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		case "payload":

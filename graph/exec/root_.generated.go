@@ -37,6 +37,7 @@ type ResolverRoot interface {
 	Flow() FlowResolver
 	Grant() GrantResolver
 	Group() GroupResolver
+	KeyNumber() KeyNumberResolver
 	KnowledgeBase() KnowledgeBaseResolver
 	MaintenanceWindow() MaintenanceWindowResolver
 	McpServer() McpServerResolver
@@ -49,6 +50,10 @@ type ResolverRoot interface {
 	Pool() PoolResolver
 	Provider() ProviderResolver
 	Query() QueryResolver
+	Question() QuestionResolver
+	ReportBlock() ReportBlockResolver
+	ReportChart() ReportChartResolver
+	ReportColumn() ReportColumnResolver
 	Run() RunResolver
 	RunAsUser() RunAsUserResolver
 	Schedule() ScheduleResolver
@@ -606,6 +611,8 @@ enum AlertKind @goModel(model: "belfry/ent/alert.Kind") {
   MESSAGE_HELD
   "A recipient has unsubscribed."
   UNSUBSCRIBED
+  "A reader has flagged a figure on a report's page."
+  FIGURE_FLAGGED
   "A watch is in alarm."
   WATCH_ALARM
   "An OAuth sign-in must be made again."
@@ -1445,7 +1452,7 @@ extend type Mutation {
   updateDashboard("The dashboard's id." id: ID!, "What changes." input: UpdateDashboardInput!): Dashboard!
   "Deletes a dashboard. Its schedules stay, and cannot run until they get another target."
   deleteDashboard("The dashboard's id." id: ID!): ID!
-  "Makes the link to a run's export stop working. The file stays with the run."
+  "Makes the link to a run's export stop working, and the links in its messages too. The file stays with the run."
   revokeDashboardLink("The run that made the export." runId: ID!): DashboardLink!
 }
 
@@ -1618,6 +1625,10 @@ type DashboardPanelPreview {
   change: String
   "The chart, as a data: address of a PNG image."
   image: String
+  "The chart as an SVG element."
+  svg: String
+  "The earlier value, formatted."
+  before: String
   "The text, as Markdown."
   text: String
   "The names of the query's columns."
@@ -3541,6 +3552,8 @@ type RenderedPart {
   title: String!
   "What the reader sees, as HTML with no scripts, styles or images."
   html: String!
+  "A mail as it is sent: a whole HTML document, whose charts a signed-in reader can load. Null for other channels."
+  mail: String
   "What is sent: the request's JSON, or the mail's plain text."
   payload: String!
 }
@@ -4148,6 +4161,172 @@ input UpdateModelInput {
   inputPrice: Float
   "The price of a million tokens received."
   outputPrice: Float
+}
+`, BuiltIn: false},
+	{Name: "../reader.graphqls", Input: `extend type Run {
+  "Its report, as every form shows it. Null unless it has completed with a result that the viewer may read."
+  report: Report @goField(forceResolver: true)
+  "The page that its readers open. Null for a private run, a test run and a revoked link."
+  readerUrl: String @goField(forceResolver: true)
+  "What the viewer has asked about its report, the oldest first."
+  questions: [Question!]! @goField(forceResolver: true)
+}
+
+extend type Mutation {
+  "Makes every link to a run's page for readers stop working, for good."
+  revokeReaderLink("The run." runId: ID!): Run!
+  """
+  Has a model answer a question about a completed run, from what the run read, and from those of its databases that the
+  viewer may read. It knows the viewer's earlier questions about that run, and counts against their budget.
+  """
+  askAboutRun(
+    "The run."
+    runId: ID!
+    "The question."
+    text: String!
+    "A chat model that the viewer may use. By default the run's own, if they may use it, or else their first."
+    modelId: ID
+  ): Question!
+}
+
+"A question about a run's report. Only the one who asked it sees it."
+type Question {
+  "Unique across all types."
+  id: ID!
+  "The question."
+  text: String!
+  "The answer, in Markdown."
+  answer: String!
+  "The answer's figures, and how each was traced."
+  figures: [Figure!]! @goField(forceResolver: true)
+  "What the answer cost."
+  cost: Float!
+  "When it was asked."
+  createdAt: Time!
+}
+
+"A run's result as typed blocks. Its numbers and dates are written in the schedule's language and zone."
+type Report @goModel(model: "belfry/internal/document.Document") {
+  "The result's opening heading, or else the schedule's name."
+  title: String!
+  "Whose report it is, and of which day."
+  subtitle: String!
+  "The language in which it is written, such as de."
+  language: String!
+  "Its parts, in order. Figures in doubt have no marks here; Run.figures says which they are."
+  blocks: [ReportBlock!]!
+}
+
+"One part of a report. Which fields are filled follows from its kind."
+type ReportBlock @goModel(model: "belfry/internal/document.Block") {
+  "Its sort."
+  kind: ReportBlockKind!
+  "A heading's words, or the title of a card. It may be empty."
+  title: String!
+  "Markdown in a text. In a notice, and as the line below a heading, it is plain."
+  text: String!
+  "The error behind a notice. Readers with no account do not get it."
+  detail: String!
+  "How grave a notice is."
+  tone: NoticeTone @goField(forceResolver: true)
+  "Whether it takes a whole row, where cards stand side by side."
+  wide: Boolean!
+  "A row of key numbers."
+  numbers: [KeyNumber!]!
+  "A table, or the first rows of a chart."
+  table: ReportTable
+  "A chart."
+  chart: ReportChart
+}
+
+"The sorts of block."
+enum ReportBlockKind @goModel(model: "belfry/internal/document.Kind") {
+  "A heading."
+  HEADING
+  "Markdown."
+  TEXT
+  "Key numbers side by side."
+  NUMBERS
+  "Rows."
+  TABLE
+  "A chart."
+  CHART
+  "Something that the reader should know, such as that a panel failed."
+  NOTICE
+}
+
+"How grave a notice is."
+enum NoticeTone @goModel(model: "belfry/internal/document.Tone") {
+  "Nothing is wrong."
+  INFO
+  "A part is missing."
+  WARNING
+  "The run failed."
+  FAILURE
+}
+
+"A number that a report puts forward."
+type KeyNumber @goModel(model: "belfry/internal/document.Number") {
+  "What it counts."
+  label: String!
+  "The number; empty if there is no data."
+  value: String!
+  "Stands beside the number, and may be empty."
+  unit: String!
+  "The change from the earlier value, such as +4.2%. It may be empty."
+  change: String!
+  "The earlier value. It may be empty."
+  before: String!
+  "The direction of the change; null if there is none."
+  trend: Trend @goField(forceResolver: true)
+}
+
+"The direction of a change."
+enum Trend @goModel(model: "belfry/internal/document.Trend") {
+  "It rose."
+  UP
+  "It fell."
+  DOWN
+}
+
+"Rows whose cells are written for people."
+type ReportTable @goModel(model: "belfry/internal/document.Table") {
+  "Its columns."
+  columns: [ReportColumn!]!
+  "Its rows."
+  rows: [[String!]!]!
+  "Whether there are more rows than these."
+  cut: Boolean!
+}
+
+"A column of a report's table."
+type ReportColumn @goModel(model: "belfry/internal/table.Column") {
+  "Its name in the query."
+  name: String!
+  "Its name for people."
+  label: String!
+  "What its cells hold."
+  type: ColumnType! @goField(forceResolver: true)
+}
+
+"What the cells of a column hold."
+enum ColumnType @goModel(model: "belfry/internal/table.Type") {
+  "Text, or values of several types."
+  TEXT
+  "Numbers."
+  NUMBER
+  "Days."
+  DATE
+  "Days with a time."
+  TIME
+}
+
+"A chart of a report."
+type ReportChart @goModel(model: "belfry/internal/document.Chart") {
+  "An SVG element, whose marks have their values as titles. Null for a chart of release 0.2 or before."
+  svg: String @goField(forceResolver: true)
+  "The path from which a signed-in reader of the run gets it as PNG."
+  imageUrl: String! @goField(forceResolver: true)
 }
 `, BuiltIn: false},
 	{Name: "../report.graphqls", Input: `extend input CreateScheduleInput {
@@ -7236,6 +7415,10 @@ func (ec *executionContext) childFields_DashboardPanelPreview(ctx context.Contex
 		return ec.fieldContext_DashboardPanelPreview_change(ctx, field)
 	case "image":
 		return ec.fieldContext_DashboardPanelPreview_image(ctx, field)
+	case "svg":
+		return ec.fieldContext_DashboardPanelPreview_svg(ctx, field)
+	case "before":
+		return ec.fieldContext_DashboardPanelPreview_before(ctx, field)
 	case "text":
 		return ec.fieldContext_DashboardPanelPreview_text(ctx, field)
 	case "columns":
@@ -8022,6 +8205,24 @@ func (ec *executionContext) childFields_IssuedApiToken(ctx context.Context, fiel
 	return nil, fmt.Errorf("no field named %q was found under type IssuedApiToken", field.Name)
 }
 
+func (ec *executionContext) childFields_KeyNumber(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "label":
+		return ec.fieldContext_KeyNumber_label(ctx, field)
+	case "value":
+		return ec.fieldContext_KeyNumber_value(ctx, field)
+	case "unit":
+		return ec.fieldContext_KeyNumber_unit(ctx, field)
+	case "change":
+		return ec.fieldContext_KeyNumber_change(ctx, field)
+	case "before":
+		return ec.fieldContext_KeyNumber_before(ctx, field)
+	case "trend":
+		return ec.fieldContext_KeyNumber_trend(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type KeyNumber", field.Name)
+}
+
 func (ec *executionContext) childFields_KnowledgeBase(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -8584,6 +8785,24 @@ func (ec *executionContext) childFields_ProviderTest(ctx context.Context, field 
 	return nil, fmt.Errorf("no field named %q was found under type ProviderTest", field.Name)
 }
 
+func (ec *executionContext) childFields_Question(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Question_id(ctx, field)
+	case "text":
+		return ec.fieldContext_Question_text(ctx, field)
+	case "answer":
+		return ec.fieldContext_Question_answer(ctx, field)
+	case "figures":
+		return ec.fieldContext_Question_figures(ctx, field)
+	case "cost":
+		return ec.fieldContext_Question_cost(ctx, field)
+	case "createdAt":
+		return ec.fieldContext_Question_createdAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Question", field.Name)
+}
+
 func (ec *executionContext) childFields_QuietHours(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "start":
@@ -8646,10 +8865,72 @@ func (ec *executionContext) childFields_RenderedPart(ctx context.Context, field 
 		return ec.fieldContext_RenderedPart_title(ctx, field)
 	case "html":
 		return ec.fieldContext_RenderedPart_html(ctx, field)
+	case "mail":
+		return ec.fieldContext_RenderedPart_mail(ctx, field)
 	case "payload":
 		return ec.fieldContext_RenderedPart_payload(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type RenderedPart", field.Name)
+}
+
+func (ec *executionContext) childFields_Report(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "title":
+		return ec.fieldContext_Report_title(ctx, field)
+	case "subtitle":
+		return ec.fieldContext_Report_subtitle(ctx, field)
+	case "language":
+		return ec.fieldContext_Report_language(ctx, field)
+	case "blocks":
+		return ec.fieldContext_Report_blocks(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Report", field.Name)
+}
+
+func (ec *executionContext) childFields_ReportBlock(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "kind":
+		return ec.fieldContext_ReportBlock_kind(ctx, field)
+	case "title":
+		return ec.fieldContext_ReportBlock_title(ctx, field)
+	case "text":
+		return ec.fieldContext_ReportBlock_text(ctx, field)
+	case "detail":
+		return ec.fieldContext_ReportBlock_detail(ctx, field)
+	case "tone":
+		return ec.fieldContext_ReportBlock_tone(ctx, field)
+	case "wide":
+		return ec.fieldContext_ReportBlock_wide(ctx, field)
+	case "numbers":
+		return ec.fieldContext_ReportBlock_numbers(ctx, field)
+	case "table":
+		return ec.fieldContext_ReportBlock_table(ctx, field)
+	case "chart":
+		return ec.fieldContext_ReportBlock_chart(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ReportBlock", field.Name)
+}
+
+func (ec *executionContext) childFields_ReportChart(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "svg":
+		return ec.fieldContext_ReportChart_svg(ctx, field)
+	case "imageUrl":
+		return ec.fieldContext_ReportChart_imageUrl(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ReportChart", field.Name)
+}
+
+func (ec *executionContext) childFields_ReportColumn(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_ReportColumn_name(ctx, field)
+	case "label":
+		return ec.fieldContext_ReportColumn_label(ctx, field)
+	case "type":
+		return ec.fieldContext_ReportColumn_type(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ReportColumn", field.Name)
 }
 
 func (ec *executionContext) childFields_ReportFile(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -8662,6 +8943,18 @@ func (ec *executionContext) childFields_ReportFile(ctx context.Context, field gr
 		return ec.fieldContext_ReportFile_url(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ReportFile", field.Name)
+}
+
+func (ec *executionContext) childFields_ReportTable(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "columns":
+		return ec.fieldContext_ReportTable_columns(ctx, field)
+	case "rows":
+		return ec.fieldContext_ReportTable_rows(ctx, field)
+	case "cut":
+		return ec.fieldContext_ReportTable_cut(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ReportTable", field.Name)
 }
 
 func (ec *executionContext) childFields_Run(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -8748,6 +9041,12 @@ func (ec *executionContext) childFields_Run(ctx context.Context, field graphql.C
 		return ec.fieldContext_Run_undelivered(ctx, field)
 	case "alarm":
 		return ec.fieldContext_Run_alarm(ctx, field)
+	case "report":
+		return ec.fieldContext_Run_report(ctx, field)
+	case "readerUrl":
+		return ec.fieldContext_Run_readerUrl(ctx, field)
+	case "questions":
+		return ec.fieldContext_Run_questions(ctx, field)
 	case "parameters":
 		return ec.fieldContext_Run_parameters(ctx, field)
 	case "partName":

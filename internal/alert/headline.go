@@ -24,6 +24,7 @@ var headlines = map[entalert.Kind]string{
 	RouteEnded:     i18n.Mark("The alert route %s sends no more"),
 	WebhookEnded:   i18n.Mark("The webhook of %s no longer works"),
 	MailRefused:    i18n.Mark("A mail to %s was not delivered"),
+	FigureFlagged:  i18n.Mark("A reader questions a figure of %s"),
 	UserGone:       i18n.Mark("The sign-on provider no longer knows %s"),
 }
 

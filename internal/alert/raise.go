@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/samber/lo"
 
@@ -39,6 +40,7 @@ const (
 	SignInLapsed   = entalert.KindSIGN_IN_LAPSED
 	RouteEnded     = entalert.KindROUTE_ENDED
 	WebhookEnded   = entalert.KindWEBHOOK_ENDED
+	FigureFlagged  = entalert.KindFIGURE_FLAGGED
 	MailRefused    = entalert.KindMAIL_REFUSED
 )
 
@@ -127,7 +129,7 @@ func addressAll(ctx context.Context, tx *db.Tx, alerts []Alert) (map[address]Ale
 // brief shortens a long or multi-line text to one line. Any other text is returned as it is, because
 // it may be a part of a sentence, where its leading and trailing spaces matter.
 func brief(text string) string {
-	if len(text) <= maxDetail && !strings.ContainsFunc(text, unicode.IsControl) {
+	if utf8.RuneCountInString(text) <= maxDetail && !strings.ContainsFunc(text, unicode.IsControl) {
 		return text
 	}
 	return tmpl.OneLine(text, maxDetail)

@@ -732,6 +732,10 @@ type DashboardPanelPreview struct {
 	Change *string `json:"change,omitempty"`
 	// The chart, as a data: address of a PNG image.
 	Image *string `json:"image,omitempty"`
+	// The chart as an SVG element.
+	SVG *string `json:"svg,omitempty"`
+	// The earlier value, formatted.
+	Before *string `json:"before,omitempty"`
 	// The text, as Markdown.
 	Text *string `json:"text,omitempty"`
 	// The names of the query's columns.
@@ -1826,6 +1830,8 @@ type RenderedPart struct {
 	Title string `json:"title"`
 	// What the reader sees, as HTML with no scripts, styles or images.
 	HTML string `json:"html"`
+	// A mail as it is sent: a whole HTML document, whose charts a signed-in reader can load. Null for other channels.
+	Mail *string `json:"mail,omitempty"`
 	// What is sent: the request's JSON, or the mail's plain text.
 	Payload string `json:"payload"`
 }

@@ -220,6 +220,8 @@ var accessTable = map[string]accessCase{
 	"createDashboard":       {who: accessReaders, arguments: `input: {name: $name, panels: [{title: "Sum", kind: NUMBER, databaseId: $database, query: "SELECT 1"}]}`},
 	"updateDashboard":       {who: accessWriters, arguments: `id: $dashboard` + accessRename},
 	"deleteDashboard":       {who: accessWriters, arguments: `id: $dashboard`},
+	"revokeReaderLink":      {who: accessWriters, arguments: `runId: $exportRun`},
+	"askAboutRun":           {who: accessReaders, arguments: `runId: $exportRun, text: "Why?", modelId: $model`},
 	"revokeDashboardLink":   {who: accessWriters, arguments: `runId: $exportRun`},
 
 	// Sources

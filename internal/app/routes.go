@@ -13,10 +13,10 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/client/mcpserver"
 	"belfry/internal/config/version"
-	"belfry/internal/dashboard"
 	"belfry/internal/handler"
 	"belfry/internal/notify"
 	"belfry/internal/oauth"
+	"belfry/internal/reader"
 	"belfry/internal/report"
 	"belfry/internal/run"
 	"belfry/internal/runner/wire"
@@ -47,7 +47,8 @@ func (a *App) newRoutes() *http.ServeMux {
 	mux.HandleFunc(report.SignedRoute, r.Reports.Serve)
 	mux.HandleFunc("GET "+notify.UnsubscribeRoute, r.Notify.ServeUnsubscribe)
 	mux.HandleFunc("POST "+notify.UnsubscribeRoute, r.Notify.ServeUnsubscribe)
-	mux.HandleFunc(dashboard.Route, r.Dashboards.ServeExport)
+	mux.HandleFunc("GET "+reader.Route, r.Readers.Serve)
+	mux.HandleFunc("POST "+reader.Route, r.Readers.Serve)
 
 	for pattern, serve := range map[string]http.HandlerFunc{
 		"/mcp":                  tokenOnly(mcpserver.Handler(a.GraphQL, version.String(), graph.MaxRequest)),

@@ -36,6 +36,8 @@ import (
 	"belfry/internal/notify"
 	"belfry/internal/oauth"
 	"belfry/internal/private"
+	"belfry/internal/question"
+	"belfry/internal/reader"
 	"belfry/internal/report"
 	"belfry/internal/report/audience"
 	"belfry/internal/run"
@@ -75,7 +77,8 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 	r.TestRuns = &testrun.Service{DB: d, Runs: r.Runs, Schedules: r.Schedules, Kinds: r.Kinds}
 
 	signIns := &oauth.SignIns{DB: d, Box: box, Config: c}
-	r.Notify = &notify.Service{DB: d, Box: box, Config: c, Schedules: r.Schedules, SignIns: signIns}
+	r.Readers = &reader.Service{DB: d, Box: box, PublicURL: c.PublicURL}
+	r.Notify = &notify.Service{Readers: r.Readers, DB: d, Box: box, Config: c, Schedules: r.Schedules, SignIns: signIns}
 	r.Windows = &maintenance.Service{DB: d, OnEnd: r.Notify.AfterMaintenance}
 	r.Reports = &report.Service{DB: d, Box: box}
 	r.Variables = &variable.Service{DB: d, Box: box, SignIns: signIns}
@@ -94,6 +97,7 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 	models := &inference.Service{DB: d, Providers: r.Providers, Budgets: r.Budgets}
 	r.Knowledge = knowledge.New(d, models, r.Kinds)
 
+	r.Questions = &question.Service{DB: d, Kinds: r.Kinds, Reports: r.Reports, Data: r.Data, Models: models}
 	r.Agents = &agent.Service{DB: d}
 	r.Approvals = &approval.Service{DB: d, Runs: r.Runs}
 	r.Conversations = &conversation.Service{DB: d, Runs: r.Runs, Kinds: r.Kinds}

@@ -99,6 +99,8 @@ var sentences = map[string]string{
 	"renewDeviceToken":       i18n.Mark("Gave the device “%s” a new token"),
 	"replyToConversation":    i18n.Mark("Replied in a conversation"),
 	"revokeDashboardLink":    i18n.Mark("Revoked the link to a dashboard"),
+	"revokeReaderLink":       i18n.Mark("Revoked the links to a report"),
+	"askAboutRun":            i18n.Mark("Asked a question about a report"),
 	"revokeDeviceToken":      i18n.Mark("Revoked the token of the device “%s”"),
 	"setMcpServerToken":      i18n.Mark("Set their own token for “%s”"),
 	"signInToMcpServer":      i18n.Mark("Began a sign-in for “%s”"),

@@ -70,6 +70,11 @@ func revocations() []revocation {
 		things: "SELECT id FROM dashboard_links",
 		gone:   "UPDATE dashboard_links SET revoked_at = created_at WHERE id = $1",
 	}, {
+		// The link to any other report has a row only once it is revoked.
+		rights: "SELECT run_id, '', '' FROM dashboard_links WHERE time_range = ''",
+		added: `INSERT OR IGNORE INTO dashboard_links (id, created_at, run_id, token, time_range, expires_at, revoked_at)
+			SELECT $4, $5, id, $4, '', $5, $5 FROM runs WHERE id = $1`,
+	}, {
 		// A changed mail address stays changed, since links to reset the password go to it.
 		rights:  "SELECT id, '', email FROM users",
 		changed: "UPDATE OR IGNORE users SET email = $3, search_text = replace(search_text, email, $3) WHERE id = $1",

@@ -61,6 +61,8 @@ type Part struct {
 	Page
 	// Payload is the request's JSON, or a mail's plain text.
 	Payload []byte
+	// Preview, if it is set, gives the whole HTML of a mail, with its charts at their addresses.
+	Preview func() string
 	// Send makes the call. Its error is an *Error.
 	Send func(ctx context.Context, client *http.Client) error
 }

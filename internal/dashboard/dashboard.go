@@ -1,4 +1,4 @@
-// Package dashboard keeps dashboards, exports them as a schedule's target, and serves the exports by link.
+// Package dashboard keeps dashboards, and exports them as a schedule's target.
 package dashboard
 
 import (

@@ -17,10 +17,7 @@ import (
 	"belfry/internal/web"
 )
 
-// Route serves exports to whoever has a link.
-const Route = "GET /d/{token}"
-
-// URL is a link's address.
+// URL is a link's address. Package reader serves it.
 func (s *Service) URL(link *ent.DashboardLink) string { return s.PublicURL + "/d/" + link.Token }
 
 func newLink(ctx context.Context, tx *db.Tx, runID, timeRange string, days int) (*ent.DashboardLink, error) {
@@ -35,7 +32,7 @@ var ofOpenRun = dashboardlink.HasRunWith(entrun.Private(false))
 
 // Links returns the links of those runs that the viewer may see. A private run has none.
 func (s *Service) Links(ctx context.Context, runIDs []string) ([]*ent.DashboardLink, error) {
-	return s.DB.Read.DashboardLink.Query().Where(dashboardlink.RunIDIn(runIDs...), ofOpenRun).All(ctx)
+	return s.DB.Read.DashboardLink.Query().Where(dashboardlink.RunIDIn(runIDs...), ofOpenRun, dashboardlink.TimeRangeNEQ("")).All(ctx)
 }
 
 // Revoke makes the link of a run stop working.
@@ -50,29 +47,4 @@ func (s *Service) Revoke(ctx context.Context, runID string) (*ent.DashboardLink,
 		tx.Publish(run.Changed(link.Edges.Run))
 		return tx.DashboardLink.UpdateOne(link).SetRevokedAt(time.Now()).Save(ctx)
 	})
-}
-
-// ServeExport answers Route. An expired or revoked link, and that of a private run, reads like one that never was.
-func (s *Service) ServeExport(w http.ResponseWriter, r *http.Request) {
-	ctx := access.System(r.Context())
-	link, err := s.DB.Read.DashboardLink.Query().
-		Where(dashboardlink.Token(db.Clean(r.PathValue("token"))), dashboardlink.RevokedAtIsNil(), dashboardlink.ExpiresAtGT(time.Now()), ofOpenRun).Only(ctx)
-	var file *ent.Attachment
-	if err == nil {
-		file, err = s.DB.Read.Attachment.Query().Where(attachment.RunID(link.RunID), attachment.KindEQ(attachment.KindEXPORT)).First(ctx)
-	}
-	if ent.IsNotFound(err) {
-		http.Error(w, "This link has expired, or was revoked.", http.StatusNotFound)
-		return
-	} else if err != nil {
-		web.Error(w, err)
-		return
-	}
-	h := w.Header()
-	h.Set("Content-Type", file.MediaType)
-	h.Set("Content-Security-Policy", "sandbox allow-popups allow-popups-to-escape-sandbox; "+page.ContentSecurityPolicy)
-	h.Set("Referrer-Policy", "no-referrer")
-	h.Set("X-Robots-Tag", "noindex")
-	h.Set("Cache-Control", "no-store")
-	_, _ = w.Write(file.Content) // the caller has gone
 }

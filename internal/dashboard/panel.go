@@ -65,14 +65,20 @@ func (s *Service) Preview(
 	panel, err := fill(ctx, &in, vars, language, 0, s.Data.Query)
 	preview := &api.DashboardPanelPreview{
 		TimeRange: days.String(), Number: api.NilIfZero(panel.Number), Change: api.NilIfZero(panel.Change), Text: api.NilIfZero(panel.Text),
-		Rows: panel.Rows, Truncated: panel.Truncated,
+		Before: api.NilIfZero(panel.Before),
+		Rows:   panel.Rows, Truncated: panel.Truncated,
 	}
 	if refusal := apperr.As(err); refusal != nil {
 		preview.Error = &refusal.Message
 		err = nil
 	}
-	if panel.PNG != nil {
+	if panel.Drawing != nil {
 		preview.Image = new(page.DataURL(panel.PNG))
+		svg, err := panel.Drawing.SVG()
+		if err != nil {
+			return nil, err
+		}
+		preview.SVG = &svg
 	}
 	for _, column := range panel.Columns {
 		preview.Columns = append(preview.Columns, column.Name)

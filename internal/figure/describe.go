@@ -36,6 +36,7 @@ func describe(o outcome) *Figure {
 		source = found.cells[0].column.table.source
 	}
 	f.StepKey = lo.EmptyableToPtr(source.Key)
+	f.From = source.Name
 	if found.formula == "" {
 		f.Source = new(strings.Join(lo.Compact([]string{source.Name, nameOf(found.cells[0])}), " › "))
 	} else {

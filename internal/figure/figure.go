@@ -30,6 +30,8 @@ type Figure struct {
 	// Cited says that the model named its source, and that this gave the figure.
 	Cited   bool    `json:"cited,omitempty"`
 	StepKey *string `json:"stepKey,omitempty"`
+	// From is the name of the source that it was traced to.
+	From string `json:"from,omitempty"`
 	// Source says where it stands or how it follows.
 	Source *string `json:"source,omitempty"`
 	// Note says what is wrong with a figure that is in doubt.

@@ -49,6 +49,9 @@ func Mark(text string, figures []*Figure) string {
 	return marked.String() + text[done:]
 }
 
+// StandsIn reports whether a text has the figure, and not just a longer number that it is a part of.
+func (f *Figure) StandsIn(text string) bool { return len(endsOf(text, "", f.Text)) > 0 }
+
 // endsOf finds where a figure ends that follows some text, and is no part of a longer number, a date or an address.
 func endsOf(text, lead, figure string) (ends []int) {
 	for from := 0; figure != ""; {
@@ -108,6 +111,6 @@ func Surviving(figures []*Figure, result string) []*Figure {
 		isPresent := func(n number) bool {
 			return slices.ContainsFunc(n.readings, func(r reading) bool { return present[r.value] })
 		}
-		return !f.InDoubt() || f.InChart != nil || lo.EveryBy(numbers(f.Text), isPresent) || len(endsOf(result, "", f.Text)) > 0
+		return !f.InDoubt() || f.InChart != nil || lo.EveryBy(numbers(f.Text), isPresent) || f.StandsIn(result)
 	})
 }

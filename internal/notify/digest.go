@@ -101,7 +101,10 @@ func (s *Service) composeDigest(ctx context.Context, latest []*ent.Delivery, tot
 	var figures []*figure.Figure
 	var entries, guestEntries strings.Builder
 	for _, d := range latest {
-		m := s.composeFor(ctx, parcels[d.ID])
+		m, err := s.composeFor(ctx, parcels[d.ID])
+		if err != nil {
+			return nil, err
+		}
 		figures = append(figures, parcels[d.ID].report.Figures()...)
 		if m.Outcome != channel.Completed {
 			digest.Outcome = channel.Warning

@@ -28,6 +28,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/netguard"
 	"belfry/internal/oauth"
+	"belfry/internal/reader"
 	"belfry/internal/schedule"
 	"belfry/internal/secret"
 )
@@ -39,6 +40,8 @@ type Service struct {
 	Config *config.Config
 	// Schedules saves those that lose a notification with its channel.
 	Schedules *schedule.Service
+	// Readers makes the links to the pages of reports.
+	Readers *reader.Service
 	// SignIns keeps the tokens of mail channels that use OAuth.
 	SignIns *oauth.SignIns
 	// Watchers hear of each attempt to deliver. They are added before the server starts.

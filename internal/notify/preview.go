@@ -133,9 +133,11 @@ func (s *Service) render(ctx context.Context, r *report.Report, w wording) *api.
 		if json.Indent(&indented, part.Payload, "", "  ") == nil {
 			part.Payload = indented.Bytes()
 		}
-		rendered.Parts = append(rendered.Parts, &api.RenderedPart{
-			Title: part.Title, HTML: markup.HTML(part.Blocks, nil), Payload: string(part.Payload),
-		})
+		shown := &api.RenderedPart{Title: part.Title, HTML: markup.HTML(part.Blocks, nil), Payload: string(part.Payload)}
+		if part.Preview != nil {
+			shown.Mail = new(part.Preview())
+		}
+		rendered.Parts = append(rendered.Parts, shown)
 	}
 	return rendered
 }

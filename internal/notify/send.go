@@ -16,8 +16,10 @@ import (
 	entchannel "belfry/ent/channel"
 	"belfry/internal/access"
 	"belfry/internal/channel"
+	"belfry/internal/document"
 	"belfry/internal/i18n"
 	"belfry/internal/netguard"
+	"belfry/internal/report"
 	"belfry/internal/target"
 )
 
@@ -120,7 +122,11 @@ func (s *Service) messageOf(ctx context.Context, d *parcel) (*channel.Message, e
 			return nil, err
 		}
 	} else {
-		m = s.composeFor(ctx, d)
+		composed, err := s.composeFor(ctx, d)
+		if err != nil {
+			return nil, err
+		}
+		m = composed
 	}
 	m.Origin = channel.HostOf(s.Config.PublicURL)
 	m.Recipients = d.Recipients
@@ -145,12 +151,28 @@ func messageID(id string, resends int) string {
 	return id + suffix
 }
 
-func (s *Service) composeFor(ctx context.Context, d *parcel) *channel.Message {
+func (s *Service) composeFor(ctx context.Context, d *parcel) (*channel.Message, error) {
 	w := wording{kind: entchannel.Kind(d.Kind), subject: d.Subject, message: d.Message, attach: Formats(d.notification)}
 	w.stillOpen = d.ReasonCode == reasonStillOpen
 	m := s.compose(ctx, d.report, w)
 	r := d.report.Run
 	// The same tick gives the same id, also after a restore.
 	m.ID = fmt.Sprintf("msg_%.13x", sha256.Sum256([]byte(target.Key(r)+string(r.Status)+d.NotificationID)))
-	return m
+	page, err := s.pageOf(ctx, d.report, w, m)
+	m.Link = cmp.Or(page, m.Link)
+	return m, err
+}
+
+// pageOf is the address of the page that shows what a message holds, to anyone. It is empty for a run that has no page,
+// and for a program or a pager, whose link is to the run.
+func (s *Service) pageOf(ctx context.Context, r *report.Report, w wording, m *channel.Message) (string, error) {
+	switch {
+	case !w.isForPeople():
+		return "", nil
+	case w.isDefault(r):
+		return s.Readers.LinkToWhole(r.Run), nil
+	}
+	held := m.AsGuest().Document()
+	held.Blocks = document.WithoutDetails(held.Blocks)
+	return s.Readers.LinkTo(ctx, r.Run, held)
 }

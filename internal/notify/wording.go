@@ -43,7 +43,7 @@ func (w wording) word(r *report.Report, vars *tmpl.Vars) *channel.Message {
 		v.Error = m.Say(i18n.Say("The run failed."))
 	}
 	title := w.ifFitting(r.Schedule.TitleTemplate, r, v)
-	hasOwnTitle := title != "" && title != tmpl.DefaultTitle
+	hasOwnTitle := isOwnTitle(title)
 	if !hasOwnTitle && r.Run.Status == entrun.StatusFAILED {
 		title = "[{{schedule_name}}] " + m.Say(i18n.Say("Failed"))
 	}
@@ -57,7 +57,7 @@ func (w wording) word(r *report.Report, vars *tmpl.Vars) *channel.Message {
 	// One byte past what is read is enough to have the message marked as cut.
 	m.Body = noticesAsMarkdown(notices) + withoutHeading(markdown(template, v, nil), m.Title)
 	m.Body = m.Body[:min(len(m.Body), markup.MaxSource+1)]
-	if w.kind == entchannel.KindWEBHOOK || kinds[w.kind].Pages {
+	if !w.isForPeople() {
 		return m
 	}
 
@@ -76,6 +76,17 @@ func (w wording) word(r *report.Report, vars *tmpl.Vars) *channel.Message {
 	m.Blocks = d.Blocks
 	return m
 }
+
+// isForPeople is false for the channels that get a result as data, or as the detail of an incident.
+func (w wording) isForPeople() bool { return w.kind != entchannel.KindWEBHOOK && !kinds[w.kind].Pages }
+
+// isDefault reports whether a message holds the whole report and nothing else.
+func (w wording) isDefault(r *report.Report) bool {
+	hasOwnText := !slices.Contains([]string{"", wholeResult}, strings.TrimSpace(w.message))
+	return !hasOwnText && !isOwnTitle(r.Schedule.TitleTemplate)
+}
+
+func isOwnTitle(template string) bool { return template != "" && template != tmpl.DefaultTitle }
 
 func outcomeOfRun(r *report.Report) channel.Outcome {
 	switch {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 
@@ -31,6 +32,9 @@ func (r *Report) Document() *document.Document {
 	d.Footnote = target.Footnote(r.Figures(), d.Language)
 	return d
 }
+
+// Unmarked is the result alone, for the app, which shows a run's warning and marks its figures by itself.
+func (r *Report) Unmarked() *document.Document { return r.Titled(r.Complete(r.result(nil))) }
 
 // Titled heads blocks with their own heading or the schedule's name, the audience's row and the day.
 func (r *Report) Titled(blocks []document.Block) *document.Document {
@@ -61,11 +65,12 @@ func (r *Report) Notices() []document.Block {
 
 // Result is the run's result as blocks, with its figures in doubt marked. Most targets give one text. One that knows more
 // of its result, as a dashboard does, has stored its blocks.
-func (r *Report) Result() []document.Block {
+func (r *Report) Result() []document.Block { return r.result(r.Figures()) }
+
+func (r *Report) result(figures []*figure.Figure) []document.Block {
 	if r.Run.Status != entrun.StatusCOMPLETED || r.Run.Result == nil {
 		return nil
 	}
-	figures := r.Figures()
 	if stored := r.storedBlocks(); stored != nil {
 		var weaver document.Weaver
 		return weaver.Blocks(figure.Mark(weaver.Insert(stored...), figures))
@@ -124,4 +129,28 @@ func drawingOf(picture *ent.Attachment) *chart.Drawing {
 		return nil
 	}
 	return drawing
+}
+
+// FiguresIn returns those of a run's figures that a document shows, which may be only a part of its result.
+func FiguresIn(d *document.Document, figures []*figure.Figure) []*figure.Figure {
+	if len(figures) == 0 {
+		return nil
+	}
+	texts := []string{d.Title}
+	charts := map[string]bool{}
+	for _, block := range d.Blocks {
+		texts = append(texts, block.Title)
+		charts[block.Title] = charts[block.Title] || block.Chart != nil
+		if block.Kind == document.KindText {
+			content, _ := block.Markup(d.Language)
+			texts = append(texts, markup.Plain(content))
+		}
+	}
+	shown := strings.Join(texts, "\n")
+	return lo.Filter(figures, func(f *figure.Figure, _ int) bool {
+		if f.InChart != nil {
+			return charts[*f.InChart]
+		}
+		return f.StandsIn(shown)
+	})
 }

@@ -21,6 +21,7 @@ import (
 	entattachment "belfry/ent/attachment"
 	entrun "belfry/ent/run"
 	entschedule "belfry/ent/schedule"
+	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/db"
 	"belfry/internal/figure"
@@ -41,6 +42,40 @@ type Report struct {
 func (r *Report) Figures() []*figure.Figure {
 	figures, _ := run.Figures(r.Run) // Belfry wrote them
 	return figures
+}
+
+// Read reads the rest of a run's report, with the rights of ctx.
+func Read(ctx context.Context, c *ent.Client, r *ent.Run) (*Report, error) {
+	schedule, err := access.ForRead(ctx, "file", c.Schedule.Get, r.ScheduleID)
+	if err != nil {
+		return nil, err
+	}
+	attachments, err := Attachments(ctx, c, r.ID)
+	return &Report{Schedule: schedule, Run: r, Attachments: attachments}, err
+}
+
+// Export is a dashboard's HTML file, or nil.
+func (r *Report) Export() *ent.Attachment { return lo.FirstOrEmpty(r.of(entattachment.KindEXPORT)) }
+
+// Table is the first rows of a query.
+type Table struct {
+	Title   string
+	Columns []string
+	Rows    [][]any
+	Cut     bool
+}
+
+// FirstRows reads at most so many rows of each query.
+func (r *Report) FirstRows(ctx context.Context, c db.Conn, limit int) (tables []Table, err error) {
+	for _, kept := range r.of(entattachment.KindROWS) {
+		columns, rows, err := table.First(&stored{ctx: ctx, conn: c, id: kept.ID}, limit+1)
+		if err != nil {
+			return nil, err
+		}
+		cut := len(rows) > limit || strings.HasSuffix(kept.Name, cutMark)
+		tables = append(tables, Table{Title: kept.Title, Columns: columns, Rows: lo.Slice(rows, 0, limit), Cut: cut})
+	}
+	return tables, nil
 }
 
 // Attachments reads what the reports of some runs need. Of the content, that is only their blocks.

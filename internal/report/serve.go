@@ -19,6 +19,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
+	"belfry/internal/document"
 	"belfry/internal/figure"
 	"belfry/internal/id"
 	"belfry/internal/run"
@@ -94,15 +95,32 @@ func (s *Service) Figures(ctx context.Context, r *ent.Run) ([]*figure.Figure, er
 
 // load reads a report with the rights of ctx.
 func (s *Service) load(ctx context.Context, r *ent.Run) (*Report, error) {
-	schedule, err := access.ForRead(ctx, "file", s.DB.Read.Schedule.Get, r.ScheduleID)
+	report, err := Read(ctx, s.DB.Read, r)
 	if err != nil {
 		return nil, err
 	}
-	attachments, err := Attachments(ctx, s.DB.Read, r.ID)
-	if s.keepsRows(ctx, schedule) {
-		attachments = lo.Reject(attachments, func(a *ent.Attachment, _ int) bool { return a.Kind == entattachment.KindROWS })
+	if s.keepsRows(ctx, report.Schedule) {
+		report.Attachments = lo.Reject(report.Attachments, func(a *ent.Attachment, _ int) bool { return a.Kind == entattachment.KindROWS })
 	}
-	return &Report{schedule, r, attachments}, err
+	return report, nil
+}
+
+// Find reads a run's report as the viewer. It is nil if the run has no result, or none that they may read.
+func (s *Service) Find(ctx context.Context, runID string) (*Report, error) {
+	r, err := access.ForRead(ctx, "run", s.DB.Read.Run.Get, runID)
+	if err != nil || r.Status != entrun.StatusCOMPLETED || r.Result == nil {
+		return nil, err
+	}
+	return s.load(ctx, r)
+}
+
+// Document is what the app shows of a run's report, or nil.
+func (s *Service) Document(ctx context.Context, runID string) (*document.Document, error) {
+	report, err := s.Find(ctx, runID)
+	if report == nil {
+		return nil, lo.Ternary(apperr.As(err) == nil, err, nil)
+	}
+	return report.Unmarked(), nil
 }
 
 // Offered lists the files of a run that the viewer has read.

@@ -179,7 +179,7 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 			}
 			return c.send(ctx, msg, password, m.Origin)
 		}
-		parts[i] = channel.Part{Key: recipient, Page: page, Payload: []byte(l.plain), Send: send}
+		parts[i] = channel.Part{Key: recipient, Page: page, Payload: []byte(l.plain), Preview: l.preview, Send: send}
 	}
 	return parts
 }

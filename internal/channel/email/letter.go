@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"html"
 	netmail "net/mail"
 	"slices"
 	"strings"
@@ -34,7 +35,8 @@ type letter struct {
 func newLetter(m *channel.Message, unsubscribe string) *letter {
 	var introduction []markup.Block
 	if unsubscribe != "" {
-		m = m.AsGuest()
+		m = new(*m.AsGuest())
+		m.Link = withUnsubscribe(m.Link, unsubscribe)
 		introduction = []markup.Block{{Spans: []markup.Span{
 			{Text: m.Say(i18n.Say("%s set up this mail.", m.SetUpBy)) + " "}, markup.Link(m.Say(i18n.Say("Unsubscribe")), unsubscribe),
 		}}}
@@ -49,9 +51,26 @@ func newLetter(m *channel.Message, unsubscribe string) *letter {
 	return l
 }
 
+// withUnsubscribe lets the reader's page offer the recipient's own link to unsubscribe.
+func withUnsubscribe(page, unsubscribe string) string {
+	_, path, found := strings.Cut(unsubscribe, "/unsubscribe/")
+	if !found || !strings.Contains(page, "/d/") {
+		return page
+	}
+	return page + "?mail=" + path
+}
+
 // pictureOf is the place of a block's chart among the mail's images, or -1.
 func (l *letter) pictureOf(b document.Block) int {
 	return slices.IndexFunc(l.images, func(image channel.File) bool { return b.Chart != nil && b.Chart.ID == image.ID })
+}
+
+func (l *letter) preview() string {
+	var addresses []string
+	for i, image := range l.images {
+		addresses = append(addresses, `src="cid:`+imageName(i), `src="`+html.EscapeString(image.URL))
+	}
+	return strings.NewReplacer(addresses...).Replace(l.html)
 }
 
 func imageName(i int) string { return fmt.Sprintf("chart-%d.png", i+1) }

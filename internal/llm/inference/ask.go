@@ -99,34 +99,6 @@ func Citable(ctx context.Context, shown []*figure.Source) (cited figure.Results,
 	return cited, figure.Instruction + "\n\nThe results are:\n" + strings.Join(lines, "\n")
 }
 
-// AskNow asks a question outside any run, with the viewer's rights and budget. It fails with the errors of package apperr.
-func (s *Service) AskNow(ctx context.Context, q Question) (Answer, error) {
-	payer := payerOf(ctx)
-	conn, err := s.Providers.Connect(ctx, q.ModelID, model.KindCHAT)
-	if err != nil {
-		return Answer{}, err
-	}
-	cost := 0.0
-	answer, err := ask(q, conn, provider.Effort(conn.Model), func(c Call) (llm.Response, error) {
-		leave, err := conn.Gate.Enter(ctx, gate.Ticket{Owner: payer.UserID})
-		if err != nil {
-			return llm.Response{}, err
-		}
-		defer leave()
-		res, owed, err := s.call(ctx, payer, c)
-		cost += owed.charge.Cost
-		if payErr := s.pay(ctx, payer, owed); payErr != nil {
-			return res, payErr
-		}
-		if err != nil {
-			return res, err
-		}
-		return res, judge(ctx, res, c)
-	})
-	answer.Cost = cost
-	return answer, asRefusal(conn, err)
-}
-
 // Embed returns a vector for each text, with the viewer's rights and budget. It fails with the errors of package apperr.
 func (s *Service) Embed(ctx context.Context, modelID string, texts []string) ([][]float32, error) {
 	payer := payerOf(ctx)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 
 	"belfry/ent"
@@ -59,7 +60,7 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (tool.Offer, error) 
 		if err != nil {
 			return tool.Offer{}, err
 		}
-		sections = append(sections, fmt.Sprintf("## %s (%s)\n%s\n%s", name, dialects[row.Kind], row.Description, tables))
+		sections = append(sections, section(name, row, tables))
 	}
 	sections = append(sections, aboutVariables(job))
 	query := tool.New("query_database", fmt.Sprintf("Runs one read-only SQL statement, and returns at most %d rows.", ToolRows),
@@ -126,6 +127,28 @@ func (s *Service) describe(ctx context.Context, a *target.Attempt, row *ent.Data
 		message := i18n.Say("The database %s cannot be read: %s", row.Name, e.Message)
 		return "", &target.Failure{Code: Unreachable, Message: message, Transient: errors.Is(err, ErrUnreachable)}
 	}
+	return listTables(tables), err
+}
+
+// Catalog tells a model outside any run of databases that the viewer may read. It also returns them by their names there, in lower case.
+func (s *Service) Catalog(ctx context.Context, rows []*ent.Database) (text string, byName map[string]*ent.Database) {
+	ids := map[string]string{}
+	byName = map[string]*ent.Database{}
+	sections := []string{"# Databases"}
+	for _, row := range rows {
+		name := claimName(ids, row)
+		byName[strings.ToLower(name)] = row
+		tables, err := s.tables(ctx, row)
+		sections = append(sections, section(name, row, lo.Ternary(err == nil, listTables(tables), "It cannot be read at present.")))
+	}
+	return strings.Join(sections, "\n\n"), byName
+}
+
+func section(name string, row *ent.Database, tables string) string {
+	return fmt.Sprintf("## %s (%s)\n%s\n%s", name, dialects[row.Kind], row.Description, tables)
+}
+
+func listTables(tables []sqlread.Table) string {
 	lines := make([]string, len(tables))
 	for i, table := range tables {
 		columns := make([]string, len(table.Columns))
@@ -134,7 +157,7 @@ func (s *Service) describe(ctx context.Context, a *target.Attempt, row *ent.Data
 		}
 		lines[i] = fmt.Sprintf("- %s(%s)", table.Name, strings.Join(columns, ", "))
 	}
-	return tmpl.Shorten(strings.Join(lines, "\n"), toolSchema), err
+	return tmpl.Shorten(strings.Join(lines, "\n"), toolSchema)
 }
 
 // queryForModel runs a query that a model wrote, with the run's variables bound.
@@ -162,13 +185,14 @@ func (s *Service) answer(ctx context.Context, a *target.Attempt, row *ent.Databa
 	} else if err != nil {
 		return "", err
 	}
-	encoded, err := plainjson.Marshal(map[string]any{"columns": result.Columns, "rows": append([][]any{}, result.Rows...)})
-	if err != nil {
-		return "", err
-	}
-	text := string(encoded) + "\n"
+	return ForModel(result), nil
+}
+
+// ForModel writes a query's answer as a model reads it.
+func ForModel(result *Result) string {
+	text := string(plainjson.Encode(map[string]any{"columns": result.Columns, "rows": append([][]any{}, result.Rows...)})) + "\n"
 	if result.Truncated {
 		text += moreRows
 	}
-	return text, nil
+	return text
 }
