@@ -3,18 +3,14 @@ package dashboard
 import (
 	"context"
 	"crypto/rand"
-	"net/http"
 	"time"
 
 	"belfry/ent"
-	"belfry/ent/attachment"
 	"belfry/ent/dashboardlink"
 	entrun "belfry/ent/run"
 	"belfry/internal/access"
 	"belfry/internal/db"
-	"belfry/internal/document/page"
 	"belfry/internal/run"
-	"belfry/internal/web"
 )
 
 // URL is a link's address. Package reader serves it.

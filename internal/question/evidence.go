@@ -83,9 +83,8 @@ func (s *Service) sourcesOf(ctx context.Context, r *report.Report) (sources []fi
 		case "create_chart", "calculate":
 		case "query_database":
 			arguments := gjson.Parse(call.Arguments)
-			source := datasource.Evidence(key, arguments.Get("database").Str, arguments.Get("sql").Str, call.Result)
-			source.Days = target.VarsOf(r.Schedule, r.Run).DaysIn(source.Query)
-			sources = append(sources, source)
+			vars := target.VarsOf(r.Schedule, r.Run).ForModel()
+			sources = append(sources, datasource.Evidence(key, arguments.Get("database").Str, arguments.Get("sql").Str, call.Result, vars))
 		default:
 			sources = append(sources, figure.Source{Key: key, Name: call.Name, Query: call.Arguments, Text: call.Result})
 		}
@@ -129,5 +128,5 @@ func (s *Service) query(ctx context.Context, e *evidence, row *ent.Database, key
 	if len(text) > maxResults {
 		return "", fmt.Errorf("the result has over %d characters; ask for less", maxResults)
 	}
-	return e.show(ctx, datasource.Evidence(key, row.Name, sql, text), text), nil
+	return e.show(ctx, datasource.Evidence(key, row.Name, sql, text, &tmpl.Vars{}), text), nil
 }

@@ -116,9 +116,8 @@ var notInName = regexp.MustCompile(`[\s/\\:*?"<>|\[\]\pC]+`)
 
 func tidy(name string) string { return strings.Trim(notInName.ReplaceAllString(name, " "), " .'") }
 
-// title names a table, and says when it is not whole.
-func (r *Report) title(rows *ent.Attachment) string {
-	title := table.Label(rows.Title)
+// title adds to the title of some rows that they are not all, if that is so.
+func (r *Report) title(rows *ent.Attachment, title string) string {
 	if strings.HasSuffix(rows.Name, cutMark) {
 		return i18n.Say("%s (first rows)", fmt.Sprintf("%.14s", title)).In(target.Language(r.Schedule))
 	}
@@ -144,7 +143,7 @@ func (r *Report) Files(formats ...api.AttachFormat) (files []File) {
 		return files
 	}
 	for i, rows := range tables {
-		name := fmt.Sprintf("%s %d %.40s.csv", stem, i+1, tidy(r.title(rows)))
+		name := fmt.Sprintf("%s %d %.40s.csv", stem, i+1, tidy(r.title(rows, rows.Title)))
 		files = append(files, File{Key: rows.ID + ".csv", Name: name, MediaType: "text/csv; charset=utf-8", Format: api.AttachFormatCSV})
 	}
 	return files

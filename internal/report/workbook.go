@@ -36,7 +36,7 @@ func (r *Report) writeWorkbook(w io.Writer, content func(id string) io.Reader) (
 	}()
 	taken := map[string]bool{}
 	for i, rows := range r.of(entattachment.KindROWS) {
-		name := sheetName(r.title(rows), taken)
+		name := sheetName(r.title(rows, table.Label(rows.Title)), taken)
 		if i == 0 {
 			err = book.SetSheetName("Sheet1", name)
 		} else {
