@@ -6,6 +6,7 @@ import {
   IconClockExclamation,
   IconCoin,
   IconDeviceDesktopOff,
+  IconFlag,
   IconHandStop,
   IconKeyOff,
   IconMailOff,
@@ -38,6 +39,7 @@ export const looks = {
   CHANNEL_GONE: { icon: IconSendOff, color: "orange" },
   MESSAGE_HELD: { icon: IconHandStop, color: "orange" },
   UNSUBSCRIBED: { icon: IconSendOff, color: "gray" },
+  FIGURE_FLAGGED: { icon: IconFlag, color: "orange" },
   WATCH_ALARM: { icon: IconAlarm, color: "red" },
   SIGN_IN_LAPSED: { icon: IconKeyOff, color: "red" },
   ROUTE_ENDED: { icon: IconSendOff, color: "red" },
@@ -51,6 +53,8 @@ export function AlertRow({ alert, onRead }: { alert: FragmentOf<typeof AlertFiel
   const { kind, subject, detail, occurrences, lastAt, resolvedAt, read } = alert;
   const { icon: Glyph, color } = looks[kind];
   const headline = t(`kind.${kind}`, { subject, count: occurrences });
+  // A reader's comment is the news itself, and no aside.
+  const isComment = kind === "FIGURE_FLAGGED";
   return (
     <Group gap="sm" wrap="nowrap" align="flex-start" px="md" py="sm">
       <ThemeIcon variant="light" color={resolvedAt ? "gray" : color} size={32}>
@@ -64,9 +68,10 @@ export function AlertRow({ alert, onRead }: { alert: FragmentOf<typeof AlertFiel
           {resolvedAt && alert.recovered && <StatusBadge status="COMPLETED" label={t("recovered")} />}
           {resolvedAt && !alert.recovered && <StatusBadge status="ENDED" />}
         </Group>
+        {isComment && <Text size="sm">{detail}</Text>}
         <Text size="xs" c="dimmed">
           <RelativeTime time={lastAt} />
-          {detail && ` · ${detail}`}
+          {detail && !isComment && ` · ${detail}`}
         </Text>
         {kind === "MESSAGE_HELD" && !resolvedAt && <HeldMessages runId={alert.runId} />}
       </Box>
